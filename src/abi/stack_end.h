@@ -1,0 +1,14 @@
+/*
+ * Why a user stack ends where it does. A recording marks a cut stack by repeating CONTEXT_USER
+ * after the last user frame as many times as the number here. Stock perf passes over such markers.
+ */
+#pragma once
+
+enum stack_end {
+	STACK_WHOLE,
+	STACK_CUT_COPY = 1, /* the stack is deeper than the bytes copied from it */
+	STACK_CUT_NO_RULE = 2, /* code without usable unwind information */
+	STACK_CUT_DEPTH = 3, /* more frames than the limit */
+	STACK_CUT_NO_FILE = 4, /* code whose file is missing, or is not the recorded one */
+	STACK_END_KINDS,
+};

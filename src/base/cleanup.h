@@ -1,0 +1,54 @@
+/* Variables that release what they own when they go out of scope. Always initialise them. */
+#pragma once
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Clang's analyser ignores cleanup functions, but takes a __block variable for an owner. */
+#if defined(__clang_analyzer__) && defined(__BLOCKS__)
+#define CLEANUP(function) __block __attribute__((cleanup(function)))
+#else
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#endif
+
+static inline void cleanup_memory(void *variable)
+{
+	free(*(void **)variable);
+}
+
+static inline void cleanup_descriptor(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+#define AUTO_FREE CLEANUP(cleanup_memory)
+#define AUTO_CLOSE CLEANUP(cleanup_descriptor)
+
+/* After DEFINE_AUTO(thing), `AUTO(thing) *x = NULL;` is passed to thing_free at scope's end. */
+#define DEFINE_AUTO(type)                                         \
+	static inline void cleanup_##type(struct type **variable) \
+	{                                                         \
+		if (*variable)                                    \
+			type##_free(*variable);                   \
+	}
+#define AUTO(type) CLEANUP(cleanup_##type) struct type
+
+/* `SCOPED(thing) x = { 0 };` holds the struct itself, and ends with thing_release(&x). */
+#define SCOPED(type) CLEANUP(type##_release) struct type
+
+/* Moves ownership out of a variable. */
+#define TAKE(pointer)                           \
+	({                                      \
+		__auto_type taken_ = (pointer); \
+		(pointer) = NULL;               \
+		taken_;                         \
+	})
+
+static inline int take_descriptor(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}

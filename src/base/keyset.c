@@ -1,0 +1,42 @@
+#include "base/keyset.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 16, SLOTS_PER_KEY = 2 };
+
+bool keyset_grow(struct keyset *set, size_t words)
+{
+	if (set->capacity > UINT32_MAX / 4)
+		return false;
+
+	uint32_t capacity = MAX(set->capacity * 2, FIRST_CAPACITY);
+	uint64_t *keys = reallocarray(set->keys, capacity, words * sizeof(*keys));
+	if (!keys)
+		return false;
+	set->keys = keys;
+
+	uint32_t *slots = calloc((size_t)capacity * SLOTS_PER_KEY, sizeof(*slots));
+	if (!slots)
+		return false;
+	free(set->slots);
+	set->slots = slots;
+	set->capacity = capacity;
+	set->mask = (size_t)capacity * SLOTS_PER_KEY - 1;
+	for (uint32_t number = 0; number < set->count; number++)
+		*keyset_slot(set, keyset_key(set, number, words), words) = number + 1;
+	return true;
+}
+
+void keyset_clear(struct keyset *set)
+{
+	if (set->count)
+		memset(set->slots, 0, (set->mask + 1) * sizeof(*set->slots));
+	set->count = 0;
+}
+
+void keyset_release(struct keyset *set)
+{
+	free(set->keys);
+	free(set->slots);
+	*set = (struct keyset){ 0 };
+}

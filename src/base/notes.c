@@ -1,0 +1,25 @@
+#include "base/notes.h"
+
+#include "base/text.h"
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+	AUTO_FREE char *text = TEXT_FROM_ARGUMENTS(format);
+
+	if (!text || !vec_reserve(&notes->texts, 1)) {
+		notes->incomplete = true;
+		return;
+	}
+	vec_for_each(known, &notes->texts)
+		if (text_equal(*known, text))
+			return;
+	notes->texts.items[notes->texts.count++] = TAKE(text);
+}
+
+void notes_release(struct notes *notes)
+{
+	vec_for_each(text, &notes->texts)
+		free(*text);
+	vec_release(&notes->texts);
+	notes->incomplete = false;
+}

@@ -1,0 +1,19 @@
+/* Sets of numbers as Linux and perf spell them: "0-3,8". A zeroed set is empty. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct range {
+	uint32_t first, last;
+};
+
+struct ranges {
+	VEC(struct range) spans; /* rising, and apart from each other */
+};
+
+/* Adds the numbers in `text`, none of which may be above `highest`. Blank text adds none. */
+struct error *ranges_parse(struct ranges *set, const char *text, uint32_t highest);
+MUST_USE bool ranges_add(struct ranges *set, uint32_t first, uint32_t last);
+bool ranges_contain(const struct ranges *set, uint32_t number);
+void ranges_release(struct ranges *set);

@@ -1,0 +1,33 @@
+/*
+ * Keeps one copy of each distinct text, at an address that never changes, and numbers them in
+ * order of arrival. A zeroed set is empty. Not thread-safe.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/keyset.h"
+#include "base/vec.h"
+
+struct stored_text {
+	const char *text; /* followed by a NUL */
+	size_t length;
+};
+
+struct textset {
+	VEC(struct stored_text) texts;
+	struct keyset hashes;
+	struct arena arena;
+};
+
+/* The text's number; KEY_NONE without memory. The text may hold any bytes. */
+uint32_t textset_add(struct textset *set, const char *text, size_t length);
+/* The text's number, or KEY_NONE. */
+uint32_t textset_find(const struct textset *set, const char *text, size_t length);
+/* The set's own copy of the text; NULL without memory. */
+const char *textset_intern(struct textset *set, const char *text, size_t length);
+void textset_release(struct textset *set);
+
+static inline const char *textset_text(const struct textset *set, uint32_t number)
+{
+	return set->texts.items[number].text;
+}

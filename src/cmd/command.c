@@ -1,0 +1,52 @@
+#include "cmd/command.h"
+
+#include "base/text.h"
+
+struct error *command_parse(const struct command *command, const struct invocation *invocation,
+			    void *settings, char ***operands)
+{
+	SCOPED(buffer) help = { 0 };
+	struct parsed parsed;
+
+	TRY(options_parse(&command->syntax, invocation->arguments, settings, &parsed));
+	*operands = parsed.operands;
+	if (!parsed.wants_help)
+		return NULL;
+	options_help(&command->syntax, &help);
+	return print(&help);
+}
+
+void say(const char *format, ...)
+{
+	static const char fallback[] = "tacho: out of memory\n";
+	AUTO_FREE char *text = TEXT_FROM_ARGUMENTS(format);
+	SCOPED(buffer) out = { 0 };
+
+	for (const char *line = text; line;) {
+		size_t length = strcspn(line, "\n");
+
+		buffer_text(&out, line == text ? "tacho: " : "  ");
+		buffer_printable(&out, line, length);
+		buffer_char(&out, '\n');
+		line = line[length] ? line + length + 1 : NULL;
+	}
+	/* If standard error fails, there is nowhere left to say so. */
+	if (text && !out.failed)
+		error_free(buffer_write(&out, STDERR_FILENO, "standard error"));
+	else
+		error_free(write_all(STDERR_FILENO, fallback, strlen(fallback), "standard error"));
+}
+
+void say_notes(struct notes *notes)
+{
+	vec_for_each(text, &notes->texts)
+		say("%s", *text);
+	if (notes->incomplete)
+		say("a further note was lost for lack of memory");
+	notes_release(notes);
+}
+
+struct error *print(struct buffer *text)
+{
+	return buffer_write(text, STDOUT_FILENO, "standard output");
+}

@@ -1,0 +1,124 @@
+/* Finds the subcommand and runs it. */
+#include "base/text.h"
+#include "cmd/command.h"
+
+static const struct command *const commands[] = {
+	&command_record, &command_report,	&command_script,	&command_stat,
+	&command_list,	 &command_doctor,	&command_evlist,	&command_repair,
+	&command_mem,	 &command_buildid_list, &command_buildid_cache, &command_archive,
+	&command_inject,
+};
+
+static const char *const perf_commands[] = {
+	"annotate", "bench",  "c2c",	"check",    "config",	 "daemon", "data",  "diff",
+	"evlist",   "ftrace", "iostat", "kallsyms", "kmem",	 "kvm",	   "kwork", "lock",
+	"mem",	    "probe",  "sched",	"test",	    "timechart", "top",	   "trace",
+};
+
+static struct error *print_overview(void)
+{
+	SCOPED(buffer) out = { 0 };
+
+	buffer_text(&out,
+		    "usage: tacho [--buildid-dir DIR] [--tracefs DIR] COMMAND [OPTION...]\n\n"
+		    "A Linux profiler that takes perf's command line and files.\n\nCommands:\n");
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (commands[i])
+			buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
+				      commands[i]->syntax.summary);
+	buffer_text(&out, "\nExamples:\n"
+			  "  tacho record -g -- ./program\n"
+			  "  tacho report\n"
+			  "  tacho report --help\n");
+	return print(&out);
+}
+
+static struct error *print_version(void)
+{
+	SCOPED(buffer) out = { 0 };
+
+	buffer_text(&out, "tacho version " TACHO_VERSION "\n");
+	return print(&out);
+}
+
+static struct error *run_command(const char *name, struct invocation *invocation)
+{
+	struct suggestion near = { .typed = name };
+	struct error *error = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		if (!commands[i])
+			continue;
+		if (text_equal(commands[i]->syntax.name, name))
+			return commands[i]->run(invocation);
+		suggestion_offer(&near, commands[i]->syntax.name);
+	}
+	for (size_t i = 0; i < COUNT_OF(perf_commands) && !error; i++)
+		if (text_equal(perf_commands[i], name))
+			error = error_new(ERROR_UNSUPPORTED, "perf's command '%s' is not built yet",
+					  name);
+	if (!error) {
+		error = error_new(ERROR_NOT_FOUND, "'%s' is not a command", name);
+		if (near.best)
+			error = error_explain(error, "Did you mean '%s'?", near.best);
+	}
+	return error_explain(error, "'tacho --help' lists the commands.");
+}
+
+struct global_settings {
+	const char *buildid_dir, *tracefs;
+	bool version, no_pager;
+};
+
+static const struct option global_options[] = {
+	TEXT(0, "buildid-dir", "DIR", struct global_settings, buildid_dir, NULL),
+	TEXT(0, "tracefs", "DIR", struct global_settings, tracefs, NULL),
+	TEXT(0, "debugfs-dir", "DIR", struct global_settings, tracefs, NULL),
+	FLAG('v', "version", struct global_settings, version, NULL),
+	FLAG(0, "no-pager", struct global_settings, no_pager, NULL), /* output is never paged */
+	END_OF_OPTIONS,
+};
+
+static struct error *dispatch(struct invocation *invocation)
+{
+	static const struct syntax syntax = {
+		.options = global_options,
+		.not_built =
+			"-p --paginate --pager --exec-path --html-path --list-cmds --list-opts --debug --debug-file",
+		.takes_operands = true,
+	};
+	struct global_settings settings = { 0 };
+	struct parsed parsed;
+
+	TRY(options_parse(&syntax, invocation->command_line + 1, &settings, &parsed));
+	if (parsed.wants_help)
+		return print_overview();
+
+	char **words = parsed.operands;
+	if (settings.version || (words[0] && text_equal(words[0], "version")))
+		return print_version();
+	if (!words[0]) {
+		invocation->status = STATUS_FAILED;
+		return print_overview();
+	}
+	if (text_equal(words[0], "help")) {
+		invocation->arguments = (char *[]){ "--help", NULL };
+		return words[1] ? run_command(words[1], invocation) : print_overview();
+	}
+	invocation->buildid_dir = settings.buildid_dir;
+	invocation->tracefs = settings.tracefs;
+	invocation->arguments = words + 1;
+	return run_command(words[0], invocation);
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation invocation = { .command_line = argv };
+	AUTO(error) *error = argc ? dispatch(&invocation) : print_overview();
+
+	say_notes(&invocation.notes);
+	if (!error)
+		return invocation.status;
+	say("%s", error->text);
+	return error->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+}

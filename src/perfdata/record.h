@@ -1,0 +1,29 @@
+/* One record, framed but not yet decoded. */
+#pragma once
+
+#include "abi/records.h"
+#include "base/cursor.h"
+
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	struct cursor body;
+};
+
+/* Whoever framed the record at `at` has checked that its size is at least 8, and is all there. */
+static inline struct record record_at(const uint8_t *at, bool swapped)
+{
+	return (struct record){
+		.type = load_u32(at, swapped),
+		.misc = load_u16(at + 4, swapped),
+		.body = { at + RECORD_HEADER_SIZE, at + load_u16(at + 6, swapped), swapped, false },
+	};
+}
+
+static inline enum cpu_mode record_mode(const struct record *record)
+{
+	return record->misc & MISC_MODE_MASK;
+}
+
+/* As perf spells it, without PERF_RECORD_; NULL for an unknown type. */
+const char *record_type_name(uint32_t type);

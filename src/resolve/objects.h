@@ -1,0 +1,86 @@
+/*
+ * The code that a recording's addresses fall in: programs, libraries, the kernel and its modules,
+ * JIT code. There is one object per identity, however often it was mapped. An object reads
+ * nothing until it is asked for a name, and never answers from a file that is not the recorded one.
+ *
+ * The objects_* calls belong to one thread at a time. The object_* calls may come from any number
+ * of threads at once, and what they return lasts as long as the objects do.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/error.h"
+#include "base/notes.h"
+#include "perfdata/sideband.h"
+#include "timeline/space.h"
+
+/* Where names may come from. Texts are NULL where not given, and outlive the objects. */
+struct name_sources {
+	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
+};
+
+/* What the recording says about its origin; NULL or 0 where it does not. */
+struct recording_origin {
+	enum arch arch;
+	const char *hostname, *kernel_release;
+	int64_t made_at; /* seconds since 1970 by which the recording was finished */
+	bool monotonic_clock; /* times are CLOCK_MONOTONIC */
+	bool live; /* the processes are running here, now: open each file as soon as it is mapped */
+};
+
+struct objects;
+
+struct error *objects_new(const struct name_sources *sources, const struct recording_origin *origin,
+			  struct objects **out);
+void objects_free(struct objects *objects);
+DEFINE_AUTO(objects)
+
+/* What the recording's header holds. These come before the mappings that they concern. */
+struct error *objects_note_build_id(struct objects *objects, const struct build_id_record *entry);
+/* FEATURE_NAMES. The bytes outlive the objects. A damaged section becomes a note, not an error. */
+struct error *objects_note_names(struct objects *objects, struct cursor section);
+
+/* Both fill *out for the timeline. A NULL out->object from objects_map means: nothing to map. */
+struct error *objects_map(struct objects *objects, const struct mmap_record *record, uint64_t time,
+			  struct mapping *out);
+struct error *objects_map_ksymbol(struct objects *objects, const struct ksymbol_record *record,
+				  struct mapping *out);
+
+/* Starts reading the kernel's symbols on another thread, because they will be wanted. */
+void objects_expect_kernel(struct objects *objects);
+/* Says why objects that were asked for names had none, in an order that depends on no thread. */
+void objects_explain(struct objects *objects, struct notes *notes);
+
+/* Objects are numbered from 0 in order of arrival. */
+uint32_t object_number(const struct object *object);
+/* As perf shows them: "/usr/lib/libc.so.6" and "libc.so.6"; "[kernel.kallsyms]"; "[JIT] tid 7". */
+const char *object_path(const struct object *object);
+const char *object_short_name(const struct object *object);
+
+/* For a mapping that is `generated`: the offset that stands for the code at `address` at `time`. */
+uint64_t object_generated_offset(struct object *object, uint64_t address, uint64_t time);
+/* The address that the object's own symbols use for `offset`, or `offset` if that is unknown. */
+uint64_t object_link_address(struct object *object, uint64_t offset);
+
+struct symbol {
+	const char *name; /* mangled; untrusted text */
+	uint64_t start, size; /* in offsets, as the question was */
+};
+
+/* False outside every symbol. */
+bool object_symbol(struct object *object, uint64_t offset, struct symbol *out);
+
+struct source_frame {
+	const char *function; /* the linkage name where there is one; NULL if unknown */
+	const char *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+enum { MAX_SOURCE_FRAMES = 128 };
+
+/*
+ * Where in the source `offset` is: the innermost inlined call first, and last the function that
+ * holds them all. Returns how many there are, or 0 without debug information.
+ */
+size_t object_source(struct object *object, uint64_t offset,
+		     struct source_frame out[MAX_SOURCE_FRAMES]);

@@ -1,0 +1,29 @@
+/* From a sample's user registers and its copy of the stack to return addresses. */
+#pragma once
+
+#include "abi/stack_end.h"
+#include "arch/arch.h"
+#include "perfdata/sample.h"
+#include "timeline/space.h"
+
+/* Remembers the rule for each address that it meets. Each thread has its own. */
+struct unwinder;
+
+/* NULL without memory. */
+struct unwinder *unwinder_new(enum arch arch);
+void unwinder_free(struct unwinder *unwinder);
+DEFINE_AUTO(unwinder)
+
+struct unwound {
+	uint64_t *addresses; /* the caller's array: the interrupted instruction, then its callers */
+	size_t capacity, count;
+	enum stack_end end;
+};
+
+/*
+ * `regs_mask` is the attribute's user_regs. A sample without user registers gives no frames.
+ * Every address after the first is one past a byte of the instruction that it belongs to, as a
+ * return address is: for a frame that a signal interrupted, that is its address plus one.
+ */
+void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_mask,
+	    const struct sample_tail *sample, struct unwound *out);

@@ -1,0 +1,32 @@
+/*
+ * What a process had mapped at one moment. A space never changes once a sample can see it: a new
+ * mapping makes a new space that shares most of its nodes with the old. So a space's address can
+ * key a cache, and a fork costs nothing. NULL is the empty space.
+ */
+#pragma once
+
+#include "base/arena.h"
+
+struct object;
+struct space;
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t bias; /* an address minus this is its offset in the object */
+	struct object *object;
+	bool generated; /* JIT code, whose offset depends on the moment: see object_generated_offset
+			 */
+};
+
+const struct mapping *space_find(const struct space *space, uint64_t address);
+
+/* Nodes made under the current `edition` are not visible yet, and are changed in place. */
+struct space_editor {
+	struct arena *arena;
+	uint32_t edition;
+	bool failed; /* no memory */
+};
+
+/* Lays `mapping` over whatever it overlaps. With a NULL object it only clears its range. */
+const struct space *space_map(struct space_editor *editor, const struct space *space,
+			      const struct mapping *mapping);

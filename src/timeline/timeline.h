@@ -1,0 +1,47 @@
+/*
+ * Who had what mapped when. Changes arrive in time order and are kept as intervals, so a sample
+ * can be looked up later, in any order. Any number of threads may look while none changes it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "timeline/space.h"
+
+struct timeline;
+
+/* NULL without memory. */
+struct timeline *timeline_new(void);
+void timeline_free(struct timeline *timeline);
+DEFINE_AUTO(timeline)
+
+struct task_id {
+	int32_t pid, tid;
+};
+
+/* A thread joins its process; a process starts with its parent's maps if `inherits_maps`. */
+struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct task_id child,
+			    struct task_id parent, bool inherits_maps);
+/* An exec also ends the process's maps. */
+struct error *timeline_rename(struct timeline *timeline, uint64_t time, struct task_id task,
+			      const char *comm, bool exec);
+struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid,
+			   const struct mapping *mapping);
+struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
+				  const struct mapping *mapping);
+
+/* How things stood for one thread. It holds from `since` up to `until`, until the next change. */
+struct moment {
+	struct task_id task;
+	uint64_t since, until;
+	const char *comm; /* NULL if never named; equal names have one address */
+	const struct space *user, *kernel, *guest_kernel;
+};
+
+void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,
+		 struct moment *out);
+
+static inline bool moment_covers(const struct moment *moment, struct task_id task, uint64_t time)
+{
+	return moment->task.tid == task.tid && moment->task.pid == task.pid &&
+	       time >= moment->since && time < moment->until;
+}

@@ -1,0 +1,93 @@
+"""Runs tacho, its peers and small workloads for the tests. Each test has a folder and a HOME."""
+import os
+import pwd
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TACHO_BUILD", ROOT / "build")).resolve()
+TACHO = BUILD / "tacho"
+WORKLOADS = ROOT / "tests/workloads"
+SHARED = ROOT.parent / "shared"
+NEWEST_PERF = Path(os.environ.get("TACHO_PEERS", Path.home() / ".cache/tacho-bench/peers"), "bin/perf-new")
+SANITIZER_STATUS = 97
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(str(program)):
+            pytest.skip(f"needs {program}")
+
+
+def need_root():
+    if os.geteuid():
+        pytest.skip("needs root")
+
+
+def need_shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs ../shared/{path}, which is not part of the project")
+    return SHARED / path
+
+
+class Box:
+    """A scratch folder in which commands run."""
+
+    def __init__(self, path):
+        self.path = path
+        self.program = TACHO
+        self.prefix = []
+        self.started = []
+        (path / "home").mkdir()
+        sanitizer = f"exitcode={SANITIZER_STATUS}:halt_on_error=1"
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(path / "home"), "LC_ALL": "C",
+                    "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": sanitizer, "TSAN_OPTIONS": sanitizer}
+
+    def run(self, *command, status=0, timeout=120, **options):
+        """Checks the exit status, unless `status` is None."""
+        options = {"text": True, "errors": "replace", "cwd": self.path, "env": self.env,
+                   "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        if not options["text"]:
+            del options["errors"]
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run([str(word) for word in command], timeout=timeout, **options)
+        assert done.returncode != SANITIZER_STATUS, done.stderr
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def start(self, *command, **options):
+        """A process in the background. It is killed when the test ends."""
+        options = {"cwd": self.path, "env": self.env, "stdin": subprocess.DEVNULL, "text": True, **options}
+        self.started.append(subprocess.Popen([str(word) for word in command], **options))
+        return self.started[-1]
+
+    def tacho(self, *arguments, **options):
+        return self.run(*self.prefix, self.program, *arguments, **options)
+
+    def build(self, output, source, *flags, compiler="gcc"):
+        """Compiles a file in this folder or in tests/workloads, with frame pointers."""
+        need(compiler)
+        source = source if (self.path / source).exists() else WORKLOADS / source
+        self.run(compiler, "-O2", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls",
+                 "-Wl,--build-id", f"-I{WORKLOADS}", source, *flags, "-o", output)
+        return f"./{output}"
+
+    def drop_root(self):
+        """From here on tacho runs as an ordinary user under perf_event_paranoid 2."""
+        if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
+            pytest.skip("needs perf_event_paranoid=2")
+        if os.geteuid():
+            return
+        nobody = pwd.getpwnam("nobody")
+        self.program = shutil.copy(TACHO, self.path / "tacho")
+        self.run("chown", "-R", "nobody", ".")
+        self.prefix = ["setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
+
+    def close(self):
+        for process in self.started:
+            process.kill()
+            process.wait()
