@@ -1,0 +1,17 @@
+/* Makes a recording's tracing data (feature 1, or what follows record 66) from tracefs. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct system;
+
+struct tracepoint_wanted {
+	uint64_t id; /* attr.config */
+	/* "system:name" if known, or NULL. It saves a search; a wrong one does no harm. */
+	const char *name;
+};
+
+/* Adds the data to `out`, unpadded. A tracepoint may be wanted more than once. */
+struct error *tracing_data_collect(const struct system *system,
+				   const struct tracepoint_wanted *wanted, size_t count,
+				   struct buffer *out);

@@ -1,0 +1,31 @@
+/* One field of a tracepoint, and its value in a sample's raw bytes, which are untrusted. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+enum trace_place {
+	TRACE_INLINE,
+	TRACE_TO_END, /* an array of no declared length, which takes the rest of the sample */
+	TRACE_DATA_LOC, /* the field holds a length, and an offset from the sample's start */
+	TRACE_REL_LOC, /* the same, but the offset counts from the field's end */
+};
+
+struct trace_field {
+	const char *name, *type;
+	uint32_t offset, size;
+	uint8_t item_size; /* of an array's items */
+	enum trace_place place;
+	bool is_common, is_signed, is_array, is_text;
+	bool is_address; /* a pointer or a long: shown in hexadecimal */
+	bool swapped;
+};
+
+/* What the field holds, wherever that lies. Empty if the sample is too short. */
+struct bytes trace_field_bytes(const struct trace_field *field, struct bytes raw);
+/* The same up to the first NUL. The text is not terminated, and not safe for a terminal. */
+struct bytes trace_field_text(const struct trace_field *field, struct bytes raw);
+/* Sign-extended if the field is signed. Zero if it is not a number, or the sample is too short. */
+uint64_t trace_field_number(const struct trace_field *field, struct bytes raw);
+/* Adds the value as its type alone suggests, safe for a terminal. */
+void trace_field_print(const struct trace_field *field, struct bytes raw, struct buffer *out);
