@@ -1,0 +1,27 @@
+/* The registers of each architecture, as the kernel samples them and as DWARF numbers them. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/macros.h"
+
+/* What `--call-graph dwarf` samples, as perf does: all the kernel offers. 0 if unknown. */
+uint64_t registers_all(enum arch arch);
+/* Those that unwinding can use. 0 where stacks cannot be unwound. */
+uint64_t registers_for_unwinding(enum arch arch);
+/* The name of a bit of a register mask as perf spells it ("AX", "x29"), or NULL. */
+const char *register_name(enum arch arch, unsigned bit);
+
+/* Unwinding follows DWARF's registers below this number. */
+enum { DWARF_REGISTERS = 33 };
+
+struct frame_layout {
+	enum arch arch;
+	uint8_t word_size;
+	/* DWARF's numbers. On x86, `link` is the column of the return address, and equals `pc`. */
+	uint8_t count, sp, fp, link, pc;
+	uint64_t preserved; /* the registers that a call leaves as they were */
+	uint8_t sample_bit[DWARF_REGISTERS];
+};
+
+/* For a 32-bit or 64-bit process in a recording from `arch`. NULL if it cannot be unwound. */
+const struct frame_layout *frame_layout_of(enum arch arch, bool is_32_bit);
