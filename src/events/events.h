@@ -1,0 +1,94 @@
+/*
+ * The event language: text such as "cycles:u,{sched:*,cpu/event=0x3c/}" becomes a list of events.
+ *
+ * An event's attribute holds only what its text says: type, config words, breakpoint, the exclude
+ * bits, pinned, exclusive, precision and size. Whoever opens it adds the rest.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/notes.h"
+#include "os/cpus.h"
+
+enum { MAX_EVENTS = 16384 };
+
+/* The letters after a colon. */
+enum {
+	MODIFIER_USER = 1 << 0, /* u */
+	MODIFIER_KERNEL = 1 << 1, /* k */
+	MODIFIER_HYPERVISOR = 1 << 2, /* h */
+	MODIFIER_GUEST = 1 << 3, /* G */
+	MODIFIER_HOST = 1 << 4, /* H */
+	MODIFIER_NOT_IDLE = 1 << 5, /* I */
+	MODIFIER_PRECISE = 1 << 6, /* p: the level is in the attribute */
+	MODIFIER_MOST_PRECISE = 1 << 7, /* P: the attribute says 3; step down until it opens */
+	MODIFIER_SAMPLE_READ = 1 << 8, /* S */
+	MODIFIER_PINNED = 1 << 9, /* D */
+	MODIFIER_WEAK = 1 << 10, /* W: if the group does not open, open its members alone */
+	MODIFIER_EXCLUSIVE = 1 << 11, /* e */
+
+	MODIFIER_LEVELS = MODIFIER_USER | MODIFIER_KERNEL | MODIFIER_HYPERVISOR,
+};
+
+/* Events that the tool measures itself. They are never opened, nor in a group. */
+enum event_tool { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+
+/* What the event's own terms say of sampling. Zero and NULL leave it to the options. */
+struct event_terms {
+	uint64_t period, frequency; /* at most one is set */
+	const char *call_graph; /* "fp", "dwarf", "lbr" or "no" */
+	uint32_t stack_size;
+	uint16_t max_stack;
+};
+
+struct event {
+	const char *name; /* as perf shows it */
+	struct event_attr attr;
+	unsigned modifiers; /* those that the user gave, to the event or its group */
+	struct event_terms terms;
+	const char *filter; /* or NULL */
+	enum event_tool tool;
+	bool is_default; /* the user did not name it */
+
+	/* A group is a run of events, the leader first. An event alone leads itself. */
+	size_t leader;
+	const char *group_name; /* of `name{a,b}`, or NULL */
+
+	const char *pmu; /* its folder in sysfs, or NULL for the kernel's generic events */
+	const struct cpus *cpus; /* the only CPUs that it opens on, or NULL for any */
+	bool cpu_wide; /* it counts for whole CPUs (uncore), never for a task */
+	/* One name can stand for an event in each of several boxes. This is the first of them. */
+	size_t first_box;
+
+	double scale; /* count times scale is in `unit` */
+	const char *unit; /* may be "" */
+	bool per_package, snapshot;
+};
+
+/* Set `system`, and zero the rest. The list owns all that its events point to. */
+struct event_list {
+	const struct system *system;
+	VEC(struct event) events;
+	size_t newest; /* the first event that the last events_parse added */
+	struct arena arena;
+	struct pmus *pmus; /* read on first use */
+	char *tracefs; /* found on first use */
+};
+
+/* Appends the events of one -e option. On an error the list is as it was. */
+struct error *events_parse(struct event_list *list, const char *text, struct notes *notes);
+/* --filter: applies to what the last events_parse added. Several filters must all hold. */
+struct error *events_add_filter(struct event_list *list, const char *filter);
+/*
+ * Appends what is sampled when no event is named: cycles, as precise as can be, if a trial shows
+ * that they can be sampled. Otherwise it is cpu-clock, and *why_not is the trial's errno value.
+ */
+struct error *events_add_default(struct event_list *list, int *why_not);
+void event_list_release(struct event_list *list);
+
+/* How many events the one at `leader` leads, itself included. */
+size_t events_group_size(const struct event_list *list, size_t leader);
+/* Makes each member of the group lead itself. */
+void events_ungroup(struct event_list *list, size_t leader);
+/* Leaves the kernel and the hypervisor out, and says so in the name: "cycles:u". */
+struct error *event_keep_to_user(struct event_list *list, struct event *event);

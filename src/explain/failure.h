@@ -1,0 +1,35 @@
+/* Why an event would not open, and what to do about it. */
+#pragma once
+
+#include "base/notes.h"
+#include "os/system.h"
+
+struct failed_open {
+	const char *name;
+	const struct event_attr *attr; /* as last tried */
+	struct event_place place;
+	int code; /* errno, positive */
+	size_t descriptors; /* how many the whole job needs, or 0 if unknown */
+};
+
+/* These may open events of their own, to tell one cause from another. */
+RETURNS_ERROR struct error *explain_open(const struct system *system,
+					 const struct failed_open *failure);
+/* `ring_size` is the bytes of each of `rings` rings. */
+RETURNS_ERROR struct error *explain_map(const struct system *system, int code, size_t ring_size,
+					size_t rings);
+/* The kernel refused the filter with the errno value `code`. */
+RETURNS_ERROR struct error *explain_filter(const struct system *system, const char *event_name,
+					   const char *filter, int code);
+
+/* Notes, for work that goes on. */
+
+/* The events were kept to user space, because the kernel refused more. */
+void explain_user_only(const struct system *system, struct notes *notes);
+/* Kernel addresses are hidden from this user. */
+void explain_hidden_kernel(const struct system *system, struct notes *notes);
+/* The default event is cpu-clock, because cycles failed with the errno value `code`. */
+void explain_no_cycles(const struct system *system, int code, struct notes *notes);
+/* The event opened, and a workload ran, yet it gave no counts or no branch records. */
+void explain_silent(const struct system *system, const char *name, const struct event_attr *attr,
+		    struct notes *notes);

@@ -1,0 +1,120 @@
+#include "os/cpus.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+static bool scan_cpu(const char **at, int *out)
+{
+	if (!isdigit((unsigned char)**at))
+		return false;
+	for (*out = 0; isdigit((unsigned char)**at) && *out < MAX_CPUS; ++*at)
+		*out = *out * 10 + (**at - '0');
+	return *out < MAX_CPUS;
+}
+
+static bool mark_list(const char *at, bool marks[static MAX_CPUS])
+{
+	do {
+		int first, last;
+
+		if (!scan_cpu(&at, &first))
+			return false;
+		last = first;
+		if (*at == '-' && (at++, !scan_cpu(&at, &last) || last < first))
+			return false;
+		memset(marks + first, true, (size_t)(last - first) + 1);
+	} while (*at++ == ',');
+	return !at[-1];
+}
+
+struct error *cpus_parse(const char *text, struct cpus *out)
+{
+	bool marks[MAX_CPUS] = { 0 };
+
+	if (!mark_list(text, marks))
+		return error_explain(error_new(ERROR_USAGE, "'%s' is not a list of CPUs", text),
+				     "Write numbers below %d and rising ranges, such as 0-3,8.",
+				     MAX_CPUS);
+	vec_for_each(cpu, &out->numbers)
+		marks[*cpu] = true;
+	out->numbers.count = 0;
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (marks[cpu])
+			TRY_ALLOC(vec_push(&out->numbers, cpu));
+	return NULL;
+}
+
+struct error *cpus_online(const struct system *system, struct cpus *out)
+{
+	char line[4096];
+
+	if (system_line(system, line, sizeof(line), CPU_FOLDER "/online"))
+		return cpus_parse(line, out);
+
+	/* Some containers have no sysfs. */
+	long count = sysconf(_SC_NPROCESSORS_ONLN);
+	AUTO_FREE char *range = text_format("0-%ld", MAX(count, 1) - 1);
+	TRY_ALLOC(range);
+	return cpus_parse(range, out);
+}
+
+static int compare_cpus(const void *a, const void *b)
+{
+	return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+bool cpus_has(const struct cpus *cpus, int cpu)
+{
+	return cpus->numbers.count &&
+	       bsearch(&cpu, cpus->numbers.items, cpus->numbers.count, sizeof(cpu), compare_cpus);
+}
+
+void cpus_spell(const struct cpus *cpus, struct buffer *out)
+{
+	const int *numbers = cpus->numbers.items;
+
+	for (size_t first = 0, last = 0; first < cpus->numbers.count; first = ++last) {
+		while (last + 1 < cpus->numbers.count && numbers[last + 1] == numbers[last] + 1)
+			last++;
+		buffer_printf(out, "%s%d", first ? "," : "", numbers[first]);
+		if (last > first)
+			buffer_printf(out, "-%d", numbers[last]);
+	}
+}
+
+void cpus_release(struct cpus *cpus)
+{
+	vec_release(&cpus->numbers);
+}
+
+static int topology_id(const struct system *system, int cpu, const char *file)
+{
+	int64_t id = system_number(system, 0, CPU_FOLDER "/cpu%d/topology/%s", cpu, file);
+
+	return id < 0 || id > INT32_MAX ? 0 : (int)id;
+}
+
+struct cpu_position cpu_position(const struct system *system, int cpu)
+{
+	return (struct cpu_position){
+		.socket = topology_id(system, cpu, "physical_package_id"),
+		.die = topology_id(system, cpu, "die_id"),
+		.core = topology_id(system, cpu, "core_id"),
+	};
+}
+
+int cpu_node(const struct system *system, int cpu)
+{
+	SCOPED(listing) entries = { 0 };
+	uint64_t node;
+
+	system_list(system, &entries, CPU_FOLDER "/cpu%d", cpu);
+	vec_for_each(name, &entries.names)
+		if (text_starts(*name, "node") && text_to_u64(*name + strlen("node"), &node) &&
+		    node <= INT32_MAX)
+			return (int)node;
+	return 0;
+}

@@ -1,0 +1,28 @@
+/* Sets of CPUs, and where each CPU sits. */
+#pragma once
+
+#include "os/system.h"
+
+enum { MAX_CPUS = 16384 };
+
+/* Rising, without repeats. A zeroed set is empty. */
+struct cpus {
+	VEC(int) numbers;
+};
+
+/* Adds a list such as "0-3,8". */
+struct error *cpus_parse(const char *text, struct cpus *out);
+struct error *cpus_online(const struct system *system, struct cpus *out);
+bool cpus_has(const struct cpus *cpus, int cpu);
+/* Writes "0-3,8". */
+void cpus_spell(const struct cpus *cpus, struct buffer *out);
+void cpus_release(struct cpus *cpus);
+
+/* What the kernel does not tell is 0. */
+struct cpu_position {
+	int socket, die, core;
+};
+
+struct cpu_position cpu_position(const struct system *system, int cpu);
+/* The CPU's memory node. */
+int cpu_node(const struct system *system, int cpu);

@@ -1,0 +1,152 @@
+#include "os/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { LARGEST_FILE = 1024 * MIB };
+
+PRINTF_LIKE(3, 0)
+static int open_path(const struct system *system, int flags, const char *format, va_list arguments)
+{
+	char path[PATH_MAX];
+	size_t root = strlen(system->root);
+
+	if (root >= sizeof(path))
+		return -ENAMETOOLONG;
+	memcpy(path, system->root, root);
+
+	int length = vsnprintf(path + root, sizeof(path) - root, format, arguments);
+	if (length < 0 || (size_t)length >= sizeof(path) - root)
+		return -ENAMETOOLONG;
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | flags);
+	return fd < 0 ? -errno : fd;
+}
+
+/* Inside a variadic function whose last named parameter is `format`. */
+#define OPEN_FROM_ARGUMENTS(system, flags, format)                      \
+	({                                                              \
+		va_list arguments_;                                     \
+		va_start(arguments_, format);                           \
+		int fd_ = open_path(system, flags, format, arguments_); \
+		va_end(arguments_);                                     \
+		fd_;                                                    \
+	})
+
+int system_open(const struct system *system, int flags, const char *path, ...)
+{
+	return OPEN_FROM_ARGUMENTS(system, flags, path);
+}
+
+bool system_has(const struct system *system, const char *path, ...)
+{
+	AUTO_CLOSE int fd = OPEN_FROM_ARGUMENTS(system, O_PATH, path);
+
+	return fd >= 0;
+}
+
+int system_read(const struct system *system, struct buffer *out, const char *path, ...)
+{
+	AUTO_CLOSE int fd = OPEN_FROM_ARGUMENTS(system, O_NONBLOCK, path);
+	size_t start = out->size;
+
+	if (fd < 0)
+		return fd;
+	/* The kernel's files do not know their size. */
+	while (out->size - start < LARGEST_FILE) {
+		char *room = buffer_room(out, 4 * KIB);
+		if (!room)
+			return -ENOMEM;
+
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, out->capacity - out->size - 1));
+		if (got <= 0)
+			return got ? -errno : 0;
+		out->size += (size_t)got;
+	}
+	return -EFBIG;
+}
+
+static bool read_line(int fd, char *out, size_t size)
+{
+	ssize_t got = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, out, size));
+
+	if (got > 0 && out[got - 1] == '\n')
+		got--;
+
+	bool fits = got >= 0 && (size_t)got < size;
+	out[fits ? got : 0] = '\0';
+	return fits;
+}
+
+bool system_line(const struct system *system, char *out, size_t size, const char *path, ...)
+{
+	AUTO_CLOSE int fd = OPEN_FROM_ARGUMENTS(system, O_NONBLOCK, path);
+
+	return read_line(fd, out, size);
+}
+
+int64_t system_number(const struct system *system, int64_t fallback, const char *path, ...)
+{
+	AUTO_CLOSE int fd = OPEN_FROM_ARGUMENTS(system, O_NONBLOCK, path);
+	char line[32], *end;
+
+	if (!read_line(fd, line, sizeof(line)))
+		return fallback;
+
+	int64_t number = strtoll(line, &end, 10);
+	return end == line || *end ? fallback : number;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int add_entries(DIR *folder, struct listing *out)
+{
+	for (;;) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(folder);
+		if (!entry)
+			return -errno;
+		if (entry->d_name[0] == '.')
+			continue;
+
+		char *name = strdup(entry->d_name);
+		if (!name || !vec_push(&out->names, name)) {
+			free(name);
+			return -ENOMEM;
+		}
+	}
+}
+
+int system_list(const struct system *system, struct listing *out, const char *path, ...)
+{
+	int fd = OPEN_FROM_ARGUMENTS(system, O_DIRECTORY, path);
+
+	if (fd < 0)
+		return fd;
+
+	DIR *folder = fdopendir(fd);
+	if (!folder) {
+		close(fd);
+		return -ENOMEM;
+	}
+
+	int result = add_entries(folder, out);
+	closedir(folder);
+	vec_sort(&out->names, compare_names);
+	return result;
+}
+
+void listing_release(struct listing *listing)
+{
+	vec_for_each(name, &listing->names)
+		free(*name);
+	vec_release(&listing->names);
+}
