@@ -4,12 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Clang's analyser ignores cleanup functions, but takes a __block variable for an owner. */
-#if defined(__clang_analyzer__) && defined(__BLOCKS__)
-#define CLEANUP(function) __block __attribute__((cleanup(function)))
-#else
 #define CLEANUP(function) __attribute__((cleanup(function)))
-#endif
 
 static inline void cleanup_memory(void *variable)
 {

@@ -102,8 +102,10 @@ static struct error *dispatch(struct invocation *invocation)
 		return print_overview();
 	}
 	if (text_equal(words[0], "help")) {
-		invocation->arguments = (char *[]){ "--help", NULL };
-		return words[1] ? run_command(words[1], invocation) : print_overview();
+		struct invocation help = { .command_line = invocation->command_line,
+					   .arguments = (char *[]){ "--help", NULL } };
+
+		return words[1] ? run_command(words[1], &help) : print_overview();
 	}
 	invocation->buildid_dir = settings.buildid_dir;
 	invocation->tracefs = settings.tracefs;
