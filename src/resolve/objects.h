@@ -11,12 +11,19 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/notes.h"
+#include "dwarf/cfi.h"
+#include "dwarf/debug_info.h"
 #include "perfdata/sideband.h"
 #include "timeline/space.h"
 
 /* Where names may come from. Texts are NULL where not given, and outlive the objects. */
 struct name_sources {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
+	/* A guest kernel is named only from these. */
+	const char *guest_kallsyms, *guest_vmlinux;
+	/* Shows a line about a slow download. Called from any thread, one at a time. May be NULL.
+	 */
+	void (*progress)(const char *line);
 };
 
 /* What the recording says about its origin; NULL or 0 where it does not. */
@@ -48,14 +55,27 @@ struct error *objects_map_ksymbol(struct objects *objects, const struct ksymbol_
 
 /* Starts reading the kernel's symbols on another thread, because they will be wanted. */
 void objects_expect_kernel(struct objects *objects);
+/* For a live origin: call some ten times a second, to get hold of the maps that JITs write. */
+void objects_poll(struct objects *objects);
+/*
+ * Before objects_explain: `share` (0 to 1) of all samples fell in `object` and got no symbol.
+ * Shares add up. Once this has been called, only objects that matter are explained.
+ */
+void objects_note_unnamed(struct objects *objects, struct object *object, double share);
 /* Says why objects that were asked for names had none, in an order that depends on no thread. */
 void objects_explain(struct objects *objects, struct notes *notes);
+
+size_t objects_count(const struct objects *objects);
+struct object *objects_at(const struct objects *objects, size_t number);
 
 /* Objects are numbered from 0 in order of arrival. */
 uint32_t object_number(const struct object *object);
 /* As perf shows them: "/usr/lib/libc.so.6" and "libc.so.6"; "[kernel.kallsyms]"; "[JIT] tid 7". */
 const char *object_path(const struct object *object);
 const char *object_short_name(const struct object *object);
+
+/* The object's entry for the BUILD_ID feature. False if it has no build-id. */
+bool object_build_id(struct object *object, struct build_id_record *out);
 
 /* For a mapping that is `generated`: the offset that stands for the code at `address` at `time`. */
 uint64_t object_generated_offset(struct object *object, uint64_t address, uint64_t time);
@@ -70,17 +90,18 @@ struct symbol {
 /* False outside every symbol. */
 bool object_symbol(struct object *object, uint64_t offset, struct symbol *out);
 
-struct source_frame {
-	const char *function; /* the linkage name where there is one; NULL if unknown */
-	const char *file; /* NULL if unknown */
-	uint32_t line;
-};
-
-enum { MAX_SOURCE_FRAMES = 128 };
-
 /*
  * Where in the source `offset` is: the innermost inlined call first, and last the function that
  * holds them all. Returns how many there are, or 0 without debug information.
  */
 size_t object_source(struct object *object, uint64_t offset,
 		     struct source_frame out[MAX_SOURCE_FRAMES]);
+
+/*
+ * The file that was mapped, or NULL if it is missing, is not the recorded one, or there is none.
+ * Where the recording carries the object's call-frame tables, this is a stand-in with the
+ * original's header and segments, and those tables as its only contents.
+ */
+struct elf_file *object_file(struct object *object);
+/* NULL if the object has no such table. Asking for CFI_DEBUG_FRAME may open the debug file. */
+const struct cfi *object_cfi(struct object *object, enum cfi_kind kind);

@@ -1,0 +1,462 @@
+#include "object/elf_file.h"
+
+#include "base/once.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "object/inflate.h"
+#include "object/regular_file.h"
+
+enum { COMPRESSION_ZLIB = 1, COMPRESSION_ZSTD = 2 };
+
+struct section {
+	struct elf_section_header header;
+	struct once inflating;
+	struct bytes inflated;
+};
+
+enum ownership { BORROWED, MAPPED, ALLOCATED };
+
+struct elf_file {
+	struct elf_facts facts;
+	enum ownership ownership;
+	VEC(struct elf_segment) segments;
+	struct section *sections;
+	size_t section_count;
+	struct elf_section frame_index; /* PT_GNU_EH_FRAME */
+	_Atomic(char *) trouble;
+	char path[];
+};
+
+/* Where the ELF header says that the program or section headers are. */
+struct table {
+	uint64_t offset, count;
+	uint16_t entry_size;
+};
+
+static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	struct bytes image = file->facts.image;
+
+	if (offset > image.size || size > image.size - offset)
+		return (struct bytes){ 0 };
+	return (struct bytes){ image.data + offset, size };
+}
+
+static struct cursor table_entries(const struct elf_file *file, struct table table)
+{
+	struct cursor in = elf_file_cursor(file, file->facts.image);
+
+	cursor_skip(&in, table.offset);
+	return cursor_split_array(&in, table.count, table.entry_size);
+}
+
+struct build_id elf_notes_build_id(struct cursor notes)
+{
+	struct build_id id = { 0 };
+
+	while (cursor_left(&notes)) {
+		uint32_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
+		uint32_t type = cursor_u32(&notes);
+		const uint8_t *name = cursor_take(&notes, align_up(name_size, 4));
+		const uint8_t *value = cursor_take(&notes, size);
+
+		if (name && value && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		    memcmp(name, "GNU", 4) == 0) {
+			id.size = (uint8_t)MIN(size, BUILD_ID_MAX);
+			memcpy(id.bytes, value, id.size);
+			break;
+		}
+		cursor_skip(&notes, -size & 3);
+	}
+	return id;
+}
+
+static void offer_notes(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	enum { LONGEST_SEARCH = 4096 };
+
+	if (!file->facts.build_id.size)
+		file->facts.build_id = elf_notes_build_id(
+			elf_file_cursor(file, part_of(file, offset, MIN(size, LONGEST_SEARCH))));
+}
+
+static struct error *read_segments(struct elf_file *file, struct table table)
+{
+	struct cursor entries = table_entries(file, table);
+	bool wide = file->facts.is_64_bit;
+
+	while (cursor_left(&entries)) {
+		struct cursor in = cursor_split(&entries, table.entry_size);
+		uint32_t type = cursor_u32(&in), flags = wide ? cursor_u32(&in) : 0;
+		struct elf_segment segment = { .offset = cursor_elf_word(&in, wide) };
+
+		segment.address = cursor_elf_word(&in, wide);
+		cursor_elf_word(&in, wide);
+		segment.file_size = cursor_elf_word(&in, wide);
+		cursor_elf_word(&in, wide);
+		segment.executable = (wide ? flags : cursor_u32(&in)) & PF_X;
+		if (in.overrun)
+			break;
+		if (type == PT_LOAD)
+			TRY_ALLOC(vec_push(&file->segments, segment));
+		else if (type == PT_NOTE)
+			offer_notes(file, segment.offset, segment.file_size);
+		else if (type == PT_GNU_EH_FRAME)
+			file->frame_index = (struct elf_section){
+				part_of(file, segment.offset, segment.file_size), segment.address
+			};
+	}
+	return NULL;
+}
+
+/* Returns the offset of the section's name. */
+static uint32_t read_section_header(struct cursor in, bool wide, struct elf_section_header *out)
+{
+	uint32_t name = cursor_u32(&in);
+
+	out->name = "";
+	out->type = cursor_u32(&in);
+	out->flags = cursor_elf_word(&in, wide);
+	out->address = cursor_elf_word(&in, wide);
+	out->offset = cursor_elf_word(&in, wide);
+	out->size = cursor_elf_word(&in, wide);
+	out->link = cursor_u32(&in);
+	out->info = cursor_u32(&in);
+	out->alignment = cursor_elf_word(&in, wide);
+	out->entry_size = cursor_elf_word(&in, wide);
+	return name;
+}
+
+static struct elf_section_header header_at(const struct elf_file *file, struct table table,
+					   uint32_t index)
+{
+	struct elf_section_header header;
+
+	table.offset += (uint64_t)index * table.entry_size;
+	table.count = 1;
+	read_section_header(table_entries(file, table), file->facts.is_64_bit, &header);
+	return header;
+}
+
+static struct bytes stored_bytes(const struct elf_file *file, const struct elf_section_header *of)
+{
+	if (of->type == SHT_NOBITS || of->type == SHT_NULL)
+		return (struct bytes){ 0 };
+	return part_of(file, of->offset, of->size);
+}
+
+/* A file whose section headers are missing or cut off still has its segments. */
+static struct error *read_sections(struct elf_file *file, struct table table, uint32_t names_index)
+{
+	if (!table.offset || table.entry_size < sizeof(Elf32_Shdr))
+		return NULL;
+
+	/* Numbers too large for the ELF header stand in section 0. */
+	struct elf_section_header first = header_at(file, table, 0);
+	table.count = table.count ?: first.size;
+	struct elf_section_header names_header =
+		header_at(file, table, names_index == SHN_XINDEX ? first.link : names_index);
+	struct bytes names = stored_bytes(file, &names_header);
+	struct cursor entries = table_entries(file, table);
+	if (!cursor_left(&entries))
+		return NULL;
+	if (names.size && names.data[names.size - 1])
+		names.size = 0;
+
+	TRY_ALLOC(file->sections = calloc(table.count, sizeof(*file->sections)));
+	file->section_count = table.count;
+	for (size_t i = 0; i < table.count; i++) {
+		struct elf_section_header *header = &file->sections[i].header;
+		uint32_t name = read_section_header(cursor_split(&entries, table.entry_size),
+						    file->facts.is_64_bit, header);
+
+		if (name < names.size)
+			header->name = (const char *)names.data + name;
+		if (header->type == SHT_NOTE)
+			offer_notes(file, header->offset, header->size);
+	}
+	return NULL;
+}
+
+static struct error *read_headers(struct elf_file *file)
+{
+	struct elf_facts *facts = &file->facts;
+	struct cursor in = elf_file_cursor(file, facts->image);
+	const uint8_t *ident = cursor_take(&in, EI_NIDENT);
+	struct table segments, sections;
+
+	if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
+		return error_new(ERROR_DAMAGED, "%s is not an ELF file", file->path);
+
+	bool wide = facts->is_64_bit = ident[EI_CLASS] == ELFCLASS64;
+	in.swapped = facts->swapped =
+		(ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	facts->type = cursor_u16(&in);
+	facts->machine = cursor_u16(&in);
+	cursor_skip(&in, 4); /* version */
+	facts->entry = cursor_elf_word(&in, wide);
+	segments.offset = cursor_elf_word(&in, wide);
+	sections.offset = cursor_elf_word(&in, wide);
+	cursor_skip(&in, 6); /* flags, header size */
+	segments.entry_size = cursor_u16(&in);
+	segments.count = cursor_u16(&in);
+	sections.entry_size = cursor_u16(&in);
+	sections.count = cursor_u16(&in);
+
+	uint16_t names_index = cursor_u16(&in);
+	if (in.overrun)
+		return error_new(ERROR_DAMAGED, "%s is cut short", file->path);
+	TRY(read_sections(file, sections, names_index));
+	return read_segments(file, segments);
+}
+
+static void release_image(struct bytes image, enum ownership ownership)
+{
+	if (ownership == MAPPED)
+		regular_file_unmap(image);
+	else if (ownership == ALLOCATED)
+		free((void *)image.data);
+}
+
+static struct error *elf_file_new(struct bytes image, enum ownership ownership, const char *path,
+				  struct elf_file **out)
+{
+	size_t path_size = strlen(path) + 1;
+	AUTO(elf_file) *file = calloc(1, sizeof(*file) + path_size);
+
+	if (!file) {
+		release_image(image, ownership);
+		return error_no_memory();
+	}
+	file->facts.path = memcpy(file->path, path, path_size);
+	file->facts.image = image;
+	file->ownership = ownership;
+	TRY(read_headers(file));
+	*out = TAKE(file);
+	return NULL;
+}
+
+struct error *elf_file_from_memory(struct bytes image, const char *label, struct elf_file **out)
+{
+	return elf_file_new(image, BORROWED, label, out);
+}
+
+struct error *elf_file_adopt(void *image, size_t size, const char *label, struct elf_file **out)
+{
+	return elf_file_new((struct bytes){ image, size }, ALLOCATED, label, out);
+}
+
+struct error *elf_file_from_descriptor(int fd, const char *path, struct elf_file **out)
+{
+	struct bytes image;
+
+	TRY(regular_file_map(fd, path, &image));
+	return elf_file_new(image, MAPPED, path, out);
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **out)
+{
+	AUTO_CLOSE int fd = -1;
+
+	TRY(regular_file_open(path, &fd));
+	return elf_file_from_descriptor(fd, path, out);
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	for (size_t i = 0; i < file->section_count; i++)
+		free((void *)file->sections[i].inflated.data);
+	free(file->sections);
+	vec_release(&file->segments);
+	free(file->trouble);
+	release_image(file->facts.image, file->ownership);
+	free(file);
+}
+
+const struct elf_facts *elf_file_facts(const struct elf_file *file)
+{
+	return &file->facts;
+}
+
+const struct elf_segment *elf_file_segments(const struct elf_file *file, size_t *count)
+{
+	*count = file->segments.count;
+	return file->segments.items;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	bool found = false;
+
+	/* Segments may share bytes of the file. Code is what gets sampled. */
+	vec_for_each(segment, &file->segments) {
+		if (offset - segment->offset >= segment->file_size ||
+		    (found && !segment->executable))
+			continue;
+		*address = offset - segment->offset + segment->address;
+		if (segment->executable)
+			return true;
+		found = true;
+	}
+	return found;
+}
+
+static const struct elf_segment *segment_at(const struct elf_file *file, uint64_t address)
+{
+	vec_for_each(segment, &file->segments)
+		if (address - segment->address < segment->file_size)
+			return segment;
+	return NULL;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	const struct elf_segment *segment = segment_at(file, address);
+
+	if (segment)
+		*offset = address - segment->address + segment->offset;
+	return segment;
+}
+
+struct bytes elf_file_loaded_at(const struct elf_file *file, uint64_t address)
+{
+	const struct elf_segment *segment = segment_at(file, address);
+
+	if (!segment)
+		return (struct bytes){ 0 };
+
+	uint64_t into = address - segment->address;
+	return part_of(file, segment->offset + into, segment->file_size - into);
+}
+
+size_t elf_file_section_count(const struct elf_file *file)
+{
+	return file->section_count;
+}
+
+const struct elf_section_header *elf_file_section_header(const struct elf_file *file, size_t index)
+{
+	return index < file->section_count ? &file->sections[index].header : NULL;
+}
+
+static bool has_gnu_compression(const char *name)
+{
+	return text_starts(name, ".zdebug_");
+}
+
+size_t elf_file_find_section(const struct elf_file *file, const char *name)
+{
+	for (size_t i = 1; i < file->section_count; i++) {
+		const char *own = file->sections[i].header.name;
+
+		if (text_equal(own, name) ||
+		    (name[0] == '.' && has_gnu_compression(own) && text_equal(own + 2, name + 1)))
+			return i;
+	}
+	return 0;
+}
+
+static struct error *inflate_section(const struct elf_file *file, struct section *section)
+{
+	struct bytes stored = stored_bytes(file, &section->header);
+	struct cursor in = elf_file_cursor(file, stored);
+	bool wide = file->facts.is_64_bit;
+	uint32_t method = COMPRESSION_ZLIB;
+	uint64_t size;
+	uint8_t *plain;
+
+	if (section->header.flags & SHF_COMPRESSED) {
+		method = cursor_u32(&in);
+		cursor_skip(&in, wide ? 4 : 0);
+		size = cursor_elf_word(&in, wide);
+		cursor_elf_word(&in, wide); /* alignment */
+	} else {
+		cursor_skip(&in, strlen("ZLIB"));
+		in.swapped = __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__;
+		size = cursor_u64(&in);
+	}
+	if (method != COMPRESSION_ZLIB && method != COMPRESSION_ZSTD)
+		return error_new(ERROR_UNSUPPORTED, "unknown compression method %u", method);
+	TRY(inflate_exactly(method == COMPRESSION_ZLIB ? PACKING_ZLIB : PACKING_ZSTD,
+			    (struct bytes){ in.at, cursor_left(&in) }, size, &plain));
+	section->inflated = (struct bytes){ plain, size };
+	elf_file_rest(file, stored);
+	return NULL;
+}
+
+struct elf_section elf_file_section_at(struct elf_file *file, size_t index)
+{
+	if (index >= file->section_count)
+		return (struct elf_section){ 0 };
+
+	struct section *section = &file->sections[index];
+	const struct elf_section_header *header = &section->header;
+	struct bytes stored = stored_bytes(file, header);
+	if (!stored.size ||
+	    (!(header->flags & SHF_COMPRESSED) && !has_gnu_compression(header->name)))
+		return (struct elf_section){ stored, header->address };
+
+	if (once_begin(&section->inflating)) {
+		AUTO(error) *error = inflate_section(file, section);
+		char *none = NULL;
+		char *why = error ? text_format("%s: %s", header->name, error->text) : NULL;
+
+		if (why && !atomic_compare_exchange_strong(&file->trouble, &none, why))
+			free(why);
+		once_end(&section->inflating);
+	}
+	return (struct elf_section){ section->inflated, header->address };
+}
+
+/* Linkers always store the table's address as four signed bytes, relative to themselves. */
+static struct elf_section frames_by_index(const struct elf_file *file)
+{
+	enum { PC_RELATIVE_SIGNED_4 = 0x1b, POINTER_AT = 4 };
+	struct cursor in = elf_file_cursor(file, file->frame_index.bytes);
+	uint8_t version = cursor_u8(&in), encoding = cursor_u8(&in);
+
+	cursor_skip(&in, 2);
+
+	uint64_t address =
+		file->frame_index.address + POINTER_AT + (uint64_t)(int32_t)cursor_u32(&in);
+	if (in.overrun || version != 1 || encoding != PC_RELATIVE_SIGNED_4)
+		return (struct elf_section){ 0 };
+	return (struct elf_section){ elf_file_loaded_at(file, address), address };
+}
+
+static struct elf_section section_by_segment(const struct elf_file *file, const char *name)
+{
+	if (text_equal(name, ".eh_frame_hdr"))
+		return file->frame_index;
+	return text_equal(name, ".eh_frame") ? frames_by_index(file) : (struct elf_section){ 0 };
+}
+
+struct elf_section elf_file_section(struct elf_file *file, const char *name)
+{
+	size_t index = elf_file_find_section(file, name);
+
+	return index ? elf_file_section_at(file, index) : section_by_segment(file, name);
+}
+
+bool elf_file_has_section(const struct elf_file *file, const char *name)
+{
+	size_t index = elf_file_find_section(file, name);
+
+	return index ? stored_bytes(file, &file->sections[index].header).size
+		     : section_by_segment(file, name).bytes.size;
+}
+
+const char *elf_file_trouble(const struct elf_file *file)
+{
+	return file->trouble;
+}
+
+void elf_file_rest(const struct elf_file *file, struct bytes part)
+{
+	uintptr_t into = (uintptr_t)part.data - (uintptr_t)file->facts.image.data;
+
+	if (file->ownership == MAPPED && into < file->facts.image.size)
+		regular_file_rest(part);
+}
