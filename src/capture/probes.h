@@ -1,0 +1,76 @@
+/* A list of events, opened on a target: one descriptor for each event, thread and CPU. */
+#pragma once
+
+#include "capture/target.h"
+#include "events/events.h"
+
+struct descriptor {
+	int fd;
+	int cpu; /* -1 for any */
+	struct thread_id thread; /* -1 for any */
+};
+
+/* The facts that explain/ puts into words. The event's attribute is the one last tried. */
+struct probe_failure {
+	int code; /* an errno value, or 0 */
+	bool in_filter; /* the event opened, but its filter was refused */
+	struct event_place place;
+};
+
+/* An event has descriptors or a failure, or neither: a tool event, or one for other CPUs. */
+struct probe {
+	VEC(struct descriptor) descriptors;
+	struct probe_failure failure;
+	const char *cgroup; /* its name, or NULL */
+	bool kept_to_user; /* the kernel refused more; its name says so now */
+	bool ungrouped; /* its weak group did not open as one */
+	uint64_t shed_samples; /* SAMPLE_* bits that this kernel does not know */
+};
+
+struct probes_setup {
+	/* One descriptor for each thread and CPU, as inherited rings need; else one a thread. */
+	bool per_cpu;
+	/* A TARGET_COMMAND's events start when it execs. All others wait for probes_enable. */
+	bool enable_on_exec;
+	/* Stop at the first event that fails. Otherwise a failed leader hands on to a member. */
+	bool all_or_nothing;
+};
+
+struct probes {
+	struct probe *of; /* parallel to the list's events */
+	size_t count;
+	size_t descriptors_wanted;
+
+	struct event_list *list;
+	const struct target *target;
+	struct probes_setup setup;
+	size_t threads_done;
+};
+
+/*
+ * The caller has put its read_format and sampling into the attributes. This adds `disabled`,
+ * `inherit` and `enable_on_exec`, takes the fallbacks that leave an event's meaning alone, applies
+ * filters, and passes over threads that have gone. It may change the list's attributes, names and
+ * groups. An event that does not open is no error: see its `failure`. Release *out in any case.
+ */
+struct error *probes_open(struct probes *out, struct event_list *list, const struct target *target,
+			  struct probes_setup setup);
+/* Opens the events on the threads that target_add_new_threads has found since. */
+struct error *probes_extend(struct probes *probes);
+void probes_release(struct probes *probes);
+
+/* Starts or stops the group of the event at `index`. */
+void probe_enable(const struct probes *probes, size_t index, bool enable);
+/* The same for all events, or for those called `name`. False if none has that name. */
+bool probes_enable(const struct probes *probes, const char *name, bool enable);
+
+/* Totals since the opening, heirs included. What the read_format leaves out is 0. */
+struct reading {
+	uint64_t value, enabled, running, lost;
+};
+
+/* False if the kernel gives nothing, as for a pinned event that has lost its counter. */
+MUST_USE bool probe_read(const struct probes *probes, size_t index,
+			 const struct descriptor *descriptor, struct reading *out);
+/* What the kernel calls the descriptor in records, or 0. */
+uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor);

@@ -1,0 +1,50 @@
+/* What is measured: a command that tacho starts, threads that already run, or whole CPUs. */
+#pragma once
+
+#include "base/arena.h"
+#include "os/cpus.h"
+#include "os/process.h"
+
+enum { MAX_CGROUP_OPTIONS = 64 };
+
+struct cgroup_lists {
+	const char *texts[MAX_CGROUP_OPTIONS];
+	size_t count;
+};
+
+/* As the command line says it. Texts are lists such as "12,34", or NULL. */
+struct target_request {
+	const char *pids, *tids, *cpus, *user;
+	struct cgroup_lists cgroups;
+	bool all_cpus, no_inherit;
+};
+
+enum target_kind { TARGET_COMMAND, TARGET_THREADS, TARGET_CPUS };
+
+struct target {
+	enum target_kind kind;
+	struct thread_list threads; /* none for TARGET_CPUS */
+	VEC(int32_t) processes; /* those of which every thread is wanted */
+	struct cpus cpus; /* the chosen ones, or else all that are online */
+	bool cpus_chosen; /* with threads: only while they run on those CPUs */
+	bool inherit; /* tasks that the threads start are measured too */
+	bool by_user; /* threads that may not be measured are passed over */
+	/* One for each event in order, "" for none. A single one is for all events. */
+	VEC(const char *) cgroups;
+	struct arena arena;
+};
+
+static inline bool target_requested(const struct target_request *request)
+{
+	return request->pids || request->tids || request->cpus || request->user ||
+	       request->all_cpus || request->cgroups.count;
+}
+
+/* An empty request gives TARGET_COMMAND, which workload_prepare completes. */
+struct error *target_resolve(const struct system *system, const struct target_request *request,
+			     struct target *out);
+/* Appends the threads that the target's processes have started since they were last listed. */
+struct error *target_add_new_threads(const struct system *system, struct target *target);
+/* Whether any of the threads or processes still runs. */
+bool target_is_alive(const struct system *system, const struct target *target);
+void target_release(struct target *target);

@@ -1,0 +1,59 @@
+/*
+ * Waits for whatever comes next in a measurement: a signal, the end of the workload or the target,
+ * a command through --control, a moment of the caller's choice, or data in a ring.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "base/notes.h"
+#include "capture/control.h"
+#include "capture/workload.h"
+
+#define NEVER UINT64_MAX
+
+/* CLOCK_MONOTONIC, in nanoseconds. Deadlines are in this time. */
+uint64_t monotonic_now(void);
+
+enum happening {
+	HAPPENED_DEADLINE,
+	HAPPENED_DATA, /* see the `revents` of `data` */
+	HAPPENED_END, /* of the workload or, without one, of the target's threads */
+	HAPPENED_INTERRUPT, /* SIGINT, SIGTERM or SIGHUP: see `signal_number` */
+	HAPPENED_SNAPSHOT, /* SIGUSR2, or the command "snapshot" */
+	/* Commands. Each is acknowledged at the next wait or the release, so act on it first. */
+	HAPPENED_ENABLE, /* see `event_name` */
+	HAPPENED_DISABLE,
+	HAPPENED_STOP,
+};
+
+struct watch {
+	/* The caller sets those that it has. */
+	struct workload *workload;
+	const struct target *target;
+	struct pollfd *data;
+	size_t data_count;
+
+	sigset_t former_mask; /* for workload_setup */
+	int signal_number; /* of the last interrupt */
+	const char *event_name; /* the one event that the last command named, or NULL */
+
+	const struct system *system;
+	struct notes *notes;
+	struct control control;
+	char line[CONTROL_LINE_MAX];
+	VEC(struct pollfd) polled;
+	uint64_t next_target_check;
+	int signals;
+	bool active, owes_ack;
+};
+
+/*
+ * From here on the signals above wait for watch_next, and SIGPIPE and SIGXFSZ leave it to the write
+ * to fail. Call it before workload_prepare. `control` is the text of --control, or NULL.
+ */
+struct error *watch_init(struct watch *watch, const struct system *system, const char *control,
+			 struct notes *notes);
+struct error *watch_next(struct watch *watch, uint64_t deadline, enum happening *out);
+/* Signals that came too late for watch_next are dropped. A zeroed watch needs no release. */
+void watch_release(struct watch *watch);

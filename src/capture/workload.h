@@ -1,0 +1,38 @@
+/* The command that is measured. It is forked first and held, so that events can be put on it. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "capture/target.h"
+
+/* A zeroed workload stands for none. */
+struct workload {
+	pid_t pid;
+	const char *name;
+	int gate; /* a byte through it lets the child exec; an errno value comes back on failure */
+	bool started, ended;
+	bool stopped_by_us; /* workload_stop had to signal it */
+	int wait_status; /* these two once it has ended */
+	struct rusage usage;
+};
+
+struct workload_setup {
+	char **command;
+	const sigset_t *signal_mask; /* what the command starts with: see struct watch */
+	bool output_to_stderr; /* our standard output carries a recording */
+};
+
+/* Forks. A TARGET_COMMAND target gets the child as its only thread. */
+struct error *workload_prepare(struct workload *workload, const struct workload_setup *setup,
+			       struct target *target);
+/* Lets it exec, and returns when it has. The error says why it could not. */
+struct error *workload_start(struct workload *workload);
+/* Whether it has ended. Does not wait. */
+bool workload_poll(struct workload *workload);
+/* Ends it with `signal_number`, and with SIGKILL if it has not gone two seconds later. */
+void workload_stop(struct workload *workload, int signal_number);
+/* As a shell gives it: 128 plus the signal that killed it. 0 if workload_stop ended it. */
+int workload_exit_status(const struct workload *workload);
+/* A child that was never started is dismissed; one that still runs is stopped. */
+void workload_release(struct workload *workload);

@@ -1,0 +1,31 @@
+/* What procfs says about running processes. Any of them may end at any moment. */
+#pragma once
+
+#include "os/system.h"
+
+struct thread_id {
+	int32_t pid, tid;
+};
+
+struct thread_list {
+	VEC(struct thread_id) ids;
+};
+
+void thread_list_release(struct thread_list *list);
+
+struct thread_status {
+	struct thread_id id;
+	int32_t parent_pid;
+	uid_t user;
+	bool ended; /* a zombie, as a main thread is between its own end and that of the others */
+	char name[16];
+};
+
+/* False if there is no such thread. */
+MUST_USE bool thread_status_read(const struct system *system, int32_t tid,
+				 struct thread_status *out);
+/* Appends the process's threads: none if it has gone. */
+struct error *process_list_threads(const struct system *system, int32_t pid,
+				   struct thread_list *list);
+/* Appends the main thread of every process. */
+struct error *process_list_all(const struct system *system, struct thread_list *list);
