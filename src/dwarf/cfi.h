@@ -52,6 +52,7 @@ struct cfi_rule {
 };
 
 struct cfi_row {
+	uint64_t start, end; /* of the whole function */
 	struct cfi_rule cfa; /* CFI_IS_REGISTER or CFI_IS_EXPRESSION */
 	struct cfi_rule registers[DWARF_REGISTERS];
 	uint8_t return_column; /* below DWARF_REGISTERS */

@@ -1,0 +1,142 @@
+#include "dwarf/cfi_entry.h"
+
+#include "dwarf/numbers.h"
+
+enum { MAX_AUGMENTATION = 16 };
+
+static uint64_t read_pointer_value(struct cursor *in, uint8_t encoding, uint8_t address_size)
+{
+	bool is_signed = encoding & POINTER_SIGNED;
+	unsigned format = encoding & POINTER_FORMAT & ~POINTER_SIGNED;
+
+	if (format == POINTER_ULEB)
+		return read_leb(in, is_signed);
+
+	unsigned size = format == POINTER_WORD ? address_size : 1U << (format - 1);
+	uint64_t value = read_unsigned(in, size);
+	return is_signed && !in->overrun ? sign_extend(value, size) : value;
+}
+
+uint64_t cfi_read_pointer(struct cursor *in, uint8_t encoding, uint8_t address_size, uint64_t here)
+{
+	uint64_t value = read_pointer_value(in, encoding, address_size);
+
+	if ((encoding & ~POINTER_FORMAT) == POINTER_FROM_HERE)
+		value += here;
+	else if (encoding & ~POINTER_FORMAT)
+		cursor_fail(in);
+	return value & all_ones(address_size);
+}
+
+uint64_t cfi_entry_pointer(const struct cfi_source *source, const struct cfi_entry *entry,
+			   struct cursor *in)
+{
+	uint64_t here = source->frames_address + (uint64_t)(in->at - source->frames.data);
+
+	return cfi_read_pointer(in, entry->encoding, entry->address_size, here);
+}
+
+struct entry_header {
+	struct cursor body;
+	bool is_common;
+	uint64_t common_offset;
+};
+
+static bool read_header(const struct cfi_source *source, uint64_t *offset, struct entry_header *out)
+{
+	struct cursor in = cursor_from(source->frames, *offset, source->swapped);
+	uint8_t offset_size;
+
+	out->body = read_with_length(&in, &offset_size);
+	if (in.overrun)
+		return false;
+	*offset = source->frames.size - cursor_left(&in);
+	if (source->kind == CFI_DEBUG_FRAME) {
+		out->common_offset = read_unsigned(&out->body, offset_size);
+		out->is_common = out->common_offset == all_ones(offset_size);
+		return true;
+	}
+
+	uint64_t here = *offset - cursor_left(&out->body), distance = cursor_u32(&out->body);
+	out->common_offset = here - distance;
+	out->is_common = !distance;
+	return !out->body.overrun;
+}
+
+static bool read_augmentation(const char *letters, struct cursor *in, struct cfi_entry *out)
+{
+	out->has_augmentation = *letters == 'z';
+
+	struct cursor data = cursor_split(in, out->has_augmentation ? read_uleb(in) : 0);
+	for (letters += out->has_augmentation; *letters; letters++) {
+		switch (*letters) {
+		case 'R':
+			out->encoding = cursor_u8(&data);
+			break;
+		case 'P': /* the routine and the data that handle exceptions */
+			read_pointer_value(&data, cursor_u8(&data), out->address_size);
+			break;
+		case 'L':
+			cursor_skip(&data, 1);
+			break;
+		case 'S':
+			out->signal_frame = true;
+			break;
+		case 'B': /* arm64: signed with the second key */
+		case 'G': /* arm64: tagged memory */
+			break;
+		default:
+			return false;
+		}
+	}
+	return !data.overrun;
+}
+
+static bool read_common(const struct cfi_source *source, uint64_t offset, struct cfi_entry *out)
+{
+	struct entry_header header;
+
+	if (!read_header(source, &offset, &header) || !header.is_common)
+		return false;
+
+	struct cursor *in = &header.body;
+	uint8_t version = cursor_u8(in);
+	if (version < 1 || version > 4 ||
+	    !memchr(in->at, 0, MIN(cursor_left(in), MAX_AUGMENTATION)))
+		return false;
+
+	const char *augmentation = cursor_text(in);
+	*out = (struct cfi_entry){ .address_size = source->is_32_bit ? 4 : 8 };
+	if (version == 4) {
+		out->address_size = cursor_u8(in);
+		if (cursor_u8(in)) /* the size of a segment selector */
+			return false;
+	}
+	out->code_alignment = read_uleb(in);
+	out->data_alignment = read_sleb(in);
+	out->return_column = version == 1 ? cursor_u8(in) : read_uleb(in);
+	if (!read_augmentation(augmentation, in, out))
+		return false;
+	out->common_program = *in;
+	return !in->overrun && out->return_column < DWARF_REGISTERS;
+}
+
+enum cfi_entry_kind cfi_entry_read(const struct cfi_source *source, uint64_t *offset,
+				   struct cfi_entry *out)
+{
+	struct entry_header header;
+
+	if (!read_header(source, offset, &header))
+		return ENTRY_END;
+	if (header.is_common || header.body.overrun ||
+	    !read_common(source, header.common_offset, out))
+		return ENTRY_OTHER;
+
+	struct cursor *in = &header.body;
+	out->start = cfi_entry_pointer(source, out, in);
+	out->end = out->start + read_pointer_value(in, out->encoding, out->address_size);
+	if (out->has_augmentation)
+		cursor_skip(in, read_uleb(in));
+	out->program = *in;
+	return in->overrun ? ENTRY_OTHER : ENTRY_FUNCTION;
+}

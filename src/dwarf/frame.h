@@ -1,0 +1,64 @@
+/* From one frame's registers to its caller's, by a row of call-frame information. */
+#pragma once
+
+#include "dwarf/cfi.h"
+
+/* The only memory there is to read. */
+struct stack_copy {
+	uint64_t start; /* the address of the first byte */
+	struct cursor bytes;
+};
+
+struct frame_registers {
+	uint64_t known; /* a bit for each value */
+	uint64_t values[DWARF_REGISTERS];
+};
+
+enum step_result {
+	STEP_DONE,
+	STEP_OUTSIDE_COPY,
+	STEP_UNKNOWN_REGISTER,
+	STEP_BAD_RULE,
+};
+
+/* `size` is 4 or 8. */
+static inline bool stack_read(const struct stack_copy *stack, uint64_t address, unsigned size,
+			      uint64_t *out)
+{
+	uint64_t offset = address - stack->start, valid = cursor_left(&stack->bytes);
+
+	if (UNLIKELY(offset >= valid || valid - offset < size))
+		return false;
+
+	const uint8_t *at = stack->bytes.at + offset;
+	*out = size == 8 ? load_u64(at, stack->bytes.swapped) : load_u32(at, stack->bytes.swapped);
+	return true;
+}
+
+static inline bool frame_knows(const struct frame_registers *registers, uint64_t number)
+{
+	return number < DWARF_REGISTERS && registers->known & BIT(number);
+}
+
+static inline void frame_set(struct frame_registers *registers, unsigned number, uint64_t value)
+{
+	registers->values[number] = value;
+	registers->known |= BIT(number);
+}
+
+struct frame_context {
+	const struct frame_layout *layout;
+	const struct stack_copy *stack;
+	const struct frame_registers *registers;
+};
+
+/*
+ * On STEP_DONE the caller's stack pointer and program counter are known, and whichever other
+ * registers could be recovered.
+ */
+enum step_result frame_step(const struct frame_context *context, const struct cfi_row *row,
+			    struct frame_registers *caller);
+
+/* Evaluates a DWARF expression, with *first on its stack unless that is NULL. */
+enum step_result frame_evaluate(const struct frame_context *context, struct cursor code,
+				const uint64_t *first, uint64_t *out);
