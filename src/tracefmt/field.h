@@ -29,3 +29,18 @@ struct bytes trace_field_text(const struct trace_field *field, struct bytes raw)
 uint64_t trace_field_number(const struct trace_field *field, struct bytes raw);
 /* Adds the value as its type alone suggests, safe for a terminal. */
 void trace_field_print(const struct trace_field *field, struct bytes raw, struct buffer *out);
+
+/* The unsigned number of 1, 2, 4 or 8 bytes at `offset`; zero if there is no such thing. */
+static inline uint64_t trace_load(struct bytes from, uint64_t offset, unsigned size, bool swapped)
+{
+	struct cursor in = cursor_over(from.data, from.size, swapped);
+
+	cursor_skip(&in, offset);
+	if (size == 8)
+		return cursor_u64(&in);
+	if (size == 4)
+		return cursor_u32(&in);
+	if (size == 2)
+		return cursor_u16(&in);
+	return size == 1 ? cursor_u8(&in) : 0;
+}

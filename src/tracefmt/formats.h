@@ -39,15 +39,23 @@ struct trace_symbols {
 /* Whether printing may look up a kernel symbol. If not, the symbols need not be loaded. */
 bool trace_format_needs_symbols(const struct trace_format *format);
 /*
- * Adds a sample's raw bytes as the trace field of `perf script`, with no newline, safe for a
- * terminal. `symbols` may be NULL.
+ * Adds a sample's raw bytes as the trace field of `perf script`, safe for a terminal. Only a
+ * format's own text can add a tab or a newline. `symbols` may be NULL.
  */
 void trace_format_print(const struct trace_format *format, struct bytes raw,
 			const struct trace_symbols *symbols, struct buffer *out);
-/* Adds "name=value" for each field but the common ones, as --raw-trace shows a sample. */
-void trace_format_print_fields(const struct trace_format *format, struct bytes raw,
-			       struct buffer *out);
-/* Adds one field's value as report's field sort keys show it. */
+/*
+ * Adds one field's value as a sort key shows it: for a number, the word after "name=" in the
+ * trace text if there is one. Otherwise what trace_format_print_raw_field gives.
+ */
 void trace_format_print_field(const struct trace_format *format, const struct trace_field *field,
 			      struct bytes raw, const struct trace_symbols *symbols,
 			      struct buffer *out);
+
+/* For --raw-trace: the stored value, with no flags or constants named. */
+void trace_format_print_raw_field(const struct trace_format *format,
+				  const struct trace_field *field, struct bytes raw,
+				  const struct trace_symbols *symbols, struct buffer *out);
+/* Adds " name=value" in that way for each field but the common ones. */
+void trace_format_print_raw(const struct trace_format *format, struct bytes raw,
+			    const struct trace_symbols *symbols, struct buffer *out);

@@ -1,0 +1,207 @@
+#include "tracefmt/collect.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/arena.h"
+#include "base/keyset.h"
+#include "base/text.h"
+#include "os/tracefs.h"
+#include "tracefmt/layout.h"
+
+struct found {
+	const char *system, *name;
+};
+
+struct collector {
+	const struct system *system;
+	char *tracefs;
+	struct keyset ids;
+	bool *is_found; /* for each of the ids */
+	VEC(struct found) found;
+	struct arena arena;
+};
+
+static void collector_release(struct collector *collector)
+{
+	free(collector->tracefs);
+	free(collector->is_found);
+	keyset_release(&collector->ids);
+	vec_release(&collector->found);
+	arena_release(&collector->arena);
+}
+
+static bool has_all(const struct collector *collector)
+{
+	return collector->found.count == collector->ids.count;
+}
+
+static struct error *consider(struct collector *collector, const char *system, const char *name)
+{
+	uint64_t id = (uint64_t)system_number(collector->system, -1, "%s/events/%s/%s/id",
+					      collector->tracefs, system, name);
+	uint32_t number = keyset_find(&collector->ids, &id, 1);
+
+	if (number == KEY_NONE || collector->is_found[number])
+		return NULL;
+
+	struct found found = { arena_text(&collector->arena, system),
+			       arena_text(&collector->arena, name) };
+	TRY_ALLOC(found.system && found.name && vec_push(&collector->found, found));
+	collector->is_found[number] = true;
+	return NULL;
+}
+
+/* Modifiers and terms may follow the name. */
+static struct error *follow_hint(struct collector *collector, const char *hint)
+{
+	AUTO_FREE char *system = strdup(hint);
+	TRY_ALLOC(system);
+
+	char *name = strchr(system, ':');
+	if (!name)
+		return NULL;
+	*name++ = '\0';
+	name[strcspn(name, ":/")] = '\0';
+	return consider(collector, system, name);
+}
+
+static struct error *search(struct collector *collector)
+{
+	SCOPED(listing) systems = { 0 };
+	int code = system_list(collector->system, &systems, "%s/events", collector->tracefs);
+
+	if (code < 0)
+		return tracefs_unreadable(collector->tracefs, -code);
+	for (size_t i = 0; i < systems.names.count && !has_all(collector); i++) {
+		const char *system = systems.names.items[i];
+		SCOPED(listing) names = { 0 };
+
+		TRY_ALLOC(system_list(collector->system, &names, "%s/events/%s", collector->tracefs,
+				      system) != -ENOMEM);
+		vec_for_each(name, &names.names)
+			TRY(consider(collector, system, *name));
+	}
+	for (uint32_t i = 0; i < collector->ids.count; i++)
+		if (!collector->is_found[i])
+			return error_new(ERROR_NOT_FOUND, "no tracepoint in %s has the id %" PRIu64,
+					 collector->tracefs, *keyset_key(&collector->ids, i, 1));
+	return NULL;
+}
+
+static int by_system(const void *a, const void *b)
+{
+	const struct found *left = a, *right = b;
+	int order = text_equal(right->system, TRACING_OWN_SYSTEM) -
+		    text_equal(left->system, TRACING_OWN_SYSTEM);
+
+	if (!order)
+		order = strcmp(left->system, right->system);
+	return order ? order : strcmp(left->name, right->name);
+}
+
+static struct error *locate(struct collector *collector, const struct tracepoint_wanted *wanted,
+			    size_t count)
+{
+	TRY(tracefs_find(collector->system, &collector->tracefs));
+	TRY_ALLOC(collector->is_found = calloc(count + 1, sizeof(bool)));
+	for (size_t i = 0; i < count; i++)
+		TRY_ALLOC(keyset_add(&collector->ids, &wanted[i].id, 1) != KEY_NONE);
+	for (size_t i = 0; i < count; i++)
+		if (wanted[i].name)
+			TRY(follow_hint(collector, wanted[i].name));
+	if (!has_all(collector))
+		TRY(search(collector));
+	vec_sort(&collector->found, by_system);
+	return NULL;
+}
+
+static void add_name(struct buffer *out, const char *name)
+{
+	buffer_add(out, name, strlen(name) + 1);
+}
+
+/* A file under events/, after its length. */
+static struct error *add_file(const struct collector *collector, const char *path,
+			      struct buffer *out)
+{
+	SCOPED(buffer) text = { 0 };
+	int code = system_read(collector->system, &text, "%s/events/%s", collector->tracefs, path);
+
+	if (code < 0)
+		return tracefs_unreadable(collector->tracefs, -code);
+	buffer_u64(out, text.size);
+	buffer_add(out, text.data, text.size);
+	return NULL;
+}
+
+/* Adds the run of tracepoints at *next that belong to `system`, and moves past it. */
+static struct error *add_system(const struct collector *collector, const char *system, size_t *next,
+				struct buffer *out)
+{
+	const struct found *found = collector->found.items;
+	size_t end = *next;
+
+	while (end < collector->found.count && text_equal(found[end].system, system))
+		end++;
+	buffer_u32(out, (uint32_t)(end - *next));
+	for (; *next < end; ++*next) {
+		AUTO_FREE char *path = text_format("%s/%s/format", system, found[*next].name);
+
+		TRY_ALLOC(path);
+		TRY(add_file(collector, path, out));
+	}
+	return NULL;
+}
+
+static struct error *add_formats(const struct collector *collector, struct buffer *out)
+{
+	const struct found *found = collector->found.items;
+	uint32_t systems = 0;
+	size_t next = 0;
+
+	TRY(add_system(collector, TRACING_OWN_SYSTEM, &next, out));
+	for (size_t i = next; i < collector->found.count; i++)
+		systems += i == next || !text_equal(found[i].system, found[i - 1].system);
+	buffer_u32(out, systems);
+	while (next < collector->found.count) {
+		add_name(out, found[next].system);
+		TRY(add_system(collector, found[next].system, &next, out));
+	}
+	return NULL;
+}
+
+/* Without these, which a user may be forbidden to read, constant strings show as addresses. */
+static void add_kernel_strings(const struct collector *collector, struct buffer *out)
+{
+	SCOPED(buffer) text = { 0 };
+
+	if (system_read(collector->system, &text, "%s/printk_formats", collector->tracefs) < 0)
+		text.size = 0;
+	buffer_u32(out, (uint32_t)text.size);
+	buffer_add(out, text.data, text.size);
+}
+
+struct error *tracing_data_collect(const struct system *system,
+				   const struct tracepoint_wanted *wanted, size_t count,
+				   struct buffer *out)
+{
+	static const char *const headers[] = { "header_page", "header_event" };
+	SCOPED(collector) collector = { .system = system };
+
+	TRY(locate(&collector, wanted, count));
+	add_name(out, TRACING_MAGIC TRACING_VERSION);
+	buffer_char(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	buffer_char(out, sizeof(long));
+	buffer_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
+	for (size_t i = 0; i < COUNT_OF(headers); i++) {
+		add_name(out, headers[i]);
+		TRY(add_file(&collector, headers[i], out));
+	}
+	TRY(add_formats(&collector, out));
+	buffer_u32(out, 0); /* kallsyms */
+	add_kernel_strings(&collector, out);
+	buffer_u64(out, 0); /* saved_cmdlines: COMM records say the same */
+	TRY_ALLOC(!out->failed);
+	return NULL;
+}

@@ -1,0 +1,127 @@
+/*
+ * The arguments of a "print fmt" line, as trees. Arithmetic is C's, with the kernel's types, and
+ * whatever does not depend on the sample is worked out while parsing.
+ */
+#pragma once
+
+#include "tracefmt/format.h"
+#include "tracefmt/lexer.h"
+#include "tracefmt/types.h"
+
+enum operation {
+	OP_CONSTANT,
+	OP_LOAD, /* `stored` at offset `value` */
+	OP_ITEM, /* a[b] */
+	OP_LENGTH, /* of `field`, in bytes */
+	OP_CAST, /* a, as `stored` */
+	OP_CHOOSE, /* a ? b : c, of numbers or of text */
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_REMAINDER,
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_BIT_AND,
+	OP_BIT_XOR,
+	OP_BIT_OR,
+	OP_LESS,
+	OP_LESS_OR_EQUAL,
+	OP_GREATER,
+	OP_GREATER_OR_EQUAL,
+	OP_EQUAL,
+	OP_UNEQUAL,
+	OP_AND,
+	OP_OR,
+	/* The rest yield text. */
+	OP_LITERAL,
+	OP_ARRAY, /* the bytes of `field`, from offset `value` on */
+	OP_SYMBOLIC, /* the name of a */
+	OP_FLAGS, /* the names of a's bits, with `text` between them */
+	OP_HEX, /* b bytes of a, with `text` between them */
+	OP_ITEMS, /* b items of a, each of c bytes */
+	OP_BITMASK,
+	OP_CPU_LIST,
+};
+
+struct named_value {
+	uint64_t value;
+	struct bytes name;
+};
+
+struct node {
+	enum operation operation;
+	struct int_type type; /* of the result, after C's promotions */
+	struct int_type stored; /* before them; for a binary operation, that of its operands */
+	bool is_guess; /* a kernel variable or enumerator in it was taken for zero */
+	unsigned depth;
+	uint64_t value;
+	const struct node *a, *b, *c;
+	const struct trace_field *field;
+	struct bytes text; /* safe for a terminal */
+	const struct named_value *names;
+	size_t name_count;
+};
+
+/* From best to worst. */
+enum verdict {
+	VERDICT_COMPILED,
+	VERDICT_UNFAMILIAR, /* well formed, but with a function or conversion that is new to us */
+	VERDICT_REFUSED,
+	VERDICT_NO_MEMORY,
+};
+
+struct parser {
+	const struct trace_format *format;
+	struct arena *arena;
+	struct token token;
+	enum verdict verdict;
+	unsigned nesting;
+	bool can_trap; /* a divisor or an index depends on the sample */
+};
+
+/* These return NULL once the verdict is a refusal, and accept NULL operands from then on. */
+const struct node *parse_expression(struct parser *parser);
+/* The arguments of the function `name`, after its opening parenthesis and up to the closing one. */
+const struct node *parse_call(struct parser *parser, struct token name);
+const struct node *node_new(struct parser *parser, struct node node);
+const struct node *node_constant(struct parser *parser, uint64_t value, struct int_type type);
+const struct node *node_cast(struct parser *parser, const struct node *a, struct int_type type);
+const struct node *node_binary(struct parser *parser, enum operation operation,
+			       const struct node *a, const struct node *b);
+const struct node *node_choose(struct parser *parser, const struct node *a, const struct node *b,
+			       const struct node *c);
+const struct node *node_field(struct parser *parser, const struct trace_field *field);
+const struct node *node_item(struct parser *parser, const struct node *array,
+			     const struct node *index);
+
+/* Makes the verdict at least this bad, and returns NULL. */
+const struct node *parser_judge(struct parser *parser, enum verdict verdict);
+bool parser_accept(struct parser *parser, const char *text);
+/* The same, but anything else is refused. */
+bool parser_expect(struct parser *parser, const char *text);
+/* The field that the next token names. */
+const struct trace_field *parser_field(struct parser *parser);
+/* A copy of a format's own text in which no control character but tab and newline is left. */
+struct bytes parser_safe_text(struct parser *parser, const uint8_t *text, size_t length);
+
+static inline bool parser_failed(const struct parser *parser)
+{
+	return parser->verdict >= VERDICT_REFUSED;
+}
+
+#define C_INT ((struct int_type){ 4, true })
+
+/* One sample on its way to text. */
+struct printing {
+	struct bytes raw;
+	const struct traced_kernel *kernel;
+	const struct trace_symbols *symbols;
+	struct buffer *out;
+};
+
+uint64_t node_number(const struct node *node, const struct printing *sample);
+/* What a pointer points to. Empty unless that is part of the sample. */
+struct bytes node_bytes(const struct node *node, const struct printing *sample);
+/* As %s does, taking at most `limit` bytes of a string. */
+void node_print(const struct node *node, size_t limit, const struct printing *sample);

@@ -1,0 +1,32 @@
+/* Inside a format: its fields, and the program that its "print fmt" line was compiled to. */
+#pragma once
+
+#include "base/arena.h"
+#include "tracefmt/formats.h"
+#include "tracefmt/kernel_strings.h"
+
+/* What all formats of one recording share. */
+struct traced_kernel {
+	bool big_endian, swapped;
+	unsigned long_size;
+	struct kernel_strings strings;
+};
+
+struct trace_format {
+	const char *system, *name;
+	const char *text, *print_text; /* all of it, and what follows "print fmt:" */
+	const struct traced_kernel *kernel;
+	struct trace_field *fields;
+	size_t field_count;
+	size_t least_size; /* a shorter sample lacks a field */
+
+	/* The first of these that is there does the printing. With neither, fields are shown raw.
+	 */
+	const struct program *program;
+	struct fallback *fallback;
+};
+
+/* Fills in the name, the fields and print_text from `text` and `kernel`. */
+struct error *format_parse(struct trace_format *format, struct arena *arena);
+const struct trace_field *format_find_field(const struct trace_format *format, const char *name,
+					    size_t length);

@@ -1,0 +1,17 @@
+/* Constant strings that tracepoints record by address: the contents of printk_formats. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/keyset.h"
+#include "base/vec.h"
+
+struct kernel_strings {
+	struct keyset addresses;
+	VEC(struct bytes) texts;
+};
+
+/* The strings point into `listing`. False without memory. */
+MUST_USE bool kernel_strings_parse(struct kernel_strings *strings, const char *listing);
+/* NULL if no string is known to lie there. */
+const struct bytes *kernel_strings_find(const struct kernel_strings *strings, uint64_t address);
+void kernel_strings_release(struct kernel_strings *strings);

@@ -1,0 +1,31 @@
+/* Cuts the C of a "print fmt" line into tokens. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+
+enum token_kind {
+	TOKEN_END,
+	TOKEN_NAME,
+	TOKEN_NUMBER,
+	TOKEN_STRING, /* with its quotes, and any strings that follow it directly */
+	TOKEN_CHARACTER,
+	TOKEN_SIGN,
+};
+
+/* A token is also the position of the lexer: copy it to look ahead. */
+struct token {
+	enum token_kind kind;
+	const char *text;
+	size_t length;
+};
+
+struct token token_at(const char *text);
+bool token_is(struct token token, const char *text);
+/* What a string or character token stands for, followed by a NUL. No data without memory. */
+struct bytes token_unquote(struct token token, struct arena *arena);
+
+static inline struct token token_after(struct token token)
+{
+	return token_at(token.text + token.length);
+}

@@ -1,0 +1,138 @@
+/* Builds expression trees: C's types for results, and constants folded. */
+#include "tracefmt/expression.h"
+
+/* Evaluation recurses this far at most. */
+enum { MAX_DEPTH = 200 };
+
+const struct node *parser_judge(struct parser *parser, enum verdict verdict)
+{
+	parser->verdict = MAX(parser->verdict, verdict);
+	return NULL;
+}
+
+const struct node *node_new(struct parser *parser, struct node node)
+{
+	const struct node *operands[] = { node.a, node.b, node.c };
+	bool is_constant = node.operation >= OP_CAST && node.operation < OP_LITERAL;
+
+	if (parser_failed(parser))
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(operands); i++) {
+		if (!operands[i])
+			continue;
+		is_constant &= operands[i]->operation == OP_CONSTANT;
+		node.is_guess |= operands[i]->is_guess;
+		node.depth = MAX(node.depth, operands[i]->depth + 1);
+	}
+	if (node.depth > MAX_DEPTH)
+		return parser_judge(parser, VERDICT_REFUSED);
+	if (is_constant) {
+		struct printing no_sample = { .kernel = parser->format->kernel };
+
+		node = (struct node){ .value = node_number(&node, &no_sample),
+				      .type = node.type,
+				      .is_guess = node.is_guess };
+	}
+
+	const struct node *copy = arena_copy(parser->arena, &node, sizeof(node));
+	return copy ? copy : parser_judge(parser, VERDICT_NO_MEMORY);
+}
+
+static struct int_type promoted(struct int_type type)
+{
+	return type.size < C_INT.size ? C_INT : type;
+}
+
+static struct int_type common_type(struct int_type a, struct int_type b)
+{
+	if (a.size != b.size)
+		return promoted(a.size > b.size ? a : b);
+	return promoted((struct int_type){ a.size, a.is_signed && b.is_signed });
+}
+
+const struct node *node_constant(struct parser *parser, uint64_t value, struct int_type type)
+{
+	return node_new(parser, (struct node){ OP_CONSTANT, type, .value = value });
+}
+
+const struct node *node_cast(struct parser *parser, const struct node *a, struct int_type type)
+{
+	if (!a || !type.size || a->operation >= OP_LITERAL)
+		return a;
+	if (a->operation == OP_LOAD && a->stored.size == type.size) {
+		struct node load = *a;
+
+		load.stored = type;
+		load.type = promoted(type);
+		return node_new(parser, load);
+	}
+	return node_new(parser, (struct node){ OP_CAST, promoted(type), type, .a = a });
+}
+
+static const struct node *advance_array(struct parser *parser, const struct node *array,
+					const struct node *items)
+{
+	struct node rest = *array;
+
+	if (items->operation != OP_CONSTANT || items->value > UINT16_MAX)
+		return parser_judge(parser, VERDICT_REFUSED);
+	rest.value += items->value * array->field->item_size;
+	return node_new(parser, rest);
+}
+
+const struct node *node_binary(struct parser *parser, enum operation operation,
+			       const struct node *a, const struct node *b)
+{
+	if (!a || !b)
+		return NULL;
+	if (operation == OP_ADD && a->operation == OP_ARRAY)
+		return advance_array(parser, a, b);
+
+	bool shifts = operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT;
+	struct int_type type = shifts ? promoted(a->type) : common_type(a->type, b->type);
+	if (operation == OP_DIVIDE || operation == OP_REMAINDER)
+		parser->can_trap |= b->operation != OP_CONSTANT || (int32_t)b->value <= 0;
+	return node_new(parser, (struct node){ operation, operation >= OP_LESS ? C_INT : type, type,
+					       .a = a, .b = b });
+}
+
+const struct node *node_choose(struct parser *parser, const struct node *a, const struct node *b,
+			       const struct node *c)
+{
+	if (!a || !b || !c)
+		return NULL;
+	return node_new(parser, (struct node){ OP_CHOOSE, common_type(b->type, c->type), .a = a,
+					       .b = b, .c = c });
+}
+
+const struct node *node_field(struct parser *parser, const struct trace_field *field)
+{
+	if (!field)
+		return NULL;
+	if (field->is_array)
+		return node_new(parser, (struct node){ OP_ARRAY, .field = field });
+
+	struct int_type type = { (uint8_t)field->size, field->is_signed };
+	return node_new(parser, (struct node){ OP_LOAD, promoted(type), type,
+					       .value = field->offset, .field = field });
+}
+
+const struct node *node_item(struct parser *parser, const struct node *array,
+			     const struct node *index)
+{
+	if (!array || !index)
+		return NULL;
+	if (array->operation != OP_ARRAY)
+		return parser_judge(parser, VERDICT_REFUSED);
+
+	const struct trace_field *field = array->field;
+	struct int_type type = { field->item_size, field->is_signed };
+	if (index->operation == OP_CONSTANT && field->place == TRACE_INLINE && !array->value &&
+	    index->value < field->size / type.size)
+		return node_new(parser,
+				(struct node){ OP_LOAD, promoted(type), type,
+					       .value = field->offset + index->value * type.size });
+	parser->can_trap = true;
+	return node_new(parser,
+			(struct node){ OP_ITEM, promoted(type), type, .a = array, .b = index });
+}

@@ -1,0 +1,156 @@
+/* Runs a compiled format on one sample: printf, with the parsing already done. */
+#include "tracefmt/program.h"
+#include "tracefmt/spell.h"
+
+enum { MAX_PADDING = 1024 };
+
+static int64_t amount_of(const struct node *node, int64_t otherwise, const struct printing *sample)
+{
+	return node ? (int32_t)node_number(node, sample) : otherwise;
+}
+
+/* Widens the text from `start` on to `width`, by inserting `fill` at `where`. */
+static void pad(struct buffer *out, size_t start, size_t where, int64_t width, char fill)
+{
+	size_t length = out->size - start, moved = out->size - where;
+
+	if (MIN(width, MAX_PADDING) <= (int64_t)length)
+		return;
+
+	size_t missing = (size_t)MIN(width, MAX_PADDING) - length;
+	if (!buffer_room(out, missing))
+		return;
+	memmove(out->data + where + missing, out->data + where, moved);
+	memset(out->data + where, fill, missing);
+	out->size += missing;
+}
+
+static void add_digits(enum conversion conversion, uint64_t value, struct buffer *out)
+{
+	size_t start = out->size;
+
+	if (conversion == CONVERT_SIGNED || conversion == CONVERT_UNSIGNED) {
+		buffer_decimal(out, value, 0, '0');
+	} else if (conversion == CONVERT_OCTAL) {
+		for (int shift = (63 - __builtin_clzll(value | 1)) / 3 * 3; shift >= 0; shift -= 3)
+			buffer_char(out, (char)('0' + (value >> shift & 7)));
+	} else {
+		buffer_hex(out, value, 0, '0');
+	}
+	for (size_t i = start; conversion == CONVERT_UPPER_HEX && i < out->size; i++)
+		if (out->data[i] >= 'a')
+			out->data[i] -= 'a' - 'A';
+}
+
+/* Returns where its digits start. */
+static size_t add_integer(const struct step *step, uint64_t value, int64_t precision,
+			  struct buffer *out)
+{
+	enum conversion conversion = step->conversion;
+
+	if (conversion == CONVERT_SIGNED && (int64_t)value < 0) {
+		buffer_char(out, '-');
+		value = -value;
+	} else if (conversion == CONVERT_SIGNED && step->plus) {
+		buffer_char(out, step->plus);
+	} else if (conversion == CONVERT_POINTER ||
+		   (conversion == CONVERT_HEX && step->shows_base && value)) {
+		buffer_text(out, "0x");
+	} else if (conversion == CONVERT_UPPER_HEX && step->shows_base && value) {
+		buffer_text(out, "0X");
+	}
+
+	size_t digits = out->size;
+	if (conversion == CONVERT_OCTAL && step->shows_base && (value || !precision))
+		buffer_char(out, '0');
+	if (value || precision)
+		add_digits(conversion, value, out);
+	pad(out, digits, digits, precision, '0');
+	return digits;
+}
+
+static void add_symbol(const struct step *step, uint64_t address, const struct printing *sample)
+{
+	const struct trace_symbols *symbols = sample->symbols;
+	uint64_t offset = 0;
+	const char *name = symbols ? symbols->find(symbols->context, address, &offset) : NULL;
+
+	if (!name) {
+		spell_address(address, sample->out);
+		return;
+	}
+	buffer_printable(sample->out, name, strlen(name));
+	if (step->conversion == CONVERT_SYMBOL_OFFSET) {
+		buffer_char(sample->out, '+');
+		spell_address(offset, sample->out);
+	}
+}
+
+/* For bytes and bitmaps, the width says how many there are. */
+static void add_pointee(const struct step *step, int64_t width, const struct printing *sample)
+{
+	struct bytes data = node_bytes(step->argument, sample);
+
+	if (step->letters[0] == 'h')
+		data.size = MIN(data.size, step->width ? (size_t)MAX(width, 0) : 1);
+	else if (step->letters[0] == 'b')
+		data.size = MIN(data.size, ((size_t)MAX(width, 0) + 7) / 8);
+	spell_pointee(step->letters, data, sample->kernel, sample->out);
+}
+
+static uint64_t number_of(const struct step *step, const struct printing *sample)
+{
+	return int_type_fit(step->type, node_number(step->argument, sample));
+}
+
+void step_convert(const struct step *step, const struct printing *sample)
+{
+	struct buffer *out = sample->out;
+	int64_t width = amount_of(step->width, 0, sample);
+	int64_t precision = amount_of(step->precision, -1, sample);
+	size_t start = out->size;
+
+	switch (step->conversion) {
+	case CONVERT_NOTHING:
+		return;
+	case CONVERT_POINTEE:
+		add_pointee(step, width, sample);
+		return;
+	case CONVERT_STRING:
+		node_print(step->argument, precision < 0 ? SIZE_MAX : (size_t)precision, sample);
+		break;
+	case CONVERT_CHARACTER: {
+		char character = (char)number_of(step, sample);
+
+		buffer_printable(out, &character, character != '\0');
+		break;
+	}
+	case CONVERT_SYMBOL:
+	case CONVERT_SYMBOL_OFFSET:
+		add_symbol(step, number_of(step, sample), sample);
+		break;
+	default: {
+		uint64_t value = number_of(step, sample);
+
+		if (step->conversion == CONVERT_POINTER && !value) {
+			buffer_text(out, "(nil)");
+			break;
+		}
+
+		size_t digits = add_integer(step, value, precision, out);
+		if (step->fills_zeros && !step->aligns_left && precision < 0)
+			pad(out, start, digits, width, '0');
+	}
+	}
+	pad(out, start, step->aligns_left || width < 0 ? out->size : start, llabs(width), ' ');
+}
+
+void program_run(const struct program *program, const struct printing *sample)
+{
+	for (size_t i = 0; i < program->count; i++) {
+		const struct step *step = &program->steps[i];
+
+		buffer_add(sample->out, step->text.data, step->text.size);
+		step_convert(step, sample);
+	}
+}
