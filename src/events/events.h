@@ -7,8 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/notes.h"
-#include "os/cpus.h"
+#include "os/pmus.h"
 
 enum { MAX_EVENTS = 16384 };
 
@@ -36,7 +35,7 @@ enum event_tool { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
 /* What the event's own terms say of sampling. Zero and NULL leave it to the options. */
 struct event_terms {
 	uint64_t period, frequency; /* at most one is set */
-	const char *call_graph; /* "fp", "dwarf", "lbr" or "no" */
+	const char *call_graph; /* "fp", "dwarf", "unwind", "lbr" or "no" */
 	uint32_t stack_size;
 	uint16_t max_stack;
 };
@@ -57,8 +56,10 @@ struct event {
 	const char *pmu; /* its folder in sysfs, or NULL for the kernel's generic events */
 	const struct cpus *cpus; /* the only CPUs that it opens on, or NULL for any */
 	bool cpu_wide; /* it counts for whole CPUs (uncore), never for a task */
-	/* One name can stand for an event in each of several boxes. This is the first of them. */
-	size_t first_box;
+	bool hybrid; /* its PMU is one of several kinds of core */
+	/* One name can stand for an event on each of several PMUs. Those share these two. */
+	size_t origin;
+	const char *written;
 
 	double scale; /* count times scale is in `unit` */
 	const char *unit; /* may be "" */
@@ -70,13 +71,15 @@ struct event_list {
 	const struct system *system;
 	VEC(struct event) events;
 	size_t newest; /* the first event that the last events_parse added */
+	size_t origins;
 	struct arena arena;
 	struct pmus *pmus; /* read on first use */
 	char *tracefs; /* found on first use */
+	struct vendor *vendor; /* loaded on first use */
 };
 
 /* Appends the events of one -e option. On an error the list is as it was. */
-struct error *events_parse(struct event_list *list, const char *text, struct notes *notes);
+struct error *events_parse(struct event_list *list, const char *text);
 /* --filter: applies to what the last events_parse added. Several filters must all hold. */
 struct error *events_add_filter(struct event_list *list, const char *filter);
 /*
@@ -92,3 +95,9 @@ size_t events_group_size(const struct event_list *list, size_t leader);
 void events_ungroup(struct event_list *list, size_t leader);
 /* Leaves the kernel and the hypervisor out, and says so in the name: "cycles:u". */
 struct error *event_keep_to_user(struct event_list *list, struct event *event);
+/* The same for --all-user and --all-kernel, which leave the name alone. */
+void event_set_levels(struct event *event, unsigned levels);
+
+/* What the list reads on first use. */
+struct error *events_pmus(struct event_list *list, struct pmus **out);
+struct error *events_tracefs(struct event_list *list, const char **out);

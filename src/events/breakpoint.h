@@ -1,0 +1,9 @@
+/* mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
+#pragma once
+
+#include "abi/attr.h"
+#include "events/syntax.h"
+
+/* `head` is part of `text`. Its modifiers, if it has any, are left to the caller. */
+struct error *breakpoint_parse(const char *text, struct token head, struct event_attr *attr,
+			       struct token *modifiers);

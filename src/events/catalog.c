@@ -1,0 +1,158 @@
+#include "events/catalog.h"
+
+#include <ctype.h>
+
+#include "base/textset.h"
+#include "events/generic.h"
+#include "events/tracepoints.h"
+#include "events/vendor.h"
+
+struct builder {
+	struct catalog *catalog;
+	struct event_list *list;
+	enum catalog_kind kind;
+	struct textset seen;
+};
+
+static void builder_release(struct builder *builder)
+{
+	textset_release(&builder->seen);
+}
+
+/* A name that is already there is left out. */
+static struct error *add(struct builder *builder, struct catalog_entry entry)
+{
+	size_t known = builder->seen.texts.count;
+
+	TRY_ALLOC(entry.name &&
+		  textset_add(&builder->seen, entry.name, strlen(entry.name)) != KEY_NONE);
+	entry.kind = builder->kind;
+	TRY_ALLOC(builder->seen.texts.count == known ||
+		  vec_push(&builder->catalog->entries, entry));
+	return NULL;
+}
+
+static struct error *add_table(struct builder *builder, const struct generic_event *table,
+			       const char *pmu)
+{
+	for (; table->name; table++)
+		TRY(add(builder, (struct catalog_entry){ .name = table->name,
+							 .alias = table->alias,
+							 .pmu = pmu,
+							 .description = table->description }));
+	return NULL;
+}
+
+static struct error *add_cache(struct builder *builder, uint64_t config)
+{
+	SCOPED(buffer) name = { 0 };
+	SCOPED(buffer) meaning = { 0 };
+	struct arena *arena = &builder->list->arena;
+
+	if (!cache_name(config, &name) || !cache_description(config, &meaning))
+		return NULL;
+	TRY_ALLOC(!name.failed);
+	return add(builder, (struct catalog_entry){
+				    .name = arena_text(arena, buffer_as_text(&name)),
+				    .pmu = "cpu",
+				    .description = arena_text(arena, buffer_as_text(&meaning)) });
+}
+
+static struct error *add_caches(struct builder *builder)
+{
+	for (unsigned cache = 0; cache < CACHES; cache++)
+		for (unsigned operation = 0; operation < CACHE_OPERATIONS; operation++)
+			for (unsigned result = 0; result < CACHE_RESULTS; result++)
+				TRY(add_cache(builder, cache_config(cache, operation, result)));
+	return NULL;
+}
+
+static struct error *add_aliases(struct builder *builder, struct pmu *pmu)
+{
+	const struct system *system = builder->list->system;
+	struct arena *arena = &builder->list->arena;
+	const char *stem = arena_copy(arena, pmu->name, pmu_stem_length(pmu));
+	char terms[1024];
+
+	TRY_ALLOC(stem);
+	TRY(pmu_read_aliases(system, pmu));
+	vec_for_each(alias, &pmu->aliases.names) {
+		system_line(system, terms, sizeof(terms), PMU_FOLDER "/%s/events/%s", pmu->name,
+			    *alias);
+		TRY(add(builder, (struct catalog_entry){
+					 .name = arena_format(arena, "%s/%s/", stem, *alias),
+					 .alias = *alias,
+					 .pmu = stem,
+					 .encoding = arena_format(arena, "%s/%s/", stem, terms) }));
+	}
+	return NULL;
+}
+
+static struct error *add_pmus(struct builder *builder)
+{
+	struct pmus *pmus;
+
+	TRY(events_pmus(builder->list, &pmus));
+	vec_for_each(pmu, &pmus->all)
+		TRY(add_aliases(builder, pmu));
+	return NULL;
+}
+
+static struct error *add_vendor_event(void *context, const struct vendor_event *event)
+{
+	struct builder *builder = context;
+	char *name = arena_format(&builder->list->arena, "%s%s%s", event->name,
+				  event->variant ? "." : "", event->variant ? event->variant : "");
+
+	for (char *at = name; at && *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return add(builder, (struct catalog_entry){ .name = name,
+						    .pmu = event->pmu,
+						    .description = event->description });
+}
+
+static struct error *add_tracepoints(struct builder *builder)
+{
+	SCOPED(tracepoint_names) all = { 0 };
+	int64_t id = 0;
+
+	TRY(tracepoints_match(builder->list, "*", "*", &all));
+	vec_for_each(name, &all.names) {
+		/* Only the tracer's own records can lack a number. */
+		bool doubtful = strncmp(*name, "ftrace:", strlen("ftrace:")) == 0;
+
+		if (doubtful)
+			TRY(tracepoint_id(builder->list, *name, &id));
+		if (!doubtful || id >= 0)
+			TRY(add(builder,
+				(struct catalog_entry){ .name = *name, .pmu = "tracepoint" }));
+	}
+	return NULL;
+}
+
+struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum catalog_kind kind)
+{
+	SCOPED(builder) builder = { .catalog = catalog, .list = list, .kind = kind };
+
+	switch (kind) {
+	case CATALOG_HARDWARE:
+		return add_table(&builder, hardware_events, "cpu");
+	case CATALOG_SOFTWARE:
+		return add_table(&builder, software_events, "software");
+	case CATALOG_TOOL:
+		return add_table(&builder, tool_events, "tool");
+	case CATALOG_CACHE:
+		return add_caches(&builder);
+	case CATALOG_PMU:
+		return add_pmus(&builder);
+	case CATALOG_VENDOR:
+		return vendor_for_each(list, add_vendor_event, &builder);
+	default:
+		return add_tracepoints(&builder);
+	}
+}
+
+void catalog_release(struct catalog *catalog)
+{
+	vec_release(&catalog->entries);
+}

@@ -1,0 +1,30 @@
+/* Every event that has a name on this machine. */
+#pragma once
+
+#include "events/events.h"
+
+enum catalog_kind {
+	CATALOG_HARDWARE,
+	CATALOG_SOFTWARE,
+	CATALOG_TOOL,
+	CATALOG_CACHE,
+	CATALOG_PMU,
+	CATALOG_VENDOR,
+	CATALOG_TRACEPOINT,
+	CATALOG_KINDS,
+};
+
+/* Texts are in the list's arena. Only `name` is never NULL. */
+struct catalog_entry {
+	enum catalog_kind kind;
+	const char *name, *alias;
+	const char *pmu; /* numbered boxes have one entry, without the number */
+	const char *description, *encoding;
+};
+
+struct catalog {
+	VEC(struct catalog_entry) entries;
+};
+
+struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum catalog_kind kind);
+void catalog_release(struct catalog *catalog);

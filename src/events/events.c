@@ -1,0 +1,243 @@
+#include "events/events.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "events/lookup.h"
+#include "events/modifiers.h"
+#include "events/vendor.h"
+#include "os/tracefs.h"
+
+struct error *events_pmus(struct event_list *list, struct pmus **out)
+{
+	if (!list->pmus) {
+		list->pmus = arena_new(&list->arena, struct pmus);
+		TRY_ALLOC(list->pmus);
+		TRY(pmus_read(list->system, list->pmus));
+	}
+	*out = list->pmus;
+	return NULL;
+}
+
+struct error *events_tracefs(struct event_list *list, const char **out)
+{
+	if (!list->tracefs)
+		TRY(tracefs_find(list->system, &list->tracefs));
+	*out = list->tracefs;
+	return NULL;
+}
+
+void event_list_release(struct event_list *list)
+{
+	if (list->pmus)
+		pmus_release(list->pmus);
+	vendor_free(list->vendor);
+	free(list->tracefs);
+	vec_release(&list->events);
+	arena_release(&list->arena);
+	*list = (struct event_list){ .system = list->system };
+}
+
+size_t events_group_size(const struct event_list *list, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < list->events.count && list->events.items[end].leader == leader)
+		end++;
+	return end - leader;
+}
+
+void events_ungroup(struct event_list *list, size_t leader)
+{
+	for (size_t i = leader + events_group_size(list, leader); i-- > leader;) {
+		list->events.items[i].leader = i;
+		list->events.items[i].group_name = NULL;
+	}
+}
+
+/* A member of a group that is being sorted into one group for each PMU. */
+struct member {
+	struct event event;
+	size_t group, position;
+};
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return a->group != b->group ? COMPARE(a->group, b->group)
+				    : COMPARE(a->position, b->position);
+}
+
+static bool fans_out(const struct event *events, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (events[i].origin == events[i - 1].origin)
+			return true;
+	return false;
+}
+
+/* Which group the event joins: that of its PMU, or for a software event the first. */
+static size_t group_of(const struct event_list *list, const struct event *event, size_t fallback)
+{
+	if (!event->cpus)
+		return fallback;
+	return (size_t)(pmus_find(list->pmus, event->pmu) - list->pmus->all.items);
+}
+
+/*
+ * A group cannot span hardware PMUs, so {cycles,instructions} on a hybrid processor is one group
+ * for each kind of core. The same goes for uncore boxes. Tool events stand apart, after it.
+ */
+static struct error *form_groups(struct event_list *list, size_t first, const char *name)
+{
+	struct event *events = &list->events.items[first];
+	size_t count = list->events.count - first, lowest = SIZE_MAX, leader = 0;
+	AUTO_FREE struct member *members = calloc(count, sizeof(*members));
+	bool split = fans_out(events, count);
+
+	TRY_ALLOC(members);
+	for (size_t i = 0; split && i < count; i++)
+		lowest = MIN(lowest, group_of(list, &events[i], SIZE_MAX));
+	for (size_t i = 0; i < count; i++) {
+		size_t group = split ? group_of(list, &events[i], lowest) : 0;
+
+		members[i] = (struct member){ events[i], events[i].tool ? SIZE_MAX : group, i };
+	}
+	qsort(members, count, sizeof(*members), compare_members);
+	for (size_t i = 0; i < count; i++) {
+		if (members[i].event.tool || members[i].group != members[leader].group)
+			leader = i;
+		events[i] = members[i].event;
+		events[i].leader = first + leader;
+		events[i].group_name = events[i].tool ? NULL : name;
+	}
+	return NULL;
+}
+
+static struct error *apply_to_group(struct event_list *list, const char *text,
+				    const struct clause *clause, size_t first)
+{
+	const unsigned leaders_only = MODIFIER_PINNED | MODIFIER_EXCLUSIVE;
+	struct event *events = list->events.items;
+
+	TRY(form_groups(list, first, clause->name.text));
+	for (size_t i = first; i < list->events.count; i++) {
+		struct event *leader = &events[events[i].leader];
+
+		if (leader != &events[i] && (events[i].modifiers & leaders_only))
+			return error_explain(
+				error_new(ERROR_USAGE, "%s: D and e are for a whole group",
+					  events[i].name),
+				"Put them on its first event, or after the closing brace.");
+		TRY(modifiers_apply(text, clause->modifiers, &events[i]));
+		if (leader != &events[i])
+			events[i].attr.flags &= ~(ATTR_PINNED | ATTR_EXCLUSIVE);
+		leader->modifiers |= events[i].modifiers & MODIFIER_WEAK;
+	}
+	return NULL;
+}
+
+static struct error *parse_clause(struct event_list *list, struct scanner *scanner)
+{
+	SCOPED(clause) clause = { 0 };
+	size_t first = list->events.count;
+
+	TRY(scan_clause(scanner, &clause));
+	vec_for_each(phrase, &clause.phrases)
+		TRY(lookup_phrase(list, scanner->text, phrase));
+	for (size_t i = first; i < list->events.count; i++)
+		list->events.items[i].leader = i;
+	return clause.braced ? apply_to_group(list, scanner->text, &clause, first) : NULL;
+}
+
+struct error *events_parse(struct event_list *list, const char *text)
+{
+	struct scanner scanner = { .text = text, .arena = &list->arena };
+	size_t first = list->events.count;
+
+	do {
+		struct error *error = parse_clause(list, &scanner);
+
+		if (error) {
+			list->events.count = first;
+			return error;
+		}
+	} while (!scanner_done(&scanner));
+	list->newest = first;
+	return NULL;
+}
+
+struct error *events_add_filter(struct event_list *list, const char *filter)
+{
+	if (!list->events.count)
+		return error_new(ERROR_USAGE, "a filter must follow the -e that it is for");
+	for (size_t i = list->newest; i < list->events.count; i++) {
+		struct event *event = &list->events.items[i];
+
+		if (event->attr.type != EVENT_TYPE_TRACEPOINT)
+			return error_explain(error_new(ERROR_USAGE, "%s is not a tracepoint",
+						       event->name),
+					     "A filter is for all events of the -e before it.");
+		event->filter = event->filter ? arena_format(&list->arena, "(%s) && (%s)",
+							     event->filter, filter)
+					      : arena_text(&list->arena, filter);
+		TRY_ALLOC(event->filter);
+	}
+	return NULL;
+}
+
+/* Returns 0, or an errno value. */
+static int try_sampling(const struct event_list *list, const struct event *event)
+{
+	struct event_attr attr = event->attr;
+	struct event_place place = { .pid = 0, .cpu = -1, .group_fd = -1 };
+
+	attr.period = NS_PER_MS;
+	attr.flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_GUEST;
+
+	AUTO_CLOSE int fd = list->system->open_event(list->system, &attr, place);
+	return fd < 0 ? -fd : 0;
+}
+
+struct error *events_add_default(struct event_list *list, int *why_not)
+{
+	size_t first = list->events.count;
+
+	TRY(events_parse(list, "cycles:P"));
+	*why_not = try_sampling(list, &list->events.items[first]);
+	/* Any other failure would stop the clock as well, and the real opening will explain it. */
+	if (*why_not == ENOENT || *why_not == ENODEV || *why_not == ENXIO ||
+	    *why_not == EOPNOTSUPP) {
+		list->events.count = first;
+		TRY(events_parse(list, "cpu-clock"));
+	} else {
+		*why_not = 0;
+	}
+	for (size_t i = first; i < list->events.count; i++)
+		list->events.items[i].is_default = true;
+	return NULL;
+}
+
+static const char *with_user_modifier(struct arena *arena, const char *name)
+{
+	const char *last = name + strlen(name);
+
+	while (last > name && last[-1] != ':' && last[-1] != '/')
+		last--;
+
+	bool has_modifiers = last > name && (!*last || modifiers_are_valid(last));
+	return arena_format(arena, has_modifiers ? "%su" : "%s:u", name);
+}
+
+struct error *event_keep_to_user(struct event_list *list, struct event *event)
+{
+	const char *name = with_user_modifier(&list->arena, event->name);
+	const char *written = with_user_modifier(&list->arena, event->written);
+
+	TRY_ALLOC(name && written);
+	event->name = name;
+	event->written = written;
+	event->attr.flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+	return NULL;
+}

@@ -1,0 +1,8 @@
+/* From the name of one event to the events that it stands for. */
+#pragma once
+
+#include "events/events.h"
+#include "events/syntax.h"
+
+/* Appends at least one event to the list. `phrase` is part of `text`. */
+struct error *lookup_phrase(struct event_list *list, const char *text, const struct phrase *phrase);

@@ -1,0 +1,71 @@
+#include "events/modifiers.h"
+
+enum { MOST_PRECISE = 3 };
+
+/* In the order of the MODIFIER_* bits. */
+static const char known[] = "ukhGHIpPSDWe";
+
+bool modifiers_are_valid(const char *letters)
+{
+	return letters[0] && !letters[strspn(letters, known)];
+}
+
+void event_set_levels(struct event *event, unsigned levels)
+{
+	uint64_t *flags = &event->attr.flags;
+
+	event->modifiers = (event->modifiers & ~(unsigned)MODIFIER_LEVELS) | levels;
+	*flags &= ~(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV);
+	*flags |= (levels & MODIFIER_USER ? 0 : ATTR_EXCLUDE_USER) |
+		  (levels & MODIFIER_KERNEL ? 0 : ATTR_EXCLUDE_KERNEL) |
+		  (levels & MODIFIER_HYPERVISOR ? 0 : ATTR_EXCLUDE_HV);
+}
+
+static void update_attr(struct event *event, unsigned precision)
+{
+	unsigned given = event->modifiers, sides = given & (MODIFIER_GUEST | MODIFIER_HOST);
+	uint64_t *flags = &event->attr.flags;
+
+	if (given & MODIFIER_LEVELS)
+		event_set_levels(event, given & MODIFIER_LEVELS);
+	if (given & MODIFIER_MOST_PRECISE)
+		precision = MOST_PRECISE;
+	*flags &= ~(ATTR_EXCLUDE_HOST | ATTR_EXCLUDE_GUEST | ATTR_PRECISE_MASK);
+	*flags |= (sides == MODIFIER_GUEST ? ATTR_EXCLUDE_HOST : 0) |
+		  (sides == MODIFIER_HOST ? ATTR_EXCLUDE_GUEST : 0) |
+		  (given & MODIFIER_NOT_IDLE ? ATTR_EXCLUDE_IDLE : 0) |
+		  (given & MODIFIER_PINNED ? ATTR_PINNED : 0) |
+		  (given & MODIFIER_EXCLUSIVE ? ATTR_EXCLUSIVE : 0) |
+		  (uint64_t)precision << ATTR_PRECISE_SHIFT;
+}
+
+static struct error *unknown_modifier(const char *text, size_t at)
+{
+	if (strchr("bRX", text[at]))
+		return syntax_error(text, at, "perf's modifier '%c' is not built yet", text[at]);
+	return error_explain(syntax_error(text, at, "'%c' is not a modifier", text[at]),
+			     "The modifiers are u k h G H I p P S D W e.");
+}
+
+struct error *modifiers_apply(const char *text, struct token letters, struct event *event)
+{
+	unsigned seen = 0, precision = 0;
+
+	if (!letters.text)
+		return NULL;
+	if (!letters.text[0])
+		return syntax_error(text, letters.at, "expected a modifier after ':'");
+	for (size_t i = 0; letters.text[i]; i++) {
+		const char *found = strchr(known, letters.text[i]);
+		if (!found)
+			return unknown_modifier(text, letters.at + i);
+
+		unsigned modifier = 1U << (found - known);
+		if (modifier == MODIFIER_PRECISE ? ++precision > MOST_PRECISE : seen & modifier)
+			return syntax_error(text, letters.at + i, "one '%c' too many", *found);
+		seen |= modifier;
+	}
+	event->modifiers |= seen;
+	update_attr(event, MAX(precision, attr_precision(&event->attr)));
+	return NULL;
+}

@@ -1,0 +1,9 @@
+/* The letters after an event or a group. */
+#pragma once
+
+#include "events/events.h"
+#include "events/syntax.h"
+
+bool modifiers_are_valid(const char *letters);
+/* Adds to what the event has. `text` is all that `letters` is part of, for an error. */
+struct error *modifiers_apply(const char *text, struct token letters, struct event *event);

@@ -1,0 +1,19 @@
+/* The few names that are nearest to a mistyped one. */
+#pragma once
+
+#include "base/error.h"
+
+enum { NEAREST_COUNT = 3 };
+
+/* Set `typed`, and zero the rest. Candidates must outlive it. */
+struct nearest {
+	const char *typed;
+	struct {
+		const char *name;
+		unsigned distance;
+	} best[NEAREST_COUNT];
+};
+
+void nearest_offer(struct nearest *nearest, const char *candidate);
+/* Adds "Did you mean...?" if anything was near. */
+RETURNS_ERROR struct error *nearest_explain(const struct nearest *nearest, struct error *error);

@@ -1,0 +1,283 @@
+#include "events/terms.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "events/generic.h"
+#include "events/nearest.h"
+#include "events/vendor.h"
+
+struct encoder {
+	struct event_list *list;
+	const char *text;
+	struct terms terms; /* the user's */
+	struct pmu *pmu;
+	struct event *event;
+	const char *alias; /* the term that chose the event */
+};
+
+static const char *const config_words[CONFIG_WORDS + 1] = { "config", "config1", "config2",
+							    "config3", "config4" };
+static const char *const settings[] = { "name",	      "period",	   "freq", "call-graph",
+					"stack-size", "max-stack", NULL };
+static const char *const not_built[] = {
+	"time",	   "branch_type", "inherit",	"no-inherit",	   "overwrite", "no-overwrite",
+	"percore", "aux-output",  "aux-action", "aux-sample-size", "metric-id", "nr",
+	"cpu",	   "ratio-to-prev", NULL,
+};
+static const char *const call_graphs[] = { "fp", "dwarf", "unwind", "lbr", "no", NULL };
+
+static int index_in(const char *const *words, const char *word)
+{
+	for (int i = 0; words[i]; i++)
+		if (text_equal(words[i], word))
+			return i;
+	return -1;
+}
+
+static uint64_t *config_word(struct event_attr *attr, unsigned word)
+{
+	uint64_t *words[CONFIG_WORDS] = { &attr->config, &attr->config1, &attr->config2,
+					  &attr->config3, &attr->config4 };
+
+	return words[word];
+}
+
+/* A term without a value means 1. */
+static struct error *term_number(const struct encoder *encoder, const struct term *term,
+				 uint64_t least, uint64_t most, uint64_t *out)
+{
+	*out = 1;
+	if ((!term->value.text || text_to_u64(term->value.text, out)) && *out >= least &&
+	    *out <= most)
+		return NULL;
+	return syntax_error(encoder->text, term->value.text ? term->value.at : term->name.at,
+			    "'%s' takes a number from %" PRIu64 " to %" PRIu64, term->name.text,
+			    least, most);
+}
+
+static struct error *apply_setting(const struct encoder *encoder, const struct term *term)
+{
+	enum { LARGEST_STACK = 65528 };
+	struct event_terms *terms = &encoder->event->terms;
+	const char *name = term->name.text;
+	uint64_t number;
+
+	if (!term->value.text)
+		return syntax_error(encoder->text, term->name.at, "'%s' needs a value", name);
+	if (text_equal(name, "name")) {
+		encoder->event->name = term->value.text;
+	} else if (text_equal(name, "period")) {
+		TRY(term_number(encoder, term, 1, INT64_MAX, &terms->period));
+		terms->frequency = 0;
+	} else if (text_equal(name, "freq")) {
+		TRY(term_number(encoder, term, 1, INT32_MAX, &terms->frequency));
+		terms->period = 0;
+	} else if (text_equal(name, "stack-size")) {
+		TRY(term_number(encoder, term, 1, LARGEST_STACK, &number));
+		terms->stack_size = (uint32_t)align_up(number, sizeof(uint64_t));
+	} else if (text_equal(name, "max-stack")) {
+		TRY(term_number(encoder, term, 1, UINT16_MAX, &number));
+		terms->max_stack = (uint16_t)number;
+	} else if (index_in(call_graphs, term->value.text) >= 0) {
+		terms->call_graph = term->value.text;
+	} else {
+		return syntax_error(encoder->text, term->value.at,
+				    "'call-graph' takes fp, dwarf, unwind, lbr or no");
+	}
+	return NULL;
+}
+
+/* The value's low bits fill the mask's lowest range first. */
+static struct error *apply_format(const struct encoder *encoder, const struct term *term,
+				  struct pmu_format format)
+{
+	uint64_t *word = config_word(&encoder->event->attr, format.word), value;
+
+	TRY(term_number(encoder, term, 0, UINT64_MAX >> (64 - __builtin_popcountll(format.mask)),
+			&value));
+	*word &= ~format.mask;
+	for (uint64_t left = format.mask; left; left &= left - 1, value >>= 1)
+		*word |= value & 1 ? left & -left : 0;
+	return NULL;
+}
+
+static bool find_format(const struct encoder *encoder, const char *name, struct pmu_format *out)
+{
+	int word = index_in(config_words, name);
+
+	if (word < 0)
+		return encoder->pmu && pmu_format(encoder->list->system, encoder->pmu, name, out);
+	*out = (struct pmu_format){ .word = (unsigned)word, .mask = UINT64_MAX };
+	return true;
+}
+
+static struct error *unknown_term(const struct encoder *encoder, const struct token *name)
+{
+	SCOPED(listing) formats = { 0 };
+	SCOPED(buffer) names = { 0 };
+	struct nearest near = { .typed = name->text };
+	const struct pmu *pmu = encoder->pmu;
+
+	if (index_in(not_built, name->text) >= 0)
+		return syntax_error(encoder->text, name->at, "perf's term '%s' is not built yet",
+				    name->text);
+	if (pmu) {
+		system_list(encoder->list->system, &formats, PMU_FOLDER "/%s/format", pmu->name);
+		vec_for_each(alias, &pmu->aliases.names)
+			nearest_offer(&near, *alias);
+	}
+	vec_for_each(format, &formats.names) {
+		nearest_offer(&near, *format);
+		buffer_printf(&names, "%s, ", *format);
+	}
+	for (const char *const *setting = settings; *setting; setting++) {
+		nearest_offer(&near, *setting);
+		buffer_printf(&names, "%s, ", *setting);
+	}
+
+	struct error *error = syntax_error(encoder->text, name->at, "%s has no term%s '%s'",
+					   pmu ? pmu->name : "this event", pmu ? " or event" : "",
+					   name->text);
+	if (error->kind == ERROR_USAGE)
+		error->kind = ERROR_NOT_FOUND;
+	return error_explain(nearest_explain(&near, error),
+			     "Its terms are %sand config to config4.", buffer_as_text(&names));
+}
+
+static bool user_gives(const struct encoder *encoder, const char *name)
+{
+	for (size_t i = 0; i < encoder->terms.count; i++)
+		if (text_equal(encoder->terms.items[i].name.text, name))
+			return true;
+	return false;
+}
+
+static struct error *apply_definition(const struct encoder *user, const char *definition)
+{
+	struct scanner scanner = { .text = definition, .arena = &user->list->arena };
+	struct encoder encoder = *user;
+	struct pmu_format format;
+	struct terms terms;
+
+	encoder.text = definition;
+	TRY(scan_terms(&scanner, &terms));
+	for (size_t i = 0; i < terms.count; i++) {
+		const struct term *term = &terms.items[i];
+
+		if (term->value.text && text_equal(term->value.text, "?")) {
+			if (!user_gives(user, term->name.text))
+				return error_new(ERROR_USAGE, "it needs a value: %s/%s,%s=N/",
+						 user->pmu->name, user->alias, term->name.text);
+		} else if (find_format(&encoder, term->name.text, &format)) {
+			TRY(apply_format(&encoder, term, format));
+		} else if (index_in(settings, term->name.text) < 0) {
+			return unknown_term(&encoder, &term->name);
+		}
+	}
+	return NULL;
+}
+
+static struct error *apply_alias(const struct encoder *encoder, const char *alias)
+{
+	const struct system *system = encoder->list->system;
+	struct event *event = encoder->event;
+	AUTO_FREE char *path = text_format(PMU_FOLDER "/%s/events/%s", encoder->pmu->name, alias);
+	char line[1024];
+
+	TRY_ALLOC(path);
+	system_line(system, line, sizeof(line), "%s", path);
+
+	struct error *error = apply_definition(encoder, line);
+	if (error)
+		return error_context(error, "%s/%s/", encoder->pmu->name, alias);
+	if (system_line(system, line, sizeof(line), "%s.scale", path)) {
+		event->scale = strtod(line, NULL);
+		if (!isnormal(event->scale))
+			return error_new(ERROR_DAMAGED, "%s.scale holds no number", path);
+	}
+	if (system_line(system, line, sizeof(line), "%s.unit", path))
+		TRY_ALLOC(event->unit = arena_text(&encoder->list->arena, line));
+	event->per_package = system_number(system, 0, "%s.per-pkg", path);
+	event->snapshot = system_number(system, 0, "%s.snapshot", path);
+	return NULL;
+}
+
+/* A generic name inside the slashes of a PMU that serves it, as in cpu_atom/cycles/. */
+static bool apply_generic(const struct encoder *encoder, const char *name)
+{
+	struct event found = { 0 };
+
+	if (!generic_find(name, &found) || found.tool)
+		return false;
+	if (found.attr.type == EVENT_TYPE_SOFTWARE ? encoder->pmu->type != EVENT_TYPE_SOFTWARE
+						   : !encoder->pmu->core)
+		return false;
+	encoder->event->attr.type = found.attr.type;
+	encoder->event->attr.config = found.attr.config;
+	if (encoder->event->hybrid)
+		encoder->event->attr.config |= (uint64_t)encoder->pmu->type << CONFIG_PMU_SHIFT;
+	return true;
+}
+
+static struct error *choose_event(struct encoder *encoder, const struct token *name)
+{
+	struct event_attr *attr = &encoder->event->attr, vendors;
+	const char *alias;
+
+	if (!encoder->pmu)
+		return unknown_term(encoder, name);
+	TRY(pmu_find_alias(encoder->list->system, encoder->pmu, name->text, &alias));
+
+	const char *former = encoder->alias;
+	encoder->alias = name->text;
+	if (alias) {
+		TRY(apply_alias(encoder, alias));
+	} else if (!apply_generic(encoder, name->text) && !raw_config(name->text, &attr->config)) {
+		if (!vendor_encode(encoder->list, name->text, &vendors) ||
+		    vendors.type != encoder->pmu->type)
+			return unknown_term(encoder, name);
+		attr->config = vendors.config;
+		attr->config1 = vendors.config1;
+	}
+	if (former)
+		return syntax_error(encoder->text, name->at, "'%s' and '%s' are two events", former,
+				    name->text);
+	return NULL;
+}
+
+/* Whole words come after the event that they amend, and single fields after both. */
+enum pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
+
+static struct error *apply_term(struct encoder *encoder, const struct term *term, enum pass pass)
+{
+	const char *name = term->name.text, *value = term->value.text;
+	struct pmu_format format;
+
+	if (index_in(settings, name) >= 0)
+		return pass == PASS_FIELDS ? apply_setting(encoder, term) : NULL;
+	if (text_equal(name, "event") && value && !strchr("0123456789", value[0]))
+		return pass == PASS_EVENT ? choose_event(encoder, &term->value) : NULL;
+	if (find_format(encoder, name, &format)) {
+		enum pass wanted = index_in(config_words, name) >= 0 ? PASS_WORDS : PASS_FIELDS;
+
+		return pass == wanted ? apply_format(encoder, term, format) : NULL;
+	}
+	if (pass != PASS_EVENT)
+		return NULL;
+	if (value && !text_equal(value, "1"))
+		return unknown_term(encoder, &term->name);
+	return choose_event(encoder, &term->name);
+}
+
+struct error *terms_apply(struct event_list *list, const char *text, struct terms terms,
+			  struct pmu *pmu, struct event *event)
+{
+	struct encoder encoder = { list, text, terms, pmu, event };
+
+	for (enum pass pass = 0; pass < PASSES; pass++)
+		for (size_t i = 0; i < terms.count; i++)
+			TRY(apply_term(&encoder, &terms.items[i], pass));
+	return NULL;
+}

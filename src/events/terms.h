@@ -1,0 +1,12 @@
+/* What stands between an event's slashes. */
+#pragma once
+
+#include "events/events.h"
+#include "events/syntax.h"
+
+/*
+ * Applies the terms, which are part of `text`. With a `pmu` they may name its aliases and formats.
+ * A term that does not exist is ERROR_NOT_FOUND.
+ */
+struct error *terms_apply(struct event_list *list, const char *text, struct terms terms,
+			  struct pmu *pmu, struct event *event);

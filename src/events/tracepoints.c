@@ -1,0 +1,82 @@
+#include "events/tracepoints.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "base/text.h"
+#include "os/tracefs.h"
+
+static bool is_absent(int result)
+{
+	return result == -ENOENT || result == -ENOTDIR || result == -ENAMETOOLONG;
+}
+
+/* The entries of events/BELOW that match. A plain name costs no listing. */
+static struct error *match_entries(struct event_list *list, const char *below, const char *pattern,
+				   struct listing *out)
+{
+	const char *folder;
+	size_t kept = 0;
+
+	TRY(events_tracefs(list, &folder));
+	if (!strpbrk(pattern, "*?[")) {
+		if (pattern[0] == '.' || !pattern[0])
+			return NULL;
+		TRY_ALLOC(vec_reserve(&out->names, 1) && (out->names.items[0] = strdup(pattern)));
+		out->names.count = 1;
+		return NULL;
+	}
+
+	int result = system_list(list->system, out, "%s/events/%s", folder, below);
+	if (result < 0 && !is_absent(result))
+		return tracefs_unreadable(folder, -result);
+	vec_for_each(entry, &out->names) {
+		if (fnmatch(pattern, *entry, 0) == 0 && !text_equal(*entry, "enable") &&
+		    !text_equal(*entry, "filter"))
+			out->names.items[kept++] = *entry;
+		else
+			free(*entry);
+	}
+	out->names.count = kept;
+	return NULL;
+}
+
+struct error *tracepoints_match(struct event_list *list, const char *system, const char *name,
+				struct tracepoint_names *out)
+{
+	SCOPED(listing) systems = { 0 };
+
+	TRY(match_entries(list, "", system, &systems));
+	vec_for_each(found, &systems.names) {
+		SCOPED(listing) names = { 0 };
+
+		TRY(match_entries(list, *found, name, &names));
+		vec_for_each(event, &names.names) {
+			const char *full = arena_format(&list->arena, "%s:%s", *found, *event);
+
+			TRY_ALLOC(full && vec_push(&out->names, full));
+		}
+	}
+	return NULL;
+}
+
+struct error *tracepoint_id(struct event_list *list, const char *full_name, int64_t *out)
+{
+	SCOPED(buffer) id = { 0 };
+	int colon = (int)strcspn(full_name, ":");
+	const char *folder;
+
+	TRY(events_tracefs(list, &folder));
+
+	int result = system_read(list->system, &id, "%s/events/%.*s/%s/id", folder, colon,
+				 full_name, full_name + colon + 1);
+	if (result < 0 && !is_absent(result))
+		return tracefs_unreadable(folder, -result);
+	*out = id.size ? strtoll(buffer_as_text(&id), NULL, 10) : -1;
+	return NULL;
+}
+
+void tracepoint_names_release(struct tracepoint_names *names)
+{
+	vec_release(&names->names);
+}

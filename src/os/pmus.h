@@ -1,0 +1,53 @@
+/* The kernel's sources of events, as sysfs describes them. */
+#pragma once
+
+#include "os/cpus.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
+struct pmu {
+	const char *name;
+	uint32_t type;
+	bool core; /* it serves the generic hardware events */
+	bool cpu_wide; /* it cannot follow a task */
+	struct cpus cpus; /* empty if it opens on any */
+
+	struct listing aliases; /* see pmu_read_aliases */
+	bool aliases_read;
+};
+
+struct pmus {
+	VEC(struct pmu) all;
+	size_t cores; /* more than one on a hybrid processor */
+	struct listing names;
+};
+
+/* Without sysfs there are none. Release *out in any case. */
+struct error *pmus_read(const struct system *system, struct pmus *out);
+void pmus_release(struct pmus *pmus);
+/* These return NULL if there is none. */
+struct pmu *pmus_find(const struct pmus *pmus, const char *name);
+struct pmu *pmus_find_type(const struct pmus *pmus, uint32_t type);
+
+/* Whether `typed` names the PMU: "imc", "uncore_imc" and "*imc*" all name "uncore_imc_0". */
+bool pmu_matches(const struct pmu *pmu, const char *typed);
+/* The length of the name without a box's number. */
+size_t pmu_stem_length(const struct pmu *pmu);
+
+/* Fills `aliases` with the names of the PMU's events. */
+struct error *pmu_read_aliases(const struct system *system, struct pmu *pmu);
+/* Sets *out to the alias as sysfs spells it, whatever the case of `typed`, or to NULL. */
+struct error *pmu_find_alias(const struct system *system, struct pmu *pmu, const char *typed,
+			     const char **out);
+
+/* Where a term's value goes. */
+struct pmu_format {
+	unsigned word; /* 0 for config, 1 for config1... */
+	uint64_t mask;
+};
+
+enum { CONFIG_WORDS = 5 };
+
+/* False if the PMU has no such term. */
+MUST_USE bool pmu_format(const struct system *system, const struct pmu *pmu, const char *term,
+			 struct pmu_format *out);
