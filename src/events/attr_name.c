@@ -21,8 +21,9 @@ static void add_modifiers(const struct event_attr *attr, struct buffer *out)
 		char letter;
 		uint64_t excluded_by;
 	} letters[] = {
-		{ 'k', ATTR_EXCLUDE_KERNEL }, { 'u', ATTR_EXCLUDE_USER },  { 'h', ATTR_EXCLUDE_HV },
-		{ 'p', 0 },		      { 'H', ATTR_EXCLUDE_HOST }, { 'G', ATTR_EXCLUDE_GUEST },
+		{ 'k', ATTR_EXCLUDE_KERNEL }, { 'u', ATTR_EXCLUDE_USER },
+		{ 'h', ATTR_EXCLUDE_HV },     { 'p', 0 },
+		{ 'H', ATTR_EXCLUDE_HOST },   { 'G', ATTR_EXCLUDE_GUEST },
 	};
 	size_t start = out->size;
 

@@ -56,7 +56,8 @@ struct error *breakpoint_parse(const char *text, struct token head, struct event
 
 		at++;
 		if (!take_number(&at, &attr->config2) || !attr->config2)
-			return syntax_error(text, column, "expected a length, such as 1, 2, 4 or 8");
+			return syntax_error(text, column,
+					    "expected a length, such as 1, 2, 4 or 8");
 	}
 
 	size_t access_column = COLUMN + 1;

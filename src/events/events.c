@@ -176,9 +176,9 @@ struct error *events_add_filter(struct event_list *list, const char *filter)
 		struct event *event = &list->events.items[i];
 
 		if (event->attr.type != EVENT_TYPE_TRACEPOINT)
-			return error_explain(error_new(ERROR_USAGE, "%s is not a tracepoint",
-						       event->name),
-					     "A filter is for all events of the -e before it.");
+			return error_explain(
+				error_new(ERROR_USAGE, "%s is not a tracepoint", event->name),
+				"A filter is for all events of the -e before it.");
 		event->filter = event->filter ? arena_format(&list->arena, "(%s) && (%s)",
 							     event->filter, filter)
 					      : arena_text(&list->arena, filter);

@@ -1,4 +1,5 @@
-/* The events that have the same name on every machine: hardware, software, cache and tool events. */
+/* The events that have the same name on every machine: hardware, software, cache and tool events.
+ */
 #pragma once
 
 #include "events/events.h"

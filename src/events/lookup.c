@@ -254,12 +254,13 @@ static struct error *unknown_name(struct lookup *lookup)
 		if (slashed)
 			nearest_offer(&near, pmu->name);
 
-	struct error *error = nearest_explain(
-		&near, syntax_error(lookup->text, lookup->phrase->head.at,
-				    "this machine has no event%s '%s'", slashed ? " or PMU" : "",
-				    lookup->name));
+	struct error *error =
+		nearest_explain(&near, syntax_error(lookup->text, lookup->phrase->head.at,
+						    "this machine has no event%s '%s'",
+						    slashed ? " or PMU" : "", lookup->name));
 	if (!near.best[0].name && !strchr(lookup->name, ':') && !pmus->cores)
-		error = error_explain(error, "It has no hardware counters: 'tacho doctor' says why.");
+		error = error_explain(error,
+				      "It has no hardware counters: 'tacho doctor' says why.");
 	else if (!near.best[0].name && !vendor_available(list))
 		error = error_explain(error, "The processor maker's own names need libpfm4, "
 					     "which is not installed.");

@@ -22,9 +22,9 @@ static const char *const config_words[CONFIG_WORDS + 1] = { "config", "config1",
 static const char *const settings[] = { "name",	      "period",	   "freq", "call-graph",
 					"stack-size", "max-stack", NULL };
 static const char *const not_built[] = {
-	"time",	   "branch_type", "inherit",	"no-inherit",	   "overwrite", "no-overwrite",
-	"percore", "aux-output",  "aux-action", "aux-sample-size", "metric-id", "nr",
-	"cpu",	   "ratio-to-prev", NULL,
+	"time",		"branch_type", "inherit",    "no-inherit",    "overwrite",
+	"no-overwrite", "percore",     "aux-output", "aux-action",    "aux-sample-size",
+	"metric-id",	"nr",	       "cpu",	     "ratio-to-prev", NULL,
 };
 static const char *const call_graphs[] = { "fp", "dwarf", "unwind", "lbr", "no", NULL };
 
@@ -137,9 +137,9 @@ static struct error *unknown_term(const struct encoder *encoder, const struct to
 		buffer_printf(&names, "%s, ", *setting);
 	}
 
-	struct error *error = syntax_error(encoder->text, name->at, "%s has no term%s '%s'",
-					   pmu ? pmu->name : "this event", pmu ? " or event" : "",
-					   name->text);
+	struct error *error =
+		syntax_error(encoder->text, name->at, "%s has no term%s '%s'",
+			     pmu ? pmu->name : "this event", pmu ? " or event" : "", name->text);
 	if (error->kind == ERROR_USAGE)
 		error->kind = ERROR_NOT_FOUND;
 	return error_explain(nearest_explain(&near, error),

@@ -1,0 +1,117 @@
+#include "explain/facts.h"
+
+#include "base/text.h"
+
+enum { CAP_SYS_ADMIN_BIT = 21, CAP_PERFMON_BIT = 38, SECCOMP_FILTER_MODE = 2 };
+
+#define KVM_CURE                                                                    \
+	"Have its host pass them on (QEMU: -cpu host; libvirt: <pmu state='on'/>; " \
+	"module option kvm.enable_pmu=1)."
+
+/* A mark is a CPUID signature, or the start of the firmware's vendor. Clouds come first. */
+static const struct {
+	const char *marks[2];
+	struct hypervisor hypervisor;
+} known[] = {
+	{ { "Amazon EC2" },
+	  { "Amazon EC2", "Use an instance type that has them; a metal size has them all." } },
+	{ { "Google" },
+	  { "Google Compute Engine",
+	    "Create the instance with --performance-monitoring-unit=standard." } },
+	{ { "KVMKVMKVM", "Linux KVM Hv" }, { "KVM", KVM_CURE } },
+	{ { "TCGTCGTCGTCG" },
+	  { "QEMU", "QEMU emulates no x86 counters: start it with -accel kvm -cpu host." } },
+	{ { "VMwareVMware", "VMware" },
+	  { "VMware",
+	    "Turn on \"Virtualize CPU performance counters\" (vpmc.enable = \"TRUE\")." } },
+	{ { "Microsoft Hv" },
+	  { "Hyper-V", "On the host, with the VM off: Set-VMProcessor NAME -Perfmon @(\"pmu\")" } },
+	{ { "XenVMMXenVMM", "Xen" }, { "Xen", "Boot the host's Xen with vpmu=on." } },
+	{ { "VBoxVBoxVBox", "innotek" },
+	  { "VirtualBox", "VirtualBox cannot pass them on: use KVM, VMware or bare metal." } },
+	{ { "QEMU", "linux,dummy-virt" },
+	  { "QEMU", "Start it with -cpu host,pmu=on (libvirt: <pmu state='on'/>)." } },
+};
+
+static const struct hypervisor unknown_hypervisor = { "virtual",
+						      "Ask its host to turn on the virtual PMU." };
+
+static bool bears(const char *text, const char *mark)
+{
+	return mark && text_starts(text, mark);
+}
+
+static const struct hypervisor *find_hypervisor(const struct system *system)
+{
+	char signature[13], vendor[128];
+
+	system->hypervisor_signature(system, signature);
+	if (!system_line(system, vendor, sizeof(vendor), "/sys/class/dmi/id/sys_vendor"))
+		system_line(system, vendor, sizeof(vendor),
+			    "/sys/firmware/devicetree/base/compatible");
+	/* A cloud's bare metal and its laptops carry the vendor's name too. */
+	if (!signature[0] && (bears(vendor, "Google") || bears(vendor, "Amazon EC2")))
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		for (size_t j = 0; j < COUNT_OF(known[i].marks); j++)
+			if (bears(signature, known[i].marks[j]) || bears(vendor, known[i].marks[j]))
+				return &known[i].hypervisor;
+	return signature[0] ? &unknown_hypervisor : NULL;
+}
+
+static uint64_t status_field(const char *status, const char *label, int base)
+{
+	const char *line = strstr(status, label);
+
+	return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+static bool in_user_namespace(const struct system *system)
+{
+	char map[1024];
+
+	return system_line(system, map, sizeof(map), "/proc/self/uid_map") &&
+	       !text_ends(map, " 4294967295");
+}
+
+int64_t kernel_setting(const struct system *system, const char *name, int64_t fallback)
+{
+	return system_number(system, fallback, "/proc/sys/kernel/%s", name);
+}
+
+struct facts facts_gather(const struct system *system)
+{
+	SCOPED(buffer) file = { 0 };
+
+	system_read(system, &file, "/proc/self/status");
+
+	const char *status = buffer_as_text(&file);
+	int paranoid = (int)kernel_setting(system, "perf_event_paranoid", PARANOID_UNKNOWN);
+	bool confined = in_user_namespace(system);
+	uint64_t capabilities = confined ? 0 : status_field(status, "\nCapEff:", 16);
+	/* Debian's levels above 2 yield only to CAP_SYS_ADMIN. */
+	uint64_t enough = BIT(CAP_SYS_ADMIN_BIT) | (paranoid > 2 ? 0 : BIT(CAP_PERFMON_BIT));
+
+	return (struct facts){
+		.has_perf_events =
+			paranoid != PARANOID_UNKNOWN || !system_has(system, "/proc/sys/kernel"),
+		.paranoid = paranoid,
+		.privileged = capabilities & enough,
+		.seccomp = status_field(status, "\nSeccomp:", 10) == SECCOMP_FILTER_MODE,
+		.in_container = confined || system_has(system, "/.dockerenv") ||
+				system_has(system, "/run/.containerenv"),
+		.nmi_watchdog = kernel_setting(system, "nmi_watchdog", 0) > 0,
+		.hypervisor = find_hypervisor(system),
+	};
+}
+
+int trial_open(const struct system *system, struct event_attr attr)
+{
+	struct event_place here = { .pid = 0, .cpu = -1, .group_fd = -1 };
+
+	attr.size = MAX(attr.size, ATTR_SIZE_PORTABLE);
+	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
+
+	AUTO_CLOSE int fd = system->open_event(system, &attr, here);
+	return fd < 0 ? -fd : 0;
+}
