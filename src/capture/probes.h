@@ -10,11 +10,12 @@ struct descriptor {
 	struct thread_id thread; /* -1 for any */
 };
 
-/* The facts that explain/ puts into words. The event's attribute is the one last tried. */
+/* The facts that explain/ puts into words. */
 struct probe_failure {
 	int code; /* an errno value, or 0 */
 	bool in_filter; /* the event opened, but its filter was refused */
 	struct event_place place;
+	struct event_attr attr; /* as last tried */
 };
 
 /* An event has descriptors or a failure, or neither: a tool event, or one for other CPUs. */
@@ -24,7 +25,9 @@ struct probe {
 	const char *cgroup; /* its name, or NULL */
 	bool kept_to_user; /* the kernel refused more; its name says so now */
 	bool ungrouped; /* its weak group did not open as one */
-	uint64_t shed_samples; /* SAMPLE_* bits that this kernel does not know */
+
+	bool settled; /* it has opened once, so its attribute changes no more */
+	int cgroup_fd;
 };
 
 struct probes_setup {
@@ -45,6 +48,7 @@ struct probes {
 	const struct target *target;
 	struct probes_setup setup;
 	size_t threads_done;
+	struct probe_failure last_passed_over;
 };
 
 /*

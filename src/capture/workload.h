@@ -12,7 +12,7 @@ struct workload {
 	const char *name;
 	int gate; /* a byte through it lets the child exec; an errno value comes back on failure */
 	bool started, ended;
-	bool stopped_by_us; /* workload_stop had to signal it */
+	bool stopped_by_us; /* it did not end by itself */
 	int wait_status; /* these two once it has ended */
 	struct rusage usage;
 };
@@ -30,7 +30,9 @@ struct error *workload_prepare(struct workload *workload, const struct workload_
 struct error *workload_start(struct workload *workload);
 /* Whether it has ended. Does not wait. */
 bool workload_poll(struct workload *workload);
-/* Ends it with `signal_number`, and with SIGKILL if it has not gone two seconds later. */
+/* Asks it to end, unless it has ended or was asked before. Does not wait. */
+void workload_signal(struct workload *workload, int signal_number);
+/* The same, and waits. It may take its time to shut down; a further interrupt kills it. */
 void workload_stop(struct workload *workload, int signal_number);
 /* As a shell gives it: 128 plus the signal that killed it. 0 if workload_stop ended it. */
 int workload_exit_status(const struct workload *workload);

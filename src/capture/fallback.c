@@ -1,0 +1,101 @@
+#include "capture/fallback.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#define ATTR_USER_ONLY (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
+
+static bool raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= limit.rlim_max)
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int open_with_room(const struct system *system, struct event_attr *attr, struct event_place place)
+{
+	int fd = system->open_event(system, attr, place);
+
+	if (fd == -EMFILE && raise_file_limit())
+		return system->open_event(system, attr, place);
+	return fd;
+}
+
+static bool drop(uint64_t *word, uint64_t bits)
+{
+	bool had = *word & bits;
+
+	*word &= ~bits;
+	return had;
+}
+
+/* Gives up the newest of the comforts that an older kernel may not know. */
+static bool shed_newest(const struct event *event, struct event_attr *attr)
+{
+	if (drop(&attr->read_format, READ_LOST) || drop(&attr->flags, ATTR_BUILD_ID))
+		return true;
+	if (drop(&attr->sample_type, SAMPLE_WEIGHT_STRUCT)) {
+		attr->sample_type |= SAMPLE_WEIGHT;
+		return true;
+	}
+	return drop(&attr->branch_sample_type, BRANCH_HW_INDEX) ||
+	       drop(&attr->flags, ATTR_BPF_EVENT | ATTR_KSYMBOL) ||
+	       (!(event->modifiers & MODIFIER_HOST) && drop(&attr->flags, ATTR_EXCLUDE_GUEST));
+}
+
+/* A change that does not help is taken back, so that the failure describes what was asked for. */
+static int open_shedding(const struct system *system, const struct event *event,
+			 struct event_attr *attr, struct event_place place)
+{
+	int fd = open_with_room(system, attr, place);
+	struct event_attr trial = *attr;
+
+	if (fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST) &&
+	    !(trial.flags & ATTR_EXCLUDE_GUEST) && trial.type != EVENT_TYPE_SOFTWARE) {
+		trial.flags |= ATTR_EXCLUDE_GUEST; /* some PMUs cannot count guests at all */
+		fd = open_with_room(system, &trial, place);
+	}
+	while (fd == -EINVAL && shed_newest(event, &trial))
+		fd = open_with_room(system, &trial, place);
+	if (fd >= 0)
+		*attr = trial;
+	return fd;
+}
+
+static int open_most_precise(const struct system *system, const struct event *event,
+			     struct event_attr *attr, struct event_place place)
+{
+	int fd = open_shedding(system, event, attr, place);
+
+	while ((fd == -EOPNOTSUPP || fd == -EINVAL || fd == -ENOENT) &&
+	       (event->modifiers & MODIFIER_MOST_PRECISE) && attr_precision(attr)) {
+		attr->flags -= BIT(ATTR_PRECISE_SHIFT);
+		fd = open_shedding(system, event, attr, place);
+	}
+	return fd;
+}
+
+int open_with_fallbacks(const struct system *system, const struct event *event,
+			struct event_attr *attr, struct event_place place)
+{
+	struct event_attr trial = *attr;
+	int fd = open_most_precise(system, event, attr, place);
+
+	if ((fd != -EACCES && fd != -EPERM) || (event->modifiers & MODIFIER_LEVELS) ||
+	    (attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) || place.pid < 0)
+		return fd;
+
+	trial.flags |= ATTR_USER_ONLY;
+	if (trial.sample_type & SAMPLE_CALLCHAIN)
+		trial.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+
+	int second = open_most_precise(system, event, &trial, place);
+	/* This PMU cannot leave the kernel out, so the permission is what is missing. */
+	if (second == -EINVAL && place.group_fd < 0)
+		return fd;
+	*attr = trial;
+	return second;
+}

@@ -1,0 +1,204 @@
+#include "capture/target.h"
+
+#include <pwd.h>
+
+#include "base/keyset.h"
+#include "base/text.h"
+
+void target_release(struct target *target)
+{
+	thread_list_release(&target->threads);
+	vec_release(&target->processes);
+	vec_release(&target->cgroups);
+	cpus_release(&target->cpus);
+	arena_release(&target->arena);
+}
+
+/* Drops each thread that stands earlier in the list too. */
+static struct error *drop_repeats(struct thread_list *threads)
+{
+	SCOPED(keyset) seen = { 0 };
+
+	vec_for_each(id, &threads->ids) {
+		uint32_t place = keyset_add(&seen, &(uint64_t){ (uint64_t)id->tid }, 1);
+
+		TRY_ALLOC(place != KEY_NONE);
+		threads->ids.items[place] = *id;
+	}
+	threads->ids.count = seen.count;
+	return NULL;
+}
+
+struct error *target_add_new_threads(const struct system *system, struct target *target)
+{
+	vec_for_each(pid, &target->processes)
+		TRY(process_list_threads(system, *pid, &target->threads));
+	return drop_repeats(&target->threads);
+}
+
+static struct error *add_process(struct target *target, int32_t pid)
+{
+	vec_for_each(known, &target->processes)
+		if (*known == pid)
+			return NULL;
+	TRY_ALLOC(vec_push(&target->processes, pid));
+	return NULL;
+}
+
+static struct error *add_tasks(const struct system *system, const char *list, bool whole_processes,
+			       struct target *target)
+{
+	const char *noun = whole_processes ? "process" : "thread";
+	char *rest = arena_text(&target->arena, list);
+	TRY_ALLOC(rest);
+
+	for (const char *word; (word = strsep(&rest, ","));) {
+		struct thread_status status;
+		uint64_t id;
+
+		if (!text_to_u64(word, &id) || !id || id > INT32_MAX)
+			return error_new(ERROR_USAGE, "'%s' is not a %s id", word, noun);
+		if (!thread_status_read(system, (int32_t)id, &status))
+			return error_explain(
+				error_new(ERROR_NOT_FOUND, "there is no %s %s", noun, word),
+				"It has ended, or has this id only inside a container.");
+		if (whole_processes)
+			TRY(add_process(target, status.id.pid));
+		else
+			TRY_ALLOC(vec_push(&target->threads.ids, status.id));
+	}
+	return NULL;
+}
+
+static struct error *find_user(const char *name, uid_t *out)
+{
+	struct passwd entry, *found = NULL;
+	char texts[4 * KIB];
+	uint64_t number;
+
+	if (text_to_u64(name, &number) && number < UINT32_MAX)
+		*out = (uid_t)number;
+	else if (!getpwnam_r(name, &entry, texts, sizeof(texts), &found) && found)
+		*out = found->pw_uid;
+	else
+		return error_new(ERROR_NOT_FOUND, "there is no user '%s'", name);
+	return NULL;
+}
+
+static struct error *add_user(const struct system *system, const char *name, struct target *target)
+{
+	SCOPED(thread_list) all = { 0 };
+	uid_t user = 0;
+
+	TRY(find_user(name, &user));
+	TRY(process_list_all(system, &all));
+	vec_for_each(id, &all.ids) {
+		struct thread_status status;
+
+		if (id->pid != getpid() && thread_status_read(system, id->pid, &status) &&
+		    status.user == user)
+			TRY_ALLOC(vec_push(&target->processes, id->pid));
+	}
+	if (!target->processes.count)
+		return error_new(ERROR_NOT_FOUND, "the user '%s' has no running process", name);
+	target->by_user = true;
+	return NULL;
+}
+
+static struct error *add_cgroups(const struct cgroup_lists *lists, struct target *target)
+{
+	for (size_t i = 0; i < lists->count; i++) {
+		char *rest = arena_text(&target->arena, lists->texts[i]);
+		TRY_ALLOC(rest);
+
+		for (const char *name; (name = strsep(&rest, ","));)
+			TRY_ALLOC(vec_push(&target->cgroups, name));
+	}
+	return NULL;
+}
+
+static struct error *not_online(int cpu, const struct cpus *online)
+{
+	SCOPED(buffer) list = { 0 };
+
+	cpus_spell(online, &list);
+	return error_explain(error_new(ERROR_NOT_FOUND, "CPU %d is not online", cpu),
+			     "These are: %s", buffer_as_text(&list));
+}
+
+static struct error *choose_cpus(const struct system *system, const char *list,
+				 struct target *target)
+{
+	SCOPED(cpus) online = { 0 };
+
+	if (!list)
+		return cpus_online(system, &target->cpus);
+	TRY(cpus_parse(list, &target->cpus));
+	if (!target->cpus.numbers.count)
+		return error_new(ERROR_USAGE, "-C names no CPU");
+	TRY(cpus_online(system, &online));
+	vec_for_each(cpu, &target->cpus.numbers)
+		if (!cpus_has(&online, *cpu))
+			return not_online(*cpu, &online);
+	target->cpus_chosen = true;
+	return NULL;
+}
+
+struct error *target_resolve(const struct system *system, const struct target_request *request,
+			     struct target *out)
+{
+	bool of_threads = request->pids || request->tids || request->user;
+
+	if (of_threads && (request->all_cpus || request->cgroups.count))
+		return error_explain(error_new(ERROR_USAGE, "%s cannot go with -p, -t or -u",
+					       request->all_cpus ? "-a" : "-G"),
+				     "It measures whole CPUs. Leave one of them out.");
+	if (request->user && (request->pids || request->tids))
+		return error_new(ERROR_USAGE, "-u cannot go with -p or -t");
+
+	out->kind = of_threads			? TARGET_THREADS
+		    : target_requested(request) ? TARGET_CPUS
+						: TARGET_COMMAND;
+	/* As in perf, -t means those threads and no others. */
+	out->inherit = out->kind != TARGET_CPUS && !request->no_inherit &&
+		       (request->pids || !request->tids);
+	TRY(choose_cpus(system, request->cpus, out));
+	TRY(add_cgroups(&request->cgroups, out));
+	if (request->pids)
+		TRY(add_tasks(system, request->pids, true, out));
+	if (request->tids)
+		TRY(add_tasks(system, request->tids, false, out));
+	if (request->user)
+		TRY(add_user(system, request->user, out));
+	return target_add_new_threads(system, out);
+}
+
+static bool thread_is_alive(const struct system *system, int32_t tid)
+{
+	struct thread_status status;
+
+	return thread_status_read(system, tid, &status) && !status.ended;
+}
+
+static bool process_is_alive(const struct system *system, int32_t pid)
+{
+	SCOPED(thread_list) threads = { 0 };
+
+	if (thread_is_alive(system, pid))
+		return true;
+
+	/* A main thread that has ended is listed for as long as there are others. */
+	AUTO(error) *error = process_list_threads(system, pid, &threads);
+	return error || threads.ids.count > 1;
+}
+
+bool target_is_alive(const struct system *system, const struct target *target)
+{
+	vec_for_each(pid, &target->processes)
+		if (process_is_alive(system, *pid))
+			return true;
+	vec_for_each(id, &target->threads.ids)
+		if (thread_is_alive(system, id->tid))
+			return true;
+	return false;
+}

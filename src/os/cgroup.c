@@ -1,0 +1,47 @@
+#include "os/cgroup.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+/* A version 1 hierarchy with the perf_event controller takes it away from version 2. */
+static char *find_hierarchy(const struct system *system)
+{
+	AUTO_CLOSE int fd = system_open(system, 0, "/proc/mounts");
+	FILE *mounts = fd < 0 ? NULL : fdopen(fd, "r");
+	char line[2 * PATH_MAX], *found = NULL;
+	struct mntent mount;
+
+	if (!mounts)
+		return NULL;
+	take_descriptor(&fd);
+	while (getmntent_r(mounts, &mount, line, sizeof(line))) {
+		if ((text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event")) ||
+		    (text_equal(mount.mnt_type, "cgroup2") && !found)) {
+			free(found);
+			found = strdup(mount.mnt_dir);
+		}
+	}
+	fclose(mounts);
+	return found;
+}
+
+struct error *cgroup_open(const struct system *system, const char *name, int *fd)
+{
+	AUTO_FREE char *hierarchy = find_hierarchy(system);
+
+	if (!hierarchy)
+		return error_explain(error_new(ERROR_NOT_FOUND, "no cgroup file system is mounted"),
+				     "Mount it: mount -t cgroup2 none /sys/fs/cgroup");
+
+	int opened = system_open(system, O_DIRECTORY, "%s/%s", hierarchy, name);
+	if (opened < 0)
+		return error_explain(error_system(-opened, "cannot open the cgroup '%s'", name),
+				     "Name a folder below %s; /proc/PID/cgroup shows a process's.",
+				     hierarchy);
+	*fd = opened;
+	return NULL;
+}

@@ -1,0 +1,7 @@
+/* Control groups, as perf_event_open wants them named. */
+#pragma once
+
+#include "os/system.h"
+
+/* Opens the cgroup `name`, a path below the hierarchy that governs events. */
+struct error *cgroup_open(const struct system *system, const char *name, int *fd);
