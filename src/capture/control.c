@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 static struct error *adopt_descriptor(const char *text, int *out)
