@@ -1,0 +1,93 @@
+#include "perfdata/compose.h"
+
+size_t record_begin(struct buffer *out, enum record_type type, uint16_t misc)
+{
+	size_t start = out->size;
+
+	buffer_u32(out, type);
+	buffer_add(out, (uint16_t[]){ misc, 0 }, 2 * sizeof(uint16_t));
+	return start;
+}
+
+void record_end(struct buffer *out, size_t start)
+{
+	buffer_repeat(out, '\0', (start - out->size) % sizeof(uint64_t));
+
+	uint16_t size = (uint16_t)(out->size - start);
+	if (!out->failed)
+		memcpy(out->data + start + RECORD_HEADER_SIZE - sizeof(size), &size, sizeof(size));
+}
+
+void write_padded_text(struct buffer *out, const char *text)
+{
+	buffer_text(out, text);
+	buffer_repeat(out, '\0', sizeof(uint64_t) - strlen(text) % sizeof(uint64_t));
+}
+
+static void write_task(struct buffer *out, int32_t pid, int32_t tid)
+{
+	buffer_u32(out, (uint32_t)pid);
+	buffer_u32(out, (uint32_t)tid);
+}
+
+static void end_with_trailer(struct buffer *out, size_t start, int32_t pid, int32_t tid,
+			     struct trailer trailer)
+{
+	if (trailer.sample_type & SAMPLE_TID)
+		write_task(out, pid, tid);
+	if (trailer.sample_type & SAMPLE_TIME)
+		buffer_u64(out, trailer.time);
+	if (trailer.sample_type & SAMPLE_ID)
+		buffer_u64(out, trailer.id);
+	if (trailer.sample_type & SAMPLE_STREAM_ID)
+		buffer_u64(out, trailer.id);
+	if (trailer.sample_type & SAMPLE_CPU) {
+		buffer_u32(out, trailer.cpu);
+		buffer_u32(out, 0);
+	}
+	if (trailer.sample_type & SAMPLE_IDENTIFIER)
+		buffer_u64(out, trailer.id);
+	record_end(out, start);
+}
+
+void compose_mmap(struct buffer *out, const struct mmap_record *map, struct trailer trailer)
+{
+	size_t start = record_begin(out, RECORD_MMAP2,
+				    map->mode | (map->executable ? 0 : MISC_MMAP_DATA) |
+					    (map->build_id.size ? MISC_MMAP_BUILD_ID : 0));
+
+	write_task(out, map->pid, map->tid);
+	buffer_u64(out, map->start);
+	buffer_u64(out, map->length);
+	buffer_u64(out, map->file_offset);
+	if (map->build_id.size) {
+		buffer_add(out, (uint8_t[4]){ map->build_id.size }, 4);
+		buffer_add(out, map->build_id.bytes, BUILD_ID_MAX);
+	} else {
+		buffer_u32(out, map->device_major);
+		buffer_u32(out, map->device_minor);
+		buffer_u64(out, map->inode);
+		buffer_u64(out, map->inode_generation);
+	}
+	buffer_u32(out, map->protection);
+	buffer_u32(out, map->flags);
+	write_padded_text(out, map->path);
+	end_with_trailer(out, start, map->pid, map->tid, trailer);
+}
+
+void compose_comm(struct buffer *out, const struct comm_record *comm, struct trailer trailer)
+{
+	size_t start = record_begin(out, RECORD_COMM, comm->exec ? MISC_COMM_EXEC : 0);
+
+	write_task(out, comm->pid, comm->tid);
+	write_padded_text(out, comm->name);
+	end_with_trailer(out, start, comm->pid, comm->tid, trailer);
+}
+
+void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer trailer)
+{
+	size_t start = record_begin(out, RECORD_LOST_SAMPLES, 0);
+
+	buffer_u64(out, count);
+	end_with_trailer(out, start, 0, 0, trailer);
+}

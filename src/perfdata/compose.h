@@ -1,0 +1,25 @@
+/* Makes records, in this machine's byte order. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/sample.h"
+#include "perfdata/sideband.h"
+
+/* Appends a header. Add the body, then give the result to record_end. */
+size_t record_begin(struct buffer *out, enum record_type type, uint16_t misc);
+/* Pads the record to a multiple of 8 bytes and fills in its size. It must fit 65,535 bytes. */
+void record_end(struct buffer *out, size_t start);
+/* Text, a NUL, and zeros up to a multiple of 8 bytes. */
+void write_padded_text(struct buffer *out, const char *text);
+
+/* What ends a record of a kernel type. Each takes `sample_type` from the event that `id` names. */
+struct trailer {
+	uint64_t sample_type; /* 0 for an event without sample_id_all */
+	uint64_t id, time;
+	uint32_t cpu;
+};
+
+/* MMAP2, with the build-id if there is one and otherwise the inode. */
+void compose_mmap(struct buffer *out, const struct mmap_record *map, struct trailer trailer);
+void compose_comm(struct buffer *out, const struct comm_record *comm, struct trailer trailer);
+void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer trailer);

@@ -1,0 +1,22 @@
+/*
+ * Where a recording goes. A file is private to its owner, and takes its name only once the job is
+ * sure to run: a mistake on the command line must not push an earlier recording out.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* A zeroed one is closed. */
+struct output_file {
+	int fd;
+	const char *path; /* NULL while closed; for "-", "standard output" */
+	bool is_stream; /* a pipe or a device, or standard output: it needs the pipe form */
+	char *temporary;
+};
+
+/* `path` outlives *out. Regular files are open for reading too. */
+struct error *output_file_create(struct output_file *out, const char *path);
+/* Gives the file its name. One that had that name, unless it is empty, becomes NAME.old. */
+struct error *output_file_publish(struct output_file *file);
+/* Closes it. A file that was never published is removed. */
+void output_file_release(struct output_file *file);

@@ -1,0 +1,377 @@
+#include "perfdata/writer.h"
+
+#include <errno.h>
+#include <zstd.h>
+
+#include "perfdata/compose.h"
+
+enum {
+	LARGEST_BODY = (RECORD_MAX_SIZE & ~7) - RECORD_HEADER_SIZE,
+	BATCH_SIZE = 256 * KIB, /* bytes written, or compressed, in one go */
+	WORTH_OWN_WRITE = 32 * KIB,
+	LARGEST_EXPANSION = 1024 * KIB, /* what a reader must provide for one compressed record */
+	SPARE_SECTIONS = 4,
+	EVENT_UPDATE_NAME = 2,
+};
+
+void writer_release(struct writer *writer)
+{
+	buffer_release(&writer->pending);
+	buffer_release(&writer->plain);
+	ZSTD_freeCCtx(TAKE(writer->compressor));
+}
+
+static struct error *write_at(const struct writer *writer, uint64_t offset, struct buffer *bytes)
+{
+	TRY_ALLOC(!bytes->failed);
+	for (size_t done = 0; done < bytes->size;) {
+		ssize_t wrote =
+			TEMP_FAILURE_RETRY(pwrite(writer->fd, bytes->data + done,
+						  bytes->size - done, (off_t)(offset + done)));
+		if (wrote <= 0)
+			return error_system(wrote ? errno : ENOSPC, "cannot write %s",
+					    writer->name);
+		done += (size_t)wrote;
+	}
+	return NULL;
+}
+
+static void compose_header(const struct writer *writer, bool with_features, struct buffer *out)
+{
+	uint64_t bitmap[FEATURE_LIMIT / 64] = { 0 };
+	const uint64_t words[] = {
+		FILE_MAGIC,
+		FILE_HEADER_SIZE,
+		writer->attr_entry_size,
+		writer->attrs_offset,
+		writer->attrs_size,
+		writer->data_offset,
+		writer->data_end - writer->data_offset,
+		0,
+		0,
+	};
+
+	for (size_t i = 0; with_features && i < FEATURE_LIMIT; i++)
+		if (writer->sections[i][0])
+			bitmap[i / 64] |= BIT(i % 64);
+	buffer_add(out, words, sizeof(words));
+	buffer_add(out, bitmap, sizeof(bitmap));
+}
+
+static struct error *write_header(const struct writer *writer, bool with_features)
+{
+	SCOPED(buffer) header = { 0 };
+
+	compose_header(writer, with_features, &header);
+	return write_at(writer, 0, &header);
+}
+
+/* After a write that failed part way, makes the file end with the last record that is whole. */
+static void keep_whole_records(struct writer *writer, const uint8_t *records, size_t size)
+{
+	off_t reached = lseek(writer->fd, 0, SEEK_CUR);
+	size_t written = reached > (off_t)writer->size ? (size_t)reached - writer->size : 0;
+	struct cursor in = cursor_over(records, MIN(written, size), false);
+
+	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
+		uint16_t length = load_u16(in.at + RECORD_HEADER_SIZE - sizeof(length), false);
+
+		if (length < RECORD_HEADER_SIZE || !cursor_take(&in, length))
+			break;
+		writer->size += length;
+	}
+	writer->data_end = writer->size;
+	error_free(write_header(writer, false));
+	if (!ftruncate(writer->fd, (off_t)writer->size))
+		lseek(writer->fd, 0, SEEK_END);
+}
+
+static struct error *write_records(struct writer *writer, const void *records, size_t size)
+{
+	struct error *error = write_all(writer->fd, records, size, writer->name);
+
+	if (!error)
+		writer->size += size;
+	else if (!writer->pipe_form)
+		keep_whole_records(writer, records, size);
+	return error;
+}
+
+static struct error *write_pending(struct writer *writer)
+{
+	size_t size = writer->pending.size;
+
+	TRY_ALLOC(!writer->pending.failed);
+	writer->pending.size = 0;
+	return size ? write_records(writer, writer->pending.data, size) : NULL;
+}
+
+/* One frame of its own, so that a cut costs only the last. It may take several records. */
+static struct error *compress_frame(struct writer *writer, const char *bytes, size_t size)
+{
+	ZSTD_inBuffer in = { bytes, size, 0 };
+
+	for (size_t left = 1; left;) {
+		char *room = buffer_room(&writer->pending, RECORD_HEADER_SIZE + LARGEST_BODY);
+		TRY_ALLOC(room);
+
+		ZSTD_outBuffer out = { room + RECORD_HEADER_SIZE, LARGEST_BODY, 0 };
+		left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_end);
+		if (ZSTD_isError(left))
+			return error_new(ERROR_NO_MEMORY, "cannot compress %s: %s", writer->name,
+					 ZSTD_getErrorName(left));
+		/* This record alone must not be padded. */
+		buffer_u32(&writer->pending, RECORD_COMPRESSED);
+		buffer_add(&writer->pending, (uint16_t[]){ 0, RECORD_HEADER_SIZE + out.pos },
+			   2 * sizeof(uint16_t));
+		writer->pending.size += out.pos;
+	}
+	return NULL;
+}
+
+static struct error *compress_plain(struct writer *writer)
+{
+	size_t size = writer->plain.size;
+
+	TRY_ALLOC(!writer->plain.failed);
+	writer->plain.size = 0;
+	for (size_t done = 0; done < size; done += BATCH_SIZE)
+		TRY(compress_frame(writer, writer->plain.data + done,
+				   MIN(size - done, BATCH_SIZE)));
+	return NULL;
+}
+
+struct error *writer_add(struct writer *writer, const void *records, size_t size)
+{
+	writer->plain_bytes += size;
+	if (writer->compressor) {
+		buffer_add(&writer->plain, records, size);
+		if (writer->plain.size >= BATCH_SIZE)
+			TRY(compress_plain(writer));
+	} else if (size >= WORTH_OWN_WRITE) {
+		TRY(write_pending(writer));
+		return write_records(writer, records, size);
+	} else {
+		buffer_add(&writer->pending, records, size);
+	}
+	return writer->pending.size >= BATCH_SIZE ? write_pending(writer) : NULL;
+}
+
+struct error *writer_take(struct writer *writer, struct buffer *records)
+{
+	size_t size = records->size;
+
+	TRY_ALLOC(!records->failed);
+	records->size = 0;
+	return writer_add(writer, records->data, size);
+}
+
+struct error *writer_mark(struct writer *writer, enum record_type type)
+{
+	TRY(compress_plain(writer));
+	record_end(&writer->pending, record_begin(&writer->pending, type, 0));
+	return NULL;
+}
+
+struct error *writer_flush(struct writer *writer)
+{
+	TRY(compress_plain(writer));
+	TRY(write_pending(writer));
+	if (writer->pipe_form || writer->has_table || writer->data_end == writer->size)
+		return NULL;
+	writer->data_end = writer->size;
+	return write_header(writer, false);
+}
+
+/* A payload that no record can hold is left to the file's own table. */
+static void compose_feature(struct buffer *out, enum feature feature, const struct buffer *payload)
+{
+	out->failed |= payload->failed;
+	if (payload->size > LARGEST_BODY - sizeof(uint64_t))
+		return;
+
+	size_t start = record_begin(out, RECORD_FEATURE, 0);
+	buffer_u64(out, feature);
+	buffer_add(out, payload->data, payload->size);
+	record_end(out, start);
+}
+
+static void compose_tracing_data(struct buffer *out, const struct buffer *data)
+{
+	size_t start = record_begin(out, RECORD_TRACING_DATA, 0);
+	size_t padded = align_up(data->size, sizeof(uint64_t));
+
+	buffer_u32(out, (uint32_t)padded);
+	record_end(out, start);
+	buffer_add(out, data->data, data->size);
+	buffer_repeat(out, '\0', padded - data->size);
+	out->failed |= data->failed;
+}
+
+/* perf expects some features only in a file, and 6.1 dies of those that it does not know. */
+static bool suits_pipe(enum feature feature)
+{
+	return feature <= FEATURE_PMU_CAPS && feature != FEATURE_BRANCH_STACK &&
+	       feature != FEATURE_HYBRID_TOPOLOGY && feature != FEATURE_DIR_FORMAT &&
+	       (feature < FEATURE_AUXTRACE || feature > FEATURE_CACHE);
+}
+
+static void compose_features(const struct writer *writer, struct written_events events,
+			     const struct payloads *payloads, struct buffer *out)
+{
+	SCOPED(buffer) brief = { 0 };
+
+	describe_events(events, 1, &brief);
+	for (enum feature i = FEATURE_HOSTNAME; i < FEATURE_NAMES; i++)
+		if (payloads->has[i] && (!writer->pipe_form || suits_pipe(i)))
+			compose_feature(out, i,
+					i == FEATURE_EVENT_DESC ? &brief : &payloads->of[i]);
+	if (payloads->has[FEATURE_TRACING_DATA])
+		compose_tracing_data(out, &payloads->of[FEATURE_TRACING_DATA]);
+}
+
+static struct error *compose_pipe_start(struct writer *writer, struct written_events events,
+					const struct payloads *payloads, struct buffer *out)
+{
+	uint32_t attr_size = written_attr_size(events);
+	size_t most_ids = (LARGEST_BODY - attr_size) / sizeof(uint64_t);
+
+	buffer_u64(out, FILE_MAGIC);
+	buffer_u64(out, PIPE_HEADER_SIZE);
+	for (const struct written_event *event = events.items; event < events.items + events.count;
+	     event++) {
+		if (event->id_count > most_ids && events.count > 1)
+			return error_explain(
+				error_new(
+					ERROR_LIMIT,
+					"a pipe holds %zu threads times CPUs for each event, not %zu",
+					most_ids, event->id_count),
+				"Write to a file.");
+
+		size_t start = record_begin(out, RECORD_ATTR, 0);
+		write_attr(out, &event->attr, attr_size);
+		buffer_add(out, event->ids, MIN(event->id_count, most_ids) * sizeof(*event->ids));
+		record_end(out, start);
+	}
+	compose_features(writer, events, payloads, out);
+	for (const struct written_event *event = events.items; event < events.items + events.count;
+	     event++) {
+		if (!event->name || !event->id_count || strlen(event->name) > LARGEST_BODY / 2)
+			continue;
+
+		size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
+		buffer_u64(out, EVENT_UPDATE_NAME);
+		buffer_u64(out, event->ids[0]);
+		write_padded_text(out, event->name);
+		record_end(out, start);
+	}
+	return NULL;
+}
+
+static void compose_file_start(struct writer *writer, struct written_events events,
+			       const struct payloads *payloads, struct buffer *out)
+{
+	SCOPED(buffer) rest = { 0 };
+	uint32_t attr_size = written_attr_size(events);
+	uint64_t ids_offset = FILE_HEADER_SIZE;
+
+	for (size_t i = 0; i < events.count; i++)
+		buffer_add(&rest, events.items[i].ids, events.items[i].id_count * sizeof(uint64_t));
+	writer->attrs_offset = FILE_HEADER_SIZE + rest.size;
+	writer->attr_entry_size = attr_size + FILE_SECTION_SIZE;
+	writer->attrs_size = writer->attr_entry_size * events.count;
+	for (size_t i = 0; i < events.count; i++) {
+		uint64_t ids_size = events.items[i].id_count * sizeof(uint64_t);
+
+		write_attr(&rest, &events.items[i].attr, attr_size);
+		buffer_u64(&rest, ids_offset);
+		buffer_u64(&rest, ids_size);
+		ids_offset += ids_size;
+	}
+	buffer_u64(&rest, PREFACE_MAGIC);
+	compose_features(writer, events, payloads, &rest);
+	writer->data_offset = writer->data_end = FILE_HEADER_SIZE + rest.size;
+	compose_header(writer, false, out);
+	buffer_add(out, rest.data, rest.size);
+	out->failed |= rest.failed;
+}
+
+static void describe_compression(const struct writer *writer, struct payloads *payloads)
+{
+	enum { VERSION = 0, METHOD_ZSTD = 1 };
+	uint64_t stored = MAX(writer->size - writer->data_offset, 1);
+	const uint32_t words[] = { VERSION, METHOD_ZSTD, (uint32_t)writer->compression,
+				   (uint32_t)((writer->plain_bytes + stored / 2) / stored),
+				   LARGEST_EXPANSION };
+
+	if (writer->compression)
+		buffer_add(payloads_set(payloads, FEATURE_COMPRESSED), words, sizeof(words));
+}
+
+struct error *writer_begin(struct writer *writer, struct written_events events,
+			   struct payloads *payloads)
+{
+	SCOPED(buffer) start = { 0 };
+
+	if (writer->compression) {
+		writer->compressor = ZSTD_createCCtx();
+		TRY_ALLOC(writer->compressor);
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+				       writer->compression);
+	}
+	describe_compression(writer, payloads);
+	describe_events(events, SIZE_MAX, payloads_set(payloads, FEATURE_EVENT_DESC));
+	describe_groups(events, payloads);
+	if (writer->pipe_form)
+		TRY(compose_pipe_start(writer, events, payloads, &start));
+	else
+		compose_file_start(writer, events, payloads, &start);
+	writer->size = start.size;
+	return buffer_write(&start, writer->fd, writer->name);
+}
+
+static struct error *write_payloads(struct writer *writer, struct payloads *payloads)
+{
+	for (size_t i = 0; i < FEATURE_LIMIT; i++) {
+		if (!payloads->has[i] || writer->sections[i][0])
+			continue;
+		TRY(write_at(writer, writer->size, &payloads->of[i]));
+		writer->sections[i][0] = writer->size;
+		writer->sections[i][1] = payloads->of[i].size;
+		writer->size += payloads->of[i].size;
+	}
+	return NULL;
+}
+
+struct error *writer_finish(struct writer *writer, struct payloads *payloads)
+{
+	SCOPED(buffer) table = { 0 };
+	bool had_table = writer->has_table;
+
+	TRY(writer_flush(writer));
+	if (writer->pipe_form)
+		return NULL;
+	if (!had_table) {
+		describe_compression(writer, payloads);
+		for (size_t i = 0; i < FEATURE_LIMIT; i++)
+			writer->size += payloads->has[i] ? FILE_SECTION_SIZE : 0;
+		writer->size += (uint64_t)SPARE_SECTIONS * FILE_SECTION_SIZE;
+		writer->has_table = true;
+	}
+
+	uint64_t whole_size = had_table ? writer->size : writer->data_end;
+	struct error *error = write_payloads(writer, payloads);
+	if (error) {
+		if (!ftruncate(writer->fd, (off_t)whole_size))
+			writer->size = whole_size;
+		return error;
+	}
+	for (size_t i = 0; i < FEATURE_LIMIT; i++)
+		if (writer->sections[i][0])
+			buffer_add(&table, writer->sections[i], FILE_SECTION_SIZE);
+	/* The bits and the table never disagree, wherever a kill strikes. */
+	if (had_table)
+		TRY(write_header(writer, false));
+	TRY(write_at(writer, writer->data_end, &table));
+	return write_header(writer, true);
+}

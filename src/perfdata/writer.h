@@ -1,0 +1,41 @@
+/*
+ * Writes perf.data. After every flush a file is one that perf reads: its header counts the whole
+ * records on disk, and announces no features until they are there.
+ */
+#pragma once
+
+#include "perfdata/describe.h"
+
+/* The caller sets the first four fields and zeroes the rest. The descriptor stays the caller's. */
+struct writer {
+	int fd;
+	const char *name; /* for errors */
+	bool pipe_form;
+	int compression; /* zstd's level, or 0 */
+
+	uint64_t size; /* of all that has been written */
+	uint64_t data_offset, data_end;
+	uint64_t attrs_offset, attrs_size, attr_entry_size;
+	uint64_t sections[FEATURE_LIMIT][2]; /* offset and size; offset 0 until written */
+	uint64_t plain_bytes; /* of the records, before compression */
+	struct buffer pending, plain;
+	struct ZSTD_CCtx_s *compressor;
+	bool has_table;
+};
+
+/* Writes all that comes before the records. This adds EVENT_DESC and GROUP_DESC to `payloads`. */
+struct error *writer_begin(struct writer *writer, struct written_events events,
+			   struct payloads *payloads);
+/* Takes whole records. They may wait for the next flush. */
+struct error *writer_add(struct writer *writer, const void *records, size_t size);
+/* The same for a buffer, which is emptied. */
+struct error *writer_take(struct writer *writer, struct buffer *records);
+/* A record that is only a header, such as FINISHED_ROUND. */
+struct error *writer_mark(struct writer *writer, enum record_type type);
+struct error *writer_flush(struct writer *writer);
+/*
+ * Ends the records and writes the features; a pipe has had its own at the start. It may be called
+ * again to add up to four more. If that fails, the file stays as it was.
+ */
+struct error *writer_finish(struct writer *writer, struct payloads *payloads);
+void writer_release(struct writer *writer);
