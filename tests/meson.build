@@ -28,3 +28,5 @@ foreach source : run_command(find, '../fuzz', check: true).stdout().split()
     executable('fuzz_' + name, source, '../fuzz/driver.c', dependencies: test_libraries)
   endif
 endforeach
+
+subdir('machines')

@@ -66,6 +66,7 @@ struct system system_here(const char *tracefs)
 {
 	return (struct system){
 		.root = "",
+		.process_root = "",
 		.tracefs = tracefs,
 		.open_event = open_event,
 		.control_event = control_event,

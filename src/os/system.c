@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,21 +8,34 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 enum { LARGEST_FILE = 1024 * MIB };
+
+static const char *root_for(const struct system *system, const char *path)
+{
+	bool about_processes =
+		text_equal(path, "/proc") ||
+		(text_starts(path, "/proc/") && isdigit((unsigned char)path[strlen("/proc/")]));
+
+	return about_processes && system->process_root ? system->process_root : system->root;
+}
 
 PRINTF_LIKE(3, 0)
 static int open_path(const struct system *system, int flags, const char *format, va_list arguments)
 {
 	char path[PATH_MAX];
-	size_t root = strlen(system->root);
+	int length = vsnprintf(path, sizeof(path), format, arguments);
 
-	if (root >= sizeof(path))
-		return -ENAMETOOLONG;
-	memcpy(path, system->root, root);
+	if (length < 0)
+		return -EINVAL;
 
-	int length = vsnprintf(path + root, sizeof(path) - root, format, arguments);
-	if (length < 0 || (size_t)length >= sizeof(path) - root)
+	const char *root = root_for(system, path);
+	size_t root_length = strlen(root);
+	if (root_length + (size_t)length >= sizeof(path))
 		return -ENAMETOOLONG;
+	memmove(path + root_length, path, (size_t)length + 1);
+	memcpy(path, root, root_length); // NOLINT(bugprone-not-null-terminated-result): a prefix
 
 	int fd = open(path, O_RDONLY | O_CLOEXEC | flags);
 	return fd < 0 ? -errno : fd;

@@ -22,7 +22,8 @@ struct event_place {
 
 /* The calls return minus errno on failure. Descriptors end with close, maps with munmap. */
 struct system {
-	const char *root; /* goes before every absolute path under /sys and /proc; usually "" */
+	const char *root; /* goes before every path that describes the machine; usually "" */
+	const char *process_root; /* the same for /proc itself and /proc/PID */
 	const char *tracefs; /* the folder that the user named, or NULL to search */
 	int (*open_event)(const struct system *system, struct event_attr *attr,
 			  struct event_place place);
