@@ -13,6 +13,9 @@ static bool add_line(struct kernel_strings *strings, const char *line, const cha
 		end -= 2;
 
 	uint64_t address = strtoull(line, NULL, 16);
+	if (!address)
+		return true; /* hidden by kptr_restrict */
+
 	uint32_t number = keyset_add(&strings->addresses, &address, 1);
 	if (number != strings->texts.count)
 		return number != KEY_NONE;

@@ -32,6 +32,9 @@ const struct trace_field *parser_field(struct parser *parser)
 	struct token name = take_token(parser);
 	const struct trace_field *field = format_find_field(parser->format, name.text, name.length);
 
+	/* The kernel's own name for it. */
+	if (token_is(name, "ent") && parser_accept(parser, ".") && parser_accept(parser, "pid"))
+		field = trace_format_field(parser->format, "common_pid");
 	if (!field)
 		parser_judge(parser, VERDICT_REFUSED);
 	return field;
