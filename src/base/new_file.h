@@ -1,0 +1,21 @@
+/*
+ * A file that appears whole or not at all: it is written under another name, and then renamed.
+ * A zeroed one is closed. Releasing one that was not committed removes it.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct new_file {
+	const char *path; /* the caller's */
+	char *draft;
+	int fd;
+};
+
+/* Refuses to take the place of anything but a regular file. */
+struct error *new_file_open(struct new_file *file, const char *path, mode_t mode);
+struct error *new_file_write(struct new_file *file, const void *bytes, size_t size);
+struct error *new_file_commit(struct new_file *file);
+void new_file_release(struct new_file *file);
