@@ -26,17 +26,28 @@ add_project_arguments(
 )
 add_project_link_arguments('-Wl,--as-needed', language: 'c')
 
-libraries = [
+if get_option('libfuzzer')
+  sanitizers = ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all']
+  add_project_arguments(sanitizers, language: 'c')
+  add_project_link_arguments(sanitizers, language: 'c')
+endif
+
+# libtraceevent is loaded on first use: only its header is needed here.
+cc.has_header('traceevent/event-parse.h', required: true)
+system_libraries = [
   dependency('threads'),
-  dependency('libelf'),
-  dependency('libzstd'),
-  dependency('liblzma'),
-  dependency('libtraceevent', include_type: 'system').partial_dependency(compile_args: true),
-  cc.find_library('deflate'),
   cc.find_library('iberty', static: true),
   cc.find_library('dl', required: false),
   cc.find_library('m'),
 ]
+libraries = system_libraries
+program_libraries = system_libraries
+foreach name : ['elf', 'zstd', 'lzma', 'deflate', 'z']
+  shared = cc.find_library(name)
+  archive = cc.find_library(name, static: true, required: false)
+  libraries += shared
+  program_libraries += get_option('static_libraries') and archive.found() ? archive : shared
+endforeach
 
 find = [find_program('sh'), '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR"; find $0 -name "*.c" | grep -v cmd/main.c | sort']
 includes = include_directories('src')
@@ -44,14 +55,26 @@ core = static_library(
   'tacho-core',
   run_command(find, 'src', check: true).stdout().split(),
   include_directories: includes,
-  dependencies: libraries,
 )
 core_dependency = declare_dependency(
   link_with: core,
   include_directories: includes,
   dependencies: libraries,
 )
-executable('tacho', 'src/cmd/main.c', link_whole: core, include_directories: includes, dependencies: libraries)
+executable(
+  'tacho',
+  'src/cmd/main.c',
+  link_whole: core,
+  include_directories: includes,
+  dependencies: program_libraries,
+)
+
+executable('floor', 'bench/floor.c', build_by_default: false)
+executable(
+  'demo',
+  'examples/demo.c',
+  c_args: ['-fno-omit-frame-pointer', '-fno-optimize-sibling-calls', '-fno-inline'],
+)
 
 if get_option('tests')
   subdir('tests')

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "lab")
 from harness import NEWEST_PERF, Box, need  # noqa: E402
+from lab import Guest  # noqa: E402
 
 
 @pytest.fixture
@@ -21,8 +22,22 @@ def perf(request):
     return request.param
 
 
+@pytest.fixture
+def guest(box):
+    return Guest(box)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "guest" in item.fixturenames:
+            item.add_marker(pytest.mark.once)
+        if item.path.parent.name == "unit":
+            item.add_marker(pytest.mark.threads)
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter:
+    if reporter and not hasattr(config, "workerinput"):
         count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")}
         print(f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped")

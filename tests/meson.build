@@ -22,11 +22,21 @@ foreach source : run_command(find, 'unit tools', check: true).stdout().split()
   )
 endforeach
 
+fuzzers = []
 foreach source : run_command(find, '../fuzz', check: true).stdout().split()
   name = source.split('/')[-1].split('.')[0]
   if name != 'driver'
-    executable('fuzz_' + name, source, '../fuzz/driver.c', dependencies: test_libraries)
+    fuzzers += executable(
+      'fuzz_' + name,
+      source,
+      get_option('libfuzzer') ? [] : '../fuzz/driver.c',
+      link_args: get_option('libfuzzer') ? '-fsanitize=fuzzer' : [],
+      link_with: support,
+      include_directories: test_includes,
+      dependencies: test_libraries,
+    )
   endif
 endforeach
+alias_target('fuzzers', support, fuzzers)
 
 subdir('machines')

@@ -1,0 +1,91 @@
+# A thin front to meson. docs/testing.md describes the targets.
+
+MESON_OPTIONS ?=
+PYTEST_OPTIONS ?=
+FUZZ ?=
+FUZZ_SECONDS ?= 600
+JOBS ?=
+BENCH_CACHE ?= $(HOME)/.cache/tacho-bench
+export TACHO_PEERS ?= $(BENCH_CACHE)/peers
+
+# Debian's packages install pytest for this Python, not for another that comes first on PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PYTEST = $(PYTHON) -m pytest -n auto $(PYTEST_OPTIONS)
+LAB = $(wildcard ../shared/lab)
+
+# $(call configure,FOLDER,OPTIONS)
+configure = meson $$([ -f $1/build.ninja ] && echo configure || echo setup) $1 $2 \
+	$(MESON_OPTIONS) >/dev/null || \
+	{ grep -s ERROR $1/meson-logs/meson-log.txt; tools/packages missing build; exit 1; }
+
+SANITIZED = -Dtests=true -Doptimization=1 -Dstatic_libraries=false -Db_lundef=false
+ADDRESS_AND_UNDEFINED = -Db_sanitize=address,undefined
+# The sanitizers of gcc 12 and clang 14 crash at start under wide address randomisation.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+.PHONY: all demo test test-asan test-tsan lint fuzz arm64 bench clean
+.NOTPARALLEL:
+.SILENT:
+MAKEFLAGS += --no-print-directory
+
+all:
+	$(call configure,build)
+	ninja -C build tacho
+
+demo:
+	tools/packages install build
+	$(MAKE) all
+	ninja -C build demo
+	examples/demo.sh
+
+test:
+	tools/packages install build test $(if $(LAB),lab)
+	bench/get-peers --perf-only "$(TACHO_PEERS)" || echo "No newest perf: its tests will be skipped."
+	$(if $(LAB),$(MAKE) arm64)
+	$(call configure,build,-Dtests=true)
+	ninja -C build
+	$(PYTEST)
+
+test-asan:
+	tools/packages install build test
+	$(call configure,build-asan,$(SANITIZED) $(ADDRESS_AND_UNDEFINED))
+	ninja -C build-asan
+	TACHO_BUILD=build-asan $(FIXED_ADDRESSES) $(PYTEST) -m 'not once'
+
+test-tsan:
+	tools/packages install build test fuzz
+	export CC=clang; $(call configure,build-tsan,$(SANITIZED) -Db_sanitize=thread)
+	ninja -C build-tsan
+	TACHO_BUILD=build-tsan $(FIXED_ADDRESSES) $(PYTEST) -m 'threads and not once'
+
+lint:
+	tools/packages install build test lint
+	$(MAKE) all
+	tools/check-layers build
+	tools/lint
+
+fuzz:
+	tools/packages install build fuzz
+	$(call configure,build,-Dtests=true)
+	ninja -C build
+	export CC=clang; $(call configure,build-fuzz,$(SANITIZED) -Dlibfuzzer=true)
+	ninja -C build-fuzz fuzzers
+	$(FIXED_ADDRESSES) tools/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
+arm64:
+	tools/packages install build arm64
+	tools/arm64-cc --version >/dev/null
+	[ -f build-arm64/build.ninja ] || PATH="$$PWD/tools:$$PATH" \
+		meson setup build-arm64 --cross-file tools/arm64.ini $(MESON_OPTIONS) >/dev/null
+	PATH="$$PWD/tools:$$PATH" ninja -C build-arm64 tacho
+
+bench:
+	tools/packages install build bench
+	$(MAKE) all
+	ninja -C build floor
+	bench/get-peers "$(TACHO_PEERS)" || echo "No newest perf: comparing with the installed one."
+	bench/make-recordings "$(BENCH_CACHE)/recordings"
+	bench/compare build/tacho "$(BENCH_CACHE)/recordings" "$(TACHO_PEERS)" $(JOBS)
+
+clean:
+	rm -rf build build-asan build-tsan build-fuzz build-arm64
