@@ -32,7 +32,8 @@ if get_option('libfuzzer')
   add_project_link_arguments(sanitizers, language: 'c')
 endif
 
-# libtraceevent is loaded on first use: only its header is needed here.
+# These two libraries are loaded on first use: only their headers are needed here.
+cc.has_header('perfmon/pfmlib.h', required: true)
 cc.has_header('traceevent/event-parse.h', required: true)
 system_libraries = [
   dependency('threads'),
