@@ -1,0 +1,16 @@
+/* The addresses that a unit, a function or an inlined call covers. */
+#pragma once
+
+#include "dwarf/address_map.h"
+#include "dwarf/unit.h"
+
+/* Linkers leave what they discarded at 0, at 1, or at the very top. */
+static inline bool is_discarded(uint64_t address, uint8_t address_size)
+{
+	return address <= 1 || address >= all_ones(address_size) - 1;
+}
+
+/* Both add ranges to `map` under `value`, leaving out discarded code. */
+void code_ranges_of_unit(const struct unit *unit, struct address_map *map, uint32_t value);
+void code_ranges_of_entry(const struct unit *unit, const struct entry *entry,
+			  struct address_map *map, uint32_t value);

@@ -1,0 +1,103 @@
+#include "dwarf/debug_file.h"
+
+#include "dwarf/abbrev.h"
+#include "dwarf/numbers.h"
+#include "dwarf/unit.h"
+#include "object/elf_file.h"
+
+enum { ALLOWANCE_PER_BYTE = 4, ALLOWANCE_PER_SECTION = 64 * KIB };
+
+struct debug_file *debug_file_new(struct debug_family *family, struct elf_file *elf, bool owns_elf,
+				  bool is_split)
+{
+	struct debug_file *file = calloc(1, sizeof(*file));
+
+	if (!file) {
+		family->no_memory = true;
+		if (owns_elf)
+			elf_file_free(elf);
+		return NULL;
+	}
+	file->family = family;
+	file->elf = elf;
+	file->owns_elf = owns_elf;
+	file->swapped = elf_file_facts(elf)->swapped;
+	file->is_split = is_split;
+	pthread_mutex_init(&file->lock, NULL);
+	return file;
+}
+
+void debug_file_free(struct debug_file *file)
+{
+	/* A shared file may not share in its turn, so this visits two at most. */
+	for (struct debug_file *shared; file; file = shared) {
+		shared = file->shared;
+		vec_for_each(table, &file->abbrev_tables)
+			abbrev_table_free(*table);
+		vec_release(&file->abbrev_tables);
+		keyset_release(&file->abbrev_keys);
+		free(file->units);
+		if (file->owns_elf)
+			elf_file_free(file->elf);
+		pthread_mutex_destroy(&file->lock);
+		free(file);
+	}
+}
+
+void debug_file_set_section(struct debug_file *file, enum debug_section section, struct bytes bytes)
+{
+	/* With a NUL at the end, a text can be handed out without looking at it. */
+	if (bytes.size && (section == SECTION_STR || section == SECTION_LINE_STR)) {
+		const uint8_t *last = memrchr(bytes.data, 0, bytes.size);
+
+		bytes.size = last ? (size_t)(last - bytes.data) + 1 : 0;
+	}
+	file->family->allowance += (int64_t)bytes.size * ALLOWANCE_PER_BYTE + ALLOWANCE_PER_SECTION;
+	file->sections[section].bytes = bytes;
+	once_end(&file->sections[section].loaded);
+}
+
+void debug_file_load_section(struct debug_file *file, enum debug_section section)
+{
+#define NAMES(name)                                   \
+	{                                             \
+		".debug_" name, ".debug_" name ".dwo" \
+	}
+	static const char *const names[SECTION_COUNT][2] = {
+		[SECTION_INFO] = NAMES("info"),
+		[SECTION_ABBREV] = NAMES("abbrev"),
+		[SECTION_STR] = NAMES("str"),
+		[SECTION_STR_OFFSETS] = NAMES("str_offsets"),
+		[SECTION_LINE] = NAMES("line"),
+		[SECTION_LINE_STR] = NAMES("line_str"),
+		[SECTION_ADDR] = NAMES("addr"),
+		[SECTION_RANGES] = NAMES("ranges"),
+		[SECTION_RNGLISTS] = NAMES("rnglists"),
+	};
+#undef NAMES
+
+	debug_file_set_section(file, section,
+			       elf_file_section(file->elf, names[section][file->is_split]).bytes);
+}
+
+struct cursor debug_file_at(struct debug_file *file, enum debug_section section, uint64_t offset)
+{
+	return cursor_from(debug_file_section(file, section), offset, file->swapped);
+}
+
+const char *debug_file_text(struct debug_file *file, enum debug_section section, uint64_t offset)
+{
+	struct bytes texts = debug_file_section(file, section);
+
+	if (offset < texts.size)
+		return (const char *)texts.data + offset;
+	debug_damaged(file);
+	return NULL;
+}
+
+bool debug_spend(struct debug_file *file, uint64_t size)
+{
+	return atomic_fetch_sub_explicit(&file->family->allowance, (int64_t)size,
+					 memory_order_relaxed) >= (int64_t)size ||
+	       debug_damaged(file);
+}

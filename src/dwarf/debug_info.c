@@ -1,0 +1,188 @@
+#include "dwarf/debug_info.h"
+
+#include "dwarf/code_ranges.h"
+#include "dwarf/companion.h"
+#include "dwarf/functions.h"
+#include "dwarf/line_table.h"
+#include "object/elf_file.h"
+
+/* What has been read of a unit that an address fell in. */
+struct opened_unit {
+	pthread_mutex_t lock; /* answering fills in more of it */
+	struct line_table lines;
+	struct functions functions;
+	struct debug_file *split_file;
+};
+
+struct unit_slot {
+	struct once once;
+	struct opened_unit *opened;
+};
+
+struct debug_info {
+	struct debug_family family;
+	struct debug_file *file;
+	struct package package;
+
+	struct once indexed;
+	struct unit_slot *slots; /* one for each of the file's units */
+	struct address_map unit_at; /* see unit_rank */
+};
+
+struct error *debug_info_new(struct elf_file *file, const struct companion_finder *finder,
+			     struct debug_info **out)
+{
+	AUTO(debug_info) *info = calloc(1, sizeof(*info));
+
+	TRY_ALLOC(info);
+	pthread_mutex_init(&info->family.lock, NULL);
+	if (finder)
+		info->family.finder = *finder;
+	info->file = debug_file_new(&info->family, file, false, false);
+	TRY_ALLOC(info->file);
+	*out = TAKE(info);
+	return NULL;
+}
+
+static void close_unit(struct opened_unit *opened)
+{
+	if (!opened)
+		return;
+	line_table_release(&opened->lines);
+	functions_release(&opened->functions);
+	debug_file_free(opened->split_file);
+	pthread_mutex_destroy(&opened->lock);
+	free(opened);
+}
+
+void debug_info_free(struct debug_info *info)
+{
+	if (!info)
+		return;
+	for (size_t i = 0; info->slots && i < info->file->unit_count; i++)
+		close_unit(info->slots[i].opened);
+	free(info->slots);
+	address_map_release(&info->unit_at);
+	debug_file_free(info->package.file);
+	debug_file_free(info->file);
+	free(info->family.missing_file);
+	pthread_mutex_destroy(&info->family.lock);
+	free(info);
+}
+
+/* Where several units claim the same code, the linker kept the first one's. Its own inverse. */
+static uint32_t unit_rank(uint32_t number)
+{
+	return ADDRESS_UNMAPPED - 1 - number;
+}
+
+/* Strict DWARF 2 cannot say where a unit in several sections lies, but its line table does. */
+static void map_by_lines(struct debug_info *info, const struct unit *unit, uint32_t rank)
+{
+	SCOPED(line_table) lines = { 0 };
+
+	line_table_read(&lines, unit);
+	vec_for_each(range, &lines.bookmark_at.ranges)
+		if (!address_map_add(&info->unit_at, range->start, range->end, rank))
+			debug_no_memory(info->file);
+}
+
+static void index_units(struct debug_info *info)
+{
+	struct debug_file *file = info->file;
+
+	/* Until it is linked, a file's offsets and addresses are blanks. */
+	if (elf_file_facts(file->elf)->type == ET_REL)
+		return;
+	units_read(file);
+	info->slots = calloc(file->unit_count + 1, sizeof(*info->slots));
+	for (uint32_t i = 0; info->slots && i < MIN(file->unit_count, ADDRESS_UNMAPPED); i++) {
+		const struct unit *unit = &file->units[i];
+
+		if (unit->tag != TAG_COMPILE_UNIT && unit->tag != TAG_SKELETON_UNIT)
+			continue;
+		if (unit->high_pc.kind != VALUE_ABSENT || unit->ranges.kind != VALUE_ABSENT)
+			code_ranges_of_unit(unit, &info->unit_at, unit_rank(i));
+		else if (unit->encoding.version < 4)
+			map_by_lines(info, unit, unit_rank(i));
+	}
+	if (!info->slots || !address_map_finish(&info->unit_at))
+		debug_no_memory(file);
+}
+
+static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
+{
+	struct opened_unit *opened = calloc(1, sizeof(*opened));
+	struct unit *split = NULL;
+
+	if (!opened) {
+		debug_no_memory(info->file);
+		return NULL;
+	}
+	pthread_mutex_init(&opened->lock, NULL);
+	line_table_read(&opened->lines, unit);
+	if (unit->split_name.kind != VALUE_ABSENT)
+		split = companion_split(&info->package, unit);
+	opened->split_file = split ? split->file : NULL;
+	/* A skeleton may itself list the inlined calls. */
+	functions_read(&opened->functions, split ? split : unit);
+	return opened;
+}
+
+static size_t find_in_unit(struct opened_unit *unit, uint64_t address,
+			   struct source_frame out[MAX_SOURCE_FRAMES])
+{
+	const struct scope *scopes[MAX_SOURCE_FRAMES];
+	size_t count = functions_find(&unit->functions, address, scopes);
+	struct line_state row;
+	bool has_row = line_table_find(&unit->lines, address, &row);
+
+	out[0] = (struct source_frame){ .function = count ? scopes[0]->name : NULL };
+	if (has_row) {
+		out[0].file = line_table_path(&unit->lines, row.file);
+		out[0].line = row.line;
+	}
+	for (size_t i = 1; i < count; i++) {
+		const struct scope *callee = scopes[i - 1];
+
+		out[i] = (struct source_frame){ .function = scopes[i]->name };
+		/* In a chain that was too long, the last call that is kept was made elsewhere. */
+		if (i == count - 1 && callee->parent != 0)
+			break;
+		out[i].file = line_table_path(&unit->lines, callee->call_file);
+		out[i].line = callee->call_line;
+	}
+	return count ? count : has_row;
+}
+
+size_t debug_info_find(struct debug_info *info, uint64_t address,
+		       struct source_frame out[MAX_SOURCE_FRAMES])
+{
+	if (once_begin(&info->indexed)) {
+		index_units(info);
+		once_end(&info->indexed);
+	}
+
+	uint32_t rank = address_map_find(&info->unit_at, address);
+	if (rank == ADDRESS_UNMAPPED)
+		return 0;
+
+	struct unit_slot *slot = &info->slots[unit_rank(rank)];
+	if (once_begin(&slot->once)) {
+		slot->opened = open_unit(info, &info->file->units[unit_rank(rank)]);
+		once_end(&slot->once);
+	}
+	if (!slot->opened)
+		return 0;
+	pthread_mutex_lock(&slot->opened->lock);
+	size_t count = find_in_unit(slot->opened, address, out);
+	pthread_mutex_unlock(&slot->opened->lock);
+	return count;
+}
+
+struct debug_gaps debug_info_gaps(const struct debug_info *info)
+{
+	return (struct debug_gaps){ .damaged = info->family.damaged,
+				    .no_memory = info->family.no_memory,
+				    .missing_file = info->family.missing_file };
+}

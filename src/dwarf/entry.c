@@ -1,0 +1,89 @@
+/* Reads single entries, and follows the references between them. */
+#include "dwarf/unit.h"
+
+#include "dwarf/companion.h"
+
+/* With link-time optimisation: a copy, its abstract instance, a definition, its declaration. */
+enum { MAX_REFERENCES = 16 };
+
+void entry_read(const struct unit *unit, const struct abbrev *abbrev, struct cursor *in,
+		struct entry *out)
+{
+	struct cursor specs = cursor_over(abbrev->specs, abbrev->specs_size, false);
+
+	for (size_t i = 0; i < AT_COUNT; i++)
+		out->at[i] = (struct value){ 0 };
+	for (struct attribute_spec spec; attribute_spec_read(&specs, &spec);) {
+		struct value value = form_read(in, spec.form, unit->encoding);
+
+		if (spec.form == FORM_IMPLICIT_CONST)
+			value.number = spec.constant;
+		out->at[attribute_from_name(spec.name)] = value;
+	}
+}
+
+void entry_skip_slowly(const struct unit *unit, const struct abbrev *abbrev, struct cursor *in)
+{
+	struct cursor specs = cursor_over(abbrev->specs, abbrev->specs_size, false);
+
+	for (struct attribute_spec spec; attribute_spec_read(&specs, &spec);)
+		form_read(in, spec.form, unit->encoding);
+}
+
+static bool entry_at(struct unit *unit, uint64_t offset, struct entry *out)
+{
+	const struct abbrev_table *table = unit_abbrevs(unit);
+	struct cursor in = unit_at(unit, offset);
+	const struct abbrev *abbrev = table ? abbrev_table_find(table, read_uleb(&in)) : NULL;
+
+	if (abbrev)
+		entry_read(unit, abbrev, &in, out);
+	return (abbrev && !in.overrun) || debug_damaged(unit->file);
+}
+
+static int compare_to_unit(const void *key, const void *item)
+{
+	const uint64_t *offset = key;
+	const struct unit *unit = item;
+
+	return *offset < unit->root ? -1 : *offset >= unit->end;
+}
+
+/* The unit that a reference leads into, or NULL. */
+static struct unit *follow(struct unit *unit, struct value reference, uint64_t *offset)
+{
+	struct debug_file *file = unit->file;
+
+	*offset = reference.number;
+	if (reference.kind == VALUE_UNIT_REFERENCE) {
+		*offset += unit->start;
+		return unit;
+	}
+	if (reference.kind == VALUE_SHARED_REFERENCE)
+		file = companion_shared(file);
+	else if (reference.kind != VALUE_FILE_REFERENCE)
+		return NULL;
+	if (!file || !file->unit_count)
+		return NULL;
+	return bsearch(offset, file->units, file->unit_count, sizeof(*unit), compare_to_unit);
+}
+
+const char *entry_function_name(struct unit *unit, uint64_t offset)
+{
+	const char *name = NULL;
+	struct entry entry;
+
+	for (int step = 0; step < MAX_REFERENCES && unit && entry_at(unit, offset, &entry);
+	     step++) {
+		const char *linkage_name = unit_text(unit, entry.at[AT_LINKAGE_NAME]);
+		bool is_instance = entry.at[AT_ABSTRACT_ORIGIN].kind != VALUE_ABSENT;
+
+		if (linkage_name)
+			return linkage_name;
+		if (!name)
+			name = unit_text(unit, entry.at[AT_NAME]);
+		unit = follow(unit, entry.at[is_instance ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION],
+			      &offset);
+	}
+	return name;
+}

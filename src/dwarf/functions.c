@@ -1,0 +1,195 @@
+#include "dwarf/functions.h"
+
+#include "dwarf/code_ranges.h"
+
+/* Entries that are nested deeper than this in a function are passed over. */
+enum { MAX_NESTING = 1024 };
+/* A function inside another is read with both, and a hostile unit may nest them without end. */
+enum { WALKED_BYTES_PER_CHARGE = 4 };
+
+#define NO_SCOPE UINT32_MAX
+
+struct inlined_calls {
+	VEC(struct scope) scopes; /* the function first; a scope comes after its parent */
+	struct address_map scope_at;
+};
+
+struct entries {
+	struct unit *unit;
+	const struct abbrev_table *abbrevs;
+	struct cursor in;
+	uint64_t offset; /* of the current entry */
+};
+
+static bool entries_open(struct entries *entries, struct unit *unit, uint64_t offset)
+{
+	*entries = (struct entries){ unit, unit_abbrevs(unit), unit_at(unit, offset) };
+	return entries->abbrevs;
+}
+
+/* Moves to the next entry's values. NULL at the end of a list of children. */
+static inline const struct abbrev *entries_next(struct entries *entries)
+{
+	entries->offset = entries->unit->end - cursor_left(&entries->in);
+
+	uint64_t code = read_uleb(&entries->in);
+	const struct abbrev *abbrev = code ? abbrev_table_find(entries->abbrevs, code) : NULL;
+	if (UNLIKELY(code && !abbrev))
+		cursor_fail(&entries->in);
+	return abbrev;
+}
+
+static bool add_function(struct functions *functions, struct entries *entries,
+			 const struct abbrev *abbrev)
+{
+	size_t ranges_before = functions->function_at.ranges.count;
+	struct entry entry;
+
+	entry_read(entries->unit, abbrev, &entries->in, &entry);
+	if (entries->in.overrun || functions->list.count == ADDRESS_UNMAPPED)
+		return true;
+	if (!vec_reserve(&functions->list, 1))
+		return false;
+	code_ranges_of_entry(entries->unit, &entry, &functions->function_at,
+			     (uint32_t)functions->list.count);
+	return functions->function_at.ranges.count == ranges_before ||
+	       vec_push(&functions->list, (struct function){ .entry = entries->offset });
+}
+
+void functions_read(struct functions *functions, struct unit *unit)
+{
+	struct entries entries;
+	bool added = true;
+
+	functions->unit = unit;
+	if (!entries_open(&entries, unit, unit->root))
+		return;
+	/* Definitions turn up at any depth: in namespaces, in types, in other functions. */
+	while (added && cursor_left(&entries.in)) {
+		const struct abbrev *abbrev = entries_next(&entries);
+
+		if (abbrev && abbrev->tag == TAG_SUBPROGRAM && abbrev->has_code)
+			added = add_function(functions, &entries, abbrev);
+		else if (abbrev)
+			entry_skip(unit, abbrev, &entries.in);
+	}
+	if (entries.in.overrun)
+		debug_damaged(unit->file);
+	if (!address_map_finish(&functions->function_at) || !added)
+		debug_no_memory(unit->file);
+}
+
+static uint32_t small_number(struct value value, uint32_t otherwise)
+{
+	return value.kind == VALUE_NUMBER && value.number <= UINT32_MAX ? (uint32_t)value.number
+									: otherwise;
+}
+
+/* Passes the entry's values, and returns the scope that its children are in. */
+static uint32_t visit(struct inlined_calls *calls, struct entries *entries,
+		      const struct abbrev *abbrev, uint32_t parent)
+{
+	uint32_t number = (uint32_t)calls->scopes.count;
+	struct entry entry;
+
+	if (abbrev->tag != TAG_INLINED_SUBROUTINE || parent == NO_SCOPE || number == NO_SCOPE) {
+		entry_skip(entries->unit, abbrev, &entries->in);
+		return abbrev->tag == TAG_SUBPROGRAM ? NO_SCOPE : parent;
+	}
+	entry_read(entries->unit, abbrev, &entries->in, &entry);
+
+	struct scope scope = { .entry = entries->offset,
+			       .parent = parent,
+			       .call_file = small_number(entry.at[AT_CALL_FILE], UINT32_MAX),
+			       .call_line = small_number(entry.at[AT_CALL_LINE], 0) };
+	if (!vec_push(&calls->scopes, scope)) {
+		debug_no_memory(entries->unit->file);
+		return NO_SCOPE;
+	}
+	code_ranges_of_entry(entries->unit, &entry, &calls->scope_at, number);
+	return number;
+}
+
+static void read_calls(struct inlined_calls *calls, struct unit *unit, uint64_t function)
+{
+	uint32_t parents[MAX_NESTING] = { 0 };
+	struct entries entries;
+
+	if (!debug_spend(unit->file, 0) || !entries_open(&entries, unit, function))
+		return;
+
+	const struct abbrev *abbrev = entries_next(&entries);
+	if (!abbrev || !abbrev->has_children)
+		return;
+	entry_skip(unit, abbrev, &entries.in);
+	for (size_t depth = 1; depth && cursor_left(&entries.in);) {
+		abbrev = entries_next(&entries);
+		if (!abbrev) {
+			depth--;
+			continue;
+		}
+
+		uint32_t scope = visit(calls, &entries, abbrev,
+				       depth <= MAX_NESTING ? parents[depth - 1] : NO_SCOPE);
+		if (abbrev->has_children && depth++ < MAX_NESTING)
+			parents[depth - 1] = scope;
+	}
+	debug_spend(unit->file, (entries.offset - function) / WALKED_BYTES_PER_CHARGE);
+	if (!address_map_finish(&calls->scope_at))
+		debug_no_memory(unit->file);
+}
+
+static struct inlined_calls *calls_of(struct unit *unit, struct function *function)
+{
+	if (LIKELY(function->calls))
+		return function->calls;
+
+	struct scope whole = { .entry = function->entry, .parent = NO_SCOPE };
+	AUTO_FREE struct inlined_calls *calls = calloc(1, sizeof(*calls));
+	if (!calls || !vec_push(&calls->scopes, whole)) {
+		debug_no_memory(unit->file);
+		return NULL;
+	}
+	read_calls(calls, unit, function->entry);
+	function->calls = TAKE(calls);
+	return function->calls;
+}
+
+size_t functions_find(struct functions *functions, uint64_t address,
+		      const struct scope *out[MAX_SOURCE_FRAMES])
+{
+	uint32_t number = address_map_find(&functions->function_at, address);
+	size_t count = 0;
+
+	if (number == ADDRESS_UNMAPPED)
+		return 0;
+
+	struct inlined_calls *calls = calls_of(functions->unit, &functions->list.items[number]);
+	if (!calls)
+		return 0;
+	number = address_map_find(&calls->scope_at, address);
+	for (number = number == ADDRESS_UNMAPPED ? 0 : number; number != NO_SCOPE;) {
+		struct scope *scope = &calls->scopes.items[number];
+
+		if (!scope->named) {
+			scope->name = entry_function_name(functions->unit, scope->entry);
+			scope->named = true;
+		}
+		out[count++] = scope;
+		number = count == MAX_SOURCE_FRAMES - 1 && number ? 0 : scope->parent;
+	}
+	return count;
+}
+
+void functions_release(struct functions *functions)
+{
+	vec_for_each(function, &functions->list) {
+		if (!function->calls)
+			continue;
+		vec_release(&function->calls->scopes);
+		address_map_release(&function->calls->scope_at);
+		free(function->calls);
+	}
+	vec_release(&functions->list);
+	address_map_release(&functions->function_at);
+}

@@ -1,0 +1,40 @@
+/*
+ * The functions of a unit, and the calls inlined in each. Reading a unit notes only where its
+ * functions are; a function's calls are read when an address first falls in it. Not thread-safe.
+ */
+#pragma once
+
+#include "dwarf/address_map.h"
+#include "dwarf/unit.h"
+
+/* A function, or a call inlined in it. */
+struct scope {
+	union {
+		uint64_t entry; /* its offset in .debug_info, until it is named */
+		const char *name;
+	};
+	uint32_t parent, call_file, call_line;
+	bool named;
+};
+
+struct function {
+	uint64_t entry;
+	struct inlined_calls *calls;
+};
+
+struct functions {
+	struct unit *unit;
+	VEC(struct function) list;
+	struct address_map function_at;
+};
+
+/* Fills a zeroed index. What cannot be read is left out. */
+void functions_read(struct functions *functions, struct unit *unit);
+void functions_release(struct functions *functions);
+
+/*
+ * The named scopes around the address, from the innermost out to the function. Of a longer chain,
+ * those just inside the function are left out. Returns how many.
+ */
+size_t functions_find(struct functions *functions, uint64_t address,
+		      const struct scope *out[MAX_SOURCE_FRAMES]);

@@ -1,0 +1,167 @@
+#include "dwarf/line_table.h"
+
+#include "dwarf/code_ranges.h"
+
+enum {
+	LINE_EXTENDED,
+	LINE_COPY,
+	LINE_ADVANCE_PC,
+	LINE_ADVANCE_LINE,
+	LINE_SET_FILE,
+	LINE_SET_COLUMN,
+	LINE_NEGATE_STMT,
+	LINE_SET_BASIC_BLOCK,
+	LINE_CONST_ADD_PC,
+	LINE_FIXED_ADVANCE_PC,
+};
+
+enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
+
+/* The rows that belong to a bookmark end within this many bytes of it. */
+enum { BOOKMARK_SPAN = 192 };
+
+enum line_event { LINE_ROW, LINE_SEQUENCE_END, LINE_PROGRAM_END };
+
+static void skip_operands(const struct line_table *table, struct cursor *in, uint8_t opcode)
+{
+	struct cursor counts = table->operand_counts;
+
+	cursor_skip(&counts, opcode - 1U);
+	for (uint8_t left = cursor_u8(&counts); left; left--)
+		read_uleb(in);
+}
+
+/* Whether the instruction ends a sequence. */
+static inline bool run_extended(struct cursor *in, struct line_state *state)
+{
+	struct cursor operands = cursor_split(in, read_uleb(in));
+	uint8_t opcode = cursor_u8(&operands);
+
+	if (opcode == EXTENDED_SET_ADDRESS)
+		state->address = read_unsigned(&operands, cursor_left(&operands));
+	return opcode == EXTENDED_END_SEQUENCE;
+}
+
+static inline __attribute__((always_inline)) enum line_event
+next_row(const struct line_table *table, struct cursor *in, struct line_state *state)
+{
+	while (cursor_left(in)) {
+		uint8_t opcode = cursor_u8(in);
+
+		if (opcode >= table->first_special) {
+			uint8_t special = opcode - table->first_special;
+
+			state->address +=
+				(uint64_t)(special / table->line_range) * table->address_step;
+			state->line += (uint32_t)(table->line_base + special % table->line_range);
+			return LINE_ROW;
+		}
+		switch (opcode) {
+		case LINE_EXTENDED:
+			if (run_extended(in, state))
+				return LINE_SEQUENCE_END;
+			break;
+		case LINE_COPY:
+			return LINE_ROW;
+		case LINE_ADVANCE_PC:
+			state->address += read_uleb(in) * table->address_step;
+			break;
+		case LINE_ADVANCE_LINE:
+			state->line += (uint32_t)read_sleb(in);
+			break;
+		case LINE_SET_FILE:
+			state->file = (uint32_t)read_uleb(in);
+			break;
+		case LINE_SET_COLUMN:
+			read_uleb(in);
+			break;
+		case LINE_NEGATE_STMT:
+		case LINE_SET_BASIC_BLOCK:
+			break;
+		case LINE_CONST_ADD_PC:
+			state->address +=
+				(uint64_t)((255 - table->first_special) / table->line_range) *
+				table->address_step;
+			break;
+		case LINE_FIXED_ADVANCE_PC:
+			state->address += cursor_u16(in);
+			break;
+		default:
+			skip_operands(table, in, opcode);
+		}
+	}
+	return LINE_PROGRAM_END;
+}
+
+/* Leaves bookmarks along one sequence. False without memory. */
+static bool mark_sequence(struct line_table *table, struct cursor *program)
+{
+	struct cursor in = *program;
+	struct line_state state = { .file = 1, .line = 1 };
+	enum line_event event = next_row(table, &in, &state);
+	bool discarded = is_discarded(state.address, table->unit->encoding.address_size);
+
+	while (event == LINE_ROW) {
+		struct line_bookmark bookmark = { state, (uint32_t)(in.at - table->program.at) };
+		const uint8_t *start = in.at;
+
+		do
+			event = next_row(table, &in, &state);
+		while (event == LINE_ROW && in.at - start <= BOOKMARK_SPAN);
+		if (discarded || event == LINE_PROGRAM_END)
+			continue;
+		/* Of two sequences for the same code, the first counts. */
+		if (!address_map_add(&table->bookmark_at, bookmark.row.address, state.address,
+				     ADDRESS_UNMAPPED - 1 - (uint32_t)table->bookmarks.count) ||
+		    !vec_push(&table->bookmarks, bookmark))
+			return false;
+	}
+	*program = in;
+	return true;
+}
+
+void line_table_read(struct line_table *table, const struct unit *unit)
+{
+	table->unit = unit;
+	if (!unit->has_lines || !line_header_read(table))
+		return;
+
+	struct cursor in = table->program;
+	bool marked = true;
+	while (marked && cursor_left(&in))
+		marked = mark_sequence(table, &in);
+	if (in.overrun)
+		debug_damaged(unit->file);
+	if (!marked || !address_map_finish(&table->bookmark_at)) {
+		address_map_release(&table->bookmark_at);
+		debug_no_memory(unit->file);
+	}
+}
+
+void line_table_release(struct line_table *table)
+{
+	vec_release(&table->directories);
+	vec_release(&table->files);
+	vec_release(&table->bookmarks);
+	address_map_release(&table->bookmark_at);
+	arena_release(&table->paths);
+}
+
+bool line_table_find(const struct line_table *table, uint64_t address, struct line_state *out)
+{
+	uint32_t rank = address_map_find(&table->bookmark_at, address);
+
+	if (rank == ADDRESS_UNMAPPED)
+		return false;
+
+	const struct line_bookmark *bookmark = &table->bookmarks.items[ADDRESS_UNMAPPED - 1 - rank];
+	struct line_state state = bookmark->row;
+	struct cursor rest = table->program;
+	cursor_skip(&rest, bookmark->offset);
+
+	struct cursor in = cursor_split(&rest, MIN(cursor_left(&rest), BOOKMARK_SPAN));
+	do
+		*out = state;
+	while (next_row(table, &in, &state) == LINE_ROW && state.address <= address);
+	return true;
+}

@@ -1,0 +1,48 @@
+/*
+ * A unit's line table. Its rows are not kept: the program that makes them is run once to leave a
+ * bookmark every few dozen rows, and a question runs it again from the nearest. Not thread-safe.
+ */
+#pragma once
+
+#include "dwarf/address_map.h"
+#include "dwarf/unit.h"
+
+struct line_file {
+	struct value name;
+	uint64_t directory;
+	const char *path; /* joined on first use */
+};
+
+struct line_state {
+	uint64_t address;
+	uint32_t file, line;
+};
+
+struct line_bookmark {
+	struct line_state row;
+	uint32_t offset; /* in the program, just after the row */
+};
+
+struct line_table {
+	const struct unit *unit;
+	uint8_t version, address_step, line_range, first_special;
+	int8_t line_base;
+	struct cursor operand_counts, program;
+	VEC(struct line_file) directories, files; /* as the program numbers them */
+	struct arena paths;
+
+	VEC(struct line_bookmark) bookmarks;
+	struct address_map bookmark_at;
+};
+
+/* Fills a zeroed table. What cannot be read is left out. */
+void line_table_read(struct line_table *table, const struct unit *unit);
+void line_table_release(struct line_table *table);
+
+/* The last row at or before the address, in a sequence that goes past it. */
+bool line_table_find(const struct line_table *table, uint64_t address, struct line_state *out);
+/* NULL if unknown. */
+const char *line_table_path(struct line_table *table, uint64_t file);
+
+/* The first step of line_table_read. */
+bool line_header_read(struct line_table *table);
