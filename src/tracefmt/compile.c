@@ -135,6 +135,33 @@ static void parse_conversion(struct parser *parser, const char **at, struct step
 		step->conversion = CONVERT_POINTER;
 }
 
+/* Most steps of most formats are, and run on a short path. */
+static void mark_if_plain(struct step *step)
+{
+	const struct node *width = step->width;
+	bool is_signed = step->conversion == CONVERT_SIGNED;
+
+	if (!is_signed && step->conversion != CONVERT_UNSIGNED && step->conversion != CONVERT_HEX)
+		return;
+	if (step->precision || step->aligns_left || step->shows_base || step->plus ||
+	    (is_signed && step->fills_zeros))
+		return;
+	if (width && (width->operation != OP_CONSTANT || width->value > UINT8_MAX))
+		return;
+	step->plain_width = width ? (uint8_t)width->value : 0;
+	step->is_plain = step->argument && step->argument->operation == OP_LOAD;
+}
+
+static void widen_text(struct parser *parser, struct bytes *text)
+{
+	uint8_t *wide = arena_alloc(parser->arena, MAX(text->size + 1, SHORT_TEXT));
+
+	if (wide)
+		text->data = memcpy(wide, text->data, text->size);
+	else
+		parser_judge(parser, VERDICT_NO_MEMORY);
+}
+
 static void parse_step(struct parser *parser, const char **at, struct step *step)
 {
 	const char *start = *at, *percent = strchrnul(start, '%');
@@ -145,6 +172,8 @@ static void parse_step(struct parser *parser, const char **at, struct step *step
 	*at = percent + (percent[0] != '\0') + is_doubled;
 	if (percent[0] && !is_doubled)
 		parse_conversion(parser, at, step);
+	widen_text(parser, &step->text);
+	mark_if_plain(step);
 }
 
 static const struct program *parse_program(struct parser *parser, const char *at)

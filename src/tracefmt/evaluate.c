@@ -77,8 +77,7 @@ uint64_t node_number(const struct node *node, const struct printing *sample)
 	case OP_CONSTANT:
 		return node->value;
 	case OP_LOAD:
-		return int_type_fit(stored,
-				    trace_load(sample->raw, node->value, stored.size, swapped));
+		return node_load(node, sample);
 	case OP_ITEM:
 		return int_type_fit(stored, trace_load(node_bytes(node->a, sample),
 						       node_number(node->b, sample) * stored.size,

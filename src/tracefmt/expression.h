@@ -120,6 +120,13 @@ struct printing {
 	struct buffer *out;
 };
 
+/* The value of an OP_LOAD. */
+static inline uint64_t node_load(const struct node *node, const struct printing *sample)
+{
+	return int_type_fit(node->stored, trace_load(sample->raw, node->value, node->stored.size,
+						     sample->kernel->swapped));
+}
+
 uint64_t node_number(const struct node *node, const struct printing *sample);
 /* What a pointer points to. Empty unless that is part of the sample. */
 struct bytes node_bytes(const struct node *node, const struct printing *sample);

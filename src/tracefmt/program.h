@@ -18,11 +18,13 @@ enum conversion {
 	CONVERT_POINTEE, /* `letters` say what it is */
 };
 
-enum { MAX_POINTER_LETTERS = 7 };
+enum { MAX_POINTER_LETTERS = 7, SHORT_TEXT = 16 };
 
 struct step {
-	struct bytes text;
+	struct bytes text; /* SHORT_TEXT bytes can be read there, however few it has */
 	enum conversion conversion;
+	bool is_plain; /* a field as %d, %u or %x, filled on the left to `plain_width` at most */
+	uint8_t plain_width;
 	struct int_type type; /* as which a number is read */
 	const struct node *argument;
 	const struct node *width, *precision; /* or NULL */

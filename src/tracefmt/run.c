@@ -145,12 +145,40 @@ void step_convert(const struct step *step, const struct printing *sample)
 	pad(out, start, step->aligns_left || width < 0 ? out->size : start, llabs(width), ' ');
 }
 
+static inline void add_text(struct bytes text, struct buffer *out)
+{
+	char *room = text.size <= SHORT_TEXT ? buffer_room(out, SHORT_TEXT) : NULL;
+
+	if (LIKELY(room)) {
+		memcpy(room, text.data, SHORT_TEXT); /* a constant size needs no call */
+		out->size += text.size;
+	} else {
+		buffer_add(out, text.data, text.size);
+	}
+}
+
+static inline void convert_plain(const struct step *step, const struct printing *sample)
+{
+	uint64_t value = int_type_fit(step->type, node_load(step->argument, sample));
+	char fill = step->fills_zeros ? '0' : ' ';
+
+	if (step->conversion == CONVERT_HEX)
+		buffer_hex(sample->out, value, step->plain_width, fill);
+	else if (step->conversion == CONVERT_SIGNED)
+		buffer_signed(sample->out, (int64_t)value, step->plain_width);
+	else
+		buffer_decimal(sample->out, value, step->plain_width, fill);
+}
+
 void program_run(const struct program *program, const struct printing *sample)
 {
 	for (size_t i = 0; i < program->count; i++) {
 		const struct step *step = &program->steps[i];
 
-		buffer_add(sample->out, step->text.data, step->text.size);
-		step_convert(step, sample);
+		add_text(step->text, sample->out);
+		if (step->is_plain)
+			convert_plain(step, sample);
+		else if (step->conversion != CONVERT_NOTHING)
+			step_convert(step, sample);
 	}
 }

@@ -1,0 +1,17 @@
+/* An event's attribute in perf's words. */
+#pragma once
+
+#include "abi/attr.h"
+#include "base/buffer.h"
+
+/* Names that only the recording knows. Either may be NULL. */
+struct attr_labels {
+	const char *pmu, *tracepoint;
+};
+
+/*
+ * Adds "type: 1 (PERF_TYPE_SOFTWARE), size: 128, ..." with `equals` in the place of ": ". Fields
+ * that are zero are left out, but for the type and the config.
+ */
+void attr_text(const struct event_attr *attr, struct attr_labels labels, const char *equals,
+	       struct buffer *out);
