@@ -3,6 +3,7 @@
 
 #include "abi/stack_end.h"
 #include "arch/arch.h"
+#include "base/cleanup.h"
 #include "perfdata/sample.h"
 #include "timeline/space.h"
 
@@ -24,6 +25,8 @@ struct unwound {
  * `regs_mask` is the attribute's user_regs. A sample without user registers gives no frames.
  * Every address after the first is one past a byte of the instruction that it belongs to, as a
  * return address is: for a frame that a signal interrupted, that is its address plus one.
+ * Where the copy runs out and the sample also has the kernel's chain of user frame pointers, that
+ * chain is followed for as long as it is known to be right.
  */
 void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_mask,
 	    const struct sample_tail *sample, struct unwound *out);

@@ -1,0 +1,20 @@
+/* What machine code itself tells the unwinder, where call-frame information is missing. */
+#pragma once
+
+#include "dwarf/cfi.h"
+#include "object/elf_file.h"
+
+/* Addresses are link addresses. */
+
+/* If `address` is in the code that returns from a signal handler, or just before it: its row. */
+bool code_signal_row(const struct frame_layout *layout, const struct elf_file *file,
+		     uint64_t address, struct cfi_row *out);
+
+enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
+
+/* What kind of call ends at `address`. A direct one goes to *target. */
+enum call_kind code_call_before(const struct frame_layout *layout, const struct elf_file *file,
+				uint64_t address, uint64_t *target);
+
+/* Whether the address is in a PLT, whose stubs pass a call on without making a frame. */
+bool code_is_stub(const struct elf_file *file, uint64_t address);
