@@ -14,8 +14,10 @@ PYTEST = $(PYTHON) -m pytest -n auto $(PYTEST_OPTIONS)
 LAB = $(wildcard ../shared/lab)
 
 # $(call configure,FOLDER,OPTIONS)
-configure = meson $$([ -f $1/build.ninja ] && echo configure || echo setup) $1 $2 \
-	$(MESON_OPTIONS) >/dev/null || \
+configure = { \
+	if [ ! -f $1/build.ninja ]; then meson setup $1 $2 $(MESON_OPTIONS); \
+	elif [ -n "$2$(MESON_OPTIONS)" ]; then meson configure $1 $2 $(MESON_OPTIONS); fi && \
+	ninja -C $1 build.ninja; } >/dev/null || \
 	{ grep -s ERROR $1/meson-logs/meson-log.txt; tools/packages missing build; exit 1; }
 
 SANITIZED = -Dtests=true -Doptimization=1 -Dstatic_libraries=false -Db_lundef=false
