@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define CLEANUP(function) __attribute__((cleanup(function)))
+/* Clang 14 takes a variable that exists only for its cleanup for unused. */
+#define CLEANUP(function) __attribute__((cleanup(function), unused))
 
 static inline void cleanup_memory(void *variable)
 {
