@@ -1,0 +1,24 @@
+/* Arrays of items that begin with a uint64_t key. `item_size` is a multiple of eight. */
+#pragma once
+
+#include "base/macros.h"
+
+/* A stable radix sort, which costs one pass if the items are in order. False without memory. */
+MUST_USE bool sort_by_first_word(void *items, size_t count, size_t item_size);
+
+/* How many of the sorted items have a key of at most `key`. */
+static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+	const uint64_t *words = items;
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (words[middle * (item_size / sizeof(*words))] <= key)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}

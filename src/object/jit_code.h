@@ -1,0 +1,61 @@
+/* Code that a runtime generated. One address may hold different code at different times. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+/* Holds from `offset` bytes into the code up to the next line's offset. */
+struct jit_line {
+	uint64_t offset;
+	const char *file;
+	uint32_t line;
+};
+
+struct jit_piece {
+	uint64_t since, address, size;
+	const char *name;
+	const struct jit_line *lines; /* sorted */
+	size_t line_count;
+};
+
+/* A zeroed one is empty. Add pieces, finish, then ask from any thread. */
+struct jit_code {
+	VEC(struct jit_piece) pieces; /* when finished, in order of time and then of arrival */
+	struct arena arena;
+	uint64_t bad_entries;
+
+	/* A segment tree over the stretches between bounds: each node lists the pieces that span it. */
+	VEC(uint64_t) bounds;
+	uint32_t *node_ends, *listed;
+};
+
+enum { JIT_MOST_PIECES = 1 << 26 };
+
+/* Pieces that are empty or wrap around are counted as bad. */
+struct error *jit_code_add(struct jit_code *code, struct jit_piece piece);
+struct error *jit_code_finish(struct jit_code *code);
+void jit_code_release(struct jit_code *code);
+
+/* The newest piece that held `address` by `time`, or NULL. */
+const struct jit_piece *jit_code_find(const struct jit_code *code, uint64_t address, uint64_t time);
+/* The first piece that ever held it, or NULL. */
+const struct jit_piece *jit_code_find_first(const struct jit_code *code, uint64_t address);
+/* NULL before the piece's first line. */
+const struct jit_line *jit_piece_line(const struct jit_piece *piece, uint64_t offset);
+
+/* Both readers append, and keep what came before an error. */
+
+/* perf-PID.map: lines of START SIZE NAME, without times. */
+struct error *perf_map_read(struct jit_code *code, int fd, const char *path);
+
+/* How the times in a dump relate to the recording's. */
+struct jitdump_clock {
+	bool monotonic; /* the recording's clock is CLOCK_MONOTONIC, as a dump's usually is */
+	uint64_t mapped_at; /* when the runtime mapped the dump, in the recording; 0 if unknown */
+};
+
+/* jit-PID.dump. A last entry that is cut short is still being written, and is no error. */
+struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
+			   struct jitdump_clock clock);

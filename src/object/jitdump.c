@@ -1,0 +1,159 @@
+#include "base/keyset.h"
+#include "base/sort.h"
+#include "base/text.h"
+#include "object/jit_code.h"
+
+enum { MAGIC = 0x4a695444, HEADER_SIZE = 40, ENTRY_HEADER_SIZE = 16, FLAG_CYCLE_COUNTER = 1 };
+enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES };
+
+/* V8 adds to each line's address the size of the ELF header that `perf inject` puts before code. */
+enum { V8_PADDING_MARK = 0xdeadbeef, V8_LINE_BIAS = 0x40 };
+
+struct reading {
+	struct jit_code *code;
+	uint64_t line_bias;
+	struct cursor lines; /* the last ENTRY_LINES, which waits for its load */
+	struct keyset indexes; /* the runtime's numbers for its code */
+	VEC(size_t) pieces; /* by those */
+};
+
+static void reading_release(struct reading *reading)
+{
+	keyset_release(&reading->indexes);
+	vec_release(&reading->pieces);
+}
+
+static struct error *attach_lines(struct reading *reading, struct jit_piece *piece)
+{
+	enum { SHORTEST_LINE = 17 };
+	struct arena *arena = &reading->code->arena;
+	struct cursor in = reading->lines;
+	uint64_t address = cursor_u64(&in), count = cursor_u64(&in);
+	const char *file = "";
+
+	if (address != piece->address || !count || count > cursor_left(&in) / SHORTEST_LINE)
+		return NULL;
+	cursor_fail(&reading->lines);
+
+	struct jit_line *lines = arena_array(arena, count, sizeof(*lines));
+	TRY_ALLOC(lines);
+	for (; count; count--) {
+		uint64_t offset = cursor_u64(&in) - address - reading->line_bias;
+		uint32_t line = cursor_u32(&in);
+
+		cursor_skip(&in, 4); /* discriminator */
+
+		const char *name = cursor_text(&in);
+		if (!text_equal(name, "\xff") && !text_equal(name, file))
+			TRY_ALLOC(file = arena_text(arena, name));
+		if (!in.overrun && offset < piece->size)
+			lines[piece->line_count++] = (struct jit_line){ offset, file, line };
+	}
+	TRY_ALLOC(sort_by_first_word(lines, piece->line_count, sizeof(*lines)));
+	piece->lines = lines;
+	return NULL;
+}
+
+static struct error *read_load(struct reading *reading, struct cursor *in, uint64_t time)
+{
+	struct jit_code *code = reading->code;
+	struct jit_piece piece = { .since = time };
+
+	cursor_skip(in, 16); /* pid, tid, vma */
+	piece.address = cursor_u64(in);
+	piece.size = cursor_u64(in);
+
+	uint64_t index = cursor_u64(in);
+	size_t place = code->pieces.count;
+	TRY_ALLOC(piece.name = arena_text(&code->arena, cursor_text(in)));
+	if (in->overrun)
+		return NULL;
+	TRY(attach_lines(reading, &piece));
+	TRY(jit_code_add(code, piece));
+	if (code->pieces.count == place)
+		return NULL;
+
+	uint32_t number = keyset_add(&reading->indexes, &index, 1);
+	TRY_ALLOC(number != KEY_NONE && (number < reading->pieces.count || vec_add(&reading->pieces)));
+	reading->pieces.items[number] = place;
+	return NULL;
+}
+
+static struct error *read_move(struct reading *reading, struct cursor *in, uint64_t time)
+{
+	cursor_skip(in, 24); /* pid, tid, vma, the old address */
+
+	uint64_t address = cursor_u64(in), size = cursor_u64(in), index = cursor_u64(in);
+	uint32_t number = keyset_find(&reading->indexes, &index, 1);
+	if (in->overrun || number == KEY_NONE)
+		return NULL;
+
+	struct jit_piece piece = reading->code->pieces.items[reading->pieces.items[number]];
+	piece.since = time;
+	piece.address = address;
+	piece.size = size;
+	return jit_code_add(reading->code, piece);
+}
+
+static struct error *read_entries(struct reading *reading, struct cursor in, const char *path,
+				  uint64_t shift)
+{
+	while (cursor_left(&in) >= ENTRY_HEADER_SIZE) {
+		uint32_t kind = cursor_u32(&in), size = cursor_u32(&in);
+		uint64_t time = cursor_u64(&in) + shift;
+
+		if (size < ENTRY_HEADER_SIZE)
+			return error_new(ERROR_DAMAGED, "%s has an entry of %u bytes", path, size);
+
+		struct cursor body = cursor_split(&in, size - ENTRY_HEADER_SIZE);
+		if (body.overrun)
+			break;
+		if (kind == ENTRY_LOAD)
+			TRY(read_load(reading, &body, time));
+		else if (kind == ENTRY_MOVE)
+			TRY(read_move(reading, &body, time));
+		else if (kind == ENTRY_LINES)
+			reading->lines = body;
+		reading->code->bad_entries += body.overrun;
+	}
+	return NULL;
+}
+
+/* A runtime maps its dump as it writes the header, which so gives one moment on both clocks. */
+static uint64_t clock_shift(struct jitdump_clock clock, uint64_t header_time, struct cursor entries)
+{
+	if (clock.monotonic || !clock.mapped_at)
+		return 0;
+	cursor_skip(&entries, 8);
+
+	/* V8 puts the time of day into the header, but its first entry follows at once. */
+	uint64_t first_time = cursor_u64(&entries);
+	return clock.mapped_at - (first_time - header_time < 3600 * NS_PER_SECOND ? header_time : first_time);
+}
+
+struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
+			   struct jitdump_clock clock)
+{
+	struct cursor in = cursor_over(dump.data, dump.size, false);
+	uint32_t magic = cursor_u32(&in);
+
+	in.swapped = magic != MAGIC;
+	cursor_skip(&in, 4); /* version */
+
+	uint32_t header_size = cursor_u32(&in);
+	cursor_skip(&in, 4); /* machine */
+	uint32_t padding = cursor_u32(&in);
+	cursor_skip(&in, 4); /* pid */
+	uint64_t time = cursor_u64(&in), flags = cursor_u64(&in);
+	cursor_skip(&in, (uint64_t)header_size - HEADER_SIZE);
+	if (in.overrun || (in.swapped && __builtin_bswap32(magic) != MAGIC))
+		return error_new(ERROR_DAMAGED, "%s has no jitdump header", path);
+	if (flags & FLAG_CYCLE_COUNTER)
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s has cycle counts for times: run without JITDUMP_USE_ARCH_TIMESTAMP", path);
+
+	SCOPED(reading) reading = { .code = code,
+				    .lines = cursor_over(NULL, 0, false),
+				    .line_bias = padding == V8_PADDING_MARK ? V8_LINE_BIAS : 0 };
+	return read_entries(&reading, in, path, clock_shift(clock, time, in));
+}

@@ -1,0 +1,12 @@
+/*
+ * The stubs through which code calls other libraries have no symbols. Each is decoded to find the
+ * slot that it jumps through, and named NAME@plt after the relocation that fills that slot.
+ */
+#pragma once
+
+#include "object/elf_file.h"
+#include "object/symtab.h"
+
+bool plt_holds(const struct elf_file *file, uint64_t address);
+/* Fills and finishes `stubs`. `symbols` are the file's own, and name its indirect functions. */
+struct error *plt_read(struct elf_file *file, const struct symtab *symbols, struct symtab *stubs);

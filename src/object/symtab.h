@@ -1,0 +1,43 @@
+/* Named ranges of addresses. A zeroed table is empty. Add, finish, then ask from any thread. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+/* Among aliases, the highest sum names the address. */
+enum symbol_merit {
+	MERIT_UNSIZED = 0, /* `size` is only a limit: the symbol ends where the next begins */
+	MERIT_GLOBAL = 1,
+	MERIT_STRONG = 2,
+	MERIT_TYPED = 4,
+	MERIT_SIZED = 8,
+};
+
+struct symtab_entry {
+	uint64_t start;
+	const char *name; /* outlives the table; NULL only ends the symbol before */
+	uint32_t size;
+	union {
+		uint32_t merit; /* when added */
+		uint32_t outer; /* when finished: one more than the index of the symbol around it */
+	};
+};
+
+struct symtab {
+	VEC(struct symtab_entry) entries;
+	struct arena texts; /* for names that have no other home */
+};
+
+static inline MUST_USE bool symtab_add(struct symtab *table, uint64_t start, uint64_t size,
+				       const char *name, unsigned merit)
+{
+	return vec_push(&table->entries,
+			(struct symtab_entry){ start, name, (uint32_t)MIN(size, UINT32_MAX), { merit } });
+}
+
+/* Sorts, and keeps one name for each address. After a failure the table is empty. */
+struct error *symtab_finish(struct symtab *table);
+/* The innermost symbol that holds the address, or NULL. */
+const struct symtab_entry *symtab_find(const struct symtab *table, uint64_t address);
+void symtab_release(struct symtab *table);
