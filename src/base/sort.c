@@ -25,7 +25,8 @@ static void distribute(const char *from, char *to, size_t count, size_t item_siz
 		places[digit] = total - places[digit];
 	}
 	for (size_t i = 0; i < count; i++) {
-		char *place = to + places[key_at(from, i, item_size) >> shift & (DIGITS - 1)]++ * item_size;
+		char *place = to + places[key_at(from, i, item_size) >> shift & (DIGITS - 1)]++ *
+					   item_size;
 
 		for (size_t at = 0; at < item_size; at += WORD)
 			memcpy(place + at, from + i * item_size + at, WORD);
@@ -38,7 +39,8 @@ bool sort_by_first_word(void *items, size_t count, size_t item_size)
 	bool sorted = true;
 
 	for (size_t i = 1; i < count; i++) {
-		uint64_t before = key_at(items, i - 1, item_size), key = key_at(items, i, item_size);
+		uint64_t before = key_at(items, i - 1, item_size),
+			 key = key_at(items, i, item_size);
 
 		varying |= before ^ key;
 		sorted &= before <= key;

@@ -37,7 +37,7 @@ static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64
 {
 	struct bytes image = file->facts.image;
 
-	if (offset > image.size || size > image.size - offset)
+	if (!size || offset > image.size || size > image.size - offset)
 		return (struct bytes){ 0 };
 	return (struct bytes){ image.data + offset, size };
 }
@@ -232,6 +232,21 @@ static struct error *elf_file_new(struct bytes image, enum ownership ownership, 
 	file->facts.image = image;
 	file->ownership = ownership;
 	TRY(read_headers(file));
+	*out = TAKE(file);
+	return NULL;
+}
+
+struct error *elf_file_describe(const struct elf_facts *facts, const struct elf_segment *segments,
+				size_t count, struct elf_file **out)
+{
+	AUTO(elf_file) *file = calloc(1, sizeof(*file) + 1);
+
+	TRY_ALLOC(file);
+	file->facts = *facts;
+	file->facts.path = file->path;
+	file->facts.image = (struct bytes){ 0 };
+	for (size_t i = 0; i < count; i++)
+		TRY_ALLOC(vec_push(&file->segments, segments[i]));
 	*out = TAKE(file);
 	return NULL;
 }

@@ -43,6 +43,9 @@ struct elf_segment {
 };
 
 const struct elf_segment *elf_file_segments(const struct elf_file *file, size_t *count);
+/* A stand-in for a file that is gone: it has these facts and segments, and no contents. */
+struct error *elf_file_describe(const struct elf_facts *facts, const struct elf_segment *segments,
+				size_t count, struct elf_file **out);
 /* Between a place in the file and its link address. False outside every segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

@@ -91,7 +91,8 @@ static uint64_t next_function(const struct function_starts *starts, uint64_t add
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		int32_t distance = (int32_t)load_u32(starts->pairs.at + middle * 8, starts->pairs.swapped);
+		int32_t distance =
+			(int32_t)load_u32(starts->pairs.at + middle * 8, starts->pairs.swapped);
 		uint64_t start = starts->base + (uint64_t)distance;
 
 		if (start > address) {
@@ -113,7 +114,8 @@ static bool is_wanted(const struct elf_symbol *symbol, const struct elf_section_
 		return true;
 	if (symbol->type == STT_OBJECT)
 		return symbol->size;
-	/* Labels in code count, but not Arm's "$x" and "$d", nor annobin's and the assembler's own. */
+	/* Labels in code count, but not Arm's "$x" and "$d", nor annobin's and the assembler's own.
+	 */
 	return symbol->type == STT_NOTYPE && (section->flags & SHF_EXECINSTR) &&
 	       symbol->name[0] != '$' && symbol->name[0] != '.';
 }
@@ -135,7 +137,8 @@ struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint3
 	TRY_ALLOC(vec_reserve(&table->entries, symbols.count));
 	for (size_t i = 0; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbols_get(&symbols, i);
-		const struct elf_section_header *section = elf_file_section_header(file, symbol.section);
+		const struct elf_section_header *section =
+			elf_file_section_header(file, symbol.section);
 		uint64_t size = symbol.size;
 
 		if (thumb_bit && symbol.type == STT_FUNC)
@@ -143,7 +146,8 @@ struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint3
 		if (symbol.section >= SHN_LORESERVE || !is_wanted(&symbol, section))
 			continue;
 		if (!size)
-			size = MIN(section->address + section->size, next_function(&starts, symbol.value)) -
+			size = MIN(section->address + section->size,
+				   next_function(&starts, symbol.value)) -
 			       symbol.value;
 		TRY_ALLOC(symtab_add(table, symbol.value, size, symbol.name, merit_of(&symbol)));
 	}

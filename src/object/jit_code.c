@@ -9,7 +9,8 @@ struct error *jit_code_add(struct jit_code *code, struct jit_piece piece)
 		return NULL;
 	}
 	if (code->pieces.count == JIT_MOST_PIECES)
-		return error_new(ERROR_LIMIT, "more than %d pieces of generated code", JIT_MOST_PIECES);
+		return error_new(ERROR_LIMIT, "more than %d pieces of generated code",
+				 JIT_MOST_PIECES);
 	TRY_ALLOC(!piece.size || vec_push(&code->pieces, piece));
 	return NULL;
 }
@@ -17,7 +18,8 @@ struct error *jit_code_add(struct jit_code *code, struct jit_piece piece)
 /* The leaves follow the inner nodes. 0 below the first bound. */
 static size_t leaf_of(const struct jit_code *code, uint64_t address)
 {
-	size_t before = count_up_to(code->bounds.items, code->bounds.count, sizeof(uint64_t), address);
+	size_t before =
+		count_up_to(code->bounds.items, code->bounds.count, sizeof(uint64_t), address);
 
 	return before ? code->bounds.count + before - 1 : 0;
 }
@@ -65,7 +67,8 @@ static struct error *build_tree(struct jit_code *code)
 {
 	uint32_t total = 0;
 
-	TRY_ALLOC(sort_by_first_word(code->pieces.items, code->pieces.count, sizeof(struct jit_piece)));
+	TRY_ALLOC(sort_by_first_word(code->pieces.items, code->pieces.count,
+				     sizeof(struct jit_piece)));
 	TRY(find_bounds(code));
 	TRY_ALLOC(code->node_ends = calloc(2 * code->bounds.count + 1, sizeof(uint32_t)));
 	enter_pieces(code);

@@ -26,7 +26,8 @@ struct jit_code {
 	struct arena arena;
 	uint64_t bad_entries;
 
-	/* A segment tree over the stretches between bounds: each node lists the pieces that span it. */
+	/* A segment tree over the stretches between bounds: each node lists the pieces that span
+	 * it. */
 	VEC(uint64_t) bounds;
 	uint32_t *node_ends, *listed;
 };

@@ -74,7 +74,8 @@ static struct error *read_load(struct reading *reading, struct cursor *in, uint6
 		return NULL;
 
 	uint32_t number = keyset_add(&reading->indexes, &index, 1);
-	TRY_ALLOC(number != KEY_NONE && (number < reading->pieces.count || vec_add(&reading->pieces)));
+	TRY_ALLOC(number != KEY_NONE &&
+		  (number < reading->pieces.count || vec_add(&reading->pieces)));
 	reading->pieces.items[number] = place;
 	return NULL;
 }
@@ -128,7 +129,8 @@ static uint64_t clock_shift(struct jitdump_clock clock, uint64_t header_time, st
 
 	/* V8 puts the time of day into the header, but its first entry follows at once. */
 	uint64_t first_time = cursor_u64(&entries);
-	return clock.mapped_at - (first_time - header_time < 3600 * NS_PER_SECOND ? header_time : first_time);
+	return clock.mapped_at -
+	       (first_time - header_time < 3600 * NS_PER_SECOND ? header_time : first_time);
 }
 
 struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
@@ -149,11 +151,14 @@ struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char 
 	if (in.overrun || (in.swapped && __builtin_bswap32(magic) != MAGIC))
 		return error_new(ERROR_DAMAGED, "%s has no jitdump header", path);
 	if (flags & FLAG_CYCLE_COUNTER)
-		return error_new(ERROR_UNSUPPORTED,
-				 "%s has cycle counts for times: run without JITDUMP_USE_ARCH_TIMESTAMP", path);
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s has cycle counts for times: run without JITDUMP_USE_ARCH_TIMESTAMP",
+			path);
 
-	SCOPED(reading) reading = { .code = code,
-				    .lines = cursor_over(NULL, 0, false),
-				    .line_bias = padding == V8_PADDING_MARK ? V8_LINE_BIAS : 0 };
+	SCOPED(reading)
+	reading = { .code = code,
+		    .lines = cursor_over(NULL, 0, false),
+		    .line_bias = padding == V8_PADDING_MARK ? V8_LINE_BIAS : 0 };
 	return read_entries(&reading, in, path, clock_shift(clock, time, in));
 }

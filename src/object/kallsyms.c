@@ -24,7 +24,8 @@ static struct error *hidden_error(const char *path)
 
 static struct kallsyms_module *add_module(struct kallsyms *list, struct cursor name)
 {
-	uint32_t number = textset_add(&list->module_names, (const char *)name.at, cursor_left(&name));
+	uint32_t number =
+		textset_add(&list->module_names, (const char *)name.at, cursor_left(&name));
 
 	if (number == KEY_NONE || (number == list->modules.count && !vec_add(&list->modules)))
 		return NULL;
@@ -71,7 +72,9 @@ static struct error *read_line(void *context, struct cursor line)
 	if (type == 'a' || *line.at == '$')
 		return NULL;
 	if (!address)
-		return ++reading->hidden > ENOUGH_HIDDEN && !reading->shown ? hidden_error(reading->path) : NULL;
+		return ++reading->hidden > ENOUGH_HIDDEN && !reading->shown
+			       ? hidden_error(reading->path)
+			       : NULL;
 	reading->shown++;
 
 	size_t length = cursor_left(&line);
@@ -100,7 +103,8 @@ static struct error *read_all(struct reading *reading, int fd)
 	if (!reading->shown && reading->hidden)
 		return hidden_error(reading->path);
 	if (!reading->shown)
-		return error_new(ERROR_DAMAGED, "%s has no lines of the form ADDRESS TYPE NAME", reading->path);
+		return error_new(ERROR_DAMAGED, "%s has no lines of the form ADDRESS TYPE NAME",
+				 reading->path);
 	vec_for_each(module, &list->modules)
 		TRY(symtab_finish(&module->symbols));
 	TRY(symtab_finish(&list->image));
@@ -109,7 +113,8 @@ static struct error *read_all(struct reading *reading, int fd)
 	return NULL;
 }
 
-struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path, const atomic_bool *stop)
+struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
+			    const atomic_bool *stop)
 {
 	struct reading reading = { .list = list, .path = path, .stop = stop };
 	struct error *error = read_all(&reading, fd);

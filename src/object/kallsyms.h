@@ -26,7 +26,8 @@ struct kallsyms {
  * Fails, and leaves the list empty, if the file has no symbols or hides their addresses, or once
  * `*stop` is set.
  */
-struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path, const atomic_bool *stop);
+struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
+			    const atomic_bool *stop);
 void kallsyms_release(struct kallsyms *list);
 
 /* Where the list has a symbol, or 0. Quick for "_text" and "_stext". */

@@ -70,7 +70,8 @@ static uint64_t decode_x86(struct cursor in, uint64_t address, uint16_t machine,
 		return 0;
 
 	uint32_t operand = cursor_u32(&in);
-	return machine == EM_386 ? operand : address + (uint64_t)(in.at - start) + (uint64_t)(int32_t)operand;
+	return machine == EM_386 ? operand
+				 : address + (uint64_t)(in.at - start) + (uint64_t)(int32_t)operand;
 }
 
 static uint64_t decode_arm64(struct cursor in, uint64_t address)
@@ -101,7 +102,8 @@ static struct error *add_stub(struct plt *plt, struct stub stub)
 static struct error *find_stubs(struct plt *plt, struct elf_section section)
 {
 	uint16_t machine = elf_file_facts(plt->file)->machine;
-	const struct elf_section_header *got = header_of(plt->file, ".got.plt") ?: header_of(plt->file, ".got");
+	const struct elf_section_header *got =
+		header_of(plt->file, ".got.plt") ?: header_of(plt->file, ".got");
 	bool arm = machine == EM_AARCH64;
 
 	if (!arm && machine != EM_386 && machine != EM_X86_64)
@@ -149,12 +151,13 @@ static void name_slots(struct plt *plt, size_t section)
 		if (number == KEY_NONE || plt->slot_names.items[number])
 			continue;
 		if (!symbol && header->type == SHT_REL) {
-			struct cursor stored = elf_file_cursor(plt->file, elf_file_loaded_at(plt->file, slot));
+			struct cursor stored =
+				elf_file_cursor(plt->file, elf_file_loaded_at(plt->file, slot));
 
 			addend = cursor_elf_word(&stored, wide);
 		}
-		plt->slot_names.items[number] =
-			symbol ? elf_symbols_get(&symbols, symbol).name : indirect_name(plt, addend);
+		plt->slot_names.items[number] = symbol ? elf_symbols_get(&symbols, symbol).name
+						       : indirect_name(plt, addend);
 	}
 	elf_file_rest(plt->file, relocations);
 }
@@ -175,7 +178,8 @@ static struct error *add_named_stubs(struct plt *plt)
 		if (i + 1 < plt->stubs.count)
 			stub.size = MIN(stub.size, plt->stubs.items[i + 1].start - stub.start);
 		TRY_ALLOC(name = arena_format(&plt->out->texts, "%.*s@plt", (int)length, name));
-		TRY_ALLOC(symtab_add(plt->out, stub.start, stub.size, name, MERIT_SIZED | MERIT_TYPED));
+		TRY_ALLOC(symtab_add(plt->out, stub.start, stub.size, name,
+				     MERIT_SIZED | MERIT_TYPED));
 	}
 	return NULL;
 }

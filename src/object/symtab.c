@@ -51,7 +51,8 @@ struct error *symtab_finish(struct symtab *table)
 			if (outer) /* a label inside a function */
 				continue;
 			if (next < count)
-				best.size = (uint32_t)MIN(best.size, entries[next].start - best.start);
+				best.size =
+					(uint32_t)MIN(best.size, entries[next].start - best.start);
 		}
 		best.outer = outer;
 		if (best.name)

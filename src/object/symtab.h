@@ -32,8 +32,9 @@ struct symtab {
 static inline MUST_USE bool symtab_add(struct symtab *table, uint64_t start, uint64_t size,
 				       const char *name, unsigned merit)
 {
-	return vec_push(&table->entries,
-			(struct symtab_entry){ start, name, (uint32_t)MIN(size, UINT32_MAX), { merit } });
+	return vec_push(
+		&table->entries,
+		(struct symtab_entry){ start, name, (uint32_t)MIN(size, UINT32_MAX), { merit } });
 }
 
 /* Sorts, and keeps one name for each address. After a failure the table is empty. */

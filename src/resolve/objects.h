@@ -31,6 +31,7 @@ struct recording_origin {
 	enum arch arch;
 	const char *hostname, *kernel_release;
 	int64_t made_at; /* seconds since 1970 by which the recording was finished */
+	uint32_t made_at_ns; /* and the nanoseconds of that second; 0 stands for its end */
 	bool monotonic_clock; /* times are CLOCK_MONOTONIC */
 	bool live; /* the processes are running here, now: open each file as soon as it is mapped */
 };

@@ -1,0 +1,339 @@
+/* Names for the kernel and its modules: from kallsyms or vmlinux, and only the recorded kernel's.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+
+#include "base/pool.h"
+#include "base/text.h"
+#include "object/build_cache.h"
+#include "object/elf_symbols.h"
+#include "object/regular_file.h"
+#include "resolve/object_state.h"
+
+static struct error *read_given_list(struct objects *objects, enum kallsyms_origin origin,
+				     const char *path)
+{
+	struct kallsyms *list = &objects->kernel.lists[origin].list;
+
+	if (!path)
+		return NULL;
+
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_system(errno, "%s", path);
+
+	struct error *error = kallsyms_read(list, fd, path, &objects->kernel.stop);
+	if (error)
+		return error_explain(
+			error,
+			"It should be a copy of /proc/kallsyms, made by root on the recorded machine.");
+	if (list->bad_lines)
+		notes_add(&objects->notes,
+			  "%s: %ju lines are not of the form ADDRESS TYPE NAME\n"
+			  "Their addresses may be shown under the name before.",
+			  path, (uintmax_t)list->bad_lines);
+	return NULL;
+}
+
+struct error *kernel_names_open(struct objects *objects)
+{
+	const struct name_sources *sources = &objects->sources;
+
+	TRY(read_given_list(objects, KALLSYMS_GIVEN, sources->kallsyms));
+	TRY(read_given_list(objects, KALLSYMS_GUEST, sources->guest_kallsyms));
+	if (sources->vmlinux)
+		TRY(elf_file_open(sources->vmlinux, &objects->kernel.vmlinux));
+	if (sources->guest_vmlinux)
+		TRY(elf_file_open(sources->guest_vmlinux, &objects->kernel.guest_vmlinux));
+	return NULL;
+}
+
+void kernel_names_release(struct kernel_names *kernel)
+{
+	kernel->stop = true;
+	if (kernel->reader_started)
+		pthread_join(kernel->reader, NULL);
+	for (size_t i = 0; i < KALLSYMS_ORIGINS; i++) {
+		kallsyms_release(&kernel->lists[i].list);
+		error_free(kernel->lists[i].error);
+	}
+	elf_file_free(kernel->vmlinux);
+	elf_file_free(kernel->guest_vmlinux);
+}
+
+/* Of the running kernel, or of a module in it such as "[ext4]". */
+static struct build_id running_build_id(const struct system *system, const char *module)
+{
+	SCOPED(buffer) notes = { 0 };
+
+	if (!module)
+		system_read(system, &notes, "/sys/kernel/notes");
+	else if (module[0] == '[' && !strchr(module, '/'))
+		system_read(system, &notes, "/sys/module/%.*s/notes/.note.gnu.build-id",
+			    (int)strcspn(module + 1, "]"), module + 1);
+	return elf_notes_build_id(cursor_over(notes.data, notes.size, false));
+}
+
+struct build_id kernel_running_build_id(const struct object *object)
+{
+	return running_build_id(&object->owner->system,
+				object->key.kind == OBJECT_MODULE ? object->short_name : NULL);
+}
+
+static bool recorded_since_boot(const struct objects *objects)
+{
+	return objects->origin.live ||
+	       (objects->same_host && objects->origin.made_at >= machine_booted_at());
+}
+
+bool kernel_seems_running(const struct objects *objects)
+{
+	const char *release = objects->origin.kernel_release;
+	struct utsname machine = { 0 };
+
+	uname(&machine);
+	return recorded_since_boot(objects) && (!release || text_equal(release, machine.release));
+}
+
+static bool is_running(const struct objects *objects, const struct build_id *recorded)
+{
+	struct build_id running = running_build_id(&objects->system, NULL);
+
+	return recorded->size && running.size ? build_id_equal(recorded, &running)
+					      : kernel_seems_running(objects);
+}
+
+static struct error *read_cached_list(struct objects *objects, const struct build_id *id,
+				      struct kallsyms *list)
+{
+	AUTO_FREE char *path = build_id_path(objects->cache_root, id, "/" CACHED_KALLSYMS);
+	AUTO_CLOSE int fd = -1;
+
+	TRY_ALLOC(path);
+	TRY(regular_file_open(path, &fd));
+	return kallsyms_read(list, fd, path, &objects->kernel.stop);
+}
+
+static struct error *read_running_list(struct objects *objects, struct kallsyms *list)
+{
+	AUTO_CLOSE int fd = system_open(&objects->system, 0, "/proc/kallsyms");
+
+	if (fd < 0)
+		return error_system(-fd, "/proc/kallsyms");
+	return kallsyms_read(list, fd, "/proc/kallsyms", &objects->kernel.stop);
+}
+
+/* NULL if there is no such list of the kernel with this build-id. */
+static const struct kallsyms *list_from(struct objects *objects, enum kallsyms_origin origin,
+					const struct build_id *id)
+{
+	struct kernel_list *source = &objects->kernel.lists[origin];
+
+	if (origin == KALLSYMS_CACHED && (!id->size || objects->origin.live))
+		return NULL;
+	if (origin == KALLSYMS_RUNNING && !is_running(objects, id))
+		return NULL;
+	if (once_begin(&source->read)) {
+		if (origin == KALLSYMS_CACHED)
+			source->error = read_cached_list(objects, id, &source->list);
+		else if (origin == KALLSYMS_RUNNING)
+			source->error = read_running_list(objects, &source->list);
+		once_end(&source->read);
+	}
+	return source->list.image.entries.count || source->list.modules.count ? &source->list
+									      : NULL;
+}
+
+static void *read_ahead(void *context)
+{
+	struct objects *objects = context;
+
+	if (!list_from(objects, KALLSYMS_CACHED, &objects->kernel.reader_build_id))
+		list_from(objects, KALLSYMS_RUNNING, &objects->kernel.reader_build_id);
+	return NULL;
+}
+
+void objects_expect_kernel(struct objects *objects)
+{
+	struct kernel_names *kernel = &objects->kernel;
+
+	if (kernel->reader_started || kernel->is_stored || objects->sources.kallsyms ||
+	    kernel->vmlinux)
+		return;
+	kernel->reader_build_id = kernel->build_id;
+	kernel->reader_started = thread_start(&kernel->reader, read_ahead, objects) == 0;
+}
+
+static const char *reference_name(const struct object *object)
+{
+	const char *bracket = strchr(object->key.path, ']');
+
+	return bracket && bracket[1] ? bracket + 1 : "_text";
+}
+
+bool kernel_vmlinux_shift(const struct object *object, struct elf_file *vmlinux, uint64_t *shift)
+{
+	uint64_t reference = elf_symbol_value(vmlinux, reference_name(object));
+
+	*shift = object->key.start ? reference - object->key.start : 0;
+	return reference;
+}
+
+static struct elf_file *search_vmlinux(const struct object *object)
+{
+	static const char *const places[][2] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	const struct objects *objects = object->owner;
+	const char *release = objects->origin.kernel_release, *root = objects->sources.symfs ?: "";
+	const struct build_id *id = &object->build_id;
+	struct elf_file *file = NULL;
+
+	/* Unless the recording says where the kernel was, link addresses are of no use. */
+	if (!id->size || !object->key.start)
+		return NULL;
+	for (size_t i = 0; !file && release && i < COUNT_OF(places); i++)
+		file = open_with_build_id(
+			text_format("%s%s%s%s", root, places[i][0], release, places[i][1]), id);
+	return file
+		       ?: open_with_build_id(build_id_path(objects->cache_root, id, "/" CACHED_ELF),
+					     id);
+}
+
+static struct elf_file *given_vmlinux(const struct object *object)
+{
+	const struct kernel_names *kernel = &object->owner->kernel;
+
+	if (object->key.kind == OBJECT_KERNEL)
+		return kernel->vmlinux;
+	return object->key.kind == OBJECT_GUEST_KERNEL ? kernel->guest_vmlinux : NULL;
+}
+
+struct elf_file *kernel_find_vmlinux(struct object *object)
+{
+	struct elf_file *given = given_vmlinux(object);
+
+	if (given && object->build_id.size &&
+	    !build_id_equal(&elf_file_facts(given)->build_id, &object->build_id)) {
+		object_set_trouble(object, "%s is not the recorded kernel, whose build-id is %s.",
+				   elf_file_facts(given)->path,
+				   build_id_spell(&object->build_id).text);
+		return NULL;
+	}
+	if (!given && object->key.kind == OBJECT_KERNEL && once_begin(&object->debug_file_sought)) {
+		object->debug_file = search_vmlinux(object);
+		once_end(&object->debug_file_sought);
+	}
+	return given ?: object->debug_file;
+}
+
+static bool use_vmlinux(struct object *object)
+{
+	struct elf_file *vmlinux = kernel_find_vmlinux(object);
+
+	if (!vmlinux)
+		return false;
+	if (!kernel_vmlinux_shift(object, vmlinux, &object->shift)) {
+		object_set_trouble(object,
+				   "%s has no symbol %s.\nUse a vmlinux that is not stripped.",
+				   elf_file_facts(vmlinux)->path, reference_name(object));
+		return false;
+	}
+	if (object_fails(object, elf_symbols_add(&object->symbols, vmlinux, SHT_SYMTAB, vmlinux)) ||
+	    object_fails(object, symtab_finish(&object->symbols)))
+		return false;
+	object->table = &object->symbols;
+	return true;
+}
+
+static bool use_image(struct object *object, enum kallsyms_origin origin)
+{
+	bool given = origin == KALLSYMS_GIVEN || origin == KALLSYMS_GUEST;
+	const struct kallsyms *list = list_from(object->owner, origin, &object->build_id);
+	uint64_t recorded = object->key.start;
+	uint64_t listed = list ? kallsyms_address(list, reference_name(object)) : 0;
+
+	/* Each boot moves the kernel. Where that cannot be undone, only this boot's list will do.
+	 */
+	if (!list || (!given && !(recorded && listed) &&
+		      !(origin == KALLSYMS_RUNNING && recorded_since_boot(object->owner))))
+		return false;
+	if (!given && !object->build_id.size && recorded && listed != recorded)
+		return false;
+	object->shift = recorded && listed ? listed - recorded : 0;
+	object->table = &list->image;
+	return true;
+}
+
+static bool use_module(struct object *object, enum kallsyms_origin origin)
+{
+	enum { PAGE = 4096 };
+	const struct kallsyms *list = list_from(object->owner, origin, &object->kernel_build_id);
+	const struct kallsyms_module *module =
+		list ? kallsyms_module(list, object->short_name) : NULL;
+	bool proven = origin == KALLSYMS_GIVEN || origin == KALLSYMS_GUEST;
+
+	if (!module)
+		return false;
+	if (origin == KALLSYMS_RUNNING && object->build_id.size) {
+		struct build_id loaded = kernel_running_build_id(object);
+
+		if (!build_id_equal(&loaded, &object->build_id))
+			return false;
+		proven = true;
+	}
+	/* A module's code starts its map, wherever each loading puts that. */
+	if (module->first_code - object->key.start >= PAGE) {
+		if (!proven)
+			return false;
+		object->shift = (module->first_code & -(uint64_t)PAGE) - object->key.start;
+	}
+	object->table = &module->symbols;
+	return true;
+}
+
+static void explain(struct object *object)
+{
+	const struct kernel_list *running = &object->owner->kernel.lists[KALLSYMS_RUNNING];
+	const struct error *error = once_done(&running->read) ? running->error : NULL;
+	bool denied = error && (error->system_code == EPERM || error->system_code == EACCES);
+
+	if (denied)
+		object_set_trouble(
+			object,
+			"/proc/kallsyms hides the kernel's addresses from this user.\n"
+			"Run as root, or set the sysctls kernel.kptr_restrict to 0 and kernel.perf_event_paranoid to 1.");
+	else
+		object_set_trouble(
+			object,
+			"%s.\nCopy /proc/kallsyms from the recorded machine, and use --kallsyms FILE.",
+			error ? error->text
+			      : "It is not the one that runs here, nor in the build-id cache");
+}
+
+void kernel_find_table(struct object *object)
+{
+	enum object_kind kind = object->key.kind;
+	bool (*use)(struct object *, enum kallsyms_origin) =
+		kind == OBJECT_KERNEL || kind == OBJECT_GUEST_KERNEL ? use_image : use_module;
+
+	if (given_vmlinux(object)) {
+		use_vmlinux(object);
+	} else if (kind == OBJECT_GUEST_KERNEL || kind == OBJECT_GUEST_MODULE) {
+		if (!use(object, KALLSYMS_GUEST))
+			object_set_trouble(
+				object, "A guest's symbols are only in the guest.\n"
+					"Copy its /proc/kallsyms, and use --guestkallsyms FILE.");
+	} else if (object->owner->sources.kallsyms) {
+		if (!use(object, KALLSYMS_GIVEN))
+			object_set_trouble(object, "%s does not list it.",
+					   object->owner->sources.kallsyms);
+	} else if (!use(object, KALLSYMS_CACHED) && !use(object, KALLSYMS_RUNNING) &&
+		   !use_vmlinux(object)) {
+		explain(object);
+	}
+}

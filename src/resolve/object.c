@@ -1,0 +1,311 @@
+/* The questions about one object. The names section answers first, and then the object's files. */
+#include "base/text.h"
+#include "object/elf_symbols.h"
+#include "object/inflate.h"
+#include "object/plt.h"
+#include "resolve/object_state.h"
+
+uint32_t object_number(const struct object *object)
+{
+	return object->number;
+}
+
+const char *object_path(const struct object *object)
+{
+	return object->path;
+}
+
+const char *object_short_name(const struct object *object)
+{
+	return object->short_name;
+}
+
+void object_set_trouble(struct object *object, const char *format, ...)
+{
+	char *text = object->trouble ? NULL : TEXT_FROM_ARGUMENTS(format), *none = NULL;
+
+	if (text && !atomic_compare_exchange_strong(&object->trouble, &none, text))
+		free(text);
+}
+
+bool object_fails(struct object *object, struct error *error)
+{
+	if (!error)
+		return false;
+	object_set_trouble(object, "%s.", error->text);
+	object->damaged = true;
+	error_free(error);
+	return true;
+}
+
+void object_release(struct object *object)
+{
+	for (size_t i = 0; i < CFI_KINDS; i++)
+		if (object->cfi[i])
+			cfi_free(object->cfi[i]);
+	if (object->source)
+		debug_info_free(object->source);
+	if (object->jit)
+		jit_names_release(object->jit);
+	symtab_release(&object->symbols);
+	symtab_release(&object->stubs);
+	stored_names_release(&object->from_section);
+	elf_file_free(object->mini_debug_file);
+	elf_file_free(object->debug_file);
+	elf_file_free(object->file);
+	free(object->trouble);
+}
+
+bool object_build_id(struct object *object, struct build_id_record *out)
+{
+	enum object_kind kind = object->key.kind;
+	bool guest = kind == OBJECT_GUEST_KERNEL || kind == OBJECT_GUEST_MODULE;
+
+	*out = (struct build_id_record){
+		.pid = guest ? 0 : -1,
+		.mode = guest			   ? MODE_GUEST_KERNEL
+			: object_in_kernel(object) ? MODE_KERNEL
+						   : MODE_USER,
+		.build_id = object->build_id,
+		.path = kind == OBJECT_COMPAT_VDSO ? "[vdso32]" : object->path,
+	};
+	if (!out->build_id.size && object_real_file(object))
+		out->build_id = elf_file_facts(object->file)->build_id;
+	else if (!out->build_id.size && out->mode == MODE_KERNEL &&
+		 kernel_seems_running(object->owner))
+		out->build_id = kernel_running_build_id(object);
+	return out->build_id.size;
+}
+
+/* Enough of the file to turn offsets into addresses. */
+static struct elf_file *outline_of(struct object *object)
+{
+	const struct stored_names *stored = object_is_elf(object) ? stored_names_of(object) : NULL;
+
+	return stored && stored->outline ? stored->outline : object_real_file(object);
+}
+
+uint64_t object_link_address(struct object *object, uint64_t offset)
+{
+	if (object->jit)
+		return jit_address(object, offset);
+
+	const struct elf_file *file = outline_of(object);
+	uint64_t address;
+	return file && elf_file_address_of(file, offset, &address) ? address : offset;
+}
+
+/* MiniDebugInfo: an xz-compressed ELF file with the symbols that .dynsym lacks. */
+static struct error *open_mini_debug_file(struct elf_file *file, struct elf_file **out)
+{
+	struct bytes packed = elf_file_section(file, ".gnu_debugdata").bytes;
+	uint8_t *image;
+	size_t size;
+
+	if (!packed.size)
+		return NULL;
+	TRY(inflate_xz(packed, &image, &size));
+	return elf_file_adopt(image, size, ".gnu_debugdata", out);
+}
+
+static struct error *read_elf_symbols(struct object *object, struct elf_file *file)
+{
+	struct elf_file *full = elf_has_symtab(file) ? file : object_debug_file(object);
+
+	if (!full || !elf_has_symtab(full)) {
+		object_fails(object, open_mini_debug_file(file, &object->mini_debug_file));
+		full = object->mini_debug_file;
+	}
+	object->has_symtab = full;
+	if (full)
+		TRY(elf_symbols_add(&object->symbols, full, SHT_SYMTAB, file));
+	TRY(elf_symbols_add(&object->symbols, file, SHT_DYNSYM, file));
+	TRY(symtab_finish(&object->symbols));
+	object->table = &object->symbols;
+	return NULL;
+}
+
+static bool take_symbol(const struct symtab_entry *entry, uint64_t address, uint64_t offset,
+			struct symbol *out)
+{
+	if (entry)
+		*out = (struct symbol){ entry->name, offset - (address - entry->start),
+					entry->size };
+	return entry;
+}
+
+static bool elf_symbol(struct object *object, uint64_t offset, struct symbol *out)
+{
+	struct elf_file *file = object_real_file(object);
+	uint64_t address;
+
+	if (!file)
+		return false;
+	if (once_begin(&object->symbols_read)) {
+		object_fails(object, read_elf_symbols(object, file));
+		once_end(&object->symbols_read);
+	}
+	if (!object->table || !elf_file_address_of(file, offset, &address))
+		return false;
+	if (take_symbol(symtab_find(object->table, address), address, offset, out))
+		return true;
+	if (!plt_holds(file, address))
+		return false;
+	if (once_begin(&object->stubs_read)) {
+		object_fails(object, plt_read(file, object->table, &object->stubs));
+		once_end(&object->stubs_read);
+	}
+	return take_symbol(symtab_find(&object->stubs, address), address, offset, out);
+}
+
+static bool kernel_symbol(struct object *object, uint64_t offset, struct symbol *out)
+{
+	if (once_begin(&object->symbols_read)) {
+		kernel_find_table(object);
+		once_end(&object->symbols_read);
+	}
+
+	uint64_t address = offset + object->shift;
+	return object->table &&
+	       take_symbol(symtab_find(object->table, address), address, offset, out);
+}
+
+/* What the user names on the command line goes before what the recording carries. */
+static const struct stored_names *preferred_names(struct object *object)
+{
+	const struct name_sources *sources = &object->owner->sources;
+
+	if (object_in_kernel(object) &&
+	    (sources->kallsyms || (sources->vmlinux && object->key.kind == OBJECT_KERNEL)))
+		return NULL;
+	return stored_names_of(object);
+}
+
+static bool find_symbol(struct object *object, uint64_t offset, struct symbol *out)
+{
+	if (object->jit)
+		return jit_symbol(object, offset, out);
+	if (object->key.kind == OBJECT_KSYMBOL) {
+		*out = (struct symbol){ object->path, 0, object->key.size };
+		return offset < out->size;
+	}
+
+	const struct stored_names *stored = preferred_names(object);
+	if (stored && take_symbol(symtab_find(&stored->symbols, offset), offset, offset, out))
+		return true;
+	/* Otherwise debug files may have been installed since. */
+	if (stored && (object->stored->flags & STORED_HAS_SYMTAB) &&
+	    stored_address_at(stored, offset))
+		return false;
+	return object_in_kernel(object) ? kernel_symbol(object, offset, out)
+					: elf_symbol(object, offset, out);
+}
+
+bool object_symbol(struct object *object, uint64_t offset, struct symbol *out)
+{
+	if (find_symbol(object, offset, out))
+		return true;
+	atomic_store_explicit(&object->missed, true, memory_order_relaxed);
+	return false;
+}
+
+static struct elf_file *file_with(struct object *object, const char *section)
+{
+	struct elf_file *file = object_real_file(object);
+
+	if (file && !elf_file_has_section(file, section))
+		file = object_debug_file(object);
+	return file && elf_file_has_section(file, section) ? file : NULL;
+}
+
+static struct error *open_source(struct object *object)
+{
+	struct companion_finder finder = object_companion_finder(object);
+	struct elf_file *file = object_in_kernel(object) ? kernel_find_vmlinux(object)
+							 : file_with(object, ".debug_info");
+
+	if (!file || (object_in_kernel(object) &&
+		      !kernel_vmlinux_shift(object, file, &object->source_shift)))
+		return NULL;
+	object->source_file = file;
+	return debug_info_new(file, &finder, &object->source);
+}
+
+struct debug_info *object_debug_info(struct object *object)
+{
+	if (!object_in_kernel(object) && !object_real_file(object))
+		return NULL;
+	if (once_begin(&object->source_opened)) {
+		object_fails(object, open_source(object));
+		once_end(&object->source_opened);
+	}
+	return object->source;
+}
+
+size_t object_source(struct object *object, uint64_t offset,
+		     struct source_frame out[MAX_SOURCE_FRAMES])
+{
+	if (object->jit)
+		return jit_source(object, offset, out);
+
+	const struct stored_names *stored = stored_names_of(object);
+	const struct stored_address *known = stored && (object->stored->flags & STORED_HAS_SOURCE)
+						     ? stored_address_at(stored, offset)
+						     : NULL;
+	if (known) {
+		for (uint32_t i = 0; i < known->frame_count; i++)
+			out[i] = stored->frames.items[known->first_frame + i];
+		return known->frame_count;
+	}
+
+	struct debug_info *info = object_debug_info(object);
+	uint64_t address = offset + (info ? object->source_shift : 0);
+	if (!info ||
+	    (!object_in_kernel(object) && !elf_file_address_of(object->file, offset, &address)))
+		return 0;
+	return debug_info_find(info, address, out);
+}
+
+struct elf_file *object_file(struct object *object)
+{
+	bool has_tables = object->stored && cursor_left(&object->stored->frame_tables);
+
+	return has_tables ? outline_of(object) : object_real_file(object);
+}
+
+bool object_cfi_source(struct object *object, enum cfi_kind kind, struct cfi_source *out)
+{
+	struct elf_file *file =
+		kind == CFI_EH_FRAME ? object_real_file(object) : file_with(object, ".debug_frame");
+
+	if (!file)
+		return false;
+
+	struct elf_section frames =
+		elf_file_section(file, kind == CFI_EH_FRAME ? ".eh_frame" : ".debug_frame");
+	struct elf_section index = kind == CFI_EH_FRAME ? elf_file_section(file, ".eh_frame_hdr")
+							: (struct elf_section){ 0 };
+	*out = (struct cfi_source){ .kind = kind,
+				    .swapped = elf_file_facts(file)->swapped,
+				    .is_32_bit = !elf_file_facts(file)->is_64_bit,
+				    .frames = frames.bytes,
+				    .frames_address = frames.address,
+				    .index = index.bytes,
+				    .index_address = index.address };
+	return frames.bytes.size;
+}
+
+const struct cfi *object_cfi(struct object *object, enum cfi_kind kind)
+{
+	if (!object_file(object))
+		return NULL;
+	if (once_begin(&object->cfi_made[kind])) {
+		const struct cfi_source *stored = stored_table_of(object, kind);
+		struct cfi_source source;
+
+		if (stored ? stored->frames.size : object_cfi_source(object, kind, &source))
+			object_fails(object, cfi_new(stored ?: &source, &object->cfi[kind]));
+		once_end(&object->cfi_made[kind]);
+	}
+	return object->cfi[kind];
+}

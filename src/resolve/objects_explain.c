@@ -1,0 +1,130 @@
+/* Why names are missing, for the objects where that matters. */
+#include "resolve/object_state.h"
+
+#define SHARE_THAT_MATTERS 0.005
+#define STRIPPED_SHARE_THAT_MATTERS 0.05
+
+enum { MOST_EXPLAINED = 5 };
+
+static const char jit_advice[] =
+	"Code that a runtime generates has names only if the runtime lists them. Start it with:\n"
+	"  node    --perf-prof, or --perf-basic-prof\n"
+	"  Java    -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (17 and later)\n"
+	"  Python  -X perf (3.12 and later)\n"
+	"  .NET    DOTNET_PerfMapEnabled=1 in its environment";
+
+static const char stripped_advice[] =
+	"The file is stripped.\n"
+	"Install its debug symbols or set DEBUGINFOD_URLS; the recording need not be made again.";
+
+void objects_note_unnamed(struct objects *objects, struct object *object, double share)
+{
+	objects->shares_known = true;
+	object->unnamed_share += share;
+}
+
+static const char *reason_for(const struct object *object)
+{
+	const struct stored_object *stored = object->stored;
+	uint64_t flags = stored ? stored->flags : 0;
+	bool found = object->file || (flags & STORED_HAD_FILE);
+
+	if (object->damaged)
+		return object->trouble;
+	if (object->jit) {
+		const struct jit_names *jit = object->jit;
+
+		if (stored && *stored->trouble)
+			return stored->trouble;
+		return found || jit->listed.pieces.count || jit->dumped.pieces.count
+			       ? "The runtime's list of its code leaves these addresses out."
+			       : jit_advice;
+	}
+	if (object->table ? object->has_symtab || object_in_kernel(object)
+			  : flags & STORED_HAS_SYMTAB)
+		return NULL;
+	if (!found)
+		return stored && *stored->trouble ? stored->trouble : object->trouble;
+	if (object->key.kind == OBJECT_FILE && object->unnamed_share >= STRIPPED_SHARE_THAT_MATTERS)
+		return stripped_advice;
+	return NULL;
+}
+
+static int compare_shares(const void *a, const void *b)
+{
+	const struct object *first = *(struct object *const *)a,
+			    *second = *(struct object *const *)b;
+
+	return COMPARE(second->unnamed_share, first->unnamed_share)
+		       ?: COMPARE(first->number, second->number);
+}
+
+static const char *label_of(const struct object *object)
+{
+	return object->jit || object_in_kernel(object) ? object->short_name : object->path;
+}
+
+static void explain_source(const struct object *object, struct notes *notes)
+{
+	struct debug_gaps gaps = debug_info_gaps(object->source);
+	const char *trouble = elf_file_trouble(object->source_file);
+
+	if (gaps.missing_file)
+		notes_add(
+			notes,
+			"%s lacks some lines and inlined calls\nPart of its debug information is in %s, "
+			"which is missing or of another build.",
+			label_of(object), gaps.missing_file);
+	else if (trouble || gaps.damaged || gaps.no_memory)
+		notes_add(
+			notes,
+			"%s lacks some lines and inlined calls\nIts debug information could not be read: %s.",
+			label_of(object),
+			trouble
+				?: gaps.damaged ? "it is damaged"
+						: "out of memory");
+}
+
+static void explain_names(const struct object *object, struct notes *notes)
+{
+	if (object->owner->shares_known && object->unnamed_share > 0)
+		notes_add(notes, "%.1f%% of the samples have no name, in %s\n%s",
+			  100 * object->unnamed_share, label_of(object), reason_for(object));
+	else
+		notes_add(notes, "names are missing in %s\n%s", label_of(object),
+			  reason_for(object));
+}
+
+void objects_explain(struct objects *objects, struct notes *notes)
+{
+	AUTO_VEC(struct object *) unnamed = { 0 };
+	double total = 0;
+
+	vec_for_each(text, &objects->notes.texts)
+		notes_add(notes, "%s", *text);
+	vec_for_each(each, &objects->all) {
+		struct object *object = *each;
+
+		if (object->source)
+			explain_source(object, notes);
+		if ((object->missed || object->damaged) && reason_for(object)) {
+			notes->incomplete |= !vec_push(&unnamed, object);
+			total += object->unnamed_share;
+		}
+	}
+	vec_sort(&unnamed, compare_shares);
+
+	/* Many small objects may matter together. */
+	size_t shown = 0;
+	for (; shown < MIN(unnamed.count, MOST_EXPLAINED); shown++) {
+		if (objects->shares_known && total < SHARE_THAT_MATTERS)
+			break;
+		explain_names(unnamed.items[shown], notes);
+		total -= unnamed.items[shown]->unnamed_share;
+	}
+	if (shown < unnamed.count && (!objects->shares_known || total >= SHARE_THAT_MATTERS))
+		notes_add(notes, "names are missing in %zu more objects\nSort by dso to see which.",
+			  unnamed.count - shown);
+	if (objects->debuginfod && debuginfod_trouble(objects->debuginfod))
+		notes_add(notes, "%s", debuginfod_trouble(objects->debuginfod));
+}
