@@ -29,7 +29,6 @@ static const struct node *parse_amount(struct parser *parser, const char **at)
 
 	if (**at == '*') {
 		++*at;
-		parser->can_trap |= (*at)[0] == '.' && (*at)[1] == '*';
 		return take_argument(parser);
 	}
 	if (**at < '0' || **at > '9')
@@ -213,9 +212,6 @@ enum verdict program_compile(const struct trace_format *format, struct arena *ar
 	const struct program *program = text ? parse_program(&parser, text) : NULL;
 	if (!program)
 		return VERDICT_NO_MEMORY;
-	/* The fallback would divide by zero, or index past the sample. */
-	if (parser.verdict == VERDICT_UNFAMILIAR && parser.can_trap)
-		return VERDICT_REFUSED;
 	if (parser.verdict == VERDICT_COMPILED)
 		*out = program;
 	return parser.verdict;

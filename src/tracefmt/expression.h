@@ -77,7 +77,6 @@ struct parser {
 	struct token token;
 	enum verdict verdict;
 	unsigned nesting;
-	bool can_trap; /* a divisor or an index depends on the sample */
 };
 
 /* These return NULL once the verdict is a refusal, and accept NULL operands from then on. */

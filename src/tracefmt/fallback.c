@@ -1,101 +1,179 @@
 #include "tracefmt/fallback.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <traceevent/event-parse.h>
 
 #define LIBRARY_FUNCTIONS(X)         \
 	X(tep_alloc)                 \
-	X(tep_free)                  \
-	X(tep_set_loglevel)          \
 	X(tep_set_long_size)         \
 	X(tep_set_file_bigendian)    \
 	X(tep_set_function_resolver) \
 	X(tep_parse_format)          \
 	X(tep_print_event)           \
 	X(trace_seq_init)            \
-	X(trace_seq_reset)           \
-	X(trace_seq_destroy)
+	X(trace_seq_reset)
 
-/* The library follows 16-bit offsets and lengths unchecked: all of those stay within this. */
-enum { PADDED_SAMPLE_BYTES = 4 * (UINT16_MAX + 1) };
-
-struct fallback {
+struct library {
 #define DECLARE(name) __typeof__(name) *(name);
 	LIBRARY_FUNCTIONS(DECLARE)
 #undef DECLARE
-	struct tep_handle *handle;
-	struct tep_event *event;
-	uint64_t id;
-	bool swapped;
-	pthread_mutex_t lock; /* guards the handle and all that follows */
-	struct trace_seq text;
-	const struct trace_symbols *symbols;
-	uint8_t sample[PADDED_SAMPLE_BYTES];
 };
 
-/* The library is never unloaded: it keeps state of its own. */
-static bool load_library(struct fallback *fallback)
-{
-	void *library = dlopen("libtraceevent.so.1", RTLD_NOW | RTLD_LOCAL);
-	bool loaded = library;
+enum { CHILD_SECONDS = 5 }; /* for one format or sample; after that it is taken to hang */
 
-#define LOAD(name) loaded = loaded && (fallback->name = dlsym(library, #name));
+/* The parent sends a sample. The child may ask for symbols, then answers with text or a failure. */
+struct message {
+	enum { SAYS_FAILED, SAYS_READY, SAYS_SAMPLE, SAYS_TEXT, SAYS_ADDRESS, SAYS_SYMBOL } kind;
+	uint32_t size;
+	uint64_t number; /* the address, or how far into the symbol it is */
+	char bytes[UINT16_MAX + 1];
+};
+
+/* After the fork, each process has its own copy, with its own end of the socket. */
+struct fallback {
+	pid_t child;
+	int socket;
+	pthread_mutex_t lock;
+	struct message message, symbol;
+};
+
+static void tell(int socket, struct message *message, unsigned kind, const void *bytes, size_t size)
+{
+	message->kind = kind;
+	message->size = (uint32_t)MIN(size, sizeof(message->bytes) - 1);
+	memcpy(message->bytes, bytes, message->size);
+	if (TEMP_FAILURE_RETRY(send(socket, message,
+				    offsetof(struct message, bytes) + message->size,
+				    MSG_NOSIGNAL)) < 0)
+		shutdown(socket, SHUT_RDWR);
+}
+
+/* Returns the message's kind. Its bytes are followed by a NUL. */
+static unsigned hear(int socket, struct message *message)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(recv(socket, message, sizeof(*message) - 1, 0));
+
+	if (got != (ssize_t)(offsetof(struct message, bytes) + message->size))
+		return SAYS_FAILED;
+	message->bytes[message->size] = '\0';
+	return message->kind;
+}
+
+static char *ask_parent_for_symbol(void *context, unsigned long long *address, char **module)
+{
+	struct fallback *fallback = context;
+	struct message *symbol = &fallback->symbol;
+
+	symbol->number = *address;
+	tell(fallback->socket, symbol, SAYS_ADDRESS, "", 0);
+	if (hear(fallback->socket, symbol) != SAYS_SYMBOL || !symbol->size)
+		return NULL;
+	*address -= symbol->number;
+	*module = NULL;
+	return symbol->bytes;
+}
+
+/* The child holds none of the parent's files, and ends without a trace whatever befalls it. */
+static void isolate(struct fallback *fallback)
+{
+	sigset_t none;
+
+	prctl(PR_SET_DUMPABLE, 0);
+	for (int number = 1; number < SIGRTMIN; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	pthread_sigmask(SIG_SETMASK, &none, NULL);
+	fallback->socket = dup2(fallback->socket, STDIN_FILENO);
+	closefrom(STDIN_FILENO + 1);
+}
+
+static void serve(struct fallback *fallback, const struct library *library,
+		  const struct trace_format *format)
+{
+	struct message *message = &fallback->message;
+	struct tep_handle *handle = library->tep_alloc();
+	struct tep_event *event = NULL;
+	struct trace_seq text;
+
+	if (!handle)
+		return;
+	alarm(CHILD_SECONDS);
+	library->tep_set_long_size(handle, (int)format->kernel->long_size);
+	library->tep_set_file_bigendian(handle, format->kernel->big_endian ? TEP_BIG_ENDIAN
+									   : TEP_LITTLE_ENDIAN);
+	if (library->tep_set_function_resolver(handle, ask_parent_for_symbol, fallback) ||
+	    library->tep_parse_format(handle, &event, format->text, strlen(format->text),
+				      format->system) ||
+	    event->flags & TEP_EVENT_FL_FAILED)
+		return;
+	library->trace_seq_init(&text);
+	tell(fallback->socket, message, SAYS_READY, "", 0);
+	for (alarm(0); hear(fallback->socket, message) == SAYS_SAMPLE; alarm(0)) {
+		struct tep_record record = { .data = message->bytes, .size = (int)message->size };
+
+		alarm(CHILD_SECONDS);
+		library->trace_seq_reset(&text);
+		library->tep_print_event(handle, &text, &record, "%s", TEP_PRINT_INFO);
+
+		/* The library finds the format by the id that opens the sample. */
+		bool failed = text.state != TRACE_SEQ__GOOD || event->flags & TEP_EVENT_FL_FAILED ||
+			      load_u16(message->bytes, format->kernel->swapped) != event->id;
+		tell(fallback->socket, message, failed ? SAYS_FAILED : SAYS_TEXT, text.buffer,
+		     text.len);
+		event->flags &= (int)~TEP_EVENT_FL_FAILED;
+	}
+}
+
+/* Before the fork, since another thread may hold the loader's lock. It is never unloaded. */
+static bool load_library(struct library *library)
+{
+	void *handle = dlopen("libtraceevent.so.1", RTLD_NOW | RTLD_LOCAL);
+	bool loaded = handle;
+
+#define LOAD(name) loaded = loaded && (library->name = dlsym(handle, #name));
 	LIBRARY_FUNCTIONS(LOAD)
 #undef LOAD
 	return loaded;
 }
 
-static char *resolve(void *context, unsigned long long *address, char **module)
-{
-	const struct trace_symbols *symbols = ((struct fallback *)context)->symbols;
-	uint64_t offset = 0;
-	const char *name = symbols ? symbols->find(symbols->context, *address, &offset) : NULL;
-
-	*address -= offset;
-	*module = NULL;
-	return (char *)name;
-}
-
-static bool parse(struct fallback *fallback, const struct trace_format *format)
-{
-	struct tep_handle *handle = fallback->handle;
-
-	fallback->tep_set_loglevel(TEP_LOG_NONE);
-	fallback->tep_set_long_size(handle, (int)format->kernel->long_size);
-	fallback->tep_set_file_bigendian(handle, format->kernel->big_endian ? TEP_BIG_ENDIAN
-									    : TEP_LITTLE_ENDIAN);
-	return fallback->tep_set_function_resolver(handle, resolve, fallback) == 0 &&
-	       fallback->tep_parse_format(handle, &fallback->event, format->text,
-					  strlen(format->text), "fallback") == 0 &&
-	       !(fallback->event->flags & TEP_EVENT_FL_FAILED);
-}
-
 struct fallback *fallback_new(const struct trace_format *format)
 {
-	struct fallback *fallback = calloc(1, sizeof(*fallback));
+	AUTO_FREE struct fallback *fallback = calloc(1, sizeof(*fallback));
+	struct library library;
+	int ends[2];
 
-	if (!fallback || !load_library(fallback) || !(fallback->handle = fallback->tep_alloc())) {
-		free(fallback);
+	if (!fallback || !load_library(&library) ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return NULL;
+	fallback->child = fork();
+	if (!fallback->child) {
+		fallback->socket = ends[1];
+		isolate(fallback);
+		serve(fallback, &library, format);
+		_exit(0);
 	}
+	close(ends[1]);
+	fallback->socket = ends[0];
 	pthread_mutex_init(&fallback->lock, NULL);
-	fallback->trace_seq_init(&fallback->text);
-	if (parse(fallback, format)) {
-		fallback->id = (uint64_t)fallback->event->id;
-		fallback->swapped = format->kernel->swapped;
-		return fallback;
-	}
-	fallback_free(fallback);
-	return NULL;
+	if (hear(fallback->socket, &fallback->message) != SAYS_READY)
+		fallback_free(TAKE(fallback));
+	return TAKE(fallback);
 }
 
 void fallback_free(struct fallback *fallback)
 {
 	if (!fallback)
 		return;
-	fallback->trace_seq_destroy(&fallback->text);
-	fallback->tep_free(fallback->handle);
+	shutdown(fallback->socket, SHUT_RDWR);
+	close(fallback->socket);
+	if (fallback->child > 0)
+		TEMP_FAILURE_RETRY(waitpid(fallback->child, NULL, 0));
 	pthread_mutex_destroy(&fallback->lock);
 	free(fallback);
 }
@@ -103,25 +181,22 @@ void fallback_free(struct fallback *fallback)
 bool fallback_print(struct fallback *fallback, struct bytes raw,
 		    const struct trace_symbols *symbols, struct buffer *out)
 {
-	struct tep_record record = { .data = fallback->sample,
-				     .size = (int)MIN(raw.size, UINT16_MAX) };
+	struct message *message = &fallback->message;
+	unsigned kind;
 
-	/* The library finds the format by the id that opens the sample. */
-	if (trace_load(raw, 0, 2, fallback->swapped) != fallback->id)
-		return false;
 	pthread_mutex_lock(&fallback->lock);
-	memcpy(fallback->sample, raw.data, (size_t)record.size);
-	fallback->symbols = symbols;
-	fallback->trace_seq_reset(&fallback->text);
-	fallback->tep_print_event(fallback->handle, &fallback->text, &record, "%s", TEP_PRINT_INFO);
+	tell(fallback->socket, message, SAYS_SAMPLE, raw.size ? raw.data : (const uint8_t *)"",
+	     raw.size);
+	while ((kind = hear(fallback->socket, message)) == SAYS_ADDRESS) {
+		const char *name =
+			symbols ? symbols->find(symbols->context, message->number, &message->number)
+				: NULL;
 
-	bool printed = fallback->text.state == TRACE_SEQ__GOOD &&
-		       !(fallback->event->flags & TEP_EVENT_FL_FAILED);
-	if (printed)
-		buffer_printable(out, fallback->text.buffer, fallback->text.len);
-	/* One sample must not change how the next is printed. */
-	fallback->event->flags &= (int)~TEP_EVENT_FL_FAILED;
-	memset(fallback->sample, 0, (size_t)record.size);
+		tell(fallback->socket, message, SAYS_SYMBOL, name ? name : "",
+		     name ? strlen(name) : 0);
+	}
+	if (kind == SAYS_TEXT)
+		buffer_printable(out, message->bytes, message->size);
 	pthread_mutex_unlock(&fallback->lock);
-	return printed;
+	return kind == SAYS_TEXT;
 }

@@ -1,6 +1,6 @@
 /*
  * Prints through libtraceevent, which may know a function or conversion that we do not. The library
- * trusts its input, so it is only given formats that our own parser found well formed.
+ * trusts its input, and a damaged format can crash it: so it runs in a process of its own.
  */
 #pragma once
 

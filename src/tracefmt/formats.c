@@ -7,7 +7,7 @@
 #include "tracefmt/layout.h"
 #include "tracefmt/program.h"
 
-enum { MAX_FORMAT_BYTES = 256 * 1024 };
+enum { MAX_FORMAT_BYTES = 256 * 1024, MAX_FALLBACKS = 64 };
 
 struct entry {
 	const char *system, *text;
@@ -18,6 +18,7 @@ struct trace_formats {
 	struct traced_kernel kernel;
 	struct keyset ids;
 	VEC(struct entry) entries;
+	unsigned fallbacks_tried; /* each takes a process */
 	struct arena arena;
 };
 
@@ -146,7 +147,7 @@ static struct error *compile(struct trace_formats *formats, struct entry *entry)
 
 	enum verdict verdict = program_compile(format, &formats->arena, &format->program);
 	TRY_ALLOC(verdict != VERDICT_NO_MEMORY);
-	if (verdict == VERDICT_UNFAMILIAR)
+	if (verdict == VERDICT_UNFAMILIAR && formats->fallbacks_tried++ < MAX_FALLBACKS)
 		format->fallback = fallback_new(format);
 	entry->format = format;
 	return NULL;

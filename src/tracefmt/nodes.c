@@ -90,8 +90,6 @@ const struct node *node_binary(struct parser *parser, enum operation operation,
 
 	bool shifts = operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT;
 	struct int_type type = shifts ? promoted(a->type) : common_type(a->type, b->type);
-	if (operation == OP_DIVIDE || operation == OP_REMAINDER)
-		parser->can_trap |= b->operation != OP_CONSTANT || (int32_t)b->value <= 0;
 	return node_new(parser, (struct node){ operation, operation >= OP_LESS ? C_INT : type, type,
 					       .a = a, .b = b });
 }
@@ -132,7 +130,6 @@ const struct node *node_item(struct parser *parser, const struct node *array,
 		return node_new(parser,
 				(struct node){ OP_LOAD, promoted(type), type,
 					       .value = field->offset + index->value * type.size });
-	parser->can_trap = true;
 	return node_new(parser,
 			(struct node){ OP_ITEM, promoted(type), type, .a = array, .b = index });
 }

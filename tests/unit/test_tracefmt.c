@@ -271,7 +271,7 @@ TEST(what_cannot_be_compiled_shows_its_fields)
 		"\"%d\", REC->absent",
 		"",
 		"\"%d\", no_such_function(REC->bits)",
-		"\"%pQ %d\", 1, 1 / REC->shorts[0]",
+		"\"%pQ %d\", 1, REC->bits / (REC->number & 0)", /* this kills the library */
 		NULL,
 	};
 	struct payload payload = example();
@@ -288,13 +288,14 @@ TEST(what_cannot_be_compiled_shows_its_fields)
 
 static struct error *print_in_turn(void *format, size_t item, unsigned worker)
 {
-	AUTO_FREE char *expected = text_format("%zu 0x1234", item);
+	AUTO_FREE char *expected = text_format("%zu schedule+0x34 0x1234", item);
 	struct payload payload = example();
 	SCOPED(buffer) out = { 0 };
 
 	(void)worker;
 	payload.number = (int32_t)item;
-	trace_format_print(format, bytes_of(&payload), NULL, &out);
+	trace_format_print(format, bytes_of(&payload), &(struct trace_symbols){ find_symbol },
+			   &out);
 	if (text_starts(buffer_as_text(&out), expected))
 		return NULL;
 	return error_new(ERROR_DAMAGED, "printed %s", buffer_as_text(&out));
@@ -303,7 +304,8 @@ static struct error *print_in_turn(void *format, size_t item, unsigned worker)
 TEST(a_new_conversion_goes_to_the_library_from_any_thread)
 {
 	const struct trace_format *format = NULL;
-	AUTO(trace_formats) *formats = load(&native, "\"%d %pQ\", REC->number, REC->wide", &format);
+	AUTO(trace_formats) *formats =
+		load(&native, "\"%d %pS %pQ\", REC->number, REC->wide, REC->wide", &format);
 	AUTO(pool) *pool = pool_new(4);
 
 	assert_ok(pool_run(pool, 2000, print_in_turn, (void *)format));
