@@ -27,6 +27,10 @@ def chains(text):
     return [list(zip(lines[::2], lines[1::2])) for lines in blocks]
 
 
+def places(found):
+    return [[place for _, place in chain] for chain in found]
+
+
 def ours(box, program, addresses, gaps=""):
     done = box.run(BUILD / "tests/source_lookup", program, input=addresses)
     assert re.fullmatch(gaps, done.stderr)
@@ -137,9 +141,9 @@ def test_rust(box):
 
 def test_strict_dwarf_2_is_placed_by_its_line_tables(box):
     addresses = build_shapes(box, "g++", "-gdwarf-2", "-gstrict-dwarf")
-    strict = [chain[0][1] for chain in ours(box, "app", addresses)]
-    build_shapes(box, "g++")
-    assert strict == [chain[0][1] for chain in rich(ours(box, "app", addresses))]
+    found = ours(box, "app", addresses)
+    assert sum("shapes.cpp" in chain[0][1] for chain in found) > 100
+    assert places(found) == places(llvms(box, "app", addresses))
 
 
 @pytest.mark.parametrize("flavour", ["g++ -gdwarf-4", "g++ -gdwarf-5 -fuse-ld=gold", "clang++ -gdwarf-5"])
@@ -183,10 +187,9 @@ def test_dwz(box, options):
     box.run("dwz", *options, "-m", "common", "app", "sibling")
     assert_same(addresses, ours(box, "app", addresses), whole)
 
-    shutil.copy(box.path / "sibling", box.path / "common")
-    if not options:
-        bare = ours(box, "app", addresses, gaps="missing common\n")
-        assert [[place for _, place in chain] for chain in bare] == [[place for _, place in chain] for chain in whole]
+    # Another file in its place is not used: some names are lost, but no lines.
+    shutil.copy(box.path / "FIRST.o", box.path / "common")
+    assert places(ours(box, "app", addresses, gaps="missing common\n")) == places(whole)
 
 
 def test_compressed_sections(box):
