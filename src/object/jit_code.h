@@ -13,11 +13,20 @@ struct jit_line {
 	uint32_t line;
 };
 
+/* What else a jitdump says of a piece. The bytes lie in the dump. */
+struct jit_origin {
+	uint64_t index; /* the runtime's number for it, which stays when it moves */
+	struct bytes code;
+	struct bytes frames, frame_index; /* .eh_frame and .eh_frame_hdr, or empty */
+	bool frames_are_mapped; /* they follow the code in the process too */
+};
+
 struct jit_piece {
 	uint64_t since, address, size;
 	const char *name;
 	const struct jit_line *lines; /* sorted */
 	size_t line_count;
+	const struct jit_origin *origin; /* NULL unless the code `keeps_origins` */
 };
 
 /* A zeroed one is empty. Add pieces, finish, then ask from any thread. */
@@ -25,6 +34,8 @@ struct jit_code {
 	VEC(struct jit_piece) pieces; /* when finished, in order of time and then of arrival */
 	struct arena arena;
 	uint64_t bad_entries;
+	bool keeps_origins; /* set before reading a jitdump, which must then stay mapped */
+	uint16_t machine; /* a jitdump's EM_* */
 
 	/* A segment tree over the stretches between bounds: each node lists the pieces that span
 	 * it. */

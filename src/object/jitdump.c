@@ -4,7 +4,7 @@
 #include "object/jit_code.h"
 
 enum { MAGIC = 0x4a695444, HEADER_SIZE = 40, ENTRY_HEADER_SIZE = 16, FLAG_CYCLE_COUNTER = 1 };
-enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES };
+enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES, ENTRY_FRAMES = 4 };
 
 /* V8 adds to each line's address the size of the ELF header that `perf inject` puts before code. */
 enum { V8_PADDING_MARK = 0xdeadbeef, V8_LINE_BIAS = 0x40 };
@@ -13,6 +13,7 @@ struct reading {
 	struct jit_code *code;
 	uint64_t line_bias;
 	struct cursor lines; /* the last ENTRY_LINES, which waits for its load */
+	struct cursor frames; /* the same for ENTRY_FRAMES */
 	struct keyset indexes; /* the runtime's numbers for its code */
 	VEC(size_t) pieces; /* by those */
 };
@@ -54,6 +55,28 @@ static struct error *attach_lines(struct reading *reading, struct jit_piece *pie
 	return NULL;
 }
 
+/* `load` is what follows the name; the code comes last in it. */
+static struct error *attach_origin(struct reading *reading, struct cursor load, uint64_t index,
+				   struct jit_piece *piece)
+{
+	struct jit_origin *origin = arena_new(&reading->code->arena, struct jit_origin);
+	struct cursor *in = &reading->frames;
+	uint64_t size = cursor_u64(in), index_size = cursor_u64(in), mapped_size = cursor_u64(in);
+	const uint8_t *frames = cursor_take(in, size);
+
+	TRY_ALLOC(piece->origin = origin);
+	origin->index = index;
+	cursor_skip(&load, cursor_left(&load) - piece->size);
+	origin->code = (struct bytes){ load.at, cursor_left(&load) };
+	if (!in->overrun && index_size < size) {
+		origin->frames = (struct bytes){ frames, size - index_size };
+		origin->frame_index = (struct bytes){ frames + size - index_size, index_size };
+		origin->frames_are_mapped = mapped_size;
+	}
+	cursor_fail(in);
+	return NULL;
+}
+
 static struct error *read_load(struct reading *reading, struct cursor *in, uint64_t time)
 {
 	struct jit_code *code = reading->code;
@@ -69,6 +92,8 @@ static struct error *read_load(struct reading *reading, struct cursor *in, uint6
 	if (in->overrun)
 		return NULL;
 	TRY(attach_lines(reading, &piece));
+	if (code->keeps_origins)
+		TRY(attach_origin(reading, *in, index, &piece));
 	TRY(jit_code_add(code, piece));
 	if (code->pieces.count == place)
 		return NULL;
@@ -115,6 +140,8 @@ static struct error *read_entries(struct reading *reading, struct cursor in, con
 			TRY(read_move(reading, &body, time));
 		else if (kind == ENTRY_LINES)
 			reading->lines = body;
+		else if (kind == ENTRY_FRAMES)
+			reading->frames = body;
 		reading->code->bad_entries += body.overrun;
 	}
 	return NULL;
@@ -143,7 +170,7 @@ struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char 
 	cursor_skip(&in, 4); /* version */
 
 	uint32_t header_size = cursor_u32(&in);
-	cursor_skip(&in, 4); /* machine */
+	code->machine = (uint16_t)cursor_u32(&in);
 	uint32_t padding = cursor_u32(&in);
 	cursor_skip(&in, 4); /* pid */
 	uint64_t time = cursor_u64(&in), flags = cursor_u64(&in);
@@ -159,6 +186,7 @@ struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char 
 	SCOPED(reading)
 	reading = { .code = code,
 		    .lines = cursor_over(NULL, 0, false),
+		    .frames = cursor_over(NULL, 0, false),
 		    .line_bias = padding == V8_PADDING_MARK ? V8_LINE_BIAS : 0 };
 	return read_entries(&reading, in, path, clock_shift(clock, time, in));
 }

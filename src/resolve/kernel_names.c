@@ -9,6 +9,7 @@
 #include "object/build_cache.h"
 #include "object/elf_symbols.h"
 #include "object/regular_file.h"
+#include "object/running.h"
 #include "resolve/object_state.h"
 
 static struct error *read_given_list(struct objects *objects, enum kallsyms_origin origin,
@@ -60,19 +61,6 @@ void kernel_names_release(struct kernel_names *kernel)
 	}
 	elf_file_free(kernel->vmlinux);
 	elf_file_free(kernel->guest_vmlinux);
-}
-
-/* Of the running kernel, or of a module in it such as "[ext4]". */
-static struct build_id running_build_id(const struct system *system, const char *module)
-{
-	SCOPED(buffer) notes = { 0 };
-
-	if (!module)
-		system_read(system, &notes, "/sys/kernel/notes");
-	else if (module[0] == '[' && !strchr(module, '/'))
-		system_read(system, &notes, "/sys/module/%.*s/notes/.note.gnu.build-id",
-			    (int)strcspn(module + 1, "]"), module + 1);
-	return elf_notes_build_id(cursor_over(notes.data, notes.size, false));
 }
 
 struct build_id kernel_running_build_id(const struct object *object)

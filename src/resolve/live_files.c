@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "object/running.h"
 #include "resolve/object_state.h"
 
 enum { MOST_ROOTS = 32, MOST_DESCRIPTORS = 512, LARGEST_VDSO = 256 * 1024 };
@@ -110,7 +111,7 @@ void live_hold_file(struct object *object, const struct mapped_by *mapping, uint
 	SCOPED(file_search) search = { .object = object };
 
 	if (object->key.kind != OBJECT_FILE) {
-		object->file = object->key.kind == OBJECT_VDSO ? object_own_vdso()
+		object->file = object->key.kind == OBJECT_VDSO ? running_vdso()
 							       : copy_vdso(object->owner, mapping);
 		return;
 	}

@@ -1,11 +1,10 @@
 /* Where an object's files may be: the one that was mapped, its debug file, and their companions. */
 #include <libdeflate.h>
-#include <link.h>
-#include <sys/auxv.h>
 
 #include "base/text.h"
 #include "object/build_cache.h"
 #include "object/elf_symbols.h"
+#include "object/running.h"
 #include "resolve/object_state.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -61,26 +60,9 @@ static struct elf_file *debug_file_by_id(const struct object *object, const stru
 		       ?: from_cache(object, id, "/" CACHED_DEBUG);
 }
 
-struct elf_file *object_own_vdso(void)
-{
-	/* The kernel's own image, so its header can be believed. The section headers come last. */
-	const ElfW(Ehdr) *header =
-		(const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
-	struct elf_file *file = NULL;
-
-	if (header) {
-		struct bytes image = { (const uint8_t *)header,
-				       header->e_shoff +
-					       (size_t)header->e_shnum * header->e_shentsize };
-
-		error_free(elf_file_from_memory(image, "[vdso]", &file));
-	}
-	return file;
-}
-
 static struct elf_file *find_vdso(struct object *object)
 {
-	AUTO(elf_file) *own = object->key.kind == OBJECT_VDSO ? object_own_vdso() : NULL;
+	AUTO(elf_file) *own = object->key.kind == OBJECT_VDSO ? running_vdso() : NULL;
 	const struct build_id *id = &object->build_id;
 
 	if (own && (id->size ? build_id_equal(&elf_file_facts(own)->build_id, id)

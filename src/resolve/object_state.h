@@ -254,7 +254,6 @@ bool changed_after_recording(const struct objects *objects, struct timespec chan
 /* object_files.c: each returns NULL if there is none. */
 struct elf_file *object_real_file(struct object *object);
 struct elf_file *object_debug_file(struct object *object);
-struct elf_file *object_own_vdso(void);
 struct companion_finder object_companion_finder(struct object *object);
 /* Sets the object's trouble after a search that found nothing. */
 void object_explain_search(struct object *object, const struct file_search *search);

@@ -60,7 +60,7 @@ static void write_data(struct buffer *out, const struct writer *writer, const ch
 	static const char strings[] = "0x0 : \"hidden\"\n0x1234 : \"constant\\n\"\n";
 
 	buffer_printf(out, "%s%s%c%c%c", TRACING_MAGIC, writer->version, 0,
-		      writer->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+		      (char)(writer->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)),
 		      writer->long_size);
 	add_length(out, writer, 4096, false);
 	buffer_printf(out, "header_page%c", 0);
@@ -271,7 +271,7 @@ TEST(what_cannot_be_compiled_shows_its_fields)
 		"\"%d\", REC->absent",
 		"",
 		"\"%d\", no_such_function(REC->bits)",
-		"\"%pQ %d\", 1, REC->bits / (REC->number & 0)", /* this kills the library */
+		"\"%pQ %d\", 1, REC->address[REC->wide << 32]", /* this kills the library */
 		NULL,
 	};
 	struct payload payload = example();

@@ -1,0 +1,10 @@
+/* The code that this machine's kernel brings along. */
+#pragma once
+
+#include "object/elf_file.h"
+#include "os/system.h"
+
+/* Of the kernel, or of a module in it such as "[ext4]". Its size is 0 if it cannot be had. */
+struct build_id running_build_id(const struct system *system, const char *module);
+/* This process's vdso, or NULL. */
+struct elf_file *running_vdso(void);
