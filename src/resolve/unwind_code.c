@@ -132,7 +132,7 @@ enum call_kind code_call_before(const struct frame_layout *layout, const struct 
 					  : x86_call_before(file, address, target);
 }
 
-bool code_is_stub(const struct elf_file *file, uint64_t address)
+static const struct elf_section_header *stub_section(const struct elf_file *file, uint64_t address)
 {
 	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
@@ -141,7 +141,60 @@ bool code_is_stub(const struct elf_file *file, uint64_t address)
 		const struct elf_section_header *section = elf_file_section_header(file, index);
 
 		if (index && address - section->address < section->size)
-			return true;
+			return section;
 	}
-	return false;
+	return NULL;
+}
+
+bool code_is_stub(const struct elf_file *file, uint64_t address)
+{
+	return stub_section(file, address);
+}
+
+/*
+ * To bind lazily, an x86 stub pushes its number and jumps to the table's head, which pushes once
+ * more. `head` and `code` are the first bytes of the table and of the instruction.
+ */
+static int64_t x86_words_pushed(const uint8_t *head, const uint8_t *code, uint64_t offset)
+{
+	enum { HEAD_BYTES = 16, PUSH_FROM_MEMORY = 6, JUMP = 0xe9, BND_PREFIX = 0xf2 };
+
+	if (head[0] == 0xff && (head[1] >> 3 & 7) == PUSH_FROM_MEMORY && offset < HEAD_BYTES)
+		return offset ? 2 : 1;
+	return code[code[0] == BND_PREFIX] == JUMP;
+}
+
+/* Only the head of an arm64 table pushes: stp x16, x30, [sp, #-16]!, perhaps after a bti. */
+static int64_t arm64_words_pushed(const uint8_t *head, uint64_t offset)
+{
+	enum { HEAD_BYTES = 32 };
+
+	for (uint64_t at = 0; at < MIN(offset, 8) && offset < HEAD_BYTES; at += 4)
+		if (load_code_word(head + at) == 0xa9bf7bf0)
+			return 2;
+	return 0;
+}
+
+bool code_stub_row(const struct frame_layout *layout, const struct elf_file *file, uint64_t address,
+		   struct cfi_row *out)
+{
+	const struct elf_section_header *section = stub_section(file, address);
+	const uint8_t *head = section ? code_at(file, section->address, 8) : NULL;
+	const uint8_t *code = code_at(file, address, 2);
+
+	if (!head || !code)
+		return false;
+
+	uint64_t offset = address - section->address;
+	int64_t word = layout->word_size;
+	*out = (struct cfi_row){ .cfa = { .how = CFI_IS_REGISTER, .number = layout->sp },
+				 .return_column = layout->link };
+	if (layout->arch == ARCH_ARM64) {
+		out->cfa.offset = arm64_words_pushed(head, offset) * word;
+	} else {
+		out->cfa.offset = (1 + x86_words_pushed(head, code, offset)) * word;
+		out->registers[layout->link] =
+			(struct cfi_rule){ .how = CFI_AT_OFFSET, .offset = -word };
+	}
+	return true;
 }

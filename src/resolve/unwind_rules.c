@@ -36,7 +36,8 @@ static bool find_in_tables(struct object *object, uint64_t address, struct cfi_r
 static bool find_row(const struct frame_layout *layout, struct object *object,
 		     const struct elf_file *file, uint64_t address, struct cfi_row *out)
 {
-	bool found = find_in_tables(object, address, out);
+	bool found =
+		find_in_tables(object, address, out) || code_stub_row(layout, file, address, out);
 
 	/* Some arm64 kernels describe their signal return too loosely: the code goes first. */
 	if (!found || (out->signal_frame && layout->arch == ARCH_ARM64))
@@ -128,6 +129,3 @@ const struct cfi_row *rules_row(struct unwind_rules *rules, struct object *objec
 	slot->offset = offset;
 	return &slot->row;
 }
-#pragma weak object_file
-#pragma weak object_cfi
-#pragma weak space_find

@@ -192,7 +192,7 @@ static bool may_have_called(struct walk *walk, const struct mapping *caller, uin
 	if (callee->object != caller->object)
 		return code_is_stub(file, target);
 	return elf_file_address_of(file, current_address(walk) - callee->bias, &inside) &&
-	       (inside - target < LONGEST_BARE_FUNCTION || code_is_stub(file, inside));
+	       inside - target < LONGEST_BARE_FUNCTION;
 }
 
 /* Stubs and short routines in assembly make no frame: the return address is where the call left it.
@@ -352,6 +352,4 @@ enum stack_end walk_splice(struct walk *walk, const struct frame_registers *samp
 			return STACK_CUT_DEPTH;
 	}
 }
-#pragma weak object_file
-#pragma weak object_cfi
 #pragma weak space_find

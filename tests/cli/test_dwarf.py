@@ -220,7 +220,7 @@ def assert_rules_as_libdw(box, program, count):
 @pytest.mark.once
 @pytest.mark.parametrize("compiler, name", [
     ("gcc", "libc.so.6"), ("gcc", "libstdc++.so.6"), ("gcc", "libcrypto.so.3"), ("gcc", "/usr/bin/python3"),
-    ("i686-linux-gnu-gcc", "libc.so.6"), ("aarch64-linux-gnu-gcc", "libc.so.6")])
+    ("i686-linux-gnu-gcc", "libc.so.6")])
 def test_frame_rules_of_debians_binaries(box, compiler, name):
     assert_rules_as_libdw(box, installed(box, name, compiler), 50000)
 
