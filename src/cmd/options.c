@@ -105,7 +105,7 @@ static struct error *apply(struct parser *parser, const struct option *option, c
 
 	if (!option->value_name && value)
 		return error_new(ERROR_USAGE, "%s takes no value", spelling);
-	if (option->value_name && !value) {
+	if (option->value_name && option->value_name[0] != '=' && !value) {
 		if (option->kind != OPTION_CALL_MAYBE && !following)
 			return with_help_hint(parser->syntax,
 					      error_new(ERROR_USAGE, "%s needs a value: %s",
@@ -244,7 +244,9 @@ static void list_options(const struct option *option, struct buffer *out)
 			buffer_text(out, "      ");
 		if (option->name)
 			buffer_printf(out, "--%s", option->name);
-		if (option->value_name)
+		if (option->value_name && option->value_name[0] == '=')
+			buffer_printf(out, "[%s]", option->value_name);
+		else if (option->value_name)
 			buffer_printf(out, option->kind == OPTION_CALL_MAYBE ? " [%s]" : " %s",
 				      option->value_name);
 

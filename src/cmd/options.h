@@ -13,7 +13,7 @@ enum option_kind {
 	OPTION_TEXT, /* const char * */
 	OPTION_NUMBER, /* uint64_t, from `least` to `most` */
 	OPTION_CALL, /* `parse` gets the value, or NULL if the option has no `value_name` */
-	OPTION_CALL_MAYBE, /* the same, but the value may be left out */
+	OPTION_CALL_MAYBE, /* the value may be left out; if its name is "=X", it must be attached */
 	OPTION_TABLE, /* `table` holds options that several commands share */
 };
 

@@ -24,6 +24,7 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 struct space_editor {
 	struct arena *arena;
 	uint32_t edition;
+	uint64_t leaves; /* how many were made: seeds their priorities */
 	bool failed; /* no memory */
 };
 

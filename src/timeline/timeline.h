@@ -29,6 +29,9 @@ struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid
 struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
 				  const struct mapping *mapping);
 
+/* Maps without a time may be edited in place. Call this before looking, if more could follow. */
+void timeline_seal(struct timeline *timeline);
+
 /* How things stood for one thread. It holds from `since` up to `until`, until the next change. */
 struct moment {
 	struct task_id task;

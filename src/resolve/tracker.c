@@ -1,0 +1,100 @@
+#include "resolve/tracker.h"
+
+struct error *tracker_init(struct tracker *tracker, const struct name_sources *sources,
+			   const struct recording_origin *origin)
+{
+	*tracker = (struct tracker){ .timeline = timeline_new() };
+	TRY_ALLOC(tracker->timeline);
+	return objects_new(sources, origin, &tracker->objects);
+}
+
+void tracker_release(struct tracker *tracker)
+{
+	timeline_free(tracker->timeline);
+	if (tracker->objects)
+		objects_free(tracker->objects);
+	*tracker = (struct tracker){ 0 };
+}
+
+static struct error *count_damage(struct tracker *tracker)
+{
+	tracker->damaged++;
+	return NULL;
+}
+
+static struct error *apply_mmap(struct tracker *tracker, const struct record *record, uint64_t time)
+{
+	struct mmap_record map;
+	struct mapping mapping;
+
+	if (!mmap_record_read(record, &map))
+		return count_damage(tracker);
+	TRY(objects_map(tracker->objects, &map, time, &mapping));
+	if (!mapping.object)
+		return NULL;
+	if (map.mode == MODE_KERNEL || map.mode == MODE_GUEST_KERNEL)
+		return timeline_map_kernel(tracker->timeline, time, map.mode == MODE_GUEST_KERNEL,
+					   &mapping);
+	return timeline_map(tracker->timeline, time, map.pid, &mapping);
+}
+
+static struct error *apply_comm(struct tracker *tracker, const struct record *record, uint64_t time)
+{
+	struct comm_record comm;
+
+	if (!comm_record_read(record, &comm))
+		return count_damage(tracker);
+	return timeline_rename(tracker->timeline, time, (struct task_id){ comm.pid, comm.tid },
+			       comm.name, comm.exec);
+}
+
+static struct error *apply_fork(struct tracker *tracker, const struct record *record, uint64_t time)
+{
+	struct task_record task;
+
+	if (!task_record_read(record, &task))
+		return count_damage(tracker);
+	return timeline_fork(tracker->timeline, time, (struct task_id){ task.pid, task.tid },
+			     (struct task_id){ task.parent_pid, task.parent_tid },
+			     !(record->misc & MISC_FORK_WITHOUT_MAPS));
+}
+
+static struct error *apply_ksymbol(struct tracker *tracker, const struct record *record,
+				   uint64_t time)
+{
+	struct ksymbol_record symbol;
+	struct mapping mapping;
+
+	if (!ksymbol_record_read(record, &symbol))
+		return count_damage(tracker);
+	TRY(objects_map_ksymbol(tracker->objects, &symbol, &mapping));
+	return timeline_map_kernel(tracker->timeline, time, false, &mapping);
+}
+
+static struct error *apply_build_id(struct tracker *tracker, const struct record *record)
+{
+	struct build_id_record entry;
+
+	return build_id_record_read(record, &entry)
+		       ? objects_note_build_id(tracker->objects, &entry)
+		       : count_damage(tracker);
+}
+
+struct error *tracker_apply(struct tracker *tracker, const struct record *record, uint64_t time)
+{
+	switch (record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return apply_mmap(tracker, record, time);
+	case RECORD_COMM:
+		return apply_comm(tracker, record, time);
+	case RECORD_FORK:
+		return apply_fork(tracker, record, time);
+	case RECORD_KSYMBOL:
+		return apply_ksymbol(tracker, record, time);
+	case RECORD_BUILD_ID:
+		return apply_build_id(tracker, record);
+	default:
+		return NULL;
+	}
+}

@@ -1,0 +1,199 @@
+#include "timeline/timeline.h"
+
+#include "base/text.h"
+#include "base/textset.h"
+
+/* A value that holds from `time` until the next change. */
+struct change {
+	uint64_t time;
+	const void *value;
+};
+
+struct history {
+	VEC(struct change) changes;
+};
+
+/* A pid or tid that is used again just continues its history. */
+struct histories {
+	struct keyset ids;
+	VEC(struct history) of;
+};
+
+struct timeline {
+	struct histories comms, spaces;
+	struct history kernels[2]; /* the host's, the guest's */
+	struct textset names;
+	struct arena nodes;
+	struct space_editor editor;
+	/* The space that the editor made last, while nothing else can see it. */
+	const struct space *draft;
+};
+
+static struct history *history_of(struct histories *all, int32_t id)
+{
+	uint64_t key = (uint32_t)id;
+
+	if (!vec_reserve(&all->of, 1))
+		return NULL;
+
+	uint32_t number = keyset_add(&all->ids, &key, 1);
+	if (number == all->of.count)
+		return vec_add(&all->of);
+	return number == KEY_NONE ? NULL : &all->of.items[number];
+}
+
+static const struct history *find_history(const struct histories *all, int32_t id)
+{
+	uint64_t key = (uint32_t)id;
+	uint32_t number = keyset_find(&all->ids, &key, 1);
+
+	return number == KEY_NONE ? NULL : &all->of.items[number];
+}
+
+static const void *newest_value(const struct history *history)
+{
+	return history && history->changes.count ? vec_last(&history->changes).value : NULL;
+}
+
+/* A latecomer takes effect with the newest change: the past is not rewritten. */
+static struct error *set_value(struct history *history, uint64_t time, const void *value)
+{
+	TRY_ALLOC(history);
+	if (history->changes.count && vec_last(&history->changes).time >= time)
+		vec_last(&history->changes).value = value;
+	else
+		TRY_ALLOC(vec_push(&history->changes, (struct change){ time, value }));
+	return NULL;
+}
+
+/* How many changes there were up to `time`. Narrows the moment to the span between two of them. */
+static size_t changes_by(const struct history *history, uint64_t time, struct moment *moment)
+{
+	size_t low = 0, high = history ? history->changes.count : 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (history->changes.items[middle].time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low)
+		moment->since = MAX(moment->since, history->changes.items[low - 1].time);
+	if (history && low < history->changes.count)
+		moment->until = MIN(moment->until, history->changes.items[low].time);
+	return low;
+}
+
+static const void *value_at(const struct history *history, uint64_t time, struct moment *moment)
+{
+	size_t count = changes_by(history, time, moment);
+
+	return count ? history->changes.items[count - 1].value : NULL;
+}
+
+void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,
+		 struct moment *out)
+{
+	*out = (struct moment){ .task = task, .until = UINT64_MAX };
+	out->comm = value_at(find_history(&timeline->comms, task.tid), time, out);
+	out->user = value_at(find_history(&timeline->spaces, task.pid), time, out);
+	out->kernel = value_at(&timeline->kernels[0], time, out);
+	out->guest_kernel = value_at(&timeline->kernels[1], time, out);
+}
+
+struct timeline *timeline_new(void)
+{
+	AUTO(timeline) *timeline = calloc(1, sizeof(*timeline));
+
+	if (!timeline)
+		return NULL;
+	timeline->editor.arena = &timeline->nodes;
+
+	/* No record ever names the idle task. */
+	AUTO(error) *error =
+		timeline_rename(timeline, 0, (struct task_id){ 0, 0 }, "swapper", false);
+	return error ? NULL : TAKE(timeline);
+}
+
+static void histories_release(struct histories *all)
+{
+	vec_for_each(history, &all->of)
+		vec_release(&history->changes);
+	vec_release(&all->of);
+	keyset_release(&all->ids);
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	histories_release(&timeline->comms);
+	histories_release(&timeline->spaces);
+	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
+		vec_release(&timeline->kernels[i].changes);
+	textset_release(&timeline->names);
+	arena_release(&timeline->nodes);
+	free(timeline);
+}
+
+void timeline_seal(struct timeline *timeline)
+{
+	timeline->draft = NULL;
+}
+
+struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct task_id child,
+			    struct task_id parent, bool inherits_maps)
+{
+	const void *comm = newest_value(find_history(&timeline->comms, parent.tid));
+	const void *space = newest_value(find_history(&timeline->spaces, parent.pid));
+
+	timeline_seal(timeline);
+	/* A made-up fork describes a task that was there all along: it keeps what is known of it.
+	 */
+	if (inherits_maps || !newest_value(find_history(&timeline->comms, child.tid)))
+		TRY(set_value(history_of(&timeline->comms, child.tid), time, comm));
+	if (child.pid == parent.pid || child.pid != child.tid || !inherits_maps)
+		return NULL;
+	if (!time && newest_value(find_history(&timeline->spaces, child.pid)))
+		return NULL;
+	return set_value(history_of(&timeline->spaces, child.pid), time, space);
+}
+
+struct error *timeline_rename(struct timeline *timeline, uint64_t time, struct task_id task,
+			      const char *comm, bool exec)
+{
+	const char *name = textset_intern(&timeline->names, comm, strlen(comm));
+
+	TRY_ALLOC(name);
+	TRY(set_value(history_of(&timeline->comms, task.tid), time, name));
+	return exec ? set_value(history_of(&timeline->spaces, task.pid), time, NULL) : NULL;
+}
+
+static struct error *add_mapping(struct timeline *timeline, struct history *history, uint64_t time,
+				 const struct mapping *mapping)
+{
+	TRY_ALLOC(history);
+
+	const struct space *space = newest_value(history);
+	/* The starting state may have very many maps, and needs no version for each. */
+	if (!space || space != timeline->draft || time)
+		timeline->editor.edition++;
+	space = space_map(&timeline->editor, space, mapping);
+	timeline->draft = time ? NULL : space;
+	TRY_ALLOC(!timeline->editor.failed);
+	return set_value(history, time, space);
+}
+
+struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid,
+			   const struct mapping *mapping)
+{
+	return add_mapping(timeline, history_of(&timeline->spaces, pid), time, mapping);
+}
+
+struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
+				  const struct mapping *mapping)
+{
+	return add_mapping(timeline, &timeline->kernels[guest], time, mapping);
+}
