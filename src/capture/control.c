@@ -45,8 +45,8 @@ struct error *control_open(struct control *control, const char *text)
 	AUTO_CLOSE int commands = -1;
 	AUTO_CLOSE int acks = -1;
 	char *second = names;
-	const char *first = strsep(&second, ",");
-	TRY((by_number ? adopt_descriptor : open_fifo)(first, &commands));
+	strsep(&second, ",");
+	TRY((by_number ? adopt_descriptor : open_fifo)(names, &commands));
 	if (second)
 		TRY((by_number ? adopt_descriptor : open_fifo)(second, &acks));
 	*control = (struct control){ true, second, take_descriptor(&commands),

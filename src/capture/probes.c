@@ -174,7 +174,7 @@ static struct error *open_on_thread(struct probes *probes, size_t leader, struct
 	if (thread.tid >= 0 && !probes->setup.per_cpu && !target->cpus_chosen)
 		return open_in_place(probes, leader, (struct descriptor){ -1, -1, thread },
 				     culprit);
-	if (event->cpu_wide && only && !target->cpus_chosen)
+	if (only && (event_only_tracks(event) || (event->cpu_wide && !target->cpus_chosen)))
 		cpus = only;
 	vec_for_each(cpu, &cpus->numbers)
 		if (!*culprit && (!only || cpus_has(only, *cpu)))
@@ -266,9 +266,7 @@ static struct error *open_cgroups(struct probes *probes)
 		const struct event *event = event_at(probes, i);
 
 		/* A process's mappings matter even if they were made before it joined. */
-		if (!*name || event->tool != TOOL_NONE ||
-		    (event->attr.type == EVENT_TYPE_SOFTWARE &&
-		     event->attr.config == SOFTWARE_DUMMY))
+		if (!*name || event->tool != TOOL_NONE || event_only_tracks(event))
 			continue;
 		TRY(cgroup_open(probes->list->system, name, &probes->of[i].cgroup_fd));
 		probes->of[i].cgroup = name;

@@ -30,6 +30,12 @@ struct probe {
 	int cgroup_fd;
 };
 
+/* The dummy event, which reports mappings and names. -G does not confine it; its `cpus` beat -C. */
+static inline bool event_only_tracks(const struct event *event)
+{
+	return event->attr.type == EVENT_TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
+}
+
 struct probes_setup {
 	/* One descriptor for each thread and CPU, as inherited rings need; else one a thread. */
 	bool per_cpu;

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { STATUS_NOT_RUN = 127, STATUS_SIGNAL_BASE = 128 };
+enum { STATUS_NOT_RUN = 127 };
 
 _Noreturn static void run_child(const struct workload_setup *setup, int gate)
 {

@@ -6,6 +6,8 @@
 
 #include "capture/target.h"
 
+enum { STATUS_SIGNAL_BASE = 128 };
+
 /* A zeroed workload stands for none. */
 struct workload {
 	pid_t pid;

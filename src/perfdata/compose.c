@@ -91,3 +91,13 @@ void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer tra
 	buffer_u64(out, count);
 	end_with_trailer(out, start, 0, 0, trailer);
 }
+
+void record_add_misc(struct buffer *out, size_t start, uint16_t bits)
+{
+	if (out->failed)
+		return;
+
+	char *field = out->data + start + sizeof(uint32_t);
+	uint16_t misc = load_u16(field, false) | bits;
+	memcpy(field, &misc, sizeof(misc));
+}

@@ -43,7 +43,7 @@ struct error *output_file_create(struct output_file *out, const char *path)
 {
 	struct stat status;
 
-	if (text_equal(path, "-"))
+	if (output_is_stdout(path))
 		return use_standard_output(out);
 	if (stat(path, &status)) {
 		if (errno != ENOENT || !*path)
@@ -90,4 +90,13 @@ void output_file_release(struct output_file *file)
 		close(file->fd);
 	free(file->temporary);
 	*file = (struct output_file){ 0 };
+}
+
+bool output_is_stdout(const char *path)
+{
+	struct stat named, ours;
+
+	return text_equal(path, "-") ||
+	       (!stat(path, &named) && !S_ISCHR(named.st_mode) && !fstat(STDOUT_FILENO, &ours) &&
+		named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
 }

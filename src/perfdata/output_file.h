@@ -20,3 +20,6 @@ struct error *output_file_create(struct output_file *out, const char *path);
 struct error *output_file_publish(struct output_file *file);
 /* Closes it. A file that was never published is removed. */
 void output_file_release(struct output_file *file);
+
+/* Whether `path` is "-", or another name for standard output. */
+bool output_is_stdout(const char *path);

@@ -1,0 +1,211 @@
+#include "capture/rings.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "abi/records.h"
+#include "base/cursor.h"
+#include "base/keyset.h"
+
+static size_t mapped_size(const struct rings *rings)
+{
+	return (size_t)getpagesize() + rings->size;
+}
+
+static void unmap_all(struct rings *rings)
+{
+	vec_for_each(ring, &rings->all)
+		if (ring->control)
+			munmap(TAKE(ring->control), mapped_size(rings));
+}
+
+void rings_release(struct rings *rings)
+{
+	unmap_all(rings);
+	vec_for_each(ring, &rings->all)
+		vec_release(&ring->writers);
+	vec_release(&rings->all);
+	free(TAKE(rings->polls));
+}
+
+static struct error *assign_writers(struct rings *rings, const struct probes *probes)
+{
+	SCOPED(keyset) places = { 0 };
+
+	for (size_t i = 0; i < probes->count; i++) {
+		bool backward = probes->list->events.items[i].attr.flags & ATTR_WRITE_BACKWARD;
+
+		vec_for_each(descriptor, &probes->of[i].descriptors) {
+			uint64_t place = (uint64_t)descriptor->cpu * 2 + backward;
+			uint32_t number = keyset_add(&places, &place, 1);
+
+			TRY_ALLOC(number != KEY_NONE);
+			if (number >= rings->all.count)
+				TRY_ALLOC(vec_push(&rings->all,
+						   (struct ring){ .cpu = descriptor->cpu,
+								  .backward = backward }));
+			TRY_ALLOC(vec_push(&rings->all.items[number].writers, descriptor->fd));
+		}
+	}
+	return NULL;
+}
+
+/* Returns 0, or an errno value with nothing mapped. */
+static int map_all(struct rings *rings)
+{
+	vec_for_each(ring, &rings->all) {
+		void *memory = NULL;
+		int result = rings->system->map_event(rings->system, ring->writers.items[0],
+						      mapped_size(rings), !ring->backward, &memory);
+		if (result < 0) {
+			unmap_all(rings);
+			return -result;
+		}
+		ring->control = memory;
+	}
+	return 0;
+}
+
+static struct error *join_writers(const struct system *system, const struct ring *ring)
+{
+	for (size_t i = 1; i < ring->writers.count; i++) {
+		int result = system->control_event(system, ring->writers.items[i],
+						   PERF_EVENT_IOC_SET_OUTPUT,
+						   (uintptr_t)ring->writers.items[0]);
+		/* Newer kernels refuse for a thread that has ended since. */
+		if (result < 0 && result != -ENODEV && result != -ESRCH)
+			return error_system(-result, "the events on CPU %d cannot share a buffer",
+					    ring->cpu);
+	}
+	return NULL;
+}
+
+struct error *rings_open(struct rings *out, const struct probes *probes, size_t size,
+			 size_t least_size)
+{
+	*out = (struct rings){ .system = probes->list->system, .size = size };
+	TRY(assign_writers(out, probes));
+	while ((out->map_failure = map_all(out))) {
+		if ((out->map_failure != EPERM && out->map_failure != ENOMEM) ||
+		    out->size <= least_size)
+			return NULL;
+		out->size /= 2;
+	}
+	out->polls = calloc(out->all.count + 1, sizeof(*out->polls));
+	TRY_ALLOC(out->polls);
+	for (size_t i = 0; i < out->all.count; i++) {
+		TRY(join_writers(out->system, &out->all.items[i]));
+		out->polls[i] = (struct pollfd){ out->all.items[i].writers.items[0], POLLIN };
+	}
+	return NULL;
+}
+
+/* Any writer reports on the whole ring, so one is polled, until its own tasks have ended. */
+bool rings_note_hangups(struct rings *rings)
+{
+	bool any_left = false;
+
+	for (size_t i = 0; i < rings->all.count; i++) {
+		struct ring *ring = &rings->all.items[i];
+		struct pollfd *poll = &rings->polls[i];
+
+		if (poll->revents & ~POLLIN)
+			ring->polled++;
+		poll->fd =
+			ring->polled < ring->writers.count ? ring->writers.items[ring->polled] : -1;
+		poll->revents = 0;
+		any_left |= poll->fd >= 0;
+	}
+	return any_left;
+}
+
+static void copy_out(const struct rings *rings, const struct ring *ring, uint64_t from, size_t size,
+		     struct buffer *out)
+{
+	const char *data = (const char *)ring->control + getpagesize();
+	size_t offset = from & (rings->size - 1), first = MIN(size, rings->size - offset);
+
+	buffer_add(out, data + offset, first);
+	buffer_add(out, data, size - first);
+}
+
+static void drain_forward(const struct rings *rings, struct ring *ring, struct buffer *out)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+
+	if (head == tail)
+		return;
+	copy_out(rings, ring, tail, MIN(head - tail, rings->size), out);
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+/* The oldest record may be partly overwritten; it is left out. */
+static struct error *add_reversed(const struct buffer *newest_first, struct buffer *out)
+{
+	AUTO_VEC(struct bytes) records = { 0 };
+	struct cursor in = cursor_over(newest_first->data, newest_first->size, false);
+
+	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
+		uint16_t size = load_u16(in.at + RECORD_HEADER_SIZE - sizeof(size), false);
+		const uint8_t *record = cursor_take(&in, size);
+
+		if (!record || size < RECORD_HEADER_SIZE)
+			break;
+		TRY_ALLOC(vec_push(&records, (struct bytes){ record, size }));
+	}
+	for (size_t i = records.count; i > 0; i--)
+		buffer_add(out, records.items[i - 1].data, records.items[i - 1].size);
+	return NULL;
+}
+
+static struct error *drain_backward(const struct rings *rings, struct ring *ring,
+				    struct buffer *out)
+{
+	const struct system *system = rings->system;
+	SCOPED(buffer) copy = { 0 };
+
+	system->control_event(system, ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	copy_out(rings, ring, head, MIN(ring->last_head - head, rings->size), &copy);
+	/* A record that was under way at the pause has eaten into the oldest ones. */
+	uint64_t late = head - __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	system->control_event(system, ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	ring->last_head = head;
+	TRY_ALLOC(!copy.failed);
+	copy.size = MIN(copy.size, rings->size - MIN(late, rings->size));
+	return add_reversed(&copy, out);
+}
+
+struct drain {
+	struct rings *rings;
+	struct buffer *chunks;
+	bool snapshot;
+};
+
+static struct error *drain_one(void *context, size_t item, unsigned worker)
+{
+	const struct drain *drain = context;
+	struct ring *ring = &drain->rings->all.items[item];
+
+	(void)worker;
+	if (!ring->backward)
+		drain_forward(drain->rings, ring, &drain->chunks[item]);
+	else if (drain->snapshot)
+		TRY(drain_backward(drain->rings, ring, &drain->chunks[item]));
+	return drain->chunks[item].failed ? error_no_memory() : NULL;
+}
+
+struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
+			  struct pool *pool)
+{
+	struct drain drain = { rings, chunks, snapshot };
+
+	if (pool)
+		return pool_run(pool, rings->all.count, drain_one, &drain);
+	for (size_t i = 0; i < rings->all.count; i++)
+		TRY(drain_one(&drain, i, 0));
+	return NULL;
+}

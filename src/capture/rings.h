@@ -1,0 +1,42 @@
+/* The kernel's ring buffers: one for each CPU, shared by all the events there. */
+#pragma once
+
+#include <poll.h>
+
+#include "base/pool.h"
+#include "capture/probes.h"
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	int cpu;
+	bool backward; /* the kernel overwrites the oldest records, and never waits for us */
+	uint64_t last_head; /* of a backward ring: up to here it has been read */
+	VEC(int) writers; /* descriptors; the first is the one mapped */
+	size_t polled; /* the first writer whose tasks have not all ended */
+};
+
+struct rings {
+	const struct system *system;
+	VEC(struct ring) all;
+	struct pollfd *polls; /* one for each ring; see rings_note_hangups */
+	size_t size; /* of each ring's data */
+	int map_failure; /* an errno value, for explain/ */
+};
+
+/*
+ * Maps rings of `size` bytes, a power of two, or of half that and so on down to `least_size` where
+ * locked memory is short. If even that fails, `map_failure` says why. Release *out in any case.
+ */
+struct error *rings_open(struct rings *out, const struct probes *probes, size_t size,
+			 size_t least_size);
+void rings_release(struct rings *rings);
+
+/* After a poll of `polls`. Returns whether any task that writes to a ring is left. */
+bool rings_note_hangups(struct rings *rings);
+
+/*
+ * Moves each ring's records, oldest first, to the end of its chunk. Backward rings are left alone
+ * unless this is a `snapshot`. The pool may be NULL.
+ */
+struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
+			  struct pool *pool);

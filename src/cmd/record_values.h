@@ -1,0 +1,15 @@
+/* Readers for the values of record's options. Each is an option's `parse`. */
+#pragma once
+
+#include "base/error.h"
+
+/* Into a uint64_t. */
+struct error *parse_frequency(void *field, const char *value);
+struct error *parse_duration(void *field, const char *value);
+struct error *parse_size(void *field, const char *value);
+struct error *parse_ring_size(void *field, const char *value);
+struct error *parse_compression(void *field, const char *value);
+/* Into an int, a struct delay and a struct rotation. */
+struct error *parse_clock(void *field, const char *value);
+struct error *parse_delay(void *field, const char *value);
+struct error *parse_rotation(void *field, const char *value);

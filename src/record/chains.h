@@ -1,0 +1,24 @@
+/* --call-graph unwind: a sample's copy of the stack is replaced by the call chain found in it. */
+#pragma once
+
+#include "abi/stack_end.h"
+#include "record/rounds.h"
+#include "record/session.h"
+#include "timeline/timeline.h"
+
+struct chains {
+	const struct session *session;
+	const struct timeline *timeline;
+	struct pool *pool;
+	struct chain_worker *workers;
+	struct round *round;
+};
+
+struct error *chains_init(struct chains *chains, const struct session *session,
+			  const struct timeline *timeline, unsigned workers);
+void chains_release(struct chains *chains);
+
+/* Rewrites the round's chunks. The timeline must hold every mapping made before its samples. */
+struct error *chains_unwind(struct chains *chains, struct round *round);
+/* Adds how many stacks so far have ended in each way. */
+void chains_count_ends(const struct chains *chains, uint64_t ends[STACK_END_KINDS]);

@@ -1,0 +1,201 @@
+#include "record/collector.h"
+
+#include <sched.h>
+#include <sys/syscall.h>
+
+/* Short while programs start, so that their files are opened before they can go. */
+#define SHORTEST_PAUSE (4 * NS_PER_MS)
+#define LONGEST_PAUSE (100 * NS_PER_MS)
+
+enum { RINGS_PER_DRAINER = 16 };
+
+struct collector {
+	struct session *session;
+	const struct record_settings *settings;
+	struct watch *watch;
+	struct scribe *scribe;
+	struct pool *pool;
+	uint64_t started, pause, next_switch;
+	size_t toggles_done;
+	int interrupt;
+	bool ended;
+};
+
+/* A dummy that tracks is not the user's event, and is never switched off before the end. */
+static void switch_events(const struct session *session, bool on)
+{
+	for (size_t i = 0; i < session->probes.count; i++)
+		if (session->list->events.items[i].leader == i &&
+		    !(session->plan.tracks_apart && i == session->plan.tracking))
+			probe_enable(&session->probes, i, on);
+}
+
+void collector_switch_on(const struct session *session)
+{
+	bool on_exec = session->target.kind == TARGET_COMMAND;
+
+	if (session->plan.tracks_apart && !on_exec)
+		probe_enable(&session->probes, session->plan.tracking, true);
+	if (session->settings->delay.starts_off)
+		return;
+	for (size_t i = 0; i < session->probes.count; i++)
+		if (session->list->events.items[i].leader == i &&
+		    !(session->list->events.items[i].attr.flags & ATTR_ENABLE_ON_EXEC))
+			probe_enable(&session->probes, i, true);
+}
+
+/* Asks for a short time slice, which since Linux 6.12 brings a quicker turn and no more time. */
+static void ask_for_prompt_turns(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice, deadline, period;
+	} wish = { 0 };
+
+	if (syscall(SYS_sched_getattr, 0, &wish, sizeof(wish), 0) || wish.policy != SCHED_OTHER)
+		return;
+	wish.slice = 100 * NS_PER_US;
+	syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
+static struct error *sweep(struct collector *collector, bool snapshot, bool ends_file, bool *found)
+{
+	struct rounds *rounds = &collector->scribe->rounds;
+	struct round *round = rounds_blank(rounds);
+	TRY_ALLOC(round);
+
+	struct error *error =
+		rings_drain(&collector->session->rings, round->chunks, snapshot, collector->pool);
+	for (size_t i = 0; i < round->chunk_count; i++)
+		round->size += round->chunks[i].size;
+	round->ends_file = ends_file;
+	*found = round->size || ends_file;
+	rounds_send(rounds, round);
+	return error;
+}
+
+/* The scribe holds each round until the next, so a second follows at once. */
+static struct error *drain(struct collector *collector, bool snapshot, bool ends_file)
+{
+	bool found;
+
+	TRY(sweep(collector, snapshot, ends_file, &found));
+	return found ? sweep(collector, false, false, &found) : NULL;
+}
+
+static void tell(const struct collector *collector, const char *line)
+{
+	if (collector->settings->tell)
+		collector->settings->tell(line);
+}
+
+static void obey(struct collector *collector, bool on, const char *name)
+{
+	if (!name)
+		switch_events(collector->session, on);
+	if (name && !probes_enable(&collector->session->probes, name, on))
+		notes_add(collector->watch->notes,
+			  "--control: a command named an event that is not being recorded");
+	else
+		tell(collector, on ? "events enabled" : "events disabled");
+}
+
+static uint64_t after(uint64_t time, uint64_t span)
+{
+	return span > NEVER - time ? NEVER : time + span;
+}
+
+static uint64_t next_toggle(const struct collector *collector)
+{
+	const struct delay *delay = &collector->settings->delay;
+
+	if (collector->toggles_done == delay->count)
+		return NEVER;
+	return after(collector->started, delay->toggles[collector->toggles_done]);
+}
+
+/* --duration counts from the end of a delay. */
+static uint64_t end_time(const struct collector *collector)
+{
+	const struct record_settings *settings = collector->settings;
+	uint64_t begun =
+		after(collector->started, settings->delay.count ? settings->delay.toggles[0] : 0);
+
+	return settings->duration ? after(begun, settings->duration) : NEVER;
+}
+
+static uint64_t next_deadline(struct collector *collector)
+{
+	if (atomic_exchange(&collector->scribe->saw_sideband, false))
+		collector->pause = SHORTEST_PAUSE;
+	else
+		collector->pause = MIN(collector->pause * 5 / 4, LONGEST_PAUSE);
+
+	uint64_t soon = monotonic_now() + collector->pause;
+	uint64_t toggle = next_toggle(collector), end = end_time(collector);
+	return MIN(MIN(soon, collector->next_switch), MIN(toggle, end));
+}
+
+static void schedule_switch(struct collector *collector, uint64_t now)
+{
+	uint64_t interval = collector->settings->rotation.interval;
+
+	collector->next_switch = interval ? after(now, interval) : NEVER;
+}
+
+static struct error *take_turn(struct collector *collector)
+{
+	const struct record_settings *settings = collector->settings;
+	struct watch *watch = collector->watch;
+	enum happening happening;
+
+	TRY(watch_next(watch, next_deadline(collector), &happening));
+	if (happening == HAPPENED_ENABLE || happening == HAPPENED_DISABLE)
+		obey(collector, happening == HAPPENED_ENABLE, watch->event_name);
+	if (happening == HAPPENED_INTERRUPT)
+		collector->interrupt = watch->signal_number;
+
+	uint64_t now = monotonic_now();
+	while (now >= next_toggle(collector))
+		obey(collector, collector->toggles_done++ % 2 == 0, NULL);
+
+	bool tasks_left = rings_note_hangups(&collector->session->rings);
+	collector->ended = happening == HAPPENED_END || happening == HAPPENED_STOP ||
+			   collector->interrupt || now >= end_time(collector) ||
+			   atomic_load(&collector->scribe->wants_end) ||
+			   (!tasks_left && collector->session->target.kind == TARGET_THREADS);
+	if (collector->ended)
+		return NULL;
+
+	bool timed = now >= collector->next_switch, asked = happening == HAPPENED_SNAPSHOT;
+	if (timed)
+		schedule_switch(collector, now);
+	return drain(collector, timed || asked, timed || (asked && settings->rotation.on_signal));
+}
+
+struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
+			    int *interrupt)
+{
+	const struct record_settings *settings = session->settings;
+	uint64_t jobs =
+		settings->jobs ? settings->jobs : session->rings.all.count / RINGS_PER_DRAINER;
+	/* Without memory for a pool, this thread drains alone. */
+	AUTO(pool) *pool = jobs > 1 ? pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) : NULL;
+	struct collector collector = { session, settings,	 watch,		scribe,
+				       pool,	monotonic_now(), SHORTEST_PAUSE };
+	struct error *error = NULL;
+
+	watch->data = session->rings.polls;
+	watch->data_count = session->rings.all.count;
+	ask_for_prompt_turns();
+	schedule_switch(&collector, collector.started);
+	while (!error && !collector.ended)
+		error = take_turn(&collector);
+	watch->data_count = 0;
+	*interrupt = collector.interrupt;
+	probes_enable(&session->probes, NULL, false);
+	return error ? error : drain(&collector, true, false);
+}

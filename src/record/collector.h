@@ -1,0 +1,14 @@
+/* The main thread of a running recording: it drains the rings, and obeys signals and commands. */
+#pragma once
+
+#include "capture/watch.h"
+#include "record/scribe.h"
+
+/* Switches on whatever does not wait for an exec, a delay or a command. */
+void collector_switch_on(const struct session *session);
+/*
+ * Returns when the recording has ended, with the events off and every record sent to the scribe.
+ * *interrupt is the signal that ended it, or 0.
+ */
+struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
+			    int *interrupt);

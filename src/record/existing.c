@@ -1,0 +1,224 @@
+#include "record/existing.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "capture/watch.h"
+#include "explain/failure.h"
+#include "os/mappings.h"
+
+#define KERNEL_HALF (UINT64_C(1) << 63)
+
+struct describer {
+	const struct session *session;
+	const struct system *system;
+	struct trailer trailer;
+	struct buffer records;
+	struct notes *notes;
+	size_t unreadable, timed_out;
+	int32_t first_unreadable, first_timed_out;
+};
+
+static void describer_release(struct describer *describer)
+{
+	buffer_release(&describer->records);
+}
+
+static void add_kernel_part(struct describer *describer, const char *path, uint64_t start,
+			    uint64_t end, uint64_t offset)
+{
+	struct mmap_record map = { .pid = -1,
+				   .start = start,
+				   .length = end - start,
+				   .file_offset = offset,
+				   .protection = PROT_READ | PROT_EXEC,
+				   .mode = MODE_KERNEL,
+				   .executable = true,
+				   .path = path };
+
+	compose_mmap(&describer->records, &map, describer->trailer);
+}
+
+struct module {
+	uint64_t start, end;
+	char name[64];
+};
+
+static int compare_modules(const void *a, const void *b)
+{
+	return COMPARE(((const struct module *)a)->start, ((const struct module *)b)->start);
+}
+
+static struct error *add_kernel(struct describer *describer)
+{
+	SCOPED(mapping_list) list = { 0 };
+	AUTO_VEC(struct module) modules = { 0 };
+	const char *symbol;
+	uint64_t text = kernel_text_start(describer->system, &symbol), end = UINT64_MAX;
+
+	mapping_list_of_modules(describer->system, &list);
+	for (struct listed_mapping listed; mapping_list_next_module(&list, &listed);) {
+		TRY_ALLOC(vec_push(&modules, (struct module){ listed.start, listed.end }));
+		snprintf(vec_last(&modules).name, sizeof(modules.items->name), "[%s]", listed.path);
+		if (listed.start > text)
+			end = MIN(end, listed.start);
+	}
+	if (!text)
+		explain_hidden_kernel(describer->system, describer->notes);
+
+	AUTO_FREE char *path = text_format("[kernel.kallsyms]%s", symbol);
+	TRY_ALLOC(path);
+	add_kernel_part(describer, path, text ? text : KERNEL_HALF, end, text);
+	/* A module's size includes its data, which lies elsewhere: it may seem to reach the next.
+	 */
+	vec_sort(&modules, compare_modules);
+	vec_for_each(module, &modules)
+		add_kernel_part(describer, module->name, module->start,
+				module == &vec_last(&modules) ? module->end
+							      : MIN(module->end, module[1].start),
+				0);
+	return NULL;
+}
+
+static void add_mapping(struct describer *describer, struct thread_id thread,
+			const struct listed_mapping *listed)
+{
+	struct mmap_record map = {
+		.pid = thread.pid,
+		.tid = thread.tid,
+		.start = listed->start,
+		.length = listed->end - listed->start,
+		.file_offset = listed->file_offset,
+		.device_major = listed->device_major,
+		.device_minor = listed->device_minor,
+		.inode = listed->inode,
+		.protection = listed->protection,
+		.flags = listed->flags,
+		.mode = MODE_USER,
+		.executable = listed->protection & PROT_EXEC,
+		.path = listed->path,
+	};
+
+	/* As the kernel spells them in its own records. */
+	if (!*map.path || text_starts(map.path, "[anon:"))
+		map.path = "//anon";
+	else if (strlen(map.path) >= PATH_MAX)
+		map.path = "//toolong";
+	compose_mmap(&describer->records, &map, describer->trailer);
+}
+
+static void add_mappings(struct describer *describer, struct thread_id thread)
+{
+	const struct session *session = describer->session;
+	bool data_too = session->written.items[session->plan.tracking].attr.flags & ATTR_MMAP_DATA;
+	uint64_t deadline = monotonic_now() + session->settings->map_timeout_ms * NS_PER_MS;
+	SCOPED(mapping_list) list = { 0 };
+	int code = mapping_list_of_thread(describer->system, thread, &list);
+
+	if ((code == EACCES || code == EPERM) && !describer->unreadable++)
+		describer->first_unreadable = thread.pid;
+	for (struct listed_mapping listed; mapping_list_next(&list, &listed);) {
+		bool late = monotonic_now() > deadline;
+		size_t start = describer->records.size;
+
+		if (late || (listed.protection & PROT_EXEC) || (data_too && listed.protection))
+			add_mapping(describer, thread, &listed);
+		if (late) {
+			record_add_misc(&describer->records, start, MISC_MAPS_TIMED_OUT);
+			if (!describer->timed_out++)
+				describer->first_timed_out = thread.pid;
+			return;
+		}
+	}
+}
+
+static void add_name(struct describer *describer, struct thread_id thread, const char *name)
+{
+	struct comm_record comm = { .pid = thread.pid, .tid = thread.tid, .name = name };
+
+	compose_comm(&describer->records, &comm, describer->trailer);
+}
+
+static struct error *add_process(struct describer *describer, int32_t pid)
+{
+	SCOPED(thread_list) threads = { 0 };
+	struct thread_id living = { 0 };
+
+	TRY(process_list_threads(describer->system, pid, &threads));
+	vec_for_each(thread, &threads.ids) {
+		struct thread_status status;
+
+		if (!thread_status_read(describer->system, thread->tid, &status))
+			continue;
+		add_name(describer, *thread, status.name);
+		/* Once the main thread has ended, only the others show the mappings. */
+		if (!status.ended && (!living.tid || thread->tid == pid))
+			living = *thread;
+	}
+	if (living.tid)
+		add_mappings(describer, living);
+	return NULL;
+}
+
+static struct error *add_processes(struct describer *describer, record_sink *sink, void *context)
+{
+	const struct thread_list *threads = &describer->session->target.threads;
+	SCOPED(thread_list) everything = { 0 };
+	SCOPED(keyset) done = { 0 };
+
+	if (describer->session->target.kind == TARGET_CPUS) {
+		TRY(process_list_all(describer->system, &everything));
+		threads = &everything;
+	}
+	vec_for_each(thread, &threads->ids) {
+		uint32_t before = done.count;
+
+		TRY_ALLOC(keyset_add(&done, &(uint64_t){ (uint64_t)thread->pid }, 1) != KEY_NONE);
+		if (done.count == before)
+			continue;
+		TRY(add_process(describer, thread->pid));
+		TRY(sink(context, &describer->records));
+	}
+	return NULL;
+}
+
+static void explain_gaps(const struct describer *describer)
+{
+	if (describer->unreadable)
+		notes_add(describer->notes,
+			  "the mappings of process %d, and of %zu more, may not be read\n"
+			  "Their samples will have no names. Record as their owner, or as root.",
+			  describer->first_unreadable, describer->unreadable - 1);
+	if (describer->timed_out)
+		notes_add(
+			describer->notes,
+			"reading the mappings of process %d%s timed out after %" PRIu64 " ms\n"
+			"Samples in those not reached will have no names. Raise --proc-map-timeout.",
+			describer->first_timed_out, describer->timed_out > 1 ? " and others" : "",
+			describer->session->settings->map_timeout_ms);
+}
+
+struct error *describe_existing(const struct session *session, record_sink *sink, void *context,
+				struct notes *notes)
+{
+	SCOPED(describer)
+	describer = { session, session->list->system,
+		      session_trailer(session, session->plan.tracking), .notes = notes };
+
+	if (session_sees_kernel(session))
+		TRY(add_kernel(&describer));
+	/* A command is sampled for a moment before the kernel reports its name. */
+	if (session->target.kind == TARGET_COMMAND) {
+		char name[sizeof(((struct thread_status *)0)->name)];
+
+		snprintf(name, sizeof(name), "%s", text_basename(session->settings->command[0]));
+		add_name(&describer, session->target.threads.ids.items[0], name);
+	} else {
+		TRY(add_processes(&describer, sink, context));
+	}
+	explain_gaps(&describer);
+	return sink(context, &describer.records);
+}

@@ -1,0 +1,10 @@
+/* The names and mappings that a new file must be told again, when a recording goes on in one. */
+#pragma once
+
+#include "base/buffer.h"
+
+/*
+ * `records` holds mmap, comm, fork, exit and ksymbol records in time order. Drops those of tasks
+ * that have ended, except where a living process has inherited their mappings.
+ */
+struct error *history_prune(struct buffer *records);

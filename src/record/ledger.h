@@ -1,0 +1,37 @@
+/* Follows the rounds' mmap, comm and fork records into a timeline, in time order. */
+#pragma once
+
+#include "record/rounds.h"
+#include "record/session.h"
+#include "record/twins.h"
+#include "resolve/tracker.h"
+
+struct waiting_record {
+	uint64_t time, arrival;
+	struct record record;
+};
+
+struct ledger {
+	const struct session *session;
+	struct tracker tracker;
+	struct name_sources sources;
+	bool tracks; /* nothing needs the timeline if no names are kept and nothing is unwound */
+	struct twins twins;
+	/* For --switch-output: what was applied from earlier rounds, and from the newest. */
+	struct buffer history, early;
+	VEC(struct waiting_record) waiting;
+	uint64_t arrivals;
+	uint64_t newest; /* the latest time in any round so far */
+};
+
+struct error *ledger_init(struct ledger *ledger, const struct session *session);
+void ledger_release(struct ledger *ledger);
+
+/* Applies made-up records at once. */
+struct error *ledger_take_existing(struct ledger *ledger, const struct buffer *records);
+/*
+ * Rings are drained in turn, so a round may lack records older than some that it has. The next
+ * round has those. So this applies everything up to the newest time of the round before `round`,
+ * whose samples can then be resolved. `round` must last until the next call. NULL ends the series.
+ */
+struct error *ledger_take_round(struct ledger *ledger, const struct round *round);

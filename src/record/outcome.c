@@ -1,0 +1,49 @@
+#include "record/outcome.h"
+
+#include <inttypes.h>
+
+static void explain_losses(const struct outcome *outcome, struct notes *notes)
+{
+	if (outcome_lost(outcome))
+		notes_add(
+			notes,
+			"%" PRIu64
+			" records were lost: they came faster than the buffers of %zu KiB were emptied\n%s, or sample less often (-F, -c)%s.",
+			outcome_lost(outcome), outcome->ring_size / KIB,
+			outcome->ring_was_limited ? "Allow more locked memory (ulimit -l)"
+						  : "Use larger buffers (-m)",
+			outcome->copies_stacks ? ", or copy no stacks (--call-graph fp)" : "");
+	if (outcome->dropped_by_hardware)
+		notes_add(notes,
+			  "the hardware dropped %" PRIu64 " samples\n"
+			  "Sample less often (-F, -c), or fewer precise events at once.",
+			  outcome->dropped_by_hardware);
+	if (outcome->throttles)
+		notes_add(notes,
+			  "the kernel throttled sampling %" PRIu64
+			  " times, and took no samples meanwhile\n"
+			  "Sample less often (-F, -c), or raise kernel.perf_event_max_sample_rate.",
+			  outcome->throttles);
+}
+
+/* While the workload can still be run again. Rarer cuts are left to the report. */
+static void explain_cut_stacks(const struct outcome *outcome, struct notes *notes)
+{
+	enum { WORTH_SAYING_PERCENT = 5, WORTH_SAYING_COUNT = 10 };
+	uint64_t all = 0, cut = outcome->stack_ends[STACK_CUT_COPY];
+
+	for (size_t kind = 0; kind < STACK_END_KINDS; kind++)
+		all += outcome->stack_ends[kind];
+	if (cut >= WORTH_SAYING_COUNT && cut * 100 >= all * WORTH_SAYING_PERCENT)
+		notes_add(notes,
+			  "%" PRIu64 " of %" PRIu64
+			  " stacks were deeper than the bytes copied, and are marked as cut\n"
+			  "Copy more: --call-graph unwind,65528.",
+			  cut, all);
+}
+
+void outcome_explain(const struct outcome *outcome, struct notes *notes)
+{
+	explain_losses(outcome, notes);
+	explain_cut_stacks(outcome, notes);
+}

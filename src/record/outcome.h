@@ -1,0 +1,27 @@
+/* What a recording came to. */
+#pragma once
+
+#include "abi/stack_end.h"
+#include "base/notes.h"
+
+struct outcome {
+	const char *path; /* of the last file */
+	uint64_t bytes, plain_bytes, files;
+	uint64_t samples;
+	/* The kernel tells of the same losses in two ways, and each way may miss some. */
+	uint64_t lost_by_records, lost_by_reading;
+	uint64_t dropped_by_hardware, throttles;
+	uint64_t stack_ends[STACK_END_KINDS];
+	size_t ring_size;
+	bool ring_was_limited; /* by locked memory */
+	bool copies_stacks;
+};
+
+/* Records that did not fit a ring. */
+static inline uint64_t outcome_lost(const struct outcome *outcome)
+{
+	return MAX(outcome->lost_by_records, outcome->lost_by_reading);
+}
+
+/* Notes on losses, throttling and cut stacks, each with its cure. */
+void outcome_explain(const struct outcome *outcome, struct notes *notes);

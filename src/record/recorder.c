@@ -1,0 +1,170 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+
+#include "record/annex.h"
+#include "record/collector.h"
+
+struct recorder {
+	struct notes *notes;
+	struct watch watch;
+	struct workload workload;
+	struct session session;
+	struct scribe scribe;
+	int interrupt;
+};
+
+void recorder_free(struct recorder *recorder)
+{
+	scribe_release(&recorder->scribe);
+	session_release(&recorder->session);
+	workload_release(&recorder->workload);
+	watch_release(&recorder->watch);
+	free(recorder);
+}
+
+static struct error *prepare_workload(struct recorder *recorder)
+{
+	const struct record_settings *settings = recorder->session.settings;
+	struct workload_setup setup = { settings->command, &recorder->watch.former_mask,
+					output_is_stdout(settings->output) };
+
+	recorder->watch.workload = &recorder->workload;
+	if (settings->command)
+		return workload_prepare(&recorder->workload, &setup, &recorder->session.target);
+	if (recorder->session.target.kind == TARGET_COMMAND)
+		return error_explain(
+			error_new(ERROR_USAGE, "nothing to record"),
+			"Give a command (tacho record -- ./program), a process (-p PID), or -a for everything.");
+	return NULL;
+}
+
+static struct error *raise_priority(uint64_t priority)
+{
+	struct sched_param wish = { .sched_priority = (int)priority };
+
+	if (priority && sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &wish))
+		return error_explain(
+			error_system(errno, "cannot take real-time priority %" PRIu64, priority),
+			"That needs root, or ulimit -r. Or leave -r out.");
+	return NULL;
+}
+
+struct error *recorder_new(const struct record_settings *settings, struct event_list *events,
+			   struct notes *notes, struct recorder **out)
+{
+	AUTO(recorder) *recorder = calloc(1, sizeof(*recorder));
+	TRY_ALLOC(recorder);
+
+	struct session *session = &recorder->session;
+	recorder->notes = notes;
+	*session = (struct session){ settings, events };
+	TRY(target_resolve(events->system, &settings->target, &session->target));
+	TRY(watch_init(&recorder->watch, events->system, settings->control, notes));
+	TRY(prepare_workload(recorder));
+	TRY(raise_priority(settings->realtime_priority));
+	TRY(session_open(session, notes));
+	TRY(scribe_init(&recorder->scribe, session));
+	*out = TAKE(recorder);
+	return NULL;
+}
+
+/* The last losses never get a LOST record, but the descriptors count them. */
+static struct error *write_losses(struct recorder *recorder)
+{
+	const struct session *session = &recorder->session;
+	SCOPED(buffer) records = { 0 };
+
+	for (size_t i = 0; i < session->probes.count; i++) {
+		uint64_t lost = 0;
+		struct reading reading;
+
+		vec_for_each(descriptor, &session->probes.of[i].descriptors)
+			if (probe_read(&session->probes, i, descriptor, &reading))
+				lost += reading.lost;
+		if (lost)
+			compose_lost_samples(&records, lost, session_trailer(session, i));
+		recorder->scribe.outcome.lost_by_reading += lost;
+	}
+	return writer_take(&recorder->scribe.volumes.writer, &records);
+}
+
+static struct error *explain_write_failure(const struct recorder *recorder, struct error *error)
+{
+	const struct output_file *file = &recorder->scribe.volumes.file;
+	int code = error->system_code;
+
+	if (code == ENOSPC || code == EDQUOT || code == EFBIG)
+		error = error_explain(
+			error,
+			"Make room, choose another disk with -o, or write less (-z, a lower -F).");
+	if (file->path && !file->is_stream)
+		error = error_explain(error,
+				      "Recording has stopped. What reached %s can be reported.",
+				      file->path);
+	return error;
+}
+
+static struct error *complete_file(struct recorder *recorder)
+{
+	struct scribe *scribe = &recorder->scribe;
+
+	TRY(scribe_join(scribe));
+	if (scribe->is_full)
+		notes_add(recorder->notes, "recording stopped at --max-size, %" PRIu64 " bytes",
+			  recorder->session.settings->max_size);
+	TRY(write_losses(recorder));
+	return volumes_finish(&scribe->volumes);
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	struct scribe *scribe = &recorder->scribe;
+
+	collector_switch_on(&recorder->session);
+	if (recorder->workload.pid)
+		TRY(workload_start(&recorder->workload));
+	TRY(volumes_publish(&scribe->volumes));
+	TRY(scribe_start(scribe));
+
+	AUTO(error) *draining =
+		collector_run(&recorder->session, &recorder->watch, scribe, &recorder->interrupt);
+	struct error *writing = complete_file(recorder);
+	vec_for_each(text, &scribe->notes.texts)
+		notes_add(recorder->notes, "%s", *text);
+	if (writing)
+		return explain_write_failure(recorder, writing);
+	workload_signal(&recorder->workload, SIGTERM);
+	watch_release(&recorder->watch);
+	return TAKE(draining);
+}
+
+const struct outcome *recorder_finish(struct recorder *recorder)
+{
+	struct scribe *scribe = &recorder->scribe;
+	struct session *session = &recorder->session;
+	struct volumes *volumes = &scribe->volumes;
+	struct outcome *outcome = &scribe->outcome;
+
+	outcome->ring_size = session->rings.size;
+	outcome->ring_was_limited = session->rings.size < session->plan.ring_size;
+	outcome->copies_stacks =
+		plan_unwinds(&session->plan) || session_samples(session, SAMPLE_STACK_USER);
+	session_close(session);
+	annex_write(volumes, scribe->ledger.tracker.objects, recorder->notes);
+	chains_count_ends(&scribe->chains, outcome->stack_ends);
+	outcome->path = volumes_path(volumes);
+	outcome->files = volumes->count;
+	outcome->bytes = volumes->earlier_bytes + volumes->writer.size;
+	outcome->plain_bytes = volumes->earlier_plain_bytes + volumes->writer.plain_bytes;
+	return outcome;
+}
+
+int recorder_wait(struct recorder *recorder)
+{
+	workload_stop(&recorder->workload, SIGTERM);
+	return recorder->interrupt ? STATUS_SIGNAL_BASE + recorder->interrupt
+				   : workload_exit_status(&recorder->workload);
+}

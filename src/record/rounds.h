@@ -1,0 +1,62 @@
+/* Passes over the rings, on their way from the thread that drains to the one that writes. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/buffer.h"
+#include "perfdata/record.h"
+
+struct round {
+	struct round *next;
+	bool ends_file;
+	size_t size; /* of all chunks */
+	size_t chunk_count;
+	struct buffer chunks[]; /* one for each ring */
+};
+
+/* For whole records that the kernel or the recorder has made. */
+static inline bool next_record(struct cursor *chunk, struct record *out)
+{
+	if (cursor_left(chunk) < RECORD_HEADER_SIZE)
+		return false;
+
+	const uint8_t *at = chunk->at;
+	uint16_t size = load_u16(at + RECORD_HEADER_SIZE - sizeof(size), false);
+	if (size < RECORD_HEADER_SIZE || !cursor_take(chunk, size))
+		return false;
+	*out = record_at(at, false);
+	return true;
+}
+
+static inline struct cursor records_in(const struct buffer *chunk)
+{
+	return cursor_over(chunk->data, chunk->size, false);
+}
+
+/* Appends the record as it is. */
+static inline void copy_record(struct buffer *out, const struct record *record)
+{
+	buffer_add(out, record->body.at - RECORD_HEADER_SIZE,
+		   RECORD_HEADER_SIZE + cursor_left(&record->body));
+}
+
+struct rounds {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	size_t chunk_count;
+	struct round *first, *last, *spare;
+	size_t spare_count, backlog;
+	bool closed;
+};
+
+void rounds_init(struct rounds *rounds, size_t chunk_count);
+void rounds_release(struct rounds *rounds);
+
+/* An empty round, or NULL without memory. */
+struct round *rounds_blank(struct rounds *rounds);
+/* Waits while the backlog is at its limit; the kernel then counts what does not fit the rings. */
+void rounds_send(struct rounds *rounds, struct round *round);
+void rounds_close(struct rounds *rounds);
+/* Waits for the next. NULL once they are closed and all received. */
+struct round *rounds_receive(struct rounds *rounds);
+void rounds_recycle(struct rounds *rounds, struct round *round);

@@ -1,0 +1,230 @@
+#include "record/scribe.h"
+
+#include "base/text.h"
+#include "capture/watch.h"
+#include "record/annex.h"
+#include "record/existing.h"
+#include "record/history.h"
+
+#define POLL_INTERVAL (100 * NS_PER_MS)
+
+enum { RINGS_PER_UNWINDER = 4 };
+
+struct error *scribe_init(struct scribe *scribe, const struct session *session)
+{
+	size_t rings = session->rings.all.count;
+	uint64_t jobs = session->settings->jobs ? session->settings->jobs
+						: MAX(rings / RINGS_PER_UNWINDER, 1);
+
+	scribe->session = session;
+	rounds_init(&scribe->rounds, rings);
+	TRY(ledger_init(&scribe->ledger, session));
+	if (plan_unwinds(&session->plan))
+		TRY(chains_init(&scribe->chains, session, scribe->ledger.tracker.timeline,
+				(unsigned)MIN(jobs, POOL_MAX_WORKERS)));
+	return volumes_open(&scribe->volumes, session);
+}
+
+void scribe_release(struct scribe *scribe)
+{
+	error_free(scribe_join(scribe));
+	chains_release(&scribe->chains);
+	ledger_release(&scribe->ledger);
+	volumes_release(&scribe->volumes);
+	rounds_release(&scribe->rounds);
+	notes_release(&scribe->notes);
+}
+
+static struct error *take_existing(void *context, struct buffer *records)
+{
+	struct scribe *scribe = context;
+
+	TRY_ALLOC(!records->failed);
+	TRY(ledger_take_existing(&scribe->ledger, records));
+	return writer_take(&scribe->volumes.writer, records);
+}
+
+static void count_sample(struct scribe *scribe, struct cursor body)
+{
+	struct volumes *volumes = &scribe->volumes;
+
+	cursor_skip(&body, scribe->session->layouts.items[0].time);
+
+	uint64_t time = cursor_u64(&body);
+	volumes->first_sample = MIN(volumes->first_sample, time);
+	volumes->last_sample = MAX(volumes->last_sample, time);
+	scribe->outcome.samples++;
+}
+
+static void count_record(struct scribe *scribe, struct record *record)
+{
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		count_sample(scribe, record->body);
+		/* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
+		if (record_mode(record) == MODE_KERNEL && !scribe->expects_kernel) {
+			scribe->expects_kernel = true;
+			if (annex_has_names(&scribe->volumes))
+				objects_expect_kernel(scribe->ledger.tracker.objects);
+		}
+		break;
+	case RECORD_LOST:
+		cursor_skip(&record->body, sizeof(uint64_t));
+		scribe->outcome.lost_by_records += cursor_u64(&record->body);
+		break;
+	case RECORD_LOST_SAMPLES:
+		scribe->outcome.dropped_by_hardware += cursor_u64(&record->body);
+		break;
+	case RECORD_THROTTLE:
+		scribe->outcome.throttles++;
+		break;
+	default:
+		break;
+	}
+}
+
+/* How many more bytes of records --max-size allows. */
+static uint64_t room_left(const struct scribe *scribe)
+{
+	const struct writer *writer = &scribe->volumes.writer;
+	uint64_t limit = scribe->session->settings->max_size;
+	uint64_t used = scribe->volumes.earlier_bytes + writer->size + writer->pending.size;
+
+	if (limit && used >= limit)
+		return 0;
+	return limit && !writer->compression ? limit - used : UINT64_MAX;
+}
+
+static struct error *write_chunk(struct scribe *scribe, const struct buffer *chunk)
+{
+	struct cursor in = records_in(chunk);
+	uint64_t room = room_left(scribe);
+	size_t size = 0;
+
+	for (struct record record; size < room && next_record(&in, &record);) {
+		count_record(scribe, &record);
+		size = chunk->size - cursor_left(&in);
+	}
+	return writer_add(&scribe->volumes.writer, chunk->data, size);
+}
+
+static struct error *write_round(struct scribe *scribe, struct round *round)
+{
+	const struct session *session = scribe->session;
+
+	if (!round->size)
+		return NULL;
+	for (size_t i = 0; session->has_late_threads && i < round->chunk_count; i++)
+		TRY(twins_remove(&scribe->ledger.twins, session, &round->chunks[i]));
+	if (scribe->chains.pool)
+		TRY(chains_unwind(&scribe->chains, round));
+	for (size_t i = 0; i < round->chunk_count; i++)
+		TRY(write_chunk(scribe, &round->chunks[i]));
+	/* A snapshot's samples are older than what went before, so no order can be promised. */
+	if (!session->settings->overwrite)
+		TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_ROUND));
+	return writer_flush(&scribe->volumes.writer);
+}
+
+static void tell_of_file(const struct scribe *scribe)
+{
+	AUTO_FREE char *line = text_format("wrote %s", volumes_path(&scribe->volumes));
+
+	if (line && scribe->session->settings->tell)
+		scribe->session->settings->tell(line);
+}
+
+static struct error *switch_file(struct scribe *scribe)
+{
+	struct volumes *volumes = &scribe->volumes;
+	struct ledger *ledger = &scribe->ledger;
+
+	TRY_ALLOC(!ledger->early.failed && !ledger->history.failed);
+	TRY(writer_add(&volumes->writer, ledger->early.data, ledger->early.size));
+	TRY(volumes_finish(volumes));
+	annex_write(volumes, ledger->tracker.objects, &scribe->notes);
+	tell_of_file(scribe);
+	TRY(volumes_next(volumes));
+	TRY(history_prune(&ledger->history));
+	TRY(writer_add(&volumes->writer, ledger->history.data, ledger->history.size));
+	TRY(writer_flush(&volumes->writer));
+	scribe->repeated_bytes = volumes->writer.size;
+	return NULL;
+}
+
+static bool is_time_to_switch(const struct scribe *scribe, const struct round *round)
+{
+	uint64_t size = scribe->session->settings->rotation.size;
+
+	/* What every file repeats does not count, or a small size would never let a sample in. */
+	return round->ends_file ||
+	       (size && scribe->volumes.writer.size - scribe->repeated_bytes >= size);
+}
+
+/* With `next` in hand, all that the samples of `held` depend on is known. Either may be NULL. */
+static struct error *step(struct scribe *scribe, struct round *held, const struct round *next)
+{
+	uint64_t now = monotonic_now(), arrivals = scribe->ledger.arrivals;
+
+	TRY(ledger_take_round(&scribe->ledger, next));
+	if (scribe->ledger.arrivals != arrivals)
+		atomic_store(&scribe->saw_sideband, true);
+	if (now >= scribe->next_poll || !next) {
+		objects_poll(scribe->ledger.tracker.objects);
+		scribe->next_poll = now + POLL_INTERVAL;
+	}
+	if (!held)
+		return NULL;
+	TRY(write_round(scribe, held));
+	scribe->is_full = !room_left(scribe);
+	return next && !scribe->is_full && is_time_to_switch(scribe, held) ? switch_file(scribe)
+									   : NULL;
+}
+
+static struct error *begin(struct scribe *scribe)
+{
+	TRY(describe_existing(scribe->session, take_existing, scribe, &scribe->notes));
+	TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_INIT));
+	TRY(writer_flush(&scribe->volumes.writer));
+	scribe->repeated_bytes = scribe->volumes.writer.size;
+	return NULL;
+}
+
+static void *run(void *argument)
+{
+	struct scribe *scribe = argument;
+	struct round *held = NULL;
+
+	scribe->error = begin(scribe);
+	do {
+		bool ended = scribe->error || scribe->is_full;
+
+		/* Rounds are still taken after that, or their sender could wait for ever. */
+		atomic_store(&scribe->wants_end, ended);
+
+		struct round *next = rounds_receive(&scribe->rounds);
+		if (!ended)
+			scribe->error = step(scribe, held, next);
+		rounds_recycle(&scribe->rounds, held);
+		held = next;
+	} while (held);
+	return NULL;
+}
+
+struct error *scribe_start(struct scribe *scribe)
+{
+	int code = thread_start(&scribe->thread, run, scribe);
+
+	scribe->running = !code;
+	return code ? error_system(code, "cannot start a thread") : NULL;
+}
+
+struct error *scribe_join(struct scribe *scribe)
+{
+	if (!scribe->running)
+		return NULL;
+	rounds_close(&scribe->rounds);
+	pthread_join(scribe->thread, NULL);
+	scribe->running = false;
+	return TAKE(scribe->error);
+}

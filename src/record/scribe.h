@@ -1,0 +1,38 @@
+/*
+ * The thread that turns rounds into a file. Whatever is slow happens here (the disk, opening
+ * binaries, unwinding, /proc), so that the thread that drains the rings never waits for it.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "record/chains.h"
+#include "record/ledger.h"
+#include "record/outcome.h"
+#include "record/volumes.h"
+
+struct scribe {
+	struct rounds rounds;
+	atomic_bool wants_end; /* it has failed, or --max-size is reached */
+	atomic_bool saw_sideband; /* programs are being started; cleared by whoever reads it */
+
+	/* The rest belongs to its thread, from scribe_start to scribe_join. */
+	const struct session *session;
+	struct volumes volumes;
+	struct ledger ledger;
+	struct chains chains;
+	struct outcome outcome;
+	struct notes notes;
+	struct error *error;
+	uint64_t next_poll;
+	uint64_t repeated_bytes; /* at the start of the current file */
+	bool is_full, expects_kernel, running;
+	pthread_t thread;
+};
+
+/* Also creates the file, not yet under its name. */
+struct error *scribe_init(struct scribe *scribe, const struct session *session);
+struct error *scribe_start(struct scribe *scribe);
+/* Closes the rounds, and waits until all are written. */
+struct error *scribe_join(struct scribe *scribe);
+void scribe_release(struct scribe *scribe);

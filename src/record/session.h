@@ -1,0 +1,44 @@
+/* What has been opened for a recording. Once it is set up, its threads only read this. */
+#pragma once
+
+#include "base/keyset.h"
+#include "capture/rings.h"
+#include "perfdata/compose.h"
+#include "perfdata/describe.h"
+#include "record/plan.h"
+
+/* One descriptor, as records name it. */
+struct source {
+	uint32_t event;
+	int cpu;
+};
+
+struct session {
+	const struct record_settings *settings;
+	struct event_list *list;
+	struct target target;
+	struct plan plan;
+	struct probes probes;
+	struct rings rings;
+	bool has_late_threads; /* found while attaching: each may have inherited the events as well
+				*/
+
+	struct keyset ids; /* numbered event by event, in the order of the descriptors */
+	VEC(struct source) sources; /* at those numbers */
+	VEC(struct sample_layout) layouts; /* for each event, as the kernel writes its records */
+	VEC(struct written_event) written;
+};
+
+/* Opens the events, switched off, and their rings. The caller has set the first three fields. */
+struct error *session_open(struct session *session, struct notes *notes);
+/* Gives the events and rings back to the kernel. What describes them stays. */
+void session_close(struct session *session);
+void session_release(struct session *session);
+
+/* The number of the source that a kernel record came from; 0 if it names none. */
+uint32_t session_source_of(const struct session *session, const struct record *record);
+/* For a record that the recorder makes up on behalf of an event. */
+struct trailer session_trailer(const struct session *session, size_t event);
+/* Whether any event samples all of these SAMPLE_* fields, in the file. */
+bool session_samples(const struct session *session, uint64_t fields);
+bool session_sees_kernel(const struct session *session);

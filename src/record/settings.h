@@ -1,0 +1,95 @@
+/* What a recording is asked to be. Start from RECORD_DEFAULTS. */
+#pragma once
+
+#include "capture/target.h"
+
+enum call_graph_mode {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_BEST, /* plain -g: unwind where that is affordable, otherwise fp */
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_UNWIND,
+	CALL_GRAPH_LBR,
+};
+
+struct call_graph {
+	enum call_graph_mode mode;
+	uint32_t stack_size; /* bytes copied for dwarf and unwind; 0 for the usual */
+	uint16_t max_frames; /* 0 for the usual */
+};
+
+/* Reads "fp[,FRAMES]", "dwarf[,BYTES]", "unwind[,BYTES]", "lbr" or "no". */
+struct error *call_graph_parse(const char *text, struct call_graph *out);
+/* Adds the BRANCH_* bits of a list such as "any_call,u". */
+struct error *branch_filter_parse(const char *text, uint64_t *bits);
+/* Reads a list such as "ax,sp" into a mask. NULL means all registers. */
+struct error *register_list_parse(const char *text, uint64_t *mask);
+
+#define FREQUENCY_HIGHEST UINT64_MAX
+#define CLOCK_OF_KERNEL (-1)
+
+/* What each sample holds, and when one is taken. */
+struct sampling {
+	uint64_t frequency, period; /* 0 for the usual */
+	bool strict_frequency;
+	struct call_graph call_graph;
+	bool user_callchains, kernel_callchains, all_user, all_kernel;
+	uint64_t fields; /* SAMPLE_* bits beyond those that the events need */
+	uint64_t branches, user_regs, intr_regs;
+	bool running_time, thread_counts, switch_events, data_mmap, no_bpf;
+	bool buildid_mmap;
+	int clock;
+};
+
+enum { MAX_TOGGLES = 64 };
+
+/* If `starts_off`, events go on and off in turn, at these nanoseconds after the start. */
+struct delay {
+	bool starts_off;
+	uint64_t toggles[MAX_TOGGLES];
+	size_t count;
+};
+
+/* When to go on in a new file. */
+struct rotation {
+	bool on_signal;
+	uint64_t size, interval; /* bytes and nanoseconds, or 0 */
+};
+
+static inline bool rotation_wanted(const struct rotation *rotation)
+{
+	return rotation->on_signal || rotation->size || rotation->interval;
+}
+
+struct record_settings {
+	struct target_request target;
+	struct sampling sampling;
+	char **command; /* the workload, or NULL */
+
+	struct delay delay;
+	uint64_t duration; /* nanoseconds, or 0 */
+	const char *control;
+
+	uint64_t ring_size; /* bytes, a power of two; 0 to choose */
+	bool overwrite, no_buffering;
+	uint64_t jobs; /* threads that drain, and that unwind; 0 to choose */
+	uint64_t realtime_priority;
+	uint64_t map_timeout_ms;
+
+	const char *output;
+	uint64_t compression, max_size, max_files;
+	struct rotation rotation;
+	bool timestamp_filename;
+	bool no_symbols, no_buildid, no_buildid_cache, buildid_all;
+	const char *buildid_dir, *vmlinux;
+	char **command_line; /* for the header */
+
+	/* Shows one line about the recording as it runs. Called from any thread. May be NULL. */
+	void (*tell)(const char *line);
+};
+
+#define RECORD_DEFAULTS                                                         \
+	{                                                                       \
+		.sampling = { .buildid_mmap = true, .clock = CLOCK_OF_KERNEL }, \
+		.map_timeout_ms = 500, .output = "perf.data"                    \
+	}

@@ -1,0 +1,155 @@
+#include "record/volumes.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "tracefmt/collect.h"
+
+void volumes_release(struct volumes *volumes)
+{
+	writer_release(&volumes->writer);
+	output_file_release(&volumes->file);
+	payloads_release(&volumes->payloads);
+	vec_for_each(path, &volumes->dated)
+		free(*path);
+	vec_release(&volumes->dated);
+}
+
+static bool dates_files(const struct record_settings *settings)
+{
+	return settings->timestamp_filename || rotation_wanted(&settings->rotation);
+}
+
+static struct error *describe_tracepoints(const struct event_list *list, struct payloads *payloads)
+{
+	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
+
+	vec_for_each(event, &list->events)
+		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
+			TRY_ALLOC(vec_push(&wanted, (struct tracepoint_wanted){ event->attr.config,
+										event->name }));
+	if (!wanted.count)
+		return NULL;
+	return tracing_data_collect(list->system, wanted.items, wanted.count,
+				    payloads_set(payloads, FEATURE_TRACING_DATA));
+}
+
+static struct error *describe_recording(const struct session *session, struct payloads *payloads)
+{
+	const struct record_settings *settings = session->settings;
+
+	TRY(describe_machine(session->list->system, payloads));
+	if (settings->command_line)
+		describe_command_line(settings->command_line, payloads);
+	if (settings->sampling.clock != CLOCK_OF_KERNEL)
+		describe_clock(settings->sampling.clock, payloads);
+	if (settings->sampling.branches)
+		payloads_set(payloads, FEATURE_BRANCH_STACK);
+	return describe_tracepoints(session->list, payloads);
+}
+
+static struct error *begin_file(struct volumes *volumes)
+{
+	const struct session *session = volumes->session;
+	const struct record_settings *settings = session->settings;
+
+	TRY(output_file_create(&volumes->file, settings->output));
+	if (volumes->file.is_stream && dates_files(settings))
+		return error_new(
+			ERROR_USAGE,
+			"--switch-output and --timestamp-filename need a file, and %s is none",
+			volumes->file.path);
+	volumes->count++;
+	volumes->first_sample = UINT64_MAX;
+	volumes->last_sample = 0;
+	volumes->writer = (struct writer){ volumes->file.fd, volumes->file.path,
+					   volumes->file.is_stream, (int)settings->compression };
+	return writer_begin(
+		&volumes->writer,
+		(struct written_events){ session->written.items, session->written.count },
+		&volumes->payloads);
+}
+
+struct error *volumes_open(struct volumes *volumes, const struct session *session)
+{
+	volumes->session = session;
+	TRY(describe_recording(session, &volumes->payloads));
+	return begin_file(volumes);
+}
+
+struct error *volumes_publish(struct volumes *volumes)
+{
+	return output_file_publish(&volumes->file);
+}
+
+/* perf's form: the local time down to hundredths of a second. */
+static char *dated_path(const char *path)
+{
+	struct timespec now;
+	struct tm local;
+	char date[32] = "";
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (localtime_r(&now.tv_sec, &local))
+		strftime(date, sizeof(date), "%Y%m%d%H%M%S", &local);
+	return text_format("%s.%s%02u", path, date,
+			   (unsigned)((uint64_t)now.tv_nsec / (10 * NS_PER_MS)));
+}
+
+static struct error *give_dated_name(struct volumes *volumes)
+{
+	static const struct timespec tick = { .tv_nsec = 10 * NS_PER_MS };
+	uint64_t most = volumes->session->settings->max_files;
+	AUTO_FREE char *path = NULL;
+
+	TRY_ALLOC(vec_reserve(&volumes->dated, 1));
+	while ((path = dated_path(volumes->file.path)) && !access(path, F_OK)) {
+		free(TAKE(path));
+		nanosleep(&tick, NULL);
+	}
+	TRY_ALLOC(path);
+	if (rename(volumes->file.path, path))
+		return error_system(errno, "cannot rename %s to %s", volumes->file.path, path);
+	volumes->dated.items[volumes->dated.count++] = TAKE(path);
+	if (most && volumes->dated.count > most) {
+		char **paths = volumes->dated.items;
+
+		unlink(paths[0]);
+		free(paths[0]);
+		memmove((void *)paths, (void *)(paths + 1),
+			--volumes->dated.count * sizeof(*paths));
+	}
+	return NULL;
+}
+
+struct error *volumes_finish(struct volumes *volumes)
+{
+	struct buffer *times = payloads_set(&volumes->payloads, FEATURE_SAMPLE_TIME);
+
+	buffer_u64(times, MIN(volumes->first_sample, volumes->last_sample));
+	buffer_u64(times, volumes->last_sample);
+	TRY(writer_finish(&volumes->writer, &volumes->payloads));
+	return dates_files(volumes->session->settings) ? give_dated_name(volumes) : NULL;
+}
+
+struct error *volumes_next(struct volumes *volumes)
+{
+	static const enum feature of_one_file[] = { FEATURE_SAMPLE_TIME, FEATURE_BUILD_ID,
+						    FEATURE_NAMES };
+
+	for (size_t i = 0; i < COUNT_OF(of_one_file); i++)
+		volumes->payloads.has[of_one_file[i]] = false;
+	volumes->earlier_bytes += volumes->writer.size;
+	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
+	writer_release(&volumes->writer);
+	output_file_release(&volumes->file);
+	TRY(begin_file(volumes));
+	return volumes_publish(volumes);
+}
+
+const char *volumes_path(const struct volumes *volumes)
+{
+	return volumes->dated.count ? vec_last(&volumes->dated) : volumes->file.path;
+}
