@@ -1,8 +1,12 @@
-/* Read before each file that tools/lint analyses: clang 14's analyser ignores returns_nonnull. */
+/* Read before each file that tools/lint analyses, to keep clang 14 off impossible paths. */
 #pragma once
+
+/* The analyser loses what it knows of a condition that goes through this. */
+#define __builtin_expect(value, expected) (value)
 
 #include "base/error.h"
 
+/* It ignores returns_nonnull. */
 static inline struct error *never_null(struct error *error)
 {
 	if (!error)
