@@ -1,8 +1,7 @@
 #include "base/sort.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#include "base/cleanup.h"
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WORD = sizeof(uint64_t) };
 
@@ -48,8 +47,7 @@ bool sort_by_first_word(void *items, size_t count, size_t item_size)
 	if (sorted)
 		return true;
 
-	AUTO_FREE char *spare = malloc(count * item_size);
-	char *from = items, *to = spare;
+	char *spare = malloc(count * item_size), *from = items, *to = spare;
 	if (!spare)
 		return false;
 	while (varying) {
@@ -63,5 +61,6 @@ bool sort_by_first_word(void *items, size_t count, size_t item_size)
 	}
 	if (from != items)
 		memcpy(items, from, count * item_size);
+	free(spare);
 	return true;
 }

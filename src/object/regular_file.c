@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -49,4 +50,23 @@ void regular_file_rest(struct bytes part)
 
 	if (part.size)
 		madvise((void *)(part.data - into_page), part.size + into_page, MADV_DONTNEED);
+}
+
+static void fill_with_zeros(int number, siginfo_t *fault, void *context __attribute__((unused)))
+{
+	size_t page = (size_t)getpagesize();
+	char *start = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page;
+
+	if (fault->si_code == BUS_ADRERR &&
+	    mmap(start, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+void regular_file_survive_truncation(void)
+{
+	struct sigaction action = { .sa_sigaction = fill_with_zeros, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
 }

@@ -11,3 +11,9 @@ struct error *regular_file_map(int fd, const char *path, struct bytes *out);
 void regular_file_unmap(struct bytes image);
 /* Takes part of a mapped file out of resident memory. It stays readable. */
 void regular_file_rest(struct bytes part);
+
+/*
+ * From here on, in the whole process, what is cut off a mapped file reads as zeros instead of
+ * raising SIGBUS. For a recorder, which must outlive a library that is overwritten in place.
+ */
+void regular_file_survive_truncation(void);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "object/regular_file.h"
 #include "object/running.h"
 #include "resolve/object_state.h"
 
@@ -19,6 +20,7 @@ void live_begin(struct objects *objects)
 	objects->descriptor_budget = MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
 	objects->copy_budget = 8 * MIB;
 	objects->began_at = time(NULL);
+	regular_file_survive_truncation();
 }
 
 void live_release(struct objects *objects)

@@ -51,7 +51,8 @@ static void put_number(struct buffer *out, uint64_t value)
 static void put_bytes(struct buffer *out, const void *bytes, size_t size)
 {
 	put_number(out, size);
-	buffer_add(out, bytes, size);
+	if (bytes)
+		buffer_add(out, bytes, size);
 }
 
 static void put_text(struct buffer *out, const char *text)

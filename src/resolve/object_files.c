@@ -253,7 +253,7 @@ static struct elf_file *open_companion(void *context, enum companion_kind kind, 
 	const struct object *object = context;
 	const struct elf_file *holder = object->source_file;
 
-	if (kind == COMPANION_SHARED)
+	if (kind == COMPANION_SHARED && id->size)
 		return open_with_build_id(path_beside(object, holder, path), id)
 			       ?: debug_file_by_id(object, id) ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
 	if (kind == COMPANION_PACKAGE) {

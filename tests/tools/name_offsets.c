@@ -1,0 +1,72 @@
+/*
+ * name_offsets FILE: for each hexadecimal file offset on standard input, prints the link address,
+ * the distance into the symbol and its name, or "-" for both. It asks the file, and then a names
+ * section made from it, and fails if the two differ.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "resolve/names_section.h"
+
+static struct error *open_object(const char *path, const struct buffer *section,
+				 struct objects **objects, struct mapping *out)
+{
+	struct name_sources sources = { .symfs = section ? "/proc" : NULL };
+	struct mmap_record record = {
+		.length = BIT(40), .mode = MODE_USER, .executable = true, .path = path
+	};
+
+	TRY(objects_new(&sources, &(struct recording_origin){ 0 }, objects));
+	if (section)
+		TRY(objects_note_names(*objects, cursor_over(section->data, section->size, false)));
+	return objects_map(*objects, &record, 0, out);
+}
+
+static void describe(struct buffer *out, struct object *object, uint64_t offset)
+{
+	struct symbol symbol;
+
+	buffer_printf(out, "%" PRIx64, object_link_address(object, offset));
+	if (object_symbol(object, offset, &symbol))
+		buffer_printf(out, " %" PRIx64 " %s\n", offset - symbol.start, symbol.name);
+	else
+		buffer_text(out, " - -\n");
+}
+
+static struct error *run(const char *path)
+{
+	AUTO_VEC(struct sampled_address) addresses = { 0 };
+	SCOPED(buffer) section = { 0 };
+	SCOPED(buffer) from_file = { 0 };
+	SCOPED(buffer) from_section = { 0 };
+	AUTO(pool) *pool = pool_new(1);
+	AUTO(objects) *writer = NULL;
+	AUTO(objects) *reader = NULL;
+	struct mapping real, stored;
+	char line[64];
+
+	TRY_ALLOC(pool);
+	TRY(open_object(path, NULL, &writer, &real));
+	while (fgets(line, sizeof(line), stdin))
+		TRY_ALLOC(vec_push(&addresses, (struct sampled_address){
+						       real.object, strtoull(line, NULL, 16) }));
+	TRY(names_section_write(writer, addresses.items, addresses.count, true, pool, &section));
+	TRY(open_object(path, &section, &reader, &stored));
+	vec_for_each(address, &addresses) {
+		describe(&from_file, real.object, address->offset);
+		describe(&from_section, stored.object, address->offset);
+	}
+	if (!text_equal(buffer_as_text(&from_file), buffer_as_text(&from_section)))
+		return error_new(ERROR_DAMAGED, "the names section answers differently");
+	return buffer_write(&from_file, STDOUT_FILENO, "standard output");
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(error) *error = argc == 2 ? run(argv[1]) : error_new(ERROR_USAGE, "needs one file");
+
+	if (error)
+		fprintf(stderr, "name_offsets: %s\n", error->text);
+	return error ? 1 : 0;
+}

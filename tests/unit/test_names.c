@@ -1,0 +1,169 @@
+#include "support/unit.h"
+
+#include <sys/mman.h>
+
+#include "base/buffer.h"
+#include "base/sort.h"
+#include "object/demangle.h"
+#include "object/jit_code.h"
+#include "object/kallsyms.h"
+
+static int file_of(const char *text)
+{
+	int fd = memfd_create("text", 0);
+
+	assert_ok(write_all(fd, text, strlen(text), "text"));
+	lseek(fd, 0, SEEK_SET);
+	return fd;
+}
+
+static struct error *read_kallsyms(struct kallsyms *list, const char *text)
+{
+	AUTO_CLOSE int fd = file_of(text);
+	atomic_bool stop = false;
+
+	return kallsyms_read(list, fd, "list", &stop);
+}
+
+static const char *name_at(const struct symtab *table, uint64_t address)
+{
+	const struct symtab_entry *entry = symtab_find(table, address);
+
+	return entry ? entry->name : "none";
+}
+
+TEST(sorting_is_stable)
+{
+	uint64_t seed = 1, items[3000][2];
+
+	for (unsigned shift = 0; shift < 64; shift += 9) {
+		for (size_t i = 0; i < COUNT_OF(items); i++) {
+			items[i][0] = random_below(&seed, 700) * 1000003 << shift;
+			items[i][1] = i;
+		}
+		assert_true(sort_by_first_word(items, COUNT_OF(items), sizeof(items[0])));
+		for (size_t i = 1; i < COUNT_OF(items); i++)
+			assert_true((COMPARE(items[i - 1][0], items[i][0])
+					     ?: COMPARE(items[i - 1][1], items[i][1])) < 0);
+	}
+}
+
+TEST(kallsyms_keeps_modules_and_gaps_apart)
+{
+	SCOPED(kallsyms) list = { 0 };
+
+	assert_ok(read_kallsyms(&list, "\xef\xbb\xbf"
+				       "0000000000000000 A per_cpu\r\n"
+				       "ffffffff81000000 T _text\r\n"
+				       "ffffffff81000000 t first\r\n"
+				       "\r\n"
+				       "ffffffff81000200 T _etext\n"
+				       "ffffffff81000100 W second \n"
+				       "ffffffffc0001040 t late\t[ext4]\n"
+				       "nonsense\n"
+				       "ffffffffc0001000 t early [ext4]"));
+	assert_int_equal(kallsyms_address(&list, "_text"), 0xffffffff81000000);
+	assert_int_equal(list.bad_lines, 1);
+	assert_string_equal(name_at(&list.image, 0), "none");
+	assert_string_equal(name_at(&list.image, 0xffffffff810000ff), "first");
+	assert_string_equal(name_at(&list.image, 0xffffffff81000100), "second");
+	assert_string_equal(name_at(&list.image, 0xffffffff81000200), "none");
+	assert_string_equal(name_at(&list.image, 0xffffffffc0001000), "none");
+	assert_string_equal(name_at(&kallsyms_module(&list, "[ext4]")->symbols, 0xffffffffc000103f),
+			    "early");
+}
+
+TEST(useless_kallsyms_are_refused)
+{
+	SCOPED(kallsyms) list = { 0 };
+
+	assert_fails(read_kallsyms(&list, "0000 T _text\n0000 t other\n"), "hides its addresses");
+	assert_fails(read_kallsyms(&list, ""), "ADDRESS TYPE NAME");
+	assert_fails(read_kallsyms(&list, "1ffffffff81000000 T too_long\n"), "ADDRESS TYPE NAME");
+}
+
+TEST(a_later_line_of_a_perf_map_covers_an_earlier)
+{
+	SCOPED(jit_code) code = { 0 };
+	AUTO_CLOSE int fd =
+		file_of("1000 100 old code\n0x1040 0x10 int Foo::new(int)\r\n2000 10\n");
+
+	assert_ok(perf_map_read(&code, fd, "map"));
+	assert_ok(jit_code_finish(&code));
+	assert_int_equal(code.bad_entries, 1);
+	assert_string_equal(jit_code_find(&code, 0x103f, 0)->name, "old code");
+	assert_string_equal(jit_code_find(&code, 0x1040, 0)->name, "int Foo::new(int)");
+	assert_null(jit_code_find(&code, 0x1100, 0));
+}
+
+TEST(generated_code_is_found_as_a_plain_search_finds_it)
+{
+	uint64_t seed = 7;
+
+	for (size_t count = 0; count < 80; count++) {
+		SCOPED(jit_code) code = { 0 };
+
+		for (size_t i = 0; i < count; i++)
+			assert_ok(
+				jit_code_add(&code, (struct jit_piece){ random_below(&seed, 50),
+									random_below(&seed, 200),
+									random_below(&seed, 40) }));
+		assert_ok(jit_code_finish(&code));
+		for (uint64_t address = 0; address < 250; address++) {
+			const struct jit_piece *first = NULL, *newest = NULL;
+			uint64_t time = random_below(&seed, 60);
+
+			vec_for_each(piece, &code.pieces) {
+				if (address - piece->address >= piece->size)
+					continue;
+				first = first ?: piece;
+				newest = piece->since <= time ? piece : newest;
+			}
+			assert_ptr_equal(jit_code_find(&code, address, time), newest);
+			assert_ptr_equal(jit_code_find_first(&code, address), first);
+		}
+	}
+}
+
+TEST(names_are_demangled_without_parameters_or_hashes)
+{
+	static const char *const pairs[][2] = {
+		{ "_ZNSt6vectorIiSaIiEE9push_backERKi",
+		  "std::vector<int, std::allocator<int> >::push_back" },
+		{ "_Znwm@plt", "operator new@plt" },
+		{ "_Z4workv.cold", "work" },
+		{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
+		{ "_ZN3app13_$LT$impl$GT$3run17h0123456789abcdefE.llvm.12", "app::<impl>::run" },
+		{ "_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar" },
+		{ "main", NULL },
+		{ "_Z", NULL },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+		AUTO_FREE char *plain = demangle(pairs[i][0]);
+
+		assert_string_equal(plain ?: "none", pairs[i][1] ?: "none");
+	}
+}
+
+TEST(a_name_that_doubles_thirty_times_stays_mangled)
+{
+	SCOPED(buffer) name = { 0 };
+
+	buffer_text(&name, "_Z1fI1pIiiE");
+	for (int i = 1; i < 32; i++) {
+		char earlier = (char)(i < 10 ? '0' + i : 'A' + i - 10);
+
+		buffer_printf(&name, "S0_IS%c_S%c_E", earlier, earlier);
+	}
+	buffer_text(&name, "Evv");
+	assert_null(demangle(buffer_as_text(&name)));
+}
+
+RUN_TESTS(cmocka_unit_test(sorting_is_stable),
+	  cmocka_unit_test(kallsyms_keeps_modules_and_gaps_apart),
+	  cmocka_unit_test(useless_kallsyms_are_refused),
+	  cmocka_unit_test(a_later_line_of_a_perf_map_covers_an_earlier),
+	  cmocka_unit_test(generated_code_is_found_as_a_plain_search_finds_it),
+	  cmocka_unit_test(names_are_demangled_without_parameters_or_hashes),
+	  cmocka_unit_test(a_name_that_doubles_thirty_times_stays_mangled))
