@@ -24,6 +24,7 @@ struct debug_info {
 	struct debug_file *file;
 	struct package package;
 
+	atomic_bool index_started;
 	struct once indexed;
 	struct unit_slot *slots; /* one for each of the file's units */
 	struct address_map unit_at; /* see unit_rank */
@@ -110,6 +111,19 @@ static void index_units(struct debug_info *info)
 		debug_no_memory(file);
 }
 
+static void await_index(struct debug_info *info)
+{
+	/* Rather than wait for the first thread, the others inflate what is needed next. */
+	if (atomic_exchange(&info->index_started, true)) {
+		debug_file_section(info->file, SECTION_LINE);
+		debug_file_section(info->file, SECTION_STR);
+	}
+	if (once_begin(&info->indexed)) {
+		index_units(info);
+		once_end(&info->indexed);
+	}
+}
+
 static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
 {
 	struct opened_unit *opened = calloc(1, sizeof(*opened));
@@ -158,10 +172,8 @@ static size_t find_in_unit(struct opened_unit *unit, uint64_t address,
 size_t debug_info_find(struct debug_info *info, uint64_t address,
 		       struct source_frame out[MAX_SOURCE_FRAMES])
 {
-	if (once_begin(&info->indexed)) {
-		index_units(info);
-		once_end(&info->indexed);
-	}
+	if (UNLIKELY(!once_done(&info->indexed)))
+		await_index(info);
 
 	uint32_t rank = address_map_find(&info->unit_at, address);
 	if (rank == ADDRESS_UNMAPPED)

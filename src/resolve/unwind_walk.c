@@ -352,4 +352,3 @@ enum stack_end walk_splice(struct walk *walk, const struct frame_registers *samp
 			return STACK_CUT_DEPTH;
 	}
 }
-#pragma weak space_find
