@@ -6,6 +6,8 @@
 #include "object/elf_file.h"
 
 enum { ALLOWANCE_PER_BYTE = 4, ALLOWANCE_PER_SECTION = 64 * KIB };
+/* Indexes take more room than what they index, so a section may not far outgrow its whole file. */
+enum { MAX_INFLATION = 32 };
 
 struct debug_file *debug_file_new(struct debug_family *family, struct elf_file *elf, bool owns_elf,
 				  bool is_split)
@@ -52,7 +54,6 @@ void debug_file_set_section(struct debug_file *file, enum debug_section section,
 
 		bytes.size = last ? (size_t)(last - bytes.data) + 1 : 0;
 	}
-	file->family->allowance += (int64_t)bytes.size * ALLOWANCE_PER_BYTE + ALLOWANCE_PER_SECTION;
 	file->sections[section].bytes = bytes;
 	once_end(&file->sections[section].loaded);
 }
@@ -76,8 +77,14 @@ void debug_file_load_section(struct debug_file *file, enum debug_section section
 	};
 #undef NAMES
 
-	debug_file_set_section(file, section,
-			       elf_file_section(file->elf, names[section][file->is_split]).bytes);
+	struct bytes bytes = elf_file_section(file->elf, names[section][file->is_split]).bytes;
+	if (bytes.size > MIB &&
+	    bytes.size / MAX_INFLATION > elf_file_facts(file->elf)->image.size) {
+		bytes.size = 0;
+		debug_damaged(file);
+	}
+	file->family->allowance += (int64_t)bytes.size * ALLOWANCE_PER_BYTE + ALLOWANCE_PER_SECTION;
+	debug_file_set_section(file, section, bytes);
 }
 
 struct cursor debug_file_at(struct debug_file *file, enum debug_section section, uint64_t offset)

@@ -1,9 +1,9 @@
 #include "dwarf/debug_info.h"
 
 #include "dwarf/code_ranges.h"
-#include "dwarf/companion.h"
 #include "dwarf/functions.h"
 #include "dwarf/line_table.h"
+#include "dwarf/split.h"
 #include "object/elf_file.h"
 
 /* What has been read of a unit that an address fell in. */
@@ -11,7 +11,6 @@ struct opened_unit {
 	pthread_mutex_t lock; /* answering fills in more of it */
 	struct line_table lines;
 	struct functions functions;
-	struct debug_file *split_file;
 };
 
 struct unit_slot {
@@ -22,7 +21,7 @@ struct unit_slot {
 struct debug_info {
 	struct debug_family family;
 	struct debug_file *file;
-	struct package package;
+	struct split_files splits;
 
 	atomic_bool index_started;
 	struct once indexed;
@@ -37,6 +36,7 @@ struct error *debug_info_new(struct elf_file *file, const struct companion_finde
 
 	TRY_ALLOC(info);
 	pthread_mutex_init(&info->family.lock, NULL);
+	pthread_mutex_init(&info->splits.lock, NULL);
 	if (finder)
 		info->family.finder = *finder;
 	info->file = debug_file_new(&info->family, file, false, false);
@@ -51,7 +51,6 @@ static void close_unit(struct opened_unit *opened)
 		return;
 	line_table_release(&opened->lines);
 	functions_release(&opened->functions);
-	debug_file_free(opened->split_file);
 	pthread_mutex_destroy(&opened->lock);
 	free(opened);
 }
@@ -64,7 +63,7 @@ void debug_info_free(struct debug_info *info)
 		close_unit(info->slots[i].opened);
 	free(info->slots);
 	address_map_release(&info->unit_at);
-	debug_file_free(info->package.file);
+	split_files_release(&info->splits);
 	debug_file_free(info->file);
 	free(info->family.missing_file);
 	pthread_mutex_destroy(&info->family.lock);
@@ -136,8 +135,7 @@ static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
 	pthread_mutex_init(&opened->lock, NULL);
 	line_table_read(&opened->lines, unit);
 	if (unit->split_name.kind != VALUE_ABSENT)
-		split = companion_split(&info->package, unit);
-	opened->split_file = split ? split->file : NULL;
+		split = split_unit(&info->splits, unit);
 	/* A skeleton may itself list the inlined calls. */
 	functions_read(&opened->functions, split ? split : unit);
 	return opened;

@@ -3,7 +3,7 @@
 
 #include "dwarf/abbrev.h"
 
-/* Nothing here changes after units_read, except `abbrevs`, which is filled on first use. */
+/* Nothing here changes after units_read, except that `abbrevs` and `skeleton` are set once. */
 struct unit {
 	struct debug_file *file;
 	uint64_t start, root, end; /* offsets in .debug_info */

@@ -231,3 +231,33 @@ def test_frame_rules_of_debians_binaries(box, compiler, name):
 def test_frame_rules_without_an_index(box, flavour):
     compiler, *flags = flavour.split()
     assert_rules_as_libdw(box, box.build("app", "chain.c", *flags, compiler=compiler), 20000)
+
+
+UNIT = ".long 2f - 1f; 1: .short 4; .long {abbrevs}; .byte 8; {entries}; 2:"
+# 1: a unit with ranges and lines. 2: a function that is an instance of another entry.
+ABBREVS = ".byte 1, 0x11, 1, 0x55, 0x17, 0x10, 0x17, 0, 0, 2, 0x2e, 1, 0x55, 0x17, 0x31, 0x13, 0, 0"
+ROOT_ENTRY = ".byte 1; .long 0, 0"
+HOSTILE = {
+    "units that share a long range list": {
+        "info": ".rept 50000; " + UNIT.format(abbrevs=0, entries=ROOT_ENTRY) + "; .endr",
+        "ranges": ".rept 50000; .quad 0x1000, 0x2000; .endr; .quad 0, 0"},
+    "nested functions that share a list and refer to themselves": {
+        "info": UNIT.format(abbrevs=0, entries=ROOT_ENTRY + "; .rept 50000; .byte 2; .long 0, 20; .endr"),
+        "ranges": ".rept 50000; .quad 0x1000, 0x2000; .endr; .quad 0, 0"},
+    "units that start at each of many abbreviations": {
+        "info": "at = 0; .rept 50000; " + UNIT.format(abbrevs="at", entries=ROOT_ENTRY) + "; at = at + 5; .endr",
+        "abbrev": ".rept 200000; .byte 9, 1, 0, 0, 0; .endr; " + ABBREVS},
+    "attributes that take no room": {
+        "info": UNIT.format(abbrevs=0, entries=ROOT_ENTRY + "; .fill 500000, 1, 3"),
+        "abbrev": ABBREVS + ", 3, 0x2e, 0, 0x55, 0x19; .rept 500000; .byte 0x3f, 0x19; .endr; .byte 0, 0"},
+    "a section that inflates a thousandfold": {"info": ".fill 20000000, 1, 0"},
+}
+
+
+@pytest.mark.parametrize("kind", HOSTILE)
+def test_files_that_would_take_forever_are_found_damaged(box, kind):
+    sections = {"abbrev": ABBREVS, "ranges": ".quad 0x1000, 0x2000, 0, 0"} | HOSTILE[kind]
+    (box.path / "hostile.s").write_text("".join(
+        f".section .debug_{name}\n{text.replace('; ', chr(10))}\n" for name, text in sections.items()))
+    box.run("gcc", "-shared", "-nostdlib", "-Wl,--compress-debug-sections=zlib" if "inflates" in kind else "-g0", "hostile.s", "-o", "app")
+    assert ours(box, "app", "0x1000\n0x1001\n", gaps="damaged\n") == [UNKNOWN] * 2
