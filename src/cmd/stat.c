@@ -1,0 +1,166 @@
+/* tacho stat: counts events while a command runs, or on running tasks or CPUs. */
+#include <sys/wait.h>
+
+#include "cmd/stat_output.h"
+
+enum { STATUS_SIGNAL_BASE = 128 };
+
+struct stat_job {
+	struct invocation *invocation;
+	struct stat_settings *settings;
+	struct target target;
+	struct metrics metrics;
+	struct counting counting;
+	struct stat_output output;
+	struct notes reasons;
+	size_t reasons_said;
+};
+
+static void stat_job_release(struct stat_job *job)
+{
+	counting_release(&job->counting);
+	stat_output_release(&job->output);
+	metrics_release(&job->metrics);
+	target_release(&job->target);
+	notes_release(&job->reasons);
+}
+
+/* In -x and -j lines the marks say enough, and sentences would break the reader. */
+static void say_new_reasons(struct stat_job *job)
+{
+	const struct stat_output_settings *settings = &job->settings->output;
+
+	if (settings->quiet || (stat_output_is_parsed(&job->output) && !settings->verbose))
+		return;
+	while (job->reasons_said < job->reasons.texts.count)
+		say("%s", job->reasons.texts.items[job->reasons_said++]);
+}
+
+static struct error *print_interval(void *context, uint64_t time)
+{
+	struct stat_job *job = context;
+
+	say_new_reasons(job);
+	return stat_output_interval(&job->output, time);
+}
+
+static void spell_subject(const struct target_request *target, char **command, struct buffer *out)
+{
+	if (target->pids || target->tids) {
+		buffer_printf(out, "%s id '%s'", target->pids ? "process" : "thread",
+			      target->pids ? target->pids : target->tids);
+	} else if (target->user) {
+		buffer_printf(out, "user '%s'", target->user);
+	} else if (target->cpus) {
+		buffer_printf(out, "'CPU(s) %s'", target->cpus);
+	} else if (target_requested(target)) {
+		buffer_text(out, "'system wide'");
+	} else {
+		for (char **word = command; *word; word++)
+			buffer_printf(out, "%c%s", word == command ? '\'' : ' ', *word);
+		buffer_char(out, '\'');
+	}
+}
+
+static struct error *print_totals(struct stat_job *job)
+{
+	SCOPED(buffer) subject = { 0 };
+	const struct counting_plan *plan = &job->counting.plan;
+
+	spell_subject(&job->settings->target, plan->command, &subject);
+	if (!plan->interval || job->settings->summary)
+		TRY(stat_output_totals(&job->output,
+				       plan->interval ? NULL : buffer_as_text(&subject)));
+	say_new_reasons(job);
+	return NULL;
+}
+
+/* One failed run among several fails the whole. */
+static void take_status(struct stat_job *job)
+{
+	const struct workload *workload = &job->counting.workload;
+	int status = workload_exit_status(workload);
+
+	if (status && WIFSIGNALED(workload->wait_status) &&
+	    WTERMSIG(workload->wait_status) != job->counting.interrupt)
+		notes_add(&job->invocation->notes, "'%s' was killed by signal %d (%s)",
+			  workload->name, WTERMSIG(workload->wait_status),
+			  strsignal(WTERMSIG(workload->wait_status)));
+	if (job->counting.interrupt)
+		status = STATUS_SIGNAL_BASE + job->counting.interrupt;
+	if (status)
+		job->invocation->status = status;
+}
+
+static struct error *run_all(struct stat_job *job)
+{
+	struct counting *counting = &job->counting;
+	uint64_t runs = job->settings->runs;
+
+	for (uint64_t done = 1;; done++) {
+		if (job->settings->sync)
+			sync();
+		TRY(counting_run(counting));
+
+		bool last = done == runs || counting->interrupt;
+		if (last || !runs) {
+			TRY(print_totals(job));
+			sheet_restart(&counting->sheet);
+		}
+		counting_settle(counting);
+		take_status(job);
+		if (last)
+			return NULL;
+	}
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(stat_settings) settings = stat_default_settings(&system);
+	SCOPED(stat_job) job = { invocation, &settings };
+	char **command;
+
+	TRY(command_parse(&command_stat, invocation, &settings, &command));
+	if (!command)
+		return NULL;
+	job.counting = (struct counting){
+		.list = &settings.events,
+		.target = &job.target,
+		.metrics = &job.metrics,
+		.on_interval = print_interval,
+		.context = &job,
+		.notes = &invocation->notes,
+		.reasons = &job.reasons,
+	};
+	TRY(stat_plan(&settings, command, &job.counting.plan));
+	TRY(target_resolve(&system, &settings.target, &job.target));
+	TRY(stat_choose_events(&settings, &job.target, &job.metrics));
+	TRY(stat_output_open(&job.output, &settings.output));
+	job.output.view.sheet = &job.counting.sheet;
+	job.output.view.metrics = &job.metrics;
+	job.output.view.style.repeats = settings.runs > 1;
+	return run_all(&job);
+}
+
+const struct command command_stat = {
+	.syntax = {
+		.name = "stat",
+		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+		.summary = "Count events while a command runs, or on running processes or CPUs",
+		.examples = "  tacho stat -- make\n"
+			    "  tacho stat -r 10 -e cycles,instructions -- ./program\n"
+			    "  tacho stat -e 'syscalls:sys_enter_*' -p 1234 --timeout 5000\n"
+			    "  tacho stat -a -A -I 1000 -x, -e context-switches\n"
+			    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n",
+		.options = stat_options,
+		.not_built = "-T --transaction --affinity --cputype --for-each-cgroup --interval-clear "
+			     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
+			     "--metric-only --no-csv-summary --per-cache --per-cluster "
+			     "--percore-show-thread --pmu-filter --post --pre --record-tpebs "
+			     "--smi-cost --table --td-level --tpebs-mode -b --bpf-prog --bpf-counters "
+			     "--bpf-attr-map --pfm-events -g --group",
+		.takes_operands = true,
+	},
+	.run = run,
+};

@@ -1,0 +1,167 @@
+/* Which counters stand for a metric's events. */
+#include <strings.h>
+
+#include "base/text.h"
+#include "count/metrics.h"
+#include "events/generic.h"
+
+#define ATTR_EXCLUDES                                                                    \
+	(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_IDLE | \
+	 ATTR_EXCLUDE_HOST)
+
+/* A built-in metric takes a generic event under any name and with any modifiers. */
+struct wanted {
+	const char *name;
+	bool generic;
+	struct event event;
+};
+
+static bool is_clock(const struct event_attr *attr)
+{
+	return attr->type == EVENT_TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
+}
+
+static bool matches(const struct wanted *wanted, const struct counter *counter)
+{
+	const struct event_attr *has = &counter->event->attr, *wants = &wanted->event.attr;
+
+	if (counter->omitted)
+		return false;
+	if (!wanted->generic)
+		return strcasecmp(counter->asked, wanted->name) == 0;
+	if (counter->event->tool)
+		return false;
+	return is_clock(wants) ? is_clock(has)
+			       : has->type == wants->type && (uint32_t)has->config == wants->config;
+}
+
+static bool is_one_box(const struct counter *counter)
+{
+	return !counter->merged && !text_equal(counter->event->name, counter->event->written);
+}
+
+/* Whether the two count the same work. */
+static bool comparable(const struct metric *metric, const struct wanted *wanted,
+		       const struct counter *host, const struct counter *other)
+{
+	const struct event *a = host->event, *b = other->event;
+
+	if (!text_equal(host->cgroup ? host->cgroup : "", other->cgroup ? other->cgroup : ""))
+		return false;
+	if (is_one_box(other) && (!is_one_box(host) || !text_equal(a->pmu, b->pmu)))
+		return false;
+	if (!wanted->generic)
+		return true;
+	/* The clock runs on every kind of core, and at every level. */
+	if (is_clock(&b->attr))
+		return metric->requested || !a->hybrid || host->merged;
+	return !((a->attr.flags ^ b->attr.flags) & ATTR_EXCLUDES) &&
+	       (!a->hybrid || host->merged || text_equal(a->pmu, b->pmu));
+}
+
+/* The nearest counter that fits: the next after the host, or the last before it. */
+static uint32_t find_partner(const struct sheet *sheet, const struct metric *metric,
+			     const struct wanted *wanted, size_t host)
+{
+	const struct counter *counters = sheet->counters.items;
+
+	for (size_t step = 0; step < sheet->counters.count; step++) {
+		size_t sides[] = { host - step, host + step };
+
+		for (size_t i = 0; i < COUNT_OF(sides); i++)
+			if (sides[i] < sheet->counters.count &&
+			    matches(wanted, &counters[sides[i]]) &&
+			    comparable(metric, wanted, &counters[host], &counters[sides[i]]))
+				return (uint32_t)sides[i];
+	}
+	return KEY_NONE;
+}
+
+static bool is_anywhere(const struct sheet *sheet, const struct wanted *wanted)
+{
+	vec_for_each(counter, &sheet->counters)
+		if (matches(wanted, counter))
+			return true;
+	return is_duration(wanted->name);
+}
+
+static struct error *bind_metric(struct metrics *metrics, const struct sheet *sheet, size_t index)
+{
+	const struct metric *metric = &metrics->all.items[index];
+	size_t count = metric->formula.operand_count, before = metrics->bindings.count;
+	struct wanted wanted[MAX_OPERANDS] = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		wanted[i].name = metric->formula.operands[i];
+		wanted[i].generic =
+			metric->definition.group && generic_find(wanted[i].name, &wanted[i].event);
+		if (!metric->requested && !is_anywhere(sheet, &wanted[i]))
+			return NULL;
+	}
+
+	const struct wanted *first = &wanted[count > 1 && is_duration(metric->formula.operands[0])];
+	for (size_t host = 0; host < sheet->counters.count; host++) {
+		struct binding binding = { host, index };
+		bool complete = matches(first, &sheet->counters.items[host]);
+
+		for (size_t i = 0; complete && i < count; i++) {
+			bool duration = is_duration(wanted[i].name);
+
+			binding.counters[i] =
+				duration ? KEY_NONE : find_partner(sheet, metric, &wanted[i], host);
+			complete = duration || binding.counters[i] != KEY_NONE;
+		}
+		TRY_ALLOC(!complete || vec_push(&metrics->bindings, binding));
+	}
+	if (metric->requested && metrics->bindings.count == before)
+		return error_new(ERROR_USAGE,
+				 "the events of the metric '%s' do not count the same work\n"
+				 "Give them one cgroup, and merge their PMUs (--hybrid-merge, no "
+				 "--no-merge or -A).",
+				 metric->definition.name);
+	return NULL;
+}
+
+static struct error *add_automatic(struct metrics *metrics,
+				   const struct metric_definition *definition)
+{
+	vec_for_each(metric, &metrics->all)
+		if (text_equal(metric->definition.name, definition->name))
+			return NULL;
+
+	struct metric *metric = vec_add(&metrics->all);
+	TRY_ALLOC(metric);
+	metric->definition = *definition;
+	return formula_parse(definition->formula, &metrics->arena, &metric->formula);
+}
+
+static int compare_bindings(const void *left, const void *right)
+{
+	const struct binding *a = left, *b = right;
+
+	return a->host != b->host ? COMPARE(a->host, b->host) : COMPARE(a->metric, b->metric);
+}
+
+struct error *metrics_bind(struct metrics *metrics, const struct sheet *sheet)
+{
+	for (const struct metric_definition *each = builtin_metrics; each->name; each++)
+		if (each->automatic)
+			TRY(add_automatic(metrics, each));
+	for (size_t i = 0; i < metrics->all.count; i++)
+		TRY(bind_metric(metrics, sheet, i));
+	vec_sort(&metrics->bindings, compare_bindings);
+	return NULL;
+}
+
+double metrics_value(const struct metrics *metrics, const struct binding *binding,
+		     const struct sheet *sheet, size_t place)
+{
+	const struct formula *formula = &metrics->all.items[binding->metric].formula;
+	double operands[MAX_OPERANDS];
+
+	for (size_t i = 0; i < formula->operand_count; i++)
+		operands[i] = (double)(binding->counters[i] == KEY_NONE
+					       ? sheet->duration.mean
+					       : sheet_value(sheet, place, binding->counters[i]));
+	return formula_evaluate(formula, operands);
+}

@@ -1,0 +1,18 @@
+/* The metrics that have names. */
+#pragma once
+
+#include "base/macros.h"
+
+/* Several may share a name: the first whose events exist here is used. */
+struct metric_definition {
+	const char *name, *alias;
+	const char *group, *unit;
+	const char *formula; /* it is shown beside its first event */
+	const char *description;
+	unsigned decimals;
+	bool automatic; /* shown whenever its events happen to be counted */
+	const char *leader; /* an event that must lead its events, if it exists */
+};
+
+/* Ends with a NULL name. */
+extern const struct metric_definition builtin_metrics[];

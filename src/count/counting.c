@@ -1,0 +1,237 @@
+#include "count/counting.h"
+
+#include "base/text.h"
+#include "count/readout.h"
+#include "count/reasons.h"
+
+/* How long a workload that was told to stop may take, before the counts are shown without it. */
+#define PATIENCE (200 * NS_PER_MS)
+
+/* The PMU that an event needs a counter of, or NULL. */
+static const char *hardware_pmu(const struct event_list *list, const struct event *event)
+{
+	uint32_t type = event->attr.type;
+
+	if (type == EVENT_TYPE_SOFTWARE || type == EVENT_TYPE_TRACEPOINT ||
+	    type == EVENT_TYPE_BREAKPOINT)
+		return NULL;
+	if (!event->pmu || (!event->hybrid && pmus_find(list->pmus, event->pmu)->core))
+		return "cpu";
+	return event->pmu;
+}
+
+/* A group across PMUs is tried, and split if the kernel refuses it. */
+static void weaken_mixed_groups(struct event_list *list)
+{
+	const char *first = NULL;
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		struct event *event = &list->events.items[i];
+		struct event *leader = &list->events.items[event->leader];
+		const char *pmu = hardware_pmu(list, event);
+
+		if (event == leader || !first)
+			first = pmu;
+		if ((pmu && !text_equal(pmu, first)) || event->cpu_wide != leader->cpu_wide)
+			leader->modifiers |= MODIFIER_WEAK;
+	}
+}
+
+static bool starts_on_exec(const struct counting *counting)
+{
+	return counting->target->kind == TARGET_COMMAND && !counting->plan.delay;
+}
+
+static struct error *open_events(struct counting *counting)
+{
+	struct event_list *list = counting->list;
+	AUTO_FREE const char **asked = calloc(list->events.count + 1, sizeof(*asked));
+	bool first = !counting->prepared;
+
+	TRY_ALLOC(asked);
+	for (size_t i = 0; i < list->events.count; i++) {
+		asked[i] = list->events.items[i].written;
+		list->events.items[i].attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
+	}
+	weaken_mixed_groups(list);
+	probes_release(&counting->probes);
+	TRY(probes_open(&counting->probes, list, counting->target,
+			(struct probes_setup){ .enable_on_exec = starts_on_exec(counting) }));
+	TRY(readout_prepare(counting, asked));
+	return first ? reasons_for_opening(counting) : NULL;
+}
+
+static uint64_t duration_at(const struct counting *counting, uint64_t now)
+{
+	return counting->duration + (counting->enabled ? now - counting->enabled_at : 0);
+}
+
+static void mark_enabled(struct counting *counting, bool enable, uint64_t now)
+{
+	counting->duration = duration_at(counting, now);
+	counting->enabled = enable;
+	counting->enabled_at = now;
+}
+
+static void switch_events(struct counting *counting, const char *name, bool enable)
+{
+	if (!probes_enable(&counting->probes, name, enable) && name)
+		notes_add(counting->notes, "--control: there is no event '%s'", name);
+	else if (enable || !name)
+		mark_enabled(counting, enable, monotonic_now());
+}
+
+static struct error *start(struct counting *counting)
+{
+	counting->duration = counting->round_duration = 0;
+	counting->enabled = false;
+	for (size_t i = 0; !counting->plan.delay && i < counting->probes.count; i++) {
+		const struct event *event = &counting->list->events.items[i];
+
+		if (event->leader == i && (event->cpu_wide || !starts_on_exec(counting)))
+			probe_enable(&counting->probes, i, true);
+	}
+	counting->started = counting->round_started = monotonic_now();
+	mark_enabled(counting, !counting->plan.delay, counting->started);
+	return counting->plan.command ? workload_start(&counting->workload) : NULL;
+}
+
+static struct error *report_interval(struct counting *counting, uint64_t now)
+{
+	uint64_t duration = duration_at(counting, now);
+
+	readout_take(counting, READOUT_INTERVAL, now - counting->round_started,
+		     duration - counting->round_duration);
+	counting->round_started = now;
+	counting->round_duration = duration;
+	reasons_for_counts(counting);
+	return counting->on_interval(counting->context, now - counting->started);
+}
+
+/* When things are next due. */
+struct schedule {
+	uint64_t enabling, interval, end;
+	uint64_t intervals_done;
+	bool over, last_interval_shown;
+};
+
+static struct schedule schedule_from(const struct counting_plan *plan, uint64_t start)
+{
+	return (struct schedule){
+		.enabling = NEVER,
+		.interval = plan->interval ? start + plan->interval : NEVER,
+		.end = plan->timeout ? start + plan->timeout : NEVER,
+	};
+}
+
+static struct error *meet_deadline(struct counting *counting, struct schedule *due)
+{
+	const struct counting_plan *plan = &counting->plan;
+	uint64_t now = monotonic_now();
+
+	if (now >= due->enabling) {
+		switch_events(counting, NULL, true);
+		counting->started = counting->round_started = counting->enabled_at;
+		*due = schedule_from(plan, counting->started);
+	} else if (now >= due->end) {
+		due->over = true;
+	} else if (now >= due->interval) {
+		TRY(report_interval(counting, now));
+		/* A late interval does not shift the others. */
+		due->interval = now + plan->interval - (now - counting->started) % plan->interval;
+		due->over = due->last_interval_shown =
+			++due->intervals_done == plan->interval_count;
+	}
+	return NULL;
+}
+
+static struct error *follow(struct counting *counting, struct schedule *due)
+{
+	enum happening happening;
+
+	while (!due->over) {
+		TRY(watch_next(&counting->watch, MIN(due->enabling, MIN(due->interval, due->end)),
+			       &happening));
+		if (happening == HAPPENED_DEADLINE)
+			TRY(meet_deadline(counting, due));
+		else if (happening == HAPPENED_ENABLE || happening == HAPPENED_DISABLE)
+			switch_events(counting, counting->watch.event_name,
+				      happening == HAPPENED_ENABLE);
+		else if (happening == HAPPENED_INTERRUPT)
+			counting->interrupt = counting->watch.signal_number;
+		due->over |= happening == HAPPENED_INTERRUPT || happening == HAPPENED_END ||
+			     happening == HAPPENED_STOP;
+	}
+	return NULL;
+}
+
+/* Its resource usage comes only with its end. */
+static struct error *dismiss_workload(struct counting *counting)
+{
+	uint64_t deadline = monotonic_now() + PATIENCE;
+	enum happening happening;
+
+	if (!counting->plan.command)
+		return NULL;
+	workload_signal(&counting->workload, counting->interrupt ? counting->interrupt : SIGTERM);
+	while (!workload_poll(&counting->workload) && monotonic_now() < deadline)
+		TRY(watch_next(&counting->watch, deadline, &happening));
+	return NULL;
+}
+
+static struct error *finish(struct counting *counting, const struct schedule *due)
+{
+	uint64_t now = monotonic_now();
+
+	probes_enable(&counting->probes, NULL, false);
+	mark_enabled(counting, false, now);
+	if (counting->plan.interval && !due->last_interval_shown)
+		TRY(report_interval(counting, now));
+	TRY(dismiss_workload(counting));
+	readout_take(counting, counting->plan.interval ? READOUT_TOTALS : READOUT_RUN,
+		     now - counting->started, counting->duration);
+	reasons_for_counts(counting);
+	if (!counting->duration && counting->plan.delay)
+		notes_add(counting->reasons, "the run was over before counting was due to start");
+	return NULL;
+}
+
+struct error *counting_run(struct counting *counting)
+{
+	const struct counting_plan *plan = &counting->plan;
+
+	if (!counting->watch.active) {
+		counting->watch.workload = &counting->workload;
+		counting->watch.target = counting->target;
+		TRY(watch_init(&counting->watch, counting->list->system, plan->control,
+			       counting->notes));
+	}
+	workload_release(&counting->workload);
+	if (plan->command)
+		TRY(workload_prepare(
+			&counting->workload,
+			&(struct workload_setup){ plan->command, &counting->watch.former_mask },
+			counting->target));
+	TRY(open_events(counting));
+	TRY(start(counting));
+
+	struct schedule due = schedule_from(plan, counting->started);
+	if (plan->delay && plan->delay != NEVER)
+		due = (struct schedule){ counting->started + plan->delay, NEVER, NEVER };
+	TRY(follow(counting, &due));
+	return finish(counting, &due);
+}
+
+void counting_settle(struct counting *counting)
+{
+	workload_stop(&counting->workload, SIGTERM);
+}
+
+void counting_release(struct counting *counting)
+{
+	workload_release(&counting->workload);
+	probes_release(&counting->probes);
+	watch_release(&counting->watch);
+	vec_release(&counting->taps);
+	sheet_release(&counting->sheet);
+}

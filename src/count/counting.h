@@ -1,0 +1,54 @@
+/* Counts events on a target: opens them, runs the workload, and fills a sheet. */
+#pragma once
+
+#include "capture/watch.h"
+#include "count/metrics.h"
+
+/* Times are in nanoseconds. */
+struct counting_plan {
+	struct sheet_rules rules;
+	char **command; /* or NULL */
+	const char *control; /* or NULL */
+	uint64_t delay; /* NEVER leaves the start to --control */
+	uint64_t interval, interval_count, timeout; /* 0 for none */
+};
+
+/* One descriptor. */
+struct tap {
+	size_t event;
+	const struct descriptor *descriptor;
+	uint32_t place;
+	struct reading last;
+};
+
+/* The caller sets the first block, and zeroes the rest. */
+struct counting {
+	struct counting_plan plan;
+	struct event_list *list;
+	struct target *target;
+	struct metrics *metrics;
+	/* Called when the sheet holds an interval. `time` counts from the start of the run. */
+	struct error *(*on_interval)(void *context, uint64_t time);
+	void *context;
+	struct notes *notes; /* what the counts do not show */
+	struct notes *reasons; /* why some counts are marked as they are */
+
+	struct sheet sheet;
+	int interrupt; /* the signal that ended the last run, or 0 */
+	struct workload workload;
+
+	struct watch watch;
+	struct probes probes;
+	VEC(struct tap) taps;
+	bool prepared, enabled;
+	uint64_t started, round_started, enabled_at;
+	uint64_t duration, round_duration; /* with the counters on; before this round */
+};
+
+/*
+ * Adds one round to the sheet. With intervals, the sheet ends up holding the totals. A workload
+ * that was told to stop may still be running: counting_settle waits for it.
+ */
+struct error *counting_run(struct counting *counting);
+void counting_settle(struct counting *counting);
+void counting_release(struct counting *counting);

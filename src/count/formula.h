@@ -1,0 +1,30 @@
+/*
+ * Arithmetic on event counts: numbers, + - * /, parentheses, min(a, b), max(a, b) and event names.
+ * A dash before a letter continues a name, and '@' in a name stands for a slash: cpu@event=0x3c@.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+enum { MAX_OPERANDS = 16 };
+
+/* In postfix order. */
+struct formula_step {
+	char operation; /* + - * / < >, or '#' for `number`, or '$' for `operand` */
+	size_t operand;
+	double number;
+};
+
+struct formula {
+	const char *operands[MAX_OPERANDS]; /* distinct, in order of appearance */
+	size_t operand_count;
+	VEC(struct formula_step) steps;
+};
+
+/* Names go into the arena. Release *out in any case. */
+struct error *formula_parse(const char *text, struct arena *arena, struct formula *out);
+/* NaN if an operand is NaN, or on a division by zero. */
+double formula_evaluate(const struct formula *formula, const double *operands);
+void formula_release(struct formula *formula);

@@ -1,0 +1,215 @@
+/* Which metrics there are, and the events that they need. */
+#include "count/metrics.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "events/generic.h"
+#include "events/nearest.h"
+
+struct request {
+	struct metrics *metrics;
+	struct event_list *list;
+	const char *clock;
+};
+
+static bool has_alias(struct event_list *list, const char *name)
+{
+	const char *alias = NULL;
+	struct pmus *pmus;
+	AUTO(error) *error = events_pmus(list, &pmus);
+
+	for (size_t i = 0; !error && !alias && i < pmus->all.count; i++)
+		error = pmu_find_alias(list->system, &pmus->all.items[i], name, &alias);
+	return alias;
+}
+
+bool metric_is_possible(const struct metric_definition *definition, struct event_list *list)
+{
+	SCOPED(formula) formula = { 0 };
+	AUTO(error) *error = formula_parse(definition->formula, &list->arena, &formula);
+
+	for (size_t i = 0; !error && i < formula.operand_count; i++)
+		if (!generic_find(formula.operands[i], &(struct event){ 0 }) &&
+		    !has_alias(list, formula.operands[i]))
+			return false;
+	return !error;
+}
+
+static bool is_counted(const struct event_list *list, const char *name)
+{
+	vec_for_each(event, &list->events)
+		if (strcasecmp(event->written, name) == 0)
+			return true;
+	return false;
+}
+
+static struct error *add_operand(const struct request *request, const char *name)
+{
+	struct event_list *list = request->list;
+	struct error *error = events_parse(list, name);
+
+	if (error && strchr(name, '-'))
+		return error_explain(error, "To subtract, put spaces around the minus sign.");
+	if (!error && !is_counted(list, name))
+		return error_new(ERROR_USAGE, "'%s' is not one event under its own name", name);
+	return error;
+}
+
+static struct error *add_events(const struct request *request, const struct metric *metric,
+				bool builtin)
+{
+	SCOPED(buffer) members = { 0 };
+	const char *leader = metric->definition.leader;
+	bool grouped = leader && has_alias(request->list, leader);
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		const char *name = metric->formula.operands[i];
+
+		if (builtin && text_equal(name, "task-clock"))
+			name = request->clock;
+		/* A metric needs one line to be shown on. */
+		if (is_counted(request->list, name) ||
+		    (is_duration(name) && metric->formula.operand_count > 1))
+			continue;
+		if (grouped)
+			buffer_printf(&members, ",%s", name);
+		else
+			TRY(add_operand(request, name));
+	}
+	if (!members.size)
+		return NULL;
+
+	AUTO_FREE char *group = text_format("{%s%s}", leader, buffer_as_text(&members));
+	TRY_ALLOC(group);
+	return events_parse(request->list, group);
+}
+
+static struct error *add_metric(const struct request *request,
+				const struct metric_definition *definition, bool builtin)
+{
+	struct metrics *metrics = request->metrics;
+
+	if (metrics->all.count == MAX_METRICS)
+		return error_new(ERROR_LIMIT, "there may be at most %d metrics", MAX_METRICS);
+
+	struct metric *metric = vec_add(&metrics->all);
+	TRY_ALLOC(metric);
+	*metric = (struct metric){ *definition, .requested = true };
+	TRY(formula_parse(definition->formula, &metrics->arena, &metric->formula));
+	if (!metric->formula.operand_count)
+		return error_new(ERROR_USAGE, "the metric '%s' uses no event", definition->name);
+	return add_events(request, metric, builtin);
+}
+
+static bool has_metric(const struct metrics *metrics, const char *name)
+{
+	vec_for_each(metric, &metrics->all)
+		if (text_equal(metric->definition.name, name))
+			return true;
+	return false;
+}
+
+static bool answers_to(const struct metric_definition *definition, const char *name,
+		       struct nearest *near)
+{
+	const char *names[] = { definition->name, definition->alias, definition->group };
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (names[i]) {
+			nearest_offer(near, names[i]);
+			found |= strcasecmp(names[i], name) == 0;
+		}
+	}
+	return found;
+}
+
+static struct error *request_builtin(const struct request *request, const char *name)
+{
+	struct nearest near = { .typed = name };
+	bool known = false, possible = false;
+
+	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
+		if (!answers_to(each, name, &near))
+			continue;
+		known = true;
+		if (!metric_is_possible(each, request->list))
+			continue;
+		possible = true;
+		if (!has_metric(request->metrics, each->name))
+			TRY(add_metric(request, each, true));
+	}
+	if (possible)
+		return NULL;
+	if (known)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: not available here\n"
+			"It needs topdown-* events, and no PMU of this machine has them.\n"
+			"Use frontend_cycles_idle and backend_cycles_idle, or see 'tacho doctor'.",
+			name);
+	return error_explain(
+		nearest_explain(&near, error_new(ERROR_USAGE, "there is no metric '%s'", name)),
+		"'tacho list metric' shows them. Write your own as -M 'NAME=FORMULA'.");
+}
+
+static struct error *request_one(const struct request *request, char *text)
+{
+	char *equals = strchr(text, '=');
+
+	text += strspn(text, " ");
+	if (!equals)
+		return request_builtin(request, text);
+	*equals = '\0';
+	for (char *end = equals; end > text && end[-1] == ' '; end--)
+		end[-1] = '\0';
+	if (!*text)
+		return error_new(ERROR_USAGE, "a metric needs a name before the '='");
+	if (has_metric(request->metrics, text))
+		return error_new(ERROR_USAGE, "there are two metrics called '%s'", text);
+	return add_metric(request,
+			  &(struct metric_definition){
+				  .name = text, .unit = "", .formula = equals + 1, .decimals = 3 },
+			  false);
+}
+
+/* Commas in parentheses or between two '@' belong to the formula. */
+static size_t item_length(const char *text)
+{
+	bool slashed = false;
+	size_t length = 0;
+
+	for (int depth = 0; text[length] && (text[length] != ',' || depth > 0 || slashed);
+	     length++) {
+		depth += (text[length] == '(') - (text[length] == ')');
+		slashed ^= text[length] == '@';
+		length += text[length] == '\\' && text[length + 1];
+	}
+	return length;
+}
+
+struct error *metrics_request(struct metrics *metrics, const char *text, struct event_list *list,
+			      const char *clock)
+{
+	const struct request request = { metrics, list, clock };
+
+	do {
+		size_t length = item_length(text);
+		char *item = arena_copy(&metrics->arena, text, length);
+
+		TRY_ALLOC(item);
+		TRY(request_one(&request, item));
+		text += length;
+	} while (*text++);
+	return NULL;
+}
+
+void metrics_release(struct metrics *metrics)
+{
+	vec_for_each(metric, &metrics->all)
+		formula_release(&metric->formula);
+	vec_release(&metrics->all);
+	vec_release(&metrics->bindings);
+	arena_release(&metrics->arena);
+}

@@ -1,0 +1,17 @@
+/* From open events to the sheet. */
+#pragma once
+
+#include "count/counting.h"
+
+/* Call it once the events are open. The first call sets up the sheet and the metrics. */
+struct error *readout_prepare(struct counting *counting, const char *const *asked);
+
+enum readout {
+	READOUT_INTERVAL, /* since the last one */
+	READOUT_TOTALS, /* as the last interval left them */
+	READOUT_RUN,
+};
+
+/* Closes a round on the sheet. */
+void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed,
+		  uint64_t duration);

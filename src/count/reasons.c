@@ -1,0 +1,194 @@
+#include "count/reasons.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "explain/cause.h"
+
+/* A diagnosis costs trials, so a long list of failures gets only so many. */
+enum { MOST_DIAGNOSES = 32, MOST_NAMES = 6 };
+
+/* Events that failed for one cause. */
+struct complaint {
+	struct cause cause;
+	const char *names[MOST_NAMES];
+	size_t count;
+};
+
+static struct failed_open failure_of(const struct counting *counting, size_t index)
+{
+	const struct probe_failure *failure = &counting->probes.of[index].failure;
+
+	return (struct failed_open){ sheet_counter(&counting->sheet, index)->asked, &failure->attr,
+				     failure->place, failure->code,
+				     counting->probes.descriptors_wanted };
+}
+
+static void add_name(struct complaint *complaint, const char *name)
+{
+	for (size_t i = 0; i < MIN(complaint->count, MOST_NAMES); i++)
+		if (text_equal(complaint->names[i], name))
+			return;
+	if (complaint->count < MOST_NAMES)
+		complaint->names[complaint->count] = name;
+	complaint->count++;
+}
+
+static void note_complaint(struct notes *notes, const struct complaint *complaint)
+{
+	SCOPED(buffer) names = { 0 };
+
+	for (size_t i = 0; i < MIN(complaint->count, MOST_NAMES); i++)
+		buffer_printf(&names, "%s%s", i ? ", " : "", complaint->names[i]);
+	if (complaint->count > MOST_NAMES)
+		buffer_printf(&names, " and %zu more", complaint->count - MOST_NAMES);
+	if (complaint->count)
+		notes_add(notes, "%s: %s\n%s\n%s", buffer_as_text(&names), complaint->cause.what,
+			  complaint->cause.why, complaint->cause.cure);
+}
+
+static struct error *note_failures(struct counting *counting)
+{
+	AUTO_VEC(struct complaint) complaints = { 0 };
+	size_t diagnoses = 0;
+
+	for (size_t i = 0; i < counting->probes.count; i++) {
+		if (!counting->probes.of[i].failure.code ||
+		    sheet_counter(&counting->sheet, i)->omitted)
+			continue;
+		if (diagnoses++ == MOST_DIAGNOSES) {
+			notes_add(counting->reasons, "more events failed than are explained here");
+			break;
+		}
+
+		struct failed_open failure = failure_of(counting, i);
+		struct cause cause = cause_of_open(counting->list->system, &failure);
+		size_t same = 0;
+		while (same < complaints.count &&
+		       !text_equal(complaints.items[same].cause.why, cause.why))
+			same++;
+		TRY_ALLOC(same < complaints.count ||
+			  vec_push(&complaints, (struct complaint){ cause }));
+		add_name(&complaints.items[same], failure.name);
+	}
+	vec_for_each(complaint, &complaints)
+		note_complaint(counting->reasons, complaint);
+	return NULL;
+}
+
+static bool is_refusal(int code)
+{
+	return code == EACCES || code == EPERM || code == ENOSYS;
+}
+
+static struct error *check_failures(const struct counting *counting)
+{
+	const struct probes *probes = &counting->probes;
+	const struct system *system = counting->list->system;
+	size_t refused = SIZE_MAX;
+
+	for (size_t i = 0; i < probes->count; i++) {
+		const struct event *event = &counting->list->events.items[i];
+		struct failed_open failure = failure_of(counting, i);
+
+		if (failure.code && probes->of[i].failure.in_filter)
+			return explain_filter(system, event->name, event->filter, failure.code);
+		if (failure.code == EMFILE || failure.code == ENFILE)
+			return explain_open(system, &failure);
+		if (is_refusal(failure.code))
+			refused = MIN(refused, i);
+	}
+	if (refused == SIZE_MAX || counting->taps.count)
+		return NULL;
+
+	struct failed_open failure = failure_of(counting, refused);
+	return explain_open(system, &failure);
+}
+
+struct error *reasons_for_opening(struct counting *counting)
+{
+	struct complaint split = {
+		{ "their group was split",
+		  "The kernel cannot count them at once: they are on different "
+		  "PMUs, or too many for one.",
+		  "Each is counted alone, so they may not cover the same time." }
+	};
+	bool kept_to_user = false;
+
+	TRY(check_failures(counting));
+	for (size_t i = 0; i < counting->probes.count; i++) {
+		const struct probe *probe = &counting->probes.of[i];
+		const struct counter *counter = sheet_counter(&counting->sheet, i);
+
+		kept_to_user |= probe->kept_to_user;
+		if (probe->ungrouped)
+			add_name(&split, counter->name);
+		if (!probe->failure.code && !probe->descriptors.count && !counter->event->tool &&
+		    counter->event->cpu_wide)
+			notes_add(counting->reasons, "%s counts on none of the chosen CPUs",
+				  counter->name);
+	}
+	if (kept_to_user)
+		explain_user_only(counting->list->system, counting->reasons);
+	note_complaint(counting->notes, &split);
+	return note_failures(counting);
+}
+
+/* Whether a zero, after this much running, shows that the hardware does not deliver. */
+static bool is_suspiciously_zero(const struct event *event, const struct figure *figure)
+{
+	const struct event_attr *attr = &event->attr;
+	bool always_rises = attr->type == EVENT_TYPE_HARDWARE &&
+			    (uint32_t)attr->config <= HARDWARE_INSTRUCTIONS;
+	bool offcore = attr->type == EVENT_TYPE_RAW && attr->config1 &&
+		       ((attr->config & 0xff) == 0xb7 || (attr->config & 0xff) == 0xbb ||
+			(attr->config & 0xfe) == 0x2a);
+
+	return figure->running > 10 * NS_PER_MS && figure->value.mean == 0 && !event->modifiers &&
+	       ((always_rises && figure->on_task) || offcore);
+}
+
+void reasons_for_counts(struct counting *counting)
+{
+	const struct sheet *sheet = &counting->sheet;
+	const struct system *system = counting->list->system;
+	struct complaint starved = { 0 };
+	bool partial = false, one_kind = false;
+	size_t largest_group = 1;
+
+	for (size_t i = 0; i < sheet->figures.count; i++) {
+		const struct figure *figure = &sheet->figures.items[i];
+		const struct counter *counter = &sheet->counters.items[i % sheet->counters.count];
+
+		if (figure->running < figure->enabled && figure->unscaled) {
+			one_kind = true;
+		} else if (figure->enabled && !figure->running) {
+			add_name(&starved, counter->name);
+			largest_group =
+				MAX(largest_group,
+				    events_group_size(counting->list, counter->event->leader));
+		} else if (figure->running < figure->enabled) {
+			partial = true;
+		} else if (is_suspiciously_zero(counter->event, figure) &&
+			   facts_gather(system).hypervisor) {
+			explain_silent(system, counter->name, &counter->event->attr,
+				       counting->reasons);
+		}
+	}
+	if (starved.count)
+		starved.cause = cause_of_no_counter(system, largest_group);
+	note_complaint(counting->reasons, &starved);
+	if (one_kind)
+		notes_add(counting->reasons,
+			  "an event of one kind of core covers only the share of time shown, "
+			  "and is not scaled");
+	if (partial)
+		notes_add(counting->reasons,
+			  "counts with a percentage are %s: they had a counter for that share of "
+			  "the time\nCount fewer events at once for exact ones%s",
+			  sheet->rules.scale ? "estimates" : "partial",
+			  facts_gather(system).nmi_watchdog
+				  ? ", or free the NMI watchdog's counter: sudo sysctl "
+				    "kernel.nmi_watchdog=0"
+				  : ".");
+}

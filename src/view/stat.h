@@ -1,0 +1,24 @@
+/* Counts as perf stat prints them: for people, with a separator (-x), or as JSON lines (-j). */
+#pragma once
+
+#include "count/metrics.h"
+
+struct stat_style {
+	const char *separator; /* or NULL */
+	bool json;
+	bool repeats; /* show the spread over the rounds */
+	const char *thousands; /* between groups of three digits; may be "" */
+};
+
+struct stat_view {
+	struct stat_style style;
+	const struct sheet *sheet;
+	const struct metrics *metrics;
+};
+
+/* `time` is in nanoseconds. The heading is for people only. */
+struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bool with_heading,
+				 struct buffer *out);
+/* `subject` is what was measured, with its quotes; NULL for the totals after intervals. */
+struct error *stat_view_totals(const struct stat_view *view, const char *subject,
+			       struct buffer *out);

@@ -1,0 +1,37 @@
+/* One line of counts, before it has a form. */
+#pragma once
+
+#include "view/stat.h"
+
+/* How a grouping's first column is labelled. */
+struct place_column {
+	const char *key; /* in JSON and in the heading */
+	const char *prefix; /* before the label, except in JSON */
+	int width; /* negative: to the left */
+	bool shows_sources;
+};
+
+struct stat_line {
+	const struct stat_view *view;
+	const char *time; /* or NULL */
+	bool is_summary;
+	const struct place_column *column; /* or NULL */
+	const char *place;
+	const struct counter *counter;
+	bool has_cgroups, has_spread;
+
+	unsigned sources;
+	const char *mark; /* such as "<not counted>", or NULL */
+	long double value;
+	int decimals;
+	double spread, share; /* percentages */
+	uint64_t running;
+
+	bool only_metric; /* a further metric of the line before */
+	const struct metric_definition *metric; /* or NULL */
+	double metric_value;
+};
+
+void stat_line_text(const struct stat_line *line, struct buffer *out);
+void stat_line_separated(const struct stat_line *line, struct buffer *out);
+void stat_line_json(const struct stat_line *line, struct buffer *out);
