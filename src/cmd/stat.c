@@ -3,8 +3,6 @@
 
 #include "cmd/stat_output.h"
 
-enum { STATUS_SIGNAL_BASE = 128 };
-
 struct stat_job {
 	struct invocation *invocation;
 	struct stat_settings *settings;

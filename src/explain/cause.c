@@ -26,6 +26,16 @@ bool cause_cure(struct cause *cause, const char *format, ...)
 	return true;
 }
 
+struct cause cause_from_error(const struct error *error)
+{
+	struct cause cause = { .what = "not available here" };
+	const char *last = strrchr(error->text, '\n');
+
+	cause_why(&cause, "%.*s.", (int)strcspn(error->text, "\n"), error->text);
+	cause_cure(&cause, "%s", last ? last + 1 : "");
+	return cause;
+}
+
 struct cause cause_of_map(const struct system *system, int code, size_t ring_size, size_t rings)
 {
 	struct cause cause = { .what = "cannot map the rings" };
@@ -67,6 +77,7 @@ struct cause cause_of_silence(const struct system *system, const struct event_at
 			  hypervisor->name,
 			  branches	  ? "branch records"
 			  : attr->config1 ? "offcore events"
+			  : attr->period  ? "such samples"
 					  : "hardware counts");
 		cause_cure(&cause, "Measure on bare metal%s.",
 			   branches ? "; for stacks, use --call-graph fp or dwarf" : "");

@@ -13,6 +13,8 @@ struct cause {
 bool cause_why(struct cause *cause, const char *format, ...) PRINTF_LIKE(2, 3);
 bool cause_cure(struct cause *cause, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The error's first line is why, and its last the cure. */
+struct cause cause_from_error(const struct error *error);
 struct cause cause_of_open(const struct system *system, const struct failed_open *failure);
 struct cause cause_of_map(const struct system *system, int code, size_t ring_size, size_t rings);
 struct cause cause_of_hidden_kernel(const struct system *system);

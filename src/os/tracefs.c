@@ -62,7 +62,7 @@ struct error *tracefs_unreadable(const char *folder, int code)
 	if (code != EACCES && code != EPERM)
 		return error;
 	return error_explain(error,
-			     "Only root may read them. Run tacho with sudo, or let your group in:\n"
+			     "Only root may read them. Use sudo, or let your group in: "
 			     "sudo mount -o remount,mode=750,gid=$(id -g) %s",
 			     folder);
 }

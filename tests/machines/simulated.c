@@ -96,17 +96,20 @@ static uint64_t pmu_of(const struct event_attr *attr)
 	return attr->type < EVENT_TYPE_RAW ? 0 : 1 + attr->type;
 }
 
-static int open_stand_in(const struct event_attr *attr)
+/* A trial on tacho itself gets real samples, if the rule has it count. */
+static int open_stand_in(const struct event_attr *attr, bool with_samples)
 {
-	struct event_attr dummy = {
+	struct event_attr stand_in = {
 		.type = EVENT_TYPE_SOFTWARE,
 		.size = ATTR_SIZE_PORTABLE,
-		.config = SOFTWARE_DUMMY,
+		.config = with_samples ? SOFTWARE_CPU_CLOCK : SOFTWARE_DUMMY,
+		.period = with_samples ? NS_PER_MS / 4 : 0,
+		.sample_type = SAMPLE_IP, /* where the number of branches would be */
 		.read_format = attr->read_format,
 		.flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_DISABLED,
 	};
 
-	return real.open_event(&real, &dummy, (struct event_place){ 0, -1, -1 });
+	return real.open_event(&real, &stand_in, (struct event_place){ 0, -1, -1 });
 }
 
 static int open_event(const struct system *system, struct event_attr *attr,
@@ -140,7 +143,8 @@ static int open_event(const struct system *system, struct event_attr *attr,
 		{ NULL },
 	};
 	struct answer answer = consult_rules(system, fields);
-	int fd = answer.code ? -(int)answer.code : open_stand_in(attr);
+	int fd = answer.code ? -(int)answer.code
+			     : open_stand_in(attr, !place.pid && attr->period && answer.count);
 
 	log_attempt(system, fields, fd);
 	if (fd >= MOST_FILES)

@@ -1,0 +1,204 @@
+#include "count/inventory.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "count/metrics.h"
+#include "explain/trial.h"
+
+#define KIND(kind) (1U << (kind))
+
+static const struct {
+	const char *word;
+	unsigned kinds;
+} kind_words[] = {
+	{ "hw", KIND(CATALOG_HARDWARE) },
+	{ "hardware", KIND(CATALOG_HARDWARE) },
+	{ "sw", KIND(CATALOG_SOFTWARE) | KIND(CATALOG_TOOL) },
+	{ "software", KIND(CATALOG_SOFTWARE) | KIND(CATALOG_TOOL) },
+	{ "cache", KIND(CATALOG_CACHE) },
+	{ "hwcache", KIND(CATALOG_CACHE) },
+	{ "pmu", KIND(CATALOG_PMU) | KIND(CATALOG_VENDOR) },
+	{ "vendor", KIND(CATALOG_VENDOR) },
+	{ "pfm", KIND(CATALOG_VENDOR) },
+	{ "tracepoint", KIND(CATALOG_TRACEPOINT) },
+	{ "metric", KIND(ITEM_METRIC) },
+	{ "metrics", KIND(ITEM_METRIC) },
+	{ "metricgroup", KIND(ITEM_METRIC) },
+	{ "metricgroups", KIND(ITEM_METRIC) },
+};
+
+struct survey {
+	struct event_list *list;
+	const struct inventory_query *query;
+	struct inventory *inventory;
+	unsigned whole_kinds; /* those wanted without a pattern */
+	bool has_patterns;
+};
+
+static unsigned kinds_named(const char *word)
+{
+	for (size_t i = 0; i < COUNT_OF(kind_words); i++)
+		if (text_equal(kind_words[i].word, word))
+			return kind_words[i].kinds;
+	return 0;
+}
+
+/* A word without wildcards may stand anywhere in the name. */
+static bool name_matches(const char *name, const char *word)
+{
+	if (!name)
+		return false;
+	return strpbrk(word, "*?[") ? fnmatch(word, name, FNM_CASEFOLD) == 0
+				    : strcasestr(name, word) != NULL;
+}
+
+static bool is_of_pmu(const struct catalog_entry *entry, const char *word)
+{
+	return entry->pmu && (text_equal(entry->pmu, word) ||
+			      pmu_matches(&(struct pmu){ .name = word }, entry->pmu) ||
+			      pmu_matches(&(struct pmu){ .name = entry->pmu }, word));
+}
+
+static bool is_wanted(const struct survey *survey, unsigned kind, const struct catalog_entry *entry)
+{
+	if (survey->query->pmu && !is_of_pmu(entry, survey->query->pmu))
+		return false;
+	if (survey->whole_kinds & KIND(kind))
+		return true;
+	for (char **word = survey->query->words; *word; word++)
+		if (!kinds_named(*word) &&
+		    (name_matches(entry->name, *word) || name_matches(entry->alias, *word) ||
+		     is_of_pmu(entry, *word)))
+			return true;
+	return false;
+}
+
+static enum availability try_entry(struct event_list *list, const struct catalog_entry *entry)
+{
+	if (entry->kind == CATALOG_SOFTWARE || entry->kind == CATALOG_TOOL ||
+	    entry->kind == CATALOG_TRACEPOINT)
+		return NOT_TRIED;
+	/* It cannot be tried before the user fills in its terms. */
+	if (entry->encoding && strchr(entry->encoding, '?'))
+		return NOT_TRIED;
+	if (trial_of(list, entry->name, (struct trial){ 0 }, NULL))
+		return OPENS;
+	if (!strstr(entry->name, "/topdown-"))
+		return DOES_NOT_OPEN;
+
+	AUTO_FREE char *led = text_format("{%s/slots/,%s}", entry->pmu, entry->name);
+	return led && trial_of(list, led, (struct trial){ 0 }, NULL) ? OPENS : DOES_NOT_OPEN;
+}
+
+/* A tracepoint's encoding comes with the fields that a filter can use. */
+static const char *encoding_of(struct event_list *list, const struct catalog_entry *entry)
+{
+	SCOPED(buffer) format = { 0 };
+	SCOPED(buffer) text = { 0 };
+	AUTO(error) *error = events_parse(list, entry->name);
+
+	if (error || entry->kind == CATALOG_TOOL)
+		return NULL;
+
+	const struct event_attr *attr = &list->events.items[list->newest].attr;
+	buffer_printf(&text, "type=%" PRIu32 ",config=0x%" PRIx64, attr->type, attr->config);
+	if (attr->config1)
+		buffer_printf(&text, ",config1=0x%" PRIx64, attr->config1);
+	list->events.count = list->newest;
+
+	int colon = (int)strcspn(entry->name, ":");
+	if (entry->kind == CATALOG_TRACEPOINT)
+		system_read(list->system, &format, "%s/events/%.*s/%s/format", list->tracefs, colon,
+			    entry->name, entry->name + colon + 1);
+	for (const char *at = buffer_as_text(&format); (at = strstr(at, "\tfield:"));) {
+		at += strlen("\tfield:");
+		buffer_printf(&text, "; %.*s", (int)strcspn(at, ";\n"), at);
+	}
+	return arena_text(&list->arena, buffer_as_text(&text));
+}
+
+static struct error *add_events(struct survey *survey, enum catalog_kind kind)
+{
+	SCOPED(catalog) catalog = { 0 };
+
+	TRY(catalog_add(&catalog, survey->list, kind));
+	vec_for_each(entry, &catalog.entries) {
+		if (!is_wanted(survey, kind, entry))
+			continue;
+
+		struct item item = { kind, *entry, try_entry(survey->list, entry) };
+		if (survey->query->with_encodings && !entry->encoding)
+			item.entry.encoding = encoding_of(survey->list, entry);
+		TRY_ALLOC(vec_push(&survey->inventory->items, item));
+	}
+	return NULL;
+}
+
+static struct error *add_metrics(struct survey *survey)
+{
+	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
+		struct item item = { ITEM_METRIC,
+				     { .name = each->name,
+				       .alias = each->alias,
+				       .pmu = each->group,
+				       .description = each->description,
+				       .encoding = each->formula } };
+		bool possible = metric_is_possible(each, survey->list);
+
+		/* Of those that share a name, the first that is possible is shown, or the last. */
+		if (!possible && each[1].name && text_equal(each[1].name, each->name))
+			continue;
+		item.availability = possible ? NOT_TRIED : DOES_NOT_OPEN;
+		TRY_ALLOC(!is_wanted(survey, ITEM_METRIC, &item.entry) ||
+			  vec_push(&survey->inventory->items, item));
+		while (each[1].name && text_equal(each[1].name, each->name))
+			each++;
+	}
+	return NULL;
+}
+
+static struct error *add_forms(struct survey *survey)
+{
+	static const struct catalog_entry forms[] = {
+		{ .name = "rNNN", .description = "The processor's own event code, in hexadecimal" },
+		{ .name = "PMU/TERM=VALUE,.../",
+		  .description = "Any event of a PMU, by the terms in its format folder" },
+		{ .name = "mem:ADDRESS[/LENGTH][:rwx]",
+		  .description = "Accesses to an address, by a hardware breakpoint" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++)
+		TRY_ALLOC(
+			vec_push(&survey->inventory->items, (struct item){ ITEM_FORM, forms[i] }));
+	return NULL;
+}
+
+struct error *inventory_take(struct event_list *list, const struct inventory_query *query,
+			     struct inventory *out, struct notes *notes)
+{
+	struct survey survey = { list, query, out, query->words[0] ? 0 : ~0U };
+
+	for (char **word = query->words; *word; word++) {
+		survey.whole_kinds |= kinds_named(*word);
+		survey.has_patterns |= !kinds_named(*word);
+	}
+	for (enum catalog_kind kind = 0; kind < CATALOG_KINDS; kind++) {
+		if (!survey.has_patterns && !(survey.whole_kinds & KIND(kind)))
+			continue;
+
+		AUTO(error) *error = add_events(&survey, kind);
+		if (error && (kind != CATALOG_TRACEPOINT || survey.whole_kinds == KIND(kind)))
+			return TAKE(error);
+		if (error)
+			notes_add(notes, "%s", error->text);
+	}
+	TRY(add_metrics(&survey));
+	return query->words[0] || query->pmu ? NULL : add_forms(&survey);
+}
+
+void inventory_release(struct inventory *inventory)
+{
+	vec_release(&inventory->items);
+}

@@ -1,0 +1,31 @@
+/* The events and metrics that `list` shows, and whether each can be had here. */
+#pragma once
+
+#include "base/notes.h"
+#include "events/catalog.h"
+
+/* Beside the catalog's kinds. */
+enum { ITEM_METRIC = CATALOG_KINDS, ITEM_FORM, ITEM_KINDS };
+
+enum availability { NOT_TRIED, OPENS, DOES_NOT_OPEN };
+
+struct item {
+	unsigned kind;
+	struct catalog_entry entry; /* a metric's `pmu` is its group, and `encoding` its formula */
+	enum availability availability;
+};
+
+struct inventory_query {
+	char **words; /* kinds, PMUs and patterns; ends with NULL. None means everything. */
+	const char *pmu; /* only this one, or NULL */
+	bool with_encodings;
+};
+
+struct inventory {
+	VEC(struct item) items; /* by kind */
+};
+
+/* Texts are in the list's arena. Release *out in any case. */
+struct error *inventory_take(struct event_list *list, const struct inventory_query *query,
+			     struct inventory *out, struct notes *notes);
+void inventory_release(struct inventory *inventory);

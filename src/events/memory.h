@@ -1,0 +1,15 @@
+/* Which events sample loads and stores on this processor. */
+#pragma once
+
+#include "base/notes.h"
+#include "events/events.h"
+
+struct memory_request {
+	bool loads, stores;
+	uint64_t least_latency; /* in cycles; 0 for the usual */
+	bool one_level; /* only user space or only the kernel is to be sampled */
+};
+
+/* Appends event text. ERROR_NOT_FOUND if no PMU samples memory. */
+struct error *memory_events(struct event_list *list, struct memory_request request,
+			    struct buffer *out, struct notes *notes);

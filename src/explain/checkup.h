@@ -1,0 +1,24 @@
+/* Tries each thing that a profiler may want from this machine. */
+#pragma once
+
+#include "explain/cause.h"
+
+enum { MOST_FINDINGS = 24 };
+
+struct finding {
+	const char *name; /* stable, for programs */
+	const char *title, *use;
+	bool works;
+	struct cause cause; /* if it does not */
+};
+
+struct checkup {
+	char kernel[128];
+	struct facts facts;
+	struct finding findings[MOST_FINDINGS];
+	size_t count;
+};
+
+void checkup_run(const struct system *system, struct checkup *out);
+/* No PMU samples loads and stores. */
+struct cause cause_of_no_memory_events(const struct system *system);

@@ -1,0 +1,198 @@
+#include "explain/trial.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "base/cursor.h"
+
+/* Work comes in turns, and ends early once the event has delivered. */
+enum { RING_PAGES = 8, TURNS = 40, SCRATCH_BYTES = 8 * MIB, CACHE_LINE = 64, STACK_BYTES = 1024 };
+
+struct attempt {
+	const struct system *system;
+	struct event_attr attr;
+	struct event_place place;
+	int fd;
+	struct perf_event_mmap_page *ring;
+	size_t page;
+};
+
+static void attempt_release(struct attempt *attempt)
+{
+	if (attempt->ring)
+		munmap(attempt->ring, (1 + RING_PAGES) * attempt->page);
+	cleanup_descriptor(&attempt->fd);
+}
+
+static void prepare(struct attempt *attempt, const struct event *event, struct trial trial)
+{
+	struct event_attr *attr = &attempt->attr;
+
+	*attr = event->attr;
+	attr->period = trial.period;
+	attr->sample_type = trial.sample_type;
+	attr->branch_sample_type = trial.branch_sample_type;
+	attr->read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
+	attr->flags |= attempt->place.group_fd < 0 ? ATTR_DISABLED : 0;
+	attr->user_stack_size = trial.sample_type & SAMPLE_STACK_USER ? STACK_BYTES : 0;
+	if (trial.whole_cpu || event->cpu_wide) {
+		attempt->place.pid = -1;
+		attempt->place.cpu = event->cpus ? event->cpus->numbers.items[0] : sched_getcpu();
+	}
+}
+
+static void open_attempt(struct attempt *attempt, const struct event *event)
+{
+	const struct system *system = attempt->system;
+	struct event_attr *attr = &attempt->attr;
+
+	for (;;) {
+		attempt->fd = system->open_event(system, attr, attempt->place);
+		if (attempt->fd == -EACCES && !(event->modifiers & MODIFIER_LEVELS) &&
+		    !(attr->flags & ATTR_EXCLUDE_KERNEL) && attempt->place.pid == 0)
+			attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+		else if (attempt->fd < 0 && attr_precision(attr) > 1 &&
+			 (event->modifiers & MODIFIER_MOST_PRECISE))
+			attr->flags -= BIT(ATTR_PRECISE_SHIFT);
+		else
+			return;
+	}
+}
+
+static uint64_t thread_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* A millisecond of branches and cache misses. */
+static void work(volatile char *scratch)
+{
+	for (uint64_t end = thread_time() + NS_PER_MS; thread_time() < end;)
+		for (size_t i = 0; i < SCRATCH_BYTES; i += CACHE_LINE)
+			scratch[i]++;
+}
+
+/* With branch records, a sample counts only if it holds some. They are its first field. */
+static bool has_sample(const struct attempt *attempt)
+{
+	uint64_t head = __atomic_load_n(&attempt->ring->data_head, __ATOMIC_ACQUIRE);
+	struct cursor in = cursor_over((const char *)attempt->ring + attempt->page,
+				       MIN(head, RING_PAGES * attempt->page), false);
+
+	while (cursor_left(&in)) {
+		uint32_t type = cursor_u32(&in);
+		cursor_u16(&in);
+
+		struct cursor body =
+			cursor_split(&in, cursor_u16(&in) - sizeof(struct perf_event_header));
+		if (type == PERF_RECORD_SAMPLE &&
+		    (!(attempt->attr.sample_type & SAMPLE_BRANCH_STACK) || cursor_u64(&body)))
+			return true;
+	}
+	return false;
+}
+
+static bool delivers(struct attempt *attempt, struct cause *cause)
+{
+	const struct system *system = attempt->system;
+	AUTO_FREE char *scratch = calloc(1, SCRATCH_BYTES);
+	uint64_t totals[3] = { 0 }; /* value, enabled, running */
+	void *ring = NULL;
+	int result = !attempt->attr.period
+			     ? 0
+			     : system->map_event(system, attempt->fd,
+						 (1 + RING_PAGES) * attempt->page, true, &ring);
+
+	if (result < 0 || !scratch) {
+		*cause = cause_of_map(system, result ? -result : ENOMEM, RING_PAGES * attempt->page,
+				      1);
+		return false;
+	}
+	attempt->ring = ring;
+	system->control_event(system, attempt->fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (int turn = 0; turn < TURNS; turn++) {
+		work(scratch);
+		system->read_event(system, attempt->fd, totals, sizeof(totals));
+		if (ring ? has_sample(attempt) : totals[0] > 0)
+			return true;
+	}
+	*cause = totals[2] ? cause_of_silence(system, &attempt->attr)
+			   : cause_of_no_counter(system, 1);
+	return false;
+}
+
+/* On a hybrid processor, a kind of core counts only while this thread is on it. */
+static bool delivers_on_its_cpus(struct attempt *attempt, const struct event *event,
+				 struct cause *cause)
+{
+	cpu_set_t former, wanted;
+
+	if (!event->hybrid)
+		return delivers(attempt, cause);
+	CPU_ZERO(&wanted);
+	vec_for_each(cpu, &event->cpus->numbers)
+		CPU_SET((size_t)*cpu, &wanted);
+	if (sched_getaffinity(0, sizeof(former), &former) ||
+	    sched_setaffinity(0, sizeof(wanted), &wanted))
+		return true; /* it opened, and no more can be told */
+
+	bool delivered = delivers(attempt, cause);
+	sched_setaffinity(0, sizeof(former), &former);
+	return delivered;
+}
+
+static bool try_event(const struct event *event, struct trial trial, struct attempt *attempt,
+		      struct cause *cause)
+{
+	struct cause unwanted;
+
+	prepare(attempt, event, trial);
+	open_attempt(attempt, event);
+	if (attempt->fd >= 0)
+		return !trial.run ||
+		       delivers_on_its_cpus(attempt, event, cause ? cause : &unwanted);
+	if (cause)
+		*cause = cause_of_open(attempt->system,
+				       &(struct failed_open){ event->name, &attempt->attr,
+							      attempt->place, -attempt->fd });
+	return false;
+}
+
+static bool try_group(const struct event_list *list, size_t first, struct trial trial,
+		      struct cause *cause)
+{
+	const struct attempt blank = { list->system, .place = { 0, -1, -1 }, .fd = -1,
+				       .page = (size_t)sysconf(_SC_PAGESIZE) };
+	SCOPED(attempt) leader = blank;
+	size_t end = first + events_group_size(list, first);
+	bool works = try_event(&list->events.items[first], trial, &leader, cause);
+
+	for (size_t i = first + 1; works && i < end; i++) {
+		SCOPED(attempt) member = blank;
+
+		member.place.group_fd = leader.fd;
+		works = try_event(&list->events.items[i], trial, &member, cause);
+	}
+	return works;
+}
+
+bool trial_of(struct event_list *list, const char *text, struct trial trial, struct cause *cause)
+{
+	size_t first = list->events.count;
+	AUTO(error) *error = events_parse(list, text);
+	bool works = !error;
+
+	if (error && cause)
+		*cause = cause_from_error(error);
+	for (size_t i = first; works && i < list->events.count; i += events_group_size(list, i))
+		works = try_group(list, i, trial, cause);
+	list->events.count = first;
+	return works;
+}

@@ -1,0 +1,7 @@
+/* What works on this machine, on one screen or as JSON. */
+#pragma once
+
+#include "explain/checkup.h"
+
+void doctor_text(const struct checkup *checkup, struct buffer *out);
+void doctor_json(const struct checkup *checkup, struct buffer *out);

@@ -1,0 +1,11 @@
+/* The list of events and metrics. */
+#pragma once
+
+#include "count/inventory.h"
+
+void list_text(const struct inventory *inventory, bool descriptions, bool encodings,
+	       struct buffer *out);
+/* With perf's keys, and "Available" where an event was tried. */
+void list_json(const struct inventory *inventory, struct buffer *out);
+/* The names that can be used here, on one line. */
+void list_names(const struct inventory *inventory, struct buffer *out);
