@@ -43,7 +43,7 @@ demo:
 test:
 	tools/packages install build test $(if $(LAB),lab)
 	bench/get-peers --perf-only "$(TACHO_PEERS)" || echo "No newest perf: its tests will be skipped."
-	$(if $(LAB),$(MAKE) arm64)
+	$(if $(LAB),if tools/arm64-cc --version >/dev/null; then $(MAKE) arm64; fi)
 	$(call configure,build,-Dtests=true)
 	ninja -C build
 	$(PYTEST)
