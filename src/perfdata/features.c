@@ -1,0 +1,160 @@
+/* How features, and the records that stand for them in a pipe, describe a recording's events. */
+#include "perfdata/recording.h"
+
+enum { UPDATE_UNIT, UPDATE_SCALE, UPDATE_NAME };
+
+const char *feature_text(struct cursor *in)
+{
+	struct cursor field = cursor_split(in, cursor_u32(in));
+
+	return cursor_text(&field);
+}
+
+const char *recording_text(const struct recording *recording, enum feature feature)
+{
+	struct cursor in = recording_feature(recording, feature);
+	const char *text = feature_text(&in);
+
+	return *text ? text : NULL;
+}
+
+static void name_events(struct recording *recording)
+{
+	struct cursor in = recording_feature(recording, FEATURE_EVENT_DESC);
+	uint32_t count = cursor_u32(&in), attr_size = cursor_u32(&in);
+
+	for (uint32_t i = 0; i < count; i++) {
+		cursor_skip(&in, attr_size);
+
+		uint32_t id_count = cursor_u32(&in);
+		const char *name = feature_text(&in);
+		struct cursor ids = cursor_split_array(&in, id_count, sizeof(uint64_t));
+		if (in.overrun)
+			return;
+
+		uint32_t index =
+			id_count ? recording_event_with_id(recording, cursor_u64(&ids)) : KEY_NONE;
+		if (index == KEY_NONE)
+			index = i;
+		if (index < recording->events.count && *name &&
+		    !recording->events.items[index].name)
+			recording->events.items[index].name = name;
+	}
+}
+
+static void group_events(struct recording *recording)
+{
+	struct cursor in = recording_feature(recording, FEATURE_GROUP_DESC);
+	uint64_t first_free = 0;
+
+	for (uint32_t groups = cursor_u32(&in); groups; groups--) {
+		const char *name = feature_text(&in);
+		uint32_t leader = cursor_u32(&in), size = cursor_u32(&in);
+
+		if (in.overrun || !size || leader < first_free ||
+		    (uint64_t)leader + size > recording->events.count)
+			return;
+		first_free = leader + size;
+		recording->events.items[leader].group_size = size;
+		recording->events.items[leader].group_name =
+			strcmp(name, "{anon_group}") != 0 ? name : NULL;
+		for (uint32_t member = leader; member < first_free; member++)
+			recording->events.items[member].leader = leader;
+	}
+}
+
+void recording_apply_features(struct recording *recording)
+{
+	name_events(recording);
+	group_events(recording);
+}
+
+static struct error *absorb_attr(struct recording *recording, struct cursor in)
+{
+	struct cursor ahead = in;
+	struct event_attr attr;
+
+	cursor_u32(&ahead);
+	uint32_t size = cursor_u32(&ahead);
+	attr_read(&in, size ? size : ATTR_SIZE_OLDEST, &attr);
+	if (in.overrun || (size && size < ATTR_SIZE_OLDEST))
+		return error_new(ERROR_DAMAGED, "%s: the description of event %zu is damaged",
+				 recording->path, recording->events.count + 1);
+	return recording_add_event(recording, &attr, in);
+}
+
+static struct error *keep_feature(struct recording *recording, uint64_t feature,
+				  const uint8_t *data, size_t size)
+{
+	if (feature >= FEATURE_LIMIT || !size || recording_has(recording, feature))
+		return NULL;
+	recording->features[feature] =
+		(struct bytes){ arena_copy(&recording->arena, data, size), size };
+	TRY_ALLOC(recording->features[feature].data);
+	return NULL;
+}
+
+static struct error *keep_text(struct recording *recording, struct cursor in, const char **out)
+{
+	size_t length = strnlen((const char *)in.at, cursor_left(&in));
+
+	if (length) {
+		*out = arena_copy(&recording->arena, in.at, length);
+		TRY_ALLOC(*out);
+	}
+	return NULL;
+}
+
+static struct error *absorb_update(struct recording *recording, struct cursor in)
+{
+	uint64_t kind = cursor_u64(&in);
+	uint32_t index = recording_event_with_id(recording, cursor_u64(&in));
+
+	if (index == KEY_NONE)
+		return NULL;
+
+	struct recorded_event *event = &recording->events.items[index];
+	if (kind == UPDATE_NAME || kind == UPDATE_UNIT)
+		return keep_text(recording, in, kind == UPDATE_NAME ? &event->name : &event->unit);
+	if (kind == UPDATE_SCALE) {
+		uint64_t bits = cursor_u64(&in);
+
+		memcpy(&event->scale, &bits, sizeof(bits));
+	}
+	return NULL;
+}
+
+/* Old pipes name events by their config. */
+static struct error *absorb_event_type(struct recording *recording, struct cursor in)
+{
+	uint64_t config = cursor_u64(&in);
+
+	vec_for_each(event, &recording->events)
+		if (!event->name && event->attr.config == config)
+			return keep_text(recording, in, &event->name);
+	return NULL;
+}
+
+struct error *recording_absorb(struct recording *recording, const struct record *record,
+			       struct bytes payload)
+{
+	struct cursor in = record->body;
+
+	switch (record->type) {
+	case RECORD_ATTR:
+		return absorb_attr(recording, in);
+	case RECORD_EVENT_UPDATE:
+		return absorb_update(recording, in);
+	case RECORD_EVENT_TYPE:
+		return absorb_event_type(recording, in);
+	case RECORD_TRACING_DATA:
+		return keep_feature(recording, FEATURE_TRACING_DATA, payload.data, payload.size);
+	case RECORD_FEATURE: {
+		uint64_t feature = cursor_u64(&in);
+
+		return keep_feature(recording, feature, in.at, cursor_left(&in));
+	}
+	default:
+		return NULL;
+	}
+}

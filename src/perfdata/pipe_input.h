@@ -1,0 +1,18 @@
+/* Bytes from a descriptor that cannot be mapped. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/frames.h"
+
+struct pipe_input {
+	int fd;
+	struct buffer bytes;
+	uint64_t offset; /* of the first of those bytes */
+	bool ended;
+};
+
+/* Keeps what `frames` has not taken, and reads until that is `needed` bytes or the input ends. */
+struct error *pipe_input_fill(struct pipe_input *input, struct frames *frames, uint64_t needed,
+			      const char *name);
+/* The file form needs seeking: this copies all of the input into a file that has no name. */
+struct error *pipe_input_spool(struct pipe_input *input, const char *name, int *out);

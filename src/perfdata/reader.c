@@ -1,0 +1,165 @@
+#include "perfdata/reader.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "perfdata/pipe_input.h"
+#include "perfdata/unpacker.h"
+
+enum { DAMAGE_NOTES = 5 };
+
+/* A record and its payload must fit in memory when they come through a pipe. */
+#define LARGEST_PIPED_RECORD (1024 * MIB)
+
+static uint64_t offset_of(const struct reader *reader, const uint8_t *at)
+{
+	if (reader->pipe)
+		return reader->pipe->offset + reader->pipe->bytes.size -
+		       (uint64_t)(reader->stored.end - at);
+
+	const struct bytes *all = &reader->files.items[reader->current_file].all;
+	return all->size ? (uint64_t)(at - all->data) : 0;
+}
+
+uint64_t reader_offset(const struct reader *reader, const struct framed *record)
+{
+	return offset_of(reader, reader->unpacking ? reader->stored.at : record->at);
+}
+
+static bool may_note_damage(struct reader *reader)
+{
+	if (reader->damaged_places == DAMAGE_NOTES)
+		notes_add(reader->notes, "%s is damaged in further places", reader->recording.path);
+	return reader->damaged_places++ < DAMAGE_NOTES;
+}
+
+static void note_cut(struct reader *reader, uint64_t offset)
+{
+	if (!reader->recording.unfinished && may_note_damage(reader))
+		notes_add(reader->notes,
+			  "%s is incomplete: it is cut short in the record at byte %" PRIu64
+			  "\nWhat comes before the cut is used.",
+			  reader->recording.path, offset);
+}
+
+static void skip_damage(struct reader *reader, enum frame_result result)
+{
+	uint64_t from = offset_of(reader, reader->stored.at);
+
+	frames_resume(&reader->stored);
+	if (result == FRAME_PARTIAL && reader->stored.at == reader->stored.end)
+		note_cut(reader, from);
+	else if (may_note_damage(reader))
+		notes_add(reader->notes,
+			  "%s is damaged: there is no record at byte %" PRIu64 "\n%" PRIu64
+			  " bytes are passed over, and all else is used.",
+			  reader->recording.path, from,
+			  offset_of(reader, reader->stored.at) - from);
+}
+
+/* Each file of a directory has a zstd stream of its own. */
+static bool next_file(struct reader *reader)
+{
+	if (reader->unpacker && unpacker_holds_part(reader->unpacker))
+		note_cut(reader, offset_of(reader, reader->stored.at));
+	unpacker_free(TAKE(reader->unpacker));
+	if (reader->current_file + 1 >= reader->files.count)
+		return false;
+	reader_release_behind(reader, 0);
+
+	struct bytes records = reader->files.items[++reader->current_file].records;
+	struct cursor all = cursor_over(records.data, records.size, false);
+	reader->stored.at = all.at;
+	reader->stored.end = all.end;
+	return true;
+}
+
+static struct error *next_stored(struct reader *reader, struct framed *out)
+{
+	for (;;) {
+		uint64_t needed;
+		enum frame_result result = frames_take(&reader->stored, out, &needed);
+
+		if (result == FRAME_TAKEN)
+			return NULL;
+		out->at = NULL;
+		if (result == FRAME_PARTIAL && reader->pipe && !reader->pipe->ended &&
+		    needed <= LARGEST_PIPED_RECORD)
+			TRY(pipe_input_fill(reader->pipe, &reader->stored, needed,
+					    reader->recording.path));
+		else if (reader->stored.at < reader->stored.end)
+			skip_damage(reader, result);
+		else if (!next_file(reader))
+			return NULL;
+	}
+}
+
+static struct error *next_unpacked(struct reader *reader, struct framed *out)
+{
+	AUTO(error) *error = unpacker_next(reader->unpacker, out);
+
+	if (error && error->kind != ERROR_DAMAGED)
+		return TAKE(error);
+	if (error && may_note_damage(reader))
+		notes_add(reader->notes,
+			  "%s is damaged: the compressed record that ends at byte %" PRIu64
+			  " does not unpack (%s)\nIt is passed over, and all else is used.",
+			  reader->recording.path, offset_of(reader, reader->stored.at),
+			  error->text);
+	reader->unpacking = out->at;
+	return NULL;
+}
+
+struct error *reader_next_slowly(struct reader *reader, struct framed *out)
+{
+	for (;;) {
+		if (reader->unpacking)
+			TRY(next_unpacked(reader, out));
+		if (reader->unpacking)
+			return NULL;
+		TRY(next_stored(reader, out));
+		if (!out->at || (out->type != RECORD_COMPRESSED && out->type != RECORD_COMPRESSED2))
+			return NULL;
+		if (!reader->unpacker)
+			reader->unpacker = unpacker_new(reader->recording.swapped);
+		TRY_ALLOC(reader->unpacker);
+
+		struct record compressed = record_at(out->at, reader->recording.swapped);
+		unpacker_feed(reader->unpacker, &compressed);
+		reader->unpacking = true;
+	}
+}
+
+/* The kernel maps pages in runs, so whole runs are given back. A multiple of every page size. */
+#define RUN_OF_PAGES (256 * KIB)
+
+static void release_pages(const struct mapped_file *file, size_t from, size_t to)
+{
+	from &= ~(RUN_OF_PAGES - 1);
+	if (from < to)
+		madvise((void *)(file->all.data + from), to - from, MADV_DONTNEED);
+}
+
+void reader_release_behind(struct reader *reader, size_t keep)
+{
+	if (reader->pipe)
+		return;
+
+	struct mapped_file *file = &reader->files.items[reader->current_file];
+	size_t offset = offset_of(reader, reader->stored.at);
+	if (offset <= file->released + keep)
+		return;
+	release_pages(file, file->released, offset - keep);
+	file->released = offset - keep;
+}
+
+void reader_release_again(const struct reader *reader, uintptr_t first, uintptr_t last)
+{
+	vec_for_each(file, &reader->files) {
+		uintptr_t start = (uintptr_t)file->all.data;
+
+		if (last >= start)
+			release_pages(file, MAX(first, start) - start,
+				      MIN(last - start + RUN_OF_PAGES, file->released));
+	}
+}

@@ -1,0 +1,60 @@
+/*
+ * The records of a recording in the order stored, from a file, a pipe or a directory, with
+ * compressed ones unpacked. Damage becomes a note, and reading goes on after it where it can.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "perfdata/frames.h"
+#include "perfdata/recording.h"
+
+struct mapped_file {
+	struct bytes all, records;
+	size_t released; /* pages before this offset have been given back */
+};
+
+struct reader {
+	struct recording recording;
+	bool several_files; /* then round markers order nothing */
+
+	struct notes *notes;
+	struct frames stored; /* over a mapping, or over what was read from the pipe */
+	struct unpacker *unpacker; /* NULL until a compressed record comes */
+	bool unpacking;
+	VEC(struct mapped_file) files;
+	size_t current_file;
+	struct pipe_input *pipe;
+	unsigned damaged_places;
+};
+
+/*
+ * "-" is standard input. Without `force`, a file must belong to this user or to root. `path` and
+ * `notes` outlive the reader. Release it even after an error. A file's events are known once this
+ * returns; a pipe's come as records, for recording_absorb.
+ */
+struct error *reader_open(struct reader *reader, const char *path, bool force, struct notes *notes);
+void reader_release(struct reader *reader);
+
+struct error *reader_next_slowly(struct reader *reader, struct framed *out);
+
+/* out->at is NULL at the end. The bytes last until the next call, unless reader_is_lasting. */
+static inline struct error *reader_next(struct reader *reader, struct framed *out)
+{
+	if (LIKELY(!reader->unpacking) && frames_take_plain(&reader->stored, out))
+		return NULL;
+	return reader_next_slowly(reader, out);
+}
+
+/* Whether the record just read stays where it is until the reader is released. */
+static inline bool reader_is_lasting(const struct reader *reader)
+{
+	return !reader->unpacking && !reader->pipe;
+}
+
+/* Where the record just read lies in its file; for an unpacked one, where its container ends. */
+uint64_t reader_offset(const struct reader *reader, const struct framed *record);
+
+/* Mapped pages count as memory. This gives back those more than `keep` bytes behind the reader. */
+void reader_release_behind(struct reader *reader, size_t keep);
+/* The same for such pages from `first` to `last`, which have been touched again since. */
+void reader_release_again(const struct reader *reader, uintptr_t first, uintptr_t last);

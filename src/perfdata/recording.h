@@ -1,0 +1,81 @@
+/* What a recording says about itself: its events and its header features. */
+#pragma once
+
+#include <time.h>
+
+#include "abi/file.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/keyset.h"
+#include "base/vec.h"
+#include "perfdata/sample.h"
+
+enum { MAX_EVENTS = 65536 };
+
+struct recorded_event {
+	struct event_attr attr;
+	struct sample_layout layout;
+	const char *name; /* untrusted; NULL if the file has none, until stream_open makes one up */
+	VEC(uint64_t) ids;
+	uint32_t leader; /* the index of its group's first event: its own, if it is in no group */
+	uint32_t group_size; /* of a leader, itself included; else 0 */
+	const char *group_name; /* of a leader; may be NULL */
+	const char *unit; /* NULL for none */
+	double scale; /* 0 for none */
+};
+
+struct recording {
+	const char *path; /* for messages */
+	bool swapped, pipe_form;
+	bool unfinished; /* the recorder never closed it, or its end is missing */
+	uint64_t data_offset, data_size; /* as the header has them */
+	struct timespec modified; /* zero if it comes through a pipe */
+	VEC(struct recorded_event) events;
+	struct bytes features[FEATURE_LIMIT]; /* data is NULL where absent */
+
+	struct keyset ids;
+	VEC(uint32_t) event_of_id;
+	struct arena arena;
+};
+
+void recording_release(struct recording *recording);
+
+/* Reads `size` bytes as an attribute of any age and either byte order. */
+void attr_read(struct cursor *in, size_t size, struct event_attr *out);
+/* `ids` holds u64 values. */
+struct error *recording_add_event(struct recording *recording, const struct event_attr *attr,
+				  struct cursor ids);
+/* Takes in a record by which a recording describes itself: ATTR, FEATURE, EVENT_UPDATE... */
+struct error *recording_absorb(struct recording *recording, const struct record *record,
+			       struct bytes payload);
+/* Gives the events the names and groups that the features hold. Damaged features give none. */
+void recording_apply_features(struct recording *recording);
+
+static inline bool recording_has(const struct recording *recording, enum feature feature)
+{
+	return recording->features[feature].data;
+}
+
+/* Empty if the feature is absent. */
+static inline struct cursor recording_feature(const struct recording *recording,
+					      enum feature feature)
+{
+	return cursor_over(recording->features[feature].data, recording->features[feature].size,
+			   recording->swapped);
+}
+
+/* A string as features store it; "" and an overrun if it is cut short. */
+const char *feature_text(struct cursor *in);
+/* A feature that is one string, or NULL. */
+const char *recording_text(const struct recording *recording, enum feature feature);
+
+/* The index of the event with this id, or KEY_NONE. */
+uint32_t recording_event_with_id(const struct recording *recording, uint64_t id);
+uint32_t recording_search_event(const struct recording *recording, const struct record *record);
+
+/* The index of the event that a kernel record belongs to, or KEY_NONE. */
+static inline uint32_t recording_event_of(const struct recording *recording,
+					  const struct record *record)
+{
+	return recording->events.count == 1 ? 0 : recording_search_event(recording, record);
+}

@@ -1,0 +1,33 @@
+/*
+ * What a sample owes to other records: the counter values before its own, and a user call chain
+ * that the kernel delivered later.
+ */
+#pragma once
+
+#include "stream/stream.h"
+
+struct links {
+	bool reads_counters, defers_chains;
+	struct keyset counters; /* id and thread */
+	VEC(uint64_t) last_values;
+	struct keyset cookies; /* thread and cookie */
+	VEC(struct kept_chain) chains;
+	uint64_t windows;
+};
+
+void links_init(struct links *links, const struct recording *recording);
+void links_release(struct links *links);
+
+static inline bool links_wanted(const struct links *links)
+{
+	return links->reads_counters || links->defers_chains;
+}
+
+struct error *links_keep_chain(struct links *links, const struct framed *framed, bool swapped,
+			       const struct sample *trailer);
+/* The time of the oldest sample whose chain has not come yet, or UINT64_MAX. */
+uint64_t links_oldest_waiting(const struct links *links, const struct recording *recording,
+			      const struct record_refs *samples, uint64_t since);
+/* Fills the window's links and readings. Its items are in time order, up to `time`. */
+struct error *links_make(struct links *links, const struct recording *recording,
+			 struct window *window, uint64_t time);

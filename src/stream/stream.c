@@ -1,0 +1,343 @@
+#include "stream/stream.h"
+
+#include "stream/copies.h"
+#include "stream/event_names.h"
+#include "stream/links.h"
+#include "stream/order.h"
+
+#define WINDOW_BYTES (3 * MIB)
+/* Room for the window in use, the one being read, and the rounds held back. */
+#define MAPPED_BYTES (10 * MIB)
+#define HELD_BYTES_LIMIT (1024 * MIB)
+/* How long a sample waits for its deferred call chain, in bytes of later records. */
+#define DEFERRED_BYTES_LIMIT (64 * MIB)
+
+struct stream {
+	struct reader reader;
+	struct stream_options options;
+	struct stream_counts counts;
+	struct record_refs changes, items, spare;
+	struct copies copies;
+	struct links links;
+	struct window windows[2];
+	uint64_t window_count;
+
+	bool described; /* the first sample has come: the events are fixed */
+	bool timed; /* every kernel record has a time */
+	int sample_time_offset; /* in the record, if all events agree; else -1 */
+	uint64_t newest, newest_by_last_round;
+	uint64_t safe_time; /* nothing up to this time is still to come */
+	uint64_t passed_time; /* windows have taken all up to this time */
+	uint64_t abandoned_time; /* samples before this wait no longer for their chains */
+	uint64_t bytes, bytes_at_window, sample_bytes;
+	bool ended;
+};
+
+static void study_events(struct stream *stream)
+{
+	const struct recording *recording = &stream->reader.recording;
+
+	stream->timed = recording->events.count;
+	stream->sample_time_offset =
+		stream->timed ? RECORD_HEADER_SIZE + recording->events.items[0].layout.time : -1;
+	vec_for_each(event, &recording->events) {
+		stream->timed &= event->attr.sample_type & SAMPLE_TIME &&
+				 event->attr.flags & ATTR_SAMPLE_ID_ALL;
+		if (RECORD_HEADER_SIZE + event->layout.time != stream->sample_time_offset)
+			stream->sample_time_offset = -1;
+	}
+	if (!stream->timed)
+		stream->sample_time_offset = -1;
+}
+
+static struct error *finish_description(struct stream *stream)
+{
+	struct recording *recording = &stream->reader.recording;
+
+	stream->described = true;
+	if (!recording->events.count)
+		return error_explain(error_new(ERROR_DAMAGED,
+					       "%s is cut short or damaged: it describes no events",
+					       recording->path),
+				     "If a recorder was writing to the pipe, see what it said.");
+	study_events(stream);
+	recording_apply_features(recording);
+	links_init(&stream->links, recording);
+	return name_unnamed_events(recording);
+}
+
+/* Time and thread of any kernel record. The time is 0 for one that takes effect at once. */
+static struct sample locate(const struct stream *stream, const struct record *record)
+{
+	const struct recording *recording = &stream->reader.recording;
+	uint32_t event = recording_event_of(recording, record);
+	struct sample where = { 0 };
+
+	if (event != KEY_NONE) {
+		const struct sample_layout *layout = &recording->events.items[event].layout;
+
+		if (record->type == RECORD_SAMPLE ? !sample_read(layout, record, &where)
+						  : !sample_read_trailer(layout, record, &where))
+			where.time = 0;
+	}
+	if (where.time == UINT64_MAX)
+		where.time = 0;
+	return where;
+}
+
+static inline struct error *hold(struct stream *stream, const struct framed *framed, uint64_t time,
+				 struct record_refs *held)
+{
+	struct record_ref ref = { time, framed->at };
+
+	if (UNLIKELY(!stream->timed))
+		ref.time = stream->safe_time = stream->counts.total;
+	else if (UNLIKELY(time < stream->passed_time) && time)
+		stream->counts.late++;
+	stream->newest = MAX(stream->newest, ref.time);
+	if (UNLIKELY(!reader_is_lasting(&stream->reader))) {
+		ref.at = copies_keep(&stream->copies, framed->at, framed->size, ref.time);
+		TRY_ALLOC(ref.at);
+	}
+	TRY_ALLOC(vec_push(&held->list, ref));
+	return NULL;
+}
+
+static inline struct error *take_sample(struct stream *stream, const struct framed *framed)
+{
+	bool swapped = stream->reader.recording.swapped;
+	uint64_t time;
+
+	if (UNLIKELY(!stream->described))
+		TRY(finish_description(stream));
+	if (LIKELY(stream->sample_time_offset >= 0 &&
+		   framed->size >= stream->sample_time_offset + sizeof(time))) {
+		time = load_u64(framed->at + stream->sample_time_offset, swapped);
+		time = time == UINT64_MAX ? 0 : time;
+	} else {
+		struct record record = record_at(framed->at, swapped);
+
+		time = locate(stream, &record).time;
+	}
+	if (UNLIKELY(time - 1 < stream->counts.first_time - 1))
+		stream->counts.first_time = time;
+	stream->counts.last_time = MAX(stream->counts.last_time, time);
+	stream->sample_bytes += framed->size;
+	return hold(stream, framed, time, &stream->items);
+}
+
+static void count_losses(struct stream_counts *counts, const struct record *record, uint64_t time)
+{
+	struct cursor in = record->body;
+
+	if (record->type == RECORD_LOST) {
+		cursor_u64(&in);
+		counts->lost_in_rings += cursor_u64(&in);
+	} else if (record->misc & MISC_LOST_BY_FILTER) {
+		counts->dropped_by_filter += cursor_u64(&in);
+	} else {
+		*(time ? &counts->dropped_by_hardware : &counts->lost_at_close) += cursor_u64(&in);
+	}
+}
+
+static struct error *take_kernel_record(struct stream *stream, const struct framed *framed,
+					const struct record *record)
+{
+	struct sample where = locate(stream, record);
+
+	switch (record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		stream->counts.maps_timed_out += !!(record->misc & MISC_MAPS_TIMED_OUT);
+		FALLTHROUGH;
+	case RECORD_COMM:
+	case RECORD_FORK:
+	case RECORD_KSYMBOL:
+		TRY(hold(stream, framed, where.time, &stream->changes));
+		break;
+	case RECORD_LOST:
+	case RECORD_LOST_SAMPLES:
+		count_losses(&stream->counts, record, where.time);
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		TRY(links_keep_chain(&stream->links, framed, record->body.swapped, &where));
+		break;
+	default:
+		break;
+	}
+	if (stream->options.all_records)
+		return hold(stream, framed, where.time, &stream->items);
+	stream->newest = MAX(stream->newest, stream->timed ? where.time : 0);
+	return NULL;
+}
+
+static struct error *take_other(struct stream *stream, const struct framed *framed)
+{
+	struct recording *recording = &stream->reader.recording;
+
+	if (!record_type_name(framed->type)) {
+		stream->counts.unknown++;
+		return NULL;
+	}
+
+	struct record record = record_at(framed->at, recording->swapped);
+	stream->counts.of_type[framed->type]++;
+	if (framed->type < RECORD_ATTR)
+		return take_kernel_record(stream, framed, &record);
+	if (framed->type == RECORD_BUILD_ID)
+		return hold(stream, framed, 0, &stream->changes);
+	if (framed->type == RECORD_FINISHED_ROUND) {
+		if (stream->timed && !stream->reader.several_files)
+			stream->safe_time = MAX(stream->safe_time, stream->newest_by_last_round);
+		stream->newest_by_last_round = stream->newest;
+		return stream->options.all_records
+			       ? hold(stream, framed, stream->safe_time, &stream->items)
+			       : NULL;
+	}
+	if (stream->described)
+		return NULL;
+	TRY(recording_absorb(recording, &record, framed->payload));
+	/* The first event shows whether the records that follow have times. */
+	if (framed->type == RECORD_ATTR && recording->events.count == 1)
+		study_events(stream);
+	return NULL;
+}
+
+/* Reads `bytes` more, or to the end. */
+static struct error *scan(struct stream *stream, uint64_t bytes)
+{
+	for (uint64_t stop = stream->bytes + bytes; stream->bytes < stop;) {
+		struct framed framed;
+
+		TRY(reader_next(&stream->reader, &framed));
+		if (UNLIKELY(!framed.at)) {
+			stream->ended = true;
+			break;
+		}
+		stream->bytes += framed.size;
+		stream->counts.total++;
+		if (LIKELY(framed.type == RECORD_SAMPLE)) {
+			stream->counts.of_type[RECORD_SAMPLE]++;
+			TRY(take_sample(stream, &framed));
+		} else {
+			TRY(take_other(stream, &framed));
+		}
+	}
+	return NULL;
+}
+
+static size_t held_bytes(const struct stream *stream)
+{
+	return copies_bytes(&stream->copies) +
+	       (stream->items.list.count + stream->changes.list.count) * sizeof(struct record_ref);
+}
+
+/* The time up to which the next window may go. */
+static uint64_t reachable_time(struct stream *stream)
+{
+	if (stream->ended)
+		return UINT64_MAX;
+	if (held_bytes(stream) > HELD_BYTES_LIMIT) {
+		stream->counts.gave_up_order = true;
+		return stream->safe_time = stream->newest;
+	}
+	if (!stream->links.defers_chains || stream->safe_time <= stream->passed_time)
+		return stream->safe_time;
+	if (stream->bytes - stream->bytes_at_window > DEFERRED_BYTES_LIMIT)
+		stream->abandoned_time = stream->safe_time;
+
+	uint64_t waiting =
+		links_oldest_waiting(&stream->links, &stream->reader.recording, &stream->items,
+				     MAX(stream->abandoned_time, stream->passed_time + 1));
+	return MIN(stream->safe_time, waiting - 1);
+}
+
+struct error *stream_next(struct stream *stream, const struct window **out)
+{
+	struct window *window =
+		&stream->windows[++stream->window_count % COUNT_OF(stream->windows)];
+	bool linked = links_wanted(&stream->links);
+	uint64_t time;
+
+	do {
+		if (!stream->ended)
+			TRY(scan(stream, WINDOW_BYTES));
+		reader_release_behind(&stream->reader, MAPPED_BYTES);
+		time = reachable_time(stream);
+	} while (time <= stream->passed_time && !stream->ended &&
+		 held_bytes(stream) <= HELD_BYTES_LIMIT);
+
+	TRY_ALLOC(order_take_until(&stream->changes, time, &window->changes) &&
+		  order_take_until(&stream->items, time, &window->items));
+	TRY_ALLOC(order_by_time(&window->changes, &stream->spare));
+	if (stream->options.ordered || linked)
+		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
+	if (linked)
+		TRY(links_make(&stream->links, &stream->reader.recording, window, time));
+	copies_pass(&stream->copies, stream->window_count, time);
+	stream->passed_time = time;
+	stream->bytes_at_window = stream->bytes;
+	window->item_bytes =
+		MAX(stream->sample_bytes / MAX(stream->counts.of_type[RECORD_SAMPLE], 1),
+		    RECORD_HEADER_SIZE);
+	window->last = stream->ended;
+	*out = window;
+	return NULL;
+}
+
+void stream_forget(const struct stream *stream, const struct record_ref *items, size_t count)
+{
+	uintptr_t first = UINTPTR_MAX, last = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		first = MIN(first, (uintptr_t)items[i].at);
+		last = MAX(last, (uintptr_t)items[i].at);
+	}
+	if (count)
+		reader_release_again(&stream->reader, first, last);
+}
+
+struct error *stream_open(const char *path, struct stream_options options, struct notes *notes,
+			  struct stream **out)
+{
+	AUTO(stream) *stream = calloc(1, sizeof(*stream));
+
+	TRY_ALLOC(stream);
+	stream->options = options;
+	TRY(reader_open(&stream->reader, path, options.force, notes));
+	study_events(stream);
+	while (!stream->described && !stream->ended &&
+	       (stream->counts.total % 4096 || held_bytes(stream) <= HELD_BYTES_LIMIT))
+		TRY(scan(stream, 1));
+	if (!stream->described)
+		TRY(finish_description(stream));
+	*out = TAKE(stream);
+	return NULL;
+}
+
+void stream_free(struct stream *stream)
+{
+	for (size_t i = 0; i < COUNT_OF(stream->windows); i++) {
+		vec_release(&stream->windows[i].changes.list);
+		vec_release(&stream->windows[i].items.list);
+		vec_release(&stream->windows[i].links);
+		vec_release(&stream->windows[i].readings);
+	}
+	vec_release(&stream->changes.list);
+	vec_release(&stream->items.list);
+	vec_release(&stream->spare.list);
+	copies_release(&stream->copies);
+	links_release(&stream->links);
+	reader_release(&stream->reader);
+	free(stream);
+}
+
+struct recording *stream_recording(struct stream *stream)
+{
+	return &stream->reader.recording;
+}
+
+const struct stream_counts *stream_counts(const struct stream *stream)
+{
+	return &stream->counts;
+}

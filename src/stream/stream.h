@@ -1,0 +1,78 @@
+/*
+ * A recording's records in windows, so that memory does not grow with the file.
+ *
+ * Rings are written one after another, so file order is not time order. A record is held back
+ * until a round marker shows that nothing earlier can follow. Windows depend on the input alone.
+ */
+#pragma once
+
+#include "perfdata/reader.h"
+
+struct record_ref {
+	uint64_t time; /* its place in the order, where a recording has no times */
+	const uint8_t *at; /* for record_at */
+};
+
+struct record_refs {
+	VEC(struct record_ref) list;
+};
+
+/* Samples that need other records to be understood have one of these each. */
+struct sample_link {
+	const uint8_t *user_chain; /* its CALLCHAIN_DEFERRED record, or NULL */
+	size_t first_reading, reading_count;
+};
+
+/* By how much one event rose since its last sample, in a sample that reads counters. */
+struct reading {
+	uint64_t rise;
+	uint32_t event;
+};
+
+struct window {
+	struct record_refs changes; /* maps, names and forks, in time order: apply these first */
+	struct record_refs items; /* samples */
+	VEC(struct sample_link) links; /* beside the items, or empty */
+	VEC(struct reading) readings;
+	size_t item_bytes; /* the usual size of an item */
+	bool last;
+};
+
+struct stream_options {
+	bool force; /* open another user's file */
+	bool ordered; /* items in time order */
+	bool all_records; /* the kernel's other records and round markers are items too */
+};
+
+/* Complete once the last window has been read. */
+struct stream_counts {
+	uint64_t of_type[RECORD_TYPE_LIMIT], unknown, total;
+	uint64_t lost_in_rings; /* by LOST records */
+	uint64_t lost_at_close; /* the same drops, as the recorder read them at the end */
+	uint64_t dropped_by_hardware, dropped_by_filter;
+	uint64_t maps_timed_out; /* processes whose maps were listed only in part */
+	uint64_t late; /* records that came after their time had been passed on */
+	uint64_t first_time, last_time; /* of samples */
+	bool gave_up_order; /* too much had to be held back */
+};
+
+struct stream;
+
+/* Reads up to the first sample, by when all events are known. `path` and `notes` outlive it. */
+struct error *stream_open(const char *path, struct stream_options options, struct notes *notes,
+			  struct stream **out);
+void stream_free(struct stream *stream);
+DEFINE_AUTO(stream)
+
+struct recording *stream_recording(struct stream *stream);
+const struct stream_counts *stream_counts(const struct stream *stream);
+
+/* A window lasts until the second call after this, so one thread may read ahead of the others. */
+struct error *stream_next(struct stream *stream, const struct window **out);
+/* Gives back the memory under items that are done with. Not while stream_next runs. */
+void stream_forget(const struct stream *stream, const struct record_ref *items, size_t count);
+
+static inline uint64_t stream_lost(const struct stream_counts *counts)
+{
+	return MAX(counts->lost_in_rings, counts->lost_at_close);
+}
