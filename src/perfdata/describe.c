@@ -42,8 +42,13 @@ void write_attr(struct buffer *out, const struct event_attr *attr, uint32_t size
 
 void write_feature_text(struct buffer *out, const char *text)
 {
-	buffer_u32(out, (uint32_t)align_up(strlen(text) + 1, sizeof(uint64_t)));
-	write_padded_text(out, text);
+	/* perf supposes this padding when it works out whether a topology has core ids. */
+	enum { TEXT_ALIGNMENT = 64 };
+	size_t length = strlen(text), padded = align_up(length + 1, TEXT_ALIGNMENT);
+
+	buffer_u32(out, (uint32_t)padded);
+	buffer_text(out, text);
+	buffer_repeat(out, '\0', padded - length);
 }
 
 void describe_events(struct written_events events, size_t most_ids, struct buffer *out)

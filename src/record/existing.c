@@ -12,14 +12,25 @@
 
 #define KERNEL_HALF (UINT64_C(1) << 63)
 
+/* Processes whose mappings are not all known. */
+struct gap {
+	size_t count;
+	int32_t first_pid;
+};
+
+static void count_gap(struct gap *gap, int32_t pid)
+{
+	if (!gap->count++)
+		gap->first_pid = pid;
+}
+
 struct describer {
 	const struct session *session;
 	const struct system *system;
 	struct trailer trailer;
 	struct buffer records;
 	struct notes *notes;
-	size_t unreadable, timed_out;
-	int32_t first_unreadable, first_timed_out;
+	struct gap unreadable, timed_out;
 };
 
 static void describer_release(struct describer *describer)
@@ -110,29 +121,38 @@ static void add_mapping(struct describer *describer, struct thread_id thread,
 	compose_mmap(&describer->records, &map, describer->trailer);
 }
 
-static void add_mappings(struct describer *describer, struct thread_id thread)
+/* False if the thread shows none, as one that has ended does. */
+static bool add_mappings(struct describer *describer, struct thread_id thread)
 {
 	const struct session *session = describer->session;
 	bool data_too = session->written.items[session->plan.tracking].attr.flags & ATTR_MMAP_DATA;
 	uint64_t deadline = monotonic_now() + session->settings->map_timeout_ms * NS_PER_MS;
 	SCOPED(mapping_list) list = { 0 };
 	int code = mapping_list_of_thread(describer->system, thread, &list);
+	bool any = false, late = false;
 
-	if ((code == EACCES || code == EPERM) && !describer->unreadable++)
-		describer->first_unreadable = thread.pid;
-	for (struct listed_mapping listed; mapping_list_next(&list, &listed);) {
-		bool late = monotonic_now() > deadline;
+	if (code == EACCES || code == EPERM) {
+		struct thread_status status;
+		/* Nobody owns a thread that has ended, so that is not the process's last word. */
+		bool refused =
+			thread_status_read(describer->system, thread.tid, &status) && !status.ended;
+
+		if (refused)
+			count_gap(&describer->unreadable, thread.pid);
+		return refused;
+	}
+	for (struct listed_mapping listed; !late && mapping_list_next(&list, &listed); any = true) {
 		size_t start = describer->records.size;
 
+		late = monotonic_now() > deadline;
 		if (late || (listed.protection & PROT_EXEC) || (data_too && listed.protection))
 			add_mapping(describer, thread, &listed);
 		if (late) {
 			record_add_misc(&describer->records, start, MISC_MAPS_TIMED_OUT);
-			if (!describer->timed_out++)
-				describer->first_timed_out = thread.pid;
-			return;
+			count_gap(&describer->timed_out, thread.pid);
 		}
 	}
+	return any;
 }
 
 static void add_name(struct describer *describer, struct thread_id thread, const char *name)
@@ -142,24 +162,29 @@ static void add_name(struct describer *describer, struct thread_id thread, const
 	compose_comm(&describer->records, &comm, describer->trailer);
 }
 
+/* Once the main thread has ended, only the others show the mappings. */
+static void add_mappings_of_any(struct describer *describer, const struct thread_list *threads)
+{
+	vec_for_each(thread, &threads->ids)
+		if (add_mappings(describer, *thread))
+			return;
+}
+
+/* Mappings come first: they matter more, and the process may be about to end. */
 static struct error *add_process(struct describer *describer, int32_t pid)
 {
 	SCOPED(thread_list) threads = { 0 };
-	struct thread_id living = { 0 };
+	bool done = add_mappings(describer, (struct thread_id){ pid, pid });
 
 	TRY(process_list_threads(describer->system, pid, &threads));
+	if (!done && threads.ids.count > 1)
+		add_mappings_of_any(describer, &threads);
 	vec_for_each(thread, &threads.ids) {
 		struct thread_status status;
 
-		if (!thread_status_read(describer->system, thread->tid, &status))
-			continue;
-		add_name(describer, *thread, status.name);
-		/* Once the main thread has ended, only the others show the mappings. */
-		if (!status.ended && (!living.tid || thread->tid == pid))
-			living = *thread;
+		if (thread_status_read(describer->system, thread->tid, &status))
+			add_name(describer, *thread, status.name);
 	}
-	if (living.tid)
-		add_mappings(describer, living);
 	return NULL;
 }
 
@@ -187,17 +212,19 @@ static struct error *add_processes(struct describer *describer, record_sink *sin
 
 static void explain_gaps(const struct describer *describer)
 {
-	if (describer->unreadable)
+	const struct gap *unreadable = &describer->unreadable, *timed_out = &describer->timed_out;
+
+	if (unreadable->count)
 		notes_add(describer->notes,
-			  "the mappings of process %d, and of %zu more, may not be read\n"
-			  "Their samples will have no names. Record as their owner, or as root.",
-			  describer->first_unreadable, describer->unreadable - 1);
-	if (describer->timed_out)
+			  "the mappings of process %d%s may not be read\n"
+			  "Samples in them will have no names. Record as their owner, or as root.",
+			  unreadable->first_pid, unreadable->count > 1 ? " and others" : "");
+	if (timed_out->count)
 		notes_add(
 			describer->notes,
 			"reading the mappings of process %d%s timed out after %" PRIu64 " ms\n"
 			"Samples in those not reached will have no names. Raise --proc-map-timeout.",
-			describer->first_timed_out, describer->timed_out > 1 ? " and others" : "",
+			timed_out->first_pid, timed_out->count > 1 ? " and others" : "",
 			describer->session->settings->map_timeout_ms);
 }
 

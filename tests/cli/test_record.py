@@ -1,0 +1,281 @@
+"""record from end to end, with stock perf as the reader."""
+import os
+import platform
+import re
+import signal
+import stat
+import struct
+import subprocess
+from collections import Counter
+
+import pytest
+from recorded import CLOCK, Recorder, closing_line, leaves, let_run, mostly, record, script, stacks, wait_until
+from tracing import mount_tracefs
+
+CHAIN = ["hot", "middle", "outer", "main"]
+
+
+def build_app(box, *flags, ms=100):
+    return box.build("app", "chain.c", f"-DMS={ms}", *flags)
+
+
+def share_with_chain(found):
+    assert len(found) > 30
+    return sum(stack[:4] == CHAIN and stack[-1] == "_start" for stack in found) / len(found)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("options", [[], ["-z"], ["-g", "--jobs", "2"], ["-k", "mono", "-s", "--switch-events"]], ids=" ".join)
+def test_perf_reads_every_sample_with_its_name(box, perf, options):
+    written = record(box, *CLOCK, *options, build_app(box))
+    found = leaves(box, perf=perf)
+    assert sum(found.values()) == written.samples and written.lost == 0
+    assert mostly(found, "hot")
+
+
+def test_periods_add_up_to_the_cpu_time(box):
+    record(box, "-e", "task-clock", "-F", 2000, build_app(box, ms=200))
+    assert 0.15e9 < sum(int(words[0]) for words in script(box, "period")) < 0.3e9
+
+
+def test_pipe_form_keeps_the_workloads_output_out(box, perf):
+    with open(box.path / "piped", "wb") as pipe:
+        done = box.tacho("record", "-e", "cpu-clock/name=ticks/u,page-faults", "-o", "-", "sh", "-c",
+                         f"echo hello; {build_app(box)}", stdout=pipe)
+    assert "hello" in done.stderr
+    with open(box.path / "piped", "rb") as pipe:
+        events = box.run(perf, "script", "-i", "-", "-F", "event", stdin=pipe).stdout.split()
+    assert len(events) == closing_line(done.stderr).samples and "ticks:" in events
+
+
+def test_header_describes_the_machine(box, perf):
+    record(box, "-e", "{cpu-clock,page-faults}", "true", "two words")
+    done = box.run(perf, "report", "--header-only", "-I")
+    for text in (f"hostname : {platform.node()}", f"os release : {platform.release()}", f"arch : {platform.machine()}",
+                 f"nrcpus online : {os.cpu_count()}", "true two words", "name = page-faults", "CPU 0: Core ID",
+                 "software = 1", "total memory", "time of first sample"):
+        assert text in done.stdout
+    assert done.stderr == ""
+    assert "{cpu-clock" in box.run(perf, "evlist", "-g").stdout
+
+
+def test_default_event_is_named_if_it_is_not_cycles(box):
+    written = record(box, build_app(box))
+    event = box.run("perf", "evlist").stdout
+    assert "cycles" in event or ("cpu-clock" in event and "cpu-clock" in written.messages)
+
+
+def test_every_occurrence_with_its_address(box):
+    done = box.tacho("record", "-e", "page-faults:u", "-c", 1, "-d", box.build("app", "touch_pages.c"), 500)
+    found = [int(words[0], 16) for words in script(box, "addr,ip,sym") if words[-1] == "touch"]
+    assert found == [int(done.stdout, 16) + page * os.sysconf("SC_PAGESIZE") for page in range(500)]
+
+
+def test_period_and_its_term(box):
+    record(box, "-e", "page-faults/name=a/u,page-faults/period=50,name=b/u", "-c", 10, box.build("app", "touch_pages.c"), 2000)
+    found = Counter(words[0] for words in script(box, "event,ip,sym") if words[-1] == "touch")
+    slack = os.cpu_count() + 1
+    assert abs(found["a:"] - 200) <= slack and abs(found["b:"] - 40) <= slack
+
+
+def test_leader_sampling_carries_the_members_counts(box):
+    record(box, "-i", "-e", "{page-faults/period=100/,minor-faults}:Su", box.build("app", "touch_pages.c"), 5000)
+    total = Counter()
+    for period, event in script(box, "period,event"):
+        total[event[:4]] += int(period)
+    assert total["page"] > 4000 and abs(total["mino"] - total["page"]) < 100
+
+
+@pytest.mark.parametrize("pipe", [False, True])
+def test_tracepoint_with_a_filter(box, perf, pipe):
+    mount_tracefs(box)
+    with open(box.path / "piped", "wb") as output:
+        box.tacho("record", "-e", "syscalls:sys_enter_write", "--filter", "count == 7", "-o", "-" if pipe else "perf.data",
+                  "sh", "-c", "for size in 7 9; do dd if=/dev/zero of=/dev/null bs=$size count=123 status=none; done",
+                  stdout=output)
+    with open(box.path / "piped", "rb") as piped:
+        lines = box.run(perf, "script", "-F", "trace", "-i", "-" if pipe else "perf.data", stdin=piped).stdout.splitlines()
+    assert len(lines) == 123 and all(re.search(r"count(=|: 0x0*)7", line) for line in lines)
+
+
+def test_refused_filter(box):
+    mount_tracefs(box)
+    done = box.tacho("record", "-e", "syscalls:sys_enter_write", "--filter", "nonsense == 7", "true", status=129)
+    assert "nonsense" in done.stderr
+
+
+@pytest.mark.parametrize("options, names", [([], {"app"}), (["--no-inherit"], set())])
+def test_children_are_followed(box, options, names):
+    record(box, *CLOCK, *options, "sh", "-c", f"{build_app(box, ms=30)}; true")
+    assert {words[0] for words in script(box, "comm")} - {"sh"} == names
+
+
+@pytest.mark.parametrize("mode, flags", [("-g", ["-fomit-frame-pointer"]), ("--call-graph=unwind", ["-fomit-frame-pointer", "-static"]),
+                                         ("--call-graph=dwarf", ["-fomit-frame-pointer"])])
+def test_whole_stacks_without_frame_pointers(box, mode, flags):
+    record(box, *CLOCK, "-F", 999, mode, build_app(box, *flags))
+    assert share_with_chain(stacks(box)) > 0.8
+
+
+def test_frame_pointer_stacks_and_their_limit(box):
+    record(box, *CLOCK, "--call-graph", "fp,3", build_app(box, "-mno-omit-leaf-frame-pointer"))
+    found = stacks(box)
+    assert max(map(len, found)) == 3 and mostly(Counter(stack[0] for stack in found), "hot")
+
+
+def test_no_stack_memory_reaches_the_disk(box):
+    app = build_app(box, "-DFRAME_BYTES=512")
+    for mode, leaks in ("dwarf", True), ("unwind", False):
+        record(box, *CLOCK, "-F", 500, "--call-graph", mode, app)
+        assert (b"\1" * 256 in (box.path / "perf.data").read_bytes()) == leaks
+    assert "STACK_USER" not in box.run("perf", "evlist", "-v").stdout
+
+
+def test_cut_stacks_are_marked_and_cured(box, perf):
+    app = build_app(box, "-fomit-frame-pointer", "-DFRAME_BYTES=30000")
+    written = record(box, *CLOCK, "-g", app)
+    cut = int(re.search(r"(\d+) of \d+ stacks were deeper", written.messages)[1])
+    assert (box.path / "perf.data").read_bytes().count(struct.pack("q", -512)) >= written.samples + cut
+    assert mostly(Counter(tuple(stack) for stack in stacks(box, perf=perf)), ("hot", "middle"))
+    record(box, *CLOCK, "--call-graph", re.search(r"unwind,\d+", written.messages)[0], app)
+    assert share_with_chain(stacks(box, perf=perf)) > 0.8
+
+
+def test_unwinding_keeps_the_other_fields_and_events(box):
+    done = box.tacho("record", "-e", "page-faults/period=2,call-graph=unwind,name=a/u,page-faults/period=1,call-graph=no,name=b/u",
+                     "-d", "-R", "--data-page-size", "--code-page-size", box.build("app", "touch_pages.c", "-fomit-frame-pointer"), 100)
+    found = [words for words in script(box, "event,addr,ip,sym,code_page_size") if "touch" in words]
+    assert sum(words[0] == "b:" for words in found) == 100 and sum(words[0] == "a:" for words in found) > 40
+    assert all(int(words[1], 16) >= int(done.stdout, 16) and re.fullmatch(r"\d+[KM]", words[-1]) for words in found)
+    assert "main" in box.run("perf", "script").stdout
+
+
+def test_ordinary_user_with_little_locked_memory(box):
+    app = build_app(box, "-fomit-frame-pointer")
+    box.drop_root()
+    box.prefix = ["prlimit", "--memlock=65536", *box.prefix]
+    written = record(box, "-e", "cpu-clock", "-g", app)
+    assert "perf_event_paranoid" in written.messages
+    assert box.run("perf", "evlist", "-f").stdout.split() == ["cpu-clock:u"]
+    assert share_with_chain(stacks(box)) > 0.8
+    assert "ulimit -l" in box.tacho("record", *CLOCK, "-m", "64M", "true", status=1).stderr
+
+
+@pytest.mark.parametrize("ending, status", [("exit 0", 0), ("exit 42", 42), ("kill -KILL $$", 137)])
+def test_exit_status_is_passed_on(box, ending, status):
+    assert box.tacho("record", "-q", *CLOCK, "sh", "-c", ending, status=status).stderr == ""
+
+
+def test_workload_starts_with_our_signals_and_descriptors(box):
+    show = ["sh", "-c", "grep Sig[BI] /proc/self/status; ls /proc/self/fd"]
+    assert box.tacho("record", *CLOCK, *show).stdout == box.run(*show).stdout
+
+
+def test_output_is_private_and_the_last_is_kept(box):
+    record(box, *CLOCK, "true")
+    first = (box.path / "perf.data").read_bytes()
+    record(box, *CLOCK, "true", umask=0)
+    assert (box.path / "perf.data.old").read_bytes() == first
+    assert stat.S_IMODE((box.path / "perf.data").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("arguments, words", [
+    (["./absent"], "cannot run './absent'"),
+    ([], "nothing to record"),
+    (["-p", "999999999"], "no process 999999999"),
+    (["-p", "12,x"], "process"),
+    (["-u", "no-such-user"], "no user"),
+    (["-C", "9999", "true"], "CPU 9999 is not online"),
+    (["-a", "-p", "1"], "-a cannot go with"),
+    (["-F", "0", "true"], "-F"),
+    (["-F", "9", "-c", "9", "true"], "-F cannot go with -c"),
+    (["-F", "999999999", "--strict-freq", "true"], "kernel's limit"),
+    (["--call-graph", "dwarf,70000", "true"], "65528"),
+    (["--call-graph", "dwarf", "-m", "8K", "true"], "holds no sample"),
+    (["--call-graph", "guess", "true"], "unwind"),
+    (["-j", "sideways", "true"], "any_call"),
+    (["-e", "duration_time", "true"], "cannot be sampled"),
+    (["--duration", "soon", "true"], "not a time"),
+    (["-D", "20-10", "true"], "rising"),
+    (["-D", "-1", "true"], "--control"),
+    (["--control", "fd:99", "true"], "descriptor 99"),
+    (["-k", "sundial", "true"], "monotonic"),
+    (["-o", "no/folder", "true"], "cannot create no/folder"),
+    (["-o", ".", "true"], "directory"),
+    (["-o", "-", "--switch-output", "true"], "need a file"),
+    (["--off-cpu", "true"], "not built"),
+])
+def test_a_mistake_is_named_and_costs_no_recording(box, arguments, words):
+    for name in "perf.data", "perf.data.old":
+        (box.path / name).write_text(name)
+    done = box.tacho("record", *CLOCK, *arguments, status=None)
+    assert done.returncode in (1, 129) and words in done.stderr
+    assert {file.name: file.read_text() for file in box.path.iterdir() if file.is_file()} == \
+        {"perf.data": "perf.data", "perf.data.old": "perf.data.old"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_end_with_a_whole_file(box, number):
+    recorder = Recorder(box, *CLOCK, "sh", "-c", f"{build_app(box, ms=30)}; : >ready; exec sleep 100")
+    wait_until((box.path / "ready").exists)
+    written = recorder.interrupt(number)
+    assert len(script(box, "tid")) == written.samples > 50
+    assert "hostname" in box.run("perf", "report", "--header-only").stdout
+
+
+def test_duration_ends_the_command(box):
+    assert record(box, *CLOCK, "--duration", "50ms", "sleep", 1000, timeout=60).lost == 0
+
+
+def test_a_workload_may_take_its_time_to_end(box):
+    recorder = Recorder(box, *CLOCK, "sh", "-c", "trap 'sleep 0.2; : >saved; exit' TERM; : >ready; while :; do sleep 0.01; done")
+    wait_until((box.path / "ready").exists)
+    recorder.interrupt()
+    assert (box.path / "saved").exists()
+
+
+def test_killed_recording_is_read_by_perf(box, perf):
+    app = box.start(build_app(box, ms=60000))
+    recorder = Recorder(box, *CLOCK, "-p", app.pid)
+    let_run(app, 0.05)
+    app.send_signal(signal.SIGSTOP)
+    # What was taken reaches the disk with no further sample to push it there.
+    wait_until(lambda: box.run(perf, "script", "-F", "ip,sym", status=None).stdout.count("hot") > 100)
+    recorder.process.kill()
+    recorder.process.wait()
+    assert mostly(leaves(box, perf=perf), "hot")
+    assert b"TACHOPR1" in recorder.file.read_bytes()[:1024]
+
+
+@pytest.mark.threads
+def test_full_disk_keeps_every_whole_record(box, perf):
+    app, limit = build_app(box, ms=60000), 20000
+    box.prefix = ["prlimit", f"--fsize={limit}"]
+    done = box.tacho("record", *CLOCK, "-F", 10000, app, status=1)
+    assert "cannot write perf.data" in done.stderr and "can be reported" in done.stderr
+    assert limit - 64 < (box.path / "perf.data").stat().st_size <= limit
+    assert leaves(box, perf=perf)["hot"] > 250
+
+
+def test_closed_pipe_ends_the_recording(box):
+    recorder = box.start(box.program, "record", *CLOCK, "-o", "-", build_app(box, ms=60000),
+                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=False)
+    assert recorder.stdout.read(8) == b"PERFILE2"
+    recorder.stdout.close()
+    assert recorder.wait(60) == 1 and b"Broken pipe" in recorder.stderr.read()
+
+
+def test_every_sample_is_written_or_counted_as_lost_once(box):
+    app, pages = box.build("app", "touch_pages.c"), 5000
+    # The second burst's losses are followed by no record that could report them.
+    burst = f"kill -STOP $PPID; {app} {pages}; kill -CONT $PPID"
+    written = record(box, "-e", "page-faults:u", "-c", 1, "-m", 1, "sh", "-c", f"{burst}; sleep 0.05; {burst}")
+    assert 2 * pages < written.samples + written.lost < 2.3 * pages and written.lost > pages
+    assert f"{written.lost} records were lost" in written.messages and "(-m)" in written.messages
+    assert len(script(box, "tid")) == written.samples
+    assert f"Total Lost Samples: {written.lost}\n" in box.run("perf", "report", "--stdio").stdout
+
+
+def test_rate_above_the_limit_is_lowered_aloud(box):
+    assert "not 999999999" in record(box, *CLOCK, "-F", 999999999, "true").messages
+    assert "10000 ns, not 5" in record(box, *CLOCK, "-c", 5, "true").messages

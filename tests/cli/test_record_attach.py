@@ -1,0 +1,88 @@
+"""record on processes that already run."""
+import os
+import subprocess
+from collections import Counter
+
+import pytest
+from harness import need_root
+from recorded import CLOCK, Recorder, leaves, let_run, mostly, record, script, stacks, wait_until
+
+
+def start_crowd(box, *arguments, **options):
+    process = box.start(box.build("crowd", "crowd.c", "-pthread", "-fomit-frame-pointer"), *arguments, **options)
+    wait_until((box.path / "ready").exists)
+    return process
+
+
+def watch(box, process, *arguments):
+    recorder = Recorder(box, *CLOCK, *arguments)
+    let_run(process, 0.06)
+    return recorder.interrupt()
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("kind", ["idle", "orphan"])
+def test_names_and_stacks(box, kind):
+    crowd = start_crowd(box, kind)
+    watch(box, crowd, "-g", "-p", crowd.pid)
+    assert mostly(Counter((stack[0], len(stack) >= 3) for stack in stacks(box)), ("hot", True))
+    assert {words[0] for words in script(box, "comm")} == {"crowd"}
+
+
+def test_one_thread(box):
+    crowd = start_crowd(box, "idle")
+    assert watch(box, crowd, "-t", crowd.pid).samples == 0
+    worker, = set(os.listdir(f"/proc/{crowd.pid}/task")) - {str(crowd.pid)}
+    (box.path / "perf.data").unlink()
+    watch(box, crowd, "-t", worker)
+    assert mostly(leaves(box), "hot")
+
+
+def test_one_user(box):
+    need_root()
+    user = 2000000000 + os.getpid()
+    box.path.chmod(0o777)
+    crowd = start_crowd(box, "idle", user=user)
+    watch(box, crowd, "-u", user)
+    assert {words[0] for words in script(box, "pid")} == {str(crowd.pid)}
+
+
+def test_ends_with_its_target_and_spares_it_otherwise(box):
+    target = box.start("sleep", 100)
+    record(box, *CLOCK, "-p", target.pid, "--", "sleep", 0.01)
+    record(box, *CLOCK, "-p", target.pid, "--duration", "10ms")
+    assert target.poll() is None
+    recorder = Recorder(box, *CLOCK, "-p", target.pid, output="last")
+    target.kill()
+    assert recorder.wait().lost == 0
+
+
+def test_two_thousand_threads_under_a_low_file_limit(box):
+    crowd = start_crowd(box, "idle", 2000)
+    box.prefix = ["prlimit", "--nofile=1024:"]
+    watch(box, crowd, "-p", crowd.pid)
+    assert mostly(leaves(box), "hot")
+    box.prefix = ["prlimit", "--nofile=1024:1024"]
+    assert "too many open files" in box.tacho("record", *CLOCK, "-p", crowd.pid, "true", status=1).stderr
+
+
+def test_threads_that_come_and_go(box):
+    crowd = start_crowd(box, "churn")
+    for _ in range(15):
+        box.tacho("record", "-e", "{cpu-clock,page-faults}", "--no-symbols", "-B", "-p", crowd.pid, "true")
+
+
+def test_threads_born_during_the_attach_are_sampled_exactly_once(box):
+    crowd = start_crowd(box, "late", 500, stdout=subprocess.PIPE)
+    recorder = Recorder(box, "-e", "page-faults:u", "-c", 1, "-p", crowd.pid)
+    (box.path / "go").touch()
+    workers = int(crowd.communicate()[0])
+    assert recorder.wait().lost == 0
+    touched = Counter(words[0] for words in script(box, "tid,ip,sym") if words[-1] == "touch")
+    assert len(touched) == workers and set(touched.values()) == {10}
+
+
+def test_slow_maps_time_out_with_a_note(box):
+    crowd = start_crowd(box, "maps")
+    written = watch(box, crowd, "-p", crowd.pid, "--proc-map-timeout", 1)
+    assert "--proc-map-timeout" in written.messages and written.samples > 100

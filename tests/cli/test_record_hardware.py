@@ -1,0 +1,128 @@
+"""The attributes that record opens on machines that the tests do not have."""
+from errno import EINVAL, EOPNOTSUPP
+
+import pytest
+from machines import (BRANCH_STACK, ENABLE_ON_EXEC, FREQUENCY, HARDWARE, INHERIT, NO_GUEST, NO_KERNEL, NO_USER,
+                      SOFTWARE, Machine, models)
+
+IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD = (1 << bit for bit in range(9))
+REGS, STACK, WEIGHT, DATA_SRC, IDENTIFIER = (1 << bit for bit in range(12, 17))
+PHYS_ADDR, WEIGHT_STRUCT = 1 << 19, 1 << 24
+USUAL = IP | TID | TIME | PERIOD
+MMAP, NO_KERNEL_CHAIN, NO_USER_CHAIN, BUILD_ID = 1 << 8, 1 << 21, 1 << 22, 1 << 34
+READ_GROUP, READ_LOST = 1 << 3, 1 << 4
+DUMMY = 9
+
+
+def open_on(box, machine, *arguments):
+    box.tacho("record", "--no-symbols", *arguments, "true")
+    return machine.opened()
+
+
+def precision(attr):
+    return attr.flags >> 15 & 3
+
+
+@pytest.mark.parametrize("model, level", [(models.intel_server, 3), (models.amd_ibs, 2)])
+def test_default_is_the_most_precise_cycles(box, model, level):
+    opened = open_on(box, Machine(box, model))
+    assert [attr.cpu for attr in opened] == list(range(len(opened)))
+    for attr in opened:
+        assert (attr.type, attr.config, attr.period, attr.sample_type, precision(attr)) == (HARDWARE, 0, 4000, USUAL, level)
+        assert attr.flags & (FREQUENCY | INHERIT | ENABLE_ON_EXEC | MMAP) == FREQUENCY | INHERIT | ENABLE_ON_EXEC | MMAP
+
+
+def test_a_named_precision_is_not_lowered(box):
+    Machine(box, models.amd_ibs)
+    assert "cycles:ppp" in box.tacho("record", "-e", "cycles:ppp", "true", status=1).stderr
+
+
+def test_hybrid_cores_each_get_their_event_and_all_are_tracked(box):
+    opened = open_on(box, Machine(box, models.intel_hybrid))
+    assert {attr.cpu: attr.config >> 32 for attr in opened if attr.type == HARDWARE} == {cpu: 4 if cpu < 4 else 10 for cpu in range(8)}
+    assert [(attr.type, attr.config, attr.cpu) for attr in opened if attr.flags & MMAP] == [(SOFTWARE, DUMMY, cpu) for cpu in range(8)]
+
+
+@pytest.mark.parametrize("options, branches, fields", [
+    (["-b"], 0b1000, 0),
+    (["-j", "u"], 0b1001, 0),
+    (["-j", "any_call,any_ret,k,save_type"], 1 << 16 | 0b110010, 0),
+    (["--call-graph", "lbr"], 1 << 17 | 1 << 15 | 1 << 14 | 1 << 11 | 1, CALLCHAIN),
+])
+def test_branch_records(box, options, branches, fields):
+    attr = open_on(box, Machine(box, models.intel_server), "-e", "cycles", *options)[0]
+    assert (attr.branch_sample_type, attr.sample_type) == (branches, USUAL | BRANCH_STACK | fields)
+    assert ("BRANCH_STACK" in box.run("perf", "report", "--header-only").stdout.split("missing features")[-1]) == bool(fields)
+
+
+@pytest.mark.parametrize("model, options, words", [
+    (models.intel_server, ["-e", "cycles:k", "--call-graph", "lbr"], "only user-space stacks"),
+    (models.intel_server, ["--all-kernel", "--call-graph", "lbr"], "only user-space stacks"),
+    (models.intel_server, ["-b", "--call-graph", "lbr"], "cannot go with -b"),
+    (models.intel_server, ["-e", "cycles:k", "--all-user"], "contradicts"),
+    (models.arm, ["-b"], "branch"),
+    (models.vm_without_pmu, ["-b"], "branch"),
+    (models.vm_without_pmu, ["-e", "cycles"], "KVM"),
+])
+def test_what_cannot_be_is_refused_not_changed(box, model, options, words):
+    Machine(box, model)
+    done = box.tacho("record", *options, "true", status=None)
+    assert done.returncode and words in done.stderr
+
+
+def test_call_graphs_are_per_event(box):
+    opened = open_on(box, Machine(box, models.intel_server), "-g", "-e",
+                     "cpu/event=1,call-graph=fp/,cpu/event=2,call-graph=no/,cpu/event=3,call-graph=dwarf,stack-size=1001/,"
+                     "cpu/event=4/,cpu/event=5,period=1/")
+    assert {attr.config: (attr.sample_type & (CALLCHAIN | REGS | STACK), attr.user_stack_size, attr.period, attr.flags & NO_USER_CHAIN)
+            for attr in opened} == {
+        1: (CALLCHAIN, 0, 4000, 0), 2: (0, 0, 4000, 0), 3: (CALLCHAIN | REGS | STACK, 1008, 4000, NO_USER_CHAIN),
+        4: (CALLCHAIN | REGS | STACK, 16384, 1000, 0), 5: (CALLCHAIN, 0, 1, 0)}
+
+
+@pytest.mark.parametrize("target", [["-a"], ["-C", "1"]])
+def test_g_means_frame_pointers_on_whole_cpus(box, target):
+    opened = open_on(box, Machine(box, models.intel_server), "-g", "-e", "cycles", *target)
+    assert {attr.sample_type & ~IDENTIFIER for attr in opened if attr.type == HARDWARE} == {USUAL | CPU | CALLCHAIN}
+    assert [(attr.pid, attr.cpu) for attr in opened if attr.flags & MMAP] == [(-1, cpu) for cpu in range(8)]
+
+
+@pytest.mark.parametrize("option, flags", [("--all-user", NO_KERNEL | NO_KERNEL_CHAIN), ("--all-kernel", NO_USER),
+                                           ("--user-callchains", NO_KERNEL_CHAIN), ("--kernel-callchains", NO_USER_CHAIN)])
+def test_sides(box, option, flags):
+    attr = open_on(box, Machine(box, models.intel_server), "--call-graph", "fp", option)[0]
+    assert attr.flags & (NO_USER | NO_KERNEL | NO_KERNEL_CHAIN | NO_USER_CHAIN) == flags
+
+
+def test_memory_samples_can_be_batched(box):
+    attr = open_on(box, Machine(box, models.intel_server), "-e", "cpu/mem-loads,ldlat=30/pp", "-c", 1000, "-d", "-W", "--phys-data")[0]
+    assert attr.sample_type == IP | TID | TIME | ADDR | DATA_SRC | WEIGHT_STRUCT | PHYS_ADDR
+    assert (attr.config1, precision(attr), attr.period, attr.flags & FREQUENCY, attr.wakeup) == (30, 2, 1000, 0, 0)
+
+
+@pytest.mark.parametrize("group, sampler", [("{cpu_core/event=1/,cpu_core/event=2/}:S", 1),
+                                            ("{cpu_core/mem-loads-aux/,cpu_core/mem-loads/}:S", 0x1cd)])
+def test_one_event_of_a_group_samples(box, group, sampler):
+    opened = [attr for attr in open_on(box, Machine(box, models.intel_hybrid), "-e", group) if attr.type != SOFTWARE]
+    assert {attr.config for attr in opened if attr.period} == {sampler} and len(opened) == 8
+    assert all(attr.sample_type & READ and attr.read_format & READ_GROUP for attr in opened)
+
+
+def test_an_old_kernel_loses_only_comforts(box):
+    machine = Machine(box, models.intel_server)
+    for condition in f"read_format&{READ_LOST}", f"flags&{BUILD_ID}", f"sample_type&{WEIGHT_STRUCT}":
+        machine.refuse(EINVAL, condition)
+    attr = open_on(box, machine, "-e", "cycles:pp", "-W")[0]
+    assert (attr.sample_type, precision(attr)) == (USUAL | WEIGHT, 2)
+
+
+def test_an_old_kernel_cannot_follow_children_with_group_reads(box):
+    machine = Machine(box, models.intel_server)
+    machine.refuse(EINVAL, f"sample_type&{READ}", f"flags&{INHERIT}")
+    assert "child processes are left out" in box.tacho("record", "-e", "{cycles,instructions}:S", "true").stderr
+
+
+def test_a_pmu_that_cannot_count_guests(box):
+    machine = Machine(box, models.arm)
+    machine.refuse(EOPNOTSUPP, f"type={HARDWARE}", f"flags!{NO_GUEST}")
+    assert open_on(box, machine, "-e", "cycles")[0].flags & NO_GUEST

@@ -1,0 +1,103 @@
+"""The options for recordings that run for long: delays, commands, size limits and series of files."""
+import os
+import signal
+
+import pytest
+from recorded import CLOCK, Recorder, leaves, let_run, mostly, record, script, wait_until
+
+
+def build_app(box, name="app", ms=60000):
+    return box.build(name, "chain.c", f"-DMS={ms}", f"-Dhot=hot_{name}")
+
+
+def series(box):
+    return sorted(file.name for file in box.path.glob("perf.data.2*"))
+
+
+def test_delay_leaves_the_start_out_but_not_its_mappings(box):
+    app = build_app(box)
+    written = record(box, *CLOCK, "-D", "50-250", "--duration", "300ms", app)
+    assert written.messages.index("events enabled") < written.messages.index("events disabled")
+    lines = script(box, "time,ip,sym", "--show-task-events")
+    started = next(float(words[0][:-1]) for words in lines if "exec:" in words)
+    times = [float(words[0][:-1]) for words in lines if words[-1] == "hot_app"]
+    assert min(times) - started >= 0.05
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("form", ["fifo", "fd"])
+def test_control_brackets_exactly_a_region(box, form):
+    for name in "commands", "acks":
+        os.mkfifo(box.path / name)
+    fds = [os.open(box.path / name, os.O_RDWR) for name in ("commands", "acks")]
+    app = box.build("app", "touch_pages.c")
+    say = "say() { echo $1 >commands; head -c 5 acks; }"
+    done = box.tacho("record", "-e", "page-faults:u", "-c", 1, "-D", -1, "--control",
+                     "fifo:commands,acks" if form == "fifo" else f"fd:{fds[0]},{fds[1]}", "sh", "-c",
+                     f"{say}; {app} 100; say enable; {app} 20; say disable; {app} 300; say ping; say dance; say stop; exec sleep 100",
+                     pass_fds=fds)
+    for fd in fds:
+        os.close(fd)
+    assert done.stdout.count("ack\n\0") >= 4 and "unknown command" in done.stderr
+    assert leaves(box)["touch"] == 20
+
+
+def test_max_size(box):
+    written = record(box, *CLOCK, "-F", 10000, "--max-size", "20K", "--no-symbols", build_app(box))
+    assert "--max-size" in written.messages and 20 * 1024 <= (box.path / "perf.data").stat().st_size < 40 * 1024
+    assert len(script(box, "tid")) == written.samples
+
+
+def test_compression_of_more_than_a_record_holds(box, perf):
+    written = record(box, "-e", "page-faults:u", "-c", 1, "-d", "-I", "-z", "-m", "16M", box.build("app", "touch_pages.c"), 30000)
+    assert leaves(box, perf=perf)["touch"] == 30000 and written.lost == 0
+    assert (box.path / "perf.data").stat().st_size < 30000 * 50
+
+
+@pytest.mark.threads
+def test_each_file_of_a_series_stands_alone(box):
+    written = record(box, *CLOCK, "--switch-output=8K", "sh", "-c", f"{build_app(box, ms=150)} {build_app(box, 'next', 150)}; true")
+    found = [leaves(box, "-i", name) for name in series(box)]
+    assert len(found) >= 3 and not (box.path / "perf.data").exists()
+    assert sum(sum(counts.values()) for counts in found) == written.samples
+    assert sum(counts["hot_app"] + counts["hot_next"] for counts in found) > 0.9 * written.samples
+
+
+def test_series_keeps_the_mappings_of_a_parent_that_has_gone(box):
+    (box.path / "daemon.c").write_text("""#include <unistd.h>
+        void outer(void);
+        int main(void) { if (!fork() && !fork()) outer(); return 0; }""")
+    app = box.build("app", "chain.c", "daemon.c", "-DNO_MAIN", "-DMS=300")
+    record(box, *CLOCK, "--switch-output=8K", "sh", "-c", f"{app} | cat")
+    assert len(series(box)) >= 3 and mostly(leaves(box, "-i", series(box)[-2]), "hot")
+
+
+def test_series_by_time_keeps_the_newest_files(box):
+    written = record(box, *CLOCK, "--switch-output=20ms", "--switch-max-files", 2, "sleep", 0.3)
+    made = [line.split()[-1] for line in written.messages.splitlines()[:-1]]
+    assert len(made) > 2 and len(series(box)) == 2 and series(box)[0] == made[-1]
+
+
+def test_overwrite_keeps_only_the_newest(box, perf):
+    written = record(box, *CLOCK, "--overwrite", "-m", "4K", build_app(box, ms=50), build_app(box, "last", 200))
+    found = leaves(box, perf=perf)
+    assert sum(found.values()) == written.samples <= os.cpu_count() * os.sysconf("SC_PAGESIZE") / 40
+    assert found["hot_last"] > 50
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("options", [[], ["--switch-output"]], ids=["one-file", "series"])
+def test_snapshot_on_sigusr2(box, options):
+    app = box.start(build_app(box))
+    recorder = Recorder(box, *CLOCK, "--overwrite", *options, "-p", app.pid)
+    let_run(app, 0.05)
+    assert not script(box, "tid")
+    recorder.process.send_signal(signal.SIGUSR2)
+    wait_until(lambda: series(box) if options else script(box, "tid"))
+    let_run(app, 0.05)
+    written = recorder.interrupt()
+    files = series(box) or ["perf.data"]
+    samples = [words for name in files for words in script(box, "time,ip,sym", "--ns", "-i", name)]
+    assert len(files) == 1 + len(options)
+    assert len({words[0] for words in samples}) == len(samples) == written.samples
+    assert sum(words[-1] == "hot_app" for words in samples) > 300

@@ -1,0 +1,47 @@
+"""What record may do only on a machine of its own: whole CPUs, cgroups, and a real PMU driver."""
+from collections import Counter
+
+from recorded import closing_line, leaves, script, stacks
+
+
+def test_whole_cpus_and_cgroups(box, guest):
+    app = box.build("app", "touch_pages.c")
+    guest(f"""
+        tacho record -a -g -F 500 -o all.data -- ls -lR /usr/include/linux >/dev/null 2>all.log
+        cp /proc/kallsyms kallsyms
+        faults="tacho record -e page-faults:u -c 1 --no-symbols"
+        $faults -C 1 -o one.data -- sh -c 'taskset -c 0 {app} 100; taskset -c 1 {app} 20'
+        mkdir /sys/fs/cgroup/busy
+        $faults -a -G busy -o group.data -- sh -c '{app} 100; echo $$ >/sys/fs/cgroup/busy/cgroup.procs; {app} 30'
+        ! $faults -G absent true 2>absent.log
+        mkdir small; mount -t tmpfs -o size=64k none small
+        ! $faults -o small/full.data {app} 10000 2>full.log
+        cp small/full.data .
+    """)
+    everything = "-i", "all.data", "--kallsyms", "kallsyms"
+    assert len(script(box, "tid", *everything)) == closing_line((box.path / "all.log").read_text()).samples
+    functions = {function for stack in stacks(box, *everything) for function in stack}
+    assert {"do_syscall_64", "p9_client_rpc"} <= functions
+    assert "[9pnet]" in box.run("perf", "script", *everything).stdout
+    assert leaves(box, "-i", "one.data")["touch"] == 20
+    assert leaves(box, "-i", "group.data")["touch"] == 30
+    assert "cgroup 'absent'" in (box.path / "absent.log").read_text()
+    assert "No space left" in (box.path / "full.log").read_text()
+    assert leaves(box, "-i", "full.data")["touch"] > 1000
+
+
+def test_cycles_on_arm64(box, guest):
+    loop = guest.build_arm64("loop", guest.lab / "counted-loop.c")
+    app = guest.build_arm64("app", "chain.c", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-DMS=100")
+    guest(f"""
+        tacho record -e cycles:u -c 10000 -o cycles.data {loop} 10000000
+        tacho record -e '{{cycles,instructions}}:Su' -c 100000 -o group.data {loop} 10000000
+        tacho record -g -o stacks.data {app}
+    """, arm64=True)
+    assert abs(leaves(box, "-i", "cycles.data")["counted_loop"] - 2000) <= 5
+    totals = Counter()
+    for period, event in script(box, "period,event", "-i", "group.data"):
+        totals[event.split(":")[0]] += int(period)
+    assert abs(totals["instructions"] - 2e7) < 2e5 and abs(totals["cycles"] - 2e7) < 2e5
+    found = stacks(box, "-i", "stacks.data")
+    assert sum(stack[:4] == ["hot", "middle", "outer", "main"] for stack in found) > 0.8 * len(found) > 30
