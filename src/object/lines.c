@@ -53,6 +53,23 @@ struct error *lines_read(int fd, const char *path, line_reader *reader, void *co
 	}
 }
 
+/* Eight lower-case digits at once: kallsyms has two million of them. */
+static bool take_eight_digits(const uint8_t *at, uint64_t *value)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t text = load_u64(at, __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
+	uint64_t digits = ((text & 15 * ones) + 9 * (text >> 6 & ones)) & 15 * ones;
+	uint64_t letters = (digits + 6 * ones) >> 4 & ones;
+
+	/* Spelling the digits again gives the same text only if they were digits. */
+	if (digits + '0' * ones + ('a' - '0' - 10) * letters != text)
+		return false;
+	digits = (digits | digits >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+	digits = (digits | digits >> 8) & UINT64_C(0x0000ffff0000ffff);
+	*value = *value << 32 | (uint32_t)(digits | digits >> 16);
+	return true;
+}
+
 bool line_take_hex(struct cursor *line, uint64_t *out)
 {
 	const uint8_t *at = line->at;
@@ -62,6 +79,8 @@ bool line_take_hex(struct cursor *line, uint64_t *out)
 		at += 2;
 
 	const uint8_t *first = at;
+	while (line->end - at >= 8 && !(value >> 32) && take_eight_digits(at, &value))
+		at += 8;
 	for (; at < line->end && !is_blank(*at); at++) {
 		unsigned digit = *at - (unsigned)'0', letter = (*at | 0x20U) - 'a';
 

@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "base/buffer.h"
@@ -7,6 +8,7 @@
 #include "object/demangle.h"
 #include "object/jit_code.h"
 #include "object/kallsyms.h"
+#include "object/lines.h"
 
 static int file_of(const char *text)
 {
@@ -45,6 +47,31 @@ TEST(sorting_is_stable)
 		for (size_t i = 1; i < COUNT_OF(items); i++)
 			assert_true((COMPARE(items[i - 1][0], items[i][0])
 					     ?: COMPARE(items[i - 1][1], items[i][1])) < 0);
+	}
+}
+
+TEST(hexadecimal_is_read_as_strtoull_reads_it)
+{
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 50000; i++) {
+		char text[32] = { 0 }, *end;
+		size_t length = 1 + random_below(&seed, 18);
+		uint64_t value = 0;
+
+		for (size_t at = 0; at < length; at++)
+			text[at] = "0123456789abcdef"[random_below(&seed, 16)];
+		if (i % 2 && length > 2)
+			text[2 + random_below(&seed, length - 2)] =
+				(char)(33 + random_below(&seed, 223));
+		text[length] = ' ';
+		errno = 0;
+
+		uint64_t expected = strtoull(text, &end, 16);
+		struct cursor line = cursor_over(text, sizeof(text), false);
+		bool valid = !errno && end == text + length;
+		assert_int_equal(line_take_hex(&line, &value), valid);
+		assert_int_equal(value, valid ? expected : 0);
 	}
 }
 
@@ -160,7 +187,8 @@ TEST(a_name_that_doubles_thirty_times_stays_mangled)
 	assert_null(demangle(buffer_as_text(&name)));
 }
 
-RUN_TESTS(cmocka_unit_test(sorting_is_stable),
+RUN_TESTS(cmocka_unit_test(hexadecimal_is_read_as_strtoull_reads_it),
+	  cmocka_unit_test(sorting_is_stable),
 	  cmocka_unit_test(kallsyms_keeps_modules_and_gaps_apart),
 	  cmocka_unit_test(useless_kallsyms_are_refused),
 	  cmocka_unit_test(a_later_line_of_a_perf_map_covers_an_earlier),
