@@ -9,8 +9,7 @@
 #include "capture/fallback.h"
 #include "os/cgroup.h"
 
-/* A fork between the opening of a leader and of a member can make the kernel refuse the member. */
-enum { GROUP_ATTEMPTS = 8 };
+enum { GROUP_ATTEMPTS = 4 };
 
 static struct event *event_at(const struct probes *probes, size_t index)
 {
@@ -138,10 +137,25 @@ static bool thread_is_out_of_reach(const struct probes *probes, int code)
 	return code == ESRCH || (probes->target->by_user && (code == EACCES || code == EPERM));
 }
 
+/*
+ * If a thread forks just after a leader has opened, the kernel may swap the two tasks' events and
+ * then refuse the members. It never swaps those of a task with an event that is not inherited.
+ */
+static int pin_events_to(const struct probes *probes, struct thread_id thread)
+{
+	struct event_attr attr = { EVENT_TYPE_SOFTWARE, ATTR_SIZE_OLDEST, SOFTWARE_DUMMY,
+				   .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
+
+	return open_with_room(probes->list->system, &attr,
+			      (struct event_place){ thread.tid, -1, -1 });
+}
+
 /* Leaves a failure in one of the group's probes, unless it opened or the thread is passed over. */
 static struct error *open_in_place(struct probes *probes, size_t leader, struct descriptor where,
 				   struct probe **culprit)
 {
+	AUTO_CLOSE int pin = -1;
+
 	for (unsigned attempt = 1;; attempt++) {
 		TRY(try_group(probes, leader, where, culprit));
 		if (!*culprit)
@@ -158,6 +172,8 @@ static struct error *open_in_place(struct probes *probes, size_t leader, struct 
 		    probes->target->kind != TARGET_THREADS || attempt == GROUP_ATTEMPTS)
 			return NULL;
 		failure->code = 0;
+		if (pin < 0)
+			pin = pin_events_to(probes, where.thread);
 	}
 }
 

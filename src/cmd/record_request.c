@@ -1,0 +1,130 @@
+#include "cmd/record_request.h"
+
+#include <inttypes.h>
+
+#include "record/recorder.h"
+#include "view/attr_text.h"
+
+struct record_request record_request_default(const struct system *system)
+{
+	return (struct record_request){ .settings = RECORD_DEFAULTS,
+					.events.system = system,
+					.timestamps = true };
+}
+
+void record_request_release(struct record_request *request)
+{
+	event_list_release(&request->events);
+}
+
+static uint64_t sample_fields(const struct field_flags *has)
+{
+	return (has->data ? SAMPLE_ADDR | SAMPLE_DATA_SRC : 0) |
+	       (has->phys_data ? SAMPLE_PHYS_ADDR : 0) |
+	       (has->data_page_size ? SAMPLE_DATA_PAGE_SIZE : 0) |
+	       (has->code_page_size ? SAMPLE_CODE_PAGE_SIZE : 0) |
+	       (has->mem_info ? SAMPLE_DATA_SRC : 0) | (has->weight ? SAMPLE_WEIGHT_STRUCT : 0) |
+	       (has->transaction ? SAMPLE_TRANSACTION : 0) | (has->cpu ? SAMPLE_CPU : 0) |
+	       (has->period ? SAMPLE_PERIOD : 0) | (has->raw ? SAMPLE_RAW : 0) |
+	       (has->identifier ? SAMPLE_IDENTIFIER : 0);
+}
+
+static struct error *check_request(const struct record_request *request)
+{
+	const struct record_settings *settings = &request->settings;
+	const struct sampling *sampling = &settings->sampling;
+	const struct {
+		bool holds;
+		const char *text;
+	} faults[] = {
+		{ sampling->frequency && sampling->period, "-F cannot go with -c" },
+		{ sampling->all_user && sampling->all_kernel,
+		  "--all-user cannot go with --all-kernel" },
+		{ sampling->user_callchains && sampling->kernel_callchains,
+		  "--user-callchains cannot go with --kernel-callchains" },
+		{ settings->no_buildid && settings->buildid_all,
+		  "-B cannot go with --buildid-all" },
+		{ !request->timestamps,
+		  "times cannot be left out: they tell which program a sample belongs to" },
+		{ settings->max_files && !rotation_wanted(&settings->rotation),
+		  "--switch-max-files needs --switch-output" },
+		{ settings->delay.starts_off && !settings->delay.count && !settings->control,
+		  "-D -1 needs --control, or nothing would ever be recorded" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		if (faults[i].holds)
+			return error_new(ERROR_USAGE, "%s", faults[i].text);
+	return NULL;
+}
+
+static void tell(const char *line)
+{
+	say("%s", line);
+}
+
+static void say_events(const struct event_list *list)
+{
+	vec_for_each(event, &list->events) {
+		SCOPED(buffer) text = { 0 };
+
+		attr_text(&event->attr, (struct attr_labels){ event->pmu }, ": ", &text);
+		say("%s: %s", event->name, buffer_as_text(&text));
+	}
+}
+
+static void say_outcome(const struct outcome *outcome)
+{
+	SCOPED(buffer) line = { 0 };
+
+	buffer_printf(&line, "wrote %s (%" PRIu64 " samples), %" PRIu64 " lost, %.3f MB",
+		      outcome->path, outcome->samples,
+		      outcome_lost(outcome) + outcome->dropped_by_hardware,
+		      (double)outcome->bytes / (double)MIB);
+	if (outcome->plain_bytes > outcome->bytes)
+		buffer_printf(&line, " compressed from %.3f MB",
+			      (double)outcome->plain_bytes / (double)MIB);
+	if (outcome->files > 1)
+		buffer_printf(&line, ", counting all %" PRIu64 " files", outcome->files);
+	say("%s", buffer_as_text(&line));
+}
+
+static void pass_on_notes(const struct record_request *request, struct notes *notes)
+{
+	if (request->quiet)
+		notes_release(notes);
+	say_notes(notes);
+}
+
+static struct error *record(struct record_request *request, struct invocation *invocation)
+{
+	AUTO(recorder) *recorder = NULL;
+
+	TRY(recorder_new(&request->settings, &request->events, &invocation->notes, &recorder));
+	pass_on_notes(request, &invocation->notes);
+	if (request->verbosity)
+		say_events(&request->events);
+	TRY(recorder_run(recorder));
+
+	const struct outcome *outcome = recorder_finish(recorder);
+	outcome_explain(outcome, &invocation->notes);
+	pass_on_notes(request, &invocation->notes);
+	if (!request->quiet)
+		say_outcome(outcome);
+	invocation->status = recorder_wait(recorder);
+	return NULL;
+}
+
+struct error *record_request_run(struct record_request *request, struct invocation *invocation,
+				 char **operands)
+{
+	struct record_settings *settings = &request->settings;
+
+	TRY(check_request(request));
+	settings->command = operands[0] ? operands : NULL;
+	settings->sampling.fields |= sample_fields(&request->fields);
+	settings->buildid_dir = invocation->buildid_dir;
+	settings->command_line = invocation->command_line;
+	settings->tell = request->quiet ? NULL : tell;
+	return request->dry_run ? NULL : record(request, invocation);
+}
