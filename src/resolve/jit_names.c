@@ -318,9 +318,15 @@ bool jit_symbol(struct object *object, uint64_t offset, struct symbol *out)
 	uint64_t start;
 	const struct jit_piece *piece = piece_at(object, offset, &start);
 
-	if (piece)
-		*out = (struct symbol){ piece->name, start, piece->size };
-	return piece;
+	if (!piece)
+		return false;
+	*out = (struct symbol){ piece->name, start, piece->size };
+
+	const struct jit_piece *first =
+		offset < DUMPED ? jit_code_find_first(&object->jit->listed, offset) : NULL;
+	if (first && first != piece && !text_equal(first->name, piece->name))
+		object->jit->ambiguous = true;
+	return true;
 }
 
 size_t jit_source(struct object *object, uint64_t offset, struct source_frame *out)

@@ -12,6 +12,9 @@
 
 enum { MOST_ROOTS = 32, MOST_DESCRIPTORS = 512, LARGEST_VDSO = 256 * 1024 };
 
+/* Half of the mappings that Linux allows a process by default. */
+enum { MOST_FILES = 32000 };
+
 void live_begin(struct objects *objects)
 {
 	struct rlimit limit = { 0 };
@@ -108,6 +111,14 @@ static struct elf_file *copy_vdso(const struct objects *objects, const struct ma
 	return file;
 }
 
+static void give_up(struct object *object)
+{
+	object->overwritten = true;
+	object_set_trouble(object,
+			   "Its file was overwritten during the recording.\n"
+			   "Remove or rename a program before putting a new one in its place.");
+}
+
 void live_hold_file(struct object *object, const struct mapped_by *mapping, uint64_t time)
 {
 	SCOPED(file_search) search = { .object = object };
@@ -115,6 +126,13 @@ void live_hold_file(struct object *object, const struct mapped_by *mapping, uint
 	if (object->key.kind != OBJECT_FILE) {
 		object->file = object->key.kind == OBJECT_VDSO ? running_vdso()
 							       : copy_vdso(object->owner, mapping);
+		return;
+	}
+	if (object->owner->files_held == MOST_FILES) {
+		object_set_trouble(
+			object,
+			"The recorder was already holding its limit of %d files.\nRecord for a shorter time.",
+			MOST_FILES);
 		return;
 	}
 	search_everywhere(&search, mapping);
@@ -127,20 +145,13 @@ void live_hold_file(struct object *object, const struct mapped_by *mapping, uint
 	if (search.copied)
 		object->owner->copy_budget -= image.size;
 	elf_file_rest(search.found, image);
+	object->owner->files_held++;
 	object->copied = search.copied;
 	object->file_status = search.status;
 	free(atomic_exchange(&object->trouble, NULL));
 	if (written_since(object, &search.status, time))
-		live_give_up(object);
+		give_up(object);
 	object->file = TAKE(search.found);
-}
-
-void live_give_up(struct object *object)
-{
-	object->overwritten = true;
-	object_set_trouble(object,
-			   "Its file was overwritten during the recording.\n"
-			   "Remove or rename a program before putting a new one in its place.");
 }
 
 static bool path_changed(const char *path, const struct stat *then)
@@ -162,4 +173,32 @@ bool live_file_changed(const struct object *object)
 
 	AUTO_FREE char *path = text_format("%s%s", object->root, object->first_mapping.path);
 	return object->overwritten || (path && path_changed(path, &object->file_status));
+}
+
+static bool has_same_sections(const struct elf_file *a, const struct elf_file *b)
+{
+	size_t count = elf_file_section_count(a);
+
+	if (count != elf_file_section_count(b))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (elf_file_section_header(a, i)->offset != elf_file_section_header(b, i)->offset)
+			return false;
+	return true;
+}
+
+void live_check_file(struct object *object)
+{
+	AUTO(elf_file) *now = NULL;
+
+	if (object->copied || !live_file_changed(object))
+		return;
+
+	/* Its time alone may have been touched. */
+	const struct elf_facts *then = elf_file_facts(object->file);
+	error_free(elf_file_from_memory(then->image, then->path, &now));
+	if (!now || !then->build_id.size ||
+	    !build_id_equal(&elf_file_facts(now)->build_id, &then->build_id) ||
+	    !has_same_sections(now, object->file))
+		give_up(object);
 }

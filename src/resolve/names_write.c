@@ -282,8 +282,8 @@ static struct error *prepare_entry(void *context, size_t item,
 		if (!kept || entry->offsets.items[kept - 1] != *offset)
 			entry->offsets.items[kept++] = *offset;
 	entry->offsets.count = kept;
-	if (kept && object->owner->origin.live && !object->copied && live_file_changed(object))
-		live_give_up(object);
+	if (kept && object->owner->origin.live)
+		live_check_file(object);
 	return NULL;
 }
 

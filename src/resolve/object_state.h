@@ -92,6 +92,7 @@ struct jit_names {
 	struct once loaded;
 	struct jit_code listed, dumped;
 	VEC(uint64_t) dumped_offsets;
+	atomic_bool ambiguous; /* the map has several names for an address that was asked about */
 };
 
 /* Each part is made on first use, under the `once` that precedes it. */
@@ -198,7 +199,7 @@ struct objects {
 
 	/* For live recordings. */
 	int64_t began_at;
-	size_t copy_budget, descriptor_budget;
+	size_t copy_budget, descriptor_budget, files_held;
 	VEC(struct container_root) roots;
 	VEC(struct object *) watched_jits;
 };
@@ -264,7 +265,8 @@ void live_release(struct objects *objects);
 void live_hold_file(struct object *object, const struct mapped_by *mapping, uint64_t time);
 /* Whether the file that is held has been overwritten in place. */
 bool live_file_changed(const struct object *object);
-void live_give_up(struct object *object);
+/* Before names are read from it: drops a file that is no longer what was mapped. */
+void live_check_file(struct object *object);
 
 /* kernel_names.c */
 struct error *kernel_names_open(struct objects *objects);

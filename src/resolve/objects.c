@@ -178,8 +178,10 @@ static bool is_outdated(struct object *object, const struct mmap_record *record)
 
 	if (jit && is_jitdump(record))
 		return jit->dump.path ? jit->dump_inode != record->inode : once_done(&jit->loaded);
+	/* Its process has ended, and another has the pid. */
 	if (jit)
-		return live && once_done(&jit->loaded);
+		return live && once_done(&jit->loaded) &&
+		       system_has(&object->owner->system, "/proc/%d", record->pid);
 	return live && !object->key.build_id.size && live_file_changed(object);
 }
 

@@ -13,6 +13,11 @@ static const char jit_advice[] =
 	"  Python  -X perf (3.12 and later)\n"
 	"  .NET    DOTNET_PerfMapEnabled=1 in its environment";
 
+static const char ambiguous_map_note[] =
+	"some generated code may bear the name of the code that replaced it\n"
+	"A perf map has no times, and this one gives some sampled addresses several names.\n"
+	"Have the runtime write a jitdump instead (for node: --perf-prof).";
+
 static const char stripped_advice[] =
 	"The file is stripped.\n"
 	"Install its debug symbols or set DEBUGINFOD_URLS; the recording need not be made again.";
@@ -98,6 +103,7 @@ static void explain_names(const struct object *object, struct notes *notes)
 void objects_explain(struct objects *objects, struct notes *notes)
 {
 	AUTO_VEC(struct object *) unnamed = { 0 };
+	bool ambiguous = false;
 	double total = 0;
 
 	vec_for_each(text, &objects->notes.texts)
@@ -105,6 +111,7 @@ void objects_explain(struct objects *objects, struct notes *notes)
 	vec_for_each(each, &objects->all) {
 		struct object *object = *each;
 
+		ambiguous |= object->jit && object->jit->ambiguous;
 		if (object->source)
 			explain_source(object, notes);
 		if ((object->missed || object->damaged) && reason_for(object)) {
@@ -125,6 +132,8 @@ void objects_explain(struct objects *objects, struct notes *notes)
 	if (shown < unnamed.count && (!objects->shares_known || total >= SHARE_THAT_MATTERS))
 		notes_add(notes, "names are missing in %zu more objects\nSort by dso to see which.",
 			  unnamed.count - shown);
+	if (ambiguous)
+		notes_add(notes, "%s", ambiguous_map_note);
 	if (objects->debuginfod && debuginfod_trouble(objects->debuginfod))
 		notes_add(notes, "%s", debuginfod_trouble(objects->debuginfod));
 }
