@@ -37,6 +37,15 @@ static inline uint64_t read_sleb(struct cursor *in)
 	return read_leb(in, true);
 }
 
+static inline uint32_t read_u24(struct cursor *in)
+{
+	const uint8_t *at = cursor_take(in, 3);
+	bool big_endian = in->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+
+	return at ? (uint32_t)(at[big_endian ? 0 : 2] << 16 | at[1] << 8 | at[big_endian ? 2 : 0])
+		  : 0;
+}
+
 static inline uint64_t read_unsigned(struct cursor *in, uint64_t size)
 {
 	switch (size) {
@@ -44,12 +53,8 @@ static inline uint64_t read_unsigned(struct cursor *in, uint64_t size)
 		return cursor_u8(in);
 	case 2:
 		return cursor_u16(in);
-	case 3: {
-		uint64_t first = cursor_u8(in), rest = cursor_u16(in);
-		bool big_endian = in->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-
-		return big_endian ? first << 16 | rest : rest << 8 | first;
-	}
+	case 3:
+		return read_u24(in);
 	case 4:
 		return cursor_u32(in);
 	case 8:

@@ -36,9 +36,20 @@ static const uint8_t *code_at(const struct elf_file *file, uint64_t address, siz
 	return cursor_take(&in, size);
 }
 
-static bool is_around(const struct signal_return *known, const struct elf_file *file,
-		      uint64_t address)
+static const struct signal_return *signal_return_of(const struct frame_layout *layout)
 {
+	const struct signal_return *known = signal_returns;
+
+	while (known->arch != layout->arch)
+		known++;
+	return known;
+}
+
+bool code_is_signal_return(const struct frame_layout *layout, const struct elf_file *file,
+			   uint64_t address)
+{
+	const struct signal_return *known = signal_return_of(layout);
+
 	for (uint64_t back = 0; back <= known->size + 1U; back++) {
 		const uint8_t *code = code_at(file, address + 1 - back, known->size);
 
@@ -48,15 +59,10 @@ static bool is_around(const struct signal_return *known, const struct elf_file *
 	return false;
 }
 
-bool code_signal_row(const struct frame_layout *layout, const struct elf_file *file,
-		     uint64_t address, struct cfi_row *out)
+void code_signal_row(const struct frame_layout *layout, struct cfi_row *out)
 {
-	const struct signal_return *known = signal_returns;
+	const struct signal_return *known = signal_return_of(layout);
 
-	while (known->arch != layout->arch)
-		known++;
-	if (!is_around(known, file, address))
-		return false;
 	*out = (struct cfi_row){ .cfa = { .how = CFI_IS_REGISTER, .number = layout->sp },
 				 .return_column = layout->pc,
 				 .signal_frame = true };
@@ -66,7 +72,6 @@ bool code_signal_row(const struct frame_layout *layout, const struct elf_file *f
 					   .offset = known->saved_at + i * layout->word_size };
 	if (layout->arch == ARCH_I386)
 		out->registers[layout->pc].offset += I386_TRAP_BYTES;
-	return true;
 }
 
 /* Instructions are little-endian, whatever the order of data. */

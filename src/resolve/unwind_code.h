@@ -6,9 +6,11 @@
 
 /* Addresses are link addresses. */
 
-/* If `address` is in the code that returns from a signal handler, or just before it: its row. */
-bool code_signal_row(const struct frame_layout *layout, const struct elf_file *file,
-		     uint64_t address, struct cfi_row *out);
+/* Whether `address` is in the code that returns from a signal handler, or just before it. */
+bool code_is_signal_return(const struct frame_layout *layout, const struct elf_file *file,
+			   uint64_t address);
+/* The row for that code. */
+void code_signal_row(const struct frame_layout *layout, struct cfi_row *out);
 
 enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 

@@ -40,8 +40,11 @@ static bool find_row(const struct frame_layout *layout, struct object *object,
 		find_in_tables(object, address, out) || code_stub_row(layout, file, address, out);
 
 	/* Some arm64 kernels describe their signal return too loosely: the code goes first. */
-	if (!found || (out->signal_frame && layout->arch == ARCH_ARM64))
-		found |= code_signal_row(layout, file, address, out);
+	if ((!found || (out->signal_frame && layout->arch == ARCH_ARM64)) &&
+	    code_is_signal_return(layout, file, address)) {
+		code_signal_row(layout, out);
+		return true;
+	}
 	return found && out->return_column < layout->count;
 }
 

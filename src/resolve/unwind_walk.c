@@ -124,9 +124,8 @@ static inline enum step_result step_compactly(struct walk *walk, const struct un
 	return STEP_DONE;
 }
 
-static enum step_result step_by_row(struct walk *walk, const struct unwind_rule *rule)
+static enum step_result step_by_row(struct walk *walk, const struct cfi_row *row)
 {
-	const struct cfi_row *row = rules_row(walk->rules, rule->object, rule->offset);
 	struct frame_context context = { walk->layout, &walk->stack, &walk->registers };
 	struct frame_registers caller = { 0 };
 
@@ -218,9 +217,32 @@ static bool step_without_frame(struct walk *walk)
 	return true;
 }
 
-static enum step_result step_without_rule(struct walk *walk)
+/*
+ * On arm64, handlers return through the vdso, which another machine does not have. The kernel's
+ * signal frame can be told by the header of its floating-point registers.
+ */
+static bool is_at_arm64_signal_frame(const struct walk *walk)
+{
+	enum { HEADER_AT = 592 };
+	const uint64_t size_and_magic = UINT64_C(0x21046508001);
+	uint64_t header;
+
+	return walk->layout->arch == ARCH_ARM64 && !walk->interrupted &&
+	       frame_knows(&walk->registers, walk->layout->sp) &&
+	       read_word(walk, walk->registers.values[walk->layout->sp] + HEADER_AT, &header) &&
+	       header == size_and_magic;
+}
+
+static enum step_result step_without_rule(struct walk *walk, const struct unwind_rule *rule)
 {
 	walk->fp_from_record = false;
+	if (is_at_arm64_signal_frame(walk)) {
+		struct cfi_row row;
+
+		code_signal_row(walk->layout, &row);
+		return step_by_row(walk, &row);
+	}
+	walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
 	if (walk->interrupted && walk->may_guess && step_without_frame(walk))
 		return STEP_DONE;
 	walk->fp_from_record = true;
@@ -230,12 +252,12 @@ static enum step_result step_without_rule(struct walk *walk)
 static inline enum step_result step(struct walk *walk, const struct unwind_rule *rule)
 {
 	if (UNLIKELY(rule->kind >= RULE_NONE))
-		return step_without_rule(walk);
+		return step_without_rule(walk, rule);
 	if (UNLIKELY(!frame_knows(&walk->registers, walk->layout->sp)))
 		infer_sp(walk, rule);
 	walk->fp_from_record = false;
 	if (UNLIKELY(rule->kind == RULE_ROW || walk->thorough))
-		return step_by_row(walk, rule);
+		return step_by_row(walk, rules_row(walk->rules, rule->object, rule->offset));
 	return step_compactly(walk, rule);
 }
 
@@ -279,7 +301,6 @@ enum stack_end walk_stack(struct walk *walk)
 
 		if (UNLIKELY(is_outermost(walk, rule)))
 			return STACK_WHOLE;
-		walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
 
 		enum step_result result = step(walk, rule);
 		if (LIKELY(result == STEP_DONE && arrive(walk))) {

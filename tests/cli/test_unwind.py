@@ -203,10 +203,11 @@ def test_arm64_finds_its_way_back_from_frame_records(arm64):
     arm64.check(WHOLE, [JIT, "in_signs", "in_start"], lr=JIT + 64, stack=stack, fp=arm64.slot(2))
 
 
-def test_arm64_signal_frame(arm64):
-    context = [0] * 39 + [0] * 30 + ["in_signs", arm64.slot(72), "leaf"]
-    frames = ["leaf", arm64.labels["sigreturn"] + 1, arm64.labels["leaf"] + 1, "in_signs", "in_start"]
-    arm64.check(WHOLE, frames, lr="sigreturn", stack=[*context, 0, "in_start"])
+def test_arm64_signal_frame_is_known_by_its_code_or_its_contents(arm64):
+    for trampoline, header in (arm64.labels["sigreturn"], 0), (MISSING, 528 << 32 | 0x46508001):
+        context = [0] * 39 + [0] * 30 + ["in_signs", arm64.slot(76), "leaf", 0, 0, header, 0]
+        frames = ["leaf", trampoline + 1, arm64.labels["leaf"] + 1, "in_signs", "in_start"]
+        arm64.check(WHOLE, frames, lr=trampoline, stack=[*context, 0, "in_start"])
 
 
 @pytest.mark.parametrize("machine", ["x86_64", "i386", "aarch64"])
