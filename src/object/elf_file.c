@@ -60,7 +60,7 @@ static struct error *read_segments(struct elf_file *file, struct table table)
 		segment.address = cursor_elf_word(&in, wide);
 		cursor_elf_word(&in, wide);
 		segment.file_size = cursor_elf_word(&in, wide);
-		cursor_elf_word(&in, wide);
+		segment.memory_size = cursor_elf_word(&in, wide);
 		segment.executable = (wide ? flags : cursor_u32(&in)) & PF_X;
 		if (in.overrun)
 			break;

@@ -38,7 +38,7 @@ const struct elf_facts *elf_file_facts(const struct elf_file *file);
 
 /* A PT_LOAD. */
 struct elf_segment {
-	uint64_t offset, address, file_size;
+	uint64_t offset, address, file_size, memory_size;
 	bool executable;
 };
 

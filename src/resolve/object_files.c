@@ -109,6 +109,41 @@ static bool offer_under(struct file_search *search, const char *root, const char
 	return joined && file_search_offer(search, joined);
 }
 
+/*
+ * A debug file keeps the addresses of segments, but not their places in the file. The mapping gives
+ * the place of the code, if it is exactly as long as the only segment of code.
+ */
+static struct elf_file *outline_from_debug_file(const struct object *object)
+{
+	const struct build_id *id = &object->build_id;
+	AUTO(elf_file) *debug =
+		debug_file_by_id(object, id) ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+	size_t count = 0, code_count = 0;
+	const struct elf_segment *segments = debug ? elf_file_segments(debug, &count) : NULL;
+	struct elf_segment code = { 0 };
+	struct elf_file *outline = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (segments[i].executable) {
+			code = segments[i];
+			code_count++;
+		}
+	}
+
+	/* Only on x86 is the size of a page known. Elsewhere the code must start where any page
+	 * would. */
+	uint16_t machine = debug ? elf_file_facts(debug)->machine : EM_NONE;
+	uint64_t into_page =
+		code.address % (machine == EM_X86_64 || machine == EM_386 ? 4 * KIB : 64 * KIB);
+	if (code_count != 1 || into_page >= 4 * KIB ||
+	    align_up(into_page + code.memory_size, 4 * KIB) != object->code_length)
+		return NULL;
+	code.offset = object->code_offset + into_page;
+	code.file_size = code.memory_size;
+	error_free(elf_file_describe(elf_file_facts(debug), &code, 1, &outline));
+	return outline;
+}
+
 static struct elf_file *find_mapped_file(struct object *object)
 {
 	const struct objects *objects = object->owner;
@@ -130,7 +165,7 @@ static struct elf_file *find_mapped_file(struct object *object)
 				&search))
 		file = TAKE(search.found);
 	if (!file && !search.replaced)
-		file = from_server(object, DOWNLOAD_PROGRAM, id);
+		file = from_server(object, DOWNLOAD_PROGRAM, id) ?: outline_from_debug_file(object);
 	if (!file)
 		object_explain_search(object, &search);
 	return file;

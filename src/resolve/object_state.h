@@ -105,6 +105,7 @@ struct object {
 	uint64_t since;
 	struct build_id kernel_build_id; /* of the kernel around a module */
 	struct mapped_by first_mapping;
+	uint64_t code_offset, code_length; /* of the first executable mapping */
 	const struct stored_object *stored;
 	struct stored_names from_section;
 	struct jit_names *jit;

@@ -217,6 +217,10 @@ static struct error *note_mapping(struct object *object, const struct mmap_recor
 		TRY_ALLOC(mapping.path = arena_copy(&object->owner->arena, object->path, length));
 		*first = mapping;
 	}
+	if (record->executable && !object->code_length && !once_done(&object->file_sought)) {
+		object->code_offset = record->file_offset;
+		object->code_length = record->length;
+	}
 	if (object->owner->origin.live && record->executable && !object->file)
 		live_hold_file(object, &mapping, time);
 	return NULL;
