@@ -168,7 +168,8 @@ static struct error *open_in_place(struct probes *probes, size_t leader, struct 
 			*culprit = NULL;
 			return NULL;
 		}
-		if (failure->code != EINVAL || *culprit == &probes->of[leader] ||
+		/* ENODEV: the thread ended after its leader opened, and the next try will say so. */
+		if ((failure->code != EINVAL && failure->code != ENODEV) || *culprit == &probes->of[leader] ||
 		    probes->target->kind != TARGET_THREADS || attempt == GROUP_ATTEMPTS)
 			return NULL;
 		failure->code = 0;
