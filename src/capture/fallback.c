@@ -5,7 +5,7 @@
 
 #define ATTR_USER_ONLY (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
 
-static bool raise_file_limit(void)
+bool raise_file_limit(void)
 {
 	struct rlimit limit;
 

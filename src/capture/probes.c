@@ -9,7 +9,7 @@
 #include "capture/fallback.h"
 #include "os/cgroup.h"
 
-enum { GROUP_ATTEMPTS = 4 };
+enum { GROUP_ATTEMPTS = 4, FEW_DESCRIPTORS = 128 };
 
 static struct event *event_at(const struct probes *probes, size_t index)
 {
@@ -168,9 +168,11 @@ static struct error *open_in_place(struct probes *probes, size_t leader, struct 
 			*culprit = NULL;
 			return NULL;
 		}
-		/* ENODEV: the thread ended after its leader opened, and the next try will say so. */
-		if ((failure->code != EINVAL && failure->code != ENODEV) || *culprit == &probes->of[leader] ||
-		    probes->target->kind != TARGET_THREADS || attempt == GROUP_ATTEMPTS)
+		/* ENODEV: the thread ended after its leader opened, and the next try will say so.
+		 */
+		if ((failure->code != EINVAL && failure->code != ENODEV) ||
+		    *culprit == &probes->of[leader] || probes->target->kind != TARGET_THREADS ||
+		    attempt == GROUP_ATTEMPTS)
 			return NULL;
 		failure->code = 0;
 		if (pin < 0)
@@ -303,6 +305,9 @@ struct error *probes_open(struct probes *out, struct event_list *list, const str
 		out->of[out->count].cgroup_fd = -1;
 	out->descriptors_wanted = out->count * MAX(target->threads.ids.count, 1) *
 				  (per_cpu ? target->cpus.numbers.count : 1);
+	/* Even if the events would just fit, other files must open after them. */
+	if (out->descriptors_wanted > FEW_DESCRIPTORS)
+		raise_file_limit();
 	TRY(open_cgroups(out));
 	TRY(probes_extend(out));
 	return check_any_opened(out);

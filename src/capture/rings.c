@@ -102,6 +102,14 @@ struct error *rings_open(struct rings *out, const struct probes *probes, size_t 
 	return NULL;
 }
 
+bool rings_were_full(const struct rings *rings)
+{
+	vec_for_each(ring, &rings->all)
+		if (ring->was_full)
+			return true;
+	return false;
+}
+
 /* Any writer reports on the whole ring, so one is polled, until its own tasks have ended. */
 bool rings_note_hangups(struct rings *rings)
 {
@@ -138,6 +146,7 @@ static void drain_forward(const struct rings *rings, struct ring *ring, struct b
 
 	if (head == tail)
 		return;
+	ring->was_full |= head - tail + MIN(RECORD_MAX_SIZE, rings->size / 2) > rings->size;
 	copy_out(rings, ring, tail, MIN(head - tail, rings->size), out);
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }

@@ -10,6 +10,7 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	int cpu;
 	bool backward; /* the kernel overwrites the oldest records, and never waits for us */
+	bool was_full; /* or too nearly so for the largest record */
 	uint64_t last_head; /* of a backward ring: up to here it has been read */
 	VEC(int) writers; /* descriptors; the first is the one mapped */
 	size_t polled; /* the first writer whose tasks have not all ended */
@@ -31,6 +32,7 @@ struct error *rings_open(struct rings *out, const struct probes *probes, size_t 
 			 size_t least_size);
 void rings_release(struct rings *rings);
 
+bool rings_were_full(const struct rings *rings);
 /* After a poll of `polls`. Returns whether any task that writes to a ring is left. */
 bool rings_note_hangups(struct rings *rings);
 

@@ -44,6 +44,8 @@ static struct error *check_request(const struct record_request *request)
 		  "--user-callchains cannot go with --kernel-callchains" },
 		{ settings->no_buildid && settings->buildid_all,
 		  "-B cannot go with --buildid-all" },
+		{ settings->overwrite && settings->rotation.size,
+		  "--overwrite writes only when asked, so --switch-output takes a time or no value" },
 		{ !request->timestamps,
 		  "times cannot be left out: they tell which program a sample belongs to" },
 		{ settings->max_files && !rotation_wanted(&settings->rotation),

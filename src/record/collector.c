@@ -173,6 +173,8 @@ static struct error *take_turn(struct collector *collector)
 	bool timed = now >= collector->next_switch, asked = happening == HAPPENED_SNAPSHOT;
 	if (timed)
 		schedule_switch(collector, now);
+	if (!timed && !asked && rounds_are_full(&collector->scribe->rounds))
+		return NULL;
 	return drain(collector, timed || asked, timed || (asked && settings->rotation.on_signal));
 }
 

@@ -131,7 +131,7 @@ static bool add_mappings(struct describer *describer, struct thread_id thread)
 	int code = mapping_list_of_thread(describer->system, thread, &list);
 	bool any = false, late = false;
 
-	if (code == EACCES || code == EPERM) {
+	if (code && code != ENOENT && code != ESRCH) {
 		struct thread_status status;
 		/* Nobody owns a thread that has ended, so that is not the process's last word. */
 		bool refused =
@@ -216,7 +216,7 @@ static void explain_gaps(const struct describer *describer)
 
 	if (unreadable->count)
 		notes_add(describer->notes,
-			  "the mappings of process %d%s may not be read\n"
+			  "the mappings of process %d%s cannot be read\n"
 			  "Samples in them will have no names. Record as their owner, or as root.",
 			  unreadable->first_pid, unreadable->count > 1 ? " and others" : "");
 	if (timed_out->count)

@@ -4,7 +4,13 @@
 
 static void explain_losses(const struct outcome *outcome, struct notes *notes)
 {
-	if (outcome_lost(outcome))
+	if (outcome->lost_by_reading && !outcome->lost_by_records && !outcome->ring_was_full)
+		notes_add(notes,
+			  "%" PRIu64
+			  " samples were lost in the kernel, although the buffers had room\n"
+			  "This machine cannot keep up the rate. Sample less often (-F, -c).",
+			  outcome->lost_by_reading);
+	else if (outcome_lost(outcome))
 		notes_add(
 			notes,
 			"%" PRIu64

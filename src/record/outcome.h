@@ -13,11 +13,12 @@ struct outcome {
 	uint64_t dropped_by_hardware, throttles;
 	uint64_t stack_ends[STACK_END_KINDS];
 	size_t ring_size;
+	bool ring_was_full;
 	bool ring_was_limited; /* by locked memory */
 	bool copies_stacks;
 };
 
-/* Records that did not fit a ring. */
+/* Records that the kernel could not deliver. */
 static inline uint64_t outcome_lost(const struct outcome *outcome)
 {
 	return MAX(outcome->lost_by_records, outcome->lost_by_reading);

@@ -4,8 +4,11 @@
 #include <inttypes.h>
 #include <sched.h>
 
+#include "explain/failure.h"
 #include "record/annex.h"
 #include "record/collector.h"
+
+enum { PATIENCE_SECONDS = 2 };
 
 struct recorder {
 	struct notes *notes;
@@ -111,6 +114,11 @@ static struct error *complete_file(struct recorder *recorder)
 {
 	struct scribe *scribe = &recorder->scribe;
 
+	/* A reader that has stalled must not make us deaf to Ctrl-C. */
+	if (!scribe_ends_within(scribe, PATIENCE_SECONDS)) {
+		workload_signal(&recorder->workload, SIGTERM);
+		watch_release(&recorder->watch);
+	}
 	TRY(scribe_join(scribe));
 	if (scribe->is_full)
 		notes_add(recorder->notes, "recording stopped at --max-size, %" PRIu64 " bytes",
@@ -141,6 +149,21 @@ struct error *recorder_run(struct recorder *recorder)
 	return TAKE(draining);
 }
 
+/* A hypervisor may accept branch records, and then deliver none. */
+static void explain_silence(const struct recorder *recorder)
+{
+	const struct session *session = &recorder->session;
+	const struct scribe *scribe = &recorder->scribe;
+
+	for (size_t i = 0; i < session->probes.count && scribe->outcome.samples; i++) {
+		const struct event *event = &session->list->events.items[i];
+
+		if (scribe->awaits_branches && event->attr.branch_sample_type)
+			explain_silent(session->list->system, event->name, &event->attr,
+				       recorder->notes);
+	}
+}
+
 const struct outcome *recorder_finish(struct recorder *recorder)
 {
 	struct scribe *scribe = &recorder->scribe;
@@ -152,6 +175,8 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	outcome->ring_was_limited = session->rings.size < session->plan.ring_size;
 	outcome->copies_stacks =
 		plan_unwinds(&session->plan) || session_samples(session, SAMPLE_STACK_USER);
+	outcome->ring_was_full = rings_were_full(&session->rings);
+	explain_silence(recorder);
 	session_close(session);
 	annex_write(volumes, scribe->ledger.tracker.objects, recorder->notes);
 	chains_count_ends(&scribe->chains, outcome->stack_ends);

@@ -52,11 +52,18 @@ static size_t memory_of(const struct round *round)
 	return size;
 }
 
+bool rounds_are_full(struct rounds *rounds)
+{
+	pthread_mutex_lock(&rounds->lock);
+	bool full = rounds->backlog > LARGEST_BACKLOG;
+	pthread_mutex_unlock(&rounds->lock);
+	return full;
+}
+
 void rounds_send(struct rounds *rounds, struct round *round)
 {
 	pthread_mutex_lock(&rounds->lock);
-	while (rounds->backlog > LARGEST_BACKLOG)
-		pthread_cond_wait(&rounds->changed, &rounds->lock);
+
 	*(rounds->first ? &rounds->last->next : &rounds->first) = round;
 	rounds->last = round;
 	rounds->backlog += memory_of(round);
@@ -84,7 +91,6 @@ struct round *rounds_receive(struct rounds *rounds)
 		rounds->backlog -= memory_of(round);
 	}
 	pthread_mutex_unlock(&rounds->lock);
-	pthread_cond_signal(&rounds->changed);
 	return round;
 }
 

@@ -54,7 +54,8 @@ void rounds_release(struct rounds *rounds);
 
 /* An empty round, or NULL without memory. */
 struct round *rounds_blank(struct rounds *rounds);
-/* Waits while the backlog is at its limit; the kernel then counts what does not fit the rings. */
+/* Whether the backlog is at its limit. Leave the rings then: the kernel counts what they drop. */
+bool rounds_are_full(struct rounds *rounds);
 void rounds_send(struct rounds *rounds, struct round *round);
 void rounds_close(struct rounds *rounds);
 /* Waits for the next. NULL once they are closed and all received. */

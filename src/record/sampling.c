@@ -92,7 +92,8 @@ static void set_period(struct event *event, uint64_t period, struct notes *notes
 }
 
 static enum call_graph_mode best_call_graph(const struct record_settings *settings,
-					    const struct target *target, const struct event *event)
+					    const struct target *target, const struct event *event,
+					    struct notes *notes)
 {
 	const struct sampling *sampling = &settings->sampling;
 	bool too_many = target->kind == TARGET_CPUS || fixed_period(sampling, event) == 1 ||
@@ -101,15 +102,24 @@ static enum call_graph_mode best_call_graph(const struct record_settings *settin
 		settings->overwrite ||
 		(settings->ring_size && settings->ring_size <= (uint64_t)4 * UNWIND_STACK_COPY);
 
-	if (too_many || no_room || sampling->kernel_callchains || sampling->user_regs ||
-	    !registers_for_unwinding(arch_of_host()))
+	if (too_many || sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
 		return CALL_GRAPH_FP;
+	if (no_room || sampling->user_regs) {
+		notes_add(
+			notes,
+			"with %s, -g follows frame pointers\nFor code built without them, use --call-graph %s.",
+			settings->overwrite ? "--overwrite"
+			: no_room	    ? "buffers this small"
+					    : "--user-regs",
+			sampling->user_regs ? "dwarf" : "unwind and a large -m");
+		return CALL_GRAPH_FP;
+	}
 	return CALL_GRAPH_UNWIND;
 }
 
 static struct error *choose_call_graph(const struct record_settings *settings,
 				       const struct target *target, const struct event *event,
-				       struct call_graph *out)
+				       struct call_graph *out, struct notes *notes)
 {
 	*out = settings->sampling.call_graph;
 	if (event->terms.call_graph)
@@ -122,7 +132,7 @@ static struct error *choose_call_graph(const struct record_settings *settings,
 			out->mode = CALL_GRAPH_FP;
 	}
 	if (out->mode == CALL_GRAPH_BEST)
-		out->mode = best_call_graph(settings, target, event);
+		out->mode = best_call_graph(settings, target, event, notes);
 	return NULL;
 }
 
@@ -260,7 +270,7 @@ struct error *sampling_apply(const struct record_settings *settings, const struc
 			"It is not a kernel event; 'tacho stat' measures it.");
 	TRY(set_levels(sampling, event));
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
-	TRY(choose_call_graph(settings, target, event, &graph));
+	TRY(choose_call_graph(settings, target, event, &graph, notes));
 	TRY(set_call_graph(sampling, &graph, event));
 	if (graph.mode == CALL_GRAPH_UNWIND)
 		*unwound_frames =

@@ -17,6 +17,7 @@ struct error *scribe_init(struct scribe *scribe, const struct session *session)
 						: MAX(rings / RINGS_PER_UNWINDER, 1);
 
 	scribe->session = session;
+	scribe->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
 	rounds_init(&scribe->rounds, rings);
 	TRY(ledger_init(&scribe->ledger, session));
 	if (plan_unwinds(&session->plan))
@@ -56,11 +57,23 @@ static void count_sample(struct scribe *scribe, struct cursor body)
 	scribe->outcome.samples++;
 }
 
+static bool has_branches(const struct session *session, const struct record *record)
+{
+	size_t event = session->sources.items[session_source_of(session, record)].event;
+	struct sample_layout layout;
+	struct sample_tail tail;
+
+	sample_layout_init(&layout, &session->written.items[event].attr);
+	return sample_read_tail(&layout, record, &tail) && cursor_left(&tail.branches);
+}
+
 static void count_record(struct scribe *scribe, struct record *record)
 {
 	switch (record->type) {
 	case RECORD_SAMPLE:
 		count_sample(scribe, record->body);
+		if (scribe->awaits_branches)
+			scribe->awaits_branches = !has_branches(scribe->session, record);
 		/* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
 		if (record_mode(record) == MODE_KERNEL && !scribe->expects_kernel) {
 			scribe->expects_kernel = true;
@@ -199,7 +212,6 @@ static void *run(void *argument)
 	do {
 		bool ended = scribe->error || scribe->is_full;
 
-		/* Rounds are still taken after that, or their sender could wait for ever. */
 		atomic_store(&scribe->wants_end, ended);
 
 		struct round *next = rounds_receive(&scribe->rounds);
@@ -219,12 +231,24 @@ struct error *scribe_start(struct scribe *scribe)
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
+bool scribe_ends_within(struct scribe *scribe, time_t seconds)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += seconds;
+	rounds_close(&scribe->rounds);
+	if (scribe->running && !pthread_timedjoin_np(scribe->thread, NULL, &deadline))
+		scribe->running = false;
+	return !scribe->running;
+}
+
 struct error *scribe_join(struct scribe *scribe)
 {
-	if (!scribe->running)
-		return NULL;
-	rounds_close(&scribe->rounds);
-	pthread_join(scribe->thread, NULL);
+	if (scribe->running) {
+		rounds_close(&scribe->rounds);
+		pthread_join(scribe->thread, NULL);
+	}
 	scribe->running = false;
 	return TAKE(scribe->error);
 }

@@ -26,6 +26,7 @@ struct scribe {
 	struct error *error;
 	uint64_t next_poll;
 	uint64_t repeated_bytes; /* at the start of the current file */
+	bool awaits_branches; /* they were asked for, and no sample has had any */
 	bool is_full, expects_kernel, running;
 	pthread_t thread;
 };
@@ -33,6 +34,7 @@ struct scribe {
 /* Also creates the file, not yet under its name. */
 struct error *scribe_init(struct scribe *scribe, const struct session *session);
 struct error *scribe_start(struct scribe *scribe);
-/* Closes the rounds, and waits until all are written. */
+/* These close the rounds, and wait until all are written. */
+bool scribe_ends_within(struct scribe *scribe, time_t seconds);
 struct error *scribe_join(struct scribe *scribe);
 void scribe_release(struct scribe *scribe);

@@ -265,6 +265,20 @@ def test_closed_pipe_ends_the_recording(box):
     assert recorder.wait(60) == 1 and b"Broken pipe" in recorder.stderr.read()
 
 
+def test_a_stalled_reader_does_not_make_the_recorder_deaf(box):
+    recorder = box.start(box.program, "record", *CLOCK, "--call-graph", "dwarf", "-o", "-", "sh", "-c",
+                         f"{build_app(box, ms=30)}; : >ready; exec sleep 100", stdout=subprocess.PIPE)
+    wait_until((box.path / "ready").exists)
+    wait_until(lambda: recorder.terminate() or recorder.poll() is not None)
+    assert recorder.returncode == -signal.SIGTERM
+
+
+def test_g_says_when_it_cannot_unwind(box):
+    assert "frame pointers" in record(box, *CLOCK, "-g", "-m", "16K", "true").messages
+    assert "STACK_USER" not in record(box, *CLOCK, "-v", "-g", "-m", "16K", "true").messages
+    assert "STACK_USER" in record(box, *CLOCK, "-v", "-g", "true").messages
+
+
 def test_every_sample_is_written_or_counted_as_lost_once(box):
     app, pages = box.build("app", "touch_pages.c"), 5000
     # The second burst's losses are followed by no record that could report them.
