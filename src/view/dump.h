@@ -1,0 +1,8 @@
+/* `report -D`: every record of a recording in the order stored, as bytes and as text. */
+#pragma once
+
+#include "base/error.h"
+#include "base/notes.h"
+
+/* Opens the recording as reader_open does, and writes to `fd`. Ends with the count of each type. */
+struct error *view_dump(const char *path, bool force, struct notes *notes, int fd);

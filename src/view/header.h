@@ -1,0 +1,8 @@
+/* What a recording says about itself, as the comment lines of `--header`. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/recording.h"
+
+/* `extended` adds the topology of processors, caches and memory (-I). */
+struct error *view_header(const struct recording *recording, bool extended, struct buffer *out);

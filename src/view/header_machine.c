@@ -1,0 +1,223 @@
+#include "view/header_machine.h"
+
+#include <inttypes.h>
+
+void header_add_text(struct buffer *out, const char *before, struct cursor *in, const char *after)
+{
+	const char *text = feature_text(in);
+
+	buffer_text(out, before);
+	buffer_printable(out, text, strlen(text));
+	buffer_text(out, after);
+}
+
+/* The same, with spaces in front up to `width`, or behind if that is negative. */
+static void add_padded_text(struct buffer *out, struct cursor *in, int width)
+{
+	struct cursor ahead = *in;
+	size_t length = strlen(feature_text(&ahead)), wanted = (size_t)abs(width);
+	size_t padding = wanted - MIN(length, wanted);
+
+	buffer_repeat(out, ' ', width > 0 ? padding : 0);
+	header_add_text(out, "", in, "");
+	buffer_repeat(out, ' ', width > 0 ? 0 : padding);
+}
+
+void header_cpu_counts(struct cursor *in, struct buffer *out)
+{
+	uint32_t available = cursor_u32(in), online = cursor_u32(in);
+
+	buffer_printf(out, "# nrcpus online : %u\n# nrcpus avail : %u\n", online, available);
+}
+
+void header_total_memory(struct cursor *in, struct buffer *out)
+{
+	buffer_printf(out, "# total memory : %" PRIu64 " kB\n", cursor_u64(in));
+}
+
+static void add_siblings(struct cursor *in, const char *label, struct buffer *out)
+{
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--)
+		header_add_text(out, label, in, "\n");
+}
+
+/* The feature grew twice: by each CPU's core and socket, then by dies. */
+bool header_cpu_topology(const struct recording *recording, struct buffer *out)
+{
+	struct cursor counts = recording_feature(recording, FEATURE_NRCPUS), dies = { 0 };
+	struct cursor topology = recording_feature(recording, FEATURE_CPU_TOPOLOGY),
+		      *in = &topology;
+	uint32_t cpus = cursor_u32(&counts);
+	SCOPED(buffer) threads = { 0 };
+
+	add_siblings(in, "# sibling sockets : ", out);
+	add_siblings(in, "# sibling threads : ", &threads);
+
+	struct cursor places = cursor_split_array(in, cursor_left(in) ? cpus : 0, 2 * sizeof(cpus));
+	if (cursor_left(&places) && cursor_left(in)) {
+		add_siblings(in, "# sibling dies    : ", out);
+		dies = cursor_split_array(in, cpus, sizeof(cpus));
+	}
+	buffer_add(out, threads.data, threads.size);
+	out->failed |= threads.failed;
+	if (!cursor_left(&places))
+		buffer_text(out, "# Core ID and Socket ID information is not available\n");
+	for (uint32_t cpu = 0; cursor_left(&places); cpu++) {
+		buffer_printf(out, "# CPU %u: Core ID %d, ", cpu, (int32_t)cursor_u32(&places));
+		if (dies.at)
+			buffer_printf(out, "Die ID %d, ", (int32_t)cursor_u32(&dies));
+		buffer_printf(out, "Socket ID %d\n", (int32_t)cursor_u32(&places));
+	}
+	return !in->overrun;
+}
+
+void header_numa_topology(struct cursor *in, struct buffer *out)
+{
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		uint32_t node = cursor_u32(in);
+		uint64_t total = cursor_u64(in), unused = cursor_u64(in);
+
+		buffer_printf(out,
+			      "# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64
+			      " kB\n# node%u cpu list : ",
+			      node, total, unused, node);
+		header_add_text(out, "", in, "\n");
+	}
+}
+
+void header_pmu_mappings(struct cursor *in, struct buffer *out)
+{
+	const char *before = "# pmu mappings: ";
+	size_t start = out->size;
+
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		uint32_t type = cursor_u32(in);
+
+		header_add_text(out, before, in, " = ");
+		buffer_decimal(out, type, 0, ' ');
+		before = ", ";
+	}
+	buffer_text(out, out->size == start ? "# pmu mappings: not available\n" : "\n");
+}
+
+void header_caches(struct cursor *in, struct buffer *out)
+{
+	if (cursor_u32(in) != 1)
+		cursor_fail(in);
+	buffer_text(out, "# CPU cache info:\n");
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		buffer_printf(out, "#  L%u ", cursor_u32(in));
+		cursor_skip(in, 3 * sizeof(uint32_t));
+		add_padded_text(out, in, -15);
+		buffer_char(out, ' ');
+		add_padded_text(out, in, 8);
+		header_add_text(out, " [", in, "]\n");
+	}
+}
+
+/* "0-23,32" */
+static void add_bit_ranges(struct cursor *in, struct buffer *out)
+{
+	uint64_t count = cursor_u64(in), word = 0, first = 0;
+	struct cursor words = cursor_split_array(in, count / 64 + !!(count % 64), sizeof(word));
+	const char *before = "";
+	bool inside = false;
+
+	for (uint64_t bit = 0; !in->overrun && bit <= count; bit++) {
+		word = bit % 64 ? word >> 1 : cursor_u64(&words);
+
+		bool set = bit < count && word & 1;
+		if (set && !inside) {
+			buffer_printf(out, "%s%" PRIu64, before, bit);
+			first = bit;
+			before = ",";
+		} else if (!set && inside && bit - 1 > first) {
+			buffer_printf(out, "-%" PRIu64, bit - 1);
+		}
+		inside = set;
+	}
+}
+
+static uint64_t count_bits(struct cursor in)
+{
+	uint64_t set = 0;
+
+	for (uint64_t bits = cursor_u64(&in); bits && !in.overrun; bits -= MIN(bits, 64))
+		set += (uint64_t)__builtin_popcountll(cursor_u64(&in));
+	return set;
+}
+
+void header_memory_topology(struct cursor *in, struct buffer *out)
+{
+	uint64_t version = cursor_u64(in), block_size = cursor_u64(in), nodes = cursor_u64(in);
+
+	if (version != 1)
+		cursor_fail(in);
+	buffer_printf(out, "# memory nodes (nr %" PRIu64 ", block size 0x%" PRIx64 "):\n", nodes,
+		      block_size);
+	for (; nodes && !in->overrun; nodes--) {
+		uint64_t node = cursor_u64(in);
+		const char *unit = "BKMG";
+
+		cursor_skip(in, sizeof(uint64_t));
+
+		uint64_t size = count_bits(*in) * block_size;
+		for (; size / KIB > 1 && unit[1]; unit++)
+			size /= KIB;
+		buffer_printf(out, "#  %3" PRIu64 " [%" PRIu64 "%c]: ", node, size, *unit);
+		add_bit_ranges(in, out);
+		buffer_char(out, '\n');
+	}
+}
+
+static void add_capabilities(struct cursor *in, struct buffer *out)
+{
+	const char *before = "";
+
+	buffer_text(out, " pmu capabilities: ");
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		header_add_text(out, before, in, "=");
+		header_add_text(out, "", in, "");
+		before = ", ";
+	}
+	buffer_text(out, *before ? "\n" : "not available\n");
+}
+
+void header_cpu_capabilities(struct cursor *in, struct buffer *out)
+{
+	buffer_text(out, "# cpu");
+	add_capabilities(in, out);
+}
+
+void header_pmu_capabilities(struct cursor *in, struct buffer *out)
+{
+	SCOPED(buffer) list = { 0 };
+
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		list.size = 0;
+		add_capabilities(in, &list);
+		header_add_text(out, "# ", in, buffer_as_text(&list));
+	}
+	out->failed |= list.failed;
+}
+
+void header_hybrid_topology(struct cursor *in, struct buffer *out)
+{
+	buffer_text(out, "# hybrid cpu system:\n");
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		header_add_text(out, "# ", in, " cpu list : ");
+		header_add_text(out, "", in, "\n");
+	}
+}
+
+void header_elf_machine(struct cursor *in, struct buffer *out)
+{
+	uint32_t machine = cursor_u32(in), flags = cursor_u32(in);
+
+	buffer_printf(out, "# e_machine : %u\n#   e_flags : %u\n", machine, flags);
+}
+
+void header_cache_line(struct cursor *in, struct buffer *out)
+{
+	buffer_printf(out, "# cacheline size: %u\n", cursor_u32(in));
+}
