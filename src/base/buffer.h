@@ -30,6 +30,7 @@ static inline void buffer_add(struct buffer *out, const void *bytes, size_t size
 	char *room = buffer_room(out, size);
 
 	if (LIKELY(room && size)) {
+		ASSUME(bytes);
 		memcpy(room, bytes, size);
 		out->size += size;
 	}

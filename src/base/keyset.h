@@ -69,3 +69,9 @@ static inline uint32_t keyset_add(struct keyset *set, const uint64_t *key, size_
 	}
 	return *slot - 1;
 }
+
+/* For a pointer that was stored in a key as a uintptr_t. */
+static inline void *pointer_from_key(uint64_t word)
+{
+	return (void *)(uintptr_t)word; // NOLINT(performance-no-int-to-ptr): it was one before
+}

@@ -12,6 +12,13 @@
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define FALLTHROUGH __attribute__((fallthrough))
 
+/* Tells the static analyser of an invariant that it cannot see. The compiler takes no notice. */
+#ifdef __clang_analyzer__
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+#else
+#define ASSUME(condition) ((void)0)
+#endif
+
 #define BIT(number) (UINT64_C(1) << (number))
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)

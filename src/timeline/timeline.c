@@ -1,6 +1,7 @@
 #include "timeline/timeline.h"
 
-#include "base/text.h"
+#include <stdio.h>
+
 #include "base/textset.h"
 
 /* A value that holds from `time` until the next change. */
@@ -196,4 +197,15 @@ struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool
 				  const struct mapping *mapping)
 {
 	return add_mapping(timeline, &timeline->kernels[guest], time, mapping);
+}
+
+struct comm_text moment_comm(const struct moment *moment)
+{
+	struct comm_text comm;
+
+	if (moment->comm)
+		(void)snprintf(comm.text, sizeof(comm.text), "%s", moment->comm);
+	else
+		(void)snprintf(comm.text, sizeof(comm.text), ":%d", moment->task.tid);
+	return comm;
 }

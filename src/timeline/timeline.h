@@ -48,3 +48,10 @@ static inline bool moment_covers(const struct moment *moment, struct task_id tas
 	return moment->task.tid == task.tid && moment->task.pid == task.pid &&
 	       time >= moment->since && time < moment->until;
 }
+
+struct comm_text {
+	char text[256]; /* Linux keeps 15 bytes; Android's recorder stores whole package names */
+};
+
+/* The thread's name, or as perf shows one that was never named: ":1234". */
+struct comm_text moment_comm(const struct moment *moment);

@@ -1,0 +1,8 @@
+/* What a reader of any result should know about the recording behind it. */
+#pragma once
+
+#include "analysis/pipeline.h"
+
+/* After the run, and after all names have been asked for: losses, damage, cut stacks, missing
+ * files. */
+void explain_caveats(const struct pipeline *pipeline, struct notes *notes);

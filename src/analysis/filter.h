@@ -1,0 +1,41 @@
+/* Which samples a command looks at. A zeroed filter takes all. */
+#pragma once
+
+#include "base/ranges.h"
+#include "base/textset.h"
+
+/* Both ends are included. */
+struct time_span {
+	uint64_t first, last;
+	bool relative; /* the ends are shares of the recording's duration, out of TIME_WHOLE */
+};
+
+#define TIME_WHOLE UINT64_C(100000000)
+
+struct filter {
+	/* Samples outside these count for nothing. */
+	struct ranges cpus;
+	VEC(struct time_span) times;
+	/* Samples outside these are not shown, but count in the total. */
+	struct ranges pids, tids;
+	struct textset comms, dsos, symbols;
+};
+
+/* A list with commas. An entry "file://PATH" stands for that file's lines. */
+struct error *filter_add_names(struct textset *names, const char *list);
+/* "START,STOP" in seconds, "10%/2" or "0%-10%", or several of them. */
+struct error *filter_add_times(struct filter *filter, const char *text);
+bool filter_has_relative_times(const struct filter *filter);
+void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last);
+bool filter_takes_time(const struct filter *filter, uint64_t time);
+void filter_release(struct filter *filter);
+
+static inline bool filter_takes_name(const struct textset *names, const char *name)
+{
+	return !names->texts.count || textset_find(names, name, strlen(name)) != KEY_NONE;
+}
+
+static inline bool filter_takes_number(const struct ranges *numbers, uint32_t number)
+{
+	return !numbers->spans.count || ranges_contain(numbers, number);
+}

@@ -1,0 +1,79 @@
+/*
+ * The one loop over a recording. For each window it brings the timeline up to date, then hands
+ * slices of samples to the workers while one of them reads the next window.
+ */
+#pragma once
+
+#include "analysis/filter.h"
+#include "base/pool.h"
+#include "resolve/stacks.h"
+#include "stream/stream.h"
+
+struct pipeline_options {
+	const char *path;
+	struct stream_options stream;
+	struct name_sources names;
+	struct filter filter;
+	uint64_t jobs; /* 0: by the CPUs available */
+	uint64_t max_stack; /* 0: no limit */
+	bool no_demangle, no_inline;
+	struct objects *objects; /* a recorder's own, or NULL */
+};
+
+struct pipeline;
+
+/* `options` and `notes` outlive the pipeline. */
+struct error *pipeline_open(struct pipeline_options *options, struct notes *notes,
+			    struct pipeline **out);
+void pipeline_free(struct pipeline *pipeline);
+DEFINE_AUTO(pipeline)
+
+const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
+const struct recording *pipeline_recording(const struct pipeline *pipeline);
+struct objects *pipeline_objects(const struct pipeline *pipeline);
+struct pool *pipeline_pool(const struct pipeline *pipeline);
+enum arch pipeline_arch(const struct pipeline *pipeline);
+
+/* One sample, or one other record. A sample that reads a group is visited once per member. */
+struct visit {
+	unsigned worker;
+	struct record record;
+	uint32_t event_index;
+	const struct recorded_event *event; /* NULL for a round marker */
+	struct sample sample; /* of another record: its trailer */
+	struct sample_tail tail;
+	/* The same address may hold another moment later. Its spaces and comm never change. */
+	const struct moment *moment;
+	uint64_t time; /* for place_in */
+	bool selected; /* by the filter */
+
+	const uint8_t *deferred_chain;
+	struct pipeline_worker *state;
+};
+
+/* The sample's stack, which lasts until the worker's next call. Unwinding happens only here. */
+struct error *visit_stack(const struct visit *visit, const struct stack **out);
+
+struct visitor {
+	void *context;
+	struct error *(*sample)(void *context, const struct visit *visit);
+	/* With stream.all_records. */
+	struct error *(*other)(void *context, const struct visit *visit);
+	/* If not NULL: called by the worker after each slice, one at a time, in the slices' order.
+	 */
+	struct error *(*slice_done)(void *context, unsigned worker);
+	bool wants_unselected;
+	bool wants_names; /* then the kernel's are read meanwhile */
+};
+
+struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
+
+/* What the run met. Complete once it has ended. */
+struct pipeline_counts {
+	struct stream_counts records;
+	uint64_t damaged; /* records too short for their fields */
+	uint64_t without_event; /* samples with an id that no event has */
+	uint64_t stacks[STACK_END_KINDS]; /* those that were asked for, by how they end */
+};
+
+const struct pipeline_counts *pipeline_counts(const struct pipeline *pipeline);

@@ -1,0 +1,191 @@
+#include "analysis/visit.h"
+
+#include "object/demangle.h"
+
+void worker_forget_moments(struct pipeline_worker *worker)
+{
+	for (size_t i = 0; i < CACHED_MOMENTS; i++)
+		worker->moments[i].moment.until = 0;
+}
+
+void worker_release(struct pipeline_worker *worker)
+{
+	stack_release(&worker->stack);
+	keyset_release(&worker->filtered_places);
+	vec_release(&worker->place_selected);
+}
+
+static void find_moment(const struct pipeline_worker *worker, struct task_id task, uint64_t time,
+			struct cached_moment *out)
+{
+	const struct filter *filter = &worker->options->filter;
+
+	timeline_at(worker->timeline, task, time, &out->moment);
+	out->selected = filter_takes_number(&filter->pids, (uint32_t)task.pid) &&
+			filter_takes_number(&filter->tids, (uint32_t)task.tid);
+	if (out->selected && filter->comms.texts.count)
+		out->selected = filter_takes_name(&filter->comms, moment_comm(&out->moment).text);
+}
+
+static inline void set_moment(struct pipeline_worker *worker, struct visit *visit)
+{
+	struct task_id task = { visit->sample.pid, visit->sample.tid };
+	struct cached_moment *cached = &worker->moments[(uint32_t)task.tid % CACHED_MOMENTS];
+
+	if (UNLIKELY(!moment_covers(&cached->moment, task, visit->time)))
+		find_moment(worker, task, visit->time, cached);
+	visit->moment = &cached->moment;
+	visit->selected = cached->selected;
+}
+
+static bool takes_place(const struct pipeline_options *options, struct place place)
+{
+	const struct filter *filter = &options->filter;
+	struct symbol symbol;
+
+	if (!place.object)
+		return !filter->symbols.texts.count &&
+		       filter_takes_name(&filter->dsos, "[unknown]");
+	if (!filter_takes_name(&filter->dsos, object_short_name(place.object)) &&
+	    !filter_takes_name(&filter->dsos, object_path(place.object)))
+		return false;
+	if (!filter->symbols.texts.count)
+		return true;
+	if (!object_symbol(place.object, place.offset, &symbol))
+		return false;
+
+	AUTO_FREE char *readable = demangle(symbol.name);
+	return filter_takes_name(&filter->symbols, symbol.name) ||
+	       (readable && filter_takes_name(&filter->symbols, readable));
+}
+
+static struct error *filter_by_place(struct pipeline_worker *worker, struct visit *visit)
+{
+	uint64_t ip = visit->sample.ip;
+	struct place place = place_in(
+		space_find(moment_space(visit->moment, visit->sample.mode), ip), ip, visit->time);
+	uint64_t key[] = { (uintptr_t)place.object, place.offset };
+	uint32_t number = keyset_add(&worker->filtered_places, key, COUNT_OF(key));
+
+	TRY_ALLOC(number != KEY_NONE);
+	if (number == worker->place_selected.count)
+		TRY_ALLOC(vec_push(&worker->place_selected, takes_place(worker->options, place)));
+	visit->selected = worker->place_selected.items[number];
+	return NULL;
+}
+
+static inline bool in_scope(const struct filter *filter, const struct sample *sample)
+{
+	return filter_takes_number(&filter->cpus, sample->cpu) &&
+	       (!filter->times.count || filter_takes_time(filter, sample->time));
+}
+
+static struct error *visit_readings(const struct visitor *visitor, const struct window *window,
+				    const struct sample_link *link, struct visit *visit)
+{
+	for (size_t i = 0; i < link->reading_count; i++) {
+		const struct reading *reading = &window->readings.items[link->first_reading + i];
+
+		visit->event_index = reading->event;
+		visit->event = &visit->state->recording->events.items[reading->event];
+		visit->sample.period = reading->rise;
+		TRY(visitor->sample(visitor->context, visit));
+	}
+	return NULL;
+}
+
+static inline struct error *visit_sample(struct pipeline_worker *worker,
+					 const struct visitor *visitor, const struct window *window,
+					 size_t index)
+{
+	const struct filter *filter = &worker->options->filter;
+	struct visit *visit = &worker->visit;
+	const struct sample_layout *layout = &visit->event->layout;
+
+	if (UNLIKELY(!sample_read(layout, &visit->record, &visit->sample)) ||
+	    ((layout->has_tail || worker->had_tail) &&
+	     UNLIKELY(!sample_read_tail(layout, &visit->record, &visit->tail)))) {
+		worker->counts.damaged++;
+		return NULL;
+	}
+	worker->had_tail = layout->has_tail;
+	if (!in_scope(filter, &visit->sample))
+		return NULL;
+	set_moment(worker, visit);
+	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count) && visit->selected)
+		TRY(filter_by_place(worker, visit));
+	if (!visit->selected && !visitor->wants_unselected)
+		return NULL;
+	if (UNLIKELY(window->links.count)) {
+		visit->deferred_chain = window->links.items[index].user_chain;
+		if (layout->type & SAMPLE_READ && layout->read_format & READ_ID)
+			return visit_readings(visitor, window, &window->links.items[index], visit);
+	}
+	return visitor->sample(visitor->context, visit);
+}
+
+static struct error *visit_other(struct pipeline_worker *worker, const struct visitor *visitor)
+{
+	struct visit *visit = &worker->visit;
+
+	if (!visitor->other)
+		return NULL;
+	if (visit->record.type >= RECORD_ATTR) {
+		visit->event = NULL;
+		visit->sample = (struct sample){ .pid = -1, .tid = -1, .cpu = CPU_UNKNOWN };
+	} else if (!sample_read_trailer(&visit->event->layout, &visit->record, &visit->sample)) {
+		return NULL;
+	}
+	set_moment(worker, visit);
+	visit->selected &= in_scope(&worker->options->filter, &visit->sample);
+	return visitor->other(visitor->context, visit);
+}
+
+struct error *worker_visit_slice(struct pipeline_worker *worker, const struct visitor *visitor,
+				 const struct window *window, size_t first, size_t count)
+{
+	enum { PREFETCH_AHEAD = 4 };
+	const struct recording *recording = worker->recording;
+	const struct record_ref *refs = window->items.list.items;
+	struct visit *visit = &worker->visit;
+
+	for (size_t i = first; i < first + count; i++) {
+		if (i + PREFETCH_AHEAD < first + count) {
+			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at);
+			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at + 64);
+		}
+		visit->record = record_at(refs[i].at, recording->swapped);
+		visit->time = refs[i].time;
+
+		uint32_t event = recording_event_of(recording, &visit->record);
+		visit->event_index = event == KEY_NONE ? 0 : event;
+		visit->event = &recording->events.items[visit->event_index];
+		if (UNLIKELY(visit->record.type != RECORD_SAMPLE))
+			TRY(visit_other(worker, visitor));
+		else if (UNLIKELY(event == KEY_NONE))
+			worker->counts.without_event++;
+		else
+			TRY(visit_sample(worker, visitor, window, i));
+	}
+	return NULL;
+}
+
+struct error *visit_stack(const struct visit *visit, const struct stack **out)
+{
+	struct pipeline_worker *worker = visit->state;
+	const struct recording *recording = worker->recording;
+	struct stack_source source = { &visit->event->attr, &visit->sample, &visit->tail,
+				       .moment = visit->moment };
+
+	if (UNLIKELY(visit->deferred_chain)) {
+		struct cursor in = record_at(visit->deferred_chain, recording->swapped).body;
+
+		cursor_u64(&in);
+		source.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
+	}
+	TRY(stack_read(&worker->stack, &source,
+		       worker->options->max_stack ? worker->options->max_stack : SIZE_MAX));
+	worker->counts.stacks[worker->stack.end]++;
+	*out = &worker->stack;
+	return NULL;
+}

@@ -1,0 +1,88 @@
+#include "cmd/input.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+struct error *input_parse_names(void *textset, const char *list)
+{
+	return filter_add_names(textset, list);
+}
+
+static struct error *parse_numbers(void *ranges, const char *list)
+{
+	TRY(ranges_parse(ranges, list, INT32_MAX));
+	return ((struct ranges *)ranges)->spans.count ? NULL
+						      : error_new(ERROR_USAGE, "the list is empty");
+}
+
+static struct error *parse_times(void *filter, const char *text)
+{
+	return filter_add_times(filter, text);
+}
+
+#define SETTINGS struct pipeline_options
+
+const struct option input_options[] = {
+	TEXT('i', "input", "FILE", SETTINGS, path,
+	     "the recording (default: perf.data; - is standard input)"),
+	FLAG('f', "force", SETTINGS, stream.force, "read a file that belongs to another user"),
+	CALL('c', "comms", "NAME,...", SETTINGS, filter.comms, input_parse_names,
+	     "only samples of these commands"),
+	CALL(0, "dsos", "NAME,...", SETTINGS, filter.dsos, input_parse_names,
+	     "only samples in these programs and libraries"),
+	CALL('S', "symbols", "NAME,...", SETTINGS, filter.symbols, input_parse_names,
+	     "only samples in these functions; in all three lists,\nfile://PATH stands for the lines of a file"),
+	CALL(0, "pid", "PID,...", SETTINGS, filter.pids, parse_numbers,
+	     "only samples of these processes"),
+	CALL(0, "tid", "TID,...", SETTINGS, filter.tids, parse_numbers,
+	     "only samples of these threads"),
+	CALL('C', "cpu", "CPU,...", SETTINGS, filter.cpus, parse_numbers,
+	     "only samples on these CPUs"),
+	CALL(0, "time", "SPAN", SETTINGS, filter, parse_times,
+	     "only samples in START,STOP (seconds), 10%/2 or 0%-25%"),
+	NUMBER(0, "max-stack", "N", SETTINGS, max_stack, 1, INT32_MAX,
+	       "use at most N frames of each stack"),
+	FLAG(0, "no-inline", SETTINGS, no_inline, "leave inlined calls out of stacks"),
+	FLAG(0, "no-demangle", SETTINGS, no_demangle,
+	     "show C++ and Rust names as the linker has them"),
+	TEXT(0, "symfs", "DIR", SETTINGS, names.symfs, "look for programs and libraries under DIR"),
+	TEXT(0, "kallsyms", "FILE", SETTINGS, names.kallsyms,
+	     "take kernel symbols from this copy of /proc/kallsyms"),
+	TEXT('k', "vmlinux", "FILE", SETTINGS, names.vmlinux,
+	     "take kernel symbols from this image"),
+	NUMBER(0, "jobs", "N", SETTINGS, jobs, 1, POOL_MAX_WORKERS,
+	       "work on N threads; the output is the same"),
+	END_OF_OPTIONS,
+};
+
+const char *input_default_path(void)
+{
+	struct stat status;
+
+	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+static void show_progress(const char *line)
+{
+	say("%s", line);
+}
+
+static struct error *check_readable(const char *option, const char *path)
+{
+	return path && access(path, R_OK) < 0
+		       ? error_system(errno, "%s: cannot read %s", option, path)
+		       : NULL;
+}
+
+struct error *input_open(struct pipeline_options *options, struct invocation *invocation,
+			 struct pipeline **out)
+{
+	TRY(check_readable("--symfs", options->names.symfs));
+	TRY(check_readable("--kallsyms", options->names.kallsyms));
+	TRY(check_readable("--vmlinux", options->names.vmlinux));
+	if (!options->path)
+		options->path = input_default_path();
+	options->names.buildid_dir = invocation->buildid_dir;
+	options->names.progress = show_progress;
+	return pipeline_open(options, &invocation->notes, out);
+}

@@ -1,0 +1,22 @@
+/* The options of every command that reads samples from a recording. */
+#pragma once
+
+#include "analysis/pipeline.h"
+#include "cmd/command.h"
+
+/* For a field of type struct pipeline_options. --dsos has no letter here: perf's commands differ.
+ */
+extern const struct option input_options[];
+
+struct error *input_parse_names(void *textset, const char *list);
+
+/* With no -i, reads a pipe on standard input, or else perf.data. */
+struct error *input_open(struct pipeline_options *options, struct invocation *invocation,
+			 struct pipeline **out);
+const char *input_default_path(void);
+
+/* For SCOPED(pipeline_options). */
+static inline void pipeline_options_release(struct pipeline_options *options)
+{
+	filter_release(&options->filter);
+}
