@@ -1,0 +1,13 @@
+/* The events of a recording, as `perf evlist` lists them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/recording.h"
+
+struct event_details {
+	bool attributes, rate, trace_fields;
+	bool groups; /* goes with none of the others */
+};
+
+struct error *event_listing(const struct recording *recording, struct event_details details,
+			    struct buffer *out);
