@@ -184,20 +184,11 @@ static struct recording_origin origin_of(const struct recording *recording)
 static struct error *note_build_ids(struct pipeline *pipeline)
 {
 	struct cursor in = recording_feature(pipeline->recording, FEATURE_BUILD_ID);
+	struct record record;
 
-	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
-		uint16_t size = load_u16(in.at + 6, in.swapped);
-		const uint8_t *entry = cursor_take(&in, size);
-
-		if (!entry || size < RECORD_HEADER_SIZE) {
-			pipeline->tracker.damaged++;
-			break;
-		}
-
-		struct record record = record_at(entry, in.swapped);
-		record.type = RECORD_BUILD_ID;
+	while (build_id_feature_next(&in, &record))
 		TRY(tracker_apply(&pipeline->tracker, &record, 0));
-	}
+	pipeline->tracker.damaged += in.overrun;
 	return NULL;
 }
 

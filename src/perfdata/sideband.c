@@ -97,3 +97,17 @@ bool build_id_record_read(const struct record *record, struct build_id_record *o
 	out->path = cursor_text(&in);
 	return !in.overrun;
 }
+
+bool build_id_feature_next(struct cursor *in, struct record *out)
+{
+	if (cursor_left(in) < RECORD_HEADER_SIZE)
+		return false;
+
+	uint16_t size = load_u16(in->at + 6, in->swapped);
+	const uint8_t *entry = cursor_take(in, size < RECORD_HEADER_SIZE ? UINT64_MAX : size);
+	if (!entry)
+		return false;
+	*out = record_at(entry, in->swapped);
+	out->type = RECORD_BUILD_ID;
+	return true;
+}

@@ -52,3 +52,5 @@ struct build_id_record {
 };
 
 MUST_USE bool build_id_record_read(const struct record *record, struct build_id_record *out);
+/* Frames the feature's next entry as a record. False at its end; at damage, `in` overruns too. */
+MUST_USE bool build_id_feature_next(struct cursor *in, struct record *out);

@@ -67,7 +67,7 @@ def test_a_recording_cut_anywhere_keeps_what_came_before(box, perf):
     box.run("perf", *RECORD, "-e", "cpu-clock:u", box.build("chain", "chain.c", "-DMS=100"))
     whole = (box.path / "perf.data").read_bytes()
     offset, size = data_section(whole)
-    options = ["script", "-F", "tid,time,ip,sym"]
+    options = ["script", "-F", "tid,time,ip,dso"]
     everything = script(box, perf, "perf.data", *options)
     counts = []
     for length in (offset + size // 2 + 3, offset + size, offset + size + 100):

@@ -1,0 +1,8 @@
+/* Packs objects of the build-id cache, so that tar can unpack them into another. */
+#pragma once
+
+#include "abi/build_id.h"
+#include "base/error.h"
+
+/* Writes a .tar.bz2 to `fd`, by running tar. The cache must have all of the ids. */
+struct error *cache_archive(const char *root, const struct build_id *ids, size_t count, int fd);
