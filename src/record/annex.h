@@ -1,13 +1,17 @@
 /* What lets a finished file stand alone: the build-ids and the names of what was sampled. */
 #pragma once
 
-#include "record/volumes.h"
-#include "resolve/objects.h"
+#include "perfdata/writer.h"
+#include "record/settings.h"
+#include "resolve/tracker.h"
+
+struct annex {
+	const struct record_settings *settings;
+	struct writer *writer; /* it has finished the file */
+	const char *path;
+	struct tracker *tracker; /* it has followed the file's processes while they ran */
+	bool has_stack_copies;
+};
 
 /* The file is whole before and after. So a failure here is only a note. */
-void annex_write(struct volumes *volumes, struct objects *objects, struct notes *notes);
-
-static inline bool annex_has_names(const struct volumes *volumes)
-{
-	return !volumes->file.is_stream && !volumes->session->settings->no_symbols;
-}
+void annex_write(const struct annex *annex, struct notes *notes);

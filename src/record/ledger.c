@@ -118,5 +118,6 @@ struct error *ledger_take_round(struct ledger *ledger, const struct round *round
 				    &entry->record);
 	}
 	ledger->waiting.count = still_waiting;
+	timeline_seal(ledger->tracker.timeline);
 	return NULL;
 }

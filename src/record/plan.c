@@ -179,6 +179,7 @@ struct event_attr plan_written_attr(const struct plan *plan, const struct event_
 		attr.sample_type &= ~(SAMPLE_REGS_USER | SAMPLE_STACK_USER);
 		attr.user_regs = 0;
 		attr.user_stack_size = 0;
+		attr.max_stack = (uint16_t)plan->unwound_frames.items[index];
 	}
 	return attr;
 }

@@ -5,7 +5,6 @@
 #include <sched.h>
 
 #include "explain/failure.h"
-#include "record/annex.h"
 #include "record/collector.h"
 
 enum { PATIENCE_SECONDS = 2 };
@@ -178,7 +177,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	outcome->ring_was_full = rings_were_full(&session->rings);
 	explain_silence(recorder);
 	session_close(session);
-	annex_write(volumes, scribe->ledger.tracker.objects, recorder->notes);
+	scribe_add_names(scribe, recorder->notes);
 	chains_count_ends(&scribe->chains, outcome->stack_ends);
 	outcome->path = volumes_path(volumes);
 	outcome->files = volumes->count;

@@ -77,7 +77,8 @@ static void count_record(struct scribe *scribe, struct record *record)
 		/* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
 		if (record_mode(record) == MODE_KERNEL && !scribe->expects_kernel) {
 			scribe->expects_kernel = true;
-			if (annex_has_names(&scribe->volumes))
+			if (!scribe->volumes.file.is_stream &&
+			    !scribe->session->settings->no_symbols)
 				objects_expect_kernel(scribe->ledger.tracker.objects);
 		}
 		break;
@@ -139,6 +140,15 @@ static struct error *write_round(struct scribe *scribe, struct round *round)
 	return writer_flush(&scribe->volumes.writer);
 }
 
+void scribe_add_names(struct scribe *scribe, struct notes *notes)
+{
+	struct annex annex = { scribe->session->settings, &scribe->volumes.writer,
+			       volumes_path(&scribe->volumes), &scribe->ledger.tracker,
+			       session_samples(scribe->session, SAMPLE_STACK_USER) };
+
+	annex_write(&annex, notes);
+}
+
 static void tell_of_file(const struct scribe *scribe)
 {
 	AUTO_FREE char *line = text_format("wrote %s", volumes_path(&scribe->volumes));
@@ -155,7 +165,7 @@ static struct error *switch_file(struct scribe *scribe)
 	TRY_ALLOC(!ledger->early.failed && !ledger->history.failed);
 	TRY(writer_add(&volumes->writer, ledger->early.data, ledger->early.size));
 	TRY(volumes_finish(volumes));
-	annex_write(volumes, ledger->tracker.objects, &scribe->notes);
+	scribe_add_names(scribe, &scribe->notes);
 	tell_of_file(scribe);
 	TRY(volumes_next(volumes));
 	TRY(history_prune(&ledger->history));

@@ -37,4 +37,6 @@ struct error *scribe_start(struct scribe *scribe);
 /* These close the rounds, and wait until all are written. */
 bool scribe_ends_within(struct scribe *scribe, time_t seconds);
 struct error *scribe_join(struct scribe *scribe);
+/* To the current file, once it is finished. */
+void scribe_add_names(struct scribe *scribe, struct notes *notes);
 void scribe_release(struct scribe *scribe);

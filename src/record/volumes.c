@@ -136,11 +136,7 @@ struct error *volumes_finish(struct volumes *volumes)
 
 struct error *volumes_next(struct volumes *volumes)
 {
-	static const enum feature of_one_file[] = { FEATURE_SAMPLE_TIME, FEATURE_BUILD_ID,
-						    FEATURE_NAMES };
-
-	for (size_t i = 0; i < COUNT_OF(of_one_file); i++)
-		volumes->payloads.has[of_one_file[i]] = false;
+	volumes->payloads.has[FEATURE_SAMPLE_TIME] = false;
 	volumes->earlier_bytes += volumes->writer.size;
 	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
 	writer_release(&volumes->writer);

@@ -293,3 +293,40 @@ def test_every_sample_is_written_or_counted_as_lost_once(box):
 def test_rate_above_the_limit_is_lowered_aloud(box):
     assert "not 999999999" in record(box, *CLOCK, "-F", 999999999, "true").messages
     assert "10000 ns, not 5" in record(box, *CLOCK, "-c", 5, "true").messages
+
+
+def build_ids(box):
+    return {line.split()[1].split("/")[-1] for line in box.run("perf", "buildid-list").stdout.splitlines()}
+
+
+def has_feature(box, number):
+    return bool((box.path / "perf.data").read_bytes()[72 + number // 8] >> number % 8 & 1)
+
+
+def test_cache_lets_perf_name_a_rebuilt_binary(box, perf):
+    record(box, *CLOCK, build_app(box))
+    build_app(box, "-Dhot=never_recorded")
+    assert mostly(leaves(box, perf=perf), "hot")
+
+
+@pytest.mark.parametrize("option, names, table, cache", [("-q", True, True, True), ("-N", True, True, False),
+                                                         ("-B", True, False, False), ("--no-symbols", False, True, True)])
+def test_what_is_added_at_the_end(box, option, names, table, cache):
+    box.tacho("record", *CLOCK, option, build_app(box, ms=20))
+    assert (has_feature(box, 240), has_feature(box, 2), (box.path / "home/.debug").exists()) == (names, table, cache)
+
+
+def test_build_ids_are_those_of_sampled_files(box):
+    command = "-e", "page-faults:u", "-c", 10**9, "-N", build_app(box, ms=1)
+    assert record(box, *command).samples == 0 and not has_feature(box, 2)
+    record(box, "--buildid-all", *command)
+    assert "app" in build_ids(box)
+
+
+def test_no_room_for_names_leaves_a_whole_file(box):
+    command = "-N", "-e", "page-faults:u", "-c", 1, "-g", "--", "true"
+    record(box, "--no-symbols", *command)
+    box.prefix = ["prlimit", f"--fsize={(box.path / 'perf.data').stat().st_size + 1500}"]
+    written = record(box, *command)
+    assert "carries no names" in written.messages and not has_feature(box, 240)
+    assert len(script(box, "tid")) == written.samples and "hostname" in box.run("perf", "report", "--header-only").stdout
