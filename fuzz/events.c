@@ -1,4 +1,5 @@
-/* Event text and metrics. The PMUs and tracepoints are those of the machine at hand; none is opened. */
+/* Event text and metrics. The PMUs and tracepoints are those of the machine at hand; none is
+ * opened. */
 #include "events/events.h"
 #include "count/metrics.h"
 #include "events/attr_name.h"

@@ -1,7 +1,9 @@
 /* tacho stat: counts events while a command runs, or on running tasks or CPUs. */
 #include <sys/wait.h>
 
+#include "base/text.h"
 #include "cmd/stat_output.h"
+#include "count/stat_file.h"
 
 struct stat_job {
 	struct invocation *invocation;
@@ -10,6 +12,8 @@ struct stat_job {
 	struct metrics metrics;
 	struct counting counting;
 	struct stat_output output;
+	bool records;
+	struct stat_file file;
 	struct notes reasons;
 	size_t reasons_said;
 };
@@ -17,6 +21,7 @@ struct stat_job {
 static void stat_job_release(struct stat_job *job)
 {
 	counting_release(&job->counting);
+	stat_file_release(&job->file);
 	stat_output_release(&job->output);
 	metrics_release(&job->metrics);
 	target_release(&job->target);
@@ -34,10 +39,29 @@ static void say_new_reasons(struct stat_job *job)
 		say("%s", job->reasons.texts.items[job->reasons_said++]);
 }
 
+static struct error *begin_file(void *context)
+{
+	struct stat_job *job = context;
+
+	return stat_file_begin(&job->file, &job->counting);
+}
+
+static struct error *finish_file(struct stat_job *job)
+{
+	const struct counting *counting = &job->counting;
+
+	if (!counting->plan.interval)
+		TRY(stat_file_add_round(&job->file, counting,
+					(uint64_t)counting->sheet.elapsed.mean));
+	return stat_file_finish(&job->file);
+}
+
 static struct error *print_interval(void *context, uint64_t time)
 {
 	struct stat_job *job = context;
 
+	if (job->records)
+		TRY(stat_file_add_round(&job->file, &job->counting, time));
 	say_new_reasons(job);
 	return stat_output_interval(&job->output, time);
 }
@@ -70,7 +94,7 @@ static struct error *print_totals(struct stat_job *job)
 		TRY(stat_output_totals(&job->output,
 				       plan->interval ? NULL : buffer_as_text(&subject)));
 	say_new_reasons(job);
-	return NULL;
+	return job->records ? finish_file(job) : NULL;
 }
 
 /* One failed run among several fails the whole. */
@@ -112,6 +136,59 @@ static struct error *run_all(struct stat_job *job)
 	}
 }
 
+/* Under `stat record`, -o names the recording, and the counts are printed as well. */
+static struct error *create_file(struct stat_job *job)
+{
+	struct stat_settings *settings = job->settings;
+	const char *path = settings->output.path ? TAKE(settings->output.path) : "perf.data";
+
+	if (settings->runs != 1 || settings->target.cgroups.count || settings->output.append)
+		return error_new(ERROR_USAGE,
+				 "a file of counts has no room for -r, -G or --append");
+	job->counting.on_open = begin_file;
+	job->counting.plan.output_to_stderr = output_is_stdout(path);
+	return stat_file_create(&job->file, path, job->invocation->command_line);
+}
+
+/* Takes "record" or "report", or three or more of their first letters, from the operands. */
+static bool takes_word(const struct invocation *invocation, char ***operands, const char *word)
+{
+	char **first = *operands;
+	bool after_dashes = first > invocation->arguments && text_equal(first[-1], "--");
+
+	if (!*first || after_dashes || strlen(*first) < 3 || !text_starts(word, *first))
+		return false;
+	++*operands;
+	return true;
+}
+
+static struct error *count(struct stat_job *job, const struct system *system, char **command)
+{
+	struct stat_settings *settings = job->settings;
+
+	job->counting = (struct counting){
+		.list = &settings->events,
+		.target = &job->target,
+		.metrics = &job->metrics,
+		.on_interval = print_interval,
+		.context = job,
+		.notes = &job->invocation->notes,
+		.reasons = &job->reasons,
+	};
+	TRY(stat_plan(settings, command, &job->counting.plan));
+	TRY(target_resolve(system, &settings->target, &job->target));
+	/* Unlike record's, stat's -t takes in what the threads start. */
+	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
+	TRY(stat_choose_events(settings, &job->target, &job->metrics));
+	if (job->records)
+		TRY(create_file(job));
+	TRY(stat_output_open(&job->output, &settings->output));
+	job->output.view.sheet = &job->counting.sheet;
+	job->output.view.metrics = &job->metrics;
+	job->output.view.style.repeats = settings->runs > 1;
+	return run_all(job);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
@@ -120,37 +197,31 @@ static struct error *run(struct invocation *invocation)
 	char **command;
 
 	TRY(command_parse(&command_stat, invocation, &settings, &command));
-	if (!command)
-		return NULL;
-	job.counting = (struct counting){
-		.list = &settings.events,
-		.target = &job.target,
-		.metrics = &job.metrics,
-		.on_interval = print_interval,
-		.context = &job,
-		.notes = &invocation->notes,
-		.reasons = &job.reasons,
-	};
-	TRY(stat_plan(&settings, command, &job.counting.plan));
-	TRY(target_resolve(&system, &settings.target, &job.target));
-	TRY(stat_choose_events(&settings, &job.target, &job.metrics));
-	TRY(stat_output_open(&job.output, &settings.output));
-	job.output.view.sheet = &job.counting.sheet;
-	job.output.view.metrics = &job.metrics;
-	job.output.view.style.repeats = settings.runs > 1;
-	return run_all(&job);
+	if (command && takes_word(invocation, &command, "report")) {
+		if (command != invocation->arguments + 1)
+			return error_new(ERROR_USAGE, "options go after 'stat report'");
+		invocation->arguments = command;
+		return command_stat_report.run(invocation);
+	}
+	job.records = command && takes_word(invocation, &command, "record");
+	if (job.records) {
+		invocation->arguments = command;
+		TRY(command_parse(&command_stat, invocation, &settings, &command));
+	}
+	return command ? count(&job, &system, command) : NULL;
 }
 
 const struct command command_stat = {
 	.syntax = {
 		.name = "stat",
-		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+		.usage = "[record] [OPTION...] [--] [COMMAND [ARGUMENT...]]",
 		.summary = "Count events while a command runs, or on running processes or CPUs",
 		.examples = "  tacho stat -- make\n"
 			    "  tacho stat -r 10 -e cycles,instructions -- ./program\n"
 			    "  tacho stat -e 'syscalls:sys_enter_*' -p 1234 --timeout 5000\n"
 			    "  tacho stat -a -A -I 1000 -x, -e context-switches\n"
-			    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n",
+			    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
+			    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
 		.options = stat_options,
 		.not_built = "-T --transaction --affinity --cputype --for-each-cgroup --interval-clear "
 			     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "

@@ -88,7 +88,8 @@ const struct option stat_options[] = {
 	CALL('D', "delay", "MS", S, delay, parse_delay, "start counting late (-1: on --control)"),
 	TEXT(0, "control", "fd:N[,ACK]|fifo:PATH[,ACK]", S, control,
 	     "take the commands enable, disable, stop and ping"),
-	TEXT('o', "output", "FILE", S, output.path, "print to FILE, not to standard error"),
+	TEXT('o', "output", "FILE", S, output.path,
+	     "print to FILE (stat record: store the counts in it)"),
 	TABLE(S, output, stat_output_options),
 	END_OF_OPTIONS,
 };

@@ -28,6 +28,7 @@ struct stat_settings {
 	bool summary, null, sync, topdown, all_user, all_kernel;
 };
 
+extern const struct command command_stat_report;
 extern const struct option stat_options[], stat_output_options[];
 
 struct stat_settings stat_default_settings(const struct system *system);

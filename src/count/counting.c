@@ -208,11 +208,14 @@ struct error *counting_run(struct counting *counting)
 	}
 	workload_release(&counting->workload);
 	if (plan->command)
-		TRY(workload_prepare(
-			&counting->workload,
-			&(struct workload_setup){ plan->command, &counting->watch.former_mask },
-			counting->target));
+		TRY(workload_prepare(&counting->workload,
+				     &(struct workload_setup){ plan->command,
+							       &counting->watch.former_mask,
+							       plan->output_to_stderr },
+				     counting->target));
 	TRY(open_events(counting));
+	if (counting->on_open)
+		TRY(counting->on_open(counting->context));
 	TRY(start(counting));
 
 	struct schedule due = schedule_from(plan, counting->started);

@@ -7,18 +7,20 @@
 /* Times are in nanoseconds. */
 struct counting_plan {
 	struct sheet_rules rules;
+	bool output_to_stderr; /* the command's, as ours carries a file */
 	char **command; /* or NULL */
 	const char *control; /* or NULL */
 	uint64_t delay; /* NEVER leaves the start to --control */
 	uint64_t interval, interval_count, timeout; /* 0 for none */
 };
 
-/* One descriptor. */
+/* One descriptor, or one tool event. */
 struct tap {
 	size_t event;
-	const struct descriptor *descriptor;
+	const struct descriptor *descriptor; /* NULL for a tool event */
 	uint32_t place;
-	struct reading last;
+	struct reading last; /* as the kernel gave it */
+	struct reading total; /* as it is shown */
 };
 
 /* The caller sets the first block, and zeroes the rest. */
@@ -27,6 +29,8 @@ struct counting {
 	struct event_list *list;
 	struct target *target;
 	struct metrics *metrics;
+	/* Called when the events are open, before anything runs. May be NULL. */
+	struct error *(*on_open)(void *context);
 	/* Called when the sheet holds an interval. `time` counts from the start of the run. */
 	struct error *(*on_interval)(void *context, uint64_t time);
 	void *context;

@@ -136,19 +136,20 @@ struct error *readout_prepare(struct counting *counting, const char *const *aske
 			TRY(locate(&locator, *cpu, -1, &place));
 	vec_for_each(thread, &target->threads.ids)
 		TRY(locate(&locator, -1, thread->tid, &place));
-	for (size_t i = 0; i < counting->probes.count; i++)
+	for (size_t i = 0; i < counting->probes.count; i++) {
 		vec_for_each(descriptor, &counting->probes.of[i].descriptors)
 			TRY(add_tap(&locator, i, descriptor));
+		if (counting->list->events.items[i].tool)
+			TRY_ALLOC(vec_push(&counting->taps, (struct tap){ i }));
+	}
 	return NULL;
 }
 
-static struct reading read_tap(const struct counting *counting, struct tap *tap, enum readout kind)
+static struct reading read_rise(const struct counting *counting, struct tap *tap)
 {
 	const struct event *event = &counting->list->events.items[tap->event];
 	struct reading before = tap->last, now;
 
-	if (kind == READOUT_TOTALS)
-		return before;
 	/* A pinned event that lost its counter: enabled, but not running. */
 	if (!probe_read(&counting->probes, tap->event, tap->descriptor, &now))
 		return (struct reading){ .enabled = 1 };
@@ -165,40 +166,54 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static void take_tap(struct counting *counting, struct tap *tap, enum readout kind)
+static struct reading read_event(const struct counting *counting, struct tap *tap)
 {
 	const struct event *event = &counting->list->events.items[tap->event];
 	const struct rusage *usage = &counting->workload.usage;
-	struct reading rise = read_tap(counting, tap, kind);
+	struct reading rise = read_rise(counting, tap);
 
 	if (comes_from_usage(counting, event) && counting->workload.ended) {
 		rise.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
 	} else if (is_blinded(event) && !rise.value) {
 		rise = (struct reading){ 0 };
 		notes_add(counting->reasons,
-			  "%s happens in the kernel, so it cannot be counted in user space alone",
-			  sheet_counter(&counting->sheet, tap->event)->asked);
+			  "events that happen in the kernel cannot be counted in user space alone");
 	}
-	sheet_add(&counting->sheet, tap->event, tap->place, rise, tap->descriptor->thread.tid >= 0);
+	return rise;
 }
 
-static void take_tool(struct counting *counting, size_t index, uint64_t duration)
+static struct reading read_tool(const struct counting *counting, const struct event *event,
+				uint64_t duration)
 {
-	const struct event *event = &counting->list->events.items[index];
 	const struct rusage *usage = &counting->workload.usage;
-	struct reading reading = { duration, 1, 1 };
+	struct timeval time = event->tool == TOOL_USER_TIME ? usage->ru_utime : usage->ru_stime;
 
-	if (event->tool != TOOL_DURATION && usage_applies(counting) && counting->workload.ended) {
-		reading.value = nanoseconds(event->tool == TOOL_USER_TIME ? usage->ru_utime
-									  : usage->ru_stime);
-	} else if (event->tool != TOOL_DURATION) {
-		reading = (struct reading){ 0 };
-		notes_add(counting->reasons,
-			  "%s is known only for the whole run of a command and its children\n"
-			  "Count task-clock or cpu-clock instead.",
-			  event->name);
+	if (event->tool == TOOL_DURATION)
+		return (struct reading){ duration, 1, 1 };
+	if (usage_applies(counting) && counting->workload.ended)
+		return (struct reading){ nanoseconds(time), 1, 1 };
+	notes_add(counting->reasons,
+		  "%s is known only for the whole run of a command and its children\n"
+		  "Count task-clock or cpu-clock instead.",
+		  event->name);
+	return (struct reading){ 0 };
+}
+
+static void take_tap(struct counting *counting, struct tap *tap, enum readout kind,
+		     uint64_t duration)
+{
+	const struct event *event = &counting->list->events.items[tap->event];
+	struct reading shown = tap->total;
+
+	if (kind != READOUT_TOTALS) {
+		shown = event->tool ? read_tool(counting, event, duration)
+				    : read_event(counting, tap);
+		tap->total.value = shown.value + (event->snapshot ? 0 : tap->total.value);
+		tap->total.enabled += shown.enabled;
+		tap->total.running += shown.running;
 	}
-	sheet_add(&counting->sheet, index, 0, reading, false);
+	sheet_add(&counting->sheet, tap->event, tap->place, shown,
+		  tap->descriptor && tap->descriptor->thread.tid >= 0);
 }
 
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed, uint64_t duration)
@@ -209,10 +224,7 @@ void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed
 		sheet_restart(sheet);
 	vec_for_each(tap, &counting->taps)
 		if (sheet_counter(sheet, tap->event)->supported)
-			take_tap(counting, tap, kind);
-	for (size_t i = 0; i < counting->list->events.count; i++)
-		if (counting->list->events.items[i].tool)
-			take_tool(counting, i, duration);
+			take_tap(counting, tap, kind, duration);
 	sheet_close_round(sheet, elapsed, duration);
 
 	sheet->has_usage = counting->target->kind == TARGET_COMMAND && counting->workload.ended;

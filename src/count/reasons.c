@@ -86,6 +86,7 @@ static struct error *check_failures(const struct counting *counting)
 	const struct probes *probes = &counting->probes;
 	const struct system *system = counting->list->system;
 	size_t refused = SIZE_MAX;
+	bool any_open = false;
 
 	for (size_t i = 0; i < probes->count; i++) {
 		const struct event *event = &counting->list->events.items[i];
@@ -95,10 +96,11 @@ static struct error *check_failures(const struct counting *counting)
 			return explain_filter(system, event->name, event->filter, failure.code);
 		if (failure.code == EMFILE || failure.code == ENFILE)
 			return explain_open(system, &failure);
+		any_open |= probes->of[i].descriptors.count > 0;
 		if (is_refusal(failure.code))
 			refused = MIN(refused, i);
 	}
-	if (refused == SIZE_MAX || counting->taps.count)
+	if (refused == SIZE_MAX || any_open)
 		return NULL;
 
 	struct failed_open failure = failure_of(counting, refused);

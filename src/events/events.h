@@ -9,7 +9,7 @@
 #include "base/arena.h"
 #include "os/pmus.h"
 
-enum { MAX_EVENTS = 16384 };
+enum { MAX_LISTED_EVENTS = 16384 };
 
 /* The letters after a colon. */
 enum {

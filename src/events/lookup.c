@@ -1,5 +1,7 @@
 #include "events/lookup.h"
 
+#include <errno.h>
+
 #include "base/text.h"
 #include "events/breakpoint.h"
 #include "events/catalog.h"
@@ -80,8 +82,8 @@ static struct error *append(struct lookup *lookup, struct event event, struct te
 	TRY(modifiers_apply(lookup->text, lookup->modifiers, &event));
 	TRY(modifiers_apply(lookup->text, lookup->phrase->modifiers, &event));
 	complete_attr(&event);
-	if (list->events.count == MAX_EVENTS)
-		return error_new(ERROR_LIMIT, "there may be at most %d events", MAX_EVENTS);
+	if (list->events.count == MAX_LISTED_EVENTS)
+		return error_new(ERROR_LIMIT, "there may be at most %d events", MAX_LISTED_EVENTS);
 	TRY_ALLOC(vec_push(&list->events, event));
 	return NULL;
 }
@@ -173,7 +175,7 @@ static struct error *try_pmu(struct lookup *lookup)
 
 		struct error *error =
 			append(lookup, blank_event(lookup, pmu), lookup->phrase->terms, pmu);
-		if (error && error->kind != ERROR_NOT_FOUND)
+		if (error && error->system_code != ENOENT)
 			return error;
 		if (lacking)
 			error_free(error);

@@ -1,5 +1,6 @@
 #include "events/terms.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -141,7 +142,7 @@ static struct error *unknown_term(const struct encoder *encoder, const struct to
 		syntax_error(encoder->text, name->at, "%s has no term%s '%s'",
 			     pmu ? pmu->name : "this event", pmu ? " or event" : "", name->text);
 	if (error->kind == ERROR_USAGE)
-		error->kind = ERROR_NOT_FOUND;
+		error->system_code = ENOENT;
 	return error_explain(nearest_explain(&near, error),
 			     "Its terms are %sand config to config4.", buffer_as_text(&names));
 }

@@ -6,7 +6,7 @@
 
 /*
  * Applies the terms, which are part of `text`. With a `pmu` they may name its aliases and formats.
- * A term that does not exist is ERROR_NOT_FOUND.
+ * For a term that does not exist, the error's system_code is ENOENT.
  */
 struct error *terms_apply(struct event_list *list, const char *text, struct terms terms,
 			  struct pmu *pmu, struct event *event);

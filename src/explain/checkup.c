@@ -31,12 +31,8 @@ static bool kernel_has_names(struct event_list *list, struct cause *cause)
 	AUTO_CLOSE int fd = system_open(list->system, 0, "/proc/kallsyms");
 	char text[4096];
 
-	if (fd < 0) {
-		cause_why(cause, "/proc/kallsyms cannot be read.");
-		return !cause_cure(cause, "Use sudo, and a kernel built with CONFIG_KALLSYMS.");
-	}
 	/* Hidden addresses are all zero. So is that of an odd symbol at the start. */
-	for (int pages = 0; pages < 16; pages++) {
+	for (int pages = 0; fd >= 0 && pages < 16; pages++) {
 		ssize_t got = read(fd, text, sizeof(text) - 1);
 
 		text[MAX(got, 0)] = '\0';

@@ -108,8 +108,12 @@ struct cause cause_of_hidden_kernel(const struct system *system)
 	struct facts facts = facts_gather(system);
 	int64_t level = kernel_setting(system, "kptr_restrict", 0);
 	struct cause cause = { .what = "kernel addresses are hidden" };
+	AUTO_CLOSE int symbols = system_open(system, 0, "/proc/kallsyms");
 
-	if (level > 1) {
+	if (symbols < 0) {
+		cause_why(&cause, "/proc/kallsyms cannot be read.");
+		cause_cure(&cause, "Use sudo, and a kernel built with CONFIG_KALLSYMS.");
+	} else if (level > 1) {
 		cause_why(&cause, "kernel.kptr_restrict is %d, which hides them even from root.",
 			  (int)level);
 		cause_cure(&cause, "Use sudo, after: sudo sysctl kernel.kptr_restrict=1");

@@ -1,6 +1,6 @@
 /*
- * Writes JSON. Commas are its business, and any bytes make a valid string. Each value takes a `key`:
- * its name inside an object, and NULL anywhere else.
+ * Writes JSON. Commas are its business, and any bytes make a valid string. Each value takes a
+ * `key`: its name inside an object, and NULL anywhere else.
  */
 #pragma once
 

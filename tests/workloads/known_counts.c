@@ -1,4 +1,5 @@
-/* known_counts N: touches N new pages, calls getppid N times, writes `watched` N times, and sleeps N/100 times. */
+/* known_counts N: touches N new pages, calls getppid N times, writes `watched` N times, and sleeps
+ * N/100 times. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -1,0 +1,230 @@
+#include "count/replay.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "count/stat_file.h"
+#include "count/stored_topology.h"
+#include "stream/event_names.h"
+
+enum { MOST_FIGURES = 1 << 22 };
+
+static struct error *damaged(const struct replay *replay, const char *what)
+{
+	return error_new(ERROR_DAMAGED, "%s is damaged: %s", replay->reader->recording.path, what);
+}
+
+static struct error *read_threads(struct replay *replay, struct cursor in)
+{
+	struct cursor entries =
+		cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t) + THREAD_NAME_BYTES);
+
+	if (entries.overrun)
+		return damaged(replay, "its list of threads is cut short");
+	replay->threads.count = 0;
+	while (cursor_left(&entries)) {
+		struct location thread = { .tid = (int32_t)cursor_u64(&entries) };
+		const char *name =
+			arena_copy(&replay->list.arena, cursor_take(&entries, THREAD_NAME_BYTES),
+				   THREAD_NAME_BYTES);
+
+		TRY_ALLOC(name);
+		thread.thread_name = *name ? name : "unknown";
+		TRY_ALLOC(vec_push(&replay->threads, thread));
+	}
+	return NULL;
+}
+
+/* The perf that added groupings by cache renumbered those after the die. */
+static enum grouping stored_grouping(uint64_t number, bool has_caches)
+{
+	static const enum grouping common[] = {
+		[STORED_BY_CPU] = BY_CPU, [STORED_BY_SOCKET] = BY_SOCKET, [STORED_BY_DIE] = BY_DIE
+	};
+	static const enum grouping later[] = { BY_CORE, BY_THREAD, BY_NOTHING, BY_NODE };
+	uint64_t beyond = number - COUNT_OF(common) - (has_caches ? 2 : 0);
+
+	if (number < COUNT_OF(common))
+		return common[number];
+	return beyond < COUNT_OF(later) ? later[beyond] : BY_NOTHING;
+}
+
+static void read_config(struct replay *replay, struct cursor in)
+{
+	uint64_t grouping = STORED_BY_NOTHING;
+	bool has_caches = false;
+
+	for (uint64_t count = cursor_u64(&in); count && cursor_left(&in); count--) {
+		uint64_t tag = cursor_u64(&in), value = cursor_u64(&in);
+
+		if (tag == CONFIG_GROUPING)
+			grouping = value;
+		else if (tag == CONFIG_SCALE && !value)
+			replay->rules.scale = false;
+		has_caches |= tag == CONFIG_CACHE_LEVEL;
+	}
+	if (!replay->grouping_chosen)
+		replay->rules.grouping = stored_grouping(grouping, has_caches);
+}
+
+/* "cpu_core/cycles/" after "cpu_atom/cycles/" is the same event on another kind of core. */
+static void recognise_hybrid(struct event *event, const struct event *before, struct arena *arena)
+{
+	const char *slash = strchr(event->name, '/');
+
+	if (!slash || !text_starts(event->name, "cpu_"))
+		return;
+	event->pmu = arena_copy(arena, event->name, (size_t)(slash - event->name));
+	event->hybrid = event->pmu;
+	if (event->hybrid && before && before->hybrid && !text_equal(before->pmu, event->pmu) &&
+	    text_equal(strchr(before->name, '/'), slash))
+		event->origin = before->origin;
+}
+
+static struct error *prepare(struct replay *replay)
+{
+	struct recording *recording = &replay->reader->recording;
+	struct event_list *list = &replay->list;
+
+	replay->prepared = true;
+	if (recording->events.count > MAX_LISTED_EVENTS)
+		return error_new(ERROR_LIMIT, "%s has more than %d events", recording->path,
+				 MAX_LISTED_EVENTS);
+	recording_apply_features(recording);
+	TRY(name_unnamed_events(recording));
+	vec_for_each(stored, &recording->events) {
+		struct event event = {
+			.name = stored->name,
+			.written = stored->name,
+			.attr = stored->attr,
+			.leader = list->events.count,
+			.origin = list->events.count,
+			.scale = isnormal(stored->scale) ? stored->scale : 1,
+			.unit = stored->unit ? stored->unit : "",
+		};
+
+		recognise_hybrid(&event, list->events.count ? &vec_last(&list->events) : NULL,
+				 &list->arena);
+		/* perf stores its own tool events under the type of a PMU that it makes up. */
+		event.tool = text_equal(event.name, "duration_time") ? TOOL_DURATION : TOOL_NONE;
+		TRY_ALLOC(vec_push(&list->events, event));
+	}
+	TRY(sheet_init(&replay->sheet, replay->rules, list, NULL));
+	for (size_t i = 0; i < list->events.count; i++)
+		sheet_counter(&replay->sheet, i)->supported = recording->events.items[i].ids.count;
+	return metrics_bind(&replay->metrics, &replay->sheet);
+}
+
+static struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu, uint32_t thread)
+{
+	const struct recording *recording = &replay->reader->recording;
+	struct sheet *sheet = &replay->sheet;
+	enum grouping grouping = sheet->rules.grouping;
+
+	if (thread >= replay->threads.count || cpu < -1 || cpu >= MAX_CPUS)
+		return damaged(replay, "a count is for a thread or CPU that it does not have");
+
+	struct location location = replay->threads.items[thread];
+	location.cpu = cpu;
+	if (grouping && (grouping == BY_THREAD ? location.tid < 0 : cpu < 0))
+		return error_new(ERROR_USAGE, "%s has no counts by %s\nRecord with %s.",
+				 recording->path, cpu < 0 ? "CPU" : "thread",
+				 cpu < 0 ? "-a or -C" : "-p or -t");
+	if (sheet->figures.count > MOST_FIGURES)
+		return error_new(ERROR_LIMIT, "%s would need more than %d lines at a time",
+				 recording->path, MOST_FIGURES);
+	TRY(stored_topology_locate(recording, grouping, &location));
+
+	struct replay_cell cell = { .event = event,
+				    .place = sheet_place(sheet, &location),
+				    .on_task = location.tid >= 0 };
+	TRY_ALLOC(cell.place != KEY_NONE && vec_push(&replay->readings, cell));
+	return NULL;
+}
+
+static struct error *read_count(struct replay *replay, struct cursor in)
+{
+	uint32_t event = recording_event_with_id(&replay->reader->recording, cursor_u64(&in));
+	uint32_t cpu = cursor_u32(&in), thread = cursor_u32(&in);
+	struct reading totals = { .value = cursor_u64(&in) };
+
+	totals.enabled = cursor_u64(&in);
+	totals.running = cursor_u64(&in);
+	if (!replay->prepared)
+		TRY(prepare(replay));
+	if (in.overrun || event >= replay->list.events.count)
+		return damaged(replay, "a count belongs to none of its events");
+
+	uint64_t key[] = { event, (uint64_t)cpu << 32 | thread };
+	uint32_t number = keyset_add(&replay->cells, key, COUNT_OF(key));
+	TRY_ALLOC(number != KEY_NONE);
+	if (number == replay->readings.count)
+		TRY(add_cell(replay, event, (int32_t)cpu, thread));
+	replay->readings.items[number].latest = totals;
+	return NULL;
+}
+
+static uint64_t rise(uint64_t before, uint64_t now)
+{
+	return now >= before ? now - before : now;
+}
+
+static struct error *close_round(struct replay *replay, struct cursor in)
+{
+	bool is_interval = cursor_u64(&in) == ROUND_INTERVAL;
+	uint64_t time = cursor_u64(&in), elapsed = is_interval ? rise(replay->time, time) : time;
+
+	if (!replay->prepared)
+		TRY(prepare(replay));
+	sheet_restart(&replay->sheet);
+	vec_for_each(cell, &replay->readings) {
+		struct reading before = is_interval ? cell->shown : (struct reading){ 0 };
+
+		sheet_add(&replay->sheet, cell->event, cell->place,
+			  (struct reading){ rise(before.value, cell->latest.value),
+					    rise(before.enabled, cell->latest.enabled),
+					    rise(before.running, cell->latest.running) },
+			  cell->on_task);
+		cell->shown = cell->latest;
+	}
+	sheet_close_round(&replay->sheet, elapsed, elapsed);
+	replay->time = time;
+	replay->is_interval = is_interval;
+	return NULL;
+}
+
+struct error *replay_next_round(struct replay *replay, bool *found)
+{
+	struct recording *recording = &replay->reader->recording;
+	struct framed framed;
+
+	for (*found = false; !*found;) {
+		TRY(reader_next(replay->reader, &framed));
+		if (!framed.at)
+			return NULL;
+
+		struct record record = record_at(framed.at, recording->swapped);
+		*found = record.type == RECORD_STAT_ROUND;
+		if (*found)
+			TRY(close_round(replay, record.body));
+		else if (record.type == RECORD_STAT)
+			TRY(read_count(replay, record.body));
+		else if (record.type == RECORD_THREAD_MAP)
+			TRY(read_threads(replay, record.body));
+		else if (record.type == RECORD_STAT_CONFIG)
+			read_config(replay, record.body);
+		else if (record.type >= RECORD_ATTR)
+			TRY(recording_absorb(recording, &record, framed.payload));
+	}
+	return NULL;
+}
+
+void replay_release(struct replay *replay)
+{
+	metrics_release(&replay->metrics);
+	sheet_release(&replay->sheet);
+	event_list_release(&replay->list);
+	vec_release(&replay->threads);
+	keyset_release(&replay->cells);
+	vec_release(&replay->readings);
+}

@@ -1,0 +1,34 @@
+/* Fills a sheet from the records of `stat record`, round by round. */
+#pragma once
+
+#include "count/metrics.h"
+#include "perfdata/reader.h"
+
+/* One event on one CPU or thread. */
+struct replay_cell {
+	struct reading shown, latest;
+	uint32_t event, place;
+	bool on_task;
+};
+
+/* The caller sets the first block, and zeroes the rest. */
+struct replay {
+	struct reader *reader;
+	struct sheet_rules rules;
+	bool grouping_chosen; /* otherwise it is the file's */
+
+	struct sheet sheet;
+	struct metrics metrics;
+	uint64_t time; /* of the round that the sheet holds */
+	bool is_interval;
+
+	bool prepared;
+	struct event_list list;
+	VEC(struct location) threads;
+	struct keyset cells; /* event, CPU and thread */
+	VEC(struct replay_cell) readings;
+};
+
+/* *found is false at the end of the file. */
+struct error *replay_next_round(struct replay *replay, bool *found);
+void replay_release(struct replay *replay);

@@ -1,0 +1,9 @@
+/* Where a recording says that a CPU was. */
+#pragma once
+
+#include "count/sheet.h"
+#include "perfdata/recording.h"
+
+/* Completes what the grouping needs to know of location->cpu. */
+struct error *stored_topology_locate(const struct recording *recording, enum grouping grouping,
+				     struct location *location);
