@@ -41,7 +41,7 @@ static void set_flags(const struct probes *probes, size_t index, struct event_at
 	if (probes->target->inherit && on_task)
 		attr->flags |= ATTR_INHERIT;
 	/* Members follow their leader. */
-	if (event->leader != index)
+	if (event->leader != index || probes->setup.start_at_once)
 		return;
 	attr->flags |= ATTR_DISABLED;
 	if (probes->setup.enable_on_exec && probes->target->kind == TARGET_COMMAND && on_task)
@@ -324,9 +324,12 @@ void probe_enable(const struct probes *probes, size_t index, bool enable)
 {
 	const struct system *system = probes->list->system;
 
-	vec_for_each(descriptor, &probes->of[event_at(probes, index)->leader].descriptors)
-		system->control_event(system, descriptor->fd,
-				      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	/* A second pass reaches the heirs that were born during the first. */
+	for (unsigned pass = 0; pass <= probes->target->inherit; pass++)
+		vec_for_each(descriptor, &probes->of[event_at(probes, index)->leader].descriptors)
+			system->control_event(
+				system, descriptor->fd,
+				enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 bool probes_enable(const struct probes *probes, const char *name, bool enable)

@@ -41,6 +41,11 @@ struct probes_setup {
 	bool per_cpu;
 	/* A TARGET_COMMAND's events start when it execs. All others wait for probes_enable. */
 	bool enable_on_exec;
+	/*
+	 * Events are on from their opening. That avoids a race in the kernel, by which a task that
+	 * is forked while they are being switched on may keep them off, and pass that on.
+	 */
+	bool start_at_once;
 	/* Stop at the first event that fails. Otherwise a failed leader hands on to a member. */
 	bool all_or_nothing;
 };

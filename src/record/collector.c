@@ -34,6 +34,9 @@ void collector_switch_on(const struct session *session)
 {
 	bool on_exec = session->target.kind == TARGET_COMMAND;
 
+	if (session->probes.setup.start_at_once)
+		return;
+
 	if (session->plan.tracks_apart && !on_exec)
 		probe_enable(&session->probes, session->plan.tracking, true);
 	if (session->settings->delay.starts_off)

@@ -109,15 +109,23 @@ static struct error *explain_write_failure(const struct recorder *recorder, stru
 	return error;
 }
 
+/* From here on an interrupt ends tacho. The signals that never meant that still do not. */
+static void stop_watching(struct recorder *recorder)
+{
+	workload_signal(&recorder->workload, SIGTERM);
+	signal(SIGUSR2, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	watch_release(&recorder->watch);
+}
+
 static struct error *complete_file(struct recorder *recorder)
 {
 	struct scribe *scribe = &recorder->scribe;
 
 	/* A reader that has stalled must not make us deaf to Ctrl-C. */
-	if (!scribe_ends_within(scribe, PATIENCE_SECONDS)) {
-		workload_signal(&recorder->workload, SIGTERM);
-		watch_release(&recorder->watch);
-	}
+	if (!scribe_ends_within(scribe, PATIENCE_SECONDS))
+		stop_watching(recorder);
 	TRY(scribe_join(scribe));
 	if (scribe->is_full)
 		notes_add(recorder->notes, "recording stopped at --max-size, %" PRIu64 " bytes",
@@ -143,8 +151,7 @@ struct error *recorder_run(struct recorder *recorder)
 		notes_add(recorder->notes, "%s", *text);
 	if (writing)
 		return explain_write_failure(recorder, writing);
-	workload_signal(&recorder->workload, SIGTERM);
-	watch_release(&recorder->watch);
+	stop_watching(recorder);
 	return TAKE(draining);
 }
 

@@ -23,11 +23,22 @@ void session_release(struct session *session)
 	vec_release(&session->written);
 }
 
+/* Samples go nowhere until the rings are there, but counts that are read would include that time.
+ */
+static bool can_start_at_once(const struct session *session)
+{
+	vec_for_each(event, &session->list->events)
+		if (event->attr.sample_type & SAMPLE_READ)
+			return false;
+	return session->target.kind == TARGET_THREADS && !session->settings->delay.starts_off;
+}
+
 static struct error *open_probes(struct session *session)
 {
 	struct probes_setup setup = {
 		.per_cpu = true,
 		.enable_on_exec = !session->settings->delay.starts_off,
+		.start_at_once = can_start_at_once(session),
 		.all_or_nothing = true,
 	};
 
