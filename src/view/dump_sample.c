@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "arch/registers.h"
+#include "perfdata/branch.h"
 #include "view/script_hardware.h"
 
 enum { WORD = sizeof(uint64_t), BRANCH_SIZE = 3 * WORD };
@@ -55,16 +56,16 @@ static void add_branches(const struct event_attr *attr, struct cursor branches, 
 	buffer_printf(out, "... branch %s: nr:%zu\n", calls ? "callstack" : "stack",
 		      cursor_left(&branches) / BRANCH_SIZE + (calls && cursor_left(&branches)));
 	for (size_t i = 0; cursor_left(&branches); i++) {
-		uint64_t from = cursor_u64(&branches), to = cursor_u64(&branches);
-		uint64_t flags = cursor_u64(&branches);
+		struct branch branch = branch_read(&branches);
+		uint64_t flags = branch.flags;
 
 		if (calls && !i) {
-			add_numbered_address(0, to, out);
+			add_numbered_address(0, branch.to, out);
 			buffer_char(out, '\n');
 		}
-		add_numbered_address(i + calls, from, out);
+		add_numbered_address(i + calls, branch.from, out);
 		if (!calls)
-			buffer_printf(out, " -> %016" PRIx64 " %u cycles %c%c%c%c 0 %s ", to,
+			buffer_printf(out, " -> %016" PRIx64 " %u cycles %c%c%c%c 0 %s ", branch.to,
 				      (uint16_t)(flags >> 4), " M"[flags & 1], " P"[flags >> 1 & 1],
 				      " A"[flags >> 3 & 1], " T"[flags >> 2 & 1],
 				      branch_type_name(flags));

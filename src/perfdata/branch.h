@@ -1,0 +1,33 @@
+/* The entries of a sample's branch stack. */
+#pragma once
+
+#include "base/cursor.h"
+
+struct branch {
+	uint64_t from, to;
+	uint64_t flags; /* as a little-endian machine lays them out */
+};
+
+/* A big-endian compiler fills bit fields from the top of the word. */
+static inline uint64_t branch_flags_from_top(uint64_t word)
+{
+	static const uint8_t widths[] = { 1, 1, 1, 1, 16, 4, 2, 4, 3 };
+	uint64_t flags = 0;
+	unsigned used = 0;
+
+	for (size_t i = 0; i < COUNT_OF(widths); used += widths[i++])
+		flags |= word << used >> (64 - widths[i]) << used;
+	return flags;
+}
+
+static inline struct branch branch_read(struct cursor *in)
+{
+	struct branch branch;
+
+	branch.from = cursor_u64(in);
+	branch.to = cursor_u64(in);
+	branch.flags = cursor_u64(in);
+	if (in->swapped == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__))
+		branch.flags = branch_flags_from_top(branch.flags);
+	return branch;
+}

@@ -1,0 +1,238 @@
+#include "view/script.h"
+
+#include <stdalign.h>
+
+#include "view/script_line.h"
+
+struct script {
+	struct pipeline *pipeline;
+	const struct script_options *options;
+	int fd;
+	VEC(struct event_style) styles;
+	struct trace_formats *formats;
+	bool wants_kernel_names;
+	struct wall_clock clock;
+	VEC(struct line_writer *) writers;
+	struct sequence sequence;
+};
+
+static void script_release(struct script *script)
+{
+	vec_for_each(style, &script->styles)
+		buffer_release(&style->label);
+	vec_release(&script->styles);
+	vec_for_each(writer, &script->writers) {
+		if (*writer)
+			line_writer_release(*writer);
+		free(*writer);
+	}
+	vec_release(&script->writers);
+	if (script->formats)
+		trace_formats_free(script->formats);
+	sequence_release(&script->sequence);
+}
+
+static bool shows_record(const struct script_options *options, uint32_t type)
+{
+	switch (type) {
+	case RECORD_COMM:
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		return options->tasks;
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return options->mmaps;
+	case RECORD_SWITCH:
+	case RECORD_SWITCH_CPU_WIDE:
+		return options->switches;
+	case RECORD_LOST:
+		return options->losses;
+	case RECORD_FINISHED_ROUND:
+		return options->rounds;
+	case RECORD_NAMESPACES:
+		return options->namespaces;
+	case RECORD_CGROUP:
+		return options->cgroups;
+	case RECORD_KSYMBOL:
+	case RECORD_BPF_EVENT:
+		return options->bpf;
+	case RECORD_TEXT_POKE:
+		return options->text_pokes;
+	default:
+		return false;
+	}
+}
+
+void script_prepare(const struct script_options *options, struct stream_options *stream)
+{
+	stream->ordered = true;
+	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+		stream->all_records |= shows_record(options, type);
+	for (size_t type = 0; type < FIELD_CHOICES; type++)
+		stream->all_records |= !!(options->fields.of_type[type].named & FIELD_CGROUP);
+}
+
+/* Without its format an event's samples are still shown. */
+static struct error *find_format(struct script *script, const struct recorded_event *event,
+				 struct notes *notes, struct event_style *style)
+{
+	const struct recording *recording = pipeline_recording(script->pipeline);
+	AUTO(error) *error = NULL;
+
+	if (!recording_has(recording, FEATURE_TRACING_DATA))
+		error = error_new(ERROR_NOT_FOUND, "The recording holds no tracepoint formats.");
+	else if (!script->formats)
+		error = trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL,
+					   &script->formats);
+	if (!error)
+		error = trace_formats_find(script->formats, event->attr.config, &style->format);
+	if (!error)
+		script->wants_kernel_names |= trace_format_needs_symbols(style->format);
+	else if (error->kind == ERROR_NO_MEMORY)
+		return TAKE(error);
+	else
+		notes_add(notes, "the samples of %s are shown without their fields\n%s",
+			  event->name, error->text);
+	return NULL;
+}
+
+static struct error *style_event(struct script *script, const struct recorded_event *event,
+				 size_t name_width, struct notes *notes, struct event_style *style)
+{
+	const struct recording *recording = pipeline_recording(script->pipeline);
+	bool has_stacks = event_has_stacks(&event->attr) && !script->options->hide_call_graph;
+	size_t length = strlen(event->name);
+
+	TRY(field_request_apply(&script->options->fields, &event->attr, event->name, has_stacks,
+				&style->fields));
+	style->shows_stack = has_stacks && style->fields & FIELD_IP;
+	script->wants_kernel_names |= (style->fields & FIELD_SYM && style->fields & FIELD_IP) ||
+				      style->fields & FIELD_BRSTACKSYM;
+	if (style->fields & FIELD_TOD && !wall_clock_read(recording, &script->clock))
+		return error_new(ERROR_NOT_FOUND,
+				 "the field 'tod' needs the time of day, which was not recorded\n"
+				 "Record with -k CLOCK_MONOTONIC, or leave it out of -F.");
+	if (style->fields & FIELD_EVENT) {
+		buffer_repeat(&style->label, ' ', name_width - MIN(length, name_width));
+		buffer_printable(&style->label, event->name, length);
+		buffer_text(&style->label, ": ");
+		TRY_ALLOC(!style->label.failed);
+	}
+	return style->fields & FIELD_TRACE ? find_format(script, event, notes, style) : NULL;
+}
+
+static struct error *style_events(struct script *script, struct notes *notes)
+{
+	enum { WIDEST_PADDING = 256 };
+	const struct recording *recording = pipeline_recording(script->pipeline);
+	size_t name_width = 0;
+
+	vec_for_each(event, &recording->events)
+		name_width = MAX(name_width, strnlen(event->name, WIDEST_PADDING));
+	vec_for_each(event, &recording->events) {
+		struct event_style *style = vec_add(&script->styles);
+
+		TRY_ALLOC(style);
+		TRY(style_event(script, event, name_width, notes, style));
+	}
+	return NULL;
+}
+
+/* Made on first use: a small recording keeps few workers busy. */
+static struct line_writer *new_writer(const struct script *script)
+{
+	struct line_writer *writer = aligned_alloc(alignof(struct line_writer), sizeof(*writer));
+
+	if (!writer)
+		return NULL;
+	memset(writer, 0, sizeof(*writer));
+	writer->options = writer->frames.options = script->options;
+	writer->frames.input = pipeline_options(script->pipeline);
+	writer->arch = pipeline_arch(script->pipeline);
+	writer->clock = script->clock;
+	return writer;
+}
+
+static inline struct line_writer *writer_of(struct script *script, unsigned worker)
+{
+	if (UNLIKELY(!script->writers.items[worker]))
+		script->writers.items[worker] = new_writer(script);
+	return script->writers.items[worker];
+}
+
+static struct error *on_sample(void *context, const struct visit *visit)
+{
+	struct script *script = context;
+	struct line_writer *writer = writer_of(script, visit->worker);
+
+	TRY_ALLOC(writer);
+	return line_add_sample(writer, &script->styles.items[visit->event_index], visit);
+}
+
+/* As in perf, of all filters only the one by CPU applies to these. */
+static struct error *on_other(void *context, const struct visit *visit)
+{
+	struct script *script = context;
+	const struct filter *filter = &pipeline_options(script->pipeline)->filter;
+	struct line_writer *writer = writer_of(script, visit->worker);
+
+	TRY_ALLOC(writer);
+	if (visit->record.type == RECORD_CGROUP) {
+		struct cursor in = visit->record.body;
+		uint64_t id = cursor_u64(&in);
+
+		TRY(leave_gap(&writer->out, GAP_NEW_CGROUP, id, cursor_text(&in)));
+	}
+	if (!shows_record(script->options, visit->record.type) ||
+	    (visit->event && !filter_takes_number(&filter->cpus, visit->sample.cpu)))
+		return NULL;
+	return line_add_record(
+		writer, visit->event ? &script->styles.items[visit->event_index] : NULL, visit);
+}
+
+static struct error *on_slice_done(void *context, unsigned worker)
+{
+	struct script *script = context;
+	struct line_writer *writer = script->writers.items[worker];
+
+	return writer ? sequence_write(&script->sequence, &writer->out, script->fd) : NULL;
+}
+
+/* Whole counts are summed first, so that the shares do not depend on who counted what. */
+static void note_unnamed(const struct script *script)
+{
+	struct objects *objects = pipeline_objects(script->pipeline);
+	uint64_t samples = 0;
+
+	vec_for_each(writer, &script->writers)
+		samples += *writer ? (*writer)->samples : 0;
+	for (size_t number = 0; samples && number < objects_count(objects); number++) {
+		uint64_t unnamed = 0;
+
+		vec_for_each(writer, &script->writers)
+			if (*writer && number < (*writer)->frames.unnamed_samples.count)
+				unnamed += (*writer)->frames.unnamed_samples.items[number];
+		objects_note_unnamed(objects, objects_at(objects, number),
+				     (double)unnamed / (double)samples);
+	}
+}
+
+struct error *view_script(struct pipeline *pipeline, const struct script_options *options,
+			  struct buffer *preamble, struct notes *notes, int fd)
+{
+	SCOPED(script) script = { pipeline, options, fd, .sequence.options = options };
+
+	TRY(style_events(&script, notes));
+	while (script.writers.count < pool_workers(pipeline_pool(pipeline)))
+		TRY_ALLOC(vec_push(&script.writers, NULL));
+	TRY(buffer_write(preamble, fd, "standard output"));
+	TRY(pipeline_run(pipeline, &(struct visitor){
+					   .context = &script,
+					   .sample = on_sample,
+					   .other = on_other,
+					   .slice_done = on_slice_done,
+					   .wants_names = script.wants_kernel_names,
+				   }));
+	note_unnamed(&script);
+	return NULL;
+}
