@@ -31,7 +31,7 @@ static struct error *list_kernel_maps(const struct system *system, struct buffer
 	TRY(kallsyms_read(&symbols, fd, "/proc/kallsyms", &never));
 	add_kernel_map(out, running_build_id(system, NULL),
 		       symbols.references[KALLSYMS_TEXT] ?: symbols.references[KALLSYMS_STEXT],
-		       kallsyms_address(&symbols, "_etext"), "[kernel.kallsyms]");
+		       symbols.references[KALLSYMS_ETEXT], "[kernel.kallsyms]");
 	mapping_list_of_modules(system, &modules);
 	while (mapping_list_next_module(&modules, &module)) {
 		AUTO_FREE char *name = text_format("[%s]", module.path);

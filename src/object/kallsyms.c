@@ -8,7 +8,7 @@
 /* The list gives no sizes. No function comes near this one, and the last of a list has no end. */
 enum { LONGEST_SYMBOL = 1024 * 1024, LAST_SYMBOL = 4096, ENOUGH_HIDDEN = 4096 };
 
-static const char *const reference_names[KALLSYMS_REFERENCES] = { "_text", "_stext" };
+static const char *const reference_names[KALLSYMS_REFERENCES] = { "_text", "_stext", "_etext" };
 
 struct reading {
 	struct kallsyms *list;

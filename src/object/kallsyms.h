@@ -7,7 +7,7 @@
 #include "object/symtab.h"
 
 /* The symbols by which recordings say where the kernel was. */
-enum { KALLSYMS_TEXT, KALLSYMS_STEXT, KALLSYMS_REFERENCES };
+enum { KALLSYMS_TEXT, KALLSYMS_STEXT, KALLSYMS_ETEXT, KALLSYMS_REFERENCES };
 
 struct kallsyms_module {
 	struct symtab symbols;

@@ -51,7 +51,8 @@ struct conversion {
 	struct bytes bytes;
 	struct jit_code code;
 	struct jit_image image;
-	struct keyset indexes; /* of the code that has a file */
+	struct keyset origins; /* of the code that has a file */
+	VEC(struct mmap_record) maps; /* by those */
 };
 
 static void conversion_release(struct conversion *conversion)
@@ -59,7 +60,8 @@ static void conversion_release(struct conversion *conversion)
 	regular_file_unmap(conversion->bytes);
 	jit_code_release(&conversion->code);
 	jit_image_release(&conversion->image);
-	keyset_release(&conversion->indexes);
+	keyset_release(&conversion->origins);
+	vec_release(&conversion->maps);
 }
 
 static struct error *write_image(const char *path, const struct jit_image *image)
@@ -72,46 +74,62 @@ static struct error *write_image(const char *path, const struct jit_image *image
 	return new_file_commit(&file);
 }
 
-/* Code that moved gets a file for each place, as its length may have changed too. */
-static const char *name_image(struct conversion *conversion, const struct jit_piece *piece,
-			      struct arena *arena)
+/* A runtime may use an index twice; the later files then get a count too. */
+static const char *name_file(struct jit_injection *injection, const struct jit_dump *dump,
+			     uint64_t index)
 {
-	const struct jit_dump *dump = conversion->dump;
+	const uint64_t key[] = { (uint64_t)dump->pid, index };
+	uint32_t known = injection->file_names.count;
 	int folder = (int)(text_basename(dump->path) - dump->path);
-	uint32_t known = conversion->indexes.count;
-	uint64_t index = piece->origin->index;
 
-	if (keyset_add(&conversion->indexes, &index, 1) == known)
-		return arena_format(arena, "%.*sjitted-%d-%" PRIu64 ".so", folder, dump->path,
-				    dump->pid, index);
-	return arena_format(arena, "%.*sjitted-%d-%" PRIu64 "-%td.so", folder, dump->path,
-			    dump->pid, index, piece - conversion->code.pieces.items);
+	if (keyset_add(&injection->file_names, key, COUNT_OF(key)) == known)
+		return arena_format(&injection->arena, "%.*sjitted-%d-%" PRIu64 ".so", folder,
+				    dump->path, dump->pid, index);
+	return arena_format(&injection->arena, "%.*sjitted-%d-%" PRIu64 "-%zu.so", folder,
+			    dump->path, dump->pid, index, injection->mappings.count);
 }
 
-static struct error *convert_piece(struct jit_injection *injection, struct conversion *conversion,
-				   const struct jit_piece *piece)
+static struct error *make_file(struct jit_injection *injection, struct conversion *conversion,
+			       const struct jit_piece *piece, struct mmap_record *map)
 {
-	const char *path = name_image(conversion, piece, &injection->arena);
+	const struct jit_dump *dump = conversion->dump;
 	const struct jit_image *image = &conversion->image;
+	const char *path = name_file(injection, dump, piece->origin->index);
 
 	TRY_ALLOC(path);
 	TRY(jit_image_make(&conversion->image, piece, conversion->code.machine));
 	TRY(write_image(path, image));
 	describe_build_id(&(struct build_id_record){ -1, MODE_USER, image->build_id, path },
 			  &injection->build_ids);
+	*map = (struct mmap_record){ .pid = dump->pid,
+				     .tid = dump->pid,
+				     .length = image->mapped_size,
+				     .file_offset = JIT_IMAGE_CODE_AT,
+				     .build_id = image->build_id,
+				     .protection = PROT_READ | PROT_EXEC,
+				     .flags = MAP_PRIVATE,
+				     .mode = MODE_USER,
+				     .executable = true,
+				     .path = path };
+	return NULL;
+}
 
-	struct mmap_record map = { .pid = conversion->dump->pid,
-				   .tid = conversion->dump->pid,
-				   .start = piece->address,
-				   .length = image->mapped_size,
-				   .file_offset = JIT_IMAGE_CODE_AT,
-				   .build_id = image->build_id,
-				   .protection = PROT_READ | PROT_EXEC,
-				   .flags = MAP_PRIVATE,
-				   .mode = MODE_USER,
-				   .executable = true,
-				   .path = path };
-	TRY_ALLOC(vec_push(&injection->mappings, (struct jit_mapping){ piece->since, map }));
+/* Code that moved has the origin of its first place, and keeps that file. */
+static struct error *convert_piece(struct jit_injection *injection, struct conversion *conversion,
+				   const struct jit_piece *piece)
+{
+	uint32_t number =
+		keyset_add(&conversion->origins, &(uint64_t){ (uintptr_t)piece->origin }, 1);
+
+	TRY_ALLOC(number != KEY_NONE);
+	if (number == conversion->maps.count) {
+		TRY_ALLOC(vec_add(&conversion->maps));
+		TRY(make_file(injection, conversion, piece, &vec_last(&conversion->maps)));
+	}
+
+	struct jit_mapping mapping = { piece->since, conversion->maps.items[number] };
+	mapping.map.start = piece->address;
+	TRY_ALLOC(vec_push(&injection->mappings, mapping));
 	return NULL;
 }
 
@@ -220,6 +238,7 @@ void jit_injection_release(struct jit_injection *injection)
 	vec_release(&injection->mappings);
 	keyset_release(&injection->known_dumps);
 	keyset_release(&injection->pids);
+	keyset_release(&injection->file_names);
 	buffer_release(&injection->build_ids);
 	arena_release(&injection->arena);
 }

@@ -23,7 +23,7 @@ struct jit_mapping {
 /* A zeroed one is empty. */
 struct jit_injection {
 	VEC(struct jit_dump) dumps;
-	struct keyset known_dumps, pids;
+	struct keyset known_dumps, pids, file_names;
 	VEC(struct jit_mapping) mappings; /* after loading, by time */
 	size_t added; /* how many of those have been composed */
 	struct buffer build_ids; /* the files' entries for the feature */

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 #include "perfdata/reader.h"
 #include "perfdata/writer.h"
+#include "record/soundness.h"
 #include "stream/event_names.h"
 #include "tracefmt/collect.h"
 #include "tracefmt/formats.h"
@@ -19,7 +21,7 @@ struct copier {
 	struct payloads payloads;
 	struct buffer records; /* on their way to the writer */
 	bool has_begun, has_deferred_chains;
-	uint64_t samples, damaged, foreign;
+	uint64_t samples, damaged, foreign, damaged_features;
 };
 
 static void copier_release(struct copier *copier)
@@ -62,11 +64,30 @@ static void copy_features(struct copier *copier)
 {
 	const struct recording *recording = &copier->reader.recording;
 
-	for (enum feature i = FEATURE_TRACING_DATA; i < FEATURE_LIMIT; i++)
-		if (recording_has(recording, i) && !copier->payloads.has[i] &&
-		    !belongs_to_old_file(i))
+	copier->damaged_features = 0;
+	for (enum feature i = FEATURE_TRACING_DATA; i < FEATURE_LIMIT; i++) {
+		if (!recording_has(recording, i) || copier->payloads.has[i] ||
+		    belongs_to_old_file(i))
+			continue;
+		if (feature_is_sound(recording, i))
 			buffer_add(payloads_set(&copier->payloads, i), recording->features[i].data,
 				   recording->features[i].size);
+		else
+			copier->damaged_features++;
+	}
+}
+
+static struct error *collect_here(const struct copier *copier,
+				  const struct tracepoint_wanted *wanted, size_t count,
+				  struct buffer *out)
+{
+	const char *release = recording_text(&copier->reader.recording, FEATURE_OSRELEASE);
+	struct utsname here = { 0 };
+
+	uname(&here);
+	if (release && !text_equal(release, here.release))
+		return error_new(ERROR_NOT_FOUND, "it was made under another kernel");
+	return tracing_data_collect(copier->request->system, wanted, count, out);
 }
 
 /* perf refuses tracepoints without their formats, and writes those only when it ends. */
@@ -87,20 +108,24 @@ static struct error *restore_formats(struct copier *copier)
 		return NULL;
 
 	struct buffer *data = payloads_set(&copier->payloads, FEATURE_TRACING_DATA);
-	struct error *error =
-		tracing_data_collect(copier->request->system, wanted.items, wanted.count, data);
-	if (error)
-		return error_context(
-			error,
-			"%s lacks the formats of its tracepoints, and this machine cannot supply them",
+	AUTO(error) *error = collect_here(copier, wanted.items, wanted.count, data);
+	if (error) {
+		notes_add(copier->request->notes,
+			  "%s lacks the formats of its tracepoints, so their fields will not show\n"
+			  "This machine cannot supply them: %s",
+			  recording->path, error->text);
+		data->size = 0;
+		tracing_data_blank(wanted.items, wanted.count, data);
+	} else {
+		notes_add(
+			copier->request->notes,
+			"%s lacks the formats of its tracepoints, so this machine's are used\n"
+			"Their names and fields are right only if the recording was made here, since the last boot.",
 			recording->path);
+	}
+	TRY_ALLOC(!data->failed);
 	recording->features[FEATURE_TRACING_DATA] =
 		(struct bytes){ (const uint8_t *)data->data, data->size };
-	notes_add(
-		copier->request->notes,
-		"%s lacks the formats of its tracepoints, so this machine's are used\n"
-		"Their names and fields are right only if the recording was made here, since the last boot.",
-		recording->path);
 	return NULL;
 }
 
@@ -127,33 +152,6 @@ static struct error *begin(struct copier *copier)
 			    &copier->payloads);
 }
 
-/* Fills *where, as far as the record says. */
-static bool is_sound(const struct recording *recording, const struct record *record,
-		     struct sample *where)
-{
-	uint32_t event = recording_event_of(recording, record);
-	struct sample_tail tail;
-	struct mmap_record map;
-	struct comm_record comm;
-	struct task_record task;
-
-	if (event == KEY_NONE)
-		return false;
-
-	const struct sample_layout *layout = &recording->events.items[event].layout;
-	if (record->type == RECORD_SAMPLE)
-		return sample_read(layout, record, where) &&
-		       sample_read_tail(layout, record, &tail);
-	if (layout->trailer_size &&
-	    (cursor_left(&record->body) % 8 || !sample_read_trailer(layout, record, where)))
-		return false;
-	if (record->type == RECORD_MMAP || record->type == RECORD_MMAP2)
-		return mmap_record_read(record, &map);
-	if (record->type == RECORD_FORK || record->type == RECORD_EXIT)
-		return task_record_read(record, &task);
-	return record->type != RECORD_COMM || comm_record_read(record, &comm);
-}
-
 static void inject_until(struct copier *copier, uint64_t time)
 {
 	const struct recorded_event *first = copier->reader.recording.events.items;
@@ -165,20 +163,20 @@ static void inject_until(struct copier *copier, uint64_t time)
 		jit_injection_compose(copier->request->injection, trailer, &copier->records);
 }
 
-static bool keeps_kernel_record(struct copier *copier, const struct record *record)
+static bool keeps_record(struct copier *copier, const struct record *record)
 {
 	const struct jit_injection *injection = copier->request->injection;
 	struct sample where = { 0 };
 	struct mmap_record map;
 
-	if (!is_sound(&copier->reader.recording, record, &where)) {
+	if (!record_is_sound(&copier->reader.recording, record, &where)) {
 		copier->damaged++;
 		return false;
 	}
 	copier->samples += record->type == RECORD_SAMPLE;
 	copier->has_deferred_chains |= record->type == RECORD_CALLCHAIN_DEFERRED;
 	/* Just ahead of the first later record, so that the round markers stay true. */
-	if (where.time != UINT64_MAX)
+	if (record->type < RECORD_ATTR && where.time != UINT64_MAX)
 		inject_until(copier, where.time);
 	return !injection || (record->type != RECORD_MMAP && record->type != RECORD_MMAP2) ||
 	       !mmap_record_read(record, &map) || !jit_injection_replaces(injection, &map);
@@ -215,12 +213,8 @@ static struct error *copy_record(struct copier *copier, const struct framed *fra
 	}
 	if (!copier->has_begun && record.type < RECORD_ATTR)
 		TRY(begin(copier));
-	if (record.type < RECORD_ATTR && !keeps_kernel_record(copier, &record))
+	if (!keeps_record(copier, &record))
 		return NULL;
-	if (align_up(framed->size, 8) > RECORD_MAX_SIZE) {
-		copier->damaged++;
-		return NULL;
-	}
 
 	size_t start = record_begin(&copier->records, record.type, record.misc);
 	buffer_add(&copier->records, record.body.at, cursor_left(&record.body));
@@ -251,6 +245,9 @@ static void explain(const struct copier *copier)
 
 	if (copier->damaged)
 		notes_add(notes, "left out damaged records: %" PRIu64, copier->damaged);
+	if (copier->damaged_features)
+		notes_add(notes, "left out damaged sections of the header: %" PRIu64,
+			  copier->damaged_features);
 	if (copier->foreign)
 		notes_add(notes, "left out records of types that perf 6.1 stops at: %" PRIu64,
 			  copier->foreign);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "os/tracefs.h"
 #include "tracefmt/layout.h"
+#include "tracefmt/types.h"
 
 struct found {
 	const char *system, *name;
@@ -182,18 +183,24 @@ static void add_kernel_strings(const struct collector *collector, struct buffer 
 	buffer_add(out, text.data, text.size);
 }
 
-struct error *tracing_data_collect(const struct system *system,
-				   const struct tracepoint_wanted *wanted, size_t count,
-				   struct buffer *out)
-{
-	static const char *const headers[] = { "header_page", "header_event" };
-	SCOPED(collector) collector = { .system = system };
+static const char *const headers[] = { "header_page", "header_event" };
 
-	TRY(locate(&collector, wanted, count));
+static void add_opening(struct buffer *out)
+{
 	add_name(out, TRACING_MAGIC TRACING_VERSION);
 	buffer_char(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	buffer_char(out, sizeof(long));
 	buffer_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
+}
+
+struct error *tracing_data_collect(const struct system *system,
+				   const struct tracepoint_wanted *wanted, size_t count,
+				   struct buffer *out)
+{
+	SCOPED(collector) collector = { .system = system };
+
+	TRY(locate(&collector, wanted, count));
+	add_opening(out);
 	for (size_t i = 0; i < COUNT_OF(headers); i++) {
 		add_name(out, headers[i]);
 		TRY(add_file(&collector, headers[i], out));
@@ -204,4 +211,52 @@ struct error *tracing_data_collect(const struct system *system,
 	buffer_u64(out, 0); /* saved_cmdlines: COMM records say the same */
 	TRY_ALLOC(!out->failed);
 	return NULL;
+}
+
+static int word_length(const char *text)
+{
+	int length = 0;
+
+	while (length < UINT8_MAX && is_name_character(text[length]))
+		length++;
+	return length;
+}
+
+static void add_blank_system(const struct tracepoint_wanted *wanted, struct buffer *out)
+{
+	const char *system = wanted->name ? wanted->name : "", *name = system + word_length(system);
+	SCOPED(buffer) text = { 0 };
+
+	if (name > system && *name == ':' && word_length(name + 1)) {
+		buffer_printf(out, "%.*s%c", word_length(system), system, 0);
+		buffer_printf(&text, "name: %.*s\n", word_length(name + 1), name + 1);
+	} else {
+		add_name(out, "unknown");
+		buffer_printf(&text, "name: tracepoint_%" PRIu64 "\n", wanted->id);
+	}
+	buffer_printf(&text,
+		      "ID: %" PRIu64 "\nformat:\n"
+		      "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+		      "\nprint fmt: \"[NO FORMAT]\"\n",
+		      wanted->id);
+	buffer_u32(out, 1);
+	buffer_u64(out, text.size);
+	buffer_add(out, text.data, text.size);
+	out->failed |= text.failed;
+}
+
+void tracing_data_blank(const struct tracepoint_wanted *wanted, size_t count, struct buffer *out)
+{
+	add_opening(out);
+	for (size_t i = 0; i < COUNT_OF(headers); i++) {
+		add_name(out, headers[i]);
+		buffer_u64(out, 0);
+	}
+	buffer_u32(out, 0); /* the system without a name */
+	buffer_u32(out, (uint32_t)count);
+	for (size_t i = 0; i < count; i++)
+		add_blank_system(&wanted[i], out);
+	buffer_u32(out, 0); /* kallsyms */
+	buffer_u32(out, 0); /* printk_formats */
+	buffer_u64(out, 0); /* saved_cmdlines */
 }

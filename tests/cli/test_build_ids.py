@@ -33,9 +33,10 @@ def test_the_list_is_perfs(box, perf, recording):
 
 
 def test_hits_leave_out_what_never_ran(box, perf):
-    box.run("gcc", "-shared", "-Wl,--build-id", "-nostartfiles", "-x", "c", "/dev/null", "-o", "idle.so")
+    (box.path / "idle.c").write_text("void idle(void) {}")
+    box.build("idle.so", "idle.c", "-shared", "-nostartfiles")
     program = box.build("chain", "chain.c", "-DMS=50", "-Wl,--no-as-needed", "./idle.so")
-    box.run(perf, *RECORD, "-e", "cpu-clock:u", "--buildid-all", program)
+    box.tacho("record", "-e", "cpu-clock:u", "--buildid-all", program)
     assert "idle.so" in box.tacho("buildid-list").stdout
     hit = lines(box.tacho("buildid-list", "-H"))
     assert [line for line in hit if "vdso" not in line] == [line for line in lines(box.run(perf, "buildid-list", "-H"))
@@ -64,8 +65,8 @@ def test_perf_names_a_rewritten_program_from_our_cache(box, perf):
     assert entry in lines(box.tacho("buildid-cache", "-M", "perf.data"))
     box.tacho("buildid-cache", "-a", program)
     assert entry not in lines(box.tacho("buildid-cache", "-M", "perf.data"))
-    (box.path / "chain").write_bytes(b"rewritten in place")
     assert lines(box.run(perf, "buildid-cache", "-l")) == lines(box.tacho("buildid-cache", "-l")) == [entry]
+    (box.path / "chain").write_bytes(b"rewritten in place")
     assert hottest(box, perf) == "hot"
 
 

@@ -103,6 +103,18 @@ def test_a_killed_recording_with_tracepoints_becomes_readable(box, recorder, com
         assert sum(f"count: 0x{1234567:08x}" in line for line in lines) > len(lines) - 20
 
 
+def test_samples_outlive_formats_that_cannot_be_had(box, perf):
+    mount_tracefs(box)
+    box.run(*box.prefix, "perf", *RECORD, "-e", "syscalls:sys_enter_write", "dd", "if=/dev/zero", "of=/dev/null", "count=9",
+            "status=none")
+    whole = (box.path / "perf.data").read_bytes()
+    (box.path / "cut.data").write_bytes(whole[:sum(data_section(whole))])
+    (box.path / "empty/events").mkdir(parents=True)
+    assert "fields will not show" in box.tacho("--tracefs", "empty", "repair", "cut.data").stderr
+    lines = script(box, perf, "cut.data.repaired", "script", "-F", "event,trace")
+    assert len(lines) == 9 and all(line.endswith("[NO FORMAT]") for line in lines)
+
+
 def test_records_that_would_stop_perf_are_left_out(box, perf):
     box.run("perf", *RECORD, "-e", "cpu-clock:u,task-clock:u", box.build("chain", "chain.c", "-DMS=40"))
     contents = bytearray((box.path / "perf.data").read_bytes())
@@ -135,7 +147,8 @@ def test_the_input_is_never_replaced(box, command):
 
 @pytest.mark.once
 @pytest.mark.parametrize("name", ["quipper-intel-pt-4.14", "eclipse-v1-magic-i686-3.2", "lpd-sleep-compressed2-pipe",
-                                  "tracepoints-pipe", "osp-hybrid-6.18"])
+                                  "tracepoints-pipe", "osp-hybrid-6.18", "hiperf-fp-compress",
+                                  "quipper-armv7-perf-3.14-3.8", "chromeos-piped-production"])
 def test_files_of_other_machines_become_readable(box, perf, name):
     need("zstd")
     box.run("zstd", "-d", need_shared(f"corpus/{name}.data.zst"), "-o", "in.data")
@@ -180,6 +193,17 @@ def test_injected_code_has_its_bytes_lines_and_frames(box):
     assert (box.path / "code").read_bytes() in next(box.path.glob("jit-*.dump")).read_bytes()
     line = box.run("addr2line", "-e", image, "-j", ".text", offset).stdout
     assert line.endswith(":3\n")  # node 18 garbles the file's name
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64")
+def test_code_replaced_at_one_address_keeps_each_name_and_line(box, perf):
+    box.run(perf, *RECORD, "-k", "1", "-e", "cpu-clock:u", box.build("jit", "jit_replaced.c", "-DMS=50"))
+    box.tacho("inject", "-j", "-i", "perf.data", "-o", "out.data")
+    hits = re.findall(r"(round_\d)\+\w+ \((.*)\)", "\n".join(generated(box, perf, "out.data")))
+    assert hits == sorted(hits) and len(set(hits)) == 3
+    for name, image in set(hits):
+        assert hits.count((name, image)) > 100
+        assert box.run("addr2line", "-fe", image, "-j", ".text", "3").stdout.split() == [name, f"code.js:1{name[-1]}"]
 
 
 def test_inject_explains_what_it_lacks(box):
