@@ -85,8 +85,9 @@ static struct error *collect_here(const struct copier *copier,
 	struct utsname here = { 0 };
 
 	uname(&here);
-	if (release && !text_equal(release, here.release))
-		return error_new(ERROR_NOT_FOUND, "it was made under another kernel");
+	/* An unfinished file cannot say where it was made. */
+	if (release ? !text_equal(release, here.release) : !copier->reader.recording.unfinished)
+		return error_new(ERROR_NOT_FOUND, "it is not known to come from this kernel");
 	return tracing_data_collect(copier->request->system, wanted, count, out);
 }
 

@@ -250,7 +250,8 @@ void tracing_data_blank(const struct tracepoint_wanted *wanted, size_t count, st
 	add_opening(out);
 	for (size_t i = 0; i < COUNT_OF(headers); i++) {
 		add_name(out, headers[i]);
-		buffer_u64(out, 0);
+		buffer_u64(out, 1); /* perf refuses an empty one */
+		buffer_char(out, '\n');
 	}
 	buffer_u32(out, 0); /* the system without a name */
 	buffer_u32(out, (uint32_t)count);

@@ -1,5 +1,7 @@
 """Tracepoint samples print as libtraceevent and perf print them."""
+import os
 import re
+import shutil
 
 import pytest
 from harness import BUILD, need, need_shared
@@ -48,3 +50,42 @@ def test_formats_of_other_kernels_agree_with_libtraceevent(box, name):
     box.run("zstd", "-d", need_shared(f"corpus/{name}.data.zst"), "-o", "in.data")
     _, compared = compare_with_library(box.run(BUILD / "tests/trace_oracle", 50, box.path / "in.data").stdout)
     assert compared
+
+
+EVENTS = ("sched:sched_switch,sched:sched_process_exec,sched:sched_process_fork,sched:sched_wakeup_new,kmem:kmalloc,"
+          "kmem:kfree,exceptions:page_fault_user,raw_syscalls:*,syscalls:sys_enter_openat,signal:signal_generate,"
+          "rcu:rcu_utilization,tlb:tlb_flush,task:task_rename")
+
+
+def traces(box, *command):
+    return [line.split() for line in box.run(*command, "script", "-i", "perf.data", "-F", "time,event,trace").stdout.splitlines()]
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("recorder", ["tacho", "perf"])
+def test_a_real_recording_prints_as_in_perf(box, perf, recorder):
+    if os.uname().machine != "x86_64":
+        pytest.skip("needs x86-64's tracepoints")
+    mount_tracefs(box)
+    box.run(*box.prefix, box.program if recorder == "tacho" else perf, "record", "-o", "perf.data", "-e", EVENTS,
+            "sh", "-c", "sleep 0.01; ls / >/dev/null")
+    ours = traces(box, box.program)
+    assert sorted(ours) == sorted(traces(box, perf))
+    assert len({line[1] for line in ours}) > 10
+    assert any(re.fullmatch(r"call_site=[a-z_]\w+\+0x\w+", line[2]) for line in ours)
+
+
+def test_a_file_name_cannot_reach_the_terminal(box):
+    mount_tracefs(box)
+    shutil.copy(shutil.which("true"), box.path / "\033[2J\n")
+    box.tacho("record", "-e", "sched:sched_process_exec", "./\033[2J\n")
+    printed = box.tacho("script").stdout
+    assert "filename=./\\x1b[2J\\x0a pid=" in printed and "\033" not in printed and printed.count("\n") == 1
+
+
+@pytest.mark.parametrize("name", ["curt-tracepoint-ppc64le-4.13", "damo-tracepoint-5.12", "haskell-args",
+                                  "perfparser-probe-file", "tracepoints-tracepoint-6.6"])
+def test_recordings_of_other_kernels_print_as_in_perf(box, name):
+    need("zstd", "perf")
+    box.run("zstd", "-d", need_shared(f"corpus/{name}.data.zst"), "-o", "perf.data")
+    assert sorted(traces(box, box.program)) == sorted(traces(box, "perf")) != []
