@@ -30,6 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!text)
 		return 0;
+	/* So would libpfm4's larger tables. */
+	setenv("LIBPFM_FORCE_PMU", "ix86arch", 1); // NOLINT(concurrency-mt-unsafe): one thread
 
 	AUTO(error) *error = strncmp(text, "-M", 2) == 0
 				     ? metrics_request(&metrics, text + 2, &list, "task-clock")

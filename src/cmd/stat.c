@@ -150,13 +150,13 @@ static struct error *create_file(struct stat_job *job)
 	return stat_file_create(&job->file, path, job->invocation->command_line);
 }
 
-/* Takes "record" or "report", or three or more of their first letters, from the operands. */
+/* Takes "record" or "report" from the operands. After "--" it is a program's name. */
 static bool takes_word(const struct invocation *invocation, char ***operands, const char *word)
 {
 	char **first = *operands;
 	bool after_dashes = first > invocation->arguments && text_equal(first[-1], "--");
 
-	if (!*first || after_dashes || strlen(*first) < 3 || !text_starts(word, *first))
+	if (!*first || after_dashes || !text_equal(*first, word))
 		return false;
 	++*operands;
 	return true;

@@ -91,6 +91,8 @@ static struct error *bind_metric(struct metrics *metrics, const struct sheet *sh
 	size_t count = metric->formula.operand_count, before = metrics->bindings.count;
 	struct wanted wanted[MAX_OPERANDS] = { 0 };
 
+	if (!count)
+		return NULL;
 	for (size_t i = 0; i < count; i++) {
 		wanted[i].name = metric->formula.operands[i];
 		wanted[i].generic =

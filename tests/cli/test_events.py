@@ -5,9 +5,10 @@ import re
 import pytest
 from counts import stat, values
 from harness import need
-from machines import (BREAKPOINT, CACHE, EXCLUDES, EXCLUSIVE, HARDWARE, NO_GUEST, NO_HOST, NO_HV, NO_IDLE, NO_KERNEL,
-                      NO_USER, PINNED, PMUS, RAW, SOFTWARE, TRACEPOINT, Machine, models)
+from machines import (BREAKPOINT, CACHE, EXCLUDES, EXCLUSIVE, FREQUENCY, HARDWARE, NO_GUEST, NO_HOST, NO_HV, NO_IDLE,
+                      NO_KERNEL, NO_USER, PINNED, PMUS, RAW, SOFTWARE, TRACEPOINT, Machine, models)
 
+CALL_CHAIN = 1 << 5
 SCHED = {"sched_switch": 301, "sched_wakeup": 302, "sched_waking": 303}
 
 
@@ -188,6 +189,15 @@ def test_names_given_by_the_user(box):
     lines, _ = stat(box, "-e", "cpu/event=1,name='a:b,\"c'/,mem:0x1000/8:w/name=watch/,cs/name=c/u", "true")
     assert list(values(lines)) == ['a:b,"c', "watch", "c"]
     assert [attr.type for attr in machine.opened()] == [RAW, BREAKPOINT, SOFTWARE]
+
+
+def test_sampling_terms_are_for_one_event(box):
+    machine = Machine(box, models.intel_server)
+    box.tacho("record", "-F", "50", "-e", "r1/period=1234,call-graph=fp/,r2/freq=99,call-graph=dwarf,stack-size=1001/,r3",
+              "true")
+    assert {(attr.config, attr.period, bool(attr.flags & FREQUENCY), bool(attr.sample_type & CALL_CHAIN),
+             attr.user_stack_size) for attr in machine.opened() if attr.type == RAW} == {
+        (1, 1234, False, True, 0), (2, 99, True, True, 1008), (3, 50, True, False, 0)}
 
 
 def test_vendor_names(box):
