@@ -39,6 +39,9 @@ static bool find_row(const struct frame_layout *layout, struct object *object,
 	bool found =
 		find_in_tables(object, address, out) || code_stub_row(layout, file, address, out);
 
+	/* A handler returns to a first byte, and not all rules reach back to the one before it. */
+	if (!found)
+		found = find_in_tables(object, address + 1, out) && out->signal_frame;
 	/* Some arm64 kernels describe their signal return too loosely: the code goes first. */
 	if ((!found || (out->signal_frame && layout->arch == ARCH_ARM64)) &&
 	    code_is_signal_return(layout, file, address)) {

@@ -6,12 +6,20 @@ from collections import Counter
 
 import pytest
 from harness import BUILD, need
+from signal_stacks import assert_stacks_of_frames_c
 
 WHOLE, CUT_COPY, CUT_NO_RULE, CUT_DEPTH, CUT_NO_FILE = range(5)
 MISSING, JIT, STACK = 0x500010, 0x600010, 0x7ff000
 CONTEXT_USER = 2**64 - 512
 # The start-up files' own routines have no rules, and no frame pointers either.
 WITHOUT_RULES = {"_init", "_fini", "frame_dummy", "deregister_tm_clones", "__do_global_dtors_aux"}
+
+
+def need_to_run(box, program):
+    try:
+        box.run(program)
+    except OSError:
+        pytest.skip("needs a kernel that runs 32-bit programs")
 
 
 def stepped(box, program):
@@ -39,10 +47,7 @@ def test_every_instruction_of_a_dynamic_program(box):
 @pytest.mark.once
 def test_every_instruction_of_a_32_bit_program(box):
     program = box.build("app", "frames.c", "-fomit-frame-pointer", "-static", compiler="i686-linux-gnu-gcc")
-    try:
-        box.run(program)
-    except OSError:
-        pytest.skip("needs a kernel that runs 32-bit programs")
+    need_to_run(box, program)
     steps = stepped(box, program)
     # A little of the C library's assembly has no rules, or wrong ones.
     assert sum(count for (verdict, _), count in steps.items() if verdict == "right") > 0.995 * steps.total()
@@ -72,6 +77,8 @@ in_thread:  nop; .cfi_endproc
 bare:       call leaf
 in_bare:    nop
 sigreturn:  SIGRETURN
+            .skip 16
+described:  .cfi_startproc; .cfi_signal_frame; nop; .cfi_endproc
 """
 
 ARM64 = """
@@ -175,6 +182,11 @@ def test_x86_signal_return_without_rules(x86):
     x86.check(WHOLE, frames, stack=["sigreturn", *context, "in_thread"])
 
 
+def test_x86_signal_rules_that_start_at_the_return_address(x86):
+    frames = ["leaf", x86.labels["described"] + 1, x86.labels["flat"] + 1, "in_thread"]
+    x86.check(WHOLE, frames, stack=["described", "flat", "in_thread"])
+
+
 def test_the_kernels_chain_is_spliced_on_while_it_is_right(x86):
     sample = {"stack": [x86.slot(2), "in_framed", x86.slot(900), "in_framed"], "fp": STACK}
     chain = [CONTEXT_USER, "in_framed", "in_framed", "in_framed", "in_framed"]
@@ -222,3 +234,14 @@ def test_random_stacks_give_only_mapped_callers(box, machine):
     results = made_up.run(b"".join(samples))
     assert len(results) == len(samples) and {end for end, *_ in results} == set(range(5))
     assert all(0x400000 < address <= 0x700000 for result in results for address in result[2:])
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("mode", ["dwarf", "unwind"])
+@pytest.mark.parametrize("flavour", ["gcc", "i686-linux-gnu-gcc -static"])
+def test_recorded_stacks_pass_through_a_signal_frame(box, flavour, mode):
+    compiler, *flags = flavour.split()
+    program = box.build("app", "frames.c", "-DSPINS", "-DMS=150", "-fomit-frame-pointer", *flags, compiler=compiler)
+    need_to_run(box, program)
+    box.tacho("record", "-e", "cpu-clock:u", "-F", 1000, "--call-graph", f"{mode},32768", program)
+    assert_stacks_of_frames_c(box, "perf.data")
