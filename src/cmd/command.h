@@ -46,3 +46,4 @@ extern const struct command command_evlist __attribute__((weak));
 extern const struct command command_repair __attribute__((weak));
 extern const struct command command_mem __attribute__((weak));
 extern const struct command command_mem_record __attribute__((weak));
+extern const struct command command_mem_report __attribute__((weak));

@@ -176,8 +176,9 @@ static struct reading read_event(const struct counting *counting, struct tap *ta
 		rise.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
 	} else if (is_blinded(event) && !rise.value) {
 		rise = (struct reading){ 0 };
-		notes_add(counting->reasons,
-			  "events that happen in the kernel cannot be counted in user space alone");
+		notes_add(
+			counting->reasons,
+			"events that only happen in the kernel are <not counted>, as their 0 would be false");
 	}
 	return rise;
 }

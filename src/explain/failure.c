@@ -47,7 +47,8 @@ void explain_user_only(const struct system *system, struct notes *notes)
 		  "the kernel is left out, as kernel.perf_event_paranoid is %d "
 		  "(set it to 1, or %s)",
 		  facts.paranoid,
-		  facts.in_container ? "start the container with --cap-add PERFMON" : "use sudo");
+		  facts.in_container ? "be root in a container with --cap-add PERFMON"
+				     : "use sudo");
 }
 
 void explain_hidden_kernel(const struct system *system, struct notes *notes)

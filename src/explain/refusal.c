@@ -7,7 +7,7 @@ void cure_paranoia(const struct facts *facts, int level, struct cause *out)
 {
 	if (facts->in_container)
 		cause_cure(out,
-			   "Start the container with --cap-add %s, or on its host run: "
+			   "Be root in a container started with --cap-add %s, or on its host run: "
 			   "sudo sysctl kernel.perf_event_paranoid=%d",
 			   facts->paranoid > 2 ? "SYS_ADMIN" : "PERFMON", level);
 	else

@@ -25,6 +25,10 @@ def test_whole_cpus_and_cgroups(box, guest):
         umount -a -t tracefs,debugfs
         tacho stat -e sched:sched_switch true 2>unmounted || eval "$(sed -n 's/.*sudo //p' unmounted)"
         tacho stat -j -o mounted -e $GETPPID ./app 7
+        cp app guest-bin/tacho /tmp && sysctl kernel.perf_event_paranoid=2
+        as_user() { (cd /tmp; setpriv --reuid=9 --regid=9 --clear-groups ./tacho stat -j -e $GETPPID ./app 9); }
+        as_user 2>locked || eval "$(sed -n 's/$(id -g)/9/; s/.*: sudo //p' locked)"
+        as_user 2>unlocked
     """)
     counted = values(lines_of(box, "all"))
     assert counted["sched:sched_wakeup"] >= 20 and counted["irq:irq_handler_entry"] > 0
@@ -40,6 +44,8 @@ def test_whole_cpus_and_cgroups(box, guest):
     assert "QEMU guest" in checks["hardware-counters"]["why"]
     assert "not mounted" in (box.path / "unmounted").read_text()
     assert list(values(lines_of(box, "mounted")).values()) == [7]
+    assert "Only root" in (box.path / "locked").read_text()
+    assert list(values(lines_of(box, "unlocked")).values()) == [9]
 
 
 def test_a_real_pmu(box, guest):

@@ -1,0 +1,85 @@
+/* tacho mem: hands on to `mem record` or `mem report`. */
+#include "base/text.h"
+#include "cmd/command.h"
+
+/* What perf takes before the subcommand's name. It is passed on as the subcommand's own options. */
+struct settings {
+	const char *type, *cpus;
+	bool force, physical, page_size, verbose;
+};
+
+#define S struct settings
+static const struct option options[] = {
+	TEXT('t', "type", "load,store", S, type, "which accesses; both by default"),
+	TEXT('C', "cpu", "LIST", S, cpus, "only these CPUs"),
+	FLAG('p', "phys-data", S, physical, "physical addresses too"),
+	FLAG(0, "data-page-size", S, page_size, "the sizes of the data's pages too"),
+	FLAG('f', "force", S, force, "read a file that another user owns"),
+	FLAG('v', "verbose", S, verbose, "say more"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+static struct error *hand_on(const struct command *command, const struct settings *settings,
+			     char **rest, struct invocation *invocation)
+{
+	const char *const passed[] = {
+		settings->type ? "--type" : NULL,
+		settings->type,
+		settings->cpus ? "--cpu" : NULL,
+		settings->cpus,
+		settings->physical ? "--phys-data" : NULL,
+		settings->page_size ? "--data-page-size" : NULL,
+		settings->force ? "--force" : NULL,
+		settings->verbose ? "--verbose" : NULL,
+	};
+	AUTO_VEC(char *) words = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(passed); i++)
+		TRY_ALLOC(!passed[i] || vec_push(&words, (char *)passed[i]));
+	do
+		TRY_ALLOC(vec_push(&words, *rest));
+	while (*rest++);
+	invocation->arguments = words.items;
+
+	struct error *error = command->run(invocation);
+	invocation->arguments = NULL;
+	return error;
+}
+
+static bool abbreviates(const char *word, const char *name)
+{
+	return word && strlen(word) >= strlen("rec") && text_starts(name, word);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	char **operands;
+
+	TRY(command_parse(&command_mem, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+	if (abbreviates(operands[0], "record"))
+		return hand_on(&command_mem_record, &settings, operands + 1, invocation);
+	if (!abbreviates(operands[0], "report"))
+		return error_new(ERROR_USAGE, "mem is followed by 'record' or 'report'\n"
+					      "'tacho mem --help' has examples.");
+	if (!&command_mem_report)
+		return error_new(ERROR_UNSUPPORTED, "perf's command 'mem report' is not built yet");
+	return hand_on(&command_mem_report, &settings, operands + 1, invocation);
+}
+
+const struct command command_mem = {
+	.syntax = {
+		.name = "mem",
+		.usage = "[OPTION...] record|report [OPTION...]",
+		.summary = "Sample loads and stores, and report where they waited",
+		.examples = "  tacho mem record -- ./program\n"
+			    "  tacho mem report\n"
+			    "  tacho mem record --help\n",
+		.options = options,
+		.takes_operands = true,
+	},
+	.run = run,
+};
