@@ -21,7 +21,7 @@ def record(box, *arguments, **options):
 
 
 def perf_record(box, perf, *arguments):
-    return box.run(perf, "record", "--no-bpf-event", *SAMPLING, *arguments)
+    return box.run(perf, "record", "--no-bpf-event", "-o", "perf.data", *SAMPLING, *arguments)
 
 
 def leaves(box, *arguments):
