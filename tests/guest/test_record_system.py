@@ -1,4 +1,5 @@
 """What record may do only on a machine of its own: whole CPUs, cgroups, and a real PMU driver."""
+import re
 from collections import Counter
 
 from recorded import closing_line, leaves, script, stacks
@@ -13,10 +14,12 @@ def test_whole_cpus_and_cgroups(box, guest):
         $faults -C 1 -o one.data -- sh -c 'taskset -c 0 {app} 100; taskset -c 1 {app} 20'
         mkdir /sys/fs/cgroup/busy
         $faults -a -G busy -o group.data -- sh -c '{app} 100; echo $$ >/sys/fs/cgroup/busy/cgroup.procs; {app} 30'
-        ! $faults -G absent true 2>absent.log
+        $faults -G absent true 2>absent.log || [ $? = 1 ]
         mkdir small; mount -t tmpfs -o size=64k none small
-        ! $faults -o small/full.data {app} 10000 2>full.log
+        $faults -o small/full.data {app} 10000 2>full.log || [ $? = 1 ]
         cp small/full.data .
+        sysctl -q kernel.perf_event_max_sample_rate=250
+        tacho record -e cpu-clock -c 100000 --no-symbols -o throttled.data {app} 10000 2>throttled.log
     """)
     everything = "-i", "all.data", "--kallsyms", "kallsyms"
     assert len(script(box, "tid", *everything)) == closing_line((box.path / "all.log").read_text()).samples
@@ -28,6 +31,8 @@ def test_whole_cpus_and_cgroups(box, guest):
     assert "cgroup 'absent'" in (box.path / "absent.log").read_text()
     assert "No space left" in (box.path / "full.log").read_text()
     assert leaves(box, "-i", "full.data")["touch"] > 1000
+    throttles = re.search(r" THROTTLE events: +(\d+)", box.run("perf", "report", "--stats", "-i", "throttled.data").stdout)[1]
+    assert f"throttled sampling {throttles} times" in (box.path / "throttled.log").read_text()
 
 
 def test_cycles_on_arm64(box, guest):
