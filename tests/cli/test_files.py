@@ -1,5 +1,6 @@
 """evlist, repair and inject, with stock perf as the oracle."""
 import os
+import random
 import re
 import signal
 import struct
@@ -174,6 +175,8 @@ def test_injected_code_has_the_names_that_perf_gives_it(box, perf):
     record_node(box, "perf", *RECORD, "-k", "1")
     box.tacho("inject", "--jit", "-i", "in.data", "-o", "ours.data")
     ours = generated(box, perf, "ours.data")
+    read_by_us = generated(box, box.program, "ours.data")
+    assert sum("hot" in line for line in read_by_us) == sum("hot" in line for line in ours)
     for image in box.path.glob("jitted-*.so"):
         image.unlink()
     box.run("perf", "inject", "--jit", "-i", "in.data", "-o", "theirs.data")
@@ -204,6 +207,22 @@ def test_code_replaced_at_one_address_keeps_each_name_and_line(box, perf):
     for name, image in set(hits):
         assert hits.count((name, image)) > 100
         assert box.run("addr2line", "-fe", image, "-j", ".text", "3").stdout.split() == [name, f"code.js:1{name[-1]}"]
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64")
+def test_damage_gives_an_error_or_a_result(box):
+    box.run("perf", *RECORD, "-k", "1", "-g", "-e", "cpu-clock:u,faults:u", box.build("jit", "jit_replaced.c", "-DMS=2"))
+    originals = {path: path.read_bytes() for path in (box.path / "perf.data", *box.path.glob("jit-*.dump"))}
+    chance, statuses = random.Random(1), set()
+    for _ in range(40):
+        for path, original in originals.items():
+            damaged = bytearray(original)
+            for _ in range(1 + len(original) // 500):
+                damaged[chance.randrange(len(damaged))] = chance.choice([0, 1, 9, 128, 255])
+            path.write_bytes(damaged)
+        for command in (["inject", "-j", "-o", "out.data"], ["evlist", "-v"], ["buildid-list"]):
+            statuses.add(box.tacho(*command, "-i", "perf.data", status=None).returncode)
+    assert {0} <= statuses <= {0, 1}
 
 
 def test_inject_explains_what_it_lacks(box):

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import BUILD, need, need_shared
+from harness import BUILD, NEWEST_PERF, need, need_shared
 from tracing import mount_tracefs
 
 # What libtraceevent is known to misprint; see docs/tracepoints.md. test_tracefmt.c covers these.
@@ -86,6 +86,7 @@ def test_a_file_name_cannot_reach_the_terminal(box):
 @pytest.mark.parametrize("name", ["curt-tracepoint-ppc64le-4.13", "damo-tracepoint-5.12", "haskell-args",
                                   "perfparser-probe-file", "tracepoints-tracepoint-6.6"])
 def test_recordings_of_other_kernels_print_as_in_perf(box, name):
-    need("zstd", "perf")
+    perf = NEWEST_PERF if name.startswith("tracepoints") else "perf"  # neither reads them all
+    need("zstd", perf)
     box.run("zstd", "-d", need_shared(f"corpus/{name}.data.zst"), "-o", "perf.data")
-    assert sorted(traces(box, box.program)) == sorted(traces(box, "perf")) != []
+    assert sorted(traces(box, box.program)) == sorted(traces(box, perf)) != []
