@@ -155,3 +155,9 @@ static inline unsigned attr_precision(const struct event_attr *attr)
 {
 	return (unsigned)((attr->flags & ATTR_PRECISE_MASK) >> ATTR_PRECISE_SHIFT);
 }
+
+/* An event that never fires. It is opened for the sake of the records that come with it. */
+static inline bool attr_is_dummy(const struct event_attr *attr)
+{
+	return attr->type == EVENT_TYPE_SOFTWARE && attr->config == SOFTWARE_DUMMY;
+}

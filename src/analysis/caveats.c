@@ -2,28 +2,28 @@
 
 #include <inttypes.h>
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static void explain_losses(const struct stream_counts *counts, struct notes *notes)
 {
 	uint64_t lost = stream_lost(counts), samples = counts->of_type[RECORD_SAMPLE];
 
+	/* Only a full ring leaves LOST records. */
 	if (lost)
-		notes_add(notes,
-			  "%" PRIu64 " records were lost (%.1f%%): the recorder's buffer was full\n"
-			  "Busy moments are undercounted. Record with a larger -m, or a lower -F.",
-			  lost, percent(lost, lost + samples));
+		notes_add(
+			notes,
+			"%" PRIu64
+			" records were lost (%.1f%%), so busy moments are undercounted\n%s",
+			lost, percent_of(lost, lost + samples),
+			counts->lost_in_rings
+				? "The recorder's buffer was full. Record with a larger -m, or a lower -F."
+				: "The kernel could not store them all. Record with a lower -F.");
 	if (counts->dropped_by_hardware)
 		notes_add(
 			notes,
 			"the hardware dropped %" PRIu64
 			" samples (%.1f%%)\nRecord with a longer period, or fewer precise events at once.",
 			counts->dropped_by_hardware,
-			percent(counts->dropped_by_hardware,
-				counts->dropped_by_hardware + samples));
+			percent_of(counts->dropped_by_hardware,
+				   counts->dropped_by_hardware + samples));
 	if (counts->of_type[RECORD_THROTTLE])
 		notes_add(
 			notes,
@@ -94,7 +94,7 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 		if (counts->stacks[end])
 			notes_add(notes,
 				  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are truncated: %s",
-				  counts->stacks[end], all, percent(counts->stacks[end], all),
+				  counts->stacks[end], all, percent_of(counts->stacks[end], all),
 				  reasons[end]);
 }
 

@@ -112,7 +112,8 @@ static struct error *apply_changes(struct pipeline *pipeline, const struct windo
 	vec_for_each(ref, &window->changes.list) {
 		struct record record = record_at(ref->at, pipeline->recording->swapped);
 
-		TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
+		if (!pipeline->options->tracker)
+			TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
 	}
 	stream_forget(pipeline->stream, window->changes.list.items, window->changes.list.count);
 	timeline_seal(pipeline->tracker.timeline);
@@ -194,9 +195,8 @@ static struct error *note_build_ids(struct pipeline *pipeline)
 
 static struct error *start_tracker(struct pipeline *pipeline)
 {
-	if (pipeline->options->objects) {
-		pipeline->tracker = (struct tracker){ timeline_new(), pipeline->options->objects };
-		TRY_ALLOC(pipeline->tracker.timeline);
+	if (pipeline->options->tracker) {
+		pipeline->tracker = *pipeline->options->tracker;
 		return NULL;
 	}
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
@@ -243,9 +243,8 @@ static struct error *fix_relative_times(struct pipeline *pipeline)
 static struct error *need_field(const struct recording *recording, uint64_t field,
 				const char *option, const char *cure)
 {
-	vec_for_each(event, &recording->events)
-		if (event->attr.sample_type & field)
-			return NULL;
+	if (recording_samples_have(recording, field))
+		return NULL;
 	return error_explain(
 		error_new(ERROR_UNSUPPORTED,
 			  "%s cannot choose among the samples of %s: they do not carry that field",
@@ -308,9 +307,8 @@ void pipeline_free(struct pipeline *pipeline)
 		worker_release(&pipeline->workers[i]);
 	free(pipeline->workers);
 	pool_free(pipeline->pool);
-	if (pipeline->options->objects)
-		pipeline->tracker.objects = NULL;
-	tracker_release(&pipeline->tracker);
+	if (!pipeline->options->tracker)
+		tracker_release(&pipeline->tracker);
 	if (pipeline->stream)
 		stream_free(pipeline->stream);
 	free(pipeline);
@@ -329,6 +327,11 @@ const struct recording *pipeline_recording(const struct pipeline *pipeline)
 struct objects *pipeline_objects(const struct pipeline *pipeline)
 {
 	return pipeline->tracker.objects;
+}
+
+const struct timeline *pipeline_timeline(const struct pipeline *pipeline)
+{
+	return pipeline->tracker.timeline;
 }
 
 struct pool *pipeline_pool(const struct pipeline *pipeline)

@@ -7,6 +7,7 @@
 #include "analysis/filter.h"
 #include "base/pool.h"
 #include "resolve/stacks.h"
+#include "resolve/tracker.h"
 #include "stream/stream.h"
 
 struct pipeline_options {
@@ -17,7 +18,8 @@ struct pipeline_options {
 	uint64_t jobs; /* 0: by the CPUs available */
 	uint64_t max_stack; /* 0: no limit */
 	bool no_demangle, no_inline;
-	struct objects *objects; /* a recorder's own, or NULL */
+	/* A recorder's own, which has followed the file's mappings already; or NULL. */
+	const struct tracker *tracker;
 };
 
 struct pipeline;
@@ -31,6 +33,7 @@ DEFINE_AUTO(pipeline)
 const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
 const struct recording *pipeline_recording(const struct pipeline *pipeline);
 struct objects *pipeline_objects(const struct pipeline *pipeline);
+const struct timeline *pipeline_timeline(const struct pipeline *pipeline);
 struct pool *pipeline_pool(const struct pipeline *pipeline);
 enum arch pipeline_arch(const struct pipeline *pipeline);
 
@@ -53,6 +56,13 @@ struct visit {
 
 /* The sample's stack, which lasts until the worker's next call. Unwinding happens only here. */
 struct error *visit_stack(const struct visit *visit, const struct stack **out);
+
+/* For a memory access, its latency. */
+static inline uint64_t visit_weight(const struct visit *visit)
+{
+	return visit->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT ? (uint32_t)visit->tail.weight
+								     : visit->tail.weight;
+}
 
 struct visitor {
 	void *context;

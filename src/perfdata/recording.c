@@ -82,6 +82,14 @@ struct error *recording_add_event(struct recording *recording, const struct even
 	return NULL;
 }
 
+bool recording_samples_have(const struct recording *recording, uint64_t fields)
+{
+	vec_for_each(event, &recording->events)
+		if (event->attr.sample_type & fields)
+			return true;
+	return false;
+}
+
 uint32_t recording_event_with_id(const struct recording *recording, uint64_t id)
 {
 	uint32_t number = keyset_find(&recording->ids, &id, 1);

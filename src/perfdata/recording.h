@@ -69,6 +69,9 @@ const char *feature_text(struct cursor *in);
 /* A feature that is one string, or NULL. */
 const char *recording_text(const struct recording *recording, enum feature feature);
 
+/* Whether any event's samples carry one of these SAMPLE_* fields. */
+bool recording_samples_have(const struct recording *recording, uint64_t fields);
+
 /* The index of the event with this id, or KEY_NONE. */
 uint32_t recording_event_with_id(const struct recording *recording, uint64_t id);
 uint32_t recording_search_event(const struct recording *recording, const struct record *record);

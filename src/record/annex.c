@@ -76,7 +76,7 @@ static struct error *add_features(const struct annex *annex)
 	struct pipeline_options options = { .path = path,
 					    .stream.force = true,
 					    .jobs = settings->jobs,
-					    .objects = annex->tracker->objects };
+					    .tracker = annex->tracker };
 	SCOPED(notes) for_readers = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(sampled) sampled = { 0 };

@@ -1,0 +1,325 @@
+#include "analysis/named.h"
+
+/* What a site has become. Each is worked out when first needed. */
+struct named_site {
+	uint32_t sampled_code; /* plus one */
+	uint32_t first_step, step_count; /* in site_steps, outermost first */
+};
+
+struct merger {
+	struct named_profile *out;
+	struct pipeline *pipeline;
+	const struct query *query;
+	struct sites sites;
+	struct named_site *named_sites;
+	VEC(uint32_t) site_steps;
+	struct keyset tallies;
+	bool inlines, has_code_keys;
+	bool failed; /* no memory: every number given out since is 0 */
+	/* For the part being merged. */
+	const uint32_t *site_of;
+	VEC(uint32_t) stack_of, context_of;
+};
+
+static void merger_release(struct merger *merger)
+{
+	sites_release(&merger->sites);
+	free(merger->named_sites);
+	vec_release(&merger->site_steps);
+	keyset_release(&merger->tallies);
+	vec_release(&merger->stack_of);
+	vec_release(&merger->context_of);
+}
+
+static inline uint32_t intern(struct merger *merger, struct keyset *set, const uint64_t *key,
+			      size_t words)
+{
+	uint32_t number = keyset_add(set, key, words);
+
+	merger->failed |= number == KEY_NONE;
+	return number == KEY_NONE ? 0 : number;
+}
+
+uint32_t query_table_of(const struct query *query, const struct recording *recording,
+			uint32_t event)
+{
+	return query->join_all	    ? 0
+	       : query->join_groups ? recording->events.items[event].leader
+				    : event;
+}
+
+/* Without a site, the code of the root under which cut stacks hang. */
+static uint32_t code_of(struct merger *merger, struct call call)
+{
+	const struct sort_keys *keys = &merger->query->keys;
+	struct cells *cells = &merger->out->cells;
+	uint64_t words[MAX_KEYS] = { 0 }, *word = words;
+
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
+		if (key->subject != OF_CODE)
+			continue;
+		if (call.site)
+			*word++ = cell_of_call(cells, call, key);
+		else
+			*word++ = cell_of_text(
+				cells, "[truncated]",
+				key->aspect == KEY_SYMBOL || key->aspect == KEY_SYMBOL_OFFSET ? '.'
+											      : 0);
+	}
+	return intern(merger, &merger->out->codes, words, merger->out->code_words);
+}
+
+static uint32_t step_of(struct merger *merger, struct call call)
+{
+	const struct query *query = merger->query;
+	struct cells *cells = &merger->out->cells;
+	uint32_t label = 0;
+
+	if (query->graph.form != GRAPH_NONE)
+		label = call.site ? cell_of_graph_node(cells, call, query->graph.unit)
+				  : cell_of_text(cells, "[truncated]", 0);
+
+	uint64_t key = pack_pair(label, query->children ? code_of(merger, call) : 0);
+	return intern(merger, &merger->out->steps, &key, 1);
+}
+
+static const struct named_site *with_steps(struct merger *merger, uint32_t number)
+{
+	struct named_site *named = &merger->named_sites[number];
+	const struct site *site = &merger->sites.list.items[number];
+
+	if (LIKELY(named->step_count))
+		return named;
+
+	size_t count = merger->inlines ? MAX(site->source_count, 1) : 1;
+	if (!vec_reserve(&merger->site_steps, count)) {
+		merger->failed = true;
+		return named;
+	}
+	named->first_step = (uint32_t)merger->site_steps.count;
+	named->step_count = (uint32_t)count;
+	for (size_t source = count; source--;)
+		merger->site_steps.items[merger->site_steps.count++] =
+			step_of(merger, (struct call){ site, source, source + 1 < count });
+	return named;
+}
+
+static uint32_t push_step(struct merger *merger, uint32_t stack, uint32_t step)
+{
+	uint64_t key = pack_pair(stack, step);
+
+	return FIRST_NODE + intern(merger, &merger->out->nodes, &key, 1);
+}
+
+/* A caller's node always comes before its callees'. */
+static struct error *merge_stacks(struct merger *merger, const struct profile_part *part)
+{
+	merger->stack_of.count = 0;
+	TRY_ALLOC(vec_reserve(&merger->stack_of, FIRST_NODE + (size_t)part->nodes.count));
+
+	uint32_t *stack_of = merger->stack_of.items;
+	stack_of[STACK_ROOT] = STACK_ROOT;
+	stack_of[STACK_CUT_ROOT] =
+		push_step(merger, STACK_ROOT, step_of(merger, (struct call){ 0 }));
+	for (uint32_t i = 0; i < part->nodes.count; i++) {
+		uint64_t node = *keyset_key(&part->nodes, i, 1);
+		const struct named_site *site = with_steps(merger, merger->site_of[(uint32_t)node]);
+		uint32_t stack = stack_of[node >> 32];
+
+		for (uint32_t step = 0; step < site->step_count; step++)
+			stack = push_step(merger, stack,
+					  merger->site_steps.items[site->first_step + step]);
+		stack_of[FIRST_NODE + i] = stack;
+	}
+	return NULL;
+}
+
+static struct error *merge_contexts(struct merger *merger, const struct profile_part *part)
+{
+	const struct sort_keys *keys = &merger->query->keys;
+	struct named_profile *out = merger->out;
+
+	merger->context_of.count = 0;
+	for (uint32_t i = 0; i < part->contexts.count; i++) {
+		const uint64_t *values = keyset_key(&part->contexts, i, out->context_words);
+		uint64_t words[1 + MAX_KEYS] = { query_table_of(
+			merger->query, pipeline_recording(merger->pipeline), (uint32_t)values[0]) };
+		size_t at = 1;
+
+		for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
+			if (key->subject == OF_SAMPLE)
+				words[at] = cell_of_value(&out->cells, key, values[at],
+							  merger->pipeline);
+			else if (key->subject != OF_CODE)
+				words[at] = cell_of_call(
+					&out->cells,
+					(struct call){
+						&merger->sites.list
+							 .items[merger->site_of[values[at]]] },
+					key);
+			at += key->subject != OF_CODE;
+		}
+		TRY_ALLOC(vec_push(&merger->context_of,
+				   intern(merger, &out->contexts, words, out->context_words)));
+	}
+	return NULL;
+}
+
+/* A sample belongs to the function that holds its instruction, and to its innermost line. */
+static uint32_t sampled_code(struct merger *merger, uint32_t frame)
+{
+	if (!merger->has_code_keys)
+		return code_of(merger, (struct call){ 0 });
+
+	uint32_t number = merger->site_of[frame];
+	struct named_site *named = &merger->named_sites[number];
+	if (!named->sampled_code)
+		named->sampled_code =
+			1 + code_of(merger, (struct call){ &merger->sites.list.items[number] });
+	return named->sampled_code - 1;
+}
+
+static struct error *merge_tallies(struct merger *merger, const struct profile_part *part)
+{
+	struct named_profile *out = merger->out;
+
+	for (uint32_t i = 0; i < part->tallies.count; i++) {
+		const uint64_t *key = keyset_key(&part->tallies, i, TALLY_WORDS);
+		uint32_t context = (uint32_t)(key[0] >> 32);
+		struct named_tally tally = {
+			.context = merger->context_of.items[context],
+			.code = sampled_code(merger, (uint32_t)key[0]),
+			.stack = merger->stack_of.items[key[1]],
+			.event =
+				(uint32_t)*keyset_key(&part->contexts, context, out->context_words),
+		};
+		uint64_t merged[] = { pack_pair(tally.context, tally.code),
+				      pack_pair(tally.stack, tally.event) };
+		uint32_t number = keyset_add(&merger->tallies, merged, COUNT_OF(merged));
+
+		TRY_ALLOC(number != KEY_NONE &&
+			  (number < out->tallies.count || vec_push(&out->tallies, tally)));
+		weight_add(&out->tallies.items[number].weight, part->weights.items[i]);
+	}
+	return NULL;
+}
+
+static enum naming_depth depth_needed(const struct query *query, bool inlines)
+{
+	enum naming_depth depth = query->graph.form == GRAPH_NONE	   ? NAME_OBJECTS
+				  : query->graph.unit == GRAPH_BY_FUNCTION ? NAME_SYMBOLS
+									   : NAME_SOURCES;
+
+	for (const struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
+	     key++) {
+		if (key->aspect == KEY_SOURCE_LINE || key->aspect == KEY_SOURCE_FILE)
+			depth = NAME_SOURCES;
+		else if (key->subject != OF_SAMPLE && key->aspect != KEY_DSO)
+			depth = MAX(depth, NAME_SYMBOLS);
+	}
+	return inlines && depth != NAME_OBJECTS ? NAME_SOURCES : depth;
+}
+
+/* Whole numbers are summed first, so that the shares do not depend on how the work was divided. */
+static struct error *note_unnamed(const struct merger *merger, const struct profile *profile)
+{
+	struct objects *objects = pipeline_objects(merger->pipeline);
+	AUTO_FREE uint64_t *unnamed = calloc(objects_count(objects) + 1, sizeof(*unnamed));
+	uint64_t all = 0;
+
+	TRY_ALLOC(unnamed);
+	for (unsigned number = 0; number < profile->part_count; number++) {
+		const struct profile_part *part = &profile->parts[number];
+
+		for (uint32_t i = 0; i < part->tallies.count; i++) {
+			uint32_t frame = (uint32_t)*keyset_key(&part->tallies, i, TALLY_WORDS);
+			const struct site *site =
+				&merger->sites.list.items[merger->sites.of_frame[number][frame]];
+
+			all += part->weights.items[i].samples;
+			if (site->frame.place.object && !site->symbol.name)
+				unnamed[object_number(site->frame.place.object)] +=
+					part->weights.items[i].samples;
+		}
+	}
+	for (size_t i = 0; all && i < objects_count(objects); i++)
+		objects_note_unnamed(objects, objects_at(objects, i),
+				     (double)unnamed[i] / (double)all);
+	return NULL;
+}
+
+static void note_broken_chains(const struct profile *profile, struct notes *notes)
+{
+	enum { WORTH_A_NOTE_PERCENT = 10 };
+	uint64_t stacks = 0, broken = 0;
+
+	for (unsigned i = 0; i < profile->part_count; i++) {
+		stacks += profile->parts[i].stacks;
+		broken += profile->parts[i].broken_chains;
+	}
+	if (broken && broken * 100 >= stacks * WORTH_A_NOTE_PERCENT)
+		notes_add(
+			notes,
+			"%.0f%% of the stacks break off early: they lead through code built without frame pointers\n"
+			"Record with 'tacho record --call-graph unwind', which needs none.",
+			100.0 * (double)broken / (double)stacks);
+}
+
+static struct error *merge_parts(struct merger *merger, const struct profile *profile)
+{
+	size_t events = pipeline_recording(merger->pipeline)->events.count;
+	struct named_profile *out = merger->out;
+
+	out->totals = calloc(events, sizeof(*out->totals));
+	merger->named_sites = calloc(merger->sites.list.count + 1, sizeof(*merger->named_sites));
+	TRY_ALLOC(out->totals && merger->named_sites);
+	for (unsigned i = 0; i < profile->part_count; i++) {
+		const struct profile_part *part = &profile->parts[i];
+
+		merger->site_of = merger->sites.of_frame[i];
+		TRY(merge_stacks(merger, part));
+		TRY(merge_contexts(merger, part));
+		TRY(merge_tallies(merger, part));
+		TRY_ALLOC(!merger->failed && !out->cells.failed);
+		for (size_t event = 0; event < events; event++) {
+			weight_add(&out->totals[event].all, part->totals[event].all);
+			weight_add(&out->totals[event].selected, part->totals[event].selected);
+		}
+	}
+	return NULL;
+}
+
+struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
+				 struct notes *notes, struct named_profile *out)
+{
+	const struct pipeline_options *options = pipeline_options(pipeline);
+	SCOPED(merger) merger = { .out = out, .pipeline = pipeline, .query = query };
+	SCOPED(profile) profile = { 0 };
+
+	TRY(profile_collect(pipeline, query, &profile));
+
+	size_t code_keys = query->keys.count + 1 - profile.context_words;
+	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
+				       .context_words = profile.context_words,
+				       .code_words = MAX(code_keys, 1) };
+	merger.has_code_keys = code_keys;
+	merger.inlines = query_needs_stacks(query) && !options->no_inline;
+
+	enum naming_depth depth = depth_needed(query, merger.inlines);
+	TRY(sites_make(&profile, depth, pipeline_pool(pipeline), &merger.sites));
+	if (depth != NAME_OBJECTS && code_keys)
+		TRY(note_unnamed(&merger, &profile));
+	note_broken_chains(&profile, notes);
+	return merge_parts(&merger, &profile);
+}
+
+void named_profile_release(struct named_profile *named)
+{
+	cells_release(&named->cells);
+	keyset_release(&named->contexts);
+	keyset_release(&named->codes);
+	keyset_release(&named->steps);
+	keyset_release(&named->nodes);
+	vec_release(&named->tallies);
+	free(named->totals);
+}

@@ -1,0 +1,348 @@
+#include "analysis/profile.h"
+
+#include "analysis/trace_symbols.h"
+#include "perfdata/branch.h"
+
+enum { CACHED_FRAMES = 8192, TAG_RETURN = MISC_MODE_MASK + 1, TAG_VALID = 2 * TAG_RETURN };
+
+struct cached_frame {
+	uint64_t address;
+	const struct space *space;
+	uint32_t tag, frame;
+};
+
+struct path_entry {
+	uint64_t address;
+	uint32_t tag, node;
+};
+
+struct collector {
+	struct profile_part part;
+	struct cached_frame frames[CACHED_FRAMES];
+	/* The last stack, root first. The next one mostly starts the same way. */
+	VEC(struct path_entry) path;
+	struct moment path_moment;
+	uint32_t path_root;
+	/* The last context, and what it was made from. */
+	uint32_t context, context_event;
+	struct task_id context_task;
+	const char *context_comm;
+	struct buffer text;
+} __attribute__((aligned(128)));
+
+struct collection {
+	const struct query *query;
+	struct collector *collectors;
+	size_t context_words;
+	bool steady_context, needs_stacks, needs_code;
+};
+
+static uint32_t add_frame(struct profile_part *part, struct place place, uint32_t tag)
+{
+	uint64_t key[FRAME_WORDS] = { (uintptr_t)place.object, place.offset,
+				      tag & ~(uint32_t)TAG_VALID };
+
+	return keyset_add(&part->frames, key, FRAME_WORDS);
+}
+
+/* *tag loses TAG_VALID if the same address may mean other code at another time. */
+static inline uint32_t find_frame(struct collector *collector, const struct visit *visit,
+				  uint64_t address, uint32_t *tag)
+{
+	const struct space *space = moment_space(visit->moment, *tag & MISC_MODE_MASK);
+	struct cached_frame *cached = &collector->frames[hash_u64(address) % CACHED_FRAMES];
+
+	if (LIKELY(cached->address == address && cached->space == space && cached->tag == *tag))
+		return cached->frame;
+
+	const struct mapping *mapping = space_find(space, address);
+	uint32_t frame = add_frame(&collector->part, place_in(mapping, address, visit->time), *tag);
+	if (mapping && mapping->generated)
+		*tag = 0;
+	else if (frame != KEY_NONE)
+		*cached = (struct cached_frame){ address, space, *tag, frame };
+	return frame;
+}
+
+static inline uint32_t tag_of(const struct stack_entry *entry)
+{
+	return TAG_VALID | entry->mode | (entry->is_return ? TAG_RETURN : 0);
+}
+
+static size_t shared_depth(struct collector *collector, const struct moment *moment,
+			   const struct stack *stack, uint32_t root)
+{
+	const struct moment *former = &collector->path_moment;
+	size_t count = stack->entries.count, limit = MIN(count, collector->path.count), depth = 0;
+
+	if (former->user != moment->user || former->kernel != moment->kernel ||
+	    former->guest_kernel != moment->guest_kernel || collector->path_root != root) {
+		collector->path_moment = *moment;
+		collector->path_root = root;
+		return 0;
+	}
+	for (; depth < limit; depth++) {
+		const struct stack_entry *entry = &stack->entries.items[count - 1 - depth];
+
+		if (collector->path.items[depth].address != entry->address ||
+		    collector->path.items[depth].tag != tag_of(entry))
+			break;
+	}
+	return depth;
+}
+
+/* Following frame pointers through code that keeps none ends at once, or outside all code. */
+static bool looks_broken(const struct visit *visit, const struct stack *stack)
+{
+	const struct stack_entry *root = stack->entries.count ? &vec_last(&stack->entries) : NULL;
+
+	if (!root || root->mode != MODE_USER || stack->end != STACK_WHOLE ||
+	    visit->event->attr.sample_type & (SAMPLE_STACK_USER | SAMPLE_BRANCH_STACK))
+		return false;
+	return !root->is_return || !space_find(visit->moment->user, root->address);
+}
+
+static struct error *intern_stack(struct collector *collector, const struct visit *visit,
+				  uint32_t *out)
+{
+	const struct stack *stack;
+
+	TRY(visit_stack(visit, &stack));
+
+	size_t count = stack->entries.count;
+	uint32_t node = stack->end == STACK_WHOLE ? STACK_ROOT : STACK_CUT_ROOT;
+	size_t depth = shared_depth(collector, visit->moment, stack, node);
+	collector->path.count = depth;
+	TRY_ALLOC(vec_reserve(&collector->path, count - depth));
+	if (depth)
+		node = collector->path.items[depth - 1].node;
+	for (; depth < count; depth++) {
+		const struct stack_entry *entry = &stack->entries.items[count - 1 - depth];
+		uint32_t tag = tag_of(entry),
+			 frame = find_frame(collector, visit, entry->address, &tag);
+		uint64_t key = pack_pair(node, frame);
+
+		node = keyset_add(&collector->part.nodes, &key, 1);
+		TRY_ALLOC(frame != KEY_NONE && node != KEY_NONE);
+		node += FIRST_NODE;
+		collector->path.items[depth] = (struct path_entry){ entry->address, tag, node };
+	}
+	collector->path.count = count;
+	collector->part.stacks++;
+	collector->part.broken_chains += looks_broken(visit, stack);
+	*out = node;
+	return NULL;
+}
+
+static struct error *address_word(struct collector *collector, const struct visit *visit,
+				  uint64_t address, uint64_t *out)
+{
+	enum cpu_mode mode = visit->sample.mode;
+	const struct mapping *mapping = moment_find_anywhere(visit->moment, address, &mode);
+
+	*out = add_frame(&collector->part, place_in(mapping, address, visit->time), mode);
+	TRY_ALLOC(*out != KEY_NONE);
+	return NULL;
+}
+
+static struct error *trace_word(const struct collection *collection, struct collector *collector,
+				const struct visit *visit, const struct sort_key *key,
+				uint64_t *out)
+{
+	const struct trace_format *format = collection->query->keys.formats[visit->event_index];
+	struct bytes raw = { visit->tail.raw.at, cursor_left(&visit->tail.raw) };
+	struct trace_symbols symbols = trace_symbols_of(visit->moment);
+	struct buffer *text = &collector->text;
+
+	text->size = 0;
+	if (format && key->aspect == KEY_TRACE)
+		trace_format_print(format, raw, &symbols, text);
+	else if (format && key->fields[visit->event_index])
+		trace_format_print_field(format, key->fields[visit->event_index], raw, &symbols,
+					 text);
+	else
+		buffer_text(text, "N/A");
+	*out = (uintptr_t)textset_intern(&collector->part.trace_texts, buffer_as_text(text),
+					 text->size);
+	TRY_ALLOC(*out && !text->failed);
+	return NULL;
+}
+
+static struct error *find_context(const struct collection *collection, struct collector *collector,
+				  const struct visit *visit, const struct branch *branch)
+{
+	enum { CACHE_LINE = 64 };
+	const struct sort_keys *keys = &collection->query->keys;
+	uint64_t words[1 + MAX_KEYS] = { visit->event_index }, *word = words + 1;
+
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
+		if (key->subject == OF_CODE)
+			continue;
+		if (key->subject == OF_DATA)
+			TRY(address_word(collector, visit,
+					 visit->sample.addr &
+						 ~(uint64_t)(key->aspect == KEY_CACHE_LINE
+								     ? CACHE_LINE - 1
+								     : 0),
+					 word));
+		else if (key->subject != OF_SAMPLE)
+			TRY(address_word(collector, visit,
+					 key->subject == OF_BRANCH_SOURCE ? branch->from
+									  : branch->to,
+					 word));
+		else if (key->aspect == KEY_TRACE || key->aspect == KEY_TRACE_FIELD)
+			TRY(trace_word(collection, collector, visit, key, word));
+		else
+			*word = key_value(key, visit, branch->flags);
+		word++;
+	}
+	collector->context =
+		keyset_add(&collector->part.contexts, words, collection->context_words);
+	TRY_ALLOC(collector->context != KEY_NONE);
+	collector->context_event = visit->event_index;
+	collector->context_task = visit->moment->task;
+	collector->context_comm = visit->moment->comm;
+	return NULL;
+}
+
+static inline struct error *tally(struct collector *collector, uint32_t frame, uint32_t stack,
+				  uint64_t period)
+{
+	struct profile_part *part = &collector->part;
+	uint64_t key[TALLY_WORDS] = { pack_pair(collector->context, frame), stack };
+	uint32_t number = keyset_add(&part->tallies, key, TALLY_WORDS);
+
+	TRY_ALLOC(number != KEY_NONE && (number < part->weights.count || vec_add(&part->weights)));
+	weight_add(&part->weights.items[number], (struct weight){ period, 1 });
+	return NULL;
+}
+
+static struct error *tally_branches(const struct collection *collection,
+				    struct collector *collector, const struct visit *visit,
+				    uint32_t frame)
+{
+	for (struct cursor in = visit->tail.branches; cursor_left(&in);) {
+		struct branch branch = branch_read(&in);
+
+		TRY(find_context(collection, collector, visit, &branch));
+		TRY(tally(collector, frame, STACK_ROOT, 1));
+	}
+	return NULL;
+}
+
+static inline uint64_t measure_of(enum measure measure, const struct visit *visit)
+{
+	if (LIKELY(measure == MEASURE_PERIOD))
+		return visit->sample.period;
+	return measure == MEASURE_WEIGHT
+		       ? MAX(visit_weight(visit), 1)
+		       : cursor_left(&visit->tail.branches) / sizeof(struct branch);
+}
+
+static inline bool context_holds(const struct collector *collector, const struct visit *visit)
+{
+	const struct moment *moment = visit->moment;
+
+	return collector->context_event == visit->event_index &&
+	       collector->context_comm == moment->comm &&
+	       collector->context_task.tid == moment->task.tid &&
+	       collector->context_task.pid == moment->task.pid;
+}
+
+static struct error *collect_sample(void *context, const struct visit *visit)
+{
+	const struct collection *collection = context;
+	struct collector *collector = &collection->collectors[visit->worker];
+	struct event_totals *totals = &collector->part.totals[visit->event_index];
+	struct weight weight = { measure_of(collection->query->measure, visit), 1 };
+	uint32_t tag = TAG_VALID | visit->sample.mode, frame = 0, stack = STACK_ROOT;
+
+	weight_add(&totals->all, weight);
+	if (!visit->selected)
+		return NULL;
+	weight_add(&totals->selected, weight);
+	if (collection->needs_code)
+		frame = find_frame(collector, visit, visit->sample.ip, &tag);
+	TRY_ALLOC(frame != KEY_NONE);
+	if (UNLIKELY(collection->query->measure == MEASURE_BRANCHES))
+		return tally_branches(collection, collector, visit, frame);
+	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
+		TRY(intern_stack(collector, visit, &stack));
+	if (UNLIKELY(!collection->steady_context || !context_holds(collector, visit)))
+		TRY(find_context(collection, collector, visit, &(struct branch){ 0 }));
+	return tally(collector, frame, stack, weight.period);
+}
+
+static void plan(struct collection *collection)
+{
+	const struct sort_keys *keys = &collection->query->keys;
+
+	collection->context_words = 1;
+	collection->steady_context = true;
+	collection->needs_stacks = query_needs_stacks(collection->query);
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
+		collection->needs_code |= key->subject == OF_CODE;
+		collection->context_words += key->subject != OF_CODE;
+		collection->steady_context &=
+			key->subject == OF_CODE ||
+			(key->subject == OF_SAMPLE && key->aspect <= KEY_PROCESS);
+	}
+}
+
+static bool needs_symbols(const struct query *query)
+{
+	for (size_t i = 0; i < query->keys.count; i++)
+		if (query->keys.of[i].subject != OF_SAMPLE && query->keys.of[i].aspect != KEY_DSO)
+			return true;
+	return query->graph.form != GRAPH_NONE;
+}
+
+struct error *profile_collect(struct pipeline *pipeline, const struct query *query,
+			      struct profile *out)
+{
+	unsigned count = pool_workers(pipeline_pool(pipeline));
+	size_t events = pipeline_recording(pipeline)->events.count;
+	AUTO_FREE struct collector *collectors =
+		aligned_alloc(_Alignof(struct collector), count * sizeof(*collectors));
+	struct collection collection = { .query = query, .collectors = collectors };
+	bool ready = true;
+
+	plan(&collection);
+	*out = (struct profile){ calloc(count, sizeof(*out->parts)),
+				 .context_words = collection.context_words };
+	TRY_ALLOC(collectors && out->parts);
+	memset(collectors, 0, count * sizeof(*collectors));
+	for (unsigned i = 0; i < count; i++) {
+		/* Spare entries keep two workers' totals out of one cache line. */
+		collectors[i].part.totals = calloc(events + 4, sizeof(struct event_totals));
+		collectors[i].context_event = KEY_NONE;
+		ready &= !!collectors[i].part.totals;
+	}
+
+	struct visitor visitor = { &collection, collect_sample, .wants_unselected = true,
+				   .wants_names = needs_symbols(query) };
+	struct error *error = ready ? pipeline_run(pipeline, &visitor) : error_no_memory();
+	for (unsigned i = 0; i < count; i++) {
+		out->parts[out->part_count++] = collectors[i].part;
+		vec_release(&collectors[i].path);
+		buffer_release(&collectors[i].text);
+	}
+	return error;
+}
+
+void profile_release(struct profile *profile)
+{
+	for (unsigned i = 0; i < profile->part_count; i++) {
+		struct profile_part *part = &profile->parts[i];
+
+		keyset_release(&part->frames);
+		keyset_release(&part->nodes);
+		keyset_release(&part->contexts);
+		keyset_release(&part->tallies);
+		vec_release(&part->weights);
+		textset_release(&part->trace_texts);
+		free(part->totals);
+	}
+	free(profile->parts);
+	*profile = (struct profile){ 0 };
+}

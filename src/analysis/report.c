@@ -1,0 +1,160 @@
+#include "analysis/report.h"
+
+#include "analysis/call_graphs.h"
+
+struct ordering {
+	const struct report *report;
+	size_t events;
+	size_t first_key, end_key; /* those that break ties */
+};
+
+static int compare_weights(const struct weight *a, const struct weight *b, size_t events)
+{
+	for (size_t i = 0; i < events; i++)
+		if (a[i].period != b[i].period)
+			return COMPARE(b[i].period, a[i].period);
+	return 0;
+}
+
+static int by_cells(const void *a, const void *b, void *context)
+{
+	const struct ordering *ordering = context;
+	int order = 0;
+
+	for (size_t key = ordering->first_key; !order && key < ordering->end_key; key++)
+		order = cell_compare(report_cell(ordering->report, a, key),
+				     report_cell(ordering->report, b, key));
+	return order;
+}
+
+static int heaviest_first(const void *first, const void *second, void *context)
+{
+	const struct ordering *ordering = context;
+	const struct row *a = first, *b = second;
+	int order = compare_weights(a->children, b->children, ordering->events);
+
+	/* Of two rows with the same share, the caller comes before its callee. */
+	if (!order)
+		order = COMPARE(b->longest_chain, a->longest_chain) *
+			(ordering->report->query->graph.callers_first ? 1 : -1);
+	if (!order)
+		order = compare_weights(a->self, b->self, ordering->events);
+	return order ? order : by_cells(a, b, context);
+}
+
+struct branch_of_hierarchy {
+	struct row row;
+	struct row *members;
+	size_t member_count;
+};
+
+/* `members` agree in the keys before `level`, and are sorted by all keys. */
+static struct error *nest(struct report *report, struct table *table, struct row *members,
+			  size_t count, unsigned level)
+{
+	struct ordering ordering = { report, table->event_count, level, level + 1 };
+	AUTO_VEC(struct branch_of_hierarchy) branches = { 0 };
+	bool innermost = level + 1 == report->query->keys.count;
+
+	for (struct row *member = members; member < members + count; member++) {
+		if (member == members || by_cells(member, member - 1, &ordering)) {
+			struct weight *sum =
+				arena_array(&report->arena, table->event_count, sizeof(*sum));
+			struct row row = {
+				member->context, member->code,
+				level,		 .self = sum,
+				.children = sum, .graph = innermost ? member->graph : NULL
+			};
+
+			TRY_ALLOC(sum &&
+				  vec_push(&branches, (struct branch_of_hierarchy){ row, member }));
+		}
+		vec_last(&branches).member_count++;
+		for (size_t i = 0; i < table->event_count; i++)
+			weight_add(&vec_last(&branches).row.self[i], member->self[i]);
+	}
+	if (branches.count)
+		qsort_r(branches.items, branches.count, sizeof(*branches.items), heaviest_first,
+			&ordering);
+	vec_for_each(branch, &branches) {
+		TRY_ALLOC(vec_push(&table->rows, branch->row));
+		if (!innermost)
+			TRY(nest(report, table, branch->members, branch->member_count, level + 1));
+	}
+	return NULL;
+}
+
+static struct error *sort_table(struct report *report, struct table *table)
+{
+	struct ordering ordering = { report, table->event_count, 0, report->query->keys.count };
+	size_t count = table->rows.count;
+
+	if (!count)
+		return NULL;
+	qsort_r(table->rows.items, count, sizeof(struct row),
+		report->query->hierarchy ? by_cells : heaviest_first, &ordering);
+	if (!report->query->hierarchy)
+		return NULL;
+
+	AUTO_FREE struct row *members = TAKE(table->rows.items);
+	table->rows.count = table->rows.capacity = 0;
+	return nest(report, table, members, count, 0);
+}
+
+static struct error *make_tables(struct report *report, struct rows *rows)
+{
+	const struct recording *recording = report->recording;
+
+	rows->table_of_event = calloc(recording->events.count, sizeof(*rows->table_of_event));
+	TRY_ALLOC(rows->table_of_event);
+	for (uint32_t event = 0; event < recording->events.count; event++) {
+		if (!event || query_table_of(report->query, recording, event) == event)
+			TRY_ALLOC(
+				vec_push(&report->tables, (struct table){ .first_event = event }));
+		vec_last(&report->tables).event_count++;
+		rows->table_of_event[event] = (uint32_t)report->tables.count - 1;
+	}
+	return NULL;
+}
+
+struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
+			  struct report *out)
+{
+	SCOPED(rows) rows = { .report = out };
+	uint8_t context_words = 1, code_words = 0;
+
+	*out = (struct report){ .query = query, .recording = pipeline_recording(pipeline) };
+	for (size_t key = 0; key < query->keys.count; key++)
+		out->word_of_key[key] =
+			query->keys.of[key].subject == OF_CODE ? code_words++ : context_words++;
+	TRY(named_profile_make(pipeline, query, notes, &out->named));
+	TRY(make_tables(out, &rows));
+	TRY(rows_sum(&rows));
+	if (query->graph.form != GRAPH_NONE)
+		TRY(call_graphs_make(&rows, pipeline_pool(pipeline)));
+	vec_for_each(row, &rows.list)
+		TRY_ALLOC(vec_push(&rows_table(&rows, row->context)->rows, *row));
+	vec_for_each(table, &out->tables)
+		TRY(sort_table(out, table));
+	return NULL;
+}
+
+bool report_shows(const struct report *report, const struct table *table, const struct row *row)
+{
+	for (uint32_t i = 0; i < table->event_count; i++)
+		if (percent_of(row->children[i].period,
+			       report_total(report, table->first_event + i).period) >=
+		    report->query->percent_limit)
+			return true;
+	return false;
+}
+
+void report_release(struct report *report)
+{
+	vec_for_each(table, &report->tables)
+		vec_release(&table->rows);
+	vec_release(&report->tables);
+	named_profile_release(&report->named);
+	call_graphs_free(report->graphs);
+	arena_release(&report->arena);
+}

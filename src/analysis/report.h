@@ -1,0 +1,69 @@
+/* The answer to a query: a table of rows for each event or group, heaviest first. */
+#pragma once
+
+#include "analysis/named.h"
+
+/* A run of frames that all stacks through it share. */
+struct call_node {
+	const uint32_t *labels; /* cells */
+	size_t length;
+	struct weight total, self; /* self: of the stacks that end here */
+	struct call_node *branches; /* those that reach the threshold, heaviest first */
+	size_t branch_count;
+};
+
+struct row {
+	uint32_t context, code;
+	unsigned level; /* in a hierarchy: the one key that this row shows */
+	uint32_t longest_chain;
+	/* One for each event of the table. */
+	struct weight *self, *children;
+	struct call_node *graph; /* its root has no frames; NULL if there is nothing to show */
+};
+
+struct table {
+	uint32_t first_event, event_count;
+	VEC(struct row) rows;
+};
+
+struct report {
+	const struct query *query;
+	const struct recording *recording;
+	struct named_profile named;
+	VEC(struct table) tables;
+	uint8_t word_of_key[MAX_KEYS]; /* in a row's context or code */
+	struct arena arena;
+	struct call_graphs *graphs;
+};
+
+/* Runs the pipeline. The report lasts no longer than it and the query. */
+struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
+			  struct report *out);
+void report_release(struct report *report);
+
+static inline const struct cell *report_label(const struct report *report, uint32_t cell)
+{
+	return &report->named.cells.list.items[cell];
+}
+
+static inline const struct cell *report_cell(const struct report *report, const struct row *row,
+					     size_t key)
+{
+	const struct named_profile *named = &report->named;
+	const uint64_t *words =
+		report->query->keys.of[key].subject == OF_CODE
+			? keyset_key(&named->codes, row->code, named->code_words)
+			: keyset_key(&named->contexts, row->context, named->context_words);
+
+	return report_label(report, (uint32_t)words[report->word_of_key[key]]);
+}
+
+/* What an event's shares are shares of. */
+static inline struct weight report_total(const struct report *report, uint32_t event)
+{
+	return report->query->relative ? report->named.totals[event].selected
+				       : report->named.totals[event].all;
+}
+
+/* Whether the row reaches the query's percent limit. */
+bool report_shows(const struct report *report, const struct table *table, const struct row *row);

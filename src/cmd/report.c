@@ -1,0 +1,127 @@
+#include "analysis/caveats.h"
+#include "cmd/report_request.h"
+#include "view/dump.h"
+#include "view/header.h"
+#include "view/record_counts.h"
+#include "view/report_json.h"
+#include "view/report_text.h"
+
+static void note_if_empty(const struct report *report, const struct pipeline *pipeline,
+			  struct notes *notes)
+{
+	vec_for_each(table, &report->tables)
+		if (table->rows.count)
+			return;
+	if (pipeline_counts(pipeline)->records.of_type[RECORD_SAMPLE])
+		notes_add(notes, "no sample of %s passes the filters", report->recording->path);
+	else
+		notes_add(
+			notes,
+			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with a higher -F.",
+			report->recording->path);
+}
+
+static struct error *print_text(struct report_request *request, const struct report *report,
+				const struct pipeline *pipeline, struct notes *notes)
+{
+	SCOPED(buffer) out = { 0 };
+
+	request->style.graph_value = request->graph.value;
+	request->style.graph_limit = request->graph.limit;
+	if (request->header)
+		TRY(view_header(report->recording, request->extended_header, &out));
+	else if (!request->style.quiet)
+		buffer_text(&out,
+			    "# The recording's header is shown by --header or --header-only.\n#\n");
+	if (!request->style.quiet)
+		view_report_preamble(report, pipeline, notes, &out);
+	/* The notes stand in the report. They are said as well, unless it is on the same screen. */
+	if (isatty(STDOUT_FILENO))
+		notes_release(notes);
+	return view_report_tables(report, pipeline, &request->style, &out, STDOUT_FILENO);
+}
+
+static struct error *print_report(struct report_request *request, struct pipeline *pipeline,
+				  struct notes *notes)
+{
+	SCOPED(query) query = { 0 };
+	SCOPED(report) report = { 0 };
+
+	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
+	TRY(report_make(pipeline, &query, notes, &report));
+	note_if_empty(&report, pipeline, notes);
+	explain_caveats(pipeline, notes);
+	return request->json ? view_report_json(&report, pipeline, notes, STDOUT_FILENO)
+			     : print_text(request, &report, pipeline, notes);
+}
+
+static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,
+				   struct notes *notes)
+{
+	SCOPED(buffer) out = { 0 };
+
+	if (request->header || request->header_only)
+		TRY(view_header(pipeline_recording(pipeline), request->extended_header, &out));
+	if (!request->header_only) {
+		TRY(view_record_counts(pipeline, &out));
+		explain_caveats(pipeline, notes);
+	}
+	return print(&out);
+}
+
+static struct error *check_combination(const struct report_request *request)
+{
+	const char *text_only = request->header || request->header_only ? "--header"
+				: request->stats			? "--stats"
+				: request->dump				? "-D"
+				: request->style.separator		? "-t"
+				: request->group == CHOICE_YES		? "--group"
+									: NULL;
+
+	if (request->json && text_only)
+		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
+				 text_only);
+	return NULL;
+}
+
+struct error *report_request_run(struct report_request *request, struct invocation *invocation)
+{
+	AUTO(pipeline) *pipeline = NULL;
+	struct notes *notes = &invocation->notes;
+
+	TRY(check_combination(request));
+	if (request->dump)
+		return view_dump(request->input.path ? request->input.path : input_default_path(),
+				 request->input.stream.force, notes, STDOUT_FILENO);
+	TRY(input_open(&request->input, invocation, &pipeline));
+	TRY(request->header_only || request->stats ? print_summary(request, pipeline, notes)
+						   : print_report(request, pipeline, notes));
+	if (request->style.quiet)
+		notes_release(notes);
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(report_request) request = report_request_default();
+	char **operands = NULL;
+
+	TRY(command_parse(&command_report, invocation, &request, &operands));
+	return operands ? report_request_run(&request, invocation) : NULL;
+}
+
+const struct command command_report = {
+	.syntax = {
+		.name = "report",
+		.usage = "[OPTION...]",
+		.summary = "Show where a recorded program spent its time",
+		.examples = "  tacho report                          functions, with their callees\n"
+			    "  tacho report --no-children -g none    only the time in each function itself\n"
+			    "  tacho report -s dso --percent-limit 1 by library\n"
+			    "  tacho report -s srcline -S parse      the hot lines of one function\n"
+			    "  tacho report -i old.data --json\n",
+		.options = report_request_options,
+		.not_built = report_not_built,
+	},
+	.run = run,
+};

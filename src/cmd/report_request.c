@@ -1,0 +1,224 @@
+#include "cmd/report_request.h"
+
+#include "base/text.h"
+
+static bool scan_percent(const char *text, double *out)
+{
+	enum { PRECISION = 1000000000 };
+	uint64_t scaled;
+	const char *end = text_scan_scaled(text, PRECISION, &scaled);
+
+	if (!end || (*end && !text_equal(end, "%")) || scaled > UINT64_C(100) * PRECISION)
+		return false;
+	*out = (double)scaled / PRECISION;
+	return true;
+}
+
+static struct error *parse_percent(void *field, const char *text)
+{
+	return scan_percent(text, field)
+		       ? NULL
+		       : error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
+}
+
+enum graph_word_kind { WORD_FORM, WORD_ORDER, WORD_UNIT, WORD_VALUE };
+
+static const struct graph_word {
+	const char *text;
+	enum graph_word_kind kind;
+	int meaning;
+} graph_words[] = {
+	{ "graph", WORD_FORM, GRAPH_ABSOLUTE },
+	{ "flat", WORD_FORM, GRAPH_FLAT },
+	{ "fractal", WORD_FORM, GRAPH_RELATIVE },
+	{ "folded", WORD_FORM, GRAPH_FOLDED },
+	{ "none", WORD_FORM, GRAPH_NONE },
+	{ "caller", WORD_ORDER, true },
+	{ "callee", WORD_ORDER, false },
+	{ "function", WORD_UNIT, GRAPH_BY_FUNCTION },
+	{ "address", WORD_UNIT, GRAPH_BY_ADDRESS },
+	{ "srcline", WORD_UNIT, GRAPH_BY_LINE },
+	{ "percent", WORD_VALUE, SHOW_PERCENT },
+	{ "period", WORD_VALUE, SHOW_PERIOD },
+	{ "count", WORD_VALUE, SHOW_COUNT },
+};
+
+static void apply_graph_word(struct graph_request *graph, const struct graph_word *word)
+{
+	if (word->kind == WORD_FORM)
+		graph->query.form = word->meaning;
+	else if (word->kind == WORD_UNIT)
+		graph->query.unit = word->meaning;
+	else if (word->kind == WORD_VALUE)
+		graph->value = word->meaning;
+	else
+		graph->query.callers_first = word->meaning;
+	graph->order_given |= word->kind == WORD_ORDER;
+}
+
+/* The first number is the threshold, and the second the limit. */
+static struct error *parse_graph_word(struct graph_request *graph, const char *text,
+				      unsigned *numbers)
+{
+	struct suggestion near = { .typed = text };
+
+	for (const struct graph_word *word = graph_words;
+	     word < graph_words + COUNT_OF(graph_words); word++) {
+		if (text_starts(word->text, text)) {
+			apply_graph_word(graph, word);
+			return NULL;
+		}
+		suggestion_offer(&near, word->text);
+	}
+	if (text_equal(text, "branch"))
+		return error_new(ERROR_USAGE, "perf's 'branch' is not built yet");
+	if (++*numbers == 1 ? scan_percent(text, &graph->query.threshold)
+			    : *numbers == 2 && text_to_u64(text, &graph->limit)) {
+		graph->threshold_given = true;
+		return NULL;
+	}
+
+	struct error *error =
+		error_new(ERROR_USAGE, "'%s' is no form, order, threshold or limit", text);
+	return near.best ? error_explain(error, "Did you mean '%s'?", near.best)
+			 : error_explain(error, "An example: -g graph,0.5,caller");
+}
+
+static struct error *parse_graph(void *field, const char *list)
+{
+	struct graph_request *graph = field;
+	unsigned numbers = 0;
+
+	graph->asked = true;
+	for (const char *at = list; at && *(at += strspn(at, ","));) {
+		AUTO_FREE char *word = strndup(at, strcspn(at, ","));
+
+		TRY_ALLOC(word);
+		TRY(parse_graph_word(graph, word, &numbers));
+		at += strlen(word);
+	}
+	return NULL;
+}
+
+static struct error *callers_first(void *graph, const char *value)
+{
+	(void)value;
+	apply_graph_word(graph, &(struct graph_word){ .kind = WORD_ORDER, .meaning = true });
+	return NULL;
+}
+
+static struct error *no_graph(void *graph, const char *value)
+{
+	(void)value;
+	return parse_graph(graph, "none");
+}
+
+static struct error *choose_yes(void *choice, const char *value)
+{
+	(void)value;
+	*(enum choice *)choice = CHOICE_YES;
+	return NULL;
+}
+
+static struct error *choose_no(void *choice, const char *value)
+{
+	(void)value;
+	*(enum choice *)choice = CHOICE_NO;
+	return NULL;
+}
+
+static struct error *parse_percentage(void *relative, const char *text)
+{
+	*(bool *)relative = text_equal(text, "relative");
+	return *(bool *)relative || text_equal(text, "absolute")
+		       ? NULL
+		       : error_new(ERROR_USAGE, "'%s' is neither 'relative' nor 'absolute'", text);
+}
+
+static struct error *parse_separator(void *separator, const char *text)
+{
+	if (!*text || *text == '.')
+		return error_new(
+			ERROR_USAGE,
+			"a separator cannot be empty, or the dot that stands for it in names");
+	*(const char **)separator = text;
+	return NULL;
+}
+
+static struct error *parse_color(void *unused, const char *when)
+{
+	(void)unused;
+	return when && (text_equal(when, "never") || text_equal(when, "auto"))
+		       ? NULL
+		       : error_new(ERROR_USAGE,
+				   "colour is not built yet; 'never' and 'auto' give none");
+}
+
+#define SETTINGS struct report_request
+
+const struct option report_request_options[] = {
+	CALL('d', NULL, "NAME,...", SETTINGS, input.filter.dsos, input_parse_names, NULL),
+	TABLE(SETTINGS, input, input_options),
+	TEXT('s', "sort", "KEY,...", SETTINGS, sort,
+	     "what tells rows apart (default: comm,dso,symbol):\n"
+	     "comm pid tid tgid cpu dso symbol symoff srcline srcfile;\n"
+	     "tracepoints: trace, or a field's name;\n"
+	     "branches: dso_from dso_to symbol_from symbol_to addr_from\n"
+	     "addr_to srcline_from srcline_to mispredict cycles in_tx abort;\n"
+	     "memory: mem snoop tlb locked blocked symbol_daddr dso_daddr\n"
+	     "dcacheline phys_daddr data_page_size code_page_size\n"
+	     "local_weight local_ins_lat local_retire_lat"),
+	FLAG(0, "children", SETTINGS, children,
+	     "add the time of callees to their callers (the default)"),
+	CALL_MAYBE(
+		'g', "call-graph", "WORD,...", SETTINGS, graph, parse_graph,
+		"graph|fractal|flat|folded|none, caller|callee, a threshold\n"
+		"in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)"),
+	CALL(0, "no-call-graph", NULL, SETTINGS, graph, no_graph, NULL),
+	CALL('G', "inverted", NULL, SETTINGS, graph, callers_first, "the same as -g caller"),
+	FLAG('H', "hierarchy", SETTINGS, hierarchy, "nest the rows, one sort key a level"),
+	CALL(0, "percent-limit", "PERCENT", SETTINGS, percent_limit, parse_percent,
+	     "leave out rows and call chains below this share"),
+	CALL(0, "percentage", "relative|absolute", SETTINGS, relative, parse_percentage,
+	     "shares of what the filters select, or of all (the default)"),
+	CALL(0, "group", NULL, SETTINGS, group, choose_yes,
+	     "all events side by side; groups are so unless --no-group"),
+	CALL(0, "no-group", NULL, SETTINGS, group, choose_no, NULL),
+	CALL('b', "branch-stack", NULL, SETTINGS, branches, choose_yes,
+	     "a row per branch; the default after 'record -b'"),
+	CALL(0, "no-branch-stack", NULL, SETTINGS, branches, choose_no, NULL),
+	FLAG(0, "mem-mode", SETTINGS, memory, "memory accesses, weighted by their latency"),
+	FLAG(0, "show-ref-call-graph", SETTINGS, style.mark_reference_graph,
+	     "mark events that have no call graph of their own"),
+	FLAG('n', "show-nr-samples", SETTINGS, style.show_samples,
+	     "a column with the number of samples"),
+	FLAG(0, "show-total-period", SETTINGS, style.show_period,
+	     "a column with the sum of their periods"),
+	CALL('t', "field-separator", "TEXT", SETTINGS, style.separator, parse_separator,
+	     "part the columns by TEXT"),
+	FLAG('q', "quiet", SETTINGS, style.quiet, "no comment lines and no notes"),
+	FLAG(0, "stdio", SETTINGS, stdio, "plain text (the default)"),
+	CALL_MAYBE(0, "stdio-color", "WHEN", SETTINGS, stdio, parse_color, NULL),
+	FLAG(0, "json", SETTINGS, json, "one JSON document"),
+	FLAG(0, "header", SETTINGS, header, "start with what the recording says about itself"),
+	FLAG(0, "header-only", SETTINGS, header_only, "show only that"),
+	FLAG('I', "show-info", SETTINGS, extended_header, "add the machine's topology to it"),
+	FLAG(0, "stats", SETTINGS, stats, "only count the records of each type"),
+	FLAG('D', "dump-raw-trace", SETTINGS, dump, "only list every record"),
+	END_OF_OPTIONS,
+};
+
+const char report_not_built[] =
+	"-F --fields -M --disassembler-style -m --modules -p --parent -T --threads -U --hide-unresolved -v --verbose "
+	"-w --column-widths -x --exclude-other --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
+	"--disable-order --full-source-path --group-sort-idx --ignore-callees --ignore-vmlinux --itrace --latency --mmaps --ns "
+	"--objdump --parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples --show-cpu-utilization "
+	"--show-on-off-events --skip-empty --socket-filter --source --stitch-lbr --switch-off --switch-on --symbol-filter --tasks "
+	"--time-quantum --total-cycles --tui --gtk --unwind-style";
+
+struct report_request report_request_default(void)
+{
+	return (struct report_request){ .children = true,
+					.graph.query = { GRAPH_ABSOLUTE, .threshold = 0.5 },
+					.percent_limit = -1 };
+}

@@ -1,0 +1,16 @@
+/* What a sample says about a memory access, in perf's words. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Each spells one part of a sample's data_src: "LOAD", "L1 hit", "HitM", "L2 miss", "No", " Data".
+ */
+void data_source_operation(uint64_t source, struct buffer *out);
+void data_source_level(uint64_t source, struct buffer *out);
+void data_source_snoop(uint64_t source, struct buffer *out);
+void data_source_tlb(uint64_t source, struct buffer *out);
+void data_source_lock(uint64_t source, struct buffer *out);
+void data_source_blocked(uint64_t source, struct buffer *out);
+
+/* "4K" */
+void page_size_text(uint64_t size, struct buffer *out);

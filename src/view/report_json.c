@@ -1,0 +1,148 @@
+#include "view/report_json.h"
+
+#include "view/json.h"
+
+enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, WRITE_BYTES = 128 * 1024 };
+
+static void add_weight(struct json *json, const char *key, struct weight weight, uint64_t total)
+{
+	json_object(json, key);
+	json_real(json, "percent", percent_of(weight.period, total), PERCENT_DECIMALS);
+	json_unsigned(json, "period", weight.period);
+	json_unsigned(json, "samples", weight.samples);
+	json_end_object(json);
+}
+
+static void add_branches(struct json *json, const char *key, const struct report *report,
+			 const struct call_node *node, uint64_t total)
+{
+	json_array(json, key);
+	for (const struct call_node *branch = node->branches;
+	     branch < node->branches + node->branch_count; branch++) {
+		json_object(json, NULL);
+		json_array(json, "frames");
+		for (size_t i = 0; i < branch->length; i++) {
+			const struct cell *label = report_label(report, branch->labels[i]);
+
+			json_object(json, NULL);
+			json_bytes(json, "name", label->text, label->length);
+			json_text(json, "dso", *label->object ? label->object : NULL);
+			json_bool(json, "inlined", label->inlined);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		add_weight(json, "total", branch->total, total);
+		add_weight(json, "self", branch->self, total);
+		add_branches(json, "branches", report, branch, total);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static const char *mode_name(char level)
+{
+	switch (level) {
+	case '.':
+		return "user";
+	case 'k':
+		return "kernel";
+	case 'g':
+		return "guest kernel";
+	case 'u':
+		return "guest user";
+	default:
+		return "hypervisor";
+	}
+}
+
+static void add_keys(struct json *json, const struct report *report, const struct row *row)
+{
+	const struct query *query = report->query;
+	const struct cell *code = NULL;
+
+	json_object(json, "keys");
+	for (size_t key = 0; key < (query->hierarchy ? row->level + 1 : query->keys.count); key++) {
+		const struct sort_key *sort_key = &query->keys.of[key];
+		const struct cell *cell = report_cell(report, row, key);
+		size_t padding = sort_key->aspect == KEY_THREAD || sort_key->aspect == KEY_PROCESS
+					 ? strspn(cell->text, " ")
+					 : 0;
+
+		json_bytes(json, sort_key->name, cell->text + padding, cell->length - padding);
+		if (sort_key->subject == OF_CODE && cell->level)
+			code = cell;
+	}
+	json_end_object(json);
+	if (code) {
+		json_text(json, "mode", mode_name(code->level));
+		json_bool(json, "named", !code->is_address);
+		json_bool(json, "inlined", code->inlined);
+	}
+}
+
+static struct error *add_table(struct json *json, const struct report *report,
+			       const struct table *table, int fd)
+{
+	struct weight total = report_total(report, table->first_event);
+
+	json_object(json, NULL);
+	json_text(json, "name", report->recording->events.items[table->first_event].name);
+	json_unsigned(json, "samples", total.samples);
+	json_unsigned(json, "period", total.period);
+	json_array(json, "rows");
+	vec_for_each(row, &table->rows) {
+		if (!report_shows(report, table, row))
+			continue;
+		json_object(json, NULL);
+		add_keys(json, report, row);
+		add_weight(json, "self", row->self[0], total.period);
+		if (report->query->children)
+			add_weight(json, "children", row->children[0], total.period);
+		if (report->query->graph.form != GRAPH_NONE)
+			add_branches(json, "call_graph", report,
+				     row->graph ? row->graph : &(struct call_node){ 0 },
+				     total.period);
+		json_end_object(json);
+		if (json->out->size >= WRITE_BYTES)
+			TRY(buffer_write(json->out, fd, "the report"));
+	}
+	json_end_array(json);
+	json_end_object(json);
+	return NULL;
+}
+
+static void add_caveats(struct json *json, const struct pipeline_counts *counts,
+			const struct notes *notes)
+{
+	uint64_t truncated = 0;
+
+	for (size_t end = STACK_WHOLE + 1; end < STACK_END_KINDS; end++)
+		truncated += counts->stacks[end];
+	json_unsigned(json, "lost", stream_lost(&counts->records));
+	json_unsigned(json, "dropped_by_hardware", counts->records.dropped_by_hardware);
+	json_unsigned(json, "throttled", counts->records.of_type[RECORD_THROTTLE]);
+	json_unsigned(json, "truncated_stacks", truncated);
+	json_array(json, "notes");
+	vec_for_each(note, &notes->texts)
+		json_text(json, NULL, *note);
+	json_end_array(json);
+}
+
+struct error *view_report_json(const struct report *report, const struct pipeline *pipeline,
+			       const struct notes *notes, int fd)
+{
+	SCOPED(buffer) out = { 0 };
+	struct json json = { &out, .open_depth = 4 };
+
+	json_object(&json, NULL);
+	json_unsigned(&json, "version", FORMAT_VERSION);
+	add_caveats(&json, pipeline_counts(pipeline), notes);
+	json_array(&json, "events");
+	vec_for_each(table, &report->tables)
+		if (report_total(report, table->first_event).samples ||
+		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
+			TRY(add_table(&json, report, table, fd));
+	json_end_array(&json);
+	json_end_object(&json);
+	return buffer_write(&out, fd, "the report");
+}

@@ -1,0 +1,28 @@
+#include "view/report_style.h"
+
+void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned width)
+{
+	enum { AFTER_UNITS = 4 };
+	double percent = percent_of(part, whole), scaled = MIN(percent, 1e9) * 100 + 0.5;
+	uint64_t hundredths = (uint64_t)scaled;
+	double excess = scaled - (double)hundredths;
+
+	/* printf is slow, but only it knows which way a value so near the middle goes. */
+	if (excess < 1e-6 || excess > 1 - 1e-6 || percent > 100) {
+		buffer_printf(out, "%*.2f%%", width ? (int)width - 1 : 0, percent);
+		return;
+	}
+	buffer_decimal(out, hundredths / 100, width - MIN(width, AFTER_UNITS), ' ');
+	buffer_char(out, '.');
+	buffer_decimal(out, hundredths % 100, 2, '0');
+	buffer_char(out, '%');
+}
+
+void add_cell_text(struct buffer *out, const struct cell *cell)
+{
+	if (cell->level)
+		buffer_add(out, (char[]){ '[', cell->level, ']', ' ' }, 4);
+	buffer_printable(out, cell->text, cell->length);
+	if (cell->inlined)
+		buffer_text(out, " (inlined)");
+}
