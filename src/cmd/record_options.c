@@ -16,10 +16,11 @@ static struct error *add_filter(void *field, const char *value)
 
 static struct error *exclude_self(void *field, const char *value)
 {
-	char filter[32];
+	char filter[64];
 
 	(void)value;
-	snprintf(filter, sizeof(filter), "common_pid != %d", getpid());
+	snprintf(filter, sizeof(filter), "common_pid != %d && COMM != \"" WRITING_THREAD_NAME "\"",
+		 getpid(), getpid());
 	return events_add_filter(field, filter);
 }
 
@@ -63,7 +64,7 @@ const struct option record_request_options[] = {
 	CALL(0, "filter", "EXPRESSION", R, events, add_filter,
 	     "for the tracepoints of the -e before it"),
 	CALL(0, "exclude-perf", NULL, R, events, exclude_self,
-	     "a filter that leaves tacho's main thread out"),
+	     "a filter that leaves tacho itself out"),
 	CALL('F', "freq", "HZ", R, SAMPLING(frequency), parse_frequency,
 	     "samples a second, or 'max' (4000; 1000 when unwinding)"),
 	FLAG(0, "strict-freq", R, SAMPLING(strict_frequency),

@@ -1,7 +1,10 @@
 #include "record/collector.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <sys/syscall.h>
+
+#include "os/mappings.h"
 
 /* Short while programs start, so that their files are opened before they can go. */
 #define SHORTEST_PAUSE (4 * NS_PER_MS)
@@ -18,7 +21,7 @@ struct collector {
 	uint64_t started, pause, next_switch;
 	size_t toggles_done;
 	int interrupt;
-	bool ended;
+	bool ended, hung_up;
 };
 
 /* A dummy that tracks is not the user's event, and is never switched off before the end. */
@@ -149,6 +152,20 @@ static void schedule_switch(struct collector *collector, uint64_t now)
 	collector->next_switch = interval ? after(now, interval) : NEVER;
 }
 
+/* The kernel takes the events off a task that executes a program which it may not look into. */
+static void explain_hangup(const struct collector *collector)
+{
+	const struct session *session = collector->session;
+	SCOPED(mapping_list) mappings = { 0 };
+
+	if (mapping_list_of_thread(session->list->system, session->target.threads.ids.items[0],
+				   &mappings) == EACCES)
+		notes_add(
+			collector->watch->notes,
+			"the kernel ended sampling when the target ran a set-user-ID or unreadable program\n"
+			"To profile such a program, run tacho as root, and without sudo in the command.");
+}
+
 static struct error *take_turn(struct collector *collector)
 {
 	const struct record_settings *settings = collector->settings;
@@ -166,6 +183,9 @@ static struct error *take_turn(struct collector *collector)
 		obey(collector, collector->toggles_done++ % 2 == 0, NULL);
 
 	bool tasks_left = rings_note_hangups(&collector->session->rings);
+	if (!tasks_left && !collector->hung_up && collector->session->target.threads.ids.count)
+		explain_hangup(collector);
+	collector->hung_up = !tasks_left;
 	collector->ended = happening == HAPPENED_END || happening == HAPPENED_STOP ||
 			   collector->interrupt || now >= end_time(collector) ||
 			   atomic_load(&collector->scribe->wants_end) ||

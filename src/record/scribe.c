@@ -1,5 +1,8 @@
 #include "record/scribe.h"
 
+#include <stdio.h>
+#include <sys/prctl.h>
+
 #include "base/text.h"
 #include "capture/watch.h"
 #include "record/annex.h"
@@ -217,7 +220,10 @@ static void *run(void *argument)
 {
 	struct scribe *scribe = argument;
 	struct round *held = NULL;
+	char name[32];
 
+	snprintf(name, sizeof(name), WRITING_THREAD_NAME, getpid());
+	prctl(PR_SET_NAME, name);
 	scribe->error = begin(scribe);
 	do {
 		bool ended = scribe->error || scribe->is_full;

@@ -25,6 +25,9 @@ struct error *branch_filter_parse(const char *text, uint64_t *bits);
 /* Reads a list such as "ax,sp" into a mask. NULL means all registers. */
 struct error *register_list_parse(const char *text, uint64_t *mask);
 
+/* The name of the threads that write, with the pid: a filter can tell them by it. */
+#define WRITING_THREAD_NAME "tacho-%d"
+
 #define FREQUENCY_HIGHEST UINT64_MAX
 #define CLOCK_OF_KERNEL (-1)
 

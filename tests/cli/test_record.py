@@ -161,6 +161,13 @@ def test_ordinary_user_with_little_locked_memory(box):
     assert "ulimit -l" in box.tacho("record", *CLOCK, "-m", "64M", "true", status=1).stderr
 
 
+def test_a_program_that_may_not_be_watched_is_explained(box):
+    app = build_app(box)
+    box.drop_root()
+    (box.path / app).chmod(0o100)
+    assert "unreadable program" in record(box, *CLOCK, app).messages
+
+
 @pytest.mark.parametrize("ending, status", [("exit 0", 0), ("exit 42", 42), ("kill -KILL $$", 137)])
 def test_exit_status_is_passed_on(box, ending, status):
     assert box.tacho("record", "-q", *CLOCK, "sh", "-c", ending, status=status).stderr == ""

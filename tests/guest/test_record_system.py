@@ -15,6 +15,7 @@ def test_whole_cpus_and_cgroups(box, guest):
         mkdir /sys/fs/cgroup/busy
         $faults -a -G busy -o group.data -- sh -c '{app} 100; echo $$ >/sys/fs/cgroup/busy/cgroup.procs; {app} 30'
         $faults -G absent true 2>absent.log || [ $? = 1 ]
+        tacho record -a -e syscalls:sys_enter_write --exclude-perf --no-symbols -o writes.data -- sh -c 'sleep 0.5; echo'
         mkdir small; mount -t tmpfs -o size=64k none small
         $faults -o small/full.data {app} 10000 2>full.log || [ $? = 1 ]
         cp small/full.data .
@@ -28,6 +29,8 @@ def test_whole_cpus_and_cgroups(box, guest):
     assert "[9pnet]" in box.run("perf", "script", *everything).stdout
     assert leaves(box, "-i", "one.data")["touch"] == 20
     assert leaves(box, "-i", "group.data")["touch"] == 30
+    writers = {words[0] for words in script(box, "comm", "-i", "writes.data")}
+    assert "sh" in writers and not any(name.startswith("tacho") for name in writers)
     assert "cgroup 'absent'" in (box.path / "absent.log").read_text()
     assert "No space left" in (box.path / "full.log").read_text()
     assert leaves(box, "-i", "full.data")["touch"] > 1000
