@@ -146,8 +146,8 @@ static struct line_writer *new_writer(const struct script *script)
 	if (!writer)
 		return NULL;
 	memset(writer, 0, sizeof(*writer));
-	writer->options = writer->frames.options = script->options;
-	writer->frames.input = pipeline_options(script->pipeline);
+	writer->options = writer->frames.store.options = script->options;
+	writer->frames.store.input = pipeline_options(script->pipeline);
 	writer->arch = pipeline_arch(script->pipeline);
 	writer->clock = script->clock;
 	return writer;

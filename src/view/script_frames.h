@@ -1,48 +1,45 @@
 /*
- * The text for an address: its symbol, file, inlined calls and source lines. Each distinct place
- * is named once, and copied after that. Each worker has its own.
+ * Adds addresses with their names. Each distinct place is spelled once, and copied after that.
+ * Each worker has its own texts.
  */
 #pragma once
 
-#include "analysis/pipeline.h"
-#include "view/script.h"
+#include "view/script_places.h"
 
-/* How an address is shown: FIELD_* bits from FIELDS_OF_PLACES, and one of these. */
-enum {
-	AS_SUFFIX = 1 << 0, /* " sym+0x1 (dso)": what follows an address */
-	AS_BRANCH_END = 1 << 1, /* "sym+0x1 (dso)" */
-	AS_STACK_LINES = 1 << 2, /* whole lines, which begin with the address */
-};
-
-enum { FIELDS_OF_PLACES = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE };
-enum { ADDRESS_WIDTH = 16, RECENT_ADDRESSES = 4096 };
-
-struct place_text {
-	uint32_t start, size; /* in `store` */
-	uint32_t lines; /* the starts of all but the first follow the text, as u32 */
-	uint32_t
-		unnamed_object; /* its number, or KEY_NONE if the place has a symbol or no object */
-};
+enum { RECENT_ADDRESSES = 4096, RECENT_LEAVES = 32768 };
 
 struct recent_address {
 	uint64_t address;
 	const struct space *space;
-	uint64_t style;
+	uint32_t style;
 	struct place_text text;
 	char digits[ADDRESS_WIDTH];
 } __attribute__((aligned(64)));
 
-/* Set the options, and zero the rest. */
+/*
+ * Samples fall on many more addresses than return addresses do. So that their texts stay in the
+ * processor's cache, one is kept per function, and the offset is put in each time.
+ */
+struct function_text {
+	struct place start;
+	uint32_t style;
+	uint32_t head_size, tail_start; /* what lies between is the offset */
+	struct place_text text;
+};
+
+struct recent_leaf {
+	uint32_t function; /* its number plus one, or zero */
+	uint32_t offset;
+};
+
+/* Set the store's options, and zero the rest. */
 struct frame_texts {
 	struct recent_address recent[RECENT_ADDRESSES];
-	const struct pipeline_options *input;
-	const struct script_options *options;
-
-	struct keyset places; /* object, offset and style */
-	VEC(struct place_text) texts;
-	struct buffer store;
-	struct keyset mangled; /* by the name's address */
-	VEC(char *) demangled;
+	struct recent_leaf leaves[RECENT_LEAVES];
+	struct place_store store;
+	struct keyset place_keys, function_keys;
+	VEC(struct place_text) places;
+	VEC(struct function_text) functions;
 	VEC(uint64_t) unnamed_samples; /* by object number */
 };
 

@@ -84,14 +84,8 @@ static inline struct error *add_moment(struct line_writer *writer, uint32_t fiel
 	const struct script_options *options = writer->options;
 	struct buffer *out = &writer->out.text;
 
-	if (fields & FIELD_CPU) {
-		buffer_char(out, '[');
-		if (LIKELY(sample->cpu != CPU_UNKNOWN))
-			buffer_decimal(out, sample->cpu, 3, '0');
-		else
-			buffer_text(out, "-01");
-		buffer_text(out, "] ");
-	}
+	if (fields & FIELD_CPU)
+		spell_cpu(sample->cpu, out);
 	if (fields & FIELD_MISC)
 		add_misc(record, out);
 	if (fields & FIELD_TOD) {
@@ -101,7 +95,7 @@ static inline struct error *add_moment(struct line_writer *writer, uint32_t fiel
 	if (fields & FIELD_TIME && (options->relative_time || options->delta_time))
 		return leave_gap(&writer->out, GAP_TIME, sample->time, NULL);
 	if (fields & FIELD_TIME)
-		spell_time(sample->time, options->nanoseconds, out);
+		spell_time(&writer->seconds, sample->time, options->nanoseconds, out);
 	return NULL;
 }
 
@@ -262,10 +256,8 @@ struct error *line_add_sample(struct line_writer *writer, const struct event_sty
 	writer->samples++;
 	TRY(add_thread(writer, style, visit));
 	TRY(add_moment(writer, fields, &visit->record, &visit->sample));
-	if (fields & FIELD_PERIOD) {
-		buffer_decimal(out, visit->sample.period, PERIOD_WIDTH, ' ');
-		buffer_char(out, ' ');
-	}
+	if (fields & FIELD_PERIOD)
+		spell_steady(&writer->period, visit->sample.period, PERIOD_WIDTH, ' ', out);
 	buffer_add(out, style->label.data, style->label.size);
 	if (style->format)
 		add_trace(style->format, visit, out);

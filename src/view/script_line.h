@@ -30,6 +30,7 @@ struct line_writer {
 	const struct script_options *options;
 	enum arch arch;
 	struct wall_clock clock;
+	struct steady_number seconds, period;
 	struct thread_text threads[CACHED_THREADS];
 	struct gapped_text out;
 	uint64_t samples;

@@ -1,14 +1,5 @@
 #include "view/script_sequence.h"
 
-#include "view/wall_clock.h"
-
-void spell_time(uint64_t time, bool nanoseconds, struct buffer *out)
-{
-	buffer_decimal(out, time / NS_PER_SECOND, 5, ' ');
-	spell_fraction(time, nanoseconds, out);
-	buffer_text(out, ": ");
-}
-
 struct error *leave_gap(struct gapped_text *out, enum gap_kind kind, uint64_t value,
 			const char *path)
 {
@@ -21,7 +12,8 @@ static void fill_time(struct sequence *sequence, uint64_t time)
 {
 	uint64_t base = sequence->base_time ? sequence->base_time : time;
 
-	spell_time(time - MIN(base, time), sequence->options->nanoseconds, &sequence->filled);
+	spell_time(&sequence->seconds, time - MIN(base, time), sequence->options->nanoseconds,
+		   &sequence->filled);
 	sequence->base_time = sequence->options->delta_time && time ? time : base;
 }
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/textset.h"
-#include "perfdata/record.h"
 #include "view/script.h"
+#include "view/script_numbers.h"
 
 enum gap_kind {
 	GAP_TIME, /* for --reltime and --deltatime */
@@ -31,6 +31,7 @@ struct gapped_text {
 struct sequence {
 	const struct script_options *options;
 	uint64_t base_time, widest_source;
+	struct steady_number seconds;
 	struct keyset cgroup_ids;
 	VEC(uint32_t) cgroup_paths;
 	struct textset paths;
@@ -43,6 +44,3 @@ struct error *leave_gap(struct gapped_text *out, enum gap_kind kind, uint64_t va
 /* Writes the slice, and empties it. */
 struct error *sequence_write(struct sequence *sequence, struct gapped_text *slice, int fd);
 void sequence_release(struct sequence *sequence);
-
-/* " 3534.911789: " */
-void spell_time(uint64_t time, bool nanoseconds, struct buffer *out);

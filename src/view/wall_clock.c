@@ -25,14 +25,7 @@ void wall_clock_spell(struct wall_clock *clock, uint64_t time, bool nanoseconds,
 			clock->date[0] = '\0';
 	}
 	buffer_text(out, clock->date);
-	spell_fraction(wall_time, nanoseconds, out);
-}
-
-void spell_fraction(uint64_t time, bool nanoseconds, struct buffer *out)
-{
 	buffer_char(out, '.');
-	if (nanoseconds)
-		buffer_decimal(out, time % NS_PER_SECOND, 9, '0');
-	else
-		buffer_decimal(out, time % NS_PER_SECOND / NS_PER_US, 6, '0');
+	buffer_decimal(out, wall_time % NS_PER_SECOND / (nanoseconds ? 1 : NS_PER_US),
+		       nanoseconds ? 9 : 6, '0');
 }

@@ -17,5 +17,3 @@ MUST_USE bool wall_clock_read(const struct recording *recording, struct wall_clo
 /* Adds "2026-12-25 07:00:51.701672", in local time. */
 void wall_clock_spell(struct wall_clock *clock, uint64_t time, bool nanoseconds,
 		      struct buffer *out);
-/* Adds the ".701672" of a time. */
-void spell_fraction(uint64_t time, bool nanoseconds, struct buffer *out);

@@ -1,0 +1,71 @@
+/*
+ * Numbers as text without a loop or a branch per digit, eight digits to a word. Each function
+ * returns the end of its text, and may write up to 16 bytes from `out` on.
+ */
+#pragma once
+
+#include <endian.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+#define EACH_BYTE(value) ((value)*UINT64_C(0x0101010101010101))
+
+/* `word` has its first character in its highest byte. Puts the last `count`, from 1 to 8. */
+static inline char *put_last_bytes(char *out, uint64_t word, unsigned count)
+{
+	word = htobe64(word << 8 * (8 - count));
+	memcpy(out, &word, sizeof(word));
+	return out + count;
+}
+
+static inline uint64_t hex_characters(uint32_t value)
+{
+	uint64_t word = value;
+
+	word = (word | word << 16) & UINT64_C(0x0000ffff0000ffff);
+	word = (word | word << 8) & UINT64_C(0x00ff00ff00ff00ff);
+	word = (word | word << 4) & EACH_BYTE(15);
+	return word + EACH_BYTE('0') +
+	       ((word + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '9' - 1);
+}
+
+static inline unsigned hex_digit_count(uint64_t value)
+{
+	return 16 - (unsigned)__builtin_clzll(value | 1) / 4;
+}
+
+/* As "%lx". */
+static inline char *put_hex(char *out, uint64_t value)
+{
+	unsigned count = hex_digit_count(value);
+
+	if (UNLIKELY(count > 8))
+		out = put_last_bytes(out, hex_characters((uint32_t)(value >> 32)), count - 8);
+	return put_last_bytes(out, hex_characters((uint32_t)value), MIN(count, 8));
+}
+
+/* As "%16lx". */
+static inline char *put_padded_hex(char *out, uint64_t value)
+{
+	unsigned __int128 zero_to_blank = EACH_BYTE('0' - ' ');
+
+	zero_to_blank = (zero_to_blank << 64 | zero_to_blank)
+			<< 8 << 8 * (hex_digit_count(value) - 1);
+	out = put_last_bytes(
+		out, hex_characters((uint32_t)(value >> 32)) - (uint64_t)(zero_to_blank >> 64), 8);
+	return put_last_bytes(out, hex_characters((uint32_t)value) - (uint64_t)zero_to_blank, 8);
+}
+
+/* As "%0*u", for a value that fits in `count` digits, of which there are at most 8. */
+static inline char *put_decimal(char *out, uint32_t value, unsigned count)
+{
+	/* Halves of four digits, then quarters of two. The products divide by 100 and by 10. */
+	uint64_t word = (uint64_t)(value / 10000) << 32 | value % 10000;
+	uint64_t hundreds = word * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+
+	word += hundreds * (0x10000 - 100);
+
+	uint64_t tens = word * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+	return put_last_bytes(out, word + tens * (0x100 - 10) + EACH_BYTE('0'), count);
+}
