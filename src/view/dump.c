@@ -4,6 +4,7 @@
 
 #include "perfdata/reader.h"
 #include "view/dump_sample.h"
+#include "view/record_counts.h"
 #include "view/record_text.h"
 
 enum { BYTES_PER_ROW = 16 };
@@ -131,17 +132,6 @@ static struct error *add_record(struct dump *dump, const struct framed *framed)
 	return NULL;
 }
 
-static void add_totals(struct dump *dump)
-{
-	buffer_printf(&dump->out, "\nAggregated stats:\n%20s events: %10" PRIu64 "\n", "TOTAL",
-		      dump->total);
-	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
-		if (dump->of_type[type])
-			buffer_printf(&dump->out, "%20s events: %10" PRIu64 "  (%4.1f%%)\n",
-				      record_type_name(type), dump->of_type[type],
-				      100.0 * (double)dump->of_type[type] / (double)dump->total);
-}
-
 struct error *view_dump(const char *path, bool force, struct notes *notes, int fd)
 {
 	SCOPED(dump) dump = { 0 };
@@ -158,6 +148,6 @@ struct error *view_dump(const char *path, bool force, struct notes *notes, int f
 			reader_release_behind(&dump.reader, MIB);
 		}
 	}
-	add_totals(&dump);
+	view_record_types(dump.of_type, dump.total, &dump.out);
 	return buffer_write(&dump.out, fd, "the dump");
 }

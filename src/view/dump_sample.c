@@ -4,6 +4,7 @@
 
 #include "arch/registers.h"
 #include "perfdata/branch.h"
+#include "perfdata/data_source.h"
 #include "view/script_hardware.h"
 
 enum { WORD = sizeof(uint64_t), BRANCH_SIZE = 3 * WORD };
@@ -113,7 +114,7 @@ static void add_counters(uint64_t format, struct cursor in, struct buffer *out)
 static void add_page_size(const char *kind, uint64_t size, struct buffer *out)
 {
 	buffer_printf(out, " .. %s page size: ", kind);
-	spell_page_size(size, out);
+	page_size_text(size, out);
 	buffer_char(out, '\n');
 }
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "perfdata/data_source.h"
+
 void header_add_text(struct buffer *out, const char *before, struct cursor *in, const char *after)
 {
 	const char *text = feature_text(in);
@@ -157,14 +159,11 @@ void header_memory_topology(struct cursor *in, struct buffer *out)
 		      block_size);
 	for (; nodes && !in->overrun; nodes--) {
 		uint64_t node = cursor_u64(in);
-		const char *unit = "BKMG";
 
 		cursor_skip(in, sizeof(uint64_t));
-
-		uint64_t size = count_bits(*in) * block_size;
-		for (; size / KIB > 1 && unit[1]; unit++)
-			size /= KIB;
-		buffer_printf(out, "#  %3" PRIu64 " [%" PRIu64 "%c]: ", node, size, *unit);
+		buffer_printf(out, "#  %3" PRIu64 " [", node);
+		page_size_text(count_bits(*in) * block_size, out);
+		buffer_text(out, "]: ");
 		add_bit_ranges(in, out);
 		buffer_char(out, '\n');
 	}

@@ -11,8 +11,6 @@ void spell_data_source(uint64_t source, struct buffer *out);
 void spell_branch_flags(uint64_t flags, struct buffer *out);
 /* "CALL", or "" where the processor did not say. */
 const char *branch_type_name(uint64_t flags);
-/* "4K" */
-void spell_page_size(uint64_t size, struct buffer *out);
 /* " ABI:2    AX:0x1    SP:0x7ffe454038 ", or nothing if there are no values. */
 void spell_registers(enum arch arch, unsigned abi, uint64_t mask, struct cursor values,
 		     struct buffer *out);

@@ -1,7 +1,9 @@
 #include "view/script_line.h"
 
+#include "analysis/trace_symbols.h"
 #include "analysis/visit.h"
 #include "perfdata/branch.h"
+#include "perfdata/data_source.h"
 #include "view/record_text.h"
 #include "view/script_hardware.h"
 
@@ -99,23 +101,10 @@ static inline struct error *add_moment(struct line_writer *writer, uint32_t fiel
 	return NULL;
 }
 
-static const char *find_kernel_symbol(void *context, uint64_t address, uint64_t *offset)
-{
-	const struct visit *visit = context;
-	struct place place =
-		place_in(space_find(visit->moment->kernel, address), address, visit->time);
-	struct symbol symbol;
-
-	if (!place.object || !object_symbol(place.object, place.offset, &symbol))
-		return NULL;
-	*offset = place.offset - symbol.start;
-	return symbol.name;
-}
-
 static void add_trace(const struct trace_format *format, const struct visit *visit,
 		      struct buffer *out)
 {
-	struct trace_symbols symbols = { find_kernel_symbol, (void *)visit };
+	struct trace_symbols symbols = trace_symbols_of(visit->moment);
 	struct bytes raw = { visit->tail.raw.at, cursor_left(&visit->tail.raw) };
 
 	trace_format_print(format, raw, &symbols, out);
@@ -229,11 +218,11 @@ static struct error *add_machine_state(struct line_writer *writer, uint32_t fiel
 		buffer_hex(out, tail->phys_addr, NUMBER_WIDTH, ' ');
 	if (fields & FIELD_DATA_PAGE_SIZE) {
 		buffer_char(out, ' ');
-		spell_page_size(tail->data_page_size, out);
+		page_size_text(tail->data_page_size, out);
 	}
 	if (fields & FIELD_CODE_PAGE_SIZE) {
 		buffer_char(out, ' ');
-		spell_page_size(tail->code_page_size, out);
+		page_size_text(tail->code_page_size, out);
 	}
 	return NULL;
 }
