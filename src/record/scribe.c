@@ -160,6 +160,15 @@ static void tell_of_file(const struct scribe *scribe)
 		scribe->session->settings->tell(line);
 }
 
+/* The marker also keeps the data from being empty, which perf takes for an unfinished file. */
+static struct error *end_starting_state(struct scribe *scribe)
+{
+	TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_INIT));
+	TRY(writer_flush(&scribe->volumes.writer));
+	scribe->repeated_bytes = scribe->volumes.writer.size;
+	return NULL;
+}
+
 static struct error *switch_file(struct scribe *scribe)
 {
 	struct volumes *volumes = &scribe->volumes;
@@ -173,9 +182,7 @@ static struct error *switch_file(struct scribe *scribe)
 	TRY(volumes_next(volumes));
 	TRY(history_prune(&ledger->history));
 	TRY(writer_add(&volumes->writer, ledger->history.data, ledger->history.size));
-	TRY(writer_flush(&volumes->writer));
-	scribe->repeated_bytes = volumes->writer.size;
-	return NULL;
+	return end_starting_state(scribe);
 }
 
 static bool is_time_to_switch(const struct scribe *scribe, const struct round *round)
@@ -210,10 +217,7 @@ static struct error *step(struct scribe *scribe, struct round *held, const struc
 static struct error *begin(struct scribe *scribe)
 {
 	TRY(describe_existing(scribe->session, take_existing, scribe, &scribe->notes));
-	TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_INIT));
-	TRY(writer_flush(&scribe->volumes.writer));
-	scribe->repeated_bytes = scribe->volumes.writer.size;
-	return NULL;
+	return end_starting_state(scribe);
 }
 
 static void *run(void *argument)

@@ -72,6 +72,11 @@ def test_series_keeps_the_mappings_of_a_parent_that_has_gone(box):
     assert len(series(box)) >= 3 and mostly(leaves(box, "-i", series(box)[-2]), "hot")
 
 
+def test_a_file_of_a_series_with_nothing_in_it_is_valid(box):
+    written = record(box, *CLOCK, "--switch-output=1B", "true")
+    assert sum(len(script(box, "tid", "-i", name)) for name in series(box)) == written.samples
+
+
 def test_series_by_time_keeps_the_newest_files(box):
     written = record(box, *CLOCK, "--switch-output=20ms", "--switch-max-files", 2, "sleep", 0.3)
     made = [line.split()[-1] for line in written.messages.splitlines()[:-1]]
