@@ -11,7 +11,7 @@ static void add_name(struct buffer *out, const char *name)
 	buffer_printable(out, name, strlen(name));
 }
 
-static const char *pmu_name(const struct recording *recording, uint32_t type)
+const char *recording_pmu_name(const struct recording *recording, uint32_t type)
 {
 	struct cursor in = recording_feature(recording, FEATURE_PMU_MAPPINGS);
 
@@ -34,8 +34,9 @@ static struct error *add_attributes(const struct recording *recording,
 					    : NULL;
 
 	TRY_ALLOC(tracepoint || !format);
-	attr_text(attr, (struct attr_labels){ pmu_name(recording, attr->type), tracepoint }, ": ",
-		  out);
+	attr_text(attr,
+		  (struct attr_labels){ recording_pmu_name(recording, attr->type), tracepoint },
+		  ": ", out);
 	return NULL;
 }
 

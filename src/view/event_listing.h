@@ -11,3 +11,6 @@ struct event_details {
 
 struct error *event_listing(const struct recording *recording, struct event_details details,
 			    struct buffer *out);
+
+/* The name that the recording gives the PMU of this attr.type, or NULL. It is untrusted text. */
+const char *recording_pmu_name(const struct recording *recording, uint32_t type);

@@ -90,3 +90,25 @@ def test_recordings_of_other_kernels_print_as_in_perf(box, name):
     need("zstd", perf)
     box.run("zstd", "-d", need_shared(f"corpus/{name}.data.zst"), "-o", "perf.data")
     assert sorted(traces(box, box.program)) == sorted(traces(box, perf)) != []
+
+
+def rows(box, program, *options):
+    lines = box.run(program, "report", "-i", "perf.data", "--stdio", "-n", *options).stdout.splitlines()
+    return sorted(line.split() for line in lines if line.strip() and not line.startswith("#"))
+
+
+@pytest.mark.parametrize("keys", [[], ["-s", "trace"], ["-s", "gfp_flags,call_site"], ["-s", "comm,kmem:kmalloc.bytes_req"]],
+                         ids=["default", "trace", "fields", "qualified"])
+def test_a_report_groups_as_perfs_does(box, perf, keys):
+    mount_tracefs(box)
+    box.tacho("record", "-e", "kmem:kmalloc", "sh", "-c", "ls / >/dev/null; :")
+    ours = rows(box, box.program, *keys)
+    assert ours == rows(box, perf, *keys) and len(ours) > 3
+
+
+@pytest.mark.threads
+def test_a_field_key_counts_what_the_workload_did(box):
+    mount_tracefs(box)
+    box.tacho("record", "-e", "syscalls:sys_exit_write", "sh", "-c",
+              "dd if=/dev/zero of=/dev/null status=none bs=17 count=30; dd if=/dev/zero of=/dev/null status=none bs=5 count=10")
+    assert rows(box, box.program, "-s", "ret") == [["25.00%", "10", "0x5"], ["75.00%", "30", "0x11"]]
