@@ -4,6 +4,7 @@
 #include "object/jit_code.h"
 
 enum { MAGIC = 0x4a695444, HEADER_SIZE = 40, ENTRY_HEADER_SIZE = 16, FLAG_CYCLE_COUNTER = 1 };
+enum { LINE_NUMBERS_SIZE = 16 }; /* what precedes a line's file name */
 enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES, ENTRY_FRAMES = 4 };
 
 /* V8 adds to each line's address the size of the ELF header that `perf inject` puts before code. */
@@ -24,17 +25,69 @@ static void reading_release(struct reading *reading)
 	vec_release(&reading->pieces);
 }
 
+static bool has_readable_files(struct cursor lines, uint64_t count)
+{
+	for (; count; count--) {
+		cursor_skip(&lines, LINE_NUMBERS_SIZE);
+
+		const char *file = cursor_text(&lines);
+		for (size_t left = strlen(file), size; left; left -= size, file += size)
+			if ((uint8_t)*file < ' ' || !(size = text_utf8_length(file, left)))
+				return false;
+	}
+	return !lines.overrun && cursor_left(&lines) < 8;
+}
+
+/*
+ * The V8 in node 20 writes stray bytes in place of each file name, but as many as the name has.
+ * The code's own name ends in " FILE:LINE:COLUMN". That is the file, if it has the right length and
+ * all lines have the same stray bytes. Empty otherwise.
+ */
+static struct bytes recover_file(struct cursor lines, uint64_t count, const char *name)
+{
+	const char *end = strrchr(name, ':');
+	size_t length = cursor_left(&lines) / count - LINE_NUMBERS_SIZE - 1;
+
+	end = end ? memrchr(name, ':', (size_t)(end - name)) : NULL;
+	if (!end)
+		return (struct bytes){ 0 };
+	/* The lines are padded to a multiple of eight bytes, which may look like a longer name. */
+	for (length = MIN(length, (size_t)(end - name) - 1); length && end > name; length--) {
+		if (cursor_left(&lines) - count * (LINE_NUMBERS_SIZE + length + 1) >= 8)
+			break;
+		if (*(end - length - 1) != ' ')
+			continue;
+
+		const uint8_t *first = lines.at + LINE_NUMBERS_SIZE;
+		for (uint64_t i = 1; i < count; i++)
+			if (memcmp(first, first + i * (LINE_NUMBERS_SIZE + length + 1),
+				   MIN(length, 6)) != 0)
+				return (struct bytes){ 0 };
+		return (struct bytes){ (const uint8_t *)end - length, length };
+	}
+	return (struct bytes){ 0 };
+}
+
 static struct error *attach_lines(struct reading *reading, struct jit_piece *piece)
 {
-	enum { SHORTEST_LINE = 17 };
+
 	struct arena *arena = &reading->code->arena;
 	struct cursor in = reading->lines;
 	uint64_t address = cursor_u64(&in), count = cursor_u64(&in);
 	const char *file = "";
 
-	if (address != piece->address || !count || count > cursor_left(&in) / SHORTEST_LINE)
+	if (address != piece->address || !count ||
+	    count > cursor_left(&in) / (LINE_NUMBERS_SIZE + 1))
 		return NULL;
 	cursor_fail(&reading->lines);
+
+	struct bytes recovered = { 0 };
+	if (reading->line_bias && !has_readable_files(in, count)) {
+		recovered = recover_file(in, count, piece->name);
+		if (!recovered.size)
+			return NULL;
+		TRY_ALLOC(file = arena_copy(arena, recovered.data, recovered.size));
+	}
 
 	struct jit_line *lines = arena_array(arena, count, sizeof(*lines));
 	TRY_ALLOC(lines);
@@ -44,7 +97,8 @@ static struct error *attach_lines(struct reading *reading, struct jit_piece *pie
 
 		cursor_skip(&in, 4); /* discriminator */
 
-		const char *name = cursor_text(&in);
+		const char *name = recovered.size ? "\xff" : cursor_text(&in);
+		cursor_skip(&in, recovered.size ? recovered.size + 1 : 0);
 		if (!text_equal(name, "\xff") && !text_equal(name, file))
 			TRY_ALLOC(file = arena_text(arena, name));
 		if (!in.overrun && offset < piece->size)

@@ -123,7 +123,6 @@ void live_hold_file(struct object *object, const struct mapped_by *mapping, uint
 {
 	SCOPED(file_search) search = { .object = object };
 
-	object->seek_from = time + (time > 0);
 	if (object->key.kind != OBJECT_FILE) {
 		object->file = object->key.kind == OBJECT_VDSO ? running_vdso()
 							       : copy_vdso(object->owner, mapping);

@@ -211,7 +211,7 @@ static uint64_t fill_body(struct body *body, const struct entry *entry)
 	put_symbols(body, entry);
 	put_addresses(body, entry, with_source);
 	return (with_source ? STORED_HAS_SOURCE : 0) | (file ? STORED_HAD_FILE : 0) |
-	       (object->has_symtab || (object_in_kernel(object) && object->table)
+	       ((file && object->has_symtab) || (object_in_kernel(object) && object->table)
 			? STORED_HAS_SYMTAB
 			: 0);
 }

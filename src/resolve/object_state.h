@@ -103,7 +103,6 @@ struct object {
 	const char *path, *short_name;
 	struct build_id build_id; /* the key's, or else the one that the recording gives */
 	uint64_t since;
-	struct object *earlier; /* with the same key */
 	struct build_id kernel_build_id; /* of the kernel around a module */
 	struct mapped_by first_mapping;
 	uint64_t code_offset, code_length; /* of the first executable mapping */
@@ -113,7 +112,6 @@ struct object {
 
 	struct once file_sought;
 	_Atomic(struct elf_file *) file; /* in a live recording, a later mapping may yet bring it */
-	uint64_t seek_from; /* a mapping from this time on is a new chance */
 	struct stat file_status; /* in a live recording, as it was when opened */
 	const char *root; /* leads into the file's container, or NULL */
 	bool copied, overwritten;
@@ -171,7 +169,6 @@ struct kernel_names {
  */
 struct lineage {
 	struct object *newest;
-	uint64_t last_mapped;
 	struct stored_object *first_stored, *last_stored;
 };
 

@@ -197,19 +197,9 @@ static struct error *find_object(struct objects *objects, struct object_key key,
 	const struct stored_object *stored = object ? object->stored : lineage->first_stored;
 	while (stored && stored->later && stored->later->since <= time)
 		stored = stored->later;
-	/* A recorder passes its records again when it has finished. They must find the same
-	 * objects. */
-	bool is_news = record && time > lineage->last_mapped;
-	if (!object ||
-	    (stored ? stored != object->stored : is_news && is_outdated(object, record))) {
+	if (!object || (stored ? stored != object->stored : record && is_outdated(object, record)))
 		TRY(add_object(objects, &key, stored, time, &lineage->newest));
-		lineage->newest->earlier = object;
-	}
-	lineage->last_mapped = MAX(lineage->last_mapped, time);
-	object = lineage->newest;
-	while (objects->origin.live && object->earlier && object->since > time)
-		object = object->earlier;
-	*out = object;
+	*out = lineage->newest;
 	return NULL;
 }
 
@@ -231,8 +221,7 @@ static struct error *note_mapping(struct object *object, const struct mmap_recor
 		object->code_offset = record->file_offset;
 		object->code_length = record->length;
 	}
-	if (object->owner->origin.live && record->executable && !object->file &&
-	    time >= object->seek_from)
+	if (object->owner->origin.live && record->executable && !object->file)
 		live_hold_file(object, &mapping, time);
 	return NULL;
 }

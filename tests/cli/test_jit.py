@@ -1,0 +1,97 @@
+"""Generated code is named from perf maps and jitdumps, without an inject step."""
+import platform
+import re
+from pathlib import Path
+
+import pytest
+from harness import need
+from naming import BRIEF, assert_mostly, leaves, need_namespaces, perf_record, phases, record, report
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the workloads generate x86-64 code")
+
+ROUNDS = ["round_0", "round_1", "round_2"]
+SCRIPT = """function spinner(n) {
+  let sum = 0;
+  for (let i = 0; i < n; i++) sum = (sum * 31 + i) | 0;
+  return sum;
+}
+const start = process.cpuUsage();
+while (process.cpuUsage(start).user < 300000) spinner(2000000);
+"""
+
+
+def noting_pid(*command):
+    return ["sh", "-c", 'echo $$ >pid && exec "$@"', "sh", *command]
+
+
+def take_map(box):
+    """Removes the map of the process that noted its pid, and returns its text."""
+    path = Path(f"/tmp/perf-{int((box.path / 'pid').read_text())}.map")
+    text = path.read_text()
+    path.unlink()
+    return text
+
+
+def test_a_map_is_stored_in_the_recording(box):
+    record(box, *noting_pid(box.build("app", "jit.c", BRIEF)))
+    take_map(box)
+    assert_mostly(leaves(box), "jitted_loop")
+    assert "[JIT] tid" in report(box).stdout
+
+
+def test_a_map_names_a_recording_by_perf_and_its_absence_is_explained(box, perf):
+    perf_record(box, perf, *noting_pid(box.build("app", "jit.c", BRIEF)))
+    try:
+        assert_mostly(leaves(box), "jitted_loop")
+    finally:
+        take_map(box)
+    advice = report(box).stderr
+    assert all(flag in advice for flag in ("--perf-prof", "DumpPerfMapAtExit", "-X perf", "DOTNET_PerfMapEnabled"))
+
+
+def test_two_containers_each_have_a_pid_1_and_a_map(box):
+    need_namespaces(box)
+    box.build("app", "jit.c", "-DMS=200")
+    (box.path / "app2").write_bytes((box.path / "app").read_bytes().replace(b"jitted_loop", b"jitted_next"))
+    (box.path / "app2").chmod(0o755)
+    record(box, "sh", "-c", "for app in app app2; do unshare -mpf sh -c \"mount -t tmpfs none /tmp; ./$app\"; done")
+    assert phases(leaves(box), "jitted_") == ["jitted_loop", "jitted_next"]
+
+
+@pytest.mark.threads
+def test_code_replaced_at_one_address_keeps_its_names_and_lines(box):
+    record(box, box.build("app", "jit_replaced.c", BRIEF))
+    box.run("sh", "-c", "rm jit-*.dump")
+    assert phases(leaves(box), "round_") == ROUNDS
+    assert sorted(re.findall(r"(round_\d) +code.js:(\d+)", report(box, "-s", "sym,srcline").stdout)) == [
+        (name, str(10 + i)) for i, name in enumerate(ROUNDS)]
+
+
+@pytest.mark.parametrize("clock", [[], ["-k", "monotonic"], ["-k", "realtime"]], ids=["default", "monotonic", "realtime"])
+def test_a_dump_is_read_on_any_clock(box, clock):
+    need("perf")
+    perf_record(box, "perf", *clock, box.build("app", "jit_replaced.c", BRIEF))
+    names = leaves(box)
+    assert phases(names, "round_") == ROUNDS
+    assert min(names.count(name) for name in ROUNDS) > len(names) / 8
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof", "--no-warnings"])
+def test_node(box, flag):
+    need("node")
+    (box.path / "spin.js").write_text(SCRIPT)
+    record(box, *noting_pid("node", flag, "spin.js"))
+    if flag == "--perf-basic-prof":
+        take_map(box)
+    done = report(box, "-s", "sym,srcline")
+
+    def share(pattern):
+        return sum(map(float, re.findall(rf"([\d.]+)% .*{pattern}", done.stdout)))
+
+    if flag == "--no-warnings":
+        assert "--perf-prof" in done.stderr
+        return
+    assert share("spinner") > 25 and "--perf-prof" not in done.stderr
+    if flag == "--perf-prof":
+        assert share(r"spin\.js:3\b") > 0.8 * share("spinner")
