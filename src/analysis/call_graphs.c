@@ -210,7 +210,7 @@ static struct error *add_chains(struct job *job, size_t index, const bool *wante
 		 start = (uint32_t)graphs->labels.count;
 	bool children = rows->report->query->children, used = false;
 
-	if (tally->stack == STACK_ROOT ||
+	if ((tally->stack.outer == STACK_ROOT && tally->stack.inner == STACK_ROOT) ||
 	    tally->event != rows_table(rows, tally->context)->first_event ||
 	    (!children && !wanted[own_row]))
 		return NULL;

@@ -18,6 +18,21 @@ static uint32_t checked(struct cells *cells, uint32_t number)
 	return number;
 }
 
+/* As printf's "%#.16x", which gives zero no prefix. */
+static struct stored_text spell_address(struct cells *cells, struct identity identity)
+{
+	struct buffer *digits = &cells->scratch;
+
+	buffer_text(digits, identity.number ? "0x" : "");
+	buffer_hex(digits, identity.number, ADDRESS_DIGITS, '0');
+
+	struct stored_text text = { arena_copy(&cells->texts.arena, digits->data, digits->size),
+				    digits->size };
+	cells->failed |= !text.text || digits->failed;
+	digits->size = 0;
+	return text;
+}
+
 static uint32_t add_cell(struct cells *cells, struct identity identity)
 {
 	uint64_t traits = (uint64_t)identity.level | (uint64_t)identity.inlined << 8 |
@@ -30,7 +45,9 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 
 	uint32_t number = checked(cells, keyset_add(&cells->keys, key, COUNT_OF(key)));
 	if (number == cells->list.count) {
-		struct stored_text text = cells->texts.texts.items[identity.text];
+		struct stored_text text = identity.is_address
+						  ? spell_address(cells, identity)
+						  : cells->texts.texts.items[identity.text];
 
 		cells->list.items[cells->list.count++] = (struct cell){
 			text.text,
@@ -122,22 +139,12 @@ static struct identity function_of(struct cells *cells, struct call call)
 	return identity;
 }
 
-/* As printf's "%#x", which gives zero no prefix. */
-static void add_address(struct cells *cells, uint64_t address, unsigned digits)
-{
-	buffer_text(&cells->scratch, address ? "0x" : "");
-	buffer_hex(&cells->scratch, address, digits, '0');
-}
-
 static uint32_t symbol_cell(struct cells *cells, struct call call, bool with_offset)
 {
 	struct identity identity = function_of(cells, call);
 	const struct site *site = call.site;
 
-	if (identity.is_address) {
-		add_address(cells, identity.number, ADDRESS_DIGITS);
-		identity.text = scratch_text(cells);
-	} else if (with_offset) {
+	if (!identity.is_address && with_offset) {
 		add_text(cells, identity.text);
 		buffer_text(&cells->scratch, "+0x");
 		buffer_hex(&cells->scratch, site->frame.place.offset - site->symbol.start, 0, '0');
@@ -198,11 +205,7 @@ uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_un
 {
 	struct identity identity = function_of(cells, call);
 
-	identity.level = 0;
-	if (identity.is_address) {
-		add_address(cells, identity.number, 0);
-		identity.text = scratch_text(cells);
-	} else if (unit != GRAPH_BY_FUNCTION) {
+	if (!identity.is_address && unit != GRAPH_BY_FUNCTION) {
 		add_text(cells, identity.text);
 		buffer_char(&cells->scratch, ' ');
 		add_line(cells, call);
@@ -240,6 +243,17 @@ int cell_compare(const struct cell *a, const struct cell *b)
 	if (!order)
 		order = COMPARE(a->level, b->level);
 	return order ? order : COMPARE(a->inlined, b->inlined);
+}
+
+uint64_t cell_rank(const struct cell *cell)
+{
+	uint64_t start = 0;
+
+	if (cell->is_address)
+		return BIT(63) | cell->number >> 1;
+	for (size_t i = 0, length = strnlen(cell->text, sizeof(start)); i < sizeof(start); i++)
+		start = start << 8 | (i < length ? (uint8_t)cell->text[i] : 0);
+	return start >> 1;
 }
 
 void cells_release(struct cells *cells)

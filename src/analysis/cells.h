@@ -42,4 +42,6 @@ uint32_t cell_of_text(struct cells *cells, const char *text, char level);
 
 /* A total order that does not depend on how the cells were numbered. */
 int cell_compare(const struct cell *a, const struct cell *b);
+/* Cells whose ranks differ are in that order. */
+uint64_t cell_rank(const struct cell *cell);
 void cells_release(struct cells *cells);

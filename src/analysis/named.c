@@ -189,12 +189,14 @@ static struct error *merge_tallies(struct merger *merger, const struct profile_p
 		struct named_tally tally = {
 			.context = merger->context_of.items[context],
 			.code = sampled_code(merger, (uint32_t)key[0]),
-			.stack = merger->stack_of.items[key[1]],
+			.stack = { merger->stack_of.items[key[1] >> 32],
+				   merger->stack_of.items[(uint32_t)key[1]] },
 			.event =
 				(uint32_t)*keyset_key(&part->contexts, context, out->context_words),
 		};
 		uint64_t merged[] = { pack_pair(tally.context, tally.code),
-				      pack_pair(tally.stack, tally.event) };
+				      pack_pair(tally.stack.outer, tally.stack.inner),
+				      tally.event };
 		uint32_t number = keyset_add(&merger->tallies, merged, COUNT_OF(merged));
 
 		TRY_ALLOC(number != KEY_NONE &&

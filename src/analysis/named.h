@@ -13,7 +13,8 @@ struct step {
 };
 
 struct named_tally {
-	uint32_t context, code, stack, event;
+	uint32_t context, code, event;
+	struct split_stack stack;
 	struct weight weight;
 };
 

@@ -16,13 +16,17 @@ struct path_entry {
 	uint32_t tag, node;
 };
 
+/* The last stack, root first. The next one mostly starts the same way. */
+struct path {
+	VEC(struct path_entry) entries;
+	const struct space *space;
+	uint32_t root;
+};
+
 struct collector {
 	struct profile_part part;
 	struct cached_frame frames[CACHED_FRAMES];
-	/* The last stack, root first. The next one mostly starts the same way. */
-	VEC(struct path_entry) path;
-	struct moment path_moment;
-	uint32_t path_root;
+	struct path user_path, kernel_path;
 	/* The last context, and what it was made from. */
 	uint32_t context, context_event;
 	struct task_id context_task;
@@ -69,26 +73,50 @@ static inline uint32_t tag_of(const struct stack_entry *entry)
 	return TAG_VALID | entry->mode | (entry->is_return ? TAG_RETURN : 0);
 }
 
-static size_t shared_depth(struct collector *collector, const struct moment *moment,
-			   const struct stack *stack, uint32_t root)
+/* Extends the stack at *node by `count` entries, which come leaf first. */
+static inline struct error *intern_entries(struct collector *collector, const struct visit *visit,
+					   struct path *path, const struct stack_entry *entries,
+					   size_t count, uint32_t *node)
 {
-	const struct moment *former = &collector->path_moment;
-	size_t count = stack->entries.count, limit = MIN(count, collector->path.count), depth = 0;
+	size_t known = MIN(count, path->entries.count), depth = 0;
 
-	if (former->user != moment->user || former->kernel != moment->kernel ||
-	    former->guest_kernel != moment->guest_kernel || collector->path_root != root) {
-		collector->path_moment = *moment;
-		collector->path_root = root;
-		return 0;
-	}
-	for (; depth < limit; depth++) {
-		const struct stack_entry *entry = &stack->entries.items[count - 1 - depth];
+	for (; depth < known; depth++) {
+		const struct stack_entry *entry = &entries[count - 1 - depth];
+		const struct path_entry *former = &path->entries.items[depth];
 
-		if (collector->path.items[depth].address != entry->address ||
-		    collector->path.items[depth].tag != tag_of(entry))
+		if (former->address != entry->address || former->tag != tag_of(entry))
 			break;
+		*node = former->node;
 	}
-	return depth;
+	if (depth == count)
+		return NULL;
+	path->entries.count = depth;
+	TRY_ALLOC(vec_reserve(&path->entries, count - depth));
+	for (; depth < count; depth++) {
+		const struct stack_entry *entry = &entries[count - 1 - depth];
+		uint32_t tag = tag_of(entry),
+			 frame = find_frame(collector, visit, entry->address, &tag);
+		uint64_t key = pack_pair(*node, frame);
+		uint32_t number = keyset_add(&collector->part.nodes, &key, 1);
+
+		TRY_ALLOC(frame != KEY_NONE && number != KEY_NONE);
+		*node = FIRST_NODE + number;
+		/* Only the path's own space vouches for an address. */
+		if (moment_space(visit->moment, entry->mode) != path->space)
+			tag = 0;
+		path->entries.items[depth] = (struct path_entry){ entry->address, tag, *node };
+	}
+	path->entries.count = count;
+	return NULL;
+}
+
+static inline struct path *path_in(struct path *path, const struct space *space, uint32_t root)
+{
+	if (path->space != space || path->root != root)
+		path->entries.count = 0;
+	path->space = space;
+	path->root = root;
+	return path;
 }
 
 /* Following frame pointers through code that keeps none ends at once, or outside all code. */
@@ -103,35 +131,25 @@ static bool looks_broken(const struct visit *visit, const struct stack *stack)
 }
 
 static struct error *intern_stack(struct collector *collector, const struct visit *visit,
-				  uint32_t *out)
+				  struct split_stack *out)
 {
 	const struct stack *stack;
 
 	TRY(visit_stack(visit, &stack));
 
-	size_t count = stack->entries.count;
-	uint32_t node = stack->end == STACK_WHOLE ? STACK_ROOT : STACK_CUT_ROOT;
-	size_t depth = shared_depth(collector, visit->moment, stack, node);
-	collector->path.count = depth;
-	TRY_ALLOC(vec_reserve(&collector->path, count - depth));
-	if (depth)
-		node = collector->path.items[depth - 1].node;
-	for (; depth < count; depth++) {
-		const struct stack_entry *entry = &stack->entries.items[count - 1 - depth];
-		uint32_t tag = tag_of(entry),
-			 frame = find_frame(collector, visit, entry->address, &tag);
-		uint64_t key = pack_pair(node, frame);
-
-		node = keyset_add(&collector->part.nodes, &key, 1);
-		TRY_ALLOC(frame != KEY_NONE && node != KEY_NONE);
-		node += FIRST_NODE;
-		collector->path.items[depth] = (struct path_entry){ entry->address, tag, node };
-	}
-	collector->path.count = count;
+	const struct stack_entry *entries = stack->entries.items;
+	size_t count = stack->entries.count, in_kernel = 0;
+	while (in_kernel < count && entries[in_kernel].mode == MODE_KERNEL)
+		in_kernel++;
 	collector->part.stacks++;
 	collector->part.broken_chains += looks_broken(visit, stack);
-	*out = node;
-	return NULL;
+	out->outer = stack->end == STACK_WHOLE ? STACK_ROOT : STACK_CUT_ROOT;
+	TRY(intern_entries(collector, visit,
+			   path_in(&collector->user_path, visit->moment->user, out->outer),
+			   entries + in_kernel, count - in_kernel, &out->outer));
+	return intern_entries(collector, visit,
+			      path_in(&collector->kernel_path, visit->moment->kernel, STACK_ROOT),
+			      entries, in_kernel, &out->inner);
 }
 
 static struct error *address_word(struct collector *collector, const struct visit *visit,
@@ -205,11 +223,12 @@ static struct error *find_context(const struct collection *collection, struct co
 	return NULL;
 }
 
-static inline struct error *tally(struct collector *collector, uint32_t frame, uint32_t stack,
-				  uint64_t period)
+static inline struct error *tally(struct collector *collector, uint32_t frame,
+				  struct split_stack stack, uint64_t period)
 {
 	struct profile_part *part = &collector->part;
-	uint64_t key[TALLY_WORDS] = { pack_pair(collector->context, frame), stack };
+	uint64_t key[TALLY_WORDS] = { pack_pair(collector->context, frame),
+				      pack_pair(stack.outer, stack.inner) };
 	uint32_t number = keyset_add(&part->tallies, key, TALLY_WORDS);
 
 	TRY_ALLOC(number != KEY_NONE && (number < part->weights.count || vec_add(&part->weights)));
@@ -225,7 +244,7 @@ static struct error *tally_branches(const struct collection *collection,
 		struct branch branch = branch_read(&in);
 
 		TRY(find_context(collection, collector, visit, &branch));
-		TRY(tally(collector, frame, STACK_ROOT, 1));
+		TRY(tally(collector, frame, (struct split_stack){ 0 }, 1));
 	}
 	return NULL;
 }
@@ -255,7 +274,8 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 	struct collector *collector = &collection->collectors[visit->worker];
 	struct event_totals *totals = &collector->part.totals[visit->event_index];
 	struct weight weight = { measure_of(collection->query->measure, visit), 1 };
-	uint32_t tag = TAG_VALID | visit->sample.mode, frame = 0, stack = STACK_ROOT;
+	uint32_t tag = TAG_VALID | visit->sample.mode, frame = 0;
+	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
 	weight_add(&totals->all, weight);
 	if (!visit->selected)
@@ -324,7 +344,8 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	struct error *error = ready ? pipeline_run(pipeline, &visitor) : error_no_memory();
 	for (unsigned i = 0; i < count; i++) {
 		out->parts[out->part_count++] = collectors[i].part;
-		vec_release(&collectors[i].path);
+		vec_release(&collectors[i].user_path.entries);
+		vec_release(&collectors[i].kernel_path.entries);
 		buffer_release(&collectors[i].text);
 	}
 	return error;

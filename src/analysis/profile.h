@@ -35,6 +35,14 @@ static inline struct frame frame_of_key(const uint64_t *key)
  * root. */
 enum { STACK_ROOT, STACK_CUT_ROOT, FIRST_NODE };
 
+/*
+ * The same few kernel stacks stand on very many user stacks. Kept apart, each is stored once, which
+ * makes a build's profile several times smaller.
+ */
+struct split_stack {
+	uint32_t outer, inner; /* the inner is the kernel's */
+};
+
 static inline uint64_t pack_pair(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;

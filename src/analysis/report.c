@@ -27,16 +27,21 @@ static int by_cells(const void *a, const void *b, void *context)
 	return order;
 }
 
+/* Of two rows with the same share, the caller comes before its callee. */
+static int64_t chain_order(const struct report *report, const struct row *row)
+{
+	return report->query->graph.callers_first ? row->longest_chain
+						  : -(int64_t)row->longest_chain;
+}
+
 static int heaviest_first(const void *first, const void *second, void *context)
 {
 	const struct ordering *ordering = context;
 	const struct row *a = first, *b = second;
 	int order = compare_weights(a->children, b->children, ordering->events);
 
-	/* Of two rows with the same share, the caller comes before its callee. */
 	if (!order)
-		order = COMPARE(b->longest_chain, a->longest_chain) *
-			(ordering->report->query->graph.callers_first ? 1 : -1);
+		order = COMPARE(chain_order(ordering->report, b), chain_order(ordering->report, a));
 	if (!order)
 		order = compare_weights(a->self, b->self, ordering->events);
 	return order ? order : by_cells(a, b, context);
@@ -84,6 +89,61 @@ static struct error *nest(struct report *report, struct table *table, struct row
 	return NULL;
 }
 
+/* Enough of a row to settle most comparisons without touching it. */
+struct sort_entry {
+	uint64_t children, self;
+	int64_t chain;
+	struct {
+		const struct cell *cell;
+		uint64_t rank;
+	} keys[3];
+	const struct row *row;
+};
+
+static int entries_heaviest_first(const void *first, const void *second, void *ordering)
+{
+	const struct sort_entry *a = first, *b = second;
+
+	if (a->children != b->children)
+		return COMPARE(b->children, a->children);
+	if (a->chain != b->chain)
+		return COMPARE(b->chain, a->chain);
+	if (a->self != b->self)
+		return COMPARE(b->self, a->self);
+	for (size_t key = 0; key < COUNT_OF(a->keys); key++)
+		if (a->keys[key].cell != b->keys[key].cell)
+			return a->keys[key].rank != b->keys[key].rank
+				       ? COMPARE(a->keys[key].rank, b->keys[key].rank)
+				       : cell_compare(a->keys[key].cell, b->keys[key].cell);
+	return by_cells(a->row, b->row, ordering);
+}
+
+/* The order of heaviest_first, for one event. */
+static struct error *sort_quickly(struct table *table, struct ordering *ordering)
+{
+	const struct report *report = ordering->report;
+	size_t count = table->rows.count;
+	AUTO_FREE struct sort_entry *entries = calloc(count, sizeof(*entries));
+	AUTO_FREE struct row *sorted = reallocarray(NULL, count, sizeof(*sorted));
+
+	TRY_ALLOC(entries && sorted);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = &table->rows.items[i];
+
+		entries[i] = (struct sort_entry){ row->children->period, row->self->period,
+						  chain_order(report, row), .row = row };
+		for (size_t key = 0; key < MIN(ordering->end_key, COUNT_OF(entries->keys)); key++) {
+			entries[i].keys[key].cell = report_cell(report, row, key);
+			entries[i].keys[key].rank = cell_rank(entries[i].keys[key].cell);
+		}
+	}
+	qsort_r(entries, count, sizeof(*entries), entries_heaviest_first, ordering);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = *entries[i].row;
+	memcpy(table->rows.items, sorted, count * sizeof(*sorted));
+	return NULL;
+}
+
 static struct error *sort_table(struct report *report, struct table *table)
 {
 	struct ordering ordering = { report, table->event_count, 0, report->query->keys.count };
@@ -91,6 +151,8 @@ static struct error *sort_table(struct report *report, struct table *table)
 
 	if (!count)
 		return NULL;
+	if (table->event_count == 1 && !report->query->hierarchy)
+		return sort_quickly(table, &ordering);
 	qsort_r(table->rows.items, count, sizeof(struct row),
 		report->query->hierarchy ? by_cells : heaviest_first, &ordering);
 	if (!report->query->hierarchy)

@@ -31,7 +31,7 @@ uint32_t rows_add(struct rows *rows, uint32_t context, uint32_t code)
 	return number;
 }
 
-bool rows_walk(struct rows *rows, uint32_t stack)
+bool rows_walk(struct rows *rows, struct split_stack stack)
 {
 	struct step *steps;
 	size_t count = 0;
@@ -39,8 +39,11 @@ bool rows_walk(struct rows *rows, uint32_t stack)
 	rows->steps.count = 0;
 	if (!vec_reserve(&rows->steps, MAX_GRAPH_DEPTH))
 		return false;
-	for (steps = rows->steps.items; stack != STACK_ROOT && count < MAX_GRAPH_DEPTH;)
-		steps[count++] = named_pop(&rows->report->named, &stack);
+	steps = rows->steps.items;
+	while (stack.inner != STACK_ROOT && count < MAX_GRAPH_DEPTH)
+		steps[count++] = named_pop(&rows->report->named, &stack.inner);
+	while (stack.outer != STACK_ROOT && count < MAX_GRAPH_DEPTH)
+		steps[count++] = named_pop(&rows->report->named, &stack.outer);
 	for (size_t i = 0; rows->report->query->graph.callers_first && i < count / 2; i++) {
 		struct step leafward = steps[i];
 

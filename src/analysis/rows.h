@@ -46,5 +46,5 @@ static inline bool rows_first_meeting(struct rows *rows, uint32_t row, size_t ta
 }
 
 /* Fills rows->steps. False without memory. */
-MUST_USE bool rows_walk(struct rows *rows, uint32_t stack);
+MUST_USE bool rows_walk(struct rows *rows, struct split_stack stack);
 struct table *rows_table(const struct rows *rows, uint32_t context);

@@ -170,6 +170,24 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	return NULL;
 }
 
+/* Until execve returns, the user part of a stack still lies in the program that it replaces. */
+static void look_behind_exec(struct pipeline_worker *worker)
+{
+	const struct moment *moment = worker->visit.moment;
+
+	vec_for_each(entry, &worker->stack.entries) {
+		if (entry->mode == MODE_KERNEL)
+			continue;
+		if (!space_find(moment->user, entry->address) &&
+		    space_find(moment->before_exec, entry->address)) {
+			worker->inside_exec = *moment;
+			worker->inside_exec.user = moment->before_exec;
+			worker->visit.moment = &worker->inside_exec;
+		}
+		return;
+	}
+}
+
 struct error *visit_stack(const struct visit *visit, const struct stack **out)
 {
 	struct pipeline_worker *worker = visit->state;
@@ -185,6 +203,8 @@ struct error *visit_stack(const struct visit *visit, const struct stack **out)
 	}
 	TRY(stack_read(&worker->stack, &source,
 		       worker->options->max_stack ? worker->options->max_stack : SIZE_MAX));
+	if (visit->sample.mode == MODE_KERNEL && visit->moment->before_exec)
+		look_behind_exec(worker);
 	worker->counts.stacks[worker->stack.end]++;
 	*out = &worker->stack;
 	return NULL;

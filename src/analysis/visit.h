@@ -15,6 +15,7 @@ struct pipeline_worker {
 	const struct recording *recording;
 	const struct timeline *timeline;
 	struct cached_moment moments[CACHED_MOMENTS];
+	struct moment inside_exec;
 	struct stack stack;
 	struct keyset filtered_places;
 	VEC(bool) place_selected;

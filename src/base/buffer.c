@@ -162,10 +162,29 @@ static size_t printable_length(const char *text, size_t left)
 	return c1_control ? 0 : length;
 }
 
+/* Whether all bytes are from ' ' to '~'. Any other sets its top bit in one of three terms. */
+static bool is_plain(const char *text, size_t length)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+	uint64_t word, odd = 0;
+
+	for (; length >= sizeof(word); text += sizeof(word), length -= sizeof(word)) {
+		memcpy(&word, text, sizeof(word));
+		odd |= word | (word - ' ' * ones) | (word + ones);
+	}
+	for (; length; text++, length--)
+		odd |= *text < ' ' || *text > '~' ? UINT64_MAX : 0;
+	return !(odd & 0x80 * ones);
+}
+
 void buffer_printable(struct buffer *out, const char *text, size_t length)
 {
 	size_t copied = 0;
 
+	if (LIKELY(is_plain(text, length))) {
+		buffer_add(out, text, length);
+		return;
+	}
 	for (size_t at = 0; at < length;) {
 		size_t step = printable_length(text + at, length - at);
 

@@ -21,16 +21,22 @@ bool keyset_grow(struct keyset *set, size_t words)
 	free(set->slots);
 	set->slots = slots;
 	set->capacity = capacity;
-	set->mask = (size_t)capacity * SLOTS_PER_KEY - 1;
-	for (uint32_t number = 0; number < set->count; number++)
-		*keyset_slot(set, keyset_key(set, number, words), words) = number + 1;
+	set->mask = capacity * SLOTS_PER_KEY - 1;
+	for (uint32_t number = 0; number < set->count; number++) {
+		uint64_t hash = keyset_hash(keyset_key(set, number, words), words);
+		uint32_t at = (uint32_t)hash;
+
+		while (slots[at & set->mask])
+			at++;
+		slots[at & set->mask] = keyset_tag(set, hash) | (number + 1);
+	}
 	return true;
 }
 
 void keyset_clear(struct keyset *set)
 {
 	if (set->count)
-		memset(set->slots, 0, (set->mask + 1) * sizeof(*set->slots));
+		memset(set->slots, 0, ((size_t)set->mask + 1) * sizeof(*set->slots));
 	set->count = 0;
 }
 

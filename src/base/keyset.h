@@ -13,9 +13,10 @@
 
 struct keyset {
 	uint64_t *keys;
-	uint32_t *slots; /* a key's number plus one, or zero */
-	uint32_t count, capacity;
-	size_t mask;
+	/* Zero, or a key's number plus one, with bits of its hash above `mask` to spare a look at
+	 * it. */
+	uint32_t *slots;
+	uint32_t count, capacity, mask;
 };
 
 MUST_USE bool keyset_grow(struct keyset *set, size_t words);
@@ -28,20 +29,33 @@ static inline const uint64_t *keyset_key(const struct keyset *set, uint32_t numb
 	return set->keys + (size_t)number * words;
 }
 
-/* The slot that holds the key, or the free one where it belongs. */
-static inline uint32_t *keyset_slot(const struct keyset *set, const uint64_t *key, size_t words)
+static inline uint64_t keyset_hash(const uint64_t *key, size_t words)
 {
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < words; i++)
 		hash = hash_u64(hash ^ key[i]);
-	for (;; hash++) {
+	return hash;
+}
+
+static inline uint32_t keyset_tag(const struct keyset *set, uint64_t hash)
+{
+	return (uint32_t)(hash >> 32) & ~set->mask;
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static inline uint32_t *keyset_slot(const struct keyset *set, const uint64_t *key, size_t words,
+				    uint64_t hash)
+{
+	for (uint32_t tag = keyset_tag(set, hash);; hash++) {
 		uint32_t *slot = &set->slots[hash & set->mask];
 
 		if (!*slot)
 			return slot;
+		if ((*slot & ~set->mask) != tag)
+			continue;
 
-		const uint64_t *stored = keyset_key(set, *slot - 1, words);
+		const uint64_t *stored = keyset_key(set, (*slot & set->mask) - 1, words);
 		uint64_t difference = 0;
 		for (size_t i = 0; i < words; i++)
 			difference |= stored[i] ^ key[i];
@@ -53,7 +67,8 @@ static inline uint32_t *keyset_slot(const struct keyset *set, const uint64_t *ke
 /* The key's number, or KEY_NONE. */
 static inline uint32_t keyset_find(const struct keyset *set, const uint64_t *key, size_t words)
 {
-	return set->count ? *keyset_slot(set, key, words) - 1 : KEY_NONE;
+	return set->count ? (*keyset_slot(set, key, words, keyset_hash(key, words)) & set->mask) - 1
+			  : KEY_NONE;
 }
 
 /* The key's number, which is the former count if the key is new; KEY_NONE without memory. */
@@ -62,12 +77,13 @@ static inline uint32_t keyset_add(struct keyset *set, const uint64_t *key, size_
 	if (UNLIKELY(set->count == set->capacity) && !keyset_grow(set, words))
 		return KEY_NONE;
 
-	uint32_t *slot = keyset_slot(set, key, words);
-	if (!*slot) {
-		memcpy(set->keys + (size_t)set->count * words, key, words * sizeof(*key));
-		*slot = ++set->count;
-	}
-	return *slot - 1;
+	uint64_t hash = keyset_hash(key, words);
+	uint32_t *slot = keyset_slot(set, key, words, hash);
+	if (*slot)
+		return (*slot & set->mask) - 1;
+	memcpy(set->keys + (size_t)set->count * words, key, words * sizeof(*key));
+	*slot = keyset_tag(set, hash) | ++set->count;
+	return set->count - 1;
 }
 
 /* For a pointer that was stored in a key as a uintptr_t. */

@@ -21,7 +21,7 @@ struct histories {
 };
 
 struct timeline {
-	struct histories comms, spaces;
+	struct histories comms, spaces, spaces_before_exec;
 	struct history kernels[2]; /* the host's, the guest's */
 	struct textset names;
 	struct arena nodes;
@@ -100,6 +100,8 @@ void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t 
 	*out = (struct moment){ .task = task, .until = UINT64_MAX };
 	out->comm = value_at(find_history(&timeline->comms, task.tid), time, out);
 	out->user = value_at(find_history(&timeline->spaces, task.pid), time, out);
+	out->before_exec =
+		value_at(find_history(&timeline->spaces_before_exec, task.pid), time, out);
 	out->kernel = value_at(&timeline->kernels[0], time, out);
 	out->guest_kernel = value_at(&timeline->kernels[1], time, out);
 }
@@ -132,6 +134,7 @@ void timeline_free(struct timeline *timeline)
 		return;
 	histories_release(&timeline->comms);
 	histories_release(&timeline->spaces);
+	histories_release(&timeline->spaces_before_exec);
 	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
 		vec_release(&timeline->kernels[i].changes);
 	textset_release(&timeline->names);
@@ -159,6 +162,8 @@ struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct tas
 		return NULL;
 	if (!time && newest_value(find_history(&timeline->spaces, child.pid)))
 		return NULL;
+	if (find_history(&timeline->spaces_before_exec, child.pid))
+		TRY(set_value(history_of(&timeline->spaces_before_exec, child.pid), time, NULL));
 	return set_value(history_of(&timeline->spaces, child.pid), time, space);
 }
 
@@ -169,7 +174,13 @@ struct error *timeline_rename(struct timeline *timeline, uint64_t time, struct t
 
 	TRY_ALLOC(name);
 	TRY(set_value(history_of(&timeline->comms, task.tid), time, name));
-	return exec ? set_value(history_of(&timeline->spaces, task.pid), time, NULL) : NULL;
+	if (!exec)
+		return NULL;
+
+	const void *former = newest_value(find_history(&timeline->spaces, task.pid));
+	timeline_seal(timeline);
+	TRY(set_value(history_of(&timeline->spaces_before_exec, task.pid), time, former));
+	return set_value(history_of(&timeline->spaces, task.pid), time, NULL);
 }
 
 static struct error *add_mapping(struct timeline *timeline, struct history *history, uint64_t time,

@@ -38,6 +38,7 @@ struct moment {
 	uint64_t since, until;
 	const char *comm; /* NULL if never named; equal names have one address */
 	const struct space *user, *kernel, *guest_kernel;
+	const struct space *before_exec; /* where the call to execve came from */
 };
 
 void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,

@@ -30,7 +30,7 @@ static void add_value(const struct drawing *drawing, struct weight weight, uint6
 
 static void add_label_line(const struct drawing *drawing, uint32_t label)
 {
-	add_cell_text(drawing->out, report_label(drawing->report, label));
+	add_graph_label(drawing->out, report_label(drawing->report, label));
 	buffer_char(drawing->out, '\n');
 }
 
@@ -154,7 +154,7 @@ static void add_folded_label(const struct drawing *drawing, uint32_t label)
 	struct buffer *out = drawing->out;
 	size_t start = out->size;
 
-	add_cell_text(out, report_label(drawing->report, label));
+	add_graph_label(out, report_label(drawing->report, label));
 	for (size_t i = start; i < out->size; i++)
 		if (out->data[i] == ';')
 			out->data[i] = ':';

@@ -18,11 +18,26 @@ void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned wid
 	buffer_char(out, '%');
 }
 
+static void add_name(struct buffer *out, const struct cell *cell)
+{
+	buffer_printable(out, cell->text, cell->length);
+	if (cell->inlined)
+		buffer_text(out, " (inlined)");
+}
+
+void add_graph_label(struct buffer *out, const struct cell *cell)
+{
+	if (!cell->is_address) {
+		add_name(out, cell);
+		return;
+	}
+	buffer_text(out, cell->number ? "0x" : "");
+	buffer_hex(out, cell->number, 0, '0');
+}
+
 void add_cell_text(struct buffer *out, const struct cell *cell)
 {
 	if (cell->level)
 		buffer_add(out, (char[]){ '[', cell->level, ']', ' ' }, 4);
-	buffer_printable(out, cell->text, cell->length);
-	if (cell->inlined)
-		buffer_text(out, " (inlined)");
+	add_name(out, cell);
 }

@@ -17,3 +17,5 @@ struct report_style {
 void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned width);
 /* A cell as text that is safe for a terminal, such as "[.] name (inlined)". */
 void add_cell_text(struct buffer *out, const struct cell *cell);
+/* The same as a call graph has it: without the level, and an address without leading zeros. */
+void add_graph_label(struct buffer *out, const struct cell *cell);
