@@ -103,7 +103,7 @@ struct error *jit_names_note_dump(struct object *object, const struct mmap_recor
 	struct jit_names *jit = object->jit;
 	int fd = -1;
 
-	if (object->stored || jit->dump.path)
+	if (jit->dump.path)
 		return NULL;
 	jit->dump = (struct mapped_by){ record->pid, record->tid, record->start,
 					record->start + record->length,
@@ -220,7 +220,7 @@ static struct error *read_map(struct object *object)
 	return NULL;
 }
 
-static struct error *read_dump(struct object *object)
+static struct error *read_dump(const struct object *object, struct jit_code *code)
 {
 	struct jit_names *jit = object->jit;
 	struct jitdump_clock clock = { object->owner->origin.monotonic_clock, jit->dump_time };
@@ -233,9 +233,23 @@ static struct error *read_dump(struct object *object)
 		TRY(open_dump(object, &fd));
 	TRY(regular_file_map(MAX(fd, jit->dump_fd), jit->dump.path, &dump));
 
-	struct error *error = jitdump_read(&jit->dumped, dump, jit->dump.path, clock);
+	struct error *error = jitdump_read(code, dump, jit->dump.path, clock);
 	regular_file_unmap(dump);
 	return error;
+}
+
+/* A dump that is still there may have grown since its pieces were stored. */
+static void prefer_whole_dump(const struct object *object)
+{
+	struct jit_code whole = { 0 };
+	AUTO(error) *error = read_dump(object, &whole);
+
+	if (error || whole.pieces.count < object->jit->dumped.pieces.count) {
+		jit_code_release(&whole);
+		return;
+	}
+	jit_code_release(&object->jit->dumped);
+	object->jit->dumped = whole;
 }
 
 static struct error *index_code(struct jit_names *jit)
@@ -265,8 +279,10 @@ struct jit_names *jit_names_of(struct object *object)
 		/* Java writes its map when asked, which may be after the recording. */
 		if (!jit->listed.pieces.count && !jit->dumped.pieces.count &&
 		    !(object->stored && (object->stored->flags & STORED_HAD_FILE))) {
-			object_fails(object, read_dump(object));
+			object_fails(object, read_dump(object, &jit->dumped));
 			object_fails(object, read_map(object));
+		} else if (object->stored && (object->stored->flags & STORED_DUMP_UNFINISHED)) {
+			prefer_whole_dump(object);
 		}
 		object_fails(object, index_code(jit));
 		once_end(&jit->loaded);
@@ -294,6 +310,10 @@ uint64_t object_generated_offset(struct object *object, uint64_t address, uint64
 		piece = jit_code_find_first(&jit->dumped, address);
 	if (!piece)
 		return address;
+	if (!object->owner->origin.monotonic_clock && !jit->dump_time && !jit->unclocked &&
+	    !text_equal(jit_code_find_first(&jit->dumped, address)->name,
+			jit_code_find(&jit->dumped, address, UINT64_MAX)->name))
+		object->jit->unclocked = true;
 	return jit->dumped_offsets.items[piece - jit->dumped.pieces.items] +
 	       (address - piece->address);
 }

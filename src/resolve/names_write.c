@@ -201,7 +201,12 @@ static uint64_t fill_body(struct body *body, const struct entry *entry)
 
 		put_pieces(body, entry, &jit->listed);
 		put_pieces(body, entry, &jit->dumped);
-		return jit->listed.pieces.count || jit->dumped.pieces.count ? STORED_HAD_FILE : 0;
+		return (jit->listed.pieces.count || jit->dumped.pieces.count ? STORED_HAD_FILE
+									     : 0) |
+		       (jit->dump.path && system_has(&object->owner->system, "/proc/%d",
+						     jit->dump.pid)
+				? STORED_DUMP_UNFINISHED
+				: 0);
 	}
 
 	/* The kernel's debug information is too large to read while the user waits. */

@@ -57,7 +57,12 @@ struct stored_object {
 	const struct stored_object *later; /* the next with the same key */
 };
 
-enum { STORED_HAS_SOURCE = 1, STORED_HAD_FILE = 2, STORED_HAS_SYMTAB = 4 };
+enum {
+	STORED_HAS_SOURCE = 1,
+	STORED_HAD_FILE = 2,
+	STORED_HAS_SYMTAB = 4,
+	STORED_DUMP_UNFINISHED = 8, /* its runtime still ran, and may have held back the end */
+};
 
 struct stored_address {
 	uint64_t offset;
@@ -92,6 +97,7 @@ struct jit_names {
 	struct once loaded;
 	struct jit_code listed, dumped;
 	VEC(uint64_t) dumped_offsets;
+	atomic_bool unclocked; /* the dump has several names for one, and times that may be off */
 	atomic_bool ambiguous; /* the map has several names for an address that was asked about */
 };
 

@@ -18,6 +18,11 @@ static const char ambiguous_map_note[] =
 	"A perf map has no times, and this one gives some sampled addresses several names.\n"
 	"Have the runtime write a jitdump instead (for node: --perf-prof).";
 
+static const char unclocked_dump_note[] =
+	"some generated code may bear the name of other code that was at its address\n"
+	"The jitdump began before the recording, so their clocks could not be matched.\n"
+	"Record with -k monotonic.";
+
 static const char stripped_advice[] =
 	"The file is stripped.\n"
 	"Install its debug symbols or set DEBUGINFOD_URLS; the recording need not be made again.";
@@ -41,6 +46,9 @@ static const char *reason_for(const struct object *object)
 
 		if (stored && *stored->trouble)
 			return stored->trouble;
+		if (flags & STORED_DUMP_UNFINISHED)
+			return "The runtime was still running, and node holds back the end of its jitdump until it exits.\n"
+			       "Report again after that, or start it with --perf-basic-prof too.";
 		return found || jit->listed.pieces.count || jit->dumped.pieces.count
 			       ? "The runtime's list of its code leaves these addresses out."
 			       : jit_advice;
@@ -103,7 +111,7 @@ static void explain_names(const struct object *object, struct notes *notes)
 void objects_explain(struct objects *objects, struct notes *notes)
 {
 	AUTO_VEC(struct object *) unnamed = { 0 };
-	bool ambiguous = false;
+	bool ambiguous = false, unclocked = false;
 	double total = 0;
 
 	vec_for_each(text, &objects->notes.texts)
@@ -112,6 +120,7 @@ void objects_explain(struct objects *objects, struct notes *notes)
 		struct object *object = *each;
 
 		ambiguous |= object->jit && object->jit->ambiguous;
+		unclocked |= object->jit && object->jit->unclocked;
 		if (object->source)
 			explain_source(object, notes);
 		if ((object->missed || object->damaged) && reason_for(object)) {
@@ -132,6 +141,8 @@ void objects_explain(struct objects *objects, struct notes *notes)
 	if (shown < unnamed.count && (!objects->shares_known || total >= SHARE_THAT_MATTERS))
 		notes_add(notes, "names are missing in %zu more objects\nSort by dso to see which.",
 			  unnamed.count - shown);
+	if (unclocked)
+		notes_add(notes, "%s", unclocked_dump_note);
 	if (ambiguous)
 		notes_add(notes, "%s", ambiguous_map_note);
 	if (objects->debuginfod && debuginfod_trouble(objects->debuginfod))

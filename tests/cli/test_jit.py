@@ -1,6 +1,7 @@
 """Generated code is named from perf maps and jitdumps, without an inject step."""
 import platform
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,19 @@ def test_node(box, flag):
     assert share("spinner") > 25 and "--perf-prof" not in done.stderr
     if flag == "--perf-prof":
         assert share(r"spin\.js:3\b") > 0.8 * share("spinner")
+
+
+@pytest.mark.once
+def test_a_dump_that_node_finishes_after_the_recording(box):
+    need("node")
+    (box.path / "spin.js").write_text(SCRIPT + """
+        const fs = require("fs");
+        console.log("ready");
+        while (!fs.existsSync("stop")) spinner(2000000);""")
+    node = box.start("node", "--perf-prof", "spin.js", stdout=subprocess.PIPE)
+    node.stdout.readline()
+    record(box, "-k", "monotonic", "-p", node.pid, "--", box.build("timer", "chain.c"))
+    (box.path / "stop").touch()
+    node.communicate()
+    names = leaves(box)
+    assert sum("spinner" in name for name in names) > len(names) / 2
