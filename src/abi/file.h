@@ -49,6 +49,7 @@ enum feature {
 	FEATURE_CPU_DOMAIN_INFO = 32,
 	FEATURE_E_MACHINE = 33,
 	FEATURE_CLN_SIZE = 34,
+	FEATURE_LAST_OF_PERF = FEATURE_CLN_SIZE,
 
 	/* tacho's own, each with a version. */
 	FEATURE_NAMES = 240,

@@ -57,6 +57,9 @@ enum record_type {
 	RECORD_TYPE_LIMIT,
 };
 
+/* Android's recorder numbers its own from here, and keeps the high half of their size in misc. */
+enum { RECORD_ANDROID_FIRST = 32768, RECORD_ANDROID_TRACING_DATA = 32777 };
+
 /* The low bits of misc. */
 enum cpu_mode {
 	MODE_UNKNOWN,

@@ -2,72 +2,82 @@
 
 #include <inttypes.h>
 
+static const char *by_count(uint64_t count, const char *one, const char *several)
+{
+	return count == 1 ? one : several;
+}
+
 static void explain_losses(const struct stream_counts *counts, struct notes *notes)
 {
-	uint64_t lost = stream_lost(counts), samples = counts->of_type[RECORD_SAMPLE];
+	uint64_t lost = stream_lost(counts), dropped = counts->dropped_by_hardware;
+	uint64_t samples = counts->of_type[RECORD_SAMPLE],
+		 throttled = counts->of_type[RECORD_THROTTLE];
 
 	/* Only a full ring leaves LOST records. */
 	if (lost)
 		notes_add(
-			notes,
-			"%" PRIu64
-			" records were lost (%.1f%%), so busy moments are undercounted\n%s",
-			lost, percent_of(lost, lost + samples),
+			notes, "%" PRIu64 " %s lost (%.1f%%), so busy moments are undercounted\n%s",
+			lost, by_count(lost, "record was", "records were"),
+			percent_of(lost, lost + samples),
 			counts->lost_in_rings
 				? "The recorder's buffer was full. Record with a larger -m, or a lower -F."
 				: "The kernel could not store them all. Record with a lower -F.");
-	if (counts->dropped_by_hardware)
-		notes_add(
-			notes,
-			"the hardware dropped %" PRIu64
-			" samples (%.1f%%)\nRecord with a longer period, or fewer precise events at once.",
-			counts->dropped_by_hardware,
-			percent_of(counts->dropped_by_hardware,
-				   counts->dropped_by_hardware + samples));
-	if (counts->of_type[RECORD_THROTTLE])
+	if (dropped)
+		notes_add(notes,
+			  "the hardware dropped %" PRIu64 " %s (%.1f%%)\n"
+			  "Record with a longer period, or fewer precise events at once.",
+			  dropped, by_count(dropped, "sample", "samples"),
+			  percent_of(dropped, dropped + samples));
+	if (throttled)
 		notes_add(
 			notes,
 			"the kernel throttled sampling %" PRIu64
-			" times, and took no samples meanwhile\n"
+			" %s, and took no samples meanwhile\n"
 			"Record with a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
-			counts->of_type[RECORD_THROTTLE]);
-	if (counts->maps_timed_out)
-		notes_add(
-			notes,
-			"the maps of %" PRIu64
-			" processes were listed only in part, so some of their code has no names\n"
-			"Record with a larger --proc-map-timeout.",
-			counts->maps_timed_out);
+			throttled, by_count(throttled, "time", "times"));
 }
 
-static void explain_unread(const struct pipeline_counts *counts, struct notes *notes)
+static void note_count(struct notes *notes, uint64_t count, const char *one, const char *several,
+		       const char *rest)
 {
-	const struct stream_counts *records = &counts->records;
+	if (count)
+		notes_add(notes, "%" PRIu64 " %s %s", count, by_count(count, one, several), rest);
+}
 
-	if (counts->damaged)
-		notes_add(notes,
-			  "%" PRIu64
-			  " damaged records are left out: they are too short for their fields",
-			  counts->damaged);
-	if (counts->without_event)
+static void explain_gaps(const struct stream_counts *counts, struct notes *notes)
+{
+	note_count(notes, counts->maps_timed_out, "process has", "processes have",
+		   "code without names: the recorder gave up listing their maps\n"
+		   "Record with a larger --proc-map-timeout.");
+	note_count(
+		notes, counts->without_user_chain, "stack lacks its", "stacks lack their",
+		"user part, which the kernel was to deliver later\n"
+		"The thread ended or slept for long, or the record was lost. Record without deferred call chains.");
+	if (counts->gave_up_order)
 		notes_add(
 			notes,
-			"%" PRIu64
-			" samples are left out: they belong to no event that the recording describes",
-			counts->without_event);
-	if (records->unknown)
-		notes_add(notes, "%" PRIu64 " records of unknown types are skipped",
-			  records->unknown);
-	if (records->of_type[RECORD_AUXTRACE])
+			"over 1 GiB of records came without a round marker, so they were taken in parts\n"
+			"%" PRIu64 " came after their time, and may have wrong names.",
+			counts->late);
+}
+
+static void explain_unread(const struct pipeline_counts *counts, const struct recording *recording,
+			   struct notes *notes)
+{
+	note_count(notes, counts->damaged, "damaged record is", "damaged records are",
+		   "left out: too short for the fields that belong there");
+	note_count(notes, counts->without_event, "sample is", "samples are",
+		   "left out: of no event that the recording describes");
+	note_count(notes, counts->records.unknown, "record of an unknown type is",
+		   "records of unknown types are", "skipped");
+	note_count(notes, recording_unknown_features(recording),
+		   "header feature of an unknown kind is", "header features of unknown kinds are",
+		   "skipped");
+	if (counts->records.trace_bytes)
 		notes_add(
 			notes,
-			"the hardware trace in this recording (Intel PT, Arm SPE, CoreSight) is not decoded\nOnly ordinary samples are shown. perf can decode the trace.");
-	if (records->gave_up_order)
-		notes_add(
-			notes,
-			"over 1 GiB of records came without a round marker, so they were taken in parts\n%" PRIu64
-			" came after their time, and may have wrong names.",
-			records->late);
+			"the hardware trace in this recording (Intel PT, Arm SPE, CoreSight) is not decoded\n"
+			"Only ordinary samples are shown. perf can decode the trace.");
 }
 
 static void explain_cut_stacks(const struct pipeline_counts *counts, struct notes *notes)
@@ -103,7 +113,8 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 	const struct pipeline_counts *counts = pipeline_counts(pipeline);
 
 	explain_losses(&counts->records, notes);
-	explain_unread(counts, notes);
+	explain_gaps(&counts->records, notes);
+	explain_unread(counts, pipeline_recording(pipeline), notes);
 	explain_cut_stacks(counts, notes);
 	objects_explain(pipeline_objects(pipeline), notes);
 }

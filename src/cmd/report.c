@@ -9,11 +9,18 @@
 static void note_if_empty(const struct report *report, const struct pipeline *pipeline,
 			  struct notes *notes)
 {
+	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
+
 	vec_for_each(table, &report->tables)
 		if (table->rows.count)
 			return;
-	if (pipeline_counts(pipeline)->records.of_type[RECORD_SAMPLE])
+	if (records->of_type[RECORD_SAMPLE])
 		notes_add(notes, "no sample of %s passes the filters", report->recording->path);
+	else if (records->of_type[RECORD_STAT])
+		notes_add(notes, "%s has no samples, but counts\n'tacho stat report' shows them.",
+			  report->recording->path);
+	else if (records->trace_bytes || report->recording->unfinished)
+		notes_add(notes, "%s has no samples", report->recording->path);
 	else
 		notes_add(
 			notes,

@@ -18,6 +18,15 @@ const char *recording_text(const struct recording *recording, enum feature featu
 	return *text ? text : NULL;
 }
 
+uint64_t recording_unknown_features(const struct recording *recording)
+{
+	uint64_t count = recording->features_past_limit;
+
+	for (unsigned feature = FEATURE_LAST_OF_PERF + 1; feature < FEATURE_LIMIT; feature++)
+		count += feature != FEATURE_NAMES && recording_has(recording, feature);
+	return count;
+}
+
 static void name_events(struct recording *recording)
 {
 	struct cursor in = recording_feature(recording, FEATURE_EVENT_DESC);
@@ -86,6 +95,7 @@ static struct error *absorb_attr(struct recording *recording, struct cursor in)
 static struct error *keep_feature(struct recording *recording, uint64_t feature,
 				  const uint8_t *data, size_t size)
 {
+	recording->features_past_limit += feature >= FEATURE_LIMIT && size;
 	if (feature >= FEATURE_LIMIT || !size || recording_has(recording, feature))
 		return NULL;
 	recording->features[feature] =
@@ -148,6 +158,12 @@ struct error *recording_absorb(struct recording *recording, const struct record 
 	case RECORD_EVENT_TYPE:
 		return absorb_event_type(recording, in);
 	case RECORD_TRACING_DATA:
+	case RECORD_ANDROID_TRACING_DATA:
+		if (!payload.size) {
+			struct cursor inside = cursor_split(&in, cursor_u32(&in));
+
+			payload = (struct bytes){ inside.at, cursor_left(&inside) };
+		}
 		return keep_feature(recording, FEATURE_TRACING_DATA, payload.data, payload.size);
 	case RECORD_FEATURE: {
 		uint64_t feature = cursor_u64(&in);

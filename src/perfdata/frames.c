@@ -1,12 +1,19 @@
 #include "perfdata/frames.h"
 
 enum {
-	/* Android's recorder numbers its records from here, and keeps the size's high half in misc.
-	 */
-	ANDROID_TYPES = 32768,
-	TYPES_END = ANDROID_TYPES + 256,
+	TYPES_END = RECORD_ANDROID_FIRST + 256,
 	RECORDS_THAT_CONVINCE = 4,
+	LONGEST_TRACING_HEADER = 16,
+	AUXTRACE_SIZE = 48,
 };
+
+/* Android's recorder keeps tracing data inside the record, and one fork of perf reuses type 71. */
+static uint64_t trailing_bytes(uint32_t type, uint32_t size, struct cursor body)
+{
+	if (type == RECORD_TRACING_DATA && size <= LONGEST_TRACING_HEADER)
+		return cursor_u32(&body);
+	return type == RECORD_AUXTRACE && size == AUXTRACE_SIZE ? cursor_u64(&body) : 0;
+}
 
 enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *needed)
 {
@@ -16,7 +23,7 @@ enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *n
 	*needed = RECORD_HEADER_SIZE;
 	if (header.overrun)
 		return FRAME_PARTIAL;
-	if (type >= ANDROID_TYPES)
+	if (type >= RECORD_ANDROID_FIRST)
 		size |= misc << 16;
 	if (!type || type >= TYPES_END || size < RECORD_HEADER_SIZE)
 		return FRAME_DAMAGED;
@@ -27,9 +34,7 @@ enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *n
 		return FRAME_PARTIAL;
 	cursor_skip(&body, RECORD_HEADER_SIZE);
 
-	uint64_t trailing = type == RECORD_TRACING_DATA ? cursor_u32(&body)
-			    : type == RECORD_AUXTRACE	? cursor_u64(&body)
-							: 0;
+	uint64_t trailing = trailing_bytes(type, size, body);
 	if (__builtin_add_overflow(*needed, trailing, needed))
 		return FRAME_DAMAGED;
 
@@ -41,13 +46,13 @@ enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *n
 	return FRAME_TAKEN;
 }
 
-static bool starts_records(struct frames in)
+static bool starts_records(struct frames in, bool few_suffice)
 {
 	for (int i = 0; i < RECORDS_THAT_CONVINCE; i++) {
 		struct framed record;
 		uint64_t needed;
 
-		if (i && in.at == in.end)
+		if (few_suffice && i && in.at == in.end)
 			break;
 		if (frames_take(&in, &record, &needed) != FRAME_TAKEN ||
 		    !record_type_name(record.type))
@@ -56,11 +61,14 @@ static bool starts_records(struct frames in)
 	return true;
 }
 
-void frames_resume(struct frames *in)
+void frames_resume(struct frames *in, enum frame_result after)
 {
+	/* The remains of a cut record may by chance end in something that looks like one. */
+	bool few_suffice = after != FRAME_PARTIAL;
+
 	while (in->at < in->end) {
 		in->at++;
-		if (starts_records(*in))
+		if (starts_records(*in, few_suffice))
 			return;
 	}
 }

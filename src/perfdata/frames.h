@@ -39,4 +39,4 @@ static inline bool frames_take_plain(struct frames *in, struct framed *out)
 /* Moves on only if a record is taken. Otherwise *needed is how many bytes it would take. */
 enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *needed);
 /* Moves past damage, to the next place where several records follow each other, or to the end. */
-void frames_resume(struct frames *in);
+void frames_resume(struct frames *in, enum frame_result after);

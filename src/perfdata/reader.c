@@ -46,7 +46,7 @@ static void skip_damage(struct reader *reader, enum frame_result result)
 {
 	uint64_t from = offset_of(reader, reader->stored.at);
 
-	frames_resume(&reader->stored);
+	frames_resume(&reader->stored, result);
 	if (result == FRAME_PARTIAL && reader->stored.at == reader->stored.end)
 		note_cut(reader, from);
 	else if (may_note_damage(reader))
@@ -63,6 +63,7 @@ static bool next_file(struct reader *reader)
 	if (reader->unpacker && unpacker_holds_part(reader->unpacker))
 		note_cut(reader, offset_of(reader, reader->stored.at));
 	unpacker_free(TAKE(reader->unpacker));
+	reader->lost_unpacking = false;
 	if (reader->current_file + 1 >= reader->files.count)
 		return false;
 	reader_release_behind(reader, 0);
@@ -100,13 +101,16 @@ static struct error *next_unpacked(struct reader *reader, struct framed *out)
 
 	if (error && error->kind != ERROR_DAMAGED)
 		return TAKE(error);
-	if (error && may_note_damage(reader))
-		notes_add(reader->notes,
-			  "%s is damaged: the compressed record that ends at byte %" PRIu64
-			  " does not unpack (%s)\nIt is passed over, and all else is used.",
-			  reader->recording.path, offset_of(reader, reader->stored.at),
-			  error->text);
+	if (error && !reader->lost_unpacking && may_note_damage(reader))
+		notes_add(
+			reader->notes,
+			"%s is damaged: the compressed record that ends at byte %" PRIu64
+			" does not unpack (%s)\n"
+			"All that was packed together with it is lost; if perf packed it, that is every later sample. The rest is used.",
+			reader->recording.path, offset_of(reader, reader->stored.at), error->text);
 	reader->unpacking = out->at;
+	if (error || out->at)
+		reader->lost_unpacking = error;
 	return NULL;
 }
 

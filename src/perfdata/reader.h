@@ -21,6 +21,7 @@ struct reader {
 	struct frames stored; /* over a mapping, or over what was read from the pipe */
 	struct unpacker *unpacker; /* NULL until a compressed record comes */
 	bool unpacking;
+	bool lost_unpacking; /* nothing has unpacked since a compressed record failed to */
 	VEC(struct mapped_file) files;
 	size_t current_file;
 	struct pipe_input *pipe;

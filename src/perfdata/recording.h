@@ -32,6 +32,7 @@ struct recording {
 	struct timespec modified; /* zero if it comes through a pipe */
 	VEC(struct recorded_event) events;
 	struct bytes features[FEATURE_LIMIT]; /* data is NULL where absent */
+	uint64_t features_past_limit; /* a pipe can number them higher than a header can */
 
 	struct keyset ids;
 	VEC(uint32_t) event_of_id;
@@ -68,6 +69,7 @@ static inline struct cursor recording_feature(const struct recording *recording,
 const char *feature_text(struct cursor *in);
 /* A feature that is one string, or NULL. */
 const char *recording_text(const struct recording *recording, enum feature feature);
+uint64_t recording_unknown_features(const struct recording *recording);
 
 /* Whether any event's samples carry one of these SAMPLE_* fields. */
 bool recording_samples_have(const struct recording *recording, uint64_t fields);

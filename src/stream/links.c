@@ -169,7 +169,8 @@ struct error *links_make(struct links *links, const struct recording *recording,
 		struct decoded decoded;
 
 		if (decode(recording, ref->at, &decoded)) {
-			find_chain(links, &decoded, &link.user_chain);
+			if (find_chain(links, &decoded, &link.user_chain) && !link.user_chain)
+				links->chains_missed++;
 			if (decoded.event->attr.read_format & READ_ID)
 				TRY(add_readings(links, recording, &decoded, window));
 		}

@@ -12,7 +12,7 @@ struct links {
 	VEC(uint64_t) last_values;
 	struct keyset cookies; /* thread and cookie */
 	VEC(struct kept_chain) chains;
-	uint64_t windows;
+	uint64_t windows, chains_missed;
 };
 
 void links_init(struct links *links, const struct recording *recording);

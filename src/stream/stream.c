@@ -174,16 +174,18 @@ static struct error *take_kernel_record(struct stream *stream, const struct fram
 static struct error *take_other(struct stream *stream, const struct framed *framed)
 {
 	struct recording *recording = &stream->reader.recording;
+	struct record record = record_at(framed->at, recording->swapped);
 
+	if (framed->type == RECORD_ANDROID_TRACING_DATA && !record.misc && !stream->described)
+		return recording_absorb(recording, &record, framed->payload);
 	if (!record_type_name(framed->type)) {
 		stream->counts.unknown++;
 		return NULL;
 	}
-
-	struct record record = record_at(framed->at, recording->swapped);
 	stream->counts.of_type[framed->type]++;
 	if (framed->type < RECORD_ATTR)
 		return take_kernel_record(stream, framed, &record);
+	stream->counts.trace_bytes += framed->type == RECORD_AUXTRACE ? framed->payload.size : 0;
 	if (framed->type == RECORD_BUILD_ID)
 		return hold(stream, framed, 0, &stream->changes);
 	if (framed->type == RECORD_FINISHED_ROUND) {
@@ -191,7 +193,7 @@ static struct error *take_other(struct stream *stream, const struct framed *fram
 			stream->safe_time = MAX(stream->safe_time, stream->newest_by_last_round);
 		stream->newest_by_last_round = stream->newest;
 		return stream->options.all_records
-			       ? hold(stream, framed, stream->safe_time, &stream->items)
+			       ? hold(stream, framed, stream->newest, &stream->items)
 			       : NULL;
 	}
 	if (stream->described)
@@ -274,6 +276,7 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
 	if (linked)
 		TRY(links_make(&stream->links, &stream->reader.recording, window, time));
+	stream->counts.without_user_chain = stream->links.chains_missed;
 	copies_pass(&stream->copies, stream->window_count, time);
 	stream->passed_time = time;
 	stream->bytes_at_window = stream->bytes;

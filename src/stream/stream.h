@@ -51,6 +51,8 @@ struct stream_counts {
 	uint64_t lost_at_close; /* the same drops, as the recorder read them at the end */
 	uint64_t dropped_by_hardware, dropped_by_filter;
 	uint64_t maps_timed_out; /* processes whose maps were listed only in part */
+	uint64_t without_user_chain; /* samples whose deferred chain did not come */
+	uint64_t trace_bytes; /* of hardware traces, which are not decoded */
 	uint64_t late; /* records that came after their time had been passed on */
 	uint64_t first_time, last_time; /* of samples */
 	bool gave_up_order; /* too much had to be held back */
