@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "view/attr_text.h"
+#include "view/event_listing.h"
 #include "view/header_machine.h"
 #include "view/wall_clock.h"
 
@@ -22,7 +23,7 @@ static void add_command_line(struct cursor *in, struct buffer *out)
 static bool add_events(const struct recording *recording, struct buffer *out)
 {
 	vec_for_each(event, &recording->events) {
-		struct attr_labels labels = { 0 };
+		struct attr_labels labels = { recording_pmu_name(recording, event->attr.type) };
 
 		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
 			labels.tracepoint = event->name;
