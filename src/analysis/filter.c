@@ -112,11 +112,13 @@ static const char *scan_seconds(const char *at, struct time_span *span)
 	return *at && *at != ' ' ? text_scan_scaled(at, NS_PER_SECOND, &span->last) : at;
 }
 
-struct error *filter_add_times(struct filter *filter, const char *text)
+struct error *filter_set_times(struct filter *filter, const char *text)
 {
 	bool relative = strchr(text, '%');
 	const char *at = text + strspn(text, " ");
 
+	filter->times.count = 0;
+	filter->times_as_written = text;
 	do {
 		struct time_span span = { 0 };
 

@@ -16,6 +16,7 @@ struct filter {
 	/* Samples outside these count for nothing. */
 	struct ranges cpus;
 	VEC(struct time_span) times;
+	const char *times_as_written;
 	/* Samples outside these are not shown, but count in the total. */
 	struct ranges pids, tids;
 	struct textset comms, dsos, symbols;
@@ -23,8 +24,8 @@ struct filter {
 
 /* A list with commas. An entry "file://PATH" stands for that file's lines. */
 struct error *filter_add_names(struct textset *names, const char *list);
-/* "START,STOP" in seconds, "10%/2" or "0%-10%", or several of them. */
-struct error *filter_add_times(struct filter *filter, const char *text);
+/* "START,STOP" in seconds, "10%/2" or "0%-10%", or several of them. Replaces earlier ones. */
+struct error *filter_set_times(struct filter *filter, const char *text);
 bool filter_has_relative_times(const struct filter *filter);
 void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last);
 bool filter_takes_time(const struct filter *filter, uint64_t time);

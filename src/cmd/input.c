@@ -17,7 +17,7 @@ static struct error *parse_numbers(void *ranges, const char *list)
 
 static struct error *parse_times(void *filter, const char *text)
 {
-	return filter_add_times(filter, text);
+	return filter_set_times(filter, text);
 }
 
 #define SETTINGS struct pipeline_options

@@ -19,7 +19,7 @@ struct layout {
 	const struct table *table;
 	const struct report_style *style;
 	struct buffer *out;
-	const char *separator;
+	const char *separator, *times;
 	bool shows[FIGURES];
 	size_t keys[MAX_KEYS], key_count; /* those that have a column */
 	size_t widths[MAX_KEYS]; /* by key */
@@ -140,6 +140,8 @@ static void add_summary(const struct layout *layout)
 		total.samples /= 1000;
 	buffer_printf(out, "# Samples: %" PRIu64 "%c of ", total.samples, *unit);
 	add_event_names(layout);
+	if (layout->times)
+		buffer_printf(out, " (time slices: %s)", layout->times);
 	if (query->measure != MEASURE_WEIGHT) {
 		buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
 		return;
@@ -354,6 +356,7 @@ struct error *view_report_tables(const struct report *report, const struct pipel
 		style,
 		out,
 		style->separator ? style->separator : "  ",
+		pipeline_options(pipeline)->filter.times_as_written,
 		.shows = { report->query->children, true, style->show_samples, style->show_period },
 	};
 

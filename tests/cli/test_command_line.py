@@ -1,0 +1,41 @@
+"""What all commands share: help, suggestions, and refusing by name."""
+import re
+
+import pytest
+from harness import NEWEST_PERF, need
+
+
+def commands(box):
+    return re.findall(r"^  ([a-z-]+)  +[A-Z]", box.tacho("--help").stdout, re.M)
+
+
+def test_every_command_has_help_with_examples(box):
+    assert {"record", "report", "script", "stat"} < set(commands(box))
+    for command in commands(box):
+        text = box.tacho(command, "--help").stdout
+        assert re.search(rf"Examples:\n(.*\n)*  .*tacho {command}", text), command
+        assert box.tacho("help", command).stdout == text
+
+
+@pytest.mark.parametrize("arguments, message", [
+    ("reprot", "Did you mean 'report'?"), ("report --stido", "Did you mean --stdio?"),
+    ("report -stdio", "Did you mean --stdio?"), ("record --call-grahp fp true", "Did you mean --call-graph?"),
+    ("report --h", "could be"), ("report --stdio=1", "takes no value"), ("report -i", "needs a value"),
+    ("report perf.data", "unexpected word"), ("c2c", "'c2c' is not built yet"),
+    ("report --total-cycles", "--total-cycles is not built yet")])
+def test_mistakes_get_a_hint(box, arguments, message):
+    done = box.tacho(*arguments.split(), status=None)
+    assert done.returncode and message in done.stderr
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("command", ["record", "report", "script", "stat", "list", "evlist", "buildid-list", "buildid-cache"])
+def test_no_option_of_perfs_is_unknown(box, command):
+    need(NEWEST_PERF)
+    done = box.run(NEWEST_PERF, command, "-h", status=None)
+    found = re.findall(r"^ {4,8}(?:(-\w)(?:, | |$))?(--[\w-]+)?", done.stdout + done.stderr, re.M)
+    options = {option for pair in found for option in pair if option}
+    assert len(options) > 5
+    # Parsing stops at the second word at the latest, so nothing runs.
+    answers = {option: box.tacho(command, option, "--help", "--help", status=None).stderr for option in options}
+    assert not [option for option, answer in answers.items() if "unknown option" in answer]
