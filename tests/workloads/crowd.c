@@ -103,7 +103,7 @@ static void *late(void *unused)
 int main(int argc, char **argv)
 {
 	first = pthread_self();
-	for (int i = argc > 2 ? atoi(argv[2]) : 0; i > 0; i--)
+	for (long i = argc > 2 ? strtol(argv[2], NULL, 10) : 0; i > 0; i--)
 		start(idle);
 	if (!strcmp(argv[1], "orphan")) {
 		start(orphan);
@@ -116,8 +116,8 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "maps"))
 		for (int i = 0; i < MAPPINGS; i++)
-			mmap(NULL, 1, i % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
-			     -1, 0);
+			(void)mmap(NULL, 1, i % 2 ? PROT_READ : PROT_NONE,
+				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	start(strcmp(argv[1], "late") ? hot : late);
 	pause();
 }

@@ -14,7 +14,7 @@ FUNCTION void touch(volatile char *memory, long pages, long page)
 
 int main(int argc, char **argv)
 {
-	long pages = argc > 1 ? atol(argv[1]) : 1, page = sysconf(_SC_PAGESIZE);
+	long pages = argc > 1 ? strtol(argv[1], NULL, 10) : 1, page = sysconf(_SC_PAGESIZE);
 	char *memory = mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 
