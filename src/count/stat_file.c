@@ -1,8 +1,7 @@
 #include "count/stat_file.h"
 
+#include "abi/event_update.h"
 #include "perfdata/compose.h"
-
-enum { UPDATE_UNIT, UPDATE_SCALE };
 
 /* As many as fit one record. */
 enum { MOST_THREADS = (UINT16_MAX - 16) / (sizeof(uint64_t) + THREAD_NAME_BYTES) };

@@ -1,38 +1,18 @@
 #include "count/stored_topology.h"
 
-static void skip_texts(struct cursor *in)
-{
-	for (uint32_t count = cursor_u32(in); count && !in->overrun; count--)
-		feature_text(in);
-}
-
-static int id_at(struct cursor ids, uint64_t index)
-{
-	cursor_skip(&ids, index * sizeof(uint32_t));
-
-	int32_t id = (int32_t)cursor_u32(&ids);
-	return MAX(id, 0);
-}
+#include "perfdata/topology.h"
 
 static bool find_position(const struct recording *recording, struct location *location)
 {
-	struct cursor counts = recording_feature(recording, FEATURE_NRCPUS);
-	struct cursor in = recording_feature(recording, FEATURE_CPU_TOPOLOGY);
-	uint64_t cpus = cursor_u32(&counts), cpu = (uint64_t)location->cpu;
+	struct topology topology = topology_read(recording);
 
-	skip_texts(&in);
-	skip_texts(&in);
-
-	struct cursor pairs = cursor_split_array(&in, cpus, 2 * sizeof(uint32_t));
-	if (pairs.overrun || cpu >= cpus)
+	if ((uint32_t)location->cpu >= topology.placed_cpus)
 		return false;
-	/* Older files end here, and their die is 0. */
-	skip_texts(&in);
-	location->position = (struct cpu_position){
-		.core = id_at(pairs, 2 * cpu),
-		.socket = id_at(pairs, 2 * cpu + 1),
-		.die = id_at(cursor_split_array(&in, cpus, sizeof(uint32_t)), cpu),
-	};
+
+	struct cpu_position at = topology_position(&topology, (uint32_t)location->cpu);
+	location->position = (struct cpu_position){ .core = MAX(at.core, 0),
+						    .socket = MAX(at.socket, 0),
+						    .die = MAX(at.die, 0) };
 	return true;
 }
 
@@ -42,10 +22,10 @@ static bool find_node(const struct recording *recording, struct location *locati
 
 	for (uint32_t count = cursor_u32(&in); count && !in.overrun; count--) {
 		SCOPED(cpus) cpus = { 0 };
+		struct stored_node node = topology_next_node(&in);
 
-		location->node = (int)(cursor_u32(&in) & INT32_MAX);
-		cursor_skip(&in, 2 * sizeof(uint64_t));
-		error_free(cpus_parse(feature_text(&in), &cpus));
+		location->node = (int)(node.number & INT32_MAX);
+		error_free(cpus_parse(node.cpus, &cpus));
 		if (cpus_has(&cpus, location->cpu))
 			return true;
 	}

@@ -1,7 +1,6 @@
 /* How features, and the records that stand for them in a pipe, describe a recording's events. */
+#include "abi/event_update.h"
 #include "perfdata/recording.h"
-
-enum { UPDATE_UNIT, UPDATE_SCALE, UPDATE_NAME };
 
 const char *feature_text(struct cursor *in)
 {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <zstd.h>
 
+#include "abi/event_update.h"
 #include "perfdata/compose.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
 	WORTH_OWN_WRITE = 32 * KIB,
 	LARGEST_EXPANSION = 1024 * KIB, /* what a reader must provide for one compressed record */
 	SPARE_SECTIONS = 4,
-	EVENT_UPDATE_NAME = 2,
 };
 
 void writer_release(struct writer *writer)
@@ -260,7 +260,7 @@ static struct error *compose_pipe_start(struct writer *writer, struct written_ev
 			continue;
 
 		size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
-		buffer_u64(out, EVENT_UPDATE_NAME);
+		buffer_u64(out, UPDATE_NAME);
 		buffer_u64(out, event->ids[0]);
 		write_padded_text(out, event->name);
 		record_end(out, start);

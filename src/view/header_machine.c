@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "perfdata/data_source.h"
+#include "perfdata/topology.h"
 
 void header_add_text(struct buffer *out, const char *before, struct cursor *in, const char *after)
 {
@@ -43,47 +44,38 @@ static void add_siblings(struct cursor *in, const char *label, struct buffer *ou
 		header_add_text(out, label, in, "\n");
 }
 
-/* The feature grew twice: by each CPU's core and socket, then by dies. */
 bool header_cpu_topology(const struct recording *recording, struct buffer *out)
 {
-	struct cursor counts = recording_feature(recording, FEATURE_NRCPUS), dies = { 0 };
-	struct cursor topology = recording_feature(recording, FEATURE_CPU_TOPOLOGY),
-		      *in = &topology;
-	uint32_t cpus = cursor_u32(&counts);
-	SCOPED(buffer) threads = { 0 };
+	struct topology topology = topology_read(recording);
 
-	add_siblings(in, "# sibling sockets : ", out);
-	add_siblings(in, "# sibling threads : ", &threads);
-
-	struct cursor places = cursor_split_array(in, cursor_left(in) ? cpus : 0, 2 * sizeof(cpus));
-	if (cursor_left(&places) && cursor_left(in)) {
-		add_siblings(in, "# sibling dies    : ", out);
-		dies = cursor_split_array(in, cpus, sizeof(cpus));
-	}
-	buffer_add(out, threads.data, threads.size);
-	out->failed |= threads.failed;
-	if (!cursor_left(&places))
+	add_siblings(&topology.socket_siblings, "# sibling sockets : ", out);
+	if (topology.has_dies)
+		add_siblings(&topology.die_siblings, "# sibling dies    : ", out);
+	add_siblings(&topology.thread_siblings, "# sibling threads : ", out);
+	if (!topology.placed_cpus)
 		buffer_text(out, "# Core ID and Socket ID information is not available\n");
-	for (uint32_t cpu = 0; cursor_left(&places); cpu++) {
-		buffer_printf(out, "# CPU %u: Core ID %d, ", cpu, (int32_t)cursor_u32(&places));
-		if (dies.at)
-			buffer_printf(out, "Die ID %d, ", (int32_t)cursor_u32(&dies));
-		buffer_printf(out, "Socket ID %d\n", (int32_t)cursor_u32(&places));
+	for (uint32_t cpu = 0; cpu < topology.placed_cpus; cpu++) {
+		struct cpu_position at = topology_position(&topology, cpu);
+
+		buffer_printf(out, "# CPU %u: Core ID %d, ", cpu, at.core);
+		if (topology.has_dies)
+			buffer_printf(out, "Die ID %d, ", at.die);
+		buffer_printf(out, "Socket ID %d\n", at.socket);
 	}
-	return !in->overrun;
+	return !topology.damaged;
 }
 
 void header_numa_topology(struct cursor *in, struct buffer *out)
 {
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
-		uint32_t node = cursor_u32(in);
-		uint64_t total = cursor_u64(in), unused = cursor_u64(in);
+		struct stored_node node = topology_next_node(in);
 
 		buffer_printf(out,
 			      "# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64
 			      " kB\n# node%u cpu list : ",
-			      node, total, unused, node);
-		header_add_text(out, "", in, "\n");
+			      node.number, node.total_kib, node.free_kib, node.number);
+		buffer_printable(out, node.cpus, strlen(node.cpus));
+		buffer_char(out, '\n');
 	}
 }
 
