@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/lone_sums.h"
 #include "analysis/trace_symbols.h"
 #include "perfdata/branch.h"
 
@@ -26,6 +27,7 @@ struct path {
 struct collector {
 	struct profile_part part;
 	struct cached_frame frames[CACHED_FRAMES];
+	struct lone_sums lone;
 	struct path user_path, kernel_path;
 	/* The last context, and what it was made from. */
 	uint32_t context, context_event;
@@ -223,17 +225,23 @@ static struct error *find_context(const struct collection *collection, struct co
 	return NULL;
 }
 
-static inline struct error *tally(struct collector *collector, uint32_t frame,
-				  struct split_stack stack, uint64_t period)
+static inline struct error *tally(struct profile_part *part, uint32_t context, uint32_t frame,
+				  struct split_stack stack, struct weight weight)
 {
-	struct profile_part *part = &collector->part;
-	uint64_t key[TALLY_WORDS] = { pack_pair(collector->context, frame),
+	uint64_t key[TALLY_WORDS] = { pack_pair(context, frame),
 				      pack_pair(stack.outer, stack.inner) };
 	uint32_t number = keyset_add(&part->tallies, key, TALLY_WORDS);
 
-	TRY_ALLOC(number != KEY_NONE && (number < part->weights.count || vec_add(&part->weights)));
-	weight_add(&part->weights.items[number], (struct weight){ period, 1 });
+	TRY_ALLOC(frame != KEY_NONE && number != KEY_NONE &&
+		  (number < part->weights.count || vec_add(&part->weights)));
+	weight_add(&part->weights.items[number], weight);
 	return NULL;
+}
+
+static struct error *tally_lone(void *part, const struct lone_sum *sum, struct place place)
+{
+	return tally(part, sum->context, add_frame(part, place, sum->mode),
+		     (struct split_stack){ 0 }, (struct weight){ sum->period, sum->samples });
 }
 
 static struct error *tally_branches(const struct collection *collection,
@@ -244,7 +252,8 @@ static struct error *tally_branches(const struct collection *collection,
 		struct branch branch = branch_read(&in);
 
 		TRY(find_context(collection, collector, visit, &branch));
-		TRY(tally(collector, frame, (struct split_stack){ 0 }, 1));
+		TRY(tally(&collector->part, collector->context, frame, (struct split_stack){ 0 },
+			  (struct weight){ 1, 1 }));
 	}
 	return NULL;
 }
@@ -268,29 +277,44 @@ static inline bool context_holds(const struct collector *collector, const struct
 	       collector->context_task.pid == moment->task.pid;
 }
 
+static inline uint32_t sampled_frame(const struct collection *collection,
+				     struct collector *collector, const struct visit *visit)
+{
+	uint32_t tag = TAG_VALID | visit->sample.mode;
+
+	return collection->needs_code ? find_frame(collector, visit, visit->sample.ip, &tag) : 0;
+}
+
 static struct error *collect_sample(void *context, const struct visit *visit)
 {
 	const struct collection *collection = context;
 	struct collector *collector = &collection->collectors[visit->worker];
 	struct event_totals *totals = &collector->part.totals[visit->event_index];
 	struct weight weight = { measure_of(collection->query->measure, visit), 1 };
-	uint32_t tag = TAG_VALID | visit->sample.mode, frame = 0;
 	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
 	weight_add(&totals->all, weight);
 	if (!visit->selected)
 		return NULL;
 	weight_add(&totals->selected, weight);
-	if (collection->needs_code)
-		frame = find_frame(collector, visit, visit->sample.ip, &tag);
-	TRY_ALLOC(frame != KEY_NONE);
 	if (UNLIKELY(collection->query->measure == MEASURE_BRANCHES))
-		return tally_branches(collection, collector, visit, frame);
-	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
-		TRY(intern_stack(collector, visit, &stack));
+		return tally_branches(collection, collector, visit,
+				      sampled_frame(collection, collector, visit));
 	if (UNLIKELY(!collection->steady_context || !context_holds(collector, visit)))
 		TRY(find_context(collection, collector, visit, &(struct branch){ 0 }));
-	return tally(collector, frame, stack, weight.period);
+	if (collection->needs_code && !collection->needs_stacks)
+		return lone_sums_add(&collector->lone, visit, collector->context, weight.period);
+
+	uint32_t frame = sampled_frame(collection, collector, visit);
+	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
+		TRY(intern_stack(collector, visit, &stack));
+	return tally(&collector->part, collector->context, frame, stack, weight);
+}
+
+static struct error *finish_collector(void *context, size_t number, unsigned worker)
+{
+	(void)worker;
+	return lone_sums_flush(&((struct collection *)context)->collectors[number].lone);
 }
 
 static void plan(struct collection *collection)
@@ -336,16 +360,21 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 		/* Spare entries keep two workers' totals out of one cache line. */
 		collectors[i].part.totals = calloc(events + 4, sizeof(struct event_totals));
 		collectors[i].context_event = KEY_NONE;
+		collectors[i].lone = (struct lone_sums){ .pass_on = tally_lone,
+							 .receiver = &collectors[i].part };
 		ready &= !!collectors[i].part.totals;
 	}
 
 	struct visitor visitor = { &collection, collect_sample, .wants_unselected = true,
 				   .wants_names = needs_symbols(query) };
 	struct error *error = ready ? pipeline_run(pipeline, &visitor) : error_no_memory();
+	if (!error)
+		error = pool_run(pipeline_pool(pipeline), count, finish_collector, &collection);
 	for (unsigned i = 0; i < count; i++) {
 		out->parts[out->part_count++] = collectors[i].part;
 		vec_release(&collectors[i].user_path.entries);
 		vec_release(&collectors[i].kernel_path.entries);
+		lone_sums_release(&collectors[i].lone);
 		buffer_release(&collectors[i].text);
 	}
 	return error;

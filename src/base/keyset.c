@@ -15,9 +15,12 @@ bool keyset_grow(struct keyset *set, size_t words)
 		return false;
 	set->keys = keys;
 
-	uint32_t *slots = calloc((size_t)capacity * SLOTS_PER_KEY, sizeof(*slots));
+	size_t slot_bytes = (size_t)capacity * SLOTS_PER_KEY * sizeof(uint32_t);
+	uint32_t *slots = malloc(slot_bytes);
 	if (!slots)
 		return false;
+	/* calloc's pages would be read first and then written: two faults each, and a TLB flush. */
+	explicit_bzero(slots, slot_bytes);
 	free(set->slots);
 	set->slots = slots;
 	set->capacity = capacity;

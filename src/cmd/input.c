@@ -3,6 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/heap.h"
+
+#define LARGE_RECORDING_BYTES (8 * MIB)
+
 struct error *input_parse_names(void *textset, const char *list)
 {
 	return filter_add_names(textset, list);
@@ -84,5 +88,8 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 		options->path = input_default_path();
 	options->names.buildid_dir = invocation->buildid_dir;
 	options->names.progress = show_progress;
-	return pipeline_open(options, &invocation->notes, out);
+	TRY(pipeline_open(options, &invocation->notes, out));
+	if (pipeline_recording(*out)->data_size >= LARGE_RECORDING_BYTES)
+		heap_expect_large_tables(pool_workers(pipeline_pool(*out)));
+	return NULL;
 }

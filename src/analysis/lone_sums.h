@@ -1,0 +1,39 @@
+/*
+ * Running sums for samples without stacks, in front of a profile's tables. Those cost a chain of
+ * cache misses per sample. Here a sample touches one line, which is fetched while it waits in a
+ * short queue. A sum is passed on when another needs its place, and at the end.
+ */
+#pragma once
+
+#include "analysis/pipeline.h"
+
+enum { LONE_SUMS = 32768, LONE_QUEUE = 8 };
+
+struct lone_sum {
+	uint64_t address;
+	const struct space *space;
+	uint64_t period;
+	uint32_t context;
+	uint16_t samples; /* 0: unused */
+	uint8_t mode;
+};
+
+struct lone_sample {
+	struct lone_sum one, *sum;
+	uint64_t time;
+};
+
+/* Set the first two, and zero the rest. */
+struct lone_sums {
+	struct error *(*pass_on)(void *receiver, const struct lone_sum *sum, struct place place);
+	void *receiver;
+
+	struct lone_sum *sums;
+	struct lone_sample queue[LONE_QUEUE];
+	unsigned next;
+};
+
+struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, uint32_t context,
+			    uint64_t period);
+struct error *lone_sums_flush(struct lone_sums *all);
+void lone_sums_release(struct lone_sums *all);
