@@ -87,10 +87,10 @@ const struct command command_script = {
 		.name = "script",
 		.usage = "[OPTIONS]",
 		.summary = "Print every sample of a recording, in time order",
-		.examples = "tacho script\n"
-			    "tacho script -F comm,tid,time,ip,sym --ns\n"
-			    "tacho script -F +srcline -G --comms python3\n"
-			    "tacho record -g -o - -- ./app | tacho script\n",
+		.examples = "  tacho script\n"
+			    "  tacho script -F comm,tid,time,ip,sym --ns\n"
+			    "  tacho script -F +srcline -G --comms python3\n"
+			    "  tacho record -g -o - -- ./app | tacho script\n",
 		.options = options,
 		.not_built =
 			"-a --all-cpus -d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
