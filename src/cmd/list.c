@@ -73,7 +73,8 @@ static void note_gaps(const struct inventory *inventory, struct invocation *invo
 		if (item->availability == DOES_NOT_OPEN)
 			notes_add(&invocation->notes,
 				  "for the cause of \"not available here\", run: "
-				  "tacho stat -e EVENT true");
+				  "tacho stat %s true",
+				  item->kind == ITEM_METRIC ? "-M METRIC" : "-e EVENT");
 }
 
 static struct error *run(struct invocation *invocation)

@@ -16,6 +16,7 @@ struct stat_job {
 	struct stat_file file;
 	struct notes reasons;
 	size_t reasons_said;
+	VEC(uint64_t) run_times; /* for --table */
 };
 
 static void stat_job_release(struct stat_job *job)
@@ -26,6 +27,7 @@ static void stat_job_release(struct stat_job *job)
 	metrics_release(&job->metrics);
 	target_release(&job->target);
 	notes_release(&job->reasons);
+	vec_release(&job->run_times);
 }
 
 /* In -x and -j lines the marks say enough, and sentences would break the reader. */
@@ -39,11 +41,12 @@ static void say_new_reasons(struct stat_job *job)
 		say("%s", job->reasons.texts.items[job->reasons_said++]);
 }
 
-static struct error *begin_file(void *context)
+static struct error *begin_run(void *context)
 {
 	struct stat_job *job = context;
 
-	return stat_file_begin(&job->file, &job->counting);
+	TRY(stat_view_check(&job->output.view));
+	return job->records ? stat_file_begin(&job->file, &job->counting) : NULL;
 }
 
 static struct error *finish_file(struct stat_job *job)
@@ -90,11 +93,15 @@ static struct error *print_totals(struct stat_job *job)
 	const struct counting_plan *plan = &job->counting.plan;
 
 	spell_subject(&job->settings->target, plan->command, &subject);
+	job->output.view.run_times = job->run_times.items;
 	if (!plan->interval || job->settings->summary)
 		TRY(stat_output_totals(&job->output,
 				       plan->interval ? NULL : buffer_as_text(&subject)));
 	say_new_reasons(job);
-	return job->records ? finish_file(job) : NULL;
+	if (job->records)
+		TRY(finish_file(job));
+	sheet_restart(&job->counting.sheet);
+	return NULL;
 }
 
 /* One failed run among several fails the whole. */
@@ -114,26 +121,40 @@ static void take_status(struct stat_job *job)
 		job->invocation->status = status;
 }
 
+static struct error *run_once(struct stat_job *job)
+{
+	struct counting *counting = &job->counting;
+
+	TRY(counting_run_hook(counting, "--pre", job->settings->pre));
+	if (counting->interrupt)
+		return NULL;
+	if (job->settings->sync)
+		sync();
+	TRY(counting_run(counting));
+	TRY_ALLOC(!job->settings->table || vec_push(&job->run_times, counting->elapsed));
+	return NULL;
+}
+
+/* The counts of the runs before a failure are shown too. */
 static struct error *run_all(struct stat_job *job)
 {
 	struct counting *counting = &job->counting;
 	uint64_t runs = job->settings->runs;
+	AUTO(error) *error = NULL;
 
-	for (uint64_t done = 1;; done++) {
-		if (job->settings->sync)
-			sync();
-		TRY(counting_run(counting));
-
-		bool last = done == runs || counting->interrupt;
-		if (last || !runs) {
+	for (uint64_t done = 1; !error && !counting->interrupt && (!runs || done <= runs); done++) {
+		error = run_once(job);
+		if (error)
+			break;
+		if (counting->sheet.elapsed.count && (done == runs || !runs || counting->interrupt))
 			TRY(print_totals(job));
-			sheet_restart(&counting->sheet);
-		}
 		counting_settle(counting);
+		error = counting_run_hook(counting, "--post", job->settings->post);
 		take_status(job);
-		if (last)
-			return NULL;
 	}
+	if (runs > 1 && counting->sheet.elapsed.count)
+		TRY(print_totals(job));
+	return TAKE(error);
 }
 
 /* Under `stat record`, -o names the recording, and the counts are printed as well. */
@@ -142,10 +163,12 @@ static struct error *create_file(struct stat_job *job)
 	struct stat_settings *settings = job->settings;
 	const char *path = settings->output.path ? TAKE(settings->output.path) : "perf.data";
 
+	if (job->target.kind == TARGET_THREADS && job->target.cpus_chosen)
+		return error_new(ERROR_USAGE,
+				 "a file of counts has no room for -C with -p, -t or -u");
 	if (settings->runs != 1 || settings->target.cgroups.count || settings->output.append)
 		return error_new(ERROR_USAGE,
 				 "a file of counts has no room for -r, -G or --append");
-	job->counting.on_open = begin_file;
 	job->counting.plan.output_to_stderr = output_is_stdout(path);
 	return stat_file_create(&job->file, path, job->invocation->command_line);
 }
@@ -170,6 +193,7 @@ static struct error *count(struct stat_job *job, const struct system *system, ch
 		.list = &settings->events,
 		.target = &job->target,
 		.metrics = &job->metrics,
+		.on_open = begin_run,
 		.on_interval = print_interval,
 		.context = job,
 		.notes = &job->invocation->notes,
@@ -223,12 +247,11 @@ const struct command command_stat = {
 			    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
 			    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
 		.options = stat_options,
-		.not_built = "-T --transaction --affinity --cputype --for-each-cgroup --interval-clear "
+		.not_built = "-T --transaction --affinity --cputype --for-each-cgroup "
 			     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
-			     "--metric-only --no-csv-summary --per-cache --per-cluster "
-			     "--percore-show-thread --pmu-filter --post --pre --record-tpebs "
-			     "--smi-cost --table --td-level --tpebs-mode -b --bpf-prog --bpf-counters "
-			     "--bpf-attr-map --pfm-events -g --group",
+			     "--per-cache --per-cluster --percore-show-thread --pmu-filter "
+			     "--record-tpebs --smi-cost --td-level --tpebs-mode -b --bpf-prog "
+			     "--bpf-counters --bpf-attr-map --pfm-events -g --group",
 		.takes_operands = true,
 	},
 	.run = run,

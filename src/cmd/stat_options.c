@@ -53,7 +53,10 @@ const struct option stat_output_options[] = {
 	FLAG(0, "no-merge", S, no_merge, "a line for each uncore box"),
 	FLAG(0, "hybrid-merge", S, hybrid_merge, "add up the kinds of core"),
 	FLAG(0, "scale", S, scale, "estimate multiplexed counts (--no-scale: do not)"),
+	FLAG(0, "metric-only", S, metric_only, "a column for each metric, and no counts"),
+	FLAG(0, "interval-clear", S, clear, "clear the screen before each interval"),
 	TEXT('x', "field-separator", "TEXT", S, separator, "columns with TEXT between them"),
+	FLAG(0, "csv-summary", S, csv_summary, "label the totals of -I with -x (--no-csv-summary)"),
 	FLAG('j', "json-output", S, json, "a JSON object for each line"),
 	FLAG('B', "big-num", S, big_numbers, "group digits as the locale does (--no-big-num)"),
 	FLAG(0, "append", S, append, "add to the file of -o"),
@@ -78,6 +81,9 @@ const struct option stat_options[] = {
 	TABLE(S, target, target_options),
 	NUMBER('r', "repeat", "N", S, runs, 0, INT32_MAX,
 	       "run N times; show means and their errors (0: for ever)"),
+	FLAG(0, "table", S, table, "with -r, show the time of each run"),
+	TEXT(0, "pre", "COMMAND", S, pre, "a shell command before each run, not counted"),
+	TEXT(0, "post", "COMMAND", S, post, "a shell command after each run, not counted"),
 	FLAG('S', "sync", S, sync, "write out the page cache before each run"),
 	NUMBER('I', "interval-print", "MS", S, interval, 0, LONGEST_MS,
 	       "print every MS milliseconds"),
@@ -99,7 +105,10 @@ struct stat_settings stat_default_settings(const struct system *system)
 {
 	return (struct stat_settings){
 		.events.system = system,
-		.output = { .log_fd = NO_LOG_FD, .big_numbers = true, .scale = true },
+		.output = { .log_fd = NO_LOG_FD,
+			    .big_numbers = true,
+			    .scale = true,
+			    .csv_summary = true },
 		.runs = 1,
 	};
 }
@@ -135,6 +144,8 @@ struct error *stat_rules(const struct stat_output_settings *settings, struct she
 	}
 	TRY(refuse_if(settings->json && settings->separator, "choose one of -x and -j"));
 	TRY(refuse_if(settings->separator && !*settings->separator, "-x needs a separator"));
+	TRY(refuse_if(settings->clear && (settings->json || settings->separator || settings->path),
+		      "--interval-clear is for a screen: leave out -x, -j and -o"));
 	TRY(refuse_if(settings->path && settings->log_fd != NO_LOG_FD,
 		      "choose one of -o and --log-fd"));
 	return refuse_if(settings->append && !settings->path && settings->log_fd == NO_LOG_FD,
@@ -161,11 +172,10 @@ static struct error *check_target(struct stat_settings *settings, bool has_comma
 
 	if (!target_requested(target) && (!has_command || only_whole_cpus(&settings->events)))
 		target->all_cpus = true;
-	TRY(refuse_if(on_threads && target->cpus, "stat counts threads or CPUs: leave out -C"));
 	TRY(refuse_if(grouping == BY_THREAD && !on_threads, "--per-thread needs -p, -t or -u"));
-	return refuse_if(grouping && grouping != BY_THREAD &&
-				 (on_threads || !target_requested(target)),
-			 "counts by CPU, core, die, socket or node need -a or -C");
+	return refuse_if(
+		grouping && grouping != BY_THREAD && (on_threads || !target_requested(target)),
+		"counts by CPU, core, die, socket or node need -a or -C, without -p, -t or -u");
 }
 
 struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out)
@@ -185,6 +195,11 @@ struct error *stat_plan(struct stat_settings *settings, char **command, struct c
 	TRY(refuse_if(settings->runs != 1 && out->interval, "choose one of -r and -I"));
 	TRY(refuse_if(out->interval_count && !out->interval, "--interval-count needs -I"));
 	TRY(refuse_if(settings->summary && !out->interval, "--summary needs -I"));
+	TRY(refuse_if(settings->output.clear && !out->interval, "--interval-clear needs -I"));
+	TRY(refuse_if(settings->table && settings->runs < 2,
+		      "--table needs -r, with 2 runs or more"));
+	TRY(refuse_if(settings->table && (settings->output.json || settings->output.separator),
+		      "--table is for people: leave out -x and -j"));
 	TRY(refuse_if(out->delay == NEVER && !out->control,
 		      "-D -1 needs --control, or nothing would start the counters"));
 	TRY(refuse_if(settings->all_user && settings->all_kernel,
@@ -234,10 +249,7 @@ struct error *stat_choose_events(struct stat_settings *settings, const struct ta
 		TRY(add_preset(list, details[i], false));
 	vec_for_each(text, &settings->metrics)
 		TRY(metrics_request(metrics, *text, list, on_cpus ? "cpu-clock" : "task-clock"));
-	vec_for_each(event, &list->events) {
-		if (settings->all_user || settings->all_kernel)
-			event_set_levels(event,
-					 settings->all_user ? MODIFIER_USER : MODIFIER_KERNEL);
-	}
+	vec_for_each(event, &list->events)
+		TRY(event_keep_to_level(event, settings->all_user, settings->all_kernel));
 	return NULL;
 }

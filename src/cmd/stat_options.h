@@ -14,7 +14,7 @@ struct stat_output_settings {
 	uint64_t log_fd;
 	bool json, append, big_numbers, quiet, verbose;
 	bool per_cpu, per_core, per_die, per_socket, per_node, per_thread;
-	bool no_merge, hybrid_merge, scale;
+	bool no_merge, hybrid_merge, scale, metric_only, csv_summary, clear;
 };
 
 struct stat_settings {
@@ -22,10 +22,10 @@ struct stat_settings {
 	struct target_request target;
 	VEC(const char *) metrics;
 	struct stat_output_settings output;
-	const char *control;
+	const char *control, *pre, *post;
 	uint64_t runs, interval, interval_count, timeout, delay;
 	unsigned detail;
-	bool summary, null, sync, topdown, all_user, all_kernel;
+	bool summary, null, sync, topdown, all_user, all_kernel, table;
 };
 
 extern const struct command command_stat_report;

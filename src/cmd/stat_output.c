@@ -58,6 +58,8 @@ struct error *stat_output_open(struct stat_output *output,
 	output->view.style = (struct stat_style){
 		.separator = separator && text_equal(separator, "\\t") ? "\t" : separator,
 		.json = settings->json,
+		.metric_only = settings->metric_only,
+		.labels_summary = settings->csv_summary,
 		.thousands = output->thousands,
 	};
 	if (settings->big_numbers && !separator && !settings->json)
@@ -89,8 +91,15 @@ struct error *stat_output_interval(struct stat_output *output, uint64_t time)
 	if (output->settings->quiet)
 		return NULL;
 	TRY(start_file(output, &out));
-	TRY(stat_view_interval(&output->view, time,
-			       output->intervals++ % INTERVALS_PER_HEADING == 0, &out));
+	if (output->settings->clear)
+		buffer_text(&out, "\033[H\033[2J");
+
+	/* A program gets a heading once. */
+	bool heading =
+		!output->intervals || output->settings->clear ||
+		(output->intervals % INTERVALS_PER_HEADING == 0 && !output->settings->separator);
+	output->intervals++;
+	TRY(stat_view_interval(&output->view, time, heading, &out));
 	return buffer_write(&out, output->fd, output->name);
 }
 

@@ -39,6 +39,7 @@ static struct error *print_rounds(struct replay *replay, struct stat_output *out
 		TRY(replay_next_round(replay, &found));
 		if (!found)
 			break;
+		TRY(stat_view_check(&output->view));
 		TRY(replay->is_interval
 			    ? stat_output_interval(output, replay->time)
 			    : stat_output_totals(output, spell_command_line(recording, &subject)));

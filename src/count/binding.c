@@ -23,26 +23,36 @@ static bool is_clock(const struct event_attr *attr)
 
 static bool matches(const struct wanted *wanted, const struct counter *counter)
 {
-	const struct event_attr *has = &counter->event->attr, *wants = &wanted->event.attr;
+	const struct event *event = counter->event;
+	const struct event_attr *has = &event->attr, *wants = &wanted->event.attr;
+	struct event meant = { 0 };
 
 	if (counter->omitted)
 		return false;
 	if (!wanted->generic)
 		return strcasecmp(counter->asked, wanted->name) == 0;
-	if (counter->event->tool)
+	if (event->tool)
 		return false;
+	if (event->generic_name && generic_find(event->generic_name, &meant))
+		has = &meant.attr;
 	return is_clock(wants) ? is_clock(has)
 			       : has->type == wants->type && (uint32_t)has->config == wants->config;
 }
 
 static bool is_one_box(const struct counter *counter)
 {
-	return !counter->merged && !text_equal(counter->event->name, counter->event->written);
+	return !counter->merged && (counter->event->has_siblings || counter->event->hybrid);
+}
+
+/* Whether it counts on one kind of core, while the clock runs on all. */
+static bool is_one_kind(const struct counter *counter)
+{
+	return counter->event->hybrid && (!counter->merged || !counter->event->has_siblings);
 }
 
 /* Whether the two count the same work. */
-static bool comparable(const struct metric *metric, const struct wanted *wanted,
-		       const struct counter *host, const struct counter *other)
+static bool comparable(const struct wanted *wanted, const struct counter *host,
+		       const struct counter *other)
 {
 	const struct event *a = host->event, *b = other->event;
 
@@ -54,14 +64,14 @@ static bool comparable(const struct metric *metric, const struct wanted *wanted,
 		return true;
 	/* The clock runs on every kind of core, and at every level. */
 	if (is_clock(&b->attr))
-		return metric->requested || !a->hybrid || host->merged;
+		return true;
 	return !((a->attr.flags ^ b->attr.flags) & ATTR_EXCLUDES) &&
-	       (!a->hybrid || host->merged || text_equal(a->pmu, b->pmu));
+	       (is_one_kind(host) ? is_one_kind(other) && text_equal(a->pmu, b->pmu)
+				  : !is_one_kind(other));
 }
 
 /* The nearest counter that fits: the next after the host, or the last before it. */
-static uint32_t find_partner(const struct sheet *sheet, const struct metric *metric,
-			     const struct wanted *wanted, size_t host)
+static uint32_t find_partner(const struct sheet *sheet, const struct wanted *wanted, size_t host)
 {
 	const struct counter *counters = sheet->counters.items;
 
@@ -71,7 +81,7 @@ static uint32_t find_partner(const struct sheet *sheet, const struct metric *met
 		for (size_t i = 0; i < COUNT_OF(sides); i++)
 			if (sides[i] < sheet->counters.count &&
 			    matches(wanted, &counters[sides[i]]) &&
-			    comparable(metric, wanted, &counters[host], &counters[sides[i]]))
+			    comparable(wanted, &counters[host], &counters[sides[i]]))
 				return (uint32_t)sides[i];
 	}
 	return KEY_NONE;
@@ -110,7 +120,7 @@ static struct error *bind_metric(struct metrics *metrics, const struct sheet *sh
 			bool duration = is_duration(wanted[i].name);
 
 			binding.counters[i] =
-				duration ? KEY_NONE : find_partner(sheet, metric, &wanted[i], host);
+				duration ? KEY_NONE : find_partner(sheet, &wanted[i], host);
 			complete = duration || binding.counters[i] != KEY_NONE;
 		}
 		TRY_ALLOC(!complete || vec_push(&metrics->bindings, binding));
@@ -155,15 +165,27 @@ struct error *metrics_bind(struct metrics *metrics, const struct sheet *sheet)
 	return NULL;
 }
 
+static long double operand_value(const struct metric *metric, const struct binding *binding,
+				 const struct sheet *sheet, size_t place, uint32_t counter)
+{
+	if (counter == KEY_NONE)
+		return sheet->duration.mean;
+	/* A built-in rate of one kind of core is over the time spent on that kind. */
+	if (metric->definition.group && is_one_kind(&sheet->counters.items[binding->host]) &&
+	    is_clock(&sheet->counters.items[counter].event->attr))
+		return sheet_time_covered(sheet, place, binding->host) / NS_PER_MS;
+	return sheet_value(sheet, place, counter);
+}
+
 double metrics_value(const struct metrics *metrics, const struct binding *binding,
 		     const struct sheet *sheet, size_t place)
 {
-	const struct formula *formula = &metrics->all.items[binding->metric].formula;
+	const struct metric *metric = &metrics->all.items[binding->metric];
+	const struct formula *formula = &metric->formula;
 	double operands[MAX_OPERANDS];
 
 	for (size_t i = 0; i < formula->operand_count; i++)
-		operands[i] = (double)(binding->counters[i] == KEY_NONE
-					       ? sheet->duration.mean
-					       : sheet_value(sheet, place, binding->counters[i]));
+		operands[i] =
+			(double)operand_value(metric, binding, sheet, place, binding->counters[i]);
 	return formula_evaluate(formula, operands);
 }

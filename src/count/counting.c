@@ -10,10 +10,7 @@
 /* The PMU that an event needs a counter of, or NULL. */
 static const char *hardware_pmu(const struct event_list *list, const struct event *event)
 {
-	uint32_t type = event->attr.type;
-
-	if (type == EVENT_TYPE_SOFTWARE || type == EVENT_TYPE_TRACEPOINT ||
-	    type == EVENT_TYPE_BREAKPOINT)
+	if (!event_needs_counter(event))
 		return NULL;
 	if (!event->pmu || (!event->hybrid && pmus_find(list->pmus, event->pmu)->core))
 		return "cpu";
@@ -179,6 +176,18 @@ static struct error *dismiss_workload(struct counting *counting)
 	return NULL;
 }
 
+static bool never_ran(const struct counting *counting)
+{
+	bool any = false;
+
+	vec_for_each(tap, &counting->taps) {
+		if (tap->descriptor && (tap->last.running || tap->total.enabled))
+			return false;
+		any |= tap->descriptor != NULL;
+	}
+	return any;
+}
+
 static struct error *finish(struct counting *counting, const struct schedule *due)
 {
 	uint64_t now = monotonic_now();
@@ -188,24 +197,78 @@ static struct error *finish(struct counting *counting, const struct schedule *du
 	if (counting->plan.interval && !due->last_interval_shown)
 		TRY(report_interval(counting, now));
 	TRY(dismiss_workload(counting));
+	if (counting->interrupt && !counting->plan.interval && counting->sheet.elapsed.count) {
+		notes_add(counting->reasons, "the interrupted run is left out of the means");
+		return NULL;
+	}
+	counting->elapsed = now - counting->started;
 	readout_take(counting, counting->plan.interval ? READOUT_TOTALS : READOUT_RUN,
-		     now - counting->started, counting->duration);
+		     counting->elapsed, counting->duration);
 	reasons_for_counts(counting);
 	if (!counting->duration && counting->plan.delay)
 		notes_add(counting->reasons, "the run was over before counting was due to start");
+	else if (never_ran(counting))
+		notes_add(
+			counting->reasons,
+			"the counts are <not counted>, as nothing that was measured ran in that time");
 	return NULL;
+}
+
+static struct error *begin_watching(struct counting *counting)
+{
+	if (counting->watch.active)
+		return NULL;
+	counting->watch.workload = &counting->workload;
+	counting->watch.target = counting->target;
+	return watch_init(&counting->watch, counting->list->system, counting->plan.control,
+			  counting->notes);
+}
+
+/* Commands through --control are left for the run. */
+static void await_hook(struct counting *counting, struct workload *shell)
+{
+	sigset_t awaited;
+
+	sigemptyset(&awaited);
+	sigaddset(&awaited, SIGCHLD);
+	sigaddset(&awaited, SIGINT);
+	sigaddset(&awaited, SIGTERM);
+	while (!workload_poll(shell)) {
+		int received = sigwaitinfo(&awaited, NULL);
+
+		if (received == SIGINT || received == SIGTERM) {
+			counting->interrupt = received;
+			workload_stop(shell, received);
+		}
+	}
+}
+
+struct error *counting_run_hook(struct counting *counting, const char *option, const char *hook)
+{
+	char *words[] = { "/bin/sh", "-c", (char *)hook, NULL };
+	SCOPED(workload) shell = { 0 };
+
+	if (!hook)
+		return NULL;
+	TRY(begin_watching(counting));
+	TRY(workload_prepare(&shell,
+			     &(struct workload_setup){ words, &counting->watch.former_mask,
+						       counting->plan.output_to_stderr },
+			     &(struct target){ TARGET_CPUS }));
+	TRY(workload_start(&shell));
+	await_hook(counting, &shell);
+
+	int status = workload_exit_status(&shell);
+	if (!status || counting->interrupt)
+		return NULL;
+	return error_new(ERROR_SYSTEM, "the command of %s failed with status %d", option, status);
 }
 
 struct error *counting_run(struct counting *counting)
 {
 	const struct counting_plan *plan = &counting->plan;
 
-	if (!counting->watch.active) {
-		counting->watch.workload = &counting->workload;
-		counting->watch.target = counting->target;
-		TRY(watch_init(&counting->watch, counting->list->system, plan->control,
-			       counting->notes));
-	}
+	TRY(begin_watching(counting));
 	workload_release(&counting->workload);
 	if (plan->command)
 		TRY(workload_prepare(&counting->workload,

@@ -39,6 +39,7 @@ struct counting {
 
 	struct sheet sheet;
 	int interrupt; /* the signal that ended the last run, or 0 */
+	uint64_t elapsed; /* of the last run */
 	struct workload workload;
 
 	struct watch watch;
@@ -51,8 +52,11 @@ struct counting {
 
 /*
  * Adds one round to the sheet. With intervals, the sheet ends up holding the totals. A workload
- * that was told to stop may still be running: counting_settle waits for it.
+ * that was told to stop may still be running: counting_settle waits for it. An interrupted run is
+ * left out if the sheet has whole ones.
  */
 struct error *counting_run(struct counting *counting);
 void counting_settle(struct counting *counting);
+/* Runs a shell command, if there is one, outside the counts. It too may set `interrupt`. */
+struct error *counting_run_hook(struct counting *counting, const char *option, const char *hook);
 void counting_release(struct counting *counting);

@@ -136,6 +136,18 @@ static struct error *add_events(struct survey *survey, enum catalog_kind kind)
 	return NULL;
 }
 
+static bool operands_open(struct event_list *list, const struct metric_definition *definition)
+{
+	SCOPED(formula) formula = { 0 };
+	AUTO(error) *error = formula_parse(definition->formula, &list->arena, &formula);
+
+	for (size_t i = 0; !error && !definition->leader && i < formula.operand_count; i++)
+		if (!is_duration(formula.operands[i]) &&
+		    !trial_of(list, formula.operands[i], (struct trial){ 0 }, NULL))
+			return false;
+	return !error;
+}
+
 static struct error *add_metrics(struct survey *survey)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
@@ -150,9 +162,12 @@ static struct error *add_metrics(struct survey *survey)
 		/* Of those that share a name, the first that is possible is shown, or the last. */
 		if (!possible && each[1].name && text_equal(each[1].name, each->name))
 			continue;
-		item.availability = possible ? NOT_TRIED : DOES_NOT_OPEN;
-		TRY_ALLOC(!is_wanted(survey, ITEM_METRIC, &item.entry) ||
-			  vec_push(&survey->inventory->items, item));
+		if (is_wanted(survey, ITEM_METRIC, &item.entry)) {
+			item.availability = possible && operands_open(survey->list, each)
+						    ? OPENS
+						    : DOES_NOT_OPEN;
+			TRY_ALLOC(vec_push(&survey->inventory->items, item));
+		}
 		while (each[1].name && text_equal(each[1].name, each->name))
 			each++;
 	}

@@ -44,6 +44,15 @@ static bool is_counted(const struct event_list *list, const char *name)
 	return false;
 }
 
+static bool is_led_by(const struct event_list *list, const char *name, const char *leader)
+{
+	vec_for_each(event, &list->events)
+		if (text_equal(event->written, name) &&
+		    text_equal(list->events.items[event->leader].written, leader))
+			return true;
+	return false;
+}
+
 static struct error *add_operand(const struct request *request, const char *name)
 {
 	struct event_list *list = request->list;
@@ -69,7 +78,8 @@ static struct error *add_events(const struct request *request, const struct metr
 		if (builtin && text_equal(name, "task-clock"))
 			name = request->clock;
 		/* A metric needs one line to be shown on. */
-		if (is_counted(request->list, name) ||
+		if ((grouped ? is_led_by(request->list, name, leader)
+			     : is_counted(request->list, name)) ||
 		    (is_duration(name) && metric->formula.operand_count > 1))
 			continue;
 		if (grouped)

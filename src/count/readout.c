@@ -2,18 +2,24 @@
 
 #include "base/text.h"
 
-/* Whether the kernel's refusal to count more than user space has left nothing to count. */
-static bool is_blinded(const struct event *event)
+/* Whether it happens only in the kernel, and the kernel is left out. */
+static bool cannot_rise(const struct event *event)
 {
 	const struct event_attr *attr = &event->attr;
 
-	if (!(attr->flags & ATTR_EXCLUDE_KERNEL) || (event->modifiers & MODIFIER_LEVELS))
+	if (!(attr->flags & ATTR_EXCLUDE_KERNEL))
 		return false;
 	if (attr->type == EVENT_TYPE_TRACEPOINT)
 		return !text_starts(event->written, "syscalls:");
 	return attr->type == EVENT_TYPE_SOFTWARE && (attr->config == SOFTWARE_CONTEXT_SWITCHES ||
 						     attr->config == SOFTWARE_CPU_MIGRATIONS ||
 						     attr->config == SOFTWARE_CGROUP_SWITCHES);
+}
+
+/* The same, by the kernel's refusal and not by the user's choice. */
+static bool is_blinded(const struct event *event)
+{
+	return cannot_rise(event) && !(event->modifiers & MODIFIER_LEVELS);
 }
 
 /* Whether the workload's resource usage covers just what is being counted. */
@@ -154,6 +160,11 @@ static struct reading read_rise(const struct counting *counting, struct tap *tap
 	if (!probe_read(&counting->probes, tap->event, tap->descriptor, &now))
 		return (struct reading){ .enabled = 1 };
 	tap->last = now;
+	/* A thread's event on one CPU stays enabled while the thread is on another. */
+	if (tap->descriptor->thread.tid >= 0 && tap->descriptor->cpu >= 0) {
+		now.enabled = now.running;
+		before.enabled = before.running;
+	}
 	return (struct reading){
 		.value = event->snapshot ? now.value : now.value - before.value,
 		.enabled = now.enabled - before.enabled,
@@ -179,6 +190,10 @@ static struct reading read_event(const struct counting *counting, struct tap *ta
 		notes_add(
 			counting->reasons,
 			"events that only happen in the kernel are <not counted>, as their 0 would be false");
+	} else if (cannot_rise(event) && !rise.value) {
+		notes_add(
+			counting->reasons,
+			"events that only happen in the kernel are always 0 with :u or --all-user");
 	}
 	return rise;
 }
@@ -214,7 +229,7 @@ static void take_tap(struct counting *counting, struct tap *tap, enum readout ki
 		tap->total.running += shown.running;
 	}
 	sheet_add(&counting->sheet, tap->event, tap->place, shown,
-		  tap->descriptor && tap->descriptor->thread.tid >= 0);
+		  tap->descriptor && tap->descriptor->cpu < 0);
 }
 
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed, uint64_t duration)

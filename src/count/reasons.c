@@ -120,15 +120,23 @@ struct error *reasons_for_opening(struct counting *counting)
 	TRY(check_failures(counting));
 	for (size_t i = 0; i < counting->probes.count; i++) {
 		const struct probe *probe = &counting->probes.of[i];
+		const struct event *event = &counting->list->events.items[i];
 		const struct counter *counter = sheet_counter(&counting->sheet, i);
 
 		kept_to_user |= probe->kept_to_user;
 		if (probe->ungrouped)
 			add_name(&split, counter->name);
-		if (!probe->failure.code && !probe->descriptors.count && !counter->event->tool &&
-		    counter->event->cpu_wide)
+		if (!probe->failure.code && !probe->descriptors.count && event->cpus &&
+		    !event->is_default && (!counter->merged || !event->hybrid))
 			notes_add(counting->reasons, "%s counts on none of the chosen CPUs",
 				  counter->name);
+		if (counting->target->kind == TARGET_THREADS && counting->target->cpus_chosen &&
+		    probe->descriptors.count && event_needs_counter(event) && !event->cpu_wide)
+			notes_add(
+				counting->reasons,
+				"hardware counts of threads on chosen CPUs are not scaled\n"
+				"A wait for a counter looks like time on another CPU: count no more "
+				"events than there are counters.");
 	}
 	if (kept_to_user)
 		explain_user_only(counting->list->system, counting->reasons);

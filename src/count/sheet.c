@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 
 void series_add(struct series *series, long double value)
 {
@@ -33,11 +34,16 @@ static struct error *add_counter(struct sheet *sheet, struct keyset *known,
 		sheet->counters.items[number].event_count++;
 		return NULL;
 	}
+
+	const char *name = merges ? event->written : event->name;
+	/* name=TEXT gives the same name on every PMU. */
+	if (!merges && event->has_siblings && text_equal(name, event->written))
+		TRY_ALLOC(name = arena_format(&sheet->arena, "%s [%s]", name, event->pmu));
 	TRY_ALLOC(vec_push(&sheet->counters, (struct counter){
 						     .event = event,
 						     .event_count = 1,
 						     .asked = event->written,
-						     .name = merges ? event->written : event->name,
+						     .name = name,
 						     .cgroup = cgroup,
 						     .merged = merges,
 						     .supported = true,
@@ -118,6 +124,7 @@ void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct reading
 	figure->round.enabled += rise.enabled;
 	figure->round.running += rise.running;
 	figure->round_estimate += stretch(rise.value, rise.enabled, rise.running);
+	figure->round_missed += rise.running ? 0 : rise.enabled;
 	figure->round_sources++;
 	figure->on_task = on_task;
 }
@@ -133,6 +140,7 @@ static void correct_hybrid(const struct sheet *sheet, size_t place, size_t count
 	uint64_t enabled = figure->round.enabled / own->event_count, covered = 0;
 	size_t kinds = 0;
 
+	figure->round_missed = 0;
 	for (size_t i = 0; i < sheet->counters.count; i++) {
 		const struct figure *sibling = sheet_figure(sheet, place, i);
 
@@ -152,6 +160,22 @@ static void correct_hybrid(const struct sheet *sheet, size_t place, size_t count
 	figure->round.enabled = stretch(figure->round.running, enabled, covered);
 }
 
+static void close_figure(struct figure *figure, bool scale)
+{
+	const struct reading *round = &figure->round;
+	uint64_t estimate = stretch(figure->round_estimate, round->enabled,
+				    round->enabled - figure->round_missed);
+
+	/* A round in which the task did not run is a true 0, and belongs in the mean. */
+	if (round->running || !round->enabled || figure->unscaled)
+		series_add(&figure->value, scale ? estimate : round->value);
+	figure->enabled += round->enabled;
+	figure->running += round->running;
+	figure->sources = figure->round_sources;
+	figure->round = (struct reading){ 0 };
+	figure->round_estimate = figure->round_missed = figure->round_sources = 0;
+}
+
 void sheet_close_round(struct sheet *sheet, uint64_t elapsed, uint64_t duration)
 {
 	for (size_t place = 0; place < sheet->places.count; place++)
@@ -159,16 +183,8 @@ void sheet_close_round(struct sheet *sheet, uint64_t elapsed, uint64_t duration)
 			if (sheet->counters.items[i].event->hybrid &&
 			    sheet_figure(sheet, place, i)->on_task)
 				correct_hybrid(sheet, place, i);
-	vec_for_each(figure, &sheet->figures) {
-		if (figure->round.running)
-			series_add(&figure->value, sheet->rules.scale ? figure->round_estimate
-								      : figure->round.value);
-		figure->enabled += figure->round.enabled;
-		figure->running += figure->round.running;
-		figure->sources = figure->round_sources;
-		figure->round = (struct reading){ 0 };
-		figure->round_estimate = figure->round_sources = 0;
-	}
+	vec_for_each(figure, &sheet->figures)
+		close_figure(figure, sheet->rules.scale);
 	series_add(&sheet->elapsed, elapsed);
 	series_add(&sheet->duration, duration);
 }
@@ -180,11 +196,21 @@ void sheet_restart(struct sheet *sheet)
 	sheet->elapsed = sheet->duration = sheet->user = sheet->system = (struct series){ 0 };
 }
 
+long double sheet_time_covered(const struct sheet *sheet, size_t place, size_t counter)
+{
+	const struct figure *figure = sheet_figure(sheet, place, counter);
+	bool stretched = sheet->rules.scale && !figure->unscaled;
+
+	return (long double)(stretched ? figure->enabled : figure->running) /
+	       (long double)MAX(sheet->elapsed.count, 1);
+}
+
 long double sheet_value(const struct sheet *sheet, size_t place, size_t counter)
 {
-	const struct series *value = &sheet_figure(sheet, place, counter)->value;
+	const struct figure *figure = sheet_figure(sheet, place, counter);
 
-	return value->count ? value->mean * sheet->counters.items[counter].event->scale : NAN;
+	return figure->running ? figure->value.mean * sheet->counters.items[counter].event->scale
+			       : NAN;
 }
 
 void sheet_release(struct sheet *sheet)
@@ -193,5 +219,6 @@ void sheet_release(struct sheet *sheet)
 	vec_release(&sheet->counter_of);
 	vec_release(&sheet->places);
 	vec_release(&sheet->figures);
+	arena_release(&sheet->arena);
 	keyset_release(&sheet->place_keys);
 }

@@ -49,12 +49,13 @@ void series_add(struct series *series, long double value);
 double series_error(const struct series *series);
 
 struct figure {
-	struct series value; /* of the rounds in which it counted, before the event's scale */
+	struct series value; /* of the rounds in which it is known, before the event's scale */
 	uint64_t enabled, running; /* over all rounds */
 	unsigned sources; /* CPUs or threads; 0 if the counter does not exist in this place */
 
 	struct reading round;
 	uint64_t round_estimate;
+	uint64_t round_missed; /* the enabled time of sources that never had a counter */
 	unsigned round_sources;
 	bool on_task, unscaled;
 };
@@ -70,6 +71,7 @@ struct sheet {
 	struct series elapsed, duration; /* nanoseconds in all, and with the counters on */
 	bool has_usage;
 	struct series user, system;
+	struct arena arena;
 };
 
 /* `cgroups` has a name or NULL for each event, or is NULL. The list must outlive the sheet. */
@@ -94,5 +96,7 @@ static inline struct counter *sheet_counter(const struct sheet *sheet, size_t ev
 	return &sheet->counters.items[sheet->counter_of.items[event]];
 }
 
+/* The nanoseconds that a counter's value stands for, in a round. */
+long double sheet_time_covered(const struct sheet *sheet, size_t place, size_t counter);
 /* In the event's unit; NaN if it did not count. */
 long double sheet_value(const struct sheet *sheet, size_t place, size_t counter);

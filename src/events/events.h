@@ -60,6 +60,8 @@ struct event {
 	/* One name can stand for an event on each of several PMUs. Those share these two. */
 	size_t origin;
 	const char *written;
+	bool has_siblings; /* its name stands for others too */
+	const char *generic_name; /* "cycles" for a core's own alias of that, or NULL */
 
 	double scale; /* count times scale is in `unit` */
 	const char *unit; /* may be "" */
@@ -78,6 +80,15 @@ struct event_list {
 	struct vendor *vendor; /* loaded on first use */
 };
 
+/* Whether it competes for a counter of some PMU. */
+static inline bool event_needs_counter(const struct event *event)
+{
+	uint32_t type = event->attr.type;
+
+	return !event->tool && type != EVENT_TYPE_SOFTWARE && type != EVENT_TYPE_TRACEPOINT &&
+	       type != EVENT_TYPE_BREAKPOINT;
+}
+
 /* Appends the events of one -e option. On an error the list is as it was. */
 struct error *events_parse(struct event_list *list, const char *text);
 /* --filter: applies to what the last events_parse added. Several filters must all hold. */
@@ -95,8 +106,10 @@ size_t events_group_size(const struct event_list *list, size_t leader);
 void events_ungroup(struct event_list *list, size_t leader);
 /* Leaves the kernel and the hypervisor out, and says so in the name: "cycles:u". */
 struct error *event_keep_to_user(struct event_list *list, struct event *event);
-/* The same for --all-user and --all-kernel, which leave the name alone. */
+/* Counts at these levels only, and leaves the name alone. */
 void event_set_levels(struct event *event, unsigned levels);
+/* --all-user and --all-kernel. An event whose own modifiers say otherwise is an error. */
+struct error *event_keep_to_level(struct event *event, bool all_user, bool all_kernel);
 
 /* What the list reads on first use. */
 struct error *events_pmus(struct event_list *list, struct pmus **out);

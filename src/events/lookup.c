@@ -224,6 +224,7 @@ static struct error *try_vendor(struct lookup *lookup)
 	struct pmu *pmu = pmus_find_type(pmus, attr.type);
 	struct event event = blank_event(lookup, pmu);
 	event.attr = attr;
+	event.modifiers = modifiers_of(&attr);
 	return append(lookup, event, lookup->phrase->terms, pmu);
 }
 
@@ -260,7 +261,7 @@ static struct error *unknown_name(struct lookup *lookup)
 		nearest_explain(&near, syntax_error(lookup->text, lookup->phrase->head.at,
 						    "this machine has no event%s '%s'",
 						    slashed ? " or PMU" : "", lookup->name));
-	if (!near.best[0].name && !strchr(lookup->name, ':') && !pmus->cores)
+	if (!strchr(lookup->name, ':') && !pmus->cores && (slashed || !near.best[0].name))
 		error = error_explain(error,
 				      "It has no hardware counters: 'tacho doctor' says why.");
 	else if (!near.best[0].name && !vendor_available(list))
@@ -320,9 +321,10 @@ struct error *lookup_phrase(struct event_list *list, const char *text, const str
 	for (size_t i = lookup.first; i < list->events.count; i++) {
 		struct event *event = &list->events.items[i];
 
+		event->has_siblings = event->pmu && several;
 		if (event->name)
 			event->written = event->name;
-		else if (event->pmu && (several || event->hybrid))
+		else if (event->has_siblings || event->hybrid)
 			event->name = name_on_pmu(&lookup, event);
 		else
 			event->name = event->written;

@@ -21,6 +21,26 @@ void event_set_levels(struct event *event, unsigned levels)
 		  (levels & MODIFIER_HYPERVISOR ? 0 : ATTR_EXCLUDE_HV);
 }
 
+struct error *event_keep_to_level(struct event *event, bool all_user, bool all_kernel)
+{
+	unsigned level = all_user ? MODIFIER_USER : MODIFIER_KERNEL;
+
+	if (!all_user && !all_kernel)
+		return NULL;
+	if (event->modifiers & MODIFIER_LEVELS & ~level)
+		return error_new(ERROR_USAGE, "%s contradicts --all-%s", event->name,
+				 all_user ? "user" : "kernel");
+	event_set_levels(event, level);
+	return NULL;
+}
+
+unsigned modifiers_of(const struct event_attr *attr)
+{
+	return (attr->flags & ATTR_EXCLUDE_KERNEL ? MODIFIER_USER : 0) |
+	       (attr->flags & ATTR_EXCLUDE_USER ? MODIFIER_KERNEL : 0) |
+	       (attr->flags & ATTR_EXCLUDE_HOST ? MODIFIER_GUEST : 0);
+}
+
 static void update_attr(struct event *event, unsigned precision)
 {
 	unsigned given = event->modifiers, sides = given & (MODIFIER_GUEST | MODIFIER_HOST);

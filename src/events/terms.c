@@ -222,6 +222,16 @@ static bool apply_generic(const struct encoder *encoder, const char *name)
 	return true;
 }
 
+/* Arm's cores have names of their own for two generic events. */
+static const char *generic_name_of(const char *alias)
+{
+	if (text_equal(alias, "cpu_cycles"))
+		return "cycles";
+	if (text_equal(alias, "inst_retired"))
+		return "instructions";
+	return generic_find(alias, &(struct event){ 0 }) ? alias : NULL;
+}
+
 static struct error *choose_event(struct encoder *encoder, const struct token *name)
 {
 	struct event_attr *attr = &encoder->event->attr, vendors;
@@ -235,6 +245,7 @@ static struct error *choose_event(struct encoder *encoder, const struct token *n
 	encoder->alias = name->text;
 	if (alias) {
 		TRY(apply_alias(encoder, alias));
+		encoder->event->generic_name = encoder->pmu->core ? generic_name_of(alias) : NULL;
 	} else if (!apply_generic(encoder, name->text) && !raw_config(name->text, &attr->config)) {
 		if (!vendor_encode(encoder->list, name->text, &vendors) ||
 		    vendors.type != encoder->pmu->type)
@@ -263,7 +274,10 @@ static struct error *apply_term(struct encoder *encoder, const struct term *term
 	if (find_format(encoder, name, &format)) {
 		enum pass wanted = index_in(config_words, name) >= 0 ? PASS_WORDS : PASS_FIELDS;
 
-		return pass == wanted ? apply_format(encoder, term, format) : NULL;
+		if (pass != wanted)
+			return NULL;
+		encoder->event->generic_name = NULL; /* amended, it counts something else */
+		return apply_format(encoder, term, format);
 	}
 	if (pass != PASS_EVENT)
 		return NULL;

@@ -53,6 +53,10 @@ bool vendor_encode(struct event_list *list, const char *name, struct event_attr 
 		.config = attr.config,
 		.config1 = attr.config1,
 		.config2 = attr.config2,
+		/* The library has modifiers of its own, as in NAME:u:c=1. */
+		.flags = (attr.exclude_user ? ATTR_EXCLUDE_USER | ATTR_EXCLUDE_HV : 0) |
+			 (attr.exclude_kernel ? ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV : 0) |
+			 (attr.exclude_host ? ATTR_EXCLUDE_HOST : 0),
 	};
 	return true;
 }

@@ -94,6 +94,10 @@ bool pmu_matches(const struct pmu *pmu, const char *typed)
 
 	if (pmu->core && text_equal(typed, "cpu"))
 		return true;
+	/* Newer kernels number Arm's core PMU: armv8_pmuv3_0. */
+	if (pmu->core && text_starts(pmu->name, typed) &&
+	    text_equal(pmu->name + strlen(typed), "_0"))
+		return true;
 	return name_matches(pmu->name, stem, typed) ||
 	       (stem > prefix && text_starts(pmu->name, "uncore_") &&
 		name_matches(pmu->name + prefix, stem - prefix, typed));

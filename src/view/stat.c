@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "view/stat_line.h"
+#include "view/stat_metrics.h"
 
 static const struct place_column columns[] = {
 	[BY_CPU] = { "cpu", "CPU", -6 },      [BY_CORE] = { "core", "", -16, true },
@@ -60,7 +60,7 @@ static void fill_count(struct stat_line *line, const struct entry *entry)
 			: fmin(100 * (double)figure->running / (double)figure->enabled, 99.99);
 	if (!counter->supported)
 		line->mark = "<not supported>";
-	else if (!figure->value.count)
+	else if (!figure->running)
 		line->mark = "<not counted>";
 }
 
@@ -131,7 +131,6 @@ static struct error *add_lines(struct stat_line line, struct buffer *out)
 	const struct sheet *sheet = line.view->sheet;
 	AUTO_VEC(struct entry) entries = { 0 };
 
-	line.column = sheet->rules.grouping ? &columns[sheet->rules.grouping] : NULL;
 	line.has_spread = line.view->style.repeats;
 	for (size_t i = 0; i < sheet->counters.count; i++) {
 		const struct counter *counter = &sheet->counters.items[i];
@@ -148,18 +147,26 @@ static struct error *add_lines(struct stat_line line, struct buffer *out)
 	return NULL;
 }
 
-static void add_heading(enum grouping grouping, struct buffer *out)
+static struct error *add_body(struct stat_line line, bool with_heading, struct buffer *out)
 {
-	const struct place_column *column = &columns[grouping];
+	enum grouping grouping = line.view->sheet->rules.grouping;
 
-	buffer_text(out, "#           time ");
-	if (grouping)
-		buffer_printf(out, "%*s %s", column->width,
-			      grouping == BY_THREAD ? "comm-pid" : column->key,
-			      !column->shows_sources  ? ""
-			      : grouping == BY_SOCKET ? "ctrs "
-						      : "  ctrs ");
-	buffer_text(out, "            counts unit events\n");
+	line.column = grouping ? &columns[grouping] : NULL;
+	if (line.view->style.metric_only)
+		return stat_metrics_add(line, with_heading, out);
+	if (with_heading && line.time && is_for_people(line.view)) {
+		stat_heading_text(&line, out);
+		buffer_text(out, "            counts unit events\n");
+	}
+	return add_lines(line, out);
+}
+
+struct error *stat_view_check(const struct stat_view *view)
+{
+	if (!view->style.metric_only || stat_metrics_exist(view))
+		return NULL;
+	return error_new(ERROR_USAGE, "--metric-only: these events give no metric here\n"
+				      "Ask for one with -M: 'tacho list metric' shows them.");
 }
 
 struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bool with_heading,
@@ -169,9 +176,7 @@ struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bo
 
 	(void)snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND,
 		       time % NS_PER_SECOND);
-	if (with_heading && is_for_people(view))
-		add_heading(view->sheet->rules.grouping, out);
-	return add_lines((struct stat_line){ view, .time = seconds }, out);
+	return add_body((struct stat_line){ view, .time = seconds }, with_heading, out);
 }
 
 static double seconds_of(const struct series *series)
@@ -179,10 +184,31 @@ static double seconds_of(const struct series *series)
 	return (double)series->mean / (double)NS_PER_SECOND;
 }
 
+/* Each '#' after the first is 5% of the run's time away from the mean. */
+static void add_run_times(const struct stat_view *view, struct buffer *out)
+{
+	enum { MARKS_PER_WHOLE = 20, MOST_MARKS = 40 };
+	const struct series *elapsed = &view->sheet->elapsed;
+
+	buffer_text(out, "\n       # Table of individual measurements:\n");
+	for (size_t i = 0; i < elapsed->count; i++) {
+		double time = (double)view->run_times[i] / (double)NS_PER_SECOND;
+		double offset = time - seconds_of(elapsed);
+
+		buffer_printf(out, "%18.9f (%+.9f) ", time, offset);
+		buffer_repeat(out, '#',
+			      (size_t)fmin(1 + fabs(offset) / time * MARKS_PER_WHOLE, MOST_MARKS));
+		buffer_char(out, '\n');
+	}
+	buffer_text(out, "\n       # Final result:");
+}
+
 static void add_times(const struct stat_view *view, struct buffer *out)
 {
 	const struct sheet *sheet = view->sheet;
 
+	if (view->run_times)
+		add_run_times(view, out);
 	buffer_printf(out, "\n%18.9f ", seconds_of(&sheet->elapsed));
 	if (view->style.repeats) {
 		buffer_printf(out, "+- %.9f seconds time elapsed  ( +-%6.2f%% )\n\n",
@@ -206,7 +232,8 @@ struct error *stat_view_totals(const struct stat_view *view, const char *subject
 			buffer_printf(out, " (%" PRIu64 " runs)", view->sheet->elapsed.count);
 		buffer_text(out, view->sheet->counters.count ? ":\n\n" : ":\n");
 	}
-	TRY(add_lines((struct stat_line){ view, .is_summary = !subject }, out));
+	TRY(add_body((struct stat_line){ view, .is_summary = !subject },
+		     subject || is_for_people(view), out));
 	if (is_for_people(view))
 		add_times(view, out);
 	return NULL;

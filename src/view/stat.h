@@ -6,6 +6,8 @@
 struct stat_style {
 	const char *separator; /* or NULL */
 	bool json;
+	bool metric_only; /* a line for each place, with a column for each metric */
+	bool labels_summary; /* among separated intervals, the totals start with "summary" */
 	bool repeats; /* show the spread over the rounds */
 	const char *thousands; /* between groups of three digits; may be "" */
 };
@@ -14,9 +16,13 @@ struct stat_view {
 	struct stat_style style;
 	const struct sheet *sheet;
 	const struct metrics *metrics;
+	const uint64_t *run_times; /* nanoseconds for each of the sheet's rounds, or NULL */
 };
 
-/* `time` is in nanoseconds. The heading is for people only. */
+/* Whether there will be something to show. */
+struct error *stat_view_check(const struct stat_view *view);
+
+/* `time` is in nanoseconds. */
 struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bool with_heading,
 				 struct buffer *out);
 /* `subject` is what was measured, with its quotes; NULL for the totals after intervals. */

@@ -4,13 +4,11 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "view/json.h"
 
 enum { VALUE_WIDTH = 18, UNIT_WIDTH = 4, NAME_WIDTH = 32, CGROUP_WIDTH = 16, TIME_WIDTH = 16 };
 enum { METRIC_WIDTH = 38, SOURCES_WIDTH = 8 };
 
-/* A negative width puts the text on the left. */
-static void add_padded(struct buffer *out, const char *text, int width)
+void stat_add_padded(struct buffer *out, const char *text, int width)
 {
 	size_t length = strlen(text), columns = 0;
 
@@ -41,9 +39,20 @@ static const char *spell_value(const struct stat_line *line, int decimals, const
 	return buffer_as_text(out);
 }
 
-static const char *spell_metric_unit(const struct metric_definition *metric, struct buffer *out)
+const char *stat_metric_unit(const struct metric_definition *metric, struct buffer *out)
 {
 	buffer_printf(out, "%s%s%s", metric->unit, *metric->unit ? "  " : "", metric->name);
+	return buffer_as_text(out);
+}
+
+const char *stat_metric_value(const struct metric_definition *metric, double value,
+			      unsigned decimals, struct buffer *out)
+{
+	/* A user's formula may be of any size, and must not round to 0. */
+	if (!metric->group && value != 0 && fabs(value) < pow(10, 2 - (double)decimals))
+		buffer_printf(out, "%.3g", value);
+	else
+		buffer_printf(out, "%.*f", (int)decimals, value);
 	return buffer_as_text(out);
 }
 
@@ -53,7 +62,22 @@ static const char *spell_place(const struct stat_line *line, struct buffer *out)
 	return buffer_as_text(out);
 }
 
-static void text_prefix(const struct stat_line *line, struct buffer *out)
+void stat_heading_text(const struct stat_line *line, struct buffer *out)
+{
+	const struct place_column *column = line->column;
+	enum grouping grouping = line->view->sheet->rules.grouping;
+
+	if (line->time)
+		buffer_printf(out, "#%*s ", TIME_WIDTH - 1, "time");
+	if (column)
+		buffer_printf(out, "%*s %s", column->width,
+			      grouping == BY_THREAD ? "comm-pid" : column->key,
+			      !column->shows_sources  ? ""
+			      : grouping == BY_SOCKET ? "ctrs "
+						      : "  ctrs ");
+}
+
+void stat_prefix_text(const struct stat_line *line, struct buffer *out)
 {
 	SCOPED(buffer) place = { 0 };
 
@@ -61,7 +85,7 @@ static void text_prefix(const struct stat_line *line, struct buffer *out)
 		buffer_printf(out, "%*s ", TIME_WIDTH, line->time);
 	if (!line->column)
 		return;
-	add_padded(out, spell_place(line, &place), line->column->width);
+	stat_add_padded(out, spell_place(line, &place), line->column->width);
 	if (line->column->shows_sources)
 		buffer_printf(out, " %*u", SOURCES_WIDTH - 2, line->sources);
 	buffer_char(out, ' ');
@@ -73,32 +97,36 @@ static void text_count(const struct stat_line *line, struct buffer *out)
 	const struct counter *counter = line->counter;
 	bool blank = line->only_metric;
 
-	add_padded(out,
-		   blank ? ""
-			 : spell_value(line, line->decimals, line->view->style.thousands, &digits),
-		   VALUE_WIDTH);
+	stat_add_padded(
+		out,
+		blank ? ""
+		      : spell_value(line, line->decimals, line->view->style.thousands, &digits),
+		VALUE_WIDTH);
 	buffer_char(out, ' ');
-	add_padded(out, blank ? "" : counter->event->unit, -UNIT_WIDTH);
+	stat_add_padded(out, blank ? "" : counter->event->unit, -UNIT_WIDTH);
 	buffer_char(out, ' ');
-	add_padded(out, blank ? "" : counter->name, -NAME_WIDTH);
+	stat_add_padded(out, blank ? "" : counter->name, -NAME_WIDTH);
 	if (line->has_cgroups) {
 		buffer_char(out, ' ');
-		add_padded(out, blank || !counter->cgroup ? "" : counter->cgroup, -CGROUP_WIDTH);
+		stat_add_padded(out, blank || !counter->cgroup ? "" : counter->cgroup,
+				-CGROUP_WIDTH);
 	}
 }
 
 void stat_line_text(const struct stat_line *line, struct buffer *out)
 {
 	SCOPED(buffer) metric = { 0 };
+	SCOPED(buffer) value = { 0 };
 
-	text_prefix(line, out);
+	stat_prefix_text(line, out);
 	text_count(line, out);
 	if (line->metric) {
-		buffer_printf(&metric, " # %8.*f ", (int)line->metric->decimals,
-			      line->metric_value);
-		spell_metric_unit(line->metric, &metric);
+		buffer_printf(&metric, " # %8s ",
+			      stat_metric_value(line->metric, line->metric_value,
+						line->metric->decimals, &value));
+		stat_metric_unit(line->metric, &metric);
 	}
-	add_padded(out, buffer_as_text(&metric), -METRIC_WIDTH);
+	stat_add_padded(out, buffer_as_text(&metric), -METRIC_WIDTH);
 	if (!line->only_metric && line->spread > 0)
 		buffer_printf(out, "  ( +-%6.2f%% )", line->spread);
 	if (!line->only_metric && line->share < 100)
@@ -108,8 +136,7 @@ void stat_line_text(const struct stat_line *line, struct buffer *out)
 	buffer_char(out, '\n');
 }
 
-/* A text that holds the separator is quoted, as CSV readers expect. */
-static void add_field(struct buffer *out, const char *text, const char *separator)
+void stat_add_field(struct buffer *out, const char *text, const char *separator)
 {
 	bool quoted = strstr(text, separator) || strchr(text, '"');
 
@@ -134,13 +161,14 @@ static void separated_count(const struct stat_line *line, struct buffer *out)
 			buffer_text(out, separator);
 		return;
 	}
-	buffer_printf(out, "%s%s", spell_value(line, line->decimals, "", &digits), separator);
-	add_field(out, line->counter->event->unit, separator);
+	stat_add_field(out, spell_value(line, line->decimals, "", &digits), separator);
 	buffer_text(out, separator);
-	add_field(out, line->counter->name, separator);
+	stat_add_field(out, line->counter->event->unit, separator);
+	buffer_text(out, separator);
+	stat_add_field(out, line->counter->name, separator);
 	buffer_text(out, separator);
 	if (line->has_cgroups) {
-		add_field(out, cgroup ? cgroup : "", separator);
+		stat_add_field(out, cgroup ? cgroup : "", separator);
 		buffer_text(out, separator);
 	}
 	if (line->has_spread)
@@ -149,26 +177,35 @@ static void separated_count(const struct stat_line *line, struct buffer *out)
 	buffer_printf(out, "%s%.2f%s", separator, line->share, separator);
 }
 
-void stat_line_separated(const struct stat_line *line, struct buffer *out)
+void stat_prefix_separated(const struct stat_line *line, struct buffer *out)
 {
 	SCOPED(buffer) place = { 0 };
-	SCOPED(buffer) unit = { 0 };
 	const char *separator = line->view->style.separator;
 
-	if (line->time || line->is_summary)
+	if (line->time || (line->is_summary && line->view->style.labels_summary))
 		buffer_printf(out, "%s%s", line->time ? line->time : "summary", separator);
 	if (line->column) {
-		add_field(out, spell_place(line, &place), separator);
+		stat_add_field(out, spell_place(line, &place), separator);
 		buffer_text(out, separator);
 	}
 	if (line->column && line->column->shows_sources)
 		buffer_printf(out, "%u%s", line->sources, separator);
+}
+
+void stat_line_separated(const struct stat_line *line, struct buffer *out)
+{
+	SCOPED(buffer) value = { 0 };
+	SCOPED(buffer) unit = { 0 };
+	const char *separator = line->view->style.separator;
+
+	stat_prefix_separated(line, out);
 	separated_count(line, out);
 	if (line->metric && !isnan(line->metric_value))
-		buffer_printf(out, "%.*f", (int)line->metric->decimals, line->metric_value);
+		buffer_text(out, stat_metric_value(line->metric, line->metric_value,
+						   line->metric->decimals, &value));
 	buffer_text(out, separator);
 	if (line->metric)
-		add_field(out, spell_metric_unit(line->metric, &unit), separator);
+		stat_add_field(out, stat_metric_unit(line->metric, &unit), separator);
 	buffer_char(out, '\n');
 }
 
@@ -187,6 +224,16 @@ static void json_count(const struct stat_line *line, struct json *json)
 	json_real(json, "pcnt-running", line->share, 2);
 }
 
+void stat_prefix_json(const struct stat_line *line, struct json *json)
+{
+	if (line->time)
+		json_real(json, "interval", strtod(line->time, NULL), 9);
+	if (line->column)
+		json_text(json, line->column->key, line->place);
+	if (line->column && line->column->shows_sources)
+		json_unsigned(json, "counters", line->sources);
+}
+
 void stat_line_json(const struct stat_line *line, struct buffer *out)
 {
 	SCOPED(buffer) value = { 0 };
@@ -194,18 +241,13 @@ void stat_line_json(const struct stat_line *line, struct buffer *out)
 	struct json json = { out, .spaced_colon = true };
 
 	json_object(&json, NULL);
-	if (line->time)
-		json_real(&json, "interval", strtod(line->time, NULL), 9);
-	if (line->column)
-		json_text(&json, line->column->key, line->place);
-	if (line->column && line->column->shows_sources)
-		json_unsigned(&json, "counters", line->sources);
+	stat_prefix_json(line, &json);
 	if (!line->only_metric)
 		json_count(line, &json);
 	if (line->metric) {
-		buffer_printf(&value, "%f", line->metric_value);
-		json_text(&json, "metric-value", buffer_as_text(&value));
-		json_text(&json, "metric-unit", spell_metric_unit(line->metric, &unit));
+		json_text(&json, "metric-value",
+			  stat_metric_value(line->metric, line->metric_value, 6, &value));
+		json_text(&json, "metric-unit", stat_metric_unit(line->metric, &unit));
 	}
 	json_end_object(&json);
 }

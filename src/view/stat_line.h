@@ -1,6 +1,7 @@
 /* One line of counts, before it has a form. */
 #pragma once
 
+#include "view/json.h"
 #include "view/stat.h"
 
 /* How a grouping's first column is labelled. */
@@ -31,6 +32,21 @@ struct stat_line {
 	const struct metric_definition *metric; /* or NULL */
 	double metric_value;
 };
+
+/* A negative width puts the text on the left. */
+void stat_add_padded(struct buffer *out, const char *text, int width);
+/* A text that holds the separator is quoted, as CSV readers expect. */
+void stat_add_field(struct buffer *out, const char *text, const char *separator);
+/* These append to `out`, and return all its text. */
+const char *stat_metric_unit(const struct metric_definition *metric, struct buffer *out);
+const char *stat_metric_value(const struct metric_definition *metric, double value,
+			      unsigned decimals, struct buffer *out);
+
+/* The time and the place. */
+void stat_heading_text(const struct stat_line *line, struct buffer *out);
+void stat_prefix_text(const struct stat_line *line, struct buffer *out);
+void stat_prefix_separated(const struct stat_line *line, struct buffer *out);
+void stat_prefix_json(const struct stat_line *line, struct json *json);
 
 void stat_line_text(const struct stat_line *line, struct buffer *out);
 void stat_line_separated(const struct stat_line *line, struct buffer *out);

@@ -208,7 +208,11 @@ def test_vendor_names(box):
     attrs = opened(box, machine, "br_misp_retired.all_branches:u,MEM_LOAD_RETIRED:L3_MISS,cpu/l2_rqsts.miss,inv/")
     # Event and mask, from Intel's manual.
     assert [(attr.type, attr.config & 0x80ffff) for attr in attrs] == [(RAW, 0xc5), (RAW, 0x20d1), (RAW, 0x803f24)]
-    assert attrs[0].flags & NO_KERNEL
+    assert attrs[0].flags & NO_KERNEL and not attrs[1].flags & EXCLUDES
+    # The library's own modifiers count too.
+    user, kernel = opened(box, machine, "UOPS_ISSUED:ANY:u:c=2,UOPS_ISSUED:ANY:k=1")
+    assert (user.config >> 24, user.flags & (NO_USER | NO_KERNEL)) == (2, NO_KERNEL)
+    assert kernel.flags & (NO_USER | NO_KERNEL) == NO_USER
     assert "mem_load_retired.l3_miss" in box.tacho("stat", "-e", "mem_load_retired.l3_mis_", status=129).stderr
 
 

@@ -105,15 +105,15 @@ def test_names_stay_text_in_every_form(box):
 
 def test_output_files(box):
     def run(*options, command="true", **more):
-        return box.tacho("stat", "-x,", "-e", "cs:u", *options, command, **more)
+        return box.tacho("stat", "-x,", "-e", "faults:u", *options, command, **more)
 
     path = box.path / "out"
     for options, lines in ([], 1), (["--append"], 2), ([], 1):
         assert run("-o", "out", *options).stderr == ""
-        assert path.read_text().count("cs:u") == path.read_text().count("# started on") == lines
+        assert path.read_text().count("faults:u") == path.read_text().count("# started on") == lines
     assert "cannot run" in run("-o", "out", command="nonesuch", status=1).stderr
-    assert "cs:u" in path.read_text()
-    assert "cs:u" in run("--log-fd", "1").stdout
+    assert "faults:u" in path.read_text()
+    assert "faults:u" in run("--log-fd", "1").stdout
     assert "No space" in run("-o", "/dev/full", status=1).stderr
     assert "cannot write" in run("-o", "no/folder", status=1).stderr
 
@@ -305,7 +305,9 @@ def test_top_down_by_bubbles(box):
 @pytest.mark.parametrize("arguments, words", [
     ("-A", "need -a"), ("--per-thread", "needs -p"), ("-a -A --per-core", "choose one"), ("-j -x,", "choose one"),
     ("-r2 -I10", "choose one"), ("--interval-count 2", "needs -I"), ("--append", "needs -o"), ("-D -1", "--control"),
-    ("-D x", "milliseconds"), ("-n -e cs", "counts nothing"), ("--log-fd 99", "not open"), ("--table", "not built"),
+    ("-D x", "milliseconds"), ("-n -e cs", "counts nothing"), ("--log-fd 99", "not open"), ("--iostat", "not built"),
+    ("--table", "needs -r"), ("--table -r2 -j", "for people"), ("--interval-clear", "needs -I"),
+    ("--all-user -e cs:k", "contradicts"), ("--metric-only -e cs", "no metric"),
     ("-M IPS", "'IPC'"), ("-M x=cs+", "column 4"), ("-M x=(cs", "')'"), ("-M x=1", "no event"),
     ("-M x=cs-faults", "spaces around"), ("-M x=cs,x=cs", "two metrics"), ("-M =cs", "needs a name"),
     ("-M x=" + "(" * 5000, "too deeply"),
