@@ -1,4 +1,6 @@
 /* Finds the subcommand and runs it. */
+#include <fcntl.h>
+
 #include "base/text.h"
 #include "cmd/command.h"
 
@@ -113,9 +115,20 @@ static struct error *dispatch(struct invocation *invocation)
 	return run_command(words[0], invocation);
 }
 
+/* Otherwise the next file opened would get a closed one's number, and our messages with it. */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			return;
+}
+
 int main(int argc, char **argv)
 {
 	struct invocation invocation = { .command_line = argv };
+
+	occupy_standard_descriptors();
+
 	AUTO(error) *error = argc ? dispatch(&invocation) : print_overview();
 
 	say_notes(&invocation.notes);

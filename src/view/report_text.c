@@ -48,20 +48,27 @@ static const struct cell *only_value(const struct report *report, const struct f
 	return value;
 }
 
-/* Returns how many keys have a column. */
-static size_t choose_columns(const struct report *report, const struct filter *filter,
-			     size_t keys[MAX_KEYS])
+static bool lacks_field(const struct table *table, const struct sort_key *key)
 {
-	size_t count = 0;
+	for (uint32_t i = 0; key->fields && i < table->event_count; i++)
+		if (key->fields[table->first_event + i])
+			return false;
+	return key->fields;
+}
 
-	for (size_t key = 0; key < report->query->keys.count; key++)
-		if (!only_value(report, filter, key))
-			keys[count++] = key;
-	if (count)
-		return count;
-	for (; count < report->query->keys.count; count++)
-		keys[count] = count;
-	return count;
+static void choose_columns(struct layout *layout, const struct filter *filter)
+{
+	const struct query *query = layout->report->query;
+
+	layout->key_count = 0;
+	for (size_t key = 0; key < query->keys.count; key++)
+		if (!only_value(layout->report, filter, key) &&
+		    (query->hierarchy || !lacks_field(layout->table, &query->keys.of[key])))
+			layout->keys[layout->key_count++] = key;
+	if (layout->key_count)
+		return;
+	for (; layout->key_count < query->keys.count; layout->key_count++)
+		layout->keys[layout->key_count] = layout->key_count;
 }
 
 void view_notes(const struct notes *notes, struct buffer *out)
@@ -360,11 +367,12 @@ struct error *view_report_tables(const struct report *report, const struct pipel
 		.shows = { report->query->children, true, style->show_samples, style->show_period },
 	};
 
-	layout.key_count = choose_columns(report, &pipeline_options(pipeline)->filter, layout.keys);
 	vec_for_each(table, &report->tables) {
 		layout.table = table;
-		if (table_total(report, table).samples)
-			TRY(write_table(&layout, fd));
+		if (!table_total(report, table).samples)
+			continue;
+		choose_columns(&layout, &pipeline_options(pipeline)->filter);
+		TRY(write_table(&layout, fd));
 	}
 	return buffer_write(out, fd, "the report");
 }

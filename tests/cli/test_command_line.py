@@ -39,3 +39,9 @@ def test_no_option_of_perfs_is_unknown(box, command):
     # Parsing stops at the second word at the latest, so nothing runs.
     answers = {option: box.tacho(command, option, "--help", "--help", status=None).stderr for option in options}
     assert not [option for option, answer in answers.items() if "unknown option" in answer]
+
+
+def test_messages_never_land_in_a_file_that_took_a_closed_descriptor(box):
+    box.run("sh", "-c", f"exec {box.program} record -e cpu-clock:u true 0<&- 1>&- 2>&-")
+    assert b"tacho: wrote" not in (box.path / "perf.data").read_bytes()
+    assert "incomplete" not in box.tacho("report").stderr
