@@ -261,6 +261,14 @@ const struct elf_segment *elf_file_segments(const struct elf_file *file, size_t 
 	return file->segments.items;
 }
 
+bool elf_file_is_zero_filled(const struct elf_file *file, uint64_t offset)
+{
+	const struct elf_segment *last = file->segments.count ? &vec_last(&file->segments) : NULL;
+
+	return last && offset - last->offset >= last->file_size &&
+	       offset - last->offset < last->memory_size;
+}
+
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
 	bool found = false;
@@ -275,7 +283,10 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
 			return true;
 		found = true;
 	}
-	return found;
+	if (found || !elf_file_is_zero_filled(file, offset))
+		return found;
+	*address = offset - vec_last(&file->segments).offset + vec_last(&file->segments).address;
+	return true;
 }
 
 static const struct elf_segment *segment_at(const struct elf_file *file, uint64_t address)

@@ -43,6 +43,8 @@ struct elf_segment {
 };
 
 const struct elf_segment *elf_file_segments(const struct elf_file *file, size_t *count);
+/* Offsets run on past the last segment's bytes, into its .bss. */
+bool elf_file_is_zero_filled(const struct elf_file *file, uint64_t offset);
 /* A stand-in for a file that is gone: it has these facts and segments, and no contents. */
 struct error *elf_file_describe(const struct elf_facts *facts, const struct elf_segment *segments,
 				size_t count, struct elf_file **out);

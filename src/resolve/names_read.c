@@ -160,6 +160,7 @@ static struct error *read_outline(struct cursor *in, const struct build_id *id,
 
 		segment.address = read_uleb(in);
 		segment.file_size = read_uleb(in);
+		segment.memory_size = read_uleb(in);
 		segment.executable = read_uleb(in);
 		TRY_ALLOC(vec_push(&segments, segment));
 	}

@@ -115,6 +115,7 @@ static void put_outline(struct buffer *out, const struct elf_file *file)
 		put_number(out, segments[i].offset);
 		put_number(out, segments[i].address);
 		put_number(out, segments[i].file_size);
+		put_number(out, segments[i].memory_size);
 		put_number(out, segments[i].executable);
 	}
 }

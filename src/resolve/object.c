@@ -95,6 +95,18 @@ uint64_t object_link_address(struct object *object, uint64_t offset)
 	return file && elf_file_address_of(file, offset, &address) ? address : offset;
 }
 
+bool object_is_nameless(const struct object *object)
+{
+	return object->key.kind == OBJECT_NAMELESS;
+}
+
+bool object_is_zero_filled(struct object *object, uint64_t offset)
+{
+	const struct elf_file *file = object->key.kind == OBJECT_FILE ? outline_of(object) : NULL;
+
+	return file && elf_file_is_zero_filled(file, offset);
+}
+
 /* MiniDebugInfo: an xz-compressed ELF file with the symbols that .dynsym lacks. */
 static struct error *open_mini_debug_file(struct elf_file *file, struct elf_file **out)
 {

@@ -82,6 +82,10 @@ bool object_build_id(struct object *object, struct build_id_record *out);
 uint64_t object_generated_offset(struct object *object, uint64_t address, uint64_t time);
 /* The address that the object's own symbols use for `offset`, or `offset` if that is unknown. */
 uint64_t object_link_address(struct object *object, uint64_t offset);
+/* Memory with no file and no code, such as the heap. */
+bool object_is_nameless(const struct object *object);
+/* Whether `offset`, counted on past the bytes of the file, lies in its .bss. */
+bool object_is_zero_filled(struct object *object, uint64_t offset);
 
 struct symbol {
 	const char *name; /* mangled; untrusted text */

@@ -2,6 +2,17 @@
 
 #include "base/text.h"
 
+/* Most of a .bss is mapped as anonymous memory, right above the file that it belongs to. */
+static const struct mapping *owner_of(const struct space *space, const struct mapping *mapping,
+				      uint64_t address)
+{
+	const struct mapping *below =
+		object_is_nameless(mapping->object) ? space_find(space, mapping->start - 1) : NULL;
+
+	return below && object_is_zero_filled(below->object, address - below->bias) ? below
+										    : mapping;
+}
+
 const struct mapping *moment_find_anywhere(const struct moment *moment, uint64_t address,
 					   enum cpu_mode *mode)
 {
@@ -12,7 +23,7 @@ const struct mapping *moment_find_anywhere(const struct moment *moment, uint64_t
 
 	*mode = user;
 	if (mapping)
-		return mapping;
+		return owner_of(moment_space(moment, user), mapping, address);
 	mapping = space_find(moment_space(moment, kernel), address);
 	if (mapping || address >> 63)
 		*mode = kernel;
