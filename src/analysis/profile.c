@@ -293,6 +293,13 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 	struct weight weight = { measure_of(collection->query->measure, visit), 1 };
 	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
+	if (UNLIKELY(collection->query->screen)) {
+		bool counts;
+
+		TRY(collection->query->screen(collection->query->screen_context, visit, &counts));
+		if (!counts)
+			return NULL;
+	}
 	weight_add(&totals->all, weight);
 	if (!visit->selected)
 		return NULL;

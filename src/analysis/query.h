@@ -28,6 +28,9 @@ struct query {
 	bool relative; /* shares are of the samples that the filter selects */
 	bool join_groups, join_all; /* events that share a table */
 	double percent_limit;
+	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
+	struct error *(*screen)(void *context, const struct visit *visit, bool *counts);
+	void *screen_context;
 };
 
 static inline bool query_needs_stacks(const struct query *query)

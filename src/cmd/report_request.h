@@ -21,6 +21,7 @@ struct report_request {
 	double percent_limit;
 	enum choice group, branches;
 	bool children, hierarchy, relative, memory;
+	bool loads, stores; /* with `memory`: only these; neither means all */
 	bool stdio, json, header, header_only, extended_header, stats, dump;
 };
 
