@@ -73,6 +73,9 @@ static void explain_unread(const struct pipeline_counts *counts, const struct re
 	note_count(notes, recording_unknown_features(recording),
 		   "header feature of an unknown kind is", "header features of unknown kinds are",
 		   "skipped");
+	if (counts->records.of_type[RECORD_STAT])
+		notes_add(notes, "%s holds counts\n'tacho stat report' shows them.",
+			  recording->path);
 	if (counts->records.trace_bytes)
 		notes_add(
 			notes,

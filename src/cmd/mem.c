@@ -1,6 +1,20 @@
 /* tacho mem: hands on to `mem record` or `mem report`. */
+#include "cmd/mem.h"
+
 #include "base/text.h"
 #include "cmd/command.h"
+
+struct error *mem_parse_type(void *memory_request, const char *value)
+{
+	struct memory_request *request = memory_request;
+	bool both = text_equal(value, "load,store") || text_equal(value, "store,load");
+
+	request->loads = both || text_equal(value, "load");
+	request->stores = both || text_equal(value, "store");
+	if (request->loads || request->stores)
+		return NULL;
+	return error_new(ERROR_USAGE, "'%s' is not load, store or load,store", value);
+}
 
 /* What perf takes before the subcommand's name. It is passed on as the subcommand's own options. */
 struct settings {
@@ -65,8 +79,6 @@ static struct error *run(struct invocation *invocation)
 	if (!abbreviates(operands[0], "report"))
 		return error_new(ERROR_USAGE, "mem is followed by 'record' or 'report'\n"
 					      "'tacho mem --help' has examples.");
-	if (!&command_mem_report)
-		return error_new(ERROR_UNSUPPORTED, "perf's command 'mem report' is not built yet");
 	return hand_on(&command_mem_report, &settings, operands + 1, invocation);
 }
 

@@ -1,7 +1,6 @@
 /* tacho mem record: record, with the events that sample loads and stores on this processor. */
-#include "base/text.h"
+#include "cmd/mem.h"
 #include "cmd/record_request.h"
-#include "events/memory.h"
 #include "explain/checkup.h"
 
 struct settings {
@@ -14,23 +13,12 @@ static void settings_release(struct settings *settings)
 	record_request_release(&settings->record);
 }
 
-static struct error *parse_type(void *field, const char *value)
-{
-	struct memory_request *request = field;
-	bool both = text_equal(value, "load,store") || text_equal(value, "store,load");
-
-	request->loads = both || text_equal(value, "load");
-	request->stores = both || text_equal(value, "store");
-	if (request->loads || request->stores)
-		return NULL;
-	return error_new(ERROR_USAGE, "'%s' is not load, store or load,store", value);
-}
-
 /* Of two options with one letter the later wins, so -t is the type, and threads take --tid. */
 #define S struct settings
 static const struct option options[] = {
 	TABLE(S, record, record_request_options),
-	CALL('t', "type", "load,store", S, memory, parse_type, "what to sample; both by default"),
+	CALL('t', "type", "load,store", S, memory, mem_parse_type,
+	     "what to sample; both by default"),
 	NUMBER(0, "ldlat", "CYCLES", S, memory.least_latency, 1, UINT16_MAX,
 	       "only loads that take at least this long (Intel: 30)"),
 	FLAG('U', NULL, S, record.settings.sampling.all_user, "the same as --all-user"),

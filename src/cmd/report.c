@@ -1,7 +1,10 @@
+#include <inttypes.h>
+
 #include "analysis/caveats.h"
 #include "cmd/report_request.h"
 #include "view/dump.h"
 #include "view/header.h"
+#include "view/latencies.h"
 #include "view/record_counts.h"
 #include "view/report_json.h"
 #include "view/report_text.h"
@@ -16,10 +19,8 @@ static void note_if_empty(const struct report *report, const struct pipeline *pi
 			return;
 	if (records->of_type[RECORD_SAMPLE])
 		notes_add(notes, "no sample of %s passes the filters", report->recording->path);
-	else if (records->of_type[RECORD_STAT])
-		notes_add(notes, "%s has no samples, but counts\n'tacho stat report' shows them.",
-			  report->recording->path);
-	else if (records->trace_bytes || report->recording->unfinished)
+	else if (records->trace_bytes || records->of_type[RECORD_STAT] ||
+		 report->recording->unfinished)
 		notes_add(notes, "%s has no samples", report->recording->path);
 	else
 		notes_add(
@@ -29,7 +30,8 @@ static void note_if_empty(const struct report *report, const struct pipeline *pi
 }
 
 static struct error *print_text(struct report_request *request, const struct report *report,
-				const struct pipeline *pipeline, struct notes *notes)
+				const struct accesses *accesses, const struct pipeline *pipeline,
+				struct notes *notes)
 {
 	SCOPED(buffer) out = { 0 };
 
@@ -45,21 +47,45 @@ static struct error *print_text(struct report_request *request, const struct rep
 	/* The notes stand in the report. They are said as well, unless it is on the same screen. */
 	if (isatty(STDOUT_FILENO))
 		notes_release(notes);
-	return view_report_tables(report, pipeline, &request->style, &out, STDOUT_FILENO);
+	TRY(view_report_tables(report, pipeline, &request->style, &out, STDOUT_FILENO));
+	if (!request->style.quiet)
+		view_latencies(accesses, report->recording, &out);
+	return print(&out);
+}
+
+static struct error *make_memory_report(struct pipeline *pipeline, struct query *query,
+					struct accesses *accesses, struct notes *notes,
+					struct report *out)
+{
+	query->screen = accesses_screen;
+	query->screen_context = accesses;
+	TRY(accesses_begin(accesses, pipeline));
+	TRY(report_make(pipeline, query, notes, out));
+	TRY(accesses_finish(accesses));
+	if (accesses->of_unknown_kind)
+		notes_add(
+			notes,
+			"--type leaves out samples that do not say whether they load or store: %" PRIu64
+			"\n"
+			"Page faults never say. Leave out --type to see them.",
+			accesses->of_unknown_kind);
+	return NULL;
 }
 
 static struct error *print_report(struct report_request *request, struct pipeline *pipeline,
 				  struct notes *notes)
 {
 	SCOPED(query) query = { 0 };
+	SCOPED(accesses) accesses = { .loads = request->loads, .stores = request->stores };
 	SCOPED(report) report = { 0 };
 
 	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
-	TRY(report_make(pipeline, &query, notes, &report));
+	TRY(request->memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
+			    : report_make(pipeline, &query, notes, &report));
 	note_if_empty(&report, pipeline, notes);
 	explain_caveats(pipeline, notes);
-	return request->json ? view_report_json(&report, pipeline, notes, STDOUT_FILENO)
-			     : print_text(request, &report, pipeline, notes);
+	return request->json ? view_report_json(&report, &accesses, pipeline, notes, STDOUT_FILENO)
+			     : print_text(request, &report, &accesses, pipeline, notes);
 }
 
 static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,

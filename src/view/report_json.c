@@ -1,6 +1,6 @@
 #include "view/report_json.h"
 
-#include "view/json.h"
+#include "view/latencies.h"
 
 enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, WRITE_BYTES = 128 * 1024 };
 
@@ -81,7 +81,7 @@ static void add_keys(struct json *json, const struct report *report, const struc
 }
 
 static struct error *add_table(struct json *json, const struct report *report,
-			       const struct table *table, int fd)
+			       const struct accesses *accesses, const struct table *table, int fd)
 {
 	struct weight total = report_total(report, table->first_event);
 
@@ -89,6 +89,8 @@ static struct error *add_table(struct json *json, const struct report *report,
 	json_text(json, "name", report->recording->events.items[table->first_event].name);
 	json_unsigned(json, "samples", total.samples);
 	json_unsigned(json, "period", total.period);
+	if (report->query->measure == MEASURE_WEIGHT)
+		view_latencies_json(accesses, table->first_event, json);
 	json_array(json, "rows");
 	vec_for_each(row, &table->rows) {
 		if (!report_shows(report, table, row))
@@ -128,8 +130,8 @@ static void add_caveats(struct json *json, const struct pipeline_counts *counts,
 	json_end_array(json);
 }
 
-struct error *view_report_json(const struct report *report, const struct pipeline *pipeline,
-			       const struct notes *notes, int fd)
+struct error *view_report_json(const struct report *report, const struct accesses *accesses,
+			       const struct pipeline *pipeline, const struct notes *notes, int fd)
 {
 	SCOPED(buffer) out = { 0 };
 	struct json json = { &out, .open_depth = 4 };
@@ -141,7 +143,7 @@ struct error *view_report_json(const struct report *report, const struct pipelin
 	vec_for_each(table, &report->tables)
 		if (report_total(report, table->first_event).samples ||
 		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
-			TRY(add_table(&json, report, table, fd));
+			TRY(add_table(&json, report, accesses, table, fd));
 	json_end_array(&json);
 	json_end_object(&json);
 	return buffer_write(&out, fd, "the report");

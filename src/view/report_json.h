@@ -1,8 +1,9 @@
 /* A report as one JSON document. docs/report.md describes it. */
 #pragma once
 
+#include "analysis/accesses.h"
 #include "analysis/report.h"
 
 /* Each of the report's tables has one event. */
-struct error *view_report_json(const struct report *report, const struct pipeline *pipeline,
-			       const struct notes *notes, int fd);
+struct error *view_report_json(const struct report *report, const struct accesses *accesses,
+			       const struct pipeline *pipeline, const struct notes *notes, int fd);

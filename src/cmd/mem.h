@@ -1,0 +1,7 @@
+/* What `mem record` and `mem report` share. */
+#pragma once
+
+#include "events/memory.h"
+
+/* The value of --type. */
+struct error *mem_parse_type(void *memory_request, const char *value);
