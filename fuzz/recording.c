@@ -9,29 +9,44 @@
 #include "cmd/report_request.h"
 #include "view/script.h"
 
-/* No file that a recording names is found under here, so runs are quick and alike everywhere. */
-static const struct name_sources nowhere = { .symfs = "/proc", .kallsyms = "/dev/null" };
+/* Bytes that can be opened by a path. */
+struct memory_file {
+	int fd;
+	char path[sizeof("/proc/self/fd/-2147483648")];
+};
 
-static struct error *report(const char *path, char *const *words)
+static struct memory_file memory_file_of(const void *data, size_t size)
+{
+	struct memory_file file = { .fd = memfd_create("input", MFD_CLOEXEC) };
+
+	if (file.fd < 0 || write_all(file.fd, data, size, "the input"))
+		abort();
+	snprintf(file.path, sizeof(file.path), "/proc/self/fd/%d", file.fd);
+	return file;
+}
+
+static void memory_file_release(struct memory_file *file)
+{
+	close(file->fd);
+}
+
+static struct error *report(struct pipeline_options input, char *const *words)
 {
 	SCOPED(report_request) request = report_request_default();
 	struct invocation invocation = { .arguments = (char **)words };
 	char **operands;
 
+	request.input = input;
 	if (command_parse(&command_report, &invocation, &request, &operands))
 		abort();
-	request.input.path = path;
-	request.input.names = nowhere;
-	request.input.jobs = 1;
 
 	struct error *error = report_request_run(&request, &invocation);
 	notes_release(&invocation.notes);
 	return error;
 }
 
-static struct error *script(const char *path, bool all_records)
+static struct error *script(struct pipeline_options input, bool all_records)
 {
-	struct pipeline_options input = { .path = path, .names = nowhere, .jobs = 1 };
 	struct script_options options = { 0 };
 	SCOPED(notes) notes = { 0 };
 	SCOPED(buffer) preamble = { 0 };
@@ -48,7 +63,7 @@ static struct error *script(const char *path, bool all_records)
 }
 
 /* The size picks the second report, since every byte of the input has a meaning already. */
-static void read_in_several_ways(const char *path, size_t size)
+static void read_in_several_ways(struct pipeline_options input, size_t size)
 {
 	char *const *const reports[] = {
 		(char *[]){ "--header", "-I", "--stats", NULL },
@@ -60,22 +75,29 @@ static void read_in_several_ways(const char *path, size_t size)
 		(char *[]){ "-D", NULL },
 	};
 
-	error_free(report(path, (char *[]){ NULL }));
-	error_free(report(path, reports[size % COUNT_OF(reports)]));
-	error_free(script(path, size % 3));
+	error_free(report(input, (char *[]){ NULL }));
+	error_free(report(input, reports[size % COUNT_OF(reports)]));
+	error_free(script(input, size % 3));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO_CLOSE int file = memfd_create("recording", MFD_CLOEXEC);
+	static const char symbols[] = "ffff0000 T _text\nffff0008 T entry\nffff0800 T _etext\n";
+	SCOPED(memory_file) kallsyms = memory_file_of(symbols, strlen(symbols));
+	SCOPED(memory_file) recording = memory_file_of(data, size);
 	AUTO_CLOSE int output = dup(STDOUT_FILENO);
 	AUTO_CLOSE int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	char path[sizeof("/proc/self/fd/-2147483648")];
+	/* No file that a recording names is under this symfs: runs are quick, and alike anywhere.
+	 */
+	struct name_sources names = { .symfs = "/proc", .kallsyms = kallsyms.path };
+	AUTO(objects) *objects = NULL;
 
-	if (file < 0 || write_all(file, data, size, "the input") || dup2(sink, STDOUT_FILENO) < 0)
+	/* If the sources were refused, every input would end early, and nothing would be tested. */
+	if (objects_new(&names, &(struct recording_origin){ 0 }, &objects) ||
+	    dup2(sink, STDOUT_FILENO) < 0)
 		abort();
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
-	read_in_several_ways(path, size);
+	read_in_several_ways((struct pipeline_options){ recording.path, .names = names, .jobs = 1 },
+			     size);
 	dup2(output, STDOUT_FILENO);
 	return 0;
 }
