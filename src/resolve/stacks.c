@@ -1,6 +1,11 @@
 #include "resolve/stacks.h"
 
-enum { WORD = sizeof(uint64_t), BRANCH_WORDS = 3, KERNEL_DEPTH_LIMIT = 127 };
+enum {
+	WORD = sizeof(uint64_t),
+	BRANCH_WORDS = 3,
+	KERNEL_DEPTH_LIMIT = 127,
+	MOST_BRANCH_RECORDS = 32
+};
 
 static enum cpu_mode mode_of_marker(uint64_t marker, enum cpu_mode former)
 {
@@ -73,7 +78,10 @@ static void add_branch_calls(struct stack *stack, const struct stack_source *sou
 
 	cursor_u64(&newest);
 	drop_user_part(stack);
-	stack->end = STACK_WHOLE;
+	/* Once the processor's records are all in use, it forgets the outermost calls. */
+	stack->end = cursor_left(&branches) >= (size_t)MOST_BRANCH_RECORDS * BRANCH_WORDS * WORD
+			     ? STACK_CUT_DEPTH
+			     : STACK_WHOLE;
 	add(stack, has_leaf ? source->sample->ip : cursor_u64(&newest), MODE_USER, false);
 	while (cursor_left(&branches)) {
 		add(stack, cursor_u64(&branches), MODE_USER, false);

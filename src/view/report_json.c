@@ -17,8 +17,9 @@ static void add_branches(struct json *json, const char *key, const struct report
 			 const struct call_node *node, uint64_t total)
 {
 	json_array(json, key);
-	for (const struct call_node *branch = node->branches;
-	     branch < node->branches + node->branch_count; branch++) {
+	for (size_t number = 0; number < node->branch_count; number++) {
+		const struct call_node *branch = &node->branches[number];
+
 		json_object(json, NULL);
 		json_array(json, "frames");
 		for (size_t i = 0; i < branch->length; i++) {
