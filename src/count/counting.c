@@ -233,9 +233,13 @@ static void await_hook(struct counting *counting, struct workload *shell)
 	sigaddset(&awaited, SIGCHLD);
 	sigaddset(&awaited, SIGINT);
 	sigaddset(&awaited, SIGTERM);
-	while (!workload_poll(shell)) {
-		int received = sigwaitinfo(&awaited, NULL);
+	/* One look follows its end, as Ctrl-C may have reached it first. */
+	for (bool ended = false; !ended;) {
+		ended = workload_poll(shell);
+		if (ended)
+			sigdelset(&awaited, SIGCHLD);
 
+		int received = sigtimedwait(&awaited, NULL, ended ? &(struct timespec){ 0 } : NULL);
 		if (received == SIGINT || received == SIGTERM) {
 			counting->interrupt = received;
 			workload_stop(shell, received);

@@ -30,8 +30,9 @@ def test_a_failed_command_ends_the_runs_and_keeps_their_counts(box, option, runs
     assert f"({runs} runs)" in said and f"{option} failed with status 7" in said
 
 
-def test_a_signal_ends_the_command_before_the_run(box):
-    box.tacho("stat", "-n", "--pre", "kill $PPID; exec sleep 1000", "touch", "ran", status=128 + signal.SIGTERM)
+@pytest.mark.parametrize("rest", ["exec sleep 1000", "exit 1"])
+def test_a_signal_during_the_command_before_a_run_prevents_the_run(box, rest):
+    box.tacho("stat", "-n", "--pre", f"kill $PPID; {rest}", "touch", "ran", status=128 + signal.SIGTERM)
     assert not (box.path / "ran").exists()
 
 
@@ -167,3 +168,8 @@ def test_a_machine_without_counters_says_so_of_their_pmu_and_metrics(box):
     assert "no hardware counters" in box.tacho("stat", "-e", "cpu/event=1/", "true", status=129).stderr
     assert box.tacho("list", "--raw-dump", "metric").stdout.split() == [
         "CPUs_utilized", "cs_per_second", "migrations_per_second", "page_faults_per_second"]
+
+
+def test_stored_counts_take_no_option_that_is_for_a_run(box):
+    for option in "--interval-clear", "--no-csv-summary":
+        assert "unknown option" in box.tacho("stat", "report", option, status=129).stderr
