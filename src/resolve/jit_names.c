@@ -3,6 +3,7 @@
  * address for an offset. A dump's pieces, which may share addresses, lie end to end from DUMPED on.
  */
 #include <fcntl.h>
+#include <time.h>
 
 #include "base/sort.h"
 #include "base/text.h"
@@ -130,31 +131,6 @@ static int open_map_in(int folder, const char *prefix, int32_t pid)
 	return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 }
 
-void objects_poll(struct objects *objects)
-{
-	size_t kept = 0;
-
-	vec_for_each(watched, &objects->watched_jits) {
-		struct object *object = *watched;
-		struct jit_names *jit = object->jit;
-		bool runs = system_has(&objects->system, "/proc/%d", (int32_t)object->key.pid);
-
-		/* The map appears some time after the code's memory, and may go with its container.
-		 */
-		if (jit->folder_fd >= 0 &&
-		    (jit->map_fd = open_map_in(jit->folder_fd, "", jit->own_pid)) >= 0)
-			close(take_descriptor(&jit->folder_fd));
-		if (runs) {
-			objects->watched_jits.items[kept++] = object;
-			continue;
-		}
-		/* Read now, before another process gets the pid and overwrites the files. */
-		jit_names_of(object);
-		objects->descriptor_budget += close_held(jit);
-	}
-	objects->watched_jits.count = kept;
-}
-
 static int open_map(const struct object *object)
 {
 	const struct objects *objects = object->owner;
@@ -181,6 +157,40 @@ static int open_map(const struct object *object)
 			return open_map_in(folder, "", own_pid);
 	}
 	return jit->own_tmp ? -1 : open_map_in(AT_FDCWD, "/tmp/", own_pid ?: pid);
+}
+
+/* False once there is nothing more to wait for. */
+static bool watch(struct object *object)
+{
+	struct objects *objects = object->owner;
+	struct jit_names *jit = object->jit;
+
+	if (!jit->ended_at && !system_has(&objects->system, "/proc/%d", (int32_t)object->key.pid)) {
+		jit->ended_at = time(NULL);
+		if (!jit->own_tmp)
+			jit->map_fd = hold(objects, open_map(object));
+	}
+	/* The map appears some time after the code's memory, and may go with its container. */
+	if (jit->folder_fd >= 0 &&
+	    (jit->map_fd = open_map_in(jit->folder_fd, "", jit->own_pid)) >= 0)
+		close(take_descriptor(&jit->folder_fd));
+	/* The process's last records may still be on their way. */
+	if (!jit->ended_at || time(NULL) <= jit->ended_at + 1)
+		return true;
+	/* Read now, before another process gets the pid and overwrites the files. */
+	jit_names_of(object);
+	objects->descriptor_budget += close_held(jit);
+	return false;
+}
+
+void objects_poll(struct objects *objects)
+{
+	size_t kept = 0;
+
+	vec_for_each(object, &objects->watched_jits)
+		if (watch(*object))
+			objects->watched_jits.items[kept++] = *object;
+	objects->watched_jits.count = kept;
 }
 
 /* Maps stay in /tmp long after their processes, and pids come round again. */

@@ -34,15 +34,17 @@ struct object_key {
 	enum object_kind kind;
 	const char *path;
 	struct build_id build_id;
-	union {
+	union { /* of equal sizes, or an initialiser would leave bytes undefined */
 		struct {
 			uint64_t device, inode, generation;
 		};
 		struct { /* in the kernel; an image's `start` is the address of its reference symbol
 			  */
-			uint64_t start, size;
+			uint64_t start, size, unused_in_kernel;
 		};
-		uint64_t pid; /* of a JIT */
+		struct {
+			uint64_t pid, unused_in_jit[2];
+		};
 		uint64_t words[3];
 	};
 };
@@ -92,6 +94,7 @@ struct jit_names {
 	bool own_tmp; /* its /tmp is not ours */
 	struct mapped_by dump;
 	uint64_t dump_time, dump_inode;
+	int64_t ended_at; /* when its process was first missed, or 0 */
 	bool is_new; /* it began to generate code during a live recording */
 
 	struct once loaded;

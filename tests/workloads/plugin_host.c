@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 		char buffer[64];
 
 		if (path[0] == '!') {
-			if (system(path + 1) != 0)
+			if (system(path + 1) != 0) // NOLINT(cert-env33-c): the test gives it
 				return 1;
 			continue;
 		}
