@@ -10,5 +10,6 @@ enum stack_end {
 	STACK_CUT_NO_RULE = 2, /* code without usable unwind information */
 	STACK_CUT_DEPTH = 3, /* more frames than the limit */
 	STACK_CUT_NO_FILE = 4, /* code whose file is missing, or is not the recorded one */
+	STACK_CUT_OTHER_STACK = 5, /* a signal handler or a coroutine runs on a stack of its own */
 	STACK_END_KINDS,
 };

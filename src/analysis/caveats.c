@@ -94,7 +94,10 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 			"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer.",
 		[STACK_CUT_DEPTH] =
 			"they have more frames than the limit\n"
-			"Record with --call-graph unwind, or raise kernel.perf_event_max_stack.",
+			"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 1024, and dwarf 4096.",
+		[STACK_CUT_OTHER_STACK] =
+			"they go on in another stack (sigaltstack, coroutines), which no copy holds\n"
+			"Build with -fno-omit-frame-pointer, and record with --call-graph fp.",
 		[STACK_CUT_NO_FILE] =
 			"they pass through code whose file is missing, or is not the recorded one\n"
 			"Point --symfs at the recorded files, or record with --call-graph unwind.",

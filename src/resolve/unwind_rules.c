@@ -87,6 +87,15 @@ static enum rule_kind compact(const struct frame_layout *layout, const struct cf
 	return cfa->number == layout->sp ? RULE_FROM_SP : RULE_FROM_FP;
 }
 
+/*
+ * Go, and runtimes with no tables at all, start a thread with a null frame pointer and keep the
+ * chain from there on. In other code the register may merely not have been used yet.
+ */
+static bool relies_on_frame_pointers(struct object *object, const struct elf_file *file)
+{
+	return !object_cfi(object, CFI_EH_FRAME) || elf_file_find_section(file, ".go.buildinfo");
+}
+
 const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct mapping *mapping,
 				      uint64_t address, struct unwind_rule *slot)
 {
@@ -114,6 +123,9 @@ const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct m
 	} else {
 		slot->in_entry = entry && link_address - entry < ENTRY_CODE_BYTES &&
 				 !find_in_tables(object, entry, &row);
+		slot->may_end_chain = relies_on_frame_pointers(object, file);
+		slot->before_function = find_in_tables(object, link_address + 1, &row) &&
+					row.start == link_address + 1;
 	}
 	return slot;
 }

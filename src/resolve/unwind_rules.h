@@ -20,6 +20,8 @@ struct unwind_rule {
 	/* Where these two are saved, from the CFA; 0 if they are still in their registers. */
 	int32_t return_offset, fp_offset;
 	uint8_t kind;
+	bool may_end_chain; /* with a null frame pointer, it is where a thread starts */
+	bool before_function; /* it has no rule, and a function starts at the next byte */
 	bool in_entry; /* the function is where its file starts to run */
 };
 

@@ -272,8 +272,25 @@ static inline bool add_frame(struct unwound *out, uint64_t address)
 /* Threads that start without rules, such as Go's, do so with a frame pointer of zero. */
 static inline bool is_outermost(const struct walk *walk, const struct unwind_rule *rule)
 {
-	return rule->kind == RULE_OUTERMOST || (rule->kind == RULE_NONE && walk->fp_from_record &&
+	return rule->kind == RULE_OUTERMOST || (rule->may_end_chain && walk->fp_from_record &&
 						!walk->registers.values[walk->layout->fp]);
+}
+
+/* makecontext and its like start a stack with a return address that no call has left there. */
+static bool is_planted(const struct walk *walk, const struct unwind_rule *rule)
+{
+	const struct elf_file *file = object_file(rule->object);
+	uint64_t address, target;
+
+	return !walk->interrupted && elf_file_address_of(file, rule->offset, &address) &&
+	       elf_file_loaded_at(file, address).size &&
+	       code_call_before(walk->layout, file, address + 1, &target) == CALL_NONE;
+}
+
+/* No copy that starts where this one does could reach the current frame. */
+static bool is_on_other_stack(const struct walk *walk)
+{
+	return walk->registers.values[walk->layout->sp] - walk->stack.start > LARGEST_STACK;
 }
 
 /* Makes the mapping of the frame that a step has reached current. */
@@ -301,6 +318,8 @@ enum stack_end walk_stack(struct walk *walk)
 
 		if (UNLIKELY(is_outermost(walk, rule)))
 			return STACK_WHOLE;
+		if (UNLIKELY(rule->before_function) && is_planted(walk, rule))
+			return STACK_WHOLE;
 
 		enum step_result result = step(walk, rule);
 		if (LIKELY(result == STEP_DONE && arrive(walk))) {
@@ -312,7 +331,9 @@ enum stack_end walk_stack(struct walk *walk)
 		if (in_entry || (result == STEP_DONE && by_rule && !*pc && walk->out->count > 1))
 			return STACK_WHOLE;
 		walk->lacked_register = result == STEP_UNKNOWN_REGISTER;
-		return result == STEP_OUTSIDE_COPY ? STACK_CUT_COPY : STACK_CUT_NO_RULE;
+		if (result != STEP_OUTSIDE_COPY)
+			return STACK_CUT_NO_RULE;
+		return is_on_other_stack(walk) ? STACK_CUT_OTHER_STACK : STACK_CUT_COPY;
 	}
 }
 
@@ -350,12 +371,12 @@ static bool join_chain(const struct walk *walk, const struct frame_registers *sa
 }
 
 enum stack_end walk_splice(struct walk *walk, const struct frame_registers *sampled,
-			   struct cursor callchain)
+			   struct cursor callchain, enum stack_end cut)
 {
 	uint64_t *pc = &walk->registers.values[walk->layout->pc];
 
 	if (!join_chain(walk, sampled, &callchain))
-		return STACK_CUT_COPY;
+		return cut;
 	/* Past a function without a frame record, the chain skips callers or goes astray. */
 	for (;;) {
 		const struct unwind_rule *rule = current_rule(walk);
@@ -364,11 +385,11 @@ enum stack_end walk_splice(struct walk *walk, const struct frame_registers *samp
 			return STACK_WHOLE;
 		walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
 		if (!keeps_record(walk, rule) || !cursor_left(&callchain))
-			return STACK_CUT_COPY;
+			return cut;
 		*pc = cursor_u64(&callchain);
 		walk->interrupted = false;
 		if (!arrive(walk))
-			return STACK_CUT_COPY;
+			return cut;
 		if (!add_frame(walk->out, *pc))
 			return STACK_CUT_DEPTH;
 	}

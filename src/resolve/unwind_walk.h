@@ -32,4 +32,4 @@ enum stack_end walk_stack(struct walk *walk);
 
 /* After a walk that ran out of copy, goes on along the kernel's chain of frame pointers. */
 enum stack_end walk_splice(struct walk *walk, const struct frame_registers *sampled,
-			   struct cursor callchain);
+			   struct cursor callchain, enum stack_end cut);

@@ -8,7 +8,7 @@ import pytest
 from harness import BUILD, need
 from signal_stacks import assert_stacks_of_frames_c
 
-WHOLE, CUT_COPY, CUT_NO_RULE, CUT_DEPTH, CUT_NO_FILE = range(5)
+WHOLE, CUT_COPY, CUT_NO_RULE, CUT_DEPTH, CUT_NO_FILE, CUT_OTHER_STACK = range(6)
 MISSING, JIT, STACK = 0x500010, 0x600010, 0x7ff000
 CONTEXT_USER = 2**64 - 512
 # The start-up files' own routines have no rules, and no frame pointers either.
@@ -76,6 +76,11 @@ in_thread:  nop; .cfi_endproc
             .skip 256
 bare:       call leaf
 in_bare:    nop
+            .skip 16
+planted:    .cfi_startproc; nop; .cfi_endproc
+            call leaf
+follows:    .cfi_startproc; nop; .cfi_endproc
+            .skip 16
 sigreturn:  SIGRETURN
             .skip 16
 described:  .cfi_startproc; .cfi_signal_frame; nop; .cfi_endproc
@@ -97,12 +102,12 @@ sigreturn:  mov x8, #139; svc #0
 class MadeUp:
     """Unwinds made-up samples over a small program. Addresses may be given by their labels."""
 
-    def __init__(self, box, machine, recorded_on=None):
+    def __init__(self, box, machine, recorded_on=None, more=""):
         need("clang", "ld.lld", "llvm-nm")
         self.box, self.machine = box, recorded_on or machine
         self.word = 4 if machine == "i386" else 8
         self.bits = {"fp": 29, "lr": 30, "sp": 31, "pc": 32} if machine == "aarch64" else {"bx": 1, "fp": 6, "sp": 7, "pc": 8}
-        (box.path / "code.S").write_text(source_for(machine))
+        (box.path / "code.S").write_text(source_for(machine) + more)
         box.run("clang", f"--target={machine}-linux-gnu", "-c", "code.S")
         box.run("ld.lld", "--image-base=0x400000", "-zseparate-code", "--eh-frame-hdr", "code.o", "-o", "app")
         self.labels = {name: int(address, 16) for address, _, name in map(str.split, box.run("llvm-nm", "app").stdout.splitlines())}
@@ -167,11 +172,31 @@ def test_x86_recovers_registers(x86):
 def test_x86_follows_frame_pointers_through_code_without_rules(x86):
     stack = [0, x86.slot(3), JIT + 8, 0, "in_flat", 0, 0, 0, "in_thread"]
     x86.check(WHOLE, [JIT, JIT + 8, "in_flat", "in_thread"], stack=stack, fp=x86.slot(1))
-    x86.check(WHOLE, [JIT, "in_bare"], stack=[0, 0, "in_bare"], fp=x86.slot(1))
+    x86.check(CUT_NO_RULE, [JIT, "in_bare"], stack=[0, 0, "in_bare"], fp=x86.slot(1))
+    x86.check(CUT_NO_RULE, [JIT, JIT + 8], stack=[0, 0, JIT + 8], fp=x86.slot(1))
     x86.check(CUT_NO_RULE, [JIT], stack=[0, 0, 0x12345], fp=x86.slot(1))
     x86.check(CUT_NO_RULE, [JIT, JIT + 8], stack=[0, x86.slot(1), JIT + 8], fp=x86.slot(1))
     # What an earlier call left on top of the stack is not taken for the return address.
     x86.check(WHOLE, [JIT, "in_thread"], stack=["in_framed", 0, "in_thread"], fp=x86.slot(1))
+
+
+def test_a_null_frame_pointer_ends_a_stack_of_go(box):
+    go = MadeUp(box, "x86_64", more='.section .go.buildinfo, "a"; .byte 0')
+    go.check(WHOLE, [JIT, "in_bare"], stack=[0, 0, "in_bare"], fp=go.slot(1))
+
+
+def test_a_return_address_that_no_call_left_starts_a_stack(x86):
+    x86.check(WHOLE, ["leaf", "planted"], stack=["planted", 0, "in_thread"], fp=x86.slot(1))
+    x86.check(CUT_NO_RULE, ["leaf", "follows"], stack=["follows"], fp=1)
+
+
+def test_a_handler_on_its_own_stack_is_not_blamed_on_the_copy(x86):
+    sp_at, pc_at = (20, 21) if x86.word == 8 else (47, 54)
+    frames = ["leaf", x86.labels["sigreturn"] + 1, x86.labels["flat"] + 1]
+    for sp, end in (STACK + 4096, CUT_COPY), (STACK - 4096, CUT_OTHER_STACK), (STACK + 2**30, CUT_OTHER_STACK):
+        context = [0] * 60
+        context[sp_at], context[pc_at] = sp, "flat"
+        x86.check(end, frames, stack=["sigreturn", *context])
 
 
 def test_x86_signal_return_without_rules(x86):
@@ -232,7 +257,7 @@ def test_random_stacks_give_only_mapped_callers(box, machine):
                             room=chooser.randrange(9), **{name: chooser.choice(words) for name in made_up.bits})
                for _ in range(5000)]
     results = made_up.run(b"".join(samples))
-    assert len(results) == len(samples) and {end for end, *_ in results} == set(range(5))
+    assert len(results) == len(samples) and {end for end, *_ in results} >= set(range(5))
     assert all(0x400000 < address <= 0x700000 for result in results for address in result[2:])
 
 
