@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (error)
 		return 0;
 	for (size_t i = 0; i < list.events.count; i++)
-		sheet_add(&sheet, i, 0, (struct reading){ i, 2, 1 }, true);
+		sheet_add(&sheet, i, 0, (struct probe_reading){ i, 2, 1 }, true);
 	sheet_close_round(&sheet, 1, 1);
 	vec_for_each(binding, &metrics.bindings)
 		metrics_value(&metrics, binding, &sheet, 0);

@@ -270,26 +270,44 @@ static struct error *check_any_opened(struct probes *probes)
 	return NULL;
 }
 
+/* The event's place among those that were written: one of them may stand for several. */
+static size_t written_place(const struct probes *probes, size_t index)
+{
+	size_t origin = event_at(probes, index)->origin, place = 0;
+
+	for (size_t earlier = 0; earlier < origin; earlier++) {
+		size_t i = 0;
+
+		while (i < probes->count && event_at(probes, i)->origin != earlier)
+			i++;
+		place += i < probes->count;
+	}
+	return place;
+}
+
 static struct error *open_cgroups(struct probes *probes)
 {
 	const struct target *target = probes->target;
-	size_t named = target->cgroups.count;
+	size_t named = target->cgroups.count, written = 0;
 
-	if (named > probes->count)
-		return error_new(
-			ERROR_USAGE,
-			"-G names %zu cgroups, one for each event, but there are fewer events",
-			named);
-	for (size_t i = 0; i < probes->count && (named == 1 || i < named); i++) {
-		const char *name = target->cgroups.items[named == 1 ? 0 : i];
+	for (size_t i = 0; named && i < probes->count; i++) {
 		const struct event *event = event_at(probes, i);
+		size_t place = named == 1 ? 0 : written_place(probes, i);
+		const char *name = place < named ? target->cgroups.items[place] : "";
 
+		if (!event_only_tracks(event))
+			written = MAX(written, place + 1);
 		/* A process's mappings matter even if they were made before it joined. */
 		if (!*name || event->tool != TOOL_NONE || event_only_tracks(event))
 			continue;
 		TRY(cgroup_open(probes->list->system, name, &probes->of[i].cgroup_fd));
 		probes->of[i].cgroup = name;
 	}
+	if (named > MAX(written, 1))
+		return error_new(
+			ERROR_USAGE,
+			"-G names %zu cgroups, one for each event, but there are fewer events",
+			named);
 	return NULL;
 }
 
@@ -358,7 +376,7 @@ static size_t place_in_group(const struct probes *probes, size_t index)
 }
 
 bool probe_read(const struct probes *probes, size_t index, const struct descriptor *descriptor,
-		struct reading *out)
+		struct probe_reading *out)
 {
 	enum { LARGEST_READ = 16 * KIB }; /* the kernel's limit on a group */
 	const struct system *system = probes->list->system;
@@ -367,7 +385,7 @@ bool probe_read(const struct probes *probes, size_t index, const struct descript
 	ssize_t got = system->read_event(system, descriptor->fd, bytes, sizeof(bytes));
 	struct cursor in = cursor_over(bytes, got > 0 ? (size_t)got : 0, false);
 
-	*out = (struct reading){ .value = cursor_u64(&in) };
+	*out = (struct probe_reading){ .value = cursor_u64(&in) };
 	out->enabled = format & READ_TIME_ENABLED ? cursor_u64(&in) : 0;
 	out->running = format & READ_TIME_RUNNING ? cursor_u64(&in) : 0;
 	if (format & READ_GROUP) {

@@ -80,12 +80,12 @@ void probe_enable(const struct probes *probes, size_t index, bool enable);
 bool probes_enable(const struct probes *probes, const char *name, bool enable);
 
 /* Totals since the opening, heirs included. What the read_format leaves out is 0. */
-struct reading {
+struct probe_reading {
 	uint64_t value, enabled, running, lost;
 };
 
 /* False if the kernel gives nothing, as for a pinned event that has lost its counter. */
 MUST_USE bool probe_read(const struct probes *probes, size_t index,
-			 const struct descriptor *descriptor, struct reading *out);
+			 const struct descriptor *descriptor, struct probe_reading *out);
 /* What the kernel calls the descriptor in records, or 0. */
 uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor);

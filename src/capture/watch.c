@@ -36,21 +36,32 @@ static sigset_t watched_signals(void)
 struct error *watch_init(struct watch *watch, const struct system *system, const char *control,
 			 struct notes *notes)
 {
-	sigset_t set = watched_signals();
-
+	watch->watched = watched_signals();
 	/* First, so that a descriptor named by mistake cannot be one of ours. */
 	if (control)
 		TRY(control_open(&watch->control, control));
 	watch->system = system;
 	watch->notes = notes;
-	watch->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	watch->signals = signalfd(-1, &watch->watched, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (watch->signals < 0)
 		return error_system(errno, "cannot watch for signals");
 	/* Were it ignored, the workload's exit status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
-	pthread_sigmask(SIG_BLOCK, &set, &watch->former_mask);
+	pthread_sigmask(SIG_BLOCK, &watch->watched, &watch->former_mask);
 	watch->active = true;
 	return NULL;
+}
+
+void watch_suspend(const struct watch *watch, bool suspended)
+{
+	sigset_t interrupts;
+
+	sigemptyset(&interrupts);
+	sigaddset(&interrupts, SIGINT);
+	sigaddset(&interrupts, SIGTERM);
+	if (sigismember(&watch->watched, SIGHUP))
+		sigaddset(&interrupts, SIGHUP);
+	pthread_sigmask(suspended ? SIG_UNBLOCK : SIG_BLOCK, &interrupts, NULL);
 }
 
 static int next_signal(const struct watch *watch)
@@ -130,6 +141,14 @@ static bool take_signal(struct watch *watch, enum happening *out)
 		}
 	}
 	return false;
+}
+
+int watch_take_interrupt(struct watch *watch)
+{
+	for (enum happening happening; take_signal(watch, &happening);)
+		if (happening == HAPPENED_INTERRUPT)
+			return watch->signal_number;
+	return 0;
 }
 
 static bool follows_target(const struct watch *watch)

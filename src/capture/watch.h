@@ -34,6 +34,7 @@ struct watch {
 	struct pollfd *data;
 	size_t data_count;
 
+	sigset_t watched;
 	sigset_t former_mask; /* for workload_setup */
 	int signal_number; /* of the last interrupt */
 	const char *event_name; /* the one event that the last command named, or NULL */
@@ -57,3 +58,7 @@ struct error *watch_init(struct watch *watch, const struct system *system, const
 struct error *watch_next(struct watch *watch, uint64_t deadline, enum happening *out);
 /* Signals that came too late for watch_next are dropped. A zeroed watch needs no release. */
 void watch_release(struct watch *watch);
+/* The interrupt that has come already, or 0. Does not wait. */
+int watch_take_interrupt(struct watch *watch);
+/* While it is suspended, interrupts have their usual effect. For a wait that cannot be watched. */
+void watch_suspend(const struct watch *watch, bool suspended);

@@ -19,8 +19,8 @@ struct tap {
 	size_t event;
 	const struct descriptor *descriptor; /* NULL for a tool event */
 	uint32_t place;
-	struct reading last; /* as the kernel gave it */
-	struct reading total; /* as it is shown */
+	struct probe_reading last; /* as the kernel gave it */
+	struct probe_reading total; /* as it is shown */
 };
 
 /* The caller sets the first block, and zeroes the rest. */

@@ -151,21 +151,21 @@ struct error *readout_prepare(struct counting *counting, const char *const *aske
 	return NULL;
 }
 
-static struct reading read_rise(const struct counting *counting, struct tap *tap)
+static struct probe_reading read_rise(const struct counting *counting, struct tap *tap)
 {
 	const struct event *event = &counting->list->events.items[tap->event];
-	struct reading before = tap->last, now;
+	struct probe_reading before = tap->last, now;
 
 	/* A pinned event that lost its counter: enabled, but not running. */
 	if (!probe_read(&counting->probes, tap->event, tap->descriptor, &now))
-		return (struct reading){ .enabled = 1 };
+		return (struct probe_reading){ .enabled = 1 };
 	tap->last = now;
 	/* A thread's event on one CPU stays enabled while the thread is on another. */
 	if (tap->descriptor->thread.tid >= 0 && tap->descriptor->cpu >= 0) {
 		now.enabled = now.running;
 		before.enabled = before.running;
 	}
-	return (struct reading){
+	return (struct probe_reading){
 		.value = event->snapshot ? now.value : now.value - before.value,
 		.enabled = now.enabled - before.enabled,
 		.running = now.running - before.running,
@@ -177,16 +177,16 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static struct reading read_event(const struct counting *counting, struct tap *tap)
+static struct probe_reading read_event(const struct counting *counting, struct tap *tap)
 {
 	const struct event *event = &counting->list->events.items[tap->event];
 	const struct rusage *usage = &counting->workload.usage;
-	struct reading rise = read_rise(counting, tap);
+	struct probe_reading rise = read_rise(counting, tap);
 
 	if (comes_from_usage(counting, event) && counting->workload.ended) {
 		rise.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
 	} else if (is_blinded(event) && !rise.value) {
-		rise = (struct reading){ 0 };
+		rise = (struct probe_reading){ 0 };
 		notes_add(
 			counting->reasons,
 			"events that only happen in the kernel are <not counted>, as their 0 would be false");
@@ -198,28 +198,28 @@ static struct reading read_event(const struct counting *counting, struct tap *ta
 	return rise;
 }
 
-static struct reading read_tool(const struct counting *counting, const struct event *event,
-				uint64_t duration)
+static struct probe_reading read_tool(const struct counting *counting, const struct event *event,
+				      uint64_t duration)
 {
 	const struct rusage *usage = &counting->workload.usage;
 	struct timeval time = event->tool == TOOL_USER_TIME ? usage->ru_utime : usage->ru_stime;
 
 	if (event->tool == TOOL_DURATION)
-		return (struct reading){ duration, 1, 1 };
+		return (struct probe_reading){ duration, 1, 1 };
 	if (usage_applies(counting) && counting->workload.ended)
-		return (struct reading){ nanoseconds(time), 1, 1 };
+		return (struct probe_reading){ nanoseconds(time), 1, 1 };
 	notes_add(counting->reasons,
 		  "%s is known only for the whole run of a command and its children\n"
 		  "Count task-clock or cpu-clock instead.",
 		  event->name);
-	return (struct reading){ 0 };
+	return (struct probe_reading){ 0 };
 }
 
 static void take_tap(struct counting *counting, struct tap *tap, enum readout kind,
 		     uint64_t duration)
 {
 	const struct event *event = &counting->list->events.items[tap->event];
-	struct reading shown = tap->total;
+	struct probe_reading shown = tap->total;
 
 	if (kind != READOUT_TOTALS) {
 		shown = event->tool ? read_tool(counting, event, duration)

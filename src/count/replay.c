@@ -146,7 +146,7 @@ static struct error *read_count(struct replay *replay, struct cursor in)
 {
 	uint32_t event = recording_event_with_id(&replay->reader->recording, cursor_u64(&in));
 	uint32_t cpu = cursor_u32(&in), thread = cursor_u32(&in);
-	struct reading totals = { .value = cursor_u64(&in) };
+	struct probe_reading totals = { .value = cursor_u64(&in) };
 
 	totals.enabled = cursor_u64(&in);
 	totals.running = cursor_u64(&in);
@@ -178,12 +178,13 @@ static struct error *close_round(struct replay *replay, struct cursor in)
 		TRY(prepare(replay));
 	sheet_restart(&replay->sheet);
 	vec_for_each(cell, &replay->readings) {
-		struct reading before = is_interval ? cell->shown : (struct reading){ 0 };
+		struct probe_reading before =
+			is_interval ? cell->shown : (struct probe_reading){ 0 };
 
 		sheet_add(&replay->sheet, cell->event, cell->place,
-			  (struct reading){ rise(before.value, cell->latest.value),
-					    rise(before.enabled, cell->latest.enabled),
-					    rise(before.running, cell->latest.running) },
+			  (struct probe_reading){ rise(before.value, cell->latest.value),
+						  rise(before.enabled, cell->latest.enabled),
+						  rise(before.running, cell->latest.running) },
 			  cell->on_task);
 		cell->shown = cell->latest;
 	}

@@ -6,7 +6,7 @@
 
 /* One event on one CPU or thread. */
 struct replay_cell {
-	struct reading shown, latest;
+	struct probe_reading shown, latest;
 	uint32_t event, place;
 	bool on_task;
 };

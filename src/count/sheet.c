@@ -116,7 +116,8 @@ static uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running)
 	return (uint64_t)MIN(scaled, UINT64_MAX);
 }
 
-void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct reading rise, bool on_task)
+void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct probe_reading rise,
+	       bool on_task)
 {
 	struct figure *figure = sheet_figure(sheet, place, sheet->counter_of.items[event]);
 
@@ -162,7 +163,7 @@ static void correct_hybrid(const struct sheet *sheet, size_t place, size_t count
 
 static void close_figure(struct figure *figure, bool scale)
 {
-	const struct reading *round = &figure->round;
+	const struct probe_reading *round = &figure->round;
 	uint64_t estimate = stretch(figure->round_estimate, round->enabled,
 				    round->enabled - figure->round_missed);
 
@@ -172,7 +173,7 @@ static void close_figure(struct figure *figure, bool scale)
 	figure->enabled += round->enabled;
 	figure->running += round->running;
 	figure->sources = figure->round_sources;
-	figure->round = (struct reading){ 0 };
+	figure->round = (struct probe_reading){ 0 };
 	figure->round_estimate = figure->round_missed = figure->round_sources = 0;
 }
 

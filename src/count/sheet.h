@@ -53,7 +53,7 @@ struct figure {
 	uint64_t enabled, running; /* over all rounds */
 	unsigned sources; /* CPUs or threads; 0 if the counter does not exist in this place */
 
-	struct reading round;
+	struct probe_reading round;
 	uint64_t round_estimate;
 	uint64_t round_missed; /* the enabled time of sources that never had a counter */
 	unsigned round_sources;
@@ -80,7 +80,7 @@ struct error *sheet_init(struct sheet *sheet, struct sheet_rules rules,
 /* The place that the location counts towards; KEY_NONE without memory. */
 uint32_t sheet_place(struct sheet *sheet, const struct location *location);
 /* `rise` is what the event counted in this round. */
-void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct reading rise,
+void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct probe_reading rise,
 	       bool on_task);
 void sheet_close_round(struct sheet *sheet, uint64_t elapsed, uint64_t duration);
 void sheet_restart(struct sheet *sheet);

@@ -197,7 +197,7 @@ struct error *stat_file_add_round(struct stat_file *file, const struct counting 
 	record_end(&records, start);
 	TRY(writer_take(&file->writer, &records));
 	TRY(writer_flush(&file->writer));
-	return file->file.temporary ? output_file_publish(&file->file) : NULL;
+	return output_file_publish(&file->file);
 }
 
 struct error *stat_file_finish(struct stat_file *file)

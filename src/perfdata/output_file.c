@@ -26,17 +26,54 @@ static struct error *use_standard_output(struct output_file *out)
 	return NULL;
 }
 
-/* A device, a FIFO, or an empty file that was made ready for us. */
+/* A device, a FIFO, or what was made ready for us: an empty file, or a link to a missing one. */
 static struct error *use_existing(struct output_file *out, const char *path, bool regular)
 {
-	int fd = open(path, (regular ? O_RDWR : O_WRONLY) | O_CLOEXEC | O_NOCTTY);
+	int fd = open(path, (regular ? O_RDWR | O_CREAT : O_WRONLY) | O_CLOEXEC | O_NOCTTY,
+		      S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
 		return cannot_create(errno, path);
 	if (regular)
 		fchmod(fd, S_IRUSR | S_IWUSR);
-	*out = (struct output_file){ fd, path, !regular };
+	*out = (struct output_file){ fd, path, !regular, .borrowed = regular };
 	return NULL;
+}
+
+static struct error *cannot_keep(int code, const char *path)
+{
+	return error_explain(error_system(code, "cannot keep %s as %s.old", path, path),
+			     "Move it away, or choose another file with -o.");
+}
+
+/* Why the file could not be renamed or replaced, or 0. Folders such as /tmp guard others' files. */
+static int obstacle_at(const char *path, const struct stat *folder)
+{
+	struct stat status;
+	uid_t user = geteuid();
+
+	if (lstat(path, &status))
+		return errno == ENOENT ? 0 : errno;
+	if (S_ISDIR(status.st_mode))
+		return EISDIR;
+	if ((folder->st_mode & S_ISVTX) && user && user != status.st_uid && user != folder->st_uid)
+		return EPERM;
+	return 0;
+}
+
+/* Publishing comes too late to find this out: the command has started by then. */
+static struct error *check_can_keep(const char *path)
+{
+	AUTO_FREE char *old = text_format("%s.old", path);
+	AUTO_FREE char *parent = text_format("%.*s.", (int)(text_basename(path) - path), path);
+	struct stat folder;
+
+	TRY_ALLOC(old && parent);
+
+	int code = stat(parent, &folder) ? errno : obstacle_at(path, &folder);
+	if (!code)
+		code = obstacle_at(old, &folder);
+	return code ? cannot_keep(code, path) : NULL;
 }
 
 struct error *output_file_create(struct output_file *out, const char *path)
@@ -48,8 +85,12 @@ struct error *output_file_create(struct output_file *out, const char *path)
 	if (stat(path, &status)) {
 		if (errno != ENOENT || !*path)
 			return cannot_create(errno, path);
+		if (!lstat(path, &status))
+			return use_existing(out, path, true);
 	} else if (!S_ISREG(status.st_mode) || !status.st_size) {
 		return use_existing(out, path, S_ISREG(status.st_mode));
+	} else {
+		TRY(check_can_keep(path));
 	}
 
 	AUTO_FREE char *temporary =
@@ -65,6 +106,7 @@ struct error *output_file_create(struct output_file *out, const char *path)
 
 struct error *output_file_publish(struct output_file *file)
 {
+	file->borrowed = false;
 	if (!file->temporary)
 		return NULL;
 
@@ -74,8 +116,7 @@ struct error *output_file_publish(struct output_file *file)
 	if (!access(file->path, F_OK))
 		unlink(old);
 	if (rename(file->path, old) && errno != ENOENT)
-		return error_explain(error_system(errno, "cannot keep %s as %s", file->path, old),
-				     "Move it away, or choose another file with -o.");
+		return cannot_keep(errno, file->path);
 	if (rename(file->temporary, file->path))
 		return cannot_create(errno, file->path);
 	free(TAKE(file->temporary));
@@ -86,10 +127,26 @@ void output_file_release(struct output_file *file)
 {
 	if (file->temporary)
 		unlink(file->temporary);
+	if (file->borrowed)
+		(void)!ftruncate(file->fd, 0);
 	if (file->path)
 		close(file->fd);
 	free(file->temporary);
 	*file = (struct output_file){ 0 };
+}
+
+bool output_may_wait(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+const char *output_default(void)
+{
+	struct stat status;
+
+	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
 }
 
 bool output_is_stdout(const char *path)

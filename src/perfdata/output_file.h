@@ -12,14 +12,19 @@ struct output_file {
 	const char *path; /* NULL while closed; for "-", "standard output" */
 	bool is_stream; /* a pipe or a device, or standard output: it needs the pipe form */
 	char *temporary;
+	bool borrowed; /* it was found empty, and is not published yet */
 };
 
 /* `path` outlives *out. Regular files are open for reading too. */
 struct error *output_file_create(struct output_file *out, const char *path);
 /* Gives the file its name. One that had that name, unless it is empty, becomes NAME.old. */
 struct error *output_file_publish(struct output_file *file);
-/* Closes it. A file that was never published is removed. */
+/* Closes it. A file that was never published is removed, or left empty as it was found. */
 void output_file_release(struct output_file *file);
 
+/* Whether creating it can take any time, as it does for a FIFO that has no reader yet. */
+bool output_may_wait(const char *path);
+/* For a recording that was given no path. As in perf, that is "-" if standard output is a pipe. */
+const char *output_default(void);
 /* Whether `path` is "-", or another name for standard output. */
 bool output_is_stdout(const char *path);

@@ -54,6 +54,15 @@ static struct error *raise_priority(uint64_t priority)
 	return NULL;
 }
 
+static struct error *open_output(struct recorder *recorder)
+{
+	watch_suspend(&recorder->watch, output_may_wait(recorder->session.settings->output));
+
+	struct error *error = scribe_init(&recorder->scribe, &recorder->session);
+	watch_suspend(&recorder->watch, false);
+	return error;
+}
+
 struct error *recorder_new(const struct record_settings *settings, struct event_list *events,
 			   struct notes *notes, struct recorder **out)
 {
@@ -68,7 +77,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	TRY(prepare_workload(recorder));
 	TRY(raise_priority(settings->realtime_priority));
 	TRY(session_open(session, notes));
-	TRY(scribe_init(&recorder->scribe, session));
+	TRY(open_output(recorder));
 	*out = TAKE(recorder);
 	return NULL;
 }
@@ -81,7 +90,7 @@ static struct error *write_losses(struct recorder *recorder)
 
 	for (size_t i = 0; i < session->probes.count; i++) {
 		uint64_t lost = 0;
-		struct reading reading;
+		struct probe_reading reading;
 
 		vec_for_each(descriptor, &session->probes.of[i].descriptors)
 			if (probe_read(&session->probes, i, descriptor, &reading))
@@ -138,6 +147,10 @@ struct error *recorder_run(struct recorder *recorder)
 {
 	struct scribe *scribe = &recorder->scribe;
 
+	recorder->interrupt = watch_take_interrupt(&recorder->watch);
+	if (recorder->interrupt)
+		return error_new(ERROR_SYSTEM,
+				 "interrupted before the start: nothing was recorded");
 	collector_switch_on(&recorder->session);
 	if (recorder->workload.pid)
 		TRY(workload_start(&recorder->workload));

@@ -7,8 +7,10 @@ import stat
 import struct
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
+from harness import need_root
 from recorded import CLOCK, Recorder, closing_line, leaves, let_run, mostly, record, script, stacks, wait_until
 from tracing import mount_tracefs
 
@@ -219,6 +221,57 @@ def test_a_mistake_is_named_and_costs_no_recording(box, arguments, words):
     assert done.returncode in (1, 129) and words in done.stderr
     assert {file.name: file.read_text() for file in box.path.iterdir() if file.is_file()} == \
         {"perf.data": "perf.data", "perf.data.old": "perf.data.old"}
+
+
+def test_a_failed_start_leaves_an_empty_file_empty(box):
+    (box.path / "perf.data").touch()
+    box.tacho("record", *CLOCK, "./absent", status=1)
+    assert (box.path / "perf.data").read_bytes() == b""
+
+
+def test_a_link_to_a_missing_file_is_followed(box):
+    (box.path / "perf.data").symlink_to("elsewhere")
+    (box.path / "perf.data.old").write_text("precious")
+    written = record(box, *CLOCK, build_app(box, ms=20))
+    assert len(script(box, "tid", "-i", "elsewhere")) == written.samples > 0
+    assert stat.S_IMODE((box.path / "elsewhere").stat().st_mode) == 0o600
+    assert (box.path / "perf.data.old").read_text() == "precious"
+
+
+def test_the_command_does_not_run_if_the_last_recording_cannot_be_kept(box):
+    (box.path / "perf.data").write_text("precious")
+    (box.path / "perf.data.old").mkdir()
+    assert "cannot keep" in box.tacho("record", *CLOCK, "./absent", status=1).stderr
+
+
+def test_anothers_recording_in_a_shared_folder_costs_none_of_ours(box):
+    need_root()
+    (box.path / "perf.data.old").write_text("ours")
+    box.drop_root()
+    (box.path / "perf.data").write_text("root's")
+    os.chown(box.path, 0, 0)
+    box.path.chmod(0o1777)
+    assert "cannot keep" in box.tacho("record", *CLOCK, "true", status=1).stderr
+    assert (box.path / "perf.data.old").read_text() == "ours"
+
+
+def test_an_interrupt_before_the_start_costs_no_recording(box):
+    def interrupt_early():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        signal.raise_signal(signal.SIGINT)
+
+    (box.path / "perf.data").write_text("precious")
+    done = box.tacho("record", *CLOCK, "touch", "ran", status=1, preexec_fn=interrupt_early)
+    assert "nothing was recorded" in done.stderr
+    assert {file.name: file.read_text() for file in box.path.iterdir() if file.is_file()} == {"perf.data": "precious"}
+
+
+def test_a_fifo_without_a_reader_does_not_make_the_recorder_deaf(box):
+    os.mkfifo(box.path / "fifo")
+    recorder = box.start(box.program, "record", *CLOCK, "-o", "fifo", "touch", "ran")
+    wait_until(lambda: "perf_event" in Path(f"/proc/{recorder.pid}/maps").read_text())
+    recorder.terminate()
+    assert recorder.wait(60) == -signal.SIGTERM and not (box.path / "ran").exists()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
