@@ -10,7 +10,10 @@
 #define SHORTEST_PAUSE (4 * NS_PER_MS)
 #define LONGEST_PAUSE (100 * NS_PER_MS)
 
-enum { RINGS_PER_DRAINER = 16 };
+/* The files of a series are named by the hundredth of a second. */
+#define SHORTEST_SWITCH_INTERVAL (10 * NS_PER_MS)
+
+enum { RINGS_PER_DRAINER = 16, MOST_SWITCHES_DUE = 4 };
 
 struct collector {
 	struct session *session;
@@ -78,6 +81,7 @@ static struct error *sweep(struct collector *collector, bool snapshot, bool ends
 	for (size_t i = 0; i < round->chunk_count; i++)
 		round->size += round->chunks[i].size;
 	round->ends_file = ends_file;
+	atomic_fetch_add(&collector->scribe->switches_due, ends_file);
 	*found = round->size || ends_file;
 	rounds_send(rounds, round);
 	return error;
@@ -149,7 +153,8 @@ static void schedule_switch(struct collector *collector, uint64_t now)
 {
 	uint64_t interval = collector->settings->rotation.interval;
 
-	collector->next_switch = interval ? after(now, interval) : NEVER;
+	collector->next_switch =
+		interval ? after(now, MAX(interval, SHORTEST_SWITCH_INTERVAL)) : NEVER;
 }
 
 /* The kernel takes the events off a task that executes a program which it may not look into. */
@@ -196,6 +201,8 @@ static struct error *take_turn(struct collector *collector)
 	bool timed = now >= collector->next_switch, asked = happening == HAPPENED_SNAPSHOT;
 	if (timed)
 		schedule_switch(collector, now);
+	/* Files that are asked for faster than they can be finished would queue up without end. */
+	timed &= atomic_load(&collector->scribe->switches_due) < MOST_SWITCHES_DUE;
 	if (!timed && !asked && rounds_are_full(&collector->scribe->rounds))
 		return NULL;
 	return drain(collector, timed || asked, timed || (asked && settings->rotation.on_signal));

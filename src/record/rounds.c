@@ -94,11 +94,32 @@ struct round *rounds_receive(struct rounds *rounds)
 	return round;
 }
 
+struct round *rounds_peek(struct rounds *rounds, const struct round *last)
+{
+	struct round *const *link = last ? &last->next : &rounds->first;
+
+	pthread_mutex_lock(&rounds->lock);
+	while (!*link && !rounds->closed && !rounds->peeking_stopped)
+		pthread_cond_wait(&rounds->changed, &rounds->lock);
+
+	struct round *round = rounds->peeking_stopped ? NULL : *link;
+	pthread_mutex_unlock(&rounds->lock);
+	return round;
+}
+
+void rounds_stop_peeking(struct rounds *rounds, bool stopped)
+{
+	pthread_mutex_lock(&rounds->lock);
+	rounds->peeking_stopped = stopped;
+	pthread_mutex_unlock(&rounds->lock);
+	pthread_cond_signal(&rounds->changed);
+}
+
 void rounds_recycle(struct rounds *rounds, struct round *round)
 {
 	if (!round)
 		return;
-	round->ends_file = false;
+	round->ends_file = round->written = false;
 	round->size = 0;
 	for (size_t i = 0; i < round->chunk_count; i++)
 		round->chunks[i].size = 0;

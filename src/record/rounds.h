@@ -9,6 +9,7 @@
 struct round {
 	struct round *next;
 	bool ends_file;
+	bool written; /* ahead of its turn */
 	size_t size; /* of all chunks */
 	size_t chunk_count;
 	struct buffer chunks[]; /* one for each ring */
@@ -46,7 +47,7 @@ struct rounds {
 	size_t chunk_count;
 	struct round *first, *last, *spare;
 	size_t spare_count, backlog;
-	bool closed;
+	bool closed, peeking_stopped;
 };
 
 void rounds_init(struct rounds *rounds, size_t chunk_count);
@@ -60,4 +61,10 @@ void rounds_send(struct rounds *rounds, struct round *round);
 void rounds_close(struct rounds *rounds);
 /* Waits for the next. NULL once they are closed and all received. */
 struct round *rounds_receive(struct rounds *rounds);
+/*
+ * Waits for the round that was sent after `last`, or for the first if that is NULL, and leaves it
+ * in the queue. Nobody may receive meanwhile. NULL if none will come, or peeking has been stopped.
+ */
+struct round *rounds_peek(struct rounds *rounds, const struct round *last);
+void rounds_stop_peeking(struct rounds *rounds, bool stopped);
 void rounds_recycle(struct rounds *rounds, struct round *round);

@@ -21,6 +21,7 @@ struct error *scribe_init(struct scribe *scribe, const struct session *session)
 
 	scribe->session = session;
 	scribe->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
+	pthread_mutex_init(&scribe->stand_in.pen, NULL);
 	rounds_init(&scribe->rounds, rings);
 	TRY(ledger_init(&scribe->ledger, session));
 	if (plan_unwinds(&session->plan))
@@ -39,13 +40,29 @@ void scribe_release(struct scribe *scribe)
 	notes_release(&scribe->notes);
 }
 
+/* At once, as samples that were written ahead have no names without these. */
+static struct error *write_existing(struct scribe *scribe, struct buffer *records)
+{
+	struct writer *writer = &scribe->volumes.writer;
+	uint64_t before = writer->size;
+
+	TRY(writer_take(writer, records));
+	TRY(writer_flush(writer));
+	scribe->repeated_bytes += writer->size - before;
+	return NULL;
+}
+
 static struct error *take_existing(void *context, struct buffer *records)
 {
 	struct scribe *scribe = context;
 
 	TRY_ALLOC(!records->failed);
 	TRY(ledger_take_existing(&scribe->ledger, records));
-	return writer_take(&scribe->volumes.writer, records);
+	pthread_mutex_lock(&scribe->stand_in.pen);
+
+	struct error *error = write_existing(scribe, records);
+	pthread_mutex_unlock(&scribe->stand_in.pen);
+	return error;
 }
 
 static void count_sample(struct scribe *scribe, struct cursor body)
@@ -77,13 +94,7 @@ static void count_record(struct scribe *scribe, struct record *record)
 		count_sample(scribe, record->body);
 		if (scribe->awaits_branches)
 			scribe->awaits_branches = !has_branches(scribe->session, record);
-		/* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
-		if (record_mode(record) == MODE_KERNEL && !scribe->expects_kernel) {
-			scribe->expects_kernel = true;
-			if (!scribe->volumes.file.is_stream &&
-			    !scribe->session->settings->no_symbols)
-				objects_expect_kernel(scribe->ledger.tracker.objects);
-		}
+		scribe->saw_kernel |= record_mode(record) == MODE_KERNEL;
 		break;
 	case RECORD_LOST:
 		cursor_skip(&record->body, sizeof(uint64_t));
@@ -125,31 +136,103 @@ static struct error *write_chunk(struct scribe *scribe, const struct buffer *chu
 	return writer_add(&scribe->volumes.writer, chunk->data, size);
 }
 
+static struct error *write_chunks(struct scribe *scribe, const struct round *round)
+{
+	for (size_t i = 0; i < round->chunk_count; i++)
+		TRY(write_chunk(scribe, &round->chunks[i]));
+	return NULL;
+}
+
 static struct error *write_round(struct scribe *scribe, struct round *round)
 {
 	const struct session *session = scribe->session;
 
-	if (!round->size)
+	if (!round->size || round->written)
 		return NULL;
 	for (size_t i = 0; session->has_late_threads && i < round->chunk_count; i++)
 		TRY(twins_remove(&scribe->ledger.twins, session, &round->chunks[i]));
 	if (scribe->chains.pool)
 		TRY(chains_unwind(&scribe->chains, round));
-	for (size_t i = 0; i < round->chunk_count; i++)
-		TRY(write_chunk(scribe, &round->chunks[i]));
+	TRY(write_chunks(scribe, round));
 	/* A snapshot's samples are older than what went before, so no order can be promised. */
 	if (!session->settings->overwrite)
 		TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_ROUND));
 	return writer_flush(&scribe->volumes.writer);
 }
 
-void scribe_add_names(struct scribe *scribe, struct notes *notes)
+static bool is_time_to_switch(const struct scribe *scribe, const struct round *round)
 {
-	struct annex annex = { scribe->session->settings, &scribe->volumes.writer,
-			       volumes_path(&scribe->volumes), &scribe->ledger.tracker,
+	uint64_t size = scribe->session->settings->rotation.size;
+
+	/* What every file repeats does not count, or a small size would never let a sample in. */
+	return round->ends_file ||
+	       (size && scribe->volumes.writer.size - scribe->repeated_bytes >= size);
+}
+
+/* No marker follows: it would let readers resolve samples whose mappings are yet to come. */
+static struct error *write_ahead(struct scribe *scribe, struct round *round)
+{
+	round->written = true;
+	TRY(write_chunks(scribe, round));
+	return writer_flush(&scribe->volumes.writer);
+}
+
+static void *run_stand_in(void *argument)
+{
+	struct scribe *scribe = argument;
+	struct stand_in *stand_in = &scribe->stand_in;
+	struct round *round = stand_in->in_hand, *last = NULL;
+
+	while (round || (round = last = rounds_peek(&scribe->rounds, last))) {
+		pthread_mutex_lock(&stand_in->pen);
+		stand_in->error = write_ahead(scribe, round);
+
+		bool done =
+			stand_in->error || !room_left(scribe) || is_time_to_switch(scribe, round);
+		pthread_mutex_unlock(&stand_in->pen);
+		if (done)
+			break;
+		round = NULL;
+	}
+	return NULL;
+}
+
+/* Samples that need the ledger before they are written must wait, as must all without a thread. */
+static void call_stand_in(struct scribe *scribe, struct round *in_hand)
+{
+	struct stand_in *stand_in = &scribe->stand_in;
+
+	if (scribe->chains.pool || scribe->session->has_late_threads)
+		return;
+	stand_in->in_hand = in_hand;
+	rounds_stop_peeking(&scribe->rounds, false);
+	stand_in->running = !thread_start(&stand_in->thread, run_stand_in, scribe);
+}
+
+static struct error *dismiss_stand_in(struct scribe *scribe)
+{
+	struct stand_in *stand_in = &scribe->stand_in;
+
+	if (stand_in->running) {
+		rounds_stop_peeking(&scribe->rounds, true);
+		pthread_join(stand_in->thread, NULL);
+	}
+	stand_in->running = false;
+	return TAKE(stand_in->error);
+}
+
+static void add_names(struct scribe *scribe, struct writer *writer, struct notes *notes)
+{
+	struct annex annex = { scribe->session->settings, writer, volumes_path(&scribe->volumes),
+			       &scribe->ledger.tracker,
 			       session_samples(scribe->session, SAMPLE_STACK_USER) };
 
 	annex_write(&annex, notes);
+}
+
+void scribe_add_names(struct scribe *scribe, struct notes *notes)
+{
+	add_names(scribe, &scribe->volumes.writer, notes);
 }
 
 static void tell_of_file(const struct scribe *scribe)
@@ -163,39 +246,60 @@ static void tell_of_file(const struct scribe *scribe)
 /* The marker also keeps the data from being empty, which perf takes for an unfinished file. */
 static struct error *end_starting_state(struct scribe *scribe)
 {
-	TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_INIT));
-	TRY(writer_flush(&scribe->volumes.writer));
-	scribe->repeated_bytes = scribe->volumes.writer.size;
+	struct writer *writer = &scribe->volumes.writer;
+	uint64_t before = writer->size;
+
+	TRY(writer_mark(writer, RECORD_FINISHED_INIT));
+	TRY(writer_flush(writer));
+	scribe->repeated_bytes += writer->size - before;
 	return NULL;
 }
 
-static struct error *switch_file(struct scribe *scribe)
+static struct error *begin_next_file(struct scribe *scribe, struct finished_volume *finished)
+{
+	struct volumes *volumes = &scribe->volumes;
+	struct buffer *history = &scribe->ledger.history;
+
+	TRY(volumes_next(volumes, finished));
+	TRY(history_prune(history));
+	TRY(writer_add(&volumes->writer, history->data, history->size));
+	scribe->repeated_bytes = volumes->writer.size;
+	return end_starting_state(scribe);
+}
+
+static struct error *switch_file(struct scribe *scribe, struct round *next)
 {
 	struct volumes *volumes = &scribe->volumes;
 	struct ledger *ledger = &scribe->ledger;
+	struct finished_volume finished;
 
 	TRY_ALLOC(!ledger->early.failed && !ledger->history.failed);
 	TRY(writer_add(&volumes->writer, ledger->early.data, ledger->early.size));
 	TRY(volumes_finish(volumes));
-	scribe_add_names(scribe, &scribe->notes);
+
+	struct error *error = begin_next_file(scribe, &finished);
+	if (!error)
+		call_stand_in(scribe, next);
+	add_names(scribe, &finished.writer, &scribe->notes);
 	tell_of_file(scribe);
-	TRY(volumes_next(volumes));
-	TRY(history_prune(&ledger->history));
-	TRY(writer_add(&volumes->writer, ledger->history.data, ledger->history.size));
-	return end_starting_state(scribe);
+	if (!error)
+		error = dismiss_stand_in(scribe);
+	volumes_close(volumes, &finished);
+	return error;
 }
 
-static bool is_time_to_switch(const struct scribe *scribe, const struct round *round)
+/* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
+static void prepare_kernel_names(struct scribe *scribe)
 {
-	uint64_t size = scribe->session->settings->rotation.size;
-
-	/* What every file repeats does not count, or a small size would never let a sample in. */
-	return round->ends_file ||
-	       (size && scribe->volumes.writer.size - scribe->repeated_bytes >= size);
+	if (!scribe->saw_kernel || scribe->expects_kernel)
+		return;
+	scribe->expects_kernel = true;
+	if (!scribe->volumes.file.is_stream && !scribe->session->settings->no_symbols)
+		objects_expect_kernel(scribe->ledger.tracker.objects);
 }
 
 /* With `next` in hand, all that the samples of `held` depend on is known. Either may be NULL. */
-static struct error *step(struct scribe *scribe, struct round *held, const struct round *next)
+static struct error *step(struct scribe *scribe, struct round *held, struct round *next)
 {
 	uint64_t now = monotonic_now(), arrivals = scribe->ledger.arrivals;
 
@@ -209,15 +313,28 @@ static struct error *step(struct scribe *scribe, struct round *held, const struc
 	if (!held)
 		return NULL;
 	TRY(write_round(scribe, held));
+	prepare_kernel_names(scribe);
+	/* A file cannot end before the ledger has had all that is in it. */
+	if (next && next->written)
+		return NULL;
 	scribe->is_full = !room_left(scribe);
-	return next && !scribe->is_full && is_time_to_switch(scribe, held) ? switch_file(scribe)
-									   : NULL;
+	if (held->ends_file)
+		atomic_fetch_sub(&scribe->switches_due, 1);
+	if (!next || scribe->is_full || !is_time_to_switch(scribe, held))
+		return NULL;
+	return switch_file(scribe, next);
 }
 
 static struct error *begin(struct scribe *scribe)
 {
-	TRY(describe_existing(scribe->session, take_existing, scribe, &scribe->notes));
-	return end_starting_state(scribe);
+	scribe->repeated_bytes = scribe->volumes.writer.size;
+	if (scribe->session->target.kind != TARGET_COMMAND)
+		call_stand_in(scribe, NULL);
+
+	AUTO(error) *reading =
+		describe_existing(scribe->session, take_existing, scribe, &scribe->notes);
+	TRY(dismiss_stand_in(scribe));
+	return reading ? TAKE(reading) : end_starting_state(scribe);
 }
 
 static void *run(void *argument)

@@ -11,9 +11,22 @@
 #include "record/outcome.h"
 #include "record/volumes.h"
 
+/*
+ * While the scribe reads /proc or gives a finished file its names, this thread writes the rounds
+ * that come, so that a kill does not lose them. The ledger gets them afterwards, in their turn.
+ */
+struct stand_in {
+	pthread_mutex_t pen; /* for the current file */
+	struct round *in_hand; /* received already, so it comes first */
+	struct error *error;
+	bool running;
+	pthread_t thread;
+};
+
 struct scribe {
 	struct rounds rounds;
 	atomic_bool wants_end; /* it has failed, or --max-size is reached */
+	atomic_uint switches_due; /* rounds that end a file, sent and not yet acted on */
 	atomic_bool saw_sideband; /* programs are being started; cleared by whoever reads it */
 
 	/* The rest belongs to its thread, from scribe_start to scribe_join. */
@@ -21,13 +34,14 @@ struct scribe {
 	struct volumes volumes;
 	struct ledger ledger;
 	struct chains chains;
+	struct stand_in stand_in;
 	struct outcome outcome;
 	struct notes notes;
 	struct error *error;
 	uint64_t next_poll;
 	uint64_t repeated_bytes; /* at the start of the current file */
 	bool awaits_branches; /* they were asked for, and no sample has had any */
-	bool is_full, expects_kernel, running;
+	bool is_full, saw_kernel, expects_kernel, running;
 	pthread_t thread;
 };
 

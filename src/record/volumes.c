@@ -134,15 +134,23 @@ struct error *volumes_finish(struct volumes *volumes)
 	return dates_files(volumes->session->settings) ? give_dated_name(volumes) : NULL;
 }
 
-struct error *volumes_next(struct volumes *volumes)
+struct error *volumes_next(struct volumes *volumes, struct finished_volume *out)
 {
 	volumes->payloads.has[FEATURE_SAMPLE_TIME] = false;
 	volumes->earlier_bytes += volumes->writer.size;
 	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
-	writer_release(&volumes->writer);
-	output_file_release(&volumes->file);
+	*out = (struct finished_volume){ volumes->file, volumes->writer, volumes->writer.size };
+	volumes->file = (struct output_file){ 0 };
+	volumes->writer = (struct writer){ 0 };
 	TRY(begin_file(volumes));
 	return volumes_publish(volumes);
+}
+
+void volumes_close(struct volumes *volumes, struct finished_volume *finished)
+{
+	volumes->earlier_bytes += finished->writer.size - finished->counted_bytes;
+	writer_release(&finished->writer);
+	output_file_release(&finished->file);
 }
 
 const char *volumes_path(const struct volumes *volumes)

@@ -15,13 +15,21 @@ struct volumes {
 	VEC(char *) dated; /* the paths of finished files, oldest first */
 };
 
+struct finished_volume {
+	struct output_file file;
+	struct writer writer;
+	uint64_t counted_bytes;
+};
+
 /* Creates the first file and writes its start. It has no name until volumes_publish. */
 struct error *volumes_open(struct volumes *volumes, const struct session *session);
 struct error *volumes_publish(struct volumes *volumes);
 /* Makes the current file whole. Features may still be added, with writer_finish. */
 struct error *volumes_finish(struct volumes *volumes);
-/* Goes on in a new file. The current one has been finished. */
-struct error *volumes_next(struct volumes *volumes);
+/* Goes on in a new file. The current one has been finished, and is handed over in any case. */
+struct error *volumes_next(struct volumes *volumes, struct finished_volume *out);
+/* Counts what it has gained since, and closes it. */
+void volumes_close(struct volumes *volumes, struct finished_volume *finished);
 /* Where the finished file is. */
 const char *volumes_path(const struct volumes *volumes);
 void volumes_release(struct volumes *volumes);

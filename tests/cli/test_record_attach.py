@@ -86,3 +86,15 @@ def test_slow_maps_time_out_with_a_note(box):
     crowd = start_crowd(box, "maps")
     written = watch(box, crowd, "-p", crowd.pid, "--proc-map-timeout", 1)
     assert "--proc-map-timeout" in written.messages and written.samples > 100
+
+
+@pytest.mark.threads
+def test_samples_do_not_wait_for_the_mappings_and_still_get_their_names(box, perf):
+    crowd = start_crowd(box, "maps")
+
+    def samples_came_first():
+        watch(box, crowd, "-p", crowd.pid, "--proc-map-timeout", 60000)
+        return "PERF_RECORD_SAMPLE" in box.tacho("report", "-D").stdout.split("PERF_RECORD_MMAP2")[0]
+
+    wait_until(samples_came_first)
+    assert leaves(box, perf=perf) == leaves(box, perf=box.program) and "[unknown]" not in leaves(box, perf=perf)

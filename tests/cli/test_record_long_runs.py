@@ -1,4 +1,5 @@
 """The options for recordings that run for long: delays, commands, size limits and series of files."""
+import fcntl
 import os
 import signal
 
@@ -81,6 +82,30 @@ def test_series_by_time_keeps_the_newest_files(box):
     written = record(box, *CLOCK, "--switch-output=20ms", "--switch-max-files", 2, "sleep", 0.3)
     made = [line.split()[-1] for line in written.messages.splitlines()[:-1]]
     assert len(made) > 2 and len(series(box)) == 2 and series(box)[0] == made[-1]
+
+
+def test_a_series_cannot_outrun_the_writer(box):
+    record(box, *CLOCK, "--switch-output=1us", "sleep", 0.05, timeout=60)
+    assert 1 <= len(series(box)) < 1000
+
+
+@pytest.mark.threads
+def test_samples_reach_the_next_file_while_the_last_is_being_finished(box):
+    app = box.start(build_app(box))
+    # The recorder stalls when it announces the finished file.
+    unread, full = os.pipe()
+    os.write(full, bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
+    recorder = box.start(box.program, "record", *CLOCK, "-o", "perf.data", "--switch-output", "-p", app.pid, stderr=full)
+    wait_until((box.path / "perf.data").exists)
+    recorder.send_signal(signal.SIGUSR2)
+    wait_until(lambda: series(box))
+    let_run(app, 0.05)
+    app.send_signal(signal.SIGSTOP)
+    wait_until(lambda: box.run("perf", "script", "-F", "ip,sym", status=None).stdout.count("hot_app") > 100)
+    recorder.kill()
+    assert mostly(leaves(box), "hot_app")
+    os.close(unread)
+    os.close(full)
 
 
 def test_overwrite_keeps_only_the_newest(box, perf):
