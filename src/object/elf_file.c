@@ -1,5 +1,6 @@
 #include "object/elf_file.h"
 
+#include "base/sort.h"
 #include "object/elf_state.h"
 #include "object/regular_file.h"
 
@@ -211,6 +212,19 @@ struct error *elf_file_describe(const struct elf_facts *facts, const struct elf_
 	return NULL;
 }
 
+struct error *elf_file_furnish(struct elf_file *file, const struct elf_section_header *sections,
+			       size_t section_count, const struct elf_excerpt *excerpts,
+			       size_t excerpt_count)
+{
+	TRY_ALLOC(file->sections = calloc(section_count + 1, sizeof(*file->sections)));
+	file->section_count = section_count;
+	for (size_t i = 0; i < section_count; i++)
+		file->sections[i].header = sections[i];
+	for (size_t i = 0; i < excerpt_count; i++)
+		TRY_ALLOC(vec_push(&file->excerpts, excerpts[i]));
+	return NULL;
+}
+
 struct error *elf_file_from_memory(struct bytes image, const char *label, struct elf_file **out)
 {
 	return elf_file_new(image, BORROWED, label, out);
@@ -245,6 +259,7 @@ void elf_file_free(struct elf_file *file)
 		free((void *)file->sections[i].inflated.data);
 	free(file->sections);
 	vec_release(&file->segments);
+	vec_release(&file->excerpts);
 	free(file->trouble);
 	release_image(file->facts.image, file->ownership);
 	free(file);
@@ -306,10 +321,24 @@ bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t 
 	return segment;
 }
 
+static struct bytes excerpt_at(const struct elf_file *file, uint64_t address)
+{
+	const struct elf_excerpt *all = file->excerpts.items;
+	size_t before = count_up_to(all, file->excerpts.count, sizeof(*all), address);
+	const struct elf_excerpt *excerpt = &all[before ? before - 1 : 0];
+	uint64_t into = address - excerpt->address;
+
+	if (into >= excerpt->bytes.size)
+		return (struct bytes){ 0 };
+	return (struct bytes){ excerpt->bytes.data + into, excerpt->bytes.size - into };
+}
+
 struct bytes elf_file_loaded_at(const struct elf_file *file, uint64_t address)
 {
 	const struct elf_segment *segment = segment_at(file, address);
 
+	if (file->excerpts.count)
+		return excerpt_at(file, address);
 	if (!segment)
 		return (struct bytes){ 0 };
 

@@ -48,6 +48,21 @@ bool elf_file_is_zero_filled(const struct elf_file *file, uint64_t offset);
 /* A stand-in for a file that is gone: it has these facts and segments, and no contents. */
 struct error *elf_file_describe(const struct elf_facts *facts, const struct elf_segment *segments,
 				size_t count, struct elf_file **out);
+
+struct elf_excerpt {
+	uint64_t address;
+	struct bytes bytes;
+};
+
+/*
+ * Gives a stand-in the names and places of sections, and excerpts of what is loaded, in rising
+ * order. Names and bytes outlive the file. Until this returns, no thread may ask about either.
+ */
+struct elf_section_header;
+struct error *elf_file_furnish(struct elf_file *file, const struct elf_section_header *sections,
+			       size_t section_count, const struct elf_excerpt *excerpts,
+			       size_t excerpt_count);
+
 /* Between a place in the file and its link address. False outside every segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

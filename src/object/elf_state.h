@@ -17,6 +17,7 @@ struct elf_file {
 	struct elf_facts facts;
 	enum ownership ownership;
 	VEC(struct elf_segment) segments;
+	VEC(struct elf_excerpt) excerpts; /* of a stand-in */
 	struct section *sections;
 	size_t section_count;
 	struct elf_section frame_index; /* PT_GNU_EH_FRAME */

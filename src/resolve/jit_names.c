@@ -308,6 +308,20 @@ void jit_names_release(struct jit_names *jit)
 	vec_release(&jit->dumped_offsets);
 }
 
+struct object *object_generator(struct object *object, uint64_t address, uint64_t *time)
+{
+	while (object->jit && object->jit->parent) {
+		const struct jit_names *jit = jit_names_of(object);
+
+		if (jit_code_find(&jit->dumped, address, *time) ||
+		    jit_code_find(&jit->listed, address, UINT64_MAX))
+			break;
+		*time = MIN(*time, object->since);
+		object = jit->parent;
+	}
+	return object;
+}
+
 uint64_t object_generated_offset(struct object *object, uint64_t address, uint64_t time)
 {
 	if (!object->jit)

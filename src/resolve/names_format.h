@@ -4,6 +4,8 @@
 /* A reader refuses a higher version. Within a version, every sized part may grow at its end. */
 enum { NAMES_VERSION = 1 };
 
+enum { MOST_STORED_SECTIONS = 1024 };
+
 enum { OUTLINE_PRESENT = 1, OUTLINE_64_BIT = 2, OUTLINE_BIG_ENDIAN = 4 };
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)

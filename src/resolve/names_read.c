@@ -238,6 +238,31 @@ const struct stored_address *stored_address_at(const struct stored_names *names,
 	return before && addresses[before - 1].offset == offset ? &addresses[before - 1] : NULL;
 }
 
+static struct error *read_code(struct cursor *in, struct elf_file *outline)
+{
+	AUTO_VEC(struct elf_section_header) sections = { 0 };
+	AUTO_VEC(struct elf_excerpt) excerpts = { 0 };
+	uint64_t address = 0, count = read_count(in);
+
+	if (count > MOST_STORED_SECTIONS)
+		return damaged();
+	for (; count && !in->overrun; count--) {
+		struct elf_section_header section = { .name = cursor_text(in) };
+
+		section.address = read_uleb(in);
+		section.size = read_uleb(in);
+		TRY_ALLOC(vec_push(&sections, section));
+	}
+	for (count = read_count(in); count && !in->overrun; count--) {
+		address += read_uleb(in);
+		TRY_ALLOC(vec_push(&excerpts, (struct elf_excerpt){ address, read_bytes(in) }));
+	}
+	if (in->overrun)
+		return damaged();
+	return elf_file_furnish(outline, sections.items, sections.count, excerpts.items,
+				excerpts.count);
+}
+
 static struct error *read_tables(const struct stored_object *stored, struct stored_names *names)
 {
 	const struct elf_facts *facts = elf_file_facts(names->outline);
@@ -255,6 +280,8 @@ static struct error *read_tables(const struct stored_object *stored, struct stor
 		table->index_address = read_uleb(&in);
 		table->index = read_bytes(&in);
 	}
+	if (cursor_left(&in))
+		TRY(read_code(&in, names->outline));
 	return in.overrun ? damaged() : NULL;
 }
 

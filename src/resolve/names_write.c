@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "base/sort.h"
+#include "resolve/excerpts.h"
 #include "resolve/names_format.h"
 #include "resolve/names_section.h"
 #include "resolve/object_state.h"
@@ -235,6 +236,31 @@ static void put_frame_tables(struct buffer *out, struct object *object)
 	}
 }
 
+static void put_code(struct buffer *out, const struct entry *entry)
+{
+	const struct elf_file *file = object_real_file(entry->object);
+	size_t sections = MIN(elf_file_section_count(file), MOST_STORED_SECTIONS);
+	SCOPED(excerpts) excerpts = { 0 };
+	uint64_t previous = 0;
+
+	put_number(out, sections);
+	for (size_t i = 0; i < sections; i++) {
+		const struct elf_section_header *section = elf_file_section_header(file, i);
+
+		put_text(out, section->name);
+		put_number(out, section->address);
+		put_number(out, section->size);
+	}
+	out->failed |=
+		!excerpts_choose(file, entry->offsets.items, entry->offsets.count, &excerpts);
+	put_number(out, excerpts.list.count);
+	vec_for_each(excerpt, &excerpts.list) {
+		put_number(out, excerpt->address - previous);
+		put_bytes(out, excerpt->bytes.data, excerpt->bytes.size);
+		previous = excerpt->address;
+	}
+}
+
 static void put_key(struct buffer *out, const struct object_key *key)
 {
 	put_number(out, key->kind);
@@ -262,8 +288,10 @@ static struct error *write_entry(void *context, size_t item,
 		vec_for_each(text, &body.texts.texts)
 			put_text(&names, text->text);
 		put_buffer(&names, &body.out);
-		if (writing->with_frame_tables && object_real_file(object))
+		if (writing->with_frame_tables && object_real_file(object)) {
 			put_frame_tables(&tables, object);
+			put_code(&tables, entry);
+		}
 	}
 	object_build_id(object, &identity);
 	put_key(&entry->bytes, &object->key);
@@ -301,8 +329,10 @@ static struct error *plan_entries(struct writing *writing, const struct sampled_
 	for (size_t i = 0; i < count && writing->entries.items; i++) {
 		const struct object *object = addresses[i].object;
 
-		if (object && object->key.kind != OBJECT_NAMELESS &&
-		    object->key.kind != OBJECT_KSYMBOL)
+		if (!object || object->key.kind == OBJECT_NAMELESS ||
+		    object->key.kind == OBJECT_KSYMBOL)
+			continue;
+		for (; object; object = object->jit ? object->jit->parent : NULL)
 			TRY_ALLOC(vec_push(&writing->entries.items[object->number].offsets,
 					   addresses[i].offset));
 	}

@@ -280,9 +280,9 @@ size_t object_source(struct object *object, uint64_t offset,
 
 struct elf_file *object_file(struct object *object)
 {
-	bool has_tables = object->stored && cursor_left(&object->stored->frame_tables);
-
-	return has_tables ? outline_of(object) : object_real_file(object);
+	return object_is_elf(object) && stored_table_of(object, CFI_EH_FRAME)
+		       ? outline_of(object)
+		       : object_real_file(object);
 }
 
 bool object_cfi_source(struct object *object, enum cfi_kind kind, struct cfi_source *out)

@@ -69,7 +69,7 @@ struct object_key object_key_of(const struct objects *objects, const struct mmap
 		return key;
 	if (is_anonymous(key.path)) {
 		if (record->executable)
-			key = (struct object_key){ OBJECT_JIT, "", .pid = (uint32_t)record->pid };
+			key = jit_key(record->pid, false);
 	} else if (text_equal(key.path, "[vdso]")) {
 		bool compat =
 			record->start <= UINT32_MAX && (arch == ARCH_X86_64 || arch == ARCH_ARM64);

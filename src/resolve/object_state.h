@@ -42,8 +42,8 @@ struct object_key {
 			  */
 			uint64_t start, size, unused_in_kernel;
 		};
-		struct {
-			uint64_t pid, unused_in_jit[2];
+		struct { /* of a JIT; `inherited` is 1 for the memory that a fork gave it */
+			uint64_t pid, inherited, unused_in_jit;
 		};
 		uint64_t words[3];
 	};
@@ -95,6 +95,7 @@ struct jit_names {
 	struct mapped_by dump;
 	uint64_t dump_time, dump_inode;
 	int64_t ended_at; /* when its process was first missed, or 0 */
+	struct object *parent; /* for inherited memory: names what was there before the fork */
 	bool is_new; /* it began to generate code during a live recording */
 
 	struct once loaded;
@@ -206,6 +207,8 @@ struct objects {
 	struct kernel_names kernel;
 	struct notes notes;
 	bool shares_known;
+	bool has_jits;
+	uint64_t fork_work;
 
 	/* For live recordings. */
 	int64_t began_at;
@@ -213,6 +216,11 @@ struct objects {
 	VEC(struct container_root) roots;
 	VEC(struct object *) watched_jits;
 };
+
+static inline struct object_key jit_key(int32_t pid, bool inherited)
+{
+	return (struct object_key){ OBJECT_JIT, "", .pid = (uint32_t)pid, .inherited = inherited };
+}
 
 static inline bool object_in_kernel(const struct object *object)
 {

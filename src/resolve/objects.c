@@ -8,6 +8,9 @@
 
 enum { KEY_WORDS = 7 };
 
+/* Each fork of a process with generated code goes over its mappings. Together they are bounded. */
+enum { MOST_FORK_WORK = 1 << 26, WORK_OF_REMAPPING = 64, MOST_GENERATIONS = 32 };
+
 static struct error *check_symfs(const char *symfs)
 {
 	struct stat status;
@@ -164,6 +167,7 @@ static struct error *add_object(struct objects *objects, const struct object_key
 	if (key->kind == OBJECT_KERNEL)
 		objects->kernel.build_id = object->build_id;
 	object->kernel_build_id = objects->kernel.build_id;
+	objects->has_jits |= key->kind == OBJECT_JIT;
 	if (key->kind == OBJECT_JIT)
 		TRY(jit_names_begin(object, time));
 	*out = object;
@@ -185,6 +189,16 @@ static bool is_outdated(struct object *object, const struct mmap_record *record)
 	return live && !object->key.build_id.size && live_file_changed(object);
 }
 
+static const struct stored_object *stored_by(const struct lineage *lineage, uint64_t time)
+{
+	const struct stored_object *stored =
+		lineage->newest ? lineage->newest->stored : lineage->first_stored;
+
+	while (stored && stored->later && stored->later->since <= time)
+		stored = stored->later;
+	return stored;
+}
+
 static struct error *find_object(struct objects *objects, struct object_key key,
 				 const struct mmap_record *record, uint64_t time,
 				 struct object **out)
@@ -194,11 +208,62 @@ static struct error *find_object(struct objects *objects, struct object_key key,
 	TRY(objects_lineage(objects, &key, &lineage));
 
 	struct object *object = lineage->newest;
-	const struct stored_object *stored = object ? object->stored : lineage->first_stored;
-	while (stored && stored->later && stored->later->since <= time)
-		stored = stored->later;
+	const struct stored_object *stored = stored_by(lineage, time);
 	if (!object || (stored ? stored != object->stored : record && is_outdated(object, record)))
 		TRY(add_object(objects, &key, stored, time, &lineage->newest));
+	*out = lineage->newest;
+	return NULL;
+}
+
+/* A process has one object for the code in its own mappings, and one for that in inherited ones. */
+static struct error *note_jitdump(struct objects *objects, const struct mmap_record *record,
+				  uint64_t time)
+{
+	struct object_key key = jit_key(record->pid, true);
+	struct lineage *inherited;
+	struct object *own;
+
+	TRY(objects_lineage(objects, &key, &inherited));
+	if (inherited->newest)
+		TRY(jit_names_note_dump(inherited->newest, record, time));
+	TRY(find_object(objects, jit_key(record->pid, false), record, time, &own));
+	return jit_names_note_dump(own, record, time);
+}
+
+static size_t generations_of(const struct object *object)
+{
+	size_t count = 0;
+
+	for (; object; object = object->jit->parent)
+		count++;
+	return count;
+}
+
+struct error *objects_fork(struct objects *objects, int32_t child, const struct space *space,
+			   uint64_t time, struct object **out)
+{
+	struct object_key key = jit_key(child, true);
+	struct object *source = NULL;
+	struct lineage *lineage;
+
+	*out = NULL;
+	if (!objects->has_jits || objects->fork_work > MOST_FORK_WORK)
+		return NULL;
+	for (const struct mapping *at = space_next(space, 0); at; at = space_next(space, at->end)) {
+		objects->fork_work += at->generated ? WORK_OF_REMAPPING : 1;
+		/* The parent's inherited memory leads to the grandparent's names too. */
+		if (at->generated && (!source || at->object->key.inherited))
+			source = at->object;
+	}
+	if (objects->fork_work > MOST_FORK_WORK)
+		notes_add(&objects->notes,
+			  "code that a forked child generated may bear its parent's names\n"
+			  "There were too many forks to follow. Record for a shorter time.");
+	if (!source || generations_of(source) > MOST_GENERATIONS)
+		return NULL;
+	TRY(objects_lineage(objects, &key, &lineage));
+	TRY(add_object(objects, &key, stored_by(lineage, time), time, &lineage->newest));
+	lineage->newest->jit->parent = source;
 	*out = lineage->newest;
 	return NULL;
 }
@@ -235,11 +300,8 @@ struct error *objects_map(struct objects *objects, const struct mmap_record *rec
 	*out = (struct mapping){ .start = record->start };
 	if (__builtin_add_overflow(record->start, record->length, &out->end))
 		out->end = UINT64_MAX;
-	if (is_jitdump(record)) {
-		key = (struct object_key){ OBJECT_JIT, "", .pid = (uint32_t)record->pid };
-		TRY(find_object(objects, key, record, time, &object));
-		return jit_names_note_dump(object, record, time);
-	}
+	if (is_jitdump(record))
+		return note_jitdump(objects, record, time);
 	/* A kernel that hides its addresses is recorded with an empty map. */
 	if (!record->length && (key.kind == OBJECT_KERNEL || key.kind == OBJECT_GUEST_KERNEL))
 		out->end = UINT64_MAX;

@@ -54,6 +54,13 @@ struct error *objects_map(struct objects *objects, const struct mmap_record *rec
 struct error *objects_map_ksymbol(struct objects *objects, const struct ksymbol_record *record,
 				  struct mapping *out);
 
+/*
+ * A child may generate code of its own in the memory that it inherits. *out is the object for that
+ * memory, or NULL if there is none. `space` is what the child starts with.
+ */
+struct error *objects_fork(struct objects *objects, int32_t child, const struct space *space,
+			   uint64_t time, struct object **out);
+
 /* Starts reading the kernel's symbols on another thread, because they will be wanted. */
 void objects_expect_kernel(struct objects *objects);
 /* For a live origin: call some ten times a second, to get hold of the maps that JITs write. */
@@ -78,6 +85,8 @@ const char *object_short_name(const struct object *object);
 /* The object's entry for the BUILD_ID feature. False if it has no build-id. */
 bool object_build_id(struct object *object, struct build_id_record *out);
 
+/* For a mapping that is `generated`: the ancestor that made the code, or else `object`. */
+struct object *object_generator(struct object *object, uint64_t address, uint64_t *time);
 /* For a mapping that is `generated`: the offset that stands for the code at `address` at `time`. */
 uint64_t object_generated_offset(struct object *object, uint64_t address, uint64_t time);
 /* The address that the object's own symbols use for `offset`, or `offset` if that is unknown. */
@@ -105,7 +114,7 @@ size_t object_source(struct object *object, uint64_t offset,
 /*
  * The file that was mapped, or NULL if it is missing, is not the recorded one, or there is none.
  * Where the recording carries the object's call-frame tables, this is a stand-in with the
- * original's header and segments, and those tables as its only contents.
+ * original's headers, and of its code only the bytes around the sampled addresses.
  */
 struct elf_file *object_file(struct object *object);
 /* NULL if the object has no such table. Asking for CFI_DEBUG_FRAME may open the debug file. */

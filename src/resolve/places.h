@@ -22,9 +22,11 @@ static inline struct place place_in(const struct mapping *mapping, uint64_t addr
 {
 	if (!mapping)
 		return (struct place){ NULL, address };
-	if (UNLIKELY(mapping->generated))
-		return (struct place){ mapping->object,
-				       object_generated_offset(mapping->object, address, time) };
+	if (UNLIKELY(mapping->generated)) {
+		struct object *maker = object_generator(mapping->object, address, &time);
+
+		return (struct place){ maker, object_generated_offset(maker, address, time) };
+	}
 	return (struct place){ mapping->object, address - mapping->bias };
 }
 

@@ -48,15 +48,42 @@ static struct error *apply_comm(struct tracker *tracker, const struct record *re
 			       comm.name, comm.exec);
 }
 
+static struct error *inherit_generated_code(struct tracker *tracker, struct task_id child,
+					    uint64_t time)
+{
+	struct mapping run = { .generated = true };
+	struct moment moment;
+
+	timeline_at(tracker->timeline, child, UINT64_MAX - 1, &moment);
+	TRY(objects_fork(tracker->objects, child.pid, moment.user, time, &run.object));
+	for (const struct mapping *at = run.object ? space_next(moment.user, 0) : NULL; at;) {
+		bool generated = at->generated;
+
+		run.start = at->start;
+		do {
+			run.end = at->end;
+			at = space_next(moment.user, run.end);
+		} while (generated && at && at->generated && at->start == run.end);
+		if (generated)
+			TRY(timeline_map(tracker->timeline, time, child.pid, &run));
+	}
+	return NULL;
+}
+
 static struct error *apply_fork(struct tracker *tracker, const struct record *record, uint64_t time)
 {
 	struct task_record task;
 
 	if (!task_record_read(record, &task))
 		return count_damage(tracker);
-	return timeline_fork(tracker->timeline, time, (struct task_id){ task.pid, task.tid },
-			     (struct task_id){ task.parent_pid, task.parent_tid },
-			     !(record->misc & MISC_FORK_WITHOUT_MAPS));
+
+	struct task_id child = { task.pid, task.tid };
+	bool inherits_maps = !(record->misc & MISC_FORK_WITHOUT_MAPS);
+	TRY(timeline_fork(tracker->timeline, time, child,
+			  (struct task_id){ task.parent_pid, task.parent_tid }, inherits_maps));
+	if (!time || !inherits_maps || task.pid == task.parent_pid || task.pid != task.tid)
+		return NULL;
+	return inherit_generated_code(tracker, child, time);
 }
 
 static struct error *apply_ksymbol(struct tracker *tracker, const struct record *record,

@@ -26,6 +26,21 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 	return NULL;
 }
 
+const struct mapping *space_next(const struct space *space, uint64_t address)
+{
+	const struct mapping *found = NULL;
+
+	while (space) {
+		if (space->mapping.start < address) {
+			space = space->above;
+		} else {
+			found = &space->mapping;
+			space = space->below;
+		}
+	}
+	return found;
+}
+
 static struct space *new_node(struct space_editor *editor, const struct space *contents)
 {
 	struct space *node = arena_new(editor->arena, struct space);

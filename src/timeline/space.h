@@ -19,6 +19,8 @@ struct mapping {
 };
 
 const struct mapping *space_find(const struct space *space, uint64_t address);
+/* The lowest mapping that starts at `address` or above, or NULL. */
+const struct mapping *space_next(const struct space *space, uint64_t address);
 
 /* Nodes made under the current `edition` are not visible yet, and are changed in place. */
 struct space_editor {

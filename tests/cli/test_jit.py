@@ -50,6 +50,19 @@ def test_a_map_names_a_recording_by_perf_and_its_absence_is_explained(box, perf)
     assert all(flag in advice for flag in ("--perf-prof", "DumpPerfMapAtExit", "-X perf", "DOTNET_PerfMapEnabled"))
 
 
+@pytest.mark.parametrize("recorder", ["tacho", "perf"])
+def test_a_forked_child_has_its_own_names_and_its_ancestors(box, perf, recorder):
+    command = ["sh", "-c", f"{box.build('app', 'jit_forked.c', '-DMS=50')} >maps"]
+    order = ["jitted_first", "jitted_by_child", "jitted_by_grandchild", "jitted_last"]
+    record(box, *command) if recorder == "tacho" else perf_record(box, perf, *command)
+    try:
+        assert phases(leaves(box), "jitted_") == order
+    finally:
+        for path in set((box.path / "maps").read_text().split()):
+            Path(path).unlink()
+    assert phases(leaves(box), "jitted_") == (order if recorder == "tacho" else [])
+
+
 def test_two_containers_each_have_a_pid_1_and_a_map(box):
     need_namespaces(box)
     box.build("app", "jit.c", "-DMS=200")

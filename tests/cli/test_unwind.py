@@ -270,3 +270,15 @@ def test_recorded_stacks_pass_through_a_signal_frame(box, flavour, mode):
     need_to_run(box, program)
     box.tacho("record", "-e", "cpu-clock:u", "-F", 1000, "--call-graph", f"{mode},32768", program)
     assert_stacks_of_frames_c(box, "perf.data")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload is x86-64 assembly")
+def test_a_recording_alone_unwinds_from_code_without_rules(box):
+    need("ld.lld")
+    program = box.build("app", "bare_leaves.c", "-DMS=200", "-fomit-frame-pointer", "-fuse-ld=lld")
+    box.tacho("record", "-N", "-e", "cpu-clock:u", "-F", 2000, "--call-graph", "dwarf,2048", "-o", "perf.data", program)
+    (box.path / "app").unlink()
+    stacks = [text.split()[1::2] for text in box.tacho("script", "-F", "ip,sym", "--no-inline").stdout.split("\n\n")]
+    without_rules = [stack for stack in stacks if stack[:1] in (["bare"], ["pthread_testcancel@plt"])]
+    assert len(without_rules) > 30
+    assert {(*stack[1:3], stack[-1]) for stack in without_rules} == {("caller", "main", "_start")}
