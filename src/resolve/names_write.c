@@ -193,6 +193,15 @@ static void put_pieces(struct body *body, const struct entry *entry, const struc
 	}
 }
 
+static uint64_t source_flags(const struct object *object)
+{
+	struct debug_gaps gaps = debug_info_gaps(object->source);
+	bool partial = gaps.missing_file || gaps.damaged || gaps.no_memory ||
+		       elf_file_trouble(object->source_file);
+
+	return STORED_HAS_SOURCE | (partial ? STORED_SOURCE_PARTIAL : 0);
+}
+
 /* Returns the entry's flags. */
 static uint64_t fill_body(struct body *body, const struct entry *entry)
 {
@@ -217,7 +226,7 @@ static uint64_t fill_body(struct body *body, const struct entry *entry)
 	put_outline(&body->out, file);
 	put_symbols(body, entry);
 	put_addresses(body, entry, with_source);
-	return (with_source ? STORED_HAS_SOURCE : 0) | (file ? STORED_HAD_FILE : 0) |
+	return (with_source ? source_flags(object) : 0) | (file ? STORED_HAD_FILE : 0) |
 	       ((file && object->has_symtab) || (object_in_kernel(object) && object->table)
 			? STORED_HAS_SYMTAB
 			: 0);

@@ -254,6 +254,17 @@ struct debug_info *object_debug_info(struct object *object)
 	return object->source;
 }
 
+static size_t source_from_files(struct object *object, uint64_t offset, struct source_frame *out)
+{
+	struct debug_info *info = object_debug_info(object);
+	uint64_t address = offset + (info ? object->source_shift : 0);
+
+	if (!info ||
+	    (!object_in_kernel(object) && !elf_file_address_of(object->file, offset, &address)))
+		return 0;
+	return debug_info_find(info, address, out);
+}
+
 size_t object_source(struct object *object, uint64_t offset,
 		     struct source_frame out[MAX_SOURCE_FRAMES])
 {
@@ -264,18 +275,19 @@ size_t object_source(struct object *object, uint64_t offset,
 	const struct stored_address *known = stored && (object->stored->flags & STORED_HAS_SOURCE)
 						     ? stored_address_at(stored, offset)
 						     : NULL;
-	if (known) {
-		for (uint32_t i = 0; i < known->frame_count; i++)
-			out[i] = stored->frames.items[known->first_frame + i];
-		return known->frame_count;
-	}
+	if (!known)
+		return source_from_files(object, offset, out);
+	/* What the recorder lacked may be there now. */
+	if (object->stored->flags & STORED_SOURCE_PARTIAL) {
+		size_t count = source_from_files(object, offset, out);
 
-	struct debug_info *info = object_debug_info(object);
-	uint64_t address = offset + (info ? object->source_shift : 0);
-	if (!info ||
-	    (!object_in_kernel(object) && !elf_file_address_of(object->file, offset, &address)))
-		return 0;
-	return debug_info_find(info, address, out);
+		object->used_partial_source = true;
+		if (count >= known->frame_count)
+			return count;
+	}
+	for (uint32_t i = 0; i < known->frame_count; i++)
+		out[i] = stored->frames.items[known->first_frame + i];
+	return known->frame_count;
 }
 
 struct elf_file *object_file(struct object *object)

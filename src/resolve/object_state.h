@@ -64,6 +64,7 @@ enum {
 	STORED_HAD_FILE = 2,
 	STORED_HAS_SYMTAB = 4,
 	STORED_DUMP_UNFINISHED = 8, /* its runtime still ran, and may have held back the end */
+	STORED_SOURCE_PARTIAL = 16, /* some of its debug information was missing or damaged */
 };
 
 struct stored_address {
@@ -149,6 +150,7 @@ struct object {
 
 	_Atomic(char *) trouble; /* why names are missing, and what to do */
 	atomic_bool missed, damaged;
+	atomic_bool used_partial_source; /* from the names section */
 	double unnamed_share;
 };
 

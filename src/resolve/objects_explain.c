@@ -23,6 +23,10 @@ static const char unclocked_dump_note[] =
 	"The jitdump began before the recording, so their clocks could not be matched.\n"
 	"Record with -k monotonic.";
 
+static const char partial_source_advice[] =
+	"Part of its debug information (a .dwo, or dwz's common file) could not be read while recording.\n"
+	"Report where the program and all of that information are.";
+
 static const char stripped_advice[] =
 	"The file is stripped.\n"
 	"Install its debug symbols or set DEBUGINFOD_URLS; the recording need not be made again.";
@@ -123,6 +127,9 @@ void objects_explain(struct objects *objects, struct notes *notes)
 		unclocked |= object->jit && object->jit->unclocked;
 		if (object->source)
 			explain_source(object, notes);
+		else if (object->used_partial_source)
+			notes_add(notes, "%s lacks some lines and inlined calls\n%s",
+				  label_of(object), partial_source_advice);
 		if ((object->missed || object->damaged) && reason_for(object)) {
 			notes->incomplete |= !vec_push(&unnamed, object);
 			total += object->unnamed_share;

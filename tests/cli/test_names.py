@@ -226,3 +226,18 @@ def test_an_unreadable_names_section_falls_back_to_the_files(box, version, note)
     (box.path / "perf.data").write_bytes(data)
     assert_mostly(leaves(box), "hot")
     assert note in report(box).stderr
+
+
+def test_a_dwo_that_the_recorder_lacked_is_missed_and_used_later(box):
+    program = box.build("app", "inlined.c", "-g", "-gsplit-dwarf", BRIEF)
+    (dwo,) = box.path.glob("*.dwo")
+    hidden = dwo.rename(box.path / "hidden")
+    record(box, "-N", "-g", program)
+    (box.path / "nothing").mkdir()
+    for where in [], ["--symfs", "nothing"]:
+        shown = box.tacho("script", "-F", "ip,sym,srcline", *where)
+        assert "inlined.c:6" in shown.stdout and "inner_step" not in shown.stdout
+        assert "lacks some lines and inlined calls" in shown.stderr
+    hidden.rename(dwo)
+    shown = box.tacho("script", "-F", "ip,sym,srcline")
+    assert "inner_step" in shown.stdout and "lacks" not in shown.stderr
