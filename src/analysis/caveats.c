@@ -59,6 +59,10 @@ static void explain_gaps(const struct stream_counts *counts, struct notes *notes
 			"over 1 GiB of records came without a round marker, so they were taken in parts\n"
 			"%" PRIu64 " came after their time, and may have wrong names.",
 			counts->late);
+	else
+		note_count(
+			notes, counts->late, "record is", "records are",
+			"stored far out of time order\nSamples near them may have wrong names, or be listed out of turn.");
 }
 
 static void explain_unread(const struct pipeline_counts *counts, const struct recording *recording,

@@ -3,6 +3,7 @@
 struct kept_chain {
 	uint8_t *record;
 	uint64_t time, last_window;
+	uint32_t size;
 };
 
 void links_init(struct links *links, const struct recording *recording)
@@ -25,10 +26,10 @@ void links_release(struct links *links)
 }
 
 struct error *links_keep_chain(struct links *links, const struct framed *framed, bool swapped,
-			       const struct sample *trailer)
+			       int32_t tid, uint64_t time)
 {
 	struct record record = record_at(framed->at, swapped);
-	uint64_t key[] = { (uint32_t)trailer->tid, cursor_u64(&record.body) };
+	uint64_t key[] = { (uint32_t)tid, cursor_u64(&record.body) };
 	AUTO_FREE uint8_t *copy = malloc(framed->size);
 
 	TRY_ALLOC(copy && vec_reserve(&links->chains, 1));
@@ -36,9 +37,11 @@ struct error *links_keep_chain(struct links *links, const struct framed *framed,
 
 	uint32_t number = keyset_add(&links->cookies, key, COUNT_OF(key));
 	TRY_ALLOC(number != KEY_NONE);
-	if (number == links->chains.count)
-		links->chains.items[links->chains.count++] =
-			(struct kept_chain){ TAKE(copy), trailer->time, 0 };
+	if (number < links->chains.count)
+		return NULL;
+	links->chains.items[links->chains.count++] =
+		(struct kept_chain){ TAKE(copy), time, 0, framed->size };
+	links->waiting_bytes += framed->size;
 	return NULL;
 }
 
@@ -106,8 +109,10 @@ static struct error *drop_old_chains(struct links *links, uint64_t time)
 	for (uint32_t i = 0; i < links->chains.count; i++) {
 		struct kept_chain chain = links->chains.items[i];
 
-		if (!chain.last_window && chain.time <= time)
+		if (!chain.last_window && chain.time <= time) {
 			chain.last_window = links->windows;
+			links->waiting_bytes -= chain.size;
+		}
 
 		bool old = chain.last_window && chain.last_window + 1 < links->windows;
 		if (!old &&

@@ -12,6 +12,7 @@ struct links {
 	VEC(uint64_t) last_values;
 	struct keyset cookies; /* thread and cookie */
 	VEC(struct kept_chain) chains;
+	size_t waiting_bytes; /* of the chains whose time has not come */
 	uint64_t windows, chains_missed;
 };
 
@@ -24,7 +25,7 @@ static inline bool links_wanted(const struct links *links)
 }
 
 struct error *links_keep_chain(struct links *links, const struct framed *framed, bool swapped,
-			       const struct sample *trailer);
+			       int32_t tid, uint64_t time);
 /* The time of the oldest sample whose chain has not come yet, or UINT64_MAX. */
 uint64_t links_oldest_waiting(const struct links *links, const struct recording *recording,
 			      const struct record_refs *samples, uint64_t since);

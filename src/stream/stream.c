@@ -160,7 +160,10 @@ static struct error *take_kernel_record(struct stream *stream, const struct fram
 		count_losses(&stream->counts, record, where.time);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
-		TRY(links_keep_chain(&stream->links, framed, record->body.swapped, &where));
+		if (stream->links.defers_chains || !stream->described)
+			TRY(links_keep_chain(&stream->links, framed, record->body.swapped,
+					     where.tid,
+					     stream->timed ? where.time : stream->safe_time));
 		break;
 	default:
 		break;
@@ -230,7 +233,7 @@ static struct error *scan(struct stream *stream, uint64_t bytes)
 
 static size_t held_bytes(const struct stream *stream)
 {
-	return copies_bytes(&stream->copies) +
+	return copies_bytes(&stream->copies) + stream->links.waiting_bytes +
 	       (stream->items.list.count + stream->changes.list.count) * sizeof(struct record_ref);
 }
 
