@@ -77,7 +77,7 @@ static void explain_unread(const struct pipeline_counts *counts, const struct re
 	note_count(notes, recording_unknown_features(recording),
 		   "header feature of an unknown kind is", "header features of unknown kinds are",
 		   "skipped");
-	if (counts->records.of_type[RECORD_STAT])
+	if (counts->records.of_type[RECORD_STAT] && !counts->records.of_type[RECORD_SAMPLE])
 		notes_add(notes, "%s holds counts\n'tacho stat report' shows them.",
 			  recording->path);
 	if (counts->records.trace_bytes)
