@@ -150,6 +150,7 @@ struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint3
 				   next_function(&starts, symbol.value)) -
 			       symbol.value;
 		TRY_ALLOC(symtab_add(table, symbol.value, size, symbol.name, merit_of(&symbol)));
+		vec_last(&table->entries).is_label = symbol.type == STT_NOTYPE && !symbol.size;
 	}
 	elf_file_rest(file, (struct bytes){ symbols.entries.at, cursor_left(&symbols.entries) });
 	return NULL;

@@ -17,7 +17,8 @@ enum symbol_merit {
 struct symtab_entry {
 	uint64_t start;
 	const char *name; /* outlives the table; NULL only ends the symbol before */
-	uint32_t size;
+	uint32_t size : 31;
+	uint32_t is_label : 1; /* a place in assembly code, with neither type nor size */
 	union {
 		uint32_t merit; /* when added */
 		uint32_t outer; /* when finished: one more than the index of the symbol around it */
@@ -32,9 +33,9 @@ struct symtab {
 static inline MUST_USE bool symtab_add(struct symtab *table, uint64_t start, uint64_t size,
 				       const char *name, unsigned merit)
 {
-	return vec_push(
-		&table->entries,
-		(struct symtab_entry){ start, name, (uint32_t)MIN(size, UINT32_MAX), { merit } });
+	return vec_push(&table->entries,
+			(struct symtab_entry){ start, name, (uint32_t)MIN(size, INT32_MAX),
+					       .merit = merit });
 }
 
 /* Sorts, and keeps one name for each address. After a failure the table is empty. */

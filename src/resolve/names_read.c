@@ -177,7 +177,8 @@ static struct error *read_symbols(struct body *body, struct symtab *symbols)
 		start += read_uleb(&body->in);
 
 		uint64_t size = read_uleb(&body->in);
-		TRY_ALLOC(symtab_add(symbols, start, size, read_reference(body), MERIT_SIZED));
+		TRY_ALLOC(symtab_add(symbols, start, size >> 1, read_reference(body), MERIT_SIZED));
+		vec_last(&symbols->entries).is_label = size & 1;
 	}
 	return symtab_finish(symbols);
 }

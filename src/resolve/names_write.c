@@ -136,7 +136,7 @@ static void put_symbols(struct body *body, const struct entry *entry)
 	put_number(&body->out, symbols.count);
 	vec_for_each(symbol, &symbols) {
 		put_number(&body->out, symbol->start - previous);
-		put_number(&body->out, symbol->size);
+		put_number(&body->out, symbol->size << 1 | symbol->is_label);
 		put_reference(body, symbol->name);
 		previous = symbol->start;
 	}

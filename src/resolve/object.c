@@ -141,8 +141,8 @@ static bool take_symbol(const struct symtab_entry *entry, uint64_t address, uint
 			struct symbol *out)
 {
 	if (entry)
-		*out = (struct symbol){ entry->name, offset - (address - entry->start),
-					entry->size };
+		*out = (struct symbol){ entry->name, offset - (address - entry->start), entry->size,
+					entry->is_label };
 	return entry;
 }
 

@@ -99,6 +99,7 @@ bool object_is_zero_filled(struct object *object, uint64_t offset);
 struct symbol {
 	const char *name; /* mangled; untrusted text */
 	uint64_t start, size; /* in offsets, as the question was */
+	bool is_label; /* in assembly code; nothing says that a function starts here */
 };
 
 /* False outside every symbol. */

@@ -38,13 +38,17 @@ static bool is_padding(const char *name)
 
 uint64_t place_lookup_offset(struct place place, bool is_return)
 {
-	struct symbol symbol;
+	struct symbol before, here;
 
 	if (!is_return || !place.object || !place.offset)
 		return place.offset;
-	if (object_symbol(place.object, place.offset - 1, &symbol) && !is_padding(symbol.name))
+
+	bool in_code =
+		object_symbol(place.object, place.offset - 1, &before) && !is_padding(before.name);
+	if (in_code && !(before.is_label && before.start + before.size == place.offset))
 		return place.offset - 1;
-	return object_symbol(place.object, place.offset, &symbol) && symbol.start == place.offset
-		       ? place.offset
-		       : place.offset - 1;
+
+	bool starts_here =
+		object_symbol(place.object, place.offset, &here) && here.start == place.offset;
+	return starts_here && (!in_code || here.is_label) ? place.offset : place.offset - 1;
 }

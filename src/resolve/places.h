@@ -37,6 +37,8 @@ const struct mapping *moment_find_anywhere(const struct moment *moment, uint64_t
 
 /*
  * The offset to ask an object about. A return address belongs to its call, one byte before, unless
- * no function is there and one starts here: then an interrupt or a signal put it on the stack.
+ * a symbol starts right here and
+ * - no function is before it: then an interrupt or a signal put the address on the stack; or
+ * - it and the one before are mere labels: then one assembly routine runs on through both.
  */
 uint64_t place_lookup_offset(struct place place, bool is_return);

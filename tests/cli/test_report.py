@@ -45,6 +45,21 @@ def test_a_return_address_belongs_to_its_call(box):
     assert "never_called" not in with_callees
 
 
+@pytest.mark.parametrize("declaration, caller", [("", "resumed"), (".type resumed, @function", "routine")])
+def test_a_label_goes_on_with_its_routine_and_a_function_does_not(box, declaration, caller):
+    if os.uname().machine != "x86_64":
+        pytest.skip("needs x86-64")
+    (box.path / "labels.c").write_text(f"""
+        __asm__(".text; routine: push %rbp; mov %rsp, %rbp; call outer; {declaration}; resumed: pop %rbp; ret");
+        void routine(void);
+        int main(void) {{ routine(); return 0; }}""")
+    program = box.build("app", "chain.c", "labels.c", "-DNO_MAIN", "-DMS=50")
+    box.tacho("record", "-q", "-e", "cpu-clock:u", "--call-graph", "fp", program)
+    for _ in "with the program", "from the recording alone":
+        assert {"routine", "resumed"} & set(counts(box, "symbol")) == {caller}
+        (box.path / program).unlink(missing_ok=True)
+
+
 def test_folded_chains_have_the_known_counts(box):
     record(box)
     text = box.tacho("report", "-q", "--no-children", "-g", "folded,1,count,caller", "-s", "symbol").stdout
@@ -81,7 +96,7 @@ def layout(text):
 def test_the_layout_is_perfs(box, options):
     need(NEWEST_PERF)
     record(box, recorder="perf")
-    # Rarer rows tie, in any order. Below 3% is also the one return address that perf misnames.
+    # Rarer rows tie, in any order.
     arguments = ["report", "--stdio", "--percent-limit", "3", *options.split()]
     ours, theirs = box.tacho(*arguments).stdout, box.run(NEWEST_PERF, *arguments).stdout
     if options == "-g none":  # the hidden callers decide how wide the last column is
