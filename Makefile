@@ -88,6 +88,8 @@ bench:
 	bench/get-peers "$(TACHO_PEERS)" || echo "No newest perf: comparing with the installed one."
 	bench/make-recordings "$(BENCH_CACHE)/recordings"
 	bench/compare build/tacho "$(BENCH_CACHE)/recordings" "$(TACHO_PEERS)" $(JOBS)
+	$(if $(JOBS),,bench/scaling build/tacho "$(BENCH_CACHE)/recordings")
+	$(if $(JOBS),,bench/unwind-targets build/tacho)
 
 clean:
 	rm -rf build build-asan build-tsan build-fuzz build-arm64

@@ -43,20 +43,39 @@ system_libraries = [
 ]
 libraries = system_libraries
 program_libraries = system_libraries
-foreach name : ['elf', 'zstd', 'lzma', 'deflate', 'z']
+foreach name : ['zstd', 'lzma', 'deflate']
   shared = cc.find_library(name)
   archive = cc.find_library(name, static: true, required: false)
   libraries += shared
   program_libraries += get_option('static_libraries') and archive.found() ? archive : shared
 endforeach
 
-find = [find_program('sh'), '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR"; find $0 -name "*.c" | grep -v cmd/main.c | sort']
+sources = []
+foreach folder : [
+  'base',
+  'arch',
+  'os',
+  'timeline',
+  'tracefmt',
+  'events',
+  'object',
+  'perfdata',
+  'dwarf',
+  'capture',
+  'stream',
+  'explain',
+  'resolve',
+  'count',
+  'analysis',
+  'record',
+  'view',
+  'cmd',
+]
+  subdir('src' / folder)
+endforeach
+
 includes = include_directories('src')
-core = static_library(
-  'tacho-core',
-  run_command(find, 'src', check: true).stdout().split(),
-  include_directories: includes,
-)
+core = static_library('tacho-core', sources, include_directories: includes)
 core_dependency = declare_dependency(
   link_with: core,
   include_directories: includes,
@@ -65,7 +84,7 @@ core_dependency = declare_dependency(
 executable(
   'tacho',
   'src/cmd/main.c',
-  link_whole: core,
+  link_with: core,
   include_directories: includes,
   dependencies: program_libraries,
 )

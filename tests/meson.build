@@ -7,12 +7,25 @@ test_libraries = [
 test_includes = include_directories('.')
 support = static_library(
   'support',
-  run_command(find, 'support', check: true).stdout().split(),
+  'support/unit.c',
   include_directories: test_includes,
   dependencies: test_libraries,
 )
 
-foreach source : run_command(find, 'unit tools', check: true).stdout().split()
+foreach source : [
+  'unit/test_abi.c',
+  'unit/test_base.c',
+  'unit/test_kernel_names.c',
+  'unit/test_names.c',
+  'unit/test_timeline.c',
+  'unit/test_tracefmt.c',
+  'tools/cfi_compare.c',
+  'tools/name_offsets.c',
+  'tools/source_lookup.c',
+  'tools/step_unwind.c',
+  'tools/trace_oracle.c',
+  'tools/unwind_made_up.c',
+]
   executable(
     source.split('/')[-1].split('.')[0],
     source,
@@ -23,19 +36,26 @@ foreach source : run_command(find, 'unit tools', check: true).stdout().split()
 endforeach
 
 fuzzers = []
-foreach source : run_command(find, '../fuzz', check: true).stdout().split()
-  name = source.split('/')[-1].split('.')[0]
-  if name != 'driver'
-    fuzzers += executable(
-      'fuzz_' + name,
-      source,
-      get_option('libfuzzer') ? [] : '../fuzz/driver.c',
-      link_args: get_option('libfuzzer') ? '-fsanitize=fuzzer' : [],
-      link_with: support,
-      include_directories: test_includes,
-      dependencies: test_libraries,
-    )
-  endif
+foreach name : [
+  'cfi',
+  'debug_info',
+  'demangle',
+  'elf',
+  'events',
+  'names_section',
+  'recording',
+  'symbol_lists',
+  'tracefmt',
+]
+  fuzzers += executable(
+    'fuzz_' + name,
+    '../fuzz' / name + '.c',
+    get_option('libfuzzer') ? [] : '../fuzz/driver.c',
+    link_args: get_option('libfuzzer') ? '-fsanitize=fuzzer' : [],
+    link_with: support,
+    include_directories: test_includes,
+    dependencies: test_libraries,
+  )
 endforeach
 alias_target('fuzzers', support, fuzzers)
 

@@ -11,10 +11,10 @@ static const struct command *const commands[] = {
 	&command_inject,
 };
 
-static const char *const perf_commands[] = {
-	"annotate", "bench",  "c2c",	"check",    "config",	 "daemon", "data",  "diff",
-	"evlist",   "ftrace", "iostat", "kallsyms", "kmem",	 "kvm",	   "kwork", "lock",
-	"mem",	    "probe",  "sched",	"test",	    "timechart", "top",	   "trace",
+static const char *const commands_not_built[] = {
+	"annotate", "bench",  "c2c",	"check",    "config",	 "daemon", "data",
+	"diff",	    "ftrace", "iostat", "kallsyms", "kmem",	 "kvm",	   "kwork",
+	"lock",	    "probe",  "sched",	"test",	    "timechart", "top",	   "trace",
 };
 
 static struct error *print_overview(void)
@@ -25,9 +25,8 @@ static struct error *print_overview(void)
 		    "usage: tacho [--buildid-dir DIR] [--tracefs DIR] COMMAND [OPTION...]\n\n"
 		    "A Linux profiler that takes perf's command line and files.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i])
-			buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
-				      commands[i]->syntax.summary);
+		buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
+			      commands[i]->syntax.summary);
 	buffer_text(&out, "\nExamples:\n"
 			  "  tacho record -g -- ./program\n"
 			  "  tacho report\n"
@@ -49,14 +48,12 @@ static struct error *run_command(const char *name, struct invocation *invocation
 	struct error *error = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		if (!commands[i])
-			continue;
 		if (text_equal(commands[i]->syntax.name, name))
 			return commands[i]->run(invocation);
 		suggestion_offer(&near, commands[i]->syntax.name);
 	}
-	for (size_t i = 0; i < COUNT_OF(perf_commands) && !error; i++)
-		if (text_equal(perf_commands[i], name))
+	for (size_t i = 0; i < COUNT_OF(commands_not_built) && !error; i++)
+		if (text_equal(commands_not_built[i], name))
 			error = error_new(ERROR_UNSUPPORTED, "perf's command '%s' is not built yet",
 					  name);
 	if (!error) {

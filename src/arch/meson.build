@@ -1,0 +1,4 @@
+sources += files(
+  'arch.c',
+  'registers.c',
+)

@@ -1,0 +1,16 @@
+sources += files(
+  'arena.c',
+  'buffer.c',
+  'error.c',
+  'heap.c',
+  'keyset.c',
+  'new_file.c',
+  'notes.c',
+  'once.c',
+  'pool.c',
+  'ranges.c',
+  'sort.c',
+  'text.c',
+  'textset.c',
+  'vec.c',
+)

@@ -1,0 +1,14 @@
+sources += files(
+  'binding.c',
+  'builtin_metrics.c',
+  'counting.c',
+  'formula.c',
+  'inventory.c',
+  'metrics.c',
+  'readout.c',
+  'reasons.c',
+  'replay.c',
+  'sheet.c',
+  'stat_file.c',
+  'stored_topology.c',
+)

@@ -1,0 +1,15 @@
+sources += files(
+  'attr_name.c',
+  'breakpoint.c',
+  'catalog.c',
+  'events.c',
+  'generic.c',
+  'lookup.c',
+  'memory.c',
+  'modifiers.c',
+  'nearest.c',
+  'syntax.c',
+  'terms.c',
+  'tracepoints.c',
+  'vendor.c',
+)

@@ -1,0 +1,9 @@
+sources += files(
+  'cause.c',
+  'checkup.c',
+  'facts.c',
+  'failure.c',
+  'open.c',
+  'refusal.c',
+  'trial.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'copies.c',
+  'event_names.c',
+  'links.c',
+  'order.c',
+  'stream.c',
+)

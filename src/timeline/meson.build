@@ -1,0 +1,4 @@
+sources += files(
+  'space.c',
+  'timeline.c',
+)

@@ -1,0 +1,18 @@
+sources += files(
+  'calls.c',
+  'collect.c',
+  'compile.c',
+  'evaluate.c',
+  'fallback.c',
+  'field.c',
+  'format.c',
+  'formats.c',
+  'kernel_strings.c',
+  'lexer.c',
+  'nodes.c',
+  'parser.c',
+  'print.c',
+  'run.c',
+  'spell.c',
+  'types.c',
+)
