@@ -82,20 +82,56 @@ static struct error *check_inode(const struct file_search *search, int fd, const
 	return NULL;
 }
 
+/* Whether the mapping is that of a segment of code, or of the whole file at once. */
+static bool fits_mapping(const struct object *object, const struct elf_file *file)
+{
+	uint64_t page = (uint64_t)getpagesize();
+	size_t count;
+	const struct elf_segment *segments = elf_file_segments(file, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct elf_segment *code = &segments[i], *last = &segments[count - 1];
+		uint64_t into_page = code->offset % page;
+		uint64_t to_end = last->address + last->memory_size - code->address;
+
+		if (code->executable && code->offset - into_page == object->code_offset &&
+		    (align_up(into_page + code->file_size, page) == object->code_length ||
+		     align_up(into_page + to_end, page) == object->code_length))
+			return true;
+	}
+	return !object->code_length;
+}
+
 /*
- * perf lists the build-id of whatever is at a path when the recording ends. That says nothing of a
- * file that had been replaced by then.
+ * perf lists the build-id of whatever it sees at a path when the recording ends. That says nothing
+ * of a file that had been replaced by then, or that lay in a container which is gone.
  */
-static bool replaced_while_recording(const struct file_search *search, int fd)
+static bool may_be_listed_in_error(const struct file_search *search, int fd)
 {
 	const struct object *object = search->object;
 	const struct objects *objects = object->owner;
 
-	return object->key.inode && !object->stored && !objects->sources.symfs &&
-	       objects->same_host && objects->origin.made_at > machine_booted_at() &&
-	       major(search->status.st_dev) && on_recorded_device(&object->key, &search->status) &&
+	return object->key.inode && !object->key.build_id.size && !object->stored &&
+	       !objects->sources.symfs && objects->same_host &&
+	       objects->origin.made_at > machine_booted_at() &&
 	       compare_inode(&object->key, fd, &search->status) == DIFFERENT &&
 	       !changed_after_recording(objects, search->status.st_ctim);
+}
+
+/* On another file system, a container may well have had a copy of the same file. */
+static struct error *check_listed(struct file_search *search, const struct elf_file *file,
+				  const char *path)
+{
+	bool beside = major(search->status.st_dev) &&
+		      on_recorded_device(&search->object->key, &search->status);
+
+	if (!beside && fits_mapping(search->object, file)) {
+		search->object->unproven = true;
+		return NULL;
+	}
+	search->replaced = true;
+	return another_file(
+		path, "it was replaced during the recording, or a container had another there");
 }
 
 /* A program under development may be overwritten in place, which a mapping of it would show. */
@@ -140,10 +176,8 @@ static struct error *examine(struct file_search *search, const char *path)
 	if (object->build_id.size &&
 	    !build_id_equal(&elf_file_facts(file)->build_id, &object->build_id))
 		return another_file(path, "its build-id differs");
-	if (object->build_id.size && replaced_while_recording(search, fd)) {
-		search->replaced = true;
-		return another_file(path, "it was replaced during the recording");
-	}
+	if (object->build_id.size && may_be_listed_in_error(search, fd))
+		TRY(check_listed(search, file, path));
 	search->found = TAKE(file);
 	return NULL;
 }

@@ -126,6 +126,7 @@ struct object {
 	struct stat file_status; /* in a live recording, as it was when opened */
 	const char *root; /* leads into the file's container, or NULL */
 	bool copied, overwritten;
+	bool unproven; /* its inode differs, and its build-id was listed by path */
 
 	struct once debug_file_sought;
 	struct elf_file *debug_file;

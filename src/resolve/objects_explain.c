@@ -102,6 +102,23 @@ static void explain_source(const struct object *object, struct notes *notes)
 						: "out of memory");
 }
 
+static void explain_unproven(const struct objects *objects, struct notes *notes)
+{
+	const struct object *first = NULL;
+	size_t count = 0;
+
+	vec_for_each(object, &objects->all)
+		if ((*object)->unproven && (*object)->table && !count++)
+			first = *object;
+	if (first)
+		notes_add(
+			notes,
+			"names may be wrong in %s%s\n"
+			"The process mapped another copy, as in a container, and perf may have listed the host's build-id.\n"
+			"Record with tacho, or with perf record --buildid-mmap.",
+			first->path, count > 1 ? " and other files" : "");
+}
+
 static void explain_names(const struct object *object, struct notes *notes)
 {
 	if (object->owner->shares_known && object->unnamed_share > 0)
@@ -148,6 +165,7 @@ void objects_explain(struct objects *objects, struct notes *notes)
 	if (shown < unnamed.count && (!objects->shares_known || total >= SHARE_THAT_MATTERS))
 		notes_add(notes, "names are missing in %zu more objects\nSort by dso to see which.",
 			  unnamed.count - shown);
+	explain_unproven(objects, notes);
 	if (unclocked)
 		notes_add(notes, "%s", unclocked_dump_note);
 	if (ambiguous)

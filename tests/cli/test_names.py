@@ -62,6 +62,20 @@ def test_a_program_replaced_while_perf_records_gets_no_wrong_names(box, perf):
     assert_mostly(leaves(box), "[unknown]")
 
 
+@pytest.mark.parametrize("same_file", [False, True], ids=["another", "copy"])
+def test_the_hosts_file_does_not_silently_name_a_container_that_perf_recorded(box, perf, same_file):
+    need_namespaces(box)
+    (box.path / "box").mkdir()
+    box.build("app", "chain.c", BRIEF)
+    box.build("other", "chain.c", "-Dhot=never_recorded", "-static")
+    shutil.copy(box.path / ("app" if same_file else "other"), box.path / "box/app")
+    perf_record(box, perf, "unshare", "-m", "sh", "-c", "mount -t tmpfs none box && cp app box/ && box/app; exit")
+    assert_mostly(leaves(box), "hot" if same_file else "[unknown]")
+    # A newer perf has the kernel supply build-ids, which leaves no doubt.
+    in_doubt = not re.search(r"MMAP2.* <[0-9a-f]+>\]", box.run(perf, "script", "--show-mmap-events").stdout)
+    assert ("names may be wrong" in report(box).stderr) == (same_file and in_doubt)
+
+
 def test_perfs_cache_and_symfs_bring_a_deleted_program_back(box, perf):
     perf_record(box, perf, box.build("app", "chain.c", BRIEF))
     moved = box.path / "copy" / box.path.relative_to("/")
