@@ -209,19 +209,6 @@ static struct error *set_call_graph(const struct sampling *sampling, const struc
 	return set_stack_copy(sampling, graph, attr);
 }
 
-static struct error *set_levels(const struct sampling *sampling, struct event *event)
-{
-	unsigned level = sampling->all_user ? MODIFIER_USER : MODIFIER_KERNEL;
-
-	if (!sampling->all_user && !sampling->all_kernel)
-		return NULL;
-	if (event->modifiers & MODIFIER_LEVELS & ~level)
-		return error_new(ERROR_USAGE, "%s contradicts --all-%s", event->name,
-				 sampling->all_user ? "user" : "kernel");
-	event_set_levels(event, level);
-	return NULL;
-}
-
 static void set_fields(const struct sampling *sampling, struct event *event, bool grouped)
 {
 	struct event_attr *attr = &event->attr;
@@ -255,6 +242,17 @@ static void keep_to_counting(struct event_attr *attr)
 	attr->period = 0;
 }
 
+static uint32_t frames_to_unwind(const struct call_graph *graph, const struct event *event,
+				 struct notes *notes)
+{
+	if (graph->max_frames > UNWIND_FRAMES)
+		notes_add(notes,
+			  "%s: stacks are unwound to %d frames, not %u\n"
+			  "For deeper ones, use --call-graph dwarf,65528.",
+			  event->name, UNWIND_FRAMES, graph->max_frames);
+	return graph->max_frames ? MIN(graph->max_frames, UNWIND_FRAMES) : UNWIND_FRAMES;
+}
+
 struct error *sampling_apply(const struct record_settings *settings, const struct target *target,
 			     struct event_list *list, size_t index, uint32_t *unwound_frames,
 			     struct notes *notes)
@@ -268,13 +266,12 @@ struct error *sampling_apply(const struct record_settings *settings, const struc
 		return error_explain(
 			error_new(ERROR_UNSUPPORTED, "%s cannot be sampled", event->name),
 			"It is not a kernel event; 'tacho stat' measures it.");
-	TRY(set_levels(sampling, event));
+	TRY(event_keep_to_level(event, sampling->all_user, sampling->all_kernel));
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
 	TRY(choose_call_graph(settings, target, event, &graph, notes));
 	TRY(set_call_graph(sampling, &graph, event));
 	if (graph.mode == CALL_GRAPH_UNWIND)
-		*unwound_frames =
-			MIN(graph.max_frames ? graph.max_frames : UNWIND_FRAMES, UNWIND_FRAMES);
+		*unwound_frames = frames_to_unwind(&graph, event, notes);
 	if (period)
 		set_period(event, period, notes);
 	else

@@ -333,6 +333,10 @@ def test_a_stalled_reader_does_not_make_the_recorder_deaf(box):
     assert recorder.returncode == -signal.SIGTERM
 
 
+def test_a_lowered_depth_is_named(box):
+    assert "1024 frames, not 8000" in record(box, "-g", "-e", "cpu-clock/max-stack=8000/u", "true").messages
+
+
 def test_g_says_when_it_cannot_unwind(box):
     assert "frame pointers" in record(box, *CLOCK, "-g", "-m", "16K", "true").messages
     assert "STACK_USER" not in record(box, *CLOCK, "-v", "-g", "-m", "16K", "true").messages

@@ -43,6 +43,16 @@ def test_hybrid_cores_each_get_their_event_and_all_are_tracked(box):
     assert [(attr.type, attr.config, attr.cpu) for attr in opened if attr.flags & MMAP] == [(SOFTWARE, DUMMY, cpu) for cpu in range(8)]
 
 
+def test_cgroups_go_to_the_events_as_they_were_written(box):
+    machine = Machine(box, models.intel_hybrid)
+    machine.write("proc/mounts", "none /groups cgroup2 rw 0 0")
+    machine.write("groups/a/cgroup.procs", "")
+    opened = open_on(box, machine, "-e", "cycles,faults", "-G", "a,")
+    assert {attr.pid >= 0 for attr in opened if attr.type == HARDWARE} == {True}
+    assert {attr.pid for attr in opened if attr.type == SOFTWARE} == {-1}
+    assert "fewer events" in box.tacho("record", "-e", "cycles", "-G", "a,a", "true", status=129).stderr
+
+
 @pytest.mark.parametrize("options, branches, fields", [
     (["-b"], 0b1000, 0),
     (["-j", "u"], 0b1001, 0),
