@@ -3,6 +3,7 @@ import os
 import pwd
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,12 @@ class Box:
 
     def run(self, *command, status=0, timeout=120, **options):
         """Checks the exit status, unless `status` is None."""
+        if "record" in command and "stdout" not in options:  # a pipe would get the recording
+            with tempfile.TemporaryFile("w+" if options.get("text", True) else "w+b") as output:
+                done = self.run(*command, status=status, timeout=timeout, stdout=output, **options)
+                output.seek(0)
+                done.stdout = output.read()
+            return done
         options = {"text": True, "errors": "replace", "cwd": self.path, "env": self.env,
                    "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         if not options["text"]:
@@ -62,6 +69,8 @@ class Box:
     def start(self, *command, **options):
         """A process in the background. It is killed when the test ends."""
         options = {"cwd": self.path, "env": self.env, "stdin": subprocess.DEVNULL, "text": True, **options}
+        if "record" in command:
+            options.setdefault("stdout", subprocess.DEVNULL)
         self.started.append(subprocess.Popen([str(word) for word in command], **options))
         return self.started[-1]
 

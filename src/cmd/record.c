@@ -20,7 +20,7 @@ const struct command command_record = {
 			    "  tacho record -g -p 1234 --duration 10s\n"
 			    "  tacho record -a -F 99 -g -- sleep 30\n"
 			    "  tacho record -e sched:sched_switch --filter 'prev_state == 2' -a\n"
-			    "  tacho record -o - -- ./program | tacho report -i -\n",
+			    "  tacho record -- ./program | tacho script\n",
 		.options = record_request_options,
 		.not_built = record_request_not_built,
 		.takes_operands = true,

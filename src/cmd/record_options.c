@@ -131,7 +131,7 @@ const struct option record_request_options[] = {
 	       "for reading one process's mappings (500)"),
 
 	TEXT('o', "output", "FILE", R, settings.output,
-	     "where to write (perf.data); - for standard output"),
+	     "where to write (perf.data, or a pipe); - for standard output"),
 	CALL_MAYBE('z', "compression-level", "=LEVEL", R, settings.compression, parse_compression,
 		   "compress with zstd, at level 1 to 22 (1)"),
 	CALL(0, "max-size", "SIZE", R, settings.max_size, parse_size,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "perfdata/output_file.h"
 #include "record/recorder.h"
 #include "view/attr_text.h"
 
@@ -117,6 +118,16 @@ static struct error *record(struct record_request *request, struct invocation *i
 	return NULL;
 }
 
+/* As in perf. The note is for whoever only meant to keep a log, and would look for a file. */
+static const char *default_output(const struct record_settings *settings, struct notes *notes)
+{
+	if (!standard_output_is_pipe() || dates_files(settings))
+		return "perf.data";
+	notes_add(notes, "standard output is a pipe, so the recording goes there\n"
+			 "For a file, give -o perf.data.");
+	return "-";
+}
+
 struct error *record_request_run(struct record_request *request, struct invocation *invocation,
 				 char **operands)
 {
@@ -128,5 +139,9 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
 	settings->tell = request->quiet ? NULL : tell;
-	return request->dry_run ? NULL : record(request, invocation);
+	if (request->dry_run)
+		return NULL;
+	if (!settings->output)
+		settings->output = default_output(settings, &invocation->notes);
+	return record(request, invocation);
 }

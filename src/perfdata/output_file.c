@@ -142,11 +142,11 @@ bool output_may_wait(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
-const char *output_default(void)
+bool standard_output_is_pipe(void)
 {
 	struct stat status;
 
-	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
 }
 
 bool output_is_stdout(const char *path)

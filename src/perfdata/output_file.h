@@ -24,7 +24,6 @@ void output_file_release(struct output_file *file);
 
 /* Whether creating it can take any time, as it does for a FIFO that has no reader yet. */
 bool output_may_wait(const char *path);
-/* For a recording that was given no path. As in perf, that is "-" if standard output is a pipe. */
-const char *output_default(void);
+bool standard_output_is_pipe(void);
 /* Whether `path` is "-", or another name for standard output. */
 bool output_is_stdout(const char *path);

@@ -79,7 +79,7 @@ struct record_settings {
 	uint64_t realtime_priority;
 	uint64_t map_timeout_ms;
 
-	const char *output;
+	const char *output; /* the caller must set it */
 	uint64_t compression, max_size, max_files;
 	struct rotation rotation;
 	bool timestamp_filename;
@@ -91,8 +91,13 @@ struct record_settings {
 	void (*tell)(const char *line);
 };
 
+static inline bool dates_files(const struct record_settings *settings)
+{
+	return settings->timestamp_filename || rotation_wanted(&settings->rotation);
+}
+
 #define RECORD_DEFAULTS                                                         \
 	{                                                                       \
 		.sampling = { .buildid_mmap = true, .clock = CLOCK_OF_KERNEL }, \
-		.map_timeout_ms = 500, .output = "perf.data"                    \
+		.map_timeout_ms = 500                                           \
 	}

@@ -17,11 +17,6 @@ void volumes_release(struct volumes *volumes)
 	vec_release(&volumes->dated);
 }
 
-static bool dates_files(const struct record_settings *settings)
-{
-	return settings->timestamp_filename || rotation_wanted(&settings->rotation);
-}
-
 static struct error *describe_tracepoints(const struct event_list *list, struct payloads *payloads)
 {
 	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };

@@ -50,6 +50,19 @@ def test_pipe_form_keeps_the_workloads_output_out(box, perf):
     assert len(events) == closing_line(done.stderr).samples and "ticks:" in events
 
 
+def test_a_pipe_on_standard_output_gets_the_recording(box, perf):
+    done = box.run("sh", "-c", f"{box.program} record -e cpu-clock:u {build_app(box, ms=30)} | {perf} script -i - -F ip,sym")
+    found = Counter(line.split()[1] for line in done.stdout.splitlines())
+    assert mostly(found, "hot") and sum(found.values()) == closing_line(done.stderr).samples
+    assert "-o perf.data" in done.stderr and not (box.path / "perf.data").exists()
+
+
+@pytest.mark.parametrize("option", ["--output=perf.data", "--timestamp-filename"])
+def test_a_file_that_is_asked_for_beats_a_pipe(box, option):
+    assert box.tacho("record", *CLOCK, option, "echo", "hello", stdout=subprocess.PIPE).stdout == "hello\n"
+    assert len(list(box.path.glob("perf.data*"))) == 1
+
+
 def test_header_describes_the_machine(box, perf):
     record(box, "-e", "{cpu-clock,page-faults}", "true", "two words")
     done = box.run(perf, "report", "--header-only", "-I")
