@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "capture/watch.h"
 #include "explain/failure.h"
+#include "object/running.h"
 #include "os/mappings.h"
 
+#define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_HALF (UINT64_C(1) << 63)
 
 /* Processes whose mappings are not all known. */
@@ -50,6 +52,10 @@ static void add_kernel_part(struct describer *describer, const char *path, uint6
 				   .executable = true,
 				   .path = path };
 
+	/* A pipe or an unfinished file has no other proof of which kernel this was. */
+	if (describer->session->settings->sampling.buildid_mmap)
+		map.build_id = running_build_id(describer->system,
+						text_starts(path, KERNEL_NAME) ? NULL : path);
 	compose_mmap(&describer->records, &map, describer->trailer);
 }
 
@@ -80,7 +86,7 @@ static struct error *add_kernel(struct describer *describer)
 	if (!text)
 		explain_hidden_kernel(describer->system, describer->notes);
 
-	AUTO_FREE char *path = text_format("[kernel.kallsyms]%s", symbol);
+	AUTO_FREE char *path = text_format(KERNEL_NAME "%s", symbol);
 	TRY_ALLOC(path);
 	add_kernel_part(describer, path, text ? text : KERNEL_HALF, end, text);
 	/* A module's size includes its data, which lies elsewhere: it may seem to reach the next.

@@ -63,6 +63,17 @@ def test_a_file_that_is_asked_for_beats_a_pipe(box, option):
     assert len(list(box.path.glob("perf.data*"))) == 1
 
 
+def test_the_kernel_is_named_through_a_pipe(box):
+    need_root()
+    done = box.run("sh", "-c", f"{box.program} record -e cpu-clock:k -o - dd if=/dev/zero of=/dev/null bs=1M count=500"
+                               f" | {box.program} script --max-stack 1 -F ip,sym")
+    listed = {tuple(line.split()[::2]) for line in Path("/proc/kallsyms").read_text().splitlines()}
+    if not any(int(address, 16) for address, _ in listed):
+        pytest.skip("needs the kernel's addresses")
+    named = {line.split()[1] for line in done.stdout.splitlines()}
+    assert named - {"[unknown]"} and named <= {name for _, name in listed} | {"[unknown]"}
+
+
 def test_header_describes_the_machine(box, perf):
     record(box, "-e", "{cpu-clock,page-faults}", "true", "two words")
     done = box.run(perf, "report", "--header-only", "-I")
