@@ -119,14 +119,18 @@ static void explain_unproven(const struct objects *objects, struct notes *notes)
 			first->path, count > 1 ? " and other files" : "");
 }
 
-static void explain_names(const struct object *object, struct notes *notes)
+static void explain_names(const struct object *object, bool *flags_listed, struct notes *notes)
 {
+	const char *reason = reason_for(object);
+
+	if (reason == jit_advice && *flags_listed)
+		reason = "Its runtime needs one of those flags too.";
+	*flags_listed |= reason == jit_advice;
 	if (object->owner->shares_known && object->unnamed_share > 0)
 		notes_add(notes, "%.1f%% of the samples have no name, in %s\n%s",
-			  100 * object->unnamed_share, label_of(object), reason_for(object));
+			  100 * object->unnamed_share, label_of(object), reason);
 	else
-		notes_add(notes, "names are missing in %s\n%s", label_of(object),
-			  reason_for(object));
+		notes_add(notes, "names are missing in %s\n%s", label_of(object), reason);
 }
 
 void objects_explain(struct objects *objects, struct notes *notes)
@@ -156,10 +160,11 @@ void objects_explain(struct objects *objects, struct notes *notes)
 
 	/* Many small objects may matter together. */
 	size_t shown = 0;
+	bool flags_listed = false;
 	for (; shown < MIN(unnamed.count, MOST_EXPLAINED); shown++) {
 		if (objects->shares_known && total < SHARE_THAT_MATTERS)
 			break;
-		explain_names(unnamed.items[shown], notes);
+		explain_names(unnamed.items[shown], &flags_listed, notes);
 		total -= unnamed.items[shown]->unnamed_share;
 	}
 	if (shown < unnamed.count && (!objects->shares_known || total >= SHARE_THAT_MATTERS))

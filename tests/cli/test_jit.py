@@ -63,6 +63,13 @@ def test_a_forked_child_has_its_own_names_and_its_ancestors(box, perf, recorder)
     assert phases(leaves(box), "jitted_") == (order if recorder == "tacho" else [])
 
 
+def test_the_flags_are_listed_once_for_many_processes(box, perf):
+    box.build("app", "jit.c", "-DMS=50")
+    perf_record(box, perf, "sh", "-c", "for i in 1 2; do ./app & wait; rm /tmp/perf-$!.map; done")
+    advice = report(box).stderr
+    assert advice.count("have no name, in [JIT]") == 2 and advice.count("DOTNET_PerfMapEnabled") == 1
+
+
 def test_two_containers_each_have_a_pid_1_and_a_map(box):
     need_namespaces(box)
     box.build("app", "jit.c", "-DMS=200")
