@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/heap.h"
+#include "base/text.h"
 
 #define LARGE_RECORDING_BYTES (8 * MIB)
 
@@ -84,11 +85,19 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 	TRY(check_readable("--symfs", options->names.symfs));
 	TRY(check_readable("--kallsyms", options->names.kallsyms));
 	TRY(check_readable("--vmlinux", options->names.vmlinux));
-	if (!options->path)
+
+	bool by_default = !options->path;
+	if (by_default)
 		options->path = input_default_path();
 	options->names.buildid_dir = invocation->buildid_dir;
 	options->names.progress = show_progress;
-	TRY(pipeline_open(options, &invocation->notes, out));
+
+	struct error *error = pipeline_open(options, &invocation->notes, out);
+	if (error && by_default && text_equal(options->path, "-"))
+		return error_explain(
+			error,
+			"It was read because it is a pipe. For the file, give -i perf.data.");
+	TRY(error);
 	if (pipeline_recording(*out)->data_size >= LARGE_RECORDING_BYTES)
 		heap_expect_large_tables(pool_workers(pipeline_pool(*out)));
 	return NULL;

@@ -104,10 +104,19 @@ static const struct space *join(struct space_editor *editor, const struct space 
 	return with_children(editor, above, join(editor, below, above->below), above->above);
 }
 
+static bool holds_already(const struct space *space, const struct mapping *mapping)
+{
+	const struct mapping *there = space_find(space, mapping->start);
+
+	return there && there->end >= mapping->end && there->object == mapping->object &&
+	       there->bias == mapping->bias && there->generated == mapping->generated;
+}
+
 const struct space *space_map(struct space_editor *editor, const struct space *space,
 			      const struct mapping *mapping)
 {
-	if (mapping->start >= mapping->end)
+	/* No record tells of munmap, so an allocator maps the same range again and again. */
+	if (mapping->start >= mapping->end || holds_already(space, mapping))
 		return space;
 
 	/* The mappings that stick out at either end are taken out whole, and put back shorter. */

@@ -60,6 +60,8 @@ static const void *newest_value(const struct history *history)
 static struct error *set_value(struct history *history, uint64_t time, const void *value)
 {
 	TRY_ALLOC(history);
+	if (value == newest_value(history))
+		return NULL;
 	if (history->changes.count && vec_last(&history->changes).time >= time)
 		vec_last(&history->changes).value = value;
 	else

@@ -241,6 +241,10 @@ def test_bad_input_names_its_cause(box, command, contents, message):
     assert message in box.tacho(command, status=1).stderr
 
 
+def test_an_empty_pipe_points_to_the_file(box):
+    assert "-i perf.data" in box.tacho("report", input="", status=1).stderr
+
+
 def test_files_of_other_users(box):
     need_root()
     record(box)

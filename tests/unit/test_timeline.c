@@ -100,5 +100,19 @@ TEST(a_thread_has_its_parents_name_until_it_takes_one)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(every_past_moment_keeps_its_maps),
+TEST(mapping_the_same_again_makes_no_new_space)
+{
+	AUTO(timeline) *timeline = timeline_new();
+	struct mapping mapping = { 10, 20, 5, (struct object *)timeline };
+	struct moment moment;
+
+	for (uint64_t time = 1; time < 100; time++)
+		assert_ok(timeline_map(timeline, time, 1, &mapping));
+	timeline_at(timeline, task(0), 50, &moment);
+	assert_int_equal(moment.since, 1);
+	assert_int_equal(moment.until, UINT64_MAX);
+}
+
+RUN_TESTS(cmocka_unit_test(mapping_the_same_again_makes_no_new_space),
+	  cmocka_unit_test(every_past_moment_keeps_its_maps),
 	  cmocka_unit_test(a_thread_has_its_parents_name_until_it_takes_one))
