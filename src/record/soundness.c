@@ -31,13 +31,18 @@ static bool kernel_record_is_sound(const struct recording *recording, const stru
 bool record_is_sound(const struct recording *recording, const struct record *record,
 		     struct sample *where)
 {
-	enum { THREAD_BYTES = 24, ID_INDEX_BYTES = 32 };
+	enum { THREAD_BYTES = 24, ID_INDEX_BYTES = 32, AUXTRACE_BYTES = 40, MOST_TRACE_KINDS = 16 };
 	struct cursor in = record->body;
 
 	if (align_up(RECORD_HEADER_SIZE + cursor_left(&in), 8) > RECORD_MAX_SIZE)
 		return false;
 	if (record->type < RECORD_ATTR)
 		return kernel_record_is_sound(recording, record, where);
+	/* Some old writers used these two numbers for texts of their own. */
+	if (record->type == RECORD_AUXTRACE_INFO)
+		return cursor_u32(&in) <= MOST_TRACE_KINDS && !in.overrun;
+	if (record->type == RECORD_AUXTRACE)
+		return cursor_left(&in) == AUXTRACE_BYTES;
 	if (record->type == RECORD_THREAD_MAP)
 		cursor_split_array(&in, cursor_u64(&in), THREAD_BYTES);
 	else if (record->type == RECORD_ID_INDEX)
