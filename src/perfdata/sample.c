@@ -62,12 +62,12 @@ static struct cursor split_counters(struct cursor *in, uint64_t format)
 	return counters;
 }
 
-static struct cursor split_branches(struct cursor *in, const struct sample_layout *layout)
+static struct cursor split_branches(struct cursor *in, const struct sample_layout *layout,
+				    bool index_if_empty)
 {
 	uint64_t count = cursor_u64(in);
 
-	/* With no branches the kernel leaves the index out, and then the record may end here. */
-	if (layout->has_branch_index && (count || cursor_left(in)))
+	if (layout->has_branch_index && (count || index_if_empty))
 		cursor_skip(in, WORD);
 
 	struct cursor branches = cursor_split_array(in, count, BRANCH_SIZE);
@@ -99,8 +99,8 @@ static uint64_t word_if(struct cursor *in, uint64_t selected)
 	return selected ? cursor_u64(in) : 0;
 }
 
-bool sample_read_tail(const struct sample_layout *layout, const struct record *record,
-		      struct sample_tail *out)
+static inline bool read_tail(const struct sample_layout *layout, const struct record *record,
+			     bool index_if_empty, struct sample_tail *out)
 {
 	struct cursor in = record->body;
 	const struct cursor none = { in.at, in.at, in.swapped, false };
@@ -111,7 +111,8 @@ bool sample_read_tail(const struct sample_layout *layout, const struct record *r
 	out->callchain =
 		type & SAMPLE_CALLCHAIN ? cursor_split_array(&in, cursor_u64(&in), WORD) : none;
 	out->raw = type & SAMPLE_RAW ? cursor_split(&in, cursor_u32(&in)) : none;
-	out->branches = type & SAMPLE_BRANCH_STACK ? split_branches(&in, layout) : none;
+	out->branches =
+		type & SAMPLE_BRANCH_STACK ? split_branches(&in, layout, index_if_empty) : none;
 	out->user_abi = out->intr_abi = REGS_ABI_NONE;
 	out->user_regs = type & SAMPLE_REGS_USER
 				 ? split_registers(&in, layout->user_reg_count, &out->user_abi)
@@ -131,6 +132,18 @@ bool sample_read_tail(const struct sample_layout *layout, const struct record *r
 	out->data_page_size = word_if(&in, type & SAMPLE_DATA_PAGE_SIZE);
 	out->code_page_size = word_if(&in, type & SAMPLE_CODE_PAGE_SIZE);
 	return !in.overrun;
+}
+
+bool sample_read_tail(const struct sample_layout *layout, const struct record *record,
+		      struct sample_tail *out)
+{
+	/* An empty branch stack may come with its index or without: only the record's size tells.
+	 */
+	for (bool index_if_empty = true; !read_tail(layout, record, index_if_empty, out);
+	     index_if_empty = false)
+		if (!index_if_empty || !layout->has_branch_index)
+			return false;
+	return true;
 }
 
 bool sample_read_trailer(const struct sample_layout *layout, const struct record *record,

@@ -311,6 +311,13 @@ def test_each_branch_is_a_row_with_its_own_flags(box, order):
         ("cpu-clock", "one", "two", "Y", "40000"): 2, ("cpu-clock", "two", "one", "N", "3"): 3}
 
 
+def test_an_empty_branch_stack_with_and_without_its_index(box):
+    made = Recording(Event(fields=Field.IP | Field.BRANCHES | Field.WEIGHT, branch_type=ANY_BRANCH | 1 << 17, flags=0))
+    for index in (), (5,):
+        made.add(Type.SAMPLE, made.words(0x1000, 0, *index, 77), Mode.USER)
+    assert periods(report(box, made, "--no-branch-stack", "-s", "local_weight")) == {("cpu-clock", "77"): 2}
+
+
 def test_calls_from_branch_records_replace_the_user_part(box):
     made = Recording(Event(fields=USUAL | Field.CALLCHAIN | Field.BRANCHES, branch_type=CALL_STACK))
     calls = [(0x100 + n, 0x200 + n, False, 0) for n in range(32)]
