@@ -58,6 +58,9 @@ struct visit {
  * Look its addresses up in visit->moment as that is afterwards. */
 struct error *visit_stack(const struct visit *visit, const struct stack **out);
 
+/* For looking up threads other than the visit's own. */
+const struct timeline *visit_timeline(const struct visit *visit);
+
 /* For a memory access, its latency. */
 static inline uint64_t visit_weight(const struct visit *visit)
 {

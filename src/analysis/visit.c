@@ -209,3 +209,8 @@ struct error *visit_stack(const struct visit *visit, const struct stack **out)
 	*out = &worker->stack;
 	return NULL;
 }
+
+const struct timeline *visit_timeline(const struct visit *visit)
+{
+	return visit->state->timeline;
+}

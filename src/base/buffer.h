@@ -67,6 +67,11 @@ void buffer_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2, 3
 /* Untrusted text, with control characters and broken UTF-8 spelled as \xNN. */
 void buffer_printable(struct buffer *out, const char *text, size_t length);
 
+static inline void buffer_printable_text(struct buffer *out, const char *text)
+{
+	buffer_printable(out, text, strlen(text));
+}
+
 /* The contents as NUL-terminated text, valid until the next change; "" if the buffer failed. */
 const char *buffer_as_text(struct buffer *out);
 /* Writes everything and empties the buffer. `name` says where to, in an error. */

@@ -34,7 +34,7 @@ static void add_shell_word(struct buffer *out, const char *word)
 		buffer_printable(out, word, (size_t)(quote - word));
 		buffer_text(out, "'\\''");
 	}
-	buffer_printable(out, word, strlen(word));
+	buffer_printable_text(out, word);
 	buffer_char(out, '\'');
 }
 

@@ -27,6 +27,6 @@ struct error *open_identifiable(const char *path, struct elf_file **out)
 void add_build_id_line(struct buffer *out, const struct build_id *id, const char *path)
 {
 	buffer_printf(out, "%-*s ", 2 * BUILD_ID_MAX, build_id_spell(id).text);
-	buffer_printable(out, path, strlen(path));
+	buffer_printable_text(out, path);
 	buffer_char(out, '\n');
 }

@@ -79,7 +79,7 @@ static void add_symbol(const struct step *step, uint64_t address, const struct p
 		spell_address(address, sample->out);
 		return;
 	}
-	buffer_printable(sample->out, name, strlen(name));
+	buffer_printable_text(sample->out, name);
 	if (step->conversion == CONVERT_SYMBOL_OFFSET) {
 		buffer_char(sample->out, '+');
 		spell_address(offset, sample->out);

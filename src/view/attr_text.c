@@ -102,7 +102,7 @@ static void add_remark(struct buffer *out, const char *text)
 {
 	if (text) {
 		buffer_text(out, " (");
-		buffer_printable(out, text, strlen(text));
+		buffer_printable_text(out, text);
 		buffer_char(out, ')');
 	}
 }

@@ -9,7 +9,7 @@ static void add_machine(const struct checkup *checkup, struct buffer *out)
 	const struct facts *facts = &checkup->facts;
 
 	buffer_text(out, "Linux ");
-	buffer_printable(out, checkup->kernel, strlen(checkup->kernel));
+	buffer_printable_text(out, checkup->kernel);
 	if (facts->hypervisor)
 		buffer_printf(out, ", %s guest", facts->hypervisor->name);
 	if (facts->in_container)

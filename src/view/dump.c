@@ -122,7 +122,7 @@ static struct error *add_record(struct dump *dump, const struct framed *framed)
 		dump->of_type[framed->type]++;
 
 	buffer_printf(out, "\n%#" PRIx64 "@", offset);
-	buffer_printable(out, recording->path, strlen(recording->path));
+	buffer_printable_text(out, recording->path);
 	buffer_printf(out, " [%#x]: event: %u\n", framed->size, framed->type);
 	add_bytes(framed, out);
 	if (event)

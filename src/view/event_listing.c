@@ -8,7 +8,7 @@
 
 static void add_name(struct buffer *out, const char *name)
 {
-	buffer_printable(out, name, strlen(name));
+	buffer_printable_text(out, name);
 }
 
 const char *recording_pmu_name(const struct recording *recording, uint32_t type)

@@ -9,7 +9,7 @@
 
 static void add_untrusted(struct buffer *out, const char *text)
 {
-	buffer_printable(out, text, strlen(text));
+	buffer_printable_text(out, text);
 }
 
 static void add_command_line(struct cursor *in, struct buffer *out)

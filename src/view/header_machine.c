@@ -10,7 +10,7 @@ void header_add_text(struct buffer *out, const char *before, struct cursor *in, 
 	const char *text = feature_text(in);
 
 	buffer_text(out, before);
-	buffer_printable(out, text, strlen(text));
+	buffer_printable_text(out, text);
 	buffer_text(out, after);
 }
 
@@ -74,7 +74,7 @@ void header_numa_topology(struct cursor *in, struct buffer *out)
 			      "# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64
 			      " kB\n# node%u cpu list : ",
 			      node.number, node.total_kib, node.free_kib, node.number);
-		buffer_printable(out, node.cpus, strlen(node.cpus));
+		buffer_printable_text(out, node.cpus);
 		buffer_char(out, '\n');
 	}
 }

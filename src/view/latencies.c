@@ -41,7 +41,7 @@ static void add_event(const char *name, const struct level_latency *levels, size
 		      struct buffer *out)
 {
 	buffer_text(out, "# Latency by level, in cycles, of event '");
-	buffer_printable(out, name, strlen(name));
+	buffer_printable_text(out, name);
 	buffer_printf(out, "'\n#\n# %9s %9s %7s %7s %7s %7s %7s %9s  Memory access\n", "Samples",
 		      "Timed", "Min", "p50", "p90", "p99", "Max", "Mean");
 	for (size_t i = 0; i < count; i++)

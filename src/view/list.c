@@ -19,7 +19,7 @@ static const char *const kind_names[ITEM_KINDS] = {
 
 static void add_name(struct buffer *out, const char *name)
 {
-	buffer_printable(out, name, strlen(name));
+	buffer_printable_text(out, name);
 }
 
 static void add_title(const struct item *item, struct buffer *out)

@@ -62,7 +62,7 @@ struct error *view_record_counts(struct pipeline *pipeline, struct buffer *out)
 			samples += counts[worker * stride + event];
 		if (!samples)
 			continue;
-		buffer_printable(out, name, strlen(name));
+		buffer_printable_text(out, name);
 		buffer_text(out, " stats:\n");
 		add_count("SAMPLE", samples, out);
 		buffer_char(out, '\n');

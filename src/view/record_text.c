@@ -10,7 +10,7 @@ typedef bool describer(const struct record *record, struct buffer *out);
 
 static void add_untrusted(struct buffer *out, const char *text)
 {
-	buffer_printable(out, text, strlen(text));
+	buffer_printable_text(out, text);
 }
 
 static void add_mapping_details(const struct record *record, const struct mmap_record *map,

@@ -120,7 +120,7 @@ static void add_event_names(const struct layout *layout)
 	buffer_text(out, braces ? " { " : "");
 	for (uint32_t i = 0; i < table->event_count; i++) {
 		buffer_text(out, i ? ", " : "");
-		buffer_printable(out, events[i].name, strlen(events[i].name));
+		buffer_printable_text(out, events[i].name);
 	}
 	buffer_text(out, braces ? " }'" : "'");
 	if (layout->style->mark_reference_graph && !event_has_stacks(&events->attr))

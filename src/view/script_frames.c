@@ -191,6 +191,18 @@ struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit
 	return count_unnamed(texts, &found->text);
 }
 
+/* A signal or makecontext makes a function's first byte a return address, with no call before it.
+ */
+static struct error *look_up_without_call(struct frame_texts *texts, const struct visit *visit,
+					  uint64_t address, uint32_t style,
+					  const struct recent_address **found)
+{
+	TRY(look_up(texts, visit, address, MODE_USER, style | OF_RETURN, found));
+	return (*found)->text.unnamed_object == KEY_NONE
+		       ? NULL
+		       : look_up(texts, visit, address - 1, MODE_USER, style, found);
+}
+
 struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visit *visit,
 				    uint32_t fields, struct buffer *out)
 {
@@ -208,6 +220,8 @@ struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visi
 
 		TRY(look_up(texts, visit, entry->address - steps_back, entry->mode,
 			    style | (entry->is_return && !steps_back ? OF_RETURN : 0), &found));
+		if (UNLIKELY(steps_back && found->text.unnamed_object != KEY_NONE))
+			TRY(look_up_without_call(texts, visit, entry->address, style, &found));
 
 		const struct place_text *text = &found->text;
 		char *copy = copy_text(texts, text, out);

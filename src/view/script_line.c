@@ -1,7 +1,6 @@
 #include "view/script_line.h"
 
 #include "analysis/trace_symbols.h"
-#include "analysis/visit.h"
 #include "perfdata/branch.h"
 #include "perfdata/data_source.h"
 #include "view/record_text.h"
@@ -287,7 +286,7 @@ struct error *line_add_record(struct line_writer *writer, const struct event_sty
 
 	if (style) {
 		if (read_subject(&visit->record, &subject))
-			timeline_at(visit->state->timeline, subject, visit->time, &moment);
+			timeline_at(visit_timeline(visit), subject, visit->time, &moment);
 		if (visit->record.type == RECORD_COMM && comm_record_read(&visit->record, &renamed))
 			moment.comm = renamed.name;
 		if (!(visit->event->attr.flags & ATTR_SAMPLE_ID_ALL))

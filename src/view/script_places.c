@@ -31,7 +31,7 @@ void place_store_release(struct place_store *store)
 
 static void store_untrusted(struct place_store *store, const char *text)
 {
-	buffer_printable(&store->text, text, strlen(text));
+	buffer_printable_text(&store->text, text);
 }
 
 static void store_function(struct place_store *store, const char *name)

@@ -24,7 +24,7 @@ static void fill_cgroup(struct sequence *sequence, uint64_t id)
 					      : textset_text(&sequence->paths,
 							     sequence->cgroup_paths.items[number]);
 
-	buffer_printable(&sequence->filled, path, strlen(path));
+	buffer_printable_text(&sequence->filled, path);
 }
 
 static struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const char *path)

@@ -227,7 +227,7 @@ struct error *stat_view_totals(const struct stat_view *view, const char *subject
 {
 	if (subject && is_for_people(view)) {
 		buffer_text(out, "\n Performance counter stats for ");
-		buffer_printable(out, subject, strlen(subject));
+		buffer_printable_text(out, subject);
 		if (view->style.repeats)
 			buffer_printf(out, " (%" PRIu64 " runs)", view->sheet->elapsed.count);
 		buffer_text(out, view->sheet->counters.count ? ":\n\n" : ":\n");

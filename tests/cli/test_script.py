@@ -175,3 +175,23 @@ def test_a_full_disk_is_an_error(studio):
 def test_recordings_from_real_hardware_are_the_newest_perfs(box, name, options):
     box.run("zstd", "-dqo", "perf.data", need_shared(f"corpus/{name}.data.zst"))
     assert_as_newest_perf(box, "-f", "-i", "perf.data", *options.split())
+
+
+def test_a_return_address_with_no_call_before_it_is_named(box):
+    (box.path / "start.c").write_text("""
+        #include <ucontext.h>
+        void outer(void);
+        int main(void)
+        {
+            static char stack[65536];
+            ucontext_t back, context;
+            getcontext(&context);
+            context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
+            context.uc_link = &back;
+            makecontext(&context, outer, 0);
+            return swapcontext(&back, &context);
+        }""")
+    program = box.build("app", "chain.c", "start.c", "-DNO_MAIN", "-DMS=50", "-static")
+    box.tacho("record", "-q", "-e", "cpu-clock:u", "--call-graph", "dwarf", program)
+    callers = re.findall(r" outer\n\s+\w+ (.*)", box.tacho("script", "-F", "ip,sym").stdout)
+    assert callers and all("context" in caller for caller in callers)
