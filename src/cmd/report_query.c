@@ -95,8 +95,6 @@ static struct error *choose_graph(const struct report_request *request,
 			  query->measure == MEASURE_PERIOD;
 	if (!graph->order_given)
 		query->graph.callers_first = query->children;
-	if (!graph->threshold_given && request->percent_limit >= 0)
-		query->graph.threshold = request->percent_limit;
 	return NULL;
 }
 

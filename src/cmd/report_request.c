@@ -14,11 +14,15 @@ static bool scan_percent(const char *text, double *out)
 	return true;
 }
 
-static struct error *parse_percent(void *field, const char *text)
+/* As in perf, it also replaces the threshold of an earlier -g. */
+static struct error *parse_limit(void *settings, const char *text)
 {
-	return scan_percent(text, field)
-		       ? NULL
-		       : error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
+	struct report_request *request = settings;
+
+	if (!scan_percent(text, &request->percent_limit))
+		return error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
+	request->graph.query.threshold = request->percent_limit;
+	return NULL;
 }
 
 enum graph_word_kind { WORD_FORM, WORD_ORDER, WORD_UNIT, WORD_VALUE };
@@ -73,10 +77,8 @@ static struct error *parse_graph_word(struct graph_request *graph, const char *t
 	if (text_equal(text, "branch"))
 		return error_new(ERROR_USAGE, "perf's 'branch' is not built yet");
 	if (++*numbers == 1 ? scan_percent(text, &graph->query.threshold)
-			    : *numbers == 2 && text_to_u64(text, &graph->limit)) {
-		graph->threshold_given = true;
+			    : *numbers == 2 && text_to_u64(text, &graph->limit))
 		return NULL;
-	}
 
 	struct error *error =
 		error_new(ERROR_USAGE, "'%s' is no form, order, threshold or limit", text);
@@ -177,8 +179,8 @@ const struct option report_request_options[] = {
 	CALL(0, "no-call-graph", NULL, SETTINGS, graph, no_graph, NULL),
 	CALL('G', "inverted", NULL, SETTINGS, graph, callers_first, "the same as -g caller"),
 	FLAG('H', "hierarchy", SETTINGS, hierarchy, "nest the rows, one sort key a level"),
-	CALL(0, "percent-limit", "PERCENT", SETTINGS, percent_limit, parse_percent,
-	     "leave out rows and call chains below this share"),
+	{ OPTION_CALL, 0, "percent-limit", "PERCENT",
+	  "leave out rows and call chains below this share", .parse = parse_limit },
 	CALL(0, "percentage", "relative|absolute", SETTINGS, relative, parse_percentage,
 	     "shares of what the filters select, or of all (the default)"),
 	CALL(0, "group", NULL, SETTINGS, group, choose_yes,
@@ -219,6 +221,5 @@ const char report_not_built[] =
 struct report_request report_request_default(void)
 {
 	return (struct report_request){ .children = true,
-					.graph.query = { GRAPH_ABSOLUTE, .threshold = 0.5 },
-					.percent_limit = -1 };
+					.graph.query = { GRAPH_ABSOLUTE, .threshold = 0.5 } };
 }

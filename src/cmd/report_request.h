@@ -10,7 +10,7 @@ struct graph_request {
 	struct graph_query query;
 	enum graph_value value;
 	uint64_t limit;
-	bool asked, order_given, threshold_given;
+	bool asked, order_given;
 };
 
 struct report_request {

@@ -81,7 +81,11 @@ bool kernel_seems_running(const struct objects *objects)
 	struct utsname machine = { 0 };
 
 	uname(&machine);
-	return recorded_since_boot(objects) && (!release || text_equal(release, machine.release));
+	if (release && !text_equal(release, machine.release))
+		return false;
+	/* A pipe has no date. Its kernel must still lie where the running one does. */
+	return recorded_since_boot(objects) || (!objects->origin.made_at && release &&
+						objects->origin.hostname && objects->same_host);
 }
 
 static bool is_running(const struct objects *objects, const struct build_id *recorded)

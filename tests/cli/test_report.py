@@ -92,7 +92,8 @@ def layout(text):
     "--no-children -n --show-total-period", "--no-children -g none -t , -n", "--no-children -q",
     "--no-children -s sym", "-s comm", "--no-children -s pid,dso -g none", "--hierarchy --no-children -g none -n",
     "--no-children --comms faults -g none", "--no-children -S leaf,left -g none --percentage relative",
-    "-S leaf -g callee --no-children", "--no-children -g none --time 0%-100%", "--max-stack 2 --no-children"])
+    "-S leaf -g callee --no-children", "--no-children -g none --time 0%-100%",
+    "--no-children -g graph,1 --percent-limit 20", "--max-stack 2 --no-children"])
 def test_the_layout_is_perfs(box, options):
     need(NEWEST_PERF)
     record(box, recorder="perf")
@@ -174,6 +175,14 @@ def test_pipes_give_the_same_rows(box, perf):
     piped = box.run(perf, "record", "-q", "-N", "-o", "-", *EVERY_FAULT, program, text=False).stdout
     rows = json.loads(box.tacho("report", "--json", "-s", "sym", input=piped, text=False).stdout)["events"][0]["rows"]
     assert {row["keys"]["symbol"]: row["self"]["samples"] for row in rows}.items() >= OWN.items()
+
+
+def test_kernel_samples_are_named_through_a_pipe(box, perf):
+    need_root()
+    piped = box.run(perf, "record", "-q", "-N", "-o", "-", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null",
+                    "bs=1", "count=300000", text=False).stdout
+    rows = json.loads(box.tacho("report", "--json", input=piped, text=False).stdout)["events"][0]["rows"]
+    assert sum(row["self"]["percent"] for row in rows if row["named"]) > 90
 
 
 def test_names_stay_text(box):
