@@ -1,3 +1,4 @@
+import signal
 import tempfile
 from pathlib import Path
 
@@ -6,6 +7,13 @@ import pytest
 pytest.register_assert_rewrite("harness", "lab")
 from harness import NEWEST_PERF, Box, need  # noqa: E402
 from lab import Guest  # noqa: E402
+
+
+def pytest_configure():
+    # Under nohup or a shell's &, signals are ignored, and the programs under test would inherit that.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

@@ -24,8 +24,7 @@ struct accesses {
 	unsigned workers;
 
 	/* After accesses_finish. */
-	VEC(struct level_latency)
-		levels; /* of events with latencies: by event, then fastest first */
+	VEC(struct level_latency) levels; /* by event, then fastest first */
 	uint64_t of_unknown_kind; /* samples left out by `loads` or `stores` for not saying */
 	struct textset level_names;
 };

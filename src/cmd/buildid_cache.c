@@ -179,8 +179,8 @@ const struct command command_buildid_cache = {
 		.name = "buildid-cache",
 		.usage = "OPTIONS",
 		.summary = "Keep copies of programs, by build-id, for later reports",
-		.examples = "tacho buildid-cache --add ./server,./libcore.so\n"
-			    "tacho buildid-cache --missing perf.data\n",
+		.examples = "  tacho buildid-cache --add ./server,./libcore.so\n"
+			    "  tacho buildid-cache --missing perf.data\n",
 		.options = options,
 		.not_built = "-k --kcore --debuginfod --target-ns",
 	},

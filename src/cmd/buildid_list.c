@@ -122,8 +122,8 @@ const struct command command_buildid_list = {
 		.name = "buildid-list",
 		.usage = "[OPTIONS]",
 		.summary = "List the build-ids of the programs in a recording",
-		.examples = "tacho buildid-list --with-hits -i perf.data\n"
-			    "tacho buildid-list -i /usr/bin/make\n",
+		.examples = "  tacho buildid-list --with-hits -i perf.data\n"
+			    "  tacho buildid-list -i /usr/bin/make\n",
 		.options = options,
 	},
 	.run = run,

@@ -45,7 +45,7 @@ const struct command command_evlist = {
 		.name = "evlist",
 		.usage = "[OPTIONS]",
 		.summary = "List the events in a recording",
-		.examples = "tacho evlist -v -i perf.data\n",
+		.examples = "  tacho evlist -v -i perf.data\n",
 		.options = options,
 	},
 	.run = run,

@@ -84,7 +84,7 @@ const struct command command_inject = {
 		.name = "inject",
 		.usage = "[OPTIONS]",
 		.summary = "Copy a recording, adding generated code in the form that perf needs",
-		.examples = "tacho inject --jit -i perf.data -o perf.jit.data\n",
+		.examples = "  tacho inject --jit -i perf.data -o perf.jit.data\n",
 		.options = options,
 		.not_built = "-b --build-ids -B --mmap2-buildids -k --vmlinux -s --sched-stat --aslr "
 			     "--buildid-all --convert-callchain --guest-data --guestmount "

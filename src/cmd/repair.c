@@ -64,7 +64,7 @@ const struct command command_repair = {
 		.name = "repair",
 		.usage = "[OPTIONS] [FILE]",
 		.summary = "Make a file that perf reads out of a killed, cut or damaged recording",
-		.examples = "tacho repair -i perf.data -o whole.data\n",
+		.examples = "  tacho repair -i perf.data -o whole.data\n",
 		.options = options,
 		.takes_operands = true,
 	},

@@ -65,7 +65,9 @@ def test_a_whole_recording_of_any_form_keeps_its_samples(box, perf, form):
 
 
 def test_a_recording_cut_anywhere_keeps_what_came_before(box, perf):
-    box.run("perf", *RECORD, "-e", "cpu-clock:u", box.build("chain", "chain.c", "-DMS=100"))
+    # On one CPU, since a cut could otherwise take the buffer that holds the mappings and keep another.
+    box.run("taskset", "-c", min(os.sched_getaffinity(0)), "perf", *RECORD, "-e", "cpu-clock:u",
+            box.build("chain", "chain.c", "-DMS=100"))
     whole = (box.path / "perf.data").read_bytes()
     offset, size = data_section(whole)
     options = ["script", "-F", "tid,time,ip,dso"]

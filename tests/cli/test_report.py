@@ -82,7 +82,7 @@ def test_the_json_graph_adds_up(box):
 def layout(text):
     """From the first table on, without the tip that perf ends with."""
     text = re.sub(r"(?s).*?(?=# Samples)", "", text, count=1).split("#\n# (Tip")[0]
-    return text.rstrip().splitlines()
+    return text.replace("[...] (inlined)", "[...]").rstrip().splitlines()  # perf adds that at random
 
 
 @pytest.mark.once
