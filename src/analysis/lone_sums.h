@@ -7,7 +7,7 @@
 
 #include "analysis/pipeline.h"
 
-enum { LONE_SUMS = 32768, LONE_QUEUE = 8 };
+enum { LONE_SUMS = 65536, LONE_QUEUE = 8 };
 
 struct lone_sum {
 	uint64_t address;

@@ -1,12 +1,22 @@
 #include "analysis/named.h"
 
+enum { LOOK_AHEAD = 8, KNOWN_FUNCTIONS = 2048 };
+
 /* What a site has become. Each is worked out when first needed. */
 struct named_site {
 	uint32_t sampled_code; /* plus one */
 	uint32_t first_step, step_count; /* in site_steps, outermost first */
 };
 
+/* Where only functions and objects are told apart, all sites of a function read the same. */
+struct known_function {
+	const struct site *site;
+	uint32_t code, step; /* plus one */
+};
+
 struct merger {
+	struct known_function functions[KNOWN_FUNCTIONS];
+	bool by_function;
 	struct named_profile *out;
 	struct pipeline *pipeline;
 	const struct query *query;
@@ -31,8 +41,8 @@ static void merger_release(struct merger *merger)
 	vec_release(&merger->context_of);
 }
 
-static inline uint32_t intern(struct merger *merger, struct keyset *set, const uint64_t *key,
-			      size_t words)
+static ALWAYS_INLINE uint32_t intern(struct merger *merger, struct keyset *set, const uint64_t *key,
+				     size_t words)
 {
 	uint32_t number = keyset_add(set, key, words);
 
@@ -83,6 +93,41 @@ static uint32_t step_of(struct merger *merger, struct call call)
 	return intern(merger, &merger->out->steps, &key, 1);
 }
 
+/* NULL if what is worked out for this site holds for no other. */
+static struct known_function *function_of_site(struct merger *merger, const struct site *site)
+{
+	if (!merger->by_function || !site->symbol.name)
+		return NULL;
+
+	struct known_function *known =
+		&merger->functions[hash_u64((uintptr_t)site->symbol.name) % KNOWN_FUNCTIONS];
+	const struct site *other = known->site;
+	if (!other || other->symbol.name != site->symbol.name ||
+	    other->symbol.start != site->symbol.start ||
+	    other->frame.place.object != site->frame.place.object ||
+	    other->frame.mode != site->frame.mode)
+		*known = (struct known_function){ .site = site };
+	return known;
+}
+
+static uint32_t step_of_site(struct merger *merger, struct call call)
+{
+	struct known_function *known = call.inlined ? NULL : function_of_site(merger, call.site);
+
+	if (known && !known->step)
+		known->step = 1 + step_of(merger, call);
+	return known ? known->step - 1 : step_of(merger, call);
+}
+
+static uint32_t code_of_site(struct merger *merger, const struct site *site)
+{
+	struct known_function *known = function_of_site(merger, site);
+
+	if (known && !known->code)
+		known->code = 1 + code_of(merger, (struct call){ site });
+	return known ? known->code - 1 : code_of(merger, (struct call){ site });
+}
+
 static const struct named_site *with_steps(struct merger *merger, uint32_t number)
 {
 	struct named_site *named = &merger->named_sites[number];
@@ -100,7 +145,7 @@ static const struct named_site *with_steps(struct merger *merger, uint32_t numbe
 	named->step_count = (uint32_t)count;
 	for (size_t source = count; source--;)
 		merger->site_steps.items[merger->site_steps.count++] =
-			step_of(merger, (struct call){ site, source, source + 1 < count });
+			step_of_site(merger, (struct call){ site, source, source + 1 < count });
 	return named;
 }
 
@@ -122,6 +167,14 @@ static struct error *merge_stacks(struct merger *merger, const struct profile_pa
 	stack_of[STACK_CUT_ROOT] =
 		push_step(merger, STACK_ROOT, step_of(merger, (struct call){ 0 }));
 	for (uint32_t i = 0; i < part->nodes.count; i++) {
+		if (i + LOOK_AHEAD < part->nodes.count) {
+			uint32_t later = merger->site_of[(uint32_t)*keyset_key(&part->nodes,
+									       i + LOOK_AHEAD, 1)];
+
+			__builtin_prefetch(&merger->named_sites[later]);
+			__builtin_prefetch(&merger->sites.list.items[later]);
+		}
+
 		uint64_t node = *keyset_key(&part->nodes, i, 1);
 		const struct named_site *site = with_steps(merger, merger->site_of[(uint32_t)node]);
 		uint32_t stack = stack_of[node >> 32];
@@ -174,36 +227,64 @@ static uint32_t sampled_code(struct merger *merger, uint32_t frame)
 	uint32_t number = merger->site_of[frame];
 	struct named_site *named = &merger->named_sites[number];
 	if (!named->sampled_code)
-		named->sampled_code =
-			1 + code_of(merger, (struct call){ &merger->sites.list.items[number] });
+		named->sampled_code = 1 + code_of_site(merger, &merger->sites.list.items[number]);
 	return named->sampled_code - 1;
 }
 
+static struct named_tally name_tally(struct merger *merger, const struct profile_part *part,
+				     uint32_t number)
+{
+	const uint64_t *key = keyset_key(&part->tallies, number, TALLY_WORDS);
+	uint32_t context = (uint32_t)(key[0] >> 32);
+
+	return (struct named_tally){
+		.context = merger->context_of.items[context],
+		.code = sampled_code(merger, (uint32_t)key[0]),
+		.event =
+			(uint32_t)*keyset_key(&part->contexts, context, merger->out->context_words),
+		.stack = { merger->stack_of.items[key[1] >> 32],
+			   merger->stack_of.items[(uint32_t)key[1]] },
+	};
+}
+
+/* In batches, so that the cache misses of many tallies overlap. */
 static struct error *merge_tallies(struct merger *merger, const struct profile_part *part)
 {
+	enum { BATCH = 32, WORDS = 3 };
 	struct named_profile *out = merger->out;
+	struct named_tally tallies[BATCH];
+	uint64_t keys[BATCH][WORDS];
 
-	for (uint32_t i = 0; i < part->tallies.count; i++) {
-		const uint64_t *key = keyset_key(&part->tallies, i, TALLY_WORDS);
-		uint32_t context = (uint32_t)(key[0] >> 32);
-		struct named_tally tally = {
-			.context = merger->context_of.items[context],
-			.code = sampled_code(merger, (uint32_t)key[0]),
-			.stack = { merger->stack_of.items[key[1] >> 32],
-				   merger->stack_of.items[(uint32_t)key[1]] },
-			.event =
-				(uint32_t)*keyset_key(&part->contexts, context, out->context_words),
-		};
-		uint64_t merged[] = { pack_pair(tally.context, tally.code),
-				      pack_pair(tally.stack.outer, tally.stack.inner),
-				      tally.event };
-		uint32_t number = keyset_add(&merger->tallies, merged, COUNT_OF(merged));
+	for (uint32_t first = 0; first < part->tallies.count; first += BATCH) {
+		uint32_t count = MIN(BATCH, part->tallies.count - first);
 
-		TRY_ALLOC(number != KEY_NONE &&
-			  (number < out->tallies.count || vec_push(&out->tallies, tally)));
-		weight_add(&out->tallies.items[number].weight, part->weights.items[i]);
+		TRY_ALLOC(keyset_reserve(&merger->tallies, merger->tallies.count + BATCH, WORDS));
+		for (uint32_t i = 0; i < count; i++) {
+			tallies[i] = name_tally(merger, part, first + i);
+			keys[i][0] = pack_pair(tallies[i].context, tallies[i].code);
+			keys[i][1] = pack_pair(tallies[i].stack.outer, tallies[i].stack.inner);
+			keys[i][2] = tallies[i].event;
+			keyset_prefetch(&merger->tallies, keys[i], WORDS);
+		}
+		for (uint32_t i = 0; i < count; i++) {
+			uint32_t number = keyset_add(&merger->tallies, keys[i], WORDS);
+
+			TRY_ALLOC(number != KEY_NONE && (number < out->tallies.count ||
+							 vec_push(&out->tallies, tallies[i])));
+			weight_add(&out->tallies.items[number].weight,
+				   part->weights.items[first + i]);
+		}
 	}
 	return NULL;
+}
+
+static bool tells_only_functions(const struct query *query)
+{
+	for (const struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
+	     key++)
+		if (key->subject == OF_CODE && key->aspect != KEY_DSO && key->aspect != KEY_SYMBOL)
+			return false;
+	return query->graph.unit == GRAPH_BY_FUNCTION;
 }
 
 static enum naming_depth depth_needed(const struct query *query, bool inlines)
@@ -305,6 +386,7 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 				       .context_words = profile.context_words,
 				       .code_words = MAX(code_keys, 1) };
 	merger.has_code_keys = code_keys;
+	merger.by_function = tells_only_functions(query);
 	merger.inlines = query_needs_stacks(query) && !options->no_inline;
 
 	enum naming_depth depth = depth_needed(query, merger.inlines);

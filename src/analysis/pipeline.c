@@ -151,6 +151,9 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 	bool wants_kernel = visitor->wants_names && may_sample_kernel(pipeline->recording);
 	const struct window *window = NULL;
 
+	/* Which kernel it was is known from the header, or else from the first window's maps. */
+	if (wants_kernel && recording_has(pipeline->recording, FEATURE_BUILD_ID))
+		objects_expect_kernel(pipeline->tracker.objects);
 	TRY(stream_next(pipeline->stream, &window));
 	while (window) {
 		const struct window *next = NULL;
@@ -159,9 +162,11 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 		if (wants_kernel)
 			objects_expect_kernel(pipeline->tracker.objects);
 		wants_kernel = false;
+		pool_spare_cpu(pipeline->pool, objects_reading_kernel(pipeline->tracker.objects));
 		TRY(visit_window(pipeline, visitor, window, &next));
 		window = next;
 	}
+	pool_spare_cpu(pipeline->pool, false);
 	sum_counts(pipeline);
 	return NULL;
 }

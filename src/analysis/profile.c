@@ -52,8 +52,8 @@ static uint32_t add_frame(struct profile_part *part, struct place place, uint32_
 }
 
 /* *tag loses TAG_VALID if the same address may mean other code at another time. */
-static inline uint32_t find_frame(struct collector *collector, const struct visit *visit,
-				  uint64_t address, uint32_t *tag)
+static ALWAYS_INLINE uint32_t find_frame(struct collector *collector, const struct visit *visit,
+					 uint64_t address, uint32_t *tag)
 {
 	const struct space *space = moment_space(visit->moment, *tag & MISC_MODE_MASK);
 	struct cached_frame *cached = &collector->frames[hash_u64(address) % CACHED_FRAMES];

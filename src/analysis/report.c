@@ -201,6 +201,22 @@ struct error *report_make(struct pipeline *pipeline, const struct query *query, 
 	return NULL;
 }
 
+void report_look_ahead(const struct report *report, const struct table *table,
+		       const struct row *row)
+{
+	enum { STAGE = 4 };
+	const struct named_profile *named = &report->named;
+
+	if (table->rows.items + table->rows.count - row <= 3 * STAGE)
+		return;
+	__builtin_prefetch(row[3 * STAGE].self);
+	__builtin_prefetch(keyset_key(&named->codes, row[3 * STAGE].code, named->code_words));
+	for (size_t key = 0; key < report->query->keys.count; key++) {
+		__builtin_prefetch(report_cell(report, row + 2 * STAGE, key));
+		__builtin_prefetch(report_cell(report, row + STAGE, key)->text);
+	}
+}
+
 bool report_shows(const struct report *report, const struct table *table, const struct row *row)
 {
 	for (uint32_t i = 0; i < table->event_count; i++)

@@ -58,6 +58,10 @@ static inline const struct cell *report_cell(const struct report *report, const 
 	return report_label(report, (uint32_t)words[report->word_of_key[key]]);
 }
 
+/* For a walk through the rows: sorting has scattered their parts, so fetch those of later ones. */
+void report_look_ahead(const struct report *report, const struct table *table,
+		       const struct row *row);
+
 /* What an event's shares are shares of. */
 static inline struct weight report_total(const struct report *report, uint32_t event)
 {

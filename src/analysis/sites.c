@@ -2,46 +2,60 @@
 
 #include "base/sort.h"
 
-enum { SITES_PER_JOB = 256 };
+enum { SITES_PER_JOB = 256, OFFSET_BITS = 32 };
 
-struct sorted_site {
-	uint64_t key; /* the object, then the offset: neighbours share debug information */
-	uint64_t site;
+struct sorted_frame {
+	uint64_t key; /* the object, then the offset: neighbours share symbols and debug information
+		       */
+	uint32_t part, frame;
 };
 
 struct naming {
 	struct sites *sites;
 	enum naming_depth depth;
-	VEC(struct sorted_site) order;
 	VEC(size_t) job_starts;
 };
 
 static void naming_release(struct naming *naming)
 {
-	vec_release(&naming->order);
 	vec_release(&naming->job_starts);
 }
 
+static uint64_t sort_key_of(struct frame frame)
+{
+	uint64_t object = frame.place.object ? object_number(frame.place.object) + UINT64_C(1) : 0;
+
+	return object << OFFSET_BITS | (uint32_t)(frame.place.offset << 1 | frame.is_return);
+}
+
+/* Sorting brings equal frames together. The rare pair that it leaves apart is just named twice. */
 static struct error *merge_frames(const struct profile *profile, struct sites *sites)
 {
-	SCOPED(keyset) all = { 0 };
+	AUTO_VEC(struct sorted_frame) order = { 0 };
+	const uint64_t *previous = NULL;
 
-	for (unsigned part = 0; part < profile->part_count; part++) {
+	for (uint32_t part = 0; part < profile->part_count; part++) {
 		const struct keyset *frames = &profile->parts[part].frames;
-		uint32_t *site_of = sites->of_frame[part] =
-			calloc(frames->count + 1, sizeof(uint32_t));
 
-		TRY_ALLOC(site_of);
-		for (uint32_t i = 0; i < frames->count; i++) {
-			const uint64_t *key = keyset_key(frames, i, FRAME_WORDS);
+		sites->of_frame[part] = calloc(frames->count + 1, sizeof(uint32_t));
+		TRY_ALLOC(sites->of_frame[part] && vec_reserve(&order, frames->count));
+		for (uint32_t i = 0; i < frames->count; i++)
+			order.items[order.count++] = (struct sorted_frame){
+				sort_key_of(frame_of_key(keyset_key(frames, i, FRAME_WORDS))), part,
+				i
+			};
+	}
+	TRY_ALLOC(sort_by_first_word(order.items, order.count, sizeof(*order.items)) &&
+		  vec_reserve(&sites->list, order.count));
+	vec_for_each(sorted, &order) {
+		const uint64_t *key = keyset_key(&profile->parts[sorted->part].frames,
+						 sorted->frame, FRAME_WORDS);
 
-			site_of[i] = keyset_add(&all, key, FRAME_WORDS);
-			TRY_ALLOC(site_of[i] != KEY_NONE);
-			if (site_of[i] == sites->list.count)
-				TRY_ALLOC(vec_push(&sites->list,
-						   (struct site){ .frame = frame_of_key(key),
-								  .link_address = key[1] }));
-		}
+		if (!previous || memcmp(previous, key, FRAME_WORDS * sizeof(*key)) != 0)
+			sites->list.items[sites->list.count++] =
+				(struct site){ .frame = frame_of_key(key), .link_address = key[1] };
+		sites->of_frame[sorted->part][sorted->frame] = (uint32_t)sites->list.count - 1;
+		previous = key;
 	}
 	return NULL;
 }
@@ -67,18 +81,18 @@ static struct error *name_site(struct site *site, enum naming_depth depth, struc
 
 static struct object *object_at(const struct naming *naming, size_t index)
 {
-	return naming->sites->list.items[naming->order.items[index].site].frame.place.object;
+	return naming->sites->list.items[index].frame.place.object;
 }
 
 static struct error *name_some(void *context, size_t job, unsigned worker)
 {
 	struct naming *naming = context;
 	size_t first = naming->job_starts.items[job],
-	       end = MIN(first + SITES_PER_JOB, naming->order.count);
+	       end = MIN(first + SITES_PER_JOB, naming->sites->list.count);
 
 	for (size_t i = first; i < end && object_at(naming, i) == object_at(naming, first); i++)
-		TRY(name_site(&naming->sites->list.items[naming->order.items[i].site],
-			      naming->depth, &naming->sites->arenas[worker]));
+		TRY(name_site(&naming->sites->list.items[i], naming->depth,
+			      &naming->sites->arenas[worker]));
 	return NULL;
 }
 
@@ -91,9 +105,8 @@ static bool plan_jobs(struct naming *naming)
 	enum { FIRST_OF_FILE, REST_OF_FILE, KERNEL, PASSES };
 
 	for (int pass = 0; pass < PASSES; pass++)
-		for (size_t i = 0, start = 0; i < naming->order.count; i++) {
-			const struct site *site =
-				&naming->sites->list.items[naming->order.items[i].site];
+		for (size_t i = 0, start = 0; i < naming->sites->list.count; i++) {
+			const struct site *site = &naming->sites->list.items[i];
 
 			if (i && object_at(naming, i) != object_at(naming, i - 1))
 				start = i;
@@ -101,8 +114,8 @@ static bool plan_jobs(struct naming *naming)
 			int kind = site->frame.mode == MODE_KERNEL ? KERNEL
 				   : i == start			   ? FIRST_OF_FILE
 								   : REST_OF_FILE;
-			if (kind == pass && (i - start) % SITES_PER_JOB == 0 &&
-			    !vec_push(&naming->job_starts, i))
+			if (site->frame.place.object && kind == pass &&
+			    (i - start) % SITES_PER_JOB == 0 && !vec_push(&naming->job_starts, i))
 				return false;
 		}
 	return true;
@@ -111,7 +124,6 @@ static bool plan_jobs(struct naming *naming)
 struct error *sites_make(const struct profile *profile, enum naming_depth depth, struct pool *pool,
 			 struct sites *out)
 {
-	enum { OFFSET_BITS = 36 };
 	SCOPED(naming) naming = { .sites = out, .depth = depth };
 
 	*out = (struct sites){ .of_frame = calloc(profile->part_count, sizeof(uint32_t *)),
@@ -121,20 +133,7 @@ struct error *sites_make(const struct profile *profile, enum naming_depth depth,
 	TRY(merge_frames(profile, out));
 	if (depth == NAME_OBJECTS)
 		return NULL;
-	for (size_t i = 0; i < out->list.count; i++) {
-		struct place place = out->list.items[i].frame.place;
-
-		if (place.object)
-			TRY_ALLOC(vec_push(
-				&naming.order,
-				(struct sorted_site){
-					(uint64_t)object_number(place.object) << OFFSET_BITS |
-						(place.offset & (BIT(OFFSET_BITS) - 1)),
-					i }));
-	}
-	TRY_ALLOC(sort_by_first_word(naming.order.items, naming.order.count,
-				     sizeof(struct sorted_site)) &&
-		  plan_jobs(&naming));
+	TRY_ALLOC(plan_jobs(&naming));
 	return pool_run(pool, naming.job_starts.count, name_some, &naming);
 }
 

@@ -144,7 +144,7 @@ static struct error *visit_other(struct pipeline_worker *worker, const struct vi
 struct error *worker_visit_slice(struct pipeline_worker *worker, const struct visitor *visitor,
 				 const struct window *window, size_t first, size_t count)
 {
-	enum { PREFETCH_AHEAD = 4 };
+	enum { PREFETCH_AHEAD = 12 };
 	const struct recording *recording = worker->recording;
 	const struct record_ref *refs = window->items.list.items;
 	struct visit *visit = &worker->visit;

@@ -4,12 +4,17 @@
 
 enum { FIRST_CAPACITY = 16, SLOTS_PER_KEY = 2 };
 
-bool keyset_grow(struct keyset *set, size_t words)
+bool keyset_reserve(struct keyset *set, size_t count, size_t words)
 {
-	if (set->capacity > UINT32_MAX / 4)
-		return false;
+	uint32_t capacity = MAX(set->capacity, FIRST_CAPACITY);
 
-	uint32_t capacity = MAX(set->capacity * 2, FIRST_CAPACITY);
+	if (count <= set->capacity)
+		return true;
+	if (count > UINT32_MAX / 4)
+		return false;
+	while (capacity < count)
+		capacity *= 2;
+
 	uint64_t *keys = reallocarray(set->keys, capacity, words * sizeof(*keys));
 	if (!keys)
 		return false;

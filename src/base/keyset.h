@@ -19,7 +19,8 @@ struct keyset {
 	uint32_t count, capacity, mask;
 };
 
-MUST_USE bool keyset_grow(struct keyset *set, size_t words);
+/* Makes room for `count` keys in all. */
+MUST_USE bool keyset_reserve(struct keyset *set, size_t count, size_t words);
 /* Forgets the keys and keeps the memory. */
 void keyset_clear(struct keyset *set);
 void keyset_release(struct keyset *set);
@@ -29,7 +30,7 @@ static inline const uint64_t *keyset_key(const struct keyset *set, uint32_t numb
 	return set->keys + (size_t)number * words;
 }
 
-static inline uint64_t keyset_hash(const uint64_t *key, size_t words)
+static ALWAYS_INLINE uint64_t keyset_hash(const uint64_t *key, size_t words)
 {
 	uint64_t hash = 0;
 
@@ -44,8 +45,8 @@ static inline uint32_t keyset_tag(const struct keyset *set, uint64_t hash)
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static inline uint32_t *keyset_slot(const struct keyset *set, const uint64_t *key, size_t words,
-				    uint64_t hash)
+static ALWAYS_INLINE uint32_t *keyset_slot(const struct keyset *set, const uint64_t *key,
+					   size_t words, uint64_t hash)
 {
 	for (uint32_t tag = keyset_tag(set, hash);; hash++) {
 		uint32_t *slot = &set->slots[hash & set->mask];
@@ -64,17 +65,24 @@ static inline uint32_t *keyset_slot(const struct keyset *set, const uint64_t *ke
 	}
 }
 
+/* Fetches what a look-up of this key will read first. The set has room for keys. */
+static inline void keyset_prefetch(const struct keyset *set, const uint64_t *key, size_t words)
+{
+	__builtin_prefetch(&set->slots[keyset_hash(key, words) & set->mask]);
+}
+
 /* The key's number, or KEY_NONE. */
-static inline uint32_t keyset_find(const struct keyset *set, const uint64_t *key, size_t words)
+static ALWAYS_INLINE uint32_t keyset_find(const struct keyset *set, const uint64_t *key,
+					  size_t words)
 {
 	return set->count ? (*keyset_slot(set, key, words, keyset_hash(key, words)) & set->mask) - 1
 			  : KEY_NONE;
 }
 
 /* The key's number, which is the former count if the key is new; KEY_NONE without memory. */
-static inline uint32_t keyset_add(struct keyset *set, const uint64_t *key, size_t words)
+static ALWAYS_INLINE uint32_t keyset_add(struct keyset *set, const uint64_t *key, size_t words)
 {
-	if (UNLIKELY(set->count == set->capacity) && !keyset_grow(set, words))
+	if (UNLIKELY(set->count == set->capacity) && !keyset_reserve(set, set->count + 1, words))
 		return KEY_NONE;
 
 	uint64_t hash = keyset_hash(key, words);

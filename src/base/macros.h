@@ -9,6 +9,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define MUST_USE __attribute__((warn_unused_result))
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define FALLTHROUGH __attribute__((fallthrough))
 

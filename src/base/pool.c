@@ -20,7 +20,7 @@ struct pool {
 	size_t next, count, running;
 	struct error *error;
 	size_t error_item;
-	bool closing;
+	bool closing, spares_cpu;
 	unsigned workers, started;
 	struct helper helpers[];
 };
@@ -83,6 +83,13 @@ unsigned pool_workers(const struct pool *pool)
 	return pool->workers;
 }
 
+void pool_spare_cpu(struct pool *pool, bool spare)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->spares_cpu = spare;
+	pthread_mutex_unlock(&pool->lock);
+}
+
 static void keep_earliest_error(struct pool *pool, struct error *error, size_t item)
 {
 	pool->next = pool->count;
@@ -120,7 +127,8 @@ static void *run_helper(void *argument)
 
 	pthread_mutex_lock(&pool->lock);
 	while (!pool->closing) {
-		take_items(pool, helper->number);
+		if (!pool->spares_cpu || helper->number + 1 < pool->workers)
+			take_items(pool, helper->number);
 		pthread_cond_wait(&pool->work_arrived, &pool->lock);
 	}
 	pthread_mutex_unlock(&pool->lock);

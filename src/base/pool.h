@@ -19,6 +19,8 @@ void pool_free(struct pool *pool);
 DEFINE_AUTO(pool)
 
 unsigned pool_workers(const struct pool *pool);
+/* While set, one worker rests, to leave its CPU to a thread that all will have to wait for. */
+void pool_spare_cpu(struct pool *pool, bool spare);
 /*
  * Does items 0 to count - 1, starting them in that order, and waits. After an error no more are
  * started, and the lowest item's error is returned. Jobs must not call this themselves.

@@ -143,6 +143,7 @@ static void *read_ahead(void *context)
 
 	if (!list_from(objects, KALLSYMS_CACHED, &objects->kernel.reader_build_id))
 		list_from(objects, KALLSYMS_RUNNING, &objects->kernel.reader_build_id);
+	objects->kernel.reader_done = true;
 	return NULL;
 }
 
@@ -155,6 +156,11 @@ void objects_expect_kernel(struct objects *objects)
 		return;
 	kernel->reader_build_id = kernel->build_id;
 	kernel->reader_started = thread_start(&kernel->reader, read_ahead, objects) == 0;
+}
+
+bool objects_reading_kernel(const struct objects *objects)
+{
+	return objects->kernel.reader_started && !objects->kernel.reader_done;
 }
 
 static const char *reference_name(const struct object *object)

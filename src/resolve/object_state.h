@@ -175,7 +175,7 @@ struct kernel_names {
 	pthread_t reader;
 	bool reader_started;
 	struct build_id reader_build_id;
-	atomic_bool stop;
+	atomic_bool stop, reader_done;
 };
 
 /* The objects that share a key: in one recording, a file may be overwritten and a pid used again.

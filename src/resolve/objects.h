@@ -63,6 +63,7 @@ struct error *objects_fork(struct objects *objects, int32_t child, const struct 
 
 /* Starts reading the kernel's symbols on another thread, because they will be wanted. */
 void objects_expect_kernel(struct objects *objects);
+bool objects_reading_kernel(const struct objects *objects);
 /* For a live origin: call some ten times a second, to get hold of the maps that JITs write. */
 void objects_poll(struct objects *objects);
 /*

@@ -159,30 +159,38 @@ static void add_summary(const struct layout *layout)
 	buffer_text(out, "\n#\n");
 }
 
+static size_t cell_width(const struct sort_key *key, const struct cell *cell,
+			 struct buffer *scratch)
+{
+	size_t start = scratch->size;
+
+	add_cell_text(scratch, cell);
+
+	size_t width = scratch->size - start;
+	scratch->size = start;
+	return key->aspect == KEY_DSO && strcmp(cell->text, "[unknown]") == 0 ? UNKNOWN_OBJECT_WIDTH
+									      : width;
+}
+
 static void measure_columns(struct layout *layout)
 {
 	const struct report *report = layout->report;
-	struct buffer *out = layout->out;
+	const struct sort_keys *keys = &report->query->keys;
+	const struct cell *previous[MAX_KEYS] = { 0 };
 
-	for (size_t key = 0; key < report->query->keys.count; key++) {
-		const struct sort_key *sort_key = &report->query->keys.of[key];
-		size_t width = MAX(strlen(sort_key->header), sort_key->least_width),
-		       start = out->size;
-		const struct cell *previous = NULL;
-
-		vec_for_each(row, &layout->table->rows) {
+	for (size_t key = 0; key < keys->count; key++)
+		layout->widths[key] = MAX(strlen(keys->of[key].header), keys->of[key].least_width);
+	vec_for_each(row, &layout->table->rows) {
+		report_look_ahead(report, layout->table, row);
+		for (size_t key = 0; key < keys->count; key++) {
 			const struct cell *cell = report_cell(report, row, key);
+			size_t width = cell == previous[key]
+					       ? 0
+					       : cell_width(&keys->of[key], cell, layout->out);
 
-			if (cell == previous)
-				continue;
-			previous = cell;
-			add_cell_text(out, cell);
-			width = MAX(width, out->size - start);
-			out->size = start;
-			if (sort_key->aspect == KEY_DSO && strcmp(cell->text, "[unknown]") == 0)
-				width = MAX(width, UNKNOWN_OBJECT_WIDTH);
+			layout->widths[key] = MAX(layout->widths[key], width);
+			previous[key] = cell;
 		}
-		layout->widths[key] = width;
 	}
 }
 
@@ -345,6 +353,7 @@ static struct error *write_table(struct layout *layout, int fd)
 		}
 	}
 	vec_for_each(row, &layout->table->rows) {
+		report_look_ahead(layout->report, layout->table, row);
 		if (report_shows(layout->report, layout->table, row))
 			add_row(layout, row);
 		if (layout->out->size >= WRITE_BYTES)
