@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "object/demangle.h"
 
-enum { ADDRESS_DIGITS = 16 };
+enum { ADDRESS_DIGITS = 16, CELL_WORDS = 3 };
 
 struct identity {
 	uint32_t text, object;
@@ -37,7 +37,8 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 {
 	uint64_t traits = (uint64_t)identity.level | (uint64_t)identity.inlined << 8 |
 			  (uint64_t)identity.is_address << 9;
-	uint64_t key[] = { pack_pair(identity.text, identity.object), identity.number, traits };
+	uint64_t key[CELL_WORDS] = { pack_pair(identity.text, identity.object), identity.number,
+				     traits };
 
 	cells->failed |= !vec_reserve(&cells->list, 1);
 	if (cells->failed)
@@ -178,6 +179,35 @@ static void add_line(struct cells *cells, struct call call)
 	}
 }
 
+/* Many addresses share a line, which is then spelled once. */
+static uint32_t line_cell(struct cells *cells, struct call call)
+{
+	const struct source_frame *source = source_of(call);
+	bool has_line = source && source->file;
+
+	if (has_line) {
+		uint64_t key[] = { (uintptr_t)source->file, source->line };
+
+		cells->failed |= !vec_reserve(&cells->cell_of_line, 1);
+
+		uint32_t number =
+			checked(cells, keyset_add(&cells->known_lines, key, COUNT_OF(key)));
+		if (cells->failed || number < cells->cell_of_line.count)
+			return cells->failed ? 0 : cells->cell_of_line.items[number];
+	}
+	add_line(cells, call);
+
+	uint32_t cell = add_cell(cells, (struct identity){ scratch_text(cells), KEY_NONE });
+	if (has_line)
+		cells->cell_of_line.items[cells->cell_of_line.count++] = cell;
+	return cell;
+}
+
+bool cells_reserve(struct cells *cells, size_t count)
+{
+	return vec_reserve(&cells->list, count) && keyset_reserve(&cells->keys, count, CELL_WORDS);
+}
+
 uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key)
 {
 	const struct source_frame *source = source_of(call);
@@ -188,9 +218,7 @@ uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_k
 		identity.text = object_text(cells, call.site);
 		break;
 	case KEY_SOURCE_LINE:
-		add_line(cells, call);
-		identity.text = scratch_text(cells);
-		break;
+		return line_cell(cells, call);
 	case KEY_SOURCE_FILE:
 		identity.text = lasting_text(
 			cells, source && source->file ? text_basename(source->file) : "", false);
@@ -263,5 +291,7 @@ void cells_release(struct cells *cells)
 	textset_release(&cells->texts);
 	keyset_release(&cells->known_names);
 	vec_release(&cells->text_of_name);
+	keyset_release(&cells->known_lines);
+	vec_release(&cells->cell_of_line);
 	buffer_release(&cells->scratch);
 }

@@ -23,6 +23,8 @@ struct cells {
 	struct textset texts;
 	struct keyset known_names; /* by address, so that each is demangled and hashed once */
 	VEC(uint32_t) text_of_name;
+	struct keyset known_lines; /* the address of a file's name, and a line */
+	VEC(uint32_t) cell_of_line;
 	struct buffer scratch;
 };
 
@@ -33,6 +35,7 @@ struct call {
 	bool inlined;
 };
 
+MUST_USE bool cells_reserve(struct cells *cells, size_t count);
 uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key);
 /* What a call graph shows for it. */
 uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_unit unit);

@@ -10,29 +10,33 @@ static struct error *pass_on(const struct lone_sums *all, const struct lone_sum 
 			    : NULL;
 }
 
-static struct error *start_sum(const struct lone_sums *all, const struct lone_sample *sample)
+static struct error *start_sum(const struct lone_sums *all, const struct lone_sample *sample,
+			       struct lone_sum *sum)
 {
 	const struct mapping *mapping = space_find(sample->one.space, sample->one.address);
 
-	/* What lies at an address of generated code depends on the moment, so it cannot be summed.
-	 */
+	/* What lies at an address of generated code depends on the moment: it cannot be summed. */
 	if (mapping && mapping->generated)
 		return pass_on(all, &sample->one, sample->time);
-	TRY(pass_on(all, sample->sum, 0));
-	*sample->sum = sample->one;
+	TRY(pass_on(all, sum, 0));
+	*sum = sample->one;
 	return NULL;
 }
 
 static inline struct error *settle(const struct lone_sums *all, const struct lone_sample *sample)
 {
-	struct lone_sum *sum = sample->sum;
 	const struct lone_sum *one = &sample->one;
+	struct lone_sum *pair = sample->pair;
 
-	if (UNLIKELY(!sum))
+	if (UNLIKELY(!pair))
 		return NULL;
+
+	struct lone_sum *sum = &pair[pair[1].address == one->address];
 	if (sum->address != one->address || sum->space != one->space ||
-	    sum->context != one->context || sum->mode != one->mode || sum->samples == UINT16_MAX)
-		return start_sum(all, sample);
+	    sum->context != one->context || sum->mode != one->mode)
+		return start_sum(all, sample, &pair[pair[1].samples < pair[0].samples]);
+	if (UNLIKELY(sum->samples == UINT16_MAX))
+		return start_sum(all, sample, sum);
 	sum->period += one->period;
 	sum->samples++;
 	return NULL;
@@ -52,10 +56,10 @@ struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, ui
 	TRY(settle(all, sample));
 	sample->one = (struct lone_sum){ visit->sample.ip, space, period,
 					 context,	   1,	  (uint8_t)visit->sample.mode };
-	sample->sum =
-		&all->sums[hash_pair(visit->sample.ip, (uintptr_t)space + context) % LONE_SUMS];
+	sample->pair = &all->sums[hash_pair(visit->sample.ip, (uintptr_t)space + context) %
+				  (LONE_SUMS / 2) * 2];
 	sample->time = visit->time;
-	__builtin_prefetch(sample->sum, 1);
+	__builtin_prefetch(sample->pair, 1);
 	return NULL;
 }
 

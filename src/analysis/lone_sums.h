@@ -19,7 +19,8 @@ struct lone_sum {
 };
 
 struct lone_sample {
-	struct lone_sum one, *sum;
+	struct lone_sum one;
+	struct lone_sum *pair; /* the two in its cache line; the smaller makes way */
 	uint64_t time;
 };
 

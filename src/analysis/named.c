@@ -172,7 +172,6 @@ static struct error *merge_stacks(struct merger *merger, const struct profile_pa
 									       i + LOOK_AHEAD, 1)];
 
 			__builtin_prefetch(&merger->named_sites[later]);
-			__builtin_prefetch(&merger->sites.list.items[later]);
 		}
 
 		uint64_t node = *keyset_key(&part->nodes, i, 1);
@@ -348,6 +347,24 @@ static void note_broken_chains(const struct profile *profile, struct notes *note
 			100.0 * (double)broken / (double)stacks);
 }
 
+/* Without frame pointers most frames are stray addresses, each with a cell and a step of its own.
+ */
+static struct error *name_callers(struct merger *merger)
+{
+	struct named_profile *out = merger->out;
+	size_t expected = KNOWN_FUNCTIONS;
+
+	vec_for_each(site, &merger->sites.list)
+		expected += !site->symbol.name;
+	TRY_ALLOC(cells_reserve(&out->cells, expected) &&
+		  keyset_reserve(&out->codes, expected, out->code_words) &&
+		  keyset_reserve(&out->steps, expected, 1));
+	for (uint32_t i = 0; i < merger->sites.list.count; i++)
+		if (merger->sites.list.items[i].frame.is_return)
+			with_steps(merger, i);
+	return NULL;
+}
+
 static struct error *merge_parts(struct merger *merger, const struct profile *profile)
 {
 	size_t events = pipeline_recording(merger->pipeline)->events.count;
@@ -356,6 +373,7 @@ static struct error *merge_parts(struct merger *merger, const struct profile *pr
 	out->totals = calloc(events, sizeof(*out->totals));
 	merger->named_sites = calloc(merger->sites.list.count + 1, sizeof(*merger->named_sites));
 	TRY_ALLOC(out->totals && merger->named_sites);
+	TRY(name_callers(merger));
 	for (unsigned i = 0; i < profile->part_count; i++) {
 		const struct profile_part *part = &profile->parts[i];
 

@@ -194,6 +194,7 @@ struct error *report_make(struct pipeline *pipeline, const struct query *query, 
 	TRY(rows_sum(&rows));
 	if (query->graph.form != GRAPH_NONE)
 		TRY(call_graphs_make(&rows, pipeline_pool(pipeline)));
+	TRY_ALLOC(out->tables.count > 1 || vec_reserve(&out->tables.items->rows, rows.list.count));
 	vec_for_each(row, &rows.list)
 		TRY_ALLOC(vec_push(&rows_table(&rows, row->context)->rows, *row));
 	vec_for_each(table, &out->tables)

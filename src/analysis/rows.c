@@ -104,7 +104,8 @@ struct error *rows_sum(struct rows *rows)
 	bool children = rows->report->query->children;
 
 	rows->of_code = calloc(named->codes.count + 1, sizeof(*rows->of_code));
-	TRY_ALLOC(rows->of_code);
+	TRY_ALLOC(rows->of_code && keyset_reserve(&rows->keys, named->codes.count, 1) &&
+		  vec_reserve(&rows->list, named->codes.count));
 	if (children)
 		TRY(sort_by_context(named));
 	for (size_t i = 0; i < named->tallies.count; i++) {

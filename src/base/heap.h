@@ -2,7 +2,8 @@
 #pragma once
 
 /*
- * Before work that fills large tables, and before any thread starts: serves them from huge pages
- * that are kept when freed. In a VM, page faults and TLB misses are a quarter of such work's time.
+ * Before work that fills growing tables: keeps freed memory for the next one, since giving it back
+ * costs a TLB flush on every thread and new page faults. Huge pages are no cure: a VM's host takes
+ * back the free ones, and touching them again made reports a third slower.
  */
-void heap_expect_large_tables(unsigned threads);
+void heap_expect_large_tables(void);

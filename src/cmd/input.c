@@ -99,6 +99,6 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 			"It was read because it is a pipe. For the file, give -i perf.data.");
 	TRY(error);
 	if (pipeline_recording(*out)->data_size >= LARGE_RECORDING_BYTES)
-		heap_expect_large_tables(pool_workers(pipeline_pool(*out)));
+		heap_expect_large_tables();
 	return NULL;
 }

@@ -231,6 +231,18 @@ static struct error *scan(struct stream *stream, uint64_t bytes)
 	return NULL;
 }
 
+/* Small samples fill a window early, so that they are still in the cache when they are visited. */
+static struct error *scan_window(struct stream *stream)
+{
+	enum { WINDOW_SAMPLES = 12288, STEPS = 12 };
+	uint64_t enough = stream->counts.of_type[RECORD_SAMPLE] + WINDOW_SAMPLES;
+
+	for (int i = 0;
+	     i < STEPS && !stream->ended && stream->counts.of_type[RECORD_SAMPLE] < enough; i++)
+		TRY(scan(stream, WINDOW_BYTES / STEPS));
+	return NULL;
+}
+
 static size_t held_bytes(const struct stream *stream)
 {
 	return copies_bytes(&stream->copies) + stream->links.waiting_bytes +
@@ -265,8 +277,7 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	uint64_t time;
 
 	do {
-		if (!stream->ended)
-			TRY(scan(stream, WINDOW_BYTES));
+		TRY(scan_window(stream));
 		reader_release_behind(&stream->reader, MAPPED_BYTES);
 		time = reachable_time(stream);
 	} while (time <= stream->passed_time && !stream->ended &&
