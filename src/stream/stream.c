@@ -235,7 +235,10 @@ static struct error *scan(struct stream *stream, uint64_t bytes)
 static struct error *scan_window(struct stream *stream)
 {
 	enum { WINDOW_SAMPLES = 12288, STEPS = 12 };
-	uint64_t enough = stream->counts.of_type[RECORD_SAMPLE] + WINDOW_SAMPLES;
+	/* Whoever wants order takes turns, which needs more slices to keep all workers busy. */
+	uint64_t enough = stream->options.ordered
+				  ? UINT64_MAX
+				  : stream->counts.of_type[RECORD_SAMPLE] + WINDOW_SAMPLES;
 
 	for (int i = 0;
 	     i < STEPS && !stream->ended && stream->counts.of_type[RECORD_SAMPLE] < enough; i++)
