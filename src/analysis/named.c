@@ -347,9 +347,11 @@ static void note_broken_chains(const struct profile *profile, struct notes *note
 			100.0 * (double)broken / (double)stacks);
 }
 
-/* Without frame pointers most frames are stray addresses, each with a cell and a step of its own.
+/*
+ * In the order of addresses, where neighbours share their names. Without frame pointers most frames
+ * are stray addresses, each with a cell and a step of its own, so room is made for those first.
  */
-static struct error *name_callers(struct merger *merger)
+static struct error *name_in_order(struct merger *merger)
 {
 	struct named_profile *out = merger->out;
 	size_t expected = KNOWN_FUNCTIONS;
@@ -362,6 +364,9 @@ static struct error *name_callers(struct merger *merger)
 	for (uint32_t i = 0; i < merger->sites.list.count; i++)
 		if (merger->sites.list.items[i].frame.is_return)
 			with_steps(merger, i);
+		else if (merger->has_code_keys)
+			merger->named_sites[i].sampled_code =
+				1 + code_of_site(merger, &merger->sites.list.items[i]);
 	return NULL;
 }
 
@@ -373,7 +378,7 @@ static struct error *merge_parts(struct merger *merger, const struct profile *pr
 	out->totals = calloc(events, sizeof(*out->totals));
 	merger->named_sites = calloc(merger->sites.list.count + 1, sizeof(*merger->named_sites));
 	TRY_ALLOC(out->totals && merger->named_sites);
-	TRY(name_callers(merger));
+	TRY(name_in_order(merger));
 	for (unsigned i = 0; i < profile->part_count; i++) {
 		const struct profile_part *part = &profile->parts[i];
 

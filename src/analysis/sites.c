@@ -11,6 +11,7 @@ struct sorted_frame {
 };
 
 struct naming {
+	const struct profile *profile;
 	struct sites *sites;
 	enum naming_depth depth;
 	VEC(size_t) job_starts;
@@ -96,6 +97,19 @@ static struct error *name_some(void *context, size_t job, unsigned worker)
 	return NULL;
 }
 
+/* Neighbours share a compilation unit, which one worker would read while the others wait. */
+static void scatter(struct naming *naming, size_t first)
+{
+	size_t *starts = naming->job_starts.items;
+
+	for (size_t i = first + 1; i < naming->job_starts.count; i++) {
+		size_t other = first + hash_u64(i) % (i - first + 1), start = starts[i];
+
+		starts[i] = starts[other];
+		starts[other] = start;
+	}
+}
+
 /*
  * The first job on an object loads it, while others on the same object could only wait. So every
  * object's first job comes before any second one; the kernel, which loads by itself, comes last.
@@ -104,33 +118,57 @@ static bool plan_jobs(struct naming *naming)
 {
 	enum { FIRST_OF_FILE, REST_OF_FILE, KERNEL, PASSES };
 
-	for (int pass = 0; pass < PASSES; pass++)
-		for (size_t i = 0, start = 0; i < naming->sites->list.count; i++) {
-			const struct site *site = &naming->sites->list.items[i];
+	for (int pass = 0; pass < PASSES; pass++) {
+		size_t planned = naming->job_starts.count;
 
-			if (i && object_at(naming, i) != object_at(naming, i - 1))
+		for (size_t i = 0, start = 0; i < naming->sites->list.count; i++) {
+			const struct frame *frame = &naming->sites->list.items[i].frame;
+
+			if (i && frame->place.object != object_at(naming, i - 1))
 				start = i;
 
-			int kind = site->frame.mode == MODE_KERNEL ? KERNEL
-				   : i == start			   ? FIRST_OF_FILE
-								   : REST_OF_FILE;
-			if (site->frame.place.object && kind == pass &&
+			int kind = frame->mode == MODE_KERNEL ? KERNEL
+				   : i == start		      ? FIRST_OF_FILE
+							      : REST_OF_FILE;
+			if (frame->place.object && kind == pass &&
 			    (i - start) % SITES_PER_JOB == 0 && !vec_push(&naming->job_starts, i))
 				return false;
 		}
+		if (pass == REST_OF_FILE)
+			scatter(naming, planned);
+	}
 	return true;
+}
+
+/* While one worker merges, another asks about a typical frame: its debug data has to be inflated.
+ */
+static struct error *prepare(void *context, size_t item, unsigned worker)
+{
+	const struct naming *naming = context;
+	const struct keyset *frames = &naming->profile->parts[0].frames;
+	struct site typical = { 0 };
+
+	if (!item)
+		return merge_frames(naming->profile, naming->sites);
+	for (uint32_t i = frames->count / 2;
+	     i < frames->count && (!typical.frame.place.object || typical.frame.mode != MODE_USER);
+	     i++)
+		typical.frame = frame_of_key(keyset_key(frames, i, FRAME_WORDS));
+	return typical.frame.place.object
+		       ? name_site(&typical, naming->depth, &naming->sites->arenas[worker])
+		       : NULL;
 }
 
 struct error *sites_make(const struct profile *profile, enum naming_depth depth, struct pool *pool,
 			 struct sites *out)
 {
-	SCOPED(naming) naming = { .sites = out, .depth = depth };
+	SCOPED(naming) naming = { .profile = profile, .sites = out, .depth = depth };
 
 	*out = (struct sites){ .of_frame = calloc(profile->part_count, sizeof(uint32_t *)),
 			       .arenas = calloc(profile->part_count, sizeof(struct arena)) };
 	TRY_ALLOC(out->of_frame && out->arenas);
 	out->part_count = profile->part_count;
-	TRY(merge_frames(profile, out));
+	TRY(pool_run(pool, depth == NAME_SOURCES ? 2 : 1, prepare, &naming));
 	if (depth == NAME_OBJECTS)
 		return NULL;
 	TRY_ALLOC(plan_jobs(&naming));
