@@ -208,6 +208,7 @@ def test_missing_frame_pointers_are_pointed_out(box):
     assert "without frame pointers" in box.tacho("report").stderr
 
 
+@pytest.mark.once
 def test_the_caller_of_execve_is_named_from_the_old_program(box):
     need_root()
     (box.path / "again.c").write_text("""
@@ -220,7 +221,7 @@ def test_the_caller_of_execve_is_named_from_the_old_program(box):
             snprintf(left, sizeof left, "%d", atoi(argv[1]) - 1);
             return atoi(left) ? execl(argv[0], argv[0], left, NULL) : 0;
         }""")
-    box.tacho("record", "-q", "-e", "cpu-clock", "-F", "10000", "--call-graph", "fp", box.build("again", "again.c"), "400")
+    box.tacho("record", "-q", "-e", "cpu-clock", "-F", "10000", "--call-graph", "fp", box.build("again", "again.c"), "3000")
     stacks = box.tacho("script", "--no-inline", "-F", "ip,sym,dso").stdout.split("\n\n")
     callers = [re.search(r"^(?!.*kallsyms).*\(.*", stack, re.M) for stack in stacks if " setup_arg_pages " in stack]
     callers = [caller[0] for caller in callers if caller]
