@@ -90,6 +90,10 @@ static uint32_t step_of(struct merger *merger, struct call call)
 				  : cell_of_text(cells, "[truncated]", 0);
 
 	uint64_t key = pack_pair(label, query->children ? code_of(merger, call) : 0);
+	if (query->keep_calls) {
+		key = pack_pair(label, (uint32_t)merger->out->calls.count);
+		merger->failed |= !vec_push(&merger->out->calls, call);
+	}
 	return intern(merger, &merger->out->steps, &key, 1);
 }
 
@@ -156,6 +160,15 @@ static uint32_t push_step(struct merger *merger, uint32_t stack, uint32_t step)
 	return FIRST_NODE + intern(merger, &merger->out->nodes, &key, 1);
 }
 
+static ALWAYS_INLINE uint32_t push_site(struct merger *merger, uint32_t stack, uint32_t frame)
+{
+	const struct named_site *site = with_steps(merger, merger->site_of[frame]);
+
+	for (uint32_t step = 0; step < site->step_count; step++)
+		stack = push_step(merger, stack, merger->site_steps.items[site->first_step + step]);
+	return stack;
+}
+
 /* A caller's node always comes before its callees'. */
 static struct error *merge_stacks(struct merger *merger, const struct profile_part *part)
 {
@@ -175,13 +188,7 @@ static struct error *merge_stacks(struct merger *merger, const struct profile_pa
 		}
 
 		uint64_t node = *keyset_key(&part->nodes, i, 1);
-		const struct named_site *site = with_steps(merger, merger->site_of[(uint32_t)node]);
-		uint32_t stack = stack_of[node >> 32];
-
-		for (uint32_t step = 0; step < site->step_count; step++)
-			stack = push_step(merger, stack,
-					  merger->site_steps.items[site->first_step + step]);
-		stack_of[FIRST_NODE + i] = stack;
+		stack_of[FIRST_NODE + i] = push_site(merger, stack_of[node >> 32], (uint32_t)node);
 	}
 	return NULL;
 }
@@ -235,14 +242,17 @@ static struct named_tally name_tally(struct merger *merger, const struct profile
 {
 	const uint64_t *key = keyset_key(&part->tallies, number, TALLY_WORDS);
 	uint32_t context = (uint32_t)(key[0] >> 32);
+	struct split_stack stack = { merger->stack_of.items[key[1] >> 32],
+				     merger->stack_of.items[(uint32_t)key[1]] };
 
+	if (merger->query->always_stacks && !key[1])
+		stack.inner = push_site(merger, STACK_ROOT, (uint32_t)key[0]);
 	return (struct named_tally){
 		.context = merger->context_of.items[context],
 		.code = sampled_code(merger, (uint32_t)key[0]),
 		.event =
 			(uint32_t)*keyset_key(&part->contexts, context, merger->out->context_words),
-		.stack = { merger->stack_of.items[key[1] >> 32],
-			   merger->stack_of.items[(uint32_t)key[1]] },
+		.stack = stack,
 	};
 }
 
@@ -272,6 +282,8 @@ static struct error *merge_tallies(struct merger *merger, const struct profile_p
 							 vec_push(&out->tallies, tallies[i])));
 			weight_add(&out->tallies.items[number].weight,
 				   part->weights.items[first + i]);
+			if (merger->query->keep_times)
+				TRY_ALLOC(vec_push(&vec_last(&out->logs).named_tally, number));
 		}
 	}
 	return NULL;
@@ -283,7 +295,7 @@ static bool tells_only_functions(const struct query *query)
 	     key++)
 		if (key->subject == OF_CODE && key->aspect != KEY_DSO && key->aspect != KEY_SYMBOL)
 			return false;
-	return query->graph.unit == GRAPH_BY_FUNCTION;
+	return query->graph.unit == GRAPH_BY_FUNCTION && !query->keep_calls;
 }
 
 static enum naming_depth depth_needed(const struct query *query, bool inlines)
@@ -299,7 +311,7 @@ static enum naming_depth depth_needed(const struct query *query, bool inlines)
 		else if (key->subject != OF_SAMPLE && key->aspect != KEY_DSO)
 			depth = MAX(depth, NAME_SYMBOLS);
 	}
-	return inlines && depth != NAME_OBJECTS ? NAME_SOURCES : depth;
+	return (inlines || query->keep_calls) && depth != NAME_OBJECTS ? NAME_SOURCES : depth;
 }
 
 /* Whole numbers are summed first, so that the shares do not depend on how the work was divided. */
@@ -370,7 +382,7 @@ static struct error *name_in_order(struct merger *merger)
 	return NULL;
 }
 
-static struct error *merge_parts(struct merger *merger, const struct profile *profile)
+static struct error *merge_parts(struct merger *merger, struct profile *profile)
 {
 	size_t events = pipeline_recording(merger->pipeline)->events.count;
 	struct named_profile *out = merger->out;
@@ -380,8 +392,10 @@ static struct error *merge_parts(struct merger *merger, const struct profile *pr
 	TRY_ALLOC(out->totals && merger->named_sites);
 	TRY(name_in_order(merger));
 	for (unsigned i = 0; i < profile->part_count; i++) {
-		const struct profile_part *part = &profile->parts[i];
+		struct profile_part *part = &profile->parts[i];
 
+		TRY_ALLOC(vec_push(&out->logs, part->log));
+		part->log = (struct sample_log){ 0 };
 		merger->site_of = merger->sites.of_frame[i];
 		TRY(merge_stacks(merger, part));
 		TRY(merge_contexts(merger, part));
@@ -417,7 +431,12 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	if (depth != NAME_OBJECTS && code_keys)
 		TRY(note_unnamed(&merger, &profile));
 	note_broken_chains(&profile, notes);
-	return merge_parts(&merger, &profile);
+	TRY(merge_parts(&merger, &profile));
+	if (query->keep_calls) {
+		out->sites = merger.sites;
+		merger.sites = (struct sites){ 0 };
+	}
+	return NULL;
 }
 
 void named_profile_release(struct named_profile *named)
@@ -429,4 +448,9 @@ void named_profile_release(struct named_profile *named)
 	keyset_release(&named->nodes);
 	vec_release(&named->tallies);
 	free(named->totals);
+	vec_release(&named->calls);
+	sites_release(&named->sites);
+	vec_for_each(log, &named->logs)
+		sample_log_release(log);
+	vec_release(&named->logs);
 }

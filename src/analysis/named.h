@@ -27,6 +27,10 @@ struct named_profile {
 	struct keyset nodes; /* as in a profile, with steps for frames. No root is cut. */
 	VEC(struct named_tally) tallies;
 	struct event_totals *totals; /* by event */
+	/* If the query keeps them. */
+	VEC(struct call) calls; /* the root of cut stacks has no site */
+	struct sites sites;
+	VEC(struct sample_log) logs;
 };
 
 /* Runs the pipeline. */

@@ -235,6 +235,7 @@ static inline struct error *tally(struct profile_part *part, uint32_t context, u
 	TRY_ALLOC(frame != KEY_NONE && number != KEY_NONE &&
 		  (number < part->weights.count || vec_add(&part->weights)));
 	weight_add(&part->weights.items[number], weight);
+	part->last_tally = number;
 	return NULL;
 }
 
@@ -315,7 +316,12 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 	uint32_t frame = sampled_frame(collection, collector, visit);
 	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
 		TRY(intern_stack(collector, visit, &stack));
-	return tally(&collector->part, collector->context, frame, stack, weight);
+	TRY(tally(&collector->part, collector->context, frame, stack, weight));
+	if (collection->query->keep_times)
+		TRY_ALLOC(vec_push(&collector->part.log.list,
+				   (struct timed_sample){ visit->sample.time, weight.period,
+							  collector->part.last_tally }));
+	return NULL;
 }
 
 static struct error *finish_collector(void *context, size_t number, unsigned worker)
@@ -397,6 +403,7 @@ void profile_release(struct profile *profile)
 		keyset_release(&part->contexts);
 		keyset_release(&part->tallies);
 		vec_release(&part->weights);
+		sample_log_release(&part->log);
 		textset_release(&part->trace_texts);
 		free(part->totals);
 	}

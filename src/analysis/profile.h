@@ -52,6 +52,23 @@ struct event_totals {
 	struct weight all, selected;
 };
 
+struct timed_sample {
+	uint64_t time, period;
+	uint32_t tally;
+};
+
+/* In no particular order. */
+struct sample_log {
+	VEC(struct timed_sample) list;
+	VEC(uint32_t) named_tally; /* by the samples' `tally`, once they are named */
+};
+
+static inline void sample_log_release(struct sample_log *log)
+{
+	vec_release(&log->list);
+	vec_release(&log->named_tally);
+}
+
 struct profile_part {
 	struct keyset frames;
 	struct keyset nodes; /* the caller's node and a frame; its number is FIRST_NODE less */
@@ -59,6 +76,8 @@ struct profile_part {
 	struct keyset contexts;
 	struct keyset tallies; /* context and sampled frame; stack */
 	VEC(struct weight) weights; /* beside the tallies */
+	uint32_t last_tally;
+	struct sample_log log; /* if the query keeps times */
 	struct textset trace_texts;
 	struct event_totals *totals; /* by event */
 	uint64_t stacks, broken_chains;

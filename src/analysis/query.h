@@ -28,6 +28,10 @@ struct query {
 	bool relative; /* shares are of the samples that the filter selects */
 	bool join_groups, join_all; /* events that share a table */
 	double percent_limit;
+	/* With a graph: a sample without a stack gets one, of the sampled code alone. */
+	bool always_stacks;
+	bool keep_calls; /* with a graph: a step's code is its number among the named calls */
+	bool keep_times; /* with a graph: list every sample */
 	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
 	struct error *(*screen)(void *context, const struct visit *visit, bool *counts);
 	void *screen_context;
