@@ -7,6 +7,7 @@ sources += files(
   'filter.c',
   'key_values.c',
   'keys.c',
+  'lasting_names.c',
   'lone_sums.c',
   'named.c',
   'pipeline.c',
@@ -15,6 +16,7 @@ sources += files(
   'rows.c',
   'sampled.c',
   'sites.c',
+  'statistics.c',
   'trace_symbols.c',
   'visit.c',
 )
