@@ -53,6 +53,7 @@ enum feature {
 
 	/* tacho's own, each with a version. */
 	FEATURE_NAMES = 240,
+	FEATURE_RUNS = 244,
 
 	FEATURE_LIMIT = 256,
 };

@@ -29,6 +29,8 @@ uint64_t key_value(const struct sort_key *key, const struct visit *visit, uint64
 		return (uint32_t)moment->task.pid;
 	case KEY_CPU:
 		return visit->sample.cpu;
+	case KEY_RUN:
+		return run_at(key->runs, visit->sample.time);
 	case KEY_WEIGHT:
 		return visit_weight(visit);
 	case KEY_INSTRUCTION_LATENCY:
@@ -113,7 +115,7 @@ void key_spell(const struct sort_key *key, uint64_t value, const struct pipeline
 		buffer_text(out, !value ? "." : key->aspect == KEY_ABORTED ? "A" : "T");
 		break;
 	default:
-		if (value || key->aspect != KEY_CYCLES)
+		if (value || (key->aspect != KEY_CYCLES && key->aspect != KEY_RUN))
 			buffer_decimal(out, value, 0, ' ');
 		else
 			buffer_char(out, '-');

@@ -15,6 +15,7 @@ static const struct sort_key known_keys[] = {
 	{ "symbol", "Symbol", OF_CODE, KEY_SYMBOL },
 	{ "symoff", "Symbol Offset", OF_CODE, KEY_SYMBOL_OFFSET },
 	{ "cpu", "CPU", OF_SAMPLE, KEY_CPU, SAMPLE_CPU },
+	{ "run", "Run", OF_SAMPLE, KEY_RUN },
 	{ "srcline", "Source:Line", OF_CODE, KEY_SOURCE_LINE },
 	{ "srcfile", "Source File", OF_CODE, KEY_SOURCE_FILE },
 	{ "trace", "Trace output", OF_SAMPLE, KEY_TRACE, SAMPLE_RAW },
@@ -218,6 +219,8 @@ static struct error *find_key(struct sort_keys *keys, const char *name,
 	if (!known)
 		return unknown_key(name);
 	*out = *known;
+	if (known->aspect == KEY_RUN)
+		return runs_read(recording, &keys->arena, &out->runs);
 	return known->aspect == KEY_TRACE ? load_formats(keys, recording, notes) : NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/pipeline.h"
 #include "base/buffer.h"
+#include "perfdata/runs.h"
 #include "tracefmt/formats.h"
 
 enum { MAX_KEYS = 16 };
@@ -29,6 +30,7 @@ enum key_aspect {
 	KEY_PROCESS,
 	/* Of a sample: the others. */
 	KEY_CPU,
+	KEY_RUN,
 	KEY_TRACE,
 	KEY_TRACE_FIELD,
 	KEY_WEIGHT,
@@ -58,6 +60,7 @@ struct sort_key {
 	bool right_aligned;
 	/* For KEY_TRACE_FIELD: the field in each event's format, or NULL. */
 	const struct trace_field **fields;
+	struct command_runs runs; /* for KEY_RUN */
 };
 
 struct sort_keys {

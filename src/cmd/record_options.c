@@ -3,6 +3,7 @@
 #include "cmd/record_request.h"
 #include "cmd/record_values.h"
 #include "cmd/target.h"
+#include "record/repeats.h"
 
 static struct error *add_events(void *field, const char *value)
 {
@@ -114,6 +115,8 @@ const struct option record_request_options[] = {
 
 	CALL(0, "duration", "TIME", R, settings.duration, parse_duration,
 	     "stop after this long: 500ms, 10s, 5m"),
+	NUMBER(0, "repeat", "N", R, settings.repeat, 1, MAX_REPEATS,
+	       "run the command N times, for 'tacho diff' to judge noise by"),
 	CALL('D', "delay", "MS", R, settings.delay, parse_delay,
 	     "start later; -1 waits for --control; or spans: 10-20,30-40"),
 	TEXT(0, "control", "CHANNEL", R, settings.control,

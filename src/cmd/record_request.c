@@ -1,6 +1,7 @@
 #include "cmd/record_request.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "perfdata/output_file.h"
 #include "record/recorder.h"
@@ -47,6 +48,11 @@ static struct error *check_request(const struct record_request *request)
 		  "-B cannot go with --buildid-all" },
 		{ settings->overwrite && settings->rotation.size,
 		  "--overwrite writes only when asked, so --switch-output takes a time or no value" },
+		{ settings->repeat && !settings->command, "--repeat needs a command to repeat" },
+		{ settings->repeat &&
+			  (settings->overwrite || rotation_wanted(&settings->rotation) ||
+			   settings->delay.starts_off),
+		  "--repeat keeps whole runs in one file, so it cannot go with -D, --overwrite or --switch-output" },
 		{ !request->timestamps,
 		  "times cannot be left out: they tell which program a sample belongs to" },
 		{ settings->max_files && !rotation_wanted(&settings->rotation),
@@ -121,7 +127,7 @@ static struct error *record(struct record_request *request, struct invocation *i
 /* As in perf. The note is for whoever only meant to keep a log, and would look for a file. */
 static const char *default_output(const struct record_settings *settings, struct notes *notes)
 {
-	if (!standard_output_is_pipe() || dates_files(settings))
+	if (!standard_output_is_pipe() || dates_files(settings) || settings->repeat)
 		return "perf.data";
 	notes_add(notes, "standard output is a pipe, so the recording goes there\n"
 			 "For a file, give -o perf.data.");
@@ -133,8 +139,11 @@ struct error *record_request_run(struct record_request *request, struct invocati
 {
 	struct record_settings *settings = &request->settings;
 
-	TRY(check_request(request));
 	settings->command = operands[0] ? operands : NULL;
+	TRY(check_request(request));
+	/* The kernel's own clock cannot be read from here, to note when runs begin. */
+	if (settings->repeat && settings->sampling.clock == CLOCK_OF_KERNEL)
+		settings->sampling.clock = CLOCK_MONOTONIC;
 	settings->sampling.fields |= sample_fields(&request->fields);
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;

@@ -163,7 +163,7 @@ const struct option report_request_options[] = {
 	TABLE(SETTINGS, input, input_options),
 	TEXT('s', "sort", "KEY,...", SETTINGS, sort,
 	     "what tells rows apart (default: comm,dso,symbol):\n"
-	     "comm pid tid tgid cpu dso symbol symoff srcline srcfile;\n"
+	     "comm pid tid tgid cpu run dso symbol symoff srcline srcfile;\n"
 	     "tracepoints: trace, or a field's name;\n"
 	     "branches: dso_from dso_to symbol_from symbol_to addr_from\n"
 	     "addr_to srcline_from srcline_to mispredict cycles in_tx abort;\n"

@@ -22,7 +22,8 @@ uint64_t recording_unknown_features(const struct recording *recording)
 	uint64_t count = recording->features_past_limit;
 
 	for (unsigned feature = FEATURE_LAST_OF_PERF + 1; feature < FEATURE_LIMIT; feature++)
-		count += feature != FEATURE_NAMES && recording_has(recording, feature);
+		count += feature != FEATURE_NAMES && feature != FEATURE_RUNS &&
+			 recording_has(recording, feature);
 	return count;
 }
 

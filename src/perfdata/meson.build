@@ -12,6 +12,7 @@ sources += files(
   'reader_open.c',
   'record.c',
   'recording.c',
+  'runs.c',
   'sample.c',
   'sideband.c',
   'topology.c',

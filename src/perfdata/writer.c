@@ -222,7 +222,7 @@ static void compose_features(const struct writer *writer, struct written_events 
 	SCOPED(buffer) brief = { 0 };
 
 	describe_events(events, 1, &brief);
-	for (enum feature i = FEATURE_HOSTNAME; i < FEATURE_NAMES; i++)
+	for (enum feature i = FEATURE_HOSTNAME; i < FEATURE_LIMIT; i++)
 		if (payloads->has[i] && (!writer->pipe_form || suits_pipe(i)))
 			compose_feature(out, i,
 					i == FEATURE_EVENT_DESC ? &brief : &payloads->of[i]);

@@ -22,6 +22,7 @@ struct collector {
 	struct scribe *scribe;
 	struct pool *pool;
 	uint64_t started, pause, next_switch;
+	struct repeats *repeats;
 	size_t toggles_done;
 	int interrupt;
 	bool ended, hung_up;
@@ -178,6 +179,9 @@ static struct error *take_turn(struct collector *collector)
 	enum happening happening;
 
 	TRY(watch_next(watch, next_deadline(collector), &happening));
+	if (happening == HAPPENED_END &&
+	    repeats_advance(collector->repeats, watch->workload, watch->notes))
+		happening = HAPPENED_DEADLINE;
 	if (happening == HAPPENED_ENABLE || happening == HAPPENED_DISABLE)
 		obey(collector, happening == HAPPENED_ENABLE, watch->event_name);
 	if (happening == HAPPENED_INTERRUPT)
@@ -209,15 +213,17 @@ static struct error *take_turn(struct collector *collector)
 }
 
 struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
-			    int *interrupt)
+			    struct repeats *repeats, int *interrupt)
 {
 	const struct record_settings *settings = session->settings;
 	uint64_t jobs =
 		settings->jobs ? settings->jobs : session->rings.all.count / RINGS_PER_DRAINER;
 	/* Without memory for a pool, this thread drains alone. */
 	AUTO(pool) *pool = jobs > 1 ? pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) : NULL;
-	struct collector collector = { session, settings,	 watch,		scribe,
-				       pool,	monotonic_now(), SHORTEST_PAUSE };
+	struct collector collector = {
+		session, settings,	  watch,	  scribe,
+		pool,	 monotonic_now(), SHORTEST_PAUSE, .repeats = repeats
+	};
 	struct error *error = NULL;
 
 	watch->data = session->rings.polls;

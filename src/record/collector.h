@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/watch.h"
+#include "record/repeats.h"
 #include "record/scribe.h"
 
 /* Switches on whatever does not wait for an exec, a delay or a command. */
@@ -11,4 +12,4 @@ void collector_switch_on(const struct session *session);
  * *interrupt is the signal that ended it, or 0.
  */
 struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
-			    int *interrupt);
+			    struct repeats *repeats, int *interrupt);

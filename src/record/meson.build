@@ -9,6 +9,7 @@ sources += files(
   'outcome.c',
   'plan.c',
   'recorder.c',
+  'repeats.c',
   'rewrite.c',
   'rounds.c',
   'sampling.c',

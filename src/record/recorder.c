@@ -13,6 +13,7 @@ struct recorder {
 	struct notes *notes;
 	struct watch watch;
 	struct workload workload;
+	struct repeats repeats;
 	struct session session;
 	struct scribe scribe;
 	int interrupt;
@@ -23,6 +24,7 @@ void recorder_free(struct recorder *recorder)
 	scribe_release(&recorder->scribe);
 	session_release(&recorder->session);
 	workload_release(&recorder->workload);
+	repeats_release(&recorder->repeats);
 	watch_release(&recorder->watch);
 	free(recorder);
 }
@@ -34,8 +36,11 @@ static struct error *prepare_workload(struct recorder *recorder)
 					output_is_stdout(settings->output) };
 
 	recorder->watch.workload = &recorder->workload;
-	if (settings->command)
-		return workload_prepare(&recorder->workload, &setup, &recorder->session.target);
+	if (settings->command) {
+		TRY(workload_prepare(&recorder->workload, &setup, &recorder->session.target));
+		return repeats_prepare(&recorder->repeats, settings, &setup,
+				       &recorder->session.target);
+	}
 	if (recorder->session.target.kind == TARGET_COMMAND)
 		return error_explain(
 			error_new(ERROR_USAGE, "nothing to record"),
@@ -140,6 +145,7 @@ static struct error *complete_file(struct recorder *recorder)
 		notes_add(recorder->notes, "recording stopped at --max-size, %" PRIu64 " bytes",
 			  recorder->session.settings->max_size);
 	TRY(write_losses(recorder));
+	repeats_describe(&recorder->repeats, &scribe->volumes.payloads, recorder->notes);
 	return volumes_finish(&scribe->volumes);
 }
 
@@ -152,13 +158,14 @@ struct error *recorder_run(struct recorder *recorder)
 		return error_new(ERROR_SYSTEM,
 				 "interrupted before the start: nothing was recorded");
 	collector_switch_on(&recorder->session);
+	repeats_begin(&recorder->repeats);
 	if (recorder->workload.pid)
 		TRY(workload_start(&recorder->workload));
 	TRY(volumes_publish(&scribe->volumes));
 	TRY(scribe_start(scribe));
 
-	AUTO(error) *draining =
-		collector_run(&recorder->session, &recorder->watch, scribe, &recorder->interrupt);
+	AUTO(error) *draining = collector_run(&recorder->session, &recorder->watch, scribe,
+					      &recorder->repeats, &recorder->interrupt);
 	struct error *writing = complete_file(recorder);
 	vec_for_each(text, &scribe->notes.texts)
 		notes_add(recorder->notes, "%s", *text);
@@ -209,6 +216,8 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 int recorder_wait(struct recorder *recorder)
 {
 	workload_stop(&recorder->workload, SIGTERM);
-	return recorder->interrupt ? STATUS_SIGNAL_BASE + recorder->interrupt
-				   : workload_exit_status(&recorder->workload);
+	if (recorder->interrupt)
+		return STATUS_SIGNAL_BASE + recorder->interrupt;
+	return recorder->repeats.status ? recorder->repeats.status
+					: workload_exit_status(&recorder->workload);
 }

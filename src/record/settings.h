@@ -68,6 +68,7 @@ struct record_settings {
 	struct target_request target;
 	struct sampling sampling;
 	char **command; /* the workload, or NULL */
+	uint64_t repeat; /* how often to run it, or 0; needs a sampling.clock of our choice */
 
 	struct delay delay;
 	uint64_t duration; /* nanoseconds, or 0 */

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "perfdata/runs.h"
 #include "tracefmt/collect.h"
 
 void volumes_release(struct volumes *volumes)
@@ -40,6 +41,9 @@ static struct error *describe_recording(const struct session *session, struct pa
 		describe_command_line(settings->command_line, payloads);
 	if (settings->sampling.clock != CLOCK_OF_KERNEL)
 		describe_clock(settings->sampling.clock, payloads);
+	/* An empty list tells that a killed recording holds more than one run. */
+	if (settings->repeat)
+		describe_runs((struct command_runs){ 0 }, payloads);
 	if (settings->sampling.branches)
 		payloads_set(payloads, FEATURE_BRANCH_STACK);
 	return describe_tracepoints(session->list, payloads);
@@ -56,6 +60,10 @@ static struct error *begin_file(struct volumes *volumes)
 			ERROR_USAGE,
 			"--switch-output and --timestamp-filename need a file, and %s is none",
 			volumes->file.path);
+	if (volumes->file.is_stream && settings->repeat)
+		return error_explain(error_new(ERROR_USAGE, "--repeat needs a file, and %s is none",
+					       volumes->file.path),
+				     "A pipe cannot say where runs begin. Give -o FILE.");
 	volumes->count++;
 	volumes->first_sample = UINT64_MAX;
 	volumes->last_sample = 0;
