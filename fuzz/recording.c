@@ -33,7 +33,8 @@ static void memory_file_release(struct memory_file *file)
 static struct error *report(struct pipeline_options input, char *const *words)
 {
 	SCOPED(report_request) request = report_request_default();
-	struct invocation invocation = { .arguments = (char **)words };
+	struct invocation invocation = { .arguments = (char **)words,
+					 .terminal = &(struct terminal){ 0 } };
 	char **operands;
 
 	request.input = input;

@@ -418,6 +418,7 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 
 	TRY(profile_collect(pipeline, query, &profile));
 
+	SCOPED(progress_stage) stage = progress_enter(options->progress, "naming code");
 	size_t code_keys = query->keys.count + 1 - profile.context_words;
 	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
 				       .context_words = profile.context_words,

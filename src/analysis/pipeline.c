@@ -20,6 +20,7 @@ struct pipeline {
 	struct pool *pool;
 	struct pipeline_worker *workers;
 	struct pipeline_counts counts;
+	uint64_t visited;
 };
 
 /* Item 0 reads ahead; the others are slices. */
@@ -102,6 +103,9 @@ static struct error *visit_window(struct pipeline *pipeline, const struct visito
 		if (step.end > first)
 			stream_forget(pipeline->stream, window->items.list.items + first,
 				      step.end - first);
+		pipeline->visited += step.end - first;
+		progress_advance(pipeline->options->progress,
+				 stream_share_of(pipeline->stream, pipeline->visited));
 		first = step.end;
 	} while (first < count);
 	return NULL;
@@ -176,6 +180,11 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 {
 	bool wants_kernel = visitor->wants_names && may_sample_kernel(pipeline->recording);
 	const struct window *window = NULL;
+	/* What writes to a pipe may be using the screen. */
+	SCOPED(progress_stage)
+	stage = progress_enter(pipeline->recording->modified.tv_sec ? pipeline->options->progress
+								    : NULL,
+			       "reading samples");
 
 	/* Which kernel it was is known from the header, or else from the first window's maps. */
 	if (wants_kernel && recording_has(pipeline->recording, FEATURE_BUILD_ID))

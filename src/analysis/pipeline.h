@@ -6,6 +6,7 @@
 
 #include "analysis/filter.h"
 #include "base/pool.h"
+#include "base/progress.h"
 #include "resolve/stacks.h"
 #include "resolve/tracker.h"
 #include "stream/stream.h"
@@ -20,6 +21,7 @@ struct pipeline_options {
 	bool no_demangle, no_inline;
 	/* A recorder's own, which has followed the file's mappings already; or NULL. */
 	const struct tracker *tracker;
+	struct progress *progress; /* may be NULL */
 };
 
 struct pipeline;

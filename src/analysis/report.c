@@ -190,6 +190,9 @@ struct error *report_make(struct pipeline *pipeline, const struct query *query, 
 		out->word_of_key[key] =
 			query->keys.of[key].subject == OF_CODE ? code_words++ : context_words++;
 	TRY(named_profile_make(pipeline, query, notes, &out->named));
+
+	SCOPED(progress_stage)
+	stage = progress_enter(pipeline_options(pipeline)->progress, "summing rows");
 	TRY(make_tables(out, &rows));
 	TRY(rows_sum(&rows));
 	if (query->graph.form != GRAPH_NONE)

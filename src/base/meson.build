@@ -8,6 +8,7 @@ sources += files(
   'notes.c',
   'once.c',
   'pool.c',
+  'progress.c',
   'ranges.c',
   'sort.c',
   'text.c',

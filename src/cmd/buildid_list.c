@@ -102,7 +102,7 @@ static struct error *run(struct invocation *invocation)
 		TRY(list_program(settings.input, &out));
 	else
 		TRY(list_recording(invocation, &settings, &out));
-	return print(&out);
+	return print_paged(invocation, &out);
 }
 
 static const struct option options[] = {

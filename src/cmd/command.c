@@ -13,7 +13,7 @@ struct error *command_parse(const struct command *command, const struct invocati
 	if (!parsed.wants_help)
 		return NULL;
 	options_help(&command->syntax, &help);
-	return print(&help);
+	return print_paged(invocation, &help);
 }
 
 void say(const char *format, ...)
@@ -49,4 +49,11 @@ void say_notes(struct notes *notes)
 struct error *print(struct buffer *text)
 {
 	return buffer_write(text, STDOUT_FILENO, "standard output");
+}
+
+struct error *print_paged(const struct invocation *invocation, struct buffer *text)
+{
+	if (text->size)
+		terminal_page(invocation->terminal);
+	return print(text);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "cmd/options.h"
+#include "cmd/terminal.h"
 
 /* As perf's: 129 for a wrong command line. */
 enum { STATUS_FAILED = 1, STATUS_USAGE = 129 };
@@ -12,6 +12,7 @@ struct invocation {
 	char **arguments; /* what follows the subcommand's name */
 	const char *buildid_dir; /* from before the subcommand's name, or NULL */
 	const char *tracefs; /* the same */
+	struct terminal *terminal;
 	struct notes notes; /* shown when the command ends, if not before */
 	int status; /* the exit status, unless the command returns an error */
 };
@@ -31,6 +32,8 @@ void say(const char *format, ...) PRINTF_LIKE(1, 2);
 void say_notes(struct notes *notes);
 /* Writes the buffer to standard output, and empties it. */
 struct error *print(struct buffer *text);
+/* The same through the pager, on a terminal. */
+struct error *print_paged(const struct invocation *invocation, struct buffer *text);
 
 extern const struct command command_record;
 extern const struct command command_report;

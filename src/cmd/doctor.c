@@ -27,7 +27,7 @@ static struct error *run(struct invocation *invocation)
 		doctor_json(&checkup, &out);
 	else
 		doctor_text(&checkup, &out);
-	return print(&out);
+	return print_paged(invocation, &out);
 }
 
 const struct command command_doctor = {

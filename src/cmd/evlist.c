@@ -5,6 +5,7 @@
 struct settings {
 	const char *input;
 	bool force;
+	enum when color;
 	struct event_details details;
 };
 
@@ -25,8 +26,9 @@ static struct error *run(struct invocation *invocation)
 			"--group lists only names, so it cannot go with -v, -F or --trace-fields");
 	TRY(stream_open(settings.input, (struct stream_options){ .force = settings.force },
 			&invocation->notes, &stream));
+	settings.details.colored = terminal_colors(invocation->terminal, settings.color);
 	TRY(event_listing(stream_recording(stream), *details, &out));
-	return print(&out);
+	return print_paged(invocation, &out);
 }
 
 static const struct option options[] = {
@@ -37,6 +39,7 @@ static const struct option options[] = {
 	FLAG(0, "trace-fields", struct settings, details.trace_fields,
 	     "show the fields of tracepoints"),
 	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
+	TABLE(struct settings, color, color_options),
 	END_OF_OPTIONS,
 };
 

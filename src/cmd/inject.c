@@ -50,7 +50,8 @@ static struct error *run(struct invocation *invocation)
 		return NULL;
 
 	struct rewrite_request request = { settings.input, settings.force, &system,
-					   .notes = &invocation->notes };
+					   .notes = &invocation->notes,
+					   .progress = invocation->terminal->progress };
 	SCOPED(output_file) output = { 0 };
 	SCOPED(output_file) saved = { 0 };
 	SCOPED(jit_injection) injection = { 0 };

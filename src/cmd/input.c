@@ -91,7 +91,11 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 		options->path = input_default_path();
 	options->names.buildid_dir = invocation->buildid_dir;
 	options->names.progress = show_progress;
+	options->progress = invocation->terminal->progress;
 
+	SCOPED(progress_stage)
+	stage = progress_enter(text_equal(options->path, "-") ? NULL : options->progress,
+			       "opening");
 	struct error *error = pipeline_open(options, &invocation->notes, out);
 	if (error && by_default && text_equal(options->path, "-"))
 		return error_explain(

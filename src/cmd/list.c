@@ -7,6 +7,7 @@
 #include "view/list.h"
 
 struct settings {
+	enum when color;
 	const char *pmu, *output;
 	bool descriptions, details, json, raw;
 };
@@ -29,6 +30,7 @@ static const struct option options[] = {
 	FLAG('j', "json", S, json, "print JSON"),
 	FLAG(0, "raw-dump", S, raw, "print only the names that work here, on one line"),
 	TEXT('o', "output", "FILE", S, output, "print to FILE"),
+	TABLE(struct settings, color, color_options),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -54,10 +56,11 @@ static struct error *parse(const struct invocation *invocation, struct settings 
 	}
 }
 
-static struct error *deliver(struct buffer *text, const char *path)
+static struct error *deliver(const struct invocation *invocation, struct buffer *text,
+			     const char *path)
 {
 	if (!path)
-		return print(text);
+		return print_paged(invocation, text);
 
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	return fd < 0 ? error_system(errno, "cannot write to %s", path)
@@ -100,10 +103,11 @@ static struct error *run(struct invocation *invocation)
 	} else if (settings.raw) {
 		list_names(&inventory, &out);
 	} else {
-		list_text(&inventory, settings.descriptions, settings.details, &out);
+		list_text(&inventory, settings.descriptions, settings.details,
+			  terminal_colors(invocation->terminal, settings.color), &out);
 		note_gaps(&inventory, invocation);
 	}
-	return deliver(&out, settings.output);
+	return deliver(invocation, &out, settings.output);
 }
 
 const struct command command_list = {

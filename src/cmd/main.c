@@ -1,7 +1,10 @@
 /* Finds the subcommand and runs it. */
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 
 #include "base/text.h"
+#include "capture/workload.h"
 #include "cmd/command.h"
 
 static const struct command *const commands[] = {
@@ -21,9 +24,10 @@ static struct error *print_overview(void)
 {
 	SCOPED(buffer) out = { 0 };
 
-	buffer_text(&out,
-		    "usage: tacho [--buildid-dir DIR] [--tracefs DIR] COMMAND [OPTION...]\n\n"
-		    "A Linux profiler that takes perf's command line and files.\n\nCommands:\n");
+	buffer_text(
+		&out,
+		"usage: tacho [--buildid-dir DIR] [--tracefs DIR] [--no-pager] COMMAND [OPTION...]\n\n"
+		"A Linux profiler that takes perf's command line and files.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
 			      commands[i]->syntax.summary);
@@ -66,15 +70,31 @@ static struct error *run_command(const char *name, struct invocation *invocation
 
 struct global_settings {
 	const char *buildid_dir, *tracefs;
-	bool version, no_pager;
+	enum when paging;
+	bool version;
 };
+
+static struct error *page_always(void *paging, const char *value)
+{
+	(void)value;
+	*(enum when *)paging = WHEN_ALWAYS;
+	return NULL;
+}
+
+static struct error *page_never(void *paging, const char *value)
+{
+	(void)value;
+	*(enum when *)paging = WHEN_NEVER;
+	return NULL;
+}
 
 static const struct option global_options[] = {
 	TEXT(0, "buildid-dir", "DIR", struct global_settings, buildid_dir, NULL),
 	TEXT(0, "tracefs", "DIR", struct global_settings, tracefs, NULL),
 	TEXT(0, "debugfs-dir", "DIR", struct global_settings, tracefs, NULL),
 	FLAG('v', "version", struct global_settings, version, NULL),
-	FLAG(0, "no-pager", struct global_settings, no_pager, NULL), /* output is never paged */
+	CALL('p', "paginate", NULL, struct global_settings, paging, page_always, NULL),
+	CALL(0, "no-pager", NULL, struct global_settings, paging, page_never, NULL),
 	END_OF_OPTIONS,
 };
 
@@ -82,8 +102,7 @@ static struct error *dispatch(struct invocation *invocation)
 {
 	static const struct syntax syntax = {
 		.options = global_options,
-		.not_built =
-			"-p --paginate --pager --exec-path --html-path --list-cmds --list-opts --debug --debug-file",
+		.not_built = "--exec-path --html-path --list-cmds --list-opts --debug --debug-file",
 		.takes_operands = true,
 	};
 	struct global_settings settings = { 0 };
@@ -94,6 +113,7 @@ static struct error *dispatch(struct invocation *invocation)
 		return print_overview();
 
 	char **words = parsed.operands;
+	invocation->terminal->paging = settings.paging;
 	if (settings.version || (words[0] && text_equal(words[0], "version")))
 		return print_version();
 	if (!words[0]) {
@@ -102,7 +122,8 @@ static struct error *dispatch(struct invocation *invocation)
 	}
 	if (text_equal(words[0], "help")) {
 		struct invocation help = { .command_line = invocation->command_line,
-					   .arguments = (char *[]){ "--help", NULL } };
+					   .arguments = (char *[]){ "--help", NULL },
+					   .terminal = invocation->terminal };
 
 		return words[1] ? run_command(words[1], &help) : print_overview();
 	}
@@ -122,13 +143,26 @@ static void occupy_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-	struct invocation invocation = { .command_line = argv };
+	struct terminal terminal;
+	struct invocation invocation = { .command_line = argv, .terminal = &terminal };
 
 	occupy_standard_descriptors();
+	terminal_open(&terminal);
 
 	AUTO(error) *error = argc ? dispatch(&invocation) : print_overview();
+	AUTO(error) *paging = terminal_close(&terminal);
 
+	/* The reader has seen enough. Unless that was our pager, end as SIGPIPE would have. */
+	if (error && error->system_code == EPIPE) {
+		error_free(TAKE(error));
+		if (!terminal.pager_pid) {
+			notes_release(&invocation.notes);
+			return STATUS_SIGNAL_BASE + SIGPIPE;
+		}
+	}
 	say_notes(&invocation.notes);
+	if (!error)
+		error = TAKE(paging);
 	if (!error)
 		return invocation.status;
 	say("%s", error->text);

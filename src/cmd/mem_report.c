@@ -62,7 +62,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(options_parse(&syntax, invocation->arguments, &settings, &parsed));
 	if (parsed.wants_help) {
 		options_help(&command_mem_report.syntax, &help);
-		return print(&help);
+		return print_paged(invocation, &help);
 	}
 	report->loads = settings.kinds.loads;
 	report->stores = settings.kinds.stores;

@@ -27,4 +27,5 @@ sources += files(
   'stat_output.c',
   'stat_report.c',
   'target.c',
+  'terminal.c',
 )

@@ -148,6 +148,7 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
 	settings->tell = request->quiet ? NULL : tell;
+	settings->progress = request->quiet ? NULL : invocation->terminal->progress;
 	if (request->dry_run)
 		return NULL;
 	if (!settings->output)

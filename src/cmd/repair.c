@@ -35,7 +35,7 @@ static struct error *run(struct invocation *invocation)
 	const struct rewrite_request request = { .input = settings.input ?: operands[0] ?: "perf.data",
 						 .force = settings.force,
 						 .system = &system,
-						 .notes = &invocation->notes };
+						 .notes = &invocation->notes, .progress = invocation->terminal->progress };
 	AUTO_FREE char *path =
 		settings.output ? strdup(settings.output) : default_output(request.input);
 	SCOPED(output_file) output = { 0 };

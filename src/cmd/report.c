@@ -31,10 +31,12 @@ static void note_if_empty(const struct report *report, const struct pipeline *pi
 
 static struct error *print_text(struct report_request *request, const struct report *report,
 				const struct accesses *accesses, const struct pipeline *pipeline,
-				struct notes *notes)
+				struct invocation *invocation)
 {
 	SCOPED(buffer) out = { 0 };
+	struct notes *notes = &invocation->notes;
 
+	request->style.colored = terminal_colors(invocation->terminal, request->color);
 	request->style.graph_value = request->graph.value;
 	request->style.graph_limit = request->graph.limit;
 	if (request->header)
@@ -45,7 +47,7 @@ static struct error *print_text(struct report_request *request, const struct rep
 	if (!request->style.quiet)
 		view_report_preamble(report, pipeline, notes, &out);
 	/* The notes stand in the report. They are said as well, unless it is on the same screen. */
-	if (isatty(STDOUT_FILENO))
+	if (invocation->terminal->shows_output)
 		notes_release(notes);
 	TRY(view_report_tables(report, pipeline, &request->style, &out, STDOUT_FILENO));
 	if (!request->style.quiet)
@@ -73,8 +75,9 @@ static struct error *make_memory_report(struct pipeline *pipeline, struct query 
 }
 
 static struct error *print_report(struct report_request *request, struct pipeline *pipeline,
-				  struct notes *notes)
+				  struct invocation *invocation)
 {
+	struct notes *notes = &invocation->notes;
 	SCOPED(query) query = { 0 };
 	SCOPED(accesses) accesses = { .loads = request->loads, .stores = request->stores };
 	SCOPED(report) report = { 0 };
@@ -84,12 +87,13 @@ static struct error *print_report(struct report_request *request, struct pipelin
 			    : report_make(pipeline, &query, notes, &report));
 	note_if_empty(&report, pipeline, notes);
 	explain_caveats(pipeline, notes);
+	terminal_page(invocation->terminal);
 	return request->json ? view_report_json(&report, &accesses, pipeline, notes, STDOUT_FILENO)
-			     : print_text(request, &report, &accesses, pipeline, notes);
+			     : print_text(request, &report, &accesses, pipeline, invocation);
 }
 
 static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,
-				   struct notes *notes)
+				   struct invocation *invocation)
 {
 	SCOPED(buffer) out = { 0 };
 
@@ -97,9 +101,9 @@ static struct error *print_summary(const struct report_request *request, struct 
 		TRY(view_header(pipeline_recording(pipeline), request->extended_header, &out));
 	if (!request->header_only) {
 		TRY(view_record_counts(pipeline, &out));
-		explain_caveats(pipeline, notes);
+		explain_caveats(pipeline, &invocation->notes);
 	}
-	return print(&out);
+	return print_paged(invocation, &out);
 }
 
 static struct error *check_combination(const struct report_request *request)
@@ -123,12 +127,14 @@ struct error *report_request_run(struct report_request *request, struct invocati
 	struct notes *notes = &invocation->notes;
 
 	TRY(check_combination(request));
-	if (request->dump)
+	if (request->dump) {
+		terminal_page(invocation->terminal);
 		return view_dump(request->input.path ? request->input.path : input_default_path(),
 				 request->input.stream.force, notes, STDOUT_FILENO);
+	}
 	TRY(input_open(&request->input, invocation, &pipeline));
-	TRY(request->header_only || request->stats ? print_summary(request, pipeline, notes)
-						   : print_report(request, pipeline, notes));
+	TRY(request->header_only || request->stats ? print_summary(request, pipeline, invocation)
+						   : print_report(request, pipeline, invocation));
 	if (request->style.quiet)
 		notes_release(notes);
 	return NULL;

@@ -147,15 +147,6 @@ static struct error *parse_separator(void *separator, const char *text)
 	return NULL;
 }
 
-static struct error *parse_color(void *unused, const char *when)
-{
-	(void)unused;
-	return when && (text_equal(when, "never") || text_equal(when, "auto"))
-		       ? NULL
-		       : error_new(ERROR_USAGE,
-				   "colour is not built yet; 'never' and 'auto' give none");
-}
-
 #define SETTINGS struct report_request
 
 const struct option report_request_options[] = {
@@ -200,7 +191,7 @@ const struct option report_request_options[] = {
 	     "part the columns by TEXT"),
 	FLAG('q', "quiet", SETTINGS, style.quiet, "no comment lines and no notes"),
 	FLAG(0, "stdio", SETTINGS, stdio, "plain text (the default)"),
-	CALL_MAYBE(0, "stdio-color", "WHEN", SETTINGS, stdio, parse_color, NULL),
+	TABLE(SETTINGS, color, color_options),
 	FLAG(0, "json", SETTINGS, json, "one JSON document"),
 	FLAG(0, "header", SETTINGS, header, "start with what the recording says about itself"),
 	FLAG(0, "header-only", SETTINGS, header_only, "show only that"),

@@ -20,6 +20,7 @@ struct report_request {
 	const char *sort;
 	double percent_limit;
 	enum choice group, branches;
+	enum when color;
 	bool children, hierarchy, relative, memory;
 	bool loads, stores; /* with `memory`: only these; neither means all */
 	bool stdio, json, header, header_only, extended_header, stats, dump;

@@ -6,6 +6,7 @@
 struct settings {
 	struct pipeline_options input;
 	struct script_options view;
+	enum when color;
 	bool header, header_only, extended_header;
 };
 
@@ -26,10 +27,12 @@ static struct error *run(struct invocation *invocation)
 		return NULL;
 	if (settings.view.relative_time && settings.view.delta_time)
 		return error_new(ERROR_USAGE, "--reltime and --deltatime exclude each other");
+	settings.view.colored = terminal_colors(invocation->terminal, settings.color);
 	script_prepare(&settings.view, &settings.input.stream);
 	TRY(input_open(&settings.input, invocation, &pipeline));
 	if (settings.header || settings.header_only || settings.extended_header)
 		TRY(view_header(pipeline_recording(pipeline), settings.extended_header, &header));
+	terminal_page(invocation->terminal);
 	if (settings.header_only)
 		return print(&header);
 	TRY(view_script(pipeline, &settings.view, &header, &invocation->notes, STDOUT_FILENO));
@@ -78,6 +81,7 @@ static const struct option options[] = {
 	SHOW("text-poke", text_pokes, "also changes to the kernel's code"),
 	CALL(0, "no-itrace", NULL, struct settings, view, leave_traces_undecoded,
 	     "do not decode hardware traces (they never are)"),
+	TABLE(struct settings, color, color_options),
 	TABLE(struct settings, input, input_options),
 	END_OF_OPTIONS,
 };

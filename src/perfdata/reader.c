@@ -26,6 +26,17 @@ uint64_t reader_offset(const struct reader *reader, const struct framed *record)
 	return offset_of(reader, reader->unpacking ? reader->stored.at : record->at);
 }
 
+double reader_share(const struct reader *reader)
+{
+	uint64_t all = 0, left = (uint64_t)(reader->stored.end - reader->stored.at);
+
+	for (size_t i = 0; i < reader->files.count; i++) {
+		all += reader->files.items[i].records.size;
+		left += i > reader->current_file ? reader->files.items[i].records.size : 0;
+	}
+	return percent_of(all - MIN(left, all), all) / 100;
+}
+
 static bool may_note_damage(struct reader *reader)
 {
 	if (reader->damaged_places == DAMAGE_NOTES)

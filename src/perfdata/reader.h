@@ -55,6 +55,9 @@ static inline bool reader_is_lasting(const struct reader *reader)
 /* Where the record just read lies in its file; for an unpacked one, where its container ends. */
 uint64_t reader_offset(const struct reader *reader, const struct framed *record);
 
+/* How much has been read, from 0 to 1. Of a pipe, 0. */
+double reader_share(const struct reader *reader);
+
 /* Mapped pages count as memory. This gives back those more than `keep` bytes behind the reader. */
 void reader_release_behind(struct reader *reader, size_t keep);
 /* The same for such pages from `first` to `last`, which have been touched again since. */

@@ -76,7 +76,10 @@ static struct error *add_features(const struct annex *annex)
 	struct pipeline_options options = { .path = path,
 					    .stream.force = true,
 					    .jobs = settings->jobs,
-					    .tracker = annex->tracker };
+					    .tracker = annex->tracker,
+					    .progress = annex->progress };
+	SCOPED(progress_stage)
+	stage = progress_enter(annex->progress, "adding names to the recording");
 	SCOPED(notes) for_readers = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(sampled) sampled = { 0 };

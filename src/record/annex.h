@@ -1,6 +1,7 @@
 /* What lets a finished file stand alone: the build-ids and the names of what was sampled. */
 #pragma once
 
+#include "base/progress.h"
 #include "perfdata/writer.h"
 #include "record/settings.h"
 #include "resolve/tracker.h"
@@ -11,6 +12,7 @@ struct annex {
 	const char *path;
 	struct tracker *tracker; /* it has followed the file's processes while they ran */
 	bool has_stack_copies;
+	struct progress *progress; /* may be NULL */
 };
 
 /* The file is whole before and after. So a failure here is only a note. */

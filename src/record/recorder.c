@@ -116,6 +116,11 @@ static struct error *explain_write_failure(const struct recorder *recorder, stru
 		error = error_explain(
 			error,
 			"Make room, choose another disk with -o, or write less (-z, a lower -F).");
+	if (code == EPIPE) {
+		/* Other output may end quietly there, but this is a loss. */
+		error->system_code = 0;
+		return error_explain(error, "Its reader has gone, so recording has stopped.");
+	}
 	if (file->path && !file->is_stream)
 		error = error_explain(error,
 				      "Recording has stopped. What reached %s can be reported.",

@@ -272,13 +272,19 @@ struct error *rewrite(const struct rewrite_request *request, const struct output
 				  "%s has the other byte order, which tacho does not write",
 				  copier.reader.recording.path),
 			"\"tacho report\" reads it as it is.");
+
+	SCOPED(progress_stage)
+	stage = progress_enter(copier.reader.pipe || output->is_stream ? NULL : request->progress,
+			       "copying records");
 	for (uint64_t count = 0;;) {
 		TRY(reader_next(&copier.reader, &framed));
 		if (!framed.at)
 			break;
 		TRY(copy_record(&copier, &framed));
-		if (++count % RECORDS_BETWEEN_RELEASES == 0)
+		if (++count % RECORDS_BETWEEN_RELEASES == 0) {
 			reader_release_behind(&copier.reader, 0);
+			progress_advance(stage.progress, reader_share(&copier.reader));
+		}
 	}
 	TRY(finish(&copier));
 	explain(&copier);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/progress.h"
 #include "perfdata/output_file.h"
 #include "record/jit_injection.h"
 
@@ -13,6 +14,7 @@ struct rewrite_request {
 	const struct system *system; /* has the tracepoint formats, if the recording lost its own */
 	struct jit_injection *injection; /* loaded; or NULL */
 	struct notes *notes;
+	struct progress *progress; /* may be NULL */
 };
 
 struct rewrite_result {

@@ -221,18 +221,22 @@ static struct error *dismiss_stand_in(struct scribe *scribe)
 	return TAKE(stand_in->error);
 }
 
-static void add_names(struct scribe *scribe, struct writer *writer, struct notes *notes)
+static void add_names(struct scribe *scribe, struct writer *writer, struct progress *progress,
+		      struct notes *notes)
 {
-	struct annex annex = { scribe->session->settings, writer, volumes_path(&scribe->volumes),
+	struct annex annex = { scribe->session->settings,
+			       writer,
+			       volumes_path(&scribe->volumes),
 			       &scribe->ledger.tracker,
-			       session_samples(scribe->session, SAMPLE_STACK_USER) };
+			       session_samples(scribe->session, SAMPLE_STACK_USER),
+			       progress };
 
 	annex_write(&annex, notes);
 }
 
 void scribe_add_names(struct scribe *scribe, struct notes *notes)
 {
-	add_names(scribe, &scribe->volumes.writer, notes);
+	add_names(scribe, &scribe->volumes.writer, scribe->session->settings->progress, notes);
 }
 
 static void tell_of_file(const struct scribe *scribe)
@@ -280,7 +284,7 @@ static struct error *switch_file(struct scribe *scribe, struct round *next)
 	struct error *error = begin_next_file(scribe, &finished);
 	if (!error)
 		call_stand_in(scribe, next);
-	add_names(scribe, &finished.writer, &scribe->notes);
+	add_names(scribe, &finished.writer, NULL, &scribe->notes);
 	tell_of_file(scribe);
 	if (!error)
 		error = dismiss_stand_in(scribe);

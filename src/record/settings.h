@@ -1,6 +1,7 @@
 /* What a recording is asked to be. Start from RECORD_DEFAULTS. */
 #pragma once
 
+#include "base/progress.h"
 #include "capture/target.h"
 
 enum call_graph_mode {
@@ -90,6 +91,7 @@ struct record_settings {
 
 	/* Shows one line about the recording as it runs. Called from any thread. May be NULL. */
 	void (*tell)(const char *line);
+	struct progress *progress; /* for the work after the end; may be NULL */
 };
 
 static inline bool dates_files(const struct record_settings *settings)

@@ -361,3 +361,10 @@ const struct stream_counts *stream_counts(const struct stream *stream)
 {
 	return &stream->counts;
 }
+
+double stream_share_of(const struct stream *stream, uint64_t samples)
+{
+	uint64_t scanned = stream->counts.of_type[RECORD_SAMPLE];
+
+	return reader_share(&stream->reader) * percent_of(MIN(samples, scanned), scanned) / 100;
+}

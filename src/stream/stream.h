@@ -69,6 +69,9 @@ DEFINE_AUTO(stream)
 struct recording *stream_recording(struct stream *stream);
 const struct stream_counts *stream_counts(const struct stream *stream);
 
+/* What part of a file its first `samples` samples are, roughly. Not while stream_next runs. */
+double stream_share_of(const struct stream *stream, uint64_t samples);
+
 /* A window lasts until the second call after this, so one thread may read ahead of the others. */
 struct error *stream_next(struct stream *stream, const struct window **out);
 /* Gives back the memory under items that are done with. Not while stream_next runs. */

@@ -1,5 +1,7 @@
 #include "view/call_graph.h"
 
+#include "view/color.h"
+
 enum { MARGIN = 12, TRUNK_INDENT = 3, LEVEL_WIDTH = 11 };
 
 struct drawing {
@@ -19,6 +21,11 @@ static void drawing_release(struct drawing *drawing)
 
 static void add_value(const struct drawing *drawing, struct weight weight, uint64_t whole)
 {
+	bool colored = drawing->style->colored;
+	enum color color =
+		colored ? color_of_percent(percent_of(weight.period, whole)) : COLOR_PLAIN;
+
+	color_begin(drawing->out, colored, color);
 	if (drawing->style->graph_value == SHOW_PERCENT)
 		add_percent(drawing->out, weight.period, whole, 0);
 	else
@@ -26,6 +33,7 @@ static void add_value(const struct drawing *drawing, struct weight weight, uint6
 			       drawing->style->graph_value == SHOW_PERIOD ? weight.period
 									  : weight.samples,
 			       0, ' ');
+	color_end(drawing->out, colored, color);
 }
 
 static void add_label_line(const struct drawing *drawing, uint32_t label)

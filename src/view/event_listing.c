@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "tracefmt/formats.h"
 #include "view/attr_text.h"
+#include "view/color.h"
 
 static void add_name(struct buffer *out, const char *name)
 {
@@ -117,7 +118,9 @@ struct error *event_listing(const struct recording *recording, struct event_deta
 			i = add_group(recording, i, out);
 			continue;
 		}
+		color_begin(out, details.colored, COLOR_BOLD);
 		add_name(out, event->name);
+		color_end(out, details.colored, COLOR_BOLD);
 		TRY(add_event(recording, &event->attr, formats, details, out));
 		buffer_char(out, '\n');
 		i++;

@@ -7,6 +7,7 @@
 struct event_details {
 	bool attributes, rate, trace_fields;
 	bool groups; /* goes with none of the others */
+	bool colored;
 };
 
 struct error *event_listing(const struct recording *recording, struct event_details details,

@@ -1,5 +1,6 @@
 #include "view/list.h"
 
+#include "view/color.h"
 #include "view/json.h"
 #include "view/wrap.h"
 
@@ -22,12 +23,15 @@ static void add_name(struct buffer *out, const char *name)
 	buffer_printable_text(out, name);
 }
 
-static void add_title(const struct item *item, struct buffer *out)
+static void add_title(const struct item *item, bool colored, struct buffer *out)
 {
 	size_t start = out->size;
+	enum color color = item->availability == DOES_NOT_OPEN ? COLOR_DIM : COLOR_BOLD;
 
 	buffer_text(out, "  ");
+	start += color_begin(out, colored, color);
 	add_name(out, item->entry.name);
+	start += color_end(out, colored, color);
 	if (item->entry.alias) {
 		buffer_text(out, " OR ");
 		add_name(out, item->entry.alias);
@@ -41,13 +45,13 @@ static void add_title(const struct item *item, struct buffer *out)
 	buffer_text(out, item->availability == DOES_NOT_OPEN ? "] not available here\n" : "]\n");
 }
 
-void list_text(const struct inventory *inventory, bool descriptions, bool encodings,
+void list_text(const struct inventory *inventory, bool descriptions, bool encodings, bool colored,
 	       struct buffer *out)
 {
 	vec_for_each(item, &inventory->items) {
 		if (item != inventory->items.items && item[-1].kind != item->kind)
 			buffer_char(out, '\n');
-		add_title(item, out);
+		add_title(item, colored, out);
 		if (descriptions && item->entry.description)
 			wrap_text(out, "       ", item->entry.description);
 		if (encodings && item->entry.encoding)

@@ -3,7 +3,7 @@
 
 #include "count/inventory.h"
 
-void list_text(const struct inventory *inventory, bool descriptions, bool encodings,
+void list_text(const struct inventory *inventory, bool descriptions, bool encodings, bool colored,
 	       struct buffer *out);
 /* With perf's keys, and "Available" where an event was tried. */
 void list_json(const struct inventory *inventory, struct buffer *out);

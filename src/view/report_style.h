@@ -7,6 +7,7 @@ enum graph_value { SHOW_PERCENT, SHOW_PERIOD, SHOW_COUNT };
 
 struct report_style {
 	bool quiet; /* no comment lines */
+	bool colored;
 	bool show_samples, show_period, mark_reference_graph;
 	const char *separator; /* between columns; NULL for two spaces */
 	enum graph_value graph_value;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "view/call_graph.h"
+#include "view/color.h"
 
 enum {
 	PERCENT_WIDTH = 8,
@@ -271,21 +272,25 @@ static void add_figure(const struct layout *layout, const struct row *row, enum 
 {
 	struct buffer *out = layout->out;
 	size_t start = out->size;
-	bool packed = layout->style->separator;
+	bool packed = layout->style->separator, colored = layout->style->colored;
 
 	for (uint32_t i = 0; i < layout->table->event_count; i++) {
 		struct weight weight = figure == FIGURE_CHILDREN ? row->children[i] : row->self[i];
+		uint64_t total =
+			report_total(layout->report, layout->table->first_event + i).period;
+		enum color color = colored && figure <= FIGURE_SELF
+					   ? color_of_percent(percent_of(weight.period, total))
+					   : COLOR_PLAIN;
 
+		start += color_begin(out, colored, color);
 		buffer_char(out, ' ');
 		if (figure <= FIGURE_SELF)
-			add_percent(
-				out, weight.period,
-				report_total(layout->report, layout->table->first_event + i).period,
-				packed ? 0 : PERCENT_WIDTH - 1);
+			add_percent(out, weight.period, total, packed ? 0 : PERCENT_WIDTH - 1);
 		else
 			buffer_decimal(out,
 				       figure == FIGURE_SAMPLES ? weight.samples : weight.period,
 				       packed ? 0 : COUNT_WIDTH - 1, ' ');
+		start += color_end(out, colored, color);
 	}
 	pad_to(out, start, figure_width(layout, figure));
 }

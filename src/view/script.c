@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 
+#include "view/color.h"
 #include "view/script_line.h"
 
 struct script {
@@ -112,9 +113,12 @@ static struct error *style_event(struct script *script, const struct recorded_ev
 		return error_new(ERROR_NOT_FOUND,
 				 "the field 'tod' needs the time of day, which was not recorded\n"
 				 "Record with -k CLOCK_MONOTONIC, or leave it out of -F.");
+	style->colored = script->options->colored;
 	if (style->fields & FIELD_EVENT) {
 		buffer_repeat(&style->label, ' ', name_width - MIN(length, name_width));
+		color_begin(&style->label, style->colored, COLOR_CYAN);
 		buffer_printable(&style->label, event->name, length);
+		color_end(&style->label, style->colored, COLOR_CYAN);
 		buffer_text(&style->label, ": ");
 		TRY_ALLOC(!style->label.failed);
 	}

@@ -8,7 +8,7 @@
 struct script_options {
 	struct field_request fields;
 	bool nanoseconds, relative_time, delta_time;
-	bool hide_call_graph, full_source_path, kernel_path;
+	bool hide_call_graph, full_source_path, kernel_path, colored;
 	/* Which other records are shown among the samples. */
 	bool tasks, mmaps, switches, losses, rounds, namespaces, cgroups, bpf, text_pokes;
 };

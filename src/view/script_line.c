@@ -3,6 +3,7 @@
 #include "analysis/trace_symbols.h"
 #include "perfdata/branch.h"
 #include "perfdata/data_source.h"
+#include "view/color.h"
 #include "view/record_text.h"
 #include "view/script_hardware.h"
 
@@ -27,7 +28,9 @@ static void spell_thread(const struct event_style *style, const char *comm, stru
 
 		if (!style->shows_stack)
 			buffer_repeat(out, ' ', COMM_WIDTH - MIN(length, COMM_WIDTH));
+		color_begin(out, style->colored, COLOR_BOLD);
 		buffer_printable(out, comm, length);
+		color_end(out, style->colored, COLOR_BOLD);
 		buffer_char(out, ' ');
 	}
 	if (ids)

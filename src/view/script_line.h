@@ -9,7 +9,7 @@
 /* How one event's samples are shown. */
 struct event_style {
 	uint32_t fields;
-	bool shows_stack;
+	bool shows_stack, colored;
 	const struct trace_format *format; /* with FIELD_TRACE */
 	struct buffer label; /* "  cycles: " */
 };
