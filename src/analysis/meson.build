@@ -1,10 +1,13 @@
 sources += files(
   'accesses.c',
+  'annotation.c',
+  'annotator.c',
   'build_ids.c',
   'call_graphs.c',
   'caveats.c',
   'cells.c',
   'filter.c',
+  'hot_code.c',
   'key_values.c',
   'keys.c',
   'lasting_names.c',

@@ -13,6 +13,25 @@ struct error *input_parse_names(void *textset, const char *list)
 	return filter_add_names(textset, list);
 }
 
+bool input_scan_percent(const char *text, double *out)
+{
+	enum { PRECISION = 1000000000 };
+	uint64_t scaled;
+	const char *end = text_scan_scaled(text, PRECISION, &scaled);
+
+	if (!end || (*end && !text_equal(end, "%")) || scaled > UINT64_C(100) * PRECISION)
+		return false;
+	*out = (double)scaled / PRECISION;
+	return true;
+}
+
+struct error *input_parse_percent(void *share, const char *text)
+{
+	return input_scan_percent(text, share)
+		       ? NULL
+		       : error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
+}
+
 static struct error *parse_numbers(void *ranges, const char *list)
 {
 	TRY(ranges_parse(ranges, list, INT32_MAX));

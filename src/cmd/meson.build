@@ -1,4 +1,5 @@
 sources += files(
+  'annotate.c',
   'archive.c',
   'build_ids.c',
   'buildid_cache.c',

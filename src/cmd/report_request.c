@@ -2,25 +2,12 @@
 
 #include "base/text.h"
 
-static bool scan_percent(const char *text, double *out)
-{
-	enum { PRECISION = 1000000000 };
-	uint64_t scaled;
-	const char *end = text_scan_scaled(text, PRECISION, &scaled);
-
-	if (!end || (*end && !text_equal(end, "%")) || scaled > UINT64_C(100) * PRECISION)
-		return false;
-	*out = (double)scaled / PRECISION;
-	return true;
-}
-
 /* As in perf, it also replaces the threshold of an earlier -g. */
 static struct error *parse_limit(void *settings, const char *text)
 {
 	struct report_request *request = settings;
 
-	if (!scan_percent(text, &request->percent_limit))
-		return error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
+	TRY(input_parse_percent(&request->percent_limit, text));
 	request->graph.query.threshold = request->percent_limit;
 	return NULL;
 }
@@ -76,7 +63,7 @@ static struct error *parse_graph_word(struct graph_request *graph, const char *t
 	}
 	if (text_equal(text, "branch"))
 		return error_new(ERROR_USAGE, "perf's 'branch' is not built yet");
-	if (++*numbers == 1 ? scan_percent(text, &graph->query.threshold)
+	if (++*numbers == 1 ? input_scan_percent(text, &graph->query.threshold)
 			    : *numbers == 2 && text_to_u64(text, &graph->limit))
 		return NULL;
 

@@ -1,13 +1,12 @@
 #include "object/cache_archive.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 #include "base/buffer.h"
 #include "object/build_cache.h"
 #include "object/cache_store.h"
+#include "object/child.h"
 
 /* Each name starts with "./" and ends with a NUL, so that tar takes none for an option. */
 static struct error *write_names(const char *root, const struct build_id *ids, size_t count, int fd)
@@ -26,39 +25,24 @@ static struct error *write_names(const char *root, const struct build_id *ids, s
 					  : NULL;
 }
 
-static int start_tar(const char *root, int names, int output, pid_t *tar)
-{
-	const char *words[] = {
-		"tar", "-c", "-j", "-f", "-", "-C", root, "--null", "-T", "-", NULL
-	};
-	posix_spawn_file_actions_t actions;
-	int code = posix_spawn_file_actions_init(&actions);
-
-	if (code)
-		return code;
-	code = posix_spawn_file_actions_adddup2(&actions, names, STDIN_FILENO)
-		       ?: posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO)
-		       ?: posix_spawnp(tar, words[0], &actions, NULL, (char **)words, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	return code;
-}
-
 struct error *cache_archive(const char *root, const struct build_id *ids, size_t count, int fd)
 {
 	static const char needs[] =
 		"Archiving needs the programs tar and bzip2, and room on the disk.";
 	AUTO_CLOSE int names = memfd_create("names", MFD_CLOEXEC);
 	int status = 0;
-	pid_t tar = 0;
+	const char *words[] = {
+		"tar", "-c", "-j", "-f", "-", "-C", root, "--null", "-T", "-", NULL
+	};
 
 	if (names < 0)
 		return error_system(errno, "cannot make the list of files");
 	TRY(write_names(root, ids, count, names));
 
-	int code = start_tar(root, names, fd, &tar);
+	int code = child_run(words, (struct child_streams){ names, fd, STDERR_FILENO }, &status);
 	if (code)
 		return error_explain(error_system(code, "cannot run tar"), needs);
-	if (TEMP_FAILURE_RETRY(waitpid(tar, &status, 0)) < 0 || status)
+	if (status)
 		return error_explain(error_new(ERROR_SYSTEM, "tar failed"), needs);
 	return NULL;
 }

@@ -3,8 +3,11 @@ sources += files(
   'cache_archive.c',
   'cache_fill.c',
   'cache_store.c',
+  'child.c',
+  'code_image.c',
   'debuginfod.c',
   'demangle.c',
+  'disassembler.c',
   'elf_file.c',
   'elf_sections.c',
   'elf_symbols.c',
@@ -18,5 +21,6 @@ sources += files(
   'plt.c',
   'regular_file.c',
   'running.c',
+  'source_files.c',
   'symtab.c',
 )

@@ -31,3 +31,31 @@ struct elf_file *running_vdso(void)
 	}
 	return file;
 }
+
+static bool read_at(int fd, void *into, size_t size, uint64_t offset)
+{
+	return pread(fd, into, size, (off_t)offset) == (ssize_t)size;
+}
+
+bool running_code(const struct system *system, uint64_t address, void *into, size_t size,
+		  uint16_t *machine)
+{
+	AUTO_CLOSE int fd = system_open(system, 0, "/proc/kcore");
+	Elf64_Ehdr header;
+	Elf64_Phdr segment;
+
+	if (fd < 0 || !read_at(fd, &header, sizeof(header), 0) ||
+	    header.e_ident[EI_CLASS] != ELFCLASS64)
+		return false;
+	*machine = header.e_machine;
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		if (!read_at(fd, &segment, sizeof(segment), header.e_phoff + i * sizeof(segment)))
+			return false;
+
+		uint64_t at = address - segment.p_vaddr;
+		if (segment.p_type == PT_LOAD && at < segment.p_filesz &&
+		    size <= segment.p_filesz - at)
+			return read_at(fd, into, size, segment.p_offset + at);
+	}
+	return false;
+}

@@ -8,3 +8,6 @@
 struct build_id running_build_id(const struct system *system, const char *module);
 /* This process's vdso, or NULL. */
 struct elf_file *running_vdso(void);
+/* Copies code out of /proc/kcore, and says which EM_* it is for. False if that cannot be read. */
+bool running_code(const struct system *system, uint64_t address, void *into, size_t size,
+		  uint16_t *machine);

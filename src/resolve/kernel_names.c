@@ -12,6 +12,8 @@
 #include "object/running.h"
 #include "resolve/object_state.h"
 
+enum { PAGE = 4096 };
+
 static struct error *read_given_list(struct objects *objects, enum kallsyms_origin origin,
 				     const char *path)
 {
@@ -202,7 +204,7 @@ static struct elf_file *search_vmlinux(const struct object *object)
 					     id);
 }
 
-static struct elf_file *given_vmlinux(const struct object *object)
+struct elf_file *kernel_given_vmlinux(const struct object *object)
 {
 	const struct kernel_names *kernel = &object->owner->kernel;
 
@@ -213,7 +215,7 @@ static struct elf_file *given_vmlinux(const struct object *object)
 
 struct elf_file *kernel_find_vmlinux(struct object *object)
 {
-	struct elf_file *given = given_vmlinux(object);
+	struct elf_file *given = kernel_given_vmlinux(object);
 
 	if (given && object->build_id.size &&
 	    !build_id_equal(&elf_file_facts(given)->build_id, &object->build_id)) {
@@ -269,7 +271,6 @@ static bool use_image(struct object *object, enum kallsyms_origin origin)
 
 static bool use_module(struct object *object, enum kallsyms_origin origin)
 {
-	enum { PAGE = 4096 };
 	const struct kallsyms *list = list_from(object->owner, origin, &object->kernel_build_id);
 	const struct kallsyms_module *module =
 		list ? kallsyms_module(list, object->short_name) : NULL;
@@ -292,6 +293,26 @@ static bool use_module(struct object *object, enum kallsyms_origin origin)
 	}
 	object->table = &module->symbols;
 	return true;
+}
+
+bool kernel_is_in_memory(struct object *object)
+{
+	struct objects *objects = object->owner;
+	bool is_module = object->key.kind == OBJECT_MODULE;
+	struct build_id loaded = kernel_running_build_id(object);
+
+	if (!recorded_since_boot(objects) ||
+	    (object->build_id.size && !build_id_equal(&loaded, &object->build_id)))
+		return false;
+
+	const struct kallsyms *list =
+		list_from(objects, KALLSYMS_RUNNING,
+			  is_module ? &object->kernel_build_id : &object->build_id);
+	if (!list || !is_module)
+		return list && kallsyms_address(list, reference_name(object)) == object->key.start;
+
+	const struct kallsyms_module *module = kallsyms_module(list, object->short_name);
+	return module && module->first_code - object->key.start < PAGE;
 }
 
 static void explain(struct object *object)
@@ -319,7 +340,7 @@ void kernel_find_table(struct object *object)
 	bool (*use)(struct object *, enum kallsyms_origin) =
 		kind == OBJECT_KERNEL || kind == OBJECT_GUEST_KERNEL ? use_image : use_module;
 
-	if (given_vmlinux(object)) {
+	if (kernel_given_vmlinux(object)) {
 		use_vmlinux(object);
 	} else if (kind == OBJECT_GUEST_KERNEL || kind == OBJECT_GUEST_MODULE) {
 		if (!use(object, KALLSYMS_GUEST))

@@ -7,6 +7,7 @@ sources += files(
   'names_read.c',
   'names_write.c',
   'object.c',
+  'object_code.c',
   'object_files.c',
   'object_kinds.c',
   'objects.c',

@@ -295,7 +295,10 @@ void kernel_names_release(struct kernel_names *kernel);
 /* Whether the recorded kernel is the running one, by all but its build-id. */
 bool kernel_seems_running(const struct objects *objects);
 void kernel_find_table(struct object *object);
+struct elf_file *kernel_given_vmlinux(const struct object *object);
 struct elf_file *kernel_find_vmlinux(struct object *object);
+/* Whether the host's kernel or module still lies where the recording saw it. */
+bool kernel_is_in_memory(struct object *object);
 /* From a run-time address to vmlinux's own. False if it lacks the reference symbol. */
 bool kernel_vmlinux_shift(const struct object *object, struct elf_file *vmlinux, uint64_t *shift);
 struct build_id kernel_running_build_id(const struct object *object);

@@ -1,4 +1,7 @@
 sources += files(
+  'annotate.c',
+  'annotate_json.c',
+  'annotate_text.c',
   'attr_text.c',
   'call_graph.c',
   'doctor.c',

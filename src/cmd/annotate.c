@@ -1,0 +1,166 @@
+#include "cmd/annotate.h"
+
+#include "analysis/caveats.h"
+#include "base/text.h"
+#include "cmd/input.h"
+#include "view/annotate.h"
+
+enum { SUMMARY_LINES = 10 };
+
+#define S struct annotator
+const struct option annotator_options[] = {
+	TEXT(0, "objdump", "PROGRAM", S, disassembler.program,
+	     "the disassembler: GNU's or LLVM's objdump"),
+	TEXT('M', "disassembler-style", "STYLE", S, disassembler.style, "its style, such as intel"),
+	FLAG(0, "no-source", S, no_source, "annotate without source text"),
+	TEXT(0, "prefix", "DIR", S, sources.prefix, "look for source files under DIR"),
+	NUMBER(0, "prefix-strip", "N", S, sources.strip, 0, INT32_MAX,
+	       "and leave out the first N folders of their paths"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+struct settings {
+	struct pipeline_options input;
+	struct annotator annotator;
+	struct annotate_style style;
+	struct hot_query query;
+	bool stdio, json, quiet, skip_missing, skip_empty;
+};
+
+static void settings_release(struct settings *settings)
+{
+	pipeline_options_release(&settings->input);
+	annotator_release(&settings->annotator);
+}
+
+static struct error *parse_percent_type(void *field, const char *text)
+{
+	static const char *const types[] = { "local-period", "local-hits", "global-period",
+					     "global-hits" };
+	struct annotate_style *style = field;
+
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		if (text_equal(text, types[i])) {
+			style->of_event = text_starts(text, "global");
+			style->by_samples = text_ends(text, "hits");
+			return NULL;
+		}
+	}
+	return error_new(ERROR_USAGE,
+			 "'%s' is not local-period, local-hits, global-period or global-hits",
+			 text);
+}
+
+#define S struct settings
+static const struct option options[] = {
+	TEXT('s', "symbol", "NAME", S, query.symbol, "only this function"),
+	CALL('d', NULL, "NAME,...", S, input.filter.dsos, input_parse_names, NULL),
+	TABLE(S, input, input_options),
+	CALL(0, "percent-limit", "PERCENT", S, query.percent_limit, input_parse_percent,
+	     "leave out functions below this share"),
+	CALL(0, "percent-type", "TYPE", S, style, parse_percent_type,
+	     "local-period (the default), local-hits, global-period or\n"
+	     "global-hits: shares of the function or of all; of periods or samples"),
+	FLAG('n', "show-nr-samples", S, style.show_samples, "numbers of samples, not shares"),
+	FLAG(0, "show-total-period", S, style.show_period, "sums of periods, not shares"),
+	FLAG('l', "print-line", S, style.print_line, "list each function's lines, hottest first"),
+	FLAG('P', "full-paths", S, style.full_paths, "show files with their folders"),
+	FLAG(0, "asm-raw", S, style.show_encoding, "show the bytes of each instruction"),
+	TABLE(S, annotator, annotator_options),
+	FLAG(0, "skip-missing", S, skip_missing,
+	     "succeed even if the hottest function cannot be annotated"),
+	FLAG(0, "skip-empty", S, skip_empty, NULL), /* events without samples are never shown */
+	FLAG('q', "quiet", S, quiet, "no summary and no notes"),
+	FLAG(0, "stdio", S, stdio, "plain text (the default)"),
+	FLAG(0, "json", S, json, "one JSON document"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+/* Options may follow the function's name. Leaves *operands NULL after --help. */
+static struct error *parse(struct settings *settings, struct invocation invocation,
+			   char ***operands)
+{
+	TRY(command_parse(&command_annotate, &invocation, settings, operands));
+	while (*operands && **operands) {
+		if (settings->query.symbol)
+			return error_new(ERROR_USAGE, "annotate takes one function's name\n"
+						      "For several, give -S NAME,NAME.");
+		settings->query.symbol = **operands;
+		invocation.arguments = *operands + 1;
+		TRY(command_parse(&command_annotate, &invocation, settings, operands));
+	}
+	return NULL;
+}
+
+static struct error *complete(struct settings *settings)
+{
+	struct annotator *annotator = &settings->annotator;
+
+	if (settings->style.show_period && settings->style.show_samples)
+		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
+					      "--json has both.");
+	if (annotator->sources.strip && !annotator->sources.prefix)
+		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
+	settings->query.summary_lines = settings->quiet && !settings->json ? 0 : SUMMARY_LINES;
+	annotator->no_demangle = settings->input.no_demangle;
+	annotator->no_inline = settings->input.no_inline;
+	return NULL;
+}
+
+static struct error *show(struct settings *settings, struct pipeline *pipeline, struct notes *notes)
+{
+	SCOPED(hot_code) code = { 0 };
+	SCOPED(annotate_page) page = { &settings->style, &settings->annotator };
+	struct annotate_outcome outcome;
+	struct error *error =
+		hot_code_find(pipeline, &settings->query, &settings->annotator, notes, &code);
+
+	if (error) {
+		explain_caveats(pipeline, notes);
+		return error;
+	}
+	TRY(view_annotations(&page, settings->json ? &annotate_as_json : &annotate_as_text, &code,
+			     pipeline, notes, STDOUT_FILENO, &outcome));
+	if (!outcome.shown)
+		return error_new(ERROR_NOT_FOUND, "no function could be annotated");
+	if (!outcome.hottest_shown && !settings->skip_missing)
+		return error_new(ERROR_NOT_FOUND,
+				 "the hottest code could not be annotated\n"
+				 "The rest is shown. With --skip-missing that is no failure.");
+	if (settings->quiet)
+		notes_release(notes);
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(settings) settings = { 0 };
+	AUTO(pipeline) *pipeline = NULL;
+	char **operands;
+
+	TRY(parse(&settings, *invocation, &operands));
+	if (!operands)
+		return NULL;
+	TRY(complete(&settings));
+	TRY(input_open(&settings.input, invocation, &pipeline));
+	return show(&settings, pipeline, &invocation->notes);
+}
+
+const struct command command_annotate = {
+	.syntax = {
+		.name = "annotate",
+		.usage = "[OPTION...] [FUNCTION]",
+		.summary = "Show the source and instructions of hot functions, with their shares",
+		.examples = "  tacho annotate                      every sampled function, hottest first\n"
+			    "  tacho annotate -l -M intel parse    one function, with its hottest lines\n"
+			    "  tacho annotate --percent-limit 5 --json\n",
+		.options = options,
+		.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
+			     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
+			     "--itrace --stdio2 --stdio-color --tui --type-stat",
+		.takes_operands = true,
+	},
+	.run = run,
+};

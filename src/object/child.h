@@ -1,0 +1,12 @@
+/* Another program's help, asked for without a shell. */
+#pragma once
+
+struct child_streams {
+	int input, output, errors;
+};
+
+/*
+ * Runs words[0], looked for in PATH, and waits. Returns an errno value if it could not be run;
+ * otherwise 0, with its wait status in *status.
+ */
+int child_run(const char *const *words, struct child_streams streams, int *status);
