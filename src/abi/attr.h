@@ -161,3 +161,9 @@ static inline bool attr_is_dummy(const struct event_attr *attr)
 {
 	return attr->type == EVENT_TYPE_SOFTWARE && attr->config == SOFTWARE_DUMMY;
 }
+
+/* Its period is in nanoseconds. */
+static inline bool attr_is_clock(const struct event_attr *attr)
+{
+	return attr->type == EVENT_TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
+}

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/off_cpu.h"
+
 static const char *by_count(uint64_t count, const char *one, const char *several)
 {
 	return count == 1 ? one : several;
@@ -126,5 +128,6 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 	explain_gaps(&counts->records, notes);
 	explain_unread(counts, pipeline_recording(pipeline), notes);
 	explain_cut_stacks(counts, notes);
+	explain_waits(pipeline, notes);
 	objects_explain(pipeline_objects(pipeline), notes);
 }

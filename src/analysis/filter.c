@@ -167,6 +167,28 @@ bool filter_takes_time(const struct filter *filter, uint64_t time)
 	return !filter->times.count;
 }
 
+uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t *end)
+{
+	uint64_t sum = 0, limit = *end;
+
+	if (!filter->times.count)
+		return limit - start;
+	/* The spans are few, in any order, and may overlap. */
+	for (uint64_t at = start; at < limit;) {
+		uint64_t covered = at, next = limit;
+
+		vec_for_each(span, &filter->times)
+			if (span->first <= at)
+				covered = MAX(covered, MIN(span->last, limit - 1) + 1);
+			else
+				next = MIN(next, span->first);
+		sum += covered - at;
+		*end = covered > at ? covered : *end;
+		at = covered > at ? covered : next;
+	}
+	return sum;
+}
+
 void filter_release(struct filter *filter)
 {
 	ranges_release(&filter->cpus);

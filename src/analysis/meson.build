@@ -13,6 +13,7 @@ sources += files(
   'lasting_names.c',
   'lone_sums.c',
   'named.c',
+  'off_cpu.c',
   'pipeline.c',
   'profile.c',
   'report.c',

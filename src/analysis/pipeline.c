@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "analysis/off_cpu.h"
 #include "analysis/visit.h"
 #include "resolve/tracker.h"
 
@@ -173,6 +174,8 @@ static void sum_counts(struct pipeline *pipeline)
 		sum->without_event += part->without_event;
 		for (size_t end = 0; end < STACK_END_KINDS; end++)
 			sum->stacks[end] += part->stacks[end];
+		for (size_t state = 0; state < THREAD_STATES; state++)
+			sum->spent[state] += part->spent[state];
 	}
 }
 
@@ -245,6 +248,8 @@ static struct error *start_tracker(struct pipeline *pipeline)
 	}
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
+	if (holds_waits(pipeline->recording))
+		TRY(name_wait_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))
 		return NULL;
 	return objects_note_names(pipeline->tracker.objects,

@@ -51,6 +51,8 @@ struct visit {
 	const struct moment *moment;
 	uint64_t time; /* for place_in */
 	bool selected; /* by the filter */
+	/* NULL but for a wait. That lasts for sample.period nanoseconds, up to sample.time. */
+	const struct wait *wait;
 
 	const uint8_t *deferred_chain;
 	struct pipeline_worker *state;
@@ -90,6 +92,8 @@ struct pipeline_counts {
 	uint64_t damaged; /* records too short for their fields */
 	uint64_t without_event; /* samples with an id that no event has */
 	uint64_t stacks[STACK_END_KINDS]; /* those that were asked for, by how they end */
+	/* If the recording holds waits: the nanoseconds that the filter selects. */
+	uint64_t spent[THREAD_STATES];
 };
 
 const struct pipeline_counts *pipeline_counts(const struct pipeline *pipeline);

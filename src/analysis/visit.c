@@ -1,5 +1,6 @@
 #include "analysis/visit.h"
 
+#include "analysis/off_cpu.h"
 #include "object/demangle.h"
 
 void worker_forget_moments(struct pipeline_worker *worker)
@@ -80,6 +81,17 @@ static inline bool in_scope(const struct filter *filter, const struct sample *sa
 	       (!filter->times.count || filter_takes_time(filter, sample->time));
 }
 
+static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
+						 struct visit *visit)
+{
+	const struct filter *filter = &worker->options->filter;
+
+	set_moment(worker, visit);
+	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count) && visit->selected)
+		return filter_by_place(worker, visit);
+	return NULL;
+}
+
 static struct error *visit_readings(const struct visitor *visitor, const struct window *window,
 				    const struct sample_link *link, struct visit *visit)
 {
@@ -111,17 +123,66 @@ static inline struct error *visit_sample(struct pipeline_worker *worker,
 	worker->had_tail = layout->has_tail;
 	if (!in_scope(filter, &visit->sample))
 		return NULL;
-	set_moment(worker, visit);
-	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count) && visit->selected)
-		TRY(filter_by_place(worker, visit));
+	TRY(select_sample(worker, visit));
 	if (!visit->selected && !visitor->wants_unselected)
 		return NULL;
+	if (UNLIKELY(window->waits.count) && visit->selected &&
+	    visit->event_index == window->waits.items[index].event)
+		worker->counts.spent[THREAD_RUNNING] += visit->sample.period;
 	if (UNLIKELY(window->links.count)) {
 		visit->deferred_chain = window->links.items[index].user_chain;
 		if (layout->type & SAMPLE_READ && layout->read_format & READ_ID)
 			return visit_readings(visitor, window, &window->links.items[index], visit);
 	}
 	return visitor->sample(visitor->context, visit);
+}
+
+/* Its tail, and so its stack, is that of the sample taken at its start. */
+static void read_wait(struct pipeline_worker *worker, const struct wait *wait,
+		      const struct record_ref *ref)
+{
+	const struct recording *recording = worker->recording;
+	struct visit *visit = &worker->visit;
+	bool sampled = wait->sample_event != KEY_NONE;
+
+	visit->record = sampled ? record_at(ref->at, recording->swapped)
+				: (struct record){ RECORD_SAMPLE, MODE_KERNEL };
+	if (!sampled || !sample_read_tail(&recording->events.items[wait->sample_event].layout,
+					  &visit->record, &visit->tail))
+		visit->tail = (struct sample_tail){ 0 };
+	worker->had_tail = true;
+	visit->deferred_chain = NULL;
+	visit->event_index = wait->event;
+	visit->event = &recording->events.items[wait->event];
+	visit->time = wait->start;
+	visit->sample = (struct sample){ .ip = wait_frame_address(wait->state),
+					 .time = ref->time,
+					 .pid = wait->pid,
+					 .tid = wait->tid,
+					 .cpu = wait->cpu,
+					 .mode = MODE_KERNEL };
+}
+
+static struct error *visit_wait(struct pipeline_worker *worker, const struct visitor *visitor,
+				const struct wait *wait, const struct record_ref *ref)
+{
+	const struct filter *filter = &worker->options->filter;
+	struct visit *visit = &worker->visit;
+
+	read_wait(worker, wait, ref);
+	visit->sample.period = filter_overlap(filter, wait->start, &visit->sample.time);
+	if (!visit->sample.period || !filter_takes_number(&filter->cpus, wait->cpu))
+		return NULL;
+	TRY(select_sample(worker, visit));
+	if (visit->selected)
+		worker->counts.spent[wait->state] += visit->sample.period;
+	else if (!visitor->wants_unselected)
+		return NULL;
+	visit->wait = wait;
+
+	struct error *error = visitor->sample(visitor->context, visit);
+	visit->wait = NULL;
+	return error;
 }
 
 static struct error *visit_other(struct pipeline_worker *worker, const struct visitor *visitor)
@@ -147,12 +208,17 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	enum { PREFETCH_AHEAD = 12 };
 	const struct recording *recording = worker->recording;
 	const struct record_ref *refs = window->items.list.items;
+	const struct wait *waits = window->waits.items;
 	struct visit *visit = &worker->visit;
 
 	for (size_t i = first; i < first + count; i++) {
 		if (i + PREFETCH_AHEAD < first + count) {
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at);
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at + 64);
+		}
+		if (UNLIKELY(waits) && waits[i].state != THREAD_RUNNING) {
+			TRY(visit_wait(worker, visitor, &waits[i], &refs[i]));
+			continue;
 		}
 		visit->record = record_at(refs[i].at, recording->swapped);
 		visit->time = refs[i].time;
@@ -188,10 +254,23 @@ static void look_behind_exec(struct pipeline_worker *worker)
 	}
 }
 
+static struct error *add_wait_frame(struct stack *stack, const struct visit *visit,
+				    size_t max_depth)
+{
+	TRY_ALLOC(vec_reserve(&stack->entries, 1));
+
+	struct stack_entry *entries = stack->entries.items;
+	memmove(entries + 1, entries, stack->entries.count * sizeof(*entries));
+	entries[0] = (struct stack_entry){ visit->sample.ip, MODE_KERNEL };
+	stack->entries.count += stack->entries.count < max_depth;
+	return NULL;
+}
+
 struct error *visit_stack(const struct visit *visit, const struct stack **out)
 {
 	struct pipeline_worker *worker = visit->state;
 	const struct recording *recording = worker->recording;
+	size_t max_depth = worker->options->max_stack ? worker->options->max_stack : SIZE_MAX;
 	struct stack_source source = { &visit->event->attr, &visit->sample, &visit->tail,
 				       .moment = visit->moment };
 
@@ -201,8 +280,11 @@ struct error *visit_stack(const struct visit *visit, const struct stack **out)
 		cursor_u64(&in);
 		source.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
 	}
-	TRY(stack_read(&worker->stack, &source,
-		       worker->options->max_stack ? worker->options->max_stack : SIZE_MAX));
+	if (UNLIKELY(visit->wait) && visit->wait->sample_event != KEY_NONE)
+		source.attr = &recording->events.items[visit->wait->sample_event].attr;
+	TRY(stack_read(&worker->stack, &source, max_depth));
+	if (UNLIKELY(visit->wait))
+		TRY(add_wait_frame(&worker->stack, visit, max_depth));
 	if (visit->sample.mode == MODE_KERNEL && visit->moment->before_exec)
 		look_behind_exec(worker);
 	worker->counts.stacks[worker->stack.end]++;

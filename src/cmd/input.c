@@ -44,6 +44,20 @@ static struct error *parse_times(void *filter, const char *text)
 	return filter_set_times(filter, text);
 }
 
+static struct error *parse_off_cpu(void *field, const char *text)
+{
+	static const char *const names[] = {
+		[OFF_CPU_JOINED] = "joined", [OFF_CPU_APART] = "apart", [OFF_CPU_RAW] = "raw"
+	};
+
+	for (size_t view = 0; view < COUNT_OF(names); view++)
+		if (text_equal(text, names[view])) {
+			*(enum off_cpu_view *)field = (enum off_cpu_view)view;
+			return NULL;
+		}
+	return error_new(ERROR_USAGE, "'%s' is not joined, apart or raw", text);
+}
+
 #define SETTINGS struct pipeline_options
 
 const struct option input_options[] = {
@@ -64,6 +78,8 @@ const struct option input_options[] = {
 	     "only samples on these CPUs"),
 	CALL(0, "time", "SPAN", SETTINGS, filter, parse_times,
 	     "only samples in START,STOP (seconds), 10%/2 or 0%-25%"),
+	CALL(0, "waits", "joined|apart|raw", SETTINGS, stream.off_cpu, parse_off_cpu,
+	     "show the waits of record --off-cpu with CPU time (the default),\nas events of their own, or as stored"),
 	NUMBER(0, "max-stack", "N", SETTINGS, max_stack, 1, INT32_MAX,
 	       "use at most N frames of each stack"),
 	FLAG(0, "no-inline", SETTINGS, no_inline, "leave inlined calls out of stacks"),

@@ -78,6 +78,7 @@ const struct option record_request_options[] = {
 	     "record stacks, with or without frame pointers"),
 	CALL(0, "call-graph", "HOW", R, SAMPLING(call_graph), choose_stacks,
 	     "unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
+	FLAG(0, "off-cpu", R, SAMPLING(off_cpu), "also record where threads wait; implies -g"),
 	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),
 	FLAG(0, "kernel-callchains", R, SAMPLING(kernel_callchains),
 	     "only the kernel part of stacks"),
@@ -166,6 +167,6 @@ const struct option record_request_options[] = {
 const char record_request_not_built[] =
 	"-n --no-samples -S --snapshot --affinity --aio --all-cgroups --aux-sample "
 	"--debuginfod --kcore --latency --mmap-flush --namespaces "
-	"--num-thread-synthesize --off-cpu --off-cpu-thresh --per-thread "
+	"--num-thread-synthesize --off-cpu-thresh --per-thread "
 	"--setup-filter --switch-output-event --synth --tail-synthesize --threads "
 	"--group --clang-path --clang-opt";

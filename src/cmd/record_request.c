@@ -53,6 +53,10 @@ static struct error *check_request(const struct record_request *request)
 			  (settings->overwrite || rotation_wanted(&settings->rotation) ||
 			   settings->delay.starts_off),
 		  "--repeat keeps whole runs in one file, so it cannot go with -D, --overwrite or --switch-output" },
+		{ sampling->off_cpu && settings->overwrite,
+		  "--off-cpu cannot go with --overwrite, which would keep one end of a wait and not the other" },
+		{ sampling->off_cpu && (settings->target.cpus || settings->target.cgroups.count),
+		  "--off-cpu cannot go with -C or -G: a thread that moved elsewhere would seem to wait. Use -p or -a" },
 		{ !request->timestamps,
 		  "times cannot be left out: they tell which program a sample belongs to" },
 		{ settings->max_files && !rotation_wanted(&settings->rotation),
@@ -134,6 +138,14 @@ static const char *default_output(const struct record_settings *settings, struct
 	return "-";
 }
 
+static void complete_for_off_cpu(struct sampling *sampling)
+{
+	if (sampling->clock == CLOCK_OF_KERNEL)
+		sampling->clock = CLOCK_MONOTONIC;
+	if (!sampling->call_graph.named)
+		sampling->call_graph.mode = CALL_GRAPH_BEST;
+}
+
 struct error *record_request_run(struct record_request *request, struct invocation *invocation,
 				 char **operands)
 {
@@ -145,6 +157,8 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	if (settings->repeat && settings->sampling.clock == CLOCK_OF_KERNEL)
 		settings->sampling.clock = CLOCK_MONOTONIC;
 	settings->sampling.fields |= sample_fields(&request->fields);
+	if (settings->sampling.off_cpu)
+		complete_for_off_cpu(&settings->sampling);
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
 	settings->tell = request->quiet ? NULL : tell;

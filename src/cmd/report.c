@@ -132,6 +132,8 @@ struct error *report_request_run(struct report_request *request, struct invocati
 		return view_dump(request->input.path ? request->input.path : input_default_path(),
 				 request->input.stream.force, notes, STDOUT_FILENO);
 	}
+	if (request->header_only || request->stats)
+		request->input.stream.off_cpu = OFF_CPU_RAW;
 	TRY(input_open(&request->input, invocation, &pipeline));
 	TRY(request->header_only || request->stats ? print_summary(request, pipeline, invocation)
 						   : print_report(request, pipeline, invocation));

@@ -49,6 +49,8 @@ static const char *default_keys(enum measure measure, const struct recording *re
 {
 	if (measure == MEASURE_BRANCHES)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (measure == MEASURE_PERIOD && recording->waits_lack_stacks)
+		return "pid,dso,symbol";
 	if (measure == MEASURE_PERIOD)
 		return has_only_tracepoints(recording) ? "trace" : "comm,dso,symbol";
 	if (!recording_samples_have(recording, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT) ||

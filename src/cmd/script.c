@@ -29,6 +29,8 @@ static struct error *run(struct invocation *invocation)
 		return error_new(ERROR_USAGE, "--reltime and --deltatime exclude each other");
 	settings.view.colored = terminal_colors(invocation->terminal, settings.color);
 	script_prepare(&settings.view, &settings.input.stream);
+	if (settings.header_only)
+		settings.input.stream.off_cpu = OFF_CPU_RAW;
 	TRY(input_open(&settings.input, invocation, &pipeline));
 	if (settings.header || settings.header_only || settings.extended_header)
 		TRY(view_header(pipeline_recording(pipeline), settings.extended_header, &header));

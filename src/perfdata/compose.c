@@ -84,6 +84,12 @@ void compose_comm(struct buffer *out, const struct comm_record *comm, struct tra
 	end_with_trailer(out, start, comm->pid, comm->tid, trailer);
 }
 
+void compose_switch(struct buffer *out, int32_t pid, int32_t tid, uint16_t misc,
+		    struct trailer trailer)
+{
+	end_with_trailer(out, record_begin(out, RECORD_SWITCH, misc), pid, tid, trailer);
+}
+
 void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer trailer)
 {
 	size_t start = record_begin(out, RECORD_LOST_SAMPLES, 0);

@@ -23,4 +23,6 @@ struct trailer {
 /* MMAP2, with the build-id if there is one and otherwise the inode. */
 void compose_mmap(struct buffer *out, const struct mmap_record *map, struct trailer trailer);
 void compose_comm(struct buffer *out, const struct comm_record *comm, struct trailer trailer);
+void compose_switch(struct buffer *out, int32_t pid, int32_t tid, uint16_t misc,
+		    struct trailer trailer);
 void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer trailer);

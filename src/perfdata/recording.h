@@ -22,12 +22,14 @@ struct recorded_event {
 	const char *group_name; /* of a leader; may be NULL */
 	const char *unit; /* NULL for none */
 	double scale; /* 0 for none */
+	bool has_waits; /* some or all of its samples are waits, whose period is their length */
 };
 
 struct recording {
 	const char *path; /* for messages */
 	bool swapped, pipe_form;
 	bool unfinished; /* the recorder never closed it, or its end is missing */
+	bool waits_lack_stacks; /* it holds waits, but cannot say where they were */
 	uint64_t data_offset, data_size; /* as the header has them */
 	struct timespec modified; /* zero if it comes through a pipe */
 	VEC(struct recorded_event) events;

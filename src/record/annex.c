@@ -74,7 +74,7 @@ static struct error *add_features(const struct annex *annex)
 	/* By its descriptor: the workload may have moved the file, or put another in its place. */
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", annex->writer->fd);
 	struct pipeline_options options = { .path = path,
-					    .stream.force = true,
+					    .stream = { OFF_CPU_RAW, .force = true },
 					    .jobs = settings->jobs,
 					    .tracker = annex->tracker,
 					    .progress = annex->progress };

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "base/text.h"
 #include "os/mappings.h"
 
 /* Short while programs start, so that their files are opened before they can go. */
@@ -24,6 +25,7 @@ struct collector {
 	uint64_t started, pause, next_switch;
 	struct repeats *repeats;
 	size_t toggles_done;
+	struct watch_marks *marks;
 	int interrupt;
 	bool ended, hung_up;
 };
@@ -37,7 +39,7 @@ static void switch_events(const struct session *session, bool on)
 			probe_enable(&session->probes, i, on);
 }
 
-void collector_switch_on(const struct session *session)
+static void switch_on(const struct session *session)
 {
 	bool on_exec = session->target.kind == TARGET_COMMAND;
 
@@ -52,6 +54,13 @@ void collector_switch_on(const struct session *session)
 		if (session->list->events.items[i].leader == i &&
 		    !(session->list->events.items[i].attr.flags & ATTR_ENABLE_ON_EXEC))
 			probe_enable(&session->probes, i, true);
+}
+
+void collector_switch_on(const struct session *session, struct watch_marks *marks)
+{
+	switch_on(session);
+	watch_marks_init(marks, session);
+	watch_marks_set(marks, !session->settings->delay.starts_off);
 }
 
 /* Asks for a short time slice, which since Linux 6.12 brings a quicker turn and no more time. */
@@ -71,11 +80,15 @@ static void ask_for_prompt_turns(void)
 	syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
+/* *found says whether the sweep before found anything, and then whether this one did. */
 static struct error *sweep(struct collector *collector, bool snapshot, bool ends_file, bool *found)
 {
 	struct rounds *rounds = &collector->scribe->rounds;
 	struct round *round = rounds_blank(rounds);
 	TRY_ALLOC(round);
+
+	if (!*found)
+		watch_marks_take(collector->marks, &round->chunks[0]);
 
 	struct error *error =
 		rings_drain(&collector->session->rings, round->chunks, snapshot, collector->pool);
@@ -91,7 +104,7 @@ static struct error *sweep(struct collector *collector, bool snapshot, bool ends
 /* The scribe holds each round until the next, so a second follows at once. */
 static struct error *drain(struct collector *collector, bool snapshot, bool ends_file)
 {
-	bool found;
+	bool found = false;
 
 	TRY(sweep(collector, snapshot, ends_file, &found));
 	return found ? sweep(collector, false, false, &found) : NULL;
@@ -105,6 +118,12 @@ static void tell(const struct collector *collector, const char *line)
 
 static void obey(struct collector *collector, bool on, const char *name)
 {
+	const struct session *session = collector->session;
+	bool of_switches =
+		!name || text_equal(name, session->list->events.items[session->plan.switches].name);
+
+	if (of_switches && !on)
+		watch_marks_set(collector->marks, false);
 	if (!name)
 		switch_events(collector->session, on);
 	if (name && !probes_enable(&collector->session->probes, name, on))
@@ -112,6 +131,8 @@ static void obey(struct collector *collector, bool on, const char *name)
 			  "--control: a command named an event that is not being recorded");
 	else
 		tell(collector, on ? "events enabled" : "events disabled");
+	if (of_switches && on)
+		watch_marks_set(collector->marks, true);
 }
 
 static uint64_t after(uint64_t time, uint64_t span)
@@ -213,7 +234,7 @@ static struct error *take_turn(struct collector *collector)
 }
 
 struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
-			    struct repeats *repeats, int *interrupt)
+			    struct repeats *repeats, struct watch_marks *marks, int *interrupt)
 {
 	const struct record_settings *settings = session->settings;
 	uint64_t jobs =
@@ -226,6 +247,7 @@ struct error *collector_run(struct session *session, struct watch *watch, struct
 	};
 	struct error *error = NULL;
 
+	collector.marks = marks;
 	watch->data = session->rings.polls;
 	watch->data_count = session->rings.all.count;
 	ask_for_prompt_turns();
@@ -234,6 +256,7 @@ struct error *collector_run(struct session *session, struct watch *watch, struct
 		error = take_turn(&collector);
 	watch->data_count = 0;
 	*interrupt = collector.interrupt;
+	watch_marks_set(marks, false);
 	probes_enable(&session->probes, NULL, false);
 	return error ? error : drain(&collector, true, false);
 }

@@ -4,12 +4,13 @@
 #include "capture/watch.h"
 #include "record/repeats.h"
 #include "record/scribe.h"
+#include "record/switches.h"
 
 /* Switches on whatever does not wait for an exec, a delay or a command. */
-void collector_switch_on(const struct session *session);
+void collector_switch_on(const struct session *session, struct watch_marks *marks);
 /*
  * Returns when the recording has ended, with the events off and every record sent to the scribe.
  * *interrupt is the signal that ended it, or 0.
  */
 struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
-			    struct repeats *repeats, int *interrupt);
+			    struct repeats *repeats, struct watch_marks *marks, int *interrupt);

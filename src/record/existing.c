@@ -10,6 +10,7 @@
 #include "explain/failure.h"
 #include "object/running.h"
 #include "os/mappings.h"
+#include "record/switches.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_HALF (UINT64_C(1) << 63)
@@ -33,11 +34,13 @@ struct describer {
 	struct buffer records;
 	struct notes *notes;
 	struct gap unreadable, timed_out;
+	struct keyset watched; /* with --off-cpu: the threads that have the events */
 };
 
 static void describer_release(struct describer *describer)
 {
 	buffer_release(&describer->records);
+	keyset_release(&describer->watched);
 }
 
 static void add_kernel_part(struct describer *describer, const char *path, uint64_t start,
@@ -176,6 +179,24 @@ static void add_mappings_of_any(struct describer *describer, const struct thread
 			return;
 }
 
+static struct error *list_watched(struct describer *describer)
+{
+	const struct session *session = describer->session;
+
+	vec_for_each(descriptor, &session->probes.of[session->plan.switches].descriptors)
+		TRY_ALLOC(keyset_add(&describer->watched,
+				     &(uint64_t){ (uint64_t)descriptor->thread.tid },
+				     1) != KEY_NONE);
+	return NULL;
+}
+
+static bool is_watched(const struct describer *describer, int32_t tid)
+{
+	int32_t wanted = describer->session->target.kind == TARGET_CPUS ? -1 : tid;
+
+	return keyset_find(&describer->watched, &(uint64_t){ (uint64_t)wanted }, 1) != KEY_NONE;
+}
+
 /* Mappings come first: they matter more, and the process may be about to end. */
 static struct error *add_process(struct describer *describer, int32_t pid)
 {
@@ -188,8 +209,11 @@ static struct error *add_process(struct describer *describer, int32_t pid)
 	vec_for_each(thread, &threads.ids) {
 		struct thread_status status;
 
-		if (thread_status_read(describer->system, thread->tid, &status))
-			add_name(describer, *thread, status.name);
+		if (!thread_status_read(describer->system, thread->tid, &status))
+			continue;
+		add_name(describer, *thread, status.name);
+		if (!status.ended && is_watched(describer, thread->tid))
+			switches_list_thread(describer->session, *thread, &describer->records);
 	}
 	return NULL;
 }
@@ -200,6 +224,8 @@ static struct error *add_processes(struct describer *describer, record_sink *sin
 	SCOPED(thread_list) everything = { 0 };
 	SCOPED(keyset) done = { 0 };
 
+	if (describer->session->settings->sampling.off_cpu)
+		TRY(list_watched(describer));
 	if (describer->session->target.kind == TARGET_CPUS) {
 		TRY(process_list_all(describer->system, &everything));
 		threads = &everything;

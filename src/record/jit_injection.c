@@ -184,7 +184,8 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 {
 	AUTO(stream) *stream = NULL;
 
-	TRY(stream_open(path, (struct stream_options){ .force = force }, notes, &stream));
+	TRY(stream_open(path, (struct stream_options){ OFF_CPU_RAW, .force = force }, notes,
+			&stream));
 	TRY(find_dumps(injection, stream));
 	if (!injection->dumps.count || !stream_recording(stream)->events.count) {
 		notes_add(

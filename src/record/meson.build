@@ -17,6 +17,7 @@ sources += files(
   'session.c',
   'settings.c',
   'soundness.c',
+  'switches.c',
   'twins.c',
   'volumes.c',
 )

@@ -3,6 +3,7 @@
 #include "capture/probes.h"
 #include "explain/failure.h"
 #include "record/sampling.h"
+#include "record/switches.h"
 
 enum {
 	USUAL_RING = 512 * KIB, /* what an ordinary user may always lock for each CPU */
@@ -11,6 +12,7 @@ enum {
 	LEAST_RING = 64 * KIB,
 	ALL_RINGS = 256 * MIB,
 	RINGFULS_PER_SECOND = 4,
+	USUAL_SWITCH_RATE = 4000,
 	SMALL_SAMPLE = 64,
 	CHAIN_SAMPLE = 256,
 };
@@ -61,7 +63,7 @@ static void set_tracking(const struct sampling *sampling, struct event_list *lis
 	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK;
 	attr->flags |= sampling->no_bpf ? 0 : ATTR_KSYMBOL;
 	attr->flags |= sampling->buildid_mmap ? ATTR_BUILD_ID : 0;
-	attr->flags |= sampling->switch_events ? ATTR_CONTEXT_SWITCH : 0;
+	attr->flags |= sampling->switch_events && !sampling->off_cpu ? ATTR_CONTEXT_SWITCH : 0;
 	vec_for_each(event, &list->events)
 		if (event->attr.flags & ATTR_MMAP_DATA) {
 			event->attr.flags &= ~ATTR_MMAP_DATA;
@@ -77,6 +79,8 @@ static uint64_t bytes_per_second(const struct event_attr *attr)
 
 	if (attr->flags & ATTR_FREQ)
 		return attr->period * (size + attr->user_stack_size);
+	if (attr->flags & ATTR_CONTEXT_SWITCH && attr->user_stack_size)
+		return (uint64_t)USUAL_SWITCH_RATE * attr->user_stack_size;
 	return attr->period ? BURST_RING * RINGFULS_PER_SECOND : 0;
 }
 
@@ -100,10 +104,13 @@ static void choose_ring_size(struct plan *plan, const struct record_settings *se
 }
 
 static void set_wakeup(const struct plan *plan, const struct record_settings *settings,
-		       struct event_attr *attr)
+		       const struct target *target, struct event_attr *attr)
 {
 	if (settings->no_buffering) {
 		attr->wakeup = 1;
+	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
+		/* Late, or the recorder's own switches would be enough to wake it again. */
+		attr->wakeup = 0;
 	} else if (attr->user_stack_size) {
 		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
 		attr->flags |= ATTR_WATERMARK;
@@ -135,7 +142,7 @@ static void set_common(const struct plan *plan, const struct record_settings *se
 		}
 		if (settings->overwrite && event != &list->events.items[plan->tracking])
 			attr->flags |= ATTR_WRITE_BACKWARD;
-		set_wakeup(plan, settings, attr);
+		set_wakeup(plan, settings, target, attr);
 	}
 }
 
@@ -152,16 +159,39 @@ static struct error *check_ring_size(const struct plan *plan, const struct event
 	return NULL;
 }
 
-struct error *plan_make(struct plan *plan, const struct record_settings *settings,
-			const struct target *target, struct event_list *list, struct notes *notes)
+/* For the events that have none yet. */
+static struct error *apply_settings(struct plan *plan, const struct record_settings *settings,
+				    const struct target *target, struct event_list *list,
+				    struct notes *notes)
 {
-	if (!list->events.count)
-		TRY(add_default_event(list, notes));
-	for (size_t i = 0; i < list->events.count; i++) {
+	for (size_t i = plan->unwound_frames.count; i < list->events.count; i++) {
 		TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
 		TRY(sampling_apply(settings, target, list, i, &vec_last(&plan->unwound_frames),
 				   notes));
 	}
+	return NULL;
+}
+
+static struct error *add_switches(struct plan *plan, const struct record_settings *settings,
+				  const struct target *target, struct event_list *list,
+				  struct notes *notes)
+{
+	struct record_settings plain = switches_settings(settings);
+
+	TRY(switches_add_events(list));
+	plan->switches = list->events.count - 1;
+	return apply_settings(plan, &plain, target, list, notes);
+}
+
+struct error *plan_make(struct plan *plan, const struct record_settings *settings,
+			const struct target *target, struct event_list *list, struct notes *notes)
+{
+	if (!list->events.count)
+		TRY(settings->sampling.off_cpu ? events_parse(list, "cpu-clock")
+					       : add_default_event(list, notes));
+	TRY(apply_settings(plan, settings, target, list, notes));
+	if (settings->sampling.off_cpu)
+		TRY(add_switches(plan, settings, target, list, notes));
 	if (needs_own_tracking(settings, target, list->events.items))
 		TRY(add_tracking_event(plan, list));
 	set_tracking(&settings->sampling, list, &list->events.items[plan->tracking].attr);

@@ -10,6 +10,7 @@ struct plan {
 	/* For each event: the most frames to unwind while recording, or 0 if it is not unwound. */
 	VEC(uint32_t) unwound_frames;
 	size_t tracking; /* the event that reports mappings, names and forks */
+	size_t switches; /* with --off-cpu: the event that samples them */
 	bool tracks_apart; /* that event is a dummy, which stays on throughout */
 	size_t ring_size, least_ring_size;
 	struct cpus online;

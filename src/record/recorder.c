@@ -16,12 +16,14 @@ struct recorder {
 	struct repeats repeats;
 	struct session session;
 	struct scribe scribe;
+	struct watch_marks marks;
 	int interrupt;
 };
 
 void recorder_free(struct recorder *recorder)
 {
 	scribe_release(&recorder->scribe);
+	watch_marks_release(&recorder->marks);
 	session_release(&recorder->session);
 	workload_release(&recorder->workload);
 	repeats_release(&recorder->repeats);
@@ -162,15 +164,16 @@ struct error *recorder_run(struct recorder *recorder)
 	if (recorder->interrupt)
 		return error_new(ERROR_SYSTEM,
 				 "interrupted before the start: nothing was recorded");
-	collector_switch_on(&recorder->session);
+	collector_switch_on(&recorder->session, &recorder->marks);
 	repeats_begin(&recorder->repeats);
 	if (recorder->workload.pid)
 		TRY(workload_start(&recorder->workload));
 	TRY(volumes_publish(&scribe->volumes));
 	TRY(scribe_start(scribe));
 
-	AUTO(error) *draining = collector_run(&recorder->session, &recorder->watch, scribe,
-					      &recorder->repeats, &recorder->interrupt);
+	AUTO(error) *draining =
+		collector_run(&recorder->session, &recorder->watch, scribe, &recorder->repeats,
+			      &recorder->marks, &recorder->interrupt);
 	struct error *writing = complete_file(recorder);
 	vec_for_each(text, &scribe->notes.texts)
 		notes_add(recorder->notes, "%s", *text);

@@ -14,11 +14,6 @@ enum {
 	INTEL_LOADS_COMPANION = 0x8203,
 };
 
-static bool is_clock(const struct event_attr *attr)
-{
-	return attr->type == EVENT_TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
-}
-
 static bool marks_occurrences(const struct event_attr *attr)
 {
 	return attr->type == EVENT_TYPE_TRACEPOINT || attr->type == EVENT_TYPE_BREAKPOINT;
@@ -53,7 +48,7 @@ static struct error *set_frequency(const struct sampling *sampling, const struct
 	uint64_t highest = (uint64_t)system_number(system, INT32_MAX,
 						   "/proc/sys/kernel/perf_event_max_sample_rate");
 
-	if (is_clock(&event->attr))
+	if (attr_is_clock(&event->attr))
 		highest = MIN(highest, NS_PER_SECOND / SHORTEST_CLOCK_PERIOD);
 	event->attr.flags |= ATTR_FREQ;
 	event->attr.sample_type |= SAMPLE_PERIOD;
@@ -79,7 +74,7 @@ static void set_period(struct event *event, uint64_t period, struct notes *notes
 	event->attr.period = period;
 	/* The kernel would keep to the limit yet report the period asked for, which skews totals.
 	 */
-	if (is_clock(&event->attr) && period < SHORTEST_CLOCK_PERIOD) {
+	if (attr_is_clock(&event->attr) && period < SHORTEST_CLOCK_PERIOD) {
 		event->attr.period = SHORTEST_CLOCK_PERIOD;
 		notes_add(notes,
 			  "%s: the period is %d ns, not %" PRIu64
@@ -102,6 +97,10 @@ static enum call_graph_mode best_call_graph(const struct record_settings *settin
 		settings->overwrite ||
 		(settings->ring_size && settings->ring_size <= (uint64_t)4 * UNWIND_STACK_COPY);
 
+	/* Threads wait in the C library, which seldom keeps frame pointers. */
+	if (sampling->off_cpu &&
+	    (attr_is_clock(&event->attr) || event->attr.flags & ATTR_CONTEXT_SWITCH))
+		too_many = false;
 	if (too_many || sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
 		return CALL_GRAPH_FP;
 	if (no_room || sampling->user_regs) {

@@ -65,16 +65,29 @@ static struct error *take_existing(void *context, struct buffer *records)
 	return error;
 }
 
-static void count_sample(struct scribe *scribe, struct cursor body)
+static void cover_time(struct volumes *volumes, uint64_t time)
 {
-	struct volumes *volumes = &scribe->volumes;
-
-	cursor_skip(&body, scribe->session->layouts.items[0].time);
-
-	uint64_t time = cursor_u64(&body);
 	volumes->first_sample = MIN(volumes->first_sample, time);
 	volumes->last_sample = MAX(volumes->last_sample, time);
+}
+
+static void count_sample(struct scribe *scribe, struct cursor body)
+{
+	cursor_skip(&body, scribe->session->layouts.items[0].time);
+	cover_time(&scribe->volumes, cursor_u64(&body));
 	scribe->outcome.samples++;
+}
+
+/* Waits reach beyond the first and the last sample. */
+static void count_switch(struct scribe *scribe, const struct record *record)
+{
+	const struct session *session = scribe->session;
+	struct sample where;
+
+	if (session->settings->sampling.off_cpu &&
+	    sample_read_trailer(&session->layouts.items[session->plan.switches], record, &where) &&
+	    where.time)
+		cover_time(&scribe->volumes, where.time);
 }
 
 static bool has_branches(const struct session *session, const struct record *record)
@@ -95,6 +108,9 @@ static void count_record(struct scribe *scribe, struct record *record)
 		if (scribe->awaits_branches)
 			scribe->awaits_branches = !has_branches(scribe->session, record);
 		scribe->saw_kernel |= record_mode(record) == MODE_KERNEL;
+		break;
+	case RECORD_SWITCH:
+		count_switch(scribe, record);
 		break;
 	case RECORD_LOST:
 		cursor_skip(&record->body, sizeof(uint64_t));

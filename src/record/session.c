@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analysis/off_cpu.h"
 #include "explain/failure.h"
 
 enum { ATTACH_PASSES = 4 };
@@ -135,6 +136,9 @@ static struct error *check_probes(struct session *session, struct notes *notes)
 		any |= probe->descriptors.count &&
 		       !(session->plan.tracks_apart && i == session->plan.tracking);
 	}
+	if (session->settings->sampling.off_cpu &&
+	    session->list->events.items[session->plan.switches].attr.flags & ATTR_EXCLUDE_KERNEL)
+		notes_add(notes, WAITS_PER_THREAD_NOTE);
 	if (!any)
 		return error_explain(error_new(ERROR_UNSUPPORTED,
 					       "none of the events exists on the chosen CPUs"),

@@ -17,6 +17,7 @@ struct call_graph {
 	enum call_graph_mode mode;
 	uint32_t stack_size; /* bytes copied for dwarf and unwind; 0 for the usual */
 	uint16_t max_frames; /* 0 for the usual */
+	bool named; /* tells "no" from no choice */
 };
 
 /* Reads "fp[,FRAMES]", "dwarf[,BYTES]", "unwind[,BYTES]", "lbr" or "no". */
@@ -42,6 +43,7 @@ struct sampling {
 	uint64_t branches, user_regs, intr_regs;
 	bool running_time, thread_counts, switch_events, data_mmap, no_bpf;
 	bool buildid_mmap;
+	bool off_cpu; /* needs a `clock` that the recorder can read too */
 	int clock;
 };
 

@@ -4,4 +4,6 @@ sources += files(
   'links.c',
   'order.c',
   'stream.c',
+  'wait_events.c',
+  'waits.c',
 )

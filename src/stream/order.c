@@ -1,6 +1,6 @@
 #include "stream/order.h"
 
-static void exchange(struct record_refs *a, struct record_refs *b)
+void order_exchange(struct record_refs *a, struct record_refs *b)
 {
 	struct record_refs former = *a;
 
@@ -52,7 +52,7 @@ bool order_by_time(struct record_refs *refs, struct record_refs *spare)
 			at = stop;
 		}
 		spare->list.count = refs->list.count;
-		exchange(refs, spare);
+		order_exchange(refs, spare);
 	}
 	return true;
 }
@@ -62,7 +62,7 @@ bool order_take_until(struct record_refs *held, uint64_t time, struct record_ref
 	size_t taken = 0;
 
 	/* Most are taken, so they stay where they are and the rest move. */
-	exchange(held, out);
+	order_exchange(held, out);
 	held->list.count = 0;
 	vec_for_each(ref, &out->list) {
 		if (LIKELY(ref->time <= time))

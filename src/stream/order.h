@@ -7,3 +7,4 @@
 MUST_USE bool order_by_time(struct record_refs *refs, struct record_refs *spare);
 /* Moves the records up to `time` from `held` to `out`, which loses what it had. */
 MUST_USE bool order_take_until(struct record_refs *held, uint64_t time, struct record_refs *out);
+void order_exchange(struct record_refs *a, struct record_refs *b);

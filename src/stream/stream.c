@@ -4,6 +4,7 @@
 #include "stream/event_names.h"
 #include "stream/links.h"
 #include "stream/order.h"
+#include "stream/waits.h"
 
 #define WINDOW_BYTES (3 * MIB)
 /* Room for the window in use, the one being read, and the rounds held back. */
@@ -19,6 +20,7 @@ struct stream {
 	struct record_refs changes, items, spare;
 	struct copies copies;
 	struct links links;
+	struct waits waits;
 	struct window windows[2];
 	uint64_t window_count;
 
@@ -63,7 +65,19 @@ static struct error *finish_description(struct stream *stream)
 	study_events(stream);
 	recording_apply_features(recording);
 	links_init(&stream->links, recording);
-	return name_unnamed_events(recording);
+	TRY(name_unnamed_events(recording));
+	if (stream->timed && stream->options.off_cpu != OFF_CPU_RAW)
+		TRY(wait_events_derive(recording, stream->options.off_cpu, &stream->waits.events));
+	if (!stream->waits.events.present && !stream->options.all_records)
+		stream->items.list.count = 0;
+	return NULL;
+}
+
+/* Until the first sample, any recording may turn out to hold waits. */
+static bool may_hold_waits(const struct stream *stream)
+{
+	return stream->described ? stream->waits.events.present
+				 : stream->options.off_cpu != OFF_CPU_RAW;
 }
 
 /* Time and thread of any kernel record. The time is 0 for one that takes effect at once. */
@@ -168,7 +182,8 @@ static struct error *take_kernel_record(struct stream *stream, const struct fram
 	default:
 		break;
 	}
-	if (stream->options.all_records)
+	if (stream->options.all_records ||
+	    (may_hold_waits(stream) && waits_depend_on(record->type)))
 		return hold(stream, framed, where.time, &stream->items);
 	stream->newest = MAX(stream->newest, stream->timed ? where.time : 0);
 	return NULL;
@@ -289,8 +304,14 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	TRY_ALLOC(order_take_until(&stream->changes, time, &window->changes) &&
 		  order_take_until(&stream->items, time, &window->items));
 	TRY_ALLOC(order_by_time(&window->changes, &stream->spare));
-	if (stream->options.ordered || linked)
+	if (stream->options.ordered || linked || may_hold_waits(stream))
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
+	window->last = stream->ended;
+	if (may_hold_waits(stream))
+		TRY(waits_make(&stream->waits,
+			       &(struct waits_pass){ &stream->reader.recording, window,
+						     &stream->spare, &stream->counts,
+						     stream->options.all_records }));
 	if (linked)
 		TRY(links_make(&stream->links, &stream->reader.recording, window, time));
 	stream->counts.without_user_chain = stream->links.chains_missed;
@@ -300,7 +321,6 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	window->item_bytes =
 		MAX(stream->sample_bytes / MAX(stream->counts.of_type[RECORD_SAMPLE], 1),
 		    RECORD_HEADER_SIZE);
-	window->last = stream->ended;
 	*out = window;
 	return NULL;
 }
@@ -342,12 +362,15 @@ void stream_free(struct stream *stream)
 		vec_release(&stream->windows[i].items.list);
 		vec_release(&stream->windows[i].links);
 		vec_release(&stream->windows[i].readings);
+		waits_clear(&stream->windows[i]);
+		vec_release(&stream->windows[i].waits);
 	}
 	vec_release(&stream->changes.list);
 	vec_release(&stream->items.list);
 	vec_release(&stream->spare.list);
 	copies_release(&stream->copies);
 	links_release(&stream->links);
+	waits_release(&stream->waits);
 	reader_release(&stream->reader);
 	free(stream);
 }

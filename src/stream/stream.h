@@ -29,16 +29,44 @@ struct reading {
 	uint32_t event;
 };
 
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_BLOCKED, /* it gave up the CPU, and has not had it back */
+	THREAD_PREEMPTED, /* it could run */
+	THREAD_ALREADY_WAITING, /* since before the recording, so why and where is unknown */
+	THREAD_STATES,
+};
+
+/* It ends at its item's time. A state of THREAD_RUNNING means that the item is no wait. */
+struct wait {
+	uint64_t start;
+	enum thread_state state;
+	int32_t pid, tid;
+	uint32_t cpu;
+	uint32_t event; /* under which it is shown; for an item that is no wait, the clock */
+	uint32_t sample_event; /* of the item, a sample from the wait's start; KEY_NONE for none */
+	uint8_t *copy; /* of that sample, if it is from an earlier window */
+};
+
 struct window {
 	struct record_refs changes; /* maps, names and forks, in time order: apply these first */
 	struct record_refs items; /* samples */
 	VEC(struct sample_link) links; /* beside the items, or empty */
 	VEC(struct reading) readings;
+	VEC(struct wait) waits; /* beside the items, or empty */
 	size_t item_bytes; /* the usual size of an item */
 	bool last;
 };
 
+/* How a recording of time off the CPU is shown. */
+enum off_cpu_view {
+	OFF_CPU_JOINED, /* one event for time on and off the CPU */
+	OFF_CPU_APART, /* the clock, and an event each for blocked and preempted */
+	OFF_CPU_RAW, /* as stored */
+};
+
 struct stream_options {
+	enum off_cpu_view off_cpu;
 	bool force; /* open another user's file */
 	bool ordered; /* items in time order */
 	bool all_records; /* the kernel's other records and round markers are items too */
@@ -54,7 +82,9 @@ struct stream_counts {
 	uint64_t without_user_chain; /* samples whose deferred chain did not come */
 	uint64_t trace_bytes; /* of hardware traces, which are not decoded */
 	uint64_t late; /* records that came after their time had been passed on */
-	uint64_t first_time, last_time; /* of samples */
+	uint64_t unfinished_waits; /* cut off by the end of the recording */
+	uint64_t broken_waits; /* left out, as the record of their start or end is missing */
+	uint64_t first_time, last_time; /* of samples and waits */
 	bool gave_up_order; /* too much had to be held back */
 };
 

@@ -1,0 +1,13 @@
+/*
+ * How a recording holds waits, in records that stock perf reads too.
+ *
+ * A context-switches event of this name samples every switch-out, and switch records give the
+ * times. The recorder adds SWITCH records of its own:
+ * - "out" at time 0, for each thread that it attached to, which sleeps unless shown to run;
+ * - for thread 0, "in" while every switch is being recorded, and "out" when that stops.
+ */
+#pragma once
+
+#define SWITCH_EVENT_NAME "off-cpu-switches"
+
+enum { WATCH_MARK_TID = 0 };

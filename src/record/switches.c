@@ -1,0 +1,106 @@
+#include "record/switches.h"
+
+#include <time.h>
+
+#include "abi/off_cpu.h"
+
+struct error *switches_add_events(struct event_list *list)
+{
+	bool has_clock = false;
+
+	vec_for_each(event, &list->events)
+		has_clock |= attr_is_clock(&event->attr);
+	if (!has_clock)
+		TRY(events_parse(list, "cpu-clock"));
+	TRY(events_parse(list, "context-switches/period=1,name=" SWITCH_EVENT_NAME "/"));
+	vec_last(&list->events).attr.flags |= ATTR_CONTEXT_SWITCH;
+	return NULL;
+}
+
+struct record_settings switches_settings(const struct record_settings *settings)
+{
+	struct record_settings plain = *settings;
+	struct sampling *sampling = &plain.sampling;
+
+	sampling->period = sampling->branches = sampling->user_regs = sampling->intr_regs = 0;
+	sampling->fields &= SAMPLE_CPU | SAMPLE_IDENTIFIER;
+	if (sampling->call_graph.mode == CALL_GRAPH_LBR)
+		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	return plain;
+}
+
+void switches_list_thread(const struct session *session, struct thread_id thread,
+			  struct buffer *out)
+{
+	compose_switch(out, thread.pid, thread.tid, MISC_SWITCH_OUT,
+		       session_trailer(session, session->plan.switches));
+}
+
+static int64_t namespace_offset(const struct system *system, int clock)
+{
+	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
+	SCOPED(buffer) file = { 0 };
+	char *rest;
+
+	if (clock == CLOCK_REALTIME || clock == CLOCK_TAI ||
+	    system_read(system, &file, "/proc/self/timens_offsets"))
+		return 0;
+
+	const char *line = strstr(buffer_as_text(&file), name);
+	if (!line)
+		return 0;
+
+	int64_t seconds = strtoll(line + strlen(name), &rest, 10);
+	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
+}
+
+static void add_mark(struct watch_marks *marks, uint64_t time)
+{
+	struct trailer trailer = session_trailer(marks->session, marks->session->plan.switches);
+
+	trailer.time = time;
+	compose_switch(&marks->pending, WATCH_MARK_TID, WATCH_MARK_TID,
+		       marks->on ? 0 : MISC_SWITCH_OUT, trailer);
+}
+
+static uint64_t kernel_time(const struct watch_marks *marks)
+{
+	struct timespec now;
+
+	clock_gettime(marks->session->settings->sampling.clock, &now);
+	return (uint64_t)(now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec - marks->clock_offset);
+}
+
+void watch_marks_init(struct watch_marks *marks, const struct session *session)
+{
+	const struct sampling *sampling = &session->settings->sampling;
+
+	if (!sampling->off_cpu)
+		return;
+	*marks = (struct watch_marks){ session,
+				       namespace_offset(session->list->system, sampling->clock) };
+	/* While the events are being opened and switched on, a thread's switches come in part. */
+	add_mark(marks, 0);
+}
+
+void watch_marks_release(struct watch_marks *marks)
+{
+	buffer_release(&marks->pending);
+}
+
+void watch_marks_set(struct watch_marks *marks, bool on)
+{
+	if (!marks->session || marks->on == on)
+		return;
+	marks->on = on;
+	add_mark(marks, kernel_time(marks));
+}
+
+void watch_marks_take(struct watch_marks *marks, struct buffer *out)
+{
+	if (marks->on)
+		add_mark(marks, kernel_time(marks));
+	buffer_add(out, marks->pending.data, marks->pending.size);
+	out->failed |= marks->pending.failed;
+	marks->pending.size = 0;
+}

@@ -1,0 +1,76 @@
+#include "stream/wait_events.h"
+
+#include "abi/off_cpu.h"
+#include "base/text.h"
+
+static bool samples_switches(const struct recorded_event *event)
+{
+	return event->attr.type == EVENT_TYPE_SOFTWARE &&
+	       event->attr.config == SOFTWARE_CONTEXT_SWITCHES &&
+	       event->attr.sample_type & SAMPLE_TID && text_starts(event->name, SWITCH_EVENT_NAME);
+}
+
+static bool samples_time(const struct recorded_event *event)
+{
+	return attr_is_clock(&event->attr) && event->attr.period &&
+	       event->attr.sample_type & SAMPLE_TID;
+}
+
+static uint32_t first_that(const struct recording *recording,
+			   bool (*holds)(const struct recorded_event *))
+{
+	vec_for_each(event, &recording->events)
+		if (holds(event))
+			return (uint32_t)(event - recording->events.items);
+	return KEY_NONE;
+}
+
+static void show_waits_in(struct recorded_event *event, const char *name)
+{
+	event->name = name;
+	event->has_waits = true;
+	event->attr.sample_type |= SAMPLE_PERIOD;
+}
+
+static struct error *add_event(struct recording *recording, uint32_t switches, const char *name,
+			       uint32_t *out)
+{
+	struct event_attr attr = recording->events.items[switches].attr;
+
+	attr.config = SOFTWARE_CPU_CLOCK;
+	TRY(recording_add_event(recording, &attr, (struct cursor){ 0 }));
+	show_waits_in(&vec_last(&recording->events), name);
+	*out = (uint32_t)recording->events.count - 1;
+	return NULL;
+}
+
+struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
+				 struct wait_events *out)
+{
+	uint32_t switches = first_that(recording, samples_switches), *shown_as = out->shown_as;
+
+	if (switches == KEY_NONE)
+		return NULL;
+	*out = (struct wait_events){
+		.present = true,
+		.follows_heirs = recording->events.items[switches].attr.flags & ATTR_INHERIT,
+		.switches = switches,
+		.clock = first_that(recording, samples_time),
+	};
+	for (size_t state = 0; state < THREAD_STATES; state++)
+		shown_as[state] = out->clock;
+	if (view == OFF_CPU_JOINED && out->clock != KEY_NONE) {
+		show_waits_in(&recording->events.items[out->clock], "wall-time");
+	} else {
+		TRY(add_event(recording, switches, "blocked", &shown_as[THREAD_BLOCKED]));
+		TRY(add_event(recording, switches, "preempted", &shown_as[THREAD_PREEMPTED]));
+		shown_as[THREAD_ALREADY_WAITING] = shown_as[THREAD_BLOCKED];
+	}
+
+	struct recorded_event *hidden = &recording->events.items[switches];
+	recording->waits_lack_stacks = hidden->attr.flags & ATTR_EXCLUDE_KERNEL ||
+				       !(hidden->attr.sample_type & SAMPLE_CALLCHAIN);
+	hidden->attr.config = SOFTWARE_DUMMY;
+	hidden->name = "dummy";
+	return NULL;
+}

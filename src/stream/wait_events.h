@@ -1,0 +1,15 @@
+/* The events under which a recording's waits are shown. */
+#pragma once
+
+#include "stream/stream.h"
+
+struct wait_events {
+	bool present; /* the rest means nothing without this */
+	bool follows_heirs; /* a thread that is forked has its switches recorded */
+	uint32_t switches, clock; /* the clock may be KEY_NONE */
+	uint32_t shown_as[THREAD_STATES];
+};
+
+/* If the recording holds waits: renames or adds events, and makes the switches' look unused. */
+struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
+				 struct wait_events *out);
