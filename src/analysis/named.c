@@ -1,6 +1,8 @@
 #include "analysis/named.h"
 
-enum { LOOK_AHEAD = 8, KNOWN_FUNCTIONS = 2048 };
+#include "analysis/node_batch.h"
+
+enum { KNOWN_FUNCTIONS = 2048 };
 
 /* What a site has become. Each is worked out when first needed. */
 struct named_site {
@@ -23,6 +25,7 @@ struct merger {
 	struct sites sites;
 	struct named_site *named_sites;
 	VEC(uint32_t) site_steps;
+	struct node_batch batch;
 	struct keyset tallies;
 	bool inlines, has_code_keys;
 	bool failed; /* no memory: every number given out since is 0 */
@@ -36,6 +39,7 @@ static void merger_release(struct merger *merger)
 	sites_release(&merger->sites);
 	free(merger->named_sites);
 	vec_release(&merger->site_steps);
+	node_batch_release(&merger->batch);
 	keyset_release(&merger->tallies);
 	vec_release(&merger->stack_of);
 	vec_release(&merger->context_of);
@@ -169,27 +173,45 @@ static ALWAYS_INLINE uint32_t push_site(struct merger *merger, uint32_t stack, u
 	return stack;
 }
 
+static struct error *merge_nodes(struct merger *merger, const struct profile_part *part,
+				 uint32_t first, uint32_t end)
+{
+	uint32_t *stack_of = merger->stack_of.items;
+	struct node_batch *batch = &merger->batch;
+
+	for (uint32_t i = first; i < end; i++)
+		__builtin_prefetch(&merger->named_sites[merger->site_of[(uint32_t)*keyset_key(
+			&part->nodes, i, 1)]]);
+	for (uint32_t i = first; i < end; i++) {
+		uint64_t node = *keyset_key(&part->nodes, i, 1);
+		const struct named_site *site = with_steps(merger, merger->site_of[(uint32_t)node]);
+		uint32_t stack = stack_of[node >> 32];
+
+		TRY_ALLOC(node_batch_reserve(batch, site->step_count));
+		for (uint32_t step = 0; step < site->step_count; step++)
+			stack = node_batch_add(batch, stack,
+					       merger->site_steps.items[site->first_step + step]);
+		stack_of[FIRST_NODE + i] = stack;
+	}
+	TRY_ALLOC(node_batch_settle(batch, &merger->out->nodes));
+	for (uint32_t i = first; i < end; i++)
+		stack_of[FIRST_NODE + i] = node_batch_stack(batch, stack_of[FIRST_NODE + i]);
+	node_batch_clear(batch);
+	return NULL;
+}
+
 /* A caller's node always comes before its callees'. */
 static struct error *merge_stacks(struct merger *merger, const struct profile_part *part)
 {
+	enum { BATCH = 256 };
+
 	merger->stack_of.count = 0;
 	TRY_ALLOC(vec_reserve(&merger->stack_of, FIRST_NODE + (size_t)part->nodes.count));
-
-	uint32_t *stack_of = merger->stack_of.items;
-	stack_of[STACK_ROOT] = STACK_ROOT;
-	stack_of[STACK_CUT_ROOT] =
+	merger->stack_of.items[STACK_ROOT] = STACK_ROOT;
+	merger->stack_of.items[STACK_CUT_ROOT] =
 		push_step(merger, STACK_ROOT, step_of(merger, (struct call){ 0 }));
-	for (uint32_t i = 0; i < part->nodes.count; i++) {
-		if (i + LOOK_AHEAD < part->nodes.count) {
-			uint32_t later = merger->site_of[(uint32_t)*keyset_key(&part->nodes,
-									       i + LOOK_AHEAD, 1)];
-
-			__builtin_prefetch(&merger->named_sites[later]);
-		}
-
-		uint64_t node = *keyset_key(&part->nodes, i, 1);
-		stack_of[FIRST_NODE + i] = push_site(merger, stack_of[node >> 32], (uint32_t)node);
-	}
+	for (uint32_t first = 0; first < part->nodes.count; first += BATCH)
+		TRY(merge_nodes(merger, part, first, MIN(first + BATCH, part->nodes.count)));
 	return NULL;
 }
 
@@ -256,35 +278,27 @@ static struct named_tally name_tally(struct merger *merger, const struct profile
 	};
 }
 
-/* In batches, so that the cache misses of many tallies overlap. */
-static struct error *merge_tallies(struct merger *merger, const struct profile_part *part)
+static struct error *merge_tallies(struct merger *merger, const struct profile_part *part,
+				   uint32_t first, uint32_t count)
 {
-	enum { BATCH = 32, WORDS = 3 };
+	enum { WORDS = 3 };
 	struct named_profile *out = merger->out;
-	struct named_tally tallies[BATCH];
-	uint64_t keys[BATCH][WORDS];
+	struct named_tally tallies[KEYSET_BATCH];
+	uint64_t keys[KEYSET_BATCH][WORDS];
+	uint32_t numbers[KEYSET_BATCH];
 
-	for (uint32_t first = 0; first < part->tallies.count; first += BATCH) {
-		uint32_t count = MIN(BATCH, part->tallies.count - first);
-
-		TRY_ALLOC(keyset_reserve(&merger->tallies, merger->tallies.count + BATCH, WORDS));
-		for (uint32_t i = 0; i < count; i++) {
-			tallies[i] = name_tally(merger, part, first + i);
-			keys[i][0] = pack_pair(tallies[i].context, tallies[i].code);
-			keys[i][1] = pack_pair(tallies[i].stack.outer, tallies[i].stack.inner);
-			keys[i][2] = tallies[i].event;
-			keyset_prefetch(&merger->tallies, keys[i], WORDS);
-		}
-		for (uint32_t i = 0; i < count; i++) {
-			uint32_t number = keyset_add(&merger->tallies, keys[i], WORDS);
-
-			TRY_ALLOC(number != KEY_NONE && (number < out->tallies.count ||
-							 vec_push(&out->tallies, tallies[i])));
-			weight_add(&out->tallies.items[number].weight,
-				   part->weights.items[first + i]);
-			if (merger->query->keep_times)
-				TRY_ALLOC(vec_push(&vec_last(&out->logs).named_tally, number));
-		}
+	for (uint32_t i = 0; i < count; i++) {
+		tallies[i] = name_tally(merger, part, first + i);
+		keys[i][0] = pack_pair(tallies[i].context, tallies[i].code);
+		keys[i][1] = pack_pair(tallies[i].stack.outer, tallies[i].stack.inner);
+		keys[i][2] = tallies[i].event;
+	}
+	TRY_ALLOC(keyset_add_batch(&merger->tallies, keys[0], count, WORDS, numbers));
+	for (uint32_t i = 0; i < count; i++) {
+		TRY_ALLOC(numbers[i] < out->tallies.count || vec_push(&out->tallies, tallies[i]));
+		weight_add(&out->tallies.items[numbers[i]].weight, part->weights.items[first + i]);
+		if (merger->query->keep_times)
+			TRY_ALLOC(vec_push(&vec_last(&out->logs).named_tally, numbers[i]));
 	}
 	return NULL;
 }
@@ -373,12 +387,14 @@ static struct error *name_in_order(struct merger *merger)
 	TRY_ALLOC(cells_reserve(&out->cells, expected) &&
 		  keyset_reserve(&out->codes, expected, out->code_words) &&
 		  keyset_reserve(&out->steps, expected, 1));
-	for (uint32_t i = 0; i < merger->sites.list.count; i++)
-		if (merger->sites.list.items[i].frame.is_return)
+	for (uint32_t i = 0; i < merger->sites.list.count; i++) {
+		const struct site *site = &merger->sites.list.items[i];
+
+		if (query_needs_stacks(merger->query))
 			with_steps(merger, i);
-		else if (merger->has_code_keys)
-			merger->named_sites[i].sampled_code =
-				1 + code_of_site(merger, &merger->sites.list.items[i]);
+		if (!site->frame.is_return && merger->has_code_keys)
+			merger->named_sites[i].sampled_code = 1 + code_of_site(merger, site);
+	}
 	return NULL;
 }
 
@@ -399,7 +415,9 @@ static struct error *merge_parts(struct merger *merger, struct profile *profile)
 		merger->site_of = merger->sites.of_frame[i];
 		TRY(merge_stacks(merger, part));
 		TRY(merge_contexts(merger, part));
-		TRY(merge_tallies(merger, part));
+		for (uint32_t first = 0; first < part->tallies.count; first += KEYSET_BATCH)
+			TRY(merge_tallies(merger, part, first,
+					  MIN(KEYSET_BATCH, part->tallies.count - first)));
 		TRY_ALLOC(!merger->failed && !out->cells.failed);
 		for (size_t event = 0; event < events; event++) {
 			weight_add(&out->totals[event].all, part->totals[event].all);

@@ -1,34 +1,13 @@
 #include "analysis/profile.h"
 
+#include "analysis/intake.h"
 #include "analysis/lone_sums.h"
 #include "analysis/trace_symbols.h"
 #include "perfdata/branch.h"
 
-enum { CACHED_FRAMES = 8192, TAG_RETURN = MISC_MODE_MASK + 1, TAG_VALID = 2 * TAG_RETURN };
-
-struct cached_frame {
-	uint64_t address;
-	const struct space *space;
-	uint32_t tag, frame;
-};
-
-struct path_entry {
-	uint64_t address;
-	uint32_t tag, node;
-};
-
-/* The last stack, root first. The next one mostly starts the same way. */
-struct path {
-	VEC(struct path_entry) entries;
-	const struct space *space;
-	uint32_t root;
-};
-
 struct collector {
-	struct profile_part part;
-	struct cached_frame frames[CACHED_FRAMES];
+	struct intake intake;
 	struct lone_sums lone;
-	struct path user_path, kernel_path;
 	/* The last context, and what it was made from. */
 	uint32_t context, context_event;
 	struct task_id context_task;
@@ -43,84 +22,6 @@ struct collection {
 	bool steady_context, needs_stacks, needs_code;
 };
 
-static uint32_t add_frame(struct profile_part *part, struct place place, uint32_t tag)
-{
-	uint64_t key[FRAME_WORDS] = { (uintptr_t)place.object, place.offset,
-				      tag & ~(uint32_t)TAG_VALID };
-
-	return keyset_add(&part->frames, key, FRAME_WORDS);
-}
-
-/* *tag loses TAG_VALID if the same address may mean other code at another time. */
-static ALWAYS_INLINE uint32_t find_frame(struct collector *collector, const struct visit *visit,
-					 uint64_t address, uint32_t *tag)
-{
-	const struct space *space = moment_space(visit->moment, *tag & MISC_MODE_MASK);
-	struct cached_frame *cached = &collector->frames[hash_u64(address) % CACHED_FRAMES];
-
-	if (LIKELY(cached->address == address && cached->space == space && cached->tag == *tag))
-		return cached->frame;
-
-	const struct mapping *mapping = space_find(space, address);
-	uint32_t frame = add_frame(&collector->part, place_in(mapping, address, visit->time), *tag);
-	if (mapping && mapping->generated)
-		*tag = 0;
-	else if (frame != KEY_NONE)
-		*cached = (struct cached_frame){ address, space, *tag, frame };
-	return frame;
-}
-
-static inline uint32_t tag_of(const struct stack_entry *entry)
-{
-	return TAG_VALID | entry->mode | (entry->is_return ? TAG_RETURN : 0);
-}
-
-/* Extends the stack at *node by `count` entries, which come leaf first. */
-static inline struct error *intern_entries(struct collector *collector, const struct visit *visit,
-					   struct path *path, const struct stack_entry *entries,
-					   size_t count, uint32_t *node)
-{
-	size_t known = MIN(count, path->entries.count), depth = 0;
-
-	for (; depth < known; depth++) {
-		const struct stack_entry *entry = &entries[count - 1 - depth];
-		const struct path_entry *former = &path->entries.items[depth];
-
-		if (former->address != entry->address || former->tag != tag_of(entry))
-			break;
-		*node = former->node;
-	}
-	if (depth == count)
-		return NULL;
-	path->entries.count = depth;
-	TRY_ALLOC(vec_reserve(&path->entries, count - depth));
-	for (; depth < count; depth++) {
-		const struct stack_entry *entry = &entries[count - 1 - depth];
-		uint32_t tag = tag_of(entry),
-			 frame = find_frame(collector, visit, entry->address, &tag);
-		uint64_t key = pack_pair(*node, frame);
-		uint32_t number = keyset_add(&collector->part.nodes, &key, 1);
-
-		TRY_ALLOC(frame != KEY_NONE && number != KEY_NONE);
-		*node = FIRST_NODE + number;
-		/* Only the path's own space vouches for an address. */
-		if (moment_space(visit->moment, entry->mode) != path->space)
-			tag = 0;
-		path->entries.items[depth] = (struct path_entry){ entry->address, tag, *node };
-	}
-	path->entries.count = count;
-	return NULL;
-}
-
-static inline struct path *path_in(struct path *path, const struct space *space, uint32_t root)
-{
-	if (path->space != space || path->root != root)
-		path->entries.count = 0;
-	path->space = space;
-	path->root = root;
-	return path;
-}
-
 /* Following frame pointers through code that keeps none ends at once, or outside all code. */
 static bool looks_broken(const struct visit *visit, const struct stack *stack)
 {
@@ -132,26 +33,16 @@ static bool looks_broken(const struct visit *visit, const struct stack *stack)
 	return !root->is_return || !space_find(visit->moment->user, root->address);
 }
 
-static struct error *intern_stack(struct collector *collector, const struct visit *visit,
-				  struct split_stack *out)
+static struct error *take_stack(struct collector *collector, const struct visit *visit,
+				struct split_stack *out)
 {
 	const struct stack *stack;
 
 	TRY(visit_stack(visit, &stack));
 
-	const struct stack_entry *entries = stack->entries.items;
-	size_t count = stack->entries.count, in_kernel = 0;
-	while (in_kernel < count && entries[in_kernel].mode == MODE_KERNEL)
-		in_kernel++;
-	collector->part.stacks++;
-	collector->part.broken_chains += looks_broken(visit, stack);
-	out->outer = stack->end == STACK_WHOLE ? STACK_ROOT : STACK_CUT_ROOT;
-	TRY(intern_entries(collector, visit,
-			   path_in(&collector->user_path, visit->moment->user, out->outer),
-			   entries + in_kernel, count - in_kernel, &out->outer));
-	return intern_entries(collector, visit,
-			      path_in(&collector->kernel_path, visit->moment->kernel, STACK_ROOT),
-			      entries, in_kernel, &out->inner);
+	collector->intake.part.stacks++;
+	collector->intake.part.broken_chains += looks_broken(visit, stack);
+	return intake_stack(&collector->intake, visit, stack, out);
 }
 
 static struct error *address_word(struct collector *collector, const struct visit *visit,
@@ -159,8 +50,10 @@ static struct error *address_word(struct collector *collector, const struct visi
 {
 	enum cpu_mode mode = visit->sample.mode;
 	const struct mapping *mapping = moment_find_anywhere(visit->moment, address, &mode);
+	struct place place = place_in(mapping, address, visit->time);
+	uint64_t key[FRAME_WORDS] = { (uintptr_t)place.object, place.offset, mode };
 
-	*out = add_frame(&collector->part, place_in(mapping, address, visit->time), mode);
+	*out = keyset_add(&collector->intake.part.frames, key, FRAME_WORDS);
 	TRY_ALLOC(*out != KEY_NONE);
 	return NULL;
 }
@@ -182,7 +75,7 @@ static struct error *trace_word(const struct collection *collection, struct coll
 					 text);
 	else
 		buffer_text(text, "N/A");
-	*out = (uintptr_t)textset_intern(&collector->part.trace_texts, buffer_as_text(text),
+	*out = (uintptr_t)textset_intern(&collector->intake.part.trace_texts, buffer_as_text(text),
 					 text->size);
 	TRY_ALLOC(*out && !text->failed);
 	return NULL;
@@ -217,7 +110,7 @@ static struct error *find_context(const struct collection *collection, struct co
 		word++;
 	}
 	collector->context =
-		keyset_add(&collector->part.contexts, words, collection->context_words);
+		keyset_add(&collector->intake.part.contexts, words, collection->context_words);
 	TRY_ALLOC(collector->context != KEY_NONE);
 	collector->context_event = visit->event_index;
 	collector->context_task = visit->moment->task;
@@ -225,24 +118,12 @@ static struct error *find_context(const struct collection *collection, struct co
 	return NULL;
 }
 
-static inline struct error *tally(struct profile_part *part, uint32_t context, uint32_t frame,
-				  struct split_stack stack, struct weight weight)
+static struct error *tally_lone(void *intake, const struct lone_sum *sum, struct place place)
 {
-	uint64_t key[TALLY_WORDS] = { pack_pair(context, frame),
-				      pack_pair(stack.outer, stack.inner) };
-	uint32_t number = keyset_add(&part->tallies, key, TALLY_WORDS);
-
-	TRY_ALLOC(frame != KEY_NONE && number != KEY_NONE &&
-		  (number < part->weights.count || vec_add(&part->weights)));
-	weight_add(&part->weights.items[number], weight);
-	part->last_tally = number;
-	return NULL;
-}
-
-static struct error *tally_lone(void *part, const struct lone_sum *sum, struct place place)
-{
-	return tally(part, sum->context, add_frame(part, place, sum->mode),
-		     (struct split_stack){ 0 }, (struct weight){ sum->period, sum->samples });
+	TRY(intake_add(intake,
+		       (struct intake_sum){ sum->context, intake_place(intake, place, sum->mode),
+					    .weight = { sum->period, sum->samples } }));
+	return intake_settle_if_full(intake);
 }
 
 static struct error *tally_branches(const struct collection *collection,
@@ -253,10 +134,10 @@ static struct error *tally_branches(const struct collection *collection,
 		struct branch branch = branch_read(&in);
 
 		TRY(find_context(collection, collector, visit, &branch));
-		TRY(tally(&collector->part, collector->context, frame, (struct split_stack){ 0 },
-			  (struct weight){ 1, 1 }));
+		TRY(intake_add(&collector->intake, (struct intake_sum){ collector->context, frame,
+									.weight = { 1, 1 } }));
 	}
-	return NULL;
+	return intake_settle_if_full(&collector->intake);
 }
 
 static inline uint64_t measure_of(enum measure measure, const struct visit *visit)
@@ -281,16 +162,14 @@ static inline bool context_holds(const struct collector *collector, const struct
 static inline uint32_t sampled_frame(const struct collection *collection,
 				     struct collector *collector, const struct visit *visit)
 {
-	uint32_t tag = TAG_VALID | visit->sample.mode;
-
-	return collection->needs_code ? find_frame(collector, visit, visit->sample.ip, &tag) : 0;
+	return collection->needs_code ? intake_sampled_frame(&collector->intake, visit) : 0;
 }
 
 static struct error *collect_sample(void *context, const struct visit *visit)
 {
 	const struct collection *collection = context;
 	struct collector *collector = &collection->collectors[visit->worker];
-	struct event_totals *totals = &collector->part.totals[visit->event_index];
+	struct event_totals *totals = &collector->intake.part.totals[visit->event_index];
 	struct weight weight = { measure_of(collection->query->measure, visit), 1 };
 	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
@@ -315,19 +194,19 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 
 	uint32_t frame = sampled_frame(collection, collector, visit);
 	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
-		TRY(intern_stack(collector, visit, &stack));
-	TRY(tally(&collector->part, collector->context, frame, stack, weight));
-	if (collection->query->keep_times)
-		TRY_ALLOC(vec_push(&collector->part.log.list,
-				   (struct timed_sample){ visit->sample.time, weight.period,
-							  collector->part.last_tally }));
-	return NULL;
+		TRY(take_stack(collector, visit, &stack));
+	TRY(intake_add(&collector->intake, (struct intake_sum){ collector->context, frame, stack,
+								weight, visit->sample.time }));
+	return intake_settle_if_full(&collector->intake);
 }
 
 static struct error *finish_collector(void *context, size_t number, unsigned worker)
 {
+	struct collector *collector = &((struct collection *)context)->collectors[number];
+
 	(void)worker;
-	return lone_sums_flush(&((struct collection *)context)->collectors[number].lone);
+	TRY(lone_sums_flush(&collector->lone));
+	return intake_settle(&collector->intake);
 }
 
 static void plan(struct collection *collection)
@@ -371,11 +250,12 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	memset(collectors, 0, count * sizeof(*collectors));
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
-		collectors[i].part.totals = calloc(events + 4, sizeof(struct event_totals));
+		collectors[i].intake.part.totals = calloc(events + 4, sizeof(struct event_totals));
+		collectors[i].intake.keeps_times = query->keep_times;
 		collectors[i].context_event = KEY_NONE;
 		collectors[i].lone = (struct lone_sums){ .pass_on = tally_lone,
-							 .receiver = &collectors[i].part };
-		ready &= !!collectors[i].part.totals;
+							 .receiver = &collectors[i].intake };
+		ready &= !!collectors[i].intake.part.totals;
 	}
 
 	struct visitor visitor = { &collection, collect_sample, .wants_unselected = true,
@@ -384,9 +264,8 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	if (!error)
 		error = pool_run(pipeline_pool(pipeline), count, finish_collector, &collection);
 	for (unsigned i = 0; i < count; i++) {
-		out->parts[out->part_count++] = collectors[i].part;
-		vec_release(&collectors[i].user_path.entries);
-		vec_release(&collectors[i].kernel_path.entries);
+		out->parts[out->part_count++] = collectors[i].intake.part;
+		intake_release(&collectors[i].intake);
 		lone_sums_release(&collectors[i].lone);
 		buffer_release(&collectors[i].text);
 	}

@@ -76,7 +76,6 @@ struct profile_part {
 	struct keyset contexts;
 	struct keyset tallies; /* context and sampled frame; stack */
 	VEC(struct weight) weights; /* beside the tallies */
-	uint32_t last_tally;
 	struct sample_log log; /* if the query keeps times */
 	struct textset trace_texts;
 	struct event_totals *totals; /* by event */

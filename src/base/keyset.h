@@ -65,12 +65,6 @@ static ALWAYS_INLINE uint32_t *keyset_slot(const struct keyset *set, const uint6
 	}
 }
 
-/* Fetches what a look-up of this key will read first. The set has room for keys. */
-static inline void keyset_prefetch(const struct keyset *set, const uint64_t *key, size_t words)
-{
-	__builtin_prefetch(&set->slots[keyset_hash(key, words) & set->mask]);
-}
-
 /* The key's number, or KEY_NONE. */
 static ALWAYS_INLINE uint32_t keyset_find(const struct keyset *set, const uint64_t *key,
 					  size_t words)
@@ -79,19 +73,50 @@ static ALWAYS_INLINE uint32_t keyset_find(const struct keyset *set, const uint64
 			  : KEY_NONE;
 }
 
-/* The key's number, which is the former count if the key is new; KEY_NONE without memory. */
-static ALWAYS_INLINE uint32_t keyset_add(struct keyset *set, const uint64_t *key, size_t words)
+/* There is room. */
+static ALWAYS_INLINE uint32_t keyset_insert(struct keyset *set, const uint64_t *key, size_t words,
+					    uint64_t hash)
 {
-	if (UNLIKELY(set->count == set->capacity) && !keyset_reserve(set, set->count + 1, words))
-		return KEY_NONE;
-
-	uint64_t hash = keyset_hash(key, words);
 	uint32_t *slot = keyset_slot(set, key, words, hash);
+
 	if (*slot)
 		return (*slot & set->mask) - 1;
 	memcpy(set->keys + (size_t)set->count * words, key, words * sizeof(*key));
 	*slot = keyset_tag(set, hash) | ++set->count;
 	return set->count - 1;
+}
+
+/* The key's number, which is the former count if the key is new; KEY_NONE without memory. */
+static ALWAYS_INLINE uint32_t keyset_add(struct keyset *set, const uint64_t *key, size_t words)
+{
+	if (UNLIKELY(set->count == set->capacity) && !keyset_reserve(set, set->count + 1, words))
+		return KEY_NONE;
+	return keyset_insert(set, key, words, keyset_hash(key, words));
+}
+
+enum { KEYSET_BATCH = 32 };
+
+/* Adds up to KEYSET_BATCH keys, in order, with their cache misses overlapping. */
+static ALWAYS_INLINE MUST_USE bool keyset_add_batch(struct keyset *set, const uint64_t *keys,
+						    size_t count, size_t words, uint32_t *numbers)
+{
+	uint64_t hashes[KEYSET_BATCH];
+
+	if (UNLIKELY(set->capacity - set->count < count) &&
+	    !keyset_reserve(set, set->count + count, words))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = keyset_hash(keys + i * words, words);
+		__builtin_prefetch(&set->slots[hashes[i] & set->mask]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t likely = set->slots[hashes[i] & set->mask] & set->mask;
+
+		__builtin_prefetch(keyset_key(set, likely - !!likely, words));
+	}
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = keyset_insert(set, keys + i * words, words, hashes[i]);
+	return true;
 }
 
 /* For a pointer that was stored in a key as a uintptr_t. */
