@@ -100,7 +100,7 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 			"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer.",
 		[STACK_CUT_DEPTH] =
 			"they have more frames than the limit\n"
-			"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 1024, and dwarf 4096.",
+			"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 1024, dwarf 4096, and lbr 32 at most.",
 		[STACK_CUT_OTHER_STACK] =
 			"they go on in another stack (sigaltstack, coroutines), which no copy holds\n"
 			"Build with -fno-omit-frame-pointer, and record with --call-graph fp.",

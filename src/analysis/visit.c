@@ -272,7 +272,8 @@ struct error *visit_stack(const struct visit *visit, const struct stack **out)
 	const struct recording *recording = worker->recording;
 	size_t max_depth = worker->options->max_stack ? worker->options->max_stack : SIZE_MAX;
 	struct stack_source source = { &visit->event->attr, &visit->sample, &visit->tail,
-				       .moment = visit->moment };
+				       .moment = visit->moment,
+				       .branch_depth = visit->event->branch_depth };
 
 	if (UNLIKELY(visit->deferred_chain)) {
 		struct cursor in = record_at(visit->deferred_chain, recording->swapped).body;

@@ -1,5 +1,6 @@
 /* How features, and the records that stand for them in a pipe, describe a recording's events. */
 #include "abi/event_update.h"
+#include "perfdata/branch_depth.h"
 #include "perfdata/recording.h"
 
 const char *feature_text(struct cursor *in)
@@ -76,6 +77,9 @@ void recording_apply_features(struct recording *recording)
 {
 	name_events(recording);
 	group_events(recording);
+	vec_for_each(event, &recording->events)
+		if (event->attr.branch_sample_type & BRANCH_CALL_STACK)
+			event->branch_depth = branch_depth_of(recording, &event->attr);
 }
 
 static struct error *absorb_attr(struct recording *recording, struct cursor in)

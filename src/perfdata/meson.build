@@ -1,4 +1,5 @@
 sources += files(
+  'branch_depth.c',
   'compose.c',
   'data_source.c',
   'describe.c',

@@ -22,6 +22,8 @@ struct recorded_event {
 	const char *group_name; /* of a leader; may be NULL */
 	const char *unit; /* NULL for none */
 	double scale; /* 0 for none */
+	uint32_t
+		branch_depth; /* with call stacks from branch records: how many the processor has */
 	bool has_waits; /* some or all of its samples are waits, whose period is their length */
 };
 

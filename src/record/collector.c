@@ -39,7 +39,7 @@ static void switch_events(const struct session *session, bool on)
 			probe_enable(&session->probes, i, on);
 }
 
-static void switch_on(const struct session *session)
+void collector_switch_on(const struct session *session)
 {
 	bool on_exec = session->target.kind == TARGET_COMMAND;
 
@@ -54,13 +54,6 @@ static void switch_on(const struct session *session)
 		if (session->list->events.items[i].leader == i &&
 		    !(session->list->events.items[i].attr.flags & ATTR_ENABLE_ON_EXEC))
 			probe_enable(&session->probes, i, true);
-}
-
-void collector_switch_on(const struct session *session, struct watch_marks *marks)
-{
-	switch_on(session);
-	watch_marks_init(marks, session);
-	watch_marks_set(marks, !session->settings->delay.starts_off);
 }
 
 /* Asks for a short time slice, which since Linux 6.12 brings a quicker turn and no more time. */

@@ -7,7 +7,7 @@
 #include "record/switches.h"
 
 /* Switches on whatever does not wait for an exec, a delay or a command. */
-void collector_switch_on(const struct session *session, struct watch_marks *marks);
+void collector_switch_on(const struct session *session);
 /*
  * Returns when the recording has ended, with the events off and every record sent to the scribe.
  * *interrupt is the signal that ended it, or 0.

@@ -164,7 +164,8 @@ struct error *recorder_run(struct recorder *recorder)
 	if (recorder->interrupt)
 		return error_new(ERROR_SYSTEM,
 				 "interrupted before the start: nothing was recorded");
-	collector_switch_on(&recorder->session, &recorder->marks);
+	collector_switch_on(&recorder->session);
+	watch_marks_init(&recorder->marks, &recorder->session);
 	repeats_begin(&recorder->repeats);
 	if (recorder->workload.pid)
 		TRY(workload_start(&recorder->workload));

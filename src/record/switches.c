@@ -81,6 +81,7 @@ void watch_marks_init(struct watch_marks *marks, const struct session *session)
 				       namespace_offset(session->list->system, sampling->clock) };
 	/* While the events are being opened and switched on, a thread's switches come in part. */
 	add_mark(marks, 0);
+	watch_marks_set(marks, !session->settings->delay.starts_off);
 }
 
 void watch_marks_release(struct watch_marks *marks)

@@ -21,6 +21,7 @@ struct watch_marks {
 	struct buffer pending;
 };
 
+/* Call it once the events that do not wait for a delay are on. */
 void watch_marks_init(struct watch_marks *marks, const struct session *session);
 void watch_marks_release(struct watch_marks *marks);
 /* Call it after switching the events on, and before switching them off. */

@@ -1,11 +1,6 @@
 #include "resolve/stacks.h"
 
-enum {
-	WORD = sizeof(uint64_t),
-	BRANCH_WORDS = 3,
-	KERNEL_DEPTH_LIMIT = 127,
-	MOST_BRANCH_RECORDS = 32
-};
+enum { WORD = sizeof(uint64_t), BRANCH_WORDS = 3, KERNEL_DEPTH_LIMIT = 127 };
 
 static enum cpu_mode mode_of_marker(uint64_t marker, enum cpu_mode former)
 {
@@ -79,7 +74,7 @@ static void add_branch_calls(struct stack *stack, const struct stack_source *sou
 	cursor_u64(&newest);
 	drop_user_part(stack);
 	/* Once the processor's records are all in use, it forgets the outermost calls. */
-	stack->end = cursor_left(&branches) >= (size_t)MOST_BRANCH_RECORDS * BRANCH_WORDS * WORD
+	stack->end = cursor_left(&branches) >= (size_t)source->branch_depth * BRANCH_WORDS * WORD
 			     ? STACK_CUT_DEPTH
 			     : STACK_WHOLE;
 	add(stack, has_leaf ? source->sample->ip : cursor_u64(&newest), MODE_USER, false);

@@ -29,6 +29,7 @@ struct stack_source {
 	const struct sample_tail *tail;
 	struct cursor deferred_chain; /* u64 user addresses that came in a later record */
 	const struct moment *moment;
+	uint32_t branch_depth; /* how many branch records the processor has */
 };
 
 static inline bool event_has_stacks(const struct event_attr *attr)

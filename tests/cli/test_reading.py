@@ -8,7 +8,7 @@ import pytest
 from harness import NEWEST_PERF, need
 from recorded import script
 from recordings import (ANY_BRANCH, CALL_STACK, DEFERRED, EXEC, IN_GUEST_KERNEL, IN_KERNEL, IN_USER, READ_GROUP_WITH_IDS, USUAL, Event,
-                        Field, Flag, Mode, Recording, Type)
+                        Feature, Field, Flag, Mode, Recording, Type)
 
 KERNEL = 0xffffffff81000000
 orders = pytest.mark.parametrize("order", "<>", ids=["little-endian", "big-endian"])
@@ -327,6 +327,27 @@ def test_calls_from_branch_records_replace_the_user_part(box):
     assert report(box, made)["truncated_stacks"] == 0
     made.sample(3, 10, 0x50, chain=(IN_USER, 0x50), branches=calls)
     assert report(box, made)["truncated_stacks"] == 1
+
+
+@pytest.mark.parametrize("source", ["capabilities", "hybrid", "model"])
+def test_calls_that_fill_a_small_branch_buffer_are_marked_as_cut(box, source):
+    made = Recording(Event(fields=USUAL | Field.CALLCHAIN | Field.BRANCHES, branch_type=CALL_STACK, type=0, config=10 << 32))
+
+    def counted(*entries):
+        return made.pack("I", len(entries)) + b"".join(entries)
+
+    def depth(number):
+        return counted(made.text("max_precise") + made.text("3"), made.text("branches") + made.text(str(number)))
+
+    made.features.update({
+        "capabilities": {Feature.CPU_PMU_CAPS: depth(16)},
+        "hybrid": {Feature.PMU_MAPPINGS: counted(made.pack("I", 4) + made.text("cpu_core"), made.pack("I", 10) + made.text("cpu_atom")),
+                   Feature.PMU_CAPS: counted(depth(32) + made.text("cpu_core"), depth(16) + made.text("cpu_atom"))},
+        "model": {Feature.CPUID: made.text("GenuineIntel,6,63,2")},
+    }[source])
+    for time, calls in enumerate((15, 16, 16), 1):
+        made.sample(time, 10, 0x50, chain=(IN_USER, 0x50), branches=[(0x100, 0x200, False, 0)] * calls)
+    assert report(box, made)["truncated_stacks"] == 2
 
 
 def test_counts_point_to_the_command_that_shows_them(box):
