@@ -5,8 +5,10 @@ struct chain {
 	uint32_t at, end, tally;
 };
 
-struct chains {
-	VEC(struct chain) list;
+struct wanted_graph {
+	struct call_node *root;
+	uint64_t least;
+	VEC(struct chain) chains;
 };
 
 struct bucket {
@@ -23,15 +25,10 @@ struct builder {
 
 struct call_graphs {
 	VEC(uint32_t) labels;
+	VEC(struct wanted_graph) wanted;
+	uint32_t *wanted_of_row; /* plus one */
 	unsigned builder_count;
 	struct builder builders[];
-};
-
-struct job {
-	struct rows *rows;
-	struct chains *of_row;
-	size_t row_count;
-	VEC(uint32_t) wanted_rows;
 };
 
 struct build {
@@ -40,14 +37,6 @@ struct build {
 	const uint32_t *labels;
 	uint64_t least; /* for a form that measures against the total */
 };
-
-static void job_release(struct job *job)
-{
-	for (size_t i = 0; job->of_row && i < job->row_count; i++)
-		vec_release(&job->of_row[i].list);
-	free(job->of_row);
-	vec_release(&job->wanted_rows);
-}
 
 static struct weight weight_of(const struct build *build, const struct chain *chain)
 {
@@ -178,33 +167,30 @@ static uint64_t least_of_total(const struct rows *rows, const struct row *row)
 
 static struct error *build_graph(void *context, size_t item, unsigned worker)
 {
-	struct job *job = context;
-	const struct report *report = job->rows->report;
-	uint32_t number = job->wanted_rows.items[item];
-	struct row *row = &job->rows->list.items[number];
-	struct chains *chains = &job->of_row[number];
+	const struct report *report = context;
+	struct wanted_graph *graph = &report->graphs->wanted.items[item];
 	struct builder *builder = &report->graphs->builders[worker];
-	struct build build = { report, builder, report->graphs->labels.items,
-			       least_of_total(job->rows, row) };
+	struct build build = { report, builder, report->graphs->labels.items, graph->least };
+	size_t count = graph->chains.count;
+	AUTO_FREE struct chain *chains = TAKE(graph->chains.items);
 
-	if (!chains->list.count)
+	if (!count) {
+		graph->root->total = (struct weight){ 0 };
 		return NULL;
+	}
 	if (!builder->buckets)
 		builder->buckets =
 			calloc(report->named.cells.list.count, sizeof(*builder->buckets));
 	builder->labels_seen.count = 0;
-	row->graph = arena_new(&builder->arena, struct call_node);
-	TRY_ALLOC(row->graph && builder->buckets &&
-		  vec_reserve(&builder->labels_seen, chains->list.count) &&
-		  vec_reserve(&builder->spare, chains->list.count));
-	row->graph->total = row->children[0];
-	return grow(&build, chains->list.items, chains->list.count, row->graph);
+	TRY_ALLOC(builder->buckets && vec_reserve(&builder->labels_seen, count) &&
+		  vec_reserve(&builder->spare, count));
+	return grow(&build, chains, count, graph->root);
 }
 
-static struct error *add_chains(struct job *job, size_t index, const bool *wanted)
+static struct error *add_chains(struct rows *rows, size_t index)
 {
-	struct rows *rows = job->rows;
 	struct call_graphs *graphs = rows->report->graphs;
+	const uint32_t *wanted = graphs->wanted_of_row;
 	const struct named_tally *tally = &rows->report->named.tallies.items[index];
 	uint32_t own_row = rows_find(rows, tally->context, tally->code),
 		 start = (uint32_t)graphs->labels.count;
@@ -228,7 +214,7 @@ static struct error *add_chains(struct job *job, size_t index, const bool *wante
 
 		if (!wanted[row] || !rows_first_meeting(rows, row, index))
 			continue;
-		TRY_ALLOC(vec_push(&job->of_row[row].list,
+		TRY_ALLOC(vec_push(&graphs->wanted.items[wanted[row] - 1].chains,
 				   (struct chain){ start + (i ? i - 1 : 0), start + length,
 						   (uint32_t)index }));
 		used = true;
@@ -239,34 +225,61 @@ static struct error *add_chains(struct job *job, size_t index, const bool *wante
 	return NULL;
 }
 
-struct error *call_graphs_make(struct rows *rows, struct pool *pool)
+struct error *call_graphs_plan(struct rows *rows, struct pool *pool)
 {
 	struct report *report = rows->report;
-	size_t count = rows->list.count;
-	SCOPED(job) job = { rows, calloc(count + 1, sizeof(struct chains)), count };
-	AUTO_FREE bool *wanted = calloc(count + 1, sizeof(*wanted));
 
-	report->graphs =
-		calloc(1, sizeof(*report->graphs) + pool_workers(pool) * sizeof(struct builder));
-	TRY_ALLOC(report->graphs && job.of_row && wanted);
-	report->graphs->builder_count = pool_workers(pool);
-	for (uint32_t i = 0; i < count; i++) {
-		const struct row *row = &rows->list.items[i];
+	if (report->query->graph.form == GRAPH_NONE)
+		return NULL;
+
+	struct call_graphs *graphs = report->graphs =
+		calloc(1, sizeof(*graphs) + pool_workers(pool) * sizeof(struct builder));
+	TRY_ALLOC(graphs);
+	graphs->builder_count = pool_workers(pool);
+	graphs->wanted_of_row = calloc(rows->list.count + 1, sizeof(*graphs->wanted_of_row));
+	TRY_ALLOC(graphs->wanted_of_row);
+	for (uint32_t i = 0; i < rows->list.count; i++) {
+		struct row *row = &rows->list.items[i];
+		uint64_t least = least_of_total(rows, row);
 
 		rows->last_tally.items[i] = 0;
-		wanted[i] = report_shows(report, rows_table(rows, row->context), row) &&
-			    (report->query->graph.form == GRAPH_RELATIVE ||
-			     row->children[0].period >= least_of_total(rows, row));
-		TRY_ALLOC(!wanted[i] || vec_push(&job.wanted_rows, i));
+		if ((report->query->graph.form != GRAPH_RELATIVE &&
+		     row->children[0].period < least) ||
+		    !report_shows(report, rows_table(rows, row->context), row))
+			continue;
+		row->graph = arena_new(&report->arena, struct call_node);
+		TRY_ALLOC(row->graph &&
+			  vec_push(&graphs->wanted, (struct wanted_graph){ row->graph, least }));
+		row->graph->total = row->children[0];
+		graphs->wanted_of_row[i] = (uint32_t)graphs->wanted.count;
 	}
-	for (size_t i = 0; i < report->named.tallies.count; i++)
-		TRY(add_chains(&job, i, wanted));
-	return pool_run(pool, job.wanted_rows.count, build_graph, &job);
+	return NULL;
+}
+
+struct error *call_graphs_gather(struct rows *rows)
+{
+	for (size_t i = 0; rows->report->graphs && i < rows->report->named.tallies.count; i++)
+		TRY(add_chains(rows, i));
+	return NULL;
+}
+
+struct error *call_graphs_build(struct report *report, struct pool *pool)
+{
+	if (!report->graphs)
+		return NULL;
+	TRY(pool_run(pool, report->graphs->wanted.count, build_graph, report));
+	vec_for_each(table, &report->tables)
+		vec_for_each(row, &table->rows)
+			if (row->graph && !row->graph->total.samples)
+				row->graph = NULL;
+	return NULL;
 }
 
 void call_graphs_free(struct call_graphs *graphs)
 {
-	for (unsigned i = 0; graphs && i < graphs->builder_count; i++) {
+	if (!graphs)
+		return;
+	for (unsigned i = 0; i < graphs->builder_count; i++) {
 		struct builder *builder = &graphs->builders[i];
 
 		arena_release(&builder->arena);
@@ -274,7 +287,10 @@ void call_graphs_free(struct call_graphs *graphs)
 		vec_release(&builder->labels_seen);
 		vec_release(&builder->spare);
 	}
-	if (graphs)
-		vec_release(&graphs->labels);
+	vec_for_each(graph, &graphs->wanted)
+		vec_release(&graph->chains);
+	vec_release(&graphs->wanted);
+	free(graphs->wanted_of_row);
+	vec_release(&graphs->labels);
 	free(graphs);
 }

@@ -19,6 +19,7 @@ sources += files(
   'pipeline.c',
   'profile.c',
   'report.c',
+  'row_order.c',
   'rows.c',
   'sampled.c',
   'sites.c',
