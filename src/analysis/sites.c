@@ -11,7 +11,6 @@ struct sorted_frame {
 };
 
 struct naming {
-	const struct profile *profile;
 	struct sites *sites;
 	enum naming_depth depth;
 	VEC(size_t) job_starts;
@@ -140,35 +139,16 @@ static bool plan_jobs(struct naming *naming)
 	return true;
 }
 
-/* While one worker merges, another asks about a typical frame: its debug data has to be inflated.
- */
-static struct error *prepare(void *context, size_t item, unsigned worker)
-{
-	const struct naming *naming = context;
-	const struct keyset *frames = &naming->profile->parts[0].frames;
-	struct site typical = { 0 };
-
-	if (!item)
-		return merge_frames(naming->profile, naming->sites);
-	for (uint32_t i = frames->count / 2;
-	     i < frames->count && (!typical.frame.place.object || typical.frame.mode != MODE_USER);
-	     i++)
-		typical.frame = frame_of_key(keyset_key(frames, i, FRAME_WORDS));
-	return typical.frame.place.object
-		       ? name_site(&typical, naming->depth, &naming->sites->arenas[worker])
-		       : NULL;
-}
-
 struct error *sites_make(const struct profile *profile, enum naming_depth depth, struct pool *pool,
 			 struct sites *out)
 {
-	SCOPED(naming) naming = { .profile = profile, .sites = out, .depth = depth };
+	SCOPED(naming) naming = { .sites = out, .depth = depth };
 
 	*out = (struct sites){ .of_frame = calloc(profile->part_count, sizeof(uint32_t *)),
 			       .arenas = calloc(profile->part_count, sizeof(struct arena)) };
 	TRY_ALLOC(out->of_frame && out->arenas);
 	out->part_count = profile->part_count;
-	TRY(pool_run(pool, depth == NAME_SOURCES ? 2 : 1, prepare, &naming));
+	TRY(merge_frames(profile, out));
 	if (depth == NAME_OBJECTS)
 		return NULL;
 	TRY_ALLOC(plan_jobs(&naming));
