@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct source_frame frames[MAX_SOURCE_FRAMES];
 
 	for (uint64_t at = CODE_ADDRESS; info && at < CODE_ADDRESS + CODE_BYTES; at += 5) {
-		size_t count = debug_info_find(info, at, frames);
+		size_t count = debug_info_find(info, at, SOURCE_CALLS, frames);
 
 		for (size_t i = 0; i < count; i++) {
 			check_text(frames[i].function, UINT32_MAX);

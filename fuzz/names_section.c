@@ -18,7 +18,7 @@ static void ask(struct object *object, uint64_t offset)
 	if (object_symbol(object, offset, &symbol) &&
 	    (!symbol.name || offset - symbol.start >= symbol.size))
 		abort();
-	object_source(object, offset, frames);
+	object_source(object, offset, SOURCE_CALLS, frames);
 	object_link_address(object, offset);
 	object_cfi(object, offset % CFI_KINDS);
 }

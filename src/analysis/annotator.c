@@ -22,7 +22,7 @@ struct source_line annotator_locate(struct annotator *annotator, struct object *
 				    uint64_t offset)
 {
 	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t count = object_source(object, offset, frames);
+	size_t count = object_source(object, offset, SOURCE_CALLS, frames);
 	const struct source_frame *frame = &frames[annotator->no_inline && count ? count - 1 : 0];
 
 	if (!count || !frame->file || !frame->line)

@@ -316,16 +316,16 @@ static enum naming_depth depth_needed(const struct query *query, bool inlines)
 {
 	enum naming_depth depth = query->graph.form == GRAPH_NONE	   ? NAME_OBJECTS
 				  : query->graph.unit == GRAPH_BY_FUNCTION ? NAME_SYMBOLS
-									   : NAME_SOURCES;
+									   : NAME_LINES;
 
 	for (const struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
 	     key++) {
 		if (key->aspect == KEY_SOURCE_LINE || key->aspect == KEY_SOURCE_FILE)
-			depth = NAME_SOURCES;
+			depth = NAME_LINES;
 		else if (key->subject != OF_SAMPLE && key->aspect != KEY_DSO)
 			depth = MAX(depth, NAME_SYMBOLS);
 	}
-	return (inlines || query->keep_calls) && depth != NAME_OBJECTS ? NAME_SOURCES : depth;
+	return (inlines || query->keep_calls) && depth != NAME_OBJECTS ? NAME_CALLS : depth;
 }
 
 /* Whole numbers are summed first, so that the shares do not depend on how the work was divided. */

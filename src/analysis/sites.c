@@ -69,9 +69,10 @@ static struct error *name_site(struct site *site, enum naming_depth depth, struc
 	if (!object_symbol(place.object, offset, &site->symbol))
 		site->symbol = (struct symbol){ 0 };
 	site->link_address = object_link_address(place.object, offset) + (place.offset - offset);
-	if (depth < NAME_SOURCES)
+	if (depth < NAME_LINES)
 		return NULL;
-	site->source_count = object_source(place.object, offset, sources);
+	site->source_count = object_source(
+		place.object, offset, depth == NAME_LINES ? SOURCE_LINE : SOURCE_CALLS, sources);
 	if (site->source_count) {
 		site->sources = arena_copy(arena, sources, site->source_count * sizeof(*sources));
 		TRY_ALLOC(site->sources);

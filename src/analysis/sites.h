@@ -18,7 +18,7 @@ struct sites {
 	struct arena *arenas; /* one per worker */
 };
 
-enum naming_depth { NAME_OBJECTS, NAME_SYMBOLS, NAME_SOURCES };
+enum naming_depth { NAME_OBJECTS, NAME_SYMBOLS, NAME_LINES, NAME_CALLS };
 
 struct error *sites_make(const struct profile *profile, enum naming_depth depth, struct pool *pool,
 			 struct sites *out);

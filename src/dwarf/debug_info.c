@@ -11,6 +11,7 @@ struct opened_unit {
 	pthread_mutex_t lock; /* answering fills in more of it */
 	struct line_table lines;
 	struct functions functions;
+	bool has_functions;
 };
 
 struct unit_slot {
@@ -110,12 +111,13 @@ static void index_units(struct debug_info *info)
 		debug_no_memory(file);
 }
 
-static void await_index(struct debug_info *info)
+static void await_index(struct debug_info *info, enum source_detail detail)
 {
 	/* Rather than wait for the first thread, the others inflate what is needed next. */
 	if (atomic_exchange(&info->index_started, true)) {
 		debug_file_section(info->file, SECTION_LINE);
-		debug_file_section(info->file, SECTION_STR);
+		if (detail == SOURCE_CALLS)
+			debug_file_section(info->file, SECTION_STR);
 	}
 	if (once_begin(&info->indexed)) {
 		index_units(info);
@@ -126,7 +128,6 @@ static void await_index(struct debug_info *info)
 static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
 {
 	struct opened_unit *opened = calloc(1, sizeof(*opened));
-	struct unit *split = NULL;
 
 	if (!opened) {
 		debug_no_memory(info->file);
@@ -134,18 +135,25 @@ static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
 	}
 	pthread_mutex_init(&opened->lock, NULL);
 	line_table_read(&opened->lines, unit);
-	if (unit->split_name.kind != VALUE_ABSENT)
-		split = split_unit(&info->splits, unit);
-	/* A skeleton may itself list the inlined calls. */
-	functions_read(&opened->functions, split ? split : unit);
 	return opened;
 }
 
-static size_t find_in_unit(struct opened_unit *unit, uint64_t address,
+static void read_functions(struct debug_info *info, struct unit *unit, struct opened_unit *opened)
+{
+	struct unit *split =
+		unit->split_name.kind != VALUE_ABSENT ? split_unit(&info->splits, unit) : NULL;
+
+	/* A skeleton may itself list the inlined calls. */
+	functions_read(&opened->functions, split ? split : unit);
+	opened->has_functions = true;
+}
+
+static size_t find_in_unit(struct opened_unit *unit, uint64_t address, enum source_detail detail,
 			   struct source_frame out[MAX_SOURCE_FRAMES])
 {
 	const struct scope *scopes[MAX_SOURCE_FRAMES];
-	size_t count = functions_find(&unit->functions, address, scopes);
+	size_t count =
+		detail == SOURCE_LINE ? 0 : functions_find(&unit->functions, address, scopes);
 	struct line_state row;
 	bool has_row = line_table_find(&unit->lines, address, &row);
 
@@ -167,25 +175,29 @@ static size_t find_in_unit(struct opened_unit *unit, uint64_t address,
 	return count ? count : has_row;
 }
 
-size_t debug_info_find(struct debug_info *info, uint64_t address,
+size_t debug_info_find(struct debug_info *info, uint64_t address, enum source_detail detail,
 		       struct source_frame out[MAX_SOURCE_FRAMES])
 {
 	if (UNLIKELY(!once_done(&info->indexed)))
-		await_index(info);
+		await_index(info, detail);
 
 	uint32_t rank = address_map_find(&info->unit_at, address);
 	if (rank == ADDRESS_UNMAPPED)
 		return 0;
 
+	struct unit *unit = &info->file->units[unit_rank(rank)];
 	struct unit_slot *slot = &info->slots[unit_rank(rank)];
 	if (once_begin(&slot->once)) {
-		slot->opened = open_unit(info, &info->file->units[unit_rank(rank)]);
+		slot->opened = open_unit(info, unit);
 		once_end(&slot->once);
 	}
 	if (!slot->opened)
 		return 0;
 	pthread_mutex_lock(&slot->opened->lock);
-	size_t count = find_in_unit(slot->opened, address, out);
+	if (detail == SOURCE_CALLS && !slot->opened->has_functions)
+		read_functions(info, unit, slot->opened);
+
+	size_t count = find_in_unit(slot->opened, address, detail, out);
 	pthread_mutex_unlock(&slot->opened->lock);
 	return count;
 }

@@ -43,11 +43,14 @@ struct source_frame {
 
 enum { MAX_SOURCE_FRAMES = 128 };
 
+/* The line alone is much less to read: one frame then comes back, without its function. */
+enum source_detail { SOURCE_LINE, SOURCE_CALLS };
+
 /*
  * Where in the source a link address is: the innermost inlined call first, and last the function
  * that holds them all. Returns how many there are, or 0 if no unit covers the address.
  */
-size_t debug_info_find(struct debug_info *info, uint64_t address,
+size_t debug_info_find(struct debug_info *info, uint64_t address, enum source_detail detail,
 		       struct source_frame out[MAX_SOURCE_FRAMES]);
 
 /* What the answers so far may have lacked. Ask when no thread is looking anything up. */

@@ -149,7 +149,9 @@ static void put_addresses(struct body *body, const struct entry *entry, bool wit
 	put_number(&body->out, entry->offsets.count);
 	vec_for_each(offset, &entry->offsets) {
 		struct source_frame frames[MAX_SOURCE_FRAMES];
-		size_t count = with_source ? object_source(entry->object, *offset, frames) : 0;
+		size_t count = with_source
+				       ? object_source(entry->object, *offset, SOURCE_CALLS, frames)
+				       : 0;
 
 		put_number(&body->out, *offset - previous);
 		put_number(&body->out, count);

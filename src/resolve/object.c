@@ -254,7 +254,8 @@ struct debug_info *object_debug_info(struct object *object)
 	return object->source;
 }
 
-static size_t source_from_files(struct object *object, uint64_t offset, struct source_frame *out)
+static size_t source_from_files(struct object *object, uint64_t offset, enum source_detail detail,
+				struct source_frame *out)
 {
 	struct debug_info *info = object_debug_info(object);
 	uint64_t address = offset + (info ? object->source_shift : 0);
@@ -262,10 +263,10 @@ static size_t source_from_files(struct object *object, uint64_t offset, struct s
 	if (!info ||
 	    (!object_in_kernel(object) && !elf_file_address_of(object->file, offset, &address)))
 		return 0;
-	return debug_info_find(info, address, out);
+	return debug_info_find(info, address, detail, out);
 }
 
-size_t object_source(struct object *object, uint64_t offset,
+size_t object_source(struct object *object, uint64_t offset, enum source_detail detail,
 		     struct source_frame out[MAX_SOURCE_FRAMES])
 {
 	if (object->jit)
@@ -276,10 +277,10 @@ size_t object_source(struct object *object, uint64_t offset,
 						     ? stored_address_at(stored, offset)
 						     : NULL;
 	if (!known)
-		return source_from_files(object, offset, out);
+		return source_from_files(object, offset, detail, out);
 	/* What the recorder lacked may be there now. */
 	if (object->stored->flags & STORED_SOURCE_PARTIAL) {
-		size_t count = source_from_files(object, offset, out);
+		size_t count = source_from_files(object, offset, detail, out);
 
 		object->used_partial_source = true;
 		if (count >= known->frame_count)

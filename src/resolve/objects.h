@@ -110,7 +110,7 @@ bool object_symbol(struct object *object, uint64_t offset, struct symbol *out);
  * Where in the source `offset` is: the innermost inlined call first, and last the function that
  * holds them all. Returns how many there are, or 0 without debug information.
  */
-size_t object_source(struct object *object, uint64_t offset,
+size_t object_source(struct object *object, uint64_t offset, enum source_detail detail,
 		     struct source_frame out[MAX_SOURCE_FRAMES]);
 
 /*

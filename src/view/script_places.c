@@ -176,7 +176,8 @@ struct error *place_store_add(struct place_store *store, struct place place, uin
 	subject.symbol = (struct symbol){ 0 };
 	subject.named = wants_symbol && object_symbol(place.object, offset, &subject.symbol);
 	subject.source_count =
-		wants_source ? object_source(place.object, offset, subject.source) : 0;
+		wants_source ? object_source(place.object, offset, SOURCE_CALLS, subject.source)
+			     : 0;
 
 	store->offset_start = store->offset_end = store->text.size;
 	*out = (struct place_text){

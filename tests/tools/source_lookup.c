@@ -39,7 +39,7 @@ static struct error *answer(void *context, size_t item, unsigned worker __attrib
 	struct lookup *lookup = context;
 	struct question *question = &lookup->questions.items[item];
 	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t count = debug_info_find(lookup->info, question->address, frames);
+	size_t count = debug_info_find(lookup->info, question->address, SOURCE_CALLS, frames);
 
 	if (!count)
 		frames[count++] = (struct source_frame){ 0 };
