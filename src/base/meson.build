@@ -4,6 +4,7 @@ sources += files(
   'error.c',
   'heap.c',
   'keyset.c',
+  'linkage.c',
   'new_file.c',
   'notes.c',
   'once.c',

@@ -52,3 +52,16 @@ void new_file_release(struct new_file *file)
 	unlink(file->draft);
 	free(TAKE(file->draft));
 }
+
+int write_bytes_at(int fd, uint64_t offset, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t wrote = TEMP_FAILURE_RETRY(pwrite(fd, (const char *)bytes + done,
+							  size - done, (off_t)(offset + done)));
+
+		if (wrote <= 0)
+			return wrote ? errno : ENOSPC;
+		done += (size_t)wrote;
+	}
+	return 0;
+}

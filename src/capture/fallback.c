@@ -5,11 +5,12 @@
 
 #define ATTR_USER_ONLY (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
 
-bool raise_file_limit(void)
+bool raise_file_limit(const struct system *system)
 {
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= limit.rlim_max)
+	if (system->embedded || getrlimit(RLIMIT_NOFILE, &limit) ||
+	    limit.rlim_cur >= limit.rlim_max)
 		return false;
 	limit.rlim_cur = limit.rlim_max;
 	return !setrlimit(RLIMIT_NOFILE, &limit);
@@ -19,7 +20,7 @@ int open_with_room(const struct system *system, struct event_attr *attr, struct 
 {
 	int fd = system->open_event(system, attr, place);
 
-	if (fd == -EMFILE && raise_file_limit())
+	if (fd == -EMFILE && raise_file_limit(system))
 		return system->open_event(system, attr, place);
 	return fd;
 }

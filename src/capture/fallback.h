@@ -11,5 +11,5 @@ int open_with_fallbacks(const struct system *system, const struct event *event,
 			struct event_attr *attr, struct event_place place);
 /* A plain open, but for raising the soft limit on open files when it is reached. */
 int open_with_room(const struct system *system, struct event_attr *attr, struct event_place place);
-/* Raises the soft limit to the hard one. False if it is there already. */
-bool raise_file_limit(void);
+/* Raises the soft limit to the hard one. False if it is there already, or is not ours to raise. */
+bool raise_file_limit(const struct system *system);

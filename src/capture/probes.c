@@ -325,7 +325,7 @@ struct error *probes_open(struct probes *out, struct event_list *list, const str
 				  (per_cpu ? target->cpus.numbers.count : 1);
 	/* Even if the events would just fit, other files must open after them. */
 	if (out->descriptors_wanted > FEW_DESCRIPTORS)
-		raise_file_limit();
+		raise_file_limit(list->system);
 	TRY(open_cgroups(out));
 	TRY(probes_extend(out));
 	return check_any_opened(out);

@@ -1,8 +1,7 @@
 #include "capture/target.h"
 
-#include <pwd.h>
-
 #include "base/keyset.h"
+#include "base/linkage.h"
 #include "base/text.h"
 
 void target_release(struct target *target)
@@ -72,16 +71,16 @@ static struct error *add_tasks(const struct system *system, const char *list, bo
 
 static struct error *find_user(const char *name, uid_t *out)
 {
-	struct passwd entry, *found = NULL;
-	char texts[4 * KIB];
 	uint64_t number;
 
 	if (text_to_u64(name, &number) && number < UINT32_MAX)
 		*out = (uid_t)number;
-	else if (!getpwnam_r(name, &entry, texts, sizeof(texts), &found) && found)
-		*out = found->pw_uid;
-	else
-		return error_new(ERROR_NOT_FOUND, "there is no user '%s'", name);
+	else if (!user_by_name(name, out))
+		return error_new(
+			ERROR_NOT_FOUND, "there is no user '%s'%s", name,
+			linkage_is_static()
+				? " in /etc/passwd\nThe static build looks nowhere else: give the user's number."
+				: "");
 	return NULL;
 }
 

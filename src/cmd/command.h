@@ -20,6 +20,9 @@ struct invocation {
 struct command {
 	struct syntax syntax;
 	struct error *(*run)(struct invocation *invocation);
+	/* For the manual and completion: ends with NULL. Their names are whole, as in "mem record".
+	 */
+	const struct command *const *subcommands;
 };
 
 /* Fills `settings`. With --help it prints the help and leaves *operands NULL: then just return. */

@@ -94,4 +94,5 @@ const struct command command_mem = {
 		.takes_operands = true,
 	},
 	.run = run,
+	.subcommands = (const struct command *const[]){ &command_mem_record, &command_mem_report, NULL },
 };

@@ -255,4 +255,5 @@ const struct command command_stat = {
 		.takes_operands = true,
 	},
 	.run = run,
+	.subcommands = (const struct command *const[]){ &command_stat_report, NULL },
 };

@@ -16,8 +16,7 @@ static bool cannot_rise(const struct event *event)
 						     attr->config == SOFTWARE_CGROUP_SWITCHES);
 }
 
-/* The same, by the kernel's refusal and not by the user's choice. */
-static bool is_blinded(const struct event *event)
+bool event_is_blinded(const struct event *event)
 {
 	return cannot_rise(event) && !(event->modifiers & MODIFIER_LEVELS);
 }
@@ -33,7 +32,7 @@ static bool usage_applies(const struct counting *counting)
 
 static bool comes_from_usage(const struct counting *counting, const struct event *event)
 {
-	return is_blinded(event) && event->attr.type == EVENT_TYPE_SOFTWARE &&
+	return event_is_blinded(event) && event->attr.type == EVENT_TYPE_SOFTWARE &&
 	       event->attr.config == SOFTWARE_CONTEXT_SWITCHES && usage_applies(counting);
 }
 
@@ -185,7 +184,7 @@ static struct probe_reading read_event(const struct counting *counting, struct t
 
 	if (comes_from_usage(counting, event) && counting->workload.ended) {
 		rise.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
-	} else if (is_blinded(event) && !rise.value) {
+	} else if (event_is_blinded(event) && !rise.value) {
 		rise = (struct probe_reading){ 0 };
 		notes_add(
 			counting->reasons,

@@ -15,3 +15,6 @@ enum readout {
 /* Closes a round on the sheet. */
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed,
 		  uint64_t duration);
+
+/* Whether it happens only in the kernel, which the user did not leave out but was refused. */
+bool event_is_blinded(const struct event *event);

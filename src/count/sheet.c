@@ -106,8 +106,7 @@ uint32_t sheet_place(struct sheet *sheet, const struct location *location)
 	return number;
 }
 
-/* The value times enabled over running. */
-static uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running)
+uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running)
 {
 	if (!running || running >= enabled)
 		return value;

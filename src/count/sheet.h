@@ -48,6 +48,9 @@ void series_add(struct series *series, long double value);
 /* The standard error of the mean. */
 double series_error(const struct series *series);
 
+/* The estimate of a multiplexed count: the value times enabled over running. */
+uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running);
+
 struct figure {
 	struct series value; /* of the rounds in which it is known, before the event's scale */
 	uint64_t enabled, running; /* over all rounds */

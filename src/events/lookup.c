@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/linkage.h"
 #include "base/text.h"
 #include "events/breakpoint.h"
 #include "events/catalog.h"
@@ -265,8 +266,10 @@ static struct error *unknown_name(struct lookup *lookup)
 		error = error_explain(error,
 				      "It has no hardware counters: 'tacho doctor' says why.");
 	else if (!near.best[0].name && !vendor_available(list))
-		error = error_explain(error, "The processor maker's own names need libpfm4, "
-					     "which is not installed.");
+		error = error_explain(error,
+				      "The processor maker's own names need libpfm4, "
+				      "which could not be loaded.\n%s",
+				      optional_library_cure("libpfm4"));
 	return error_explain(error, "'tacho list' shows the events.");
 }
 

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <pthread.h>
+
+#include "base/linkage.h"
 
 #define FUNCTION(name) __typeof__(pfm_##name) *name
 
@@ -15,15 +18,25 @@ struct vendor {
 	FUNCTION(get_event_attr_info);
 };
 
-/* The library has one state for the process, so it is never shut down or unloaded. */
+/* The library has one state for the process, so threads must set it up in turn. */
+static int initialize(const struct vendor *vendor)
+{
+	static pthread_mutex_t libpfm_lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&libpfm_lock);
+	int result = vendor->initialize();
+	pthread_mutex_unlock(&libpfm_lock);
+	return result;
+}
+
 static bool load(struct vendor *vendor)
 {
-	void *library = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
+	void *library = optional_library_open("libpfm.so.4");
 
 #define FIND(name) (vendor->name = (__typeof__(vendor->name))dlsym(library, "pfm_" #name))
 	return library && FIND(initialize) && FIND(get_os_event_encoding) && FIND(get_pmu_info) &&
 	       FIND(get_event_info) && FIND(get_event_next) && FIND(get_event_attr_info) &&
-	       vendor->initialize() == PFM_SUCCESS;
+	       initialize(vendor) == PFM_SUCCESS;
 #undef FIND
 }
 

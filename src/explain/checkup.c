@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "base/linkage.h"
 #include "base/text.h"
 #include "events/memory.h"
 #include "events/vendor.h"
@@ -146,8 +147,8 @@ static bool uncore_works(struct event_list *list, struct cause *cause)
 
 static bool vendor_names_work(struct event_list *list, struct cause *cause)
 {
-	cause_why(cause, "libpfm4 is not installed.");
-	cause_cure(cause, "Run: sudo apt install libpfm4");
+	cause_why(cause, "libpfm4 could not be loaded.");
+	cause_cure(cause, "%s", optional_library_cure("libpfm4"));
 	return has_counters(list, cause) && vendor_available(list);
 }
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "base/linkage.h"
 #include "base/text.h"
 
 #define LIBRARY "libdebuginfod.so.1"
@@ -80,7 +81,8 @@ static int watch(void *client, long done, long total)
 {
 	/* The client is all that the library passes, so even this function must be looked up anew.
 	 */
-	void *(*data_of)(void *) = dlsym(dlopen(LIBRARY, RTLD_LAZY), "debuginfod_get_user_data");
+	void *(*data_of)(void *) =
+		dlsym(optional_library_open(LIBRARY), "debuginfod_get_user_data");
 	struct transfer *transfer = data_of(client);
 	const struct debuginfod *servers = transfer->servers;
 	uint64_t time = now();
@@ -103,7 +105,7 @@ static int watch(void *client, long done, long total)
 /* The library is never unloaded: those that it brings along leave handlers behind. */
 static bool load(struct debuginfod *servers)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+	void *library = optional_library_open(LIBRARY);
 
 	if (!library)
 		return false;
@@ -134,8 +136,9 @@ static char *fetch(struct debuginfod *servers, enum download what, const struct 
 {
 	if (!servers->client && !load(servers)) {
 		give_up(servers,
-			strdup("debuginfod was not asked\nDEBUGINFOD_URLS is set, but " LIBRARY
-			       " could not be loaded.\nInstall it (on Debian: libdebuginfod1)."));
+			text_format("debuginfod was not asked\nDEBUGINFOD_URLS is set, but " LIBRARY
+				    " could not be loaded.\n%s",
+				    optional_library_cure("libdebuginfod1")));
 		return NULL;
 	}
 

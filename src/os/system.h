@@ -25,6 +25,7 @@ struct system {
 	const char *root; /* goes before every path that describes the machine; usually "" */
 	const char *process_root; /* the same for /proc itself and /proc/PID */
 	const char *tracefs; /* the folder that the user named, or NULL to search */
+	bool embedded; /* in another's program, whose limits and signal handlers must stay */
 	int (*open_event)(const struct system *system, struct event_attr *attr,
 			  struct event_place place);
 	/* `request` is a PERF_EVENT_IOC_* number; `argument` a number or an address. */

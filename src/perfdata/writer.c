@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "abi/event_update.h"
+#include "base/new_file.h"
 #include "perfdata/compose.h"
 
 enum {
@@ -24,16 +25,9 @@ void writer_release(struct writer *writer)
 static struct error *write_at(const struct writer *writer, uint64_t offset, struct buffer *bytes)
 {
 	TRY_ALLOC(!bytes->failed);
-	for (size_t done = 0; done < bytes->size;) {
-		ssize_t wrote =
-			TEMP_FAILURE_RETRY(pwrite(writer->fd, bytes->data + done,
-						  bytes->size - done, (off_t)(offset + done)));
-		if (wrote <= 0)
-			return error_system(wrote ? errno : ENOSPC, "cannot write %s",
-					    writer->name);
-		done += (size_t)wrote;
-	}
-	return NULL;
+
+	int code = write_bytes_at(writer->fd, offset, bytes->data, bytes->size);
+	return code ? error_system(code, "cannot write %s", writer->name) : NULL;
 }
 
 static void compose_header(const struct writer *writer, bool with_features, struct buffer *out)
@@ -181,6 +175,28 @@ struct error *writer_flush(struct writer *writer)
 		return NULL;
 	writer->data_end = writer->size;
 	return write_header(writer, false);
+}
+
+int writer_append(struct writer *writer, const struct bytes *pieces, size_t count)
+{
+	enum { DATA_SIZE_AT = 6 * sizeof(uint64_t) };
+	uint64_t end = writer->size;
+	int code = 0;
+
+	for (size_t i = 0; i < count && !code; end += pieces[i++].size)
+		code = write_bytes_at(writer->fd, end, pieces[i].data, pieces[i].size);
+
+	uint64_t data_size = end - writer->data_offset;
+	if (!code)
+		code = write_bytes_at(writer->fd, DATA_SIZE_AT, &data_size, sizeof(data_size));
+	if (code) {
+		(void)!ftruncate(writer->fd, (off_t)writer->size);
+		return code;
+	}
+	writer->plain_bytes += end - writer->size;
+	writer->size = writer->data_end = end;
+	lseek(writer->fd, (off_t)end, SEEK_SET);
+	return 0;
 }
 
 /* A payload that no record can hold is left to the file's own table. */

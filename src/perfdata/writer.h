@@ -34,6 +34,11 @@ struct error *writer_take(struct writer *writer, struct buffer *records);
 struct error *writer_mark(struct writer *writer, enum record_type type);
 struct error *writer_flush(struct writer *writer);
 /*
+ * Whole records, cut into pieces anywhere, straight to a plain file that has just been flushed.
+ * Async-signal-safe. Returns 0, or an errno value with the file as it was.
+ */
+int writer_append(struct writer *writer, const struct bytes *pieces, size_t count);
+/*
  * Ends the records and writes the features; a pipe has had its own at the start. It may be called
  * again to add up to four more. If that fails, the file stays as it was.
  */

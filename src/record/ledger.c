@@ -9,6 +9,7 @@ struct error *ledger_init(struct ledger *ledger, const struct session *session)
 		.arch = arch_of_host(),
 		.monotonic_clock = settings->sampling.clock == CLOCK_MONOTONIC,
 		.live = true,
+		.embedded = session->list->system->embedded,
 	};
 
 	ledger->session = session;

@@ -111,6 +111,9 @@ static void set_wakeup(const struct plan *plan, const struct record_settings *se
 	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
 		/* Late, or the recorder's own switches would be enough to wake it again. */
 		attr->wakeup = 0;
+	} else if (settings->wake_bytes) {
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = settings->wake_bytes;
 	} else if (attr->user_stack_size) {
 		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
 		attr->flags |= ATTR_WATERMARK;

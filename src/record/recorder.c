@@ -92,20 +92,10 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 /* The last losses never get a LOST record, but the descriptors count them. */
 static struct error *write_losses(struct recorder *recorder)
 {
-	const struct session *session = &recorder->session;
 	SCOPED(buffer) records = { 0 };
 
-	for (size_t i = 0; i < session->probes.count; i++) {
-		uint64_t lost = 0;
-		struct probe_reading reading;
-
-		vec_for_each(descriptor, &session->probes.of[i].descriptors)
-			if (probe_read(&session->probes, i, descriptor, &reading))
-				lost += reading.lost;
-		if (lost)
-			compose_lost_samples(&records, lost, session_trailer(session, i));
-		recorder->scribe.outcome.lost_by_reading += lost;
-	}
+	recorder->scribe.outcome.lost_by_reading =
+		session_compose_losses(&recorder->session, &records);
 	return writer_take(&recorder->scribe.volumes.writer, &records);
 }
 

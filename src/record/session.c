@@ -37,7 +37,7 @@ static bool can_start_at_once(const struct session *session)
 static struct error *open_probes(struct session *session)
 {
 	struct probes_setup setup = {
-		.per_cpu = true,
+		.per_cpu = !session->settings->one_ring,
 		.enable_on_exec = !session->settings->delay.starts_off,
 		.start_at_once = can_start_at_once(session),
 		.all_or_nothing = true,
@@ -225,6 +225,31 @@ struct trailer session_trailer(const struct session *session, size_t event)
 
 	return (struct trailer){ written->attr.sample_type,
 				 written->id_count ? written->ids[0] : 0 };
+}
+
+uint64_t session_lost(const struct session *session, size_t event)
+{
+	struct probe_reading reading;
+	uint64_t lost = 0;
+
+	vec_for_each(descriptor, &session->probes.of[event].descriptors)
+		if (probe_read(&session->probes, event, descriptor, &reading))
+			lost += reading.lost;
+	return lost;
+}
+
+uint64_t session_compose_losses(const struct session *session, struct buffer *out)
+{
+	uint64_t all = 0;
+
+	for (size_t i = 0; i < session->probes.count; i++) {
+		uint64_t lost = session_lost(session, i);
+
+		if (lost)
+			compose_lost_samples(out, lost, session_trailer(session, i));
+		all += lost;
+	}
+	return all;
 }
 
 bool session_samples(const struct session *session, uint64_t fields)

@@ -39,6 +39,10 @@ void session_release(struct session *session);
 uint32_t session_source_of(const struct session *session, const struct record *record);
 /* For a record that the recorder makes up on behalf of an event. */
 struct trailer session_trailer(const struct session *session, size_t event);
+/* The records that the kernel has dropped for an event, by its own count (since Linux 6.0). */
+uint64_t session_lost(const struct session *session, size_t event);
+/* Appends a record for each event that has lost some, and returns the sum. */
+uint64_t session_compose_losses(const struct session *session, struct buffer *out);
 /* Whether any event samples all of these SAMPLE_* fields, in the file. */
 bool session_samples(const struct session *session, uint64_t fields);
 bool session_sees_kernel(const struct session *session);

@@ -78,6 +78,8 @@ struct record_settings {
 	const char *control;
 
 	uint64_t ring_size; /* bytes, a power of two; 0 to choose */
+	uint32_t wake_bytes; /* how much in a ring wakes its reader; 0 to choose */
+	bool one_ring; /* for a single thread without heirs: not one for each CPU */
 	bool overwrite, no_buffering;
 	uint64_t jobs; /* threads that drain, and that unwind; 0 to choose */
 	uint64_t realtime_priority;

@@ -23,7 +23,8 @@ void live_begin(struct objects *objects)
 	objects->descriptor_budget = MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
 	objects->copy_budget = 8 * MIB;
 	objects->began_at = time(NULL);
-	regular_file_survive_truncation();
+	if (!objects->origin.embedded)
+		regular_file_survive_truncation();
 }
 
 void live_release(struct objects *objects)

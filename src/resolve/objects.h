@@ -34,6 +34,7 @@ struct recording_origin {
 	uint32_t made_at_ns; /* and the nanoseconds of that second; 0 stands for its end */
 	bool monotonic_clock; /* times are CLOCK_MONOTONIC */
 	bool live; /* the processes are running here, now: open each file as soon as it is mapped */
+	bool embedded; /* as in struct system */
 };
 
 struct objects;

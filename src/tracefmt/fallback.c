@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <traceevent/event-parse.h>
 
+#include "base/linkage.h"
+
 #define LIBRARY_FUNCTIONS(X)         \
 	X(tep_alloc)                 \
 	X(tep_set_long_size)         \
@@ -133,13 +135,20 @@ static void serve(struct fallback *fallback, const struct library *library,
 /* Before the fork, since another thread may hold the loader's lock. It is never unloaded. */
 static bool load_library(struct library *library)
 {
-	void *handle = dlopen("libtraceevent.so.1", RTLD_NOW | RTLD_LOCAL);
+	void *handle = optional_library_open("libtraceevent.so.1");
 	bool loaded = handle;
 
 #define LOAD(name) loaded = loaded && (library->name = dlsym(handle, #name));
 	LIBRARY_FUNCTIONS(LOAD)
 #undef LOAD
 	return loaded;
+}
+
+bool fallback_is_available(void)
+{
+	struct library library;
+
+	return load_library(&library);
 }
 
 struct fallback *fallback_new(const struct trace_format *format)

@@ -8,6 +8,7 @@
 
 /* NULL if the library is not installed, or cannot parse the format either. */
 struct fallback *fallback_new(const struct trace_format *format);
+bool fallback_is_available(void);
 void fallback_free(struct fallback *fallback);
 /* Thread-safe. If it fails, it adds nothing. */
 bool fallback_print(struct fallback *fallback, struct bytes raw,

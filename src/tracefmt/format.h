@@ -18,6 +18,7 @@ struct trace_format {
 	const struct traced_kernel *kernel;
 	struct trace_field *fields;
 	size_t field_count;
+	bool lacks_library; /* it needs the fallback, which could not be loaded */
 	size_t least_size; /* a shorter sample lacks a field */
 
 	/* The first of these that is there does the printing. With neither, fields are shown raw.

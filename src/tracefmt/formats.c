@@ -149,6 +149,8 @@ static struct error *compile(struct trace_formats *formats, struct entry *entry)
 	TRY_ALLOC(verdict != VERDICT_NO_MEMORY);
 	if (verdict == VERDICT_UNFAMILIAR && formats->fallbacks_tried++ < MAX_FALLBACKS)
 		format->fallback = fallback_new(format);
+	format->lacks_library =
+		verdict == VERDICT_UNFAMILIAR && !format->fallback && !fallback_is_available();
 	entry->format = format;
 	return NULL;
 }

@@ -36,6 +36,8 @@ struct trace_symbols {
 	void *context;
 };
 
+/* Whether only libtraceevent can print it, and that could not be loaded. */
+bool trace_format_lacks_library(const struct trace_format *format);
 /* Whether printing may look up a kernel symbol. If not, the symbols need not be loaded. */
 bool trace_format_needs_symbols(const struct trace_format *format);
 /*

@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 
+#include "base/linkage.h"
 #include "view/color.h"
 #include "view/script_line.h"
 
@@ -87,6 +88,10 @@ static struct error *find_format(struct script *script, const struct recorded_ev
 					   &script->formats);
 	if (!error)
 		error = trace_formats_find(script->formats, event->attr.config, &style->format);
+	if (!error && trace_format_lacks_library(style->format))
+		notes_add(notes,
+			  "the fields of %s are shown raw: its format needs libtraceevent\n%s",
+			  event->name, optional_library_cure("libtraceevent1"));
 	if (!error)
 		script->wants_kernel_names |= trace_format_needs_symbols(style->format);
 	else if (error->kind == ERROR_NO_MEMORY)
