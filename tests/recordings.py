@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 Type = IntEnum("Type", dict(MMAP=1, LOST=2, COMM=3, EXIT=4, THROTTLE=5, UNTHROTTLE=6, FORK=7, SAMPLE=9, MMAP2=10,
-                            LOST_SAMPLES=13, DEFERRED=22, ATTR=64, TRACING_DATA=66, ROUND=68, AUXTRACE=71,
+                            LOST_SAMPLES=13, SWITCH=14, DEFERRED=22, ATTR=64, TRACING_DATA=66, ROUND=68, AUXTRACE=71,
                             FEATURE=80, COMPRESSED=81, COMPRESSED2=83))
 Mode = IntEnum("Mode", "KERNEL USER HYPERVISOR GUEST_KERNEL GUEST_USER")
 Field = IntFlag("Field", "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCHES REGS_USER STACK_USER "
@@ -16,7 +16,8 @@ USUAL = Field.IP | Field.TID | Field.TIME | Field.PERIOD | Field.IDENTIFIER
 IN_KERNEL, IN_USER, DEFERRED, IN_GUEST_KERNEL = (2**64 - n for n in (128, 512, 640, 2176))
 READ_GROUP_WITH_IDS = 12
 ANY_BRANCH, CALL_STACK = 1 << 3, 1 << 11
-EXEC = 1 << 13
+EXEC = SWITCH_OUT = 1 << 13
+PREEMPTED = 1 << 14
 
 
 @dataclass
@@ -110,6 +111,9 @@ class Recording:
 
     def deferred_chain(self, time, pid, cookie, chain):
         self.add_with_trailer(Type.DEFERRED, self.words(cookie, len(chain), *chain), time, pid)
+
+    def switch(self, time, pid, misc=0):
+        self.add_with_trailer(Type.SWITCH, b"", time, pid, misc)
 
     def round(self):
         self.add(Type.ROUND)

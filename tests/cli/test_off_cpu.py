@@ -1,0 +1,152 @@
+"""record --off-cpu on programs that tell, by their own clocks, how they spent their time."""
+import json
+import os
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from harness import need, need_root
+from recorded import Recorder, record, script, stacks, wait_until
+
+WAITS = "[blocked]", "[preempted]", "[already waiting]"
+
+
+def build(box):
+    return box.build("waiter", "waiter.c", "-fomit-frame-pointer")
+
+
+def own_clocks(output):
+    return SimpleNamespace(**dict(zip(("running", "asleep", "all"), map(int, output.split()))))
+
+
+def spent(box, *options):
+    """Nanoseconds by function: in itself, and with its callees."""
+    document = json.loads(box.tacho("report", "--json", "-s", "symbol", *options).stdout)
+    event, = document["events"]
+    assert event["name"] == "wall-time"
+    own, below = (Counter({row["keys"]["symbol"]: row.get(column, row["self"])["period"] for row in event["rows"]})
+                  for column in ("self", "children"))
+    return SimpleNamespace(all=event["period"], running=event["period"] - sum(own[name] for name in WAITS), own=own,
+                           below=below, notes="\n".join(document["notes"]))
+
+
+def near(nanoseconds):
+    return pytest.approx(nanoseconds, rel=0.05)
+
+
+def sleeps(pid):
+    return "nanosleep" in Path(f"/proc/{pid}/wchan").read_text()
+
+
+def start_sleeping(box, *arguments):
+    process = box.start(build(box), *arguments, stdout=subprocess.PIPE)
+    wait_until(lambda: sleeps(process.pid))
+    return process
+
+
+def child_of(recorder):
+    return int(Path(f"/proc/{recorder.process.pid}/task/{recorder.process.pid}/children").read_text())
+
+
+def test_one_second_of_spinning_and_two_of_sleep(box):
+    need_root()
+    truth = own_clocks(box.tacho("record", "--off-cpu", "-g", build(box), 1000, 2000).stdout)
+    found = spent(box)
+    assert found.running == near(truth.running) and found.all == near(truth.all)
+    assert found.own["[blocked]"] == near(truth.asleep) and found.below["rest"] == near(truth.asleep)
+    assert found.below["work"] == near(truth.all - truth.asleep) and found.below["main"] == near(truth.all)
+    assert not found.own["[already waiting]"] and "waits" not in found.notes
+
+
+def test_rivals_for_one_cpu_are_preempted_not_blocked(box):
+    need_root()
+    need("taskset")
+    app, cpu = build(box), min(os.sched_getaffinity(0))
+    done = box.tacho("record", "--off-cpu", "taskset", "-c", cpu, "sh", "-c", f"{app} 200 0 & {app} 200 0; wait")
+    truths = [own_clocks(line) for line in done.stdout.splitlines()]
+    found = spent(box, "--comms", "waiter", "--percentage", "relative")
+    in_work = sum(truth.all - truth.asleep for truth in truths)
+    assert found.below["work"] == near(in_work)
+    waiting = spent(box, "--comms", "waiter", "-S", "[preempted]").below["work"]
+    assert waiting == pytest.approx(in_work - sum(truth.running for truth in truths), abs=0.05 * in_work)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("options", [[], ["-z"], ["--call-graph", "dwarf"], ["-e", "page-faults"], ["--switch-events"]], ids=str)
+def test_many_short_waits_in_every_form(box, options):
+    need_root()
+    done = box.tacho("record", "--off-cpu", *options, "-o", "-", "sh", "-c", f"{build(box)} 0 1 100 >truth", text=False)
+    lines = box.tacho("script", "-i", "-", "--comms", "waiter", "-S", "[blocked]", "-F", "period,ip,sym", input=done.stdout, text=False)
+    rests = [int(block.split()[0]) for block in lines.stdout.decode().split("\n\n") if " rest\n" in block]
+    assert 90 <= len(rests) <= 100 and 0.9e6 * len(rests) <= sum(rests) <= own_clocks((box.path / "truth").read_text()).asleep
+
+
+def test_perf_reads_the_switches_with_their_stacks(box, perf):
+    need_root()
+    written = record(box, "--off-cpu", build(box), 10, 5, 3)
+    assert len(script(box, "event", perf=perf)) == written.samples
+    assert sum("do_nanosleep" in stack and "rest" in stack and "main" in stack for stack in stacks(box, perf=perf)) >= 3
+    assert script(box, "time,event", "--ns", "--waits", "raw", perf=box.program) == script(box, "time,event", "--ns", perf=perf)
+
+
+def test_an_ordinary_user_gets_the_waits_of_each_thread_and_the_reason(box):
+    app = build(box)
+    box.drop_root()
+    done = box.tacho("record", "--off-cpu", "-g", "sh", "-c", f"{app} 0 200 >short & {app} 0 400 >long; wait")
+    document = json.loads(box.tacho("report", "--json", "--comms", "waiter", "-S", "[blocked]").stdout)
+    blocked = sorted(row["self"]["period"] for row in document["events"][0]["rows"])
+    assert blocked == [near(own_clocks((box.path / name).read_text()).asleep) for name in ("short", "long")]
+    for messages in done.stderr, "".join(document["notes"]):
+        assert "for each thread, without stacks" in messages and "perf_event_paranoid" in messages
+
+
+def test_a_killed_recording_has_the_wait_that_was_under_way(box):
+    need_root()
+    recorder = Recorder(box, "--off-cpu", build(box), 0, 3000)
+    pid = child_of(recorder)
+    wait_until(lambda: sleeps(pid))
+    wait_until(lambda: spent(box).below["rest"] > 0.3e9)
+    recorder.process.kill()
+    os.kill(pid, 9)
+    found = spent(box)
+    assert found.below["rest"] > 0.3e9 and "1 wait had not ended" in found.notes
+
+
+@pytest.mark.threads
+def test_a_thread_that_sleeps_throughout_waits_for_as_long_as_it_is_watched(box):
+    sleeper = start_sleeping(box, 0, 60000)
+    started = time.monotonic_ns()
+    record(box, "--off-cpu", "-p", sleeper.pid, "--duration", "200ms")
+    found = spent(box)
+    assert 0.2e9 <= found.own["[already waiting]"] == found.all <= time.monotonic_ns() - started
+    assert "began before the recording" in found.notes
+
+
+def test_only_the_spans_that_were_asked_for_count(box):
+    started = time.monotonic_ns()
+    record(box, "--off-cpu", "-D", "300-400,700-800", "--duration", "600ms", build(box), 0, 60000)
+    # A toggle may come late, but never early.
+    assert 0 < spent(box).all <= time.monotonic_ns() - started - 0.7e9
+
+
+def test_each_file_of_a_series_has_its_part_of_a_long_wait(box):
+    record(box, "--off-cpu", "--switch-output=300ms", "--duration", "900ms", build(box), 0, 60000)
+    parts = [spent(box, "-i", path) for path in sorted(box.path.glob("perf.data.2*"))]
+    assert parts[1].own["[already waiting]"] > 0 and sum(part.all for part in parts) == pytest.approx(0.9e9, rel=0.25)
+
+
+def test_a_time_namespace_does_not_shift_the_end(box):
+    need_root()
+    box.prefix = ["unshare", "--time", "--monotonic", "1000", "--fork"]
+    if box.run(*box.prefix, "true", status=None).returncode:
+        pytest.skip("needs time namespaces")
+    truth = own_clocks(box.tacho("record", "--off-cpu", build(box), 0, 200).stdout)
+    assert spent(box).below["rest"] == near(truth.asleep)
+
+
+@pytest.mark.parametrize("option", [["-C", "0"], ["-G", "some"], ["--overwrite"]], ids=str)
+def test_what_would_give_wrong_waits_is_refused(box, option):
+    assert "--off-cpu cannot go with" in box.tacho("record", "--off-cpu", *option, "--dry-run", "true", status=129).stderr

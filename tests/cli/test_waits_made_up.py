@@ -1,0 +1,152 @@
+"""Waits in made-up recordings, where each nanosecond is known."""
+import json
+import random
+from collections import Counter
+
+import pytest
+from recordings import IN_USER, PREEMPTED, SWITCH_OUT, USUAL, Event, Field, Flag, Mode, Recording, Type
+
+FIELDS = USUAL | Field.CALLCHAIN
+BLOCKED, RUNNABLE, EARLIER = 1, 2, 3  # the addresses of the made-up frames
+
+
+def start(inherit=True, order="<"):
+    flags = Flag.SAMPLE_ID_ALL | (Flag.INHERIT if inherit else 0)
+    made = Recording(Event(fields=FIELDS, flags=flags), Event("off-cpu-switches", FIELDS, flags, config=3), order=order)
+    made.switch(0, 0, SWITCH_OUT)
+    made.switch(100, 0)
+    return made
+
+
+def leave(made, time, pid, place, preempted=False):
+    made.sample(time, pid, place, event=1, mode=Mode.KERNEL, chain=(IN_USER, place))
+    made.switch(time, pid, SWITCH_OUT | PREEMPTED * preempted)
+
+
+def listed(box, made, *options):
+    """Thread, length and stack of each sample, and the notes."""
+    data = made if isinstance(made, bytes) else made.as_pipe()
+    done = box.tacho("script", "-i", "-", "-F", "tid,period,ip", *options, input=data, text=False)
+    blocks = [block.split() for block in done.stdout.decode().split("\n\n") if block.strip()]
+    return [(int(tid), int(period), *(int(ip, 16) for ip in stack)) for tid, period, *stack in blocks], done.stderr.decode()
+
+
+def random_schedule(made, turns, seed):
+    """Two rings, drained in turn. Returns the time of each thread at each stack."""
+    dice, truth, waiting, time = random.Random(seed), Counter(), {}, 100
+    rings, records = ([], []), made.records
+    for turn in range(turns):
+        pid, made.records = dice.choice((10, 11, 12, 13) if turn in (0, turns - 1) else (11, 12, 13)), dice.choice(rings)
+        time += dice.randrange(1, 50)
+        since, stack = waiting.pop(pid, (100, (EARLIER,)))
+        truth[pid, *stack] += time - since
+        made.switch(time, pid)
+        made.sample(time + 1, pid, 0x50, period=2, chain=(IN_USER, 0x50))
+        truth[pid, 0x50] += 2
+        time += 2
+        place, preempted = dice.randrange(0x100, 0x108), dice.random() < 0.3
+        leave(made, time, pid, place, preempted)
+        waiting[pid] = time, (RUNNABLE if preempted else BLOCKED, place)
+        if turn % 200 == 0 or turn == turns - 1:
+            records += rings[1] + rings[0] + [made.framed(Type.ROUND)]
+            rings = [], []
+    made.records = records
+    made.switch(time + 7, 0, SWITCH_OUT)
+    for pid, (since, stack) in waiting.items():
+        truth[pid, *stack] += time + 7 - since
+    return truth
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("order, turns", [("<", 30000), (">", 300)])
+def test_every_nanosecond_is_counted_once_at_its_stack(box, order, turns):
+    made = start(order=order)
+    leave(made, 100, 9, 0x99)
+    truth = random_schedule(made, turns, seed=turns)
+    samples, _ = listed(box, made, "--jobs", 3)
+    found = Counter()
+    for pid, period, *stack in samples:
+        found[pid, *stack] += period
+    assert found.pop((9, BLOCKED, 0x99)) == sum(period for (pid, *_), period in truth.items() if pid == 11)
+    assert found == truth
+    assert listed(box, made.as_file(), "--jobs", 1)[0] == samples
+
+
+def test_waits_at_the_ends(box):
+    made = start()
+    for pid in 10, 11, 12:
+        made.switch(0, pid, SWITCH_OUT)
+    made.sample(110, 11, 0x50, period=5, chain=(IN_USER, 0x50))
+    made.switch(130, 12)
+    leave(made, 140, 12, 0x60)
+    made.switch(200, 0)
+    samples, notes = listed(box, made)
+    assert samples == [(11, 5, 0x50), (12, 30, EARLIER), (10, 100, EARLIER), (12, 60, BLOCKED, 0x60)]
+    assert "began before the recording" in notes and "1 wait had not ended" in notes
+
+
+def test_nothing_counts_while_the_events_are_off(box):
+    made = start()
+    leave(made, 110, 10, 0x60)
+    made.switch(150, 0, SWITCH_OUT)
+    made.switch(500, 0)
+    made.switch(520, 10)
+    assert listed(box, made)[0] == [(10, 40, BLOCKED, 0x60), (10, 20, EARLIER)]
+
+
+@pytest.mark.parametrize("inherit", [True, False])
+def test_births_and_deaths(box, inherit):
+    made = start(inherit)
+    made.fork(110, 11, 10)
+    made.switch(115, 11)
+    made.exit(120, 11)
+    leave(made, 121, 11, 0x60)
+    made.fork(130, 12, 10)
+    made.switch(200, 0)
+    assert listed(box, made)[0] == [(11, 5, RUNNABLE)] + [(12, 70, RUNNABLE)] * inherit
+
+
+def test_a_wait_that_lacks_an_end_is_left_out_aloud(box):
+    made = start()
+    leave(made, 110, 10, 0x60)
+    leave(made, 150, 10, 0x70)
+    made.switch(160, 10)
+    made.switch(190, 10)
+    samples, notes = listed(box, made)
+    assert samples == [(10, 10, BLOCKED, 0x70)] and "2 are left out" in notes
+
+
+def test_a_span_of_time_takes_its_part_of_a_wait(box):
+    made = start()
+    leave(made, 10**9, 10, 0x60)
+    made.switch(5 * 10**9, 10)
+    assert listed(box, made, "--time", "0,1.5 2,3 2.5,3.25 6,")[0] == [(10, 1750000002, BLOCKED, 0x60)]
+
+
+def test_a_cut_file_gives_the_waits_before_the_cut(box):
+    made = start()
+    for turn in range(1, 100):
+        leave(made, 1000 * turn, 10, 0x60)
+        made.switch(1000 * turn + 300, 10)
+    data = made.as_pipe()
+    samples, notes = listed(box, data[:len(data) - len(b"".join(made.records[-30:])) + 5])
+    assert samples == [(10, 300, BLOCKED, 0x60)] * 89 and "cut short" in notes
+
+
+def test_views(box):
+    made = start()
+    made.sample(105, 10, 0x50, period=5, chain=(IN_USER, 0x50))
+    leave(made, 110, 10, 0x60)
+    made.switch(140, 10)
+    leave(made, 150, 10, 0x60, preempted=True)
+    made.switch(170, 10)
+    (box.path / "perf.data").write_bytes(made.as_file())
+
+    def totals(*options):
+        return {event["name"]: event["period"] for event in json.loads(box.tacho("report", "--json", *options).stdout)["events"]}
+
+    assert totals() == {"wall-time": 55}
+    assert totals("--waits", "apart") == {"cpu-clock": 5, "blocked": 30, "preempted": 20}
+    assert totals("--waits", "raw") == {"cpu-clock": 5, "off-cpu-switches": 2}
+    assert box.tacho("evlist").stdout.split() == ["cpu-clock", "off-cpu-switches"]
+    assert "joined, apart or raw" in box.tacho("report", "--waits", "both", status=129).stderr
