@@ -54,6 +54,7 @@ enum feature {
 	/* tacho's own, each with a version. */
 	FEATURE_NAMES = 240,
 	FEATURE_RUNS = 244,
+	FEATURE_CPU_USE = 245,
 
 	FEATURE_LIMIT = 256,
 };

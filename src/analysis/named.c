@@ -422,6 +422,7 @@ static struct error *merge_parts(struct merger *merger, struct profile *profile)
 		for (size_t event = 0; event < events; event++) {
 			weight_add(&out->totals[event].all, part->totals[event].all);
 			weight_add(&out->totals[event].selected, part->totals[event].selected);
+			census_add(&out->totals[event].census, &part->totals[event].census);
 		}
 	}
 	return NULL;

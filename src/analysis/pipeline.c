@@ -5,6 +5,7 @@
 
 #include "analysis/off_cpu.h"
 #include "analysis/visit.h"
+#include "perfdata/cpu_use.h"
 #include "resolve/tracker.h"
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
@@ -240,6 +241,16 @@ static struct error *note_build_ids(struct pipeline *pipeline)
 	return NULL;
 }
 
+static struct error *mark_commands(struct pipeline *pipeline)
+{
+	SCOPED(cpu_use) use = { 0 };
+
+	TRY(cpu_use_read(pipeline->recording, &use));
+	for (size_t i = 0; use.scope == SCOPE_CPUS && i < use.commands.count; i++)
+		TRY(timeline_mark_command(pipeline->tracker.timeline, 0, use.commands.items[i]));
+	return NULL;
+}
+
 static struct error *start_tracker(struct pipeline *pipeline)
 {
 	if (pipeline->options->tracker) {
@@ -248,6 +259,7 @@ static struct error *start_tracker(struct pipeline *pipeline)
 	}
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
+	TRY(mark_commands(pipeline));
 	if (holds_waits(pipeline->recording))
 		TRY(name_wait_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))

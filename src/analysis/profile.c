@@ -181,6 +181,7 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 			return NULL;
 	}
 	weight_add(&totals->all, weight);
+	census_count(&totals->census, visit, weight.period);
 	if (!visit->selected)
 		return NULL;
 	weight_add(&totals->selected, weight);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/census.h"
 #include "analysis/query.h"
 
 struct weight {
@@ -50,6 +51,7 @@ static inline uint64_t pack_pair(uint32_t high, uint32_t low)
 
 struct event_totals {
 	struct weight all, selected;
+	struct census census; /* of all */
 };
 
 struct timed_sample {

@@ -30,7 +30,7 @@ static void note_if_empty(const struct report *report, const struct pipeline *pi
 }
 
 static struct error *print_text(struct report_request *request, const struct report *report,
-				const struct accesses *accesses, const struct pipeline *pipeline,
+				const struct accesses *accesses, const struct overview *overview,
 				struct invocation *invocation)
 {
 	SCOPED(buffer) out = { 0 };
@@ -41,15 +41,12 @@ static struct error *print_text(struct report_request *request, const struct rep
 	request->style.graph_limit = request->graph.limit;
 	if (request->header)
 		TRY(view_header(report->recording, request->extended_header, &out));
-	else if (!request->style.quiet)
-		buffer_text(&out,
-			    "# The recording's header is shown by --header or --header-only.\n#\n");
 	if (!request->style.quiet)
-		view_report_preamble(report, pipeline, notes, &out);
+		view_report_preamble(report, overview, notes, &out);
 	/* The notes stand in the report. They are said as well, unless it is on the same screen. */
 	if (invocation->terminal->shows_output)
 		notes_release(notes);
-	TRY(view_report_tables(report, pipeline, &request->style, &out, STDOUT_FILENO));
+	TRY(view_report_tables(report, overview->pipeline, &request->style, &out, STDOUT_FILENO));
 	if (!request->style.quiet)
 		view_latencies(accesses, report->recording, &out);
 	return print(&out);
@@ -81,15 +78,17 @@ static struct error *print_report(struct report_request *request, struct pipelin
 	SCOPED(query) query = { 0 };
 	SCOPED(accesses) accesses = { .loads = request->loads, .stores = request->stores };
 	SCOPED(report) report = { 0 };
+	SCOPED(overview) overview = { 0 };
 
 	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
 	TRY(request->memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
 			    : report_make(pipeline, &query, notes, &report));
 	note_if_empty(&report, pipeline, notes);
-	explain_caveats(pipeline, notes);
+	TRY(overview_make(pipeline, report.named.totals, &overview));
+	overview_explain(&overview, notes);
 	terminal_page(invocation->terminal);
-	return request->json ? view_report_json(&report, &accesses, pipeline, notes, STDOUT_FILENO)
-			     : print_text(request, &report, &accesses, pipeline, invocation);
+	return request->json ? view_report_json(&report, &accesses, &overview, notes, STDOUT_FILENO)
+			     : print_text(request, &report, &accesses, &overview, invocation);
 }
 
 static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,

@@ -1,5 +1,6 @@
 sources += files(
   'cgroup.c',
+  'cpu_ticks.c',
   'cpus.c',
   'mappings.c',
   'native.c',

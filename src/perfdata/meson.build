@@ -1,6 +1,7 @@
 sources += files(
   'branch_depth.c',
   'compose.c',
+  'cpu_use.c',
   'data_source.c',
   'describe.c',
   'describe_machine.c',

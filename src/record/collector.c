@@ -119,6 +119,8 @@ static void obey(struct collector *collector, bool on, const char *name)
 		watch_marks_set(collector->marks, false);
 	if (!name)
 		switch_events(collector->session, on);
+	if (!name || on)
+		cpu_meter_switch(&collector->scribe->volumes.meter, on);
 	if (name && !probes_enable(&collector->session->probes, name, on))
 		notes_add(collector->watch->notes,
 			  "--control: a command named an event that is not being recorded");
@@ -251,5 +253,6 @@ struct error *collector_run(struct session *session, struct watch *watch, struct
 	*interrupt = collector.interrupt;
 	watch_marks_set(marks, false);
 	probes_enable(&session->probes, NULL, false);
+	cpu_meter_switch(&scribe->volumes.meter, false);
 	return error ? error : drain(&collector, true, false);
 }

@@ -2,6 +2,7 @@ sources += files(
   'annex.c',
   'chains.c',
   'collector.c',
+  'cpu_meter.c',
   'existing.c',
   'history.c',
   'jit_injection.c',

@@ -146,6 +146,19 @@ static struct error *complete_file(struct recorder *recorder)
 	return volumes_finish(&scribe->volumes);
 }
 
+static struct error *start_meter(struct recorder *recorder)
+{
+	struct cpu_meter *meter = &recorder->scribe.volumes.meter;
+
+	TRY(cpu_meter_init(meter, &recorder->session));
+	if (recorder->workload.pid)
+		TRY(cpu_meter_add_command(meter, recorder->workload.pid));
+	for (size_t i = 0; i < recorder->repeats.waiting_count; i++)
+		TRY(cpu_meter_add_command(meter, recorder->repeats.waiting[i].pid));
+	cpu_meter_switch(meter, !recorder->session.settings->delay.starts_off);
+	return NULL;
+}
+
 struct error *recorder_run(struct recorder *recorder)
 {
 	struct scribe *scribe = &recorder->scribe;
@@ -154,6 +167,7 @@ struct error *recorder_run(struct recorder *recorder)
 	if (recorder->interrupt)
 		return error_new(ERROR_SYSTEM,
 				 "interrupted before the start: nothing was recorded");
+	TRY(start_meter(recorder));
 	collector_switch_on(&recorder->session);
 	watch_marks_init(&recorder->marks, &recorder->session);
 	repeats_begin(&recorder->repeats);

@@ -13,6 +13,7 @@ void volumes_release(struct volumes *volumes)
 	writer_release(&volumes->writer);
 	output_file_release(&volumes->file);
 	payloads_release(&volumes->payloads);
+	cpu_meter_release(&volumes->meter);
 	vec_for_each(path, &volumes->dated)
 		free(*path);
 	vec_release(&volumes->dated);
@@ -133,6 +134,7 @@ struct error *volumes_finish(struct volumes *volumes)
 
 	buffer_u64(times, MIN(volumes->first_sample, volumes->last_sample));
 	buffer_u64(times, volumes->last_sample);
+	cpu_meter_take(&volumes->meter, &volumes->payloads);
 	TRY(writer_finish(&volumes->writer, &volumes->payloads));
 	return dates_files(volumes->session->settings) ? give_dated_name(volumes) : NULL;
 }
@@ -140,6 +142,7 @@ struct error *volumes_finish(struct volumes *volumes)
 struct error *volumes_next(struct volumes *volumes, struct finished_volume *out)
 {
 	volumes->payloads.has[FEATURE_SAMPLE_TIME] = false;
+	volumes->payloads.has[FEATURE_CPU_USE] = false;
 	volumes->earlier_bytes += volumes->writer.size;
 	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
 	*out = (struct finished_volume){ volumes->file, volumes->writer, volumes->writer.size };

@@ -3,13 +3,14 @@
 
 #include "perfdata/output_file.h"
 #include "perfdata/writer.h"
-#include "record/session.h"
+#include "record/cpu_meter.h"
 
 struct volumes {
 	const struct session *session;
 	struct output_file file;
 	struct writer writer;
 	struct payloads payloads;
+	struct cpu_meter meter;
 	uint64_t first_sample, last_sample; /* times in the current file */
 	uint64_t earlier_bytes, earlier_plain_bytes, count;
 	VEC(char *) dated; /* the paths of finished files, oldest first */

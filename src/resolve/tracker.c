@@ -1,5 +1,7 @@
 #include "resolve/tracker.h"
 
+#include "base/text.h"
+
 struct error *tracker_init(struct tracker *tracker, const struct name_sources *sources,
 			   const struct recording_origin *origin)
 {
@@ -44,6 +46,9 @@ static struct error *apply_comm(struct tracker *tracker, const struct record *re
 
 	if (!comm_record_read(record, &comm))
 		return count_damage(tracker);
+	/* perf gives its command this name until that starts. */
+	if (text_equal(comm.name, "perf-exec"))
+		TRY(timeline_mark_command(tracker->timeline, time, comm.pid));
 	return timeline_rename(tracker->timeline, time, (struct task_id){ comm.pid, comm.tid },
 			       comm.name, comm.exec);
 }

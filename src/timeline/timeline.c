@@ -22,6 +22,7 @@ struct histories {
 
 struct timeline {
 	struct histories comms, spaces, spaces_before_exec;
+	struct histories commands; /* by process: not NULL while it is part of the command */
 	struct history kernels[2]; /* the host's, the guest's */
 	struct textset names;
 	struct arena nodes;
@@ -104,6 +105,8 @@ void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t 
 	out->user = value_at(find_history(&timeline->spaces, task.pid), time, out);
 	out->before_exec =
 		value_at(find_history(&timeline->spaces_before_exec, task.pid), time, out);
+	out->of_command = timeline->commands.of.count &&
+			  value_at(find_history(&timeline->commands, task.pid), time, out);
 	out->kernel = value_at(&timeline->kernels[0], time, out);
 	out->guest_kernel = value_at(&timeline->kernels[1], time, out);
 }
@@ -136,6 +139,7 @@ void timeline_free(struct timeline *timeline)
 		return;
 	histories_release(&timeline->comms);
 	histories_release(&timeline->spaces);
+	histories_release(&timeline->commands);
 	histories_release(&timeline->spaces_before_exec);
 	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
 		vec_release(&timeline->kernels[i].changes);
@@ -149,6 +153,27 @@ void timeline_seal(struct timeline *timeline)
 	timeline->draft = NULL;
 }
 
+struct error *timeline_mark_command(struct timeline *timeline, uint64_t time, int32_t pid)
+{
+	return set_value(history_of(&timeline->commands, pid), time, timeline);
+}
+
+bool timeline_has_command(const struct timeline *timeline)
+{
+	return timeline->commands.of.count;
+}
+
+/* A made-up fork may describe the command itself, so only a real one takes a mark away. */
+static struct error *inherit_command(struct timeline *timeline, uint64_t time, int32_t pid,
+				     int32_t parent)
+{
+	const void *mark = newest_value(find_history(&timeline->commands, parent));
+
+	return mark || (time && find_history(&timeline->commands, pid))
+		       ? set_value(history_of(&timeline->commands, pid), time, mark)
+		       : NULL;
+}
+
 struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct task_id child,
 			    struct task_id parent, bool inherits_maps)
 {
@@ -160,6 +185,7 @@ struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct tas
 	 */
 	if (inherits_maps || !newest_value(find_history(&timeline->comms, child.tid)))
 		TRY(set_value(history_of(&timeline->comms, child.tid), time, comm));
+	TRY(inherit_command(timeline, time, child.pid, parent.pid));
 	if (child.pid == parent.pid || child.pid != child.tid || !inherits_maps)
 		return NULL;
 	if (!time && newest_value(find_history(&timeline->spaces, child.pid)))

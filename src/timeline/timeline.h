@@ -29,6 +29,10 @@ struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid
 struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
 				  const struct mapping *mapping);
 
+/* The recorder started this process. What it starts in turn is part of the command too. */
+struct error *timeline_mark_command(struct timeline *timeline, uint64_t time, int32_t pid);
+bool timeline_has_command(const struct timeline *timeline);
+
 /* Maps without a time may be edited in place. Call this before looking, if more could follow. */
 void timeline_seal(struct timeline *timeline);
 
@@ -39,6 +43,7 @@ struct moment {
 	const char *comm; /* NULL if never named; equal names have one address */
 	const struct space *user, *kernel, *guest_kernel;
 	const struct space *before_exec; /* where the call to execve came from */
+	bool of_command; /* for sure only where whole CPUs were recorded */
 };
 
 void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,

@@ -13,6 +13,8 @@ sources += files(
   'json.c',
   'latencies.c',
   'list.c',
+  'overview.c',
+  'overview_json.c',
   'record_counts.c',
   'record_text.c',
   'report_json.c',

@@ -82,7 +82,8 @@ static void add_keys(struct json *json, const struct report *report, const struc
 }
 
 static struct error *add_table(struct json *json, const struct report *report,
-			       const struct accesses *accesses, const struct table *table, int fd)
+			       const struct accesses *accesses, const struct overview *overview,
+			       const struct table *table, int fd)
 {
 	struct weight total = report_total(report, table->first_event);
 
@@ -90,6 +91,7 @@ static struct error *add_table(struct json *json, const struct report *report,
 	json_text(json, "name", report->recording->events.items[table->first_event].name);
 	json_unsigned(json, "samples", total.samples);
 	json_unsigned(json, "period", total.period);
+	view_event_overview_json(overview, table->first_event, json);
 	if (report->query->measure == MEASURE_WEIGHT)
 		view_latencies_json(accesses, table->first_event, json);
 	json_array(json, "rows");
@@ -132,19 +134,20 @@ static void add_caveats(struct json *json, const struct pipeline_counts *counts,
 }
 
 struct error *view_report_json(const struct report *report, const struct accesses *accesses,
-			       const struct pipeline *pipeline, const struct notes *notes, int fd)
+			       const struct overview *overview, const struct notes *notes, int fd)
 {
 	SCOPED(buffer) out = { 0 };
 	struct json json = { &out, .open_depth = 4 };
 
 	json_object(&json, NULL);
 	json_unsigned(&json, "version", FORMAT_VERSION);
-	add_caveats(&json, pipeline_counts(pipeline), notes);
+	view_overview_json(overview, &json);
+	add_caveats(&json, pipeline_counts(overview->pipeline), notes);
 	json_array(&json, "events");
 	vec_for_each(table, &report->tables)
 		if (report_total(report, table->first_event).samples ||
 		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
-			TRY(add_table(&json, report, accesses, table, fd));
+			TRY(add_table(&json, report, accesses, overview, table, fd));
 	json_end_array(&json);
 	json_end_object(&json);
 	return buffer_write(&out, fd, "the report");

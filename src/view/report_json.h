@@ -3,7 +3,8 @@
 
 #include "analysis/accesses.h"
 #include "analysis/report.h"
+#include "view/overview.h"
 
 /* Each of the report's tables has one event. */
 struct error *view_report_json(const struct report *report, const struct accesses *accesses,
-			       const struct pipeline *pipeline, const struct notes *notes, int fd);
+			       const struct overview *overview, const struct notes *notes, int fd);

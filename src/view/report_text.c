@@ -87,11 +87,19 @@ void view_notes(const struct notes *notes, struct buffer *out)
 		buffer_text(out, "#\n");
 }
 
-void view_report_preamble(const struct report *report, const struct pipeline *pipeline,
+void view_report_preamble(const struct report *report, const struct overview *overview,
 			  const struct notes *notes, struct buffer *out)
 {
+	const struct pipeline *pipeline = overview->pipeline;
 	const struct stream_counts *counts = &pipeline_counts(pipeline)->records;
 
+	view_overview(overview, "# ", out);
+	if (report->query->measure != MEASURE_PERIOD)
+		buffer_text(
+			out,
+			report->query->measure == MEASURE_WEIGHT
+				? "# Shares:   of the samples' weights, such as latencies, and not of their periods\n"
+				: "# Shares:   of the branch records in the samples, and not of their periods\n");
 	for (size_t key = 0; key < report->query->keys.count; key++) {
 		const struct cell *value =
 			only_value(report, &pipeline_options(pipeline)->filter, key);

@@ -1,10 +1,11 @@
 /* A report in the layout of `perf report --stdio`. */
 #pragma once
 
+#include "view/overview.h"
 #include "view/report_style.h"
 
 /* The comment lines between the recording's header and the first table. */
-void view_report_preamble(const struct report *report, const struct pipeline *pipeline,
+void view_report_preamble(const struct report *report, const struct overview *overview,
 			  const struct notes *notes, struct buffer *out);
 /* Writes what `out` holds already, then the tables. */
 struct error *view_report_tables(const struct report *report, const struct pipeline *pipeline,

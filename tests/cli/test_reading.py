@@ -26,8 +26,8 @@ def periods(document):
 
 
 def remarks(document):
-    """The notes, but for those about the made-up programs, which exist nowhere."""
-    return [note for note in document["notes"] if not re.search("no name|names are missing|frame pointers", note)]
+    """The notes, but for those about the made-up programs, which exist nowhere and have few samples."""
+    return [note for note in document["notes"] if not re.search("no name|names are missing|frame pointers|too few samples", note)]
 
 
 def chains(box, made):

@@ -1,0 +1,28 @@
+/* How each CPU has spent its time, from /proc/stat. */
+#pragma once
+
+#include "os/cpus.h"
+
+/* In the file's order. The first two include the last two. */
+enum tick_kind {
+	TICKS_USER,
+	TICKS_NICE,
+	TICKS_SYSTEM,
+	TICKS_IDLE,
+	TICKS_IO_WAIT,
+	TICKS_INTERRUPT,
+	TICKS_SOFT_INTERRUPT,
+	TICKS_STOLEN,
+	TICKS_GUEST,
+	TICKS_GUEST_NICE,
+	TICK_KINDS,
+};
+
+struct cpu_ticks {
+	uint32_t cpu;
+	bool known;
+	uint64_t of[TICK_KINDS];
+};
+
+/* Fills one entry for each of `cpus`. One that the file does not list is not `known`. */
+void cpu_ticks_read(const struct system *system, const struct cpus *cpus, struct cpu_ticks *out);

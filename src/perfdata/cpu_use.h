@@ -1,0 +1,21 @@
+/* FEATURE_CPU_USE: what was watched, for how long, and what its CPUs did meanwhile. */
+#pragma once
+
+#include "os/cpu_ticks.h"
+#include "perfdata/describe.h"
+#include "perfdata/recording.h"
+
+enum recorded_scope { SCOPE_THREADS, SCOPE_CPUS, SCOPE_CGROUPS, SCOPE_UNKNOWN };
+
+struct cpu_use {
+	enum recorded_scope scope;
+	uint32_t ticks_per_second;
+	uint64_t nanoseconds; /* for which the events were on */
+	VEC(struct cpu_ticks) cpus; /* the ticks in that time; rising by CPU */
+	VEC(int32_t) commands; /* the processes that the recorder started */
+};
+
+void describe_cpu_use(const struct cpu_use *use, struct payloads *payloads);
+/* A section that is absent, damaged or too new gives SCOPE_UNKNOWN, and nothing else. */
+struct error *cpu_use_read(const struct recording *recording, struct cpu_use *out);
+void cpu_use_release(struct cpu_use *use);
