@@ -1,10 +1,13 @@
 #include "analysis/pipeline.h"
 
+#include <errno.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "analysis/off_cpu.h"
 #include "analysis/visit.h"
+#include "capture/watch.h"
 #include "perfdata/cpu_use.h"
 #include "resolve/tracker.h"
 
@@ -12,6 +15,9 @@
 #define SLICE_BYTES (64 * KIB)
 /* A window that had to wait for long is worked off in steps, each of which gives back its pages. */
 #define STEP_BYTES (8 * MIB)
+#define FORGETTING_INTERVAL (5 * NS_PER_SECOND)
+
+enum { MAPS_WORTH_FORGETTING = 32768 };
 
 struct pipeline {
 	struct pipeline_options *options;
@@ -23,6 +29,7 @@ struct pipeline {
 	struct pipeline_worker *workers;
 	struct pipeline_counts counts;
 	uint64_t visited;
+	uint64_t forgot_at;
 };
 
 /* Item 0 reads ahead; the others are slices. */
@@ -214,6 +221,29 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 	return NULL;
 }
 
+static bool task_exists(int32_t id)
+{
+	return kill(id, 0) == 0 || errno != ESRCH;
+}
+
+struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
+				   void *context)
+{
+	struct tracker *tracker = &pipeline->tracker;
+	uint64_t now = monotonic_now();
+
+	if (now - pipeline->forgot_at < FORGETTING_INTERVAL &&
+	    timeline_growth(tracker->timeline) < MAPS_WORTH_FORGETTING)
+		return NULL;
+	pipeline->forgot_at = now;
+	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++)
+		worker_release(&pipeline->workers[i]);
+	TRY(timeline_forget(tracker->timeline, (struct forgetting){ task_exists, object_keep }));
+	if (keep)
+		keep(context);
+	return objects_forget_unused(tracker->objects);
+}
+
 static struct recording_origin origin_of(const struct recording *recording)
 {
 	const struct event_attr *attr = &recording->events.items[0].attr;
@@ -355,6 +385,8 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 	TRY(stream_open(options->path, options->stream, notes, &pipeline->stream));
 	pipeline->recording = stream_recording(pipeline->stream);
 	pipeline->origin = origin_of(pipeline->recording);
+	pipeline->origin.live = pipeline->origin.watched = options->stream.feed;
+	pipeline->forgot_at = monotonic_now();
 	TRY(prepare_filter(pipeline));
 	TRY(start_tracker(pipeline));
 	TRY(make_workers(pipeline));

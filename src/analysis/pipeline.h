@@ -86,6 +86,14 @@ struct visitor {
 
 struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
 
+/*
+ * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and
+ * of the objects that nothing uses, so no moment, name or object may be held across it, other than
+ * the objects for which `keep` (which may be NULL) calls object_keep.
+ */
+struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
+				   void *context);
+
 /* What the run met. Complete once it has ended. */
 struct pipeline_counts {
 	struct stream_counts records;

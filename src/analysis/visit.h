@@ -28,4 +28,5 @@ struct pipeline_worker {
 void worker_forget_moments(struct pipeline_worker *worker);
 struct error *worker_visit_slice(struct pipeline_worker *worker, const struct visitor *visitor,
 				 const struct window *window, size_t first, size_t count);
+/* Also drops all that it remembers of objects: it may go on afterwards. */
 void worker_release(struct pipeline_worker *worker);

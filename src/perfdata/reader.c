@@ -13,6 +13,8 @@ enum { DAMAGE_NOTES = 5 };
 
 static uint64_t offset_of(const struct reader *reader, const uint8_t *at)
 {
+	if (reader->feed)
+		return 0;
 	if (reader->pipe)
 		return reader->pipe->offset + reader->pipe->bytes.size -
 		       (uint64_t)(reader->stored.end - at);
@@ -86,6 +88,16 @@ static bool next_file(struct reader *reader)
 	return true;
 }
 
+static bool next_from_feed(struct reader *reader)
+{
+	struct bytes records = reader->feed->next(reader->feed);
+	struct cursor all = cursor_over(records.data, records.size, false);
+
+	reader->stored.at = all.at;
+	reader->stored.end = all.end;
+	return records.size;
+}
+
 static struct error *next_stored(struct reader *reader, struct framed *out)
 {
 	for (;;) {
@@ -101,7 +113,7 @@ static struct error *next_stored(struct reader *reader, struct framed *out)
 					    reader->recording.path));
 		else if (reader->stored.at < reader->stored.end)
 			skip_damage(reader, result);
-		else if (!next_file(reader))
+		else if (!(reader->feed ? next_from_feed(reader) : next_file(reader)))
 			return NULL;
 	}
 }
@@ -157,7 +169,7 @@ static void release_pages(const struct mapped_file *file, size_t from, size_t to
 
 void reader_release_behind(struct reader *reader, size_t keep)
 {
-	if (reader->pipe)
+	if (!reader->files.count)
 		return;
 
 	struct mapped_file *file = &reader->files.items[reader->current_file];

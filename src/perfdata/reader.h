@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "perfdata/feed.h"
 #include "perfdata/frames.h"
 #include "perfdata/recording.h"
 
@@ -25,6 +26,7 @@ struct reader {
 	VEC(struct mapped_file) files;
 	size_t current_file;
 	struct pipe_input *pipe;
+	struct feed *feed;
 	unsigned damaged_places;
 };
 
@@ -34,6 +36,8 @@ struct reader {
  * returns; a pipe's come as records, for recording_absorb.
  */
 struct error *reader_open(struct reader *reader, const char *path, bool force, struct notes *notes);
+/* The feed outlives the reader. Its end is only the end for now. */
+struct error *reader_open_feed(struct reader *reader, struct feed *feed, struct notes *notes);
 void reader_release(struct reader *reader);
 
 struct error *reader_next_slowly(struct reader *reader, struct framed *out);
@@ -49,7 +53,7 @@ static inline struct error *reader_next(struct reader *reader, struct framed *ou
 /* Whether the record just read stays where it is until the reader is released. */
 static inline bool reader_is_lasting(const struct reader *reader)
 {
-	return !reader->unpacking && !reader->pipe;
+	return !reader->unpacking && reader->files.count;
 }
 
 /* Where the record just read lies in its file; for an unpacked one, where its container ends. */

@@ -192,6 +192,14 @@ struct error *reader_open(struct reader *reader, const char *path, bool force, s
 	return S_ISDIR(status.st_mode) ? open_directory(reader, fd) : open_mapped(reader, fd);
 }
 
+struct error *reader_open_feed(struct reader *reader, struct feed *feed, struct notes *notes)
+{
+	*reader = (struct reader){ .recording.path = "the live source",
+				   .notes = notes,
+				   .feed = feed };
+	return feed->describe(feed, &reader->recording);
+}
+
 void reader_release(struct reader *reader)
 {
 	vec_for_each(file, &reader->files)

@@ -35,6 +35,8 @@ struct describer {
 	struct notes *notes;
 	struct gap unreadable, timed_out;
 	struct keyset watched; /* with --off-cpu: the threads that have the events */
+	uint64_t hurry;
+	bool cut_short;
 };
 
 static void describer_release(struct describer *describer)
@@ -152,8 +154,12 @@ static bool add_mappings(struct describer *describer, struct thread_id thread)
 	}
 	for (struct listed_mapping listed; !late && mapping_list_next(&list, &listed); any = true) {
 		size_t start = describer->records.size;
+		uint64_t now = monotonic_now();
 
-		late = monotonic_now() > deadline;
+		describer->cut_short = describer->hurry && now > describer->hurry;
+		if (describer->cut_short)
+			return true;
+		late = now > deadline;
 		if (late || (listed.protection & PROT_EXEC) || (data_too && listed.protection))
 			add_mapping(describer, thread, &listed);
 		if (late) {
@@ -280,4 +286,33 @@ struct error *describe_existing(const struct session *session, record_sink *sink
 	}
 	explain_gaps(&describer);
 	return sink(context, &describer.records);
+}
+
+/* A pid of -1 stands for the kernel, as in its records. */
+static struct error *describe_part(const struct session *session, int32_t pid,
+				   struct partial_listing *listing)
+{
+	struct describer describer = { session,
+				       session->list->system,
+				       session_trailer(session, session->plan.tracking),
+				       *listing->records,
+				       listing->notes,
+				       .hurry = listing->hurry };
+	struct error *error = pid < 0 ? add_kernel(&describer) : add_process(&describer, pid);
+
+	explain_gaps(&describer);
+	*listing->records = describer.records;
+	listing->cut_short = describer.cut_short;
+	return error;
+}
+
+struct error *describe_kernel(const struct session *session, struct partial_listing *listing)
+{
+	return session_sees_kernel(session) ? describe_part(session, -1, listing) : NULL;
+}
+
+struct error *describe_process(const struct session *session, int32_t pid,
+			       struct partial_listing *listing)
+{
+	return describe_part(session, pid, listing);
 }

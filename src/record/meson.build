@@ -7,6 +7,8 @@ sources += files(
   'history.c',
   'jit_injection.c',
   'ledger.c',
+  'live.c',
+  'newcomers.c',
   'outcome.c',
   'plan.c',
   'recorder.c',

@@ -33,7 +33,7 @@ static struct error *describe_tracepoints(const struct event_list *list, struct 
 				    payloads_set(payloads, FEATURE_TRACING_DATA));
 }
 
-static struct error *describe_recording(const struct session *session, struct payloads *payloads)
+struct error *describe_recording(const struct session *session, struct payloads *payloads)
 {
 	const struct record_settings *settings = session->settings;
 

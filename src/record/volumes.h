@@ -34,3 +34,6 @@ void volumes_close(struct volumes *volumes, struct finished_volume *finished);
 /* Where the finished file is. */
 const char *volumes_path(const struct volumes *volumes);
 void volumes_release(struct volumes *volumes);
+
+/* The features that a recording starts with: the machine, the clock, tracepoint formats. */
+struct error *describe_recording(const struct session *session, struct payloads *payloads);

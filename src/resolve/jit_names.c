@@ -23,7 +23,7 @@ static int hold(struct objects *objects, int fd)
 	return fd < 0 ? -1 : fd;
 }
 
-static size_t close_held(struct jit_names *jit)
+size_t jit_names_close(struct jit_names *jit)
 {
 	int *const held[] = { &jit->folder_fd, &jit->map_fd, &jit->dump_fd };
 	size_t closed = 0;
@@ -36,7 +36,7 @@ static size_t close_held(struct jit_names *jit)
 struct error *jit_names_begin(struct object *object, uint64_t time)
 {
 	struct objects *objects = object->owner;
-	struct jit_names *jit = object->jit = arena_new(&objects->arena, struct jit_names);
+	struct jit_names *jit = object->jit = arena_new(&object->arena, struct jit_names);
 	int32_t pid = (int32_t)object->key.pid;
 
 	TRY_ALLOC(jit);
@@ -108,7 +108,7 @@ struct error *jit_names_note_dump(struct object *object, const struct mmap_recor
 		return NULL;
 	jit->dump = (struct mapped_by){ record->pid, record->tid, record->start,
 					record->start + record->length,
-					arena_text(&object->owner->arena, record->path) };
+					arena_text(&object->arena, record->path) };
 	TRY_ALLOC(jit->dump.path);
 	jit->dump_time = time;
 	jit->dump_inode = record->inode;
@@ -179,7 +179,7 @@ static bool watch(struct object *object)
 		return true;
 	/* Read now, before another process gets the pid and overwrites the files. */
 	jit_names_of(object);
-	objects->descriptor_budget += close_held(jit);
+	objects->descriptor_budget += jit_names_close(jit);
 	return false;
 }
 
@@ -279,11 +279,43 @@ static struct error *index_code(struct jit_names *jit)
 	return error ?: jit_code_finish(&jit->listed);
 }
 
+static uint64_t size_of_files(const struct object *object)
+{
+	AUTO_CLOSE int map = open_map(object);
+	AUTO_CLOSE int dump = -1;
+	struct stat status;
+
+	if (object->jit->dump.path && object->jit->dump_fd < 0)
+		error_free(open_dump(object, &dump));
+	return (fstat(map, &status) ? 0 : (uint64_t)status.st_size) +
+	       (fstat(MAX(dump, object->jit->dump_fd), &status) ? 0 : (uint64_t)status.st_size);
+}
+
+void objects_reread_jits(struct objects *objects)
+{
+	vec_for_each(each, &objects->watched_jits) {
+		struct object *object = *each;
+		struct jit_names *jit = object->jit;
+
+		if (!once_done(&jit->loaded) || size_of_files(object) == jit->loaded_bytes)
+			continue;
+		jit_code_release(&jit->listed);
+		jit_code_release(&jit->dumped);
+		jit->dumped_offsets.count = 0;
+		jit->loaded.state = ONCE_IDLE;
+		/* The last line may have been half written. */
+		object->damaged = false;
+		free(atomic_exchange(&object->trouble, NULL));
+	}
+}
+
 struct jit_names *jit_names_of(struct object *object)
 {
 	struct jit_names *jit = object->jit;
 
 	if (once_begin(&jit->loaded)) {
+		if (object->owner->origin.watched)
+			jit->loaded_bytes = size_of_files(object);
 		if (object->stored)
 			object_fails(object, stored_jit_read(object));
 		/* Java writes its map when asked, which may be after the recording. */
@@ -302,7 +334,7 @@ struct jit_names *jit_names_of(struct object *object)
 
 void jit_names_release(struct jit_names *jit)
 {
-	close_held(jit);
+	jit_names_close(jit);
 	jit_code_release(&jit->listed);
 	jit_code_release(&jit->dumped);
 	vec_release(&jit->dumped_offsets);

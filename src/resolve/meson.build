@@ -12,6 +12,7 @@ sources += files(
   'object_kinds.c',
   'objects.c',
   'objects_explain.c',
+  'objects_forget.c',
   'places.c',
   'stacks.c',
   'tracker.c',

@@ -38,7 +38,7 @@ bool object_fails(struct object *object, struct error *error)
 	return true;
 }
 
-void object_release(struct object *object)
+void object_free(struct object *object)
 {
 	for (size_t i = 0; i < CFI_KINDS; i++)
 		if (object->cfi[i])
@@ -54,6 +54,8 @@ void object_release(struct object *object)
 	elf_file_free(object->debug_file);
 	elf_file_free(object->file);
 	free(object->trouble);
+	arena_release(&object->arena);
+	free(object);
 }
 
 bool object_build_id(struct object *object, struct build_id_record *out)

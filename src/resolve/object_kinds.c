@@ -102,7 +102,7 @@ static const char *module_name(struct arena *arena, const char *path)
 
 bool object_set_labels(struct object *object)
 {
-	struct arena *arena = &object->owner->arena;
+	struct arena *arena = &object->arena;
 	const char *path = object->key.path;
 
 	object->path = path;

@@ -100,6 +100,7 @@ struct jit_names {
 	bool is_new; /* it began to generate code during a live recording */
 
 	struct once loaded;
+	uint64_t loaded_bytes; /* the size of its files at that time, if it is watched */
 	struct jit_code listed, dumped;
 	VEC(uint64_t) dumped_offsets;
 	atomic_bool unclocked; /* the dump has several names for one, and times that may be off */
@@ -109,7 +110,8 @@ struct jit_names {
 /* Each part is made on first use, under the `once` that precedes it. */
 struct object {
 	struct objects *owner;
-	uint32_t number;
+	struct arena arena; /* for its texts */
+	uint32_t number, idle_sweeps;
 	struct object_key key;
 	const char *path, *short_name;
 	struct build_id build_id; /* the key's, or else the one that the recording gives */
@@ -255,7 +257,7 @@ bool object_fails(struct object *object, struct error *error);
 struct debug_info *object_debug_info(struct object *object);
 /* False if the object's files have no such table. */
 bool object_cfi_source(struct object *object, enum cfi_kind kind, struct cfi_source *out);
-void object_release(struct object *object);
+void object_free(struct object *object);
 
 /* identity.c: takes a file only if it is the recorded one. */
 struct file_search {
@@ -311,6 +313,8 @@ struct jit_names *jit_names_of(struct object *object);
 bool jit_symbol(struct object *object, uint64_t offset, struct symbol *out);
 size_t jit_source(struct object *object, uint64_t offset, struct source_frame *out);
 uint64_t jit_address(struct object *object, uint64_t offset);
+/* Returns how many descriptors were held. */
+size_t jit_names_close(struct jit_names *jit);
 void jit_names_release(struct jit_names *jit);
 
 /* names_read.c: NULL if nothing is stored. */

@@ -59,7 +59,7 @@ void objects_free(struct objects *objects)
 		return;
 	kernel_names_release(&objects->kernel);
 	vec_for_each(object, &objects->all)
-		object_release(*object);
+		object_free(*object);
 	vec_release(&objects->all);
 	live_release(objects);
 	debuginfod_free(objects->debuginfod);
@@ -154,15 +154,20 @@ static struct error *add_object(struct objects *objects, const struct object_key
 				const struct stored_object *stored, uint64_t time,
 				struct object **out)
 {
-	struct object *object = arena_new(&objects->arena, struct object);
+	TRY_ALLOC(objects->all.count < UINT32_MAX && vec_reserve(&objects->all, 1));
 
-	TRY_ALLOC(object && objects->all.count < UINT32_MAX);
+	struct object *object = calloc(1, sizeof(*object));
+	TRY_ALLOC(object);
 	object->owner = objects;
 	object->number = (uint32_t)objects->all.count;
+	objects->all.items[objects->all.count++] = object;
 	object->key = *key;
+	/* The table of paths is made afresh when objects are forgotten. */
+	if (objects->origin.watched)
+		object->key.path = arena_text(&object->arena, key->path);
 	object->stored = stored;
 	object->since = time;
-	TRY_ALLOC(object_set_labels(object) && vec_push(&objects->all, object));
+	TRY_ALLOC(object->key.path && object_set_labels(object));
 	object->build_id = recorded_build_id(object);
 	if (key->kind == OBJECT_KERNEL)
 		objects->kernel.build_id = object->build_id;
@@ -185,6 +190,7 @@ static bool is_outdated(struct object *object, const struct mmap_record *record)
 	/* Its process has ended, and another has the pid. */
 	if (jit)
 		return live && once_done(&jit->loaded) &&
+		       (jit->ended_at || !object->owner->origin.watched) &&
 		       system_has(&object->owner->system, "/proc/%d", record->pid);
 	return live && !object->key.build_id.size && live_file_changed(object);
 }
@@ -279,7 +285,7 @@ static struct error *note_mapping(struct object *object, const struct mmap_recor
 		size_t length = strlen(object->path);
 
 		length -= text_ends(object->path, " (deleted)") ? strlen(" (deleted)") : 0;
-		TRY_ALLOC(mapping.path = arena_copy(&object->owner->arena, object->path, length));
+		TRY_ALLOC(mapping.path = arena_copy(&object->arena, object->path, length));
 		*first = mapping;
 	}
 	if (record->executable && !object->code_length && !once_done(&object->file_sought)) {

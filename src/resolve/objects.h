@@ -35,6 +35,7 @@ struct recording_origin {
 	bool monotonic_clock; /* times are CLOCK_MONOTONIC */
 	bool live; /* the processes are running here, now: open each file as soon as it is mapped */
 	bool embedded; /* as in struct system */
+	bool watched; /* live, and names are asked for while the processes run */
 };
 
 struct objects;
@@ -74,6 +75,15 @@ void objects_poll(struct objects *objects);
 void objects_note_unnamed(struct objects *objects, struct object *object, double share);
 /* Says why objects that were asked for names had none, in an order that depends on no thread. */
 void objects_explain(struct objects *objects, struct notes *notes);
+
+/* For a watched origin. These two make way for newer facts: shares, and code that JITs have added.
+ */
+void objects_forget_unnamed(struct objects *objects);
+void objects_reread_jits(struct objects *objects);
+/* Frees the objects that object_keep has not been given for two such calls, and renumbers the rest.
+ */
+struct error *objects_forget_unused(struct objects *objects);
+void object_keep(struct object *object);
 
 size_t objects_count(const struct objects *objects);
 struct object *objects_at(const struct objects *objects, size_t number);

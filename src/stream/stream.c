@@ -270,7 +270,7 @@ static size_t held_bytes(const struct stream *stream)
 /* The time up to which the next window may go. */
 static uint64_t reachable_time(struct stream *stream)
 {
-	if (stream->ended)
+	if (stream->ended && (!stream->reader.feed || stream->reader.feed->closed))
 		return UINT64_MAX;
 	if (held_bytes(stream) > HELD_BYTES_LIMIT) {
 		stream->counts.gave_up_order = true;
@@ -294,6 +294,7 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	bool linked = links_wanted(&stream->links);
 	uint64_t time;
 
+	stream->ended &= !stream->reader.feed;
 	do {
 		TRY(scan_window(stream));
 		reader_release_behind(&stream->reader, MAPPED_BYTES);
@@ -344,7 +345,8 @@ struct error *stream_open(const char *path, struct stream_options options, struc
 
 	TRY_ALLOC(stream);
 	stream->options = options;
-	TRY(reader_open(&stream->reader, path, options.force, notes));
+	TRY(options.feed ? reader_open_feed(&stream->reader, options.feed, notes)
+			 : reader_open(&stream->reader, path, options.force, notes));
 	study_events(stream);
 	while (!stream->described && !stream->ended &&
 	       (stream->counts.total % 4096 || held_bytes(stream) <= HELD_BYTES_LIMIT))

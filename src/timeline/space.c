@@ -135,3 +135,32 @@ const struct space *space_map(struct space_editor *editor, const struct space *s
 			result = join(editor, result, new_leaf(editor, pieces[i]));
 	return join(editor, result, above);
 }
+
+const struct space *space_move(struct space_mover *mover, const struct space *space)
+{
+	struct space_editor *editor = mover->editor;
+	uint64_t key = (uintptr_t)space;
+
+	if (!space || editor->failed)
+		return NULL;
+
+	uint32_t number = keyset_add(&mover->moved, &key, 1);
+	if (number < mover->copies.count)
+		return mover->copies.items[number];
+
+	struct space *copy = number == KEY_NONE ? NULL : new_node(editor, space);
+	if (!copy || !vec_push(&mover->copies, copy)) {
+		editor->failed = true;
+		return NULL;
+	}
+	mover->seen(space->mapping.object);
+	copy->below = space_move(mover, space->below);
+	copy->above = space_move(mover, space->above);
+	return copy;
+}
+
+void space_mover_release(struct space_mover *mover)
+{
+	keyset_release(&mover->moved);
+	vec_release(&mover->copies);
+}

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/keyset.h"
+#include "base/vec.h"
 
 struct object;
 struct space;
@@ -33,3 +35,14 @@ struct space_editor {
 /* Lays `mapping` over whatever it overlaps. With a NULL object it only clears its range. */
 const struct space *space_map(struct space_editor *editor, const struct space *space,
 			      const struct mapping *mapping);
+
+/* Moves spaces to the editor's arena. Nodes that they shared stay shared. */
+struct space_mover {
+	struct space_editor *editor;
+	void (*seen)(struct object *object); /* told of every object that is still mapped */
+	struct keyset moved;
+	VEC(const struct space *) copies;
+};
+
+const struct space *space_move(struct space_mover *mover, const struct space *space);
+void space_mover_release(struct space_mover *mover);

@@ -12,6 +12,7 @@ struct change {
 
 struct history {
 	VEC(struct change) changes;
+	bool missed; /* its task was gone at the last look, and nothing has changed since */
 };
 
 /* A pid or tid that is used again just continues its history. */
@@ -29,6 +30,7 @@ struct timeline {
 	struct space_editor editor;
 	/* The space that the editor made last, while nothing else can see it. */
 	const struct space *draft;
+	uint64_t growth;
 };
 
 static struct history *history_of(struct histories *all, int32_t id)
@@ -61,6 +63,7 @@ static const void *newest_value(const struct history *history)
 static struct error *set_value(struct history *history, uint64_t time, const void *value)
 {
 	TRY_ALLOC(history);
+	history->missed = false;
 	if (value == newest_value(history))
 		return NULL;
 	if (history->changes.count && vec_last(&history->changes).time >= time)
@@ -220,6 +223,7 @@ static struct error *add_mapping(struct timeline *timeline, struct history *hist
 	/* The starting state may have very many maps, and needs no version for each. */
 	if (!space || space != timeline->draft || time)
 		timeline->editor.edition++;
+	timeline->growth++;
 	space = space_map(&timeline->editor, space, mapping);
 	timeline->draft = time ? NULL : space;
 	TRY_ALLOC(!timeline->editor.failed);
@@ -236,6 +240,73 @@ struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool
 				  const struct mapping *mapping)
 {
 	return add_mapping(timeline, &timeline->kernels[guest], time, mapping);
+}
+
+struct renewal {
+	struct forgetting forgetting;
+	struct space_mover mover;
+	struct textset *names; /* if the values are names, and not spaces */
+};
+
+static void renewal_release(struct renewal *renewal)
+{
+	space_mover_release(&renewal->mover);
+}
+
+static struct error *keep_present(struct renewal *renewal, const struct history *from,
+				  struct history *to)
+{
+	const void *value = newest_value(from);
+
+	if (value && renewal->names)
+		TRY_ALLOC(value = textset_intern(renewal->names, value, strlen(value)));
+	else
+		value = space_move(&renewal->mover, value);
+	return set_value(to, 0, value);
+}
+
+static struct error *keep_living(struct renewal *renewal, const struct histories *from,
+				 struct histories *to)
+{
+	for (uint32_t i = 0; i < from->of.count; i++) {
+		int32_t id = (int32_t)*keyset_key(&from->ids, i, 1);
+		bool missed = id > 0 && !renewal->forgetting.exists(id);
+
+		if (missed && from->of.items[i].missed)
+			continue;
+
+		struct history *history = history_of(to, id);
+		TRY(keep_present(renewal, &from->of.items[i], history));
+		history->missed = missed;
+	}
+	return NULL;
+}
+
+struct error *timeline_forget(struct timeline *timeline, struct forgetting forgetting)
+{
+	AUTO(timeline) *other = timeline_new();
+	TRY_ALLOC(other);
+
+	SCOPED(renewal) renewal = { forgetting, { &other->editor, forgetting.seen } };
+	TRY(keep_living(&renewal, &timeline->spaces, &other->spaces));
+	TRY(keep_living(&renewal, &timeline->spaces_before_exec, &other->spaces_before_exec));
+	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
+		TRY(keep_present(&renewal, &timeline->kernels[i], &other->kernels[i]));
+	renewal.names = &other->names;
+	TRY(keep_living(&renewal, &timeline->comms, &other->comms));
+	TRY_ALLOC(!other->editor.failed);
+
+	struct timeline former = *timeline;
+	*timeline = *other;
+	*other = former;
+	timeline->editor.arena = &timeline->nodes;
+	timeline->editor.leaves = former.editor.leaves;
+	return NULL;
+}
+
+uint64_t timeline_growth(const struct timeline *timeline)
+{
+	return timeline->growth;
 }
 
 struct comm_text moment_comm(const struct moment *moment)

@@ -36,6 +36,19 @@ bool timeline_has_command(const struct timeline *timeline);
 /* Maps without a time may be edited in place. Call this before looking, if more could follow. */
 void timeline_seal(struct timeline *timeline);
 
+struct forgetting {
+	bool (*exists)(int32_t id); /* whether a process or thread has this id now */
+	void (*seen)(struct object *object); /* told of every object that is still mapped */
+};
+
+/*
+ * Keeps only the present, and drops the tasks that were missing at the last call too, since by now
+ * their last samples have come. Every moment, name and space from before is void afterwards.
+ */
+struct error *timeline_forget(struct timeline *timeline, struct forgetting forgetting);
+/* How many maps have been added since it last forgot. */
+uint64_t timeline_growth(const struct timeline *timeline);
+
 /* How things stood for one thread. It holds from `since` up to `until`, until the next change. */
 struct moment {
 	struct task_id task;

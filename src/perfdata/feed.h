@@ -1,0 +1,12 @@
+/* Records that come from running events instead of a file, and run dry between two visits. */
+#pragma once
+
+#include "perfdata/recording.h"
+
+struct feed {
+	/* Gives the recording its events and features. */
+	struct error *(*describe)(struct feed *feed, struct recording *recording);
+	/* Whole records, which last until the next call. None if there are no more for now. */
+	struct bytes (*next)(struct feed *feed);
+	bool closed; /* once it has run dry, nothing more will come */
+};
