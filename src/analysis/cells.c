@@ -259,6 +259,20 @@ uint32_t cell_of_text(struct cells *cells, const char *text, char level)
 						  .level = level });
 }
 
+uint32_t cell_copy(struct cells *cells, const struct cell *cell)
+{
+	struct identity identity = { KEY_NONE,	  KEY_NONE,	 cell->number,
+				     cell->level, cell->inlined, cell->is_address };
+
+	if (!cell->is_address)
+		identity.text =
+			checked(cells, textset_add(&cells->texts, cell->text, cell->length));
+	if (*cell->object)
+		identity.object = checked(
+			cells, textset_add(&cells->texts, cell->object, strlen(cell->object)));
+	return add_cell(cells, identity);
+}
+
 int cell_compare(const struct cell *a, const struct cell *b)
 {
 	if (a == b)

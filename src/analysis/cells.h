@@ -42,6 +42,8 @@ uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_un
 uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t value,
 		       const struct pipeline *pipeline);
 uint32_t cell_of_text(struct cells *cells, const char *text, char level);
+/* The equal of a cell of another set. */
+uint32_t cell_copy(struct cells *cells, const struct cell *cell);
 
 /* A total order that does not depend on how the cells were numbered. */
 int cell_compare(const struct cell *a, const struct cell *b);

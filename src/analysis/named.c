@@ -436,6 +436,8 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	SCOPED(profile) profile = { 0 };
 
 	TRY(profile_collect(pipeline, query, &profile));
+	if (query->collected)
+		TRY(query->collected(query->collected_context, &profile));
 
 	SCOPED(progress_stage) stage = progress_enter(options->progress, "naming code");
 	size_t code_keys = query->keys.count + 1 - profile.context_words;

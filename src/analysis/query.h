@@ -20,6 +20,8 @@ struct graph_query {
 	double threshold; /* percent: of the parent if the form is relative, else of the total */
 };
 
+struct profile;
+
 struct query {
 	struct sort_keys keys;
 	struct graph_query graph;
@@ -35,6 +37,9 @@ struct query {
 	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
 	struct error *(*screen)(void *context, const struct visit *visit, bool *counts);
 	void *screen_context;
+	/* If not NULL: sees the sums by address, before they are named. */
+	struct error *(*collected)(void *context, const struct profile *profile);
+	void *collected_context;
 };
 
 static inline bool query_needs_stacks(const struct query *query)

@@ -42,14 +42,20 @@ static struct error *sort_or_gather(void *rows, size_t item, unsigned worker)
 struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
 			  struct report *out)
 {
+	*out = (struct report){ .query = query, .recording = pipeline_recording(pipeline) };
+	TRY(named_profile_make(pipeline, query, notes, &out->named));
+	return report_tabulate(pipeline, out);
+}
+
+struct error *report_tabulate(struct pipeline *pipeline, struct report *out)
+{
+	const struct query *query = out->query;
 	SCOPED(rows) rows = { .report = out };
 	uint8_t context_words = 1, code_words = 0;
 
-	*out = (struct report){ .query = query, .recording = pipeline_recording(pipeline) };
 	for (size_t key = 0; key < query->keys.count; key++)
 		out->word_of_key[key] =
 			query->keys.of[key].subject == OF_CODE ? code_words++ : context_words++;
-	TRY(named_profile_make(pipeline, query, notes, &out->named));
 
 	SCOPED(progress_stage)
 	stage = progress_enter(pipeline_options(pipeline)->progress, "summing rows");
