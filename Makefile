@@ -79,7 +79,7 @@ arm64:
 	tools/arm64-cc --version >/dev/null
 	[ -f build-arm64/build.ninja ] || PATH="$$PWD/tools:$$PATH" \
 		meson setup build-arm64 --cross-file tools/arm64.ini $(MESON_OPTIONS) >/dev/null
-	PATH="$$PWD/tools:$$PATH" ninja -C build-arm64 tacho
+	PATH="$$PWD/tools:$$PATH" ninja -C build-arm64 tacho src/lib/libtacho.a
 
 bench:
 	tools/packages install build bench

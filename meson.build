@@ -89,6 +89,8 @@ executable(
   dependencies: program_libraries,
 )
 
+subdir('src/lib')
+
 executable('floor', 'bench/floor.c', build_by_default: false)
 executable(
   'demo',

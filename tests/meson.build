@@ -36,6 +36,22 @@ foreach source : [
   )
 endforeach
 
+executable(
+  'use_library',
+  'tools/use_library.c',
+  c_args: ['-fno-omit-frame-pointer', '-fno-optimize-sibling-calls'],
+  link_with: shared_libtacho,
+  include_directories: public_includes,
+  dependencies: system_libraries,
+)
+executable(
+  'test_library',
+  'unit/test_library.c',
+  link_with: [support, interface],
+  include_directories: [test_includes, public_includes],
+  dependencies: test_libraries,
+)
+
 fuzzers = []
 foreach name : [
   'cfi',

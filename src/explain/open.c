@@ -96,7 +96,10 @@ static bool out_of_files(struct inquiry *inquiry)
 	return WHY("Each event takes a file for each thread and CPU, and the limit is %" PRIu64 ".",
 		   (uint64_t)limit.rlim_cur) &&
 	       CURE("Measure fewer events or threads, or raise it: "
-		    "sudo prlimit --pid $$ --nofile=%" PRIu64,
+		    "%s%" PRIu64,
+		    limit.rlim_max / 2 >= MAX(wanted, limit.rlim_cur)
+			    ? "ulimit -n "
+			    : "sudo prlimit --pid $$ --nofile=",
 		    wanted > limit.rlim_cur ? wanted : 2 * (uint64_t)limit.rlim_cur);
 }
 

@@ -1,6 +1,7 @@
 sources += files(
   'cgroup.c',
   'cpu_ticks.c',
+  'counter_page.c',
   'cpus.c',
   'mappings.c',
   'native.c',

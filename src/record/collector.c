@@ -30,15 +30,6 @@ struct collector {
 	bool ended, hung_up;
 };
 
-/* A dummy that tracks is not the user's event, and is never switched off before the end. */
-static void switch_events(const struct session *session, bool on)
-{
-	for (size_t i = 0; i < session->probes.count; i++)
-		if (session->list->events.items[i].leader == i &&
-		    !(session->plan.tracks_apart && i == session->plan.tracking))
-			probe_enable(&session->probes, i, on);
-}
-
 void collector_switch_on(const struct session *session)
 {
 	bool on_exec = session->target.kind == TARGET_COMMAND;
@@ -118,7 +109,7 @@ static void obey(struct collector *collector, bool on, const char *name)
 	if (of_switches && !on)
 		watch_marks_set(collector->marks, false);
 	if (!name)
-		switch_events(collector->session, on);
+		session_switch_events(collector->session, on);
 	if (!name || on)
 		cpu_meter_switch(&collector->scribe->volumes.meter, on);
 	if (name && !probes_enable(&collector->session->probes, name, on))

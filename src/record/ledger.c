@@ -30,7 +30,7 @@ void ledger_release(struct ledger *ledger)
 	vec_release(&ledger->waiting);
 }
 
-static bool is_sideband(const struct record *record)
+bool ledger_follows(const struct record *record)
 {
 	return record->type == RECORD_MMAP2 || record->type == RECORD_MMAP ||
 	       record->type == RECORD_COMM || record->type == RECORD_FORK ||
@@ -48,7 +48,8 @@ static uint64_t time_of(const struct session *session, const struct record *reco
 		cursor_skip(&body, layout->time);
 		return cursor_u64(&body);
 	}
-	return is_sideband(record) && sample_read_trailer(layout, record, &where) ? where.time : 0;
+	return ledger_follows(record) && sample_read_trailer(layout, record, &where) ? where.time
+										     : 0;
 }
 
 static bool keeps_history(const struct ledger *ledger)
@@ -82,7 +83,7 @@ static struct error *collect(struct ledger *ledger, const struct buffer *chunk)
 		uint64_t time = time_of(ledger->session, &record);
 
 		ledger->newest = MAX(ledger->newest, time);
-		if (is_sideband(&record))
+		if (ledger_follows(&record))
 			TRY_ALLOC(vec_push(
 				&ledger->waiting,
 				(struct waiting_record){ time, ledger->arrivals++, record }));

@@ -27,6 +27,8 @@ struct ledger {
 struct error *ledger_init(struct ledger *ledger, const struct session *session);
 void ledger_release(struct ledger *ledger);
 
+/* Whether it tells of a mapping, a name or a task. */
+bool ledger_follows(const struct record *record);
 /* Applies made-up records at once. */
 struct error *ledger_take_existing(struct ledger *ledger, const struct buffer *records);
 /*

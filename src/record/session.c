@@ -206,6 +206,14 @@ struct error *session_open(struct session *session, struct notes *notes)
 	return describe(session);
 }
 
+void session_switch_events(const struct session *session, bool on)
+{
+	for (size_t i = 0; i < session->probes.count; i++)
+		if (session->list->events.items[i].leader == i &&
+		    !(session->plan.tracks_apart && i == session->plan.tracking))
+			probe_enable(&session->probes, i, on);
+}
+
 uint32_t session_source_of(const struct session *session, const struct record *record)
 {
 	if (!(session->layouts.items[0].type & SAMPLE_IDENTIFIER) ||

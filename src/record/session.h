@@ -35,6 +35,9 @@ struct error *session_open(struct session *session, struct notes *notes);
 void session_close(struct session *session);
 void session_release(struct session *session);
 
+/* A dummy that tracks is not the user's event, and is left as it is. */
+void session_switch_events(const struct session *session, bool on);
+
 /* The number of the source that a kernel record came from; 0 if it names none. */
 uint32_t session_source_of(const struct session *session, const struct record *record);
 /* For a record that the recorder makes up on behalf of an event. */

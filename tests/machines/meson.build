@@ -7,3 +7,12 @@ executable(
   include_directories: includes,
   dependencies: libraries,
 )
+executable(
+  'use_library-simulated',
+  '../tools/use_library.c',
+  'simulated.c',
+  link_with: [interface, core],
+  link_args: '-Wl,--wrap=system_here',
+  include_directories: [includes, public_includes],
+  dependencies: libraries,
+)

@@ -1,0 +1,49 @@
+/* Where the library meets its caller: errors, options, notes and the rule about fork. */
+#pragma once
+
+#include <tacho.h>
+
+#include "base/notes.h"
+#include "capture/target.h"
+#include "events/events.h"
+
+/* The public type is only ever another name for the inner one. */
+static inline struct tacho_error *published(struct error *error)
+{
+	return (struct tacho_error *)error;
+}
+
+/* The size that options had when `field` was their last. */
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+/* Copies the options of an older or newer caller, or NULL, into the zeroed *out of `size` bytes. */
+struct error *options_accept(const void *given, size_t oldest_size, void *out, size_t size);
+
+struct system embedded_system(void);
+struct error *target_of_scope(const struct system *system, uint64_t scope, struct target *out);
+/* After opening: an event that could only give a false zero is an error. */
+struct error *refuse_blinded(const struct event_list *list);
+
+/* All the notes, with their further lines indented. `text` holds the result. */
+const char *notes_as_text(const struct notes *notes, struct buffer *text);
+
+/* Tells the process that opened a handle from its forked children, without a system call. */
+struct opener {
+	pid_t *pid; /* on a page that a child finds zeroed */
+	bool wiped; /* else, before Linux 4.14, it has to be compared */
+};
+
+struct error *opener_init(struct opener *opener);
+void opener_release(struct opener *opener);
+
+static inline bool opener_is_here(const struct opener *opener)
+{
+	return LIKELY(opener->wiped) ? *opener->pid != 0 : opener->pid && *opener->pid == getpid();
+}
+
+RETURNS_ERROR struct error *error_in_child(void);
+
+static inline struct error *opener_check(const struct opener *opener)
+{
+	return LIKELY(opener_is_here(opener)) ? NULL : error_in_child();
+}

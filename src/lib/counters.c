@@ -1,0 +1,295 @@
+/* Counting around a region of the calling program. */
+#include <pthread.h>
+
+#include "count/sheet.h"
+#include "explain/cause.h"
+#include "lib/boundary.h"
+#include "os/counter_page.h"
+
+/* One descriptor's part in a count. */
+struct part {
+	size_t event;
+	const struct descriptor *descriptor;
+	struct perf_event_mmap_page *page; /* or NULL */
+	struct probe_reading at_start;
+};
+
+/* One for each of the sheet's counters: several threads, kinds of core or boxes may add up. */
+struct parts {
+	VEC(struct part) all;
+};
+
+struct tacho_counters {
+	struct opener opener;
+	pthread_t thread;
+	struct system system;
+	struct event_list list;
+	struct target target;
+	struct probes probes;
+	struct sheet sheet;
+	struct parts *parts;
+	struct notes notes;
+	struct buffer notes_text;
+};
+
+static void tacho_counters_free(struct tacho_counters *counters)
+{
+	for (size_t i = 0; counters->parts && i < counters->sheet.counters.count; i++) {
+		vec_for_each(part, &counters->parts[i].all)
+			if (opener_is_here(&counters->opener))
+				counter_page_unmap(part->page);
+		vec_release(&counters->parts[i].all);
+	}
+	free(counters->parts);
+	sheet_release(&counters->sheet);
+	probes_release(&counters->probes);
+	target_release(&counters->target);
+	event_list_release(&counters->list);
+	notes_release(&counters->notes);
+	buffer_release(&counters->notes_text);
+	opener_release(&counters->opener);
+	free(counters);
+}
+DEFINE_AUTO(tacho_counters)
+
+static bool may_read_directly(const struct tacho_counters *counters, const struct event *event)
+{
+	return !counters->target.inherit && event_needs_counter(event) && !event->cpu_wide;
+}
+
+static struct error *prepare_event(struct tacho_counters *counters, struct event *event)
+{
+	struct pmus *pmus;
+
+	if (event->tool)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s is not a kernel event\nUse clock_gettime or getrusage, or count task-clock.",
+			event->name);
+	event->attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
+	if (!may_read_directly(counters, event))
+		return NULL;
+	TRY(events_pmus(&counters->list, &pmus));
+	counter_page_request(&counters->system, pmus, &event->attr);
+	return NULL;
+}
+
+static struct error *check_opened(struct tacho_counters *counters, size_t index)
+{
+	const struct probe *probe = &counters->probes.of[index];
+	const struct probe_failure *failure = &probe->failure;
+	const char *name = counters->list.events.items[index].name;
+
+	if (failure->code)
+		return explain_open(&counters->system,
+				    &(struct failed_open){ name, &failure->attr, failure->place,
+							   failure->code,
+							   counters->probes.descriptors_wanted });
+	if (probe->kept_to_user)
+		explain_user_only(&counters->system, &counters->notes);
+	if (probe->ungrouped)
+		notes_add(&counters->notes,
+			  "%s is counted on its own: its weak group did not open as one", name);
+	return NULL;
+}
+
+static struct error *find_parts(struct tacho_counters *counters)
+{
+	struct sheet_rules rules = { BY_NOTHING, .merge_boxes = true, .merge_hybrid = true,
+				     .scale = true };
+
+	TRY(sheet_init(&counters->sheet, rules, &counters->list, NULL));
+	TRY_ALLOC(counters->parts = calloc(counters->sheet.counters.count, sizeof(struct parts)));
+	for (size_t i = 0; i < counters->probes.count; i++) {
+		vec_for_each(descriptor, &counters->probes.of[i].descriptors) {
+			struct part *part =
+				vec_add(&counters->parts[counters->sheet.counter_of.items[i]].all);
+
+			TRY_ALLOC(part);
+			*part = (struct part){ i, descriptor };
+			if (may_read_directly(counters, &counters->list.events.items[i]))
+				part->page = counter_page_map(&counters->system, descriptor->fd);
+		}
+	}
+	return NULL;
+}
+
+static struct error *open_counters(const char *events, const struct tacho_counters_options *given,
+				   struct tacho_counters **out)
+{
+	struct tacho_counters_options options = { 0 };
+	AUTO(tacho_counters) *counters = calloc(1, sizeof(*counters));
+
+	*out = NULL;
+	TRY_ALLOC(counters);
+	TRY(options_accept(given, SIZE_THROUGH(struct tacho_counters_options, scope), &options,
+			   sizeof(options)));
+	TRY(opener_init(&counters->opener));
+	counters->thread = pthread_self();
+	counters->system = embedded_system();
+	counters->list.system = &counters->system;
+	TRY(events_parse(&counters->list, events ? events : ""));
+	TRY(target_of_scope(&counters->system, options.scope, &counters->target));
+	vec_for_each(event, &counters->list.events)
+		TRY(prepare_event(counters, event));
+	TRY(probes_open(&counters->probes, &counters->list, &counters->target,
+			(struct probes_setup){ .all_or_nothing = true }));
+	for (size_t i = 0; i < counters->probes.count; i++)
+		TRY(check_opened(counters, i));
+	TRY(refuse_blinded(&counters->list));
+	TRY(find_parts(counters));
+	*out = TAKE(counters);
+	return NULL;
+}
+
+struct tacho_error *tacho_counters_open(const char *events,
+					const struct tacho_counters_options *options,
+					struct tacho_counters **out)
+{
+	return published(open_counters(events, options, out));
+}
+
+size_t tacho_counters_size(const struct tacho_counters *counters)
+{
+	return counters->sheet.counters.count;
+}
+
+static struct error *explain_no_counter(const struct tacho_counters *counters, size_t event)
+{
+	struct cause cause = cause_of_no_counter(&counters->system, 1);
+
+	return error_new(ERROR_UNSUPPORTED, "%s: %s\n%s\n%s",
+			 counters->list.events.items[event].name, cause.what, cause.why,
+			 cause.cure);
+}
+
+/* The kernel's own reset would clear neither the times nor what ended threads have counted. */
+static struct error *start(struct tacho_counters *counters)
+{
+	TRY(opener_check(&counters->opener));
+	for (size_t i = 0; i < counters->sheet.counters.count; i++)
+		vec_for_each(part, &counters->parts[i].all)
+			if (!probe_read(&counters->probes, part->event, part->descriptor,
+					&part->at_start))
+				return explain_no_counter(counters, part->event);
+	probes_enable(&counters->probes, NULL, true);
+	return NULL;
+}
+
+struct tacho_error *tacho_counters_start(struct tacho_counters *counters)
+{
+	return published(start(counters));
+}
+
+struct tacho_error *tacho_counters_stop(struct tacho_counters *counters)
+{
+	struct error *error = opener_check(&counters->opener);
+
+	if (!error)
+		probes_enable(&counters->probes, NULL, false);
+	return published(error);
+}
+
+/* The register's clock and the kernel's may differ by a rounding. */
+static inline uint64_t time_between(uint64_t earlier, uint64_t later)
+{
+	return later - MIN(earlier, later);
+}
+
+/* Clears out->direct if it takes a system call. */
+static inline struct error *read_rise(const struct tacho_counters *counters,
+				      const struct part *part, struct probe_reading *rise,
+				      struct tacho_count *out)
+{
+	const struct probe_reading *before = &part->at_start;
+	struct counter_totals totals;
+
+	if (part->page && pthread_equal(counters->thread, pthread_self()) &&
+	    counter_page_read(part->page, &totals)) {
+		*rise = (struct probe_reading){ totals.value, totals.enabled, totals.running };
+	} else {
+		out->direct = false;
+		if (!probe_read(&counters->probes, part->event, part->descriptor, rise))
+			return explain_no_counter(counters, part->event);
+	}
+	rise->value -= counters->list.events.items[part->event].snapshot ? 0 : before->value;
+	rise->enabled = time_between(before->enabled, rise->enabled);
+	rise->running = time_between(before->running, rise->running);
+	out->raw += rise->value;
+	return NULL;
+}
+
+static inline struct error *read_alone(const struct tacho_counters *counters,
+				       const struct part *part, struct tacho_count *out)
+{
+	struct probe_reading rise;
+
+	TRY(read_rise(counters, part, &rise, out));
+	out->value = stretch(rise.value, rise.enabled, rise.running);
+	out->enabled_ns = rise.enabled;
+	out->running_ns = rise.running;
+	return NULL;
+}
+
+static struct error *read_sum(struct tacho_counters *counters, size_t index,
+			      struct tacho_count *out)
+{
+	struct sheet *sheet = &counters->sheet;
+	const struct figure *figure = sheet_figure(sheet, 0, index);
+	struct probe_reading rise;
+
+	sheet_restart(sheet);
+	vec_for_each(part, &counters->parts[index].all) {
+		TRY(read_rise(counters, part, &rise, out));
+		sheet_add(sheet, part->event, 0, rise, part->descriptor->cpu < 0);
+	}
+	sheet_close_round(sheet, 0, 0);
+	out->value = (uint64_t)figure->value.mean;
+	out->enabled_ns = figure->enabled;
+	out->running_ns = figure->running;
+	return NULL;
+}
+
+static struct error *read_count(struct tacho_counters *counters, size_t index,
+				struct tacho_count *out)
+{
+	TRY(opener_check(&counters->opener));
+	if (UNLIKELY(index >= counters->sheet.counters.count))
+		return error_new(ERROR_USAGE, "there is no count %zu: the last is %zu", index,
+				 counters->sheet.counters.count - 1);
+
+	const struct counter *counter = &counters->sheet.counters.items[index];
+	const struct parts *parts = &counters->parts[index];
+	*out = (struct tacho_count){ .name = counter->name,
+				     .unit = counter->event->unit,
+				     .scale = counter->event->scale,
+				     .direct = true };
+	TRY(parts->all.count == 1 && !counter->event->hybrid
+		    ? read_alone(counters, parts->all.items, out)
+		    : read_sum(counters, index, out));
+	out->share = out->running_ns >= out->enabled_ns
+			     ? 1
+			     : (double)out->running_ns / (double)out->enabled_ns;
+	return NULL;
+}
+
+struct tacho_error *tacho_counters_read(struct tacho_counters *counters, size_t index,
+					struct tacho_count *out)
+{
+	return published(read_count(counters, index, out));
+}
+
+const char *tacho_counters_notes(struct tacho_counters *counters)
+{
+	return notes_as_text(&counters->notes, &counters->notes_text);
+}
+
+void tacho_counters_close(struct tacho_counters *counters)
+{
+	if (!counters)
+		return;
+	/* A forked child's descriptors would keep them counting. */
+	if (opener_is_here(&counters->opener))
+		probes_enable(&counters->probes, NULL, false);
+	tacho_counters_free(counters);
+}

@@ -1,0 +1,224 @@
+/* From the rings to the caller, the journal and the file. After drain_prepare, all is
+ * async-signal-safe. */
+#include <errno.h>
+#include <linux/perf_event.h>
+
+#include "lib/sampler.h"
+
+enum { MOST_FRAMES = RECORD_MAX_SIZE / sizeof(uint64_t) + 2, USUAL_FRAMES = 128 };
+
+struct error *drain_prepare(struct tacho_sampler *sampler)
+{
+	struct drain *drain = &sampler->drain;
+
+	drain->marks = calloc(sampler->session.rings.all.count, sizeof(*drain->marks));
+	drain->joined = malloc(RECORD_MAX_SIZE);
+	drain->addresses = malloc(MOST_FRAMES * sizeof(uint64_t));
+	TRY_ALLOC(drain->marks && drain->joined && drain->addresses &&
+		  vec_reserve(&drain->stack.entries, MOST_FRAMES));
+	/* The drain's own page faults would be sampled as the program's. */
+	explicit_bzero(drain->joined, USUAL_FRAMES * sizeof(struct stack_entry));
+	explicit_bzero(drain->addresses, USUAL_FRAMES * sizeof(uint64_t));
+	explicit_bzero(drain->stack.entries.items, USUAL_FRAMES * sizeof(struct stack_entry));
+	return NULL;
+}
+
+void drain_release(struct drain *drain)
+{
+	free(drain->marks);
+	free(drain->joined);
+	free(drain->addresses);
+	stack_release(&drain->stack);
+}
+
+static uint64_t head_of(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* The bytes between two positions: up to the ring's end, and from its start. */
+static void cut_out(const struct rings *rings, const struct ring *ring, uint64_t from, uint64_t to,
+		    struct bytes out[static 2])
+{
+	const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;
+	size_t offset = from & (rings->size - 1), first = MIN(to - from, rings->size - offset);
+
+	out[0] = (struct bytes){ data + offset, first };
+	out[1] = (struct bytes){ data, to - from - first };
+}
+
+/* The record at `position`, in one piece. A header is aligned, and so is never split. */
+static struct bytes record_in(struct tacho_sampler *sampler, const struct ring *ring,
+			      uint64_t position)
+{
+	const struct rings *rings = &sampler->session.rings;
+	uint8_t *joined = sampler->drain.joined;
+	struct bytes pieces[2];
+
+	cut_out(rings, ring, position, position + RECORD_HEADER_SIZE, pieces);
+
+	uint16_t size = load_u16(pieces[0].data + RECORD_HEADER_SIZE - sizeof(size), false);
+	cut_out(rings, ring, position, position + MAX(size, RECORD_HEADER_SIZE), pieces);
+	if (LIKELY(!pieces[1].size))
+		return pieces[0];
+	memcpy(joined, pieces[0].data, pieces[0].size);
+	memcpy(joined + pieces[0].size, pieces[1].data, pieces[1].size);
+	return (struct bytes){ joined, size };
+}
+
+static void journal_ring(struct tacho_sampler *sampler, const struct ring *ring, uint64_t *position)
+{
+	for (uint64_t head = head_of(ring); *position < head;) {
+		struct bytes bytes = record_in(sampler, ring, *position);
+		struct record record = record_at(bytes.data, false);
+		bool of_data = record.type == RECORD_MMAP2 && (record.misc & MISC_MMAP_DATA);
+
+		if (UNLIKELY(record.type != RECORD_SAMPLE) && ledger_follows(&record) &&
+		    (!of_data || sampler->options.save_as))
+			journal_add(&sampler->journal, bytes);
+		*position += bytes.size;
+	}
+}
+
+static void deliver_sample(struct tacho_sampler *sampler, const struct record *record)
+{
+	const struct session *session = &sampler->session;
+	struct drain *drain = &sampler->drain;
+	size_t index = session->sources.items[session_source_of(session, record)].event;
+	const struct sample_layout *layout = &session->layouts.items[index];
+	const struct event *event = &sampler->list.events.items[index];
+	struct sample head;
+	struct sample_tail tail;
+
+	if (!sample_read(layout, record, &head) || !sample_read_tail(layout, record, &tail))
+		return;
+	sampler->volumes.first_sample = MIN(sampler->volumes.first_sample, head.time);
+	sampler->volumes.last_sample = MAX(sampler->volumes.last_sample, head.time);
+	if (!sampler->options.on_sample)
+		return;
+	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
+	tail.user_abi = REGS_ABI_NONE;
+	error_free(stack_read(&drain->stack, &(struct stack_source){ &event->attr, &head, &tail },
+			      SIZE_MAX));
+
+	struct tacho_sample sample = sample_publish(
+		&(struct read_sample){ event->name, &event->attr, &head, &tail, &drain->stack },
+		drain->addresses);
+	sampler->options.on_sample(sampler->options.context, &sample);
+}
+
+static void count_record(struct drain *drain, struct record *record)
+{
+	if (record->type == RECORD_LOST) {
+		cursor_skip(&record->body, sizeof(uint64_t));
+		drain->lost_by_records += cursor_u64(&record->body);
+	} else if (record->type == RECORD_LOST_SAMPLES) {
+		drain->dropped_by_hardware += cursor_u64(&record->body);
+	} else if (record->type == RECORD_THROTTLE) {
+		drain->throttles++;
+	}
+}
+
+/* Room is given back record by record, so that a slow callback costs as little as it can. */
+static size_t deliver_ring(struct tacho_sampler *sampler, const struct ring *ring, uint64_t due)
+{
+	size_t count = 0;
+
+	for (uint64_t position = ring->control->data_tail; position < due;) {
+		struct bytes bytes = record_in(sampler, ring, position);
+		struct record record = record_at(bytes.data, false);
+
+		if (LIKELY(record.type == RECORD_SAMPLE)) {
+			deliver_sample(sampler, &record);
+			count++;
+		} else {
+			count_record(&sampler->drain, &record);
+		}
+		position += bytes.size;
+		__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
+	}
+	return count;
+}
+
+static void save_ring(struct tacho_sampler *sampler, const struct ring *ring, uint64_t due,
+		      bool ends_round)
+{
+	static const struct perf_event_header marker = { RECORD_FINISHED_ROUND, 0, sizeof(marker) };
+	struct bytes pieces[3] = { [2] = { (const uint8_t *)&marker,
+					   ends_round ? sizeof(marker) : 0 } };
+	struct drain *drain = &sampler->drain;
+
+	if (!drain->saving || drain->save_failure)
+		return;
+	cut_out(&sampler->session.rings, ring, ring->control->data_tail, due, pieces);
+	drain->save_failure = writer_append(&sampler->volumes.writer, pieces, COUNT_OF(pieces));
+}
+
+/* A sample's mapping may be in another CPU's ring: all are journalled past the samples that are
+ * due. */
+static size_t make_round(struct tacho_sampler *sampler)
+{
+	const struct ring *rings = sampler->session.rings.all.items;
+	struct ring_marks *marks = sampler->drain.marks;
+	size_t count = 0, end = 0;
+
+	wakeups_clear(&sampler->wakeups);
+	for (size_t i = 0; i < sampler->session.rings.all.count; i++) {
+		marks[i].due = head_of(&rings[i]);
+		end = marks[i].due != rings[i].control->data_tail ? i + 1 : end;
+	}
+	for (size_t i = 0; i < sampler->session.rings.all.count; i++)
+		journal_ring(sampler, &rings[i], &marks[i].journalled);
+	for (size_t i = 0; i < end; i++) {
+		if (marks[i].due == rings[i].control->data_tail)
+			continue;
+		save_ring(sampler, &rings[i], marks[i].due, i + 1 == end);
+		count += deliver_ring(sampler, &rings[i], marks[i].due);
+	}
+	sampler->drain.delivered += count;
+	return count;
+}
+
+static bool take_hold(struct drain *drain)
+{
+	pthread_t nobody = 0;
+
+	return atomic_compare_exchange_strong(&drain->holder, &nobody, pthread_self());
+}
+
+/* A call that finds the rings held leaves its wish, and the holder looks for one after letting go.
+ */
+size_t tacho_sampler_drain(struct tacho_sampler *sampler)
+{
+	struct drain *drain = &sampler->drain;
+	int former_errno = errno;
+	size_t count = 0;
+
+	if (!opener_is_here(&sampler->opener))
+		return 0;
+	drain->wanted = true;
+	while (drain->wanted && take_hold(drain)) {
+		drain->wanted = false;
+		count += make_round(sampler);
+		drain->holder = 0;
+	}
+	errno = former_errno;
+	return count;
+}
+
+struct error *drain_to_end(struct tacho_sampler *sampler, bool last)
+{
+	static const struct timespec moment = { .tv_nsec = 50 * NS_PER_US };
+	struct drain *drain = &sampler->drain;
+
+	if (pthread_equal(drain->holder, pthread_self()))
+		return last ? error_new(ERROR_USAGE,
+					"a sampler cannot be saved from its own callback")
+			    : NULL;
+	while (!take_hold(drain))
+		nanosleep(&moment, NULL);
+	make_round(sampler);
+	drain->saving &= !last;
+	drain->holder = 0;
+	return NULL;
+}

@@ -1,0 +1,146 @@
+#include "lib/frames.h"
+
+#include <stdio.h>
+
+#include "object/demangle.h"
+#include "perfdata/data_source.h"
+
+static bool is_kernel(enum cpu_mode mode)
+{
+	return mode == MODE_KERNEL || mode == MODE_GUEST_KERNEL;
+}
+
+struct tacho_sample sample_publish(const struct read_sample *read, uint64_t *addresses)
+{
+	const struct sample *head = read->head;
+	uint64_t weight = read->tail->weight;
+	struct tacho_sample sample = {
+		.event = read->event_name,
+		.time = head->time,
+		.period = head->period,
+		.ip = head->ip,
+		.address = head->addr,
+		.latency =
+			read->attr->sample_type & SAMPLE_WEIGHT_STRUCT ? (uint32_t)weight : weight,
+		.data_source = read->tail->data_src,
+		.stack = read->stack->entries.count ? addresses : NULL,
+		.pid = head->pid,
+		.tid = head->tid,
+		.cpu = (int32_t)head->cpu,
+		.flags = (is_kernel(head->mode) ? TACHO_IN_KERNEL : 0) |
+			 (read->stack->end != STACK_WHOLE ? TACHO_STACK_CUT : 0),
+	};
+
+	vec_for_each(entry, &read->stack->entries) {
+		sample.kernel_depth +=
+			is_kernel(entry->mode) && sample.kernel_depth == sample.depth;
+		addresses[sample.depth++] = entry->address;
+	}
+	return sample;
+}
+
+size_t tacho_data_source_text(uint64_t data_source, char *out, size_t size)
+{
+	SCOPED(buffer) text = { 0 };
+
+	data_source_operation(data_source, &text);
+	buffer_char(&text, ' ');
+	data_source_level(data_source, &text);
+	return (size_t)snprintf(out, size, "%s", buffer_as_text(&text));
+}
+
+void namer_release(struct namer *namer)
+{
+	vec_release(&namer->frames);
+	keyset_release(&namer->places);
+	keyset_release(&namer->mangled);
+	vec_release(&namer->of_place);
+	vec_release(&namer->demangled);
+	arena_release(&namer->arena);
+}
+
+static struct error *make_readable(struct namer *namer, const char **name)
+{
+	uint64_t key = (uintptr_t)*name;
+
+	if (!*name || **name != '_')
+		return NULL;
+
+	uint32_t number = keyset_find(&namer->mangled, &key, 1);
+	if (number == KEY_NONE) {
+		AUTO_FREE char *readable = demangle(*name);
+		const char *kept = readable ? arena_text(&namer->arena, readable) : *name;
+
+		TRY_ALLOC(kept && vec_reserve(&namer->demangled, 1));
+		TRY_ALLOC((number = keyset_add(&namer->mangled, &key, 1)) != KEY_NONE);
+		namer->demangled.items[namer->demangled.count++] = kept;
+	}
+	*name = namer->demangled.items[number];
+	return NULL;
+}
+
+static struct error *name_place(struct namer *namer, struct place place, bool is_return,
+				struct named_place *out)
+{
+	struct source_frame source[MAX_SOURCE_FRAMES];
+	uint64_t offset = place_lookup_offset(place, is_return);
+	struct symbol symbol;
+	bool named = object_symbol(place.object, offset, &symbol);
+	size_t known =
+		namer->with_source ? object_source(place.object, offset, SOURCE_CALLS, source) : 0;
+	size_t count = MAX(known, 1);
+	struct tacho_frame *frames = arena_array(&namer->arena, count, sizeof(*frames));
+
+	TRY_ALLOC(frames);
+	for (size_t i = 0; i < count; i++) {
+		bool inlined = i + 1 < count;
+
+		frames[i] = (struct tacho_frame){
+			.function = inlined ? source[i].function
+				    : named ? symbol.name
+					    : NULL,
+			.offset = named ? place.offset - symbol.start : 0,
+			.object = object_path(place.object),
+			.file = known ? source[i].file : NULL,
+			.line = known ? source[i].line : 0,
+			.inlined = inlined,
+		};
+		TRY(make_readable(namer, &frames[i].function));
+	}
+	*out = (struct named_place){ frames, count };
+	return NULL;
+}
+
+static struct error *find_place(struct namer *namer, struct place place, bool is_return,
+				struct named_place *out)
+{
+	uint64_t key[] = { (uintptr_t)place.object | is_return, place.offset };
+	uint32_t number = keyset_find(&namer->places, key, COUNT_OF(key));
+
+	if (LIKELY(number != KEY_NONE)) {
+		*out = namer->of_place.items[number];
+		return NULL;
+	}
+	TRY(name_place(namer, place, is_return, out));
+	TRY_ALLOC(vec_reserve(&namer->of_place, 1) &&
+		  keyset_add(&namer->places, key, COUNT_OF(key)) != KEY_NONE);
+	namer->of_place.items[namer->of_place.count++] = *out;
+	return NULL;
+}
+
+struct error *namer_add(struct namer *namer, const struct moment *moment, uint64_t time,
+			struct stack_entry entry)
+{
+	static const struct tacho_frame unknown = { 0 };
+	struct place place = place_in(space_find(moment_space(moment, entry.mode), entry.address),
+				      entry.address, time);
+	struct named_place named = { &unknown, 1 };
+
+	if (place.object)
+		TRY(find_place(namer, place, entry.is_return, &named));
+	for (size_t i = 0; i < named.count; i++) {
+		TRY_ALLOC(vec_push(&namer->frames, named.frames[i]));
+		vec_last(&namer->frames).address = entry.address;
+	}
+	return NULL;
+}

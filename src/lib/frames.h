@@ -1,0 +1,41 @@
+/* Samples and their frames, in the form that tacho.h gives them. */
+#pragma once
+
+#include <tacho.h>
+
+#include "base/arena.h"
+#include "base/keyset.h"
+#include "resolve/stacks.h"
+
+/* A sample as it has been read. `stack` is empty if it has none. */
+struct read_sample {
+	const char *event_name;
+	const struct event_attr *attr;
+	const struct sample *head;
+	const struct sample_tail *tail;
+	const struct stack *stack;
+};
+
+/* `addresses` has room for the stack. Async-signal-safe. */
+struct tacho_sample sample_publish(const struct read_sample *read, uint64_t *addresses);
+
+struct named_place {
+	const struct tacho_frame *frames;
+	size_t count;
+};
+
+/* Names each distinct place once. Set `with_source`, and zero the rest. */
+struct namer {
+	bool with_source;
+	VEC(struct tacho_frame) frames; /* the result */
+
+	struct keyset places, mangled;
+	VEC(struct named_place) of_place;
+	VEC(const char *) demangled;
+	struct arena arena;
+};
+
+/* Appends the address's inlined calls, if any, and then its function. */
+struct error *namer_add(struct namer *namer, const struct moment *moment, uint64_t time,
+			struct stack_entry entry);
+void namer_release(struct namer *namer);

@@ -1,0 +1,135 @@
+/* Reading a recording: the tool's pipeline, on the caller's thread. */
+#include "analysis/caveats.h"
+#include "lib/boundary.h"
+#include "lib/frames.h"
+
+struct tacho_recording {
+	struct opener opener;
+	char *path;
+	struct pipeline_options options;
+	struct pipeline *pipeline;
+	struct namer namer;
+	VEC(uint64_t) addresses;
+	int (*visit)(void *context, const struct tacho_sample *sample,
+		     const struct tacho_frame *frames, size_t count);
+	void *context;
+	bool left_early;
+	struct notes notes;
+	struct buffer notes_text;
+};
+
+static void tacho_recording_free(struct tacho_recording *recording)
+{
+	/* A child lacks the threads that the pipeline would wait for. */
+	if (recording->pipeline && opener_is_here(&recording->opener))
+		pipeline_free(recording->pipeline);
+	namer_release(&recording->namer);
+	vec_release(&recording->addresses);
+	notes_release(&recording->notes);
+	buffer_release(&recording->notes_text);
+	opener_release(&recording->opener);
+	free(recording->path);
+	free(recording);
+}
+DEFINE_AUTO(tacho_recording)
+
+static struct error *open_recording(const char *path, const struct tacho_recording_options *given,
+				    struct tacho_recording **out)
+{
+	struct tacho_recording_options options = { 0 };
+	AUTO(tacho_recording) *recording = calloc(1, sizeof(*recording));
+
+	*out = NULL;
+	TRY_ALLOC(recording);
+	TRY(options_accept(given, SIZE_THROUGH(struct tacho_recording_options, any_owner), &options,
+			   sizeof(options)));
+	if (options.fields & ~(uint64_t)TACHO_SOURCE)
+		return error_new(ERROR_USAGE, "of the fields, a recording takes only TACHO_SOURCE");
+	if (!path)
+		return error_new(ERROR_USAGE, "a recording needs a path");
+	TRY(opener_init(&recording->opener));
+	TRY_ALLOC(recording->path = strdup(path));
+	recording->namer.with_source = options.fields & TACHO_SOURCE;
+	recording->options = (struct pipeline_options){
+		.path = recording->path,
+		.stream = { .force = options.any_owner, .ordered = true },
+		.jobs = 1,
+	};
+	TRY(pipeline_open(&recording->options, &recording->notes, &recording->pipeline));
+	*out = TAKE(recording);
+	return NULL;
+}
+
+struct tacho_error *tacho_recording_open(const char *path,
+					 const struct tacho_recording_options *options,
+					 struct tacho_recording **out)
+{
+	return published(open_recording(path, options, out));
+}
+
+static struct error *visit_sample(void *context, const struct visit *visit)
+{
+	static const struct stack no_stack = { 0 };
+	struct tacho_recording *recording = context;
+	struct namer *namer = &recording->namer;
+	struct read_sample read = { visit->event->name, &visit->event->attr, &visit->sample,
+				    &visit->tail, &no_stack };
+
+	if (event_has_stacks(read.attr))
+		TRY(visit_stack(visit, &read.stack));
+	namer->frames.count = 0;
+	vec_for_each(entry, &read.stack->entries)
+		TRY(namer_add(namer, visit->moment, visit->time, *entry));
+	if (!namer->frames.count)
+		TRY(namer_add(namer, visit->moment, visit->time,
+			      (struct stack_entry){ visit->sample.ip, visit->sample.mode }));
+	TRY_ALLOC(vec_reserve(&recording->addresses, read.stack->entries.count));
+
+	struct tacho_sample sample = sample_publish(&read, recording->addresses.items);
+	recording->left_early = recording->visit(recording->context, &sample, namer->frames.items,
+						 namer->frames.count);
+	/* Only an error ends the pipeline. This one is not passed on. */
+	return recording->left_early ? error_new(ERROR_USAGE, "the caller has seen enough") : NULL;
+}
+
+static struct error *read_recording(struct tacho_recording *recording)
+{
+	struct visitor visitor = { .context = recording,
+				   .sample = visit_sample,
+				   .wants_names = true };
+	AUTO(error) *error = pipeline_run(recording->pipeline, &visitor);
+
+	if (error && !recording->left_early)
+		return TAKE(error);
+	explain_caveats(recording->pipeline, &recording->notes);
+	return NULL;
+}
+
+struct tacho_error *
+tacho_recording_read(struct tacho_recording *recording,
+		     int (*visit)(void *context, const struct tacho_sample *sample,
+				  const struct tacho_frame *frames, size_t count),
+		     void *context)
+{
+	if (!opener_is_here(&recording->opener))
+		return published(error_in_child());
+	if (!visit)
+		return published(error_new(ERROR_USAGE, "reading needs a function to call"));
+	if (recording->visit)
+		return published(error_new(ERROR_USAGE, "%s has been read\nOpen it again.",
+					   recording->path));
+	recording->visit = visit;
+	recording->context = context;
+	return published(read_recording(recording));
+}
+
+const char *tacho_recording_notes(struct tacho_recording *recording)
+{
+	return notes_as_text(&recording->notes, &recording->notes_text);
+}
+
+void tacho_recording_close(struct tacho_recording *recording)
+{
+	if (recording)
+		tacho_recording_free(recording);
+}

@@ -1,0 +1,289 @@
+/* A sampler's life: opening, starting and stopping, naming, saving. */
+#include "lib/sampler.h"
+
+#include <inttypes.h>
+
+#include "record/annex.h"
+#include "record/existing.h"
+#include "record/outcome.h"
+
+/* A child has neither the rings nor the threads, and must not touch the parent's file. */
+static void forget_parents_parts(struct tacho_sampler *sampler)
+{
+	vec_for_each(ring, &sampler->session.rings.all)
+		ring->control = NULL;
+	sampler->mappings = (struct journal_reader){ 0 };
+	sampler->namer = (struct namer){ 0 };
+}
+
+static void tacho_sampler_free(struct tacho_sampler *sampler)
+{
+	bool in_child = !opener_is_here(&sampler->opener);
+
+	if (in_child)
+		forget_parents_parts(sampler);
+	else
+		probes_enable(&sampler->session.probes, NULL, false);
+	wakeups_release(&sampler->wakeups, in_child);
+	namer_release(&sampler->namer);
+	journal_reader_release(&sampler->mappings);
+	cleanup_descriptor(&sampler->journal.fd);
+	drain_release(&sampler->drain);
+	volumes_release(&sampler->volumes);
+	session_release(&sampler->session);
+	event_list_release(&sampler->list);
+	notes_release(&sampler->notes);
+	buffer_release(&sampler->notes_text);
+	opener_release(&sampler->opener);
+	free((char *)sampler->options.save_as);
+	free(sampler);
+}
+DEFINE_AUTO(tacho_sampler)
+
+static struct error *take_existing(void *context, struct buffer *records)
+{
+	struct tacho_sampler *sampler = context;
+
+	TRY_ALLOC(!records->failed);
+	journal_add(&sampler->journal,
+		    (struct bytes){ (const uint8_t *)records->data, records->size });
+	if (sampler->options.save_as)
+		TRY(writer_add(&sampler->volumes.writer, records->data, records->size));
+	records->size = 0;
+	return NULL;
+}
+
+static struct error *begin(struct tacho_sampler *sampler)
+{
+	const struct session *session = &sampler->session;
+	struct writer *writer = &sampler->volumes.writer;
+
+	TRY(journal_open(&sampler->journal));
+	TRY(drain_prepare(sampler));
+	if (sampler->options.save_as)
+		TRY(volumes_open(&sampler->volumes, session));
+	probe_enable(&session->probes, session->plan.tracking, true);
+	TRY(describe_existing(session, take_existing, sampler, &sampler->notes));
+	if (!sampler->options.save_as)
+		return wakeups_open(sampler);
+	TRY(writer_mark(writer, RECORD_FINISHED_INIT));
+	TRY(writer_flush(writer));
+	sampler->drain.saving = true;
+	TRY(wakeups_open(sampler));
+	return volumes_publish(&sampler->volumes);
+}
+
+static struct error *open_sampler(const char *events, const struct tacho_sampler_options *given,
+				  struct tacho_sampler **out)
+{
+	struct tacho_sampler_options options = { 0 };
+
+	*out = NULL;
+	TRY(options_accept(given, SIZE_THROUGH(struct tacho_sampler_options, save_as), &options,
+			   sizeof(options)));
+
+	AUTO(tacho_sampler) *sampler = calloc(1, sizeof(*sampler));
+	TRY_ALLOC(sampler);
+	sampler->journal.fd = sampler->wakeups.poll_fd = sampler->wakeups.quit_fd = -1;
+	sampler->options = options;
+	TRY_ALLOC(!options.save_as || (sampler->options.save_as = strdup(options.save_as)));
+	sampler->system = embedded_system();
+	sampler->namer.with_source = options.fields & TACHO_SOURCE;
+	TRY(opener_init(&sampler->opener));
+	TRY(sampler_open_session(sampler, events));
+	TRY(begin(sampler));
+	*out = TAKE(sampler);
+	return NULL;
+}
+
+struct tacho_error *tacho_sampler_open(const char *events,
+				       const struct tacho_sampler_options *options,
+				       struct tacho_sampler **out)
+{
+	return published(open_sampler(events, options, out));
+}
+
+static struct error *start(struct tacho_sampler *sampler)
+{
+	TRY(opener_check(&sampler->opener));
+	if (sampler->saved)
+		return error_new(ERROR_USAGE, "a sampler that has been saved cannot start again");
+	TRY(wakeups_check_handler(sampler));
+	session_switch_events(&sampler->session, true);
+	return NULL;
+}
+
+struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler)
+{
+	return published(start(sampler));
+}
+
+static struct error *stop(struct tacho_sampler *sampler, bool for_good)
+{
+	TRY(opener_check(&sampler->opener));
+	session_switch_events(&sampler->session, false);
+	return drain_to_end(sampler, for_good);
+}
+
+struct tacho_error *tacho_sampler_stop(struct tacho_sampler *sampler)
+{
+	return published(stop(sampler, false));
+}
+
+int tacho_sampler_fd(const struct tacho_sampler *sampler)
+{
+	bool polled =
+		sampler->options.delivery == TACHO_BY_POLL && opener_is_here(&sampler->opener);
+
+	return polled ? sampler->wakeups.poll_fd : -1;
+}
+
+static struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
+{
+	struct namer *namer = &sampler->namer;
+	struct moment moment;
+
+	TRY(opener_check(&sampler->opener));
+	TRY(journal_catch_up(&sampler->journal, &sampler->session, &sampler->mappings));
+	timeline_at(sampler->mappings.ledger.tracker.timeline,
+		    (struct task_id){ sample->pid, sample->tid }, sample->time, &moment);
+	namer->frames.count = 0;
+	if (!sample->depth)
+		return namer_add(namer, &moment, sample->time,
+				 (struct stack_entry){ sample->ip, sample->flags & TACHO_IN_KERNEL
+									   ? MODE_KERNEL
+									   : MODE_USER });
+	for (uint32_t i = 0; i < sample->depth; i++)
+		TRY(namer_add(
+			namer, &moment, sample->time,
+			(struct stack_entry){ sample->stack[i],
+					      i < sample->kernel_depth ? MODE_KERNEL : MODE_USER,
+					      i && i != sample->kernel_depth }));
+	return NULL;
+}
+
+struct tacho_error *tacho_sampler_name(struct tacho_sampler *sampler,
+				       const struct tacho_sample *sample,
+				       const struct tacho_frame **frames, size_t *count)
+{
+	struct error *error = name(sampler, sample);
+
+	*frames = sampler->namer.frames.items;
+	*count = error ? 0 : sampler->namer.frames.count;
+	return published(error);
+}
+
+static bool counts_losses(const struct tacho_sampler *sampler)
+{
+	return sampler->list.events.items[0].attr.read_format & READ_LOST;
+}
+
+static struct tacho_totals totals_of(const struct tacho_sampler *sampler)
+{
+	const struct drain *drain = &sampler->drain;
+	struct tacho_totals totals = { drain->delivered, drain->dropped_by_hardware,
+				       drain->throttles };
+
+	for (size_t i = 0; i < sampler->list.events.count; i++)
+		if (i != sampler->session.plan.tracking)
+			totals.lost += session_lost(&sampler->session, i);
+	totals.lost += counts_losses(sampler) ? 0 : drain->lost_by_records;
+	return totals;
+}
+
+struct tacho_error *tacho_sampler_totals(struct tacho_sampler *sampler, struct tacho_totals *out)
+{
+	struct error *error = opener_check(&sampler->opener);
+
+	*out = error ? (struct tacho_totals){ 0 } : totals_of(sampler);
+	return published(error);
+}
+
+/* With mappings of its own: those that have named samples may have read a JIT's map too early. */
+static struct error *add_names(struct tacho_sampler *sampler)
+{
+	SCOPED(journal_reader) reader = { 0 };
+
+	TRY(journal_catch_up(&sampler->journal, &sampler->session, &reader));
+	annex_write(&(struct annex){ &sampler->settings, &sampler->volumes.writer,
+				     volumes_path(&sampler->volumes), &reader.ledger.tracker,
+				     session_samples(&sampler->session, SAMPLE_STACK_USER) },
+		    &sampler->notes);
+	return NULL;
+}
+
+static struct error *save(struct tacho_sampler *sampler)
+{
+	SCOPED(buffer) losses = { 0 };
+	const char *path = sampler->options.save_as;
+
+	if (!path)
+		return error_new(ERROR_USAGE,
+				 "the samples were not kept\nOpen the sampler with save_as.");
+	if (sampler->saved)
+		return error_new(ERROR_USAGE, "%s has been saved already", path);
+	TRY(stop(sampler, true));
+	sampler->saved = true;
+	if (sampler->drain.save_failure)
+		return error_explain(
+			error_system(sampler->drain.save_failure, "cannot write %s", path),
+			"What reached it before that can be reported.");
+	session_compose_losses(&sampler->session, &losses);
+	TRY(writer_take(&sampler->volumes.writer, &losses));
+	TRY(volumes_finish(&sampler->volumes));
+	return add_names(sampler);
+}
+
+struct tacho_error *tacho_sampler_save(struct tacho_sampler *sampler)
+{
+	return published(save(sampler));
+}
+
+static void explain_run(const struct tacho_sampler *sampler, struct notes *notes)
+{
+	struct tacho_totals totals = totals_of(sampler);
+	uint64_t unknown = session_lost(&sampler->session, sampler->session.plan.tracking) +
+			   sampler->journal.dropped;
+
+	if (totals.lost)
+		notes_add(
+			notes,
+			"%" PRIu64
+			" samples were lost\nDrain sooner, raise ring_bytes, or sample less often.",
+			totals.lost);
+	if (!counts_losses(sampler))
+		notes_add(
+			notes,
+			"the count of lost samples is not exact\n"
+			"Before Linux 6.0 it misses the last losses, and includes other records.");
+	if (unknown)
+		notes_add(
+			notes,
+			"%" PRIu64
+			" records of mappings and threads were lost, so names may be missing or wrong\n"
+			"Drain sooner, also while the sampler is stopped, or raise ring_bytes.",
+			unknown);
+	outcome_explain(&(struct outcome){ .throttles = totals.throttled }, notes);
+	if (sampler->mappings.ledger.tracker.objects)
+		objects_explain(sampler->mappings.ledger.tracker.objects, notes);
+}
+
+const char *tacho_sampler_notes(struct tacho_sampler *sampler)
+{
+	SCOPED(notes) notes = { .incomplete = sampler->notes.incomplete };
+
+	vec_for_each(text, &sampler->notes.texts)
+		notes_add(&notes, "%s", *text);
+	if (opener_is_here(&sampler->opener))
+		explain_run(sampler, &notes);
+	return notes_as_text(&notes, &sampler->notes_text);
+}
+
+void tacho_sampler_close(struct tacho_sampler *sampler)
+{
+	if (!sampler)
+		return;
+	if (!sampler->saved)
+		error_free(sampler->options.save_as ? save(sampler) : stop(sampler, false));
+	tacho_sampler_free(sampler);
+}

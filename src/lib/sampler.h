@@ -1,0 +1,95 @@
+/*
+ * A sampler is a recorder's session on the calling program. Its drain may run in a signal handler,
+ * so that only writes and calls back. Whatever allocates is done at the opening, or when a name is
+ * asked for.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "lib/boundary.h"
+#include "lib/frames.h"
+#include "record/ledger.h"
+#include "record/volumes.h"
+
+/* What tells the program that samples wait. */
+struct wakeups {
+	int poll_fd, quit_fd;
+	VEC(int) signallers;
+	pthread_t thread;
+	bool has_thread;
+};
+
+/* How far a ring has been seen. */
+struct ring_marks {
+	uint64_t due, journalled;
+};
+
+struct drain {
+	_Atomic pthread_t holder; /* of the rest, or 0 */
+	atomic_bool wanted;
+	struct ring_marks *marks;
+	uint8_t *joined; /* a record that wraps around its ring's end */
+	struct stack stack;
+	uint64_t *addresses;
+	_Atomic uint64_t delivered, lost_by_records, dropped_by_hardware, throttles;
+	bool saving;
+	int save_failure; /* an errno value */
+};
+
+/* The records of mappings and names, kept in a file in memory until they are needed. */
+struct journal {
+	int fd;
+	_Atomic uint64_t size;
+	_Atomic uint64_t dropped;
+};
+
+/* What the journal has told so far. A zeroed one has not begun. */
+struct journal_reader {
+	struct ledger ledger;
+	uint64_t position;
+};
+
+struct tacho_sampler {
+	struct opener opener;
+	struct tacho_sampler_options options;
+	struct system system;
+	struct record_settings settings;
+	struct event_list list;
+	struct session session;
+	struct volumes volumes;
+	bool saved;
+
+	struct wakeups wakeups;
+	struct drain drain;
+	struct journal journal;
+	struct journal_reader mappings;
+	struct namer namer;
+	struct notes notes;
+	struct buffer notes_text;
+};
+
+/* Whether the event at `index` is one whose samples the caller wants. */
+bool sampler_delivers(const struct tacho_sampler *sampler, size_t index);
+/* From the options to an open session, which is stopped. */
+struct error *sampler_open_session(struct tacho_sampler *sampler, const char *events);
+
+struct error *wakeups_open(struct tacho_sampler *sampler);
+/* Fails if the signal would end the program, or go unheard. */
+struct error *wakeups_check_handler(const struct tacho_sampler *sampler);
+/* Makes the descriptor wait for the next filling. Async-signal-safe. */
+void wakeups_clear(const struct wakeups *wakeups);
+void wakeups_release(struct wakeups *wakeups, bool in_child);
+
+struct error *drain_prepare(struct tacho_sampler *sampler);
+/* Waits for a drain that is under way, then drains. After the `last`, nothing more is saved. */
+struct error *drain_to_end(struct tacho_sampler *sampler, bool last);
+void drain_release(struct drain *drain);
+
+struct error *journal_open(struct journal *journal);
+/* Async-signal-safe. One caller at a time. */
+void journal_add(struct journal *journal, struct bytes records);
+struct error *journal_catch_up(const struct journal *journal, const struct session *session,
+			       struct journal_reader *reader);
+void journal_reader_release(struct journal_reader *reader);

@@ -1,0 +1,148 @@
+/* The three ways in which a program learns that samples wait. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include "lib/sampler.h"
+
+/* By edge: a descriptor whose threads have all ended would otherwise be ready for ever. */
+static struct error *open_poll(struct wakeups *wakeups, const struct rings *rings)
+{
+	wakeups->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (wakeups->poll_fd < 0)
+		return error_system(errno, "cannot make a descriptor to poll");
+	vec_for_each(ring, &rings->all)
+		vec_for_each(writer, &ring->writers)
+			if (epoll_ctl(wakeups->poll_fd, EPOLL_CTL_ADD, *writer,
+				      &(struct epoll_event){ EPOLLIN | EPOLLET }))
+				return error_system(errno, "cannot poll a ring");
+	return NULL;
+}
+
+void wakeups_clear(const struct wakeups *wakeups)
+{
+	enum { BATCH = 16 };
+	struct epoll_event ready[BATCH];
+
+	while (wakeups->poll_fd >= 0 && epoll_wait(wakeups->poll_fd, ready, BATCH, 0) == BATCH)
+		continue;
+}
+
+static void *run_thread(void *argument)
+{
+	struct tacho_sampler *sampler = argument;
+	struct pollfd polls[] = { { sampler->wakeups.poll_fd, POLLIN },
+				  { sampler->wakeups.quit_fd, POLLIN } };
+
+	pthread_setname_np(pthread_self(), "tacho-sampler");
+	while (poll(polls, COUNT_OF(polls), -1) < 0 || !polls[1].revents)
+		tacho_sampler_drain(sampler);
+	return NULL;
+}
+
+static struct error *open_thread(struct tacho_sampler *sampler)
+{
+	struct wakeups *wakeups = &sampler->wakeups;
+
+	wakeups->quit_fd = eventfd(0, EFD_CLOEXEC);
+
+	int code =
+		wakeups->quit_fd < 0 ? errno : thread_start(&wakeups->thread, run_thread, sampler);
+	wakeups->has_thread = !code;
+	return code ? error_system(code, "cannot start a thread") : NULL;
+}
+
+static struct error *ask_for_signal(int fd, int number)
+{
+	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
+
+	if (fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, number) ||
+	    fcntl(fd, F_SETFL, O_ASYNC))
+		return error_system(errno, "cannot ask for signal %d", number);
+	return NULL;
+}
+
+/* The same event, overflowing `every` times less often, with nothing to record. */
+static struct event_attr companion_of(struct event_attr attr, uint64_t every)
+{
+	if (attr.flags & ATTR_FREQ)
+		attr.period = (attr.period + every - 1) / every;
+	else if (__builtin_mul_overflow(attr.period, every, &attr.period) ||
+		 attr.period > INT64_MAX)
+		attr.period = INT64_MAX;
+	attr.flags &= ~(ATTR_DISABLED | ATTR_PINNED | ATTR_EXCLUSIVE | ATTR_WATERMARK);
+	attr.sample_type = attr.read_format = attr.branch_sample_type = 0;
+	attr.user_regs = attr.user_stack_size = attr.max_stack = 0;
+	attr.wakeup = 1; /* or PEBS would save up its overflows */
+	return attr;
+}
+
+/*
+ * The kernel signals at every overflow, whatever the ring's watermark, so the signal comes from a
+ * companion. In the event's group, that starts, stops and has a counter just when the event does.
+ */
+static struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
+{
+	const struct event *event = &sampler->list.events.items[index];
+	const struct probe *probes = sampler->session.probes.of;
+	const struct descriptor *own = probes[index].descriptors.items;
+	struct event_attr attr = companion_of(event->attr, sampler->options.signal_every);
+	struct event_place place = { own->thread.tid, own->cpu,
+				     probes[event->leader].descriptors.items->fd };
+	char meaning[64];
+
+	if (sampler->options.signal_every == 1)
+		return ask_for_signal(own->fd, sampler->options.signal_number);
+	TRY_ALLOC(vec_reserve(&sampler->wakeups.signallers, 1));
+
+	int fd = sampler->system.open_event(&sampler->system, &attr, place);
+	if (fd >= 0)
+		sampler->wakeups.signallers.items[sampler->wakeups.signallers.count++] = fd;
+	else
+		notes_add(
+			&sampler->notes,
+			"%s signals at every sample\n"
+			"A second such event, to signal less often, did not open (%s). Deliver by poll or thread to be interrupted less.",
+			event->name, strerror_r(-fd, meaning, sizeof(meaning)));
+	return ask_for_signal(fd >= 0 ? fd : own->fd, sampler->options.signal_number);
+}
+
+struct error *wakeups_open(struct tacho_sampler *sampler)
+{
+	if (sampler->options.delivery != TACHO_BY_SIGNAL) {
+		TRY(open_poll(&sampler->wakeups, &sampler->session.rings));
+		return sampler->options.delivery == TACHO_BY_THREAD ? open_thread(sampler) : NULL;
+	}
+	for (size_t i = 0; i < sampler->list.events.count; i++)
+		if (sampler_delivers(sampler, i))
+			TRY(open_signaller(sampler, i));
+	return NULL;
+}
+
+struct error *wakeups_check_handler(const struct tacho_sampler *sampler)
+{
+	int number = sampler->options.signal_number;
+	struct sigaction action;
+
+	if (sampler->options.delivery != TACHO_BY_SIGNAL ||
+	    (!sigaction(number, NULL, &action) && action.sa_handler != SIG_DFL &&
+	     action.sa_handler != SIG_IGN))
+		return NULL;
+	return error_new(
+		ERROR_USAGE,
+		"signal %d has no handler\nInstall one that calls tacho_sampler_drain, and then start.",
+		number);
+}
+
+void wakeups_release(struct wakeups *wakeups, bool in_child)
+{
+	if (wakeups->has_thread && !in_child && !eventfd_write(wakeups->quit_fd, 1))
+		pthread_join(wakeups->thread, NULL);
+	vec_for_each(fd, &wakeups->signallers)
+		close(*fd);
+	vec_release(&wakeups->signallers);
+	cleanup_descriptor(&wakeups->poll_fd);
+	cleanup_descriptor(&wakeups->quit_fd);
+}
