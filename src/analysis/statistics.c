@@ -4,11 +4,6 @@
 
 #define NORMAL_95 1.959963984540054
 
-static double mean_period(struct weight weight)
-{
-	return weight.samples ? (double)weight.period / (double)weight.samples : 0;
-}
-
 struct interval share_interval(struct weight part, struct weight whole, double squares)
 {
 	if (!whole.period || !whole.samples)

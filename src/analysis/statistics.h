@@ -7,6 +7,11 @@ struct interval {
 	double low, high;
 };
 
+static inline double mean_period(struct weight weight)
+{
+	return weight.samples ? (double)weight.period / (double)weight.samples : 0;
+}
+
 /*
  * A 95% interval for the share part.period / whole.period, from 0 to 1 (Wilson's). Samples with
  * uneven periods tell less than as many even ones. `squares` is the sum of the squared periods of

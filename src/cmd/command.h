@@ -41,6 +41,7 @@ struct error *print_paged(const struct invocation *invocation, struct buffer *te
 extern const struct command command_record;
 extern const struct command command_report;
 extern const struct command command_annotate;
+extern const struct command command_diff;
 extern const struct command command_script;
 extern const struct command command_stat;
 extern const struct command command_list;

@@ -32,7 +32,7 @@ struct error *input_parse_percent(void *share, const char *text)
 		       : error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
 }
 
-static struct error *parse_numbers(void *ranges, const char *list)
+struct error *input_parse_numbers(void *ranges, const char *list)
 {
 	TRY(ranges_parse(ranges, list, INT32_MAX));
 	return ((struct ranges *)ranges)->spans.count ? NULL
@@ -63,26 +63,31 @@ static struct error *parse_off_cpu(void *field, const char *text)
 const struct option input_options[] = {
 	TEXT('i', "input", "FILE", SETTINGS, path,
 	     "the recording (default: perf.data; - is standard input)"),
-	FLAG('f', "force", SETTINGS, stream.force, "read a file that belongs to another user"),
 	CALL('c', "comms", "NAME,...", SETTINGS, filter.comms, input_parse_names,
 	     "only samples of these commands"),
 	CALL(0, "dsos", "NAME,...", SETTINGS, filter.dsos, input_parse_names,
 	     "only samples in these programs and libraries"),
 	CALL('S', "symbols", "NAME,...", SETTINGS, filter.symbols, input_parse_names,
 	     "only samples in these functions; in all three lists,\nfile://PATH stands for the lines of a file"),
-	CALL(0, "pid", "PID,...", SETTINGS, filter.pids, parse_numbers,
-	     "only samples of these processes"),
-	CALL(0, "tid", "TID,...", SETTINGS, filter.tids, parse_numbers,
-	     "only samples of these threads"),
-	CALL('C', "cpu", "CPU,...", SETTINGS, filter.cpus, parse_numbers,
+	CALL('C', "cpu", "CPU,...", SETTINGS, filter.cpus, input_parse_numbers,
 	     "only samples on these CPUs"),
 	CALL(0, "time", "SPAN", SETTINGS, filter, parse_times,
 	     "only samples in START,STOP (seconds), 10%/2 or 0%-25%"),
-	CALL(0, "waits", "joined|apart|raw", SETTINGS, stream.off_cpu, parse_off_cpu,
-	     "show the waits of record --off-cpu with CPU time (the default),\nas events of their own, or as stored"),
 	NUMBER(0, "max-stack", "N", SETTINGS, max_stack, 1, INT32_MAX,
 	       "use at most N frames of each stack"),
 	FLAG(0, "no-inline", SETTINGS, no_inline, "leave inlined calls out of stacks"),
+	{ OPTION_TABLE, .table = input_common_options },
+	END_OF_OPTIONS,
+};
+
+const struct option input_common_options[] = {
+	FLAG('f', "force", SETTINGS, stream.force, "read a file that belongs to another user"),
+	CALL(0, "pid", "PID,...", SETTINGS, filter.pids, input_parse_numbers,
+	     "only samples of these processes"),
+	CALL(0, "tid", "TID,...", SETTINGS, filter.tids, input_parse_numbers,
+	     "only samples of these threads"),
+	CALL(0, "waits", "joined|apart|raw", SETTINGS, stream.off_cpu, parse_off_cpu,
+	     "show the waits of record --off-cpu with CPU time (the default),\nas events of their own, or as stored"),
 	FLAG(0, "no-demangle", SETTINGS, no_demangle,
 	     "show C++ and Rust names as the linker has them"),
 	TEXT(0, "symfs", "DIR", SETTINGS, names.symfs, "look for programs and libraries under DIR"),

@@ -7,8 +7,11 @@
 /* For a field of type struct pipeline_options. --dsos has no letter here: perf's commands differ.
  */
 extern const struct option input_options[];
+/* The part of them that suits a command with several recordings too. */
+extern const struct option input_common_options[];
 
 struct error *input_parse_names(void *textset, const char *list);
+struct error *input_parse_numbers(void *ranges, const char *list);
 /* From 0 to 100, into a double. */
 bool input_scan_percent(const char *text, double *out);
 struct error *input_parse_percent(void *share, const char *text);

@@ -5,6 +5,8 @@ sources += files(
   'buildid_cache.c',
   'buildid_list.c',
   'command.c',
+  'diff.c',
+  'diff_request.c',
   'doctor.c',
   'evlist.c',
   'inject.c',

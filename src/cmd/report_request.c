@@ -116,7 +116,7 @@ static struct error *choose_no(void *choice, const char *value)
 	return NULL;
 }
 
-static struct error *parse_percentage(void *relative, const char *text)
+struct error *report_parse_percentage(void *relative, const char *text)
 {
 	*(bool *)relative = text_equal(text, "relative");
 	return *(bool *)relative || text_equal(text, "absolute")
@@ -124,7 +124,7 @@ static struct error *parse_percentage(void *relative, const char *text)
 		       : error_new(ERROR_USAGE, "'%s' is neither 'relative' nor 'absolute'", text);
 }
 
-static struct error *parse_separator(void *separator, const char *text)
+struct error *report_parse_separator(void *separator, const char *text)
 {
 	if (!*text || *text == '.')
 		return error_new(
@@ -159,7 +159,7 @@ const struct option report_request_options[] = {
 	FLAG('H', "hierarchy", SETTINGS, hierarchy, "nest the rows, one sort key a level"),
 	{ OPTION_CALL, 0, "percent-limit", "PERCENT",
 	  "leave out rows and call chains below this share", .parse = parse_limit },
-	CALL(0, "percentage", "relative|absolute", SETTINGS, relative, parse_percentage,
+	CALL(0, "percentage", "relative|absolute", SETTINGS, relative, report_parse_percentage,
 	     "shares of what the filters select, or of all (the default)"),
 	CALL(0, "group", NULL, SETTINGS, group, choose_yes,
 	     "all events side by side; groups are so unless --no-group"),
@@ -174,7 +174,7 @@ const struct option report_request_options[] = {
 	     "a column with the number of samples"),
 	FLAG(0, "show-total-period", SETTINGS, style.show_period,
 	     "a column with the sum of their periods"),
-	CALL('t', "field-separator", "TEXT", SETTINGS, style.separator, parse_separator,
+	CALL('t', "field-separator", "TEXT", SETTINGS, style.separator, report_parse_separator,
 	     "part the columns by TEXT"),
 	FLAG('q', "quiet", SETTINGS, style.quiet, "no comment lines and no notes"),
 	FLAG(0, "stdio", SETTINGS, stdio, "plain text (the default)"),

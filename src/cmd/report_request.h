@@ -29,6 +29,9 @@ struct report_request {
 extern const struct option report_request_options[];
 extern const char report_not_built[];
 
+struct error *report_parse_percentage(void *relative, const char *text);
+struct error *report_parse_separator(void *separator, const char *text);
+
 struct report_request report_request_default(void);
 struct error *report_request_query(const struct report_request *request,
 				   const struct recording *recording, struct notes *notes,

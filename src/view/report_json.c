@@ -56,15 +56,15 @@ static const char *mode_name(char level)
 	}
 }
 
-static void add_keys(struct json *json, const struct report *report, const struct row *row)
+void view_cells_json(const struct sort_key *keys, const struct cell *const *cells, size_t count,
+		     struct json *json)
 {
-	const struct query *query = report->query;
 	const struct cell *code = NULL;
 
 	json_object(json, "keys");
-	for (size_t key = 0; key < (query->hierarchy ? row->level + 1 : query->keys.count); key++) {
-		const struct sort_key *sort_key = &query->keys.of[key];
-		const struct cell *cell = report_cell(report, row, key);
+	for (size_t key = 0; key < count; key++) {
+		const struct sort_key *sort_key = &keys[key];
+		const struct cell *cell = cells[key];
 		size_t padding = sort_key->aspect == KEY_THREAD || sort_key->aspect == KEY_PROCESS
 					 ? strspn(cell->text, " ")
 					 : 0;
@@ -79,6 +79,17 @@ static void add_keys(struct json *json, const struct report *report, const struc
 		json_bool(json, "named", !code->is_address);
 		json_bool(json, "inlined", code->inlined);
 	}
+}
+
+static void add_keys(struct json *json, const struct report *report, const struct row *row)
+{
+	const struct query *query = report->query;
+	size_t count = query->hierarchy ? row->level + 1 : query->keys.count;
+	const struct cell *cells[MAX_KEYS];
+
+	for (size_t key = 0; key < count; key++)
+		cells[key] = report_cell(report, row, key);
+	view_cells_json(query->keys.of, cells, count, json);
 }
 
 static struct error *add_table(struct json *json, const struct report *report,

@@ -3,6 +3,11 @@
 
 #include "analysis/accesses.h"
 #include "analysis/report.h"
+#include "view/json.h"
+
+/* A row's "keys", and what is known about its code. */
+void view_cells_json(const struct sort_key *keys, const struct cell *const *cells, size_t count,
+		     struct json *json);
 #include "view/overview.h"
 
 /* Each of the report's tables has one event. */

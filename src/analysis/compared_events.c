@@ -1,0 +1,197 @@
+/* Which event of one recording answers to which of another, and how their settings differ. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/holdings.h"
+#include "base/text.h"
+
+enum likeness { SAME_NAME, SAME_MEANING, ONLY_CHOICE, LIKENESSES };
+
+static size_t real_events(const struct compared_file *file)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < file->event_count; i++)
+		count += !attr_is_dummy(&file->events[i].attr);
+	return count;
+}
+
+/* A tracepoint's number differs from one boot to the next. */
+static bool same_meaning(const struct compared_event *a, const struct compared_event *b)
+{
+	if (attr_is_clock(&a->attr) && attr_is_clock(&b->attr))
+		return a->has_waits == b->has_waits;
+	return text_equal(a->name, b->name) ||
+	       (a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
+		a->attr.config1 == b->attr.config1 && a->attr.type != EVENT_TYPE_TRACEPOINT);
+}
+
+/* Until the tables are made, an event's `table` is the number of the baseline's event. */
+static struct error *pair_events(const struct compared_file *base, struct compared_file *file,
+				 size_t *holders)
+{
+	AUTO_FREE bool *taken = calloc(base->event_count, sizeof(*taken));
+	bool one_each = real_events(base) == 1 && real_events(file) == 1;
+
+	TRY_ALLOC(taken);
+	for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
+		for (struct compared_event *event = file->events;
+		     event < file->events + file->event_count; event++)
+			for (uint32_t i = 0; i < base->event_count && event->table == KEY_NONE;
+			     i++) {
+				const struct compared_event *other = &base->events[i];
+
+				if (taken[i] || attr_is_dummy(&event->attr) ||
+				    attr_is_dummy(&other->attr) ||
+				    !(likeness == SAME_NAME ? text_equal(event->name, other->name)
+				      : likeness == SAME_MEANING ? same_meaning(event, other)
+								 : one_each))
+					continue;
+				taken[i] = true;
+				holders[i]++;
+				event->table = i;
+			}
+	return NULL;
+}
+
+struct setting {
+	char text[64];
+};
+
+static struct setting rate_of(const struct event_attr *attr)
+{
+	struct setting rate;
+
+	snprintf(rate.text, sizeof(rate.text),
+		 attr->flags & ATTR_FREQ ? "%" PRIu64 " Hz" : "a period of %" PRIu64, attr->period);
+	return rate;
+}
+
+static const char *scope_of(const struct event_attr *attr)
+{
+	return attr->flags & ATTR_EXCLUDE_KERNEL ? "user space only"
+	       : attr->flags & ATTR_EXCLUDE_USER ? "the kernel only"
+						 : "user space and kernel";
+}
+
+static const char *stacks_of(const struct event_attr *attr)
+{
+	return attr->sample_type & SAMPLE_STACK_USER  ? "copies"
+	       : attr->sample_type & SAMPLE_CALLCHAIN ? "call chains"
+						      : "none";
+}
+
+static const char *precision_of(const struct event_attr *attr)
+{
+	static const char *const levels[] = { "none", ":p", ":pp", ":ppp" };
+
+	return levels[attr->type == EVENT_TYPE_SOFTWARE ? 0
+							: attr->flags >> ATTR_PRECISE_SHIFT & 3];
+}
+
+/* One note for each kind of difference, however many files have it. */
+struct differences {
+	const struct compared_file *base, *file;
+	struct notes *notes;
+	struct textset said;
+};
+
+static void differences_release(struct differences *differences)
+{
+	textset_release(&differences->said);
+}
+
+static void point_out(struct differences *differences, const char *what, const char *in_base,
+		      const char *in_file, const char *consequence)
+{
+	size_t said = differences->said.texts.count;
+
+	if (in_base && in_file && !text_equal(in_base, in_file) &&
+	    textset_add(&differences->said, what, strlen(what)) >= said)
+		notes_add(differences->notes, "%s: %s in %s, %s in %s\n%s", what, in_base,
+			  differences->base->path, in_file, differences->file->path, consequence);
+}
+
+static void compare_settings(struct comparison *comparison, struct differences *differences,
+			     const struct compared_event *base, const struct compared_event *event)
+{
+	const struct event_attr *a = &base->attr, *b = &event->attr;
+
+	if (same_meaning(base, event)) {
+		point_out(differences, "the events differ", base->name, event->name,
+			  "They count the same thing, and are compared.");
+	} else {
+		point_out(differences, "the events count different things", base->name, event->name,
+			  "Only shares can be compared. Record both with the same -e.");
+		comparison->unlike_events = true;
+		if (comparison->computation == COMPUTE_COST)
+			comparison->computation = COMPUTE_DELTA_ABS;
+	}
+	point_out(differences, "the sampled modes differ", scope_of(a), scope_of(b),
+		  "What one side left out looks like a change. Record both with --all-user.");
+	point_out(
+		differences, "the sampling rates differ", rate_of(a).text, rate_of(b).text,
+		"Costs allow for that, but not for the work of taking samples. Give both the same -F or -c.");
+	point_out(differences, "the stacks recorded differ", stacks_of(a), stacks_of(b),
+		  "Taking stacks slows a program. Give both the same --call-graph.");
+	point_out(differences, "the precision differs", precision_of(a), precision_of(b),
+		  "Samples may land on different instructions. Give both the same -e.");
+}
+
+static void assign_tables(struct comparison *comparison, struct differences *differences,
+			  struct compared_file *file, const uint32_t *tables)
+{
+	const struct compared_file *base = differences->base;
+
+	differences->file = file;
+	point_out(differences, "the kernels differ", base->kernel, file->kernel,
+		  "A change may come from the kernel, and not from the program.");
+	point_out(differences, "the processors differ", base->processor, file->processor,
+		  "Costs on different processors say little about the program.");
+	for (struct compared_event *event = file->events; event < file->events + file->event_count;
+	     event++) {
+		if (event->table != KEY_NONE && tables[event->table] != KEY_NONE) {
+			compare_settings(comparison, differences, &base->events[event->table],
+					 event);
+			event->table = tables[event->table];
+			continue;
+		}
+		event->table = KEY_NONE;
+		if (!attr_is_dummy(&event->attr))
+			notes_add(differences->notes,
+				  "the event %s is left out: not every recording has it",
+				  event->name);
+	}
+}
+
+struct error *match_events(struct comparison *comparison, struct notes *notes)
+{
+	enum { MOST_EVENTS = 4096 };
+	const struct compared_file *base = comparison->files.items;
+	AUTO_FREE size_t *holders = calloc(base->event_count, sizeof(*holders));
+	AUTO_FREE uint32_t *tables = calloc(base->event_count, sizeof(*tables));
+	SCOPED(differences) differences = { .base = base, .notes = notes };
+
+	TRY_ALLOC(holders && tables);
+	vec_for_each(file, &comparison->files) {
+		if (file->event_count > MOST_EVENTS)
+			return error_new(ERROR_LIMIT, "%s has over %d events, too many to compare",
+					 file->path, MOST_EVENTS);
+		TRY(pair_events(base, file, holders));
+	}
+	for (size_t i = 0; i < base->event_count; i++) {
+		tables[i] = holders[i] == comparison->files.count
+				    ? (uint32_t)comparison->tables.count
+				    : KEY_NONE;
+		TRY_ALLOC(
+			tables[i] == KEY_NONE ||
+			vec_push(&comparison->tables, (struct compared_table){ &base->events[i] }));
+	}
+	vec_for_each(file, &comparison->files)
+		assign_tables(comparison, &differences, file, tables);
+	if (comparison->tables.count)
+		return NULL;
+	return error_explain(
+		error_new(ERROR_UNSUPPORTED, "the recordings have no event in common"),
+		"'tacho evlist -i FILE' shows a file's events. Record all with the same -e.");
+}
