@@ -111,7 +111,7 @@ void annex_write(const struct annex *annex, struct notes *notes)
 {
 	const struct record_settings *settings = annex->settings;
 
-	if (annex->writer->pipe_form || (settings->no_symbols && settings->no_buildid))
+	if (annex->writer->pipe_form || !wants_annex(settings))
 		return;
 
 	AUTO(error) *error = add_features(annex);

@@ -213,7 +213,7 @@ static struct error *take_turn(struct collector *collector)
 	if (timed)
 		schedule_switch(collector, now);
 	/* Files that are asked for faster than they can be finished would queue up without end. */
-	timed &= atomic_load(&collector->scribe->switches_due) < MOST_SWITCHES_DUE;
+	timed &= scribe_files_due(collector->scribe) < MOST_SWITCHES_DUE;
 	if (!timed && !asked && rounds_are_full(&collector->scribe->rounds))
 		return NULL;
 	return drain(collector, timed || asked, timed || (asked && settings->rotation.on_signal));

@@ -215,6 +215,9 @@ static struct error *add_process(struct describer *describer, int32_t pid)
 	vec_for_each(thread, &threads.ids) {
 		struct thread_status status;
 
+		describer->cut_short |= describer->hurry && monotonic_now() > describer->hurry;
+		if (describer->cut_short && thread != threads.ids.items)
+			break;
 		if (!thread_status_read(describer->system, thread->tid, &status))
 			continue;
 		add_name(describer, *thread, status.name);

@@ -2,6 +2,10 @@
 
 #include <time.h>
 
+#include "capture/watch.h"
+
+#define POLL_INTERVAL (100 * NS_PER_MS)
+
 struct error *ledger_init(struct ledger *ledger, const struct session *session)
 {
 	const struct record_settings *settings = session->settings;
@@ -13,8 +17,7 @@ struct error *ledger_init(struct ledger *ledger, const struct session *session)
 	};
 
 	ledger->session = session;
-	ledger->tracks =
-		plan_unwinds(&session->plan) || !settings->no_symbols || !settings->no_buildid;
+	ledger->tracks = plan_unwinds(&session->plan) || wants_annex(settings);
 	ledger->sources = (struct name_sources){ .vmlinux = settings->vmlinux,
 						 .buildid_dir = settings->buildid_dir,
 						 .progress = settings->tell };
@@ -24,7 +27,7 @@ struct error *ledger_init(struct ledger *ledger, const struct session *session)
 void ledger_release(struct ledger *ledger)
 {
 	tracker_release(&ledger->tracker);
-	twins_release(&ledger->twins);
+	buffer_release(&ledger->applied);
 	buffer_release(&ledger->history);
 	buffer_release(&ledger->early);
 	vec_release(&ledger->waiting);
@@ -52,15 +55,10 @@ static uint64_t time_of(const struct session *session, const struct record *reco
 										     : 0;
 }
 
-static bool keeps_history(const struct ledger *ledger)
-{
-	return rotation_wanted(&ledger->session->settings->rotation);
-}
-
 static struct error *apply(struct ledger *ledger, const struct record *record, uint64_t time)
 {
-	if (record->type == RECORD_FORK && ledger->session->has_late_threads)
-		TRY(twins_note_fork(&ledger->twins, record));
+	if (ledger->keeps_history)
+		copy_record(&ledger->applied, record);
 	return ledger->tracks ? tracker_apply(&ledger->tracker, record, time) : NULL;
 }
 
@@ -70,9 +68,30 @@ struct error *ledger_take_existing(struct ledger *ledger, const struct buffer *r
 
 	for (struct record record; next_record(&in, &record);)
 		TRY(apply(ledger, &record, 0));
-	if (keeps_history(ledger))
+	if (ledger->keeps_history)
 		buffer_add(&ledger->history, records->data, records->size);
 	return NULL;
+}
+
+struct error *ledger_take_applied(struct ledger *ledger, const struct buffer *records)
+{
+	struct cursor in = records_in(records);
+
+	for (struct record record; next_record(&in, &record);)
+		TRY(apply(ledger, &record, time_of(ledger->session, &record)));
+	timeline_seal(ledger->tracker.timeline);
+	return NULL;
+}
+
+bool ledger_poll(struct ledger *ledger, bool at_once)
+{
+	uint64_t now = monotonic_now();
+
+	if (now < ledger->next_poll && !at_once)
+		return false;
+	objects_poll(ledger->tracker.objects);
+	ledger->next_poll = now + POLL_INTERVAL;
+	return true;
 }
 
 static struct error *collect(struct ledger *ledger, const struct buffer *chunk)
@@ -114,7 +133,7 @@ struct error *ledger_take_round(struct ledger *ledger, const struct round *round
 			continue;
 		}
 		TRY(apply(ledger, &entry->record, entry->time));
-		if (keeps_history(ledger))
+		if (ledger->keeps_history)
 			copy_record(entry->arrival < first_arrival ? &ledger->history
 								   : &ledger->early,
 				    &entry->record);

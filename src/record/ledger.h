@@ -3,7 +3,6 @@
 
 #include "record/rounds.h"
 #include "record/session.h"
-#include "record/twins.h"
 #include "resolve/tracker.h"
 
 struct waiting_record {
@@ -16,11 +15,12 @@ struct ledger {
 	struct tracker tracker;
 	struct name_sources sources;
 	bool tracks; /* nothing needs the timeline if no names are kept and nothing is unwound */
-	struct twins twins;
-	/* For --switch-output: what was applied from earlier rounds, and from the newest. */
+	bool keeps_history;
+	/* With keeps_history: what was applied from earlier rounds, and from the newest. */
 	struct buffer history, early;
+	struct buffer applied; /* the same records, in order, for whoever empties it */
 	VEC(struct waiting_record) waiting;
-	uint64_t arrivals;
+	uint64_t arrivals, next_poll;
 	uint64_t newest; /* the latest time in any round so far */
 };
 
@@ -31,6 +31,10 @@ void ledger_release(struct ledger *ledger);
 bool ledger_follows(const struct record *record);
 /* Applies made-up records at once. */
 struct error *ledger_take_existing(struct ledger *ledger, const struct buffer *records);
+/* Follows another ledger. */
+struct error *ledger_take_applied(struct ledger *ledger, const struct buffer *records);
+/* Gets hold of the maps that JITs write, if that is due or `at_once`. Returns whether it did. */
+bool ledger_poll(struct ledger *ledger, bool at_once);
 /*
  * Rings are drained in turn, so a round may lack records older than some that it has. The next
  * round has those. So this applies everything up to the newest time of the round before `round`,

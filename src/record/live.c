@@ -216,13 +216,8 @@ static struct error *take_rounds(struct live *live)
 
 static struct error *remove_twins(struct live *live, struct buffer *chunks)
 {
-	for (size_t i = 0; i < ring_count(live); i++) {
-		struct cursor in = records_in(&chunks[i]);
-
-		for (struct record record; next_record(&in, &record);)
-			if (record.type == RECORD_FORK)
-				TRY(twins_note_fork(&live->twins, &record));
-	}
+	for (size_t i = 0; i < ring_count(live); i++)
+		TRY(twins_note_forks(&live->twins, &chunks[i]));
 	for (size_t i = 0; i < ring_count(live); i++)
 		TRY(twins_remove(&live->twins, &live->session, &chunks[i]));
 	return NULL;

@@ -35,8 +35,11 @@ static struct error *describe(struct newcomers *newcomers, int32_t pid)
 		.hurry = is_starting(newcomers) ? monotonic_now() + HURRIED_LISTING : 0,
 	};
 
+	if (newcomers->longest_listing)
+		listing.hurry = monotonic_now() + newcomers->longest_listing;
 	TRY(describe_process(newcomers->session, pid, &listing));
-	TRY_ALLOC(!listing.cut_short || vec_push(&newcomers->postponed, pid));
+	TRY_ALLOC(!listing.cut_short || newcomers->longest_listing ||
+		  vec_push(&newcomers->postponed, pid));
 	return NULL;
 }
 
@@ -45,12 +48,20 @@ static struct error *meet(struct newcomers *newcomers, int32_t pid)
 	return learn(newcomers, pid) ? describe(newcomers, pid) : NULL;
 }
 
+struct error *newcomers_init(struct newcomers *newcomers, const struct session *session,
+			     uint64_t longest_listing, struct notes *notes)
+{
+	*newcomers =
+		(struct newcomers){ session, notes, calloc(KNOWN_WORDS, sizeof(uint64_t)),
+				    .began = monotonic_now(), .longest_listing = longest_listing };
+	TRY_ALLOC(newcomers->known);
+	return NULL;
+}
+
 struct error *newcomers_begin(struct newcomers *newcomers, const struct session *session,
 			      struct notes *notes)
 {
-	*newcomers = (struct newcomers){ session, notes, calloc(KNOWN_WORDS, sizeof(uint64_t)),
-					 .began = monotonic_now() };
-	TRY_ALLOC(newcomers->known);
+	TRY(newcomers_init(newcomers, session, 0, notes));
 	TRY(describe_kernel(session, &(struct partial_listing){ &newcomers->records, notes }));
 	if (!session->target.by_user)
 		vec_for_each(thread, &session->target.threads.ids)

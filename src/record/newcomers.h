@@ -13,10 +13,14 @@ struct newcomers {
 	VEC(int32_t) postponed; /* their maps were too long for a quick start */
 	struct buffer records; /* not handed out yet */
 	uint64_t began, last_doubt;
+	uint64_t longest_listing; /* if not 0: what a process lacks after this long is given up */
 	bool doubts; /* records were lost: some of the known may have changed unseen */
 };
 
-/* Describes the kernel, and the processes that were asked for by name. */
+struct error *newcomers_init(struct newcomers *newcomers, const struct session *session,
+			     uint64_t longest_listing, struct notes *notes);
+/* In place of newcomers_init. Describes the kernel, and the processes that were asked for by name.
+ */
 struct error *newcomers_begin(struct newcomers *newcomers, const struct session *session,
 			      struct notes *notes);
 /* Replaces *out by the records that have to come before those of the chunks. */

@@ -221,7 +221,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	chains_count_ends(&scribe->chains, outcome->stack_ends);
 	outcome->path = volumes_path(volumes);
 	outcome->files = volumes->count;
-	outcome->bytes = volumes->earlier_bytes + volumes->writer.size;
+	outcome->bytes = volumes->earlier_bytes + volumes->writer.size + scribe->namer.added_bytes;
 	outcome->plain_bytes = volumes->earlier_plain_bytes + volumes->writer.plain_bytes;
 	return outcome;
 }

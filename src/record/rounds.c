@@ -66,7 +66,8 @@ void rounds_send(struct rounds *rounds, struct round *round)
 
 	*(rounds->first ? &rounds->last->next : &rounds->first) = round;
 	rounds->last = round;
-	rounds->backlog += memory_of(round);
+	round->memory = memory_of(round);
+	rounds->backlog += round->memory;
 	pthread_mutex_unlock(&rounds->lock);
 	pthread_cond_signal(&rounds->changed);
 }
@@ -88,7 +89,7 @@ struct round *rounds_receive(struct rounds *rounds)
 	struct round *round = rounds->first;
 	if (round) {
 		rounds->first = TAKE(round->next);
-		rounds->backlog -= memory_of(round);
+		rounds->backlog -= round->memory;
 	}
 	pthread_mutex_unlock(&rounds->lock);
 	return round;
@@ -107,10 +108,25 @@ struct round *rounds_peek(struct rounds *rounds, const struct round *last)
 	return round;
 }
 
-void rounds_stop_peeking(struct rounds *rounds, bool stopped)
+void rounds_pause_peeking(struct rounds *rounds, uint64_t nanoseconds)
+{
+	struct timespec end;
+
+	clock_gettime(CLOCK_REALTIME, &end);
+	nanoseconds += (uint64_t)end.tv_nsec;
+	end.tv_sec += (time_t)(nanoseconds / NS_PER_SECOND);
+	end.tv_nsec = (long)(nanoseconds % NS_PER_SECOND);
+	pthread_mutex_lock(&rounds->lock);
+	while (!rounds->peeking_stopped &&
+	       !pthread_cond_timedwait(&rounds->changed, &rounds->lock, &end))
+		continue;
+	pthread_mutex_unlock(&rounds->lock);
+}
+
+void rounds_stop_peeking(struct rounds *rounds)
 {
 	pthread_mutex_lock(&rounds->lock);
-	rounds->peeking_stopped = stopped;
+	rounds->peeking_stopped = true;
 	pthread_mutex_unlock(&rounds->lock);
 	pthread_cond_signal(&rounds->changed);
 }
@@ -119,7 +135,7 @@ void rounds_recycle(struct rounds *rounds, struct round *round)
 {
 	if (!round)
 		return;
-	round->ends_file = round->written = false;
+	round->ends_file = round->written = round->forks_noted = false;
 	round->size = 0;
 	for (size_t i = 0; i < round->chunk_count; i++)
 		round->chunks[i].size = 0;

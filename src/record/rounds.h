@@ -10,7 +10,10 @@ struct round {
 	struct round *next;
 	bool ends_file;
 	bool written; /* ahead of its turn */
+	bool forks_noted; /* for finding twins */
+	struct finished_volume *finished; /* on the way to the namer: a file that ends here */
 	size_t size; /* of all chunks */
+	size_t memory; /* as counted in the backlog */
 	size_t chunk_count;
 	struct buffer chunks[]; /* one for each ring */
 };
@@ -66,5 +69,7 @@ struct round *rounds_receive(struct rounds *rounds);
  * in the queue. Nobody may receive meanwhile. NULL if none will come, or peeking has been stopped.
  */
 struct round *rounds_peek(struct rounds *rounds, const struct round *last);
-void rounds_stop_peeking(struct rounds *rounds, bool stopped);
+/* Waits that long, unless peeking is stopped before. */
+void rounds_pause_peeking(struct rounds *rounds, uint64_t nanoseconds);
+void rounds_stop_peeking(struct rounds *rounds);
 void rounds_recycle(struct rounds *rounds, struct round *round);

@@ -3,36 +3,53 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 
-#include "base/text.h"
-#include "capture/watch.h"
+#include "abi/off_cpu.h"
 #include "record/annex.h"
 #include "record/existing.h"
 #include "record/history.h"
+#include "record/switches.h"
 
-#define POLL_INTERVAL (100 * NS_PER_MS)
+/* Most readings of /proc end sooner, and then nothing needs to be done twice. */
+#define DRAFT_DELAY (50 * NS_PER_MS)
 
-enum { RINGS_PER_UNWINDER = 4 };
+enum { RINGS_PER_UNWINDER = 4, MOST_UNNAMED_FILES = 64 };
+
+static unsigned unwinders(const struct session *session)
+{
+	uint64_t jobs = session->settings->jobs
+				? session->settings->jobs
+				: MAX(session->rings.all.count / RINGS_PER_UNWINDER, 1);
+
+	return (unsigned)MIN(jobs, POOL_MAX_WORKERS);
+}
+
+static bool has_namer(const struct scribe *scribe)
+{
+	return rotation_wanted(&scribe->session->settings->rotation);
+}
 
 struct error *scribe_init(struct scribe *scribe, const struct session *session)
 {
-	size_t rings = session->rings.all.count;
-	uint64_t jobs = session->settings->jobs ? session->settings->jobs
-						: MAX(rings / RINGS_PER_UNWINDER, 1);
-
 	scribe->session = session;
 	scribe->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
 	pthread_mutex_init(&scribe->stand_in.pen, NULL);
-	rounds_init(&scribe->rounds, rings);
+	rounds_init(&scribe->rounds, session->rings.all.count);
 	TRY(ledger_init(&scribe->ledger, session));
+	if (has_namer(scribe)) {
+		scribe->ledger.keeps_history = true;
+		scribe->ledger.tracks = plan_unwinds(&session->plan);
+	}
 	if (plan_unwinds(&session->plan))
 		TRY(chains_init(&scribe->chains, session, scribe->ledger.tracker.timeline,
-				(unsigned)MIN(jobs, POOL_MAX_WORKERS)));
+				unwinders(session)));
 	return volumes_open(&scribe->volumes, session);
 }
 
 void scribe_release(struct scribe *scribe)
 {
 	error_free(scribe_join(scribe));
+	namer_release(&scribe->namer);
+	twins_release(&scribe->twins);
 	chains_release(&scribe->chains);
 	ledger_release(&scribe->ledger);
 	volumes_release(&scribe->volumes);
@@ -84,10 +101,12 @@ static void count_switch(struct scribe *scribe, const struct record *record)
 	const struct session *session = scribe->session;
 	struct sample where;
 
-	if (session->settings->sampling.off_cpu &&
-	    sample_read_trailer(&session->layouts.items[session->plan.switches], record, &where) &&
-	    where.time)
-		cover_time(&scribe->volumes, where.time);
+	if (!session->settings->sampling.off_cpu ||
+	    !sample_read_trailer(&session->layouts.items[session->plan.switches], record, &where) ||
+	    where.tid != WATCH_MARK_TID || !where.time)
+		return;
+	cover_time(&scribe->volumes, where.time);
+	scribe->watched_until = record->misc & MISC_SWITCH_OUT ? 0 : where.time;
 }
 
 static bool has_branches(const struct session *session, const struct record *record)
@@ -152,115 +171,124 @@ static struct error *write_chunk(struct scribe *scribe, const struct buffer *chu
 	return writer_add(&scribe->volumes.writer, chunk->data, size);
 }
 
-static struct error *write_chunks(struct scribe *scribe, const struct round *round)
+static struct error *note_forks(struct scribe *scribe, struct round *round)
 {
+	for (size_t i = 0; round && !round->forks_noted && i < round->chunk_count; i++)
+		TRY(twins_note_forks(&scribe->twins, &round->chunks[i]));
+	if (round)
+		round->forks_noted = true;
+	return NULL;
+}
+
+/* Makes the round's records into those that the file gets. `next` may be NULL. */
+static struct error *refine(struct scribe *scribe, struct chains *chains, struct round *round,
+			    struct round *next)
+{
+	if (scribe->session->has_late_threads) {
+		TRY(note_forks(scribe, round));
+		TRY(note_forks(scribe, next));
+		for (size_t i = 0; i < round->chunk_count; i++)
+			TRY(twins_remove(&scribe->twins, scribe->session, &round->chunks[i]));
+	}
+	return chains->pool ? chains_unwind(chains, round) : NULL;
+}
+
+static struct error *write_chunks(struct scribe *scribe, struct round *round)
+{
+	round->written = true;
 	for (size_t i = 0; i < round->chunk_count; i++)
 		TRY(write_chunk(scribe, &round->chunks[i]));
 	return NULL;
 }
 
-static struct error *write_round(struct scribe *scribe, struct round *round)
+static struct error *write_round(struct scribe *scribe, struct round *round, struct round *next)
 {
-	const struct session *session = scribe->session;
-
 	if (!round->size || round->written)
 		return NULL;
-	for (size_t i = 0; session->has_late_threads && i < round->chunk_count; i++)
-		TRY(twins_remove(&scribe->ledger.twins, session, &round->chunks[i]));
-	if (scribe->chains.pool)
-		TRY(chains_unwind(&scribe->chains, round));
+	TRY(refine(scribe, &scribe->chains, round, next));
 	TRY(write_chunks(scribe, round));
 	/* A snapshot's samples are older than what went before, so no order can be promised. */
-	if (!session->settings->overwrite)
+	if (!scribe->session->settings->overwrite)
 		TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_ROUND));
 	return writer_flush(&scribe->volumes.writer);
 }
 
-static bool is_time_to_switch(const struct scribe *scribe, const struct round *round)
+/*
+ * `round` may be NULL. No marker follows it: that would let readers resolve samples whose mappings
+ * are yet to come.
+ */
+static struct error *write_ahead(struct scribe *scribe, struct round *round, struct round *next)
 {
-	uint64_t size = scribe->session->settings->rotation.size;
+	struct stand_in *stand_in = &scribe->stand_in;
+	SCOPED(buffer) described = { 0 };
 
-	/* What every file repeats does not count, or a small size would never let a sample in. */
-	return round->ends_file ||
-	       (size && scribe->volumes.writer.size - scribe->repeated_bytes >= size);
-}
+	if (scribe->chains.pool && !stand_in->draft.chains.pool)
+		TRY(draft_init(&stand_in->draft, scribe->session, unwinders(scribe->session)));
+	if (scribe->chains.pool)
+		TRY(draft_take_round(&stand_in->draft, next, &described));
+	if (round)
+		TRY(refine(scribe, &stand_in->draft.chains, round, next));
+	pthread_mutex_lock(&stand_in->pen);
 
-/* No marker follows: it would let readers resolve samples whose mappings are yet to come. */
-static struct error *write_ahead(struct scribe *scribe, struct round *round)
-{
-	round->written = true;
-	TRY(write_chunks(scribe, round));
-	return writer_flush(&scribe->volumes.writer);
+	struct error *error = round ? write_chunks(scribe, round) : NULL;
+	if (!error)
+		error = write_existing(scribe, &described);
+	pthread_mutex_unlock(&stand_in->pen);
+	return error;
 }
 
 static void *run_stand_in(void *argument)
 {
 	struct scribe *scribe = argument;
 	struct stand_in *stand_in = &scribe->stand_in;
-	struct round *round = stand_in->in_hand, *last = NULL;
+	struct round *held = NULL, *next;
 
-	while (round || (round = last = rounds_peek(&scribe->rounds, last))) {
-		pthread_mutex_lock(&stand_in->pen);
-		stand_in->error = write_ahead(scribe, round);
-
-		bool done =
-			stand_in->error || !room_left(scribe) || is_time_to_switch(scribe, round);
-		pthread_mutex_unlock(&stand_in->pen);
-		if (done)
-			break;
-		round = NULL;
+	if (scribe->chains.pool)
+		rounds_pause_peeking(&scribe->rounds, DRAFT_DELAY);
+	while (!stand_in->error && (next = rounds_peek(&scribe->rounds, held))) {
+		stand_in->error = write_ahead(scribe, held, next);
+		held = next;
 	}
 	return NULL;
 }
 
-/* Samples that need the ledger before they are written must wait, as must all without a thread. */
-static void call_stand_in(struct scribe *scribe, struct round *in_hand)
+/* Without a thread, the samples wait. */
+static void call_stand_in(struct scribe *scribe)
 {
-	struct stand_in *stand_in = &scribe->stand_in;
-
-	if (scribe->chains.pool || scribe->session->has_late_threads)
-		return;
-	stand_in->in_hand = in_hand;
-	rounds_stop_peeking(&scribe->rounds, false);
-	stand_in->running = !thread_start(&stand_in->thread, run_stand_in, scribe);
+	scribe->stand_in.running = !thread_start(&scribe->stand_in.thread, run_stand_in, scribe);
 }
 
 static struct error *dismiss_stand_in(struct scribe *scribe)
 {
 	struct stand_in *stand_in = &scribe->stand_in;
 
-	if (stand_in->running) {
-		rounds_stop_peeking(&scribe->rounds, true);
-		pthread_join(stand_in->thread, NULL);
-	}
+	if (!stand_in->running)
+		return NULL;
+	rounds_stop_peeking(&scribe->rounds);
+	pthread_join(stand_in->thread, NULL);
 	stand_in->running = false;
+	chains_count_ends(&stand_in->draft.chains, scribe->outcome.stack_ends);
+	draft_release(&stand_in->draft);
 	return TAKE(stand_in->error);
-}
-
-static void add_names(struct scribe *scribe, struct writer *writer, struct progress *progress,
-		      struct notes *notes)
-{
-	struct annex annex = { scribe->session->settings,
-			       writer,
-			       volumes_path(&scribe->volumes),
-			       &scribe->ledger.tracker,
-			       session_samples(scribe->session, SAMPLE_STACK_USER),
-			       progress };
-
-	annex_write(&annex, notes);
 }
 
 void scribe_add_names(struct scribe *scribe, struct notes *notes)
 {
-	add_names(scribe, &scribe->volumes.writer, scribe->session->settings->progress, notes);
+	const struct session *session = scribe->session;
+	struct ledger *ledger = has_namer(scribe) ? &scribe->namer.ledger : &scribe->ledger;
+	struct annex annex = { session->settings,
+			       &scribe->volumes.writer,
+			       volumes_path(&scribe->volumes),
+			       &ledger->tracker,
+			       session_samples(session, SAMPLE_STACK_USER),
+			       session->settings->progress };
+
+	annex_write(&annex, notes);
 }
 
-static void tell_of_file(const struct scribe *scribe)
+unsigned scribe_files_due(struct scribe *scribe)
 {
-	AUTO_FREE char *line = text_format("wrote %s", volumes_path(&scribe->volumes));
-
-	if (line && scribe->session->settings->tell)
-		scribe->session->settings->tell(line);
+	return atomic_load(&scribe->switches_due) + atomic_load(&scribe->namer.files_due);
 }
 
 /* The marker also keeps the data from being empty, which perf takes for an unfinished file. */
@@ -275,43 +303,53 @@ static struct error *end_starting_state(struct scribe *scribe)
 	return NULL;
 }
 
-static struct error *begin_next_file(struct scribe *scribe, struct finished_volume *finished)
+static struct error *begin_next_file(struct scribe *scribe)
 {
 	struct volumes *volumes = &scribe->volumes;
 	struct buffer *history = &scribe->ledger.history;
+	SCOPED(buffer) mark = { 0 };
 
-	TRY(volumes_next(volumes, finished));
 	TRY(history_prune(history));
 	TRY(writer_add(&volumes->writer, history->data, history->size));
+	/* Waits go on where those of the last file end. */
+	if (scribe->watched_until) {
+		switches_mark(scribe->session, scribe->watched_until, true, &mark);
+		cover_time(volumes, scribe->watched_until);
+		TRY(writer_take(&volumes->writer, &mark));
+	}
 	scribe->repeated_bytes = volumes->writer.size;
 	return end_starting_state(scribe);
 }
 
-static struct error *switch_file(struct scribe *scribe, struct round *next)
+static struct error *switch_file(struct scribe *scribe)
 {
 	struct volumes *volumes = &scribe->volumes;
 	struct ledger *ledger = &scribe->ledger;
-	struct finished_volume finished;
+	struct finished_volume *finished = NULL;
 
+	scribe->switch_asked = false;
 	TRY_ALLOC(!ledger->early.failed && !ledger->history.failed);
 	TRY(writer_add(&volumes->writer, ledger->early.data, ledger->early.size));
 	TRY(volumes_finish(volumes));
 
-	struct error *error = begin_next_file(scribe, &finished);
-	if (!error)
-		call_stand_in(scribe, next);
-	add_names(scribe, &finished.writer, NULL, &scribe->notes);
-	tell_of_file(scribe);
-	if (!error)
-		error = dismiss_stand_in(scribe);
-	volumes_close(volumes, &finished);
-	return error;
+	AUTO(error) *creating = volumes_next(volumes, &finished);
+	TRY(namer_hand_over(&scribe->namer, &ledger->applied, finished));
+	return creating ? TAKE(creating) : begin_next_file(scribe);
+}
+
+/* What every file repeats does not count, or a small size would never let a sample in. */
+static bool has_reached_size(struct scribe *scribe)
+{
+	uint64_t size = scribe->session->settings->rotation.size;
+
+	return size && scribe->volumes.writer.size - scribe->repeated_bytes >= size &&
+	       atomic_load(&scribe->namer.files_due) < MOST_UNNAMED_FILES;
 }
 
 /* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
 static void prepare_kernel_names(struct scribe *scribe)
 {
-	if (!scribe->saw_kernel || scribe->expects_kernel)
+	if (!scribe->saw_kernel || scribe->expects_kernel || has_namer(scribe))
 		return;
 	scribe->expects_kernel = true;
 	if (!scribe->volumes.file.is_stream && !scribe->session->settings->no_symbols)
@@ -321,35 +359,36 @@ static void prepare_kernel_names(struct scribe *scribe)
 /* With `next` in hand, all that the samples of `held` depend on is known. Either may be NULL. */
 static struct error *step(struct scribe *scribe, struct round *held, struct round *next)
 {
-	uint64_t now = monotonic_now(), arrivals = scribe->ledger.arrivals;
+	struct ledger *ledger = &scribe->ledger;
+	uint64_t arrivals = ledger->arrivals;
 
-	TRY(ledger_take_round(&scribe->ledger, next));
-	if (scribe->ledger.arrivals != arrivals)
+	TRY(ledger_take_round(ledger, next));
+	if (ledger->arrivals != arrivals)
 		atomic_store(&scribe->saw_sideband, true);
-	if (now >= scribe->next_poll || !next) {
-		objects_poll(scribe->ledger.tracker.objects);
-		scribe->next_poll = now + POLL_INTERVAL;
-	}
+	if ((ledger_poll(ledger, !next) || ledger->applied.size) && has_namer(scribe))
+		TRY(namer_hand_over(&scribe->namer, &ledger->applied, NULL));
 	if (!held)
 		return NULL;
-	TRY(write_round(scribe, held));
+	TRY(write_round(scribe, held, next));
 	prepare_kernel_names(scribe);
+	scribe->switch_asked |= held->ends_file;
+	atomic_fetch_sub(&scribe->switches_due, held->ends_file);
 	/* A file cannot end before the ledger has had all that is in it. */
 	if (next && next->written)
 		return NULL;
 	scribe->is_full = !room_left(scribe);
-	if (held->ends_file)
-		atomic_fetch_sub(&scribe->switches_due, 1);
-	if (!next || scribe->is_full || !is_time_to_switch(scribe, held))
+	if (!next || scribe->is_full || !(scribe->switch_asked || has_reached_size(scribe)))
 		return NULL;
-	return switch_file(scribe, next);
+	return switch_file(scribe);
 }
 
 static struct error *begin(struct scribe *scribe)
 {
 	scribe->repeated_bytes = scribe->volumes.writer.size;
+	if (has_namer(scribe))
+		TRY(namer_start(&scribe->namer, scribe->session));
 	if (scribe->session->target.kind != TARGET_COMMAND)
-		call_stand_in(scribe, NULL);
+		call_stand_in(scribe);
 
 	AUTO(error) *reading =
 		describe_existing(scribe->session, take_existing, scribe, &scribe->notes);
@@ -363,6 +402,7 @@ static void *run(void *argument)
 	struct round *held = NULL;
 	char name[32];
 
+	/* The threads that this one starts inherit it. */
 	snprintf(name, sizeof(name), WRITING_THREAD_NAME, getpid());
 	prctl(PR_SET_NAME, name);
 	scribe->error = begin(scribe);
@@ -377,13 +417,18 @@ static void *run(void *argument)
 		rounds_recycle(&scribe->rounds, held);
 		held = next;
 	} while (held);
+
+	AUTO(error) *naming = namer_join(&scribe->namer);
+	vec_for_each(text, &scribe->namer.notes.texts)
+		notes_add(&scribe->notes, "%s", *text);
+	if (!scribe->error)
+		scribe->error = TAKE(naming);
 	return NULL;
 }
 
 struct error *scribe_start(struct scribe *scribe)
 {
 	int code = thread_start(&scribe->thread, run, scribe);
-
 	scribe->running = !code;
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }

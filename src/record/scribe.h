@@ -7,17 +7,18 @@
 #include <stdatomic.h>
 
 #include "record/chains.h"
-#include "record/ledger.h"
+#include "record/draft.h"
+#include "record/namer.h"
 #include "record/outcome.h"
-#include "record/volumes.h"
+#include "record/twins.h"
 
 /*
- * While the scribe reads /proc or gives a finished file its names, this thread writes the rounds
- * that come, so that a kill does not lose them. The ledger gets them afterwards, in their turn.
+ * While the scribe first reads /proc, this thread writes the rounds that come, so that a kill does
+ * not lose them. The ledger gets them afterwards, in their turn.
  */
 struct stand_in {
 	pthread_mutex_t pen; /* for the current file */
-	struct round *in_hand; /* received already, so it comes first */
+	struct draft draft;
 	struct error *error;
 	bool running;
 	pthread_t thread;
@@ -34,13 +35,16 @@ struct scribe {
 	struct volumes volumes;
 	struct ledger ledger;
 	struct chains chains;
+	struct twins twins;
 	struct stand_in stand_in;
+	struct namer namer;
 	struct outcome outcome;
 	struct notes notes;
 	struct error *error;
-	uint64_t next_poll;
+	uint64_t watched_until; /* with --off-cpu: the time of the last mark, if that was "on" */
 	uint64_t repeated_bytes; /* at the start of the current file */
 	bool awaits_branches; /* they were asked for, and no sample has had any */
+	bool switch_asked; /* by a round that has been written */
 	bool is_full, saw_kernel, expects_kernel, running;
 	pthread_t thread;
 };
@@ -48,6 +52,8 @@ struct scribe {
 /* Also creates the file, not yet under its name. */
 struct error *scribe_init(struct scribe *scribe, const struct session *session);
 struct error *scribe_start(struct scribe *scribe);
+/* Files that have been asked for, and are not finished and named yet. From any thread. */
+unsigned scribe_files_due(struct scribe *scribe);
 /* These close the rounds, and wait until all are written. */
 bool scribe_ends_within(struct scribe *scribe, time_t seconds);
 struct error *scribe_join(struct scribe *scribe);

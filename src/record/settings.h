@@ -103,6 +103,12 @@ static inline bool dates_files(const struct record_settings *settings)
 	return settings->timestamp_filename || rotation_wanted(&settings->rotation);
 }
 
+/* Whether a finished file gets names or build-ids. */
+static inline bool wants_annex(const struct record_settings *settings)
+{
+	return !settings->no_symbols || !settings->no_buildid;
+}
+
 #define RECORD_DEFAULTS                                                         \
 	{                                                                       \
 		.sampling = { .buildid_mmap = true, .clock = CLOCK_OF_KERNEL }, \

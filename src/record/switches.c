@@ -54,13 +54,17 @@ static int64_t namespace_offset(const struct system *system, int clock)
 	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
 }
 
-static void add_mark(struct watch_marks *marks, uint64_t time)
+void switches_mark(const struct session *session, uint64_t time, bool on, struct buffer *out)
 {
-	struct trailer trailer = session_trailer(marks->session, marks->session->plan.switches);
+	struct trailer trailer = session_trailer(session, session->plan.switches);
 
 	trailer.time = time;
-	compose_switch(&marks->pending, WATCH_MARK_TID, WATCH_MARK_TID,
-		       marks->on ? 0 : MISC_SWITCH_OUT, trailer);
+	compose_switch(out, WATCH_MARK_TID, WATCH_MARK_TID, on ? 0 : MISC_SWITCH_OUT, trailer);
+}
+
+static void add_mark(struct watch_marks *marks, uint64_t time)
+{
+	switches_mark(marks->session, time, marks->on, &marks->pending);
 }
 
 static uint64_t kernel_time(const struct watch_marks *marks)

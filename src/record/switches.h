@@ -12,6 +12,9 @@ struct record_settings switches_settings(const struct record_settings *settings)
 void switches_list_thread(const struct session *session, struct thread_id thread,
 			  struct buffer *out);
 
+/* Says that every switch is being recorded at that time, or that this stops there. */
+void switches_mark(const struct session *session, uint64_t time, bool on, struct buffer *out);
+
 /* Without them a reader could not tell a long wait from the end of the recording. */
 struct watch_marks {
 	const struct session *session; /* NULL without --off-cpu: then the calls do nothing */

@@ -20,7 +20,7 @@ static uint32_t *births_of(struct twins *twins, int32_t tid)
 	return &twins->births.items[number];
 }
 
-struct error *twins_note_fork(struct twins *twins, const struct record *record)
+static struct error *note_fork(struct twins *twins, const struct record *record)
 {
 	struct task_record fork;
 
@@ -30,6 +30,16 @@ struct error *twins_note_fork(struct twins *twins, const struct record *record)
 	uint32_t *births = births_of(twins, fork.tid);
 	TRY_ALLOC(births);
 	++*births;
+	return NULL;
+}
+
+struct error *twins_note_forks(struct twins *twins, const struct buffer *chunk)
+{
+	struct cursor in = records_in(chunk);
+
+	for (struct record record; next_record(&in, &record);)
+		if (record.type == RECORD_FORK)
+			TRY(note_fork(twins, &record));
 	return NULL;
 }
 

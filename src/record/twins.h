@@ -16,6 +16,6 @@ struct twins {
 /* Takes the records of the second copies out of the chunk. */
 struct error *twins_remove(struct twins *twins, const struct session *session,
 			   struct buffer *chunk);
-/* Give it every FORK record, before the samples that follow it. */
-struct error *twins_note_fork(struct twins *twins, const struct record *record);
+/* Give it every chunk once, before any with samples of the threads that are born in it. */
+struct error *twins_note_forks(struct twins *twins, const struct buffer *chunk);
 void twins_release(struct twins *twins);

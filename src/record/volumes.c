@@ -139,24 +139,31 @@ struct error *volumes_finish(struct volumes *volumes)
 	return dates_files(volumes->session->settings) ? give_dated_name(volumes) : NULL;
 }
 
-struct error *volumes_next(struct volumes *volumes, struct finished_volume *out)
+struct error *volumes_next(struct volumes *volumes, struct finished_volume **out)
 {
+	AUTO_FREE char *path = strdup(volumes_path(volumes));
+
+	*out = path ? malloc(sizeof(**out)) : NULL;
+	TRY_ALLOC(*out);
 	volumes->payloads.has[FEATURE_SAMPLE_TIME] = false;
 	volumes->payloads.has[FEATURE_CPU_USE] = false;
 	volumes->earlier_bytes += volumes->writer.size;
 	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
-	*out = (struct finished_volume){ volumes->file, volumes->writer, volumes->writer.size };
+	**out = (struct finished_volume){ volumes->file, volumes->writer, TAKE(path) };
 	volumes->file = (struct output_file){ 0 };
 	volumes->writer = (struct writer){ 0 };
 	TRY(begin_file(volumes));
 	return volumes_publish(volumes);
 }
 
-void volumes_close(struct volumes *volumes, struct finished_volume *finished)
+void finished_volume_free(struct finished_volume *finished)
 {
-	volumes->earlier_bytes += finished->writer.size - finished->counted_bytes;
+	if (!finished)
+		return;
 	writer_release(&finished->writer);
 	output_file_release(&finished->file);
+	free(finished->path);
+	free(finished);
 }
 
 const char *volumes_path(const struct volumes *volumes)

@@ -19,7 +19,7 @@ struct volumes {
 struct finished_volume {
 	struct output_file file;
 	struct writer writer;
-	uint64_t counted_bytes;
+	char *path;
 };
 
 /* Creates the first file and writes its start. It has no name until volumes_publish. */
@@ -27,10 +27,9 @@ struct error *volumes_open(struct volumes *volumes, const struct session *sessio
 struct error *volumes_publish(struct volumes *volumes);
 /* Makes the current file whole. Features may still be added, with writer_finish. */
 struct error *volumes_finish(struct volumes *volumes);
-/* Goes on in a new file. The current one has been finished, and is handed over in any case. */
-struct error *volumes_next(struct volumes *volumes, struct finished_volume *out);
-/* Counts what it has gained since, and closes it. */
-void volumes_close(struct volumes *volumes, struct finished_volume *finished);
+/* Goes on in a new file. The current one has been finished: *out is that or NULL, even on error. */
+struct error *volumes_next(struct volumes *volumes, struct finished_volume **out);
+void finished_volume_free(struct finished_volume *finished);
 /* Where the finished file is. */
 const char *volumes_path(const struct volumes *volumes);
 void volumes_release(struct volumes *volumes);

@@ -59,6 +59,8 @@ def test_one_second_of_spinning_and_two_of_sleep(box):
     assert found.own["[blocked]"] == near(truth.asleep) and found.below["rest"] == near(truth.asleep)
     assert found.below["work"] == near(truth.all - truth.asleep) and found.below["main"] == near(truth.all)
     assert not found.own["[already waiting]"] and "waits" not in found.notes
+    opening = box.tacho("report", "-g", "none").stdout
+    assert f"{found.running / 1e9:.3f} s on the CPU, {found.own['[blocked]'] / 1e9:.3f} s blocked" in opening
 
 
 def test_rivals_for_one_cpu_are_preempted_not_blocked(box):
@@ -133,9 +135,11 @@ def test_only_the_spans_that_were_asked_for_count(box):
 
 
 def test_each_file_of_a_series_has_its_part_of_a_long_wait(box):
-    record(box, "--off-cpu", "--switch-output=300ms", "--duration", "900ms", build(box), 0, 60000)
+    app, started = build(box), time.monotonic_ns()
+    record(box, "--off-cpu", "--switch-output=200ms", "--duration", "700ms", app, 0, 60000)
+    elapsed = time.monotonic_ns() - started
     parts = [spent(box, "-i", path) for path in sorted(box.path.glob("perf.data.2*"))]
-    assert parts[1].own["[already waiting]"] > 0 and sum(part.all for part in parts) == pytest.approx(0.9e9, rel=0.25)
+    assert parts[1].own["[already waiting]"] > 0 and 0.69e9 <= sum(part.all for part in parts) <= elapsed
 
 
 def test_a_time_namespace_does_not_shift_the_end(box):

@@ -2,6 +2,7 @@
 import os
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from harness import need_root
@@ -98,3 +99,43 @@ def test_samples_do_not_wait_for_the_mappings_and_still_get_their_names(box, per
 
     wait_until(samples_came_first)
     assert leaves(box, perf=perf) == leaves(box, perf=box.program) and "[unknown]" not in leaves(box, perf=perf)
+
+
+def start_stalled_recorder(box, *arguments, pid):
+    """Its reading of /proc never ends: the maps of the first process are a FIFO without a writer."""
+    need_root()
+    if box.run("unshare", "-m", "true", status=None).returncode:
+        pytest.skip("needs a mount namespace")
+    first = box.start("sleep", 600).pid
+    os.mkfifo(box.path / "silent")
+    wait_until(lambda: "nanosleep" in Path(f"/proc/{first}/wchan").read_text())
+    box.prefix = ["unshare", "-m", "sh", "-c", f'mount --bind silent /proc/{first}/task/{first}/maps && exec "$@"', "sh"]
+    recorder = Recorder(box, *arguments, "-p", f"{first},{pid}")
+    box.prefix = []
+    return recorder
+
+
+@pytest.mark.threads
+def test_a_kill_while_proc_is_read_leaves_the_samples_with_whole_stacks(box):
+    app = box.start(box.build("app", "chain.c", "-fomit-frame-pointer", "-DMS=60000"))
+    let_run(app, 0.02)
+    recorder = start_stalled_recorder(box, *CLOCK, "-g", pid=app.pid)
+    wait_until(lambda: len(stacks(box, perf=box.program)) > 100)
+    recorder.process.kill()
+    assert "FINISHED_INIT" not in box.tacho("report", "--stats").stdout
+    found = stacks(box)
+    assert sum(stack[:4] == ["hot", "middle", "outer", "main"] for stack in found) > 0.8 * len(found) > 80
+
+
+def test_a_kill_while_proc_is_read_leaves_late_threads_sampled_exactly_once(box):
+    crowd = start_crowd(box, "late", 200, stdout=subprocess.PIPE)
+    recorder = start_stalled_recorder(box, "-e", "page-faults:u", "-c", 1, "--call-graph", "unwind,256", pid=crowd.pid)
+    (box.path / "go").touch()
+    workers = int(crowd.communicate()[0])
+
+    def touched():
+        return Counter(words[0] for words in script(box, "tid,ip,sym", perf=box.program) if words[-1] == "touch")
+
+    wait_until(lambda: sum(touched().values()) >= 10 * workers)
+    recorder.process.kill()
+    assert len(touched()) == workers and set(touched().values()) == {10}

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from recorded import CLOCK, Recorder, leaves, let_run, mostly, record, script, wait_until
+from recorded import CLOCK, Recorder, leaves, let_run, mostly, record, script, stacks, wait_until
 
 
 def build_app(box, name="app", ms=60000):
@@ -90,12 +90,13 @@ def test_a_series_cannot_outrun_the_writer(box):
 
 
 @pytest.mark.threads
-def test_samples_reach_the_next_file_while_the_last_is_being_finished(box):
+@pytest.mark.parametrize("options", [[], ["-g", "-F", "4000"]], ids=["flat", "unwound"])
+def test_samples_reach_the_next_file_while_the_last_is_being_finished(box, options):
     app = box.start(build_app(box))
     # The recorder stalls when it announces the finished file.
     unread, full = os.pipe()
     os.write(full, bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
-    recorder = box.start(box.program, "record", *CLOCK, "-o", "perf.data", "--switch-output", "-p", app.pid, stderr=full)
+    recorder = box.start(box.program, "record", *CLOCK, *options, "-o", "perf.data", "--switch-output", "-p", app.pid, stderr=full)
     wait_until((box.path / "perf.data").exists)
     recorder.send_signal(signal.SIGUSR2)
     wait_until(lambda: series(box))
@@ -104,6 +105,7 @@ def test_samples_reach_the_next_file_while_the_last_is_being_finished(box):
     wait_until(lambda: box.run("perf", "script", "-F", "ip,sym", status=None).stdout.count("hot_app") > 100)
     recorder.kill()
     assert mostly(leaves(box), "hot_app")
+    assert not options or all("main" in stack for stack in stacks(box) if stack[0] == "hot_app")
     os.close(unread)
     os.close(full)
 
