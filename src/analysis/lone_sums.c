@@ -1,5 +1,7 @@
 #include "analysis/lone_sums.h"
 
+#include "base/pages.h"
+
 enum { CACHE_LINE = 64 };
 
 static struct error *pass_on(const struct lone_sums *all, const struct lone_sum *sum, uint64_t time)
@@ -51,6 +53,7 @@ struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, ui
 	if (UNLIKELY(!all->sums)) {
 		all->sums = aligned_alloc(CACHE_LINE, LONE_SUMS * sizeof(*all->sums));
 		TRY_ALLOC(all->sums);
+		pages_prepare(all->sums, LONE_SUMS * sizeof(*all->sums));
 		memset(all->sums, 0, LONE_SUMS * sizeof(*all->sums));
 	}
 	TRY(settle(all, sample));

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/cleanup.h"
+#include "base/pages.h"
 #include "base/text.h"
 
 enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 256 * 1024 };
@@ -34,6 +35,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 			return add_block(arena, size);
 		arena->at = add_block(arena, block_size);
 		arena->left = arena->at ? block_size : 0;
+		pages_prepare(arena->at, arena->left);
 		if (!arena->at)
 			return NULL;
 	}

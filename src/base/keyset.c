@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
+
 enum { FIRST_CAPACITY = 16, SLOTS_PER_KEY = 2 };
 
 bool keyset_reserve(struct keyset *set, size_t count, size_t words)
@@ -25,6 +27,7 @@ bool keyset_reserve(struct keyset *set, size_t count, size_t words)
 	if (!slots)
 		return false;
 	/* calloc's pages would be read first and then written: two faults each, and a TLB flush. */
+	pages_prepare(slots, slot_bytes);
 	explicit_bzero(slots, slot_bytes);
 	free(set->slots);
 	set->slots = slots;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WORD = sizeof(uint64_t) };
 
 static uint64_t key_at(const char *items, size_t index, size_t item_size)
@@ -50,6 +52,7 @@ bool sort_by_first_word(void *items, size_t count, size_t item_size)
 	char *spare = malloc(count * item_size), *from = items, *to = spare;
 	if (!spare)
 		return false;
+	pages_prepare(spare, count * item_size);
 	while (varying) {
 		unsigned shift = (unsigned)__builtin_ctzll(varying);
 		char *filled = to;

@@ -3,27 +3,19 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/buffer.h"
+#include "base/pages.h"
 
 /* Deflate cannot do better than 1032 to 1; real tables stay far below that in any format. */
 enum { MAX_RATIO = 1032 };
+/* A damaged section may claim much more than it holds. */
+#define MOST_ON_TRUST (64 * MIB)
 
 static bool plausible(uint64_t size, struct bytes packed)
 {
 	return size <= MIB || (size / MAX_RATIO <= packed.size && size < SIZE_MAX);
-}
-
-/* One call is much cheaper than a fault for each page. Kernels before 5.14 refuse it. */
-static void fault_in(uint8_t *memory, size_t size)
-{
-	enum { POPULATE_WRITE = 23, MOST_ON_TRUST = 64 << 20 };
-	size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
-
-	if (size >= 256 * KIB)
-		madvise(memory - into_page, MIN(size + into_page, MOST_ON_TRUST), POPULATE_WRITE);
 }
 
 static struct error *inflate_zlib(struct bytes packed, uint8_t *to, size_t size)
@@ -53,7 +45,7 @@ struct error *inflate_exactly(enum packing packing, struct bytes packed, uint64_
 
 	AUTO_FREE uint8_t *plain = malloc(size + 1);
 	TRY_ALLOC(plain);
-	fault_in(plain, size);
+	pages_prepare(plain, MIN(size, MOST_ON_TRUST));
 	TRY((packing == PACKING_ZLIB ? inflate_zlib : inflate_zstd)(packed, plain, size));
 	*out = TAKE(plain);
 	return NULL;

@@ -1,10 +1,13 @@
 #include "object/lines.h"
 
 #include <errno.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include "base/buffer.h"
+#include "base/relay.h"
 
-enum { CHUNK = 64 * 1024, LONGEST_LINE = 1024 * 1024 };
+enum { LONGEST_LINE = 1024 * 1024 };
 
 static struct error *offer(struct cursor line, line_reader *reader, void *context)
 {
@@ -30,16 +33,25 @@ static struct error *offer_whole_lines(struct buffer *text, line_reader *reader,
 	return NULL;
 }
 
+static bool is_made_on_reading(int fd)
+{
+	struct statfs place;
+
+	return fstatfs(fd, &place) == 0 && place.f_type == PROC_SUPER_MAGIC;
+}
+
 struct error *lines_read(int fd, const char *path, line_reader *reader, void *context)
 {
+	AUTO(relay) *relay = is_made_on_reading(fd) ? relay_new(fd) : NULL;
 	SCOPED(buffer) text = { 0 };
 
 	for (bool first = true;; first = false) {
-		char *room = buffer_room(&text, CHUNK);
+		char *room = buffer_room(&text, RELAY_CHUNK);
 
 		TRY_ALLOC(room);
 
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, CHUNK));
+		ssize_t got = relay ? relay_read(relay, room)
+				    : TEMP_FAILURE_RETRY(read(fd, room, RELAY_CHUNK));
 		if (got < 0)
 			return error_system(errno, "%s", path);
 		if (!got)
