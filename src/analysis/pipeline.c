@@ -135,32 +135,6 @@ static struct error *apply_changes(struct pipeline *pipeline, const struct windo
 	return NULL;
 }
 
-static struct error *ask_user_symbol(void *context, const struct visit *visit)
-{
-	uint64_t ip = visit->sample.ip;
-	const struct mapping *mapping =
-		visit->sample.mode == MODE_USER ? space_find(visit->moment->user, ip) : NULL;
-	struct symbol symbol;
-
-	(void)context;
-	if (mapping && !mapping->generated)
-		object_symbol(mapping->object, ip - mapping->bias, &symbol);
-	return NULL;
-}
-
-/* Text cannot be written before the kernel's symbols have come. The programs' are read meanwhile.
- */
-static struct error *read_user_symbols(struct pipeline *pipeline, const struct window *window)
-{
-	struct pipeline_worker *worker = &pipeline->workers[0];
-	struct pipeline_counts counts = worker->counts;
-
-	TRY(worker_visit_slice(worker, &(struct visitor){ .sample = ask_user_symbol }, window, 0,
-			       MIN(window->items.list.count, STEP_BYTES / window->item_bytes)));
-	worker->counts = counts;
-	return NULL;
-}
-
 static bool may_sample_kernel(const struct recording *recording)
 {
 	vec_for_each(event, &recording->events)
@@ -207,12 +181,8 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 		TRY(apply_changes(pipeline, window));
 		if (wants_kernel)
 			objects_expect_kernel(pipeline->tracker.objects);
-		if (wants_kernel && visitor->slice_done)
-			TRY(read_user_symbols(pipeline, window));
 		wants_kernel = false;
-		pool_spare_cpu(pipeline->pool,
-			       !visitor->slice_done &&
-				       objects_reading_kernel(pipeline->tracker.objects));
+		pool_spare_cpu(pipeline->pool, objects_reading_kernel(pipeline->tracker.objects));
 		TRY(visit_window(pipeline, visitor, window, &next));
 		window = next;
 	}

@@ -24,6 +24,7 @@ sources += files(
   'report_style.c',
   'report_text.c',
   'script.c',
+  'script_backlog.c',
   'script_fields.c',
   'script_frames.c',
   'script_hardware.c',

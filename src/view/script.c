@@ -4,6 +4,7 @@
 
 #include "base/linkage.h"
 #include "view/color.h"
+#include "view/script_backlog.h"
 #include "view/script_line.h"
 
 struct script {
@@ -15,7 +16,9 @@ struct script {
 	bool wants_kernel_names;
 	struct wall_clock clock;
 	VEC(struct line_writer *) writers;
+	bool leaves_gaps; /* then the text goes out through the sequence, else the backlog */
 	struct sequence sequence;
+	struct backlog backlog;
 };
 
 static void script_release(struct script *script)
@@ -32,6 +35,7 @@ static void script_release(struct script *script)
 	if (script->formats)
 		trace_formats_free(script->formats);
 	sequence_release(&script->sequence);
+	backlog_release(&script->backlog);
 }
 
 static bool shows_record(const struct script_options *options, uint32_t type)
@@ -118,6 +122,10 @@ static struct error *style_event(struct script *script, const struct recorded_ev
 		return error_new(ERROR_NOT_FOUND,
 				 "the field 'tod' needs the time of day, which was not recorded\n"
 				 "Record with -k CLOCK_MONOTONIC, or leave it out of -F.");
+	script->leaves_gaps |= style->fields & (FIELD_DATA_SRC | FIELD_CGROUP) ||
+			       script->options->relative_time || script->options->delta_time;
+	script->backlog.unwinds |=
+		style->shows_stack && event->attr.sample_type & SAMPLE_STACK_USER;
 	style->colored = script->options->colored;
 	if (style->fields & FIELD_EVENT) {
 		buffer_repeat(&style->label, ' ', name_width - MIN(length, name_width));
@@ -157,6 +165,7 @@ static struct line_writer *new_writer(const struct script *script)
 	memset(writer, 0, sizeof(*writer));
 	writer->options = writer->frames.store.options = script->options;
 	writer->frames.store.input = pipeline_options(script->pipeline);
+	writer->frames.objects = script->leaves_gaps ? NULL : pipeline_objects(script->pipeline);
 	writer->arch = pipeline_arch(script->pipeline);
 	writer->clock = script->clock;
 	return writer;
@@ -186,7 +195,7 @@ static struct error *on_other(void *context, const struct visit *visit)
 	struct line_writer *writer = writer_of(script, visit->worker);
 
 	TRY_ALLOC(writer);
-	if (visit->record.type == RECORD_CGROUP) {
+	if (visit->record.type == RECORD_CGROUP && script->leaves_gaps) {
 		struct cursor in = visit->record.body;
 		uint64_t id = cursor_u64(&in);
 
@@ -204,7 +213,11 @@ static struct error *on_slice_done(void *context, unsigned worker)
 	struct script *script = context;
 	struct line_writer *writer = script->writers.items[worker];
 
-	return writer ? sequence_write(&script->sequence, &writer->out, script->fd) : NULL;
+	if (!writer)
+		return NULL;
+	return script->leaves_gaps ? sequence_write(&script->sequence, &writer->out, script->fd)
+				   : backlog_pass(&script->backlog, &writer->frames,
+						  &writer->out.text, script->fd);
 }
 
 /* Whole counts are summed first, so that the shares do not depend on who counted what. */
@@ -242,6 +255,8 @@ struct error *view_script(struct pipeline *pipeline, const struct script_options
 					   .slice_done = on_slice_done,
 					   .wants_names = script.wants_kernel_names,
 				   }));
+	TRY_ALLOC(writer_of(&script, 0));
+	TRY(backlog_write(&script.backlog, &writer_of(&script, 0)->frames, fd));
 	note_unnamed(&script);
 	return NULL;
 }

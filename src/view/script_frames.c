@@ -11,6 +11,7 @@ void frame_texts_release(struct frame_texts *texts)
 	keyset_release(&texts->place_keys);
 	keyset_release(&texts->function_keys);
 	vec_release(&texts->places);
+	vec_release(&texts->postponed);
 	vec_release(&texts->functions);
 	vec_release(&texts->unnamed_samples);
 }
@@ -45,34 +46,51 @@ static struct error *find_text(struct frame_texts *texts, struct place place, ui
 	return NULL;
 }
 
-static struct error *fill_recent(struct frame_texts *texts, const struct space *space,
-				 uint64_t address, uint32_t style, uint64_t time,
+static struct error *fill_recent(struct frame_texts *texts, struct code_address code,
 				 struct recent_address *out)
 {
-	const struct mapping *mapping = space_find(space, address);
+	const struct mapping *mapping = space_find(code.space, code.address);
 	bool generated = mapping && mapping->generated;
 
-	TRY(find_text(texts, place_in(mapping, address, time),
-		      style | (generated ? OF_GENERATED : 0), &out->text));
-	out->address = address;
-	out->space = space;
-	out->style = generated ? 0 : style; /* other code may be there the next time */
-	put_padded_hex(out->digits, address);
+	TRY(find_text(texts, place_in(mapping, code.address, code.time),
+		      code.style | (generated ? OF_GENERATED : 0), &out->text));
+	out->address = code.address;
+	out->space = code.space;
+	out->style = generated ? 0 : code.style; /* other code may be there the next time */
+	put_padded_hex(out->digits, code.address);
 	return NULL;
 }
 
-static inline struct error *look_up(struct frame_texts *texts, const struct visit *visit,
-				    uint64_t address, enum cpu_mode mode, uint32_t style,
-				    const struct recent_address **out)
+static inline struct code_address code_at(const struct visit *visit, uint64_t address,
+					  enum cpu_mode mode, uint32_t style)
 {
-	const struct space *space = moment_space(visit->moment, mode);
-	struct recent_address *recent = &texts->recent[hash_u64(address) % RECENT_ADDRESSES];
+	return (struct code_address){ address, visit->time, moment_space(visit->moment, mode),
+				      style | (mode == MODE_USER ? 0 : OF_KERNEL) };
+}
 
-	style |= mode == MODE_USER ? 0 : OF_KERNEL;
+static ALWAYS_INLINE struct error *look_up(struct frame_texts *texts, struct code_address code,
+					   const struct recent_address **out)
+{
+	struct recent_address *recent = &texts->recent[hash_u64(code.address) % RECENT_ADDRESSES];
+
 	*out = recent;
-	if (LIKELY(recent->address == address && recent->space == space && recent->style == style))
+	if (LIKELY(recent->address == code.address && recent->space == code.space &&
+		   recent->style == code.style))
 		return NULL;
-	return fill_recent(texts, space, address, style, visit->time, recent);
+	return fill_recent(texts, code, recent);
+}
+
+static inline bool must_wait(const struct frame_texts *texts, enum cpu_mode mode)
+{
+	return mode == MODE_KERNEL && texts->objects &&
+	       UNLIKELY(objects_reading_kernel(texts->objects));
+}
+
+static struct error *postpone(struct frame_texts *texts, struct code_address code,
+			      const struct buffer *out)
+{
+	TRY_ALLOC(vec_push(&texts->postponed, (struct postponed_frame){ out->size, code }));
+	return NULL;
 }
 
 /* Both ends have a block to spare. Returns the end of the copy. */
@@ -152,22 +170,21 @@ static inline struct error *look_up_function(struct frame_texts *texts, struct p
 	return NULL;
 }
 
-static inline struct error *add_function(struct frame_texts *texts, const struct visit *visit,
-					 uint32_t style, struct buffer *out)
+static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, struct code_address code,
+						struct buffer *out)
 {
-	uint64_t ip = visit->sample.ip;
-	struct place place = place_in(
-		space_find(moment_space(visit->moment, visit->sample.mode), ip), ip, visit->time);
+	struct place place =
+		place_in(space_find(code.space, code.address), code.address, code.time);
 	const struct function_text *function;
 
-	TRY(look_up_function(texts, place, style, &function));
+	TRY(look_up_function(texts, place, code.style, &function));
 
 	const char *text = texts->store.text.data + function->text.start;
 	char *room = buffer_room(out, function->text.size + 1 + 2 * ADDRESS_WIDTH + COPY_BLOCK);
 	TRY_ALLOC(room);
 	*room = ' ';
 
-	char *end = copy_blocks(put_padded_hex(room + 1, ip), text, function->head_size);
+	char *end = copy_blocks(put_padded_hex(room + 1, code.address), text, function->head_size);
 	if (function->tail_start > function->head_size)
 		end = put_hex(end, place.offset - function->start.offset);
 	end = copy_blocks(end, text + function->tail_start,
@@ -176,31 +193,64 @@ static inline struct error *add_function(struct frame_texts *texts, const struct
 	return count_unnamed(texts, &function->text);
 }
 
-struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit *visit,
-				   uint32_t fields, struct buffer *out)
+static ALWAYS_INLINE struct error *add_leaf(struct frame_texts *texts, struct code_address code,
+					    struct buffer *out)
 {
-	uint32_t style = AS_SUFFIX | (fields & FIELDS_OF_PLACES);
 	const struct recent_address *found;
 
-	if (!(fields & (FIELD_DSOFF | FIELD_SRCLINE)))
-		return add_function(texts, visit, style, out);
-	TRY(look_up(texts, visit, visit->sample.ip, visit->sample.mode, style, &found));
+	if (!(code.style & (FIELD_DSOFF | FIELD_SRCLINE)))
+		return add_function(texts, code, out);
+	TRY(look_up(texts, code, &found));
 	buffer_char(out, ' ');
 	buffer_add(out, found->digits, ADDRESS_WIDTH);
 	TRY_ALLOC(copy_text(texts, &found->text, out));
 	return count_unnamed(texts, &found->text);
 }
 
+struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit *visit,
+				   uint32_t fields, struct buffer *out)
+{
+	struct code_address code = code_at(visit, visit->sample.ip, visit->sample.mode,
+					   AS_SUFFIX | (fields & FIELDS_OF_PLACES));
+
+	return must_wait(texts, visit->sample.mode) ? postpone(texts, code, out)
+						    : add_leaf(texts, code, out);
+}
+
 /* A signal or makecontext makes a function's first byte a return address, with no call before it.
  */
-static struct error *look_up_without_call(struct frame_texts *texts, const struct visit *visit,
-					  uint64_t address, uint32_t style,
+static struct error *look_up_without_call(struct frame_texts *texts, struct code_address call,
 					  const struct recent_address **found)
 {
-	TRY(look_up(texts, visit, address, MODE_USER, style | OF_RETURN, found));
-	return (*found)->text.unnamed_object == KEY_NONE
-		       ? NULL
-		       : look_up(texts, visit, address - 1, MODE_USER, style, found);
+	struct code_address after = call;
+
+	after.address++;
+	after.style |= OF_RETURN;
+	TRY(look_up(texts, after, found));
+	return (*found)->text.unnamed_object == KEY_NONE ? NULL : look_up(texts, call, found);
+}
+
+static ALWAYS_INLINE struct error *add_stack_lines(struct frame_texts *texts,
+						   struct code_address code, bool stepped_back,
+						   struct buffer *out)
+{
+	const struct recent_address *found;
+
+	TRY(look_up(texts, code, &found));
+	if (UNLIKELY(stepped_back && found->text.unnamed_object != KEY_NONE))
+		TRY(look_up_without_call(texts, code, &found));
+
+	const struct place_text *text = &found->text;
+	char *copy = copy_text(texts, text, out);
+	TRY_ALLOC(copy);
+	memcpy(copy + 1, found->digits, ADDRESS_WIDTH);
+	for (size_t line = 1; UNLIKELY(line < text->lines); line++) {
+		const char *starts = texts->store.text.data + text->start + text->size;
+
+		memcpy(copy + 1 + load_u32(starts + (line - 1) * sizeof(uint32_t), false),
+		       found->digits, ADDRESS_WIDTH);
+	}
+	return code.is_sampled ? count_unnamed(texts, text) : NULL;
 }
 
 struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visit *visit,
@@ -216,27 +266,22 @@ struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visi
 	vec_for_each(entry, &stack->entries) {
 		/* For the callers that it unwinds, perf shows the last byte of the call. */
 		bool steps_back = unwound && entry->is_return && entry->mode == MODE_USER;
-		const struct recent_address *found;
+		struct code_address code =
+			code_at(visit, entry->address - steps_back, entry->mode,
+				style | (entry->is_return && !steps_back ? OF_RETURN : 0));
 
-		TRY(look_up(texts, visit, entry->address - steps_back, entry->mode,
-			    style | (entry->is_return && !steps_back ? OF_RETURN : 0), &found));
-		if (UNLIKELY(steps_back && found->text.unnamed_object != KEY_NONE))
-			TRY(look_up_without_call(texts, visit, entry->address, style, &found));
-
-		const struct place_text *text = &found->text;
-		char *copy = copy_text(texts, text, out);
-		TRY_ALLOC(copy);
-		memcpy(copy + 1, found->digits, ADDRESS_WIDTH);
-		for (size_t line = 1; UNLIKELY(line < text->lines); line++) {
-			const char *starts = texts->store.text.data + text->start + text->size;
-
-			memcpy(copy + 1 + load_u32(starts + (line - 1) * sizeof(uint32_t), false),
-			       found->digits, ADDRESS_WIDTH);
-		}
-		if (entry == stack->entries.items)
-			TRY(count_unnamed(texts, text));
+		code.is_sampled = entry == stack->entries.items;
+		TRY(must_wait(texts, entry->mode) ? postpone(texts, code, out)
+						  : add_stack_lines(texts, code, steps_back, out));
 	}
 	return NULL;
+}
+
+struct error *frame_texts_add_postponed(struct frame_texts *texts, const struct code_address *code,
+					struct buffer *out)
+{
+	return code->style & AS_STACK_LINES ? add_stack_lines(texts, *code, false, out)
+					    : add_leaf(texts, *code, out);
 }
 
 struct error *frame_texts_add_name(struct frame_texts *texts, const struct visit *visit,
@@ -246,7 +291,7 @@ struct error *frame_texts_add_name(struct frame_texts *texts, const struct visit
 	const struct recent_address *found;
 
 	moment_find_anywhere(visit->moment, address, &mode);
-	TRY(look_up(texts, visit, address, mode, style, &found));
+	TRY(look_up(texts, code_at(visit, address, mode, style), &found));
 	TRY_ALLOC(copy_text(texts, &found->text, out));
 	return NULL;
 }

@@ -32,11 +32,27 @@ struct recent_leaf {
 	uint32_t offset;
 };
 
-/* Set the store's options, and zero the rest. */
+/* An address of code, with all that its text depends on. */
+struct code_address {
+	uint64_t address, time;
+	const struct space *space;
+	uint32_t style; /* AS_SUFFIX or AS_STACK_LINES, and the rest */
+	bool is_sampled;
+};
+
+/* A place in the text that waits for the kernel's symbols. */
+struct postponed_frame {
+	size_t at;
+	struct code_address code;
+};
+
+/* Set `objects` and the store's options, and zero the rest. */
 struct frame_texts {
 	struct recent_address recent[RECENT_ADDRESSES];
 	struct recent_leaf leaves[RECENT_LEAVES];
+	const struct objects *objects; /* NULL if no frame may be postponed */
 	struct place_store store;
+	VEC(struct postponed_frame) postponed;
 	struct keyset place_keys, function_keys;
 	VEC(struct place_text) places;
 	VEC(struct function_text) functions;
@@ -45,11 +61,16 @@ struct frame_texts {
 
 void frame_texts_release(struct frame_texts *texts);
 
-/* Adds the sample's own address and its name. */
+/*
+ * Adds the sample's own address and its name, or its stack. While the kernel's symbols are being
+ * read, its addresses go to texts->postponed instead.
+ */
 struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit *visit,
 				   uint32_t fields, struct buffer *out);
 struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visit *visit,
 				    uint32_t fields, struct buffer *out);
+struct error *frame_texts_add_postponed(struct frame_texts *texts, const struct code_address *code,
+					struct buffer *out);
 /* Adds the name of a data or branch address. */
 struct error *frame_texts_add_name(struct frame_texts *texts, const struct visit *visit,
 				   uint64_t address, uint32_t style, struct buffer *out);
