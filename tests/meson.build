@@ -59,6 +59,7 @@ foreach name : [
   'demangle',
   'elf',
   'events',
+  'listing',
   'names_section',
   'recording',
   'symbol_lists',

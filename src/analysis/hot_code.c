@@ -1,5 +1,6 @@
 #include "analysis/hot_code.h"
 
+#include "analysis/off_cpu.h"
 #include "analysis/sites.h"
 #include "base/text.h"
 
@@ -76,10 +77,18 @@ static struct error *gather_part(struct gathering *gathering, const struct profi
 	return NULL;
 }
 
+/* A wait has no instruction. */
+static struct error *skip_waits(void *context, const struct visit *visit, bool *counts)
+{
+	(void)context;
+	*counts = !visit->wait;
+	return NULL;
+}
+
 static struct error *gather(struct gathering *gathering, struct notes *notes, struct hot_code *out)
 {
 	const struct recording *recording = pipeline_recording(gathering->pipeline);
-	SCOPED(query) query = { 0 };
+	SCOPED(query) query = { .screen = holds_waits(recording) ? skip_waits : NULL };
 	SCOPED(profile) profile = { 0 };
 	SCOPED(sites) sites = { 0 };
 

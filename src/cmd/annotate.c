@@ -25,6 +25,7 @@ struct settings {
 	struct annotator annotator;
 	struct annotate_style style;
 	struct hot_query query;
+	enum when color;
 	bool stdio, json, quiet, skip_missing, skip_empty;
 };
 
@@ -59,9 +60,9 @@ static const struct option options[] = {
 	TABLE(S, input, input_options),
 	CALL(0, "percent-limit", "PERCENT", S, query.percent_limit, input_parse_percent,
 	     "leave out functions below this share"),
-	CALL(0, "percent-type", "TYPE", S, style, parse_percent_type,
-	     "local-period (the default), local-hits, global-period or\n"
-	     "global-hits: shares of the function or of all; of periods or samples"),
+	CALL(0, "percent-type", "local-period|local-hits|global-period|global-hits", S, style,
+	     parse_percent_type,
+	     "shares of the function (the default) or of all;\nof periods (the default) or of samples"),
 	FLAG('n', "show-nr-samples", S, style.show_samples, "numbers of samples, not shares"),
 	FLAG(0, "show-total-period", S, style.show_period, "sums of periods, not shares"),
 	FLAG('l', "print-line", S, style.print_line, "list each function's lines, hottest first"),
@@ -73,6 +74,7 @@ static const struct option options[] = {
 	FLAG(0, "skip-empty", S, skip_empty, NULL), /* events without samples are never shown */
 	FLAG('q', "quiet", S, quiet, "no summary and no notes"),
 	FLAG(0, "stdio", S, stdio, "plain text (the default)"),
+	TABLE(S, color, color_options),
 	FLAG(0, "json", S, json, "one JSON document"),
 	END_OF_OPTIONS,
 };
@@ -109,8 +111,10 @@ static struct error *complete(struct settings *settings)
 	return NULL;
 }
 
-static struct error *show(struct settings *settings, struct pipeline *pipeline, struct notes *notes)
+static struct error *show(struct settings *settings, struct pipeline *pipeline,
+			  struct invocation *invocation)
 {
+	struct notes *notes = &invocation->notes;
 	SCOPED(hot_code) code = { 0 };
 	SCOPED(annotate_page) page = { &settings->style, &settings->annotator };
 	struct annotate_outcome outcome;
@@ -121,6 +125,8 @@ static struct error *show(struct settings *settings, struct pipeline *pipeline, 
 		explain_caveats(pipeline, notes);
 		return error;
 	}
+	settings->style.colored = terminal_colors(invocation->terminal, settings->color);
+	terminal_page(invocation->terminal);
 	TRY(view_annotations(&page, settings->json ? &annotate_as_json : &annotate_as_text, &code,
 			     pipeline, notes, STDOUT_FILENO, &outcome));
 	if (!outcome.shown)
@@ -136,7 +142,7 @@ static struct error *show(struct settings *settings, struct pipeline *pipeline, 
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { 0 };
+	SCOPED(settings) settings = { .input.stream.off_cpu = OFF_CPU_APART };
 	AUTO(pipeline) *pipeline = NULL;
 	char **operands;
 
@@ -145,7 +151,7 @@ static struct error *run(struct invocation *invocation)
 		return NULL;
 	TRY(complete(&settings));
 	TRY(input_open(&settings.input, invocation, &pipeline));
-	return show(&settings, pipeline, &invocation->notes);
+	return show(&settings, pipeline, invocation);
 }
 
 const struct command command_annotate = {
@@ -159,7 +165,7 @@ const struct command command_annotate = {
 		.options = options,
 		.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
 			     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
-			     "--itrace --stdio2 --stdio-color --tui --type-stat",
+			     "--itrace --stdio2 --tui --type-stat",
 		.takes_operands = true,
 	},
 	.run = run,

@@ -122,7 +122,14 @@ bool object_code_offset(struct object *object, struct symbol symbol, const struc
 			uint64_t address, uint64_t *offset)
 {
 	*offset = symbol.start + (address - code->address);
-	return object_in_kernel(object) || elf_file_offset_of(object->file, address, offset);
+	if (object_in_kernel(object) || elf_file_offset_of(object->file, address, offset))
+		return true;
+
+	size_t count;
+	const struct elf_segment *last = elf_file_segments(object->file, &count);
+	last += count - 1;
+	*offset = address - last->address + last->offset;
+	return elf_file_is_zero_filled(object->file, *offset);
 }
 
 struct timespec object_built_by(struct object *object)

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "view/annotate.h"
+#include "view/color.h"
 
 enum { LONGEST_SOURCE = 400, ENCODING_WIDTH = 24, WIDEST_COLUMN = 40 };
 
@@ -20,14 +21,17 @@ static void add_value(struct annotate_page *page, struct weight weight, struct w
 {
 	const struct annotate_style *style = page->style;
 	unsigned width = value_width(style);
+	double percent = annotate_percent(style, weight, whole);
 
+	color_begin(&page->out, style->colored, color_of_percent(percent));
 	if (style->show_period || style->show_samples)
 		buffer_decimal(&page->out, style->show_period ? weight.period : weight.samples,
 			       width, ' ');
 	else if (weight.samples)
-		buffer_printf(&page->out, "%8.2f", annotate_percent(style, weight, whole));
+		buffer_printf(&page->out, "%8.2f", percent);
 	else
 		buffer_text(&page->out, "    0.00");
+	color_end(&page->out, style->colored, color_of_percent(percent));
 }
 
 static void add_location(struct annotate_page *page, const struct source_line *source)
@@ -210,8 +214,10 @@ static void add_function(struct annotate_page *page, const struct hot_function *
 			add_instruction(page, line);
 		} else if (line->source.file) {
 			buffer_text(out, " | ");
+			color_begin(out, page->style->colored, COLOR_CYAN);
 			add_location(page, &line->source);
 			add_source_text(out, &line->source);
+			color_end(out, page->style->colored, COLOR_CYAN);
 		} else {
 			buffer_text(out, " | (no line)");
 		}

@@ -1,0 +1,15 @@
+/* A line of a disassembler's output. */
+#include <stdlib.h>
+
+#include "fuzz.h"
+#include "object/disassembler.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct instruction instruction = { 0 };
+
+	if (instruction_parse(cursor_over(data, size, false), &instruction) &&
+	    instruction.text.size + instruction.rest.size >= size)
+		abort();
+	return 0;
+}
