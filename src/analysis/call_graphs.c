@@ -200,7 +200,7 @@ static struct error *add_chains(struct rows *rows, size_t index)
 	    tally->event != rows_table(rows, tally->context)->first_event ||
 	    (!children && !wanted[own_row]))
 		return NULL;
-	TRY_ALLOC(rows_walk(rows, tally->stack));
+	TRY_ALLOC(rows_walk(rows, index));
 
 	uint32_t length = (uint32_t)rows->steps.count;
 	if (start > UINT32_MAX - length)

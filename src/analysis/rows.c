@@ -10,32 +10,73 @@ struct table *rows_table(const struct rows *rows, uint32_t context)
 		&named->contexts, context, named->context_words)]];
 }
 
+static uint32_t new_row(struct rows *rows, uint32_t context, uint32_t code)
+{
+	size_t events = rows_table(rows, context)->event_count;
+	struct weight *weights = arena_array(&rows->report->arena, 2 * events, sizeof(*weights));
+
+	if (!weights || !vec_add(&rows->last_tally) ||
+	    !vec_push(&rows->list,
+		      (struct row){ context, code, .self = weights, .children = weights + events }))
+		return KEY_NONE;
+	return (uint32_t)rows->list.count - 1;
+}
+
+static bool keep_former(struct rows *rows, uint32_t code)
+{
+	uint64_t key = pack_pair(rows->of_code[code].context - 1, code);
+	uint32_t number = keyset_add(&rows->former_keys, &key, 1);
+
+	return number != KEY_NONE && (number < rows->former_rows.count ||
+				      vec_push(&rows->former_rows, rows->of_code[code].row));
+}
+
 uint32_t rows_add(struct rows *rows, uint32_t context, uint32_t code)
 {
 	uint64_t key = pack_pair(context, code);
-	uint32_t number = keyset_add(&rows->keys, &key, 1);
+	uint32_t former = KEY_NONE;
 
-	if (number == rows->list.count) {
-		size_t events = rows_table(rows, context)->event_count;
-		struct weight *weights =
-			arena_array(&rows->report->arena, 2 * events, sizeof(*weights));
-
-		if (!weights || !vec_add(&rows->last_tally) ||
-		    !vec_push(&rows->list, (struct row){ .context = context,
-							 .code = code,
-							 .self = weights,
-							 .children = weights + events }))
+	if (rows->of_code[code].context) {
+		if (!keep_former(rows, code))
 			return KEY_NONE;
+		former = keyset_find(&rows->former_keys, &key, 1);
 	}
-	rows->of_code[code] = (struct remembered_row){ context + 1, number };
-	return number;
+
+	uint32_t row =
+		former == KEY_NONE ? new_row(rows, context, code) : rows->former_rows.items[former];
+	rows->of_code[code] = (struct remembered_row){ context + 1, row };
+	return row;
 }
 
-bool rows_walk(struct rows *rows, struct split_stack stack)
+/* The outer leaves of later stacks are the least likely to be in the cache. */
+static void look_ahead(const struct rows *rows, size_t tally)
 {
+	enum { STAGE = 4 };
+	const struct named_profile *named = &rows->report->named;
+
+	if (named->tallies.count - tally <= 2 * STAGE)
+		return;
+
+	const struct named_tally *near = &named->tallies.items[tally + STAGE], *far = near + STAGE;
+	__builtin_prefetch(&rows->of_code[far->code]);
+	if (far->stack.outer != STACK_ROOT)
+		__builtin_prefetch(keyset_key(&named->nodes, far->stack.outer - FIRST_NODE, 1));
+	for (uint32_t stack = near->stack.outer, depth = 0; stack != STACK_ROOT && depth < 3;
+	     depth++) {
+		uint64_t node = *keyset_key(&named->nodes, stack - FIRST_NODE, 1);
+
+		__builtin_prefetch(keyset_key(&named->steps, (uint32_t)node, 1));
+		stack = (uint32_t)(node >> 32);
+	}
+}
+
+bool rows_walk(struct rows *rows, size_t tally)
+{
+	struct split_stack stack = rows->report->named.tallies.items[tally].stack;
 	struct step *steps;
 	size_t count = 0;
 
+	look_ahead(rows, tally);
 	rows->steps.count = 0;
 	if (!vec_reserve(&rows->steps, MAX_GRAPH_DEPTH))
 		return false;
@@ -58,7 +99,7 @@ static struct error *add_children(struct rows *rows, size_t index, uint32_t own_
 {
 	const struct named_tally *tally = &rows->report->named.tallies.items[index];
 
-	TRY_ALLOC(rows_walk(rows, tally->stack));
+	TRY_ALLOC(rows_walk(rows, index));
 	for (size_t i = 0; i <= rows->steps.count; i++) {
 		/* The sampled code comes first, and gets the whole chain. */
 		uint32_t number = i ? rows_find(rows, tally->context, rows->steps.items[i - 1].code)
@@ -104,8 +145,7 @@ struct error *rows_sum(struct rows *rows)
 	bool children = rows->report->query->children;
 
 	rows->of_code = calloc(named->codes.count + 1, sizeof(*rows->of_code));
-	TRY_ALLOC(rows->of_code && keyset_reserve(&rows->keys, named->codes.count, 1) &&
-		  vec_reserve(&rows->list, named->codes.count));
+	TRY_ALLOC(rows->of_code && vec_reserve(&rows->list, named->codes.count));
 	if (children)
 		TRY(sort_by_context(named));
 	for (size_t i = 0; i < named->tallies.count; i++) {
@@ -125,7 +165,8 @@ struct error *rows_sum(struct rows *rows)
 
 void rows_release(struct rows *rows)
 {
-	keyset_release(&rows->keys);
+	keyset_release(&rows->former_keys);
+	vec_release(&rows->former_rows);
 	vec_release(&rows->list);
 	vec_release(&rows->last_tally);
 	free(rows->of_code);

@@ -13,11 +13,13 @@ struct remembered_row {
 /* All tables' rows, before they are sorted. */
 struct rows {
 	struct report *report;
-	struct keyset keys; /* context and code */
 	VEC(struct row) list;
 	VEC(uint32_t) last_tally; /* by row, plus one: a recursive function counts once per stack */
-	struct remembered_row
-		*of_code; /* tallies come context by context, so this mostly answers */
+	/* Tallies come context by context, so a code's latest row is mostly the one wanted. */
+	struct remembered_row *of_code;
+	struct keyset
+		former_keys; /* context and code of the rows that are not their code's latest */
+	VEC(uint32_t) former_rows;
 	uint32_t *table_of_event;
 	VEC(struct step) steps; /* of the stack last walked, in the graph's order */
 };
@@ -45,6 +47,6 @@ static inline bool rows_first_meeting(struct rows *rows, uint32_t row, size_t ta
 	return first;
 }
 
-/* Fills rows->steps. False without memory. */
-MUST_USE bool rows_walk(struct rows *rows, struct split_stack stack);
+/* Fills rows->steps with a tally's stack. Quickest in the tallies' order. False without memory. */
+MUST_USE bool rows_walk(struct rows *rows, size_t tally);
 struct table *rows_table(const struct rows *rows, uint32_t context);

@@ -37,15 +37,18 @@ static const struct elf_section_header *header_of(const struct elf_file *file, c
 	return index ? elf_file_section_header(file, index) : NULL;
 }
 
-bool plt_holds(const struct elf_file *file, uint64_t address)
+struct plt_span plt_span(const struct elf_file *file)
 {
+	struct plt_span span = { UINT64_MAX, 0 };
+
 	for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
 		const struct elf_section_header *header = header_of(file, stub_sections[i]);
 
-		if (header && address - header->address < header->size)
-			return true;
+		if (header)
+			span = (struct plt_span){ MIN(span.start, header->address),
+						  MAX(span.end, header->address + header->size) };
 	}
-	return false;
+	return span;
 }
 
 static bool accept_bytes(struct cursor *in, const char *bytes)

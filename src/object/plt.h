@@ -7,6 +7,11 @@
 #include "object/elf_file.h"
 #include "object/symtab.h"
 
-bool plt_holds(const struct elf_file *file, uint64_t address);
+struct plt_span {
+	uint64_t start, end;
+};
+
+/* No stub lies outside it. */
+struct plt_span plt_span(const struct elf_file *file);
 /* Fills and finishes `stubs`. `symbols` are the file's own, and name its indirect functions. */
 struct error *plt_read(struct elf_file *file, const struct symtab *symbols, struct symtab *stubs);

@@ -157,13 +157,14 @@ static bool elf_symbol(struct object *object, uint64_t offset, struct symbol *ou
 		return false;
 	if (once_begin(&object->symbols_read)) {
 		object_fails(object, read_elf_symbols(object, file));
+		object->stub_span = plt_span(file);
 		once_end(&object->symbols_read);
 	}
 	if (!object->table || !elf_file_address_of(file, offset, &address))
 		return false;
 	if (take_symbol(symtab_find(object->table, address), address, offset, out))
 		return true;
-	if (!plt_holds(file, address))
+	if (address < object->stub_span.start || address >= object->stub_span.end)
 		return false;
 	if (once_begin(&object->stubs_read)) {
 		object_fails(object, plt_read(file, object->table, &object->stubs));

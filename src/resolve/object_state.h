@@ -10,6 +10,7 @@
 #include "object/elf_file.h"
 #include "object/jit_code.h"
 #include "object/kallsyms.h"
+#include "object/plt.h"
 #include "os/process_view.h"
 #include "resolve/objects.h"
 
@@ -140,6 +141,7 @@ struct object {
 	uint64_t shift; /* in the kernel: from an offset to the table's address */
 	bool has_symtab;
 
+	struct plt_span stub_span;
 	struct once stubs_read;
 	struct symtab stubs;
 
