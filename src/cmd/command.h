@@ -43,6 +43,8 @@ extern const struct command command_report;
 extern const struct command command_annotate;
 extern const struct command command_diff;
 extern const struct command command_script;
+extern const struct command command_flame;
+extern const struct command command_export;
 extern const struct command command_stat;
 extern const struct command command_list;
 extern const struct command command_doctor;

@@ -11,7 +11,8 @@ static const struct command *const commands[] = {
 	&command_record, &command_report,	&command_script,	&command_stat,
 	&command_list,	 &command_doctor,	&command_evlist,	&command_repair,
 	&command_mem,	 &command_buildid_list, &command_buildid_cache, &command_archive,
-	&command_inject, &command_annotate,	&command_diff,
+	&command_inject, &command_annotate,	&command_diff,		&command_flame,
+	&command_export,
 };
 
 static const char *const commands_not_built[] = {

@@ -157,3 +157,19 @@ bool output_is_stdout(const char *path)
 	       (!stat(path, &named) && !S_ISCHR(named.st_mode) && !fstat(STDOUT_FILENO, &ours) &&
 		named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
 }
+
+static bool is_same_file(const char *input, const char *path)
+{
+	struct stat a, b;
+
+	return (text_equal(input, "-") ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+	       stat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool output_would_displace(const char *path, const char *input)
+{
+	AUTO_FREE char *old = text_format("%s.old", path);
+
+	return is_same_file(input, path) || !old ||
+	       (!access(path, F_OK) && is_same_file(input, old));
+}

@@ -27,3 +27,5 @@ bool output_may_wait(const char *path);
 bool standard_output_is_pipe(void);
 /* Whether `path` is "-", or another name for standard output. */
 bool output_is_stdout(const char *path);
+/* Whether a new recording at `path` would replace `input`, itself or by way of PATH.old. */
+bool output_would_displace(const char *path, const char *input);

@@ -1,7 +1,6 @@
 #include "record/rewrite.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/text.h"
@@ -32,20 +31,9 @@ static void copier_release(struct copier *copier)
 	buffer_release(&copier->records);
 }
 
-static bool is_same_file(const char *input, const char *path)
-{
-	struct stat a, b;
-
-	return (text_equal(input, "-") ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
-	       stat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 struct error *rewrite_create_output(const char *input, const char *path, struct output_file *out)
 {
-	AUTO_FREE char *old = text_format("%s.old", path);
-
-	TRY_ALLOC(old);
-	if (is_same_file(input, path) || (!access(path, F_OK) && is_same_file(input, old)))
+	if (output_would_displace(path, input))
 		return error_explain(
 			error_new(ERROR_USAGE, "writing %s would replace the input", path),
 			"Choose another file with -o.");

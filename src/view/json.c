@@ -150,6 +150,21 @@ void json_real(struct json *json, const char *key, double value, unsigned decima
 		buffer_text(json->out, "null");
 }
 
+void json_scaled(struct json *json, const char *key, uint64_t value, unsigned decimals)
+{
+	uint64_t one = 1;
+
+	for (; decimals && value % 10 == 0; decimals--)
+		value /= 10;
+	for (unsigned i = 0; i < decimals; i++)
+		one *= 10;
+	json_unsigned(json, key, value / one);
+	if (decimals) {
+		buffer_char(json->out, '.');
+		buffer_decimal(json->out, value % one, decimals, '0');
+	}
+}
+
 void json_address(struct json *json, const char *key, uint64_t value)
 {
 	begin_value(json, key);

@@ -30,6 +30,8 @@ void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 /* What is not finite is null. */
 void json_real(struct json *json, const char *key, double value, unsigned decimals);
+/* `value` divided by ten to the power of `decimals`, exactly and fast. */
+void json_scaled(struct json *json, const char *key, uint64_t value, unsigned decimals);
 /* A string such as "0x7f12", since readers round numbers above 2^53. */
 void json_address(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);

@@ -1,0 +1,18 @@
+/* Where a command's one result goes: standard output, a device, or a file that appears whole. */
+#pragma once
+
+#include "base/new_file.h"
+
+/* A zeroed one is closed. */
+struct destination {
+	const char *name; /* for messages */
+	int fd;
+	bool owns_fd;
+	char *real_path;
+	struct new_file file;
+};
+
+/* "-" is standard output. Refuses to replace a recording. */
+struct error *destination_open(struct destination *to, const char *path);
+struct error *destination_commit(struct destination *to);
+void destination_release(struct destination *to);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/buffer.h"
+
+/* Replaces the contents by a gzip file of them. */
+struct error *gzip_buffer(struct buffer *bytes);

@@ -1,0 +1,72 @@
+// Small helpers for the document. Text from a profile only ever becomes text nodes.
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {...(string | Node)} children
+ */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} color */
+function swatch(color) {
+  const made = element("i", "swatch");
+  made.style.background = color;
+  return made;
+}
+
+/** @param {string} name */
+function styleValue(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+}
+
+/**
+ * Empties the canvas and gives it the screen's resolution. Drawing is in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
+function freshContext(canvas) {
+  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.textBaseline = "middle";
+  return context;
+}
+
+/**
+ * The nearest edge of a pixel on the screen.
+ * @param {number} position
+ */
+function snap(position) {
+  return Math.round(position * devicePixelRatio) / devicePixelRatio;
+}
+
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(most, value));
+}
+
+/**
+ * Calls `move` until the button that `press` put down is let go.
+ * @param {PointerEvent} press
+ * @param {(event: PointerEvent) => void} move
+ */
+function followDrag(press, move) {
+  const target = /** @type {HTMLElement} */ (press.currentTarget);
+  target.setPointerCapture(press.pointerId);
+  target.addEventListener("pointermove", move);
+  target.addEventListener("lostpointercapture", () => target.removeEventListener("pointermove", move), { once: true });
+}

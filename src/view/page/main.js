@@ -1,0 +1,14 @@
+// Starts the page. The files before this one only define things.
+
+function start() {
+  const profile = new Profile(JSON.parse(byId("facts").textContent ?? ""), new NumberReader(byId("numbers").textContent ?? ""));
+  showFacts(profile);
+  const app = new App(profile);
+  listenToPointer(app);
+  listenToControls(app);
+  listenToKeys(app);
+  app.graph.scroller.focus();
+  performance.mark("drawn");
+}
+
+start();

@@ -1,0 +1,161 @@
+// The table of functions. Rows are made as they are scrolled to.
+
+const ROWS_AT_ONCE = 80;
+
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} className
+ * @property {(row: FunctionRow) => number | string} key
+ * @property {(row: FunctionRow) => HTMLElement} cell
+ */
+
+/**
+ * @param {string} title
+ * @param {(row: FunctionRow) => number} period
+ * @param {number} whole
+ * @param {RecordedEvent} event
+ * @returns {Column}
+ */
+function amountColumn(title, period, whole, event) {
+  /** @param {FunctionRow} row */
+  const cell = (row) => {
+    if (!period(row)) return element("td", "amount");
+    const made = element("td", "amount", formatPeriod(period(row), event), element("small", "", formatShare(period(row), whole)));
+    made.style.setProperty("--share", `${(100 * period(row)) / whole}%`);
+    return made;
+  };
+  return { title, className: "amount", key: period, cell };
+}
+
+/**
+ * @param {string} title
+ * @param {(row: FunctionRow) => Amount} amount
+ * @param {RecordedEvent} event
+ * @returns {Column}
+ */
+function changeColumn(title, amount, event) {
+  /** @param {FunctionRow} row */
+  const cell = (row) => {
+    const [change, share] = formatChange(amount(row), event);
+    return share ? element("td", `amount ${changeClass(amount(row))}`, change, element("small", "", share)) : element("td", "amount");
+  };
+  return { title, className: "amount", key: (row) => amount(row).change, cell };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Amount} total
+ * @param {RecordedEvent} event
+ * @returns {Column[]}
+ */
+function columnsFor(profile, total, event) {
+  /** @type {Column} */
+  const name = {
+    title: "Function",
+    className: "",
+    key: ({ func }) => func.name,
+    cell: ({ func }) => Object.assign(element("td", "name", swatch(kindColor(func.kind)), func.name), { title: func.name }),
+  };
+  if (profile.isComparison)
+    return [
+      changeColumn("Change in self", (row) => row.self, event),
+      changeColumn("Change in total", (row) => row.total, event),
+      amountColumn("Total before", (row) => row.total.basePeriod, total.basePeriod, event),
+      amountColumn("Total after", (row) => row.total.period, total.period, event),
+      name,
+    ];
+  const waits = WAIT_KINDS.map((kind, i) => amountColumn(KIND_LOOKS[kind].name, (row) => row.total.waits?.[i] ?? 0, total.period, event));
+  return [
+    amountColumn("Self", (row) => row.self.period, total.period, event),
+    amountColumn("Total", (row) => row.total.period, total.period, event),
+    ...(total.waits ? [amountColumn("On CPU", (row) => row.total.onCpu, total.period, event)] : []),
+    ...waits.filter((_, i) => total.waits?.[i]),
+    name,
+    { title: "Object", className: "object", key: ({ func }) => func.object, cell: ({ func }) => element("td", "object", func.object) },
+  ];
+}
+
+class Table {
+  /**
+   * @param {(func: Func | null) => void} choose
+   * @param {(func: Func) => void} open
+   */
+  constructor(choose, open) {
+    this.choose = choose;
+    this.open = open;
+    this.scroller = byId("functions");
+    this.body = byId("rows");
+    /** @type {FunctionRow[]} */
+    this.rows = [];
+    /** @type {Column[]} */
+    this.columns = [];
+    /** @type {Func | null} */
+    this.chosen = null;
+    this.order = { title: "", descending: true };
+    this.scroller.addEventListener("scroll", () => {
+      const { scrollTop, scrollHeight, clientHeight } = this.scroller;
+      if (scrollTop + 2 * clientHeight > scrollHeight) this.extend();
+    });
+    this.scroller.addEventListener("keydown", (event) => this.press(event));
+  }
+
+  /**
+   * @param {FunctionRow[]} rows
+   * @param {Column[]} columns
+   */
+  show(rows, columns) {
+    const column = columns.find(({ title }) => title === this.order.title) ?? columns[0], sign = this.order.descending ? -1 : 1;
+    this.order.title = column.title;
+    this.columns = columns;
+    this.rows = rows.sort((a, b) => {
+      const first = column.key(a), second = column.key(b);
+      return sign * (Number(first > second) - Number(first < second)) || b.total.period - a.total.period || a.func.id - b.func.id;
+    });
+    byId("columns").replaceChildren(...columns.map((each) => this.heading(each)));
+    this.body.replaceChildren();
+    this.scroller.scrollTop = 0;
+    this.extend();
+  }
+
+  /** @param {Column} column */
+  heading(column) {
+    const { title, className } = column, button = element("button", "", title), cell = element("th", className, button);
+    if (title === this.order.title) cell.setAttribute("aria-sort", this.order.descending ? "descending" : "ascending");
+    button.addEventListener("click", () => {
+      this.order = { title, descending: title === this.order.title ? !this.order.descending : className === "amount" };
+      this.show(this.rows, this.columns);
+      byId("columns").querySelectorAll("button")[this.columns.indexOf(column)].focus();
+    });
+    return cell;
+  }
+
+  extend() {
+    const shown = this.body.childElementCount;
+    for (const row of this.rows.slice(shown, shown + ROWS_AT_ONCE)) {
+      const line = element("tr", row.func === this.chosen ? "chosen" : "", ...this.columns.map((column) => column.cell(row)));
+      line.addEventListener("click", () => this.choose(row.func === this.chosen ? null : row.func));
+      line.addEventListener("dblclick", () => this.open(row.func));
+      this.body.append(line);
+    }
+  }
+
+  /** @param {Func | null} func */
+  mark(func) {
+    this.chosen = func;
+    Array.from(this.body.children).forEach((line, i) => line.classList.toggle("chosen", this.rows[i].func === func));
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const direction = event.key === "ArrowDown" ? 1 : event.key === "ArrowUp" ? -1 : 0;
+    if (event.key === "Enter" && event.target === this.scroller && this.chosen) this.open(this.chosen);
+    if (!direction || !this.rows.length) return;
+    event.preventDefault();
+    const next = clamp(this.rows.findIndex(({ func }) => func === this.chosen) + direction, 0, this.rows.length - 1);
+    while (next >= this.body.childElementCount) this.extend();
+    this.scroller.focus();
+    this.choose(this.rows[next].func);
+    this.body.children[next].scrollIntoView({ block: "nearest" });
+  }
+}

@@ -1,0 +1,133 @@
+// The list from which threads are chosen: by name, by process, or one by one.
+
+const THREADS_LISTED = 150;
+
+/** @typedef {{label: string, members: number[], period: number}} ThreadGroup */
+
+class ThreadPicker {
+  /**
+   * @param {Thread[]} threads
+   * @param {(chosen: Set<number> | null) => void} choose
+   */
+  constructor(threads, choose) {
+    this.threads = threads;
+    this.choose = choose;
+    this.button = byId("threads-button");
+    this.panel = byId("threads");
+    this.search = /** @type {HTMLInputElement} */ (byId("thread-search"));
+    this.weights = new Float64Array(threads.length);
+    /** @type {Set<number> | null} */
+    this.chosen = null;
+    this.button.addEventListener("click", () => this.setOpen(this.panel.hidden));
+    this.search.addEventListener("input", () => this.list());
+    this.panel.addEventListener("keydown", (event) => this.press(event));
+    document.addEventListener("pointerdown", (event) => {
+      if (!event.composedPath().some((each) => each === this.panel || each === this.button)) this.setOpen(false);
+    });
+  }
+
+  /**
+   * @param {Set<number> | null} chosen
+   * @param {Float64Array} weights
+   */
+  show(chosen, weights) {
+    this.chosen = chosen;
+    this.weights = weights;
+    this.button.textContent = chosen ? this.describe([...chosen]) : "All threads";
+    if (!this.panel.hidden) this.list();
+  }
+
+  /**
+   * A thread that changed its name is listed under each.
+   * @param {number[]} members
+   */
+  describe(members) {
+    const threads = members.map((member) => this.threads[member]), [{ name, tid }] = threads;
+    const count = new Set(threads.map((thread) => thread.tid)).size;
+    if (threads.length === 1) return `${name} ${tid}`;
+    return threads.every((thread) => thread.name === name) ? `${name}, ${counted(count, "thread")}` : counted(count, "thread");
+  }
+
+  /** @param {boolean} open */
+  setOpen(open) {
+    this.panel.hidden = !open;
+    this.button.setAttribute("aria-expanded", String(open));
+    if (!open) return;
+    const { left, bottom } = this.button.getBoundingClientRect();
+    this.panel.style.left = `${clamp(left, 0, innerWidth - this.panel.offsetWidth - 8)}px`;
+    this.panel.style.top = `${bottom + 4}px`;
+    this.list();
+    this.search.focus();
+  }
+
+  /**
+   * Heaviest first.
+   * @param {number[]} members
+   * @param {(thread: Thread) => string} labelOf
+   * @returns {ThreadGroup[]}
+   */
+  group(members, labelOf) {
+    /** @type {Map<string, ThreadGroup>} */
+    const groups = new Map();
+    for (const member of members) {
+      const label = labelOf(this.threads[member]), group = groups.get(label) ?? { label, members: [], period: 0 };
+      group.members.push(member);
+      group.period += this.weights[member];
+      groups.set(label, group);
+    }
+    return [...groups.values()].sort((a, b) => b.period - a.period);
+  }
+
+  list() {
+    const query = this.search.value.toLowerCase(), whole = this.weights.reduce((a, b) => a + b, 0);
+    const found = [...this.threads.keys()].filter((member) => {
+      const { name, process, pid, tid } = this.threads[member];
+      return this.weights[member] && `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query);
+    });
+    const programs = this.group(found, (thread) => thread.process).slice(0, THREADS_LISTED);
+    const each = Math.max(3, Math.floor(THREADS_LISTED / programs.length / (programs.length > 1 ? 4 : 1)));
+    const lines = [this.line("All threads", null, whole, whole)];
+    for (const { label, members, period } of programs) {
+      if (members.length > 1) lines.push(this.line(`${label}, ${counted(members.length, "thread")}`, members, period, whole));
+      const threads = this.group(members, ({ name, pid, tid }) => `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}`);
+      for (const thread of threads.slice(0, each)) lines.push(this.line(thread.label, thread.members, thread.period, whole, members.length > 1));
+      if (threads.length > each) lines.push(element("p", "member", `${formatCount(threads.length - each)} more; search to find them`));
+    }
+    byId("thread-list").replaceChildren(...lines);
+  }
+
+  /**
+   * @param {string} label
+   * @param {number[] | null} members  null for all
+   * @param {number} period
+   * @param {number} whole
+   */
+  line(label, members, period, whole, indented = false) {
+    const isChosen = members ? members.every((member) => this.chosen?.has(member)) : !this.chosen;
+    const button = element("button", indented ? "member" : "", element("span", "", label), element("span", "", formatShare(period, whole)));
+    button.style.setProperty("--share", `${members ? (100 * period) / whole : 0}%`);
+    button.setAttribute("aria-pressed", String(isChosen));
+    button.addEventListener("click", (event) => {
+      const adds = members && (event.ctrlKey || event.metaKey || event.shiftKey), chosen = new Set(adds ? this.chosen : null);
+      for (const member of members ?? []) if (adds && isChosen) chosen.delete(member); else chosen.add(member);
+      this.choose(chosen.size ? chosen : null);
+      if (adds) return this.search.focus();
+      this.setOpen(false);
+      this.button.focus();
+    });
+    return button;
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const stops = [this.search, ...this.panel.querySelectorAll("button")], at = stops.findIndex((stop) => stop === event.target);
+    event.stopPropagation();
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") stops[at + (event.key === "ArrowUp" ? -1 : 1)]?.focus();
+    else if (event.key === "Enter" && !at) stops[2]?.click();
+    else if (event.key === "Escape") {
+      this.setOpen(false);
+      this.button.focus();
+    } else return;
+    event.preventDefault();
+  }
+}

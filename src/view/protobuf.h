@@ -1,0 +1,38 @@
+/* Writes protocol buffers. */
+#pragma once
+
+#include "base/buffer.h"
+
+static inline void protobuf_varint(struct buffer *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_char(out, (char)(value | 0x80));
+	buffer_char(out, (char)value);
+}
+
+/* Zero is what a reader takes for a field that is left out. */
+static inline void protobuf_number(struct buffer *out, unsigned field, uint64_t value)
+{
+	if (!value)
+		return;
+	protobuf_varint(out, field << 3);
+	protobuf_varint(out, value);
+}
+
+static inline void protobuf_bytes(struct buffer *out, unsigned field, const void *bytes,
+				  size_t size)
+{
+	enum { WITH_LENGTH = 2 };
+
+	protobuf_varint(out, field << 3 | WITH_LENGTH);
+	protobuf_varint(out, size);
+	buffer_add(out, bytes, size);
+}
+
+/* Moves `inner`, a message or packed numbers, into `out`. */
+static inline void protobuf_nest(struct buffer *out, unsigned field, struct buffer *inner)
+{
+	protobuf_bytes(out, field, inner->data, inner->size);
+	out->failed |= inner->failed;
+	inner->size = 0;
+}
