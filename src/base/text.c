@@ -142,3 +142,15 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 		suggestion->distance = distance;
 	}
 }
+
+bool text_to_percent(const char *text, double *out)
+{
+	enum { PRECISION = 1000000000 };
+	uint64_t scaled;
+	const char *end = text_scan_scaled(text, PRECISION, &scaled);
+
+	if (!end || (*end && !text_equal(end, "%")) || scaled > UINT64_C(100) * PRECISION)
+		return false;
+	*out = (double)scaled / PRECISION;
+	return true;
+}

@@ -38,6 +38,8 @@ const char *text_basename(const char *path);
 MUST_USE bool text_to_u64(const char *text, uint64_t *out);
 /* A decimal such as "12.5" times `unit`, exactly. Returns where it ends, or NULL. */
 const char *text_scan_scaled(const char *text, uint64_t unit, uint64_t *out);
+/* All of `text` as a share from 0 to 100, with or without "%". */
+MUST_USE bool text_to_percent(const char *text, double *out);
 
 /* The length of the well-formed UTF-8 character at `text`, or 0. */
 size_t text_utf8_length(const char *text, size_t left);

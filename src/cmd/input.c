@@ -13,21 +13,9 @@ struct error *input_parse_names(void *textset, const char *list)
 	return filter_add_names(textset, list);
 }
 
-bool input_scan_percent(const char *text, double *out)
-{
-	enum { PRECISION = 1000000000 };
-	uint64_t scaled;
-	const char *end = text_scan_scaled(text, PRECISION, &scaled);
-
-	if (!end || (*end && !text_equal(end, "%")) || scaled > UINT64_C(100) * PRECISION)
-		return false;
-	*out = (double)scaled / PRECISION;
-	return true;
-}
-
 struct error *input_parse_percent(void *share, const char *text)
 {
-	return input_scan_percent(text, share)
+	return text_to_percent(text, share)
 		       ? NULL
 		       : error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
 }
@@ -126,10 +114,13 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 	TRY(check_readable("--kallsyms", options->names.kallsyms));
 	TRY(check_readable("--vmlinux", options->names.vmlinux));
 
+	options->names.buildid_dir = invocation->buildid_dir;
+	if (options->stream.feed)
+		return pipeline_open(options, &invocation->notes, out);
+
 	bool by_default = !options->path;
 	if (by_default)
 		options->path = input_default_path();
-	options->names.buildid_dir = invocation->buildid_dir;
 	options->names.progress = show_progress;
 	options->progress = invocation->terminal->progress;
 

@@ -13,7 +13,6 @@ extern const struct option input_common_options[];
 struct error *input_parse_names(void *textset, const char *list);
 struct error *input_parse_numbers(void *ranges, const char *list);
 /* From 0 to 100, into a double. */
-bool input_scan_percent(const char *text, double *out);
 struct error *input_parse_percent(void *share, const char *text);
 
 /* With no -i, reads a pipe on standard input, or else perf.data. */

@@ -8,17 +8,16 @@
 #include "cmd/command.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_report,	&command_script,	&command_stat,
-	&command_list,	 &command_doctor,	&command_evlist,	&command_repair,
-	&command_mem,	 &command_buildid_list, &command_buildid_cache, &command_archive,
-	&command_inject, &command_annotate,	&command_diff,		&command_flame,
-	&command_export,
+	&command_record,  &command_report, &command_top,	  &command_script,
+	&command_stat,	  &command_list,   &command_doctor,	  &command_evlist,
+	&command_repair,  &command_mem,	   &command_buildid_list, &command_buildid_cache,
+	&command_archive, &command_inject, &command_annotate,	  &command_diff,
+	&command_flame,	  &command_export,
 };
 
 static const char *const commands_not_built[] = {
-	"bench",  "c2c",      "check",	   "config", "daemon", "data", "ftrace",
-	"iostat", "kallsyms", "kmem",	   "kvm",    "kwork",  "lock", "probe",
-	"sched",  "test",     "timechart", "top",    "trace",
+	"bench", "c2c", "check", "config", "daemon", "data",  "ftrace", "iostat",    "kallsyms",
+	"kmem",	 "kvm", "kwork", "lock",   "probe",  "sched", "test",	"timechart", "trace",
 };
 
 static struct error *print_overview(void)

@@ -26,6 +26,7 @@ sources += files(
   'record_values.c',
   'repair.c',
   'report.c',
+  'report_browser.c',
   'report_query.c',
   'report_request.c',
   'script.c',
@@ -35,4 +36,7 @@ sources += files(
   'stat_report.c',
   'target.c',
   'terminal.c',
+  'top.c',
+  'top_options.c',
+  'top_watcher.c',
 )

@@ -5,16 +5,6 @@
 #include "cmd/target.h"
 #include "record/repeats.h"
 
-static struct error *add_events(void *field, const char *value)
-{
-	return events_parse(field, value);
-}
-
-static struct error *add_filter(void *field, const char *value)
-{
-	return events_add_filter(field, value);
-}
-
 static struct error *exclude_self(void *field, const char *value)
 {
 	char filter[64];
@@ -23,17 +13,6 @@ static struct error *exclude_self(void *field, const char *value)
 	snprintf(filter, sizeof(filter), "common_pid != %d && COMM != \"" WRITING_THREAD_NAME "\"",
 		 getpid(), getpid());
 	return events_add_filter(field, filter);
-}
-
-static struct error *choose_stacks(void *field, const char *value)
-{
-	struct call_graph *graph = field;
-
-	if (value)
-		return call_graph_parse(value, graph);
-	if (graph->mode == CALL_GRAPH_NONE)
-		graph->mode = CALL_GRAPH_BEST;
-	return NULL;
 }
 
 static struct error *choose_branches(void *field, const char *value)
@@ -60,9 +39,9 @@ static struct error *count_up(void *field, const char *value)
 
 const struct option record_request_options[] = {
 	TABLE(R, settings.target, target_options),
-	CALL('e', "event", "EVENTS", R, events, add_events,
+	CALL('e', "event", "EVENTS", R, events, parse_events,
 	     "what to sample; 'tacho list' shows the names"),
-	CALL(0, "filter", "EXPRESSION", R, events, add_filter,
+	CALL(0, "filter", "EXPRESSION", R, events, parse_event_filter,
 	     "for the tracepoints of the -e before it"),
 	CALL(0, "exclude-perf", NULL, R, events, exclude_self,
 	     "a filter that leaves tacho itself out"),
@@ -74,9 +53,9 @@ const struct option record_request_options[] = {
 	FLAG(0, "all-user", R, SAMPLING(all_user), "sample only in user space"),
 	FLAG(0, "all-kernel", R, SAMPLING(all_kernel), "sample only in the kernel"),
 
-	CALL('g', NULL, NULL, R, SAMPLING(call_graph), choose_stacks,
+	CALL('g', NULL, NULL, R, SAMPLING(call_graph), parse_call_graph,
 	     "record stacks, with or without frame pointers"),
-	CALL(0, "call-graph", "HOW", R, SAMPLING(call_graph), choose_stacks,
+	CALL(0, "call-graph", "HOW", R, SAMPLING(call_graph), parse_call_graph,
 	     "unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
 	FLAG(0, "off-cpu", R, SAMPLING(off_cpu), "also record where threads wait; implies -g"),
 	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),

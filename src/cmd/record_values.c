@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "events/events.h"
 #include "record/settings.h"
 
 struct unit {
@@ -161,5 +162,26 @@ struct error *parse_rotation(void *field, const char *value)
 		return error_new(ERROR_USAGE,
 				 "'%s' is not 'signal', a size such as 100M, or a time such as 30s",
 				 value);
+	return NULL;
+}
+
+struct error *parse_events(void *field, const char *value)
+{
+	return events_parse(field, value);
+}
+
+struct error *parse_event_filter(void *field, const char *value)
+{
+	return events_add_filter(field, value);
+}
+
+struct error *parse_call_graph(void *field, const char *value)
+{
+	struct call_graph *graph = field;
+
+	if (value)
+		return call_graph_parse(value, graph);
+	if (graph->mode == CALL_GRAPH_NONE)
+		graph->mode = CALL_GRAPH_BEST;
 	return NULL;
 }

@@ -13,3 +13,8 @@ struct error *parse_compression(void *field, const char *value);
 struct error *parse_clock(void *field, const char *value);
 struct error *parse_delay(void *field, const char *value);
 struct error *parse_rotation(void *field, const char *value);
+/* Into an event_list. */
+struct error *parse_events(void *field, const char *value);
+struct error *parse_event_filter(void *field, const char *value);
+/* Into a struct call_graph. Without a value, it is plain -g. */
+struct error *parse_call_graph(void *field, const char *value);

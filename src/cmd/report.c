@@ -9,24 +9,23 @@
 #include "view/report_json.h"
 #include "view/report_text.h"
 
-static void note_if_empty(const struct report *report, const struct pipeline *pipeline,
+static void note_if_empty(const struct named_profile *named, const struct pipeline *pipeline,
 			  struct notes *notes)
 {
+	const struct recording *recording = pipeline_recording(pipeline);
 	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
 
-	vec_for_each(table, &report->tables)
-		if (table->rows.count)
-			return;
+	if (named->tallies.count)
+		return;
 	if (records->of_type[RECORD_SAMPLE])
-		notes_add(notes, "no sample of %s passes the filters", report->recording->path);
-	else if (records->trace_bytes || records->of_type[RECORD_STAT] ||
-		 report->recording->unfinished)
-		notes_add(notes, "%s has no samples", report->recording->path);
+		notes_add(notes, "no sample of %s passes the filters", recording->path);
+	else if (records->trace_bytes || records->of_type[RECORD_STAT] || recording->unfinished)
+		notes_add(notes, "%s has no samples", recording->path);
 	else
 		notes_add(
 			notes,
 			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with a higher -F.",
-			report->recording->path);
+			recording->path);
 }
 
 static struct error *print_text(struct report_request *request, const struct report *report,
@@ -36,9 +35,6 @@ static struct error *print_text(struct report_request *request, const struct rep
 	SCOPED(buffer) out = { 0 };
 	struct notes *notes = &invocation->notes;
 
-	request->style.colored = terminal_colors(invocation->terminal, request->color);
-	request->style.graph_value = request->graph.value;
-	request->style.graph_limit = request->graph.limit;
 	if (request->header)
 		TRY(view_header(report->recording, request->extended_header, &out));
 	if (!request->style.quiet)
@@ -83,12 +79,25 @@ static struct error *print_report(struct report_request *request, struct pipelin
 	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
 	TRY(request->memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
 			    : report_make(pipeline, &query, notes, &report));
-	note_if_empty(&report, pipeline, notes);
+	note_if_empty(&report.named, pipeline, notes);
 	TRY(overview_make(pipeline, report.named.totals, &overview));
 	overview_explain(&overview, notes);
 	terminal_page(invocation->terminal);
 	return request->json ? view_report_json(&report, &accesses, &overview, notes, STDOUT_FILENO)
 			     : print_text(request, &report, &accesses, &overview, invocation);
+}
+
+static struct error *browse(struct report_request *request, struct pipeline *pipeline,
+			    struct notes *notes)
+{
+	SCOPED(query) query = { 0 };
+	SCOPED(survey) survey = { 0 };
+
+	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
+	TRY(survey_begin(&survey, pipeline, &query));
+	TRY(survey_collect(&survey, notes));
+	note_if_empty(&survey.shown.named, pipeline, notes);
+	return report_browse(request, &survey, notes);
 }
 
 static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,
@@ -124,8 +133,10 @@ struct error *report_request_run(struct report_request *request, struct invocati
 {
 	AUTO(pipeline) *pipeline = NULL;
 	struct notes *notes = &invocation->notes;
+	bool browses;
 
 	TRY(check_combination(request));
+	TRY(report_request_choose_view(request, invocation->terminal, &browses));
 	if (request->dump) {
 		terminal_page(invocation->terminal);
 		return view_dump(request->input.path ? request->input.path : input_default_path(),
@@ -134,6 +145,8 @@ struct error *report_request_run(struct report_request *request, struct invocati
 	if (request->header_only || request->stats)
 		request->input.stream.off_cpu = OFF_CPU_RAW;
 	TRY(input_open(&request->input, invocation, &pipeline));
+	if (browses)
+		return browse(request, pipeline, notes);
 	TRY(request->header_only || request->stats ? print_summary(request, pipeline, invocation)
 						   : print_report(request, pipeline, invocation));
 	if (request->style.quiet)

@@ -45,14 +45,15 @@ static struct error *choose_measure(const struct report_request *request,
 	return NULL;
 }
 
-static const char *default_keys(enum measure measure, const struct recording *recording)
+static const char *default_keys(const struct report_request *request, enum measure measure,
+				const struct recording *recording)
 {
 	if (measure == MEASURE_BRANCHES)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
 	if (measure == MEASURE_PERIOD && recording->waits_lack_stacks)
 		return "pid,dso,symbol";
 	if (measure == MEASURE_PERIOD)
-		return has_only_tracepoints(recording) ? "trace" : "comm,dso,symbol";
+		return has_only_tracepoints(recording) ? "trace" : request->usual_keys ?: "comm,dso,symbol";
 	if (!recording_samples_have(recording, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT) ||
 	    !recording_samples_have(recording, SAMPLE_DATA_SRC))
 		return "symbol,dso,symbol_daddr,dso_daddr";
@@ -66,7 +67,7 @@ static struct error *choose_keys(const struct report_request *request,
 	const char *sort = request->sort;
 
 	if (!sort || *sort == '+')
-		TRY(sort_keys_parse(&query->keys, default_keys(query->measure, recording),
+		TRY(sort_keys_parse(&query->keys, default_keys(request, query->measure, recording),
 				    recording, notes));
 	if (sort)
 		TRY(sort_keys_parse(&query->keys, sort + (*sort == '+'), recording, notes));

@@ -1,9 +1,10 @@
 #include "cmd/report_request.h"
 
 #include "base/text.h"
+#include "cmd/annotate.h"
 
 /* As in perf, it also replaces the threshold of an earlier -g. */
-static struct error *parse_limit(void *settings, const char *text)
+struct error *report_parse_limit(void *settings, const char *text)
 {
 	struct report_request *request = settings;
 
@@ -63,7 +64,7 @@ static struct error *parse_graph_word(struct graph_request *graph, const char *t
 	}
 	if (text_equal(text, "branch"))
 		return error_new(ERROR_USAGE, "perf's 'branch' is not built yet");
-	if (++*numbers == 1 ? input_scan_percent(text, &graph->query.threshold)
+	if (++*numbers == 1 ? text_to_percent(text, &graph->query.threshold)
 			    : *numbers == 2 && text_to_u64(text, &graph->limit))
 		return NULL;
 
@@ -73,7 +74,7 @@ static struct error *parse_graph_word(struct graph_request *graph, const char *t
 			 : error_explain(error, "An example: -g graph,0.5,caller");
 }
 
-static struct error *parse_graph(void *field, const char *list)
+struct error *report_parse_graph(void *field, const char *list)
 {
 	struct graph_request *graph = field;
 	unsigned numbers = 0;
@@ -99,7 +100,7 @@ static struct error *callers_first(void *graph, const char *value)
 static struct error *no_graph(void *graph, const char *value)
 {
 	(void)value;
-	return parse_graph(graph, "none");
+	return report_parse_graph(graph, "none");
 }
 
 static struct error *choose_yes(void *choice, const char *value)
@@ -151,14 +152,14 @@ const struct option report_request_options[] = {
 	FLAG(0, "children", SETTINGS, children,
 	     "add the time of callees to their callers (the default)"),
 	CALL_MAYBE(
-		'g', "call-graph", "WORD,...", SETTINGS, graph, parse_graph,
+		'g', "call-graph", "WORD,...", SETTINGS, graph, report_parse_graph,
 		"graph|fractal|flat|folded|none, caller|callee, a threshold\n"
 		"in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)"),
 	CALL(0, "no-call-graph", NULL, SETTINGS, graph, no_graph, NULL),
 	CALL('G', "inverted", NULL, SETTINGS, graph, callers_first, "the same as -g caller"),
 	FLAG('H', "hierarchy", SETTINGS, hierarchy, "nest the rows, one sort key a level"),
 	{ OPTION_CALL, 0, "percent-limit", "PERCENT",
-	  "leave out rows and call chains below this share", .parse = parse_limit },
+	  "leave out rows and call chains below this share", .parse = report_parse_limit },
 	CALL(0, "percentage", "relative|absolute", SETTINGS, relative, report_parse_percentage,
 	     "shares of what the filters select, or of all (the default)"),
 	CALL(0, "group", NULL, SETTINGS, group, choose_yes,
@@ -177,7 +178,9 @@ const struct option report_request_options[] = {
 	CALL('t', "field-separator", "TEXT", SETTINGS, style.separator, report_parse_separator,
 	     "part the columns by TEXT"),
 	FLAG('q', "quiet", SETTINGS, style.quiet, "no comment lines and no notes"),
-	FLAG(0, "stdio", SETTINGS, stdio, "plain text (the default)"),
+	FLAG(0, "stdio", SETTINGS, stdio, "plain text (the default without a terminal)"),
+	FLAG(0, "tui", SETTINGS, tui, "the browser (the default on a terminal)"),
+	TABLE(SETTINGS, annotator, annotator_options),
 	TABLE(SETTINGS, color, color_options),
 	FLAG(0, "json", SETTINGS, json, "one JSON document"),
 	FLAG(0, "header", SETTINGS, header, "start with what the recording says about itself"),
@@ -189,12 +192,12 @@ const struct option report_request_options[] = {
 };
 
 const char report_not_built[] =
-	"-F --fields -M --disassembler-style -m --modules -p --parent -T --threads -U --hide-unresolved -v --verbose "
+	"-F --fields -m --modules -p --parent -T --threads -U --hide-unresolved -v --verbose "
 	"-w --column-widths -x --exclude-other --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
 	"--disable-order --full-source-path --group-sort-idx --ignore-callees --ignore-vmlinux --itrace --latency --mmaps --ns "
-	"--objdump --parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples --show-cpu-utilization "
-	"--show-on-off-events --skip-empty --socket-filter --source --stitch-lbr --switch-off --switch-on --symbol-filter --tasks "
-	"--time-quantum --total-cycles --tui --gtk --unwind-style";
+	"--parallelism --percent-type --pretty --raw-trace --samples --show-cpu-utilization "
+	"--show-on-off-events --skip-empty --socket-filter --stitch-lbr --switch-off --switch-on --symbol-filter --tasks "
+	"--time-quantum --total-cycles --gtk --unwind-style";
 
 struct report_request report_request_default(void)
 {

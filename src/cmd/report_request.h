@@ -1,6 +1,7 @@
 /* The options of `report`, and the query that they make of a recording. */
 #pragma once
 
+#include "analysis/survey.h"
 #include "cmd/input.h"
 #include "view/report_style.h"
 
@@ -17,13 +18,15 @@ struct report_request {
 	struct pipeline_options input;
 	struct report_style style;
 	struct graph_request graph;
+	struct annotator annotator; /* for the browser */
 	const char *sort;
+	const char *usual_keys; /* for plain samples; NULL for report's */
 	double percent_limit;
 	enum choice group, branches;
 	enum when color;
 	bool children, hierarchy, relative, memory;
 	bool loads, stores; /* with `memory`: only these; neither means all */
-	bool stdio, json, header, header_only, extended_header, stats, dump;
+	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
 };
 
 extern const struct option report_request_options[];
@@ -36,10 +39,21 @@ struct report_request report_request_default(void);
 struct error *report_request_query(const struct report_request *request,
 				   const struct recording *recording, struct notes *notes,
 				   struct query *out);
+/* Options' `parse` functions, for a graph_request, a report_request and its `relative`. */
+struct error *report_parse_graph(void *field, const char *list);
+struct error *report_parse_limit(void *settings, const char *text);
+struct error *report_parse_percentage(void *relative, const char *text);
+/* Completes the style too. */
+struct error *report_request_choose_view(struct report_request *request,
+					 const struct terminal *terminal, bool *browses);
+/* Shows a whole recording's survey until the user quits. Of an empty one, only the notes tell. */
+struct error *report_browse(struct report_request *request, const struct survey *survey,
+			    struct notes *notes);
 /* All of the command, after its options have been parsed. */
 struct error *report_request_run(struct report_request *request, struct invocation *invocation);
 
 static inline void report_request_release(struct report_request *request)
 {
 	pipeline_options_release(&request->input);
+	annotator_release(&request->annotator);
 }

@@ -237,7 +237,9 @@ struct error *live_stop(struct live *live)
 {
 	probes_enable(&live->session.probes, NULL, false);
 	live->feed.closed = true;
-	return live_gather(live);
+	TRY(live_gather(live));
+	session_compose_losses(&live->session, live->parts);
+	return live->parts->failed ? error_no_memory() : NULL;
 }
 
 bool live_target_has_ended(struct live *live)

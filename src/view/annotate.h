@@ -32,6 +32,9 @@ struct annotate_view {
 
 extern const struct annotate_view annotate_as_text, annotate_as_json;
 
+/* What follows the place of a source line: its text, and whether it is inlined or has changed. */
+void annotate_add_source_text(struct buffer *out, const struct source_line *source);
+
 struct annotate_outcome {
 	size_t shown;
 	bool hottest_shown; /* of some event */

@@ -42,7 +42,7 @@ static void add_location(struct annotate_page *page, const struct source_line *s
 	buffer_decimal(&page->out, source->number, 0, ' ');
 }
 
-static void add_source_text(struct buffer *out, const struct source_line *source)
+void annotate_add_source_text(struct buffer *out, const struct source_line *source)
 {
 	const char *text = source->text ? source->text + strspn(source->text, " ") : "";
 
@@ -117,7 +117,7 @@ static void add_summary(struct annotate_page *page)
 		add_line_or_object(page, line);
 		if (line->source.text || line->source.inlined)
 			pad_from(out, start, line_width);
-		add_source_text(out, &line->source);
+		annotate_add_source_text(out, &line->source);
 		buffer_char(out, '\n');
 	}
 	buffer_char(out, '\n');
@@ -216,7 +216,7 @@ static void add_function(struct annotate_page *page, const struct hot_function *
 			buffer_text(out, " | ");
 			color_begin(out, page->style->colored, COLOR_CYAN);
 			add_location(page, &line->source);
-			add_source_text(out, &line->source);
+			annotate_add_source_text(out, &line->source);
 			color_end(out, page->style->colored, COLOR_CYAN);
 		} else {
 			buffer_text(out, " | (no line)");

@@ -1,0 +1,136 @@
+#include "analysis/hot_addresses.h"
+
+#include "base/text.h"
+#include "object/demangle.h"
+
+enum { ADDRESS_WORDS = 3, EVENT_WORD = 2 };
+
+static struct error *add_weight(struct hot_addresses *addresses, const uint64_t *key,
+				struct weight weight)
+{
+	uint32_t number = keyset_add(&addresses->keys, key, ADDRESS_WORDS);
+
+	TRY_ALLOC(number != KEY_NONE &&
+		  (number < addresses->weights.count || vec_add(&addresses->weights)));
+	weight_add(&addresses->weights.items[number], weight);
+	return NULL;
+}
+
+static const uint64_t *key_at(const struct hot_addresses *addresses, uint32_t number)
+{
+	return keyset_key(&addresses->keys, number, ADDRESS_WORDS);
+}
+
+static struct place place_at(const struct hot_addresses *addresses, uint32_t number)
+{
+	const uint64_t *key = key_at(addresses, number);
+
+	return (struct place){ pointer_from_key(key[0]), key[1] };
+}
+
+struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile)
+{
+	for (unsigned number = 0; number < profile->part_count; number++) {
+		const struct profile_part *part = &profile->parts[number];
+
+		for (uint32_t i = 0; i < part->tallies.count; i++) {
+			uint64_t tally = *keyset_key(&part->tallies, i, TALLY_WORDS);
+			struct place place = frame_of_key(keyset_key(&part->frames, (uint32_t)tally,
+								     FRAME_WORDS))
+						     .place;
+			uint64_t key[] = { (uintptr_t)place.object, place.object ? place.offset : 0,
+					   (uint32_t)*keyset_key(&part->contexts,
+								 (uint32_t)(tally >> 32),
+								 profile->context_words) };
+
+			TRY(add_weight(addresses, key, part->weights.items[i]));
+		}
+	}
+	return NULL;
+}
+
+struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
+				struct fading *fading)
+{
+	for (uint32_t i = 0; i < from->weights.count; i++) {
+		struct weight weight = fading ? fading_apply(fading, from->weights.items[i])
+					      : from->weights.items[i];
+
+		if (weight.samples)
+			TRY(add_weight(addresses, key_at(from, i), weight));
+	}
+	return NULL;
+}
+
+void hot_addresses_release(struct hot_addresses *addresses)
+{
+	keyset_release(&addresses->keys);
+	vec_release(&addresses->weights);
+}
+
+void hot_addresses_keep_objects(const struct hot_addresses *addresses)
+{
+	for (uint32_t i = 0; i < addresses->keys.count; i++)
+		object_keep(place_at(addresses, i).object);
+}
+
+void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct objects *objects)
+{
+	uint64_t all = 0;
+
+	objects_forget_unnamed(objects);
+	vec_for_each(weight, &addresses->weights)
+		all += weight->samples;
+	for (uint32_t i = 0; i < addresses->weights.count; i++) {
+		struct place place = place_at(addresses, i);
+		struct symbol symbol;
+
+		if (place.object && !object_symbol(place.object, place.offset, &symbol))
+			objects_note_unnamed(objects, place.object,
+					     (double)addresses->weights.items[i].samples /
+						     (double)all);
+	}
+}
+
+static bool is_called(const struct symbol *symbol, const char *name)
+{
+	AUTO_FREE char *readable = demangle(symbol->name);
+
+	return text_equal(symbol->name, name) || (readable && text_equal(readable, name));
+}
+
+/* One file is two objects if it was mapped both before the events were opened, and after. */
+static bool is_same_code(const struct function_hits *hits, struct object *object,
+			 const struct symbol *symbol)
+{
+	return object == hits->object ||
+	       (symbol->size == hits->symbol.size && text_equal(symbol->name, hits->symbol.name) &&
+		text_equal(object_path(object), object_path(hits->object)));
+}
+
+struct error *hot_addresses_in(const struct hot_addresses *addresses, const struct cell *function,
+			       uint32_t event, struct function_hits *out)
+{
+	out->object = NULL;
+	out->list.count = 0;
+	for (uint32_t i = 0; i < addresses->weights.count; i++) {
+		struct place place = place_at(addresses, i);
+		struct symbol symbol;
+
+		if (!place.object || key_at(addresses, i)[EVENT_WORD] != event ||
+		    place.offset < function->number ||
+		    !text_equal(object_short_name(place.object), function->object) ||
+		    !object_symbol(place.object, place.offset, &symbol) ||
+		    symbol.start != function->number)
+			continue;
+		if (!out->object && is_called(&symbol, function->text)) {
+			out->object = place.object;
+			out->symbol = symbol;
+		}
+		if (out->object && is_same_code(out, place.object, &symbol))
+			TRY_ALLOC(
+				vec_push(&out->list, (struct hit){ place.offset,
+								   addresses->weights.items[i] }));
+	}
+	return NULL;
+}

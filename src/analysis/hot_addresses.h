@@ -1,0 +1,36 @@
+/* The sampled instructions with their weights, kept for annotating any function later. */
+#pragma once
+
+#include "analysis/annotation.h"
+#include "analysis/blend.h"
+
+/* A zeroed one is empty. */
+struct hot_addresses {
+	struct keyset keys; /* object, offset and event */
+	VEC(struct weight) weights;
+};
+
+struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile);
+/* `fading` may be NULL. */
+struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
+				struct fading *fading);
+void hot_addresses_release(struct hot_addresses *addresses);
+
+void hot_addresses_keep_objects(const struct hot_addresses *addresses);
+/* Tells the objects anew which share of the samples they could not name. */
+void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct objects *objects);
+
+struct function_hits {
+	struct object *object; /* NULL if there are none */
+	struct symbol symbol;
+	VEC(struct hit) list;
+};
+
+/* The samples of one event in the function that a symbol's cell stands for. Replaces *out. */
+struct error *hot_addresses_in(const struct hot_addresses *addresses, const struct cell *function,
+			       uint32_t event, struct function_hits *out);
+
+static inline void function_hits_release(struct function_hits *hits)
+{
+	vec_release(&hits->list);
+}

@@ -1,0 +1,37 @@
+/* The full-screen view of a survey, for `report` on a terminal and for `top`. */
+#pragma once
+
+#include "analysis/survey.h"
+#include "view/report_style.h"
+
+/* What the user of a live view can switch. */
+struct live_switches {
+	bool zero, frozen;
+};
+
+/* What these point to outlives the browser, and may change before browser_reload. */
+struct browser_setup {
+	const char *name;
+	const struct report_style *style;
+	struct annotator *annotator;
+	struct buffer *overview; /* whole lines */
+	const struct notes *notes;
+	struct live_switches *live; /* NULL for a recording */
+	uint64_t most_rows; /* 0 for all */
+	bool extended_header;
+};
+
+struct browser;
+
+/* Takes over the terminal. */
+struct error *browser_open(const struct survey *survey, const struct browser_setup *setup,
+			   struct browser **out);
+void browser_free(struct browser *browser);
+DEFINE_AUTO(browser)
+
+/* Draws and obeys keys until the deadline, in monotonic_now's time, or until the user quits. */
+struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
+/* Call this after each survey_advance. */
+struct error *browser_reload(struct browser *browser);
+/* For pipeline_forget_dead. */
+void browser_keep_objects(const struct browser *browser);
