@@ -5,6 +5,8 @@
  * times. The recorder adds SWITCH records of its own:
  * - "out" at time 0, for each thread that it attached to, which sleeps unless shown to run;
  * - for thread 0, "in" while every switch is being recorded, and "out" when that stops.
+ * A sample of the event in user mode is the recorder's too: the stack of a thread that it found
+ * asleep.
  */
 #pragma once
 

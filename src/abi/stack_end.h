@@ -11,5 +11,7 @@ enum stack_end {
 	STACK_CUT_DEPTH = 3, /* more frames than the limit */
 	STACK_CUT_NO_FILE = 4, /* code whose file is missing, or is not the recorded one */
 	STACK_CUT_OTHER_STACK = 5, /* a signal handler or a coroutine runs on a stack of its own */
+	STACK_CUT_ASLEEP =
+		6, /* the thread slept when it was attached to, and showed few registers */
 	STACK_END_KINDS,
 };

@@ -104,6 +104,9 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 		[STACK_CUT_OTHER_STACK] =
 			"they go on in another stack (sigaltstack, coroutines), which no copy holds\n"
 			"Build with -fno-omit-frame-pointer, and record with --call-graph fp.",
+		[STACK_CUT_ASLEEP] =
+			"their threads slept when recording began, and /proc shows too few registers\n"
+			"Record from the program's start, or for long enough that they run.",
 		[STACK_CUT_NO_FILE] =
 			"they pass through code whose file is missing, or is not the recorded one\n"
 			"Point --symfs at the recorded files, or record with --call-graph unwind.",

@@ -70,8 +70,8 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 	if (counts->spent[THREAD_ALREADY_WAITING])
 		notes_add(
 			notes,
-			"%.3f s are of waits that began before the recording, and have no stack\n"
-			"They count from its start, as [already waiting]. To see where, record from the program's start.",
+			"%.3f s are of waits that began before the recording\n"
+			"They count from its start, as [already waiting], and may lack a stack. To see them whole, record from the program's start.",
 			seconds(counts->spent[THREAD_ALREADY_WAITING]));
 	if (unfinished)
 		notes_add(notes,

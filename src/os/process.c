@@ -49,6 +49,21 @@ bool thread_status_read(const struct system *system, int32_t tid, struct thread_
 	return out->id.pid > 0;
 }
 
+/* The line has the system call's number, perhaps its arguments, and then the two registers. */
+bool thread_parked_at(const struct system *system, struct thread_id thread,
+		      struct parked_registers *out)
+{
+	char line[256];
+
+	*out = (struct parked_registers){ 0 };
+	if (!system_line(system, line, sizeof(line), "/proc/%d/task/%d/syscall", thread.pid,
+			 thread.tid))
+		return false;
+	for (const char *word = line; (word = strchr(word, ' '));)
+		*out = (struct parked_registers){ out->pc, strtoull(++word, NULL, 16) };
+	return out->sp && out->pc;
+}
+
 /* With a `pid` of 0, each name is a process of its own. */
 static struct error *add_numbered(const struct listing *listing, int32_t pid,
 				  struct thread_list *list)

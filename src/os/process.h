@@ -24,6 +24,13 @@ struct thread_status {
 /* False if there is no such thread. */
 MUST_USE bool thread_status_read(const struct system *system, int32_t tid,
 				 struct thread_status *out);
+struct parked_registers {
+	uint64_t sp, pc;
+};
+
+/* Where a sleeping thread left user space. False if it runs, or may not be traced. */
+MUST_USE bool thread_parked_at(const struct system *system, struct thread_id thread,
+			       struct parked_registers *out);
 /* Appends the process's threads: none if it has gone. */
 struct error *process_list_threads(const struct system *system, int32_t pid,
 				   struct thread_list *list);

@@ -1,7 +1,5 @@
 #include "record/chains.h"
 
-#include "resolve/unwind.h"
-
 struct chain_worker {
 	struct unwinder *unwinder;
 	VEC(uint64_t) addresses;
@@ -62,8 +60,7 @@ static bool find_remainder(const struct sample_layout *layout, const struct reco
 	return !in.overrun;
 }
 
-/* The kernel's own part stays. Its user part does only if there was nothing to unwind. */
-static void write_chain(struct buffer *out, struct cursor kernel, const struct unwound *user)
+void chain_write(struct buffer *out, struct cursor kernel, const struct unwound *user)
 {
 	size_t kept = 0;
 
@@ -119,7 +116,7 @@ static struct error *rewrite_sample(const struct chains *chains, struct chain_wo
 	size_t start = record_begin(out, RECORD_SAMPLE, record->misc);
 	buffer_add(out, record->body.at,
 		   (size_t)(tail.callchain.at - record->body.at) - sizeof(uint64_t));
-	write_chain(out, tail.callchain, &user);
+	chain_write(out, tail.callchain, &user);
 	buffer_add(out, rest.before.data, rest.before.size);
 	buffer_add(out, rest.after.data, rest.after.size);
 	record_end(out, start);

@@ -4,6 +4,7 @@
 #include "abi/stack_end.h"
 #include "record/rounds.h"
 #include "record/session.h"
+#include "resolve/unwind.h"
 #include "timeline/timeline.h"
 
 struct chains {
@@ -22,3 +23,6 @@ void chains_release(struct chains *chains);
 struct error *chains_unwind(struct chains *chains, struct round *round);
 /* Adds how many stacks so far have ended in each way. */
 void chains_count_ends(const struct chains *chains, uint64_t ends[STACK_END_KINDS]);
+
+/* A sample's field. The kernel's own part stays; its user part only if nothing was unwound. */
+void chain_write(struct buffer *out, struct cursor kernel, const struct unwound *user);

@@ -21,6 +21,7 @@ sources += files(
   'scribe.c',
   'session.c',
   'settings.c',
+  'sleepers.c',
   'soundness.c',
   'switches.c',
   'twins.c',

@@ -49,6 +49,7 @@ void scribe_release(struct scribe *scribe)
 {
 	error_free(scribe_join(scribe));
 	namer_release(&scribe->namer);
+	buffer_release(&scribe->sleepers.samples);
 	twins_release(&scribe->twins);
 	chains_release(&scribe->chains);
 	ledger_release(&scribe->ledger);
@@ -207,6 +208,12 @@ static struct error *write_round(struct scribe *scribe, struct round *round, str
 		return NULL;
 	TRY(refine(scribe, &scribe->chains, round, next));
 	TRY(write_chunks(scribe, round));
+	/* Any sooner, they would tell readers that the rounds up to their time have come. */
+	if (scribe->sleepers.samples.size &&
+	    scribe->volumes.last_sample >= scribe->sleepers.newest) {
+		TRY(write_chunk(scribe, &scribe->sleepers.samples));
+		buffer_release(&scribe->sleepers.samples);
+	}
 	/* A snapshot's samples are older than what went before, so no order can be promised. */
 	if (!scribe->session->settings->overwrite)
 		TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_ROUND));
@@ -392,6 +399,9 @@ static struct error *begin(struct scribe *scribe)
 
 	AUTO(error) *reading =
 		describe_existing(scribe->session, take_existing, scribe, &scribe->notes);
+	if (!reading)
+		reading = sleepers_find(scribe->session, scribe->ledger.tracker.timeline,
+					&scribe->sleepers);
 	TRY(dismiss_stand_in(scribe));
 	return reading ? TAKE(reading) : end_starting_state(scribe);
 }

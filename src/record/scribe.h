@@ -10,6 +10,7 @@
 #include "record/draft.h"
 #include "record/namer.h"
 #include "record/outcome.h"
+#include "record/sleepers.h"
 #include "record/twins.h"
 
 /*
@@ -38,6 +39,7 @@ struct scribe {
 	struct twins twins;
 	struct stand_in stand_in;
 	struct namer namer;
+	struct sleepers sleepers; /* not written yet */
 	struct outcome outcome;
 	struct notes notes;
 	struct error *error;

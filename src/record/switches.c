@@ -54,6 +54,21 @@ static int64_t namespace_offset(const struct system *system, int clock)
 	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
 }
 
+struct kernel_clock kernel_clock_of(const struct session *session)
+{
+	int id = session->settings->sampling.clock;
+
+	return (struct kernel_clock){ id, namespace_offset(session->list->system, id) };
+}
+
+uint64_t kernel_clock_now(struct kernel_clock clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock.id, &now);
+	return (uint64_t)(now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec - clock.offset);
+}
+
 void switches_mark(const struct session *session, uint64_t time, bool on, struct buffer *out)
 {
 	struct trailer trailer = session_trailer(session, session->plan.switches);
@@ -67,22 +82,11 @@ static void add_mark(struct watch_marks *marks, uint64_t time)
 	switches_mark(marks->session, time, marks->on, &marks->pending);
 }
 
-static uint64_t kernel_time(const struct watch_marks *marks)
-{
-	struct timespec now;
-
-	clock_gettime(marks->session->settings->sampling.clock, &now);
-	return (uint64_t)(now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec - marks->clock_offset);
-}
-
 void watch_marks_init(struct watch_marks *marks, const struct session *session)
 {
-	const struct sampling *sampling = &session->settings->sampling;
-
-	if (!sampling->off_cpu)
+	if (!session->settings->sampling.off_cpu)
 		return;
-	*marks = (struct watch_marks){ session,
-				       namespace_offset(session->list->system, sampling->clock) };
+	*marks = (struct watch_marks){ session, kernel_clock_of(session) };
 	/* While the events are being opened and switched on, a thread's switches come in part. */
 	add_mark(marks, 0);
 	watch_marks_set(marks, !session->settings->delay.starts_off);
@@ -98,13 +102,13 @@ void watch_marks_set(struct watch_marks *marks, bool on)
 	if (!marks->session || marks->on == on)
 		return;
 	marks->on = on;
-	add_mark(marks, kernel_time(marks));
+	add_mark(marks, kernel_clock_now(marks->clock));
 }
 
 void watch_marks_take(struct watch_marks *marks, struct buffer *out)
 {
 	if (marks->on)
-		add_mark(marks, kernel_time(marks));
+		add_mark(marks, kernel_clock_now(marks->clock));
 	buffer_add(out, marks->pending.data, marks->pending.size);
 	out->failed |= marks->pending.failed;
 	marks->pending.size = 0;

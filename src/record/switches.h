@@ -8,6 +8,15 @@ struct error *switches_add_events(struct event_list *list);
 /* The options as far as they concern an event that the user did not ask for. */
 struct record_settings switches_settings(const struct record_settings *settings);
 
+/* The clock of the kernel's records, which ignores this process's time namespace. */
+struct kernel_clock {
+	int id;
+	int64_t offset;
+};
+
+struct kernel_clock kernel_clock_of(const struct session *session);
+uint64_t kernel_clock_now(struct kernel_clock clock);
+
 /* Says that the thread's switches are recorded: if none comes, it sleeps. */
 void switches_list_thread(const struct session *session, struct thread_id thread,
 			  struct buffer *out);
@@ -18,8 +27,7 @@ void switches_mark(const struct session *session, uint64_t time, bool on, struct
 /* Without them a reader could not tell a long wait from the end of the recording. */
 struct watch_marks {
 	const struct session *session; /* NULL without --off-cpu: then the calls do nothing */
-	int64_t clock_offset; /* of this process's time namespace, which the kernel's records ignore
-			       */
+	struct kernel_clock clock;
 	bool on;
 	struct buffer pending;
 };

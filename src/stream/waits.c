@@ -198,6 +198,9 @@ static struct error *take_sign_of_life(struct follower *follower, struct record_
 	struct followed_thread *thread = thread_of(waits, where->pid, where->tid);
 
 	TRY_ALLOC(thread);
+	if (record->type == RECORD_SAMPLE && event == waits->events.switches &&
+	    record_mode(record) == MODE_USER)
+		return thread->knowledge == PRESUMED ? keep_sample(waits, thread, ref.at) : NULL;
 	if (!waits->marked)
 		start_watching(waits, ref.time);
 	if (thread->knowledge == GONE || (!ref.time && thread->knowledge != UNHEARD_OF))

@@ -124,7 +124,19 @@ def test_a_thread_that_sleeps_throughout_waits_for_as_long_as_it_is_watched(box)
     record(box, "--off-cpu", "-p", sleeper.pid, "--duration", "200ms")
     found = spent(box)
     assert 0.2e9 <= found.own["[already waiting]"] == found.all <= time.monotonic_ns() - started
-    assert "began before the recording" in found.notes
+    assert "began before the recording" in found.notes and "time order" not in found.notes
+    assert os.geteuid() or found.below["rest"] == found.below["main"] == found.all
+
+
+def test_a_sleeper_whose_frames_need_the_frame_pointer_is_marked_as_cut(box):
+    need_root()
+    (box.path / "deep.c").write_text("#include <unistd.h>\nint main(int n) { volatile char room[n]; sleep(60); return *room; }")
+    sleeper = box.start(box.build("deep", "deep.c"))
+    wait_until(lambda: sleeps(sleeper.pid))
+    record(box, "--off-cpu", "-p", sleeper.pid, "--duration", "200ms")
+    found = spent(box)
+    # The C library may have saved the register on the way.
+    assert found.below["_start"] == found.all or (found.below["[truncated]"] == found.all and "too few registers" in found.notes)
 
 
 def test_only_the_spans_that_were_asked_for_count(box):

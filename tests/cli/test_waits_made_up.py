@@ -79,9 +79,11 @@ def test_waits_at_the_ends(box):
     made.sample(110, 11, 0x50, period=5, chain=(IN_USER, 0x50))
     made.switch(130, 12)
     leave(made, 140, 12, 0x60)
+    for pid in 10, 12:  # as found asleep by the recorder: too late for the one that has run
+        made.sample(150, pid, 0x70, event=1, chain=(IN_USER, 0x70))
     made.switch(200, 0)
     samples, notes = listed(box, made)
-    assert samples == [(11, 5, 0x50), (12, 30, EARLIER), (10, 100, EARLIER), (12, 60, BLOCKED, 0x60)]
+    assert samples == [(11, 5, 0x50), (12, 30, EARLIER), (10, 100, EARLIER, 0x70), (12, 60, BLOCKED, 0x60)]
     assert "began before the recording" in notes and "1 wait had not ended" in notes
 
 
