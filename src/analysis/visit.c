@@ -126,9 +126,14 @@ static inline struct error *visit_sample(struct pipeline_worker *worker,
 	TRY(select_sample(worker, visit));
 	if (!visit->selected && !visitor->wants_unselected)
 		return NULL;
-	if (UNLIKELY(window->waits.count) && visit->selected &&
-	    visit->event_index == window->waits.items[index].event)
-		worker->counts.spent[THREAD_RUNNING] += visit->sample.period;
+	if (UNLIKELY(window->waits.count) &&
+	    visit->event_index == window->waits.items[index].event) {
+		/* An idle CPU is no thread's time: the threads' waits stand for it. */
+		if (!visit->sample.tid && visit->event->has_waits)
+			return NULL;
+		if (visit->sample.tid && visit->selected)
+			worker->counts.spent[THREAD_RUNNING] += visit->sample.period;
+	}
 	if (UNLIKELY(window->links.count)) {
 		visit->deferred_chain = window->links.items[index].user_chain;
 		if (layout->type & SAMPLE_READ && layout->read_format & READ_ID)

@@ -139,6 +139,7 @@ def test_views(box):
     made = start()
     made.sample(105, 10, 0x50, period=5, chain=(IN_USER, 0x50))
     leave(made, 110, 10, 0x60)
+    made.sample(120, 0, 0x50, period=7, mode=Mode.KERNEL)
     made.switch(140, 10)
     leave(made, 150, 10, 0x60, preempted=True)
     made.switch(170, 10)
@@ -148,7 +149,7 @@ def test_views(box):
         return {event["name"]: event["period"] for event in json.loads(box.tacho("report", "--json", *options).stdout)["events"]}
 
     assert totals() == {"wall-time": 55}
-    assert totals("--waits", "apart") == {"cpu-clock": 5, "blocked": 30, "preempted": 20}
-    assert totals("--waits", "raw") == {"cpu-clock": 5, "off-cpu-switches": 2}
+    assert totals("--waits", "apart") == {"cpu-clock": 12, "blocked": 30, "preempted": 20}
+    assert totals("--waits", "raw") == {"cpu-clock": 12, "off-cpu-switches": 2}
     assert box.tacho("evlist").stdout.split() == ["cpu-clock", "off-cpu-switches"]
     assert "joined, apart or raw" in box.tacho("report", "--waits", "both", status=129).stderr

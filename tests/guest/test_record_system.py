@@ -1,7 +1,9 @@
 """What record may do only on a machine of its own: whole CPUs, cgroups, and a real PMU driver."""
+import json
 import re
 from collections import Counter
 
+import pytest
 from recorded import closing_line, leaves, script, stacks
 
 
@@ -36,6 +38,23 @@ def test_whole_cpus_and_cgroups(box, guest):
     assert leaves(box, "-i", "full.data")["touch"] > 1000
     throttles = re.search(r" THROTTLE events: +(\d+)", box.run("perf", "report", "--stats", "-i", "throttled.data").stdout)[1]
     assert f"throttled sampling {throttles} times" in (box.path / "throttled.log").read_text()
+
+
+def test_waits_of_the_whole_machine(box, guest):
+    app = box.build("waiter", "waiter.c", "-fomit-frame-pointer")
+    guest(f"""
+        cp /bin/sleep dormant; ./dormant 1000 &
+        until grep -q nanosleep /proc/$!/wchan; do sleep 0.1; done
+        tacho record -a --off-cpu -F 200 --no-symbols -o all.data -- {app} 100 500 2 >truth 2>log
+    """)
+    assert closing_line((box.path / "log").read_text()).lost == 0
+    document = json.loads(box.tacho("report", "-i", "all.data", "--json", "-s", "comm,symbol").stdout)
+    below = {tuple(row["keys"].values()): row["children"]["period"] for row in document["events"][0]["rows"]}
+    _, asleep, lifetime = map(int, (box.path / "truth").read_text().split())
+    assert below["waiter", "rest"] == pytest.approx(asleep, rel=0.05)
+    assert below["dormant", "[already waiting]"] > lifetime
+    assert not any("switches are missing" in note for note in document["notes"])
+    assert not any(comm == "swapper" for comm, _ in below)
 
 
 def test_cycles_on_arm64(box, guest):
