@@ -105,6 +105,8 @@ static uint32_t object_text(struct cells *cells, const struct site *site)
 {
 	struct object *object = site->frame.place.object;
 
+	if (object && cells->verbose && *object_path(object) == '/')
+		return lasting_text(cells, object_path(object), false);
 	return lasting_text(cells, object ? object_short_name(object) : "[unknown]", false);
 }
 
@@ -134,6 +136,8 @@ static struct identity function_of(struct cells *cells, struct call call)
 	if (call.inlined || name) {
 		identity.text = lasting_text(cells, name ? name : "[unknown]", true);
 		identity.number = call.inlined ? 0 : site->symbol.start;
+		if (cells->verbose && !call.inlined)
+			identity.number += site->link_address - site->frame.place.offset;
 		identity.inlined = call.inlined;
 		identity.is_address = false;
 	}

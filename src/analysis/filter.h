@@ -20,6 +20,7 @@ struct filter {
 	/* Samples outside these are not shown, but count in the total. */
 	struct ranges pids, tids;
 	struct textset comms, dsos, symbols;
+	bool only_named; /* in a function that has a name; other frames are left out too */
 };
 
 /* A list with commas. An entry "file://PATH" stands for that file's lines. */

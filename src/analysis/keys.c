@@ -52,16 +52,12 @@ static const struct sort_key known_keys[] = {
 };
 
 static const char *const keys_not_built[] = {
-	"overhead",
 	"overhead_sys",
 	"overhead_us",
 	"overhead_guest_sys",
 	"overhead_guest_us",
-	"overhead_children",
 	"latency",
 	"latency_children",
-	"sample",
-	"period",
 	"weight",
 	"weight1",
 	"weight2",
@@ -224,14 +220,14 @@ static struct error *find_key(struct sort_keys *keys, const char *name,
 	return known->aspect == KEY_TRACE ? load_formats(keys, recording, notes) : NULL;
 }
 
-static struct error *add_key(struct sort_keys *keys, const char *name,
-			     const struct recording *recording, struct notes *notes)
+struct error *sort_keys_add(struct sort_keys *keys, const char *name,
+			    const struct recording *recording, struct notes *notes, size_t *number)
 {
 	struct sort_key key = { 0 };
 
 	TRY(find_key(keys, name, recording, notes, &key));
-	for (size_t i = 0; i < keys->count; i++)
-		if (keys->of[i].name == key.name)
+	for (*number = 0; *number < keys->count; ++*number)
+		if (text_equal(keys->of[*number].name, key.name))
 			return NULL;
 	if (keys->count == MAX_KEYS)
 		return error_new(ERROR_USAGE, "there can be at most %d sort keys", MAX_KEYS);
@@ -253,7 +249,7 @@ struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 		const char *name = arena_copy(&keys->arena, at, strcspn(at, separators));
 
 		TRY_ALLOC(name);
-		TRY(add_key(keys, name, recording, notes));
+		TRY(sort_keys_add(keys, name, recording, notes, &(size_t){ 0 }));
 		at += strlen(name);
 	}
 	return keys->count ? NULL : error_new(ERROR_USAGE, "--sort needs at least one key");

@@ -75,6 +75,9 @@ struct sort_keys {
  */
 struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 			      const struct recording *recording, struct notes *notes);
+/* One key, unless it is there already. `name` outlives the keys. */
+struct error *sort_keys_add(struct sort_keys *keys, const char *name,
+			    const struct recording *recording, struct notes *notes, size_t *number);
 void sort_keys_release(struct sort_keys *keys);
 
 static inline bool key_is_of_branch(const struct sort_key *key)

@@ -1,5 +1,6 @@
 #include "analysis/named.h"
 
+#include "analysis/broken_chains.h"
 #include "analysis/node_batch.h"
 
 enum { KNOWN_FUNCTIONS = 2048 };
@@ -27,7 +28,7 @@ struct merger {
 	VEC(uint32_t) site_steps;
 	struct node_batch batch;
 	struct keyset tallies;
-	bool inlines, has_code_keys;
+	bool inlines, has_code_keys, only_named;
 	bool failed; /* no memory: every number given out since is 0 */
 	/* For the part being merged. */
 	const uint32_t *site_of;
@@ -141,7 +142,7 @@ static const struct named_site *with_steps(struct merger *merger, uint32_t numbe
 	struct named_site *named = &merger->named_sites[number];
 	const struct site *site = &merger->sites.list.items[number];
 
-	if (LIKELY(named->step_count))
+	if (LIKELY(named->step_count) || (merger->only_named && !site->symbol.name))
 		return named;
 
 	size_t count = merger->inlines ? MAX(site->source_count, 1) : 1;
@@ -356,23 +357,6 @@ static struct error *note_unnamed(const struct merger *merger, const struct prof
 	return NULL;
 }
 
-static void note_broken_chains(const struct profile *profile, struct notes *notes)
-{
-	enum { WORTH_A_NOTE_PERCENT = 10 };
-	uint64_t stacks = 0, broken = 0;
-
-	for (unsigned i = 0; i < profile->part_count; i++) {
-		stacks += profile->parts[i].stacks;
-		broken += profile->parts[i].broken_chains;
-	}
-	if (broken && broken * 100 >= stacks * WORTH_A_NOTE_PERCENT)
-		notes_add(
-			notes,
-			"%.0f%% of the stacks break off early: they lead through code built without frame pointers\n"
-			"Record with 'tacho record --call-graph unwind', which needs none.",
-			100.0 * (double)broken / (double)stacks);
-}
-
 /*
  * In the order of addresses, where neighbours share their names. Without frame pointers most frames
  * are stray addresses, each with a cell and a step of its own, so room is made for those first.
@@ -442,17 +426,22 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	SCOPED(progress_stage) stage = progress_enter(options->progress, "naming code");
 	size_t code_keys = query->keys.count + 1 - profile.context_words;
 	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
+				       .cells.verbose = query->verbose,
 				       .context_words = profile.context_words,
 				       .code_words = MAX(code_keys, 1) };
 	merger.has_code_keys = code_keys;
+	merger.only_named = options->filter.only_named;
 	merger.by_function = tells_only_functions(query);
 	merger.inlines = query_needs_stacks(query) && !options->no_inline;
 
 	enum naming_depth depth = depth_needed(query, merger.inlines);
+	if (merger.only_named)
+		depth = MAX(depth, NAME_SYMBOLS);
 	TRY(sites_make(&profile, depth, pipeline_pool(pipeline), &merger.sites));
 	if (depth != NAME_OBJECTS && code_keys)
 		TRY(note_unnamed(&merger, &profile));
-	note_broken_chains(&profile, notes);
+	if (query_needs_stacks(query))
+		TRY(explain_broken_chains(pipeline, &profile, &merger.sites, notes));
 	TRY(merge_parts(&merger, &profile));
 	if (query->keep_calls) {
 		out->sites = merger.sites;

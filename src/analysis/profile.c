@@ -22,26 +22,12 @@ struct collection {
 	bool steady_context, needs_stacks, needs_code;
 };
 
-/* Following frame pointers through code that keeps none ends at once, or outside all code. */
-static bool looks_broken(const struct visit *visit, const struct stack *stack)
-{
-	const struct stack_entry *root = stack->entries.count ? &vec_last(&stack->entries) : NULL;
-
-	if (!root || root->mode != MODE_USER || stack->end != STACK_WHOLE ||
-	    visit->event->attr.sample_type & (SAMPLE_STACK_USER | SAMPLE_BRANCH_STACK))
-		return false;
-	return !root->is_return || !space_find(visit->moment->user, root->address);
-}
-
 static struct error *take_stack(struct collector *collector, const struct visit *visit,
 				struct split_stack *out)
 {
 	const struct stack *stack;
 
 	TRY(visit_stack(visit, &stack));
-
-	collector->intake.part.stacks++;
-	collector->intake.part.broken_chains += looks_broken(visit, stack);
 	return intake_stack(&collector->intake, visit, stack, out);
 }
 

@@ -81,7 +81,6 @@ struct profile_part {
 	struct sample_log log; /* if the query keeps times */
 	struct textset trace_texts;
 	struct event_totals *totals; /* by event */
-	uint64_t stacks, broken_chains;
 };
 
 struct profile {

@@ -1,7 +1,7 @@
 /* What a report asks of a recording. */
 #pragma once
 
-#include "analysis/keys.h"
+#include "analysis/columns.h"
 
 /* What one sample adds to a row. */
 enum measure {
@@ -24,9 +24,13 @@ struct profile;
 
 struct query {
 	struct sort_keys keys;
+	struct columns columns; /* of the text */
+	struct columns order; /* of the rows; after these, the heaviest comes first */
 	struct graph_query graph;
 	enum measure measure;
 	bool children, hierarchy;
+	bool only_named_branches;
+	bool verbose; /* see struct cells */
 	bool relative; /* shares are of the samples that the filter selects */
 	bool join_groups, join_all; /* events that share a table */
 	double percent_limit;

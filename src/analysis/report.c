@@ -83,8 +83,48 @@ void report_look_ahead(const struct report *report, const struct table *table,
 	}
 }
 
+struct interval report_interval(const struct report *report, uint32_t event, struct weight part,
+				struct weight whole)
+{
+	const struct census *census = &report->named.totals[event].census;
+	const struct recorded_event *recorded = &report->recording->events.items[event];
+	double squares = (double)(census->squares -
+				  (report->query->relative ? census->unselected_squares : 0)) *
+			 percent_of(whole.period, report_total(report, event).period) / 100;
+
+	/* A sample's branches come together, so they tell no more than one: the squares say that.
+	 */
+	if (report->query->measure == MEASURE_BRANCHES)
+		whole.samples = whole.period;
+	/* Waits are measured. Only the clock's samples are left to chance. */
+	if (recorded->has_waits) {
+		uint64_t period = recorded->attr.flags & ATTR_FREQ
+					  ? NS_PER_SECOND / MAX(recorded->attr.period, 1)
+					  : recorded->attr.period;
+
+		part.samples = part.period / MAX(period, 1);
+		whole.samples = MAX(whole.period / MAX(period, 1), 1);
+		squares = 0;
+	}
+
+	struct interval interval = share_interval(part, whole, squares);
+	return (struct interval){ 100 * interval.low, 100 * interval.high };
+}
+
+static bool has_unnamed_end(const struct report *report, const struct row *row)
+{
+	for (size_t key = 0; key < report->query->keys.count; key++)
+		if (key_is_of_branch(&report->query->keys.of[key]) &&
+		    (!report->query->hierarchy || key <= row->level) &&
+		    report_cell(report, row, key)->is_address)
+			return true;
+	return false;
+}
+
 bool report_shows(const struct report *report, const struct table *table, const struct row *row)
 {
+	if (report->query->only_named_branches && has_unnamed_end(report, row))
+		return false;
 	for (uint32_t i = 0; i < table->event_count; i++)
 		if (percent_of(row->children[i].period,
 			       report_total(report, table->first_event + i).period) >=

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/named.h"
+#include "analysis/statistics.h"
 
 /* A run of frames that all stacks through it share. */
 struct call_node {
@@ -20,6 +21,14 @@ struct row {
 	struct weight *self, *children;
 	struct call_node *graph; /* its root has no frames; NULL if there is nothing to show */
 };
+
+/* `event` counts within the row's table. Of a share, this is the part. */
+static inline uint64_t row_amount(const struct row *row, enum figure figure, size_t event)
+{
+	if (figure == FIGURE_SAMPLES)
+		return row->self[event].samples;
+	return (figure == FIGURE_CHILDREN ? row->children : row->self)[event].period;
+}
 
 struct table {
 	uint32_t first_event, event_count;
@@ -71,5 +80,9 @@ static inline struct weight report_total(const struct report *report, uint32_t e
 				       : report->named.totals[event].all;
 }
 
-/* Whether the row reaches the query's percent limit. */
+/* A 95% interval, in percent, for the share of `part` in `whole`: the total, or some of it. */
+struct interval report_interval(const struct report *report, uint32_t event, struct weight part,
+				struct weight whole);
+
+/* Whether the row reaches the query's percent limit, and has the names that it asks for. */
 bool report_shows(const struct report *report, const struct table *table, const struct row *row);

@@ -45,6 +45,30 @@ static int heaviest_first(const void *first, const void *second, void *context)
 	return order ? order : by_cells(a, b, context);
 }
 
+static int by_column(const struct ordering *ordering, struct column column, const struct row *a,
+		     const struct row *b)
+{
+	if (column.is_key)
+		return cell_compare(report_cell(ordering->report, a, column.number),
+				    report_cell(ordering->report, b, column.number));
+	for (size_t i = 0; i < ordering->events; i++)
+		if (row_amount(a, column.number, i) != row_amount(b, column.number, i))
+			return COMPARE(row_amount(b, column.number, i),
+				       row_amount(a, column.number, i));
+	return 0;
+}
+
+static int as_asked(const void *a, const void *b, void *context)
+{
+	const struct ordering *ordering = context;
+	const struct columns *asked = &ordering->report->query->order;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < asked->count; i++)
+		order = by_column(ordering, asked->of[i], a, b);
+	return order ? order : heaviest_first(a, b, context);
+}
+
 struct branch_of_hierarchy {
 	struct row row;
 	struct row *members;
@@ -150,10 +174,10 @@ struct error *table_sort(struct report *report, struct table *table)
 
 	if (!count)
 		return NULL;
-	if (table->event_count == 1 && !report->query->hierarchy)
+	if (table->event_count == 1 && !report->query->hierarchy && !report->query->order.count)
 		return sort_quickly(table, &ordering);
 	qsort_r(table->rows.items, count, sizeof(struct row),
-		report->query->hierarchy ? by_cells : heaviest_first, &ordering);
+		report->query->hierarchy ? by_cells : as_asked, &ordering);
 	if (!report->query->hierarchy)
 		return NULL;
 

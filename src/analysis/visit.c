@@ -45,13 +45,13 @@ static bool takes_place(const struct pipeline_options *options, struct place pla
 	struct symbol symbol;
 
 	if (!place.object)
-		return !filter->symbols.texts.count &&
+		return !filter->symbols.texts.count && !filter->only_named &&
 		       filter_takes_name(&filter->dsos, "[unknown]");
 	if (!filter_takes_name(&filter->dsos, object_short_name(place.object)) &&
 	    !filter_takes_name(&filter->dsos, object_path(place.object)))
 		return false;
 	if (!filter->symbols.texts.count)
-		return true;
+		return !filter->only_named || object_symbol(place.object, place.offset, &symbol);
 	if (!object_symbol(place.object, place.offset, &symbol))
 		return false;
 
@@ -87,7 +87,9 @@ static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
 	const struct filter *filter = &worker->options->filter;
 
 	set_moment(worker, visit);
-	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count) && visit->selected)
+	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count ||
+		     filter->only_named) &&
+	    visit->selected)
 		return filter_by_place(worker, visit);
 	return NULL;
 }

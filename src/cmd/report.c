@@ -83,7 +83,8 @@ static struct error *print_report(struct report_request *request, struct pipelin
 	TRY(overview_make(pipeline, report.named.totals, &overview));
 	overview_explain(&overview, notes);
 	terminal_page(invocation->terminal);
-	return request->json ? view_report_json(&report, &accesses, &overview, notes, STDOUT_FILENO)
+	return request->json ? view_report_json(&report, &accesses, &overview, notes,
+						request->style.error_bars, STDOUT_FILENO)
 			     : print_text(request, &report, &accesses, &overview, invocation);
 }
 
@@ -119,6 +120,7 @@ static struct error *check_combination(const struct report_request *request)
 	const char *text_only = request->header || request->header_only ? "--header"
 				: request->stats			? "--stats"
 				: request->dump				? "-D"
+				: request->style.widths_given		? "-w"
 				: request->style.separator		? "-t"
 				: request->group == CHOICE_YES		? "--group"
 									: NULL;

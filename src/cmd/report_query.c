@@ -60,17 +60,40 @@ static const char *default_keys(const struct report_request *request, enum measu
 	return "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc";
 }
 
+static bool replaces_defaults(const char *list)
+{
+	return list && *list != '+';
+}
+
+/* What -s and -F name. */
+struct named_columns {
+	struct columns sort, fields;
+};
+
+static struct error *parse_list(const char *option, const char *list,
+				const struct recording *recording, struct notes *notes,
+				struct query *query, struct columns *out)
+{
+	if (!list)
+		return NULL;
+	TRY(columns_parse(out, &query->keys, list + (*list == '+'), recording, notes));
+	return out->count ? NULL : error_new(ERROR_USAGE, "%s needs at least one key", option);
+}
+
 static struct error *choose_keys(const struct report_request *request,
 				 const struct recording *recording, struct notes *notes,
-				 struct query *query)
+				 struct query *query, struct named_columns *out)
 {
 	const char *sort = request->sort;
 
-	if (!sort || *sort == '+')
-		TRY(sort_keys_parse(&query->keys, default_keys(request, query->measure, recording),
-				    recording, notes));
-	if (sort)
-		TRY(sort_keys_parse(&query->keys, sort + (*sort == '+'), recording, notes));
+	TRY(parse_list("--fields", request->fields, recording, notes, query, &out->fields));
+	if (sort ? *sort == '+' : !replaces_defaults(request->fields))
+		TRY(columns_parse(&out->sort, &query->keys,
+				  default_keys(request, query->measure, recording), recording,
+				  notes));
+	TRY(parse_list("--sort", sort, recording, notes, query, &out->sort));
+	if (query->hierarchy && !query->keys.count)
+		return error_new(ERROR_USAGE, "--hierarchy needs at least one key");
 	for (size_t i = 0; i < query->keys.count; i++)
 		if (key_is_of_branch(&query->keys.of[i]) && query->measure != MEASURE_BRANCHES)
 			return error_explain(error_new(ERROR_USAGE,
@@ -101,19 +124,75 @@ static struct error *choose_graph(const struct report_request *request,
 	return NULL;
 }
 
+static struct column figure_column(enum figure figure)
+{
+	return (struct column){ .number = figure };
+}
+
+static void add_all(struct columns *to, const struct columns *from, bool figures, bool keys)
+{
+	for (size_t i = 0; i < from->count; i++)
+		if (from->of[i].is_key ? keys : figures)
+			columns_add(to, from->of[i]);
+}
+
+static void choose_columns(const struct report_request *request, const struct named_columns *named,
+			   struct query *query)
+{
+	struct columns *columns = &query->columns;
+	bool exact = replaces_defaults(request->fields), flat = !query->hierarchy;
+
+	if (!exact && query->children)
+		columns_add(columns, figure_column(FIGURE_CHILDREN));
+	if (!exact)
+		columns_add(columns, figure_column(FIGURE_SELF));
+	add_all(columns, &named->fields, true, flat);
+	if (request->style.show_samples)
+		columns_add(columns, figure_column(FIGURE_SAMPLES));
+	if (request->style.show_period)
+		columns_add(columns, figure_column(FIGURE_PERIOD));
+	add_all(columns, &named->sort, true, flat);
+	add_all(columns, &named->fields, false, true);
+	add_all(columns, &named->sort, false, true);
+}
+
+/* As in perf, the heaviest row is first unless -s names the overhead, or -F gives all columns. */
+static void choose_order(const struct report_request *request, const struct named_columns *named,
+			 struct query *query)
+{
+	if (query->hierarchy || !(replaces_defaults(request->fields) ||
+				  columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
+				  columns_have(&named->sort, figure_column(FIGURE_CHILDREN))))
+		return;
+	add_all(&query->order, &named->sort, true, true);
+	add_all(&query->order, &named->fields, true, true);
+}
+
 struct error *report_request_query(const struct report_request *request,
 				   const struct recording *recording, struct notes *notes,
 				   struct query *out)
 {
+	bool only_named = request->input.filter.only_named;
+	struct named_columns named = { 0 };
+
 	*out = (struct query){
 		.hierarchy = request->hierarchy,
-		.relative = request->relative,
+		.relative = request->relative || only_named,
+		.only_named_branches = only_named,
+		.verbose = request->verbose,
 		.percent_limit = request->percent_limit,
 		.join_groups = request->group != CHOICE_NO && !request->json && !request->memory,
 		.join_all = request->group == CHOICE_YES &&
 			    !recording_has(recording, FEATURE_GROUP_DESC),
 	};
 	TRY(choose_measure(request, recording, &out->measure));
-	TRY(choose_keys(request, recording, notes, out));
-	return choose_graph(request, recording, out);
+	TRY(choose_keys(request, recording, notes, out, &named));
+	TRY(choose_graph(request, recording, out));
+	choose_columns(request, &named, out);
+	choose_order(request, &named, out);
+	if (columns_have(&out->columns, figure_column(FIGURE_CHILDREN)) && !out->children)
+		return error_explain(
+			error_new(ERROR_USAGE, "overhead_children needs the callees' time"),
+			"Record with -g, and report without --no-children, --hierarchy, -b or --mem-mode.");
+	return NULL;
 }

@@ -135,6 +135,30 @@ struct error *report_parse_separator(void *separator, const char *text)
 	return NULL;
 }
 
+static struct error *parse_widths(void *settings, const char *list)
+{
+	enum { WIDEST = 4096 };
+	struct report_style *style = settings;
+	const char *at = list;
+
+	memset(style->widths, 0, sizeof(style->widths));
+	style->widths_given = true;
+	for (size_t i = 0; i < COUNT_OF(style->widths); i++) {
+		uint64_t width;
+
+		at = strchr(list, '.') ? NULL : text_scan_scaled(at, 1, &width);
+		if (!at || width > WIDEST || (*at && *at != ','))
+			break;
+		style->widths[i] = (uint16_t)width;
+		if (!*at++)
+			return NULL;
+	}
+	return error_explain(
+		error_new(ERROR_USAGE, "'%s' is not a list of up to %d widths from 0 to %d", list,
+			  MAX_COLUMNS, WIDEST),
+		"An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.");
+}
+
 #define SETTINGS struct report_request
 
 const struct option report_request_options[] = {
@@ -149,6 +173,9 @@ const struct option report_request_options[] = {
 	     "memory: mem snoop tlb locked blocked symbol_daddr dso_daddr\n"
 	     "dcacheline phys_daddr data_page_size code_page_size\n"
 	     "local_weight local_ins_lat local_retire_lat"),
+	TEXT('F', "fields", "FIELD,...", SETTINGS, fields,
+	     "the columns and the order of rows: overhead overhead_children\n"
+	     "sample period, and any sort key; +FIELD adds to the usual ones"),
 	FLAG(0, "children", SETTINGS, children,
 	     "add the time of callees to their callers (the default)"),
 	CALL_MAYBE(
@@ -175,6 +202,13 @@ const struct option report_request_options[] = {
 	     "a column with the number of samples"),
 	FLAG(0, "show-total-period", SETTINGS, style.show_period,
 	     "a column with the sum of their periods"),
+	FLAG(0, "error-bars", SETTINGS, style.error_bars, "a 95% interval beside each share"),
+	FLAG('U', "hide-unresolved", SETTINGS, input.filter.only_named,
+	     "leave out code without a name; shares are of the rest"),
+	FLAG('v', "verbose", SETTINGS, verbose,
+	     "objects with their paths, functions with their addresses"),
+	CALL('w', "column-widths", "WIDTH,...", SETTINGS, style, parse_widths,
+	     "cut or widen the columns; 0 leaves one as it is"),
 	CALL('t', "field-separator", "TEXT", SETTINGS, style.separator, report_parse_separator,
 	     "part the columns by TEXT"),
 	FLAG('q', "quiet", SETTINGS, style.quiet, "no comment lines and no notes"),
@@ -192,8 +226,8 @@ const struct option report_request_options[] = {
 };
 
 const char report_not_built[] =
-	"-F --fields -m --modules -p --parent -T --threads -U --hide-unresolved -v --verbose "
-	"-w --column-widths -x --exclude-other --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
+	"-m --modules -p --parent -T --threads "
+	"-x --exclude-other --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
 	"--disable-order --full-source-path --group-sort-idx --ignore-callees --ignore-vmlinux --itrace --latency --mmaps --ns "
 	"--parallelism --percent-type --pretty --raw-trace --samples --show-cpu-utilization "
 	"--show-on-off-events --skip-empty --socket-filter --stitch-lbr --switch-off --switch-on --symbol-filter --tasks "

@@ -19,12 +19,12 @@ struct report_request {
 	struct report_style style;
 	struct graph_request graph;
 	struct annotator annotator; /* for the browser */
-	const char *sort;
+	const char *sort, *fields;
 	const char *usual_keys; /* for plain samples; NULL for report's */
 	double percent_limit;
 	enum choice group, branches;
 	enum when color;
-	bool children, hierarchy, relative, memory;
+	bool children, hierarchy, relative, memory, verbose;
 	bool loads, stores; /* with `memory`: only these; neither means all */
 	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
 };

@@ -13,9 +13,7 @@ enum {
 	LEAST_MAIN_COLUMN = 24
 };
 
-enum figure { FIGURE_CHILDREN, FIGURE_SELF, FIGURE_SAMPLES, FIGURE_PERIOD, FIGURES };
-
-struct columns {
+struct grid {
 	bool shows[FIGURES];
 	uint32_t first_member, end_member;
 	unsigned widths[MAX_KEYS]; /* 0 for a key that is left out */
@@ -53,7 +51,7 @@ static unsigned figure_width(enum figure figure)
 	return figure <= FIGURE_SELF ? PERCENT_WIDTH + 1 : COUNT_WIDTH + 1;
 }
 
-static unsigned room_for_keys(const struct browser *browser, const struct columns *columns)
+static unsigned room_for_keys(const struct browser *browser, const struct grid *columns)
 {
 	size_t used = 1;
 
@@ -63,13 +61,13 @@ static unsigned room_for_keys(const struct browser *browser, const struct column
 	return browser->screen.width - (unsigned)MIN(browser->screen.width, used);
 }
 
-static void choose_figures(const struct browser *browser, struct columns *columns)
+static void choose_figures(const struct browser *browser, struct grid *columns)
 {
 	const struct report_style *style = browser->setup.style;
 	bool children = browser->survey->query->children;
 
-	*columns = (struct columns){ { children, true, style->show_samples, style->show_period },
-				     .end_member = browser_table(browser)->event_count };
+	*columns = (struct grid){ { children, true, style->show_samples, style->show_period },
+				  .end_member = browser_table(browser)->event_count };
 	if (room_for_keys(browser, columns) < LEAST_MAIN_COLUMN) {
 		columns->first_member = browser->member;
 		columns->end_member = browser->member + 1;
@@ -82,7 +80,7 @@ static void choose_figures(const struct browser *browser, struct columns *column
 }
 
 /* The function's name matters most. The other columns shrink for it, and then go from the left. */
-static void choose_widths(const struct browser *browser, struct columns *columns)
+static void choose_widths(const struct browser *browser, struct grid *columns)
 {
 	const struct query *query = browser->survey->query;
 	size_t count = query->keys.count,
@@ -111,7 +109,7 @@ static void choose_widths(const struct browser *browser, struct columns *columns
 	columns->widths[main] = MIN(browser->rows.widths[main], main_width + spare);
 }
 
-static void put_column(struct browser *browser, const struct columns *columns, size_t key,
+static void put_column(struct browser *browser, const struct grid *columns, size_t key,
 		       const char *text, struct style style)
 {
 	struct screen *screen = &browser->screen;
@@ -126,13 +124,13 @@ static void put_column(struct browser *browser, const struct columns *columns, s
 	screen_pad(screen, style, end);
 }
 
-static void draw_titles(struct browser *browser, const struct columns *columns)
+static void draw_titles(struct browser *browser, const struct grid *columns)
 {
 	const struct query *query = browser->survey->query;
 	const char *const titles[FIGURES] = { "Children", query->children ? "Self" : "Overhead",
 					      "Samples", "Period" };
 	struct buffer *out = browser_scratch(browser);
-	struct columns unshifted = *columns;
+	struct grid unshifted = *columns;
 
 	buffer_char(out, ' ');
 	for (enum figure figure = 0; figure < FIGURES; figure++)
@@ -162,8 +160,8 @@ static void put_percent(struct browser *browser, uint64_t part, uint64_t whole, 
 	browser_put(browser, style);
 }
 
-static void put_figures(struct browser *browser, const struct columns *columns,
-			const struct row *row, struct style style)
+static void put_figures(struct browser *browser, const struct grid *columns, const struct row *row,
+			struct style style)
 {
 	for (enum figure figure = 0; figure < FIGURES; figure++) {
 		for (uint32_t i = columns->first_member;
@@ -184,7 +182,7 @@ static void put_figures(struct browser *browser, const struct columns *columns,
 	}
 }
 
-static void put_row(struct browser *browser, const struct columns *columns, const struct row *row,
+static void put_row(struct browser *browser, const struct grid *columns, const struct row *row,
 		    struct style style)
 {
 	const struct report *report = browser_report(browser);
@@ -268,7 +266,7 @@ struct error *table_draw(struct browser *browser)
 {
 	struct table_view *view = &browser->rows;
 	size_t height = browser->body_height, moved = 1;
-	struct columns columns;
+	struct grid columns;
 	struct spot spot;
 
 	choose_figures(browser, &columns);

@@ -1,7 +1,5 @@
 #include "view/call_graph.h"
 
-#include "view/color.h"
-
 enum { MARGIN = 12, TRUNK_INDENT = 3, LEVEL_WIDTH = 11 };
 
 struct drawing {
@@ -9,7 +7,8 @@ struct drawing {
 	const struct report_style *style;
 	struct buffer *out;
 	struct buffer prefix; /* the margin, and the bars of the levels above */
-	uint64_t total;
+	uint32_t event;
+	struct weight total;
 	bool relative;
 };
 
@@ -19,21 +18,20 @@ static void drawing_release(struct drawing *drawing)
 	buffer_release(&drawing->prefix);
 }
 
-static void add_value(const struct drawing *drawing, struct weight weight, uint64_t whole)
+static void add_value(const struct drawing *drawing, struct weight weight, struct weight whole)
 {
-	bool colored = drawing->style->colored;
-	enum color color =
-		colored ? color_of_percent(percent_of(weight.period, whole)) : COLOR_PLAIN;
+	const struct report_style *style = drawing->style;
 
-	color_begin(drawing->out, colored, color);
-	if (drawing->style->graph_value == SHOW_PERCENT)
-		add_percent(drawing->out, weight.period, whole, 0);
-	else
+	if (style->graph_value != SHOW_PERCENT) {
 		buffer_decimal(drawing->out,
-			       drawing->style->graph_value == SHOW_PERIOD ? weight.period
-									  : weight.samples,
+			       style->graph_value == SHOW_PERIOD ? weight.period : weight.samples,
 			       0, ' ');
-	color_end(drawing->out, colored, color);
+		return;
+	}
+	add_share(drawing->out, style, weight.period, whole.period, 0);
+	if (style->error_bars)
+		add_interval(drawing->out,
+			     report_interval(drawing->report, drawing->event, weight, whole), 0);
 }
 
 static void add_label_line(const struct drawing *drawing, uint32_t label)
@@ -48,7 +46,8 @@ static void start_line(const struct drawing *drawing, const char *text)
 	buffer_text(drawing->out, text);
 }
 
-static void add_fork(const struct drawing *drawing, bool last, struct weight weight, uint64_t whole)
+static void add_fork(const struct drawing *drawing, bool last, struct weight weight,
+		     struct weight whole)
 {
 	start_line(drawing, last ? " --" : "|--");
 	add_value(drawing, weight, whole);
@@ -71,8 +70,7 @@ static void draw_branches(struct drawing *drawing, const struct call_node *node,
 
 		bool last = i + 1 == count && !(drawing->relative && rest.period);
 		start_line(drawing, "|          \n");
-		add_fork(drawing, last, branch->total,
-			 drawing->relative ? whole.period : drawing->total);
+		add_fork(drawing, last, branch->total, drawing->relative ? whole : drawing->total);
 		add_label_line(drawing, branch->labels[0]);
 		buffer_char(&drawing->prefix, last ? ' ' : '|');
 		buffer_repeat(&drawing->prefix, ' ', LEVEL_WIDTH - 1);
@@ -87,7 +85,7 @@ static void draw_branches(struct drawing *drawing, const struct call_node *node,
 		drawing->prefix.size = prefix_size;
 	}
 	if (drawing->relative && count && rest.period) {
-		add_fork(drawing, true, rest, whole.period);
+		add_fork(drawing, true, rest, whole);
 		buffer_text(drawing->out, "[...]\n");
 	}
 }
@@ -95,7 +93,7 @@ static void draw_branches(struct drawing *drawing, const struct call_node *node,
 /* Where the rows are sorted by symbol first, a graph does not repeat its row's. */
 static bool repeats_row(const struct report *report, const struct row *row, uint32_t label)
 {
-	return report->query->keys.of[0].aspect == KEY_SYMBOL &&
+	return report->query->keys.count && report->query->keys.of[0].aspect == KEY_SYMBOL &&
 	       report_cell(report, row, 0)->text == report_label(report, label)->text;
 }
 
@@ -190,7 +188,7 @@ static void draw_chains(const struct drawing *drawing, const struct row *row, bo
 {
 	CLEANUP(cleanup_memory) struct ways ways = { 0 };
 	AUTO_VEC(struct way) ends = { 0 };
-	uint64_t least = graph_least_period(drawing->report->query, drawing->total),
+	uint64_t least = graph_least_period(drawing->report->query, drawing->total.period),
 		 limit = drawing->style->graph_limit;
 
 	drawing->out->failed |= !list_ways(row->graph, &ways);
@@ -212,7 +210,11 @@ void view_call_graph(const struct report *report, const struct table *table, con
 {
 	enum graph_form form = report->query->graph.form;
 	SCOPED(drawing)
-	drawing = { report, style, out, .total = report_total(report, table->first_event).period,
+	drawing = { report,
+		    style,
+		    out,
+		    .event = table->first_event,
+		    .total = report_total(report, table->first_event),
 		    .relative = form == GRAPH_RELATIVE };
 
 	if (form == GRAPH_FLAT || form == GRAPH_FOLDED)

@@ -42,6 +42,7 @@ sources += files(
   'record_text.c',
   'report_json.c',
   'report_style.c',
+  'report_table.c',
   'report_text.c',
   'screen.c',
   'screen_draw.c',

@@ -4,18 +4,38 @@
 
 enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, WRITE_BYTES = 128 * 1024 };
 
-static void add_weight(struct json *json, const char *key, struct weight weight, uint64_t total)
+/* One event's part of the document. */
+struct section {
+	struct json *json;
+	const struct report *report;
+	uint32_t event;
+	bool error_bars;
+};
+
+static void add_weight(const struct section *section, const char *key, struct weight weight)
 {
+	struct weight total = report_total(section->report, section->event);
+	struct json *json = section->json;
+
 	json_object(json, key);
-	json_real(json, "percent", percent_of(weight.period, total), PERCENT_DECIMALS);
+	json_real(json, "percent", percent_of(weight.period, total.period), PERCENT_DECIMALS);
 	json_unsigned(json, "period", weight.period);
 	json_unsigned(json, "samples", weight.samples);
+	if (section->error_bars) {
+		struct interval interval =
+			report_interval(section->report, section->event, weight, total);
+
+		json_real(json, "low", interval.low, PERCENT_DECIMALS);
+		json_real(json, "high", interval.high, PERCENT_DECIMALS);
+	}
 	json_end_object(json);
 }
 
-static void add_branches(struct json *json, const char *key, const struct report *report,
-			 const struct call_node *node, uint64_t total)
+static void add_branches(const struct section *section, const char *key,
+			 const struct call_node *node)
 {
+	struct json *json = section->json;
+
 	json_array(json, key);
 	for (size_t number = 0; number < node->branch_count; number++) {
 		const struct call_node *branch = &node->branches[number];
@@ -23,7 +43,7 @@ static void add_branches(struct json *json, const char *key, const struct report
 		json_object(json, NULL);
 		json_array(json, "frames");
 		for (size_t i = 0; i < branch->length; i++) {
-			const struct cell *label = report_label(report, branch->labels[i]);
+			const struct cell *label = report_label(section->report, branch->labels[i]);
 
 			json_object(json, NULL);
 			json_bytes(json, "name", label->text, label->length);
@@ -32,9 +52,9 @@ static void add_branches(struct json *json, const char *key, const struct report
 			json_end_object(json);
 		}
 		json_end_array(json);
-		add_weight(json, "total", branch->total, total);
-		add_weight(json, "self", branch->self, total);
-		add_branches(json, "branches", report, branch, total);
+		add_weight(section, "total", branch->total);
+		add_weight(section, "self", branch->self);
+		add_branches(section, "branches", branch);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -92,11 +112,12 @@ static void add_keys(struct json *json, const struct report *report, const struc
 	view_cells_json(query->keys.of, cells, count, json);
 }
 
-static struct error *add_table(struct json *json, const struct report *report,
-			       const struct accesses *accesses, const struct overview *overview,
-			       const struct table *table, int fd)
+static struct error *add_table(const struct section *section, const struct accesses *accesses,
+			       const struct overview *overview, const struct table *table, int fd)
 {
+	const struct report *report = section->report;
 	struct weight total = report_total(report, table->first_event);
+	struct json *json = section->json;
 
 	json_object(json, NULL);
 	json_text(json, "name", report->recording->events.items[table->first_event].name);
@@ -111,13 +132,12 @@ static struct error *add_table(struct json *json, const struct report *report,
 			continue;
 		json_object(json, NULL);
 		add_keys(json, report, row);
-		add_weight(json, "self", row->self[0], total.period);
+		add_weight(section, "self", row->self[0]);
 		if (report->query->children)
-			add_weight(json, "children", row->children[0], total.period);
+			add_weight(section, "children", row->children[0]);
 		if (report->query->graph.form != GRAPH_NONE)
-			add_branches(json, "call_graph", report,
-				     row->graph ? row->graph : &(struct call_node){ 0 },
-				     total.period);
+			add_branches(section, "call_graph",
+				     row->graph ? row->graph : &(struct call_node){ 0 });
 		json_end_object(json);
 		if (json->out->size >= WRITE_BYTES)
 			TRY(buffer_write(json->out, fd, "the report"));
@@ -145,7 +165,8 @@ static void add_caveats(struct json *json, const struct pipeline_counts *counts,
 }
 
 struct error *view_report_json(const struct report *report, const struct accesses *accesses,
-			       const struct overview *overview, const struct notes *notes, int fd)
+			       const struct overview *overview, const struct notes *notes,
+			       bool error_bars, int fd)
 {
 	SCOPED(buffer) out = { 0 };
 	struct json json = { &out, .open_depth = 4 };
@@ -158,7 +179,9 @@ struct error *view_report_json(const struct report *report, const struct accesse
 	vec_for_each(table, &report->tables)
 		if (report_total(report, table->first_event).samples ||
 		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
-			TRY(add_table(&json, report, accesses, overview, table, fd));
+			TRY(add_table(
+				&(struct section){ &json, report, table->first_event, error_bars },
+				accesses, overview, table, fd));
 	json_end_array(&json);
 	json_end_object(&json);
 	return buffer_write(&out, fd, "the report");

@@ -12,4 +12,5 @@ void view_cells_json(const struct sort_key *keys, const struct cell *const *cell
 
 /* Each of the report's tables has one event. */
 struct error *view_report_json(const struct report *report, const struct accesses *accesses,
-			       const struct overview *overview, const struct notes *notes, int fd);
+			       const struct overview *overview, const struct notes *notes,
+			       bool error_bars, int fd);

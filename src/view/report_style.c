@@ -1,5 +1,10 @@
 #include "view/report_style.h"
 
+#include <math.h>
+#include <stdio.h>
+
+#include "view/color.h"
+
 void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned width)
 {
 	enum { AFTER_UNITS = 4 };
@@ -16,6 +21,26 @@ void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned wid
 	buffer_char(out, '.');
 	buffer_decimal(out, hundredths % 100, 2, '0');
 	buffer_char(out, '%');
+}
+
+size_t add_share(struct buffer *out, const struct report_style *style, uint64_t part,
+		 uint64_t whole, unsigned width)
+{
+	enum color color = style->colored ? color_of_percent(percent_of(part, whole)) : COLOR_PLAIN;
+	size_t unseen = color_begin(out, style->colored, color);
+
+	add_percent(out, part, whole, width);
+	return unseen + color_end(out, style->colored, color);
+}
+
+/* Rounded outwards, so that it never looks narrower than it is. */
+void add_interval(struct buffer *out, struct interval interval, unsigned width)
+{
+	char text[2 * INTERVAL_WIDTH];
+
+	snprintf(text, sizeof(text), "[%.2f-%.2f]", floor(interval.low * 100) / 100,
+		 ceil(interval.high * 100) / 100);
+	buffer_printf(out, "%*s", (int)width, text);
 }
 
 static void add_name(struct buffer *out, const struct cell *cell)

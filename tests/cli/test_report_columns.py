@@ -1,0 +1,64 @@
+"""report's -F, -w, -U and -v, beside perf on the same file."""
+import json
+import re
+
+import pytest
+from harness import NEWEST_PERF, need
+
+
+def record(box):
+    """Two runs of a program whose page faults are known: in the second, `leaf` has no name."""
+    program = box.build("faults", "faults.c", "-Wl,-z,now")
+    box.run("objcopy", "-N", "leaf", "-R", ".note.gnu.build-id", program, "nameless")
+    box.tacho("record", "-q", "-e", "page-faults:u", "-c", "1", "--call-graph", "fp", "-m", "256", "sh", "-c",
+              f"{program}; ./nameless")
+
+
+def table(text):
+    return [line.rstrip() for line in text[text.index("# Samples"):].splitlines() if re.match(r"  |# +[A-Z.]", line)]
+
+
+@pytest.mark.once
+def test_columns_are_perfs(box):
+    need(NEWEST_PERF)
+    record(box)
+    for options in ("-F sample,period,dso", "-F dso,overhead", "-F overhead,sym -s dso", "-F +sample -s dso", "-F overhead",
+                    "-F comm,overhead,sample -t ,", "-s sample,dso", "-s dso,overhead", "-s comm,dso -w 12,4,6",
+                    "-s dso,comm -n -w 0,0,5", "-s dso -U", "-s dso -v"):
+        arguments = ["report", "--stdio", "--no-children", "-g", "none", "--percent-limit", "3", *options.split()]
+        ours, theirs = box.tacho(*arguments).stdout, box.run(NEWEST_PERF, *arguments).stdout
+        # Rows below the limit decide how wide a column is.
+        ours, theirs = ([line if "-w" in options else re.sub(r"([ .])\1+", r"\1", line).replace(" ,", ",") for line in table(text)]
+                        for text in (ours, theirs))
+        assert ours == theirs, options
+
+
+def test_fields_choose_the_columns_and_the_order(box):
+    record(box)
+    lines = box.tacho("report", "-q", "-g", "none", "-F", "sym,sample", "-S", "leaf,left,recurse", "--no-children").stdout
+    assert lines.split() == "[.] leaf 3750 [.] left 1672 [.] left 1672 [.] recurse 621 [.] recurse 621".split()
+    top = box.tacho("report", "-q", "-g", "none", "-F", "overhead,overhead_children,sym").stdout.splitlines()
+    shares = [float(line.split("%")[0]) for line in top if line]
+    assert shares == sorted(shares, reverse=True) and shares[0] > 0
+
+
+def test_unresolved_code_is_hidden_from_rows_and_stacks(box):
+    record(box)
+    everything, named = (json.loads(box.tacho("report", "--json", *option).stdout)["events"][0] for option in ([], ["-U"]))
+    assert named["samples"] == sum(row["self"]["samples"] for row in everything["rows"] if row["named"]) <= everything["samples"] - 3750
+    assert "0x" in box.tacho("report").stdout and "0x" not in box.tacho("report", "-U").stdout
+
+
+def test_verbose_gives_paths_and_addresses(box):
+    record(box)
+    address = int(re.search(r"(\w+) T leaf", box.run("nm", "faults").stdout)[1], 16)
+    assert re.search(rf"{box.path}/faults +{address:#x} +d \[\.\] leaf\n", box.tacho("report", "-v").stdout)
+
+
+def test_bad_lists_are_explained(box):
+    record(box)
+    for options, message in {"-F sybmol": "Did you mean", "-F ,": "at least one", "-F overhead -H": "at least one",
+                             "-F overhead_sys": "not built", "-F overhead_children --no-children": "Record with -g",
+                             "-w 5,x": "not a list", "-w 5,": "not a list", "-w 99999": "not a list", "-w 1.5": "not a list",
+                             "-w " + "1," * 20 + "1": "not a list", "-w 5 --json": "cannot be combined"}.items():
+        assert message in box.tacho("report", *options.split(), status=129).stderr
