@@ -6,6 +6,7 @@
 
 #include "analysis/census.h"
 #include "analysis/query.h"
+#include "analysis/sample_log.h"
 
 struct weight {
 	uint64_t period, samples;
@@ -53,23 +54,6 @@ struct event_totals {
 	struct weight all, selected;
 	struct census census; /* of all */
 };
-
-struct timed_sample {
-	uint64_t time, period;
-	uint32_t tally;
-};
-
-/* In no particular order. */
-struct sample_log {
-	VEC(struct timed_sample) list;
-	VEC(uint32_t) named_tally; /* by the samples' `tally`, once they are named */
-};
-
-static inline void sample_log_release(struct sample_log *log)
-{
-	vec_release(&log->list);
-	vec_release(&log->named_tally);
-}
 
 struct profile_part {
 	struct keyset frames;

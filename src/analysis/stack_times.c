@@ -25,14 +25,18 @@ static inline uint64_t start_of(const struct timed_sample *sample, struct row_st
 static struct time_range range_of(const struct stack_set *set, const struct row_state *states)
 {
 	struct time_range range = { UINT64_MAX, 0 };
+	bool has_waits = false;
 
+	for (size_t row = 0; row < set->rows.count; row++)
+		has_waits |= states[row].is_wait;
 	vec_for_each(log, &set->logs)
-		vec_for_each(sample, &log->list) {
-			uint32_t row = log->named_tally.items[sample->tally];
+		for (struct log_reader in = { log }; log_reader_next(&in);) {
+			const struct timed_sample *sample = &in.sample;
+			uint32_t row = has_waits ? log->named_tally.items[sample->tally] : KEY_NONE;
 
-			if (row == KEY_NONE)
-				continue;
-			range.first = MIN(range.first, start_of(sample, states[row]));
+			range.first =
+				MIN(range.first,
+				    row == KEY_NONE ? sample->time : start_of(sample, states[row]));
 			range.last = MAX(range.last, sample->time);
 		}
 	range.first = MIN(range.first, range.last);
@@ -73,7 +77,8 @@ static struct error *sum_log(const struct sample_log *log, struct row_state *sta
 {
 	uint64_t slot = 0, slot_start = slots->start;
 
-	vec_for_each(sample, &log->list) {
+	for (struct log_reader in = { log }; log_reader_next(&in);) {
+		const struct timed_sample *sample = &in.sample;
 		uint64_t row = log->named_tally.items[sample->tally], period = sample->period;
 
 		if (row == KEY_NONE)
@@ -136,7 +141,8 @@ static struct error *date_log(const struct sample_log *log, const struct row_sta
 {
 	uint64_t longest = MAX((out->range.last - out->range.first) / MAX_SLOTS, NS_PER_MS);
 
-	vec_for_each(sample, &log->list) {
+	for (struct log_reader in = { log }; log_reader_next(&in);) {
+		const struct timed_sample *sample = &in.sample;
 		uint32_t row = log->named_tally.items[sample->tally];
 
 		if (row == KEY_NONE)

@@ -28,7 +28,13 @@ static const char *busiest_name(const struct stack_set *set)
 
 void exhibit_title(const struct exhibit *exhibit, struct buffer *out)
 {
-	buffer_text(out, busiest_name(&exhibit->set));
+	const struct stack_set *set = &exhibit->set;
+	bool alone = true;
+
+	vec_for_each(thread, &set->threads)
+		alone &= thread->process_name == set->threads.items->process_name;
+	buffer_text(out, busiest_name(set));
+	buffer_text(out, alone || exhibit->base_path ? "" : " and others");
 	buffer_text(out, " in ");
 	buffer_printable_text(out, file_name(pipeline_recording(exhibit->pipeline)->path));
 	if (exhibit->base_path) {

@@ -2,15 +2,18 @@
 
 /** By kind: a name, a hue, and saturation and lightness for each theme. */
 const KIND_LOOKS = [
-  { name: "Program", hue: 18, light: [92, 72], dark: [66, 43] },
-  { name: "Library", hue: 42, light: [90, 68], dark: [66, 33] },
-  { name: "Kernel", hue: 158, light: [42, 66], dark: [40, 31] },
-  { name: "No name", hue: 30, light: [6, 78], dark: [4, 34] },
-  { name: "Blocked", hue: 212, light: [82, 74], dark: [60, 44] },
-  { name: "Preempted", hue: 272, light: [66, 78], dark: [42, 49] },
-  { name: "Already waiting", hue: 200, light: [32, 74], dark: [28, 38] },
-  { name: "Command", hue: 222, light: [16, 88], dark: [14, 25] },
+  { name: "Program", hue: 18, light: [92, 72], dark: [84, 65] },
+  { name: "Library", hue: 42, light: [90, 68], dark: [76, 60] },
+  { name: "Kernel", hue: 158, light: [42, 66], dark: [38, 54] },
+  { name: "No name", hue: 30, light: [6, 78], dark: [5, 56] },
+  { name: "Blocked", hue: 212, light: [82, 74], dark: [76, 67] },
+  { name: "Preempted", hue: 272, light: [66, 78], dark: [60, 73] },
+  { name: "Already waiting", hue: 200, light: [32, 74], dark: [26, 62] },
+  { name: "Command", hue: 222, light: [16, 88], dark: [14, 70] },
 ];
+
+/** For text on any of these. */
+const BOX_INK = "#171412";
 
 function isDark() {
   return document.documentElement.dataset.theme === "dark";
@@ -19,11 +22,11 @@ function isDark() {
 /**
  * @param {number} kind
  * @param {number} moreHue
- * @param {number} paler  towards the background
+ * @param {number} paler
  */
 function kindColor(kind, moreHue = 0, paler = 0) {
   const look = KIND_LOOKS[kind], [saturation, lightness] = isDark() ? look.dark : look.light;
-  return `hsl(${look.hue + moreHue} ${saturation}% ${lightness + (isDark() ? -paler : paler)}%)`;
+  return `hsl(${look.hue + moreHue} ${saturation}% ${lightness + paler}%)`;
 }
 
 /**
@@ -39,9 +42,9 @@ function frameColor({ func, inlined }) {
 
 /** @param {number} strength  from -1 for much less to 1 for much more */
 function changeColor(strength) {
-  if (!strength) return isDark() ? "hsl(222 7% 27%)" : "hsl(222 8% 86%)";
+  if (!strength) return isDark() ? "hsl(222 6% 62%)" : "hsl(222 8% 86%)";
   const hue = strength > 0 ? 4 : 212, size = Math.abs(strength);
-  return isDark() ? `hsl(${hue} ${36 + 30 * size}% ${30 + 17 * size}%)` : `hsl(${hue} 85% ${88 - 22 * size}%)`;
+  return isDark() ? `hsl(${hue} ${45 + 40 * size}% ${74 - 10 * size}%)` : `hsl(${hue} 85% ${88 - 22 * size}%)`;
 }
 
 /** @param {Amount} amount */
@@ -50,11 +53,11 @@ function changeStrength(amount) {
 }
 
 /**
- * A box that mostly waits takes the colour of its waits.
+ * A box that does little but wait takes the colour of its waits.
  * @param {Box} box
  */
 function boxColor({ frame, amount }) {
   const longest = amount.waits ? Math.max(...amount.waits) : 0;
-  if (!amount.waits || longest <= amount.onCpu || frame.func.kind >= Kind.BLOCKED) return frameColor(frame);
+  if (!amount.waits || amount.onCpu > amount.period / 10 || frame.func.kind >= Kind.BLOCKED) return frameColor(frame);
   return kindColor(WAIT_KINDS[amount.waits.indexOf(longest)], 0, frame.inlined ? 12 : 8);
 }

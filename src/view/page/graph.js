@@ -70,6 +70,12 @@ class Graph {
     scroller.scrollTop = clamp(scroller.scrollTop, top + ROW_HEIGHT - share * scroller.clientHeight, top - ROW_HEIGHT);
   }
 
+  /** Many programs start with a long chain of calls that never branches. */
+  skipTrunk() {
+    const trunk = this.levels.filter(([box]) => box.width > 0.95 * this.span.width).pop();
+    if (trunk) this.reveal(trunk[0], 0.4);
+  }
+
   layOut() {
     const { tree } = this.scene, { left, width } = this.span;
     const least = (NARROWEST_BOX * width) / this.canvas.clientWidth;
@@ -78,7 +84,7 @@ class Graph {
     this.levels = [];
     for (let level = width ? [tree.root] : []; level.length; level = level.flatMap((box) => tree.childrenOf(box).filter(shows)))
       this.levels.push(level);
-    byId("graph-height").style.height = `${this.levels.length * ROW_HEIGHT}px`;
+    byId("graph-height").style.height = `${(this.levels.length + 1) * ROW_HEIGHT}px`;
     byId("empty").hidden = width > 0;
     this.canvas.style.height = `${this.scroller.clientHeight}px`;
     this.paint();
@@ -105,11 +111,20 @@ class Graph {
     const scale = clientWidth / this.span.width;
     context.font = `11px ${styleValue("--mono")}`;
     const pen = { context, ink: styleValue("--text"), letterWidth: context.measureText("m").width };
-    for (const level of this.levels.slice(Math.floor(top / ROW_HEIGHT), Math.ceil((top + clientHeight) / ROW_HEIGHT)))
+    /** @param {number} period */
+    const edge = (period) => snap(clamp((period - this.span.left) * scale, 0, clientWidth));
+    for (const level of this.levels.slice(Math.max(0, Math.floor(top / ROW_HEIGHT) - 1), Math.ceil((top + clientHeight) / ROW_HEIGHT)))
       for (const box of level) {
-        const start = (box.left - this.span.left) * scale;
-        const x = snap(Math.max(0, start)), width = snap(Math.min(clientWidth, start + box.width * scale)) - x;
-        this.paintBox(pen, box, x, snap(box.depth * ROW_HEIGHT - top), width > 3 ? width - 1 : width);
+        const x = edge(box.left), y = snap(box.depth * ROW_HEIGHT - top), width = edge(box.left + box.width) - x;
+        this.paintBox(pen, box, x, y, width > 3 ? width - 1 : width);
+
+        // Callees too narrow to be drawn must not look like time in the box itself.
+        const children = box.children ?? [], last = children[children.length - 1];
+        const narrow = children.find((child) => child.width * scale < NARROWEST_BOX);
+        if (!narrow) continue;
+        context.globalAlpha = 0.13;
+        context.fillStyle = pen.ink;
+        context.fillRect(edge(narrow.left), y + ROW_HEIGHT, edge(last.left + last.width) - edge(narrow.left), ROW_HEIGHT - 1);
       }
   }
 
@@ -131,7 +146,8 @@ class Graph {
     context.fill();
     if (!tree.profile.isComparison && !faded) paintStates(context, box.amount, x, y + height - 3, width);
     context.globalAlpha = faded ? 0.6 : 1;
-    context.fillStyle = context.strokeStyle = ink;
+    context.fillStyle = faded ? ink : BOX_INK;
+    context.strokeStyle = ink;
     const room = Math.floor((width - 8) / letterWidth);
     if (room >= 3) context.fillText(shorten(func.name, room), x + 4, y + height / 2 + 0.5, width - 8);
     if (box === cursor || (func === this.hovered?.frame.func && width > 3)) {

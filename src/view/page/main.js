@@ -7,6 +7,7 @@ function start() {
   listenToPointer(app);
   listenToControls(app);
   listenToKeys(app);
+  app.graph.skipTrunk();
   app.graph.scroller.focus();
   performance.mark("drawn");
 }

@@ -77,7 +77,7 @@ class Timeline {
     const highest = Math.max(1, ...this.slots.map((kinds) => kinds.reduce((a, b) => a + b)));
     const colors = KIND_LOOKS.map((_, kind) => (kind === Kind.COMMAND ? styleValue("--accent") : kindColor(kind)));
     this.slots.forEach((kinds, slot) => {
-      const x = snap(slot * step), width = snap((slot + 1) * step) - x - (step > 4 ? 1 : 0);
+      const x = snap(slot * step), width = snap((slot + 1) * step) - x - (step > 9 ? 1 : 0);
       const inside = !range || (slot >= range.first && slot <= range.last);
       let y = height;
       for (const kind of [Kind.COMMAND, ...Array(Kind.COMMAND).keys()]) {
