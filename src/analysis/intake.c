@@ -182,9 +182,13 @@ static struct error *settle_sums(struct intake *intake, const struct intake_sum 
 	for (size_t i = 0; i < count; i++)
 		weight_add(&part->weights.items[numbers[i]], sums[i].weight);
 	for (size_t i = 0; intake->keeps_times && i < count; i++)
-		TRY_ALLOC(sample_log_add(
-			&part->log,
-			(struct timed_sample){ sums[i].time, sums[i].weight.period, numbers[i] }));
+		if (part->log.tally_of_ticket.count)
+			part->log.tally_of_ticket.items[sums[i].ticket] = numbers[i];
+		else
+			TRY_ALLOC(sample_log_add(&part->log,
+						 (struct timed_sample){ sums[i].time,
+									sums[i].weight.period,
+									numbers[i] }));
 	return NULL;
 }
 

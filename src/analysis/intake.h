@@ -36,7 +36,10 @@ struct intake_sum {
 	uint32_t context, frame;
 	struct split_stack stack;
 	struct weight weight;
-	uint64_t time;
+	union {
+		uint64_t time;
+		uint32_t ticket; /* instead, of a lone sum */
+	};
 };
 
 /* Set the first, and zero the rest. */

@@ -4,24 +4,44 @@
 
 enum { CACHE_LINE = 64 };
 
-static struct error *pass_on(const struct lone_sums *all, const struct lone_sum *sum, uint64_t time)
+static struct error *pass_on(const struct lone_sums *all, const struct lone_sum *sum, uint64_t time,
+			     uint32_t ticket)
 {
 	return sum->samples ? all->pass_on(all->receiver, sum,
 					   place_in(space_find(sum->space, sum->address),
-						    sum->address, time))
+						    sum->address, time),
+					   ticket)
 			    : NULL;
+}
+
+static inline uint32_t ticket_of(const struct lone_sums *all, const struct lone_sum *sum)
+{
+	return all->log ? all->tickets[sum - all->sums] : 0;
+}
+
+static inline bool log_sample(const struct lone_sums *all, const struct lone_sample *sample,
+			      uint32_t ticket)
+{
+	return !all->log ||
+	       sample_log_add(all->log, (struct timed_sample){ sample->logged_time,
+							       sample->one.period, ticket });
 }
 
 static struct error *start_sum(const struct lone_sums *all, const struct lone_sample *sample,
 			       struct lone_sum *sum)
 {
 	const struct mapping *mapping = space_find(sample->one.space, sample->one.address);
+	uint32_t ticket = all->log ? (uint32_t)all->log->tally_of_ticket.count : 0;
 
+	TRY_ALLOC((!all->log || vec_add(&all->log->tally_of_ticket)) &&
+		  log_sample(all, sample, ticket));
 	/* What lies at an address of generated code depends on the moment: it cannot be summed. */
 	if (mapping && mapping->generated)
-		return pass_on(all, &sample->one, sample->time);
-	TRY(pass_on(all, sum, 0));
+		return pass_on(all, &sample->one, sample->time, ticket);
+	TRY(pass_on(all, sum, 0, ticket_of(all, sum)));
 	*sum = sample->one;
+	if (all->log)
+		all->tickets[sum - all->sums] = ticket;
 	return NULL;
 }
 
@@ -41,6 +61,7 @@ static inline struct error *settle(const struct lone_sums *all, const struct lon
 		return start_sum(all, sample, sum);
 	sum->period += one->period;
 	sum->samples++;
+	TRY_ALLOC(log_sample(all, sample, ticket_of(all, sum)));
 	return NULL;
 }
 
@@ -52,16 +73,19 @@ struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, ui
 
 	if (UNLIKELY(!all->sums)) {
 		all->sums = aligned_alloc(CACHE_LINE, LONE_SUMS * sizeof(*all->sums));
+		all->tickets = all->log ? calloc(LONE_SUMS, sizeof(*all->tickets)) : NULL;
 		TRY_ALLOC(all->sums);
 		pages_prepare(all->sums, LONE_SUMS * sizeof(*all->sums));
 		memset(all->sums, 0, LONE_SUMS * sizeof(*all->sums));
 	}
+	TRY_ALLOC(all->tickets || !all->log);
 	TRY(settle(all, sample));
 	sample->one = (struct lone_sum){ visit->sample.ip, space, period,
 					 context,	   1,	  (uint8_t)visit->sample.mode };
 	sample->pair = &all->sums[hash_pair(visit->sample.ip, (uintptr_t)space + context) %
 				  (LONE_SUMS / 2) * 2];
 	sample->time = visit->time;
+	sample->logged_time = visit->sample.time;
 	__builtin_prefetch(sample->pair, 1);
 	return NULL;
 }
@@ -71,11 +95,12 @@ struct error *lone_sums_flush(struct lone_sums *all)
 	for (size_t i = 0; i < LONE_QUEUE; i++)
 		TRY(settle(all, &all->queue[i]));
 	for (size_t i = 0; all->sums && i < LONE_SUMS; i++)
-		TRY(pass_on(all, &all->sums[i], 0));
+		TRY(pass_on(all, &all->sums[i], 0, ticket_of(all, &all->sums[i])));
 	return NULL;
 }
 
 void lone_sums_release(struct lone_sums *all)
 {
 	free(TAKE(all->sums));
+	free(TAKE(all->tickets));
 }

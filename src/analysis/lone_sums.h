@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/pipeline.h"
+#include "analysis/sample_log.h"
 
 enum { LONE_SUMS = 65536, LONE_QUEUE = 8 };
 
@@ -21,15 +22,18 @@ struct lone_sum {
 struct lone_sample {
 	struct lone_sum one;
 	struct lone_sum *pair; /* the two in its cache line; the smaller makes way */
-	uint64_t time;
+	uint64_t time, logged_time; /* a wait is placed at its start, and logged at its end */
 };
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct lone_sums {
-	struct error *(*pass_on)(void *receiver, const struct lone_sum *sum, struct place place);
+	struct error *(*pass_on)(void *receiver, const struct lone_sum *sum, struct place place,
+				 uint32_t ticket);
 	void *receiver;
+	struct sample_log *log; /* may be NULL; then every ticket is 0 */
 
 	struct lone_sum *sums;
+	uint32_t *tickets; /* beside the sums, if there is a log */
 	struct lone_sample queue[LONE_QUEUE];
 	unsigned next;
 };

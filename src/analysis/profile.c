@@ -104,11 +104,13 @@ static struct error *find_context(const struct collection *collection, struct co
 	return NULL;
 }
 
-static struct error *tally_lone(void *intake, const struct lone_sum *sum, struct place place)
+static struct error *tally_lone(void *intake, const struct lone_sum *sum, struct place place,
+				uint32_t ticket)
 {
 	TRY(intake_add(intake,
 		       (struct intake_sum){ sum->context, intake_place(intake, place, sum->mode),
-					    .weight = { sum->period, sum->samples } }));
+					    .weight = { sum->period, sum->samples },
+					    .ticket = ticket }));
 	return intake_settle_if_full(intake);
 }
 
@@ -182,8 +184,9 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 	uint32_t frame = sampled_frame(collection, collector, visit);
 	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
 		TRY(take_stack(collector, visit, &stack));
-	TRY(intake_add(&collector->intake, (struct intake_sum){ collector->context, frame, stack,
-								weight, visit->sample.time }));
+	TRY(intake_add(&collector->intake,
+		       (struct intake_sum){
+			       collector->context, frame, stack, weight, { visit->sample.time } }));
 	return intake_settle_if_full(&collector->intake);
 }
 
@@ -231,6 +234,8 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	bool ready = true;
 
 	plan(&collection);
+	collection.needs_stacks &=
+		recording_samples_have(pipeline_recording(pipeline), SAMPLE_CALLCHAIN);
 	*out = (struct profile){ calloc(count, sizeof(*out->parts)),
 				 .context_words = collection.context_words };
 	TRY_ALLOC(collectors && out->parts);
@@ -240,8 +245,11 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 		collectors[i].intake.part.totals = calloc(events + 4, sizeof(struct event_totals));
 		collectors[i].intake.keeps_times = query->keep_times;
 		collectors[i].context_event = KEY_NONE;
-		collectors[i].lone = (struct lone_sums){ .pass_on = tally_lone,
-							 .receiver = &collectors[i].intake };
+		collectors[i].lone = (struct lone_sums){
+			.pass_on = tally_lone,
+			.receiver = &collectors[i].intake,
+			.log = query->keep_times ? &collectors[i].intake.part.log : NULL
+		};
 		ready &= !!collectors[i].intake.part.totals;
 	}
 

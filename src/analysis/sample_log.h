@@ -23,6 +23,9 @@ struct log_entry {
 struct sample_log {
 	VEC(struct log_entry) entries;
 	struct timed_sample last;
+	/* Samples that are summed before their tally is known are logged with their sum's ticket.
+	 */
+	VEC(uint32_t) tally_of_ticket;
 	VEC(uint32_t) named_tally; /* by the samples' `tally`, once they are named */
 };
 
@@ -75,8 +78,22 @@ static inline bool log_reader_next(struct log_reader *reader)
 	return false;
 }
 
+/* Once named_tally is filled by tallies: makes it hold for tickets, if those were logged. */
+static inline void sample_log_redeem(struct sample_log *log)
+{
+	if (!log->tally_of_ticket.count)
+		return;
+	vec_for_each(tally, &log->tally_of_ticket)
+		*tally = log->named_tally.items[*tally];
+	free(log->named_tally.items);
+	log->named_tally.items = TAKE(log->tally_of_ticket.items);
+	log->named_tally.count = log->named_tally.capacity = log->tally_of_ticket.count;
+	vec_release(&log->tally_of_ticket);
+}
+
 static inline void sample_log_release(struct sample_log *log)
 {
 	vec_release(&log->entries);
+	vec_release(&log->tally_of_ticket);
 	vec_release(&log->named_tally);
 }

@@ -246,6 +246,7 @@ static struct error *add_rows(struct intake *intake, struct named_profile *named
 	vec_for_each(log, &named->logs) {
 		vec_for_each(number, &log->named_tally)
 			*number = row_of[*number];
+		sample_log_redeem(log);
 		TRY_ALLOC(vec_push(&set->logs, *log));
 		*log = (struct sample_log){ 0 };
 	}
