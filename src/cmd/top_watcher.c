@@ -7,7 +7,7 @@
 #include "capture/watch.h"
 #include "explain/trial.h"
 
-#define FIRST_REFRESH (200 * NS_PER_MS)
+#define FIRST_REFRESH (150 * NS_PER_MS)
 /* Often enough to meet most processes and their files while they are there. */
 #define GATHERING_INTERVAL (250 * NS_PER_MS)
 

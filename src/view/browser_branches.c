@@ -98,7 +98,10 @@ static struct error *add_node(const struct lister *lister, struct branch_line li
 	TRY(add_foldable(lister, line, &fold));
 	if (fold == FOLD_CLOSED)
 		return NULL;
+
+	uint32_t start = node;
 	TRY(add_sole_frames(lister, &line, &node));
+	line.depth += node != start;
 	TRY(call_tree_children(lister->tree, browser_report(lister->browser), node, &children));
 
 	/* Whoever opens something light wants to see what is in it. */

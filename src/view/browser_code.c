@@ -217,7 +217,7 @@ struct error *code_obey(struct browser *browser, int key)
 		code_close(browser);
 		break;
 	case KEY_RIGHT:
-		view->shift++;
+		view->shift += browser->has_more_to_the_right;
 		break;
 	case KEY_TAB:
 	case KEY_BACK_TAB:

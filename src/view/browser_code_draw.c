@@ -67,6 +67,7 @@ void code_draw(struct browser *browser)
 	size_t height = browser->body_height - 1;
 
 	draw_heading(browser);
+	browser->screen.has_cut = false;
 	scroller_move(&view->scroller, 0, view->shown.count, height);
 
 	uint64_t target = lines[view->shown.items[view->scroller.cursor]].target;

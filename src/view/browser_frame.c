@@ -137,16 +137,19 @@ struct error *browser_draw(struct browser *browser)
 	if (framed)
 		draw_title(browser);
 	if (framed && !browser->page.title && !browser->code.open) {
-		draw_overview(browser);
+		if (!browser->shows_flame || browser->setup.live)
+			draw_overview(browser);
 		draw_notes(browser);
 	}
 	browser->body_height = screen->height - screen->y - framed;
+	screen->has_cut = false;
 	if (browser->page.title)
 		TRY(page_draw(browser));
 	else if (browser->code.open)
 		code_draw(browser);
 	else
 		TRY(browser->shows_flame ? flame_view_draw(browser) : table_draw(browser));
+	browser->has_more_to_the_right = screen->has_cut;
 	while (screen->y + framed < screen->height)
 		screen_end_line(screen, STYLE(PLAIN));
 	draw_last_line(browser);

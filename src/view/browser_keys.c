@@ -7,7 +7,7 @@
 
 #define KERNEL_OBJECT "[kernel.kallsyms]"
 
-enum { MOST_THREADS_OFFERED = 200, MOST_SHIFTS = 1000 };
+enum { MOST_THREADS_OFFERED = 200 };
 
 static const struct cell *selected_frame(const struct browser *browser)
 {
@@ -194,7 +194,7 @@ static struct error *obey_in_table(struct browser *browser, int key)
 		browser->shift -= browser->shift > 0;
 		return NULL;
 	case KEY_RIGHT:
-		browser->shift += browser->shift < MOST_SHIFTS;
+		browser->shift += browser->has_more_to_the_right;
 		return NULL;
 	case 'H':
 		view->hides_titles = !view->hides_titles;

@@ -8,8 +8,8 @@ static const char table_help[] = "Table\n"
 				 "  Up Down PgUp PgDn Space Home End   move\n"
 				 "  Left Right   scroll sideways\n"
 				 "  Enter +      expand or collapse: callers and callees\n"
-				 "  e c          expand all that is hot here; collapse\n"
-				 "  E C          the same for all rows\n"
+				 "  e c          the same with all that is hot below; collapse\n"
+				 "  E C          expand and collapse all rows\n"
 				 "  o            order by Children or by Self\n"
 				 "  V H          libraries in call trees; column titles\n";
 

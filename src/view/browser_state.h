@@ -121,7 +121,7 @@ struct browser {
 	unsigned body_height;
 	struct buffer text, message;
 	struct notes notes; /* its own */
-	bool quit, drawn;
+	bool quit, drawn, has_more_to_the_right;
 };
 
 static inline const struct report *browser_report(const struct browser *browser)

@@ -47,6 +47,7 @@ struct screen {
 	unsigned x, y; /* where the next text goes */
 	unsigned skip; /* so many columns of the line's further text are left out */
 	bool colored;
+	bool has_cut; /* set whenever text does not fit; the caller clears it */
 
 	bool open, alternate;
 	struct termios former;

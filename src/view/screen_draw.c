@@ -105,6 +105,7 @@ void screen_text_until(struct screen *screen, struct style style, const char *te
 {
 	end = MIN(end, screen->width);
 	text = skip_columns(screen, text);
+	screen->has_cut |= screen->x >= end && *text;
 	if (screen->x >= end || !*text)
 		return;
 
@@ -126,6 +127,7 @@ void screen_text_until(struct screen *screen, struct style style, const char *te
 	if (!cut)
 		return;
 	buffer_text(&screen->out, screen->utf8 ? "\u2026" : "~");
+	screen->has_cut = true;
 	screen->x++;
 	screen_pad(screen, style, end);
 }
