@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "analysis/caveats.h"
+#include "cmd/diff_request.h"
 #include "cmd/report_request.h"
 #include "view/script.h"
 
@@ -46,6 +47,20 @@ static struct error *report(struct pipeline_options input, char *const *words)
 	return error;
 }
 
+static struct error *diff(struct pipeline_options input, char *format)
+{
+	SCOPED(diff_request) request = diff_request_default();
+	struct invocation invocation = { .arguments = (char *[]){ format, NULL },
+					 .terminal = &(struct terminal){ 0 } };
+
+	request.input = input;
+	request.default_paths[0] = request.default_paths[1] = input.path;
+
+	struct error *error = diff_request_run(&command_diff, &request, &invocation);
+	notes_release(&invocation.notes);
+	return error;
+}
+
 static struct error *script(struct pipeline_options input, bool all_records)
 {
 	struct script_options options = { 0 };
@@ -79,6 +94,8 @@ static void read_in_several_ways(struct pipeline_options input, size_t size)
 	error_free(report(input, (char *[]){ NULL }));
 	error_free(report(input, reports[size % COUNT_OF(reports)]));
 	error_free(script(input, size % 3));
+	if (size % 5 == 0)
+		error_free(diff(input, size % 2 ? "--json" : "-p"));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -20,6 +20,7 @@ foreach source : [
   'unit/test_statistics.c',
   'unit/test_timeline.c',
   'unit/test_tracefmt.c',
+  'unit/test_verdicts.c',
   'tools/cfi_compare.c',
   'tools/name_offsets.c',
   'tools/source_lookup.c',

@@ -112,22 +112,22 @@ static void rank_row(const struct comparison *comparison, const struct compared_
 	size_t side = comparison->query->order;
 	const struct change *change = &row->changes[side];
 
-	row->rank = row_cost(row, side);
-	if (!side)
-		return;
-	row->rank = row_figure(comparison, table, row, side);
-	if (comparison->computation != COMPUTE_COST) {
-		/* As in perf, rows without a figure come last. */
-		row->standing = !(change->after > 0) ? 0 : isnan(row->rank) ? 1 : 2;
-		if (row->standing < 2)
-			row->rank = row_cost(row, row->standing ? side : 0);
-		else if (comparison->computation == COMPUTE_DELTA_ABS)
-			row->rank = fabs(row->rank);
-		return;
+	if (!side) {
+		row->standing = row_cost(row, 0) > 0;
+		row->rank = row_cost(row, !row->standing);
+	} else if (comparison->computation == COMPUTE_COST) {
+		row->standing = change_standing(change);
+		row->rank = change_rank(change);
+	} else {
+		double figure = row_figure(comparison, table, row, side);
+
+		/* As in perf: rows with a figure, then those with N/A, then those that the side
+		 * lacks. */
+		row->standing = !(change->after > 0) ? 0 : isnan(figure) ? 1 : 2;
+		if (comparison->computation == COMPUTE_DELTA_ABS)
+			figure = fabs(figure);
+		row->rank = row->standing == 2 ? figure : row_cost(row, row->standing ? side : 0);
 	}
-	row->standing = change->verdict != WITHIN_NOISE;
-	/* A rise that fell short of a verdict is more often what is looked for than a fall. */
-	row->rank = row->standing ? fabs(row->rank) : fmax(change->net, -change->net / 2);
 }
 
 static int by_rank(const void *first, const void *second, void *key_count)

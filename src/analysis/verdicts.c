@@ -16,7 +16,9 @@ enum {
 /* Between the sides the machine may move this many times as far as it typically does within one. */
 #define SPREADS_ALLOWED 3.0
 /* A row is expected to follow the rest in proportion, give or take this much of that. */
-#define SENSITIVITY_DOUBT 0.5
+#define SLOPE_DOUBT 0.5
+/* However well the runs agree, what differs between the sides may be another kind of load. */
+#define LASTING_SLOPE_DOUBT 0.3
 /* Evenly spaced samples vary less than counts of chance events. */
 #define STEADIEST_SAMPLING 0.5
 
@@ -45,6 +47,14 @@ struct change change_measure(const struct trial *trial, const struct weight *run
 		(double)sum_of_runs(runs, trial->before).period / (double)trial->before.count,
 		(double)sum_of_runs(runs, trial->after).period / (double)trial->after.count,
 	};
+}
+
+double change_rank(const struct change *change)
+{
+	if (change_standing(change))
+		return fabs(change->after - change->before);
+	/* A rise that fell short of a verdict is more often what is looked for than a fall. */
+	return fmax(change->net, -change->net / 2);
 }
 
 /* The chance is rounded down, so that many rows share the work. */
@@ -139,6 +149,11 @@ static double variance_factor(const struct court *court, const struct moments *s
 	return fmax(even, apart);
 }
 
+static double squared(double value)
+{
+	return value * value;
+}
+
 static double limited(double shift, double limit)
 {
 	return fmax(-limit, fmin(shift, limit));
@@ -164,22 +179,31 @@ static struct doubt doubt_alone(const struct court *court, const struct change *
 	return doubt;
 }
 
+/* How far the machine may have moved the rest between the sides, as a logarithm. */
+static double machine_shift(const struct court *court, const struct moments *sums)
+{
+	double spread = sqrt(sums->rest / (double)court->freedom);
+	double of_rest = limited(sums->rest_shift, SPREADS_ALLOWED * spread + court->drift.allowed),
+	       typical = limited(court->drift.typical, court->drift.allowed);
+
+	return fabs(typical) > fabs(of_rest) ? typical : of_rest;
+}
+
 /* Fits the row's cost to that of the rest, run by run, and carries that across the sides. */
 static struct doubt doubt_beside_rest(const struct court *court, const struct change *change,
 				      const struct moments *sums, const struct critical *critical)
 {
-	double freedom = (double)court->freedom, squares = sums->row[0] + sums->row[1];
-	double shift = limited(sums->rest_shift,
-			       SPREADS_ALLOWED * sqrt(sums->rest / freedom) + court->drift.allowed);
-	double cost = (change->before + change->after) / 2, expected = cost * SENSITIVITY_DOUBT;
+	double freedom = (double)court->freedom - 1, squares = sums->row[0] + sums->row[1];
+	double cost = (change->before + change->after) / 2, shift = machine_shift(court, sums);
 	double explained = sums->rest > 0 ? sums->both * sums->both / sums->rest : 0;
-	/* How much the expectation weighs, beside the runs. */
-	double prior =
-		fmax(fmax(squares - explained, 0) / (freedom - 1) / (expected * expected), 1e-12);
+	/* How much the expected slope, which is `cost`, weighs beside the runs. */
+	double prior = fmax((squares - explained) / freedom / squared(cost * SLOPE_DOUBT), 1e-12);
 	double slope = (sums->both + prior * cost) / (sums->rest + prior);
-	double left = fmax(squares - 2 * slope * sums->both + slope * slope * sums->rest, 0);
-	double variance = left / (freedom - 1) * variance_factor(court, sums) +
-			  shift * shift * expected * expected * prior / (sums->rest + prior);
+	double left = fmax(squares - 2 * slope * sums->both + squared(slope) * sums->rest, 0);
+	double slope_variance =
+		squared(SLOPE_DOUBT) * prior / (sums->rest + prior) + squared(LASTING_SLOPE_DOUBT);
+	double variance = left / freedom * variance_factor(court, sums) +
+			  squared(shift * cost) * slope_variance;
 
 	return (struct doubt){ slope * shift, critical->student_fitted * sqrt(variance) };
 }

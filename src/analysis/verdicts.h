@@ -13,6 +13,15 @@ struct change {
 	enum verdict verdict;
 };
 
+/* Changes with a verdict come before those without. */
+static inline bool change_standing(const struct change *change)
+{
+	return change->verdict != WITHIN_NOISE;
+}
+
+/* Orders changes of the same standing. */
+double change_rank(const struct change *change);
+
 struct run_span {
 	size_t first, count;
 };

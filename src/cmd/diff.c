@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "analysis/caveats.h"
@@ -219,6 +220,9 @@ static struct error *show(struct diff_request *request, const struct comparison 
 
 	request->style.colored = terminal_colors(invocation->terminal, request->color);
 	terminal_page(invocation->terminal);
+	/* A reader that has seen enough, such as head, must not change the exit status. */
+	if (request->fail_above >= 0)
+		signal(SIGPIPE, SIG_IGN);
 
 	struct error *error =
 		request->json ? view_diff_json(comparison, notes, STDOUT_FILENO)
@@ -228,7 +232,6 @@ static struct error *show(struct diff_request *request, const struct comparison 
 		notes_release(notes);
 	if (request->fail_above < 0 || (error && error->system_code != EPIPE))
 		return error;
-	/* A reader that has seen enough, such as head, does not change the verdict. */
 	error_free(error);
 	if (find_regression(comparison, request->fail_above, notes))
 		invocation->status = STATUS_REGRESSION;
