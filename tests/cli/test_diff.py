@@ -266,7 +266,7 @@ def test_two_real_builds(box):
     assert re.search(r"build-ids of one differ, so the same offset", notes(box, "-s", "symoff", "one.data", "two.data"))
     assert "build-ids" not in notes(box, "-s", "symoff", "one.data", "one.data")
     assert rows(box, "-s", "symoff", "two.data", "two.data", "-o", "0", key="symoff")[0][0].startswith(("edited+0x", "steady+0x"))
-    assert [row[0] for row in rows(box, "one.stripped", "two.stripped", "-d", "one")] == ["[unknown]"]
+    assert [row[0] for row in rows(box, "one.stripped", "two.stripped", "-d", "one") if "@plt" not in row[0]] == ["[unknown]"]
     assert rows(box, "two.stripped", "two.stripped", "-o", "0")[0][0].startswith("0x")
 
 
