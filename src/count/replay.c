@@ -204,7 +204,7 @@ struct error *replay_next_round(struct replay *replay, bool *found)
 		if (!framed.at)
 			return NULL;
 
-		struct record record = record_at(framed.at, recording->swapped);
+		struct record record = record_of(&framed, recording->swapped);
 		*found = record.type == RECORD_STAT_ROUND;
 		if (*found)
 			TRY(close_round(replay, record.body));

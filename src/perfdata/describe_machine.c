@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "base/textset.h"
 #include "os/cpus.h"
+#include "os/pmus.h"
 #include "perfdata/describe.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
-#define PMU_FOLDER "/sys/bus/event_source/devices"
 
 enum { LINE_SIZE = 4 * KIB, FIELD_SIZE = 128 };
 
@@ -138,8 +138,9 @@ static struct error *describe_topology(const struct system *system, struct paylo
 	char line[LINE_SIZE];
 
 	TRY(cpus_online(system, &online));
-	system_line(system, line, sizeof(line), CPU_FOLDER "/present");
-	TRY(cpus_parse(line, &present));
+	/* Some containers have no sysfs. */
+	if (system_line(system, line, sizeof(line), CPU_FOLDER "/present"))
+		TRY(cpus_parse(line, &present));
 
 	const struct cpus *all = present.numbers.count ? &present : &online;
 	int available = all->numbers.count ? vec_last(&all->numbers) + 1 : 0;

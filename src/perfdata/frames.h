@@ -14,6 +14,15 @@ struct framed {
 	struct bytes payload; /* what trails TRACING_DATA and AUXTRACE records */
 };
 
+/* Unlike record_at, this is right for Android's records too, whose size has more than 16 bits. */
+static inline struct record record_of(const struct framed *framed, bool swapped)
+{
+	struct record record = record_at(framed->at, swapped);
+
+	record.body.end = framed->at + framed->size;
+	return record;
+}
+
 enum frame_result {
 	FRAME_TAKEN,
 	FRAME_PARTIAL, /* the bytes end before the record does */

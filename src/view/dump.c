@@ -104,7 +104,7 @@ static void add_meaning(const struct recording *recording, const struct recorded
 static struct error *add_record(struct dump *dump, const struct framed *framed)
 {
 	struct recording *recording = &dump->reader.recording;
-	struct record record = record_at(framed->at, recording->swapped);
+	struct record record = record_of(framed, recording->swapped);
 	uint64_t offset = reader_offset(&dump->reader, framed);
 	const struct recorded_event *event = NULL;
 	struct buffer *out = &dump->out;

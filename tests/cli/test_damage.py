@@ -119,6 +119,27 @@ def test_a_size_that_points_past_the_end_costs_one_record(box):
     assert samples == 99 and f"at byte {made.as_file().index(made.records[50])}\n" in messages
 
 
+@pytest.mark.parametrize("command", [["report", "-D"], ["stat", "report"], ["evlist"]], ids=str)
+def test_an_android_record_is_read_within_its_long_size(box, command):
+    """Its size is 65,536, with the high half in misc. It claims to hold 2 GiB."""
+    made = Recording()
+    made.records.append(struct.pack("IHHI", 32777, 1, 0, 1 << 31).ljust(1 << 16, b"\0"))
+    made.sample(1, 1, 0x1000)
+    (box.path / "perf.data").write_bytes(made.as_pipe())
+    done = box.tacho(*command, status=1 if "stat" in command else 0)
+    assert "holds no counts" in done.stderr if "stat" in command else done.stdout
+
+
+def test_repair_copies_a_record_of_the_largest_size(box):
+    made = Recording()
+    made.add(Type.SAMPLE, made.words(0x1000).ljust(0xffff - 8, b"\1"))
+    made.sample(1, 1, 0x1000)
+    (box.path / "perf.data").write_bytes(made.as_file())
+    box.tacho("repair")
+    repaired = (box.path / "perf.data.repaired").read_bytes()
+    assert b"".join(made.records) in repaired
+
+
 def test_endless_damage_gets_a_few_notes(box):
     made = numbered(200)
     made.records[10::10] = [bytes(16)] * 20

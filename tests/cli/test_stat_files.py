@@ -1,5 +1,7 @@
 """stat record and stat report, and perf on the other side of each."""
+import os
 import random
+import shutil
 
 import pytest
 from counts import json_lines, values
@@ -100,3 +102,10 @@ def test_a_damaged_file_never_crashes(box):
             broken[chance.randrange(len(broken))] = chance.choice([0, 1, 0x7f, 0xff])
         (box.path / "broken").write_bytes(broken[:chance.choice([len(broken), chance.randrange(len(broken))])])
         assert box.tacho("stat", "report", "-i", "broken", "--per-core", status=None).returncode in (0, 1, 129)
+
+
+@pytest.mark.parametrize("command", [["record"], ["stat", "record"]], ids=str)
+def test_a_machine_without_sysfs_can_be_described(box, command):
+    shutil.rmtree(Machine(box, models.intel_hybrid).root / "sys")
+    box.tacho(*command, "-e", "cpu-clock", "true")
+    assert f"# nrcpus online : {os.sysconf('SC_NPROCESSORS_ONLN')}\n" in box.tacho("report", "--header-only").stdout
