@@ -5,6 +5,9 @@ PYTEST_OPTIONS ?=
 FUZZ ?=
 FUZZ_SECONDS ?= 600
 JOBS ?=
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+DESTDIR ?=
 BENCH_CACHE ?= $(HOME)/.cache/tacho-bench
 export TACHO_PEERS ?= $(BENCH_CACHE)/peers
 
@@ -25,7 +28,7 @@ ADDRESS_AND_UNDEFINED = -Db_sanitize=address,undefined
 # The sanitizers of gcc 12 and clang 14 crash at start under wide address randomisation.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all demo test test-asan test-tsan lint fuzz arm64 bench clean
+.PHONY: all library install uninstall deb static demo test test-asan test-tsan lint fuzz arm64 bench clean
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -33,6 +36,31 @@ MAKEFLAGS += --no-print-directory
 all:
 	$(call configure,build)
 	ninja -C build tacho
+
+library: all
+	ninja -C build libtacho
+
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export LIBDIR := $(LIBDIR)
+install uninstall: export DESTDIR := $(DESTDIR)
+
+install: library
+	tools/install build
+
+uninstall:
+	tools/install --remove
+
+deb:
+	tools/packages install build deb
+	$(MAKE) library
+	tools/make-deb build
+
+static:
+	$(call configure,build)
+	ninja -C build tacho-static
+	mkdir -p build/static
+	strip -o build/static/tacho build/tacho-static
+	echo "Made build/static/tacho. $$(build/static/tacho version | tail -n 1)"
 
 demo:
 	tools/packages install build
@@ -84,12 +112,13 @@ arm64:
 bench:
 	tools/packages install build bench
 	$(MAKE) all
-	ninja -C build floor
+	ninja -C build floor counter_read
 	bench/get-peers "$(TACHO_PEERS)" || echo "No newest perf: comparing with the installed one."
 	bench/make-recordings "$(BENCH_CACHE)/recordings"
 	bench/compare build/tacho "$(BENCH_CACHE)/recordings" "$(TACHO_PEERS)" $(JOBS)
 	$(if $(JOBS),,bench/scaling build/tacho "$(BENCH_CACHE)/recordings")
 	$(if $(JOBS),,bench/unwind-targets build/tacho)
+	$(if $(JOBS),,build/counter_read)
 
 clean:
 	rm -rf build build-asan build-tsan build-fuzz build-arm64

@@ -43,10 +43,12 @@ system_libraries = [
 ]
 libraries = system_libraries
 program_libraries = system_libraries
+archives = []
 foreach name : ['zstd', 'lzma', 'deflate']
   shared = cc.find_library(name)
   archive = cc.find_library(name, static: true, required: false)
   libraries += shared
+  archives += archive
   program_libraries += get_option('static_libraries') and archive.found() ? archive : shared
 endforeach
 
@@ -89,8 +91,29 @@ executable(
   dependencies: program_libraries,
 )
 
+executable(
+  'tacho-static',
+  'src/cmd/main.c',
+  'src/base/linkage_static.c',
+  link_with: core,
+  link_args: '-static',
+  include_directories: includes,
+  dependencies: [system_libraries, archives],
+  build_by_default: get_option('tests') and get_option('static_libraries'),
+)
+
 subdir('src/lib')
 
+papi = cc.find_library('papi', required: false)
+executable(
+  'counter_read',
+  'bench/counter_read.c',
+  c_args: papi.found() ? [] : '-DWITHOUT_PAPI',
+  link_with: shared_libtacho,
+  include_directories: public_includes,
+  dependencies: papi,
+  build_by_default: false,
+)
 executable('floor', 'bench/floor.c', build_by_default: false)
 executable(
   'demo',

@@ -255,6 +255,11 @@ struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 	return keys->count ? NULL : error_new(ERROR_USAGE, "--sort needs at least one key");
 }
 
+const char *sort_key_name(size_t index)
+{
+	return index < COUNT_OF(known_keys) ? known_keys[index].name : NULL;
+}
+
 void sort_keys_release(struct sort_keys *keys)
 {
 	if (keys->all_formats)

@@ -78,6 +78,8 @@ struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 /* One key, unless it is there already. `name` outlives the keys. */
 struct error *sort_keys_add(struct sort_keys *keys, const char *name,
 			    const struct recording *recording, struct notes *notes, size_t *number);
+/* The names of the keys that every recording knows, one by one; then NULL. */
+const char *sort_key_name(size_t index);
 void sort_keys_release(struct sort_keys *keys);
 
 static inline bool key_is_of_branch(const struct sort_key *key)

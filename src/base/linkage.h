@@ -9,6 +9,8 @@
 
 #include "base/macros.h"
 
+#define STATIC_BUILD_LACKS "This static build leaves out libpfm4, libtraceevent and libdebuginfod."
+
 bool linkage_is_static(void);
 
 /* A library that is loaded on first use, and never unloaded; or NULL. */

@@ -2,6 +2,21 @@
 
 #include "base/text.h"
 
+const char *command_word(const struct command *command)
+{
+	const char *space = strrchr(command->syntax.name, ' ');
+
+	return space ? space + 1 : command->syntax.name;
+}
+
+const struct command *subcommand_named(const struct command *command, const char *word)
+{
+	for (const struct command *const *each = command->subcommands; each && *each; each++)
+		if (text_equal(command_word(*each), word))
+			return *each;
+	return NULL;
+}
+
 struct error *command_parse(const struct command *command, const struct invocation *invocation,
 			    void *settings, char ***operands)
 {

@@ -20,10 +20,14 @@ struct invocation {
 struct command {
 	struct syntax syntax;
 	struct error *(*run)(struct invocation *invocation);
-	/* For the manual and completion: ends with NULL. Their names are whole, as in "mem record".
-	 */
+	/* For the manual and completion; ends with NULL. Names are whole: "mem record". */
 	const struct command *const *subcommands;
 };
+
+/* The last word of its name. */
+const char *command_word(const struct command *command);
+/* NULL if there is none. */
+const struct command *subcommand_named(const struct command *command, const char *word);
 
 /* Fills `settings`. With --help it prints the help and leaves *operands NULL: then just return. */
 struct error *command_parse(const struct command *command, const struct invocation *invocation,

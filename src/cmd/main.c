@@ -6,45 +6,22 @@
 #include "base/text.h"
 #include "capture/workload.h"
 #include "cmd/command.h"
+#include "cmd/completion.h"
+#include "cmd/manual.h"
+#include "cmd/version.h"
 
 static const struct command *const commands[] = {
 	&command_record,  &command_report, &command_top,	  &command_script,
 	&command_stat,	  &command_list,   &command_doctor,	  &command_evlist,
 	&command_repair,  &command_mem,	   &command_buildid_list, &command_buildid_cache,
 	&command_archive, &command_inject, &command_annotate,	  &command_diff,
-	&command_flame,	  &command_export,
+	&command_flame,	  &command_export, &command_version,
 };
 
 static const char *const commands_not_built[] = {
 	"bench", "c2c", "check", "config", "daemon", "data",  "ftrace", "iostat",    "kallsyms",
 	"kmem",	 "kvm", "kwork", "lock",   "probe",  "sched", "test",	"timechart", "trace",
 };
-
-static struct error *print_overview(void)
-{
-	SCOPED(buffer) out = { 0 };
-
-	buffer_text(
-		&out,
-		"usage: tacho [--buildid-dir DIR] [--tracefs DIR] [--no-pager] COMMAND [OPTION...]\n\n"
-		"A Linux profiler that takes perf's command line and files.\n\nCommands:\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
-			      commands[i]->syntax.summary);
-	buffer_text(&out, "\nExamples:\n"
-			  "  tacho record -g -- ./program\n"
-			  "  tacho report\n"
-			  "  tacho report --help\n");
-	return print(&out);
-}
-
-static struct error *print_version(void)
-{
-	SCOPED(buffer) out = { 0 };
-
-	buffer_text(&out, "tacho version " TACHO_VERSION "\n");
-	return print(&out);
-}
 
 static struct error *run_command(const char *name, struct invocation *invocation)
 {
@@ -71,7 +48,7 @@ static struct error *run_command(const char *name, struct invocation *invocation
 struct global_settings {
 	const char *buildid_dir, *tracefs;
 	enum when paging;
-	bool version;
+	bool version, build_options, manual, list_commands, complete;
 };
 
 static struct error *page_always(void *paging, const char *value)
@@ -88,34 +65,89 @@ static struct error *page_never(void *paging, const char *value)
 	return NULL;
 }
 
+#define S struct global_settings
 static const struct option global_options[] = {
-	TEXT(0, "buildid-dir", "DIR", struct global_settings, buildid_dir, NULL),
-	TEXT(0, "tracefs", "DIR", struct global_settings, tracefs, NULL),
-	TEXT(0, "debugfs-dir", "DIR", struct global_settings, tracefs, NULL),
-	FLAG('v', "version", struct global_settings, version, NULL),
-	CALL('p', "paginate", NULL, struct global_settings, paging, page_always, NULL),
-	CALL(0, "no-pager", NULL, struct global_settings, paging, page_never, NULL),
+	TEXT(0, "buildid-dir", "DIR", S, buildid_dir, "the build-id cache (default: ~/.debug)"),
+	TEXT(0, "tracefs", "DIR", S, tracefs, "where tracefs is mounted"),
+	TEXT(0, "debugfs-dir", "DIR", S, tracefs, NULL),
+	CALL('p', "paginate", NULL, S, paging, page_always,
+	     "page the output even if it is no terminal"),
+	CALL(0, "no-pager", NULL, S, paging, page_never, "never page the output"),
+	FLAG('v', "version", S, version, "print the version"),
+	FLAG(0, "build-options", S, build_options, NULL),
+	FLAG(0, "manual", S, manual, "print the manual page of COMMAND, for 'man -l -'"),
+	FLAG(0, "list-cmds", S, list_commands, "print the names of the commands, or of COMMAND's"),
+	FLAG(0, "complete", S, complete, NULL),
 	END_OF_OPTIONS,
 };
+#undef S
+
+static const struct syntax global_syntax = {
+	.usage = "[OPTION...] COMMAND [ARGUMENT...]",
+	.summary = "A Linux profiler that takes perf's command line and files",
+	.examples = "  tacho record -g -- ./program\n"
+		    "  tacho report\n"
+		    "  tacho report --help\n",
+	.options = global_options,
+	.not_built = "--exec-path --html-path --list-opts --debug --debug-file",
+	.takes_operands = true,
+};
+
+static struct error *print_overview(void)
+{
+	SCOPED(buffer) out = { 0 };
+
+	buffer_printf(&out, "usage: tacho %s\n\n%s.\n\nCommands:\n", global_syntax.usage,
+		      global_syntax.summary);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
+			      commands[i]->syntax.summary);
+	buffer_text(&out, "\nOptions:\n");
+	options_describe(&global_syntax, &out);
+	buffer_printf(&out, "\nExamples:\n%s", global_syntax.examples);
+	return print(&out);
+}
+
+/* What the manual and the shells ask about the commands. */
+static struct error *describe_commands(const struct global_settings *settings, char **words)
+{
+	const struct command *all[COUNT_OF(commands) + 1] = { 0 };
+	const struct command root = { global_syntax, .subcommands = all }, *command = &root;
+	SCOPED(buffer) out = { 0 };
+
+	memcpy((void *)all, (const void *)commands, sizeof(commands));
+	for (; !settings->complete && *words; words++)
+		if (!(command = subcommand_named(command, *words)))
+			return error_new(
+				ERROR_NOT_FOUND,
+				"'%s' is not a command\n'tacho --help' lists the commands.",
+				*words);
+	if (settings->complete)
+		TRY(complete_words(&root, words, &out));
+	else if (settings->manual)
+		TRY(manual_page(command, &out));
+	else
+		for (const struct command *const *each = command->subcommands; each && *each;
+		     each++)
+			buffer_printf(&out, "%s%c", command_word(*each), each[1] ? ' ' : '\n');
+	return print(&out);
+}
 
 static struct error *dispatch(struct invocation *invocation)
 {
-	static const struct syntax syntax = {
-		.options = global_options,
-		.not_built = "--exec-path --html-path --list-cmds --list-opts --debug --debug-file",
-		.takes_operands = true,
-	};
 	struct global_settings settings = { 0 };
 	struct parsed parsed;
 
-	TRY(options_parse(&syntax, invocation->command_line + 1, &settings, &parsed));
+	TRY(options_parse(&global_syntax, invocation->command_line + 1, &settings, &parsed));
 	if (parsed.wants_help)
 		return print_overview();
 
 	char **words = parsed.operands;
 	invocation->terminal->paging = settings.paging;
-	if (settings.version || (words[0] && text_equal(words[0], "version")))
-		return print_version();
+	if (settings.manual || settings.list_commands || settings.complete)
+		return describe_commands(&settings, words);
+	if (settings.version || settings.build_options)
+		return print_version(invocation->command_line[0], settings.build_options);
 	if (!words[0]) {
 		invocation->status = STATUS_FAILED;
 		return print_overview();

@@ -3,33 +3,48 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "base/vec.h"
 
 enum { LONGEST_NAME = 64 };
 
 struct parser {
 	const struct syntax *syntax;
-	VEC(struct option) options; /* shared tables are expanded */
+	struct option_list options;
 	char **next;
 	char *settings;
 };
 
-static void parser_release(struct parser *parser)
+void option_list_release(struct option_list *list)
 {
-	vec_release(&parser->options);
+	vec_release(&list->all);
 }
 
-static bool expand(struct parser *parser, const struct option *table, size_t offset)
+static void parser_release(struct parser *parser)
+{
+	option_list_release(&parser->options);
+}
+
+static bool expand(struct option_list *list, const struct option *table, size_t offset)
 {
 	for (; table->kind != OPTION_END; table++) {
 		struct option option = *table;
 
 		option.offset += offset;
-		if (option.kind == OPTION_TABLE ? !expand(parser, option.table, option.offset)
-						: !vec_push(&parser->options, option))
+		if (option.kind == OPTION_TABLE ? !expand(list, option.table, option.offset)
+						: !vec_push(&list->all, option))
 			return false;
 	}
 	return true;
+}
+
+struct error *options_list(const struct syntax *syntax, struct option_list *out)
+{
+	TRY_ALLOC(expand(out, syntax->options, 0));
+	/* Of two options with one letter, the later has it. */
+	vec_for_each(option, &out->all)
+		for (struct option *earlier = out->all.items; earlier < option; earlier++)
+			if (earlier->letter == option->letter)
+				earlier->letter = 0;
+	return NULL;
 }
 
 static bool is_not_built(const struct syntax *syntax, const char *spelling)
@@ -64,7 +79,7 @@ static struct error *refuse(const struct parser *parser, const char *spelling, b
 
 	struct error *error = error_new(ERROR_USAGE, "unknown option %s", spelling);
 	struct suggestion near = { .typed = spelling + strspn(spelling, "-") };
-	vec_for_each(option, &parser->options)
+	vec_for_each(option, &parser->options.all)
 		if (option->name && strlen(near.typed) > 1)
 			suggestion_offer(&near, option->name);
 	if (near.best)
@@ -140,7 +155,7 @@ static struct match match_name(const struct parser *parser, const char *typed)
 {
 	struct match match = { 0 };
 
-	vec_for_each(option, &parser->options) {
+	vec_for_each(option, &parser->options.all) {
 		if (!option->name)
 			continue;
 		offer(&match, option, option->name, typed, false);
@@ -190,7 +205,7 @@ static struct error *parse_letters(struct parser *parser, const char *word)
 		const char spelling[] = { '-', *at, '\0' };
 		const struct option *found = NULL;
 
-		vec_for_each(option, &parser->options)
+		vec_for_each(option, &parser->options.all)
 			if (option->letter == *at)
 				found = option;
 		if (!found)
@@ -208,7 +223,7 @@ struct error *options_parse(const struct syntax *syntax, char **arguments, void 
 	SCOPED(parser) parser = { .syntax = syntax, .next = arguments, .settings = settings };
 
 	*out = (struct parsed){ 0 };
-	TRY_ALLOC(expand(&parser, syntax->options, 0));
+	TRY(options_list(syntax, &parser.options));
 	while (*parser.next && parser.next[0][0] == '-' && parser.next[0][1]) {
 		const char *word = *parser.next++;
 
@@ -227,48 +242,57 @@ struct error *options_parse(const struct syntax *syntax, char **arguments, void 
 	return NULL;
 }
 
-static void list_options(const struct option *option, struct buffer *out)
+void option_spell_value(const struct option *option, struct buffer *out)
+{
+	if (option->value_name && option->value_name[0] == '=')
+		buffer_printf(out, "[%s]", option->value_name);
+	else if (option->value_name)
+		buffer_printf(out, option->kind == OPTION_CALL_MAYBE ? " [%s]" : " %s",
+			      option->value_name);
+}
+
+static void describe_option(const struct option *option, struct buffer *out)
 {
 	enum { HELP_COLUMN = 30 };
+	size_t start = out->size;
 
-	for (; option->kind != OPTION_END; option++) {
-		size_t start = out->size;
+	if (option->letter)
+		buffer_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
+	else
+		buffer_text(out, "      ");
+	if (option->name)
+		buffer_printf(out, "--%s", option->name);
+	option_spell_value(option, out);
 
-		if (option->kind == OPTION_TABLE)
-			list_options(option->table, out);
-		if (!option->help)
-			continue;
-		if (option->letter)
-			buffer_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
-		else
-			buffer_text(out, "      ");
-		if (option->name)
-			buffer_printf(out, "--%s", option->name);
-		if (option->value_name && option->value_name[0] == '=')
-			buffer_printf(out, "[%s]", option->value_name);
-		else if (option->value_name)
-			buffer_printf(out, option->kind == OPTION_CALL_MAYBE ? " [%s]" : " %s",
-				      option->value_name);
-
-		size_t used = out->size - start;
-		if (used + 2 > HELP_COLUMN) {
-			buffer_char(out, '\n');
-			used = 0;
-		}
-		buffer_repeat(out, ' ', HELP_COLUMN - used);
-		for (const char *at = option->help; *at; at++) {
-			buffer_char(out, *at);
-			if (*at == '\n')
-				buffer_repeat(out, ' ', HELP_COLUMN);
-		}
+	size_t used = out->size - start;
+	if (used + 2 > HELP_COLUMN) {
 		buffer_char(out, '\n');
+		used = 0;
 	}
+	buffer_repeat(out, ' ', HELP_COLUMN - used);
+	for (const char *at = option->help; *at; at++) {
+		buffer_char(out, *at);
+		if (*at == '\n')
+			buffer_repeat(out, ' ', HELP_COLUMN);
+	}
+	buffer_char(out, '\n');
+}
+
+void options_describe(const struct syntax *syntax, struct buffer *out)
+{
+	SCOPED(option_list) list = { 0 };
+	AUTO(error) *error = options_list(syntax, &list);
+
+	out->failed |= !!error;
+	vec_for_each(option, &list.all)
+		if (option_is_shown(option))
+			describe_option(option, out);
 }
 
 void options_help(const struct syntax *syntax, struct buffer *out)
 {
 	buffer_printf(out, "usage: tacho %s %s\n\n%s.\n\nOptions:\n", syntax->name, syntax->usage,
 		      syntax->summary);
-	list_options(syntax->options, out);
+	options_describe(syntax, out);
 	buffer_printf(out, "\nExamples:\n%s", syntax->examples);
 }

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/vec.h"
 
 enum option_kind {
 	OPTION_END,
@@ -89,3 +90,20 @@ struct parsed {
 struct error *options_parse(const struct syntax *syntax, char **arguments, void *settings,
 			    struct parsed *out);
 void options_help(const struct syntax *syntax, struct buffer *out);
+/* Only the lines of the options. */
+void options_describe(const struct syntax *syntax, struct buffer *out);
+
+/* With shared tables expanded. */
+struct option_list {
+	VEC(struct option) all;
+};
+
+struct error *options_list(const struct syntax *syntax, struct option_list *out);
+void option_list_release(struct option_list *list);
+/* Such as " FILE" or "[=WHEN]"; nothing for a flag. */
+void option_spell_value(const struct option *option, struct buffer *out);
+
+static inline bool option_is_shown(const struct option *option)
+{
+	return option->help && (option->letter || option->name);
+}

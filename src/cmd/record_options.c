@@ -55,7 +55,7 @@ const struct option record_request_options[] = {
 
 	CALL('g', NULL, NULL, R, SAMPLING(call_graph), parse_call_graph,
 	     "record stacks, with or without frame pointers"),
-	CALL(0, "call-graph", "HOW", R, SAMPLING(call_graph), parse_call_graph,
+	CALL(0, "call-graph", "unwind|fp|dwarf|lbr[,N]", R, SAMPLING(call_graph), parse_call_graph,
 	     "unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
 	FLAG(0, "off-cpu", R, SAMPLING(off_cpu), "also record where threads wait; implies -g"),
 	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),

@@ -1,5 +1,6 @@
 #include "view/doctor.h"
 
+#include "base/linkage.h"
 #include "base/text.h"
 #include "view/json.h"
 #include "view/wrap.h"
@@ -17,7 +18,7 @@ static void add_machine(const struct checkup *checkup, struct buffer *out)
 	buffer_text(out, facts->privileged ? ", privileged" : ", not privileged");
 	if (facts->paranoid != PARANOID_UNKNOWN)
 		buffer_printf(out, ", kernel.perf_event_paranoid=%d", facts->paranoid);
-	buffer_text(out, "\n\n");
+	buffer_text(out, linkage_is_static() ? "\n" STATIC_BUILD_LACKS "\n\n" : "\n\n");
 }
 
 static bool alike(const struct finding *a, const struct finding *b)
