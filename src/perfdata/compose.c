@@ -11,13 +11,9 @@ size_t record_begin(struct buffer *out, enum record_type type, uint16_t misc)
 
 void record_end(struct buffer *out, size_t start)
 {
-	size_t bare = out->size - start, padded = align_up(bare, sizeof(uint64_t));
-	/* The copy of a foreign record may leave no room for padding. */
-	uint16_t size = (uint16_t)(padded <= RECORD_MAX_SIZE ? padded : bare);
+	buffer_repeat(out, '\0', (start - out->size) % sizeof(uint64_t));
 
-	out->failed |= bare > RECORD_MAX_SIZE;
-	if (!out->failed)
-		buffer_repeat(out, '\0', size - bare);
+	uint16_t size = (uint16_t)(out->size - start);
 	if (!out->failed)
 		memcpy(out->data + start + RECORD_HEADER_SIZE - sizeof(size), &size, sizeof(size));
 }

@@ -7,7 +7,7 @@
 
 /* Appends a header. Add the body, then give the result to record_end. */
 size_t record_begin(struct buffer *out, enum record_type type, uint16_t misc);
-/* Pads the record to a multiple of 8 bytes and fills in its size. Past 65,535, `out` fails. */
+/* Pads the record to a multiple of 8 bytes and fills in its size. It must fit 65,535 bytes. */
 void record_end(struct buffer *out, size_t start);
 void record_add_misc(struct buffer *out, size_t start, uint16_t bits);
 /* Text, a NUL, and zeros up to a multiple of 8 bytes. */

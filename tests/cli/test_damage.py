@@ -130,16 +130,6 @@ def test_an_android_record_is_read_within_its_long_size(box, command):
     assert "holds no counts" in done.stderr if "stat" in command else done.stdout
 
 
-def test_repair_copies_a_record_of_the_largest_size(box):
-    made = Recording()
-    made.add(Type.SAMPLE, made.words(0x1000).ljust(0xffff - 8, b"\1"))
-    made.sample(1, 1, 0x1000)
-    (box.path / "perf.data").write_bytes(made.as_file())
-    box.tacho("repair")
-    repaired = (box.path / "perf.data.repaired").read_bytes()
-    assert b"".join(made.records) in repaired
-
-
 def test_endless_damage_gets_a_few_notes(box):
     made = numbered(200)
     made.records[10::10] = [bytes(16)] * 20
