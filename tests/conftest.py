@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "lab")
+pytest.register_assert_rewrite("harness", "lab", "tmux")
 from harness import NEWEST_PERF, Box, need  # noqa: E402
 from lab import Guest  # noqa: E402
+from tmux import Tmux  # noqa: E402
 
 
 def pytest_configure():
@@ -33,6 +34,13 @@ def perf(request):
 @pytest.fixture
 def guest(box):
     return Guest(box)
+
+
+@pytest.fixture
+def tmux(box):
+    made = Tmux(box)
+    yield made
+    made("kill-server", status=None)
 
 
 @pytest.hookimpl(tryfirst=True)

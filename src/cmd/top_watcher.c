@@ -71,7 +71,7 @@ struct error *watcher_open(struct watcher *watcher, struct top_request *request,
 	/* Whatever the target, rows can then be told apart by CPU. */
 	request->settings.sampling.fields |= SAMPLE_CPU;
 	TRY(live_open(&request->settings, &request->events, &invocation->notes, &watcher->live));
-	watcher->last_refresh = monotonic_now();
+	watcher->last_refresh = live_start_time(watcher->live);
 	watcher->end = duration && duration < NEVER - watcher->last_refresh
 			       ? watcher->last_refresh + duration
 			       : NEVER;

@@ -189,6 +189,11 @@ struct feed *live_feed(struct live *live)
 	return &live->feed;
 }
 
+uint64_t live_start_time(const struct live *live)
+{
+	return live->newcomers.began;
+}
+
 static void swap_buffers(struct buffer *a, struct buffer *b)
 {
 	struct buffer former = *a;

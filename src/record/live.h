@@ -24,6 +24,8 @@ void live_free(struct live *live);
 DEFINE_AUTO(live)
 
 struct feed *live_feed(struct live *live);
+/* When the events started, in monotonic_now's time. */
+uint64_t live_start_time(const struct live *live);
 /* Puts all that has happened so far into the feed. Run the pipeline before the next call. */
 struct error *live_gather(struct live *live);
 /* The same for the last time: it stops the events, and nothing is held back any more. */

@@ -166,8 +166,7 @@ static struct error *open_menu(struct browser *browser)
 					browser->object ?: object));
 	TRY_ALLOC(
 		page_add_item(browser, 'g', browser->shows_flame ? "g  Table" : "g  Flame graph") &&
-		page_add_item(browser, 'n', "n  Overview and notes") &&
-		page_add_item(browser, 'q', "q  Quit"));
+		page_add_item(browser, 'n', "n  Overview and notes"));
 	return NULL;
 }
 

@@ -168,7 +168,7 @@ struct error *page_obey(struct browser *browser, int key)
 	if (key == KEY_ENTER && page->items.count)
 		return choose(browser, &page->items.items[page->scroller.cursor]);
 	vec_for_each(item, &page->items)
-		if (key && item->key == key && key != 'q')
+		if (key && item->key == key)
 			return choose(browser, item);
 	if (key == 'q' || key == KEY_ESCAPE || key == KEY_LEFT || key == KEY_ENTER)
 		page->title = NULL;

@@ -113,6 +113,50 @@ TEST(mapping_the_same_again_makes_no_new_space)
 	assert_int_equal(moment.until, UINT64_MAX);
 }
 
-RUN_TESTS(cmocka_unit_test(mapping_the_same_again_makes_no_new_space),
+static bool only_first_exists(int32_t id)
+{
+	return id == task(0).pid;
+}
+
+static void count_sighting(struct object *object)
+{
+	++*(unsigned *)object;
+}
+
+TEST(forgetting_keeps_the_present_and_drops_the_twice_missed)
+{
+	AUTO(timeline) *timeline = timeline_new();
+	struct forgetting forgetting = { only_first_exists, count_sighting };
+	unsigned replaced = 0, shared = 0, own = 0;
+	struct moment parent, child;
+
+	assert_ok(timeline_rename(timeline, 1, task(0), "parent", true));
+	assert_ok(timeline_map(timeline, 2, task(0).pid,
+			       &(struct mapping){ 10, 20, 0, (struct object *)&replaced }));
+	assert_ok(timeline_map(timeline, 3, task(0).pid,
+			       &(struct mapping){ 10, 20, 0, (struct object *)&shared }));
+	assert_ok(timeline_fork(timeline, 4, task(1), task(0), true));
+	assert_ok(timeline_forget(timeline, forgetting));
+	timeline_at(timeline, task(0), 5, &parent);
+	timeline_at(timeline, task(1), 5, &child);
+	assert_ptr_equal(parent.user, child.user);
+	assert_ptr_equal(parent.comm, child.comm);
+	assert_true(!replaced && shared == 1);
+
+	/* A change shows that the id is in use again. */
+	assert_ok(timeline_map(timeline, 6, task(1).pid,
+			       &(struct mapping){ 30, 40, 0, (struct object *)&own }));
+	assert_ok(timeline_forget(timeline, forgetting));
+	assert_ok(timeline_forget(timeline, forgetting));
+	assert_int_equal(own, 1);
+	timeline_at(timeline, task(0), 7, &parent);
+	timeline_at(timeline, task(1), 7, &child);
+	assert_true(!child.user && !child.comm);
+	assert_string_equal(parent.comm, "parent");
+	assert_ptr_equal(space_find(parent.user, 15)->object, &shared);
+}
+
+RUN_TESTS(cmocka_unit_test(forgetting_keeps_the_present_and_drops_the_twice_missed),
+	  cmocka_unit_test(mapping_the_same_again_makes_no_new_space),
 	  cmocka_unit_test(every_past_moment_keeps_its_maps),
 	  cmocka_unit_test(a_thread_has_its_parents_name_until_it_takes_one))

@@ -1,0 +1,224 @@
+"""top on processes with known behaviour."""
+import os
+import platform
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from harness import need, need_root
+
+FAULTS = "-e", "page-faults:u", "-c", "1"
+MOST_REFRESHES = 600
+
+
+class Top:
+    """Its tables as they come. A row is the words of its line."""
+
+    def __init__(self, box, *arguments):
+        self.process = box.start(*box.prefix, box.program, "top", "-d", "0.1", *arguments, stdout=subprocess.PIPE,
+                                 stderr=subprocess.PIPE)
+        self.heading = self.process.stdout.readline()
+        assert self.heading.startswith("# top: "), self.process.stderr.read()
+
+    def __iter__(self):
+        for _ in range(MOST_REFRESHES):
+            if not self.heading:
+                return
+            text = self.heading
+            while (line := self.process.stdout.readline()) and not line.startswith("# top: "):
+                text += line
+            self.heading = line
+            self.last = SimpleNamespace(text=text, rows=[line.split() for line in re.findall(r"(?m)^ +[\d.]+%.*", text)])
+            yield self.last
+        pytest.fail(self.last.text)
+
+    def until(self, holds):
+        return next(table for table in self if holds(table))
+
+    def end(self):
+        tables = list(self)
+        assert self.process.wait() == 0, self.process.stderr.read()
+        return tables
+
+
+def value(table, name, column=0):
+    return sum(float(row[column].rstrip("%")) for row in table.rows if row[-1] == name)
+
+
+def start_gated(box, command):
+    """A shell that runs the command once it is let go."""
+    shell = box.start("sh", "-c", f"read line; {command}", stdin=subprocess.PIPE)
+    return shell, shell.stdin.close
+
+
+@pytest.mark.threads
+def test_with_zeroing_every_sample_is_shown_once(box):
+    app = box.build("app", "touch_pages.c")
+    shell, go = start_gated(box, f"for i in 1 2 3 4; do {app} 250; sleep 0.07; done")
+    top = Top(box, "-p", shell.pid, *FAULTS, "-z", "-n", "-E", 1000, "-s", "comm,dso,sym")
+    go()
+    tables = top.end()
+    assert sum(value(table, "touch", 1) for table in tables) == 1000
+    assert {tuple(row[2:4]) for table in tables for row in table.rows if row[-1] == "touch"} == {("app", "app")}
+    assert "(ended)" in tables[-1].text and "lost 0 (0 in all)" in tables[-1].text
+
+
+def test_old_samples_fade_by_an_eighth(box):
+    shell, go = start_gated(box, f"{box.build('app', 'touch_pages.c')} 800; exec sleep 100")
+    top = Top(box, "-p", shell.pid, *FAULTS, "-n", "--symbols", "touch", "-s", "sym,cpu,dso,comm")
+    go()
+    top.until(lambda table: table.rows and Path(f"/proc/{shell.pid}/comm").read_text() == "sleep\n")
+    top.until(lambda table: " 0 samples/s" in table.text)
+    counts = [value(top.last, "app", 1)]
+    for table in top:
+        counts.append(value(table, "app", 1))
+        if not table.rows:
+            break
+    assert len(counts) > 10 and all(abs(after - before * 7 / 8) <= 2 for before, after in zip(counts, counts[1:]))
+    top.process.send_signal(signal.SIGINT)
+    top.end()
+
+
+def test_losses_are_counted(box):
+    shell, go = start_gated(box, f"{box.build('app', 'touch_pages.c')} 3000")
+    top = Top(box, "-p", shell.pid, *FAULTS, "-m", 1, "-z", "-n", "-s", "sym", "--symbols", "touch,main")
+    top.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, top.process.pid, os.WSTOPPED)
+    go()
+    shell.wait()
+    top.process.send_signal(signal.SIGCONT)
+    tables = top.end()
+    lost = int(re.search(r"\((\d+) in all\)", tables[-1].text)[1])
+    assert 3000 <= lost + sum(value(table, "touch", 1) for table in tables) < 3500
+    assert f"{lost} records were lost" in tables[-1].text and "lower -F" in top.process.stderr.read()
+
+
+@pytest.mark.parametrize("how", [("-g",), ("--call-graph", "fp,folded,callee"), ("--call-graph", "dwarf,4096,0.5")])
+def test_stacks(box, how):
+    flags = [] if "fp" in how[-1] else ["-fomit-frame-pointer"]
+    app = box.start(box.build("app", "chain.c", "-DMS=100000", *flags))
+    top = Top(box, "-t", app.pid, "-e", "cpu-clock:u", *how)
+    table = top.until(lambda table: value(table, "hot", 1) > 90 and value(table, "main") > 90)
+    assert value(table, "outer") > 90 and value(table, "outer", 1) == 0
+    assert re.search(r"hot;middle;outer;main" if "fp" in how[-1] else r"main\n +outer\n +middle\n[-| %.\d\n]*hot", table.text)
+
+
+def test_rows_can_be_chosen(box):
+    need_root()
+    dd = box.start("dd", "if=/dev/zero", "of=/dev/null", "bs=1")
+
+    def table(*options):
+        top = Top(box, "-p", dd.pid, "-e", "cpu-clock", *options)
+        top.until(lambda table: (count := re.search(r"Samples: (\d+)", table.text)) and int(count[1]) > 50 and table.rows)
+        top.process.terminate()
+        return top.last.rows
+
+    assert {row[2] for row in table("-K")} == {"[.]"} and {row[2] for row in table("-U")} == {"[k]"}
+    assert len(table("-E", 2)) == 2
+    assert {row[1] for row in table("-s", "dso", "--dsos", "libc.so.6,dd", "--comms", "dd")} <= {"libc.so.6", "dd"}
+    assert table("-s", "pid", "-F", 2000) == [["100.00%", f"{dd.pid}:dd"]]
+
+
+def test_generated_code_is_named_as_its_list_grows(box):
+    if platform.machine() != "x86_64":
+        pytest.skip("needs x86-64")
+    app = box.start(box.build("app", "jit.c", "-DMS=100000"))
+    listing = Path(f"/tmp/perf-{app.pid}.map")
+    while not (box.path / "ready").exists():
+        time.sleep(0.01)
+    try:
+        whole = listing.read_text()
+        listing.write_text(whole.splitlines(keepends=True)[0])
+        top = Top(box, "-p", app.pid, "-e", "cpu-clock:u", "-z")
+        top.until(lambda table: "of the samples have no name, in [JIT]" in table.text)
+        listing.write_text(whole)
+        assert "no name" not in top.until(lambda table: value(table, "jitted_loop") > 90).text
+    finally:
+        listing.unlink()
+
+
+def test_dead_programs_are_let_go_and_living_ones_keep_their_names(box):
+    """Maps that keep coming make top forget often, and must not keep it from starting."""
+    churn = box.build("churn", "churn.c")
+    first, second = box.build("first", "phases.c"), box.build("second", "phases.c", "-g")
+    os.truncate(box.path / first, 1 << 21)  # top maps a large file, and copies a small one
+    grower = box.start(churn, "maps")
+    while not (box.path / "ready").exists():
+        time.sleep(0.01)
+    shell, go = start_gated(box, f"{first}; rm turn end; exec {second}")
+    top = Top(box, "-p", f"{grower.pid},{shell.pid}", "-e", "cpu-clock:u", "-z", "--comms", "first,second")
+    holds_first = lambda: str(box.path / "first") in Path(f"/proc/{top.process.pid}/maps").read_text()  # noqa: E731
+    go()
+    top.until(lambda table: value(table, "early"))
+    assert holds_first()
+    for name in "end", "turn":
+        (box.path / name).touch()
+    top.until(lambda table: not holds_first())
+    grower.kill()
+    (box.path / "turn").touch()
+    assert ["second", "[.]", "late"] in [row[1:] for row in top.until(lambda table: value(table, "late")).rows]
+
+
+def test_an_ordinary_user_gets_their_own_processes(box):
+    need_root()
+    box.drop_root()
+    user = 3_000_000 + os.getpid()
+    box.path.chmod(0o755)
+    box.prefix = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+    box.start(box.build("other", "phases.c"))
+    own = box.start(*box.prefix, box.build("own", "phases.c"))
+    while Path(f"/proc/{own.pid}/comm").read_text() != "own\n":
+        time.sleep(0.01)
+    top = Top(box, "-s", "comm,sym")
+    table = top.until(lambda table: value(table, "early") > 50)
+    assert {row[1] for row in table.rows} == {"own"}
+    assert f"user {user}:" in table.text and "showing only your own processes" in table.text
+
+
+def test_the_browser_follows_the_program(box, tmux):
+    need("objdump")
+    app = box.start(box.build("app", "phases.c", "-g"))
+    before = tmux.state()
+    tmux.tacho(f"top -p {app.pid} -e cpu-clock:u -g --no-children -d 0.1")
+    tmux.expect("[.] early", "samples/s, lost 0")
+    tmux.press("/ e a r l y Enter Enter")
+    tmux.expect("early\n- callers\nmain\n")
+    tmux.press("a")
+    tmux.expect("Shares in early", "BURN();")
+    (box.path / "turn").touch()
+    tmux.press("q z a")
+    tmux.expect("Shares in early (0 samples")
+    tmux.press("q")
+    tmux.expect("No row passes", "[zeroing]")
+    tmux.press("z")
+    tmux.escape("[.] late", without="early")
+    tmux.press("f")
+    frozen = tmux.expect("[frozen]", "[.] late")
+    assert tmux.until(lambda lines: lines[1] != frozen[1])[0] == frozen[0]
+    (box.path / "end").touch()
+    tmux.expect("(ended)", "[.] late")
+    tmux.press("q")
+    assert tmux.status() == 0 and tmux.state() == before
+
+
+def test_plain_tables_on_a_terminal(box, tmux):
+    app = box.start(box.build("app", "phases.c"))
+    before = tmux.state()
+    tmux.tacho(f"top --stdio -p {app.pid} -d 0.1")
+    assert tmux.expect("# top: ", "[.] early")[0].startswith("# top: ")
+    tmux.press("q")
+    assert tmux.status() == 0 and tmux.state() == before
+
+
+@pytest.mark.parametrize("arguments, message", [
+    ("-d soon", "number of seconds"), ("-F 99 -c 5", "cannot go with"), ("-K -U", "nothing to show"),
+    ("-s sybmol", "Did you mean 'symbol'"), ("--call-graph fp,grpah", "Did you mean 'graph'"), ("-b", "not built"),
+    ("--call-graph dwarf,99999", "from 1 to"), ("-e cylces", "cycles"), ("--tui", "needs a terminal"),
+    ("-t 4194305", "no thread"), ("./program", "./program"), ("--kallsyms absent", "No such file")])
+def test_bad_options_are_explained(box, arguments, message):
+    done = box.tacho("top", "-p", box.start("sleep", 100).pid, *arguments.split(), status=None)
+    assert done.returncode and message in done.stderr and not done.stdout
