@@ -166,15 +166,14 @@ static void schedule_switch(struct collector *collector, uint64_t now)
 }
 
 /* The kernel takes the events off a task that executes a program which it may not look into. */
-static void explain_hangup(const struct collector *collector)
+void collector_explain_hangup(const struct session *session, struct notes *notes)
 {
-	const struct session *session = collector->session;
 	SCOPED(mapping_list) mappings = { 0 };
 
 	if (mapping_list_of_thread(session->list->system, session->target.threads.ids.items[0],
 				   &mappings) == EACCES)
 		notes_add(
-			collector->watch->notes,
+			notes,
 			"the kernel ended sampling when the target ran a set-user-ID or unreadable program\n"
 			"To profile such a program, run tacho as root, and without sudo in the command.");
 }
@@ -200,7 +199,7 @@ static struct error *take_turn(struct collector *collector)
 
 	bool tasks_left = rings_note_hangups(&collector->session->rings);
 	if (!tasks_left && !collector->hung_up && collector->session->target.threads.ids.count)
-		explain_hangup(collector);
+		collector_explain_hangup(collector->session, collector->watch->notes);
 	collector->hung_up = !tasks_left;
 	collector->ended = happening == HAPPENED_END || happening == HAPPENED_STOP ||
 			   collector->interrupt || now >= end_time(collector) ||

@@ -14,3 +14,5 @@ void collector_switch_on(const struct session *session);
  */
 struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
 			    struct repeats *repeats, struct watch_marks *marks, int *interrupt);
+/* Once no thread of the target writes to the rings: adds a note, unless they have just ended. */
+void collector_explain_hangup(const struct session *session, struct notes *notes);

@@ -14,7 +14,7 @@
 #define LARGEST_BACKLOG (256 * MIB)
 
 /* A round is complete once another has followed it, so each gathering takes two. */
-enum { ROUNDS = 2, BACKLOG_PAUSE_MS = 50 };
+enum { ROUNDS = 2, BACKLOG_PAUSE_MS = 50, MOST_TWINS = 16384 };
 
 struct live {
 	struct feed feed; /* first: its calls find the rest by it */
@@ -242,6 +242,8 @@ struct error *live_stop(struct live *live)
 {
 	probes_enable(&live->session.probes, NULL, false);
 	live->feed.closed = true;
+	if (live_target_has_ended(live))
+		collector_explain_hangup(&live->session, live->newcomers.notes);
 	TRY(live_gather(live));
 	session_compose_losses(&live->session, live->parts);
 	return live->parts->failed ? error_no_memory() : NULL;

@@ -18,6 +18,7 @@ struct grid {
 	uint32_t first_member, end_member;
 	unsigned widths[MAX_KEYS]; /* 0 for a key that is left out */
 	size_t last_key;
+	bool lacks_room; /* for a column further to the right */
 	unsigned skip; /* of the last key's text, and of the branches */
 };
 
@@ -100,6 +101,7 @@ static void choose_widths(const struct browser *browser, struct grid *columns)
 		unsigned fair = MAX(spare / others, LEAST_COLUMN + GAP),
 			 width = MIN(browser->rows.widths[key] + GAP, fair);
 		others--;
+		columns->lacks_room |= width > spare && key > main;
 		if (width > spare)
 			continue;
 		spare -= width;
@@ -275,6 +277,7 @@ struct error *table_draw(struct browser *browser)
 		draw_titles(browser, &columns);
 		height--;
 	}
+	browser->screen.has_cut |= columns.lacks_room;
 	if (!view->rows.count) {
 		screen_text(&browser->screen, STYLE(DIM),
 			    browser_table(browser)->rows.count ? "No row passes the filters."

@@ -151,8 +151,8 @@ def test_names_stay_text_at_any_size(tmux):
         lines = tmux.until(lambda lines: any(WIDE[0] in line and "…" in line and columns(line) >= width - 1 for line in lines)
                            and len(rows(lines)) == 4 and "? help" in lines[-1])
         assert rows(lines)[0][-1] == "lex"
-    tmux.resize(60, 12)
-    tmux.expect("Enter expand")
+    tmux.resize(70, 12)
+    tmux.expect("a annotate")
     tmux.press("Right Right Right")
     tmux.expect("55.00% [k] lex", WIDE + "\n", without="work")
     tmux.press("q")
