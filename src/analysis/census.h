@@ -9,7 +9,7 @@ enum { PERIOD_CLASSES = 64 };
 
 struct census {
 	uint64_t period_in[REALMS];
-	uint64_t period_of_command; /* in what the recorder started, and what that started */
+	uint64_t period_of[PARTIES];
 	uint64_t last_time, first_time_inverted;
 	/* Sums of the squares of what each sample adds to a row. Whole, so that order is no matter.
 	 */
@@ -32,7 +32,7 @@ static inline void census_count(struct census *census, const struct visit *visit
 	const struct sample *sample = &visit->sample;
 
 	census->period_in[realm_of(sample)] += sample->period;
-	census->period_of_command += visit->moment->of_command ? sample->period : 0;
+	census->period_of[visit->moment->party] += sample->period;
 	census->last_time = MAX(census->last_time, sample->time);
 	census->first_time_inverted = MAX(census->first_time_inverted, ~sample->time);
 	census->squares += (unsigned __int128)measure * measure;
@@ -45,7 +45,8 @@ static inline void census_add(struct census *sum, const struct census *more)
 {
 	for (size_t realm = 0; realm < REALMS; realm++)
 		sum->period_in[realm] += more->period_in[realm];
-	sum->period_of_command += more->period_of_command;
+	for (size_t party = 0; party < PARTIES; party++)
+		sum->period_of[party] += more->period_of[party];
 	sum->last_time = MAX(sum->last_time, more->last_time);
 	sum->first_time_inverted = MAX(sum->first_time_inverted, more->first_time_inverted);
 	sum->squares += more->squares;

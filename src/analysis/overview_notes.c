@@ -12,6 +12,7 @@ enum {
 	MANY_TINY_PERCENT = 5,
 	FEWEST_TINY = 3,
 	MOSTLY_PERCENT = 50,
+	INTRUSIVE_PERCENT = 10,
 };
 
 /* With a period of 1 every event is counted, and waits are measured: chance has no part in them. */
@@ -90,10 +91,11 @@ static void explain_other_work(const struct overview *overview, uint32_t event, 
 {
 	const struct census *census = &overview->totals[event].census;
 	uint64_t all = census_period(census);
-	double own = percent_of(census->period_of_command, all),
+	double own = percent_of(census->period_of[PARTY_COMMAND], all),
 	       idle = percent_of(census->period_in[REALM_IDLE], all);
 
-	if (!all || own >= MOSTLY_PERCENT)
+	if (!all || own >= MOSTLY_PERCENT ||
+	    !timeline_has_command(pipeline_timeline(overview->pipeline)))
 		return;
 	notes_add(
 		notes,
@@ -101,6 +103,18 @@ static void explain_other_work(const struct overview *overview, uint32_t event, 
 		"-a and -C sample all that runs on the CPUs. The command only says for how long; -s comm shows who ran.\n"
 		"To measure the command itself, leave out -a and -C; to keep it on one CPU, start it with taskset.",
 		own, fmax(100 - own - idle, 0), idle);
+}
+
+static void explain_own_work(const struct census *census, struct notes *notes)
+{
+	double own = percent_of(census->period_of[PARTY_RECORDER], census_period(census));
+
+	if (own >= INTRUSIVE_PERCENT)
+		notes_add(
+			notes,
+			"%.1f%% of this recording is the recorder's own work, in threads named tacho\n"
+			"Record for longer or sample less often, or keep it off these CPUs: taskset -c OTHER tacho record ...",
+			own);
 }
 
 void overview_explain(const struct overview *overview, struct notes *notes)
@@ -112,8 +126,9 @@ void overview_explain(const struct overview *overview, struct notes *notes)
 		event++;
 	while (first < events && !overview->totals[first].all.samples)
 		first++;
-	if (first < events && overview->scope == SCOPE_CPUS &&
-	    timeline_has_command(pipeline_timeline(overview->pipeline)))
+	if (first < events && overview->scope == SCOPE_CPUS) {
 		explain_other_work(overview, first, notes);
+		explain_own_work(&overview->totals[first].census, notes);
+	}
 	explain_caveats(overview->pipeline, notes);
 }

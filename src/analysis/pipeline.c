@@ -241,14 +241,16 @@ static struct error *note_build_ids(struct pipeline *pipeline)
 	return NULL;
 }
 
-static struct error *mark_commands(struct pipeline *pipeline)
+static struct error *mark_parties(struct pipeline *pipeline)
 {
 	SCOPED(cpu_use) use = { 0 };
 
 	TRY(cpu_use_read(pipeline->recording, &use));
-	for (size_t i = 0; use.scope == SCOPE_CPUS && i < use.commands.count; i++)
-		TRY(timeline_mark_command(pipeline->tracker.timeline, 0, use.commands.items[i]));
-	return NULL;
+	if (use.scope != SCOPE_CPUS)
+		return NULL;
+	vec_for_each(pid, &use.commands)
+		TRY(timeline_set_party(pipeline->tracker.timeline, 0, *pid, PARTY_COMMAND));
+	return timeline_set_party(pipeline->tracker.timeline, 0, use.recorder, PARTY_RECORDER);
 }
 
 static struct error *start_tracker(struct pipeline *pipeline)
@@ -259,7 +261,7 @@ static struct error *start_tracker(struct pipeline *pipeline)
 	}
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
-	TRY(mark_commands(pipeline));
+	TRY(mark_parties(pipeline));
 	if (holds_waits(pipeline->recording))
 		TRY(name_wait_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))

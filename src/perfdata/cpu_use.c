@@ -16,6 +16,7 @@ void describe_cpu_use(const struct cpu_use *use, struct payloads *payloads)
 		buffer_u32(out, ticks->known);
 		buffer_add(out, ticks->of, sizeof(ticks->of));
 	}
+	buffer_u32(out, (uint32_t)use->recorder);
 	buffer_u32(out, (uint32_t)use->commands.count);
 	vec_for_each(pid, &use->commands)
 		buffer_u32(out, (uint32_t)*pid);
@@ -48,6 +49,8 @@ struct error *cpu_use_read(const struct recording *recording, struct cpu_use *ou
 	out->ticks_per_second = cursor_u32(&in);
 
 	struct cursor cpus = cursor_split_array(&in, cursor_u32(&in), CPU_BYTES);
+	out->recorder = (int32_t)cursor_u32(&in);
+
 	struct cursor pids = cursor_split_array(&in, cursor_u32(&in), sizeof(int32_t));
 	bool sound = !in.overrun && version == CPU_USE_VERSION && scope < SCOPE_UNKNOWN &&
 		     out->ticks_per_second;

@@ -12,6 +12,7 @@ struct cpu_use {
 	uint32_t ticks_per_second;
 	uint64_t nanoseconds; /* for which the events were on */
 	VEC(struct cpu_ticks) cpus; /* the ticks in that time; rising by CPU */
+	int32_t recorder; /* its process */
 	VEC(int32_t) commands; /* the processes that the recorder started */
 };
 

@@ -14,6 +14,7 @@ struct error *cpu_meter_init(struct cpu_meter *meter, const struct session *sess
 	const struct cpus *cpus = &session->target.cpus;
 
 	meter->use.scope = scope_of(&session->target);
+	meter->use.recorder = getpid();
 	meter->use.ticks_per_second = (uint32_t)sysconf(_SC_CLK_TCK);
 	vec_for_each(cpu, &cpus->numbers)
 		TRY_ALLOC(vec_push(&meter->use.cpus, (struct cpu_ticks){ .cpu = (uint32_t)*cpu }) &&

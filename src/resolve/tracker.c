@@ -48,7 +48,7 @@ static struct error *apply_comm(struct tracker *tracker, const struct record *re
 		return count_damage(tracker);
 	/* perf gives its command this name until that starts. */
 	if (text_equal(comm.name, "perf-exec"))
-		TRY(timeline_mark_command(tracker->timeline, time, comm.pid));
+		TRY(timeline_set_party(tracker->timeline, time, comm.pid, PARTY_COMMAND));
 	return timeline_rename(tracker->timeline, time, (struct task_id){ comm.pid, comm.tid },
 			       comm.name, comm.exec);
 }

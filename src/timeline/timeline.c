@@ -23,7 +23,8 @@ struct histories {
 
 struct timeline {
 	struct histories comms, spaces, spaces_before_exec;
-	struct histories commands; /* by process: not NULL while it is part of the command */
+	struct histories parties; /* by process */
+	bool has_command;
 	struct history kernels[2]; /* the host's, the guest's */
 	struct textset names;
 	struct arena nodes;
@@ -100,6 +101,14 @@ static const void *value_at(const struct history *history, uint64_t time, struct
 	return count ? history->changes.items[count - 1].value : NULL;
 }
 
+/* Histories hold addresses. */
+static const enum party parties[PARTIES] = { PARTY_OTHER, PARTY_COMMAND, PARTY_RECORDER };
+
+static enum party party_of(const void *value)
+{
+	return value ? *(const enum party *)value : PARTY_OTHER;
+}
+
 void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,
 		 struct moment *out)
 {
@@ -108,8 +117,9 @@ void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t 
 	out->user = value_at(find_history(&timeline->spaces, task.pid), time, out);
 	out->before_exec =
 		value_at(find_history(&timeline->spaces_before_exec, task.pid), time, out);
-	out->of_command = timeline->commands.of.count &&
-			  value_at(find_history(&timeline->commands, task.pid), time, out);
+	if (timeline->parties.of.count)
+		out->party =
+			party_of(value_at(find_history(&timeline->parties, task.pid), time, out));
 	out->kernel = value_at(&timeline->kernels[0], time, out);
 	out->guest_kernel = value_at(&timeline->kernels[1], time, out);
 }
@@ -142,7 +152,7 @@ void timeline_free(struct timeline *timeline)
 		return;
 	histories_release(&timeline->comms);
 	histories_release(&timeline->spaces);
-	histories_release(&timeline->commands);
+	histories_release(&timeline->parties);
 	histories_release(&timeline->spaces_before_exec);
 	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
 		vec_release(&timeline->kernels[i].changes);
@@ -156,24 +166,26 @@ void timeline_seal(struct timeline *timeline)
 	timeline->draft = NULL;
 }
 
-struct error *timeline_mark_command(struct timeline *timeline, uint64_t time, int32_t pid)
+struct error *timeline_set_party(struct timeline *timeline, uint64_t time, int32_t pid,
+				 enum party party)
 {
-	return set_value(history_of(&timeline->commands, pid), time, timeline);
+	timeline->has_command |= party == PARTY_COMMAND;
+	return set_value(history_of(&timeline->parties, pid), time, party ? &parties[party] : NULL);
 }
 
 bool timeline_has_command(const struct timeline *timeline)
 {
-	return timeline->commands.of.count;
+	return timeline->has_command;
 }
 
-/* A made-up fork may describe the command itself, so only a real one takes a mark away. */
-static struct error *inherit_command(struct timeline *timeline, uint64_t time, int32_t pid,
-				     int32_t parent)
+/* A made-up fork may describe the command itself, so only a real one makes a stranger. */
+static struct error *inherit_party(struct timeline *timeline, uint64_t time, int32_t pid,
+				   int32_t parent)
 {
-	const void *mark = newest_value(find_history(&timeline->commands, parent));
-
-	return mark || (time && find_history(&timeline->commands, pid))
-		       ? set_value(history_of(&timeline->commands, pid), time, mark)
+	if (party_of(newest_value(find_history(&timeline->parties, parent))) == PARTY_COMMAND)
+		return timeline_set_party(timeline, time, pid, PARTY_COMMAND);
+	return time && pid != parent && find_history(&timeline->parties, pid)
+		       ? timeline_set_party(timeline, time, pid, PARTY_OTHER)
 		       : NULL;
 }
 
@@ -188,7 +200,7 @@ struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct tas
 	 */
 	if (inherits_maps || !newest_value(find_history(&timeline->comms, child.tid)))
 		TRY(set_value(history_of(&timeline->comms, child.tid), time, comm));
-	TRY(inherit_command(timeline, time, child.pid, parent.pid));
+	TRY(inherit_party(timeline, time, child.pid, parent.pid));
 	if (child.pid == parent.pid || child.pid != child.tid || !inherits_maps)
 		return NULL;
 	if (!time && newest_value(find_history(&timeline->spaces, child.pid)))

@@ -29,8 +29,11 @@ struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid
 struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
 				  const struct mapping *mapping);
 
-/* The recorder started this process. What it starts in turn is part of the command too. */
-struct error *timeline_mark_command(struct timeline *timeline, uint64_t time, int32_t pid);
+/* Whose work a process does. What the recorded command starts is part of the command. */
+enum party { PARTY_OTHER, PARTY_COMMAND, PARTY_RECORDER, PARTIES };
+
+struct error *timeline_set_party(struct timeline *timeline, uint64_t time, int32_t pid,
+				 enum party party);
 bool timeline_has_command(const struct timeline *timeline);
 
 /* Maps without a time may be edited in place. Call this before looking, if more could follow. */
@@ -56,7 +59,7 @@ struct moment {
 	const char *comm; /* NULL if never named; equal names have one address */
 	const struct space *user, *kernel, *guest_kernel;
 	const struct space *before_exec; /* where the call to execve came from */
-	bool of_command; /* for sure only where whole CPUs were recorded */
+	enum party party; /* for sure only where whole CPUs were recorded */
 };
 
 void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,

@@ -19,12 +19,12 @@ def cycles(period=10000, **others):
     return Event("cycles", type=0, period=period, **others)
 
 
-def store_cpu_use(made, ticks, scope=CPUS, seconds=5, commands=(), version=1):
+def store_cpu_use(made, ticks, scope=CPUS, seconds=5, commands=(), recorder=9):
     """`ticks` has the first columns of /proc/stat for each CPU, by its number."""
     made.features[CPU_USE] = (
-        made.pack("IIQII", version, scope, int(seconds * SECOND), 100, len(ticks))
+        made.pack("IIQII", 1, scope, int(seconds * SECOND), 100, len(ticks))
         + b"".join(made.pack("II", cpu, 1) + made.words(*(*row, *[0] * 10)[:10]) for cpu, row in ticks.items())
-        + made.pack(f"I{len(commands)}i", len(commands), *commands))
+        + made.pack(f"iI{len(commands)}i", recorder, len(commands), *commands))
 
 
 def read(box, made=None, *arguments):
@@ -160,6 +160,17 @@ def test_whole_cpus_that_mostly_ran_other_work(box, recorder, others, expected):
     found = note(read(box, made)[1], "other work")
     assert bool(found) == expected
     assert not found or "command has 30.0%, others 60.0%, idle CPUs 10.0%" in found and "leave out -a and -C" in found
+
+
+@pytest.mark.parametrize("own, expected", [(30, "15.0% of this recording"), (19, None)])
+def test_the_recorders_own_work(box, own, expected):
+    made = Recording(cycles())
+    store_cpu_use(made, {0: (500,)}, recorder=9)
+    for time in range(200):
+        made.sample(1 + time, 9 if time < own else 7, 0x1000, 10000)
+    document = read(box, made)[1]
+    found = note(document, "recorder's own")
+    assert (found and found[:23]) == expected and not note(document, "other work")
 
 
 def busy_seconds():

@@ -1,5 +1,6 @@
 """What record may do only on a machine of its own: whole CPUs, cgroups, and a real PMU driver."""
 import json
+import json
 import re
 from collections import Counter
 
@@ -7,11 +8,18 @@ import pytest
 from recorded import closing_line, leaves, script, stacks
 
 
+def summary(box, path):
+    return json.loads(box.tacho("report", "--json", "-s", "comm", "-i", path).stdout)
+
+
 def test_whole_cpus_and_cgroups(box, guest):
     app = box.build("app", "touch_pages.c")
     guest(f"""
         tacho record -a -g -F 500 -o all.data -- ls -lR /usr/include/linux >/dev/null 2>all.log
         cp /proc/kallsyms kallsyms
+        clock="taskset -c 1 tacho record -a -C 0 -e cpu-clock -F 250 --no-symbols"
+        $clock -o idle.data sleep 0.5
+        $clock -o busy.data taskset -c 0 timeout 1 sh -c 'while :; do :; done' || [ $? = 124 ]
         faults="tacho record -e page-faults:u -c 1 --no-symbols"
         $faults -C 1 -o one.data -- sh -c 'taskset -c 0 {app} 100; taskset -c 1 {app} 20'
         mkdir /sys/fs/cgroup/busy
@@ -24,6 +32,9 @@ def test_whole_cpus_and_cgroups(box, guest):
         sysctl -q kernel.perf_event_max_sample_rate=250
         tacho record -e cpu-clock -c 100000 --no-symbols -o throttled.data {app} 10000 2>throttled.log
     """)
+    idle, busy = summary(box, "idle.data"), summary(box, "busy.data")
+    assert idle["busy"]["cpus"] == [0] and idle["busy"]["percent"] < 40 < busy["busy"]["percent"]
+    assert "other work" in str(idle["notes"]) and "other work" not in str(busy["notes"])
     everything = "-i", "all.data", "--kallsyms", "kallsyms"
     assert len(script(box, "tid", *everything)) == closing_line((box.path / "all.log").read_text()).samples
     functions = {function for stack in stacks(box, *everything) for function in stack}
@@ -64,8 +75,14 @@ def test_cycles_on_arm64(box, guest):
         tacho record -e cycles:u -c 10000 -o cycles.data {loop} 10000000
         tacho record -e '{{cycles,instructions}}:Su' -c 100000 -o group.data {loop} 10000000
         tacho record -g -o stacks.data {app}
+        tacho record -a -C 0 -c 200000 --no-symbols -o light.data sh -c '{loop} 100000000; sleep 0.8'
+        tacho record -a -C 0 -c 200000 --no-symbols -o heavy.data {loop} 400000000
     """, arm64=True)
     assert abs(leaves(box, "-i", "cycles.data")["counted_loop"] - 2000) <= 5
+    # The emulated clock has 1 GHz. The samples differ, but not those of a busy second.
+    light, heavy = (summary(box, path)["events"][0]["measured"] for path in ("light.data", "heavy.data"))
+    assert heavy["samples"] > 2 * light["samples"]
+    assert all(0.8e9 < measured["per_busy_second"] < 1.2e9 for measured in (light, heavy))
     totals = Counter()
     for period, event in script(box, "period,event", "-i", "group.data"):
         totals[event.split(":")[0]] += int(period)
