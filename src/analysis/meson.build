@@ -19,6 +19,7 @@ sources += files(
   'holdings.c',
   'hot_addresses.c',
   'hot_code.c',
+  'glossary.c',
   'intake.c',
   'key_values.c',
   'keys.c',
