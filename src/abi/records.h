@@ -70,6 +70,14 @@ enum cpu_mode {
 	MODE_GUEST_USER,
 };
 
+/* Of a machine that runs guests. */
+enum kvm_side { SIDE_BOTH, SIDE_HOST, SIDE_GUEST };
+
+static inline bool mode_is_guest(enum cpu_mode mode)
+{
+	return mode == MODE_GUEST_KERNEL || mode == MODE_GUEST_USER;
+}
+
 /* The high bits of misc mean different things in different records. */
 enum {
 	MISC_MODE_MASK = 7,

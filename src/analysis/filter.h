@@ -1,6 +1,7 @@
 /* Which samples a command looks at. A zeroed filter takes all. */
 #pragma once
 
+#include "abi/records.h"
 #include "base/ranges.h"
 #include "base/textset.h"
 
@@ -20,6 +21,7 @@ struct filter {
 	/* Samples outside these are not shown, but count in the total. */
 	struct ranges pids, tids;
 	struct textset comms, dsos, symbols;
+	enum kvm_side side;
 	bool only_named; /* in a function that has a name; other frames are left out too */
 };
 

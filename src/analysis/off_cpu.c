@@ -32,7 +32,7 @@ struct error *name_wait_frames(struct tracker *tracker)
 		struct mapping mapping;
 
 		TRY(objects_map_ksymbol(tracker->objects, &symbol, &mapping));
-		TRY(timeline_map_kernel(tracker->timeline, 0, false, &mapping));
+		TRY(timeline_map_kernel(tracker->timeline, 0, &mapping));
 	}
 	return NULL;
 }

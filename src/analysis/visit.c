@@ -87,6 +87,9 @@ static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
 	const struct filter *filter = &worker->options->filter;
 
 	set_moment(worker, visit);
+	if (UNLIKELY(filter->side != SIDE_BOTH))
+		visit->selected &=
+			mode_is_guest(visit->sample.mode) == (filter->side == SIDE_GUEST);
 	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count ||
 		     filter->only_named) &&
 	    visit->selected)

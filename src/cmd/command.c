@@ -31,6 +31,11 @@ struct error *command_parse(const struct command *command, const struct invocati
 	return print_paged(invocation, &help);
 }
 
+bool command_abbreviated(const char *word, const char *name)
+{
+	return word && strlen(word) >= strlen("rec") && text_starts(name, word);
+}
+
 void say(const char *format, ...)
 {
 	static const char fallback[] = "tacho: out of memory\n";

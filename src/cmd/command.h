@@ -33,6 +33,10 @@ const struct command *subcommand_named(const struct command *command, const char
 struct error *command_parse(const struct command *command, const struct invocation *invocation,
 			    void *settings, char ***operands);
 
+/* Whether `word`, which may be NULL, is a subcommand's name or three or more of its first letters.
+ */
+bool command_abbreviated(const char *word, const char *name);
+
 /* Prints "tacho: TEXT" on standard error, safe for a terminal, with further lines indented. */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says the notes, and forgets them. */
@@ -45,6 +49,7 @@ struct error *print_paged(const struct invocation *invocation, struct buffer *te
 extern const struct command command_record;
 extern const struct command command_report;
 extern const struct command command_annotate;
+extern const struct command command_kvm;
 extern const struct command command_diff;
 extern const struct command command_top;
 extern const struct command command_script;

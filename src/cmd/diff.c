@@ -248,6 +248,8 @@ struct error *diff_request_run(const struct command *command, struct diff_reques
 	TRY(parse(command, request, *invocation, &operands, &wants_help));
 	if (wants_help)
 		return NULL;
+	if (request->complete)
+		TRY(request->complete(request));
 	TRY(assign_sides(request, &operands));
 	TRY(check_request(request, &operands));
 	TRY(read_files(request, &operands, invocation, &comparison));

@@ -10,6 +10,8 @@ enum { STATUS_REGRESSION = 2 };
 struct diff_request {
 	struct pipeline_options input; /* for every file */
 	const char *default_paths[2];
+	/* If not NULL: called once the options are parsed. */
+	struct error *(*complete)(struct diff_request *request);
 	struct comparison_query query;
 	struct diff_style style;
 	const char *times;

@@ -46,6 +46,16 @@ static struct error *parse_off_cpu(void *field, const char *text)
 	return error_new(ERROR_USAGE, "'%s' is not joined, apart or raw", text);
 }
 
+const struct option guest_options[] = {
+	TEXT(0, "guestkallsyms", "FILE", struct guest_files, kallsyms,
+	     "a copy of a guest's /proc/kallsyms"),
+	TEXT(0, "guestmodules", "FILE", struct guest_files, modules, "and of its /proc/modules"),
+	TEXT(0, "guestvmlinux", "FILE", struct guest_files, vmlinux, "a guest kernel's image"),
+	TEXT(0, "guestmount", "DIR", struct guest_files, mount,
+	     "each guest's root is DIR/PID, by the pid of its VMM"),
+	END_OF_OPTIONS,
+};
+
 #define SETTINGS struct pipeline_options
 
 const struct option input_options[] = {
@@ -83,6 +93,7 @@ const struct option input_common_options[] = {
 	     "take kernel symbols from this copy of /proc/kallsyms"),
 	TEXT('k', "vmlinux", "FILE", SETTINGS, names.vmlinux,
 	     "take kernel symbols from this image"),
+	TABLE(SETTINGS, names.guest, guest_options),
 	NUMBER(0, "jobs", "N", SETTINGS, jobs, 1, POOL_MAX_WORKERS,
 	       "work on N threads; the output is the same"),
 	END_OF_OPTIONS,

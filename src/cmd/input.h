@@ -9,6 +9,8 @@
 extern const struct option input_options[];
 /* The part of them that suits a command with several recordings too. */
 extern const struct option input_common_options[];
+/* For a field of type struct guest_files. */
+extern const struct option guest_options[];
 
 struct error *input_parse_names(void *textset, const char *list);
 struct error *input_parse_numbers(void *ranges, const char *list);

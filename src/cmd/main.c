@@ -14,13 +14,13 @@ static const struct command *const commands[] = {
 	&command_record,  &command_report, &command_top,	  &command_script,
 	&command_stat,	  &command_list,   &command_doctor,	  &command_evlist,
 	&command_repair,  &command_mem,	   &command_buildid_list, &command_buildid_cache,
-	&command_archive, &command_inject, &command_annotate,	  &command_diff,
-	&command_flame,	  &command_export, &command_version,
+	&command_archive, &command_inject, &command_annotate,	  &command_kvm,
+	&command_diff,	  &command_flame,  &command_export,	  &command_version,
 };
 
 static const char *const commands_not_built[] = {
-	"bench", "c2c", "check", "config", "daemon", "data",  "ftrace", "iostat",    "kallsyms",
-	"kmem",	 "kvm", "kwork", "lock",   "probe",  "sched", "test",	"timechart", "trace",
+	"bench", "c2c",	  "check", "config", "daemon", "data", "ftrace",    "iostat", "kallsyms",
+	"kmem",	 "kwork", "lock",  "probe",  "sched",  "test", "timechart", "trace",
 };
 
 static struct error *run_command(const char *name, struct invocation *invocation)

@@ -61,11 +61,6 @@ static struct error *hand_on(const struct command *command, const struct setting
 	return error;
 }
 
-static bool abbreviates(const char *word, const char *name)
-{
-	return word && strlen(word) >= strlen("rec") && text_starts(name, word);
-}
-
 static struct error *run(struct invocation *invocation)
 {
 	struct settings settings = { 0 };
@@ -74,9 +69,9 @@ static struct error *run(struct invocation *invocation)
 	TRY(command_parse(&command_mem, invocation, &settings, &operands));
 	if (!operands)
 		return NULL;
-	if (abbreviates(operands[0], "record"))
+	if (command_abbreviated(operands[0], "record"))
 		return hand_on(&command_mem_record, &settings, operands + 1, invocation);
-	if (!abbreviates(operands[0], "report"))
+	if (!command_abbreviated(operands[0], "report"))
 		return error_new(ERROR_USAGE, "mem is followed by 'record' or 'report'\n"
 					      "'tacho mem --help' has examples.");
 	return hand_on(&command_mem_report, &settings, operands + 1, invocation);

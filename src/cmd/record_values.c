@@ -185,3 +185,18 @@ struct error *parse_call_graph(void *field, const char *value)
 		graph->mode = CALL_GRAPH_BEST;
 	return NULL;
 }
+
+#define SHORTEST_DELAY (100 * NS_PER_MS)
+#define LONGEST_DELAY (86400 * NS_PER_SECOND)
+
+struct error *parse_refresh_delay(void *field, const char *value)
+{
+	uint64_t *delay = field;
+	const char *end = text_scan_scaled(value, NS_PER_SECOND, delay);
+
+	if (!end || *end || *delay > LONGEST_DELAY)
+		return error_new(ERROR_USAGE, "'%s' is not a number of seconds, up to a day",
+				 value);
+	*delay = MAX(*delay, SHORTEST_DELAY);
+	return NULL;
+}

@@ -6,6 +6,7 @@
 /* Into a uint64_t. */
 struct error *parse_frequency(void *field, const char *value);
 struct error *parse_duration(void *field, const char *value);
+struct error *parse_refresh_delay(void *field, const char *value);
 struct error *parse_size(void *field, const char *value);
 struct error *parse_ring_size(void *field, const char *value);
 struct error *parse_compression(void *field, const char *value);

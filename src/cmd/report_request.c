@@ -103,14 +103,14 @@ static struct error *no_graph(void *graph, const char *value)
 	return report_parse_graph(graph, "none");
 }
 
-static struct error *choose_yes(void *choice, const char *value)
+struct error *choose_yes(void *choice, const char *value)
 {
 	(void)value;
 	*(enum choice *)choice = CHOICE_YES;
 	return NULL;
 }
 
-static struct error *choose_no(void *choice, const char *value)
+struct error *choose_no(void *choice, const char *value)
 {
 	(void)value;
 	*(enum choice *)choice = CHOICE_NO;

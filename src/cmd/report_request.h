@@ -7,6 +7,10 @@
 
 enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
 
+/* For options without a value, into an enum choice. */
+struct error *choose_yes(void *choice, const char *value);
+struct error *choose_no(void *choice, const char *value);
+
 struct graph_request {
 	struct graph_query query;
 	enum graph_value value;

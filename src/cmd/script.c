@@ -102,8 +102,8 @@ const struct command command_script = {
 			"-a --all-cpus -d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
 			"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
 			"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
-			"--graph-function --guest-code --guestkallsyms --guestmodules --guestmount "
-			"--guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
+			"--graph-function --guest-code "
+			"--insn-trace --itrace --list-dlfilters --max-blocks "
 			"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
 			"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed",
 	},

@@ -4,21 +4,6 @@
 #include "cmd/target.h"
 #include "cmd/top.h"
 
-#define SHORTEST_DELAY (100 * NS_PER_MS)
-#define LONGEST_DELAY (86400 * NS_PER_SECOND)
-
-static struct error *parse_seconds(void *field, const char *value)
-{
-	uint64_t *delay = field;
-	const char *end = text_scan_scaled(value, NS_PER_SECOND, delay);
-
-	if (!end || *end || *delay > LONGEST_DELAY)
-		return error_new(ERROR_USAGE, "'%s' is not a number of seconds, up to a day",
-				 value);
-	*delay = MAX(*delay, SHORTEST_DELAY);
-	return NULL;
-}
-
 /* How stacks are taken may come first, with its size. The other words are report's. */
 static struct error *parse_stacks(void *settings, const char *value)
 {
@@ -71,7 +56,7 @@ const struct option top_request_options[] = {
 	FLAG(0, "no-bpf-event", T, settings.sampling.no_bpf,
 	     "do not name BPF programs as they load"),
 
-	CALL('d', "delay", "SECONDS", T, delay, parse_seconds, "between refreshes (2)"),
+	CALL('d', "delay", "SECONDS", T, delay, parse_refresh_delay, "between refreshes (2)"),
 	CALL(0, "duration", "TIME", T, settings.duration, parse_duration,
 	     "stop after this long: 500ms, 10s, 5m"),
 	FLAG('z', "zero", T, zero, "start from zero at each refresh; else old samples fade"),

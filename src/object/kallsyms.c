@@ -1,6 +1,7 @@
 #include "object/kallsyms.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/text.h"
 #include "object/lines.h"
@@ -122,6 +123,22 @@ struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
 	if (error)
 		kallsyms_release(list);
 	return error;
+}
+
+struct error *kallsyms_read_given(struct kallsyms *list, const char *path, struct notes *notes)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	atomic_bool never = false;
+
+	if (fd < 0)
+		return error_system(errno, "%s", path);
+	TRY(kallsyms_read(list, fd, path, &never));
+	if (list->bad_lines)
+		notes_add(notes,
+			  "%s: %ju lines are not of the form ADDRESS TYPE NAME\n"
+			  "Their addresses may be shown under the name before.",
+			  path, (uintmax_t)list->bad_lines);
+	return NULL;
 }
 
 void kallsyms_release(struct kallsyms *list)

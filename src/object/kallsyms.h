@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/notes.h"
 #include "base/textset.h"
 #include "object/symtab.h"
 
@@ -28,6 +29,8 @@ struct kallsyms {
  */
 struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
 			    const atomic_bool *stop);
+/* The same for a file that the user named. Lines that make no sense get a note. */
+struct error *kallsyms_read_given(struct kallsyms *list, const char *path, struct notes *notes);
 void kallsyms_release(struct kallsyms *list);
 
 /* Where the list has a symbol, or 0. Quick for "_text" and "_stext". */

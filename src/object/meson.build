@@ -11,6 +11,7 @@ sources += files(
   'elf_file.c',
   'elf_sections.c',
   'elf_symbols.c',
+  'guests.c',
   'inflate.c',
   'jit_code.c',
   'jit_image.c',

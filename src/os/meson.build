@@ -3,6 +3,7 @@ sources += files(
   'cpu_ticks.c',
   'counter_page.c',
   'cpus.c',
+  'kvm.c',
   'mappings.c',
   'native.c',
   'pmus.c',

@@ -11,6 +11,7 @@
 #include "object/running.h"
 #include "os/mappings.h"
 #include "record/switches.h"
+#include "resolve/guest_maps.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_HALF (UINT64_C(1) << 63)
@@ -102,6 +103,22 @@ static struct error *add_kernel(struct describer *describer)
 				module == &vec_last(&modules) ? module->end
 							      : MIN(module->end, module[1].start),
 				0);
+	return NULL;
+}
+
+static struct error *add_guests(struct describer *describer)
+{
+	SCOPED(guests) guests = { 0 };
+
+	TRY(guests_read(&describer->session->settings->guest, describer->notes, &guests));
+	vec_for_each(guest, &guests.all) {
+		vec_for_each(part, &guest->parts) {
+			struct mmap_record map = guest_map(guest, part);
+
+			if (map.length || map.build_id.size)
+				compose_mmap(&describer->records, &map, describer->trailer);
+		}
+	}
 	return NULL;
 }
 
@@ -278,6 +295,7 @@ struct error *describe_existing(const struct session *session, record_sink *sink
 
 	if (session_sees_kernel(session))
 		TRY(add_kernel(&describer));
+	TRY(add_guests(&describer));
 	/* A command is sampled for a moment before the kernel reports its name. */
 	if (session->target.kind == TARGET_COMMAND) {
 		char name[sizeof(((struct thread_status *)0)->name)];

@@ -19,6 +19,7 @@ struct error *ledger_init(struct ledger *ledger, const struct session *session)
 	ledger->session = session;
 	ledger->tracks = plan_unwinds(&session->plan) || wants_annex(settings);
 	ledger->sources = (struct name_sources){ .vmlinux = settings->vmlinux,
+						 .guest = settings->guest,
 						 .buildid_dir = settings->buildid_dir,
 						 .progress = settings->tell };
 	return tracker_init(&ledger->tracker, &ledger->sources, &origin);

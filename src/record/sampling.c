@@ -266,6 +266,9 @@ struct error *sampling_apply(const struct record_settings *settings, const struc
 			error_new(ERROR_UNSUPPORTED, "%s cannot be sampled", event->name),
 			"It is not a kernel event; 'tacho stat' measures it.");
 	TRY(event_keep_to_level(event, sampling->all_user, sampling->all_kernel));
+	if (sampling->side != SIDE_BOTH && !(event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST)))
+		event->attr.flags |=
+			sampling->side == SIDE_GUEST ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
 	TRY(choose_call_graph(settings, target, event, &graph, notes));
 	TRY(set_call_graph(sampling, &graph, event));

@@ -1,8 +1,10 @@
 /* What a recording is asked to be. Start from RECORD_DEFAULTS. */
 #pragma once
 
+#include "abi/records.h"
 #include "base/progress.h"
 #include "capture/target.h"
+#include "object/guests.h"
 
 enum call_graph_mode {
 	CALL_GRAPH_NONE,
@@ -45,6 +47,7 @@ struct sampling {
 	bool buildid_mmap;
 	bool off_cpu; /* needs a `clock` that the recorder can read too */
 	int clock;
+	enum kvm_side side; /* for events that do not say :G or :H */
 };
 
 enum { MAX_TOGGLES = 64 };
@@ -91,6 +94,7 @@ struct record_settings {
 	bool timestamp_filename;
 	bool no_symbols, no_buildid, no_buildid_cache, buildid_all;
 	const char *buildid_dir, *vmlinux;
+	struct guest_files guest;
 	char **command_line; /* for the header */
 
 	/* Shows one line about the recording as it runs. Called from any thread. May be NULL. */

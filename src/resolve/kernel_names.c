@@ -14,41 +14,22 @@
 
 enum { PAGE = 4096 };
 
-static struct error *read_given_list(struct objects *objects, enum kallsyms_origin origin,
-				     const char *path)
+struct error *kernel_names_open(struct objects *objects)
 {
-	struct kallsyms *list = &objects->kernel.lists[origin].list;
-
-	if (!path)
-		return NULL;
-
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return error_system(errno, "%s", path);
-
-	struct error *error = kallsyms_read(list, fd, path, &objects->kernel.stop);
+	const struct name_sources *sources = &objects->sources;
+	struct error *error =
+		sources->kallsyms ? kallsyms_read_given(&objects->kernel.lists[KALLSYMS_GIVEN].list,
+							sources->kallsyms, &objects->notes)
+				  : NULL;
 	if (error)
 		return error_explain(
 			error,
 			"It should be a copy of /proc/kallsyms, made by root on the recorded machine.");
-	if (list->bad_lines)
-		notes_add(&objects->notes,
-			  "%s: %ju lines are not of the form ADDRESS TYPE NAME\n"
-			  "Their addresses may be shown under the name before.",
-			  path, (uintmax_t)list->bad_lines);
-	return NULL;
-}
-
-struct error *kernel_names_open(struct objects *objects)
-{
-	const struct name_sources *sources = &objects->sources;
-
-	TRY(read_given_list(objects, KALLSYMS_GIVEN, sources->kallsyms));
-	TRY(read_given_list(objects, KALLSYMS_GUEST, sources->guest_kallsyms));
+	TRY(guests_read(&sources->guest, &objects->notes, &objects->kernel.guests));
 	if (sources->vmlinux)
 		TRY(elf_file_open(sources->vmlinux, &objects->kernel.vmlinux));
-	if (sources->guest_vmlinux)
-		TRY(elf_file_open(sources->guest_vmlinux, &objects->kernel.guest_vmlinux));
+	if (sources->guest.vmlinux)
+		TRY(elf_file_open(sources->guest.vmlinux, &objects->kernel.guest_vmlinux));
 	return NULL;
 }
 
@@ -63,6 +44,17 @@ void kernel_names_release(struct kernel_names *kernel)
 	}
 	elf_file_free(kernel->vmlinux);
 	elf_file_free(kernel->guest_vmlinux);
+	guests_release(&kernel->guests);
+}
+
+const struct guests *objects_guests(const struct objects *objects)
+{
+	return &objects->kernel.guests;
+}
+
+const struct kallsyms *kernel_guest_symbols(const struct object *object)
+{
+	return guests_symbols(&object->owner->kernel.guests, (int32_t)object->key.guest_pid);
 }
 
 struct build_id kernel_running_build_id(const struct object *object)
@@ -250,10 +242,17 @@ static bool use_vmlinux(struct object *object)
 	return true;
 }
 
+static const struct kallsyms *list_for(const struct object *object, enum kallsyms_origin origin,
+				       const struct build_id *id)
+{
+	return origin == KALLSYMS_GUEST ? kernel_guest_symbols(object)
+					: list_from(object->owner, origin, id);
+}
+
 static bool use_image(struct object *object, enum kallsyms_origin origin)
 {
 	bool given = origin == KALLSYMS_GIVEN || origin == KALLSYMS_GUEST;
-	const struct kallsyms *list = list_from(object->owner, origin, &object->build_id);
+	const struct kallsyms *list = list_for(object, origin, &object->build_id);
 	uint64_t recorded = object->key.start;
 	uint64_t listed = list ? kallsyms_address(list, reference_name(object)) : 0;
 
@@ -271,7 +270,7 @@ static bool use_image(struct object *object, enum kallsyms_origin origin)
 
 static bool use_module(struct object *object, enum kallsyms_origin origin)
 {
-	const struct kallsyms *list = list_from(object->owner, origin, &object->kernel_build_id);
+	const struct kallsyms *list = list_for(object, origin, &object->kernel_build_id);
 	const struct kallsyms_module *module =
 		list ? kallsyms_module(list, object->short_name) : NULL;
 	bool proven = origin == KALLSYMS_GIVEN || origin == KALLSYMS_GUEST;
@@ -342,7 +341,7 @@ void kernel_find_table(struct object *object)
 
 	if (kernel_given_vmlinux(object)) {
 		use_vmlinux(object);
-	} else if (kind == OBJECT_GUEST_KERNEL || kind == OBJECT_GUEST_MODULE) {
+	} else if (object_in_guest(object)) {
 		if (!use(object, KALLSYMS_GUEST))
 			object_set_trouble(
 				object, "A guest's symbols are only in the guest.\n"

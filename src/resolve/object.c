@@ -61,10 +61,10 @@ void object_free(struct object *object)
 bool object_build_id(struct object *object, struct build_id_record *out)
 {
 	enum object_kind kind = object->key.kind;
-	bool guest = kind == OBJECT_GUEST_KERNEL || kind == OBJECT_GUEST_MODULE;
+	bool guest = object_in_guest(object);
 
 	*out = (struct build_id_record){
-		.pid = guest ? 0 : -1,
+		.pid = guest ? (int32_t)object->key.guest_pid : -1,
 		.mode = guest			   ? MODE_GUEST_KERNEL
 			: object_in_kernel(object) ? MODE_KERNEL
 						   : MODE_USER,
@@ -190,6 +190,10 @@ static const struct stored_names *preferred_names(struct object *object)
 {
 	const struct name_sources *sources = &object->owner->sources;
 
+	if (object_in_guest(object))
+		return kernel_guest_symbols(object) || kernel_given_vmlinux(object)
+			       ? NULL
+			       : stored_names_of(object);
 	if (object_in_kernel(object) &&
 	    (sources->kallsyms || (sources->vmlinux && object->key.kind == OBJECT_KERNEL)))
 		return NULL;

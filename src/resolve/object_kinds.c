@@ -47,6 +47,8 @@ static struct object_key kernel_key(const struct mmap_record *record)
 	struct object_key key = { .path = record->path, .build_id = record->build_id };
 	bool guest = record->mode == MODE_GUEST_KERNEL;
 
+	if (guest)
+		key.guest_pid = (uint32_t)MAX(record->pid, ANY_GUEST);
 	if (text_starts(key.path, "[kernel.") || text_starts(key.path, "[guest.kernel")) {
 		key.kind = guest ? OBJECT_GUEST_KERNEL : OBJECT_KERNEL;
 		key.start = record->file_offset;

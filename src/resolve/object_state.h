@@ -41,7 +41,7 @@ struct object_key {
 		};
 		struct { /* in the kernel; an image's `start` is the address of its reference symbol
 			  */
-			uint64_t start, size, unused_in_kernel;
+			uint64_t start, size, guest_pid;
 		};
 		struct { /* of a JIT; `inherited` is 1 for the memory that a fork gave it */
 			uint64_t pid, inherited, unused_in_jit;
@@ -161,10 +161,10 @@ struct object {
 
 enum kallsyms_origin {
 	KALLSYMS_GIVEN,
-	KALLSYMS_GUEST,
 	KALLSYMS_CACHED,
 	KALLSYMS_RUNNING,
-	KALLSYMS_ORIGINS
+	KALLSYMS_ORIGINS,
+	KALLSYMS_GUEST, /* each guest has a list of its own */
 };
 
 struct kernel_names {
@@ -174,6 +174,7 @@ struct kernel_names {
 		struct error *error;
 	} lists[KALLSYMS_ORIGINS];
 	struct elf_file *vmlinux, *guest_vmlinux; /* as given */
+	struct guests guests;
 	struct build_id build_id; /* as recorded */
 	bool is_stored; /* in the names section */
 	pthread_t reader;
@@ -227,6 +228,11 @@ struct objects {
 static inline struct object_key jit_key(int32_t pid, bool inherited)
 {
 	return (struct object_key){ OBJECT_JIT, "", .pid = (uint32_t)pid, .inherited = inherited };
+}
+
+static inline bool object_in_guest(const struct object *object)
+{
+	return object->key.kind == OBJECT_GUEST_KERNEL || object->key.kind == OBJECT_GUEST_MODULE;
 }
 
 static inline bool object_in_kernel(const struct object *object)
@@ -299,6 +305,8 @@ void kernel_names_release(struct kernel_names *kernel);
 /* Whether the recorded kernel is the running one, by all but its build-id. */
 bool kernel_seems_running(const struct objects *objects);
 void kernel_find_table(struct object *object);
+/* These two give what the user named for the object, or NULL. */
+const struct kallsyms *kernel_guest_symbols(const struct object *object);
 struct elf_file *kernel_given_vmlinux(const struct object *object);
 struct elf_file *kernel_find_vmlinux(struct object *object);
 /* Whether the host's kernel or module still lies where the recording saw it. */

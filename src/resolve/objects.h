@@ -13,6 +13,7 @@
 #include "base/notes.h"
 #include "dwarf/cfi.h"
 #include "dwarf/debug_info.h"
+#include "object/guests.h"
 #include "perfdata/sideband.h"
 #include "timeline/space.h"
 
@@ -20,7 +21,7 @@
 struct name_sources {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
 	/* A guest kernel is named only from these. */
-	const char *guest_kallsyms, *guest_vmlinux;
+	struct guest_files guest;
 	/* Shows a line about a slow download. Called from any thread, one at a time. May be NULL.
 	 */
 	void (*progress)(const char *line);
@@ -85,6 +86,7 @@ void objects_reread_jits(struct objects *objects);
 struct error *objects_forget_unused(struct objects *objects);
 void object_keep(struct object *object);
 
+const struct guests *objects_guests(const struct objects *objects);
 size_t objects_count(const struct objects *objects);
 struct object *objects_at(const struct objects *objects, size_t number);
 

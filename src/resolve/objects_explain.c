@@ -57,6 +57,9 @@ static const char *reason_for(const struct object *object)
 			       ? "The runtime's list of its code leaves these addresses out."
 			       : jit_advice;
 	}
+	if (object->key.kind == OBJECT_GUEST_KERNEL && object->table)
+		return "They lie outside the symbols given. For modules, add --guestmodules FILE.\n"
+		       "The files must come from the same boot of the guest as the recording.";
 	if (object->table ? object->has_symtab || object_in_kernel(object)
 			  : flags & STORED_HAS_SYMTAB)
 		return NULL;

@@ -16,7 +16,7 @@ static const struct mapping *owner_of(const struct space *space, const struct ma
 const struct mapping *moment_find_anywhere(const struct moment *moment, uint64_t address,
 					   enum cpu_mode *mode)
 {
-	bool guest = *mode == MODE_GUEST_KERNEL || *mode == MODE_GUEST_USER;
+	bool guest = mode_is_guest(*mode);
 	enum cpu_mode user = guest ? MODE_GUEST_USER : MODE_USER,
 		      kernel = guest ? MODE_GUEST_KERNEL : MODE_KERNEL;
 	const struct mapping *mapping = space_find(moment_space(moment, user), address);

@@ -2,12 +2,33 @@
 
 #include "base/text.h"
 
+#include "resolve/guest_maps.h"
+
+/* The image gets every address that is no module's. The recording's own maps go over these. */
+static struct error *map_guests(struct tracker *tracker)
+{
+	vec_for_each(guest, &objects_guests(tracker->objects)->all) {
+		vec_for_each(part, &guest->parts) {
+			struct mmap_record map = guest_map(guest, part);
+			struct mapping mapping;
+
+			if (part == guest->parts.items)
+				map.start = map.length = 0;
+			TRY(objects_map(tracker->objects, &map, 0, &mapping));
+			if (mapping.object)
+				TRY(timeline_map_guest(tracker->timeline, 0, guest->pid, &mapping));
+		}
+	}
+	return NULL;
+}
+
 struct error *tracker_init(struct tracker *tracker, const struct name_sources *sources,
 			   const struct recording_origin *origin)
 {
 	*tracker = (struct tracker){ .timeline = timeline_new() };
 	TRY_ALLOC(tracker->timeline);
-	return objects_new(sources, origin, &tracker->objects);
+	TRY(objects_new(sources, origin, &tracker->objects));
+	return map_guests(tracker);
 }
 
 void tracker_release(struct tracker *tracker)
@@ -34,9 +55,10 @@ static struct error *apply_mmap(struct tracker *tracker, const struct record *re
 	TRY(objects_map(tracker->objects, &map, time, &mapping));
 	if (!mapping.object)
 		return NULL;
-	if (map.mode == MODE_KERNEL || map.mode == MODE_GUEST_KERNEL)
-		return timeline_map_kernel(tracker->timeline, time, map.mode == MODE_GUEST_KERNEL,
-					   &mapping);
+	if (map.mode == MODE_KERNEL)
+		return timeline_map_kernel(tracker->timeline, time, &mapping);
+	if (map.mode == MODE_GUEST_KERNEL)
+		return timeline_map_guest(tracker->timeline, time, map.pid, &mapping);
 	return timeline_map(tracker->timeline, time, map.pid, &mapping);
 }
 
@@ -100,7 +122,7 @@ static struct error *apply_ksymbol(struct tracker *tracker, const struct record 
 	if (!ksymbol_record_read(record, &symbol))
 		return count_damage(tracker);
 	TRY(objects_map_ksymbol(tracker->objects, &symbol, &mapping));
-	return timeline_map_kernel(tracker->timeline, time, false, &mapping);
+	return timeline_map_kernel(tracker->timeline, time, &mapping);
 }
 
 static struct error *apply_build_id(struct tracker *tracker, const struct record *record)

@@ -25,7 +25,8 @@ struct timeline {
 	struct histories comms, spaces, spaces_before_exec;
 	struct histories parties; /* by process */
 	bool has_command;
-	struct history kernels[2]; /* the host's, the guest's */
+	struct history kernel;
+	struct histories guest_kernels; /* by the pid of the VMM; 0 for any other */
 	struct textset names;
 	struct arena nodes;
 	struct space_editor editor;
@@ -120,8 +121,10 @@ void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t 
 	if (timeline->parties.of.count)
 		out->party =
 			party_of(value_at(find_history(&timeline->parties, task.pid), time, out));
-	out->kernel = value_at(&timeline->kernels[0], time, out);
-	out->guest_kernel = value_at(&timeline->kernels[1], time, out);
+	out->kernel = value_at(&timeline->kernel, time, out);
+	out->guest_kernel =
+		value_at(find_history(&timeline->guest_kernels, task.pid), time, out)
+			?: value_at(find_history(&timeline->guest_kernels, 0), time, out);
 }
 
 struct timeline *timeline_new(void)
@@ -154,8 +157,8 @@ void timeline_free(struct timeline *timeline)
 	histories_release(&timeline->spaces);
 	histories_release(&timeline->parties);
 	histories_release(&timeline->spaces_before_exec);
-	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
-		vec_release(&timeline->kernels[i].changes);
+	histories_release(&timeline->guest_kernels);
+	vec_release(&timeline->kernel.changes);
 	textset_release(&timeline->names);
 	arena_release(&timeline->nodes);
 	free(timeline);
@@ -248,10 +251,17 @@ struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid
 	return add_mapping(timeline, history_of(&timeline->spaces, pid), time, mapping);
 }
 
-struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
+struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time,
 				  const struct mapping *mapping)
 {
-	return add_mapping(timeline, &timeline->kernels[guest], time, mapping);
+	return add_mapping(timeline, &timeline->kernel, time, mapping);
+}
+
+struct error *timeline_map_guest(struct timeline *timeline, uint64_t time, int32_t pid,
+				 const struct mapping *mapping)
+{
+	return add_mapping(timeline, history_of(&timeline->guest_kernels, MAX(pid, 0)), time,
+			   mapping);
 }
 
 struct renewal {
@@ -302,8 +312,8 @@ struct error *timeline_forget(struct timeline *timeline, struct forgetting forge
 	SCOPED(renewal) renewal = { forgetting, { &other->editor, forgetting.seen } };
 	TRY(keep_living(&renewal, &timeline->spaces, &other->spaces));
 	TRY(keep_living(&renewal, &timeline->spaces_before_exec, &other->spaces_before_exec));
-	for (size_t i = 0; i < COUNT_OF(timeline->kernels); i++)
-		TRY(keep_present(&renewal, &timeline->kernels[i], &other->kernels[i]));
+	TRY(keep_living(&renewal, &timeline->guest_kernels, &other->guest_kernels));
+	TRY(keep_present(&renewal, &timeline->kernel, &other->kernel));
 	renewal.names = &other->names;
 	TRY(keep_living(&renewal, &timeline->comms, &other->comms));
 	TRY_ALLOC(!other->editor.failed);

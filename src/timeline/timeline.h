@@ -26,8 +26,11 @@ struct error *timeline_rename(struct timeline *timeline, uint64_t time, struct t
 			      const char *comm, bool exec);
 struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid,
 			   const struct mapping *mapping);
-struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time, bool guest,
+struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time,
 				  const struct mapping *mapping);
+/* Into the kernel of the guest that process `pid` runs; 0 stands for guests without their own. */
+struct error *timeline_map_guest(struct timeline *timeline, uint64_t time, int32_t pid,
+				 const struct mapping *mapping);
 
 /* Whose work a process does. What the recorded command starts is part of the command. */
 enum party { PARTY_OTHER, PARTY_COMMAND, PARTY_RECORDER, PARTIES };

@@ -33,6 +33,8 @@ sources += files(
   'header.c',
   'header_machine.c',
   'json.c',
+  'kvm_json.c',
+  'kvm_text.c',
   'latencies.c',
   'list.c',
   'markup.c',

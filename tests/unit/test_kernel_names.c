@@ -25,7 +25,7 @@ static struct objects *objects_with_list(bool for_guest)
 
 	assert_ok(write_all(fd, list, strlen(list), "list"));
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	*(for_guest ? &sources.guest_kallsyms : &sources.kallsyms) = path;
+	*(for_guest ? &sources.guest.kallsyms : &sources.kallsyms) = path;
 	assert_ok(objects_new(&sources, &(struct recording_origin){ 0 }, &objects));
 	return objects;
 }
