@@ -11,7 +11,7 @@ struct part {
 	size_t event;
 	const struct descriptor *descriptor;
 	struct perf_event_mmap_page *page; /* or NULL */
-	struct probe_reading at_start;
+	struct counter_totals at_start;
 };
 
 /* One for each of the sheet's counters: several threads, kinds of core or boxes may add up. */
@@ -163,15 +163,26 @@ static struct error *explain_no_counter(const struct tacho_counters *counters, s
 			 cause.cure);
 }
 
+/* The kernel gives nothing for a pinned event that has lost its counter. */
+static ALWAYS_INLINE struct error *ask_kernel(const struct tacho_counters *counters,
+					      const struct part *part, struct counter_totals *out)
+{
+	ssize_t got = counters->system.read_event(&counters->system, part->descriptor->fd, out,
+						  sizeof(*out));
+
+	if (LIKELY(got == sizeof(*out)))
+		return NULL;
+	return got < 0 ? error_system((int)-got, "cannot read a counter")
+		       : explain_no_counter(counters, part->event);
+}
+
 /* The kernel's own reset would clear neither the times nor what ended threads have counted. */
 static struct error *start(struct tacho_counters *counters)
 {
 	TRY(opener_check(&counters->opener));
 	for (size_t i = 0; i < counters->sheet.counters.count; i++)
 		vec_for_each(part, &counters->parts[i].all)
-			if (!probe_read(&counters->probes, part->event, part->descriptor,
-					&part->at_start))
-				return explain_no_counter(counters, part->event);
+			TRY(ask_kernel(counters, part, &part->at_start));
 	probes_enable(&counters->probes, NULL, true);
 	return NULL;
 }
@@ -197,24 +208,24 @@ static inline uint64_t time_between(uint64_t earlier, uint64_t later)
 }
 
 /* Clears out->direct if it takes a system call. */
-static inline struct error *read_rise(const struct tacho_counters *counters,
-				      const struct part *part, struct probe_reading *rise,
-				      struct tacho_count *out)
+static ALWAYS_INLINE struct error *read_rise(const struct tacho_counters *counters,
+					     const struct part *part, struct probe_reading *rise,
+					     struct tacho_count *out)
 {
-	const struct probe_reading *before = &part->at_start;
-	struct counter_totals totals;
+	const struct counter_totals *before = &part->at_start;
+	struct counter_totals now;
 
-	if (part->page && pthread_equal(counters->thread, pthread_self()) &&
-	    counter_page_read(part->page, &totals)) {
-		*rise = (struct probe_reading){ totals.value, totals.enabled, totals.running };
-	} else {
+	if (!part->page || !pthread_equal(counters->thread, pthread_self()) ||
+	    !counter_page_read(part->page, &now)) {
 		out->direct = false;
-		if (!probe_read(&counters->probes, part->event, part->descriptor, rise))
-			return explain_no_counter(counters, part->event);
+		TRY(ask_kernel(counters, part, &now));
 	}
-	rise->value -= counters->list.events.items[part->event].snapshot ? 0 : before->value;
-	rise->enabled = time_between(before->enabled, rise->enabled);
-	rise->running = time_between(before->running, rise->running);
+	*rise = (struct probe_reading){
+		.value = now.value -
+			 (counters->list.events.items[part->event].snapshot ? 0 : before->value),
+		.enabled = time_between(before->enabled, now.enabled),
+		.running = time_between(before->running, now.running),
+	};
 	out->raw += rise->value;
 	return NULL;
 }

@@ -71,10 +71,8 @@ static void journal_ring(struct tacho_sampler *sampler, const struct ring *ring,
 	for (uint64_t head = head_of(ring); *position < head;) {
 		struct bytes bytes = record_in(sampler, ring, *position);
 		struct record record = record_at(bytes.data, false);
-		bool of_data = record.type == RECORD_MMAP2 && (record.misc & MISC_MMAP_DATA);
 
-		if (UNLIKELY(record.type != RECORD_SAMPLE) && ledger_follows(&record) &&
-		    (!of_data || sampler->options.save_as))
+		if (UNLIKELY(record.type != RECORD_SAMPLE) && ledger_follows(&record))
 			journal_add(&sampler->journal, bytes);
 		*position += bytes.size;
 	}

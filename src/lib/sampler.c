@@ -108,7 +108,8 @@ static struct error *start(struct tacho_sampler *sampler)
 	TRY(opener_check(&sampler->opener));
 	if (sampler->saved)
 		return error_new(ERROR_USAGE, "a sampler that has been saved cannot start again");
-	TRY(wakeups_check_handler(sampler));
+	TRY(wakeups_start(sampler));
+	tacho_sampler_drain(sampler); /* mappings have gone on taking room */
 	session_switch_events(&sampler->session, true);
 	return NULL;
 }
@@ -122,6 +123,7 @@ static struct error *stop(struct tacho_sampler *sampler, bool for_good)
 {
 	TRY(opener_check(&sampler->opener));
 	session_switch_events(&sampler->session, false);
+	wakeups_stop(sampler);
 	return drain_to_end(sampler, for_good);
 }
 

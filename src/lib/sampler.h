@@ -77,7 +77,8 @@ struct error *sampler_open_session(struct tacho_sampler *sampler, const char *ev
 
 struct error *wakeups_open(struct tacho_sampler *sampler);
 /* Fails if the signal would end the program, or go unheard. */
-struct error *wakeups_check_handler(const struct tacho_sampler *sampler);
+struct error *wakeups_start(const struct tacho_sampler *sampler);
+void wakeups_stop(const struct tacho_sampler *sampler);
 /* Makes the descriptor wait for the next filling. Async-signal-safe. */
 void wakeups_clear(const struct wakeups *wakeups);
 void wakeups_release(struct wakeups *wakeups, bool in_child);

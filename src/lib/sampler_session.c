@@ -12,6 +12,7 @@ enum {
 	USUAL_RING = 256 * KIB,
 	LARGEST_RING = 1024 * MIB,
 	USUAL_FILL_PERCENT = 50,
+	SIGNAL_FILL_PERCENT = 10, /* only for records that are no samples */
 	HIGHEST_FILL_PERCENT = 90,
 	WORD_FIELDS = TACHO_ADDRESS | TACHO_LATENCY | TACHO_DATA_SOURCE,
 	PLAIN_SAMPLE_WORDS = 6, /* header, id, ip, thread, time and CPU */
@@ -104,10 +105,13 @@ static struct record_settings settings_for(const struct tacho_sampler_options *o
 {
 	struct record_settings settings = RECORD_DEFAULTS;
 	struct sampling *sampling = &settings.sampling;
-	uint64_t fill = options->fill_percent ? options->fill_percent : USUAL_FILL_PERCENT;
+	uint64_t fill = options->fill_percent
+				?: options->delivery == TACHO_BY_SIGNAL ? SIGNAL_FILL_PERCENT
+									: USUAL_FILL_PERCENT;
 
 	sampling->period = options->period;
 	sampling->frequency = options->frequency;
+	sampling->no_data_mmap = !options->save_as;
 	sampling->clock = CLOCK_MONOTONIC;
 	sampling->call_graph.mode = options->fields & TACHO_STACK ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 	sampling->fields = SAMPLE_CPU | (options->fields & TACHO_ADDRESS ? SAMPLE_ADDR : 0) |

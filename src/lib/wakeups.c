@@ -54,9 +54,10 @@ static struct error *open_thread(struct tacho_sampler *sampler)
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
-static struct error *ask_for_signal(int fd, int number)
+static struct error *ask_for_signal(const struct tacho_sampler *sampler, int fd)
 {
-	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
+	struct f_owner_ex owner = { F_OWNER_TID, sampler->session.target.threads.ids.items->tid };
+	int number = sampler->options.signal_number;
 
 	if (fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, number) ||
 	    fcntl(fd, F_SETFL, O_ASYNC))
@@ -94,7 +95,7 @@ static struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
 	char meaning[64];
 
 	if (sampler->options.signal_every == 1)
-		return ask_for_signal(own->fd, sampler->options.signal_number);
+		return ask_for_signal(sampler, own->fd);
 	TRY_ALLOC(vec_reserve(&sampler->wakeups.signallers, 1));
 
 	int fd = sampler->system.open_event(&sampler->system, &attr, place);
@@ -106,7 +107,7 @@ static struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
 			"%s signals at every sample\n"
 			"A second such event, to signal less often, did not open (%s). Deliver by poll or thread to be interrupted less.",
 			event->name, strerror_r(-fd, meaning, sizeof(meaning)));
-	return ask_for_signal(fd >= 0 ? fd : own->fd, sampler->options.signal_number);
+	return ask_for_signal(sampler, fd >= 0 ? fd : own->fd);
 }
 
 struct error *wakeups_open(struct tacho_sampler *sampler)
@@ -121,19 +122,33 @@ struct error *wakeups_open(struct tacho_sampler *sampler)
 	return NULL;
 }
 
-struct error *wakeups_check_handler(const struct tacho_sampler *sampler)
+static int tracking_fd(const struct session *session)
+{
+	return session->probes.of[session->plan.tracking].descriptors.items->fd;
+}
+
+/* Mappings could fill the ring between two signals. Since Linux 6.10 their event signals at the
+ * watermark. */
+struct error *wakeups_start(const struct tacho_sampler *sampler)
 {
 	int number = sampler->options.signal_number;
 	struct sigaction action;
 
-	if (sampler->options.delivery != TACHO_BY_SIGNAL ||
-	    (!sigaction(number, NULL, &action) && action.sa_handler != SIG_DFL &&
-	     action.sa_handler != SIG_IGN))
+	if (sampler->options.delivery != TACHO_BY_SIGNAL)
 		return NULL;
-	return error_new(
-		ERROR_USAGE,
-		"signal %d has no handler\nInstall one that calls tacho_sampler_drain, and then start.",
-		number);
+	if (sigaction(number, NULL, &action) || action.sa_handler == SIG_DFL ||
+	    action.sa_handler == SIG_IGN)
+		return error_new(
+			ERROR_USAGE,
+			"signal %d has no handler\nInstall one that calls tacho_sampler_drain, and then start.",
+			number);
+	return ask_for_signal(sampler, tracking_fd(&sampler->session));
+}
+
+void wakeups_stop(const struct tacho_sampler *sampler)
+{
+	if (sampler->options.delivery == TACHO_BY_SIGNAL)
+		fcntl(tracking_fd(&sampler->session), F_SETFL, 0);
 }
 
 void wakeups_release(struct wakeups *wakeups, bool in_child)

@@ -219,7 +219,7 @@ static void set_fields(const struct sampling *sampling, struct event *event, boo
 		attr->sample_type |= SAMPLE_READ;
 		attr->read_format |= grouped ? READ_GROUP : 0;
 	}
-	if (sampling->data_mmap || (attr->sample_type & SAMPLE_ADDR))
+	if (sampling->data_mmap || ((attr->sample_type & SAMPLE_ADDR) && !sampling->no_data_mmap))
 		attr->flags |= ATTR_MMAP_DATA;
 	if (sampling->thread_counts)
 		attr->flags |= ATTR_INHERIT_STAT;

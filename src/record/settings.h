@@ -45,6 +45,7 @@ struct sampling {
 	uint64_t branches, user_regs, intr_regs;
 	bool running_time, thread_counts, switch_events, data_mmap, no_bpf;
 	bool buildid_mmap;
+	bool no_data_mmap; /* not even for samples with addresses */
 	bool off_cpu; /* needs a `clock` that the recorder can read too */
 	int clock;
 	enum kvm_side side; /* for events that do not say :G or :H */

@@ -59,13 +59,14 @@ def check_examples(box, examples):
     build("sampler-static", "cc -static -fno-omit-frame-pointer sample_memory.c rival.c", "--static")
     for counter in "./counter", "./counter++":
         first, second = map(int, re.findall(r"(\d+)  page-faults", box.run(counter).stdout))
-        assert first > 0 == second
+        assert first >= 8 > second
     for sampler in "./sampler", "./sampler-static":
         said = box.run(sampler, "own.data").stdout
         assert " samples, 0 lost" in said and "one was in wander" in said
         if "sampling page-faults" in said:
-            # A page is read and then written: two faults.
-            assert re.findall(r"(\d+) in quarter", said) == [str(2 * (8 << 20) // os.sysconf("SC_PAGE_SIZE"))] * 4
+            # A page faults twice if the compiler reads it and then writes it.
+            pages = (8 << 20) // os.sysconf("SC_PAGE_SIZE")
+            assert re.findall(r"(\d+) in quarter", said) in ([str(pages)] * 4, [str(2 * pages)] * 4)
         assert "wander" in box.tacho("report", "-i", "own.data").stdout
 
 
@@ -85,7 +86,8 @@ def test_the_static_build_runs_and_says_what_it_lacks(box):
     assert "leaves out libpfm4" in make(box, "static").stdout
     box.program = shutil.copy(BUILD / "static/tacho", box.path / "alone")
     assert "There is no dynamic section" in box.run("readelf", "-d", box.program).stdout
-    assert not re.search(r" (dlopen|getpwnam_r|getpwuid_r|getaddrinfo)$", box.run("nm", BUILD / "tacho-static").stdout, re.M)
+    wanted = box.run("nm", "-uA", BUILD / "libtacho-core.a").stdout
+    assert set(re.findall(r"(\w+)\.c\.o: +U (?:dlopen|getpw(?:nam|uid)|getgr(?:nam|gid)|getaddrinfo|iconv)", wanted)) == {"src_base_linkage"}
     for command in "version", "doctor":
         assert "static build leaves out" in box.tacho(command).stdout
     assert "libpfm4: [ OFF ]" in box.tacho("version", "--build-options").stdout

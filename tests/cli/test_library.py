@@ -1,5 +1,6 @@
 """libtacho on known work, on simulated machines and on made-up recordings."""
 import errno
+import platform
 import re
 import resource
 import signal
@@ -91,6 +92,13 @@ def test_every_sample_is_delivered_or_counted_as_lost(box, way):
 def test_signals_by_default_come_before_the_ring_is_full(box):
     got = sample_faults(box, 5000, ADDRESS | STACK, ring=8192, **BY_SIGNAL)
     assert (got.in_memory, got.lost) == (5000, 0) and got.frames.startswith("touch_pages;cause_faults;work;")
+
+
+def test_mappings_do_not_crowd_out_samples_between_signals(box):
+    if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] < [6, 10]:
+        pytest.skip("needs Linux 6.10")
+    got = sample_faults(box, 1000, ring=65536, maps=3000, every=500, **BY_SIGNAL)
+    assert (got.in_memory, got.lost) == (1000, 0) and "lost" not in got.notes
 
 
 def test_a_clock_signals_too(box):

@@ -24,7 +24,8 @@ static char *memory;
 static size_t page;
 static struct tacho_sampler *volatile sampler;
 static pthread_t main_thread;
-static uint64_t in_memory, off_thread, signals, wakeups, named, out_of_order, last_time;
+static uint64_t in_memory, signals, wakeups, named, out_of_order, last_time;
+static _Atomic uint64_t off_thread;
 static struct tacho_sample kept;
 static uint64_t kept_stack[MOST_FRAMES];
 
@@ -94,6 +95,9 @@ static void work(void)
 	uint64_t count = number("threads");
 	void *plugin = text("plugin") ? dlopen(text("plugin"), RTLD_NOW) : NULL;
 
+	for (uint64_t i = number("maps"); i; i--)
+		munmap(mmap(NULL, page, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+		       page);
 	if (plugin) {
 		((void (*)(char *))dlsym(plugin, "plugin_touches"))(memory);
 		dlclose(plugin);
@@ -233,6 +237,8 @@ static void sample(const char *events)
 	check(tacho_sampler_start(sampler));
 	work();
 	turn(number("turns"));
+	for (int i = 0; options.delivery == TACHO_BY_THREAD && !off_thread && i < 60000; i++)
+		usleep(1000);
 	if (text("die"))
 		raise(SIGKILL);
 	check(tacho_sampler_stop(sampler));
