@@ -79,11 +79,12 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 			  " %s not ended when recording stopped, and %s only up to there",
 			  unfinished, unfinished == 1 ? "wait had" : "waits had",
 			  unfinished == 1 ? "counts" : "count");
-	if (broken || stream_lost(&counts->records))
+	if (broken)
+		notes_add(notes, "%" PRIu64 " %s left out: the record of a switch is missing",
+			  broken, broken == 1 ? "wait is" : "waits are");
+	if (stream_lost(&counts->records))
 		notes_add(
 			notes,
-			"the waits are not all right, as switches are missing: %" PRIu64
-			" are left out, and others may have run together or lost their stacks\n"
-			"Record with a larger -m, or with --call-graph fp, which writes far less for each switch.",
-			broken);
+			"where records were lost, waits may lack their stacks, or have run together\n"
+			"Record with a larger -m, or with --call-graph fp, which writes far less for each switch.");
 }

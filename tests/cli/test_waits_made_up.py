@@ -115,7 +115,7 @@ def test_a_wait_that_lacks_an_end_is_left_out_aloud(box):
     made.switch(160, 10)
     made.switch(190, 10)
     samples, notes = listed(box, made)
-    assert samples == [(10, 10, BLOCKED, 0x70)] and "2 are left out" in notes
+    assert samples == [(10, 10, BLOCKED, 0x70)] and "2 waits are left out" in notes
 
 
 def test_a_span_of_time_takes_its_part_of_a_wait(box):

@@ -64,7 +64,7 @@ def test_waits_of_the_whole_machine(box, guest):
     _, asleep, lifetime = map(int, (box.path / "truth").read_text().split())
     assert below["waiter", "rest"] == pytest.approx(asleep, rel=0.05)
     assert below["dormant", "[already waiting]"] > lifetime
-    assert not any("switches are missing" in note for note in document["notes"])
+    assert not any("left out" in note for note in document["notes"])
     assert not any(comm == "swapper" for comm, _ in below)
 
 
