@@ -2,13 +2,11 @@
 
 #include <inttypes.h>
 
-static const struct {
-	const char *frame, *words;
-} states[THREAD_STATES] = {
-	[THREAD_RUNNING] = { NULL, "on the CPU" },
-	[THREAD_BLOCKED] = { "[blocked]", "blocked" },
-	[THREAD_PREEMPTED] = { "[preempted]", "preempted" },
-	[THREAD_ALREADY_WAITING] = { "[already waiting]", "already waiting" },
+static const char *const frames[THREAD_STATES] = {
+	[THREAD_UNSAMPLED] = "[unsampled]",
+	[THREAD_BLOCKED] = "[blocked]",
+	[THREAD_PREEMPTED] = "[preempted]",
+	[THREAD_ALREADY_WAITING] = "[already waiting]",
 };
 
 static const struct recorded_event *first_with_waits(const struct recording *recording)
@@ -28,7 +26,7 @@ struct error *name_wait_frames(struct tracker *tracker)
 {
 	for (enum thread_state state = THREAD_RUNNING + 1; state < THREAD_STATES; state++) {
 		struct ksymbol_record symbol = { wait_frame_address(state), 1,
-						 .name = states[state].frame };
+						 .name = frames[state] };
 		struct mapping mapping;
 
 		TRY(objects_map_ksymbol(tracker->objects, &symbol, &mapping));
@@ -46,10 +44,28 @@ void describe_spent_time(const struct pipeline *pipeline, struct buffer *out)
 {
 	const uint64_t *spent = pipeline_counts(pipeline)->spent;
 
-	for (size_t state = 0; state < THREAD_STATES; state++)
-		if (spent[state] || state != THREAD_ALREADY_WAITING)
-			buffer_printf(out, "%s%.3f s %s", state ? ", " : "", seconds(spent[state]),
-				      states[state].words);
+	buffer_printf(out, "%.3f s on the CPU, %.3f s blocked, %.3f s preempted",
+		      seconds(spent[THREAD_RUNNING] + spent[THREAD_UNSAMPLED]),
+		      seconds(spent[THREAD_BLOCKED]), seconds(spent[THREAD_PREEMPTED]));
+	if (spent[THREAD_ALREADY_WAITING])
+		buffer_printf(out, ", %.3f s already waiting",
+			      seconds(spent[THREAD_ALREADY_WAITING]));
+}
+
+static void explain_unsampled(const uint64_t *spent, const struct event_attr *clock,
+			      struct notes *notes)
+{
+	static const uint64_t worth_a_note = 20 * NS_PER_MS;
+	uint64_t unsampled = spent[THREAD_UNSAMPLED];
+
+	if (unsampled < worth_a_note || unsampled < spent[THREAD_RUNNING] / 10)
+		return;
+	notes_add(
+		notes, "%.3f s on the CPU are in no sample, and show as [unsampled]\n%s",
+		seconds(unsampled),
+		clock->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)
+			? "The clock was sampled in only one of kernel and user space."
+			: "Threads that end within a period get none, nor does time that a hypervisor takes. A higher -F may help.");
 }
 
 void explain_waits(const struct pipeline *pipeline, struct notes *notes)
@@ -61,12 +77,10 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 
 	if (!event)
 		return;
-	if (event->attr.flags & ATTR_EXCLUDE_KERNEL)
-		notes_add(
-			notes,
-			pipeline_recording(pipeline)->waits_lack_stacks
-				? WAITS_PER_THREAD_NOTE
-				: "CPU time in the kernel is missing: the clock was sampled in user space only");
+	if (event->attr.flags & ATTR_EXCLUDE_KERNEL &&
+	    pipeline_recording(pipeline)->waits_lack_stacks)
+		notes_add(notes, WAITS_PER_THREAD_NOTE);
+	explain_unsampled(counts->spent, &event->attr, notes);
 	if (counts->spent[THREAD_ALREADY_WAITING])
 		notes_add(
 			notes,

@@ -20,7 +20,7 @@ void describe_spent_time(const struct pipeline *pipeline, struct buffer *out);
 void explain_waits(const struct pipeline *pipeline, struct notes *notes);
 
 /* The recorder says this too. */
-#define WAITS_PER_THREAD_NOTE                                                                      \
-	"waits are given for each thread, without stacks, and CPU time in the kernel is missing\n" \
-	"A thread leaves the CPU inside the kernel, where this recording may take no samples.\n"   \
+#define WAITS_PER_THREAD_NOTE                                                                    \
+	"waits are given for each thread, without stacks\n"                                      \
+	"A thread leaves the CPU inside the kernel, where this recording may take no samples.\n" \
 	"Record as root, or set kernel.perf_event_paranoid to 1, and leave the kernel in."

@@ -164,7 +164,7 @@ static void read_wait(struct pipeline_worker *worker, const struct wait *wait,
 	visit->deferred_chain = NULL;
 	visit->event_index = wait->event;
 	visit->event = &recording->events.items[wait->event];
-	visit->time = wait->start;
+	visit->time = wait->state == THREAD_UNSAMPLED ? ref->time : wait->start;
 	visit->sample = (struct sample){ .ip = wait_frame_address(wait->state),
 					 .time = ref->time,
 					 .pid = wait->pid,

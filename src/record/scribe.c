@@ -202,18 +202,25 @@ static struct error *write_chunks(struct scribe *scribe, struct round *round)
 	return NULL;
 }
 
+/* Any sooner, they would tell readers that all rounds up to their time have come. */
+static struct error *write_sleepers(struct scribe *scribe, bool last_chance)
+{
+	struct sleepers *sleepers = &scribe->sleepers;
+
+	if (!sleepers->samples.size ||
+	    (!last_chance && scribe->volumes.last_sample < sleepers->newest))
+		return NULL;
+	TRY(write_chunk(scribe, &sleepers->samples));
+	buffer_release(&sleepers->samples);
+	return writer_flush(&scribe->volumes.writer);
+}
+
 static struct error *write_round(struct scribe *scribe, struct round *round, struct round *next)
 {
 	if (!round->size || round->written)
 		return NULL;
 	TRY(refine(scribe, &scribe->chains, round, next));
 	TRY(write_chunks(scribe, round));
-	/* Any sooner, they would tell readers that the rounds up to their time have come. */
-	if (scribe->sleepers.samples.size &&
-	    scribe->volumes.last_sample >= scribe->sleepers.newest) {
-		TRY(write_chunk(scribe, &scribe->sleepers.samples));
-		buffer_release(&scribe->sleepers.samples);
-	}
 	/* A snapshot's samples are older than what went before, so no order can be promised. */
 	if (!scribe->session->settings->overwrite)
 		TRY(writer_mark(&scribe->volumes.writer, RECORD_FINISHED_ROUND));
@@ -377,6 +384,7 @@ static struct error *step(struct scribe *scribe, struct round *held, struct roun
 	if (!held)
 		return NULL;
 	TRY(write_round(scribe, held, next));
+	TRY(write_sleepers(scribe, !next));
 	prepare_kernel_names(scribe);
 	scribe->switch_asked |= held->ends_file;
 	atomic_fetch_sub(&scribe->switches_due, held->ends_file);

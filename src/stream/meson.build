@@ -4,6 +4,7 @@ sources += files(
   'links.c',
   'order.c',
   'stream.c',
+  'thread_states.c',
   'wait_events.c',
   'waits.c',
 )

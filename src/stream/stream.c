@@ -67,8 +67,9 @@ static struct error *finish_description(struct stream *stream)
 	links_init(&stream->links, recording);
 	TRY(name_unnamed_events(recording));
 	if (stream->timed && stream->options.off_cpu != OFF_CPU_RAW)
-		TRY(wait_events_derive(recording, stream->options.off_cpu, &stream->waits.events));
-	if (!stream->waits.events.present && !stream->options.all_records)
+		TRY(wait_events_derive(recording, stream->options.off_cpu,
+				       &stream->waits.states.events));
+	if (!stream->waits.states.events.present && !stream->options.all_records)
 		stream->items.list.count = 0;
 	return NULL;
 }
@@ -76,7 +77,7 @@ static struct error *finish_description(struct stream *stream)
 /* Until the first sample, any recording may turn out to hold waits. */
 static bool may_hold_waits(const struct stream *stream)
 {
-	return stream->described ? stream->waits.events.present
+	return stream->described ? stream->waits.states.events.present
 				 : stream->options.off_cpu != OFF_CPU_RAW;
 }
 
@@ -372,7 +373,7 @@ void stream_free(struct stream *stream)
 	vec_release(&stream->spare.list);
 	copies_release(&stream->copies);
 	links_release(&stream->links);
-	waits_release(&stream->waits);
+	states_release(&stream->waits.states);
 	reader_release(&stream->reader);
 	free(stream);
 }

@@ -31,6 +31,7 @@ struct reading {
 
 enum thread_state {
 	THREAD_RUNNING,
+	THREAD_UNSAMPLED, /* it ran, but the clock's samples do not cover that */
 	THREAD_BLOCKED, /* it gave up the CPU, and has not had it back */
 	THREAD_PREEMPTED, /* it could run */
 	THREAD_ALREADY_WAITING, /* since before the recording, so why and where is unknown */

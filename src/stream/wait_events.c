@@ -60,8 +60,14 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 	for (size_t state = 0; state < THREAD_STATES; state++)
 		shown_as[state] = out->clock;
 	if (view == OFF_CPU_JOINED && out->clock != KEY_NONE) {
-		show_waits_in(&recording->events.items[out->clock], "wall-time");
+		struct recorded_event *clock = &recording->events.items[out->clock];
+
+		show_waits_in(clock, "wall-time");
+		out->clock_period = clock->attr.flags & ATTR_FREQ
+					    ? NS_PER_SECOND / clock->attr.period
+					    : clock->attr.period;
 	} else {
+		shown_as[THREAD_UNSAMPLED] = KEY_NONE;
 		TRY(add_event(recording, switches, "blocked", &shown_as[THREAD_BLOCKED]));
 		TRY(add_event(recording, switches, "preempted", &shown_as[THREAD_PREEMPTED]));
 		shown_as[THREAD_ALREADY_WAITING] = shown_as[THREAD_BLOCKED];

@@ -7,7 +7,8 @@ struct wait_events {
 	bool present; /* the rest means nothing without this */
 	bool follows_heirs; /* a thread that is forked has its switches recorded */
 	uint32_t switches, clock; /* the clock may be KEY_NONE */
-	uint32_t shown_as[THREAD_STATES];
+	uint32_t shown_as[THREAD_STATES]; /* KEY_NONE for unsampled time that is not shown */
+	uint64_t clock_period;
 };
 
 /* If the recording holds waits: renames or adds events, and makes the switches' look unused. */

@@ -1,19 +1,13 @@
-/* Follows each thread on and off the CPU, and puts its waits among a window's samples. */
+/* Reads the switches among a window's records, and puts the threads' waits in their place. */
 #pragma once
 
-#include "stream/wait_events.h"
+#include "stream/thread_states.h"
 
-/* A zeroed one has seen nothing. */
 struct waits {
-	struct wait_events events;
-	struct keyset tids;
-	VEC(struct followed_thread) threads; /* beside the tids */
-	VEC(uint32_t) borrowers; /* threads whose sample lies in the current window */
-	bool watching, marked;
-	uint64_t watching_since, newest;
+	struct thread_states states;
+	bool marked; /* the recorder says when it watched; otherwise the records have to */
+	uint64_t newest;
 };
-
-void waits_release(struct waits *waits);
 
 /* Whether records of this type must be among the items. */
 static inline bool waits_depend_on(uint32_t type)

@@ -1,6 +1,7 @@
 """record --off-cpu on programs that tell, by their own clocks, how they spent their time."""
 import json
 import os
+import re
 import subprocess
 import time
 from collections import Counter
@@ -11,7 +12,7 @@ import pytest
 from harness import need, need_root
 from recorded import Recorder, record, script, stacks, wait_until
 
-WAITS = "[blocked]", "[preempted]", "[already waiting]"
+MADE_UP = "[unsampled]", "[blocked]", "[preempted]", "[already waiting]"
 
 
 def build(box):
@@ -29,7 +30,7 @@ def spent(box, *options):
     assert event["name"] == "wall-time"
     own, below = (Counter({row["keys"]["symbol"]: row.get(column, row["self"])["period"] for row in event["rows"]})
                   for column in ("self", "children"))
-    return SimpleNamespace(all=event["period"], running=event["period"] - sum(own[name] for name in WAITS), own=own,
+    return SimpleNamespace(all=event["period"], running=event["period"] - sum(own[name] for name in MADE_UP), own=own,
                            below=below, notes="\n".join(document["notes"]))
 
 
@@ -60,7 +61,7 @@ def test_one_second_of_spinning_and_two_of_sleep(box):
     assert found.below["work"] == near(truth.all - truth.asleep) and found.below["main"] == near(truth.all)
     assert not found.own["[already waiting]"] and "waits" not in found.notes
     opening = box.tacho("report", "-g", "none").stdout
-    assert f"{found.running / 1e9:.3f} s on the CPU, {found.own['[blocked]'] / 1e9:.3f} s blocked" in opening
+    assert f"{(found.running + found.own['[unsampled]']) / 1e9:.3f} s on the CPU, {found.own['[blocked]'] / 1e9:.3f} s blocked" in opening
 
 
 def test_rivals_for_one_cpu_are_preempted_not_blocked(box):
@@ -94,6 +95,24 @@ def test_perf_reads_the_switches_with_their_stacks(box, perf):
     assert script(box, "time,event", "--ns", "--waits", "raw", perf=box.program) == script(box, "time,event", "--ns", perf=perf)
 
 
+def test_the_same_events_from_perf_give_the_same_waits(box, perf):
+    need_root()
+    done = box.run(perf, "record", "-o", "perf.data", "--call-graph", "dwarf", "--switch-events", "-e", "cpu-clock/freq=500/",
+                   "-e", "context-switches/period=1,name=off-cpu-switches/", build(box), 0, 300)
+    assert spent(box).below["rest"] == near(own_clocks(done.stdout).asleep)
+
+
+def test_flame_graphs_and_exports_have_the_waits(box):
+    need_root()
+    record(box, "--off-cpu", build(box), 20, 50)
+    folded = [line.rsplit(" ", 1) for line in box.tacho("export", "--format", "folded", "-o", "-").stdout.splitlines()]
+    found = spent(box)
+    assert sum(int(weight) for stack, weight in folded if "[blocked]" in stack) == found.own["[blocked]"]
+    assert sum(int(weight) for _, weight in folded) == found.all
+    box.tacho("flame", "-o", "waits.svg")
+    assert all(name in (box.path / "waits.svg").read_text() for name in ("[blocked]", "rest", "work"))
+
+
 def test_an_ordinary_user_gets_the_waits_of_each_thread_and_the_reason(box):
     app = build(box)
     box.drop_root()
@@ -103,6 +122,15 @@ def test_an_ordinary_user_gets_the_waits_of_each_thread_and_the_reason(box):
     assert blocked == [near(own_clocks((box.path / name).read_text()).asleep) for name in ("short", "long")]
     for messages in done.stderr, "".join(document["notes"]):
         assert "for each thread, without stacks" in messages and "perf_event_paranoid" in messages
+
+
+def test_an_ordinary_users_time_in_the_kernel_is_not_missing(box):
+    box.drop_root()
+    done = box.tacho("record", "--off-cpu", "bash", "-c", "TIMEFORMAT=%U+%S; time dd if=/dev/zero of=/dev/null bs=16M count=400 status=none")
+    truth = 1e9 * sum(map(float, re.search(r"([\d.]+)\+([\d.]+)", done.stderr).groups()))
+    found = spent(box)
+    # What a hypervisor takes away is time on the CPU here, and not by the kernel's account.
+    assert 0.95 * truth <= found.running + found.own["[unsampled]"] <= 2 * truth and "in no sample" in found.notes
 
 
 def test_a_killed_recording_has_the_wait_that_was_under_way(box):

@@ -7,12 +7,12 @@ import pytest
 from recordings import IN_USER, PREEMPTED, SWITCH_OUT, USUAL, Event, Field, Flag, Mode, Recording, Type
 
 FIELDS = USUAL | Field.CALLCHAIN
-BLOCKED, RUNNABLE, EARLIER = 1, 2, 3  # the addresses of the made-up frames
+UNSAMPLED, BLOCKED, RUNNABLE, EARLIER = 1, 2, 3, 4  # the addresses of the made-up frames
 
 
 def start(inherit=True, order="<"):
     flags = Flag.SAMPLE_ID_ALL | (Flag.INHERIT if inherit else 0)
-    made = Recording(Event(fields=FIELDS, flags=flags), Event("off-cpu-switches", FIELDS, flags, config=3), order=order)
+    made = Recording(Event(fields=FIELDS, flags=flags, period=2), Event("off-cpu-switches", FIELDS, flags, config=3), order=order)
     made.switch(0, 0, SWITCH_OUT)
     made.switch(100, 0)
     return made
@@ -23,12 +23,13 @@ def leave(made, time, pid, place, preempted=False):
     made.switch(time, pid, SWITCH_OUT | PREEMPTED * preempted)
 
 
-def listed(box, made, *options):
+def listed(box, made, *options, unsampled=False):
     """Thread, length and stack of each sample, and the notes."""
     data = made if isinstance(made, bytes) else made.as_pipe()
     done = box.tacho("script", "-i", "-", "-F", "tid,period,ip", *options, input=data, text=False)
     blocks = [block.split() for block in done.stdout.decode().split("\n\n") if block.strip()]
-    return [(int(tid), int(period), *(int(ip, 16) for ip in stack)) for tid, period, *stack in blocks], done.stderr.decode()
+    samples = [(int(tid), int(period), *(int(ip, 16) for ip in stack)) for tid, period, *stack in blocks]
+    return [sample for sample in samples if unsampled or sample[2] != UNSAMPLED], done.stderr.decode()
 
 
 def random_schedule(made, turns, seed):
@@ -43,7 +44,8 @@ def random_schedule(made, turns, seed):
         made.switch(time, pid)
         made.sample(time + 1, pid, 0x50, period=2, chain=(IN_USER, 0x50))
         truth[pid, 0x50] += 2
-        time += 2
+        truth[pid, UNSAMPLED] += turn % 3
+        time += 2 + turn % 3
         place, preempted = dice.randrange(0x100, 0x108), dice.random() < 0.3
         leave(made, time, pid, place, preempted)
         waiting[pid] = time, (RUNNABLE if preempted else BLOCKED, place)
@@ -63,13 +65,13 @@ def test_every_nanosecond_is_counted_once_at_its_stack(box, order, turns):
     made = start(order=order)
     leave(made, 100, 9, 0x99)
     truth = random_schedule(made, turns, seed=turns)
-    samples, _ = listed(box, made, "--jobs", 3)
+    samples, _ = listed(box, made, "--jobs", 3, unsampled=True)
     found = Counter()
     for pid, period, *stack in samples:
         found[pid, *stack] += period
     assert found.pop((9, BLOCKED, 0x99)) == sum(period for (pid, *_), period in truth.items() if pid == 11)
-    assert found == truth
-    assert listed(box, made.as_file(), "--jobs", 1)[0] == samples
+    assert +found == +truth
+    assert listed(box, made.as_file(), "--jobs", 1, unsampled=True)[0] == samples
 
 
 def test_waits_at_the_ends(box):
@@ -106,6 +108,25 @@ def test_births_and_deaths(box, inherit):
     made.fork(130, 12, 10)
     made.switch(200, 0)
     assert listed(box, made)[0] == [(11, 5, RUNNABLE)] + [(12, 70, RUNNABLE)] * inherit
+
+
+def test_a_thread_too_short_for_a_sample_has_its_time_on_the_cpu(box):
+    made = start()
+    made.fork(110, 11, 10)
+    made.switch(110, 11)
+    made.exit(113, 11)
+    assert listed(box, made, unsampled=True)[0] == [(11, 3, UNSAMPLED)]
+
+
+def test_threads_that_share_a_timer_are_not_counted_twice(box):
+    made = start()
+    for pid in range(11, 20):
+        made.fork(100 * pid, pid, 10)
+        made.switch(100 * pid, pid)
+        if pid % 3 == 2:
+            made.sample(100 * pid + 1, pid, 0x50, period=9, chain=(IN_USER, 0x50))
+        made.exit(100 * pid + 3, pid)
+    assert sum(period for _, period, *_ in listed(box, made, unsampled=True)[0]) == 27
 
 
 def test_a_wait_that_lacks_an_end_is_left_out_aloud(box):
@@ -148,7 +169,7 @@ def test_views(box):
     def totals(*options):
         return {event["name"]: event["period"] for event in json.loads(box.tacho("report", "--json", *options).stdout)["events"]}
 
-    assert totals() == {"wall-time": 55}
+    assert totals() == {"wall-time": 70}
     assert totals("--waits", "apart") == {"cpu-clock": 12, "blocked": 30, "preempted": 20}
     assert totals("--waits", "raw") == {"cpu-clock": 12, "off-cpu-switches": 2}
     assert box.tacho("evlist").stdout.split() == ["cpu-clock", "off-cpu-switches"]
