@@ -109,8 +109,9 @@ static void set_wakeup(const struct plan *plan, const struct record_settings *se
 	if (settings->no_buffering) {
 		attr->wakeup = 1;
 	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
-		/* Late, or the recorder's own switches would be enough to wake it again. */
-		attr->wakeup = 0;
+		/* Later than below, or the recorder's own switches could wake it again. */
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = (uint32_t)(MIN(plan->ring_size, USUAL_RING) / 2);
 	} else if (settings->wake_bytes) {
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = settings->wake_bytes;

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "analysis/off_cpu.h"
 #include "view/overview.h"
 
 enum { DECIMALS = 4, SECONDS_DECIMALS = 9 };
@@ -31,6 +32,18 @@ static void add_busy(const struct overview *overview, struct json *json)
 	json_end_object(json);
 }
 
+static void add_thread_time(const uint64_t *spent, struct json *json)
+{
+	static const char *const names[THREAD_STATES] = { "sampled", "unsampled", "blocked",
+							  "preempted", "already_waiting" };
+
+	json_object(json, "thread_seconds");
+	for (size_t state = 0; state < THREAD_STATES; state++)
+		json_real(json, names[state], (double)spent[state] / NS_PER_SECOND,
+			  SECONDS_DECIMALS);
+	json_end_object(json);
+}
+
 void view_overview_json(const struct overview *overview, struct json *json)
 {
 	static const char *const scopes[] = { "threads", "cpus", "cgroups", NULL };
@@ -39,6 +52,8 @@ void view_overview_json(const struct overview *overview, struct json *json)
 	add_seconds(json, "recorded_seconds", overview->recorded_ns);
 	add_seconds(json, "sampled_seconds", overview->sampled_ns);
 	add_busy(overview, json);
+	if (holds_waits(overview->recording))
+		add_thread_time(pipeline_counts(overview->pipeline)->spent, json);
 }
 
 void view_event_overview_json(const struct overview *overview, uint32_t event, struct json *json)
