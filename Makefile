@@ -10,6 +10,7 @@ LIBDIR ?= $(PREFIX)/lib
 DESTDIR ?=
 BENCH_CACHE ?= $(HOME)/.cache/tacho-bench
 export TACHO_PEERS ?= $(BENCH_CACHE)/peers
+export TACHO_READERS ?= $(HOME)/.cache/tacho-dev/readers
 
 # Debian's packages install pytest for this Python, not for another that comes first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -70,7 +71,8 @@ demo:
 
 test:
 	tools/packages install build test $(if $(LAB),lab)
-	bench/get-peers --perf-only "$(TACHO_PEERS)" || echo "No newest perf: its tests will be skipped."
+	bench/get-peers "$(TACHO_PEERS)" || echo "A peer is missing: its tests will be skipped."
+	tools/get-readers "$(TACHO_READERS)"
 	$(if $(LAB),if tools/arm64-cc --version >/dev/null; then $(MAKE) arm64; fi)
 	$(call configure,build,-Dtests=true)
 	ninja -C build
@@ -117,6 +119,7 @@ bench:
 	bench/make-recordings "$(BENCH_CACHE)/recordings"
 	bench/compare build/tacho "$(BENCH_CACHE)/recordings" "$(TACHO_PEERS)" $(JOBS)
 	$(if $(JOBS),,bench/scaling build/tacho "$(BENCH_CACHE)/recordings")
+	$(if $(JOBS),,bench/flame-page build/tacho "$(BENCH_CACHE)/recordings")
 	$(if $(JOBS),,bench/unwind-targets build/tacho)
 	$(if $(JOBS),,build/counter_read)
 

@@ -1,3 +1,4 @@
+import shutil
 import signal
 import tempfile
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("harness", "lab", "tmux")
+from chromium import Chromium  # noqa: E402
 from harness import NEWEST_PERF, Box, need  # noqa: E402
 from lab import Guest  # noqa: E402
 from tmux import Tmux  # noqa: E402
@@ -31,6 +33,14 @@ def perf(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    need("chromium")
+    made = Chromium(shutil.which("chromium"), tmp_path_factory.mktemp("chromium"))
+    yield made
+    made.close()
+
+
 @pytest.fixture
 def guest(box):
     return Guest(box)
@@ -46,7 +56,7 @@ def tmux(box):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "guest" in item.fixturenames:
+        if {"guest", "chromium"} & set(item.fixturenames):
             item.add_marker(pytest.mark.once)
         if item.path.parent.name == "unit":
             item.add_marker(pytest.mark.threads)

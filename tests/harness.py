@@ -14,6 +14,7 @@ TACHO = BUILD / "tacho"
 WORKLOADS = ROOT / "tests/workloads"
 SHARED = ROOT.parent / "shared"
 NEWEST_PERF = Path(os.environ.get("TACHO_PEERS", Path.home() / ".cache/tacho-bench/peers"), "bin/perf-new")
+READERS = Path(os.environ.get("TACHO_READERS", Path.home() / ".cache/tacho-dev/readers"))
 SANITIZER_STATUS = 97
 
 

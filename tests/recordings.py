@@ -119,12 +119,12 @@ class Recording:
         self.add(Type.ROUND)
 
     def sample(self, time, pid, ip, period=1, event=0, mode=Mode.USER, chain=(), counters=(), branches=(), address=0,
-               weight=0, source=0):
+               weight=0, source=0, tid=None):
         """`counters` are the group's running totals; a branch is (from, to, mispredicted, cycles)."""
         parts = {
             Field.IDENTIFIER: self.words(event + 1),
             Field.IP: self.words(ip),
-            Field.TID: self.pack("ii", pid, pid),
+            Field.TID: self.pack("ii", pid, tid or pid),
             Field.TIME: self.words(time),
             Field.ADDR: self.words(address),
             Field.ID: self.words(event + 1),

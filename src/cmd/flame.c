@@ -2,6 +2,7 @@
 #include "view/flame.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "cmd/destination.h"
@@ -107,6 +108,7 @@ static struct error *check_ahead(const struct settings *settings)
 	const struct record_settings *record = &settings->record.settings;
 	const char *base = settings->request.base_path;
 	SCOPED(destination) trial = { 0 };
+	struct stat status;
 
 	if (dates_files(record) || text_equal(record->output, "-"))
 		return error_new(
@@ -125,8 +127,9 @@ static struct error *check_ahead(const struct settings *settings)
 			"Give it another name with --recording.",
 			base);
 	/* Opening and closing a pipe would end its reader. */
-	return output_may_wait(settings->output) ? NULL
-						 : destination_open(&trial, settings->output);
+	return stat(settings->output, &status) == 0 && S_ISFIFO(status.st_mode)
+		       ? NULL
+		       : destination_open(&trial, settings->output);
 }
 
 static struct error *record(struct settings *settings, struct invocation *invocation,

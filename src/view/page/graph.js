@@ -140,10 +140,7 @@ class Graph {
     const faded = marks ? !marks.functions[func.id] : box.depth < zoom.depth;
     context.globalAlpha = faded ? 0.28 : 1;
     context.fillStyle = tree.profile.isComparison ? changeColor(changeStrength(box.amount)) : boxColor(box);
-    context.beginPath();
-    if (width > 6 && context.roundRect) context.roundRect(x, y, width, height, 2.5);
-    else context.rect(x, y, width, height);
-    context.fill();
+    context.fillRect(x, y, width, height);
     if (!tree.profile.isComparison && !faded) paintStates(context, box.amount, x, y + height - 3, width);
     context.globalAlpha = faded ? 0.6 : 1;
     context.fillStyle = faded ? ink : BOX_INK;

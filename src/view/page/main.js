@@ -9,7 +9,6 @@ function start() {
   listenToKeys(app);
   app.graph.skipTrunk();
   app.graph.scroller.focus();
-  performance.mark("drawn");
 }
 
 start();

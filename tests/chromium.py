@@ -8,13 +8,13 @@ import subprocess
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-extensions", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
-PATIENCE_S = 120
+PATIENCE_S = 60
 CONTROL, SHIFT = 2, 8
 KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
              "ArrowDown": 40}
 
 
-class Browser:
+class Chromium:
     """One tab. `problems` gathers exceptions, errors and dialogs, and `requests` every address asked for."""
 
     def __init__(self, program, folder):
@@ -42,7 +42,8 @@ class Browser:
         self.loaded |= method == "Page.loadEventFired"
         if method == "Network.requestWillBeSent":
             self.requests.append(details["request"]["url"])
-        if method in ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"):
+        if method in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening") or (
+                method == "Log.entryAdded" and details["entry"]["level"] == "error"):
             self.problems.append(details)
         return message
 
@@ -69,12 +70,15 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
+    def wait_for(self, condition):
+        self.value(f"new Promise(function look(resolve) {{ {condition} ? resolve() : setTimeout(look, 20, resolve) }})")
+
     def texts(self, selector):
         """Of the elements that are displayed, with the parts of each apart."""
         return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})]
             .filter(node => node.getClientRects().length)
             .map(node => {{ const walk = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), parts = [];
-                            while (walk.nextNode()) parts.push(walk.currentNode.data);
+                            while (walk.nextNode()) if (walk.currentNode.data) parts.push(walk.currentNode.data);
                             return parts.join(" ") }})""")
 
     def point(self, selector, across=0.5, down=None):
