@@ -125,6 +125,11 @@ static const struct source_frame *source_of(struct call call)
 	return call.source < call.site->source_count ? &call.site->sources[call.source] : NULL;
 }
 
+static const char *file_name(const struct cells *cells, const struct source_frame *source)
+{
+	return cells->full_source_paths ? source->file : text_basename(source->file);
+}
+
 /* The function, or else the address. Its text is KEY_NONE in that case. */
 static struct identity function_of(struct cells *cells, struct call call)
 {
@@ -166,7 +171,7 @@ static void add_line(struct cells *cells, struct call call)
 	struct buffer *out = &cells->scratch;
 
 	if (source && source->file) {
-		buffer_text(out, text_basename(source->file));
+		buffer_text(out, file_name(cells, source));
 		buffer_char(out, ':');
 		buffer_decimal(out, source->line, 0, ' ');
 	} else if (site->symbol.name) {
@@ -225,7 +230,7 @@ uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_k
 		return line_cell(cells, call);
 	case KEY_SOURCE_FILE:
 		identity.text = lasting_text(
-			cells, source && source->file ? text_basename(source->file) : "", false);
+			cells, source && source->file ? file_name(cells, source) : "", false);
 		break;
 	default:
 		return symbol_cell(cells, call, key->aspect != KEY_SYMBOL);

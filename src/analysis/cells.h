@@ -16,7 +16,7 @@ struct cell {
 
 struct cells {
 	VEC(struct cell) list;
-	bool no_demangle;
+	bool no_demangle, full_source_paths;
 	bool verbose; /* objects have their paths, and a function's number is its address */
 	bool failed; /* no memory: every cell made since is number 0 */
 

@@ -1,8 +1,20 @@
 #include "analysis/columns.h"
 
 static const char separators[] = ", ";
-static const char *const figure_names[FIGURES] = { "overhead_children", "overhead", "sample",
-						   "period" };
+
+const char *figure_name(enum figure figure)
+{
+	static const char *const names[FIGURES] = { "overhead_children",
+						    "overhead",
+						    "sample",
+						    "period",
+						    "overhead_sys",
+						    "overhead_us",
+						    "overhead_guest_sys",
+						    "overhead_guest_us" };
+
+	return names[figure];
+}
 
 bool columns_have(const struct columns *columns, struct column column)
 {
@@ -28,7 +40,7 @@ static enum figure find_figure(const char *word)
 {
 	enum figure figure = 0;
 
-	while (figure < FIGURES && !word_is(word, figure_names[figure]))
+	while (figure < FIGURES && !word_is(word, figure_name(figure)))
 		figure++;
 	return word_is(word, "samples") ? FIGURE_SAMPLES : figure;
 }

@@ -3,7 +3,26 @@
 
 #include "analysis/keys.h"
 
-enum figure { FIGURE_CHILDREN, FIGURE_SELF, FIGURE_SAMPLES, FIGURE_PERIOD, FIGURES };
+enum figure {
+	FIGURE_CHILDREN,
+	FIGURE_SELF,
+	FIGURE_SAMPLES,
+	FIGURE_PERIOD,
+	/* The parts of a row's own share, by the mode of the CPU. */
+	FIGURE_KERNEL,
+	FIGURE_USER,
+	FIGURE_GUEST_KERNEL,
+	FIGURE_GUEST_USER,
+	FIGURES
+};
+
+/* As -F spells it. */
+const char *figure_name(enum figure figure);
+
+static inline bool figure_is_share(enum figure figure)
+{
+	return figure != FIGURE_SAMPLES && figure != FIGURE_PERIOD;
+}
 
 struct column {
 	bool is_key;

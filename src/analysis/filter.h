@@ -22,6 +22,7 @@ struct filter {
 	struct ranges pids, tids;
 	struct textset comms, dsos, symbols;
 	enum kvm_side side;
+	const char *part_of_symbol; /* or NULL */
 	bool only_named; /* in a function that has a name; other frames are left out too */
 };
 
@@ -36,6 +37,11 @@ bool filter_takes_time(const struct filter *filter, uint64_t time);
  */
 uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t *end);
 void filter_release(struct filter *filter);
+
+static inline bool filter_needs_symbols(const struct filter *filter)
+{
+	return filter->symbols.texts.count || filter->part_of_symbol || filter->only_named;
+}
 
 static inline bool filter_takes_name(const struct textset *names, const char *name)
 {

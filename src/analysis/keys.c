@@ -52,10 +52,6 @@ static const struct sort_key known_keys[] = {
 };
 
 static const char *const keys_not_built[] = {
-	"overhead_sys",
-	"overhead_us",
-	"overhead_guest_sys",
-	"overhead_guest_us",
 	"latency",
 	"latency_children",
 	"weight",

@@ -145,6 +145,8 @@ static struct error *name_tally(struct merger *merger, const struct profile_part
 		.stack = { merger->stack_of.items[key[1] >> 32],
 			   merger->stack_of.items[(uint32_t)key[1]] },
 	};
+	if (merger->query->by_mode)
+		out->mode = frame_of_key(keyset_key(&part->frames, frame, FRAME_WORDS)).mode;
 	if (!merger->query->always_stacks || key[1])
 		return NULL;
 
@@ -168,7 +170,7 @@ static struct error *merge_tallies(struct merger *merger, const struct profile_p
 		TRY(name_tally(merger, part, first + i, &tallies[i]));
 		keys[i][0] = pack_pair(tallies[i].context, tallies[i].code);
 		keys[i][1] = pack_pair(tallies[i].stack.outer, tallies[i].stack.inner);
-		keys[i][2] = tallies[i].event;
+		keys[i][2] = pack_pair(tallies[i].mode, tallies[i].event);
 	}
 	TRY_ALLOC(keyset_add_batch(&merger->tallies, keys[0], count, WORDS, numbers));
 	for (uint32_t i = 0; i < count; i++) {
@@ -250,6 +252,7 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	size_t code_keys = query->keys.count + 1 - profile.context_words;
 	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
 				       .cells.verbose = query->verbose,
+				       .cells.full_source_paths = query->full_source_paths,
 				       .context_words = profile.context_words,
 				       .code_words = MAX(code_keys, 1) };
 	merger.has_code_keys = code_keys;

@@ -15,6 +15,7 @@ struct step {
 struct named_tally {
 	uint32_t context, code, event;
 	struct split_stack stack;
+	enum cpu_mode mode; /* only if the query goes by it */
 	struct weight weight;
 };
 

@@ -205,6 +205,7 @@ static void plan(struct collection *collection)
 
 	collection->context_words = 1;
 	collection->steady_context = true;
+	collection->needs_code = collection->query->by_mode;
 	collection->needs_stacks = query_needs_stacks(collection->query);
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
 		collection->needs_code |= key->subject == OF_CODE;

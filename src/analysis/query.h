@@ -29,6 +29,8 @@ struct query {
 	struct graph_query graph;
 	enum measure measure;
 	bool children, hierarchy;
+	bool by_mode; /* rows have the figures from FIGURE_KERNEL on */
+	bool full_source_paths;
 	bool only_named_branches;
 	bool verbose; /* see struct cells */
 	bool relative; /* shares are of the samples that the filter selects */

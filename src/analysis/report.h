@@ -22,18 +22,30 @@ struct row {
 	struct call_node *graph; /* its root has no frames; NULL if there is nothing to show */
 };
 
-/* `event` counts within the row's table. Of a share, this is the part. */
-static inline uint64_t row_amount(const struct row *row, enum figure figure, size_t event)
-{
-	if (figure == FIGURE_SAMPLES)
-		return row->self[event].samples;
-	return (figure == FIGURE_CHILDREN ? row->children : row->self)[event].period;
-}
-
 struct table {
 	uint32_t first_event, event_count;
 	VEC(struct row) rows;
 };
+
+/* How many weights a row has for each event. They lie in one array: own, children's, by mode. */
+static inline size_t row_weight_count(const struct query *query)
+{
+	return 2 + (query->by_mode ? FIGURES - FIGURE_KERNEL : 0);
+}
+
+/* What a figure is made from. `event` counts within the table. */
+static inline struct weight *row_weight(const struct table *table, const struct row *row,
+					enum figure figure, size_t event)
+{
+	if (figure >= FIGURE_KERNEL)
+		return &row->self[(2 + figure - FIGURE_KERNEL) * table->event_count + event];
+	return &(figure == FIGURE_CHILDREN ? row->children : row->self)[event];
+}
+
+static inline uint64_t figure_amount(enum figure figure, const struct weight *weight)
+{
+	return figure == FIGURE_SAMPLES ? weight->samples : weight->period;
+}
 
 struct report {
 	const struct query *query;

@@ -4,6 +4,7 @@ struct ordering {
 	const struct report *report;
 	size_t events;
 	size_t first_key, end_key; /* those that break ties */
+	const struct table *table;
 };
 
 static int compare_weights(const struct weight *a, const struct weight *b, size_t events)
@@ -51,10 +52,15 @@ static int by_column(const struct ordering *ordering, struct column column, cons
 	if (column.is_key)
 		return cell_compare(report_cell(ordering->report, a, column.number),
 				    report_cell(ordering->report, b, column.number));
-	for (size_t i = 0; i < ordering->events; i++)
-		if (row_amount(a, column.number, i) != row_amount(b, column.number, i))
-			return COMPARE(row_amount(b, column.number, i),
-				       row_amount(a, column.number, i));
+	for (size_t i = 0; i < ordering->events; i++) {
+		uint64_t of_a = figure_amount(column.number,
+					      row_weight(ordering->table, a, column.number, i)),
+			 of_b = figure_amount(column.number,
+					      row_weight(ordering->table, b, column.number, i));
+
+		if (of_a != of_b)
+			return COMPARE(of_b, of_a);
+	}
 	return 0;
 }
 
@@ -79,14 +85,14 @@ struct branch_of_hierarchy {
 static struct error *nest(struct report *report, struct table *table, struct row *members,
 			  size_t count, unsigned level)
 {
-	struct ordering ordering = { report, table->event_count, level, level + 1 };
+	struct ordering ordering = { report, table->event_count, level, level + 1, table };
 	AUTO_VEC(struct branch_of_hierarchy) branches = { 0 };
+	size_t weights = row_weight_count(report->query) * table->event_count;
 	bool innermost = level + 1 == report->query->keys.count;
 
 	for (struct row *member = members; member < members + count; member++) {
 		if (member == members || by_cells(member, member - 1, &ordering)) {
-			struct weight *sum =
-				arena_array(&report->arena, table->event_count, sizeof(*sum));
+			struct weight *sum = arena_array(&report->arena, weights, sizeof(*sum));
 			struct row row = {
 				member->context, member->code,
 				level,		 .self = sum,
@@ -97,7 +103,7 @@ static struct error *nest(struct report *report, struct table *table, struct row
 				  vec_push(&branches, (struct branch_of_hierarchy){ row, member }));
 		}
 		vec_last(&branches).member_count++;
-		for (size_t i = 0; i < table->event_count; i++)
+		for (size_t i = 0; i < weights; i++)
 			weight_add(&vec_last(&branches).row.self[i], member->self[i]);
 	}
 	if (branches.count)
@@ -169,7 +175,8 @@ static struct error *sort_quickly(struct table *table, struct ordering *ordering
 
 struct error *table_sort(struct report *report, struct table *table)
 {
-	struct ordering ordering = { report, table->event_count, 0, report->query->keys.count };
+	struct ordering ordering = { report, table->event_count, 0, report->query->keys.count,
+				     table };
 	size_t count = table->rows.count;
 
 	if (!count)

@@ -13,7 +13,9 @@ struct table *rows_table(const struct rows *rows, uint32_t context)
 static uint32_t new_row(struct rows *rows, uint32_t context, uint32_t code)
 {
 	size_t events = rows_table(rows, context)->event_count;
-	struct weight *weights = arena_array(&rows->report->arena, 2 * events, sizeof(*weights));
+	struct weight *weights =
+		arena_array(&rows->report->arena, row_weight_count(rows->report->query) * events,
+			    sizeof(*weights));
 
 	if (!weights || !vec_add(&rows->last_tally) ||
 	    !vec_push(&rows->list,
@@ -139,6 +141,20 @@ static struct error *sort_by_context(struct named_profile *named)
 	return NULL;
 }
 
+static void add_by_mode(const struct table *table, const struct row *row,
+			const struct named_tally *tally)
+{
+	enum figure figure = tally->mode == MODE_KERNEL		? FIGURE_KERNEL
+			     : tally->mode == MODE_USER		? FIGURE_USER
+			     : tally->mode == MODE_GUEST_KERNEL ? FIGURE_GUEST_KERNEL
+			     : tally->mode == MODE_GUEST_USER	? FIGURE_GUEST_USER
+								: FIGURES;
+
+	if (figure != FIGURES)
+		weight_add(row_weight(table, row, figure, tally->event - table->first_event),
+			   tally->weight);
+}
+
 struct error *rows_sum(struct rows *rows)
 {
 	struct named_profile *named = &rows->report->named;
@@ -155,6 +171,9 @@ struct error *rows_sum(struct rows *rows)
 
 		TRY_ALLOC(row != KEY_NONE);
 		weight_add(&rows->list.items[row].self[column], tally->weight);
+		if (tally->mode)
+			add_by_mode(rows_table(rows, tally->context), &rows->list.items[row],
+				    tally);
 		if (children)
 			TRY(add_children(rows, i, row, column));
 		else

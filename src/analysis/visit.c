@@ -45,17 +45,21 @@ static bool takes_place(const struct pipeline_options *options, struct place pla
 	struct symbol symbol;
 
 	if (!place.object)
-		return !filter->symbols.texts.count && !filter->only_named &&
+		return !filter_needs_symbols(filter) &&
 		       filter_takes_name(&filter->dsos, "[unknown]");
 	if (!filter_takes_name(&filter->dsos, object_short_name(place.object)) &&
 	    !filter_takes_name(&filter->dsos, object_path(place.object)))
 		return false;
-	if (!filter->symbols.texts.count)
-		return !filter->only_named || object_symbol(place.object, place.offset, &symbol);
+	if (!filter_needs_symbols(filter))
+		return true;
 	if (!object_symbol(place.object, place.offset, &symbol))
 		return false;
 
 	AUTO_FREE char *readable = demangle(symbol.name);
+	if (filter->part_of_symbol &&
+	    !strstr(readable && !options->no_demangle ? readable : symbol.name,
+		    filter->part_of_symbol))
+		return false;
 	return filter_takes_name(&filter->symbols, symbol.name) ||
 	       (readable && filter_takes_name(&filter->symbols, readable));
 }
@@ -90,9 +94,7 @@ static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
 	if (UNLIKELY(filter->side != SIDE_BOTH))
 		visit->selected &=
 			mode_is_guest(visit->sample.mode) == (filter->side == SIDE_GUEST);
-	if (UNLIKELY(filter->dsos.texts.count || filter->symbols.texts.count ||
-		     filter->only_named) &&
-	    visit->selected)
+	if (UNLIKELY(filter->dsos.texts.count || filter_needs_symbols(filter)) && visit->selected)
 		return filter_by_place(worker, visit);
 	return NULL;
 }

@@ -23,6 +23,7 @@ static const char *option_for_text(const struct report_request *request)
 		{ request->style.error_bars, "--error-bars" },
 		{ request->style.widths_given, "-w" },
 		{ request->verbose, "-v" },
+		{ request->style.show_modes, "--show-cpu-utilization" },
 		{ request->fields, "-F" },
 		{ request->sort && list_names_figure(request->sort), "a figure in -s" },
 		{ request->style.mark_reference_graph, "--show-ref-call-graph" },

@@ -147,6 +147,10 @@ static void choose_columns(const struct report_request *request, const struct na
 	if (!exact)
 		columns_add(columns, figure_column(FIGURE_SELF));
 	add_all(columns, &named->fields, true, flat);
+	if (request->style.show_modes) {
+		columns_add(columns, figure_column(FIGURE_KERNEL));
+		columns_add(columns, figure_column(FIGURE_USER));
+	}
 	if (request->style.show_samples)
 		columns_add(columns, figure_column(FIGURE_SAMPLES));
 	if (request->style.show_period)
@@ -154,6 +158,8 @@ static void choose_columns(const struct report_request *request, const struct na
 	add_all(columns, &named->sort, true, flat);
 	add_all(columns, &named->fields, false, true);
 	add_all(columns, &named->sort, false, true);
+	for (enum figure figure = FIGURE_KERNEL; figure < FIGURES; figure++)
+		query->by_mode |= columns_have(columns, figure_column(figure));
 }
 
 /* As in perf, the heaviest row is first unless -s names the overhead, or -F gives all columns. */
@@ -180,6 +186,7 @@ struct error *report_request_query(const struct report_request *request,
 		.relative = request->relative || only_named,
 		.only_named_branches = only_named,
 		.verbose = request->verbose,
+		.full_source_paths = request->full_source_paths,
 		.percent_limit = request->percent_limit,
 		.join_groups = request->group != CHOICE_NO && !request->json && !request->memory,
 		.join_all = request->group == CHOICE_YES &&

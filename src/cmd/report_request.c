@@ -175,6 +175,7 @@ const struct option report_request_options[] = {
 	     "local_weight local_ins_lat local_retire_lat"),
 	TEXT('F', "fields", "FIELD,...", SETTINGS, fields,
 	     "the columns and the order of rows: overhead overhead_children\n"
+	     "overhead_sys overhead_us overhead_guest_sys overhead_guest_us\n"
 	     "sample period, and any sort key; +FIELD adds to the usual ones"),
 	FLAG(0, "children", SETTINGS, children,
 	     "add the time of callees to their callers (the default)"),
@@ -202,6 +203,11 @@ const struct option report_request_options[] = {
 	     "a column with the number of samples"),
 	FLAG(0, "show-total-period", SETTINGS, style.show_period,
 	     "a column with the sum of their periods"),
+	FLAG(0, "show-cpu-utilization", SETTINGS, style.show_modes,
+	     "columns with the shares in the kernel and in user code"),
+	FLAG(0, "full-source-path", SETTINGS, full_source_paths, "source files with their folders"),
+	TEXT(0, "symbol-filter", "TEXT", SETTINGS, input.filter.part_of_symbol,
+	     "only samples in functions whose name holds TEXT"),
 	FLAG(0, "error-bars", SETTINGS, style.error_bars, "a 95% interval beside each share"),
 	FLAG('U', "hide-unresolved", SETTINGS, input.filter.only_named,
 	     "leave out code without a name; shares are of the rest"),
@@ -228,9 +234,9 @@ const struct option report_request_options[] = {
 const char report_not_built[] =
 	"-m --modules -p --parent -T --threads "
 	"-x --exclude-other --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
-	"--disable-order --full-source-path --group-sort-idx --ignore-callees --ignore-vmlinux --itrace --latency --mmaps --ns "
-	"--parallelism --percent-type --pretty --raw-trace --samples --show-cpu-utilization "
-	"--show-on-off-events --skip-empty --socket-filter --stitch-lbr --switch-off --switch-on --symbol-filter --tasks "
+	"--disable-order --group-sort-idx --ignore-callees --ignore-vmlinux --itrace --latency --mmaps --ns "
+	"--parallelism --percent-type --pretty --raw-trace --samples "
+	"--show-on-off-events --skip-empty --socket-filter --stitch-lbr --switch-off --switch-on --tasks "
 	"--time-quantum --total-cycles --gtk --unwind-style";
 
 struct report_request report_request_default(void)

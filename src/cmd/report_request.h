@@ -28,7 +28,7 @@ struct report_request {
 	double percent_limit;
 	enum choice group, branches;
 	enum when color;
-	bool children, hierarchy, relative, memory, verbose;
+	bool children, hierarchy, relative, memory, verbose, full_source_paths;
 	bool loads, stores; /* with `memory`: only these; neither means all */
 	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
 };

@@ -45,8 +45,10 @@ static void add_duration(struct buffer *out, uint64_t nanoseconds)
 {
 	if (nanoseconds >= NS_PER_SECOND)
 		buffer_printf(out, "%.3f s", seconds(nanoseconds));
-	else
+	else if (nanoseconds >= NS_PER_MS)
 		buffer_printf(out, "%.4g ms", (double)nanoseconds / NS_PER_MS);
+	else
+		buffer_printf(out, "%.4g us", (double)nanoseconds / NS_PER_US);
 }
 
 static void add_amount(struct buffer *out, const struct event_attr *attr, uint64_t amount)

@@ -135,6 +135,10 @@ static struct error *add_table(const struct section *section, const struct acces
 		add_weight(section, "self", row->self[0]);
 		if (report->query->children)
 			add_weight(section, "children", row->children[0]);
+		for (enum figure figure = FIGURE_KERNEL; report->query->by_mode && figure < FIGURES;
+		     figure++)
+			add_weight(section, figure_name(figure),
+				   *row_weight(table, row, figure, 0));
 		if (report->query->graph.form != GRAPH_NONE)
 			add_branches(section, "call_graph",
 				     row->graph ? row->graph : &(struct call_node){ 0 });

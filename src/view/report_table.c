@@ -14,6 +14,10 @@ enum {
 	WRITE_BYTES = 128 * 1024
 };
 
+static const char *const figure_titles[FIGURES] = {
+	"Children", "Overhead", "Samples", "Period", "sys", "usr", "guest sys", "guest usr"
+};
+
 struct placed_column {
 	struct column column;
 	bool is_interval; /* of the share before it */
@@ -28,7 +32,7 @@ struct layout {
 	struct buffer *out;
 	const char *separator;
 	/* In a hierarchy the keys come last, and share one place. */
-	struct placed_column columns[MAX_COLUMNS + FIGURE_SELF + 1];
+	struct placed_column columns[MAX_COLUMNS + FIGURES];
 	size_t count, key_count;
 };
 
@@ -65,11 +69,13 @@ static bool lacks_field(const struct table *table, const struct sort_key *key)
 static void place(struct layout *layout, struct column column)
 {
 	const struct report_style *style = layout->style;
-	bool is_share = !column.is_key && column.number <= FIGURE_SELF;
+	bool is_share = !column.is_key && figure_is_share(column.number);
 
 	layout->key_count += column.is_key;
-	layout->columns[layout->count++] =
-		(struct placed_column){ column, .width = is_share ? PERCENT_WIDTH : COUNT_WIDTH };
+	layout->columns[layout->count++] = (struct placed_column){
+		column, .width = is_share ? MAX(PERCENT_WIDTH, strlen(figure_titles[column.number]))
+					  : COUNT_WIDTH
+	};
 	if (is_share && style->error_bars)
 		layout->columns[layout->count++] =
 			(struct placed_column){ column, true, .width = INTERVAL_WIDTH };
@@ -182,11 +188,11 @@ static void add_title(const struct layout *layout, const struct placed_column *a
 {
 	const struct query *query = layout->report->query;
 	bool both = columns_have(&query->columns, (struct column){ .number = FIGURE_CHILDREN });
-	const char *const figures[FIGURES] = { "Children", both ? "Self" : "Overhead", "Samples",
-					       "Period" };
 	const char *title = at->column.is_key ? key_of(layout, at)->header
 			    : at->is_interval ? "95% interval"
-					      : figures[at->column.number];
+			    : both && at->column.number == FIGURE_SELF
+				    ? "Self"
+				    : figure_titles[at->column.number];
 	int width = (int)(at->width * (at->column.is_key ? 1 : layout->table->event_count));
 
 	if (dots)
@@ -255,20 +261,16 @@ static void add_figure(const struct layout *layout, const struct row *row,
 	for (uint32_t i = 0; i < layout->table->event_count; i++) {
 		uint32_t event = layout->table->first_event + i;
 		struct weight total = report_total(layout->report, event);
+		const struct weight *part = row_weight(layout->table, row, figure, i);
 
 		buffer_char(out, ' ');
 		if (at->is_interval)
-			add_interval(out,
-				     report_interval(layout->report, event,
-						     figure == FIGURE_CHILDREN ? row->children[i]
-									       : row->self[i],
-						     total),
+			add_interval(out, report_interval(layout->report, event, *part, total),
 				     width);
-		else if (figure <= FIGURE_SELF)
-			start += add_share(out, layout->style, row_amount(row, figure, i),
-					   total.period, width);
+		else if (figure_is_share(figure))
+			start += add_share(out, layout->style, part->period, total.period, width);
 		else
-			buffer_decimal(out, row_amount(row, figure, i), width, ' ');
+			buffer_decimal(out, figure_amount(figure, part), width, ' ');
 	}
 	pad_to(out, start, at->width * layout->table->event_count);
 }

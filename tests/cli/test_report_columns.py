@@ -3,12 +3,13 @@ import json
 import re
 
 import pytest
-from harness import NEWEST_PERF, need
+from harness import NEWEST_PERF, WORKLOADS, need
+from recordings import Mode, Recording
 
 
 def record(box):
     """Two runs of a program whose page faults are known: in the second, `leaf` has no name."""
-    program = box.build("faults", "faults.c", "-Wl,-z,now")
+    program = box.build("faults", "faults.c", "-g", "-Wl,-z,now")
     box.run("objcopy", "-N", "leaf", "-R", ".note.gnu.build-id", program, "nameless")
     box.tacho("record", "-q", "-e", "page-faults:u", "-c", "1", "--call-graph", "fp", "-m", "256", "sh", "-c",
               f"{program}; ./nameless")
@@ -24,7 +25,8 @@ def test_columns_are_perfs(box):
     record(box)
     for options in ("-F sample,period,dso", "-F dso,overhead", "-F overhead,sym -s dso", "-F +sample -s dso", "-F overhead",
                     "-F comm,overhead,sample -t ,", "-s sample,dso", "-s dso,overhead", "-s comm,dso -w 12,4,6",
-                    "-s dso,comm -n -w 0,0,5", "-s dso -U", "-s dso -v"):
+                    "-s dso,comm -n -w 0,0,5", "-s dso -U", "-s dso -v", "-s comm --show-cpu-utilization -n",
+                    "--symbol-filter=lef"):
         arguments = ["report", "--stdio", "--no-children", "-g", "none", "--percent-limit", "3", *options.split()]
         ours, theirs = box.tacho(*arguments).stdout, box.run(NEWEST_PERF, *arguments).stdout
         # Rows below the limit decide how wide a column is.
@@ -55,10 +57,28 @@ def test_verbose_gives_paths_and_addresses(box):
     assert re.search(rf"{box.path}/faults +{address:#x} +d \[\.\] leaf\n", box.tacho("report", "-v").stdout)
 
 
+def test_shares_by_the_mode_of_the_cpu(box):
+    made = Recording()
+    for time, mode in enumerate([Mode.KERNEL] * 4 + [Mode.USER] * 3 + [Mode.GUEST_KERNEL] * 2 + [Mode.GUEST_USER], 1):
+        made.sample(time, 7, 0x1000, mode=mode)
+    (box.path / "perf.data").write_bytes(made.as_file())
+    fields = "-F", "overhead_sys,overhead_us,overhead_guest_sys,overhead_guest_us,comm"
+    for options in (), ("-H", "-s", "sym"):
+        assert box.tacho("report", "-q", *fields, *options).stdout.split()[:5] == "40.00% 30.00% 20.00% 10.00% :7".split()
+    [row] = json.loads(box.tacho("report", "--json", *fields).stdout)["events"][0]["rows"]
+    assert row["overhead_guest_sys"]["samples"] == 2
+
+
+def test_source_files_with_their_folders(box):
+    record(box)
+    for key in "srcfile", "srcline":
+        assert f" {WORKLOADS}/faults.c" in box.tacho("report", "-s", key, "-g", "none", "--full-source-path").stdout
+
+
 def test_bad_lists_are_explained(box):
     record(box)
     for options, message in {"-F sybmol": "Did you mean", "-F ,": "at least one", "-F overhead -H": "at least one",
-                             "-F overhead_sys": "not built", "-F overhead_children --no-children": "Record with -g",
+                             "-F latency": "not built", "-F overhead_children --no-children": "Record with -g",
                              "-w 5,x": "not a list", "-w 5,": "not a list", "-w 99999": "not a list", "-w 1.5": "not a list",
-                             "-w " + "1," * 20 + "1": "not a list", "-w 5 --json": "cannot be combined"}.items():
+                             "-w " + "1," * 30 + "1": "not a list", "-w 5 --json": "cannot be combined"}.items():
         assert message in box.tacho("report", *options.split(), status=129).stderr

@@ -19,7 +19,10 @@ def test_whole_cpus_and_cgroups(box, guest):
         cp /proc/kallsyms kallsyms
         clock="taskset -c 1 tacho record -a -C 0 -e cpu-clock -F 250 --no-symbols"
         $clock -o idle.data sleep 0.5
-        $clock -o busy.data taskset -c 0 timeout 1 sh -c 'while :; do :; done' || [ $? = 124 ]
+        while :; do :; done & spinner=$!
+        taskset -p 1 $spinner
+        $clock -o busy.data sleep 0.5
+        kill $spinner
         faults="tacho record -e page-faults:u -c 1 --no-symbols"
         $faults -C 1 -o one.data -- sh -c 'taskset -c 0 {app} 100; taskset -c 1 {app} 20'
         mkdir /sys/fs/cgroup/busy
@@ -33,8 +36,8 @@ def test_whole_cpus_and_cgroups(box, guest):
         tacho record -e cpu-clock -c 100000 --no-symbols -o throttled.data {app} 10000 2>throttled.log
     """)
     idle, busy = summary(box, "idle.data"), summary(box, "busy.data")
-    assert idle["busy"]["cpus"] == [0] and idle["busy"]["percent"] < 40 < busy["busy"]["percent"]
-    assert "other work" in str(idle["notes"]) and "other work" not in str(busy["notes"])
+    assert idle["busy"]["cpus"] == [0] and idle["busy"]["percent"] < 75 < busy["busy"]["percent"]
+    assert "other work" in str(busy["notes"]) and "other work" not in str(summary(box, "one.data")["notes"])
     everything = "-i", "all.data", "--kallsyms", "kallsyms"
     assert len(script(box, "tid", *everything)) == closing_line((box.path / "all.log").read_text()).samples
     functions = {function for stack in stacks(box, *everything) for function in stack}
