@@ -89,8 +89,9 @@ static struct error *print_report(struct report_request *request, struct pipelin
 }
 
 static struct error *browse(struct report_request *request, struct pipeline *pipeline,
-			    struct notes *notes)
+			    struct invocation *invocation)
 {
+	struct notes *notes = &invocation->notes;
 	SCOPED(query) query = { 0 };
 	SCOPED(survey) survey = { 0 };
 
@@ -98,7 +99,7 @@ static struct error *browse(struct report_request *request, struct pipeline *pip
 	TRY(survey_begin(&survey, pipeline, &query));
 	TRY(survey_collect(&survey, notes));
 	note_if_empty(&survey.shown.named, pipeline, notes);
-	return report_browse(request, &survey, notes);
+	return report_browse(request, &survey, invocation);
 }
 
 static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,
@@ -148,7 +149,7 @@ struct error *report_request_run(struct report_request *request, struct invocati
 		request->input.stream.off_cpu = OFF_CPU_RAW;
 	TRY(input_open(&request->input, invocation, &pipeline));
 	if (browses)
-		return browse(request, pipeline, notes);
+		return browse(request, pipeline, invocation);
 	TRY(request->header_only || request->stats ? print_summary(request, pipeline, invocation)
 						   : print_report(request, pipeline, invocation));
 	if (request->style.quiet)

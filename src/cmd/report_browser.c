@@ -60,8 +60,9 @@ struct error *report_request_choose_view(struct report_request *request,
 }
 
 struct error *report_browse(struct report_request *request, const struct survey *survey,
-			    struct notes *notes)
+			    struct invocation *invocation)
 {
+	struct notes *notes = &invocation->notes;
 	SCOPED(overview) overview = { 0 };
 	SCOPED(buffer) lines = { 0 };
 	AUTO_FREE char *name =
@@ -80,6 +81,7 @@ struct error *report_browse(struct report_request *request, const struct survey 
 		return NULL;
 	view_overview(&overview, "", &lines);
 	request->input.progress = NULL;
+	progress_free(TAKE(invocation->terminal->progress));
 	TRY(browser_open(survey, &setup, &browser));
 	TRY(browser_serve(browser, NEVER, &quit));
 	notes_release(notes);

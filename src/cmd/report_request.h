@@ -52,7 +52,7 @@ struct error *report_request_choose_view(struct report_request *request,
 					 const struct terminal *terminal, bool *browses);
 /* Shows a whole recording's survey until the user quits. Of an empty one, only the notes tell. */
 struct error *report_browse(struct report_request *request, const struct survey *survey,
-			    struct notes *notes);
+			    struct invocation *invocation);
 /* All of the command, after its options have been parsed. */
 struct error *report_request_run(struct report_request *request, struct invocation *invocation);
 

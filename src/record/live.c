@@ -221,6 +221,9 @@ static struct error *take_rounds(struct live *live)
 
 static struct error *remove_twins(struct live *live, struct buffer *chunks)
 {
+	/* Most of these threads have ended. Of the others' two copies, either may be heard anew. */
+	if (live->twins.threads.count > MOST_TWINS)
+		twins_release(&live->twins);
 	for (size_t i = 0; i < ring_count(live); i++)
 		TRY(twins_note_forks(&live->twins, &chunks[i]));
 	for (size_t i = 0; i < ring_count(live); i++)
