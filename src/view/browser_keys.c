@@ -103,7 +103,9 @@ static struct error *take_search(struct browser *browser, const char *text)
 {
 	snprintf(browser->search, sizeof(browser->search), "%s", text);
 	/* The flame graph only marks what matches. */
-	return rows_list(browser);
+	TRY(rows_list(browser));
+	table_measure(browser);
+	return NULL;
 }
 
 static struct error *take_limit(struct browser *browser, const char *text)
