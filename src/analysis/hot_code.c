@@ -14,13 +14,13 @@ struct sampled_place {
 struct gathering {
 	struct pipeline *pipeline;
 	VEC(struct sampled_place) places;
-	VEC(struct object *) stand_ins; /* by the number of an object */
+	struct object **stand_ins; /* by the number of an object */
 };
 
 static void gathering_release(struct gathering *gathering)
 {
 	vec_release(&gathering->places);
-	vec_release(&gathering->stand_ins);
+	free(gathering->stand_ins);
 }
 
 /* One file is several objects if some processes were running when the recording began. */
@@ -30,15 +30,15 @@ static struct error *choose_stand_ins(struct gathering *gathering, const struct 
 	AUTO_VEC(struct object *) first_of_file = { 0 };
 	SCOPED(textset) files = { 0 };
 
-	for (size_t i = 0; i < objects_count(objects); i++)
-		TRY_ALLOC(vec_push(&gathering->stand_ins, NULL));
+	TRY_ALLOC(gathering->stand_ins =
+			  calloc(objects_count(objects) + 1, sizeof(struct object *)));
 	vec_for_each(site, &sites->list) {
 		struct object *object = site->frame.place.object;
 		struct build_id_record id;
 
-		if (!object || gathering->stand_ins.items[object_number(object)])
+		if (!object || gathering->stand_ins[object_number(object)])
 			continue;
-		gathering->stand_ins.items[object_number(object)] = object;
+		gathering->stand_ins[object_number(object)] = object;
 		if (!object_build_id(object, &id) || id.mode != MODE_USER)
 			continue;
 
@@ -47,7 +47,7 @@ static struct error *choose_stand_ins(struct gathering *gathering, const struct 
 		uint32_t file = key ? textset_add(&files, key, strlen(key)) : KEY_NONE;
 		TRY_ALLOC(file != KEY_NONE &&
 			  (file < first_of_file.count || vec_push(&first_of_file, object)));
-		gathering->stand_ins.items[object_number(object)] = first_of_file.items[file];
+		gathering->stand_ins[object_number(object)] = first_of_file.items[file];
 	}
 	return NULL;
 }
@@ -68,9 +68,8 @@ static struct error *gather_part(struct gathering *gathering, const struct profi
 			(struct sampled_place){
 				(uint32_t)*keyset_key(&part->contexts, (uint32_t)(key >> 32),
 						      profile->context_words),
-				place.object
-					? gathering->stand_ins.items[object_number(place.object)]
-					: NULL,
+				place.object ? gathering->stand_ins[object_number(place.object)]
+					     : NULL,
 				site->symbol,
 				{ place.offset, part->weights.items[i] } }));
 	}
@@ -245,6 +244,7 @@ static struct error *add_lines(struct annotator *annotator, const struct hot_fun
 				  vec_push(&event->hottest,
 					   (struct hot_line){
 						   { 0 }, function, hit->offset, source }));
+		ASSUME(number < heaviest.count && heaviest.items && event->hottest.items);
 
 		struct hot_line *line = &event->hottest.items[first + number];
 		weight_add(&line->weight, hit->weight);

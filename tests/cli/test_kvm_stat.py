@@ -164,7 +164,8 @@ def test_choosing_and_sorting(box):
     def names(*options):
         return " ".join(rows(report(box, made, *options)))
 
-    assert names() == names("-k", "name").replace("IO_INSTRUCTION VMCALL", "VMCALL IO_INSTRUCTION") == "CPUID VMCALL IO_INSTRUCTION HLT"
+    assert names() == names("-k", "total") == "CPUID VMCALL IO_INSTRUCTION HLT"
+    assert names("-k", "name") == "CPUID IO_INSTRUCTION VMCALL HLT"
     assert names("-k", "time") == "IO_INSTRUCTION VMCALL CPUID HLT" and names("-k", "min") == "IO_INSTRUCTION CPUID VMCALL HLT"
     assert names("-k", "max") == names("-k", "p99") == "VMCALL IO_INSTRUCTION CPUID HLT"
     assert (names("-p", 60), names("--vcpu", 1), names("-p", 50, "--vcpu", 0)) == ("VMCALL", "IO_INSTRUCTION HLT", "CPUID")
