@@ -138,6 +138,42 @@ static void compare_settings(struct comparison *comparison, struct differences *
 		  "Samples may land on different instructions. Give both the same -e.");
 }
 
+static bool follows_command(const struct compared_file *file)
+{
+	for (size_t i = 0; i < file->event_count; i++)
+		if (file->events[i].attr.flags & ATTR_ENABLE_ON_EXEC)
+			return true;
+	return false;
+}
+
+static const char *target_of(const struct compared_file *file)
+{
+	return follows_command(file) ? "a command" : "running processes or whole CPUs";
+}
+
+static double seconds_per_run(const struct compared_file *file)
+{
+	return file->last_time > file->first_time ? (double)(file->last_time - file->first_time) /
+							    NS_PER_SECOND / (double)file->run_count
+						  : 0;
+}
+
+/* A command decides its own length. That of any other recording is the user's choice. */
+static void compare_lengths(struct differences *differences)
+{
+	double a = seconds_per_run(differences->base), b = seconds_per_run(differences->file);
+	struct setting lengths[2];
+
+	if (follows_command(differences->base) || follows_command(differences->file) ||
+	    MAX(a, b) - MIN(a, b) < MAX(0.1 * MIN(a, b), 0.01))
+		return;
+	snprintf(lengths[0].text, sizeof(lengths[0].text), "%.2f s", a);
+	snprintf(lengths[1].text, sizeof(lengths[1].text), "%.2f s", b);
+	point_out(
+		differences, "the recordings differ in length", lengths[0].text, lengths[1].text,
+		"Costs grow with the length. Unless both did the same work, compare shares with -c delta-abs.");
+}
+
 static void assign_tables(struct comparison *comparison, struct differences *differences,
 			  struct compared_file *file, const uint32_t *tables)
 {
@@ -148,6 +184,12 @@ static void assign_tables(struct comparison *comparison, struct differences *dif
 		  "A change may come from the kernel, and not from the program.");
 	point_out(differences, "the processors differ", base->processor, file->processor,
 		  "Costs on different processors say little about the program.");
+	point_out(
+		differences, "the targets differ", target_of(base), target_of(file),
+		"One side may hold work that the other left out. Choose the same commands with -C.");
+	if (comparison->query->computation != COMPUTE_DELTA &&
+	    comparison->query->computation != COMPUTE_DELTA_ABS)
+		compare_lengths(differences);
 	for (struct compared_event *event = file->events; event < file->events + file->event_count;
 	     event++) {
 		if (event->table != KEY_NONE && tables[event->table] != KEY_NONE) {

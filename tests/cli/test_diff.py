@@ -12,6 +12,7 @@ from recordings import Event, Feature, Flag, Recording
 MS = 1_000_000
 RUNS = 244
 TEXT = 0x1000
+ENABLE_ON_EXEC = 1 << 12
 FUNCTIONS = ["parse", "parse.isra.0", "parse.cold", "sort", "emit", "added", "dropped", *(f"f{n}" for n in range(8))]
 
 
@@ -189,6 +190,10 @@ def test_different_settings_are_pointed_out(box, make):
                  "user space only in b", "a period of 2000000 in b"):
         assert part in said.stdout and part in said.stderr
     assert rows(box, "a", "b") == [("parse", 100, 100, "within noise")]
+    make.write("long", {"parse": 100}, change=lambda made: made.sample(3 * 10**9, 100, TEXT))
+    assert "differ in length: 0.00 s in a, 3.00 s in long" in notes(box, "a", "long")
+    make.write("started", {"parse": 100}, event=Event(flags=Flag.SAMPLE_ID_ALL | ENABLE_ON_EXEC, period=MS))
+    assert "whole CPUs in a, a command in started" in notes(box, "a", "started")
     quiet = box.tacho("diff", "-q", "a", "b")
     assert "#" not in quiet.stdout and not quiet.stderr
     make.write("faults", {"parse": 5}, event=Event("page-faults", config=2), period=1)
