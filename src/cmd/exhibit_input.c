@@ -197,7 +197,7 @@ static struct error *add_base(struct exhibit_input *in, const struct exhibit_req
 	TRY(choose_event(&base, event->name, find_like_event(recording_of(&base), event), true));
 	TRY(add_side(&base, &in->exhibit, &in->base_invocation.notes));
 	vec_for_each(note, &in->base_invocation.notes.texts)
-		notes_add(notes, "in %s: %s", request->base_path, *note);
+		notes_add(notes, "in the base, %s: %s", text_basename(request->base_path), *note);
 	return scale_base(&in->exhibit, side, &base, notes);
 }
 

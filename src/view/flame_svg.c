@@ -114,16 +114,43 @@ static void add_figures(const struct drawing *drawing, const struct flame_box *b
 	}
 }
 
+static bool fits(const char *text, size_t room)
+{
+	return !text[bytes_of(text, room)];
+}
+
+/* Template arguments go first, then namespaces. The result may still be too long. */
+static const char *shorten(const char *name, size_t room, struct buffer *scratch)
+{
+	size_t depth = 0;
+
+	if (fits(name, room) || strstr(name, "operator<") || strstr(name, "operator>") ||
+	    strstr(name, "->"))
+		return name;
+	for (const char *at = name; *at; at++) {
+		depth -= *at == '>' && depth;
+		if (!depth)
+			buffer_char(scratch, *at);
+		depth += *at == '<';
+	}
+	name = buffer_as_text(scratch);
+	for (const char *scope; !fits(name, room) && (scope = strstr(name, "::"));)
+		name = scope + strlen("::");
+	return name;
+}
+
 static void add_label(const char *name, double x, double width, uint64_t y, struct buffer *out)
 {
 	size_t room = (size_t)fmax(0, (width - 2 * PADDING) / CHARACTER_WIDTH);
-	bool fits = !name[bytes_of(name, room)];
+	SCOPED(buffer) scratch = { 0 };
 
 	if (room < 3)
 		return;
+	name = shorten(name, room, &scratch);
 	buffer_printf(out, "<text x=\"%.1f\" y=\"%" PRIu64 "\">", x + PADDING, y + 12);
-	markup_text(name, bytes_of(name, fits ? room : room - 1), out);
-	buffer_text(out, fits ? "</text>" : "…</text>");
+	markup_text(name, bytes_of(name, fits(name, room) ? room : room - 1), out);
+	buffer_text(out, fits(name, room) ? "</text>" : "…</text>");
+	out->failed |= scratch.failed;
 }
 
 static void add_box(const struct drawing *drawing, const struct flame_box *box)

@@ -163,7 +163,7 @@ def test_a_comparison(box, page):
     write(box, in_turn((200, APP, "main slower.isra.0"), (500, APP, "main same"), (300, APP, "main gone")), "old.data", "old")
     write(box, in_turn((400, APP, "main slower"), (510, APP, "main same")))
     page.draw("--diff", "old.data")
-    assert page.texts("#rows tr")[0] == "+200 ms +100.0% +200 ms +100.0% 200 ms 20.0% 400 ms 44.0% slower"
+    assert page.texts("#rows tr")[0] == "+200 ms ×2.0 +200 ms ×2.0 200 ms 20.0% 400 ms 44.0% slower"
     assert page.hover(0.2, 2).startswith("same Change +10.0 ms +2.0% within sampling error Before 500 ms")
     red, _, blue, _ = page.color(0.8, 2)
     assert red > blue + 50

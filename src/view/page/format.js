@@ -1,4 +1,4 @@
-// Numbers as text.
+// Numbers and names as text.
 
 /** @param {number} count */
 function formatCount(count) {
@@ -57,7 +57,7 @@ function formatChange(amount, event) {
   const sign = amount.change < 0 ? "−" : amount.change > 0 ? "+" : "", size = Math.abs(amount.change);
   if (!size) return ["0", ""];
   const share = !amount.basePeriod ? "new" : !amount.period ? "gone"
-    : size >= 9 * amount.basePeriod ? `×${formatCount(amount.period / amount.basePeriod)}` : sign + formatShare(size, amount.basePeriod);
+    : size >= amount.basePeriod ? `×${(amount.period / amount.basePeriod).toFixed(1)}` : sign + formatShare(size, amount.basePeriod);
   return [sign + formatPeriod(size, event), share];
 }
 
@@ -67,4 +67,19 @@ function formatChange(amount, event) {
  */
 function changeClass(amount) {
   return !amount.hasChanged ? "" : amount.change > 0 ? "more" : "less";
+}
+
+/**
+ * Template arguments go first, then namespaces, and last the end of the name.
+ * @param {string} name
+ * @param {number} room
+ */
+function shorten(name, room) {
+  if (name.length > room && name.includes(">") && !/operator *[<>-]/.test(name)) {
+    let depth = 0;
+    name = name.replace(/[<>]|[^<>]+/g, (part) =>
+      part === "<" ? (depth++ ? "" : "<…") : part === ">" ? (--depth ? "" : ">") : depth > 0 ? "" : part);
+  }
+  for (let cut; name.length > room && (cut = name.indexOf("::")) >= 0; ) name = name.slice(cut + 2);
+  return name.length > room ? `${name.slice(0, room - 1)}…` : name;
 }

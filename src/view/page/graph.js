@@ -156,21 +156,6 @@ class Graph {
 }
 
 /**
- * Template arguments go first, then namespaces, and last the end of the name.
- * @param {string} name
- * @param {number} room
- */
-function shorten(name, room) {
-  if (name.length > room && name.includes(">") && !/operator *[<>-]/.test(name)) {
-    let depth = 0;
-    name = name.replace(/[<>]|[^<>]+/g, (part) =>
-      part === "<" ? (depth++ ? "" : "<…") : part === ">" ? (--depth ? "" : ">") : depth > 0 ? "" : part);
-  }
-  for (let cut; name.length > room && (cut = name.indexOf("::")) >= 0; ) name = name.slice(cut + 2);
-  return name.length > room ? `${name.slice(0, room - 1)}…` : name;
-}
-
-/**
  * Under a box that was both on and off the CPU, a strip shows the parts.
  * @param {CanvasRenderingContext2D} context
  * @param {Amount} amount

@@ -1,6 +1,7 @@
 // The table of functions. Rows are made as they are scrolled to.
 
 const ROWS_AT_ONCE = 80;
+const LONGEST_NAME = 110;
 
 /**
  * @typedef {object} Column
@@ -55,7 +56,10 @@ function columnsFor(profile, total, event) {
     title: "Function",
     className: "",
     key: ({ func }) => func.name,
-    cell: ({ func }) => Object.assign(element("td", "name", swatch(kindColor(func.kind)), func.name), { title: func.name }),
+    cell: ({ func, total: amount }) => {
+      const color = profile.isComparison ? changeColor(changeStrength(amount)) : kindColor(func.kind);
+      return Object.assign(element("td", "name", swatch(color), shorten(func.name, LONGEST_NAME)), { title: func.name });
+    },
   };
   if (profile.isComparison)
     return [

@@ -61,7 +61,7 @@ class ThreadPicker {
   }
 
   /**
-   * Heaviest first.
+   * Heaviest first, and only those that weigh something.
    * @param {number[]} members
    * @param {(thread: Thread) => string} labelOf
    * @returns {ThreadGroup[]}
@@ -75,14 +75,14 @@ class ThreadPicker {
       group.period += this.weights[member];
       groups.set(label, group);
     }
-    return [...groups.values()].sort((a, b) => b.period - a.period);
+    return [...groups.values()].filter(({ period }) => period).sort((a, b) => b.period - a.period);
   }
 
   list() {
     const query = this.search.value.toLowerCase(), whole = this.weights.reduce((a, b) => a + b, 0);
     const found = [...this.threads.keys()].filter((member) => {
       const { name, process, pid, tid } = this.threads[member];
-      return this.weights[member] && `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query);
+      return `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query);
     });
     const programs = this.group(found, (thread) => thread.process).slice(0, THREADS_LISTED);
     const each = Math.max(3, Math.floor(THREADS_LISTED / programs.length / (programs.length > 1 ? 4 : 1)));
