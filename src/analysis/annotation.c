@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "resolve/object_code.h"
 
@@ -110,17 +111,9 @@ static struct error *disassemble_alike(struct batch *batch, const struct job *fi
 static struct annotated_line *instruction_at(const struct job *job, uint64_t address)
 {
 	struct annotated_line *lines = job->instructions.items;
-	size_t low = 1, high = job->instructions.count;
+	size_t before = count_up_to(lines, job->instructions.count, sizeof(*lines), address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (lines[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &lines[low - 1];
+	return &lines[before ? before - 1 : 0];
 }
 
 static void spread_hits(const struct job *job, struct notes *notes)

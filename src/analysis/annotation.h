@@ -22,11 +22,11 @@ static inline int weight_compare(struct weight a, struct weight b)
 }
 
 struct annotated_line {
+	uint64_t address; /* as the file's own symbols have it */
 	/* Otherwise a source line, perhaps unknown, which weighs as the instructions below it. */
 	bool is_instruction;
 	struct weight weight;
 	struct source_line source;
-	uint64_t address; /* as the file's own symbols have it */
 	const char *instruction;
 	struct bytes encoding;
 	uint64_t target; /* the address in this function that it refers to, or 0 */

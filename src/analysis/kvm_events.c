@@ -92,12 +92,11 @@ static struct error *add_decoder(struct kvm_events *events, const struct recordi
 				 "%s holds only some of the %s events, so exits cannot be timed\n"
 				 "Record without -F and -c.",
 				 recording->path, decoder->use->name);
-	/* An event that was named twice would have all of its steps taken twice. */
-	for (size_t other = 0; other < number && decoder->use; other++)
+	/* Of an event that is there twice, the first is the user's, and may have a filter. */
+	for (size_t other = 0; other < number; other++)
 		if (events->decoders[other].use == decoder->use)
-			decoder->use = NULL;
-	if (decoder->use)
-		events->holds[decoder->use->step] = true;
+			events->decoders[other].use = NULL;
+	events->holds[decoder->use->step] = true;
 	return NULL;
 }
 

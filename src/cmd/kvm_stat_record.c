@@ -113,9 +113,9 @@ static struct error *run(struct invocation *invocation)
 		return NULL;
 	TRY(kvm_choose_side(settings.sides, &side));
 	/* The report names no code. */
-	if (!settings.record.events.events.count &&
+	if (!settings.record.events.events.count && !chosen->buildid_all &&
 	    chosen->sampling.call_graph.mode == CALL_GRAPH_NONE)
-		chosen->no_symbols = chosen->no_buildid = !chosen->buildid_all;
+		chosen->no_symbols = chosen->no_buildid = true;
 	TRY(kvm_stat_prepare_capture(chosen, &settings.record.events, &invocation->notes));
 	return kvm_record(&settings.record, side, true, invocation, operands);
 }

@@ -1,11 +1,14 @@
 """annotate, against perf, objdump and recordings whose samples are placed by hand."""
 import json
 import os
+import platform
 import re
 
 import pytest
 from harness import need, need_root
 from recordings import Event, Mode, Recording
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="expects x86-64 instructions")
 
 BASE = 0x7f0000000000
 TWO_LINES = """\
@@ -249,3 +252,21 @@ def test_waits_are_left_out(box):
     events = annotate(box, "--skip-missing")["events"]
     assert len(events) == 1 and "[blocked]" not in {each["symbol"] for each in events[0]["functions"]}
     assert function({"events": events}, "main")["samples"]
+
+
+def test_generated_code_after_inject(box):
+    box.tacho("record", "-k", "1", "-e", "cpu-clock:u", "-o", "perf.data", box.build("jit", "jit_replaced.c", "-DMS=20"))
+    assert "tacho inject --jit" in box.tacho("annotate", "round_1", status=1).stderr
+    box.tacho("inject", "--jit", "-i", "perf.data", "-o", "out.data")
+    code = function(annotate(box, "-i", "out.data", "round_1"), "round_1")
+    assert "ret" in [each["text"] for each in code["instructions"]] and code["lines"][0]["file"].endswith("code.js")
+
+
+def test_more_functions_than_one_run_takes(box):
+    (box.path / "many.cpp").write_text("namespace n {" + "".join(f"int f{i}() {{ return {i + 1}; }}\n" for i in range(600)) + "}")
+    box.build("many", "many.cpp", "-shared", "-O1", "-fcf-protection=none", "-fomit-frame-pointer", compiler="g++")
+    addresses = re.findall(r"(\w+) T n::f", box.run("nm", "-C", "many").stdout)
+    options = made_up(box, "many", [(int(address, 16), 1) for address in addresses])
+    assert {each["symbol"]: each["instructions"][0]["text"] for each in annotate(box, *options)["events"][0]["functions"]} == {
+        f"n::f{i}": f"mov    ${i + 1:#x},%eax" for i in range(600)}
+    assert "<_ZN1n2f7Ev>:" in box.tacho("annotate", *options, "--no-demangle", "_ZN1n2f7Ev").stdout

@@ -49,7 +49,7 @@ def test_kvm(box, guest):
         await rows attached.json; : >/tmp/go; wait $vm; wait $live
 
         tacho kvm --guest --guestkallsyms symbols record -e cpu-clock -o named.data ./tiny-vm 50000000
-        tacho kvm --host record -e cpu-clock ./tiny-vm 20000000
+        tacho kvm --host record --no-symbols -e cpu-clock ./tiny-vm 20000000
         tacho annotate -i perf.data.kvm -d '[kernel.kallsyms],[kvm]' --json >kernel.json
         ./tiny-vm 4000000000 & vm=$!
         tacho kvm --guestkallsyms symbols top --stdio -d 0.2 >top.txt & top=$!
