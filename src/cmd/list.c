@@ -119,7 +119,7 @@ const struct command command_list = {
 			    "  tacho list --details 'sched:*'\n"
 			    "  tacho list --json uncore_imc\n",
 		.options = options,
-		.not_built = "--debug --deprecated",
+		.not_built = "--cputype --debug --deprecated",
 		.takes_operands = true,
 	},
 	.run = run,

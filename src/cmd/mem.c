@@ -18,8 +18,8 @@ struct error *mem_parse_type(void *memory_request, const char *value)
 
 /* What perf takes before the subcommand's name. It is passed on as the subcommand's own options. */
 struct settings {
-	const char *type, *cpus;
-	bool force, physical, page_size, verbose;
+	const char *type, *cpus, *input, *separator;
+	bool force, physical, page_size, verbose, only_named;
 };
 
 #define S struct settings
@@ -30,6 +30,9 @@ static const struct option options[] = {
 	FLAG(0, "data-page-size", S, page_size, "the sizes of the data's pages too"),
 	FLAG('f', "force", S, force, "read a file that another user owns"),
 	FLAG('v', "verbose", S, verbose, "say more"),
+	TEXT('i', "input", "FILE", S, input, "for report: the recording"),
+	TEXT('x', "field-separator", "TEXT", S, separator, "for report: part the columns by TEXT"),
+	FLAG('U', "hide-unresolved", S, only_named, "for report: leave out code without a name"),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -46,6 +49,11 @@ static struct error *hand_on(const struct command *command, const struct setting
 		settings->page_size ? "--data-page-size" : NULL,
 		settings->force ? "--force" : NULL,
 		settings->verbose ? "--verbose" : NULL,
+		settings->input ? "--input" : NULL,
+		settings->input,
+		settings->separator ? "--field-separator" : NULL,
+		settings->separator,
+		settings->only_named ? "--hide-unresolved" : NULL,
 	};
 	AUTO_VEC(char *) words = { 0 };
 
@@ -86,6 +94,7 @@ const struct command command_mem = {
 			    "  tacho mem report\n"
 			    "  tacho mem record --help\n",
 		.options = options,
+		.not_built = "-D --dump-raw-samples",
 		.takes_operands = true,
 	},
 	.run = run,

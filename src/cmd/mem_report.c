@@ -30,6 +30,14 @@ static struct error *refuse_dump(void *unused, const char *value)
 			     "'tacho script -F +addr,+weight,+data_src' lists each access.");
 }
 
+static struct error *refuse_types(void *unused, const char *value)
+{
+	(void)unused;
+	(void)value;
+	return error_explain(error_new(ERROR_USAGE, "perf's option is not built yet"),
+			     "'-s symbol_daddr' shows the variables.");
+}
+
 /* These come after report's options, and so take over the letters that differ. */
 #define S struct settings
 static const struct option own_options[] = {
@@ -38,6 +46,7 @@ static const struct option own_options[] = {
 	FLAG(0, "data-page-size", S, page_size, "a column with the size of the data's page"),
 	CALL('x', NULL, "TEXT", S, report, parse_separator, "part the columns by TEXT"),
 	CALL('D', "dump-raw-samples", NULL, S, report, refuse_dump, NULL),
+	CALL('T', "type-profile", NULL, S, report, refuse_types, NULL),
 	END_OF_OPTIONS,
 };
 

@@ -2,7 +2,6 @@
 import re
 
 import pytest
-from harness import NEWEST_PERF, need
 
 
 def commands(box):
@@ -26,19 +25,6 @@ def test_every_command_has_help_with_examples(box):
 def test_mistakes_get_a_hint(box, arguments, message):
     done = box.tacho(*arguments.split(), status=None)
     assert done.returncode and message in done.stderr
-
-
-@pytest.mark.once
-@pytest.mark.parametrize("command", ["record", "report", "script", "stat", "list", "evlist", "buildid-list", "buildid-cache"])
-def test_no_option_of_perfs_is_unknown(box, command):
-    need(NEWEST_PERF)
-    done = box.run(NEWEST_PERF, command, "-h", status=None)
-    found = re.findall(r"^ {4,8}(?:(-\w)(?:, | |$))?(--[\w-]+)?", done.stdout + done.stderr, re.M)
-    options = {option for pair in found for option in pair if option}
-    assert len(options) > 5
-    # Parsing stops at the second word at the latest, so nothing runs.
-    answers = {option: box.tacho(command, option, "--help", "--help", status=None).stderr for option in options}
-    assert not [option for option, answer in answers.items() if "unknown option" in answer]
 
 
 def test_messages_never_land_in_a_file_that_took_a_closed_descriptor(box):

@@ -83,6 +83,8 @@ def test_options_of_perf_mem(box):
         assert re.search("Memory access.*Data Physical Address +Data Page Size",
                          box.tacho("mem", "-p", "--data-page-size", "report", *keys).stdout)
     assert "not load, store" in box.tacho("mem", "report", "-t", "both", status=129).stderr
+    before = box.tacho("mem", "-i", "perf.data", "-x", ",", "-U", "report").stdout
+    assert before == box.tacho("mem", "report", "-x", ",", "-U").stdout != box.tacho("mem", "report").stdout
     assert "not built" in box.tacho("mem", "report", "-D", status=129).stderr
     assert "--type" in box.tacho("mem", "report", "--help").stdout
 

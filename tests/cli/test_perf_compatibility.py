@@ -1,0 +1,53 @@
+"""Keeps the table of docs/perf-compatibility.md true against tacho's options and perf's."""
+import re
+
+import pytest
+from harness import ROOT
+
+PAGE = (ROOT / "docs/perf-compatibility.md").read_text()
+# The command, and its last column: what is refused.
+ROWS = {name: set(re.findall(r"(?<![\w-])--?\w[\w-]*", refused))
+        for name, refused in re.findall(r"(?m)^\| \[?`([a-z -]+)`.*\|(.*)\|$", PAGE)}
+MISSING = re.findall(r"`([a-z0-9]+)`", re.search(r"(?m)^\| perf's other commands .*", PAGE)[0])
+# perf runs these when asked for help, or shows another command's.
+WITHOUT_HELP = {"archive", "mem record"}
+
+pytestmark = pytest.mark.once
+
+
+def words(name):
+    return [] if name == "tacho" else name.split()
+
+
+def verdict(box, name, option):
+    """Parsing stops at the second word at the latest, so nothing runs."""
+    said = box.tacho(*words(name), option, "--help", "--help", status=None).stderr.partition("\n")[0]
+    return "refused" if "not built" in said else "unknown" if re.search("unknown option|could be", said) else "accepted"
+
+
+def options_of(box, perf, name):
+    if name == "tacho":
+        return set(box.run(perf, "--list-opts").stdout.split())
+    done = box.run(perf, *words(name), "-h", status=None)
+    found = re.findall(r"^ {4,8}(?:(-\w)(?:, | |$))?(--[\w-]+)?", done.stdout + done.stderr, re.M)
+    return {option for pair in found for option in pair if option}
+
+
+def test_what_the_page_calls_missing_is_refused_by_name(box):
+    assert [(name, option) for name, refused in ROWS.items() for option in refused if verdict(box, name, option) != "refused"] == []
+    assert len(MISSING) > 10
+    for name in MISSING:
+        assert f"'{name}' is not built" in box.tacho(name, status=1).stderr
+
+
+def test_each_command_of_perfs_is_on_the_page(box, perf):
+    assert set(box.run(perf, "--list-cmds").stdout.split()) - {"help"} <= {*ROWS, *MISSING}
+
+
+def test_each_option_of_perfs_works_or_is_on_the_page(box, perf):
+    wrong = []
+    for name in ROWS.keys() - WITHOUT_HELP:
+        options = options_of(box, perf, name)
+        assert options, name
+        wrong += [(name, option) for option in options - ROWS[name] if verdict(box, name, option) != "accepted"]
+    assert wrong == []
