@@ -156,6 +156,14 @@ static inline unsigned attr_precision(const struct event_attr *attr)
 	return (unsigned)((attr->flags & ATTR_PRECISE_MASK) >> ATTR_PRECISE_SHIFT);
 }
 
+/* The shortest size that holds all of its fields, but no less than ATTR_SIZE_PORTABLE. */
+static inline uint32_t attr_least_size(const struct event_attr *attr)
+{
+	if (attr->config4)
+		return sizeof(*attr);
+	return attr->config3 ? offsetof(struct event_attr, config4) : ATTR_SIZE_PORTABLE;
+}
+
 /* An event that never fires. It is opened for the sake of the records that come with it. */
 static inline bool attr_is_dummy(const struct event_attr *attr)
 {

@@ -4,7 +4,7 @@
 #include "base/macros.h"
 
 /* Every record opens with u32 type, u16 misc and u16 size, which includes these eight bytes. */
-enum { RECORD_HEADER_SIZE = 8, RECORD_MAX_SIZE = 65535 };
+enum { RECORD_MISC_AT = 4, RECORD_SIZE_AT = 6, RECORD_HEADER_SIZE = 8, RECORD_MAX_SIZE = 65535 };
 
 enum record_type {
 	RECORD_MMAP = 1,

@@ -47,6 +47,11 @@ static inline void buffer_char(struct buffer *out, char character)
 }
 
 /* Binary, in this machine's byte order. */
+static inline void buffer_u16(struct buffer *out, uint16_t value)
+{
+	buffer_add(out, &value, sizeof(value));
+}
+
 static inline void buffer_u32(struct buffer *out, uint32_t value)
 {
 	buffer_add(out, &value, sizeof(value));
@@ -55,6 +60,20 @@ static inline void buffer_u32(struct buffer *out, uint32_t value)
 static inline void buffer_u64(struct buffer *out, uint64_t value)
 {
 	buffer_add(out, &value, sizeof(value));
+}
+
+/* With its NUL. */
+static inline void buffer_terminated_text(struct buffer *out, const char *text)
+{
+	buffer_add(out, text, strlen(text) + 1);
+}
+
+/* Unsigned LEB128: seven bits to a byte, the lowest first. */
+static inline void buffer_varint(struct buffer *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_char(out, (char)(value | 0x80));
+	buffer_char(out, (char)value);
 }
 
 void buffer_repeat(struct buffer *out, char character, size_t count);

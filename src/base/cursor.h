@@ -30,6 +30,11 @@ static inline size_t cursor_left(const struct cursor *in)
 	return (size_t)(in->end - in->at);
 }
 
+static inline struct bytes cursor_rest(const struct cursor *in)
+{
+	return (struct bytes){ in->at, cursor_left(in) };
+}
+
 static inline void cursor_fail(struct cursor *in)
 {
 	in->at = in->end;
@@ -53,6 +58,15 @@ static inline const uint8_t *cursor_take(struct cursor *in, uint64_t size)
 static inline void cursor_skip(struct cursor *in, uint64_t size)
 {
 	cursor_take(in, size);
+}
+
+/* From `offset` to the end of `bytes`. */
+static inline struct cursor cursor_from(struct bytes bytes, uint64_t offset, bool swapped)
+{
+	struct cursor in = cursor_over(bytes.data, bytes.size, swapped);
+
+	cursor_skip(&in, offset);
+	return in;
 }
 
 /* A cursor over the next `size` bytes. If they are not there, both cursors overrun. */

@@ -13,8 +13,7 @@
 
 struct keyset {
 	uint64_t *keys;
-	/* Zero, or a key's number plus one, with bits of its hash above `mask` to spare a look at
-	 * it. */
+	/* Zero, or a key's number plus one. Above `mask` are bits of the key's hash. */
 	uint32_t *slots;
 	uint32_t count, capacity, mask;
 };

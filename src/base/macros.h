@@ -20,6 +20,8 @@
 #define ASSUME(condition) ((void)0)
 #endif
 
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
 #define BIT(number) (UINT64_C(1) << (number))
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)

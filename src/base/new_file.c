@@ -53,6 +53,13 @@ void new_file_release(struct new_file *file)
 	free(TAKE(file->draft));
 }
 
+const char *temporary_folder(void)
+{
+	const char *folder = secure_getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}
+
 int write_bytes_at(int fd, uint64_t offset, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

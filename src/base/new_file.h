@@ -20,5 +20,8 @@ struct error *new_file_write(struct new_file *file, const void *bytes, size_t si
 struct error *new_file_commit(struct new_file *file);
 void new_file_release(struct new_file *file);
 
+/* $TMPDIR, or else /tmp. */
+const char *temporary_folder(void);
+
 /* All of the bytes, at an offset in any file. Async-signal-safe. Returns 0 or an errno value. */
 MUST_USE int write_bytes_at(int fd, uint64_t offset, const void *bytes, size_t size);

@@ -9,8 +9,7 @@ enum { POOL_MAX_WORKERS = 256 };
 
 struct pool;
 
-/* Does item `item`. No two calls at one time have the same `worker`, which is below pool_workers.
- */
+/* Does item `item`. `worker` is below pool_workers, and no two calls at one time share it. */
 typedef struct error *pool_job(void *context, size_t item, unsigned worker);
 
 /* `workers` includes the calling thread; 0 chooses by the CPUs available. NULL without memory. */

@@ -158,7 +158,7 @@ static struct error *add_reversed(const struct buffer *newest_first, struct buff
 	struct cursor in = cursor_over(newest_first->data, newest_first->size, false);
 
 	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
-		uint16_t size = load_u16(in.at + RECORD_HEADER_SIZE - sizeof(size), false);
+		uint16_t size = load_u16(in.at + RECORD_SIZE_AT, false);
 		const uint8_t *record = cursor_take(&in, size);
 
 		if (!record || size < RECORD_HEADER_SIZE)

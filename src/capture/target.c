@@ -133,8 +133,6 @@ static struct error *choose_cpus(const struct system *system, const char *list,
 	if (!list)
 		return cpus_online(system, &target->cpus);
 	TRY(cpus_parse(list, &target->cpus));
-	if (!target->cpus.numbers.count)
-		return error_new(ERROR_USAGE, "-C names no CPU");
 	TRY(cpus_online(system, &online));
 	vec_for_each(cpu, &target->cpus.numbers)
 		if (!cpus_has(&online, *cpu))

@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define TARGET_CHECK_INTERVAL (50 * NS_PER_MS)
@@ -12,10 +13,7 @@ enum { POLLED_SIGNALS, POLLED_CONTROL, POLLED_DATA };
 
 uint64_t monotonic_now(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	return clock_now(CLOCK_MONOTONIC);
 }
 
 static sigset_t watched_signals(void)

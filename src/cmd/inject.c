@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/new_file.h"
 #include "base/text.h"
 #include "cmd/command.h"
 #include "os/system.h"
@@ -24,7 +25,7 @@ static bool can_be_read_twice(const char *path)
 /* The dumps are whole only when the recording has ended, so a pipe is saved first. */
 static struct error *save_input(struct rewrite_request *request, struct output_file *saved)
 {
-	AUTO_FREE char *path = text_format("%s/tacho-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	AUTO_FREE char *path = text_format("%s/tacho-XXXXXX", temporary_folder());
 	struct rewrite_result result;
 
 	TRY_ALLOC(path);

@@ -16,11 +16,6 @@ struct wanted {
 	struct event event;
 };
 
-static bool is_clock(const struct event_attr *attr)
-{
-	return attr->type == EVENT_TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
-}
-
 static bool matches(const struct wanted *wanted, const struct counter *counter)
 {
 	const struct event *event = counter->event;
@@ -35,8 +30,9 @@ static bool matches(const struct wanted *wanted, const struct counter *counter)
 		return false;
 	if (event->generic_name && generic_find(event->generic_name, &meant))
 		has = &meant.attr;
-	return is_clock(wants) ? is_clock(has)
-			       : has->type == wants->type && (uint32_t)has->config == wants->config;
+	return attr_is_clock(wants)
+		       ? attr_is_clock(has)
+		       : has->type == wants->type && (uint32_t)has->config == wants->config;
 }
 
 static bool is_one_box(const struct counter *counter)
@@ -63,7 +59,7 @@ static bool comparable(const struct wanted *wanted, const struct counter *host,
 	if (!wanted->generic)
 		return true;
 	/* The clock runs on every kind of core, and at every level. */
-	if (is_clock(&b->attr))
+	if (attr_is_clock(&b->attr))
 		return true;
 	return !((a->attr.flags ^ b->attr.flags) & ATTR_EXCLUDES) &&
 	       (is_one_kind(host) ? is_one_kind(other) && text_equal(a->pmu, b->pmu)
@@ -172,7 +168,7 @@ static long double operand_value(const struct metric *metric, const struct bindi
 		return sheet->duration.mean;
 	/* A built-in rate of one kind of core is over the time spent on that kind. */
 	if (metric->definition.group && is_one_kind(&sheet->counters.items[binding->host]) &&
-	    is_clock(&sheet->counters.items[counter].event->attr))
+	    attr_is_clock(&sheet->counters.items[counter].event->attr))
 		return sheet_time_covered(sheet, place, binding->host) / NS_PER_MS;
 	return sheet_value(sheet, place, counter);
 }

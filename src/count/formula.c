@@ -71,7 +71,7 @@ static struct error *parse_operand(struct parser *parser, const char *name)
 		TRY_ALLOC(formula->operands[index] = arena_text(parser->arena, name));
 		formula->operand_count++;
 	}
-	return emit(parser, (struct formula_step){ '$', .operand = index });
+	return emit(parser, (struct formula_step){ STEP_OPERAND, .operand = index });
 }
 
 static struct error *parse_until(struct parser *parser, const char *end)
@@ -98,7 +98,7 @@ static struct error *parse_named(struct parser *parser)
 		return fail(parser, "expected '('");
 	TRY(parse_until(parser, ","));
 	TRY(parse_until(parser, ")"));
-	return emit(parser, (struct formula_step){ text_equal(name, "min") ? '<' : '>' });
+	return emit(parser, (struct formula_step){ text_equal(name, "min") ? STEP_MIN : STEP_MAX });
 }
 
 static struct error *parse_value(struct parser *parser)
@@ -115,7 +115,7 @@ static struct error *parse_value(struct parser *parser)
 	if (isalpha((unsigned char)*end))
 		return parse_named(parser);
 	parser->at = end;
-	return emit(parser, (struct formula_step){ '#', .number = number });
+	return emit(parser, (struct formula_step){ STEP_NUMBER, .number = number });
 }
 
 static struct error *parse_factor(struct parser *parser)
@@ -128,7 +128,7 @@ static struct error *parse_factor(struct parser *parser)
 	parser->depth--;
 	if (!negative)
 		return NULL;
-	TRY(emit(parser, (struct formula_step){ '#', .number = -1 }));
+	TRY(emit(parser, (struct formula_step){ STEP_NUMBER, .number = -1 }));
 	return emit(parser, (struct formula_step){ '*' });
 }
 
@@ -174,7 +174,7 @@ static double combine(char operation, double a, double b)
 		return a * b;
 	case '/':
 		return b == 0 ? NAN : a / b;
-	case '<':
+	case STEP_MIN:
 		return MIN(a, b);
 	default:
 		return MAX(a, b);
@@ -187,9 +187,9 @@ double formula_evaluate(const struct formula *formula, const double *operands)
 	size_t size = 0;
 
 	vec_for_each(step, &formula->steps) {
-		if (step->operation == '#') {
+		if (step->operation == STEP_NUMBER) {
 			stack[size++] = step->number;
-		} else if (step->operation == '$') {
+		} else if (step->operation == STEP_OPERAND) {
 			stack[size++] = operands[step->operand];
 		} else if (size >= 2) {
 			size--;

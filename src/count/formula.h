@@ -10,9 +10,11 @@
 
 enum { MAX_OPERANDS = 16 };
 
+enum { STEP_NUMBER = 1, STEP_OPERAND, STEP_MIN, STEP_MAX };
+
 /* In postfix order. */
 struct formula_step {
-	char operation; /* + - * / < >, or '#' for `number`, or '$' for `operand` */
+	char operation; /* one of the characters + - * and /, or a STEP_ value */
 	size_t operand;
 	double number;
 };

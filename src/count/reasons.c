@@ -93,7 +93,7 @@ static struct error *check_failures(const struct counting *counting)
 		struct failed_open failure = failure_of(counting, i);
 
 		if (failure.code && probes->of[i].failure.in_filter)
-			return explain_filter(system, event->name, event->filter, failure.code);
+			return explain_filter(event->name, event->filter, failure.code);
 		if (failure.code == EMFILE || failure.code == ENFILE)
 			return explain_open(system, &failure);
 		any_open |= probes->of[i].descriptors.count > 0;
@@ -144,18 +144,24 @@ struct error *reasons_for_opening(struct counting *counting)
 	return note_failures(counting);
 }
 
+/* Intel's two offcore response events have these codes on older cores, and on newer ones. */
+static bool is_offcore(const struct event_attr *attr)
+{
+	uint8_t code = (uint8_t)attr->config;
+
+	return attr->type == EVENT_TYPE_RAW && attr->config1 &&
+	       (code == 0xb7 || code == 0xbb || code == 0x2a || code == 0x2b);
+}
+
 /* Whether a zero, after this much running, shows that the hardware does not deliver. */
 static bool is_suspiciously_zero(const struct event *event, const struct figure *figure)
 {
 	const struct event_attr *attr = &event->attr;
 	bool always_rises = attr->type == EVENT_TYPE_HARDWARE &&
 			    (uint32_t)attr->config <= HARDWARE_INSTRUCTIONS;
-	bool offcore = attr->type == EVENT_TYPE_RAW && attr->config1 &&
-		       ((attr->config & 0xff) == 0xb7 || (attr->config & 0xff) == 0xbb ||
-			(attr->config & 0xfe) == 0x2a);
 
 	return figure->running > 10 * NS_PER_MS && figure->value.mean == 0 && !event->modifiers &&
-	       ((always_rises && figure->on_task) || offcore);
+	       ((always_rises && figure->on_task) || is_offcore(attr));
 }
 
 void reasons_for_counts(struct counting *counting)

@@ -104,24 +104,19 @@ static struct error *add_threads(struct stat_file *file, const struct counting *
 	return NULL;
 }
 
-static void add_u16(struct buffer *out, int value)
-{
-	buffer_add(out, &(uint16_t){ (uint16_t)value }, sizeof(uint16_t));
-}
-
 static void add_cpus(const struct target *target, struct buffer *out)
 {
 	enum { AS_LIST };
 	size_t start = record_begin(out, RECORD_CPU_MAP, 0);
 
-	add_u16(out, AS_LIST);
+	buffer_u16(out, AS_LIST);
 	if (target->kind == TARGET_CPUS) {
-		add_u16(out, (int)target->cpus.numbers.count);
+		buffer_u16(out, (uint16_t)target->cpus.numbers.count);
 		vec_for_each(cpu, &target->cpus.numbers)
-			add_u16(out, *cpu);
+			buffer_u16(out, (uint16_t)*cpu);
 	} else {
-		add_u16(out, 1);
-		add_u16(out, -1);
+		buffer_u16(out, 1);
+		buffer_u16(out, UINT16_MAX); /* any CPU */
 	}
 	record_end(out, start);
 }

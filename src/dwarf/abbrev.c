@@ -16,15 +16,15 @@ enum attribute attribute_from_name(uint64_t name)
 	};
 
 	switch (name) {
-	case 0x2007:
+	case 0x2007: /* DW_AT_MIPS_linkage_name */
 		return AT_LINKAGE_NAME;
-	case 0x2130:
+	case 0x2130: /* DW_AT_GNU_dwo_name */
 		return AT_DWO_NAME;
-	case 0x2131:
+	case 0x2131: /* DW_AT_GNU_dwo_id */
 		return AT_DWO_ID;
-	case 0x2132:
+	case 0x2132: /* DW_AT_GNU_ranges_base */
 		return AT_GNU_RANGES_BASE;
-	case 0x2133:
+	case 0x2133: /* DW_AT_GNU_addr_base */
 		return AT_ADDR_BASE;
 	default:
 		return name < COUNT_OF(standard) ? standard[name] : AT_OTHER;

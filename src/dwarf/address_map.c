@@ -1,5 +1,7 @@
 #include "dwarf/address_map.h"
 
+#include "base/sort.h"
+
 bool address_map_add(struct address_map *map, uint64_t start, uint64_t end, uint32_t value)
 {
 	return start >= end || vec_push(&map->ranges, (struct address_range){ start, end, value });
@@ -94,17 +96,10 @@ bool address_map_finish(struct address_map *map)
 uint32_t address_map_find(const struct address_map *map, uint64_t address)
 {
 	const struct address_range *ranges = map->ranges.items;
-	size_t low = 0, high = map->ranges.count;
+	size_t before = count_up_to(ranges, map->ranges.count, sizeof(*ranges), address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < ranges[low - 1].end ? ranges[low - 1].value : ADDRESS_UNMAPPED;
+	return before && address < ranges[before - 1].end ? ranges[before - 1].value
+							  : ADDRESS_UNMAPPED;
 }
 
 void address_map_release(struct address_map *map)

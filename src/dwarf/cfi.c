@@ -11,43 +11,25 @@ enum {
 	INDEX_PAIR_BYTES = 8,
 };
 
-struct index {
-	uint64_t frames_address;
-	struct cursor pairs; /* a function's start, and its entry; empty if there is no table */
-};
-
 struct cfi {
 	struct cfi_source source;
 	struct cursor pairs;
 	struct address_map entries; /* made here where the file has no index; values are offsets */
 };
 
-static bool read_index(const struct cfi_source *source, struct index *out)
+/* The pairs of a function's start and its entry; empty if there is no such table. */
+static struct cursor read_index(const struct cfi_source *source)
 {
 	struct cursor in = cursor_from(source->index, 0, source->swapped);
 	uint8_t version = cursor_u8(&in), frames_encoding = cursor_u8(&in);
 	uint8_t count_encoding = cursor_u8(&in), table_encoding = cursor_u8(&in);
 	uint8_t address_size = source->is_32_bit ? 4 : 8;
 
-	out->frames_address =
-		cfi_read_pointer(&in, frames_encoding, address_size, source->index_address + 4);
-	if (in.overrun || version != INDEX_VERSION)
-		return false;
+	cfi_read_pointer(&in, frames_encoding, address_size, 0); /* where .eh_frame is */
 
 	uint64_t count = cfi_read_pointer(&in, count_encoding, address_size, 0);
-	out->pairs = cursor_split_array(&in, table_encoding == INDEX_ENCODING ? count : 0,
-					INDEX_PAIR_BYTES);
-	return true;
-}
-
-bool cfi_frames_address(const struct cfi_source *source, uint64_t *out)
-{
-	struct index index;
-
-	if (!read_index(source, &index))
-		return false;
-	*out = index.frames_address;
-	return true;
+	bool usual = version == INDEX_VERSION && table_encoding == INDEX_ENCODING;
+	return cursor_split_array(&in, usual ? count : 0, INDEX_PAIR_BYTES);
 }
 
 static bool map_entries(struct cfi *cfi)
@@ -70,12 +52,11 @@ static bool map_entries(struct cfi *cfi)
 struct error *cfi_new(const struct cfi_source *source, struct cfi **out)
 {
 	AUTO(cfi) *cfi = calloc(1, sizeof(*cfi));
-	struct index index;
 
 	TRY_ALLOC(cfi);
 	cfi->source = *source;
-	if (source->kind == CFI_EH_FRAME && read_index(source, &index))
-		cfi->pairs = index.pairs;
+	if (source->kind == CFI_EH_FRAME)
+		cfi->pairs = read_index(source);
 	if (!cursor_left(&cfi->pairs))
 		TRY_ALLOC(map_entries(cfi));
 	*out = TAKE(cfi);

@@ -27,9 +27,6 @@ struct error *cfi_new(const struct cfi_source *source, struct cfi **out);
 void cfi_free(struct cfi *cfi);
 DEFINE_AUTO(cfi)
 
-/* Where .eh_frame starts according to `source->index`, for files without section headers. */
-bool cfi_frames_address(const struct cfi_source *source, uint64_t *out);
-
 /* The CFA, or canonical frame address, is the stack pointer as it was before the call. */
 enum cfi_how {
 	CFI_UNSPECIFIED,

@@ -14,8 +14,6 @@ enum pointer_encoding {
 	POINTER_FORMAT = 0x0f,
 	POINTER_FROM_HERE = 0x10,
 	POINTER_FROM_INDEX = 0x30,
-	POINTER_BASE = 0x70,
-	POINTER_OMITTED = 0xff,
 };
 
 struct cfi_entry {

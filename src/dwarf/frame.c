@@ -52,8 +52,8 @@ static enum step_result recover(const struct frame_context *context, const struc
 	if (number != layout->pc && frame_knows(context->registers, layout->sp) &&
 	    *out < context->registers->values[layout->sp])
 		return read_register(context, number, out);
-	return stack_read(context->stack, *out, layout->word_size, out) ? STEP_DONE
-									: STEP_OUTSIDE_COPY;
+	return stack_copy_read(context->stack, *out, layout->word_size, out) ? STEP_DONE
+									     : STEP_OUTSIDE_COPY;
 }
 
 enum step_result frame_step(const struct frame_context *context, const struct cfi_row *row,

@@ -22,8 +22,8 @@ enum step_result {
 };
 
 /* `size` is 4 or 8. */
-static inline bool stack_read(const struct stack_copy *stack, uint64_t address, unsigned size,
-			      uint64_t *out)
+static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t address, unsigned size,
+				   uint64_t *out)
 {
 	uint64_t offset = address - stack->start, valid = cursor_left(&stack->bytes);
 

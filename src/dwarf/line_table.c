@@ -42,8 +42,8 @@ static inline bool run_extended(struct cursor *in, struct line_state *state)
 	return opcode == EXTENDED_END_SEQUENCE;
 }
 
-static inline __attribute__((always_inline)) enum line_event
-next_row(const struct line_table *table, struct cursor *in, struct line_state *state)
+static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, struct cursor *in,
+					      struct line_state *state)
 {
 	while (cursor_left(in)) {
 		uint8_t opcode = cursor_u8(in);

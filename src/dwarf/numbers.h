@@ -40,7 +40,7 @@ static inline uint64_t read_sleb(struct cursor *in)
 static inline uint32_t read_u24(struct cursor *in)
 {
 	const uint8_t *at = cursor_take(in, 3);
-	bool big_endian = in->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	bool big_endian = in->swapped != HOST_IS_BIG_ENDIAN;
 
 	return at ? (uint32_t)(at[big_endian ? 0 : 2] << 16 | at[1] << 8 | at[big_endian ? 2 : 0])
 		  : 0;
@@ -85,13 +85,4 @@ static inline struct cursor read_with_length(struct cursor *in, uint8_t *offset_
 
 	*offset_size = length == UINT32_MAX ? 8 : 4;
 	return cursor_split(in, length == UINT32_MAX ? cursor_u64(in) : length);
-}
-
-/* From `offset` to the end of `bytes`. */
-static inline struct cursor cursor_from(struct bytes bytes, uint64_t offset, bool swapped)
-{
-	struct cursor in = cursor_over(bytes.data, bytes.size, swapped);
-
-	cursor_skip(&in, offset);
-	return in;
 }

@@ -54,14 +54,16 @@ static uint64_t find_row(const struct package_index *index, uint64_t id)
 
 static enum debug_section section_of_column(const struct package_index *index, uint64_t column)
 {
+	enum { PART_INFO = 1, PART_ABBREV = 3, PART_STR_OFFSETS = 6, PART_RNGLISTS = 8 };
+
 	switch (item_of(index->columns, column, sizeof(uint32_t))) {
-	case 1:
+	case PART_INFO:
 		return SECTION_INFO;
-	case 3:
+	case PART_ABBREV:
 		return SECTION_ABBREV;
-	case 6:
+	case PART_STR_OFFSETS:
 		return SECTION_STR_OFFSETS;
-	case 8:
+	case PART_RNGLISTS:
 		return index->is_standard ? SECTION_RNGLISTS : SECTION_COUNT;
 	default:
 		return SECTION_COUNT;
@@ -71,8 +73,7 @@ static enum debug_section section_of_column(const struct package_index *index, u
 static void set_part(struct debug_file *file, enum debug_section section, struct cursor part)
 {
 	if (once_begin(&file->sections[section].loaded))
-		debug_file_set_section(file, section,
-				       (struct bytes){ part.at, cursor_left(&part) });
+		debug_file_set_section(file, section, cursor_rest(&part));
 }
 
 /* A file whose sections are one unit's parts of the package's, just as its .dwo had them. */

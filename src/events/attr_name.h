@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 /*
- * Appends perf's name for the attribute, such as "cycles:u", "L1-dcache-load-misses" or "raw
- * 0x1a8". A tracepoint's name is not in its attribute: it is "unknown tracepoint".
+ * Appends perf's name for the attribute, such as "cycles:u" or "raw 0x1a8". A tracepoint's name is
+ * not in its attribute: it is "unknown tracepoint".
  */
 void attr_name(const struct event_attr *attr, struct buffer *out);

@@ -191,13 +191,10 @@ struct error *events_add_filter(struct event_list *list, const char *filter)
 static int try_sampling(const struct event_list *list, const struct event *event)
 {
 	struct event_attr attr = event->attr;
-	struct event_place place = { .pid = 0, .cpu = -1, .group_fd = -1 };
 
 	attr.period = NS_PER_MS;
-	attr.flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_GUEST;
-
-	AUTO_CLOSE int fd = list->system->open_event(list->system, &attr, place);
-	return fd < 0 ? -fd : 0;
+	attr.flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_GUEST;
+	return system_try_event(list->system, attr, THIS_THREAD);
 }
 
 struct error *events_add_default(struct event_list *list, int *why_not)

@@ -1,5 +1,4 @@
-/* The events that have the same name on every machine: hardware, software, cache and tool events.
- */
+/* Hardware, software, cache and tool events: those with the same name on every machine. */
 #pragma once
 
 #include "events/events.h"

@@ -62,13 +62,8 @@ static struct event blank_event(const struct lookup *lookup, const struct pmu *p
 
 static void complete_attr(struct event *event)
 {
-	struct event_attr *attr = &event->attr;
-
-	attr->size = attr->config4   ? sizeof(*attr)
-		     : attr->config3 ? offsetof(struct event_attr, config4)
-				     : ATTR_SIZE_PORTABLE;
-	if (attr->type == EVENT_TYPE_SOFTWARE &&
-	    (attr->config == SOFTWARE_CPU_CLOCK || attr->config == SOFTWARE_TASK_CLOCK)) {
+	event->attr.size = attr_least_size(&event->attr);
+	if (attr_is_clock(&event->attr)) {
 		event->scale = 1e-6;
 		event->unit = "msec";
 	}

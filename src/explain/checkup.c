@@ -118,7 +118,8 @@ static bool offcore_works(struct event_list *list, struct cause *cause)
 		return trial_of(list, text, (struct trial){ .run = true }, cause);
 	}
 	cause_why(cause, "No PMU here has the offcore registers of Intel cores.");
-	return !cause_cure(cause, "Use cache events such as LLC-load-misses.");
+	cause_cure(cause, "Use cache events such as LLC-load-misses.");
+	return false;
 }
 
 static bool uncore_works(struct event_list *list, struct cause *cause)
@@ -182,8 +183,7 @@ static int map_rings(const struct system *system, size_t count)
 	for (; !result && mapped < count; mapped += !result) {
 		struct event_attr attr = { EVENT_TYPE_SOFTWARE, ATTR_SIZE_PORTABLE, SOFTWARE_DUMMY,
 					   .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
-		AUTO_CLOSE int fd =
-			system->open_event(system, &attr, (struct event_place){ 0, -1, -1 });
+		AUTO_CLOSE int fd = system->open_event(system, &attr, THIS_THREAD);
 
 		result = fd < 0 ? fd : system->map_event(system, fd, size, true, &rings[mapped]);
 	}

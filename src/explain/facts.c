@@ -104,14 +104,3 @@ struct facts facts_gather(const struct system *system)
 		.hypervisor = find_hypervisor(system),
 	};
 }
-
-int trial_open(const struct system *system, struct event_attr attr)
-{
-	struct event_place here = { .pid = 0, .cpu = -1, .group_fd = -1 };
-
-	attr.size = MAX(attr.size, ATTR_SIZE_PORTABLE);
-	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
-
-	AUTO_CLOSE int fd = system->open_event(system, &attr, here);
-	return fd < 0 ? -fd : 0;
-}

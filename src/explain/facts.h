@@ -23,5 +23,3 @@ struct facts {
 struct facts facts_gather(const struct system *system);
 /* The number in /proc/sys/kernel/NAME, or else `fallback`. */
 int64_t kernel_setting(const struct system *system, const char *name, int64_t fallback);
-/* Opens the event on this thread and closes it. Returns 0, or an errno value. */
-int trial_open(const struct system *system, struct event_attr attr);

@@ -26,10 +26,8 @@ struct error *explain_map(const struct system *system, int code, size_t ring_siz
 	return with_cause(error_new(ERROR_SYSTEM, "%s", cause.what), code, &cause);
 }
 
-struct error *explain_filter(const struct system *system, const char *event_name,
-			     const char *filter, int code)
+struct error *explain_filter(const char *event_name, const char *filter, int code)
 {
-	(void)system;
 	if (code != EINVAL)
 		return error_system(code, "%s: cannot set the filter '%s'", event_name, filter);
 	return error_new(ERROR_USAGE,
@@ -64,9 +62,7 @@ void explain_no_cycles(const struct system *system, int code, struct notes *note
 	const struct event_attr attr = { .size = ATTR_SIZE_PORTABLE,
 					 .period = NS_PER_MS,
 					 .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
-	const struct failed_open failure = {
-		"cycles", &attr, { .pid = 0, .cpu = -1, .group_fd = -1 }, code
-	};
+	const struct failed_open failure = { "cycles", &attr, THIS_THREAD, code };
 	struct cause cause = cause_of_open(system, &failure);
 
 	notes_add(notes,

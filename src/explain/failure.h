@@ -19,8 +19,7 @@ RETURNS_ERROR struct error *explain_open(const struct system *system,
 RETURNS_ERROR struct error *explain_map(const struct system *system, int code, size_t ring_size,
 					size_t rings);
 /* The kernel refused the filter with the errno value `code`. */
-RETURNS_ERROR struct error *explain_filter(const struct system *system, const char *event_name,
-					   const char *filter, int code);
+RETURNS_ERROR struct error *explain_filter(const char *event_name, const char *filter, int code);
 
 /* Notes, for work that goes on. */
 

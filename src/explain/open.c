@@ -45,10 +45,7 @@ static bool opens(const struct inquiry *inquiry, struct event_attr attr)
 	place.group_fd = -1;
 	if (place.flags & OPEN_PID_IS_CGROUP)
 		place = (struct event_place){ .pid = -1, .cpu = place.cpu, .group_fd = -1 };
-	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
-
-	AUTO_CLOSE int fd = inquiry->system->open_event(inquiry->system, &attr, place);
-	return fd >= 0;
+	return !system_try_event(inquiry->system, attr, place);
 }
 
 static bool opens_without(const struct inquiry *inquiry, uint64_t flags, uint64_t samples)
@@ -145,7 +142,8 @@ static bool no_counters(struct inquiry *inquiry)
 	const struct hypervisor *hypervisor = inquiry->facts.hypervisor;
 	struct event_attr cycles = { .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 
-	if (!is_on_core(inquiry) || inquiry->pmus.cores || !trial_open(inquiry->system, cycles))
+	if (!is_on_core(inquiry) || inquiry->pmus.cores ||
+	    !system_try_event(inquiry->system, cycles, THIS_THREAD))
 		return false;
 	if (hypervisor)
 		return WHY("This is a %s guest, and its host gives it no hardware counters.",

@@ -44,7 +44,7 @@ static bool filtered_by_seccomp(const struct system *system, const struct facts 
 	struct event_attr harmless = { .type = EVENT_TYPE_SOFTWARE,
 				       .config = SOFTWARE_TASK_CLOCK,
 				       .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
-	int code = facts->seccomp ? trial_open(system, harmless) : 0;
+	int code = facts->seccomp ? system_try_event(system, harmless, THIS_THREAD) : 0;
 
 	/* The kernel's own refusal of this would be EACCES. */
 	return (code == EPERM || code == ENOSYS) &&
@@ -59,7 +59,7 @@ static bool belongs_to_another(const struct system *system, const struct failed_
 	pid_t pid = failure->place.pid;
 
 	if (pid <= 0 || (failure->place.flags & OPEN_PID_IS_CGROUP) ||
-	    trial_open(system, *failure->attr) != 0)
+	    system_try_event(system, *failure->attr, THIS_THREAD) != 0)
 		return false;
 	return cause_why(out, "You may not trace task %d: it is another user's, or privileged.",
 			 pid) &&

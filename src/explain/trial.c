@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 
 /* Work comes in turns, and ends early once the event has delivered. */
@@ -63,18 +64,12 @@ static void open_attempt(struct attempt *attempt, const struct event *event)
 	}
 }
 
-static uint64_t thread_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 /* A millisecond of branches and cache misses. */
 static void work(volatile char *scratch)
 {
-	for (uint64_t end = thread_time() + NS_PER_MS; thread_time() < end;)
+	uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + NS_PER_MS;
+
+	while (clock_now(CLOCK_THREAD_CPUTIME_ID) < end)
 		for (size_t i = 0; i < SCRATCH_BYTES; i += CACHE_LINE)
 			scratch[i]++;
 }
@@ -168,7 +163,7 @@ static bool try_event(const struct event *event, struct trial trial, struct atte
 static bool try_group(const struct event_list *list, size_t first, struct trial trial,
 		      struct cause *cause)
 {
-	const struct attempt blank = { list->system, .place = { 0, -1, -1 }, .fd = -1,
+	const struct attempt blank = { list->system, .place = THIS_THREAD, .fd = -1,
 				       .page = (size_t)sysconf(_SC_PAGESIZE) };
 	SCOPED(attempt) leader = blank;
 	size_t end = first + events_group_size(list, first);

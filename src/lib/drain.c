@@ -57,7 +57,7 @@ static struct bytes record_in(struct tacho_sampler *sampler, const struct ring *
 
 	cut_out(rings, ring, position, position + RECORD_HEADER_SIZE, pieces);
 
-	uint16_t size = load_u16(pieces[0].data + RECORD_HEADER_SIZE - sizeof(size), false);
+	uint16_t size = load_u16(pieces[0].data + RECORD_SIZE_AT, false);
 	cut_out(rings, ring, position, position + MAX(size, RECORD_HEADER_SIZE), pieces);
 	if (LIKELY(!pieces[1].size))
 		return pieces[0];

@@ -25,11 +25,6 @@ static void add_word(const struct image *image, struct buffer *out, uint64_t val
 		buffer_u32(out, (uint32_t)value);
 }
 
-static void add_half(struct buffer *out, size_t value)
-{
-	buffer_add(out, &(uint16_t){ (uint16_t)value }, sizeof(uint16_t));
-}
-
 static size_t file_header_size(const struct image *image)
 {
 	return image->is_64_bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
@@ -74,24 +69,24 @@ static void add_file_header(const struct image *image, uint16_t machine, size_t 
 		ELFMAG2,
 		ELFMAG3,
 		image->is_64_bit ? ELFCLASS64 : ELFCLASS32,
-		__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB,
+		HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB,
 		EV_CURRENT,
 	};
 	struct buffer *out = image->out;
 
 	buffer_add(out, identity, sizeof(identity));
-	add_half(out, ET_EXEC);
-	add_half(out, machine);
+	buffer_u16(out, ET_EXEC);
+	buffer_u16(out, machine);
 	buffer_u32(out, EV_CURRENT);
 	add_word(image, out, 0); /* entry point */
 	add_word(image, out, 0); /* segments */
 	add_word(image, out, file_header_size(image) + image->contents.size);
 	buffer_u32(out, 0); /* flags */
-	add_half(out, file_header_size(image));
+	buffer_u16(out, (uint16_t)file_header_size(image));
 	buffer_u32(out, 0); /* the segments' size and number */
-	add_half(out, image->headers.size / sections);
-	add_half(out, sections);
-	add_half(out, NAMES_SECTION);
+	buffer_u16(out, (uint16_t)(image->headers.size / sections));
+	buffer_u16(out, (uint16_t)sections);
+	buffer_u16(out, NAMES_SECTION);
 }
 
 void code_image_write(const struct code *const *runs, size_t count, struct buffer *out)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/linkage.h"
 #include "base/text.h"
 
@@ -33,14 +34,6 @@ struct transfer {
 	const char *label;
 	uint64_t began, shown;
 };
-
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
 
 struct debuginfod *debuginfod_new(void (*progress)(const char *line))
 {
@@ -79,13 +72,12 @@ void debuginfod_free(struct debuginfod *servers)
 
 static int watch(void *client, long done, long total)
 {
-	/* The client is all that the library passes, so even this function must be looked up anew.
-	 */
+	/* The library passes only the client, so this function must be looked up anew. */
 	void *(*data_of)(void *) =
 		dlsym(optional_library_open(LIBRARY), "debuginfod_get_user_data");
 	struct transfer *transfer = data_of(client);
 	const struct debuginfod *servers = transfer->servers;
-	uint64_t time = now();
+	uint64_t time = clock_now(CLOCK_MONOTONIC);
 
 	if (servers->progress && time - transfer->shown >= NS_PER_SECOND / 2) {
 		AUTO_FREE char *line =
@@ -116,8 +108,8 @@ static bool load(struct debuginfod *servers)
 	servers->find[DOWNLOAD_PROGRAM] = dlsym(library, "debuginfod_find_executable");
 	servers->end = dlsym(library, "debuginfod_end");
 	servers->set_data = dlsym(library, "debuginfod_set_user_data");
-	if (begin && set_watcher && servers->set_data && servers->find[0] && servers->find[1] &&
-	    servers->end)
+	if (begin && set_watcher && servers->set_data && servers->find[DOWNLOAD_DEBUG_FILE] &&
+	    servers->find[DOWNLOAD_PROGRAM] && servers->end)
 		servers->client = begin();
 	if (servers->client)
 		set_watcher(servers->client, watch);
@@ -142,13 +134,14 @@ static char *fetch(struct debuginfod *servers, enum download what, const struct 
 		return NULL;
 	}
 
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
 	struct transfer transfer = {
-		.servers = servers, .label = label, .began = now(), .shown = now()
+		.servers = servers, .label = label, .began = now, .shown = now
 	};
 	char *path = NULL;
 	servers->set_data(servers->client, &transfer);
 	int fd = servers->find[what](servers->client, id->bytes, id->size, &path);
-	servers->spent += now() - transfer.began;
+	servers->spent += clock_now(CLOCK_MONOTONIC) - transfer.began;
 	if (fd >= 0) {
 		close(fd);
 		return path;

@@ -6,8 +6,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-/* The demanglers work on the stack, in proportion to the name. Back-references can double the
- * output. */
+/* The demanglers use stack in proportion to the name, and back-references multiply the output. */
 enum { LONGEST_NAME = 8 * 1024, LONGEST_RESULT = 64 * 1024 };
 
 struct output {

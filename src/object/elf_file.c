@@ -150,8 +150,7 @@ static struct error *read_headers(struct elf_file *file)
 		return error_new(ERROR_DAMAGED, "%s is not an ELF file", file->path);
 
 	bool wide = facts->is_64_bit = ident[EI_CLASS] == ELFCLASS64;
-	in.swapped = facts->swapped =
-		(ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	in.swapped = facts->swapped = (ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
 	facts->type = cursor_u16(&in);
 	facts->machine = cursor_u16(&in);
 	cursor_skip(&in, 4); /* version */

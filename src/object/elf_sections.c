@@ -48,13 +48,13 @@ static struct error *inflate_section(const struct elf_file *file, struct section
 		cursor_elf_word(&in, wide); /* alignment */
 	} else {
 		cursor_skip(&in, strlen("ZLIB"));
-		in.swapped = __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__;
+		in.swapped = !HOST_IS_BIG_ENDIAN;
 		size = cursor_u64(&in);
 	}
 	if (method != COMPRESSION_ZLIB && method != COMPRESSION_ZSTD)
 		return error_new(ERROR_UNSUPPORTED, "unknown compression method %u", method);
 	TRY(inflate_exactly(method == COMPRESSION_ZLIB ? PACKING_ZLIB : PACKING_ZSTD,
-			    (struct bytes){ in.at, cursor_left(&in) }, size, &plain));
+			    cursor_rest(&in), size, &plain));
 	section->inflated = (struct bytes){ plain, size };
 	elf_file_rest(file, stored);
 	return NULL;

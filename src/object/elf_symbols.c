@@ -114,8 +114,7 @@ static bool is_wanted(const struct elf_symbol *symbol, const struct elf_section_
 		return true;
 	if (symbol->type == STT_OBJECT)
 		return symbol->size;
-	/* Labels in code count, but not Arm's "$x" and "$d", nor annobin's and the assembler's own.
-	 */
+	/* Labels in code count, but not Arm's "$x" and "$d", nor those of tools, such as ".L1". */
 	return symbol->type == STT_NOTYPE && (section->flags & SHF_EXECINSTR) &&
 	       symbol->name[0] != '$' && symbol->name[0] != '.';
 }
@@ -152,7 +151,7 @@ struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint3
 		TRY_ALLOC(symtab_add(table, symbol.value, size, symbol.name, merit_of(&symbol)));
 		vec_last(&table->entries).is_label = symbol.type == STT_NOTYPE && !symbol.size;
 	}
-	elf_file_rest(file, (struct bytes){ symbols.entries.at, cursor_left(&symbols.entries) });
+	elf_file_rest(file, cursor_rest(&symbols.entries));
 	return NULL;
 }
 

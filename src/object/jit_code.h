@@ -37,15 +37,14 @@ struct jit_code {
 	bool keeps_origins; /* set before reading a jitdump, which must then stay mapped */
 	uint16_t machine; /* a jitdump's EM_* */
 
-	/* A segment tree over the stretches between bounds: each node lists the pieces that span
-	 * it. */
+	/* A segment tree over the stretches between bounds. A node lists the pieces across it. */
 	VEC(uint64_t) bounds;
 	uint32_t *node_ends, *listed;
 };
 
 enum { JIT_MOST_PIECES = 1 << 26 };
 
-/* Pieces that are empty or wrap around are counted as bad. */
+/* An empty piece is passed over. One that is huge, or wraps around, is counted as bad. */
 struct error *jit_code_add(struct jit_code *code, struct jit_piece piece);
 struct error *jit_code_finish(struct jit_code *code);
 void jit_code_release(struct jit_code *code);

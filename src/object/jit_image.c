@@ -41,11 +41,6 @@ static void builder_release(struct builder *builder)
 #define ADD_BYTES(out, ...) \
 	buffer_add(out, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
 
-static void add_string(struct buffer *out, const char *text)
-{
-	buffer_add(out, text, strlen(text) + 1);
-}
-
 /* Signed LEB128. A number that is not negative reads the same as unsigned. */
 static void add_leb(struct buffer *out, int64_t value)
 {
@@ -86,7 +81,7 @@ static Elf64_Shdr *open_section(struct builder *builder, const char *name, uint3
 				 .sh_addr = flags & SHF_ALLOC ? builder->out->size : 0,
 				 .sh_offset = builder->out->size,
 				 .sh_addralign = alignment };
-	add_string(&builder->names, name);
+	buffer_terminated_text(&builder->names, name);
 	return section;
 }
 
@@ -145,8 +140,8 @@ static void add_symbols(struct builder *builder, const struct jit_piece *piece)
 	buffer_add(builder->out, symbols, sizeof(symbols));
 	close_section(builder);
 	open_section(builder, ".strtab", SHT_STRTAB, 0, 1);
-	add_string(builder->out, "");
-	add_string(builder->out, piece->name);
+	buffer_terminated_text(builder->out, "");
+	buffer_terminated_text(builder->out, piece->name);
 	close_section(builder);
 }
 
@@ -164,7 +159,7 @@ static void add_unit(struct builder *builder, const struct jit_piece *piece)
 	open_section(builder, ".debug_info", SHT_PROGBITS, 0, 1);
 
 	size_t unit = open_length(out);
-	buffer_add(out, &(uint16_t){ DWARF_VERSION }, sizeof(uint16_t));
+	buffer_u16(out, DWARF_VERSION);
 	buffer_u32(out, 0); /* where the abbreviations are */
 	ADD_BYTES(out, sizeof(uint64_t), UNIT);
 	buffer_u64(out, JIT_IMAGE_CODE_AT);
@@ -173,7 +168,7 @@ static void add_unit(struct builder *builder, const struct jit_piece *piece)
 	ADD_BYTES(out, FUNCTION);
 	buffer_u64(out, JIT_IMAGE_CODE_AT);
 	buffer_u64(out, piece->size);
-	add_string(out, piece->name);
+	buffer_terminated_text(out, piece->name);
 	ADD_BYTES(out, 0);
 	close_length(out, unit);
 	close_section(builder);
@@ -186,16 +181,15 @@ static bool changes_file(const struct jit_piece *piece, size_t i)
 
 static void add_line_header(struct buffer *out, const struct jit_piece *piece)
 {
-	buffer_add(out, &(uint16_t){ DWARF_VERSION }, sizeof(uint16_t));
+	buffer_u16(out, DWARF_VERSION);
 
 	size_t header = open_length(out);
-	/* Byte steps, statements by default, special opcodes unused, the standard ones, no folders.
-	 */
+	/* Byte steps, statements by default, no special opcodes, the standard ones, no folders. */
 	ADD_BYTES(out, 1, 1, true, 0, 1, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0);
 	for (size_t i = 0; i < piece->line_count; i++) {
 		if (!changes_file(piece, i))
 			continue;
-		add_string(out, piece->lines[i].file[0] ? piece->lines[i].file : "??");
+		buffer_terminated_text(out, piece->lines[i].file[0] ? piece->lines[i].file : "??");
 		ADD_BYTES(out, 0, 0, 0); /* folder, time, size */
 	}
 	ADD_BYTES(out, 0);
@@ -244,7 +238,7 @@ static struct build_id add_build_id(struct builder *builder, const struct jit_pi
 	open_section(builder, ".note.gnu.build-id", SHT_NOTE, 0, 4);
 	buffer_add(out, &(Elf64_Nhdr){ sizeof(ELF_NOTE_GNU), id.size, NT_GNU_BUILD_ID },
 		   sizeof(Elf64_Nhdr));
-	add_string(out, ELF_NOTE_GNU);
+	buffer_terminated_text(out, ELF_NOTE_GNU);
 	buffer_add(out, id.bytes, id.size);
 	close_section(builder);
 	return id;
@@ -261,8 +255,7 @@ static void add_headers(struct builder *builder, uint16_t machine)
 
 	const Elf64_Ehdr header = {
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-			     __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ELFDATA2MSB : ELFDATA2LSB,
-			     EV_CURRENT },
+			     HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT },
 		.e_type = ET_DYN,
 		.e_machine = machine,
 		.e_version = EV_CURRENT,
@@ -291,7 +284,7 @@ struct error *jit_image_make(struct jit_image *image, const struct jit_piece *pi
 
 	image->bytes.size = 0;
 	buffer_repeat(&image->bytes, '\0', JIT_IMAGE_CODE_AT);
-	add_string(&builder.names, "");
+	buffer_terminated_text(&builder.names, "");
 	add_code(&builder, piece);
 	image->mapped_size =
 		origin->frames_are_mapped ? image->bytes.size - JIT_IMAGE_CODE_AT : piece->size;

@@ -121,7 +121,7 @@ static struct error *attach_origin(struct reading *reading, struct cursor load, 
 	TRY_ALLOC(piece->origin = origin);
 	origin->index = index;
 	cursor_skip(&load, cursor_left(&load) - piece->size);
-	origin->code = (struct bytes){ load.at, cursor_left(&load) };
+	origin->code = cursor_rest(&load);
 	if (!in->overrun && index_size < size) {
 		origin->frames = (struct bytes){ frames, size - index_size };
 		origin->frame_index = (struct bytes){ frames + size - index_size, index_size };

@@ -68,8 +68,9 @@ static struct error *read_line(void *context, struct cursor line)
 		return NULL;
 	}
 
-	uint8_t type = cursor_u8(&line) | 0x20;
+	uint8_t type = cursor_u8(&line) | ('a' - 'A'); /* in lower case */
 	line_skip_blanks(&line);
+	/* Absolute symbols are no places, and "$x" and its like are Arm's marks. */
 	if (type == 'a' || *line.at == '$')
 		return NULL;
 	if (!address)

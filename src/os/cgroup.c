@@ -10,14 +10,12 @@
 /* A version 1 hierarchy with the perf_event controller takes it away from version 2. */
 static char *find_hierarchy(const struct system *system)
 {
-	AUTO_CLOSE int fd = system_open(system, 0, "/proc/mounts");
-	FILE *mounts = fd < 0 ? NULL : fdopen(fd, "r");
+	FILE *mounts = system_stream(system, "/proc/mounts");
 	char line[2 * PATH_MAX], *found = NULL;
 	struct mntent mount;
 
 	if (!mounts)
 		return NULL;
-	take_descriptor(&fd);
 	while (getmntent_r(mounts, &mount, line, sizeof(line))) {
 		if ((text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event")) ||
 		    (text_equal(mount.mnt_type, "cgroup2") && !found)) {

@@ -2,48 +2,22 @@
 
 #include <ctype.h>
 
+#include "base/ranges.h"
 #include "base/text.h"
-
-#define CPU_FOLDER "/sys/devices/system/cpu"
-
-static bool scan_cpu(const char **at, int *out)
-{
-	if (!isdigit((unsigned char)**at))
-		return false;
-	for (*out = 0; isdigit((unsigned char)**at) && *out < MAX_CPUS; ++*at)
-		*out = *out * 10 + (**at - '0');
-	return *out < MAX_CPUS;
-}
-
-static bool mark_list(const char *at, bool marks[static MAX_CPUS])
-{
-	do {
-		int first, last;
-
-		if (!scan_cpu(&at, &first))
-			return false;
-		last = first;
-		if (*at == '-' && (at++, !scan_cpu(&at, &last) || last < first))
-			return false;
-		memset(marks + first, true, (size_t)(last - first) + 1);
-	} while (*at++ == ',');
-	return !at[-1];
-}
 
 struct error *cpus_parse(const char *text, struct cpus *out)
 {
-	bool marks[MAX_CPUS] = { 0 };
+	SCOPED(ranges) all = { 0 };
+	AUTO(error) *error = ranges_parse(&all, text, MAX_CPUS - 1);
 
-	if (!mark_list(text, marks))
+	TRY_ALLOC(!error || error->kind != ERROR_NO_MEMORY);
+	if (error || !all.spans.count)
 		return error_explain(error_new(ERROR_USAGE, "'%s' is not a list of CPUs", text),
 				     "Write numbers below %d and rising ranges, such as 0-3,8.",
 				     MAX_CPUS);
-	vec_for_each(cpu, &out->numbers)
-		marks[*cpu] = true;
-	out->numbers.count = 0;
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (marks[cpu])
-			TRY_ALLOC(vec_push(&out->numbers, cpu));
+	vec_for_each(span, &all.spans)
+		for (uint32_t cpu = span->first; cpu <= span->last; cpu++)
+			TRY_ALLOC(vec_push(&out->numbers, (int)cpu));
 	return NULL;
 }
 

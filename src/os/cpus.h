@@ -3,6 +3,8 @@
 
 #include "os/system.h"
 
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
 enum { MAX_CPUS = 16384 };
 
 /* Rising, without repeats. A zeroed set is empty. */
@@ -10,7 +12,7 @@ struct cpus {
 	VEC(int) numbers;
 };
 
-/* Adds a list such as "0-3,8". */
+/* Fills an empty set from a list such as "0-3,8". */
 struct error *cpus_parse(const char *text, struct cpus *out);
 struct error *cpus_online(const struct system *system, struct cpus *out);
 bool cpus_has(const struct cpus *cpus, int cpu);

@@ -5,17 +5,6 @@
 
 #include "base/text.h"
 
-/* Takes the descriptor, or passes on the failure to open it. */
-static int adopt(struct mapping_list *list, int fd)
-{
-	if (fd < 0)
-		return -fd;
-	list->file = fdopen(fd, "r");
-	if (!list->file)
-		close(fd);
-	return list->file ? 0 : ENOMEM;
-}
-
 void mapping_list_release(struct mapping_list *list)
 {
 	if (list->file)
@@ -54,7 +43,8 @@ static char *take_word(char **at)
 int mapping_list_of_thread(const struct system *system, struct thread_id thread,
 			   struct mapping_list *out)
 {
-	return adopt(out, system_open(system, 0, "/proc/%d/task/%d/maps", thread.pid, thread.tid));
+	out->file = system_stream(system, "/proc/%d/task/%d/maps", thread.pid, thread.tid);
+	return out->file ? 0 : errno;
 }
 
 bool mapping_list_next(struct mapping_list *list, struct listed_mapping *out)
@@ -81,7 +71,7 @@ bool mapping_list_next(struct mapping_list *list, struct listed_mapping *out)
 
 void mapping_list_of_modules(const struct system *system, struct mapping_list *out)
 {
-	adopt(out, system_open(system, 0, "/proc/modules"));
+	out->file = system_stream(system, "/proc/modules");
 }
 
 bool mapping_list_next_module(struct mapping_list *list, struct listed_mapping *out)
@@ -111,7 +101,7 @@ uint64_t kernel_text_start(const struct system *system, const char **symbol)
 	uint64_t start = 0;
 
 	*symbol = "_text";
-	adopt(&symbols, system_open(system, 0, "/proc/kallsyms"));
+	symbols.file = system_stream(system, "/proc/kallsyms");
 	for (char *at; lines_left && (at = next_line(&symbols)); lines_left--) {
 		uint64_t address = take_number(&at, 16);
 

@@ -12,6 +12,15 @@
 
 enum { LARGEST_FILE = 1024 * MIB };
 
+int system_try_event(const struct system *system, struct event_attr attr, struct event_place place)
+{
+	attr.size = MAX(attr.size, ATTR_SIZE_PORTABLE);
+	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
+
+	AUTO_CLOSE int fd = system->open_event(system, &attr, place);
+	return fd < 0 ? -fd : 0;
+}
+
 static const char *root_for(const struct system *system, const char *path)
 {
 	bool about_processes =
@@ -61,6 +70,18 @@ bool system_has(const struct system *system, const char *path, ...)
 	AUTO_CLOSE int fd = OPEN_FROM_ARGUMENTS(system, O_PATH, path);
 
 	return fd >= 0;
+}
+
+FILE *system_stream(const struct system *system, const char *path, ...)
+{
+	int fd = OPEN_FROM_ARGUMENTS(system, 0, path);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (!stream) {
+		cleanup_descriptor(&fd);
+		errno = fd < 0 ? -fd : ENOMEM;
+	}
+	return stream;
 }
 
 int system_read(const struct system *system, struct buffer *out, const char *path, ...)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "abi/attr.h"
@@ -41,6 +42,11 @@ struct system {
 /* The machine that tacho runs on. `tracefs` may be NULL. */
 struct system system_here(const char *tracefs);
 
+#define THIS_THREAD ((struct event_place){ .pid = 0, .cpu = -1, .group_fd = -1 })
+
+/* Opens the event, never enabled, and closes it. Returns 0, or an errno value. */
+int system_try_event(const struct system *system, struct event_attr attr, struct event_place place);
+
 /*
  * The kernel's files. Each path is a printf format for an absolute path, such as
  * "/proc/%d/comm"; the root is put in front. Functions that return int give minus errno on failure.
@@ -49,6 +55,8 @@ struct system system_here(const char *tracefs);
 /* A read-only, close-on-exec descriptor. `flags` are added to open's. */
 int system_open(const struct system *system, int flags, const char *path, ...) PRINTF_LIKE(3, 4);
 bool system_has(const struct system *system, const char *path, ...) PRINTF_LIKE(2, 3);
+/* For a file that is read a line at a time. NULL on failure, with errno set. */
+FILE *system_stream(const struct system *system, const char *path, ...) PRINTF_LIKE(2, 3);
 /* Appends the whole file. Returns 0 on success. */
 int system_read(const struct system *system, struct buffer *out, const char *path, ...)
 	PRINTF_LIKE(3, 4);

@@ -37,15 +37,12 @@ static void try_folder(struct search *search, const char *folder, const char *be
 
 static void try_mounts(struct search *search)
 {
-	int fd = system_open(search->system, 0, "/proc/mounts");
-	FILE *mounts = fd < 0 ? NULL : fdopen(fd, "r");
+	FILE *mounts = system_stream(search->system, "/proc/mounts");
 	struct mntent mount;
 	char line[8192];
 
-	if (!mounts) {
-		cleanup_descriptor(&fd);
+	if (!mounts)
 		return;
-	}
 	while (getmntent_r(mounts, &mount, line, sizeof(line))) {
 		if (text_equal(mount.mnt_type, "tracefs"))
 			try_folder(search, mount.mnt_dir, "");

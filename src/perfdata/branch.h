@@ -27,7 +27,7 @@ static inline struct branch branch_read(struct cursor *in)
 	branch.from = cursor_u64(in);
 	branch.to = cursor_u64(in);
 	branch.flags = cursor_u64(in);
-	if (in->swapped == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__))
+	if (in->swapped != HOST_IS_BIG_ENDIAN)
 		branch.flags = branch_flags_from_top(branch.flags);
 	return branch;
 }

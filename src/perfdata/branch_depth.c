@@ -20,19 +20,12 @@ static uint32_t depth_in(struct cursor *capabilities)
 
 static const char *pmu_of(const struct recording *recording, const struct event_attr *attr)
 {
-	struct cursor in = recording_feature(recording, FEATURE_PMU_MAPPINGS);
 	uint32_t type = attr->type;
 
+	/* On a hybrid processor, the high half of a generic event's config is its PMU's type. */
 	if (type == EVENT_TYPE_HARDWARE || type == EVENT_TYPE_CACHE)
-		type = attr->config >> 32 ? (uint32_t)(attr->config >> 32) : EVENT_TYPE_RAW;
-	for (uint32_t left = cursor_u32(&in); left && !in.overrun; left--) {
-		uint32_t listed = cursor_u32(&in);
-		const char *name = feature_text(&in);
-
-		if (listed == type)
-			return name;
-	}
-	return "cpu";
+		type = (uint32_t)(attr->config >> 32) ?: EVENT_TYPE_RAW;
+	return recording_pmu_name(recording, type) ?: "cpu";
 }
 
 static uint32_t stated_depth(const struct recording *recording, const char *pmu)

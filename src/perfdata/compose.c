@@ -5,17 +5,20 @@ size_t record_begin(struct buffer *out, enum record_type type, uint16_t misc)
 	size_t start = out->size;
 
 	buffer_u32(out, type);
-	buffer_add(out, (uint16_t[]){ misc, 0 }, 2 * sizeof(uint16_t));
+	buffer_u16(out, misc);
+	buffer_u16(out, 0);
 	return start;
 }
 
 void record_end(struct buffer *out, size_t start)
 {
-	buffer_repeat(out, '\0', (start - out->size) % sizeof(uint64_t));
+	size_t bare = out->size - start;
+
+	buffer_repeat(out, '\0', align_up(bare, sizeof(uint64_t)) - bare);
 
 	uint16_t size = (uint16_t)(out->size - start);
 	if (!out->failed)
-		memcpy(out->data + start + RECORD_HEADER_SIZE - sizeof(size), &size, sizeof(size));
+		memcpy(out->data + start + RECORD_SIZE_AT, &size, sizeof(size));
 }
 
 void write_padded_text(struct buffer *out, const char *text)
@@ -103,7 +106,7 @@ void record_add_misc(struct buffer *out, size_t start, uint16_t bits)
 	if (out->failed)
 		return;
 
-	char *field = out->data + start + sizeof(uint32_t);
+	char *field = out->data + start + RECORD_MISC_AT;
 	uint16_t misc = load_u16(field, false) | bits;
 	memcpy(field, &misc, sizeof(misc));
 }

@@ -23,7 +23,7 @@ static bool add_alternatives(struct buffer *out, unsigned bits, const char *cons
 }
 
 /* The level and TLB fields begin alike. */
-enum { NOT_AVAILABLE = 1, HIT = 2, MISS = 4 };
+enum { HIT = 2, MISS = 4 };
 
 void data_source_operation(uint64_t source, struct buffer *out)
 {

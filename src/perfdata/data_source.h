@@ -6,8 +6,7 @@
 /* Its lowest bits; the others that count as an operation are prefetch and execute. */
 enum { DATA_SOURCE_LOAD = 2, DATA_SOURCE_STORE = 4, DATA_SOURCE_ANY_OPERATION = 30 };
 
-/* Each spells one part of a sample's data_src: "LOAD", "L1 hit", "HitM", "L2 miss", "No", " Data".
- */
+/* Each spells one part of data_src, such as "LOAD", "L1 hit", "HitM", "L2 miss" or " Data". */
 void data_source_operation(uint64_t source, struct buffer *out);
 void data_source_level(uint64_t source, struct buffer *out);
 void data_source_snoop(uint64_t source, struct buffer *out);

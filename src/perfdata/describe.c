@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "perfdata/compose.h"
 
 struct buffer *payloads_set(struct payloads *payloads, enum feature feature)
@@ -21,15 +22,11 @@ void payloads_release(struct payloads *payloads)
 
 uint32_t written_attr_size(struct written_events events)
 {
-	size_t size = ATTR_SIZE_PORTABLE;
+	uint32_t size = ATTR_SIZE_PORTABLE;
 
-	for (size_t i = 0; i < events.count; i++) {
-		if (events.items[i].attr.config4)
-			return sizeof(struct event_attr);
-		if (events.items[i].attr.config3)
-			size = offsetof(struct event_attr, config4);
-	}
-	return (uint32_t)size;
+	for (size_t i = 0; i < events.count; i++)
+		size = MAX(size, attr_least_size(&events.items[i].attr));
+	return size;
 }
 
 void write_attr(struct buffer *out, const struct event_attr *attr, uint32_t size)
@@ -102,11 +99,6 @@ void describe_command_line(char **words, struct payloads *payloads)
 		write_feature_text(out, words[i]);
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 void describe_clock(clockid_t clock, struct payloads *payloads)
 {
 	enum { CLOCK_DATA_VERSION = 1 };
@@ -115,13 +107,13 @@ void describe_clock(clockid_t clock, struct payloads *payloads)
 	if (clock_getres(clock, &resolution) || clock_gettime(CLOCK_REALTIME, &wall) ||
 	    clock_gettime(clock, &own))
 		return;
-	buffer_u64(payloads_set(payloads, FEATURE_CLOCKID), nanoseconds(resolution));
+	buffer_u64(payloads_set(payloads, FEATURE_CLOCKID), timespec_ns(resolution));
 
 	struct buffer *out = payloads_set(payloads, FEATURE_CLOCK_DATA);
 	buffer_u32(out, CLOCK_DATA_VERSION);
 	buffer_u32(out, (uint32_t)clock);
-	buffer_u64(out, nanoseconds(wall));
-	buffer_u64(out, nanoseconds(own));
+	buffer_u64(out, timespec_ns(wall));
+	buffer_u64(out, timespec_ns(own));
 }
 
 void describe_build_id(const struct build_id_record *entry, struct buffer *out)

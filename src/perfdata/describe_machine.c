@@ -7,7 +7,6 @@
 #include "os/pmus.h"
 #include "perfdata/describe.h"
 
-#define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
 
 enum { LINE_SIZE = 4 * KIB, FIELD_SIZE = 128 };

@@ -18,6 +18,20 @@ const char *recording_text(const struct recording *recording, enum feature featu
 	return *text ? text : NULL;
 }
 
+const char *recording_pmu_name(const struct recording *recording, uint32_t type)
+{
+	struct cursor in = recording_feature(recording, FEATURE_PMU_MAPPINGS);
+
+	for (uint32_t left = cursor_u32(&in); left && !in.overrun; left--) {
+		uint32_t listed = cursor_u32(&in);
+		const char *name = feature_text(&in);
+
+		if (listed == type && !in.overrun)
+			return name;
+	}
+	return NULL;
+}
+
 uint64_t recording_unknown_features(const struct recording *recording)
 {
 	uint64_t count = recording->features_past_limit;
@@ -166,7 +180,7 @@ struct error *recording_absorb(struct recording *recording, const struct record 
 		if (!payload.size) {
 			struct cursor inside = cursor_split(&in, cursor_u32(&in));
 
-			payload = (struct bytes){ inside.at, cursor_left(&inside) };
+			payload = cursor_rest(&inside);
 		}
 		return keep_feature(recording, FEATURE_TRACING_DATA, payload.data, payload.size);
 	case RECORD_FEATURE: {

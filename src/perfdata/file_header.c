@@ -145,8 +145,7 @@ static unsigned read_features(struct bytes file, struct bitmap bitmap, struct re
 		if (table.overrun || payload.overrun)
 			missing++;
 		else
-			recording->features[feature] =
-				(struct bytes){ payload.at, cursor_left(&payload) };
+			recording->features[feature] = cursor_rest(&payload);
 	}
 	return missing;
 }
@@ -158,8 +157,7 @@ static struct bytes find_preface(struct bytes file, struct section events,
 		cursor_over(file.data, MIN(file.size, recording->data_offset), recording->swapped);
 
 	cursor_skip(&in, events.offset + events.size);
-	return cursor_u64(&in) == PREFACE_MAGIC ? (struct bytes){ in.at, cursor_left(&in) }
-						: (struct bytes){ 0 };
+	return cursor_u64(&in) == PREFACE_MAGIC ? cursor_rest(&in) : (struct bytes){ 0 };
 }
 
 struct error *file_header_read(struct bytes file, struct recording *recording, struct notes *notes,

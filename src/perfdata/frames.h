@@ -37,8 +37,9 @@ static inline bool frames_take_plain(struct frames *in, struct framed *out)
 	if (UNLIKELY(left < RECORD_HEADER_SIZE))
 		return false;
 
-	uint32_t type = load_u32(in->at, in->swapped), size = load_u16(in->at + 6, in->swapped);
-	if (UNLIKELY(type - 1 >= RECORD_ATTR - 1 || size < RECORD_HEADER_SIZE || size > left))
+	uint32_t type = load_u32(in->at, in->swapped),
+		 size = load_u16(in->at + RECORD_SIZE_AT, in->swapped);
+	if (UNLIKELY(!type || type >= RECORD_ATTR || size < RECORD_HEADER_SIZE || size > left))
 		return false;
 	*out = (struct framed){ .at = in->at, .type = type, .size = size };
 	in->at += size;

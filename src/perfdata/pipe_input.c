@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <sys/mman.h>
 
+#include "base/new_file.h"
+
 enum { READ_SIZE = 256 * 1024 };
 
 static struct error *read_more(struct pipe_input *input, const char *name)
@@ -45,9 +47,7 @@ struct error *pipe_input_fill(struct pipe_input *input, struct frames *frames, u
 
 struct error *pipe_input_spool(struct pipe_input *input, const char *name, int *out)
 {
-	const char *folder = secure_getenv("TMPDIR");
-	AUTO_CLOSE int fd =
-		open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	AUTO_CLOSE int fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		fd = memfd_create("recording", MFD_CLOEXEC);

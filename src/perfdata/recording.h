@@ -22,8 +22,7 @@ struct recorded_event {
 	const char *group_name; /* of a leader; may be NULL */
 	const char *unit; /* NULL for none */
 	double scale; /* 0 for none */
-	uint32_t
-		branch_depth; /* with call stacks from branch records: how many the processor has */
+	uint32_t branch_depth; /* for stacks from branch records: how many the processor has */
 	bool has_waits; /* some or all of its samples are waits, whose period is their length */
 };
 
@@ -73,6 +72,8 @@ static inline struct cursor recording_feature(const struct recording *recording,
 const char *feature_text(struct cursor *in);
 /* A feature that is one string, or NULL. */
 const char *recording_text(const struct recording *recording, enum feature feature);
+/* The name of the PMU that had this attribute type, or NULL. */
+const char *recording_pmu_name(const struct recording *recording, uint32_t type);
 uint64_t recording_unknown_features(const struct recording *recording);
 
 /* Whether any event's samples carry one of these SAMPLE_* fields. */

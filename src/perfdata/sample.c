@@ -137,8 +137,7 @@ static inline bool read_tail(const struct sample_layout *layout, const struct re
 bool sample_read_tail(const struct sample_layout *layout, const struct record *record,
 		      struct sample_tail *out)
 {
-	/* An empty branch stack may come with its index or without: only the record's size tells.
-	 */
+	/* An empty branch stack may or may not have its index: only the record's size tells. */
 	for (bool index_if_empty = true; !read_tail(layout, record, index_if_empty, out);
 	     index_if_empty = false)
 		if (!index_if_empty || !layout->has_branch_index)

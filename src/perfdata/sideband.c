@@ -103,7 +103,7 @@ bool build_id_feature_next(struct cursor *in, struct record *out)
 	if (cursor_left(in) < RECORD_HEADER_SIZE)
 		return false;
 
-	uint16_t size = load_u16(in->at + 6, in->swapped);
+	uint16_t size = load_u16(in->at + RECORD_SIZE_AT, in->swapped);
 	const uint8_t *entry = cursor_take(in, size < RECORD_HEADER_SIZE ? UINT64_MAX : size);
 	if (!entry)
 		return false;

@@ -68,7 +68,7 @@ static void keep_whole_records(struct writer *writer, const uint8_t *records, si
 	struct cursor in = cursor_over(records, MIN(written, size), false);
 
 	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
-		uint16_t length = load_u16(in.at + RECORD_HEADER_SIZE - sizeof(length), false);
+		uint16_t length = load_u16(in.at + RECORD_SIZE_AT, false);
 
 		if (length < RECORD_HEADER_SIZE || !cursor_take(&in, length))
 			break;
@@ -116,8 +116,8 @@ static struct error *compress_frame(struct writer *writer, const char *bytes, si
 					 ZSTD_getErrorName(left));
 		/* This record alone must not be padded. */
 		buffer_u32(&writer->pending, RECORD_COMPRESSED);
-		buffer_add(&writer->pending, (uint16_t[]){ 0, RECORD_HEADER_SIZE + out.pos },
-			   2 * sizeof(uint16_t));
+		buffer_u16(&writer->pending, 0);
+		buffer_u16(&writer->pending, (uint16_t)(RECORD_HEADER_SIZE + out.pos));
 		writer->pending.size += out.pos;
 	}
 	return NULL;

@@ -1,5 +1,7 @@
 #include "record/repeats.h"
 
+#include "base/clock.h"
+
 struct error *repeats_prepare(struct repeats *repeats, const struct record_settings *settings,
 			      const struct workload_setup *setup, struct target *target)
 {
@@ -18,11 +20,8 @@ struct error *repeats_prepare(struct repeats *repeats, const struct record_setti
 
 static uint64_t time_of_samples(const struct repeats *repeats)
 {
-	struct timespec now = { 0 };
-
-	clock_gettime(repeats->clock, &now);
 	/* A clock that is set back must not make runs overlap. */
-	return MAX((uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec, repeats->started);
+	return MAX(clock_now(repeats->clock), repeats->started);
 }
 
 void repeats_begin(struct repeats *repeats)

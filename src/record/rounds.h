@@ -25,7 +25,7 @@ static inline bool next_record(struct cursor *chunk, struct record *out)
 		return false;
 
 	const uint8_t *at = chunk->at;
-	uint16_t size = load_u16(at + RECORD_HEADER_SIZE - sizeof(size), false);
+	uint16_t size = load_u16(at + RECORD_SIZE_AT, false);
 	if (size < RECORD_HEADER_SIZE || !cursor_take(chunk, size))
 		return false;
 	*out = record_at(at, false);

@@ -112,7 +112,7 @@ static struct error *explain_failure(struct session *session, size_t index)
 				     session->probes.descriptors_wanted };
 
 	if (failure.in_filter)
-		return explain_filter(system, event->name, event->filter, failure.code);
+		return explain_filter(event->name, event->filter, failure.code);
 	return explain_open(system, &facts);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "object/regular_file.h"
 #include "object/running.h"
@@ -80,24 +81,15 @@ static void search_everywhere(struct file_search *search, const struct mapped_by
 	}
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-	return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
-}
-
 /* Without a build-id, only the time shows that a file was overwritten before it was opened. */
 static bool written_since(const struct object *object, const struct stat *status, uint64_t time)
 {
-	struct timespec wall, monotonic;
-
 	if (object->key.build_id.size || !time || !object->owner->origin.monotonic_clock)
 		return false;
-	clock_gettime(CLOCK_MONOTONIC, &monotonic);
-	clock_gettime(CLOCK_REALTIME, &wall);
 
-	int64_t mapped_at = nanoseconds(wall) - nanoseconds(monotonic) + (int64_t)time;
-	return nanoseconds(status->st_mtim) > mapped_at &&
-	       nanoseconds(status->st_mtim) <= nanoseconds(wall);
+	uint64_t monotonic = clock_now(CLOCK_MONOTONIC), wall = clock_now(CLOCK_REALTIME);
+	uint64_t mapped_at = wall - monotonic + time, written_at = timespec_ns(status->st_mtim);
+	return written_at > mapped_at && written_at <= wall;
 }
 
 static struct elf_file *copy_vdso(const struct objects *objects, const struct mapped_by *mapping)
@@ -161,7 +153,7 @@ static bool path_changed(const char *path, const struct stat *then)
 
 	return stat(path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
 	       (now.st_size != then->st_size ||
-		nanoseconds(now.st_mtim) != nanoseconds(then->st_mtim));
+		timespec_ns(now.st_mtim) != timespec_ns(then->st_mtim));
 }
 
 bool live_file_changed(const struct object *object)

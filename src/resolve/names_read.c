@@ -29,7 +29,7 @@ static struct bytes read_bytes(struct cursor *in)
 {
 	struct cursor part = read_part(in);
 
-	return (struct bytes){ part.at, cursor_left(&part) };
+	return cursor_rest(&part);
 }
 
 static struct build_id read_build_id(struct cursor *in)
@@ -102,8 +102,7 @@ struct error *objects_note_names(struct objects *objects, struct cursor section)
 static struct error *unpack(struct cursor packed, uint8_t **bytes, struct cursor *out)
 {
 	uint64_t size = read_uleb(&packed);
-	AUTO(error) *error = inflate_exactly(
-		PACKING_ZSTD, (struct bytes){ packed.at, cursor_left(&packed) }, size, bytes);
+	AUTO(error) *error = inflate_exactly(PACKING_ZSTD, cursor_rest(&packed), size, bytes);
 
 	if (error)
 		return error->kind == ERROR_DAMAGED ? damaged() : TAKE(error);

@@ -42,23 +42,11 @@ static void body_release(struct body *body)
 	buffer_release(&body->out);
 }
 
-static void put_number(struct buffer *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		buffer_char(out, (char)(value | 0x80));
-	buffer_char(out, (char)value);
-}
-
 static void put_bytes(struct buffer *out, const void *bytes, size_t size)
 {
-	put_number(out, size);
+	buffer_varint(out, size);
 	if (bytes)
 		buffer_add(out, bytes, size);
-}
-
-static void put_text(struct buffer *out, const char *text)
-{
-	buffer_add(out, text, strlen(text) + 1);
 }
 
 static void put_buffer(struct buffer *out, const struct buffer *part)
@@ -74,7 +62,7 @@ static void put_packed(struct buffer *out, const struct buffer *plain)
 	if (plain->size) {
 		size_t bound = ZSTD_compressBound(plain->size);
 
-		put_number(&packed, plain->size);
+		buffer_varint(&packed, plain->size);
 
 		char *room = buffer_room(&packed, bound);
 		size_t size =
@@ -93,31 +81,31 @@ static void put_reference(struct body *body, const char *text)
 	uint32_t number = text ? textset_add(&body->texts, text, strlen(text)) : 0;
 
 	body->out.failed |= number == KEY_NONE;
-	put_number(&body->out, text ? (uint64_t)number + 1 : 0);
+	buffer_varint(&body->out, text ? (uint64_t)number + 1 : 0);
 }
 
 static void put_outline(struct buffer *out, const struct elf_file *file)
 {
 	if (!file) {
-		put_number(out, 0);
+		buffer_varint(out, 0);
 		return;
 	}
 
 	const struct elf_facts *facts = elf_file_facts(file);
 	size_t count;
 	const struct elf_segment *segments = elf_file_segments(file, &count);
-	put_number(out, OUTLINE_PRESENT | (facts->is_64_bit ? OUTLINE_64_BIT : 0) |
-				(facts->swapped != HOST_IS_BIG_ENDIAN ? OUTLINE_BIG_ENDIAN : 0));
-	put_number(out, facts->machine);
-	put_number(out, facts->type);
-	put_number(out, facts->entry);
-	put_number(out, count);
+	buffer_varint(out, OUTLINE_PRESENT | (facts->is_64_bit ? OUTLINE_64_BIT : 0) |
+				   (facts->swapped != HOST_IS_BIG_ENDIAN ? OUTLINE_BIG_ENDIAN : 0));
+	buffer_varint(out, facts->machine);
+	buffer_varint(out, facts->type);
+	buffer_varint(out, facts->entry);
+	buffer_varint(out, count);
 	for (size_t i = 0; i < count; i++) {
-		put_number(out, segments[i].offset);
-		put_number(out, segments[i].address);
-		put_number(out, segments[i].file_size);
-		put_number(out, segments[i].memory_size);
-		put_number(out, segments[i].executable);
+		buffer_varint(out, segments[i].offset);
+		buffer_varint(out, segments[i].address);
+		buffer_varint(out, segments[i].file_size);
+		buffer_varint(out, segments[i].memory_size);
+		buffer_varint(out, segments[i].executable);
 	}
 }
 
@@ -133,10 +121,10 @@ static void put_symbols(struct body *body, const struct entry *entry)
 		    !(symbols.count && vec_last(&symbols).start == symbol.start))
 			body->out.failed |= !vec_push(&symbols, symbol);
 	}
-	put_number(&body->out, symbols.count);
+	buffer_varint(&body->out, symbols.count);
 	vec_for_each(symbol, &symbols) {
-		put_number(&body->out, symbol->start - previous);
-		put_number(&body->out, symbol->size << 1 | symbol->is_label);
+		buffer_varint(&body->out, symbol->start - previous);
+		buffer_varint(&body->out, symbol->size << 1 | symbol->is_label);
 		put_reference(body, symbol->name);
 		previous = symbol->start;
 	}
@@ -146,19 +134,19 @@ static void put_addresses(struct body *body, const struct entry *entry, bool wit
 {
 	uint64_t previous = 0;
 
-	put_number(&body->out, entry->offsets.count);
+	buffer_varint(&body->out, entry->offsets.count);
 	vec_for_each(offset, &entry->offsets) {
 		struct source_frame frames[MAX_SOURCE_FRAMES];
 		size_t count = with_source
 				       ? object_source(entry->object, *offset, SOURCE_CALLS, frames)
 				       : 0;
 
-		put_number(&body->out, *offset - previous);
-		put_number(&body->out, count);
+		buffer_varint(&body->out, *offset - previous);
+		buffer_varint(&body->out, count);
 		for (size_t i = 0; i < count; i++) {
 			put_reference(body, frames[i].function);
 			put_reference(body, frames[i].file);
-			put_number(&body->out, frames[i].line);
+			buffer_varint(&body->out, frames[i].line);
 		}
 		previous = *offset;
 	}
@@ -178,19 +166,19 @@ static void put_pieces(struct body *body, const struct entry *entry, const struc
 
 	vec_for_each(piece, &code->pieces)
 		count += was_sampled(entry, piece);
-	put_number(&body->out, count);
+	buffer_varint(&body->out, count);
 	vec_for_each(piece, &code->pieces) {
 		if (!was_sampled(entry, piece))
 			continue;
-		put_number(&body->out, piece->since);
-		put_number(&body->out, piece->address);
-		put_number(&body->out, piece->size);
+		buffer_varint(&body->out, piece->since);
+		buffer_varint(&body->out, piece->address);
+		buffer_varint(&body->out, piece->size);
 		put_reference(body, piece->name);
-		put_number(&body->out, piece->line_count);
+		buffer_varint(&body->out, piece->line_count);
 		for (size_t i = 0; i < piece->line_count; i++) {
-			put_number(&body->out, piece->lines[i].offset);
+			buffer_varint(&body->out, piece->lines[i].offset);
 			put_reference(body, piece->lines[i].file);
-			put_number(&body->out, piece->lines[i].line);
+			buffer_varint(&body->out, piece->lines[i].line);
 		}
 	}
 }
@@ -240,9 +228,9 @@ static void put_frame_tables(struct buffer *out, struct object *object)
 		struct cfi_source source = { 0 };
 
 		object_cfi_source(object, kind, &source);
-		put_number(out, source.frames_address);
+		buffer_varint(out, source.frames_address);
 		put_bytes(out, source.frames.data, source.frames.size);
-		put_number(out, source.index_address);
+		buffer_varint(out, source.index_address);
 		put_bytes(out, source.index.data, source.index.size);
 	}
 }
@@ -254,19 +242,19 @@ static void put_code(struct buffer *out, const struct entry *entry)
 	SCOPED(excerpts) excerpts = { 0 };
 	uint64_t previous = 0;
 
-	put_number(out, sections);
+	buffer_varint(out, sections);
 	for (size_t i = 0; i < sections; i++) {
 		const struct elf_section_header *section = elf_file_section_header(file, i);
 
-		put_text(out, section->name);
-		put_number(out, section->address);
-		put_number(out, section->size);
+		buffer_terminated_text(out, section->name);
+		buffer_varint(out, section->address);
+		buffer_varint(out, section->size);
 	}
 	out->failed |=
 		!excerpts_choose(file, entry->offsets.items, entry->offsets.count, &excerpts);
-	put_number(out, excerpts.list.count);
+	buffer_varint(out, excerpts.list.count);
 	vec_for_each(excerpt, &excerpts.list) {
-		put_number(out, excerpt->address - previous);
+		buffer_varint(out, excerpt->address - previous);
 		put_bytes(out, excerpt->bytes.data, excerpt->bytes.size);
 		previous = excerpt->address;
 	}
@@ -274,11 +262,11 @@ static void put_code(struct buffer *out, const struct entry *entry)
 
 static void put_key(struct buffer *out, const struct object_key *key)
 {
-	put_number(out, key->kind);
-	put_text(out, key->path);
+	buffer_varint(out, key->kind);
+	buffer_terminated_text(out, key->path);
 	put_bytes(out, key->build_id.bytes, key->build_id.size);
 	for (size_t i = 0; i < COUNT_OF(key->words); i++)
-		put_number(out, key->words[i]);
+		buffer_varint(out, key->words[i]);
 }
 
 static struct error *write_entry(void *context, size_t item,
@@ -295,9 +283,9 @@ static struct error *write_entry(void *context, size_t item,
 
 	if (entry->offsets.count) {
 		flags = fill_body(&body, entry);
-		put_number(&names, body.texts.texts.count);
+		buffer_varint(&names, body.texts.texts.count);
 		vec_for_each(text, &body.texts.texts)
-			put_text(&names, text->text);
+			buffer_terminated_text(&names, text->text);
 		put_buffer(&names, &body.out);
 		if (writing->with_frame_tables && object_real_file(object)) {
 			put_frame_tables(&tables, object);
@@ -306,10 +294,10 @@ static struct error *write_entry(void *context, size_t item,
 	}
 	object_build_id(object, &identity);
 	put_key(&entry->bytes, &object->key);
-	put_number(&entry->bytes, object->since);
+	buffer_varint(&entry->bytes, object->since);
 	put_bytes(&entry->bytes, identity.build_id.bytes, identity.build_id.size);
-	put_number(&entry->bytes, flags);
-	put_text(&entry->bytes, object->trouble ?: "");
+	buffer_varint(&entry->bytes, flags);
+	buffer_terminated_text(&entry->bytes, object->trouble ?: "");
 	put_packed(&entry->bytes, &names);
 	put_packed(&entry->bytes, &tables);
 	return NULL;
@@ -367,8 +355,8 @@ struct error *names_section_write(struct objects *objects, const struct sampled_
 	TRY(plan_entries(&writing, addresses, count));
 	TRY(pool_run(pool, writing.entries.count, prepare_entry, &writing));
 	TRY(pool_run(pool, writing.entries.count, write_in_turn, &writing));
-	put_number(out, NAMES_VERSION);
-	put_number(out, writing.entries.count);
+	buffer_varint(out, NAMES_VERSION);
+	buffer_varint(out, writing.entries.count);
 	vec_for_each(entry, &writing.entries)
 		put_buffer(out, &entry->bytes);
 	TRY_ALLOC(!out->failed);

@@ -130,8 +130,7 @@ static struct elf_file *outline_from_debug_file(const struct object *object)
 		}
 	}
 
-	/* Only on x86 is the size of a page known. Elsewhere the code must start where any page
-	 * would. */
+	/* Only on x86 is the page size known. Elsewhere the code must suit every size. */
 	uint16_t machine = debug ? elf_file_facts(debug)->machine : EM_NONE;
 	uint64_t into_page =
 		code.address % (machine == EM_X86_64 || machine == EM_386 ? 4 * KIB : 64 * KIB);

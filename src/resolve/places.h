@@ -30,8 +30,7 @@ static inline struct place place_in(const struct mapping *mapping, uint64_t addr
 	return (struct place){ mapping->object, address - mapping->bias };
 }
 
-/* For data and branch addresses, which come without a mode: looks in the process, then the kernel.
- */
+/* For data and branch addresses, which have no mode: looks in the process, then the kernel. */
 const struct mapping *moment_find_anywhere(const struct moment *moment, uint64_t address,
 					   enum cpu_mode *mode);
 

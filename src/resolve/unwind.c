@@ -108,8 +108,7 @@ void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_
 	out->end = walk_with_retries(&start, &walk);
 	if (out->end == STACK_CUT_COPY || out->end == STACK_CUT_OTHER_STACK)
 		out->end = walk_splice(&walk, &start.registers, sample->callchain, out->end);
-	/* Frame pointers may lead through such code, but nothing says that they skipped no caller.
-	 */
+	/* Frame pointers may lead through such code, but they may have skipped a caller. */
 	if (walk.passed_missing_file)
 		out->end = STACK_CUT_NO_FILE;
 }

@@ -77,7 +77,7 @@ void code_signal_row(const struct frame_layout *layout, struct cfi_row *out)
 /* Instructions are little-endian, whatever the order of data. */
 static uint32_t load_code_word(const uint8_t *at)
 {
-	return load_u32(at, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	return load_u32(at, HOST_IS_BIG_ENDIAN);
 }
 
 /* The length of an x86 call through a register or memory, from its first three bytes; or 0. */

@@ -33,8 +33,7 @@ struct cached_row {
 
 enum { CACHED_RULES = 1 << 14, CACHED_ROWS = 1 << 7 };
 
-/* Each address has one slot, which it takes over. Zeroed memory and a layout make an empty cache.
- */
+/* Each address has one slot, which it takes over. To start, zero it and set the layout. */
 struct unwind_rules {
 	const struct frame_layout *layout;
 	struct unwind_rule rules[CACHED_RULES];

@@ -54,7 +54,7 @@ static inline bool enter_caller(struct walk *walk, uint64_t *address)
 
 static inline bool read_word(const struct walk *walk, uint64_t address, uint64_t *out)
 {
-	return stack_read(&walk->stack, address, walk->layout->word_size, out);
+	return stack_copy_read(&walk->stack, address, walk->layout->word_size, out);
 }
 
 static inline uint64_t current_address(const struct walk *walk)
@@ -194,8 +194,7 @@ static bool may_have_called(struct walk *walk, const struct mapping *caller, uin
 	       inside - target < LONGEST_BARE_FUNCTION;
 }
 
-/* Stubs and short routines in assembly make no frame: the return address is where the call left it.
- */
+/* Stubs and short assembly routines make no frame: the return address is as the call left it. */
 static bool step_without_frame(struct walk *walk)
 {
 	const struct frame_layout *layout = walk->layout;
@@ -308,8 +307,7 @@ enum stack_end walk_stack(struct walk *walk)
 	walk->interrupted = true;
 	if (!add_frame(walk->out, *pc))
 		return STACK_CUT_DEPTH;
-	/* In the midst of an exec, the registers are those of a program and a stack that are gone.
-	 */
+	/* During an exec, the registers are those of a program and a stack that are gone. */
 	if (!arrive(walk) && !cursor_left(&walk->stack.bytes))
 		return STACK_WHOLE;
 	for (;;) {

@@ -193,9 +193,9 @@ static struct error *take_kernel_record(struct stream *stream, const struct fram
 static struct error *take_other(struct stream *stream, const struct framed *framed)
 {
 	struct recording *recording = &stream->reader.recording;
-	struct record record = record_at(framed->at, recording->swapped);
+	struct record record = record_of(framed, recording->swapped);
 
-	if (framed->type == RECORD_ANDROID_TRACING_DATA && !record.misc && !stream->described)
+	if (framed->type == RECORD_ANDROID_TRACING_DATA && !stream->described)
 		return recording_absorb(recording, &record, framed->payload);
 	if (!record_type_name(framed->type)) {
 		stream->counts.unknown++;

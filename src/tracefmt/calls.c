@@ -1,12 +1,6 @@
 /* The functions that formats call. */
 #include "tracefmt/expression.h"
 
-static const struct node *next_argument(struct parser *parser)
-{
-	parser_expect(parser, ",");
-	return parse_expression(parser);
-}
-
 static bool is_null(const struct node *node)
 {
 	return node->operation == OP_CONSTANT && !node->value;
@@ -18,7 +12,7 @@ static bool parse_named_value(struct parser *parser, struct named_value *out)
 	if (!parser_expect(parser, "{") || parser_accept(parser, "}"))
 		return false;
 
-	const struct node *value = parse_expression(parser), *name = next_argument(parser);
+	const struct node *value = parse_expression(parser), *name = parse_next_argument(parser);
 	parser_accept(parser, ",");
 	if (!parser_expect(parser, "}") || !value || !name || is_null(name))
 		return false;
@@ -37,7 +31,7 @@ static const struct node *parse_names(struct parser *parser, struct node node)
 	if (!(node.a = parse_expression(parser)))
 		return NULL;
 	if (node.operation == OP_FLAGS) {
-		const struct node *separator = next_argument(parser);
+		const struct node *separator = parse_next_argument(parser);
 
 		if (!separator || separator->operation != OP_LITERAL)
 			return parser_judge(parser, VERDICT_REFUSED);
@@ -73,9 +67,9 @@ static const struct node *parse_field_name(struct parser *parser, struct node no
 static const struct node *parse_array_and_count(struct parser *parser, struct node node)
 {
 	node.a = parse_expression(parser);
-	node.b = next_argument(parser);
+	node.b = parse_next_argument(parser);
 	if (node.operation == OP_ITEMS)
-		node.c = next_argument(parser);
+		node.c = parse_next_argument(parser);
 	return node_new(parser, node);
 }
 
@@ -83,14 +77,14 @@ static const struct node *parse_whole_array(struct parser *parser, struct node n
 {
 	node.a = parse_field_name(parser, (struct node){ OP_ARRAY });
 	node.b = node_constant(parser, INT32_MAX, C_INT);
-	node.c = next_argument(parser);
+	node.c = parse_next_argument(parser);
 	return node_new(parser, node);
 }
 
 static const struct node *parse_first_of_two(struct parser *parser, struct node node)
 {
 	node.a = parse_expression(parser);
-	next_argument(parser);
+	parse_next_argument(parser);
 	return node.a;
 }
 

@@ -117,11 +117,6 @@ static struct error *locate(struct collector *collector, const struct tracepoint
 	return NULL;
 }
 
-static void add_name(struct buffer *out, const char *name)
-{
-	buffer_add(out, name, strlen(name) + 1);
-}
-
 /* A file under events/, after its length. */
 static struct error *add_file(const struct collector *collector, const char *path,
 			      struct buffer *out)
@@ -166,7 +161,7 @@ static struct error *add_formats(const struct collector *collector, struct buffe
 		systems += i == next || !text_equal(found[i].system, found[i - 1].system);
 	buffer_u32(out, systems);
 	while (next < collector->found.count) {
-		add_name(out, found[next].system);
+		buffer_terminated_text(out, found[next].system);
 		TRY(add_system(collector, found[next].system, &next, out));
 	}
 	return NULL;
@@ -187,8 +182,8 @@ static const char *const headers[] = { "header_page", "header_event" };
 
 static void add_opening(struct buffer *out)
 {
-	add_name(out, TRACING_MAGIC TRACING_VERSION);
-	buffer_char(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	buffer_terminated_text(out, TRACING_MAGIC TRACING_VERSION);
+	buffer_char(out, HOST_IS_BIG_ENDIAN);
 	buffer_char(out, sizeof(long));
 	buffer_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
 }
@@ -202,7 +197,7 @@ struct error *tracing_data_collect(const struct system *system,
 	TRY(locate(&collector, wanted, count));
 	add_opening(out);
 	for (size_t i = 0; i < COUNT_OF(headers); i++) {
-		add_name(out, headers[i]);
+		buffer_terminated_text(out, headers[i]);
 		TRY(add_file(&collector, headers[i], out));
 	}
 	TRY(add_formats(&collector, out));
@@ -231,7 +226,7 @@ static void add_blank_system(const struct tracepoint_wanted *wanted, struct buff
 		buffer_printf(out, "%.*s%c", word_length(system), system, 0);
 		buffer_printf(&text, "name: %.*s\n", word_length(name + 1), name + 1);
 	} else {
-		add_name(out, "unknown");
+		buffer_terminated_text(out, "unknown");
 		buffer_printf(&text, "name: tracepoint_%" PRIu64 "\n", wanted->id);
 	}
 	buffer_printf(&text,
@@ -249,7 +244,7 @@ void tracing_data_blank(const struct tracepoint_wanted *wanted, size_t count, st
 {
 	add_opening(out);
 	for (size_t i = 0; i < COUNT_OF(headers); i++) {
-		add_name(out, headers[i]);
+		buffer_terminated_text(out, headers[i]);
 		buffer_u64(out, 1); /* perf refuses an empty one */
 		buffer_char(out, '\n');
 	}

@@ -5,12 +5,6 @@
 
 enum { MAX_STEPS = 1024 };
 
-static const struct node *take_argument(struct parser *parser)
-{
-	parser_expect(parser, ",");
-	return parse_expression(parser);
-}
-
 static void parse_flags(const char **at, struct step *step)
 {
 	for (; **at && strchr("-0#+ ", **at); ++*at) {
@@ -29,7 +23,7 @@ static const struct node *parse_amount(struct parser *parser, const char **at)
 
 	if (**at == '*') {
 		++*at;
-		return take_argument(parser);
+		return parse_next_argument(parser);
 	}
 	if (**at < '0' || **at > '9')
 		return NULL;
@@ -121,7 +115,7 @@ static void parse_conversion(struct parser *parser, const char **at, struct step
 	step->type.is_signed = step->conversion == CONVERT_SIGNED;
 	if (step->conversion == CONVERT_NOTHING)
 		parser_judge(parser, VERDICT_REFUSED);
-	if (!(step->argument = take_argument(parser)))
+	if (!(step->argument = parse_next_argument(parser)))
 		return;
 
 	const struct node *argument = step->argument;

@@ -107,7 +107,7 @@ struct bytes node_bytes(const struct node *node, const struct printing *sample)
 
 	struct cursor rest = cursor_over(all.data, all.size, false);
 	cursor_skip(&rest, node->value);
-	return (struct bytes){ rest.at, cursor_left(&rest) };
+	return cursor_rest(&rest);
 }
 
 static void add_bytes(struct buffer *out, struct bytes text)

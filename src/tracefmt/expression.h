@@ -81,6 +81,8 @@ struct parser {
 
 /* These return NULL once the verdict is a refusal, and accept NULL operands from then on. */
 const struct node *parse_expression(struct parser *parser);
+/* A comma, and an expression. */
+const struct node *parse_next_argument(struct parser *parser);
 /* The arguments of the function `name`, after its opening parenthesis and up to the closing one. */
 const struct node *parse_call(struct parser *parser, struct token name);
 const struct node *node_new(struct parser *parser, struct node node);

@@ -15,7 +15,7 @@ struct bytes trace_field_bytes(const struct trace_field *field, struct bytes raw
 	}
 	cursor_skip(&in, offset);
 	in = cursor_split(&in, field->place == TRACE_TO_END ? cursor_left(&in) : size);
-	return (struct bytes){ in.at, cursor_left(&in) };
+	return cursor_rest(&in);
 }
 
 struct bytes trace_field_text(const struct trace_field *field, struct bytes raw)

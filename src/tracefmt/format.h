@@ -21,8 +21,7 @@ struct trace_format {
 	bool lacks_library; /* it needs the fallback, which could not be loaded */
 	size_t least_size; /* a shorter sample lacks a field */
 
-	/* The first of these that is there does the printing. With neither, fields are shown raw.
-	 */
+	/* The first that is there does the printing. With neither, fields are shown raw. */
 	const struct program *program;
 	struct fallback *fallback;
 };

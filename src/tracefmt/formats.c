@@ -69,7 +69,7 @@ static struct error *read_opening(struct cursor *in, struct traced_kernel *kerne
 		return error_new(ERROR_DAMAGED, "the tracing data does not start as it should");
 	*has_command_names = strverscmp(cursor_text(in), TRACING_VERSION) >= 0;
 	kernel->big_endian = cursor_u8(in);
-	kernel->swapped = kernel->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	kernel->swapped = kernel->big_endian != HOST_IS_BIG_ENDIAN;
 	kernel->long_size = cursor_u8(in) == 4 ? 4 : 8;
 	in->swapped = kernel->swapped;
 	cursor_u32(in); /* the page size */

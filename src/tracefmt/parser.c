@@ -341,3 +341,9 @@ const struct node *parse_expression(struct parser *parser)
 {
 	return nested(parser, parse_conditional);
 }
+
+const struct node *parse_next_argument(struct parser *parser)
+{
+	parser_expect(parser, ",");
+	return parse_expression(parser);
+}

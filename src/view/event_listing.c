@@ -7,25 +7,6 @@
 #include "view/attr_text.h"
 #include "view/color.h"
 
-static void add_name(struct buffer *out, const char *name)
-{
-	buffer_printable_text(out, name);
-}
-
-const char *recording_pmu_name(const struct recording *recording, uint32_t type)
-{
-	struct cursor in = recording_feature(recording, FEATURE_PMU_MAPPINGS);
-
-	for (uint32_t left = cursor_u32(&in); left && !in.overrun; left--) {
-		uint32_t listed = cursor_u32(&in);
-		const char *name = feature_text(&in);
-
-		if (listed == type && !in.overrun)
-			return name;
-	}
-	return NULL;
-}
-
 static struct error *add_attributes(const struct recording *recording,
 				    const struct event_attr *attr,
 				    const struct trace_format *format, struct buffer *out)
@@ -81,18 +62,17 @@ static struct error *add_event(const struct recording *recording, const struct e
 	return NULL;
 }
 
-/* Members follow their leader. Returns the index after the last. */
-static size_t add_group(const struct recording *recording, size_t leader, struct buffer *out)
+size_t event_listing_group(const struct recording *recording, size_t leader, struct buffer *out)
 {
 	const struct recorded_event *events = recording->events.items;
 	const char *name = events[leader].group_name;
 	size_t next = leader;
 
-	if (name && !text_equal(name, "{anon_group}"))
-		add_name(out, name);
+	if (name)
+		buffer_printable_text(out, name);
 	do {
 		buffer_char(out, next == leader ? '{' : ',');
-		add_name(out, events[next++].name);
+		buffer_printable_text(out, events[next++].name ?: "");
 	} while (next < recording->events.count && events[next].leader == leader);
 	buffer_text(out, "}\n");
 	return next;
@@ -115,11 +95,11 @@ struct error *event_listing(const struct recording *recording, struct event_deta
 		const struct recorded_event *event = &recording->events.items[i];
 
 		if (details.groups && event->group_size > 1) {
-			i = add_group(recording, i, out);
+			i = event_listing_group(recording, i, out);
 			continue;
 		}
 		color_begin(out, details.colored, COLOR_BOLD);
-		add_name(out, event->name);
+		buffer_printable_text(out, event->name);
 		color_end(out, details.colored, COLOR_BOLD);
 		TRY(add_event(recording, &event->attr, formats, details, out));
 		buffer_char(out, '\n');

@@ -13,5 +13,5 @@ struct event_details {
 struct error *event_listing(const struct recording *recording, struct event_details details,
 			    struct buffer *out);
 
-/* The name that the recording gives the PMU of this attr.type, or NULL. It is untrusted text. */
-const char *recording_pmu_name(const struct recording *recording, uint32_t type);
+/* The line "name{a,b}". Returns the index after the last member. */
+size_t event_listing_group(const struct recording *recording, size_t leader, struct buffer *out);

@@ -7,11 +7,6 @@
 #include "view/header_machine.h"
 #include "view/wall_clock.h"
 
-static void add_untrusted(struct buffer *out, const char *text)
-{
-	buffer_printable_text(out, text);
-}
-
 static void add_command_line(struct cursor *in, struct buffer *out)
 {
 	buffer_text(out, "# cmdline : ");
@@ -28,7 +23,7 @@ static bool add_events(const struct recording *recording, struct buffer *out)
 		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
 			labels.tracepoint = event->name;
 		buffer_text(out, "# event : name = ");
-		add_untrusted(out, event->name ? event->name : "");
+		buffer_printable_text(out, event->name ? event->name : "");
 		buffer_text(out, ", , ");
 		for (size_t i = 0; i < event->ids.count; i++)
 			buffer_printf(out, "%s %" PRIu64, i ? "," : "id = {", event->ids.items[i]);
@@ -41,23 +36,11 @@ static bool add_events(const struct recording *recording, struct buffer *out)
 
 static bool add_groups(const struct recording *recording, struct buffer *out)
 {
-	const struct recorded_event *events = recording->events.items;
-
-	for (size_t first = 0; first < recording->events.count; first++) {
-		size_t end = MIN(first + events[first].group_size, recording->events.count);
-
-		if (end < first + 2)
-			continue;
-		buffer_text(out, "# group: ");
-		if (events[first].group_name &&
-		    strcmp(events[first].group_name, "{anon_group}") != 0)
-			add_untrusted(out, events[first].group_name);
-		for (size_t i = first; i < end; i++) {
-			buffer_char(out, i == first ? '{' : ',');
-			add_untrusted(out, events[i].name ? events[i].name : "");
+	for (size_t i = 0; i < recording->events.count; i++) {
+		if (recording->events.items[i].group_size > 1) {
+			buffer_text(out, "# group: ");
+			event_listing_group(recording, i, out);
 		}
-		buffer_text(out, "}\n");
-		first = end - 1;
 	}
 	return true;
 }

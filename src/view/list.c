@@ -18,11 +18,6 @@ static const char *const kind_names[ITEM_KINDS] = {
 	[ITEM_FORM] = "Event descriptor",
 };
 
-static void add_name(struct buffer *out, const char *name)
-{
-	buffer_printable_text(out, name);
-}
-
 static void add_title(const struct item *item, bool colored, struct buffer *out)
 {
 	size_t start = out->size;
@@ -30,11 +25,11 @@ static void add_title(const struct item *item, bool colored, struct buffer *out)
 
 	buffer_text(out, "  ");
 	start += color_begin(out, colored, color);
-	add_name(out, item->entry.name);
+	buffer_printable_text(out, item->entry.name);
 	start += color_end(out, colored, color);
 	if (item->entry.alias) {
 		buffer_text(out, " OR ");
-		add_name(out, item->entry.alias);
+		buffer_printable_text(out, item->entry.alias);
 	}
 
 	size_t used = out->size - start;
@@ -102,7 +97,7 @@ void list_names(const struct inventory *inventory, struct buffer *out)
 			continue;
 		for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
 			buffer_repeat(out, ' ', out->size > start);
-			add_name(out, names[i]);
+			buffer_printable_text(out, names[i]);
 		}
 	}
 	buffer_char(out, '\n');

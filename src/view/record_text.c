@@ -8,11 +8,6 @@
 /* Each adds what follows the record's name, and returns false if the record is too short. */
 typedef bool describer(const struct record *record, struct buffer *out);
 
-static void add_untrusted(struct buffer *out, const char *text)
-{
-	buffer_printable_text(out, text);
-}
-
 static void add_mapping_details(const struct record *record, const struct mmap_record *map,
 				struct buffer *out)
 {
@@ -38,7 +33,7 @@ static bool describe_mapping(const struct record *record, struct buffer *out)
 		add_mapping_details(record, &map, out);
 	else
 		buffer_text(out, record->misc & MISC_MMAP_DATA ? "]: r " : "]: x ");
-	add_untrusted(out, map.path);
+	buffer_printable_text(out, map.path);
 	return true;
 }
 
@@ -49,7 +44,7 @@ static bool describe_comm(const struct record *record, struct buffer *out)
 	if (!comm_record_read(record, &comm))
 		return false;
 	buffer_text(out, comm.exec ? " exec: " : ": ");
-	add_untrusted(out, comm.name);
+	buffer_printable_text(out, comm.name);
 	buffer_printf(out, ":%d/%d", comm.pid, comm.tid);
 	return true;
 }
@@ -121,7 +116,7 @@ static bool describe_cgroup(const struct record *record, struct buffer *out)
 	struct cursor in = record->body;
 
 	buffer_printf(out, " cgroup: %" PRIu64 " ", cursor_u64(&in));
-	add_untrusted(out, cursor_text(&in));
+	buffer_printable_text(out, cursor_text(&in));
 	return !in.overrun;
 }
 
@@ -133,7 +128,7 @@ static bool describe_ksymbol(const struct record *record, struct buffer *out)
 		return false;
 	buffer_printf(out, " addr %" PRIx64 " len %u type %u flags 0x%x name ", symbol.address,
 		      symbol.length, symbol.kind, symbol.removed);
-	add_untrusted(out, symbol.name);
+	buffer_printable_text(out, symbol.name);
 	return true;
 }
 
