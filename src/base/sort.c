@@ -67,3 +67,16 @@ bool sort_by_first_word(void *items, size_t count, size_t item_size)
 	free(spare);
 	return true;
 }
+
+bool sort_distinct_words(uint64_t *words, size_t *count)
+{
+	size_t kept = 0;
+
+	if (!sort_by_first_word(words, *count, sizeof(*words)))
+		return false;
+	for (size_t i = 0; i < *count; i++)
+		if (!kept || words[kept - 1] != words[i])
+			words[kept++] = words[i];
+	*count = kept;
+	return true;
+}

@@ -6,6 +6,9 @@
 /* A stable radix sort, which costs one pass if the items are in order. False without memory. */
 MUST_USE bool sort_by_first_word(void *items, size_t count, size_t item_size);
 
+/* Sorts plain words and keeps one of each, which lowers *count. False without memory. */
+MUST_USE bool sort_distinct_words(uint64_t *words, size_t *count);
+
 /* How many of the sorted items have a key of at most `key`. */
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
 {

@@ -26,16 +26,10 @@ static size_t leaf_of(const struct jit_code *code, uint64_t address)
 
 static struct error *find_bounds(struct jit_code *code)
 {
-	size_t kept = 0;
-
 	vec_for_each(piece, &code->pieces)
 		TRY_ALLOC(vec_push(&code->bounds, piece->address) &&
 			  vec_push(&code->bounds, piece->address + piece->size));
-	TRY_ALLOC(sort_by_first_word(code->bounds.items, code->bounds.count, sizeof(uint64_t)));
-	vec_for_each(bound, &code->bounds)
-		if (!kept || code->bounds.items[kept - 1] != *bound)
-			code->bounds.items[kept++] = *bound;
-	code->bounds.count = kept;
+	TRY_ALLOC(sort_distinct_words(code->bounds.items, &code->bounds.count));
 	return NULL;
 }
 

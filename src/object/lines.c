@@ -69,7 +69,7 @@ struct error *lines_read(int fd, const char *path, line_reader *reader, void *co
 static bool take_eight_digits(const uint8_t *at, uint64_t *value)
 {
 	const uint64_t ones = UINT64_MAX / 0xff;
-	uint64_t text = load_u64(at, __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
+	uint64_t text = load_u64(at, !HOST_IS_BIG_ENDIAN);
 	uint64_t digits = ((text & 15 * ones) + 9 * (text >> 6 & ones)) & 15 * ones;
 	uint64_t letters = (digits + 6 * ones) >> 4 & ones;
 

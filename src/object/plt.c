@@ -51,6 +51,17 @@ struct plt_span plt_span(const struct elf_file *file)
 	return span;
 }
 
+const struct elf_section_header *plt_section_at(const struct elf_file *file, uint64_t address)
+{
+	for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
+		const struct elf_section_header *header = header_of(file, stub_sections[i]);
+
+		if (header && address - header->address < header->size)
+			return header;
+	}
+	return NULL;
+}
+
 static bool accept_bytes(struct cursor *in, const char *bytes)
 {
 	size_t size = strlen(bytes);
@@ -113,7 +124,7 @@ static struct error *find_stubs(struct plt *plt, struct elf_section section)
 		return NULL;
 	for (size_t at = 0; at < section.bytes.size; at += arm ? 4 : 8) {
 		struct cursor in = cursor_over(section.bytes.data + at, section.bytes.size - at,
-					       __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+					       HOST_IS_BIG_ENDIAN);
 		struct stub stub = { .start = section.address + at,
 				     .size = MIN(cursor_left(&in), arm ? ARM64_STUB : X86_STUB) };
 

@@ -308,14 +308,9 @@ static struct error *prepare_entry(void *context, size_t item,
 {
 	struct entry *entry = &((struct writing *)context)->entries.items[item];
 	struct object *object = entry->object;
-	size_t kept = 0;
 
-	TRY_ALLOC(sort_by_first_word(entry->offsets.items, entry->offsets.count, sizeof(uint64_t)));
-	vec_for_each(offset, &entry->offsets)
-		if (!kept || entry->offsets.items[kept - 1] != *offset)
-			entry->offsets.items[kept++] = *offset;
-	entry->offsets.count = kept;
-	if (kept && object->owner->origin.live)
+	TRY_ALLOC(sort_distinct_words(entry->offsets.items, &entry->offsets.count));
+	if (entry->offsets.count && object->owner->origin.live)
 		live_check_file(object);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "resolve/unwind_code.h"
 
 #include "dwarf/numbers.h"
+#include "object/plt.h"
 
 /* The stack pointer of a signal return points at the kernel's record of the interrupted code. */
 static const struct signal_return {
@@ -137,25 +138,6 @@ enum call_kind code_call_before(const struct frame_layout *layout, const struct 
 					  : x86_call_before(file, address, target);
 }
 
-static const struct elf_section_header *stub_section(const struct elf_file *file, uint64_t address)
-{
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		size_t index = elf_file_find_section(file, names[i]);
-		const struct elf_section_header *section = elf_file_section_header(file, index);
-
-		if (index && address - section->address < section->size)
-			return section;
-	}
-	return NULL;
-}
-
-bool code_is_stub(const struct elf_file *file, uint64_t address)
-{
-	return stub_section(file, address);
-}
-
 /*
  * To bind lazily, an x86 stub pushes its number and jumps to the table's head, which pushes once
  * more. `head` and `code` are the first bytes of the table and of the instruction.
@@ -183,7 +165,7 @@ static int64_t arm64_words_pushed(const uint8_t *head, uint64_t offset)
 bool code_stub_row(const struct frame_layout *layout, const struct elf_file *file, uint64_t address,
 		   struct cfi_row *out)
 {
-	const struct elf_section_header *section = stub_section(file, address);
+	const struct elf_section_header *section = plt_section_at(file, address);
 	const uint8_t *head = section ? code_at(file, section->address, 8) : NULL;
 	const uint8_t *code = code_at(file, address, 2);
 

@@ -18,8 +18,6 @@ enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 enum call_kind code_call_before(const struct frame_layout *layout, const struct elf_file *file,
 				uint64_t address, uint64_t *target);
 
-/* Whether the address is in a PLT, whose stubs pass a call on without making a frame. */
-bool code_is_stub(const struct elf_file *file, uint64_t address);
 /* The row for an address in a PLT. Not every linker writes one. */
 bool code_stub_row(const struct frame_layout *layout, const struct elf_file *file, uint64_t address,
 		   struct cfi_row *out);

@@ -1,6 +1,7 @@
 #include "resolve/unwind_walk.h"
 
 #include "abi/records.h"
+#include "object/plt.h"
 #include "resolve/objects.h"
 #include "resolve/unwind_code.h"
 
@@ -188,8 +189,9 @@ static bool may_have_called(struct walk *walk, const struct mapping *caller, uin
 		return kind == CALL_INDIRECT;
 	if (!callee || callee->generated)
 		return false;
+	/* A stub passes a call on without making a frame. */
 	if (callee->object != caller->object)
-		return code_is_stub(file, target);
+		return plt_section_at(file, target);
 	return elf_file_address_of(file, current_address(walk) - callee->bias, &inside) &&
 	       inside - target < LONGEST_BARE_FUNCTION;
 }

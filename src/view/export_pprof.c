@@ -166,11 +166,11 @@ static void add_values(struct writer *writer, const struct stack_row *row)
 	uint64_t period = MIN(row->weight.period, INT64_MAX);
 
 	for (uint32_t event = 0; event < writer->set->events.count; event++) {
-		protobuf_varint(&writer->part, event == row->event ? row->weight.samples : 0);
-		protobuf_varint(&writer->part, event == row->event ? period : 0);
+		buffer_varint(&writer->part, event == row->event ? row->weight.samples : 0);
+		buffer_varint(&writer->part, event == row->event ? period : 0);
 	}
 	for (size_t i = 0; writer->by_state && i < COUNT_OF(states); i++)
-		protobuf_varint(&writer->part, i == state ? period : 0);
+		buffer_varint(&writer->part, i == state ? period : 0);
 	protobuf_nest(&writer->message, SAMPLE_VALUES, &writer->part);
 }
 
@@ -183,7 +183,7 @@ static void add_sample(struct writer *writer, const struct stack_row *row)
 
 		if (frame->kind == CODE_USER)
 			writer->binaries[frame->binary].samples += row->weight.samples;
-		protobuf_varint(&writer->locations, take_location(writer, &walk));
+		buffer_varint(&writer->locations, take_location(writer, &walk));
 	}
 	protobuf_nest(&writer->message, SAMPLE_LOCATIONS, &writer->locations);
 	add_values(writer, row);

@@ -3,20 +3,13 @@
 
 #include "base/buffer.h"
 
-static inline void protobuf_varint(struct buffer *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		buffer_char(out, (char)(value | 0x80));
-	buffer_char(out, (char)value);
-}
-
 /* Zero is what a reader takes for a field that is left out. */
 static inline void protobuf_number(struct buffer *out, unsigned field, uint64_t value)
 {
 	if (!value)
 		return;
-	protobuf_varint(out, field << 3);
-	protobuf_varint(out, value);
+	buffer_varint(out, field << 3);
+	buffer_varint(out, value);
 }
 
 static inline void protobuf_bytes(struct buffer *out, unsigned field, const void *bytes,
@@ -24,8 +17,8 @@ static inline void protobuf_bytes(struct buffer *out, unsigned field, const void
 {
 	enum { WITH_LENGTH = 2 };
 
-	protobuf_varint(out, field << 3 | WITH_LENGTH);
-	protobuf_varint(out, size);
+	buffer_varint(out, field << 3 | WITH_LENGTH);
+	buffer_varint(out, size);
 	buffer_add(out, bytes, size);
 }
 
