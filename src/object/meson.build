@@ -10,6 +10,7 @@ sources += files(
   'disassembler.c',
   'elf_file.c',
   'elf_sections.c',
+  'elf_segments.c',
   'elf_symbols.c',
   'guests.c',
   'inflate.c',

@@ -15,6 +15,7 @@ struct error *cpus_parse(const char *text, struct cpus *out)
 		return error_explain(error_new(ERROR_USAGE, "'%s' is not a list of CPUs", text),
 				     "Write numbers below %d and rising ranges, such as 0-3,8.",
 				     MAX_CPUS);
+	out->numbers.count = 0;
 	vec_for_each(span, &all.spans)
 		for (uint32_t cpu = span->first; cpu <= span->last; cpu++)
 			TRY_ALLOC(vec_push(&out->numbers, (int)cpu));

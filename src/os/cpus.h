@@ -12,7 +12,7 @@ struct cpus {
 	VEC(int) numbers;
 };
 
-/* Fills an empty set from a list such as "0-3,8". */
+/* Makes the set that of a list such as "0-3,8". */
 struct error *cpus_parse(const char *text, struct cpus *out);
 struct error *cpus_online(const struct system *system, struct cpus *out);
 bool cpus_has(const struct cpus *cpus, int cpu);

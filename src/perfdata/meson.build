@@ -20,4 +20,5 @@ sources += files(
   'topology.c',
   'unpacker.c',
   'writer.c',
+  'writer_start.c',
 )

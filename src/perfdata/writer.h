@@ -16,7 +16,9 @@ struct writer {
 	uint64_t size; /* of all that has been written */
 	uint64_t data_offset, data_end;
 	uint64_t attrs_offset, attrs_size, attr_entry_size;
-	uint64_t sections[FEATURE_LIMIT][2]; /* offset and size; offset 0 until written */
+	struct {
+		uint64_t offset, size; /* the offset is 0 until it is written */
+	} sections[FEATURE_LIMIT];
 	uint64_t plain_bytes; /* of the records, before compression */
 	struct buffer pending, plain;
 	struct ZSTD_CCtx_s *compressor;

@@ -4,6 +4,7 @@
 
 #include "perfdata/data_source.h"
 #include "perfdata/topology.h"
+#include "view/wrap.h"
 
 void header_add_text(struct buffer *out, const char *before, struct cursor *in, const char *after)
 {
@@ -12,18 +13,6 @@ void header_add_text(struct buffer *out, const char *before, struct cursor *in, 
 	buffer_text(out, before);
 	buffer_printable_text(out, text);
 	buffer_text(out, after);
-}
-
-/* The same, with spaces in front up to `width`, or behind if that is negative. */
-static void add_padded_text(struct buffer *out, struct cursor *in, int width)
-{
-	struct cursor ahead = *in;
-	size_t length = strlen(feature_text(&ahead)), wanted = (size_t)abs(width);
-	size_t padding = wanted - MIN(length, wanted);
-
-	buffer_repeat(out, ' ', width > 0 ? padding : 0);
-	header_add_text(out, "", in, "");
-	buffer_repeat(out, ' ', width > 0 ? 0 : padding);
 }
 
 void header_cpu_counts(struct cursor *in, struct buffer *out)
@@ -102,9 +91,9 @@ void header_caches(struct cursor *in, struct buffer *out)
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		buffer_printf(out, "#  L%u ", cursor_u32(in));
 		cursor_skip(in, 3 * sizeof(uint32_t));
-		add_padded_text(out, in, -15);
+		pad_text(out, feature_text(in), -15);
 		buffer_char(out, ' ');
-		add_padded_text(out, in, 8);
+		pad_text(out, feature_text(in), 8);
 		header_add_text(out, " [", in, "]\n");
 	}
 }

@@ -4,22 +4,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "view/wrap.h"
 
 enum { VALUE_WIDTH = 18, UNIT_WIDTH = 4, NAME_WIDTH = 32, CGROUP_WIDTH = 16, TIME_WIDTH = 16 };
 enum { METRIC_WIDTH = 38, SOURCES_WIDTH = 8 };
-
-void stat_add_padded(struct buffer *out, const char *text, int width)
-{
-	size_t length = strlen(text), columns = 0;
-
-	for (size_t i = 0; i < length; i++)
-		columns += (text[i] & 0xc0) != 0x80;
-
-	size_t padding = (size_t)abs(width) > columns ? (size_t)abs(width) - columns : 0;
-	buffer_repeat(out, ' ', width > 0 ? padding : 0);
-	buffer_printable(out, text, length);
-	buffer_repeat(out, ' ', width < 0 ? padding : 0);
-}
 
 static const char *spell_value(const struct stat_line *line, int decimals, const char *thousands,
 			       struct buffer *out)
@@ -85,7 +73,7 @@ void stat_prefix_text(const struct stat_line *line, struct buffer *out)
 		buffer_printf(out, "%*s ", TIME_WIDTH, line->time);
 	if (!line->column)
 		return;
-	stat_add_padded(out, spell_place(line, &place), line->column->width);
+	pad_text(out, spell_place(line, &place), line->column->width);
 	if (line->column->shows_sources)
 		buffer_printf(out, " %*u", SOURCES_WIDTH - 2, line->sources);
 	buffer_char(out, ' ');
@@ -97,19 +85,17 @@ static void text_count(const struct stat_line *line, struct buffer *out)
 	const struct counter *counter = line->counter;
 	bool blank = line->only_metric;
 
-	stat_add_padded(
-		out,
-		blank ? ""
-		      : spell_value(line, line->decimals, line->view->style.thousands, &digits),
-		VALUE_WIDTH);
+	pad_text(out,
+		 blank ? ""
+		       : spell_value(line, line->decimals, line->view->style.thousands, &digits),
+		 VALUE_WIDTH);
 	buffer_char(out, ' ');
-	stat_add_padded(out, blank ? "" : counter->event->unit, -UNIT_WIDTH);
+	pad_text(out, blank ? "" : counter->event->unit, -UNIT_WIDTH);
 	buffer_char(out, ' ');
-	stat_add_padded(out, blank ? "" : counter->name, -NAME_WIDTH);
+	pad_text(out, blank ? "" : counter->name, -NAME_WIDTH);
 	if (line->has_cgroups) {
 		buffer_char(out, ' ');
-		stat_add_padded(out, blank || !counter->cgroup ? "" : counter->cgroup,
-				-CGROUP_WIDTH);
+		pad_text(out, blank || !counter->cgroup ? "" : counter->cgroup, -CGROUP_WIDTH);
 	}
 }
 
@@ -126,7 +112,7 @@ void stat_line_text(const struct stat_line *line, struct buffer *out)
 						line->metric->decimals, &value));
 		stat_metric_unit(line->metric, &metric);
 	}
-	stat_add_padded(out, buffer_as_text(&metric), -METRIC_WIDTH);
+	pad_text(out, buffer_as_text(&metric), -METRIC_WIDTH);
 	if (!line->only_metric && line->spread > 0)
 		buffer_printf(out, "  ( +-%6.2f%% )", line->spread);
 	if (!line->only_metric && line->share < 100)

@@ -33,8 +33,6 @@ struct stat_line {
 	double metric_value;
 };
 
-/* A negative width puts the text on the left. */
-void stat_add_padded(struct buffer *out, const char *text, int width);
 /* A text that holds the separator is quoted, as CSV readers expect. */
 void stat_add_field(struct buffer *out, const char *text, const char *separator);
 /* These append to `out`, and return all its text. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "view/wrap.h"
+
 enum { NARROWEST = 12 };
 
 struct column {
@@ -102,7 +104,7 @@ static void add_cell(const struct table *table, const struct column *column, con
 	if (separator)
 		stat_add_field(out, text, separator);
 	else
-		stat_add_padded(out, text, column->width + 1);
+		pad_text(out, text, column->width + 1);
 	buffer_text(out, last ? "\n" : separator ? separator : " ");
 }
 

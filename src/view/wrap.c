@@ -26,3 +26,16 @@ void wrap_text(struct buffer *out, const char *lead, const char *text)
 	}
 	buffer_char(out, '\n');
 }
+
+void pad_text(struct buffer *out, const char *text, int width)
+{
+	size_t length = strlen(text), columns = 0;
+
+	for (size_t i = 0; i < length; i++)
+		columns += (text[i] & 0xc0) != 0x80;
+
+	size_t padding = (size_t)abs(width) > columns ? (size_t)abs(width) - columns : 0;
+	buffer_repeat(out, ' ', width > 0 ? padding : 0);
+	buffer_printable(out, text, length);
+	buffer_repeat(out, ' ', width < 0 ? padding : 0);
+}
