@@ -78,6 +78,24 @@ static struct error *script(struct pipeline_options input, bool all_records)
 	return NULL;
 }
 
+static struct error *exhibit(struct pipeline_options input, size_t way)
+{
+	char *const formats[] = { "html", "svg", "folded", "pprof", "firefox" };
+	size_t format = way % COUNT_OF(formats);
+	struct invocation invocation = {
+		.arguments =
+			(char *[]){ "--format", formats[format], "-qo", "-", "--jobs", "1", "-i",
+				    (char *)input.path, "--symfs", (char *)input.names.symfs,
+				    "--kallsyms", (char *)input.names.kallsyms, NULL },
+		.buildid_dir = input.names.buildid_dir,
+		.terminal = &(struct terminal){ 0 },
+	};
+	struct error *error = (format < 2 ? command_flame : command_export).run(&invocation);
+
+	notes_release(&invocation.notes);
+	return error;
+}
+
 /* The size picks the second report, since every byte of the input has a meaning already. */
 static void read_in_several_ways(struct pipeline_options input, size_t size)
 {
@@ -94,6 +112,8 @@ static void read_in_several_ways(struct pipeline_options input, size_t size)
 	error_free(report(input, (char *[]){ NULL }));
 	error_free(report(input, reports[size % COUNT_OF(reports)]));
 	error_free(script(input, size % 3));
+	if (size % 5 == 1)
+		error_free(exhibit(input, size / 5));
 	if (size % 5 == 0)
 		error_free(diff(input, size % 2 ? "--json" : "-p"));
 }

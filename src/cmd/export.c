@@ -12,7 +12,7 @@ struct settings {
 	struct exhibit_request request;
 	const char *output;
 	enum format format;
-	bool count_samples;
+	bool count_samples, quiet;
 };
 
 static void settings_release(struct settings *settings)
@@ -43,6 +43,7 @@ static const struct option options[] = {
 	TEXT('e', "event", "EVENT", S, request.event,
 	     "only this event (default: all for pprof, else the first)"),
 	FLAG('n', "samples", S, count_samples, "folded: count samples, and not their periods"),
+	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
 	CALL('d', NULL, "NAME,...", S, request.input.filter.dsos, input_parse_names, NULL),
 	TABLE(S, request.input, input_options),
 	END_OF_OPTIONS,
@@ -100,6 +101,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(settings.format == FORMAT_FOLDED
 		    ? export_folded(&in.exhibit.set, settings.count_samples, to.fd, to.name)
 		    : write_whole(&settings, &in.exhibit, &to));
+	if (settings.quiet)
+		notes_release(&invocation->notes);
 	return destination_commit(&to);
 }
 

@@ -75,31 +75,38 @@ static const struct option recording_options[] = {
 };
 #undef S
 
+/* The options mean different things then, so this is settled before they are parsed. */
+static bool asks_to_record(char **words)
+{
+	for (; *words; words++)
+		if (text_equal(*words, "--") || text_equal(*words, "-a") ||
+		    text_starts(*words, "-p"))
+			return true;
+	return false;
+}
+
 static struct error *parse(struct settings *settings, const struct invocation *invocation,
-			   char ***operands, bool *records)
+			   bool records, char ***operands)
 {
 	struct command command = command_flame;
 
-	for (char **word = invocation->arguments; *word; word++) {
-		if (text_equal(*word, "--"))
-			*records = true;
-		else if (!*records && (text_equal(*word, "--help") || text_equal(*word, "-h")))
-			break;
-	}
-	if (*records) {
+	if (records) {
 		command.syntax.options = recording_options;
 		command.syntax.not_built = record_request_not_built;
 	}
 
 	struct error *error = command_parse(&command, invocation, settings, operands);
-	if (!error && !*records && *operands && **operands)
+	if (error && !records && text_starts(error->text, "unknown option"))
+		return error_explain(error, "Those of 'tacho record' need -- COMMAND after them.");
+	TRY(error);
+
+	char **rest = *operands;
+	if (rest && *rest && (rest == invocation->arguments || !text_equal(rest[-1], "--")))
 		return error_new(
 			ERROR_USAGE,
-			"unexpected word '%s'\nA recording follows -i, and a command to record follows --.",
-			**operands);
-	if (error && !*records && text_starts(error->text, "unknown option"))
-		return error_explain(error, "Those of 'tacho record' need -- after them.");
-	return error;
+			"unexpected word '%s'\nGive either -i FILE to draw a recording, or -- COMMAND to make one.",
+			*rest);
+	return NULL;
 }
 
 /* What would fail after the recording fails before it. */
@@ -175,10 +182,10 @@ static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(settings) settings = { .record = record_request_default(&system) };
-	bool records = false;
+	bool records = asks_to_record(invocation->arguments);
 	char **operands;
 
-	TRY(parse(&settings, invocation, &operands, &records));
+	TRY(parse(&settings, invocation, records, &operands));
 	if (!operands)
 		return NULL;
 	if (!settings.output)
@@ -193,11 +200,12 @@ static struct error *run(struct invocation *invocation)
 const struct command command_flame = {
 	.syntax = {
 		.name = "flame",
-		.usage = "[OPTION...] [[RECORD OPTION...] -- [COMMAND [ARGUMENT...]]]",
+		.usage = "[OPTION...] [[RECORD OPTION...] -- COMMAND [ARGUMENT...]]",
 		.summary = "Draw a flame graph, as a page that works offline or as a picture",
 		.examples = "  tacho flame -- ./program              record with -g, then draw\n"
 			    "  tacho flame --off-cpu -- ./program    the same, with its waits\n"
 			    "  tacho flame                           draw perf.data\n"
+			    "  tacho flame -p 1234 --duration 10s\n"
 			    "  tacho flame -o graph.svg\n"
 			    "  tacho flame --diff perf.data.old\n",
 		.options = reading_options,

@@ -114,3 +114,16 @@ def test_groups_are_those_of_perf(box, name):
     ours, theirs = (sorted(map(str.split, box.run(reader, *options).stdout.replace("vmlinux", "kallsyms").strip().splitlines()))
                     for reader in (box.program, NEWEST_PERF))
     assert ours == theirs != []
+
+
+def test_pictures_and_exports_hold_every_sample(box):
+    for path in sorted(need_shared("corpus").glob("*.data.zst")):
+        unpack(box, path.name.removesuffix(".data.zst"))
+        events = [event for event in json.loads(box.tacho("report", "--json", "--no-branch-stack", "-s", "comm", "-g", "none").stdout)["events"]
+                  if event["samples"]]
+        if not events:
+            assert "has no samples" in box.tacho("flame", status=1).stderr
+            continue
+        lines = box.tacho("export", "--format", "folded", "-n").stdout.splitlines()
+        assert sum(int(line.rpartition(" ")[2]) for line in lines) == events[0]["samples"], path.name
+        box.tacho("flame")

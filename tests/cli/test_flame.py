@@ -70,6 +70,12 @@ def test_records_and_draws_in_one_step(box):
     assert "500000" in box.tacho("evlist", "-F").stdout
 
 
+def test_records_a_running_process(box):
+    process = box.start(box.build("chain", "chain.c", "-DMS=60000"))
+    box.tacho("flame", "-e", "cpu-clock", "-p", process.pid, "--duration", "500ms")
+    assert {"chain", "middle", "hot"} <= set(facts(box.path / "flame.html")["texts"])
+
+
 def test_a_comparison_allows_for_the_number_of_runs(box):
     program = box.build("chain", "chain.c", "-DMS=40")
     box.tacho("record", "-g", "-e", "cpu-clock", "--repeat", 2, "-o", "old.data", program)
@@ -79,8 +85,9 @@ def test_a_comparison_allows_for_the_number_of_runs(box):
 
 
 @pytest.mark.parametrize("options, status, message", [
-    ("./program", 129, "a command to record follows --"),
-    ("-F 99", 129, "Those of 'tacho record' need -- after them"),
+    ("./program", 129, "or -- COMMAND to make one"),
+    ("-i perf.data -- touch ran", 129, "unexpected word 'perf.data'"),
+    ("-F 99", 129, "Those of 'tacho record' need -- COMMAND after them"),
     ("--format png", 129, "'png' is neither html nor svg"),
     ("-o perf.data", 129, "perf.data is a recording, and is not overwritten"),
     ("--diff missing", 1, "missing"),
