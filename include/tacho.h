@@ -44,7 +44,10 @@ enum tacho_error_kind {
 };
 
 enum tacho_error_kind tacho_error_kind_of(const struct tacho_error *error);
-/* A line for what happened, then lines for why and what to do. It lasts as long as the error. */
+/*
+ * A line for what happened, then lines for why and what to do. It lasts as long as the error, and
+ * may quote an argument or a file without escaping it.
+ */
 const char *tacho_error_text(const struct tacho_error *error);
 /* The errno value behind the error, or 0. */
 int tacho_error_errno(const struct tacho_error *error);

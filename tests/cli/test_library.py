@@ -24,10 +24,10 @@ def sample_faults(box, faults, fields=ADDRESS, **settings):
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("scope, expected", [(0, 2000), (1, 8000)])
+@pytest.mark.parametrize("scope, expected", [(0, 4000), (1, 12000)])
 def test_counters_cover_the_region_and_the_scope(box, scope, expected):
-    faults, clock = use(box, "count", "page-faults:u,task-clock:u", faults=2000, threads=3, scope=scope).lines
-    assert expected <= faults.value == faults.raw < expected + 1900
+    faults, clock = use(box, "count", "page-faults:u,task-clock:u", faults=4000, threads=2, scope=scope).lines
+    assert expected <= faults.value == faults.raw < expected + 3900
     assert (faults.name, faults.share, faults.direct, faults.rise) == ("page-faults:u", 1, 0, 0)
     assert clock.value == pytest.approx(clock.enabled, rel=0.1) and clock.value > 0
 
