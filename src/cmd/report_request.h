@@ -36,7 +36,6 @@ struct report_request {
 extern const struct option report_request_options[];
 extern const char report_not_built[];
 
-struct error *report_parse_percentage(void *relative, const char *text);
 struct error *report_parse_separator(void *separator, const char *text);
 
 struct report_request report_request_default(void);
