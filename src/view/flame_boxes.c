@@ -99,9 +99,10 @@ struct error *flame_boxes_make(const struct exhibit *exhibit, bool inverted, dou
 			       struct flame_boxes *out)
 {
 	SCOPED(layout) layout = { &exhibit->set };
-	struct flame_box root = { "all", "", CODE_KINDS, .end = exhibit->set.rows.count };
+	struct flame_box root = { "all", "", CODE_KINDS };
 
 	TRY(list_stacks(&layout, exhibit_shows_commands(exhibit), inverted));
+	root.end = layout.stacks.count;
 	weigh(&layout, &root);
 	layout.least = least_share * (double)root.weight.period;
 	TRY_ALLOC(vec_push(&out->list, root));

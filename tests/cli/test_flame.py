@@ -76,6 +76,12 @@ def test_records_a_running_process(box):
     assert {"chain", "middle", "hot"} <= set(facts(box.path / "flame.html")["texts"])
 
 
+def test_an_interrupt_ends_the_recording_and_still_draws(box):
+    program = box.build("chain", "chain.c", "-DMS=50")
+    box.tacho("flame", "-e", "cpu-clock", "--", program, "/bin/sh", "-c", "kill -INT $PPID; exec sleep 60", status=None)
+    assert "hot" in facts(box.path / "flame.html")["texts"]
+
+
 def test_a_comparison_allows_for_the_number_of_runs(box):
     program = box.build("chain", "chain.c", "-DMS=40")
     box.tacho("record", "-g", "-e", "cpu-clock", "--repeat", 2, "-o", "old.data", program)
@@ -99,6 +105,7 @@ def test_a_comparison_allows_for_the_number_of_runs(box):
     ("--diff perf.data -- touch ran", 129, "would take the place of perf.data,"),
     ("--diff perf.data.old -- touch ran", 129, "would take the place of perf.data.old,"),
     ("--recording both -o both -- touch ran", 129, "would both be both"),
+    ("-- ./missing", 1, "cannot run './missing'"),
     ("--switch-output -- touch ran", 129, "flame draws one recording"),
 ])
 def test_a_failure_says_why_and_changes_nothing(box, options, status, message):

@@ -1,5 +1,6 @@
 """The page of flame, used with mouse and keyboard in Chromium."""
 import json
+import re
 
 import pytest
 from chromium import CONTROL, SHIFT
@@ -64,6 +65,13 @@ def test_boxes_zoom_and_inverted_view(known):
     known.click("#inverted")
     assert known.hover(0.2, 1).startswith("draw program Total 400 ms 40.0% 400 samples Self 400 ms")
     assert known.hover(0.35, 3).startswith("render program Total 100 ms")
+
+
+def test_a_zoom_glides_to_its_end(known):
+    known.browser.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-reduced-motion", "value": "no-preference"}])
+    known.click(known.at(0.9, 1))
+    known.browser.value("new Promise(done => setTimeout(() => requestAnimationFrame(done), ZOOM_MS))")
+    assert known.hover(0.001, 5).startswith("copy_page") and known.hover(0.999, 1).startswith("tool")
 
 
 def test_the_table_sorts_and_leads_to_a_function(known):
@@ -179,8 +187,9 @@ def test_waits(box, page):
     assert {"On CPU", "Blocked"} <= set(page.texts("th")) and "Blocked" in page.texts("#legend li")
     event, = json.loads(box.tacho("report", "--json", "-s", "symbol").stdout)["events"]
     blocked, = (row["self"]["period"] for row in event["rows"] if row["keys"]["symbol"] == "[blocked]")
-    assert f"Blocked {blocked / 1e6:.0f} ms" in page.text("#status")
+    shown, unit = re.search(r"Blocked ([\d.]+) (m?s)", page.text("#status")).groups()
+    assert float(shown) * (1e9 if unit == "s" else 1e6) == pytest.approx(blocked, rel=0.005)
     # One long sleep fills each slot that it covers.
-    slots = page.browser.value("""(profile => weighSlots(profile, {event: 0}, null).map(kinds => kinds[Kind.BLOCKED] / profile.facts.slotWidth))(
+    slots = page.browser.value("""(profile => weighSlots(profile, {event: 0}, null).map(kinds => kinds[Kind.BLOCKED]))(
         new Profile(JSON.parse(byId("facts").textContent), new NumberReader(byId("numbers").textContent)))""")
-    assert max(slots) == 1 and slots.count(1) >= 3
+    assert sum(slots) == blocked and max(slots) == page.browser.value("JSON.parse(byId('facts').textContent).slotWidth")
