@@ -13,3 +13,8 @@ void heap_expect_large_tables(void)
 	mallopt(M_TOP_PAD, HEAP_STEP);
 #endif
 }
+
+void heap_give_back(void)
+{
+	malloc_trim(0);
+}

@@ -7,3 +7,6 @@
  * back the free ones, and touching them again made reports a third slower.
  */
 void heap_expect_large_tables(void);
+
+/* For work that goes on for long: returns the free pages that a busy moment has left behind. */
+void heap_give_back(void);

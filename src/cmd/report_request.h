@@ -36,16 +36,15 @@ struct report_request {
 extern const struct option report_request_options[];
 extern const char report_not_built[];
 
-struct error *report_parse_separator(void *separator, const char *text);
-
 struct report_request report_request_default(void);
 struct error *report_request_query(const struct report_request *request,
 				   const struct recording *recording, struct notes *notes,
 				   struct query *out);
-/* Options' `parse` functions, for a graph_request, a report_request and its `relative`. */
+/* Options' `parse` functions, for a graph_request, a report_request, and fields of that. */
 struct error *report_parse_graph(void *field, const char *list);
 struct error *report_parse_limit(void *settings, const char *text);
 struct error *report_parse_percentage(void *relative, const char *text);
+struct error *report_parse_separator(void *separator, const char *text);
 /* Completes the style too. */
 struct error *report_request_choose_view(struct report_request *request,
 					 const struct terminal *terminal, bool *browses);

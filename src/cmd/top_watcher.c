@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/caveats.h"
+#include "base/heap.h"
 #include "capture/watch.h"
 #include "explain/trial.h"
 
@@ -160,6 +161,7 @@ static struct error *refresh(struct watcher *watcher, uint64_t now)
 					     : switches->zero ? PAST_ENDS
 							      : PAST_FADES));
 	gather_notes(watcher);
+	heap_give_back();
 	watcher->last_refresh = now;
 	watcher->next_refresh = now + watcher->request->delay;
 	return watcher->browser ? browser_reload(watcher->browser) : NULL;

@@ -23,6 +23,11 @@ struct mapping_list {
 int mapping_list_of_thread(const struct system *system, struct thread_id thread,
 			   struct mapping_list *out);
 bool mapping_list_next(struct mapping_list *list, struct listed_mapping *out);
+/*
+ * For a list too long to read whole: replaces the mapping last read by the next executable one
+ * beyond its run of neighbours from one file. False at the end, and before Linux 6.11.
+ */
+bool mapping_list_leap(struct mapping_list *list, struct listed_mapping *mapping);
 
 /* A module's path is its bare name. Modules whose addresses are hidden are passed over. */
 void mapping_list_of_modules(const struct system *system, struct mapping_list *out);

@@ -5,6 +5,7 @@ sources += files(
   'cpus.c',
   'kvm.c',
   'mappings.c',
+  'mappings_leap.c',
   'native.c',
   'pmus.c',
   'process.c',

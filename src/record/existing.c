@@ -37,7 +37,7 @@ struct describer {
 	struct gap unreadable, timed_out;
 	struct keyset watched; /* with --off-cpu: the threads that have the events */
 	uint64_t hurry;
-	bool cut_short;
+	bool leaps, cut_short;
 };
 
 static void describer_release(struct describer *describer)
@@ -149,6 +149,16 @@ static void add_mapping(struct describer *describer, struct thread_id thread,
 	compose_mmap(&describer->records, &map, describer->trailer);
 }
 
+/* What makes a list long is mostly one run, and the program and its libraries lie beyond it. */
+static void add_code_beyond(struct describer *describer, struct thread_id thread,
+			    struct mapping_list *list, struct listed_mapping listed)
+{
+	enum { MOST_LEAPS = 256 };
+
+	for (int i = 0; describer->leaps && i < MOST_LEAPS && mapping_list_leap(list, &listed); i++)
+		add_mapping(describer, thread, &listed);
+}
+
 /* False if the thread shows none, as one that has ended does. */
 static bool add_mappings(struct describer *describer, struct thread_id thread)
 {
@@ -174,14 +184,17 @@ static bool add_mappings(struct describer *describer, struct thread_id thread)
 		uint64_t now = monotonic_now();
 
 		describer->cut_short = describer->hurry && now > describer->hurry;
-		if (describer->cut_short)
+		if (describer->cut_short) {
+			add_code_beyond(describer, thread, &list, listed);
 			return true;
+		}
 		late = now > deadline;
 		if (late || (listed.protection & PROT_EXEC) || (data_too && listed.protection))
 			add_mapping(describer, thread, &listed);
 		if (late) {
 			record_add_misc(&describer->records, start, MISC_MAPS_TIMED_OUT);
 			count_gap(&describer->timed_out, thread.pid);
+			add_code_beyond(describer, thread, &list, listed);
 		}
 	}
 	return any;
@@ -318,7 +331,8 @@ static struct error *describe_part(const struct session *session, int32_t pid,
 				       session_trailer(session, session->plan.tracking),
 				       *listing->records,
 				       listing->notes,
-				       .hurry = listing->hurry };
+				       .hurry = listing->hurry,
+				       .leaps = true };
 	struct error *error = pid < 0 ? add_kernel(&describer) : add_process(&describer, pid);
 
 	explain_gaps(&describer);

@@ -202,13 +202,22 @@ static void swap_buffers(struct buffer *a, struct buffer *b)
 	*b = former;
 }
 
+/* The room that one backlog needed is not kept for good. */
+static void empty_chunk(struct buffer *chunk)
+{
+	if (chunk->capacity > 4 * chunk->size + MIB)
+		buffer_release(chunk);
+	chunk->size = 0;
+}
+
 static struct error *take_rounds(struct live *live)
 {
 	struct buffer *first = round_chunks(live, 0), *second = round_chunks(live, 1);
 
 	pthread_mutex_lock(&live->lock);
 	for (size_t i = 0; i < ring_count(live); i++) {
-		first[i].size = second[i].size = 0;
+		empty_chunk(&first[i]);
+		empty_chunk(&second[i]);
 		swap_buffers(&first[i], &live->filling[i]);
 	}
 

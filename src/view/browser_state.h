@@ -181,7 +181,7 @@ struct error *browser_obey(struct browser *browser, int key);
 /* browser_rows.c: which lines the table has, and the cursor. */
 struct error *rows_list(struct browser *browser);
 /* How many lines the row takes. */
-struct error *rows_unfold(struct browser *browser, size_t row, size_t *lines);
+struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines);
 /* Moves by as many lines as there are, and says how many. */
 struct error *rows_step(struct browser *browser, struct spot *spot, ptrdiff_t motion,
 			size_t *moved);

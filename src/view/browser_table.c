@@ -98,7 +98,7 @@ static void choose_widths(const struct browser *browser, struct grid *columns)
 		if (key == main)
 			continue;
 
-		unsigned fair = MAX(spare / others, LEAST_COLUMN + GAP),
+		unsigned fair = MAX(spare / MAX(others, 1), LEAST_COLUMN + GAP),
 			 width = MIN(browser->rows.widths[key] + GAP, fair);
 		others--;
 		columns->lacks_room |= width > spare && key > main;

@@ -163,6 +163,18 @@ def test_dead_programs_are_let_go_and_living_ones_keep_their_names(box):
     assert ["second", "[.]", "late"] in [row[1:] for row in top.until(lambda table: value(table, "late")).rows]
 
 
+@pytest.mark.parametrize("options", [(), ("--proc-map-timeout", 0)])
+def test_the_first_samples_have_names_while_maps_keep_growing(box, options):
+    if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (6, 11):
+        pytest.skip("needs Linux 6.11")
+    grower = box.start(box.build("churn", "churn.c"), "maps")
+    while not (box.path / "ready").exists():
+        time.sleep(0.01)
+    table = Top(box, "-p", grower.pid, "-e", "cpu-clock:u", *options).until(lambda table: value(table, "grow_maps"))
+    assert {row[1] for row in table.rows} <= {"churn", "libc.so.6"}
+    assert ("timed out" in table.text) or not options
+
+
 def test_an_ordinary_user_gets_their_own_processes(box):
     need_root()
     box.drop_root()

@@ -65,8 +65,8 @@ FUNCTION void grow_maps(void)
 	char *base = (char *)(1L << 40);
 
 	for (long number = 0;; number++) {
-		mmap(base + number * PAGE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd,
-		     0);
+		(void)mmap(base + number * PAGE, PAGE, PROT_READ | PROT_EXEC,
+			   MAP_PRIVATE | MAP_FIXED, fd, 0);
 		if (number >= MOST_MAPS)
 			munmap(base + (number - MOST_MAPS) * PAGE, PAGE);
 		if (number == MANY_MAPS)
@@ -79,7 +79,7 @@ FUNCTION void grow_maps(void)
 int main(int argc, char **argv)
 {
 	if (argc == 3 && !strcmp(argv[1], "processes"))
-		start_processes(atol(argv[2]));
+		start_processes(strtol(argv[2], NULL, 10));
 	if (argc == 2 && !strcmp(argv[1], "maps"))
 		grow_maps();
 	return short_life();
