@@ -16,5 +16,7 @@ void heap_expect_large_tables(void)
 
 void heap_give_back(void)
 {
+#ifdef __GLIBC__
 	malloc_trim(0);
+#endif
 }

@@ -1,5 +1,7 @@
 /* Spins in `early` until the file `turn` exists, then in `late` until `end` does. */
 #include "spin.h"
+#include <signal.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 FUNCTION void early(void)
@@ -14,6 +16,7 @@ FUNCTION void late(void)
 
 int main(void)
 {
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* The rests keep it cheap to watch for long. */
 	while (access("turn", F_OK)) {
 		early();
