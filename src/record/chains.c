@@ -8,9 +8,15 @@ struct chain_worker {
 };
 
 struct error *chains_init(struct chains *chains, const struct session *session,
-			  const struct timeline *timeline, unsigned workers)
+			  const struct timeline *timeline)
 {
-	*chains = (struct chains){ session, timeline, pool_new(workers) };
+	enum { RINGS_PER_WORKER = 4 };
+	uint64_t jobs = session->settings->jobs
+				? session->settings->jobs
+				: MAX(session->rings.all.count / RINGS_PER_WORKER, 1);
+
+	*chains = (struct chains){ session, timeline,
+				   pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
 	TRY_ALLOC(chains->pool);
 	chains->workers = calloc(pool_workers(chains->pool), sizeof(*chains->workers));
 	TRY_ALLOC(chains->workers);

@@ -16,7 +16,7 @@ struct chains {
 };
 
 struct error *chains_init(struct chains *chains, const struct session *session,
-			  const struct timeline *timeline, unsigned workers);
+			  const struct timeline *timeline);
 void chains_release(struct chains *chains);
 
 /* Rewrites the round's chunks. The timeline must hold every mapping made before its samples. */

@@ -111,7 +111,7 @@ static void obey(struct collector *collector, bool on, const char *name)
 	if (!name)
 		session_switch_events(collector->session, on);
 	if (!name || on)
-		cpu_meter_switch(&collector->scribe->volumes.meter, on);
+		cpu_meter_switch(&collector->scribe->transcript.volumes.meter, on);
 	if (name && !probes_enable(&collector->session->probes, name, on))
 		notes_add(collector->watch->notes,
 			  "--control: a command named an event that is not being recorded");
@@ -243,6 +243,6 @@ struct error *collector_run(struct session *session, struct watch *watch, struct
 	*interrupt = collector.interrupt;
 	watch_marks_set(marks, false);
 	probes_enable(&session->probes, NULL, false);
-	cpu_meter_switch(&scribe->volumes.meter, false);
+	cpu_meter_switch(&scribe->transcript.volumes.meter, false);
 	return error ? error : drain(&collector, true, false);
 }

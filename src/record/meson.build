@@ -3,7 +3,6 @@ sources += files(
   'chains.c',
   'collector.c',
   'cpu_meter.c',
-  'draft.c',
   'existing.c',
   'history.c',
   'jit_injection.c',
@@ -23,7 +22,9 @@ sources += files(
   'settings.c',
   'sleepers.c',
   'soundness.c',
+  'stand_in.c',
   'switches.c',
+  'transcript.c',
   'twins.c',
   'volumes.c',
 )

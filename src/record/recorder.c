@@ -94,14 +94,14 @@ static struct error *write_losses(struct recorder *recorder)
 {
 	SCOPED(buffer) records = { 0 };
 
-	recorder->scribe.outcome.lost_by_reading =
+	recorder->scribe.transcript.outcome.lost_by_reading =
 		session_compose_losses(&recorder->session, &records);
-	return writer_take(&recorder->scribe.volumes.writer, &records);
+	return writer_take(&recorder->scribe.transcript.volumes.writer, &records);
 }
 
 static struct error *explain_write_failure(const struct recorder *recorder, struct error *error)
 {
-	const struct output_file *file = &recorder->scribe.volumes.file;
+	const struct output_file *file = &recorder->scribe.transcript.volumes.file;
 	int code = error->system_code;
 
 	if (code == ENOSPC || code == EDQUOT || code == EFBIG)
@@ -142,13 +142,13 @@ static struct error *complete_file(struct recorder *recorder)
 		notes_add(recorder->notes, "recording stopped at --max-size, %" PRIu64 " bytes",
 			  recorder->session.settings->max_size);
 	TRY(write_losses(recorder));
-	repeats_describe(&recorder->repeats, &scribe->volumes.payloads, recorder->notes);
-	return volumes_finish(&scribe->volumes);
+	repeats_describe(&recorder->repeats, &scribe->transcript.volumes.payloads, recorder->notes);
+	return volumes_finish(&scribe->transcript.volumes);
 }
 
 static struct error *start_meter(struct recorder *recorder)
 {
-	struct cpu_meter *meter = &recorder->scribe.volumes.meter;
+	struct cpu_meter *meter = &recorder->scribe.transcript.volumes.meter;
 
 	TRY(cpu_meter_init(meter, &recorder->session));
 	if (recorder->workload.pid)
@@ -173,7 +173,7 @@ struct error *recorder_run(struct recorder *recorder)
 	repeats_begin(&recorder->repeats);
 	if (recorder->workload.pid)
 		TRY(workload_start(&recorder->workload));
-	TRY(volumes_publish(&scribe->volumes));
+	TRY(volumes_publish(&scribe->transcript.volumes));
 	TRY(scribe_start(scribe));
 
 	AUTO(error) *draining =
@@ -194,10 +194,10 @@ static void explain_silence(const struct recorder *recorder)
 	const struct session *session = &recorder->session;
 	const struct scribe *scribe = &recorder->scribe;
 
-	for (size_t i = 0; i < session->probes.count && scribe->outcome.samples; i++) {
+	for (size_t i = 0; i < session->probes.count && scribe->transcript.outcome.samples; i++) {
 		const struct event *event = &session->list->events.items[i];
 
-		if (scribe->awaits_branches && event->attr.branch_sample_type)
+		if (scribe->transcript.awaits_branches && event->attr.branch_sample_type)
 			explain_silent(session->list->system, event->name, &event->attr,
 				       recorder->notes);
 	}
@@ -207,8 +207,8 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 {
 	struct scribe *scribe = &recorder->scribe;
 	struct session *session = &recorder->session;
-	struct volumes *volumes = &scribe->volumes;
-	struct outcome *outcome = &scribe->outcome;
+	struct volumes *volumes = &scribe->transcript.volumes;
+	struct outcome *outcome = &scribe->transcript.outcome;
 
 	outcome->ring_size = session->rings.size;
 	outcome->ring_was_limited = session->rings.size < session->plan.ring_size;

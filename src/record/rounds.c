@@ -108,6 +108,24 @@ struct round *rounds_peek(struct rounds *rounds, const struct round *last)
 	return round;
 }
 
+void rounds_shrink(struct rounds *rounds, struct round *round)
+{
+	for (size_t i = 0; i < round->chunk_count; i++) {
+		struct buffer *chunk = &round->chunks[i];
+		char *smaller = chunk->size < chunk->capacity / 2
+					? realloc(chunk->data, chunk->size + 1)
+					: NULL;
+
+		if (smaller)
+			*chunk = (struct buffer){ smaller, chunk->size, chunk->size + 1 };
+	}
+	pthread_mutex_lock(&rounds->lock);
+	rounds->backlog -= round->memory;
+	round->memory = memory_of(round);
+	rounds->backlog += round->memory;
+	pthread_mutex_unlock(&rounds->lock);
+}
+
 void rounds_pause_peeking(struct rounds *rounds, uint64_t nanoseconds)
 {
 	struct timespec end;

@@ -69,6 +69,8 @@ struct round *rounds_receive(struct rounds *rounds);
  * in the queue. Nobody may receive meanwhile. NULL if none will come, or peeking has been stopped.
  */
 struct round *rounds_peek(struct rounds *rounds, const struct round *last);
+/* Frees the spare memory of a round that is still in the queue. Its records may move. */
+void rounds_shrink(struct rounds *rounds, struct round *round);
 /* Waits that long, unless peeking is stopped before. */
 void rounds_pause_peeking(struct rounds *rounds, uint64_t nanoseconds);
 void rounds_stop_peeking(struct rounds *rounds);

@@ -6,24 +6,9 @@
 
 #include <stdatomic.h>
 
-#include "record/chains.h"
-#include "record/draft.h"
 #include "record/namer.h"
-#include "record/outcome.h"
 #include "record/sleepers.h"
-#include "record/twins.h"
-
-/*
- * While the scribe first reads /proc, this thread writes the rounds that come, so that a kill does
- * not lose them. The ledger gets them afterwards, in their turn.
- */
-struct stand_in {
-	pthread_mutex_t pen; /* for the current file */
-	struct draft draft;
-	struct error *error;
-	bool running;
-	pthread_t thread;
-};
+#include "record/stand_in.h"
 
 struct scribe {
 	struct rounds rounds;
@@ -33,21 +18,16 @@ struct scribe {
 
 	/* The rest belongs to its thread, from scribe_start to scribe_join. */
 	const struct session *session;
-	struct volumes volumes;
+	struct transcript transcript;
 	struct ledger ledger;
 	struct chains chains;
-	struct twins twins;
 	struct stand_in stand_in;
 	struct namer namer;
 	struct sleepers sleepers; /* not written yet */
-	struct outcome outcome;
 	struct notes notes;
 	struct error *error;
-	uint64_t watched_until; /* with --off-cpu: the time of the last mark, if that was "on" */
-	uint64_t repeated_bytes; /* at the start of the current file */
-	bool awaits_branches; /* they were asked for, and no sample has had any */
 	bool switch_asked; /* by a round that has been written */
-	bool is_full, saw_kernel, expects_kernel, running;
+	bool is_full, expects_kernel, running;
 	pthread_t thread;
 };
 

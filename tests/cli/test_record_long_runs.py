@@ -47,6 +47,7 @@ def test_max_size(box):
     written = record(box, *CLOCK, "-F", 10000, "--max-size", "20K", "--no-symbols", build_app(box))
     assert "--max-size" in written.messages and 20 * 1024 <= (box.path / "perf.data").stat().st_size < 40 * 1024
     assert len(script(box, "tid")) == written.samples
+    assert 10 < record(box, *CLOCK, "--max-size", "2K", build_app(box)).samples <= 2048 // 32  # the header is larger
 
 
 def test_compression_of_more_than_a_record_holds(box, perf):
