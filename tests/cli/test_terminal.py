@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 
 import pytest
 from harness import need
@@ -181,3 +182,12 @@ def test_long_work_shows_progress_and_takes_it_back(box):
     progress, _, report = screen.end().rpartition("\r")
     assert re.fullmatch(r"(\rtacho: [a-z ]+( \d+%)? \(\d+ s\) *\r)+\r +", progress)
     assert "Overhead" in report
+
+
+def test_no_progress_off_a_terminal(box):
+    with open(box.path / "messages", "w") as messages:
+        screen = stalled_report(box, redirections={"stderr": messages})
+    with open(box.path / "symbols", "w") as symbols:
+        time.sleep(0.8)
+        symbols.write("ffff000000000000 T _text\n")
+    assert "\r" not in screen.end() and not (box.path / "messages").read_bytes()

@@ -78,7 +78,7 @@ def test_cycles_on_arm64(box, guest):
         tacho record -e cycles:u -c 10000 -o cycles.data {loop} 10000000
         tacho record -e '{{cycles,instructions}}:Su' -c 100000 -o group.data {loop} 10000000
         tacho record -g -o stacks.data {app}
-        tacho record -a -C 0 -c 200000 --no-symbols -o light.data sh -c '{loop} 100000000; sleep 0.8'
+        tacho record -a -C 0 -c 200000 --no-symbols -o light.data sh -c '{loop} 30000000; sleep 0.6'
         tacho record -a -C 0 -c 200000 --no-symbols -o heavy.data {loop} 400000000
     """, arm64=True)
     assert abs(leaves(box, "-i", "cycles.data")["counted_loop"] - 2000) <= 5
