@@ -28,8 +28,9 @@ SIMULATED = BUILD / "tests/machines/tacho-simulated"
 
 
 def examples(page):
-    lines = re.findall(r"^    +(?:\$ )?(tacho(?: .*)?)$", page.read_text().replace("\\\n", " "), re.M)
-    return [re.sub(r"\s+#.*", "", line) for line in lines]
+    lines = re.findall(r"^    +(?:\$ )?(tacho(?: .*)?)$", re.sub(r" *\\\n *", " ", page.read_text()), re.M)
+    lines = (re.sub(r"\s+#.*", "", line) for line in lines)
+    return [line for line in lines if "  " not in line]  # columns are output, such as top's title
 
 
 def way_of(line, tracing):
