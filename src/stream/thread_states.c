@@ -17,6 +17,7 @@ struct followed_thread {
 	enum knowledge knowledge;
 	const uint8_t *sample; /* of where it waits; its own if now.copy is set */
 	int64_t unsampled; /* time on the CPU, less the periods of the clock's samples */
+	uint64_t executed_at;
 };
 
 static const uint8_t no_record[RECORD_HEADER_SIZE];
@@ -143,12 +144,24 @@ void states_start_watching(struct thread_states *states, uint64_t time)
 	states->watching_since = time;
 }
 
+/* A thread that execs goes on under its process's id, and no record tells that its own has ended.
+ */
+static bool has_changed_its_id(const struct thread_states *states,
+			       const struct followed_thread *thread)
+{
+	uint32_t first = keyset_find(&states->tids, &(uint64_t){ (uint32_t)thread->now.pid }, 1);
+
+	return first != KEY_NONE && states->threads.items[first].executed_at > thread->now.start;
+}
+
 struct error *states_stop_watching(struct thread_states *states, uint64_t time)
 {
 	if (!states->watching)
 		return NULL;
 	states->watching = false;
 	vec_for_each(thread, &states->threads) {
+		if (is_running(thread) && has_changed_its_id(states, thread))
+			start_afresh(thread, GONE, THREAD_RUNNING, 0);
 		if (is_running(thread)) {
 			count_running(thread, time, 0);
 		} else if (thread->knowledge == KNOWN || thread->knowledge == PRESUMED) {
@@ -239,6 +252,8 @@ struct error *states_take(struct thread_states *states, const struct thread_fact
 		    ? fact->news != NEWS_EXECUTED
 		    : fact->news == NEWS_LISTED && thread->knowledge != UNHEARD_OF)
 		return NULL;
+	if (fact->news == NEWS_EXECUTED)
+		thread->executed_at = fact->where.time;
 	if (states->watching && fact->news != NEWS_LISTED)
 		TRY(take_while_watching(states, thread, fact));
 	else

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -131,6 +132,13 @@ def test_an_ordinary_users_time_in_the_kernel_is_not_missing(box):
     found = spent(box)
     # What a hypervisor takes away is time on the CPU here, and not by the kernel's account.
     assert 0.95 * truth <= found.running + found.own["[unsampled]"] <= 2 * truth and "in no sample" in found.notes
+
+
+def test_a_thread_that_execs_does_not_seem_to_run_on(box):
+    code = f"import os, threading; threading.Thread(target=os.execv, args=('{build(box)}', ['waiter', '0', '500'])).start()"
+    record(box, "--off-cpu", sys.executable, "-Sc", code)
+    found = spent(box)
+    assert found.own["[blocked]"] >= 0.49e9 > 2 * found.own["[unsampled]"]
 
 
 def test_a_killed_recording_has_the_wait_that_was_under_way(box):
