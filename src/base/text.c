@@ -102,7 +102,8 @@ static bool same_letter(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-unsigned text_edit_distance(const char *a, const char *b)
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static unsigned edit_distance(const char *a, const char *b)
 {
 	enum { LONGEST = 128 };
 	size_t a_length = strlen(a), b_length = strlen(b);
@@ -135,7 +136,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 	size_t length = strlen(suggestion->typed);
 	unsigned distance = length >= 3 && text_starts(candidate, suggestion->typed)
 				    ? 1
-				    : text_edit_distance(suggestion->typed, candidate);
+				    : edit_distance(suggestion->typed, candidate);
 
 	if (distance <= 1 + length / 4 && (!suggestion->best || distance < suggestion->distance)) {
 		suggestion->best = candidate;

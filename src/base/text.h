@@ -44,8 +44,7 @@ MUST_USE bool text_to_percent(const char *text, double *out);
 /* The length of the well-formed UTF-8 character at `text`, or 0. */
 size_t text_utf8_length(const char *text, size_t left);
 
-/* Finds the likeliest intended word: offer each candidate, then read `best` (NULL if none is near).
- */
+/* Finds the likeliest intended word: offer each candidate, then read `best`, which may be NULL. */
 struct suggestion {
 	const char *typed;
 	const char *best;
@@ -53,5 +52,3 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
-/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
-unsigned text_edit_distance(const char *a, const char *b);

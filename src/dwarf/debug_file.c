@@ -1,8 +1,6 @@
 #include "dwarf/debug_file.h"
 
 #include "dwarf/abbrev.h"
-#include "dwarf/numbers.h"
-#include "dwarf/unit.h"
 #include "object/elf_file.h"
 
 enum { ALLOWANCE_PER_BYTE = 4, ALLOWANCE_PER_SECTION = 64 * KIB };

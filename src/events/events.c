@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/text.h"
 #include "events/lookup.h"
 #include "events/modifiers.h"
 #include "events/vendor.h"

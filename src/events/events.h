@@ -106,8 +106,6 @@ size_t events_group_size(const struct event_list *list, size_t leader);
 void events_ungroup(struct event_list *list, size_t leader);
 /* Leaves the kernel and the hypervisor out, and says so in the name: "cycles:u". */
 struct error *event_keep_to_user(struct event_list *list, struct event *event);
-/* Counts at these levels only, and leaves the name alone. */
-void event_set_levels(struct event *event, unsigned levels);
 /* --all-user and --all-kernel. An event whose own modifiers say otherwise is an error. */
 struct error *event_keep_to_level(struct event *event, bool all_user, bool all_kernel);
 

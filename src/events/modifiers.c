@@ -10,7 +10,7 @@ bool modifiers_are_valid(const char *letters)
 	return letters[0] && !letters[strspn(letters, known)];
 }
 
-void event_set_levels(struct event *event, unsigned levels)
+static void set_levels(struct event *event, unsigned levels)
 {
 	uint64_t *flags = &event->attr.flags;
 
@@ -30,7 +30,7 @@ struct error *event_keep_to_level(struct event *event, bool all_user, bool all_k
 	if (event->modifiers & MODIFIER_LEVELS & ~level)
 		return error_new(ERROR_USAGE, "%s contradicts --all-%s", event->name,
 				 all_user ? "user" : "kernel");
-	event_set_levels(event, level);
+	set_levels(event, level);
 	return NULL;
 }
 
@@ -47,7 +47,7 @@ static void update_attr(struct event *event, unsigned precision)
 	uint64_t *flags = &event->attr.flags;
 
 	if (given & MODIFIER_LEVELS)
-		event_set_levels(event, given & MODIFIER_LEVELS);
+		set_levels(event, given & MODIFIER_LEVELS);
 	if (given & MODIFIER_MOST_PRECISE)
 		precision = MOST_PRECISE;
 	*flags &= ~(ATTR_EXCLUDE_HOST | ATTR_EXCLUDE_GUEST | ATTR_PRECISE_MASK);

@@ -7,7 +7,6 @@
 #include <sys/resource.h>
 
 #include "base/linkage.h"
-#include "base/text.h"
 #include "events/memory.h"
 #include "events/vendor.h"
 #include "explain/trial.h"

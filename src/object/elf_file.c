@@ -1,6 +1,5 @@
 #include "object/elf_file.h"
 
-#include "base/sort.h"
 #include "object/elf_state.h"
 #include "object/regular_file.h"
 
@@ -89,9 +88,6 @@ static uint32_t read_section_header(struct cursor in, bool wide, struct elf_sect
 	out->offset = cursor_elf_word(&in, wide);
 	out->size = cursor_elf_word(&in, wide);
 	out->link = cursor_u32(&in);
-	out->info = cursor_u32(&in);
-	out->alignment = cursor_elf_word(&in, wide);
-	out->entry_size = cursor_elf_word(&in, wide);
 	return name;
 }
 

@@ -87,8 +87,8 @@ const char *elf_file_trouble(const struct elf_file *file);
 
 struct elf_section_header {
 	const char *name;
-	uint32_t type, link, info;
-	uint64_t flags, address, offset, size, alignment, entry_size;
+	uint32_t type, link;
+	uint64_t flags, address, offset, size;
 };
 
 size_t elf_file_section_count(const struct elf_file *file);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/keyset.h"
-#include "base/text.h"
 #include "object/elf_symbols.h"
 
 enum { LONGEST_NAME = 16 * 1024, X86_STUB = 16, ARM64_STUB = 24 };

@@ -1,7 +1,5 @@
 #include "os/cpus.h"
 
-#include <ctype.h>
-
 #include "base/ranges.h"
 #include "base/text.h"
 

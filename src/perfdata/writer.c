@@ -1,9 +1,7 @@
 #include "perfdata/writer.h"
 
-#include <errno.h>
 #include <zstd.h>
 
-#include "abi/event_update.h"
 #include "base/new_file.h"
 #include "perfdata/compose.h"
 #include "perfdata/writer_start.h"

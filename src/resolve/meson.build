@@ -1,7 +1,9 @@
 sources += files(
   'excerpts.c',
   'identity.c',
+  'jit_files.c',
   'jit_names.c',
+  'kernel_lists.c',
   'kernel_names.c',
   'live_files.c',
   'names_read.c',
@@ -10,6 +12,7 @@ sources += files(
   'object_code.c',
   'object_files.c',
   'object_kinds.c',
+  'object_symbols.c',
   'objects.c',
   'objects_explain.c',
   'objects_forget.c',

@@ -29,8 +29,7 @@ enum object_kind {
 	OBJECT_KINDS,
 };
 
-/* What tells objects apart. It comes from the mmap record alone, so readers find what was stored.
- */
+/* What tells objects apart. Only the mmap record goes into it, so readers find what was stored. */
 struct object_key {
 	enum object_kind kind;
 	const char *path;
@@ -39,8 +38,7 @@ struct object_key {
 		struct {
 			uint64_t device, inode, generation;
 		};
-		struct { /* in the kernel; an image's `start` is the address of its reference symbol
-			  */
+		struct { /* in the kernel; an image starts at its reference symbol */
 			uint64_t start, size, guest_pid;
 		};
 		struct { /* of a JIT; `inherited` is 1 for the memory that a fork gave it */
@@ -183,8 +181,7 @@ struct kernel_names {
 	atomic_bool stop, reader_done;
 };
 
-/* The objects that share a key: in one recording, a file may be overwritten and a pid used again.
- */
+/* The objects that share a key: a file may be overwritten, and a pid used again. */
 struct lineage {
 	struct object *newest;
 	struct stored_object *first_stored, *last_stored;
@@ -299,11 +296,17 @@ bool live_file_changed(const struct object *object);
 /* Before names are read from it: drops a file that is no longer what was mapped. */
 void live_check_file(struct object *object);
 
+/* kernel_lists.c */
+bool recorded_since_boot(const struct objects *objects);
+/* Whether the recorded kernel is the running one, by all but its build-id. */
+bool kernel_seems_running(const struct objects *objects);
+/* NULL if there is no such list of the kernel with this build-id. */
+const struct kallsyms *kernel_list_from(struct objects *objects, enum kallsyms_origin origin,
+					const struct build_id *id);
+
 /* kernel_names.c */
 struct error *kernel_names_open(struct objects *objects);
 void kernel_names_release(struct kernel_names *kernel);
-/* Whether the recorded kernel is the running one, by all but its build-id. */
-bool kernel_seems_running(const struct objects *objects);
 void kernel_find_table(struct object *object);
 /* These two give what the user named for the object, or NULL. */
 const struct kallsyms *kernel_guest_symbols(const struct object *object);
@@ -315,16 +318,22 @@ bool kernel_is_in_memory(struct object *object);
 bool kernel_vmlinux_shift(const struct object *object, struct elf_file *vmlinux, uint64_t *shift);
 struct build_id kernel_running_build_id(const struct object *object);
 
-/* jit_names.c */
+/* jit_files.c */
 struct error *jit_names_begin(struct object *object, uint64_t time);
 struct error *jit_names_note_dump(struct object *object, const struct mmap_record *record,
 				  uint64_t time);
+/* Neither is an error if the process has no such file. */
+struct error *jit_read_map(struct object *object);
+struct error *jit_read_dump(const struct object *object, struct jit_code *code);
+uint64_t jit_size_of_files(const struct object *object);
+/* Returns how many descriptors were held. */
+size_t jit_names_close(struct jit_names *jit);
+
+/* jit_names.c */
 struct jit_names *jit_names_of(struct object *object);
 bool jit_symbol(struct object *object, uint64_t offset, struct symbol *out);
 size_t jit_source(struct object *object, uint64_t offset, struct source_frame *out);
 uint64_t jit_address(struct object *object, uint64_t offset);
-/* Returns how many descriptors were held. */
-size_t jit_names_close(struct jit_names *jit);
 void jit_names_release(struct jit_names *jit);
 
 /* names_read.c: NULL if nothing is stored. */

@@ -22,8 +22,7 @@ struct name_sources {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
 	/* A guest kernel is named only from these. */
 	struct guest_files guest;
-	/* Shows a line about a slow download. Called from any thread, one at a time. May be NULL.
-	 */
+	/* Shows a line about a slow download, from any one thread at a time. May be NULL. */
 	void (*progress)(const char *line);
 };
 
@@ -77,12 +76,10 @@ void objects_note_unnamed(struct objects *objects, struct object *object, double
 /* Says why objects that were asked for names had none, in an order that depends on no thread. */
 void objects_explain(struct objects *objects, struct notes *notes);
 
-/* For a watched origin. These two make way for newer facts: shares, and code that JITs have added.
- */
+/* For a watched origin: these make way for newer shares, and for code that JITs have added. */
 void objects_forget_unnamed(struct objects *objects);
 void objects_reread_jits(struct objects *objects);
-/* Frees the objects that object_keep has not been given for two such calls, and renumbers the rest.
- */
+/* Frees the objects that object_keep has not had for two such calls, and renumbers the rest. */
 struct error *objects_forget_unused(struct objects *objects);
 void object_keep(struct object *object);
 

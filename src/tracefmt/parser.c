@@ -1,5 +1,4 @@
 /* C's grammar of expressions, by recursive descent. */
-#include "base/text.h"
 #include "tracefmt/expression.h"
 
 enum { MAX_NESTING = 128 };

@@ -275,4 +275,4 @@ def test_other_faults(box):
         (["-e", "cs," * 17000 + "cs"], "at most 16384"),
     ]:
         done = box.tacho("stat", *arguments, "true", status=None)
-        assert done.returncode and words in done.stderr
+        assert done.returncode in (1, 129) and words in done.stderr

@@ -156,7 +156,8 @@ def test_control_counts_only_what_is_enabled(box, app):
 
 def test_attaching(box, app):
     box.run("mkfifo", "go", "done")
-    shell = box.start("sh", "-c", f"while read x <go; do {app} {TOUCHED}; echo >done; done")
+    shell = box.start("sh", "-c", f"echo >done; while read x <go; do {app} {TOUCHED}; echo >done; done")
+    (box.path / "done").read_text()  # a process takes its new name only late in its exec
     timer = "sh", "-c", "echo >go; read x <done"
     for option in "-p", "-t":
         [line], _ = stat(box, option, shell.pid, "--per-thread", "-e", "faults:u", *timer)
