@@ -1,4 +1,5 @@
 """Recordings that are cut, damaged or unfinished: all that can be had is reported, with a warning."""
+import ctypes
 import json
 import random
 import re
@@ -31,15 +32,32 @@ def bounds(data):
     return start, start + size if size else len(data)
 
 
+class ZstdBuffer(ctypes.Structure):
+    _fields_ = ("bytes", ctypes.c_char_p), ("size", ctypes.c_size_t), ("at", ctypes.c_size_t)
+
+
+def unpack(packed):
+    """All whole blocks. Of a frame that is never closed, the zstd program may hold back the end of the last."""
+    zstd = ctypes.CDLL("libzstd.so.1")
+    zstd.ZSTD_createDStream.restype = ctypes.c_void_p
+    stream, room = ctypes.c_void_p(zstd.ZSTD_createDStream()), ctypes.create_string_buffer(1 << 20)
+    source, pieces = ZstdBuffer(packed, len(packed)), []
+    while source.at < source.size or len(pieces[-1]) == len(room):
+        out = ZstdBuffer(ctypes.cast(room, ctypes.c_char_p), len(room))
+        assert zstd.ZSTD_decompressStream(stream, ctypes.byref(out), ctypes.byref(source)) >= 0
+        pieces.append(room[:out.at])
+    zstd.ZSTD_freeDStream(stream)
+    return b"".join(pieces)
+
+
 def samples_before(data, cut):
-    """Counted without tacho. The zstd program gives what it can of a frame that is never closed."""
+    """Counted without tacho."""
     start, end = bounds(data)
     records = list(records_of(data, start, min(end, cut)))
     packed = b"".join(body if kind == Type.COMPRESSED else body[8:8 + struct.unpack_from("Q", body)[0]]
                       for kind, body, _ in records if kind in (Type.COMPRESSED, Type.COMPRESSED2))
     if packed:
-        need("zstd")
-        unpacked = subprocess.run(["zstd", "-dc"], input=packed, capture_output=True).stdout
+        unpacked = unpack(packed)
         records += records_of(unpacked, 0, len(unpacked))
     return sum(kind == Type.SAMPLE for kind, _, _ in records)
 

@@ -57,8 +57,16 @@ EVENTS = ("sched:sched_switch,sched:sched_process_exec,sched:sched_process_fork,
           "rcu:rcu_utilization,tlb:tlb_flush,task:task_rename")
 
 
-def traces(box, *command):
-    return [line.split() for line in box.run(*command, "script", "-i", "perf.data", "-F", "time,event,trace").stdout.splitlines()]
+def printable(name):
+    text = name.decode(errors="backslashreplace")
+    return re.sub("[\0-\x1f\x7f-\x9f]", lambda found: "".join(f"\\x{byte:02x}" for byte in found[0].encode()), text).encode()
+
+
+def traces(box, program):
+    printed = box.run(program, "script", "-i", "perf.data", "-F", "time,event,trace", text=False).stdout
+    if program != box.program:  # the next task is anyone's, and perf prints any name as it is
+        printed = re.sub(rb"(?s)(?<=next_comm=).{1,16}?(?= next_pid=)", lambda found: printable(found[0]), printed)
+    return [line.split() for line in printed.decode(errors="replace").splitlines()]
 
 
 @pytest.mark.threads
