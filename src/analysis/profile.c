@@ -19,7 +19,7 @@ struct collection {
 	const struct query *query;
 	struct collector *collectors;
 	size_t context_words;
-	bool steady_context, needs_stacks, needs_code;
+	bool steady_context, needs_stacks, needs_code, sums_alone;
 };
 
 static struct error *take_stack(struct collector *collector, const struct visit *visit,
@@ -178,7 +178,7 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 				      sampled_frame(collection, collector, visit));
 	if (UNLIKELY(!collection->steady_context || !context_holds(collector, visit)))
 		TRY(find_context(collection, collector, visit, &(struct branch){ 0 }));
-	if (collection->needs_code && !collection->needs_stacks)
+	if (collection->sums_alone)
 		return lone_sums_add(&collector->lone, visit, collector->context, weight.period);
 
 	uint32_t frame = sampled_frame(collection, collector, visit);
@@ -237,6 +237,9 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	plan(&collection);
 	collection.needs_stacks &=
 		recording_samples_have(pipeline_recording(pipeline), SAMPLE_CALLCHAIN);
+	/* A feed brings too few samples at a time to repay clearing the table of lone sums. */
+	collection.sums_alone = collection.needs_code && !collection.needs_stacks &&
+				!pipeline_options(pipeline)->stream.feed;
 	*out = (struct profile){ calloc(count, sizeof(*out->parts)),
 				 .context_words = collection.context_words };
 	TRY_ALLOC(collectors && out->parts);
