@@ -2,9 +2,8 @@
  * Samples its own slow loads, or its page faults where the processor cannot sample loads. A signal
  * comes every 64 samples, so a small ring is enough however long the program runs.
  *
- *   cc -O2 -fno-omit-frame-pointer sample_memory.c $(pkg-config --cflags --libs tacho) -o
- * sample_memory
- *   ./sample_memory [RECORDING]
+ *   cc -O2 -fno-omit-frame-pointer sample_memory.c $(pkg-config --cflags --libs tacho)
+ *   ./a.out [RECORDING]
  */
 #include <inttypes.h>
 #include <signal.h>
@@ -27,9 +26,8 @@ static struct tacho_sampler *volatile sampler;
 static void on_signal(int number)
 {
 	(void)number;
-	if (sampler)
-		tacho_sampler_drain(
-			sampler); // NOLINT(bugprone-signal-handler): it is made for this
+	// NOLINTNEXTLINE(bugprone-signal-handler): it is made for this
+	tacho_sampler_drain(sampler);
 }
 
 static void on_sample(void *context, const struct tacho_sample *sample)

@@ -9,6 +9,8 @@
  * Zero an options struct, then set its `size` to its sizeof. Zero is every field's default, and
  * NULL stands for all the defaults.
  *
+ * A failed opening leaves a NULL handle. A call with one fails, or does nothing if it cannot fail.
+ *
  * Threads: handles share nothing. Each may be used by any thread, one at a time, except where a
  * function says otherwise. A callback must return: no exception, longjmp or cancellation.
  *
@@ -36,6 +38,7 @@ const char *tacho_version(void);
 struct tacho_error;
 
 enum tacho_error_kind {
+	TACHO_ERROR_NONE = 0, /* the kind of NULL */
 	TACHO_ERROR_NO_MEMORY = 1,
 	TACHO_ERROR_SYSTEM = 2, /* a system call failed */
 	TACHO_ERROR_USAGE = 3, /* a wrong argument, or a call at the wrong time */
@@ -51,7 +54,6 @@ enum tacho_error_kind tacho_error_kind_of(const struct tacho_error *error);
 const char *tacho_error_text(const struct tacho_error *error);
 /* The errno value behind the error, or 0. */
 int tacho_error_errno(const struct tacho_error *error);
-/* This and the functions that close a handle accept NULL. */
 void tacho_error_free(struct tacho_error *error);
 
 /* --- Counters --- */
@@ -172,8 +174,8 @@ struct tacho_sampler_options {
 	/* A power of two; by default 256 KiB or more. TACHO_PROCESS has a ring for each CPU. */
 	uint64_t ring_bytes;
 	uint32_t delivery; /* an enum tacho_delivery */
-	uint32_t
-		fill_percent; /* by poll or thread: deliver at this level, 1 to 90; by default 50 */
+	/* By poll or thread: deliver when the ring is this full, 1 to 90; by default 50. */
+	uint32_t fill_percent;
 	/* By signal: which one, and after how many samples; by default, as many as surely fit. */
 	int32_t signal_number;
 	uint32_t signal_every;
@@ -195,7 +197,10 @@ struct tacho_error *tacho_sampler_open(const char *events,
 				       struct tacho_sampler **out);
 /* By signal, this fails unless a handler is installed. */
 struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler);
-/* Also delivers what is left, on the calling thread. The sampler may be started again. */
+/*
+ * Waits for a drain that is under way, so hold no lock that `on_sample` takes, and then delivers
+ * what is left on the calling thread. The sampler may be started again.
+ */
 struct tacho_error *tacho_sampler_stop(struct tacho_sampler *sampler);
 /* For TACHO_BY_POLL; otherwise -1. It tells of each filling once. Do not read or close it. */
 int tacho_sampler_fd(const struct tacho_sampler *sampler);
@@ -208,7 +213,8 @@ size_t tacho_sampler_drain(struct tacho_sampler *sampler);
 /*
  * Names the stack of a sample, or its ip if `depth` is 0, by what was mapped at its time. Call it
  * in `on_sample` (but not in a signal handler), or later on a copy, whose `stack` must be a copy
- * too. Another thread may meanwhile start, stop or drain. The array lasts until the next call.
+ * too. Another thread may meanwhile start, stop, drain or take the totals, but not ask for names or
+ * notes. The array lasts until the next call.
  */
 struct tacho_error *tacho_sampler_name(struct tacho_sampler *sampler,
 				       const struct tacho_sample *sample,
@@ -243,7 +249,8 @@ struct tacho_error *tacho_recording_open(const char *path,
 					 struct tacho_recording **out);
 /*
  * Calls `visit` on the calling thread for each sample, in time order, until it returns nonzero.
- * The frames are the sample's stack, innermost first, or else its ip. A handle is read once.
+ * The frames are the sample's stack, innermost first, or else its ip: there is at least one. A
+ * handle is read once.
  */
 struct tacho_error *
 tacho_recording_read(struct tacho_recording *recording,

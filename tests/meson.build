@@ -15,6 +15,7 @@ support = static_library(
 foreach source : [
   'unit/test_abi.c',
   'unit/test_base.c',
+  'unit/test_counter_page.c',
   'unit/test_kernel_names.c',
   'unit/test_names.c',
   'unit/test_statistics.c',

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -194,7 +195,12 @@ static struct error *apply_alias(const struct encoder *encoder, const char *alia
 	if (error)
 		return error_context(error, "%s/%s/", encoder->pmu->name, alias);
 	if (system_line(system, line, sizeof(line), "%s.scale", path)) {
-		event->scale = strtod(line, NULL);
+		/* A program that uses libtacho may have chosen a decimal comma. */
+		locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+
+		TRY_ALLOC(plain);
+		event->scale = strtod_l(line, NULL, plain);
+		freelocale(plain);
 		if (!isnormal(event->scale))
 			return error_new(ERROR_DAMAGED, "%s.scale holds no number", path);
 	}

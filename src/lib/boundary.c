@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/text.h"
 #include "count/readout.h"
 #include "explain/failure.h"
 
@@ -19,6 +20,8 @@ static const struct error *inner(const struct tacho_error *error)
 
 enum tacho_error_kind tacho_error_kind_of(const struct tacho_error *error)
 {
+	if (!error)
+		return TACHO_ERROR_NONE;
 	switch (inner(error)->kind) {
 	case ERROR_NO_MEMORY:
 		return TACHO_ERROR_NO_MEMORY;
@@ -35,12 +38,12 @@ enum tacho_error_kind tacho_error_kind_of(const struct tacho_error *error)
 
 const char *tacho_error_text(const struct tacho_error *error)
 {
-	return inner(error)->text;
+	return error ? inner(error)->text : "";
 }
 
 int tacho_error_errno(const struct tacho_error *error)
 {
-	return inner(error)->system_code;
+	return error ? inner(error)->system_code : 0;
 }
 
 void tacho_error_free(struct tacho_error *error)
@@ -78,17 +81,35 @@ struct system embedded_system(void)
 	return system;
 }
 
+struct error *check_own_proc(void)
+{
+	char link[16] = "";
+	uint64_t pid;
+
+	if (readlink("/proc/self", link, sizeof(link) - 1) > 0 && text_to_u64(link, &pid) &&
+	    pid == (uint64_t)getpid())
+		return NULL;
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"/proc does not show this process under its own id\n"
+		"Its threads and mappings are read there. Mount it in this pid namespace.");
+}
+
 struct error *target_of_scope(const struct system *system, uint64_t scope, struct target *out)
 {
 	char id[16];
 
 	if (scope != TACHO_THREAD && scope != TACHO_PROCESS)
 		return error_new(ERROR_USAGE, "%" PRIu64 " is not a scope", scope);
+	if (scope == TACHO_THREAD) {
+		out->kind = TARGET_THREADS;
+		TRY_ALLOC(vec_push(&out->threads.ids,
+				   (struct thread_id){ .pid = getpid(), .tid = gettid() }));
+		return cpus_online(system, &out->cpus);
+	}
+	TRY(check_own_proc());
 	snprintf(id, sizeof(id), "%d", gettid());
-	return target_resolve(system,
-			      &(struct target_request){ .pids = scope == TACHO_PROCESS ? id : NULL,
-							.tids = scope == TACHO_THREAD ? id : NULL },
-			      out);
+	return target_resolve(system, &(struct target_request){ .pids = id }, out);
 }
 
 struct error *refuse_blinded(const struct event_list *list)
@@ -139,6 +160,11 @@ void opener_release(struct opener *opener)
 {
 	if (opener->pid)
 		munmap(opener->pid, sizeof(pid_t));
+}
+
+struct error *error_null(const char *parameter)
+{
+	return error_new(ERROR_USAGE, "the argument '%s' is NULL", parameter);
 }
 
 struct error *error_in_child(void)

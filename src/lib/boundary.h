@@ -20,6 +20,8 @@ static inline struct tacho_error *published(struct error *error)
 struct error *options_accept(const void *given, size_t oldest_size, void *out, size_t size);
 
 struct system embedded_system(void);
+/* All but a count of one thread needs /proc. Under this process's id, it may show another. */
+struct error *check_own_proc(void);
 struct error *target_of_scope(const struct system *system, uint64_t scope, struct target *out);
 /* After opening: an event that could only give a false zero is an error. */
 struct error *refuse_blinded(const struct event_list *list);
@@ -42,8 +44,10 @@ static inline bool opener_is_here(const struct opener *opener)
 }
 
 RETURNS_ERROR struct error *error_in_child(void);
+RETURNS_ERROR struct error *error_null(const char *parameter);
 
-static inline struct error *opener_check(const struct opener *opener)
-{
-	return LIKELY(opener_is_here(opener)) ? NULL : error_in_child();
-}
+#define CHECK_GIVEN(pointer) (LIKELY(pointer) ? NULL : error_null(#pointer))
+/* Every kind of handle has an `opener`. */
+#define IS_USABLE(handle) LIKELY((handle) && opener_is_here(&(handle)->opener))
+#define CHECK_HANDLE(handle) \
+	(IS_USABLE(handle) ? NULL : (handle) ? error_in_child() : error_null(#handle))

@@ -120,6 +120,7 @@ static struct error *open_counters(const char *events, const struct tacho_counte
 	struct tacho_counters_options options = { 0 };
 	AUTO(tacho_counters) *counters = calloc(1, sizeof(*counters));
 
+	TRY(CHECK_GIVEN(out));
 	*out = NULL;
 	TRY_ALLOC(counters);
 	TRY(options_accept(given, SIZE_THROUGH(struct tacho_counters_options, scope), &options,
@@ -151,7 +152,7 @@ struct tacho_error *tacho_counters_open(const char *events,
 
 size_t tacho_counters_size(const struct tacho_counters *counters)
 {
-	return counters->sheet.counters.count;
+	return counters ? counters->sheet.counters.count : 0;
 }
 
 static struct error *explain_no_counter(const struct tacho_counters *counters, size_t event)
@@ -179,7 +180,7 @@ static ALWAYS_INLINE struct error *ask_kernel(const struct tacho_counters *count
 /* The kernel's own reset would clear neither the times nor what ended threads have counted. */
 static struct error *start(struct tacho_counters *counters)
 {
-	TRY(opener_check(&counters->opener));
+	TRY(CHECK_HANDLE(counters));
 	for (size_t i = 0; i < counters->sheet.counters.count; i++)
 		vec_for_each(part, &counters->parts[i].all)
 			TRY(ask_kernel(counters, part, &part->at_start));
@@ -194,7 +195,7 @@ struct tacho_error *tacho_counters_start(struct tacho_counters *counters)
 
 struct tacho_error *tacho_counters_stop(struct tacho_counters *counters)
 {
-	struct error *error = opener_check(&counters->opener);
+	struct error *error = CHECK_HANDLE(counters);
 
 	if (!error)
 		probes_enable(&counters->probes, NULL, false);
@@ -264,7 +265,8 @@ static struct error *read_sum(struct tacho_counters *counters, size_t index,
 static struct error *read_count(struct tacho_counters *counters, size_t index,
 				struct tacho_count *out)
 {
-	TRY(opener_check(&counters->opener));
+	TRY(CHECK_HANDLE(counters));
+	TRY(CHECK_GIVEN(out));
 	if (UNLIKELY(index >= counters->sheet.counters.count))
 		return error_new(ERROR_USAGE, "there is no count %zu: the last is %zu", index,
 				 counters->sheet.counters.count - 1);
@@ -292,7 +294,7 @@ struct tacho_error *tacho_counters_read(struct tacho_counters *counters, size_t 
 
 const char *tacho_counters_notes(struct tacho_counters *counters)
 {
-	return notes_as_text(&counters->notes, &counters->notes_text);
+	return counters ? notes_as_text(&counters->notes, &counters->notes_text) : "";
 }
 
 void tacho_counters_close(struct tacho_counters *counters)

@@ -1,5 +1,4 @@
-/* From the rings to the caller, the journal and the file. After drain_prepare, all is
- * async-signal-safe. */
+/* From the rings to the caller, the journal and the file. A drain is async-signal-safe. */
 #include <errno.h>
 #include <linux/perf_event.h>
 
@@ -152,8 +151,7 @@ static void save_ring(struct tacho_sampler *sampler, const struct ring *ring, ui
 	drain->save_failure = writer_append(&sampler->volumes.writer, pieces, COUNT_OF(pieces));
 }
 
-/* A sample's mapping may be in another CPU's ring: all are journalled past the samples that are
- * due. */
+/* A sample's mapping may be in another CPU's ring, so all are journalled before any delivery. */
 static size_t make_round(struct tacho_sampler *sampler)
 {
 	const struct ring *rings = sampler->session.rings.all.items;
@@ -184,16 +182,16 @@ static bool take_hold(struct drain *drain)
 	return atomic_compare_exchange_strong(&drain->holder, &nobody, pthread_self());
 }
 
-/* A call that finds the rings held leaves its wish, and the holder looks for one after letting go.
- */
+/* A call that finds the rings held leaves a wish, which the holder looks for after letting go. */
 size_t tacho_sampler_drain(struct tacho_sampler *sampler)
 {
-	struct drain *drain = &sampler->drain;
 	int former_errno = errno;
 	size_t count = 0;
 
-	if (!opener_is_here(&sampler->opener))
+	if (!IS_USABLE(sampler))
 		return 0;
+
+	struct drain *drain = &sampler->drain;
 	drain->wanted = true;
 	while (drain->wanted && take_hold(drain)) {
 		drain->wanted = false;

@@ -39,6 +39,7 @@ static struct error *open_recording(const char *path, const struct tacho_recordi
 	struct tacho_recording_options options = { 0 };
 	AUTO(tacho_recording) *recording = calloc(1, sizeof(*recording));
 
+	TRY(CHECK_GIVEN(out));
 	*out = NULL;
 	TRY_ALLOC(recording);
 	TRY(options_accept(given, SIZE_THROUGH(struct tacho_recording_options, any_owner), &options,
@@ -111,8 +112,8 @@ tacho_recording_read(struct tacho_recording *recording,
 				  const struct tacho_frame *frames, size_t count),
 		     void *context)
 {
-	if (!opener_is_here(&recording->opener))
-		return published(error_in_child());
+	if (!IS_USABLE(recording))
+		return published(CHECK_HANDLE(recording));
 	if (!visit)
 		return published(error_new(ERROR_USAGE, "reading needs a function to call"));
 	if (recording->visit)
@@ -125,7 +126,7 @@ tacho_recording_read(struct tacho_recording *recording,
 
 const char *tacho_recording_notes(struct tacho_recording *recording)
 {
-	return notes_as_text(&recording->notes, &recording->notes_text);
+	return recording ? notes_as_text(&recording->notes, &recording->notes_text) : "";
 }
 
 void tacho_recording_close(struct tacho_recording *recording)

@@ -78,6 +78,7 @@ static struct error *open_sampler(const char *events, const struct tacho_sampler
 {
 	struct tacho_sampler_options options = { 0 };
 
+	TRY(CHECK_GIVEN(out));
 	*out = NULL;
 	TRY(options_accept(given, SIZE_THROUGH(struct tacho_sampler_options, save_as), &options,
 			   sizeof(options)));
@@ -105,7 +106,7 @@ struct tacho_error *tacho_sampler_open(const char *events,
 
 static struct error *start(struct tacho_sampler *sampler)
 {
-	TRY(opener_check(&sampler->opener));
+	TRY(CHECK_HANDLE(sampler));
 	if (sampler->saved)
 		return error_new(ERROR_USAGE, "a sampler that has been saved cannot start again");
 	TRY(wakeups_start(sampler));
@@ -121,7 +122,7 @@ struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler)
 
 static struct error *stop(struct tacho_sampler *sampler, bool for_good)
 {
-	TRY(opener_check(&sampler->opener));
+	TRY(CHECK_HANDLE(sampler));
 	session_switch_events(&sampler->session, false);
 	wakeups_stop(sampler);
 	return drain_to_end(sampler, for_good);
@@ -134,8 +135,7 @@ struct tacho_error *tacho_sampler_stop(struct tacho_sampler *sampler)
 
 int tacho_sampler_fd(const struct tacho_sampler *sampler)
 {
-	bool polled =
-		sampler->options.delivery == TACHO_BY_POLL && opener_is_here(&sampler->opener);
+	bool polled = IS_USABLE(sampler) && sampler->options.delivery == TACHO_BY_POLL;
 
 	return polled ? sampler->wakeups.poll_fd : -1;
 }
@@ -145,7 +145,6 @@ static struct error *name(struct tacho_sampler *sampler, const struct tacho_samp
 	struct namer *namer = &sampler->namer;
 	struct moment moment;
 
-	TRY(opener_check(&sampler->opener));
 	TRY(journal_catch_up(&sampler->journal, &sampler->session, &sampler->mappings));
 	timeline_at(sampler->mappings.ledger.tracker.timeline,
 		    (struct task_id){ sample->pid, sample->tid }, sample->time, &moment);
@@ -164,15 +163,29 @@ static struct error *name(struct tacho_sampler *sampler, const struct tacho_samp
 	return NULL;
 }
 
+static struct error *check_and_name(struct tacho_sampler *sampler,
+				    const struct tacho_sample *sample,
+				    const struct tacho_frame **frames, size_t *count)
+{
+	TRY(CHECK_GIVEN(frames));
+	TRY(CHECK_GIVEN(count));
+	*frames = NULL;
+	*count = 0;
+	TRY(CHECK_HANDLE(sampler));
+	TRY(CHECK_GIVEN(sample));
+	if (sample->depth)
+		TRY(CHECK_GIVEN(sample->stack));
+	TRY(name(sampler, sample));
+	*frames = sampler->namer.frames.items;
+	*count = sampler->namer.frames.count;
+	return NULL;
+}
+
 struct tacho_error *tacho_sampler_name(struct tacho_sampler *sampler,
 				       const struct tacho_sample *sample,
 				       const struct tacho_frame **frames, size_t *count)
 {
-	struct error *error = name(sampler, sample);
-
-	*frames = sampler->namer.frames.items;
-	*count = error ? 0 : sampler->namer.frames.count;
-	return published(error);
+	return published(check_and_name(sampler, sample, frames, count));
 }
 
 static bool counts_losses(const struct tacho_sampler *sampler)
@@ -195,8 +208,10 @@ static struct tacho_totals totals_of(const struct tacho_sampler *sampler)
 
 struct tacho_error *tacho_sampler_totals(struct tacho_sampler *sampler, struct tacho_totals *out)
 {
-	struct error *error = opener_check(&sampler->opener);
+	if (!out)
+		return published(error_null("out"));
 
+	struct error *error = CHECK_HANDLE(sampler);
 	*out = error ? (struct tacho_totals){ 0 } : totals_of(sampler);
 	return published(error);
 }
@@ -217,8 +232,10 @@ static struct error *add_names(struct tacho_sampler *sampler)
 static struct error *save(struct tacho_sampler *sampler)
 {
 	SCOPED(buffer) losses = { 0 };
-	const char *path = sampler->options.save_as;
 
+	TRY(CHECK_HANDLE(sampler));
+
+	const char *path = sampler->options.save_as;
 	if (!path)
 		return error_new(ERROR_USAGE,
 				 "the samples were not kept\nOpen the sampler with save_as.");
@@ -272,8 +289,10 @@ static void explain_run(const struct tacho_sampler *sampler, struct notes *notes
 
 const char *tacho_sampler_notes(struct tacho_sampler *sampler)
 {
-	SCOPED(notes) notes = { .incomplete = sampler->notes.incomplete };
+	if (!sampler)
+		return "";
 
+	SCOPED(notes) notes = { .incomplete = sampler->notes.incomplete };
 	vec_for_each(text, &sampler->notes.texts)
 		notes_add(&notes, "%s", *text);
 	if (opener_is_here(&sampler->opener))

@@ -67,6 +67,8 @@ static struct error *check_options(const struct tacho_sampler_options *options)
 		return error_new(ERROR_USAGE,
 				 "ring_bytes is %" PRIu64 ", not a power of two from %d to 1 GiB",
 				 ring, getpagesize());
+	if (options->save_as && !*options->save_as)
+		return error_new(ERROR_USAGE, "save_as is empty\nName a file, or leave it NULL.");
 	if (options->save_as &&
 	    (output_is_stdout(options->save_as) || output_may_wait(options->save_as)))
 		return error_new(ERROR_USAGE, "save_as must name a plain file, and %s is none",
@@ -178,6 +180,7 @@ struct error *sampler_open_session(struct tacho_sampler *sampler, const char *ev
 	unsigned attempts = 0;
 
 	TRY(check_options(&sampler->options));
+	TRY(check_own_proc());
 	/* A thread that is born meanwhile may get the events twice, so it is best to start over. */
 	do
 		TRY(try_with_leader(sampler, events));

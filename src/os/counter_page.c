@@ -13,9 +13,23 @@ static inline uint64_t read_clock(void)
 	return __builtin_ia32_rdtsc();
 }
 
+/*
+ * Top-down events are fractions that are packed into one register, and the kernel zeroes that and
+ * the counter of slots whenever it reads them.
+ */
+static inline bool register_holds_count(uint32_t number)
+{
+	enum { FIXED = 1 << 30, SLOTS = FIXED | 3, FRACTIONS = 1 << 29 };
+
+	return number != SLOTS && !(number & FRACTIONS);
+}
+
 static inline uint64_t read_register(uint32_t number)
 {
-	return __builtin_ia32_rdpmc((int)number);
+	uint32_t low, high;
+
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number) : "memory");
+	return (uint64_t)high << 32 | low;
 }
 
 #elif defined(__aarch64__)
@@ -77,6 +91,16 @@ static inline uint64_t read_register(uint32_t number)
 
 #endif
 
+#if !defined(__x86_64__)
+
+static inline bool register_holds_count(uint32_t number)
+{
+	(void)number;
+	return true;
+}
+
+#endif
+
 void counter_page_request(const struct system *system, const struct pmus *pmus,
 			  struct event_attr *attr)
 {
@@ -127,7 +151,8 @@ bool counter_page_read(const volatile struct perf_event_mmap_page *page, struct 
 
 		/* Without the clock the times would be stale, and with them the scaling. */
 		uint32_t index = page->index;
-		if (!index || !page->cap_user_rdpmc || !page->cap_user_time)
+		if (!index || !page->cap_user_rdpmc || !page->cap_user_time ||
+		    !register_holds_count(index - 1))
 			return false;
 
 		uint64_t since = time_since(page);

@@ -4,10 +4,11 @@ import platform
 import re
 import resource
 import signal
+from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, WORKLOADS
-from library import ADDRESS, DATA_SOURCE, LATENCY, POLL, SIGNAL, SOURCE, STACK, THREAD, USER, use
+from harness import BUILD, ROOT, WORKLOADS, need
+from library import ADDRESS, DATA_SOURCE, LATENCY, POLL, SIGNAL, SOURCE, STACK, THREAD, USER, parse, use
 from machines import HARDWARE, RAW, SOFTWARE, Machine, models
 from recordings import IN_USER, USUAL, Event, Field, Recording
 
@@ -41,6 +42,28 @@ def test_a_shared_counter_is_scaled(box):
     assert (cycles.raw, cycles.value, cycles.share) == (2000, 8000, 0.25)
     assert (instructions.value, instructions.share) == (0, 0)
     assert (energy.value, energy.unit, energy.scale) == (4000, "Joules", pytest.approx(2**-32, rel=1e-5))
+
+
+def test_the_programs_decimal_comma_leaves_scales_alone(box):
+    need("localedef")
+    if not Path("/usr/share/i18n/charmaps").exists():
+        pytest.skip("needs the package locales")
+    (box.path / "comma.txt").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n')
+    box.run("localedef", "-c", "-i", "./comma.txt", "./comma", status=None)  # it warns of the other categories
+    box.env.update(LOCPATH=str(box.path), NUMBERS="comma")
+    Machine(box, models.intel_server)
+    [energy] = use(box, "count", "power/energy-pkg/").lines
+    assert energy.scale == "2,32831e-10"
+
+
+def test_only_a_threads_count_does_without_its_own_proc(box):
+    inside = "unshare", "--user", "--map-root-user", "--pid", "--fork"
+    if box.run(*inside, "true", status=None).returncode:
+        pytest.skip("needs user and pid namespaces")
+    [faults] = parse(box.run(*inside, USER, "count", "page-faults:u", "faults=4000").stdout)
+    assert 4000 <= faults.value < 7900
+    for verb, scope in ("count", 1), ("sample", 0):
+        assert "under its own id" in box.run(*inside, USER, verb, "page-faults:u", f"scope={scope}", status=1).stderr
 
 
 def test_kinds_of_core_add_up_and_are_not_scaled_for_each_other(box):

@@ -6,6 +6,7 @@
  */
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -290,6 +291,8 @@ int main(int argc, char **argv)
 	if (argc < 3)
 		return 2;
 	settings = argv + 3;
+	if (!setlocale(LC_NUMERIC, getenv("NUMBERS") ?: "C"))
+		return 2;
 	main_thread = pthread_self();
 	page = (size_t)getpagesize();
 

@@ -97,6 +97,7 @@ TEST(mistakes_are_explained_and_leave_nothing_open)
 		  SAMPLING(.delivery = TACHO_BY_SIGNAL, .signal_number = SIGPROF,
 			   .signal_every = 2000, .ring_bytes = 65536) },
 		{ NULL, "plain file", SAMPLING(.save_as = "-") },
+		{ NULL, "is empty", SAMPLING(.save_as = "") },
 		{ NULL, "cannot create", SAMPLING(.save_as = "/nowhere/perf.data") },
 	};
 	size_t before = open_descriptors();
@@ -113,6 +114,50 @@ TEST(mistakes_are_explained_and_leave_nothing_open)
 	FAILS(tacho_recording_open("/nowhere", NULL, &recording), "/nowhere");
 	FAILS(tacho_recording_open("README.md", NULL, &recording), "README.md");
 	assert_int_equal(open_descriptors(), before);
+}
+
+TEST(null_is_refused_or_does_nothing)
+{
+	const struct tacho_frame *frames;
+	struct tacho_counters *counters;
+	struct tacho_sampler *sampler;
+	struct tacho_sample sample = { .depth = 1 };
+	struct tacho_totals totals;
+	struct tacho_count count;
+	size_t depth;
+
+	OK(tacho_counters_open("page-faults", NULL, &counters));
+	OK(tacho_sampler_open("page-faults", NULL, &sampler));
+
+	struct tacho_error *errors[] = {
+		tacho_counters_open("page-faults", NULL, NULL),
+		tacho_counters_start(NULL),
+		tacho_counters_stop(NULL),
+		tacho_counters_read(NULL, 0, &count),
+		tacho_counters_read(counters, 0, NULL),
+		tacho_sampler_open("page-faults", NULL, NULL),
+		tacho_sampler_start(NULL),
+		tacho_sampler_stop(NULL),
+		tacho_sampler_save(NULL),
+		tacho_sampler_totals(NULL, &totals),
+		tacho_sampler_totals(sampler, NULL),
+		tacho_sampler_name(NULL, &sample, &frames, &depth),
+		tacho_sampler_name(sampler, NULL, &frames, &depth),
+		tacho_sampler_name(sampler, &sample, &frames, &depth),
+		tacho_sampler_name(sampler, &sample, NULL, &depth),
+		tacho_sampler_name(sampler, &sample, &frames, NULL),
+		tacho_recording_open("perf.data", NULL, NULL),
+		tacho_recording_read(NULL, NULL, NULL),
+	};
+	for (size_t i = 0; i < COUNT_OF(errors); i++)
+		FAILS(errors[i], "is NULL");
+	assert_false(tacho_counters_size(NULL) || tacho_sampler_drain(NULL) ||
+		     tacho_sampler_fd(NULL) != -1 || *tacho_counters_notes(NULL) ||
+		     *tacho_sampler_notes(NULL) || *tacho_recording_notes(NULL) ||
+		     *tacho_error_text(NULL) || tacho_error_kind_of(NULL) ||
+		     tacho_error_errno(NULL));
+	tacho_counters_close(counters);
+	tacho_sampler_close(sampler);
 }
 
 TEST(calls_at_the_wrong_time_fail)
@@ -269,6 +314,7 @@ TEST(handlers_and_limits_stay_as_they_are)
 RUN_TESTS(cmocka_unit_test(options_of_a_later_release_work_unless_they_are_set),
 	  cmocka_unit_test(the_structs_are_as_released),
 	  cmocka_unit_test(mistakes_are_explained_and_leave_nothing_open),
+	  cmocka_unit_test(null_is_refused_or_does_nothing),
 	  cmocka_unit_test(calls_at_the_wrong_time_fail),
 	  cmocka_unit_test(the_descriptor_is_ready_at_the_fill_level),
 	  cmocka_unit_test(a_callback_may_drain_and_stop),
