@@ -112,21 +112,17 @@ static void point_out(struct differences *differences, const char *what, const c
 			  differences->base->path, in_file, differences->file->path, consequence);
 }
 
-static void compare_settings(struct comparison *comparison, struct differences *differences,
-			     const struct compared_event *base, const struct compared_event *event)
+static void compare_settings(struct differences *differences, const struct compared_event *base,
+			     const struct compared_event *event)
 {
 	const struct event_attr *a = &base->attr, *b = &event->attr;
 
-	if (same_meaning(base, event)) {
+	if (same_meaning(base, event))
 		point_out(differences, "the events differ", base->name, event->name,
 			  "They count the same thing, and are compared.");
-	} else {
+	else
 		point_out(differences, "the events count different things", base->name, event->name,
 			  "Only shares can be compared. Record both with the same -e.");
-		comparison->unlike_events = true;
-		if (comparison->computation == COMPUTE_COST)
-			comparison->computation = COMPUTE_DELTA_ABS;
-	}
 	point_out(differences, "the sampled modes differ", scope_of(a), scope_of(b),
 		  "What one side left out looks like a change. Record both with --all-user.");
 	point_out(
@@ -171,7 +167,20 @@ static void compare_lengths(struct differences *differences)
 	snprintf(lengths[1].text, sizeof(lengths[1].text), "%.2f s", b);
 	point_out(
 		differences, "the recordings differ in length", lengths[0].text, lengths[1].text,
-		"Costs grow with the length. Unless both did the same work, compare shares with -c delta-abs.");
+		"Costs grow with the length. Unless both did the same work, compare shares with 'tacho diff -c delta-abs'.");
+}
+
+static void compare_circumstances(struct differences *differences)
+{
+	const struct compared_file *base = differences->base, *file = differences->file;
+
+	point_out(differences, "the kernels differ", base->kernel, file->kernel,
+		  "A change may come from the kernel, and not from the program.");
+	point_out(differences, "the processors differ", base->processor, file->processor,
+		  "Costs on different processors say little about the program.");
+	point_out(
+		differences, "the targets differ", target_of(base), target_of(file),
+		"One side may hold work that the other left out. Choose the same commands with --comms.");
 }
 
 static void assign_tables(struct comparison *comparison, struct differences *differences,
@@ -180,21 +189,16 @@ static void assign_tables(struct comparison *comparison, struct differences *dif
 	const struct compared_file *base = differences->base;
 
 	differences->file = file;
-	point_out(differences, "the kernels differ", base->kernel, file->kernel,
-		  "A change may come from the kernel, and not from the program.");
-	point_out(differences, "the processors differ", base->processor, file->processor,
-		  "Costs on different processors say little about the program.");
-	point_out(
-		differences, "the targets differ", target_of(base), target_of(file),
-		"One side may hold work that the other left out. Choose the same commands with -C.");
+	compare_circumstances(differences);
 	if (comparison->query->computation != COMPUTE_DELTA &&
 	    comparison->query->computation != COMPUTE_DELTA_ABS)
 		compare_lengths(differences);
 	for (struct compared_event *event = file->events; event < file->events + file->event_count;
 	     event++) {
 		if (event->table != KEY_NONE && tables[event->table] != KEY_NONE) {
-			compare_settings(comparison, differences, &base->events[event->table],
-					 event);
+			compare_settings(differences, &base->events[event->table], event);
+			comparison->unlike_events |=
+				!same_meaning(&base->events[event->table], event);
 			event->table = tables[event->table];
 			continue;
 		}
@@ -231,9 +235,70 @@ struct error *match_events(struct comparison *comparison, struct notes *notes)
 	}
 	vec_for_each(file, &comparison->files)
 		assign_tables(comparison, &differences, file, tables);
+	if (comparison->unlike_events && comparison->computation == COMPUTE_COST)
+		comparison->computation = COMPUTE_DELTA_ABS;
 	if (comparison->tables.count)
 		return NULL;
 	return error_explain(
 		error_new(ERROR_UNSUPPORTED, "the recordings have no event in common"),
 		"'tacho evlist -i FILE' shows a file's events. Record all with the same -e.");
+}
+
+static struct compared_event compared_event_of(const struct recorded_event *event)
+{
+	return (struct compared_event){ event->name, event->attr, .has_waits = event->has_waits,
+					.table = KEY_NONE };
+}
+
+bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b)
+{
+	const struct compared_event events[] = { compared_event_of(a), compared_event_of(b) };
+
+	return same_meaning(&events[0], &events[1]);
+}
+
+static struct error *keep_text(struct arena *arena, const char *text, const char **out)
+{
+	*out = text ? arena_text(arena, text) : NULL;
+	TRY_ALLOC(*out || !text);
+	return NULL;
+}
+
+struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
+				     struct compared_file *out)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+	const struct stream_counts *counts = &pipeline_counts(pipeline)->records;
+	uint64_t lost = stream_lost(counts) + counts->dropped_by_hardware;
+
+	*out = (struct compared_file){
+		.first_time = counts->first_time,
+		.last_time = counts->last_time,
+		.unfinished = recording->unfinished,
+		.lost_percent = percent_of(lost, lost + counts->of_type[RECORD_SAMPLE]),
+		.events = arena_array(arena, recording->events.count, sizeof(*out->events)),
+		.event_count = recording->events.count,
+	};
+	TRY_ALLOC(out->events);
+	TRY(runs_read(recording, arena, &out->runs));
+	out->run_count = MAX(out->runs.count, 1);
+	TRY(keep_text(arena, recording->path, &out->path));
+	TRY(keep_text(arena, recording_text(recording, FEATURE_HOSTNAME), &out->host));
+	TRY(keep_text(arena, recording_text(recording, FEATURE_OSRELEASE), &out->kernel));
+	TRY(keep_text(arena, recording_text(recording, FEATURE_CPUDESC), &out->processor));
+	for (size_t i = 0; i < out->event_count; i++) {
+		out->events[i] = compared_event_of(&recording->events.items[i]);
+		TRY(keep_text(arena, out->events[i].name, &out->events[i].name));
+	}
+	return NULL;
+}
+
+void note_differences(const struct compared_file *base, uint32_t base_event,
+		      const struct compared_file *file, uint32_t event, struct notes *notes)
+{
+	SCOPED(differences) differences = { base, file, notes };
+
+	compare_circumstances(&differences);
+	compare_lengths(&differences);
+	compare_settings(&differences, &base->events[base_event], &file->events[event]);
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/report.h"
 #include "analysis/verdicts.h"
+#include "perfdata/runs.h"
 
 enum computation { COMPUTE_COST, COMPUTE_DELTA, COMPUTE_DELTA_ABS, COMPUTE_RATIO, COMPUTE_WDIFF };
 
@@ -40,11 +41,21 @@ struct compared_event {
 struct compared_file {
 	const char *path, *host, *kernel, *processor; /* all but the path may be NULL */
 	uint64_t first_time, last_time; /* of its samples */
-	bool has_samples;
+	bool has_samples, unfinished;
+	double lost_percent;
+	struct command_runs runs; /* none without --repeat */
 	size_t side, run_count;
 	struct compared_event *events;
 	size_t event_count;
 };
+
+/* Of a pipeline that has run; all but `has_samples`, `side` and the events' `unlisted`. */
+struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
+				     struct compared_file *out);
+bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b);
+/* What else than the program may set two recordings apart. A comparison says this by itself. */
+void note_differences(const struct compared_file *base, uint32_t base_event,
+		      const struct compared_file *file, uint32_t event, struct notes *notes);
 
 struct compared_row {
 	const struct cell **cells; /* by key */

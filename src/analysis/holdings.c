@@ -202,46 +202,20 @@ static struct error *hold_builds(struct intake *intake, const struct objects *ob
 	return NULL;
 }
 
-static struct error *keep_text(struct arena *arena, const char *text, const char **out)
-{
-	*out = text ? arena_text(arena, text) : NULL;
-	TRY_ALLOC(*out || !text);
-	return NULL;
-}
-
-static struct error *hold_file(struct intake *intake, const struct stream_counts *counts,
-			       size_t side)
+static struct error *hold_file(struct intake *intake, const struct pipeline *pipeline, size_t side)
 {
 	struct comparison *comparison = intake->comparison;
-	const struct recording *recording = intake->report.recording;
-	struct arena *arena = &comparison->arena;
-	struct compared_file file = {
-		.first_time = counts->first_time,
-		.last_time = counts->last_time,
-		.has_samples = intake->objects.count,
-		.side = side,
-		.run_count = MAX(intake->runs.count, 1),
-		.events = arena_array(arena, recording->events.count, sizeof(*file.events)),
-		.event_count = recording->events.count,
-	};
+	struct compared_file file;
 
-	TRY_ALLOC(file.events);
-	TRY(keep_text(arena, recording->path, &file.path));
-	TRY(keep_text(arena, recording_text(recording, FEATURE_HOSTNAME), &file.host));
-	TRY(keep_text(arena, recording_text(recording, FEATURE_OSRELEASE), &file.kernel));
-	TRY(keep_text(arena, recording_text(recording, FEATURE_CPUDESC), &file.processor));
+	TRY(compared_file_describe(pipeline, &comparison->arena, &file));
+	file.has_samples = intake->objects.count;
+	file.side = side;
 	for (size_t i = 0; i < file.event_count; i++) {
-		const struct recorded_event *event = &recording->events.items[i];
-		struct event_totals totals = intake->report.named.totals[i];
+		const struct event_totals *totals = &intake->report.named.totals[i];
 
-		file.events[i] = (struct compared_event){
-			.attr = event->attr,
-			.unlisted = { totals.all.period - totals.selected.period,
-				      totals.all.samples - totals.selected.samples },
-			.has_waits = event->has_waits,
-			.table = KEY_NONE,
-		};
-		TRY(keep_text(arena, event->name, &file.events[i].name));
+		file.events[i].unlisted =
+			(struct weight){ totals->all.period - totals->selected.period,
+					 totals->all.samples - totals->selected.samples };
 	}
 	TRY_ALLOC(vec_push(&comparison->files, file));
 	if (side == comparison->side_count)
@@ -264,5 +238,5 @@ struct error *comparison_add(struct comparison *comparison, struct pipeline *pip
 	TRY(report_make(pipeline, &intake.query, notes, &intake.report));
 	TRY(hold_rows(&intake));
 	TRY(hold_builds(&intake, pipeline_objects(pipeline)));
-	return hold_file(&intake, &pipeline_counts(pipeline)->records, side);
+	return hold_file(&intake, pipeline, side);
 }

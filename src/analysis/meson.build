@@ -17,6 +17,7 @@ sources += files(
   'drift.c',
   'durations.c',
   'filter.c',
+  'gate.c',
   'guest_signs.c',
   'holdings.c',
   'hot_addresses.c',

@@ -1,11 +1,11 @@
 /* tacho diff: what changed between recordings, and whether that is more than noise. */
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "analysis/caveats.h"
+#include "analysis/gate.h"
 #include "base/text.h"
 #include "cmd/diff_request.h"
 
@@ -138,6 +138,13 @@ static struct error *read_file(struct diff_request *request, struct operand oper
 	request->input.path = operand.path;
 	TRY(input_open(&request->input, invocation, &pipeline));
 	TRY(comparison_add(comparison, pipeline, operand.side, &invocation->notes));
+	if (span && vec_last(&comparison->files).run_count > 1 &&
+	    (request->query.computation == COMPUTE_COST || request->fail_above >= 0))
+		return error_new(
+			ERROR_USAGE,
+			"--time would cut across the runs of %s, and count those outside it as costing nothing\n"
+			"Record each run into a file of its own and give them with --vs, or compare shares with -c delta-abs.",
+			operand.path);
 	explain_caveats(pipeline, &invocation->notes);
 	if (!vec_last(&comparison->files).has_samples)
 		notes_add(&invocation->notes, "%s has no samples to compare", operand.path);
@@ -162,57 +169,6 @@ static struct error *read_files(struct diff_request *request, const struct opera
 	return NULL;
 }
 
-/* A gate that has nothing to look at must not pass. */
-static struct error *check_judgeable(const struct comparison *comparison)
-{
-	bool has_rows = false;
-
-	vec_for_each(file, &comparison->files)
-		if (!file->has_samples)
-			return error_new(ERROR_UNSUPPORTED, "--fail-above cannot judge by %s",
-					 file->path);
-	vec_for_each(table, &comparison->tables)
-		has_rows |= table->rows.list.count;
-	if (!has_rows || comparison->unlike_events)
-		return error_new(ERROR_UNSUPPORTED, "--fail-above has no costs to judge by");
-	return NULL;
-}
-
-static bool note_regression(const struct comparison *comparison, const struct compared_row *row,
-			    double threshold, struct notes *notes)
-{
-	for (size_t side = 1; side < comparison->side_count; side++) {
-		const struct change *change = &row->changes[side];
-		double percent = 100 * (change->after / change->before - 1);
-		const char *name =
-			row->cells ? row->cells[comparison->key_count - 1]->text : "the total";
-
-		if (change->verdict != SLOWER || percent <= threshold)
-			continue;
-		if (isfinite(percent))
-			notes_add(notes, "%s is %.1f%% slower, which is above %g%%", name, percent,
-				  threshold);
-		else
-			notes_add(notes, "%s is a new cost, which counts as above %g%%", name,
-				  threshold);
-		return true;
-	}
-	return false;
-}
-
-static bool find_regression(const struct comparison *comparison, double threshold,
-			    struct notes *notes)
-{
-	vec_for_each(table, &comparison->tables) {
-		vec_for_each(row, &table->rows.list)
-			if (note_regression(comparison, row, threshold, notes))
-				return true;
-		if (note_regression(comparison, &table->total, threshold, notes))
-			return true;
-	}
-	return false;
-}
-
 static struct error *show(struct diff_request *request, const struct comparison *comparison,
 			  struct invocation *invocation)
 {
@@ -233,7 +189,7 @@ static struct error *show(struct diff_request *request, const struct comparison 
 	if (request->fail_above < 0 || (error && error->system_code != EPIPE))
 		return error;
 	error_free(error);
-	if (find_regression(comparison, request->fail_above, notes))
+	if (gate_finds_regression(comparison, request->fail_above, notes))
 		invocation->status = STATUS_REGRESSION;
 	return NULL;
 }
@@ -255,7 +211,7 @@ struct error *diff_request_run(const struct command *command, struct diff_reques
 	TRY(read_files(request, &operands, invocation, &comparison));
 	TRY(comparison_finish(&comparison, &invocation->notes));
 	if (request->fail_above >= 0)
-		TRY(check_judgeable(&comparison));
+		TRY(gate_check_evidence(&comparison, request->fail_above));
 	return show(request, &comparison, invocation);
 }
 

@@ -1,7 +1,7 @@
 #include "cmd/exhibit_input.h"
 
+#include "analysis/comparison.h"
 #include "base/text.h"
-#include "perfdata/runs.h"
 #include "view/overview.h"
 
 /* One recording, read and named. */
@@ -65,17 +65,9 @@ static uint32_t find_like_event(const struct recording *recording,
 {
 	uint32_t named = find_event(recording, like->name);
 
-	for (uint32_t i = 0; named == KEY_NONE && i < recording->events.count; i++) {
-		const struct recorded_event *event = &recording->events.items[i];
-		bool same = attr_is_clock(&like->attr)
-				    ? attr_is_clock(&event->attr)
-				    : event->attr.type == like->attr.type &&
-					      event->attr.config == like->attr.config &&
-					      like->attr.type != EVENT_TYPE_TRACEPOINT;
-
-		if (same && event->has_waits == like->has_waits)
+	for (uint32_t i = 0; named == KEY_NONE && i < recording->events.count; i++)
+		if (events_count_alike(&recording->events.items[i], like))
 			return i;
-	}
 	return named;
 }
 
@@ -160,30 +152,50 @@ static struct error *add_side(struct side *side, struct exhibit *exhibit, struct
 	return NULL;
 }
 
-static struct error *count_runs(const struct side *side, size_t *out)
+/* Unlike diff, a picture holds all samples, also those of a run that was stopped. */
+static void note_broken_run(const struct side *side, const struct compared_file *file,
+			    struct notes *notes)
 {
-	SCOPED(arena) arena = { 0 };
-	struct command_runs runs;
-
-	TRY(runs_read(recording_of(side), &arena, &runs));
-	*out = MAX(runs.count, 1);
-	return NULL;
+	if (recording_has(recording_of(side), FEATURE_RUNS) &&
+	    (!file->runs.count || file->last_time > file->runs.items[file->runs.count - 1].end))
+		notes_add(notes,
+			  "%s goes on after its last whole run, which makes it look slower\n"
+			  "Record it again, or use 'tacho diff', which takes whole runs only.",
+			  file->path);
 }
 
-static struct error *scale_base(struct exhibit *exhibit, const struct side *side,
-				const struct side *base, struct notes *notes)
+static struct error *compare_sides(struct exhibit *exhibit, const struct side *side,
+				   const struct side *base, struct notes *notes)
 {
-	size_t runs, base_runs;
+	SCOPED(arena) arena = { 0 };
+	struct compared_file before, after;
 
-	TRY(count_runs(side, &runs));
-	TRY(count_runs(base, &base_runs));
-	exhibit->base_scale = (double)runs / (double)base_runs;
-	if (runs != base_runs)
+	TRY(compared_file_describe(base->pipeline, &arena, &before));
+	TRY(compared_file_describe(side->pipeline, &arena, &after));
+	note_differences(&before, base->choices.items->event, &after, side->choices.items->event,
+			 notes);
+	note_broken_run(base, &before, notes);
+	note_broken_run(side, &after, notes);
+	exhibit->base_scale = (double)after.run_count / (double)before.run_count;
+	if (after.run_count != before.run_count)
 		notes_add(
 			notes,
 			"the recordings hold %zu and %zu runs, so the figures of %s are scaled to %zu",
-			base_runs, runs, exhibit->base_path, runs);
+			before.run_count, after.run_count, exhibit->base_path, after.run_count);
 	return NULL;
+}
+
+/* No box would find its counterpart, and all would be drawn as new. */
+static struct error *check_stacks(const struct recording *base, const struct recording *other)
+{
+	bool in_base = recording_samples_have(base, SAMPLE_CALLCHAIN);
+
+	if (in_base == recording_samples_have(other, SAMPLE_CALLCHAIN))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 "%s has stacks and %s has none, so their graphs cannot be matched\n"
+			 "Record both with -g, or compare their functions with 'tacho diff'.",
+			 (in_base ? base : other)->path, (in_base ? other : base)->path);
 }
 
 static struct error *add_base(struct exhibit_input *in, const struct exhibit_request *request,
@@ -195,10 +207,11 @@ static struct error *add_base(struct exhibit_input *in, const struct exhibit_req
 
 	TRY(read_side(&base, request, &in->base_options, &in->base_invocation.notes));
 	TRY(choose_event(&base, event->name, find_like_event(recording_of(&base), event), true));
+	TRY(check_stacks(recording_of(&base), recording_of(side)));
 	TRY(add_side(&base, &in->exhibit, &in->base_invocation.notes));
 	vec_for_each(note, &in->base_invocation.notes.texts)
 		notes_add(notes, "in the base, %s: %s", text_basename(request->base_path), *note);
-	return scale_base(&in->exhibit, side, &base, notes);
+	return compare_sides(&in->exhibit, side, &base, notes);
 }
 
 /* It borrows the other's filter, but for the times, which opening fits to its own recording. */

@@ -53,6 +53,7 @@ static void note_cut(struct reader *reader, uint64_t offset)
 			  "%s is incomplete: it is cut short in the record at byte %" PRIu64
 			  "\nWhat comes before the cut is used.",
 			  reader->recording.path, offset);
+	reader->recording.unfinished = true;
 }
 
 static void skip_damage(struct reader *reader, enum frame_result result)

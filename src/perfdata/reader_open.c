@@ -150,7 +150,7 @@ static struct error *open_directory(struct reader *reader, int folder)
 	if (fd < 0 && errno == ENOENT)
 		return error_explain(
 			error_new(ERROR_NOT_FOUND, "%s is a directory, not a recording", path),
-			"Name the file itself with -i.");
+			"Name the file itself.");
 	if (fd < 0)
 		return explain_open(errno, path);
 	TRY(open_mapped(reader, fd));

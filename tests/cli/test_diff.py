@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import need
-from recordings import Event, Feature, Flag, Recording
+from recordings import USUAL, Event, Feature, Field, Flag, Recording, Type
 
 MS = 1_000_000
 RUNS = 244
@@ -179,6 +179,43 @@ def test_fail_above_has_a_status_of_its_own(box, make):
     assert closed.wait() == 2
 
 
+def test_the_gate_does_not_take_missing_work_for_a_gain(box, make):
+    def ending(*statuses):
+        def change(made):
+            runs = bytearray(made.features[RUNS])
+            for number, status in enumerate(statuses):
+                runs[24 + 24 * number] = status
+            made.features[RUNS] = bytes(runs)
+        return change
+
+    def losing(count):
+        return lambda made: made.add_with_trailer(Type.LOST, made.words(1, count), 2000, 100)
+
+    def gate(*files, status):
+        return box.tacho("diff", *files, "--fail-above=5%", status=status).stderr
+
+    runs = [{"parse": 100}] * 2
+    whole = (box.path / make.write("a", {"parse": 200})).read_bytes()
+    (box.path / "cut").write_bytes(whole[:len(whole) // 2])
+    assert "cut, which is incomplete" in gate("a", "cut", status=1)
+    assert "lost enough" in gate("a", make.write("lossy", {"parse": 200}, change=losing(20)), status=1)
+    gate("a", make.write("nearly", {"parse": 200}, change=losing(5)), status=0)
+    make.write("good", *runs)
+    assert "status 0 in good, and 139 in crashed" in gate("good", make.write("crashed", *runs, change=ending(0, 139)), status=1)
+    gate(*(make.write(path, *runs, change=ending(1, 1)) for path in ("grep-1", "grep-2")), status=0)
+    assert "cut across the runs of good" in box.tacho("diff", "a", "good", "--time", "0%-50%", status=129).stderr
+
+
+def test_a_picture_of_the_change_minds_broken_runs_and_missing_stacks(box, make):
+    runs = [{"parse": 100}] * 3
+    make.write("perf.data", *runs)
+    assert "whole run" not in box.tacho("flame", "--diff", make.write("whole", *runs)).stderr
+    for listed in 0, 2:
+        assert "stopped goes on after" in box.tacho("flame", "--diff", make.write("stopped", *runs, listed=listed)).stderr
+    make.write("deep", {"parse": 100}, event=Event(period=MS, fields=USUAL | Field.CALLCHAIN))
+    assert "deep has stacks and perf.data has none" in box.tacho("flame", "--diff", "deep", status=1).stderr
+
+
 def test_different_settings_are_pointed_out(box, make):
     make.write("a", {"parse": 100})
     assert not notes(box, "a", make.write("same", {"parse": 100}))
@@ -189,6 +226,8 @@ def test_different_settings_are_pointed_out(box, make):
     for part in ("kernels differ: 5.0.0-made-up in a, 6.0\\x1b[2J in b", "cpu-clock in a, task-clock:u in b",
                  "user space only in b", "a period of 2000000 in b"):
         assert part in said.stdout and part in said.stderr
+    drawn = box.tacho("flame", "-i", "b", "--diff", "a").stderr
+    assert "kernels differ" in drawn and "user space only in b" in drawn
     assert rows(box, "a", "b") == [("parse", 100, 100, "within noise")]
     make.write("long", {"parse": 100}, change=lambda made: made.sample(3 * 10**9, 100, TEXT))
     assert "differ in length: 0.00 s in a, 3.00 s in long" in notes(box, "a", "long")
