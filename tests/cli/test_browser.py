@@ -152,7 +152,7 @@ def test_names_stay_text_at_any_size(tmux):
                            and len(rows(lines)) == 4 and "? help" in lines[-1])
         assert rows(lines)[0][-1] == "lex"
     tmux.resize(70, 12)
-    tmux.expect("a annotate")
+    tmux.until(lambda lines: lines[-1].endswith("…") and len(lines[-1]) == 70)
     tmux.press("Right Right Right")
     tmux.expect("55.00% [k] lex", WIDE + "\n", without="work")
     tmux.press("q")
