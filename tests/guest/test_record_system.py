@@ -78,14 +78,14 @@ def test_cycles_on_arm64(box, guest):
         tacho record -e cycles:u -c 10000 -o cycles.data {loop} 10000000
         tacho record -e '{{cycles,instructions}}:Su' -c 100000 -o group.data {loop} 10000000
         tacho record -g -o stacks.data {app}
-        tacho record -a -C 0 -c 200000 --no-symbols -o light.data sh -c '{loop} 30000000; sleep 0.6'
+        tacho record -a -C 0 -c 200000 --no-symbols -o light.data sh -c '{loop} 120000000; sleep 0.5'
         tacho record -a -C 0 -c 200000 --no-symbols -o heavy.data {loop} 400000000
     """, arm64=True)
     assert abs(leaves(box, "-i", "cycles.data")["counted_loop"] - 2000) <= 5
-    # The emulated clock has 1 GHz. The samples differ, but not those of a busy second.
-    light, heavy = (summary(box, path)["events"][0]["measured"] for path in ("light.data", "heavy.data"))
-    assert heavy["samples"] > 2 * light["samples"]
-    assert all(0.8e9 < measured["per_busy_second"] < 1.2e9 for measured in (light, heavy))
+    # The emulated clock has 1 GHz. The busy time differs, but not the cycles of a busy second.
+    light, heavy = summary(box, "light.data"), summary(box, "heavy.data")
+    assert light["busy"]["percent"] < 60 and heavy["busy"]["percent"] > 90
+    assert all(0.8e9 < each["events"][0]["measured"]["per_busy_second"] < 1.2e9 for each in (light, heavy))
     totals = Counter()
     for period, event in script(box, "period,event", "-i", "group.data"):
         totals[event.split(":")[0]] += int(period)
