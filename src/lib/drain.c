@@ -2,15 +2,32 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
+#include "base/text.h"
 #include "lib/sampler.h"
 
 enum { MOST_FRAMES = RECORD_MAX_SIZE / sizeof(uint64_t) + 2, USUAL_FRAMES = 128 };
+
+static uint32_t branch_depth_here(const struct tacho_sampler *sampler)
+{
+	enum { USUAL_DEPTH = 32 };
+	char line[16];
+	uint64_t depth;
+
+	vec_for_each(event, &sampler->list.events)
+		if (event->attr.branch_sample_type & BRANCH_CALL_STACK &&
+		    system_line(&sampler->system, line, sizeof(line),
+				PMU_FOLDER "/%s/caps/branches", event->pmu ?: "cpu") &&
+		    text_to_u64(line, &depth))
+			return (uint32_t)depth;
+	return USUAL_DEPTH;
+}
 
 struct error *drain_prepare(struct tacho_sampler *sampler)
 {
 	struct drain *drain = &sampler->drain;
 
 	drain->marks = calloc(sampler->session.rings.all.count, sizeof(*drain->marks));
+	drain->branch_depth = branch_depth_here(sampler);
 	drain->joined = malloc(RECORD_MAX_SIZE);
 	drain->addresses = malloc(MOST_FRAMES * sizeof(uint64_t));
 	TRY_ALLOC(drain->marks && drain->joined && drain->addresses &&
@@ -95,8 +112,10 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 		return;
 	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
 	tail.user_abi = REGS_ABI_NONE;
-	error_free(stack_read(&drain->stack, &(struct stack_source){ &event->attr, &head, &tail },
-			      SIZE_MAX));
+
+	struct stack_source source = { &event->attr, &head, &tail,
+				       .branch_depth = drain->branch_depth };
+	error_free(stack_read(&drain->stack, &source, SIZE_MAX));
 
 	struct tacho_sample sample = sample_publish(
 		&(struct read_sample){ event->name, &event->attr, &head, &tail, &drain->stack },

@@ -33,6 +33,7 @@ struct drain {
 	uint8_t *joined; /* a record that wraps around its ring's end */
 	struct stack stack;
 	uint64_t *addresses;
+	uint32_t branch_depth; /* a stack that fills so many branch records is cut */
 	_Atomic uint64_t delivered, lost_by_records, dropped_by_hardware, throttles;
 	bool saving;
 	int save_failure; /* an errno value */
