@@ -36,8 +36,8 @@ static void add_head(const struct command *command, struct buffer *out)
 
 	buffer_text(out, ".TH ");
 	add_page_name(out, command);
-	buffer_text(out,
-		    " 1 \"\" \"tacho " TACHO_VERSION "\" \"tacho manual\"\n.nh\n.ad l\n.SH NAME\n");
+	buffer_text(out, " 1 \"\" \"tacho " TACHO_VERSION "\" \"tacho manual\"\n"
+			 ".nr HY 0\n.nh\n.ad l\n.SH NAME\n");
 	add_page_name(out, command);
 	buffer_text(out, " \\- ");
 	add_escaped(out, syntax->summary, strcspn(syntax->summary, "\n"));

@@ -78,7 +78,7 @@ def test_the_package(box):
     box.run("dpkg-deb", "-x", package, "root")
     assert {"usr/share/man/man1/tacho.1.gz", "usr/share/zsh/vendor-completions/_tacho"} < files_in(box.path / "root")
     [settings] = box.path.glob("root/usr/lib/*/pkgconfig/tacho.pc")
-    assert settings.read_text().startswith("includedir=/usr/include\n")
+    assert settings.read_text().startswith("prefix=/usr\nincludedir=${prefix}/include\nlibdir=${prefix}/lib/")
     profile_as_ordinary_user(box, box.path / "root/usr/bin/tacho")
 
 
@@ -120,4 +120,11 @@ def test_the_manual_has_every_command_and_option(box):
         page = box.run("groff", "-man", "-Tascii", "-P-cbou", "-rLL=300n", f"man/man1/tacho-{command.replace(' ', '-')}.1").stdout
         options = re.findall(r"^  (?:-., |    )(--[\w-]+)", box.tacho(*command.split(), "--help").stdout, re.M)
         assert options and all(re.search(rf"^ +(-., )?{option}\b", page, re.M) for option in options), command
+    rendered = box.run("groff", "-man", "-Tutf8", "-P-cbou", *pages).stdout
+    assert "\N{HYPHEN}\n" not in rendered and ".png" not in rendered
+    for page in pages:
+        headings = re.findall(r"^\.SH (.*)", page.read_text(), re.M)
+        assert len(headings) == len(set(headings)), page.name
+        for name, section in re.findall(r"\\fB((?:lib)?tacho[\w\\-]*)\\fR\((\d)\)", page.read_text()):
+            assert (box.path / f"man/man{section}/{name}.{section}".replace("\\", "")).exists(), page.name
     assert "'nothing' is not a command" in box.tacho("--manual", "nothing", status=1).stderr
