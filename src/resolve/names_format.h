@@ -1,4 +1,4 @@
-/* What the writer and the reader of the names section agree on. docs/symbols.md has the layout. */
+/* What the writer and reader of the names section agree on. docs/file-format.md has the layout. */
 #pragma once
 
 /* A reader refuses a higher version. Within a version, every sized part may grow at its end. */

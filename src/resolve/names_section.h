@@ -1,6 +1,6 @@
 /*
  * FEATURE_NAMES: all that a reader asks about a recording's sampled addresses, so that it needs no
- * other file. docs/symbols.md describes the format.
+ * other file. docs/file-format.md describes the format.
  */
 #pragma once
 

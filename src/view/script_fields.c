@@ -23,7 +23,7 @@ static const struct field {
 	{ "weight", FIELD_WEIGHT, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W" },
 	{ "ins_lat", FIELD_INS_LAT, SAMPLE_WEIGHT_STRUCT, "-W" },
 	{ "retire_lat", FIELD_RETIRE_LAT, SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "cgroup", FIELD_CGROUP, SAMPLE_CGROUP, "--all-cgroups" },
+	{ "cgroup", FIELD_CGROUP, SAMPLE_CGROUP, "perf's --all-cgroups" },
 	{ "ip", FIELD_IP, SAMPLE_IP, NULL },
 	{ "sym", FIELD_SYM, 0, NULL },
 	{ "symoff", FIELD_SYMOFF, 0, NULL },
