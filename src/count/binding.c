@@ -1,6 +1,7 @@
 /* Which counters stand for a metric's events. */
 #include <strings.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "count/metrics.h"
 #include "events/generic.h"
@@ -14,7 +15,18 @@ struct wanted {
 	const char *name;
 	bool generic;
 	struct event event;
+	VEC(uint64_t) matching; /* the counters' numbers, rising */
 };
+
+struct operands {
+	struct wanted of[MAX_OPERANDS];
+};
+
+static void operands_release(struct operands *operands)
+{
+	for (size_t i = 0; i < MAX_OPERANDS; i++)
+		vec_release(&operands->of[i].matching);
+}
 
 static bool matches(const struct wanted *wanted, const struct counter *counter)
 {
@@ -66,36 +78,39 @@ static bool comparable(const struct wanted *wanted, const struct counter *host,
 				  : !is_one_kind(other));
 }
 
-/* The nearest counter that fits: the next after the host, or the last before it. */
+/* The nearest counter that fits. Of two as near, the one before the host. */
 static uint32_t find_partner(const struct sheet *sheet, const struct wanted *wanted, size_t host)
 {
 	const struct counter *counters = sheet->counters.items;
+	const uint64_t *matching = wanted->matching.items;
+	size_t count = wanted->matching.count;
+	size_t below = count_up_to(matching, count, sizeof(*matching), host), above = below;
 
-	for (size_t step = 0; step < sheet->counters.count; step++) {
-		size_t sides[] = { host - step, host + step };
+	while (below || above < count) {
+		bool back = below && (above == count ||
+				      host - matching[below - 1] <= matching[above] - host);
+		uint64_t other = back ? matching[--below] : matching[above++];
 
-		for (size_t i = 0; i < COUNT_OF(sides); i++)
-			if (sides[i] < sheet->counters.count &&
-			    matches(wanted, &counters[sides[i]]) &&
-			    comparable(wanted, &counters[host], &counters[sides[i]]))
-				return (uint32_t)sides[i];
+		if (comparable(wanted, &counters[host], &counters[other]))
+			return (uint32_t)other;
 	}
 	return KEY_NONE;
 }
 
-static bool is_anywhere(const struct sheet *sheet, const struct wanted *wanted)
+static struct error *find_matching(const struct sheet *sheet, struct wanted *wanted)
 {
-	vec_for_each(counter, &sheet->counters)
-		if (matches(wanted, counter))
-			return true;
-	return is_duration(wanted->name);
+	for (size_t i = 0; i < sheet->counters.count; i++)
+		if (matches(wanted, &sheet->counters.items[i]))
+			TRY_ALLOC(vec_push(&wanted->matching, i));
+	return NULL;
 }
 
 static struct error *bind_metric(struct metrics *metrics, const struct sheet *sheet, size_t index)
 {
 	const struct metric *metric = &metrics->all.items[index];
 	size_t count = metric->formula.operand_count, before = metrics->bindings.count;
-	struct wanted wanted[MAX_OPERANDS] = { 0 };
+	SCOPED(operands) operands = { 0 };
+	struct wanted *wanted = operands.of;
 
 	if (!count)
 		return NULL;
@@ -103,7 +118,8 @@ static struct error *bind_metric(struct metrics *metrics, const struct sheet *sh
 		wanted[i].name = metric->formula.operands[i];
 		wanted[i].generic =
 			metric->definition.group && generic_find(wanted[i].name, &wanted[i].event);
-		if (!metric->requested && !is_anywhere(sheet, &wanted[i]))
+		TRY(find_matching(sheet, &wanted[i]));
+		if (!metric->requested && !wanted[i].matching.count && !is_duration(wanted[i].name))
 			return NULL;
 	}
 
