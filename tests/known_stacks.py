@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from harness import need
-from recordings import IN_KERNEL, IN_USER, USUAL, Event, Feature, Field, Mode, Recording, Type
+from recordings import IN_KERNEL, IN_USER, SWITCH_OUT, USUAL, Event, Feature, Field, Mode, Recording, Type
 
 MS = 10**6
 START = 7 * 2**32 - 450 * MS  # the upper half of the time changes on the way
@@ -94,3 +94,13 @@ def folded(text):
     found = {tuple(stack.split(";")): int(value) for stack, _, value in lines}
     assert len(found) == len(lines)
     return found
+
+
+def write_waits(box, path, milliseconds):
+    """One thread that sleeps once, under a clock of 1 ms."""
+    fields = USUAL | Field.CALLCHAIN
+    made = Recording(Event(fields=fields, period=1_000_000), Event("off-cpu-switches", fields, config=3))
+    made.switch(100, 10)
+    made.switch(101, 10, SWITCH_OUT)
+    made.switch(101 + milliseconds * 1_000_000, 10)
+    (box.path / path).write_bytes(made.as_file())

@@ -4,6 +4,7 @@
 
 #include "analysis/holdings.h"
 #include "base/text.h"
+#include "stream/wait_events.h"
 
 #define FALSE_VERDICTS 0.05
 #define DRIFT_WORTH_A_NOTE 0.05
@@ -47,16 +48,6 @@ static struct error *find_turns(const struct comparison *comparison, size_t side
 	return NULL;
 }
 
-/* A wait is measured, not sampled: its length says nothing about how much is in doubt. */
-static double known_period(const struct compared_event *event)
-{
-	double period = (double)MAX(event->attr.period, 1);
-
-	if (!event->has_waits)
-		return 0;
-	return event->attr.flags & ATTR_FREQ ? (double)NS_PER_SECOND / period : period;
-}
-
 static struct error *judge_side(struct comparison *comparison, struct compared_table *table,
 				size_t side, struct notes *notes)
 {
@@ -67,7 +58,8 @@ static struct error *judge_side(struct comparison *comparison, struct compared_t
 		.chance = FALSE_VERDICTS /
 			  (double)(comparison->tables.count * (comparison->side_count - 1)),
 		.may_drift = !comparison->alternates[side] && !counts_work(&table->event->attr),
-		.period = known_period(table->event),
+		.period =
+			table->event->has_waits ? (double)clock_period_of(&table->event->attr) : 0,
 	};
 	double drift;
 

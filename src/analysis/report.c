@@ -2,6 +2,7 @@
 
 #include "analysis/call_graphs.h"
 #include "analysis/row_order.h"
+#include "stream/wait_events.h"
 
 static struct error *make_tables(struct report *report, struct rows *rows)
 {
@@ -98,12 +99,10 @@ struct interval report_interval(const struct report *report, uint32_t event, str
 		whole.samples = whole.period;
 	/* Waits are measured. Only the clock's samples are left to chance. */
 	if (recorded->has_waits) {
-		uint64_t period = recorded->attr.flags & ATTR_FREQ
-					  ? NS_PER_SECOND / MAX(recorded->attr.period, 1)
-					  : recorded->attr.period;
+		uint64_t period = clock_period_of(&recorded->attr);
 
-		part.samples = part.period / MAX(period, 1);
-		whole.samples = MAX(whole.period / MAX(period, 1), 1);
+		part.samples = part.period / period;
+		whole.samples = MAX(whole.period / period, 1);
 		squares = 0;
 	}
 

@@ -3,6 +3,7 @@
 
 #include "analysis/lasting_names.h"
 #include "base/text.h"
+#include "stream/wait_events.h"
 
 /* The words of a context, after its event. */
 enum { WORD_COMM = 1, WORD_TID, WORD_PID };
@@ -219,7 +220,9 @@ static struct error *add_event(struct intake *intake, struct stack_choice choice
 		  vec_push(&set->events,
 			   (struct stack_event){ textset_text(&set->known_texts, name),
 						 attr_is_clock(&event->attr), choice.is_base,
-						 intake->named->totals[choice.event] }));
+						 intake->named->totals[choice.event],
+						 event->has_waits ? clock_period_of(&event->attr)
+								  : 0 }));
 	intake->event_of[choice.event] = (uint32_t)set->events.count;
 	return NULL;
 }

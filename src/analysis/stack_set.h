@@ -56,6 +56,7 @@ struct stack_event {
 	bool is_time; /* periods are nanoseconds */
 	bool is_base; /* of the profile that the other is compared with */
 	struct event_totals totals;
+	uint64_t grain; /* with waits: the period that their sampling error goes by; else 0 */
 };
 
 struct stack_row {

@@ -28,18 +28,19 @@ static struct error *read_side(struct side *side, const struct exhibit_request *
 			       struct pipeline_options *options, struct notes *notes)
 {
 	const struct recording *recording = recording_of(side);
+	bool lacks_stacks = request->detail != DETAIL_ADDRESSES &&
+			    !recording_samples_have(recording, SAMPLE_CALLCHAIN);
 
 	/* As in a report: without stacks, inlined calls are not worth reading the debug data. */
-	if (request->detail != DETAIL_ADDRESSES &&
-	    !recording_samples_have(recording, SAMPLE_CALLCHAIN)) {
-		options->no_inline = true;
+	options->no_inline |= lacks_stacks;
+	TRY(stack_set_query(request->detail, request->times, recording, notes, &side->query));
+	TRY(named_profile_make(side->pipeline, &side->query, notes, &side->named));
+	if (lacks_stacks && side->named.tallies.count)
 		notes_add(
 			notes,
 			"%s has no stacks, so only the sampled functions are shown\nRecord with -g.",
 			recording->path);
-	}
-	TRY(stack_set_query(request->detail, request->times, recording, notes, &side->query));
-	return named_profile_make(side->pipeline, &side->query, notes, &side->named);
+	return NULL;
 }
 
 /* "cycles" stands for "cycles:u" and "cycles/period=9/" too. */
@@ -89,6 +90,10 @@ static struct error *nothing_to_show(const struct side *side, const char *wanted
 	SCOPED(buffer) events = { 0 };
 
 	list_events(side, &events);
+	if (!events.size && pipeline_counts(side->pipeline)->records.of_type[RECORD_STAT])
+		return error_new(ERROR_NOT_FOUND,
+				 "%s holds counts, and no samples\n'tacho stat report' shows them.",
+				 path);
 	if (!events.size)
 		return error_new(
 			ERROR_NOT_FOUND,

@@ -57,7 +57,11 @@ static struct error *check(const struct settings *settings, const struct invocat
 				 "export needs a format\nGive --format folded, pprof or firefox.");
 	if (settings->count_samples && settings->format != FORMAT_FOLDED)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
-	if (settings->format != FORMAT_FOLDED && !settings->output &&
+	if (settings->format == FORMAT_FOLDED && text_ends(settings->output, ".gz"))
+		return error_new(
+			ERROR_USAGE,
+			"folded stacks are not compressed\nLeave out -o, and pipe them through gzip.");
+	if (settings->format != FORMAT_FOLDED && text_equal(settings->output, "-") &&
 	    invocation->terminal->shows_output)
 		return error_new(ERROR_USAGE, "this format is not for a terminal\nGive -o %s.",
 				 settings->format == FORMAT_PPROF ? "profile.pb.gz"
@@ -81,7 +85,7 @@ static struct error *write_whole(const struct settings *settings, const struct e
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { 0 };
+	SCOPED(settings) settings = { .output = "-" };
 	SCOPED(destination) to = { 0 };
 	SCOPED(exhibit_input) in = { 0 };
 	struct exhibit_request *request = &settings.request;
@@ -95,8 +99,8 @@ static struct error *run(struct invocation *invocation)
 	request->one_event = settings.format != FORMAT_PPROF;
 	request->times = settings.format == FORMAT_FIREFOX;
 	TRY(exhibit_input_read(&in, request, invocation));
-	TRY(destination_open(&to, settings.output ? settings.output : "-"));
-	if (!settings.output)
+	TRY(destination_open(&to, settings.output));
+	if (text_equal(settings.output, "-"))
 		terminal_page(invocation->terminal);
 	TRY(settings.format == FORMAT_FOLDED
 		    ? export_folded(&in.exhibit.set, settings.count_samples, to.fd, to.name)

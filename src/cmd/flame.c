@@ -178,6 +178,23 @@ static struct error *draw(struct settings *settings, struct invocation *invocati
 	return NULL;
 }
 
+static struct error *format_by_name(const char *path, enum format *out)
+{
+	static const char *const others[] = { ".png", ".jpg",  ".jpeg", ".gif", ".webp",
+					      ".pdf", ".svgz", ".gz",	".json" };
+	const char *ending = strrchr(path, '.') ?: "";
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (!strcasecmp(ending, others[i]))
+			return error_new(
+				ERROR_USAGE,
+				"flame cannot write a %s file\n"
+				"End the name in .html or .svg. 'tacho export' has formats for other programs.",
+				ending);
+	*out = strcasecmp(ending, ".svg") ? FORMAT_HTML : FORMAT_SVG;
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
@@ -191,7 +208,7 @@ static struct error *run(struct invocation *invocation)
 	if (!settings.output)
 		settings.output = settings.format == FORMAT_SVG ? "flame.svg" : "flame.html";
 	if (settings.format == FORMAT_BY_NAME)
-		settings.format = text_ends(settings.output, ".svg") ? FORMAT_SVG : FORMAT_HTML;
+		TRY(format_by_name(settings.output, &settings.format));
 	if (records)
 		TRY(record(&settings, invocation, operands));
 	return settings.record.dry_run ? NULL : draw(&settings, invocation);

@@ -63,9 +63,7 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		struct recorded_event *clock = &recording->events.items[out->clock];
 
 		show_waits_in(clock, "wall-time");
-		out->clock_period = clock->attr.flags & ATTR_FREQ
-					    ? NS_PER_SECOND / clock->attr.period
-					    : clock->attr.period;
+		out->clock_period = clock_period_of(&clock->attr);
 	} else {
 		shown_as[THREAD_UNSAMPLED] = KEY_NONE;
 		TRY(add_event(recording, switches, "blocked", &shown_as[THREAD_BLOCKED]));

@@ -105,6 +105,7 @@ static void add_events(const struct exhibit *exhibit, struct json *json)
 		json_bool(json, "isTime", event->is_time);
 		json_bool(json, "isBase", event->is_base);
 		json_real(json, "scale", event->is_base ? exhibit->base_scale : 1, 9);
+		json_unsigned(json, "grain", event->grain);
 		json_end_object(json);
 	}
 	json_end_array(json);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/statistics.h"
 #include "base/text.h"
 #include "view/flame.h"
 #include "view/flame_boxes.h"
@@ -47,12 +48,19 @@ static struct hsl color_of_kind(const struct flame_box *box)
 	return color;
 }
 
-/* Red for more and blue for less, and grey within twice the sampling error. */
-static struct hsl color_of_change(const struct flame_box *box, double base_scale)
+static double variance_of(struct weight weight, const struct stack_event *event)
 {
-	double now = (double)box->weight.period, before = (double)box->base.period * base_scale;
-	double variance = now * now / (double)MAX(box->weight.samples, 1) +
-			  before * before / (double)MAX(box->base.samples, 1);
+	return (double)weight.period * (event->grain ? (double)event->grain : mean_period(weight));
+}
+
+/* Red for more and blue for less, and grey within twice the sampling error. */
+static struct hsl color_of_change(const struct drawing *drawing, const struct flame_box *box)
+{
+	double scale = drawing->exhibit->base_scale;
+	double now = (double)box->weight.period, before = (double)box->base.period * scale;
+	double variance =
+		variance_of(box->weight, drawing->event) +
+		variance_of(box->base, drawing->exhibit->set.events.items) * scale * scale;
 
 	if (fabs(now - before) <= 2 * sqrt(variance))
 		return (struct hsl){ 222, 8, 86 };
@@ -171,9 +179,7 @@ static void add_box(const struct drawing *drawing, const struct flame_box *box)
 		      "</title><rect x=\"%.1f\" y=\"%" PRIu64
 		      "\" width=\"%.1f\" height=\"%d\" fill=\"",
 		      x, y, width > 2 ? width - 0.6 : width, ROW - 1);
-	add_color(exhibit->base_path ? color_of_change(box, exhibit->base_scale)
-				     : color_of_kind(box),
-		  out);
+	add_color(exhibit->base_path ? color_of_change(drawing, box) : color_of_kind(box), out);
 	buffer_text(out, "\"/>");
 	add_label(box->name, x, width, y, out);
 	buffer_text(out, "</g>\n");

@@ -144,6 +144,7 @@ def test_waits_keep_their_time_and_their_stacks(box):
     ("--format folded -e page-faults -o kept", 1, "has no samples of page-faults"),
     ("--format firefox --comms nobody -o kept", 1, "no sample of perf.data passes the filters"),
     ("--format folded -i kept -o kept", 1, "kept"),
+    ("--format folded -o stacks.gz", 129, "pipe them through gzip"),
     ("--format folded -o perf.data", 129, "perf.data is a recording, and is not overwritten"),
     ("--format folded -o missing/out", 1, "cannot create missing/out"),
     ("--format folded -o /dev/full", 1, "No space left"),

@@ -5,7 +5,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
-from known_stacks import APP, CLOCK, FAULTS, ODD_NAMES, ODD_SHOWN, in_turn, write
+from known_stacks import APP, CLOCK, FAULTS, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -61,6 +61,25 @@ def test_a_comparison_matches_names_across_builds(box):
     assert found["slower"][1] == "500.000 ms, 49.50%, 500 samples; before: 200.000 ms"
 
 
+def test_a_single_wait_that_grew_is_no_sampling_error(box):
+    for path, longer in ("old.data", 1000), ("perf.data", 2000):
+        write_waits(box, path, longer)
+    box.tacho("flame", "--diff", "old.data", "-o", "x.SVG")
+    _, color, _ = boxes(box.path / "x.SVG")[()]
+    assert int(color[1:3], 16) - int(color[5:], 16) > 50
+
+
+def test_an_output_keeps_its_mode_and_a_log_its_lines(box):
+    write(box, CLOCK[:200])
+    log = box.path / "log"
+    log.write_text("earlier\n")
+    log.chmod(0o640)
+    box.run("sh", "-c", '"$0" flame -o /dev/stdout >>log && "$0" flame -o /dev/fd/7 7>>log', box.program)
+    assert log.read_text().startswith("earlier\n") and log.read_text().count("<!DOCTYPE") == 2
+    box.tacho("flame", "-o", "log")
+    assert log.read_text().startswith("<!DOCTYPE") and log.stat().st_mode & 0o777 == 0o640
+
+
 def test_records_and_draws_in_one_step(box):
     program = box.build("chain", "chain.c", "-DMS=50", "-fomit-frame-pointer")
     done = box.tacho("flame", "-e", "cpu-clock", "-c", 500_000, "-o", "x.svg", "--", program, "/bin/sh", "-c", "exit 3", status=3)
@@ -95,6 +114,7 @@ def test_a_comparison_allows_for_the_number_of_runs(box):
     ("-i perf.data -- touch ran", 129, "unexpected word 'perf.data'"),
     ("-F 99", 129, "Those of 'tacho record' need -- COMMAND after them"),
     ("--format png", 129, "'png' is neither html nor svg"),
+    ("-o x.PNG -- touch ran", 129, "cannot write a .PNG file"),
     ("-o perf.data", 129, "perf.data is a recording, and is not overwritten"),
     ("--diff missing", 1, "missing"),
     ("--diff perf.data.old -e cpu-clock", 1, "perf.data.old has no samples of cpu-clock"),

@@ -5,7 +5,7 @@ import re
 import pytest
 from chromium import CONTROL, SHIFT
 from harness import need_root
-from known_stacks import APP, CLOCK, FAULTS, ODD_NAMES, ODD_SHOWN, in_turn, write
+from known_stacks import APP, CLOCK, FAULTS, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
 
 ROW = 19
 
@@ -179,6 +179,14 @@ def test_a_comparison(box, page):
     assert page.hover(0.6, 2).startswith("gone Change −300 ms gone Before 300 ms")
     red, _, blue, _ = page.color(0.6, 2)
     assert blue > red + 50
+
+
+def test_a_comparison_takes_waits_as_measured(box, page):
+    write_waits(box, "old.data", 1000)
+    for milliseconds, is_noise in (2000, False), (1010, True):
+        write_waits(box, "perf.data", milliseconds)
+        page.draw("--diff", "old.data")
+        assert ("within sampling error" in page.hover(0.5, 0)) == is_noise
 
 
 def test_waits(box, page):

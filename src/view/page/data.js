@@ -5,7 +5,7 @@ const Kind = { USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED
 const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING];
 
 /**
- * @typedef {{name: string, isTime: boolean, isBase: boolean, scale: number}} RecordedEvent
+ * @typedef {{name: string, isTime: boolean, isBase: boolean, scale: number, grain: number}} RecordedEvent
  * @typedef {{id: number, name: string, object: string, kind: number}} Func
  * @typedef {{func: Func, inlined: boolean}} Frame
  * @typedef {{pid: number, tid: number, name: string, process: string}} Thread

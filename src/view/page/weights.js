@@ -15,6 +15,8 @@ class Weights {
     const { rows, sums, facts } = profile;
     const { first, last } = choice.range ?? { first: 0, last: facts.slots };
     this.leafKind = profile.leafKind;
+    /** With waits: what each nanosecond adds to the variance, on the new side and in the base. */
+    this.grains = [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale);
     this.period = new Float64Array(profile.stackCount);
     this.samples = new Float64Array(profile.stackCount);
     this.isBase = new Uint8Array(profile.stackCount);
@@ -46,6 +48,8 @@ class Amount {
   samples = 0;
   basePeriod = 0;
   baseSamples = 0;
+  /** Waits are measured, so their number says nothing of the error. Zero for events without them. */
+  varianceWithWaits = 0;
   /** @type {number[] | null} The parts of the period spent off the CPU, as WAIT_KINDS. */
   waits = null;
 
@@ -55,6 +59,7 @@ class Amount {
    */
   add(weights, stack) {
     const period = weights.period[stack], wait = weights.leafKind[stack] - Kind.BLOCKED;
+    this.varianceWithWaits += period * weights.grains[weights.isBase[stack]];
     if (weights.isBase[stack]) {
       this.basePeriod += period;
       this.baseSamples += weights.samples[stack];
@@ -75,7 +80,8 @@ class Amount {
 
   /** Whether the change is more than twice the sampling error. */
   get hasChanged() {
-    const variance = this.period ** 2 / Math.max(this.samples, 1) + this.basePeriod ** 2 / Math.max(this.baseSamples, 1);
+    const variance = this.varianceWithWaits ||
+      this.period ** 2 / Math.max(this.samples, 1) + this.basePeriod ** 2 / Math.max(this.baseSamples, 1);
     return Math.abs(this.change) > 2 * Math.sqrt(variance);
   }
 }
