@@ -32,12 +32,16 @@ static void show_waits_in(struct recorded_event *event, const char *name)
 	event->attr.sample_type |= SAMPLE_PERIOD;
 }
 
-static struct error *add_event(struct recording *recording, uint32_t switches, const char *name,
-			       uint32_t *out)
+static struct error *add_event(struct recording *recording, const struct wait_events *events,
+			       const char *name, uint32_t *out)
 {
-	struct event_attr attr = recording->events.items[switches].attr;
+	struct event_attr attr = recording->events.items[events->switches].attr;
 
 	attr.config = SOFTWARE_CPU_CLOCK;
+	/* Intervals go by the period. The switches' own would make each nanosecond significant. */
+	attr.period = events->clock == KEY_NONE
+			      ? NS_PER_MS
+			      : clock_period_of(&recording->events.items[events->clock].attr);
 	TRY(recording_add_event(recording, &attr, (struct cursor){ 0 }));
 	show_waits_in(&vec_last(&recording->events), name);
 	*out = (uint32_t)recording->events.count - 1;
@@ -66,8 +70,8 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		out->clock_period = clock_period_of(&clock->attr);
 	} else {
 		shown_as[THREAD_UNSAMPLED] = KEY_NONE;
-		TRY(add_event(recording, switches, "blocked", &shown_as[THREAD_BLOCKED]));
-		TRY(add_event(recording, switches, "preempted", &shown_as[THREAD_PREEMPTED]));
+		TRY(add_event(recording, out, "blocked", &shown_as[THREAD_BLOCKED]));
+		TRY(add_event(recording, out, "preempted", &shown_as[THREAD_PREEMPTED]));
 		shown_as[THREAD_ALREADY_WAITING] = shown_as[THREAD_BLOCKED];
 	}
 

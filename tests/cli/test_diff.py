@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import need
+from known_stacks import write_waits
 from recordings import USUAL, Event, Feature, Field, Flag, Recording, Type
 
 MS = 1_000_000
@@ -214,6 +215,14 @@ def test_a_picture_of_the_change_minds_broken_runs_and_missing_stacks(box, make)
         assert "stopped goes on after" in box.tacho("flame", "--diff", make.write("stopped", *runs, listed=listed)).stderr
     make.write("deep", {"parse": 100}, event=Event(period=MS, fields=USUAL | Field.CALLCHAIN))
     assert "deep has stacks and perf.data has none" in box.tacho("flame", "--diff", "deep", status=1).stderr
+
+
+@pytest.mark.parametrize("view", ["joined", "apart"])
+def test_waits_are_judged_as_if_the_clock_had_sampled_them(box, view):
+    for path, milliseconds in ("a", 1000), ("same", 1001), ("longer", 1500):
+        write_waits(box, path, milliseconds)
+    box.tacho("diff", "--waits", view, "a", "same", "--fail-above=0")
+    box.tacho("diff", "--waits", view, "a", "longer", "--fail-above=40", status=2)
 
 
 def test_different_settings_are_pointed_out(box, make):
