@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "object/running.h"
-#include "os/mappings.h"
+#include "os/modules.h"
 
 static struct error *read_symbols(struct guest *guest, const char *path, struct notes *notes)
 {
@@ -17,33 +17,21 @@ static struct error *read_symbols(struct guest *guest, const char *path, struct 
 		     : NULL;
 }
 
-static int by_start(const void *a, const void *b)
-{
-	return COMPARE(((const struct guest_part *)a)->start,
-		       ((const struct guest_part *)b)->start);
-}
-
 /* `root` is the guest's own, or NULL. */
 static struct error *add_modules(struct guest *guest, struct mapping_list *list,
 				 const struct system *root, struct arena *arena)
 {
-	for (struct listed_mapping listed; mapping_list_next_module(list, &listed);) {
-		struct guest_part module = { listed.start, listed.end,
-					     .name = arena_format(arena, "[%s]", listed.path) };
+	SCOPED(module_spans) spans = { 0 };
 
-		TRY_ALLOC(module.name);
+	TRY(module_spans_read(list, &spans));
+	vec_for_each(span, &spans.list) {
+		struct guest_part module = { span->start, span->end,
+					     .name = arena_text(arena, span->name) };
+
 		if (root)
-			module.build_id = running_build_id(root, module.name);
-		TRY_ALLOC(vec_push(&guest->parts, module));
+			module.build_id = running_build_id(root, span->name);
+		TRY_ALLOC(module.name && vec_push(&guest->parts, module));
 	}
-
-	/* A module's size includes its data, which lies elsewhere: it may seem to reach the next.
-	 */
-	struct guest_part *modules = guest->parts.items + 1;
-	size_t count = guest->parts.count - 1;
-	qsort(modules, count, sizeof(*modules), by_start);
-	for (size_t i = 1; i < count; i++)
-		modules[i - 1].end = MIN(modules[i - 1].end, modules[i].start);
 	return NULL;
 }
 

@@ -6,6 +6,7 @@ sources += files(
   'kvm.c',
   'mappings.c',
   'mappings_leap.c',
+  'modules.c',
   'native.c',
   'pmus.c',
   'process.c',

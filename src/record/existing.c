@@ -9,7 +9,7 @@
 #include "capture/watch.h"
 #include "explain/failure.h"
 #include "object/running.h"
-#include "os/mappings.h"
+#include "os/modules.h"
 #include "record/switches.h"
 #include "resolve/guest_maps.h"
 
@@ -65,44 +65,26 @@ static void add_kernel_part(struct describer *describer, const char *path, uint6
 	compose_mmap(&describer->records, &map, describer->trailer);
 }
 
-struct module {
-	uint64_t start, end;
-	char name[64];
-};
-
-static int compare_modules(const void *a, const void *b)
-{
-	return COMPARE(((const struct module *)a)->start, ((const struct module *)b)->start);
-}
-
 static struct error *add_kernel(struct describer *describer)
 {
 	SCOPED(mapping_list) list = { 0 };
-	AUTO_VEC(struct module) modules = { 0 };
+	SCOPED(module_spans) modules = { 0 };
 	const char *symbol;
 	uint64_t text = kernel_text_start(describer->system, &symbol), end = UINT64_MAX;
 
 	mapping_list_of_modules(describer->system, &list);
-	for (struct listed_mapping listed; mapping_list_next_module(&list, &listed);) {
-		TRY_ALLOC(vec_push(&modules, (struct module){ listed.start, listed.end }));
-		snprintf(vec_last(&modules).name, sizeof(modules.items->name), "[%s]", listed.path);
-		if (listed.start > text)
-			end = MIN(end, listed.start);
-	}
+	TRY(module_spans_read(&list, &modules));
+	vec_for_each(module, &modules.list)
+		if (module->start > text)
+			end = MIN(end, module->start);
 	if (!text)
 		explain_hidden_kernel(describer->system, describer->notes);
 
 	AUTO_FREE char *path = text_format(KERNEL_NAME "%s", symbol);
 	TRY_ALLOC(path);
 	add_kernel_part(describer, path, text ? text : KERNEL_HALF, end, text);
-	/* A module's size includes its data, which lies elsewhere: it may seem to reach the next.
-	 */
-	vec_sort(&modules, compare_modules);
-	vec_for_each(module, &modules)
-		add_kernel_part(describer, module->name, module->start,
-				module == &vec_last(&modules) ? module->end
-							      : MIN(module->end, module[1].start),
-				0);
+	vec_for_each(module, &modules.list)
+		add_kernel_part(describer, module->name, module->start, module->end, 0);
 	return NULL;
 }
 

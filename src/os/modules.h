@@ -1,0 +1,22 @@
+/* Where a kernel's modules lie, from its /proc/modules. */
+#pragma once
+
+#include "base/vec.h"
+#include "os/mappings.h"
+
+struct module_span {
+	uint64_t start, end;
+	char name[64]; /* as in "[ext4]" */
+};
+
+struct module_spans {
+	VEC(struct module_span) list;
+};
+
+/* Reads the rest of the list. The spans are in order, and do not overlap. */
+struct error *module_spans_read(struct mapping_list *list, struct module_spans *out);
+
+static inline void module_spans_release(struct module_spans *spans)
+{
+	vec_release(&spans->list);
+}
