@@ -72,6 +72,18 @@ static struct error *lacks(const struct recording *recording, const char *what)
 			 recording->path, what);
 }
 
+static struct error *lacks_formats(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
+			return error_new(
+				ERROR_DAMAGED,
+				"%s has tracepoints, but not the formats that are needed to read them\n"
+				"perf writes those at the end of a file, so one that is cut short lacks them.",
+				recording->path);
+	return lacks(recording, "exits from a guest");
+}
+
 static struct error *add_decoder(struct kvm_events *events, const struct recording *recording,
 				 size_t number, enum kvm_subject subject)
 {
@@ -110,7 +122,7 @@ struct error *kvm_events_open(struct kvm_events *events, const struct recording 
 	};
 
 	if (!recording_has(recording, FEATURE_TRACING_DATA))
-		return lacks(recording, "exits from a guest");
+		return lacks_formats(recording);
 	TRY(trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL, &events->formats));
 	TRY_ALLOC(events->decoders = calloc(recording->events.count, sizeof(*events->decoders)));
 	for (size_t i = 0; i < recording->events.count; i++) {

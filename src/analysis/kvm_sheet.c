@@ -210,7 +210,7 @@ void kvm_sheet_explain(const struct kvm_sheet *sheet, const struct kvm_stat *sta
 	    (!sheet->knows_vmm || !sheet->knows_halts || !sheet->knows_cpu_time))
 		notes_add(
 			notes,
-			"the recording lacks the events that tell%s%s%s\n'tacho kvm stat record' records them.",
+			"the account of the VMs is incomplete\nThe recording lacks the events that tell%s%s%s\n'tacho kvm stat record' records them.",
 			sheet->knows_vmm ? "" : "\n- the host kernel's time from the VMM's",
 			sheet->knows_halts
 				? ""

@@ -243,6 +243,11 @@ def test_events_in_any_order_keep_the_account_whole(box):
         assert all(row["max_ns"] < 3_998_000 for row in sheet["rows"])
 
 
+def test_a_cut_file_is_not_said_to_hold_no_exits(box):
+    (box.path / "perf.data.guest").write_bytes(need_shared("lab/recordings/kvm-stat.data").read_bytes()[:60000])
+    assert "not the formats" in box.tacho("kvm", "stat", "report", status=1).stderr
+
+
 @pytest.mark.parametrize("made, options, status, message", [
     (Recording(), [], 1, "holds no exits from a guest"), (VmRecording(X86), [], 1, "no guest was running"),
     (VmRecording(X86, period=10), [], 1, "holds only some of the kvm_entry events"),
