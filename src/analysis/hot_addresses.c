@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "object/demangle.h"
+#include "resolve/object_code.h"
 
 enum { ADDRESS_WORDS = 3, EVENT_WORD = 2 };
 
@@ -99,38 +100,65 @@ static bool is_called(const struct symbol *symbol, const char *name)
 	return text_equal(symbol->name, name) || (readable && text_equal(readable, name));
 }
 
-/* One file is two objects if it was mapped both before the events were opened, and after. */
-static bool is_same_code(const struct function_hits *hits, struct object *object,
-			 const struct symbol *symbol)
+static bool is_in_function(struct place place, const struct cell *cell, struct arena *names,
+			   struct symbol *symbol)
 {
-	return object == hits->object ||
-	       (symbol->size == hits->symbol.size && text_equal(symbol->name, hits->symbol.name) &&
-		text_equal(object_path(object), object_path(hits->object)));
+	if (cell->is_address)
+		return object_link_address(place.object, place.offset) == cell->number &&
+		       object_unnamed_function(place.object, place.offset, names, symbol);
+	return place.offset >= cell->number && object_symbol(place.object, place.offset, symbol) &&
+	       symbol->start == cell->number &&
+	       (object_was_overwritten(place.object) || is_called(symbol, cell->text));
 }
 
-struct error *hot_addresses_in(const struct hot_addresses *addresses, const struct cell *function,
-			       uint32_t event, struct function_hits *out)
+bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
+			uint32_t event, struct function_hits *out)
 {
-	out->object = NULL;
-	out->list.count = 0;
 	for (uint32_t i = 0; i < addresses->weights.count; i++) {
 		struct place place = place_at(addresses, i);
-		struct symbol symbol;
+
+		if (place.object && key_at(addresses, i)[EVENT_WORD] == event &&
+		    text_equal(object_short_name(place.object), function->object) &&
+		    is_in_function(place, function, &out->names, &out->symbol)) {
+			out->object = place.object;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* One file is two objects if it was mapped both before the events were opened, and after. */
+static bool is_same_code(struct object *a, struct symbol in_a, struct object *b)
+{
+	struct build_id_record of_a, of_b;
+	struct symbol in_b;
+
+	if (a == b || !text_equal(object_path(a), object_path(b)))
+		return a == b;
+	if (object_build_id(a, &of_a) && object_build_id(b, &of_b))
+		return build_id_equal(&of_a.build_id, &of_b.build_id);
+	return object_symbol(b, in_a.start, &in_b) && in_b.size == in_a.size &&
+	       text_equal(in_b.name, in_a.name);
+}
+
+struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t event,
+			       struct function_hits *hits)
+{
+	hits->list.count = 0;
+	for (uint32_t i = 0; i < addresses->weights.count; i++) {
+		struct place place = place_at(addresses, i);
+		struct symbol there;
 
 		if (!place.object || key_at(addresses, i)[EVENT_WORD] != event ||
-		    place.offset < function->number ||
-		    !text_equal(object_short_name(place.object), function->object) ||
-		    !object_symbol(place.object, place.offset, &symbol) ||
-		    symbol.start != function->number)
+		    place.offset - hits->symbol.start >= hits->symbol.size ||
+		    !is_same_code(hits->object, hits->symbol, place.object))
 			continue;
-		if (!out->object && is_called(&symbol, function->text)) {
-			out->object = place.object;
-			out->symbol = symbol;
-		}
-		if (out->object && is_same_code(out, place.object, &symbol))
+		/* One symbol may lie inside another. */
+		if (!object_symbol(place.object, place.offset, &there) ||
+		    there.start == hits->symbol.start)
 			TRY_ALLOC(
-				vec_push(&out->list, (struct hit){ place.offset,
-								   addresses->weights.items[i] }));
+				vec_push(&hits->list, (struct hit){ place.offset,
+								    addresses->weights.items[i] }));
 	}
 	return NULL;
 }

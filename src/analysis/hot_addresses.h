@@ -21,16 +21,22 @@ void hot_addresses_keep_objects(const struct hot_addresses *addresses);
 void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct objects *objects);
 
 struct function_hits {
-	struct object *object; /* NULL if there are none */
+	struct object *object;
 	struct symbol symbol;
 	VEC(struct hit) list;
+	struct arena names; /* for a function without a symbol */
 };
 
-/* The samples of one event in the function that a symbol's cell stands for. Replaces *out. */
-struct error *hot_addresses_in(const struct hot_addresses *addresses, const struct cell *function,
-			       uint32_t event, struct function_hits *out);
+/* Sets the object and symbol that a cell stands for. False if no sample fell in a function there.
+ */
+bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
+			uint32_t event, struct function_hits *out);
+/* Replaces the list by the samples of one event in that function. */
+struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t event,
+			       struct function_hits *hits);
 
 static inline void function_hits_release(struct function_hits *hits)
 {
 	vec_release(&hits->list);
+	arena_release(&hits->names);
 }

@@ -3,6 +3,7 @@
 #include "analysis/off_cpu.h"
 #include "analysis/sites.h"
 #include "base/text.h"
+#include "resolve/object_code.h"
 
 struct sampled_place {
 	uint32_t event;
@@ -162,27 +163,40 @@ static struct error *make_functions(struct gathering *gathering, struct hot_code
 	return NULL;
 }
 
-static void note_unnamed(const struct hot_code *code, struct objects *objects)
+/* Tells the objects what they could not name, and finds the functions there all the same. */
+static void take_unnamed(struct gathering *gathering, struct arena *names)
 {
+	struct objects *objects = pipeline_objects(gathering->pipeline);
 	uint64_t all = 0;
 
-	vec_for_each(function, &code->functions)
-		all += function->weight.samples;
-	vec_for_each(function, &code->functions)
-		if (function->code.object)
-			objects_note_unnamed(objects, function->code.object,
-					     function->code.symbol.name
-						     ? 0
-						     : (double)function->weight.samples /
-							       (double)all);
+	vec_for_each(place, &gathering->places)
+		all += place->hit.weight.samples;
+	vec_for_each(place, &gathering->places) {
+		uint64_t unnamed = place->symbol.name ? 0 : place->hit.weight.samples;
+
+		if (!place->object)
+			continue;
+		objects_note_unnamed(objects, place->object, (double)unnamed / (double)all);
+		if (!place->symbol.name)
+			object_unnamed_function(place->object, place->hit.offset, names,
+						&place->symbol);
+	}
 }
 
-static bool is_named(struct annotator *annotator, const char *name, struct suggestion *wanted)
+static bool is_named(struct annotator *annotator, const struct sampled_function *function,
+		     struct suggestion *wanted)
 {
-	const char *readable = name ? annotator_readable(annotator, name) : NULL;
+	const char *name = function->symbol.name;
+	uint64_t address;
 
 	if (!name)
 		return false;
+	/* That is how a report shows code that has no name. */
+	if (text_starts(wanted->typed, "0x") && text_to_u64(wanted->typed, &address))
+		return address - object_link_address(function->object, function->symbol.start) <
+		       function->symbol.size;
+
+	const char *readable = annotator_readable(annotator, name);
 	suggestion_offer(wanted, readable);
 	return text_equal(name, wanted->typed) || text_equal(readable, wanted->typed);
 }
@@ -196,7 +210,7 @@ static struct error *select_functions(const struct hot_query *query, struct anno
 	vec_for_each(function, &code->functions) {
 		struct hot_event *event = &code->events.items[function->event];
 
-		if (query->symbol && !is_named(annotator, function->code.symbol.name, &wanted))
+		if (query->symbol && !is_named(annotator, &function->code, &wanted))
 			continue;
 		named++;
 		if (percent_of(function->weight.period, event->total.period) < query->percent_limit)
@@ -281,6 +295,7 @@ struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *q
 	SCOPED(gathering) gathering = { pipeline };
 
 	TRY(gather(&gathering, notes, out));
+	take_unnamed(&gathering, &out->names);
 	TRY(make_functions(&gathering, out));
 	if (!out->functions.count)
 		return error_new(ERROR_NOT_FOUND,
@@ -288,7 +303,6 @@ struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *q
 					 ? "no sample of %s passes the filters"
 					 : "%s has no samples",
 				 pipeline_recording(pipeline)->path);
-	note_unnamed(out, pipeline_objects(pipeline));
 	TRY(select_functions(query, annotator, out));
 	vec_for_each(event, &out->events)
 		TRY(summarise(annotator, query->summary_lines, event));
@@ -302,4 +316,5 @@ void hot_code_release(struct hot_code *code)
 	vec_release(&code->events);
 	vec_release(&code->functions);
 	vec_release(&code->hits);
+	arena_release(&code->names);
 }

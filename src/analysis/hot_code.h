@@ -4,8 +4,7 @@
 #include "analysis/annotation.h"
 
 struct hot_function {
-	/* Without a symbol's name, it stands for the object's unnamed code; the object may be NULL.
-	 */
+	/* Without a name, it stands for the code in no known function; the object may be NULL. */
 	struct sampled_function code;
 	struct weight weight;
 	uint32_t event;
@@ -30,10 +29,12 @@ struct hot_code {
 	VEC(struct hot_event) events; /* beside the recording's */
 	VEC(struct hot_function) functions;
 	VEC(struct hit) hits;
+	struct arena names; /* of the functions that have no symbol */
 };
 
 struct hot_query {
-	const char *symbol; /* only functions of this name, mangled or not; or NULL */
+	const char *symbol; /* only functions of this name, mangled or not, or at this address; or
+			       NULL */
 	double percent_limit; /* of the event's total */
 	size_t summary_lines;
 };

@@ -2,7 +2,7 @@
 
 #include "analysis/caveats.h"
 #include "base/text.h"
-#include "cmd/input.h"
+#include "cmd/report_request.h"
 #include "view/annotate.h"
 
 enum { SUMMARY_LINES = 10 };
@@ -21,18 +21,15 @@ const struct option annotator_options[] = {
 #undef S
 
 struct settings {
-	struct pipeline_options input;
-	struct annotator annotator;
+	struct report_request report; /* the input, and what the browser needs */
 	struct annotate_style style;
 	struct hot_query query;
-	enum when color;
 	bool stdio, json, quiet, skip_missing, skip_empty;
 };
 
 static void settings_release(struct settings *settings)
 {
-	pipeline_options_release(&settings->input);
-	annotator_release(&settings->annotator);
+	report_request_release(&settings->report);
 }
 
 static struct error *parse_percent_type(void *field, const char *text)
@@ -56,8 +53,8 @@ static struct error *parse_percent_type(void *field, const char *text)
 #define S struct settings
 static const struct option options[] = {
 	TEXT('s', "symbol", "NAME", S, query.symbol, "only this function"),
-	CALL('d', NULL, "NAME,...", S, input.filter.dsos, input_parse_names, NULL),
-	TABLE(S, input, input_options),
+	CALL('d', NULL, "NAME,...", S, report.input.filter.dsos, input_parse_names, NULL),
+	TABLE(S, report.input, input_options),
 	CALL(0, "percent-limit", "PERCENT", S, query.percent_limit, input_parse_percent,
 	     "leave out functions below this share"),
 	CALL(0, "percent-type", "local-period|local-hits|global-period|global-hits", S, style,
@@ -68,13 +65,15 @@ static const struct option options[] = {
 	FLAG('l', "print-line", S, style.print_line, "list each function's lines, hottest first"),
 	FLAG('P', "full-paths", S, style.full_paths, "show files with their folders"),
 	FLAG(0, "asm-raw", S, style.show_encoding, "show the bytes of each instruction"),
-	TABLE(S, annotator, annotator_options),
+	TABLE(S, report.annotator, annotator_options),
 	FLAG(0, "skip-missing", S, skip_missing,
 	     "succeed even if the hottest function cannot be annotated"),
 	FLAG(0, "skip-empty", S, skip_empty, NULL), /* events without samples are never shown */
 	FLAG('q', "quiet", S, quiet, "no summary and no notes"),
-	FLAG(0, "stdio", S, stdio, "plain text (the default)"),
-	TABLE(S, color, color_options),
+	FLAG(0, "tui", S, report.tui, "the browser (the default on a terminal)"),
+	FLAG(0, "stdio", S, stdio, "plain text"),
+	FLAG(0, "stdio2", S, style.blank_zeros, "plain text, with no figure where no sample fell"),
+	TABLE(S, report.color, color_options),
 	FLAG(0, "json", S, json, "one JSON document"),
 	END_OF_OPTIONS,
 };
@@ -98,7 +97,7 @@ static struct error *parse(struct settings *settings, struct invocation invocati
 
 static struct error *complete(struct settings *settings)
 {
-	struct annotator *annotator = &settings->annotator;
+	struct annotator *annotator = &settings->report.annotator;
 
 	if (settings->style.show_period && settings->style.show_samples)
 		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
@@ -106,9 +105,41 @@ static struct error *complete(struct settings *settings)
 	if (annotator->sources.strip && !annotator->sources.prefix)
 		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
 	settings->query.summary_lines = settings->quiet && !settings->json ? 0 : SUMMARY_LINES;
-	annotator->no_demangle = settings->input.no_demangle;
-	annotator->no_inline = settings->input.no_inline;
 	return NULL;
+}
+
+/* An option that only plain text can obey, or NULL. */
+static const char *option_for_text(const struct settings *settings)
+{
+	const struct annotate_style *style = &settings->style;
+	const struct text_option for_text[] = {
+		{ settings->stdio, "--stdio" },
+		{ style->blank_zeros, "--stdio2" },
+		{ settings->json, "--json" },
+		{ settings->quiet, "-q" },
+		{ settings->skip_missing, "--skip-missing" },
+		{ style->print_line, "-l" },
+		{ style->full_paths, "-P" },
+		{ style->show_encoding, "--asm-raw" },
+		{ style->show_samples, "-n" },
+		{ style->show_period, "--show-total-period" },
+		{ style->of_event || style->by_samples, "--percent-type" },
+	};
+
+	return first_given(for_text, COUNT_OF(for_text));
+}
+
+/* Under the code lies a table of the functions, to choose others from. */
+static struct error *browse(struct settings *settings, struct invocation *invocation)
+{
+	struct report_request *report = &settings->report;
+
+	report->sort = "dso,symbol";
+	report->group = report->branches = CHOICE_NO;
+	report->percent_limit = settings->query.percent_limit;
+	report->opens_code = true;
+	report->first_function = settings->query.symbol;
+	return report_request_run(report, invocation);
 }
 
 static struct error *show(struct settings *settings, struct pipeline *pipeline,
@@ -116,16 +147,16 @@ static struct error *show(struct settings *settings, struct pipeline *pipeline,
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(hot_code) code = { 0 };
-	SCOPED(annotate_page) page = { &settings->style, &settings->annotator };
+	SCOPED(annotate_page) page = { &settings->style, &settings->report.annotator };
 	struct annotate_outcome outcome;
-	struct error *error =
-		hot_code_find(pipeline, &settings->query, &settings->annotator, notes, &code);
+	struct error *error = hot_code_find(pipeline, &settings->query, &settings->report.annotator,
+					    notes, &code);
 
 	if (error) {
 		explain_caveats(pipeline, notes);
 		return error;
 	}
-	settings->style.colored = terminal_colors(invocation->terminal, settings->color);
+	settings->style.colored = settings->report.style.colored;
 	terminal_page(invocation->terminal);
 	TRY(view_annotations(&page, settings->json ? &annotate_as_json : &annotate_as_text, &code,
 			     pipeline, notes, STDOUT_FILENO, &outcome));
@@ -142,15 +173,20 @@ static struct error *show(struct settings *settings, struct pipeline *pipeline,
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { .input.stream.off_cpu = OFF_CPU_APART };
+	SCOPED(settings) settings = { .report.input.stream.off_cpu = OFF_CPU_APART };
 	AUTO(pipeline) *pipeline = NULL;
 	char **operands;
+	bool browses;
 
 	TRY(parse(&settings, *invocation, &operands));
 	if (!operands)
 		return NULL;
 	TRY(complete(&settings));
-	TRY(input_open(&settings.input, invocation, &pipeline));
+	settings.report.text_option = option_for_text(&settings);
+	TRY(report_request_choose_view(&settings.report, invocation->terminal, &browses));
+	if (browses)
+		return browse(&settings, invocation);
+	TRY(input_open(&settings.report.input, invocation, &pipeline));
 	return show(&settings, pipeline, invocation);
 }
 
@@ -165,7 +201,7 @@ const struct command command_annotate = {
 		.options = options,
 		.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
 			     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
-			     "--itrace --stdio2 --tui --type-stat",
+			     "--itrace --type-stat",
 		.takes_operands = true,
 	},
 	.run = run,

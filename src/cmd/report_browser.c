@@ -1,18 +1,25 @@
-/* When `report` and `top` open the browser, and how a recording gets there. */
+/* When `report`, `annotate` and `top` open the browser, and how a recording gets there. */
 #include "analysis/overview.h"
 #include "base/text.h"
 #include "capture/watch.h"
 #include "cmd/report_request.h"
+#include "object/regular_file.h"
 #include "view/browser.h"
 #include "view/overview.h"
+
+const char *first_given(const struct text_option *options, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (options[i].given)
+			return options[i].name;
+	return NULL;
+}
 
 /* An option that only plain text can obey, or NULL. */
 static const char *option_for_text(const struct report_request *request)
 {
-	const struct {
-		bool given;
-		const char *name;
-	} options[] = {
+	const struct text_option options[] = {
+		{ request->text_option, request->text_option },
 		{ request->stdio, "--stdio" },
 		{ request->json, "--json" },
 		{ request->header || request->header_only, "--header" },
@@ -32,10 +39,7 @@ static const char *option_for_text(const struct report_request *request)
 		{ request->graph.query.form == GRAPH_FOLDED, "-g folded" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(options); i++)
-		if (options[i].given)
-			return options[i].name;
-	return NULL;
+	return first_given(options, COUNT_OF(options));
 }
 
 struct error *report_request_choose_view(struct report_request *request,
@@ -66,7 +70,8 @@ struct error *report_browse(struct report_request *request, const struct survey 
 	SCOPED(overview) overview = { 0 };
 	SCOPED(buffer) lines = { 0 };
 	AUTO_FREE char *name =
-		text_format("tacho report %s", pipeline_recording(survey->pipeline)->path);
+		text_format("tacho %s %s", request->opens_code ? "annotate" : "report",
+			    pipeline_recording(survey->pipeline)->path);
 	struct browser_setup setup = {
 		name,	&request->style, &request->annotator,
 		&lines, notes,		 .extended_header = request->extended_header
@@ -78,11 +83,17 @@ struct error *report_browse(struct report_request *request, const struct survey 
 	TRY(overview_make(survey->pipeline, survey->shown.named.totals, &overview));
 	overview_explain(&overview, notes);
 	if (!survey->shown.named.tallies.count)
-		return NULL;
+		return request->opens_code
+			       ? error_new(ERROR_NOT_FOUND, "there is nothing to annotate")
+			       : NULL;
 	view_overview(&overview, "", &lines);
 	request->input.progress = NULL;
 	progress_free(TAKE(invocation->terminal->progress));
+	/* The user may rebuild or record again in another window. */
+	regular_file_survive_truncation();
 	TRY(browser_open(survey, &setup, &browser));
+	if (request->opens_code)
+		TRY(browser_annotate(browser, request->first_function));
 	TRY(browser_serve(browser, NEVER, &quit));
 	notes_release(notes);
 	return NULL;

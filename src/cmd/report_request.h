@@ -23,6 +23,9 @@ struct report_request {
 	struct report_style style;
 	struct graph_request graph;
 	struct annotator annotator; /* for the browser */
+	bool opens_code; /* the browser starts in the code of a function */
+	const char *first_function; /* NULL for the hottest */
+	const char *text_option; /* another command's option that rules the browser out */
 	const char *sort, *fields;
 	const char *usual_keys; /* for plain samples; NULL for report's */
 	double percent_limit;
@@ -45,6 +48,13 @@ struct error *report_parse_graph(void *field, const char *list);
 struct error *report_parse_limit(void *settings, const char *text);
 struct error *report_parse_percentage(void *relative, const char *text);
 struct error *report_parse_separator(void *separator, const char *text);
+struct text_option {
+	bool given;
+	const char *name;
+};
+
+/* The name of the first that is given, or NULL. */
+const char *first_given(const struct text_option *options, size_t count);
 /* Completes the style too. */
 struct error *report_request_choose_view(struct report_request *request,
 					 const struct terminal *terminal, bool *browses);

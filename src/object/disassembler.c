@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "base/text.h"
 #include "object/child.h"
@@ -119,6 +120,9 @@ static struct error *run_program(const char *program, const char *style, int ima
 				 &status);
 	if (code)
 		return error_system(code, "cannot run %s", program);
+	if (WIFSIGNALED(status))
+		return error_new(ERROR_SYSTEM, "%s was ended by a signal: %s", program,
+				 strsignal(WTERMSIG(status)));
 	if (!status && lseek(output, 0, SEEK_SET) == 0)
 		TRY(lines_read(output, program, read_line, listing));
 	return listing->got_any ? NULL : failure_of(program, complaints);

@@ -1,9 +1,41 @@
 #include "resolve/object_code.h"
 
+#include <inttypes.h>
+
 #include "object/running.h"
 #include "resolve/object_state.h"
 
 #define LARGEST_FUNCTION (16 * MIB)
+
+bool object_find_cfi(struct object *object, uint64_t address, struct cfi_row *out)
+{
+	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
+		const struct cfi *cfi = object_cfi(object, kind);
+
+		if (cfi && cfi_find(cfi, address, out))
+			return true;
+	}
+	return false;
+}
+
+bool object_unnamed_function(struct object *object, uint64_t offset, struct arena *arena,
+			     struct symbol *out)
+{
+	uint64_t address = object_link_address(object, offset);
+	struct cfi_row row;
+	struct symbol named;
+
+	if (!object_is_elf(object) || !object_find_cfi(object, address, &row))
+		return false;
+
+	uint64_t start = offset - (address - row.start), size = row.end - row.start;
+	/* One entry may span named code too, as in the PLT. Those samples are shown there. */
+	if (object_symbol(object, start, &named) || object_symbol(object, start + size - 1, &named))
+		return false;
+	*out = (struct symbol){ arena_format(arena, "[unnamed 0x%" PRIx64 "]", row.start), start,
+				size };
+	return out->name;
+}
 
 static struct error *code_in_file(const struct elf_file *file, uint64_t address, uint64_t size,
 				  struct code *out)
@@ -25,14 +57,18 @@ static struct error *code_in_file(const struct elf_file *file, uint64_t address,
 	return NULL;
 }
 
+bool object_was_overwritten(const struct object *object)
+{
+	return object->overwritten || live_file_changed(object);
+}
+
 static struct error *user_code(struct object *object, struct symbol symbol, struct notes *notes,
 			       struct code *out)
 {
 	const struct elf_file *file = object_real_file(object);
 	uint64_t address = 0;
 
-	if (object->overwritten ||
-	    (file && object->owner->origin.live && live_file_changed(object)))
+	if (object_was_overwritten(object))
 		return error_new(ERROR_NOT_FOUND, "The file was overwritten after it was mapped.");
 	if (!file)
 		return error_new(ERROR_NOT_FOUND, "%s", object->trouble ?: "Its file is missing.");

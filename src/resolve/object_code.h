@@ -1,4 +1,4 @@
-/* The bytes of a function as they ran, or why they cannot be had. */
+/* Where a function lies, and its bytes as they ran, or why they cannot be had. */
 #pragma once
 
 #include <time.h>
@@ -7,6 +7,16 @@
 #include "object/code_image.h"
 #include "resolve/objects.h"
 
+/* The rules for a link address, from the first of the object's tables that has them. */
+bool object_find_cfi(struct object *object, uint64_t address, struct cfi_row *out);
+/*
+ * For an offset outside every symbol: the function that the call-frame tables put there, named
+ * in the arena after its address. False if they have none.
+ */
+bool object_unnamed_function(struct object *object, uint64_t offset, struct arena *arena,
+			     struct symbol *out);
+/* Whether its file has changed in place since it was opened, as it may while a user browses. */
+bool object_was_overwritten(const struct object *object);
 /* The bytes last as long as the objects and the arena. */
 struct error *object_code(struct object *object, struct symbol symbol, struct arena *arena,
 			  struct notes *notes, struct code *out);

@@ -170,12 +170,21 @@ static struct elf_file *find_mapped_file(struct object *object)
 	return file;
 }
 
+static void seek_file(struct object *object)
+{
+	struct elf_file *file =
+		object->key.kind == OBJECT_FILE ? find_mapped_file(object) : find_vdso(object);
+
+	if (file)
+		stat(elf_file_facts(file)->path, &object->file_status);
+	object->file = file;
+}
+
 struct elf_file *object_real_file(struct object *object)
 {
 	if (once_begin(&object->file_sought)) {
 		if (object_is_elf(object) && !object->owner->origin.live)
-			object->file = object->key.kind == OBJECT_FILE ? find_mapped_file(object)
-								       : find_vdso(object);
+			seek_file(object);
 		once_end(&object->file_sought);
 	}
 	return object->overwritten ? NULL : object->file;

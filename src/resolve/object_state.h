@@ -124,7 +124,7 @@ struct object {
 
 	struct once file_sought;
 	_Atomic(struct elf_file *) file; /* in a live recording, a later mapping may yet bring it */
-	struct stat file_status; /* in a live recording, as it was when opened */
+	struct stat file_status; /* as it was when opened */
 	const char *root; /* leads into the file's container, or NULL */
 	bool copied, overwritten;
 	bool unproven; /* its inode differs, and its build-id was listed by path */

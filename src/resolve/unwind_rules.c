@@ -1,7 +1,7 @@
 #include "resolve/unwind_rules.h"
 
 #include "object/elf_file.h"
-#include "resolve/objects.h"
+#include "resolve/object_code.h"
 #include "resolve/unwind_code.h"
 
 /* The start-up code of glibc's loader and of musl has no rules, and is shorter than this. */
@@ -22,26 +22,15 @@ static struct elf_file *usable_file(const struct frame_layout *layout, struct ob
 	return file;
 }
 
-static bool find_in_tables(struct object *object, uint64_t address, struct cfi_row *out)
-{
-	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
-		const struct cfi *cfi = object_cfi(object, kind);
-
-		if (cfi && cfi_find(cfi, address, out))
-			return true;
-	}
-	return false;
-}
-
 static bool find_row(const struct frame_layout *layout, struct object *object,
 		     const struct elf_file *file, uint64_t address, struct cfi_row *out)
 {
 	bool found =
-		find_in_tables(object, address, out) || code_stub_row(layout, file, address, out);
+		object_find_cfi(object, address, out) || code_stub_row(layout, file, address, out);
 
 	/* A handler returns to a first byte, and not all rules reach back to the one before it. */
 	if (!found)
-		found = find_in_tables(object, address + 1, out) && out->signal_frame;
+		found = object_find_cfi(object, address + 1, out) && out->signal_frame;
 	/* Some arm64 kernels describe their signal return too loosely: the code goes first. */
 	if ((!found || (out->signal_frame && layout->arch == ARCH_ARM64)) &&
 	    code_is_signal_return(layout, file, address)) {
@@ -122,9 +111,9 @@ const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct m
 		slot->in_entry = entry && row.start == entry;
 	} else {
 		slot->in_entry = entry && link_address - entry < ENTRY_CODE_BYTES &&
-				 !find_in_tables(object, entry, &row);
+				 !object_find_cfi(object, entry, &row);
 		slot->may_end_chain = relies_on_frame_pointers(object, file);
-		slot->before_function = find_in_tables(object, link_address + 1, &row) &&
+		slot->before_function = object_find_cfi(object, link_address + 1, &row) &&
 					row.start == link_address + 1;
 	}
 	return slot;

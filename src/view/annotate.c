@@ -74,6 +74,19 @@ static void explain_omissions(const struct walk *walk)
 			  count - MOST_REFUSALS_EXPLAINED);
 }
 
+/* Why a file is missing is told by the notes on names. */
+static void note_unbounded(const struct walk *walk, const struct hot_function *function)
+{
+	struct object *object = function->code.object;
+	double percent = percent_of(function->weight.period, walk->page->event->total.period);
+
+	if (percent >= 1 && object && object_file(object))
+		notes_add(walk->notes,
+			  "cannot annotate some code in %s (%.1f%%)\n"
+			  "Neither a symbol nor an unwinding table says where its functions begin.",
+			  object_short_name(object), percent);
+}
+
 /* Shows some functions from *next on, and moves it past them. */
 static struct error *show_batch(struct walk *walk, size_t *next)
 {
@@ -87,8 +100,10 @@ static struct error *show_batch(struct walk *walk, size_t *next)
 	     ++*next) {
 		const struct hot_function *function = &event->functions[*next];
 
-		if (!function->code.symbol.name)
+		if (!function->code.symbol.name) {
+			note_unbounded(walk, function);
 			continue;
+		}
 		bytes += function->code.symbol.size;
 		codes[count] = function->code;
 		chosen[count++] = function;

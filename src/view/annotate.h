@@ -8,7 +8,7 @@ struct annotate_style {
 	bool show_samples, show_period; /* in place of the share */
 	bool of_event; /* shares are of the event's total, not of the function's */
 	bool by_samples; /* and of samples, not of their periods */
-	bool print_line, full_paths, show_encoding, colored;
+	bool print_line, full_paths, show_encoding, blank_zeros, colored;
 };
 
 struct annotate_page {

@@ -206,7 +206,7 @@ static void add_function(struct annotate_page *page, const struct hot_function *
 		add_sorted_lines(page, function, annotation, whole);
 	add_heading(page, function, annotation);
 	vec_for_each(line, &annotation->lines) {
-		if (line->is_instruction || line->weight.samples)
+		if (line->weight.samples || (line->is_instruction && !page->style->blank_zeros))
 			add_value(page, line->weight, whole);
 		else
 			buffer_repeat(out, ' ', value_width(page->style));

@@ -31,6 +31,8 @@ DEFINE_AUTO(browser)
 
 /* Draws and obeys keys until the deadline, in monotonic_now's time, or until the user quits. */
 struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
+/* Opens the code of the function of this name, or with NULL of the hottest. */
+struct error *browser_annotate(struct browser *browser, const char *name);
 /* Call this after each survey_advance. */
 struct error *browser_reload(struct browser *browser);
 /* For pipeline_forget_dead. */

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "view/browser_state.h"
 
 void code_close(struct browser *browser)
@@ -84,8 +85,6 @@ static const char *why_not(const struct browser *browser, const struct cell *fun
 		return "These rows do not tell functions apart: add symbol to --sort.";
 	if (!function)
 		return "Choose a function first.";
-	if (function->is_address)
-		return "This address lies in no known function.";
 	return function->inlined ? "This call is inlined: annotate the function that holds it."
 				 : NULL;
 }
@@ -115,43 +114,88 @@ static struct error *make_annotation(struct browser *browser)
 
 struct error *code_open(struct browser *browser, const struct cell *function)
 {
+	const struct hot_addresses *addresses = &browser->survey->addresses;
 	struct code_view *view = &browser->code;
 
 	if (why_not(browser, function)) {
 		browser_say(browser, "%s", why_not(browser, function));
 		return NULL;
 	}
-	TRY(hot_addresses_in(&browser->survey->addresses, function, browser_event(browser),
-			     &view->hits));
-	if (view->hits.object)
-		TRY(make_annotation(browser));
-	else
-		browser_say(browser, "No sample fell in %s itself.", function->text);
-	if (!view->open) {
-		code_close(browser);
+	if (!hot_addresses_find(addresses, function, browser_event(browser), &view->hits)) {
+		browser_say(browser,
+			    function->is_address ? "%s is no sampled address of a known function."
+						 : "No sample fell in %s itself.",
+			    function->text);
 		return NULL;
 	}
-	view->function = *function;
-	view->function.text = arena_text(&view->annotation.arena, function->text);
-	view->function.object = arena_text(&view->annotation.arena, function->object);
-	TRY_ALLOC(view->function.text && view->function.object);
-	go_by_heat(browser, 0);
+	TRY(hot_addresses_in(addresses, browser_event(browser), &view->hits));
+	TRY(make_annotation(browser));
+	if (view->open)
+		go_by_heat(browser, 0);
+	else
+		code_close(browser);
 	return NULL;
+}
+
+static bool has_name(struct browser *browser, const struct cell *function, const char *name)
+{
+	uint64_t address;
+
+	if (function->is_address)
+		return text_starts(name, "0x") && text_to_u64(name, &address) &&
+		       address == function->number;
+	return text_equal(function->text, name) ||
+	       text_equal(function->text, annotator_readable(browser->setup.annotator, name));
+}
+
+/* Moves the cursor to the function, if the table has it. */
+static struct error *seek_function(struct browser *browser, const char *name, bool *found)
+{
+	TRY(rows_move(browser, key_motion(KEY_HOME, 1)));
+	for (size_t i = 0; i < browser->rows.rows.count; i++) {
+		const struct cell *function = rows_selected_frame(browser);
+
+		*found = function && (!name || has_name(browser, function, name));
+		if (*found)
+			break;
+		TRY(rows_move(browser, 1));
+	}
+	return NULL;
+}
+
+struct error *browser_annotate(struct browser *browser, const char *name)
+{
+	bool found = false;
+
+	for (size_t table = 0; !found && table < browser_report(browser)->tables.count; table++) {
+		browser->table = table;
+		TRY(browser_refilter(browser));
+		TRY(seek_function(browser, name, &found));
+	}
+	if (!found)
+		return error_new(
+			ERROR_NOT_FOUND,
+			"no function%s%s has samples, or enough for --percent-limit\n"
+			"'tacho report --no-children' lists the functions. An inlined one is shown in its callers.",
+			name ? " named " : "", name ?: "");
+	/* The code is centred in the height that is known after drawing. */
+	TRY(browser_draw(browser));
+	browser->drawn = false;
+	return code_open(browser, rows_selected_frame(browser));
 }
 
 struct error *code_reweigh(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
 	struct annotation *annotation = &view->annotation;
-	SCOPED(function_hits) hits = { 0 };
+	struct function_hits *hits = &view->hits;
+	uint64_t to_address = annotation->lines.items->address - hits->symbol.start;
 	struct annotated_line *source = NULL;
 	size_t next = 0;
 
-	TRY(hot_addresses_in(&browser->survey->addresses, &view->function, browser_event(browser),
-			     &hits));
-	vec_for_each(hit, &hits.list)
-		hit->offset = object_link_address(view->hits.object, hit->offset);
-	TRY_ALLOC(sort_by_first_word(hits.list.items, hits.list.count, sizeof(*hits.list.items)));
+	TRY(hot_addresses_in(&browser->survey->addresses, browser_event(browser), hits));
+	TRY_ALLOC(
+		sort_by_first_word(hits->list.items, hits->list.count, sizeof(*hits->list.items)));
 	annotation->total = (struct weight){ 0 };
 	vec_for_each(line, &annotation->lines) {
 		line->weight = (struct weight){ 0 };
@@ -159,10 +203,10 @@ struct error *code_reweigh(struct browser *browser)
 			source = line;
 			continue;
 		}
-		for (; next < hits.list.count &&
-		       hits.list.items[next].offset < line->address + line->encoding.size;
+		for (; next < hits->list.count && hits->list.items[next].offset + to_address <
+							  line->address + line->encoding.size;
 		     next++)
-			weight_add(&line->weight, hits.list.items[next].weight);
+			weight_add(&line->weight, hits->list.items[next].weight);
 		if (source)
 			weight_add(&source->weight, line->weight);
 		weight_add(&annotation->total, line->weight);

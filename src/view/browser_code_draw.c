@@ -24,7 +24,7 @@ static void draw_heading(struct browser *browser)
 
 	buffer_printf(browser_scratch(browser),
 		      "%s in %s  (%" PRIu64 " samples of all threads)  %s", unit,
-		      view->function.text, view->annotation.total.samples,
+		      view->annotation.name, view->annotation.total.samples,
 		      object_path(view->hits.object));
 	browser_put(browser, STYLE(BOLD));
 	screen_end_line(&browser->screen, STYLE(PLAIN));

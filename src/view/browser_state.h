@@ -64,7 +64,6 @@ struct flame_view {
 };
 
 struct code_view {
-	struct cell function; /* its texts are in the annotation's arena */
 	struct function_hits hits;
 	struct annotation annotation;
 	VEC(size_t) shown; /* indices of its lines */

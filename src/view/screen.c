@@ -17,9 +17,17 @@
 
 enum { ESCAPE = 033, DELETE = 0177, LARGEST_SIDE = 4096 };
 
-static const int fatal_signals[] = { SIGHUP,  SIGQUIT, SIGILL,	SIGTRAP, SIGABRT, SIGBUS,
-				     SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE, SIGALRM,
-				     SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS };
+/* Those that end a process, but for the two that cannot be caught, and Ctrl-C, which is a key. */
+static bool is_fatal(int number)
+{
+	static const int others[] = { SIGKILL, SIGSTOP, SIGINT,	 SIGCHLD, SIGCONT,
+				      SIGTSTP, SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH };
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (number == others[i])
+			return false;
+	return true;
+}
 
 static void send_text(const char *text)
 {
@@ -54,11 +62,12 @@ static sighandler_t fatal_handler(const struct screen *screen)
 /* A signal that is ignored, or that has a handler of its own, stays so. */
 static void replace_handlers(sighandler_t from, sighandler_t to)
 {
-	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+	for (int number = 1; number <= SIGRTMAX; number++) {
 		struct sigaction action;
 
-		if (sigaction(fatal_signals[i], NULL, &action) == 0 && action.sa_handler == from)
-			signal(fatal_signals[i], to);
+		if (is_fatal(number) && sigaction(number, NULL, &action) == 0 &&
+		    action.sa_handler == from)
+			signal(number, to);
 	}
 }
 

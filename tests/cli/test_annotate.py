@@ -145,6 +145,7 @@ def test_forms_of_the_listing(box, two_lines):
     assert "sink = " not in text("--no-source") and listed(text("--no-source")) == listed(text())
     assert re.search(r"push +rbp", text("-M", "intel")) and re.search(r":   55 +push +%rbp", text("--asm-raw"))
     assert f"| {box.path}/two.c:5" in text("-P") and "Hottest" not in text("-q")
+    assert listed(text("--stdio2")) == {at: share for at, share in listed(text()).items() if float(share)}
     assert "\x1b[31m   70.00" in text("--color=always")
     need("llvm-objdump")
     assert "pushq" in text("--objdump", "llvm-objdump") and listed(text("--objdump", "llvm-objdump")) == listed(text())
@@ -163,7 +164,8 @@ def test_the_disassembler_runs_once_and_without_a_shell(box, two_lines):
     (["work", "helper"], 129, "one function's name"), (["-d", "libc.so.6"], 1, "passes the filters"),
     (["--percent-limit", "51"], 1, "no function reaches"), (["-M", "intle"], 129, "no style of x86 code"),
     (["--objdump", "absent"], 1, "cannot run absent"), (["--objdump", "true"], 1, "true gave no instructions"),
-    (["--objdump", "ls"], 1, "ls failed: "), (["--prefix-strip", "1"], 129, "needs --prefix")])
+    (["--objdump", "ls"], 1, "ls failed: "), (["--prefix-strip", "1"], 129, "needs --prefix"),
+    (["--tui"], 1, "needs a terminal"), (["--tui", "-l"], 129, "-l is for text")])
 def test_refusals(box, two_lines, options, status, message):
     done = box.tacho("annotate", *two_lines, *options, status=status)
     assert message in done.stderr and not done.stdout
@@ -270,3 +272,50 @@ def test_more_functions_than_one_run_takes(box):
     assert {each["symbol"]: each["instructions"][0]["text"] for each in annotate(box, *options)["events"][0]["functions"]} == {
         f"n::f{i}": f"mov    ${i + 1:#x},%eax" for i in range(600)}
     assert "<_ZN1n2f7Ev>:" in box.tacho("annotate", *options, "--no-demangle", "_ZN1n2f7Ev").stdout
+
+
+def test_stripped_functions_are_found_by_their_unwinding_tables(box, two_lines):
+    def figures(listing):
+        return [(each["address"], each["period"]) for each in listing["instructions"]]
+
+    named = function(annotate(box, *two_lines), "work")
+    box.run("strip", "two")
+    name = f"[unnamed {named['instructions'][0]['address']}]"
+    assert figures(function(annotate(box, *two_lines), name)) == figures(named)
+    chosen = annotate(box, *two_lines, f"{box.hot[1]:#018x}")["events"][0]["functions"]
+    assert [(each["symbol"], each["period"]) for each in chosen] == [(name, 100)]
+    box.run("objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", "two")
+    assert "cannot annotate some code in two (100.0%)" in box.tacho("annotate", *two_lines, status=1).stderr
+
+
+def test_on_a_terminal_it_opens_the_browser(box, two_lines, tmux):
+    need("objdump")
+    tmux.tacho("annotate --symfs . work")
+    tmux.expect("Shares in work (3 samples", "70.00% two.c:6")
+    tmux.press("q")
+    tmux.expect("[.] helper", "[.] work")
+    tmux.press("q")
+    assert tmux.status() == 0
+    tmux.tacho("annotate --symfs . main")
+    assert tmux.status() == 1
+    box.run("strip", "two")
+    tmux.tacho(f"annotate --symfs . {box.hot[0]:#x}")
+    tmux.expect("Shares in [unnamed 0x", "(3 samples", f"70.00% {box.hot[2]:x}:")
+
+
+@pytest.mark.parametrize("contents", [b"", b"\x90" * 20000], ids=["emptied", "overwritten"])
+def test_a_program_that_changes_while_it_is_browsed_is_refused(box, two_lines, tmux, contents):
+    tmux.tacho("report --symfs .")
+    tmux.expect("[.] work")
+    (box.path / "two").write_bytes(contents)
+    tmux.press("a")
+    tmux.expect("Cannot annotate", "was overwritten")
+
+
+def test_an_interrupt_ends_a_disassembler_that_hangs(box, two_lines, tmux):
+    (box.path / "hang.c").write_text('#include <stdio.h>\n#include <unistd.h>\nint main(void) { fopen("began", "w"); sleep(100); }')
+    box.build("hang", "hang.c")
+    tmux.tacho("annotate --symfs . --objdump ./hang")
+    tmux.until(lambda _: (box.path / "began").exists())
+    tmux.press("C-c")
+    assert tmux.status() == 0
