@@ -58,7 +58,8 @@ void view_overview_json(const struct overview *overview, struct json *json)
 
 void view_event_overview_json(const struct overview *overview, uint32_t event, struct json *json)
 {
-	const struct event_attr *attr = &overview->recording->events.items[event].attr;
+	const struct recorded_event *recorded = &overview->recording->events.items[event];
+	const struct event_attr *attr = &recorded->attr;
 	const struct event_totals *totals = &overview->totals[event];
 	const struct census *census = &totals->census;
 	uint64_t period = census_period(census), fixed = overview_fixed_period(overview, event);
@@ -79,7 +80,7 @@ void view_event_overview_json(const struct overview *overview, uint32_t event, s
 	json_object(json, "split");
 	for (enum realm realm = 0; realm < REALMS; realm++)
 		json_real(json, realm_name(realm),
-			  realm_is_left_out(attr, census, realm)
+			  recorded->has_waits || realm_is_left_out(attr, census, realm)
 				  ? NAN
 				  : percent_of(census->period_in[realm], period),
 			  DECIMALS);

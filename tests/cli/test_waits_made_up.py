@@ -171,6 +171,7 @@ def test_views(box):
 
     assert totals() == {"wall-time": 70}
     assert '"thread_seconds"' in (text := box.tacho("report", "--json").stdout) and '"blocked": 0.000000030' in text
+    assert set(json.loads(text)["events"][0]["split"].values()) == {None}  # a sleep is no time in the kernel
     assert totals("--waits", "apart") == {"cpu-clock": 12, "blocked": 30, "preempted": 20}
     assert totals("--waits", "raw") == {"cpu-clock": 12, "off-cpu-switches": 2}
     assert box.tacho("evlist").stdout.split() == ["cpu-clock", "off-cpu-switches"]
