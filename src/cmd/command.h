@@ -22,6 +22,8 @@ struct command {
 	struct error *(*run)(struct invocation *invocation);
 	/* For the manual and completion; ends with NULL. Names are whole: "mem record". */
 	const struct command *const *subcommands;
+	/* For completion: options that it also takes, and that its help leaves to another's. */
+	const struct option *borrowed;
 };
 
 /* The last word of its name. */

@@ -20,11 +20,31 @@ static void completion_release(struct completion *completion)
 	option_list_release(&completion->options);
 }
 
+/* A spelling that is taken keeps its meaning. */
+static struct error *borrow(struct option_list *options, struct option extra)
+{
+	vec_for_each(own, &options->all) {
+		if (own->letter == extra.letter)
+			extra.letter = 0;
+		if (own->name && extra.name && text_equal(own->name, extra.name))
+			extra.name = NULL;
+	}
+	TRY_ALLOC(vec_push(&options->all, extra));
+	return NULL;
+}
+
 static struct error *enter(struct completion *completion, const struct command *command)
 {
+	SCOPED(option_list) borrowed = { 0 };
+
 	completion->command = command;
 	completion->options.all.count = 0;
-	return options_list(&command->syntax, &completion->options);
+	TRY(options_list(&command->syntax, &completion->options));
+	if (command->borrowed)
+		TRY(options_list(&(struct syntax){ .options = command->borrowed }, &borrowed));
+	vec_for_each(extra, &borrowed.all)
+		TRY(borrow(&completion->options, *extra));
+	return NULL;
 }
 
 static void begin(struct completion *completion, const char *kind, const char *word,
@@ -52,8 +72,7 @@ static void offer(const struct completion *completion, const char *text, const c
 		offer_part(completion, text, strlen(text), meaning);
 }
 
-/* In a usage or a value's name, capitals are to be filled in, and small words stand for themselves.
- */
+/* In a usage or a value's name, capitals are to be filled in, and small words are literal. */
 static const char *next_literal(const char *at, size_t *length)
 {
 	for (; *at; at += MAX(*length, 1)) {

@@ -229,4 +229,5 @@ const struct command command_flame = {
 		.takes_operands = true,
 	},
 	.run = run,
+	.borrowed = recording_options,
 };

@@ -97,4 +97,5 @@ const struct command command_mem_report = {
 		.not_built = report_not_built,
 	},
 	.run = run,
+	.borrowed = all_options,
 };

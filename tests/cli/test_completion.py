@@ -26,6 +26,8 @@ TYPED = {
     "stat --event=cs,sched:sched_sw": "stat --event=cs,sched:sched_switch",
     "stat -e sched:sched_wakeup -e irq:": "stat -e sched:sched_wakeup -e irq:softirq_entry",
     "stat -e cpu/mem-st": "stat -e cpu/mem-stores/",
+    "flame -F 99 --call-graph dw": "flame -F 99 --call-graph dwarf",
+    "mem report -s mem,dcachel": "mem report -s mem,dcacheline",
     "report -i old": "report -i old run.data",
     "report --input=old": "report --input=old run.data",
     "report -s comm,srcl": "report -s comm,srcline",
@@ -47,9 +49,13 @@ def answer(box, *words):
 def test_every_command_and_option_is_known(box):
     commands = set(re.findall(r"^  ([a-z-]+)  +[A-Z]", box.tacho("--help").stdout, re.M))
     assert answer(box, "") == ("words 0", commands | {"help"})
-    for command in [*commands, "mem record", "stat report"]:
-        options = set(re.findall(r"^  (?:-., |    )(--[\w-]+)", box.tacho(*command.split(), "--help").stdout, re.M))
-        assert answer(box, *command.split(), "--")[1] == options | {"--help"}
+
+    def options(command):
+        return set(re.findall(r"^  (?:-., |    )(--[\w-]+)", box.tacho(*command.split(), "--help").stdout, re.M))
+
+    borrowed = {"flame": options("record") | {"--recording"}, "mem report": options("report")}
+    for command in [*commands, "mem record", "mem report", "stat report", "kvm record", "kvm stat live"]:
+        assert answer(box, *command.split(), "--")[1] == options(command) | borrowed.get(command, set()) | {"--help"}
 
 
 def test_only_events_that_open_are_offered(box):
