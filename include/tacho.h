@@ -156,7 +156,7 @@ struct tacho_sampler;
 enum tacho_delivery {
 	/* Poll tacho_sampler_fd. When it is readable, call tacho_sampler_drain. */
 	TACHO_BY_POLL = 0,
-	/* A thread of the library drains, with all signals blocked. */
+	/* A thread of the library drains. It blocks all signals but those that it causes itself. */
 	TACHO_BY_THREAD = 1,
 	/*
 	 * The sampled thread gets a signal, and the program's handler calls tacho_sampler_drain.
