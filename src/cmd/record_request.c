@@ -144,6 +144,7 @@ static void complete_for_off_cpu(struct sampling *sampling)
 		sampling->clock = CLOCK_MONOTONIC;
 	if (!sampling->call_graph.named)
 		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	sampling->fields |= SAMPLE_CPU; /* samply cannot read switch records without it */
 }
 
 struct error *record_request_run(struct record_request *request, struct invocation *invocation,

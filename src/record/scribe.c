@@ -119,10 +119,11 @@ static bool has_reached_size(struct scribe *scribe)
 	       atomic_load(&scribe->namer.files_due) < MOST_UNNAMED_FILES;
 }
 
-/* Listing the kernel's symbols takes long enough to be worth doing meanwhile. */
+/* Listing the kernel's symbols is worth doing meanwhile, unless the events would measure that. */
 static void prepare_kernel_names(struct scribe *scribe)
 {
-	if (!scribe->transcript.saw_kernel || scribe->expects_kernel || has_namer(scribe))
+	if (!scribe->transcript.saw_kernel || scribe->expects_kernel || has_namer(scribe) ||
+	    scribe->session->target.kind == TARGET_CPUS)
 		return;
 	scribe->expects_kernel = true;
 	if (!scribe->transcript.volumes.file.is_stream && !scribe->session->settings->no_symbols)

@@ -142,6 +142,16 @@ def record_chain(box, stacks):
 
 
 @pytest.mark.once
+def test_samply_imports_a_recording_of_waits(box):
+    samply = NEWEST_PERF.with_name("samply")
+    need(samply)
+    box.tacho("record", "--off-cpu", "sh", "-c", f"sleep 0.01; exec {box.build('chain', 'chain.c', '-DMS=60')}")
+    box.run(samply, "import", "--save-only", "-o", "profile.json", "perf.data")
+    profile = json.loads((box.path / "profile.json").read_text())
+    assert sum(thread["samples"]["length"] for thread in profile["threads"]) > 10
+
+
+@pytest.mark.once
 @pytest.mark.parametrize("stacks", ["unwind", "dwarf"])
 def test_samply_imports_a_recording(box, stacks):
     samply = NEWEST_PERF.with_name("samply")
