@@ -67,4 +67,5 @@ void annotator_release(struct annotator *annotator)
 	vec_release(&annotator->readable);
 	textset_release(&annotator->names);
 	source_files_release(&annotator->sources);
+	annotator->dated = NULL;
 }

@@ -19,6 +19,7 @@ struct annotator {
 	struct timespec built; /* of that object */
 };
 
+/* The user's choices stay, and it can be used again. */
 void annotator_release(struct annotator *annotator);
 
 /* The texts are untrusted. */

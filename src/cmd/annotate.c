@@ -97,13 +97,9 @@ static struct error *parse(struct settings *settings, struct invocation invocati
 
 static struct error *complete(struct settings *settings)
 {
-	struct annotator *annotator = &settings->report.annotator;
-
 	if (settings->style.show_period && settings->style.show_samples)
 		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
 					      "--json has both.");
-	if (annotator->sources.strip && !annotator->sources.prefix)
-		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
 	settings->query.summary_lines = settings->quiet && !settings->json ? 0 : SUMMARY_LINES;
 	return NULL;
 }

@@ -47,6 +47,8 @@ struct error *report_request_choose_view(struct report_request *request,
 {
 	const char *for_text = option_for_text(request);
 
+	if (request->annotator.sources.strip && !request->annotator.sources.prefix)
+		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
 	request->style.colored = terminal_colors(terminal, request->color);
 	request->style.graph_value = request->graph.value;
 	request->style.graph_limit = request->graph.limit;

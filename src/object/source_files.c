@@ -48,8 +48,7 @@ static bool is_later(struct timespec a, struct timespec b)
 }
 
 /* Leaves the file missing if there is none at `path`. */
-static struct error *load(struct source_files *sources, struct source_file *file, const char *path,
-			  struct timespec built)
+static struct error *load(struct source_files *sources, struct source_file *file, const char *path)
 {
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
@@ -65,7 +64,7 @@ static struct error *load(struct source_files *sources, struct source_file *file
 		return NULL;
 	file->path = path;
 	file->missing = false;
-	file->stale = built.tv_sec && is_later(status.st_mtim, built);
+	file->modified = status.st_mtim;
 	TRY_ALLOC(split_lines(file, text, &sources->arena));
 	return NULL;
 }
@@ -90,9 +89,9 @@ static struct error *add_file(struct source_files *sources, const char *path,
 
 	struct source_file *file = &vec_last(&sources->files);
 	if (request->root && !sources->prefix)
-		TRY(load(sources, file, arena_format(&sources->arena, "%s/%s", request->root, path),
-			 request->built));
-	return file->missing ? load(sources, file, file->path, request->built) : NULL;
+		TRY(load(sources, file,
+			 arena_format(&sources->arena, "%s/%s", request->root, path)));
+	return file->missing ? load(sources, file, file->path) : NULL;
 }
 
 struct error *source_files_find(struct source_files *sources, const struct source_request *request,
@@ -107,8 +106,11 @@ struct error *source_files_find(struct source_files *sources, const struct sourc
 
 	struct source_file *file = &sources->files.items[number];
 	bool has_line = request->line && request->line <= file->lines.count;
+	/* A header can be newer than one of the programs that were built from it. */
+	bool stale = request->built.tv_sec && is_later(file->modified, request->built);
 	*out = (struct source_text){ has_line ? file->lines.items[request->line - 1] : NULL,
-				     file->stale };
+				     stale };
+	file->stale |= stale;
 	return NULL;
 }
 

@@ -10,6 +10,7 @@
 struct source_file {
 	const char *path; /* where it was looked for */
 	bool missing, stale;
+	struct timespec modified;
 	VEC(const char *) lines; /* with tabs spelled as spaces */
 };
 
@@ -40,4 +41,5 @@ struct error *source_files_find(struct source_files *sources, const struct sourc
 				struct source_text *out);
 /* Says which of the files asked for are missing, or newer than their code. */
 void source_files_explain(const struct source_files *sources, struct notes *notes);
+/* Leaves it empty, with its prefix. */
 void source_files_release(struct source_files *sources);

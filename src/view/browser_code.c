@@ -15,8 +15,8 @@ void code_close(struct browser *browser)
 	*view = (struct code_view){ .value = view->value,
 				    .hides_source = view->hides_source,
 				    .of_all = view->of_all };
-	/* The object may be forgotten from now on. */
-	browser->setup.annotator->dated = NULL;
+	/* Before the next function is opened, sources may be edited and objects forgotten. */
+	annotator_release(browser->setup.annotator);
 }
 
 static const struct annotated_line *shown_line(const struct code_view *view, size_t index)

@@ -294,7 +294,11 @@ def test_on_a_terminal_it_opens_the_browser(box, two_lines, tmux):
     tmux.expect("Shares in work (3 samples", "70.00% two.c:6")
     tmux.press("q")
     tmux.expect("[.] helper", "[.] work")
-    tmux.press("q")
+    (box.path / "two.c").write_text(TWO_LINES.replace("n * 7", "n * 8"))
+    os.utime(box.path / "two.c", (2 ** 32, 2 ** 32))
+    tmux.press("a")
+    tmux.expect("n * 8; [source changed]")
+    tmux.press("q q")
     assert tmux.status() == 0
     tmux.tacho("annotate --symfs . main")
     assert tmux.status() == 1
@@ -319,3 +323,15 @@ def test_an_interrupt_ends_a_disassembler_that_hangs(box, two_lines, tmux):
     tmux.until(lambda _: (box.path / "began").exists())
     tmux.press("C-c")
     assert tmux.status() == 0
+
+
+def test_source_is_stale_only_for_the_programs_that_are_older(box, two_lines):
+    (box.path / "old").write_bytes((box.path / "two").read_bytes())
+    os.utime(box.path / "old", (1000, 1000))
+    made = Recording()
+    for pid, name in enumerate(("two", "old"), 7):
+        made.mmap(1, pid, BASE, f"/{name}", 0x2000, 0)
+        made.sample(2, pid, BASE + box.hot[0])
+    (box.path / "perf.data").write_bytes(made.as_file())
+    functions = annotate(box, *two_lines)["events"][0]["functions"]
+    assert {each["dso"]: each["lines"][0]["source_changed"] for each in functions} == {"/two": False, "/old": True}
