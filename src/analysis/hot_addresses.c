@@ -1,6 +1,6 @@
 #include "analysis/hot_addresses.h"
 
-#include "base/text.h"
+#include "analysis/wanted_function.h"
 #include "object/demangle.h"
 #include "resolve/object_code.h"
 
@@ -125,6 +125,35 @@ bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell
 		}
 	}
 	return false;
+}
+
+struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
+				       struct annotator *annotator, const char *name,
+				       uint32_t *event, struct function_hits *out)
+{
+	struct suggestion wanted = { .typed = name };
+	struct weight heaviest = { 0 };
+
+	*event = UINT32_MAX;
+	for (uint32_t i = 0; i < addresses->weights.count; i++) {
+		struct place place = place_at(addresses, i);
+		uint32_t own = (uint32_t)key_at(addresses, i)[EVENT_WORD];
+		struct symbol symbol;
+
+		if (!place.object ||
+		    (COMPARE(*event, own)
+			     ?: weight_compare(addresses->weights.items[i], heaviest)) <= 0)
+			continue;
+		if (!(object_symbol(place.object, place.offset, &symbol) ||
+		      object_unnamed_function(place.object, place.offset, &out->names, &symbol)) ||
+		    !function_is_wanted(annotator, place.object, symbol, &wanted))
+			continue;
+		out->object = place.object;
+		out->symbol = symbol;
+		*event = own;
+		heaviest = addresses->weights.items[i];
+	}
+	return out->object ? NULL : no_such_function(&wanted);
 }
 
 /* One file is two objects if it was mapped both before the events were opened, and after. */

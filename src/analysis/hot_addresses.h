@@ -31,6 +31,10 @@ struct function_hits {
  */
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out);
+/* The same by the user's word: in the first event that has it, and where it is hottest. */
+struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
+				       struct annotator *annotator, const char *name,
+				       uint32_t *event, struct function_hits *out);
 /* Replaces the list by the samples of one event in that function. */
 struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t event,
 			       struct function_hits *hits);

@@ -2,7 +2,7 @@
 
 #include "analysis/off_cpu.h"
 #include "analysis/sites.h"
-#include "base/text.h"
+#include "analysis/wanted_function.h"
 #include "resolve/object_code.h"
 
 struct sampled_place {
@@ -183,24 +183,6 @@ static void take_unnamed(struct gathering *gathering, struct arena *names)
 	}
 }
 
-static bool is_named(struct annotator *annotator, const struct sampled_function *function,
-		     struct suggestion *wanted)
-{
-	const char *name = function->symbol.name;
-	uint64_t address;
-
-	if (!name)
-		return false;
-	/* That is how a report shows code that has no name. */
-	if (text_starts(wanted->typed, "0x") && text_to_u64(wanted->typed, &address))
-		return address - object_link_address(function->object, function->symbol.start) <
-		       function->symbol.size;
-
-	const char *readable = annotator_readable(annotator, name);
-	suggestion_offer(wanted, readable);
-	return text_equal(name, wanted->typed) || text_equal(readable, wanted->typed);
-}
-
 static struct error *select_functions(const struct hot_query *query, struct annotator *annotator,
 				      struct hot_code *code)
 {
@@ -210,7 +192,8 @@ static struct error *select_functions(const struct hot_query *query, struct anno
 	vec_for_each(function, &code->functions) {
 		struct hot_event *event = &code->events.items[function->event];
 
-		if (query->symbol && !is_named(annotator, &function->code, &wanted))
+		if (query->symbol && !function_is_wanted(annotator, function->code.object,
+							 function->code.symbol, &wanted))
 			continue;
 		named++;
 		if (percent_of(function->weight.period, event->total.period) < query->percent_limit)
@@ -220,16 +203,9 @@ static struct error *select_functions(const struct hot_query *query, struct anno
 		code->functions.items[kept++] = *function;
 	}
 	code->functions.count = kept;
-	if (named)
-		return kept ? NULL
-			    : error_new(ERROR_NOT_FOUND, "no function reaches --percent-limit");
-
-	struct error *error = error_new(ERROR_NOT_FOUND, "no sample fell in a function named '%s'",
-					query->symbol);
-	return wanted.best
-		       ? error_explain(error, "Did you mean '%s'?", wanted.best)
-		       : error_explain(error, "'tacho report --no-children' lists the functions. "
-					      "An inlined one is shown in its callers.");
+	if (!named)
+		return no_such_function(&wanted);
+	return kept ? NULL : error_new(ERROR_NOT_FOUND, "no function reaches --percent-limit");
 }
 
 static int hottest_first(const void *first, const void *second)

@@ -54,4 +54,5 @@ sources += files(
   'trace_symbols.c',
   'verdicts.c',
   'visit.c',
+  'wanted_function.c',
 )

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "base/sort.h"
-#include "base/text.h"
 #include "view/browser_state.h"
 
 void code_close(struct browser *browser)
@@ -112,76 +111,53 @@ static struct error *make_annotation(struct browser *browser)
 	return NULL;
 }
 
-struct error *code_open(struct browser *browser, const struct cell *function)
+/* The function is the one in the view's hits. */
+static struct error *show_found(struct browser *browser)
 {
-	const struct hot_addresses *addresses = &browser->survey->addresses;
-	struct code_view *view = &browser->code;
-
-	if (why_not(browser, function)) {
-		browser_say(browser, "%s", why_not(browser, function));
-		return NULL;
-	}
-	if (!hot_addresses_find(addresses, function, browser_event(browser), &view->hits)) {
-		browser_say(browser,
-			    function->is_address ? "%s is no sampled address of a known function."
-						 : "No sample fell in %s itself.",
-			    function->text);
-		return NULL;
-	}
-	TRY(hot_addresses_in(addresses, browser_event(browser), &view->hits));
+	TRY(hot_addresses_in(&browser->survey->addresses, browser_event(browser),
+			     &browser->code.hits));
 	TRY(make_annotation(browser));
-	if (view->open)
+	if (browser->code.open)
 		go_by_heat(browser, 0);
 	else
 		code_close(browser);
 	return NULL;
 }
 
-static bool has_name(struct browser *browser, const struct cell *function, const char *name)
+struct error *code_open(struct browser *browser, const struct cell *function)
 {
-	uint64_t address;
-
-	if (function->is_address)
-		return text_starts(name, "0x") && text_to_u64(name, &address) &&
-		       address == function->number;
-	return text_equal(function->text, name) ||
-	       text_equal(function->text, annotator_readable(browser->setup.annotator, name));
-}
-
-/* Moves the cursor to the function, if the table has it. */
-static struct error *seek_function(struct browser *browser, const char *name, bool *found)
-{
-	TRY(rows_move(browser, key_motion(KEY_HOME, 1)));
-	for (size_t i = 0; i < browser->rows.rows.count; i++) {
-		const struct cell *function = rows_selected_frame(browser);
-
-		*found = function && (!name || has_name(browser, function, name));
-		if (*found)
-			break;
-		TRY(rows_move(browser, 1));
-	}
+	if (why_not(browser, function))
+		browser_say(browser, "%s", why_not(browser, function));
+	else if (hot_addresses_find(&browser->survey->addresses, function, browser_event(browser),
+				    &browser->code.hits))
+		return show_found(browser);
+	else if (function->is_address)
+		browser_say(browser,
+			    "No sample fell at this address, or it lies in no known function.");
+	else
+		browser_say(browser, "No sample fell in %s itself.", function->text);
 	return NULL;
 }
 
 struct error *browser_annotate(struct browser *browser, const char *name)
 {
-	bool found = false;
+	uint32_t event;
 
-	for (size_t table = 0; !found && table < browser_report(browser)->tables.count; table++) {
-		browser->table = table;
-		TRY(browser_refilter(browser));
-		TRY(seek_function(browser, name, &found));
-	}
-	if (!found)
-		return error_new(
-			ERROR_NOT_FOUND,
-			"no function%s%s has samples, or enough for --percent-limit\n"
-			"'tacho report --no-children' lists the functions. An inlined one is shown in its callers.",
-			name ? " named " : "", name ?: "");
 	/* The code is centred in the height that is known after drawing. */
 	TRY(browser_draw(browser));
 	browser->drawn = false;
-	return code_open(browser, rows_selected_frame(browser));
+	if (!name)
+		return code_open(browser, rows_selected_frame(browser));
+	TRY(hot_addresses_find_named(&browser->survey->addresses, browser->setup.annotator, name,
+				     &event, &browser->code.hits));
+	vec_for_each(table, &browser_report(browser)->tables) {
+		if (event - table->first_event < table->event_count) {
+			browser->table = (size_t)(table - browser_report(browser)->tables.items);
+			browser->member = event - table->first_event;
+		}
+	}
+	TRY(browser_refilter(browser));
+	return show_found(browser);
 }
 
 struct error *code_reweigh(struct browser *browser)

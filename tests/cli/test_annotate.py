@@ -271,6 +271,7 @@ def test_more_functions_than_one_run_takes(box):
     options = made_up(box, "many", [(int(address, 16), 1) for address in addresses])
     assert {each["symbol"]: each["instructions"][0]["text"] for each in annotate(box, *options)["events"][0]["functions"]} == {
         f"n::f{i}": f"mov    ${i + 1:#x},%eax" for i in range(600)}
+    assert "Did you mean 'n::f7'?" in box.tacho("annotate", *options, "f7", status=1).stderr
     assert "<_ZN1n2f7Ev>:" in box.tacho("annotate", *options, "--no-demangle", "_ZN1n2f7Ev").stdout
 
 
@@ -296,14 +297,15 @@ def test_on_a_terminal_it_opens_the_browser(box, two_lines, tmux):
     tmux.expect("[.] helper", "[.] work")
     (box.path / "two.c").write_text(TWO_LINES.replace("n * 7", "n * 8"))
     os.utime(box.path / "two.c", (2 ** 32, 2 ** 32))
-    tmux.press("a")
+    tmux.press("/ w o r k Enter a")
     tmux.expect("n * 8; [source changed]")
     tmux.press("q q")
     assert tmux.status() == 0
-    tmux.tacho("annotate --symfs . main")
+    tmux.tacho("annotate --symfs . wrok")
+    tmux.expect("Did you mean 'work'?")
     assert tmux.status() == 1
     box.run("strip", "two")
-    tmux.tacho(f"annotate --symfs . {box.hot[0]:#x}")
+    tmux.tacho(f"annotate --symfs . {box.hot[0] + 1:#x}")
     tmux.expect("Shares in [unnamed 0x", "(3 samples", f"70.00% {box.hot[2]:x}:")
 
 
