@@ -201,6 +201,8 @@ struct error *watcher_work(struct watcher *watcher, bool *refreshed)
 	watcher->ended = now >= watcher->end || live_target_has_ended(watcher->live);
 	TRY(watcher->ended ? live_stop(watcher->live) : live_gather(watcher->live));
 	TRY(collect(watcher, now));
+	if (watcher->browser && browser_shows_menu(watcher->browser))
+		watcher->next_refresh = MAX(watcher->next_refresh, now + GATHERING_INTERVAL);
 	*refreshed = watcher->ended || now >= watcher->next_refresh;
 	if (*refreshed)
 		TRY(refresh(watcher, now));

@@ -125,6 +125,11 @@ void browser_free(struct browser *browser)
 	free(browser);
 }
 
+bool browser_shows_menu(const struct browser *browser)
+{
+	return browser->page.title && browser->page.items.count;
+}
+
 void browser_keep_objects(const struct browser *browser)
 {
 	object_keep(browser->code.hits.object);

@@ -33,6 +33,8 @@ DEFINE_AUTO(browser)
 struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
 /* Opens the code of the function of this name, or with NULL of the hottest. */
 struct error *browser_annotate(struct browser *browser, const char *name);
+/* A menu is about the line under it, so the survey should not advance meanwhile. */
+bool browser_shows_menu(const struct browser *browser);
 /* Call this after each survey_advance. */
 struct error *browser_reload(struct browser *browser);
 /* For pipeline_forget_dead. */

@@ -217,6 +217,19 @@ def test_the_browser_follows_the_program(box, tmux):
     assert tmux.status() == 0 and tmux.state() == before
 
 
+def test_a_menu_acts_on_the_function_that_it_names(box, tmux):
+    need("objdump")
+    app = box.start(box.build("app", "phases.c"))
+    tmux.tacho(f"top -p {app.pid} -e cpu-clock:u --symbols early,late -d 0.1")
+    tmux.expect("[.] early")
+    tmux.press("Enter")
+    tmux.expect("Annotate early")
+    (box.path / "turn").touch()
+    time.sleep(1)
+    tmux.press("Enter")
+    tmux.expect("Shares in early")
+
+
 def test_plain_tables_on_a_terminal(box, tmux):
     app = box.start(box.build("app", "phases.c"))
     before = tmux.state()
