@@ -17,7 +17,8 @@ def made(box):
     """The host and the guests of processes 7 and 8 have samples at the same addresses."""
     for name in "host", "any":
         (box.path / name).write_text(symbols(name))
-    (box.path / "modules").write_text(f"virtio 4096 1 - Live {MODULE:#x}\n")
+    # The second one's size counts its data, so it seems to cover the first.
+    (box.path / "modules").write_text(f"virtio 4096 1 - Live {MODULE:#x}\nwide 65536 1 - Live {MODULE - 4096:#x}\n")
     made = Recording()
     made.mmap(0, -1, TEXT, "[kernel.kallsyms]_text", offset=TEXT, mode=Mode.KERNEL)
     made.mmap(0, 7, 0x1000, "/bin/vmm")
