@@ -121,7 +121,8 @@ def test_the_manual_has_every_command_and_option(box):
         options = re.findall(r"^  (?:-., |    )(--[\w-]+)", box.tacho(*command.split(), "--help").stdout, re.M)
         assert options and all(re.search(rf"^ +(-., )?{option}\b", page, re.M) for option in options), command
     rendered = box.run("groff", "-man", "-Tutf8", "-P-cbou", *pages).stdout
-    assert "\N{HYPHEN}\n" not in rendered and ".png" not in rendered
+    assert "\N{HYPHEN}\n" not in rendered
+    assert not re.search(r"<img|flame\.png|The page \(tacho-flame", rendered), "a picture left a trace"
     for page in pages:
         headings = re.findall(r"^\.SH (.*)", page.read_text(), re.M)
         assert len(headings) == len(set(headings)), page.name
