@@ -3,6 +3,5 @@
 
 #include "analysis/pipeline.h"
 
-/* After the run, and after all names have been asked for: losses, damage, cut stacks, missing
- * files. */
+/* Once all names have been asked for: losses, damage, cut stacks, missing files. */
 void explain_caveats(const struct pipeline *pipeline, struct notes *notes);

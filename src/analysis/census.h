@@ -11,8 +11,7 @@ struct census {
 	uint64_t period_in[REALMS];
 	uint64_t period_of[PARTIES];
 	uint64_t last_time, first_time_inverted;
-	/* Sums of the squares of what each sample adds to a row. Whole, so that order is no matter.
-	 */
+	/* Sums of the squares of what each sample adds. Integers, so order is no matter. */
 	unsigned __int128 squares, unselected_squares;
 	uint64_t samples_by_period[PERIOD_CLASSES]; /* by the period's highest bit */
 };

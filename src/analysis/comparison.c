@@ -113,8 +113,7 @@ static void rank_row(const struct comparison *comparison, const struct compared_
 	} else {
 		double figure = row_figure(comparison, table, row, side);
 
-		/* As in perf: rows with a figure, then those with N/A, then those that the side
-		 * lacks. */
+		/* As in perf: rows with a figure, then N/A, then those that the side lacks. */
 		row->standing = !(change->after > 0) ? 0 : isnan(figure) ? 1 : 2;
 		if (comparison->computation == COMPUTE_DELTA_ABS)
 			figure = fabs(figure);

@@ -33,8 +33,7 @@ struct error *filter_set_times(struct filter *filter, const char *text);
 bool filter_has_relative_times(const struct filter *filter);
 void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last);
 bool filter_takes_time(const struct filter *filter, uint64_t time);
-/* How much of the time from `start` to *end it takes. *end becomes the end of the last such part.
- */
+/* How much of the time from `start` to *end it takes. *end moves to where that ends. */
 uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t *end);
 void filter_release(struct filter *filter);
 

@@ -27,8 +27,7 @@ struct function_hits {
 	struct arena names; /* for a function without a symbol */
 };
 
-/* Sets the object and symbol that a cell stands for. False if no sample fell in a function there.
- */
+/* Sets the object and symbol that a cell stands for. False if it is no sampled function. */
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out);
 /* The same by the user's word: in the first event that has it, and where it is hottest. */

@@ -71,8 +71,7 @@ struct sort_keys {
 	struct arena arena;
 };
 
-/* `list` has names with commas. A name that is no key may be a tracepoint's field: "EVENT.FIELD".
- */
+/* `list` has commas. A name that is no key may be a tracepoint's field: "EVENT.FIELD". */
 struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 			      const struct recording *recording, struct notes *notes);
 /* One key, unless it is there already. `name` outlives the keys. */

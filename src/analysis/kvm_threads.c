@@ -59,8 +59,7 @@ void kvm_thread_rename(struct kvm_thread *thread, struct bytes name)
 {
 	size_t length = MIN(name.size, sizeof(thread->name) - 1);
 
-	/* A worker gets its name at birth, with no record of it: later it seems to be its parent.
-	 */
+	/* No record tells a worker's name: later it seems to have its parent's. */
 	if (thread->is_vhost || !length)
 		return;
 	memcpy(thread->name, name.data, length);

@@ -21,8 +21,7 @@ struct error *lost_spans_see(struct lost_spans *all, uint32_t cpu, uint64_t time
 		TRY_ALLOC(vec_add(&all->cpus));
 
 	struct cpu_losses *losses = &all->cpus.items[cpu % MOST_CPUS];
-	/* The record that found room again may bear an earlier time than the LOST in front of it.
-	 */
+	/* The record that found room again may be older than the LOST before it. */
 	if (UNLIKELY(is_lost))
 		return add_span(all, losses, losses->before_last, time);
 	losses->before_last = losses->last;

@@ -77,8 +77,7 @@ struct visitor {
 	struct error *(*sample)(void *context, const struct visit *visit);
 	/* With stream.all_records. */
 	struct error *(*other)(void *context, const struct visit *visit);
-	/* If not NULL: called by the worker after each slice, one at a time, in the slices' order.
-	 */
+	/* If not NULL: called after each slice by its worker, one at a time, in order. */
 	struct error *(*slice_done)(void *context, unsigned worker);
 	bool wants_unselected;
 	bool wants_names; /* then the kernel's are read meanwhile */

@@ -33,8 +33,7 @@ static inline struct frame frame_of_key(const uint64_t *key)
 			       key[2] > MISC_MODE_MASK };
 }
 
-/* A stack is its leaf's node. The first numbers stand for no frames at all: a whole, or a cut,
- * root. */
+/* A stack is its leaf's node. The first numbers have no frames: a whole or a cut root. */
 enum { STACK_ROOT, STACK_CUT_ROOT, FIRST_NODE };
 
 /*

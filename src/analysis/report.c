@@ -93,8 +93,7 @@ struct interval report_interval(const struct report *report, uint32_t event, str
 				  (report->query->relative ? census->unselected_squares : 0)) *
 			 percent_of(whole.period, report_total(report, event).period) / 100;
 
-	/* A sample's branches come together, so they tell no more than one: the squares say that.
-	 */
+	/* A sample's branches come together, so they weigh as one in the squares. */
 	if (report->query->measure == MEASURE_BRANCHES)
 		whole.samples = whole.period;
 	/* Waits are measured. Only the clock's samples are left to chance. */

@@ -23,8 +23,7 @@ struct log_entry {
 struct sample_log {
 	VEC(struct log_entry) entries;
 	struct timed_sample last;
-	/* Samples that are summed before their tally is known are logged with their sum's ticket.
-	 */
+	/* A sample that is summed before its tally is known gets its sum's ticket. */
 	VEC(uint32_t) tally_of_ticket;
 	VEC(uint32_t) named_tally; /* by the samples' `tally`, once they are named */
 };

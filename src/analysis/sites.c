@@ -5,8 +5,7 @@
 enum { SITES_PER_JOB = 256, OFFSET_BITS = 32 };
 
 struct sorted_frame {
-	uint64_t key; /* the object, then the offset: neighbours share symbols and debug information
-		       */
+	uint64_t key; /* object, then offset: neighbours share symbols and lines */
 	uint32_t part, frame;
 };
 

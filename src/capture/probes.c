@@ -168,8 +168,7 @@ static struct error *open_in_place(struct probes *probes, size_t leader, struct 
 			*culprit = NULL;
 			return NULL;
 		}
-		/* ENODEV: the thread ended after its leader opened, and the next try will say so.
-		 */
+		/* ENODEV: the thread has just ended, and the next try will say so. */
 		if ((failure->code != EINVAL && failure->code != ENODEV) ||
 		    *culprit == &probes->of[leader] || probes->target->kind != TARGET_THREADS ||
 		    attempt == GROUP_ATTEMPTS)

@@ -35,8 +35,7 @@ const struct command *subcommand_named(const struct command *command, const char
 struct error *command_parse(const struct command *command, const struct invocation *invocation,
 			    void *settings, char ***operands);
 
-/* Whether `word`, which may be NULL, is a subcommand's name or three or more of its first letters.
- */
+/* Whether `word`, or NULL, is a subcommand's name or at least its first three letters. */
 bool command_abbreviated(const char *word, const char *name);
 
 /* Prints "tacho: TEXT" on standard error, safe for a terminal, with further lines indented. */

@@ -72,7 +72,7 @@ static void offer(const struct completion *completion, const char *text, const c
 		offer_part(completion, text, strlen(text), meaning);
 }
 
-/* In a usage or a value's name, capitals are to be filled in, and small words are literal. */
+/* In a usage or a value's name, capitals are to be filled in; small words are literal. */
 static const char *next_literal(const char *at, size_t *length)
 {
 	for (; *at; at += MAX(*length, 1)) {

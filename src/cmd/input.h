@@ -4,8 +4,7 @@
 #include "analysis/pipeline.h"
 #include "cmd/command.h"
 
-/* For a field of type struct pipeline_options. --dsos has no letter here: perf's commands differ.
- */
+/* For a struct pipeline_options. --dsos has no letter here: perf's commands differ. */
 extern const struct option input_options[];
 /* The part of them that suits a command with several recordings too. */
 extern const struct option input_common_options[];

@@ -32,8 +32,7 @@ static struct error *add_events(struct event_list *events)
 	TRY(events_parse(events, "kvm:kvm_entry,kvm:kvm_exit"));
 	for (size_t i = 0; i < COUNT_OF(details); i++)
 		TRY(add_if_present(events, details[i], NULL, NULL));
-	/* x86 loads the guest's registers as KVM_RUN begins. Tracing one system call slows them
-	 * all. */
+	/* x86 loads the guest's registers at KVM_RUN. Tracing one call slows them all. */
 	TRY(add_if_present(events, "kvm:kvm_fpu", "load == 1", &marks_run));
 	if (!marks_run)
 		TRY(add_if_present(events, "syscalls:sys_enter_ioctl", "cmd == 0xae80", NULL));

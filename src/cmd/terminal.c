@@ -65,8 +65,7 @@ bool terminal_is_interactive(const struct terminal *terminal)
 	return terminal->shows_output && takes_escapes() && isatty(STDIN_FILENO);
 }
 
-/* Whether a shell would find the first word. Anything cleverer than plain words is left to the
- * shell. */
+/* Whether a shell would find the first word. All but plain words is left to the shell. */
 static bool can_run(const char *command)
 {
 	command += strspn(command, " \t");

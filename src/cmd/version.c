@@ -3,8 +3,7 @@
 #include "base/linkage.h"
 #include "base/text.h"
 
-/* Scripts compare this number to choose their options. It is the oldest perf that tacho is tested
- * with. */
+/* Scripts choose their options by this: the oldest perf that tacho is tested with. */
 #define PERF_VERSION "6.1.0"
 
 /* In perf's form and by its names, since scripts look for lines such as "dwarf: [ on". */

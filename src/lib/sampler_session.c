@@ -119,8 +119,7 @@ static struct record_settings settings_for(const struct tacho_sampler_options *o
 	sampling->fields = SAMPLE_CPU | (options->fields & TACHO_ADDRESS ? SAMPLE_ADDR : 0) |
 			   (options->fields & TACHO_LATENCY ? SAMPLE_WEIGHT_STRUCT : 0) |
 			   (options->fields & TACHO_DATA_SOURCE ? SAMPLE_DATA_SRC : 0);
-	/* This also gives the mappings an event of their own, so that lost samples are counted
-	 * apart. */
+	/* This also gives mappings their own event, so lost samples count apart. */
 	settings.delay.starts_off = true;
 	settings.ring_size = options->ring_bytes;
 	settings.wake_bytes = (uint32_t)(options->ring_bytes * fill / 100);

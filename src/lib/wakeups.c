@@ -127,8 +127,7 @@ static int tracking_fd(const struct session *session)
 	return session->probes.of[session->plan.tracking].descriptors.items->fd;
 }
 
-/* Mappings could fill the ring between two signals. Since Linux 6.10 their event signals at the
- * watermark. */
+/* Mappings could fill the ring between signals. Linux 6.10 signals at the watermark. */
 struct error *wakeups_start(const struct tacho_sampler *sampler)
 {
 	int number = sampler->options.signal_number;

@@ -14,8 +14,7 @@ struct error *module_spans_read(struct mapping_list *list, struct module_spans *
 		snprintf(span.name, sizeof(span.name), "[%s]", listed.path);
 		TRY_ALLOC(vec_push(&out->list, span));
 	}
-	/* A module's size includes its data, which lies elsewhere: it may seem to reach the next.
-	 */
+	/* A module's size includes its data, so it may seem to reach the next one. */
 	vec_sort(&out->list, by_start);
 	vec_for_each(span, &out->list)
 		if (span != &vec_last(&out->list))

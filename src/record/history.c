@@ -83,8 +83,7 @@ static struct error *mark_wanted(struct pruning *pruning)
 		if (entry->kept && type == RECORD_FORK)
 			TRY_ALLOC(want(pruning, entry->parent_pid, entry->parent_tid));
 	}
-	/* Without its exit, an ancestor or a thread that once mapped something would seem to live.
-	 */
+	/* Without its exit, an ancestor or a thread that mapped would seem to live on. */
 	keyset_release(&pruning->seen_threads);
 	vec_for_each(entry, &pruning->entries) {
 		if (entry->record.type == RECORD_EXIT)

@@ -19,8 +19,7 @@ struct newcomers {
 
 struct error *newcomers_init(struct newcomers *newcomers, const struct session *session,
 			     uint64_t longest_listing, struct notes *notes);
-/* In place of newcomers_init. Describes the kernel, and the processes that were asked for by name.
- */
+/* In place of newcomers_init. Describes the kernel, and the processes asked for. */
 struct error *newcomers_begin(struct newcomers *newcomers, const struct session *session,
 			      struct notes *notes);
 /* Replaces *out by the records that have to come before those of the chunks. */

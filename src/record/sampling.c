@@ -72,8 +72,7 @@ static struct error *set_frequency(const struct sampling *sampling, const struct
 static void set_period(struct event *event, uint64_t period, struct notes *notes)
 {
 	event->attr.period = period;
-	/* The kernel would keep to the limit yet report the period asked for, which skews totals.
-	 */
+	/* The kernel would keep to the limit, yet report the period asked for. */
 	if (attr_is_clock(&event->attr) && period < SHORTEST_CLOCK_PERIOD) {
 		event->attr.period = SHORTEST_CLOCK_PERIOD;
 		notes_add(notes,

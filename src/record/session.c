@@ -24,8 +24,7 @@ void session_release(struct session *session)
 	vec_release(&session->written);
 }
 
-/* Samples go nowhere until the rings are there, but counts that are read would include that time.
- */
+/* Samples go nowhere until the rings are there, but counts would include that time. */
 static bool can_start_at_once(const struct session *session)
 {
 	vec_for_each(event, &session->list->events)

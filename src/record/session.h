@@ -20,8 +20,7 @@ struct session {
 	struct plan plan;
 	struct probes probes;
 	struct rings rings;
-	bool has_late_threads; /* found while attaching: each may have inherited the events as well
-				*/
+	bool has_late_threads; /* found while attaching; may have inherited too */
 
 	struct keyset ids; /* numbered event by event, in the order of the descriptors */
 	VEC(struct source) sources; /* at those numbers */

@@ -1,5 +1,4 @@
-/* What goes into the files: it counts each record, and keeps to --max-size. One thread at a time.
- */
+/* What goes into the files, counted and kept to --max-size. One thread at a time. */
 #pragma once
 
 #include "record/chains.h"

@@ -1,7 +1,6 @@
 #include "stream/thread_states.h"
 
-/* A clock is late by up to a period on each CPU that a thread has used, and catches up by itself.
- */
+/* A clock lags by up to a period on each CPU that was used, and then catches up. */
 enum { PERIODS_OF_GRACE = 16 };
 
 enum knowledge {
@@ -144,8 +143,7 @@ void states_start_watching(struct thread_states *states, uint64_t time)
 	states->watching_since = time;
 }
 
-/* A thread that execs goes on under its process's id, and no record tells that its own has ended.
- */
+/* A thread that execs takes its process's id, and no record ends its own. */
 static bool has_changed_its_id(const struct thread_states *states,
 			       const struct followed_thread *thread)
 {

@@ -16,8 +16,7 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; /* an address minus this is its offset in the object */
 	struct object *object;
-	bool generated; /* JIT code, whose offset depends on the moment: see object_generated_offset
-			 */
+	bool generated; /* JIT code, whose offset depends on the moment */
 };
 
 const struct mapping *space_find(const struct space *space, uint64_t address);

@@ -108,8 +108,7 @@ struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct tas
 	const void *space = newest_value(find_history(&timeline->spaces, parent.pid));
 
 	timeline_seal(timeline);
-	/* A made-up fork describes a task that was there all along: it keeps what is known of it.
-	 */
+	/* A made-up fork describes a task that was there all along: nothing is reset. */
 	if (inherits_maps || !newest_value(find_history(&timeline->comms, child.tid)))
 		TRY(set_value(history_of(&timeline->comms, child.tid), time, comm));
 	TRY(inherit_party(timeline, time, child.pid, parent.pid));

@@ -1,5 +1,4 @@
-/* The Firefox Profiler's processed format, at a version that its later ones upgrade by themselves.
- */
+/* The Firefox Profiler's processed format, at a version that later ones upgrade. */
 #include "analysis/stack_times.h"
 #include "view/export.h"
 #include "view/firefox_tables.h"
@@ -157,8 +156,7 @@ static void add_meta(struct writer *writer)
 	json_end_object(json);
 }
 
-/* Milliseconds for a clock. Else samples, each scaled by its period, so that shares come out right.
- */
+/* Milliseconds for a clock. Else samples, scaled by their periods to keep the shares. */
 static void add_samples(struct writer *writer, const struct dated_sample *samples, size_t count)
 {
 	enum { DECIMALS = 6, SCALE = 1000000 };

@@ -217,8 +217,7 @@ struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit
 						    : add_leaf(texts, code, out);
 }
 
-/* A signal or makecontext makes a function's first byte a return address, with no call before it.
- */
+/* A signal or makecontext makes a function's first byte a return address. */
 static struct error *look_up_without_call(struct frame_texts *texts, struct code_address call,
 					  const struct recent_address **found)
 {
