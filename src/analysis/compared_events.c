@@ -275,6 +275,7 @@ struct error *compared_file_describe(const struct pipeline *pipeline, struct are
 		.first_time = counts->first_time,
 		.last_time = counts->last_time,
 		.unfinished = recording->unfinished,
+		.damaged = recording->damaged || pipeline_counts(pipeline)->damaged,
 		.lost_percent = percent_of(lost, lost + counts->of_type[RECORD_SAMPLE]),
 		.events = arena_array(arena, recording->events.count, sizeof(*out->events)),
 		.event_count = recording->events.count,

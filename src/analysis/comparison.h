@@ -41,7 +41,7 @@ struct compared_event {
 struct compared_file {
 	const char *path, *host, *kernel, *processor; /* all but the path may be NULL */
 	uint64_t first_time, last_time; /* of its samples */
-	bool has_samples, unfinished;
+	bool has_samples, unfinished, damaged;
 	double lost_percent;
 	struct command_runs runs; /* none without --repeat */
 	size_t side, run_count;

@@ -8,6 +8,7 @@ static struct error *check_whole(const struct compared_file *file, double thresh
 {
 	const char *flaw = !file->has_samples ? "has no samples"
 			   : file->unfinished ? "is incomplete"
+			   : file->damaged    ? "is damaged"
 			   : file->lost_percent > fmax(threshold, HARMLESS_LOSS_PERCENT)
 				   ? "lost enough samples to hide a regression"
 				   : NULL;

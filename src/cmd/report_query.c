@@ -174,6 +174,14 @@ static void choose_order(const struct report_request *request, const struct name
 	add_all(&query->order, &named->fields, true, true);
 }
 
+static bool shows_a_share(const struct query *query)
+{
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (figure_is_share(figure) && columns_have(&query->columns, figure_column(figure)))
+			return true;
+	return query->graph.form != GRAPH_NONE;
+}
+
 struct error *report_request_query(const struct report_request *request,
 				   const struct recording *recording, struct notes *notes,
 				   struct query *out)
@@ -201,5 +209,8 @@ struct error *report_request_query(const struct report_request *request,
 		return error_explain(
 			error_new(ERROR_USAGE, "overhead_children needs the callees' time"),
 			"Record with -g, and report without --no-children, --hierarchy, -b or --mem-mode.");
+	if (request->style.error_bars && !request->json && !shows_a_share(out))
+		return error_new(ERROR_USAGE,
+				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
 	return NULL;
 }

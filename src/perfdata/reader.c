@@ -41,6 +41,7 @@ double reader_share(const struct reader *reader)
 
 static bool may_note_damage(struct reader *reader)
 {
+	reader->recording.damaged = true;
 	if (reader->damaged_places == DAMAGE_NOTES)
 		notes_add(reader->notes, "%s is damaged in further places", reader->recording.path);
 	return reader->damaged_places++ < DAMAGE_NOTES;

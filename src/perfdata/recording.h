@@ -30,6 +30,7 @@ struct recording {
 	const char *path; /* for messages */
 	bool swapped, pipe_form;
 	bool unfinished; /* the recorder never closed it, or its end is missing */
+	bool damaged; /* some bytes could not be read as records */
 	bool waits_lack_stacks; /* it holds waits, but cannot say where they were */
 	uint64_t data_offset, data_size; /* as the header has them */
 	struct timespec modified; /* zero if it comes through a pipe */

@@ -199,6 +199,8 @@ def test_the_gate_does_not_take_missing_work_for_a_gain(box, make):
     whole = (box.path / make.write("a", {"parse": 200})).read_bytes()
     (box.path / "cut").write_bytes(whole[:len(whole) // 2])
     assert "cut, which is incomplete" in gate("a", "cut", status=1)
+    (box.path / "holed").write_bytes(whole[:len(whole) // 2] + bytes(256) + whole[len(whole) // 2 + 256:])
+    assert "holed, which is damaged" in gate("a", "holed", status=1)
     assert "lost enough" in gate("a", make.write("lossy", {"parse": 200}, change=losing(20)), status=1)
     gate("a", make.write("nearly", {"parse": 200}, change=losing(5)), status=0)
     make.write("good", *runs)

@@ -224,6 +224,7 @@ def test_error_bars_stand_beside_children_and_in_call_graphs(box):
         made.sample(time, 7, leaf, 10000, chain=[IN_USER, leaf, 0x3001])
     [top, *_] = read(box, made, "--error-bars")[1]["events"][0]["rows"]
     text = box.tacho("report", "--error-bars").stdout
+    assert "no share" in box.tacho("report", "--error-bars", "-g", "none", "-F", "sample,sym", status=129).stderr
     # Wilson's interval for 400, 0 and 300 in 400.
     assert re.search(r"100.00% +\[99.04-100.00\] +0.00% +\[0.00-0.96\]", text) and "--75.00%[70.53-79.00]--" in text
     assert top["call_graph"][0]["branches"][0]["total"]["low"] == pytest.approx(70.53, abs=0.01)
