@@ -21,6 +21,8 @@ add_project_arguments(
     '-Wvla',
     '-Wno-missing-field-initializers',
     '-Wno-pointer-sign',
+    # The core is position-independent for libtacho's sake, which would otherwise stop inlining.
+    '-fno-semantic-interposition',
   ),
   language: 'c',
 )
