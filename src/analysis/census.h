@@ -26,6 +26,11 @@ static inline enum realm realm_of(const struct sample *sample)
 	return !sample->tid && sample->mode == MODE_KERNEL ? REALM_IDLE : of_mode[sample->mode];
 }
 
+static inline int period_class(uint64_t period)
+{
+	return PERIOD_CLASSES - 1 - __builtin_clzll(period | 1);
+}
+
 static inline void census_count(struct census *census, const struct visit *visit, uint64_t measure)
 {
 	const struct sample *sample = &visit->sample;
@@ -37,7 +42,29 @@ static inline void census_count(struct census *census, const struct visit *visit
 	census->squares += (unsigned __int128)measure * measure;
 	if (UNLIKELY(!visit->selected))
 		census->unselected_squares += (unsigned __int128)measure * measure;
-	census->samples_by_period[PERIOD_CLASSES - 1 - __builtin_clzll(sample->period | 1)]++;
+	census->samples_by_period[period_class(sample->period)]++;
+}
+
+/* Selected samples, measured by their periods. Returns the sum of those. */
+static inline uint64_t census_count_alike(struct census *census, const struct visit *visit,
+					  const struct alike_sample *samples, size_t count)
+{
+	uint64_t sum = 0, last = census->last_time, first = ~census->first_time_inverted;
+	unsigned __int128 squares = 0;
+
+	for (const struct alike_sample *sample = samples; sample < samples + count; sample++) {
+		sum += sample->period;
+		first = MIN(first, sample->time);
+		last = MAX(last, sample->time);
+		squares += (unsigned __int128)sample->period * sample->period;
+		census->samples_by_period[period_class(sample->period)]++;
+	}
+	census->period_in[realm_of(&visit->sample)] += sum;
+	census->period_of[visit->moment->party] += sum;
+	census->last_time = last;
+	census->first_time_inverted = ~first;
+	census->squares += squares;
+	return sum;
 }
 
 static inline void census_add(struct census *sum, const struct census *more)

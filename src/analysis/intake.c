@@ -192,6 +192,16 @@ static struct error *settle_sums(struct intake *intake, const struct intake_sum 
 	return NULL;
 }
 
+struct error *intake_expect(struct intake *intake, size_t sums)
+{
+	struct profile_part *part = &intake->part;
+
+	TRY_ALLOC(keyset_reserve(&part->frames, part->frames.count + sums, FRAME_WORDS) &&
+		  keyset_reserve(&part->tallies, part->tallies.count + sums, TALLY_WORDS) &&
+		  vec_reserve(&part->weights, sums));
+	return NULL;
+}
+
 struct error *intake_settle(struct intake *intake)
 {
 	for (size_t i = 0; i < intake->frames.count; i += KEYSET_BATCH)

@@ -66,6 +66,8 @@ static inline struct error *intake_add(struct intake *intake, struct intake_sum 
 	return NULL;
 }
 
+/* Makes room for so many more sums, each with a frame of its own. */
+struct error *intake_expect(struct intake *intake, size_t sums);
 /* Brings the part up to date. */
 struct error *intake_settle(struct intake *intake);
 

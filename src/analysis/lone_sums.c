@@ -27,7 +27,7 @@ static inline bool log_sample(const struct lone_sums *all, const struct lone_sam
 							       sample->one.period, ticket });
 }
 
-static struct error *start_sum(const struct lone_sums *all, const struct lone_sample *sample,
+static struct error *start_sum(struct lone_sums *all, const struct lone_sample *sample,
 			       struct lone_sum *sum)
 {
 	const struct mapping *mapping = space_find(sample->one.space, sample->one.address);
@@ -39,13 +39,14 @@ static struct error *start_sum(const struct lone_sums *all, const struct lone_sa
 	if (mapping && mapping->generated)
 		return pass_on(all, &sample->one, sample->time, ticket);
 	TRY(pass_on(all, sum, 0, ticket_of(all, sum)));
+	all->held += !sum->samples;
 	*sum = sample->one;
 	if (all->log)
 		all->tickets[sum - all->sums] = ticket;
 	return NULL;
 }
 
-static inline struct error *settle(const struct lone_sums *all, const struct lone_sample *sample)
+static ALWAYS_INLINE struct error *settle(struct lone_sums *all, const struct lone_sample *sample)
 {
 	const struct lone_sum *one = &sample->one;
 	struct lone_sum *pair = sample->pair;
@@ -65,6 +66,16 @@ static inline struct error *settle(const struct lone_sums *all, const struct lon
 	return NULL;
 }
 
+static inline struct lone_sum *fetch_pair(const struct lone_sums *all, uint64_t address,
+					  const struct space *space, uint32_t context)
+{
+	struct lone_sum *pair =
+		&all->sums[hash_pair(address, (uintptr_t)space + context) % (LONE_SUMS / 2) * 2];
+
+	__builtin_prefetch(pair, 1);
+	return pair;
+}
+
 struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, uint32_t context,
 			    uint64_t period)
 {
@@ -82,11 +93,29 @@ struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, ui
 	TRY(settle(all, sample));
 	sample->one = (struct lone_sum){ visit->sample.ip, space, period,
 					 context,	   1,	  (uint8_t)visit->sample.mode };
-	sample->pair = &all->sums[hash_pair(visit->sample.ip, (uintptr_t)space + context) %
-				  (LONE_SUMS / 2) * 2];
+	sample->pair = fetch_pair(all, visit->sample.ip, space, context);
 	sample->time = visit->time;
 	sample->logged_time = visit->sample.time;
-	__builtin_prefetch(sample->pair, 1);
+	return NULL;
+}
+
+struct error *lone_sums_add_alike(struct lone_sums *all, const struct visit *visit,
+				  uint32_t context, const struct alike_sample *samples,
+				  size_t count)
+{
+	const struct space *space = moment_space(visit->moment, visit->sample.mode);
+	struct lone_sample sample = { { 0, space, 0, context, 1, (uint8_t)visit->sample.mode } };
+	struct lone_sum *pairs[MOST_ALIKE];
+
+	for (size_t i = 0; i < count; i++)
+		pairs[i] = fetch_pair(all, samples[i].ip, space, context);
+	for (size_t i = 0; i < count; i++) {
+		sample.one.address = samples[i].ip;
+		sample.one.period = samples[i].period;
+		sample.pair = pairs[i];
+		sample.time = sample.logged_time = samples[i].time;
+		TRY(settle(all, &sample));
+	}
 	return NULL;
 }
 

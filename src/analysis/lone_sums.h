@@ -36,9 +36,14 @@ struct lone_sums {
 	uint32_t *tickets; /* beside the sums, if there is a log */
 	struct lone_sample queue[LONE_QUEUE];
 	unsigned next;
+	size_t held; /* the sums in use */
 };
 
 struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, uint32_t context,
 			    uint64_t period);
+/* After `visit` itself has been added. */
+struct error *lone_sums_add_alike(struct lone_sums *all, const struct visit *visit,
+				  uint32_t context, const struct alike_sample *samples,
+				  size_t count);
 struct error *lone_sums_flush(struct lone_sums *all);
 void lone_sums_release(struct lone_sums *all);

@@ -72,6 +72,13 @@ static inline uint64_t visit_weight(const struct visit *visit)
 								     : visit->tail.weight;
 }
 
+/* A sample with nothing after its head, which differs from the one before it only in these. */
+struct alike_sample {
+	uint64_t ip, time, period;
+};
+
+enum { MOST_ALIKE = 64 };
+
 struct visitor {
 	void *context;
 	struct error *(*sample)(void *context, const struct visit *visit);
@@ -79,6 +86,9 @@ struct visitor {
 	struct error *(*other)(void *context, const struct visit *visit);
 	/* If not NULL: called after each slice by its worker, one at a time, in order. */
 	struct error *(*slice_done)(void *context, unsigned worker);
+	/* If not NULL: gets samples that follow a selected `visit`, at much less cost. */
+	struct error *(*alike)(void *context, const struct visit *visit,
+			       const struct alike_sample *samples, size_t count);
 	bool wants_unselected;
 	bool wants_names; /* then the kernel's are read meanwhile */
 };

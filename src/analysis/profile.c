@@ -190,11 +190,25 @@ static struct error *collect_sample(void *context, const struct visit *visit)
 	return intake_settle_if_full(&collector->intake);
 }
 
+static struct error *collect_alike(void *context, const struct visit *visit,
+				   const struct alike_sample *samples, size_t count)
+{
+	struct collector *collector = &((struct collection *)context)->collectors[visit->worker];
+	struct event_totals *totals = &collector->intake.part.totals[visit->event_index];
+	struct weight weight = { census_count_alike(&totals->census, visit, samples, count),
+				 count };
+
+	weight_add(&totals->all, weight);
+	weight_add(&totals->selected, weight);
+	return lone_sums_add_alike(&collector->lone, visit, collector->context, samples, count);
+}
+
 static struct error *finish_collector(void *context, size_t number, unsigned worker)
 {
 	struct collector *collector = &((struct collection *)context)->collectors[number];
 
 	(void)worker;
+	TRY(intake_expect(&collector->intake, collector->lone.held));
 	TRY(lone_sums_flush(&collector->lone));
 	return intake_settle(&collector->intake);
 }
@@ -259,6 +273,10 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 
 	struct visitor visitor = { &collection, collect_sample, .wants_unselected = true,
 				   .wants_names = needs_symbols(query) };
+	if (collection.sums_alone && collection.steady_context && !query->screen &&
+	    query->measure == MEASURE_PERIOD)
+		visitor.alike = collect_alike;
+
 	struct error *error = ready ? pipeline_run(pipeline, &visitor) : error_no_memory();
 	if (!error)
 		error = pool_run(pipeline_pool(pipeline), count, finish_collector, &collection);

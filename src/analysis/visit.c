@@ -214,6 +214,65 @@ static struct error *visit_other(struct pipeline_worker *worker, const struct vi
 	return visitor->other(visitor->context, visit);
 }
 
+/* Whether a sample's header and thread alone decide what becomes of it. */
+static bool allows_alike(const struct pipeline_worker *worker, const struct window *window)
+{
+	const struct filter *filter = &worker->options->filter;
+
+	return !worker->recording->swapped && !window->waits.count && !window->links.count &&
+	       !filter->cpus.spans.count && !filter->times.count && !filter->dsos.texts.count &&
+	       !filter_needs_symbols(filter);
+}
+
+/* `model` is the visit's record. Equal headers mean equal sizes, so all its fields are there. */
+static size_t gather_alike(const struct visit *visit, const uint8_t *model,
+			   const struct record_ref *refs, size_t count, struct alike_sample *out)
+{
+	const struct sample_layout layout = visit->event->layout;
+	size_t id = layout.type & (SAMPLE_ID | SAMPLE_IDENTIFIER) ? layout.id : layout.tid,
+	       taken = 0;
+	uint64_t header = load_u64(model, false),
+		 thread = load_u64(model + RECORD_HEADER_SIZE + layout.tid, false),
+		 event = load_u64(model + RECORD_HEADER_SIZE + id, false),
+		 since = visit->moment->since, span = visit->moment->until - since;
+
+	for (; taken < count && load_u64(refs[taken].at, false) == header; taken++) {
+		const uint8_t *body = refs[taken].at + RECORD_HEADER_SIZE;
+		uint64_t time = load_u64(body + layout.time, false);
+
+		if (load_u64(body + layout.tid, false) != thread ||
+		    load_u64(body + id, false) != event || time != refs[taken].time ||
+		    time - since >= span)
+			break;
+		out[taken] = (struct alike_sample){ load_u64(body + layout.ip, false), time,
+						    layout.type & SAMPLE_PERIOD
+							    ? load_u64(body + layout.period, false)
+							    : layout.fixed_period };
+	}
+	return taken;
+}
+
+/* The sample at *index has been visited. Moves on to the last that is like it. */
+static struct error *visit_alike(const struct visit *visit, const struct visitor *visitor,
+				 const struct record_ref *refs, size_t end, size_t *index)
+{
+	const uint64_t needed = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
+	const struct sample_layout *layout = &visit->event->layout;
+	const uint8_t *model = refs[*index].at;
+	struct alike_sample samples[MOST_ALIKE];
+
+	if ((layout->type & needed) != needed ||
+	    cursor_left(&visit->record.body) < layout->head_size || !visit->selected)
+		return NULL;
+	for (size_t count = MOST_ALIKE; count == MOST_ALIKE; *index += count) {
+		count = gather_alike(visit, model, &refs[*index + 1],
+				     MIN(end - *index - 1, MOST_ALIKE), samples);
+		if (count)
+			TRY(visitor->alike(visitor->context, visit, samples, count));
+	}
+	return NULL;
+}
+
 struct error *worker_visit_slice(struct pipeline_worker *worker, const struct visitor *visitor,
 				 const struct window *window, size_t first, size_t count)
 {
@@ -222,6 +281,7 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	const struct record_ref *refs = window->items.list.items;
 	const struct wait *waits = window->waits.items;
 	struct visit *visit = &worker->visit;
+	bool seeks_alike = visitor->alike && allows_alike(worker, window);
 
 	for (size_t i = first; i < first + count; i++) {
 		if (i + PREFETCH_AHEAD < first + count) {
@@ -238,12 +298,15 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 		uint32_t event = recording_event_of(recording, &visit->record);
 		visit->event_index = event == KEY_NONE ? 0 : event;
 		visit->event = &recording->events.items[visit->event_index];
-		if (UNLIKELY(visit->record.type != RECORD_SAMPLE))
+		if (UNLIKELY(visit->record.type != RECORD_SAMPLE)) {
 			TRY(visit_other(worker, visitor));
-		else if (UNLIKELY(event == KEY_NONE))
+		} else if (UNLIKELY(event == KEY_NONE)) {
 			worker->counts.without_event++;
-		else
+		} else {
 			TRY(visit_sample(worker, visitor, window, i));
+			if (seeks_alike && !visit->event->layout.has_tail)
+				TRY(visit_alike(visit, visitor, refs, first + count, &i));
+		}
 	}
 	return NULL;
 }

@@ -9,6 +9,8 @@
 /* The list gives no sizes. No function comes near this one, and the last of a list has no end. */
 enum { LONGEST_SYMBOL = 1024 * 1024, LAST_SYMBOL = 4096, ENOUGH_HIDDEN = 4096 };
 
+enum { LONG_LIST = 8192, LARGE_KERNEL = 256 * 1024 };
+
 static const char *const reference_names[KALLSYMS_REFERENCES] = { "_text", "_stext", "_etext" };
 
 struct reading {
@@ -35,6 +37,9 @@ static struct kallsyms_module *add_module(struct kallsyms *list, struct cursor n
 
 static bool add_symbol(struct symtab *table, uint64_t address, const char *name)
 {
+	/* A long list is a whole kernel's. Room that is not used costs nothing, unlike growing. */
+	if (table->entries.count == LONG_LIST && !vec_reserve(&table->entries, LARGE_KERNEL))
+		return false;
 	/* Of aliases that follow each other, perf shows the last. */
 	if (table->entries.count && vec_last(&table->entries).start == address)
 		table->entries.count--;

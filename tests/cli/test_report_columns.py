@@ -1,10 +1,12 @@
 """report's -F, -w, -U and -v, beside perf on the same file."""
 import json
+import random
 import re
+from collections import Counter
 
 import pytest
 from harness import NEWEST_PERF, WORKLOADS, need
-from recordings import Mode, Recording
+from recordings import USUAL, Event, Field, Mode, Recording
 
 
 def record(box):
@@ -82,3 +84,35 @@ def test_bad_lists_are_explained(box):
                              "-w 5,x": "not a list", "-w 5,": "not a list", "-w 99999": "not a list", "-w 1.5": "not a list",
                              "-w " + "1," * 30 + "1": "not a list", "-w 5 --json": "cannot be combined"}.items():
         assert message in box.tacho("report", *options.split(), status=129).stderr
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("order", "<>")
+def test_runs_of_samples_end_at_every_change(box, order):
+    """Samples of one thread that follow each other are summed by a shorter way."""
+    chance, truth = random.Random(1), Counter()
+    fields = USUAL | Field.IDENTIFIER
+    made = Recording(Event("first", fields), Event("second", fields, config=1), order=order)
+    names, libraries = {}, {}
+    pid, event, mode = 7, 0, Mode.USER
+    for time in range(1, 6000):
+        change = chance.randrange(150) if time > 1 else 0
+        if change == 0:
+            pid = chance.choice([7, 8])
+        elif change == 1:
+            event = 1 - event
+        elif change == 2:
+            mode = chance.choice([Mode.USER, Mode.KERNEL])
+        if change == 3 or pid not in names:
+            names[pid] = f"name{time}"
+            made.comm(2 * time - 1, pid, names[pid])
+        if change == 4 or pid not in libraries:
+            libraries[pid] = f"lib{time}"
+            made.mmap(2 * time - 1, pid, 0x1000, f"/absent/{libraries[pid]}")
+        period = chance.randrange(1, 1000)
+        made.sample(2 * time, pid, 0x1000 + chance.randrange(64), period, event, mode)
+        truth[event, names[pid], libraries[pid] if mode == Mode.USER else "[unknown]"] += period
+    (box.path / "perf.data").write_bytes(made.as_file())
+    events = json.loads(box.tacho("report", "--json", "-s", "comm,dso").stdout)["events"]
+    assert {(number, *row["keys"].values()): row["self"]["period"]
+            for number, each in enumerate(events) for row in each["rows"]} == truth
