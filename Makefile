@@ -24,12 +24,11 @@ configure = { \
 	ninja -C $1 build.ninja; } >/dev/null || \
 	{ grep -s ERROR $1/meson-logs/meson-log.txt; tools/packages missing build; exit 1; }
 
-SANITIZED = -Dtests=true -Doptimization=1 -Dstatic_libraries=false -Db_lundef=false
-ADDRESS_AND_UNDEFINED = -Db_sanitize=address,undefined
+SANITIZED = -Dtests=true -Doptimization=1 -Ddebug=false -Dc_args=-g1 -Dstatic_libraries=false -Db_lundef=false
 # The sanitizers of gcc 12 and clang 14 crash at start under wide address randomisation.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all library install uninstall deb static demo test test-asan test-tsan lint fuzz arm64 bench clean
+.PHONY: all library install uninstall deb static demo test test-asan test-tsan lint sanitized fuzz arm64 bench clean
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -78,10 +77,13 @@ test:
 	ninja -C build
 	$(PYTEST)
 
-test-asan:
-	tools/packages install build test
-	$(call configure,build-asan,$(SANITIZED) $(ADDRESS_AND_UNDEFINED))
+# One build with the address and undefined-behaviour sanitizers serves the tests and the fuzzers.
+sanitized:
+	tools/packages install build test fuzz
+	export CC=clang; $(call configure,build-asan,$(SANITIZED) -Dlibfuzzer=true)
 	ninja -C build-asan
+
+test-asan: sanitized
 	TACHO_BUILD=build-asan $(FIXED_ADDRESSES) $(PYTEST) -m 'not once'
 
 test-tsan:
@@ -96,19 +98,16 @@ lint:
 	tools/check-layers build
 	tools/lint
 
-fuzz:
-	tools/packages install build fuzz
+fuzz: sanitized
 	$(call configure,build,-Dtests=true)
 	ninja -C build
-	export CC=clang; $(call configure,build-fuzz,$(SANITIZED) -Dlibfuzzer=true)
-	ninja -C build-fuzz fuzzers
 	$(FIXED_ADDRESSES) tools/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 arm64:
 	tools/packages install build arm64
 	tools/arm64-cc --version >/dev/null
 	[ -f build-arm64/build.ninja ] || PATH="$$PWD/tools:$$PATH" \
-		meson setup build-arm64 --cross-file tools/arm64.ini $(MESON_OPTIONS) >/dev/null
+		meson setup build-arm64 --cross-file tools/arm64.ini -Ddebug=false $(MESON_OPTIONS) >/dev/null
 	PATH="$$PWD/tools:$$PATH" ninja -C build-arm64 tacho src/lib/libtacho.a
 
 bench:
@@ -124,4 +123,4 @@ bench:
 	$(if $(JOBS),,build/counter_read)
 
 clean:
-	rm -rf build build-asan build-tsan build-fuzz build-arm64
+	rm -rf build build-asan build-tsan build-arm64

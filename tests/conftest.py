@@ -27,7 +27,8 @@ def box():
         made.close()
 
 
-@pytest.fixture(params=["perf", NEWEST_PERF], ids=["installed-perf", "newest-perf"])
+@pytest.fixture(params=[pytest.param("perf", id="installed-perf"),
+                        pytest.param(NEWEST_PERF, id="newest-perf", marks=pytest.mark.once)])
 def perf(request):
     need(request.param)
     return request.param

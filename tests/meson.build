@@ -54,7 +54,6 @@ executable(
   dependencies: test_libraries,
 )
 
-fuzzers = []
 foreach name : [
   'cfi',
   'debug_info',
@@ -67,7 +66,7 @@ foreach name : [
   'symbol_lists',
   'tracefmt',
 ]
-  fuzzers += executable(
+  executable(
     'fuzz_' + name,
     '../fuzz' / name + '.c',
     get_option('libfuzzer') ? [] : '../fuzz/driver.c',
@@ -77,6 +76,5 @@ foreach name : [
     dependencies: test_libraries,
   )
 endforeach
-alias_target('fuzzers', support, fuzzers)
 
 subdir('machines')

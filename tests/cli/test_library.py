@@ -149,10 +149,11 @@ def test_a_saved_recording_stands_alone(box, perf):
     plugin.write_text("void plugin_touches(volatile char *memory) { memory[1 << 20] = 1; }")
     got = sample_faults(box, 3000, ADDRESS | STACK, save="own.data", plugin=box.build("plugin.so", plugin, "-shared"),
                         ring=65536, **BY_SIGNAL)
-    theirs = box.run(perf, "script", "-i", "own.data", "-G", "-F", "ip,sym").stdout.split()[1::2]
+    theirs = box.run(perf, "script", "-i", "own.data", "-G", "-F", "ip,sym").stdout
     (box.path / "plugin.so").unlink()
     ours = box.tacho("script", "-i", "own.data", "-G", "-F", "ip,sym")
-    for names in theirs, ours.stdout.split()[1::2]:
+    for text in theirs, ours.stdout:
+        names = [line.split(maxsplit=1)[1] for line in text.splitlines()]
         assert names.count("touch_pages") == 3000 and "plugin_touches" in names
     assert len(ours.stdout.splitlines()) == got.delivered and not (box.path / "home/.debug").exists()
     stacks = [line.frames for line in use(box, "read", "own.data").lines]
