@@ -18,6 +18,11 @@ def lines(done):
     return sorted(done.stdout.splitlines())
 
 
+def without_vdso(listed):
+    """If it was sampled, perf 7.2 lists a temporary copy of its own in its place, with no id."""
+    return [line for line in listed if "vdso" not in line]
+
+
 def hottest(box, perf):
     report = box.run(perf, "report", "-i", "perf.data", "--stdio", "-q", "-s", "sym").stdout
     return report.split()[2]
@@ -28,7 +33,7 @@ def test_the_list_is_perfs(box, perf, recording):
     program = box.build("chain", "chain.c", "-DMS=50")
     box.run(perf, *RECORD, "-e", "cpu-clock", *recording, program)
     ours = lines(box.tacho("buildid-list"))
-    assert ours == lines(box.run(perf, "buildid-list"))
+    assert without_vdso(ours) == without_vdso(lines(box.run(perf, "buildid-list")))
     assert f"{build_id(box, program)} {box.path}/chain" in ours
 
 
@@ -39,8 +44,7 @@ def test_hits_leave_out_what_never_ran(box, perf):
     box.tacho("record", "-e", "cpu-clock:u", "--buildid-all", program)
     assert "idle.so" in box.tacho("buildid-list").stdout
     hit = lines(box.tacho("buildid-list", "-H"))
-    assert [line for line in hit if "vdso" not in line] == [line for line in lines(box.run(perf, "buildid-list", "-H"))
-                                                           if "vdso" not in line]
+    assert without_vdso(hit) == without_vdso(lines(box.run(perf, "buildid-list", "-H")))
     assert "idle.so" not in "".join(hit) and "/chain" in "".join(hit)
 
 

@@ -34,9 +34,9 @@ int main(int count, char **arguments)
 {
 	long long start = now(CLOCK_MONOTONIC), asleep = 0;
 
-	for (int round = count > 3 ? atoi(arguments[3]) : 1; round > 0; round--) {
-		work(atoll(arguments[1]));
-		asleep += rest(atoll(arguments[2]));
+	for (int round = count > 3 ? (int)strtol(arguments[3], NULL, 10) : 1; round > 0; round--) {
+		work(strtoll(arguments[1], NULL, 10));
+		asleep += rest(strtoll(arguments[2], NULL, 10));
 	}
 	printf("%lld %lld %lld\n", now(CLOCK_THREAD_CPUTIME_ID), asleep,
 	       now(CLOCK_MONOTONIC) - start);
