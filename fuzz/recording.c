@@ -125,8 +125,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED(memory_file) recording = memory_file_of(data, size);
 	AUTO_CLOSE int output = dup(STDOUT_FILENO);
 	AUTO_CLOSE int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	/* No file that a recording names is under this symfs: runs are quick, and alike anywhere.
-	 */
+	/* No recorded file is under this symfs: runs are quick, and alike anywhere. */
 	struct name_sources names = { .symfs = "/proc", .kallsyms = kallsyms.path };
 	AUTO(objects) *objects = NULL;
 

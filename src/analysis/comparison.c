@@ -63,6 +63,7 @@ static struct error *judge_side(struct comparison *comparison, struct compared_t
 	};
 	double drift;
 
+	TRY_ALLOC(vec_reserve(&judged, table->rows.list.count + 1));
 	vec_for_each(row, &table->rows.list)
 		TRY_ALLOC(vec_push(
 			&judged, (struct judged){ row->runs, &row->changes[side], row->selected }));
