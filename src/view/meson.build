@@ -55,6 +55,7 @@ sources += files(
   'script_hardware.c',
   'script_line.c',
   'script_places.c',
+  'script_runs.c',
   'script_sequence.c',
   'stat.c',
   'stat_line.c',

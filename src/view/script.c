@@ -5,7 +5,7 @@
 #include "base/linkage.h"
 #include "view/color.h"
 #include "view/script_backlog.h"
-#include "view/script_line.h"
+#include "view/script_runs.h"
 
 struct script {
 	struct pipeline *pipeline;
@@ -187,6 +187,26 @@ static struct error *on_sample(void *context, const struct visit *visit)
 	return line_add_sample(writer, &script->styles.items[visit->event_index], visit);
 }
 
+static struct error *on_alike(void *context, const struct visit *visit,
+			      const struct alike_sample *samples, size_t count)
+{
+	struct script *script = context;
+
+	return line_add_run(script->writers.items[visit->worker],
+			    &script->styles.items[visit->event_index], visit, samples, count);
+}
+
+static bool suits_runs(const struct script *script)
+{
+	const struct recorded_event *event = pipeline_recording(script->pipeline)->events.items;
+
+	/* An event with a tail has no runs, however it is shown. */
+	vec_for_each(style, &script->styles)
+		if (!event++->layout.has_tail && !style_suits_runs(style, script->options))
+			return false;
+	return true;
+}
+
 /* As in perf, of all filters only the one by CPU applies to these. */
 static struct error *on_other(void *context, const struct visit *visit)
 {
@@ -251,6 +271,7 @@ struct error *view_script(struct pipeline *pipeline, const struct script_options
 	TRY(pipeline_run(pipeline, &(struct visitor){
 					   .context = &script,
 					   .sample = on_sample,
+					   .alike = suits_runs(&script) ? on_alike : NULL,
 					   .other = on_other,
 					   .slice_done = on_slice_done,
 					   .wants_names = script.wants_kernel_names,

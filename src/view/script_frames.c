@@ -149,11 +149,16 @@ static struct error *find_function(struct frame_texts *texts, struct place place
 	return NULL;
 }
 
-static inline struct error *look_up_function(struct frame_texts *texts, struct place place,
-					     uint32_t style, const struct function_text **out)
+static inline size_t leaf_slot(struct place place)
 {
-	struct recent_leaf *leaf =
-		&texts->leaves[hash_u64(place.offset + (uintptr_t)place.object) % RECENT_LEAVES];
+	return hash_u64(place.offset + (uintptr_t)place.object) % RECENT_LEAVES;
+}
+
+static ALWAYS_INLINE struct error *look_up_function(struct frame_texts *texts, struct place place,
+						    uint32_t style,
+						    const struct function_text **out)
+{
+	struct recent_leaf *leaf = &texts->leaves[leaf_slot(place)];
 	uint32_t number;
 
 	if (LIKELY(leaf->function)) {
@@ -170,21 +175,20 @@ static inline struct error *look_up_function(struct frame_texts *texts, struct p
 	return NULL;
 }
 
-static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, struct code_address code,
+static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, uint64_t address,
+						struct place place, uint32_t style,
 						struct buffer *out)
 {
-	struct place place =
-		place_in(space_find(code.space, code.address), code.address, code.time);
 	const struct function_text *function;
 
-	TRY(look_up_function(texts, place, code.style, &function));
+	TRY(look_up_function(texts, place, style, &function));
 
 	const char *text = texts->store.text.data + function->text.start;
 	char *room = buffer_room(out, function->text.size + 1 + 2 * ADDRESS_WIDTH + COPY_BLOCK);
 	TRY_ALLOC(room);
 	*room = ' ';
 
-	char *end = copy_blocks(put_padded_hex(room + 1, code.address), text, function->head_size);
+	char *end = copy_blocks(put_padded_hex(room + 1, address), text, function->head_size);
 	if (function->tail_start > function->head_size)
 		end = put_hex(end, place.offset - function->start.offset);
 	end = copy_blocks(end, text + function->tail_start,
@@ -199,7 +203,10 @@ static ALWAYS_INLINE struct error *add_leaf(struct frame_texts *texts, struct co
 	const struct recent_address *found;
 
 	if (!(code.style & (FIELD_DSOFF | FIELD_SRCLINE)))
-		return add_function(texts, code, out);
+		return add_function(
+			texts, code.address,
+			place_in(space_find(code.space, code.address), code.address, code.time),
+			code.style, out);
 	TRY(look_up(texts, code, &found));
 	buffer_char(out, ' ');
 	buffer_add(out, found->digits, ADDRESS_WIDTH);
@@ -215,6 +222,33 @@ struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit
 
 	return must_wait(texts, visit->sample.mode) ? postpone(texts, code, out)
 						    : add_leaf(texts, code, out);
+}
+
+void frame_texts_expect(const struct frame_texts *texts, const struct space *space,
+			const struct alike_sample *samples, size_t count, struct place *out)
+{
+	const struct mapping *mapping = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = samples[i].ip;
+
+		if (!mapping || address - mapping->start >= mapping->end - mapping->start)
+			mapping = space_find(space, address);
+		out[i] = place_in(mapping, address, samples[i].time);
+		__builtin_prefetch(&texts->leaves[leaf_slot(out[i])]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t function = texts->leaves[leaf_slot(out[i])].function;
+
+		if (function)
+			__builtin_prefetch(&texts->functions.items[function - 1]);
+	}
+}
+
+struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t address,
+				       struct place place, uint32_t fields, struct buffer *out)
+{
+	return add_function(texts, address, place, AS_SUFFIX | (fields & FIELDS_OF_PLACES), out);
 }
 
 /* A signal or makecontext makes a function's first byte a return address. */

@@ -71,6 +71,12 @@ struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visi
 				    uint32_t fields, struct buffer *out);
 struct error *frame_texts_add_postponed(struct frame_texts *texts, const struct code_address *code,
 					struct buffer *out);
+/* For samples in user space: finds their places, and fetches what the next function will read. */
+void frame_texts_expect(const struct frame_texts *texts, const struct space *space,
+			const struct alike_sample *samples, size_t count, struct place *out);
+/* As frame_texts_add_leaf, for fields without FIELD_DSOFF and FIELD_SRCLINE. */
+struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t address,
+				       struct place place, uint32_t fields, struct buffer *out);
 /* Adds the name of a data or branch address. */
 struct error *frame_texts_add_name(struct frame_texts *texts, const struct visit *visit,
 				   uint64_t address, uint32_t style, struct buffer *out);

@@ -45,7 +45,7 @@ static inline struct error *add_thread(struct line_writer *writer, const struct 
 				       const struct visit *visit)
 {
 	struct task_id task = { visit->sample.pid, visit->sample.tid };
-	struct thread_text *cached = &writer->threads[(uint32_t)task.tid % CACHED_THREADS];
+	struct thread_text *cached = line_thread(writer, task.tid);
 	uint32_t wanted = (style->fields & (FIELD_COMM | FIELD_PID | FIELD_TID)) |
 			  (style->shows_stack ? FIELD_IP : FIELD_EVENT);
 
@@ -233,7 +233,6 @@ struct error *line_add_sample(struct line_writer *writer, const struct event_sty
 			      const struct visit *visit)
 {
 	enum {
-		PERIOD_WIDTH = 10,
 		FIELDS_OF_ACCESS = FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT |
 				   FIELD_RETIRE_LAT | FIELD_CGROUP,
 		FIELDS_OF_MACHINE = FIELD_IREGS | FIELD_UREGS | FIELDS_OF_BRANCHES |

@@ -22,7 +22,7 @@ struct thread_text {
 	struct buffer text;
 };
 
-enum { CACHED_THREADS = 64 };
+enum { CACHED_THREADS = 64, PERIOD_WIDTH = 10 };
 
 /* Each worker has its own. */
 struct line_writer {
@@ -35,6 +35,11 @@ struct line_writer {
 	struct gapped_text out;
 	uint64_t samples;
 };
+
+static inline struct thread_text *line_thread(struct line_writer *writer, int32_t tid)
+{
+	return &writer->threads[(uint32_t)tid % CACHED_THREADS];
+}
 
 struct error *line_add_sample(struct line_writer *writer, const struct event_style *style,
 			      const struct visit *visit);
