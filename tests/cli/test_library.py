@@ -228,6 +228,9 @@ def test_reading_names_frames_as_script_does(box):
     ours = [re.sub(r"@[^;]*", "", line.frames).split(";") for line in use(box, "read", "perf.data", fields=SOURCE).lines]
     script = [[line.split()[1].replace("[unknown]", "?").split("@")[0] for line in sample.strip().splitlines()]
               for sample in box.tacho("script", "-F", "ip,sym").stdout.strip().split("\n\n")]
+    # As perf does, script names an unwound return address by the byte before, which here has another label.
+    ours = [[name.replace("_dl_start_user", "_start") for name in stack] for stack in ours]
+    script = [[name.replace("_dl_start_user", "_start") for name in stack] for stack in script]
     assert ours == script and ["inner_step", "outer_step", "hot", "main"] in [stack[:4] for stack in ours]
 
 

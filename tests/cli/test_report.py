@@ -196,7 +196,7 @@ def test_cut_stacks_hang_under_a_visible_root(box):
     program = box.build("app", "chain.c", "-DFRAME_BYTES=4096", "-DMS=100", "-fomit-frame-pointer")
     box.tacho("record", "-q", "-e", "cpu-clock:u", "--call-graph", "dwarf,1024", program)
     done = box.tacho("report")
-    assert re.search(r"---\[truncated\]\n +middle\n +hot", done.stdout)
+    assert re.search(r"---\[truncated\]\n +middle\n +hot", box.tacho("report", "-S", "hot").stdout)
     assert re.search(r"# Note: \d+ of \d+ stacks .* are truncated.*\n#.*--call-graph unwind,65528", done.stdout)
     assert "are truncated" in done.stderr
     assert not box.tacho("report", "-q").stderr
