@@ -23,6 +23,16 @@ void transcript_release(struct transcript *transcript)
 	volumes_release(&transcript->volumes);
 }
 
+/* What was written since the file had `start` bytes describes the state, as in every file. */
+static struct error *flush_state(struct transcript *transcript, uint64_t start)
+{
+	struct writer *writer = &transcript->volumes.writer;
+
+	TRY(writer_flush(writer));
+	transcript->repeated_bytes += writer->size - start;
+	return NULL;
+}
+
 /* At once, as samples that were written ahead have no names without these. */
 struct error *transcript_add_state(struct transcript *transcript, struct buffer *records)
 {
@@ -30,9 +40,7 @@ struct error *transcript_add_state(struct transcript *transcript, struct buffer 
 	uint64_t before = writer->size;
 
 	TRY(writer_take(writer, records));
-	TRY(writer_flush(writer));
-	transcript->repeated_bytes += writer->size - before;
-	return NULL;
+	return flush_state(transcript, before);
 }
 
 /* The marker also keeps the data from being empty, which perf takes for an unfinished file. */
@@ -42,9 +50,7 @@ struct error *transcript_end_state(struct transcript *transcript)
 	uint64_t before = writer->size;
 
 	TRY(writer_mark(writer, RECORD_FINISHED_INIT));
-	TRY(writer_flush(writer));
-	transcript->repeated_bytes += writer->size - before;
-	return NULL;
+	return flush_state(transcript, before);
 }
 
 static void cover_time(struct volumes *volumes, uint64_t time)
