@@ -60,7 +60,11 @@ static void fill_with_zeros(int number, siginfo_t *fault, void *context __attrib
 	if (fault->si_code == BUS_ADRERR &&
 	    mmap(start, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start)
 		return;
-	signal(number, SIG_DFL);
+
+	/* Any other is a crash. It gets their handler, which may have a terminal to restore. */
+	struct sigaction on_crash = { .sa_handler = SIG_DFL };
+	sigaction(SIGSEGV, NULL, &on_crash);
+	sigaction(number, &on_crash, NULL);
 	raise(number);
 }
 

@@ -175,7 +175,8 @@ def test_the_terminal_is_restored_on_every_exit(box, tmux):
     tmux.enter("ulimit -c 0")
     before = tmux.state()
     keys = {"q": 0, "C-c": 0, "C-\\": 128 + signal.SIGQUIT}
-    signals = {number: 128 + number for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGABRT, signal.SIGSEGV, signal.SIGRTMIN)}
+    signals = {number: 128 + number for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS,
+                                                  signal.SIGRTMIN)}
     for ending, status in {**keys, **signals}.items():
         browse(tmux, variables="ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0")
         assert tmux.state()[0] == ["1", "0", "0"] and tmux.state()[1] != before[1]
