@@ -122,7 +122,7 @@ static struct error *check_ahead(const struct settings *settings)
 			ERROR_USAGE,
 			"flame draws one recording, from a file with a known name\n"
 			"Run 'tacho record' with these options, then 'tacho flame -i FILE'.");
-	if (text_equal(record->output, settings->output))
+	if (output_is_also(record->output, settings->output))
 		return error_new(ERROR_USAGE, "the recording and the picture would both be %s",
 				 record->output);
 	if (base && !text_equal(base, "-") && access(base, R_OK) < 0)

@@ -61,11 +61,17 @@ static int obstacle_at(const char *path, const struct stat *folder)
 	return 0;
 }
 
+/* NULL without memory. */
+static char *folder_of(const char *path)
+{
+	return text_format("%.*s.", (int)(text_basename(path) - path), path);
+}
+
 /* Publishing comes too late to find this out: the command has started by then. */
 static struct error *check_can_keep(const char *path)
 {
 	AUTO_FREE char *old = text_format("%s.old", path);
-	AUTO_FREE char *parent = text_format("%.*s.", (int)(text_basename(path) - path), path);
+	AUTO_FREE char *parent = folder_of(path);
 	struct stat folder;
 
 	TRY_ALLOC(old && parent);
@@ -172,4 +178,14 @@ bool output_would_displace(const char *path, const char *input)
 
 	return is_same_file(input, path) || !old ||
 	       (!access(path, F_OK) && is_same_file(input, old));
+}
+
+bool output_is_also(const char *path, const char *other)
+{
+	AUTO_FREE char *folder = folder_of(path);
+	AUTO_FREE char *other_folder = folder_of(other);
+
+	return !folder || !other_folder ||
+	       (text_equal(text_basename(path), text_basename(other)) &&
+		is_same_file(folder, other_folder));
 }

@@ -29,3 +29,5 @@ bool standard_output_is_pipe(void);
 bool output_is_stdout(const char *path);
 /* Whether a new recording at `path` would replace `input`, itself or by way of PATH.old. */
 bool output_would_displace(const char *path, const char *input);
+/* Whether the two are spellings of one name in one folder. The file need not exist yet. */
+bool output_is_also(const char *path, const char *other);

@@ -125,6 +125,7 @@ def test_a_comparison_allows_for_the_number_of_runs(box):
     ("--diff perf.data -- touch ran", 129, "would take the place of perf.data,"),
     ("--diff perf.data.old -- touch ran", 129, "would take the place of perf.data.old,"),
     ("--recording both -o both -- touch ran", 129, "would both be both"),
+    ("--recording both -o home/../both -- touch ran", 129, "would both be both"),
     ("-- ./missing", 1, "cannot run './missing'"),
     ("--switch-output -- touch ran", 129, "flame draws one recording"),
 ])
