@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include "base/clock.h"
 #include "base/new_file.h"
 #include "perfdata/compose.h"
 #include "perfdata/writer_start.h"
@@ -11,6 +12,9 @@ enum {
 	WORTH_OWN_WRITE = 32 * KIB,
 	LARGEST_EXPANSION = 1024 * KIB, /* what a reader must provide for one compressed record */
 	SPARE_SECTIONS = 4,
+	SMALLEST_BATCH = 32 * KIB, /* less would lose more than a higher level gains */
+	FASTEST_LEVEL = 1,
+	SLOWEST_NS_PER_KIB = 1000 * 1000, /* of any level; a longer time was spent off the CPU */
 };
 
 void writer_release(struct writer *writer)
@@ -99,10 +103,12 @@ static struct error *write_pending(struct writer *writer)
 }
 
 /* One frame of its own, so that a cut costs only the last. It may take several records. */
-static struct error *compress_frame(struct writer *writer, const char *bytes, size_t size)
+static struct error *compress_frame(struct writer *writer, const char *bytes, size_t size,
+				    int level)
 {
 	ZSTD_inBuffer in = { bytes, size, 0 };
 
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, level);
 	for (size_t left = 1; left;) {
 		char *room = buffer_room(&writer->pending, RECORD_HEADER_SIZE + LARGEST_BODY);
 		TRY_ALLOC(room);
@@ -121,15 +127,47 @@ static struct error *compress_frame(struct writer *writer, const char *bytes, si
 	return NULL;
 }
 
+void writer_hurry(struct writer *writer, uint64_t due)
+{
+	writer->due = writer->due ? MIN(writer->due, due) : due;
+}
+
+/* How much the chosen level can still compress in time. */
+static uint64_t affordable_bytes(const struct writer *writer, uint64_t now)
+{
+	if (!writer->due || writer->compression == FASTEST_LEVEL)
+		return UINT64_MAX;
+	return (writer->due - MIN(writer->due, now)) / writer->ns_per_kib * KIB;
+}
+
+/* Makes a frame of the first of these bytes, and leaves in *size how many that was. */
+static struct error *compress_some(struct writer *writer, const char *bytes, size_t *size)
+{
+	uint64_t start = clock_now(CLOCK_MONOTONIC), affordable = affordable_bytes(writer, start);
+
+	*size = MIN(*size, BATCH_SIZE);
+	if (affordable < MIN(*size, SMALLEST_BATCH)) {
+		writer->hurried_bytes += *size;
+		return compress_frame(writer, bytes, *size, FASTEST_LEVEL);
+	}
+	*size = MIN(*size, affordable);
+	TRY(compress_frame(writer, bytes, *size, writer->compression));
+	if (*size >= SMALLEST_BATCH)
+		writer->ns_per_kib = MIN((clock_now(CLOCK_MONOTONIC) - start) * KIB / *size + 1,
+					 SLOWEST_NS_PER_KIB);
+	return NULL;
+}
+
 static struct error *compress_plain(struct writer *writer)
 {
 	size_t size = writer->plain.size;
 
 	TRY_ALLOC(!writer->plain.failed);
 	writer->plain.size = 0;
-	for (size_t done = 0; done < size; done += BATCH_SIZE)
-		TRY(compress_frame(writer, writer->plain.data + done,
-				   MIN(size - done, BATCH_SIZE)));
+	for (size_t done = 0, part; done < size; done += part) {
+		part = size - done;
+		TRY(compress_some(writer, writer->plain.data + done, &part));
+	}
 	return NULL;
 }
 
@@ -168,6 +206,7 @@ struct error *writer_mark(struct writer *writer, enum record_type type)
 struct error *writer_flush(struct writer *writer)
 {
 	TRY(compress_plain(writer));
+	writer->due = 0;
 	TRY(write_pending(writer));
 	if (writer->pipe_form || writer->has_table || writer->data_end == writer->size)
 		return NULL;
@@ -228,8 +267,7 @@ struct error *writer_begin(struct writer *writer, struct written_events events,
 	if (writer->compression) {
 		writer->compressor = ZSTD_createCCtx();
 		TRY_ALLOC(writer->compressor);
-		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
-				       writer->compression);
+		writer->ns_per_kib = SLOWEST_NS_PER_KIB;
 	}
 	describe_compression(writer, payloads);
 	describe_events(events, SIZE_MAX, payloads_set(payloads, FEATURE_EVENT_DESC));

@@ -22,6 +22,9 @@ struct writer {
 	uint64_t plain_bytes; /* of the records, before compression */
 	struct buffer pending, plain;
 	struct ZSTD_CCtx_s *compressor;
+	uint64_t due; /* see writer_hurry; 0 for no hurry */
+	uint64_t ns_per_kib; /* what the chosen level took last time */
+	uint64_t hurried_bytes; /* of plain_bytes: those that got level 1 instead */
 	bool has_table;
 };
 
@@ -34,6 +37,11 @@ struct error *writer_add(struct writer *writer, const void *records, size_t size
 struct error *writer_take(struct writer *writer, struct buffer *records);
 /* A record that is only a header, such as FINISHED_ROUND. */
 struct error *writer_mark(struct writer *writer, enum record_type type);
+/*
+ * The next flush should end by `due`, in nanoseconds of CLOCK_MONOTONIC. What the chosen level
+ * cannot compress by then gets level 1. Of several calls, the earliest time counts.
+ */
+void writer_hurry(struct writer *writer, uint64_t due);
 struct error *writer_flush(struct writer *writer);
 /*
  * Whole records, cut into pieces anywhere, straight to a plain file that has just been flushed.

@@ -78,6 +78,7 @@ static struct error *sweep(struct collector *collector, bool snapshot, bool ends
 		rings_drain(&collector->session->rings, round->chunks, snapshot, collector->pool);
 	for (size_t i = 0; i < round->chunk_count; i++)
 		round->size += round->chunks[i].size;
+	round->drained_at = monotonic_now();
 	round->ends_file = ends_file;
 	atomic_fetch_add(&collector->scribe->switches_due, ends_file);
 	*found = round->size || ends_file;

@@ -7,6 +7,7 @@
 struct outcome {
 	const char *path; /* of the last file */
 	uint64_t bytes, plain_bytes, files;
+	uint64_t hurried_bytes; /* of plain_bytes: compressed at level 1, for lack of time */
 	uint64_t samples;
 	/* The kernel tells of the same losses in two ways, and each way may miss some. */
 	uint64_t lost_by_records, lost_by_reading;
@@ -24,5 +25,5 @@ static inline uint64_t outcome_lost(const struct outcome *outcome)
 	return MAX(outcome->lost_by_records, outcome->lost_by_reading);
 }
 
-/* Notes on losses, throttling and cut stacks, each with its cure. */
+/* Notes on losses, throttling, cut stacks and hurried compression, each with its cure. */
 void outcome_explain(const struct outcome *outcome, struct notes *notes);

@@ -223,6 +223,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	outcome->files = volumes->count;
 	outcome->bytes = volumes->earlier_bytes + volumes->writer.size + scribe->namer.added_bytes;
 	outcome->plain_bytes = volumes->earlier_plain_bytes + volumes->writer.plain_bytes;
+	outcome->hurried_bytes = volumes->earlier_hurried_bytes + volumes->writer.hurried_bytes;
 	return outcome;
 }
 

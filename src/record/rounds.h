@@ -12,6 +12,7 @@ struct round {
 	bool written; /* ahead of its turn */
 	bool forks_noted; /* for finding twins */
 	struct finished_volume *finished; /* on the way to the namer: a file that ends here */
+	uint64_t drained_at; /* by monotonic_now */
 	size_t size; /* of all chunks */
 	size_t memory; /* as counted in the backlog */
 	size_t chunk_count;

@@ -67,7 +67,7 @@ static struct error *write_round(struct scribe *scribe, struct round *round, str
 	if (!round->size || round->written)
 		return NULL;
 	TRY(transcript_refine(&scribe->transcript, &scribe->chains, round, next));
-	TRY(transcript_add_round(&scribe->transcript, round));
+	TRY(transcript_add_round(&scribe->transcript, round, next));
 	/* A snapshot's samples are older than what went before, so no order can be promised. */
 	if (!scribe->session->settings->overwrite)
 		TRY(writer_mark(&scribe->transcript.volumes.writer, RECORD_FINISHED_ROUND));

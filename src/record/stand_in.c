@@ -24,11 +24,12 @@ static struct error *follow_round(struct stand_in *stand_in, const struct round 
 
 /* No marker follows: that would let readers resolve samples whose mappings are yet to come. */
 static struct error *write_ahead(struct stand_in *stand_in, struct round *round,
-				 struct buffer *described)
+				 const struct round *next, struct buffer *described)
 {
 	pthread_mutex_lock(&stand_in->pen);
 
-	struct error *error = round ? transcript_add_round(stand_in->transcript, round) : NULL;
+	struct error *error =
+		round ? transcript_add_round(stand_in->transcript, round, next) : NULL;
 	if (!error)
 		error = transcript_add_state(stand_in->transcript, described);
 	pthread_mutex_unlock(&stand_in->pen);
@@ -44,7 +45,7 @@ static struct error *step(struct stand_in *stand_in, struct round *held, struct 
 		TRY(follow_round(stand_in, next, &described));
 	if (held)
 		TRY(transcript_refine(stand_in->transcript, &stand_in->chains, held, next));
-	TRY(write_ahead(stand_in, held, &described));
+	TRY(write_ahead(stand_in, held, next, &described));
 	if (held && stand_in->chains.pool)
 		rounds_shrink(stand_in->rounds, held);
 	return NULL;
@@ -74,7 +75,7 @@ void stand_in_call(struct stand_in *stand_in, struct rounds *rounds, struct tran
 
 struct error *stand_in_add_state(struct stand_in *stand_in, struct buffer *records)
 {
-	return write_ahead(stand_in, NULL, records);
+	return write_ahead(stand_in, NULL, NULL, records);
 }
 
 struct error *stand_in_dismiss(struct stand_in *stand_in)

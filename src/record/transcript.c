@@ -1,7 +1,19 @@
 #include "record/transcript.h"
 
 #include "abi/off_cpu.h"
+#include "capture/watch.h"
 #include "record/switches.h"
+
+/* A kill may cost 250 ms. Records wait up to 100 in the rings, and a frame may outlast its guess.
+ */
+#define TIME_TO_COMPRESS (60 * NS_PER_MS)
+
+/* For records that could have been written at `ready`. Under --overwrite, none wait behind them. */
+static void hurry(struct transcript *transcript, uint64_t ready)
+{
+	if (!transcript->session->settings->overwrite)
+		writer_hurry(&transcript->volumes.writer, ready + TIME_TO_COMPRESS);
+}
 
 static void note_header(struct transcript *transcript)
 {
@@ -39,6 +51,7 @@ struct error *transcript_add_state(struct transcript *transcript, struct buffer 
 	struct writer *writer = &transcript->volumes.writer;
 	uint64_t before = writer->size;
 
+	hurry(transcript, monotonic_now());
 	TRY(writer_take(writer, records));
 	return flush_state(transcript, before);
 }
@@ -171,8 +184,10 @@ struct error *transcript_refine(struct transcript *transcript, struct chains *ch
 	return chains->pool ? chains_unwind(chains, round) : NULL;
 }
 
-struct error *transcript_add_round(struct transcript *transcript, struct round *round)
+struct error *transcript_add_round(struct transcript *transcript, struct round *round,
+				   const struct round *next)
 {
+	hurry(transcript, (next ? next : round)->drained_at);
 	round->written = true;
 	for (size_t i = 0; i < round->chunk_count; i++)
 		TRY(transcript_add(transcript, &round->chunks[i]));
@@ -194,6 +209,7 @@ struct error *transcript_resume(struct transcript *transcript, const struct buff
 	struct writer *writer = &transcript->volumes.writer;
 	SCOPED(buffer) mark = { 0 };
 
+	hurry(transcript, monotonic_now());
 	TRY(writer_add(writer, history->data, history->size));
 	/* Waits go on where those of the last file end. */
 	if (transcript->watched_until) {

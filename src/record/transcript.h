@@ -35,7 +35,9 @@ struct error *transcript_refine(struct transcript *transcript, struct chains *ch
 				struct round *round, struct round *next);
 /* These leave the flush to the caller. */
 struct error *transcript_add(struct transcript *transcript, const struct buffer *chunk);
-struct error *transcript_add_round(struct transcript *transcript, struct round *round);
+/* `next` is the round that it had to wait for, or NULL. */
+struct error *transcript_add_round(struct transcript *transcript, struct round *round,
+				   const struct round *next);
 /* How many more bytes of records --max-size allows. */
 uint64_t transcript_room(const struct transcript *transcript);
 

@@ -149,6 +149,7 @@ struct error *volumes_next(struct volumes *volumes, struct finished_volume **out
 	volumes->payloads.has[FEATURE_CPU_USE] = false;
 	volumes->earlier_bytes += volumes->writer.size;
 	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
+	volumes->earlier_hurried_bytes += volumes->writer.hurried_bytes;
 	**out = (struct finished_volume){ volumes->file, volumes->writer, TAKE(path) };
 	volumes->file = (struct output_file){ 0 };
 	volumes->writer = (struct writer){ 0 };

@@ -12,7 +12,7 @@ struct volumes {
 	struct payloads payloads;
 	struct cpu_meter meter;
 	uint64_t first_sample, last_sample; /* times in the current file */
-	uint64_t earlier_bytes, earlier_plain_bytes, count;
+	uint64_t earlier_bytes, earlier_plain_bytes, earlier_hurried_bytes, count;
 	VEC(char *) dated; /* the paths of finished files, oldest first */
 };
 

@@ -53,7 +53,15 @@ def test_max_size(box):
 def test_compression_of_more_than_a_record_holds(box, perf):
     written = record(box, "-e", "page-faults:u", "-c", 1, "-d", "-I", "-z", "-m", "16M", box.build("app", "touch_pages.c"), 30000)
     assert leaves(box, perf=perf)["touch"] == 30000 and written.lost == 0
-    assert (box.path / "perf.data").stat().st_size < 30000 * 50
+    assert (box.path / "perf.data").stat().st_size < 30000 * 50 and "fell behind" not in written.messages
+
+
+def test_a_level_that_cannot_keep_up_gives_way_aloud(box, perf):
+    """Level 22 takes over ten times as long for these 30 MB as the faults do."""
+    written = record(box, "-e", "page-faults:u", "-c", 1, "--call-graph", "dwarf", "-z22", "-m", "32M", "--no-symbols", "-B",
+                     box.build("app", "touch_pages.c"), 3800)
+    assert "were compressed at level 1" in written.messages and written.lost == 0
+    assert len(box.run(perf, "script", "-G", "-F", "tid").stdout.split()) == written.samples > 3800
 
 
 @pytest.mark.threads
