@@ -141,6 +141,20 @@ static struct error *choose_cpus(const struct system *system, const char *list,
 	return NULL;
 }
 
+struct error *check_own_proc(void)
+{
+	char link[16] = "";
+	uint64_t pid;
+
+	if (readlink("/proc/self", link, sizeof(link) - 1) > 0 && text_to_u64(link, &pid) &&
+	    pid == (uint64_t)getpid())
+		return NULL;
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"/proc does not show this process under its own id\n"
+		"Threads and mappings are read there. Mount it in this pid namespace, as unshare --mount-proc does.");
+}
+
 struct error *target_resolve(const struct system *system, const struct target_request *request,
 			     struct target *out)
 {
@@ -152,6 +166,8 @@ struct error *target_resolve(const struct system *system, const struct target_re
 				     "It measures whole CPUs. Leave one of them out.");
 	if (request->user && (request->pids || request->tids))
 		return error_new(ERROR_USAGE, "-u cannot go with -p or -t");
+	if (of_threads)
+		TRY(check_own_proc());
 
 	out->kind = of_threads			? TARGET_THREADS
 		    : target_requested(request) ? TARGET_CPUS

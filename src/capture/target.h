@@ -40,6 +40,8 @@ static inline bool target_requested(const struct target_request *request)
 	       request->all_cpus || request->cgroups.count;
 }
 
+/* Fails if /proc is another pid namespace's, where an id would lead to the wrong process. */
+struct error *check_own_proc(void);
 /* An empty request gives TARGET_COMMAND, which workload_prepare completes. */
 struct error *target_resolve(const struct system *system, const struct target_request *request,
 			     struct target *out);

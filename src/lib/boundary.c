@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "base/text.h"
 #include "count/readout.h"
 #include "explain/failure.h"
 
@@ -81,20 +80,6 @@ struct system embedded_system(void)
 	return system;
 }
 
-struct error *check_own_proc(void)
-{
-	char link[16] = "";
-	uint64_t pid;
-
-	if (readlink("/proc/self", link, sizeof(link) - 1) > 0 && text_to_u64(link, &pid) &&
-	    pid == (uint64_t)getpid())
-		return NULL;
-	return error_new(
-		ERROR_UNSUPPORTED,
-		"/proc does not show this process under its own id\n"
-		"Its threads and mappings are read there. Mount it in this pid namespace.");
-}
-
 struct error *target_of_scope(const struct system *system, uint64_t scope, struct target *out)
 {
 	char id[16];
@@ -107,7 +92,6 @@ struct error *target_of_scope(const struct system *system, uint64_t scope, struc
 				   (struct thread_id){ .pid = getpid(), .tid = gettid() }));
 		return cpus_online(system, &out->cpus);
 	}
-	TRY(check_own_proc());
 	snprintf(id, sizeof(id), "%d", gettid());
 	return target_resolve(system, &(struct target_request){ .pids = id }, out);
 }

@@ -20,8 +20,6 @@ static inline struct tacho_error *published(struct error *error)
 struct error *options_accept(const void *given, size_t oldest_size, void *out, size_t size);
 
 struct system embedded_system(void);
-/* All but a count of one thread needs /proc. Under this process's id, it may show another. */
-struct error *check_own_proc(void);
 struct error *target_of_scope(const struct system *system, uint64_t scope, struct target *out);
 /* After opening: an event that could only give a false zero is an error. */
 struct error *refuse_blinded(const struct event_list *list);

@@ -179,7 +179,6 @@ struct error *sampler_open_session(struct tacho_sampler *sampler, const char *ev
 	unsigned attempts = 0;
 
 	TRY(check_options(&sampler->options));
-	TRY(check_own_proc());
 	/* A thread that is born meanwhile may get the events twice, so it is best to start over. */
 	do
 		TRY(try_with_leader(sampler, events));

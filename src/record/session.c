@@ -192,6 +192,8 @@ struct error *session_open(struct session *session, struct notes *notes)
 {
 	struct rings *rings = &session->rings;
 
+	if (session->target.kind != TARGET_COMMAND)
+		TRY(check_own_proc());
 	TRY(plan_make(&session->plan, session->settings, &session->target, session->list, notes));
 	TRY(open_probes(session));
 	TRY(retry_without_heirs(session, notes));

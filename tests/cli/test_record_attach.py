@@ -83,6 +83,15 @@ def test_threads_born_during_the_attach_are_sampled_exactly_once(box):
     assert len(touched) == workers and set(touched.values()) == {10}
 
 
+def test_the_proc_of_another_pid_namespace_is_refused(box):
+    """There, the target's id would lead to the name and the mappings of a stranger."""
+    if box.run("unshare", "-pf", "true", status=None).returncode:
+        pytest.skip("needs pid namespaces")
+    for verb in "record", "stat":
+        done = box.run("unshare", "-pf", "sh", "-c", f'"$0" {verb} -e task-clock -o out -p $$ true; exit', box.program, status=1)
+        assert "under its own id" in done.stderr
+
+
 def test_slow_maps_time_out_with_a_note(box):
     crowd = start_crowd(box, "maps")
     written = watch(box, crowd, "-p", crowd.pid, "--proc-map-timeout", 1)
