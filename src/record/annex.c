@@ -43,6 +43,9 @@ static void describe_build_ids(const struct listed *listed, struct payloads *pay
 static struct error *cache_object(const char *root, struct object *object)
 {
 	struct build_id_record entry;
+
+	object_check_file(object);
+
 	struct elf_file *file = object_build_id(object, &entry) && entry.mode == MODE_USER
 					? object_file(object)
 					: NULL;

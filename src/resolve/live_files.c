@@ -180,7 +180,7 @@ static bool has_same_sections(const struct elf_file *a, const struct elf_file *b
 	return true;
 }
 
-void live_check_file(struct object *object)
+void object_check_file(struct object *object)
 {
 	AUTO(elf_file) *now = NULL;
 

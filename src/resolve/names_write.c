@@ -311,7 +311,7 @@ static struct error *prepare_entry(void *context, size_t item,
 
 	TRY_ALLOC(sort_distinct_words(entry->offsets.items, &entry->offsets.count));
 	if (entry->offsets.count && object->owner->origin.live)
-		live_check_file(object);
+		object_check_file(object);
 	return NULL;
 }
 

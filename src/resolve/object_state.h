@@ -293,8 +293,6 @@ void live_release(struct objects *objects);
 void live_hold_file(struct object *object, const struct mapped_by *mapping, uint64_t time);
 /* Whether the file that is held has been overwritten in place. */
 bool live_file_changed(const struct object *object);
-/* Before names are read from it: drops a file that is no longer what was mapped. */
-void live_check_file(struct object *object);
 
 /* kernel_lists.c */
 bool recorded_since_boot(const struct objects *objects);

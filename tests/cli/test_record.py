@@ -397,6 +397,13 @@ def test_cache_lets_perf_name_a_rebuilt_binary(box, perf):
     assert mostly(leaves(box, perf=perf), "hot")
 
 
+def test_an_overwritten_binary_is_not_cached_as_the_recorded_build(box):
+    box.build("next", "touch_pages.c", "-O0")
+    os.utime(box.path / box.build("app", "touch_pages.c"), (0, 0))  # an old file is not copied when it is mapped
+    record(box, "-e", "page-faults:u", "-c", 1, "--no-symbols", "sh", "-c", "./app; sleep 0.1; cp next app")
+    assert "app" in build_ids(box) and not list((box.path / "home/.debug").glob("**/app/*/elf"))
+
+
 @pytest.mark.parametrize("option, names, table, cache", [("-q", True, True, True), ("-N", True, True, False),
                                                          ("-B", True, False, False), ("--no-symbols", False, True, True)])
 def test_what_is_added_at_the_end(box, option, names, table, cache):
