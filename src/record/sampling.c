@@ -80,9 +80,13 @@ static void set_period(struct event *event, uint64_t period, struct notes *notes
 			  "\nThe kernel's timer goes no faster.",
 			  event->name, SHORTEST_CLOCK_PERIOD, period);
 	}
-	/* With a longer period, this field would make the kernel sample every occurrence. */
+	/* Where the kernel itself counts, this field makes it sample every occurrence. */
 	if (event->attr.type == EVENT_TYPE_TRACEPOINT && period == 1)
 		event->attr.sample_type |= SAMPLE_PERIOD;
+	else if (period > 1 &&
+		 (marks_occurrences(&event->attr) ||
+		  (event->attr.type == EVENT_TYPE_SOFTWARE && !attr_is_clock(&event->attr))))
+		event->attr.sample_type &= ~SAMPLE_PERIOD;
 }
 
 static enum call_graph_mode best_call_graph(const struct record_settings *settings,

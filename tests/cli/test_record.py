@@ -97,8 +97,9 @@ def test_every_occurrence_with_its_address(box):
     assert found == [int(done.stdout, 16) + page * os.sysconf("SC_PAGESIZE") for page in range(500)]
 
 
-def test_period_and_its_term(box):
-    record(box, "-e", "page-faults/name=a/u,page-faults/period=50,name=b/u", "-c", 10, box.build("app", "touch_pages.c"), 2000)
+@pytest.mark.parametrize("options", [(), ("-P",)])
+def test_period_and_its_term(box, options):
+    record(box, *options, "-e", "page-faults/name=a/u,page-faults/period=50,name=b/u", "-c", 10, box.build("app", "touch_pages.c"), 2000)
     found = Counter(words[0] for words in script(box, "event,ip,sym") if words[-1] == "touch")
     slack = os.cpu_count() + 1
     assert abs(found["a:"] - 200) <= slack and abs(found["b:"] - 40) <= slack
