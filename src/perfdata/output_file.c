@@ -82,7 +82,26 @@ static struct error *check_can_keep(const char *path)
 	return code ? cannot_keep(code, path) : NULL;
 }
 
-struct error *output_file_create(struct output_file *out, const char *path)
+static char *descriptor_path(int fd)
+{
+	return text_format("/proc/self/fd/%d", fd);
+}
+
+/* Not every file system can do this, and it takes /proc to give the file a name later. */
+static bool create_nameless(struct output_file *out, const char *path)
+{
+	AUTO_FREE char *folder = folder_of(path);
+	AUTO_CLOSE int fd =
+		folder ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
+	AUTO_FREE char *handle = descriptor_path(fd);
+
+	if (fd < 0 || !handle || access(handle, F_OK))
+		return false;
+	*out = (struct output_file){ take_descriptor(&fd), path, .nameless = true };
+	return true;
+}
+
+static struct error *create(struct output_file *out, const char *path, bool draft)
 {
 	struct stat status;
 
@@ -98,6 +117,8 @@ struct error *output_file_create(struct output_file *out, const char *path)
 	} else {
 		TRY(check_can_keep(path));
 	}
+	if (draft && create_nameless(out, path))
+		return NULL;
 
 	AUTO_FREE char *temporary =
 		text_format("%.*s.tacho-XXXXXX", (int)(text_basename(path) - path), path);
@@ -110,21 +131,34 @@ struct error *output_file_create(struct output_file *out, const char *path)
 	return NULL;
 }
 
+struct error *output_file_create(struct output_file *out, const char *path)
+{
+	return create(out, path, false);
+}
+
+struct error *output_file_create_draft(struct output_file *out, const char *path)
+{
+	return create(out, path, true);
+}
+
 struct error *output_file_publish(struct output_file *file)
 {
 	file->borrowed = false;
-	if (!file->temporary)
+	if (!file->temporary && !file->nameless)
 		return NULL;
 
 	AUTO_FREE char *old = text_format("%s.old", file->path);
-	TRY_ALLOC(old);
+	AUTO_FREE char *handle = descriptor_path(file->fd);
+	TRY_ALLOC(old && handle);
 	/* Renaming over a file would make ext4 write the earlier recording out first, and wait. */
 	if (!access(file->path, F_OK))
 		unlink(old);
 	if (rename(file->path, old) && errno != ENOENT)
 		return cannot_keep(errno, file->path);
-	if (rename(file->temporary, file->path))
+	if (file->nameless ? linkat(AT_FDCWD, handle, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW)
+			   : rename(file->temporary, file->path))
 		return cannot_create(errno, file->path);
+	file->nameless = false;
 	free(TAKE(file->temporary));
 	return NULL;
 }

@@ -12,11 +12,14 @@ struct output_file {
 	const char *path; /* NULL while closed; for "-", "standard output" */
 	bool is_stream; /* a pipe or a device, or standard output: it needs the pipe form */
 	char *temporary;
+	bool nameless; /* it has no name at all until it is published */
 	bool borrowed; /* it was found empty, and is not published yet */
 };
 
 /* `path` outlives *out. Regular files are open for reading too. */
 struct error *output_file_create(struct output_file *out, const char *path);
+/* For one that is published only when it is whole: an interrupt or a kill leaves nothing behind. */
+struct error *output_file_create_draft(struct output_file *out, const char *path);
 /* Gives the file its name. One that had that name, unless it is empty, becomes NAME.old. */
 struct error *output_file_publish(struct output_file *file);
 /* Closes it. A file that was never published is removed, or left empty as it was found. */

@@ -37,7 +37,7 @@ struct error *rewrite_create_output(const char *input, const char *path, struct 
 		return error_explain(
 			error_new(ERROR_USAGE, "writing %s would replace the input", path),
 			"Choose another file with -o.");
-	return output_file_create(out, path);
+	return output_file_create_draft(out, path);
 }
 
 /* These describe the container, or hold offsets into it. */

@@ -21,7 +21,7 @@ struct rewrite_result {
 	uint64_t samples, size;
 };
 
-/* As output_file_create, but it refuses a path whose use would replace the input. */
+/* As output_file_create_draft, but it refuses a path whose use would replace the input. */
 struct error *rewrite_create_output(const char *input, const char *path, struct output_file *out);
 struct error *rewrite(const struct rewrite_request *request, const struct output_file *output,
 		      struct rewrite_result *result);

@@ -148,6 +148,19 @@ def test_the_input_is_never_replaced(box, command):
     assert sorted(path.name for path in box.path.iterdir()) == ["a", "a.old", "home", "link"]
 
 
+def test_an_interrupted_repair_leaves_nothing_behind(box):
+    try:
+        os.close(os.open(box.path, os.O_TMPFILE | os.O_RDWR))
+    except OSError:
+        pytest.skip("needs a file system with O_TMPFILE")
+    os.mkfifo(box.path / "input")
+    repair = box.start(box.program, "repair", "input")
+    with open(box.path / "input", "wb"):  # it creates its output before it opens this
+        repair.terminate()
+        repair.wait()
+    assert sorted(path.name for path in box.path.iterdir()) == ["home", "input"]
+
+
 @pytest.mark.once
 @pytest.mark.parametrize("name", ["quipper-intel-pt-4.14", "eclipse-v1-magic-i686-3.2", "lpd-sleep-compressed2-pipe",
                                   "tracepoints-pipe", "osp-hybrid-6.18", "hiperf-fp-compress",
