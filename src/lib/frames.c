@@ -49,7 +49,7 @@ size_t tacho_data_source_text(uint64_t data_source, char *out, size_t size)
 	return (size_t)snprintf(out, size, "%s", buffer_as_text(&text));
 }
 
-void namer_release(struct namer *namer)
+void frame_namer_release(struct frame_namer *namer)
 {
 	vec_release(&namer->frames);
 	keyset_release(&namer->places);
@@ -59,7 +59,7 @@ void namer_release(struct namer *namer)
 	arena_release(&namer->arena);
 }
 
-static struct error *make_readable(struct namer *namer, const char **name)
+static struct error *make_readable(struct frame_namer *namer, const char **name)
 {
 	uint64_t key = (uintptr_t)*name;
 
@@ -79,7 +79,7 @@ static struct error *make_readable(struct namer *namer, const char **name)
 	return NULL;
 }
 
-static struct error *name_place(struct namer *namer, struct place place, bool is_return,
+static struct error *name_place(struct frame_namer *namer, struct place place, bool is_return,
 				struct named_place *out)
 {
 	struct source_frame source[MAX_SOURCE_FRAMES];
@@ -111,7 +111,7 @@ static struct error *name_place(struct namer *namer, struct place place, bool is
 	return NULL;
 }
 
-static struct error *find_place(struct namer *namer, struct place place, bool is_return,
+static struct error *find_place(struct frame_namer *namer, struct place place, bool is_return,
 				struct named_place *out)
 {
 	uint64_t key[] = { (uintptr_t)place.object | is_return, place.offset };
@@ -128,8 +128,8 @@ static struct error *find_place(struct namer *namer, struct place place, bool is
 	return NULL;
 }
 
-struct error *namer_add(struct namer *namer, const struct moment *moment, uint64_t time,
-			struct stack_entry entry)
+struct error *frame_namer_add(struct frame_namer *namer, const struct moment *moment, uint64_t time,
+			      struct stack_entry entry)
 {
 	static const struct tacho_frame unknown = { 0 };
 	struct place place = place_in(space_find(moment_space(moment, entry.mode), entry.address),

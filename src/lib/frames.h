@@ -25,7 +25,7 @@ struct named_place {
 };
 
 /* Names each distinct place once. Set `with_source`, and zero the rest. */
-struct namer {
+struct frame_namer {
 	bool with_source;
 	VEC(struct tacho_frame) frames; /* the result */
 
@@ -36,6 +36,6 @@ struct namer {
 };
 
 /* Appends the address's inlined calls, if any, and then its function. */
-struct error *namer_add(struct namer *namer, const struct moment *moment, uint64_t time,
-			struct stack_entry entry);
-void namer_release(struct namer *namer);
+struct error *frame_namer_add(struct frame_namer *namer, const struct moment *moment, uint64_t time,
+			      struct stack_entry entry);
+void frame_namer_release(struct frame_namer *namer);

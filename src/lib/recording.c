@@ -8,7 +8,7 @@ struct tacho_recording {
 	char *path;
 	struct pipeline_options options;
 	struct pipeline *pipeline;
-	struct namer namer;
+	struct frame_namer namer;
 	VEC(uint64_t) addresses;
 	int (*visit)(void *context, const struct tacho_sample *sample,
 		     const struct tacho_frame *frames, size_t count);
@@ -23,7 +23,7 @@ static void tacho_recording_free(struct tacho_recording *recording)
 	/* A child lacks the threads that the pipeline would wait for. */
 	if (recording->pipeline && opener_is_here(&recording->opener))
 		pipeline_free(recording->pipeline);
-	namer_release(&recording->namer);
+	frame_namer_release(&recording->namer);
 	vec_release(&recording->addresses);
 	notes_release(&recording->notes);
 	buffer_release(&recording->notes_text);
@@ -72,7 +72,7 @@ static struct error *visit_sample(void *context, const struct visit *visit)
 {
 	static const struct stack no_stack = { 0 };
 	struct tacho_recording *recording = context;
-	struct namer *namer = &recording->namer;
+	struct frame_namer *namer = &recording->namer;
 	struct read_sample read = { visit->event->name, &visit->event->attr, &visit->sample,
 				    &visit->tail, &no_stack };
 
@@ -80,10 +80,10 @@ static struct error *visit_sample(void *context, const struct visit *visit)
 		TRY(visit_stack(visit, &read.stack));
 	namer->frames.count = 0;
 	vec_for_each(entry, &read.stack->entries)
-		TRY(namer_add(namer, visit->moment, visit->time, *entry));
+		TRY(frame_namer_add(namer, visit->moment, visit->time, *entry));
 	if (!namer->frames.count)
-		TRY(namer_add(namer, visit->moment, visit->time,
-			      (struct stack_entry){ visit->sample.ip, visit->sample.mode }));
+		TRY(frame_namer_add(namer, visit->moment, visit->time,
+				    (struct stack_entry){ visit->sample.ip, visit->sample.mode }));
 	TRY_ALLOC(vec_reserve(&recording->addresses, read.stack->entries.count));
 
 	struct tacho_sample sample = sample_publish(&read, recording->addresses.items);

@@ -13,7 +13,7 @@ static void forget_parents_parts(struct tacho_sampler *sampler)
 	vec_for_each(ring, &sampler->session.rings.all)
 		ring->control = NULL;
 	sampler->mappings = (struct journal_reader){ 0 };
-	sampler->namer = (struct namer){ 0 };
+	sampler->namer = (struct frame_namer){ 0 };
 }
 
 static void tacho_sampler_free(struct tacho_sampler *sampler)
@@ -25,7 +25,7 @@ static void tacho_sampler_free(struct tacho_sampler *sampler)
 	else
 		probes_enable(&sampler->session.probes, NULL, false);
 	wakeups_release(&sampler->wakeups, in_child);
-	namer_release(&sampler->namer);
+	frame_namer_release(&sampler->namer);
 	journal_reader_release(&sampler->mappings);
 	cleanup_descriptor(&sampler->journal.fd);
 	drain_release(&sampler->drain);
@@ -142,7 +142,7 @@ int tacho_sampler_fd(const struct tacho_sampler *sampler)
 
 static struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
 {
-	struct namer *namer = &sampler->namer;
+	struct frame_namer *namer = &sampler->namer;
 	struct moment moment;
 
 	TRY(journal_catch_up(&sampler->journal, &sampler->session, &sampler->mappings));
@@ -150,12 +150,13 @@ static struct error *name(struct tacho_sampler *sampler, const struct tacho_samp
 		    (struct task_id){ sample->pid, sample->tid }, sample->time, &moment);
 	namer->frames.count = 0;
 	if (!sample->depth)
-		return namer_add(namer, &moment, sample->time,
-				 (struct stack_entry){ sample->ip, sample->flags & TACHO_IN_KERNEL
-									   ? MODE_KERNEL
-									   : MODE_USER });
+		return frame_namer_add(
+			namer, &moment, sample->time,
+			(struct stack_entry){ sample->ip, sample->flags & TACHO_IN_KERNEL
+								  ? MODE_KERNEL
+								  : MODE_USER });
 	for (uint32_t i = 0; i < sample->depth; i++)
-		TRY(namer_add(
+		TRY(frame_namer_add(
 			namer, &moment, sample->time,
 			(struct stack_entry){ sample->stack[i],
 					      i < sample->kernel_depth ? MODE_KERNEL : MODE_USER,

@@ -66,7 +66,7 @@ struct tacho_sampler {
 	struct drain drain;
 	struct journal journal;
 	struct journal_reader mappings;
-	struct namer namer;
+	struct frame_namer namer;
 	struct notes notes;
 	struct buffer notes_text;
 };
