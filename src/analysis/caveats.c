@@ -97,7 +97,7 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 			"Record with a larger copy: --call-graph unwind,65528 (or dwarf,65528).",
 		[STACK_CUT_NO_RULE] =
 			"they pass through code without unwind tables\n"
-			"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer.",
+			"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer (Java: -XX:+PreserveFramePointer).",
 		[STACK_CUT_DEPTH] =
 			"they have more frames than the limit\n"
 			"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 1024, dwarf 4096, and lbr 32 at most.",
