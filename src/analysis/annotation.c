@@ -180,11 +180,12 @@ static int heaviest_first(const void *first, const void *second)
 	return weight_compare(b->weight, a->weight) ?: COMPARE(a->line, b->line);
 }
 
-static struct error *find_places(struct annotation *annotation)
+struct error *annotation_find_places(struct annotation *annotation)
 {
 	const struct annotated_line *lines = annotation->lines.items;
 	SCOPED(keyset) keys = { 0 };
 
+	annotation->places.count = 0;
 	for (size_t i = 0; i < annotation->lines.count; i++) {
 		if (!lines[i].is_instruction || !lines[i].weight.samples)
 			continue;
@@ -229,7 +230,7 @@ static struct error *finish_job(struct batch *batch, struct job *job)
 	spread_hits(job, batch->notes);
 	TRY(interleave_source(batch->annotator, job));
 	vec_release(&job->instructions);
-	return find_places(job->annotation);
+	return annotation_find_places(job->annotation);
 }
 
 struct error *annotations_make(struct annotator *annotator,

@@ -55,4 +55,6 @@ struct annotation {
 struct error *annotations_make(struct annotator *annotator,
 			       const struct sampled_function *functions, size_t count,
 			       struct notes *notes, struct annotation *out);
+/* Brings the places up to date, after the lines' weights have changed. */
+struct error *annotation_find_places(struct annotation *annotation);
 void annotation_release(struct annotation *annotation);

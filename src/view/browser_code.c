@@ -26,10 +26,11 @@ static const struct annotated_line *shown_line(const struct code_view *view, siz
 static void jump_to(struct browser *browser, size_t index)
 {
 	struct scroller *scroller = &browser->code.scroller;
+	size_t height = code_height(browser);
 
 	scroller->cursor = index;
-	if (index < scroller->top || index + 1 >= scroller->top + browser->body_height)
-		scroller->top = index - MIN(index, browser->body_height / 2);
+	if (index < scroller->top || index >= scroller->top + height)
+		scroller->top = index - MIN(index, height / 2);
 }
 
 static struct error *choose_lines(struct browser *browser)
@@ -187,7 +188,16 @@ struct error *code_reweigh(struct browser *browser)
 			weight_add(&source->weight, line->weight);
 		weight_add(&annotation->total, line->weight);
 	}
-	return NULL;
+	return annotation_find_places(annotation);
+}
+
+static void go_to_place(struct browser *browser, size_t rank)
+{
+	const struct code_view *view = &browser->code;
+
+	for (size_t i = 0; rank < view->annotation.places.count && i < view->shown.count; i++)
+		if (view->shown.items[i] == view->annotation.places.items[rank].line)
+			jump_to(browser, i);
 }
 
 static void follow_jump(struct browser *browser)
@@ -244,6 +254,9 @@ struct error *code_obey(struct browser *browser, int key)
 	case 'H':
 		go_by_heat(browser, (key == KEY_TAB) - (key == KEY_BACK_TAB));
 		break;
+	case '1' ... '9':
+		go_to_place(browser, (size_t)(key - '1'));
+		break;
 	case KEY_ENTER:
 		follow_jump(browser);
 		break;
@@ -265,8 +278,8 @@ struct error *code_obey(struct browser *browser, int key)
 		page_open_notes(browser);
 		break;
 	default:
-		scroller_move(&view->scroller, key_motion(key, browser->body_height - 1),
-			      view->shown.count, browser->body_height - 1);
+		scroller_move(&view->scroller, key_motion(key, code_height(browser)),
+			      view->shown.count, code_height(browser));
 	}
 	return NULL;
 }

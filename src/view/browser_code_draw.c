@@ -6,6 +6,29 @@
 #include "view/browser_state.h"
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
+enum {
+	MOST_PLACES = 5,
+	LINES_PER_PLACE = 5,
+	LINES_AROUND_PLACES = 2,
+	LEAST_HEIGHT_FOR_PLACES = 14
+};
+
+/* Live, the room stays the same while places come and go, so that the code stands still. */
+static size_t place_rows(const struct browser *browser)
+{
+	size_t room = MIN(browser->body_height / LINES_PER_PLACE, MOST_PLACES);
+
+	if (browser->body_height < LEAST_HEIGHT_FOR_PLACES)
+		return 0;
+	return browser->setup.live ? room : MIN(room, browser->code.annotation.places.count);
+}
+
+size_t code_height(const struct browser *browser)
+{
+	size_t rows = place_rows(browser);
+
+	return browser->body_height - 1 - (rows ? rows + LINES_AROUND_PLACES : 0);
+}
 
 static uint64_t whole_period(const struct browser *browser)
 {
@@ -30,24 +53,23 @@ static void draw_heading(struct browser *browser)
 	screen_end_line(&browser->screen, STYLE(PLAIN));
 }
 
-static void put_weight(struct browser *browser, const struct annotated_line *line,
+static void put_weight(struct browser *browser, struct weight weight, bool by_heat,
 		       struct style style)
 {
 	enum graph_value value = browser->code.value;
 	unsigned width = value == SHOW_PERCENT ? PERCENT_WIDTH : COUNT_WIDTH;
 	struct buffer *out = browser_scratch(browser);
 
-	if (!line->weight.samples)
+	if (!weight.samples)
 		buffer_repeat(out, ' ', width);
 	else if (value == SHOW_PERCENT)
-		add_percent(out, line->weight.period, whole_period(browser), width);
+		add_percent(out, weight.period, whole_period(browser), width);
 	else
-		buffer_decimal(out,
-			       value == SHOW_COUNT ? line->weight.samples : line->weight.period,
-			       width, ' ');
-	if (!style.reverse && line->is_instruction)
+		buffer_decimal(out, value == SHOW_COUNT ? weight.samples : weight.period, width,
+			       ' ');
+	if (by_heat)
 		style.color = color_of_percent(
-			percent_of(line->weight.period, browser->code.annotation.total.period));
+			percent_of(weight.period, browser->code.annotation.total.period));
 	browser_put(browser, style);
 }
 
@@ -60,14 +82,56 @@ static void add_source(struct buffer *out, const struct source_line *source)
 	annotate_add_source_text(out, source);
 }
 
+/* Where no source is to be shown, a place has its hottest instruction. */
+static void put_place(struct browser *browser, size_t rank)
+{
+	const struct code_view *view = &browser->code;
+	const struct hot_place *place = &view->annotation.places.items[rank];
+	const struct annotated_line *line = &view->annotation.lines.items[place->line];
+	struct source_line source = line->source;
+
+	put_weight(browser, place->weight, true, STYLE(PLAIN));
+
+	struct buffer *out = browser_scratch(browser);
+	buffer_printf(out, "  %zu.", rank + 1);
+	if (view->hides_source)
+		source.text = NULL;
+	if (source.file)
+		add_source(out, &source);
+	if (!source.text)
+		buffer_printf(out, "  %" PRIx64 ":  %s", line->address, line->instruction);
+	browser->screen.skip = view->shift * SHIFT_COLUMNS;
+	browser_put(browser, STYLE(PLAIN));
+}
+
+static void draw_places(struct browser *browser)
+{
+	struct screen *screen = &browser->screen;
+	size_t rows = place_rows(browser);
+
+	if (!rows)
+		return;
+	screen_text(screen, STYLE(DIM), "Hottest places (a number goes there)");
+	screen_end_line(screen, STYLE(PLAIN));
+	for (size_t rank = 0; rank < rows; rank++) {
+		if (rank < browser->code.annotation.places.count)
+			put_place(browser, rank);
+		screen_end_line(screen, STYLE(PLAIN));
+	}
+	buffer_repeat(browser_scratch(browser), '-', screen->width);
+	browser_put(browser, STYLE(DIM));
+	screen_end_line(screen, STYLE(PLAIN));
+}
+
 void code_draw(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
 	const struct annotated_line *lines = view->annotation.lines.items;
-	size_t height = browser->body_height - 1;
+	size_t height = code_height(browser);
 
 	draw_heading(browser);
 	browser->screen.has_cut = false;
+	draw_places(browser);
 	scroller_move(&view->scroller, 0, view->shown.count, height);
 
 	uint64_t target = lines[view->shown.items[view->scroller.cursor]].target;
@@ -78,7 +142,7 @@ void code_draw(struct browser *browser)
 		struct style style = { line->is_instruction || selected ? COLOR_PLAIN : COLOR_CYAN,
 				       selected };
 
-		put_weight(browser, line, style);
+		put_weight(browser, line->weight, line->is_instruction && !selected, style);
 
 		struct buffer *out = browser_scratch(browser);
 		if (line->is_instruction)

@@ -38,6 +38,7 @@ static const char live_help[] =
 
 static const char code_help[] = "Annotated function\n"
 				"  Tab S-Tab H  next colder, next hotter, and hottest instruction\n"
+				"  1-9          go to the hottest place, the second, and so on\n"
 				"  Enter        follow a jump\n"
 				"  s            show or hide the source\n"
 				"  t            shares, periods or samples\n"

@@ -216,6 +216,8 @@ struct error *code_reweigh(struct browser *browser);
 struct error *code_obey(struct browser *browser, int key);
 void code_close(struct browser *browser);
 /* browser_code_draw.c */
+/* How many lines are left for the code, under the heading and the summary. */
+size_t code_height(const struct browser *browser);
 void code_draw(struct browser *browser);
 
 /* browser_page.c. Both of the first empty the page. */

@@ -292,7 +292,13 @@ def test_stripped_functions_are_found_by_their_unwinding_tables(box, two_lines):
 def test_on_a_terminal_it_opens_the_browser(box, two_lines, tmux):
     need("objdump")
     tmux.tacho("annotate --symfs . work")
-    tmux.expect("Shares in work (3 samples", "70.00% two.c:6")
+    tmux.expect("Shares in work (3 samples", "70.00% two.c:6", "70.00% 1. two.c:6 sink = n ^ 5;",
+                "\n30.00% 2. two.c:5 sink = n * 7;\n---")
+    tmux.press("2")
+    tmux.until(lambda lines: any("7m" in line and f" {box.hot[1]:x}:" in line for line in lines), styled=True)
+    tmux.resize(100, 15)
+    tmux.expect("20.00%", "q back", without="Hottest")
+    tmux.resize(100, 30)
     tmux.press("q")
     tmux.expect("[.] helper", "[.] work")
     (box.path / "two.c").write_text(TWO_LINES.replace("n * 7", "n * 8"))
@@ -306,7 +312,7 @@ def test_on_a_terminal_it_opens_the_browser(box, two_lines, tmux):
     assert tmux.status() == 1
     box.run("strip", "two")
     tmux.tacho(f"annotate --symfs . {box.hot[0] + 1:#x}")
-    tmux.expect("Shares in [unnamed 0x", "(3 samples", f"70.00% {box.hot[2]:x}:")
+    tmux.expect("Shares in [unnamed 0x", "(3 samples", f"70.00% {box.hot[2]:x}:", f"10.00% 3. {box.hot[0]:x}:")
 
 
 @pytest.mark.parametrize("contents", [b"", b"\x90" * 20000], ids=["emptied", "overwritten"])
