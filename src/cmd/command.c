@@ -36,6 +36,20 @@ bool command_abbreviated(const char *word, const char *name)
 	return word && strlen(word) >= strlen("rec") && text_starts(name, word);
 }
 
+struct error *command_suggest(const struct command *command, const char *word, const char *further,
+			      struct error *error)
+{
+	struct suggestion near = { .typed = word ?: "" };
+
+	for (const struct command *const *each = command->subcommands; *each; each++)
+		suggestion_offer(&near, command_word(*each));
+	if (further)
+		suggestion_offer(&near, further);
+	if (!near.best)
+		return error;
+	return error_explain(error, "Did you mean '%s %s'?", command->syntax.name, near.best);
+}
+
 void say(const char *format, ...)
 {
 	static const char fallback[] = "tacho: out of memory\n";

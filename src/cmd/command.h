@@ -38,6 +38,11 @@ struct error *command_parse(const struct command *command, const struct invocati
 /* Whether `word`, or NULL, is a subcommand's name or at least its first three letters. */
 bool command_abbreviated(const char *word, const char *name);
 
+/* Adds the subcommand that `word`, or NULL, is a slip for, if any. `further` is one more, or NULL.
+ */
+RETURNS_ERROR struct error *command_suggest(const struct command *command, const char *word,
+					    const char *further, struct error *error);
+
 /* Prints "tacho: TEXT" on standard error, safe for a terminal, with further lines indented. */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says the notes, and forgets them. */

@@ -132,11 +132,13 @@ static struct error *run(struct invocation *invocation)
 				(operands[0] && command_abbreviated(operands[1], "record"))))
 		return error_new(ERROR_USAGE, "a recording is written to -o FILE, not -i");
 	TRY(kvm_hand_on(&command_kvm, operands, invocation, &found));
-	return found ? NULL
-		     : error_new(
-			       ERROR_USAGE,
-			       "kvm is followed by stat, top, record, report, diff or buildid-list\n"
-			       "'tacho kvm --help' has examples.");
+	if (found)
+		return NULL;
+
+	struct error *error = error_new(
+		ERROR_USAGE, "kvm is followed by stat, top, record, report, diff or buildid-list");
+	return error_explain(command_suggest(&command_kvm, operands[0], NULL, error),
+			     "'tacho kvm --help' has examples.");
 }
 
 const struct command command_kvm = {

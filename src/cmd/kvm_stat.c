@@ -4,6 +4,7 @@
 #include "analysis/caveats.h"
 #include "base/text.h"
 #include "cmd/input.h"
+#include "cmd/kvm_stat_count.h"
 #include "view/kvm_stat.h"
 
 static struct error *parse_subject(void *field, const char *text)
@@ -172,6 +173,8 @@ const struct command command_kvm_stat_report = {
 			TABLE(S, view, kvm_stat_view_options),
 			NUMBER(0, "jobs", "N", S, input.jobs, 1, POOL_MAX_WORKERS, "work on N threads; the output is the same"),
 			TABLE(S, sides, kvm_side_options),
+			/* perf's users repeat these with every subcommand. */
+			TABLE(S, input.names.guest, guest_options),
 			END_OF_OPTIONS,
 		},
 		.not_built = "-v --verbose",
@@ -197,7 +200,7 @@ static struct error *run(struct invocation *invocation)
 					      "'tacho kvm stat --help' has examples.");
 	if (!not_ours)
 		TRY(kvm_hand_on(&command_kvm_stat, parsed.operands, invocation, &found));
-	return found ? NULL : command_stat.run(invocation);
+	return found ? NULL : kvm_stat_count(&command_kvm_stat, invocation);
 }
 
 const struct command command_kvm_stat = {

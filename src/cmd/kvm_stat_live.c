@@ -13,6 +13,7 @@ struct monitor {
 	struct record_settings settings;
 	struct event_list events;
 	uint64_t interval, count;
+	bool names_side;
 
 	struct invocation *invocation;
 	struct watch watch;
@@ -145,6 +146,9 @@ const struct command command_kvm_stat_live = {
 			TABLE(S, view, kvm_stat_view_options),
 			CALL('m', "mmap-pages", "SIZE", S, settings.ring_size, parse_ring_size, "each CPU's buffer, in pages or as 4M"),
 			NUMBER(0, "proc-map-timeout", "MS", S, settings.map_timeout_ms, 0, INT32_MAX, "for reading one process's mappings (500)"),
+			/* perf's users repeat these with every subcommand. An exit belongs to both sides. */
+			FLAG(0, "guest", S, names_side, NULL),
+			FLAG(0, "host", S, names_side, NULL),
 			END_OF_OPTIONS,
 		},
 		.not_built = "-v --verbose",

@@ -1,4 +1,5 @@
 /* tacho kvm stat record: record, with the events that account for all of a vCPU's time. */
+#include "cmd/input.h"
 #include "cmd/kvm_stat.h"
 #include "events/tracepoints.h"
 #include "os/kvm.h"
@@ -129,6 +130,7 @@ const struct command command_kvm_stat_record = {
 		.options = (const struct option[]){
 			TABLE(struct settings, record, record_request_options),
 			TABLE(struct settings, sides, kvm_side_options),
+			TABLE(struct settings, record.settings.guest, guest_options),
 			END_OF_OPTIONS,
 		},
 		.not_built = record_request_not_built,

@@ -79,10 +79,12 @@ static struct error *run(struct invocation *invocation)
 		return NULL;
 	if (command_abbreviated(operands[0], "record"))
 		return hand_on(&command_mem_record, &settings, operands + 1, invocation);
-	if (!command_abbreviated(operands[0], "report"))
-		return error_new(ERROR_USAGE, "mem is followed by 'record' or 'report'\n"
-					      "'tacho mem --help' has examples.");
-	return hand_on(&command_mem_report, &settings, operands + 1, invocation);
+	if (command_abbreviated(operands[0], "report"))
+		return hand_on(&command_mem_report, &settings, operands + 1, invocation);
+
+	struct error *error = error_new(ERROR_USAGE, "mem is followed by 'record' or 'report'");
+	return error_explain(command_suggest(&command_mem, operands[0], NULL, error),
+			     "'tacho mem --help' has examples.");
 }
 
 const struct command command_mem = {

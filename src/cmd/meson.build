@@ -19,6 +19,7 @@ sources += files(
   'kvm.c',
   'kvm_profile.c',
   'kvm_stat.c',
+  'kvm_stat_count.c',
   'kvm_stat_live.c',
   'kvm_stat_record.c',
   'list.c',

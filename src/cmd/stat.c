@@ -1,4 +1,5 @@
 /* tacho stat: counts events while a command runs, or on running tasks or CPUs. */
+#include <errno.h>
 #include <sys/wait.h>
 
 #include "base/text.h"
@@ -173,19 +174,22 @@ static struct error *create_file(struct stat_job *job)
 	return stat_file_create(&job->file, path, job->invocation->command_line);
 }
 
-/* Takes "record" or "report" from the operands. After "--" it is a program's name. */
+/* After "--" the first operand is a program's name. */
+static bool may_be_subcommand(const struct invocation *invocation, char **operands)
+{
+	return *operands && !(operands > invocation->arguments && text_equal(operands[-1], "--"));
+}
+
+/* Takes "record" or "report" from the operands. */
 static bool takes_word(const struct invocation *invocation, char ***operands, const char *word)
 {
-	char **first = *operands;
-	bool after_dashes = first > invocation->arguments && text_equal(first[-1], "--");
-
-	if (!*first || after_dashes || !text_equal(*first, word))
+	if (!may_be_subcommand(invocation, *operands) || !text_equal(**operands, word))
 		return false;
 	++*operands;
 	return true;
 }
 
-static struct error *count(struct stat_job *job, const struct system *system, char **command)
+static struct error *count(struct stat_job *job, char **command)
 {
 	struct stat_settings *settings = job->settings;
 
@@ -200,10 +204,12 @@ static struct error *count(struct stat_job *job, const struct system *system, ch
 		.reasons = &job->reasons,
 	};
 	TRY(stat_plan(settings, command, &job->counting.plan));
-	TRY(target_resolve(system, &settings->target, &job->target));
+	TRY(target_resolve(settings->events.system, &settings->target, &job->target));
 	/* Unlike record's, stat's -t takes in what the threads start. */
 	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
 	TRY(stat_choose_events(settings, &job->target, &job->metrics));
+	if (settings->amend_events)
+		TRY(settings->amend_events(settings, &job->reasons));
 	if (job->records)
 		TRY(create_file(job));
 	TRY(stat_output_open(&job->output, &settings->output));
@@ -213,14 +219,13 @@ static struct error *count(struct stat_job *job, const struct system *system, ch
 	return run_all(job);
 }
 
-static struct error *run(struct invocation *invocation)
+struct error *stat_run(const struct command *self, struct stat_settings *settings,
+		       struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
-	SCOPED(stat_settings) settings = stat_default_settings(&system);
-	SCOPED(stat_job) job = { invocation, &settings };
+	SCOPED(stat_job) job = { invocation, settings };
 	char **command;
 
-	TRY(command_parse(&command_stat, invocation, &settings, &command));
+	TRY(command_parse(self, invocation, settings, &command));
 	if (command && takes_word(invocation, &command, "report")) {
 		if (command != invocation->arguments + 1)
 			return error_new(ERROR_USAGE, "options go after 'stat report'");
@@ -230,9 +235,22 @@ static struct error *run(struct invocation *invocation)
 	job.records = command && takes_word(invocation, &command, "record");
 	if (job.records) {
 		invocation->arguments = command;
-		TRY(command_parse(&command_stat, invocation, &settings, &command));
+		TRY(command_parse(self, invocation, settings, &command));
 	}
-	return command ? count(&job, &system, command) : NULL;
+
+	struct error *error = command ? count(&job, command) : NULL;
+	if (error && error->system_code == ENOENT && job.counting.workload.started &&
+	    !job.records && may_be_subcommand(invocation, command) && !strchr(*command, '/'))
+		return command_suggest(self, *command, "record", error);
+	return error;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(stat_settings) settings = stat_default_settings(&system);
+
+	return stat_run(&command_stat, &settings, invocation);
 }
 
 const struct command command_stat = {

@@ -26,6 +26,8 @@ struct stat_settings {
 	uint64_t runs, interval, interval_count, timeout, delay;
 	unsigned detail;
 	bool summary, null, sync, topdown, all_user, all_kernel, table;
+	/* Called when the list of events is complete; or NULL. The notes follow the counts. */
+	struct error *(*amend_events)(struct stat_settings *settings, struct notes *notes);
 };
 
 extern const struct command command_stat_report;
@@ -33,6 +35,10 @@ extern const struct option stat_options[], stat_output_options[];
 
 struct stat_settings stat_default_settings(const struct system *system);
 void stat_settings_release(struct stat_settings *settings);
+
+/* All of `stat`, for a command whose settings begin with stat's. */
+struct error *stat_run(const struct command *self, struct stat_settings *settings,
+		       struct invocation *invocation);
 
 struct error *stat_rules(const struct stat_output_settings *settings, struct sheet_rules *out);
 /* Checks that the options go together, and makes the whole system the target if nothing else is. */

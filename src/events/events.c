@@ -26,6 +26,12 @@ struct error *events_tracefs(struct event_list *list, const char **out)
 	return NULL;
 }
 
+bool event_tells_guests_apart(const struct event_list *list, const struct event *event)
+{
+	return event_needs_counter(event) &&
+	       (!event->pmu || pmus_find(list->pmus, event->pmu)->core);
+}
+
 void event_list_release(struct event_list *list)
 {
 	if (list->pmus)

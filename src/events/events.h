@@ -89,6 +89,9 @@ static inline bool event_needs_counter(const struct event *event)
 	       type != EVENT_TYPE_BREAKPOINT;
 }
 
+/* Whether the modifiers G and H have an effect on it: only a core's counters obey them. */
+bool event_tells_guests_apart(const struct event_list *list, const struct event *event);
+
 /* Appends the events of one -e option. On an error the list is as it was. */
 struct error *events_parse(struct event_list *list, const char *text);
 /* --filter: applies to what the last events_parse added. Several filters must all hold. */

@@ -21,10 +21,19 @@ def test_every_command_has_help_with_examples(box):
     ("report -stdio", "Did you mean --stdio?"), ("record --call-grahp fp true", "Did you mean --call-graph?"),
     ("report --h", "could be"), ("report --stdio=1", "takes no value"), ("report -i", "needs a value"),
     ("report perf.data", "unexpected word"), ("c2c", "'c2c' is not built yet"),
+    ("stat reprot -i x", "Did you mean 'stat report'?"), ("stat -e cs recrod true", "Did you mean 'stat record'?"),
+    ("mem -t load recrod true", "Did you mean 'mem record'?"), ("kvm --guest tpo", "Did you mean 'kvm top'?"),
+    ("kvm stat reprot", "Did you mean 'kvm stat report'?"), ("kvm --host stat lvie", "Did you mean 'kvm stat live'?"),
     ("report --total-cycles", "--total-cycles is not built yet")])
 def test_mistakes_get_a_hint(box, arguments, message):
     done = box.tacho(*arguments.split(), status=None)
     assert done.returncode and message in done.stderr
+
+
+def test_a_program_is_not_taken_for_a_slip(box):
+    (box.path / "reprot").symlink_to("/bin/true")
+    box.tacho("stat", "-n", "reprot", env={**box.env, "PATH": str(box.path)})
+    assert "Did you mean" not in box.tacho("stat", "-n", "--", "reprot", status=1).stderr
 
 
 def test_messages_never_land_in_a_file_that_took_a_closed_descriptor(box):

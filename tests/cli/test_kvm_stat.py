@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 from harness import need_shared
+from machines import NO_GUEST, NO_HOST, Machine, models
 from recordings import Recording, Type
 from vm_recordings import ARM64, PREEMPTED, SWITCH_OUT, X86, VmRecording
 
@@ -263,3 +264,21 @@ def test_refusals(box, made, options, status, message):
 @pytest.mark.parametrize("option", ["-F99", "-c2", "-C0", "--overwrite"])
 def test_record_refuses_to_leave_events_out(box, option):
     assert "exits could not be timed" in box.tacho("kvm", "stat", "record", option, "true", status=129).stderr
+
+
+@pytest.mark.parametrize("side, excluded", [("", NO_HOST), ("--guest", NO_HOST), ("--host", 0), ("--host --no-guest", NO_GUEST)])
+def test_counting_keeps_the_processors_events_to_one_side(box, side, excluded):
+    machine = Machine(box, models.intel_server)
+    said = box.tacho("kvm", *side.split(), "stat", "-C0", "-e", "cycles,instructions:H,cs,power/energy-pkg/", "true").stderr
+    assert [opened.flags & (NO_HOST | NO_GUEST) for opened in machine.opened()] == [excluded, NO_GUEST, 0, 0]
+    assert ("only inside guests, and this machine has no KVM" in said) == (excluded == NO_HOST)
+
+
+def test_the_options_before_every_subcommand_are_taken(box):
+    Machine(box, models.intel_server)
+    (box.path / "symbols").write_text("1000 T _text\n")
+    for words in "--guestkallsyms symbols stat record true", "stat live":
+        assert "has no KVM" in box.tacho("kvm", "--host", "--guest", *words.split(), status=1).stderr
+    made = VmRecording(X86)
+    made.trace(1, VCPU, "entry")
+    assert report(box, made, "--guestkallsyms", "symbols")["vms"]
