@@ -137,6 +137,11 @@ static bool past_a_setting(struct inquiry *inquiry)
 		    rate, attr->period);
 }
 
+static const char *article_of(const struct hypervisor *hypervisor)
+{
+	return hypervisor->name[0] == 'A' ? "an" : "a";
+}
+
 static bool no_counters(struct inquiry *inquiry)
 {
 	const struct hypervisor *hypervisor = inquiry->facts.hypervisor;
@@ -146,8 +151,8 @@ static bool no_counters(struct inquiry *inquiry)
 	    !system_try_event(inquiry->system, cycles, THIS_THREAD))
 		return false;
 	if (hypervisor)
-		return WHY("This is a %s guest, and its host gives it no hardware counters.",
-			   hypervisor->name) &&
+		return WHY("This is %s %s guest, and its host gives it no hardware counters.",
+			   article_of(hypervisor), hypervisor->name) &&
 		       CURE("%s", hypervisor->counters_cure);
 	return WHY("The kernel has no driver for this processor's counters.") &&
 	       CURE("A newer kernel may have one. See: sudo dmesg | grep -i 'perf.*events'");
@@ -229,7 +234,8 @@ static bool no_branch_records(struct inquiry *inquiry)
 			   "call stack.") &&
 		       CURE("Use -b; for stacks, use --call-graph fp or dwarf.");
 	if (inquiry->facts.hypervisor)
-		return WHY("This is a %s guest, and its host gives it no branch records.",
+		return WHY("This is %s %s guest, and its host gives it no branch records.",
+			   article_of(inquiry->facts.hypervisor),
 			   inquiry->facts.hypervisor->name) &&
 		       CURE("Use bare metal, or KVM on Intel with -cpu host,migratable=off; "
 			    "for stacks, use --call-graph fp or dwarf.");
