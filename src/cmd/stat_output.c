@@ -25,6 +25,18 @@ static void find_thousands(char *out, size_t size)
 	freelocale(locale);
 }
 
+/* The command may write there too, so such a file must not be emptied or written from its start. */
+static int standard_stream_at(const char *path)
+{
+	struct stat named, own;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !stat(path, &named); fd++)
+		if (!fstat(fd, &own) && S_ISREG(own.st_mode) && own.st_dev == named.st_dev &&
+		    own.st_ino == named.st_ino)
+			return fd;
+	return -1;
+}
+
 static struct error *open_destination(struct stat_output *output)
 {
 	const struct stat_output_settings *settings = output->settings;
@@ -38,10 +50,15 @@ static struct error *open_destination(struct stat_output *output)
 			return error_new(ERROR_USAGE, "--log-fd: %d is not open for writing",
 					 output->fd);
 	} else if (settings->path && !text_equal(settings->path, "-")) {
+		int shared = standard_stream_at(settings->path);
+
 		output->name = settings->path;
-		output->fd = open(
-			settings->path,
-			O_WRONLY | O_CREAT | O_CLOEXEC | (settings->append ? O_APPEND : 0), 0666);
+		output->keeps_contents = settings->append || shared >= 0;
+		output->fd = shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+					 : open(settings->path,
+						O_WRONLY | O_CREAT | O_CLOEXEC |
+							(settings->append ? O_APPEND : 0),
+						0666);
 		if (output->fd < 0)
 			return error_system(errno, "cannot write to %s", settings->path);
 		output->owns_fd = true;
@@ -76,7 +93,7 @@ static struct error *start_file(struct stat_output *output, struct buffer *out)
 	if (output->started || !output->owns_fd)
 		return NULL;
 	output->started = true;
-	if (!output->settings->append && !fstat(output->fd, &status) && S_ISREG(status.st_mode) &&
+	if (!output->keeps_contents && !fstat(output->fd, &status) && S_ISREG(status.st_mode) &&
 	    ftruncate(output->fd, 0))
 		return error_system(errno, "cannot empty %s", output->name);
 	if (!output->settings->json && ctime_r(&output->opened_at, date))

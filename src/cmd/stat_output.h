@@ -7,7 +7,7 @@ struct stat_output {
 	const struct stat_output_settings *settings;
 	struct stat_view view; /* the caller sets its sheet and metrics */
 	int fd;
-	bool owns_fd, started;
+	bool keeps_contents, owns_fd, started;
 	const char *name;
 	char thousands[8];
 	uint64_t intervals;

@@ -107,6 +107,23 @@ static struct error *check_failures(const struct counting *counting)
 	return explain_open(system, &failure);
 }
 
+/* The kernel takes these modifiers, and counts as if they were not there. */
+static void note_idle_modifiers(struct notes *notes, const struct event *event)
+{
+	unsigned levels = event->modifiers & (MODIFIER_USER | MODIFIER_KERNEL);
+
+	if (attr_is_clock(&event->attr) && (event->modifiers & MODIFIER_LEVELS) &&
+	    levels != (MODIFIER_USER | MODIFIER_KERNEL))
+		notes_add(
+			notes,
+			"the clocks count time in user space and in the kernel, whatever u or k says\n"
+			"user_time and system_time tell the two apart.");
+	if (!event_needs_counter(event) && (event->attr.flags & ATTR_EXCLUDE_HOST))
+		notes_add(notes,
+			  "events that the kernel counts take in the host too, whatever G says\n"
+			  "Only the processor's own events can be kept to guests.");
+}
+
 struct error *reasons_for_opening(struct counting *counting)
 {
 	struct complaint split = {
@@ -124,6 +141,7 @@ struct error *reasons_for_opening(struct counting *counting)
 		const struct counter *counter = sheet_counter(&counting->sheet, i);
 
 		kept_to_user |= probe->kept_to_user;
+		note_idle_modifiers(counting->reasons, event);
 		if (probe->ungrouped)
 			add_name(&split, counter->name);
 		if (!probe->failure.code && !probe->descriptors.count && event->cpus &&

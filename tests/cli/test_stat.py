@@ -82,8 +82,8 @@ def test_the_three_forms_are_those_of_perf(box, options):
     need(NEWEST_PERF)
 
     def both(*form):
-        arguments = "stat", *options, *form, "-e", "task-clock:u,faults:u", "true"
-        return box.tacho(*arguments).stderr, box.run(NEWEST_PERF, *arguments).stderr
+        arguments = "stat", *options, *form, "--log-fd", 1, "-e", "task-clock:u,faults:u", "true"
+        return box.tacho(*arguments).stdout, box.run(NEWEST_PERF, *arguments).stdout
 
     ours, theirs = both()
     assert shape(ours) == shape(theirs)
@@ -113,6 +113,9 @@ def test_output_files(box):
         assert path.read_text().count("faults:u") == path.read_text().count("# started on") == lines
     assert "cannot run" in run("-o", "out", command="nonesuch", status=1).stderr
     assert "faults:u" in path.read_text()
+    with open(path, "w") as shared:
+        box.tacho("stat", "-e", "faults:u", "-o", "/dev/stdout", "seq", 1000, stdout=shared)
+    assert re.match("\n".join(map(str, range(1, 1001))) + "\n# started on .*faults:u", path.read_text(), re.S)
     assert "faults:u" in run("--log-fd", "1").stdout
     assert "No space" in run("-o", "/dev/full", status=1).stderr
     assert "cannot write" in run("-o", "no/folder", status=1).stderr

@@ -163,6 +163,14 @@ def test_a_count_that_cannot_rise_says_why(box):
     assert "cpu_atom/cycles/ counts on none of the chosen CPUs" in stat(box, "-C0", "-e", "cpu_atom/cycles/", "true")[1]
 
 
+@pytest.mark.parametrize("events, words", [("task-clock:k", "whatever u or k says"), ("{faults,cpu-clock}:u", "whatever u or k says"),
+                                           ("faults:G", "whatever G says"), ("task-clock:uk,faults:uH,cycles:G", "")])
+def test_a_modifier_that_the_kernel_passes_over_gets_a_note(box, events, words):
+    Machine(box, models.intel_server)
+    said = stat(box, "-e", events, "true")[1]
+    assert words in said if words else said == ""
+
+
 def test_a_machine_without_counters_says_so_of_their_pmu_and_metrics(box):
     Machine(box, models.vm_without_pmu)
     assert "no hardware counters" in box.tacho("stat", "-e", "cpu/event=1/", "true", status=129).stderr
