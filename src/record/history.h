@@ -5,6 +5,7 @@
 
 /*
  * `records` holds mmap, comm, fork, exit and ksymbol records in time order. Drops those of tasks
- * that have ended, except where a living process has inherited their mappings.
+ * that have ended, except where a living process has inherited their mappings. Among the first
+ * `settled` bytes, which no sample to come can precede, it also drops what has been replaced.
  */
-struct error *history_prune(struct buffer *records);
+struct error *history_prune(struct buffer *records, size_t settled);

@@ -128,6 +128,7 @@ struct error *ledger_take_round(struct ledger *ledger, const struct round *round
 	vec_sort(&ledger->waiting, compare_waiting);
 	buffer_add(&ledger->history, ledger->early.data, ledger->early.size);
 	ledger->early.size = 0;
+	ledger->settled_history = ledger->history.size;
 	vec_for_each(entry, &ledger->waiting) {
 		if (entry->time > settled) {
 			ledger->waiting.items[still_waiting++] = *entry;

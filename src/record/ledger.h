@@ -18,6 +18,7 @@ struct ledger {
 	bool keeps_history;
 	/* With keeps_history: what was applied from earlier rounds, and from the newest. */
 	struct buffer history, early;
+	size_t settled_history; /* so many of its bytes are older than any sample to come */
 	struct buffer applied; /* the same records, in order, for whoever empties it */
 	VEC(struct waiting_record) waiting;
 	uint64_t arrivals, next_poll;

@@ -2,6 +2,7 @@ sources += files(
   'annex.c',
   'chains.c',
   'collector.c',
+  'cover.c',
   'cpu_meter.c',
   'existing.c',
   'history.c',

@@ -105,7 +105,7 @@ static struct error *switch_file(struct scribe *scribe)
 	AUTO(error) *error = transcript_next_file(&scribe->transcript, &finished);
 	TRY(namer_hand_over(&scribe->namer, &ledger->applied, finished));
 	TRY(TAKE(error));
-	TRY(history_prune(&ledger->history));
+	TRY(history_prune(&ledger->history, ledger->settled_history));
 	return transcript_resume(&scribe->transcript, &ledger->history);
 }
 

@@ -2,6 +2,8 @@
 import fcntl
 import os
 import signal
+import subprocess
+from collections import Counter
 
 import pytest
 from recorded import CLOCK, Recorder, leaves, let_run, mostly, record, script, stacks, wait_until
@@ -80,6 +82,42 @@ def test_series_keeps_the_mappings_of_a_parent_that_has_gone(box):
     app = box.build("app", "chain.c", "daemon.c", "-DNO_MAIN", "-DMS=300")
     record(box, *CLOCK, "--switch-output=8K", "sh", "-c", f"{app} | cat")
     assert len(series(box)) >= 3 and mostly(leaves(box, "-i", series(box)[-2]), "hot")
+
+
+def test_series_repeats_only_the_mappings_and_names_that_still_count(box):
+    """The parent replaces both a thousand times, and last hides the code that its child goes on to run."""
+    (box.path / "main.c").write_text("""#include <dlfcn.h>
+        #include <fcntl.h>
+        #include <stdio.h>
+        #include <sys/mman.h>
+        #include <sys/prctl.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(void) {
+            void (*outer)(void) = dlsym(dlopen("./plugin.so", RTLD_NOW), "outer");
+            char *code = (char *)((long)outer & -4096L), *spot = mmap(0, 8 * 4096, 0, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            prctl(PR_SET_NAME, "heir");
+            if (!fork()) { getchar(); outer(); _exit(0); }
+            for (int i = 0; i < 1000; i++) {
+                mmap(spot + i % 3 * 4096, (1 + i % 5) * 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+                prctl(PR_SET_NAME, i % 2 ? "odd" : "even");
+            }
+            mmap(code, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+            close(creat("ready", 0600));
+            wait(0);
+            _exit(0);
+        }""")
+    box.build("plugin.so", "chain.c", "-shared", "-fPIC", "-DNO_MAIN", "-DMS=30")
+    recorder = Recorder(box, *CLOCK, "--switch-output", box.build("app", "main.c"), stdin=subprocess.PIPE)
+    wait_until((box.path / "ready").exists)
+    for count in 1, 2:
+        recorder.process.send_signal(signal.SIGUSR2)
+        wait_until(lambda: len(series(box)) == count)
+    recorder.wait()  # this closes the child's input
+    last = series(box)[-1]
+    events = box.tacho("script", "-i", last, "--show-mmap-events", "--show-task-events").stdout
+    assert events.count("//anon") < 10 and events.count(": even:") == 0 and events.count(": odd:") == 1
+    assert mostly(Counter(f"{words[0]} {words[-1]}" for words in script(box, "comm,ip,sym", "-i", last)), "heir hot")
 
 
 def test_a_file_of_a_series_with_nothing_in_it_is_valid(box):
