@@ -138,10 +138,16 @@ static void spread_hits(const struct job *job, struct notes *notes)
 			job->annotation->name, astray);
 }
 
+/* The names of sampled addresses come from the recording, and their neighbours' from the file. */
+static bool same_name(const char *a, const char *b)
+{
+	return a == b || (a && b && text_equal(a, b));
+}
+
 static bool same_line(const struct source_line *a, const struct source_line *b)
 {
-	return a->number == b->number && a->inlined == b->inlined &&
-	       (a->file == b->file || (a->file && b->file && text_equal(a->file, b->file)));
+	return a->number == b->number && same_name(a->inlined, b->inlined) &&
+	       same_name(a->file, b->file);
 }
 
 static struct error *interleave_source(struct annotator *annotator, struct job *job)

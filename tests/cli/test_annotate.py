@@ -204,6 +204,8 @@ def test_another_binary_is_refused_and_the_cache_has_the_right_one(box, recorder
     right = function(annotate(box), "hot")
     assert (right["lines"][0]["line"], right["lines"][0]["source"].strip()) == (6, "BURN();")
     assert function(annotate(box, "--no-inline"), "hot")["lines"][0]["line"] == 18
+    headings = re.findall(r"\| (inlined.c:.*)", box.tacho("annotate", "hot").stdout)
+    assert headings and all(above != below for above, below in zip(headings, headings[1:]))
 
     (box.path / "app").rename(box.path / "old")
     box.build("app", "inlined.c", "-g", "-DMS=31")
