@@ -72,7 +72,10 @@ static struct error *print_interval(void *context, uint64_t time)
 
 static void spell_subject(const struct target_request *target, char **command, struct buffer *out)
 {
-	if (target->pids || target->tids) {
+	if (target->pids && target->tids) {
+		buffer_printf(out, "process id '%s' and thread id '%s'", target->pids,
+			      target->tids);
+	} else if (target->pids || target->tids) {
 		buffer_printf(out, "%s id '%s'", target->pids ? "process" : "thread",
 			      target->pids ? target->pids : target->tids);
 	} else if (target->user) {
