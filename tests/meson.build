@@ -17,6 +17,7 @@ foreach source : [
   'unit/test_base.c',
   'unit/test_counter_page.c',
   'unit/test_kernel_names.c',
+  'unit/test_kvm_steps.c',
   'unit/test_names.c',
   'unit/test_statistics.c',
   'unit/test_timeline.c',

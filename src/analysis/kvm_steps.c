@@ -81,6 +81,7 @@ static void spend(struct kvm_thread *vcpu, enum kvm_use use, uint64_t until)
 {
 	vcpu->times.of[use] += until - vcpu->placed_since;
 	vcpu->placed_since = until;
+	vcpu->presumed = 0;
 }
 
 static void move(struct kvm_stat *stat, struct kvm_thread *vcpu, enum kvm_use place, bool by_exit)
@@ -92,9 +93,24 @@ static void move(struct kvm_stat *stat, struct kvm_thread *vcpu, enum kvm_use pl
 	vcpu->place = place;
 }
 
-static void wake(struct kvm_stat *stat, struct kvm_thread *vcpu, uint64_t halted)
+/* Intervals that were shown stay as they were, and the current one gets only its own part. */
+static void count_as_halted(struct kvm_thread *vcpu, uint64_t time)
 {
-	halted = MIN(halted, stat->now - vcpu->placed_since);
+	uint64_t *now = vcpu->times.of, *before = vcpu->times_before.of;
+	uint64_t shown = time - MIN(time, now[USE_KERNEL] - before[USE_KERNEL]);
+
+	now[USE_KERNEL] -= time;
+	now[USE_HALTED] += time;
+	before[USE_KERNEL] -= shown;
+	before[USE_HALTED] += shown;
+	vcpu->exit.halted += time;
+}
+
+static void wake(struct kvm_stat *stat, struct kvm_thread *vcpu, uint64_t waited)
+{
+	uint64_t halted = MIN(waited, stat->now - vcpu->placed_since);
+
+	count_as_halted(vcpu, MIN(waited - halted, vcpu->presumed));
 	vcpu->exit.woken = true;
 	spend(vcpu, vcpu->place == USE_KERNEL ? USE_KERNEL : USE_UNKNOWN, stat->now - halted);
 	spend(vcpu, USE_HALTED, stat->now);
@@ -206,8 +222,13 @@ void kvm_catch_up(struct kvm_stat *stat, struct kvm_thread *thread)
 		return;
 	pass_gap(stat, thread, thread->last_cpu);
 	schedule(stat, thread, thread->scheduling);
-	if (thread->is_vcpu)
-		spend(thread, current_use(stat, thread, true), stat->now);
+	if (!thread->is_vcpu)
+		return;
+
+	enum kvm_use use = current_use(stat, thread, true);
+	uint64_t presumed = thread->presumed + (stat->now - thread->placed_since);
+	spend(thread, use, stat->now);
+	thread->presumed = use == USE_KERNEL ? presumed : 0;
 }
 
 static void step_as_thread(struct kvm_stat *stat, struct kvm_thread *thread,

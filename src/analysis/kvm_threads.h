@@ -50,6 +50,7 @@ struct kvm_thread {
 	uint64_t scheduled_since;
 	enum kvm_use place; /* of a vCPU */
 	uint64_t placed_since;
+	uint64_t presumed; /* the kernel's time up to there that no event has ended yet */
 	struct open_exit exit;
 	struct open_access access;
 };
