@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <time.h>
 
+#include "base/pool.h"
 #include "base/text.h"
 #include "object/regular_file.h"
 #include "resolve/object_state.h"
@@ -22,6 +23,9 @@ size_t jit_names_close(struct jit_names *jit)
 	int *const held[] = { &jit->folder_fd, &jit->map_fd, &jit->dump_fd };
 	size_t closed = 0;
 
+	if (jit->has_reader)
+		pthread_join(jit->reader, NULL);
+	jit->has_reader = false;
 	for (size_t i = 0; i < COUNT_OF(held); i++)
 		closed += *held[i] >= 0 && close(take_descriptor(held[i])) == 0;
 	return closed;
@@ -98,7 +102,7 @@ struct error *jit_names_note_dump(struct object *object, const struct mmap_recor
 	struct jit_names *jit = object->jit;
 	int fd = -1;
 
-	if (jit->dump.path)
+	if (jit->dump.path || jit->has_reader)
 		return NULL;
 	jit->dump = (struct mapped_by){ record->pid, record->tid, record->start,
 					record->start + record->length,
@@ -153,6 +157,29 @@ static int open_map(const struct object *object)
 	return jit->own_tmp ? -1 : open_map_in(AT_FDCWD, "/tmp/", own_pid ?: pid);
 }
 
+static void *read_aside(void *object)
+{
+	jit_names_of(object);
+	return NULL;
+}
+
+/* Long lists take seconds, for which the recorder's samples must not wait. False until it is done.
+ */
+static bool read_at_end(struct object *object)
+{
+	enum { QUICKLY_READ = 256 * KIB };
+	const struct recording_origin *origin = &object->owner->origin;
+	struct jit_names *jit = object->jit;
+
+	if (jit->has_reader)
+		return once_done(&jit->loaded);
+	if (!origin->watched && !origin->embedded && jit_size_of_files(object) > QUICKLY_READ)
+		jit->has_reader = !thread_start(&jit->reader, read_aside, object);
+	if (!jit->has_reader)
+		jit_names_of(object);
+	return !jit->has_reader;
+}
+
 /* False once there is nothing more to wait for. */
 static bool watch(struct object *object)
 {
@@ -165,14 +192,15 @@ static bool watch(struct object *object)
 			jit->map_fd = hold(objects, open_map(object));
 	}
 	/* The map appears some time after the code's memory, and may go with its container. */
-	if (jit->folder_fd >= 0 &&
+	if (jit->folder_fd >= 0 && !jit->has_reader &&
 	    (jit->map_fd = open_map_in(jit->folder_fd, "", jit->own_pid)) >= 0)
 		close(take_descriptor(&jit->folder_fd));
 	/* The process's last records may still be on their way. */
 	if (!jit->ended_at || time(NULL) <= jit->ended_at + 1)
 		return true;
 	/* Read now, before another process gets the pid and overwrites the files. */
-	jit_names_of(object);
+	if (!read_at_end(object))
+		return true;
 	objects->descriptor_budget += jit_names_close(jit);
 	return false;
 }

@@ -98,6 +98,9 @@ struct jit_names {
 	struct object *parent; /* for inherited memory: names what was there before the fork */
 	bool is_new; /* it began to generate code during a live recording */
 
+	pthread_t reader; /* see read_at_end */
+	bool has_reader;
+
 	struct once loaded;
 	uint64_t loaded_bytes; /* the size of its files at that time, if it is watched */
 	struct jit_code listed, dumped;
@@ -105,6 +108,12 @@ struct jit_names {
 	atomic_bool unclocked; /* the dump has several names for one, and times that may be off */
 	atomic_bool ambiguous; /* the map has several names for an address that was asked about */
 };
+
+/* Whether its files have been read, or are being read: no later ones can be added. */
+static inline bool jit_names_are_closed(struct jit_names *jit)
+{
+	return jit->has_reader || once_done(&jit->loaded);
+}
 
 /* Each part is made on first use, under the `once` that precedes it. */
 struct object {

@@ -182,14 +182,15 @@ static struct error *add_object(struct objects *objects, const struct object_key
 /* Whether the key now stands for other code than when `object` was made. */
 static bool is_outdated(struct object *object, const struct mmap_record *record)
 {
-	const struct jit_names *jit = object->jit;
+	struct jit_names *jit = object->jit;
 	bool live = object->owner->origin.live;
 
 	if (jit && is_jitdump(record))
-		return jit->dump.path ? jit->dump_inode != record->inode : once_done(&jit->loaded);
+		return jit->dump.path ? jit->dump_inode != record->inode
+				      : jit_names_are_closed(jit);
 	/* Its process has ended, and another has the pid. */
 	if (jit)
-		return live && once_done(&jit->loaded) &&
+		return live && jit_names_are_closed(jit) &&
 		       (jit->ended_at || !object->owner->origin.watched) &&
 		       system_has(&object->owner->system, "/proc/%d", record->pid);
 	return live && !object->key.build_id.size && live_file_changed(object);

@@ -1,14 +1,18 @@
 #include "support/unit.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/buffer.h"
+#include "base/new_file.h"
 #include "base/sort.h"
+#include "base/text.h"
 #include "object/demangle.h"
 #include "object/jit_code.h"
 #include "object/kallsyms.h"
 #include "object/lines.h"
+#include "resolve/object_state.h"
 
 static int file_of(const char *text)
 {
@@ -123,6 +127,42 @@ TEST(a_later_line_of_a_perf_map_covers_an_earlier)
 	assert_null(jit_code_find(&code, 0x1100, 0));
 }
 
+TEST(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process)
+{
+	const struct mmap_record code = { .pid = INT32_MAX,
+					  .start = 0x1000,
+					  .length = MIB,
+					  .mode = MODE_USER,
+					  .executable = true,
+					  .path = "//anon" };
+	AUTO_FREE char *root = text_format("%s/root-XXXXXX", temporary_folder());
+	AUTO_FREE char *folder = text_format("%s/tmp", mkdtemp(root));
+	AUTO_FREE char *path = text_format("%s/perf-%d.map", folder, code.pid);
+	AUTO(objects) *objects = NULL;
+	struct mapping mapping;
+	struct symbol symbol;
+
+	assert_int_equal(mkdir(folder, 0700), 0);
+
+	FILE *map = fopen(path, "we");
+	for (unsigned i = 0; i < 20000; i++)
+		fprintf(map, "%x 10 function_%u\n", 0x1000 + 16 * i, i);
+	fclose(map);
+	assert_ok(objects_new(&(struct name_sources){ .symfs = root },
+			      &(struct recording_origin){ .live = true }, &objects));
+	assert_ok(objects_map(objects, &code, 1, &mapping));
+	objects_poll(objects);
+	mapping.object->jit->ended_at -= 2;
+	objects_poll(objects);
+	assert_true(mapping.object->jit->has_reader);
+	while (objects->watched_jits.count && !usleep(1000))
+		objects_poll(objects);
+	assert_int_equal(truncate(path, 0), 0); /* as the next process with this pid would */
+	assert_true(object_symbol(mapping.object, 0x1000 + 16 * 19999, &symbol));
+	assert_string_equal(symbol.name, "function_19999");
+	assert_int_equal(unlink(path) || rmdir(folder) || rmdir(root), 0);
+}
+
 TEST(generated_code_is_found_as_a_plain_search_finds_it)
 {
 	uint64_t seed = 7;
@@ -192,6 +232,7 @@ RUN_TESTS(cmocka_unit_test(hexadecimal_is_read_as_strtoull_reads_it),
 	  cmocka_unit_test(kallsyms_keeps_modules_and_gaps_apart),
 	  cmocka_unit_test(useless_kallsyms_are_refused),
 	  cmocka_unit_test(a_later_line_of_a_perf_map_covers_an_earlier),
+	  cmocka_unit_test(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process),
 	  cmocka_unit_test(generated_code_is_found_as_a_plain_search_finds_it),
 	  cmocka_unit_test(names_are_demangled_without_parameters_or_hashes),
 	  cmocka_unit_test(a_name_that_doubles_thirty_times_stays_mangled))
