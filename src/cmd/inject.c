@@ -5,6 +5,7 @@
 #include "base/new_file.h"
 #include "base/text.h"
 #include "cmd/command.h"
+#include "cmd/interrupt.h"
 #include "os/system.h"
 #include "record/rewrite.h"
 
@@ -58,6 +59,7 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(jit_injection) injection = { 0 };
 	struct rewrite_result result;
 
+	interrupt_leave_to_writer(request.input);
 	TRY(rewrite_create_output(settings.input, settings.output, &output));
 	if (settings.jit) {
 		if (!can_be_read_twice(request.input))

@@ -16,6 +16,7 @@ sources += files(
   'flame.c',
   'inject.c',
   'input.c',
+  'interrupt.c',
   'kvm.c',
   'kvm_profile.c',
   'kvm_stat.c',

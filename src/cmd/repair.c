@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cmd/command.h"
+#include "cmd/interrupt.h"
 #include "os/system.h"
 #include "record/rewrite.h"
 
@@ -42,6 +43,7 @@ static struct error *run(struct invocation *invocation)
 	struct rewrite_result result;
 
 	TRY_ALLOC(path);
+	interrupt_leave_to_writer(request.input);
 	TRY(rewrite_create_output(request.input, path, &output));
 	TRY(rewrite(&request, &output, &result));
 	TRY(output_file_publish(&output));

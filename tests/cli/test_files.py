@@ -1,13 +1,17 @@
 """evlist, repair and inject, with stock perf as the oracle."""
+import fcntl
 import os
 import random
 import re
 import signal
 import struct
+import subprocess
+import termios
 import time
 
 import pytest
 from harness import NEWEST_PERF, need, need_shared
+from recorded import wait_until
 from tracing import mount_tracefs
 
 RECORD = ["record", "-N", "--no-bpf-event", "-o", "perf.data"]
@@ -146,6 +150,20 @@ def test_the_input_is_never_replaced(box, command):
     box.tacho(command, "-i", "a", "-o", "b", status=1)
     assert (box.path / "a.old").read_bytes() == before
     assert sorted(path.name for path in box.path.iterdir()) == ["a", "a.old", "home", "link"]
+
+
+@pytest.mark.parametrize("command", [("repair",), ("inject",), ("inject", "--jit")])
+def test_the_ctrl_c_that_ends_a_piped_recording_does_not_lose_it(box, command):
+    whole = box.tacho("record", "-e", "page-faults:u", "-c", 1, "-o", "-", "true", text=False).stdout
+    copier = box.start(box.program, *command, "-i", "-", "-o", "copy", stdin=subprocess.PIPE, text=False,
+                       preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    copier.stdin.write(whole[:16])
+    copier.stdin.flush()
+    wait_until(lambda: not any(fcntl.ioctl(copier.stdin, termios.FIONREAD, bytes(4))))
+    copier.send_signal(signal.SIGINT)
+    copier.communicate(whole[16:])
+    assert copier.returncode == 0
+    assert box.tacho("script", "-i", "copy").stdout == box.tacho("script", "-i", "-", input=whole, text=False).stdout.decode() != ""
 
 
 def test_an_interrupted_repair_leaves_nothing_behind(box):
