@@ -1,6 +1,7 @@
 /* Joins the rows of all recordings by their matched names. */
 #include "analysis/holdings.h"
 #include "analysis/lasting_names.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "object/demangle.h"
 
@@ -115,10 +116,9 @@ static struct held_cell matched_cell(const struct joiner *joiner, const struct s
 
 static struct error *make_row(struct comparison *comparison, struct compared_row *out)
 {
-	out->runs = arena_array(&comparison->arena, comparison->run_count, sizeof(*out->runs));
 	out->changes =
 		arena_array(&comparison->arena, comparison->side_count, sizeof(*out->changes));
-	TRY_ALLOC(out->runs && out->changes);
+	TRY_ALLOC(out->changes);
 	return NULL;
 }
 
@@ -144,7 +144,8 @@ static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
 		TRY(make_row(joiner->comparison, &row));
 		TRY_ALLOC(vec_push(&index->places, rows->list.count) && vec_push(&rows->list, row));
 	}
-	weight_add(&rows->list.items[index->places.items[number]].runs[held->run], held->weight);
+	TRY_ALLOC(run_costs_add(&rows->list.items[index->places.items[number]].runs,
+				&joiner->comparison->arena, held->run, held->weight));
 	return NULL;
 }
 
@@ -179,9 +180,27 @@ static struct error *join_row(struct joiner *joiner, const struct held_row *held
 	TRY(add_to_row(joiner, &joiner->rows, &table->rows, words, comparison->key_count, held));
 	if (!selected)
 		return NULL;
-	weight_add(&table->total.runs[held->run], held->weight);
+	TRY_ALLOC(run_costs_add(&table->total.runs, &comparison->arena, held->run, held->weight));
 	words[1] = shared_cell(joiner, (struct held_cell){ comm, KEY_NONE });
 	return add_to_row(joiner, &joiner->commands, &table->commands, words, 1, held);
+}
+
+static struct error *join_run_by_run(struct joiner *joiner)
+{
+	const struct holdings *holdings = joiner->comparison->holdings;
+	struct turn {
+		uint64_t run, row;
+	};
+	AUTO_FREE struct turn *turns = calloc(holdings->rows.count + 1, sizeof(*turns));
+
+	TRY_ALLOC(turns);
+	for (size_t i = 0; i < holdings->rows.count; i++)
+		turns[i] = (struct turn){ holdings->rows.items[i].run, i };
+	TRY_ALLOC(sort_by_first_word(turns, holdings->rows.count, sizeof(*turns)));
+	for (size_t i = 0; i < holdings->rows.count; i++)
+		TRY(join_row(joiner, &holdings->rows.items[turns[i].row],
+			     &holdings->cells.items[turns[i].row * joiner->comparison->key_count]));
+	return NULL;
 }
 
 static struct error *prepare_tables(struct comparison *comparison)
@@ -216,9 +235,7 @@ struct error *join_rows(struct comparison *comparison, const struct counterpart 
 	joiner.unknown = textset_add(joiner.texts, unknown, strlen(unknown));
 	TRY_ALLOC(joiner.unknown != KEY_NONE);
 	TRY(prepare_tables(comparison));
-	for (size_t i = 0; i < holdings->rows.count; i++)
-		TRY(join_row(&joiner, &holdings->rows.items[i],
-			     &holdings->cells.items[i * comparison->key_count]));
+	TRY(join_run_by_run(&joiner));
 	vec_for_each(table, &comparison->tables)
 		for (size_t side = 0; side < comparison->side_count; side++)
 			table->wholes[side] /= (double)comparison->sides[side].count;

@@ -59,7 +59,7 @@ void note_differences(const struct compared_file *base, uint32_t base_event,
 
 struct compared_row {
 	const struct cell **cells; /* by key */
-	struct weight *runs; /* of all sides */
+	struct run_costs runs; /* of all sides */
 	struct change *changes; /* by side, from 1 */
 	double rank;
 	unsigned standing; /* outweighs the rank */

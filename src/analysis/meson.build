@@ -44,6 +44,7 @@ sources += files(
   'report.c',
   'row_order.c',
   'rows.c',
+  'run_costs.c',
   'sampled.c',
   'sites.c',
   'stack_order.c',

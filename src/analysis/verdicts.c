@@ -32,6 +32,7 @@ struct court {
 	size_t freedom;
 	struct weight *all; /* by run: the sum of all rows */
 	struct weight all_of_side[2];
+	double all_squares[2]; /* of its departures from the side's mean */
 	struct drift drift;
 	struct critical criticals[CHANCE_STEPS];
 };
@@ -41,7 +42,7 @@ static void court_release(struct court *court)
 	free(court->all);
 }
 
-struct change change_measure(const struct trial *trial, const struct weight *runs)
+struct change change_measure(const struct trial *trial, struct run_costs runs)
 {
 	return (struct change){
 		(double)sum_of_runs(runs, trial->before).period / (double)trial->before.count,
@@ -75,7 +76,7 @@ static const struct critical *critical_at(struct court *court, double chance)
 }
 
 /* What one sample on this side adds to the row's mean. Tiny periods must not pass for precision. */
-static double sample_worth(const struct court *court, const struct weight *runs, size_t side)
+static double sample_worth(const struct court *court, struct run_costs runs, size_t side)
 {
 	double period = court->trial->period;
 
@@ -105,6 +106,18 @@ struct moments {
 	bool has_rest;
 };
 
+static double squared(double value)
+{
+	return value * value;
+}
+
+static double departure_of_all(const struct court *court, size_t side, size_t run)
+{
+	return (double)court->all[run].period -
+	       (double)court->all_of_side[side].period / (double)court->spans[side].count;
+}
+
+/* The rest departs by what all rows do, less the row. So runs that lack the row need no visit. */
 static struct moments moments_of(const struct court *court, struct judged row)
 {
 	const double means[] = { row.change->before, row.change->after };
@@ -114,20 +127,23 @@ static struct moments moments_of(const struct court *court, struct judged row)
 		struct run_span span = court->spans[side];
 		struct weight own = sum_of_runs(row.runs, span), all = court->all_of_side[side];
 		double rest_mean = (double)MAX(all.period - own.period, 1) / (double)span.count;
+		struct run_costs runs = run_costs_within(row.runs, span);
+		double squares = (double)(span.count - runs.count) * squared(means[side]),
+		       with_all = 0;
 
 		sums.has_rest &= all.samples - own.samples >= FEWEST_IN_REST &&
 				 all.period - own.period >= own.period / 20;
 		sums.rest_shift += side ? log(rest_mean) : -log(rest_mean);
-		for (size_t run = span.first; run < span.first + span.count; run++) {
-			double x = (double)row.runs[run].period - means[side],
-			       u = (double)(court->all[run].period - row.runs[run].period) /
-					   rest_mean -
-				   1;
+		for (size_t i = 0; i < runs.count; i++) {
+			double period = (double)runs.items[i].weight.period;
 
-			sums.row[side] += x * x;
-			sums.rest += u * u;
-			sums.both += x * u;
+			squares += squared(period - means[side]);
+			with_all += period * departure_of_all(court, side, runs.items[i].run);
 		}
+		sums.row[side] = squares;
+		sums.rest += fmax(court->all_squares[side] - 2 * with_all + squares, 0) /
+			     squared(rest_mean);
+		sums.both += (with_all - squares) / rest_mean;
 	}
 	return sums;
 }
@@ -147,11 +163,6 @@ static double variance_factor(const struct court *court, const struct moments *s
 		apart += runs > 1 && pooled > 0 ? sums->row[side] / (runs - 1) / runs / pooled : 0;
 	}
 	return fmax(even, apart);
-}
-
-static double squared(double value)
-{
-	return value * value;
 }
 
 static double limited(double shift, double limit)
@@ -236,7 +247,7 @@ static void judge(struct court *court, struct judged row, double chance, bool al
 						      : WITHIN_NOISE;
 }
 
-static double samples_of(const struct court *court, const struct weight *runs)
+static double samples_of(const struct court *court, struct run_costs runs)
 {
 	return (double)(sum_of_runs(runs, court->spans[0]).samples +
 			sum_of_runs(runs, court->spans[1]).samples);
@@ -249,10 +260,16 @@ static struct error *sum_rows(struct court *court, const struct judged *rows, si
 	for (size_t side = 0; side < 2; side++) {
 		struct run_span span = court->spans[side];
 
-		for (const struct judged *row = rows; row < rows + count; row++)
-			for (size_t run = span.first; run < span.first + span.count; run++)
-				weight_add(&court->all[run], row->runs[run]);
-		court->all_of_side[side] = sum_of_runs(court->all, span);
+		for (const struct judged *row = rows; row < rows + count; row++) {
+			struct run_costs runs = run_costs_within(row->runs, span);
+
+			for (size_t i = 0; i < runs.count; i++) {
+				weight_add(&court->all[runs.items[i].run], runs.items[i].weight);
+				weight_add(&court->all_of_side[side], runs.items[i].weight);
+			}
+		}
+		for (size_t run = span.first; run < span.first + span.count; run++)
+			court->all_squares[side] += squared(departure_of_all(court, side, run));
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* Whether a cost changed by more than noise. docs/diff.md gives the method and its reasons. */
 #pragma once
 
+#include "analysis/run_costs.h"
 #include "analysis/statistics.h"
 
 enum verdict { WITHIN_NOISE, SLOWER, FASTER };
@@ -22,19 +23,6 @@ static inline bool change_standing(const struct change *change)
 /* Orders changes of the same standing. */
 double change_rank(const struct change *change);
 
-struct run_span {
-	size_t first, count;
-};
-
-static inline struct weight sum_of_runs(const struct weight *runs, struct run_span span)
-{
-	struct weight sum = { 0 };
-
-	for (size_t run = span.first; run < span.first + span.count; run++)
-		weight_add(&sum, runs[run]);
-	return sum;
-}
-
 /* What is compared with what, and how. */
 struct trial {
 	struct run_span before, after;
@@ -44,13 +32,13 @@ struct trial {
 };
 
 struct judged {
-	const struct weight *runs;
+	struct run_costs runs;
 	struct change *change;
 	bool wanted; /* otherwise it only shows how fast the machine was */
 };
 
 /* Only `before` and `after`. */
-struct change change_measure(const struct trial *trial, const struct weight *runs);
+struct change change_measure(const struct trial *trial, struct run_costs runs);
 
 /*
  * Fills in each change. `total` is the sum of the wanted rows. *drift is the ratio by which the

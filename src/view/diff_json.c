@@ -13,14 +13,18 @@ struct writing {
 static void add_cost(struct writing *writing, const struct compared_row *row, size_t side)
 {
 	struct run_span span = writing->comparison->sides[side];
+	struct run_costs runs = run_costs_within(row->runs, span);
 	struct json *json = &writing->json;
 
 	json_real(json, "cost", row_cost(row, side), COST_DECIMALS);
 	json_real(json, "percent", row_percent(writing->table, row, side), PERCENT_DECIMALS);
 	json_unsigned(json, "samples", sum_of_runs(row->runs, span).samples);
 	json_array(json, "runs");
-	for (size_t run = span.first; run < span.first + span.count; run++)
-		json_unsigned(json, NULL, row->runs[run].period);
+	for (size_t run = span.first, next = 0; run < span.first + span.count; run++) {
+		bool present = next < runs.count && runs.items[next].run == run;
+
+		json_unsigned(json, NULL, present ? runs.items[next++].weight.period : 0);
+	}
 	json_end_array(json);
 }
 
@@ -81,6 +85,8 @@ static struct error *add_table(struct writing *writing, int fd)
 		json_text(json, "comm", command->cells[0]->text);
 		add_sides(writing, command, false);
 		json_end_object(json);
+		if (json->out->size >= WRITE_BYTES)
+			TRY(buffer_write(json->out, fd, "the comparison"));
 	}
 	json_end_array(json);
 	json_array(json, "rows");

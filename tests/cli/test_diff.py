@@ -130,6 +130,24 @@ def test_runs_are_averaged_and_their_spread_decides(box, make):
     assert diff(box, "steady", "--vs", "erratic", "7")["new"][0]["runs"] == 6
 
 
+def test_a_run_that_lacks_a_row_counts_as_zero(box, make):
+    make.write("a", *({"parse": 100, "sort": count} for count in (0, 9, 0, 3)))
+    make.write("b", *({"parse": 100, "sort": count} for count in (4, 0, 8, 0)))
+    [row] = diff(box, "a", "b", "-S", "sort")["events"][0]["rows"]
+    assert (row["baseline"]["runs"], row["new"][0]["runs"]) == ([0, 9 * MS, 0, 3 * MS], [4 * MS, 0, 8 * MS, 0])
+
+
+@pytest.mark.once
+def test_memory_follows_the_samples_and_not_rows_times_runs(box):
+    """Each run has processes of its own. A weight for each of them in each run would take 500 MB."""
+    made = Recording()
+    for time in range(1, 8001):
+        made.sample(time, time, TEXT)
+    made.features[RUNS] = made.pack("II", 1, 1000) + b"".join(made.words(8 * run + 1, 8 * run + 9, 0) for run in range(1000))
+    (box.path / "a").write_bytes(made.as_file())
+    box.run("sh", "-c", 'ulimit -d 150000; exec "$@"', "sh", box.program, "diff", "--jobs", "1", "-s", "pid", "a", "a")
+
+
 def test_turns_are_recognised(box, make):
     files = [make.write(f"{number}", {"parse": 10}, start=1000 * (number + 1)) for number in range(6)]
     assert diff(box, *files[::2], "--vs", *files[1::2])["new"][0]["in_turns"]

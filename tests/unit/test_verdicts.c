@@ -4,7 +4,7 @@
 #include "analysis/verdicts.h"
 #include "support/unit.h"
 
-enum { TRIALS = 400, MOST_ROWS = 200, MOST_RUNS = 20, PERIOD = 250000, SLOWER_ROW = 3 };
+enum { TRIALS = 400, MOST_ROWS = 200, PERIOD = 250000, SLOWER_ROW = 3 };
 
 struct world {
 	size_t rows, before, after; /* the last two count runs */
@@ -43,11 +43,12 @@ static uint64_t poisson(uint64_t *seed, double mean)
 }
 
 struct costs {
-	struct weight runs[MOST_ROWS + 1][MOST_RUNS]; /* the total is last */
+	struct run_costs runs[MOST_ROWS + 1]; /* the total is last */
 	struct change changes[MOST_ROWS + 1];
 };
 
-static void run_program(const struct world *world, uint64_t *seed, struct costs *costs)
+static void run_program(const struct world *world, uint64_t *seed, struct arena *arena,
+			struct costs *costs)
 {
 	double speed = 0;
 
@@ -62,9 +63,11 @@ static void run_program(const struct world *world, uint64_t *seed, struct costs 
 				      (1 + after * (world->all_slower +
 						    (row == SLOWER_ROW) * world->slower));
 			uint64_t samples = poisson(seed, mean);
+			struct weight weight = { samples * PERIOD, samples };
 
-			costs->runs[row][run] = (struct weight){ samples * PERIOD, samples };
-			weight_add(&costs->runs[MOST_ROWS][run], costs->runs[row][run]);
+			assert_true(!samples ||
+				    (run_costs_add(&costs->runs[row], arena, run, weight) &&
+				     run_costs_add(&costs->runs[MOST_ROWS], arena, run, weight)));
 		}
 	}
 }
@@ -72,6 +75,7 @@ static void run_program(const struct world *world, uint64_t *seed, struct costs 
 static void judge_once(const struct world *world, uint64_t *seed, struct outcomes *outcomes)
 {
 	AUTO_FREE struct costs *costs = calloc(1, sizeof(*costs));
+	SCOPED(arena) arena = { 0 };
 	struct trial trial = { { 0, world->before }, { world->before, world->after }, 0.05, true };
 	struct judged rows[MOST_ROWS];
 	bool others = false, on_top = true;
@@ -79,7 +83,7 @@ static void judge_once(const struct world *world, uint64_t *seed, struct outcome
 
 	assert_non_null(costs);
 	ASSUME(costs);
-	run_program(world, seed, costs);
+	run_program(world, seed, &arena, costs);
 	for (size_t row = 0; row < world->rows; row++)
 		rows[row] = (struct judged){ costs->runs[row], &costs->changes[row], true };
 	assert_ok(judge_changes(
