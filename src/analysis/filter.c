@@ -59,12 +59,40 @@ static struct error *add_file(struct textset *names, const char *path)
 	return add_lines(names, text.items);
 }
 
+/* Whether the sign at `at` is part of a name such as "operator<<" or "operator->". */
+static bool names_operator(const char *text, size_t at)
+{
+	static const char word[] = "operator";
+
+	if (!strchr("<>", text[at]))
+		return false;
+	while (at && strchr("<>-=", text[at - 1]))
+		at--;
+	return at >= strlen(word) && text_starts(text + at - strlen(word), word);
+}
+
+/* A comma within brackets belongs to its name, such as "map<int, int>::find". */
+static size_t entry_length(const char *list)
+{
+	size_t depth = 0, length = 0;
+
+	for (; list[length] && (depth || list[length] != ','); length++) {
+		if (names_operator(list, length))
+			continue;
+		if (strchr("<(", list[length]))
+			depth++;
+		else if (depth && strchr(">)", list[length]))
+			depth--;
+	}
+	return depth ? strcspn(list, ",") : length;
+}
+
 struct error *filter_add_names(struct textset *names, const char *list)
 {
 	static const char file_prefix[] = "file://";
 
 	for (const char *at = list; *at; at += *at == ',') {
-		AUTO_FREE char *entry = strndup(at, strcspn(at, ","));
+		AUTO_FREE char *entry = strndup(at, entry_length(at));
 
 		TRY_ALLOC(entry);
 		TRY(text_starts(entry, file_prefix) ? add_file(names, entry + strlen(file_prefix))
