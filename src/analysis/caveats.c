@@ -123,6 +123,22 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 				  reasons[end]);
 }
 
+void explain_emptiness(const struct pipeline *pipeline, struct notes *notes)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
+
+	if (records->of_type[RECORD_SAMPLE])
+		notes_add(notes, "no sample of %s passes the filters", recording->path);
+	else if (records->trace_bytes || records->of_type[RECORD_STAT] || recording->unfinished)
+		notes_add(notes, "%s has no samples", recording->path);
+	else
+		notes_add(
+			notes,
+			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with a higher -F.",
+			recording->path);
+}
+
 void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 {
 	const struct pipeline_counts *counts = pipeline_counts(pipeline);

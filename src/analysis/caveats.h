@@ -5,3 +5,5 @@
 
 /* Once all names have been asked for: losses, damage, cut stacks, missing files. */
 void explain_caveats(const struct pipeline *pipeline, struct notes *notes);
+/* For a run in which no sample was selected. */
+void explain_emptiness(const struct pipeline *pipeline, struct notes *notes);

@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 
+#include "analysis/caveats.h"
 #include "base/linkage.h"
 #include "view/color.h"
 #include "view/script_backlog.h"
@@ -240,14 +241,21 @@ static struct error *on_slice_done(void *context, unsigned worker)
 						  &writer->out.text, script->fd);
 }
 
-/* Whole counts are summed first, so that the shares do not depend on who counted what. */
-static void note_unnamed(const struct script *script)
+static uint64_t selected_samples(const struct script *script)
 {
-	struct objects *objects = pipeline_objects(script->pipeline);
 	uint64_t samples = 0;
 
 	vec_for_each(writer, &script->writers)
 		samples += *writer ? (*writer)->samples : 0;
+	return samples;
+}
+
+/* Whole counts are summed first, so that the shares do not depend on who counted what. */
+static void note_unnamed(const struct script *script)
+{
+	struct objects *objects = pipeline_objects(script->pipeline);
+	uint64_t samples = selected_samples(script);
+
 	for (size_t number = 0; samples && number < objects_count(objects); number++) {
 		uint64_t unnamed = 0;
 
@@ -279,5 +287,7 @@ struct error *view_script(struct pipeline *pipeline, const struct script_options
 	TRY_ALLOC(writer_of(&script, 0));
 	TRY(backlog_write(&script.backlog, &writer_of(&script, 0)->frames, fd));
 	note_unnamed(&script);
+	if (!selected_samples(&script) && !pipeline_options(pipeline)->stream.all_records)
+		explain_emptiness(pipeline, notes);
 	return NULL;
 }

@@ -241,9 +241,9 @@ struct error *line_add_sample(struct line_writer *writer, const struct event_sty
 	struct buffer *out = &writer->out.text;
 	uint32_t fields = style->fields;
 
+	writer->samples++;
 	if (!fields)
 		return NULL;
-	writer->samples++;
 	TRY(add_thread(writer, style, visit));
 	TRY(add_moment(writer, fields, &visit->record, &visit->sample));
 	if (fields & FIELD_PERIOD)
