@@ -255,11 +255,9 @@ uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_un
 uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t value,
 		       const struct pipeline *pipeline)
 {
-	bool is_task = key->aspect == KEY_THREAD || key->aspect == KEY_PROCESS;
-
 	key_spell(key, value, pipeline, &cells->scratch);
 	return add_cell(cells,
-			(struct identity){ scratch_text(cells), KEY_NONE, is_task ? value : 0 });
+			(struct identity){ scratch_text(cells), KEY_NONE, key_rank(key, value) });
 }
 
 uint32_t cell_of_text(struct cells *cells, const char *text, char level)

@@ -8,7 +8,7 @@ struct cell {
 	size_t length;
 	/* What tells equal texts apart, such as two static functions of one name. */
 	const char *object;
-	uint64_t number;
+	uint64_t number; /* for a key of a sample, its key_rank */
 	char level; /* '.', 'k' and so on, for what perf shows as "[k] name"; else 0 */
 	bool inlined;
 	bool is_address; /* no name is known: the text spells `number` */

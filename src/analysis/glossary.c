@@ -124,7 +124,7 @@ static bool tells_only_functions(const struct query *query)
 
 static bool shows_inlined(const struct query *query, const struct pipeline_options *options)
 {
-	return query_needs_stacks(query) && !options->no_inline;
+	return (query->children || query->graph.form != GRAPH_NONE) && !options->no_inline;
 }
 
 enum naming_depth glossary_depth(const struct query *query, const struct pipeline_options *options)
@@ -142,7 +142,8 @@ enum naming_depth glossary_depth(const struct query *query, const struct pipelin
 	}
 	if (depth != NAME_OBJECTS && (shows_inlined(query, options) || query->keep_calls))
 		return NAME_CALLS;
-	return options->filter.only_named ? MAX(depth, NAME_SYMBOLS) : depth;
+	return options->filter.only_named || query->keys.has_parent ? MAX(depth, NAME_SYMBOLS)
+								    : depth;
 }
 
 /* Without frame pointers most sites are stray addresses, each with a cell and a step of its own. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/keys.h"
+#include "base/text.h"
 #include "perfdata/data_source.h"
 
 enum {
@@ -27,6 +28,10 @@ uint64_t key_value(const struct sort_key *key, const struct visit *visit, uint64
 		return (uint32_t)moment->task.tid;
 	case KEY_PROCESS:
 		return (uint32_t)moment->task.pid;
+	case KEY_PARENT:
+		return 0;
+	case KEY_TIME:
+		return visit->sample.time - visit->sample.time % key->quantum;
 	case KEY_CPU:
 		return visit->sample.cpu;
 	case KEY_RUN:
@@ -56,6 +61,40 @@ uint64_t key_value(const struct sort_key *key, const struct visit *visit, uint64
 	}
 }
 
+/* Negative numbers, then the others, then what is no number. */
+static uint64_t rank_of_field(const char *text)
+{
+	bool negative = *text == '-';
+	uint64_t size;
+
+	if (!text_to_u64(text + negative, &size) || size >= BIT(63))
+		return UINT64_MAX;
+	return negative ? BIT(63) - size : BIT(63) + size;
+}
+
+uint64_t key_rank(const struct sort_key *key, uint64_t value)
+{
+	switch (key->aspect) {
+	case KEY_THREAD:
+	case KEY_PROCESS:
+	case KEY_CPU:
+	case KEY_RUN:
+	case KEY_TIME:
+	case KEY_DATA_PAGE_SIZE:
+	case KEY_CODE_PAGE_SIZE:
+		return value;
+	case KEY_WEIGHT:
+	case KEY_INSTRUCTION_LATENCY:
+	case KEY_RETIRE_LATENCY:
+	case KEY_CYCLES:
+		return ~value;
+	case KEY_TRACE_FIELD:
+		return rank_of_field(pointer_from_key(value));
+	default:
+		return 0;
+	}
+}
+
 static void spell_task(int32_t id, const struct pipeline *pipeline, struct buffer *out)
 {
 	struct moment last;
@@ -77,6 +116,14 @@ void key_spell(const struct sort_key *key, uint64_t value, const struct pipeline
 	case KEY_THREAD:
 	case KEY_PROCESS:
 		spell_task((int32_t)value, pipeline, out);
+		break;
+	case KEY_PARENT:
+		buffer_text(out, NO_PARENT);
+		break;
+	case KEY_TIME:
+		buffer_printf(out, "%" PRIu64 ".%0*" PRIu64, value / NS_PER_SECOND,
+			      key->nanoseconds ? 9 : 6,
+			      value % NS_PER_SECOND / (key->nanoseconds ? 1 : NS_PER_US));
 		break;
 	case KEY_CPU:
 		buffer_printf(out, "%.3d", (int32_t)value);

@@ -19,6 +19,8 @@ static const struct sort_key known_keys[] = {
 	{ "srcline", "Source:Line", OF_CODE, KEY_SOURCE_LINE },
 	{ "srcfile", "Source File", OF_CODE, KEY_SOURCE_FILE },
 	{ "trace", "Trace output", OF_SAMPLE, KEY_TRACE, SAMPLE_RAW },
+	{ "parent", "Parent symbol", OF_SAMPLE, KEY_PARENT, SAMPLE_CALLCHAIN },
+	{ "time", "Time", OF_SAMPLE, KEY_TIME, SAMPLE_TIME, 12, .quantum = 100 * NS_PER_MS },
 	{ "local_weight", "Local Weight", OF_SAMPLE, KEY_WEIGHT, WEIGHTS },
 	{ "local_ins_lat", "Local INSTR Latency", OF_SAMPLE, KEY_INSTRUCTION_LATENCY, WEIGHTS },
 	{ "local_p_stage_cyc", "Local Retire Latency", OF_SAMPLE, KEY_RETIRE_LATENCY, WEIGHTS },
@@ -66,7 +68,6 @@ static const char *const keys_not_built[] = {
 	"memory",
 	"dtlb",
 	"comm_nodigit",
-	"parent",
 	"socket",
 	"transaction",
 	"symbol_size",
@@ -74,7 +75,6 @@ static const char *const keys_not_built[] = {
 	"cgroup",
 	"cgroup_id",
 	"ipc_null",
-	"time",
 	"addr",
 	"simd",
 	"type",
@@ -94,6 +94,10 @@ static const char *option_that_records(uint64_t field)
 	switch (field) {
 	case SAMPLE_CPU:
 		return "--sample-cpu";
+	case SAMPLE_CALLCHAIN:
+		return "-g";
+	case SAMPLE_TIME:
+		return "-T";
 	case SAMPLE_RAW:
 		return "a tracepoint event";
 	case BRANCHES:
@@ -233,6 +237,7 @@ struct error *sort_keys_add(struct sort_keys *keys, const char *name,
 			"the sort key %s tells nothing: the samples do not carry it\nRecord again with %s.",
 			key.name, option_that_records(key.needs));
 	keys->of[keys->count++] = key;
+	keys->has_parent |= key.aspect == KEY_PARENT;
 	return NULL;
 }
 

@@ -8,6 +8,8 @@
 
 enum { MAX_KEYS = 16 };
 
+#define NO_PARENT "[other]"
+
 enum key_subject {
 	OF_SAMPLE,
 	OF_CODE, /* the sampled instruction, and each frame of its stack */
@@ -28,9 +30,11 @@ enum key_aspect {
 	KEY_COMM,
 	KEY_THREAD,
 	KEY_PROCESS,
+	KEY_PARENT, /* until the stacks are named */
 	/* Of a sample: the others. */
 	KEY_CPU,
 	KEY_RUN,
+	KEY_TIME,
 	KEY_TRACE,
 	KEY_TRACE_FIELD,
 	KEY_WEIGHT,
@@ -61,11 +65,15 @@ struct sort_key {
 	/* For KEY_TRACE_FIELD: the field in each event's format, or NULL. */
 	const struct trace_field **fields;
 	struct command_runs runs; /* for KEY_RUN */
+	/* For KEY_TIME. */
+	uint64_t quantum;
+	bool nanoseconds;
 };
 
 struct sort_keys {
 	struct sort_key of[MAX_KEYS];
 	size_t count;
+	bool has_parent;
 	const struct trace_format **formats; /* by event; NULL unless a key needs them */
 	struct trace_formats *all_formats;
 	struct arena arena;
@@ -88,5 +96,7 @@ static inline bool key_is_of_branch(const struct sort_key *key)
 
 /* The number that stands for a key of a sample or a branch, but for the trace keys. */
 uint64_t key_value(const struct sort_key *key, const struct visit *visit, uint64_t branch_flags);
+/* Orders the values of a key that is of a sample; 0 where only their texts do. */
+uint64_t key_rank(const struct sort_key *key, uint64_t value);
 void key_spell(const struct sort_key *key, uint64_t value, const struct pipeline *pipeline,
 	       struct buffer *out);

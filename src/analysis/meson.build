@@ -39,6 +39,7 @@ sources += files(
   'off_cpu.c',
   'overview.c',
   'overview_notes.c',
+  'parents.c',
   'pipeline.c',
   'profile.c',
   'report.c',

@@ -3,6 +3,7 @@
 #include "analysis/broken_chains.h"
 #include "analysis/glossary.h"
 #include "analysis/node_batch.h"
+#include "analysis/parents.h"
 
 struct merger {
 	struct named_profile *out;
@@ -10,6 +11,7 @@ struct merger {
 	const struct query *query;
 	struct sites sites;
 	struct glossary glossary;
+	struct parents parents;
 	struct node_batch batch;
 	struct keyset tallies;
 	bool has_code_keys;
@@ -22,6 +24,7 @@ static void merger_release(struct merger *merger)
 {
 	sites_release(&merger->sites);
 	glossary_release(&merger->glossary);
+	parents_release(&merger->parents);
 	node_batch_release(&merger->batch);
 	keyset_release(&merger->tallies);
 	vec_release(&merger->stack_of);
@@ -145,6 +148,10 @@ static struct error *name_tally(struct merger *merger, const struct profile_part
 		.stack = { merger->stack_of.items[key[1] >> 32],
 			   merger->stack_of.items[(uint32_t)key[1]] },
 	};
+	if (merger->query->keys.has_parent)
+		TRY(parents_assign(
+			&merger->parents,
+			(struct split_stack){ (uint32_t)(key[1] >> 32), (uint32_t)key[1] }, out));
 	if (merger->query->by_mode)
 		out->mode = frame_of_key(keyset_key(&part->frames, frame, FRAME_WORDS)).mode;
 	if (!merger->query->always_stacks || key[1])
@@ -225,6 +232,8 @@ static struct error *merge_parts(struct merger *merger, struct profile *profile)
 		merger->site_of = merger->sites.of_frame[i];
 		TRY(merge_stacks(merger, part));
 		TRY(merge_contexts(merger, part));
+		if (merger->query->keys.has_parent)
+			TRY(parents_enter_part(&merger->parents, part, merger->site_of));
 		for (uint32_t first = 0; first < part->tallies.count; first += KEYSET_BATCH)
 			TRY(merge_tallies(merger, part, first,
 					  MIN(KEYSET_BATCH, part->tallies.count - first)));
@@ -264,7 +273,11 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	if (query_needs_stacks(query))
 		TRY(explain_broken_chains(pipeline, &profile, &merger.sites, notes));
 	TRY(glossary_make(&merger.sites, query, options, out, &merger.glossary));
+	if (query->keys.has_parent)
+		TRY(parents_begin(&merger.parents, query, &merger.sites, out));
 	TRY(merge_parts(&merger, &profile));
+	if (query->keys.has_parent)
+		parents_finish(&merger.parents, notes);
 	if (query->keep_calls) {
 		out->sites = merger.sites;
 		merger.sites = (struct sites){ 0 };

@@ -235,7 +235,7 @@ static bool needs_symbols(const struct query *query)
 	for (size_t i = 0; i < query->keys.count; i++)
 		if (query->keys.of[i].subject != OF_SAMPLE && query->keys.of[i].aspect != KEY_DSO)
 			return true;
-	return query->graph.form != GRAPH_NONE;
+	return query->graph.form != GRAPH_NONE || query->keys.has_parent;
 }
 
 struct error *profile_collect(struct pipeline *pipeline, const struct query *query,

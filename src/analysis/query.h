@@ -36,6 +36,8 @@ struct query {
 	bool relative; /* shares are of the samples that the filter selects */
 	bool join_groups, join_all; /* events that share a table */
 	double percent_limit;
+	const char *parent_pattern; /* NULL for perf's */
+	bool only_with_parent;
 	/* With a graph: a sample without a stack gets one, of the sampled code alone. */
 	bool always_stacks;
 	bool keep_calls; /* with a graph: a step's code is its number among the named calls */
@@ -50,7 +52,7 @@ struct query {
 
 static inline bool query_needs_stacks(const struct query *query)
 {
-	return query->children || query->graph.form != GRAPH_NONE;
+	return query->children || query->graph.form != GRAPH_NONE || query->keys.has_parent;
 }
 
 /* The graph's threshold, as a part of `total`. */

@@ -46,12 +46,20 @@ static int heaviest_first(const void *first, const void *second, void *context)
 	return order ? order : by_cells(a, b, context);
 }
 
+static int by_key(const struct report *report, size_t key, const struct row *a, const struct row *b)
+{
+	const struct cell *of_a = report_cell(report, a, key), *of_b = report_cell(report, b, key);
+
+	if (report->query->keys.of[key].subject == OF_SAMPLE && of_a->number != of_b->number)
+		return COMPARE(of_a->number, of_b->number);
+	return cell_compare(of_a, of_b);
+}
+
 static int by_column(const struct ordering *ordering, struct column column, const struct row *a,
 		     const struct row *b)
 {
 	if (column.is_key)
-		return cell_compare(report_cell(ordering->report, a, column.number),
-				    report_cell(ordering->report, b, column.number));
+		return by_key(ordering->report, column.number, a, b);
 	for (size_t i = 0; i < ordering->events; i++) {
 		uint64_t of_a = figure_amount(column.number,
 					      row_weight(ordering->table, a, column.number, i)),

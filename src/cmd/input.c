@@ -8,6 +8,13 @@
 
 #define LARGE_RECORDING_BYTES (8 * MIB)
 
+struct error *accept_default(void *unused, const char *value)
+{
+	(void)unused;
+	(void)value;
+	return NULL;
+}
+
 struct error *input_parse_names(void *textset, const char *list)
 {
 	return filter_add_names(textset, list);

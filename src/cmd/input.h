@@ -11,6 +11,8 @@ extern const struct option input_common_options[];
 /* For a field of type struct guest_files. */
 extern const struct option guest_options[];
 
+/* For an option that asks for what is done anyway. */
+struct error *accept_default(void *unused, const char *value);
 struct error *input_parse_names(void *textset, const char *list);
 struct error *input_parse_numbers(void *ranges, const char *list);
 /* From 0 to 100, into a double. */

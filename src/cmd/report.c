@@ -9,25 +9,6 @@
 #include "view/report_json.h"
 #include "view/report_text.h"
 
-static void note_if_empty(const struct named_profile *named, const struct pipeline *pipeline,
-			  struct notes *notes)
-{
-	const struct recording *recording = pipeline_recording(pipeline);
-	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
-
-	if (named->tallies.count)
-		return;
-	if (records->of_type[RECORD_SAMPLE])
-		notes_add(notes, "no sample of %s passes the filters", recording->path);
-	else if (records->trace_bytes || records->of_type[RECORD_STAT] || recording->unfinished)
-		notes_add(notes, "%s has no samples", recording->path);
-	else
-		notes_add(
-			notes,
-			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with a higher -F.",
-			recording->path);
-}
-
 static struct error *print_text(struct report_request *request, const struct report *report,
 				const struct accesses *accesses, const struct overview *overview,
 				struct invocation *invocation)
@@ -79,7 +60,8 @@ static struct error *print_report(struct report_request *request, struct pipelin
 	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
 	TRY(request->memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
 			    : report_make(pipeline, &query, notes, &report));
-	note_if_empty(&report.named, pipeline, notes);
+	if (!report.named.tallies.count)
+		explain_emptiness(pipeline, notes);
 	TRY(overview_make(pipeline, report.named.totals, &overview));
 	overview_explain(&overview, notes);
 	terminal_page(invocation->terminal);
@@ -98,7 +80,8 @@ static struct error *browse(struct report_request *request, struct pipeline *pip
 	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
 	TRY(survey_begin(&survey, pipeline, &query));
 	TRY(survey_collect(&survey, notes));
-	note_if_empty(&survey.shown.named, pipeline, notes);
+	if (!survey.shown.named.tallies.count)
+		explain_emptiness(pipeline, notes);
 	return report_browse(request, &survey, invocation);
 }
 
@@ -110,7 +93,7 @@ static struct error *print_summary(const struct report_request *request, struct 
 	if (request->header || request->header_only)
 		TRY(view_header(pipeline_recording(pipeline), request->extended_header, &out));
 	if (!request->header_only) {
-		TRY(view_record_counts(pipeline, &out));
+		TRY(view_record_counts(pipeline, request->style.show_empty, &out));
 		explain_caveats(pipeline, &invocation->notes);
 	}
 	return print_paged(invocation, &out);

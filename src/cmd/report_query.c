@@ -92,6 +92,8 @@ static struct error *choose_keys(const struct report_request *request,
 				  default_keys(request, query->measure, recording), recording,
 				  notes));
 	TRY(parse_list("--sort", sort, recording, notes, query, &out->sort));
+	if (request->parent || request->only_with_parent)
+		TRY(columns_parse(&out->sort, &query->keys, "parent", recording, notes));
 	if (query->hierarchy && !query->keys.count)
 		return error_new(ERROR_USAGE, "--hierarchy needs at least one key");
 	for (size_t i = 0; i < query->keys.count; i++)
@@ -100,6 +102,29 @@ static struct error *choose_keys(const struct report_request *request,
 						       "the sort key %s is about branches",
 						       query->keys.of[i].name),
 					     "Record with -b, and report with -b.");
+	return NULL;
+}
+
+static struct error *tune_keys(const struct report_request *request,
+			       const struct recording *recording, struct query *query)
+{
+	enum { WIDTH_WITH_NANOSECONDS = 16 };
+
+	for (struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
+	     key++) {
+		if (key->aspect != KEY_TIME)
+			continue;
+		key->quantum = request->time_quantum ?: key->quantum;
+		key->nanoseconds = request->nanoseconds || key->quantum % NS_PER_US;
+		if (key->nanoseconds)
+			key->least_width = WIDTH_WITH_NANOSECONDS;
+	}
+	if (query->keys.has_parent && !recording_samples_have(recording, SAMPLE_CALLCHAIN))
+		return lacks(recording, "call chains", "To look for parents, record with -g.");
+	if (query->keys.has_parent && query->measure != MEASURE_PERIOD)
+		return error_explain(
+			error_new(ERROR_USAGE, "branches and memory accesses have no parents"),
+			"Report with --no-branch-stack, and without --mem-mode.");
 	return NULL;
 }
 
@@ -196,12 +221,15 @@ struct error *report_request_query(const struct report_request *request,
 		.verbose = request->verbose,
 		.full_source_paths = request->full_source_paths,
 		.percent_limit = request->percent_limit,
+		.parent_pattern = request->parent,
+		.only_with_parent = request->only_with_parent,
 		.join_groups = request->group != CHOICE_NO && !request->json && !request->memory,
 		.join_all = request->group == CHOICE_YES &&
 			    !recording_has(recording, FEATURE_GROUP_DESC),
 	};
 	TRY(choose_measure(request, recording, &out->measure));
 	TRY(choose_keys(request, recording, notes, out, &named));
+	TRY(tune_keys(request, recording, out));
 	TRY(choose_graph(request, recording, out));
 	choose_columns(request, &named, out);
 	choose_order(request, &named, out);

@@ -1,5 +1,6 @@
 #include "cmd/report_request.h"
 
+#include "analysis/parents.h"
 #include "base/text.h"
 #include "cmd/annotate.h"
 
@@ -159,6 +160,30 @@ static struct error *parse_widths(void *settings, const char *list)
 		"An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.");
 }
 
+static struct error *parse_parent(void *pattern, const char *text)
+{
+	*(const char **)pattern = text;
+	return parents_check_pattern(text);
+}
+
+static struct error *parse_quantum(void *quantum, const char *text)
+{
+	static const struct {
+		const char *name;
+		uint64_t nanoseconds;
+	} units[] = {
+		{ "s", NS_PER_SECOND }, { "ms", NS_PER_MS }, { "us", NS_PER_US }, { "ns", 1 }
+	};
+
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		const char *end = text_scan_scaled(text, units[i].nanoseconds, quantum);
+
+		if (end && text_equal(end, units[i].name) && *(uint64_t *)quantum)
+			return NULL;
+	}
+	return error_new(ERROR_USAGE, "'%s' is not a time such as 10ms, in s, ms, us or ns", text);
+}
+
 #define SETTINGS struct report_request
 
 const struct option report_request_options[] = {
@@ -166,7 +191,8 @@ const struct option report_request_options[] = {
 	TABLE(SETTINGS, input, input_options),
 	TEXT('s', "sort", "KEY,...", SETTINGS, sort,
 	     "what tells rows apart (default: comm,dso,symbol):\n"
-	     "comm pid tid tgid cpu run dso symbol symoff srcline srcfile;\n"
+	     "comm pid tid tgid cpu run time dso symbol symoff srcline\n"
+	     "srcfile parent; "
 	     "tracepoints: trace, or a field's name;\n"
 	     "branches: dso_from dso_to symbol_from symbol_to addr_from\n"
 	     "addr_to srcline_from srcline_to mispredict cycles in_tx abort;\n"
@@ -185,6 +211,13 @@ const struct option report_request_options[] = {
 		"in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)"),
 	CALL(0, "no-call-graph", NULL, SETTINGS, graph, no_graph, NULL),
 	CALL('G', "inverted", NULL, SETTINGS, graph, callers_first, "the same as -g caller"),
+	CALL('p', "parent", "REGEX", SETTINGS, parent, parse_parent,
+	     "a column with the function on the stack that matches"),
+	FLAG('x', "exclude-other", SETTINGS, only_with_parent,
+	     "only samples that have such a parent"),
+	CALL(0, "time-quantum", "TIME", SETTINGS, time_quantum, parse_quantum,
+	     "the step of the key 'time' (default: 100ms)"),
+	FLAG(0, "ns", SETTINGS, nanoseconds, "show that key to the nanosecond"),
 	FLAG('H', "hierarchy", SETTINGS, hierarchy, "nest the rows, one sort key a level"),
 	{ OPTION_CALL, 0, "percent-limit", "PERCENT",
 	  "leave out rows and call chains below this share", .parse = report_parse_limit },
@@ -196,6 +229,7 @@ const struct option report_request_options[] = {
 	CALL('b', "branch-stack", NULL, SETTINGS, branches, choose_yes,
 	     "a row per branch; the default after 'record -b'"),
 	CALL(0, "no-branch-stack", NULL, SETTINGS, branches, choose_no, NULL),
+	FLAG(0, "no-skip-empty", SETTINGS, style.show_empty, "show events without samples too"),
 	FLAG(0, "mem-mode", SETTINGS, memory, "memory accesses, weighted by their latency"),
 	FLAG(0, "show-ref-call-graph", SETTINGS, style.mark_reference_graph,
 	     "mark events that have no call graph of their own"),
@@ -206,6 +240,10 @@ const struct option report_request_options[] = {
 	FLAG(0, "show-cpu-utilization", SETTINGS, style.show_modes,
 	     "columns with the shares in the kernel and in user code"),
 	FLAG(0, "full-source-path", SETTINGS, full_source_paths, "source files with their folders"),
+	FLAG(0, "ignore-vmlinux", SETTINGS, input.names.no_vmlinux_search,
+	     "do not look for the kernel's image"),
+	CALL('m', "modules", NULL, SETTINGS, input, accept_default,
+	     "name the code of kernel modules (it always is)"),
 	TEXT(0, "symbol-filter", "TEXT", SETTINGS, input.filter.part_of_symbol,
 	     "only samples in functions whose name holds TEXT"),
 	FLAG(0, "error-bars", SETTINGS, style.error_bars, "a 95% interval beside each share"),
@@ -232,12 +270,11 @@ const struct option report_request_options[] = {
 };
 
 const char report_not_built[] =
-	"-m --modules -p --parent -T --threads "
-	"-x --exclude-other --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
-	"--disable-order --group-sort-idx --ignore-callees --ignore-vmlinux --itrace --latency --mmaps --ns "
+	"-T --threads --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
+	"--disable-order --group-sort-idx --ignore-callees --itrace --latency --mmaps "
 	"--parallelism --percent-type --pretty --raw-trace --samples "
-	"--show-on-off-events --skip-empty --socket-filter --stitch-lbr --switch-off --switch-on --tasks "
-	"--time-quantum --total-cycles --gtk --unwind-style";
+	"--show-on-off-events --socket-filter --stitch-lbr --switch-off --switch-on --tasks "
+	"--total-cycles --gtk --unwind-style";
 
 struct report_request report_request_default(void)
 {

@@ -28,10 +28,13 @@ struct report_request {
 	const char *text_option; /* another command's option that rules the browser out */
 	const char *sort, *fields;
 	const char *usual_keys; /* for plain samples; NULL for report's */
+	const char *parent;
+	uint64_t time_quantum; /* 0 for the key's own */
 	double percent_limit;
 	enum choice group, branches;
 	enum when color;
 	bool children, hierarchy, relative, memory, verbose, full_source_paths;
+	bool only_with_parent, nanoseconds;
 	bool loads, stores; /* with `memory`: only these; neither means all */
 	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
 };

@@ -42,14 +42,6 @@ static struct error *run(struct invocation *invocation)
 	return NULL;
 }
 
-/* Hardware traces are never decoded, so there is nothing to turn off. */
-static struct error *leave_traces_undecoded(void *settings, const char *value)
-{
-	(void)settings;
-	(void)value;
-	return NULL;
-}
-
 #define SHOW(name, field, help) FLAG(0, "show-" name "-events", struct settings, view.field, help)
 
 static const struct option options[] = {
@@ -81,8 +73,10 @@ static const struct option options[] = {
 	SHOW("cgroup", cgroups, "also new cgroups"),
 	SHOW("bpf", bpf, "also BPF programs and their symbols"),
 	SHOW("text-poke", text_pokes, "also changes to the kernel's code"),
-	CALL(0, "no-itrace", NULL, struct settings, view, leave_traces_undecoded,
+	CALL(0, "no-itrace", NULL, struct settings, view, accept_default,
 	     "do not decode hardware traces (they never are)"),
+	CALL('a', "all-cpus", NULL, struct settings, view, accept_default,
+	     "the samples of all CPUs (the default)"),
 	TABLE(struct settings, color, color_options),
 	TABLE(struct settings, input, input_options),
 	END_OF_OPTIONS,
@@ -99,7 +93,7 @@ const struct command command_script = {
 			    "  tacho record -g -o - -- ./app | tacho script\n",
 		.options = options,
 		.not_built =
-			"-a --all-cpus -d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
+			"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
 			"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
 			"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
 			"--graph-function --guest-code "

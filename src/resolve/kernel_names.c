@@ -87,7 +87,7 @@ static struct elf_file *search_vmlinux(const struct object *object)
 	struct elf_file *file = NULL;
 
 	/* Unless the recording says where the kernel was, link addresses are of no use. */
-	if (!id->size || !object->key.start)
+	if (!id->size || !object->key.start || objects->sources.no_vmlinux_search)
 		return NULL;
 	for (size_t i = 0; !file && release && i < COUNT_OF(places); i++)
 		file = open_with_build_id(

@@ -20,6 +20,7 @@
 /* Where names may come from. Texts are NULL where not given, and outlive the objects. */
 struct name_sources {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
+	bool no_vmlinux_search;
 	/* A guest kernel is named only from these. */
 	struct guest_files guest;
 	/* Shows a line about a slow download, from any one thread at a time. May be NULL. */

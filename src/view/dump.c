@@ -148,6 +148,6 @@ struct error *view_dump(const char *path, bool force, struct notes *notes, int f
 			reader_release_behind(&dump.reader, MIB);
 		}
 	}
-	view_record_types(dump.of_type, dump.total, &dump.out);
+	view_record_types(dump.of_type, dump.total, false, &dump.out);
 	return buffer_write(&dump.out, fd, "the dump");
 }

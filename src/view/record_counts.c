@@ -15,7 +15,7 @@ static void add_count(const char *name, uint64_t count, struct buffer *out)
 	buffer_printf(out, "%20s events: %10" PRIu64, name, count);
 }
 
-void view_record_types(const uint64_t *of_type, uint64_t total, struct buffer *out)
+void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty, struct buffer *out)
 {
 	uint64_t unknown = total;
 
@@ -25,7 +25,7 @@ void view_record_types(const uint64_t *of_type, uint64_t total, struct buffer *o
 	for (uint32_t type = 0; type <= RECORD_TYPE_LIMIT; type++) {
 		uint64_t count = type < RECORD_TYPE_LIMIT ? of_type[type] : unknown;
 
-		if (!count)
+		if (!count && !(show_empty && record_type_name(type)))
 			continue;
 		add_count(record_type_name(type) ? record_type_name(type) : "UNKNOWN", count, out);
 		buffer_printf(out, "  (%4.1f%%)\n", percent_of(count, total));
@@ -41,7 +41,7 @@ static struct error *count_sample(void *context, const struct visit *visit)
 	return NULL;
 }
 
-struct error *view_record_counts(struct pipeline *pipeline, struct buffer *out)
+struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, struct buffer *out)
 {
 	const struct recording *recording = pipeline_recording(pipeline);
 	size_t workers = pool_workers(pipeline_pool(pipeline)),
@@ -53,17 +53,19 @@ struct error *view_record_counts(struct pipeline *pipeline, struct buffer *out)
 						      count_sample }));
 
 	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
-	view_record_types(records->of_type, records->total, out);
+	view_record_types(records->of_type, records->total, show_empty, out);
 	for (size_t event = 0; event < recording->events.count; event++) {
 		const char *name = recording->events.items[event].name;
 		uint64_t samples = 0;
 
 		for (size_t worker = 0; worker < workers; worker++)
 			samples += counts[worker * stride + event];
-		if (!samples)
+		if (!samples && !show_empty)
 			continue;
 		buffer_printable_text(out, name);
 		buffer_text(out, " stats:\n");
+		if (!samples)
+			continue;
 		add_count("SAMPLE", samples, out);
 		buffer_char(out, '\n');
 	}

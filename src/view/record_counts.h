@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 /* `of_type` has RECORD_TYPE_LIMIT entries. */
-void view_record_types(const uint64_t *of_type, uint64_t total, struct buffer *out);
+void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty,
+		       struct buffer *out);
 /* Runs the pipeline. */
-struct error *view_record_counts(struct pipeline *pipeline, struct buffer *out);
+struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, struct buffer *out);

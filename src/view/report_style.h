@@ -11,12 +11,19 @@ struct report_style {
 	bool quiet; /* no comment lines */
 	bool colored;
 	bool show_samples, show_period, show_modes, error_bars, mark_reference_graph;
+	bool show_empty; /* events without samples */
 	bool widths_given;
 	uint16_t widths[MAX_COLUMNS]; /* from left to right; 0 for as wide as needed */
 	const char *separator; /* between columns; NULL for two spaces */
 	enum graph_value graph_value;
 	uint64_t graph_limit; /* of top branches or chains per row; 0 for none */
 };
+
+static inline bool shows_event(const struct report *report, const struct report_style *style,
+			       uint32_t event)
+{
+	return style->show_empty || report->named.totals[event].all.samples;
+}
 
 /* "12.34%", filled on the left up to `width`. */
 void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned width);

@@ -34,6 +34,7 @@ struct layout {
 	/* In a hierarchy the keys come last, and share one place. */
 	struct placed_column columns[MAX_COLUMNS + FIGURES];
 	size_t count, key_count;
+	size_t event_count; /* of those shown */
 };
 
 const struct cell *report_only_value(const struct report *report, const struct filter *filter,
@@ -193,7 +194,7 @@ static void add_title(const struct layout *layout, const struct placed_column *a
 			    : both && at->column.number == FIGURE_SELF
 				    ? "Self"
 				    : figure_titles[at->column.number];
-	int width = (int)(at->width * (at->column.is_key ? 1 : layout->table->event_count));
+	int width = (int)(at->width * (at->column.is_key ? 1 : layout->event_count));
 
 	if (dots)
 		buffer_repeat(layout->out, '.', (size_t)width);
@@ -263,6 +264,8 @@ static void add_figure(const struct layout *layout, const struct row *row,
 		struct weight total = report_total(layout->report, event);
 		const struct weight *part = row_weight(layout->table, row, figure, i);
 
+		if (!shows_event(layout->report, layout->style, event))
+			continue;
 		buffer_char(out, ' ');
 		if (at->is_interval)
 			add_interval(out, report_interval(layout->report, event, *part, total),
@@ -272,7 +275,7 @@ static void add_figure(const struct layout *layout, const struct row *row,
 		else
 			buffer_decimal(out, figure_amount(figure, part), width, ' ');
 	}
-	pad_to(out, start, at->width * layout->table->event_count);
+	pad_to(out, start, at->width * layout->event_count);
 }
 
 static bool pads_at_line_end(enum key_aspect aspect)
@@ -346,6 +349,8 @@ struct error *view_report_table(const struct report *report, const struct table 
 	struct layout layout = { report, table, style, out,
 				 style->separator ? style->separator : "  " };
 
+	for (uint32_t i = 0; i < table->event_count; i++)
+		layout.event_count += shows_event(report, style, table->first_event + i);
 	choose_columns(&layout, filter);
 	measure_columns(&layout);
 	if (!style->quiet)

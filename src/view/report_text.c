@@ -67,8 +67,10 @@ static void add_event_names(const struct heading *heading)
 	buffer_text(out, table->event_count > 1 ? "events '" : "event '");
 	buffer_printable(out, group, braces ? strlen(group) : 0);
 	buffer_text(out, braces ? " { " : "");
-	for (uint32_t i = 0; i < table->event_count; i++) {
-		buffer_text(out, i ? ", " : "");
+	for (uint32_t i = 0, shown = 0; i < table->event_count; i++) {
+		if (!shows_event(heading->report, heading->style, table->first_event + i))
+			continue;
+		buffer_text(out, shown++ ? ", " : "");
 		buffer_printable_text(out, events[i].name);
 	}
 	buffer_text(out, braces ? " }'" : "'");
@@ -114,7 +116,7 @@ struct error *view_report_tables(const struct report *report, const struct pipel
 	const struct filter *filter = &pipeline_options(pipeline)->filter;
 
 	vec_for_each(table, &report->tables) {
-		if (!table_total(report, table).samples)
+		if (!table_total(report, table).samples && !style->show_empty)
 			continue;
 		if (!style->quiet)
 			add_summary(&(struct heading){ report, table, style, out,

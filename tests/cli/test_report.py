@@ -93,7 +93,8 @@ def layout(text):
     "--no-children -s sym", "-s comm", "--no-children -s pid,dso -g none", "--hierarchy --no-children -g none -n",
     "--no-children --comms faults -g none", "--no-children -S leaf,left -g none --percentage relative",
     "-S leaf -g callee --no-children", "--no-children -g none --time 0%-100%",
-    "--no-children -g graph,1 --percent-limit 20", "--max-stack 2 --no-children"])
+    "--no-children -g graph,1 --percent-limit 20", "--max-stack 2 --no-children",
+    "--no-children -g none -p ^left|^right -s comm -x -n", "-p ^left|^right -s parent -g none"])
 def test_the_layout_is_perfs(box, options):
     need(NEWEST_PERF)
     record(box, recorder="perf")
@@ -200,6 +201,8 @@ def test_cut_stacks_hang_under_a_visible_root(box):
     assert re.search(r"# Note: \d+ of \d+ stacks .* are truncated.*\n#.*--call-graph unwind,65528", done.stdout)
     assert "are truncated" in done.stderr
     assert not box.tacho("report", "-q").stderr
+    listed = box.tacho("script")
+    assert re.search(r"\d+ of \d+ stacks .* are truncated", done.stderr)[0] in listed.stderr and "[truncated]" not in listed.stdout
 
 
 def test_missing_frame_pointers_are_pointed_out(box):
@@ -229,11 +232,12 @@ def test_the_caller_of_execve_is_named_from_the_old_program(box):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    ("-s sybmol", "Did you mean 'symbol'"), ("-s parent", "not built yet"), ("-s symbol_from", "about branches"),
+    ("-s sybmol", "Did you mean 'symbol'"), ("-s socket", "not built yet"), ("-s symbol_from", "about branches"),
     ("-g grpah", "Did you mean 'graph'"), ("-g graph,101", "no form, order"), ("--percent-limit x", "not a percentage"),
     ("--time 5,1", "ends before it starts"), ("--time 60%/2", "not a span"), ("--pid x", "not a list of numbers"),
     ("-C 0", "--sample-cpu"), ("-b", "no branch records"), ("--mem-mode", "no memory accesses"),
     ("--json --stats", "cannot be combined"), ("--kallsyms nothing", "No such file"), ("--jobs 0", "from 1 to"),
+    ("-p main", "no call chains"), ("-p (", "regular expression"), ("--time-quantum 5", "such as 10ms"),
     ("-t .", "separator"), ("-S file://nothing", "No such file")])
 def test_bad_options_are_explained(box, arguments, message):
     box.tacho("record", "-q", "-e", "cpu-clock:u", "true")

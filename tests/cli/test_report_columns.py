@@ -4,9 +4,12 @@ import random
 import re
 from collections import Counter
 
+import known_stacks
 import pytest
 from harness import NEWEST_PERF, WORKLOADS, need
 from recordings import USUAL, Event, Field, Mode, Recording
+
+BUILD_IDS = 2
 
 
 def record(box):
@@ -69,6 +72,61 @@ def test_shares_by_the_mode_of_the_cpu(box):
         assert box.tacho("report", "-q", *fields, *options).stdout.split()[:5] == "40.00% 30.00% 20.00% 10.00% :7".split()
     [row] = json.loads(box.tacho("report", "--json", *fields).stdout)["events"][0]["rows"]
     assert row["overhead_guest_sys"]["samples"] == 2
+
+
+def words(box, *options):
+    return box.tacho("report", "-q", "-g", "none", *options).stdout.split()
+
+
+def test_numbers_are_ordered_as_numbers(box):
+    made = Recording(Event(fields=USUAL | Field.WEIGHT))
+    for seconds, weight in (9, 96), (10, 4096), (100, 128):
+        made.sample(seconds * 10**9 + 123_456_789, 7, 0x1000, weight=weight)
+    (box.path / "perf.data").write_bytes(made.as_file())
+    assert words(box, "-F", "local_weight") == ["4096", "128", "96"]
+    assert words(box, "-F", "time") == ["9.100000", "10.100000", "100.100000"]
+    assert words(box, "-F", "time,sample", "--time-quantum", "20s", "--ns") == ["0.000000000", "2", "100.000000000", "1"]
+
+
+def test_parents(box):
+    names = known_stacks.write(box, known_stacks.CLOCK)
+    choice = *names, "-F", "parent,sample", "-p", "^(render|lex|sys_read)$"
+    assert words(box, *choice, "--no-children") == "[other] 250 lex 150 render 400 sys_read 200".split()
+    assert words(box, *choice) == "[other] 250 lex 300 render 450".split()
+    assert words(box, *names, "-x", "-s", "comm", "--no-children") == "20.00% tool sys_read".split()
+    assert words(box, *names, "-x", "-s", "comm", "--no-children", "--percentage", "relative")[0] == "100.00%"
+    assert "no sample has a parent" in box.tacho("report", "-p", "absent").stderr
+
+
+def test_events_without_samples_have_no_column(box):
+    known_stacks.write(box, known_stacks.FAULTS, stacks=False)
+    assert words(box, "--group", "-s", "comm") == ["100.00%", "app"]
+    assert words(box, "--group", "-s", "comm", "--no-skip-empty") == ["0.00%", "100.00%", "app"]
+    assert "of events 'page-faults'" in box.tacho("report", "--group").stdout
+    assert "cpu-clock stats" in box.tacho("report", "--stats", "--no-skip-empty").stdout
+
+
+def test_a_comma_in_brackets_belongs_to_its_name(box):
+    names = ["map<int, set<a, b> >::find", "operator<<", "operator>", "odd<", "f(a, b)", "unwanted"]
+    known_stacks.write(box, known_stacks.in_turn(*((1, known_stacks.APP, [name]) for name in names)))
+    for wanted in names[:5], names[4::-1]:
+        assert box.tacho("script", "-G", "-F", "ip,sym", "-S", ",".join(wanted)).stdout.count("\n") == 5
+    assert "passes the filters" in box.tacho("script", "-S", "map<int").stderr
+
+
+def test_a_kernel_image_that_is_found_can_be_ignored(box):
+    start, build_id = known_stacks.KERNEL, bytes(range(20))
+    (box.path / "boot").mkdir()
+    (box.path / "image.c").write_text("void _text(void) {}")
+    box.run("gcc", "image.c", "-nostdlib", "-static", f"-Wl,-e_text,-Ttext={start:#x},--build-id=0x{build_id.hex()}",
+            "-o", "boot/vmlinux-5.0.0-made-up")
+    made = Recording()
+    made.features[BUILD_IDS] = made.framed(0, made.pack("i24s", -1, build_id) + b"[kernel.kallsyms]".ljust(28, b"\0"), Mode.KERNEL)
+    made.mmap(0, -1, start, "[kernel.kallsyms]_text", offset=start, mode=Mode.KERNEL)
+    made.sample(1, 7, start, mode=Mode.KERNEL)
+    (box.path / "perf.data").write_bytes(made.as_file())
+    assert words(box, "--symfs", ".", "-F", "sym") == ["[k]", "_text"]
+    assert words(box, "--symfs", ".", "-F", "sym", "--ignore-vmlinux") == ["[k]", f"{start:#x}"]
 
 
 def test_source_files_with_their_folders(box):
