@@ -62,11 +62,14 @@ void watch_suspend(const struct watch *watch, bool suspended)
 	pthread_sigmask(suspended ? SIG_UNBLOCK : SIG_BLOCK, &interrupts, NULL);
 }
 
-static int next_signal(const struct watch *watch)
+static int next_signal(struct watch *watch)
 {
 	struct signalfd_siginfo info;
 
-	return read(watch->signals, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
+	if (read(watch->signals, &info, sizeof(info)) != sizeof(info))
+		return 0;
+	watch->from_kernel = info.ssi_code == SI_KERNEL;
+	return (int)info.ssi_signo;
 }
 
 static void settle_ack(struct watch *watch)

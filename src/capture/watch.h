@@ -37,6 +37,7 @@ struct watch {
 	sigset_t watched;
 	sigset_t former_mask; /* for workload_setup */
 	int signal_number; /* of the last interrupt */
+	bool from_kernel; /* the last signal was sent by the kernel, as Ctrl-C is */
 	const char *event_name; /* the one event that the last command named, or NULL */
 
 	const struct system *system;

@@ -162,6 +162,14 @@ static struct error *follow(struct counting *counting, struct schedule *due)
 	return NULL;
 }
 
+/* Ctrl-C reaches our whole process group. Many programs take a second one for "do not clean up". */
+static void pass_on(struct workload *workload, int signal_number, bool from_kernel)
+{
+	if (signal_number == SIGINT && from_kernel && getpgid(workload->pid) == getpgrp())
+		workload->stopped_by_us = true;
+	workload_signal(workload, signal_number);
+}
+
 /* Its resource usage comes only with its end. */
 static struct error *dismiss_workload(struct counting *counting)
 {
@@ -170,7 +178,7 @@ static struct error *dismiss_workload(struct counting *counting)
 
 	if (!counting->plan.command)
 		return NULL;
-	workload_signal(&counting->workload, counting->interrupt ? counting->interrupt : SIGTERM);
+	pass_on(&counting->workload, counting->interrupt ?: SIGTERM, counting->watch.from_kernel);
 	while (!workload_poll(&counting->workload) && monotonic_now() < deadline)
 		TRY(watch_next(&counting->watch, deadline, &happening));
 	return NULL;
@@ -239,9 +247,12 @@ static void await_hook(struct counting *counting, struct workload *shell)
 		if (ended)
 			sigdelset(&awaited, SIGCHLD);
 
-		int received = sigtimedwait(&awaited, NULL, ended ? &(struct timespec){ 0 } : NULL);
+		siginfo_t info;
+		int received =
+			sigtimedwait(&awaited, &info, ended ? &(struct timespec){ 0 } : NULL);
 		if (received == SIGINT || received == SIGTERM) {
 			counting->interrupt = received;
+			pass_on(shell, received, info.si_code == SI_KERNEL);
 			workload_stop(shell, received);
 		}
 	}

@@ -5,6 +5,7 @@ import re
 import signal
 import statistics
 import subprocess
+import sys
 
 import pytest
 from counts import json_lines, metrics, stat, values
@@ -137,6 +138,22 @@ def test_counts_are_printed_on_a_signal_even_if_the_workload_ignores_it(box, num
     assert values(json_lines(running.stderr.readline()))["faults:u"] > 0
     running.stdin.close()
     assert running.wait() == 128 + number
+
+
+def test_ctrl_c_reaches_the_workload_once(box, tmux):
+    (box.path / "wait.py").write_text("""if True:
+        import signal, sys
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGCONT])
+        print("waiting", flush=True)
+        sys.stdin.readline()
+        print("pending:", *sorted(each.name for each in signal.sigpending()), "only")""")
+    tmux.tacho(f"stat -e faults:u {sys.executable} wait.py")
+    tmux.expect("waiting")
+    tmux.press("C-c")
+    tmux.expect("time elapsed")
+    tmux.press("Enter")
+    tmux.expect("pending: SIGINT only")  # a SIGCONT follows each signal from tacho
+    assert tmux.status() == 128 + signal.SIGINT
 
 
 def test_timeout_and_delay(box, app):
