@@ -5,6 +5,7 @@
 
 #include "base/heap.h"
 #include "base/text.h"
+#include "cmd/interrupt.h"
 
 #define LARGE_RECORDING_BYTES (8 * MIB)
 
@@ -139,6 +140,7 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 	bool by_default = !options->path;
 	if (by_default)
 		options->path = input_default_path();
+	interrupt_leave_to_writer(options->path);
 	options->names.progress = show_progress;
 	options->progress = invocation->terminal->progress;
 

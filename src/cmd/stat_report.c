@@ -1,4 +1,5 @@
 /* tacho stat report: prints the counts that `stat record` stored. */
+#include "cmd/interrupt.h"
 #include "cmd/stat_output.h"
 #include "count/replay.h"
 
@@ -69,6 +70,7 @@ static struct error *run(struct invocation *invocation)
 				 "--hybrid-merge is not built for stored counts");
 	TRY(stat_rules(&settings.output, &replay.rules));
 	replay.grouping_chosen = replay.rules.grouping;
+	interrupt_leave_to_writer(settings.input);
 	TRY(reader_open(&reader, settings.input, settings.force, &invocation->notes));
 	TRY(stat_output_open(&output, &settings.output));
 	output.view.sheet = &replay.sheet;

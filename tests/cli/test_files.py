@@ -152,17 +152,28 @@ def test_the_input_is_never_replaced(box, command):
     assert sorted(path.name for path in box.path.iterdir()) == ["a", "a.old", "home", "link"]
 
 
+def read_through_ctrl_c(box, whole, *command):
+    reader = box.start(box.program, *command, "-i", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=False,
+                       preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    reader.stdin.write(whole[:16])
+    reader.stdin.flush()
+    wait_until(lambda: not any(fcntl.ioctl(reader.stdin, termios.FIONREAD, bytes(4))))
+    reader.send_signal(signal.SIGINT)
+    output, _ = reader.communicate(whole[16:])
+    assert reader.returncode == 0
+    return output
+
+
+@pytest.mark.parametrize("command", [("report",), ("script",), ("export", "--format", "folded", "-o", "-")])
+def test_the_ctrl_c_that_ends_a_piped_recording_does_not_stop_its_report(box, command):
+    whole = box.tacho("record", "-e", "page-faults:u", "-c", 1, "-o", "-", "true", text=False).stdout
+    assert read_through_ctrl_c(box, whole, *command) == box.tacho(*command, "-i", "-", input=whole, text=False).stdout != b""
+
+
 @pytest.mark.parametrize("command", [("repair",), ("inject",), ("inject", "--jit")])
 def test_the_ctrl_c_that_ends_a_piped_recording_does_not_lose_it(box, command):
     whole = box.tacho("record", "-e", "page-faults:u", "-c", 1, "-o", "-", "true", text=False).stdout
-    copier = box.start(box.program, *command, "-i", "-", "-o", "copy", stdin=subprocess.PIPE, text=False,
-                       preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    copier.stdin.write(whole[:16])
-    copier.stdin.flush()
-    wait_until(lambda: not any(fcntl.ioctl(copier.stdin, termios.FIONREAD, bytes(4))))
-    copier.send_signal(signal.SIGINT)
-    copier.communicate(whole[16:])
-    assert copier.returncode == 0
+    read_through_ctrl_c(box, whole, *command, "-o", "copy")
     assert box.tacho("script", "-i", "copy").stdout == box.tacho("script", "-i", "-", input=whole, text=False).stdout.decode() != ""
 
 
