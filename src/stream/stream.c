@@ -12,6 +12,8 @@
 #define HELD_BYTES_LIMIT (1024 * MIB)
 /* How long a sample waits for its deferred call chain, in bytes of later records. */
 #define DEFERRED_BYTES_LIMIT (64 * MIB)
+/* A pipe's writer may be live and slow. Its records are passed on after this much of their time. */
+#define PIPE_PATIENCE (100 * NS_PER_MS)
 
 struct stream {
 	struct reader reader;
@@ -32,6 +34,7 @@ struct stream {
 	uint64_t passed_time; /* windows have taken all up to this time */
 	uint64_t abandoned_time; /* samples before this wait no longer for their chains */
 	uint64_t bytes, bytes_at_window, sample_bytes;
+	bool overdue; /* the window is to end here, however small it is */
 	bool ended;
 };
 
@@ -190,6 +193,14 @@ static struct error *take_kernel_record(struct stream *stream, const struct fram
 	return NULL;
 }
 
+/* Not with deferred chains: looking for those that are missing at every round would take long. */
+static bool is_overdue(const struct stream *stream)
+{
+	return stream->reader.pipe && stream->options.ordered && !stream->links.defers_chains &&
+	       stream->safe_time > stream->passed_time &&
+	       stream->newest - stream->passed_time >= PIPE_PATIENCE;
+}
+
 static struct error *take_other(struct stream *stream, const struct framed *framed)
 {
 	struct recording *recording = &stream->reader.recording;
@@ -211,6 +222,7 @@ static struct error *take_other(struct stream *stream, const struct framed *fram
 		if (stream->timed && !stream->reader.several_files)
 			stream->safe_time = MAX(stream->safe_time, stream->newest_by_last_round);
 		stream->newest_by_last_round = stream->newest;
+		stream->overdue = is_overdue(stream);
 		return stream->options.all_records
 			       ? hold(stream, framed, stream->newest, &stream->items)
 			       : NULL;
@@ -242,6 +254,8 @@ static struct error *scan(struct stream *stream, uint64_t bytes)
 			TRY(take_sample(stream, &framed));
 		} else {
 			TRY(take_other(stream, &framed));
+			if (stream->overdue)
+				break;
 		}
 	}
 	return NULL;
@@ -256,8 +270,10 @@ static struct error *scan_window(struct stream *stream)
 				  ? UINT64_MAX
 				  : stream->counts.of_type[RECORD_SAMPLE] + WINDOW_SAMPLES;
 
-	for (int i = 0;
-	     i < STEPS && !stream->ended && stream->counts.of_type[RECORD_SAMPLE] < enough; i++)
+	stream->overdue = false;
+	for (int i = 0; i < STEPS && !stream->ended && !stream->overdue &&
+			stream->counts.of_type[RECORD_SAMPLE] < enough;
+	     i++)
 		TRY(scan(stream, WINDOW_BYTES / STEPS));
 	return NULL;
 }

@@ -1,5 +1,7 @@
 """script on recordings written by the tests, for what no recorder here produces."""
 import random
+import select
+import subprocess
 
 import pytest
 from harness import NEWEST_PERF, need
@@ -83,6 +85,17 @@ def test_a_round_follows_its_records(box):
         made.round()
     assert script(box, made, "-F", "ip", "--show-round-events").split() == [
         word for time in "123" for word in (time, "PERF_RECORD_FINISHED_ROUND")]
+
+
+def test_a_live_pipe_is_shown_before_it_ends(box):
+    made = Recording()
+    for second in range(1, 9):
+        made.sample(second * 10**9, 7, 0x1000)
+        made.round()
+    process = box.start(box.program, "script", "-F", "time", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=False, bufsize=0)
+    process.stdin.write(made.as_pipe())
+    assert select.select([process.stdout], [], [], 60)[0]
+    assert process.communicate()[0].split() == [b"%d.000000:" % second for second in range(1, 9)]
 
 
 def test_every_mode_is_shown(box):
