@@ -58,8 +58,10 @@ struct visit {
 	struct pipeline_worker *state;
 };
 
-/* The sample's stack, which lasts until the worker's next call. Unwinding happens only here.
- * Look its addresses up in visit->moment as that is afterwards. */
+/*
+ * The sample's stack, which lasts until the worker's next call. Unwinding happens only here.
+ * Look its addresses up in visit->moment as that is afterwards.
+ */
 struct error *visit_stack(const struct visit *visit, const struct stack **out);
 
 /* For looking up threads other than the visit's own. */

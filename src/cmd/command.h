@@ -38,8 +38,7 @@ struct error *command_parse(const struct command *command, const struct invocati
 /* Whether `word`, or NULL, is a subcommand's name or at least its first three letters. */
 bool command_abbreviated(const char *word, const char *name);
 
-/* Adds the subcommand that `word`, or NULL, is a slip for, if any. `further` is one more, or NULL.
- */
+/* Names the subcommand that `word` is a slip for. `further` is one more. Either may be NULL. */
 RETURNS_ERROR struct error *command_suggest(const struct command *command, const char *word,
 					    const char *further, struct error *error);
 

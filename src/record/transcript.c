@@ -4,8 +4,7 @@
 #include "capture/watch.h"
 #include "record/switches.h"
 
-/* A kill may cost 250 ms. Records wait up to 100 in the rings, and a frame may outlast its guess.
- */
+/* A kill may cost 250 ms. Records wait up to 100 in the rings, and a frame may take longer. */
 #define TIME_TO_COMPRESS (60 * NS_PER_MS)
 
 /* For records that could have been written at `ready`. Under --overwrite, none wait behind them. */

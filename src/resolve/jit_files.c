@@ -163,8 +163,7 @@ static void *read_aside(void *object)
 	return NULL;
 }
 
-/* Long lists take seconds, for which the recorder's samples must not wait. False until it is done.
- */
+/* Long lists take seconds, and the recorder's samples must not wait. False until it is done. */
 static bool read_at_end(struct object *object)
 {
 	enum { QUICKLY_READ = 256 * KIB };

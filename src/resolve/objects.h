@@ -130,8 +130,7 @@ size_t object_source(struct object *object, uint64_t offset, enum source_detail 
  * original's headers, and of its code only the bytes around the sampled addresses.
  */
 struct elf_file *object_file(struct object *object);
-/* While recording: drops a file that was overwritten since it was mapped. Before its bytes are
- * used. */
+/* While recording, before its bytes are used: drops a file overwritten since it was mapped. */
 void object_check_file(struct object *object);
 /* NULL if the object has no such table. Asking for CFI_DEBUG_FRAME may open the debug file. */
 const struct cfi *object_cfi(struct object *object, enum cfi_kind kind);
