@@ -8,9 +8,9 @@
 #include "abi/file.h"
 #include "base/text.h"
 
-static bool is_recording(const char *path)
+bool is_recording(const char *path)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	uint64_t magic;
 
 	return fd >= 0 && read(fd, &magic, sizeof(magic)) == sizeof(magic) &&

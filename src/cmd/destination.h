@@ -12,6 +12,7 @@ struct destination {
 	struct new_file file;
 };
 
+bool is_recording(const char *path);
 /* "-" is standard output. Refuses to replace a recording. */
 struct error *destination_open(struct destination *to, const char *path);
 struct error *destination_commit(struct destination *to);

@@ -87,6 +87,16 @@ static struct error *refuse(const struct parser *parser, const char *spelling, b
 	return with_help_hint(syntax, error);
 }
 
+static struct error *refuse_word(const struct parser *parser, const char *word)
+{
+	struct error *error = error_new(ERROR_USAGE, "unexpected word '%s'", word);
+
+	vec_for_each(option, &parser->options.all)
+		if (option->name && text_equal(option->name, "input") && !access(word, F_OK))
+			return error_explain(error, "To read that file, put -i before it.");
+	return with_help_hint(parser->syntax, error);
+}
+
 static struct error *store(const struct option *option, void *field, const char *value,
 			   bool negated)
 {
@@ -236,8 +246,7 @@ struct error *options_parse(const struct syntax *syntax, char **arguments, void 
 		TRY(word[1] == '-' ? parse_name(&parser, word) : parse_letters(&parser, word));
 	}
 	if (*parser.next && !syntax->takes_operands)
-		return with_help_hint(syntax,
-				      error_new(ERROR_USAGE, "unexpected word '%s'", *parser.next));
+		return refuse_word(&parser, *parser.next);
 	out->operands = parser.next;
 	return NULL;
 }

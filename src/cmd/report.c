@@ -1,6 +1,8 @@
 #include <inttypes.h>
 
 #include "analysis/caveats.h"
+#include "base/text.h"
+#include "cmd/destination.h"
 #include "cmd/report_request.h"
 #include "view/dump.h"
 #include "view/header.h"
@@ -140,19 +142,40 @@ struct error *report_request_run(struct report_request *request, struct invocati
 	return NULL;
 }
 
+/* As in perf, a last word stands for --symbol-filter. */
+static struct error *take_operand(struct report_request *request, char **operands)
+{
+	if (!operands[0])
+		return NULL;
+	if (is_recording(operands[0]) || text_ends(operands[0], ".data"))
+		return error_new(ERROR_USAGE,
+				 "unexpected word '%s'\nTo read that file, put -i before it.",
+				 operands[0]);
+	if (operands[1] || request->input.filter.part_of_symbol)
+		return error_new(
+			ERROR_USAGE,
+			"unexpected word '%s'\nA part of a function's name may come once, after the options.",
+			operands[0]);
+	request->input.filter.part_of_symbol = operands[0];
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	SCOPED(report_request) request = report_request_default();
 	char **operands = NULL;
 
 	TRY(command_parse(&command_report, invocation, &request, &operands));
-	return operands ? report_request_run(&request, invocation) : NULL;
+	if (!operands)
+		return NULL;
+	TRY(take_operand(&request, operands));
+	return report_request_run(&request, invocation);
 }
 
 const struct command command_report = {
 	.syntax = {
 		.name = "report",
-		.usage = "[OPTION...]",
+		.usage = "[OPTION...] [PART OF A FUNCTION'S NAME]",
 		.summary = "Show where a recorded program spent its time",
 		.examples = "  tacho report                          functions, with their callees\n"
 			    "  tacho report --no-children -g none    only the time in each function itself\n"
@@ -161,6 +184,7 @@ const struct command command_report = {
 			    "  tacho report -i old.data --json\n",
 		.options = report_request_options,
 		.not_built = report_not_built,
+		.takes_operands = true,
 	},
 	.run = run,
 };

@@ -31,7 +31,7 @@ def test_columns_are_perfs(box):
     for options in ("-F sample,period,dso", "-F dso,overhead", "-F overhead,sym -s dso", "-F +sample -s dso", "-F overhead",
                     "-F comm,overhead,sample -t ,", "-s sample,dso", "-s dso,overhead", "-s comm,dso -w 12,4,6",
                     "-s dso,comm -n -w 0,0,5", "-s dso -U", "-s dso -v", "-s comm --show-cpu-utilization -n",
-                    "--symbol-filter=lef"):
+                    "--symbol-filter=lef", "lef"):
         arguments = ["report", "--stdio", "--no-children", "-g", "none", "--percent-limit", "3", *options.split()]
         ours, theirs = box.tacho(*arguments).stdout, box.run(NEWEST_PERF, *arguments).stdout
         # Rows below the limit decide how wide a column is.
