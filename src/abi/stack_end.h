@@ -13,5 +13,6 @@ enum stack_end {
 	STACK_CUT_OTHER_STACK = 5, /* a signal handler or a coroutine runs on a stack of its own */
 	STACK_CUT_ASLEEP =
 		6, /* the thread slept when it was attached to, and showed few registers */
+	STACK_CUT_GAP = 7, /* the copy had room left, but stopped at a page that is not in memory */
 	STACK_END_KINDS,
 };

@@ -95,6 +95,9 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 		[STACK_CUT_COPY] =
 			"they are deeper than the bytes copied from them\n"
 			"Record with a larger copy: --call-graph unwind,65528 (or dwarf,65528).",
+		[STACK_CUT_GAP] =
+			"the kernel's copy stops at a stack page that is not in memory, as in a large buffer that is partly unused\n"
+			"Build with -fstack-clash-protection, which touches each page, or with -fno-omit-frame-pointer.",
 		[STACK_CUT_NO_RULE] =
 			"they pass through code without unwind tables\n"
 			"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer (Java: -XX:+PreserveFramePointer).",

@@ -106,7 +106,8 @@ void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_
 		return;
 	start.stack.start = start.registers.values[layout->sp];
 	out->end = walk_with_retries(&start, &walk);
-	if (out->end == STACK_CUT_COPY || out->end == STACK_CUT_OTHER_STACK)
+	if (out->end == STACK_CUT_COPY || out->end == STACK_CUT_GAP ||
+	    out->end == STACK_CUT_OTHER_STACK)
 		out->end = walk_splice(&walk, &start.registers, sample->callchain, out->end);
 	/* Frame pointers may lead through such code, but they may have skipped a caller. */
 	if (walk.passed_missing_file)

@@ -333,7 +333,9 @@ enum stack_end walk_stack(struct walk *walk)
 		walk->lacked_register = result == STEP_UNKNOWN_REGISTER;
 		if (result != STEP_OUTSIDE_COPY)
 			return STACK_CUT_NO_RULE;
-		return is_on_other_stack(walk) ? STACK_CUT_OTHER_STACK : STACK_CUT_COPY;
+		if (is_on_other_stack(walk))
+			return STACK_CUT_OTHER_STACK;
+		return walk->stack_filled ? STACK_CUT_COPY : STACK_CUT_GAP;
 	}
 }
 

@@ -318,6 +318,14 @@ def test_an_empty_branch_stack_with_and_without_its_index(box):
     assert periods(report(box, made, "--no-branch-stack", "-s", "local_weight")) == {("cpu-clock", "77"): 2}
 
 
+@pytest.mark.parametrize("markers, cure", [(1, "unwind,65528"), (7, "-fstack-clash-protection")])
+def test_a_larger_copy_is_advised_only_where_it_helps(box, markers, cure):
+    made = Recording(Event(fields=USUAL | Field.CALLCHAIN))
+    made.sample(1, 10, 0x50, chain=(IN_USER, 0x50, *[IN_USER] * markers))
+    note, = [note for note in report(box, made)["notes"] if "are truncated" in note]
+    assert cure in note and ("65528" in note) == (markers == 1)
+
+
 def test_calls_from_branch_records_replace_the_user_part(box):
     made = Recording(Event(fields=USUAL | Field.CALLCHAIN | Field.BRANCHES, branch_type=CALL_STACK))
     calls = [(0x100 + n, 0x200 + n, False, 0) for n in range(32)]

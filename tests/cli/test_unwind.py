@@ -8,7 +8,7 @@ import pytest
 from harness import BUILD, need
 from signal_stacks import assert_stacks_of_frames_c
 
-WHOLE, CUT_COPY, CUT_NO_RULE, CUT_DEPTH, CUT_NO_FILE, CUT_OTHER_STACK = range(6)
+WHOLE, CUT_COPY, CUT_NO_RULE, CUT_DEPTH, CUT_NO_FILE, CUT_OTHER_STACK, CUT_ASLEEP, CUT_GAP = range(8)
 MISSING, JIT, STACK = 0x500010, 0x600010, 0x7ff000
 CONTEXT_USER = 2**64 - 512
 # The start-up files' own routines have no rules, and no frame pointers either.
@@ -115,11 +115,11 @@ class MadeUp:
     def numbers(self, words):
         return [self.labels.get(word, word) for word in words]
 
-    def pack(self, stack=(), chain=(), room=64, **registers):
+    def pack(self, stack=(), chain=(), room=64, filled=True, **registers):
         registers = {name: 0 for name in self.bits} | {"sp": STACK} | registers
         parts = [struct.pack(f"={len(words)}{form}", *self.numbers(words)) for words, form in (
             ([registers[name] for name in self.bits], "Q"), (chain, "Q"), (stack, "Q" if self.word == 8 else "I"))]
-        head = struct.pack("=3Q", room, self.word // 4, sum(1 << bit for bit in self.bits.values()))
+        head = struct.pack("=4Q", room, self.word // 4, sum(1 << bit for bit in self.bits.values()), filled)
         return head + b"".join(struct.pack("=Q", len(part)) + part for part in parts)
 
     def run(self, samples):
@@ -155,6 +155,8 @@ def test_x86_says_why_a_stack_ends(x86):
     x86.check(CUT_DEPTH, frames[:3], stack=stack, fp=fp, room=3)
     x86.check(CUT_COPY, frames[:3], stack=stack[:7], fp=fp)
     x86.check(CUT_COPY, ["leaf"])
+    x86.check(CUT_GAP, frames[:3], stack=stack[:7], fp=fp, filled=False)
+    x86.check(WHOLE, frames, stack=stack, fp=fp, filled=False)
     x86.check(WHOLE, ["leaf", "in_thread"], stack=["in_thread"])
     x86.check(CUT_NO_RULE, ["leaf"], stack=[0x12345])
     x86.check(CUT_NO_RULE, ["endless"], stack=["in_thread"])
@@ -216,6 +218,7 @@ def test_the_kernels_chain_is_spliced_on_while_it_is_right(x86):
     sample = {"stack": [x86.slot(2), "in_framed", x86.slot(900), "in_framed"], "fp": STACK}
     chain = [CONTEXT_USER, "in_framed", "in_framed", "in_framed", "in_framed"]
     x86.check(WHOLE, ["in_framed"] * 4 + ["in_thread"], chain=[*chain, "in_thread"], **sample)
+    x86.check(WHOLE, ["in_framed"] * 4 + ["in_thread"], chain=[*chain, "in_thread"], filled=False, **sample)
     x86.check(CUT_COPY, ["in_framed"] * 4 + ["in_flat"], chain=[*chain, "in_flat", "in_thread"], **sample)
     x86.check(CUT_COPY, ["in_framed"] * 3, chain=[*chain[:2], "in_flat", *chain[3:], "in_thread"], **sample)
 

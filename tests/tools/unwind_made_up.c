@@ -2,7 +2,8 @@
  * unwind_made_up MACHINE PROGRAM: unwinds the samples on standard input, and prints for each why
  * it ended and its addresses. PROGRAM is mapped at 0x400000, a file that does not exist at
  * 0x500000 and JIT code at 0x600000. A sample is 64-bit words: the room for frames, the register
- * ABI and mask, then the registers, the kernel's chain and the stack, each after its size in bytes.
+ * ABI and mask, whether the copy filled its room, then the registers, the kernel's chain and the
+ * stack, each after its size in bytes.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,10 +37,10 @@ static void unwind_one(struct unwinder *unwinder, const struct space *space, str
 {
 	uint64_t addresses[MAX_FRAMES], room = cursor_u64(in);
 	struct unwound found = { .addresses = addresses, .capacity = MIN(room, MAX_FRAMES) };
-	struct sample_tail sample = { .user_abi = (enum regs_abi)cursor_u64(in),
-				      .user_stack_filled = true };
+	struct sample_tail sample = { .user_abi = (enum regs_abi)cursor_u64(in) };
 	uint64_t mask = cursor_u64(in);
 
+	sample.user_stack_filled = cursor_u64(in);
 	sample.user_regs = cursor_split(in, cursor_u64(in));
 	sample.callchain = cursor_split(in, cursor_u64(in));
 	sample.user_stack = cursor_split(in, cursor_u64(in));
