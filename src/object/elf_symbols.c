@@ -63,6 +63,19 @@ bool elf_has_symtab(const struct elf_file *file)
 	return section_of_type(file, SHT_SYMTAB);
 }
 
+bool elf_has_local_functions(struct elf_file *file)
+{
+	struct elf_symbols symbols = elf_symbols_at(file, section_of_type(file, SHT_SYMTAB));
+
+	for (size_t i = 0; i < symbols.count; i++) {
+		struct elf_symbol symbol = elf_symbols_get(&symbols, i);
+
+		if (symbol.binding == STB_LOCAL && symbol.type == STT_FUNC)
+			return true;
+	}
+	return false;
+}
+
 /* The sorted starts of functions in .eh_frame_hdr, which survive stripping. */
 struct function_starts {
 	struct cursor pairs;

@@ -11,6 +11,8 @@
 struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint32_t type,
 			      struct elf_file *code);
 bool elf_has_symtab(const struct elf_file *file);
+/* False for a .symtab of global symbols only, such as "strip -x" leaves. */
+bool elf_has_local_functions(struct elf_file *file);
 /* The value of a symbol in .symtab, or 0. Slow. */
 uint64_t elf_symbol_value(struct elf_file *file, const char *name);
 

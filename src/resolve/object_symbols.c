@@ -17,17 +17,27 @@ static struct error *open_mini_debug_file(struct elf_file *file, struct elf_file
 	return elf_file_adopt(image, size, ".gnu_debugdata", out);
 }
 
+/* The file that has the symbols which stripping removes, or NULL. */
+static struct elf_file *file_with_all_symbols(struct object *object, struct elf_file *file)
+{
+	if (elf_has_local_functions(file))
+		return file;
+
+	struct elf_file *debug = object_debug_file(object);
+	if (debug && elf_has_symtab(debug))
+		return debug;
+	object_fails(object, open_mini_debug_file(file, &object->mini_debug_file));
+	return object->mini_debug_file;
+}
+
 static struct error *read_elf_symbols(struct object *object, struct elf_file *file)
 {
-	struct elf_file *full = elf_has_symtab(file) ? file : object_debug_file(object);
+	struct elf_file *full = file_with_all_symbols(object, file);
 
-	if (!full || !elf_has_symtab(full)) {
-		object_fails(object, open_mini_debug_file(file, &object->mini_debug_file));
-		full = object->mini_debug_file;
-	}
 	object->has_symtab = full;
-	if (full)
+	if (full && full != file)
 		TRY(elf_symbols_add(&object->symbols, full, SHT_SYMTAB, file));
+	TRY(elf_symbols_add(&object->symbols, file, SHT_SYMTAB, file));
 	TRY(elf_symbols_add(&object->symbols, file, SHT_DYNSYM, file));
 	TRY(symtab_finish(&object->symbols));
 	object->table = &object->symbols;

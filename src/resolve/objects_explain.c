@@ -31,6 +31,10 @@ static const char stripped_advice[] =
 	"The file is stripped.\n"
 	"Install its debug symbols or set DEBUGINFOD_URLS; the recording need not be made again.";
 
+static const char no_symbol_advice[] =
+	"Its symbol table leaves this code out.\n"
+	"Link it without -x, strip nothing from it or its parts, and give assembly routines a type and a size.";
+
 void objects_note_unnamed(struct objects *objects, struct object *object, double share)
 {
 	objects->shares_known = true;
@@ -60,14 +64,15 @@ static const char *reason_for(const struct object *object)
 	if (object->key.kind == OBJECT_GUEST_KERNEL && object->table)
 		return "They lie outside the symbols given. For modules, add --guestmodules FILE.\n"
 		       "The files must come from the same boot of the guest as the recording.";
+
+	bool matters = object->key.kind == OBJECT_FILE &&
+		       object->unnamed_share >= STRIPPED_SHARE_THAT_MATTERS;
 	if (object->table ? object->has_symtab || object_in_kernel(object)
 			  : flags & STORED_HAS_SYMTAB)
-		return NULL;
+		return matters ? no_symbol_advice : NULL;
 	if (!found)
 		return stored && *stored->trouble ? stored->trouble : object->trouble;
-	if (object->key.kind == OBJECT_FILE && object->unnamed_share >= STRIPPED_SHARE_THAT_MATTERS)
-		return stripped_advice;
-	return NULL;
+	return matters ? stripped_advice : NULL;
 }
 
 static int compare_shares(const void *a, const void *b)

@@ -32,10 +32,19 @@ def test_the_file_alone_gives_the_same_output(box, build_id, graph):
     assert outputs("--symfs", "nothing") == before
 
 
-def test_debug_symbols_may_be_installed_after_recording(box):
+def test_code_that_a_symbol_table_leaves_out_is_explained(box):
     box.build("app", "chain.c", BRIEF)
+    box.run("objcopy", "--strip-symbol=hot", "app")
+    record(box, "./app")
+    assert re.search(r"have no name, in \S*app\n.*leaves this code out", report(box).stderr)
+
+
+@pytest.mark.parametrize("strip", ["--strip-all", "--discard-all"])
+def test_debug_symbols_may_be_installed_after_recording(box, strip):
+    box.build("app", "chain.c", BRIEF)
+    box.run("objcopy", "--localize-symbol=hot", "app")
     box.run("objcopy", "--only-keep-debug", "app", "later.debug")
-    box.run("objcopy", "--strip-all", "--add-gnu-debuglink=later.debug", "app")
+    box.run("objcopy", strip, "--add-gnu-debuglink=later.debug", "app")
     (box.path / "later.debug").rename(box.path / "aside")
     record(box, "./app")
     assert "stripped" in report(box).stderr
