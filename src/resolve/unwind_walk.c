@@ -1,6 +1,7 @@
 #include "resolve/unwind_walk.h"
 
 #include "abi/records.h"
+#include "base/text.h"
 #include "object/plt.h"
 #include "resolve/objects.h"
 #include "resolve/unwind_code.h"
@@ -234,9 +235,40 @@ static bool is_at_arm64_signal_frame(const struct walk *walk)
 	       header == size_and_magic;
 }
 
+/*
+ * With -X perf, Python calls its interpreter through a generated trampoline for each function. On
+ * x86-64 that pushes one word, which up to 3.13 is no frame pointer. It is told by its callee.
+ */
+static bool is_in_python_trampoline(const struct walk *walk)
+{
+	const struct frame_layout *layout = walk->layout;
+	const struct frame_registers *registers = &walk->registers;
+	const struct mapping *callee = walk->former_mapping;
+	struct symbol symbol;
+
+	if (layout->arch != ARCH_X86_64 || walk->interrupted || !walk->mapping->generated ||
+	    (frame_knows(registers, layout->fp) &&
+	     registers->values[layout->fp] == registers->values[layout->sp]))
+		return false;
+
+	size_t depth = walk->out->count - 2;
+	uint64_t address = walk->out->addresses[depth] - (depth > 0);
+	/* The file's name goes first: other runtimes' symbols need not be read while recording. */
+	return holds(callee, address) && !callee->generated &&
+	       strstr(object_short_name(callee->object), "python") &&
+	       object_symbol(callee->object, address - callee->bias, &symbol) &&
+	       text_starts(symbol.name, "_PyEval_EvalFrameDefault");
+}
+
 static enum step_result step_without_rule(struct walk *walk, const struct unwind_rule *rule)
 {
+	static const struct unwind_rule trampoline = { .kind = RULE_FROM_SP,
+						       .cfa_offset = 16,
+						       .return_offset = -8 };
+
 	walk->fp_from_record = false;
+	if (is_in_python_trampoline(walk))
+		return step_compactly(walk, &trampoline);
 	if (is_at_arm64_signal_frame(walk)) {
 		struct cfi_row row;
 

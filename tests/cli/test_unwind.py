@@ -102,15 +102,15 @@ sigreturn:  mov x8, #139; svc #0
 class MadeUp:
     """Unwinds made-up samples over a small program. Addresses may be given by their labels."""
 
-    def __init__(self, box, machine, recorded_on=None, more=""):
+    def __init__(self, box, machine, recorded_on=None, more="", name="app"):
         need("clang", "ld.lld", "llvm-nm")
-        self.box, self.machine = box, recorded_on or machine
+        self.box, self.machine, self.name = box, recorded_on or machine, name
         self.word = 4 if machine == "i386" else 8
         self.bits = {"fp": 29, "lr": 30, "sp": 31, "pc": 32} if machine == "aarch64" else {"bx": 1, "fp": 6, "sp": 7, "pc": 8}
         (box.path / "code.S").write_text(source_for(machine) + more)
         box.run("clang", f"--target={machine}-linux-gnu", "-c", "code.S")
-        box.run("ld.lld", "--image-base=0x400000", "-zseparate-code", "--eh-frame-hdr", "code.o", "-o", "app")
-        self.labels = {name: int(address, 16) for address, _, name in map(str.split, box.run("llvm-nm", "app").stdout.splitlines())}
+        box.run("ld.lld", "--image-base=0x400000", "-zseparate-code", "--eh-frame-hdr", "code.o", "-o", name)
+        self.labels = {label: int(address, 16) for address, _, label in map(str.split, box.run("llvm-nm", name).stdout.splitlines())}
 
     def numbers(self, words):
         return [self.labels.get(word, word) for word in words]
@@ -123,7 +123,7 @@ class MadeUp:
         return head + b"".join(struct.pack("=Q", len(part)) + part for part in parts)
 
     def run(self, samples):
-        done = self.box.run(BUILD / "tests/unwind_made_up", self.machine, self.box.path / "app", input=samples, text=False)
+        done = self.box.run(BUILD / "tests/unwind_made_up", self.machine, self.box.path / self.name, input=samples, text=False)
         return [list(map(int, line.split())) for line in done.stdout.splitlines()]
 
     def check(self, end, frames, **sample):
@@ -185,6 +185,21 @@ def test_x86_follows_frame_pointers_through_code_without_rules(x86):
 def test_a_null_frame_pointer_ends_a_stack_of_go(box):
     go = MadeUp(box, "x86_64", more='.section .go.buildinfo, "a"; .byte 0')
     go.check(WHOLE, [JIT, "in_bare"], stack=[0, 0, "in_bare"], fp=go.slot(1))
+
+
+def test_pythons_trampolines_are_passed_with_and_without_a_frame_record(box):
+    python = MadeUp(box, "x86_64", name="libpython3.12.so", more="""
+        .type _PyEval_EvalFrameDefault, @function
+        _PyEval_EvalFrameDefault: .cfi_startproc; call flat
+        evaluates: nop; .cfi_endproc; .size _PyEval_EvalFrameDefault, 6""")
+    for innermost in "_PyEval_EvalFrameDefault", "evaluates":
+        frames = [innermost, JIT, "evaluates", JIT + 16, "in_thread"]
+        python.check(WHOLE, frames, stack=[JIT, 0, "evaluates", JIT + 16, 0, "in_thread"], fp=1)
+    # The caller's frame pointer, left in place or saved, must not hide the caller.
+    frames = ["evaluates", JIT, "in_framed", "in_thread"]
+    python.check(WHOLE, frames, stack=[JIT, 0, "in_framed", 0, "in_thread"], fp=python.slot(3))
+    python.check(WHOLE, frames, stack=[JIT, python.slot(3), "in_framed", 0, "in_thread"], fp=python.slot(1))
+    python.check(CUT_NO_RULE, ["leaf", JIT], stack=[JIT, 0, "in_thread"], fp=1)
 
 
 def test_a_return_address_that_no_call_left_starts_a_stack(x86):
