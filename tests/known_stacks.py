@@ -24,6 +24,16 @@ ODD_NAMES = {
 }
 ODD_SHOWN = [shown or name for name, shown in ODD_NAMES.items()]
 
+# In 20 characters, with * for what stands for the arguments.
+LONG_NAMES = {
+    "std::vector<int, std::allocator<int> >::push_back": "vector<*>::push_back",
+    "std::unique_ptr<Widget, Deleter<Widget> >::operator->": "operator->",
+    "std::basic_ostream<char, Traits>::operator<<": "operator<<",
+    "compiler::backend::emit_block::<compiler::Builder>": "emit_block::<*>",
+    "core::ops::function::call_once::<fn() -> u8, (u8, u8)>": "call_once::<*>",
+    "compiler::backend::generate_all_code::{closure#1}": "generate_all_code::…",
+}
+
 
 class Sample(NamedTuple):
     time: int

@@ -127,23 +127,29 @@ static bool fits(const char *text, size_t room)
 	return !text[bytes_of(text, room)];
 }
 
-/* Template arguments go first, then namespaces. The result may still be too long. */
-static const char *shorten(const char *name, size_t room, struct buffer *scratch)
+static const char *without_arguments(const char *name, struct buffer *scratch)
 {
 	size_t depth = 0;
 
-	if (fits(name, room) || strstr(name, "operator<") || strstr(name, "operator>") ||
-	    strstr(name, "->"))
-		return name;
 	for (const char *at = name; *at; at++) {
-		depth -= *at == '>' && depth;
+		depth -= depth && *at == '>' && at[-1] != '-';
 		if (!depth)
 			buffer_char(scratch, *at);
 		depth += *at == '<';
 	}
-	name = buffer_as_text(scratch);
-	for (const char *scope; !fits(name, room) && (scope = strstr(name, "::"));)
-		name = scope + strlen("::");
+	return buffer_as_text(scratch);
+}
+
+/* As page/format.js does it. The result may still be too long. */
+static const char *shorten(const char *name, size_t room, struct buffer *scratch)
+{
+	if (!fits(name, room) && !strstr(name, "operator<") && !strstr(name, "operator>"))
+		name = without_arguments(name, scratch);
+	for (const char *at = name; !fits(name, room) && (at = strstr(at, "::"));) {
+		at += strlen("::");
+		if (*at != '{' && !text_starts(at, "<>"))
+			name = at;
+	}
 	return name;
 }
 

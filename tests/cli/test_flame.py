@@ -5,7 +5,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
-from known_stacks import APP, CLOCK, FAULTS, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
+from known_stacks import APP, CLOCK, FAULTS, LONG_NAMES, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -37,6 +37,13 @@ def test_a_picture_has_each_box_in_its_place(box, inverted):
         {stack: count / len(CLOCK) for stack, count in expected.items()}, abs=0.001)
     assert found[("draw",) if inverted else ("worker",)][2] == "400.000 ms, 40.00%, 400 samples"
     assert "only the event cpu-clock is shown" in (box.path / "x.svg").read_text()
+
+
+def test_a_narrow_box_keeps_the_functions_own_name(box):
+    box.tacho("flame", "-o", "x.svg", *write(box, in_turn((123, APP, list(LONG_NAMES)), (877, APP, ["rest"]))))
+    labels = {group.find(f"{SVG}title").text.split("\n")[0]: group.find(f"{SVG}text").text
+              for group in ElementTree.parse(box.path / "x.svg").iter(f"{SVG}g")}
+    assert {name: labels[name] for name in LONG_NAMES} == {name: short.replace("*", "") for name, short in LONG_NAMES.items()}
 
 
 def test_odd_names_stay_text(box):

@@ -5,7 +5,7 @@ import re
 import pytest
 from chromium import CONTROL, SHIFT
 from harness import need_root
-from known_stacks import APP, CLOCK, FAULTS, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
+from known_stacks import APP, CLOCK, FAULTS, LONG_NAMES, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
 
 ROW = 19
 
@@ -50,6 +50,12 @@ def page(box, chromium):
 def known(box, page):
     page.draw(*write(box, CLOCK + FAULTS))
     return page
+
+
+def test_a_narrow_box_keeps_the_functions_own_name(page):
+    page.draw(*write(page.box, in_turn((1, APP, ["main"]))))
+    for name, short in LONG_NAMES.items():
+        assert page.browser.value(f"shorten({json.dumps(name)}, 20)") == short.replace("*", "…")
 
 
 def test_boxes_zoom_and_inverted_view(known):
