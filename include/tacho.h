@@ -202,7 +202,10 @@ struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler);
  * what is left on the calling thread. The sampler may be started again.
  */
 struct tacho_error *tacho_sampler_stop(struct tacho_sampler *sampler);
-/* For TACHO_BY_POLL; otherwise -1. It tells of each filling once. Do not read or close it. */
+/*
+ * For TACHO_BY_POLL; otherwise -1. Do not read or close it. It may tell of a filling only once, to
+ * the first that looks, and epoll_ctl looks too: so drain after adding it to a set or re-arming it.
+ */
 int tacho_sampler_fd(const struct tacho_sampler *sampler);
 /*
  * Delivers the samples that wait, on the calling thread, and returns how many. Each CPU's are in
@@ -259,6 +262,7 @@ tacho_recording_read(struct tacho_recording *recording,
 		     void *context);
 /* After the reading, these tell of losses, damage, cut stacks and missing names. */
 const char *tacho_recording_notes(struct tacho_recording *recording);
+/* Not from `visit`: return nonzero there, and close after the reading. */
 void tacho_recording_close(struct tacho_recording *recording);
 
 #ifdef __cplusplus

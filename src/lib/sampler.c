@@ -140,6 +140,7 @@ int tacho_sampler_fd(const struct tacho_sampler *sampler)
 	return polled ? sampler->wakeups.poll_fd : -1;
 }
 
+/* `sample` may be an older program's copy: it has no field after `flags`. */
 static struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
 {
 	struct frame_namer *namer = &sampler->namer;
