@@ -3,27 +3,37 @@
 #include <inttypes.h>
 
 #include "analysis/off_cpu.h"
+#include "perfdata/cpu_use.h"
 
 static const char *by_count(uint64_t count, const char *one, const char *several)
 {
 	return count == 1 ? one : several;
 }
 
-static void explain_losses(const struct stream_counts *counts, struct notes *notes)
+/* Only a full or a paused ring leaves LOST records, and one that overwrites is never full. */
+static const char *cause_of_losses(const struct stream_counts *counts,
+				   const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if (event->attr.flags & ATTR_WRITE_BACKWARD)
+			return "With --overwrite, a buffer takes none while its snapshot is copied. A smaller -m shortens that.";
+	return counts->lost_in_rings
+		       ? "The recorder's buffer was full. Record with a larger -m, or a lower -F."
+		       : "The kernel could not store them all. Record with a lower -F.";
+}
+
+static void explain_losses(const struct stream_counts *counts, const struct recording *recording,
+			   struct notes *notes)
 {
 	uint64_t lost = stream_lost(counts), dropped = counts->dropped_by_hardware;
 	uint64_t samples = counts->of_type[RECORD_SAMPLE],
 		 throttled = counts->of_type[RECORD_THROTTLE];
 
-	/* Only a full ring leaves LOST records. */
 	if (lost)
-		notes_add(
-			notes, "%" PRIu64 " %s lost (%.1f%%), so busy moments are undercounted\n%s",
-			lost, by_count(lost, "record was", "records were"),
-			percent_of(lost, lost + samples),
-			counts->lost_in_rings
-				? "The recorder's buffer was full. Record with a larger -m, or a lower -F."
-				: "The kernel could not store them all. Record with a lower -F.");
+		notes_add(notes,
+			  "%" PRIu64 " %s lost (%.1f%%), so busy moments are undercounted\n%s",
+			  lost, by_count(lost, "record was", "records were"),
+			  percent_of(lost, lost + samples), cause_of_losses(counts, recording));
 	if (dropped)
 		notes_add(notes,
 			  "the hardware dropped %" PRIu64 " %s (%.1f%%)\n"
@@ -65,6 +75,15 @@ static void explain_gaps(const struct stream_counts *counts, struct notes *notes
 		note_count(
 			notes, counts->late, "record is", "records are",
 			"stored far out of time order\nSamples near them may have wrong names, or be listed out of turn.");
+}
+
+static void explain_missed_cpus(const struct recording *recording, struct notes *notes)
+{
+	SCOPED(cpu_use) use = { 0 };
+	AUTO(error) *error = cpu_use_read(recording, &use);
+
+	notes->incomplete |= error != NULL;
+	cpus_explain_missed(&use.missed, notes);
 }
 
 static void explain_unread(const struct pipeline_counts *counts, const struct recording *recording,
@@ -146,8 +165,9 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 {
 	const struct pipeline_counts *counts = pipeline_counts(pipeline);
 
-	explain_losses(&counts->records, notes);
+	explain_losses(&counts->records, pipeline_recording(pipeline), notes);
 	explain_gaps(&counts->records, notes);
+	explain_missed_cpus(pipeline_recording(pipeline), notes);
 	explain_unread(counts, pipeline_recording(pipeline), notes);
 	explain_cut_stacks(counts, notes);
 	explain_waits(pipeline, notes);

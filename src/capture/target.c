@@ -3,6 +3,7 @@
 #include "base/keyset.h"
 #include "base/linkage.h"
 #include "base/text.h"
+#include "os/cgroup.h"
 
 void target_release(struct target *target)
 {
@@ -10,6 +11,8 @@ void target_release(struct target *target)
 	vec_release(&target->processes);
 	vec_release(&target->cgroups);
 	cpus_release(&target->cpus);
+	vec_release(&target->cpu_incarnations);
+	vec_release(&target->cgroup_incarnations);
 	arena_release(&target->arena);
 }
 
@@ -141,6 +144,16 @@ static struct error *choose_cpus(const struct system *system, const char *list,
 	return NULL;
 }
 
+static struct error *note_incarnations(const struct system *system, struct target *target)
+{
+	vec_for_each(cpu, &target->cpus.numbers)
+		TRY_ALLOC(vec_push(&target->cpu_incarnations, cpu_incarnation(system, *cpu)));
+	vec_for_each(name, &target->cgroups)
+		TRY_ALLOC(
+			vec_push(&target->cgroup_incarnations, cgroup_incarnation(system, *name)));
+	return NULL;
+}
+
 struct error *check_own_proc(void)
 {
 	char link[16] = "";
@@ -177,6 +190,8 @@ struct error *target_resolve(const struct system *system, const struct target_re
 		       (request->pids || !request->tids);
 	TRY(choose_cpus(system, request->cpus, out));
 	TRY(add_cgroups(&request->cgroups, out));
+	if (out->kind == TARGET_CPUS)
+		TRY(note_incarnations(system, out));
 	if (request->pids)
 		TRY(add_tasks(system, request->pids, true, out));
 	if (request->tids)
@@ -184,6 +199,52 @@ struct error *target_resolve(const struct system *system, const struct target_re
 	if (request->user)
 		TRY(add_user(system, request->user, out));
 	return target_add_new_threads(system, out);
+}
+
+/* A CPU that goes offline loses its own events for good. Those of a thread come back with it. */
+static bool misses_cpu(const struct system *system, const struct target *target, int cpu)
+{
+	for (size_t i = 0; i < target->cpus.numbers.count; i++) {
+		if (target->cpus.numbers.items[i] != cpu)
+			continue;
+
+		uint64_t then =
+			target->cpu_incarnations.count ? target->cpu_incarnations.items[i] : 0;
+		uint64_t now = then ? cpu_incarnation(system, cpu) : 0;
+		return now && now != then;
+	}
+	return !target->cpus_chosen;
+}
+
+void target_missed_cpus(const struct system *system, const struct target *target, struct cpus *out)
+{
+	size_t kept = 0;
+
+	out->numbers.count = 0;
+	error_free(cpus_online(system, out));
+	vec_for_each(cpu, &out->numbers)
+		if (misses_cpu(system, target, *cpu))
+			out->numbers.items[kept++] = *cpu;
+	out->numbers.count = kept;
+}
+
+void target_explain_missed(const struct system *system, const struct target *target,
+			   struct notes *notes)
+{
+	SCOPED(cpus) missed = { 0 };
+
+	target_missed_cpus(system, target, &missed);
+	cpus_explain_missed(&missed, notes);
+	for (size_t i = 0; i < target->cgroup_incarnations.count; i++) {
+		uint64_t now = cgroup_incarnation(system, target->cgroups.items[i]);
+
+		if (now && now != target->cgroup_incarnations.items[i])
+			notes_add(
+				notes,
+				"the cgroup '%s' was removed and made again, and what ran in the new one is missing\n"
+				"A restart of a service does that. To measure across it, name the cgroup above.",
+				target->cgroups.items[i]);
+	}
 }
 
 static bool thread_is_alive(const struct system *system, int32_t tid)

@@ -31,6 +31,7 @@ struct target {
 	bool by_user; /* threads that may not be measured are passed over */
 	/* One for each event in order, "" for none. A single one is for all events. */
 	VEC(const char *) cgroups;
+	VEC(uint64_t) cpu_incarnations, cgroup_incarnations; /* at the start, for TARGET_CPUS */
 	struct arena arena;
 };
 
@@ -47,6 +48,11 @@ struct error *target_resolve(const struct system *system, const struct target_re
 			     struct target *out);
 /* Appends the threads that the target's processes have started since they were last listed. */
 struct error *target_add_new_threads(const struct system *system, struct target *target);
+/* The CPUs that events, opened on each of the target's, no longer reach or never did. */
+void target_missed_cpus(const struct system *system, const struct target *target, struct cpus *out);
+/* Notes on those, and on cgroups that others of the same name have replaced. */
+void target_explain_missed(const struct system *system, const struct target *target,
+			   struct notes *notes);
 /* Whether any of the threads or processes still runs. */
 bool target_is_alive(const struct system *system, const struct target *target);
 void target_release(struct target *target);

@@ -219,7 +219,11 @@ static struct error *count(struct stat_job *job, char **command)
 	job->output.view.sheet = &job->counting.sheet;
 	job->output.view.metrics = &job->metrics;
 	job->output.view.style.repeats = settings->runs > 1;
-	return run_all(job);
+	TRY(run_all(job));
+	if (job->target.kind == TARGET_CPUS)
+		target_explain_missed(settings->events.system, &job->target,
+				      &job->invocation->notes);
+	return NULL;
 }
 
 struct error *stat_run(const struct command *self, struct stat_settings *settings,

@@ -284,6 +284,8 @@ static void explain_run(const struct tacho_sampler *sampler, struct notes *notes
 			" records of mappings and threads were lost, so names may be missing or wrong\n"
 			"Drain sooner, also while the sampler is stopped, or raise ring_bytes.",
 			unknown);
+	if (sampler->options.scope == TACHO_PROCESS)
+		target_explain_missed(&sampler->system, &sampler->session.target, notes);
 	outcome_explain(&(struct outcome){ .throttles = totals.throttled }, notes);
 	if (sampler->mappings.ledger.tracker.objects)
 		objects_explain(sampler->mappings.ledger.tracker.objects, notes);

@@ -1,5 +1,8 @@
 #include "os/cpus.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "base/ranges.h"
 #include "base/text.h"
 
@@ -61,6 +64,30 @@ void cpus_spell(const struct cpus *cpus, struct buffer *out)
 void cpus_release(struct cpus *cpus)
 {
 	vec_release(&cpus->numbers);
+}
+
+/* The kernel removes this folder when the CPU goes, and does not reuse its inode number. */
+uint64_t cpu_incarnation(const struct system *system, int cpu)
+{
+	AUTO_CLOSE int fd = system_open(system, O_PATH, CPU_FOLDER "/cpu%d/topology", cpu);
+	struct stat status;
+
+	return fd < 0 || fstat(fd, &status) ? 0 : status.st_ino;
+}
+
+void cpus_explain_missed(const struct cpus *missed, struct notes *notes)
+{
+	SCOPED(buffer) list = { 0 };
+
+	if (!missed->numbers.count)
+		return;
+	cpus_spell(missed, &list);
+	notes_add(
+		notes,
+		"what ran on CPU%s %s is missing from when %s came online, after the start\n"
+		"Events do not reach a CPU that is added, or that returns, as after a suspend. Measure again.",
+		missed->numbers.count > 1 ? "s" : "", buffer_as_text(&list),
+		missed->numbers.count > 1 ? "they" : "it");
 }
 
 static int topology_id(const struct system *system, int cpu, const char *file)

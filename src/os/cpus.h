@@ -1,6 +1,7 @@
 /* Sets of CPUs, and where each CPU sits. */
 #pragma once
 
+#include "base/notes.h"
 #include "os/system.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
@@ -19,6 +20,11 @@ bool cpus_has(const struct cpus *cpus, int cpu);
 /* Writes "0-3,8". */
 void cpus_spell(const struct cpus *cpus, struct buffer *out);
 void cpus_release(struct cpus *cpus);
+
+/* A number that changes each time the CPU comes online; 0 if the kernel does not tell. */
+uint64_t cpu_incarnation(const struct system *system, int cpu);
+/* A note on CPUs that came online too late to have events, if there are any. */
+void cpus_explain_missed(const struct cpus *missed, struct notes *notes);
 
 /* What the kernel does not tell is 0. */
 struct cpu_position {

@@ -20,6 +20,8 @@ void describe_cpu_use(const struct cpu_use *use, struct payloads *payloads)
 	buffer_u32(out, (uint32_t)use->commands.count);
 	vec_for_each(pid, &use->commands)
 		buffer_u32(out, (uint32_t)*pid);
+	vec_for_each(cpu, &use->missed.numbers)
+		buffer_u32(out, (uint32_t)*cpu);
 }
 
 /* No real count comes near the limit, and below it no sum can overflow. */
@@ -57,6 +59,13 @@ struct error *cpu_use_read(const struct recording *recording, struct cpu_use *ou
 	TRY(read_cpus(cpus, out, &sound));
 	while (sound && cursor_left(&pids))
 		TRY_ALLOC(vec_push(&out->commands, (int32_t)cursor_u32(&pids)));
+	while (sound && cursor_left(&in) >= sizeof(uint32_t)) {
+		uint32_t cpu = cursor_u32(&in);
+
+		sound = cpu < MAX_CPUS &&
+			(!out->missed.numbers.count || vec_last(&out->missed.numbers) < (int)cpu);
+		TRY_ALLOC(vec_push(&out->missed.numbers, (int)cpu));
+	}
 	if (!sound)
 		cpu_use_release(out);
 	return NULL;
@@ -66,5 +75,6 @@ void cpu_use_release(struct cpu_use *use)
 {
 	vec_release(&use->cpus);
 	vec_release(&use->commands);
+	cpus_release(&use->missed);
 	*use = (struct cpu_use){ .scope = SCOPE_UNKNOWN };
 }

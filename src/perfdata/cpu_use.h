@@ -14,6 +14,7 @@ struct cpu_use {
 	VEC(struct cpu_ticks) cpus; /* the ticks in that time; rising by CPU */
 	int32_t recorder; /* its process */
 	VEC(int32_t) commands; /* the processes that the recorder started */
+	struct cpus missed; /* they came online too late to have events */
 };
 
 void describe_cpu_use(const struct cpu_use *use, struct payloads *payloads);

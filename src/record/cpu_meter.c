@@ -75,6 +75,8 @@ void cpu_meter_take(struct cpu_meter *meter, struct payloads *payloads)
 	pthread_mutex_lock(&meter->lock);
 	if (meter->on)
 		catch_up(meter);
+	target_missed_cpus(meter->session->list->system, &meter->session->target,
+			   &meter->use.missed);
 	describe_cpu_use(&meter->use, payloads);
 	meter->use.nanoseconds = 0;
 	vec_for_each(ticks, &meter->use.cpus)

@@ -256,6 +256,8 @@ struct error *live_stop(struct live *live)
 	live->feed.closed = true;
 	if (live_target_has_ended(live))
 		collector_explain_hangup(&live->session, live->newcomers.notes);
+	target_explain_missed(live->session.list->system, &live->session.target,
+			      live->newcomers.notes);
 	TRY(live_gather(live));
 	session_compose_losses(&live->session, live->parts);
 	return live->parts->failed ? error_no_memory() : NULL;

@@ -4,7 +4,13 @@
 
 static void explain_losses(const struct outcome *outcome, struct notes *notes)
 {
-	if (outcome->lost_by_reading && !outcome->lost_by_records && !outcome->ring_was_full)
+	if (outcome_lost(outcome) && outcome->overwrites && !outcome->ring_was_full)
+		notes_add(notes,
+			  "%" PRIu64
+			  " samples were lost: a buffer takes none while its snapshot is copied\n"
+			  "Smaller buffers (-m) shorten that.",
+			  outcome_lost(outcome));
+	else if (outcome->lost_by_reading && !outcome->lost_by_records && !outcome->ring_was_full)
 		notes_add(notes,
 			  "%" PRIu64
 			  " samples were lost in the kernel, although the buffers had room\n"

@@ -17,6 +17,7 @@ struct outcome {
 	bool ring_was_full;
 	bool ring_was_limited; /* by locked memory */
 	bool copies_stacks;
+	bool overwrites;
 };
 
 /* Records that the kernel could not deliver. */

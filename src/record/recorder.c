@@ -214,8 +214,10 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	outcome->ring_was_limited = session->rings.size < session->plan.ring_size;
 	outcome->copies_stacks =
 		plan_unwinds(&session->plan) || session_samples(session, SAMPLE_STACK_USER);
+	outcome->overwrites = session->settings->overwrite;
 	outcome->ring_was_full = rings_were_full(&session->rings);
 	explain_silence(recorder);
+	target_explain_missed(session->list->system, &session->target, recorder->notes);
 	session_close(session);
 	scribe_add_names(scribe, recorder->notes);
 	chains_count_ends(&scribe->chains, outcome->stack_ends);

@@ -1,4 +1,5 @@
 """The attributes that record opens on machines that the tests do not have."""
+import re
 from errno import EINVAL, EOPNOTSUPP
 
 import pytest
@@ -51,6 +52,40 @@ def test_cgroups_go_to_the_events_as_they_were_written(box):
     assert {attr.pid >= 0 for attr in opened if attr.type == HARDWARE} == {True}
     assert {attr.pid for attr in opened if attr.type == SOFTWARE} == {-1}
     assert "fewer events" in box.tacho("record", "-e", "cycles", "-G", "a,a", "true", status=129).stderr
+    machine.opened()
+    assert {attr.pid >= 0 for attr in open_on(box, machine, "-G", "/groups/a") if attr.type == HARDWARE} == {True}
+
+
+@pytest.mark.parametrize("command", [["record", "--no-symbols", "-o", "perf.data"], ["stat"]], ids=["record", "stat"])
+def test_a_cgroup_that_is_made_again_is_named(box, command):
+    machine = Machine(box, models.amd_ibs)
+    machine.write("proc/mounts", "none /groups cgroup2 rw 0 0")
+    for name in "abc":
+        machine.write(f"groups/{name}/cgroup.procs", "")
+    change = f"cd {machine.root}/groups; mkdir new; rm -r b c; mv new b"
+    said = box.tacho(*command, "-e", "cycles,faults,cs", "-G", "a,b,c", "sh", "-c", change).stderr
+    assert re.findall(r"cgroup '(.*)' was removed and made again", said) == ["b"]
+
+
+ADDED = "echo 0-4 >online"
+RETURNED = "mkdir cpu1/new; rm -r cpu1/topology; mv cpu1/new cpu1/topology"
+GONE = "rm -r cpu1/topology; echo 0,2-3 >online"
+
+
+@pytest.mark.parametrize("target, change, missed", [
+    ([], ADDED, "CPU 4"), ([], RETURNED, None), (["-a"], f"{ADDED}; {RETURNED}", "CPUs 1,4"), (["-a"], GONE, None),
+    (["-C", "1"], f"{ADDED}; {RETURNED}", "CPU 1"), (["-C", "0"], f"{ADDED}; {RETURNED}", None),
+], ids=["added", "returned", "all-both", "all-gone", "chosen", "not-chosen"])
+def test_a_cpu_that_comes_online_without_events_is_named(box, target, change, missed):
+    def told(*arguments):
+        machine.cpus([(0, core) for core in range(4)])
+        return re.findall(r"what ran on (.*) is missing", box.tacho(*arguments).stderr)
+
+    machine = Machine(box, models.amd_ibs)
+    command = "-e", "cycles", *target, "sh", "-c", f"cd {machine.root}/sys/devices/system/cpu; {change}"
+    expected = [missed] if missed else []
+    assert told("record", "--no-symbols", "-o", "perf.data", *command) == expected == told("script")
+    assert told("stat", *command) == (expected if target else [])
 
 
 @pytest.mark.parametrize("options, branches, fields", [

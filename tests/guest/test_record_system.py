@@ -1,6 +1,5 @@
 """What record may do only on a machine of its own: whole CPUs, cgroups, and a real PMU driver."""
 import json
-import json
 import re
 from collections import Counter
 
@@ -29,11 +28,16 @@ def test_whole_cpus_and_cgroups(box, guest):
         $faults -a -G busy -o group.data -- sh -c '{app} 100; echo $$ >/sys/fs/cgroup/busy/cgroup.procs; {app} 30'
         $faults -G absent true 2>absent.log || [ $? = 1 ]
         tacho record -a -e syscalls:sys_enter_write --exclude-perf --no-symbols -o writes.data -- sh -c 'sleep 0.5; echo'
+        mkfifo /dev/shm/ctl /dev/shm/ack
+        taskset -c 0 tacho record -C 0 -e syscalls:sys_enter_ioctl --overwrite --control fifo:/dev/shm/ctl,/dev/shm/ack \\
+            --no-symbols -o paused.data -- sh -c 'echo snapshot >/dev/shm/ctl; read done </dev/shm/ack' 2>paused.log
         mkdir small; mount -t tmpfs -o size=64k none small
         $faults -o small/full.data {app} 10000 2>full.log || [ $? = 1 ]
         cp small/full.data .
         sysctl -q kernel.perf_event_max_sample_rate=250
         tacho record -e cpu-clock -c 100000 --no-symbols -o throttled.data {app} 10000 2>throttled.log
+        online=/sys/devices/system/cpu/cpu1/online
+        $faults -a -o returned.data -- sh -c "echo 0 >$online; echo 1 >$online; taskset -c 1 {app} 20"
     """)
     idle, busy = summary(box, "idle.data"), summary(box, "busy.data")
     assert idle["busy"]["cpus"] == [0] and idle["busy"]["percent"] < 75 < busy["busy"]["percent"]
@@ -48,6 +52,11 @@ def test_whole_cpus_and_cgroups(box, guest):
     writers = {words[0] for words in script(box, "comm", "-i", "writes.data")}
     assert "sh" in writers and not any(name.startswith("tacho") for name in writers)
     assert "cgroup 'absent'" in (box.path / "absent.log").read_text()
+    # The call that ends the buffer's pause is itself a sample.
+    assert "while its snapshot is copied" in (box.path / "paused.log").read_text()
+    assert "smaller -m" in str(summary(box, "paused.data")["notes"])
+    assert "what ran on CPU 1 is missing" in str(summary(box, "returned.data")["notes"])
+    assert not leaves(box, "-i", "returned.data")["touch"]
     assert "No space left" in (box.path / "full.log").read_text()
     assert leaves(box, "-i", "full.data")["touch"] > 1000
     throttles = re.search(r" THROTTLE events: +(\d+)", box.run("perf", "report", "--stats", "-i", "throttled.data").stdout)[1]
