@@ -1,5 +1,6 @@
 #include "dwarf/debug_file.h"
 
+#include "base/text.h"
 #include "dwarf/abbrev.h"
 #include "object/elf_file.h"
 
@@ -56,6 +57,15 @@ void debug_file_set_section(struct debug_file *file, enum debug_section section,
 	once_end(&file->sections[section].loaded);
 }
 
+/* In a .dwo, gcc gives each type unit a section, all of one name. The unit with code comes last. */
+static struct bytes last_section_named(struct elf_file *elf, const char *name)
+{
+	for (size_t i = elf_file_section_count(elf); i-- > 1;)
+		if (text_equal(elf_file_section_header(elf, i)->name, name))
+			return elf_file_section_at(elf, i).bytes;
+	return elf_file_section(elf, name).bytes;
+}
+
 void debug_file_load_section(struct debug_file *file, enum debug_section section)
 {
 #define NAMES(name)                                   \
@@ -75,7 +85,10 @@ void debug_file_load_section(struct debug_file *file, enum debug_section section
 	};
 #undef NAMES
 
-	struct bytes bytes = elf_file_section(file->elf, names[section][file->is_split]).bytes;
+	const char *name = names[section][file->is_split];
+	struct bytes bytes = file->is_split && section == SECTION_INFO
+				     ? last_section_named(file->elf, name)
+				     : elf_file_section(file->elf, name).bytes;
 	if (bytes.size > MIB &&
 	    bytes.size / MAX_INFLATION > elf_file_facts(file->elf)->image.size) {
 		bytes.size = 0;

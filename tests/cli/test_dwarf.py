@@ -157,7 +157,8 @@ def test_discarded_code_does_not_cover_what_was_kept(box, flavour):
 
 @pytest.mark.threads
 @pytest.mark.parametrize("flavour, packer", [
-    ("g++ -gdwarf-4", "dwp"), ("g++ -gdwarf-5", None), ("clang++ -gdwarf-4", "llvm-dwp"), ("clang++ -gdwarf-5", "llvm-dwp")])
+    ("g++ -gdwarf-4", "dwp"), ("g++ -gdwarf-5", None), ("g++ -gdwarf-5 -fdebug-types-section", None),
+    ("clang++ -gdwarf-4", "llvm-dwp"), ("clang++ -gdwarf-5", "llvm-dwp")])
 def test_split_dwarf(box, flavour, packer):
     addresses = build_shapes(box, *flavour.split())
     whole = rich(ours(box, "app", addresses))
