@@ -40,7 +40,7 @@ static void explain_few_samples(const struct overview *overview, struct notes *n
 	notes_add(
 		notes,
 		"too few samples to trust the shares: %" PRIu64 " of %s%s\n"
-		"By chance alone, what shows as 50%% may be anything from %.0f%% to %.0f%%; see --error-bars.\n"
+		"By chance alone, what shows as 50%% may be anything from %.0f%% to %.0f%%; see report --error-bars.\n"
 		"Record for longer, or with %s.",
 		samples, event->name, count > 1 ? ", and few of other events" : "",
 		floor(100 * half.low), ceil(100 * half.high),
