@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "events/lookup.h"
 #include "events/modifiers.h"
 #include "events/vendor.h"
@@ -218,6 +219,20 @@ struct error *events_add_default(struct event_list *list, int *why_not)
 	}
 	for (size_t i = first; i < list->events.count; i++)
 		list->events.items[i].is_default = true;
+	return NULL;
+}
+
+static const char *without_precision(struct arena *arena, const char *name)
+{
+	return arena_copy(arena, name, strlen(name) - strlen(text_ends(name, ":P") ? ":P" : "P"));
+}
+
+struct error *event_drop_precision(struct event_list *list, struct event *event)
+{
+	TRY_ALLOC(event->name = without_precision(&list->arena, event->name));
+	TRY_ALLOC(event->written = without_precision(&list->arena, event->written));
+	event->modifiers &= ~(unsigned)MODIFIER_MOST_PRECISE;
+	event->attr.flags &= ~ATTR_PRECISE_MASK;
 	return NULL;
 }
 

@@ -101,6 +101,8 @@ struct error *events_add_filter(struct event_list *list, const char *filter);
  * that they can be sampled. Otherwise it is cpu-clock, and *why_not is the trial's errno value.
  */
 struct error *events_add_default(struct event_list *list, int *why_not);
+/* Makes one of those plain cycles. */
+struct error *event_drop_precision(struct event_list *list, struct event *event);
 void event_list_release(struct event_list *list);
 
 /* How many events the one at `leader` leads, itself included. */

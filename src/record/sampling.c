@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "arch/registers.h"
+#include "base/text.h"
 
 enum {
 	USUAL_FREQUENCY = 4000,
@@ -255,6 +256,26 @@ static uint32_t frames_to_unwind(const struct call_graph *graph, const struct ev
 	return graph->max_frames ? MIN(graph->max_frames, UNWIND_FRAMES) : UNWIND_FRAMES;
 }
 
+/*
+ * A precise sample of x86 has the address of one instruction, but the stack pointer and stack of a
+ * later one. Near a push, a call or a return, the unwinder then finds a wrong caller, or none.
+ */
+static struct error *keep_stack_in_step(struct event_list *list, struct event *event,
+					struct notes *notes)
+{
+	bool by_ibs = event->pmu && text_starts(event->pmu, "ibs_");
+
+	if (!event->attr.user_stack_size || (!attr_precision(&event->attr) && !by_ibs))
+		return NULL;
+	if (event->is_default)
+		return event_drop_precision(list, event);
+	if (arch_of_host() == ARCH_X86_64)
+		notes_add(notes, "some precise samples may be unwound to wrong callers\n"
+				 "Their stack is copied a few instructions after their address is "
+				 "taken. --call-graph fp and lbr do not mix the two.");
+	return NULL;
+}
+
 struct error *sampling_apply(const struct record_settings *settings, const struct target *target,
 			     struct event_list *list, size_t index, uint32_t *unwound_frames,
 			     struct notes *notes)
@@ -284,5 +305,5 @@ struct error *sampling_apply(const struct record_settings *settings, const struc
 				  *unwound_frames ? UNWIND_FREQUENCY : USUAL_FREQUENCY, notes));
 	if (only_counts(list, index))
 		keep_to_counting(&event->attr);
-	return NULL;
+	return keep_stack_in_step(list, event, notes);
 }

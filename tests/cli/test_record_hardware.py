@@ -1,4 +1,5 @@
 """The attributes that record opens on machines that the tests do not have."""
+import platform
 import re
 from errno import EINVAL, EOPNOTSUPP
 
@@ -31,6 +32,25 @@ def test_default_is_the_most_precise_cycles(box, model, level):
     for attr in opened:
         assert (attr.type, attr.config, attr.period, attr.sample_type, precision(attr)) == (HARDWARE, 0, 4000, USUAL, level)
         assert attr.flags & (FREQUENCY | INHERIT | ENABLE_ON_EXEC | MMAP) == FREQUENCY | INHERIT | ENABLE_ON_EXEC | MMAP
+
+
+@pytest.mark.parametrize("model, options, level, names", [
+    (models.intel_server, ["-g"], 0, ["cycles"]),
+    (models.amd_ibs, ["--call-graph", "dwarf"], 0, ["cycles"]),
+    (models.intel_hybrid, ["-g"], 0, ["cpu_atom/cycles/", "cpu_core/cycles/", "dummy:u"]),
+    (models.intel_server, ["--call-graph", "fp"], 3, ["cycles:P"]),
+])
+def test_the_default_is_not_precise_where_stacks_are_copied(box, model, options, level, names):
+    opened = open_on(box, Machine(box, model), "-o", "perf.data", *options)
+    assert {precision(attr) for attr in opened if attr.type == HARDWARE} == {level}
+    assert box.tacho("evlist").stdout.split() == names
+
+
+def test_a_named_precision_stays_where_stacks_are_copied(box):
+    machine = Machine(box, models.intel_server)
+    said = box.tacho("record", "--no-symbols", "-g", "-e", "cycles:pp", "true").stderr
+    assert {precision(attr) for attr in machine.opened()} == {2}
+    assert ("wrong callers" in said) == (platform.machine() == "x86_64")
 
 
 def test_a_named_precision_is_not_lowered(box):
