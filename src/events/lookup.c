@@ -107,7 +107,7 @@ static struct error *append_on_cores(struct lookup *lookup, const struct event_a
 		if (attr->type == EVENT_TYPE_RAW)
 			event.attr.type = pmu->type;
 		else
-			event.attr.config |= (uint64_t)pmu->type << CONFIG_PMU_SHIFT;
+			TRY(terms_aim_at_core(lookup->list, pmu, &event));
 		TRY(append_plain(lookup, event));
 	}
 	return NULL;

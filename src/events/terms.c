@@ -211,6 +211,70 @@ static struct error *apply_alias(const struct encoder *encoder, const char *alia
 	return NULL;
 }
 
+/* The events of the Arm architecture that the kernel counts for the generic ones. */
+static const struct {
+	const char *generic, *alias;
+} arm_events[] = {
+	{ "cycles", "cpu_cycles" },
+	{ "instructions", "inst_retired" },
+	{ "cache-references", "l1d_cache" },
+	{ "cache-misses", "l1d_cache_refill" },
+	{ "branches", "br_retired" },
+	{ "branches", "pc_write_retired" },
+	{ "branch-misses", "br_mis_pred" },
+	{ "bus-cycles", "bus_cycles" },
+	{ "stalled-cycles-frontend", "stall_frontend" },
+	{ "stalled-cycles-backend", "stall_backend" },
+	{ "L1-dcache-loads", "l1d_cache" },
+	{ "L1-dcache-load-misses", "l1d_cache_refill" },
+	{ "L1-icache-loads", "l1i_cache" },
+	{ "L1-icache-load-misses", "l1i_cache_refill" },
+	{ "LLC-loads", "ll_cache_rd" },
+	{ "LLC-load-misses", "ll_cache_miss_rd" },
+	{ "dTLB-loads", "l1d_tlb" },
+	{ "dTLB-load-misses", "l1d_tlb_refill" },
+	{ "iTLB-loads", "l1i_tlb" },
+	{ "iTLB-load-misses", "l1i_tlb_refill" },
+	{ "branch-loads", "br_pred" },
+	{ "branch-load-misses", "br_mis_pred" },
+};
+
+/* Arm's PMUs do so only since Linux 6.6. */
+static bool takes_generic_events(const struct system *system, const struct pmu *pmu)
+{
+	struct event_attr cycles = {
+		.type = EVENT_TYPE_HARDWARE,
+		.config = (uint64_t)pmu->type << CONFIG_PMU_SHIFT,
+		.flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_GUEST,
+	};
+	int code = system_try_event(system, cycles, THIS_THREAD);
+
+	return code != ENOENT && code != EINVAL;
+}
+
+struct error *terms_aim_at_core(struct event_list *list, struct pmu *pmu, struct event *event)
+{
+	const char *alias;
+
+	for (size_t i = 0; i < COUNT_OF(arm_events); i++) {
+		struct event same = { 0 };
+
+		if (!generic_find(arm_events[i].generic, &same) ||
+		    same.attr.type != event->attr.type || same.attr.config != event->attr.config)
+			continue;
+		TRY(pmu_find_alias(list->system, pmu, arm_events[i].alias, &alias));
+		if (!alias || takes_generic_events(list->system, pmu))
+			continue;
+		event->attr.type = pmu->type;
+		event->attr.config = 0;
+		event->generic_name = arm_events[i].generic;
+		return apply_alias(&(struct encoder){ .list = list, .pmu = pmu, .event = event },
+				   alias);
+	}
+	event->attr.config |= (uint64_t)pmu->type << CONFIG_PMU_SHIFT;
+	return NULL;
+}
+
 /* A generic name inside the slashes of a PMU that serves it, as in cpu_atom/cycles/. */
 static bool apply_generic(const struct encoder *encoder, const char *name)
 {
@@ -223,8 +287,6 @@ static bool apply_generic(const struct encoder *encoder, const char *name)
 		return false;
 	encoder->event->attr.type = found.attr.type;
 	encoder->event->attr.config = found.attr.config;
-	if (encoder->event->hybrid)
-		encoder->event->attr.config |= (uint64_t)encoder->pmu->type << CONFIG_PMU_SHIFT;
 	return true;
 }
 
@@ -252,7 +314,10 @@ static struct error *choose_event(struct encoder *encoder, const struct token *n
 	if (alias) {
 		TRY(apply_alias(encoder, alias));
 		encoder->event->generic_name = encoder->pmu->core ? generic_name_of(alias) : NULL;
-	} else if (!apply_generic(encoder, name->text) && !raw_config(name->text, &attr->config)) {
+	} else if (apply_generic(encoder, name->text)) {
+		if (encoder->event->hybrid)
+			TRY(terms_aim_at_core(encoder->list, encoder->pmu, encoder->event));
+	} else if (!raw_config(name->text, &attr->config)) {
 		if (!vendor_encode(encoder->list, name->text, &vendors) ||
 		    vendors.type != encoder->pmu->type)
 			return unknown_term(encoder, name);

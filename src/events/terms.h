@@ -10,3 +10,5 @@
  */
 struct error *terms_apply(struct event_list *list, const char *text, struct terms terms,
 			  struct pmu *pmu, struct event *event);
+/* Makes a generic hardware or cache event one of that kind of core alone. */
+struct error *terms_aim_at_core(struct event_list *list, struct pmu *pmu, struct event *event);

@@ -1,9 +1,10 @@
 """The event language: which attributes a text opens, and what a wrong text is told."""
 import ctypes.util
 import re
+from errno import ENOENT
 
 import pytest
-from counts import stat, values
+from counts import metrics, stat, values
 from harness import need
 from machines import (BREAKPOINT, CACHE, EXCLUDES, EXCLUSIVE, FREQUENCY, HARDWARE, NO_GUEST, NO_HOST, NO_HV, NO_IDLE,
                       NO_KERNEL, NO_USER, PINNED, PMUS, RAW, SOFTWARE, TRACEPOINT, Machine, models)
@@ -122,6 +123,19 @@ def test_hybrid_events_open_on_each_kind_of_core(box):
         (HARDWARE, 10 << 32), (HARDWARE, 4 << 32), (CACHE, 10 << 32 | 2), (CACHE, 4 << 32 | 2), (10, 0x1a8),
         (RAW, 0x1a8), (10, 0x6d0), (RAW, 0x2cd), (RAW, 0x400), (HARDWARE, 10 << 32)]
     assert [line["event"] for line in lines][:2] == ["cpu_atom/cycles/u", "cpu_core/cycles/u"]
+
+
+def test_generic_events_on_big_and_little_cores_before_linux_6_6(box):
+    machine = Machine(box, models.arm_big_little)
+    assert encodings(opened(box, machine, "instructions")) == [(HARDWARE, 8 << 32 | 1), (HARDWARE, 9 << 32 | 1)]
+    for kind in HARDWARE, CACHE:
+        machine.refuse(ENOENT, f"type={kind}", f"config>{2**32}")
+    lines, _ = stat(box, "-e", "cycles,instructions,armv8_cortex_a76/L1-dcache-loads/", "true")
+    assert encodings(machine.opened()) == [(8, 0x11), (9, 0x11), (8, 8), (9, 8), (9, 4)]
+    assert metrics(lines)["insn_per_cycle"] == 1
+    box.tacho("record", "--no-symbols", "true")
+    assert [(attr.cpu, attr.type, attr.config) for attr in machine.opened() if attr.type != SOFTWARE] == [
+        (0, 8, 0x11), (1, 8, 0x11), (2, 9, 0x11), (3, 9, 0x11)]
 
 
 def test_a_hybrid_group_is_one_for_each_kind_of_core(box):

@@ -96,6 +96,15 @@ def arm(machine):
     machine.refuse(EOPNOTSUPP, f"sample_type&{BRANCH_STACK}")
 
 
+def arm_big_little(machine):
+    """Two small cores and two big ones."""
+    machine.cpus([(0, core) for core in range(4)])
+    for name, number, cpus in ("armv8_cortex_a55", 8, "0-1"), ("armv8_cortex_a76", 9, "2-3"):
+        machine.pmu(name, number, {"event": "config:0-15"},
+                    {"cpu_cycles": "event=0x0011", "inst_retired": "event=0x0008", "l1d_cache": "event=0x0004"}, cpus=cpus)
+    generic_events(machine, 7, missing=())
+
+
 def vm_without_pmu(machine):
     machine.cpus([(0, 0), (0, 1)])
     machine.write("hypervisor", "KVMKVMKVM")
