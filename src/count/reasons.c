@@ -124,6 +124,44 @@ static void note_idle_modifiers(struct notes *notes, const struct event *event)
 			  "Only the processor's own events can be kept to guests.");
 }
 
+/* Before Ice Lake, the slots are the core's, and each of its two threads is given half of them. */
+static bool shares_slots(const struct counting *counting)
+{
+	enum { ANY_THREAD = 1 << 21 };
+
+	vec_for_each(binding, &counting->metrics->bindings) {
+		const struct metric *metric = &counting->metrics->all.items[binding->metric];
+
+		for (size_t i = 0; metric->definition.group && i < metric->formula.operand_count;
+		     i++)
+			if (text_equal(metric->formula.operands[i], "topdown-total-slots") &&
+			    counting->sheet.counters.items[binding->counters[i]]
+					    .event->attr.config &
+				    ANY_THREAD)
+				return true;
+	}
+	return false;
+}
+
+static struct error *check_whole_cores(struct counting *counting)
+{
+	const struct target *target = counting->target;
+
+	if (!shares_slots(counting))
+		return NULL;
+	if (target->kind != TARGET_CPUS || target->cgroups.count ||
+	    counting->plan.rules.grouping == BY_CPU)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"top-down shares are known only for whole cores here\n"
+			"This processor counts the slots of a core's two threads together.\n"
+			"Use -a --per-core, and keep the program on one core with taskset.");
+	if (target->cpus_chosen)
+		notes_add(counting->reasons,
+			  "top-down shares are right only if -C names both threads of each core");
+	return NULL;
+}
+
 struct error *reasons_for_opening(struct counting *counting)
 {
 	struct complaint split = {
@@ -134,6 +172,7 @@ struct error *reasons_for_opening(struct counting *counting)
 	};
 	bool kept_to_user = false;
 
+	TRY(check_whole_cores(counting));
 	TRY(check_failures(counting));
 	for (size_t i = 0; i < counting->probes.count; i++) {
 		const struct probe *probe = &counting->probes.of[i];

@@ -10,7 +10,7 @@ import sys
 import pytest
 from counts import json_lines, metrics, stat, values
 from harness import NEWEST_PERF, need
-from machines import CACHE, HARDWARE, RAW, SOFTWARE, Machine, models
+from machines import CACHE, HARDWARE, PMUS, RAW, SOFTWARE, Machine, models
 from tracing import mount_tracefs
 
 CYCLES, INSTRUCTIONS = (f"type={HARDWARE}", "config=0"), (f"type={HARDWARE}", "config=1")
@@ -321,6 +321,20 @@ def test_top_down_by_bubbles(box):
         machine.count(count, f"type={RAW}", f"config={config}")
     assert metrics(stat(box, "-M", "TopdownL1", "true")[0]) == {
         "tma_retiring": 30, "tma_bad_speculation": 12, "tma_frontend_bound": 15, "tma_backend_bound": 43}
+
+
+def test_top_down_by_bubbles_needs_whole_cores_if_their_threads_share_the_slots(box):
+    machine = Machine(box, models.intel_server)
+    for file, text in (("format/any", "config:21"), ("events/topdown-total-slots", "event=0x3c,umask=0x0,any=1"),
+                       ("events/topdown-total-slots.scale", 2)):
+        machine.write(f"{PMUS}/cpu/{file}", text)
+    for target in [], ["-a", "-A"]:
+        assert "whole cores" in box.tacho("stat", "--topdown", *target, "touch", "ran", status=1).stderr
+    assert not (box.path / "ran").exists()
+    lines, said = stat(box, "--topdown", "-a", "--per-core", "true")
+    assert (metrics(lines)["tma_retiring"], said) == (50, "")
+    assert "both threads" in stat(box, "--topdown", "-C0", "true")[1]
+    stat(box, "-e", "topdown-total-slots", "true")
 
 
 @pytest.mark.parametrize("arguments, words", [
