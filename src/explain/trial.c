@@ -46,6 +46,20 @@ static void prepare(struct attempt *attempt, const struct event *event, struct t
 	}
 }
 
+/* Some PMUs cannot count guests at all. If that is not the cause, the failure stays as it was. */
+static void retry_without_guests(struct attempt *attempt)
+{
+	struct event_attr attr = attempt->attr;
+
+	attr.flags |= ATTR_EXCLUDE_GUEST;
+
+	int fd = attempt->system->open_event(attempt->system, &attr, attempt->place);
+	if (fd >= 0) {
+		attempt->fd = fd;
+		attempt->attr = attr;
+	}
+}
+
 static void open_attempt(struct attempt *attempt, const struct event *event)
 {
 	const struct system *system = attempt->system;
@@ -53,6 +67,8 @@ static void open_attempt(struct attempt *attempt, const struct event *event)
 
 	for (;;) {
 		attempt->fd = system->open_event(system, attr, attempt->place);
+		if (attempt->fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST))
+			retry_without_guests(attempt);
 		if (attempt->fd == -EACCES && !(event->modifiers & MODIFIER_LEVELS) &&
 		    !(attr->flags & ATTR_EXCLUDE_KERNEL) && attempt->place.pid == 0)
 			attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;

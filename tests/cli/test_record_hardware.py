@@ -189,5 +189,7 @@ def test_an_old_kernel_cannot_follow_children_with_group_reads(box):
 
 def test_a_pmu_that_cannot_count_guests(box):
     machine = Machine(box, models.arm)
+    without_the_rule = box.tacho("list", "hw").stdout
     machine.refuse(EOPNOTSUPP, f"type={HARDWARE}", f"flags!{NO_GUEST}")
     assert open_on(box, machine, "-e", "cycles")[0].flags & NO_GUEST
+    assert box.tacho("list", "hw").stdout == without_the_rule
