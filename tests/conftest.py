@@ -1,3 +1,5 @@
+import contextlib
+import os
 import shutil
 import signal
 import tempfile
@@ -19,12 +21,27 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+@pytest.fixture(scope="session")
+def kept_links(tmp_path_factory):
+    return tmp_path_factory.mktemp("links")
+
+
+def keep_links(cache, folder):
+    """perf's cache has hard links to the system's libraries. Removing the last one changes their ctime, and in
+    a test that runs meanwhile, tacho would refuse them for a recording that lacks their build-ids."""
+    for cached in cache.glob("**/elf"):
+        with contextlib.suppress(OSError):
+            if cached.stat().st_nlink > 1:
+                os.link(cached, folder / str(cached.stat().st_ino))
+
+
 @pytest.fixture
-def box():
+def box(kept_links):
     with tempfile.TemporaryDirectory(prefix="tacho-") as folder:
         made = Box(Path(folder))
         yield made
         made.close()
+        keep_links(made.path / "home/.debug", kept_links)
 
 
 @pytest.fixture(params=[pytest.param("perf", id="installed-perf"),
