@@ -52,13 +52,18 @@ void regular_file_rest(struct bytes part)
 		madvise((void *)(part.data - into_page), part.size + into_page, MADV_DONTNEED);
 }
 
-static void fill_with_zeros(int number, siginfo_t *fault, void *context __attribute__((unused)))
+static bool map_zeros_at(char *address)
 {
 	size_t page = (size_t)getpagesize();
-	char *start = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page;
+	char *start = address - (uintptr_t)address % page;
 
-	if (fault->si_code == BUS_ADRERR &&
-	    mmap(start, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start)
+	return mmap(start, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+	       start;
+}
+
+static void fill_with_zeros(int number, siginfo_t *fault, void *context __attribute__((unused)))
+{
+	if (fault->si_code == BUS_ADRERR && map_zeros_at(fault->si_addr))
 		return;
 
 	/* Any other is a crash. It gets their handler, which may have a terminal to restore. */
