@@ -59,7 +59,7 @@ foreach folder : [
   'base',
   'arch',
   'os',
-  'timeline',
+  'maps',
   'tracefmt',
   'events',
   'object',

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "dwarf/debug_info.h"
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 enum { CODE_ADDRESS = 0x1000, CODE_BYTES = 256 };
 

@@ -1,9 +1,9 @@
 /* An ELF file: its headers, compressed sections, symbols and PLT. */
 #include "fuzz.h"
 
-#include "object/elf_symbols.h"
-#include "object/inflate.h"
-#include "object/plt.h"
+#include "object/common/inflate.h"
+#include "object/elf/plt.h"
+#include "object/elf/symbols.h"
 
 static void look_up(const struct symtab *table)
 {

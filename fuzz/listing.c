@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "object/disassembler.h"
+#include "object/source/disassembler.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -6,8 +6,8 @@
 
 #include <zstd.h>
 
-#include "resolve/names_section.h"
-#include "resolve/object_state.h"
+#include "resolve/dso/internal.h"
+#include "resolve/dso/names_section.h"
 
 static void ask(struct object *object, uint64_t offset)
 {

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "analysis/caveats.h"
-#include "cmd/diff_request.h"
-#include "cmd/report_request.h"
-#include "view/script.h"
+#include "analysis/pipeline/caveats.h"
+#include "cmd/diff/request.h"
+#include "cmd/report/request.h"
+#include "view/script/script.h"
 
 /* Bytes that can be opened by a path. */
 struct memory_file {

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "base/buffer.h"
-#include "object/jit_code.h"
-#include "object/kallsyms.h"
+#include "object/jit/code.h"
+#include "object/kernel/kallsyms.h"
 
 static void look_up(struct jit_code *code)
 {

@@ -20,7 +20,7 @@ foreach source : [
   'unit/test_kvm_steps.c',
   'unit/test_names.c',
   'unit/test_statistics.c',
-  'unit/test_timeline.c',
+  'unit/test_map_history.c',
   'unit/test_tracefmt.c',
   'unit/test_verdicts.c',
   'tools/cfi_compare.c',

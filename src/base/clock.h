@@ -5,6 +5,9 @@
 
 #include "base/macros.h"
 
+/* A time that does not come. */
+#define NEVER UINT64_MAX
+
 static inline uint64_t timespec_ns(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
@@ -17,4 +20,10 @@ static inline uint64_t clock_now(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return timespec_ns(now);
+}
+
+/* Deadlines are in this time. */
+static inline uint64_t monotonic_now(void)
+{
+	return clock_now(CLOCK_MONOTONIC);
 }

@@ -1,7 +1,7 @@
 sources += files(
   'control.c',
   'fallback.c',
-  'probes.c',
+  'opened_events.c',
   'rings.c',
   'target.c',
   'watch.c',

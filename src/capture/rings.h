@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "base/pool.h"
-#include "capture/probes.h"
+#include "capture/opened_events.h"
 
 struct ring {
 	struct perf_event_mmap_page *control;

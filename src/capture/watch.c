@@ -11,11 +11,6 @@
 
 enum { POLLED_SIGNALS, POLLED_CONTROL, POLLED_DATA };
 
-uint64_t monotonic_now(void)
-{
-	return clock_now(CLOCK_MONOTONIC);
-}
-
 static sigset_t watched_signals(void)
 {
 	static const int always[] = { SIGINT, SIGTERM, SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ };

@@ -6,14 +6,10 @@
 
 #include <poll.h>
 
+#include "base/clock.h"
 #include "base/notes.h"
 #include "capture/control.h"
 #include "capture/workload.h"
-
-#define NEVER UINT64_MAX
-
-/* CLOCK_MONOTONIC, in nanoseconds. Deadlines are in this time. */
-uint64_t monotonic_now(void);
 
 enum happening {
 	HAPPENED_DEADLINE,

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "analysis/keys.h"
+#include "analysis/profile/keys.h"
 #include "base/text.h"
 #include "count/inventory.h"
 

@@ -9,6 +9,6 @@
  */
 #pragma once
 
-#include "cmd/command.h"
+#include "cmd/cli/command.h"
 
 struct error *complete_words(const struct command *root, char **words, struct buffer *out);

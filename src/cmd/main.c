@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 #include "capture/workload.h"
-#include "cmd/command.h"
+#include "cmd/cli/command.h"
 #include "cmd/completion.h"
+#include "cmd/machine/version.h"
 #include "cmd/manual.h"
-#include "cmd/version.h"
 
 static const struct command *const commands[] = {
 	&command_record,  &command_report, &command_top,	  &command_script,

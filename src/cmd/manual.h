@@ -1,7 +1,7 @@
 /* A command's manual page, in roff, from the tables that parse its command line. */
 #pragma once
 
-#include "cmd/command.h"
+#include "cmd/cli/command.h"
 
 /* A command without a name is tacho itself. */
 struct error *manual_page(const struct command *command, struct buffer *out);

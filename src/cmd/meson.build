@@ -1,52 +1,18 @@
 sources += files(
-  'annotate.c',
-  'archive.c',
-  'build_ids.c',
-  'buildid_cache.c',
-  'buildid_list.c',
-  'command.c',
-  'destination.c',
-  'diff.c',
-  'diff_request.c',
   'completion.c',
-  'doctor.c',
-  'evlist.c',
-  'exhibit_input.c',
-  'export.c',
-  'flame.c',
-  'inject.c',
-  'input.c',
-  'interrupt.c',
-  'kvm.c',
-  'kvm_profile.c',
-  'kvm_stat.c',
-  'kvm_stat_count.c',
-  'kvm_stat_live.c',
-  'kvm_stat_record.c',
-  'list.c',
   'manual.c',
-  'mem.c',
-  'mem_record.c',
-  'mem_report.c',
-  'options.c',
-  'record.c',
-  'record_options.c',
-  'record_request.c',
-  'record_values.c',
-  'repair.c',
-  'report.c',
-  'report_browser.c',
-  'report_query.c',
-  'report_request.c',
-  'script.c',
-  'stat.c',
-  'stat_options.c',
-  'stat_output.c',
-  'stat_report.c',
-  'target.c',
-  'version.c',
-  'terminal.c',
-  'top.c',
-  'top_options.c',
-  'top_watcher.c',
 )
+subdir('annotate')
+subdir('cli')
+subdir('common')
+subdir('diff')
+subdir('export')
+subdir('files')
+subdir('kvm')
+subdir('machine')
+subdir('mem')
+subdir('record')
+subdir('report')
+subdir('script')
+subdir('stat')
+subdir('top')

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "count/builtin_metrics.h"
+#include "count/counts.h"
 #include "count/formula.h"
-#include "count/sheet.h"
 
 enum { MAX_METRICS = 256 };
 

@@ -1,7 +1,7 @@
 /* Where a recording says that a CPU was. */
 #pragma once
 
-#include "count/sheet.h"
+#include "count/counts.h"
 #include "perfdata/recording.h"
 
 /* Completes what the grouping needs to know of location->cpu. */

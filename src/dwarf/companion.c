@@ -1,6 +1,6 @@
 #include "dwarf/companion.h"
 
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 struct debug_file *companion_open(struct debug_family *family, enum companion_kind kind,
 				  const char *path, const struct build_id *id)

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "dwarf/abbrev.h"
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 enum { ALLOWANCE_PER_BYTE = 4, ALLOWANCE_PER_SECTION = 64 * KIB };
 /* Indexes take more room than what they index, so a section may not far outgrow its whole file. */

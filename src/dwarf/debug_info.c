@@ -4,7 +4,7 @@
 #include "dwarf/functions.h"
 #include "dwarf/line_table.h"
 #include "dwarf/split.h"
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 /* What has been read of a unit that an address fell in. */
 struct opened_unit {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "dwarf/companion.h"
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 /* A package's .debug_cu_index: a hash table of units, and a row of section parts for each. */
 struct package_index {

@@ -1,7 +1,7 @@
 /* Counting around a region of the calling program. */
 #include <pthread.h>
 
-#include "count/sheet.h"
+#include "count/counts.h"
 #include "explain/cause.h"
 #include "lib/boundary.h"
 #include "os/counter_page.h"

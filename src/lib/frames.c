@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "object/demangle.h"
+#include "object/common/demangle.h"
 #include "perfdata/data_source.h"
 
 static bool is_kernel(enum cpu_mode mode)

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/keyset.h"
-#include "resolve/stacks.h"
+#include "resolve/unwind/stacks.h"
 
 /* A sample as it has been read. `stack` is empty if it has none. */
 struct read_sample {

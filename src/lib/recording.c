@@ -1,5 +1,5 @@
 /* Reading a recording: the tool's pipeline, on the caller's thread. */
-#include "analysis/caveats.h"
+#include "analysis/pipeline/caveats.h"
 #include "lib/boundary.h"
 #include "lib/frames.h"
 

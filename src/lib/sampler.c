@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "record/annex.h"
-#include "record/existing.h"
-#include "record/outcome.h"
+#include "record/output/embed_symbols.h"
+#include "record/output/outcome.h"
+#include "record/sideband/synthesize.h"
 
 /* A child has neither the rings nor the threads, and must not touch the parent's file. */
 static void forget_parents_parts(struct tacho_sampler *sampler)

@@ -10,8 +10,8 @@
 
 #include "lib/boundary.h"
 #include "lib/frames.h"
-#include "record/ledger.h"
-#include "record/volumes.h"
+#include "record/output/file_series.h"
+#include "record/sideband/tracker.h"
 
 /* What tells the program that samples wait. */
 struct wakeups {

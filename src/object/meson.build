@@ -1,28 +1,6 @@
-sources += files(
-  'build_cache.c',
-  'cache_archive.c',
-  'cache_fill.c',
-  'cache_store.c',
-  'child.c',
-  'code_image.c',
-  'debuginfod.c',
-  'demangle.c',
-  'disassembler.c',
-  'elf_file.c',
-  'elf_sections.c',
-  'elf_segments.c',
-  'elf_symbols.c',
-  'guests.c',
-  'inflate.c',
-  'jit_code.c',
-  'jit_image.c',
-  'jitdump.c',
-  'kallsyms.c',
-  'lines.c',
-  'perf_map.c',
-  'plt.c',
-  'regular_file.c',
-  'running.c',
-  'source_files.c',
-  'symtab.c',
-)
+subdir('cache')
+subdir('common')
+subdir('elf')
+subdir('jit')
+subdir('kernel')
+subdir('source')

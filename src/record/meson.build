@@ -1,31 +1,7 @@
-sources += files(
-  'annex.c',
-  'chains.c',
-  'collector.c',
-  'cover.c',
-  'cpu_meter.c',
-  'existing.c',
-  'history.c',
-  'jit_injection.c',
-  'ledger.c',
-  'live.c',
-  'newcomers.c',
-  'namer.c',
-  'outcome.c',
-  'plan.c',
-  'recorder.c',
-  'repeats.c',
-  'rewrite.c',
-  'rounds.c',
-  'sampling.c',
-  'scribe.c',
-  'session.c',
-  'settings.c',
-  'sleepers.c',
-  'soundness.c',
-  'stand_in.c',
-  'switches.c',
-  'transcript.c',
-  'twins.c',
-  'volumes.c',
-)
+subdir('live')
+subdir('output')
+subdir('rewrite')
+subdir('run')
+subdir('session')
+subdir('sideband')
+subdir('unwind')

@@ -1,26 +1,2 @@
-sources += files(
-  'excerpts.c',
-  'identity.c',
-  'jit_files.c',
-  'jit_names.c',
-  'kernel_lists.c',
-  'kernel_names.c',
-  'live_files.c',
-  'names_read.c',
-  'names_write.c',
-  'object.c',
-  'object_code.c',
-  'object_files.c',
-  'object_kinds.c',
-  'object_symbols.c',
-  'objects.c',
-  'objects_explain.c',
-  'objects_forget.c',
-  'places.c',
-  'stacks.c',
-  'tracker.c',
-  'unwind.c',
-  'unwind_code.c',
-  'unwind_rules.c',
-  'unwind_walk.c',
-)
+subdir('dso')
+subdir('unwind')

@@ -1,66 +1,12 @@
-sources += files(
-  'annotate.c',
-  'annotate_json.c',
-  'annotate_text.c',
-  'attr_text.c',
-  'browser.c',
-  'browser_branches.c',
-  'browser_code.c',
-  'browser_code_draw.c',
-  'browser_flame.c',
-  'browser_frame.c',
-  'browser_keys.c',
-  'browser_page.c',
-  'browser_rows.c',
-  'browser_table.c',
-  'call_graph.c',
-  'diff_columns.c',
-  'diff_json.c',
-  'diff_text.c',
-  'doctor.c',
-  'dump.c',
-  'dump_sample.c',
-  'event_listing.c',
-  'exhibit.c',
-  'export_firefox.c',
-  'export_folded.c',
-  'export_pprof.c',
-  'firefox_tables.c',
-  'flame_boxes.c',
-  'flame_page.c',
-  'flame_svg.c',
-  'gzip.c',
-  'header.c',
-  'header_machine.c',
-  'json.c',
-  'kvm_json.c',
-  'kvm_text.c',
-  'latencies.c',
-  'list.c',
-  'markup.c',
-  'overview.c',
-  'overview_json.c',
-  'record_counts.c',
-  'record_text.c',
-  'report_json.c',
-  'report_style.c',
-  'report_table.c',
-  'report_text.c',
-  'screen.c',
-  'screen_draw.c',
-  'script.c',
-  'script_backlog.c',
-  'script_fields.c',
-  'script_frames.c',
-  'script_hardware.c',
-  'script_line.c',
-  'script_places.c',
-  'script_runs.c',
-  'script_sequence.c',
-  'stat.c',
-  'stat_line.c',
-  'stat_metrics.c',
-  'wall_clock.c',
-  'wrap.c',
-)
-subdir('page')
+subdir('annotate')
+subdir('diff')
+subdir('export')
+subdir('format')
+subdir('kvm')
+subdir('machine')
+subdir('mem')
+subdir('records')
+subdir('report')
+subdir('script')
+subdir('stat')
+subdir('tui')

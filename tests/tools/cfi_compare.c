@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "dwarf/cfi.h"
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 static bool same_cfa(Dwarf_Frame *frame, const struct cfi_rule *ours)
 {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "resolve/names_section.h"
+#include "resolve/dso/names_section.h"
 
 static struct error *open_object(const char *path, const struct buffer *section,
 				 struct objects **objects, struct mapping *out)

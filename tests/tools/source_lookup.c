@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "dwarf/debug_info.h"
-#include "object/elf_file.h"
+#include "object/elf/file.h"
 
 enum { WORKERS = 3 };
 

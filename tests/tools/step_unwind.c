@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
-#include "resolve/objects.h"
-#include "resolve/unwind.h"
+#include "resolve/dso/dsos.h"
+#include "resolve/unwind/unwind.h"
 
 #ifdef __x86_64__
 

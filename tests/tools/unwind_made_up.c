@@ -9,8 +9,8 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
-#include "resolve/objects.h"
-#include "resolve/unwind.h"
+#include "resolve/dso/dsos.h"
+#include "resolve/unwind/unwind.h"
 
 enum { FIRST_MAPPING = 0x400000, MAPPING_BYTES = 0x100000, MAX_FRAMES = 64 };
 

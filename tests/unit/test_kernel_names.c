@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/buffer.h"
-#include "resolve/objects.h"
+#include "resolve/dso/dsos.h"
 
 #define RECORDED_TEXT UINT64_C(0xffffffff9a000000)
 #define RECORDED_MODULE UINT64_C(0xffffffffc0500000)

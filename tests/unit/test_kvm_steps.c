@@ -1,7 +1,7 @@
 /* A live count catches up several times a second. That must not change its sums. */
 #include "support/unit.h"
 
-#include "analysis/kvm_stat.h"
+#include "analysis/kvm/stat.h"
 
 static void step(struct kvm_stat *stat, enum kvm_step kind, uint64_t time, uint64_t value)
 {

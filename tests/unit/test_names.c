@@ -8,11 +8,11 @@
 #include "base/new_file.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "object/demangle.h"
-#include "object/jit_code.h"
-#include "object/kallsyms.h"
-#include "object/lines.h"
-#include "resolve/object_state.h"
+#include "object/common/demangle.h"
+#include "object/common/lines.h"
+#include "object/jit/code.h"
+#include "object/kernel/kallsyms.h"
+#include "resolve/dso/internal.h"
 
 static int file_of(const char *text)
 {

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "analysis/lasting_names.h"
-#include "analysis/statistics.h"
+#include "analysis/profile/stable_names.h"
+#include "analysis/profile/statistics.h"
 #include "support/unit.h"
 
 #define assert_near(value, expected) assert_true(fabs((value) / (expected)-1) < 1e-3)

@@ -1,7 +1,7 @@
 /* Verdicts on made-up runs, whose true costs are known. Every trial follows from a seed. */
 #include <math.h>
 
-#include "analysis/verdicts.h"
+#include "analysis/diff/verdicts.h"
 #include "support/unit.h"
 
 enum { TRIALS = 400, MOST_ROWS = 200, PERIOD = 250000, SLOWER_ROW = 3 };

@@ -1,0 +1,265 @@
+#include "analysis/annotate/annotation.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "resolve/dso/code.h"
+
+/* One function on its way. */
+struct job {
+	const struct sampled_function *function;
+	struct annotation *annotation;
+	struct code code;
+	bool sent; /* to the disassembler */
+	VEC(struct annotated_line) instructions;
+};
+
+struct batch {
+	struct annotator *annotator;
+	struct notes *notes;
+	VEC(struct job) jobs;
+	VEC(struct job *) sent; /* by the number of their run */
+	struct buffer text;
+};
+
+static void batch_release(struct batch *batch)
+{
+	vec_for_each(job, &batch->jobs)
+		vec_release(&job->instructions);
+	vec_release(&batch->jobs);
+	vec_release(&batch->sent);
+	buffer_release(&batch->text);
+}
+
+static void add_without_tabs(struct buffer *out, struct bytes text)
+{
+	enum { MNEMONIC_WIDTH = 7 };
+
+	for (size_t i = 0; i < text.size; i++) {
+		if (text.data[i] != '\t')
+			buffer_char(out, (char)text.data[i]);
+		else
+			buffer_repeat(out, ' ',
+				      out->size < MNEMONIC_WIDTH ? MNEMONIC_WIDTH - out->size : 1);
+	}
+}
+
+static void add_target_name(struct batch *batch, const struct job *job, uint64_t target)
+{
+	struct object *object = job->function->object;
+	struct symbol symbol = job->function->symbol;
+	uint64_t offset;
+
+	if (!object_code_offset(object, symbol, &job->code, target, &offset) ||
+	    (offset - symbol.start >= symbol.size && !object_symbol(object, offset, &symbol)))
+		return;
+	buffer_text(&batch->text, " <");
+	buffer_text(&batch->text, annotator_readable(batch->annotator, symbol.name));
+	if (offset != symbol.start) {
+		buffer_text(&batch->text, "+0x");
+		buffer_hex(&batch->text, offset - symbol.start, 0, ' ');
+	}
+	buffer_char(&batch->text, '>');
+}
+
+static struct error *take_instruction(void *context, const struct instruction *instruction)
+{
+	struct batch *batch = context;
+	struct job *job = batch->sent.items[instruction->run];
+	const struct code *code = &job->code;
+	uint64_t into = instruction->address - code->address;
+	struct annotated_line line = {
+		.is_instruction = true,
+		.address = instruction->address,
+		.encoding = { code->bytes.data + into, code->bytes.size - into },
+	};
+
+	batch->text.size = 0;
+	add_without_tabs(&batch->text, instruction->text);
+	if (instruction->has_target) {
+		add_target_name(batch, job, instruction->target);
+		if (instruction->target - code->address < code->bytes.size)
+			line.target = instruction->target;
+	}
+	add_without_tabs(&batch->text, instruction->rest);
+	line.instruction = arena_text(&job->annotation->arena, buffer_as_text(&batch->text));
+	if (job->instructions.count)
+		vec_last(&job->instructions).encoding.size -= line.encoding.size;
+	TRY_ALLOC(line.instruction && !batch->text.failed && vec_push(&job->instructions, line));
+	return NULL;
+}
+
+/* Sends `first` and the later jobs for the same machine. */
+static struct error *disassemble_alike(struct batch *batch, const struct job *first)
+{
+	AUTO_VEC(const struct code *) runs = { 0 };
+
+	batch->sent.count = 0;
+	vec_for_each(job, &batch->jobs) {
+		if (job->sent || runs.count == MOST_CODE_SECTIONS ||
+		    job->code.machine != first->code.machine ||
+		    job->code.is_64_bit != first->code.is_64_bit)
+			continue;
+		job->sent = true;
+		TRY_ALLOC(vec_push(&runs, &job->code) && vec_push(&batch->sent, job));
+	}
+	return disassemble(&batch->annotator->disassembler, runs.items, runs.count,
+			   take_instruction, batch);
+}
+
+static struct annotated_line *instruction_at(const struct job *job, uint64_t address)
+{
+	struct annotated_line *lines = job->instructions.items;
+	size_t before = count_up_to(lines, job->instructions.count, sizeof(*lines), address);
+
+	return &lines[before ? before - 1 : 0];
+}
+
+static void spread_hits(const struct job *job, struct notes *notes)
+{
+	const struct sampled_function *function = job->function;
+	uint64_t astray = 0;
+
+	for (const struct hit *hit = function->hits; hit < function->hits + function->hit_count;
+	     hit++) {
+		uint64_t address = job->code.address + (hit->offset - function->symbol.start);
+		struct annotated_line *line = instruction_at(job, address);
+
+		weight_add(&line->weight, hit->weight);
+		astray += line->address == address ? 0 : hit->weight.samples;
+	}
+	if (astray)
+		notes_add(
+			notes,
+			"in %s, samples fall inside an instruction, and are shown on it: %" PRIu64
+			"\n"
+			"The code was patched while it ran, or has data in it that misled the disassembler.",
+			job->annotation->name, astray);
+}
+
+/* The names of sampled addresses come from the recording, and their neighbours' from the file. */
+static bool same_name(const char *a, const char *b)
+{
+	return a == b || (a && b && text_equal(a, b));
+}
+
+static bool same_line(const struct source_line *a, const struct source_line *b)
+{
+	return a->number == b->number && same_name(a->inlined, b->inlined) &&
+	       same_name(a->file, b->file);
+}
+
+static struct error *interleave_source(struct annotator *annotator, struct job *job)
+{
+	const struct sampled_function *function = job->function;
+	struct annotation *annotation = job->annotation;
+	struct source_line current = { 0 };
+	size_t heading = SIZE_MAX;
+
+	vec_for_each(line, &job->instructions) {
+		struct source_line source = annotator_locate(
+			annotator, function->object,
+			function->symbol.start + (line->address - job->code.address));
+
+		if (!same_line(&source, &current)) {
+			current = source;
+			TRY(annotator_read_source(annotator, function->object, &current));
+			heading = annotator->no_source ? SIZE_MAX : annotation->lines.count;
+			TRY_ALLOC(annotator->no_source ||
+				  vec_push(&annotation->lines,
+					   (struct annotated_line){ .source = current,
+								    .address = line->address }));
+		}
+		line->source = current;
+		if (heading != SIZE_MAX)
+			weight_add(&annotation->lines.items[heading].weight, line->weight);
+		TRY_ALLOC(vec_push(&annotation->lines, *line));
+	}
+	return NULL;
+}
+
+static int heaviest_first(const void *first, const void *second)
+{
+	const struct hot_place *a = first, *b = second;
+
+	return weight_compare(b->weight, a->weight) ?: COMPARE(a->line, b->line);
+}
+
+struct error *annotation_find_places(struct annotation *annotation)
+{
+	const struct annotated_line *lines = annotation->lines.items;
+	SCOPED(keyset) keys = { 0 };
+
+	annotation->places.count = 0;
+	for (size_t i = 0; i < annotation->lines.count; i++) {
+		if (!lines[i].is_instruction || !lines[i].weight.samples)
+			continue;
+
+		uint32_t number = source_line_number(&keys, &lines[i].source, lines[i].address);
+		TRY_ALLOC(number != KEY_NONE &&
+			  (number < annotation->places.count ||
+			   vec_push(&annotation->places, (struct hot_place){ .line = i })));
+
+		struct hot_place *place = &annotation->places.items[number];
+		weight_add(&place->weight, lines[i].weight);
+		if (lines[i].weight.period > lines[place->line].weight.period)
+			place->line = i;
+	}
+	vec_sort(&annotation->places, heaviest_first);
+	return NULL;
+}
+
+static struct error *add_job(struct batch *batch, const struct sampled_function *function,
+			     struct annotation *out)
+{
+	struct job job = { function, out };
+
+	out->name = annotator_readable(batch->annotator, function->symbol.name);
+	for (size_t i = 0; i < function->hit_count; i++)
+		weight_add(&out->total, function->hits[i].weight);
+	out->refusal = object_code(function->object, function->symbol, &out->arena, batch->notes,
+				   &job.code);
+	if (out->refusal)
+		return NULL;
+	TRY_ALLOC(vec_push(&batch->jobs, job));
+	return NULL;
+}
+
+static struct error *finish_job(struct batch *batch, struct job *job)
+{
+	if (!job->instructions.count) {
+		job->annotation->refusal =
+			error_new(ERROR_SYSTEM, "The disassembler gave no instructions for it.");
+		return NULL;
+	}
+	spread_hits(job, batch->notes);
+	TRY(interleave_source(batch->annotator, job));
+	vec_release(&job->instructions);
+	return annotation_find_places(job->annotation);
+}
+
+struct error *annotations_make(struct annotator *annotator,
+			       const struct sampled_function *functions, size_t count,
+			       struct notes *notes, struct annotation *out)
+{
+	SCOPED(batch) batch = { annotator, notes };
+
+	for (size_t i = 0; i < count; i++)
+		TRY(add_job(&batch, &functions[i], &out[i]));
+	vec_for_each(job, &batch.jobs) {
+		if (!job->sent)
+			TRY(disassemble_alike(&batch, job));
+		TRY(finish_job(&batch, job));
+	}
+	return NULL;
+}
+
+void annotation_release(struct annotation *annotation)
+{
+	error_free(annotation->refusal);
+	vec_release(&annotation->lines);
+	vec_release(&annotation->places);
+	arena_release(&annotation->arena);
+	*annotation = (struct annotation){ 0 };
+}

@@ -1,0 +1,296 @@
+#include "analysis/annotate/hot_code.h"
+
+#include "analysis/annotate/wanted_function.h"
+#include "analysis/pipeline/off_cpu.h"
+#include "analysis/profile/resolved_frames.h"
+#include "resolve/dso/code.h"
+
+struct sampled_place {
+	uint32_t event;
+	struct object *object;
+	struct symbol symbol;
+	struct hit hit;
+};
+
+struct gathering {
+	struct pipeline *pipeline;
+	VEC(struct sampled_place) places;
+	struct object **stand_ins; /* by the number of an object */
+};
+
+static void gathering_release(struct gathering *gathering)
+{
+	vec_release(&gathering->places);
+	free(gathering->stand_ins);
+}
+
+/* One file is several objects if some processes were running when the recording began. */
+static struct error *choose_stand_ins(struct gathering *gathering, const struct sites *sites)
+{
+	struct objects *objects = pipeline_objects(gathering->pipeline);
+	AUTO_VEC(struct object *) first_of_file = { 0 };
+	SCOPED(textset) files = { 0 };
+
+	TRY_ALLOC(gathering->stand_ins =
+			  calloc(objects_count(objects) + 1, sizeof(struct object *)));
+	vec_for_each(site, &sites->list) {
+		struct object *object = site->frame.place.object;
+		struct build_id_record id;
+
+		if (!object || gathering->stand_ins[object_number(object)])
+			continue;
+		gathering->stand_ins[object_number(object)] = object;
+		if (!object_build_id(object, &id) || id.mode != MODE_USER)
+			continue;
+
+		AUTO_FREE char *key =
+			text_format("%s%s", build_id_spell(&id.build_id).text, id.path);
+		uint32_t file = key ? textset_add(&files, key, strlen(key)) : KEY_NONE;
+		TRY_ALLOC(file != KEY_NONE &&
+			  (file < first_of_file.count || vec_push(&first_of_file, object)));
+		gathering->stand_ins[object_number(object)] = first_of_file.items[file];
+	}
+	return NULL;
+}
+
+static struct error *gather_part(struct gathering *gathering, const struct profile *profile,
+				 const struct sites *sites, unsigned number)
+{
+	const struct profile_part *part = &profile->parts[number];
+
+	for (uint32_t i = 0; i < part->tallies.count; i++) {
+		uint64_t key = *keyset_key(&part->tallies, i, TALLY_WORDS);
+		const struct site *site =
+			&sites->list.items[sites->of_frame[number][(uint32_t)key]];
+		struct place place = site->frame.place;
+
+		TRY_ALLOC(vec_push(
+			&gathering->places,
+			(struct sampled_place){
+				(uint32_t)*keyset_key(&part->contexts, (uint32_t)(key >> 32),
+						      profile->context_words),
+				place.object ? gathering->stand_ins[object_number(place.object)]
+					     : NULL,
+				site->symbol,
+				{ place.offset, part->weights.items[i] } }));
+	}
+	return NULL;
+}
+
+/* A wait has no instruction. */
+static struct error *skip_waits(void *context, const struct visit *visit, bool *counts)
+{
+	(void)context;
+	*counts = !visit->wait;
+	return NULL;
+}
+
+static struct error *gather(struct gathering *gathering, struct notes *notes, struct hot_code *out)
+{
+	const struct recording *recording = pipeline_recording(gathering->pipeline);
+	SCOPED(query) query = { .screen = holds_waits(recording) ? skip_waits : NULL };
+	SCOPED(profile) profile = { 0 };
+	SCOPED(sites) sites = { 0 };
+
+	TRY(sort_keys_parse(&query.keys, "symbol", recording, notes));
+	TRY(profile_collect(gathering->pipeline, &query, &profile));
+	TRY(sites_make(&profile, NAME_SYMBOLS, pipeline_pool(gathering->pipeline), &sites));
+	TRY(choose_stand_ins(gathering, &sites));
+	for (size_t event = 0; event < recording->events.count; event++)
+		TRY_ALLOC(vec_add(&out->events));
+	for (unsigned part = 0; part < profile.part_count; part++) {
+		TRY(gather_part(gathering, &profile, &sites, part));
+		for (size_t event = 0; event < out->events.count; event++)
+			weight_add(&out->events.items[event].total,
+				   profile.parts[part].totals[event].all);
+	}
+	return NULL;
+}
+
+static int compare_code(const struct object *a, struct symbol in_a, const struct object *b,
+			struct symbol in_b)
+{
+	return COMPARE(a ? object_number(a) : KEY_NONE, b ? object_number(b) : KEY_NONE)
+		       ?: COMPARE(!in_a.name, !in_b.name) ?: COMPARE(in_a.start, in_b.start);
+}
+
+static int by_function(const struct sampled_place *a, const struct sampled_place *b)
+{
+	return COMPARE(a->event, b->event)
+		       ?: compare_code(a->object, a->symbol, b->object, b->symbol);
+}
+
+static int by_offset(const void *first, const void *second)
+{
+	const struct sampled_place *a = first, *b = second;
+
+	return by_function(a, b) ?: COMPARE(a->hit.offset, b->hit.offset);
+}
+
+static int heaviest_first(const void *first, const void *second)
+{
+	const struct hot_function *a = first, *b = second;
+
+	return COMPARE(a->event, b->event)
+		       ?: weight_compare(b->weight, a->weight)
+		       ?: compare_code(a->code.object, a->code.symbol, b->code.object, b->code.symbol);
+}
+
+static struct error *make_functions(struct gathering *gathering, struct hot_code *out)
+{
+	vec_sort(&gathering->places, by_offset);
+	TRY_ALLOC(vec_reserve(&out->hits, gathering->places.count));
+	vec_for_each(place, &gathering->places) {
+		struct hit *next = out->hits.items + out->hits.count;
+
+		if (place == gathering->places.items || by_function(place, place - 1))
+			TRY_ALLOC(vec_push(
+				&out->functions,
+				(struct hot_function){ { place->object, place->symbol, next },
+						       .event = place->event }));
+
+		struct hot_function *function = &vec_last(&out->functions);
+		if (function->code.hit_count && next[-1].offset == place->hit.offset) {
+			weight_add(&next[-1].weight, place->hit.weight);
+		} else {
+			*next = place->hit;
+			out->hits.count++;
+			function->code.hit_count++;
+		}
+		weight_add(&function->weight, place->hit.weight);
+	}
+	vec_sort(&out->functions, heaviest_first);
+	return NULL;
+}
+
+/* Tells the objects what they could not name, and finds the functions there all the same. */
+static void take_unnamed(struct gathering *gathering, struct arena *names)
+{
+	struct objects *objects = pipeline_objects(gathering->pipeline);
+	uint64_t all = 0;
+
+	vec_for_each(place, &gathering->places)
+		all += place->hit.weight.samples;
+	vec_for_each(place, &gathering->places) {
+		uint64_t unnamed = place->symbol.name ? 0 : place->hit.weight.samples;
+
+		if (!place->object)
+			continue;
+		objects_note_unnamed(objects, place->object, (double)unnamed / (double)all);
+		if (!place->symbol.name)
+			object_unnamed_function(place->object, place->hit.offset, names,
+						&place->symbol);
+	}
+}
+
+static struct error *select_functions(const struct hot_query *query, struct annotator *annotator,
+				      struct hot_code *code)
+{
+	struct suggestion wanted = { .typed = query->symbol };
+	size_t kept = 0, named = 0;
+
+	vec_for_each(function, &code->functions) {
+		struct hot_event *event = &code->events.items[function->event];
+
+		if (query->symbol && !function_is_wanted(annotator, function->code.object,
+							 function->code.symbol, &wanted))
+			continue;
+		named++;
+		if (percent_of(function->weight.period, event->total.period) < query->percent_limit)
+			continue;
+		if (!event->function_count++)
+			event->functions = &code->functions.items[kept];
+		code->functions.items[kept++] = *function;
+	}
+	code->functions.count = kept;
+	if (!named)
+		return no_such_function(&wanted);
+	return kept ? NULL : error_new(ERROR_NOT_FOUND, "no function reaches --percent-limit");
+}
+
+static int hottest_first(const void *first, const void *second)
+{
+	const struct hot_line *a = first, *b = second;
+
+	return weight_compare(b->weight, a->weight)
+		       ?: COMPARE(a->function, b->function) ?: COMPARE(a->offset, b->offset);
+}
+
+static struct error *add_lines(struct annotator *annotator, const struct hot_function *function,
+			       struct hot_event *event)
+{
+	const struct sampled_function *code = &function->code;
+	size_t first = event->hottest.count;
+	AUTO_VEC(uint64_t) heaviest = { 0 };
+	SCOPED(keyset) places = { 0 };
+
+	for (const struct hit *hit = code->hits; hit < code->hits + code->hit_count; hit++) {
+		struct source_line source = annotator_locate(annotator, code->object, hit->offset);
+		uint32_t number = source_line_number(&places, &source, hit->offset);
+
+		TRY_ALLOC(number != KEY_NONE);
+		if (number == heaviest.count)
+			TRY_ALLOC(vec_add(&heaviest) &&
+				  vec_push(&event->hottest,
+					   (struct hot_line){
+						   { 0 }, function, hit->offset, source }));
+		ASSUME(number < heaviest.count && heaviest.items && event->hottest.items);
+
+		struct hot_line *line = &event->hottest.items[first + number];
+		weight_add(&line->weight, hit->weight);
+		if (hit->weight.period > heaviest.items[number]) {
+			heaviest.items[number] = hit->weight.period;
+			line->offset = hit->offset;
+		}
+	}
+	return NULL;
+}
+
+static struct error *summarise(struct annotator *annotator, size_t most, struct hot_event *event)
+{
+	for (size_t i = 0; most && i < event->function_count; i++) {
+		const struct hot_function *function = &event->functions[i];
+
+		/* No line is heavier than its function. */
+		if (event->hottest.count == most &&
+		    weight_compare(function->weight, vec_last(&event->hottest).weight) <= 0)
+			break;
+		if (function->code.symbol.name)
+			TRY(add_lines(annotator, function, event));
+		vec_sort(&event->hottest, hottest_first);
+		event->hottest.count = MIN(event->hottest.count, most);
+	}
+	vec_for_each(line, &event->hottest)
+		TRY(annotator_read_source(annotator, line->function->code.object, &line->source));
+	return NULL;
+}
+
+struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *query,
+			    struct annotator *annotator, struct notes *notes, struct hot_code *out)
+{
+	SCOPED(gathering) gathering = { pipeline };
+
+	TRY(gather(&gathering, notes, out));
+	take_unnamed(&gathering, &out->names);
+	TRY(make_functions(&gathering, out));
+	if (!out->functions.count)
+		return error_new(ERROR_NOT_FOUND,
+				 pipeline_counts(pipeline)->records.of_type[RECORD_SAMPLE]
+					 ? "no sample of %s passes the filters"
+					 : "%s has no samples",
+				 pipeline_recording(pipeline)->path);
+	TRY(select_functions(query, annotator, out));
+	vec_for_each(event, &out->events)
+		TRY(summarise(annotator, query->summary_lines, event));
+	return NULL;
+}
+
+void hot_code_release(struct hot_code *code)
+{
+	vec_for_each(event, &code->events)
+		vec_release(&event->hottest);
+	vec_release(&code->events);
+	vec_release(&code->functions);
+	vec_release(&code->hits);
+	arena_release(&code->names);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'annotation.c',
+  'annotator.c',
+  'hot_code.c',
+  'wanted_function.c',
+)

@@ -1,0 +1,10 @@
+/* Finds the function that the user named for annotating. */
+#pragma once
+
+#include "analysis/annotate/annotator.h"
+#include "base/text.h"
+
+/* By its readable name, its linkage name, or an address in it. `wanted` keeps the nearest miss. */
+bool function_is_wanted(struct annotator *annotator, struct object *object, struct symbol symbol,
+			struct suggestion *wanted);
+struct error *no_such_function(const struct suggestion *wanted);

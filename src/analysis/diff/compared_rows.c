@@ -1,0 +1,243 @@
+/* Joins the rows of all recordings by their matched names. */
+#include "analysis/diff/diff_rows.h"
+#include "analysis/profile/stable_names.h"
+#include "base/sort.h"
+#include "base/text.h"
+#include "object/common/demangle.h"
+
+enum { WANTED_COMM = 1, WANTED_OBJECT = 2, WANTED_FUNCTION = 4 };
+
+/* Rows of all tables, by their cells. */
+struct row_index {
+	struct keyset keys;
+	VEC(size_t) places; /* in the table's own list */
+};
+
+struct joiner {
+	struct comparison *comparison;
+	struct textset *texts;
+	const struct counterpart *counterparts;
+	uint8_t *wanted; /* by text */
+	uint32_t unknown; /* the text */
+	struct keyset cell_keys;
+	VEC(const struct cell *) cells;
+	struct row_index rows, commands;
+};
+
+static void joiner_release(struct joiner *joiner)
+{
+	free(joiner->wanted);
+	keyset_release(&joiner->cell_keys);
+	vec_release(&joiner->cells);
+	keyset_release(&joiner->rows.keys);
+	vec_release(&joiner->rows.places);
+	keyset_release(&joiner->commands.keys);
+	vec_release(&joiner->commands.places);
+}
+
+static struct error *mark_wanted(struct joiner *joiner, const struct textset *names, uint8_t kind)
+{
+	vec_for_each(entry, &names->texts) {
+		AUTO_FREE char *readable = kind == WANTED_FUNCTION ? demangle(entry->text) : NULL;
+		const char *const spellings[] = { entry->text, readable ? readable : entry->text };
+
+		for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+			SCOPED(buffer) name = { 0 };
+
+			if (kind == WANTED_FUNCTION)
+				lasting_function_name(spellings[i], &name);
+			else if (kind == WANTED_OBJECT)
+				lasting_object_name(text_basename(spellings[i]), &name);
+			else
+				buffer_text(&name, spellings[i]);
+
+			const char *lasting = buffer_as_text(&name);
+			TRY_ALLOC(!name.failed);
+
+			uint32_t text = textset_find(joiner->texts, lasting, name.size);
+			if (text != KEY_NONE)
+				joiner->wanted[kind == WANTED_COMM
+						       ? joiner->counterparts[text].as_comm
+					       : kind == WANTED_OBJECT
+						       ? joiner->counterparts[text].as_object
+						       : text] |= kind;
+		}
+	}
+	return NULL;
+}
+
+static bool passes(const struct joiner *joiner, const struct textset *names, uint32_t text,
+		   uint8_t kind)
+{
+	return !names->texts.count || (text != KEY_NONE && joiner->wanted[text] & kind);
+}
+
+/* Its number in joiner->cells; KEY_NONE without memory. */
+static uint32_t shared_cell(struct joiner *joiner, struct held_cell held)
+{
+	uint64_t key[] = { pack_pair(held.text, held.object), (uint64_t)held.level };
+	uint32_t number = keyset_add(&joiner->cell_keys, key, COUNT_OF(key));
+
+	if (number != joiner->cells.count)
+		return number;
+
+	struct cell *cell = arena_new(&joiner->comparison->arena, struct cell);
+	if (!cell || !vec_push(&joiner->cells, cell))
+		return KEY_NONE;
+	*cell = (struct cell){ .text = textset_text(joiner->texts, held.text),
+			       .length = joiner->texts->texts.items[held.text].length,
+			       .object = "",
+			       .level = held.level };
+	if (held.object != KEY_NONE) {
+		cell->object = textset_text(joiner->texts, held.object);
+		cell->is_address = true;
+		cell->number = strtoull(cell->text, NULL, 16);
+	}
+	return number;
+}
+
+/* An address in one build says nothing about the same address in another. */
+static struct held_cell matched_cell(const struct joiner *joiner, const struct sort_key *key,
+				     struct held_cell cell)
+{
+	const struct counterpart *counterparts = joiner->counterparts;
+
+	if (key->aspect == KEY_DSO)
+		cell.text = counterparts[cell.text].as_object;
+	else if (key->aspect == KEY_COMM)
+		cell.text = counterparts[cell.text].as_comm;
+	if (cell.object == KEY_NONE)
+		return cell;
+	cell.object = counterparts[cell.object].as_object;
+	if (key->subject == OF_CODE && !counterparts[cell.object].one_build)
+		cell.text = joiner->unknown;
+	return cell;
+}
+
+static struct error *make_row(struct comparison *comparison, struct compared_row *out)
+{
+	out->changes =
+		arena_array(&comparison->arena, comparison->side_count, sizeof(*out->changes));
+	TRY_ALLOC(out->changes);
+	return NULL;
+}
+
+/* `words` are the table and whether the row is selected, then `count` cells. */
+static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
+				struct compared_rows *rows, const uint64_t *words, size_t count,
+				const struct held_row *held)
+{
+	uint32_t number = keyset_add(&index->keys, words, 1 + count);
+
+	TRY_ALLOC(number != KEY_NONE);
+	if (number == index->places.count) {
+		struct compared_row row = {
+			arena_array(&joiner->comparison->arena, count, sizeof(const struct cell *)),
+			.selected = words[0] & 1,
+		};
+
+		TRY_ALLOC(row.cells);
+		for (size_t i = 0; i < count; i++) {
+			TRY_ALLOC(words[1 + i] != KEY_NONE);
+			row.cells[i] = joiner->cells.items[words[1 + i]];
+		}
+		TRY(make_row(joiner->comparison, &row));
+		TRY_ALLOC(vec_push(&index->places, rows->list.count) && vec_push(&rows->list, row));
+	}
+	TRY_ALLOC(run_costs_add(&rows->list.items[index->places.items[number]].runs,
+				&joiner->comparison->arena, held->run, held->weight));
+	return NULL;
+}
+
+static struct error *join_row(struct joiner *joiner, const struct held_row *held,
+			      const struct held_cell *cells)
+{
+	struct comparison *comparison = joiner->comparison;
+	const struct comparison_query *query = comparison->query;
+	const struct compared_file *file = &comparison->files.items[held->file];
+	uint32_t number = file->events[held->event].table,
+		 comm = joiner->counterparts[held->comm].as_comm;
+
+	if (number == KEY_NONE)
+		return NULL;
+
+	struct compared_table *table = &comparison->tables.items[number];
+	bool of_command = passes(joiner, &query->comms, comm, WANTED_COMM);
+	bool selected = of_command &&
+			passes(joiner, &query->dsos, joiner->counterparts[held->object].as_object,
+			       WANTED_OBJECT) &&
+			passes(joiner, &query->symbols, held->function, WANTED_FUNCTION);
+	if (selected || !query->relative)
+		table->wholes[file->side] += (double)held->weight.period;
+	if (!of_command)
+		return NULL;
+
+	/* The command's other functions are kept: they show how fast the machine was. */
+	uint64_t words[1 + MAX_KEYS] = { pack_pair(number, selected) };
+	for (size_t key = 0; key < comparison->key_count; key++)
+		words[1 + key] = shared_cell(
+			joiner, matched_cell(joiner, &comparison->keys[key], cells[key]));
+	TRY(add_to_row(joiner, &joiner->rows, &table->rows, words, comparison->key_count, held));
+	if (!selected)
+		return NULL;
+	TRY_ALLOC(run_costs_add(&table->total.runs, &comparison->arena, held->run, held->weight));
+	words[1] = shared_cell(joiner, (struct held_cell){ comm, KEY_NONE });
+	return add_to_row(joiner, &joiner->commands, &table->commands, words, 1, held);
+}
+
+static struct error *join_run_by_run(struct joiner *joiner)
+{
+	const struct holdings *holdings = joiner->comparison->holdings;
+	struct turn {
+		uint64_t run, row;
+	};
+	AUTO_FREE struct turn *turns = calloc(holdings->rows.count + 1, sizeof(*turns));
+
+	TRY_ALLOC(turns);
+	for (size_t i = 0; i < holdings->rows.count; i++)
+		turns[i] = (struct turn){ holdings->rows.items[i].run, i };
+	TRY_ALLOC(sort_by_first_word(turns, holdings->rows.count, sizeof(*turns)));
+	for (size_t i = 0; i < holdings->rows.count; i++)
+		TRY(join_row(joiner, &holdings->rows.items[turns[i].row],
+			     &holdings->cells.items[turns[i].row * joiner->comparison->key_count]));
+	return NULL;
+}
+
+static struct error *prepare_tables(struct comparison *comparison)
+{
+	vec_for_each(table, &comparison->tables) {
+		table->wholes =
+			arena_array(&comparison->arena, comparison->side_count, sizeof(double));
+		TRY_ALLOC(table->wholes);
+		TRY(make_row(comparison, &table->total));
+	}
+	vec_for_each(file, &comparison->files)
+		for (size_t i = 0; i < file->event_count; i++)
+			if (file->events[i].table != KEY_NONE && !comparison->query->relative)
+				comparison->tables.items[file->events[i].table]
+					.wholes[file->side] +=
+					(double)file->events[i].unlisted.period;
+	return NULL;
+}
+
+struct error *join_rows(struct comparison *comparison, const struct counterpart *counterparts)
+{
+	static const char unknown[] = "[unknown]";
+	const struct comparison_query *query = comparison->query;
+	struct holdings *holdings = comparison->holdings;
+	SCOPED(joiner) joiner = { comparison, &holdings->texts, counterparts };
+
+	joiner.wanted = calloc(holdings->texts.texts.count + 1, 1);
+	TRY_ALLOC(joiner.wanted);
+	TRY(mark_wanted(&joiner, &query->comms, WANTED_COMM));
+	TRY(mark_wanted(&joiner, &query->dsos, WANTED_OBJECT));
+	TRY(mark_wanted(&joiner, &query->symbols, WANTED_FUNCTION));
+	joiner.unknown = textset_add(joiner.texts, unknown, strlen(unknown));
+	TRY_ALLOC(joiner.unknown != KEY_NONE);
+	TRY(prepare_tables(comparison));
+	TRY(join_run_by_run(&joiner));
+	vec_for_each(table, &comparison->tables)
+		for (size_t side = 0; side < comparison->side_count; side++)
+			table->wholes[side] /= (double)comparison->sides[side].count;
+	return NULL;
+}

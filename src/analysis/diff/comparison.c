@@ -1,0 +1,251 @@
+#include "analysis/diff/comparison.h"
+
+#include <math.h>
+
+#include "analysis/diff/diff_rows.h"
+#include "base/text.h"
+#include "stream/wait_events.h"
+
+#define FALSE_VERDICTS 0.05
+#define DRIFT_WORTH_A_NOTE 0.05
+
+/* These count the program's own steps, however busy the machine is. */
+static bool counts_work(const struct event_attr *attr)
+{
+	if (attr->type == EVENT_TYPE_HARDWARE)
+		return (uint32_t)attr->config == HARDWARE_INSTRUCTIONS ||
+		       (uint32_t)attr->config == HARDWARE_BRANCHES;
+	return attr->type == EVENT_TYPE_TRACEPOINT || attr->type == EVENT_TYPE_BREAKPOINT ||
+	       (attr->type == EVENT_TYPE_SOFTWARE &&
+		(attr->config == SOFTWARE_PAGE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS));
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct compared_file *)a)->first_time,
+		       ((const struct compared_file *)b)->first_time);
+}
+
+/* Whether the two sides took turns on one machine, so that any drift met both alike. */
+static struct error *find_turns(const struct comparison *comparison, size_t side, bool *out)
+{
+	enum { FEWEST_TURNS = 3 };
+	AUTO_VEC(struct compared_file) files = { 0 };
+	size_t turns = 0;
+
+	*out = false;
+	vec_for_each(file, &comparison->files)
+		TRY_ALLOC((file->side && file->side != side) || vec_push(&files, *file));
+	vec_sort(&files, earliest_first);
+	vec_for_each(file, &files) {
+		if (!file->last_time || !file->host || !text_equal(file->host, files.items->host) ||
+		    (file > files.items && file->first_time <= file[-1].last_time))
+			return NULL;
+		turns += file > files.items && file->side != file[-1].side;
+	}
+	*out = turns >=
+	       MAX(FEWEST_TURNS, MIN(comparison->sides[0].count, comparison->sides[side].count));
+	return NULL;
+}
+
+static struct error *judge_side(struct comparison *comparison, struct compared_table *table,
+				size_t side, struct notes *notes)
+{
+	AUTO_VEC(struct judged) judged = { 0 };
+	struct trial trial = {
+		.before = comparison->sides[0],
+		.after = comparison->sides[side],
+		.chance = FALSE_VERDICTS /
+			  (double)(comparison->tables.count * (comparison->side_count - 1)),
+		.may_drift = !comparison->alternates[side] && !counts_work(&table->event->attr),
+		.period =
+			table->event->has_waits ? (double)clock_period_of(&table->event->attr) : 0,
+	};
+	double drift;
+
+	TRY_ALLOC(vec_reserve(&judged, table->rows.list.count + 1));
+	vec_for_each(row, &table->rows.list)
+		TRY_ALLOC(vec_push(
+			&judged, (struct judged){ row->runs, &row->changes[side], row->selected }));
+	TRY(judge_changes(&trial, judged.items, judged.count,
+			  (struct judged){ table->total.runs, &table->total.changes[side] },
+			  &drift));
+	vec_for_each(command, &table->commands.list)
+		command->changes[side] = change_measure(&trial, command->runs);
+	if (comparison->computation == COMPUTE_COST && fabs(drift - 1) >= DRIFT_WORTH_A_NOTE)
+		notes_add(
+			notes,
+			"most rows of %s moved the same way, typically by %+.0f%%, as on a machine whose load has changed\n"
+			"The intervals allow for that. To rule it out, record the two sides in turns, and compare with --vs.",
+			table->event->name, 100 * (drift - 1));
+	return NULL;
+}
+
+double row_figure(const struct comparison *comparison, const struct compared_table *table,
+		  const struct compared_row *row, size_t side)
+{
+	const double *weights = comparison->query->weights;
+	double before = row_cost(row, 0), after = row_cost(row, side);
+
+	switch (comparison->computation) {
+	case COMPUTE_RATIO:
+		return before > 0 ? after / before : NAN;
+	case COMPUTE_WDIFF:
+		return before > 0 ? after * weights[1] - before * weights[0] : NAN;
+	case COMPUTE_COST:
+		return after - before;
+	default:
+		return row_percent(table, row, side) - row_percent(table, row, 0);
+	}
+}
+
+static void rank_row(const struct comparison *comparison, const struct compared_table *table,
+		     struct compared_row *row)
+{
+	size_t side = comparison->query->order;
+	const struct change *change = &row->changes[side];
+
+	if (!side) {
+		row->standing = row_cost(row, 0) > 0;
+		row->rank = row_cost(row, !row->standing);
+	} else if (comparison->computation == COMPUTE_COST) {
+		row->standing = change_standing(change);
+		row->rank = change_rank(change);
+	} else {
+		double figure = row_figure(comparison, table, row, side);
+
+		/* As in perf: rows with a figure, then N/A, then those that the side lacks. */
+		row->standing = !(change->after > 0) ? 0 : isnan(figure) ? 1 : 2;
+		if (comparison->computation == COMPUTE_DELTA_ABS)
+			figure = fabs(figure);
+		row->rank = row->standing == 2 ? figure : row_cost(row, row->standing ? side : 0);
+	}
+}
+
+static int by_rank(const void *first, const void *second, void *key_count)
+{
+	const struct compared_row *a = first, *b = second;
+	int order = COMPARE(b->standing, a->standing);
+
+	if (!order)
+		order = COMPARE(b->rank, a->rank);
+	for (size_t key = 0; !order && key < *(size_t *)key_count; key++)
+		order = cell_compare(a->cells[key], b->cells[key]);
+	return order;
+}
+
+static void sort_rows(struct compared_rows *rows, size_t key_count)
+{
+	if (rows->list.count)
+		qsort_r(rows->list.items, rows->list.count, sizeof(*rows->list.items), by_rank,
+			&key_count);
+}
+
+static bool is_shown(const struct comparison *comparison, const struct compared_table *table,
+		     const struct compared_row *row)
+{
+	bool paired = false, large = false;
+
+	for (size_t side = 0; side < comparison->side_count; side++) {
+		paired |= side && row_cost(row, side) > 0 && row_cost(row, 0) > 0;
+		large |= row_percent(table, row, side) >= comparison->query->percent_limit;
+	}
+	return row->selected && large && (paired || !comparison->query->baseline_only);
+}
+
+static void rank_table(const struct comparison *comparison, struct compared_table *table)
+{
+	size_t kept = 0;
+
+	vec_for_each(row, &table->rows.list)
+		if (is_shown(comparison, table, row)) {
+			rank_row(comparison, table, row);
+			table->rows.list.items[kept++] = *row;
+		}
+	table->rows.list.count = kept;
+	sort_rows(&table->rows, comparison->key_count);
+	vec_for_each(command, &table->commands.list)
+		for (size_t side = 1; side < comparison->side_count; side++)
+			command->rank = fmax(command->rank,
+					     fabs(row_cost(command, side) - row_cost(command, 0)));
+	sort_rows(&table->commands, 1);
+}
+
+static const struct sort_key *key_of_places(const struct comparison *comparison)
+{
+	for (const struct sort_key *key = comparison->keys;
+	     key < comparison->keys + comparison->key_count; key++)
+		if (key->aspect == KEY_SYMBOL_OFFSET || key->aspect == KEY_SOURCE_LINE)
+			return key;
+	return NULL;
+}
+
+static void note_builds(const struct comparison *comparison, const struct counterpart *counterparts,
+			struct notes *notes)
+{
+	enum { MOST_NAMED = 5 };
+	const struct textset *texts = &comparison->holdings->texts;
+	const struct sort_key *key = key_of_places(comparison);
+	SCOPED(buffer) names = { 0 };
+	size_t count = 0;
+
+	for (uint32_t text = 0; text < texts->texts.count; text++) {
+		const char *name = textset_text(texts, text);
+
+		if (!counterparts[text].several_builds)
+			continue;
+		if (text_starts(name, "[kernel.kallsyms]"))
+			notes_add(notes, "the kernels are different builds");
+		if (count++ < MOST_NAMED)
+			buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
+	}
+	if (key && count)
+		notes_add(notes,
+			  "the build-ids of %s%s differ, so the same %s may be other code\n"
+			  "Compare recordings of one build, or whole functions with -s symbol.",
+			  buffer_as_text(&names), count > MOST_NAMED ? " and more" : "",
+			  key->aspect == KEY_SOURCE_LINE ? "line" : "offset");
+}
+
+static void note_if_empty(const struct comparison *comparison, struct notes *notes)
+{
+	bool any = false;
+
+	vec_for_each(table, &comparison->tables)
+		any |= table->rows.list.count;
+	if (!any && comparison->holdings->rows.count)
+		notes_add(notes, "no row passes the filters");
+}
+
+struct error *comparison_finish(struct comparison *comparison, struct notes *notes)
+{
+	struct counterpart *counterparts;
+
+	comparison->computation = comparison->query->computation;
+	TRY(match_events(comparison, notes));
+	TRY(counterparts_find(comparison, notes, &counterparts));
+	note_builds(comparison, counterparts, notes);
+	TRY(join_rows(comparison, counterparts));
+	for (size_t side = 1; side < comparison->side_count; side++)
+		TRY(find_turns(comparison, side, &comparison->alternates[side]));
+	vec_for_each(table, &comparison->tables) {
+		for (size_t side = 1; side < comparison->side_count; side++)
+			TRY(judge_side(comparison, table, side, notes));
+		rank_table(comparison, table);
+	}
+	note_if_empty(comparison, notes);
+	return NULL;
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	vec_for_each(table, &comparison->tables) {
+		vec_release(&table->rows.list);
+		vec_release(&table->commands.list);
+	}
+	vec_release(&comparison->tables);
+	vec_release(&comparison->files);
+	if (comparison->holdings)
+		holdings_free(comparison->holdings);
+	arena_release(&comparison->arena);
+}

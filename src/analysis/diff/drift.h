@@ -1,0 +1,13 @@
+/* Tells a machine that changed its speed from a program that did, as far as costs can. */
+#pragma once
+
+#include "analysis/diff/verdicts.h"
+
+/* Both are logarithms of ratios. */
+struct drift {
+	double typical; /* how the median row moved */
+	double allowed; /* how far the machine may have moved them, beyond what the runs show */
+};
+
+struct error *drift_estimate(const struct trial *trial, const struct judged *rows, size_t count,
+			     struct drift *out);

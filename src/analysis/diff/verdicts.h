@@ -1,0 +1,48 @@
+/* Whether a cost changed by more than noise. docs/diff.md gives the method and its reasons. */
+#pragma once
+
+#include "analysis/diff/run_costs.h"
+#include "analysis/profile/statistics.h"
+
+enum verdict { WITHIN_NOISE, SLOWER, FASTER };
+
+/* Of mean periods per run. */
+struct change {
+	double before, after;
+	struct interval interval; /* for after - before */
+	double net; /* that difference, less what the machine's speed is likely to account for */
+	enum verdict verdict;
+};
+
+/* Changes with a verdict come before those without. */
+static inline bool change_standing(const struct change *change)
+{
+	return change->verdict != WITHIN_NOISE;
+}
+
+/* Orders changes of the same standing. */
+double change_rank(const struct change *change);
+
+/* What is compared with what, and how. */
+struct trial {
+	struct run_span before, after;
+	double chance; /* of any false verdict */
+	bool may_drift; /* the machine may have been in another state for all of one side's runs */
+	double period; /* what a sample is worth; 0 if the samples themselves tell */
+};
+
+struct judged {
+	struct run_costs runs;
+	struct change *change;
+	bool wanted; /* otherwise it only shows how fast the machine was */
+};
+
+/* Only `before` and `after`. */
+struct change change_measure(const struct trial *trial, struct run_costs runs);
+
+/*
+ * Fills in each change. `total` is the sum of the wanted rows. *drift is the ratio by which the
+ * rows moved together in a way that may be the machine's doing; 1 if they did not.
+ */
+struct error *judge_changes(const struct trial *trial, const struct judged *rows, size_t count,
+			    struct judged total, double *drift);

@@ -1,0 +1,5 @@
+sources += files(
+  'stack_order.c',
+  'stack_set.c',
+  'stack_times.c',
+)

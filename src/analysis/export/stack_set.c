@@ -1,0 +1,323 @@
+/* Takes a named profile into a stack set. */
+#include "analysis/export/stack_set.h"
+
+#include "analysis/profile/stable_names.h"
+#include "base/text.h"
+#include "stream/wait_events.h"
+
+/* The words of a context, after its event. */
+enum { WORD_COMM = 1, WORD_TID, WORD_PID };
+
+struct intake {
+	struct stack_set *set;
+	const struct named_profile *named;
+	const struct pipeline *pipeline;
+	/* By the profile's own numbers: the set's number plus one, or 0 if there is none yet. */
+	uint32_t *event_of, *thread_of, *frame_of, *node_of;
+	/* Stray addresses are many, and mostly read the same as the one before. */
+	const struct cell *last_address;
+	uint32_t last_address_frame;
+	struct buffer scratch;
+	bool failed; /* no memory: every number given out since is 0 */
+};
+
+static void intake_release(struct intake *intake)
+{
+	free(intake->event_of);
+	free(intake->thread_of);
+	free(intake->frame_of);
+	free(intake->node_of);
+	buffer_release(&intake->scratch);
+}
+
+struct error *stack_set_query(enum stack_detail detail, bool keep_times,
+			      const struct recording *recording, struct notes *notes,
+			      struct query *out)
+{
+	*out = (struct query){ .graph.form = GRAPH_FOLDED,
+			       .always_stacks = true,
+			       .keep_calls = detail == DETAIL_ADDRESSES,
+			       .keep_times = keep_times };
+	return sort_keys_parse(&out->keys, "comm,tid,tgid,dso", recording, notes);
+}
+
+static uint32_t checked(struct intake *intake, uint32_t number)
+{
+	intake->failed |= number == KEY_NONE;
+	return number == KEY_NONE ? 0 : number;
+}
+
+static uint32_t text_of(struct intake *intake, const char *text)
+{
+	struct buffer *printable = &intake->scratch;
+
+	printable->size = 0;
+	buffer_printable_text(printable, text ? text : "");
+	text = buffer_as_text(printable);
+	return checked(intake, printable->failed ? KEY_NONE
+						 : textset_add(&intake->set->known_texts, text,
+							       printable->size));
+}
+
+static enum code_kind kind_of(const struct cell *label)
+{
+	static const char *const waits[] = { "[blocked]", "[preempted]", "[already waiting]" };
+
+	if (label->is_address || !label->level)
+		return CODE_UNNAMED;
+	for (size_t i = 0; label->level == 'k' && i < COUNT_OF(waits); i++)
+		if (text_equal(label->text, waits[i]))
+			return CODE_BLOCKED + i;
+	return label->level == '.' || label->level == 'u' ? CODE_USER : CODE_KERNEL;
+}
+
+static bool is_library(const char *object)
+{
+	return text_ends(object, ".so") || strstr(object, ".so.") || text_equal(object, "[vdso]");
+}
+
+static uint32_t name_of(struct intake *intake, const struct cell *label)
+{
+	bool lasting = intake->set->detail == DETAIL_LASTING_NAMES;
+	bool brackets = label->is_address && label->object[0] != '[';
+	SCOPED(buffer) name = { 0 };
+
+	if (!lasting && !label->is_address)
+		return text_of(intake, label->text);
+	buffer_text(&name, brackets ? "[" : "");
+	if (!label->is_address)
+		lasting_function_name(label->text, &name);
+	else if (lasting)
+		lasting_object_name(label->object, &name);
+	else
+		buffer_text(&name, label->object);
+	buffer_text(&name, brackets ? "]" : "");
+	intake->failed |= name.failed;
+	return text_of(intake, buffer_as_text(&name));
+}
+
+static void add_place(struct intake *intake, struct call call, struct stack_frame *frame)
+{
+	const struct site *site = call.site;
+	/* With --no-inline too, a function's line is the one in its own text. */
+	size_t level = call.inlined ? call.source : site->source_count - 1;
+	const struct source_frame *source = site->source_count ? &site->sources[level] : NULL;
+	struct place place = site->frame.place;
+
+	frame->linkage_name =
+		text_of(intake, call.inlined && source ? source->function : site->symbol.name);
+	frame->address = site->link_address;
+	if (place.object) {
+		frame->binary = object_number(place.object) + 1;
+		frame->address -= place.offset - place_lookup_offset(place, site->frame.is_return);
+	}
+	if (source) {
+		frame->file = text_of(intake, source->file);
+		frame->line = source->line;
+		frame->inline_depth = (uint32_t)(site->source_count - 1 - level);
+	}
+}
+
+static uint32_t add_frame(struct intake *intake, const struct cell *label, uint32_t call)
+{
+	enum stack_detail detail = intake->set->detail;
+	struct stack_frame frame = { name_of(intake, label), .kind = kind_of(label) };
+	uint64_t key[STACK_FRAME_WORDS];
+
+	if (detail == DETAIL_FUNCTIONS || detail == DETAIL_ADDRESSES) {
+		frame.object = frame.kind < CODE_BLOCKED ? text_of(intake, label->object) : 0;
+		frame.inline_depth = label->inlined;
+		if (frame.kind == CODE_USER && is_library(label->object))
+			frame.kind = CODE_LIBRARY;
+	}
+	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_BLOCKED)
+		add_place(intake, intake->named->calls.items[call], &frame);
+	memcpy(key, &frame, sizeof(key));
+	return checked(intake, keyset_add(&intake->set->known_frames, key, STACK_FRAME_WORDS));
+}
+
+static uint32_t frame_of_step(struct intake *intake, struct step step)
+{
+	const struct cell *label = &intake->named->cells.list.items[step.label];
+
+	if (intake->set->detail == DETAIL_ADDRESSES) {
+		if (!intake->frame_of[step.code])
+			intake->frame_of[step.code] = 1 + add_frame(intake, label, step.code);
+		return intake->frame_of[step.code] - 1;
+	}
+	if (!label->is_address) {
+		if (!intake->frame_of[step.label])
+			intake->frame_of[step.label] = 1 + add_frame(intake, label, 0);
+		return intake->frame_of[step.label] - 1;
+	}
+	if (!intake->last_address || intake->last_address->object != label->object)
+		intake->last_address_frame = add_frame(intake, label, 0);
+	intake->last_address = label;
+	return intake->last_address_frame;
+}
+
+/* Only the nodes that a chosen event needs. Here node_of holds the set's numbers as they are. */
+static void add_nodes(struct intake *intake)
+{
+	const struct named_profile *named = intake->named;
+	uint32_t *node_of = intake->node_of, end = FIRST_NODE + named->nodes.count;
+
+	vec_for_each(tally, &named->tallies)
+		if (intake->event_of[tally->event])
+			node_of[tally->stack.outer] = node_of[tally->stack.inner] = true;
+	for (uint32_t node = end - 1; node >= FIRST_NODE; node--) {
+		uint32_t caller = node;
+
+		named_pop(named, &caller);
+		node_of[caller] |= node_of[node];
+	}
+	node_of[STACK_ROOT] = 0;
+	for (uint32_t node = FIRST_NODE; node < end; node++) {
+		uint32_t caller = node;
+
+		if (!node_of[node])
+			continue;
+
+		uint32_t frame = frame_of_step(intake, named_pop(named, &caller));
+		uint64_t key = pack_pair(node_of[caller], frame);
+		node_of[node] = 1 + checked(intake, keyset_add(&intake->set->known_nodes, &key, 1));
+	}
+}
+
+static uint32_t thread_of_context(struct intake *intake, uint32_t context)
+{
+	const struct named_profile *named = intake->named;
+
+	if (intake->thread_of[context])
+		return intake->thread_of[context] - 1;
+
+	const uint64_t *words = keyset_key(&named->contexts, context, named->context_words);
+	const struct cell *cells = named->cells.list.items;
+	int32_t pid = (int32_t)cells[words[WORD_PID]].number;
+	struct moment last;
+	timeline_at(pipeline_timeline(intake->pipeline), (struct task_id){ pid, pid }, UINT64_MAX,
+		    &last);
+
+	struct stack_thread thread = { { pid, (int32_t)cells[words[WORD_TID]].number } };
+	uint64_t key[STACK_THREAD_WORDS];
+	thread.name = text_of(intake, cells[words[WORD_COMM]].text);
+	thread.process_name =
+		thread.task.tid == pid ? thread.name : text_of(intake, moment_comm(&last).text);
+	memcpy(key, &thread, sizeof(key));
+	intake->thread_of[context] =
+		1 + checked(intake, keyset_add(&intake->set->known_threads, key, COUNT_OF(key)));
+	return intake->thread_of[context] - 1;
+}
+
+static struct error *add_event(struct intake *intake, struct stack_choice choice)
+{
+	const struct recorded_event *event =
+		&pipeline_recording(intake->pipeline)->events.items[choice.event];
+	struct stack_set *set = intake->set;
+	uint32_t name = text_of(intake, event->name);
+
+	TRY_ALLOC(!intake->failed &&
+		  vec_push(&set->events,
+			   (struct stack_event){ textset_text(&set->known_texts, name),
+						 attr_is_clock(&event->attr), choice.is_base,
+						 intake->named->totals[choice.event],
+						 event->has_waits ? clock_period_of(&event->attr)
+								  : 0 }));
+	intake->event_of[choice.event] = (uint32_t)set->events.count;
+	return NULL;
+}
+
+static struct error *add_rows(struct intake *intake, struct named_profile *named)
+{
+	struct stack_set *set = intake->set;
+	AUTO_FREE uint32_t *row_of = calloc(named->tallies.count + 1, sizeof(*row_of));
+
+	TRY_ALLOC(row_of && vec_reserve(&set->rows, named->tallies.count));
+	vec_for_each(tally, &named->tallies) {
+		uint32_t event = intake->event_of[tally->event];
+
+		row_of[tally - named->tallies.items] = event ? (uint32_t)set->rows.count : KEY_NONE;
+		if (event)
+			set->rows.items[set->rows.count++] = (struct stack_row){
+				event - 1,
+				thread_of_context(intake, tally->context),
+				{ intake->node_of[tally->stack.outer],
+				  intake->node_of[tally->stack.inner] },
+				tally->weight,
+			};
+	}
+	vec_for_each(log, &named->logs) {
+		vec_for_each(number, &log->named_tally)
+			*number = row_of[*number];
+		sample_log_redeem(log);
+		TRY_ALLOC(vec_push(&set->logs, *log));
+		*log = (struct sample_log){ 0 };
+	}
+	return NULL;
+}
+
+struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
+			    const struct pipeline *pipeline, const struct stack_choice *choices,
+			    size_t count)
+{
+	SCOPED(intake)
+	intake = {
+		set,
+		named,
+		pipeline,
+		.event_of = calloc(pipeline_recording(pipeline)->events.count, sizeof(uint32_t)),
+		.thread_of = calloc(named->contexts.count + 1, sizeof(uint32_t)),
+		.frame_of = calloc(MAX(named->cells.list.count, named->calls.count) + 1,
+				   sizeof(uint32_t)),
+		.node_of = calloc(FIRST_NODE + (size_t)named->nodes.count, sizeof(uint32_t)),
+	};
+
+	TRY_ALLOC(intake.event_of && intake.thread_of && intake.frame_of && intake.node_of);
+	text_of(&intake, "");
+	for (size_t i = 0; i < count; i++)
+		TRY(add_event(&intake, choices[i]));
+	add_nodes(&intake);
+	TRY(add_rows(&intake, named));
+	TRY_ALLOC(!intake.failed);
+	return NULL;
+}
+
+void stack_path_reverse(struct stack_path *path, size_t first)
+{
+	uint32_t *frames = path->frames.items;
+
+	for (size_t end = path->frames.count; first + 1 < end; first++, end--) {
+		uint32_t frame = frames[first];
+
+		frames[first] = frames[end - 1];
+		frames[end - 1] = frame;
+	}
+}
+
+bool stack_path_add(struct stack_path *path, const struct stack_set *set, struct split_stack stack)
+{
+	size_t first = path->frames.count;
+
+	for (struct stack_walk walk = { set, stack }; stack_walk_next(&walk);)
+		if (!vec_push(&path->frames, walk.frame))
+			return false;
+	stack_path_reverse(path, first);
+	return true;
+}
+
+void stack_set_release(struct stack_set *set)
+{
+	vec_release(&set->texts);
+	vec_release(&set->frames);
+	vec_release(&set->nodes);
+	vec_release(&set->threads);
+	vec_release(&set->events);
+	vec_release(&set->rows);
+	vec_for_each(log, &set->logs)
+		sample_log_release(log);
+	vec_release(&set->logs);
+	textset_release(&set->known_texts);
+	keyset_release(&set->known_frames);
+	keyset_release(&set->known_nodes);
+	keyset_release(&set->known_threads);
+}

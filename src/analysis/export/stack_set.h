@@ -1,0 +1,157 @@
+/*
+ * Whole stacks with their weights, for pictures and exports. Everything is numbered in an order
+ * that follows from its contents, and every text is printable UTF-8. A zeroed set is empty: add
+ * one named profile, or two that are to be compared, then finish it.
+ */
+#pragma once
+
+#include "analysis/profile/named.h"
+
+/* What tells two frames apart. */
+enum stack_detail {
+	DETAIL_FUNCTIONS, /* name and object, and whether the call was inlined */
+	DETAIL_NAMES,
+	DETAIL_LASTING_NAMES, /* what stays of a name from one build to the next */
+	DETAIL_ADDRESSES,
+};
+
+/* The page of `flame` knows these numbers. */
+enum code_kind {
+	CODE_USER,
+	CODE_LIBRARY, /* only where objects are told apart */
+	CODE_KERNEL,
+	CODE_UNNAMED, /* also the root of cut stacks */
+	/* The made-up leaves of waits. */
+	CODE_BLOCKED,
+	CODE_PREEMPTED,
+	CODE_ALREADY_WAITING,
+	CODE_KINDS
+};
+
+/* Texts are given by number, and number 0 is "". */
+struct stack_frame {
+	uint32_t name; /* without a symbol: "[libc.so.6]" */
+	uint32_t object, linkage_name, file;
+	uint32_t kind; /* an enum code_kind */
+	uint32_t inline_depth; /* with DETAIL_FUNCTIONS, at most 1 */
+	/* These, and the last two texts, come only with DETAIL_ADDRESSES. */
+	uint32_t line;
+	uint32_t binary; /* the object's number plus one, or 0 */
+	uint64_t address; /* as linked; of a caller, inside its call */
+};
+
+/* Node 0 is the empty stack. The others follow depth first, with callees in the frames' order. */
+struct stack_node {
+	uint32_t caller, frame;
+};
+
+/* A thread under one of its names. */
+struct stack_thread {
+	struct task_id task;
+	uint32_t name, process_name;
+};
+
+struct stack_event {
+	const char *name;
+	bool is_time; /* periods are nanoseconds */
+	bool is_base; /* of the profile that the other is compared with */
+	struct event_totals totals;
+	uint64_t grain; /* with waits: the period that their sampling error goes by; else 0 */
+};
+
+struct stack_row {
+	uint32_t event, thread;
+	struct split_stack stack; /* the inner part stands on the outer */
+	struct weight weight;
+};
+
+struct stack_set {
+	enum stack_detail detail;
+	VEC(const char *) texts; /* in alphabetical order */
+	VEC(struct stack_frame) frames;
+	VEC(struct stack_node) nodes;
+	VEC(struct stack_thread) threads;
+	VEC(struct stack_event) events;
+	VEC(struct stack_row) rows; /* by event, stack and thread */
+	/* Of the last profile, if its query kept times. `named_tally` gives a row, or KEY_NONE. */
+	VEC(struct sample_log) logs;
+
+	/* Until it is finished, things are numbered as they came. */
+	struct textset known_texts;
+	struct keyset known_frames, known_nodes, known_threads;
+};
+
+enum {
+	STACK_FRAME_WORDS = sizeof(struct stack_frame) / sizeof(uint64_t),
+	STACK_THREAD_WORDS = sizeof(struct stack_thread) / sizeof(uint64_t),
+};
+
+/* The query whose named profile stack_set_add takes. */
+struct error *stack_set_query(enum stack_detail detail, bool keep_times,
+			      const struct recording *recording, struct notes *notes,
+			      struct query *out);
+
+/* One event of a named profile that is to be added. */
+struct stack_choice {
+	uint32_t event;
+	bool is_base;
+};
+
+/* Takes over the profile's logs. */
+struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
+			    const struct pipeline *pipeline, const struct stack_choice *choices,
+			    size_t count);
+struct error *stack_set_finish(struct stack_set *set);
+void stack_set_release(struct stack_set *set);
+
+static inline const char *stack_text(const struct stack_set *set, uint32_t text)
+{
+	return set->texts.items[text];
+}
+
+/* A stack's frames, from the leaf to the root. Set the first two. */
+struct stack_walk {
+	const struct stack_set *set;
+	struct split_stack left;
+	uint32_t frame;
+};
+
+static inline bool stack_walk_next(struct stack_walk *walk)
+{
+	uint32_t *node = walk->left.inner ? &walk->left.inner : &walk->left.outer;
+
+	if (!*node)
+		return false;
+	walk->frame = walk->set->nodes.items[*node].frame;
+	*node = walk->set->nodes.items[*node].caller;
+	return true;
+}
+
+/* Frames, root first. */
+struct stack_path {
+	VEC(uint32_t) frames;
+};
+
+/* Appends the stack's frames. False without memory. */
+MUST_USE bool stack_path_add(struct stack_path *path, const struct stack_set *set,
+			     struct split_stack stack);
+/* Turns the frames from `first` on around. */
+void stack_path_reverse(struct stack_path *path, size_t first);
+
+static inline void stack_path_release(struct stack_path *path)
+{
+	vec_release(&path->frames);
+}
+
+/* CODE_BLOCKED or one after it for a wait. */
+static inline enum code_kind stack_leaf_kind(const struct stack_set *set, struct split_stack stack)
+{
+	struct stack_walk walk = { set, stack };
+
+	return stack_walk_next(&walk) ? set->frames.items[walk.frame].kind : CODE_UNNAMED;
+}
+
+static inline bool stack_row_is_wait(const struct stack_set *set, const struct stack_row *row)
+{
+	return stack_leaf_kind(set, row->stack) >= CODE_BLOCKED;
+}

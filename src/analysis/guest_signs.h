@@ -1,7 +1,0 @@
-/* Whether any guest ran during a recording. */
-#pragma once
-
-#include "analysis/pipeline.h"
-
-/* Reads up to the first sample in a guest or, with `exits`, up to the first exit from one. */
-struct error *recording_shows_guest(const char *path, bool exits, bool *out);

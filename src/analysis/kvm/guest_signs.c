@@ -1,0 +1,40 @@
+#include "analysis/kvm/guest_signs.h"
+
+#include <stdatomic.h>
+
+#include "base/text.h"
+
+struct search {
+	uint32_t exit_event; /* or KEY_NONE */
+	atomic_bool found;
+};
+
+static struct error *look(void *context, const struct visit *visit)
+{
+	struct search *search = context;
+
+	if (search->exit_event == KEY_NONE ? !mode_is_guest(visit->sample.mode)
+					   : visit->event_index != search->exit_event)
+		return NULL;
+	search->found = true;
+	return error_new(ERROR_LIMIT, "there is no need to read on");
+}
+
+struct error *recording_shows_guest(const char *path, bool exits, bool *out)
+{
+	struct pipeline_options options = { .path = path, .stream.force = true };
+	struct search search = { KEY_NONE };
+	SCOPED(notes) for_a_report_to_say = { 0 };
+	AUTO(pipeline) *pipeline = NULL;
+
+	TRY(pipeline_open(&options, &for_a_report_to_say, &pipeline));
+
+	const struct recording *recording = pipeline_recording(pipeline);
+	for (uint32_t i = 0; exits && i < recording->events.count; i++)
+		if (text_equal(recording->events.items[i].name, "kvm:kvm_exit"))
+			search.exit_event = i;
+
+	AUTO(error) *error = pipeline_run(pipeline, &(struct visitor){ &search, look });
+	*out = search.found;
+	return *out ? NULL : TAKE(error);
+}

@@ -1,0 +1,98 @@
+/*
+ * Follows every vCPU through its exits, in time order. An exit lasts from kvm_exit to the same
+ * thread's next kvm_entry, unless records between the two may have been lost.
+ */
+#pragma once
+
+#include "analysis/kvm/threads.h"
+#include "analysis/timing/durations.h"
+#include "analysis/timing/lost_spans.h"
+
+enum { MOST_SLOW_EXITS = 100 };
+
+enum kvm_order {
+	ORDER_COUNT,
+	ORDER_MEAN,
+	ORDER_TOTAL,
+	ORDER_LEAST,
+	ORDER_MOST,
+	ORDER_P99,
+	ORDER_NAME
+};
+
+struct kvm_query {
+	enum kvm_subject subject;
+	enum kvm_order order;
+	struct ranges pids; /* empty for all */
+	uint64_t vcpu; /* VCPU_UNKNOWN for all */
+	uint64_t slow_us; /* list the exits that take longer; 0 for none */
+};
+
+struct slow_exit {
+	uint64_t time, duration, vcpu;
+	int32_t pid;
+	uint64_t kind[DURATION_KEY_WORDS];
+};
+
+/* Of a span of time. A kind is a reason's number or an address, and whether it is written. */
+struct kvm_tally {
+	uint64_t start; /* 0 until a guest has done something */
+	struct durations durations; /* marked: it went to user space */
+	uint64_t unfinished, broken; /* left out: its thread ended; records are missing */
+	VEC(struct slow_exit) slow; /* the first MOST_SLOW_EXITS */
+	uint64_t slow_count;
+};
+
+enum { TALLY_WHOLE, TALLY_INTERVAL, TALLIES };
+
+struct kvm_stat {
+	const struct kvm_query *query;
+	bool has_intervals;
+	struct kvm_events events;
+	struct kvm_threads threads;
+	struct lost_spans losses;
+	struct kvm_tally tallies[TALLIES];
+	uint64_t now;
+	bool sees_all_tasks;
+
+	struct kvm_slice *slices; /* by worker */
+	unsigned workers;
+};
+
+/* What the pipeline must be opened with. */
+void kvm_stat_prepare(struct pipeline_options *options);
+/* Set `query` and `has_intervals`, perhaps `losses` from an earlier pass, and zero the rest. */
+struct error *kvm_stat_begin(struct kvm_stat *stat, const struct pipeline *pipeline);
+/* Takes in what the pipeline has, and brings all times up to its last record. */
+struct error *kvm_stat_read(struct kvm_stat *stat, struct pipeline *pipeline);
+struct error *kvm_stat_next_interval(struct kvm_stat *stat);
+void kvm_stat_release(struct kvm_stat *stat);
+
+/* steps.c */
+struct error *kvm_take_step(struct kvm_stat *stat, const struct kvm_event *event);
+void kvm_catch_up(struct kvm_stat *stat, struct kvm_thread *thread);
+
+static inline bool kvm_selects(const struct kvm_query *query, const struct kvm_thread *vcpu)
+{
+	return filter_takes_number(&query->pids, (uint32_t)vcpu->task.pid) &&
+	       (query->vcpu == VCPU_UNKNOWN || query->vcpu == vcpu->vcpu);
+}
+
+/* Whether the vCPU is in the middle of something that is counted. */
+static inline bool kvm_is_midway(const struct kvm_query *query, const struct kvm_thread *vcpu)
+{
+	return (query->subject == KVM_EXITS ? vcpu->exit.is_open : vcpu->access.is_open) &&
+	       kvm_selects(query, vcpu);
+}
+
+/* Otherwise the kernel's time and the VMM's are known only as a sum. */
+static inline bool kvm_knows_vmm(const struct kvm_events *events)
+{
+	return events->holds[STEP_TO_USER] && events->holds[STEP_RUN_CALL];
+}
+
+/* Otherwise all of an exit for a halt counts as halted. */
+static inline bool kvm_knows_halts(const struct kvm_events *events)
+{
+	return events->holds[STEP_TO_USER] && events->holds[STEP_WAKEUP];
+}

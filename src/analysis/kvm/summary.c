@@ -1,0 +1,236 @@
+#include "analysis/kvm/summary.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "os/kvm.h"
+
+static const char *name_of(struct kvm_sheet *sheet, const struct kvm_stat *stat,
+			   const uint64_t *kind)
+{
+	enum kvm_subject subject = sheet->query->subject;
+
+	if (subject == KVM_EXITS)
+		return textset_text(&stat->events.reasons, (uint32_t)kind[0]);
+	return arena_format(&sheet->arena, "0x%" PRIx64 ":%s", kind[0],
+			    subject == KVM_PORTS ? (kind[1] ? "POUT" : "PIN")
+						 : (kind[1] ? "W" : "R"));
+}
+
+static uint64_t sort_value(const struct duration_sum *sum, enum kvm_order order)
+{
+	const uint64_t values[] = {
+		[ORDER_COUNT] = sum->count, [ORDER_MEAN] = sum->total / sum->count,
+		[ORDER_TOTAL] = sum->total, [ORDER_LEAST] = sum->least,
+		[ORDER_MOST] = sum->most,   [ORDER_P99] = sum->p99,
+		[ORDER_NAME] = 0,
+	};
+
+	return values[order];
+}
+
+static int compare_rows(const void *first, const void *second, void *query)
+{
+	enum kvm_order order = ((const struct kvm_query *)query)->order;
+	const struct kvm_row *a = first, *b = second;
+
+	return COMPARE(a->is_idle, b->is_idle)
+		       ?: COMPARE(sort_value(&b->sum, order), sort_value(&a->sum, order))
+		       ?: strcmp(a->name, b->name);
+}
+
+static struct error *add_rows(struct kvm_sheet *sheet, const struct kvm_stat *stat,
+			      struct kvm_tally *tally)
+{
+	struct durations *durations = &tally->durations;
+
+	TRY(durations_find_percentiles(durations));
+	for (uint32_t i = 0; i < durations->sums.count; i++) {
+		const uint64_t *kind = keyset_key(&durations->kinds, i, DURATION_KEY_WORDS);
+		struct kvm_row row = {
+			name_of(sheet, stat, kind),
+			sheet->query->subject == KVM_EXITS && stat->events.is_halt.items[kind[0]],
+			durations->sums.items[i],
+		};
+
+		TRY_ALLOC(row.name && vec_push(&sheet->rows, row));
+		sheet->count += row.sum.count;
+		*(row.is_idle ? &sheet->idle : &sheet->overhead) += row.sum.total;
+	}
+	if (sheet->rows.count)
+		qsort_r(sheet->rows.items, sheet->rows.count, sizeof(struct kvm_row), compare_rows,
+			(void *)sheet->query);
+	vec_for_each(exit, &tally->slow) {
+		struct kvm_slow_row row = { name_of(sheet, stat, exit->kind), *exit };
+
+		TRY_ALLOC(row.name && vec_push(&sheet->slow, row));
+	}
+	return NULL;
+}
+
+static int compare_helpers(const struct kvm_worker *a, const struct kvm_worker *b)
+{
+	return COMPARE(a->is_vhost, b->is_vhost) ?: strcmp(a->name, b->name);
+}
+
+static int by_identity(const void *first, const void *second)
+{
+	const struct kvm_worker *a = first, *b = second;
+
+	return COMPARE(a->owner, b->owner)
+		       ?: COMPARE(b->is_vcpu, a->is_vcpu)
+		       ?: (a->is_vcpu ? COMPARE(a->vcpu, b->vcpu) : compare_helpers(a, b))
+		       ?: COMPARE(a->tid, b->tid);
+}
+
+static int busiest_first(const void *first, const void *second)
+{
+	const struct kvm_worker *a = first, *b = second;
+
+	return COMPARE(a->is_vhost, b->is_vhost)
+		       ?: COMPARE(b->times.of[USE_CPU], a->times.of[USE_CPU]) ?: compare_helpers(a, b);
+}
+
+static struct error *list_workers(struct kvm_sheet *sheet, const struct kvm_stat *stat)
+{
+	vec_for_each(thread, &stat->threads.all) {
+		struct kvm_worker worker = { kvm_thread_owner(&stat->threads, thread),
+					     thread->task.tid,
+					     thread->name,
+					     thread->is_vcpu,
+					     thread->is_vhost,
+					     thread->vcpu,
+					     thread->count,
+					     thread->times };
+
+		for (size_t use = 0; sheet->is_interval && use < USE_KINDS; use++)
+			worker.times.of[use] -= thread->times_before.of[use];
+
+		bool is_past =
+			sheet->is_interval && thread->ended && !kvm_whole_time(&worker.times);
+		sheet->any_guest |= thread->is_vcpu && !is_past;
+		if (thread->is_vcpu ? kvm_selects(sheet->query, thread) && !is_past
+				    : sheet->knows_cpu_time && worker.times.of[USE_CPU])
+			TRY_ALLOC(vec_push(&sheet->workers, worker));
+		if (!sheet->is_interval && kvm_is_midway(sheet->query, thread))
+			sheet->unfinished++;
+	}
+	vec_sort(&sheet->workers, by_identity);
+	return NULL;
+}
+
+/* The workers up to `end` are of one process, its vCPUs first. */
+static struct kvm_machine sum_machine(struct kvm_worker *worker, const struct kvm_worker *end)
+{
+	struct kvm_machine machine = { worker->owner, worker->name, worker };
+
+	for (; worker < end && worker->is_vcpu; worker++, machine.vcpu_count++)
+		for (size_t use = 0; use < USE_KINDS; use++)
+			machine.times.of[use] += worker->times.of[use];
+
+	struct kvm_worker *helpers = worker;
+	for (; worker < end; worker++) {
+		uint64_t cpu = worker->times.of[USE_CPU];
+
+		*(worker->is_vhost ? &machine.vhost_cpu : &machine.other_cpu) += cpu;
+		if (machine.helper_count &&
+		    !compare_helpers(&helpers[machine.helper_count - 1], worker)) {
+			helpers[machine.helper_count - 1].times.of[USE_CPU] += cpu;
+			helpers[machine.helper_count - 1].threads += worker->threads;
+		} else {
+			helpers[machine.helper_count++] = *worker;
+		}
+	}
+	qsort(helpers, machine.helper_count, sizeof(*helpers), busiest_first);
+	machine.helpers = helpers;
+	return machine;
+}
+
+static struct error *add_machines(struct kvm_sheet *sheet, const struct kvm_stat *stat,
+				  const struct pipeline *pipeline)
+{
+	const char *release = recording_text(pipeline_recording(pipeline), FEATURE_OSRELEASE);
+	struct kvm_worker *workers = sheet->workers.items;
+
+	for (size_t first = 0, end = 0; first < sheet->workers.count; first = end) {
+		while (end < sheet->workers.count && workers[end].owner == workers[first].owner)
+			end++;
+		if (!workers[first].is_vcpu)
+			continue;
+
+		struct kvm_machine machine = sum_machine(workers + first, workers + end);
+		struct moment moment;
+
+		timeline_at(pipeline_timeline(pipeline),
+			    (struct task_id){ machine.pid, machine.pid }, stat->now, &moment);
+		machine.name = moment.comm ?: machine.name;
+		machine.knows_vhost =
+			sheet->knows_cpu_time && (machine.vhost_cpu || stat->sees_all_tasks ||
+						  vhost_works_in_owner(release));
+		TRY_ALLOC(vec_push(&sheet->machines, machine));
+	}
+	return NULL;
+}
+
+struct error *kvm_sheet_make(struct kvm_stat *stat, const struct pipeline *pipeline,
+			     bool of_interval, struct kvm_sheet *out)
+{
+	struct kvm_tally *tally = &stat->tallies[of_interval ? TALLY_INTERVAL : TALLY_WHOLE];
+
+	*out = (struct kvm_sheet){
+		.query = stat->query,
+		.is_interval = of_interval,
+		.duration = tally->start ? stat->now - tally->start : 0,
+		.unfinished = tally->unfinished,
+		.broken = tally->broken,
+		.slow_count = tally->slow_count,
+		.knows_exits_to_vmm = stat->events.holds[STEP_TO_USER],
+		.knows_vmm = kvm_knows_vmm(&stat->events),
+		.knows_halts = kvm_knows_halts(&stat->events),
+		.knows_cpu_time = stat->events.holds[STEP_SWITCH_IN],
+	};
+	TRY(add_rows(out, stat, tally));
+	TRY(list_workers(out, stat));
+	return add_machines(out, stat, pipeline);
+}
+
+void kvm_sheet_explain(const struct kvm_sheet *sheet, const struct kvm_stat *stat,
+		       struct notes *notes)
+{
+	if (sheet->broken || stat->losses.any)
+		notes_add(
+			notes,
+			"records are missing, so counts and CPU times are too low; exits seen but left out: %" PRIu64
+			"\n%s",
+			sheet->broken,
+			!stat->losses.any || stat->losses.complete
+				? "No exit is timed across a gap, and a vCPU's time there counts as unknown."
+				: "A vCPU that changed CPUs in a gap may have an exit timed too long. A report from a file avoids that.");
+	if (sheet->machines.count &&
+	    (!sheet->knows_vmm || !sheet->knows_halts || !sheet->knows_cpu_time))
+		notes_add(
+			notes,
+			"the account of the VMs is incomplete\nThe recording lacks the events that tell%s%s%s\n'tacho kvm stat record' records them.",
+			sheet->knows_vmm ? "" : "\n- the host kernel's time from the VMM's",
+			sheet->knows_halts
+				? ""
+				: "\n- a halt from the work around it, so all of its exit counts as halted",
+			sheet->knows_cpu_time
+				? ""
+				: "\n- the CPU time of other threads and vhost workers");
+	vec_for_each(machine, &sheet->machines)
+		if (sheet->knows_cpu_time && !machine->knows_vhost)
+			notes_add(
+				notes,
+				"no vhost worker was seen, but before Linux 6.4 they are not the VMM's threads\n"
+				"Record with -a, or with -p once the guest has started its devices.");
+}
+
+void kvm_sheet_release(struct kvm_sheet *sheet)
+{
+	vec_release(&sheet->rows);
+	vec_release(&sheet->slow);
+	vec_release(&sheet->machines);
+	vec_release(&sheet->workers);
+	arena_release(&sheet->arena);
+}

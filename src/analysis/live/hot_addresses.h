@@ -1,0 +1,45 @@
+/* The sampled instructions with their weights, kept for annotating any function later. */
+#pragma once
+
+#include "analysis/annotate/annotation.h"
+#include "analysis/live/profile_merge.h"
+
+/* A zeroed one is empty. */
+struct hot_addresses {
+	struct keyset keys; /* object, offset and event */
+	VEC(struct weight) weights;
+};
+
+struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile);
+/* `fading` may be NULL. */
+struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
+				struct fading *fading);
+void hot_addresses_release(struct hot_addresses *addresses);
+
+void hot_addresses_keep_objects(const struct hot_addresses *addresses);
+/* Tells the objects anew which share of the samples they could not name. */
+void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct objects *objects);
+
+struct function_hits {
+	struct object *object;
+	struct symbol symbol;
+	VEC(struct hit) list;
+	struct arena names; /* for a function without a symbol */
+};
+
+/* Sets the object and symbol that a cell stands for. False if it is no sampled function. */
+bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
+			uint32_t event, struct function_hits *out);
+/* The same by the user's word: in the first event that has it, and where it is hottest. */
+struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
+				       struct annotator *annotator, const char *name,
+				       uint32_t *event, struct function_hits *out);
+/* Replaces the list by the samples of one event in that function. */
+struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t event,
+			       struct function_hits *hits);
+
+static inline void function_hits_release(struct function_hits *hits)
+{
+	vec_release(&hits->list);
+	arena_release(&hits->names);
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'hot_addresses.c',
+  'live_profile.c',
+  'profile_merge.c',
+)

@@ -1,0 +1,10 @@
+sources += files(
+  'build_ids.c',
+  'caveats.c',
+  'filter.c',
+  'off_cpu.c',
+  'pipeline.c',
+  'sampled.c',
+  'trace_symbols.c',
+  'worker.c',
+)

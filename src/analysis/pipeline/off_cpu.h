@@ -1,0 +1,26 @@
+/* How waits read: the frames that stand for them, and what a reader should know about them. */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "base/buffer.h"
+
+bool holds_waits(const struct recording *recording);
+
+/* A wait's innermost frame is made up. It lies where no kernel has code. */
+static inline uint64_t wait_frame_address(enum thread_state state)
+{
+	return state;
+}
+
+/* Gives those frames their names, such as "[blocked]". */
+struct error *name_wait_frames(struct tracker *tracker);
+
+/* Once the pipeline has run: "1.000 s on the CPU, 2.000 s blocked, 0.001 s preempted". */
+void describe_spent_time(const struct pipeline *pipeline, struct buffer *out);
+void explain_waits(const struct pipeline *pipeline, struct notes *notes);
+
+/* The recorder says this too. */
+#define WAITS_PER_THREAD_NOTE                                                                    \
+	"waits are given for each thread, without stacks\n"                                      \
+	"A thread leaves the CPU inside the kernel, where this recording may take no samples.\n" \
+	"Record as root, or set kernel.perf_event_paranoid to 1, and leave the kernel in."

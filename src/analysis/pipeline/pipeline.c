@@ -1,0 +1,415 @@
+#include "analysis/pipeline/pipeline.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "analysis/pipeline/off_cpu.h"
+#include "analysis/pipeline/worker.h"
+#include "base/clock.h"
+#include "perfdata/cpu_use.h"
+#include "resolve/dso/tracker.h"
+
+/* Small enough that a slice, and the text made from it, stay in a core's own cache. */
+#define SLICE_BYTES (64 * KIB)
+/* A window that had to wait for long is worked off in steps, each of which gives back its pages. */
+#define STEP_BYTES (8 * MIB)
+#define FORGETTING_INTERVAL (5 * NS_PER_SECOND)
+
+enum { MAPS_WORTH_FORGETTING = 32768 };
+
+struct pipeline {
+	struct pipeline_options *options;
+	struct stream *stream;
+	struct recording *recording;
+	struct recording_origin origin;
+	struct tracker tracker;
+	struct pool *pool;
+	struct pipeline_worker *workers;
+	struct pipeline_counts counts;
+	uint64_t visited;
+	uint64_t forgot_at;
+};
+
+/* Item 0 reads ahead; the others are slices. */
+struct step {
+	struct pipeline *pipeline;
+	const struct visitor *visitor;
+	const struct window *window, **next;
+	size_t first, end, slice_size;
+
+	pthread_mutex_t lock;
+	pthread_cond_t turn_passed;
+	_Atomic size_t turn;
+	bool failed;
+};
+
+static void wait_for_turn(struct step *step, size_t slice)
+{
+	enum { TRIES_BEFORE_SLEEP = 200 };
+
+	/* Slices are alike, so the wait is mostly shorter than going to sleep takes. */
+	for (int i = 0; i < TRIES_BEFORE_SLEEP && step->turn != slice; i++)
+		sched_yield();
+	pthread_mutex_lock(&step->lock);
+	while (step->turn != slice)
+		pthread_cond_wait(&step->turn_passed, &step->lock);
+	pthread_mutex_unlock(&step->lock);
+}
+
+static struct error *finish_in_turn(struct step *step, size_t slice, unsigned worker,
+				    struct error *error)
+{
+	wait_for_turn(step, slice);
+	if (!error && !step->failed)
+		error = step->visitor->slice_done(step->visitor->context, worker);
+	pthread_mutex_lock(&step->lock);
+	step->failed |= !!error;
+	step->turn++;
+	pthread_cond_broadcast(&step->turn_passed);
+	pthread_mutex_unlock(&step->lock);
+	return error;
+}
+
+static struct error *run_item(void *context, size_t item, unsigned worker)
+{
+	struct step *step = context;
+
+	if (!item)
+		return step->next ? stream_next(step->pipeline->stream, step->next) : NULL;
+
+	size_t first = step->first + (item - 1) * step->slice_size;
+	struct error *error =
+		worker_visit_slice(&step->pipeline->workers[worker], step->visitor, step->window,
+				   first, MIN(step->slice_size, step->end - first));
+	return step->visitor->slice_done ? finish_in_turn(step, item - 1, worker, error) : error;
+}
+
+static struct error *visit_window(struct pipeline *pipeline, const struct visitor *visitor,
+				  const struct window *window, const struct window **next)
+{
+	enum { SMALLEST_SLICE = 16 };
+	size_t count = window->items.list.count,
+	       step_size = MAX(STEP_BYTES / window->item_bytes, 1), first = 0;
+
+	do {
+		struct step step = {
+			.pipeline = pipeline,
+			.visitor = visitor,
+			.window = window,
+			.first = first,
+			.end = MIN(first + step_size, count),
+			.slice_size = MAX(SLICE_BYTES / window->item_bytes, SMALLEST_SLICE),
+			.lock = PTHREAD_MUTEX_INITIALIZER,
+			.turn_passed = PTHREAD_COND_INITIALIZER,
+		};
+
+		step.next = step.end == count && !window->last ? next : NULL;
+		TRY(pool_run(pipeline->pool,
+			     1 + (step.end - first + step.slice_size - 1) / step.slice_size,
+			     run_item, &step));
+		if (step.end > first)
+			stream_forget(pipeline->stream, window->items.list.items + first,
+				      step.end - first);
+		pipeline->visited += step.end - first;
+		progress_advance(pipeline->options->progress,
+				 stream_share_of(pipeline->stream, pipeline->visited));
+		first = step.end;
+	} while (first < count);
+	return NULL;
+}
+
+static struct error *apply_changes(struct pipeline *pipeline, const struct window *window)
+{
+	vec_for_each(ref, &window->changes.list) {
+		struct record record = record_at(ref->at, pipeline->recording->swapped);
+
+		if (!pipeline->options->tracker)
+			TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
+	}
+	stream_forget(pipeline->stream, window->changes.list.items, window->changes.list.count);
+	timeline_seal(pipeline->tracker.timeline);
+	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++)
+		worker_forget_moments(&pipeline->workers[i]);
+	return NULL;
+}
+
+static bool may_sample_kernel(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL))
+			return true;
+	return false;
+}
+
+static void sum_counts(struct pipeline *pipeline)
+{
+	struct pipeline_counts *sum = &pipeline->counts;
+
+	*sum = (struct pipeline_counts){ .records = *stream_counts(pipeline->stream),
+					 .damaged = pipeline->tracker.damaged };
+	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++) {
+		const struct pipeline_counts *part = &pipeline->workers[i].counts;
+
+		sum->damaged += part->damaged;
+		sum->without_event += part->without_event;
+		for (size_t end = 0; end < STACK_END_KINDS; end++)
+			sum->stacks[end] += part->stacks[end];
+		for (size_t state = 0; state < THREAD_STATES; state++)
+			sum->spent[state] += part->spent[state];
+	}
+}
+
+struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor)
+{
+	bool wants_kernel = visitor->wants_names && may_sample_kernel(pipeline->recording);
+	const struct window *window = NULL;
+	/* What writes to a pipe may be using the screen. */
+	SCOPED(progress_stage)
+	stage = progress_enter(pipeline->recording->modified.tv_sec ? pipeline->options->progress
+								    : NULL,
+			       "reading samples");
+
+	/* Which kernel it was is known from the header, or else from the first window's maps. */
+	if (wants_kernel && recording_has(pipeline->recording, FEATURE_BUILD_ID))
+		objects_expect_kernel(pipeline->tracker.objects);
+	TRY(stream_next(pipeline->stream, &window));
+	while (window) {
+		const struct window *next = NULL;
+
+		TRY(apply_changes(pipeline, window));
+		if (wants_kernel)
+			objects_expect_kernel(pipeline->tracker.objects);
+		wants_kernel = false;
+		pool_spare_cpu(pipeline->pool, objects_reading_kernel(pipeline->tracker.objects));
+		TRY(visit_window(pipeline, visitor, window, &next));
+		window = next;
+	}
+	pool_spare_cpu(pipeline->pool, false);
+	sum_counts(pipeline);
+	return NULL;
+}
+
+static bool task_exists(int32_t id)
+{
+	return kill(id, 0) == 0 || errno != ESRCH;
+}
+
+struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
+				   void *context)
+{
+	struct tracker *tracker = &pipeline->tracker;
+	uint64_t now = monotonic_now();
+
+	if (now - pipeline->forgot_at < FORGETTING_INTERVAL &&
+	    timeline_growth(tracker->timeline) < MAPS_WORTH_FORGETTING)
+		return NULL;
+	pipeline->forgot_at = now;
+	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++)
+		worker_release(&pipeline->workers[i]);
+	TRY(timeline_forget(tracker->timeline, (struct forgetting){ task_exists, object_keep }));
+	if (keep)
+		keep(context);
+	return objects_forget_unused(tracker->objects);
+}
+
+static struct recording_origin origin_of(const struct recording *recording)
+{
+	const struct event_attr *attr = &recording->events.items[0].attr;
+	const char *machine = recording_text(recording, FEATURE_ARCH);
+
+	return (struct recording_origin){
+		.arch = machine ? arch_from_name(machine) : arch_of_host(),
+		.hostname = recording_text(recording, FEATURE_HOSTNAME),
+		.kernel_release = recording_text(recording, FEATURE_OSRELEASE),
+		.made_at = recording->modified.tv_sec,
+		.made_at_ns = (uint32_t)recording->modified.tv_nsec,
+		.monotonic_clock =
+			attr->flags & ATTR_USE_CLOCKID && attr->clockid == CLOCK_MONOTONIC,
+	};
+}
+
+static struct error *note_build_ids(struct pipeline *pipeline)
+{
+	struct cursor in = recording_feature(pipeline->recording, FEATURE_BUILD_ID);
+	struct record record;
+
+	while (build_id_feature_next(&in, &record))
+		TRY(tracker_apply(&pipeline->tracker, &record, 0));
+	pipeline->tracker.damaged += in.overrun;
+	return NULL;
+}
+
+static struct error *mark_parties(struct pipeline *pipeline)
+{
+	SCOPED(cpu_use) use = { 0 };
+
+	TRY(cpu_use_read(pipeline->recording, &use));
+	if (use.scope != SCOPE_CPUS)
+		return NULL;
+	vec_for_each(pid, &use.commands)
+		TRY(timeline_set_party(pipeline->tracker.timeline, 0, *pid, PARTY_COMMAND));
+	return timeline_set_party(pipeline->tracker.timeline, 0, use.recorder, PARTY_RECORDER);
+}
+
+static struct error *start_tracker(struct pipeline *pipeline)
+{
+	if (pipeline->options->tracker) {
+		pipeline->tracker = *pipeline->options->tracker;
+		return NULL;
+	}
+	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
+	TRY(note_build_ids(pipeline));
+	TRY(mark_parties(pipeline));
+	if (holds_waits(pipeline->recording))
+		TRY(name_wait_frames(&pipeline->tracker));
+	if (!recording_has(pipeline->recording, FEATURE_NAMES))
+		return NULL;
+	return objects_note_names(pipeline->tracker.objects,
+				  recording_feature(pipeline->recording, FEATURE_NAMES));
+}
+
+static struct error *measure_duration(const struct pipeline_options *options, uint64_t *first,
+				      uint64_t *last)
+{
+	SCOPED(notes) said_again_later = { 0 };
+	AUTO(stream) *stream = NULL;
+	const struct window *window;
+
+	TRY(stream_open(options->path, options->stream, &said_again_later, &stream));
+	do
+		TRY(stream_next(stream, &window));
+	while (!window->last);
+	*first = stream_counts(stream)->first_time;
+	*last = stream_counts(stream)->last_time;
+	return NULL;
+}
+
+static struct error *fix_relative_times(struct pipeline *pipeline)
+{
+	struct cursor in = recording_feature(pipeline->recording, FEATURE_SAMPLE_TIME);
+	uint64_t first = cursor_u64(&in), last = cursor_u64(&in);
+
+	if (!last && !pipeline->recording->modified.tv_sec)
+		return error_explain(
+			error_new(
+				ERROR_UNSUPPORTED,
+				"--time in percent needs the recording's duration, which a pipe does not tell"),
+			"Give seconds, or save the recording in a file first.");
+	if (!last)
+		TRY(measure_duration(pipeline->options, &first, &last));
+	filter_fix_times(&pipeline->options->filter, first, last);
+	return NULL;
+}
+
+static struct error *need_field(const struct recording *recording, uint64_t field,
+				const char *option, const char *cure)
+{
+	if (recording_samples_have(recording, field))
+		return NULL;
+	return error_explain(
+		error_new(ERROR_UNSUPPORTED,
+			  "%s cannot choose among the samples of %s: they do not carry that field",
+			  option, recording->path),
+		"Record again with %s.", cure);
+}
+
+static struct error *prepare_filter(struct pipeline *pipeline)
+{
+	const struct filter *filter = &pipeline->options->filter;
+
+	if (filter->cpus.spans.count)
+		TRY(need_field(pipeline->recording, SAMPLE_CPU, "--cpu", "--sample-cpu"));
+	if (filter->times.count)
+		TRY(need_field(pipeline->recording, SAMPLE_TIME, "--time", "-T"));
+	return filter_has_relative_times(filter) ? fix_relative_times(pipeline) : NULL;
+}
+
+static struct error *make_workers(struct pipeline *pipeline)
+{
+	pipeline->pool = pool_new((unsigned)pipeline->options->jobs);
+	TRY_ALLOC(pipeline->pool);
+
+	unsigned count = pool_workers(pipeline->pool);
+	pipeline->workers = aligned_alloc(_Alignof(struct pipeline_worker),
+					  count * sizeof(struct pipeline_worker));
+	TRY_ALLOC(pipeline->workers);
+	for (unsigned i = 0; i < count; i++)
+		pipeline->workers[i] = (struct pipeline_worker){
+			.options = pipeline->options,
+			.recording = pipeline->recording,
+			.timeline = pipeline->tracker.timeline,
+			.stack.arch = pipeline->origin.arch,
+			.visit = { .worker = i, .state = &pipeline->workers[i] },
+			.had_tail = true,
+		};
+	return NULL;
+}
+
+struct error *pipeline_open(struct pipeline_options *options, struct notes *notes,
+			    struct pipeline **out)
+{
+	AUTO(pipeline) *pipeline = calloc(1, sizeof(*pipeline));
+
+	TRY_ALLOC(pipeline);
+	pipeline->options = options;
+	TRY(stream_open(options->path, options->stream, notes, &pipeline->stream));
+	pipeline->recording = stream_recording(pipeline->stream);
+	pipeline->origin = origin_of(pipeline->recording);
+	pipeline->origin.live = pipeline->origin.watched = options->stream.feed;
+	pipeline->forgot_at = monotonic_now();
+	TRY(prepare_filter(pipeline));
+	TRY(start_tracker(pipeline));
+	TRY(make_workers(pipeline));
+	*out = TAKE(pipeline);
+	return NULL;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	for (unsigned i = 0; pipeline->workers && i < pool_workers(pipeline->pool); i++)
+		worker_release(&pipeline->workers[i]);
+	free(pipeline->workers);
+	pool_free(pipeline->pool);
+	if (!pipeline->options->tracker)
+		tracker_release(&pipeline->tracker);
+	if (pipeline->stream)
+		stream_free(pipeline->stream);
+	free(pipeline);
+}
+
+const struct pipeline_options *pipeline_options(const struct pipeline *pipeline)
+{
+	return pipeline->options;
+}
+
+const struct recording *pipeline_recording(const struct pipeline *pipeline)
+{
+	return pipeline->recording;
+}
+
+struct objects *pipeline_objects(const struct pipeline *pipeline)
+{
+	return pipeline->tracker.objects;
+}
+
+const struct timeline *pipeline_timeline(const struct pipeline *pipeline)
+{
+	return pipeline->tracker.timeline;
+}
+
+struct pool *pipeline_pool(const struct pipeline *pipeline)
+{
+	return pipeline->pool;
+}
+
+enum arch pipeline_arch(const struct pipeline *pipeline)
+{
+	return pipeline->origin.arch;
+}
+
+const struct pipeline_counts *pipeline_counts(const struct pipeline *pipeline)
+{
+	return &pipeline->counts;
+}

@@ -1,0 +1,118 @@
+/*
+ * The one loop over a recording. For each window it brings the timeline up to date, then hands
+ * slices of samples to the workers while one of them reads the next window.
+ */
+#pragma once
+
+#include "analysis/pipeline/filter.h"
+#include "base/pool.h"
+#include "base/progress.h"
+#include "resolve/dso/tracker.h"
+#include "resolve/unwind/stacks.h"
+#include "stream/stream.h"
+
+struct pipeline_options {
+	const char *path;
+	struct stream_options stream;
+	struct name_sources names;
+	struct filter filter;
+	uint64_t jobs; /* 0: by the CPUs available */
+	uint64_t max_stack; /* 0: no limit */
+	bool no_demangle, no_inline;
+	/* A recorder's own, which has followed the file's mappings already; or NULL. */
+	const struct tracker *tracker;
+	struct progress *progress; /* may be NULL */
+};
+
+struct pipeline;
+
+/* `options` and `notes` outlive the pipeline. */
+struct error *pipeline_open(struct pipeline_options *options, struct notes *notes,
+			    struct pipeline **out);
+void pipeline_free(struct pipeline *pipeline);
+DEFINE_AUTO(pipeline)
+
+const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
+const struct recording *pipeline_recording(const struct pipeline *pipeline);
+struct objects *pipeline_objects(const struct pipeline *pipeline);
+const struct timeline *pipeline_timeline(const struct pipeline *pipeline);
+struct pool *pipeline_pool(const struct pipeline *pipeline);
+enum arch pipeline_arch(const struct pipeline *pipeline);
+
+/* One sample, or one other record. A sample that reads a group is visited once per member. */
+struct visit {
+	unsigned worker;
+	struct record record;
+	uint32_t event_index;
+	const struct recorded_event *event; /* NULL for a round marker */
+	struct sample sample; /* of another record: its trailer */
+	struct sample_tail tail;
+	/* The same address may hold another moment later. Its spaces and comm never change. */
+	const struct moment *moment;
+	uint64_t time; /* for place_in */
+	bool selected; /* by the filter */
+	/* NULL but for a wait. That lasts for sample.period nanoseconds, up to sample.time. */
+	const struct wait *wait;
+
+	const uint8_t *deferred_chain;
+	struct pipeline_worker *state;
+};
+
+/*
+ * The sample's stack, which lasts until the worker's next call. Unwinding happens only here.
+ * Look its addresses up in visit->moment as that is afterwards.
+ */
+struct error *visit_stack(const struct visit *visit, const struct stack **out);
+
+/* For looking up threads other than the visit's own. */
+const struct timeline *visit_timeline(const struct visit *visit);
+
+/* For a memory access, its latency. */
+static inline uint64_t visit_weight(const struct visit *visit)
+{
+	return visit->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT ? (uint32_t)visit->tail.weight
+								     : visit->tail.weight;
+}
+
+/* A sample with nothing after its head, which differs from the one before it only in these. */
+struct alike_sample {
+	uint64_t ip, time, period;
+};
+
+enum { MOST_ALIKE = 64 };
+
+struct visitor {
+	void *context;
+	struct error *(*sample)(void *context, const struct visit *visit);
+	/* With stream.all_records. */
+	struct error *(*other)(void *context, const struct visit *visit);
+	/* If not NULL: called after each slice by its worker, one at a time, in order. */
+	struct error *(*slice_done)(void *context, unsigned worker);
+	/* If not NULL: gets samples that follow a selected `visit`, at much less cost. */
+	struct error *(*alike)(void *context, const struct visit *visit,
+			       const struct alike_sample *samples, size_t count);
+	bool wants_unselected;
+	bool wants_names; /* then the kernel's are read meanwhile */
+};
+
+struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
+
+/*
+ * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and
+ * of the objects that nothing uses, so no moment, name or object may be held across it, other than
+ * the objects for which `keep` (which may be NULL) calls object_keep.
+ */
+struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
+				   void *context);
+
+/* What the run met. Complete once it has ended. */
+struct pipeline_counts {
+	struct stream_counts records;
+	uint64_t damaged; /* records too short for their fields */
+	uint64_t without_event; /* samples with an id that no event has */
+	uint64_t stacks[STACK_END_KINDS]; /* those that were asked for, by how they end */
+	/* If the recording holds waits: the nanoseconds that the filter selects. */
+	uint64_t spent[THREAD_STATES];
+};
+
+const struct pipeline_counts *pipeline_counts(const struct pipeline *pipeline);

@@ -1,0 +1,17 @@
+/* Every address that a recording's samples point to: what its names must cover. */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "resolve/dso/names_section.h"
+
+struct sampled {
+	VEC(struct sampled_address) addresses; /* distinct, by object number and offset */
+	uint64_t first_time, last_time;
+};
+
+/*
+ * Runs the pipeline over leaves, stacks, branches and data addresses. With `for_names` the offsets
+ * are those that names_section_write wants; without, no symbol is read.
+ */
+struct error *sampled_collect(struct pipeline *pipeline, bool for_names, struct sampled *out);
+void sampled_release(struct sampled *sampled);

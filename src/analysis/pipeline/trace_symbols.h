@@ -1,0 +1,8 @@
+/* Lets a tracepoint's format name the kernel addresses in its fields. */
+#pragma once
+
+#include "resolve/dso/dso_offset.h"
+#include "tracefmt/formats.h"
+
+/* `moment` outlives the result. */
+struct trace_symbols trace_symbols_of(const struct moment *moment);

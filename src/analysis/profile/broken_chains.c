@@ -1,0 +1,126 @@
+#include "analysis/profile/broken_chains.h"
+
+#include "base/text.h"
+
+enum { WORTH_A_NOTE_PERCENT = 10 };
+
+/* What the frames from a stack's root down to some node tell. */
+enum chain { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
+
+/* What a frame is to a chain. Each is worked out when first needed. */
+enum role { ROLE_UNKNOWN, ROLE_STRAY, ROLE_START, ROLE_UNNAMED_IN_LIBC, ROLE_OTHER };
+
+struct chain_counts {
+	uint64_t all, broken;
+};
+
+static bool is_c_library(const char *name)
+{
+	return text_starts(name, "libc.so") || text_starts(name, "libc-") ||
+	       text_starts(name, "libpthread") || text_starts(name, "ld-musl");
+}
+
+static enum role role_of(const struct site *site)
+{
+	const char *name = site->symbol.name;
+
+	if (!site->frame.place.object)
+		return ROLE_STRAY;
+	if (name)
+		return text_equal(name, "main") || text_starts(name, "__libc_start_") ||
+				       text_equal(name, "start_thread")
+			       ? ROLE_START
+			       : ROLE_OTHER;
+	return site->frame.is_return && is_c_library(object_short_name(site->frame.place.object))
+		       ? ROLE_UNNAMED_IN_LIBC
+		       : ROLE_OTHER;
+}
+
+/*
+ * The C library's start keeps no frame pointer either, so garbage may lie above it. A chain that
+ * got that far lacks nothing.
+ */
+static enum chain extend(enum chain chain, enum role role)
+{
+	if (role == ROLE_START || (role == ROLE_UNNAMED_IN_LIBC && chain == CHAIN_ONLY_STRAYS))
+		return CHAIN_SOUND;
+	return role == ROLE_STRAY ? chain : CHAIN_BROKEN;
+}
+
+static enum chain begin_chain(struct frame root)
+{
+	if (root.mode != MODE_USER || (root.is_return && root.place.object))
+		return CHAIN_SOUND;
+	return CHAIN_ONLY_STRAYS;
+}
+
+static bool follows_frame_pointers(const struct event_attr *attr)
+{
+	return event_has_stacks(attr) &&
+	       !(attr->sample_type & (SAMPLE_STACK_USER | SAMPLE_BRANCH_STACK));
+}
+
+static struct error *judge_nodes(const struct profile_part *part, const struct sites *sites,
+				 const uint32_t *site_of, uint8_t *chains)
+{
+	AUTO_FREE uint8_t *roles = calloc((size_t)part->frames.count + 1, 1);
+
+	TRY_ALLOC(roles);
+	for (uint32_t i = 0; i < part->nodes.count; i++) {
+		uint64_t node = *keyset_key(&part->nodes, i, 1);
+		uint32_t caller = (uint32_t)(node >> 32), frame = (uint32_t)node;
+		enum chain chain = caller == STACK_ROOT
+					   ? begin_chain(frame_of_key(
+						     keyset_key(&part->frames, frame, FRAME_WORDS)))
+					   : chains[caller];
+
+		if (chain == CHAIN_SOUND)
+			continue;
+		if (!roles[frame])
+			roles[frame] = (uint8_t)role_of(&sites->list.items[site_of[frame]]);
+		chains[FIRST_NODE + i] = (uint8_t)extend(chain, roles[frame]);
+	}
+	return NULL;
+}
+
+static void count_stacks(const struct recording *recording, const struct profile *profile,
+			 const struct profile_part *part, const uint8_t *chains,
+			 struct chain_counts *counts)
+{
+	for (uint32_t i = 0; i < part->tallies.count; i++) {
+		const uint64_t *tally = keyset_key(&part->tallies, i, TALLY_WORDS);
+		uint64_t event = *keyset_key(&part->contexts, (uint32_t)(tally[0] >> 32),
+					     profile->context_words);
+
+		if (!follows_frame_pointers(&recording->events.items[event].attr))
+			continue;
+		counts->all += part->weights.items[i].samples;
+		if (chains[tally[1] >> 32] != CHAIN_SOUND)
+			counts->broken += part->weights.items[i].samples;
+	}
+}
+
+struct error *explain_broken_chains(const struct pipeline *pipeline, const struct profile *profile,
+				    const struct sites *sites, struct notes *notes)
+{
+	struct chain_counts counts = { 0 };
+
+	/* Such a limit takes the roots away. */
+	if (pipeline_options(pipeline)->max_stack)
+		return NULL;
+	for (unsigned i = 0; i < profile->part_count; i++) {
+		const struct profile_part *part = &profile->parts[i];
+		AUTO_FREE uint8_t *chains = calloc(FIRST_NODE + (size_t)part->nodes.count, 1);
+
+		TRY_ALLOC(chains);
+		TRY(judge_nodes(part, sites, sites->of_frame[i], chains));
+		count_stacks(pipeline_recording(pipeline), profile, part, chains, &counts);
+	}
+	if (percent_of(counts.broken, counts.all) >= WORTH_A_NOTE_PERCENT)
+		notes_add(
+			notes,
+			"%.0f%% of the stacks break off early: they lead through code built without frame pointers\n"
+			"Record with 'tacho record --call-graph unwind', which needs none.",
+			percent_of(counts.broken, counts.all));
+	return NULL;
+}

@@ -1,0 +1,8 @@
+/* Following frame pointers through code that keeps none ends at once, or outside all code. */
+#pragma once
+
+#include "analysis/profile/resolved_frames.h"
+
+/* Adds a note if that happened to many of the profile's stacks. */
+struct error *explain_broken_chains(const struct pipeline *pipeline, const struct profile *profile,
+				    const struct sites *sites, struct notes *notes);

@@ -1,0 +1,321 @@
+#include "analysis/profile/cells.h"
+
+#include "base/text.h"
+#include "object/common/demangle.h"
+
+enum { ADDRESS_DIGITS = 16, CELL_WORDS = 3 };
+
+struct identity {
+	uint32_t text, object;
+	uint64_t number;
+	char level;
+	bool inlined, is_address;
+};
+
+static uint32_t checked(struct cells *cells, uint32_t number)
+{
+	cells->failed |= number == KEY_NONE;
+	return number;
+}
+
+/* As printf's "%#.16x", which gives zero no prefix. */
+static struct stored_text spell_address(struct cells *cells, struct identity identity)
+{
+	struct buffer *digits = &cells->scratch;
+
+	buffer_text(digits, identity.number ? "0x" : "");
+	buffer_hex(digits, identity.number, ADDRESS_DIGITS, '0');
+
+	struct stored_text text = { arena_copy(&cells->texts.arena, digits->data, digits->size),
+				    digits->size };
+	cells->failed |= !text.text || digits->failed;
+	digits->size = 0;
+	return text;
+}
+
+static uint32_t add_cell(struct cells *cells, struct identity identity)
+{
+	uint64_t traits = (uint64_t)identity.level | (uint64_t)identity.inlined << 8 |
+			  (uint64_t)identity.is_address << 9;
+	uint64_t key[CELL_WORDS] = { pack_pair(identity.text, identity.object), identity.number,
+				     traits };
+
+	cells->failed |= !vec_reserve(&cells->list, 1);
+	if (cells->failed)
+		return 0;
+
+	uint32_t number = checked(cells, keyset_add(&cells->keys, key, COUNT_OF(key)));
+	if (number == cells->list.count) {
+		struct stored_text text = identity.is_address
+						  ? spell_address(cells, identity)
+						  : cells->texts.texts.items[identity.text];
+
+		cells->list.items[cells->list.count++] = (struct cell){
+			text.text,
+			text.length,
+			identity.object == KEY_NONE ? ""
+						    : textset_text(&cells->texts, identity.object),
+			identity.number,
+			identity.level,
+			identity.inlined,
+			identity.is_address,
+		};
+	}
+	return cells->failed ? 0 : number;
+}
+
+static uint32_t scratch_text(struct cells *cells)
+{
+	uint32_t text =
+		checked(cells, textset_add(&cells->texts, buffer_as_text(&cells->scratch),
+					   cells->scratch.failed ? 0 : cells->scratch.size));
+
+	cells->failed |= cells->scratch.failed;
+	cells->scratch.size = 0;
+	return text;
+}
+
+/* `name` stays at its address. */
+static uint32_t lasting_text(struct cells *cells, const char *name, bool may_be_mangled)
+{
+	uint64_t key = (uintptr_t)name;
+
+	if (!vec_reserve(&cells->text_of_name, 1))
+		return checked(cells, KEY_NONE);
+
+	uint32_t number = checked(cells, keyset_add(&cells->known_names, &key, 1));
+	if (number == cells->text_of_name.count) {
+		AUTO_FREE char *readable =
+			may_be_mangled && !cells->no_demangle ? demangle(name) : NULL;
+		const char *text = readable ? readable : name;
+
+		cells->text_of_name.items[cells->text_of_name.count++] =
+			checked(cells, textset_add(&cells->texts, text, strlen(text)));
+	}
+	return number == KEY_NONE ? KEY_NONE : cells->text_of_name.items[number];
+}
+
+static void add_text(struct cells *cells, uint32_t text)
+{
+	if (text != KEY_NONE)
+		buffer_text(&cells->scratch, textset_text(&cells->texts, text));
+}
+
+static uint32_t object_text(struct cells *cells, const struct site *site)
+{
+	struct object *object = site->frame.place.object;
+
+	if (object && cells->verbose && *object_path(object) == '/')
+		return lasting_text(cells, object_path(object), false);
+	return lasting_text(cells, object ? object_short_name(object) : "[unknown]", false);
+}
+
+static char level_of(enum cpu_mode mode)
+{
+	static const char levels[] = { [MODE_KERNEL] = 'k',
+				       [MODE_USER] = '.',
+				       [MODE_GUEST_KERNEL] = 'g',
+				       [MODE_GUEST_USER] = 'u' };
+
+	return mode < sizeof(levels) && levels[mode] ? levels[mode] : 'H';
+}
+
+static const struct source_frame *source_of(struct call call)
+{
+	return call.source < call.site->source_count ? &call.site->sources[call.source] : NULL;
+}
+
+static const char *file_name(const struct cells *cells, const struct source_frame *source)
+{
+	return cells->full_source_paths ? source->file : text_basename(source->file);
+}
+
+/* The function, or else the address. Its text is KEY_NONE in that case. */
+static struct identity function_of(struct cells *cells, struct call call)
+{
+	const struct site *site = call.site;
+	struct identity identity = { KEY_NONE, object_text(cells, site), site->link_address,
+				     level_of(site->frame.mode), .is_address = true };
+	const char *name = call.inlined ? source_of(call)->function : site->symbol.name;
+
+	if (call.inlined || name) {
+		identity.text = lasting_text(cells, name ? name : "[unknown]", true);
+		identity.number = call.inlined ? 0 : site->symbol.start;
+		if (cells->verbose && !call.inlined)
+			identity.number += site->link_address - site->frame.place.offset;
+		identity.inlined = call.inlined;
+		identity.is_address = false;
+	}
+	return identity;
+}
+
+static uint32_t symbol_cell(struct cells *cells, struct call call, bool with_offset)
+{
+	struct identity identity = function_of(cells, call);
+	const struct site *site = call.site;
+
+	if (!identity.is_address && with_offset) {
+		add_text(cells, identity.text);
+		buffer_text(&cells->scratch, "+0x");
+		buffer_hex(&cells->scratch, site->frame.place.offset - site->symbol.start, 0, '0');
+		identity.text = scratch_text(cells);
+	}
+	return add_cell(cells, identity);
+}
+
+/* Without a line, perf's stand-ins: "name+12" or "object[1a2b]". */
+static void add_line(struct cells *cells, struct call call)
+{
+	const struct source_frame *source = source_of(call);
+	const struct site *site = call.site;
+	struct buffer *out = &cells->scratch;
+
+	if (source && source->file) {
+		buffer_text(out, file_name(cells, source));
+		buffer_char(out, ':');
+		buffer_decimal(out, source->line, 0, ' ');
+	} else if (site->symbol.name) {
+		add_text(cells, lasting_text(cells, site->symbol.name, true));
+		buffer_char(out, '+');
+		buffer_decimal(out, site->frame.place.offset - site->symbol.start, 0, ' ');
+	} else if (site->frame.place.object) {
+		add_text(cells, object_text(cells, site));
+		buffer_char(out, '[');
+		buffer_hex(out, site->link_address, 0, '0');
+		buffer_char(out, ']');
+	} else {
+		buffer_text(out, "??:0");
+	}
+}
+
+/* Many addresses share a line, which is then spelled once. */
+static uint32_t line_cell(struct cells *cells, struct call call)
+{
+	const struct source_frame *source = source_of(call);
+	bool has_line = source && source->file;
+
+	if (has_line) {
+		uint64_t key[] = { (uintptr_t)source->file, source->line };
+
+		cells->failed |= !vec_reserve(&cells->cell_of_line, 1);
+
+		uint32_t number =
+			checked(cells, keyset_add(&cells->known_lines, key, COUNT_OF(key)));
+		if (cells->failed || number < cells->cell_of_line.count)
+			return cells->failed ? 0 : cells->cell_of_line.items[number];
+	}
+	add_line(cells, call);
+
+	uint32_t cell = add_cell(cells, (struct identity){ scratch_text(cells), KEY_NONE });
+	if (has_line)
+		cells->cell_of_line.items[cells->cell_of_line.count++] = cell;
+	return cell;
+}
+
+bool cells_reserve(struct cells *cells, size_t count)
+{
+	return vec_reserve(&cells->list, count) && keyset_reserve(&cells->keys, count, CELL_WORDS);
+}
+
+uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key)
+{
+	const struct source_frame *source = source_of(call);
+	struct identity identity = { .object = KEY_NONE };
+
+	switch (key->aspect) {
+	case KEY_DSO:
+		identity.text = object_text(cells, call.site);
+		break;
+	case KEY_SOURCE_LINE:
+		return line_cell(cells, call);
+	case KEY_SOURCE_FILE:
+		identity.text = lasting_text(
+			cells, source && source->file ? file_name(cells, source) : "", false);
+		break;
+	default:
+		return symbol_cell(cells, call, key->aspect != KEY_SYMBOL);
+	}
+	return add_cell(cells, identity);
+}
+
+uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_unit unit)
+{
+	struct identity identity = function_of(cells, call);
+
+	if (!identity.is_address && unit != GRAPH_BY_FUNCTION) {
+		add_text(cells, identity.text);
+		buffer_char(&cells->scratch, ' ');
+		add_line(cells, call);
+		identity.text = scratch_text(cells);
+		identity.number = unit == GRAPH_BY_ADDRESS ? call.site->link_address : 0;
+	}
+	return add_cell(cells, identity);
+}
+
+uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t value,
+		       const struct pipeline *pipeline)
+{
+	key_spell(key, value, pipeline, &cells->scratch);
+	return add_cell(cells,
+			(struct identity){ scratch_text(cells), KEY_NONE, key_rank(key, value) });
+}
+
+uint32_t cell_of_text(struct cells *cells, const char *text, char level)
+{
+	return add_cell(cells, (struct identity){ lasting_text(cells, text, false), KEY_NONE,
+						  .level = level });
+}
+
+uint32_t cell_copy(struct cells *cells, const struct cell *cell)
+{
+	struct identity identity = { KEY_NONE,	  KEY_NONE,	 cell->number,
+				     cell->level, cell->inlined, cell->is_address };
+
+	if (!cell->is_address)
+		identity.text =
+			checked(cells, textset_add(&cells->texts, cell->text, cell->length));
+	if (*cell->object)
+		identity.object = checked(
+			cells, textset_add(&cells->texts, cell->object, strlen(cell->object)));
+	return add_cell(cells, identity);
+}
+
+int cell_compare(const struct cell *a, const struct cell *b)
+{
+	if (a == b)
+		return 0;
+	if (a->is_address != b->is_address)
+		return COMPARE(a->is_address, b->is_address);
+
+	int order = a->is_address ? 0 : strcmp(a->text, b->text);
+	if (!order)
+		order = COMPARE(a->number, b->number);
+	if (!order)
+		order = strcmp(a->object, b->object);
+	if (!order)
+		order = COMPARE(a->level, b->level);
+	return order ? order : COMPARE(a->inlined, b->inlined);
+}
+
+uint64_t cell_rank(const struct cell *cell)
+{
+	uint64_t start = 0;
+
+	if (cell->is_address)
+		return BIT(63) | cell->number >> 1;
+	for (size_t i = 0, length = strnlen(cell->text, sizeof(start)); i < sizeof(start); i++)
+		start = start << 8 | (i < length ? (uint8_t)cell->text[i] : 0);
+	return start >> 1;
+}
+
+void cells_release(struct cells *cells)
+{
+	vec_release(&cells->list);
+	keyset_release(&cells->keys);
+	textset_release(&cells->texts);
+	keyset_release(&cells->known_names);
+	vec_release(&cells->text_of_name);
+	keyset_release(&cells->known_lines);
+	vec_release(&cells->cell_of_line);
+	buffer_release(&cells->scratch);
+}

@@ -1,0 +1,53 @@
+/* The values that rows and call graphs show. Equal values share one cell, known by its number. */
+#pragma once
+
+#include "analysis/profile/resolved_frames.h"
+
+struct cell {
+	const char *text; /* untrusted */
+	size_t length;
+	/* What tells equal texts apart, such as two static functions of one name. */
+	const char *object;
+	uint64_t number; /* for a key of a sample, its key_rank */
+	char level; /* '.', 'k' and so on, for what perf shows as "[k] name"; else 0 */
+	bool inlined;
+	bool is_address; /* no name is known: the text spells `number` */
+};
+
+struct cells {
+	VEC(struct cell) list;
+	bool no_demangle, full_source_paths;
+	bool verbose; /* objects have their paths, and a function's number is its address */
+	bool failed; /* no memory: every cell made since is number 0 */
+
+	struct keyset keys;
+	struct textset texts;
+	struct keyset known_names; /* by address, so that each is demangled and hashed once */
+	VEC(uint32_t) text_of_name;
+	struct keyset known_lines; /* the address of a file's name, and a line */
+	VEC(uint32_t) cell_of_line;
+	struct buffer scratch;
+};
+
+/* One of the calls at a site: `source` counts from the innermost. */
+struct call {
+	const struct site *site;
+	size_t source;
+	bool inlined;
+};
+
+MUST_USE bool cells_reserve(struct cells *cells, size_t count);
+uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key);
+/* What a call graph shows for it. */
+uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_unit unit);
+uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t value,
+		       const struct pipeline *pipeline);
+uint32_t cell_of_text(struct cells *cells, const char *text, char level);
+/* The equal of a cell of another set. */
+uint32_t cell_copy(struct cells *cells, const struct cell *cell);
+
+/* A total order that does not depend on how the cells were numbered. */
+int cell_compare(const struct cell *a, const struct cell *b);
+/* Cells whose ranks differ are in that order. */
+uint64_t cell_rank(const struct cell *cell);
+void cells_release(struct cells *cells);

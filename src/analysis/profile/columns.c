@@ -1,0 +1,72 @@
+#include "analysis/profile/columns.h"
+
+static const char separators[] = ", ";
+
+const char *figure_name(enum figure figure)
+{
+	static const char *const names[FIGURES] = { "overhead_children",
+						    "overhead",
+						    "sample",
+						    "period",
+						    "overhead_sys",
+						    "overhead_us",
+						    "overhead_guest_sys",
+						    "overhead_guest_us" };
+
+	return names[figure];
+}
+
+bool columns_have(const struct columns *columns, struct column column)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		if (columns->of[i].is_key == column.is_key &&
+		    columns->of[i].number == column.number)
+			return true;
+	return false;
+}
+
+void columns_add(struct columns *columns, struct column column)
+{
+	if (!columns_have(columns, column))
+		columns->of[columns->count++] = column;
+}
+
+static bool word_is(const char *word, const char *name)
+{
+	return strcspn(word, separators) == strlen(name) && !strncasecmp(word, name, strlen(name));
+}
+
+static enum figure find_figure(const char *word)
+{
+	enum figure figure = 0;
+
+	while (figure < FIGURES && !word_is(word, figure_name(figure)))
+		figure++;
+	return word_is(word, "samples") ? FIGURE_SAMPLES : figure;
+}
+
+bool list_names_figure(const char *list)
+{
+	for (const char *at = list + (*list == '+'); *(at += strspn(at, separators));
+	     at += strcspn(at, separators))
+		if (find_figure(at) != FIGURES)
+			return true;
+	return false;
+}
+
+struct error *columns_parse(struct columns *columns, struct sort_keys *keys, const char *list,
+			    const struct recording *recording, struct notes *notes)
+{
+	for (const char *at = list; *(at += strspn(at, separators));) {
+		const char *name = arena_copy(&keys->arena, at, strcspn(at, separators));
+		TRY_ALLOC(name);
+
+		size_t number = find_figure(name);
+		bool is_key = number == FIGURES;
+		if (is_key)
+			TRY(sort_keys_add(keys, name, recording, notes, &number));
+		columns_add(columns, (struct column){ is_key, (uint8_t)number });
+		at += strlen(name);
+	}
+	return NULL;
+}

@@ -1,0 +1,45 @@
+/* Which columns a report has, and by which of them its rows are ordered. */
+#pragma once
+
+#include "analysis/profile/keys.h"
+
+enum figure {
+	FIGURE_CHILDREN,
+	FIGURE_SELF,
+	FIGURE_SAMPLES,
+	FIGURE_PERIOD,
+	/* The parts of a row's own share, by the mode of the CPU. */
+	FIGURE_KERNEL,
+	FIGURE_USER,
+	FIGURE_GUEST_KERNEL,
+	FIGURE_GUEST_USER,
+	FIGURES
+};
+
+/* As -F spells it. */
+const char *figure_name(enum figure figure);
+
+static inline bool figure_is_share(enum figure figure)
+{
+	return figure != FIGURE_SAMPLES && figure != FIGURE_PERIOD;
+}
+
+struct column {
+	bool is_key;
+	uint8_t number; /* an enum figure, or an index into the sort keys */
+};
+
+enum { MAX_COLUMNS = MAX_KEYS + FIGURES };
+
+/* A zeroed list is empty. No column is in it twice. */
+struct columns {
+	struct column of[MAX_COLUMNS];
+	size_t count;
+};
+
+void columns_add(struct columns *columns, struct column column);
+bool columns_have(const struct columns *columns, struct column column);
+bool list_names_figure(const char *list);
+/* Adds a list of figures' and keys' names, with commas. The keys are added to `keys` too. */
+struct error *columns_parse(struct columns *columns, struct sort_keys *keys, const char *list,
+			    const struct recording *recording, struct notes *notes);

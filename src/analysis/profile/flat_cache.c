@@ -1,0 +1,135 @@
+#include "analysis/profile/flat_cache.h"
+
+#include "base/pages.h"
+
+enum { CACHE_LINE = 64 };
+
+static struct error *pass_on(const struct lone_sums *all, const struct lone_sum *sum, uint64_t time,
+			     uint32_t ticket)
+{
+	return sum->samples ? all->pass_on(all->receiver, sum,
+					   place_in(space_find(sum->space, sum->address),
+						    sum->address, time),
+					   ticket)
+			    : NULL;
+}
+
+static inline uint32_t ticket_of(const struct lone_sums *all, const struct lone_sum *sum)
+{
+	return all->log ? all->tickets[sum - all->sums] : 0;
+}
+
+static inline bool log_sample(const struct lone_sums *all, const struct lone_sample *sample,
+			      uint32_t ticket)
+{
+	return !all->log ||
+	       sample_log_add(all->log, (struct timed_sample){ sample->logged_time,
+							       sample->one.period, ticket });
+}
+
+static struct error *start_sum(struct lone_sums *all, const struct lone_sample *sample,
+			       struct lone_sum *sum)
+{
+	const struct mapping *mapping = space_find(sample->one.space, sample->one.address);
+	uint32_t ticket = all->log ? (uint32_t)all->log->tally_of_ticket.count : 0;
+
+	TRY_ALLOC((!all->log || vec_add(&all->log->tally_of_ticket)) &&
+		  log_sample(all, sample, ticket));
+	/* What lies at an address of generated code depends on the moment: it cannot be summed. */
+	if (mapping && mapping->generated)
+		return pass_on(all, &sample->one, sample->time, ticket);
+	TRY(pass_on(all, sum, 0, ticket_of(all, sum)));
+	all->held += !sum->samples;
+	*sum = sample->one;
+	if (all->log)
+		all->tickets[sum - all->sums] = ticket;
+	return NULL;
+}
+
+static ALWAYS_INLINE struct error *settle(struct lone_sums *all, const struct lone_sample *sample)
+{
+	const struct lone_sum *one = &sample->one;
+	struct lone_sum *pair = sample->pair;
+
+	if (UNLIKELY(!pair))
+		return NULL;
+
+	struct lone_sum *sum = &pair[pair[1].address == one->address];
+	if (sum->address != one->address || sum->space != one->space ||
+	    sum->context != one->context || sum->mode != one->mode)
+		return start_sum(all, sample, &pair[pair[1].samples < pair[0].samples]);
+	if (UNLIKELY(sum->samples == UINT16_MAX))
+		return start_sum(all, sample, sum);
+	sum->period += one->period;
+	sum->samples++;
+	TRY_ALLOC(log_sample(all, sample, ticket_of(all, sum)));
+	return NULL;
+}
+
+static inline struct lone_sum *fetch_pair(const struct lone_sums *all, uint64_t address,
+					  const struct space *space, uint32_t context)
+{
+	struct lone_sum *pair =
+		&all->sums[hash_pair(address, (uintptr_t)space + context) % (LONE_SUMS / 2) * 2];
+
+	__builtin_prefetch(pair, 1);
+	return pair;
+}
+
+struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, uint32_t context,
+			    uint64_t period)
+{
+	struct lone_sample *sample = &all->queue[all->next++ % LONE_QUEUE];
+	const struct space *space = moment_space(visit->moment, visit->sample.mode);
+
+	if (UNLIKELY(!all->sums)) {
+		all->sums = aligned_alloc(CACHE_LINE, LONE_SUMS * sizeof(*all->sums));
+		all->tickets = all->log ? calloc(LONE_SUMS, sizeof(*all->tickets)) : NULL;
+		TRY_ALLOC(all->sums);
+		pages_prepare(all->sums, LONE_SUMS * sizeof(*all->sums));
+		memset(all->sums, 0, LONE_SUMS * sizeof(*all->sums));
+	}
+	TRY_ALLOC(all->tickets || !all->log);
+	TRY(settle(all, sample));
+	sample->one = (struct lone_sum){ visit->sample.ip, space, period,
+					 context,	   1,	  (uint8_t)visit->sample.mode };
+	sample->pair = fetch_pair(all, visit->sample.ip, space, context);
+	sample->time = visit->time;
+	sample->logged_time = visit->sample.time;
+	return NULL;
+}
+
+struct error *lone_sums_add_alike(struct lone_sums *all, const struct visit *visit,
+				  uint32_t context, const struct alike_sample *samples,
+				  size_t count)
+{
+	const struct space *space = moment_space(visit->moment, visit->sample.mode);
+	struct lone_sample sample = { { 0, space, 0, context, 1, (uint8_t)visit->sample.mode } };
+	struct lone_sum *pairs[MOST_ALIKE];
+
+	for (size_t i = 0; i < count; i++)
+		pairs[i] = fetch_pair(all, samples[i].ip, space, context);
+	for (size_t i = 0; i < count; i++) {
+		sample.one.address = samples[i].ip;
+		sample.one.period = samples[i].period;
+		sample.pair = pairs[i];
+		sample.time = sample.logged_time = samples[i].time;
+		TRY(settle(all, &sample));
+	}
+	return NULL;
+}
+
+struct error *lone_sums_flush(struct lone_sums *all)
+{
+	for (size_t i = 0; i < LONE_QUEUE; i++)
+		TRY(settle(all, &all->queue[i]));
+	for (size_t i = 0; all->sums && i < LONE_SUMS; i++)
+		TRY(pass_on(all, &all->sums[i], 0, ticket_of(all, &all->sums[i])));
+	return NULL;
+}
+
+void lone_sums_release(struct lone_sums *all)
+{
+	free(TAKE(all->sums));
+	free(TAKE(all->tickets));
+}

@@ -1,0 +1,194 @@
+#include "analysis/profile/frame_labels.h"
+
+enum { KNOWN_FUNCTIONS = 2048 };
+
+/* Where only functions and objects are told apart, all sites of a function read the same. */
+struct known_function {
+	const struct site *site;
+	uint32_t code, step; /* plus one */
+};
+
+struct speller {
+	struct known_function functions[KNOWN_FUNCTIONS];
+	struct named_profile *out;
+	const struct query *query;
+	bool by_function, inlines;
+	bool failed; /* no memory: every number given out since is 0 */
+};
+
+static ALWAYS_INLINE uint32_t intern(struct speller *speller, struct keyset *set,
+				     const uint64_t *key, size_t words)
+{
+	uint32_t number = keyset_add(set, key, words);
+
+	speller->failed |= number == KEY_NONE;
+	return number == KEY_NONE ? 0 : number;
+}
+
+/* Without a site, the code of the root under which cut stacks hang. */
+static uint32_t code_of(struct speller *speller, struct call call)
+{
+	const struct sort_keys *keys = &speller->query->keys;
+	struct cells *cells = &speller->out->cells;
+	uint64_t words[MAX_KEYS] = { 0 }, *word = words;
+
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
+		if (key->subject != OF_CODE)
+			continue;
+		if (call.site)
+			*word++ = cell_of_call(cells, call, key);
+		else
+			*word++ = cell_of_text(
+				cells, "[truncated]",
+				key->aspect == KEY_SYMBOL || key->aspect == KEY_SYMBOL_OFFSET ? '.'
+											      : 0);
+	}
+	return intern(speller, &speller->out->codes, words, speller->out->code_words);
+}
+
+static uint32_t step_of(struct speller *speller, struct call call)
+{
+	const struct query *query = speller->query;
+	struct cells *cells = &speller->out->cells;
+	uint32_t label = 0;
+
+	if (query->graph.form != GRAPH_NONE)
+		label = call.site ? cell_of_graph_node(cells, call, query->graph.unit)
+				  : cell_of_text(cells, "[truncated]", 0);
+
+	uint64_t key = pack_pair(label, query->children ? code_of(speller, call) : 0);
+	if (query->keep_calls) {
+		key = pack_pair(label, (uint32_t)speller->out->calls.count);
+		speller->failed |= !vec_push(&speller->out->calls, call);
+	}
+	return intern(speller, &speller->out->steps, &key, 1);
+}
+
+/* NULL if what is worked out for this site holds for no other. */
+static struct known_function *function_of_site(struct speller *speller, const struct site *site)
+{
+	if (!speller->by_function || !site->symbol.name)
+		return NULL;
+
+	struct known_function *known =
+		&speller->functions[hash_u64((uintptr_t)site->symbol.name) % KNOWN_FUNCTIONS];
+	const struct site *other = known->site;
+	if (!other || other->symbol.name != site->symbol.name ||
+	    other->symbol.start != site->symbol.start ||
+	    other->frame.place.object != site->frame.place.object ||
+	    other->frame.mode != site->frame.mode)
+		*known = (struct known_function){ .site = site };
+	return known;
+}
+
+static uint32_t step_of_site(struct speller *speller, struct call call)
+{
+	struct known_function *known = call.inlined ? NULL : function_of_site(speller, call.site);
+
+	if (known && !known->step)
+		known->step = 1 + step_of(speller, call);
+	return known ? known->step - 1 : step_of(speller, call);
+}
+
+static uint32_t code_of_site(struct speller *speller, const struct site *site)
+{
+	struct known_function *known = function_of_site(speller, site);
+
+	if (known && !known->code)
+		known->code = 1 + code_of(speller, (struct call){ site });
+	return known ? known->code - 1 : code_of(speller, (struct call){ site });
+}
+
+static struct error *add_steps(struct speller *speller, const struct site *site,
+			       struct glossary *glossary, struct reading_of_site *reading)
+{
+	size_t count = speller->inlines ? MAX(site->source_count, 1) : 1;
+
+	TRY_ALLOC(vec_reserve(&glossary->steps, count));
+	reading->first_step = (uint32_t)glossary->steps.count;
+	reading->step_count = (uint32_t)count;
+	for (size_t source = count; source--;)
+		glossary->steps.items[glossary->steps.count++] =
+			step_of_site(speller, (struct call){ site, source, source + 1 < count });
+	return NULL;
+}
+
+static bool tells_only_functions(const struct query *query)
+{
+	for (const struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
+	     key++)
+		if (key->subject == OF_CODE && key->aspect != KEY_DSO && key->aspect != KEY_SYMBOL)
+			return false;
+	return query->graph.unit == GRAPH_BY_FUNCTION && !query->keep_calls;
+}
+
+static bool shows_inlined(const struct query *query, const struct pipeline_options *options)
+{
+	return (query->children || query->graph.form != GRAPH_NONE) && !options->no_inline;
+}
+
+enum naming_depth glossary_depth(const struct query *query, const struct pipeline_options *options)
+{
+	enum naming_depth depth = query->graph.form == GRAPH_NONE	   ? NAME_OBJECTS
+				  : query->graph.unit == GRAPH_BY_FUNCTION ? NAME_SYMBOLS
+									   : NAME_LINES;
+
+	for (const struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
+	     key++) {
+		if (key->aspect == KEY_SOURCE_LINE || key->aspect == KEY_SOURCE_FILE)
+			depth = NAME_LINES;
+		else if (key->subject != OF_SAMPLE && key->aspect != KEY_DSO)
+			depth = MAX(depth, NAME_SYMBOLS);
+	}
+	if (depth != NAME_OBJECTS && (shows_inlined(query, options) || query->keep_calls))
+		return NAME_CALLS;
+	return options->filter.only_named || query->keys.has_parent ? MAX(depth, NAME_SYMBOLS)
+								    : depth;
+}
+
+/* Without frame pointers most sites are stray addresses, each with a cell and a step of its own. */
+static bool make_room(const struct sites *sites, struct named_profile *named)
+{
+	size_t expected = KNOWN_FUNCTIONS;
+
+	vec_for_each(site, &sites->list)
+		expected += !site->symbol.name;
+	return cells_reserve(&named->cells, expected) &&
+	       keyset_reserve(&named->codes, expected, named->code_words) &&
+	       keyset_reserve(&named->steps, expected, 1);
+}
+
+struct error *glossary_make(const struct sites *sites, const struct query *query,
+			    const struct pipeline_options *options, struct named_profile *named,
+			    struct glossary *out)
+{
+	struct speller speller = { .out = named,
+				   .query = query,
+				   .by_function = tells_only_functions(query),
+				   .inlines = shows_inlined(query, options) };
+	bool has_code_keys = query->keys.count >= named->context_words;
+	bool has_stacks = query_needs_stacks(query) || query->always_stacks;
+
+	out->of_site = calloc(sites->list.count + 1, sizeof(*out->of_site));
+	TRY_ALLOC(out->of_site && make_room(sites, named));
+	for (size_t i = 0; i < sites->list.count; i++) {
+		const struct site *site = &sites->list.items[i];
+
+		if (has_stacks && (site->symbol.name || !options->filter.only_named))
+			TRY(add_steps(&speller, site, out, &out->of_site[i]));
+		/* A sample belongs to the function that holds it, and to its innermost line. */
+		if (has_code_keys && !site->frame.is_return)
+			out->of_site[i].code = code_of_site(&speller, site);
+	}
+	out->cut_step = step_of(&speller, (struct call){ 0 });
+	if (!has_code_keys)
+		out->no_code = code_of(&speller, (struct call){ 0 });
+	TRY_ALLOC(!speller.failed && !named->cells.failed);
+	return NULL;
+}
+
+void glossary_release(struct glossary *glossary)
+{
+	free(glossary->of_site);
+	vec_release(&glossary->steps);
+}

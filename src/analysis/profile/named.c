@@ -1,0 +1,302 @@
+#include "analysis/profile/named.h"
+
+#include "analysis/profile/broken_chains.h"
+#include "analysis/profile/frame_labels.h"
+#include "analysis/profile/node_batch.h"
+#include "analysis/profile/parents.h"
+
+struct merger {
+	struct named_profile *out;
+	struct pipeline *pipeline;
+	const struct query *query;
+	struct sites sites;
+	struct glossary glossary;
+	struct parents parents;
+	struct node_batch batch;
+	struct keyset tallies;
+	bool has_code_keys;
+	/* For the part being merged. */
+	const uint32_t *site_of;
+	VEC(uint32_t) stack_of, context_of;
+};
+
+static void merger_release(struct merger *merger)
+{
+	sites_release(&merger->sites);
+	glossary_release(&merger->glossary);
+	parents_release(&merger->parents);
+	node_batch_release(&merger->batch);
+	keyset_release(&merger->tallies);
+	vec_release(&merger->stack_of);
+	vec_release(&merger->context_of);
+}
+
+uint32_t query_table_of(const struct query *query, const struct recording *recording,
+			uint32_t event)
+{
+	return query->join_all	    ? 0
+	       : query->join_groups ? recording->events.items[event].leader
+				    : event;
+}
+
+static inline const struct reading_of_site *reading_of(const struct merger *merger, uint32_t frame)
+{
+	return &merger->glossary.of_site[merger->site_of[frame]];
+}
+
+static struct error *push_step(struct merger *merger, uint32_t step, uint32_t *stack)
+{
+	uint64_t key = pack_pair(*stack, step);
+	uint32_t number = keyset_add(&merger->out->nodes, &key, 1);
+
+	TRY_ALLOC(number != KEY_NONE);
+	*stack = FIRST_NODE + number;
+	return NULL;
+}
+
+static struct error *merge_nodes(struct merger *merger, const struct profile_part *part,
+				 uint32_t first, uint32_t end)
+{
+	uint32_t *stack_of = merger->stack_of.items;
+	struct node_batch *batch = &merger->batch;
+
+	for (uint32_t i = first; i < end; i++)
+		__builtin_prefetch(reading_of(merger, (uint32_t)*keyset_key(&part->nodes, i, 1)));
+	for (uint32_t i = first; i < end; i++) {
+		uint64_t node = *keyset_key(&part->nodes, i, 1);
+		const struct reading_of_site *site = reading_of(merger, (uint32_t)node);
+		uint32_t stack = stack_of[node >> 32];
+
+		TRY_ALLOC(node_batch_reserve(batch, site->step_count));
+		for (uint32_t step = 0; step < site->step_count; step++)
+			stack = node_batch_add(
+				batch, stack,
+				merger->glossary.steps.items[site->first_step + step]);
+		stack_of[FIRST_NODE + i] = stack;
+	}
+	TRY_ALLOC(node_batch_settle(batch, &merger->out->nodes));
+	for (uint32_t i = first; i < end; i++)
+		stack_of[FIRST_NODE + i] = node_batch_stack(batch, stack_of[FIRST_NODE + i]);
+	node_batch_clear(batch);
+	return NULL;
+}
+
+/* A caller's node always comes before its callees'. */
+static struct error *merge_stacks(struct merger *merger, const struct profile_part *part)
+{
+	enum { BATCH = 256 };
+
+	merger->stack_of.count = 0;
+	TRY_ALLOC(vec_reserve(&merger->stack_of, FIRST_NODE + (size_t)part->nodes.count));
+	merger->stack_of.items[STACK_ROOT] = STACK_ROOT;
+	merger->stack_of.items[STACK_CUT_ROOT] = STACK_ROOT;
+	TRY(push_step(merger, merger->glossary.cut_step, &merger->stack_of.items[STACK_CUT_ROOT]));
+	for (uint32_t first = 0; first < part->nodes.count; first += BATCH)
+		TRY(merge_nodes(merger, part, first, MIN(first + BATCH, part->nodes.count)));
+	return NULL;
+}
+
+static uint32_t context_cell(const struct merger *merger, const struct sort_key *key,
+			     uint64_t value)
+{
+	struct cells *cells = &merger->out->cells;
+
+	if (key->subject == OF_SAMPLE)
+		return cell_of_value(cells, key, value, merger->pipeline);
+	return cell_of_call(
+		cells, (struct call){ &merger->sites.list.items[merger->site_of[value]] }, key);
+}
+
+static struct error *merge_contexts(struct merger *merger, const struct profile_part *part)
+{
+	const struct sort_keys *keys = &merger->query->keys;
+	struct named_profile *out = merger->out;
+
+	merger->context_of.count = 0;
+	for (uint32_t i = 0; i < part->contexts.count; i++) {
+		const uint64_t *values = keyset_key(&part->contexts, i, out->context_words);
+		uint64_t words[1 + MAX_KEYS] = { query_table_of(
+			merger->query, pipeline_recording(merger->pipeline), (uint32_t)values[0]) };
+		size_t at = 1;
+
+		for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
+			if (key->subject == OF_CODE)
+				continue;
+			words[at] = context_cell(merger, key, values[at]);
+			at++;
+		}
+
+		uint32_t context = keyset_add(&out->contexts, words, out->context_words);
+		TRY_ALLOC(context != KEY_NONE && !out->cells.failed &&
+			  vec_push(&merger->context_of, context));
+	}
+	return NULL;
+}
+
+static struct error *name_tally(struct merger *merger, const struct profile_part *part,
+				uint32_t number, struct named_tally *out)
+{
+	const uint64_t *key = keyset_key(&part->tallies, number, TALLY_WORDS);
+	uint32_t context = (uint32_t)(key[0] >> 32), frame = (uint32_t)key[0];
+
+	*out = (struct named_tally){
+		.context = merger->context_of.items[context],
+		.code = merger->has_code_keys ? reading_of(merger, frame)->code
+					      : merger->glossary.no_code,
+		.event =
+			(uint32_t)*keyset_key(&part->contexts, context, merger->out->context_words),
+		.stack = { merger->stack_of.items[key[1] >> 32],
+			   merger->stack_of.items[(uint32_t)key[1]] },
+	};
+	if (merger->query->keys.has_parent)
+		TRY(parents_assign(
+			&merger->parents,
+			(struct split_stack){ (uint32_t)(key[1] >> 32), (uint32_t)key[1] }, out));
+	if (merger->query->by_mode)
+		out->mode = frame_of_key(keyset_key(&part->frames, frame, FRAME_WORDS)).mode;
+	if (!merger->query->always_stacks || key[1])
+		return NULL;
+
+	const struct reading_of_site *site = reading_of(merger, frame);
+	for (uint32_t step = 0; step < site->step_count; step++)
+		TRY(push_step(merger, merger->glossary.steps.items[site->first_step + step],
+			      &out->stack.inner));
+	return NULL;
+}
+
+static struct error *merge_tallies(struct merger *merger, const struct profile_part *part,
+				   uint32_t first, uint32_t count)
+{
+	enum { WORDS = 3 };
+	struct named_profile *out = merger->out;
+	struct named_tally tallies[KEYSET_BATCH];
+	uint64_t keys[KEYSET_BATCH][WORDS];
+	uint32_t numbers[KEYSET_BATCH];
+
+	for (uint32_t i = 0; i < count; i++) {
+		TRY(name_tally(merger, part, first + i, &tallies[i]));
+		keys[i][0] = pack_pair(tallies[i].context, tallies[i].code);
+		keys[i][1] = pack_pair(tallies[i].stack.outer, tallies[i].stack.inner);
+		keys[i][2] = pack_pair(tallies[i].mode, tallies[i].event);
+	}
+	TRY_ALLOC(keyset_add_batch(&merger->tallies, keys[0], count, WORDS, numbers));
+	for (uint32_t i = 0; i < count; i++) {
+		TRY_ALLOC(numbers[i] < out->tallies.count || vec_push(&out->tallies, tallies[i]));
+		weight_add(&out->tallies.items[numbers[i]].weight, part->weights.items[first + i]);
+		if (merger->query->keep_times)
+			TRY_ALLOC(vec_push(&vec_last(&out->logs).named_tally, numbers[i]));
+	}
+	return NULL;
+}
+
+/* Whole numbers are summed first, so that the shares do not depend on how the work was divided. */
+static struct error *note_unnamed(const struct merger *merger, const struct profile *profile)
+{
+	struct objects *objects = pipeline_objects(merger->pipeline);
+	AUTO_FREE uint64_t *unnamed = calloc(objects_count(objects) + 1, sizeof(*unnamed));
+	uint64_t all = 0;
+
+	TRY_ALLOC(unnamed);
+	for (unsigned number = 0; number < profile->part_count; number++) {
+		const struct profile_part *part = &profile->parts[number];
+
+		for (uint32_t i = 0; i < part->tallies.count; i++) {
+			uint32_t frame = (uint32_t)*keyset_key(&part->tallies, i, TALLY_WORDS);
+			const struct site *site =
+				&merger->sites.list.items[merger->sites.of_frame[number][frame]];
+
+			all += part->weights.items[i].samples;
+			if (site->frame.place.object && !site->symbol.name)
+				unnamed[object_number(site->frame.place.object)] +=
+					part->weights.items[i].samples;
+		}
+	}
+	for (size_t i = 0; all && i < objects_count(objects); i++)
+		objects_note_unnamed(objects, objects_at(objects, i),
+				     (double)unnamed[i] / (double)all);
+	return NULL;
+}
+
+static struct error *merge_parts(struct merger *merger, struct profile *profile)
+{
+	size_t events = pipeline_recording(merger->pipeline)->events.count;
+	struct named_profile *out = merger->out;
+
+	out->totals = calloc(events, sizeof(*out->totals));
+	TRY_ALLOC(out->totals);
+	for (unsigned i = 0; i < profile->part_count; i++) {
+		struct profile_part *part = &profile->parts[i];
+
+		TRY_ALLOC(vec_push(&out->logs, part->log));
+		part->log = (struct sample_log){ 0 };
+		merger->site_of = merger->sites.of_frame[i];
+		TRY(merge_stacks(merger, part));
+		TRY(merge_contexts(merger, part));
+		if (merger->query->keys.has_parent)
+			TRY(parents_enter_part(&merger->parents, part, merger->site_of));
+		for (uint32_t first = 0; first < part->tallies.count; first += KEYSET_BATCH)
+			TRY(merge_tallies(merger, part, first,
+					  MIN(KEYSET_BATCH, part->tallies.count - first)));
+		for (size_t event = 0; event < events; event++) {
+			weight_add(&out->totals[event].all, part->totals[event].all);
+			weight_add(&out->totals[event].selected, part->totals[event].selected);
+			census_add(&out->totals[event].census, &part->totals[event].census);
+		}
+	}
+	return NULL;
+}
+
+struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
+				 struct notes *notes, struct named_profile *out)
+{
+	const struct pipeline_options *options = pipeline_options(pipeline);
+	SCOPED(merger) merger = { .out = out, .pipeline = pipeline, .query = query };
+	SCOPED(profile) profile = { 0 };
+
+	TRY(profile_collect(pipeline, query, &profile));
+	if (query->collected)
+		TRY(query->collected(query->collected_context, &profile));
+
+	SCOPED(progress_stage) stage = progress_enter(options->progress, "naming code");
+	size_t code_keys = query->keys.count + 1 - profile.context_words;
+	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
+				       .cells.verbose = query->verbose,
+				       .cells.full_source_paths = query->full_source_paths,
+				       .context_words = profile.context_words,
+				       .code_words = MAX(code_keys, 1) };
+	merger.has_code_keys = code_keys;
+
+	enum naming_depth depth = glossary_depth(query, options);
+	TRY(sites_make(&profile, depth, pipeline_pool(pipeline), &merger.sites));
+	if (depth != NAME_OBJECTS && code_keys)
+		TRY(note_unnamed(&merger, &profile));
+	if (query_needs_stacks(query))
+		TRY(explain_broken_chains(pipeline, &profile, &merger.sites, notes));
+	TRY(glossary_make(&merger.sites, query, options, out, &merger.glossary));
+	if (query->keys.has_parent)
+		TRY(parents_begin(&merger.parents, query, &merger.sites, out));
+	TRY(merge_parts(&merger, &profile));
+	if (query->keys.has_parent)
+		parents_finish(&merger.parents, notes);
+	if (query->keep_calls) {
+		out->sites = merger.sites;
+		merger.sites = (struct sites){ 0 };
+	}
+	return NULL;
+}
+
+void named_profile_release(struct named_profile *named)
+{
+	cells_release(&named->cells);
+	keyset_release(&named->contexts);
+	keyset_release(&named->codes);
+	keyset_release(&named->steps);
+	keyset_release(&named->nodes);
+	vec_release(&named->tallies);
+	free(named->totals);
+	vec_release(&named->calls);
+	sites_release(&named->sites);
+	vec_for_each(log, &named->logs)
+		sample_log_release(log);
+	vec_release(&named->logs);
+}

@@ -1,0 +1,54 @@
+/*
+ * A profile with its parts merged and its frames named. Frames that read the same have become one,
+ * and inlined calls have frames of their own.
+ */
+#pragma once
+
+#include "analysis/profile/cells.h"
+
+/* One frame of a stack. */
+struct step {
+	uint32_t label; /* the cell that a call graph shows */
+	uint32_t code; /* which cells it has for the keys of code */
+};
+
+struct named_tally {
+	uint32_t context, code, event;
+	struct split_stack stack;
+	enum cpu_mode mode; /* only if the query goes by it */
+	struct weight weight;
+};
+
+struct named_profile {
+	struct cells cells;
+	struct keyset contexts; /* a table's first event, then the cells of the keys not of code */
+	struct keyset codes; /* the cells of the keys of code */
+	size_t context_words, code_words;
+	struct keyset steps; /* label and code */
+	struct keyset nodes; /* as in a profile, with steps for frames. No root is cut. */
+	VEC(struct named_tally) tallies;
+	struct event_totals *totals; /* by event */
+	/* If the query keeps them. */
+	VEC(struct call) calls; /* the root of cut stacks has no site */
+	struct sites sites;
+	VEC(struct sample_log) logs;
+};
+
+/* Runs the pipeline. */
+struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
+				 struct notes *notes, struct named_profile *out);
+void named_profile_release(struct named_profile *named);
+
+/* The first event of the table that shows this one. */
+uint32_t query_table_of(const struct query *query, const struct recording *recording,
+			uint32_t event);
+
+/* The leaf step of a stack that is not the root, which it replaces by the caller's stack. */
+static inline struct step named_pop(const struct named_profile *named, uint32_t *stack)
+{
+	uint64_t node = *keyset_key(&named->nodes, *stack - FIRST_NODE, 1),
+		 step = *keyset_key(&named->steps, (uint32_t)node, 1);
+
+	*stack = (uint32_t)(node >> 32);
+	return (struct step){ (uint32_t)(step >> 32), (uint32_t)step };
+}

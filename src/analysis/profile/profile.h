@@ -1,0 +1,77 @@
+/*
+ * A recording's samples, summed by everything that a query tells apart, and not yet named. Each
+ * worker fills a part of its own, so nothing is shared or locked per sample.
+ */
+#pragma once
+
+#include "analysis/profile/event_stats.h"
+#include "analysis/profile/query.h"
+#include "analysis/profile/sample_log.h"
+
+struct weight {
+	uint64_t period, samples;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+struct frame {
+	struct place place;
+	enum cpu_mode mode;
+	bool is_return;
+};
+
+enum { FRAME_WORDS = 3, TALLY_WORDS = 2 };
+
+static inline struct frame frame_of_key(const uint64_t *key)
+{
+	return (struct frame){ { pointer_from_key(key[0]), key[1] },
+			       key[2] & MISC_MODE_MASK,
+			       key[2] > MISC_MODE_MASK };
+}
+
+/* A stack is its leaf's node. The first numbers have no frames: a whole or a cut root. */
+enum { STACK_ROOT, STACK_CUT_ROOT, FIRST_NODE };
+
+/*
+ * The same few kernel stacks stand on very many user stacks. Kept apart, each is stored once, which
+ * makes a build's profile several times smaller.
+ */
+struct split_stack {
+	uint32_t outer, inner; /* the inner is the kernel's */
+};
+
+static inline uint64_t pack_pair(uint32_t high, uint32_t low)
+{
+	return (uint64_t)high << 32 | low;
+}
+
+struct event_totals {
+	struct weight all, selected;
+	struct census census; /* of all */
+};
+
+struct profile_part {
+	struct keyset frames;
+	struct keyset nodes; /* the caller's node and a frame; its number is FIRST_NODE less */
+	/* The event, then one word per key that is not of code: a key_value, or a frame. */
+	struct keyset contexts;
+	struct keyset tallies; /* context and sampled frame; stack */
+	VEC(struct weight) weights; /* beside the tallies */
+	struct sample_log log; /* if the query keeps times */
+	struct textset trace_texts;
+	struct event_totals *totals; /* by event */
+};
+
+struct profile {
+	struct profile_part *parts;
+	unsigned part_count;
+	size_t context_words;
+};
+
+struct error *profile_collect(struct pipeline *pipeline, const struct query *query,
+			      struct profile *out);
+void profile_release(struct profile *profile);

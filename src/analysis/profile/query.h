@@ -1,0 +1,69 @@
+/* What a report asks of a recording. */
+#pragma once
+
+#include "analysis/profile/columns.h"
+
+/* What one sample adds to a row. */
+enum measure {
+	MEASURE_PERIOD,
+	MEASURE_BRANCHES, /* one for each of its branch records, which has a row of its own */
+	MEASURE_WEIGHT, /* its latency */
+};
+
+enum graph_form { GRAPH_NONE, GRAPH_ABSOLUTE, GRAPH_RELATIVE, GRAPH_FLAT, GRAPH_FOLDED };
+enum graph_unit { GRAPH_BY_FUNCTION, GRAPH_BY_ADDRESS, GRAPH_BY_LINE };
+
+struct graph_query {
+	enum graph_form form;
+	enum graph_unit unit;
+	bool callers_first;
+	double threshold; /* percent: of the parent if the form is relative, else of the total */
+};
+
+struct profile;
+
+struct query {
+	struct sort_keys keys;
+	struct columns columns; /* of the text */
+	struct columns order; /* of the rows; after these, the heaviest comes first */
+	struct graph_query graph;
+	enum measure measure;
+	bool children, hierarchy;
+	bool by_mode; /* rows have the figures from FIGURE_KERNEL on */
+	bool full_source_paths;
+	bool only_named_branches;
+	bool verbose; /* see struct cells */
+	bool relative; /* shares are of the samples that the filter selects */
+	bool join_groups, join_all; /* events that share a table */
+	double percent_limit;
+	const char *parent_pattern; /* NULL for perf's */
+	bool only_with_parent;
+	/* With a graph: a sample without a stack gets one, of the sampled code alone. */
+	bool always_stacks;
+	bool keep_calls; /* with a graph: a step's code is its number among the named calls */
+	bool keep_times; /* with a graph: list every sample */
+	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
+	struct error *(*screen)(void *context, const struct visit *visit, bool *counts);
+	void *screen_context;
+	/* If not NULL: sees the sums by address, before they are named. */
+	struct error *(*collected)(void *context, const struct profile *profile);
+	void *collected_context;
+};
+
+static inline bool query_needs_stacks(const struct query *query)
+{
+	return query->children || query->graph.form != GRAPH_NONE || query->keys.has_parent;
+}
+
+/* The graph's threshold, as a part of `total`. */
+static inline uint64_t graph_least_period(const struct query *query, uint64_t total)
+{
+	double least = (double)total * (query->graph.threshold / 100);
+
+	return least >= (double)UINT64_MAX ? UINT64_MAX : (uint64_t)least;
+}
+
+static inline void query_release(struct query *query)
+{
+	sort_keys_release(&query->keys);
+}

@@ -1,0 +1,142 @@
+#include "analysis/report/report.h"
+
+#include "analysis/report/call_graphs.h"
+#include "analysis/report/row_order.h"
+#include "stream/wait_events.h"
+
+static struct error *make_tables(struct report *report, struct rows *rows)
+{
+	const struct recording *recording = report->recording;
+
+	rows->table_of_event = calloc(recording->events.count, sizeof(*rows->table_of_event));
+	TRY_ALLOC(rows->table_of_event);
+	for (uint32_t event = 0; event < recording->events.count; event++) {
+		if (!event || query_table_of(report->query, recording, event) == event)
+			TRY_ALLOC(
+				vec_push(&report->tables, (struct table){ .first_event = event }));
+		vec_last(&report->tables).event_count++;
+		rows->table_of_event[event] = (uint32_t)report->tables.count - 1;
+	}
+	return NULL;
+}
+
+static struct error *fill_tables(const struct rows *rows)
+{
+	struct report *report = rows->report;
+
+	TRY_ALLOC(report->tables.count > 1 ||
+		  vec_reserve(&report->tables.items->rows, rows->list.count));
+	vec_for_each(row, &rows->list)
+		TRY_ALLOC(vec_push(&rows_table(rows, row->context)->rows, *row));
+	vec_for_each(table, &report->tables)
+		TRY(table_sort(report, table));
+	return NULL;
+}
+
+/* Neither can be divided, but they do not need each other. */
+static struct error *sort_or_gather(void *rows, size_t item, unsigned worker)
+{
+	(void)worker;
+	return item ? call_graphs_gather(rows) : fill_tables(rows);
+}
+
+struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
+			  struct report *out)
+{
+	*out = (struct report){ .query = query, .recording = pipeline_recording(pipeline) };
+	TRY(named_profile_make(pipeline, query, notes, &out->named));
+	return report_tabulate(pipeline, out);
+}
+
+struct error *report_tabulate(struct pipeline *pipeline, struct report *out)
+{
+	const struct query *query = out->query;
+	SCOPED(rows) rows = { .report = out };
+	uint8_t context_words = 1, code_words = 0;
+
+	for (size_t key = 0; key < query->keys.count; key++)
+		out->word_of_key[key] =
+			query->keys.of[key].subject == OF_CODE ? code_words++ : context_words++;
+
+	SCOPED(progress_stage)
+	stage = progress_enter(pipeline_options(pipeline)->progress, "summing rows");
+	TRY(make_tables(out, &rows));
+	TRY(rows_sum(&rows));
+	TRY(call_graphs_plan(&rows, pipeline_pool(pipeline)));
+	TRY(pool_run(pipeline_pool(pipeline), 2, sort_or_gather, &rows));
+	TRY(call_graphs_build(out, pipeline_pool(pipeline)));
+	return NULL;
+}
+
+void report_look_ahead(const struct report *report, const struct table *table,
+		       const struct row *row)
+{
+	enum { STAGE = 4 };
+	const struct named_profile *named = &report->named;
+
+	if (table->rows.items + table->rows.count - row <= 3 * STAGE)
+		return;
+	__builtin_prefetch(row[3 * STAGE].self);
+	__builtin_prefetch(keyset_key(&named->codes, row[3 * STAGE].code, named->code_words));
+	for (size_t key = 0; key < report->query->keys.count; key++) {
+		__builtin_prefetch(report_cell(report, row + 2 * STAGE, key));
+		__builtin_prefetch(report_cell(report, row + STAGE, key)->text);
+	}
+}
+
+struct interval report_interval(const struct report *report, uint32_t event, struct weight part,
+				struct weight whole)
+{
+	const struct census *census = &report->named.totals[event].census;
+	const struct recorded_event *recorded = &report->recording->events.items[event];
+	double squares = (double)(census->squares -
+				  (report->query->relative ? census->unselected_squares : 0)) *
+			 percent_of(whole.period, report_total(report, event).period) / 100;
+
+	/* A sample's branches come together, so they weigh as one in the squares. */
+	if (report->query->measure == MEASURE_BRANCHES)
+		whole.samples = whole.period;
+	/* Waits are measured. Only the clock's samples are left to chance. */
+	if (recorded->has_waits) {
+		uint64_t period = clock_period_of(&recorded->attr);
+
+		part.samples = part.period / period;
+		whole.samples = MAX(whole.period / period, 1);
+		squares = 0;
+	}
+
+	struct interval interval = share_interval(part, whole, squares);
+	return (struct interval){ 100 * interval.low, 100 * interval.high };
+}
+
+static bool has_unnamed_end(const struct report *report, const struct row *row)
+{
+	for (size_t key = 0; key < report->query->keys.count; key++)
+		if (key_is_of_branch(&report->query->keys.of[key]) &&
+		    (!report->query->hierarchy || key <= row->level) &&
+		    report_cell(report, row, key)->is_address)
+			return true;
+	return false;
+}
+
+bool report_shows(const struct report *report, const struct table *table, const struct row *row)
+{
+	if (report->query->only_named_branches && has_unnamed_end(report, row))
+		return false;
+	for (uint32_t i = 0; i < table->event_count; i++)
+		if (percent_of(row->children[i].period,
+			       report_total(report, table->first_event + i).period) >=
+		    report->query->percent_limit)
+			return true;
+	return false;
+}
+
+void report_release(struct report *report)
+{
+	vec_for_each(table, &report->tables)
+		vec_release(&table->rows);
+	vec_release(&report->tables);
+	named_profile_release(&report->named);
+	call_graphs_free(report->graphs);
+	arena_release(&report->arena);
+}

@@ -1,0 +1,100 @@
+/* The answer to a query: a table of rows for each event or group, heaviest first. */
+#pragma once
+
+#include "analysis/profile/named.h"
+#include "analysis/profile/statistics.h"
+
+/* A run of frames that all stacks through it share. */
+struct call_node {
+	const uint32_t *labels; /* cells */
+	size_t length;
+	struct weight total, self; /* self: of the stacks that end here */
+	struct call_node *branches; /* those that reach the threshold, heaviest first */
+	size_t branch_count;
+};
+
+struct row {
+	uint32_t context, code;
+	unsigned level; /* in a hierarchy: the one key that this row shows */
+	uint32_t longest_chain;
+	/* One for each event of the table. */
+	struct weight *self, *children;
+	struct call_node *graph; /* its root has no frames; NULL if there is nothing to show */
+};
+
+struct table {
+	uint32_t first_event, event_count;
+	VEC(struct row) rows;
+};
+
+/* How many weights a row has for each event. They lie in one array: own, children's, by mode. */
+static inline size_t row_weight_count(const struct query *query)
+{
+	return 2 + (query->by_mode ? FIGURES - FIGURE_KERNEL : 0);
+}
+
+/* What a figure is made from. `event` counts within the table. */
+static inline struct weight *row_weight(const struct table *table, const struct row *row,
+					enum figure figure, size_t event)
+{
+	if (figure >= FIGURE_KERNEL)
+		return &row->self[(2 + figure - FIGURE_KERNEL) * table->event_count + event];
+	return &(figure == FIGURE_CHILDREN ? row->children : row->self)[event];
+}
+
+static inline uint64_t figure_amount(enum figure figure, const struct weight *weight)
+{
+	return figure == FIGURE_SAMPLES ? weight->samples : weight->period;
+}
+
+struct report {
+	const struct query *query;
+	const struct recording *recording;
+	struct named_profile named;
+	VEC(struct table) tables;
+	uint8_t word_of_key[MAX_KEYS]; /* in a row's context or code */
+	struct arena arena;
+	struct call_graphs *graphs;
+};
+
+/* Runs the pipeline. The report lasts no longer than it and the query. */
+struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
+			  struct report *out);
+/* The second half of that, for a report that has its query, recording and named profile. */
+struct error *report_tabulate(struct pipeline *pipeline, struct report *out);
+void report_release(struct report *report);
+
+static inline const struct cell *report_label(const struct report *report, uint32_t cell)
+{
+	return &report->named.cells.list.items[cell];
+}
+
+static inline const struct cell *report_cell(const struct report *report, const struct row *row,
+					     size_t key)
+{
+	const struct named_profile *named = &report->named;
+	const uint64_t *words =
+		report->query->keys.of[key].subject == OF_CODE
+			? keyset_key(&named->codes, row->code, named->code_words)
+			: keyset_key(&named->contexts, row->context, named->context_words);
+
+	return report_label(report, (uint32_t)words[report->word_of_key[key]]);
+}
+
+/* For a walk through the rows: sorting has scattered their parts, so fetch those of later ones. */
+void report_look_ahead(const struct report *report, const struct table *table,
+		       const struct row *row);
+
+/* What an event's shares are shares of. */
+static inline struct weight report_total(const struct report *report, uint32_t event)
+{
+	return report->query->relative ? report->named.totals[event].selected
+				       : report->named.totals[event].all;
+}
+
+/* A 95% interval, in percent, for the share of `part` in `whole`: the total, or some of it. */
+struct interval report_interval(const struct report *report, uint32_t event, struct weight part,
+				struct weight whole);
+
+/* Whether the row reaches the query's percent limit, and has the names that it asks for. */
+bool report_shows(const struct report *report, const struct table *table, const struct row *row);

@@ -1,0 +1,202 @@
+#include "analysis/report/row_order.h"
+
+struct ordering {
+	const struct report *report;
+	size_t events;
+	size_t first_key, end_key; /* those that break ties */
+	const struct table *table;
+};
+
+static int compare_weights(const struct weight *a, const struct weight *b, size_t events)
+{
+	for (size_t i = 0; i < events; i++)
+		if (a[i].period != b[i].period)
+			return COMPARE(b[i].period, a[i].period);
+	return 0;
+}
+
+static int by_cells(const void *a, const void *b, void *context)
+{
+	const struct ordering *ordering = context;
+	int order = 0;
+
+	for (size_t key = ordering->first_key; !order && key < ordering->end_key; key++)
+		order = cell_compare(report_cell(ordering->report, a, key),
+				     report_cell(ordering->report, b, key));
+	return order;
+}
+
+/* Of two rows with the same share, the caller comes before its callee. */
+static int64_t chain_order(const struct report *report, const struct row *row)
+{
+	return report->query->graph.callers_first ? row->longest_chain
+						  : -(int64_t)row->longest_chain;
+}
+
+static int heaviest_first(const void *first, const void *second, void *context)
+{
+	const struct ordering *ordering = context;
+	const struct row *a = first, *b = second;
+	int order = compare_weights(a->children, b->children, ordering->events);
+
+	if (!order)
+		order = COMPARE(chain_order(ordering->report, b), chain_order(ordering->report, a));
+	if (!order)
+		order = compare_weights(a->self, b->self, ordering->events);
+	return order ? order : by_cells(a, b, context);
+}
+
+static int by_key(const struct report *report, size_t key, const struct row *a, const struct row *b)
+{
+	const struct cell *of_a = report_cell(report, a, key), *of_b = report_cell(report, b, key);
+
+	if (report->query->keys.of[key].subject == OF_SAMPLE && of_a->number != of_b->number)
+		return COMPARE(of_a->number, of_b->number);
+	return cell_compare(of_a, of_b);
+}
+
+static int by_column(const struct ordering *ordering, struct column column, const struct row *a,
+		     const struct row *b)
+{
+	if (column.is_key)
+		return by_key(ordering->report, column.number, a, b);
+	for (size_t i = 0; i < ordering->events; i++) {
+		uint64_t of_a = figure_amount(column.number,
+					      row_weight(ordering->table, a, column.number, i)),
+			 of_b = figure_amount(column.number,
+					      row_weight(ordering->table, b, column.number, i));
+
+		if (of_a != of_b)
+			return COMPARE(of_b, of_a);
+	}
+	return 0;
+}
+
+static int as_asked(const void *a, const void *b, void *context)
+{
+	const struct ordering *ordering = context;
+	const struct columns *asked = &ordering->report->query->order;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < asked->count; i++)
+		order = by_column(ordering, asked->of[i], a, b);
+	return order ? order : heaviest_first(a, b, context);
+}
+
+struct branch_of_hierarchy {
+	struct row row;
+	struct row *members;
+	size_t member_count;
+};
+
+/* `members` agree in the keys before `level`, and are sorted by all keys. */
+static struct error *nest(struct report *report, struct table *table, struct row *members,
+			  size_t count, unsigned level)
+{
+	struct ordering ordering = { report, table->event_count, level, level + 1, table };
+	AUTO_VEC(struct branch_of_hierarchy) branches = { 0 };
+	size_t weights = row_weight_count(report->query) * table->event_count;
+	bool innermost = level + 1 == report->query->keys.count;
+
+	for (struct row *member = members; member < members + count; member++) {
+		if (member == members || by_cells(member, member - 1, &ordering)) {
+			struct weight *sum = arena_array(&report->arena, weights, sizeof(*sum));
+			struct row row = {
+				member->context, member->code,
+				level,		 .self = sum,
+				.children = sum, .graph = innermost ? member->graph : NULL
+			};
+
+			TRY_ALLOC(sum &&
+				  vec_push(&branches, (struct branch_of_hierarchy){ row, member }));
+		}
+		vec_last(&branches).member_count++;
+		for (size_t i = 0; i < weights; i++)
+			weight_add(&vec_last(&branches).row.self[i], member->self[i]);
+	}
+	if (branches.count)
+		qsort_r(branches.items, branches.count, sizeof(*branches.items), heaviest_first,
+			&ordering);
+	vec_for_each(branch, &branches) {
+		TRY_ALLOC(vec_push(&table->rows, branch->row));
+		if (!innermost)
+			TRY(nest(report, table, branch->members, branch->member_count, level + 1));
+	}
+	return NULL;
+}
+
+/* Enough of a row to settle most comparisons without touching it. */
+struct sort_entry {
+	uint64_t children, self;
+	int64_t chain;
+	struct {
+		const struct cell *cell;
+		uint64_t rank;
+	} keys[3];
+	const struct row *row;
+};
+
+static int entries_heaviest_first(const void *first, const void *second, void *ordering)
+{
+	const struct sort_entry *a = first, *b = second;
+
+	if (a->children != b->children)
+		return COMPARE(b->children, a->children);
+	if (a->chain != b->chain)
+		return COMPARE(b->chain, a->chain);
+	if (a->self != b->self)
+		return COMPARE(b->self, a->self);
+	for (size_t key = 0; key < COUNT_OF(a->keys); key++)
+		if (a->keys[key].cell != b->keys[key].cell)
+			return a->keys[key].rank != b->keys[key].rank
+				       ? COMPARE(a->keys[key].rank, b->keys[key].rank)
+				       : cell_compare(a->keys[key].cell, b->keys[key].cell);
+	return by_cells(a->row, b->row, ordering);
+}
+
+/* The order of heaviest_first, for one event. */
+static struct error *sort_quickly(struct table *table, struct ordering *ordering)
+{
+	const struct report *report = ordering->report;
+	size_t count = table->rows.count;
+	AUTO_FREE struct sort_entry *entries = calloc(count, sizeof(*entries));
+	AUTO_FREE struct row *sorted = reallocarray(NULL, count, sizeof(*sorted));
+
+	TRY_ALLOC(entries && sorted);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = &table->rows.items[i];
+
+		report_look_ahead(report, table, row);
+		entries[i] = (struct sort_entry){ row->children->period, row->self->period,
+						  chain_order(report, row), .row = row };
+		for (size_t key = 0; key < MIN(ordering->end_key, COUNT_OF(entries->keys)); key++) {
+			entries[i].keys[key].cell = report_cell(report, row, key);
+			entries[i].keys[key].rank = cell_rank(entries[i].keys[key].cell);
+		}
+	}
+	qsort_r(entries, count, sizeof(*entries), entries_heaviest_first, ordering);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = *entries[i].row;
+	memcpy(table->rows.items, sorted, count * sizeof(*sorted));
+	return NULL;
+}
+
+struct error *table_sort(struct report *report, struct table *table)
+{
+	struct ordering ordering = { report, table->event_count, 0, report->query->keys.count,
+				     table };
+	size_t count = table->rows.count;
+
+	if (!count)
+		return NULL;
+	if (table->event_count == 1 && !report->query->hierarchy && !report->query->order.count)
+		return sort_quickly(table, &ordering);
+	qsort_r(table->rows.items, count, sizeof(struct row),
+		report->query->hierarchy ? by_cells : as_asked, &ordering);
+	if (!report->query->hierarchy)
+		return NULL;
+
+	AUTO_FREE struct row *members = TAKE(table->rows.items);
+	table->rows.count = table->rows.capacity = 0;
+	return nest(report, table, members, count, 0);
+}

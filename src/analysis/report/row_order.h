@@ -1,0 +1,6 @@
+/* The order of a table's rows: heaviest first, and in a hierarchy nested key by key. */
+#pragma once
+
+#include "analysis/report/report.h"
+
+struct error *table_sort(struct report *report, struct table *table);

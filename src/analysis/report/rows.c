@@ -1,0 +1,194 @@
+#include "analysis/report/rows.h"
+
+#include "base/sort.h"
+
+struct table *rows_table(const struct rows *rows, uint32_t context)
+{
+	const struct named_profile *named = &rows->report->named;
+
+	return &rows->report->tables.items[rows->table_of_event[*keyset_key(
+		&named->contexts, context, named->context_words)]];
+}
+
+static uint32_t new_row(struct rows *rows, uint32_t context, uint32_t code)
+{
+	size_t events = rows_table(rows, context)->event_count;
+	struct weight *weights =
+		arena_array(&rows->report->arena, row_weight_count(rows->report->query) * events,
+			    sizeof(*weights));
+
+	if (!weights || !vec_add(&rows->last_tally) ||
+	    !vec_push(&rows->list,
+		      (struct row){ context, code, .self = weights, .children = weights + events }))
+		return KEY_NONE;
+	return (uint32_t)rows->list.count - 1;
+}
+
+static bool keep_former(struct rows *rows, uint32_t code)
+{
+	uint64_t key = pack_pair(rows->of_code[code].context - 1, code);
+	uint32_t number = keyset_add(&rows->former_keys, &key, 1);
+
+	return number != KEY_NONE && (number < rows->former_rows.count ||
+				      vec_push(&rows->former_rows, rows->of_code[code].row));
+}
+
+uint32_t rows_add(struct rows *rows, uint32_t context, uint32_t code)
+{
+	uint64_t key = pack_pair(context, code);
+	uint32_t former = KEY_NONE;
+
+	if (rows->of_code[code].context) {
+		if (!keep_former(rows, code))
+			return KEY_NONE;
+		former = keyset_find(&rows->former_keys, &key, 1);
+	}
+
+	uint32_t row =
+		former == KEY_NONE ? new_row(rows, context, code) : rows->former_rows.items[former];
+	rows->of_code[code] = (struct remembered_row){ context + 1, row };
+	return row;
+}
+
+/* The outer leaves of later stacks are the least likely to be in the cache. */
+static void look_ahead(const struct rows *rows, size_t tally)
+{
+	enum { STAGE = 4 };
+	const struct named_profile *named = &rows->report->named;
+
+	if (named->tallies.count - tally <= 2 * STAGE)
+		return;
+
+	const struct named_tally *near = &named->tallies.items[tally + STAGE], *far = near + STAGE;
+	__builtin_prefetch(&rows->of_code[far->code]);
+	if (far->stack.outer != STACK_ROOT)
+		__builtin_prefetch(keyset_key(&named->nodes, far->stack.outer - FIRST_NODE, 1));
+	for (uint32_t stack = near->stack.outer, depth = 0; stack != STACK_ROOT && depth < 3;
+	     depth++) {
+		uint64_t node = *keyset_key(&named->nodes, stack - FIRST_NODE, 1);
+
+		__builtin_prefetch(keyset_key(&named->steps, (uint32_t)node, 1));
+		stack = (uint32_t)(node >> 32);
+	}
+}
+
+bool rows_walk(struct rows *rows, size_t tally)
+{
+	struct split_stack stack = rows->report->named.tallies.items[tally].stack;
+	struct step *steps;
+	size_t count = 0;
+
+	look_ahead(rows, tally);
+	rows->steps.count = 0;
+	if (!vec_reserve(&rows->steps, MAX_GRAPH_DEPTH))
+		return false;
+	steps = rows->steps.items;
+	while (stack.inner != STACK_ROOT && count < MAX_GRAPH_DEPTH)
+		steps[count++] = named_pop(&rows->report->named, &stack.inner);
+	while (stack.outer != STACK_ROOT && count < MAX_GRAPH_DEPTH)
+		steps[count++] = named_pop(&rows->report->named, &stack.outer);
+	for (size_t i = 0; rows->report->query->graph.callers_first && i < count / 2; i++) {
+		struct step leafward = steps[i];
+
+		steps[i] = steps[count - 1 - i];
+		steps[count - 1 - i] = leafward;
+	}
+	rows->steps.count = count;
+	return true;
+}
+
+static struct error *add_children(struct rows *rows, size_t index, uint32_t own_row, size_t column)
+{
+	const struct named_tally *tally = &rows->report->named.tallies.items[index];
+
+	TRY_ALLOC(rows_walk(rows, index));
+	for (size_t i = 0; i <= rows->steps.count; i++) {
+		/* The sampled code comes first, and gets the whole chain. */
+		uint32_t number = i ? rows_find(rows, tally->context, rows->steps.items[i - 1].code)
+				    : own_row;
+
+		TRY_ALLOC(number != KEY_NONE);
+		if (!rows_first_meeting(rows, number, index))
+			continue;
+
+		struct row *row = &rows->list.items[number];
+		weight_add(&row->children[column], tally->weight);
+		row->longest_chain =
+			MAX(row->longest_chain, (uint32_t)(rows->steps.count - (i ? i - 1 : 0)));
+	}
+	return NULL;
+}
+
+static struct error *sort_by_context(struct named_profile *named)
+{
+	struct keyed {
+		uint64_t context;
+		struct named_tally tally;
+	};
+	size_t count = named->tallies.count;
+
+	if (named->contexts.count < 2)
+		return NULL;
+
+	AUTO_FREE struct keyed *keyed = reallocarray(NULL, count + 1, sizeof(*keyed));
+	TRY_ALLOC(keyed);
+	for (size_t i = 0; i < count; i++)
+		keyed[i] =
+			(struct keyed){ named->tallies.items[i].context, named->tallies.items[i] };
+	TRY_ALLOC(sort_by_first_word(keyed, count, sizeof(*keyed)));
+	for (size_t i = 0; i < count; i++)
+		named->tallies.items[i] = keyed[i].tally;
+	return NULL;
+}
+
+static void add_by_mode(const struct table *table, const struct row *row,
+			const struct named_tally *tally)
+{
+	enum figure figure = tally->mode == MODE_KERNEL		? FIGURE_KERNEL
+			     : tally->mode == MODE_USER		? FIGURE_USER
+			     : tally->mode == MODE_GUEST_KERNEL ? FIGURE_GUEST_KERNEL
+			     : tally->mode == MODE_GUEST_USER	? FIGURE_GUEST_USER
+								: FIGURES;
+
+	if (figure != FIGURES)
+		weight_add(row_weight(table, row, figure, tally->event - table->first_event),
+			   tally->weight);
+}
+
+struct error *rows_sum(struct rows *rows)
+{
+	struct named_profile *named = &rows->report->named;
+	bool children = rows->report->query->children;
+
+	rows->of_code = calloc(named->codes.count + 1, sizeof(*rows->of_code));
+	TRY_ALLOC(rows->of_code && vec_reserve(&rows->list, named->codes.count));
+	if (children)
+		TRY(sort_by_context(named));
+	for (size_t i = 0; i < named->tallies.count; i++) {
+		const struct named_tally *tally = &named->tallies.items[i];
+		size_t column = tally->event - rows_table(rows, tally->context)->first_event;
+		uint32_t row = rows_find(rows, tally->context, tally->code);
+
+		TRY_ALLOC(row != KEY_NONE);
+		weight_add(&rows->list.items[row].self[column], tally->weight);
+		if (tally->mode)
+			add_by_mode(rows_table(rows, tally->context), &rows->list.items[row],
+				    tally);
+		if (children)
+			TRY(add_children(rows, i, row, column));
+		else
+			weight_add(&rows->list.items[row].children[column], tally->weight);
+	}
+	return NULL;
+}
+
+void rows_release(struct rows *rows)
+{
+	keyset_release(&rows->former_keys);
+	vec_release(&rows->former_rows);
+	vec_release(&rows->list);
+	vec_release(&rows->last_tally);
+	free(rows->of_code);
+	free(rows->table_of_event);
+	vec_release(&rows->steps);
+}

@@ -1,6 +1,0 @@
-/* The order of a table's rows: heaviest first, and in a hierarchy nested key by key. */
-#pragma once
-
-#include "analysis/report.h"
-
-struct error *table_sort(struct report *report, struct table *table);

@@ -1,0 +1,78 @@
+#include "analysis/timing/lost_spans.h"
+
+#include "base/sort.h"
+
+/* Higher numbers share a place with lower ones. */
+enum { MOST_CPUS = 8192 };
+
+static struct error *add_span(struct lost_spans *all, struct cpu_losses *cpu, uint64_t start,
+			      uint64_t end)
+{
+	all->any = true;
+	TRY_ALLOC(vec_push(&cpu->spans, (struct lost_span){ end, start }));
+	return NULL;
+}
+
+struct error *lost_spans_see(struct lost_spans *all, uint32_t cpu, uint64_t time, bool is_lost)
+{
+	if (all->complete)
+		return NULL;
+	while (UNLIKELY(all->cpus.count <= cpu % MOST_CPUS))
+		TRY_ALLOC(vec_add(&all->cpus));
+
+	struct cpu_losses *losses = &all->cpus.items[cpu % MOST_CPUS];
+	/* The record that found room again may be older than the LOST before it. */
+	if (UNLIKELY(is_lost))
+		return add_span(all, losses, losses->before_last, time);
+	losses->before_last = losses->last;
+	losses->last = time;
+	return NULL;
+}
+
+struct error *lost_spans_complete(struct lost_spans *all, bool at_end)
+{
+	all->complete = true;
+	vec_for_each(cpu, &all->cpus)
+		if (at_end && cpu->last)
+			TRY(add_span(all, cpu, cpu->last, UINT64_MAX));
+	return NULL;
+}
+
+static bool overlaps(const struct cpu_losses *cpu, uint64_t from, uint64_t to)
+{
+	size_t over =
+		count_up_to(cpu->spans.items, cpu->spans.count, sizeof(struct lost_span), from);
+
+	return over < cpu->spans.count && cpu->spans.items[over].start < to;
+}
+
+bool lost_on_cpu(const struct lost_spans *all, uint32_t cpu, uint64_t from, uint64_t to)
+{
+	return cpu % MOST_CPUS < all->cpus.count &&
+	       overlaps(&all->cpus.items[cpu % MOST_CPUS], from, to);
+}
+
+bool lost_on_any_cpu(const struct lost_spans *all, uint64_t from, uint64_t to)
+{
+	vec_for_each(cpu, &all->cpus)
+		if (overlaps(cpu, from, to))
+			return true;
+	return false;
+}
+
+void lost_spans_forget(struct lost_spans *all)
+{
+	vec_for_each(cpu, &all->cpus) {
+		if (cpu->spans.count) {
+			cpu->spans.items[0] = vec_last(&cpu->spans);
+			cpu->spans.count = 1;
+		}
+	}
+}
+
+void lost_spans_release(struct lost_spans *all)
+{
+	vec_for_each(cpu, &all->cpus)
+		vec_release(&cpu->spans);
+	vec_release(&all->cpus);
+}

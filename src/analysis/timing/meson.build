@@ -1,0 +1,4 @@
+sources += files(
+  'durations.c',
+  'lost_spans.c',
+)

@@ -1,8 +1,0 @@
-/* Lets a tracepoint's format name the kernel addresses in its fields. */
-#pragma once
-
-#include "resolve/places.h"
-#include "tracefmt/formats.h"
-
-/* `moment` outlives the result. */
-struct trace_symbols trace_symbols_of(const struct moment *moment);

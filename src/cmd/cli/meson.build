@@ -1,0 +1,7 @@
+sources += files(
+  'command.c',
+  'destination.c',
+  'interrupt.c',
+  'options.c',
+  'terminal.c',
+)

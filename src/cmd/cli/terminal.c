@@ -1,0 +1,199 @@
+#include "cmd/cli/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "capture/workload.h"
+#include "cmd/cli/command.h"
+
+static struct error *parse_when(void *when, const char *text)
+{
+	static const char *const words[] = { "auto", "never", "always" };
+
+	for (enum when meaning = 0; meaning < COUNT_OF(words); meaning++)
+		if (!strcasecmp(text ? text : "always", words[meaning])) {
+			*(enum when *)when = meaning;
+			return NULL;
+		}
+	return error_new(ERROR_USAGE, "'%s' is not always, never or auto", text);
+}
+
+const struct option color_options[] = {
+	{ OPTION_CALL_MAYBE, 0, "color", "=WHEN",
+	  "always, never or auto: on a terminal, unless NO_COLOR is set", .parse = parse_when },
+	{ OPTION_CALL_MAYBE, 0, "stdio-color", "WHEN", NULL, .parse = parse_when },
+	END_OF_OPTIONS,
+};
+
+static bool is_dumb(void)
+{
+	const char *kind = getenv("TERM");
+
+	return kind && text_equal(kind, "dumb");
+}
+
+static bool takes_escapes(void)
+{
+	const char *kind = getenv("TERM");
+
+	return kind && *kind && !is_dumb();
+}
+
+void terminal_open(struct terminal *terminal)
+{
+	*terminal = (struct terminal){ .shows_output = isatty(STDOUT_FILENO) };
+	if (isatty(STDERR_FILENO) && !is_dumb())
+		terminal->progress = progress_new();
+}
+
+bool terminal_colors(const struct terminal *terminal, enum when wish)
+{
+	const char *objection = getenv("NO_COLOR");
+
+	if (wish != WHEN_AUTO)
+		return wish == WHEN_ALWAYS;
+	return terminal->shows_output && takes_escapes() && !(objection && *objection);
+}
+
+bool terminal_is_interactive(const struct terminal *terminal)
+{
+	return terminal->shows_output && takes_escapes() && isatty(STDIN_FILENO);
+}
+
+/* Whether a shell would find the first word. All but plain words is left to the shell. */
+static bool can_run(const char *command)
+{
+	command += strspn(command, " \t");
+
+	int length = (int)strcspn(command, " \t");
+	if (strpbrk(command, "$'\"`\\~(){;|&<>") || memchr(command, '=', (size_t)length) ||
+	    text_starts(command, "exec "))
+		return true;
+
+	const char *folders = memchr(command, '/', (size_t)length) ? "" : getenv("PATH");
+	for (const char *at = folders ? folders : "/usr/bin:/bin";; at++) {
+		int folder = (int)strcspn(at, ":");
+		AUTO_FREE char *path =
+			text_format("%.*s%s%.*s", folder, at, folder ? "/" : "", length, command);
+
+		if (path && !access(path, X_OK))
+			return true;
+		at += folder;
+		if (!*at)
+			return false;
+	}
+}
+
+static const char *choose_pager(const struct terminal *terminal)
+{
+	const char *chosen = getenv("PERF_PAGER") ?: getenv("PAGER");
+	bool forced = terminal->paging == WHEN_ALWAYS;
+
+	if (terminal->paging == WHEN_NEVER || (is_dumb() && !forced))
+		return NULL;
+	if (!chosen)
+		return (takes_escapes() || forced) && can_run("less") ? "less" : NULL;
+	if (!chosen[strspn(chosen, " \t")] || text_equal(chosen, "cat"))
+		return NULL;
+	if (can_run(chosen))
+		return chosen;
+	say("the pager '%s' is not found, so the output is not paged\n"
+	    "Set PAGER or PERF_PAGER to another, or give 'tacho --no-pager'.",
+	    chosen);
+	return NULL;
+}
+
+/*
+ * While the pager lives, Ctrl-C is meant for it, and the text must not end early because of that.
+ * If the pager ends, so do we.
+ */
+static void follow_pager(int number)
+{
+	enum { TIME_TO_END_MS = 100 };
+	int saved = errno;
+
+	if (number != SIGPIPE &&
+	    poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, TIME_TO_END_MS) > 0) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+	errno = saved;
+}
+
+static void handle_unless_ignored(int number)
+{
+	struct sigaction former, action = { .sa_handler = follow_pager, .sa_flags = SA_RESTART };
+
+	if (!sigaction(number, NULL, &former) && former.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
+}
+
+static void start_pager(struct terminal *terminal, const char *pager)
+{
+	/*
+	 * For less: leave if all fits on the screen, keep colours, do not wrap, do not clear. The
+	 * trap keeps Ctrl-C from ending the shell, and with it our wait, before the pager has
+	 * ended.
+	 */
+	char *words[] = { "sh", "-c", "trap : INT QUIT; export LESS=\"${LESS-FRSX}\"; eval \"$0\"",
+			  (char *)pager, NULL };
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return;
+
+	AUTO_CLOSE int theirs = ends[0];
+	AUTO_CLOSE int ours = ends[1];
+	pid_t pid = fork();
+	if (!pid) {
+		dup2(theirs, STDIN_FILENO);
+		execv("/bin/sh", words);
+		_exit(STATUS_FAILED);
+	}
+	if (pid < 0)
+		return;
+	terminal->pager = pager;
+	terminal->pager_pid = pid;
+	dup2(ours, STDOUT_FILENO);
+	handle_unless_ignored(SIGPIPE);
+	handle_unless_ignored(SIGINT);
+	handle_unless_ignored(SIGQUIT);
+}
+
+void terminal_page(struct terminal *terminal)
+{
+	struct stat output;
+
+	/* What reads a pipe may well write to the screen. */
+	if (terminal->shows_output || (terminal->progress && !fstat(STDOUT_FILENO, &output) &&
+				       (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode))))
+		progress_silence(terminal->progress);
+
+	const char *pager = terminal->shows_output ? choose_pager(terminal) : NULL;
+	terminal->paging = WHEN_NEVER;
+	if (pager)
+		start_pager(terminal, pager);
+}
+
+struct error *terminal_close(struct terminal *terminal)
+{
+	int status = 0;
+
+	progress_free(TAKE(terminal->progress));
+	if (!terminal->pager_pid)
+		return NULL;
+	signal(SIGINT, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	close(STDOUT_FILENO);
+	TEMP_FAILURE_RETRY(waitpid(terminal->pager_pid, &status, 0));
+	if (!WIFEXITED(status) || !WEXITSTATUS(status) || WEXITSTATUS(status) > STATUS_SIGNAL_BASE)
+		return NULL;
+	return error_explain(error_new(ERROR_SYSTEM, "the pager '%s' failed with status %d",
+				       terminal->pager, WEXITSTATUS(status)),
+			     "Set PAGER or PERF_PAGER to another, or give 'tacho --no-pager'.");
+}

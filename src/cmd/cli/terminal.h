@@ -1,0 +1,31 @@
+/* What a command does differently on a terminal: a pager, colour and a line of progress. */
+#pragma once
+
+#include "base/progress.h"
+#include "cmd/cli/options.h"
+
+enum when { WHEN_AUTO, WHEN_NEVER, WHEN_ALWAYS };
+
+struct terminal {
+	bool shows_output; /* standard output was a terminal at the start */
+	enum when paging;
+	struct progress *progress; /* NULL unless standard error is a terminal */
+	const char *pager;
+	pid_t pager_pid; /* 0 while there is none */
+};
+
+/* --color and perf's --stdio-color, for a field of type enum when. */
+extern const struct option color_options[];
+
+void terminal_open(struct terminal *terminal);
+/* Whether standard output gets colours. */
+bool terminal_colors(const struct terminal *terminal, enum when wish);
+/* Whether a full-screen program can run: input and output are a terminal that moves its cursor. */
+bool terminal_is_interactive(const struct terminal *terminal);
+/*
+ * Call this just before the first output, when most errors are past. On a terminal, standard output
+ * leads to the pager from then on. Progress ends, unless the output goes to a file.
+ */
+void terminal_page(struct terminal *terminal);
+/* Waits until the user has left the pager. Messages go after this, where they can be seen. */
+struct error *terminal_close(struct terminal *terminal);

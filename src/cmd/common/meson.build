@@ -1,0 +1,6 @@
+sources += files(
+  'annotator.c',
+  'input.c',
+  'record_values.c',
+  'target.c',
+)

@@ -1,0 +1,122 @@
+#include "cmd/diff/request.h"
+
+#include "base/text.h"
+#include "cmd/report/request.h"
+
+static struct error *parse_weights(const char *text, double *weights)
+{
+	for (size_t i = 0; i < 2; i++) {
+		bool negative = text && *text && text[1] == '-';
+		uint64_t whole = 0;
+
+		if (text && *text == ":,"[i] &&
+		    text[1 + negative + strspn(text + 1 + negative, "0123456789")] != '.')
+			text = text_scan_scaled(text + 1 + negative, 1, &whole);
+		else
+			text = NULL;
+		weights[i] = negative ? -(double)whole : (double)whole;
+	}
+	return text && !*text
+		       ? NULL
+		       : error_new(
+				 ERROR_USAGE,
+				 "wdiff needs two whole numbers, the baseline's weight first: wdiff:1,2");
+}
+
+static struct error *parse_computation(void *field, const char *text)
+{
+	struct comparison_query *query = field;
+	const char *weighted = computation_name(COMPUTE_WDIFF);
+
+	if (text_starts(text, weighted)) {
+		query->computation = COMPUTE_WDIFF;
+		return parse_weights(text + strlen(weighted), query->weights);
+	}
+	for (enum computation computation = 0; computation < COMPUTE_WDIFF; computation++)
+		if (text_equal(text, computation_name(computation))) {
+			query->computation = computation;
+			return NULL;
+		}
+	if (text_equal(text, "cycles"))
+		return error_new(ERROR_USAGE, "perf's 'cycles' is not built yet");
+	return error_new(ERROR_USAGE, "'%s' is not cost, delta, delta-abs, ratio or wdiff:W1,W2",
+			 text);
+}
+
+static struct error *parse_threshold(void *percent, const char *text)
+{
+	enum { PRECISION = 1000000 };
+	uint64_t scaled;
+	const char *end = text_scan_scaled(text, PRECISION, &scaled);
+
+	if (!end || (*end && !text_equal(end, "%")))
+		return error_new(ERROR_USAGE, "'%s' is not a percentage such as 5%%", text);
+	*(double *)percent = (double)scaled / PRECISION;
+	return NULL;
+}
+
+static struct error *count_versus(void *count, const char *value)
+{
+	(void)value;
+	return ++*(uint64_t *)count > 1 ? error_new(ERROR_USAGE, "there can be only two sides")
+					: NULL;
+}
+
+#define S struct diff_request
+
+const struct option diff_request_options[] = {
+	CALL(0, "vs", NULL, S, versus, count_versus,
+	     "the files before this are runs of the baseline,\nand those after it runs of the new version"),
+	CALL(0, "fail-above", "PERCENT", S, fail_above, parse_threshold,
+	     "exit with 2 if the total or a row is judged slower,\nand by more than this much of its own cost"),
+	CALL('c', "compute", "cost|delta|delta-abs|ratio|wdiff:W1,W2", S, query, parse_computation,
+	     "cost, the default, gives verdicts; the others are perf's"),
+	TEXT('s', "sort", "KEY,...", S, query.sort,
+	     "what tells rows apart (default: dso,symbol): comm dso symbol\nsymoff srcline srcfile cpu, and others of 'tacho report'"),
+	NUMBER('o', "order", "N", S, query.order, 0, MAX_SIDES - 1,
+	       "rank by the Nth comparison (1), or with 0 by the baseline"),
+	FLAG('b', "baseline-only", S, query.baseline_only,
+	     "only rows that the baseline and another side both have"),
+	CALL(0, "percent-limit", "PERCENT", S, query.percent_limit, input_parse_percent,
+	     "leave out rows below this share on all sides"),
+	CALL('C', "comms", "NAME,...", S, query.comms, input_parse_names,
+	     "only samples of these commands"),
+	CALL('d', "dsos", "NAME,...", S, query.dsos, input_parse_names,
+	     "only samples in these programs and libraries"),
+	CALL('S', "symbols", "NAME,...", S, query.symbols, input_parse_names,
+	     "only samples in these functions; in all three lists,\nfile://PATH stands for the lines of a file"),
+	CALL(0, "percentage", "relative|absolute", S, query.relative, report_parse_percentage,
+	     "shares of what the filters select, or of all (the default)"),
+	CALL(0, "cpu", "CPU,...", S, input.filter.cpus, input_parse_numbers,
+	     "only samples on these CPUs"),
+	TEXT(0, "time", "SPAN", S, times,
+	     "only samples in 10%/2, 0%-25% or START,STOP (seconds);\nSPAN:SPAN gives each file its own"),
+	TABLE(S, input, input_common_options),
+	FLAG('p', "period", S, style.show_period, "columns with the sums of periods"),
+	FLAG('F', "formula", S, style.show_formula,
+	     "a column that shows how each figure is computed"),
+	CALL('t', "field-separator", "TEXT", S, style.separator, report_parse_separator,
+	     "part the columns by TEXT, and give costs without units"),
+	FLAG('v', "verbose", S, style.show_files, "list the files and their runs"),
+	FLAG('q', "quiet", S, style.quiet, "no comment lines and no notes"),
+	TABLE(S, color, color_options),
+	FLAG(0, "json", S, json, "one JSON document"),
+	END_OF_OPTIONS,
+};
+
+const char diff_not_built[] = "-D --dump-raw-trace -m --modules --cycles-hist --stream";
+
+struct diff_request diff_request_default(void)
+{
+	return (struct diff_request){ .default_paths = { "perf.data.old", "perf.data" },
+				      .query.order = 1,
+				      .fail_above = -1 };
+}
+
+void diff_request_release(struct diff_request *request)
+{
+	pipeline_options_release(&request->input);
+	textset_release(&request->query.comms);
+	textset_release(&request->query.dsos);
+	textset_release(&request->query.symbols);
+}

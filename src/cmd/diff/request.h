@@ -1,0 +1,31 @@
+/* The options of `diff`. */
+#pragma once
+
+#include "cmd/common/input.h"
+#include "view/diff/diff.h"
+
+/* Distinct from STATUS_FAILED, so that CI can tell a regression from a fault. */
+enum { STATUS_REGRESSION = 2 };
+
+struct diff_request {
+	struct pipeline_options input; /* for every file */
+	const char *default_paths[2];
+	/* If not NULL: called once the options are parsed. */
+	struct error *(*complete)(struct diff_request *request);
+	struct comparison_query query;
+	struct diff_style style;
+	const char *times;
+	double fail_above; /* percent; negative for never */
+	enum when color;
+	bool json;
+	uint64_t versus; /* how often --vs was given */
+};
+
+extern const struct option diff_request_options[];
+extern const char diff_not_built[];
+
+struct diff_request diff_request_default(void);
+/* All of the command. It parses the command line too, since options may follow files. */
+struct error *diff_request_run(const struct command *command, struct diff_request *request,
+			       struct invocation *invocation);
+void diff_request_release(struct diff_request *request);

@@ -1,0 +1,233 @@
+/* tacho flame: a flame graph of a recording, or of a command that it records first. */
+#include "view/export/flame.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cmd/cli/destination.h"
+#include "cmd/export/input.h"
+#include "cmd/record/request.h"
+#include "perfdata/output_file.h"
+
+enum format { FORMAT_BY_NAME, FORMAT_HTML, FORMAT_SVG };
+
+struct settings {
+	struct exhibit_request request;
+	struct record_request record;
+	const char *output;
+	enum format format;
+	bool inverted;
+};
+
+static void settings_release(struct settings *settings)
+{
+	pipeline_options_release(&settings->request.input);
+	record_request_release(&settings->record);
+}
+
+static struct error *parse_format(void *format, const char *text)
+{
+	if (!text_equal(text, "html") && !text_equal(text, "svg"))
+		return error_new(ERROR_USAGE, "'%s' is neither html nor svg", text);
+	*(enum format *)format = text_equal(text, "svg") ? FORMAT_SVG : FORMAT_HTML;
+	return NULL;
+}
+
+#define S struct settings
+static const struct option picture_options[] = {
+	TEXT('o', "output", "FILE", S, output,
+	     "where to write (default: flame.html; - is standard output)"),
+	CALL(0, "format", "html|svg", S, format, parse_format,
+	     "a page, or a static picture (default: svg for a name with .svg)"),
+	TEXT(0, "diff", "FILE", S, request.base_path, "colour by the change since this recording"),
+	FLAG(0, "inverted", S, inverted,
+	     "start from the sampled functions, with their callers below"),
+	END_OF_OPTIONS,
+};
+
+static const struct option reading_options[] = {
+	{ OPTION_TABLE, .table = picture_options },
+	TEXT('e', "event", "EVENT", S, request.event,
+	     "only this event (default: all on a page, else the first)"),
+	FLAG('q', "quiet", S, record.quiet, "say nothing but errors"),
+	CALL('d', NULL, "NAME,...", S, request.input.filter.dsos, input_parse_names, NULL),
+	TABLE(S, request.input, input_options),
+	END_OF_OPTIONS,
+};
+
+/*
+ * Where record and report spell an option alike, it is record's here. Of two equal names the
+ * earlier wins, and of two equal letters the later.
+ */
+static const struct option recording_options[] = {
+	{ OPTION_TABLE, .table = picture_options },
+	TEXT(0, "recording", "FILE", S, record.settings.output,
+	     "where to keep the recording (default: perf.data)"),
+	TABLE(S, record, record_request_options),
+	TEXT('o', NULL, "FILE", S, output, NULL),
+	CALL(0, "comms", "NAME,...", S, request.input.filter.comms, input_parse_names, NULL),
+	CALL(0, "dsos", "NAME,...", S, request.input.filter.dsos, input_parse_names, NULL),
+	CALL(0, "symbols", "NAME,...", S, request.input.filter.symbols, input_parse_names, NULL),
+	FLAG(0, "no-inline", S, request.input.no_inline, NULL),
+	FLAG(0, "no-demangle", S, request.input.no_demangle, NULL),
+	END_OF_OPTIONS,
+};
+#undef S
+
+/* The options mean different things then, so this is settled before they are parsed. */
+static bool asks_to_record(char **words)
+{
+	for (; *words; words++)
+		if (text_equal(*words, "--") || text_equal(*words, "-a") ||
+		    text_starts(*words, "-p"))
+			return true;
+	return false;
+}
+
+static struct error *parse(struct settings *settings, const struct invocation *invocation,
+			   bool records, char ***operands)
+{
+	struct command command = command_flame;
+
+	if (records) {
+		command.syntax.options = recording_options;
+		command.syntax.not_built = record_request_not_built;
+	}
+
+	struct error *error = command_parse(&command, invocation, settings, operands);
+	if (error && !records && text_starts(error->text, "unknown option"))
+		return error_explain(error, "Those of 'tacho record' need -- COMMAND after them.");
+	TRY(error);
+
+	char **rest = *operands;
+	if (rest && *rest && (rest == invocation->arguments || !text_equal(rest[-1], "--")))
+		return error_new(
+			ERROR_USAGE,
+			"unexpected word '%s'\nGive either -i FILE to draw a recording, or -- COMMAND to make one.",
+			*rest);
+	return NULL;
+}
+
+/* What would fail after the recording fails before it. */
+static struct error *check_ahead(const struct settings *settings)
+{
+	const struct record_settings *record = &settings->record.settings;
+	const char *base = settings->request.base_path;
+	SCOPED(destination) trial = { 0 };
+	struct stat status;
+
+	if (dates_files(record) || text_equal(record->output, "-"))
+		return error_new(
+			ERROR_USAGE,
+			"flame draws one recording, from a file with a known name\n"
+			"Run 'tacho record' with these options, then 'tacho flame -i FILE'.");
+	if (output_is_also(record->output, settings->output))
+		return error_new(ERROR_USAGE, "the recording and the picture would both be %s",
+				 record->output);
+	if (base && !text_equal(base, "-") && access(base, R_OK) < 0)
+		return error_system(errno, "--diff: cannot read %s", base);
+	if (base && output_would_displace(record->output, base))
+		return error_new(
+			ERROR_USAGE,
+			"the new recording would take the place of %s, which --diff compares it with\n"
+			"Give it another name with --recording.",
+			base);
+	/* Opening and closing a pipe would end its reader. */
+	return stat(settings->output, &status) == 0 && S_ISFIFO(status.st_mode)
+		       ? NULL
+		       : destination_open(&trial, settings->output);
+}
+
+static struct error *record(struct settings *settings, struct invocation *invocation,
+			    char **command)
+{
+	struct record_settings *record = &settings->record.settings;
+
+	if (!record->output)
+		record->output = "perf.data";
+	if (!record->sampling.call_graph.named)
+		record->sampling.call_graph.mode = CALL_GRAPH_BEST;
+	TRY(check_ahead(settings));
+	settings->request.input.path = record->output;
+	settings->request.input.names.vmlinux = record->vmlinux;
+	return record_request_run(&settings->record, invocation, command);
+}
+
+static struct error *draw(struct settings *settings, struct invocation *invocation)
+{
+	struct exhibit_request *request = &settings->request;
+	SCOPED(exhibit_input) in = { 0 };
+	SCOPED(destination) to = { 0 };
+	SCOPED(buffer) out = { 0 };
+
+	request->detail = request->base_path ? DETAIL_LASTING_NAMES : DETAIL_FUNCTIONS;
+	request->one_event = settings->format == FORMAT_SVG;
+	request->times = settings->format == FORMAT_HTML && !request->base_path;
+	TRY(exhibit_input_read(&in, request, invocation));
+	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&in.exhibit,
+								      settings->inverted, &out));
+	TRY(destination_open(&to, settings->output));
+	TRY(buffer_write(&out, to.fd, to.name));
+	TRY(destination_commit(&to));
+	if (settings->record.quiet)
+		notes_release(&invocation->notes);
+	say_notes(&invocation->notes);
+	if (!settings->record.quiet && to.real_path)
+		say("wrote %s", settings->output);
+	return NULL;
+}
+
+static struct error *format_by_name(const char *path, enum format *out)
+{
+	static const char *const others[] = { ".png", ".jpg",  ".jpeg", ".gif", ".webp",
+					      ".pdf", ".svgz", ".gz",	".json" };
+	const char *ending = strrchr(path, '.') ?: "";
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (!strcasecmp(ending, others[i]))
+			return error_new(
+				ERROR_USAGE,
+				"flame cannot write a %s file\n"
+				"End the name in .html or .svg. 'tacho export' has formats for other programs.",
+				ending);
+	*out = strcasecmp(ending, ".svg") ? FORMAT_HTML : FORMAT_SVG;
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(settings) settings = { .record = record_request_default(&system) };
+	bool records = asks_to_record(invocation->arguments);
+	char **operands;
+
+	TRY(parse(&settings, invocation, records, &operands));
+	if (!operands)
+		return NULL;
+	if (!settings.output)
+		settings.output = settings.format == FORMAT_SVG ? "flame.svg" : "flame.html";
+	if (settings.format == FORMAT_BY_NAME)
+		TRY(format_by_name(settings.output, &settings.format));
+	if (records)
+		TRY(record(&settings, invocation, operands));
+	return settings.record.dry_run ? NULL : draw(&settings, invocation);
+}
+
+const struct command command_flame = {
+	.syntax = {
+		.name = "flame",
+		.usage = "[OPTION...] [[RECORD OPTION...] -- COMMAND [ARGUMENT...]]",
+		.summary = "Draw a flame graph, as a page that works offline or as a picture",
+		.examples = "  tacho flame -- ./program              record with -g, then draw\n"
+			    "  tacho flame --off-cpu -- ./program    the same, with its waits\n"
+			    "  tacho flame                           draw perf.data\n"
+			    "  tacho flame -p 1234 --duration 10s\n"
+			    "  tacho flame -o graph.svg\n"
+			    "  tacho flame --diff perf.data.old\n",
+		.options = reading_options,
+		.takes_operands = true,
+	},
+	.run = run,
+	.borrowed = recording_options,
+};

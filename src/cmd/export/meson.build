@@ -1,0 +1,5 @@
+sources += files(
+  'export.c',
+  'flame.c',
+  'input.c',
+)

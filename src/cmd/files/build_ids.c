@@ -1,0 +1,33 @@
+#include "cmd/files/build_ids.h"
+
+#include "cmd/common/input.h"
+
+struct error *load_build_ids(struct invocation *invocation, const char *path, bool force,
+			     enum build_id_choice choice, struct build_ids *out)
+{
+	struct pipeline_options options = { .path = path,
+					    .stream = { OFF_CPU_RAW, .force = force } };
+	AUTO(pipeline) *pipeline = NULL;
+
+	TRY(input_open(&options, invocation, &pipeline));
+	return build_ids_read(pipeline, choice, &invocation->notes, out);
+}
+
+struct error *open_identifiable(const char *path, struct elf_file **out)
+{
+	AUTO(elf_file) *file = NULL;
+
+	TRY(elf_file_open(path, &file));
+	if (!elf_file_facts(file)->build_id.size)
+		return error_explain(error_new(ERROR_NOT_FOUND, "%s has no build-id", path),
+				     "Link it with -Wl,--build-id.");
+	*out = TAKE(file);
+	return NULL;
+}
+
+void add_build_id_line(struct buffer *out, const struct build_id *id, const char *path)
+{
+	buffer_printf(out, "%-*s ", 2 * BUILD_ID_MAX, build_id_spell(id).text);
+	buffer_printable_text(out, path);
+	buffer_char(out, '\n');
+}

@@ -1,0 +1,188 @@
+#include "base/text.h"
+#include "cmd/files/build_ids.h"
+#include "object/cache/fill.h"
+#include "object/cache/layout.h"
+#include "object/cache/store.h"
+
+struct settings {
+	const char *add, *update, *remove, *purge, *missing;
+	bool list, purge_all, force, verbose;
+};
+
+struct job {
+	const struct settings *settings;
+	struct invocation *invocation;
+	char *root;
+};
+
+/* `path` is absolute. */
+typedef struct error *file_action(const struct job *job, const char *path);
+
+static void report(const struct job *job, const char *deed, const struct build_id *id,
+		   const char *path)
+{
+	if (job->settings->verbose)
+		say("%s %s %s", deed, build_id_spell(id).text, path);
+}
+
+static struct error *keep(const struct job *job, const char *path, bool replace)
+{
+	AUTO(elf_file) *file = NULL;
+
+	TRY(open_identifiable(path, &file));
+	TRY(cache_fill_from_file(job->root, path, file, replace));
+	report(job, replace ? "updated" : "added", &elf_file_facts(file)->build_id, path);
+	return NULL;
+}
+
+static struct error *add_file(const struct job *job, const char *path)
+{
+	return keep(job, path, false);
+}
+
+static struct error *update_file(const struct job *job, const char *path)
+{
+	return keep(job, path, true);
+}
+
+static struct error *remove_file(const struct job *job, const char *path)
+{
+	AUTO(elf_file) *file = NULL;
+
+	TRY(open_identifiable(path, &file));
+
+	struct error *error = cache_remove(job->root, &elf_file_facts(file)->build_id);
+	if (error)
+		return error_context(error, "cannot remove %s", path);
+	report(job, "removed", &elf_file_facts(file)->build_id, path);
+	return NULL;
+}
+
+/* Every build that was kept under `path`; for NULL, everything. */
+static struct error *purge(const struct job *job, const char *path)
+{
+	SCOPED(cache_listing) listing = { 0 };
+
+	TRY(cache_list(job->root, &listing));
+	vec_for_each(entry, &listing.entries) {
+		if (path && !text_equal(entry->path, path))
+			continue;
+		TRY(cache_remove(job->root, &entry->id));
+		report(job, "removed", &entry->id, entry->path);
+	}
+	return NULL;
+}
+
+/* A file that has gone can still be purged. */
+static char *absolute_path(const char *name)
+{
+	char *path = realpath(name, NULL);
+
+	if (path || name[0] == '/' || name[0] == '[')
+		return path ? path : strdup(name);
+
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	return text_format("%s/%s", here ? here : ".", text_starts(name, "./") ? name + 2 : name);
+}
+
+/* One file's failure does not stop the others. */
+static struct error *for_each_file(const struct job *job, const char *list, file_action *act)
+{
+	AUTO_FREE char *names = strdup(list ? list : "");
+
+	TRY_ALLOC(names);
+	for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+		if (!*name)
+			continue;
+
+		AUTO_FREE char *path = absolute_path(name);
+		AUTO(error) *error = path ? act(job, path) : error_no_memory();
+		if (error) {
+			say("%s", error->text);
+			job->invocation->status = STATUS_FAILED;
+		}
+	}
+	return NULL;
+}
+
+static struct error *list_cached(const struct job *job)
+{
+	SCOPED(cache_listing) listing = { 0 };
+	SCOPED(buffer) out = { 0 };
+
+	TRY(cache_list(job->root, &listing));
+	vec_for_each(entry, &listing.entries)
+		add_build_id_line(&out, &entry->id, entry->path);
+	return print(&out);
+}
+
+static struct error *list_missing(const struct job *job)
+{
+	SCOPED(build_ids) list = { 0 };
+	SCOPED(buffer) out = { 0 };
+
+	TRY(load_build_ids(job->invocation, job->settings->missing, job->settings->force,
+			   BUILD_IDS_LISTED, &list));
+	vec_for_each(entry, &list.entries) {
+		AUTO_FREE char *folder = cache_folder_of(job->root, &entry->build_id);
+
+		if (!folder)
+			add_build_id_line(&out, &entry->build_id, entry->path);
+	}
+	return print(&out);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	char **operands;
+
+	TRY(command_parse(&command_buildid_cache, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+	if (!settings.add && !settings.update && !settings.remove && !settings.purge &&
+	    !settings.purge_all && !settings.missing && !settings.list)
+		return error_explain(
+			error_new(ERROR_USAGE, "nothing to do"),
+			"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list.");
+
+	AUTO_FREE char *root = build_cache_root(invocation->buildid_dir);
+	const struct job job = { &settings, invocation, root };
+	TRY_ALLOC(root);
+	TRY(for_each_file(&job, settings.add, add_file));
+	TRY(for_each_file(&job, settings.remove, remove_file));
+	TRY(for_each_file(&job, settings.purge, purge));
+	if (settings.purge_all)
+		TRY(purge(&job, NULL));
+	TRY(for_each_file(&job, settings.update, update_file));
+	if (settings.missing)
+		TRY(list_missing(&job));
+	return settings.list ? list_cached(&job) : NULL;
+}
+
+static const struct option options[] = {
+	TEXT('a', "add", "FILES", struct settings, add, "keep a copy of these files"),
+	TEXT('u', "update", "FILES", struct settings, update, "the same, replacing earlier copies"),
+	TEXT('r', "remove", "FILES", struct settings, remove, "remove the present build of each"),
+	TEXT('p', "purge", "FILES", struct settings, purge, "remove every build of each"),
+	FLAG('P', "purge-all", struct settings, purge_all, "remove everything"),
+	FLAG('l', "list", struct settings, list, "list what the cache holds"),
+	TEXT('M', "missing", "FILE", struct settings, missing,
+	     "list what it lacks for a recording"),
+	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
+	FLAG('v', "verbose", struct settings, verbose, "say what is done"),
+	END_OF_OPTIONS,
+};
+
+const struct command command_buildid_cache = {
+	.syntax = {
+		.name = "buildid-cache",
+		.usage = "OPTIONS",
+		.summary = "Keep copies of programs, by build-id, for later reports",
+		.examples = "  tacho buildid-cache --add ./server,./libcore.so\n"
+			    "  tacho buildid-cache --missing perf.data\n",
+		.options = options,
+		.not_built = "-k --kcore --debuginfod --target-ns",
+	},
+	.run = run,
+};

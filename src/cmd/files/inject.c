@@ -1,0 +1,99 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/new_file.h"
+#include "base/text.h"
+#include "cmd/cli/command.h"
+#include "cmd/cli/interrupt.h"
+#include "os/system.h"
+#include "record/rewrite/rewrite.h"
+
+struct settings {
+	const char *input, *output;
+	bool jit, force, verbose;
+};
+
+static bool can_be_read_twice(const char *path)
+{
+	struct stat status;
+
+	/* A path that leads nowhere gets its error from the reader. */
+	return !text_equal(path, "-") &&
+	       (stat(path, &status) < 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+/* The dumps are whole only when the recording has ended, so a pipe is saved first. */
+static struct error *save_input(struct rewrite_request *request, struct output_file *saved)
+{
+	AUTO_FREE char *path = text_format("%s/tacho-XXXXXX", temporary_folder());
+	struct rewrite_result result;
+
+	TRY_ALLOC(path);
+
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		return error_system(errno, "cannot create %s", path);
+	*saved = (struct output_file){ .fd = fd, .path = path, .temporary = path };
+	path = NULL;
+	TRY(rewrite(request, saved, &result));
+	request->input = saved->path;
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct system system = system_here(invocation->tracefs);
+	struct settings settings = { .input = "-", .output = "-" };
+	char **operands;
+
+	TRY(command_parse(&command_inject, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+
+	struct rewrite_request request = { settings.input, settings.force, &system,
+					   .notes = &invocation->notes,
+					   .progress = invocation->terminal->progress };
+	SCOPED(output_file) output = { 0 };
+	SCOPED(output_file) saved = { 0 };
+	SCOPED(jit_injection) injection = { 0 };
+	struct rewrite_result result;
+
+	interrupt_leave_to_writer(request.input);
+	TRY(rewrite_create_output(settings.input, settings.output, &output));
+	if (settings.jit) {
+		if (!can_be_read_twice(request.input))
+			TRY(save_input(&request, &saved));
+		TRY(jit_injection_load(&injection, request.input, request.force, request.notes));
+		request.injection = &injection;
+	}
+	TRY(rewrite(&request, &output, &result));
+	if (settings.verbose)
+		notes_add(&invocation->notes, "added %zu pieces of code from %zu dumps",
+			  injection.mappings.count, injection.dumps.count);
+	return output_file_publish(&output);
+}
+
+static const struct option options[] = {
+	FLAG('j', "jit", struct settings, jit, "add the code in the recording's jitdump files"),
+	TEXT('i', "input", "FILE", struct settings, input, "the recording (standard input)"),
+	TEXT('o', "output", "FILE", struct settings, output, "where to write (standard output)"),
+	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
+	FLAG('v', "verbose", struct settings, verbose, "say how much was added"),
+	END_OF_OPTIONS,
+};
+
+const struct command command_inject = {
+	.syntax = {
+		.name = "inject",
+		.usage = "[OPTIONS]",
+		.summary = "Copy a recording, adding generated code in the form that perf needs",
+		.examples = "  tacho inject --jit -i perf.data -o perf.jit.data\n",
+		.options = options,
+		.not_built = "-b --build-ids -B --mmap2-buildids -k --vmlinux -s --sched-stat --aslr "
+			     "--buildid-all --convert-callchain --guest-data --guestmount "
+			     "--ignore-vmlinux --itrace --kallsyms --known-build-ids "
+			     "--mmap2-buildid-all --strip --unwind-style --vm-time-correlation",
+	},
+	.run = run,
+};

@@ -1,0 +1,9 @@
+sources += files(
+  'archive.c',
+  'build_ids.c',
+  'buildid_cache.c',
+  'buildid_list.c',
+  'evlist.c',
+  'inject.c',
+  'repair.c',
+)

@@ -1,0 +1,160 @@
+/* tacho kvm: hands on to a subcommand, and looks for KVM and guests on their behalf. */
+#include "cmd/kvm/kvm.h"
+
+#include <sys/stat.h>
+
+#include "analysis/kvm/guest_signs.h"
+#include "base/text.h"
+#include "cmd/common/input.h"
+#include "os/kvm.h"
+
+const struct option kvm_side_options[] = {
+	CALL(0, "guest", NULL, struct kvm_sides, guest, choose_yes,
+	     "the guests (the default); the file is perf.data.guest"),
+	FLAG(0, "host", struct kvm_sides, host, "the host too; the file is perf.data.kvm"),
+	CALL(0, "no-guest", NULL, struct kvm_sides, guest, choose_no,
+	     "with --host, only the host; the file is perf.data.host"),
+	END_OF_OPTIONS,
+};
+
+struct error *kvm_choose_side(struct kvm_sides sides, enum kvm_side *out)
+{
+	bool no_guest = sides.guest == CHOICE_NO;
+
+	*out = no_guest ? SIDE_HOST : sides.host ? SIDE_BOTH : SIDE_GUEST;
+	return no_guest && !sides.host ? error_new(ERROR_USAGE, "--no-guest needs --host") : NULL;
+}
+
+const char *kvm_default_path(enum kvm_side side)
+{
+	return side == SIDE_BOTH   ? "perf.data.kvm"
+	       : side == SIDE_HOST ? "perf.data.host"
+				   : "perf.data.guest";
+}
+
+struct error *kvm_check_target(const struct system *system, const struct target_request *request,
+			       struct notes *notes)
+{
+	SCOPED(target) target = { 0 };
+
+	if (!kvm_is_loaded(system))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"this machine has no KVM, so it runs no guest\n"
+			"Run this on the host of the guests. If this is the host, load kvm_intel or kvm_amd;\n"
+			"if that fails, turn virtualisation on in the firmware.");
+	TRY(target_resolve(system, request, &target));
+	if (target.kind == TARGET_CPUS)
+		TRY(process_list_all(system, &target.threads));
+	if (target.kind != TARGET_COMMAND &&
+	    kvm_look_for_guest(system, &target.threads) == GUEST_ABSENT)
+		notes_add(notes, "%s\nOne that starts later will be seen.",
+			  target.kind == TARGET_CPUS
+				  ? "no guest is running"
+				  : "no guest is running in the chosen processes");
+	return NULL;
+}
+
+void kvm_check_recording(const char *path, bool exits, struct notes *notes)
+{
+	struct stat status;
+	bool shown = true;
+
+	if (text_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return;
+
+	AUTO(error) *error = recording_shows_guest(path, exits, &shown);
+	if (!error && !shown)
+		notes_add(
+			notes,
+			"%s shows no guest running\n"
+			"Record the VMM (-p PID) or the whole host (-a), while a guest has work to do.",
+			path);
+}
+
+struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
+			 struct invocation *invocation, char **command)
+{
+	struct record_settings *settings = &request->settings;
+
+	if (!settings->output)
+		settings->output = kvm_default_path(side);
+	TRY(record_request_run(request, invocation, command));
+	if ((exits || side != SIDE_HOST) && !request->dry_run && !request->quiet &&
+	    !dates_files(settings))
+		kvm_check_recording(settings->output, exits, &invocation->notes);
+	return NULL;
+}
+
+struct error *kvm_hand_on(const struct command *parent, char **word, struct invocation *invocation,
+			  bool *found)
+{
+	const struct command *const *each = parent->subcommands;
+	AUTO_VEC(char *) others = { 0 };
+
+	while (*each && !command_abbreviated(*word, strrchr((*each)->syntax.name, ' ') + 1))
+		each++;
+	*found = *each;
+	if (!*found)
+		return NULL;
+	for (char **argument = invocation->arguments; *argument; argument++)
+		TRY_ALLOC(argument == word || vec_push(&others, *argument));
+	TRY_ALLOC(vec_push(&others, NULL));
+	invocation->arguments = others.items;
+
+	struct error *error = (*each)->run(invocation);
+	invocation->arguments = NULL;
+	return error;
+}
+
+#define S struct kvm_prefix
+const struct option kvm_prefix_options[] = {
+	TABLE(S, sides, kvm_side_options),
+	TABLE(S, guest, guest_options),
+	TEXT('i', "input", "FILE", S, input, "the recording to read"),
+	TEXT('o', "output", "FILE", S, output, "the recording to write"),
+	FLAG('v', "verbose", S, verbose, "say more"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+static struct error *run(struct invocation *invocation)
+{
+	struct kvm_prefix passed_on = { 0 };
+	char **operands;
+	bool found;
+
+	TRY(command_parse(&command_kvm, invocation, &passed_on, &operands));
+	if (!operands)
+		return NULL;
+	/* To record, -i means something else. */
+	if (passed_on.input && (command_abbreviated(operands[0], "record") ||
+				(operands[0] && command_abbreviated(operands[1], "record"))))
+		return error_new(ERROR_USAGE, "a recording is written to -o FILE, not -i");
+	TRY(kvm_hand_on(&command_kvm, operands, invocation, &found));
+	if (found)
+		return NULL;
+
+	struct error *error = error_new(
+		ERROR_USAGE, "kvm is followed by stat, top, record, report, diff or buildid-list");
+	return error_explain(command_suggest(&command_kvm, operands[0], NULL, error),
+			     "'tacho kvm --help' has examples.");
+}
+
+const struct command command_kvm = {
+	.syntax = {
+		.name = "kvm",
+		.usage = "[OPTION...] stat|top|record|report|diff|buildid-list [OPTION...]",
+		.summary = "Profile KVM guests, and what their hypervisor costs",
+		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
+			    "  tacho kvm stat report\n"
+			    "  tacho kvm --guestkallsyms guest.kallsyms record -p 1234 --duration 10s\n"
+			    "  tacho kvm report\n",
+		.options = kvm_prefix_options,
+		.not_built = "--guest-code",
+		.takes_operands = true,
+	},
+	.run = run,
+	.subcommands = (const struct command *const[]){ &command_kvm_stat, &command_kvm_top,
+		&command_kvm_record, &command_kvm_report, &command_kvm_diff, &command_kvm_buildid_list, NULL },
+};

@@ -1,0 +1,220 @@
+/* tacho kvm stat, and its report. */
+#include "cmd/kvm/stat.h"
+
+#include "analysis/pipeline/caveats.h"
+#include "base/text.h"
+#include "cmd/common/input.h"
+#include "cmd/kvm/stat_count.h"
+#include "view/kvm/stat.h"
+
+static struct error *parse_subject(void *field, const char *text)
+{
+	for (enum kvm_subject subject = 0; subject < KVM_SUBJECTS; subject++) {
+		if (text_equal(text, kvm_subject_name(subject))) {
+			*(enum kvm_subject *)field = subject;
+			return NULL;
+		}
+	}
+	return error_new(ERROR_USAGE, "'%s' is not vmexit, mmio, ioport or msr", text);
+}
+
+static struct error *parse_order(void *field, const char *text)
+{
+	static const struct {
+		const char *name;
+		enum kvm_order order;
+	} keys[] = {
+		{ "sample", ORDER_COUNT }, { "percent_sample", ORDER_COUNT },
+		{ "time", ORDER_MEAN },	   { "mean_t", ORDER_MEAN },
+		{ "total", ORDER_TOTAL },  { "percent_time", ORDER_TOTAL },
+		{ "min", ORDER_LEAST },	   { "min_t", ORDER_LEAST },
+		{ "max", ORDER_MOST },	   { "max_t", ORDER_MOST },
+		{ "name", ORDER_NAME },	   { "ev_name", ORDER_NAME },
+		{ "p99", ORDER_P99 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		if (text_equal(text, keys[i].name)) {
+			*(enum kvm_order *)field = keys[i].order;
+			return NULL;
+		}
+	}
+	return error_new(ERROR_USAGE, "'%s' is not sample, time, total, min, max, p99 or name",
+			 text);
+}
+
+#define S struct kvm_stat_view
+const struct option kvm_stat_view_options[] = {
+	CALL(0, "event", "vmexit|mmio|ioport|msr", S, query.subject, parse_subject,
+	     "what to count; exits by default"),
+	NUMBER(0, "vcpu", "N", S, query.vcpu, 0, INT32_MAX, "only this vCPU"),
+	CALL('k', "key", "sample|time|total|min|max|p99|name", S, query.order, parse_order,
+	     "sort by this; time is the mean"),
+	NUMBER(0, "duration", "MICROSECONDS", S, query.slow_us, 1, UINT32_MAX,
+	       "also list those that took longer, but for halts"),
+	FLAG(0, "stdio", S, stdio, "plain text (the default)"),
+	FLAG(0, "json", S, json, "JSON"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+void kvm_stat_show(const struct kvm_stat_view *view, const struct kvm_sheet *sheet,
+		   const struct kvm_stat *stat, const struct pipeline *pipeline,
+		   struct notes *notes, struct buffer *out)
+{
+	explain_caveats(pipeline, notes);
+	kvm_sheet_explain(sheet, stat, notes);
+	if (view->json)
+		view_kvm_json(sheet, stream_lost(&pipeline_counts(pipeline)->records), notes,
+			      stat->has_intervals, out);
+	else
+		view_kvm_text(sheet, out);
+}
+
+struct error *kvm_stat_nothing_seen(const struct kvm_sheet *sheet)
+{
+	if (!sheet->any_guest)
+		return error_new(
+			ERROR_NOT_FOUND,
+			"no guest was running\n"
+			"Choose the VMM (-p PID) or the whole host (-a), while a guest has work to do.");
+	return error_new(ERROR_NOT_FOUND, "guests were running, but no vCPU passes -p and --vcpu\n"
+					  "Without them, each VM is listed with its vCPUs.");
+}
+
+struct settings {
+	struct kvm_sides sides;
+	struct kvm_stat_view view;
+	struct pipeline_options input;
+};
+
+static void settings_release(struct settings *settings)
+{
+	ranges_release(&settings->view.query.pids);
+	pipeline_options_release(&settings->input);
+}
+
+struct pass {
+	struct pipeline *pipeline;
+	struct kvm_stat stat;
+};
+
+static void pass_release(struct pass *pass)
+{
+	kvm_stat_release(&pass->stat);
+	if (pass->pipeline)
+		pipeline_free(pass->pipeline);
+}
+
+static struct error *read_through(struct pass *pass, struct settings *settings,
+				  struct invocation *invocation)
+{
+	pass->stat.query = &settings->view.query;
+	TRY(input_open(&settings->input, invocation, &pass->pipeline));
+	TRY(kvm_stat_begin(&pass->stat, pass->pipeline));
+	return kvm_stat_read(&pass->stat, pass->pipeline);
+}
+
+/* A loss is told only when it is over. By then a vCPU may have gone on, on another CPU. */
+static struct error *read_again_if_lost(struct pass *pass, struct settings *settings,
+					struct invocation *invocation)
+{
+	const struct stream_counts *counts = &pipeline_counts(pass->pipeline)->records;
+
+	if (!stream_lost(counts) || !pipeline_recording(pass->pipeline)->modified.tv_sec ||
+	    text_equal(settings->input.path, "-"))
+		return NULL;
+	TRY(lost_spans_complete(&pass->stat.losses, counts->lost_at_close > counts->lost_in_rings));
+
+	struct lost_spans losses = pass->stat.losses;
+	pass->stat.losses = (struct lost_spans){ 0 };
+	pass_release(pass);
+	*pass = (struct pass){ .stat.losses = losses };
+	return read_through(pass, settings, invocation);
+}
+
+static struct error *run_report(struct invocation *invocation)
+{
+	SCOPED(settings) settings = { .view = KVM_STAT_VIEW_DEFAULTS };
+	SCOPED(pass) pass = { 0 };
+	SCOPED(kvm_sheet) sheet = { 0 };
+	SCOPED(buffer) out = { 0 };
+	enum kvm_side side;
+	char **operands;
+
+	TRY(command_parse(&command_kvm_stat_report, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+	TRY(kvm_choose_side(settings.sides, &side));
+	if (!settings.input.path)
+		settings.input.path = kvm_default_path(side);
+	kvm_stat_prepare(&settings.input);
+	TRY(read_through(&pass, &settings, invocation));
+	TRY(read_again_if_lost(&pass, &settings, invocation));
+	TRY(kvm_sheet_make(&pass.stat, pass.pipeline, false, &sheet));
+	if (!sheet.machines.count)
+		return error_context(kvm_stat_nothing_seen(&sheet), "%s", settings.input.path);
+	kvm_stat_show(&settings.view, &sheet, &pass.stat, pass.pipeline, &invocation->notes, &out);
+	return print_paged(invocation, &out);
+}
+
+#define S struct settings
+const struct command command_kvm_stat_report = {
+	.syntax = {
+		.name = "kvm stat report",
+		.usage = "[OPTION...]",
+		.summary = "Show why guests exited, and where their vCPUs' time went",
+		.examples = "  tacho kvm stat report -k total\n"
+			    "  tacho kvm stat report --event mmio --vcpu 0 --json\n",
+		.options = (const struct option[]){
+			TEXT('i', "input", "FILE", S, input.path, "the recording (default: perf.data.guest)"),
+			FLAG('f', "force", S, input.stream.force, "read a file that belongs to another user"),
+			CALL('p', "pid", "PID,...", S, view.query.pids, input_parse_numbers, "only these VMMs"),
+			TABLE(S, view, kvm_stat_view_options),
+			NUMBER(0, "jobs", "N", S, input.jobs, 1, POOL_MAX_WORKERS, "work on N threads; the output is the same"),
+			TABLE(S, sides, kvm_side_options),
+			/* perf's users repeat these with every subcommand. */
+			TABLE(S, input.names.guest, guest_options),
+			END_OF_OPTIONS,
+		},
+		.not_built = "-v --verbose",
+	},
+	.run = run_report,
+};
+#undef S
+
+/* As in perf, whatever is no subcommand is for `stat`. */
+static struct error *run(struct invocation *invocation)
+{
+	struct kvm_prefix passed_on = { 0 };
+	struct parsed parsed;
+	bool found = false;
+	AUTO(error) *not_ours =
+		options_parse(&command_kvm_stat.syntax, invocation->arguments, &passed_on, &parsed);
+	char **operands;
+
+	if (!not_ours && parsed.wants_help)
+		return command_parse(&command_kvm_stat, invocation, &passed_on, &operands);
+	if (!not_ours && !parsed.operands[0])
+		return error_new(ERROR_USAGE, "kvm stat is followed by record, report or live\n"
+					      "'tacho kvm stat --help' has examples.");
+	if (!not_ours)
+		TRY(kvm_hand_on(&command_kvm_stat, parsed.operands, invocation, &found));
+	return found ? NULL : kvm_stat_count(&command_kvm_stat, invocation);
+}
+
+const struct command command_kvm_stat = {
+	.syntax = {
+		.name = "kvm stat",
+		.usage = "record|report|live [OPTION...]",
+		.summary = "Count and time the exits of guests; anything else is passed to stat",
+		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
+			    "  tacho kvm stat report\n"
+			    "  tacho kvm stat live\n",
+		.options = kvm_prefix_options,
+		.takes_operands = true,
+	},
+	.run = run,
+	.subcommands = (const struct command *const[]){ &command_kvm_stat_record,
+		&command_kvm_stat_report, &command_kvm_stat_live, NULL },
+};

@@ -1,0 +1,157 @@
+/* tacho kvm stat live: a sheet for each interval, and at the end one for the whole time. */
+#include "capture/watch.h"
+#include "cmd/common/input.h"
+#include "cmd/common/record_values.h"
+#include "cmd/kvm/stat.h"
+#include "record/live/source.h"
+
+#define GATHER_INTERVAL (100 * NS_PER_MS)
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+struct monitor {
+	struct kvm_stat_view view;
+	struct record_settings settings;
+	struct event_list events;
+	uint64_t interval, count;
+	bool names_side;
+
+	struct invocation *invocation;
+	struct watch watch;
+	struct live *live;
+	struct pipeline_options input;
+	struct pipeline *pipeline;
+	struct kvm_stat stat;
+	bool redraws;
+};
+
+static void monitor_release(struct monitor *monitor)
+{
+	kvm_stat_release(&monitor->stat);
+	if (monitor->pipeline)
+		pipeline_free(monitor->pipeline);
+	if (monitor->live)
+		live_free(monitor->live);
+	watch_release(&monitor->watch);
+	event_list_release(&monitor->events);
+	ranges_release(&monitor->view.query.pids);
+}
+
+static struct error *start(struct monitor *monitor)
+{
+	struct notes *notes = &monitor->invocation->notes;
+	struct target_request *target = &monitor->settings.target;
+
+	if (target->pids)
+		TRY(input_parse_numbers(&monitor->view.query.pids, target->pids));
+	else
+		target->all_cpus = true;
+	TRY(kvm_stat_prepare_capture(&monitor->settings, &monitor->events, notes));
+	TRY(watch_init(&monitor->watch, monitor->events.system, NULL, notes));
+	TRY(live_open(&monitor->settings, &monitor->events, notes, &monitor->live));
+	monitor->input.stream.feed = live_feed(monitor->live);
+	monitor->input.path = "the running system";
+	monitor->input.jobs = 1;
+	kvm_stat_prepare(&monitor->input);
+	TRY(pipeline_open(&monitor->input, notes, &monitor->pipeline));
+	monitor->stat = (struct kvm_stat){ &monitor->view.query, .has_intervals = true };
+	say_notes(notes);
+	return kvm_stat_begin(&monitor->stat, monitor->pipeline);
+}
+
+static struct error *show(struct monitor *monitor, bool is_interval)
+{
+	SCOPED(kvm_sheet) sheet = { 0 };
+	SCOPED(notes) notes = { 0 };
+	SCOPED(buffer) out = { 0 };
+
+	TRY(kvm_sheet_make(&monitor->stat, monitor->pipeline, is_interval, &sheet));
+	if (!is_interval && !sheet.machines.count)
+		return kvm_stat_nothing_seen(&sheet);
+	if (monitor->redraws)
+		buffer_text(&out, CLEAR_SCREEN);
+	if (sheet.machines.count || monitor->view.json)
+		kvm_stat_show(&monitor->view, &sheet, &monitor->stat, monitor->pipeline,
+			      is_interval ? &notes : &monitor->invocation->notes, &out);
+	else
+		buffer_text(&out, sheet.any_guest ? "No vCPU passes --vcpu.\n"
+						  : "No guest is running.\n");
+	if (!monitor->view.json) {
+		vec_for_each(note, &notes.texts)
+			buffer_printf(&out, "Note: %.*s.\n", (int)strcspn(*note, "\n"), *note);
+		buffer_char(&out, '\n');
+	}
+	return print(&out);
+}
+
+/* Counts until `deadline`, or until it is time to end. */
+static struct error *follow(struct monitor *monitor, uint64_t deadline, bool *ended)
+{
+	for (uint64_t now; (now = monotonic_now()) < deadline;) {
+		enum happening happening;
+
+		TRY(watch_next(&monitor->watch, MIN(deadline, now + GATHER_INTERVAL), &happening));
+		*ended = happening == HAPPENED_INTERRUPT || live_target_has_ended(monitor->live);
+		if (*ended)
+			return NULL;
+		TRY(live_gather(monitor->live));
+		TRY(kvm_stat_read(&monitor->stat, monitor->pipeline));
+	}
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(monitor)
+	monitor = { .view = KVM_STAT_VIEW_DEFAULTS,
+		    .settings = RECORD_DEFAULTS,
+		    .events.system = &system,
+		    .interval = NS_PER_SECOND,
+		    .invocation = invocation };
+	bool ended = false;
+	char **operands;
+
+	monitor.settings.sampling.switch_events = true;
+	TRY(command_parse(&command_kvm_stat_live, invocation, &monitor, &operands));
+	if (!operands)
+		return NULL;
+	monitor.redraws = !monitor.view.json && terminal_is_interactive(invocation->terminal);
+	TRY(start(&monitor));
+	for (uint64_t shown = 0; !monitor.count || shown < monitor.count; shown++) {
+		TRY(follow(&monitor, monotonic_now() + monitor.interval, &ended));
+		if (ended)
+			break;
+		TRY(show(&monitor, true));
+		TRY(kvm_stat_next_interval(&monitor.stat));
+		TRY(pipeline_forget_dead(monitor.pipeline, NULL, NULL));
+	}
+	TRY(live_stop(monitor.live));
+	TRY(kvm_stat_read(&monitor.stat, monitor.pipeline));
+	return show(&monitor, false);
+}
+
+#define S struct monitor
+const struct command command_kvm_stat_live = {
+	.syntax = {
+		.name = "kvm stat live",
+		.usage = "[OPTION...]",
+		.summary = "Show the exits of running guests each second, and their sum at the end",
+		.examples = "  tacho kvm stat live\n"
+			    "  tacho kvm stat live -p 1234 --event mmio -d 5\n",
+		.options = (const struct option[]){
+			TEXT('p', "pid", "PID,...", S, settings.target.pids, "only these VMMs"),
+			FLAG('a', "all-cpus", S, settings.target.all_cpus, "all guests (the default)"),
+			CALL('d', "display", "SECONDS", S, interval, parse_refresh_delay, "the interval (1)"),
+			NUMBER(0, "interval-count", "N", S, count, 1, INT32_MAX, "end after N intervals"),
+			TABLE(S, view, kvm_stat_view_options),
+			CALL('m', "mmap-pages", "SIZE", S, settings.ring_size, parse_ring_size, "each CPU's buffer, in pages or as 4M"),
+			NUMBER(0, "proc-map-timeout", "MS", S, settings.map_timeout_ms, 0, INT32_MAX, "for reading one process's mappings (500)"),
+			/* perf's users repeat these with every subcommand. An exit belongs to both sides. */
+			FLAG(0, "guest", S, names_side, NULL),
+			FLAG(0, "host", S, names_side, NULL),
+			END_OF_OPTIONS,
+		},
+		.not_built = "-v --verbose",
+	},
+	.run = run,
+};

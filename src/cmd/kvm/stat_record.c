@@ -1,0 +1,140 @@
+/* tacho kvm stat record: record, with the events that account for all of a vCPU's time. */
+#include "cmd/common/input.h"
+#include "cmd/kvm/stat.h"
+#include "events/tracepoints.h"
+#include "os/kvm.h"
+
+/* Switch records say nothing of a thread that polls without a break. This shows that it runs. */
+#define HEARTBEAT "cpu-clock/period=100000000/"
+
+/* *added may be NULL. */
+static struct error *add_if_present(struct event_list *events, const char *name, const char *filter,
+				    bool *added)
+{
+	int64_t id;
+
+	TRY(tracepoint_id(events, name, &id));
+	if (added)
+		*added = id >= 0;
+	if (id < 0)
+		return NULL;
+	TRY(events_parse(events, name));
+	return filter ? events_add_filter(events, filter) : NULL;
+}
+
+static struct error *add_events(struct event_list *events)
+{
+	static const char *const details[] = {
+		"kvm:kvm_mmio",		  "kvm:kvm_fast_mmio",	 "kvm:kvm_pio",	      "kvm:kvm_msr",
+		"kvm:kvm_userspace_exit", "kvm:kvm_vcpu_wakeup", "task:task_newtask",
+	};
+	bool marks_run = false;
+
+	TRY(events_parse(events, "kvm:kvm_entry,kvm:kvm_exit"));
+	for (size_t i = 0; i < COUNT_OF(details); i++)
+		TRY(add_if_present(events, details[i], NULL, NULL));
+	/* x86 loads the guest's registers at KVM_RUN. Tracing one call slows them all. */
+	TRY(add_if_present(events, "kvm:kvm_fpu", "load == 1", &marks_run));
+	if (!marks_run)
+		TRY(add_if_present(events, "syscalls:sys_enter_ioctl", "cmd == 0xae80", NULL));
+	return NULL;
+}
+
+static struct error *add_vhost_workers(struct target_request *request, struct event_list *events)
+{
+	SCOPED(target) target = { 0 };
+	SCOPED(thread_list) workers = { 0 };
+
+	TRY(target_resolve(events->system, request, &target));
+	TRY(vhost_list_workers(events->system, &target.threads, &workers));
+	vec_for_each(worker, &workers.ids)
+		TRY_ALLOC(request->pids = arena_format(&events->arena, "%s,%d", request->pids,
+						       worker->pid));
+	return NULL;
+}
+
+static struct error *check_settings(const struct record_settings *settings)
+{
+	const struct target_request *target = &settings->target;
+	const char *partial = settings->sampling.frequency    ? "-F"
+			      : settings->sampling.period > 1 ? "-c"
+			      : settings->sampling.all_user   ? "--all-user"
+			      : target->cpus		      ? "-C"
+			      : target->tids		      ? "-t"
+			      : target->no_inherit	      ? "--no-inherit"
+			      : settings->overwrite	      ? "--overwrite"
+			      : settings->control	      ? "--control"
+			      : settings->delay.count > 1     ? "-D with spans"
+							      : NULL;
+
+	if (partial)
+		return error_new(
+			ERROR_USAGE,
+			"%s would leave events out, and exits could not be timed\n"
+			"Record whole processes; 'kvm stat report' can choose with -p and --vcpu.",
+			partial);
+	return NULL;
+}
+
+struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct event_list *events,
+				       struct notes *notes)
+{
+	TRY(check_settings(settings));
+	TRY(kvm_check_target(events->system, &settings->target, notes));
+	TRY(add_events(events));
+	settings->sampling.fields |= SAMPLE_CPU;
+	if (!settings->sampling.switch_events)
+		return NULL;
+	TRY(events_parse(events, HEARTBEAT));
+	return settings->target.pids ? add_vhost_workers(&settings->target, events) : NULL;
+}
+
+struct settings {
+	struct kvm_sides sides;
+	struct record_request record;
+};
+
+static void settings_release(struct settings *settings)
+{
+	record_request_release(&settings->record);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(settings) settings = { .record = record_request_default(&system) };
+	struct record_settings *chosen = &settings.record.settings;
+	enum kvm_side side;
+	char **operands;
+
+	chosen->sampling.switch_events = true;
+	TRY(command_parse(&command_kvm_stat_record, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+	TRY(kvm_choose_side(settings.sides, &side));
+	/* The report names no code. */
+	if (!settings.record.events.events.count && !chosen->buildid_all &&
+	    chosen->sampling.call_graph.mode == CALL_GRAPH_NONE)
+		chosen->no_symbols = chosen->no_buildid = true;
+	TRY(kvm_stat_prepare_capture(chosen, &settings.record.events, &invocation->notes));
+	return kvm_record(&settings.record, side, true, invocation, operands);
+}
+
+const struct command command_kvm_stat_record = {
+	.syntax = {
+		.name = "kvm stat record",
+		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+		.summary = "Record every exit of some guests, into perf.data.guest",
+		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
+			    "  tacho kvm stat record -a -- sleep 10\n",
+		.options = (const struct option[]){
+			TABLE(struct settings, record, record_request_options),
+			TABLE(struct settings, sides, kvm_side_options),
+			TABLE(struct settings, record.settings.guest, guest_options),
+			END_OF_OPTIONS,
+		},
+		.not_built = record_request_not_built,
+		.takes_operands = true,
+	},
+	.run = run,
+};

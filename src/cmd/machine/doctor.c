@@ -1,0 +1,43 @@
+/* tacho doctor: what works on this machine, what does not, and why. */
+#include "view/machine/doctor.h"
+#include "cmd/cli/command.h"
+
+struct settings {
+	bool json;
+};
+
+static const struct option options[] = {
+	FLAG('j', "json", struct settings, json, "print JSON"),
+	END_OF_OPTIONS,
+};
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	struct settings settings = { 0 };
+	SCOPED(buffer) out = { 0 };
+	struct checkup checkup;
+	char **operands;
+
+	TRY(command_parse(&command_doctor, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+	checkup_run(&system, &checkup);
+	if (settings.json)
+		doctor_json(&checkup, &out);
+	else
+		doctor_text(&checkup, &out);
+	return print_paged(invocation, &out);
+}
+
+const struct command command_doctor = {
+	.syntax = {
+		.name = "doctor",
+		.usage = "[--json]",
+		.summary = "Try what this machine can measure, and say how to fix what it cannot",
+		.examples = "  tacho doctor\n"
+			    "  tacho doctor --json\n",
+		.options = options,
+	},
+	.run = run,
+};

@@ -1,0 +1,126 @@
+/* tacho list: the events and metrics that have names here. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "cmd/cli/command.h"
+#include "view/machine/list.h"
+
+struct settings {
+	enum when color;
+	const char *pmu, *output;
+	bool descriptions, details, json, raw;
+};
+
+struct words {
+	VEC(char *) all;
+};
+
+static void words_release(struct words *words)
+{
+	vec_release(&words->all);
+}
+
+#define S struct settings
+static const struct option options[] = {
+	FLAG('d', "desc", S, descriptions, "describe each event (--no-desc: do not)"),
+	FLAG('v', "long-desc", S, descriptions, NULL),
+	FLAG(0, "details", S, details, "show encodings, tracepoints' fields and metrics' formulas"),
+	TEXT(0, "unit", "PMU", S, pmu, "only the events of this PMU"),
+	FLAG('j', "json", S, json, "print JSON"),
+	FLAG(0, "raw-dump", S, raw, "print only the names that work here, on one line"),
+	TEXT('o', "output", "FILE", S, output, "print to FILE"),
+	TABLE(struct settings, color, color_options),
+	END_OF_OPTIONS,
+};
+#undef S
+
+/* Options may follow the words, as in perf. `words` ends with NULL, unless help was printed. */
+static struct error *parse(const struct invocation *invocation, struct settings *settings,
+			   struct words *words)
+{
+	struct invocation rest = *invocation;
+	char **operands;
+
+	for (;; rest.arguments = operands + 1) {
+		TRY(command_parse(&command_list, &rest, settings, &operands));
+		if (!operands) {
+			words->all.count = 0;
+			return NULL;
+		}
+		TRY_ALLOC(vec_push(&words->all, *operands));
+		if (!*operands)
+			return NULL;
+		if (text_equal(*operands, "sdt"))
+			return error_new(ERROR_UNSUPPORTED, "perf's SDT events are not built yet");
+	}
+}
+
+static struct error *deliver(const struct invocation *invocation, struct buffer *text,
+			     const char *path)
+{
+	if (!path)
+		return print_paged(invocation, text);
+
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	return fd < 0 ? error_system(errno, "cannot write to %s", path)
+		      : buffer_write(text, fd, path);
+}
+
+static void note_gaps(const struct inventory *inventory, struct invocation *invocation)
+{
+	if (!inventory->items.count)
+		notes_add(&invocation->notes, "no event or metric matches\n"
+					      "'tacho list' alone shows them all.");
+	vec_for_each(item, &inventory->items)
+		if (item->availability == DOES_NOT_OPEN)
+			notes_add(&invocation->notes,
+				  "for the cause of \"not available here\", run: "
+				  "tacho stat %s true",
+				  item->kind == ITEM_METRIC ? "-M METRIC" : "-e EVENT");
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	struct settings settings = { .descriptions = true };
+	SCOPED(event_list) list = { &system };
+	SCOPED(inventory) inventory = { 0 };
+	SCOPED(buffer) out = { 0 };
+	SCOPED(words) words = { 0 };
+
+	TRY(parse(invocation, &settings, &words));
+	if (!words.all.count)
+		return NULL;
+	if (settings.json && settings.raw)
+		return error_new(ERROR_USAGE, "choose one of --json and --raw-dump");
+
+	const struct inventory_query query = { words.all.items, settings.pmu,
+					       settings.details || settings.json };
+	TRY(inventory_take(&list, &query, &inventory, &invocation->notes));
+	if (settings.json) {
+		list_json(&inventory, &out);
+	} else if (settings.raw) {
+		list_names(&inventory, &out);
+	} else {
+		list_text(&inventory, settings.descriptions, settings.details,
+			  terminal_colors(invocation->terminal, settings.color), &out);
+		note_gaps(&inventory, invocation);
+	}
+	return deliver(invocation, &out, settings.output);
+}
+
+const struct command command_list = {
+	.syntax = {
+		.name = "list",
+		.usage = "[OPTION...] [hw|sw|cache|pmu|vendor|tracepoint|metric|PMU|PATTERN]...",
+		.summary = "Show the events and metrics of this machine, and which of them open",
+		.examples = "  tacho list hw cache\n"
+			    "  tacho list --details 'sched:*'\n"
+			    "  tacho list --json uncore_imc\n",
+		.options = options,
+		.not_built = "--cputype --debug --deprecated",
+		.takes_operands = true,
+	},
+	.run = run,
+};

@@ -1,0 +1,5 @@
+sources += files(
+  'doctor.c',
+  'list.c',
+  'version.c',
+)

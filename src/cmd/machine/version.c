@@ -1,0 +1,75 @@
+#include "cmd/machine/version.h"
+
+#include "base/linkage.h"
+#include "base/text.h"
+
+/* Scripts choose their options by this: the oldest perf that tacho is tested with. */
+#define PERF_VERSION "6.1.0"
+
+/* In perf's form and by its names, since scripts look for lines such as "dwarf: [ on". */
+static void add_build_options(struct buffer *out)
+{
+	static const struct {
+		const char *name, *library; /* the one loaded on first use, if any */
+	} features[] = {
+		{ "dwarf" },
+		{ "dwarf-unwind" },
+		{ "zlib" },
+		{ "lzma" },
+		{ "zstd" },
+		{ "debuginfod", "libdebuginfod.so.1" },
+		{ "libpfm4", "libpfm.so.4" },
+		{ "libtraceevent", "libtraceevent.so.1" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(features); i++) {
+		bool on = !features[i].library || optional_library_open(features[i].library);
+
+		buffer_printf(out, "%22s: [ %s ]\n", features[i].name, on ? "on " : "OFF");
+	}
+}
+
+struct error *print_version(const char *program, bool with_build_options)
+{
+	bool as_perf = text_starts(text_basename(program), "perf");
+	SCOPED(buffer) out = { 0 };
+
+	buffer_text(&out, as_perf ? "perf version " PERF_VERSION "-tacho-" TACHO_VERSION "\n"
+				  : "tacho version " TACHO_VERSION "\n");
+	if (with_build_options)
+		add_build_options(&out);
+	/* perf's scripts expect one line. */
+	if (linkage_is_static() && !as_perf)
+		buffer_text(&out, STATIC_BUILD_LACKS "\n");
+	return print(&out);
+}
+
+struct settings {
+	bool build_options;
+};
+
+static const struct option options[] = {
+	FLAG(0, "build-options", struct settings, build_options,
+	     "also say which optional parts are there"),
+	END_OF_OPTIONS,
+};
+
+static struct error *run(struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	char **operands;
+
+	TRY(command_parse(&command_version, invocation, &settings, &operands));
+	return operands ? print_version(invocation->command_line[0], settings.build_options) : NULL;
+}
+
+const struct command command_version = {
+	.syntax = {
+		.name = "version",
+		.usage = "[--build-options]",
+		.summary = "Print the version",
+		.examples = "  tacho version --build-options\n",
+		.options = options,
+	},
+	.run = run,
+};

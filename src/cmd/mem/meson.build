@@ -1,0 +1,5 @@
+sources += files(
+  'mem.c',
+  'record.c',
+  'report.c',
+)

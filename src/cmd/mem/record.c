@@ -1,0 +1,90 @@
+/* tacho mem record: record, with the events that sample loads and stores on this processor. */
+#include "cmd/mem/mem.h"
+#include "cmd/record/request.h"
+#include "explain/checkup.h"
+
+struct settings {
+	struct memory_request memory;
+	struct record_request record;
+};
+
+static void settings_release(struct settings *settings)
+{
+	record_request_release(&settings->record);
+}
+
+/* Of two options with one letter the later wins, so -t is the type, and threads take --tid. */
+#define S struct settings
+static const struct option options[] = {
+	TABLE(S, record, record_request_options),
+	CALL('t', "type", "load,store", S, memory, mem_parse_type,
+	     "what to sample; both by default"),
+	NUMBER(0, "ldlat", "CYCLES", S, memory.least_latency, 1, UINT16_MAX,
+	       "only loads that take at least this long (Intel: 30)"),
+	FLAG('U', NULL, S, record.settings.sampling.all_user, "the same as --all-user"),
+	FLAG('K', NULL, S, record.settings.sampling.all_kernel, "the same as --all-kernel"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+static struct error *choose_events(struct settings *settings, struct notes *notes)
+{
+	struct event_list *list = &settings->record.events;
+	struct memory_request request = settings->memory;
+	struct facts facts = facts_gather(list->system);
+	SCOPED(buffer) text = { 0 };
+
+	if (request.least_latency && !request.loads)
+		return error_new(ERROR_USAGE, "--ldlat is for loads, and -t leaves them out");
+	request.one_level = settings->record.settings.sampling.all_user ||
+			    settings->record.settings.sampling.all_kernel ||
+			    (!facts.privileged && facts.paranoid > 1);
+
+	AUTO(error) *error = memory_events(list, request, &text, notes);
+	if (!error)
+		return events_parse(list, buffer_as_text(&text));
+	if (error->kind != ERROR_NOT_FOUND)
+		return TAKE(error);
+
+	struct cause cause = cause_of_no_memory_events(list->system);
+	return error_new(ERROR_UNSUPPORTED, "loads and stores cannot be sampled here\n%s\n%s",
+			 cause.why, cause.cure);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(settings) settings = { .record = record_request_default(&system) };
+	struct memory_request *memory = &settings.memory;
+	char **operands;
+
+	TRY(command_parse(&command_mem_record, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+
+	bool typed = memory->loads || memory->stores;
+	if (settings.record.events.events.count && (typed || memory->least_latency))
+		return error_new(ERROR_USAGE,
+				 "-t and --ldlat choose events, and so does -e\n"
+				 "Write the latency as a term: -e mem-loads/ldlat=50/P");
+	if (!typed)
+		memory->loads = memory->stores = true;
+	if (!settings.record.events.events.count)
+		TRY(choose_events(&settings, &invocation->notes));
+	settings.record.fields.data = settings.record.fields.weight = true;
+	return record_request_run(&settings.record, invocation, operands);
+}
+
+const struct command command_mem_record = {
+	.syntax = {
+		.name = "mem record",
+		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+		.summary = "Sample loads and stores, with their addresses, sources and latencies",
+		.examples = "  tacho mem record -- ./program\n"
+			    "  tacho mem record -t load --ldlat 100 -g -- ./program\n",
+		.options = options,
+		.not_built = record_request_not_built,
+		.takes_operands = true,
+	},
+	.run = run,
+};

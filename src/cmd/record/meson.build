@@ -1,0 +1,5 @@
+sources += files(
+  'options.c',
+  'record.c',
+  'request.c',
+)

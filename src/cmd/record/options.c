@@ -1,0 +1,151 @@
+#include <stdio.h>
+
+#include "cmd/common/record_values.h"
+#include "cmd/common/target.h"
+#include "cmd/record/request.h"
+#include "record/run/repeats.h"
+
+static struct error *exclude_self(void *field, const char *value)
+{
+	char filter[64];
+
+	(void)value;
+	snprintf(filter, sizeof(filter), "common_pid != %d && COMM != \"" WRITING_THREAD_NAME "\"",
+		 getpid(), getpid());
+	return events_add_filter(field, filter);
+}
+
+static struct error *choose_branches(void *field, const char *value)
+{
+	if (*(uint64_t *)field)
+		return error_new(ERROR_USAGE, "give -b or -j once, with all filters in one list");
+	return branch_filter_parse(value ? value : "any", field);
+}
+
+static struct error *choose_registers(void *field, const char *value)
+{
+	return register_list_parse(value, field);
+}
+
+static struct error *count_up(void *field, const char *value)
+{
+	(void)value;
+	++*(unsigned *)field;
+	return NULL;
+}
+
+#define R struct record_request
+#define SAMPLING(field) settings.sampling.field
+
+const struct option record_request_options[] = {
+	TABLE(R, settings.target, target_options),
+	CALL('e', "event", "EVENTS", R, events, parse_events,
+	     "what to sample; 'tacho list' shows the names"),
+	CALL(0, "filter", "EXPRESSION", R, events, parse_event_filter,
+	     "for the tracepoints of the -e before it"),
+	CALL(0, "exclude-perf", NULL, R, events, exclude_self,
+	     "a filter that leaves tacho itself out"),
+	CALL('F', "freq", "HZ", R, SAMPLING(frequency), parse_frequency,
+	     "samples a second, or 'max' (4000; 1000 when unwinding)"),
+	FLAG(0, "strict-freq", R, SAMPLING(strict_frequency),
+	     "fail if the kernel allows no such rate"),
+	NUMBER('c', "count", "N", R, SAMPLING(period), 1, INT64_MAX, "one sample every N events"),
+	FLAG(0, "all-user", R, SAMPLING(all_user), "sample only in user space"),
+	FLAG(0, "all-kernel", R, SAMPLING(all_kernel), "sample only in the kernel"),
+
+	CALL('g', NULL, NULL, R, SAMPLING(call_graph), parse_call_graph,
+	     "record stacks, with or without frame pointers"),
+	CALL(0, "call-graph", "unwind|fp|dwarf|lbr[,N]", R, SAMPLING(call_graph), parse_call_graph,
+	     "unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
+	FLAG(0, "off-cpu", R, SAMPLING(off_cpu), "also record where threads wait; implies -g"),
+	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),
+	FLAG(0, "kernel-callchains", R, SAMPLING(kernel_callchains),
+	     "only the kernel part of stacks"),
+	CALL('b', "branch-any", NULL, R, SAMPLING(branches), choose_branches,
+	     "record the last branches taken"),
+	CALL('j', "branch-filter", "KINDS", R, SAMPLING(branches), choose_branches,
+	     "only these branches: any_call,u"),
+
+	FLAG('d', "data", R, fields.data, "record data addresses, and where the data came from"),
+	FLAG('W', "weight", R, fields.weight, "record latencies"),
+	FLAG(0, "phys-data", R, fields.phys_data, "record physical addresses"),
+	FLAG(0, "sample-mem-info", R, fields.mem_info, "record where the data came from"),
+	FLAG(0, "data-page-size", R, fields.data_page_size, "record the size of the data's page"),
+	FLAG(0, "code-page-size", R, fields.code_page_size, "record the size of the code's page"),
+	FLAG(0, "data-mmap", R, SAMPLING(data_mmap), "record mappings that hold no code too"),
+	FLAG(0, "transaction", R, fields.transaction, "record why transactions were aborted"),
+	FLAG(0, "sample-cpu", R, fields.cpu, "record the CPU"),
+	FLAG(0, "sample-identifier", R, fields.identifier, "record the event's id"),
+	FLAG('P', "period", R, fields.period, "record the period"),
+	FLAG('R', "raw-samples", R, fields.raw, "record raw data"),
+	FLAG('T', "timestamp", R, timestamps, "record times (always on)"),
+	FLAG(0, "timestamp-boundary", R, timestamp_boundary,
+	     "note the first and last time (always on)"),
+	CALL_MAYBE('I', "intr-regs", "=NAMES", R, SAMPLING(intr_regs), choose_registers,
+		   "record the registers at the interrupt"),
+	CALL_MAYBE(0, "user-regs", "=NAMES", R, SAMPLING(user_regs), choose_registers,
+		   "record the user-space registers"),
+	FLAG('s', "stat", R, SAMPLING(thread_counts), "record each thread's counts as it ends"),
+	FLAG(0, "running-time", R, SAMPLING(running_time),
+	     "with :S, record how long each event ran"),
+	FLAG(0, "switch-events", R, SAMPLING(switch_events), "record context switches"),
+	FLAG(0, "no-bpf-event", R, SAMPLING(no_bpf), "do not record BPF programs as they load"),
+	CALL('k', "clockid", "CLOCK", R, SAMPLING(clock), parse_clock,
+	     "the clock for times, such as monotonic"),
+
+	CALL(0, "duration", "TIME", R, settings.duration, parse_duration,
+	     "stop after this long: 500ms, 10s, 5m"),
+	NUMBER(0, "repeat", "N", R, settings.repeat, 1, MAX_REPEATS,
+	       "run the command N times, for 'tacho diff' to judge noise by"),
+	CALL('D', "delay", "MS", R, settings.delay, parse_delay,
+	     "start later; -1 waits for --control; or spans: 10-20,30-40"),
+	TEXT(0, "control", "CHANNEL", R, settings.control,
+	     "take commands from fd:N[,ACK] or fifo:PATH[,ACK]"),
+	CALL('m', "mmap-pages", "SIZE", R, settings.ring_size, parse_ring_size,
+	     "each CPU's buffer, in pages or as 4M"),
+	FLAG(0, "overwrite", R, settings.overwrite,
+	     "keep only the newest samples; SIGUSR2 saves them"),
+	FLAG(0, "no-buffering", R, settings.no_buffering, "write each sample at once"),
+	NUMBER(0, "jobs", "N", R, settings.jobs, 1, 256,
+	       "threads that drain buffers, and that unwind"),
+	NUMBER('r', "realtime", "PRIORITY", R, settings.realtime_priority, 1, 99,
+	       "drain buffers under SCHED_FIFO"),
+	NUMBER(0, "proc-map-timeout", "MS", R, settings.map_timeout_ms, 0, INT32_MAX,
+	       "for reading one process's mappings (500)"),
+
+	TEXT('o', "output", "FILE", R, settings.output,
+	     "where to write (perf.data, or a pipe); - for standard output"),
+	CALL_MAYBE('z', "compression-level", "=LEVEL", R, settings.compression, parse_compression,
+		   "compress with zstd, at level 1 to 22 (1)"),
+	CALL(0, "max-size", "SIZE", R, settings.max_size, parse_size,
+	     "stop once this much is written: 100M"),
+	CALL_MAYBE(0, "switch-output", "=WHEN", R, settings.rotation, parse_rotation,
+		   "start a new file on SIGUSR2, or at 100M, or every 30s"),
+	NUMBER(0, "switch-max-files", "N", R, settings.max_files, 1, INT32_MAX,
+	       "keep only the newest N of those files"),
+	FLAG(0, "timestamp-filename", R, settings.timestamp_filename,
+	     "put the time after the file's name"),
+	FLAG(0, "no-symbols", R, settings.no_symbols,
+	     "leave names and source lines out of the file"),
+	FLAG('B', "no-buildid", R, settings.no_buildid,
+	     "leave the table of build-ids out; implies -N"),
+	FLAG('N', "no-buildid-cache", R, settings.no_buildid_cache, "add nothing to ~/.debug"),
+	FLAG(0, "buildid-all", R, settings.buildid_all,
+	     "list build-ids of files without samples too"),
+	FLAG(0, "buildid-mmap", R, SAMPLING(buildid_mmap),
+	     "put build-ids in mmap records (the default)"),
+	TEXT(0, "vmlinux", "FILE", R, settings.vmlinux,
+	     "the kernel's image, for its names and lines"),
+
+	FLAG('q', "quiet", R, quiet, "say nothing but errors"),
+	CALL('v', "verbose", NULL, R, verbosity, count_up, "show the events as they were opened"),
+	FLAG(0, "dry-run", R, dry_run, "check the options and stop"),
+	END_OF_OPTIONS,
+};
+
+const char record_request_not_built[] =
+	"-n --no-samples -S --snapshot --affinity --aio --all-cgroups --aux-sample "
+	"--debuginfod --kcore --latency --mmap-flush --namespaces "
+	"--num-thread-synthesize --off-cpu-thresh --per-thread "
+	"--setup-filter --switch-output-event --synth --tail-synthesize --threads "
+	"--group --clang-path --clang-opt";

@@ -1,0 +1,172 @@
+#include "cmd/record/request.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "perfdata/output_file.h"
+#include "record/run/recorder.h"
+#include "view/records/attr_text.h"
+
+struct record_request record_request_default(const struct system *system)
+{
+	return (struct record_request){ .settings = RECORD_DEFAULTS,
+					.events.system = system,
+					.timestamps = true };
+}
+
+void record_request_release(struct record_request *request)
+{
+	event_list_release(&request->events);
+}
+
+static uint64_t sample_fields(const struct field_flags *has)
+{
+	return (has->data ? SAMPLE_ADDR | SAMPLE_DATA_SRC : 0) |
+	       (has->phys_data ? SAMPLE_PHYS_ADDR : 0) |
+	       (has->data_page_size ? SAMPLE_DATA_PAGE_SIZE : 0) |
+	       (has->code_page_size ? SAMPLE_CODE_PAGE_SIZE : 0) |
+	       (has->mem_info ? SAMPLE_DATA_SRC : 0) | (has->weight ? SAMPLE_WEIGHT_STRUCT : 0) |
+	       (has->transaction ? SAMPLE_TRANSACTION : 0) | (has->cpu ? SAMPLE_CPU : 0) |
+	       (has->period ? SAMPLE_PERIOD : 0) | (has->raw ? SAMPLE_RAW : 0) |
+	       (has->identifier ? SAMPLE_IDENTIFIER : 0);
+}
+
+static struct error *check_request(const struct record_request *request)
+{
+	const struct record_settings *settings = &request->settings;
+	const struct sampling *sampling = &settings->sampling;
+	const struct {
+		bool holds;
+		const char *text;
+	} faults[] = {
+		{ sampling->frequency && sampling->period, "-F cannot go with -c" },
+		{ sampling->all_user && sampling->all_kernel,
+		  "--all-user cannot go with --all-kernel" },
+		{ sampling->user_callchains && sampling->kernel_callchains,
+		  "--user-callchains cannot go with --kernel-callchains" },
+		{ settings->no_buildid && settings->buildid_all,
+		  "-B cannot go with --buildid-all" },
+		{ settings->overwrite && settings->rotation.size,
+		  "--overwrite writes only when asked, so --switch-output takes a time or no value" },
+		{ settings->repeat && !settings->command, "--repeat needs a command to repeat" },
+		{ settings->repeat &&
+			  (settings->overwrite || rotation_wanted(&settings->rotation) ||
+			   settings->delay.starts_off),
+		  "--repeat keeps whole runs in one file, so it cannot go with -D, --overwrite or --switch-output" },
+		{ sampling->off_cpu && settings->overwrite,
+		  "--off-cpu cannot go with --overwrite, which would keep one end of a wait and not the other" },
+		{ sampling->off_cpu && (settings->target.cpus || settings->target.cgroups.count),
+		  "--off-cpu cannot go with -C or -G: a thread that moved elsewhere would seem to wait. Use -p or -a" },
+		{ !request->timestamps,
+		  "times cannot be left out: they tell which program a sample belongs to" },
+		{ settings->max_files && !rotation_wanted(&settings->rotation),
+		  "--switch-max-files needs --switch-output" },
+		{ settings->delay.starts_off && !settings->delay.count && !settings->control,
+		  "-D -1 needs --control, or nothing would ever be recorded" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		if (faults[i].holds)
+			return error_new(ERROR_USAGE, "%s", faults[i].text);
+	return NULL;
+}
+
+static void tell(const char *line)
+{
+	say("%s", line);
+}
+
+static void say_events(const struct event_list *list)
+{
+	vec_for_each(event, &list->events) {
+		SCOPED(buffer) text = { 0 };
+
+		attr_text(&event->attr, (struct attr_labels){ event->pmu }, ": ", &text);
+		say("%s: %s", event->name, buffer_as_text(&text));
+	}
+}
+
+static void say_outcome(const struct outcome *outcome)
+{
+	SCOPED(buffer) line = { 0 };
+
+	buffer_printf(&line, "wrote %s (%" PRIu64 " samples), %" PRIu64 " lost, %.3f MB",
+		      outcome->path, outcome->samples,
+		      outcome_lost(outcome) + outcome->dropped_by_hardware,
+		      (double)outcome->bytes / (double)MIB);
+	if (outcome->plain_bytes > outcome->bytes)
+		buffer_printf(&line, " compressed from %.3f MB",
+			      (double)outcome->plain_bytes / (double)MIB);
+	if (outcome->files > 1)
+		buffer_printf(&line, ", counting all %" PRIu64 " files", outcome->files);
+	say("%s", buffer_as_text(&line));
+}
+
+static void pass_on_notes(const struct record_request *request, struct notes *notes)
+{
+	if (request->quiet)
+		notes_release(notes);
+	say_notes(notes);
+}
+
+static struct error *record(struct record_request *request, struct invocation *invocation)
+{
+	AUTO(recorder) *recorder = NULL;
+
+	TRY(recorder_new(&request->settings, &request->events, &invocation->notes, &recorder));
+	pass_on_notes(request, &invocation->notes);
+	if (request->verbosity)
+		say_events(&request->events);
+	TRY(recorder_run(recorder));
+
+	const struct outcome *outcome = recorder_finish(recorder);
+	outcome_explain(outcome, &invocation->notes);
+	pass_on_notes(request, &invocation->notes);
+	if (!request->quiet)
+		say_outcome(outcome);
+	invocation->status = recorder_wait(recorder);
+	return NULL;
+}
+
+/* As in perf. The note is for whoever only meant to keep a log, and would look for a file. */
+static const char *default_output(const struct record_settings *settings, struct notes *notes)
+{
+	if (!standard_output_is_pipe() || dates_files(settings) || settings->repeat)
+		return "perf.data";
+	notes_add(notes, "standard output is a pipe, so the recording goes there\n"
+			 "For a file, give -o perf.data.");
+	return "-";
+}
+
+static void complete_for_off_cpu(struct sampling *sampling)
+{
+	if (sampling->clock == CLOCK_OF_KERNEL)
+		sampling->clock = CLOCK_MONOTONIC;
+	if (!sampling->call_graph.named)
+		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	sampling->fields |= SAMPLE_CPU; /* samply cannot read switch records without it */
+}
+
+struct error *record_request_run(struct record_request *request, struct invocation *invocation,
+				 char **operands)
+{
+	struct record_settings *settings = &request->settings;
+
+	settings->command = operands[0] ? operands : NULL;
+	TRY(check_request(request));
+	/* The kernel's own clock cannot be read from here, to note when runs begin. */
+	if (settings->repeat && settings->sampling.clock == CLOCK_OF_KERNEL)
+		settings->sampling.clock = CLOCK_MONOTONIC;
+	settings->sampling.fields |= sample_fields(&request->fields);
+	if (settings->sampling.off_cpu)
+		complete_for_off_cpu(&settings->sampling);
+	settings->buildid_dir = invocation->buildid_dir;
+	settings->command_line = invocation->command_line;
+	settings->tell = request->quiet ? NULL : tell;
+	settings->progress = request->quiet ? NULL : invocation->terminal->progress;
+	if (request->dry_run)
+		return NULL;
+	if (!settings->output)
+		settings->output = default_output(settings, &invocation->notes);
+	return record(request, invocation);
+}

@@ -1,0 +1,31 @@
+/* record's command line, for every command that makes a recording. */
+#pragma once
+
+#include "cmd/cli/command.h"
+#include "events/events.h"
+#include "record/session/settings.h"
+
+/* The options that each add a field to every sample. */
+struct field_flags {
+	bool data, phys_data, data_page_size, code_page_size, mem_info, weight, transaction;
+	bool cpu, period, raw, identifier;
+};
+
+struct record_request {
+	struct record_settings settings;
+	struct event_list events;
+	struct field_flags fields;
+	bool timestamps, timestamp_boundary, quiet, dry_run;
+	unsigned verbosity;
+};
+
+/* They fill a struct record_request. */
+extern const struct option record_request_options[];
+/* perf's options for record that are refused by name. */
+extern const char record_request_not_built[];
+
+struct record_request record_request_default(const struct system *system);
+void record_request_release(struct record_request *request);
+/* Records, says how it went, and sets the exit status. `operands` is the command, if any. */
+struct error *record_request_run(struct record_request *request, struct invocation *invocation,
+				 char **operands);

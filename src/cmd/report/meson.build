@@ -1,0 +1,6 @@
+sources += files(
+  'browser.c',
+  'query.c',
+  'report.c',
+  'request.c',
+)

@@ -1,0 +1,244 @@
+/* Completes a report's options with the defaults that suit the recording. */
+#include "cmd/report/request.h"
+
+static bool has_branches(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if (event->attr.sample_type & SAMPLE_BRANCH_STACK &&
+		    !(event->attr.branch_sample_type & BRANCH_CALL_STACK))
+			return true;
+	return false;
+}
+
+static bool has_only_tracepoints(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if (event->attr.type != EVENT_TYPE_TRACEPOINT && !attr_is_dummy(&event->attr))
+			return false;
+	return recording_samples_have(recording, SAMPLE_RAW) &&
+	       recording_has(recording, FEATURE_TRACING_DATA);
+}
+
+static struct error *lacks(const struct recording *recording, const char *what, const char *cure)
+{
+	return error_explain(error_new(ERROR_UNSUPPORTED, "%s holds no %s", recording->path, what),
+			     "%s", cure);
+}
+
+static struct error *choose_measure(const struct report_request *request,
+				    const struct recording *recording, enum measure *out)
+{
+	if (request->memory && request->branches == CHOICE_YES)
+		return error_new(ERROR_USAGE, "-b and --mem-mode cannot be combined");
+	if (request->memory && !recording_samples_have(recording, SAMPLE_ADDR))
+		return lacks(
+			recording, "memory accesses",
+			"Record with 'tacho mem record'. Without such hardware, 'tacho record -e page-faults -d' gives data addresses.");
+	if (request->branches == CHOICE_YES &&
+	    !recording_samples_have(recording, SAMPLE_BRANCH_STACK))
+		return lacks(recording, "branch records", "Record with -b.");
+	if (request->memory)
+		*out = MEASURE_WEIGHT;
+	else if (request->branches == CHOICE_YES ||
+		 (request->branches == CHOICE_DEFAULT && has_branches(recording)))
+		*out = MEASURE_BRANCHES;
+	return NULL;
+}
+
+static const char *default_keys(const struct report_request *request, enum measure measure,
+				const struct recording *recording)
+{
+	if (measure == MEASURE_BRANCHES)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (measure == MEASURE_PERIOD && recording->waits_lack_stacks)
+		return "pid,dso,symbol";
+	if (measure == MEASURE_PERIOD)
+		return has_only_tracepoints(recording) ? "trace" : request->usual_keys ?: "comm,dso,symbol";
+	if (!recording_samples_have(recording, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT) ||
+	    !recording_samples_have(recording, SAMPLE_DATA_SRC))
+		return "symbol,dso,symbol_daddr,dso_daddr";
+	return "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc";
+}
+
+static bool replaces_defaults(const char *list)
+{
+	return list && *list != '+';
+}
+
+/* What -s and -F name. */
+struct named_columns {
+	struct columns sort, fields;
+};
+
+static struct error *parse_list(const char *option, const char *list,
+				const struct recording *recording, struct notes *notes,
+				struct query *query, struct columns *out)
+{
+	if (!list)
+		return NULL;
+	TRY(columns_parse(out, &query->keys, list + (*list == '+'), recording, notes));
+	return out->count ? NULL : error_new(ERROR_USAGE, "%s needs at least one key", option);
+}
+
+static struct error *choose_keys(const struct report_request *request,
+				 const struct recording *recording, struct notes *notes,
+				 struct query *query, struct named_columns *out)
+{
+	const char *sort = request->sort;
+
+	TRY(parse_list("--fields", request->fields, recording, notes, query, &out->fields));
+	if (sort ? *sort == '+' : !replaces_defaults(request->fields))
+		TRY(columns_parse(&out->sort, &query->keys,
+				  default_keys(request, query->measure, recording), recording,
+				  notes));
+	TRY(parse_list("--sort", sort, recording, notes, query, &out->sort));
+	if (request->parent || request->only_with_parent)
+		TRY(columns_parse(&out->sort, &query->keys, "parent", recording, notes));
+	if (query->hierarchy && !query->keys.count)
+		return error_new(ERROR_USAGE, "--hierarchy needs at least one key");
+	for (size_t i = 0; i < query->keys.count; i++)
+		if (key_is_of_branch(&query->keys.of[i]) && query->measure != MEASURE_BRANCHES)
+			return error_explain(error_new(ERROR_USAGE,
+						       "the sort key %s is about branches",
+						       query->keys.of[i].name),
+					     "Record with -b, and report with -b.");
+	return NULL;
+}
+
+static struct error *tune_keys(const struct report_request *request,
+			       const struct recording *recording, struct query *query)
+{
+	enum { WIDTH_WITH_NANOSECONDS = 16 };
+
+	for (struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
+	     key++) {
+		if (key->aspect != KEY_TIME)
+			continue;
+		key->quantum = request->time_quantum ?: key->quantum;
+		key->nanoseconds = request->nanoseconds || key->quantum % NS_PER_US;
+		if (key->nanoseconds)
+			key->least_width = WIDTH_WITH_NANOSECONDS;
+	}
+	if (query->keys.has_parent && !recording_samples_have(recording, SAMPLE_CALLCHAIN))
+		return lacks(recording, "call chains", "To look for parents, record with -g.");
+	if (query->keys.has_parent && query->measure != MEASURE_PERIOD)
+		return error_explain(
+			error_new(ERROR_USAGE, "branches and memory accesses have no parents"),
+			"Report with --no-branch-stack, and without --mem-mode.");
+	return NULL;
+}
+
+static struct error *choose_graph(const struct report_request *request,
+				  const struct recording *recording, struct query *query)
+{
+	const struct graph_request *graph = &request->graph;
+	bool has_stacks = recording_samples_have(recording, SAMPLE_CALLCHAIN);
+
+	query->graph = graph->query;
+	if (!has_stacks && graph->asked && graph->query.form != GRAPH_NONE)
+		return lacks(recording, "call chains", "Record with -g, or leave -g out here.");
+	if (query->measure == MEASURE_BRANCHES && graph->asked && graph->query.form != GRAPH_NONE)
+		return error_explain(error_new(ERROR_USAGE, "rows of branches have no call graphs"),
+				     "Add --no-branch-stack to see the samples and their stacks.");
+	if (!has_stacks || query->measure == MEASURE_BRANCHES)
+		query->graph.form = GRAPH_NONE;
+	query->children = request->children && has_stacks && !request->hierarchy &&
+			  query->measure == MEASURE_PERIOD;
+	if (!graph->order_given)
+		query->graph.callers_first = query->children;
+	return NULL;
+}
+
+static struct column figure_column(enum figure figure)
+{
+	return (struct column){ .number = figure };
+}
+
+static void add_all(struct columns *to, const struct columns *from, bool figures, bool keys)
+{
+	for (size_t i = 0; i < from->count; i++)
+		if (from->of[i].is_key ? keys : figures)
+			columns_add(to, from->of[i]);
+}
+
+static void choose_columns(const struct report_request *request, const struct named_columns *named,
+			   struct query *query)
+{
+	struct columns *columns = &query->columns;
+	bool exact = replaces_defaults(request->fields), flat = !query->hierarchy;
+
+	if (!exact && query->children)
+		columns_add(columns, figure_column(FIGURE_CHILDREN));
+	if (!exact)
+		columns_add(columns, figure_column(FIGURE_SELF));
+	add_all(columns, &named->fields, true, flat);
+	if (request->style.show_modes) {
+		columns_add(columns, figure_column(FIGURE_KERNEL));
+		columns_add(columns, figure_column(FIGURE_USER));
+	}
+	if (request->style.show_samples)
+		columns_add(columns, figure_column(FIGURE_SAMPLES));
+	if (request->style.show_period)
+		columns_add(columns, figure_column(FIGURE_PERIOD));
+	add_all(columns, &named->sort, true, flat);
+	add_all(columns, &named->fields, false, true);
+	add_all(columns, &named->sort, false, true);
+	for (enum figure figure = FIGURE_KERNEL; figure < FIGURES; figure++)
+		query->by_mode |= columns_have(columns, figure_column(figure));
+}
+
+/* As in perf, the heaviest row is first unless -s names the overhead, or -F gives all columns. */
+static void choose_order(const struct report_request *request, const struct named_columns *named,
+			 struct query *query)
+{
+	if (query->hierarchy || !(replaces_defaults(request->fields) ||
+				  columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
+				  columns_have(&named->sort, figure_column(FIGURE_CHILDREN))))
+		return;
+	add_all(&query->order, &named->sort, true, true);
+	add_all(&query->order, &named->fields, true, true);
+}
+
+static bool shows_a_share(const struct query *query)
+{
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (figure_is_share(figure) && columns_have(&query->columns, figure_column(figure)))
+			return true;
+	return query->graph.form != GRAPH_NONE;
+}
+
+struct error *report_request_query(const struct report_request *request,
+				   const struct recording *recording, struct notes *notes,
+				   struct query *out)
+{
+	bool only_named = request->input.filter.only_named;
+	struct named_columns named = { 0 };
+
+	*out = (struct query){
+		.hierarchy = request->hierarchy,
+		.relative = request->relative || only_named,
+		.only_named_branches = only_named,
+		.verbose = request->verbose,
+		.full_source_paths = request->full_source_paths,
+		.percent_limit = request->percent_limit,
+		.parent_pattern = request->parent,
+		.only_with_parent = request->only_with_parent,
+		.join_groups = request->group != CHOICE_NO && !request->json && !request->memory,
+		.join_all = request->group == CHOICE_YES &&
+			    !recording_has(recording, FEATURE_GROUP_DESC),
+	};
+	TRY(choose_measure(request, recording, &out->measure));
+	TRY(choose_keys(request, recording, notes, out, &named));
+	TRY(tune_keys(request, recording, out));
+	TRY(choose_graph(request, recording, out));
+	choose_columns(request, &named, out);
+	choose_order(request, &named, out);
+	if (columns_have(&out->columns, figure_column(FIGURE_CHILDREN)) && !out->children)
+		return error_explain(
+			error_new(ERROR_USAGE, "overhead_children needs the callees' time"),
+			"Record with -g, and report without --no-children, --hierarchy, -b or --mem-mode.");
+	if (request->style.error_bars && !request->json && !shows_a_share(out))
+		return error_new(ERROR_USAGE,
+				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
+	return NULL;
+}

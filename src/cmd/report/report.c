@@ -1,0 +1,190 @@
+#include <inttypes.h>
+
+#include "analysis/pipeline/caveats.h"
+#include "base/text.h"
+#include "cmd/cli/destination.h"
+#include "cmd/report/request.h"
+#include "view/mem/latencies.h"
+#include "view/records/dump.h"
+#include "view/records/header.h"
+#include "view/records/record_counts.h"
+#include "view/report/json.h"
+#include "view/report/text.h"
+
+static struct error *print_text(struct report_request *request, const struct report *report,
+				const struct accesses *accesses, const struct overview *overview,
+				struct invocation *invocation)
+{
+	SCOPED(buffer) out = { 0 };
+	struct notes *notes = &invocation->notes;
+
+	if (request->header)
+		TRY(view_header(report->recording, request->extended_header, &out));
+	if (!request->style.quiet)
+		view_report_preamble(report, overview, notes, &out);
+	/* The notes stand in the report. They are said as well, unless it is on the same screen. */
+	if (invocation->terminal->shows_output)
+		notes_release(notes);
+	TRY(view_report_tables(report, overview->pipeline, &request->style, &out, STDOUT_FILENO));
+	if (!request->style.quiet)
+		view_latencies(accesses, report->recording, &out);
+	return print(&out);
+}
+
+static struct error *make_memory_report(struct pipeline *pipeline, struct query *query,
+					struct accesses *accesses, struct notes *notes,
+					struct report *out)
+{
+	query->screen = accesses_screen;
+	query->screen_context = accesses;
+	TRY(accesses_begin(accesses, pipeline));
+	TRY(report_make(pipeline, query, notes, out));
+	TRY(accesses_finish(accesses));
+	if (accesses->of_unknown_kind)
+		notes_add(
+			notes,
+			"--type leaves out samples that do not say whether they load or store: %" PRIu64
+			"\n"
+			"Page faults never say. Leave out --type to see them.",
+			accesses->of_unknown_kind);
+	return NULL;
+}
+
+static struct error *print_report(struct report_request *request, struct pipeline *pipeline,
+				  struct invocation *invocation)
+{
+	struct notes *notes = &invocation->notes;
+	SCOPED(query) query = { 0 };
+	SCOPED(accesses) accesses = { .loads = request->loads, .stores = request->stores };
+	SCOPED(report) report = { 0 };
+	SCOPED(overview) overview = { 0 };
+
+	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
+	TRY(request->memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
+			    : report_make(pipeline, &query, notes, &report));
+	if (!report.named.tallies.count)
+		explain_emptiness(pipeline, notes);
+	TRY(overview_make(pipeline, report.named.totals, &overview));
+	overview_explain(&overview, notes);
+	terminal_page(invocation->terminal);
+	return request->json ? view_report_json(&report, &accesses, &overview, notes,
+						request->style.error_bars, STDOUT_FILENO)
+			     : print_text(request, &report, &accesses, &overview, invocation);
+}
+
+static struct error *browse(struct report_request *request, struct pipeline *pipeline,
+			    struct invocation *invocation)
+{
+	struct notes *notes = &invocation->notes;
+	SCOPED(query) query = { 0 };
+	SCOPED(survey) survey = { 0 };
+
+	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
+	TRY(survey_begin(&survey, pipeline, &query));
+	TRY(survey_collect(&survey, notes));
+	if (!survey.shown.named.tallies.count)
+		explain_emptiness(pipeline, notes);
+	return report_browse(request, &survey, invocation);
+}
+
+static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,
+				   struct invocation *invocation)
+{
+	SCOPED(buffer) out = { 0 };
+
+	if (request->header || request->header_only)
+		TRY(view_header(pipeline_recording(pipeline), request->extended_header, &out));
+	if (!request->header_only) {
+		TRY(view_record_counts(pipeline, request->style.show_empty, &out));
+		explain_caveats(pipeline, &invocation->notes);
+	}
+	return print_paged(invocation, &out);
+}
+
+static struct error *check_combination(const struct report_request *request)
+{
+	const char *text_only = request->header || request->header_only ? "--header"
+				: request->stats			? "--stats"
+				: request->dump				? "-D"
+				: request->style.widths_given		? "-w"
+				: request->style.separator		? "-t"
+				: request->group == CHOICE_YES		? "--group"
+									: NULL;
+
+	if (request->json && text_only)
+		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
+				 text_only);
+	return NULL;
+}
+
+struct error *report_request_run(struct report_request *request, struct invocation *invocation)
+{
+	AUTO(pipeline) *pipeline = NULL;
+	struct notes *notes = &invocation->notes;
+	bool browses;
+
+	TRY(check_combination(request));
+	TRY(report_request_choose_view(request, invocation->terminal, &browses));
+	if (request->dump) {
+		terminal_page(invocation->terminal);
+		return view_dump(request->input.path ? request->input.path : input_default_path(),
+				 request->input.stream.force, notes, STDOUT_FILENO);
+	}
+	if (request->header_only || request->stats)
+		request->input.stream.off_cpu = OFF_CPU_RAW;
+	TRY(input_open(&request->input, invocation, &pipeline));
+	if (browses)
+		return browse(request, pipeline, invocation);
+	TRY(request->header_only || request->stats ? print_summary(request, pipeline, invocation)
+						   : print_report(request, pipeline, invocation));
+	if (request->style.quiet)
+		notes_release(notes);
+	return NULL;
+}
+
+/* As in perf, a last word stands for --symbol-filter. */
+static struct error *take_operand(struct report_request *request, char **operands)
+{
+	if (!operands[0])
+		return NULL;
+	if (is_recording(operands[0]) || text_ends(operands[0], ".data"))
+		return error_new(ERROR_USAGE,
+				 "unexpected word '%s'\nTo read that file, put -i before it.",
+				 operands[0]);
+	if (operands[1] || request->input.filter.part_of_symbol)
+		return error_new(
+			ERROR_USAGE,
+			"unexpected word '%s'\nA part of a function's name may come once, after the options.",
+			operands[0]);
+	request->input.filter.part_of_symbol = operands[0];
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(report_request) request = report_request_default();
+	char **operands = NULL;
+
+	TRY(command_parse(&command_report, invocation, &request, &operands));
+	if (!operands)
+		return NULL;
+	TRY(take_operand(&request, operands));
+	return report_request_run(&request, invocation);
+}
+
+const struct command command_report = {
+	.syntax = {
+		.name = "report",
+		.usage = "[OPTION...] [PART OF A FUNCTION'S NAME]",
+		.summary = "Show where a recorded program spent its time",
+		.examples = "  tacho report                          functions, with their callees\n"
+			    "  tacho report --no-children -g none    only the time in each function itself\n"
+			    "  tacho report -s dso --percent-limit 1 by library\n"
+			    "  tacho report -s srcline -S parse      the hot lines of one function\n"
+			    "  tacho report -i old.data --json\n",
+		.options = report_request_options,
+		.not_built = report_not_built,
+		.takes_operands = true,
+	},
+	.run = run,
+};

@@ -1,0 +1,74 @@
+/* The options of `report`, and the query that they make of a recording. */
+#pragma once
+
+#include "analysis/live/live_profile.h"
+#include "cmd/common/input.h"
+#include "view/report/style.h"
+
+enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
+
+/* For options without a value, into an enum choice. */
+struct error *choose_yes(void *choice, const char *value);
+struct error *choose_no(void *choice, const char *value);
+
+struct graph_request {
+	struct graph_query query;
+	enum graph_value value;
+	uint64_t limit;
+	bool asked, order_given;
+};
+
+struct report_request {
+	struct pipeline_options input;
+	struct report_style style;
+	struct graph_request graph;
+	struct annotator annotator; /* for the browser */
+	bool opens_code; /* the browser starts in the code of a function */
+	const char *first_function; /* NULL for the hottest */
+	const char *text_option; /* another command's option that rules the browser out */
+	const char *sort, *fields;
+	const char *usual_keys; /* for plain samples; NULL for report's */
+	const char *parent;
+	uint64_t time_quantum; /* 0 for the key's own */
+	double percent_limit;
+	enum choice group, branches;
+	enum when color;
+	bool children, hierarchy, relative, memory, verbose, full_source_paths;
+	bool only_with_parent, nanoseconds;
+	bool loads, stores; /* with `memory`: only these; neither means all */
+	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
+};
+
+extern const struct option report_request_options[];
+extern const char report_not_built[];
+
+struct report_request report_request_default(void);
+struct error *report_request_query(const struct report_request *request,
+				   const struct recording *recording, struct notes *notes,
+				   struct query *out);
+/* Options' `parse` functions, for a graph_request, a report_request, and fields of that. */
+struct error *report_parse_graph(void *field, const char *list);
+struct error *report_parse_limit(void *settings, const char *text);
+struct error *report_parse_percentage(void *relative, const char *text);
+struct error *report_parse_separator(void *separator, const char *text);
+struct text_option {
+	bool given;
+	const char *name;
+};
+
+/* The name of the first that is given, or NULL. */
+const char *first_given(const struct text_option *options, size_t count);
+/* Completes the style too. */
+struct error *report_request_choose_view(struct report_request *request,
+					 const struct terminal *terminal, bool *browses);
+/* Shows a whole recording's survey until the user quits. Of an empty one, only the notes tell. */
+struct error *report_browse(struct report_request *request, const struct survey *survey,
+			    struct invocation *invocation);
+/* All of the command, after its options have been parsed. */
+struct error *report_request_run(struct report_request *request, struct invocation *invocation);
+
+static inline void report_request_release(struct report_request *request)
+{
+	pipeline_options_release(&request->input);
+	annotator_release(&request->annotator);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'options.c',
+  'output.c',
+  'report.c',
+  'stat.c',
+)

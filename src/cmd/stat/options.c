@@ -1,0 +1,256 @@
+#include "cmd/stat/options.h"
+
+#include "base/text.h"
+
+#define LONGEST_MS UINT64_C(1000000000000)
+
+static struct error *add_events(void *list, const char *text)
+{
+	return events_parse(list, text);
+}
+
+static struct error *add_filter(void *list, const char *text)
+{
+	return events_add_filter(list, text);
+}
+
+static struct error *add_metrics(void *field, const char *text)
+{
+	__typeof__(((struct stat_settings *)0)->metrics) *metrics = field;
+
+	TRY_ALLOC(vec_push(metrics, text));
+	return NULL;
+}
+
+static struct error *add_detail(void *field, const char *value)
+{
+	(void)value;
+	++*(unsigned *)field;
+	return NULL;
+}
+
+static struct error *parse_delay(void *field, const char *value)
+{
+	uint64_t *delay = field;
+
+	if (text_equal(value, "-1"))
+		*delay = NEVER;
+	else if (text_to_u64(value, delay) && *delay <= LONGEST_MS)
+		*delay *= NS_PER_MS;
+	else
+		return error_new(ERROR_USAGE, "'%s' is neither milliseconds nor -1", value);
+	return NULL;
+}
+
+#define S struct stat_output_settings
+const struct option stat_output_options[] = {
+	FLAG('A', "no-aggr", S, per_cpu, "a line for each CPU and PMU"),
+	FLAG(0, "per-core", S, per_core, "a line for each core"),
+	FLAG(0, "per-die", S, per_die, "a line for each die"),
+	FLAG(0, "per-socket", S, per_socket, "a line for each socket"),
+	FLAG(0, "per-node", S, per_node, "a line for each memory node"),
+	FLAG(0, "per-thread", S, per_thread, "a line for each thread of -p, -t or -u"),
+	FLAG(0, "no-merge", S, no_merge, "a line for each uncore box"),
+	FLAG(0, "hybrid-merge", S, hybrid_merge, "add up the kinds of core"),
+	FLAG(0, "scale", S, scale, "estimate multiplexed counts (--no-scale: do not)"),
+	FLAG(0, "metric-only", S, metric_only, "a column for each metric, and no counts"),
+	TEXT('x', "field-separator", "TEXT", S, separator, "columns with TEXT between them"),
+	FLAG('j', "json-output", S, json, "a JSON object for each line"),
+	FLAG('B', "big-num", S, big_numbers, "group digits as the locale does (--no-big-num)"),
+	FLAG(0, "append", S, append, "add to the file of -o"),
+	NUMBER(0, "log-fd", "N", S, log_fd, 0, INT32_MAX, "print to this descriptor"),
+	FLAG(0, "quiet", S, quiet, "print no counts"),
+	FLAG('v', "verbose", S, verbose, "explain marked counts even among -x or -j lines"),
+	END_OF_OPTIONS,
+};
+#undef S
+
+#define S struct stat_settings
+const struct option stat_options[] = {
+	CALL('e', "event", "EVENT,...", S, events, add_events, "what to count: see 'tacho list'"),
+	CALL(0, "filter", "FILTER", S, events, add_filter, "for the tracepoints of the last -e"),
+	CALL('M', "metrics", "METRIC,...", S, metrics, add_metrics,
+	     "names from 'tacho list metric', or NAME=FORMULA"),
+	CALL('d', "detailed", NULL, S, detail, add_detail, "add cache events; more with -dd, -ddd"),
+	FLAG(0, "topdown", S, topdown, "the same as -M TopdownL1"),
+	FLAG('n', "null", S, null, "count nothing; only take the time"),
+	FLAG(0, "all-user", S, all_user, "count in user space only"),
+	FLAG(0, "all-kernel", S, all_kernel, "count in the kernel only"),
+	TABLE(S, target, target_options),
+	NUMBER('r', "repeat", "N", S, runs, 0, INT32_MAX,
+	       "run N times; show means and their errors (0: for ever)"),
+	FLAG(0, "table", S, table, "with -r, show the time of each run"),
+	TEXT(0, "pre", "COMMAND", S, pre, "a shell command before each run, not counted"),
+	TEXT(0, "post", "COMMAND", S, post, "a shell command after each run, not counted"),
+	FLAG('S', "sync", S, sync, "write out the page cache before each run"),
+	NUMBER('I', "interval-print", "MS", S, interval, 0, LONGEST_MS,
+	       "print every MS milliseconds"),
+	NUMBER(0, "interval-count", "N", S, interval_count, 0, UINT64_MAX,
+	       "stop after N intervals"),
+	FLAG(0, "summary", S, summary, "print the totals after the intervals"),
+	FLAG(0, "csv-summary", S, output.csv_summary,
+	     "label the totals of -I with -x (--no-csv-summary)"),
+	FLAG(0, "interval-clear", S, output.clear, "clear the screen before each interval"),
+	NUMBER(0, "timeout", "MS", S, timeout, 0, LONGEST_MS, "stop after MS milliseconds"),
+	CALL('D', "delay", "MS", S, delay, parse_delay, "start counting late (-1: on --control)"),
+	TEXT(0, "control", "fd:N[,ACK]|fifo:PATH[,ACK]", S, control,
+	     "take the commands enable, disable, stop and ping"),
+	TEXT('o', "output", "FILE", S, output.path,
+	     "print to FILE (stat record: store the counts in it)"),
+	TABLE(S, output, stat_output_options),
+	END_OF_OPTIONS,
+};
+#undef S
+
+struct stat_settings stat_default_settings(const struct system *system)
+{
+	return (struct stat_settings){
+		.events.system = system,
+		.output = { .log_fd = NO_LOG_FD,
+			    .big_numbers = true,
+			    .scale = true,
+			    .csv_summary = true },
+		.runs = 1,
+	};
+}
+
+void stat_settings_release(struct stat_settings *settings)
+{
+	event_list_release(&settings->events);
+	vec_release(&settings->metrics);
+}
+
+static struct error *refuse_if(bool wrong, const char *why)
+{
+	return wrong ? error_new(ERROR_USAGE, "%s", why) : NULL;
+}
+
+struct error *stat_rules(const struct stat_output_settings *settings, struct sheet_rules *out)
+{
+	const bool chosen[] = {
+		[BY_CPU] = settings->per_cpu,	[BY_CORE] = settings->per_core,
+		[BY_DIE] = settings->per_die,	[BY_SOCKET] = settings->per_socket,
+		[BY_NODE] = settings->per_node, [BY_THREAD] = settings->per_thread,
+	};
+
+	*out = (struct sheet_rules){
+		.merge_boxes = !settings->no_merge && !settings->per_cpu,
+		.merge_hybrid = settings->hybrid_merge,
+		.scale = settings->scale,
+	};
+	for (enum grouping grouping = BY_CPU; grouping < COUNT_OF(chosen); grouping++) {
+		TRY(refuse_if(chosen[grouping] && out->grouping,
+			      "choose one of -A and the --per- options"));
+		out->grouping = chosen[grouping] ? grouping : out->grouping;
+	}
+	TRY(refuse_if(settings->json && settings->separator, "choose one of -x and -j"));
+	TRY(refuse_if(settings->separator && !*settings->separator, "-x needs a separator"));
+	TRY(refuse_if(settings->clear && (settings->json || settings->separator || settings->path),
+		      "--interval-clear is for a screen: leave out -x, -j and -o"));
+	TRY(refuse_if(settings->path && settings->log_fd != NO_LOG_FD,
+		      "choose one of -o and --log-fd"));
+	return refuse_if(settings->append && !settings->path && settings->log_fd == NO_LOG_FD,
+			 "--append needs -o");
+}
+
+static bool only_whole_cpus(const struct event_list *list)
+{
+	bool any = false;
+
+	vec_for_each(event, &list->events) {
+		if (!event->cpu_wide && !event->tool)
+			return false;
+		any |= event->cpu_wide;
+	}
+	return any;
+}
+
+static struct error *check_target(struct stat_settings *settings, bool has_command,
+				  enum grouping grouping)
+{
+	struct target_request *target = &settings->target;
+	bool on_threads = target->pids || target->tids || target->user;
+
+	if (!target_requested(target) && (!has_command || only_whole_cpus(&settings->events)))
+		target->all_cpus = true;
+	TRY(refuse_if(grouping == BY_THREAD && !on_threads, "--per-thread needs -p, -t or -u"));
+	return refuse_if(
+		grouping && grouping != BY_THREAD && (on_threads || !target_requested(target)),
+		"counts by CPU, core, die, socket or node need -a or -C, without -p, -t or -u");
+}
+
+struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out)
+{
+	*out = (struct counting_plan){
+		.command = command[0] ? command : NULL,
+		.control = settings->control,
+		.delay = settings->delay,
+		.interval = settings->interval * NS_PER_MS,
+		.interval_count = settings->interval_count,
+		.timeout = settings->timeout * NS_PER_MS,
+	};
+	TRY(stat_rules(&settings->output, &out->rules));
+	TRY(check_target(settings, out->command, out->rules.grouping));
+	TRY(refuse_if(settings->runs != 1 && !out->command && !out->timeout,
+		      "-r needs a command or --timeout"));
+	TRY(refuse_if(settings->runs != 1 && out->interval, "choose one of -r and -I"));
+	TRY(refuse_if(out->interval_count && !out->interval, "--interval-count needs -I"));
+	TRY(refuse_if(settings->summary && !out->interval, "--summary needs -I"));
+	TRY(refuse_if(settings->output.clear && !out->interval, "--interval-clear needs -I"));
+	TRY(refuse_if(settings->table && settings->runs < 2,
+		      "--table needs -r, with 2 runs or more"));
+	TRY(refuse_if(settings->table && (settings->output.json || settings->output.separator),
+		      "--table is for people: leave out -x and -j"));
+	TRY(refuse_if(out->delay == NEVER && !out->control,
+		      "-D -1 needs --control, or nothing would start the counters"));
+	TRY(refuse_if(settings->all_user && settings->all_kernel,
+		      "choose one of --all-user and --all-kernel"));
+	return refuse_if(settings->null && (settings->events.events.count || settings->detail ||
+					    settings->metrics.count || settings->topdown),
+			 "-n counts nothing: leave out -e, -d and -M");
+}
+
+/* Events that are `optional` have no line where they are not supported. */
+static struct error *add_preset(struct event_list *list, const char *text, bool optional)
+{
+	TRY(events_parse(list, text));
+	for (size_t i = list->newest; i < list->events.count; i++)
+		list->events.items[i].is_default = optional;
+	return NULL;
+}
+
+static struct error *add_defaults(struct event_list *list, bool on_cpus)
+{
+	TRY(add_preset(list,
+		       on_cpus ? "context-switches,cpu-clock,cpu-migrations,page-faults"
+			       : "context-switches,cpu-migrations,page-faults,task-clock",
+		       false));
+	TRY(add_preset(list, "branch-misses,branches", true));
+	TRY(add_preset(list, "cpu-cycles", false));
+	return add_preset(list, "instructions,stalled-cycles-frontend,stalled-cycles-backend",
+			  true);
+}
+
+struct error *stat_choose_events(struct stat_settings *settings, const struct target *target,
+				 struct metrics *metrics)
+{
+	static const char *const details[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,"
+		 "iTLB-loads,iTLB-load-misses"),
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+	};
+	struct event_list *list = &settings->events;
+	bool on_cpus = target->kind == TARGET_CPUS;
+
+	TRY_ALLOC(!settings->topdown || vec_push(&settings->metrics, "TopdownL1"));
+	if (!list->events.count && !settings->metrics.count && !settings->null)
+		TRY(add_defaults(list, on_cpus));
+	for (size_t i = 0; i < MIN(settings->detail, COUNT_OF(details)); i++)
+		TRY(add_preset(list, details[i], false));
+	vec_for_each(text, &settings->metrics)
+		TRY(metrics_request(metrics, *text, list, on_cpus ? "cpu-clock" : "task-clock"));
+	vec_for_each(event, &list->events)
+		TRY(event_keep_to_level(event, settings->all_user, settings->all_kernel));
+	return NULL;
+}

@@ -1,0 +1,48 @@
+/* stat's command line, and what follows from it. */
+#pragma once
+
+#include "cmd/cli/command.h"
+#include "cmd/common/target.h"
+#include "count/counting.h"
+#include "view/stat/stat.h"
+
+#define NO_LOG_FD UINT64_MAX
+
+/* The options on what is shown, and where. `stat report` has them too. */
+struct stat_output_settings {
+	const char *separator, *path;
+	uint64_t log_fd;
+	bool json, append, big_numbers, quiet, verbose;
+	bool per_cpu, per_core, per_die, per_socket, per_node, per_thread;
+	bool no_merge, hybrid_merge, scale, metric_only, csv_summary, clear;
+};
+
+struct stat_settings {
+	struct event_list events;
+	struct target_request target;
+	VEC(const char *) metrics;
+	struct stat_output_settings output;
+	const char *control, *pre, *post;
+	uint64_t runs, interval, interval_count, timeout, delay;
+	unsigned detail;
+	bool summary, null, sync, topdown, all_user, all_kernel, table;
+	/* Called when the list of events is complete; or NULL. The notes follow the counts. */
+	struct error *(*amend_events)(struct stat_settings *settings, struct notes *notes);
+};
+
+extern const struct command command_stat_report;
+extern const struct option stat_options[], stat_output_options[];
+
+struct stat_settings stat_default_settings(const struct system *system);
+void stat_settings_release(struct stat_settings *settings);
+
+/* All of `stat`, for a command whose settings begin with stat's. */
+struct error *stat_run(const struct command *self, struct stat_settings *settings,
+		       struct invocation *invocation);
+
+struct error *stat_rules(const struct stat_output_settings *settings, struct sheet_rules *out);
+/* Checks that the options go together, and makes the whole system the target if nothing else is. */
+struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out);
+/* Completes the list of events: the default ones, those of -d, and those of the metrics. */
+struct error *stat_choose_events(struct stat_settings *settings, const struct target *target,
+				 struct metrics *metrics);

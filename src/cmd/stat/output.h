@@ -1,0 +1,24 @@
+/* Where counts are printed. */
+#pragma once
+
+#include "cmd/stat/options.h"
+
+struct stat_output {
+	const struct stat_output_settings *settings;
+	struct stat_view view; /* the caller sets its sheet and metrics */
+	int fd;
+	bool keeps_contents, owns_fd, started;
+	const char *name;
+	char thousands[8];
+	uint64_t intervals;
+	time_t opened_at;
+};
+
+/* A file is not emptied until there is something to put in it. */
+struct error *stat_output_open(struct stat_output *output,
+			       const struct stat_output_settings *settings);
+struct error *stat_output_interval(struct stat_output *output, uint64_t time);
+struct error *stat_output_totals(struct stat_output *output, const char *subject);
+/* Whether notes on standard error would land among lines that a program reads. */
+bool stat_output_is_parsed(const struct stat_output *output);
+void stat_output_release(struct stat_output *output);

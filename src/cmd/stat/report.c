@@ -1,0 +1,92 @@
+/* tacho stat report: prints the counts that `stat record` stored. */
+#include "cmd/cli/interrupt.h"
+#include "cmd/stat/output.h"
+#include "count/replay.h"
+
+struct settings {
+	const char *input;
+	bool force;
+	struct stat_output_settings output;
+};
+
+static const struct option options[] = {
+	TEXT('i', "input", "FILE", struct settings, input, "read FILE, not perf.data (-: a pipe)"),
+	FLAG('f', "force", struct settings, force, "read a file that another user owns"),
+	TEXT('o', "output", "FILE", struct settings, output.path,
+	     "print to FILE, not to standard error"),
+	TABLE(struct settings, output, stat_output_options),
+	END_OF_OPTIONS,
+};
+
+static const char *spell_command_line(const struct recording *recording, struct buffer *out)
+{
+	struct cursor in = recording_feature(recording, FEATURE_CMDLINE);
+
+	buffer_char(out, '\'');
+	for (uint32_t count = cursor_u32(&in); count && !in.overrun; count--)
+		buffer_printf(out, "%s%s", out->size > 1 ? " " : "", feature_text(&in));
+	buffer_char(out, '\'');
+	return buffer_as_text(out);
+}
+
+static struct error *print_rounds(struct replay *replay, struct stat_output *output)
+{
+	const struct recording *recording = &replay->reader->recording;
+	bool any = false;
+
+	for (bool found;; any = true) {
+		SCOPED(buffer) subject = { 0 };
+
+		TRY(replay_next_round(replay, &found));
+		if (!found)
+			break;
+		TRY(stat_view_check(&output->view));
+		TRY(replay->is_interval
+			    ? stat_output_interval(output, replay->time)
+			    : stat_output_totals(output, spell_command_line(recording, &subject)));
+	}
+	if (any)
+		return NULL;
+	return error_new(
+		ERROR_NOT_FOUND, "%s holds no counts\n%s", recording->path,
+		recording_has(recording, FEATURE_STAT)
+			? "It ends before the first were written."
+			: "'tacho stat record' stores counts; 'tacho report' reads samples.");
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct settings settings = { "perf.data", .output = stat_default_settings(NULL).output };
+	SCOPED(reader) reader = { 0 };
+	SCOPED(replay) replay = { &reader };
+	SCOPED(stat_output) output = { 0 };
+	char **operands;
+
+	TRY(command_parse(&command_stat_report, invocation, &settings, &operands));
+	if (!operands)
+		return NULL;
+	if (settings.output.hybrid_merge)
+		return error_new(ERROR_UNSUPPORTED,
+				 "--hybrid-merge is not built for stored counts");
+	TRY(stat_rules(&settings.output, &replay.rules));
+	replay.grouping_chosen = replay.rules.grouping;
+	interrupt_leave_to_writer(settings.input);
+	TRY(reader_open(&reader, settings.input, settings.force, &invocation->notes));
+	TRY(stat_output_open(&output, &settings.output));
+	output.view.sheet = &replay.sheet;
+	output.view.metrics = &replay.metrics;
+	return print_rounds(&replay, &output);
+}
+
+const struct command command_stat_report = {
+	.syntax = {
+		.name = "stat report",
+		.usage = "[OPTION...]",
+		.summary = "Print the counts that 'stat record' stored",
+		.examples = "  tacho stat report\n"
+			    "  tacho stat report -i counts.data --per-core -x,\n",
+		.options = options,
+		.not_built = "--per-cache --per-cluster",
+	},
+	.run = run,
+};

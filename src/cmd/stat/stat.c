@@ -1,0 +1,284 @@
+/* tacho stat: counts events while a command runs, or on running tasks or CPUs. */
+#include <errno.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "cmd/stat/output.h"
+#include "count/stat_file.h"
+
+struct stat_job {
+	struct invocation *invocation;
+	struct stat_settings *settings;
+	struct target target;
+	struct metrics metrics;
+	struct counting counting;
+	struct stat_output output;
+	bool records;
+	struct stat_file file;
+	struct notes reasons;
+	size_t reasons_said;
+	VEC(uint64_t) run_times; /* for --table */
+};
+
+static void stat_job_release(struct stat_job *job)
+{
+	counting_release(&job->counting);
+	stat_file_release(&job->file);
+	stat_output_release(&job->output);
+	metrics_release(&job->metrics);
+	target_release(&job->target);
+	notes_release(&job->reasons);
+	vec_release(&job->run_times);
+}
+
+/* In -x and -j lines the marks say enough, and sentences would break the reader. */
+static void say_new_reasons(struct stat_job *job)
+{
+	const struct stat_output_settings *settings = &job->settings->output;
+
+	if (settings->quiet || (stat_output_is_parsed(&job->output) && !settings->verbose))
+		return;
+	while (job->reasons_said < job->reasons.texts.count)
+		say("%s", job->reasons.texts.items[job->reasons_said++]);
+}
+
+static struct error *begin_run(void *context)
+{
+	struct stat_job *job = context;
+
+	TRY(stat_view_check(&job->output.view));
+	return job->records ? stat_file_begin(&job->file, &job->counting) : NULL;
+}
+
+static struct error *finish_file(struct stat_job *job)
+{
+	const struct counting *counting = &job->counting;
+
+	if (!counting->plan.interval)
+		TRY(stat_file_add_round(&job->file, counting,
+					(uint64_t)counting->sheet.elapsed.mean));
+	return stat_file_finish(&job->file);
+}
+
+static struct error *print_interval(void *context, uint64_t time)
+{
+	struct stat_job *job = context;
+
+	if (job->records)
+		TRY(stat_file_add_round(&job->file, &job->counting, time));
+	say_new_reasons(job);
+	return stat_output_interval(&job->output, time);
+}
+
+static void spell_subject(const struct target_request *target, char **command, struct buffer *out)
+{
+	if (target->pids && target->tids) {
+		buffer_printf(out, "process id '%s' and thread id '%s'", target->pids,
+			      target->tids);
+	} else if (target->pids || target->tids) {
+		buffer_printf(out, "%s id '%s'", target->pids ? "process" : "thread",
+			      target->pids ? target->pids : target->tids);
+	} else if (target->user) {
+		buffer_printf(out, "user '%s'", target->user);
+	} else if (target->cpus) {
+		buffer_printf(out, "'CPU(s) %s'", target->cpus);
+	} else if (target_requested(target)) {
+		buffer_text(out, "'system wide'");
+	} else {
+		for (char **word = command; *word; word++)
+			buffer_printf(out, "%c%s", word == command ? '\'' : ' ', *word);
+		buffer_char(out, '\'');
+	}
+}
+
+static struct error *print_totals(struct stat_job *job)
+{
+	SCOPED(buffer) subject = { 0 };
+	const struct counting_plan *plan = &job->counting.plan;
+
+	spell_subject(&job->settings->target, plan->command, &subject);
+	job->output.view.run_times = job->run_times.items;
+	if (!plan->interval || job->settings->summary)
+		TRY(stat_output_totals(&job->output,
+				       plan->interval ? NULL : buffer_as_text(&subject)));
+	say_new_reasons(job);
+	if (job->records)
+		TRY(finish_file(job));
+	sheet_restart(&job->counting.sheet);
+	return NULL;
+}
+
+/* One failed run among several fails the whole. */
+static void take_status(struct stat_job *job)
+{
+	const struct workload *workload = &job->counting.workload;
+	int status = workload_exit_status(workload);
+
+	if (status && WIFSIGNALED(workload->wait_status) &&
+	    WTERMSIG(workload->wait_status) != job->counting.interrupt)
+		notes_add(&job->invocation->notes, "'%s' was killed by signal %d (%s)",
+			  workload->name, WTERMSIG(workload->wait_status),
+			  strsignal(WTERMSIG(workload->wait_status)));
+	if (job->counting.interrupt)
+		status = STATUS_SIGNAL_BASE + job->counting.interrupt;
+	if (status)
+		job->invocation->status = status;
+}
+
+static struct error *run_once(struct stat_job *job)
+{
+	struct counting *counting = &job->counting;
+
+	TRY(counting_run_hook(counting, "--pre", job->settings->pre));
+	if (counting->interrupt)
+		return NULL;
+	if (job->settings->sync)
+		sync();
+	TRY(counting_run(counting));
+	TRY_ALLOC(!job->settings->table || vec_push(&job->run_times, counting->elapsed));
+	return NULL;
+}
+
+/* The counts of the runs before a failure are shown too. */
+static struct error *run_all(struct stat_job *job)
+{
+	struct counting *counting = &job->counting;
+	uint64_t runs = job->settings->runs;
+	AUTO(error) *error = NULL;
+
+	for (uint64_t done = 1; !error && !counting->interrupt && (!runs || done <= runs); done++) {
+		error = run_once(job);
+		if (error)
+			break;
+		if (counting->sheet.elapsed.count && (done == runs || !runs || counting->interrupt))
+			TRY(print_totals(job));
+		counting_settle(counting);
+		error = counting_run_hook(counting, "--post", job->settings->post);
+		take_status(job);
+	}
+	if (runs > 1 && counting->sheet.elapsed.count)
+		TRY(print_totals(job));
+	return TAKE(error);
+}
+
+/* Under `stat record`, -o names the recording, and the counts are printed as well. */
+static struct error *create_file(struct stat_job *job)
+{
+	struct stat_settings *settings = job->settings;
+	const char *path = settings->output.path ? TAKE(settings->output.path) : "perf.data";
+
+	if (job->target.kind == TARGET_THREADS && job->target.cpus_chosen)
+		return error_new(ERROR_USAGE,
+				 "a file of counts has no room for -C with -p, -t or -u");
+	if (settings->runs != 1 || settings->target.cgroups.count || settings->output.append)
+		return error_new(ERROR_USAGE,
+				 "a file of counts has no room for -r, -G or --append");
+	job->counting.plan.output_to_stderr = output_is_stdout(path);
+	return stat_file_create(&job->file, path, job->invocation->command_line);
+}
+
+/* After "--" the first operand is a program's name. */
+static bool may_be_subcommand(const struct invocation *invocation, char **operands)
+{
+	return *operands && !(operands > invocation->arguments && text_equal(operands[-1], "--"));
+}
+
+/* Takes "record" or "report" from the operands. */
+static bool takes_word(const struct invocation *invocation, char ***operands, const char *word)
+{
+	if (!may_be_subcommand(invocation, *operands) || !text_equal(**operands, word))
+		return false;
+	++*operands;
+	return true;
+}
+
+static struct error *count(struct stat_job *job, char **command)
+{
+	struct stat_settings *settings = job->settings;
+
+	job->counting = (struct counting){
+		.list = &settings->events,
+		.target = &job->target,
+		.metrics = &job->metrics,
+		.on_open = begin_run,
+		.on_interval = print_interval,
+		.context = job,
+		.notes = &job->invocation->notes,
+		.reasons = &job->reasons,
+	};
+	TRY(stat_plan(settings, command, &job->counting.plan));
+	TRY(target_resolve(settings->events.system, &settings->target, &job->target));
+	/* Unlike record's, stat's -t takes in what the threads start. */
+	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
+	TRY(stat_choose_events(settings, &job->target, &job->metrics));
+	if (settings->amend_events)
+		TRY(settings->amend_events(settings, &job->reasons));
+	if (job->records)
+		TRY(create_file(job));
+	TRY(stat_output_open(&job->output, &settings->output));
+	job->output.view.sheet = &job->counting.sheet;
+	job->output.view.metrics = &job->metrics;
+	job->output.view.style.repeats = settings->runs > 1;
+	TRY(run_all(job));
+	if (job->target.kind == TARGET_CPUS)
+		target_explain_missed(settings->events.system, &job->target,
+				      &job->invocation->notes);
+	return NULL;
+}
+
+struct error *stat_run(const struct command *self, struct stat_settings *settings,
+		       struct invocation *invocation)
+{
+	SCOPED(stat_job) job = { invocation, settings };
+	char **command;
+
+	TRY(command_parse(self, invocation, settings, &command));
+	if (command && takes_word(invocation, &command, "report")) {
+		if (command != invocation->arguments + 1)
+			return error_new(ERROR_USAGE, "options go after 'stat report'");
+		invocation->arguments = command;
+		return command_stat_report.run(invocation);
+	}
+	job.records = command && takes_word(invocation, &command, "record");
+	if (job.records) {
+		invocation->arguments = command;
+		TRY(command_parse(self, invocation, settings, &command));
+	}
+
+	struct error *error = command ? count(&job, command) : NULL;
+	if (error && error->system_code == ENOENT && job.counting.workload.started &&
+	    !job.records && may_be_subcommand(invocation, command) && !strchr(*command, '/'))
+		return command_suggest(self, *command, "record", error);
+	return error;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct system system = system_here(invocation->tracefs);
+	SCOPED(stat_settings) settings = stat_default_settings(&system);
+
+	return stat_run(&command_stat, &settings, invocation);
+}
+
+const struct command command_stat = {
+	.syntax = {
+		.name = "stat",
+		.usage = "[record] [OPTION...] [--] [COMMAND [ARGUMENT...]]",
+		.summary = "Count events while a command runs, or on running processes or CPUs",
+		.examples = "  tacho stat -- make\n"
+			    "  tacho stat -r 10 -e cycles,instructions -- ./program\n"
+			    "  tacho stat -e 'syscalls:sys_enter_*' -p 1234 --timeout 5000\n"
+			    "  tacho stat -a -A -I 1000 -x, -e context-switches\n"
+			    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
+			    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
+		.options = stat_options,
+		.not_built = "-T --transaction --affinity --cputype --for-each-cgroup "
+			     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
+			     "--per-cache --per-cluster --percore-show-thread --pmu-filter "
+			     "--record-tpebs --smi-cost --td-level --tpebs-mode -b --bpf-prog "
+			     "--bpf-counters --bpf-attr-map --pfm-events -g --group",
+		.takes_operands = true,
+	},
+	.run = run,
+	.subcommands = (const struct command *const[]){ &command_stat_report, NULL },
+};

@@ -1,8 +1,0 @@
-/* The options that say what to measure, for every command that measures. */
-#pragma once
-
-#include "capture/target.h"
-#include "cmd/options.h"
-
-/* -p, -t, -a, -C, -u, -G and -i. They fill a struct target_request. */
-extern const struct option target_options[];

@@ -1,0 +1,5 @@
+sources += files(
+  'options.c',
+  'top.c',
+  'watcher.c',
+)

@@ -1,0 +1,212 @@
+#include "cmd/top/watcher.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/pipeline/caveats.h"
+#include "base/heap.h"
+#include "capture/watch.h"
+#include "explain/trial.h"
+
+#define FIRST_REFRESH (150 * NS_PER_MS)
+/* Often enough to meet most processes and their files while they are there. */
+#define GATHERING_INTERVAL (250 * NS_PER_MS)
+
+enum { CPUS_PER_WORKER = 16, REST_PER_JIT_CHECK = 20 };
+
+static void choose_target(struct watcher *watcher, struct notes *notes)
+{
+	struct target_request *target = &watcher->request->settings.target;
+
+	if (target->pids || target->tids || target->user || target->cgroups.count)
+		return;
+	target->all_cpus = trial_of(&watcher->request->events, "cpu-clock",
+				    (struct trial){ .whole_cpu = true }, NULL);
+	if (target->all_cpus)
+		return;
+	snprintf(watcher->user, sizeof(watcher->user), "%u", geteuid());
+	target->user = watcher->user;
+	notes_add(notes,
+		  "showing only your own processes: you may not watch the whole system\n"
+		  "They are those that run now, and those that they start.\n"
+		  "To see everything, run as root, or set sysctl kernel.perf_event_paranoid=0.");
+}
+
+static struct error *screen_sample(void *context, const struct visit *visit, bool *counts)
+{
+	const struct top_request *request = context;
+	bool in_kernel =
+		visit->sample.mode == MODE_KERNEL || visit->sample.mode == MODE_GUEST_KERNEL;
+
+	*counts = !(in_kernel ? request->hide_kernel : request->hide_user);
+	return NULL;
+}
+
+static struct error *open_pipeline(struct watcher *watcher, struct invocation *invocation)
+{
+	struct top_request *request = watcher->request;
+	struct pipeline_options *input = &request->report.input;
+
+	input->stream.feed = live_feed(watcher->live);
+	input->jobs = 1 + (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0) / CPUS_PER_WORKER;
+	input->no_inline = !request->inlines;
+	TRY(input_open(input, invocation, &watcher->pipeline));
+	request->report.usual_keys = "dso,symbol";
+	TRY(report_request_query(&request->report, pipeline_recording(watcher->pipeline),
+				 &invocation->notes, &watcher->query));
+	if (request->hide_kernel || request->hide_user) {
+		watcher->query.screen = screen_sample;
+		watcher->query.screen_context = request;
+	}
+	return survey_begin(&watcher->survey, watcher->pipeline, &watcher->query);
+}
+
+struct error *watcher_open(struct watcher *watcher, struct top_request *request,
+			   struct invocation *invocation)
+{
+	uint64_t duration = request->settings.duration, start = monotonic_now();
+
+	*watcher = (struct watcher){ request, .switches.zero = request->zero,
+				     .lasting_notes = &invocation->notes };
+	choose_target(watcher, &invocation->notes);
+	/* Whatever the target, rows can then be told apart by CPU. */
+	request->settings.sampling.fields |= SAMPLE_CPU;
+	TRY(live_open(&request->settings, &request->events, &invocation->notes, &watcher->live));
+	watcher->last_refresh = live_start_time(watcher->live);
+	watcher->end = duration && duration < NEVER - watcher->last_refresh
+			       ? watcher->last_refresh + duration
+			       : NEVER;
+	watcher->next_refresh =
+		MAX(start + FIRST_REFRESH, watcher->last_refresh + FIRST_REFRESH / 2);
+	return open_pipeline(watcher, invocation);
+}
+
+void watcher_release(struct watcher *watcher)
+{
+	cleanup_browser(&watcher->browser);
+	survey_release(&watcher->survey);
+	query_release(&watcher->query);
+	cleanup_pipeline(&watcher->pipeline);
+	cleanup_live(&watcher->live);
+	buffer_release(&watcher->status);
+	notes_release(&watcher->notes);
+	notes_release(&watcher->batch_notes);
+}
+
+static void add_target(const struct target_request *target, struct buffer *out)
+{
+	const char *const parts[][2] = { { "process", target->pids },
+					 { "thread", target->tids },
+					 { "user", target->user },
+					 { "CPU", target->cpus },
+					 { "cgroup", target->cgroups.texts[0] } };
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		if (!parts[i][1])
+			continue;
+		buffer_printf(out, "%s%s ", out->size ? ", " : "", parts[i][0]);
+		buffer_printable_text(out, parts[i][1]);
+	}
+	buffer_text(out, out->size ? "" : "all CPUs");
+}
+
+static void add_realms(const struct named_profile *incoming, struct buffer *out)
+{
+	const struct census *census = incoming->totals ? &incoming->totals->census : NULL;
+
+	for (enum realm realm = 0; census && realm < REALMS; realm++)
+		if (census->period_in[realm])
+			buffer_printf(out, ", %s %.0f%%", realm_name(realm),
+				      percent_of(census->period_in[realm], census_period(census)));
+}
+
+/* The losses come early, where a narrow terminal still shows them. */
+static void describe_interval(struct watcher *watcher, uint64_t now)
+{
+	const struct stream_counts *counts = &pipeline_counts(watcher->pipeline)->records;
+	uint64_t lost = stream_lost(counts) + counts->dropped_by_hardware,
+		 samples = counts->of_type[RECORD_SAMPLE];
+	double seconds = (double)MAX(now - watcher->last_refresh, 1) / NS_PER_SECOND;
+	struct buffer *out = &watcher->status;
+
+	out->size = 0;
+	add_target(&watcher->request->settings.target, out);
+	buffer_printf(out, "%s: %.0f samples/s, lost %" PRIu64 " (%" PRIu64 " in all)",
+		      live_target_has_ended(watcher->live) ? " (ended)" : "",
+		      (double)(samples - watcher->samples_before) / seconds,
+		      lost - watcher->lost_before, lost);
+	add_realms(&watcher->survey.incoming.named, out);
+	buffer_char(out, '\n');
+	watcher->samples_before = samples;
+	watcher->lost_before = lost;
+}
+
+static void gather_notes(struct watcher *watcher)
+{
+	notes_release(&watcher->notes);
+	vec_for_each(note, &watcher->lasting_notes->texts)
+		notes_add(&watcher->notes, "%s", *note);
+	hot_addresses_note_unnamed(&watcher->survey.addresses, pipeline_objects(watcher->pipeline));
+	explain_caveats(watcher->pipeline, &watcher->notes);
+	vec_for_each(note, &watcher->batch_notes.texts)
+		notes_add(&watcher->notes, "%s", *note);
+}
+
+static struct error *refresh(struct watcher *watcher, uint64_t now)
+{
+	const struct live_switches *switches = &watcher->switches;
+
+	describe_interval(watcher, now);
+	TRY(survey_advance(&watcher->survey, switches->frozen ? PAST_STAYS_ALONE
+					     : switches->zero ? PAST_ENDS
+							      : PAST_FADES));
+	gather_notes(watcher);
+	heap_give_back();
+	watcher->last_refresh = now;
+	watcher->next_refresh = now + watcher->request->delay;
+	return watcher->browser ? browser_reload(watcher->browser) : NULL;
+}
+
+static void keep_objects(void *context)
+{
+	const struct watcher *watcher = context;
+
+	hot_addresses_keep_objects(&watcher->survey.addresses);
+	hot_addresses_keep_objects(&watcher->survey.incoming_addresses);
+	if (watcher->browser)
+		browser_keep_objects(watcher->browser);
+}
+
+/* A JIT's list is read whole each time that it has grown, so a long one is read more seldom. */
+static struct error *collect(struct watcher *watcher, uint64_t now)
+{
+	bool checks_jits = now >= watcher->next_jit_check;
+
+	if (checks_jits) {
+		objects_poll(pipeline_objects(watcher->pipeline));
+		objects_reread_jits(pipeline_objects(watcher->pipeline));
+	}
+	notes_release(&watcher->batch_notes);
+	TRY(survey_collect(&watcher->survey, &watcher->batch_notes));
+	if (checks_jits)
+		watcher->next_jit_check = now + MIN((monotonic_now() - now) * REST_PER_JIT_CHECK,
+						    watcher->request->delay);
+	return NULL;
+}
+
+struct error *watcher_work(struct watcher *watcher, bool *refreshed)
+{
+	uint64_t now = monotonic_now();
+
+	watcher->ended = now >= watcher->end || live_target_has_ended(watcher->live);
+	TRY(watcher->ended ? live_stop(watcher->live) : live_gather(watcher->live));
+	TRY(collect(watcher, now));
+	if (watcher->browser && browser_shows_menu(watcher->browser))
+		watcher->next_refresh = MAX(watcher->next_refresh, now + GATHERING_INTERVAL);
+	*refreshed = watcher->ended || now >= watcher->next_refresh;
+	if (*refreshed)
+		TRY(refresh(watcher, now));
+	watcher->next_gathering =
+		MIN(MIN(now + GATHERING_INTERVAL, watcher->next_refresh), watcher->end);
+	return pipeline_forget_dead(watcher->pipeline, keep_objects, watcher);
+}

@@ -1,0 +1,4 @@
+sources += files(
+  'addr_space.c',
+  'map_history.c',
+)

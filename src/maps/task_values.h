@@ -1,0 +1,97 @@
+/* For map_history.c: one value of each task, as it changed over time. */
+#pragma once
+
+#include "maps/map_history.h"
+
+/* A value that holds from `time` until the next change. */
+struct change {
+	uint64_t time;
+	const void *value;
+};
+
+struct history {
+	VEC(struct change) changes;
+	bool missed; /* its task was gone at the last look, and nothing has changed since */
+};
+
+/* A pid or tid that is used again just continues its history. */
+struct histories {
+	struct keyset ids;
+	VEC(struct history) of;
+};
+
+static inline struct history *history_of(struct histories *all, int32_t id)
+{
+	uint64_t key = (uint32_t)id;
+
+	if (!vec_reserve(&all->of, 1))
+		return NULL;
+
+	uint32_t number = keyset_add(&all->ids, &key, 1);
+	if (number == all->of.count)
+		return vec_add(&all->of);
+	return number == KEY_NONE ? NULL : &all->of.items[number];
+}
+
+static inline const struct history *find_history(const struct histories *all, int32_t id)
+{
+	uint64_t key = (uint32_t)id;
+	uint32_t number = keyset_find(&all->ids, &key, 1);
+
+	return number == KEY_NONE ? NULL : &all->of.items[number];
+}
+
+static inline const void *newest_value(const struct history *history)
+{
+	return history && history->changes.count ? vec_last(&history->changes).value : NULL;
+}
+
+/* A latecomer takes effect with the newest change: the past is not rewritten. */
+static inline struct error *set_value(struct history *history, uint64_t time, const void *value)
+{
+	TRY_ALLOC(history);
+	history->missed = false;
+	if (value == newest_value(history))
+		return NULL;
+	if (history->changes.count && vec_last(&history->changes).time >= time)
+		vec_last(&history->changes).value = value;
+	else
+		TRY_ALLOC(vec_push(&history->changes, (struct change){ time, value }));
+	return NULL;
+}
+
+/* How many changes there were up to `time`. Narrows the moment to the span between two of them. */
+static inline size_t changes_by(const struct history *history, uint64_t time, struct moment *moment)
+{
+	size_t low = 0, high = history ? history->changes.count : 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (history->changes.items[middle].time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low)
+		moment->since = MAX(moment->since, history->changes.items[low - 1].time);
+	if (history && low < history->changes.count)
+		moment->until = MIN(moment->until, history->changes.items[low].time);
+	return low;
+}
+
+static inline const void *value_at(const struct history *history, uint64_t time,
+				   struct moment *moment)
+{
+	size_t count = changes_by(history, time, moment);
+
+	return count ? history->changes.items[count - 1].value : NULL;
+}
+
+static inline void histories_release(struct histories *all)
+{
+	vec_for_each(history, &all->of)
+		vec_release(&history->changes);
+	vec_release(&all->of);
+	keyset_release(&all->ids);
+}

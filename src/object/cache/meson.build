@@ -1,0 +1,7 @@
+sources += files(
+  'archive.c',
+  'debuginfod.c',
+  'fill.c',
+  'layout.c',
+  'store.c',
+)

@@ -1,0 +1,43 @@
+/* What the files behind file.h share. */
+#pragma once
+
+#include "base/once.h"
+#include "base/vec.h"
+#include "object/elf/file.h"
+
+struct section {
+	struct elf_section_header header;
+	struct once inflating;
+	struct bytes inflated;
+};
+
+enum ownership { BORROWED, MAPPED, ALLOCATED };
+
+struct elf_file {
+	struct elf_facts facts;
+	enum ownership ownership;
+	VEC(struct elf_segment) segments;
+	VEC(struct elf_excerpt) excerpts; /* of a stand-in */
+	struct section *sections;
+	size_t section_count;
+	struct elf_section frame_index; /* PT_GNU_EH_FRAME */
+	_Atomic(char *) trouble;
+	char path[];
+};
+
+static inline struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	struct bytes image = file->facts.image;
+
+	if (!size || offset > image.size || size > image.size - offset)
+		return (struct bytes){ 0 };
+	return (struct bytes){ image.data + offset, size };
+}
+
+static inline struct bytes stored_bytes(const struct elf_file *file,
+					const struct elf_section_header *of)
+{
+	if (of->type == SHT_NOBITS || of->type == SHT_NULL)
+		return (struct bytes){ 0 };
+	return part_of(file, of->offset, of->size);
+}

@@ -1,0 +1,246 @@
+#include "base/keyset.h"
+#include "base/sort.h"
+#include "base/text.h"
+#include "object/jit/code.h"
+
+enum { MAGIC = 0x4a695444, HEADER_SIZE = 40, ENTRY_HEADER_SIZE = 16, FLAG_CYCLE_COUNTER = 1 };
+enum { LINE_NUMBERS_SIZE = 16 }; /* what precedes a line's file name */
+enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES, ENTRY_FRAMES = 4 };
+
+/* V8 adds to each line's address the size of the ELF header that `perf inject` puts before code. */
+enum { V8_PADDING_MARK = 0xdeadbeef, V8_LINE_BIAS = 0x40 };
+
+struct reading {
+	struct jit_code *code;
+	uint64_t line_bias;
+	struct cursor lines; /* the last ENTRY_LINES, which waits for its load */
+	struct cursor frames; /* the same for ENTRY_FRAMES */
+	struct keyset indexes; /* the runtime's numbers for its code */
+	VEC(size_t) pieces; /* by those */
+};
+
+static void reading_release(struct reading *reading)
+{
+	keyset_release(&reading->indexes);
+	vec_release(&reading->pieces);
+}
+
+static bool has_readable_files(struct cursor lines, uint64_t count)
+{
+	for (; count; count--) {
+		cursor_skip(&lines, LINE_NUMBERS_SIZE);
+
+		const char *file = cursor_text(&lines);
+		for (size_t left = strlen(file), size; left; left -= size, file += size)
+			if ((uint8_t)*file < ' ' || !(size = text_utf8_length(file, left)))
+				return false;
+	}
+	return !lines.overrun && cursor_left(&lines) < 8;
+}
+
+/*
+ * The V8 in node 20 writes stray bytes in place of each file name, but as many as the name has.
+ * The code's own name ends in " FILE:LINE:COLUMN". That is the file, if it has the right length and
+ * all lines have the same stray bytes. Empty otherwise.
+ */
+static struct bytes recover_file(struct cursor lines, uint64_t count, const char *name)
+{
+	const char *end = strrchr(name, ':');
+	size_t length = cursor_left(&lines) / count - LINE_NUMBERS_SIZE - 1;
+
+	end = end ? memrchr(name, ':', (size_t)(end - name)) : NULL;
+	if (!end)
+		return (struct bytes){ 0 };
+	/* The lines are padded to a multiple of eight bytes, which may look like a longer name. */
+	for (length = MIN(length, (size_t)(end - name) - 1); length && end > name; length--) {
+		if (cursor_left(&lines) - count * (LINE_NUMBERS_SIZE + length + 1) >= 8)
+			break;
+		if (*(end - length - 1) != ' ')
+			continue;
+
+		const uint8_t *first = lines.at + LINE_NUMBERS_SIZE;
+		for (uint64_t i = 1; i < count; i++)
+			if (memcmp(first, first + i * (LINE_NUMBERS_SIZE + length + 1),
+				   MIN(length, 6)) != 0)
+				return (struct bytes){ 0 };
+		return (struct bytes){ (const uint8_t *)end - length, length };
+	}
+	return (struct bytes){ 0 };
+}
+
+static struct error *attach_lines(struct reading *reading, struct jit_piece *piece)
+{
+
+	struct arena *arena = &reading->code->arena;
+	struct cursor in = reading->lines;
+	uint64_t address = cursor_u64(&in), count = cursor_u64(&in);
+	const char *file = "";
+
+	if (address != piece->address || !count ||
+	    count > cursor_left(&in) / (LINE_NUMBERS_SIZE + 1))
+		return NULL;
+	cursor_fail(&reading->lines);
+
+	struct bytes recovered = { 0 };
+	if (reading->line_bias && !has_readable_files(in, count)) {
+		recovered = recover_file(in, count, piece->name);
+		if (!recovered.size)
+			return NULL;
+		TRY_ALLOC(file = arena_copy(arena, recovered.data, recovered.size));
+	}
+
+	struct jit_line *lines = arena_array(arena, count, sizeof(*lines));
+	TRY_ALLOC(lines);
+	for (; count; count--) {
+		uint64_t offset = cursor_u64(&in) - address - reading->line_bias;
+		uint32_t line = cursor_u32(&in);
+
+		cursor_skip(&in, 4); /* discriminator */
+
+		const char *name = recovered.size ? "\xff" : cursor_text(&in);
+		cursor_skip(&in, recovered.size ? recovered.size + 1 : 0);
+		if (!text_equal(name, "\xff") && !text_equal(name, file))
+			TRY_ALLOC(file = arena_text(arena, name));
+		if (!in.overrun && offset < piece->size)
+			lines[piece->line_count++] = (struct jit_line){ offset, file, line };
+	}
+	TRY_ALLOC(sort_by_first_word(lines, piece->line_count, sizeof(*lines)));
+	piece->lines = lines;
+	return NULL;
+}
+
+/* `load` is what follows the name; the code comes last in it. */
+static struct error *attach_origin(struct reading *reading, struct cursor load, uint64_t index,
+				   struct jit_piece *piece)
+{
+	struct jit_origin *origin = arena_new(&reading->code->arena, struct jit_origin);
+	struct cursor *in = &reading->frames;
+	uint64_t size = cursor_u64(in), index_size = cursor_u64(in), mapped_size = cursor_u64(in);
+	const uint8_t *frames = cursor_take(in, size);
+
+	TRY_ALLOC(piece->origin = origin);
+	origin->index = index;
+	cursor_skip(&load, cursor_left(&load) - piece->size);
+	origin->code = cursor_rest(&load);
+	if (!in->overrun && index_size < size) {
+		origin->frames = (struct bytes){ frames, size - index_size };
+		origin->frame_index = (struct bytes){ frames + size - index_size, index_size };
+		origin->frames_are_mapped = mapped_size;
+	}
+	cursor_fail(in);
+	return NULL;
+}
+
+static struct error *read_load(struct reading *reading, struct cursor *in, uint64_t time)
+{
+	struct jit_code *code = reading->code;
+	struct jit_piece piece = { .since = time };
+
+	cursor_skip(in, 16); /* pid, tid, vma */
+	piece.address = cursor_u64(in);
+	piece.size = cursor_u64(in);
+
+	uint64_t index = cursor_u64(in);
+	size_t place = code->pieces.count;
+	TRY_ALLOC(piece.name = arena_text(&code->arena, cursor_text(in)));
+	if (in->overrun)
+		return NULL;
+	TRY(attach_lines(reading, &piece));
+	if (code->keeps_origins)
+		TRY(attach_origin(reading, *in, index, &piece));
+	TRY(jit_code_add(code, piece));
+	if (code->pieces.count == place)
+		return NULL;
+
+	uint32_t number = keyset_add(&reading->indexes, &index, 1);
+	TRY_ALLOC(number != KEY_NONE &&
+		  (number < reading->pieces.count || vec_add(&reading->pieces)));
+	reading->pieces.items[number] = place;
+	return NULL;
+}
+
+static struct error *read_move(struct reading *reading, struct cursor *in, uint64_t time)
+{
+	cursor_skip(in, 24); /* pid, tid, vma, the old address */
+
+	uint64_t address = cursor_u64(in), size = cursor_u64(in), index = cursor_u64(in);
+	uint32_t number = keyset_find(&reading->indexes, &index, 1);
+	if (in->overrun || number == KEY_NONE)
+		return NULL;
+
+	struct jit_piece piece = reading->code->pieces.items[reading->pieces.items[number]];
+	piece.since = time;
+	piece.address = address;
+	piece.size = size;
+	return jit_code_add(reading->code, piece);
+}
+
+static struct error *read_entries(struct reading *reading, struct cursor in, const char *path,
+				  uint64_t shift)
+{
+	while (cursor_left(&in) >= ENTRY_HEADER_SIZE) {
+		uint32_t kind = cursor_u32(&in), size = cursor_u32(&in);
+		uint64_t time = cursor_u64(&in) + shift;
+
+		if (size < ENTRY_HEADER_SIZE)
+			return error_new(ERROR_DAMAGED, "%s has an entry of %u bytes", path, size);
+
+		struct cursor body = cursor_split(&in, size - ENTRY_HEADER_SIZE);
+		if (body.overrun)
+			break;
+		if (kind == ENTRY_LOAD)
+			TRY(read_load(reading, &body, time));
+		else if (kind == ENTRY_MOVE)
+			TRY(read_move(reading, &body, time));
+		else if (kind == ENTRY_LINES)
+			reading->lines = body;
+		else if (kind == ENTRY_FRAMES)
+			reading->frames = body;
+		reading->code->bad_entries += body.overrun;
+	}
+	return NULL;
+}
+
+/* A runtime maps its dump as it writes the header, which so gives one moment on both clocks. */
+static uint64_t clock_shift(struct jitdump_clock clock, uint64_t header_time, struct cursor entries)
+{
+	if (clock.monotonic || !clock.mapped_at)
+		return 0;
+	cursor_skip(&entries, 8);
+
+	/* V8 puts the time of day into the header, but its first entry follows at once. */
+	uint64_t first_time = cursor_u64(&entries);
+	return clock.mapped_at -
+	       (first_time - header_time < 3600 * NS_PER_SECOND ? header_time : first_time);
+}
+
+struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
+			   struct jitdump_clock clock)
+{
+	struct cursor in = cursor_over(dump.data, dump.size, false);
+	uint32_t magic = cursor_u32(&in);
+
+	in.swapped = magic != MAGIC;
+	cursor_skip(&in, 4); /* version */
+
+	uint32_t header_size = cursor_u32(&in);
+	code->machine = (uint16_t)cursor_u32(&in);
+	uint32_t padding = cursor_u32(&in);
+	cursor_skip(&in, 4); /* pid */
+	uint64_t time = cursor_u64(&in), flags = cursor_u64(&in);
+	cursor_skip(&in, (uint64_t)header_size - HEADER_SIZE);
+	if (in.overrun || (in.swapped && __builtin_bswap32(magic) != MAGIC))
+		return error_new(ERROR_DAMAGED, "%s has no jitdump header", path);
+	if (flags & FLAG_CYCLE_COUNTER)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s has cycle counts for times: run without JITDUMP_USE_ARCH_TIMESTAMP",
+			path);
+
+	SCOPED(reading)
+	reading = { .code = code,
+		    .lines = cursor_over(NULL, 0, false),
+		    .frames = cursor_over(NULL, 0, false),
+		    .line_bias = padding == V8_PADDING_MARK ? V8_LINE_BIAS : 0 };
+	return read_entries(&reading, in, path, clock_shift(clock, time, in));
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'code.c',
+  'image.c',
+  'jitdump.c',
+  'perf_map.c',
+)

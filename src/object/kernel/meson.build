@@ -1,0 +1,5 @@
+sources += files(
+  'guests.c',
+  'kallsyms.c',
+  'running.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'disassembler.c',
+  'files.c',
+)

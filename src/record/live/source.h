@@ -1,0 +1,34 @@
+/*
+ * Running events as a source for the pipeline, in place of a file:
+ *
+ *	live_open(settings, events, notes, &live);
+ *	options.stream.feed = live_feed(live);
+ *	pipeline_open(&options, notes, &pipeline);
+ *	for (;;) { wait a little; live_gather(live); pipeline_run(pipeline, &visitor); }
+ *
+ * A thread empties the rings when they fill, so the caller may be busy for a while.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "events/events.h"
+#include "perfdata/feed.h"
+#include "record/session/settings.h"
+
+struct live;
+
+/* Opens the events and starts them. The arguments outlive it, and it outlives the pipeline. */
+struct error *live_open(const struct record_settings *settings, struct event_list *events,
+			struct notes *notes, struct live **out);
+void live_free(struct live *live);
+DEFINE_AUTO(live)
+
+struct feed *live_feed(struct live *live);
+/* When the events started, in monotonic_now's time. */
+uint64_t live_start_time(const struct live *live);
+/* Puts all that has happened so far into the feed. Run the pipeline before the next call. */
+struct error *live_gather(struct live *live);
+/* The same for the last time: it stops the events, and nothing is held back any more. */
+struct error *live_stop(struct live *live);
+/* Whether the chosen processes and all their children have ended. */
+bool live_target_has_ended(struct live *live);

@@ -1,0 +1,124 @@
+#include "record/output/embed_symbols.h"
+
+#include "analysis/pipeline/sampled.h"
+#include "base/text.h"
+#include "object/cache/layout.h"
+#include "object/cache/store.h"
+#include "object/elf/file.h"
+
+#define LARGEST_CACHED_FILE (256 * MIB)
+
+/* The objects that go in the table of build-ids. */
+struct listed {
+	VEC(struct object *) objects;
+};
+
+static void listed_release(struct listed *listed)
+{
+	vec_release(&listed->objects);
+}
+
+static struct error *list_objects(struct objects *objects, const struct sampled *sampled, bool all,
+				  struct listed *out)
+{
+	for (size_t i = 0; all && i < objects_count(objects); i++)
+		TRY_ALLOC(vec_push(&out->objects, objects_at(objects, i)));
+	vec_for_each(address, &sampled->addresses)
+		if (!all && (!out->objects.count || vec_last(&out->objects) != address->object))
+			TRY_ALLOC(vec_push(&out->objects, address->object));
+	return NULL;
+}
+
+static void describe_build_ids(const struct listed *listed, struct payloads *payloads)
+{
+	struct buffer *out = payloads_set(payloads, FEATURE_BUILD_ID);
+	struct build_id_record entry;
+
+	vec_for_each(object, &listed->objects)
+		if (object_build_id(*object, &entry))
+			describe_build_id(&entry, out);
+	payloads->has[FEATURE_BUILD_ID] = out->size || out->failed;
+}
+
+static struct error *cache_object(const char *root, struct object *object)
+{
+	struct build_id_record entry;
+
+	object_check_file(object);
+
+	struct elf_file *file = object_build_id(object, &entry) && entry.mode == MODE_USER
+					? object_file(object)
+					: NULL;
+
+	if (!file || elf_file_facts(file)->image.size > LARGEST_CACHED_FILE)
+		return NULL;
+
+	struct cache_item item = { entry.path, entry.build_id,
+				   text_starts(entry.path, "[vdso") ? CACHED_VDSO : CACHED_ELF,
+				   elf_file_facts(file)->image };
+	TRY(cache_add(root, &item, false));
+	elf_file_rest(file, item.contents);
+	return NULL;
+}
+
+/* Only stock perf needs the cache, so one that cannot be written is not worth a word. */
+static void fill_cache(const struct listed *listed, const char *chosen_root)
+{
+	AUTO_FREE char *root = build_cache_root(chosen_root);
+
+	vec_for_each(object, &listed->objects)
+		if (root)
+			error_free(cache_object(root, *object));
+}
+
+static struct error *add_features(const struct annex *annex)
+{
+	const struct record_settings *settings = annex->settings;
+	/* By its descriptor: the workload may have moved the file, or put another in its place. */
+	AUTO_FREE char *path = text_format("/proc/self/fd/%d", annex->writer->fd);
+	struct pipeline_options options = { .path = path,
+					    .stream = { OFF_CPU_RAW, .force = true },
+					    .jobs = settings->jobs,
+					    .tracker = annex->tracker,
+					    .progress = annex->progress };
+	SCOPED(progress_stage)
+	stage = progress_enter(annex->progress, "adding names to the recording");
+	SCOPED(notes) for_readers = { 0 };
+	AUTO(pipeline) *pipeline = NULL;
+	SCOPED(sampled) sampled = { 0 };
+	SCOPED(payloads) payloads = { 0 };
+	SCOPED(listed) listed = { 0 };
+
+	TRY_ALLOC(path);
+	if (access(path, R_OK))
+		options.path = annex->path;
+	TRY(pipeline_open(&options, &for_readers, &pipeline));
+	TRY(sampled_collect(pipeline, !settings->no_symbols, &sampled));
+	if (!settings->no_symbols)
+		TRY(names_section_write(annex->tracker->objects, sampled.addresses.items,
+					sampled.addresses.count, annex->has_stack_copies,
+					pipeline_pool(pipeline),
+					payloads_set(&payloads, FEATURE_NAMES)));
+	if (!settings->no_buildid) {
+		TRY(list_objects(annex->tracker->objects, &sampled, settings->buildid_all,
+				 &listed));
+		describe_build_ids(&listed, &payloads);
+	}
+	TRY(writer_finish(annex->writer, &payloads));
+	if (!settings->no_buildid_cache)
+		fill_cache(&listed, settings->buildid_dir);
+	return NULL;
+}
+
+void annex_write(const struct annex *annex, struct notes *notes)
+{
+	const struct record_settings *settings = annex->settings;
+
+	if (annex->writer->pipe_form || !wants_annex(settings))
+		return;
+
+	AUTO(error) *error = add_features(annex);
+	if (error)
+		notes_add(notes, "%s is whole, but carries no names: keep its binaries\n%s",
+			  annex->path, error->text);
+}

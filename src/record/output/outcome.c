@@ -1,0 +1,72 @@
+#include "record/output/outcome.h"
+
+#include <inttypes.h>
+
+static void explain_losses(const struct outcome *outcome, struct notes *notes)
+{
+	if (outcome_lost(outcome) && outcome->overwrites && !outcome->ring_was_full)
+		notes_add(notes,
+			  "%" PRIu64
+			  " samples were lost: a buffer takes none while its snapshot is copied\n"
+			  "Smaller buffers (-m) shorten that.",
+			  outcome_lost(outcome));
+	else if (outcome->lost_by_reading && !outcome->lost_by_records && !outcome->ring_was_full)
+		notes_add(notes,
+			  "%" PRIu64
+			  " samples were lost in the kernel, although the buffers had room\n"
+			  "This machine cannot keep up the rate. Sample less often (-F, -c).",
+			  outcome->lost_by_reading);
+	else if (outcome_lost(outcome))
+		notes_add(
+			notes,
+			"%" PRIu64
+			" records were lost: they came faster than the buffers of %zu KiB were emptied\n%s, or sample less often (-F, -c)%s.",
+			outcome_lost(outcome), outcome->ring_size / KIB,
+			outcome->ring_was_limited ? "Allow more locked memory (ulimit -l)"
+						  : "Use larger buffers (-m)",
+			outcome->copies_stacks ? ", or copy no stacks (--call-graph fp)" : "");
+	if (outcome->dropped_by_hardware)
+		notes_add(notes,
+			  "the hardware dropped %" PRIu64 " samples\n"
+			  "Sample less often (-F, -c), or fewer precise events at once.",
+			  outcome->dropped_by_hardware);
+	if (outcome->throttles)
+		notes_add(notes,
+			  "the kernel throttled sampling %" PRIu64
+			  " times, and took no samples meanwhile\n"
+			  "Sample less often (-F, -c), or raise kernel.perf_event_max_sample_rate.",
+			  outcome->throttles);
+}
+
+/* While the workload can still be run again. Rarer cuts are left to the report. */
+static void explain_cut_stacks(const struct outcome *outcome, struct notes *notes)
+{
+	enum { WORTH_SAYING_PERCENT = 5, WORTH_SAYING_COUNT = 10 };
+	uint64_t all = 0, cut = outcome->stack_ends[STACK_CUT_COPY];
+
+	for (size_t kind = 0; kind < STACK_END_KINDS; kind++)
+		all += outcome->stack_ends[kind];
+	if (cut >= WORTH_SAYING_COUNT && cut * 100 >= all * WORTH_SAYING_PERCENT)
+		notes_add(notes,
+			  "%" PRIu64 " of %" PRIu64
+			  " stacks were deeper than the bytes copied, and are marked as cut\n"
+			  "Copy more: --call-graph unwind,65528.",
+			  cut, all);
+}
+
+static void explain_hurry(const struct outcome *outcome, struct notes *notes)
+{
+	if (outcome->hurried_bytes)
+		notes_add(notes,
+			  "-z fell behind, so %.3f MB of %.3f were compressed at level 1\n"
+			  "That limits what a kill could cost. A lower level takes less CPU time.",
+			  (double)outcome->hurried_bytes / (double)MIB,
+			  (double)outcome->plain_bytes / (double)MIB);
+}
+
+void outcome_explain(const struct outcome *outcome, struct notes *notes)
+{
+	explain_losses(outcome, notes);
+	explain_cut_stacks(outcome, notes);
+	explain_hurry(outcome, notes);
+}

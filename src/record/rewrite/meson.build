@@ -1,0 +1,5 @@
+sources += files(
+  'jit_injection.c',
+  'rewrite.c',
+  'validate.c',
+)

@@ -1,0 +1,281 @@
+#include "record/rewrite/rewrite.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "perfdata/reader.h"
+#include "perfdata/writer.h"
+#include "record/rewrite/validate.h"
+#include "stream/event_names.h"
+#include "tracefmt/collect.h"
+#include "tracefmt/formats.h"
+
+enum { RECORDS_BETWEEN_RELEASES = 2048 };
+
+struct copier {
+	const struct rewrite_request *request;
+	struct reader reader;
+	struct writer writer;
+	struct payloads payloads;
+	struct buffer records; /* on their way to the writer */
+	bool has_begun, has_deferred_chains;
+	uint64_t samples, damaged, foreign, damaged_features;
+};
+
+static void copier_release(struct copier *copier)
+{
+	reader_release(&copier->reader);
+	writer_release(&copier->writer);
+	payloads_release(&copier->payloads);
+	buffer_release(&copier->records);
+}
+
+struct error *rewrite_create_output(const char *input, const char *path, struct output_file *out)
+{
+	if (output_would_displace(path, input))
+		return error_explain(
+			error_new(ERROR_USAGE, "writing %s would replace the input", path),
+			"Choose another file with -o.");
+	return output_file_create_draft(out, path);
+}
+
+/* These describe the container, or hold offsets into it. */
+static bool belongs_to_old_file(enum feature feature)
+{
+	return feature == FEATURE_COMPRESSED || feature == FEATURE_DIR_FORMAT ||
+	       feature == FEATURE_AUXTRACE;
+}
+
+/* A pipe may bring more of them after its first sample, so this is done twice. */
+static void copy_features(struct copier *copier)
+{
+	const struct recording *recording = &copier->reader.recording;
+
+	copier->damaged_features = 0;
+	for (enum feature i = FEATURE_TRACING_DATA; i < FEATURE_LIMIT; i++) {
+		if (!recording_has(recording, i) || copier->payloads.has[i] ||
+		    belongs_to_old_file(i))
+			continue;
+		if (feature_is_sound(recording, i))
+			buffer_add(payloads_set(&copier->payloads, i), recording->features[i].data,
+				   recording->features[i].size);
+		else
+			copier->damaged_features++;
+	}
+}
+
+static struct error *collect_here(const struct copier *copier,
+				  const struct tracepoint_wanted *wanted, size_t count,
+				  struct buffer *out)
+{
+	const char *release = recording_text(&copier->reader.recording, FEATURE_OSRELEASE);
+	struct utsname here = { 0 };
+
+	uname(&here);
+	/* An unfinished file cannot say where it was made. */
+	if (release ? !text_equal(release, here.release) : !copier->reader.recording.unfinished)
+		return error_new(ERROR_NOT_FOUND, "it is not known to come from this kernel");
+	return tracing_data_collect(copier->request->system, wanted, count, out);
+}
+
+/* perf refuses tracepoints without their formats, and writes those only when it ends. */
+static struct error *restore_formats(struct copier *copier)
+{
+	struct recording *recording = &copier->reader.recording;
+	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
+	AUTO(trace_formats) *formats = NULL;
+
+	vec_for_each(event, &recording->events)
+		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
+			TRY_ALLOC(vec_push(&wanted, (struct tracepoint_wanted){ event->attr.config,
+										event->name }));
+	if (!wanted.count)
+		return NULL;
+	error_free(trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL, &formats));
+	if (formats)
+		return NULL;
+
+	struct buffer *data = payloads_set(&copier->payloads, FEATURE_TRACING_DATA);
+	AUTO(error) *error = collect_here(copier, wanted.items, wanted.count, data);
+	if (error) {
+		notes_add(copier->request->notes,
+			  "%s lacks the formats of its tracepoints, so their fields will not show\n"
+			  "This machine cannot supply them: %s",
+			  recording->path, error->text);
+		data->size = 0;
+		tracing_data_blank(wanted.items, wanted.count, data);
+	} else {
+		notes_add(
+			copier->request->notes,
+			"%s lacks the formats of its tracepoints, so this machine's are used\n"
+			"Their names and fields are right only if the recording was made here, since the last boot.",
+			recording->path);
+	}
+	TRY_ALLOC(!data->failed);
+	recording->features[FEATURE_TRACING_DATA] =
+		(struct bytes){ (const uint8_t *)data->data, data->size };
+	return NULL;
+}
+
+static struct error *begin(struct copier *copier)
+{
+	struct recording *recording = &copier->reader.recording;
+	AUTO_VEC(struct written_event) events = { 0 };
+
+	if (!recording->events.count)
+		return error_new(ERROR_DAMAGED, "%s ends before it says what was recorded",
+				 recording->path);
+	if (recording->pipe_form)
+		recording_apply_features(recording);
+	TRY(restore_formats(copier));
+	TRY(name_unnamed_events(recording));
+	vec_for_each(event, &recording->events)
+		TRY_ALLOC(vec_push(&events,
+				   (struct written_event){ event->attr, event->name,
+							   event->ids.items, event->ids.count,
+							   event->group_size, event->group_name }));
+	copy_features(copier);
+	copier->has_begun = true;
+	return writer_begin(&copier->writer, (struct written_events){ events.items, events.count },
+			    &copier->payloads);
+}
+
+static void inject_until(struct copier *copier, uint64_t time)
+{
+	const struct recorded_event *first = copier->reader.recording.events.items;
+	struct trailer trailer = { first->attr.flags & ATTR_SAMPLE_ID_ALL ? first->attr.sample_type
+									  : 0,
+				   first->ids.count ? first->ids.items[0] : 0, time };
+
+	if (copier->request->injection)
+		jit_injection_compose(copier->request->injection, trailer, &copier->records);
+}
+
+static bool keeps_record(struct copier *copier, const struct record *record)
+{
+	const struct jit_injection *injection = copier->request->injection;
+	struct sample where = { 0 };
+	struct mmap_record map;
+
+	if (!record_is_sound(&copier->reader.recording, record, &where)) {
+		copier->damaged++;
+		return false;
+	}
+	copier->samples += record->type == RECORD_SAMPLE;
+	copier->has_deferred_chains |= record->type == RECORD_CALLCHAIN_DEFERRED;
+	/* Just ahead of the first later record, so that the round markers stay true. */
+	if (record->type < RECORD_ATTR && where.time != UINT64_MAX)
+		inject_until(copier, where.time);
+	return !injection || (record->type != RECORD_MMAP && record->type != RECORD_MMAP2) ||
+	       !mmap_record_read(record, &map) || !jit_injection_replaces(injection, &map);
+}
+
+static struct error *copy_record(struct copier *copier, const struct framed *framed)
+{
+	struct recording *recording = &copier->reader.recording;
+	struct record record = record_at(framed->at, false);
+
+	switch (record.type) {
+	case RECORD_ATTR:
+		if (copier->has_begun)
+			return error_new(ERROR_UNSUPPORTED,
+					 "%s adds an event after its first sample",
+					 recording->path);
+		FALLTHROUGH;
+	case RECORD_EVENT_TYPE:
+	case RECORD_TRACING_DATA:
+	case RECORD_FEATURE:
+		return recording_absorb(recording, &record, framed->payload);
+	case RECORD_EVENT_UPDATE:
+		TRY(recording_absorb(recording, &record, framed->payload));
+		break;
+	case RECORD_FINISHED_ROUND:
+		if (copier->reader.several_files)
+			return NULL;
+		break;
+	default:
+		if (!record_type_name(record.type) || record.type >= RECORD_BPF_METADATA) {
+			copier->foreign++;
+			return NULL;
+		}
+	}
+	if (!copier->has_begun && record.type < RECORD_ATTR)
+		TRY(begin(copier));
+	if (!keeps_record(copier, &record))
+		return NULL;
+
+	size_t start = record_begin(&copier->records, record.type, record.misc);
+	buffer_add(&copier->records, record.body.at, cursor_left(&record.body));
+	record_end(&copier->records, start);
+	buffer_add(&copier->records, framed->payload.data, framed->payload.size);
+	return copier->has_begun ? writer_take(&copier->writer, &copier->records) : NULL;
+}
+
+static struct error *finish(struct copier *copier)
+{
+	const struct jit_injection *injection = copier->request->injection;
+
+	if (!copier->has_begun)
+		TRY(begin(copier));
+	inject_until(copier, UINT64_MAX);
+	TRY(writer_take(&copier->writer, &copier->records));
+	copy_features(copier);
+	/* Without a list, build-ids are taken from the maps; a partial one would hide the rest. */
+	if (injection && copier->payloads.has[FEATURE_BUILD_ID])
+		buffer_add(&copier->payloads.of[FEATURE_BUILD_ID], injection->build_ids.data,
+			   injection->build_ids.size);
+	return writer_finish(&copier->writer, &copier->payloads);
+}
+
+static void explain(const struct copier *copier)
+{
+	struct notes *notes = copier->request->notes;
+
+	if (copier->damaged)
+		notes_add(notes, "left out damaged records: %" PRIu64, copier->damaged);
+	if (copier->damaged_features)
+		notes_add(notes, "left out damaged sections of the header: %" PRIu64,
+			  copier->damaged_features);
+	if (copier->foreign)
+		notes_add(notes, "left out records of types that perf 6.1 stops at: %" PRIu64,
+			  copier->foreign);
+	if (copier->has_deferred_chains)
+		notes_add(notes,
+			  "the recording has deferred call chains, which perf 6.1 cannot read\n"
+			  "Use tacho, or a newer perf.");
+}
+
+struct error *rewrite(const struct rewrite_request *request, const struct output_file *output,
+		      struct rewrite_result *result)
+{
+	SCOPED(copier)
+	copier = { .request = request, .writer = { output->fd, output->path, output->is_stream } };
+	struct framed framed;
+
+	TRY(reader_open(&copier.reader, request->input, request->force, request->notes));
+	if (copier.reader.recording.swapped)
+		return error_explain(
+			error_new(ERROR_UNSUPPORTED,
+				  "%s has the other byte order, which tacho does not write",
+				  copier.reader.recording.path),
+			"\"tacho report\" reads it as it is.");
+
+	SCOPED(progress_stage)
+	stage = progress_enter(copier.reader.pipe || output->is_stream ? NULL : request->progress,
+			       "copying records");
+	for (uint64_t count = 0;;) {
+		TRY(reader_next(&copier.reader, &framed));
+		if (!framed.at)
+			break;
+		TRY(copy_record(&copier, &framed));
+		if (++count % RECORDS_BETWEEN_RELEASES == 0) {
+			reader_release_behind(&copier.reader, 0);
+			progress_advance(stage.progress, reader_share(&copier.reader));
+		}
+	}
+	TRY(finish(&copier));
+	explain(&copier);
+	*result = (struct rewrite_result){ copier.samples, copier.writer.size };
+	return NULL;
+}

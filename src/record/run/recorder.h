@@ -1,0 +1,23 @@
+/* A recording from start to end. Call these in the order in which they stand. */
+#pragma once
+
+#include "events/events.h"
+#include "record/output/outcome.h"
+#include "record/session/settings.h"
+
+struct recorder;
+
+/* Opens everything and starts nothing. The arguments outlive the recorder. */
+struct error *recorder_new(const struct record_settings *settings, struct event_list *events,
+			   struct notes *notes, struct recorder **out);
+/*
+ * Records until the end, and leaves a whole file. From then on signals have their usual effect,
+ * so an impatient second Ctrl-C costs only the names.
+ */
+struct error *recorder_run(struct recorder *recorder);
+/* Adds build-ids and names to the file. The result lasts as long as the recorder. */
+const struct outcome *recorder_finish(struct recorder *recorder);
+/* Waits for the workload. Returns its exit status, or 128 plus the signal that interrupted. */
+int recorder_wait(struct recorder *recorder);
+void recorder_free(struct recorder *recorder);
+DEFINE_AUTO(recorder)

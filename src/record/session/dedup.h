@@ -1,0 +1,21 @@
+/*
+ * A thread that was born during the attach may have the events twice: inherited, and opened on it.
+ * Its heirs then have them twice too. For each thread, only the copy heard first is kept.
+ */
+#pragma once
+
+#include "record/session/session.h"
+
+/* A zeroed one is empty. */
+struct twins {
+	struct keyset threads, voices;
+	VEC(uint32_t) births; /* for each of `threads`: how often its id has been given out */
+	VEC(uint32_t) heard; /* for each of `voices`: the source that is kept */
+};
+
+/* Takes the records of the second copies out of the chunk. */
+struct error *twins_remove(struct twins *twins, const struct session *session,
+			   struct buffer *chunk);
+/* Give it every chunk once, before any with samples of the threads that are born in it. */
+struct error *twins_note_forks(struct twins *twins, const struct buffer *chunk);
+void twins_release(struct twins *twins);

@@ -1,0 +1,35 @@
+#include "record/session/describe.h"
+
+#include "perfdata/runs.h"
+#include "tracefmt/collect.h"
+
+static struct error *describe_tracepoints(const struct event_list *list, struct payloads *payloads)
+{
+	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
+
+	vec_for_each(event, &list->events)
+		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
+			TRY_ALLOC(vec_push(&wanted, (struct tracepoint_wanted){ event->attr.config,
+										event->name }));
+	if (!wanted.count)
+		return NULL;
+	return tracing_data_collect(list->system, wanted.items, wanted.count,
+				    payloads_set(payloads, FEATURE_TRACING_DATA));
+}
+
+struct error *describe_recording(const struct session *session, struct payloads *payloads)
+{
+	const struct record_settings *settings = session->settings;
+
+	TRY(describe_machine(session->list->system, payloads));
+	if (settings->command_line)
+		describe_command_line(settings->command_line, payloads);
+	if (settings->sampling.clock != CLOCK_OF_KERNEL)
+		describe_clock(settings->sampling.clock, payloads);
+	/* An empty list tells that a killed recording holds more than one run. */
+	if (settings->repeat)
+		describe_runs((struct command_runs){ 0 }, payloads);
+	if (settings->sampling.branches)
+		payloads_set(payloads, FEATURE_BRANCH_STACK);
+	return describe_tracepoints(session->list, payloads);
+}

@@ -1,0 +1,10 @@
+sources += files(
+  'dedup.c',
+  'describe.c',
+  'off_cpu.c',
+  'plan.c',
+  'rounds.c',
+  'sampling.c',
+  'session.c',
+  'settings.c',
+)

@@ -1,0 +1,227 @@
+#include "record/session/plan.h"
+
+#include "capture/opened_events.h"
+#include "explain/failure.h"
+#include "record/session/off_cpu.h"
+#include "record/session/sampling.h"
+
+enum {
+	USUAL_RING = 512 * KIB, /* what an ordinary user may always lock for each CPU */
+	BURST_RING = 4 * MIB,
+	LARGEST_RING = 32 * MIB,
+	LEAST_RING = 64 * KIB,
+	ALL_RINGS = 256 * MIB,
+	RINGFULS_PER_SECOND = 4,
+	USUAL_SWITCH_RATE = 4000,
+	SMALL_SAMPLE = 64,
+	CHAIN_SAMPLE = 256,
+};
+
+void plan_release(struct plan *plan)
+{
+	vec_release(&plan->unwound_frames);
+	cpus_release(&plan->online);
+}
+
+static struct error *add_default_event(struct event_list *list, struct notes *notes)
+{
+	int why_not = 0;
+
+	TRY(events_add_default(list, &why_not));
+	if (why_not)
+		explain_no_cycles(list->system, why_not, notes);
+	return NULL;
+}
+
+/* Mappings must be reported whenever and wherever they are made, even if no sample is taken. */
+static bool needs_own_tracking(const struct record_settings *settings, const struct target *target,
+			       const struct event *first)
+{
+	return settings->delay.starts_off || settings->control || settings->overwrite ||
+	       target->cpus_chosen || target->cgroups.count || first->cpus ||
+	       (first->attr.type == EVENT_TYPE_TRACEPOINT && target->kind != TARGET_COMMAND);
+}
+
+static struct error *add_tracking_event(struct plan *plan, struct event_list *list)
+{
+	TRY(cpus_online(list->system, &plan->online));
+	TRY(events_parse(list, "dummy:u"));
+	TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
+	plan->tracking = list->events.count - 1;
+	plan->tracks_apart = true;
+
+	struct event *dummy = &vec_last(&list->events);
+	dummy->cpus = &plan->online;
+	dummy->attr.period = 1;
+	dummy->attr.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
+	return NULL;
+}
+
+static void set_tracking(const struct sampling *sampling, struct event_list *list,
+			 struct event_attr *attr)
+{
+	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK;
+	attr->flags |= sampling->no_bpf ? 0 : ATTR_KSYMBOL;
+	attr->flags |= sampling->buildid_mmap ? ATTR_BUILD_ID : 0;
+	attr->flags |= sampling->switch_events && !sampling->off_cpu ? ATTR_CONTEXT_SWITCH : 0;
+	vec_for_each(event, &list->events)
+		if (event->attr.flags & ATTR_MMAP_DATA) {
+			event->attr.flags &= ~ATTR_MMAP_DATA;
+			attr->flags |= ATTR_MMAP_DATA;
+		}
+}
+
+/* A guess at what one busy CPU writes for the event in a second. */
+static uint64_t bytes_per_second(const struct event_attr *attr)
+{
+	uint64_t size = attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_BRANCH_STACK) ? CHAIN_SAMPLE
+										     : SMALL_SAMPLE;
+
+	if (attr->flags & ATTR_FREQ)
+		return attr->period * (size + attr->user_stack_size);
+	if (attr->flags & ATTR_CONTEXT_SWITCH && attr->user_stack_size)
+		return (uint64_t)USUAL_SWITCH_RATE * attr->user_stack_size;
+	return attr->period ? BURST_RING * RINGFULS_PER_SECOND : 0;
+}
+
+static void choose_ring_size(struct plan *plan, const struct record_settings *settings,
+			     const struct target *target, const struct event_list *list)
+{
+	uint64_t rate = 0;
+
+	plan->ring_size = plan->least_ring_size = settings->ring_size;
+	if (settings->ring_size)
+		return;
+	vec_for_each(event, &list->events)
+		rate += event_only_tracks(event) ? 0 : bytes_per_second(&event->attr);
+
+	uint64_t wanted = MIN(rate / RINGFULS_PER_SECOND, LARGEST_RING);
+	plan->least_ring_size = MAX(LEAST_RING, getpagesize());
+	plan->ring_size = USUAL_RING;
+	while (plan->ring_size * 3 / 2 <= wanted &&
+	       plan->ring_size * 2 * target->cpus.numbers.count <= ALL_RINGS)
+		plan->ring_size *= 2;
+}
+
+static void set_wakeup(const struct plan *plan, const struct record_settings *settings,
+		       const struct target *target, struct event_attr *attr)
+{
+	if (settings->no_buffering) {
+		attr->wakeup = 1;
+	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
+		/* Later than below, or the recorder's own switches could wake it again. */
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = (uint32_t)(MIN(plan->ring_size, USUAL_RING) / 2);
+	} else if (settings->wake_bytes) {
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = settings->wake_bytes;
+	} else if (attr->user_stack_size) {
+		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = (uint32_t)(MIN(plan->ring_size, USUAL_RING) / 4);
+	}
+}
+
+static void set_common(const struct plan *plan, const struct record_settings *settings,
+		       const struct target *target, struct event_list *list)
+{
+	const struct sampling *sampling = &settings->sampling;
+
+	vec_for_each(event, &list->events) {
+		struct event_attr *attr = &event->attr;
+
+		attr->flags |= ATTR_SAMPLE_ID_ALL;
+		attr->read_format |= READ_ID | READ_LOST;
+		if (sampling->running_time || sampling->thread_counts)
+			attr->read_format |= READ_TIME_ENABLED | READ_TIME_RUNNING;
+		/* When attaching, the id tells the samples of a thread that was caught twice. */
+		if (list->events.count > 1 || (target->processes.count && target->inherit))
+			attr->sample_type |= SAMPLE_IDENTIFIER;
+		if (target->kind == TARGET_CPUS || target->cpus_chosen)
+			attr->sample_type |= SAMPLE_CPU;
+		attr->sample_type |= sampling->fields & SAMPLE_CPU;
+		if (sampling->clock != CLOCK_OF_KERNEL) {
+			attr->flags |= ATTR_USE_CLOCKID;
+			attr->clockid = sampling->clock;
+		}
+		if (settings->overwrite && event != &list->events.items[plan->tracking])
+			attr->flags |= ATTR_WRITE_BACKWARD;
+		set_wakeup(plan, settings, target, attr);
+	}
+}
+
+static struct error *check_ring_size(const struct plan *plan, const struct event_list *list)
+{
+	vec_for_each(event, &list->events)
+		if (event->attr.user_stack_size >= plan->ring_size)
+			return error_explain(
+				error_new(
+					ERROR_USAGE,
+					"-m: a buffer of %zu bytes holds no sample with a stack copy of %u",
+					plan->ring_size, event->attr.user_stack_size),
+				"Leave -m out, or use --call-graph fp.");
+	return NULL;
+}
+
+/* For the events that have none yet. */
+static struct error *apply_settings(struct plan *plan, const struct record_settings *settings,
+				    const struct target *target, struct event_list *list,
+				    struct notes *notes)
+{
+	for (size_t i = plan->unwound_frames.count; i < list->events.count; i++) {
+		TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
+		TRY(sampling_apply(settings, target, list, i, &vec_last(&plan->unwound_frames),
+				   notes));
+	}
+	return NULL;
+}
+
+static struct error *add_switches(struct plan *plan, const struct record_settings *settings,
+				  const struct target *target, struct event_list *list,
+				  struct notes *notes)
+{
+	struct record_settings plain = switches_settings(settings);
+
+	TRY(switches_add_events(list));
+	plan->switches = list->events.count - 1;
+	return apply_settings(plan, &plain, target, list, notes);
+}
+
+struct error *plan_make(struct plan *plan, const struct record_settings *settings,
+			const struct target *target, struct event_list *list, struct notes *notes)
+{
+	if (!list->events.count)
+		TRY(settings->sampling.off_cpu ? events_parse(list, "cpu-clock")
+					       : add_default_event(list, notes));
+	TRY(apply_settings(plan, settings, target, list, notes));
+	if (settings->sampling.off_cpu)
+		TRY(add_switches(plan, settings, target, list, notes));
+	if (needs_own_tracking(settings, target, list->events.items))
+		TRY(add_tracking_event(plan, list));
+	set_tracking(&settings->sampling, list, &list->events.items[plan->tracking].attr);
+	choose_ring_size(plan, settings, target, list);
+	set_common(plan, settings, target, list);
+	return check_ring_size(plan, list);
+}
+
+struct event_attr plan_written_attr(const struct plan *plan, const struct event_list *list,
+				    size_t index)
+{
+	struct event_attr attr = list->events.items[index].attr;
+
+	if (plan->unwound_frames.items[index]) {
+		attr.sample_type &= ~(SAMPLE_REGS_USER | SAMPLE_STACK_USER);
+		attr.user_regs = 0;
+		attr.user_stack_size = 0;
+		attr.max_stack = (uint16_t)plan->unwound_frames.items[index];
+	}
+	return attr;
+}
+
+bool plan_unwinds(const struct plan *plan)
+{
+	vec_for_each(frames, &plan->unwound_frames)
+		if (*frames)
+			return true;
+	return false;
+}

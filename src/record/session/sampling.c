@@ -1,0 +1,309 @@
+#include "record/session/sampling.h"
+
+#include <inttypes.h>
+
+#include "arch/registers.h"
+#include "base/text.h"
+
+enum {
+	USUAL_FREQUENCY = 4000,
+	UNWIND_FREQUENCY = 1000,
+	DWARF_STACK_COPY = 8192,
+	UNWIND_STACK_COPY = 16384,
+	UNWIND_FRAMES = 1024,
+	SHORTEST_CLOCK_PERIOD = 10000, /* nanoseconds */
+	INTEL_LOADS_COMPANION = 0x8203,
+};
+
+static bool marks_occurrences(const struct event_attr *attr)
+{
+	return attr->type == EVENT_TYPE_TRACEPOINT || attr->type == EVENT_TYPE_BREAKPOINT;
+}
+
+/* The period asked for, or 0 for sampling at a frequency. */
+static uint64_t fixed_period(const struct sampling *sampling, const struct event *event)
+{
+	if (event->terms.period || event->terms.frequency)
+		return event->terms.period;
+	if (sampling->period)
+		return sampling->period;
+	return marks_occurrences(&event->attr) && !sampling->frequency;
+}
+
+/* In a group with :S one event takes the samples, and the others' counts ride along. */
+static bool only_counts(const struct event_list *list, size_t index)
+{
+	const struct event *event = &list->events.items[index];
+	const struct event *leader = &list->events.items[event->leader];
+	bool has_companion = leader->pmu && leader->attr.config == INTEL_LOADS_COMPANION &&
+			     events_group_size(list, event->leader) > 1;
+
+	return (leader->modifiers & MODIFIER_SAMPLE_READ) && index != event->leader + has_companion;
+}
+
+static struct error *set_frequency(const struct sampling *sampling, const struct system *system,
+				   struct event *event, uint64_t usual, struct notes *notes)
+{
+	uint64_t asked = event->terms.frequency ? event->terms.frequency : sampling->frequency;
+	uint64_t wanted = asked ? asked : usual;
+	uint64_t highest = (uint64_t)system_number(system, INT32_MAX,
+						   "/proc/sys/kernel/perf_event_max_sample_rate");
+
+	if (attr_is_clock(&event->attr))
+		highest = MIN(highest, NS_PER_SECOND / SHORTEST_CLOCK_PERIOD);
+	event->attr.flags |= ATTR_FREQ;
+	event->attr.sample_type |= SAMPLE_PERIOD;
+	event->attr.period = MIN(wanted, highest);
+	if (wanted <= highest || wanted == FREQUENCY_HIGHEST)
+		return NULL;
+	if (sampling->strict_frequency)
+		return error_explain(
+			error_new(ERROR_LIMIT,
+				  "%" PRIu64
+				  " samples a second are more than the kernel's limit of %" PRIu64,
+				  wanted, highest),
+			"Lower -F, or raise kernel.perf_event_max_sample_rate.");
+	notes_add(notes,
+		  "sampling %" PRIu64 " times a second, not %" PRIu64 "\n"
+		  "That is the kernel's limit: see sysctl kernel.perf_event_max_sample_rate.",
+		  highest, wanted);
+	return NULL;
+}
+
+static void set_period(struct event *event, uint64_t period, struct notes *notes)
+{
+	event->attr.period = period;
+	/* The kernel would keep to the limit, yet report the period asked for. */
+	if (attr_is_clock(&event->attr) && period < SHORTEST_CLOCK_PERIOD) {
+		event->attr.period = SHORTEST_CLOCK_PERIOD;
+		notes_add(notes,
+			  "%s: the period is %d ns, not %" PRIu64
+			  "\nThe kernel's timer goes no faster.",
+			  event->name, SHORTEST_CLOCK_PERIOD, period);
+	}
+	/* Where the kernel itself counts, this field makes it sample every occurrence. */
+	if (event->attr.type == EVENT_TYPE_TRACEPOINT && period == 1)
+		event->attr.sample_type |= SAMPLE_PERIOD;
+	else if (period > 1 &&
+		 (marks_occurrences(&event->attr) ||
+		  (event->attr.type == EVENT_TYPE_SOFTWARE && !attr_is_clock(&event->attr))))
+		event->attr.sample_type &= ~SAMPLE_PERIOD;
+}
+
+static enum call_graph_mode best_call_graph(const struct record_settings *settings,
+					    const struct target *target, const struct event *event,
+					    struct notes *notes)
+{
+	const struct sampling *sampling = &settings->sampling;
+	bool too_many = target->kind == TARGET_CPUS || fixed_period(sampling, event) == 1 ||
+			event->attr.type == EVENT_TYPE_TRACEPOINT;
+	bool no_room =
+		settings->overwrite ||
+		(settings->ring_size && settings->ring_size <= (uint64_t)4 * UNWIND_STACK_COPY);
+
+	/* Threads wait in the C library, which seldom keeps frame pointers. */
+	if (sampling->off_cpu &&
+	    (attr_is_clock(&event->attr) || event->attr.flags & ATTR_CONTEXT_SWITCH))
+		too_many = false;
+	if (too_many || sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
+		return CALL_GRAPH_FP;
+	if (no_room || sampling->user_regs) {
+		notes_add(
+			notes,
+			"with %s, -g follows frame pointers\nFor code built without them, use --call-graph %s.",
+			settings->overwrite ? "--overwrite"
+			: no_room	    ? "buffers this small"
+					    : "--user-regs",
+			sampling->user_regs ? "dwarf" : "unwind and a large -m");
+		return CALL_GRAPH_FP;
+	}
+	return CALL_GRAPH_UNWIND;
+}
+
+static struct error *choose_call_graph(const struct record_settings *settings,
+				       const struct target *target, const struct event *event,
+				       struct call_graph *out, struct notes *notes)
+{
+	*out = settings->sampling.call_graph;
+	if (event->terms.call_graph)
+		TRY(call_graph_parse(event->terms.call_graph, out));
+	if (event->terms.stack_size)
+		out->stack_size = event->terms.stack_size;
+	if (event->terms.max_stack) {
+		out->max_frames = event->terms.max_stack;
+		if (out->mode == CALL_GRAPH_NONE && !event->terms.call_graph)
+			out->mode = CALL_GRAPH_FP;
+	}
+	if (out->mode == CALL_GRAPH_BEST)
+		out->mode = best_call_graph(settings, target, event, notes);
+	return NULL;
+}
+
+static struct error *set_stack_copy(const struct sampling *sampling, const struct call_graph *graph,
+				    struct event_attr *attr)
+{
+	bool kept = graph->mode == CALL_GRAPH_DWARF;
+	uint64_t registers = (kept ? registers_all : registers_for_unwinding)(arch_of_host());
+	uint32_t usual = kept ? DWARF_STACK_COPY : UNWIND_STACK_COPY;
+
+	if (!registers)
+		return error_explain(
+			error_new(ERROR_UNSUPPORTED, "stacks cannot be unwound on this processor"),
+			"Use --call-graph fp.");
+	if (!kept && sampling->user_regs)
+		return error_explain(
+			error_new(ERROR_USAGE, "--call-graph unwind keeps no registers"),
+			"With --user-regs, use --call-graph dwarf or fp.");
+	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+	attr->user_regs |= registers;
+	attr->user_stack_size =
+		(uint32_t)align_up(graph->stack_size ? graph->stack_size : usual, sizeof(uint64_t));
+	/* While recording, the kernel's frame-pointer chain can take over where the copy ends. */
+	if (kept)
+		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER | ATTR_MMAP_DATA;
+	return NULL;
+}
+
+static struct error *set_branch_call_stack(struct event *event)
+{
+	struct event_attr *attr = &event->attr;
+
+	if (attr->branch_sample_type)
+		return error_explain(
+			error_new(ERROR_USAGE, "%s: --call-graph lbr cannot go with -b or -j",
+				  event->name),
+			"Both need the branch records. Use --call-graph fp or unwind.");
+	if (attr->flags & ATTR_EXCLUDE_USER)
+		return error_explain(
+			error_new(ERROR_USAGE, "%s: --call-graph lbr gives only user-space stacks",
+				  event->name),
+			"For an event that leaves user space out, use --call-graph fp.");
+	attr->sample_type |= SAMPLE_BRANCH_STACK;
+	attr->branch_sample_type = BRANCH_USER | BRANCH_CALL_STACK | BRANCH_NO_FLAGS |
+				   BRANCH_NO_CYCLES | BRANCH_HW_INDEX;
+	return NULL;
+}
+
+static struct error *set_call_graph(const struct sampling *sampling, const struct call_graph *graph,
+				    struct event *event)
+{
+	struct event_attr *attr = &event->attr;
+
+	if (graph->mode == CALL_GRAPH_NONE)
+		return NULL;
+	attr->sample_type |= SAMPLE_CALLCHAIN;
+	/* An ordinary user is refused kernel chains even where no sample could have one. */
+	if (sampling->user_callchains || (attr->flags & ATTR_EXCLUDE_KERNEL))
+		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+	if (graph->mode != CALL_GRAPH_UNWIND)
+		attr->max_stack = graph->max_frames;
+	if (graph->mode == CALL_GRAPH_FP) {
+		attr->flags |= sampling->kernel_callchains ? ATTR_EXCLUDE_CALLCHAIN_USER : 0;
+		return NULL;
+	}
+	if (sampling->kernel_callchains)
+		return error_explain(
+			error_new(
+				ERROR_USAGE,
+				"--kernel-callchains leaves out the stacks that this --call-graph is for"),
+			"Use --call-graph fp.");
+	if (graph->mode == CALL_GRAPH_LBR)
+		return set_branch_call_stack(event);
+	return set_stack_copy(sampling, graph, attr);
+}
+
+static void set_fields(const struct sampling *sampling, struct event *event, bool grouped)
+{
+	struct event_attr *attr = &event->attr;
+
+	attr->sample_type |= SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | sampling->fields;
+	if (attr->type == EVENT_TYPE_TRACEPOINT || (attr->sample_type & SAMPLE_RAW))
+		attr->sample_type |= SAMPLE_RAW | SAMPLE_CPU;
+	if (event->modifiers & MODIFIER_SAMPLE_READ) {
+		attr->sample_type |= SAMPLE_READ;
+		attr->read_format |= grouped ? READ_GROUP : 0;
+	}
+	if (sampling->data_mmap || ((attr->sample_type & SAMPLE_ADDR) && !sampling->no_data_mmap))
+		attr->flags |= ATTR_MMAP_DATA;
+	if (sampling->thread_counts)
+		attr->flags |= ATTR_INHERIT_STAT;
+	if (!attr->branch_sample_type)
+		attr->branch_sample_type = sampling->branches;
+	attr->user_regs = sampling->user_regs;
+	attr->intr_regs = sampling->intr_regs;
+	attr->sample_type |= (attr->branch_sample_type ? SAMPLE_BRANCH_STACK : 0) |
+			     (attr->user_regs ? SAMPLE_REGS_USER : 0) |
+			     (attr->intr_regs ? SAMPLE_REGS_INTR : 0);
+}
+
+/* It takes no samples, so it needs neither branch records nor a stack. */
+static void keep_to_counting(struct event_attr *attr)
+{
+	attr->sample_type &= ~SAMPLE_BRANCH_STACK;
+	attr->branch_sample_type = 0;
+	attr->flags &= ~(ATTR_FREQ | ATTR_PRECISE_MASK);
+	attr->period = 0;
+}
+
+static uint32_t frames_to_unwind(const struct call_graph *graph, const struct event *event,
+				 struct notes *notes)
+{
+	if (graph->max_frames > UNWIND_FRAMES)
+		notes_add(notes,
+			  "%s: stacks are unwound to %d frames, not %u\n"
+			  "For deeper ones, use --call-graph dwarf,65528.",
+			  event->name, UNWIND_FRAMES, graph->max_frames);
+	return graph->max_frames ? MIN(graph->max_frames, UNWIND_FRAMES) : UNWIND_FRAMES;
+}
+
+/*
+ * A precise sample of x86 has the address of one instruction, but the stack pointer and stack of a
+ * later one. Near a push, a call or a return, the unwinder then finds a wrong caller, or none.
+ */
+static struct error *keep_stack_in_step(struct event_list *list, struct event *event,
+					struct notes *notes)
+{
+	bool by_ibs = event->pmu && text_starts(event->pmu, "ibs_");
+
+	if (!event->attr.user_stack_size || (!attr_precision(&event->attr) && !by_ibs))
+		return NULL;
+	if (event->is_default)
+		return event_drop_precision(list, event);
+	if (arch_of_host() == ARCH_X86_64)
+		notes_add(notes, "some precise samples may be unwound to wrong callers\n"
+				 "Their stack is copied a few instructions after their address is "
+				 "taken. --call-graph fp and lbr do not mix the two.");
+	return NULL;
+}
+
+struct error *sampling_apply(const struct record_settings *settings, const struct target *target,
+			     struct event_list *list, size_t index, uint32_t *unwound_frames,
+			     struct notes *notes)
+{
+	const struct sampling *sampling = &settings->sampling;
+	struct event *event = &list->events.items[index];
+	uint64_t period = fixed_period(sampling, event);
+	struct call_graph graph;
+
+	if (event->tool != TOOL_NONE)
+		return error_explain(
+			error_new(ERROR_UNSUPPORTED, "%s cannot be sampled", event->name),
+			"It is not a kernel event; 'tacho stat' measures it.");
+	TRY(event_keep_to_level(event, sampling->all_user, sampling->all_kernel));
+	if (sampling->side != SIDE_BOTH && !(event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST)))
+		event->attr.flags |=
+			sampling->side == SIDE_GUEST ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
+	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
+	TRY(choose_call_graph(settings, target, event, &graph, notes));
+	TRY(set_call_graph(sampling, &graph, event));
+	if (graph.mode == CALL_GRAPH_UNWIND)
+		*unwound_frames = frames_to_unwind(&graph, event, notes);
+	if (period)
+		set_period(event, period, notes);
+	else
+		TRY(set_frequency(sampling, list->system, event,
+				  *unwound_frames ? UNWIND_FREQUENCY : USUAL_FREQUENCY, notes));
+	if (only_counts(list, index))
+		keep_to_counting(&event->attr);
+	return keep_stack_in_step(list, event, notes);
+}

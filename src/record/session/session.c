@@ -1,0 +1,309 @@
+#include "record/session/session.h"
+
+#include <errno.h>
+
+#include "analysis/pipeline/off_cpu.h"
+#include "explain/failure.h"
+#include "os/mappings.h"
+
+enum { ATTACH_PASSES = 4 };
+
+void session_close(struct session *session)
+{
+	rings_release(&session->rings);
+	probes_release(&session->probes);
+}
+
+void session_release(struct session *session)
+{
+	session_close(session);
+	plan_release(&session->plan);
+	target_release(&session->target);
+	keyset_release(&session->ids);
+	vec_release(&session->sources);
+	vec_release(&session->layouts);
+	vec_release(&session->written);
+}
+
+/* Samples go nowhere until the rings are there, but counts would include that time. */
+static bool can_start_at_once(const struct session *session)
+{
+	vec_for_each(event, &session->list->events)
+		if (event->attr.sample_type & SAMPLE_READ)
+			return false;
+	return session->target.kind == TARGET_THREADS && !session->settings->delay.starts_off;
+}
+
+static struct error *open_probes(struct session *session)
+{
+	struct probes_setup setup = {
+		.per_cpu = !session->settings->one_ring,
+		.enable_on_exec = !session->settings->delay.starts_off,
+		.start_at_once = can_start_at_once(session),
+		.all_or_nothing = true,
+	};
+
+	/* Even if the others wait, the command's mappings must be seen from its first moment. */
+	if (session->target.kind == TARGET_COMMAND)
+		session->list->events.items[session->plan.tracking].attr.flags |=
+			ATTR_ENABLE_ON_EXEC;
+	return probes_open(&session->probes, session->list, &session->target, setup);
+}
+
+/* The index of the event that failed, or the number of events. */
+static size_t first_failure(const struct probes *probes)
+{
+	size_t index = 0;
+
+	while (index < probes->count && !probes->of[index].failure.code)
+		index++;
+	return index;
+}
+
+/* Before Linux 6.12, counts cannot be read into the samples of inherited events. */
+static struct error *retry_without_heirs(struct session *session, struct notes *notes)
+{
+	size_t index = first_failure(&session->probes);
+
+	if (index == session->probes.count || !session->target.inherit)
+		return NULL;
+
+	const struct probe_failure *failure = &session->probes.of[index].failure;
+	if (failure->code != EINVAL || failure->in_filter ||
+	    !(failure->attr.sample_type & SAMPLE_READ))
+		return NULL;
+	probes_release(&session->probes);
+	session->target.inherit = false;
+	vec_for_each(event, &session->list->events)
+		event->attr.flags &= ~ATTR_INHERIT;
+	TRY(open_probes(session));
+	if (first_failure(&session->probes) == session->probes.count)
+		notes_add(
+			notes,
+			"new threads and child processes are left out\n"
+			"Before Linux 6.12 the kernel cannot follow them with :S. Use -a, or leave :S out.");
+	return NULL;
+}
+
+/* A thread that is born before its parent has the events inherits nothing: look again. */
+static struct error *catch_late_threads(struct session *session)
+{
+	struct target *target = &session->target;
+
+	for (unsigned pass = 1; pass < ATTACH_PASSES; pass++) {
+		size_t known = target->threads.ids.count;
+
+		TRY(target_add_new_threads(session->list->system, target));
+		if (target->threads.ids.count == known ||
+		    first_failure(&session->probes) < session->probes.count)
+			break;
+		session->has_late_threads = target->inherit;
+		TRY(probes_extend(&session->probes));
+	}
+	return NULL;
+}
+
+static struct error *explain_failure(struct session *session, size_t index)
+{
+	const struct system *system = session->list->system;
+	const struct event *event = &session->list->events.items[index];
+	struct probe_failure failure = session->probes.of[index].failure;
+	struct failed_open facts = { event->name, &failure.attr, failure.place, failure.code,
+				     session->probes.descriptors_wanted };
+
+	if (failure.in_filter)
+		return explain_filter(event->name, event->filter, failure.code);
+	return explain_open(system, &facts);
+}
+
+static struct error *check_probes(struct session *session, struct notes *notes)
+{
+	size_t failed = first_failure(&session->probes);
+	bool any = false;
+
+	if (failed < session->probes.count)
+		return explain_failure(session, failed);
+	for (size_t i = 0; i < session->probes.count; i++) {
+		const struct probe *probe = &session->probes.of[i];
+		const struct event *event = &session->list->events.items[i];
+
+		if (probe->kept_to_user)
+			explain_user_only(session->list->system, notes);
+		if (probe->ungrouped)
+			notes_add(notes,
+				  "%s is sampled on its own: its weak group did not open as one",
+				  event->name);
+		any |= probe->descriptors.count &&
+		       !(session->plan.tracks_apart && i == session->plan.tracking);
+	}
+	if (session->settings->sampling.off_cpu &&
+	    session->list->events.items[session->plan.switches].attr.flags & ATTR_EXCLUDE_KERNEL)
+		notes_add(notes, WAITS_PER_THREAD_NOTE);
+	if (!any)
+		return error_explain(error_new(ERROR_UNSUPPORTED,
+					       "none of the events exists on the chosen CPUs"),
+				     "Choose other CPUs with -C.");
+	return NULL;
+}
+
+static struct error *index_sources(struct session *session)
+{
+	for (size_t i = 0; i < session->probes.count; i++) {
+		vec_for_each(descriptor, &session->probes.of[i].descriptors) {
+			uint64_t id = descriptor_id(session->list->system, descriptor);
+
+			TRY_ALLOC(keyset_add(&session->ids, &id, 1) != KEY_NONE);
+			if (session->sources.count < session->ids.count)
+				TRY_ALLOC(
+					vec_push(&session->sources,
+						 (struct source){ (uint32_t)i, descriptor->cpu }));
+		}
+	}
+	return NULL;
+}
+
+static struct error *describe(struct session *session)
+{
+	const struct event_list *list = session->list;
+	uint32_t source = 0;
+
+	TRY(index_sources(session));
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct event *event = &list->events.items[i];
+		struct sample_layout *layout = vec_add(&session->layouts);
+		struct written_event *written = vec_add(&session->written);
+
+		TRY_ALLOC(layout && written);
+		sample_layout_init(layout, &event->attr);
+		*written = (struct written_event){
+			.attr = plan_written_attr(&session->plan, list, i),
+			.name = event->name,
+			.ids = keyset_key(&session->ids, source, 1),
+			.members = event->leader == i ? events_group_size(list, i) : 0,
+			.group_name = event->group_name,
+		};
+		for (; source < session->sources.count && session->sources.items[source].event == i;
+		     source++)
+			written->id_count++;
+	}
+	return NULL;
+}
+
+struct error *session_open(struct session *session, struct notes *notes)
+{
+	struct rings *rings = &session->rings;
+
+	if (session->target.kind != TARGET_COMMAND)
+		TRY(check_own_proc());
+	TRY(plan_make(&session->plan, session->settings, &session->target, session->list, notes));
+	TRY(open_probes(session));
+	TRY(retry_without_heirs(session, notes));
+	TRY(catch_late_threads(session));
+	TRY(check_probes(session, notes));
+	TRY(rings_open(rings, &session->probes, session->plan.ring_size,
+		       session->plan.least_ring_size));
+	if (rings->map_failure)
+		return explain_map(session->list->system, rings->map_failure, rings->size,
+				   rings->all.count);
+	return describe(session);
+}
+
+void session_switch_events(const struct session *session, bool on)
+{
+	for (size_t i = 0; i < session->probes.count; i++)
+		if (session->list->events.items[i].leader == i &&
+		    !(session->plan.tracks_apart && i == session->plan.tracking))
+			probe_enable(&session->probes, i, on);
+}
+
+uint32_t session_source_of(const struct session *session, const struct record *record)
+{
+	if (!(session->layouts.items[0].type & SAMPLE_IDENTIFIER) ||
+	    cursor_left(&record->body) < sizeof(uint64_t))
+		return 0;
+
+	uint64_t id = load_u64(record->type == RECORD_SAMPLE ? record->body.at
+							     : record->body.end - sizeof(id),
+			       false);
+	uint32_t number = keyset_find(&session->ids, &id, 1);
+	return number == KEY_NONE ? 0 : number;
+}
+
+struct trailer session_trailer(const struct session *session, size_t event)
+{
+	const struct written_event *written = &session->written.items[event];
+
+	return (struct trailer){ written->attr.sample_type,
+				 written->id_count ? written->ids[0] : 0 };
+}
+
+uint64_t session_lost(const struct session *session, size_t event)
+{
+	struct probe_reading reading;
+	uint64_t lost = 0;
+
+	vec_for_each(descriptor, &session->probes.of[event].descriptors)
+		if (probe_read(&session->probes, event, descriptor, &reading))
+			lost += reading.lost;
+	return lost;
+}
+
+uint64_t session_compose_losses(const struct session *session, struct buffer *out)
+{
+	uint64_t all = 0;
+
+	for (size_t i = 0; i < session->probes.count; i++) {
+		uint64_t lost = session_lost(session, i);
+
+		if (lost)
+			compose_lost_samples(out, lost, session_trailer(session, i));
+		all += lost;
+	}
+	return all;
+}
+
+bool session_samples(const struct session *session, uint64_t fields)
+{
+	vec_for_each(event, &session->written)
+		if ((event->attr.sample_type & fields) == fields)
+			return true;
+	return false;
+}
+
+bool session_sees_kernel(const struct session *session)
+{
+	vec_for_each(event, &session->written)
+		if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL) ||
+		    (event->attr.branch_sample_type & BRANCH_KERNEL))
+			return true;
+	return false;
+}
+
+void session_start(const struct session *session)
+{
+	bool on_exec = session->target.kind == TARGET_COMMAND;
+
+	if (session->probes.setup.start_at_once)
+		return;
+
+	if (session->plan.tracks_apart && !on_exec)
+		probe_enable(&session->probes, session->plan.tracking, true);
+	if (session->settings->delay.starts_off)
+		return;
+	for (size_t i = 0; i < session->probes.count; i++)
+		if (session->list->events.items[i].leader == i &&
+		    !(session->list->events.items[i].attr.flags & ATTR_ENABLE_ON_EXEC))
+			probe_enable(&session->probes, i, true);
+}
+
+void session_explain_hangup(const struct session *session, struct notes *notes)
+{
+	SCOPED(mapping_list) mappings = { 0 };
+
+	if (mapping_list_of_thread(session->list->system, session->target.threads.ids.items[0],
+				   &mappings) == EACCES)
+		notes_add(
+			notes,
+			"the kernel ended sampling when the target ran a set-user-ID or unreadable program\n"
+			"To profile such a program, run tacho as root, and without sudo in the command.");
+}

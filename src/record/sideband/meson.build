@@ -1,0 +1,7 @@
+sources += files(
+  'history.c',
+  'overlap.c',
+  'synthesize.c',
+  'synthesize_lazy.c',
+  'tracker.c',
+)

@@ -1,0 +1,161 @@
+#include "record/unwind/chains.h"
+
+struct chain_worker {
+	struct unwinder *unwinder;
+	VEC(uint64_t) addresses;
+	struct buffer rewritten;
+	uint64_t ends[STACK_END_KINDS];
+};
+
+struct error *chains_init(struct chains *chains, const struct session *session,
+			  const struct timeline *timeline)
+{
+	enum { RINGS_PER_WORKER = 4 };
+	uint64_t jobs = session->settings->jobs
+				? session->settings->jobs
+				: MAX(session->rings.all.count / RINGS_PER_WORKER, 1);
+
+	*chains = (struct chains){ session, timeline,
+				   pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
+	TRY_ALLOC(chains->pool);
+	chains->workers = calloc(pool_workers(chains->pool), sizeof(*chains->workers));
+	TRY_ALLOC(chains->workers);
+	return NULL;
+}
+
+void chains_release(struct chains *chains)
+{
+	for (unsigned i = 0; chains->workers && i < pool_workers(chains->pool); i++) {
+		cleanup_unwinder(&chains->workers[i].unwinder);
+		vec_release(&chains->workers[i].addresses);
+		buffer_release(&chains->workers[i].rewritten);
+	}
+	free(chains->workers);
+	cleanup_pool(&chains->pool);
+	*chains = (struct chains){ 0 };
+}
+
+void chains_count_ends(const struct chains *chains, uint64_t ends[STACK_END_KINDS])
+{
+	for (unsigned i = 0; chains->workers && i < pool_workers(chains->pool); i++)
+		for (size_t kind = 0; kind < STACK_END_KINDS; kind++)
+			ends[kind] += chains->workers[i].ends[kind];
+}
+
+/* The fields that follow the call chain, on either side of the registers and the stack. */
+struct remainder {
+	struct bytes before, after;
+};
+
+static bool find_remainder(const struct sample_layout *layout, const struct record *record,
+			   const struct sample_tail *tail, struct remainder *out)
+{
+	struct cursor in = { tail->callchain.end, record->body.end };
+
+	if (layout->type & SAMPLE_RAW)
+		in.at = tail->raw.end;
+	if (layout->type & SAMPLE_BRANCH_STACK)
+		in.at = tail->branches.end;
+	out->before = (struct bytes){ tail->callchain.end, (size_t)(in.at - tail->callchain.end) };
+	if (cursor_u64(&in) != REGS_ABI_NONE)
+		cursor_skip(&in, layout->user_reg_count * sizeof(uint64_t));
+
+	uint64_t copied = cursor_u64(&in);
+	cursor_skip(&in, copied ? copied + sizeof(uint64_t) : 0);
+	out->after = (struct bytes){ in.at, cursor_left(&in) };
+	return !in.overrun;
+}
+
+void chain_write(struct buffer *out, struct cursor kernel, const struct unwound *user)
+{
+	size_t kept = 0;
+
+	for (struct cursor in = kernel; cursor_left(&in); kept++)
+		if (cursor_u64(&in) == CONTEXT_USER && user->count)
+			break;
+	buffer_u64(out, kept + (user->count ? 1 + user->count + user->end : 0));
+	buffer_add(out, kernel.at, kept * sizeof(uint64_t));
+	if (!user->count)
+		return;
+	buffer_u64(out, CONTEXT_USER);
+	buffer_add(out, user->addresses, user->count * sizeof(uint64_t));
+	for (unsigned i = 0; i < user->end; i++)
+		buffer_u64(out, CONTEXT_USER);
+}
+
+/* As many as were asked for, but the record must stay within its limit. */
+static size_t frames_that_fit(const struct record *record, const struct remainder *rest,
+			      size_t wanted)
+{
+	size_t removed = (size_t)(rest->after.data - rest->before.data) - rest->before.size;
+	size_t room = RECORD_MAX_SIZE - RECORD_HEADER_SIZE - cursor_left(&record->body) + removed;
+
+	return MIN(wanted, MAX(room / sizeof(uint64_t), STACK_END_KINDS) - STACK_END_KINDS);
+}
+
+static struct error *rewrite_sample(const struct chains *chains, struct chain_worker *worker,
+				    const struct record *record, size_t event)
+{
+	const struct session *session = chains->session;
+	const struct sample_layout *layout = &session->layouts.items[event];
+	struct buffer *out = &worker->rewritten;
+	struct sample sample;
+	struct sample_tail tail;
+	struct remainder rest;
+	struct moment moment;
+
+	if (!sample_read(layout, record, &sample) || !sample_read_tail(layout, record, &tail) ||
+	    !find_remainder(layout, record, &tail, &rest))
+		return error_new(ERROR_DAMAGED,
+				 "the kernel wrote a sample that is too short for its fields");
+
+	size_t most = frames_that_fit(record, &rest, session->plan.unwound_frames.items[event]);
+	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1));
+
+	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
+	timeline_at(chains->timeline, (struct task_id){ sample.pid, sample.tid }, sample.time,
+		    &moment);
+	unwind(worker->unwinder, moment.user, session->list->events.items[event].attr.user_regs,
+	       &tail, &user);
+	worker->ends[user.end] += user.count != 0;
+
+	size_t start = record_begin(out, RECORD_SAMPLE, record->misc);
+	buffer_add(out, record->body.at,
+		   (size_t)(tail.callchain.at - record->body.at) - sizeof(uint64_t));
+	chain_write(out, tail.callchain, &user);
+	buffer_add(out, rest.before.data, rest.before.size);
+	buffer_add(out, rest.after.data, rest.after.size);
+	record_end(out, start);
+	return NULL;
+}
+
+static struct error *rewrite_chunk(void *context, size_t item, unsigned worker_number)
+{
+	const struct chains *chains = context;
+	const struct session *session = chains->session;
+	struct chain_worker *worker = &chains->workers[worker_number];
+	struct buffer *chunk = &chains->round->chunks[item];
+	struct cursor in = records_in(chunk);
+
+	if (!worker->unwinder)
+		worker->unwinder = unwinder_new(arch_of_host());
+	TRY_ALLOC(worker->unwinder);
+	worker->rewritten.size = 0;
+	for (struct record record; next_record(&in, &record);) {
+		size_t event = session->sources.items[session_source_of(session, &record)].event;
+
+		if (record.type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])
+			TRY(rewrite_sample(chains, worker, &record, event));
+		else
+			copy_record(&worker->rewritten, &record);
+	}
+	chunk->size = 0;
+	buffer_add(chunk, worker->rewritten.data, worker->rewritten.size);
+	return chunk->failed || worker->rewritten.failed ? error_no_memory() : NULL;
+}
+
+struct error *chains_unwind(struct chains *chains, struct round *round)
+{
+	chains->round = round;
+	return pool_run(chains->pool, round->chunk_count, rewrite_chunk, chains);
+}

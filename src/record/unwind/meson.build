@@ -1,0 +1,4 @@
+sources += files(
+  'chains.c',
+  'sleepers.c',
+)

@@ -1,0 +1,120 @@
+#include "record/unwind/sleepers.h"
+
+#include "arch/registers.h"
+#include "os/process_view.h"
+#include "record/session/off_cpu.h"
+#include "record/unwind/chains.h"
+
+struct finder {
+	const struct session *session;
+	const struct timeline *timeline;
+	const struct event_attr *attr; /* of the switches, as opened */
+	struct kernel_clock clock;
+	struct unwinder *unwinder;
+	uint8_t *stack;
+	uint64_t *addresses;
+};
+
+static void finder_release(struct finder *finder)
+{
+	cleanup_unwinder(&finder->unwinder);
+	free(finder->stack);
+	free(finder->addresses);
+}
+
+/* Page by page, as the stack may end before the copy is full. */
+static size_t copy_stack(const struct finder *finder, int32_t tid, uint64_t sp)
+{
+	size_t page = (size_t)getpagesize(), done = 0;
+
+	while (done < finder->attr->user_stack_size) {
+		size_t size = MIN(page - (sp + done) % page, finder->attr->user_stack_size - done);
+
+		if (!process_read_memory(finder->session->list->system, tid, sp + done,
+					 finder->stack + done, size))
+			break;
+		done += size;
+	}
+	return done;
+}
+
+static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
+			   struct parked_registers at, struct unwound *out)
+{
+	bool narrow = at.sp <= UINT32_MAX && at.pc <= UINT32_MAX;
+	const struct frame_layout *layout = frame_layout_of(arch_of_host(), narrow);
+	size_t copied = copy_stack(finder, thread.tid, at.sp);
+	/* In a register mask the stack pointer comes first, on every architecture. */
+	const uint64_t registers[] = { at.sp, at.pc };
+	struct sample_tail tail = {
+		.user_regs = cursor_over(registers, sizeof(registers), false),
+		.user_stack = cursor_over(finder->stack, copied, false),
+		.user_abi = narrow ? REGS_ABI_32 : REGS_ABI_64,
+		.user_stack_filled = copied == finder->attr->user_stack_size,
+	};
+	struct moment moment;
+
+	if (!layout || !copied)
+		return;
+	timeline_at(finder->timeline, (struct task_id){ thread.pid, thread.tid }, 0, &moment);
+	unwind(finder->unwinder, moment.user,
+	       BIT(layout->sample_bit[layout->sp]) | BIT(layout->sample_bit[layout->pc]), &tail,
+	       out);
+	if (out->end == STACK_CUT_NO_RULE)
+		out->end = STACK_CUT_ASLEEP;
+}
+
+/* Its time is after the copy: a reader that has seen the thread run by then will not use it. */
+static void add_sample(const struct finder *finder, struct thread_id thread,
+		       const struct unwound *stack, struct sleepers *out)
+{
+	struct trailer trailer = session_trailer(finder->session, finder->session->plan.switches);
+	size_t start = record_begin(&out->samples, RECORD_SAMPLE, MODE_USER);
+
+	out->newest = kernel_clock_now(finder->clock);
+	buffer_u64(&out->samples, trailer.id);
+	buffer_u64(&out->samples, stack->addresses[0]);
+	buffer_u32(&out->samples, (uint32_t)thread.pid);
+	buffer_u32(&out->samples, (uint32_t)thread.tid);
+	buffer_u64(&out->samples, out->newest);
+	if (trailer.sample_type & SAMPLE_CPU)
+		buffer_u64(&out->samples, 0);
+	chain_write(&out->samples, (struct cursor){ 0 }, stack);
+	record_end(&out->samples, start);
+}
+
+static bool is_wanted(const struct session *session)
+{
+	size_t switches = session->plan.switches;
+
+	return session->settings->sampling.off_cpu && session->target.kind == TARGET_THREADS &&
+	       !session->settings->delay.starts_off &&
+	       session->plan.unwound_frames.items[switches] &&
+	       !(session->list->events.items[switches].attr.flags & ATTR_EXCLUDE_KERNEL);
+}
+
+struct error *sleepers_find(const struct session *session, const struct timeline *timeline,
+			    struct sleepers *out)
+{
+	if (!is_wanted(session))
+		return NULL;
+
+	size_t most = session->plan.unwound_frames.items[session->plan.switches];
+	const struct event_attr *attr = &session->list->events.items[session->plan.switches].attr;
+	SCOPED(finder) finder = { session, timeline, attr, kernel_clock_of(session) };
+
+	finder.unwinder = unwinder_new(arch_of_host());
+	finder.stack = malloc(attr->user_stack_size);
+	finder.addresses = calloc(most + 1, sizeof(*finder.addresses));
+	TRY_ALLOC(finder.unwinder && finder.stack && finder.addresses);
+	vec_for_each(thread, &session->target.threads.ids) {
+		struct unwound stack = { .addresses = finder.addresses, .capacity = most };
+		struct parked_registers at;
+
+		if (thread_parked_at(session->list->system, *thread, &at))
+			unwind_sleeper(&finder, *thread, at, &stack);
+		if (stack.count)
+			add_sample(&finder, *thread, &stack, out);
+	}
+	return out->samples.failed ? error_no_memory() : NULL;
+}

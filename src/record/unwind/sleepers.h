@@ -1,0 +1,17 @@
+/*
+ * A thread that sleeps when --off-cpu attaches to it gives no sample until it has run. But /proc
+ * tells its stack pointer and program counter, from which most stacks can be unwound.
+ */
+#pragma once
+
+#include "maps/map_history.h"
+#include "record/session/session.h"
+
+struct sleepers {
+	struct buffer samples; /* of the switch event, in user mode as no real one is */
+	uint64_t newest; /* the time of the last */
+};
+
+/* Finds none where the recording or the permissions do not allow it. */
+struct error *sleepers_find(const struct session *session, const struct timeline *timeline,
+			    struct sleepers *out);

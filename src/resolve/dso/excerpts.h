@@ -1,0 +1,14 @@
+/* The little code that unwinding reads where there are no rules, for a recording to carry. */
+#pragma once
+
+#include "base/vec.h"
+#include "object/elf/file.h"
+
+struct excerpts {
+	VEC(struct elf_excerpt) list; /* rising, and apart */
+};
+
+/* The bytes around each of the file's `offsets`, and at the head of each section of code. */
+MUST_USE bool excerpts_choose(const struct elf_file *file, const uint64_t *offsets, size_t count,
+			      struct excerpts *out);
+void excerpts_release(struct excerpts *excerpts);

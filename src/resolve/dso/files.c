@@ -1,0 +1,315 @@
+/* Where an object's files may be: the one that was mapped, its debug file, and their companions. */
+#include <libdeflate.h>
+
+#include "base/text.h"
+#include "object/cache/layout.h"
+#include "object/elf/symbols.h"
+#include "object/kernel/running.h"
+#include "resolve/dso/internal.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+/* What goes before the absolute paths of the recorded system. */
+static const char *root_of(const struct object *object)
+{
+	return object->owner->sources.symfs ?: object->root ?: "";
+}
+
+static struct elf_file *open_any(const char *path)
+{
+	struct elf_file *file = NULL;
+
+	if (path)
+		error_free(elf_file_open(path, &file));
+	return file;
+}
+
+static struct elf_file *from_cache(const struct object *object, const struct build_id *id,
+				   const char *name)
+{
+	if (!id->size)
+		return NULL;
+	return open_with_build_id(build_id_path(object->owner->cache_root, id, name), id);
+}
+
+static struct elf_file *from_debug_folder(const char *root, const struct build_id *id,
+					  const char *suffix)
+{
+	AUTO_FREE char *folder = text_format("%s" DEBUG_ROOT, root);
+
+	return folder && id->size ? open_with_build_id(build_id_path(folder, id, suffix), id)
+				  : NULL;
+}
+
+static struct elf_file *from_server(const struct object *object, enum download what,
+				    const struct build_id *id)
+{
+	struct debuginfod *servers = object->owner->debuginfod;
+
+	if (!servers || !id->size)
+		return NULL;
+	return open_with_build_id(debuginfod_fetch(servers, what, id, object->short_name), id);
+}
+
+static struct elf_file *debug_file_by_id(const struct object *object, const struct build_id *id)
+{
+	const char *root = root_of(object);
+
+	return from_debug_folder(root, id, ".debug")
+		       ?: (*root ? from_debug_folder("", id, ".debug") : NULL)
+		       ?: from_cache(object, id, "/" CACHED_DEBUG);
+}
+
+static struct elf_file *find_vdso(struct object *object)
+{
+	AUTO(elf_file) *own = object->key.kind == OBJECT_VDSO ? running_vdso() : NULL;
+	const struct build_id *id = &object->build_id;
+
+	if (own && (id->size ? build_id_equal(&elf_file_facts(own)->build_id, id)
+			     : kernel_seems_running(object->owner)))
+		return TAKE(own);
+
+	struct elf_file *cached =
+		from_cache(object, id, "/" CACHED_VDSO) ?: from_cache(object, id, "");
+	if (!cached)
+		object_set_trouble(
+			object, "It belongs to another kernel, and is not in the build-id cache.\n"
+				"Run \"tacho archive\" where the recording was made.");
+	return cached;
+}
+
+void object_explain_search(struct object *object, const struct file_search *search)
+{
+	const char *why =
+		search->objection ? search->objection->text : "Its file could not be opened";
+
+	if (object->owner->origin.live)
+		object_set_trouble(object,
+				   "%s, and the process did not lead to it either.\n"
+				   "It ended too soon, or it takes root to reach its files.",
+				   why);
+	else if (object->build_id.size && !search->replaced)
+		object_set_trouble(
+			object,
+			"%s.\nAdd the file with build-id %s by \"tacho buildid-cache -a FILE\", "
+			"or use --symfs.",
+			why, build_id_spell(&object->build_id).text);
+	else
+		object_set_trouble(
+			object,
+			"%s.\nPut the recorded file under the same path in a folder, and use "
+			"--symfs FOLDER; or record again.",
+			why);
+}
+
+static bool offer_under(struct file_search *search, const char *root, const char *path)
+{
+	AUTO_FREE char *joined = text_format("%s%s", root, path);
+
+	return joined && file_search_offer(search, joined);
+}
+
+/*
+ * A debug file keeps the addresses of segments, but not their places in the file. The mapping gives
+ * the place of the code, if it is exactly as long as the only segment of code.
+ */
+static struct elf_file *outline_from_debug_file(const struct object *object)
+{
+	const struct build_id *id = &object->build_id;
+	AUTO(elf_file) *debug =
+		debug_file_by_id(object, id) ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+	size_t count = 0, code_count = 0;
+	const struct elf_segment *segments = debug ? elf_file_segments(debug, &count) : NULL;
+	struct elf_segment code = { 0 };
+	struct elf_file *outline = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (segments[i].executable) {
+			code = segments[i];
+			code_count++;
+		}
+	}
+
+	/* Only on x86 is the page size known. Elsewhere the code must suit every size. */
+	uint16_t machine = debug ? elf_file_facts(debug)->machine : EM_NONE;
+	uint64_t into_page =
+		code.address % (machine == EM_X86_64 || machine == EM_386 ? 4 * KIB : 64 * KIB);
+	if (code_count != 1 || into_page >= 4 * KIB ||
+	    align_up(into_page + code.memory_size, 4 * KIB) != object->code_length)
+		return NULL;
+	code.offset = object->code_offset + into_page;
+	code.file_size = code.memory_size;
+	error_free(elf_file_describe(elf_file_facts(debug), &code, 1, &outline));
+	return outline;
+}
+
+static struct elf_file *find_mapped_file(struct object *object)
+{
+	const struct objects *objects = object->owner;
+	const struct build_id *id = &object->build_id;
+	const char *path = object->first_mapping.path;
+	SCOPED(file_search) search = { .object = object };
+
+	if (offer_under(&search, root_of(object), path))
+		return TAKE(search.found);
+
+	struct elf_file *file = NULL;
+	if (!search.replaced)
+		file = from_cache(object, id, "/" CACHED_ELF) ?: from_cache(object, id, "")
+							      ?: from_debug_folder(root_of(object), id, "");
+	search.foreign = true;
+	if (!file && !objects->sources.symfs && objects->same_host &&
+	    (id->size || object->key.inode) && objects->origin.made_at > machine_booted_at() &&
+	    process_offer_paths(&objects->system, &object->first_mapping, file_search_offer,
+				&search))
+		file = TAKE(search.found);
+	if (!file && !search.replaced)
+		file = from_server(object, DOWNLOAD_PROGRAM, id) ?: outline_from_debug_file(object);
+	if (!file)
+		object_explain_search(object, &search);
+	return file;
+}
+
+static void seek_file(struct object *object)
+{
+	struct elf_file *file =
+		object->key.kind == OBJECT_FILE ? find_mapped_file(object) : find_vdso(object);
+
+	if (file)
+		stat(elf_file_facts(file)->path, &object->file_status);
+	object->file = file;
+}
+
+struct elf_file *object_real_file(struct object *object)
+{
+	if (once_begin(&object->file_sought)) {
+		if (object_is_elf(object) && !object->owner->origin.live)
+			seek_file(object);
+		once_end(&object->file_sought);
+	}
+	return object->overwritten ? NULL : object->file;
+}
+
+/* A debug link holds a file name and the CRC of that file. */
+static struct elf_file *open_linked(char *path, const struct build_id *id, uint32_t crc)
+{
+	if (id->size)
+		return open_with_build_id(path, id);
+
+	AUTO(elf_file) *file = open_any(path);
+	free(path);
+	if (!file)
+		return NULL;
+
+	struct bytes image = elf_file_facts(file)->image;
+	bool matches = libdeflate_crc32(0, image.data, image.size) == crc;
+	elf_file_rest(file, image);
+	return matches ? TAKE(file) : NULL;
+}
+
+static bool has_debug_data(const struct elf_file *file)
+{
+	return elf_has_symtab(file) || elf_file_has_section(file, ".debug_info");
+}
+
+static struct elf_file *debug_file_by_link(const struct object *object, struct elf_file *file)
+{
+	static const struct {
+		const char *before, *after;
+	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	struct cursor in = elf_file_cursor(file, elf_file_section(file, ".gnu_debuglink").bytes);
+	const char *name = cursor_text(&in), *path = object->first_mapping.path;
+
+	cursor_skip(&in, -(strlen(name) + 1) & 3);
+
+	uint32_t crc = cursor_u32(&in);
+	int folder = (int)(text_basename(path) - path);
+	for (size_t i = 0; !in.overrun && i < COUNT_OF(places); i++) {
+		AUTO(elf_file) *linked =
+			open_linked(text_format("%s%s%.*s%s%s", root_of(object), places[i].before,
+						folder, path, places[i].after, name),
+				    &elf_file_facts(file)->build_id, crc);
+
+		/* The link may bear the name of the stripped file itself. */
+		if (linked &&
+		    elf_file_facts(linked)->image.size != elf_file_facts(file)->image.size &&
+		    has_debug_data(linked))
+			return TAKE(linked);
+	}
+	return NULL;
+}
+
+static struct elf_file *find_debug_file(const struct object *object, struct elf_file *file)
+{
+	const struct build_id *id = &elf_file_facts(file)->build_id;
+	struct elf_file *found = debug_file_by_id(object, id) ?: debug_file_by_link(object, file);
+
+	if (found || !id->size)
+		return found;
+
+	/* The cache may hold the program as it was before stripping. */
+	AUTO(elf_file) *cached = from_cache(object, id, "/" CACHED_ELF);
+	if (cached && elf_file_facts(cached)->image.size > elf_file_facts(file)->image.size &&
+	    has_debug_data(cached))
+		return TAKE(cached);
+	return open_with_build_id(text_format("%s" DEBUG_ROOT "%s.debug", root_of(object),
+					      object->first_mapping.path),
+				  id)
+		       ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+}
+
+struct elf_file *object_debug_file(struct object *object)
+{
+	struct elf_file *file = object_real_file(object);
+
+	if (file && once_begin(&object->debug_file_sought)) {
+		object->debug_file = find_debug_file(object, file);
+		once_end(&object->debug_file_sought);
+	}
+	return file ? object->debug_file : NULL;
+}
+
+/* A relative path starts where `file` really is. */
+static char *path_beside(const struct object *object, const struct elf_file *file, const char *path)
+{
+	if (path[0] == '/')
+		return text_format("%s%s", root_of(object), path);
+
+	AUTO_FREE char *real = realpath(elf_file_facts(file)->path, NULL);
+	return real ? text_format("%.*s%s", (int)(text_basename(real) - real), real, path) : NULL;
+}
+
+static struct elf_file *open_beside_program(const struct object *object, const char *name,
+					    const char *suffix)
+{
+	const char *program = object->first_mapping.path ?: object->path;
+	AUTO_FREE char *path =
+		text_format("%s%.*s%s%s", root_of(object), (int)(text_basename(program) - program),
+			    program, name ?: text_basename(program), suffix);
+
+	return open_any(path);
+}
+
+static struct elf_file *open_companion(void *context, enum companion_kind kind, const char *path,
+				       const struct build_id *id)
+{
+	const struct object *object = context;
+	const struct elf_file *holder = object->source_file;
+
+	if (kind == COMPANION_SHARED && id->size)
+		return open_with_build_id(path_beside(object, holder, path), id)
+			       ?: debug_file_by_id(object, id) ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+	if (kind == COMPANION_PACKAGE) {
+		AUTO_FREE char *package = text_format("%s.dwp", elf_file_facts(holder)->path);
+
+		return open_beside_program(object, NULL, ".dwp") ?: open_any(package);
+	}
+
+	AUTO_FREE char *split = path_beside(object, holder, path);
+	return open_any(split) ?: open_any(path) ?: open_beside_program(object, text_basename(path), "");
+}
+
+struct companion_finder object_companion_finder(struct object *object)
+{
+	return (struct companion_finder){ open_companion, object };
+}

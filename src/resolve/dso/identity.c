@@ -1,0 +1,193 @@
+/* Whether a file is the one that was recorded: by its build-id, or else by its inode and times. */
+#include <errno.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+
+#include "object/common/regular_file.h"
+#include "resolve/dso/internal.h"
+
+void file_search_release(struct file_search *search)
+{
+	elf_file_free(search->found);
+	error_free(search->objection);
+}
+
+struct elf_file *open_with_build_id(char *path, const struct build_id *id)
+{
+	AUTO(elf_file) *file = NULL;
+
+	if (path && id->size)
+		error_free(elf_file_open(path, &file));
+	free(path);
+	return file && build_id_equal(&elf_file_facts(file)->build_id, id) ? TAKE(file) : NULL;
+}
+
+bool changed_after_recording(const struct objects *objects, struct timespec change)
+{
+	const struct recording_origin *origin = &objects->origin;
+
+	if (origin->live || !origin->made_at)
+		return false;
+	if (change.tv_sec != origin->made_at)
+		return change.tv_sec > origin->made_at;
+	return origin->made_at_ns && change.tv_nsec > origin->made_at_ns;
+}
+
+enum likeness { DIFFERENT, ALIKE, SAME };
+
+/* File systems reuse inode numbers at once. Not all of them count generations. */
+static enum likeness compare_inode(const struct object_key *key, int fd, const struct stat *status)
+{
+	long generation = 0;
+
+	/* Overlays keep a mark of their own in the high bits. */
+	if ((uint32_t)key->inode != (uint32_t)status->st_ino)
+		return DIFFERENT;
+	if (key->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+		return (uint32_t)generation == (uint32_t)key->generation ? SAME : DIFFERENT;
+	return ALIKE;
+}
+
+static bool on_recorded_device(const struct object_key *key, const struct stat *status)
+{
+	return key->device == ((uint64_t)major(status->st_dev) << 32 | minor(status->st_dev));
+}
+
+static struct error *another_file(const char *path, const char *evidence)
+{
+	return error_new(ERROR_NOT_FOUND, "%s is not the file that was recorded: %s", path,
+			 evidence);
+}
+
+static struct error *check_inode(const struct file_search *search, int fd, const char *path)
+{
+	const struct object_key *key = &search->object->key;
+	const struct objects *objects = search->object->owner;
+	const struct stat *status = &search->status;
+	enum likeness likeness = key->inode ? compare_inode(key, fd, status) : ALIKE;
+
+	/* With overlays and btrfs, stat and the record name different devices. */
+	bool placed = !key->inode || search->foreign || on_recorded_device(key, status) ||
+		      (!major(status->st_dev) && status->st_ino > 1024);
+	if (likeness == DIFFERENT || (likeness == ALIKE && !placed))
+		return another_file(path, "its inode differs");
+	if (likeness == ALIKE && !objects->same_host)
+		return another_file(path,
+				    "that was on another machine, and no build-id was recorded");
+	/* A new link changes ctime too, and perf's cache makes links. */
+	if (changed_after_recording(objects, status->st_mtim) ||
+	    (status->st_nlink == 1 && changed_after_recording(objects, status->st_ctim)))
+		return another_file(path, "it has changed since");
+	return NULL;
+}
+
+/* Whether the mapping is that of a segment of code, or of the whole file at once. */
+static bool fits_mapping(const struct object *object, const struct elf_file *file)
+{
+	uint64_t page = (uint64_t)getpagesize();
+	size_t count;
+	const struct elf_segment *segments = elf_file_segments(file, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct elf_segment *code = &segments[i], *last = &segments[count - 1];
+		uint64_t into_page = code->offset % page;
+		uint64_t to_end = last->address + last->memory_size - code->address;
+
+		if (code->executable && code->offset - into_page == object->code_offset &&
+		    (align_up(into_page + code->file_size, page) == object->code_length ||
+		     align_up(into_page + to_end, page) == object->code_length))
+			return true;
+	}
+	return !object->code_length;
+}
+
+/*
+ * perf lists the build-id of whatever it sees at a path when the recording ends. That says nothing
+ * of a file that had been replaced by then, or that lay in a container which is gone.
+ */
+static bool may_be_listed_in_error(const struct file_search *search, int fd)
+{
+	const struct object *object = search->object;
+	const struct objects *objects = object->owner;
+
+	return object->key.inode && !object->key.build_id.size && !object->stored &&
+	       !objects->sources.symfs && objects->same_host &&
+	       objects->origin.made_at > machine_booted_at() &&
+	       compare_inode(&object->key, fd, &search->status) == DIFFERENT &&
+	       !changed_after_recording(objects, search->status.st_ctim);
+}
+
+/* On another file system, a container may well have had a copy of the same file. */
+static struct error *check_listed(struct file_search *search, const struct elf_file *file,
+				  const char *path)
+{
+	bool beside = major(search->status.st_dev) &&
+		      on_recorded_device(&search->object->key, &search->status);
+
+	if (!beside && fits_mapping(search->object, file)) {
+		search->object->unproven = true;
+		return NULL;
+	}
+	search->replaced = true;
+	return another_file(
+		path, "it was replaced during the recording, or a container had another there");
+}
+
+/* A program under development may be overwritten in place, which a mapping of it would show. */
+static bool is_worth_copying(const struct objects *objects, const struct stat *status)
+{
+	enum { DAY = 24 * 3600 };
+
+	return objects->origin.live && (size_t)status->st_size <= MIN(MIB, objects->copy_budget) &&
+	       status->st_mtime > objects->began_at - DAY && status->st_nlink;
+}
+
+static struct error *load(struct file_search *search, int fd, const char *path,
+			  struct elf_file **out)
+{
+	size_t size = (size_t)search->status.st_size;
+
+	search->copied = is_worth_copying(search->object->owner, &search->status);
+	if (!search->copied)
+		return elf_file_from_descriptor(fd, path, out);
+
+	AUTO_FREE void *image = malloc(size + 1);
+	TRY_ALLOC(image);
+
+	ssize_t got = pread(fd, image, size, 0);
+	return got < 0 ? error_system(errno, "%s", path)
+		       : elf_file_adopt(TAKE(image), (size_t)got, path, out);
+}
+
+static struct error *examine(struct file_search *search, const char *path)
+{
+	const struct object *object = search->object;
+	AUTO(elf_file) *file = NULL;
+	AUTO_CLOSE int fd = -1;
+
+	TRY(regular_file_open(path, &fd));
+	if (fstat(fd, &search->status) != 0)
+		return error_system(errno, "%s", path);
+	/* Under --symfs all files are copies, and the user vouches for them. */
+	if (!object->build_id.size && !object->owner->sources.symfs)
+		TRY(check_inode(search, fd, path));
+	TRY(load(search, fd, path, &file));
+	if (object->build_id.size &&
+	    !build_id_equal(&elf_file_facts(file)->build_id, &object->build_id))
+		return another_file(path, "its build-id differs");
+	if (object->build_id.size && may_be_listed_in_error(search, fd))
+		TRY(check_listed(search, file, path));
+	search->found = TAKE(file);
+	return NULL;
+}
+
+bool file_search_offer(void *context, const char *path)
+{
+	struct file_search *search = context;
+	AUTO(error) *objection = examine(search, path);
+
+	if (!search->objection)
+		search->objection = TAKE(objection);
+	return search->found;
+}

@@ -1,0 +1,281 @@
+/* Finds a process's jitdump and perf map, and while recording, holds on to them. */
+#include <fcntl.h>
+#include <time.h>
+
+#include "base/pool.h"
+#include "base/text.h"
+#include "object/common/regular_file.h"
+#include "resolve/dso/internal.h"
+
+/* Keeps a descriptor for later if there are enough; else the file is sought again at the end. */
+static int hold(struct objects *objects, int fd)
+{
+	if (fd >= 0 && !objects->descriptor_budget) {
+		close(fd);
+		return -1;
+	}
+	objects->descriptor_budget -= fd >= 0;
+	return fd < 0 ? -1 : fd;
+}
+
+size_t jit_names_close(struct jit_names *jit)
+{
+	int *const held[] = { &jit->folder_fd, &jit->map_fd, &jit->dump_fd };
+	size_t closed = 0;
+
+	if (jit->has_reader)
+		pthread_join(jit->reader, NULL);
+	jit->has_reader = false;
+	for (size_t i = 0; i < COUNT_OF(held); i++)
+		closed += *held[i] >= 0 && close(take_descriptor(held[i])) == 0;
+	return closed;
+}
+
+struct error *jit_names_begin(struct object *object, uint64_t time)
+{
+	struct objects *objects = object->owner;
+	struct jit_names *jit = object->jit = arena_new(&object->arena, struct jit_names);
+	int32_t pid = (int32_t)object->key.pid;
+
+	TRY_ALLOC(jit);
+	jit->folder_fd = jit->map_fd = jit->dump_fd = -1;
+	if (!objects->origin.live)
+		return NULL;
+
+	int folder = process_foreign_folder(&objects->system, pid, "/tmp");
+	jit->is_new = time;
+	jit->own_pid = process_own_pid(&objects->system, pid);
+	jit->own_tmp = folder >= 0;
+	jit->folder_fd = hold(objects, folder);
+	TRY_ALLOC(vec_push(&objects->watched_jits, object));
+	return NULL;
+}
+
+struct dump_search {
+	uint64_t inode;
+	int fd;
+	struct error *objection;
+};
+
+static bool offer_dump(void *context, const char *path)
+{
+	struct dump_search *search = context;
+	AUTO_CLOSE int fd = -1;
+	AUTO(error) *error = regular_file_open(path, &fd);
+	struct stat status;
+
+	if (!error && search->inode &&
+	    (fstat(fd, &status) != 0 || (uint32_t)status.st_ino != (uint32_t)search->inode))
+		error = error_new(ERROR_NOT_FOUND, "%s is not the file that was recorded", path);
+	if (!error)
+		search->fd = take_descriptor(&fd);
+	else if (!search->objection)
+		search->objection = TAKE(error);
+	return search->fd >= 0;
+}
+
+static struct error *open_dump(const struct object *object, int *fd)
+{
+	const struct objects *objects = object->owner;
+	const struct mapped_by *mapping = &object->jit->dump;
+	const char *symfs = objects->sources.symfs;
+	struct dump_search search = { symfs ? 0 : object->jit->dump_inode, -1, NULL };
+	AUTO_FREE char *path = text_format("%s%s", symfs ?: "", mapping->path);
+
+	TRY_ALLOC(path);
+	if (objects->origin.live)
+		process_offer_paths(&objects->system, mapping, offer_dump, &search);
+	if (search.fd < 0) {
+		error_free(TAKE(search.objection));
+		offer_dump(&search, path);
+	}
+	if (search.fd < 0)
+		return search.objection;
+	error_free(search.objection);
+	*fd = search.fd;
+	return NULL;
+}
+
+struct error *jit_names_note_dump(struct object *object, const struct mmap_record *record,
+				  uint64_t time)
+{
+	struct jit_names *jit = object->jit;
+	int fd = -1;
+
+	if (jit->dump.path || jit->has_reader)
+		return NULL;
+	jit->dump = (struct mapped_by){ record->pid, record->tid, record->start,
+					record->start + record->length,
+					arena_text(&object->arena, record->path) };
+	TRY_ALLOC(jit->dump.path);
+	jit->dump_time = time;
+	jit->dump_inode = record->inode;
+	if (object->owner->origin.live) {
+		error_free(open_dump(object, &fd));
+		jit->dump_fd = hold(object->owner, fd);
+	}
+	return NULL;
+}
+
+/* /tmp is open to all, so links and special files are not followed. */
+static int open_map_in(int folder, const char *prefix, int32_t pid)
+{
+	AUTO_FREE char *path = text_format("%sperf-%d.map", prefix, pid);
+	struct stat status;
+
+	if (!path || fstatat(folder, path, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    !S_ISREG(status.st_mode))
+		return -1;
+	return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
+static int open_map(const struct object *object)
+{
+	const struct objects *objects = object->owner;
+	const struct jit_names *jit = object->jit;
+	int32_t pid = (int32_t)object->key.pid, own_pid = jit->own_pid;
+
+	if (jit->map_fd >= 0)
+		return fcntl(jit->map_fd, F_DUPFD_CLOEXEC, 0);
+	if (jit->folder_fd >= 0)
+		return open_map_in(jit->folder_fd, "", own_pid);
+	if (objects->sources.symfs) {
+		AUTO_FREE char *prefix = text_format("%s/tmp/", objects->sources.symfs);
+
+		return prefix ? open_map_in(AT_FDCWD, prefix, pid) : -1;
+	}
+
+	/* A process that still runs may have a /tmp and a pid of its own. */
+	int64_t started_at = objects->same_host ? process_started_at(&objects->system, pid) : 0;
+	if (started_at && (objects->origin.live || started_at <= objects->origin.made_at)) {
+		AUTO_CLOSE int folder = process_foreign_folder(&objects->system, pid, "/tmp");
+
+		own_pid = process_own_pid(&objects->system, pid);
+		if (folder >= 0)
+			return open_map_in(folder, "", own_pid);
+	}
+	return jit->own_tmp ? -1 : open_map_in(AT_FDCWD, "/tmp/", own_pid ?: pid);
+}
+
+static void *read_aside(void *object)
+{
+	jit_names_of(object);
+	return NULL;
+}
+
+/* Long lists take seconds, and the recorder's samples must not wait. False until it is done. */
+static bool read_at_end(struct object *object)
+{
+	enum { QUICKLY_READ = 256 * KIB };
+	const struct recording_origin *origin = &object->owner->origin;
+	struct jit_names *jit = object->jit;
+
+	if (jit->has_reader)
+		return once_done(&jit->loaded);
+	if (!origin->watched && !origin->embedded && jit_size_of_files(object) > QUICKLY_READ)
+		jit->has_reader = !thread_start(&jit->reader, read_aside, object);
+	if (!jit->has_reader)
+		jit_names_of(object);
+	return !jit->has_reader;
+}
+
+/* False once there is nothing more to wait for. */
+static bool watch(struct object *object)
+{
+	struct objects *objects = object->owner;
+	struct jit_names *jit = object->jit;
+
+	if (!jit->ended_at && !system_has(&objects->system, "/proc/%d", (int32_t)object->key.pid)) {
+		jit->ended_at = time(NULL);
+		if (!jit->own_tmp)
+			jit->map_fd = hold(objects, open_map(object));
+	}
+	/* The map appears some time after the code's memory, and may go with its container. */
+	if (jit->folder_fd >= 0 && !jit->has_reader &&
+	    (jit->map_fd = open_map_in(jit->folder_fd, "", jit->own_pid)) >= 0)
+		close(take_descriptor(&jit->folder_fd));
+	/* The process's last records may still be on their way. */
+	if (!jit->ended_at || time(NULL) <= jit->ended_at + 1)
+		return true;
+	/* Read now, before another process gets the pid and overwrites the files. */
+	if (!read_at_end(object))
+		return true;
+	objects->descriptor_budget += jit_names_close(jit);
+	return false;
+}
+
+void objects_poll(struct objects *objects)
+{
+	size_t kept = 0;
+
+	vec_for_each(object, &objects->watched_jits)
+		if (watch(*object))
+			objects->watched_jits.items[kept++] = *object;
+	objects->watched_jits.count = kept;
+}
+
+/* Maps stay in /tmp long after their processes, and pids come round again. */
+static bool is_of_another_process(const struct object *object, int fd)
+{
+	const struct objects *objects = object->owner;
+	struct statx status;
+
+	if (objects->sources.symfs ||
+	    statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) != 0)
+		return false;
+	if (objects->origin.live)
+		return object->jit->is_new && status.stx_mtime.tv_sec < objects->began_at - 1;
+	/* A map written later by a process that ran then, as Java's is, is still its own. */
+	int64_t started_at = process_started_at(&objects->system, (int32_t)object->key.pid);
+	return objects->same_host && objects->origin.made_at &&
+	       started_at > objects->origin.made_at && status.stx_mtime.tv_sec >= started_at;
+}
+
+struct error *jit_read_map(struct object *object)
+{
+	struct jit_code *code = &object->jit->listed;
+	AUTO_CLOSE int fd = open_map(object);
+
+	if (fd < 0)
+		return NULL;
+	if (is_of_another_process(object, fd))
+		return error_new(ERROR_NOT_FOUND,
+				 "%s was written by another process with the same pid",
+				 object->path);
+	TRY(perf_map_read(code, fd, object->path));
+	if (code->bad_entries)
+		return error_new(ERROR_DAMAGED,
+				 "%s has %ju lines that are not of the form START SIZE NAME",
+				 object->path, (uintmax_t)code->bad_entries);
+	return NULL;
+}
+
+struct error *jit_read_dump(const struct object *object, struct jit_code *code)
+{
+	struct jit_names *jit = object->jit;
+	struct jitdump_clock clock = { object->owner->origin.monotonic_clock, jit->dump_time };
+	AUTO_CLOSE int fd = -1;
+	struct bytes dump;
+
+	if (!jit->dump.path)
+		return NULL;
+	if (jit->dump_fd < 0)
+		TRY(open_dump(object, &fd));
+	TRY(regular_file_map(MAX(fd, jit->dump_fd), jit->dump.path, &dump));
+
+	struct error *error = jitdump_read(code, dump, jit->dump.path, clock);
+	regular_file_unmap(dump);
+	return error;
+}
+
+uint64_t jit_size_of_files(const struct object *object)
+{
+	AUTO_CLOSE int map = open_map(object);
+	AUTO_CLOSE int dump = -1;
+	struct stat status;
+
+	if (object->jit->dump.path && object->jit->dump_fd < 0)
+		error_free(open_dump(object, &dump));
+	return (fstat(map, &status) ? 0 : (uint64_t)status.st_size) +
+	       (fstat(MAX(dump, object->jit->dump_fd), &status) ? 0 : (uint64_t)status.st_size);
+}

@@ -1,0 +1,197 @@
+/*
+ * While recording, each file is taken as soon as it is mapped: later it may be deleted, rebuilt, or
+ * gone with its container. Files are held as mappings or copies, which need no descriptor.
+ */
+#include <sys/resource.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "object/common/regular_file.h"
+#include "object/kernel/running.h"
+#include "resolve/dso/internal.h"
+
+enum { MOST_ROOTS = 32, MOST_DESCRIPTORS = 512, LARGEST_VDSO = 256 * 1024 };
+
+/* Half of the mappings that Linux allows a process by default. */
+enum { MOST_FILES = 32000 };
+
+void live_begin(struct objects *objects)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	objects->descriptor_budget = MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
+	objects->copy_budget = 8 * MIB;
+	objects->began_at = time(NULL);
+	if (!objects->origin.embedded)
+		regular_file_survive_truncation();
+}
+
+void live_release(struct objects *objects)
+{
+	vec_for_each(root, &objects->roots)
+		close(root->fd);
+	vec_release(&objects->roots);
+	vec_release(&objects->watched_jits);
+}
+
+/* A container's root leads to its debug files, and to programs that end before they are seen. */
+static const char *hold_root(struct objects *objects, int32_t pid)
+{
+	AUTO_CLOSE int fd = process_foreign_folder(&objects->system, pid, "/");
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return NULL;
+	vec_for_each(root, &objects->roots)
+		if (root->device == status.st_dev && root->inode == status.st_ino)
+			return root->path;
+
+	struct container_root root = { fd, status.st_dev, status.st_ino,
+				       arena_format(&objects->arena, "/proc/self/fd/%d", fd) };
+	if (objects->roots.count >= MIN(MOST_ROOTS, objects->descriptor_budget / 2) || !root.path ||
+	    !vec_push(&objects->roots, root))
+		return NULL;
+	objects->descriptor_budget--;
+	take_descriptor(&fd);
+	return root.path;
+}
+
+static void search_everywhere(struct file_search *search, const struct mapped_by *mapping)
+{
+	struct object *object = search->object;
+	struct objects *objects = object->owner;
+
+	if (file_search_offer(search, mapping->path))
+		return;
+	search->foreign = true;
+	if (process_offer_paths(&objects->system, mapping, file_search_offer, search)) {
+		object->root = hold_root(objects, mapping->pid);
+		return;
+	}
+	search->foreign = false;
+	vec_for_each(root, &objects->roots) {
+		AUTO_FREE char *path = text_format("%s%s", root->path, mapping->path);
+
+		if (path && file_search_offer(search, path)) {
+			object->root = root->path;
+			return;
+		}
+	}
+}
+
+/* Without a build-id, only the time shows that a file was overwritten before it was opened. */
+static bool written_since(const struct object *object, const struct stat *status, uint64_t time)
+{
+	if (object->key.build_id.size || !time || !object->owner->origin.monotonic_clock)
+		return false;
+
+	uint64_t monotonic = clock_now(CLOCK_MONOTONIC), wall = clock_now(CLOCK_REALTIME);
+	uint64_t mapped_at = wall - monotonic + time, written_at = timespec_ns(status->st_mtim);
+	return written_at > mapped_at && written_at <= wall;
+}
+
+static struct elf_file *copy_vdso(const struct objects *objects, const struct mapped_by *mapping)
+{
+	size_t size = MIN(mapping->end - mapping->start, LARGEST_VDSO);
+	AUTO_FREE void *image = malloc(size);
+	struct elf_file *file = NULL;
+
+	if (image &&
+	    process_read_memory(&objects->system, mapping->pid, mapping->start, image, size))
+		error_free(elf_file_adopt(TAKE(image), size, "[vdso32]", &file));
+	return file;
+}
+
+static void give_up(struct object *object)
+{
+	object->overwritten = true;
+	object_set_trouble(object,
+			   "Its file was overwritten during the recording.\n"
+			   "Remove or rename a program before putting a new one in its place.");
+}
+
+void live_hold_file(struct object *object, const struct mapped_by *mapping, uint64_t time)
+{
+	SCOPED(file_search) search = { .object = object };
+
+	if (object->key.kind != OBJECT_FILE) {
+		object->file = object->key.kind == OBJECT_VDSO ? running_vdso()
+							       : copy_vdso(object->owner, mapping);
+		return;
+	}
+	if (object->owner->files_held == MOST_FILES) {
+		object_set_trouble(
+			object,
+			"The recorder was already holding its limit of %d files.\nRecord for a shorter time.",
+			MOST_FILES);
+		return;
+	}
+	search_everywhere(&search, mapping);
+	if (!search.found) {
+		object_explain_search(object, &search);
+		return;
+	}
+
+	struct bytes image = elf_file_facts(search.found)->image;
+	if (search.copied)
+		object->owner->copy_budget -= image.size;
+	elf_file_rest(search.found, image);
+	object->owner->files_held++;
+	object->copied = search.copied;
+	object->file_status = search.status;
+	free(atomic_exchange(&object->trouble, NULL));
+	if (written_since(object, &search.status, time))
+		give_up(object);
+	object->file = TAKE(search.found);
+}
+
+static bool path_changed(const char *path, const struct stat *then)
+{
+	struct stat now;
+
+	return stat(path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+	       (now.st_size != then->st_size ||
+		timespec_ns(now.st_mtim) != timespec_ns(then->st_mtim));
+}
+
+bool live_file_changed(const struct object *object)
+{
+	if (object->key.kind != OBJECT_FILE || !object->file)
+		return false;
+	if (!object->root)
+		return object->overwritten ||
+		       path_changed(elf_file_facts(object->file)->path, &object->file_status);
+
+	AUTO_FREE char *path = text_format("%s%s", object->root, object->first_mapping.path);
+	return object->overwritten || (path && path_changed(path, &object->file_status));
+}
+
+static bool has_same_sections(const struct elf_file *a, const struct elf_file *b)
+{
+	size_t count = elf_file_section_count(a);
+
+	if (count != elf_file_section_count(b))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (elf_file_section_header(a, i)->offset != elf_file_section_header(b, i)->offset)
+			return false;
+	return true;
+}
+
+void object_check_file(struct object *object)
+{
+	AUTO(elf_file) *now = NULL;
+
+	if (object->copied || !live_file_changed(object))
+		return;
+
+	/* Its time alone may have been touched. */
+	const struct elf_facts *then = elf_file_facts(object->file);
+	error_free(elf_file_from_memory(then->image, then->path, &now));
+	if (!now || !then->build_id.size ||
+	    !build_id_equal(&elf_file_facts(now)->build_id, &then->build_id) ||
+	    !has_same_sections(now, object->file))
+		give_up(object);
+}

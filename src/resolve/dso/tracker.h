@@ -1,0 +1,18 @@
+/* Follows mmap, comm, fork and ksymbol records, from a file or from live rings, into a timeline. */
+#pragma once
+
+#include "maps/map_history.h"
+#include "resolve/dso/dsos.h"
+
+struct tracker {
+	struct timeline *timeline;
+	struct objects *objects;
+	uint64_t damaged; /* records that were too short for their fields */
+};
+
+struct error *tracker_init(struct tracker *tracker, const struct name_sources *sources,
+			   const struct recording_origin *origin);
+void tracker_release(struct tracker *tracker);
+
+/* Records come in time order. Those of other types are passed over. */
+struct error *tracker_apply(struct tracker *tracker, const struct record *record, uint64_t time);

@@ -1,0 +1,23 @@
+/* What machine code itself tells the unwinder, where call-frame information is missing. */
+#pragma once
+
+#include "dwarf/cfi.h"
+#include "object/elf/file.h"
+
+/* Addresses are link addresses. */
+
+/* Whether `address` is in the code that returns from a signal handler, or just before it. */
+bool code_is_signal_return(const struct frame_layout *layout, const struct elf_file *file,
+			   uint64_t address);
+/* The row for that code. */
+void code_signal_row(const struct frame_layout *layout, struct cfi_row *out);
+
+enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
+
+/* What kind of call ends at `address`. A direct one goes to *target. */
+enum call_kind code_call_before(const struct frame_layout *layout, const struct elf_file *file,
+				uint64_t address, uint64_t *target);
+
+/* The row for an address in a PLT. Not every linker writes one. */
+bool code_stub_row(const struct frame_layout *layout, const struct elf_file *file, uint64_t address,
+		   struct cfi_row *out);

@@ -1,0 +1,7 @@
+sources += files(
+  'code.c',
+  'rules.c',
+  'stacks.c',
+  'unwind.c',
+  'walk.c',
+)

@@ -1,0 +1,64 @@
+/* How to leave the function at an address, worked out once per address. For one thread. */
+#pragma once
+
+#include "dwarf/cfi.h"
+#include "maps/addr_space.h"
+
+enum rule_kind {
+	RULE_FROM_SP, /* the CFA is the stack pointer plus cfa_offset */
+	RULE_FROM_FP,
+	RULE_ROW, /* it takes the whole row: see rules_row */
+	RULE_OUTERMOST,
+	RULE_NONE, /* the code has no call-frame information */
+	RULE_NO_FILE,
+};
+
+struct unwind_rule {
+	struct object *object;
+	uint64_t offset;
+	int32_t cfa_offset;
+	/* Where these two are saved, from the CFA; 0 if they are still in their registers. */
+	int32_t return_offset, fp_offset;
+	uint8_t kind;
+	bool may_end_chain; /* with a null frame pointer, it is where a thread starts */
+	bool before_function; /* it has no rule, and a function starts at the next byte */
+	bool in_entry; /* the function is where its file starts to run */
+};
+
+struct cached_row {
+	struct object *object;
+	uint64_t offset;
+	struct cfi_row row;
+};
+
+enum { CACHED_RULES = 1 << 14, CACHED_ROWS = 1 << 7 };
+
+/* Each address has one slot, which it takes over. To start, zero it and set the layout. */
+struct unwind_rules {
+	const struct frame_layout *layout;
+	struct unwind_rule rules[CACHED_RULES];
+	struct cached_row rows[CACHED_ROWS];
+};
+
+/* What these return lasts until the next call. */
+const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct mapping *mapping,
+				      uint64_t address, struct unwind_rule *slot);
+/* NULL if there is none. */
+const struct cfi_row *rules_row(struct unwind_rules *rules, struct object *object, uint64_t offset);
+
+static inline uint64_t rules_hash(const struct object *object, uint64_t offset)
+{
+	return ((offset + (uintptr_t)object) * UINT64_C(0x9e3779b97f4a7c15)) >> 40;
+}
+
+static inline const struct unwind_rule *rules_find(struct unwind_rules *rules,
+						   const struct mapping *mapping, uint64_t address)
+{
+	uint64_t offset = address - mapping->bias;
+	struct unwind_rule *slot =
+		&rules->rules[rules_hash(mapping->object, offset) % CACHED_RULES];
+
+	if (LIKELY(slot->object == mapping->object && slot->offset == offset))
+		return slot;
+	return rules_learn(rules, mapping, address, slot);
+}

@@ -1,0 +1,147 @@
+#include "resolve/unwind/stacks.h"
+
+enum { WORD = sizeof(uint64_t), BRANCH_WORDS = 3, KERNEL_DEPTH_LIMIT = 127 };
+
+static enum cpu_mode mode_of_marker(uint64_t marker, enum cpu_mode former)
+{
+	switch (marker) {
+	case CONTEXT_HYPERVISOR:
+		return MODE_HYPERVISOR;
+	case CONTEXT_KERNEL:
+		return MODE_KERNEL;
+	case CONTEXT_USER:
+	case CONTEXT_USER_DEFERRED:
+		return MODE_USER;
+	case CONTEXT_GUEST_KERNEL:
+		return MODE_GUEST_KERNEL;
+	case CONTEXT_GUEST:
+	case CONTEXT_GUEST_USER:
+		return MODE_GUEST_USER;
+	default:
+		return former;
+	}
+}
+
+/* There is room. */
+static inline void add(struct stack *stack, uint64_t address, enum cpu_mode mode, bool is_return)
+{
+	stack->entries.items[stack->entries.count++] =
+		(struct stack_entry){ address, mode, is_return };
+}
+
+/* Returns how many user markers there were. */
+static unsigned add_chain(struct stack *stack, struct cursor chain, enum cpu_mode mode)
+{
+	struct stack_entry *out = stack->entries.items + stack->entries.count;
+	unsigned user_markers = 0, closing_markers = 0;
+	bool is_return = false;
+
+	while (cursor_left(&chain) >= WORD) {
+		uint64_t address = cursor_u64(&chain);
+
+		if (LIKELY(address < CONTEXT_LOWEST)) {
+			*out++ = (struct stack_entry){ address, mode, is_return };
+			is_return = true;
+			closing_markers = 0;
+			continue;
+		}
+		if (address == CONTEXT_USER_DEFERRED)
+			cursor_skip(&chain, WORD); /* a cookie, not an address */
+		if (address == CONTEXT_USER && user_markers++)
+			closing_markers++;
+		mode = mode_of_marker(address, mode);
+		is_return = false;
+	}
+	stack->entries.count = (size_t)(out - stack->entries.items);
+	if (closing_markers)
+		stack->end =
+			closing_markers < STACK_END_KINDS ? closing_markers : STACK_CUT_NO_RULE;
+	return user_markers;
+}
+
+static void drop_user_part(struct stack *stack)
+{
+	while (stack->entries.count && vec_last(&stack->entries).mode == MODE_USER)
+		stack->entries.count--;
+}
+
+/* Branch records hold the calls themselves, not the addresses after them. */
+static void add_branch_calls(struct stack *stack, const struct stack_source *source)
+{
+	struct cursor branches = source->tail->branches, newest = branches;
+	bool has_leaf = source->sample->mode == MODE_USER && source->attr->sample_type & SAMPLE_IP;
+
+	cursor_u64(&newest);
+	drop_user_part(stack);
+	/* Once the processor's records are all in use, it forgets the outermost calls. */
+	stack->end = cursor_left(&branches) >= (size_t)source->branch_depth * BRANCH_WORDS * WORD
+			     ? STACK_CUT_DEPTH
+			     : STACK_WHOLE;
+	add(stack, has_leaf ? source->sample->ip : cursor_u64(&newest), MODE_USER, false);
+	while (cursor_left(&branches)) {
+		add(stack, cursor_u64(&branches), MODE_USER, false);
+		cursor_skip(&branches, (size_t)(BRANCH_WORDS - 1) * WORD);
+	}
+}
+
+static struct error *add_unwound(struct stack *stack, const struct stack_source *source,
+				 size_t max_depth)
+{
+	if (!stack->unwound)
+		stack->unwound = calloc(MAX_UNWOUND_FRAMES, WORD);
+	if (!stack->unwinder)
+		stack->unwinder = unwinder_new(stack->arch);
+	TRY_ALLOC(stack->unwound && stack->unwinder);
+
+	struct unwound found = { .addresses = stack->unwound,
+				 .capacity = MIN(max_depth, MAX_UNWOUND_FRAMES) };
+	unwind(stack->unwinder, source->moment->user, source->attr->user_regs, source->tail,
+	       &found);
+	if (!found.count)
+		return NULL;
+	drop_user_part(stack);
+	TRY_ALLOC(vec_reserve(&stack->entries, found.count));
+	for (size_t i = 0; i < found.count; i++)
+		add(stack, found.addresses[i], MODE_USER, i > 0);
+	/* Whoever asks for fewer frames knows why they are missing. */
+	stack->end = found.count == max_depth ? STACK_WHOLE : found.end;
+	return NULL;
+}
+
+struct error *stack_read(struct stack *stack, const struct stack_source *source, size_t max_depth)
+{
+	const struct sample_tail *tail = source->tail;
+	const struct event_attr *attr = source->attr;
+	size_t bytes = cursor_left(&tail->callchain) + cursor_left(&source->deferred_chain) +
+		       cursor_left(&tail->branches);
+
+	stack->entries.count = 0;
+	stack->end = STACK_WHOLE;
+	TRY_ALLOC(vec_reserve(&stack->entries, bytes / WORD + 1));
+
+	unsigned user_markers = add_chain(stack, tail->callchain, source->sample->mode);
+	if (UNLIKELY(cursor_left(&source->deferred_chain)))
+		add_chain(stack, source->deferred_chain, MODE_USER);
+	if (stack->entries.count == (attr->max_stack ? attr->max_stack : KERNEL_DEPTH_LIMIT) &&
+	    stack->end == STACK_WHOLE)
+		stack->end = STACK_CUT_DEPTH;
+	if (attr->branch_sample_type & BRANCH_CALL_STACK && user_markers &&
+	    cursor_left(&tail->branches))
+		add_branch_calls(stack, source);
+	else if (tail->user_abi != REGS_ABI_NONE && attr->sample_type & SAMPLE_STACK_USER &&
+		 stack->entries.count < max_depth)
+		TRY(add_unwound(stack, source, max_depth));
+	if (stack->entries.count > max_depth) {
+		stack->entries.count = max_depth;
+		stack->end = STACK_WHOLE;
+	}
+	return NULL;
+}
+
+void stack_release(struct stack *stack)
+{
+	vec_release(&stack->entries);
+	if (stack->unwinder)
+		unwinder_free(TAKE(stack->unwinder));
+	free(TAKE(stack->unwound));
+}

@@ -1,0 +1,42 @@
+/* A sample's stack, from its call chain, its branch records or its copy of the user stack. */
+#pragma once
+
+#include "base/vec.h"
+#include "resolve/dso/dso_offset.h"
+#include "resolve/unwind/unwind.h"
+
+enum { MAX_UNWOUND_FRAMES = 4096 };
+
+struct stack_entry {
+	uint64_t address;
+	enum cpu_mode mode;
+	bool is_return;
+};
+
+/* Leaf first. Each thread has its own, and uses it again and again; set `arch`, zero the rest. */
+struct stack {
+	VEC(struct stack_entry) entries;
+	enum stack_end end;
+
+	enum arch arch;
+	struct unwinder *unwinder;
+	uint64_t *unwound;
+};
+
+struct stack_source {
+	const struct event_attr *attr;
+	const struct sample *sample;
+	const struct sample_tail *tail;
+	struct cursor deferred_chain; /* u64 user addresses that came in a later record */
+	const struct moment *moment;
+	uint32_t branch_depth; /* how many branch records the processor has */
+};
+
+static inline bool event_has_stacks(const struct event_attr *attr)
+{
+	return attr->sample_type & SAMPLE_CALLCHAIN;
+}
+
+/* Takes at most `max_depth` frames. */
+struct error *stack_read(struct stack *stack, const struct stack_source *source, size_t max_depth);
+void stack_release(struct stack *stack);

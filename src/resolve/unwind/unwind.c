@@ -1,0 +1,115 @@
+#include "resolve/unwind/unwind.h"
+
+#include "dwarf/numbers.h"
+#include "resolve/unwind/walk.h"
+
+/* What is kept for processes of one word size. */
+struct flavour {
+	uint64_t regs_mask; /* the one that the next three were worked out for */
+	uint64_t sampled; /* a bit for each DWARF register that it has */
+	uint8_t position[DWARF_REGISTERS];
+	uint8_t word_count;
+	struct unwind_rules rules;
+};
+
+struct unwinder {
+	struct flavour flavours[2]; /* by whether the process is a 32-bit one */
+};
+
+struct unwinder *unwinder_new(enum arch arch)
+{
+	/* Large, but only the pages that come into use take memory. */
+	struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
+
+	for (size_t i = 0; unwinder && i < COUNT_OF(unwinder->flavours); i++)
+		unwinder->flavours[i].rules.layout = frame_layout_of(arch, i);
+	return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	free(unwinder);
+}
+
+static void learn_mask(struct flavour *flavour, uint64_t regs_mask)
+{
+	const struct frame_layout *layout = flavour->rules.layout;
+
+	flavour->regs_mask = regs_mask;
+	flavour->sampled = 0;
+	flavour->word_count = (uint8_t)__builtin_popcountll(regs_mask);
+	for (unsigned number = 0; number < layout->count; number++) {
+		uint64_t bit = BIT(layout->sample_bit[number]);
+
+		flavour->position[number] = (uint8_t)__builtin_popcountll(regs_mask & (bit - 1));
+		if (regs_mask & bit)
+			flavour->sampled |= BIT(number);
+	}
+}
+
+static bool read_registers(struct flavour *flavour, uint64_t regs_mask, struct cursor in,
+			   struct frame_registers *out)
+{
+	const struct frame_layout *layout = flavour->rules.layout;
+
+	if (UNLIKELY(regs_mask != flavour->regs_mask))
+		learn_mask(flavour, regs_mask);
+
+	const uint8_t *words = cursor_take(&in, flavour->word_count * sizeof(uint64_t));
+	uint64_t significant = all_ones(layout->word_size);
+	out->known = words ? flavour->sampled : 0;
+	for (uint64_t left = out->known; left; left &= left - 1) {
+		int number = __builtin_ctzll(left);
+		const uint8_t *word = words + flavour->position[number] * sizeof(uint64_t);
+
+		out->values[number] = load_u64(word, in.swapped) & significant;
+	}
+	return frame_knows(out, layout->pc) && frame_knows(out, layout->sp);
+}
+
+/* A quick walk nearly always does. It is repeated if it lacked a register, or guessed wrong. */
+static enum stack_end walk_with_retries(struct walk *start, struct walk *walk)
+{
+	for (;;) {
+		*walk = *start;
+		walk->out->count = 0;
+
+		enum stack_end end = walk_stack(walk);
+		if (LIKELY(end != STACK_CUT_NO_RULE))
+			return end;
+		if (walk->lacked_register && !start->thorough)
+			start->thorough = true;
+		else if (walk->guessed)
+			start->may_guess = false;
+		else
+			return end;
+	}
+}
+
+void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_mask,
+	    const struct sample_tail *sample, struct unwound *out)
+{
+	struct flavour *flavour = &unwinder->flavours[sample->user_abi == REGS_ABI_32];
+	const struct frame_layout *layout = flavour->rules.layout;
+	struct walk walk, start = { .layout = layout,
+				    .rules = &flavour->rules,
+				    .space = space,
+				    .stack.bytes = sample->user_stack,
+				    .stack_filled = sample->user_stack_filled,
+				    .out = out,
+				    .may_guess = true };
+
+	out->count = 0;
+	out->end = sample->user_abi == REGS_ABI_NONE ? STACK_WHOLE : STACK_CUT_NO_RULE;
+	if (sample->user_abi == REGS_ABI_NONE || !layout ||
+	    !read_registers(flavour, regs_mask, sample->user_regs, &start.registers))
+		return;
+	start.stack.start = start.registers.values[layout->sp];
+	out->end = walk_with_retries(&start, &walk);
+	if (out->end == STACK_CUT_COPY || out->end == STACK_CUT_GAP ||
+	    out->end == STACK_CUT_OTHER_STACK)
+		out->end = walk_splice(&walk, &start.registers, sample->callchain, out->end);
+	/* Frame pointers may lead through such code, but they may have skipped a caller. */
+	if (walk.passed_missing_file)
+		out->end = STACK_CUT_NO_FILE;
+}

@@ -1,0 +1,32 @@
+/* From a sample's user registers and its copy of the stack to return addresses. */
+#pragma once
+
+#include "abi/stack_end.h"
+#include "arch/arch.h"
+#include "base/cleanup.h"
+#include "maps/addr_space.h"
+#include "perfdata/sample.h"
+
+/* Remembers the rule for each address that it meets. Each thread has its own. */
+struct unwinder;
+
+/* NULL without memory. */
+struct unwinder *unwinder_new(enum arch arch);
+void unwinder_free(struct unwinder *unwinder);
+DEFINE_AUTO(unwinder)
+
+struct unwound {
+	uint64_t *addresses; /* the caller's array: the interrupted instruction, then its callers */
+	size_t capacity, count;
+	enum stack_end end;
+};
+
+/*
+ * `regs_mask` is the attribute's user_regs. A sample without user registers gives no frames.
+ * Every address after the first is one past a byte of the instruction that it belongs to, as a
+ * return address is: for a frame that a signal interrupted, that is its address plus one.
+ * Where the copy runs out and the sample also has the kernel's chain of user frame pointers, that
+ * chain is followed for as long as it is known to be right.
+ */
+void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_mask,
+	    const struct sample_tail *sample, struct unwound *out);

@@ -1,4 +1,0 @@
-sources += files(
-  'space.c',
-  'timeline.c',
-)

@@ -1,0 +1,152 @@
+#include "view/annotate/annotate.h"
+
+#include "analysis/pipeline/caveats.h"
+#include "base/text.h"
+
+/* Enough code to make objdump's start count for little, and to keep memory small. */
+enum { BATCH_FUNCTIONS = 256, BATCH_BYTES = 128 * KIB, MOST_REFUSALS_EXPLAINED = 5 };
+
+/* The functions of one object that were left out for one reason. */
+struct omission {
+	const struct object *object;
+	const char *first_name;
+	char *reason;
+	size_t count;
+	double percent;
+};
+
+struct walk {
+	struct annotate_page *page;
+	const struct annotate_view *view;
+	struct notes *notes;
+	int fd;
+	VEC(struct omission) omissions;
+	struct annotate_outcome outcome;
+	struct annotation annotations[BATCH_FUNCTIONS];
+};
+
+static void walk_release(struct walk *walk)
+{
+	vec_for_each(omission, &walk->omissions)
+		free(omission->reason);
+	vec_release(&walk->omissions);
+	for (size_t i = 0; i < BATCH_FUNCTIONS; i++)
+		annotation_release(&walk->annotations[i]);
+}
+
+static struct error *note_omission(struct walk *walk, const struct hot_function *function,
+				   const struct annotation *annotation)
+{
+	const char *reason = annotation->refusal->text;
+	struct omission *found = NULL;
+
+	vec_for_each(omission, &walk->omissions)
+		if (omission->object == function->code.object &&
+		    text_equal(omission->reason, reason))
+			found = omission;
+	if (!found) {
+		TRY_ALLOC(found = vec_add(&walk->omissions));
+		*found = (struct omission){ function->code.object, annotation->name,
+					    strdup(reason) };
+		TRY_ALLOC(found->reason);
+	}
+	found->count++;
+	found->percent += percent_of(function->weight.period, walk->page->event->total.period);
+	return NULL;
+}
+
+static void explain_omissions(const struct walk *walk)
+{
+	size_t count = walk->omissions.count;
+
+	for (size_t i = 0; i < MIN(count, MOST_REFUSALS_EXPLAINED); i++) {
+		const struct omission *omission = &walk->omissions.items[i];
+		AUTO_FREE char *others = omission->count > 1
+						 ? text_format(" and %zu more", omission->count - 1)
+						 : NULL;
+
+		notes_add(walk->notes, "cannot annotate %s%s in %s (%.1f%%)\n%s",
+			  omission->first_name, others ?: "", object_short_name(omission->object),
+			  omission->percent, omission->reason);
+	}
+	if (count > MOST_REFUSALS_EXPLAINED)
+		notes_add(walk->notes, "cannot annotate %zu more objects\n--json has each reason.",
+			  count - MOST_REFUSALS_EXPLAINED);
+}
+
+/* Why a file is missing is told by the notes on names. */
+static void note_unbounded(const struct walk *walk, const struct hot_function *function)
+{
+	struct object *object = function->code.object;
+	double percent = percent_of(function->weight.period, walk->page->event->total.period);
+
+	if (percent >= 1 && object && object_file(object))
+		notes_add(walk->notes,
+			  "cannot annotate some code in %s (%.1f%%)\n"
+			  "Neither a symbol nor an unwinding table says where its functions begin.",
+			  object_short_name(object), percent);
+}
+
+/* Shows some functions from *next on, and moves it past them. */
+static struct error *show_batch(struct walk *walk, size_t *next)
+{
+	const struct hot_event *event = walk->page->event;
+	const struct hot_function *chosen[BATCH_FUNCTIONS];
+	struct sampled_function codes[BATCH_FUNCTIONS];
+	size_t count = 0;
+
+	for (uint64_t bytes = 0;
+	     *next < event->function_count && count < BATCH_FUNCTIONS && bytes < BATCH_BYTES;
+	     ++*next) {
+		const struct hot_function *function = &event->functions[*next];
+
+		if (!function->code.symbol.name) {
+			note_unbounded(walk, function);
+			continue;
+		}
+		bytes += function->code.symbol.size;
+		codes[count] = function->code;
+		chosen[count++] = function;
+	}
+	TRY(annotations_make(walk->page->annotator, codes, count, walk->notes, walk->annotations));
+	for (size_t i = 0; i < count; i++) {
+		struct annotation *annotation = &walk->annotations[i];
+
+		if (annotation->refusal)
+			TRY(note_omission(walk, chosen[i], annotation));
+		walk->outcome.shown += !annotation->refusal;
+		walk->outcome.hottest_shown |=
+			!annotation->refusal && chosen[i] == event->functions;
+		walk->view->function(walk->page, chosen[i], annotation);
+		annotation_release(annotation);
+	}
+	return buffer_write(&walk->page->out, walk->fd, "standard output");
+}
+
+struct error *view_annotations(struct annotate_page *page, const struct annotate_view *view,
+			       const struct hot_code *code, const struct pipeline *pipeline,
+			       struct notes *notes, int fd, struct annotate_outcome *outcome)
+{
+	SCOPED(walk) walk = { page, view, notes, fd };
+
+	if (view->begin)
+		view->begin(page);
+	for (size_t number = 0; number < code->events.count; number++) {
+		page->event = &code->events.items[number];
+		page->event_name = pipeline_recording(pipeline)->events.items[number].name;
+		if (!page->event->function_count)
+			continue;
+		view->begin_event(page);
+		for (size_t next = 0; next < page->event->function_count;)
+			TRY(show_batch(&walk, &next));
+		if (view->end_event)
+			view->end_event(page);
+	}
+	explain_omissions(&walk);
+	source_files_explain(&page->annotator->sources, notes);
+	explain_caveats(pipeline, notes);
+	if (view->end)
+		view->end(page, notes);
+	*outcome = walk.outcome;
+	return buffer_write(&page->out, fd, "standard output");
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'annotate.c',
+  'json.c',
+  'text.c',
+)

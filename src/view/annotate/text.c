@@ -1,0 +1,230 @@
+/* The headings and instruction lines are laid out as perf's, which scripts read. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "view/annotate/annotate.h"
+#include "view/format/color.h"
+
+enum { LONGEST_SOURCE = 400, ENCODING_WIDTH = 24, WIDEST_COLUMN = 40 };
+
+static unsigned value_width(const struct annotate_style *style)
+{
+	return style->show_period ? 12 : 8;
+}
+
+static void pad_from(struct buffer *out, size_t start, size_t width)
+{
+	buffer_repeat(out, ' ', width - MIN(width, out->size - start));
+}
+
+static void add_value(struct annotate_page *page, struct weight weight, struct weight whole)
+{
+	const struct annotate_style *style = page->style;
+	unsigned width = value_width(style);
+	double percent = annotate_percent(style, weight, whole);
+
+	color_begin(&page->out, style->colored, color_of_percent(percent));
+	if (style->show_period || style->show_samples)
+		buffer_decimal(&page->out, style->show_period ? weight.period : weight.samples,
+			       width, ' ');
+	else if (weight.samples)
+		buffer_printf(&page->out, "%8.2f", percent);
+	else
+		buffer_text(&page->out, "    0.00");
+	color_end(&page->out, style->colored, color_of_percent(percent));
+}
+
+static void add_location(struct annotate_page *page, const struct source_line *source)
+{
+	buffer_printable_text(&page->out,
+			      page->style->full_paths ? source->file : text_basename(source->file));
+	buffer_char(&page->out, ':');
+	buffer_decimal(&page->out, source->number, 0, ' ');
+}
+
+void annotate_add_source_text(struct buffer *out, const struct source_line *source)
+{
+	const char *text = source->text ? source->text + strspn(source->text, " ") : "";
+
+	if (*text) {
+		size_t length = strnlen(text, LONGEST_SOURCE);
+
+		buffer_text(out, "  ");
+		buffer_printable(out, text, length);
+		buffer_text(out, text[length] ? "..." : "");
+	}
+	if (source->inlined) {
+		buffer_text(out, "  [inlined ");
+		buffer_printable_text(out, source->inlined);
+		buffer_char(out, ']');
+	}
+	if (source->stale)
+		buffer_text(out, "  [source changed]");
+}
+
+static void add_function_name(struct annotate_page *page, const struct hot_line *line)
+{
+	struct symbol symbol = line->function->code.symbol;
+
+	buffer_printable_text(&page->out, annotator_readable(page->annotator, symbol.name));
+	if (!line->source.file)
+		buffer_printf(&page->out, "+0x%" PRIx64, line->offset - symbol.start);
+}
+
+static void add_line_or_object(struct annotate_page *page, const struct hot_line *line)
+{
+	if (line->source.file)
+		add_location(page, &line->source);
+	else
+		buffer_printable_text(&page->out, object_short_name(line->function->code.object));
+}
+
+typedef void column_writer(struct annotate_page *page, const struct hot_line *line);
+
+static size_t column_width(struct annotate_page *page, column_writer *write)
+{
+	size_t start = page->out.size, width = 0;
+
+	vec_for_each(line, &page->event->hottest) {
+		write(page, line);
+		width = MAX(width, page->out.size - start);
+		page->out.size = start;
+	}
+	return MIN(width, WIDEST_COLUMN);
+}
+
+static void add_summary(struct annotate_page *page)
+{
+	const struct hot_event *event = page->event;
+	struct buffer *out = &page->out;
+	size_t name_width = column_width(page, add_function_name),
+	       line_width = column_width(page, add_line_or_object);
+
+	if (!event->hottest.count)
+		return;
+	buffer_text(out, "# Hottest places of ");
+	buffer_printable_text(out, page->event_name);
+	buffer_printf(out, ", as shares of all its %" PRIu64 " samples\n#\n", event->total.samples);
+	vec_for_each(line, &event->hottest) {
+		buffer_printf(out, "# %6.2f%%  ",
+			      annotate_percent(page->style, line->weight, event->total));
+
+		size_t start = out->size;
+		add_function_name(page, line);
+		pad_from(out, start, name_width);
+		buffer_text(out, "  ");
+		start = out->size;
+		add_line_or_object(page, line);
+		if (line->source.text || line->source.inlined)
+			pad_from(out, start, line_width);
+		annotate_add_source_text(out, &line->source);
+		buffer_char(out, '\n');
+	}
+	buffer_char(out, '\n');
+}
+
+static void add_sorted_lines(struct annotate_page *page, const struct hot_function *function,
+			     const struct annotation *annotation, struct weight whole)
+{
+	struct buffer *out = &page->out;
+
+	buffer_text(out, "Sorted summary for file ");
+	buffer_printable_text(out, object_path(function->code.object));
+	buffer_text(out, "\n----------------------------------------------\n\n");
+	vec_for_each(place, &annotation->places) {
+		const struct annotated_line *line = &annotation->lines.items[place->line];
+
+		buffer_printf(out, "%8.2f ", annotate_percent(page->style, place->weight, whole));
+		if (line->source.file) {
+			add_location(page, &line->source);
+		} else {
+			buffer_printable_text(out, object_short_name(function->code.object));
+			buffer_printf(out, "[%" PRIx64 "]", line->address);
+		}
+		buffer_char(out, '\n');
+	}
+}
+
+static void add_heading(struct annotate_page *page, const struct hot_function *function,
+			const struct annotation *annotation)
+{
+	const struct annotate_style *style = page->style;
+	const struct object *object = function->code.object;
+	int width = (int)value_width(style);
+	struct buffer *out = &page->out;
+	size_t start = out->size;
+
+	buffer_printf(out, "%*s |\tSource code & Disassembly of ", width,
+		      style->show_period    ? "Period"
+		      : style->show_samples ? "Samples"
+					    : "Percent");
+	buffer_printable_text(out,
+			      style->full_paths ? object_path(object) : object_short_name(object));
+	buffer_text(out, " for ");
+	buffer_printable_text(out, page->event_name);
+	buffer_printf(out, " (%" PRIu64 " samples, percent: %s %s)\n", annotation->total.samples,
+		      style->of_event ? "global" : "local", style->by_samples ? "hits" : "period");
+	buffer_repeat(out, '-', out->size - start + strlen("\t...."));
+	buffer_printf(out, "\n%*s : %016" PRIx64 " <", width, "", annotation->lines.items->address);
+	buffer_printable_text(out, annotation->name);
+	buffer_printf(out, ">:  %.2f%% of all\n",
+		      annotate_percent(style, annotation->total, page->event->total));
+}
+
+static void add_instruction(struct annotate_page *page, const struct annotated_line *line)
+{
+	struct buffer *out = &page->out;
+
+	buffer_text(out, " :   ");
+	buffer_hex(out, line->address, 0, ' ');
+	buffer_text(out, ":   ");
+	if (page->style->show_encoding) {
+		size_t start = out->size;
+
+		for (size_t i = 0; i < line->encoding.size; i++) {
+			buffer_hex(out, line->encoding.data[i], 2, '0');
+			buffer_char(out, ' ');
+		}
+		pad_from(out, start, ENCODING_WIDTH);
+	}
+	buffer_printable_text(out, line->instruction);
+	if (page->style->print_line && line->weight.samples && line->source.file) {
+		buffer_text(out, " // ");
+		add_location(page, &line->source);
+	}
+}
+
+static void add_function(struct annotate_page *page, const struct hot_function *function,
+			 const struct annotation *annotation)
+{
+	struct weight whole = page->style->of_event ? page->event->total : annotation->total;
+	struct buffer *out = &page->out;
+
+	if (annotation->refusal)
+		return;
+	if (page->style->print_line)
+		add_sorted_lines(page, function, annotation, whole);
+	add_heading(page, function, annotation);
+	vec_for_each(line, &annotation->lines) {
+		if (line->weight.samples || (line->is_instruction && !page->style->blank_zeros))
+			add_value(page, line->weight, whole);
+		else
+			buffer_repeat(out, ' ', value_width(page->style));
+		if (line->is_instruction) {
+			add_instruction(page, line);
+		} else if (line->source.file) {
+			buffer_text(out, " | ");
+			color_begin(out, page->style->colored, COLOR_CYAN);
+			add_location(page, &line->source);
+			annotate_add_source_text(out, &line->source);
+			color_end(out, page->style->colored, COLOR_CYAN);
+		} else {
+			buffer_text(out, " | (no line)");
+		}
+		buffer_char(out, '\n');
+	}
+	buffer_char(out, '\n');
+}
+
+const struct annotate_view annotate_as_text = { .begin_event = add_summary,
+						.function = add_function };

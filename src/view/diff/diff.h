@@ -1,0 +1,20 @@
+/* A comparison as text: with verdicts or, under -c, in the layout of `perf diff`. Or as JSON. */
+#pragma once
+
+#include "analysis/diff/comparison.h"
+
+struct diff_style {
+	bool quiet, colored;
+	bool show_period, show_formula, show_files;
+	const char *separator; /* NULL for aligned columns */
+};
+
+struct error *view_diff_text(const struct comparison *comparison, const struct diff_style *style,
+			     const struct notes *notes, int fd);
+struct error *view_diff_json(const struct comparison *comparison, const struct notes *notes,
+			     int fd);
+
+static inline const char *verdict_text(enum verdict verdict)
+{
+	return verdict == SLOWER ? "slower" : verdict == FASTER ? "faster" : "within noise";
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'columns.c',
+  'json.c',
+  'text.c',
+)

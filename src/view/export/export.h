@@ -1,0 +1,12 @@
+/* A stack set in the formats that other programs read. */
+#pragma once
+
+#include "view/export/model.h"
+
+/* For DETAIL_NAMES and one event. Writes as it goes; `name` says where to, in an error. */
+struct error *export_folded(const struct stack_set *set, bool count_samples, int fd,
+			    const char *name);
+/* For DETAIL_ADDRESSES. Not yet compressed. */
+struct error *export_pprof(const struct exhibit *exhibit, struct buffer *out);
+/* For DETAIL_ADDRESSES, one event, and times. */
+struct error *export_firefox(const struct exhibit *exhibit, struct buffer *out);

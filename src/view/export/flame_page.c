@@ -1,0 +1,170 @@
+/* Fills the page in view/export/page with a profile. page/data.js reads what this writes. */
+#include "analysis/export/stack_times.h"
+#include "view/export/flame.h"
+#include "view/format/json.h"
+#include "view/format/markup.h"
+
+/* Made by tools/embed-page: the page around its three slots. */
+extern const char page_before_title[], page_before_facts[], page_before_numbers[], page_end[];
+
+/* Five bits to a character, lowest first, from '?' up. A sixth bit says that more follow. */
+static inline void add_number(struct buffer *out, uint64_t value)
+{
+	enum { BITS = 5, MORE = 1 << BITS, LONGEST = 13 };
+	char *start = buffer_room(out, LONGEST), *at = start;
+
+	if (!start)
+		return;
+	for (; value >= MORE; value >>= BITS)
+		*at++ = (char)('?' + MORE + value % MORE);
+	*at++ = (char)('?' + value);
+	out->size += (size_t)(at - start);
+}
+
+static void add_stacks(const struct stack_set *set, struct buffer *out)
+{
+	vec_for_each(frame, &set->frames) {
+		add_number(out, frame->name);
+		add_number(out, frame->object);
+		add_number(out, frame->kind << 1 | frame->inline_depth);
+	}
+	for (uint32_t node = 1; node < set->nodes.count; node++) {
+		add_number(out, node - set->nodes.items[node].caller);
+		add_number(out, set->nodes.items[node].frame);
+	}
+	vec_for_each(thread, &set->threads) {
+		add_number(out, (uint32_t)thread->task.pid);
+		add_number(out, (uint32_t)thread->task.tid);
+		add_number(out, thread->name);
+		add_number(out, thread->process_name);
+	}
+}
+
+/* Most sums are of samples with the same period as those before, which then is not repeated. */
+static void add_sum(const struct slot_sum *sum, bool last_of_row, uint64_t *period,
+		    struct buffer *out)
+{
+	bool usual = sum->weight.period == sum->weight.samples * *period;
+
+	add_number(out, sum->key % MAX_SLOTS << 1 | last_of_row);
+	add_number(out, sum->weight.samples << 1 | usual);
+	if (usual)
+		return;
+	add_number(out, sum->weight.period);
+	if (sum->weight.samples == 1)
+		*period = sum->weight.period;
+}
+
+static void add_rows(const struct stack_set *set, const struct time_slots *slots,
+		     struct buffer *out)
+{
+	const struct slot_sum *sums = slots->sums.items;
+	struct stack_row former = { 0 };
+	uint64_t period = 0;
+
+	for (size_t i = 0, count = slots->sums.count; i < count; i++) {
+		uint64_t number = sums[i].key >> SLOT_BITS;
+		const struct stack_row *row = &set->rows.items[number];
+
+		if (!i || sums[i - 1].key >> SLOT_BITS != number) {
+			bool new_event = row->event != former.event;
+			uint64_t onward = row->stack.outer - (new_event ? 0 : former.stack.outer);
+
+			add_number(out, onward << 1 | new_event);
+			if (new_event)
+				add_number(out, row->event);
+			add_number(out, row->stack.inner);
+			add_number(out, row->thread);
+			former = *row;
+		}
+		add_sum(&sums[i], i + 1 == count || sums[i + 1].key >> SLOT_BITS != number, &period,
+			out);
+	}
+}
+
+static void add_notes(struct json *json, const char *key, const struct notes *notes)
+{
+	SCOPED(buffer) text = { 0 };
+
+	json_array(json, key);
+	vec_for_each(note, &notes->texts) {
+		text.size = 0;
+		exhibit_note(*note, &text);
+		json_text(json, NULL, buffer_as_text(&text));
+	}
+	json_end_array(json);
+	json->out->failed |= text.failed;
+}
+
+static void add_events(const struct exhibit *exhibit, struct json *json)
+{
+	json_array(json, "events");
+	vec_for_each(event, &exhibit->set.events) {
+		json_object(json, NULL);
+		json_text(json, "name", event->name);
+		json_bool(json, "isTime", event->is_time);
+		json_bool(json, "isBase", event->is_base);
+		json_real(json, "scale", event->is_base ? exhibit->base_scale : 1, 9);
+		json_unsigned(json, "grain", event->grain);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void add_facts(const struct exhibit *exhibit, const struct time_slots *slots, bool inverted,
+		      struct buffer *out)
+{
+	const struct stack_set *set = &exhibit->set;
+	struct json json = { out };
+
+	json_object(&json, NULL);
+	json_bool(&json, "inverted", inverted);
+	json_bool(&json, "showsCommands", exhibit_shows_commands(exhibit));
+	json_bytes(&json, "overview", exhibit->overview.data, exhibit->overview.size);
+	add_notes(&json, "notes", exhibit->notes);
+	add_events(exhibit, &json);
+	json_unsigned(&json, "slotWidth", slots->width);
+	json_unsigned(&json, "slots", slots->count);
+	json_unsigned(&json, "frames", set->frames.count);
+	json_unsigned(&json, "nodes", set->nodes.count);
+	json_unsigned(&json, "threads", set->threads.count);
+	json_unsigned(&json, "rows", set->rows.count);
+	json_unsigned(&json, "sums", slots->sums.count);
+	json_array(&json, "texts");
+	vec_for_each(text, &set->texts)
+		json_text(&json, NULL, *text);
+	json_end_array(&json);
+	json_end_object(&json);
+}
+
+/* Without a '<', nothing can end the element that holds the JSON, or open a comment in it. */
+static void add_inert(const char *json, struct buffer *out)
+{
+	for (size_t length; json[length = strcspn(json, "<")]; json += length + 1) {
+		buffer_add(out, json, length);
+		buffer_text(out, "\\u003c");
+	}
+	buffer_text(out, json);
+}
+
+struct error *flame_page(const struct exhibit *exhibit, bool inverted, struct buffer *out)
+{
+	SCOPED(time_slots) slots = { 0 };
+	SCOPED(buffer) title = { 0 };
+	SCOPED(buffer) facts = { 0 };
+
+	TRY(time_slots_make(&exhibit->set, &slots));
+	exhibit_title(exhibit, &title);
+	add_facts(exhibit, &slots, inverted, &facts);
+
+	buffer_text(out, page_before_title);
+	markup_text(title.data, title.size, out);
+	buffer_text(out, page_before_facts);
+	add_inert(buffer_as_text(&facts), out);
+	buffer_text(out, page_before_numbers);
+	add_stacks(&exhibit->set, out);
+	add_rows(&exhibit->set, &slots, out);
+	buffer_text(out, page_end);
+	TRY_ALLOC(!title.failed && !facts.failed && !out->failed);
+	return NULL;
+}

@@ -1,0 +1,262 @@
+/* A flame graph without a script. Its colours are those of page/colors.js, on white. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/profile/statistics.h"
+#include "base/text.h"
+#include "view/export/flame.h"
+#include "view/export/flame_boxes.h"
+#include "view/format/markup.h"
+
+enum { WIDTH = 1200, MARGIN = 10, SPAN = WIDTH - 2 * MARGIN, TOP = 56, ROW = 18, PADDING = 4 };
+enum { NOTE_COLUMNS = 160 };
+#define CHARACTER_WIDTH 6.7
+#define NARROWEST_BOX 0.4
+
+struct hsl {
+	double hue, saturation, lightness;
+};
+
+struct drawing {
+	const struct exhibit *exhibit;
+	const struct stack_event *event;
+	double total;
+	struct buffer *out;
+};
+
+static struct hsl color_of_kind(const struct flame_box *box)
+{
+	static const struct hsl colors[CODE_KINDS + 1] = {
+		[CODE_USER] = { 18, 92, 72 },
+		[CODE_LIBRARY] = { 42, 90, 68 },
+		[CODE_KERNEL] = { 158, 42, 66 },
+		[CODE_UNNAMED] = { 30, 6, 78 },
+		[CODE_BLOCKED] = { 212, 82, 74 },
+		[CODE_PREEMPTED] = { 272, 66, 78 },
+		[CODE_ALREADY_WAITING] = { 200, 32, 74 },
+		[CODE_KINDS] = { 222, 16, 86 },
+	};
+	struct hsl color = colors[box->kind];
+	uint32_t hash = 0;
+
+	for (const char *at = box->name; *at; at++)
+		hash = hash * 31 + (uint8_t)*at;
+	if (box->kind < CODE_UNNAMED) {
+		color.hue += (double)(hash % 13) - 6;
+		color.lightness += (double)(hash / 13 % 7) - 3 + (box->inlined ? 8 : 0);
+	}
+	return color;
+}
+
+static double variance_of(struct weight weight, const struct stack_event *event)
+{
+	return (double)weight.period * (event->grain ? (double)event->grain : mean_period(weight));
+}
+
+/* Red for more and blue for less, and grey within twice the sampling error. */
+static struct hsl color_of_change(const struct drawing *drawing, const struct flame_box *box)
+{
+	double scale = drawing->exhibit->base_scale;
+	double now = (double)box->weight.period, before = (double)box->base.period * scale;
+	double variance =
+		variance_of(box->weight, drawing->event) +
+		variance_of(box->base, drawing->exhibit->set.events.items) * scale * scale;
+
+	if (fabs(now - before) <= 2 * sqrt(variance))
+		return (struct hsl){ 222, 8, 86 };
+
+	double strength = fmin(1, 2 * fabs(now - before) / fmax(now, before));
+	return (struct hsl){ now > before ? 4 : 212, 85, 88 - 22 * strength };
+}
+
+/* Not every program that shows SVG knows hsl(). */
+static void add_color(struct hsl color, struct buffer *out)
+{
+	double light = color.lightness / 100;
+	double reach = color.saturation / 100 * fmin(light, 1 - light);
+
+	buffer_char(out, '#');
+	for (int channel = 0; channel < 3; channel++) {
+		double phase = fmod(12 - 4 * channel + color.hue / 30, 12);
+		double level = light - reach * fmax(-1, fmin(fmin(phase - 3, 9 - phase), 1));
+
+		buffer_hex(out, (uint64_t)lround(255 * level), 2, '0');
+	}
+}
+
+static void add_text(const char *text, struct buffer *out)
+{
+	markup_text(text, strlen(text), out);
+}
+
+/* How many bytes hold the first `characters`. */
+static size_t bytes_of(const char *text, size_t characters)
+{
+	size_t at = 0;
+
+	for (; text[at]; at++)
+		if ((text[at] & 0xc0) != 0x80 && !characters--)
+			break;
+	return at;
+}
+
+static void add_amount(const struct drawing *drawing, double period)
+{
+	if (!drawing->event->is_time)
+		buffer_printf(drawing->out, "%.0f", period);
+	else if (period >= NS_PER_SECOND)
+		buffer_printf(drawing->out, "%.3f s", period / NS_PER_SECOND);
+	else
+		buffer_printf(drawing->out, "%.3f ms", period / NS_PER_MS);
+}
+
+static void add_figures(const struct drawing *drawing, const struct flame_box *box)
+{
+	add_amount(drawing, (double)box->weight.period);
+	buffer_printf(drawing->out, ", %.2f%%, %" PRIu64 " %s",
+		      100 * (double)box->weight.period / drawing->total, box->weight.samples,
+		      box->weight.samples == 1 ? "sample" : "samples");
+	if (drawing->exhibit->base_path) {
+		buffer_text(drawing->out, "; before: ");
+		add_amount(drawing, (double)box->base.period * drawing->exhibit->base_scale);
+	}
+}
+
+static bool fits(const char *text, size_t room)
+{
+	return !text[bytes_of(text, room)];
+}
+
+static const char *without_arguments(const char *name, struct buffer *scratch)
+{
+	size_t depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		depth -= depth && *at == '>' && at[-1] != '-';
+		if (!depth)
+			buffer_char(scratch, *at);
+		depth += *at == '<';
+	}
+	return buffer_as_text(scratch);
+}
+
+/* As page/format.js does it. The result may still be too long. */
+static const char *shorten(const char *name, size_t room, struct buffer *scratch)
+{
+	if (!fits(name, room) && !strstr(name, "operator<") && !strstr(name, "operator>"))
+		name = without_arguments(name, scratch);
+	for (const char *at = name; !fits(name, room) && (at = strstr(at, "::"));) {
+		at += strlen("::");
+		if (*at != '{' && !text_starts(at, "<>"))
+			name = at;
+	}
+	return name;
+}
+
+static void add_label(const char *name, double x, double width, uint64_t y, struct buffer *out)
+{
+	size_t room = (size_t)fmax(0, (width - 2 * PADDING) / CHARACTER_WIDTH);
+	SCOPED(buffer) scratch = { 0 };
+
+	if (room < 3)
+		return;
+	name = shorten(name, room, &scratch);
+	buffer_printf(out, "<text x=\"%.1f\" y=\"%" PRIu64 "\">", x + PADDING, y + 12);
+	markup_text(name, bytes_of(name, fits(name, room) ? room : room - 1), out);
+	buffer_text(out, fits(name, room) ? "</text>" : "…</text>");
+	out->failed |= scratch.failed;
+}
+
+static void add_box(const struct drawing *drawing, const struct flame_box *box)
+{
+	const struct exhibit *exhibit = drawing->exhibit;
+	double x = MARGIN + SPAN * (double)box->left / drawing->total;
+	double width = SPAN * (double)box->weight.period / drawing->total;
+	uint64_t y = TOP + (uint64_t)box->depth * ROW;
+	struct buffer *out = drawing->out;
+
+	buffer_text(out, "<g><title>");
+	add_text(box->name, out);
+	buffer_text(out, box->inlined ? " (inlined)\n" : "\n");
+	add_text(box->object, out);
+	buffer_text(out, *box->object ? "\n" : "");
+	add_figures(drawing, box);
+	buffer_printf(out,
+		      "</title><rect x=\"%.1f\" y=\"%" PRIu64
+		      "\" width=\"%.1f\" height=\"%d\" fill=\"",
+		      x, y, width > 2 ? width - 0.6 : width, ROW - 1);
+	add_color(exhibit->base_path ? color_of_change(drawing, box) : color_of_kind(box), out);
+	buffer_text(out, "\"/>");
+	add_label(box->name, x, width, y, out);
+	buffer_text(out, "</g>\n");
+}
+
+static void add_heading(const struct drawing *drawing, const struct flame_box *root, bool inverted)
+{
+	SCOPED(buffer) title = { 0 };
+	struct buffer *out = drawing->out;
+
+	exhibit_title(drawing->exhibit, &title);
+	buffer_printf(out, "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">",
+		      MARGIN);
+	markup_text(title.data, title.size, out);
+	buffer_printf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">", MARGIN);
+	add_text(drawing->event->name, out);
+	buffer_text(out, ": ");
+	add_figures(drawing, root);
+	buffer_text(out, inverted ? ". Callers are below" : ". Callees are below");
+	if (drawing->exhibit->base_path)
+		buffer_text(out, ". Red is more, blue is less, grey is within sampling error");
+	buffer_text(out, ".</text>\n");
+	out->failed |= title.failed;
+}
+
+/* Returns where they end. */
+static uint64_t add_notes(const struct notes *notes, uint64_t y, struct buffer *out)
+{
+	SCOPED(buffer) text = { 0 };
+
+	vec_for_each(note, &notes->texts) {
+		exhibit_note(*note, &text);
+		buffer_char(&text, '\n');
+	}
+	for (const char *line = buffer_as_text(&text); *line; line += *line == '\n') {
+		size_t length = MIN(strcspn(line, "\n"), bytes_of(line, NOTE_COLUMNS));
+
+		buffer_printf(out, "<text x=\"%d\" y=\"%" PRIu64 "\" fill=\"#555\">", MARGIN,
+			      y += ROW);
+		markup_text(line, length, out);
+		buffer_text(out, "</text>\n");
+		line += length;
+	}
+	out->failed |= text.failed;
+	return y;
+}
+
+struct error *flame_svg(const struct exhibit *exhibit, bool inverted, struct buffer *out)
+{
+	SCOPED(flame_boxes) boxes = { 0 };
+	SCOPED(buffer) notes = { 0 };
+
+	TRY(flame_boxes_make(exhibit, inverted, NARROWEST_BOX / SPAN, &boxes));
+
+	const struct flame_box *root = boxes.list.items;
+	struct drawing drawing = { exhibit, &vec_last(&exhibit->set.events),
+				   (double)MAX(root->weight.period, 1), out };
+	uint64_t bottom = TOP + (vec_last(&boxes.list).depth + UINT64_C(1)) * ROW;
+	uint64_t height = add_notes(exhibit->notes, bottom, &notes) + MARGIN;
+	buffer_printf(out,
+		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64
+		      "\" viewBox=\"0 0 %d %" PRIu64
+		      "\" font-family=\"monospace\" font-size=\"11\" fill=\"#1c1917\">\n"
+		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		      WIDTH, height, WIDTH, height);
+	add_heading(&drawing, root, inverted);
+	vec_for_each(box, &boxes.list)
+		add_box(&drawing, box);
+	buffer_add(out, notes.data, notes.size);
+	buffer_text(out, "</svg>\n");
+	TRY_ALLOC(!notes.failed && !out->failed);
+	return NULL;
+}

@@ -1,0 +1,11 @@
+sources += files(
+  'firefox.c',
+  'firefox_tables.c',
+  'flame_boxes.c',
+  'flame_page.c',
+  'flame_svg.c',
+  'folded.c',
+  'model.c',
+  'pprof.c',
+)
+subdir('page')

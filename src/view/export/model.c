@@ -1,0 +1,80 @@
+#include "view/export/model.h"
+
+#include "base/text.h"
+#include "view/format/wall_clock.h"
+
+static const char *file_name(const char *path)
+{
+	return text_equal(path, "-") ? "standard input" : text_basename(path);
+}
+
+/* The name of the processes with the most samples. */
+static const char *busiest_name(const struct stack_set *set)
+{
+	AUTO_FREE uint64_t *samples = calloc(set->texts.count, sizeof(*samples));
+	uint32_t busiest = 0;
+
+	for (size_t i = 0; samples && i < set->rows.count; i++) {
+		const struct stack_row *row = &set->rows.items[i];
+		uint32_t name = set->threads.items[row->thread].process_name;
+
+		if (!set->events.items[row->event].is_base)
+			samples[name] += row->weight.samples;
+		if (samples[name] > samples[busiest])
+			busiest = name;
+	}
+	return stack_text(set, busiest);
+}
+
+void exhibit_title(const struct exhibit *exhibit, struct buffer *out)
+{
+	const struct stack_set *set = &exhibit->set;
+	bool alone = true;
+
+	vec_for_each(thread, &set->threads)
+		alone &= thread->process_name == set->threads.items->process_name;
+	buffer_text(out, busiest_name(set));
+	buffer_text(out, alone || exhibit->base_path ? "" : " and others");
+	buffer_text(out, " in ");
+	buffer_printable_text(out, file_name(pipeline_recording(exhibit->pipeline)->path));
+	if (exhibit->base_path) {
+		buffer_text(out, ", compared with ");
+		buffer_printable_text(out, file_name(exhibit->base_path));
+	}
+}
+
+void exhibit_note(const char *note, struct buffer *out)
+{
+	for (size_t length; note[length = strcspn(note, "\n")]; note += length + 1) {
+		buffer_printable(out, note, length);
+		buffer_char(out, '\n');
+	}
+	buffer_printable_text(out, note);
+}
+
+uint64_t exhibit_date(const struct exhibit *exhibit, uint64_t time)
+{
+	const struct recording *recording = pipeline_recording(exhibit->pipeline);
+	uint64_t last = pipeline_counts(exhibit->pipeline)->records.last_time;
+	struct wall_clock clock;
+
+	if (wall_clock_read(recording, &clock))
+		return clock.wall_time + (time - clock.own_time);
+	if (recording->modified.tv_sec <= 0)
+		return 0;
+
+	uint64_t finished = (uint64_t)recording->modified.tv_sec * NS_PER_SECOND +
+			    (uint64_t)recording->modified.tv_nsec;
+	return finished - MIN(last - time, finished);
+}
+
+bool exhibit_shows_commands(const struct exhibit *exhibit)
+{
+	const struct stack_set *set = &exhibit->set;
+
+	/* Two builds may well have different names. */
+	for (size_t i = 1; !exhibit->base_path && i < set->threads.count; i++)
+		if (set->threads.items[i].name != set->threads.items[0].name)
+			return true;
+	return false;
+}

@@ -1,0 +1,29 @@
+/* A finished stack set, with all that its pictures and exports say about it. */
+#pragma once
+
+#include "analysis/export/stack_set.h"
+
+struct exhibit {
+	struct stack_set set;
+	const struct pipeline *pipeline; /* of the profile that is not the base */
+	const char
+		*base_path; /* NULL unless two are compared; then the base's event is the first */
+	double base_scale; /* its periods times this compare with the other's */
+	struct buffer overview; /* printable lines */
+	const struct notes *notes;
+};
+
+static inline void exhibit_release(struct exhibit *exhibit)
+{
+	stack_set_release(&exhibit->set);
+	buffer_release(&exhibit->overview);
+}
+
+/* "gcc in perf.data". Printable. */
+void exhibit_title(const struct exhibit *exhibit, struct buffer *out);
+/* A note, printable but for its line breaks. */
+void exhibit_note(const char *note, struct buffer *out);
+/* Nanoseconds since 1970 for a time of the recording; 0 if nothing tells. */
+uint64_t exhibit_date(const struct exhibit *exhibit, uint64_t time);
+/* Whether the threads have several names, which pictures then show as a level of their own. */
+bool exhibit_shows_commands(const struct exhibit *exhibit);

@@ -1,0 +1,195 @@
+// Reads the profile that view/export/flame_page.c wrote into the page.
+
+/** As enum code_kind, and one more for the root and for commands. */
+const Kind = { USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, COMMAND: 7 };
+const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING];
+
+/**
+ * @typedef {{name: string, isTime: boolean, isBase: boolean, scale: number, grain: number}} RecordedEvent
+ * @typedef {{id: number, name: string, object: string, kind: number}} Func
+ * @typedef {{func: Func, inlined: boolean}} Frame
+ * @typedef {{pid: number, tid: number, name: string, process: string}} Thread
+ *
+ * @typedef {object} Facts
+ * @property {boolean} inverted
+ * @property {boolean} showsCommands  whether each stack starts with its thread's name
+ * @property {string} overview
+ * @property {string[]} notes
+ * @property {RecordedEvent[]} events  in a comparison: the base, then the other
+ * @property {number} slotWidth  in nanoseconds
+ * @property {number} slots
+ * @property {number} frames
+ * @property {number} nodes
+ * @property {number} threads
+ * @property {number} rows
+ * @property {number} sums
+ * @property {string[]} texts
+ */
+
+class NumberReader {
+  /** @param {string} text */
+  constructor(text) {
+    this.text = text;
+    this.at = 0;
+  }
+
+  next() {
+    for (let value = 0, scale = 1; ; scale *= 32) {
+      const digit = this.text.charCodeAt(this.at++) - 63;
+      value += (digit & 31) * scale;
+      if (!(digit & 32)) return value;
+    }
+  }
+}
+
+/** A row is an event, a thread and a stack. It has a sum for each slot of time in which it was seen. */
+class Profile {
+  /**
+   * @param {Facts} facts
+   * @param {NumberReader} numbers
+   */
+  constructor(facts, numbers) {
+    this.facts = facts;
+    this.isComparison = facts.events[0].isBase;
+    /** @type {Func[]} */
+    this.functions = [];
+    /** @type {Frame[]} */
+    this.frames = [];
+    /** @type {Thread[]} */
+    this.threads = [];
+    /** @type {number[]} */
+    this.commandOfThread = [];
+    this.callerOfNode = new Int32Array(facts.nodes);
+    this.frameOfNode = new Int32Array(facts.nodes);
+    this.depthOfNode = new Int32Array(facts.nodes);
+    /** Each stack's frames, root first, from pathStart[stack] up to pathStart[stack + 1]. */
+    this.paths = new Int32Array(1024);
+    this.pathStart = [0];
+    /** @type {number[]} */
+    this.leafKind = [];
+    this.rows = {
+      event: new Int32Array(facts.rows),
+      thread: new Int32Array(facts.rows),
+      stack: new Int32Array(facts.rows),
+      firstSum: new Int32Array(facts.rows + 1),
+    };
+    this.sums = { slot: new Uint8Array(facts.sums), samples: new Float64Array(facts.sums), period: new Float64Array(facts.sums) };
+    this.lastPeriod = 0;
+    this.readFrames(numbers);
+    this.readNodes(numbers);
+    this.readThreads(numbers);
+    this.readRows(numbers);
+    this.funcOfFrame = Int32Array.from(this.frames, (frame) => frame.func.id);
+  }
+
+  get stackCount() {
+    return this.leafKind.length;
+  }
+
+  /**
+   * Frames come sorted, so those of one function are neighbours.
+   * @param {string} name
+   * @param {string} object
+   * @param {number} kind
+   * @param {boolean} inlined
+   */
+  addFrame(name, object, kind, inlined) {
+    let func = this.functions[this.functions.length - 1];
+    if (!func || func.name !== name || func.object !== object || func.kind !== kind) {
+      func = { id: this.functions.length, name, object, kind };
+      this.functions.push(func);
+    }
+    return this.frames.push({ func, inlined }) - 1;
+  }
+
+  /** @param {NumberReader} numbers */
+  readFrames(numbers) {
+    const { texts, frames } = this.facts;
+    for (let i = 0; i < frames; i++) {
+      const name = texts[numbers.next()], object = texts[numbers.next()], traits = numbers.next();
+      this.addFrame(name, object, traits >> 1, Boolean(traits & 1));
+    }
+  }
+
+  /** @param {NumberReader} numbers */
+  readNodes(numbers) {
+    for (let node = 1; node < this.facts.nodes; node++) {
+      this.callerOfNode[node] = node - numbers.next();
+      this.frameOfNode[node] = numbers.next();
+      this.depthOfNode[node] = this.depthOfNode[this.callerOfNode[node]] + 1;
+    }
+  }
+
+  /** @param {NumberReader} numbers */
+  readThreads(numbers) {
+    const { texts, threads, showsCommands } = this.facts;
+    /** @type {Map<string, number>} */
+    const commands = new Map();
+    for (let i = 0; i < threads; i++) {
+      const pid = numbers.next() | 0, tid = numbers.next() | 0, name = texts[numbers.next()];
+      this.threads.push({ pid, tid, name, process: texts[numbers.next()] });
+      if (showsCommands && !commands.has(name)) commands.set(name, this.addFrame(name, "", Kind.COMMAND, false));
+      this.commandOfThread.push(commands.get(name) ?? -1);
+    }
+  }
+
+  /**
+   * @param {number} command  a frame, or -1
+   * @param {number} outer
+   * @param {number} inner  a node that stands on the outer one
+   */
+  addStack(command, outer, inner) {
+    const start = this.pathStart[this.stackCount];
+    const end = start + Number(command >= 0) + this.depthOfNode[outer] + this.depthOfNode[inner];
+    if (end > this.paths.length) {
+      const larger = new Int32Array(2 * end);
+      larger.set(this.paths);
+      this.paths = larger;
+    }
+    const { paths, callerOfNode, frameOfNode } = this;
+    let at = end;
+    paths[start] = command;
+    for (let node = inner; node; node = callerOfNode[node]) paths[--at] = frameOfNode[node];
+    for (let node = outer; node; node = callerOfNode[node]) paths[--at] = frameOfNode[node];
+    this.pathStart.push(end);
+    return this.leafKind.push(this.frames[paths[end - 1]].func.kind) - 1;
+  }
+
+  /** @param {NumberReader} numbers */
+  readRows(numbers) {
+    const { rows } = this;
+    /** By command: the stacks made since the nodes last changed. */
+    const stackOf = new Int32Array(this.frames.length + 1).fill(-1);
+    let event = 0, outer = 0, inner = -1, firstAlike = 0;
+    for (let row = 0; row < this.facts.rows; row++) {
+      const step = numbers.next();
+      if (step % 2) [event, outer] = [numbers.next(), 0];
+      outer += Math.floor(step / 2);
+      const formerInner = inner;
+      inner = numbers.next();
+      if (step || inner !== formerInner) firstAlike = this.stackCount;
+      const thread = numbers.next(), command = this.commandOfThread[thread];
+      if (stackOf[command + 1] < firstAlike) stackOf[command + 1] = this.addStack(command, outer, inner);
+      rows.event[row] = event;
+      rows.thread[row] = thread;
+      rows.stack[row] = stackOf[command + 1];
+      rows.firstSum[row + 1] = this.readSums(numbers, rows.firstSum[row]);
+    }
+  }
+
+  /**
+   * Reads one row's, and returns where they end.
+   * @param {NumberReader} numbers
+   * @param {number} at
+   */
+  readSums(numbers, at) {
+    for (const { sums } = this; ; at++) {
+      const slot = numbers.next(), count = numbers.next(), samples = Math.floor(count / 2);
+      sums.slot[at] = slot >> 1;
+      sums.samples[at] = samples;
+      sums.period[at] = count % 2 ? samples * this.lastPeriod : numbers.next();
+      if (samples === 1) this.lastPeriod = sums.period[at];
+      if (slot & 1) return at + 1;
+    }
+  }
+}

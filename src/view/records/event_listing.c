@@ -1,0 +1,115 @@
+#include "view/records/event_listing.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "tracefmt/formats.h"
+#include "view/format/color.h"
+#include "view/records/attr_text.h"
+
+static struct error *add_attributes(const struct recording *recording,
+				    const struct event_attr *attr,
+				    const struct trace_format *format, struct buffer *out)
+{
+	AUTO_FREE char *tracepoint = format ? text_format("%s:%s", trace_format_system(format),
+							  trace_format_name(format))
+					    : NULL;
+
+	TRY_ALLOC(tracepoint || !format);
+	attr_text(attr,
+		  (struct attr_labels){ recording_pmu_name(recording, attr->type), tracepoint },
+		  ": ", out);
+	return NULL;
+}
+
+static void add_fields(const struct trace_format *format, struct buffer *out)
+{
+	size_t count, shown = 0;
+	const struct trace_field *fields = trace_format_fields(format, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (!fields[i].is_common)
+			buffer_printf(out, "%s%s",
+				      shown++ ? "," : "trace_fields: ", fields[i].name);
+	if (!shown)
+		buffer_text(out, "(no trace field)");
+}
+
+static struct error *add_event(const struct recording *recording, const struct event_attr *attr,
+			       struct trace_formats *formats, struct event_details details,
+			       struct buffer *out)
+{
+	bool is_tracepoint = attr->type == EVENT_TYPE_TRACEPOINT;
+	const struct trace_format *format = NULL;
+
+	if (formats && is_tracepoint)
+		error_free(trace_formats_find(formats, attr->config, &format));
+	if (details.attributes || details.rate)
+		buffer_text(out, ": ");
+	if (details.attributes)
+		TRY(add_attributes(recording, attr, format, out));
+	else if (details.rate)
+		buffer_printf(out, "sample_%s=%" PRIu64,
+			      attr->flags & ATTR_FREQ ? "freq" : "period", attr->period);
+	if (!details.trace_fields)
+		return NULL;
+	buffer_text(out, details.attributes || details.rate ? ", " : ": ");
+	if (format)
+		add_fields(format, out);
+	else
+		buffer_text(out, is_tracepoint ? "(its format is missing or damaged)"
+					       : "(not a tracepoint)");
+	return NULL;
+}
+
+size_t event_listing_group(const struct recording *recording, size_t leader, struct buffer *out)
+{
+	const struct recorded_event *events = recording->events.items;
+	const char *name = events[leader].group_name;
+	size_t next = leader;
+
+	if (name)
+		buffer_printable_text(out, name);
+	do {
+		buffer_char(out, next == leader ? '{' : ',');
+		buffer_printable_text(out, events[next++].name ?: "");
+	} while (next < recording->events.count && events[next].leader == leader);
+	buffer_text(out, "}\n");
+	return next;
+}
+
+struct error *event_listing(const struct recording *recording, struct event_details details,
+			    struct buffer *out)
+{
+	AUTO(trace_formats) *formats = NULL;
+	bool has_tracepoints = false, has_groups = false;
+
+	if (details.attributes || details.trace_fields)
+		error_free(trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL,
+					      &formats));
+	vec_for_each(event, &recording->events) {
+		has_tracepoints |= event->attr.type == EVENT_TYPE_TRACEPOINT;
+		has_groups |= event->group_size > 1;
+	}
+	for (size_t i = 0; i < recording->events.count;) {
+		const struct recorded_event *event = &recording->events.items[i];
+
+		if (details.groups && event->group_size > 1) {
+			i = event_listing_group(recording, i, out);
+			continue;
+		}
+		color_begin(out, details.colored, COLOR_BOLD);
+		buffer_printable_text(out, event->name);
+		color_end(out, details.colored, COLOR_BOLD);
+		TRY(add_event(recording, &event->attr, formats, details, out));
+		buffer_char(out, '\n');
+		i++;
+	}
+	if (has_tracepoints && !details.trace_fields)
+		buffer_text(
+			out,
+			"# 'tacho evlist --trace-fields' lists the fields of the tracepoints\n");
+	if (has_groups && !details.groups)
+		buffer_text(out, "# 'tacho evlist -g' shows the groups\n");
+	return NULL;
+}

@@ -1,0 +1,73 @@
+#include "view/records/record_counts.h"
+
+#include <inttypes.h>
+
+/* Spare counts keep two workers' out of one cache line. */
+enum { SPARE_COUNTS = 16 };
+
+struct sample_counts {
+	uint64_t *of_worker_and_event;
+	size_t stride;
+};
+
+static void add_count(const char *name, uint64_t count, struct buffer *out)
+{
+	buffer_printf(out, "%20s events: %10" PRIu64, name, count);
+}
+
+void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty, struct buffer *out)
+{
+	uint64_t unknown = total;
+
+	buffer_text(out, "\nAggregated stats:\n");
+	add_count("TOTAL", total, out);
+	buffer_char(out, '\n');
+	for (uint32_t type = 0; type <= RECORD_TYPE_LIMIT; type++) {
+		uint64_t count = type < RECORD_TYPE_LIMIT ? of_type[type] : unknown;
+
+		if (!count && !(show_empty && record_type_name(type)))
+			continue;
+		add_count(record_type_name(type) ? record_type_name(type) : "UNKNOWN", count, out);
+		buffer_printf(out, "  (%4.1f%%)\n", percent_of(count, total));
+		unknown -= count;
+	}
+}
+
+static struct error *count_sample(void *context, const struct visit *visit)
+{
+	const struct sample_counts *counts = context;
+
+	counts->of_worker_and_event[visit->worker * counts->stride + visit->event_index]++;
+	return NULL;
+}
+
+struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, struct buffer *out)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+	size_t workers = pool_workers(pipeline_pool(pipeline)),
+	       stride = recording->events.count + SPARE_COUNTS;
+	AUTO_FREE uint64_t *counts = calloc(workers * stride, sizeof(*counts));
+
+	TRY_ALLOC(counts);
+	TRY(pipeline_run(pipeline, &(struct visitor){ &(struct sample_counts){ counts, stride },
+						      count_sample }));
+
+	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
+	view_record_types(records->of_type, records->total, show_empty, out);
+	for (size_t event = 0; event < recording->events.count; event++) {
+		const char *name = recording->events.items[event].name;
+		uint64_t samples = 0;
+
+		for (size_t worker = 0; worker < workers; worker++)
+			samples += counts[worker * stride + event];
+		if (!samples && !show_empty)
+			continue;
+		buffer_printable_text(out, name);
+		buffer_text(out, " stats:\n");
+		if (!samples)
+			continue;
+		add_count("SAMPLE", samples, out);
+		buffer_char(out, '\n');
+	}
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* How many records there are of each type: `report --stats`. */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "base/buffer.h"
+
+/* `of_type` has RECORD_TYPE_LIMIT entries. */
+void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty,
+		       struct buffer *out);
+/* Runs the pipeline. */
+struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, struct buffer *out);

@@ -1,0 +1,7 @@
+/* A row's call graph as text: a tree, or a list of chains. */
+#pragma once
+
+#include "view/report/style.h"
+
+void view_call_graph(const struct report *report, const struct table *table, const struct row *row,
+		     const struct report_style *style, struct buffer *out);

@@ -1,0 +1,192 @@
+#include "view/report/json.h"
+
+#include "view/mem/latencies.h"
+
+enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, WRITE_BYTES = 128 * 1024 };
+
+/* One event's part of the document. */
+struct section {
+	struct json *json;
+	const struct report *report;
+	uint32_t event;
+	bool error_bars;
+};
+
+static void add_weight(const struct section *section, const char *key, struct weight weight)
+{
+	struct weight total = report_total(section->report, section->event);
+	struct json *json = section->json;
+
+	json_object(json, key);
+	json_real(json, "percent", percent_of(weight.period, total.period), PERCENT_DECIMALS);
+	json_unsigned(json, "period", weight.period);
+	json_unsigned(json, "samples", weight.samples);
+	if (section->error_bars) {
+		struct interval interval =
+			report_interval(section->report, section->event, weight, total);
+
+		json_real(json, "low", interval.low, PERCENT_DECIMALS);
+		json_real(json, "high", interval.high, PERCENT_DECIMALS);
+	}
+	json_end_object(json);
+}
+
+static void add_branches(const struct section *section, const char *key,
+			 const struct call_node *node)
+{
+	struct json *json = section->json;
+
+	json_array(json, key);
+	for (size_t number = 0; number < node->branch_count; number++) {
+		const struct call_node *branch = &node->branches[number];
+
+		json_object(json, NULL);
+		json_array(json, "frames");
+		for (size_t i = 0; i < branch->length; i++) {
+			const struct cell *label = report_label(section->report, branch->labels[i]);
+
+			json_object(json, NULL);
+			json_bytes(json, "name", label->text, label->length);
+			json_text(json, "dso", *label->object ? label->object : NULL);
+			json_bool(json, "inlined", label->inlined);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		add_weight(section, "total", branch->total);
+		add_weight(section, "self", branch->self);
+		add_branches(section, "branches", branch);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static const char *mode_name(char level)
+{
+	switch (level) {
+	case '.':
+		return "user";
+	case 'k':
+		return "kernel";
+	case 'g':
+		return "guest kernel";
+	case 'u':
+		return "guest user";
+	default:
+		return "hypervisor";
+	}
+}
+
+void view_cells_json(const struct sort_key *keys, const struct cell *const *cells, size_t count,
+		     struct json *json)
+{
+	const struct cell *code = NULL;
+
+	json_object(json, "keys");
+	for (size_t key = 0; key < count; key++) {
+		const struct sort_key *sort_key = &keys[key];
+		const struct cell *cell = cells[key];
+		size_t padding = sort_key->aspect == KEY_THREAD || sort_key->aspect == KEY_PROCESS
+					 ? strspn(cell->text, " ")
+					 : 0;
+
+		json_bytes(json, sort_key->name, cell->text + padding, cell->length - padding);
+		if (sort_key->subject == OF_CODE && cell->level)
+			code = cell;
+	}
+	json_end_object(json);
+	if (code) {
+		json_text(json, "mode", mode_name(code->level));
+		json_bool(json, "named", !code->is_address);
+		json_bool(json, "inlined", code->inlined);
+	}
+}
+
+static void add_keys(struct json *json, const struct report *report, const struct row *row)
+{
+	const struct query *query = report->query;
+	size_t count = query->hierarchy ? row->level + 1 : query->keys.count;
+	const struct cell *cells[MAX_KEYS];
+
+	for (size_t key = 0; key < count; key++)
+		cells[key] = report_cell(report, row, key);
+	view_cells_json(query->keys.of, cells, count, json);
+}
+
+static struct error *add_table(const struct section *section, const struct accesses *accesses,
+			       const struct overview *overview, const struct table *table, int fd)
+{
+	const struct report *report = section->report;
+	struct weight total = report_total(report, table->first_event);
+	struct json *json = section->json;
+
+	json_object(json, NULL);
+	json_text(json, "name", report->recording->events.items[table->first_event].name);
+	json_unsigned(json, "samples", total.samples);
+	json_unsigned(json, "period", total.period);
+	view_event_overview_json(overview, table->first_event, json);
+	if (report->query->measure == MEASURE_WEIGHT)
+		view_latencies_json(accesses, table->first_event, json);
+	json_array(json, "rows");
+	vec_for_each(row, &table->rows) {
+		if (!report_shows(report, table, row))
+			continue;
+		json_object(json, NULL);
+		add_keys(json, report, row);
+		add_weight(section, "self", row->self[0]);
+		if (report->query->children)
+			add_weight(section, "children", row->children[0]);
+		for (enum figure figure = FIGURE_KERNEL; report->query->by_mode && figure < FIGURES;
+		     figure++)
+			add_weight(section, figure_name(figure),
+				   *row_weight(table, row, figure, 0));
+		if (report->query->graph.form != GRAPH_NONE)
+			add_branches(section, "call_graph",
+				     row->graph ? row->graph : &(struct call_node){ 0 });
+		json_end_object(json);
+		if (json->out->size >= WRITE_BYTES)
+			TRY(buffer_write(json->out, fd, "the report"));
+	}
+	json_end_array(json);
+	json_end_object(json);
+	return NULL;
+}
+
+static void add_caveats(struct json *json, const struct pipeline_counts *counts,
+			const struct notes *notes)
+{
+	uint64_t truncated = 0;
+
+	for (size_t end = STACK_WHOLE + 1; end < STACK_END_KINDS; end++)
+		truncated += counts->stacks[end];
+	json_unsigned(json, "lost", stream_lost(&counts->records));
+	json_unsigned(json, "dropped_by_hardware", counts->records.dropped_by_hardware);
+	json_unsigned(json, "throttled", counts->records.of_type[RECORD_THROTTLE]);
+	json_unsigned(json, "truncated_stacks", truncated);
+	json_array(json, "notes");
+	vec_for_each(note, &notes->texts)
+		json_text(json, NULL, *note);
+	json_end_array(json);
+}
+
+struct error *view_report_json(const struct report *report, const struct accesses *accesses,
+			       const struct overview *overview, const struct notes *notes,
+			       bool error_bars, int fd)
+{
+	SCOPED(buffer) out = { 0 };
+	struct json json = { &out, .open_depth = 4 };
+
+	json_object(&json, NULL);
+	json_unsigned(&json, "version", FORMAT_VERSION);
+	view_overview_json(overview, &json);
+	add_caveats(&json, pipeline_counts(overview->pipeline), notes);
+	json_array(&json, "events");
+	vec_for_each(table, &report->tables)
+		if (report_total(report, table->first_event).samples ||
+		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
+			TRY(add_table(
+				&(struct section){ &json, report, table->first_event, error_bars },
+				accesses, overview, table, fd));
+	json_end_array(&json);
+	json_end_object(&json);
+	return buffer_write(&out, fd, "the report");
+}

@@ -1,0 +1,16 @@
+/* A report as one JSON document. docs/report.md describes it. */
+#pragma once
+
+#include "analysis/mem/accesses.h"
+#include "analysis/report/report.h"
+#include "view/format/json.h"
+
+/* A row's "keys", and what is known about its code. */
+void view_cells_json(const struct sort_key *keys, const struct cell *const *cells, size_t count,
+		     struct json *json);
+#include "view/report/overview.h"
+
+/* Each of the report's tables has one event. */
+struct error *view_report_json(const struct report *report, const struct accesses *accesses,
+			       const struct overview *overview, const struct notes *notes,
+			       bool error_bars, int fd);

@@ -1,0 +1,9 @@
+sources += files(
+  'call_graph.c',
+  'json.c',
+  'overview.c',
+  'overview_json.c',
+  'style.c',
+  'table.c',
+  'text.c',
+)

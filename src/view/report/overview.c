@@ -1,0 +1,260 @@
+/*
+ * Tools find their way through perf's report by "Samples", "Event", "Total" and "Overhead", and by
+ * percentages with two decimals. These lines have none of them.
+ */
+#include "view/report/overview.h"
+
+#include <inttypes.h>
+
+#include "analysis/pipeline/off_cpu.h"
+
+enum { LABEL_WIDTH = 10, MOST_EVENTS = 6 };
+
+struct lines {
+	const struct overview *overview;
+	const char *margin;
+	struct buffer *out;
+};
+
+static void begin_line(const struct lines *lines, const char *label)
+{
+	buffer_printf(lines->out, "%s%-*s", lines->margin, LABEL_WIDTH, label);
+}
+
+static void add_line(const struct lines *lines, const char *label, const char *text)
+{
+	begin_line(lines, label);
+	buffer_printf(lines->out, "%s\n", text);
+}
+
+static void add_count(struct buffer *out, uint64_t count)
+{
+	if (count >= 1000) {
+		add_count(out, count / 1000);
+		buffer_char(out, ',');
+	}
+	buffer_decimal(out, count % 1000, count >= 1000 ? 3 : 0, '0');
+}
+
+static double seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / NS_PER_SECOND;
+}
+
+static void add_duration(struct buffer *out, uint64_t nanoseconds)
+{
+	if (nanoseconds >= NS_PER_SECOND)
+		buffer_printf(out, "%.3f s", seconds(nanoseconds));
+	else if (nanoseconds >= NS_PER_MS)
+		buffer_printf(out, "%.4g ms", (double)nanoseconds / NS_PER_MS);
+	else
+		buffer_printf(out, "%.4g us", (double)nanoseconds / NS_PER_US);
+}
+
+static void add_amount(struct buffer *out, const struct event_attr *attr, uint64_t amount)
+{
+	(attr_is_clock(attr) ? add_duration : add_count)(out, amount);
+}
+
+static void add_sum(const struct lines *lines, uint32_t index)
+{
+	const struct recorded_event *event = &lines->overview->recording->events.items[index];
+	const struct event_totals *totals = &lines->overview->totals[index];
+	uint64_t samples = totals->all.samples, period = census_period(&totals->census),
+		 fixed = overview_fixed_period(lines->overview, index);
+	struct buffer *out = lines->out;
+
+	begin_line(lines, "Measured:");
+	buffer_printable_text(out, event->name);
+	buffer_text(out, ", ");
+	add_count(out, samples);
+	buffer_text(out, samples == 1 ? " sample" : " samples");
+	if (event->has_waits) {
+		buffer_text(out, " and waits, each as long as it took");
+	} else {
+		buffer_text(out, fixed ? " x a period of " : " x a mean period of ");
+		if (period / samples < 100 && period % samples)
+			buffer_printf(out, "%.2f", (double)period / (double)samples);
+		else
+			add_amount(out, &event->attr, period / samples);
+	}
+	buffer_text(out, " = ");
+	add_amount(out, &event->attr, period);
+	if (!fixed && !event->has_waits && event->attr.flags & ATTR_FREQ)
+		buffer_printf(out, " (the kernel varies it, aiming at %" PRIu64 " Hz)",
+			      event->attr.period);
+	buffer_char(out, '\n');
+}
+
+static void add_split(const struct lines *lines, uint32_t index)
+{
+	const struct event_attr *attr = &lines->overview->recording->events.items[index].attr;
+	const struct event_totals *totals = &lines->overview->totals[index];
+	const struct census *census = &totals->census;
+	struct buffer *out = lines->out;
+
+	begin_line(lines, "Split:");
+	for (enum realm realm = 0; realm < REALMS; realm++) {
+		if (realm == REALM_OTHER && !census->period_in[realm])
+			continue;
+		buffer_printf(out, "%s%s ", realm ? ", " : "", realm_name(realm));
+		if (realm_is_left_out(attr, census, realm))
+			buffer_text(out, "not recorded");
+		else
+			buffer_printf(out, "%.1f%%",
+				      percent_of(census->period_in[realm], census_period(census)));
+	}
+	buffer_char(out, '\n');
+}
+
+static void add_selection(const struct lines *lines, const struct event_totals *totals)
+{
+	if (totals->selected.samples == totals->all.samples)
+		return;
+	begin_line(lines, "Shown:");
+	add_count(lines->out, totals->selected.samples);
+	buffer_printf(lines->out, " of those samples pass the filters, %.1f%% of the sum\n",
+		      percent_of(totals->selected.period, totals->all.period));
+}
+
+static void add_event(const struct lines *lines, uint32_t index)
+{
+	const struct recorded_event *event = &lines->overview->recording->events.items[index];
+	double rate = overview_busy_rate(lines->overview, index);
+
+	add_sum(lines, index);
+	if (!event->has_waits)
+		add_split(lines, index);
+	if (rate >= 1 && rate < (double)INT64_MAX && !attr_is_clock(&event->attr)) {
+		begin_line(lines, "Rate:");
+		add_count(lines->out, (uint64_t)rate);
+		buffer_text(lines->out, " for each second that a CPU was busy, leaving idle out\n");
+	}
+	add_selection(lines, &lines->overview->totals[index]);
+}
+
+/* Returns the first event that has samples, or NULL. */
+static const struct recorded_event *add_events(const struct lines *lines)
+{
+	const struct recording *recording = lines->overview->recording;
+	const struct recorded_event *first = NULL, *silent = NULL;
+	size_t count = 0, silent_count = 0;
+
+	for (uint32_t index = 0; index < recording->events.count; index++) {
+		const struct recorded_event *event = &recording->events.items[index];
+
+		if (!lines->overview->totals[index].all.samples) {
+			if (!attr_is_dummy(&event->attr) && !silent_count++)
+				silent = event;
+			continue;
+		}
+		first = first ? first : event;
+		if (count++ < MOST_EVENTS)
+			add_event(lines, index);
+	}
+	if (count > MOST_EVENTS) {
+		begin_line(lines, "Measured:");
+		buffer_printf(lines->out, "%zu more; report --json has these figures for all\n",
+			      count - MOST_EVENTS);
+	}
+	if (silent) {
+		begin_line(lines, "Measured:");
+		buffer_printable_text(lines->out, silent->name);
+		if (silent_count > 1)
+			buffer_printf(lines->out, " and %zu more", silent_count - 1);
+		buffer_text(lines->out, ", no samples\n");
+	}
+	return first;
+}
+
+static void add_time(const struct lines *lines)
+{
+	static const char *const scopes[] = {
+		[SCOPE_THREADS] = " of the chosen processes",
+		[SCOPE_CPUS] = " of all that ran on the CPUs",
+		[SCOPE_CGROUPS] = " of the chosen cgroups",
+		[SCOPE_UNKNOWN] = "",
+	};
+	const struct overview *overview = lines->overview;
+	struct buffer *out = lines->out;
+
+	begin_line(lines, "Time:");
+	if (overview->recorded_ns) {
+		add_duration(out, overview->recorded_ns);
+		buffer_printf(out, "%s%s", scopes[overview->scope],
+			      overview->sampled_ns ? "; " : "");
+	}
+	if (overview->sampled_ns) {
+		add_duration(out, overview->sampled_ns);
+		buffer_text(out, " from the first sample to the last");
+	}
+	buffer_text(out, overview->recorded_ns || overview->sampled_ns ? "\n" : "unknown\n");
+	if (holds_waits(overview->recording)) {
+		begin_line(lines, "Threads:");
+		describe_spent_time(overview->pipeline, out);
+		buffer_char(out, '\n');
+	}
+}
+
+static void add_cpus(const struct lines *lines)
+{
+	const struct overview *overview = lines->overview;
+	const struct cpu_time *time = &overview->time;
+	struct buffer *out = lines->out;
+
+	if (!overview->cpus.numbers.count || overview->too_short) {
+		add_line(
+			lines, "Busy:",
+			overview->cpus.numbers.count
+				? "unknown: the recording is too short for the kernel's count of CPU time"
+				: "unknown: only a file that tacho record has finished says how busy the CPUs were");
+		return;
+	}
+	begin_line(lines, "Busy:");
+	buffer_printf(out, "%.1f%% of CPU%s ", 100 * time->busy / time->all,
+		      overview->cpus.numbers.count > 1 ? "s" : "");
+	cpus_spell(&overview->cpus, out);
+	buffer_printf(out, " (%.2f s%s%s):", time->busy,
+		      overview->scope == SCOPE_CPUS ? "" : ", any work",
+		      overview->is_part ? ", whole recording" : "");
+	for (enum realm realm = 0; realm < REALMS; realm++)
+		if (realm != REALM_OTHER || time->in[realm] > 0)
+			buffer_printf(out, "%s %s %.1f%%", realm ? "," : "",
+				      realm == REALM_OTHER ? "stolen" : realm_name(realm),
+				      100 * time->in[realm] / time->all);
+	buffer_char(out, '\n');
+}
+
+/* On whole CPUs the sum is not the cost of any one program, which is easy to miss. */
+static void add_advice(const struct lines *lines, const struct recorded_event *event)
+{
+	const struct event_attr *attr = &event->attr;
+	bool cycles = strstr(event->name, "cycles");
+
+	if (lines->overview->scope != SCOPE_CPUS || event->has_waits)
+		return;
+	if (attr_is_clock(attr)) {
+		add_line(
+			lines, "Compare:",
+			"the clock runs on while a CPU idles, so only the part that is not idle is work.");
+		return;
+	}
+	add_line(
+		lines, "Compare:",
+		cycles ? "cycles stop while a CPU idles, so the number of samples follows how busy it was."
+		       : "the number of samples follows how much work the CPUs had, not the time.");
+	add_line(
+		lines, "",
+		"Between recordings, compare shares and rates; 'tacho diff' shows whose work differs.");
+}
+
+void view_overview(const struct overview *overview, const char *margin, struct buffer *out)
+{
+	struct lines lines = { overview, margin, out };
+	const struct recorded_event *first = add_events(&lines);
+
+	add_time(&lines);
+	add_cpus(&lines);
+	if (first)
+		add_advice(&lines, first);
+}

@@ -1,0 +1,128 @@
+#include "view/report/text.h"
+
+#include <inttypes.h>
+
+#include "view/report/table.h"
+
+struct heading {
+	const struct report *report;
+	const struct table *table;
+	const struct report_style *style;
+	struct buffer *out;
+	const char *times;
+};
+
+void view_notes(const struct notes *notes, struct buffer *out)
+{
+	vec_for_each(note, &notes->texts)
+		for (const char *line = *note; *line; line += *line == '\n') {
+			size_t length = strcspn(line, "\n");
+
+			buffer_text(out, line == *note ? "# Note: " : "#   ");
+			buffer_printable(out, line, length);
+			buffer_char(out, '\n');
+			line += length;
+		}
+	if (notes->texts.count)
+		buffer_text(out, "#\n");
+}
+
+void view_report_preamble(const struct report *report, const struct overview *overview,
+			  const struct notes *notes, struct buffer *out)
+{
+	const struct pipeline *pipeline = overview->pipeline;
+	const struct stream_counts *counts = &pipeline_counts(pipeline)->records;
+
+	view_overview(overview, "# ", out);
+	if (report->query->measure != MEASURE_PERIOD)
+		buffer_text(
+			out,
+			report->query->measure == MEASURE_WEIGHT
+				? "# Shares:   of the samples' weights, such as latencies, and not of their periods\n"
+				: "# Shares:   of the branch records in the samples, and not of their periods\n");
+	for (size_t key = 0; key < report->query->keys.count; key++) {
+		const struct cell *value =
+			report_only_value(report, &pipeline_options(pipeline)->filter, key);
+
+		if (!value)
+			continue;
+		buffer_printf(out, "# %s: ", report->query->keys.of[key].name);
+		buffer_printable(out, value->text, value->length);
+		buffer_char(out, '\n');
+	}
+	buffer_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+		      stream_lost(counts) + counts->dropped_by_hardware);
+	view_notes(notes, out);
+}
+
+static void add_event_names(const struct heading *heading)
+{
+	const struct table *table = heading->table;
+	const struct recorded_event *events =
+		&heading->report->recording->events.items[table->first_event];
+	const char *group = events->group_name ? events->group_name : "anon group";
+	bool braces = table->event_count > 1 && events->group_size == table->event_count;
+	struct buffer *out = heading->out;
+
+	buffer_text(out, table->event_count > 1 ? "events '" : "event '");
+	buffer_printable(out, group, braces ? strlen(group) : 0);
+	buffer_text(out, braces ? " { " : "");
+	for (uint32_t i = 0, shown = 0; i < table->event_count; i++) {
+		if (!shows_event(heading->report, heading->style, table->first_event + i))
+			continue;
+		buffer_text(out, shown++ ? ", " : "");
+		buffer_printable_text(out, events[i].name);
+	}
+	buffer_text(out, braces ? " }'" : "'");
+	if (heading->style->mark_reference_graph && !event_has_stacks(&events->attr))
+		buffer_text(out, ", show reference callgraph");
+}
+
+static struct weight table_total(const struct report *report, const struct table *table)
+{
+	struct weight total = { 0 };
+
+	for (uint32_t i = 0; i < table->event_count; i++)
+		weight_add(&total, report_total(report, table->first_event + i));
+	return total;
+}
+
+static void add_summary(const struct heading *heading)
+{
+	const struct query *query = heading->report->query;
+	struct weight total = table_total(heading->report, heading->table);
+	struct buffer *out = heading->out;
+	const char *unit = " KMG";
+
+	for (; total.samples > 1000 && unit[1]; unit++)
+		total.samples /= 1000;
+	buffer_printf(out, "# Samples: %" PRIu64 "%c of ", total.samples, *unit);
+	add_event_names(heading);
+	if (heading->times)
+		buffer_printf(out, " (time slices: %s)", heading->times);
+	if (query->measure != MEASURE_WEIGHT) {
+		buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+		return;
+	}
+	buffer_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   : ", total.period);
+	for (size_t key = 0; key < query->keys.count; key++)
+		buffer_printf(out, "%s%s", key ? "," : "", query->keys.of[key].name);
+	buffer_text(out, "\n#\n");
+}
+
+struct error *view_report_tables(const struct report *report, const struct pipeline *pipeline,
+				 const struct report_style *style, struct buffer *out, int fd)
+{
+	const struct filter *filter = &pipeline_options(pipeline)->filter;
+
+	vec_for_each(table, &report->tables) {
+		if (!table_total(report, table).samples && !style->show_empty)
+			continue;
+		if (!style->quiet)
+			add_summary(&(struct heading){ report, table, style, out,
+						       filter->times_as_written });
+		TRY(view_report_table(report, table, filter, style, out, fd));
+		buffer_text(out, "\n\n");
+	}
+	return buffer_write(out, fd, "the report");
+}

@@ -1,0 +1,49 @@
+/* The text of one sample, or of one other record. */
+#pragma once
+
+#include "tracefmt/formats.h"
+#include "view/format/wall_clock.h"
+#include "view/script/frames.h"
+#include "view/script/sequence.h"
+
+/* How one event's samples are shown. */
+struct event_style {
+	uint32_t fields;
+	bool shows_stack, colored;
+	const struct trace_format *format; /* with FIELD_TRACE */
+	struct buffer label; /* "  cycles: " */
+};
+
+/* The start of a thread's lines: its name and ids. */
+struct thread_text {
+	struct task_id task;
+	const char *comm;
+	uint32_t style; /* 0 while the entry is empty */
+	struct buffer text;
+};
+
+enum { CACHED_THREADS = 64, PERIOD_WIDTH = 10 };
+
+/* Each worker has its own. */
+struct line_writer {
+	struct frame_texts frames;
+	const struct script_options *options;
+	enum arch arch;
+	struct wall_clock clock;
+	struct steady_number seconds, period;
+	struct thread_text threads[CACHED_THREADS];
+	struct gapped_text out;
+	uint64_t samples;
+};
+
+static inline struct thread_text *line_thread(struct line_writer *writer, int32_t tid)
+{
+	return &writer->threads[(uint32_t)tid % CACHED_THREADS];
+}
+
+struct error *line_add_sample(struct line_writer *writer, const struct event_style *style,
+			      const struct visit *visit);
+/* `style` is NULL for a record that belongs to no event. */
+struct error *line_add_record(struct line_writer *writer, const struct event_style *style,
+			      const struct visit *visit);
+void line_writer_release(struct line_writer *writer);

@@ -1,0 +1,41 @@
+/* Spells a place in a program: its symbol, file, inlined calls and source lines. */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "view/script/script.h"
+
+enum { FIELDS_OF_PLACES = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE };
+
+/* A style is some FIELDS_OF_PLACES, one AS_ bit and any OF_ bits. */
+enum {
+	AS_SUFFIX = 1 << 0, /* " sym+0x1 (dso)": what follows an address */
+	AS_BRANCH_END = 1 << 1, /* "sym+0x1 (dso)" */
+	AS_STACK_LINES = 1 << 2, /* whole lines, each with blanks for the address after its tab */
+	OF_RETURN = 1 << 3,
+	OF_KERNEL = 1 << 4,
+	OF_GENERATED = 1 << 5,
+};
+
+/* Texts are copied in whole blocks, so the store has that much to spare after the last. */
+enum { ADDRESS_WIDTH = 16, COPY_BLOCK = 32 };
+
+struct place_text {
+	uint32_t start, size; /* in the store's text */
+	uint32_t lines; /* the starts of all but the first follow the text, as u32 */
+	uint32_t unnamed_object; /* its number; KEY_NONE if the place has a symbol, or no object */
+};
+
+/* Set the options, and zero the rest. */
+struct place_store {
+	const struct pipeline_options *input;
+	const struct script_options *options;
+	struct buffer text;
+	size_t offset_start, offset_end; /* of the digits after "+0x" in the newest text, if any */
+	struct keyset mangled; /* by the name's address */
+	VEC(char *) demangled;
+};
+
+struct error *place_store_add(struct place_store *store, struct place place, uint32_t style,
+			      struct place_text *out);
+void place_store_clear(struct place_store *store);
+void place_store_release(struct place_store *store);

@@ -1,0 +1,11 @@
+/* The lines of samples that follow each other in one thread, with what they share spelled once. */
+#pragma once
+
+#include "view/script/line.h"
+
+/* Whether its lines show nothing in which such samples may differ, beyond an alike_sample. */
+bool style_suits_runs(const struct event_style *style, const struct script_options *options);
+/* `visit` has just had its own line. */
+struct error *line_add_run(struct line_writer *writer, const struct event_style *style,
+			   const struct visit *visit, const struct alike_sample *samples,
+			   size_t count);

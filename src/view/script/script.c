@@ -1,0 +1,293 @@
+#include "view/script/script.h"
+
+#include <stdalign.h>
+
+#include "analysis/pipeline/caveats.h"
+#include "base/linkage.h"
+#include "view/format/color.h"
+#include "view/script/backlog.h"
+#include "view/script/runs.h"
+
+struct script {
+	struct pipeline *pipeline;
+	const struct script_options *options;
+	int fd;
+	VEC(struct event_style) styles;
+	struct trace_formats *formats;
+	bool wants_kernel_names;
+	struct wall_clock clock;
+	VEC(struct line_writer *) writers;
+	bool leaves_gaps; /* then the text goes out through the sequence, else the backlog */
+	struct sequence sequence;
+	struct backlog backlog;
+};
+
+static void script_release(struct script *script)
+{
+	vec_for_each(style, &script->styles)
+		buffer_release(&style->label);
+	vec_release(&script->styles);
+	vec_for_each(writer, &script->writers) {
+		if (*writer)
+			line_writer_release(*writer);
+		free(*writer);
+	}
+	vec_release(&script->writers);
+	if (script->formats)
+		trace_formats_free(script->formats);
+	sequence_release(&script->sequence);
+	backlog_release(&script->backlog);
+}
+
+static bool shows_record(const struct script_options *options, uint32_t type)
+{
+	switch (type) {
+	case RECORD_COMM:
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		return options->tasks;
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return options->mmaps;
+	case RECORD_SWITCH:
+	case RECORD_SWITCH_CPU_WIDE:
+		return options->switches;
+	case RECORD_LOST:
+		return options->losses;
+	case RECORD_FINISHED_ROUND:
+		return options->rounds;
+	case RECORD_NAMESPACES:
+		return options->namespaces;
+	case RECORD_CGROUP:
+		return options->cgroups;
+	case RECORD_KSYMBOL:
+	case RECORD_BPF_EVENT:
+		return options->bpf;
+	case RECORD_TEXT_POKE:
+		return options->text_pokes;
+	default:
+		return false;
+	}
+}
+
+void script_prepare(const struct script_options *options, struct stream_options *stream)
+{
+	stream->ordered = true;
+	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+		stream->all_records |= shows_record(options, type);
+	for (size_t type = 0; type < FIELD_CHOICES; type++)
+		stream->all_records |= !!(options->fields.of_type[type].named & FIELD_CGROUP);
+}
+
+/* Without its format an event's samples are still shown. */
+static struct error *find_format(struct script *script, const struct recorded_event *event,
+				 struct notes *notes, struct event_style *style)
+{
+	const struct recording *recording = pipeline_recording(script->pipeline);
+	AUTO(error) *error = NULL;
+
+	if (!recording_has(recording, FEATURE_TRACING_DATA))
+		error = error_new(ERROR_NOT_FOUND, "The recording holds no tracepoint formats.");
+	else if (!script->formats)
+		error = trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL,
+					   &script->formats);
+	if (!error)
+		error = trace_formats_find(script->formats, event->attr.config, &style->format);
+	if (!error && trace_format_lacks_library(style->format))
+		notes_add(notes,
+			  "the fields of %s are shown raw: its format needs libtraceevent\n%s",
+			  event->name, optional_library_cure("libtraceevent1"));
+	if (!error)
+		script->wants_kernel_names |= trace_format_needs_symbols(style->format);
+	else if (error->kind == ERROR_NO_MEMORY)
+		return TAKE(error);
+	else
+		notes_add(notes, "the samples of %s are shown without their fields\n%s",
+			  event->name, error->text);
+	return NULL;
+}
+
+static struct error *style_event(struct script *script, const struct recorded_event *event,
+				 size_t name_width, struct notes *notes, struct event_style *style)
+{
+	const struct recording *recording = pipeline_recording(script->pipeline);
+	bool has_stacks = event_has_stacks(&event->attr) && !script->options->hide_call_graph;
+	size_t length = strlen(event->name);
+
+	TRY(field_request_apply(&script->options->fields, &event->attr, event->name, has_stacks,
+				&style->fields));
+	style->shows_stack = has_stacks && style->fields & FIELD_IP;
+	script->wants_kernel_names |= (style->fields & FIELD_SYM && style->fields & FIELD_IP) ||
+				      style->fields & FIELD_BRSTACKSYM;
+	if (style->fields & FIELD_TOD && !wall_clock_read(recording, &script->clock))
+		return error_new(ERROR_NOT_FOUND,
+				 "the field 'tod' needs the time of day, which was not recorded\n"
+				 "Record with -k CLOCK_MONOTONIC, or leave it out of -F.");
+	script->leaves_gaps |= style->fields & (FIELD_DATA_SRC | FIELD_CGROUP) ||
+			       script->options->relative_time || script->options->delta_time;
+	script->backlog.unwinds |=
+		style->shows_stack && event->attr.sample_type & SAMPLE_STACK_USER;
+	style->colored = script->options->colored;
+	if (style->fields & FIELD_EVENT) {
+		buffer_repeat(&style->label, ' ', name_width - MIN(length, name_width));
+		color_begin(&style->label, style->colored, COLOR_CYAN);
+		buffer_printable(&style->label, event->name, length);
+		color_end(&style->label, style->colored, COLOR_CYAN);
+		buffer_text(&style->label, ": ");
+		TRY_ALLOC(!style->label.failed);
+	}
+	return style->fields & FIELD_TRACE ? find_format(script, event, notes, style) : NULL;
+}
+
+static struct error *style_events(struct script *script, struct notes *notes)
+{
+	enum { WIDEST_PADDING = 256 };
+	const struct recording *recording = pipeline_recording(script->pipeline);
+	size_t name_width = 0;
+
+	vec_for_each(event, &recording->events)
+		name_width = MAX(name_width, strnlen(event->name, WIDEST_PADDING));
+	vec_for_each(event, &recording->events) {
+		struct event_style *style = vec_add(&script->styles);
+
+		TRY_ALLOC(style);
+		TRY(style_event(script, event, name_width, notes, style));
+	}
+	return NULL;
+}
+
+/* Made on first use: a small recording keeps few workers busy. */
+static struct line_writer *new_writer(const struct script *script)
+{
+	struct line_writer *writer = aligned_alloc(alignof(struct line_writer), sizeof(*writer));
+
+	if (!writer)
+		return NULL;
+	memset(writer, 0, sizeof(*writer));
+	writer->options = writer->frames.store.options = script->options;
+	writer->frames.store.input = pipeline_options(script->pipeline);
+	writer->frames.objects = script->leaves_gaps ? NULL : pipeline_objects(script->pipeline);
+	writer->arch = pipeline_arch(script->pipeline);
+	writer->clock = script->clock;
+	return writer;
+}
+
+static inline struct line_writer *writer_of(struct script *script, unsigned worker)
+{
+	if (UNLIKELY(!script->writers.items[worker]))
+		script->writers.items[worker] = new_writer(script);
+	return script->writers.items[worker];
+}
+
+static struct error *on_sample(void *context, const struct visit *visit)
+{
+	struct script *script = context;
+	struct line_writer *writer = writer_of(script, visit->worker);
+
+	TRY_ALLOC(writer);
+	return line_add_sample(writer, &script->styles.items[visit->event_index], visit);
+}
+
+static struct error *on_alike(void *context, const struct visit *visit,
+			      const struct alike_sample *samples, size_t count)
+{
+	struct script *script = context;
+
+	return line_add_run(script->writers.items[visit->worker],
+			    &script->styles.items[visit->event_index], visit, samples, count);
+}
+
+static bool suits_runs(const struct script *script)
+{
+	const struct recorded_event *event = pipeline_recording(script->pipeline)->events.items;
+
+	/* An event with a tail has no runs, however it is shown. */
+	vec_for_each(style, &script->styles)
+		if (!event++->layout.has_tail && !style_suits_runs(style, script->options))
+			return false;
+	return true;
+}
+
+/* As in perf, of all filters only the one by CPU applies to these. */
+static struct error *on_other(void *context, const struct visit *visit)
+{
+	struct script *script = context;
+	const struct filter *filter = &pipeline_options(script->pipeline)->filter;
+	struct line_writer *writer = writer_of(script, visit->worker);
+
+	TRY_ALLOC(writer);
+	if (visit->record.type == RECORD_CGROUP && script->leaves_gaps) {
+		struct cursor in = visit->record.body;
+		uint64_t id = cursor_u64(&in);
+
+		TRY(leave_gap(&writer->out, GAP_NEW_CGROUP, id, cursor_text(&in)));
+	}
+	if (!shows_record(script->options, visit->record.type) ||
+	    (visit->event && !filter_takes_number(&filter->cpus, visit->sample.cpu)))
+		return NULL;
+	return line_add_record(
+		writer, visit->event ? &script->styles.items[visit->event_index] : NULL, visit);
+}
+
+static struct error *on_slice_done(void *context, unsigned worker)
+{
+	struct script *script = context;
+	struct line_writer *writer = script->writers.items[worker];
+
+	if (!writer)
+		return NULL;
+	return script->leaves_gaps ? sequence_write(&script->sequence, &writer->out, script->fd)
+				   : backlog_pass(&script->backlog, &writer->frames,
+						  &writer->out.text, script->fd);
+}
+
+static uint64_t selected_samples(const struct script *script)
+{
+	uint64_t samples = 0;
+
+	vec_for_each(writer, &script->writers)
+		samples += *writer ? (*writer)->samples : 0;
+	return samples;
+}
+
+/* Whole counts are summed first, so that the shares do not depend on who counted what. */
+static void note_unnamed(const struct script *script)
+{
+	struct objects *objects = pipeline_objects(script->pipeline);
+	uint64_t samples = selected_samples(script);
+
+	for (size_t number = 0; samples && number < objects_count(objects); number++) {
+		uint64_t unnamed = 0;
+
+		vec_for_each(writer, &script->writers)
+			if (*writer && number < (*writer)->frames.unnamed_samples.count)
+				unnamed += (*writer)->frames.unnamed_samples.items[number];
+		objects_note_unnamed(objects, objects_at(objects, number),
+				     (double)unnamed / (double)samples);
+	}
+}
+
+struct error *view_script(struct pipeline *pipeline, const struct script_options *options,
+			  struct buffer *preamble, struct notes *notes, int fd)
+{
+	SCOPED(script) script = { pipeline, options, fd, .sequence.options = options };
+
+	TRY(style_events(&script, notes));
+	while (script.writers.count < pool_workers(pipeline_pool(pipeline)))
+		TRY_ALLOC(vec_push(&script.writers, NULL));
+	TRY(buffer_write(preamble, fd, "standard output"));
+	TRY(pipeline_run(pipeline, &(struct visitor){
+					   .context = &script,
+					   .sample = on_sample,
+					   .alike = suits_runs(&script) ? on_alike : NULL,
+					   .other = on_other,
+					   .slice_done = on_slice_done,
+					   .wants_names = script.wants_kernel_names,
+				   }));
+	TRY_ALLOC(writer_of(&script, 0));
+	TRY(backlog_write(&script.backlog, &writer_of(&script, 0)->frames, fd));
+	note_unnamed(&script);
+	if (!selected_samples(&script) && !pipeline_options(pipeline)->stream.all_records)
+		explain_emptiness(pipeline, notes);
+	return NULL;
+}

@@ -1,0 +1,20 @@
+/* A recording's samples as the lines of `perf script`, in time order. */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "base/buffer.h"
+#include "view/script/fields.h"
+
+struct script_options {
+	struct field_request fields;
+	bool nanoseconds, relative_time, delta_time;
+	bool hide_call_graph, full_source_path, kernel_path, colored;
+	/* Which other records are shown among the samples. */
+	bool tasks, mmaps, switches, losses, rounds, namespaces, cgroups, bpf, text_pokes;
+};
+
+/* Sets what the pipeline must deliver for these options. Call it before opening that. */
+void script_prepare(const struct script_options *options, struct stream_options *stream);
+/* Runs the pipeline. Nothing is written if the fields do not suit the events. */
+struct error *view_script(struct pipeline *pipeline, const struct script_options *options,
+			  struct buffer *preamble, struct notes *notes, int fd);

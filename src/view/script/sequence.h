@@ -1,0 +1,46 @@
+/*
+ * The fields that depend on earlier lines. Workers format slices side by side, so they leave gaps
+ * for these; the gaps are filled when a slice's turn comes to be written.
+ */
+#pragma once
+
+#include "base/textset.h"
+#include "view/script/numbers.h"
+#include "view/script/script.h"
+
+enum gap_kind {
+	GAP_TIME, /* for --reltime and --deltatime */
+	GAP_PADDING, /* a data source is as wide as the widest so far; `value` is its own width */
+	GAP_CGROUP, /* the path of the cgroup with this id */
+	GAP_NEW_CGROUP, /* no text: from here on the id has `path` */
+};
+
+struct gap {
+	size_t at;
+	enum gap_kind kind;
+	uint64_t value;
+	const char *path;
+};
+
+struct gapped_text {
+	struct buffer text;
+	VEC(struct gap) gaps;
+};
+
+/* Set the options, and zero the rest. */
+struct sequence {
+	const struct script_options *options;
+	uint64_t base_time, widest_source;
+	struct steady_number seconds;
+	struct keyset cgroup_ids;
+	VEC(uint32_t) cgroup_paths;
+	struct textset paths;
+	struct buffer filled;
+};
+
+/* Leaves a gap at the end of the text. */
+struct error *leave_gap(struct gapped_text *out, enum gap_kind kind, uint64_t value,
+			const char *path);
+/* Writes the slice, and empties it. */
+struct error *sequence_write(struct sequence *sequence, struct gapped_text *slice, int fd);
+void sequence_release(struct sequence *sequence);

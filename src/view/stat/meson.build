@@ -1,0 +1,5 @@
+sources += files(
+  'line.c',
+  'metrics.c',
+  'stat.c',
+)

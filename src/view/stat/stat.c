@@ -1,0 +1,240 @@
+#include "view/stat/stat.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "view/stat/metrics.h"
+
+static const struct place_column columns[] = {
+	[BY_CPU] = { "cpu", "CPU", -6 },      [BY_CORE] = { "core", "", -16, true },
+	[BY_DIE] = { "die", "", -10, true },  [BY_SOCKET] = { "socket", "", -4, true },
+	[BY_NODE] = { "node", "", -4, true }, [BY_THREAD] = { "thread", "", 22 },
+};
+
+/* A line to be, with what it is sorted by. */
+struct entry {
+	uint64_t major;
+	long double minor;
+	uint64_t key;
+	size_t place, counter;
+};
+
+static bool is_for_people(const struct stat_view *view)
+{
+	return !view->style.json && !view->style.separator;
+}
+
+static void add_line(const struct stat_line *line, struct buffer *out)
+{
+	if (line->view->style.json)
+		stat_line_json(line, out);
+	else if (line->view->style.separator)
+		stat_line_separated(line, out);
+	else
+		stat_line_text(line, out);
+}
+
+static double percent_error(const struct series *series)
+{
+	return series->mean > 0 ? 100 * series_error(series) / (double)series->mean : 0;
+}
+
+static void fill_count(struct stat_line *line, const struct entry *entry)
+{
+	const struct sheet *sheet = line->view->sheet;
+	const struct figure *figure = sheet_figure(sheet, entry->place, entry->counter);
+	const struct counter *counter = &sheet->counters.items[entry->counter];
+
+	line->place = sheet->places.items[entry->place].label;
+	line->counter = counter;
+	line->sources = figure->sources;
+	line->value = sheet_value(sheet, entry->place, entry->counter);
+	line->decimals = floor(counter->event->scale) == counter->event->scale ? 0 : 2;
+	line->spread = percent_error(&figure->value);
+	line->running = figure->running / MAX(sheet->elapsed.count, 1);
+	/* An estimate never shows as 100.00%. */
+	line->share =
+		figure->running >= figure->enabled
+			? 100
+			: fmin(100 * (double)figure->running / (double)figure->enabled, 99.99);
+	if (!counter->supported)
+		line->mark = "<not supported>";
+	else if (!figure->running)
+		line->mark = "<not counted>";
+}
+
+static const struct binding *first_binding(const struct metrics *metrics, size_t host)
+{
+	size_t low = 0, high = metrics->bindings.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (metrics->bindings.items[middle].host < host)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < metrics->bindings.count ? &metrics->bindings.items[low] : NULL;
+}
+
+/* Programs get no further lines that they did not ask for. */
+static void add_entry(struct stat_line line, const struct entry *entry, struct buffer *out)
+{
+	const struct metrics *metrics = line.view->metrics;
+	const struct binding *binding = first_binding(metrics, entry->counter);
+
+	fill_count(&line, entry);
+	for (;
+	     binding && binding <= &vec_last(&metrics->bindings) && binding->host == entry->counter;
+	     binding++) {
+		const struct metric *metric = &metrics->all.items[binding->metric];
+		double value = metrics_value(metrics, binding, line.view->sheet, entry->place);
+
+		if (!metric->requested &&
+		    (isnan(value) || (line.only_metric && !is_for_people(line.view))))
+			continue;
+		line.metric = &metric->definition;
+		line.metric_value = value;
+		add_line(&line, out);
+		line.only_metric = true;
+	}
+	if (!line.only_metric)
+		add_line(&line, out);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	if (a->major != b->major)
+		return COMPARE(a->major, b->major);
+	return a->minor != b->minor ? COMPARE(a->minor, b->minor) : COMPARE(a->key, b->key);
+}
+
+/* CPUs and threads are listed event by event, the busiest thread first; the rest place by place. */
+static struct entry entry_for(const struct sheet *sheet, size_t place, size_t counter)
+{
+	uint64_t key = sheet->places.items[place].key;
+
+	if (sheet->rules.grouping == BY_THREAD)
+		return (struct entry){ counter, -sheet_figure(sheet, place, counter)->value.mean,
+				       key, place, counter };
+	if (sheet->rules.grouping == BY_CPU)
+		return (struct entry){ counter, 0, key, place, counter };
+	return (struct entry){ key, 0, counter, place, counter };
+}
+
+static struct error *add_lines(struct stat_line line, struct buffer *out)
+{
+	const struct sheet *sheet = line.view->sheet;
+	AUTO_VEC(struct entry) entries = { 0 };
+
+	line.has_spread = line.view->style.repeats;
+	for (size_t i = 0; i < sheet->counters.count; i++) {
+		const struct counter *counter = &sheet->counters.items[i];
+
+		line.has_cgroups |= counter->cgroup != NULL;
+		for (size_t place = 0; !counter->omitted && place < sheet->places.count; place++)
+			if (!line.column || !counter->supported ||
+			    sheet_figure(sheet, place, i)->sources)
+				TRY_ALLOC(vec_push(&entries, entry_for(sheet, place, i)));
+	}
+	vec_sort(&entries, compare_entries);
+	vec_for_each(entry, &entries)
+		add_entry(line, entry, out);
+	return NULL;
+}
+
+static struct error *add_body(struct stat_line line, bool with_heading, struct buffer *out)
+{
+	enum grouping grouping = line.view->sheet->rules.grouping;
+
+	line.column = grouping ? &columns[grouping] : NULL;
+	if (line.view->style.metric_only)
+		return stat_metrics_add(line, with_heading, out);
+	if (with_heading && line.time && is_for_people(line.view)) {
+		stat_heading_text(&line, out);
+		buffer_text(out, "            counts unit events\n");
+	}
+	return add_lines(line, out);
+}
+
+struct error *stat_view_check(const struct stat_view *view)
+{
+	if (!view->style.metric_only || stat_metrics_exist(view))
+		return NULL;
+	return error_new(ERROR_USAGE, "--metric-only: these events give no metric here\n"
+				      "Ask for one with -M: 'tacho list metric' shows them.");
+}
+
+struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bool with_heading,
+				 struct buffer *out)
+{
+	char seconds[32];
+
+	(void)snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND,
+		       time % NS_PER_SECOND);
+	return add_body((struct stat_line){ view, .time = seconds }, with_heading, out);
+}
+
+static double seconds_of(const struct series *series)
+{
+	return (double)series->mean / (double)NS_PER_SECOND;
+}
+
+/* Each '#' after the first is 5% of the run's time away from the mean. */
+static void add_run_times(const struct stat_view *view, struct buffer *out)
+{
+	enum { MARKS_PER_WHOLE = 20, MOST_MARKS = 40 };
+	const struct series *elapsed = &view->sheet->elapsed;
+
+	buffer_text(out, "\n       # Table of individual measurements:\n");
+	for (size_t i = 0; i < elapsed->count; i++) {
+		double time = (double)view->run_times[i] / (double)NS_PER_SECOND;
+		double offset = time - seconds_of(elapsed);
+
+		buffer_printf(out, "%18.9f (%+.9f) ", time, offset);
+		buffer_repeat(out, '#',
+			      (size_t)fmin(1 + fabs(offset) / time * MARKS_PER_WHOLE, MOST_MARKS));
+		buffer_char(out, '\n');
+	}
+	buffer_text(out, "\n       # Final result:");
+}
+
+static void add_times(const struct stat_view *view, struct buffer *out)
+{
+	const struct sheet *sheet = view->sheet;
+
+	if (view->run_times)
+		add_run_times(view, out);
+	buffer_printf(out, "\n%18.9f ", seconds_of(&sheet->elapsed));
+	if (view->style.repeats) {
+		buffer_printf(out, "+- %.9f seconds time elapsed  ( +-%6.2f%% )\n\n",
+			      series_error(&sheet->elapsed) / (double)NS_PER_SECOND,
+			      percent_error(&sheet->elapsed));
+		return;
+	}
+	buffer_text(out, "seconds time elapsed\n\n");
+	if (sheet->has_usage)
+		buffer_printf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n\n",
+			      seconds_of(&sheet->user), seconds_of(&sheet->system));
+}
+
+struct error *stat_view_totals(const struct stat_view *view, const char *subject,
+			       struct buffer *out)
+{
+	if (subject && is_for_people(view)) {
+		buffer_text(out, "\n Performance counter stats for ");
+		buffer_printable_text(out, subject);
+		if (view->style.repeats)
+			buffer_printf(out, " (%" PRIu64 " runs)", view->sheet->elapsed.count);
+		buffer_text(out, view->sheet->counters.count ? ":\n\n" : ":\n");
+	}
+	TRY(add_body((struct stat_line){ view, .is_summary = !subject },
+		     subject || is_for_people(view), out));
+	if (is_for_people(view))
+		add_times(view, out);
+	return NULL;
+}

@@ -1,9 +1,0 @@
-/* stat --metric-only: a line for each place, with a column for each metric. */
-#pragma once
-
-#include "view/stat_line.h"
-
-/* Whether any metric has a column. */
-bool stat_metrics_exist(const struct stat_view *view);
-/* `line` gives the time and the kind of place. */
-struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out);

@@ -1,0 +1,41 @@
+/* The full-screen view of a survey, for `report` on a terminal and for `top`. */
+#pragma once
+
+#include "analysis/live/live_profile.h"
+#include "view/report/style.h"
+
+/* What the user of a live view can switch. */
+struct live_switches {
+	bool zero, frozen;
+};
+
+/* What these point to outlives the browser, and may change before browser_reload. */
+struct browser_setup {
+	const char *name;
+	const struct report_style *style;
+	struct annotator *annotator;
+	struct buffer *overview; /* whole lines */
+	const struct notes *notes;
+	struct live_switches *live; /* NULL for a recording */
+	uint64_t most_rows; /* 0 for all */
+	bool extended_header;
+};
+
+struct browser;
+
+/* Takes over the terminal. */
+struct error *browser_open(const struct survey *survey, const struct browser_setup *setup,
+			   struct browser **out);
+void browser_free(struct browser *browser);
+DEFINE_AUTO(browser)
+
+/* Draws and obeys keys until the deadline, in monotonic_now's time, or until the user quits. */
+struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
+/* Opens the code of the function of this name, or with NULL of the hottest. */
+struct error *browser_annotate(struct browser *browser, const char *name);
+/* A menu is about the line under it, so the survey should not advance meanwhile. */
+bool browser_shows_menu(const struct browser *browser);
+/* Call this after each survey_advance. */
+struct error *browser_reload(struct browser *browser);
+/* For pipeline_forget_dead. */
+void browser_keep_objects(const struct browser *browser);

@@ -1,0 +1,151 @@
+/* The lines under an open row: its callers and its callees, as far as they are open. */
+#include "view/tui/browser_state.h"
+
+struct lister {
+	const struct browser *browser;
+	const struct call_tree *tree;
+	struct listed_row *row;
+	uint64_t least_period; /* lighter frames are gathered in one line */
+};
+
+enum fold fold_of(const struct table_view *view, uint64_t id, enum fold otherwise)
+{
+	uint32_t number = keyset_find(&view->folded_ids, &id, 1);
+
+	return number == KEY_NONE ? otherwise : view->folds.items[number];
+}
+
+static struct branch_line line_of(const struct lister *lister, const struct branch_line *parent,
+				  uint32_t node)
+{
+	const struct tree_node *own = &lister->tree->nodes.items[node];
+
+	return (struct branch_line){
+		cell_id(parent->id, report_label(browser_report(lister->browser), own->label)),
+		BRANCH_FRAME,
+		own->label,
+		parent->depth + 1,
+		' ',
+		own->total,
+		parent->total.period
+	};
+}
+
+/* *fold is what the line has unless the user chose otherwise, and becomes what it does have. */
+static struct error *add_foldable(const struct lister *lister, struct branch_line line,
+				  enum fold *fold)
+{
+	*fold = fold_of(&lister->browser->rows, line.id, *fold);
+	line.mark = *fold == FOLD_CLOSED ? '+' : '-';
+	TRY_ALLOC(vec_push(&lister->row->branches, line));
+	return NULL;
+}
+
+/* Frames that every stack passes through stand one below the other. Moves *node to the last. */
+static struct error *add_sole_frames(const struct lister *lister, const struct branch_line *parent,
+				     uint32_t *node)
+{
+	const struct tree_node *nodes = lister->tree->nodes.items;
+	struct branch_line above = *parent;
+
+	for (uint32_t child; (child = nodes[*node].first_child) &&
+			     nodes[child].total.samples == nodes[*node].total.samples;
+	     *node = child) {
+		struct branch_line line = line_of(lister, &above, child);
+
+		line.kind = BRANCH_SOLE_FRAME;
+		above.id = line.id;
+		TRY_ALLOC(vec_push(&lister->row->branches, line));
+	}
+	return NULL;
+}
+
+static struct error *add_node(const struct lister *lister, struct branch_line line, uint32_t node,
+			      enum fold fold);
+
+static struct error *add_light_frames(const struct lister *lister, const struct branch_line *parent,
+				      const uint32_t *nodes, size_t count)
+{
+	struct branch_line rest = { hash_u64(parent->id) | 1, BRANCH_REST, (uint32_t)count,
+				    parent->depth + 1, .parent_period = parent->total.period };
+	enum fold fold = FOLD_CLOSED;
+
+	for (size_t i = 0; i < count; i++)
+		weight_add(&rest.total, lister->tree->nodes.items[nodes[i]].total);
+	if (count > 1)
+		TRY(add_foldable(lister, rest, &fold));
+	for (size_t i = 0; i < count && (count == 1 || fold != FOLD_CLOSED); i++) {
+		struct branch_line line = line_of(lister, parent, nodes[i]);
+
+		line.depth += count > 1;
+		TRY(add_node(lister, line, nodes[i], FOLD_CLOSED));
+	}
+	return NULL;
+}
+
+static struct error *add_node(const struct lister *lister, struct branch_line line, uint32_t node,
+			      enum fold fold)
+{
+	const struct tree_node *nodes = lister->tree->nodes.items;
+	uint64_t limit = lister->browser->setup.style->graph_limit;
+	SCOPED(node_list) children = { 0 };
+	size_t heavy = 0;
+
+	if (!nodes[node].first_child) {
+		TRY_ALLOC(vec_push(&lister->row->branches, line));
+		return NULL;
+	}
+	TRY(add_foldable(lister, line, &fold));
+	if (fold == FOLD_CLOSED)
+		return NULL;
+
+	uint32_t start = node;
+	TRY(add_sole_frames(lister, &line, &node));
+	line.depth += node != start;
+	TRY(call_tree_children(lister->tree, browser_report(lister->browser), node, &children));
+
+	/* Whoever opens something light wants to see what is in it. */
+	uint64_t least = line.total.period < 2 * lister->least_period ? line.total.period / 20
+								      : lister->least_period;
+	for (; heavy < children.of.count && (!limit || heavy < limit); heavy++) {
+		uint32_t child = children.of.items[heavy];
+
+		if (nodes[child].total.period < least)
+			break;
+		TRY(add_node(lister, line_of(lister, &line, child), child,
+			     fold == FOLD_DEEP ? FOLD_DEEP : FOLD_CLOSED));
+	}
+	return heavy < children.of.count
+		       ? add_light_frames(lister, &line, children.of.items + heavy,
+					  children.of.count - heavy)
+		       : NULL;
+}
+
+struct error *branches_list(struct browser *browser, struct listed_row *row, uint64_t id,
+			    enum fold fold)
+{
+	const struct query *query = browser->survey->query;
+	SCOPED(call_tree) callers = { 0 };
+	SCOPED(call_tree) callees = { 0 };
+	double whole = (double)browser_whole(browser).period;
+
+	TRY(call_trees_of_row(browser_report(browser), row->row, browser_event(browser), &callers,
+			      &callees));
+	for (int turn = 0; turn < 2; turn++) {
+		/* perf's order "caller" starts from the row and goes down to what it calls. */
+		bool down = !turn == query->graph.callers_first;
+		struct lister lister = {
+			browser, down ? &callees : &callers, row,
+			(uint64_t)(whole * MAX(query->graph.threshold, browser->percent_limit) /
+				   100)
+		};
+		const struct tree_node *root = lister.tree->nodes.items;
+		struct branch_line heading = { hash_pair(id, down) | 1,
+					       down ? BRANCH_CALLEES : BRANCH_CALLERS, .mark = ' ',
+					       .total = root->total };
+
+		if (root->first_child || !down)
+			TRY(add_node(&lister, heading, 0, fold));
+	}
+	return NULL;
+}

@@ -1,0 +1,158 @@
+/* Draws one function's source and instructions. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "view/annotate/annotate.h"
+#include "view/tui/browser_state.h"
+
+enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
+enum {
+	MOST_PLACES = 5,
+	LINES_PER_PLACE = 5,
+	LINES_AROUND_PLACES = 2,
+	LEAST_HEIGHT_FOR_PLACES = 14
+};
+
+/* Live, the room stays the same while places come and go, so that the code stands still. */
+static size_t place_rows(const struct browser *browser)
+{
+	size_t room = MIN(browser->body_height / LINES_PER_PLACE, MOST_PLACES);
+
+	if (browser->body_height < LEAST_HEIGHT_FOR_PLACES)
+		return 0;
+	return browser->setup.live ? room : MIN(room, browser->code.annotation.places.count);
+}
+
+size_t code_height(const struct browser *browser)
+{
+	size_t rows = place_rows(browser);
+
+	return browser->body_height - 1 - (rows ? rows + LINES_AROUND_PLACES : 0);
+}
+
+static uint64_t whole_period(const struct browser *browser)
+{
+	return browser->code.of_all
+		       ? browser_report(browser)->named.totals[browser_event(browser)].all.period
+		       : browser->code.annotation.total.period;
+}
+
+static void draw_heading(struct browser *browser)
+{
+	const struct code_view *view = &browser->code;
+	const char *unit = view->value == SHOW_PERIOD  ? "Periods"
+			   : view->value == SHOW_COUNT ? "Samples"
+			   : view->of_all	       ? "Shares of all samples"
+						       : "Shares";
+
+	buffer_printf(browser_scratch(browser),
+		      "%s in %s  (%" PRIu64 " samples of all threads)  %s", unit,
+		      view->annotation.name, view->annotation.total.samples,
+		      object_path(view->hits.object));
+	browser_put(browser, STYLE(BOLD));
+	screen_end_line(&browser->screen, STYLE(PLAIN));
+}
+
+static void put_weight(struct browser *browser, struct weight weight, bool by_heat,
+		       struct style style)
+{
+	enum graph_value value = browser->code.value;
+	unsigned width = value == SHOW_PERCENT ? PERCENT_WIDTH : COUNT_WIDTH;
+	struct buffer *out = browser_scratch(browser);
+
+	if (!weight.samples)
+		buffer_repeat(out, ' ', width);
+	else if (value == SHOW_PERCENT)
+		add_percent(out, weight.period, whole_period(browser), width);
+	else
+		buffer_decimal(out, value == SHOW_COUNT ? weight.samples : weight.period, width,
+			       ' ');
+	if (by_heat)
+		style.color = color_of_percent(
+			percent_of(weight.period, browser->code.annotation.total.period));
+	browser_put(browser, style);
+}
+
+static void add_source(struct buffer *out, const struct source_line *source)
+{
+	if (source->file)
+		buffer_printf(out, "  %s:%" PRIu32, text_basename(source->file), source->number);
+	else
+		buffer_text(out, "  (no source line)");
+	annotate_add_source_text(out, source);
+}
+
+/* Where no source is to be shown, a place has its hottest instruction. */
+static void put_place(struct browser *browser, size_t rank)
+{
+	const struct code_view *view = &browser->code;
+	const struct hot_place *place = &view->annotation.places.items[rank];
+	const struct annotated_line *line = &view->annotation.lines.items[place->line];
+	struct source_line source = line->source;
+
+	put_weight(browser, place->weight, true, STYLE(PLAIN));
+
+	struct buffer *out = browser_scratch(browser);
+	buffer_printf(out, "  %zu.", rank + 1);
+	if (view->hides_source)
+		source.text = NULL;
+	if (source.file)
+		add_source(out, &source);
+	if (!source.text)
+		buffer_printf(out, "  %" PRIx64 ":  %s", line->address, line->instruction);
+	browser->screen.skip = view->shift * SHIFT_COLUMNS;
+	browser_put(browser, STYLE(PLAIN));
+}
+
+static void draw_places(struct browser *browser)
+{
+	struct screen *screen = &browser->screen;
+	size_t rows = place_rows(browser);
+
+	if (!rows)
+		return;
+	screen_text(screen, STYLE(DIM), "Hottest places (a number goes there)");
+	screen_end_line(screen, STYLE(PLAIN));
+	for (size_t rank = 0; rank < rows; rank++) {
+		if (rank < browser->code.annotation.places.count)
+			put_place(browser, rank);
+		screen_end_line(screen, STYLE(PLAIN));
+	}
+	buffer_repeat(browser_scratch(browser), '-', screen->width);
+	browser_put(browser, STYLE(DIM));
+	screen_end_line(screen, STYLE(PLAIN));
+}
+
+void code_draw(struct browser *browser)
+{
+	struct code_view *view = &browser->code;
+	const struct annotated_line *lines = view->annotation.lines.items;
+	size_t height = code_height(browser);
+
+	draw_heading(browser);
+	browser->screen.has_cut = false;
+	draw_places(browser);
+	scroller_move(&view->scroller, 0, view->shown.count, height);
+
+	uint64_t target = lines[view->shown.items[view->scroller.cursor]].target;
+	for (size_t i = view->scroller.top; i < MIN(view->shown.count, view->scroller.top + height);
+	     i++) {
+		const struct annotated_line *line = &lines[view->shown.items[i]];
+		bool selected = i == view->scroller.cursor;
+		struct style style = { line->is_instruction || selected ? COLOR_PLAIN : COLOR_CYAN,
+				       selected };
+
+		put_weight(browser, line->weight, line->is_instruction && !selected, style);
+
+		struct buffer *out = browser_scratch(browser);
+		if (line->is_instruction)
+			buffer_printf(out, "   %s %6" PRIx64 ":  %s",
+				      target && line->address == target ? "->" : "  ",
+				      line->address, line->instruction);
+		else
+			add_source(out, &line->source);
+		browser->screen.skip = view->shift * SHIFT_COLUMNS;
+		browser_put(browser, style);
+		screen_end_line(&browser->screen, style);
+	}
+}
