@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED(symtab) symbols = { 0 };
 	SCOPED(symtab) stubs = { 0 };
 	AUTO_FREE uint8_t *mini = NULL;
-	uint64_t place = 0;
+	uint64_t location = 0;
 
 	error_free(elf_file_from_memory((struct bytes){ data, size }, "input", &file));
 	if (!file)
@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < MIN(elf_file_section_count(file), 64); i++)
 		elf_file_section_at(file, i);
 	elf_file_section(file, ".eh_frame");
-	elf_file_offset_of(file, elf_file_facts(file)->entry, &place);
-	elf_file_address_of(file, place, &place);
+	elf_file_offset_of(file, elf_file_facts(file)->entry, &location);
+	elf_file_address_of(file, location, &location);
 	error_free(inflate_xz(elf_file_section(file, ".gnu_debugdata").bytes, &mini, &size));
 	error_free(elf_symbols_add(&symbols, file, SHT_SYMTAB, file));
 	error_free(elf_symbols_add(&symbols, file, SHT_DYNSYM, file));

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *text = strndup((const char *)data, size);
 	SCOPED(event_list) list = { &system };
 	SCOPED(metrics) metrics = { 0 };
-	SCOPED(sheet) sheet = { 0 };
+	SCOPED(counts) counts = { 0 };
 
 	if (!text)
 		return 0;
@@ -38,15 +38,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				     : events_parse(&list, text);
 	check(&list);
 	if (!error)
-		error = sheet_init(&sheet, (struct sheet_rules){ 0 }, &list, NULL);
+		error = counts_init(&counts, (struct counts_rules){ 0 }, &list, NULL);
 	if (!error)
-		error = metrics_bind(&metrics, &sheet);
+		error = metrics_bind(&metrics, &counts);
 	if (error)
 		return 0;
 	for (size_t i = 0; i < list.events.count; i++)
-		sheet_add(&sheet, i, 0, (struct probe_reading){ i, 2, 1 }, true);
-	sheet_close_round(&sheet, 1, 1);
+		counts_add(&counts, i, 0, (struct counter_reading){ i, 2, 1 }, true);
+	counts_close_round(&counts, 1, 1);
 	vec_for_each(binding, &metrics.bindings)
-		metrics_value(&metrics, binding, &sheet, 0);
+		metrics_value(&metrics, binding, &counts, 0);
 	return 0;
 }

@@ -9,44 +9,44 @@
 #include "resolve/dso/internal.h"
 #include "resolve/dso/names_section.h"
 
-static void ask(struct object *object, uint64_t offset)
+static void ask(struct dso *dso, uint64_t offset)
 {
 	struct source_frame frames[MAX_SOURCE_FRAMES];
 	struct symbol symbol;
 
-	offset = object_generated_offset(object, offset, offset);
-	if (object_symbol(object, offset, &symbol) &&
+	offset = dso_generated_offset(dso, offset, offset);
+	if (dso_symbol(dso, offset, &symbol) &&
 	    (!symbol.name || offset - symbol.start >= symbol.size))
 		abort();
-	object_source(object, offset, SOURCE_CALLS, frames);
-	object_link_address(object, offset);
-	object_cfi(object, offset % CFI_KINDS);
+	dso_source(dso, offset, SOURCE_CALLS, frames);
+	dso_link_address(dso, offset);
+	dso_cfi(dso, offset % CFI_KINDS);
 }
 
-static void try_section(struct cursor section, const struct stored_object *stand_in)
+static void try_section(struct cursor section, const struct stored_dso *early_writer)
 {
 	static const char *const paths[] = { "/absent", "//anon" };
-	struct name_sources sources = { .symfs = "/proc" };
-	AUTO(objects) *objects = NULL;
+	struct symbol_sources sources = { .symfs = "/proc" };
+	AUTO(dsos) *dsos = NULL;
 	SCOPED(notes) notes = { 0 };
 
-	error_free(objects_new(&sources, &(struct recording_origin){ 0 }, &objects));
-	if (!objects)
+	error_free(dsos_new(&sources, &(struct recording_origin){ 0 }, &dsos));
+	if (!dsos)
 		return;
-	error_free(objects_note_names(objects, section));
+	error_free(dsos_note_names(dsos, section));
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		struct mmap_record record = {
 			.length = 4096, .mode = MODE_USER, .executable = true, .path = paths[i]
 		};
 		struct mapping mapping = { 0 };
 
-		error_free(objects_map(objects, &record, 1, &mapping));
-		if (mapping.object && stand_in)
-			mapping.object->stored = stand_in;
-		for (uint64_t offset = 0; mapping.object && offset < 64; offset += 3)
-			ask(mapping.object, offset);
+		error_free(dsos_map(dsos, &record, 1, &mapping));
+		if (mapping.dso && early_writer)
+			mapping.dso->stored = early_writer;
+		for (uint64_t offset = 0; mapping.dso && offset < 64; offset += 3)
+			ask(mapping.dso, offset);
 	}
-	objects_explain(objects, &notes);
+	dsos_explain(dsos, &notes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -61,9 +61,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	struct cursor body = cursor_over(
 		packed, 2 + ZSTD_compress(packed + 2, sizeof(packed) - 2, data, size, 1), false);
-	try_section(cursor_over(NULL, 0, false), &(struct stored_object){ .flags = UINT64_MAX,
-									  .trouble = "",
-									  .names = body,
-									  .frame_tables = body });
+	try_section(cursor_over(NULL, 0, false), &(struct stored_dso){ .flags = UINT64_MAX,
+								       .trouble = "",
+								       .names = body,
+								       .frame_tables = body });
 	return 0;
 }

@@ -78,7 +78,7 @@ static struct error *script(struct pipeline_options input, bool all_records)
 	return NULL;
 }
 
-static struct error *exhibit(struct pipeline_options input, size_t way)
+static struct error *model(struct pipeline_options input, size_t way)
 {
 	char *const formats[] = { "html", "svg", "folded", "pprof", "firefox" };
 	size_t format = way % COUNT_OF(formats);
@@ -113,7 +113,7 @@ static void read_in_several_ways(struct pipeline_options input, size_t size)
 	error_free(report(input, reports[size % COUNT_OF(reports)]));
 	error_free(script(input, size % 3));
 	if (size % 5 == 1)
-		error_free(exhibit(input, size / 5));
+		error_free(model(input, size / 5));
 	if (size % 5 == 0)
 		error_free(diff(input, size % 2 ? "--json" : "-p"));
 }
@@ -126,11 +126,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_CLOSE int output = dup(STDOUT_FILENO);
 	AUTO_CLOSE int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	/* No recorded file is under this symfs: runs are quick, and alike anywhere. */
-	struct name_sources names = { .symfs = "/proc", .kallsyms = kallsyms.path };
-	AUTO(objects) *objects = NULL;
+	struct symbol_sources names = { .symfs = "/proc", .kallsyms = kallsyms.path };
+	AUTO(dsos) *dsos = NULL;
 
 	/* If the sources were refused, every input would end early, and nothing would be tested. */
-	if (objects_new(&names, &(struct recording_origin){ 0 }, &objects) ||
+	if (dsos_new(&names, &(struct recording_origin){ 0 }, &dsos) ||
 	    dup2(sink, STDOUT_FILENO) < 0)
 		abort();
 	read_in_several_ways((struct pipeline_options){ recording.path, .names = names, .jobs = 1 },

@@ -16,12 +16,12 @@ bool raise_file_limit(const struct system *system)
 	return !setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int open_with_room(const struct system *system, struct event_attr *attr, struct event_place place)
+int open_with_room(const struct system *system, struct event_attr *attr, struct event_scope scope)
 {
-	int fd = system->open_event(system, attr, place);
+	int fd = system->open_event(system, attr, scope);
 
 	if (fd == -EMFILE && raise_file_limit(system))
-		return system->open_event(system, attr, place);
+		return system->open_event(system, attr, scope);
 	return fd;
 }
 
@@ -49,53 +49,53 @@ static bool shed_newest(const struct event *event, struct event_attr *attr)
 
 /* A change that does not help is taken back, so that the failure describes what was asked for. */
 static int open_shedding(const struct system *system, const struct event *event,
-			 struct event_attr *attr, struct event_place place)
+			 struct event_attr *attr, struct event_scope scope)
 {
-	int fd = open_with_room(system, attr, place);
+	int fd = open_with_room(system, attr, scope);
 	struct event_attr trial = *attr;
 
 	if (fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST) &&
 	    !(trial.flags & ATTR_EXCLUDE_GUEST) && trial.type != EVENT_TYPE_SOFTWARE) {
 		trial.flags |= ATTR_EXCLUDE_GUEST; /* some PMUs cannot count guests at all */
-		fd = open_with_room(system, &trial, place);
+		fd = open_with_room(system, &trial, scope);
 	}
 	while (fd == -EINVAL && shed_newest(event, &trial))
-		fd = open_with_room(system, &trial, place);
+		fd = open_with_room(system, &trial, scope);
 	if (fd >= 0)
 		*attr = trial;
 	return fd;
 }
 
 static int open_most_precise(const struct system *system, const struct event *event,
-			     struct event_attr *attr, struct event_place place)
+			     struct event_attr *attr, struct event_scope scope)
 {
-	int fd = open_shedding(system, event, attr, place);
+	int fd = open_shedding(system, event, attr, scope);
 
 	while ((fd == -EOPNOTSUPP || fd == -EINVAL || fd == -ENOENT) &&
 	       (event->modifiers & MODIFIER_MOST_PRECISE) && attr_precision(attr)) {
 		attr->flags -= BIT(ATTR_PRECISE_SHIFT);
-		fd = open_shedding(system, event, attr, place);
+		fd = open_shedding(system, event, attr, scope);
 	}
 	return fd;
 }
 
 int open_with_fallbacks(const struct system *system, const struct event *event,
-			struct event_attr *attr, struct event_place place)
+			struct event_attr *attr, struct event_scope scope)
 {
 	struct event_attr trial = *attr;
-	int fd = open_most_precise(system, event, attr, place);
+	int fd = open_most_precise(system, event, attr, scope);
 
 	if ((fd != -EACCES && fd != -EPERM) || (event->modifiers & MODIFIER_LEVELS) ||
-	    (attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) || place.pid < 0)
+	    (attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) || scope.pid < 0)
 		return fd;
 
 	trial.flags |= ATTR_USER_ONLY;
 	if (trial.sample_type & SAMPLE_CALLCHAIN)
 		trial.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 
-	int second = open_most_precise(system, event, &trial, place);
+	int second = open_most_precise(system, event, &trial, scope);
 	/* This PMU cannot leave the kernel out, so the permission is what is missing. */
-	if (second == -EINVAL && place.group_fd < 0)
+	if (second == -EINVAL && scope.group_fd < 0)
 		return fd;
 	*attr = trial;
 	return second;

@@ -11,17 +11,17 @@ struct descriptor {
 };
 
 /* The facts that explain/ puts into words. */
-struct probe_failure {
+struct open_failure {
 	int code; /* an errno value, or 0 */
 	bool in_filter; /* the event opened, but its filter was refused */
-	struct event_place place;
+	struct event_scope scope;
 	struct event_attr attr; /* as last tried */
 };
 
 /* An event has descriptors or a failure, or neither: a tool event, or one for other CPUs. */
-struct probe {
+struct opened_event {
 	VEC(struct descriptor) descriptors;
-	struct probe_failure failure;
+	struct open_failure failure;
 	const char *cgroup; /* its name, or NULL */
 	bool kept_to_user; /* the kernel refused more; its name says so now */
 	bool ungrouped; /* its weak group did not open as one */
@@ -36,10 +36,11 @@ static inline bool event_only_tracks(const struct event *event)
 	return event->attr.type == EVENT_TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
 }
 
-struct probes_setup {
+struct open_setup {
 	/* One descriptor for each thread and CPU, as inherited rings need; else one a thread. */
 	bool per_cpu;
-	/* A TARGET_COMMAND's events start when it execs. All others wait for probes_enable. */
+	/* A TARGET_COMMAND's events start when it execs. All others wait for opened_events_enable.
+	 */
 	bool enable_on_exec;
 	/*
 	 * Events are on from their opening. That avoids a race in the kernel, by which a task that
@@ -50,16 +51,16 @@ struct probes_setup {
 	bool all_or_nothing;
 };
 
-struct probes {
-	struct probe *of; /* parallel to the list's events */
+struct opened_events {
+	struct opened_event *of; /* parallel to the list's events */
 	size_t count;
 	size_t descriptors_wanted;
 
 	struct event_list *list;
 	const struct target *target;
-	struct probes_setup setup;
+	struct open_setup setup;
 	size_t threads_done;
-	struct probe_failure last_passed_over;
+	struct open_failure last_passed_over;
 };
 
 /*
@@ -68,24 +69,24 @@ struct probes {
  * filters, and passes over threads that have gone. It may change the list's attributes, names and
  * groups. An event that does not open is no error: see its `failure`. Release *out in any case.
  */
-struct error *probes_open(struct probes *out, struct event_list *list, const struct target *target,
-			  struct probes_setup setup);
+struct error *opened_events_open(struct opened_events *out, struct event_list *list,
+				 const struct target *target, struct open_setup setup);
 /* Opens the events on the threads that target_add_new_threads has found since. */
-struct error *probes_extend(struct probes *probes);
-void probes_release(struct probes *probes);
+struct error *opened_events_extend(struct opened_events *opened_events);
+void opened_events_release(struct opened_events *opened_events);
 
 /* Starts or stops the group of the event at `index`. */
-void probe_enable(const struct probes *probes, size_t index, bool enable);
+void opened_event_enable(const struct opened_events *opened_events, size_t index, bool enable);
 /* The same for all events, or for those called `name`. False if none has that name. */
-bool probes_enable(const struct probes *probes, const char *name, bool enable);
+bool opened_events_enable(const struct opened_events *opened_events, const char *name, bool enable);
 
 /* Totals since the opening, heirs included. What the read_format leaves out is 0. */
-struct probe_reading {
+struct counter_reading {
 	uint64_t value, enabled, running, lost;
 };
 
 /* False if the kernel gives nothing, as for a pinned event that has lost its counter. */
-MUST_USE bool probe_read(const struct probes *probes, size_t index,
-			 const struct descriptor *descriptor, struct probe_reading *out);
+MUST_USE bool opened_event_read(const struct opened_events *opened_events, size_t index,
+				const struct descriptor *descriptor, struct counter_reading *out);
 /* What the kernel calls the descriptor in records, or 0. */
 uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor);

@@ -30,16 +30,17 @@ void rings_release(struct rings *rings)
 	free(TAKE(rings->polls));
 }
 
-static struct error *assign_writers(struct rings *rings, const struct probes *probes)
+static struct error *assign_writers(struct rings *rings, const struct opened_events *opened_events)
 {
 	SCOPED(keyset) places = { 0 };
 
-	for (size_t i = 0; i < probes->count; i++) {
-		bool backward = probes->list->events.items[i].attr.flags & ATTR_WRITE_BACKWARD;
+	for (size_t i = 0; i < opened_events->count; i++) {
+		bool backward =
+			opened_events->list->events.items[i].attr.flags & ATTR_WRITE_BACKWARD;
 
-		vec_for_each(descriptor, &probes->of[i].descriptors) {
-			uint64_t place = (uint64_t)descriptor->cpu * 2 + backward;
-			uint32_t number = keyset_add(&places, &place, 1);
+		vec_for_each(descriptor, &opened_events->of[i].descriptors) {
+			uint64_t scope = (uint64_t)descriptor->cpu * 2 + backward;
+			uint32_t number = keyset_add(&places, &scope, 1);
 
 			TRY_ALLOC(number != KEY_NONE);
 			if (number >= rings->all.count)
@@ -82,11 +83,11 @@ static struct error *join_writers(const struct system *system, const struct ring
 	return NULL;
 }
 
-struct error *rings_open(struct rings *out, const struct probes *probes, size_t size,
+struct error *rings_open(struct rings *out, const struct opened_events *opened_events, size_t size,
 			 size_t least_size)
 {
-	*out = (struct rings){ .system = probes->list->system, .size = size };
-	TRY(assign_writers(out, probes));
+	*out = (struct rings){ .system = opened_events->list->system, .size = size };
+	TRY(assign_writers(out, opened_events));
 	while ((out->map_failure = map_all(out))) {
 		if ((out->map_failure != EPERM && out->map_failure != ENOMEM) ||
 		    out->size <= least_size)
@@ -188,7 +189,7 @@ static struct error *drain_backward(const struct rings *rings, struct ring *ring
 	return add_reversed(&copy, out);
 }
 
-struct drain {
+struct rings_drain {
 	struct rings *rings;
 	struct buffer *chunks;
 	bool snapshot;
@@ -196,7 +197,7 @@ struct drain {
 
 static struct error *drain_one(void *context, size_t item, unsigned worker)
 {
-	const struct drain *drain = context;
+	const struct rings_drain *drain = context;
 	struct ring *ring = &drain->rings->all.items[item];
 
 	(void)worker;
@@ -210,7 +211,7 @@ static struct error *drain_one(void *context, size_t item, unsigned worker)
 struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
 			  struct pool *pool)
 {
-	struct drain drain = { rings, chunks, snapshot };
+	struct rings_drain drain = { rings, chunks, snapshot };
 
 	if (pool)
 		return pool_run(pool, rings->all.count, drain_one, &drain);

@@ -28,7 +28,7 @@ struct rings {
  * Maps rings of `size` bytes, a power of two, or of half that and so on down to `least_size` where
  * locked memory is short. If even that fails, `map_failure` says why. Release *out in any case.
  */
-struct error *rings_open(struct rings *out, const struct probes *probes, size_t size,
+struct error *rings_open(struct rings *out, const struct opened_events *opened_events, size_t size,
 			 size_t least_size);
 void rings_release(struct rings *rings);
 

@@ -22,10 +22,10 @@ static struct error *drop_repeats(struct thread_list *threads)
 	SCOPED(keyset) seen = { 0 };
 
 	vec_for_each(id, &threads->ids) {
-		uint32_t place = keyset_add(&seen, &(uint64_t){ (uint64_t)id->tid }, 1);
+		uint32_t scope = keyset_add(&seen, &(uint64_t){ (uint64_t)id->tid }, 1);
 
-		TRY_ALLOC(place != KEY_NONE);
-		threads->ids.items[place] = *id;
+		TRY_ALLOC(scope != KEY_NONE);
+		threads->ids.items[scope] = *id;
 	}
 	threads->ids.count = seen.count;
 	return NULL;

@@ -88,11 +88,11 @@ void watch_release(struct watch *watch)
 	watch->active = false;
 }
 
-static bool take_command(struct watch *watch, enum happening *out)
+static bool take_command(struct watch *watch, enum watch_cause *out)
 {
 	static const struct {
 		const char *word;
-		enum happening happening;
+		enum watch_cause cause;
 	} commands[] = {
 		{ "enable", HAPPENED_ENABLE },
 		{ "disable", HAPPENED_DISABLE },
@@ -110,7 +110,7 @@ static bool take_command(struct watch *watch, enum happening *out)
 		watch->owes_ack = true;
 		for (size_t i = 0; i < COUNT_OF(commands); i++) {
 			if (text_equal(word, commands[i].word)) {
-				*out = commands[i].happening;
+				*out = commands[i].cause;
 				return true;
 			}
 		}
@@ -123,7 +123,7 @@ static bool take_command(struct watch *watch, enum happening *out)
 	return false;
 }
 
-static bool take_signal(struct watch *watch, enum happening *out)
+static bool take_signal(struct watch *watch, enum watch_cause *out)
 {
 	for (int number; (number = next_signal(watch));) {
 		if (number == SIGUSR2) {
@@ -141,8 +141,8 @@ static bool take_signal(struct watch *watch, enum happening *out)
 
 int watch_take_interrupt(struct watch *watch)
 {
-	for (enum happening happening; take_signal(watch, &happening);)
-		if (happening == HAPPENED_INTERRUPT)
+	for (enum watch_cause cause; take_signal(watch, &cause);)
+		if (cause == HAPPENED_INTERRUPT)
 			return watch->signal_number;
 	return 0;
 }
@@ -183,7 +183,7 @@ static struct error *sleep_until(struct watch *watch, uint64_t deadline)
 	return NULL;
 }
 
-static bool take_data(struct watch *watch, enum happening *out)
+static bool take_data(struct watch *watch, enum watch_cause *out)
 {
 	bool any = false;
 
@@ -195,7 +195,7 @@ static bool take_data(struct watch *watch, enum happening *out)
 	return any;
 }
 
-struct error *watch_next(struct watch *watch, uint64_t deadline, enum happening *out)
+struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_cause *out)
 {
 	settle_ack(watch);
 	for (;;) {

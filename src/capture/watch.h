@@ -11,7 +11,7 @@
 #include "capture/control.h"
 #include "capture/workload.h"
 
-enum happening {
+enum watch_cause {
 	HAPPENED_DEADLINE,
 	HAPPENED_DATA, /* see the `revents` of `data` */
 	HAPPENED_END, /* of the workload or, without one, of the target's threads */
@@ -52,7 +52,7 @@ struct watch {
  */
 struct error *watch_init(struct watch *watch, const struct system *system, const char *control,
 			 struct notes *notes);
-struct error *watch_next(struct watch *watch, uint64_t deadline, enum happening *out);
+struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_cause *out);
 /* Signals that came too late for watch_next are dropped. A zeroed watch needs no release. */
 void watch_release(struct watch *watch);
 /* The interrupt that has come already, or 0. Does not wait. */

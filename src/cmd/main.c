@@ -47,21 +47,21 @@ static struct error *run_command(const char *name, struct invocation *invocation
 
 struct global_settings {
 	const char *buildid_dir, *tracefs;
-	enum when paging;
+	enum color_choice paging;
 	bool version, build_options, manual, list_commands, complete;
 };
 
 static struct error *page_always(void *paging, const char *value)
 {
 	(void)value;
-	*(enum when *)paging = WHEN_ALWAYS;
+	*(enum color_choice *)paging = WHEN_ALWAYS;
 	return NULL;
 }
 
 static struct error *page_never(void *paging, const char *value)
 {
 	(void)value;
-	*(enum when *)paging = WHEN_NEVER;
+	*(enum color_choice *)paging = WHEN_NEVER;
 	return NULL;
 }
 

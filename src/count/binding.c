@@ -18,11 +18,11 @@ struct wanted {
 	VEC(uint64_t) matching; /* the counters' numbers, rising */
 };
 
-struct operands {
+struct binding_operands {
 	struct wanted of[MAX_OPERANDS];
 };
 
-static void operands_release(struct operands *operands)
+static void binding_operands_release(struct binding_operands *operands)
 {
 	for (size_t i = 0; i < MAX_OPERANDS; i++)
 		vec_release(&operands->of[i].matching);
@@ -79,9 +79,9 @@ static bool comparable(const struct wanted *wanted, const struct counter *host,
 }
 
 /* The nearest counter that fits. Of two as near, the one before the host. */
-static uint32_t find_partner(const struct sheet *sheet, const struct wanted *wanted, size_t host)
+static uint32_t find_partner(const struct counts *counts, const struct wanted *wanted, size_t host)
 {
-	const struct counter *counters = sheet->counters.items;
+	const struct counter *counters = counts->counters.items;
 	const uint64_t *matching = wanted->matching.items;
 	size_t count = wanted->matching.count;
 	size_t below = count_up_to(matching, count, sizeof(*matching), host), above = below;
@@ -97,19 +97,19 @@ static uint32_t find_partner(const struct sheet *sheet, const struct wanted *wan
 	return KEY_NONE;
 }
 
-static struct error *find_matching(const struct sheet *sheet, struct wanted *wanted)
+static struct error *find_matching(const struct counts *counts, struct wanted *wanted)
 {
-	for (size_t i = 0; i < sheet->counters.count; i++)
-		if (matches(wanted, &sheet->counters.items[i]))
+	for (size_t i = 0; i < counts->counters.count; i++)
+		if (matches(wanted, &counts->counters.items[i]))
 			TRY_ALLOC(vec_push(&wanted->matching, i));
 	return NULL;
 }
 
-static struct error *bind_metric(struct metrics *metrics, const struct sheet *sheet, size_t index)
+static struct error *bind_metric(struct metrics *metrics, const struct counts *counts, size_t index)
 {
 	const struct metric *metric = &metrics->all.items[index];
 	size_t count = metric->formula.operand_count, before = metrics->bindings.count;
-	SCOPED(operands) operands = { 0 };
+	SCOPED(binding_operands) operands = { 0 };
 	struct wanted *wanted = operands.of;
 
 	if (!count)
@@ -118,21 +118,21 @@ static struct error *bind_metric(struct metrics *metrics, const struct sheet *sh
 		wanted[i].name = metric->formula.operands[i];
 		wanted[i].generic =
 			metric->definition.group && generic_find(wanted[i].name, &wanted[i].event);
-		TRY(find_matching(sheet, &wanted[i]));
+		TRY(find_matching(counts, &wanted[i]));
 		if (!metric->requested && !wanted[i].matching.count && !is_duration(wanted[i].name))
 			return NULL;
 	}
 
 	const struct wanted *first = &wanted[count > 1 && is_duration(metric->formula.operands[0])];
-	for (size_t host = 0; host < sheet->counters.count; host++) {
+	for (size_t host = 0; host < counts->counters.count; host++) {
 		struct binding binding = { host, index };
-		bool complete = matches(first, &sheet->counters.items[host]);
+		bool complete = matches(first, &counts->counters.items[host]);
 
 		for (size_t i = 0; complete && i < count; i++) {
 			bool duration = is_duration(wanted[i].name);
 
 			binding.counters[i] =
-				duration ? KEY_NONE : find_partner(sheet, &wanted[i], host);
+				duration ? KEY_NONE : find_partner(counts, &wanted[i], host);
 			complete = duration || binding.counters[i] != KEY_NONE;
 		}
 		TRY_ALLOC(!complete || vec_push(&metrics->bindings, binding));
@@ -166,38 +166,38 @@ static int compare_bindings(const void *left, const void *right)
 	return a->host != b->host ? COMPARE(a->host, b->host) : COMPARE(a->metric, b->metric);
 }
 
-struct error *metrics_bind(struct metrics *metrics, const struct sheet *sheet)
+struct error *metrics_bind(struct metrics *metrics, const struct counts *counts)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++)
 		if (each->automatic)
 			TRY(add_automatic(metrics, each));
 	for (size_t i = 0; i < metrics->all.count; i++)
-		TRY(bind_metric(metrics, sheet, i));
+		TRY(bind_metric(metrics, counts, i));
 	vec_sort(&metrics->bindings, compare_bindings);
 	return NULL;
 }
 
 static long double operand_value(const struct metric *metric, const struct binding *binding,
-				 const struct sheet *sheet, size_t place, uint32_t counter)
+				 const struct counts *counts, size_t aggregate, uint32_t counter)
 {
 	if (counter == KEY_NONE)
-		return sheet->duration.mean;
+		return counts->duration.mean;
 	/* A built-in rate of one kind of core is over the time spent on that kind. */
-	if (metric->definition.group && is_one_kind(&sheet->counters.items[binding->host]) &&
-	    attr_is_clock(&sheet->counters.items[counter].event->attr))
-		return sheet_time_covered(sheet, place, binding->host) / NS_PER_MS;
-	return sheet_value(sheet, place, counter);
+	if (metric->definition.group && is_one_kind(&counts->counters.items[binding->host]) &&
+	    attr_is_clock(&counts->counters.items[counter].event->attr))
+		return counts_time_covered(counts, aggregate, binding->host) / NS_PER_MS;
+	return counts_value(counts, aggregate, counter);
 }
 
 double metrics_value(const struct metrics *metrics, const struct binding *binding,
-		     const struct sheet *sheet, size_t place)
+		     const struct counts *counts, size_t aggregate)
 {
 	const struct metric *metric = &metrics->all.items[binding->metric];
 	const struct formula *formula = &metric->formula;
 	double operands[MAX_OPERANDS];
 
 	for (size_t i = 0; i < formula->operand_count; i++)
-		operands[i] =
-			(double)operand_value(metric, binding, sheet, place, binding->counters[i]);
+		operands[i] = (double)operand_value(metric, binding, counts, aggregate,
+						    binding->counters[i]);
 	return formula_evaluate(formula, operands);
 }

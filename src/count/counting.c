@@ -51,9 +51,9 @@ static struct error *open_events(struct counting *counting)
 		list->events.items[i].attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
 	}
 	weaken_mixed_groups(list);
-	probes_release(&counting->probes);
-	TRY(probes_open(&counting->probes, list, counting->target,
-			(struct probes_setup){ .enable_on_exec = starts_on_exec(counting) }));
+	opened_events_release(&counting->opened_events);
+	TRY(opened_events_open(&counting->opened_events, list, counting->target,
+			       (struct open_setup){ .enable_on_exec = starts_on_exec(counting) }));
 	TRY(readout_prepare(counting, asked));
 	return first ? reasons_for_opening(counting) : NULL;
 }
@@ -72,7 +72,7 @@ static void mark_enabled(struct counting *counting, bool enable, uint64_t now)
 
 static void switch_events(struct counting *counting, const char *name, bool enable)
 {
-	if (!probes_enable(&counting->probes, name, enable) && name)
+	if (!opened_events_enable(&counting->opened_events, name, enable) && name)
 		notes_add(counting->notes, "--control: there is no event '%s'", name);
 	else if (enable || !name)
 		mark_enabled(counting, enable, monotonic_now());
@@ -82,11 +82,11 @@ static struct error *start(struct counting *counting)
 {
 	counting->duration = counting->round_duration = 0;
 	counting->enabled = false;
-	for (size_t i = 0; !counting->plan.delay && i < counting->probes.count; i++) {
+	for (size_t i = 0; !counting->plan.delay && i < counting->opened_events.count; i++) {
 		const struct event *event = &counting->list->events.items[i];
 
 		if (event->leader == i && (event->cpu_wide || !starts_on_exec(counting)))
-			probe_enable(&counting->probes, i, true);
+			opened_event_enable(&counting->opened_events, i, true);
 	}
 	counting->started = counting->round_started = monotonic_now();
 	mark_enabled(counting, !counting->plan.delay, counting->started);
@@ -144,20 +144,20 @@ static struct error *meet_deadline(struct counting *counting, struct schedule *d
 
 static struct error *follow(struct counting *counting, struct schedule *due)
 {
-	enum happening happening;
+	enum watch_cause cause;
 
 	while (!due->over) {
 		TRY(watch_next(&counting->watch, MIN(due->enabling, MIN(due->interval, due->end)),
-			       &happening));
-		if (happening == HAPPENED_DEADLINE)
+			       &cause));
+		if (cause == HAPPENED_DEADLINE)
 			TRY(meet_deadline(counting, due));
-		else if (happening == HAPPENED_ENABLE || happening == HAPPENED_DISABLE)
+		else if (cause == HAPPENED_ENABLE || cause == HAPPENED_DISABLE)
 			switch_events(counting, counting->watch.event_name,
-				      happening == HAPPENED_ENABLE);
-		else if (happening == HAPPENED_INTERRUPT)
+				      cause == HAPPENED_ENABLE);
+		else if (cause == HAPPENED_INTERRUPT)
 			counting->interrupt = counting->watch.signal_number;
-		due->over |= happening == HAPPENED_INTERRUPT || happening == HAPPENED_END ||
-			     happening == HAPPENED_STOP;
+		due->over |= cause == HAPPENED_INTERRUPT || cause == HAPPENED_END ||
+			     cause == HAPPENED_STOP;
 	}
 	return NULL;
 }
@@ -174,13 +174,13 @@ static void pass_on(struct workload *workload, int signal_number, bool from_kern
 static struct error *dismiss_workload(struct counting *counting)
 {
 	uint64_t deadline = monotonic_now() + PATIENCE;
-	enum happening happening;
+	enum watch_cause cause;
 
 	if (!counting->plan.command)
 		return NULL;
 	pass_on(&counting->workload, counting->interrupt ?: SIGTERM, counting->watch.from_kernel);
 	while (!workload_poll(&counting->workload) && monotonic_now() < deadline)
-		TRY(watch_next(&counting->watch, deadline, &happening));
+		TRY(watch_next(&counting->watch, deadline, &cause));
 	return NULL;
 }
 
@@ -188,10 +188,10 @@ static bool never_ran(const struct counting *counting)
 {
 	bool any = false;
 
-	vec_for_each(tap, &counting->taps) {
-		if (tap->descriptor && (tap->last.running || tap->total.enabled))
+	vec_for_each(source, &counting->sources) {
+		if (source->descriptor && (source->last.running || source->total.enabled))
 			return false;
-		any |= tap->descriptor != NULL;
+		any |= source->descriptor != NULL;
 	}
 	return any;
 }
@@ -200,12 +200,12 @@ static struct error *finish(struct counting *counting, const struct schedule *du
 {
 	uint64_t now = monotonic_now();
 
-	probes_enable(&counting->probes, NULL, false);
+	opened_events_enable(&counting->opened_events, NULL, false);
 	mark_enabled(counting, false, now);
 	if (counting->plan.interval && !due->last_interval_shown)
 		TRY(report_interval(counting, now));
 	TRY(dismiss_workload(counting));
-	if (counting->interrupt && !counting->plan.interval && counting->sheet.elapsed.count) {
+	if (counting->interrupt && !counting->plan.interval && counting->counts.elapsed.count) {
 		notes_add(counting->reasons, "the interrupted run is left out of the means");
 		return NULL;
 	}
@@ -311,8 +311,8 @@ void counting_settle(struct counting *counting)
 void counting_release(struct counting *counting)
 {
 	workload_release(&counting->workload);
-	probes_release(&counting->probes);
+	opened_events_release(&counting->opened_events);
 	watch_release(&counting->watch);
-	vec_release(&counting->taps);
-	sheet_release(&counting->sheet);
+	vec_release(&counting->sources);
+	counts_release(&counting->counts);
 }

@@ -1,4 +1,4 @@
-/* Counts events on a target: opens them, runs the workload, and fills a sheet. */
+/* Counts events on a target: opens them, runs the workload, and fills a counts. */
 #pragma once
 
 #include "capture/watch.h"
@@ -6,7 +6,7 @@
 
 /* Times are in nanoseconds. */
 struct counting_plan {
-	struct sheet_rules rules;
+	struct counts_rules rules;
 	bool output_to_stderr; /* the command's, as ours carries a file */
 	char **command; /* or NULL */
 	const char *control; /* or NULL */
@@ -15,12 +15,12 @@ struct counting_plan {
 };
 
 /* One descriptor, or one tool event. */
-struct tap {
+struct count_source {
 	size_t event;
 	const struct descriptor *descriptor; /* NULL for a tool event */
-	uint32_t place;
-	struct probe_reading last; /* as the kernel gave it */
-	struct probe_reading total; /* as it is shown */
+	uint32_t aggregate;
+	struct counter_reading last; /* as the kernel gave it */
+	struct counter_reading total; /* as it is shown */
 };
 
 /* The caller sets the first block, and zeroes the rest. */
@@ -31,29 +31,29 @@ struct counting {
 	struct metrics *metrics;
 	/* Called when the events are open, before anything runs. May be NULL. */
 	struct error *(*on_open)(void *context);
-	/* Called when the sheet holds an interval. `time` counts from the start of the run. */
+	/* Called when the counts holds an interval. `time` counts from the start of the run. */
 	struct error *(*on_interval)(void *context, uint64_t time);
 	void *context;
 	struct notes *notes; /* what the counts do not show */
 	struct notes *reasons; /* why some counts are marked as they are */
 
-	struct sheet sheet;
+	struct counts counts;
 	int interrupt; /* the signal that ended the last run, or 0 */
 	uint64_t elapsed; /* of the last run */
 	struct workload workload;
 
 	struct watch watch;
-	struct probes probes;
-	VEC(struct tap) taps;
+	struct opened_events opened_events;
+	VEC(struct count_source) sources;
 	bool prepared, enabled;
 	uint64_t started, round_started, enabled_at;
 	uint64_t duration, round_duration; /* with the counters on; before this round */
 };
 
 /*
- * Adds one round to the sheet. With intervals, the sheet ends up holding the totals. A workload
+ * Adds one round to the counts. With intervals, the counts ends up holding the totals. A workload
  * that was told to stop may still be running: counting_settle waits for it. An interrupted run is
- * left out if the sheet has whole ones.
+ * left out if the counts has whole ones.
  */
 struct error *counting_run(struct counting *counting);
 void counting_settle(struct counting *counting);

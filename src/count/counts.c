@@ -21,61 +21,61 @@ double series_error(const struct series *series)
 	return series->count < 2 ? 0 : sqrt((double)series->squares / (count - 1) / count);
 }
 
-static struct error *add_counter(struct sheet *sheet, struct keyset *known,
+static struct error *add_counter(struct counts *counts, struct keyset *known,
 				 const struct event *event, const char *cgroup)
 {
-	bool merges = event->hybrid ? sheet->rules.merge_hybrid : sheet->rules.merge_boxes;
-	uint64_t key[] = { event->origin, merges ? 0 : sheet->counter_of.count + 1,
+	bool merges = event->hybrid ? counts->rules.merge_hybrid : counts->rules.merge_boxes;
+	uint64_t key[] = { event->origin, merges ? 0 : counts->counter_of.count + 1,
 			   cgroup ? hash_bytes(cgroup, strlen(cgroup)) : 0 };
 	uint32_t number = keyset_add(known, key, COUNT_OF(key));
 
-	TRY_ALLOC(number != KEY_NONE && vec_push(&sheet->counter_of, number));
-	if (number < sheet->counters.count) {
-		sheet->counters.items[number].event_count++;
+	TRY_ALLOC(number != KEY_NONE && vec_push(&counts->counter_of, number));
+	if (number < counts->counters.count) {
+		counts->counters.items[number].event_count++;
 		return NULL;
 	}
 
 	const char *name = merges ? event->written : event->name;
 	/* name=TEXT gives the same name on every PMU. */
 	if (!merges && event->has_siblings && text_equal(name, event->written))
-		TRY_ALLOC(name = arena_format(&sheet->arena, "%s [%s]", name, event->pmu));
-	TRY_ALLOC(vec_push(&sheet->counters, (struct counter){
-						     .event = event,
-						     .event_count = 1,
-						     .asked = event->written,
-						     .name = name,
-						     .cgroup = cgroup,
-						     .merged = merges,
-						     .supported = true,
-					     }));
+		TRY_ALLOC(name = arena_format(&counts->arena, "%s [%s]", name, event->pmu));
+	TRY_ALLOC(vec_push(&counts->counters, (struct counter){
+						      .event = event,
+						      .event_count = 1,
+						      .asked = event->written,
+						      .name = name,
+						      .cgroup = cgroup,
+						      .merged = merges,
+						      .supported = true,
+					      }));
 	return NULL;
 }
 
-struct error *sheet_init(struct sheet *sheet, struct sheet_rules rules,
-			 const struct event_list *list, const char *const *cgroups)
+struct error *counts_init(struct counts *counts, struct counts_rules rules,
+			  const struct event_list *list, const char *const *cgroups)
 {
 	SCOPED(keyset) known = { 0 };
 
-	sheet->rules = rules;
+	counts->rules = rules;
 	for (size_t i = 0; i < list->events.count; i++)
-		TRY(add_counter(sheet, &known, &list->events.items[i],
+		TRY(add_counter(counts, &known, &list->events.items[i],
 				cgroups ? cgroups[i] : NULL));
 	if (rules.grouping == BY_NOTHING)
-		TRY_ALLOC(sheet_place(sheet, &(struct location){ 0 }) != KEY_NONE);
+		TRY_ALLOC(counts_aggregate(counts, &(struct reading_origin){ 0 }) != KEY_NONE);
 	return NULL;
 }
 
-static struct place place_of(enum grouping grouping, const struct location *location)
+static struct aggregate aggregate_of(enum grouping grouping, const struct reading_origin *origin)
 {
-	const struct cpu_position *at = &location->position;
+	const struct cpu_position *at = &origin->position;
 	uint64_t socket = (uint64_t)at->socket << 44, die = socket | (uint64_t)at->die << 32;
-	struct place place = { 0 };
+	struct aggregate aggregate = { 0 };
 
-#define LABEL(number, ...)               \
-	(place.key = (uint64_t)(number), \
-	 (void)snprintf(place.label, sizeof(place.label), __VA_ARGS__))
+#define LABEL(number, ...)                   \
+	(aggregate.key = (uint64_t)(number), \
+	 (void)snprintf(aggregate.label, sizeof(aggregate.label), __VA_ARGS__))
 	if (grouping == BY_CPU)
-		LABEL(location->cpu, "%d", location->cpu);
+		LABEL(origin->cpu, "%d", origin->cpu);
 	else if (grouping == BY_CORE)
 		LABEL(die | (uint32_t)at->core, "S%d-D%d-C%d", at->socket, at->die, at->core);
 	else if (grouping == BY_DIE)
@@ -83,26 +83,27 @@ static struct place place_of(enum grouping grouping, const struct location *loca
 	else if (grouping == BY_SOCKET)
 		LABEL(socket, "S%d", at->socket);
 	else if (grouping == BY_NODE)
-		LABEL(location->node, "N%d", location->node);
+		LABEL(origin->node, "N%d", origin->node);
 	else if (grouping == BY_THREAD)
-		LABEL(location->tid, "%.16s-%d", location->thread_name, location->tid);
+		LABEL(origin->tid, "%.16s-%d", origin->thread_name, origin->tid);
 #undef LABEL
-	return place;
+	return aggregate;
 }
 
-uint32_t sheet_place(struct sheet *sheet, const struct location *location)
+uint32_t counts_aggregate(struct counts *counts, const struct reading_origin *origin)
 {
-	struct place place = place_of(sheet->rules.grouping, location);
+	struct aggregate aggregate = aggregate_of(counts->rules.grouping, origin);
 
-	if (!vec_reserve(&sheet->places, 1) || !vec_reserve(&sheet->figures, sheet->counters.count))
+	if (!vec_reserve(&counts->aggregates, 1) ||
+	    !vec_reserve(&counts->cells, counts->counters.count))
 		return KEY_NONE;
 
-	uint32_t number = keyset_add(&sheet->place_keys, &place.key, 1);
-	if (number != sheet->places.count)
+	uint32_t number = keyset_add(&counts->aggregate_keys, &aggregate.key, 1);
+	if (number != counts->aggregates.count)
 		return number;
-	sheet->places.items[sheet->places.count++] = place;
-	for (size_t i = 0; i < sheet->counters.count; i++)
-		sheet->figures.items[sheet->figures.count++] = (struct figure){ 0 };
+	counts->aggregates.items[counts->aggregates.count++] = aggregate;
+	for (size_t i = 0; i < counts->counters.count; i++)
+		counts->cells.items[counts->cells.count++] = (struct count_cell){ 0 };
 	return number;
 }
 
@@ -115,110 +116,110 @@ uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running)
 	return (uint64_t)MIN(scaled, UINT64_MAX);
 }
 
-void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct probe_reading rise,
-	       bool on_task)
+void counts_add(struct counts *counts, size_t event, uint32_t aggregate,
+		struct counter_reading rise, bool on_task)
 {
-	struct figure *figure = sheet_figure(sheet, place, sheet->counter_of.items[event]);
+	struct count_cell *cell = counts_cell(counts, aggregate, counts->counter_of.items[event]);
 
-	figure->round.value += rise.value;
-	figure->round.enabled += rise.enabled;
-	figure->round.running += rise.running;
-	figure->round_estimate += stretch(rise.value, rise.enabled, rise.running);
-	figure->round_missed += rise.running ? 0 : rise.enabled;
-	figure->round_sources++;
-	figure->on_task = on_task;
+	cell->round.value += rise.value;
+	cell->round.enabled += rise.enabled;
+	cell->round.running += rise.running;
+	cell->round_estimate += stretch(rise.value, rise.enabled, rise.running);
+	cell->round_missed += rise.running ? 0 : rise.enabled;
+	cell->round_sources++;
+	cell->on_task = on_task;
 }
 
 /*
  * On a hybrid processor a task's event is enabled, but not running, while the task is on the other
  * kind of core. That is no gap to be estimated: only the time that no sibling covered is.
  */
-static void correct_hybrid(const struct sheet *sheet, size_t place, size_t counter)
+static void correct_hybrid(const struct counts *counts, size_t aggregate, size_t counter)
 {
-	const struct counter *own = &sheet->counters.items[counter];
-	struct figure *figure = sheet_figure(sheet, place, counter);
-	uint64_t enabled = figure->round.enabled / own->event_count, covered = 0;
+	const struct counter *own = &counts->counters.items[counter];
+	struct count_cell *cell = counts_cell(counts, aggregate, counter);
+	uint64_t enabled = cell->round.enabled / own->event_count, covered = 0;
 	size_t kinds = 0;
 
-	figure->round_missed = 0;
-	for (size_t i = 0; i < sheet->counters.count; i++) {
-		const struct figure *sibling = sheet_figure(sheet, place, i);
+	cell->round_missed = 0;
+	for (size_t i = 0; i < counts->counters.count; i++) {
+		const struct count_cell *sibling = counts_cell(counts, aggregate, i);
 
-		if (sheet->counters.items[i].event->origin == own->event->origin &&
+		if (counts->counters.items[i].event->origin == own->event->origin &&
 		    sibling->round_sources) {
 			covered += sibling->round.running;
-			kinds += sheet->counters.items[i].event_count;
+			kinds += counts->counters.items[i].event_count;
 		}
 	}
 	/* With one kind alone, a gap cannot be told from time spent elsewhere. */
 	if (kinds < 2) {
-		figure->round_estimate = figure->round.value;
-		figure->unscaled = true;
+		cell->round_estimate = cell->round.value;
+		cell->unscaled = true;
 		return;
 	}
-	figure->round_estimate = stretch(figure->round.value, enabled, covered);
-	figure->round.enabled = stretch(figure->round.running, enabled, covered);
+	cell->round_estimate = stretch(cell->round.value, enabled, covered);
+	cell->round.enabled = stretch(cell->round.running, enabled, covered);
 }
 
-static void close_figure(struct figure *figure, bool scale)
+static void close_figure(struct count_cell *cell, bool scale)
 {
-	const struct probe_reading *round = &figure->round;
-	uint64_t estimate = stretch(figure->round_estimate, round->enabled,
-				    round->enabled - figure->round_missed);
+	const struct counter_reading *round = &cell->round;
+	uint64_t estimate =
+		stretch(cell->round_estimate, round->enabled, round->enabled - cell->round_missed);
 
 	/* A round in which the task did not run is a true 0, and belongs in the mean. */
-	if (round->running || !round->enabled || figure->unscaled)
-		series_add(&figure->value, scale ? estimate : round->value);
-	figure->enabled += round->enabled;
-	figure->running += round->running;
-	figure->sources = figure->round_sources;
-	figure->round = (struct probe_reading){ 0 };
-	figure->round_estimate = figure->round_missed = figure->round_sources = 0;
+	if (round->running || !round->enabled || cell->unscaled)
+		series_add(&cell->value, scale ? estimate : round->value);
+	cell->enabled += round->enabled;
+	cell->running += round->running;
+	cell->sources = cell->round_sources;
+	cell->round = (struct counter_reading){ 0 };
+	cell->round_estimate = cell->round_missed = cell->round_sources = 0;
 }
 
-void sheet_close_round(struct sheet *sheet, uint64_t elapsed, uint64_t duration)
+void counts_close_round(struct counts *counts, uint64_t elapsed, uint64_t duration)
 {
-	for (size_t place = 0; place < sheet->places.count; place++)
-		for (size_t i = 0; i < sheet->counters.count; i++)
-			if (sheet->counters.items[i].event->hybrid &&
-			    sheet_figure(sheet, place, i)->on_task)
-				correct_hybrid(sheet, place, i);
-	vec_for_each(figure, &sheet->figures)
-		close_figure(figure, sheet->rules.scale);
-	series_add(&sheet->elapsed, elapsed);
-	series_add(&sheet->duration, duration);
+	for (size_t aggregate = 0; aggregate < counts->aggregates.count; aggregate++)
+		for (size_t i = 0; i < counts->counters.count; i++)
+			if (counts->counters.items[i].event->hybrid &&
+			    counts_cell(counts, aggregate, i)->on_task)
+				correct_hybrid(counts, aggregate, i);
+	vec_for_each(cell, &counts->cells)
+		close_figure(cell, counts->rules.scale);
+	series_add(&counts->elapsed, elapsed);
+	series_add(&counts->duration, duration);
 }
 
-void sheet_restart(struct sheet *sheet)
+void counts_restart(struct counts *counts)
 {
-	vec_for_each(figure, &sheet->figures)
-		*figure = (struct figure){ 0 };
-	sheet->elapsed = sheet->duration = sheet->user = sheet->system = (struct series){ 0 };
+	vec_for_each(cell, &counts->cells)
+		*cell = (struct count_cell){ 0 };
+	counts->elapsed = counts->duration = counts->user = counts->system = (struct series){ 0 };
 }
 
-long double sheet_time_covered(const struct sheet *sheet, size_t place, size_t counter)
+long double counts_time_covered(const struct counts *counts, size_t aggregate, size_t counter)
 {
-	const struct figure *figure = sheet_figure(sheet, place, counter);
-	bool stretched = sheet->rules.scale && !figure->unscaled;
+	const struct count_cell *cell = counts_cell(counts, aggregate, counter);
+	bool stretched = counts->rules.scale && !cell->unscaled;
 
-	return (long double)(stretched ? figure->enabled : figure->running) /
-	       (long double)MAX(sheet->elapsed.count, 1);
+	return (long double)(stretched ? cell->enabled : cell->running) /
+	       (long double)MAX(counts->elapsed.count, 1);
 }
 
-long double sheet_value(const struct sheet *sheet, size_t place, size_t counter)
+long double counts_value(const struct counts *counts, size_t aggregate, size_t counter)
 {
-	const struct figure *figure = sheet_figure(sheet, place, counter);
+	const struct count_cell *cell = counts_cell(counts, aggregate, counter);
 
-	return figure->running ? figure->value.mean * sheet->counters.items[counter].event->scale
-			       : NAN;
+	return cell->running ? cell->value.mean * counts->counters.items[counter].event->scale
+			     : NAN;
 }
 
-void sheet_release(struct sheet *sheet)
+void counts_release(struct counts *counts)
 {
-	vec_release(&sheet->counters);
-	vec_release(&sheet->counter_of);
-	vec_release(&sheet->places);
-	vec_release(&sheet->figures);
-	arena_release(&sheet->arena);
-	keyset_release(&sheet->place_keys);
+	vec_release(&counts->counters);
+	vec_release(&counts->counter_of);
+	vec_release(&counts->aggregates);
+	vec_release(&counts->cells);
+	arena_release(&counts->arena);
+	keyset_release(&counts->aggregate_keys);
 }

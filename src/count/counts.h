@@ -1,6 +1,6 @@
 /*
- * Counts, by counter and by place. Readings go in for one round (a run, or an interval); closing
- * the round turns them into figures, which average over the rounds since sheet_restart.
+ * Counts, by counter and by aggregate. Readings go in for one round (a run, or an interval);
+ * closing the round turns them into figures, which average over the rounds since counts_restart.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 enum grouping { BY_NOTHING, BY_CPU, BY_CORE, BY_DIE, BY_SOCKET, BY_NODE, BY_THREAD };
 
-struct sheet_rules {
+struct counts_rules {
 	enum grouping grouping;
 	bool merge_boxes, merge_hybrid;
 	bool scale; /* estimate what multiplexing missed */
@@ -26,15 +26,15 @@ struct counter {
 };
 
 /* Where a reading comes from. Only what the grouping needs has to be set. */
-struct location {
+struct reading_origin {
 	int cpu, node;
 	struct cpu_position position;
 	int32_t tid;
 	const char *thread_name;
 };
 
-struct place {
-	uint64_t key; /* places are shown in its order */
+struct aggregate {
+	uint64_t key; /* aggregates are shown in its order */
 	char label[48];
 };
 
@@ -51,25 +51,25 @@ double series_error(const struct series *series);
 /* The estimate of a multiplexed count: the value times enabled over running. */
 uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running);
 
-struct figure {
+struct count_cell {
 	struct series value; /* of the rounds in which it is known, before the event's scale */
 	uint64_t enabled, running; /* over all rounds */
-	unsigned sources; /* CPUs or threads; 0 if the counter does not exist in this place */
+	unsigned sources; /* CPUs or threads; 0 if the counter does not exist in this aggregate */
 
-	struct probe_reading round;
+	struct counter_reading round;
 	uint64_t round_estimate;
 	uint64_t round_missed; /* the enabled time of sources that never had a counter */
 	unsigned round_sources;
 	bool on_task, unscaled;
 };
 
-struct sheet {
-	struct sheet_rules rules;
+struct counts {
+	struct counts_rules rules;
 	VEC(struct counter) counters;
 	VEC(uint32_t) counter_of; /* for each event */
-	VEC(struct place) places;
-	struct keyset place_keys;
-	VEC(struct figure) figures; /* a row for each place */
+	VEC(struct aggregate) aggregates;
+	struct keyset aggregate_keys;
+	VEC(struct count_cell) cells; /* a row for each aggregate */
 
 	struct series elapsed, duration; /* nanoseconds in all, and with the counters on */
 	bool has_usage;
@@ -77,29 +77,30 @@ struct sheet {
 	struct arena arena;
 };
 
-/* `cgroups` has a name or NULL for each event, or is NULL. The list must outlive the sheet. */
-struct error *sheet_init(struct sheet *sheet, struct sheet_rules rules,
-			 const struct event_list *list, const char *const *cgroups);
-/* The place that the location counts towards; KEY_NONE without memory. */
-uint32_t sheet_place(struct sheet *sheet, const struct location *location);
+/* `cgroups` has a name or NULL for each event, or is NULL. The list must outlive the counts. */
+struct error *counts_init(struct counts *counts, struct counts_rules rules,
+			  const struct event_list *list, const char *const *cgroups);
+/* The aggregate that the location counts towards; KEY_NONE without memory. */
+uint32_t counts_aggregate(struct counts *counts, const struct reading_origin *origin);
 /* `rise` is what the event counted in this round. */
-void sheet_add(struct sheet *sheet, size_t event, uint32_t place, struct probe_reading rise,
-	       bool on_task);
-void sheet_close_round(struct sheet *sheet, uint64_t elapsed, uint64_t duration);
-void sheet_restart(struct sheet *sheet);
-void sheet_release(struct sheet *sheet);
+void counts_add(struct counts *counts, size_t event, uint32_t aggregate,
+		struct counter_reading rise, bool on_task);
+void counts_close_round(struct counts *counts, uint64_t elapsed, uint64_t duration);
+void counts_restart(struct counts *counts);
+void counts_release(struct counts *counts);
 
-static inline struct figure *sheet_figure(const struct sheet *sheet, size_t place, size_t counter)
+static inline struct count_cell *counts_cell(const struct counts *counts, size_t aggregate,
+					     size_t counter)
 {
-	return &sheet->figures.items[place * sheet->counters.count + counter];
+	return &counts->cells.items[aggregate * counts->counters.count + counter];
 }
 
-static inline struct counter *sheet_counter(const struct sheet *sheet, size_t event)
+static inline struct counter *counts_counter(const struct counts *counts, size_t event)
 {
-	return &sheet->counters.items[sheet->counter_of.items[event]];
+	return &counts->counters.items[counts->counter_of.items[event]];
 }
 
 /* The nanoseconds that a counter's value stands for, in a round. */
-long double sheet_time_covered(const struct sheet *sheet, size_t place, size_t counter);
+long double counts_time_covered(const struct counts *counts, size_t aggregate, size_t counter);
 /* In the event's unit; NaN if it did not count. */
-long double sheet_value(const struct sheet *sheet, size_t place, size_t counter);
+long double counts_value(const struct counts *counts, size_t aggregate, size_t counter);

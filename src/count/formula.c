@@ -10,22 +10,22 @@
 /* Each level leaves at most three values waiting. */
 enum { DEEPEST = 32, STACK_SIZE = 3 * (DEEPEST + 2) };
 
-struct parser {
+struct formula_parser {
 	const char *text, *at;
 	struct arena *arena;
 	struct formula *formula;
 	unsigned depth;
 };
 
-static struct error *parse_sum(struct parser *parser);
+static struct error *parse_sum(struct formula_parser *parser);
 
-static struct error *fail(const struct parser *parser, const char *what)
+static struct error *fail(const struct formula_parser *parser, const char *what)
 {
 	return syntax_error(parser->text, (size_t)(parser->at - parser->text), "%s", what);
 }
 
 /* The next character, taken, if it is one of `wanted`; else 0. */
-static char take(struct parser *parser, const char *wanted)
+static char take(struct formula_parser *parser, const char *wanted)
 {
 	parser->at += strspn(parser->at, " \t\n");
 	if (!*parser->at || !strchr(wanted, *parser->at))
@@ -33,13 +33,13 @@ static char take(struct parser *parser, const char *wanted)
 	return *parser->at++;
 }
 
-static struct error *emit(struct parser *parser, struct formula_step step)
+static struct error *emit(struct formula_parser *parser, struct formula_op step)
 {
 	TRY_ALLOC(vec_push(&parser->formula->steps, step));
 	return NULL;
 }
 
-static void take_name(struct parser *parser, struct buffer *name)
+static void take_name(struct formula_parser *parser, struct buffer *name)
 {
 	bool slashed = false;
 
@@ -58,7 +58,7 @@ static void take_name(struct parser *parser, struct buffer *name)
 	}
 }
 
-static struct error *parse_operand(struct parser *parser, const char *name)
+static struct error *parse_operand(struct formula_parser *parser, const char *name)
 {
 	struct formula *formula = parser->formula;
 	size_t index = 0;
@@ -71,10 +71,10 @@ static struct error *parse_operand(struct parser *parser, const char *name)
 		TRY_ALLOC(formula->operands[index] = arena_text(parser->arena, name));
 		formula->operand_count++;
 	}
-	return emit(parser, (struct formula_step){ STEP_OPERAND, .operand = index });
+	return emit(parser, (struct formula_op){ STEP_OPERAND, .operand = index });
 }
 
-static struct error *parse_until(struct parser *parser, const char *end)
+static struct error *parse_until(struct formula_parser *parser, const char *end)
 {
 	TRY(parse_sum(parser));
 	if (take(parser, end))
@@ -82,7 +82,7 @@ static struct error *parse_until(struct parser *parser, const char *end)
 	return fail(parser, *end == ',' ? "expected ','" : "expected ')'");
 }
 
-static struct error *parse_named(struct parser *parser)
+static struct error *parse_named(struct formula_parser *parser)
 {
 	SCOPED(buffer) text = { 0 };
 
@@ -98,10 +98,10 @@ static struct error *parse_named(struct parser *parser)
 		return fail(parser, "expected '('");
 	TRY(parse_until(parser, ","));
 	TRY(parse_until(parser, ")"));
-	return emit(parser, (struct formula_step){ text_equal(name, "min") ? STEP_MIN : STEP_MAX });
+	return emit(parser, (struct formula_op){ text_equal(name, "min") ? STEP_MIN : STEP_MAX });
 }
 
-static struct error *parse_value(struct parser *parser)
+static struct error *parse_value(struct formula_parser *parser)
 {
 	char *end;
 
@@ -115,10 +115,10 @@ static struct error *parse_value(struct parser *parser)
 	if (isalpha((unsigned char)*end))
 		return parse_named(parser);
 	parser->at = end;
-	return emit(parser, (struct formula_step){ STEP_NUMBER, .number = number });
+	return emit(parser, (struct formula_op){ STEP_NUMBER, .number = number });
 }
 
-static struct error *parse_factor(struct parser *parser)
+static struct error *parse_factor(struct formula_parser *parser)
 {
 	bool negative = take(parser, "-");
 
@@ -128,34 +128,34 @@ static struct error *parse_factor(struct parser *parser)
 	parser->depth--;
 	if (!negative)
 		return NULL;
-	TRY(emit(parser, (struct formula_step){ STEP_NUMBER, .number = -1 }));
-	return emit(parser, (struct formula_step){ '*' });
+	TRY(emit(parser, (struct formula_op){ STEP_NUMBER, .number = -1 }));
+	return emit(parser, (struct formula_op){ '*' });
 }
 
-static struct error *parse_chain(struct parser *parser, const char *operations,
-				 struct error *(*parse_part)(struct parser *))
+static struct error *parse_chain(struct formula_parser *parser, const char *operations,
+				 struct error *(*parse_part)(struct formula_parser *))
 {
 	TRY(parse_part(parser));
 	for (char operation; (operation = take(parser, operations));) {
 		TRY(parse_part(parser));
-		TRY(emit(parser, (struct formula_step){ operation }));
+		TRY(emit(parser, (struct formula_op){ operation }));
 	}
 	return NULL;
 }
 
-static struct error *parse_product(struct parser *parser)
+static struct error *parse_product(struct formula_parser *parser)
 {
 	return parse_chain(parser, "*/", parse_factor);
 }
 
-static struct error *parse_sum(struct parser *parser)
+static struct error *parse_sum(struct formula_parser *parser)
 {
 	return parse_chain(parser, "+-", parse_product);
 }
 
 struct error *formula_parse(const char *text, struct arena *arena, struct formula *out)
 {
-	struct parser parser = { text, text, arena, out };
+	struct formula_parser parser = { text, text, arena, out };
 
 	TRY(parse_sum(&parser));
 	return *parser.at ? fail(&parser, "expected + - * or /") : NULL;

@@ -13,7 +13,7 @@ enum { MAX_OPERANDS = 16 };
 enum { STEP_NUMBER = 1, STEP_OPERAND, STEP_MIN, STEP_MAX };
 
 /* In postfix order. */
-struct formula_step {
+struct formula_op {
 	char operation; /* one of the characters + - * and /, or a STEP_ value */
 	size_t operand;
 	double number;
@@ -22,7 +22,7 @@ struct formula_step {
 struct formula {
 	const char *operands[MAX_OPERANDS]; /* distinct, in order of appearance */
 	size_t operand_count;
-	VEC(struct formula_step) steps;
+	VEC(struct formula_op) steps;
 };
 
 /* Names go into the arena. Release *out in any case. */

@@ -29,7 +29,7 @@ static const struct {
 	{ "metricgroups", KIND(ITEM_METRIC) },
 };
 
-struct survey {
+struct inventory_search {
 	struct event_list *list;
 	const struct inventory_query *query;
 	struct inventory *inventory;
@@ -61,13 +61,14 @@ static bool is_of_pmu(const struct catalog_entry *entry, const char *word)
 			      pmu_matches(&(struct pmu){ .name = entry->pmu }, word));
 }
 
-static bool is_wanted(const struct survey *survey, unsigned kind, const struct catalog_entry *entry)
+static bool is_wanted(const struct inventory_search *search, unsigned kind,
+		      const struct catalog_entry *entry)
 {
-	if (survey->query->pmu && !is_of_pmu(entry, survey->query->pmu))
+	if (search->query->pmu && !is_of_pmu(entry, search->query->pmu))
 		return false;
-	if (survey->whole_kinds & KIND(kind))
+	if (search->whole_kinds & KIND(kind))
 		return true;
-	for (char **word = survey->query->words; *word; word++)
+	for (char **word = search->query->words; *word; word++)
 		if (!kinds_named(*word) &&
 		    (name_matches(entry->name, *word) || name_matches(entry->alias, *word) ||
 		     is_of_pmu(entry, *word)))
@@ -119,19 +120,19 @@ static const char *encoding_of(struct event_list *list, const struct catalog_ent
 	return arena_text(&list->arena, buffer_as_text(&text));
 }
 
-static struct error *add_events(struct survey *survey, enum catalog_kind kind)
+static struct error *add_events(struct inventory_search *search, enum catalog_kind kind)
 {
 	SCOPED(catalog) catalog = { 0 };
 
-	TRY(catalog_add(&catalog, survey->list, kind));
+	TRY(catalog_add(&catalog, search->list, kind));
 	vec_for_each(entry, &catalog.entries) {
-		if (!is_wanted(survey, kind, entry))
+		if (!is_wanted(search, kind, entry))
 			continue;
 
-		struct item item = { kind, *entry, try_entry(survey->list, entry) };
-		if (survey->query->with_encodings && !entry->encoding)
-			item.entry.encoding = encoding_of(survey->list, entry);
-		TRY_ALLOC(vec_push(&survey->inventory->items, item));
+		struct inventory_item item = { kind, *entry, try_entry(search->list, entry) };
+		if (search->query->with_encodings && !entry->encoding)
+			item.entry.encoding = encoding_of(search->list, entry);
+		TRY_ALLOC(vec_push(&search->inventory->items, item));
 	}
 	return NULL;
 }
@@ -148,25 +149,25 @@ static bool operands_open(struct event_list *list, const struct metric_definitio
 	return !error;
 }
 
-static struct error *add_metrics(struct survey *survey)
+static struct error *add_metrics(struct inventory_search *search)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
-		struct item item = { ITEM_METRIC,
-				     { .name = each->name,
-				       .alias = each->alias,
-				       .pmu = each->group,
-				       .description = each->description,
-				       .encoding = each->formula } };
-		bool possible = metric_is_possible(each, survey->list);
+		struct inventory_item item = { ITEM_METRIC,
+					       { .name = each->name,
+						 .alias = each->alias,
+						 .pmu = each->group,
+						 .description = each->description,
+						 .encoding = each->formula } };
+		bool possible = metric_is_possible(each, search->list);
 
 		/* Of those that share a name, the first that is possible is shown, or the last. */
 		if (!possible && each[1].name && text_equal(each[1].name, each->name))
 			continue;
-		if (is_wanted(survey, ITEM_METRIC, &item.entry)) {
-			item.availability = possible && operands_open(survey->list, each)
+		if (is_wanted(search, ITEM_METRIC, &item.entry)) {
+			item.availability = possible && operands_open(search->list, each)
 						    ? OPENS
 						    : DOES_NOT_OPEN;
-			TRY_ALLOC(vec_push(&survey->inventory->items, item));
+			TRY_ALLOC(vec_push(&search->inventory->items, item));
 		}
 		while (each[1].name && text_equal(each[1].name, each->name))
 			each++;
@@ -174,7 +175,7 @@ static struct error *add_metrics(struct survey *survey)
 	return NULL;
 }
 
-static struct error *add_forms(struct survey *survey)
+static struct error *add_forms(struct inventory_search *search)
 {
 	static const struct catalog_entry forms[] = {
 		{ .name = "rNNN", .description = "The processor's own event code, in hexadecimal" },
@@ -185,32 +186,32 @@ static struct error *add_forms(struct survey *survey)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(forms); i++)
-		TRY_ALLOC(
-			vec_push(&survey->inventory->items, (struct item){ ITEM_FORM, forms[i] }));
+		TRY_ALLOC(vec_push(&search->inventory->items,
+				   (struct inventory_item){ ITEM_FORM, forms[i] }));
 	return NULL;
 }
 
 struct error *inventory_take(struct event_list *list, const struct inventory_query *query,
 			     struct inventory *out, struct notes *notes)
 {
-	struct survey survey = { list, query, out, query->words[0] ? 0 : ~0U };
+	struct inventory_search search = { list, query, out, query->words[0] ? 0 : ~0U };
 
 	for (char **word = query->words; *word; word++) {
-		survey.whole_kinds |= kinds_named(*word);
-		survey.has_patterns |= !kinds_named(*word);
+		search.whole_kinds |= kinds_named(*word);
+		search.has_patterns |= !kinds_named(*word);
 	}
 	for (enum catalog_kind kind = 0; kind < CATALOG_KINDS; kind++) {
-		if (!survey.has_patterns && !(survey.whole_kinds & KIND(kind)))
+		if (!search.has_patterns && !(search.whole_kinds & KIND(kind)))
 			continue;
 
-		AUTO(error) *error = add_events(&survey, kind);
-		if (error && (kind != CATALOG_TRACEPOINT || survey.whole_kinds == KIND(kind)))
+		AUTO(error) *error = add_events(&search, kind);
+		if (error && (kind != CATALOG_TRACEPOINT || search.whole_kinds == KIND(kind)))
 			return TAKE(error);
 		if (error)
 			notes_add(notes, "%s", error->text);
 	}
-	TRY(add_metrics(&survey));
-	return query->words[0] || query->pmu ? NULL : add_forms(&survey);
+	TRY(add_metrics(&search));
+	return query->words[0] || query->pmu ? NULL : add_forms(&search);
 }
 
 void inventory_release(struct inventory *inventory)

@@ -9,7 +9,7 @@ enum { ITEM_METRIC = CATALOG_KINDS, ITEM_FORM, ITEM_KINDS };
 
 enum availability { NOT_TRIED, OPENS, DOES_NOT_OPEN };
 
-struct item {
+struct inventory_item {
 	unsigned kind;
 	struct catalog_entry entry; /* a metric's `pmu` is its group, and `encoding` its formula */
 	enum availability availability;
@@ -22,7 +22,7 @@ struct inventory_query {
 };
 
 struct inventory {
-	VEC(struct item) items; /* by kind */
+	VEC(struct inventory_item) items; /* by kind */
 };
 
 /* Texts are in the list's arena. Release *out in any case. */

@@ -35,10 +35,10 @@ struct error *metrics_request(struct metrics *metrics, const char *text, struct 
 /* Whether this machine has names for all events of the definition. */
 bool metric_is_possible(const struct metric_definition *definition, struct event_list *list);
 /* Adds the automatic metrics, and finds each metric's counters. */
-struct error *metrics_bind(struct metrics *metrics, const struct sheet *sheet);
+struct error *metrics_bind(struct metrics *metrics, const struct counts *counts);
 /* NaN if it cannot be computed. */
 double metrics_value(const struct metrics *metrics, const struct binding *binding,
-		     const struct sheet *sheet, size_t place);
+		     const struct counts *counts, size_t aggregate);
 void metrics_release(struct metrics *metrics);
 
 static inline bool is_duration(const char *operand)

@@ -36,22 +36,22 @@ static bool comes_from_usage(const struct counting *counting, const struct event
 	       event->attr.config == SOFTWARE_CONTEXT_SWITCHES && usage_applies(counting);
 }
 
-static struct error *prepare_sheet(struct counting *counting, const char *const *asked)
+static struct error *prepare_counts(struct counting *counting, const char *const *asked)
 {
-	const struct probes *probes = &counting->probes;
-	AUTO_FREE const char **cgroups = calloc(probes->count + 1, sizeof(*cgroups));
-	struct sheet *sheet = &counting->sheet;
+	const struct opened_events *opened_events = &counting->opened_events;
+	AUTO_FREE const char **cgroups = calloc(opened_events->count + 1, sizeof(*cgroups));
+	struct counts *counts = &counting->counts;
 
 	TRY_ALLOC(cgroups);
-	for (size_t i = 0; i < probes->count; i++)
-		cgroups[i] = probes->of[i].cgroup;
-	TRY(sheet_init(sheet, counting->plan.rules, counting->list, cgroups));
-	for (size_t i = 0; i < probes->count; i++) {
-		struct counter *counter = sheet_counter(sheet, i);
+	for (size_t i = 0; i < opened_events->count; i++)
+		cgroups[i] = opened_events->of[i].cgroup;
+	TRY(counts_init(counts, counting->plan.rules, counting->list, cgroups));
+	for (size_t i = 0; i < opened_events->count; i++) {
+		struct counter *counter = counts_counter(counts, i);
 
 		counter->asked = asked[i];
 		/* A sum that lacks one of its boxes would be wrong. */
-		counter->supported &= !probes->of[i].failure.code;
+		counter->supported &= !opened_events->of[i].failure.code;
 		counter->omitted = !counter->supported && counter->event->is_default;
 		if (comes_from_usage(counting, counter->event)) {
 			counter->name = asked[i];
@@ -59,55 +59,55 @@ static struct error *prepare_sheet(struct counting *counting, const char *const 
 				  "%s is taken from the command's resource usage", asked[i]);
 		}
 	}
-	return metrics_bind(counting->metrics, sheet);
+	return metrics_bind(counting->metrics, counts);
 }
 
 /* What is read about each CPU or thread is read once. */
 struct locator {
 	struct counting *counting;
 	struct keyset known, packages;
-	VEC(uint32_t) places;
+	VEC(uint32_t) aggregates;
 };
 
 static void locator_release(struct locator *locator)
 {
 	keyset_release(&locator->known);
 	keyset_release(&locator->packages);
-	vec_release(&locator->places);
+	vec_release(&locator->aggregates);
 }
 
 static struct error *locate(struct locator *locator, int cpu, int32_t tid, uint32_t *out)
 {
 	const struct system *system = locator->counting->list->system;
-	struct sheet *sheet = &locator->counting->sheet;
-	enum grouping grouping = sheet->rules.grouping;
+	struct counts *counts = &locator->counting->counts;
+	enum grouping grouping = counts->rules.grouping;
 	uint64_t key = (uint64_t)(grouping == BY_THREAD ? tid : cpu);
 	uint32_t number = keyset_add(&locator->known, &key, 1);
 
 	TRY_ALLOC(number != KEY_NONE);
-	if (number == locator->places.count) {
-		struct location location = { .cpu = cpu, .tid = tid, .thread_name = "unknown" };
+	if (number == locator->aggregates.count) {
+		struct reading_origin origin = { .cpu = cpu, .tid = tid, .thread_name = "unknown" };
 		struct thread_status status;
 
 		if (grouping == BY_THREAD && thread_status_read(system, tid, &status))
-			location.thread_name = status.name;
+			origin.thread_name = status.name;
 		else if (grouping == BY_NODE)
-			location.node = cpu_node(system, cpu);
+			origin.node = cpu_node(system, cpu);
 		else if (grouping >= BY_CORE && grouping <= BY_SOCKET)
-			location.position = cpu_position(system, cpu);
+			origin.position = cpu_position(system, cpu);
 
-		uint32_t place = sheet_place(sheet, &location);
-		TRY_ALLOC(place != KEY_NONE && vec_push(&locator->places, place));
+		uint32_t aggregate = counts_aggregate(counts, &origin);
+		TRY_ALLOC(aggregate != KEY_NONE && vec_push(&locator->aggregates, aggregate));
 	}
-	*out = locator->places.items[number];
+	*out = locator->aggregates.items[number];
 	return NULL;
 }
 
-static struct error *add_tap(struct locator *locator, size_t index,
-			     const struct descriptor *descriptor)
+static struct error *add_source(struct locator *locator, size_t index,
+				const struct descriptor *descriptor)
 {
 	struct counting *counting = locator->counting;
-	struct tap tap = { index, descriptor };
+	struct count_source source = { index, descriptor };
 
 	/* Every CPU of a package gives the whole package's count. */
 	if (counting->list->events.items[index].per_package && descriptor->cpu >= 0) {
@@ -120,8 +120,8 @@ static struct error *add_tap(struct locator *locator, size_t index,
 		if (number < seen)
 			return NULL;
 	}
-	TRY(locate(locator, descriptor->cpu, descriptor->thread.tid, &tap.place));
-	TRY_ALLOC(vec_push(&counting->taps, tap));
+	TRY(locate(locator, descriptor->cpu, descriptor->thread.tid, &source.aggregate));
+	TRY_ALLOC(vec_push(&counting->sources, source));
 	return NULL;
 }
 
@@ -129,42 +129,43 @@ struct error *readout_prepare(struct counting *counting, const char *const *aske
 {
 	SCOPED(locator) locator = { counting };
 	const struct target *target = counting->target;
-	uint32_t place;
+	uint32_t aggregate;
 
 	if (!counting->prepared)
-		TRY(prepare_sheet(counting, asked));
+		TRY(prepare_counts(counting, asked));
 	counting->prepared = true;
-	counting->taps.count = 0;
-	/* The places exist even if no event opened. */
+	counting->sources.count = 0;
+	/* The aggregates exist even if no event opened. */
 	if (target->kind == TARGET_CPUS)
 		vec_for_each(cpu, &target->cpus.numbers)
-			TRY(locate(&locator, *cpu, -1, &place));
+			TRY(locate(&locator, *cpu, -1, &aggregate));
 	vec_for_each(thread, &target->threads.ids)
-		TRY(locate(&locator, -1, thread->tid, &place));
-	for (size_t i = 0; i < counting->probes.count; i++) {
-		vec_for_each(descriptor, &counting->probes.of[i].descriptors)
-			TRY(add_tap(&locator, i, descriptor));
+		TRY(locate(&locator, -1, thread->tid, &aggregate));
+	for (size_t i = 0; i < counting->opened_events.count; i++) {
+		vec_for_each(descriptor, &counting->opened_events.of[i].descriptors)
+			TRY(add_source(&locator, i, descriptor));
 		if (counting->list->events.items[i].tool)
-			TRY_ALLOC(vec_push(&counting->taps, (struct tap){ i }));
+			TRY_ALLOC(vec_push(&counting->sources, (struct count_source){ i }));
 	}
 	return NULL;
 }
 
-static struct probe_reading read_rise(const struct counting *counting, struct tap *tap)
+static struct counter_reading read_rise(const struct counting *counting,
+					struct count_source *source)
 {
-	const struct event *event = &counting->list->events.items[tap->event];
-	struct probe_reading before = tap->last, now;
+	const struct event *event = &counting->list->events.items[source->event];
+	struct counter_reading before = source->last, now;
 
 	/* A pinned event that lost its counter: enabled, but not running. */
-	if (!probe_read(&counting->probes, tap->event, tap->descriptor, &now))
-		return (struct probe_reading){ .enabled = 1 };
-	tap->last = now;
+	if (!opened_event_read(&counting->opened_events, source->event, source->descriptor, &now))
+		return (struct counter_reading){ .enabled = 1 };
+	source->last = now;
 	/* A thread's event on one CPU stays enabled while the thread is on another. */
-	if (tap->descriptor->thread.tid >= 0 && tap->descriptor->cpu >= 0) {
+	if (source->descriptor->thread.tid >= 0 && source->descriptor->cpu >= 0) {
 		now.enabled = now.running;
 		before.enabled = before.running;
 	}
-	return (struct probe_reading){
+	return (struct counter_reading){
 		.value = event->snapshot ? now.value : now.value - before.value,
 		.enabled = now.enabled - before.enabled,
 		.running = now.running - before.running,
@@ -176,16 +177,17 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static struct probe_reading read_event(const struct counting *counting, struct tap *tap)
+static struct counter_reading read_event(const struct counting *counting,
+					 struct count_source *source)
 {
-	const struct event *event = &counting->list->events.items[tap->event];
+	const struct event *event = &counting->list->events.items[source->event];
 	const struct rusage *usage = &counting->workload.usage;
-	struct probe_reading rise = read_rise(counting, tap);
+	struct counter_reading rise = read_rise(counting, source);
 
 	if (comes_from_usage(counting, event) && counting->workload.ended) {
 		rise.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
 	} else if (event_is_blinded(event) && !rise.value) {
-		rise = (struct probe_reading){ 0 };
+		rise = (struct counter_reading){ 0 };
 		notes_add(
 			counting->reasons,
 			"events that only happen in the kernel are <not counted>, as their 0 would be false");
@@ -197,52 +199,52 @@ static struct probe_reading read_event(const struct counting *counting, struct t
 	return rise;
 }
 
-static struct probe_reading read_tool(const struct counting *counting, const struct event *event,
-				      uint64_t duration)
+static struct counter_reading read_tool(const struct counting *counting, const struct event *event,
+					uint64_t duration)
 {
 	const struct rusage *usage = &counting->workload.usage;
 	struct timeval time = event->tool == TOOL_USER_TIME ? usage->ru_utime : usage->ru_stime;
 
 	if (event->tool == TOOL_DURATION)
-		return (struct probe_reading){ duration, 1, 1 };
+		return (struct counter_reading){ duration, 1, 1 };
 	if (usage_applies(counting) && counting->workload.ended)
-		return (struct probe_reading){ nanoseconds(time), 1, 1 };
+		return (struct counter_reading){ nanoseconds(time), 1, 1 };
 	notes_add(counting->reasons,
 		  "%s is known only for the whole run of a command and its children\n"
 		  "Count task-clock or cpu-clock instead.",
 		  event->name);
-	return (struct probe_reading){ 0 };
+	return (struct counter_reading){ 0 };
 }
 
-static void take_tap(struct counting *counting, struct tap *tap, enum readout kind,
-		     uint64_t duration)
+static void take_source(struct counting *counting, struct count_source *source, enum readout kind,
+			uint64_t duration)
 {
-	const struct event *event = &counting->list->events.items[tap->event];
-	struct probe_reading shown = tap->total;
+	const struct event *event = &counting->list->events.items[source->event];
+	struct counter_reading shown = source->total;
 
 	if (kind != READOUT_TOTALS) {
 		shown = event->tool ? read_tool(counting, event, duration)
-				    : read_event(counting, tap);
-		tap->total.value = shown.value + (event->snapshot ? 0 : tap->total.value);
-		tap->total.enabled += shown.enabled;
-		tap->total.running += shown.running;
+				    : read_event(counting, source);
+		source->total.value = shown.value + (event->snapshot ? 0 : source->total.value);
+		source->total.enabled += shown.enabled;
+		source->total.running += shown.running;
 	}
-	sheet_add(&counting->sheet, tap->event, tap->place, shown,
-		  tap->descriptor && tap->descriptor->cpu < 0);
+	counts_add(&counting->counts, source->event, source->aggregate, shown,
+		   source->descriptor && source->descriptor->cpu < 0);
 }
 
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed, uint64_t duration)
 {
-	struct sheet *sheet = &counting->sheet;
+	struct counts *counts = &counting->counts;
 
 	if (kind != READOUT_RUN)
-		sheet_restart(sheet);
-	vec_for_each(tap, &counting->taps)
-		if (sheet_counter(sheet, tap->event)->supported)
-			take_tap(counting, tap, kind, duration);
-	sheet_close_round(sheet, elapsed, duration);
+		counts_restart(counts);
+	vec_for_each(source, &counting->sources)
+		if (counts_counter(counts, source->event)->supported)
+			take_source(counting, source, kind, duration);
+	counts_close_round(counts, elapsed, duration);
 
-	sheet->has_usage = counting->target->kind == TARGET_COMMAND && counting->workload.ended;
-	series_add(&sheet->user, nanoseconds(counting->workload.usage.ru_utime));
-	series_add(&sheet->system, nanoseconds(counting->workload.usage.ru_stime));
+	counts->has_usage = counting->target->kind == TARGET_COMMAND && counting->workload.ended;
+	series_add(&counts->user, nanoseconds(counting->workload.usage.ru_utime));
+	series_add(&counts->system, nanoseconds(counting->workload.usage.ru_stime));
 }

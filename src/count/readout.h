@@ -1,9 +1,9 @@
-/* From open events to the sheet. */
+/* From open events to the counts. */
 #pragma once
 
 #include "count/counting.h"
 
-/* Call it once the events are open. The first call sets up the sheet and the metrics. */
+/* Call it once the events are open. The first call sets up the counts and the metrics. */
 struct error *readout_prepare(struct counting *counting, const char *const *asked);
 
 enum readout {
@@ -12,7 +12,7 @@ enum readout {
 	READOUT_RUN,
 };
 
-/* Closes a round on the sheet. */
+/* Closes a round on the counts. */
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed,
 		  uint64_t duration);
 

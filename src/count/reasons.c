@@ -17,11 +17,11 @@ struct complaint {
 
 static struct failed_open failure_of(const struct counting *counting, size_t index)
 {
-	const struct probe_failure *failure = &counting->probes.of[index].failure;
+	const struct open_failure *failure = &counting->opened_events.of[index].failure;
 
-	return (struct failed_open){ sheet_counter(&counting->sheet, index)->asked, &failure->attr,
-				     failure->place, failure->code,
-				     counting->probes.descriptors_wanted };
+	return (struct failed_open){ counts_counter(&counting->counts, index)->asked,
+				     &failure->attr, failure->scope, failure->code,
+				     counting->opened_events.descriptors_wanted };
 }
 
 static void add_name(struct complaint *complaint, const char *name)
@@ -52,9 +52,9 @@ static struct error *note_failures(struct counting *counting)
 	AUTO_VEC(struct complaint) complaints = { 0 };
 	size_t diagnoses = 0;
 
-	for (size_t i = 0; i < counting->probes.count; i++) {
-		if (!counting->probes.of[i].failure.code ||
-		    sheet_counter(&counting->sheet, i)->omitted)
+	for (size_t i = 0; i < counting->opened_events.count; i++) {
+		if (!counting->opened_events.of[i].failure.code ||
+		    counts_counter(&counting->counts, i)->omitted)
 			continue;
 		if (diagnoses++ == MOST_DIAGNOSES) {
 			notes_add(counting->reasons, "more events failed than are explained here");
@@ -83,20 +83,20 @@ static bool is_refusal(int code)
 
 static struct error *check_failures(const struct counting *counting)
 {
-	const struct probes *probes = &counting->probes;
+	const struct opened_events *opened_events = &counting->opened_events;
 	const struct system *system = counting->list->system;
 	size_t refused = SIZE_MAX;
 	bool any_open = false;
 
-	for (size_t i = 0; i < probes->count; i++) {
+	for (size_t i = 0; i < opened_events->count; i++) {
 		const struct event *event = &counting->list->events.items[i];
 		struct failed_open failure = failure_of(counting, i);
 
-		if (failure.code && probes->of[i].failure.in_filter)
+		if (failure.code && opened_events->of[i].failure.in_filter)
 			return explain_filter(event->name, event->filter, failure.code);
 		if (failure.code == EMFILE || failure.code == ENFILE)
 			return explain_open(system, &failure);
-		any_open |= probes->of[i].descriptors.count > 0;
+		any_open |= opened_events->of[i].descriptors.count > 0;
 		if (is_refusal(failure.code))
 			refused = MIN(refused, i);
 	}
@@ -135,7 +135,7 @@ static bool shares_slots(const struct counting *counting)
 		for (size_t i = 0; metric->definition.group && i < metric->formula.operand_count;
 		     i++)
 			if (text_equal(metric->formula.operands[i], "topdown-total-slots") &&
-			    counting->sheet.counters.items[binding->counters[i]]
+			    counting->counts.counters.items[binding->counters[i]]
 					    .event->attr.config &
 				    ANY_THREAD)
 				return true;
@@ -174,21 +174,21 @@ struct error *reasons_for_opening(struct counting *counting)
 
 	TRY(check_whole_cores(counting));
 	TRY(check_failures(counting));
-	for (size_t i = 0; i < counting->probes.count; i++) {
-		const struct probe *probe = &counting->probes.of[i];
+	for (size_t i = 0; i < counting->opened_events.count; i++) {
+		const struct opened_event *opened = &counting->opened_events.of[i];
 		const struct event *event = &counting->list->events.items[i];
-		const struct counter *counter = sheet_counter(&counting->sheet, i);
+		const struct counter *counter = counts_counter(&counting->counts, i);
 
-		kept_to_user |= probe->kept_to_user;
+		kept_to_user |= opened->kept_to_user;
 		note_idle_modifiers(counting->reasons, event);
-		if (probe->ungrouped)
+		if (opened->ungrouped)
 			add_name(&split, counter->name);
-		if (!probe->failure.code && !probe->descriptors.count && event->cpus &&
+		if (!opened->failure.code && !opened->descriptors.count && event->cpus &&
 		    !event->is_default && (!counter->merged || !event->hybrid))
 			notes_add(counting->reasons, "%s counts on none of the chosen CPUs",
 				  counter->name);
 		if (counting->target->kind == TARGET_THREADS && counting->target->cpus_chosen &&
-		    probe->descriptors.count && event_needs_counter(event) && !event->cpu_wide)
+		    opened->descriptors.count && event_needs_counter(event) && !event->cpu_wide)
 			notes_add(
 				counting->reasons,
 				"hardware counts of threads on chosen CPUs are not scaled\n"
@@ -211,38 +211,38 @@ static bool is_offcore(const struct event_attr *attr)
 }
 
 /* Whether a zero, after this much running, shows that the hardware does not deliver. */
-static bool is_suspiciously_zero(const struct event *event, const struct figure *figure)
+static bool is_suspiciously_zero(const struct event *event, const struct count_cell *cell)
 {
 	const struct event_attr *attr = &event->attr;
 	bool always_rises = attr->type == EVENT_TYPE_HARDWARE &&
 			    (uint32_t)attr->config <= HARDWARE_INSTRUCTIONS;
 
-	return figure->running > 10 * NS_PER_MS && figure->value.mean == 0 && !event->modifiers &&
-	       ((always_rises && figure->on_task) || is_offcore(attr));
+	return cell->running > 10 * NS_PER_MS && cell->value.mean == 0 && !event->modifiers &&
+	       ((always_rises && cell->on_task) || is_offcore(attr));
 }
 
 void reasons_for_counts(struct counting *counting)
 {
-	const struct sheet *sheet = &counting->sheet;
+	const struct counts *counts = &counting->counts;
 	const struct system *system = counting->list->system;
 	struct complaint starved = { 0 };
 	bool partial = false, one_kind = false;
 	size_t largest_group = 1;
 
-	for (size_t i = 0; i < sheet->figures.count; i++) {
-		const struct figure *figure = &sheet->figures.items[i];
-		const struct counter *counter = &sheet->counters.items[i % sheet->counters.count];
+	for (size_t i = 0; i < counts->cells.count; i++) {
+		const struct count_cell *cell = &counts->cells.items[i];
+		const struct counter *counter = &counts->counters.items[i % counts->counters.count];
 
-		if (figure->running < figure->enabled && figure->unscaled) {
+		if (cell->running < cell->enabled && cell->unscaled) {
 			one_kind = true;
-		} else if (figure->enabled && !figure->running) {
+		} else if (cell->enabled && !cell->running) {
 			add_name(&starved, counter->name);
 			largest_group =
 				MAX(largest_group,
 				    events_group_size(counting->list, counter->event->leader));
-		} else if (figure->running < figure->enabled) {
+		} else if (cell->running < cell->enabled) {
 			partial = true;
-		} else if (is_suspiciously_zero(counter->event, figure) &&
+		} else if (is_suspiciously_zero(counter->event, cell) &&
 			   facts_gather(system).hypervisor) {
 			explain_silent(system, counter->name, &counter->event->attr,
 				       counting->reasons);
@@ -259,7 +259,7 @@ void reasons_for_counts(struct counting *counting)
 		notes_add(counting->reasons,
 			  "counts with a percentage are %s: they had a counter for that share of "
 			  "the time\nCount fewer events at once for exact ones%s",
-			  sheet->rules.scale ? "estimates" : "partial",
+			  counts->rules.scale ? "estimates" : "partial",
 			  facts_gather(system).nmi_watchdog
 				  ? ", or free the NMI watchdog's counter: sudo sysctl "
 				    "kernel.nmi_watchdog=0"

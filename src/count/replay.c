@@ -23,7 +23,7 @@ static struct error *read_threads(struct replay *replay, struct cursor in)
 		return damaged(replay, "its list of threads is cut short");
 	replay->threads.count = 0;
 	while (cursor_left(&entries)) {
-		struct location thread = { .tid = (int32_t)cursor_u64(&entries) };
+		struct reading_origin thread = { .tid = (int32_t)cursor_u64(&entries) };
 		const char *name =
 			arena_copy(&replay->list.arena, cursor_take(&entries, THREAD_NAME_BYTES),
 				   THREAD_NAME_BYTES);
@@ -109,36 +109,37 @@ static struct error *prepare(struct replay *replay)
 		event.tool = text_equal(event.name, "duration_time") ? TOOL_DURATION : TOOL_NONE;
 		TRY_ALLOC(vec_push(&list->events, event));
 	}
-	TRY(sheet_init(&replay->sheet, replay->rules, list, NULL));
+	TRY(counts_init(&replay->counts, replay->rules, list, NULL));
 	for (size_t i = 0; i < list->events.count; i++)
-		sheet_counter(&replay->sheet, i)->supported = recording->events.items[i].ids.count;
-	return metrics_bind(&replay->metrics, &replay->sheet);
+		counts_counter(&replay->counts, i)->supported =
+			recording->events.items[i].ids.count;
+	return metrics_bind(&replay->metrics, &replay->counts);
 }
 
 static struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu, uint32_t thread)
 {
 	const struct recording *recording = &replay->reader->recording;
-	struct sheet *sheet = &replay->sheet;
-	enum grouping grouping = sheet->rules.grouping;
+	struct counts *counts = &replay->counts;
+	enum grouping grouping = counts->rules.grouping;
 
 	if (thread >= replay->threads.count || cpu < -1 || cpu >= MAX_CPUS)
 		return damaged(replay, "a count is for a thread or CPU that it does not have");
 
-	struct location location = replay->threads.items[thread];
-	location.cpu = cpu;
-	if (grouping && (grouping == BY_THREAD ? location.tid < 0 : cpu < 0))
+	struct reading_origin origin = replay->threads.items[thread];
+	origin.cpu = cpu;
+	if (grouping && (grouping == BY_THREAD ? origin.tid < 0 : cpu < 0))
 		return error_new(ERROR_USAGE, "%s has no counts by %s\nRecord with %s.",
 				 recording->path, cpu < 0 ? "CPU" : "thread",
 				 cpu < 0 ? "-a or -C" : "-p or -t");
-	if (sheet->figures.count > MOST_FIGURES)
+	if (counts->cells.count > MOST_FIGURES)
 		return error_new(ERROR_LIMIT, "%s would need more than %d lines at a time",
 				 recording->path, MOST_FIGURES);
-	TRY(stored_topology_locate(recording, grouping, &location));
+	TRY(stored_topology_locate(recording, grouping, &origin));
 
 	struct replay_cell cell = { .event = event,
-				    .place = sheet_place(sheet, &location),
-				    .on_task = location.tid >= 0 };
-	TRY_ALLOC(cell.place != KEY_NONE && vec_push(&replay->readings, cell));
+				    .aggregate = counts_aggregate(counts, &origin),
+				    .on_task = origin.tid >= 0 };
+	TRY_ALLOC(cell.aggregate != KEY_NONE && vec_push(&replay->readings, cell));
 	return NULL;
 }
 
@@ -146,7 +147,7 @@ static struct error *read_count(struct replay *replay, struct cursor in)
 {
 	uint32_t event = recording_event_with_id(&replay->reader->recording, cursor_u64(&in));
 	uint32_t cpu = cursor_u32(&in), thread = cursor_u32(&in);
-	struct probe_reading totals = { .value = cursor_u64(&in) };
+	struct counter_reading totals = { .value = cursor_u64(&in) };
 
 	totals.enabled = cursor_u64(&in);
 	totals.running = cursor_u64(&in);
@@ -176,19 +177,19 @@ static struct error *close_round(struct replay *replay, struct cursor in)
 
 	if (!replay->prepared)
 		TRY(prepare(replay));
-	sheet_restart(&replay->sheet);
+	counts_restart(&replay->counts);
 	vec_for_each(cell, &replay->readings) {
-		struct probe_reading before =
-			is_interval ? cell->shown : (struct probe_reading){ 0 };
+		struct counter_reading before =
+			is_interval ? cell->shown : (struct counter_reading){ 0 };
 
-		sheet_add(&replay->sheet, cell->event, cell->place,
-			  (struct probe_reading){ rise(before.value, cell->latest.value),
-						  rise(before.enabled, cell->latest.enabled),
-						  rise(before.running, cell->latest.running) },
-			  cell->on_task);
+		counts_add(&replay->counts, cell->event, cell->aggregate,
+			   (struct counter_reading){ rise(before.value, cell->latest.value),
+						     rise(before.enabled, cell->latest.enabled),
+						     rise(before.running, cell->latest.running) },
+			   cell->on_task);
 		cell->shown = cell->latest;
 	}
-	sheet_close_round(&replay->sheet, elapsed, elapsed);
+	counts_close_round(&replay->counts, elapsed, elapsed);
 	replay->time = time;
 	replay->is_interval = is_interval;
 	return NULL;
@@ -223,7 +224,7 @@ struct error *replay_next_round(struct replay *replay, bool *found)
 void replay_release(struct replay *replay)
 {
 	metrics_release(&replay->metrics);
-	sheet_release(&replay->sheet);
+	counts_release(&replay->counts);
 	event_list_release(&replay->list);
 	vec_release(&replay->threads);
 	keyset_release(&replay->cells);

@@ -1,4 +1,4 @@
-/* Fills a sheet from the records of `stat record`, round by round. */
+/* Fills a counts from the records of `stat record`, round by round. */
 #pragma once
 
 #include "count/metrics.h"
@@ -6,25 +6,25 @@
 
 /* One event on one CPU or thread. */
 struct replay_cell {
-	struct probe_reading shown, latest;
-	uint32_t event, place;
+	struct counter_reading shown, latest;
+	uint32_t event, aggregate;
 	bool on_task;
 };
 
 /* The caller sets the first block, and zeroes the rest. */
 struct replay {
 	struct reader *reader;
-	struct sheet_rules rules;
+	struct counts_rules rules;
 	bool grouping_chosen; /* otherwise it is the file's */
 
-	struct sheet sheet;
+	struct counts counts;
 	struct metrics metrics;
-	uint64_t time; /* of the round that the sheet holds */
+	uint64_t time; /* of the round that the counts holds */
 	bool is_interval;
 
 	bool prepared;
 	struct event_list list;
-	VEC(struct location) threads;
+	VEC(struct reading_origin) threads;
 	struct keyset cells; /* event, CPU and thread */
 	VEC(struct replay_cell) readings;
 };

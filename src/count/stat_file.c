@@ -31,7 +31,7 @@ static struct error *write_events(struct stat_file *file, const struct counting 
 	TRY_ALLOC(items && ids);
 	for (size_t i = 0; i < list->events.count; i++) {
 		const struct event *event = &list->events.items[i];
-		const struct counter *counter = sheet_counter(&counting->sheet, i);
+		const struct counter *counter = counts_counter(&counting->counts, i);
 
 		if (counter->omitted)
 			continue;
@@ -53,7 +53,7 @@ static void add_units(const struct counting *counting, struct buffer *out)
 	for (size_t i = 0; i < counting->list->events.count; i++) {
 		const struct event *event = &counting->list->events.items[i];
 
-		if (!sheet_counter(&counting->sheet, i)->supported ||
+		if (!counts_counter(&counting->counts, i)->supported ||
 		    (!event->unit[0] && event->scale == 1))
 			continue;
 
@@ -162,18 +162,18 @@ struct error *stat_file_begin(struct stat_file *file, const struct counting *cou
 }
 
 static void add_reading(const struct stat_file *file, const struct target *target,
-			const struct tap *tap, struct buffer *out)
+			const struct count_source *source, struct buffer *out)
 {
 	int first_cpu = target->kind == TARGET_CPUS ? target->cpus.numbers.items[0] : -1;
-	uint64_t tid = tap->descriptor ? (uint64_t)tap->descriptor->thread.tid : 0;
+	uint64_t tid = source->descriptor ? (uint64_t)source->descriptor->thread.tid : 0;
 	size_t start = record_begin(out, RECORD_STAT, 0);
 
-	buffer_u64(out, id_of(tap->event));
-	buffer_u32(out, (uint32_t)(tap->descriptor ? tap->descriptor->cpu : first_cpu));
-	buffer_u32(out, tap->descriptor ? keyset_find(&file->threads, &tid, 1) : 0);
-	buffer_u64(out, tap->total.value);
-	buffer_u64(out, tap->total.enabled);
-	buffer_u64(out, tap->total.running);
+	buffer_u64(out, id_of(source->event));
+	buffer_u32(out, (uint32_t)(source->descriptor ? source->descriptor->cpu : first_cpu));
+	buffer_u32(out, source->descriptor ? keyset_find(&file->threads, &tid, 1) : 0);
+	buffer_u64(out, source->total.value);
+	buffer_u64(out, source->total.enabled);
+	buffer_u64(out, source->total.running);
 	record_end(out, start);
 }
 
@@ -182,9 +182,9 @@ struct error *stat_file_add_round(struct stat_file *file, const struct counting 
 {
 	SCOPED(buffer) records = { 0 };
 
-	vec_for_each(tap, &counting->taps)
-		if (sheet_counter(&counting->sheet, tap->event)->supported)
-			add_reading(file, counting->target, tap, &records);
+	vec_for_each(source, &counting->sources)
+		if (counts_counter(&counting->counts, source->event)->supported)
+			add_reading(file, counting->target, source, &records);
 
 	size_t start = record_begin(&records, RECORD_STAT_ROUND, 0);
 	buffer_u64(&records, counting->plan.interval ? ROUND_INTERVAL : ROUND_FINAL);

@@ -6,4 +6,4 @@
 
 /* Completes what the grouping needs to know of location->cpu. */
 struct error *stored_topology_locate(const struct recording *recording, enum grouping grouping,
-				     struct location *location);
+				     struct reading_origin *origin);

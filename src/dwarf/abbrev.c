@@ -5,7 +5,7 @@ enum { MAX_SPECS_BYTES = 512 };
 /* Skipping is cheap, and dwz gives many units one large table to look through. */
 enum { SCANNED_BYTES_PER_CHARGE = 16 };
 
-enum attribute attribute_from_name(uint64_t name)
+enum dwarf_attribute attribute_from_name(uint64_t name)
 {
 	static const uint8_t standard[] = {
 		[0x03] = AT_NAME,	   [0x10] = AT_STMT_LIST,     [0x11] = AT_LOW_PC,
@@ -51,7 +51,7 @@ static inline bool read_abbrev(struct cursor *in, struct abbrev *out)
 	return !in->overrun;
 }
 
-static void measure(struct abbrev *abbrev, struct encoding encoding)
+static void measure(struct abbrev *abbrev, struct dwarf_encoding encoding)
 {
 	struct cursor specs = cursor_over(abbrev->specs, abbrev->specs_size, false);
 	struct attribute_spec spec;
@@ -59,7 +59,7 @@ static void measure(struct abbrev *abbrev, struct encoding encoding)
 	int total = 0;
 
 	while (attribute_spec_read(&specs, &spec)) {
-		enum attribute attribute = attribute_from_name(spec.name);
+		enum dwarf_attribute attribute = attribute_from_name(spec.name);
 		int size = form_size(spec.form, encoding);
 
 		abbrev->has_code |= attribute == AT_HIGH_PC || attribute == AT_RANGES;
@@ -76,7 +76,7 @@ static int compare_codes(const void *left, const void *right)
 	return COMPARE(a->code, b->code);
 }
 
-static bool read_table(struct debug_file *file, uint64_t offset, struct encoding encoding,
+static bool read_table(struct debug_file *file, uint64_t offset, struct dwarf_encoding encoding,
 		       struct abbrev_table *table)
 {
 	struct cursor in = debug_file_at(file, SECTION_ABBREV, offset);
@@ -97,7 +97,7 @@ static bool read_table(struct debug_file *file, uint64_t offset, struct encoding
 }
 
 static struct abbrev_table *new_table(struct debug_file *file, uint64_t offset,
-				      struct encoding encoding)
+				      struct dwarf_encoding encoding)
 {
 	struct abbrev_table *table = calloc(1, sizeof(*table));
 
@@ -108,7 +108,7 @@ static struct abbrev_table *new_table(struct debug_file *file, uint64_t offset,
 }
 
 const struct abbrev_table *abbrev_table_at(struct debug_file *file, uint64_t offset,
-					   struct encoding encoding)
+					   struct dwarf_encoding encoding)
 {
 	uint64_t key[] = { offset, (uint64_t)encoding.version << 16 |
 					   (uint64_t)encoding.address_size << 8 |

@@ -5,7 +5,7 @@
 #include "dwarf/form.h"
 #include "dwarf/numbers.h"
 
-enum tag {
+enum dwarf_tag {
 	TAG_COMPILE_UNIT = 0x11,
 	TAG_INLINED_SUBROUTINE = 0x1d,
 	TAG_SUBPROGRAM = 0x2e,
@@ -13,7 +13,7 @@ enum tag {
 };
 
 /* The attributes that are read. */
-enum attribute {
+enum dwarf_attribute {
 	AT_OTHER,
 	AT_NAME,
 	AT_LINKAGE_NAME,
@@ -61,11 +61,11 @@ static inline bool attribute_spec_read(struct cursor *in, struct attribute_spec 
 	return out->name || out->form;
 }
 
-enum attribute attribute_from_name(uint64_t name);
+enum dwarf_attribute attribute_from_name(uint64_t name);
 
 /* The table at `offset`, which the file keeps for all units that use it. NULL if unreadable. */
 const struct abbrev_table *abbrev_table_at(struct debug_file *file, uint64_t offset,
-					   struct encoding encoding);
+					   struct dwarf_encoding encoding);
 void abbrev_table_free(struct abbrev_table *table);
 const struct abbrev *abbrev_table_search(const struct abbrev_table *table, uint64_t code);
 

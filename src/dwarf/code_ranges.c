@@ -15,7 +15,7 @@ enum {
 enum { CHARGE_PER_ITEM = 2 };
 
 struct list {
-	const struct unit *unit;
+	const struct dwarf_unit *unit;
 	struct address_map *map;
 	uint32_t value;
 	struct cursor in;
@@ -56,7 +56,7 @@ static uint64_t read_address(struct list *list, bool indexed)
 	if (!indexed)
 		return read_unsigned(&list->in, list->unit->encoding.address_size);
 
-	struct value index = { .kind = VALUE_ADDRESS_INDEX, .number = read_uleb(&list->in) };
+	struct dwarf_value index = { .kind = VALUE_ADDRESS_INDEX, .number = read_uleb(&list->in) };
 	unit_address(list->unit, index, &address);
 	return address;
 }
@@ -90,9 +90,9 @@ static bool read_item(struct list *list)
 	}
 }
 
-static bool open_list(const struct unit *unit, struct value ranges, struct cursor *out)
+static bool open_list(const struct dwarf_unit *unit, struct dwarf_value ranges, struct cursor *out)
 {
-	const struct unit *skeleton = unit->skeleton;
+	const struct dwarf_unit *skeleton = unit->skeleton;
 	uint64_t offset = ranges.number;
 
 	if (ranges.kind == VALUE_RANGES_INDEX) {
@@ -113,10 +113,10 @@ static bool open_list(const struct unit *unit, struct value ranges, struct curso
 	return true;
 }
 
-static void read_ranges(struct list *list, struct value low_pc, struct value high_pc,
-			struct value ranges)
+static void read_ranges(struct list *list, struct dwarf_value low_pc, struct dwarf_value high_pc,
+			struct dwarf_value ranges)
 {
-	const struct unit *unit = list->unit;
+	const struct dwarf_unit *unit = list->unit;
 	uint64_t start, end, items = 0;
 
 	if (!open_list(unit, ranges, &list->in)) {
@@ -137,14 +137,14 @@ static void read_ranges(struct list *list, struct value low_pc, struct value hig
 		debug_damaged(unit->file);
 }
 
-void code_ranges_of_unit(const struct unit *unit, struct address_map *map, uint32_t value)
+void code_ranges_of_unit(const struct dwarf_unit *unit, struct address_map *map, uint32_t value)
 {
 	struct list list = { .unit = unit, .map = map, .value = value };
 
 	read_ranges(&list, unit->low_pc, unit->high_pc, unit->ranges);
 }
 
-void code_ranges_of_entry(const struct unit *unit, const struct entry *entry,
+void code_ranges_of_entry(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
 			  struct address_map *map, uint32_t value)
 {
 	struct list list = { .unit = unit, .map = map, .value = value };

@@ -11,6 +11,6 @@ static inline bool is_discarded(uint64_t address, uint8_t address_size)
 }
 
 /* Both add ranges to `map` under `value`, leaving out discarded code. */
-void code_ranges_of_unit(const struct unit *unit, struct address_map *map, uint32_t value);
-void code_ranges_of_entry(const struct unit *unit, const struct entry *entry,
+void code_ranges_of_unit(const struct dwarf_unit *unit, struct address_map *map, uint32_t value);
+void code_ranges_of_entry(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
 			  struct address_map *map, uint32_t value);

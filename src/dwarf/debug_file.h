@@ -40,7 +40,7 @@ struct debug_family {
 	char *missing_file;
 };
 
-struct unit;
+struct dwarf_unit;
 struct abbrev_table;
 
 struct debug_file {
@@ -53,7 +53,7 @@ struct debug_file {
 		struct bytes bytes;
 	} sections[SECTION_COUNT];
 
-	struct unit *units; /* by offset; filled by units_read */
+	struct dwarf_unit *units; /* by offset; filled by units_read */
 	size_t unit_count;
 
 	pthread_mutex_t lock; /* for the next two */

@@ -10,7 +10,7 @@
 struct opened_unit {
 	pthread_mutex_t lock; /* answering fills in more of it */
 	struct line_table lines;
-	struct functions functions;
+	struct dwarf_functions functions;
 	bool has_functions;
 };
 
@@ -78,7 +78,7 @@ static uint32_t unit_rank(uint32_t number)
 }
 
 /* Strict DWARF 2 cannot say where a unit in several sections lies, but its line table does. */
-static void map_by_lines(struct debug_info *info, const struct unit *unit, uint32_t rank)
+static void map_by_lines(struct debug_info *info, const struct dwarf_unit *unit, uint32_t rank)
 {
 	SCOPED(line_table) lines = { 0 };
 
@@ -98,7 +98,7 @@ static void index_units(struct debug_info *info)
 	units_read(file);
 	info->slots = calloc(file->unit_count + 1, sizeof(*info->slots));
 	for (uint32_t i = 0; info->slots && i < MIN(file->unit_count, ADDRESS_UNMAPPED); i++) {
-		const struct unit *unit = &file->units[i];
+		const struct dwarf_unit *unit = &file->units[i];
 
 		if (unit->tag != TAG_COMPILE_UNIT && unit->tag != TAG_SKELETON_UNIT)
 			continue;
@@ -125,7 +125,7 @@ static void await_index(struct debug_info *info, enum source_detail detail)
 	}
 }
 
-static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
+static struct opened_unit *open_unit(struct debug_info *info, struct dwarf_unit *unit)
 {
 	struct opened_unit *opened = calloc(1, sizeof(*opened));
 
@@ -138,9 +138,10 @@ static struct opened_unit *open_unit(struct debug_info *info, struct unit *unit)
 	return opened;
 }
 
-static void read_functions(struct debug_info *info, struct unit *unit, struct opened_unit *opened)
+static void read_functions(struct debug_info *info, struct dwarf_unit *unit,
+			   struct opened_unit *opened)
 {
-	struct unit *split =
+	struct dwarf_unit *split =
 		unit->split_name.kind != VALUE_ABSENT ? split_unit(&info->splits, unit) : NULL;
 
 	/* A skeleton may itself list the inlined calls. */
@@ -151,7 +152,7 @@ static void read_functions(struct debug_info *info, struct unit *unit, struct op
 static size_t find_in_unit(struct opened_unit *unit, uint64_t address, enum source_detail detail,
 			   struct source_frame out[MAX_SOURCE_FRAMES])
 {
-	const struct scope *scopes[MAX_SOURCE_FRAMES];
+	const struct dwarf_scope *scopes[MAX_SOURCE_FRAMES];
 	size_t count =
 		detail == SOURCE_LINE ? 0 : functions_find(&unit->functions, address, scopes);
 	struct line_state row;
@@ -163,7 +164,7 @@ static size_t find_in_unit(struct opened_unit *unit, uint64_t address, enum sour
 		out[0].line = row.line;
 	}
 	for (size_t i = 1; i < count; i++) {
-		const struct scope *callee = scopes[i - 1];
+		const struct dwarf_scope *callee = scopes[i - 1];
 
 		out[i] = (struct source_frame){ .function = scopes[i]->name };
 		/* In a chain that was too long, the last call that is kept was made elsewhere. */
@@ -185,7 +186,7 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, enum source_de
 	if (rank == ADDRESS_UNMAPPED)
 		return 0;
 
-	struct unit *unit = &info->file->units[unit_rank(rank)];
+	struct dwarf_unit *unit = &info->file->units[unit_rank(rank)];
 	struct unit_slot *slot = &info->slots[unit_rank(rank)];
 	if (once_begin(&slot->once)) {
 		slot->opened = open_unit(info, unit);

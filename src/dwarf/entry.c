@@ -6,15 +6,15 @@
 /* With link-time optimisation: a copy, its abstract instance, a definition, its declaration. */
 enum { MAX_REFERENCES = 16 };
 
-void entry_read(const struct unit *unit, const struct abbrev *abbrev, struct cursor *in,
-		struct entry *out)
+void entry_read(const struct dwarf_unit *unit, const struct abbrev *abbrev, struct cursor *in,
+		struct dwarf_entry *out)
 {
 	struct cursor specs = cursor_over(abbrev->specs, abbrev->specs_size, false);
 
 	for (size_t i = 0; i < AT_COUNT; i++)
-		out->at[i] = (struct value){ 0 };
+		out->at[i] = (struct dwarf_value){ 0 };
 	for (struct attribute_spec spec; attribute_spec_read(&specs, &spec);) {
-		struct value value = form_read(in, spec.form, unit->encoding);
+		struct dwarf_value value = form_read(in, spec.form, unit->encoding);
 
 		if (spec.form == FORM_IMPLICIT_CONST)
 			value.number = spec.constant;
@@ -22,7 +22,8 @@ void entry_read(const struct unit *unit, const struct abbrev *abbrev, struct cur
 	}
 }
 
-void entry_skip_slowly(const struct unit *unit, const struct abbrev *abbrev, struct cursor *in)
+void entry_skip_slowly(const struct dwarf_unit *unit, const struct abbrev *abbrev,
+		       struct cursor *in)
 {
 	struct cursor specs = cursor_over(abbrev->specs, abbrev->specs_size, false);
 
@@ -30,7 +31,7 @@ void entry_skip_slowly(const struct unit *unit, const struct abbrev *abbrev, str
 		form_read(in, spec.form, unit->encoding);
 }
 
-static bool entry_at(struct unit *unit, uint64_t offset, struct entry *out)
+static bool entry_at(struct dwarf_unit *unit, uint64_t offset, struct dwarf_entry *out)
 {
 	const struct abbrev_table *table = unit_abbrevs(unit);
 	struct cursor in = unit_at(unit, offset);
@@ -44,13 +45,14 @@ static bool entry_at(struct unit *unit, uint64_t offset, struct entry *out)
 static int compare_to_unit(const void *key, const void *item)
 {
 	const uint64_t *offset = key;
-	const struct unit *unit = item;
+	const struct dwarf_unit *unit = item;
 
 	return *offset < unit->root ? -1 : *offset >= unit->end;
 }
 
 /* The unit that a reference leads into, or NULL. */
-static struct unit *follow(struct unit *unit, struct value reference, uint64_t *offset)
+static struct dwarf_unit *follow(struct dwarf_unit *unit, struct dwarf_value reference,
+				 uint64_t *offset)
 {
 	struct debug_file *file = unit->file;
 
@@ -68,10 +70,10 @@ static struct unit *follow(struct unit *unit, struct value reference, uint64_t *
 	return bsearch(offset, file->units, file->unit_count, sizeof(*unit), compare_to_unit);
 }
 
-const char *entry_function_name(struct unit *unit, uint64_t offset)
+const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset)
 {
 	const char *name = NULL;
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	for (int step = 0; step < MAX_REFERENCES && unit && entry_at(unit, offset, &entry);
 	     step++) {

@@ -66,7 +66,7 @@ static const struct form_shape shapes[] = {
 };
 
 /* The standard form that an extension became. */
-static enum form standard_form(uint64_t form)
+static enum dwarf_form standard_form(uint64_t form)
 {
 	switch (form) {
 	case FORM_GNU_ADDR_INDEX:
@@ -80,7 +80,7 @@ static enum form standard_form(uint64_t form)
 	}
 }
 
-static inline struct form_shape shape_of(uint64_t form, struct encoding encoding)
+static inline struct form_shape shape_of(uint64_t form, struct dwarf_encoding encoding)
 {
 	struct form_shape shape =
 		shapes[LIKELY(form < COUNT_OF(shapes)) ? form : standard_form(form)];
@@ -94,17 +94,17 @@ static inline struct form_shape shape_of(uint64_t form, struct encoding encoding
 	return shape;
 }
 
-int form_size(uint64_t form, struct encoding encoding)
+int form_size(uint64_t form, struct dwarf_encoding encoding)
 {
 	struct form_shape shape = shape_of(form, encoding);
 
 	return shape.is_length || shape.width >= WIDTH_ADDRESS ? FORM_SIZE_VARIES : shape.width;
 }
 
-struct value form_read(struct cursor *in, uint64_t form, struct encoding encoding)
+struct dwarf_value form_read(struct cursor *in, uint64_t form, struct dwarf_encoding encoding)
 {
 	struct form_shape shape = shape_of(form == FORM_INDIRECT ? read_uleb(in) : form, encoding);
-	struct value value = { .kind = shape.kind };
+	struct dwarf_value value = { .kind = shape.kind };
 
 	if (shape.width == WIDTH_TEXT)
 		value.text = cursor_text(in);

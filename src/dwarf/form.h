@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 
-enum form {
+enum dwarf_form {
 	FORM_NONE,
 	FORM_ADDR,
 	FORM_BLOCK2 = 0x03,
@@ -55,12 +55,12 @@ enum form {
 };
 
 /* What the size of a value depends on. */
-struct encoding {
+struct dwarf_encoding {
 	uint8_t version, address_size, offset_size;
 };
 
 /* What a value's number means. */
-enum value_kind {
+enum dwarf_value_kind {
 	VALUE_ABSENT,
 	VALUE_OTHER,
 	VALUE_NUMBER,
@@ -77,8 +77,8 @@ enum value_kind {
 	VALUE_RANGES_INDEX,
 };
 
-struct value {
-	enum value_kind kind;
+struct dwarf_value {
+	enum dwarf_value_kind kind;
 	union {
 		uint64_t number;
 		const char *text;
@@ -88,6 +88,6 @@ struct value {
 enum { FORM_SIZE_VARIES = -1 };
 
 /* How many bytes a value of the form always takes, or FORM_SIZE_VARIES. */
-int form_size(uint64_t form, struct encoding encoding);
+int form_size(uint64_t form, struct dwarf_encoding encoding);
 /* A form not known fails the cursor. An implicit constant is not in `in`, and reads as 0. */
-struct value form_read(struct cursor *in, uint64_t form, struct encoding encoding);
+struct dwarf_value form_read(struct cursor *in, uint64_t form, struct dwarf_encoding encoding);

@@ -10,18 +10,18 @@ enum { WALKED_BYTES_PER_CHARGE = 4 };
 #define NO_SCOPE UINT32_MAX
 
 struct inlined_calls {
-	VEC(struct scope) scopes; /* the function first; a scope comes after its parent */
+	VEC(struct dwarf_scope) scopes; /* the function first; a scope comes after its parent */
 	struct address_map scope_at;
 };
 
 struct entries {
-	struct unit *unit;
+	struct dwarf_unit *unit;
 	const struct abbrev_table *abbrevs;
 	struct cursor in;
 	uint64_t offset; /* of the current entry */
 };
 
-static bool entries_open(struct entries *entries, struct unit *unit, uint64_t offset)
+static bool entries_open(struct entries *entries, struct dwarf_unit *unit, uint64_t offset)
 {
 	*entries = (struct entries){ unit, unit_abbrevs(unit), unit_at(unit, offset) };
 	return entries->abbrevs;
@@ -39,11 +39,11 @@ static inline const struct abbrev *entries_next(struct entries *entries)
 	return abbrev;
 }
 
-static bool add_function(struct functions *functions, struct entries *entries,
+static bool add_function(struct dwarf_functions *functions, struct entries *entries,
 			 const struct abbrev *abbrev)
 {
 	size_t ranges_before = functions->function_at.ranges.count;
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	entry_read(entries->unit, abbrev, &entries->in, &entry);
 	if (entries->in.overrun || functions->list.count == ADDRESS_UNMAPPED)
@@ -53,10 +53,10 @@ static bool add_function(struct functions *functions, struct entries *entries,
 	code_ranges_of_entry(entries->unit, &entry, &functions->function_at,
 			     (uint32_t)functions->list.count);
 	return functions->function_at.ranges.count == ranges_before ||
-	       vec_push(&functions->list, (struct function){ .entry = entries->offset });
+	       vec_push(&functions->list, (struct dwarf_function){ .entry = entries->offset });
 }
 
-void functions_read(struct functions *functions, struct unit *unit)
+void functions_read(struct dwarf_functions *functions, struct dwarf_unit *unit)
 {
 	struct entries entries;
 	bool added = true;
@@ -79,7 +79,7 @@ void functions_read(struct functions *functions, struct unit *unit)
 		debug_no_memory(unit->file);
 }
 
-static uint32_t small_number(struct value value, uint32_t otherwise)
+static uint32_t small_number(struct dwarf_value value, uint32_t otherwise)
 {
 	return value.kind == VALUE_NUMBER && value.number <= UINT32_MAX ? (uint32_t)value.number
 									: otherwise;
@@ -90,7 +90,7 @@ static uint32_t visit(struct inlined_calls *calls, struct entries *entries,
 		      const struct abbrev *abbrev, uint32_t parent)
 {
 	uint32_t number = (uint32_t)calls->scopes.count;
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	if (abbrev->tag != TAG_INLINED_SUBROUTINE || parent == NO_SCOPE || number == NO_SCOPE) {
 		entry_skip(entries->unit, abbrev, &entries->in);
@@ -98,10 +98,10 @@ static uint32_t visit(struct inlined_calls *calls, struct entries *entries,
 	}
 	entry_read(entries->unit, abbrev, &entries->in, &entry);
 
-	struct scope scope = { .entry = entries->offset,
-			       .parent = parent,
-			       .call_file = small_number(entry.at[AT_CALL_FILE], UINT32_MAX),
-			       .call_line = small_number(entry.at[AT_CALL_LINE], 0) };
+	struct dwarf_scope scope = { .entry = entries->offset,
+				     .parent = parent,
+				     .call_file = small_number(entry.at[AT_CALL_FILE], UINT32_MAX),
+				     .call_line = small_number(entry.at[AT_CALL_LINE], 0) };
 	if (!vec_push(&calls->scopes, scope)) {
 		debug_no_memory(entries->unit->file);
 		return NO_SCOPE;
@@ -110,7 +110,7 @@ static uint32_t visit(struct inlined_calls *calls, struct entries *entries,
 	return number;
 }
 
-static void read_calls(struct inlined_calls *calls, struct unit *unit, uint64_t function)
+static void read_calls(struct inlined_calls *calls, struct dwarf_unit *unit, uint64_t function)
 {
 	uint32_t parents[MAX_NESTING] = { 0 };
 	struct entries entries;
@@ -139,12 +139,12 @@ static void read_calls(struct inlined_calls *calls, struct unit *unit, uint64_t 
 		debug_no_memory(unit->file);
 }
 
-static struct inlined_calls *calls_of(struct unit *unit, struct function *function)
+static struct inlined_calls *calls_of(struct dwarf_unit *unit, struct dwarf_function *function)
 {
 	if (LIKELY(function->calls))
 		return function->calls;
 
-	struct scope whole = { .entry = function->entry, .parent = NO_SCOPE };
+	struct dwarf_scope whole = { .entry = function->entry, .parent = NO_SCOPE };
 	AUTO_FREE struct inlined_calls *calls = calloc(1, sizeof(*calls));
 	if (!calls || !vec_push(&calls->scopes, whole)) {
 		debug_no_memory(unit->file);
@@ -155,8 +155,8 @@ static struct inlined_calls *calls_of(struct unit *unit, struct function *functi
 	return function->calls;
 }
 
-size_t functions_find(struct functions *functions, uint64_t address,
-		      const struct scope *out[MAX_SOURCE_FRAMES])
+size_t functions_find(struct dwarf_functions *functions, uint64_t address,
+		      const struct dwarf_scope *out[MAX_SOURCE_FRAMES])
 {
 	uint32_t number = address_map_find(&functions->function_at, address);
 	size_t count = 0;
@@ -169,7 +169,7 @@ size_t functions_find(struct functions *functions, uint64_t address,
 		return 0;
 	number = address_map_find(&calls->scope_at, address);
 	for (number = number == ADDRESS_UNMAPPED ? 0 : number; number != NO_SCOPE;) {
-		struct scope *scope = &calls->scopes.items[number];
+		struct dwarf_scope *scope = &calls->scopes.items[number];
 
 		if (!scope->named) {
 			scope->name = entry_function_name(functions->unit, scope->entry);
@@ -181,7 +181,7 @@ size_t functions_find(struct functions *functions, uint64_t address,
 	return count;
 }
 
-void functions_release(struct functions *functions)
+void functions_release(struct dwarf_functions *functions)
 {
 	vec_for_each(function, &functions->list) {
 		if (!function->calls)

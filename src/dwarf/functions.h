@@ -8,7 +8,7 @@
 #include "dwarf/unit.h"
 
 /* A function, or a call inlined in it. */
-struct scope {
+struct dwarf_scope {
 	union {
 		uint64_t entry; /* its offset in .debug_info, until it is named */
 		const char *name;
@@ -17,24 +17,24 @@ struct scope {
 	bool named;
 };
 
-struct function {
+struct dwarf_function {
 	uint64_t entry;
 	struct inlined_calls *calls;
 };
 
-struct functions {
-	struct unit *unit;
-	VEC(struct function) list;
+struct dwarf_functions {
+	struct dwarf_unit *unit;
+	VEC(struct dwarf_function) list;
 	struct address_map function_at;
 };
 
 /* Fills a zeroed index. What cannot be read is left out. */
-void functions_read(struct functions *functions, struct unit *unit);
-void functions_release(struct functions *functions);
+void functions_read(struct dwarf_functions *functions, struct dwarf_unit *unit);
+void functions_release(struct dwarf_functions *functions);
 
 /*
  * The named scopes around the address, from the innermost out to the function. Of a longer chain,
  * those just inside the function are left out. Returns how many.
  */
-size_t functions_find(struct functions *functions, uint64_t address,
-		      const struct scope *out[MAX_SOURCE_FRAMES]);
+size_t functions_find(struct dwarf_functions *functions, uint64_t address,
+		      const struct dwarf_scope *out[MAX_SOURCE_FRAMES]);

@@ -6,13 +6,14 @@
 enum { CONTENT_PATH = 1, CONTENT_DIRECTORY_INDEX, MAX_CONTENTS = 16 };
 
 /* One item of a DWARF 5 list. `format` holds pairs of a content and its form. */
-static struct line_file read_item(struct cursor *in, struct cursor format, struct encoding encoding)
+static struct line_file read_item(struct cursor *in, struct cursor format,
+				  struct dwarf_encoding encoding)
 {
 	struct line_file item = { 0 };
 
 	while (cursor_left(&format)) {
 		uint64_t content = read_uleb(&format);
-		struct value value = form_read(in, read_uleb(&format), encoding);
+		struct dwarf_value value = form_read(in, read_uleb(&format), encoding);
 
 		if (content == CONTENT_PATH)
 			item.name = value;
@@ -29,7 +30,7 @@ static bool add_item(struct line_table *table, bool is_file, struct line_file it
 	return vec_push(list, item) || debug_no_memory(table->unit->file);
 }
 
-static bool read_list(struct line_table *table, struct cursor *in, struct encoding encoding,
+static bool read_list(struct line_table *table, struct cursor *in, struct dwarf_encoding encoding,
 		      bool is_file)
 {
 	uint8_t contents = cursor_u8(in);
@@ -51,10 +52,11 @@ static bool read_list(struct line_table *table, struct cursor *in, struct encodi
 /* Before DWARF 5, numbers start at 1, and directory 0 is the unit's. */
 static bool read_old_list(struct line_table *table, struct cursor *in, bool is_file)
 {
-	struct line_file item = { .name = is_file ? (struct value){ 0 } : table->unit->directory };
+	struct line_file item = { .name = is_file ? (struct dwarf_value){ 0 }
+						  : table->unit->directory };
 
 	while (add_item(table, is_file, item)) {
-		item.name = (struct value){ .kind = VALUE_TEXT, .text = cursor_text(in) };
+		item.name = (struct dwarf_value){ .kind = VALUE_TEXT, .text = cursor_text(in) };
 		if (!*item.name.text)
 			return true;
 		if (is_file) {
@@ -80,7 +82,7 @@ static void read_parameters(struct line_table *table, struct cursor *in)
 bool line_header_read(struct line_table *table)
 {
 	struct debug_file *file = table->unit->file;
-	struct encoding encoding = table->unit->encoding;
+	struct dwarf_encoding encoding = table->unit->encoding;
 	struct cursor section = debug_file_at(file, SECTION_LINE, table->unit->line_offset);
 	struct cursor in = read_with_length(&section, &encoding.offset_size);
 	uint16_t version = cursor_u16(&in);
@@ -134,7 +136,7 @@ const char *line_table_path(struct line_table *table, uint64_t file)
 	if (item->path)
 		return item->path;
 
-	const struct unit *unit = table->unit;
+	const struct dwarf_unit *unit = table->unit;
 	const char *parts[3] = { unit_text(unit, item->name) };
 	if (!parts[0] || !*parts[0] || strnlen(parts[0], PATH_MAX) == PATH_MAX)
 		return NULL;

@@ -120,7 +120,7 @@ static bool mark_sequence(struct line_table *table, struct cursor *program)
 	return true;
 }
 
-void line_table_read(struct line_table *table, const struct unit *unit)
+void line_table_read(struct line_table *table, const struct dwarf_unit *unit)
 {
 	table->unit = unit;
 	if (!unit->has_lines || !line_header_read(table))

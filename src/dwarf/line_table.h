@@ -8,7 +8,7 @@
 #include "dwarf/unit.h"
 
 struct line_file {
-	struct value name;
+	struct dwarf_value name;
 	uint64_t directory;
 	const char *path; /* joined on first use */
 };
@@ -24,7 +24,7 @@ struct line_bookmark {
 };
 
 struct line_table {
-	const struct unit *unit;
+	const struct dwarf_unit *unit;
 	uint8_t version, address_step, line_range, first_special;
 	int8_t line_base;
 	struct cursor operand_counts, program;
@@ -36,7 +36,7 @@ struct line_table {
 };
 
 /* Fills a zeroed table. What cannot be read is left out. */
-void line_table_read(struct line_table *table, const struct unit *unit);
+void line_table_read(struct line_table *table, const struct dwarf_unit *unit);
 void line_table_release(struct line_table *table);
 
 /* The last row at or before the address, in a sequence that goes past it. */

@@ -42,8 +42,8 @@ static uint64_t find_row(const struct package_index *index, uint64_t id)
 	enum { MAX_PROBES = 1024 };
 	uint64_t mask = index->slot_count - UINT64_C(1), stride = id >> 32 | 1;
 
-	for (uint64_t probe = 0; probe < MAX_PROBES; probe++) {
-		uint64_t slot = (id + probe * stride) & mask;
+	for (uint64_t opened = 0; opened < MAX_PROBES; opened++) {
+		uint64_t slot = (id + opened * stride) & mask;
 		uint64_t row = item_of(index->rows, slot, sizeof(uint32_t));
 
 		if (!row || item_of(index->ids, slot, sizeof(uint64_t)) == id)
@@ -112,10 +112,10 @@ static struct debug_file *unpack(struct debug_file *package, uint64_t id)
 	return TAKE(file);
 }
 
-static struct unit *claim_unit(struct debug_file *file, const struct unit *skeleton)
+static struct dwarf_unit *claim_unit(struct debug_file *file, const struct dwarf_unit *skeleton)
 {
 	for (size_t i = 0; file && i < file->unit_count; i++) {
-		struct unit *unit = &file->units[i];
+		struct dwarf_unit *unit = &file->units[i];
 
 		if (unit->split_id == skeleton->split_id && unit->tag == TAG_COMPILE_UNIT &&
 		    !unit->skeleton) {
@@ -126,7 +126,8 @@ static struct unit *claim_unit(struct debug_file *file, const struct unit *skele
 	return NULL;
 }
 
-static struct unit *find_in_package(struct split_files *files, const struct unit *skeleton)
+static struct dwarf_unit *find_in_package(struct split_files *files,
+					  const struct dwarf_unit *skeleton)
 {
 	if (!files->package_sought)
 		files->package =
@@ -143,7 +144,8 @@ static struct unit *find_in_package(struct split_files *files, const struct unit
 	return claim_unit(file, skeleton);
 }
 
-static struct unit *find_in_own_file(struct split_files *files, const struct unit *skeleton)
+static struct dwarf_unit *find_in_own_file(struct split_files *files,
+					   const struct dwarf_unit *skeleton)
 {
 	struct debug_family *family = skeleton->file->family;
 	const char *name = unit_text(skeleton, skeleton->split_name);
@@ -170,16 +172,16 @@ static struct unit *find_in_own_file(struct split_files *files, const struct uni
 		files->by_path.items[files->by_path.count++] = file;
 	}
 
-	struct unit *unit = claim_unit(files->by_path.items[number], skeleton);
+	struct dwarf_unit *unit = claim_unit(files->by_path.items[number], skeleton);
 	if (!unit)
 		companion_note_missing(family, path);
 	return unit;
 }
 
-struct unit *split_unit(struct split_files *files, const struct unit *skeleton)
+struct dwarf_unit *split_unit(struct split_files *files, const struct dwarf_unit *skeleton)
 {
 	pthread_mutex_lock(&files->lock);
-	struct unit *unit = find_in_package(files, skeleton);
+	struct dwarf_unit *unit = find_in_package(files, skeleton);
 	if (!unit)
 		unit = find_in_own_file(files, skeleton);
 	pthread_mutex_unlock(&files->lock);

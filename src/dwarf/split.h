@@ -18,5 +18,5 @@ struct split_files {
 };
 
 /* The unit that `skeleton` stands for, or NULL. Ask once for each, from any thread. */
-struct unit *split_unit(struct split_files *files, const struct unit *skeleton);
+struct dwarf_unit *split_unit(struct split_files *files, const struct dwarf_unit *skeleton);
 void split_files_release(struct split_files *files);

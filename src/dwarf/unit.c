@@ -10,11 +10,11 @@ enum unit_type {
 	UNIT_SPLIT_COMPILE,
 };
 
-static bool read_header(struct cursor *in, struct unit *unit)
+static bool read_header(struct cursor *in, struct dwarf_unit *unit)
 {
 	uint16_t version = cursor_u16(in);
 	uint8_t type = version >= 5 ? cursor_u8(in) : UNIT_COMPILE;
-	struct encoding *encoding = &unit->encoding;
+	struct dwarf_encoding *encoding = &unit->encoding;
 
 	encoding->version = (uint8_t)version;
 	if (version >= 5)
@@ -30,12 +30,12 @@ static bool read_header(struct cursor *in, struct unit *unit)
 	return type >= UNIT_COMPILE && type <= UNIT_SPLIT_COMPILE && type != UNIT_TYPE;
 }
 
-static uint64_t number_or(struct value value, uint64_t otherwise)
+static uint64_t number_or(struct dwarf_value value, uint64_t otherwise)
 {
 	return value.kind == VALUE_NUMBER ? value.number : otherwise;
 }
 
-static void keep_root(struct unit *unit, const struct entry *root)
+static void keep_root(struct dwarf_unit *unit, const struct dwarf_entry *root)
 {
 	/* A split unit states no bases: its tables start right after their headers. */
 	bool has_headers = unit->encoding.version >= 5;
@@ -57,12 +57,12 @@ static void keep_root(struct unit *unit, const struct entry *root)
 }
 
 /* `former` is the unit before, if any: one that shares its table is worth keeping the table for. */
-static bool read_root(struct cursor *in, struct unit *unit, const struct unit *former)
+static bool read_root(struct cursor *in, struct dwarf_unit *unit, const struct dwarf_unit *former)
 {
 	uint64_t code = read_uleb(in);
 	const struct abbrev *abbrev = NULL;
 	struct abbrev scanned;
-	struct entry root;
+	struct dwarf_entry root;
 
 	if (!code)
 		return false;
@@ -82,10 +82,10 @@ void units_read(struct debug_file *file)
 {
 	struct cursor section = debug_file_at(file, SECTION_INFO, 0);
 	const uint64_t size = cursor_left(&section);
-	VEC(struct unit) units = { 0 };
+	VEC(struct dwarf_unit) units = { 0 };
 
 	while (cursor_left(&section)) {
-		struct unit unit = { .file = file, .start = size - cursor_left(&section) };
+		struct dwarf_unit unit = { .file = file, .start = size - cursor_left(&section) };
 		struct cursor in = read_with_length(&section, &unit.encoding.offset_size);
 
 		unit.end = size - cursor_left(&section);
@@ -104,7 +104,7 @@ void units_read(struct debug_file *file)
 	file->unit_count = units.count;
 }
 
-const struct abbrev_table *unit_abbrevs(struct unit *unit)
+const struct abbrev_table *unit_abbrevs(struct dwarf_unit *unit)
 {
 	const struct abbrev_table *table = unit->abbrevs;
 
@@ -115,7 +115,7 @@ const struct abbrev_table *unit_abbrevs(struct unit *unit)
 	return table;
 }
 
-struct cursor unit_at(const struct unit *unit, uint64_t offset)
+struct cursor unit_at(const struct dwarf_unit *unit, uint64_t offset)
 {
 	struct bytes info = debug_file_section(unit->file, SECTION_INFO);
 
@@ -133,13 +133,13 @@ static bool read_item(struct debug_file *file, enum debug_section section, uint6
 	return !in.overrun || debug_damaged(file);
 }
 
-bool unit_offset_item(const struct unit *unit, enum debug_section section, uint64_t base,
+bool unit_offset_item(const struct dwarf_unit *unit, enum debug_section section, uint64_t base,
 		      uint64_t index, uint64_t *out)
 {
 	return read_item(unit->file, section, base, index, unit->encoding.offset_size, out);
 }
 
-const char *unit_text(const struct unit *unit, struct value value)
+const char *unit_text(const struct dwarf_unit *unit, struct dwarf_value value)
 {
 	struct debug_file *file = unit->file;
 	uint64_t offset;
@@ -164,9 +164,9 @@ const char *unit_text(const struct unit *unit, struct value value)
 	}
 }
 
-bool unit_address(const struct unit *unit, struct value value, uint64_t *out)
+bool unit_address(const struct dwarf_unit *unit, struct dwarf_value value, uint64_t *out)
 {
-	const struct unit *owner = unit->skeleton ? unit->skeleton : unit;
+	const struct dwarf_unit *owner = unit->skeleton ? unit->skeleton : unit;
 
 	if (value.kind == VALUE_ADDRESS_INDEX)
 		return read_item(owner->file, SECTION_ADDR, owner->addr_base, value.number,

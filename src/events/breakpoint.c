@@ -42,8 +42,8 @@ static uint64_t default_length(uint32_t access)
 	return HW_BREAKPOINT_LEN_4;
 }
 
-struct error *breakpoint_parse(const char *text, struct token head, struct event_attr *attr,
-			       struct token *modifiers)
+struct error *breakpoint_parse(const char *text, struct event_token head, struct event_attr *attr,
+			       struct event_token *modifiers)
 {
 	const char *at = head.text + strlen("mem:");
 
@@ -70,7 +70,7 @@ struct error *breakpoint_parse(const char *text, struct token head, struct event
 	if (*at && *at != ':')
 		return syntax_error(text, COLUMN, "expected r, w or x");
 	if (*at)
-		*modifiers = (struct token){ at + 1, COLUMN + 1 };
+		*modifiers = (struct event_token){ at + 1, COLUMN + 1 };
 	return NULL;
 #undef COLUMN
 }

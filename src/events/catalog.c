@@ -7,20 +7,20 @@
 #include "events/tracepoints.h"
 #include "events/vendor.h"
 
-struct builder {
+struct catalog_builder {
 	struct catalog *catalog;
 	struct event_list *list;
 	enum catalog_kind kind;
 	struct textset seen;
 };
 
-static void builder_release(struct builder *builder)
+static void catalog_builder_release(struct catalog_builder *builder)
 {
 	textset_release(&builder->seen);
 }
 
 /* A name that is already there is left out. */
-static struct error *add(struct builder *builder, struct catalog_entry entry)
+static struct error *add(struct catalog_builder *builder, struct catalog_entry entry)
 {
 	size_t known = builder->seen.texts.count;
 
@@ -32,7 +32,7 @@ static struct error *add(struct builder *builder, struct catalog_entry entry)
 	return NULL;
 }
 
-static struct error *add_table(struct builder *builder, const struct generic_event *table,
+static struct error *add_table(struct catalog_builder *builder, const struct generic_event *table,
 			       const char *pmu)
 {
 	for (; table->name; table++)
@@ -43,7 +43,7 @@ static struct error *add_table(struct builder *builder, const struct generic_eve
 	return NULL;
 }
 
-static struct error *add_cache(struct builder *builder, uint64_t config)
+static struct error *add_cache(struct catalog_builder *builder, uint64_t config)
 {
 	SCOPED(buffer) name = { 0 };
 	SCOPED(buffer) meaning = { 0 };
@@ -58,7 +58,7 @@ static struct error *add_cache(struct builder *builder, uint64_t config)
 				    .description = arena_text(arena, buffer_as_text(&meaning)) });
 }
 
-static struct error *add_caches(struct builder *builder)
+static struct error *add_caches(struct catalog_builder *builder)
 {
 	for (unsigned cache = 0; cache < CACHES; cache++)
 		for (unsigned operation = 0; operation < CACHE_OPERATIONS; operation++)
@@ -67,7 +67,7 @@ static struct error *add_caches(struct builder *builder)
 	return NULL;
 }
 
-static struct error *add_aliases(struct builder *builder, struct pmu *pmu)
+static struct error *add_aliases(struct catalog_builder *builder, struct pmu *pmu)
 {
 	const struct system *system = builder->list->system;
 	struct arena *arena = &builder->list->arena;
@@ -88,7 +88,7 @@ static struct error *add_aliases(struct builder *builder, struct pmu *pmu)
 	return NULL;
 }
 
-static struct error *add_pmus(struct builder *builder)
+static struct error *add_pmus(struct catalog_builder *builder)
 {
 	struct pmus *pmus;
 
@@ -100,7 +100,7 @@ static struct error *add_pmus(struct builder *builder)
 
 static struct error *add_vendor_event(void *context, const struct vendor_event *event)
 {
-	struct builder *builder = context;
+	struct catalog_builder *builder = context;
 	char *name = arena_format(&builder->list->arena, "%s%s%s", event->name,
 				  event->variant ? "." : "", event->variant ? event->variant : "");
 
@@ -111,7 +111,7 @@ static struct error *add_vendor_event(void *context, const struct vendor_event *
 						    .description = event->description });
 }
 
-static struct error *add_tracepoints(struct builder *builder)
+static struct error *add_tracepoints(struct catalog_builder *builder)
 {
 	SCOPED(tracepoint_names) all = { 0 };
 	int64_t id = 0;
@@ -132,7 +132,7 @@ static struct error *add_tracepoints(struct builder *builder)
 
 struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum catalog_kind kind)
 {
-	SCOPED(builder) builder = { .catalog = catalog, .list = list, .kind = kind };
+	SCOPED(catalog_builder) builder = { .catalog = catalog, .list = list, .kind = kind };
 
 	switch (kind) {
 	case CATALOG_HARDWARE:

@@ -122,7 +122,7 @@ static struct error *form_groups(struct event_list *list, size_t first, const ch
 }
 
 static struct error *apply_to_group(struct event_list *list, const char *text,
-				    const struct clause *clause, size_t first)
+				    const struct event_clause *clause, size_t first)
 {
 	const unsigned leaders_only = MODIFIER_PINNED | MODIFIER_EXCLUSIVE;
 	struct event *events = list->events.items;
@@ -144,9 +144,9 @@ static struct error *apply_to_group(struct event_list *list, const char *text,
 	return NULL;
 }
 
-static struct error *parse_clause(struct event_list *list, struct scanner *scanner)
+static struct error *parse_clause(struct event_list *list, struct event_scanner *scanner)
 {
-	SCOPED(clause) clause = { 0 };
+	SCOPED(event_clause) clause = { 0 };
 	size_t first = list->events.count;
 
 	TRY(scan_clause(scanner, &clause));
@@ -159,7 +159,7 @@ static struct error *parse_clause(struct event_list *list, struct scanner *scann
 
 struct error *events_parse(struct event_list *list, const char *text)
 {
-	struct scanner scanner = { .text = text, .arena = &list->arena };
+	struct event_scanner scanner = { .text = text, .arena = &list->arena };
 	size_t first = list->events.count;
 
 	do {

@@ -17,9 +17,9 @@
 struct lookup {
 	struct event_list *list;
 	const char *text;
-	const struct phrase *phrase;
+	const struct event_phrase *phrase;
 	const char *name; /* the head, without `modifiers` */
-	struct token modifiers;
+	struct event_token modifiers;
 	size_t first; /* the first event that is this phrase's */
 };
 
@@ -31,12 +31,12 @@ static bool found(const struct lookup *lookup)
 /* Takes what follows `colon`, which is in the head or NULL, for modifiers. */
 static struct error *split_head(struct lookup *lookup, const char *colon)
 {
-	const struct token *head = &lookup->phrase->head;
+	const struct event_token *head = &lookup->phrase->head;
 	size_t length = colon ? (size_t)(colon - head->text) : strlen(head->text);
 
 	lookup->name = arena_copy(&lookup->list->arena, head->text, length);
 	TRY_ALLOC(lookup->name);
-	lookup->modifiers = (struct token){ colon ? colon + 1 : NULL, head->at + length + 1 };
+	lookup->modifiers = (struct event_token){ colon ? colon + 1 : NULL, head->at + length + 1 };
 	return NULL;
 }
 
@@ -69,7 +69,7 @@ static void complete_attr(struct event *event)
 	}
 }
 
-static struct error *append(struct lookup *lookup, struct event event, struct terms terms,
+static struct error *append(struct lookup *lookup, struct event event, struct term_list terms,
 			    struct pmu *pmu)
 {
 	struct event_list *list = lookup->list;
@@ -129,13 +129,13 @@ static struct error *try_generic(struct lookup *lookup)
 /* "mem-loads/ldlat=30/" is "cpu/mem-loads,ldlat=30/", on every PMU that has the alias. */
 static struct error *try_alias(struct lookup *lookup)
 {
-	const struct terms *given = &lookup->phrase->terms;
-	AUTO_FREE struct term *terms = calloc(given->count + 1, sizeof(*terms));
+	const struct term_list *given = &lookup->phrase->terms;
+	AUTO_FREE struct event_term *terms = calloc(given->count + 1, sizeof(*terms));
 	struct pmus *pmus;
 	const char *alias;
 
 	TRY_ALLOC(terms);
-	terms[0].name = (struct token){ lookup->name, lookup->phrase->head.at };
+	terms[0].name = (struct event_token){ lookup->name, lookup->phrase->head.at };
 	for (size_t i = 0; i < given->count; i++)
 		terms[i + 1] = given->items[i];
 	TRY(events_pmus(lookup->list, &pmus));
@@ -143,7 +143,7 @@ static struct error *try_alias(struct lookup *lookup)
 		TRY(pmu_find_alias(lookup->list->system, pmu, lookup->name, &alias));
 		if (alias)
 			TRY(append(lookup, blank_event(lookup, pmu),
-				   (struct terms){ terms, given->count + 1 }, pmu));
+				   (struct term_list){ terms, given->count + 1 }, pmu));
 	}
 	return NULL;
 }
@@ -298,7 +298,7 @@ static struct error *find_events(struct lookup *lookup)
 /* The event's name with its PMU spelled out, as in "cpu_atom/cycles/u". */
 static const char *name_on_pmu(const struct lookup *lookup, const struct event *event)
 {
-	const struct phrase *phrase = lookup->phrase;
+	const struct event_phrase *phrase = lookup->phrase;
 	const char *name = lookup->name ? lookup->name : "";
 	const char *inside = phrase->inside.text ? phrase->inside.text : "";
 
@@ -308,7 +308,8 @@ static const char *name_on_pmu(const struct lookup *lookup, const struct event *
 			    phrase->modifiers.text ? phrase->modifiers.text : "");
 }
 
-struct error *lookup_phrase(struct event_list *list, const char *text, const struct phrase *phrase)
+struct error *lookup_phrase(struct event_list *list, const char *text,
+			    const struct event_phrase *phrase)
 {
 	struct lookup lookup = { list, text, phrase, .first = list->events.count };
 

@@ -5,4 +5,5 @@
 #include "events/syntax.h"
 
 /* Appends at least one event to the list. `phrase` is part of `text`. */
-struct error *lookup_phrase(struct event_list *list, const char *text, const struct phrase *phrase);
+struct error *lookup_phrase(struct event_list *list, const char *text,
+			    const struct event_phrase *phrase);

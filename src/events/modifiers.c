@@ -67,7 +67,7 @@ static struct error *unknown_modifier(const char *text, size_t at)
 			     "The modifiers are u k h G H I p P S D W e.");
 }
 
-struct error *modifiers_apply(const char *text, struct token letters, struct event *event)
+struct error *modifiers_apply(const char *text, struct event_token letters, struct event *event)
 {
 	unsigned seen = 0, precision = 0;
 

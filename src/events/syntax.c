@@ -25,12 +25,12 @@ struct error *syntax_error(const char *text, size_t at, const char *format, ...)
 			 at + 1);
 }
 
-static char peek(const struct scanner *scanner)
+static char peek(const struct event_scanner *scanner)
 {
 	return scanner->text[scanner->at];
 }
 
-static bool take(struct scanner *scanner, char wanted)
+static bool take(struct event_scanner *scanner, char wanted)
 {
 	bool found = peek(scanner) == wanted;
 
@@ -38,26 +38,27 @@ static bool take(struct scanner *scanner, char wanted)
 	return found;
 }
 
-static void skip_space(struct scanner *scanner)
+static void skip_space(struct event_scanner *scanner)
 {
 	while (isspace((unsigned char)peek(scanner)))
 		scanner->at++;
 }
 
-static void skip_word(struct scanner *scanner, const char *marks)
+static void skip_word(struct event_scanner *scanner, const char *marks)
 {
 	while (isalnum((unsigned char)peek(scanner)) ||
 	       (peek(scanner) && strchr(marks, peek(scanner))))
 		scanner->at++;
 }
 
-static struct error *expected(const struct scanner *scanner, const char *what)
+static struct error *expected(const struct event_scanner *scanner, const char *what)
 {
 	return syntax_error(scanner->text, scanner->at, "expected %s%s", what,
 			    peek(scanner) ? "" : ", but the text ends");
 }
 
-static struct error *copy_since(struct scanner *scanner, size_t start, struct token *out)
+static struct error *copy_since(struct event_scanner *scanner, size_t start,
+				struct event_token *out)
 {
 	out->at = start;
 	out->text = arena_copy(scanner->arena, scanner->text + start, scanner->at - start);
@@ -65,8 +66,8 @@ static struct error *copy_since(struct scanner *scanner, size_t start, struct to
 	return NULL;
 }
 
-static struct error *word_since(struct scanner *scanner, size_t start, const char *what,
-				struct token *out)
+static struct error *word_since(struct event_scanner *scanner, size_t start, const char *what,
+				struct event_token *out)
 {
 	if (scanner->at == start)
 		return expected(scanner, what);
@@ -76,8 +77,8 @@ static struct error *word_since(struct scanner *scanner, size_t start, const cha
 	return copy_since(scanner, start, out);
 }
 
-static struct error *scan_word(struct scanner *scanner, const char *marks, const char *what,
-			       struct token *out)
+static struct error *scan_word(struct event_scanner *scanner, const char *marks, const char *what,
+			       struct event_token *out)
 {
 	size_t start = scanner->at;
 
@@ -85,7 +86,7 @@ static struct error *scan_word(struct scanner *scanner, const char *marks, const
 	return word_since(scanner, start, what, out);
 }
 
-static struct error *scan_value(struct scanner *scanner, struct token *out)
+static struct error *scan_value(struct event_scanner *scanner, struct event_token *out)
 {
 	char quote = peek(scanner);
 
@@ -99,12 +100,12 @@ static struct error *scan_value(struct scanner *scanner, struct token *out)
 	return take(scanner, quote) ? NULL : expected(scanner, "the closing quote");
 }
 
-struct error *scan_terms(struct scanner *scanner, struct terms *out)
+struct error *scan_terms(struct event_scanner *scanner, struct term_list *out)
 {
-	struct term terms[MOST_TERMS];
+	struct event_term terms[MOST_TERMS];
 	size_t count = 0;
 
-	*out = (struct terms){ 0 };
+	*out = (struct term_list){ 0 };
 	skip_space(scanner);
 	if (peek(scanner) == '/')
 		return NULL;
@@ -113,8 +114,8 @@ struct error *scan_terms(struct scanner *scanner, struct terms *out)
 			return syntax_error(scanner->text, scanner->at,
 					    "an event may have at most %d terms", MOST_TERMS);
 
-		struct term *term = &terms[count++];
-		*term = (struct term){ 0 };
+		struct event_term *term = &terms[count++];
+		*term = (struct event_term){ 0 };
 		skip_space(scanner);
 		TRY(scan_word(scanner, "_-.$", "a term", &term->name));
 		if (take(scanner, '='))
@@ -128,16 +129,16 @@ struct error *scan_terms(struct scanner *scanner, struct terms *out)
 	return NULL;
 }
 
-static struct error *scan_modifiers(struct scanner *scanner, struct token *out)
+static struct error *scan_modifiers(struct event_scanner *scanner, struct event_token *out)
 {
 	if (!take(scanner, ':') && !isalpha((unsigned char)peek(scanner)))
 		return NULL;
 	return scan_word(scanner, "", "a modifier", out);
 }
 
-static struct error *scan_phrase(struct scanner *scanner, struct clause *clause)
+static struct error *scan_phrase(struct event_scanner *scanner, struct event_clause *clause)
 {
-	struct phrase *phrase = vec_add(&clause->phrases);
+	struct event_phrase *phrase = vec_add(&clause->phrases);
 
 	TRY_ALLOC(phrase);
 	skip_space(scanner);
@@ -166,7 +167,7 @@ static struct error *scan_phrase(struct scanner *scanner, struct clause *clause)
 	return NULL;
 }
 
-static struct error *scan_group(struct scanner *scanner, struct clause *clause)
+static struct error *scan_group(struct event_scanner *scanner, struct event_clause *clause)
 {
 	clause->braced = true;
 	do
@@ -179,7 +180,7 @@ static struct error *scan_group(struct scanner *scanner, struct clause *clause)
 	return NULL;
 }
 
-struct error *scan_clause(struct scanner *scanner, struct clause *out)
+struct error *scan_clause(struct event_scanner *scanner, struct event_clause *out)
 {
 	skip_space(scanner);
 
@@ -201,12 +202,12 @@ struct error *scan_clause(struct scanner *scanner, struct clause *out)
 	return scanner_done(scanner) ? expected(scanner, "an event") : NULL;
 }
 
-bool scanner_done(const struct scanner *scanner)
+bool scanner_done(const struct event_scanner *scanner)
 {
 	return !peek(scanner);
 }
 
-void clause_release(struct clause *clause)
+void event_clause_release(struct event_clause *clause)
 {
 	vec_release(&clause->phrases);
 }

@@ -15,45 +15,45 @@
 #include "base/vec.h"
 
 /* A copy of a part of the text. `text` is NULL for a part that is left out. */
-struct token {
+struct event_token {
 	const char *text;
 	size_t at;
 };
 
-struct term {
-	struct token name, value;
+struct event_term {
+	struct event_token name, value;
 };
 
-struct terms {
-	const struct term *items;
+struct term_list {
+	const struct event_term *items;
 	size_t count;
 };
 
-struct phrase {
-	struct token whole, head, modifiers;
-	struct token inside; /* what stands between the slashes */
-	struct terms terms;
+struct event_phrase {
+	struct event_token whole, head, modifiers;
+	struct event_token inside; /* what stands between the slashes */
+	struct term_list terms;
 };
 
 /* One event, or one group. */
-struct clause {
-	VEC(struct phrase) phrases;
+struct event_clause {
+	VEC(struct event_phrase) phrases;
 	bool braced;
-	struct token name, modifiers;
+	struct event_token name, modifiers;
 };
 
-struct scanner {
+struct event_scanner {
 	const char *text;
 	size_t at;
 	struct arena *arena; /* for the tokens */
 };
 
 /* Reads a clause and the comma after it. The text is over when scanner_done says so. */
-struct error *scan_clause(struct scanner *scanner, struct clause *out);
+struct error *scan_clause(struct event_scanner *scanner, struct event_clause *out);
 /* Reads terms up to a slash or the end. */
-struct error *scan_terms(struct scanner *scanner, struct terms *out);
-bool scanner_done(const struct scanner *scanner);
-void clause_release(struct clause *clause);
+struct error *scan_terms(struct event_scanner *scanner, struct term_list *out);
+bool scanner_done(const struct event_scanner *scanner);
+void event_clause_release(struct event_clause *clause);
 
 /* A usage error that shows the text, with a mark under the byte at `at`. */
 RETURNS_ERROR struct error *syntax_error(const char *text, size_t at, const char *format, ...)

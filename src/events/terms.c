@@ -13,7 +13,7 @@
 struct encoder {
 	struct event_list *list;
 	const char *text;
-	struct terms terms; /* the user's */
+	struct term_list terms; /* the user's */
 	struct pmu *pmu;
 	struct event *event;
 	const char *alias; /* the term that chose the event */
@@ -47,7 +47,7 @@ static uint64_t *config_word(struct event_attr *attr, unsigned word)
 }
 
 /* A term without a value means 1. */
-static struct error *term_number(const struct encoder *encoder, const struct term *term,
+static struct error *term_number(const struct encoder *encoder, const struct event_term *term,
 				 uint64_t least, uint64_t most, uint64_t *out)
 {
 	*out = 1;
@@ -59,7 +59,7 @@ static struct error *term_number(const struct encoder *encoder, const struct ter
 			    least, most);
 }
 
-static struct error *apply_setting(const struct encoder *encoder, const struct term *term)
+static struct error *apply_setting(const struct encoder *encoder, const struct event_term *term)
 {
 	enum { LARGEST_STACK = 65528 };
 	struct event_terms *terms = &encoder->event->terms;
@@ -92,7 +92,7 @@ static struct error *apply_setting(const struct encoder *encoder, const struct t
 }
 
 /* The value's low bits fill the mask's lowest range first. */
-static struct error *apply_format(const struct encoder *encoder, const struct term *term,
+static struct error *apply_format(const struct encoder *encoder, const struct event_term *term,
 				  struct pmu_format format)
 {
 	uint64_t *word = config_word(&encoder->event->attr, format.word), value;
@@ -115,7 +115,7 @@ static bool find_format(const struct encoder *encoder, const char *name, struct 
 	return true;
 }
 
-static struct error *unknown_term(const struct encoder *encoder, const struct token *name)
+static struct error *unknown_term(const struct encoder *encoder, const struct event_token *name)
 {
 	SCOPED(listing) formats = { 0 };
 	SCOPED(buffer) names = { 0 };
@@ -158,15 +158,15 @@ static bool user_gives(const struct encoder *encoder, const char *name)
 
 static struct error *apply_definition(const struct encoder *user, const char *definition)
 {
-	struct scanner scanner = { .text = definition, .arena = &user->list->arena };
+	struct event_scanner scanner = { .text = definition, .arena = &user->list->arena };
 	struct encoder encoder = *user;
 	struct pmu_format format;
-	struct terms terms;
+	struct term_list terms;
 
 	encoder.text = definition;
 	TRY(scan_terms(&scanner, &terms));
 	for (size_t i = 0; i < terms.count; i++) {
-		const struct term *term = &terms.items[i];
+		const struct event_term *term = &terms.items[i];
 
 		if (term->value.text && text_equal(term->value.text, "?")) {
 			if (!user_gives(user, term->name.text))
@@ -300,7 +300,7 @@ static const char *generic_name_of(const char *alias)
 	return generic_find(alias, &(struct event){ 0 }) ? alias : NULL;
 }
 
-static struct error *choose_event(struct encoder *encoder, const struct token *name)
+static struct error *choose_event(struct encoder *encoder, const struct event_token *name)
 {
 	struct event_attr *attr = &encoder->event->attr, vendors;
 	const char *alias;
@@ -331,9 +331,10 @@ static struct error *choose_event(struct encoder *encoder, const struct token *n
 }
 
 /* Whole words come after the event that they amend, and single fields after both. */
-enum pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
+enum terms_pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
 
-static struct error *apply_term(struct encoder *encoder, const struct term *term, enum pass pass)
+static struct error *apply_term(struct encoder *encoder, const struct event_term *term,
+				enum terms_pass pass)
 {
 	const char *name = term->name.text, *value = term->value.text;
 	struct pmu_format format;
@@ -343,7 +344,8 @@ static struct error *apply_term(struct encoder *encoder, const struct term *term
 	if (text_equal(name, "event") && value && !strchr("0123456789", value[0]))
 		return pass == PASS_EVENT ? choose_event(encoder, &term->value) : NULL;
 	if (find_format(encoder, name, &format)) {
-		enum pass wanted = index_in(config_words, name) >= 0 ? PASS_WORDS : PASS_FIELDS;
+		enum terms_pass wanted =
+			index_in(config_words, name) >= 0 ? PASS_WORDS : PASS_FIELDS;
 
 		if (pass != wanted)
 			return NULL;
@@ -357,12 +359,12 @@ static struct error *apply_term(struct encoder *encoder, const struct term *term
 	return choose_event(encoder, &term->name);
 }
 
-struct error *terms_apply(struct event_list *list, const char *text, struct terms terms,
+struct error *terms_apply(struct event_list *list, const char *text, struct term_list terms,
 			  struct pmu *pmu, struct event *event)
 {
 	struct encoder encoder = { list, text, terms, pmu, event };
 
-	for (enum pass pass = 0; pass < PASSES; pass++)
+	for (enum terms_pass pass = 0; pass < PASSES; pass++)
 		for (size_t i = 0; i < terms.count; i++)
 			TRY(apply_term(&encoder, &terms.items[i], pass));
 	return NULL;

@@ -273,11 +273,11 @@ static const struct check checks[] = {
 
 _Static_assert(COUNT_OF(checks) <= MOST_FINDINGS, "each check needs a finding");
 
-void checkup_run(const struct system *system, struct checkup *out)
+void diagnosis_run(const struct system *system, struct diagnosis *out)
 {
 	SCOPED(event_list) list = { system };
 
-	*out = (struct checkup){ .facts = facts_gather(system), .count = COUNT_OF(checks) };
+	*out = (struct diagnosis){ .facts = facts_gather(system), .count = COUNT_OF(checks) };
 	system_line(system, out->kernel, sizeof(out->kernel), "/proc/sys/kernel/osrelease");
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
 		const struct check *check = &checks[i];

@@ -12,13 +12,13 @@ struct finding {
 	struct cause cause; /* if it does not */
 };
 
-struct checkup {
+struct diagnosis {
 	char kernel[128];
 	struct facts facts;
 	struct finding findings[MOST_FINDINGS];
 	size_t count;
 };
 
-void checkup_run(const struct system *system, struct checkup *out);
+void diagnosis_run(const struct system *system, struct diagnosis *out);
 /* No PMU samples loads and stores. */
 struct cause cause_of_no_memory_events(const struct system *system);

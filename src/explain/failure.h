@@ -7,7 +7,7 @@
 struct failed_open {
 	const char *name;
 	const struct event_attr *attr; /* as last tried */
-	struct event_place place;
+	struct event_scope scope;
 	int code; /* errno, positive */
 	size_t descriptors; /* how many the whole job needs, or 0 if unknown */
 };

@@ -40,12 +40,12 @@ static bool is_on_core(const struct inquiry *inquiry)
 /* Tries a variant where the event itself failed, but in no group. */
 static bool opens(const struct inquiry *inquiry, struct event_attr attr)
 {
-	struct event_place place = inquiry->failure->place;
+	struct event_scope scope = inquiry->failure->scope;
 
-	place.group_fd = -1;
-	if (place.flags & OPEN_PID_IS_CGROUP)
-		place = (struct event_place){ .pid = -1, .cpu = place.cpu, .group_fd = -1 };
-	return !system_try_event(inquiry->system, attr, place);
+	scope.group_fd = -1;
+	if (scope.flags & OPEN_PID_IS_CGROUP)
+		scope = (struct event_scope){ .pid = -1, .cpu = scope.cpu, .group_fd = -1 };
+	return !system_try_event(inquiry->system, attr, scope);
 }
 
 static bool opens_without(const struct inquiry *inquiry, uint64_t flags, uint64_t samples)
@@ -103,14 +103,14 @@ static bool out_of_files(struct inquiry *inquiry)
 static bool target_gone(struct inquiry *inquiry)
 {
 	SCOPED(cpus) online = { 0 };
-	const struct event_place *place = &inquiry->failure->place;
+	const struct event_scope *scope = &inquiry->failure->scope;
 
 	if (failed_with(inquiry, ESRCH))
-		return WHY("Task %d has ended, or never existed.", place->pid) &&
+		return WHY("Task %d has ended, or never existed.", scope->pid) &&
 		       CURE("Check its number with ps.");
 	error_free(cpus_online(inquiry->system, &online));
-	return place->cpu >= 0 && !cpus_has(&online, place->cpu) &&
-	       WHY("CPU %d is offline, or does not exist.", place->cpu) &&
+	return scope->cpu >= 0 && !cpus_has(&online, scope->cpu) &&
+	       WHY("CPU %d is offline, or does not exist.", scope->cpu) &&
 	       CURE("lscpu lists the CPUs that are online.");
 }
 
@@ -186,7 +186,7 @@ static bool bad_breakpoint(struct inquiry *inquiry)
 
 static bool needs_whole_cpus(struct inquiry *inquiry)
 {
-	return inquiry->pmu && inquiry->pmu->cpu_wide && inquiry->failure->place.pid != -1 &&
+	return inquiry->pmu && inquiry->pmu->cpu_wide && inquiry->failure->scope.pid != -1 &&
 	       WHY("%s counts for a whole socket or CPU, and cannot follow a task.",
 		   inquiry->pmu->name) &&
 	       CURE("Add -a.");
@@ -200,14 +200,14 @@ static bool needs_a_leader(struct inquiry *inquiry)
 		return WHY("On this processor, loads are sampled only behind an auxiliary event.") &&
 		       CURE("Use -e '{mem-loads-aux,mem-loads}:P', or 'tacho mem record'.");
 	return failed_with(inquiry, EINVAL) && strstr(name, "topdown-") &&
-	       inquiry->failure->place.group_fd < 0 &&
+	       inquiry->failure->scope.group_fd < 0 &&
 	       WHY("Top-down events count only in a group that 'slots' leads.") &&
 	       CURE("Use -e '{slots,topdown-retiring,...}', or stat -M TopdownL1.");
 }
 
 static bool does_not_fit_group(struct inquiry *inquiry)
 {
-	if (inquiry->failure->place.group_fd < 0 || !opens(inquiry, *inquiry->attr))
+	if (inquiry->failure->scope.group_fd < 0 || !opens(inquiry, *inquiry->attr))
 		return false;
 	inquiry->cause.what = "cannot join its group";
 	return WHY("It opens alone, but a group must fit on the counters of one PMU all at once%s.",

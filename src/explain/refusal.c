@@ -28,7 +28,7 @@ static struct need need_of(const struct failed_open *failure)
 
 	if (attr->type == EVENT_TYPE_TRACEPOINT && (attr->sample_type & SAMPLE_RAW))
 		return (struct need){ -1, "read the fields of this tracepoint" };
-	if (failure->place.pid == -1 || (failure->place.flags & OPEN_PID_IS_CGROUP))
+	if (failure->scope.pid == -1 || (failure->scope.flags & OPEN_PID_IS_CGROUP))
 		return (struct need){ 0, "measure whole CPUs" };
 	if (attr->sample_type & SAMPLE_PHYS_ADDR)
 		return (struct need){ 1, "see physical addresses" };
@@ -56,9 +56,9 @@ static bool filtered_by_seccomp(const struct system *system, const struct facts 
 static bool belongs_to_another(const struct system *system, const struct failed_open *failure,
 			       struct cause *out)
 {
-	pid_t pid = failure->place.pid;
+	pid_t pid = failure->scope.pid;
 
-	if (pid <= 0 || (failure->place.flags & OPEN_PID_IS_CGROUP) ||
+	if (pid <= 0 || (failure->scope.flags & OPEN_PID_IS_CGROUP) ||
 	    system_try_event(system, *failure->attr, THIS_THREAD) != 0)
 		return false;
 	return cause_why(out, "You may not trace task %d: it is another user's, or privileged.",

@@ -16,7 +16,7 @@ enum { RING_PAGES = 8, TURNS = 40, SCRATCH_BYTES = 8 * MIB, CACHE_LINE = 64, STA
 struct attempt {
 	const struct system *system;
 	struct event_attr attr;
-	struct event_place place;
+	struct event_scope scope;
 	int fd;
 	struct perf_event_mmap_page *ring;
 	size_t page;
@@ -38,11 +38,11 @@ static void prepare(struct attempt *attempt, const struct event *event, struct t
 	attr->sample_type = trial.sample_type;
 	attr->branch_sample_type = trial.branch_sample_type;
 	attr->read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
-	attr->flags |= attempt->place.group_fd < 0 ? ATTR_DISABLED : 0;
+	attr->flags |= attempt->scope.group_fd < 0 ? ATTR_DISABLED : 0;
 	attr->user_stack_size = trial.sample_type & SAMPLE_STACK_USER ? STACK_BYTES : 0;
 	if (trial.whole_cpu || event->cpu_wide) {
-		attempt->place.pid = -1;
-		attempt->place.cpu = event->cpus ? event->cpus->numbers.items[0] : sched_getcpu();
+		attempt->scope.pid = -1;
+		attempt->scope.cpu = event->cpus ? event->cpus->numbers.items[0] : sched_getcpu();
 	}
 }
 
@@ -53,7 +53,7 @@ static void retry_without_guests(struct attempt *attempt)
 
 	attr.flags |= ATTR_EXCLUDE_GUEST;
 
-	int fd = attempt->system->open_event(attempt->system, &attr, attempt->place);
+	int fd = attempt->system->open_event(attempt->system, &attr, attempt->scope);
 	if (fd >= 0) {
 		attempt->fd = fd;
 		attempt->attr = attr;
@@ -66,11 +66,11 @@ static void open_attempt(struct attempt *attempt, const struct event *event)
 	struct event_attr *attr = &attempt->attr;
 
 	for (;;) {
-		attempt->fd = system->open_event(system, attr, attempt->place);
+		attempt->fd = system->open_event(system, attr, attempt->scope);
 		if (attempt->fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST))
 			retry_without_guests(attempt);
 		if (attempt->fd == -EACCES && !(event->modifiers & MODIFIER_LEVELS) &&
-		    !(attr->flags & ATTR_EXCLUDE_KERNEL) && attempt->place.pid == 0)
+		    !(attr->flags & ATTR_EXCLUDE_KERNEL) && attempt->scope.pid == 0)
 			attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
 		else if (attempt->fd < 0 && attr_precision(attr) > 1 &&
 			 (event->modifiers & MODIFIER_MOST_PRECISE))
@@ -172,14 +172,14 @@ static bool try_event(const struct event *event, struct trial trial, struct atte
 	if (cause)
 		*cause = cause_of_open(attempt->system,
 				       &(struct failed_open){ event->name, &attempt->attr,
-							      attempt->place, -attempt->fd });
+							      attempt->scope, -attempt->fd });
 	return false;
 }
 
 static bool try_group(const struct event_list *list, size_t first, struct trial trial,
 		      struct cause *cause)
 {
-	const struct attempt blank = { list->system, .place = THIS_THREAD, .fd = -1,
+	const struct attempt blank = { list->system, .scope = THIS_THREAD, .fd = -1,
 				       .page = (size_t)sysconf(_SC_PAGESIZE) };
 	SCOPED(attempt) leader = blank;
 	size_t end = first + events_group_size(list, first);
@@ -188,7 +188,7 @@ static bool try_group(const struct event_list *list, size_t first, struct trial 
 	for (size_t i = first + 1; works && i < end; i++) {
 		SCOPED(attempt) member = blank;
 
-		member.place.group_fd = leader.fd;
+		member.scope.group_fd = leader.fd;
 		works = try_event(&list->events.items[i], trial, &member, cause);
 	}
 	return works;

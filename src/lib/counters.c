@@ -7,16 +7,16 @@
 #include "os/counter_page.h"
 
 /* One descriptor's part in a count. */
-struct part {
+struct counters_part {
 	size_t event;
 	const struct descriptor *descriptor;
 	struct perf_event_mmap_page *page; /* or NULL */
 	struct counter_totals at_start;
 };
 
-/* One for each of the sheet's counters: several threads, kinds of core or boxes may add up. */
+/* One for each of the counts's counters: several threads, kinds of core or boxes may add up. */
 struct parts {
-	VEC(struct part) all;
+	VEC(struct counters_part) all;
 };
 
 struct tacho_counters {
@@ -25,8 +25,8 @@ struct tacho_counters {
 	struct system system;
 	struct event_list list;
 	struct target target;
-	struct probes probes;
-	struct sheet sheet;
+	struct opened_events opened_events;
+	struct counts counts;
 	struct parts *parts;
 	struct notes notes;
 	struct buffer notes_text;
@@ -34,15 +34,15 @@ struct tacho_counters {
 
 static void tacho_counters_free(struct tacho_counters *counters)
 {
-	for (size_t i = 0; counters->parts && i < counters->sheet.counters.count; i++) {
+	for (size_t i = 0; counters->parts && i < counters->counts.counters.count; i++) {
 		vec_for_each(part, &counters->parts[i].all)
 			if (opener_is_here(&counters->opener))
 				counter_page_unmap(part->page);
 		vec_release(&counters->parts[i].all);
 	}
 	free(counters->parts);
-	sheet_release(&counters->sheet);
-	probes_release(&counters->probes);
+	counts_release(&counters->counts);
+	opened_events_release(&counters->opened_events);
 	target_release(&counters->target);
 	event_list_release(&counters->list);
 	notes_release(&counters->notes);
@@ -76,18 +76,18 @@ static struct error *prepare_event(struct tacho_counters *counters, struct event
 
 static struct error *check_opened(struct tacho_counters *counters, size_t index)
 {
-	const struct probe *probe = &counters->probes.of[index];
-	const struct probe_failure *failure = &probe->failure;
+	const struct opened_event *opened = &counters->opened_events.of[index];
+	const struct open_failure *failure = &opened->failure;
 	const char *name = counters->list.events.items[index].name;
 
 	if (failure->code)
-		return explain_open(&counters->system,
-				    &(struct failed_open){ name, &failure->attr, failure->place,
-							   failure->code,
-							   counters->probes.descriptors_wanted });
-	if (probe->kept_to_user)
+		return explain_open(
+			&counters->system,
+			&(struct failed_open){ name, &failure->attr, failure->scope, failure->code,
+					       counters->opened_events.descriptors_wanted });
+	if (opened->kept_to_user)
 		explain_user_only(&counters->system, &counters->notes);
-	if (probe->ungrouped)
+	if (opened->ungrouped)
 		notes_add(&counters->notes,
 			  "%s is counted on its own: its weak group did not open as one", name);
 	return NULL;
@@ -95,18 +95,18 @@ static struct error *check_opened(struct tacho_counters *counters, size_t index)
 
 static struct error *find_parts(struct tacho_counters *counters)
 {
-	struct sheet_rules rules = { BY_NOTHING, .merge_boxes = true, .merge_hybrid = true,
-				     .scale = true };
+	struct counts_rules rules = { BY_NOTHING, .merge_boxes = true, .merge_hybrid = true,
+				      .scale = true };
 
-	TRY(sheet_init(&counters->sheet, rules, &counters->list, NULL));
-	TRY_ALLOC(counters->parts = calloc(counters->sheet.counters.count, sizeof(struct parts)));
-	for (size_t i = 0; i < counters->probes.count; i++) {
-		vec_for_each(descriptor, &counters->probes.of[i].descriptors) {
-			struct part *part =
-				vec_add(&counters->parts[counters->sheet.counter_of.items[i]].all);
+	TRY(counts_init(&counters->counts, rules, &counters->list, NULL));
+	TRY_ALLOC(counters->parts = calloc(counters->counts.counters.count, sizeof(struct parts)));
+	for (size_t i = 0; i < counters->opened_events.count; i++) {
+		vec_for_each(descriptor, &counters->opened_events.of[i].descriptors) {
+			struct counters_part *part =
+				vec_add(&counters->parts[counters->counts.counter_of.items[i]].all);
 
 			TRY_ALLOC(part);
-			*part = (struct part){ i, descriptor };
+			*part = (struct counters_part){ i, descriptor };
 			if (may_read_directly(counters, &counters->list.events.items[i]))
 				part->page = counter_page_map(&counters->system, descriptor->fd);
 		}
@@ -133,9 +133,9 @@ static struct error *open_counters(const char *events, const struct tacho_counte
 	TRY(target_of_scope(&counters->system, options.scope, &counters->target));
 	vec_for_each(event, &counters->list.events)
 		TRY(prepare_event(counters, event));
-	TRY(probes_open(&counters->probes, &counters->list, &counters->target,
-			(struct probes_setup){ .all_or_nothing = true }));
-	for (size_t i = 0; i < counters->probes.count; i++)
+	TRY(opened_events_open(&counters->opened_events, &counters->list, &counters->target,
+			       (struct open_setup){ .all_or_nothing = true }));
+	for (size_t i = 0; i < counters->opened_events.count; i++)
 		TRY(check_opened(counters, i));
 	TRY(refuse_blinded(&counters->list));
 	TRY(find_parts(counters));
@@ -152,7 +152,7 @@ struct tacho_error *tacho_counters_open(const char *events,
 
 size_t tacho_counters_size(const struct tacho_counters *counters)
 {
-	return counters ? counters->sheet.counters.count : 0;
+	return counters ? counters->counts.counters.count : 0;
 }
 
 static struct error *explain_no_counter(const struct tacho_counters *counters, size_t event)
@@ -166,7 +166,8 @@ static struct error *explain_no_counter(const struct tacho_counters *counters, s
 
 /* The kernel gives nothing for a pinned event that has lost its counter. */
 static ALWAYS_INLINE struct error *ask_kernel(const struct tacho_counters *counters,
-					      const struct part *part, struct counter_totals *out)
+					      const struct counters_part *part,
+					      struct counter_totals *out)
 {
 	ssize_t got = counters->system.read_event(&counters->system, part->descriptor->fd, out,
 						  sizeof(*out));
@@ -181,10 +182,10 @@ static ALWAYS_INLINE struct error *ask_kernel(const struct tacho_counters *count
 static struct error *start(struct tacho_counters *counters)
 {
 	TRY(CHECK_HANDLE(counters));
-	for (size_t i = 0; i < counters->sheet.counters.count; i++)
+	for (size_t i = 0; i < counters->counts.counters.count; i++)
 		vec_for_each(part, &counters->parts[i].all)
 			TRY(ask_kernel(counters, part, &part->at_start));
-	probes_enable(&counters->probes, NULL, true);
+	opened_events_enable(&counters->opened_events, NULL, true);
 	return NULL;
 }
 
@@ -198,7 +199,7 @@ struct tacho_error *tacho_counters_stop(struct tacho_counters *counters)
 	struct error *error = CHECK_HANDLE(counters);
 
 	if (!error)
-		probes_enable(&counters->probes, NULL, false);
+		opened_events_enable(&counters->opened_events, NULL, false);
 	return published(error);
 }
 
@@ -210,8 +211,8 @@ static inline uint64_t time_between(uint64_t earlier, uint64_t later)
 
 /* Clears out->direct if it takes a system call. */
 static ALWAYS_INLINE struct error *read_rise(const struct tacho_counters *counters,
-					     const struct part *part, struct probe_reading *rise,
-					     struct tacho_count *out)
+					     const struct counters_part *part,
+					     struct counter_reading *rise, struct tacho_count *out)
 {
 	const struct counter_totals *before = &part->at_start;
 	struct counter_totals now;
@@ -221,7 +222,7 @@ static ALWAYS_INLINE struct error *read_rise(const struct tacho_counters *counte
 		out->direct = false;
 		TRY(ask_kernel(counters, part, &now));
 	}
-	*rise = (struct probe_reading){
+	*rise = (struct counter_reading){
 		.value = now.value -
 			 (counters->list.events.items[part->event].snapshot ? 0 : before->value),
 		.enabled = time_between(before->enabled, now.enabled),
@@ -232,9 +233,9 @@ static ALWAYS_INLINE struct error *read_rise(const struct tacho_counters *counte
 }
 
 static inline struct error *read_alone(const struct tacho_counters *counters,
-				       const struct part *part, struct tacho_count *out)
+				       const struct counters_part *part, struct tacho_count *out)
 {
-	struct probe_reading rise;
+	struct counter_reading rise;
 
 	TRY(read_rise(counters, part, &rise, out));
 	out->value = stretch(rise.value, rise.enabled, rise.running);
@@ -246,19 +247,19 @@ static inline struct error *read_alone(const struct tacho_counters *counters,
 static struct error *read_sum(struct tacho_counters *counters, size_t index,
 			      struct tacho_count *out)
 {
-	struct sheet *sheet = &counters->sheet;
-	const struct figure *figure = sheet_figure(sheet, 0, index);
-	struct probe_reading rise;
+	struct counts *counts = &counters->counts;
+	const struct count_cell *cell = counts_cell(counts, 0, index);
+	struct counter_reading rise;
 
-	sheet_restart(sheet);
+	counts_restart(counts);
 	vec_for_each(part, &counters->parts[index].all) {
 		TRY(read_rise(counters, part, &rise, out));
-		sheet_add(sheet, part->event, 0, rise, part->descriptor->cpu < 0);
+		counts_add(counts, part->event, 0, rise, part->descriptor->cpu < 0);
 	}
-	sheet_close_round(sheet, 0, 0);
-	out->value = (uint64_t)figure->value.mean;
-	out->enabled_ns = figure->enabled;
-	out->running_ns = figure->running;
+	counts_close_round(counts, 0, 0);
+	out->value = (uint64_t)cell->value.mean;
+	out->enabled_ns = cell->enabled;
+	out->running_ns = cell->running;
 	return NULL;
 }
 
@@ -267,11 +268,11 @@ static struct error *read_count(struct tacho_counters *counters, size_t index,
 {
 	TRY(CHECK_HANDLE(counters));
 	TRY(CHECK_GIVEN(out));
-	if (UNLIKELY(index >= counters->sheet.counters.count))
+	if (UNLIKELY(index >= counters->counts.counters.count))
 		return error_new(ERROR_USAGE, "there is no count %zu: the last is %zu", index,
-				 counters->sheet.counters.count - 1);
+				 counters->counts.counters.count - 1);
 
-	const struct counter *counter = &counters->sheet.counters.items[index];
+	const struct counter *counter = &counters->counts.counters.items[index];
 	const struct parts *parts = &counters->parts[index];
 	*out = (struct tacho_count){ .name = counter->name,
 				     .unit = counter->event->unit,
@@ -303,6 +304,6 @@ void tacho_counters_close(struct tacho_counters *counters)
 		return;
 	/* A forked child's descriptors would keep them counting. */
 	if (opener_is_here(&counters->opener))
-		probes_enable(&counters->probes, NULL, false);
+		opened_events_enable(&counters->opened_events, NULL, false);
 	tacho_counters_free(counters);
 }

@@ -88,7 +88,7 @@ static void journal_ring(struct tacho_sampler *sampler, const struct ring *ring,
 		struct bytes bytes = record_in(sampler, ring, *position);
 		struct record record = record_at(bytes.data, false);
 
-		if (UNLIKELY(record.type != RECORD_SAMPLE) && ledger_follows(&record))
+		if (UNLIKELY(record.type != RECORD_SAMPLE) && sideband_tracker_follows(&record))
 			journal_add(&sampler->journal, bytes);
 		*position += bytes.size;
 	}
@@ -106,8 +106,8 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 
 	if (!sample_read(layout, record, &head) || !sample_read_tail(layout, record, &tail))
 		return;
-	sampler->volumes.first_sample = MIN(sampler->volumes.first_sample, head.time);
-	sampler->volumes.last_sample = MAX(sampler->volumes.last_sample, head.time);
+	sampler->series.first_sample = MIN(sampler->series.first_sample, head.time);
+	sampler->series.last_sample = MAX(sampler->series.last_sample, head.time);
 	if (!sampler->options.on_sample)
 		return;
 	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
@@ -167,7 +167,7 @@ static void save_ring(struct tacho_sampler *sampler, const struct ring *ring, ui
 	if (!drain->saving || drain->save_failure)
 		return;
 	cut_out(&sampler->session.rings, ring, ring->control->data_tail, due, pieces);
-	drain->save_failure = writer_append(&sampler->volumes.writer, pieces, COUNT_OF(pieces));
+	drain->save_failure = writer_append(&sampler->series.writer, pieces, COUNT_OF(pieces));
 }
 
 /* A sample's mapping may be in another CPU's ring, so all are journalled before any delivery. */
@@ -223,7 +223,7 @@ size_t tacho_sampler_drain(struct tacho_sampler *sampler)
 
 struct error *drain_to_end(struct tacho_sampler *sampler, bool last)
 {
-	static const struct timespec moment = { .tv_nsec = 50 * NS_PER_US };
+	static const struct timespec snapshot = { .tv_nsec = 50 * NS_PER_US };
 	struct drain *drain = &sampler->drain;
 
 	if (pthread_equal(drain->holder, pthread_self()))
@@ -231,7 +231,7 @@ struct error *drain_to_end(struct tacho_sampler *sampler, bool last)
 					"a sampler cannot be saved from its own callback")
 			    : NULL;
 	while (!take_hold(drain))
-		nanosleep(&moment, NULL);
+		nanosleep(&snapshot, NULL);
 	make_round(sampler);
 	drain->saving &= !last;
 	drain->holder = 0;

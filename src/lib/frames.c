@@ -52,9 +52,9 @@ size_t tacho_data_source_text(uint64_t data_source, char *out, size_t size)
 void frame_namer_release(struct frame_namer *namer)
 {
 	vec_release(&namer->frames);
-	keyset_release(&namer->places);
+	keyset_release(&namer->locations);
 	keyset_release(&namer->mangled);
-	vec_release(&namer->of_place);
+	vec_release(&namer->of_location);
 	vec_release(&namer->demangled);
 	arena_release(&namer->arena);
 }
@@ -79,15 +79,15 @@ static struct error *make_readable(struct frame_namer *namer, const char **name)
 	return NULL;
 }
 
-static struct error *name_place(struct frame_namer *namer, struct place place, bool is_return,
-				struct named_place *out)
+static struct error *name_location(struct frame_namer *namer, struct dso_offset location,
+				   bool is_return, struct named_location *out)
 {
 	struct source_frame source[MAX_SOURCE_FRAMES];
-	uint64_t offset = place_lookup_offset(place, is_return);
+	uint64_t offset = dso_offset_for_lookup(location, is_return);
 	struct symbol symbol;
-	bool named = object_symbol(place.object, offset, &symbol);
+	bool named = dso_symbol(location.dso, offset, &symbol);
 	size_t known =
-		namer->with_source ? object_source(place.object, offset, SOURCE_CALLS, source) : 0;
+		namer->with_source ? dso_source(location.dso, offset, SOURCE_CALLS, source) : 0;
 	size_t count = MAX(known, 1);
 	struct tacho_frame *frames = arena_array(&namer->arena, count, sizeof(*frames));
 
@@ -99,45 +99,46 @@ static struct error *name_place(struct frame_namer *namer, struct place place, b
 			.function = inlined ? source[i].function
 				    : named ? symbol.name
 					    : NULL,
-			.offset = named ? place.offset - symbol.start : 0,
-			.object = object_path(place.object),
+			.offset = named ? location.offset - symbol.start : 0,
+			.object = dso_path(location.dso),
 			.file = known ? source[i].file : NULL,
 			.line = known ? source[i].line : 0,
 			.inlined = inlined,
 		};
 		TRY(make_readable(namer, &frames[i].function));
 	}
-	*out = (struct named_place){ frames, count };
+	*out = (struct named_location){ frames, count };
 	return NULL;
 }
 
-static struct error *find_place(struct frame_namer *namer, struct place place, bool is_return,
-				struct named_place *out)
+static struct error *find_location(struct frame_namer *namer, struct dso_offset location,
+				   bool is_return, struct named_location *out)
 {
-	uint64_t key[] = { (uintptr_t)place.object | is_return, place.offset };
-	uint32_t number = keyset_find(&namer->places, key, COUNT_OF(key));
+	uint64_t key[] = { (uintptr_t)location.dso | is_return, location.offset };
+	uint32_t number = keyset_find(&namer->locations, key, COUNT_OF(key));
 
 	if (LIKELY(number != KEY_NONE)) {
-		*out = namer->of_place.items[number];
+		*out = namer->of_location.items[number];
 		return NULL;
 	}
-	TRY(name_place(namer, place, is_return, out));
-	TRY_ALLOC(vec_reserve(&namer->of_place, 1) &&
-		  keyset_add(&namer->places, key, COUNT_OF(key)) != KEY_NONE);
-	namer->of_place.items[namer->of_place.count++] = *out;
+	TRY(name_location(namer, location, is_return, out));
+	TRY_ALLOC(vec_reserve(&namer->of_location, 1) &&
+		  keyset_add(&namer->locations, key, COUNT_OF(key)) != KEY_NONE);
+	namer->of_location.items[namer->of_location.count++] = *out;
 	return NULL;
 }
 
-struct error *frame_namer_add(struct frame_namer *namer, const struct moment *moment, uint64_t time,
-			      struct stack_entry entry)
+struct error *frame_namer_add(struct frame_namer *namer, const struct thread_snapshot *snapshot,
+			      uint64_t time, struct stack_entry entry)
 {
 	static const struct tacho_frame unknown = { 0 };
-	struct place place = place_in(space_find(moment_space(moment, entry.mode), entry.address),
-				      entry.address, time);
-	struct named_place named = { &unknown, 1 };
+	struct dso_offset location =
+		dso_offset_in(addr_space_find(snapshot_space(snapshot, entry.mode), entry.address),
+			      entry.address, time);
+	struct named_location named = { &unknown, 1 };
 
-	if (place.object)
-		TRY(find_place(namer, place, entry.is_return, &named));
+	if (location.dso)
+		TRY(find_location(namer, location, entry.is_return, &named));
 	for (size_t i = 0; i < named.count; i++) {
 		TRY_ALLOC(vec_push(&namer->frames, named.frames[i]));
 		vec_last(&namer->frames).address = entry.address;

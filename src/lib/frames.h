@@ -19,7 +19,7 @@ struct read_sample {
 /* `addresses` has room for the stack. Async-signal-safe. */
 struct tacho_sample sample_publish(const struct read_sample *read, uint64_t *addresses);
 
-struct named_place {
+struct named_location {
 	const struct tacho_frame *frames;
 	size_t count;
 };
@@ -29,13 +29,13 @@ struct frame_namer {
 	bool with_source;
 	VEC(struct tacho_frame) frames; /* the result */
 
-	struct keyset places, mangled;
-	VEC(struct named_place) of_place;
+	struct keyset locations, mangled;
+	VEC(struct named_location) of_location;
 	VEC(const char *) demangled;
 	struct arena arena;
 };
 
 /* Appends the address's inlined calls, if any, and then its function. */
-struct error *frame_namer_add(struct frame_namer *namer, const struct moment *moment, uint64_t time,
-			      struct stack_entry entry);
+struct error *frame_namer_add(struct frame_namer *namer, const struct thread_snapshot *snapshot,
+			      uint64_t time, struct stack_entry entry);
 void frame_namer_release(struct frame_namer *namer);

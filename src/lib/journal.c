@@ -40,9 +40,9 @@ struct error *journal_catch_up(const struct journal *journal, const struct sessi
 {
 	uint64_t size = journal->size;
 
-	if (!reader->ledger.tracker.objects) {
-		ledger_release(&reader->ledger);
-		TRY(ledger_init(&reader->ledger, session));
+	if (!reader->sideband.tracker.dsos) {
+		sideband_tracker_release(&reader->sideband);
+		TRY(sideband_tracker_init(&reader->sideband, session));
 	}
 	if (LIKELY(reader->position == size))
 		return NULL;
@@ -55,15 +55,15 @@ struct error *journal_catch_up(const struct journal *journal, const struct sessi
 	round->chunk_count = 1;
 	round->chunks[0] = records;
 
-	struct error *error = ledger_take_round(&reader->ledger, round);
+	struct error *error = sideband_tracker_take_round(&reader->sideband, round);
 	if (!error)
-		error = ledger_take_round(&reader->ledger, NULL);
-	reader->ledger.waiting.count = 0; /* after an error, they would outlast their bytes */
-	objects_poll(reader->ledger.tracker.objects);
+		error = sideband_tracker_take_round(&reader->sideband, NULL);
+	reader->sideband.waiting.count = 0; /* after an error, they would outlast their bytes */
+	dsos_poll(reader->sideband.tracker.dsos);
 	return error;
 }
 
 void journal_reader_release(struct journal_reader *reader)
 {
-	ledger_release(&reader->ledger);
+	sideband_tracker_release(&reader->sideband);
 }

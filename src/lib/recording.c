@@ -10,8 +10,8 @@ struct tacho_recording {
 	struct pipeline *pipeline;
 	struct frame_namer namer;
 	VEC(uint64_t) addresses;
-	int (*visit)(void *context, const struct tacho_sample *sample,
-		     const struct tacho_frame *frames, size_t count);
+	int (*ctx)(void *context, const struct tacho_sample *sample,
+		   const struct tacho_frame *frames, size_t count);
 	void *context;
 	bool left_early;
 	struct notes notes;
@@ -68,27 +68,27 @@ struct tacho_error *tacho_recording_open(const char *path,
 	return published(open_recording(path, options, out));
 }
 
-static struct error *visit_sample(void *context, const struct visit *visit)
+static struct error *visit_sample(void *context, const struct sample_ctx *ctx)
 {
 	static const struct stack no_stack = { 0 };
 	struct tacho_recording *recording = context;
 	struct frame_namer *namer = &recording->namer;
-	struct read_sample read = { visit->event->name, &visit->event->attr, &visit->sample,
-				    &visit->tail, &no_stack };
+	struct read_sample read = { ctx->event->name, &ctx->event->attr, &ctx->sample, &ctx->tail,
+				    &no_stack };
 
 	if (event_has_stacks(read.attr))
-		TRY(visit_stack(visit, &read.stack));
+		TRY(sample_ctx_stack(ctx, &read.stack));
 	namer->frames.count = 0;
 	vec_for_each(entry, &read.stack->entries)
-		TRY(frame_namer_add(namer, visit->moment, visit->time, *entry));
+		TRY(frame_namer_add(namer, ctx->snapshot, ctx->time, *entry));
 	if (!namer->frames.count)
-		TRY(frame_namer_add(namer, visit->moment, visit->time,
-				    (struct stack_entry){ visit->sample.ip, visit->sample.mode }));
+		TRY(frame_namer_add(namer, ctx->snapshot, ctx->time,
+				    (struct stack_entry){ ctx->sample.ip, ctx->sample.mode }));
 	TRY_ALLOC(vec_reserve(&recording->addresses, read.stack->entries.count));
 
 	struct tacho_sample sample = sample_publish(&read, recording->addresses.items);
-	recording->left_early = recording->visit(recording->context, &sample, namer->frames.items,
-						 namer->frames.count);
+	recording->left_early = recording->ctx(recording->context, &sample, namer->frames.items,
+					       namer->frames.count);
 	/* Only an error ends the pipeline. This one is not passed on. */
 	return recording->left_early ? error_new(ERROR_USAGE, "the caller has seen enough") : NULL;
 }
@@ -106,20 +106,20 @@ static struct error *read_recording(struct tacho_recording *recording)
 	return NULL;
 }
 
-struct tacho_error *
-tacho_recording_read(struct tacho_recording *recording,
-		     int (*visit)(void *context, const struct tacho_sample *sample,
-				  const struct tacho_frame *frames, size_t count),
-		     void *context)
+struct tacho_error *tacho_recording_read(struct tacho_recording *recording,
+					 int (*ctx)(void *context,
+						    const struct tacho_sample *sample,
+						    const struct tacho_frame *frames, size_t count),
+					 void *context)
 {
 	if (!IS_USABLE(recording))
 		return published(CHECK_HANDLE(recording));
-	if (!visit)
+	if (!ctx)
 		return published(error_new(ERROR_USAGE, "reading needs a function to call"));
-	if (recording->visit)
+	if (recording->ctx)
 		return published(error_new(ERROR_USAGE, "%s has been read\nOpen it again.",
 					   recording->path));
-	recording->visit = visit;
+	recording->ctx = ctx;
 	recording->context = context;
 	return published(read_recording(recording));
 }

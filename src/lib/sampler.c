@@ -23,13 +23,13 @@ static void tacho_sampler_free(struct tacho_sampler *sampler)
 	if (in_child)
 		forget_parents_parts(sampler);
 	else
-		probes_enable(&sampler->session.probes, NULL, false);
+		opened_events_enable(&sampler->session.opened_events, NULL, false);
 	wakeups_release(&sampler->wakeups, in_child);
 	frame_namer_release(&sampler->namer);
 	journal_reader_release(&sampler->mappings);
 	cleanup_descriptor(&sampler->journal.fd);
 	drain_release(&sampler->drain);
-	volumes_release(&sampler->volumes);
+	file_series_release(&sampler->series);
 	session_release(&sampler->session);
 	event_list_release(&sampler->list);
 	notes_release(&sampler->notes);
@@ -48,7 +48,7 @@ static struct error *take_existing(void *context, struct buffer *records)
 	journal_add(&sampler->journal,
 		    (struct bytes){ (const uint8_t *)records->data, records->size });
 	if (sampler->options.save_as)
-		TRY(writer_add(&sampler->volumes.writer, records->data, records->size));
+		TRY(writer_add(&sampler->series.writer, records->data, records->size));
 	records->size = 0;
 	return NULL;
 }
@@ -56,21 +56,21 @@ static struct error *take_existing(void *context, struct buffer *records)
 static struct error *begin(struct tacho_sampler *sampler)
 {
 	const struct session *session = &sampler->session;
-	struct writer *writer = &sampler->volumes.writer;
+	struct writer *writer = &sampler->series.writer;
 
 	TRY(journal_open(&sampler->journal));
 	TRY(drain_prepare(sampler));
 	if (sampler->options.save_as)
-		TRY(volumes_open(&sampler->volumes, session));
-	probe_enable(&session->probes, session->plan.tracking, true);
-	TRY(describe_existing(session, take_existing, sampler, &sampler->notes));
+		TRY(file_series_open(&sampler->series, session));
+	opened_event_enable(&session->opened_events, session->plan.tracking, true);
+	TRY(synthesize_existing(session, take_existing, sampler, &sampler->notes));
 	if (!sampler->options.save_as)
 		return wakeups_open(sampler);
 	TRY(writer_mark(writer, RECORD_FINISHED_INIT));
 	TRY(writer_flush(writer));
 	sampler->drain.saving = true;
 	TRY(wakeups_open(sampler));
-	return volumes_publish(&sampler->volumes);
+	return file_series_publish(&sampler->series);
 }
 
 static struct error *open_sampler(const char *events, const struct tacho_sampler_options *given,
@@ -144,21 +144,21 @@ int tacho_sampler_fd(const struct tacho_sampler *sampler)
 static struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
 {
 	struct frame_namer *namer = &sampler->namer;
-	struct moment moment;
+	struct thread_snapshot snapshot;
 
 	TRY(journal_catch_up(&sampler->journal, &sampler->session, &sampler->mappings));
-	timeline_at(sampler->mappings.ledger.tracker.timeline,
-		    (struct task_id){ sample->pid, sample->tid }, sample->time, &moment);
+	map_history_at(sampler->mappings.sideband.tracker.maps,
+		       (struct task_id){ sample->pid, sample->tid }, sample->time, &snapshot);
 	namer->frames.count = 0;
 	if (!sample->depth)
 		return frame_namer_add(
-			namer, &moment, sample->time,
+			namer, &snapshot, sample->time,
 			(struct stack_entry){ sample->ip, sample->flags & TACHO_IN_KERNEL
 								  ? MODE_KERNEL
 								  : MODE_USER });
 	for (uint32_t i = 0; i < sample->depth; i++)
 		TRY(frame_namer_add(
-			namer, &moment, sample->time,
+			namer, &snapshot, sample->time,
 			(struct stack_entry){ sample->stack[i],
 					      i < sample->kernel_depth ? MODE_KERNEL : MODE_USER,
 					      i && i != sample->kernel_depth }));
@@ -224,10 +224,12 @@ static struct error *add_names(struct tacho_sampler *sampler)
 	SCOPED(journal_reader) reader = { 0 };
 
 	TRY(journal_catch_up(&sampler->journal, &sampler->session, &reader));
-	annex_write(&(struct annex){ &sampler->settings, &sampler->volumes.writer,
-				     volumes_path(&sampler->volumes), &reader.ledger.tracker,
-				     session_samples(&sampler->session, SAMPLE_STACK_USER) },
-		    &sampler->notes);
+	embed_symbols(
+		&(struct symbol_embedding){ &sampler->settings, &sampler->series.writer,
+					    file_series_path(&sampler->series),
+					    &reader.sideband.tracker,
+					    session_samples(&sampler->session, SAMPLE_STACK_USER) },
+		&sampler->notes);
 	return NULL;
 }
 
@@ -250,8 +252,8 @@ static struct error *save(struct tacho_sampler *sampler)
 			error_system(sampler->drain.save_failure, "cannot write %s", path),
 			"What reached it before that can be reported.");
 	session_compose_losses(&sampler->session, &losses);
-	TRY(writer_take(&sampler->volumes.writer, &losses));
-	TRY(volumes_finish(&sampler->volumes));
+	TRY(writer_take(&sampler->series.writer, &losses));
+	TRY(file_series_finish(&sampler->series));
 	return add_names(sampler);
 }
 
@@ -287,8 +289,8 @@ static void explain_run(const struct tacho_sampler *sampler, struct notes *notes
 	if (sampler->options.scope == TACHO_PROCESS)
 		target_explain_missed(&sampler->system, &sampler->session.target, notes);
 	outcome_explain(&(struct outcome){ .throttles = totals.throttled }, notes);
-	if (sampler->mappings.ledger.tracker.objects)
-		objects_explain(sampler->mappings.ledger.tracker.objects, notes);
+	if (sampler->mappings.sideband.tracker.dsos)
+		dsos_explain(sampler->mappings.sideband.tracker.dsos, notes);
 }
 
 const char *tacho_sampler_notes(struct tacho_sampler *sampler)

@@ -48,7 +48,7 @@ struct journal {
 
 /* What the journal has told so far. A zeroed one has not begun. */
 struct journal_reader {
-	struct ledger ledger;
+	struct sideband_tracker sideband;
 	uint64_t position;
 };
 
@@ -59,7 +59,7 @@ struct tacho_sampler {
 	struct record_settings settings;
 	struct event_list list;
 	struct session session;
-	struct volumes volumes;
+	struct file_series series;
 	bool saved;
 
 	struct wakeups wakeups;

@@ -200,6 +200,6 @@ bool sampler_delivers(const struct tacho_sampler *sampler, size_t index)
 	const struct event *event = &sampler->list.events.items[index];
 
 	return index != sampler->session.plan.tracking && event->attr.period &&
-	       sampler->session.probes.of[index].descriptors.count &&
+	       sampler->session.opened_events.of[index].descriptors.count &&
 	       !strstr(event->name, LOADS_LEADER);
 }

@@ -87,18 +87,18 @@ static struct event_attr companion_of(struct event_attr attr, uint64_t every)
 static struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
 {
 	const struct event *event = &sampler->list.events.items[index];
-	const struct probe *probes = sampler->session.probes.of;
-	const struct descriptor *own = probes[index].descriptors.items;
+	const struct opened_event *opened_events = sampler->session.opened_events.of;
+	const struct descriptor *own = opened_events[index].descriptors.items;
 	struct event_attr attr = companion_of(event->attr, sampler->options.signal_every);
-	struct event_place place = { own->thread.tid, own->cpu,
-				     probes[event->leader].descriptors.items->fd };
+	struct event_scope scope = { own->thread.tid, own->cpu,
+				     opened_events[event->leader].descriptors.items->fd };
 	char meaning[64];
 
 	if (sampler->options.signal_every == 1)
 		return ask_for_signal(sampler, own->fd);
 	TRY_ALLOC(vec_reserve(&sampler->wakeups.signallers, 1));
 
-	int fd = sampler->system.open_event(&sampler->system, &attr, place);
+	int fd = sampler->system.open_event(&sampler->system, &attr, scope);
 	if (fd >= 0)
 		sampler->wakeups.signallers.items[sampler->wakeups.signallers.count++] = fd;
 	else
@@ -124,7 +124,7 @@ struct error *wakeups_open(struct tacho_sampler *sampler)
 
 static int tracking_fd(const struct session *session)
 {
-	return session->probes.of[session->plan.tracking].descriptors.items->fd;
+	return session->opened_events.of[session->plan.tracking].descriptors.items->fd;
 }
 
 /* Mappings could fill the ring between signals. Linux 6.10 signals at the watermark. */

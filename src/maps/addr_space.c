@@ -3,17 +3,17 @@
 
 #include "base/hash.h"
 
-struct space {
+struct addr_space {
 	struct mapping mapping;
-	const struct space *below, *above;
+	const struct addr_space *below, *above;
 	uint32_t priority, edition;
 };
 
 struct halves {
-	const struct space *below, *above;
+	const struct addr_space *below, *above;
 };
 
-const struct mapping *space_find(const struct space *space, uint64_t address)
+const struct mapping *addr_space_find(const struct addr_space *space, uint64_t address)
 {
 	while (space) {
 		if (address < space->mapping.start)
@@ -26,7 +26,7 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 	return NULL;
 }
 
-const struct mapping *space_next(const struct space *space, uint64_t address)
+const struct mapping *addr_space_next(const struct addr_space *space, uint64_t address)
 {
 	const struct mapping *found = NULL;
 
@@ -41,9 +41,10 @@ const struct mapping *space_next(const struct space *space, uint64_t address)
 	return found;
 }
 
-static struct space *new_node(struct space_editor *editor, const struct space *contents)
+static struct addr_space *new_node(struct addr_space_editor *editor,
+				   const struct addr_space *contents)
 {
-	struct space *node = arena_new(editor->arena, struct space);
+	struct addr_space *node = arena_new(editor->arena, struct addr_space);
 
 	if (!node) {
 		editor->failed = true;
@@ -54,21 +55,24 @@ static struct space *new_node(struct space_editor *editor, const struct space *c
 	return node;
 }
 
-static const struct space *new_leaf(struct space_editor *editor, const struct mapping *mapping)
+static const struct addr_space *new_leaf(struct addr_space_editor *editor,
+					 const struct mapping *mapping)
 {
 	uint32_t priority = (uint32_t)hash_u64(hash_u64(++editor->leaves));
 
-	return new_node(editor, &(struct space){ .mapping = *mapping, .priority = priority });
+	return new_node(editor, &(struct addr_space){ .mapping = *mapping, .priority = priority });
 }
 
-static const struct space *with_children(struct space_editor *editor, const struct space *node,
-					 const struct space *below, const struct space *above)
+static const struct addr_space *with_children(struct addr_space_editor *editor,
+					      const struct addr_space *node,
+					      const struct addr_space *below,
+					      const struct addr_space *above)
 {
 	if (node->below == below && node->above == above)
 		return node;
 
-	struct space *own =
-		node->edition == editor->edition ? (struct space *)node : new_node(editor, node);
+	struct addr_space *own = node->edition == editor->edition ? (struct addr_space *)node
+								  : new_node(editor, node);
 	if (own) {
 		own->below = below;
 		own->above = above;
@@ -77,7 +81,8 @@ static const struct space *with_children(struct space_editor *editor, const stru
 }
 
 /* Mappings that start before `address`, and the others. */
-static struct halves split(struct space_editor *editor, const struct space *node, uint64_t address)
+static struct halves split(struct addr_space_editor *editor, const struct addr_space *node,
+			   uint64_t address)
 {
 	struct halves halves = { 0 };
 
@@ -93,8 +98,8 @@ static struct halves split(struct space_editor *editor, const struct space *node
 	return halves;
 }
 
-static const struct space *join(struct space_editor *editor, const struct space *below,
-				const struct space *above)
+static const struct addr_space *join(struct addr_space_editor *editor,
+				     const struct addr_space *below, const struct addr_space *above)
 {
 	if (!below || !above)
 		return below ? below : above;
@@ -104,41 +109,43 @@ static const struct space *join(struct space_editor *editor, const struct space 
 	return with_children(editor, above, join(editor, below, above->below), above->above);
 }
 
-static bool holds_already(const struct space *space, const struct mapping *mapping)
+static bool holds_already(const struct addr_space *space, const struct mapping *mapping)
 {
-	const struct mapping *there = space_find(space, mapping->start);
+	const struct mapping *there = addr_space_find(space, mapping->start);
 
-	return there && there->end >= mapping->end && there->object == mapping->object &&
+	return there && there->end >= mapping->end && there->dso == mapping->dso &&
 	       there->bias == mapping->bias && there->generated == mapping->generated;
 }
 
-const struct space *space_map(struct space_editor *editor, const struct space *space,
-			      const struct mapping *mapping)
+const struct addr_space *addr_space_map(struct addr_space_editor *editor,
+					const struct addr_space *space,
+					const struct mapping *mapping)
 {
 	/* No record tells of munmap, so an allocator maps the same range again and again. */
 	if (mapping->start >= mapping->end || holds_already(space, mapping))
 		return space;
 
 	/* The mappings that stick out at either end are taken out whole, and put back shorter. */
-	const struct mapping *first = space_find(space, mapping->start),
-			     *last = space_find(space, mapping->end - 1);
+	const struct mapping *first = addr_space_find(space, mapping->start),
+			     *last = addr_space_find(space, mapping->end - 1);
 	struct mapping head = first ? *first : *mapping, tail = last ? *last : *mapping;
 	head.end = mapping->start;
 	tail.start = mapping->end;
 
 	struct halves outer = split(editor, space, head.start);
-	const struct space *result = outer.below,
-			   *above = split(editor, outer.above, mapping->end).above;
+	const struct addr_space *result = outer.below,
+				*above = split(editor, outer.above, mapping->end).above;
 	const struct mapping *pieces[] = { &head, mapping, &tail };
 	for (size_t i = 0; i < COUNT_OF(pieces); i++)
-		if (pieces[i]->object && pieces[i]->start < pieces[i]->end)
+		if (pieces[i]->dso && pieces[i]->start < pieces[i]->end)
 			result = join(editor, result, new_leaf(editor, pieces[i]));
 	return join(editor, result, above);
 }
 
-const struct space *space_move(struct space_mover *mover, const struct space *space)
+const struct addr_space *addr_space_move(struct addr_space_mover *mover,
+					 const struct addr_space *space)
 {
-	struct space_editor *editor = mover->editor;
+	struct addr_space_editor *editor = mover->editor;
 	uint64_t key = (uintptr_t)space;
 
 	if (!space || editor->failed)
@@ -148,18 +155,18 @@ const struct space *space_move(struct space_mover *mover, const struct space *sp
 	if (number < mover->copies.count)
 		return mover->copies.items[number];
 
-	struct space *copy = number == KEY_NONE ? NULL : new_node(editor, space);
+	struct addr_space *copy = number == KEY_NONE ? NULL : new_node(editor, space);
 	if (!copy || !vec_push(&mover->copies, copy)) {
 		editor->failed = true;
 		return NULL;
 	}
-	mover->seen(space->mapping.object);
-	copy->below = space_move(mover, space->below);
-	copy->above = space_move(mover, space->above);
+	mover->seen(space->mapping.dso);
+	copy->below = addr_space_move(mover, space->below);
+	copy->above = addr_space_move(mover, space->above);
 	return copy;
 }
 
-void space_mover_release(struct space_mover *mover)
+void addr_space_mover_release(struct addr_space_mover *mover)
 {
 	keyset_release(&mover->moved);
 	vec_release(&mover->copies);

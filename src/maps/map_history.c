@@ -5,198 +5,195 @@
 #include "base/textset.h"
 #include "maps/task_values.h"
 
-struct timeline {
-	struct histories comms, spaces, spaces_before_exec;
-	struct histories parties; /* by process */
+struct map_history {
+	struct task_values comms, spaces, spaces_before_exec;
+	struct task_values roles; /* by process */
 	bool has_command;
-	struct history kernel;
-	struct histories guest_kernels; /* by the pid of the VMM; 0 for any other */
+	struct task_value kernel;
+	struct task_values guest_kernels; /* by the pid of the VMM; 0 for any other */
 	struct textset names;
 	struct arena nodes;
-	struct space_editor editor;
+	struct addr_space_editor editor;
 	/* The space that the editor made last, while nothing else can see it. */
-	const struct space *draft;
+	const struct addr_space *draft;
 	uint64_t growth;
 };
 
 /* Histories hold addresses. */
-static const enum party parties[PARTIES] = { PARTY_OTHER, PARTY_COMMAND, PARTY_RECORDER };
+static const enum process_role roles[PROCESS_ROLES] = { PROCESS_OTHER, PROCESS_OF_COMMAND,
+							PROCESS_OF_RECORDER };
 
-static enum party party_of(const void *value)
+static enum process_role role_of(const void *value)
 {
-	return value ? *(const enum party *)value : PARTY_OTHER;
+	return value ? *(const enum process_role *)value : PROCESS_OTHER;
 }
 
-void timeline_at(const struct timeline *timeline, struct task_id task, uint64_t time,
-		 struct moment *out)
+void map_history_at(const struct map_history *maps, struct task_id task, uint64_t time,
+		    struct thread_snapshot *out)
 {
-	*out = (struct moment){ .task = task, .until = UINT64_MAX };
-	out->comm = value_at(find_history(&timeline->comms, task.tid), time, out);
-	out->user = value_at(find_history(&timeline->spaces, task.pid), time, out);
-	out->before_exec =
-		value_at(find_history(&timeline->spaces_before_exec, task.pid), time, out);
-	if (timeline->parties.of.count)
-		out->party =
-			party_of(value_at(find_history(&timeline->parties, task.pid), time, out));
-	out->kernel = value_at(&timeline->kernel, time, out);
-	out->guest_kernel =
-		value_at(find_history(&timeline->guest_kernels, task.pid), time, out)
-			?: value_at(find_history(&timeline->guest_kernels, 0), time, out);
+	*out = (struct thread_snapshot){ .task = task, .until = UINT64_MAX };
+	out->comm = value_at(find_history(&maps->comms, task.tid), time, out);
+	out->user = value_at(find_history(&maps->spaces, task.pid), time, out);
+	out->before_exec = value_at(find_history(&maps->spaces_before_exec, task.pid), time, out);
+	if (maps->roles.of.count)
+		out->role = role_of(value_at(find_history(&maps->roles, task.pid), time, out));
+	out->kernel = value_at(&maps->kernel, time, out);
+	out->guest_kernel = value_at(find_history(&maps->guest_kernels, task.pid), time, out)
+				    ?: value_at(find_history(&maps->guest_kernels, 0), time, out);
 }
 
-struct timeline *timeline_new(void)
+struct map_history *map_history_new(void)
 {
-	AUTO(timeline) *timeline = calloc(1, sizeof(*timeline));
+	AUTO(map_history) *maps = calloc(1, sizeof(*maps));
 
-	if (!timeline)
+	if (!maps)
 		return NULL;
-	timeline->editor.arena = &timeline->nodes;
+	maps->editor.arena = &maps->nodes;
 
 	/* No record ever names the idle task. */
 	AUTO(error) *error =
-		timeline_rename(timeline, 0, (struct task_id){ 0, 0 }, "swapper", false);
-	return error ? NULL : TAKE(timeline);
+		map_history_rename(maps, 0, (struct task_id){ 0, 0 }, "swapper", false);
+	return error ? NULL : TAKE(maps);
 }
 
-void timeline_free(struct timeline *timeline)
+void map_history_free(struct map_history *maps)
 {
-	if (!timeline)
+	if (!maps)
 		return;
-	histories_release(&timeline->comms);
-	histories_release(&timeline->spaces);
-	histories_release(&timeline->parties);
-	histories_release(&timeline->spaces_before_exec);
-	histories_release(&timeline->guest_kernels);
-	vec_release(&timeline->kernel.changes);
-	textset_release(&timeline->names);
-	arena_release(&timeline->nodes);
-	free(timeline);
+	task_values_release(&maps->comms);
+	task_values_release(&maps->spaces);
+	task_values_release(&maps->roles);
+	task_values_release(&maps->spaces_before_exec);
+	task_values_release(&maps->guest_kernels);
+	vec_release(&maps->kernel.changes);
+	textset_release(&maps->names);
+	arena_release(&maps->nodes);
+	free(maps);
 }
 
-void timeline_seal(struct timeline *timeline)
+void map_history_seal(struct map_history *maps)
 {
-	timeline->draft = NULL;
+	maps->draft = NULL;
 }
 
-struct error *timeline_set_party(struct timeline *timeline, uint64_t time, int32_t pid,
-				 enum party party)
+struct error *map_history_set_role(struct map_history *maps, uint64_t time, int32_t pid,
+				   enum process_role role)
 {
-	timeline->has_command |= party == PARTY_COMMAND;
-	return set_value(history_of(&timeline->parties, pid), time, party ? &parties[party] : NULL);
+	maps->has_command |= role == PROCESS_OF_COMMAND;
+	return set_value(history_of(&maps->roles, pid), time, role ? &roles[role] : NULL);
 }
 
-bool timeline_has_command(const struct timeline *timeline)
+bool map_history_has_command(const struct map_history *maps)
 {
-	return timeline->has_command;
+	return maps->has_command;
 }
 
 /* A made-up fork may describe the command itself, so only a real one makes a stranger. */
-static struct error *inherit_party(struct timeline *timeline, uint64_t time, int32_t pid,
-				   int32_t parent)
+static struct error *inherit_role(struct map_history *maps, uint64_t time, int32_t pid,
+				  int32_t parent)
 {
-	if (party_of(newest_value(find_history(&timeline->parties, parent))) == PARTY_COMMAND)
-		return timeline_set_party(timeline, time, pid, PARTY_COMMAND);
-	return time && pid != parent && find_history(&timeline->parties, pid)
-		       ? timeline_set_party(timeline, time, pid, PARTY_OTHER)
+	if (role_of(newest_value(find_history(&maps->roles, parent))) == PROCESS_OF_COMMAND)
+		return map_history_set_role(maps, time, pid, PROCESS_OF_COMMAND);
+	return time && pid != parent && find_history(&maps->roles, pid)
+		       ? map_history_set_role(maps, time, pid, PROCESS_OTHER)
 		       : NULL;
 }
 
-struct error *timeline_fork(struct timeline *timeline, uint64_t time, struct task_id child,
-			    struct task_id parent, bool inherits_maps)
+struct error *map_history_fork(struct map_history *maps, uint64_t time, struct task_id child,
+			       struct task_id parent, bool inherits_maps)
 {
-	const void *comm = newest_value(find_history(&timeline->comms, parent.tid));
-	const void *space = newest_value(find_history(&timeline->spaces, parent.pid));
+	const void *comm = newest_value(find_history(&maps->comms, parent.tid));
+	const void *space = newest_value(find_history(&maps->spaces, parent.pid));
 
-	timeline_seal(timeline);
+	map_history_seal(maps);
 	/* A made-up fork describes a task that was there all along: nothing is reset. */
-	if (inherits_maps || !newest_value(find_history(&timeline->comms, child.tid)))
-		TRY(set_value(history_of(&timeline->comms, child.tid), time, comm));
-	TRY(inherit_party(timeline, time, child.pid, parent.pid));
+	if (inherits_maps || !newest_value(find_history(&maps->comms, child.tid)))
+		TRY(set_value(history_of(&maps->comms, child.tid), time, comm));
+	TRY(inherit_role(maps, time, child.pid, parent.pid));
 	if (child.pid == parent.pid || child.pid != child.tid || !inherits_maps)
 		return NULL;
-	if (!time && newest_value(find_history(&timeline->spaces, child.pid)))
+	if (!time && newest_value(find_history(&maps->spaces, child.pid)))
 		return NULL;
-	if (find_history(&timeline->spaces_before_exec, child.pid))
-		TRY(set_value(history_of(&timeline->spaces_before_exec, child.pid), time, NULL));
-	return set_value(history_of(&timeline->spaces, child.pid), time, space);
+	if (find_history(&maps->spaces_before_exec, child.pid))
+		TRY(set_value(history_of(&maps->spaces_before_exec, child.pid), time, NULL));
+	return set_value(history_of(&maps->spaces, child.pid), time, space);
 }
 
-struct error *timeline_rename(struct timeline *timeline, uint64_t time, struct task_id task,
-			      const char *comm, bool exec)
+struct error *map_history_rename(struct map_history *maps, uint64_t time, struct task_id task,
+				 const char *comm, bool exec)
 {
-	const char *name = textset_intern(&timeline->names, comm, strlen(comm));
+	const char *name = textset_intern(&maps->names, comm, strlen(comm));
 
 	TRY_ALLOC(name);
-	TRY(set_value(history_of(&timeline->comms, task.tid), time, name));
+	TRY(set_value(history_of(&maps->comms, task.tid), time, name));
 	if (!exec)
 		return NULL;
 
-	const void *former = newest_value(find_history(&timeline->spaces, task.pid));
-	timeline_seal(timeline);
-	TRY(set_value(history_of(&timeline->spaces_before_exec, task.pid), time, former));
-	return set_value(history_of(&timeline->spaces, task.pid), time, NULL);
+	const void *former = newest_value(find_history(&maps->spaces, task.pid));
+	map_history_seal(maps);
+	TRY(set_value(history_of(&maps->spaces_before_exec, task.pid), time, former));
+	return set_value(history_of(&maps->spaces, task.pid), time, NULL);
 }
 
-static struct error *add_mapping(struct timeline *timeline, struct history *history, uint64_t time,
-				 const struct mapping *mapping)
+static struct error *add_mapping(struct map_history *maps, struct task_value *history,
+				 uint64_t time, const struct mapping *mapping)
 {
 	TRY_ALLOC(history);
 
-	const struct space *space = newest_value(history);
+	const struct addr_space *space = newest_value(history);
 	/* The starting state may have very many maps, and needs no version for each. */
-	if (!space || space != timeline->draft || time)
-		timeline->editor.edition++;
-	timeline->growth++;
-	space = space_map(&timeline->editor, space, mapping);
-	timeline->draft = time ? NULL : space;
-	TRY_ALLOC(!timeline->editor.failed);
+	if (!space || space != maps->draft || time)
+		maps->editor.edition++;
+	maps->growth++;
+	space = addr_space_map(&maps->editor, space, mapping);
+	maps->draft = time ? NULL : space;
+	TRY_ALLOC(!maps->editor.failed);
 	return set_value(history, time, space);
 }
 
-struct error *timeline_map(struct timeline *timeline, uint64_t time, int32_t pid,
-			   const struct mapping *mapping)
+struct error *map_history_map(struct map_history *maps, uint64_t time, int32_t pid,
+			      const struct mapping *mapping)
 {
-	return add_mapping(timeline, history_of(&timeline->spaces, pid), time, mapping);
+	return add_mapping(maps, history_of(&maps->spaces, pid), time, mapping);
 }
 
-struct error *timeline_map_kernel(struct timeline *timeline, uint64_t time,
-				  const struct mapping *mapping)
+struct error *map_history_map_kernel(struct map_history *maps, uint64_t time,
+				     const struct mapping *mapping)
 {
-	return add_mapping(timeline, &timeline->kernel, time, mapping);
+	return add_mapping(maps, &maps->kernel, time, mapping);
 }
 
-struct error *timeline_map_guest(struct timeline *timeline, uint64_t time, int32_t pid,
-				 const struct mapping *mapping)
+struct error *map_history_map_guest(struct map_history *maps, uint64_t time, int32_t pid,
+				    const struct mapping *mapping)
 {
-	return add_mapping(timeline, history_of(&timeline->guest_kernels, MAX(pid, 0)), time,
-			   mapping);
+	return add_mapping(maps, history_of(&maps->guest_kernels, MAX(pid, 0)), time, mapping);
 }
 
 struct renewal {
 	struct forgetting forgetting;
-	struct space_mover mover;
+	struct addr_space_mover mover;
 	struct textset *names; /* if the values are names, and not spaces */
 };
 
 static void renewal_release(struct renewal *renewal)
 {
-	space_mover_release(&renewal->mover);
+	addr_space_mover_release(&renewal->mover);
 }
 
-static struct error *keep_present(struct renewal *renewal, const struct history *from,
-				  struct history *to)
+static struct error *keep_present(struct renewal *renewal, const struct task_value *from,
+				  struct task_value *to)
 {
 	const void *value = newest_value(from);
 
 	if (value && renewal->names)
 		TRY_ALLOC(value = textset_intern(renewal->names, value, strlen(value)));
 	else
-		value = space_move(&renewal->mover, value);
+		value = addr_space_move(&renewal->mover, value);
 	return set_value(to, 0, value);
 }
 
-static struct error *keep_living(struct renewal *renewal, const struct histories *from,
-				 struct histories *to)
+static struct error *keep_living(struct renewal *renewal, const struct task_values *from,
+				 struct task_values *to)
 {
 	for (uint32_t i = 0; i < from->of.count; i++) {
 		int32_t id = (int32_t)*keyset_key(&from->ids, i, 1);
@@ -205,47 +202,47 @@ static struct error *keep_living(struct renewal *renewal, const struct histories
 		if (missed && from->of.items[i].missed)
 			continue;
 
-		struct history *history = history_of(to, id);
+		struct task_value *history = history_of(to, id);
 		TRY(keep_present(renewal, &from->of.items[i], history));
 		history->missed = missed;
 	}
 	return NULL;
 }
 
-struct error *timeline_forget(struct timeline *timeline, struct forgetting forgetting)
+struct error *map_history_forget(struct map_history *maps, struct forgetting forgetting)
 {
-	AUTO(timeline) *other = timeline_new();
+	AUTO(map_history) *other = map_history_new();
 	TRY_ALLOC(other);
 
 	SCOPED(renewal) renewal = { forgetting, { &other->editor, forgetting.seen } };
-	TRY(keep_living(&renewal, &timeline->spaces, &other->spaces));
-	TRY(keep_living(&renewal, &timeline->spaces_before_exec, &other->spaces_before_exec));
-	TRY(keep_living(&renewal, &timeline->guest_kernels, &other->guest_kernels));
-	TRY(keep_present(&renewal, &timeline->kernel, &other->kernel));
+	TRY(keep_living(&renewal, &maps->spaces, &other->spaces));
+	TRY(keep_living(&renewal, &maps->spaces_before_exec, &other->spaces_before_exec));
+	TRY(keep_living(&renewal, &maps->guest_kernels, &other->guest_kernels));
+	TRY(keep_present(&renewal, &maps->kernel, &other->kernel));
 	renewal.names = &other->names;
-	TRY(keep_living(&renewal, &timeline->comms, &other->comms));
+	TRY(keep_living(&renewal, &maps->comms, &other->comms));
 	TRY_ALLOC(!other->editor.failed);
 
-	struct timeline former = *timeline;
-	*timeline = *other;
+	struct map_history former = *maps;
+	*maps = *other;
 	*other = former;
-	timeline->editor.arena = &timeline->nodes;
-	timeline->editor.leaves = former.editor.leaves;
+	maps->editor.arena = &maps->nodes;
+	maps->editor.leaves = former.editor.leaves;
 	return NULL;
 }
 
-uint64_t timeline_growth(const struct timeline *timeline)
+uint64_t map_history_growth(const struct map_history *maps)
 {
-	return timeline->growth;
+	return maps->growth;
 }
 
-struct comm_text moment_comm(const struct moment *moment)
+struct comm_text snapshot_comm(const struct thread_snapshot *snapshot)
 {
 	struct comm_text comm;
 
-	if (moment->comm)
-		(void)snprintf(comm.text, sizeof(comm.text), "%s", moment->comm);
+	if (snapshot->comm)
+		(void)snprintf(comm.text, sizeof(comm.text), "%s", snapshot->comm);
 	else
-		(void)snprintf(comm.text, sizeof(comm.text), ":%d", moment->task.tid);
+		(void)snprintf(comm.text, sizeof(comm.text), ":%d", snapshot->task.tid);
 	return comm;
 }

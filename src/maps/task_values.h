@@ -4,23 +4,23 @@
 #include "maps/map_history.h"
 
 /* A value that holds from `time` until the next change. */
-struct change {
+struct task_change {
 	uint64_t time;
 	const void *value;
 };
 
-struct history {
-	VEC(struct change) changes;
+struct task_value {
+	VEC(struct task_change) changes;
 	bool missed; /* its task was gone at the last look, and nothing has changed since */
 };
 
 /* A pid or tid that is used again just continues its history. */
-struct histories {
+struct task_values {
 	struct keyset ids;
-	VEC(struct history) of;
+	VEC(struct task_value) of;
 };
 
-static inline struct history *history_of(struct histories *all, int32_t id)
+static inline struct task_value *history_of(struct task_values *all, int32_t id)
 {
 	uint64_t key = (uint32_t)id;
 
@@ -33,7 +33,7 @@ static inline struct history *history_of(struct histories *all, int32_t id)
 	return number == KEY_NONE ? NULL : &all->of.items[number];
 }
 
-static inline const struct history *find_history(const struct histories *all, int32_t id)
+static inline const struct task_value *find_history(const struct task_values *all, int32_t id)
 {
 	uint64_t key = (uint32_t)id;
 	uint32_t number = keyset_find(&all->ids, &key, 1);
@@ -41,13 +41,13 @@ static inline const struct history *find_history(const struct histories *all, in
 	return number == KEY_NONE ? NULL : &all->of.items[number];
 }
 
-static inline const void *newest_value(const struct history *history)
+static inline const void *newest_value(const struct task_value *history)
 {
 	return history && history->changes.count ? vec_last(&history->changes).value : NULL;
 }
 
 /* A latecomer takes effect with the newest change: the past is not rewritten. */
-static inline struct error *set_value(struct history *history, uint64_t time, const void *value)
+static inline struct error *set_value(struct task_value *history, uint64_t time, const void *value)
 {
 	TRY_ALLOC(history);
 	history->missed = false;
@@ -56,12 +56,13 @@ static inline struct error *set_value(struct history *history, uint64_t time, co
 	if (history->changes.count && vec_last(&history->changes).time >= time)
 		vec_last(&history->changes).value = value;
 	else
-		TRY_ALLOC(vec_push(&history->changes, (struct change){ time, value }));
+		TRY_ALLOC(vec_push(&history->changes, (struct task_change){ time, value }));
 	return NULL;
 }
 
 /* How many changes there were up to `time`. Narrows the moment to the span between two of them. */
-static inline size_t changes_by(const struct history *history, uint64_t time, struct moment *moment)
+static inline size_t changes_by(const struct task_value *history, uint64_t time,
+				struct thread_snapshot *snapshot)
 {
 	size_t low = 0, high = history ? history->changes.count : 0;
 
@@ -74,21 +75,21 @@ static inline size_t changes_by(const struct history *history, uint64_t time, st
 			high = middle;
 	}
 	if (low)
-		moment->since = MAX(moment->since, history->changes.items[low - 1].time);
+		snapshot->since = MAX(snapshot->since, history->changes.items[low - 1].time);
 	if (history && low < history->changes.count)
-		moment->until = MIN(moment->until, history->changes.items[low].time);
+		snapshot->until = MIN(snapshot->until, history->changes.items[low].time);
 	return low;
 }
 
-static inline const void *value_at(const struct history *history, uint64_t time,
-				   struct moment *moment)
+static inline const void *value_at(const struct task_value *history, uint64_t time,
+				   struct thread_snapshot *snapshot)
 {
-	size_t count = changes_by(history, time, moment);
+	size_t count = changes_by(history, time, snapshot);
 
 	return count ? history->changes.items[count - 1].value : NULL;
 }
 
-static inline void histories_release(struct histories *all)
+static inline void task_values_release(struct task_values *all)
 {
 	vec_for_each(history, &all->of)
 		vec_release(&history->changes);

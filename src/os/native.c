@@ -11,10 +11,10 @@
 #include "os/system.h"
 
 static int open_event(const struct system *system, struct event_attr *attr,
-		      struct event_place place)
+		      struct event_scope scope)
 {
-	long fd = syscall(SYS_perf_event_open, attr, place.pid, place.cpu, place.group_fd,
-			  (unsigned long)place.flags | PERF_FLAG_FD_CLOEXEC);
+	long fd = syscall(SYS_perf_event_open, attr, scope.pid, scope.cpu, scope.group_fd,
+			  (unsigned long)scope.flags | PERF_FLAG_FD_CLOEXEC);
 
 	(void)system;
 	return fd < 0 ? -errno : (int)fd;

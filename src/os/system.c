@@ -12,12 +12,12 @@
 
 enum { LARGEST_FILE = 1024 * MIB };
 
-int system_try_event(const struct system *system, struct event_attr attr, struct event_place place)
+int system_try_event(const struct system *system, struct event_attr attr, struct event_scope scope)
 {
 	attr.size = MAX(attr.size, ATTR_SIZE_PORTABLE);
 	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
 
-	AUTO_CLOSE int fd = system->open_event(system, &attr, place);
+	AUTO_CLOSE int fd = system->open_event(system, &attr, scope);
 	return fd < 0 ? -fd : 0;
 }
 

@@ -14,7 +14,7 @@
 #define OPEN_PID_IS_CGROUP (1U << 2)
 
 /* Where an event counts. */
-struct event_place {
+struct event_scope {
 	pid_t pid; /* -1 for every task; a descriptor of a cgroup under OPEN_PID_IS_CGROUP */
 	int cpu; /* -1 for every CPU */
 	int group_fd; /* the leader's, or -1 */
@@ -28,7 +28,7 @@ struct system {
 	const char *tracefs; /* the folder that the user named, or NULL to search */
 	bool embedded; /* in another's program, whose limits and signal handlers must stay */
 	int (*open_event)(const struct system *system, struct event_attr *attr,
-			  struct event_place place);
+			  struct event_scope scope);
 	/* `request` is a PERF_EVENT_IOC_* number; `argument` a number or an address. */
 	int (*control_event)(const struct system *system, int fd, unsigned long request,
 			     uintptr_t argument);
@@ -42,10 +42,10 @@ struct system {
 /* The machine that tacho runs on. `tracefs` may be NULL. */
 struct system system_here(const char *tracefs);
 
-#define THIS_THREAD ((struct event_place){ .pid = 0, .cpu = -1, .group_fd = -1 })
+#define THIS_THREAD ((struct event_scope){ .pid = 0, .cpu = -1, .group_fd = -1 })
 
 /* Opens the event, never enabled, and closes it. Returns 0, or an errno value. */
-int system_try_event(const struct system *system, struct event_attr attr, struct event_place place);
+int system_try_event(const struct system *system, struct event_attr attr, struct event_scope scope);
 
 /*
  * The kernel's files. Each path is a printf format for an absolute path, such as

@@ -9,20 +9,20 @@
 
 #define USUAL_FOLDER "/sys/kernel/tracing"
 
-struct search {
+struct tracefs_search {
 	const struct system *system;
 	char *found;
 	char *locked; /* the first folder that would not let us in */
 	bool no_memory;
 };
 
-static void search_release(struct search *search)
+static void tracefs_search_release(struct tracefs_search *search)
 {
 	free(search->found);
 	free(search->locked);
 }
 
-static void try_folder(struct search *search, const char *folder, const char *below)
+static void try_folder(struct tracefs_search *search, const char *folder, const char *below)
 {
 	if (search->found)
 		return;
@@ -35,7 +35,7 @@ static void try_folder(struct search *search, const char *folder, const char *be
 	}
 }
 
-static void try_mounts(struct search *search)
+static void try_mounts(struct tracefs_search *search)
 {
 	FILE *mounts = system_stream(search->system, "/proc/mounts");
 	struct mntent mount;
@@ -66,7 +66,7 @@ struct error *tracefs_unreadable(const char *folder, int code)
 
 struct error *tracefs_find(const struct system *system, char **out)
 {
-	SCOPED(search) search = { .system = system };
+	SCOPED(tracefs_search) search = { .system = system };
 
 	try_folder(&search, system->tracefs ? system->tracefs : USUAL_FOLDER, "");
 	if (system->tracefs)

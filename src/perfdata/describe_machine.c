@@ -41,14 +41,14 @@ static void set_counted(struct payloads *payloads, enum feature feature, const s
 		write_counted(payloads_set(payloads, feature), list);
 }
 
-struct field {
+struct describe_machine_field {
 	char text[FIELD_SIZE];
 };
 
 /* The value on the first line of the form "LABEL : value". */
-static struct field find_field(const char *text, const char *label)
+static struct describe_machine_field find_field(const char *text, const char *label)
 {
-	struct field field = { "" };
+	struct describe_machine_field field = { "" };
 
 	for (const char *at = text; (at = strstr(at, label));) {
 		at += strlen(label);

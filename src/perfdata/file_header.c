@@ -2,19 +2,20 @@
 
 #include <inttypes.h>
 
-struct section {
+struct file_header_section {
 	uint64_t offset, size;
 };
 
-static struct section read_section(struct cursor *in)
+static struct file_header_section read_section(struct cursor *in)
 {
-	struct section section = { .offset = cursor_u64(in) };
+	struct file_header_section section = { .offset = cursor_u64(in) };
 
 	section.size = cursor_u64(in);
 	return section;
 }
 
-static struct cursor open_section(struct bytes file, bool swapped, struct section section)
+static struct cursor open_section(struct bytes file, bool swapped,
+				  struct file_header_section section)
 {
 	struct cursor in = cursor_over(file.data, file.size, swapped);
 
@@ -78,8 +79,8 @@ struct error *file_header_identify(struct bytes start, struct recording *recordi
 	return NULL;
 }
 
-static struct error *read_events(struct bytes file, struct section table, uint64_t entry_size,
-				 struct recording *recording)
+static struct error *read_events(struct bytes file, struct file_header_section table,
+				 uint64_t entry_size, struct recording *recording)
 {
 	struct cursor in = open_section(file, recording->swapped, table);
 	uint64_t id_bytes = 0;
@@ -150,7 +151,7 @@ static unsigned read_features(struct bytes file, struct bitmap bitmap, struct re
 	return missing;
 }
 
-static struct bytes find_preface(struct bytes file, struct section events,
+static struct bytes find_preface(struct bytes file, struct file_header_section events,
 				 const struct recording *recording)
 {
 	struct cursor in =
@@ -168,7 +169,7 @@ struct error *file_header_read(struct bytes file, struct recording *recording, s
 
 	cursor_u64(&in);
 	uint64_t header_size = cursor_u64(&in), entry_size = cursor_u64(&in);
-	struct section events = read_section(&in), data = read_section(&in);
+	struct file_header_section events = read_section(&in), data = read_section(&in);
 	read_section(&in);
 	if (header_size != FILE_HEADER_SIZE_OLD)
 		bitmap = read_bitmap(&in);

@@ -1,18 +1,19 @@
 /* The functions that formats call. */
 #include "tracefmt/expression.h"
 
-static bool is_null(const struct node *node)
+static bool is_null(const struct trace_node *node)
 {
 	return node->operation == OP_CONSTANT && !node->value;
 }
 
 /* `{ 1, "name" }`. False for one that names nothing: an end marker, or a value not known. */
-static bool parse_named_value(struct parser *parser, struct named_value *out)
+static bool parse_named_value(struct trace_parser *parser, struct named_value *out)
 {
 	if (!parser_expect(parser, "{") || parser_accept(parser, "}"))
 		return false;
 
-	const struct node *value = parse_expression(parser), *name = parse_next_argument(parser);
+	const struct trace_node *value = parse_expression(parser),
+				*name = parse_next_argument(parser);
 	parser_accept(parser, ",");
 	if (!parser_expect(parser, "}") || !value || !name || is_null(name))
 		return false;
@@ -24,14 +25,14 @@ static bool parse_named_value(struct parser *parser, struct named_value *out)
 	return !value->is_guess;
 }
 
-static const struct node *parse_names(struct parser *parser, struct node node)
+static const struct trace_node *parse_names(struct trace_parser *parser, struct trace_node node)
 {
 	AUTO_VEC(struct named_value) names = { 0 };
 
 	if (!(node.a = parse_expression(parser)))
 		return NULL;
 	if (node.operation == OP_FLAGS) {
-		const struct node *separator = parse_next_argument(parser);
+		const struct trace_node *separator = parse_next_argument(parser);
 
 		if (!separator || separator->operation != OP_LITERAL)
 			return parser_judge(parser, VERDICT_REFUSED);
@@ -58,13 +59,15 @@ static const struct node *parse_names(struct parser *parser, struct node node)
 	return node_new(parser, node);
 }
 
-static const struct node *parse_field_name(struct parser *parser, struct node node)
+static const struct trace_node *parse_field_name(struct trace_parser *parser,
+						 struct trace_node node)
 {
 	node.field = parser_field(parser);
 	return node_new(parser, node);
 }
 
-static const struct node *parse_array_and_count(struct parser *parser, struct node node)
+static const struct trace_node *parse_array_and_count(struct trace_parser *parser,
+						      struct trace_node node)
 {
 	node.a = parse_expression(parser);
 	node.b = parse_next_argument(parser);
@@ -73,37 +76,40 @@ static const struct node *parse_array_and_count(struct parser *parser, struct no
 	return node_new(parser, node);
 }
 
-static const struct node *parse_whole_array(struct parser *parser, struct node node)
+static const struct trace_node *parse_whole_array(struct trace_parser *parser,
+						  struct trace_node node)
 {
-	node.a = parse_field_name(parser, (struct node){ OP_ARRAY });
+	node.a = parse_field_name(parser, (struct trace_node){ OP_ARRAY });
 	node.b = node_constant(parser, INT32_MAX, C_INT);
 	node.c = parse_next_argument(parser);
 	return node_new(parser, node);
 }
 
-static const struct node *parse_first_of_two(struct parser *parser, struct node node)
+static const struct trace_node *parse_first_of_two(struct trace_parser *parser,
+						   struct trace_node node)
 {
 	node.a = parse_expression(parser);
 	parse_next_argument(parser);
 	return node.a;
 }
 
-static const struct node *parse_unfamiliar(struct parser *parser)
+static const struct trace_node *parse_unfamiliar(struct trace_parser *parser)
 {
 	parser_judge(parser, VERDICT_UNFAMILIAR);
 	if (!token_is(parser->token, ")"))
 		do
 			parse_expression(parser);
 		while (parser_accept(parser, ","));
-	return node_new(parser, (struct node){ OP_CONSTANT, C_INT, .is_guess = true });
+	return node_new(parser, (struct trace_node){ OP_CONSTANT, C_INT, .is_guess = true });
 }
 
-const struct node *parse_call(struct parser *parser, struct token name)
+const struct trace_node *parse_call(struct trace_parser *parser, struct trace_token name)
 {
 	static const struct {
 		const char *name;
-		const struct node *(*parse)(struct parser *parser, struct node node);
-		enum operation operation;
+		const struct trace_node *(*parse)(struct trace_parser *parser,
+						  struct trace_node node);
+		enum trace_operation operation;
 		const char *separator;
 	} functions[] = {
 		{ "__get_str", parse_field_name, OP_ARRAY },
@@ -134,8 +140,9 @@ const struct node *parse_call(struct parser *parser, struct token name)
 			continue;
 
 		const char *separator = functions[i].separator ? functions[i].separator : "";
-		struct node node = { functions[i].operation, C_INT,
-				     .text = { (const uint8_t *)separator, strlen(separator) } };
+		struct trace_node node = { functions[i].operation, C_INT,
+					   .text = { (const uint8_t *)separator,
+						     strlen(separator) } };
 		return functions[i].parse(parser, node);
 	}
 	return parse_unfamiliar(parser);

@@ -14,7 +14,7 @@ struct found {
 	const char *system, *name;
 };
 
-struct collector {
+struct collect_collector {
 	const struct system *system;
 	char *tracefs;
 	struct keyset ids;
@@ -23,7 +23,7 @@ struct collector {
 	struct arena arena;
 };
 
-static void collector_release(struct collector *collector)
+static void collect_collector_release(struct collect_collector *collector)
 {
 	free(collector->tracefs);
 	free(collector->is_found);
@@ -32,12 +32,13 @@ static void collector_release(struct collector *collector)
 	arena_release(&collector->arena);
 }
 
-static bool has_all(const struct collector *collector)
+static bool has_all(const struct collect_collector *collector)
 {
 	return collector->found.count == collector->ids.count;
 }
 
-static struct error *consider(struct collector *collector, const char *system, const char *name)
+static struct error *consider(struct collect_collector *collector, const char *system,
+			      const char *name)
 {
 	uint64_t id = (uint64_t)system_number(collector->system, -1, "%s/events/%s/%s/id",
 					      collector->tracefs, system, name);
@@ -54,7 +55,7 @@ static struct error *consider(struct collector *collector, const char *system, c
 }
 
 /* Modifiers and terms may follow the name. */
-static struct error *follow_hint(struct collector *collector, const char *hint)
+static struct error *follow_hint(struct collect_collector *collector, const char *hint)
 {
 	AUTO_FREE char *system = strdup(hint);
 	TRY_ALLOC(system);
@@ -67,7 +68,7 @@ static struct error *follow_hint(struct collector *collector, const char *hint)
 	return consider(collector, system, name);
 }
 
-static struct error *search(struct collector *collector)
+static struct error *search(struct collect_collector *collector)
 {
 	SCOPED(listing) systems = { 0 };
 	int code = system_list(collector->system, &systems, "%s/events", collector->tracefs);
@@ -101,8 +102,8 @@ static int by_system(const void *a, const void *b)
 	return order ? order : strcmp(left->name, right->name);
 }
 
-static struct error *locate(struct collector *collector, const struct tracepoint_wanted *wanted,
-			    size_t count)
+static struct error *locate(struct collect_collector *collector,
+			    const struct tracepoint_wanted *wanted, size_t count)
 {
 	TRY(tracefs_find(collector->system, &collector->tracefs));
 	TRY_ALLOC(collector->is_found = calloc(count + 1, sizeof(bool)));
@@ -118,7 +119,7 @@ static struct error *locate(struct collector *collector, const struct tracepoint
 }
 
 /* A file under events/, after its length. */
-static struct error *add_file(const struct collector *collector, const char *path,
+static struct error *add_file(const struct collect_collector *collector, const char *path,
 			      struct buffer *out)
 {
 	SCOPED(buffer) text = { 0 };
@@ -132,8 +133,8 @@ static struct error *add_file(const struct collector *collector, const char *pat
 }
 
 /* Adds the run of tracepoints at *next that belong to `system`, and moves past it. */
-static struct error *add_system(const struct collector *collector, const char *system, size_t *next,
-				struct buffer *out)
+static struct error *add_system(const struct collect_collector *collector, const char *system,
+				size_t *next, struct buffer *out)
 {
 	const struct found *found = collector->found.items;
 	size_t end = *next;
@@ -150,7 +151,7 @@ static struct error *add_system(const struct collector *collector, const char *s
 	return NULL;
 }
 
-static struct error *add_formats(const struct collector *collector, struct buffer *out)
+static struct error *add_formats(const struct collect_collector *collector, struct buffer *out)
 {
 	const struct found *found = collector->found.items;
 	uint32_t systems = 0;
@@ -168,7 +169,7 @@ static struct error *add_formats(const struct collector *collector, struct buffe
 }
 
 /* Without these, which a user may be forbidden to read, constant strings show as addresses. */
-static void add_kernel_strings(const struct collector *collector, struct buffer *out)
+static void add_kernel_strings(const struct collect_collector *collector, struct buffer *out)
 {
 	SCOPED(buffer) text = { 0 };
 
@@ -192,7 +193,7 @@ struct error *tracing_data_collect(const struct system *system,
 				   const struct tracepoint_wanted *wanted, size_t count,
 				   struct buffer *out)
 {
-	SCOPED(collector) collector = { .system = system };
+	SCOPED(collect_collector) collector = { .system = system };
 
 	TRY(locate(&collector, wanted, count));
 	add_opening(out);

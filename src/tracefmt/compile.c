@@ -5,7 +5,7 @@
 
 enum { MAX_STEPS = 1024 };
 
-static void parse_flags(const char **at, struct step *step)
+static void parse_flags(const char **at, struct trace_op *step)
 {
 	for (; **at && strchr("-0#+ ", **at); ++*at) {
 		step->aligns_left |= **at == '-';
@@ -17,7 +17,7 @@ static void parse_flags(const char **at, struct step *step)
 }
 
 /* A width or a precision. NULL if there is none. */
-static const struct node *parse_amount(struct parser *parser, const char **at)
+static const struct trace_node *parse_amount(struct trace_parser *parser, const char **at)
 {
 	char *end;
 
@@ -55,7 +55,8 @@ static uint8_t parse_length(const char **at, unsigned long_size)
 }
 
 /* As in the kernel, all letters and digits after %p belong to it. */
-static enum conversion parse_pointer(struct parser *parser, const char **at, struct step *step)
+static enum trace_conversion parse_pointer(struct trace_parser *parser, const char **at,
+					   struct trace_op *step)
 {
 	const char *letters = step->letters;
 
@@ -74,7 +75,7 @@ static enum conversion parse_pointer(struct parser *parser, const char **at, str
 	return CONVERT_POINTER;
 }
 
-static enum conversion conversion_of(char letter)
+static enum trace_conversion conversion_of(char letter)
 {
 	switch (letter) {
 	case 'd':
@@ -98,7 +99,7 @@ static enum conversion conversion_of(char letter)
 }
 
 /* *at is just past the percent sign. */
-static void parse_conversion(struct parser *parser, const char **at, struct step *step)
+static void parse_conversion(struct trace_parser *parser, const char **at, struct trace_op *step)
 {
 	parse_flags(at, step);
 	step->width = parse_amount(parser, at);
@@ -118,7 +119,7 @@ static void parse_conversion(struct parser *parser, const char **at, struct step
 	if (!(step->argument = parse_next_argument(parser)))
 		return;
 
-	const struct node *argument = step->argument;
+	const struct trace_node *argument = step->argument;
 	/* A field read as unsigned keeps its own width: a short's -1 is ffff, as perf has it. */
 	if (argument->operation == OP_LOAD && !step->type.is_signed)
 		step->type.size = MIN(step->type.size, argument->stored.size);
@@ -129,9 +130,9 @@ static void parse_conversion(struct parser *parser, const char **at, struct step
 }
 
 /* Most steps of most formats are, and run on a short path. */
-static void mark_if_plain(struct step *step)
+static void mark_if_plain(struct trace_op *step)
 {
-	const struct node *width = step->width;
+	const struct trace_node *width = step->width;
 	bool is_signed = step->conversion == CONVERT_SIGNED;
 
 	if (!is_signed && step->conversion != CONVERT_UNSIGNED && step->conversion != CONVERT_HEX)
@@ -145,7 +146,7 @@ static void mark_if_plain(struct step *step)
 	step->is_plain = step->argument && step->argument->operation == OP_LOAD;
 }
 
-static void widen_text(struct parser *parser, struct bytes *text)
+static void widen_text(struct trace_parser *parser, struct bytes *text)
 {
 	uint8_t *wide = arena_alloc(parser->arena, MAX(text->size + 1, SHORT_TEXT));
 
@@ -155,7 +156,7 @@ static void widen_text(struct parser *parser, struct bytes *text)
 		parser_judge(parser, VERDICT_NO_MEMORY);
 }
 
-static void parse_step(struct parser *parser, const char **at, struct step *step)
+static void parse_step(struct trace_parser *parser, const char **at, struct trace_op *step)
 {
 	const char *start = *at, *percent = strchrnul(start, '%');
 	bool is_doubled = percent[0] && percent[1] == '%';
@@ -169,13 +170,13 @@ static void parse_step(struct parser *parser, const char **at, struct step *step
 	mark_if_plain(step);
 }
 
-static const struct program *parse_program(struct parser *parser, const char *at)
+static const struct trace_program *parse_program(struct trace_parser *parser, const char *at)
 {
-	AUTO_VEC(struct step) steps = { 0 };
-	struct program program = { 0 };
+	AUTO_VEC(struct trace_op) steps = { 0 };
+	struct trace_program program = { 0 };
 
 	do {
-		struct step *step = vec_add(&steps);
+		struct trace_op *step = vec_add(&steps);
 
 		if (!step)
 			return NULL;
@@ -193,17 +194,19 @@ static const struct program *parse_program(struct parser *parser, const char *at
 	return program.steps ? arena_copy(parser->arena, &program, sizeof(program)) : NULL;
 }
 
-enum verdict program_compile(const struct trace_format *format, struct arena *arena,
-			     const struct program **out)
+enum trace_verdict program_compile(const struct trace_format *format, struct arena *arena,
+				   const struct trace_program **out)
 {
-	struct token string = token_at(format->print_text);
+	struct trace_token string = token_at(format->print_text);
 
 	if (string.kind != TOKEN_STRING)
 		return VERDICT_REFUSED;
 
-	struct parser parser = { .format = format, .arena = arena, .token = token_after(string) };
+	struct trace_parser parser = { .format = format,
+				       .arena = arena,
+				       .token = token_after(string) };
 	const char *text = (const char *)token_unquote(string, arena).data;
-	const struct program *program = text ? parse_program(&parser, text) : NULL;
+	const struct trace_program *program = text ? parse_program(&parser, text) : NULL;
 	if (!program)
 		return VERDICT_NO_MEMORY;
 	if (parser.verdict == VERDICT_COMPILED)

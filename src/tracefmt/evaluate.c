@@ -3,7 +3,7 @@
 #include "tracefmt/spell.h"
 
 /* Where C would trap, the result is zero. */
-static uint64_t divide(const struct node *node, uint64_t a, uint64_t b)
+static uint64_t divide(const struct trace_node *node, uint64_t a, uint64_t b)
 {
 	bool wants_quotient = node->operation == OP_DIVIDE;
 
@@ -16,7 +16,7 @@ static uint64_t divide(const struct node *node, uint64_t a, uint64_t b)
 	return (uint64_t)(wants_quotient ? (int64_t)a / (int64_t)b : (int64_t)a % (int64_t)b);
 }
 
-static uint64_t operate(const struct node *node, uint64_t a, uint64_t b)
+static uint64_t operate(const struct trace_node *node, uint64_t a, uint64_t b)
 {
 	uint64_t left = int_type_fit(node->stored, a), right = int_type_fit(node->stored, b);
 	bool is_signed = node->stored.is_signed;
@@ -61,14 +61,15 @@ static uint64_t operate(const struct node *node, uint64_t a, uint64_t b)
 	}
 }
 
-static const struct node *chosen(const struct node *node, const struct printing *sample)
+static const struct trace_node *chosen(const struct trace_node *node,
+				       const struct trace_printing *sample)
 {
 	while (node->operation == OP_CHOOSE)
 		node = node_number(node->a, sample) ? node->b : node->c;
 	return node;
 }
 
-uint64_t node_number(const struct node *node, const struct printing *sample)
+uint64_t node_number(const struct trace_node *node, const struct trace_printing *sample)
 {
 	struct int_type stored = node->stored;
 	bool swapped = sample->kernel->swapped;
@@ -97,7 +98,7 @@ uint64_t node_number(const struct node *node, const struct printing *sample)
 						node_number(node->b, sample)));
 }
 
-struct bytes node_bytes(const struct node *node, const struct printing *sample)
+struct bytes node_bytes(const struct trace_node *node, const struct trace_printing *sample)
 {
 	struct bytes all = { 0 };
 
@@ -115,7 +116,7 @@ static void add_bytes(struct buffer *out, struct bytes text)
 	buffer_add(out, text.data, text.size);
 }
 
-static void print_symbolic(const struct node *node, uint64_t value, struct buffer *out)
+static void print_symbolic(const struct trace_node *node, uint64_t value, struct buffer *out)
 {
 	for (size_t i = 0; i < node->name_count; i++) {
 		if (node->names[i].value == value) {
@@ -126,7 +127,7 @@ static void print_symbolic(const struct node *node, uint64_t value, struct buffe
 	spell_address(value, out);
 }
 
-static void print_flags(const struct node *node, uint64_t value, struct buffer *out)
+static void print_flags(const struct trace_node *node, uint64_t value, struct buffer *out)
 {
 	struct bytes separator = { 0 };
 
@@ -153,8 +154,8 @@ static void print_string(struct bytes text, size_t limit, struct buffer *out)
 	buffer_printable(out, start, strnlen(start, MIN(text.size, limit)));
 }
 
-static void print_kernel_string(const struct node *node, size_t limit,
-				const struct printing *sample)
+static void print_kernel_string(const struct trace_node *node, size_t limit,
+				const struct trace_printing *sample)
 {
 	uint64_t address = node_number(node, sample);
 	const struct bytes *text = kernel_strings_find(&sample->kernel->strings, address);
@@ -165,7 +166,7 @@ static void print_kernel_string(const struct node *node, size_t limit,
 		buffer_hex(sample->out, address, 0, '0');
 }
 
-static void print_items(const struct node *node, const struct printing *sample)
+static void print_items(const struct trace_node *node, const struct trace_printing *sample)
 {
 	struct bytes items = node_bytes(node->a, sample);
 	uint64_t count = node_number(node->b, sample);
@@ -180,7 +181,7 @@ static void print_items(const struct node *node, const struct printing *sample)
 		spell_items(items, (unsigned)size, sample->kernel->swapped, sample->out);
 }
 
-void node_print(const struct node *node, size_t limit, const struct printing *sample)
+void node_print(const struct trace_node *node, size_t limit, const struct trace_printing *sample)
 {
 	struct buffer *out = sample->out;
 

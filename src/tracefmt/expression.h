@@ -8,7 +8,7 @@
 #include "tracefmt/lexer.h"
 #include "tracefmt/types.h"
 
-enum operation {
+enum trace_operation {
 	OP_CONSTANT,
 	OP_LOAD, /* `stored` at offset `value` */
 	OP_ITEM, /* a[b] */
@@ -49,14 +49,14 @@ struct named_value {
 	struct bytes name;
 };
 
-struct node {
-	enum operation operation;
+struct trace_node {
+	enum trace_operation operation;
 	struct int_type type; /* of the result, after C's promotions */
 	struct int_type stored; /* before them; for a binary operation, that of its operands */
 	bool is_guess; /* a kernel variable or enumerator in it was taken for zero */
 	unsigned depth;
 	uint64_t value;
-	const struct node *a, *b, *c;
+	const struct trace_node *a, *b, *c;
 	const struct trace_field *field;
 	struct bytes text; /* safe for a terminal */
 	const struct named_value *names;
@@ -64,49 +64,51 @@ struct node {
 };
 
 /* From best to worst. */
-enum verdict {
+enum trace_verdict {
 	VERDICT_COMPILED,
 	VERDICT_UNFAMILIAR, /* well formed, but with a function or conversion that is new to us */
 	VERDICT_REFUSED,
 	VERDICT_NO_MEMORY,
 };
 
-struct parser {
+struct trace_parser {
 	const struct trace_format *format;
 	struct arena *arena;
-	struct token token;
-	enum verdict verdict;
+	struct trace_token token;
+	enum trace_verdict verdict;
 	unsigned nesting;
 };
 
 /* These return NULL once the verdict is a refusal, and accept NULL operands from then on. */
-const struct node *parse_expression(struct parser *parser);
+const struct trace_node *parse_expression(struct trace_parser *parser);
 /* A comma, and an expression. */
-const struct node *parse_next_argument(struct parser *parser);
+const struct trace_node *parse_next_argument(struct trace_parser *parser);
 /* The arguments of the function `name`, after its opening parenthesis and up to the closing one. */
-const struct node *parse_call(struct parser *parser, struct token name);
-const struct node *node_new(struct parser *parser, struct node node);
-const struct node *node_constant(struct parser *parser, uint64_t value, struct int_type type);
-const struct node *node_cast(struct parser *parser, const struct node *a, struct int_type type);
-const struct node *node_binary(struct parser *parser, enum operation operation,
-			       const struct node *a, const struct node *b);
-const struct node *node_choose(struct parser *parser, const struct node *a, const struct node *b,
-			       const struct node *c);
-const struct node *node_field(struct parser *parser, const struct trace_field *field);
-const struct node *node_item(struct parser *parser, const struct node *array,
-			     const struct node *index);
+const struct trace_node *parse_call(struct trace_parser *parser, struct trace_token name);
+const struct trace_node *node_new(struct trace_parser *parser, struct trace_node node);
+const struct trace_node *node_constant(struct trace_parser *parser, uint64_t value,
+				       struct int_type type);
+const struct trace_node *node_cast(struct trace_parser *parser, const struct trace_node *a,
+				   struct int_type type);
+const struct trace_node *node_binary(struct trace_parser *parser, enum trace_operation operation,
+				     const struct trace_node *a, const struct trace_node *b);
+const struct trace_node *node_choose(struct trace_parser *parser, const struct trace_node *a,
+				     const struct trace_node *b, const struct trace_node *c);
+const struct trace_node *node_field(struct trace_parser *parser, const struct trace_field *field);
+const struct trace_node *node_item(struct trace_parser *parser, const struct trace_node *array,
+				   const struct trace_node *index);
 
 /* Makes the verdict at least this bad, and returns NULL. */
-const struct node *parser_judge(struct parser *parser, enum verdict verdict);
-bool parser_accept(struct parser *parser, const char *text);
+const struct trace_node *parser_judge(struct trace_parser *parser, enum trace_verdict verdict);
+bool parser_accept(struct trace_parser *parser, const char *text);
 /* The same, but anything else is refused. */
-bool parser_expect(struct parser *parser, const char *text);
+bool parser_expect(struct trace_parser *parser, const char *text);
 /* The field that the next token names. */
-const struct trace_field *parser_field(struct parser *parser);
+const struct trace_field *parser_field(struct trace_parser *parser);
 /* A copy of a format's own text in which no control character but tab and newline is left. */
-struct bytes parser_safe_text(struct parser *parser, const uint8_t *text, size_t length);
+struct bytes parser_safe_text(struct trace_parser *parser, const uint8_t *text, size_t length);
 
-static inline bool parser_failed(const struct parser *parser)
+static inline bool parser_failed(const struct trace_parser *parser)
 {
 	return parser->verdict >= VERDICT_REFUSED;
 }
@@ -114,7 +116,7 @@ static inline bool parser_failed(const struct parser *parser)
 #define C_INT ((struct int_type){ 4, true })
 
 /* One sample on its way to text. */
-struct printing {
+struct trace_printing {
 	struct bytes raw;
 	const struct traced_kernel *kernel;
 	const struct trace_symbols *symbols;
@@ -122,14 +124,14 @@ struct printing {
 };
 
 /* The value of an OP_LOAD. */
-static inline uint64_t node_load(const struct node *node, const struct printing *sample)
+static inline uint64_t node_load(const struct trace_node *node, const struct trace_printing *sample)
 {
 	return int_type_fit(node->stored, trace_load(sample->raw, node->value, node->stored.size,
 						     sample->kernel->swapped));
 }
 
-uint64_t node_number(const struct node *node, const struct printing *sample);
+uint64_t node_number(const struct trace_node *node, const struct trace_printing *sample);
 /* What a pointer points to. Empty unless that is part of the sample. */
-struct bytes node_bytes(const struct node *node, const struct printing *sample);
+struct bytes node_bytes(const struct trace_node *node, const struct trace_printing *sample);
 /* As %s does, taking at most `limit` bytes of a string. */
-void node_print(const struct node *node, size_t limit, const struct printing *sample);
+void node_print(const struct trace_node *node, size_t limit, const struct trace_printing *sample);

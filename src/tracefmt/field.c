@@ -7,14 +7,15 @@ struct bytes trace_field_bytes(const struct trace_field *field, struct bytes raw
 	struct cursor in = cursor_over(raw.data, raw.size, field->swapped);
 	uint64_t offset = field->offset, size = field->size;
 
-	if (field->place == TRACE_DATA_LOC || field->place == TRACE_REL_LOC) {
+	if (field->storage == TRACE_DATA_LOC || field->storage == TRACE_REL_LOC) {
 		uint64_t location = trace_load(raw, offset, field->size, field->swapped);
 
-		offset = (field->place == TRACE_REL_LOC ? offset + size : 0) + (location & 0xffff);
+		offset =
+			(field->storage == TRACE_REL_LOC ? offset + size : 0) + (location & 0xffff);
 		size = location >> 16;
 	}
 	cursor_skip(&in, offset);
-	in = cursor_split(&in, field->place == TRACE_TO_END ? cursor_left(&in) : size);
+	in = cursor_split(&in, field->storage == TRACE_TO_END ? cursor_left(&in) : size);
 	return cursor_rest(&in);
 }
 

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-enum trace_place {
+enum trace_storage {
 	TRACE_INLINE,
 	TRACE_TO_END, /* an array of no declared length, which takes the rest of the sample */
 	TRACE_DATA_LOC, /* the field holds a length, and an offset from the sample's start */
@@ -15,7 +15,7 @@ struct trace_field {
 	const char *name, *type;
 	uint32_t offset, size;
 	uint8_t item_size; /* of an array's items */
-	enum trace_place place;
+	enum trace_storage storage;
 	bool is_common, is_signed, is_array, is_text;
 	bool is_address; /* a pointer or a long: shown in hexadecimal */
 	bool swapped;

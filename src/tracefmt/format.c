@@ -37,12 +37,12 @@ static void classify(struct trace_field *field, const char *length, unsigned lon
 	uint64_t count;
 
 	if (text_starts(type, "__data_loc"))
-		field->place = TRACE_DATA_LOC;
+		field->storage = TRACE_DATA_LOC;
 	else if (text_starts(type, "__rel_loc"))
-		field->place = TRACE_REL_LOC;
+		field->storage = TRACE_REL_LOC;
 	else if (!field->size)
-		field->place = TRACE_TO_END;
-	field->is_array = length || field->place != TRACE_INLINE || !is_number_size(field->size);
+		field->storage = TRACE_TO_END;
+	field->is_array = length || field->storage != TRACE_INLINE || !is_number_size(field->size);
 	field->is_text = field->is_array && (strstr(type, "char") || strstr(type, "u8") ||
 					     strstr(type, "s8") || text_equal(type, "__data_loc"));
 	field->is_address = strchr(type, '*') ||

@@ -22,7 +22,7 @@ struct trace_format {
 	size_t least_size; /* a shorter sample lacks a field */
 
 	/* The first that is there does the printing. With neither, fields are shown raw. */
-	const struct program *program;
+	const struct trace_program *program;
 	struct fallback *fallback;
 };
 

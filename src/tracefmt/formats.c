@@ -9,7 +9,7 @@
 
 enum { MAX_FORMAT_BYTES = 256 * 1024, MAX_FALLBACKS = 64 };
 
-struct entry {
+struct formats_entry {
 	const char *system, *text;
 	struct trace_format *format; /* NULL until asked for */
 };
@@ -17,7 +17,7 @@ struct entry {
 struct trace_formats {
 	struct traced_kernel kernel;
 	struct keyset ids;
-	VEC(struct entry) entries;
+	VEC(struct formats_entry) entries;
 	unsigned fallbacks_tried; /* each takes a process */
 	struct arena arena;
 };
@@ -45,7 +45,7 @@ static struct error *index_format(struct trace_formats *formats, const char *sys
 	uint32_t number = keyset_add(&formats->ids, &id, 1);
 	TRY_ALLOC(number != KEY_NONE);
 	if (number == formats->entries.count)
-		TRY_ALLOC(vec_push(&formats->entries, (struct entry){ system, text }));
+		TRY_ALLOC(vec_push(&formats->entries, (struct formats_entry){ system, text }));
 	return NULL;
 }
 
@@ -133,7 +133,7 @@ void trace_formats_free(struct trace_formats *formats)
 	free(formats);
 }
 
-static struct error *compile(struct trace_formats *formats, struct entry *entry)
+static struct error *compile(struct trace_formats *formats, struct formats_entry *entry)
 {
 	struct trace_format *format = arena_new(&formats->arena, struct trace_format);
 
@@ -145,7 +145,7 @@ static struct error *compile(struct trace_formats *formats, struct entry *entry)
 					 .kernel = &formats->kernel };
 	TRY(format_parse(format, &formats->arena));
 
-	enum verdict verdict = program_compile(format, &formats->arena, &format->program);
+	enum trace_verdict verdict = program_compile(format, &formats->arena, &format->program);
 	TRY_ALLOC(verdict != VERDICT_NO_MEMORY);
 	if (verdict == VERDICT_UNFAMILIAR && formats->fallbacks_tried++ < MAX_FALLBACKS)
 		format->fallback = fallback_new(format);
@@ -164,7 +164,7 @@ struct error *trace_formats_find(struct trace_formats *formats, uint64_t id,
 		return error_new(ERROR_NOT_FOUND,
 				 "the recording has no format for tracepoint %" PRIu64, id);
 
-	struct entry *entry = &formats->entries.items[number];
+	struct formats_entry *entry = &formats->entries.items[number];
 	struct error *error = entry->format ? NULL : compile(formats, entry);
 	if (error)
 		return error_context(error, "cannot read the format of tracepoint %" PRIu64, id);

@@ -28,10 +28,10 @@ static size_t sign_length(const char *text)
 	return 1;
 }
 
-struct token token_at(const char *text)
+struct trace_token token_at(const char *text)
 {
 	const char *start = skip_space(text), *end = start, *further;
-	enum token_kind kind;
+	enum trace_token_kind kind;
 
 	if (!*start) {
 		kind = TOKEN_END;
@@ -49,10 +49,10 @@ struct token token_at(const char *text)
 		kind = TOKEN_SIGN;
 		end += sign_length(start);
 	}
-	return (struct token){ kind, start, (size_t)(end - start) };
+	return (struct trace_token){ kind, start, (size_t)(end - start) };
 }
 
-bool token_is(struct token token, const char *text)
+bool token_is(struct trace_token token, const char *text)
 {
 	return strlen(text) == token.length && memcmp(token.text, text, token.length) == 0;
 }
@@ -73,7 +73,7 @@ static uint8_t escaped(char letter)
 	}
 }
 
-struct bytes token_unquote(struct token token, struct arena *arena)
+struct bytes token_unquote(struct trace_token token, struct arena *arena)
 {
 	uint8_t *text = arena_alloc(arena, token.length + 1);
 	size_t size = 0;

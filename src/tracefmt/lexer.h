@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 
-enum token_kind {
+enum trace_token_kind {
 	TOKEN_END,
 	TOKEN_NAME,
 	TOKEN_NUMBER,
@@ -14,18 +14,18 @@ enum token_kind {
 };
 
 /* A token is also the position of the lexer: copy it to look ahead. */
-struct token {
-	enum token_kind kind;
+struct trace_token {
+	enum trace_token_kind kind;
 	const char *text;
 	size_t length;
 };
 
-struct token token_at(const char *text);
-bool token_is(struct token token, const char *text);
+struct trace_token token_at(const char *text);
+bool token_is(struct trace_token token, const char *text);
 /* What a string or character token stands for, followed by a NUL. No data without memory. */
-struct bytes token_unquote(struct token token, struct arena *arena);
+struct bytes token_unquote(struct trace_token token, struct arena *arena);
 
-static inline struct token token_after(struct token token)
+static inline struct trace_token token_after(struct trace_token token)
 {
 	return token_at(token.text + token.length);
 }

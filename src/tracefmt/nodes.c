@@ -4,15 +4,15 @@
 /* Evaluation recurses this far at most. */
 enum { MAX_DEPTH = 200 };
 
-const struct node *parser_judge(struct parser *parser, enum verdict verdict)
+const struct trace_node *parser_judge(struct trace_parser *parser, enum trace_verdict verdict)
 {
 	parser->verdict = MAX(parser->verdict, verdict);
 	return NULL;
 }
 
-const struct node *node_new(struct parser *parser, struct node node)
+const struct trace_node *node_new(struct trace_parser *parser, struct trace_node node)
 {
-	const struct node *operands[] = { node.a, node.b, node.c };
+	const struct trace_node *operands[] = { node.a, node.b, node.c };
 	bool is_constant = node.operation >= OP_CAST && node.operation < OP_LITERAL;
 
 	if (parser_failed(parser))
@@ -27,14 +27,14 @@ const struct node *node_new(struct parser *parser, struct node node)
 	if (node.depth > MAX_DEPTH)
 		return parser_judge(parser, VERDICT_REFUSED);
 	if (is_constant) {
-		struct printing no_sample = { .kernel = parser->format->kernel };
+		struct trace_printing no_sample = { .kernel = parser->format->kernel };
 
-		node = (struct node){ .value = node_number(&node, &no_sample),
-				      .type = node.type,
-				      .is_guess = node.is_guess };
+		node = (struct trace_node){ .value = node_number(&node, &no_sample),
+					    .type = node.type,
+					    .is_guess = node.is_guess };
 	}
 
-	const struct node *copy = arena_copy(parser->arena, &node, sizeof(node));
+	const struct trace_node *copy = arena_copy(parser->arena, &node, sizeof(node));
 	return copy ? copy : parser_judge(parser, VERDICT_NO_MEMORY);
 }
 
@@ -50,29 +50,32 @@ static struct int_type common_type(struct int_type a, struct int_type b)
 	return promoted((struct int_type){ a.size, a.is_signed && b.is_signed });
 }
 
-const struct node *node_constant(struct parser *parser, uint64_t value, struct int_type type)
+const struct trace_node *node_constant(struct trace_parser *parser, uint64_t value,
+				       struct int_type type)
 {
-	return node_new(parser, (struct node){ OP_CONSTANT, type, .value = value });
+	return node_new(parser, (struct trace_node){ OP_CONSTANT, type, .value = value });
 }
 
-const struct node *node_cast(struct parser *parser, const struct node *a, struct int_type type)
+const struct trace_node *node_cast(struct trace_parser *parser, const struct trace_node *a,
+				   struct int_type type)
 {
 	if (!a || !type.size || a->operation >= OP_LITERAL)
 		return a;
 	if (a->operation == OP_LOAD && a->stored.size == type.size) {
-		struct node load = *a;
+		struct trace_node load = *a;
 
 		load.stored = type;
 		load.type = promoted(type);
 		return node_new(parser, load);
 	}
-	return node_new(parser, (struct node){ OP_CAST, promoted(type), type, .a = a });
+	return node_new(parser, (struct trace_node){ OP_CAST, promoted(type), type, .a = a });
 }
 
-static const struct node *advance_array(struct parser *parser, const struct node *array,
-					const struct node *items)
+static const struct trace_node *advance_array(struct trace_parser *parser,
+					      const struct trace_node *array,
+					      const struct trace_node *items)
 {
-	struct node rest = *array;
+	struct trace_node rest = *array;
 
 	if (items->operation != OP_CONSTANT || items->value > UINT16_MAX)
 		return parser_judge(parser, VERDICT_REFUSED);
@@ -80,8 +83,8 @@ static const struct node *advance_array(struct parser *parser, const struct node
 	return node_new(parser, rest);
 }
 
-const struct node *node_binary(struct parser *parser, enum operation operation,
-			       const struct node *a, const struct node *b)
+const struct trace_node *node_binary(struct trace_parser *parser, enum trace_operation operation,
+				     const struct trace_node *a, const struct trace_node *b)
 {
 	if (!a || !b)
 		return NULL;
@@ -90,33 +93,33 @@ const struct node *node_binary(struct parser *parser, enum operation operation,
 
 	bool shifts = operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT;
 	struct int_type type = shifts ? promoted(a->type) : common_type(a->type, b->type);
-	return node_new(parser, (struct node){ operation, operation >= OP_LESS ? C_INT : type, type,
-					       .a = a, .b = b });
+	return node_new(parser, (struct trace_node){ operation, operation >= OP_LESS ? C_INT : type,
+						     type, .a = a, .b = b });
 }
 
-const struct node *node_choose(struct parser *parser, const struct node *a, const struct node *b,
-			       const struct node *c)
+const struct trace_node *node_choose(struct trace_parser *parser, const struct trace_node *a,
+				     const struct trace_node *b, const struct trace_node *c)
 {
 	if (!a || !b || !c)
 		return NULL;
-	return node_new(parser, (struct node){ OP_CHOOSE, common_type(b->type, c->type), .a = a,
-					       .b = b, .c = c });
+	return node_new(parser, (struct trace_node){ OP_CHOOSE, common_type(b->type, c->type),
+						     .a = a, .b = b, .c = c });
 }
 
-const struct node *node_field(struct parser *parser, const struct trace_field *field)
+const struct trace_node *node_field(struct trace_parser *parser, const struct trace_field *field)
 {
 	if (!field)
 		return NULL;
 	if (field->is_array)
-		return node_new(parser, (struct node){ OP_ARRAY, .field = field });
+		return node_new(parser, (struct trace_node){ OP_ARRAY, .field = field });
 
 	struct int_type type = { (uint8_t)field->size, field->is_signed };
-	return node_new(parser, (struct node){ OP_LOAD, promoted(type), type,
-					       .value = field->offset, .field = field });
+	return node_new(parser, (struct trace_node){ OP_LOAD, promoted(type), type,
+						     .value = field->offset, .field = field });
 }
 
-const struct node *node_item(struct parser *parser, const struct node *array,
-			     const struct node *index)
+const struct trace_node *node_item(struct trace_parser *parser, const struct trace_node *array,
+				   const struct trace_node *index)
 {
 	if (!array || !index)
 		return NULL;
@@ -125,11 +128,11 @@ const struct node *node_item(struct parser *parser, const struct node *array,
 
 	const struct trace_field *field = array->field;
 	struct int_type type = { field->item_size, field->is_signed };
-	if (index->operation == OP_CONSTANT && field->place == TRACE_INLINE && !array->value &&
+	if (index->operation == OP_CONSTANT && field->storage == TRACE_INLINE && !array->value &&
 	    index->value < field->size / type.size)
-		return node_new(parser,
-				(struct node){ OP_LOAD, promoted(type), type,
-					       .value = field->offset + index->value * type.size });
-	return node_new(parser,
-			(struct node){ OP_ITEM, promoted(type), type, .a = array, .b = index });
+		return node_new(parser, (struct trace_node){ OP_LOAD, promoted(type), type,
+							     .value = field->offset +
+								      index->value * type.size });
+	return node_new(parser, (struct trace_node){ OP_ITEM, promoted(type), type, .a = array,
+						     .b = index });
 }

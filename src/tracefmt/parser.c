@@ -3,7 +3,7 @@
 
 enum { MAX_NESTING = 128 };
 
-bool parser_accept(struct parser *parser, const char *text)
+bool parser_accept(struct trace_parser *parser, const char *text)
 {
 	if (parser_failed(parser) || !token_is(parser->token, text))
 		return false;
@@ -11,24 +11,24 @@ bool parser_accept(struct parser *parser, const char *text)
 	return true;
 }
 
-bool parser_expect(struct parser *parser, const char *text)
+bool parser_expect(struct trace_parser *parser, const char *text)
 {
 	if (!parser_accept(parser, text))
 		parser_judge(parser, VERDICT_REFUSED);
 	return !parser_failed(parser);
 }
 
-static struct token take_token(struct parser *parser)
+static struct trace_token take_token(struct trace_parser *parser)
 {
-	struct token token = parser->token;
+	struct trace_token token = parser->token;
 
 	parser->token = token_after(token);
 	return token;
 }
 
-const struct trace_field *parser_field(struct parser *parser)
+const struct trace_field *parser_field(struct trace_parser *parser)
 {
-	struct token name = take_token(parser);
+	struct trace_token name = take_token(parser);
 	const struct trace_field *field = format_find_field(parser->format, name.text, name.length);
 
 	/* The kernel's own name for it. */
@@ -39,7 +39,7 @@ const struct trace_field *parser_field(struct parser *parser)
 	return field;
 }
 
-struct bytes parser_safe_text(struct parser *parser, const uint8_t *text, size_t length)
+struct bytes parser_safe_text(struct trace_parser *parser, const uint8_t *text, size_t length)
 {
 	SCOPED(buffer) safe = { 0 };
 	size_t start = 0;
@@ -60,7 +60,7 @@ struct bytes parser_safe_text(struct parser *parser, const uint8_t *text, size_t
 	return (struct bytes){ (const uint8_t *)"", 0 };
 }
 
-static const struct node *parse_number(struct parser *parser, struct token token)
+static const struct trace_node *parse_number(struct trace_parser *parser, struct trace_token token)
 {
 	char *suffix;
 	uint64_t value = strtoull(token.text, &suffix, 0);
@@ -82,7 +82,7 @@ static const struct node *parse_number(struct parser *parser, struct token token
 	return node_constant(parser, value, type);
 }
 
-static const struct node *parse_quoted(struct parser *parser, struct token token)
+static const struct trace_node *parse_quoted(struct trace_parser *parser, struct trace_token token)
 {
 	struct bytes text = token_unquote(token, parser->arena);
 
@@ -91,11 +91,12 @@ static const struct node *parse_quoted(struct parser *parser, struct token token
 	if (token.kind == TOKEN_CHARACTER)
 		return node_constant(parser, text.data[0], C_INT);
 	text = parser_safe_text(parser, text.data, strlen((const char *)text.data));
-	return node_new(parser, (struct node){ OP_LITERAL, .text = text });
+	return node_new(parser, (struct trace_node){ OP_LITERAL, .text = text });
 }
 
 /* Older kernels leave these enumerators unexpanded. Their values have never changed. */
-static const struct node *parse_bare_name(struct parser *parser, struct token name)
+static const struct trace_node *parse_bare_name(struct trace_parser *parser,
+						struct trace_token name)
 {
 	static const struct {
 		const char *name;
@@ -121,10 +122,10 @@ static const struct node *parse_bare_name(struct parser *parser, struct token na
 	for (size_t i = 0; i < COUNT_OF(known); i++)
 		if (token_is(name, known[i].name))
 			return node_constant(parser, known[i].value, C_INT);
-	return node_new(parser, (struct node){ OP_CONSTANT, C_INT, .is_guess = true });
+	return node_new(parser, (struct trace_node){ OP_CONSTANT, C_INT, .is_guess = true });
 }
 
-static bool starts_operand(struct token token)
+static bool starts_operand(struct trace_token token)
 {
 	return token.kind == TOKEN_SIGN
 		       ? token_is(token, "(") || token_is(token, "~") || token_is(token, "!")
@@ -132,12 +133,12 @@ static bool starts_operand(struct token token)
 }
 
 /* Takes "(TYPE)" if that comes next. No list of typedefs exists, so this goes by the shape. */
-static bool accept_type(struct parser *parser, bool is_certain, struct int_type *type)
+static bool accept_type(struct trace_parser *parser, bool is_certain, struct int_type *type)
 {
 	if (!token_is(parser->token, "("))
 		return false;
 
-	struct token first = token_after(parser->token), end = first;
+	struct trace_token first = token_after(parser->token), end = first;
 	size_t words = 0;
 	for (; end.kind == TOKEN_NAME; end = token_after(end))
 		words++;
@@ -153,7 +154,7 @@ static bool accept_type(struct parser *parser, bool is_certain, struct int_type 
 	return true;
 }
 
-static const struct node *parse_sizeof(struct parser *parser)
+static const struct trace_node *parse_sizeof(struct trace_parser *parser)
 {
 	struct int_type type, size_type = { (uint8_t)parser->format->kernel->long_size, false };
 
@@ -162,7 +163,7 @@ static const struct node *parse_sizeof(struct parser *parser)
 				 : parser_judge(parser, VERDICT_REFUSED);
 	parser_expect(parser, "(");
 
-	const struct node *operand = parse_expression(parser);
+	const struct trace_node *operand = parse_expression(parser);
 	if (!operand || !parser_expect(parser, ")"))
 		return NULL;
 	if (operand->operation == OP_ARRAY)
@@ -171,7 +172,7 @@ static const struct node *parse_sizeof(struct parser *parser)
 	return node_constant(parser, type.size, size_type);
 }
 
-static const struct node *parse_named(struct parser *parser, struct token name)
+static const struct trace_node *parse_named(struct trace_parser *parser, struct trace_token name)
 {
 	if (token_is(name, "REC"))
 		return parser_expect(parser, "->") ? node_field(parser, parser_field(parser))
@@ -181,27 +182,27 @@ static const struct node *parse_named(struct parser *parser, struct token name)
 	if (!parser_accept(parser, "("))
 		return parse_bare_name(parser, name);
 
-	const struct node *result = parse_call(parser, name);
+	const struct trace_node *result = parse_call(parser, name);
 	return parser_expect(parser, ")") ? result : NULL;
 }
 
-static const struct node *parse_parenthesised(struct parser *parser)
+static const struct trace_node *parse_parenthesised(struct trace_parser *parser)
 {
 	/* Macros leave "(REC)->field". */
 	if (token_is(parser->token, "REC") && token_is(token_after(parser->token), ")")) {
-		struct token name = take_token(parser);
+		struct trace_token name = take_token(parser);
 
 		take_token(parser);
 		return parse_named(parser, name);
 	}
 
-	const struct node *inner = parse_expression(parser);
+	const struct trace_node *inner = parse_expression(parser);
 	return parser_expect(parser, ")") ? inner : NULL;
 }
 
-static const struct node *parse_primary(struct parser *parser)
+static const struct trace_node *parse_primary(struct trace_parser *parser)
 {
-	struct token token = take_token(parser);
+	struct trace_token token = take_token(parser);
 
 	switch (token.kind) {
 	case TOKEN_NUMBER:
@@ -217,9 +218,9 @@ static const struct node *parse_primary(struct parser *parser)
 	}
 }
 
-static const struct node *parse_postfix(struct parser *parser)
+static const struct trace_node *parse_postfix(struct trace_parser *parser)
 {
-	const struct node *node = parse_primary(parser);
+	const struct trace_node *node = parse_primary(parser);
 
 	while (parser_accept(parser, "[")) {
 		node = node_item(parser, node, parse_expression(parser));
@@ -229,24 +230,24 @@ static const struct node *parse_postfix(struct parser *parser)
 }
 
 /* Bounds the recursion, all of which passes through here. */
-static const struct node *nested(struct parser *parser,
-				 const struct node *(*parse)(struct parser *parser))
+static const struct trace_node *
+nested(struct trace_parser *parser, const struct trace_node *(*parse)(struct trace_parser *parser))
 {
 	if (parser_failed(parser) || parser->nesting == MAX_NESTING)
 		return parser_judge(parser, VERDICT_REFUSED);
 	parser->nesting++;
 
-	const struct node *node = parse(parser);
+	const struct trace_node *node = parse(parser);
 	parser->nesting--;
 	return parser_failed(parser) ? NULL : node;
 }
 
-static const struct node *parse_unary(struct parser *parser)
+static const struct trace_node *parse_unary(struct trace_parser *parser)
 {
 	/* Each is a binary operation with a constant on the left. */
 	static const struct {
 		const char *sign;
-		enum operation operation;
+		enum trace_operation operation;
 		int left;
 	} prefixes[] = {
 		{ "-", OP_SUBTRACT, 0 },
@@ -260,16 +261,17 @@ static const struct node *parse_unary(struct parser *parser)
 		if (!parser_accept(parser, prefixes[i].sign))
 			continue;
 
-		const struct node *left = node_constant(parser, (uint64_t)prefixes[i].left, C_INT);
+		const struct trace_node *left =
+			node_constant(parser, (uint64_t)prefixes[i].left, C_INT);
 		return node_binary(parser, prefixes[i].operation, left,
 				   nested(parser, parse_unary));
 	}
 	if (parser_accept(parser, "&")) {
-		const struct node *operand = nested(parser, parse_unary);
+		const struct trace_node *operand = nested(parser, parse_unary);
 
 		if (!operand || !operand->field)
 			return parser_judge(parser, VERDICT_REFUSED);
-		return node_new(parser, (struct node){ OP_ARRAY, .field = operand->field });
+		return node_new(parser, (struct trace_node){ OP_ARRAY, .field = operand->field });
 	}
 	if (accept_type(parser, false, &type))
 		return node_cast(parser, nested(parser, parse_unary), type);
@@ -278,11 +280,11 @@ static const struct node *parse_unary(struct parser *parser)
 
 struct infix {
 	const char *sign;
-	enum operation operation;
+	enum trace_operation operation;
 	unsigned precedence;
 };
 
-static const struct infix *find_infix(struct token token)
+static const struct infix *find_infix(struct trace_token token)
 {
 	static const struct infix infixes[] = {
 		{ "*", OP_MULTIPLY, 10 },
@@ -311,9 +313,9 @@ static const struct infix *find_infix(struct token token)
 	return NULL;
 }
 
-static const struct node *parse_binary(struct parser *parser, unsigned above)
+static const struct trace_node *parse_binary(struct trace_parser *parser, unsigned above)
 {
-	const struct node *left = parse_unary(parser);
+	const struct trace_node *left = parse_unary(parser);
 	const struct infix *infix;
 
 	while (left && (infix = find_infix(parser->token)) && infix->precedence > above) {
@@ -324,24 +326,24 @@ static const struct node *parse_binary(struct parser *parser, unsigned above)
 	return left;
 }
 
-static const struct node *parse_conditional(struct parser *parser)
+static const struct trace_node *parse_conditional(struct trace_parser *parser)
 {
-	const struct node *condition = parse_binary(parser, 0);
+	const struct trace_node *condition = parse_binary(parser, 0);
 
 	if (!parser_accept(parser, "?"))
 		return condition;
 
-	const struct node *chosen = parse_expression(parser);
+	const struct trace_node *chosen = parse_expression(parser);
 	parser_expect(parser, ":");
 	return node_choose(parser, condition, chosen, parse_expression(parser));
 }
 
-const struct node *parse_expression(struct parser *parser)
+const struct trace_node *parse_expression(struct trace_parser *parser)
 {
 	return nested(parser, parse_conditional);
 }
 
-const struct node *parse_next_argument(struct parser *parser)
+const struct trace_node *parse_next_argument(struct trace_parser *parser)
 {
 	parser_expect(parser, ",");
 	return parse_expression(parser);

@@ -21,7 +21,7 @@ void trace_format_print(const struct trace_format *format, struct bytes raw,
 		trace_format_print_raw(format, raw, symbols, out);
 	} else if (LIKELY(format->program)) {
 		program_run(format->program,
-			    &(struct printing){ raw, format->kernel, symbols, out });
+			    &(struct trace_printing){ raw, format->kernel, symbols, out });
 	} else if (!format->fallback || !fallback_print(format->fallback, raw, symbols, out)) {
 		buffer_text(out, "[FAILED TO PARSE]");
 		trace_format_print_raw(format, raw, symbols, out);
@@ -29,15 +29,15 @@ void trace_format_print(const struct trace_format *format, struct bytes raw,
 }
 
 /* The first step that prints just this field, or NULL. */
-static const struct step *step_showing(const struct program *program,
-				       const struct trace_field *field)
+static const struct trace_op *step_showing(const struct trace_program *program,
+					   const struct trace_field *field)
 {
 	for (size_t i = 0; program && i < program->count; i++) {
-		const struct node *argument = program->steps[i].argument;
+		const struct trace_node *argument = program->steps[i].argument;
 
 		while (argument && argument->operation == OP_CAST)
 			argument = argument->a;
-		if (argument && argument->field == field && field->place == TRACE_INLINE)
+		if (argument && argument->field == field && field->storage == TRACE_INLINE)
 			return &program->steps[i];
 	}
 	return NULL;
@@ -47,14 +47,14 @@ void trace_format_print_raw_field(const struct trace_format *format,
 				  const struct trace_field *field, struct bytes raw,
 				  const struct trace_symbols *symbols, struct buffer *out)
 {
-	const struct step *step = step_showing(format->program, field);
+	const struct trace_op *step = step_showing(format->program, field);
 
 	if (raw.size < (size_t)field->offset + field->size) {
 		buffer_char(out, '?');
 	} else if (step) {
 		if (text_ends((const char *)step->text.data, "0x"))
 			buffer_text(out, "0x");
-		step_convert(step, &(struct printing){ raw, format->kernel, symbols, out });
+		step_convert(step, &(struct trace_printing){ raw, format->kernel, symbols, out });
 	} else {
 		trace_field_print(field, raw, out);
 	}

@@ -3,7 +3,7 @@
 
 #include "tracefmt/expression.h"
 
-enum conversion {
+enum trace_conversion {
 	CONVERT_NOTHING,
 	CONVERT_SIGNED,
 	CONVERT_UNSIGNED,
@@ -20,28 +20,28 @@ enum conversion {
 
 enum { MAX_POINTER_LETTERS = 7, SHORT_TEXT = 16 };
 
-struct step {
+struct trace_op {
 	struct bytes text; /* SHORT_TEXT bytes can be read there, however few it has */
-	enum conversion conversion;
+	enum trace_conversion conversion;
 	bool is_plain; /* a field as %d, %u or %x, filled on the left to `plain_width` at most */
 	uint8_t plain_width;
 	struct int_type type; /* as which a number is read */
-	const struct node *argument;
-	const struct node *width, *precision; /* or NULL */
+	const struct trace_node *argument;
+	const struct trace_node *width, *precision; /* or NULL */
 	bool aligns_left, fills_zeros, shows_base;
 	char plus; /* what stands before a number that is not negative, or NUL */
 	char letters[MAX_POINTER_LETTERS + 1];
 };
 
-struct program {
-	const struct step *steps;
+struct trace_program {
+	const struct trace_op *steps;
 	size_t count;
 	bool needs_symbols;
 };
 
 /* Sets *out only if the verdict is VERDICT_COMPILED. */
-enum verdict program_compile(const struct trace_format *format, struct arena *arena,
-			     const struct program **out);
-void program_run(const struct program *program, const struct printing *sample);
+enum trace_verdict program_compile(const struct trace_format *format, struct arena *arena,
+				   const struct trace_program **out);
+void program_run(const struct trace_program *program, const struct trace_printing *sample);
 /* The conversion alone, without the text before it. */
-void step_convert(const struct step *step, const struct printing *sample);
+void step_convert(const struct trace_op *step, const struct trace_printing *sample);

@@ -4,7 +4,8 @@
 
 enum { MAX_PADDING = 1024 };
 
-static int64_t amount_of(const struct node *node, int64_t otherwise, const struct printing *sample)
+static int64_t amount_of(const struct trace_node *node, int64_t otherwise,
+			 const struct trace_printing *sample)
 {
 	return node ? (int32_t)node_number(node, sample) : otherwise;
 }
@@ -25,7 +26,7 @@ static void pad(struct buffer *out, size_t start, size_t where, int64_t width, c
 	out->size += missing;
 }
 
-static void add_digits(enum conversion conversion, uint64_t value, struct buffer *out)
+static void add_digits(enum trace_conversion conversion, uint64_t value, struct buffer *out)
 {
 	size_t start = out->size;
 
@@ -43,10 +44,10 @@ static void add_digits(enum conversion conversion, uint64_t value, struct buffer
 }
 
 /* Returns where its digits start. */
-static size_t add_integer(const struct step *step, uint64_t value, int64_t precision,
+static size_t add_integer(const struct trace_op *step, uint64_t value, int64_t precision,
 			  struct buffer *out)
 {
-	enum conversion conversion = step->conversion;
+	enum trace_conversion conversion = step->conversion;
 
 	if (conversion == CONVERT_SIGNED && (int64_t)value < 0) {
 		buffer_char(out, '-');
@@ -69,7 +70,8 @@ static size_t add_integer(const struct step *step, uint64_t value, int64_t preci
 	return digits;
 }
 
-static void add_symbol(const struct step *step, uint64_t address, const struct printing *sample)
+static void add_symbol(const struct trace_op *step, uint64_t address,
+		       const struct trace_printing *sample)
 {
 	const struct trace_symbols *symbols = sample->symbols;
 	uint64_t offset = 0;
@@ -87,7 +89,8 @@ static void add_symbol(const struct step *step, uint64_t address, const struct p
 }
 
 /* For bytes and bitmaps, the width says how many there are. */
-static void add_pointee(const struct step *step, int64_t width, const struct printing *sample)
+static void add_pointee(const struct trace_op *step, int64_t width,
+			const struct trace_printing *sample)
 {
 	struct bytes data = node_bytes(step->argument, sample);
 
@@ -98,12 +101,12 @@ static void add_pointee(const struct step *step, int64_t width, const struct pri
 	spell_pointee(step->letters, data, sample->kernel, sample->out);
 }
 
-static uint64_t number_of(const struct step *step, const struct printing *sample)
+static uint64_t number_of(const struct trace_op *step, const struct trace_printing *sample)
 {
 	return int_type_fit(step->type, node_number(step->argument, sample));
 }
 
-void step_convert(const struct step *step, const struct printing *sample)
+void step_convert(const struct trace_op *step, const struct trace_printing *sample)
 {
 	struct buffer *out = sample->out;
 	int64_t width = amount_of(step->width, 0, sample);
@@ -157,7 +160,7 @@ static inline void add_text(struct bytes text, struct buffer *out)
 	}
 }
 
-static inline void convert_plain(const struct step *step, const struct printing *sample)
+static inline void convert_plain(const struct trace_op *step, const struct trace_printing *sample)
 {
 	uint64_t value = int_type_fit(step->type, node_load(step->argument, sample));
 	char fill = step->fills_zeros ? '0' : ' ';
@@ -170,10 +173,10 @@ static inline void convert_plain(const struct step *step, const struct printing 
 		buffer_decimal(sample->out, value, step->plain_width, fill);
 }
 
-void program_run(const struct program *program, const struct printing *sample)
+void program_run(const struct trace_program *program, const struct trace_printing *sample)
 {
 	for (size_t i = 0; i < program->count; i++) {
-		const struct step *step = &program->steps[i];
+		const struct trace_op *step = &program->steps[i];
 
 		add_text(step->text, sample->out);
 		if (step->is_plain)

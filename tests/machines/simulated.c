@@ -97,9 +97,9 @@ static uint64_t pmu_of(const struct event_attr *attr)
 }
 
 /* A trial on tacho itself gets real samples, if the rule has it count. */
-static int open_stand_in(const struct event_attr *attr, bool with_samples)
+static int open_early_writer(const struct event_attr *attr, bool with_samples)
 {
-	struct event_attr stand_in = {
+	struct event_attr early_writer = {
 		.type = EVENT_TYPE_SOFTWARE,
 		.size = ATTR_SIZE_PORTABLE,
 		.config = with_samples ? SOFTWARE_CPU_CLOCK : SOFTWARE_DUMMY,
@@ -109,13 +109,13 @@ static int open_stand_in(const struct event_attr *attr, bool with_samples)
 		.flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_DISABLED,
 	};
 
-	return real.open_event(&real, &stand_in, (struct event_place){ 0, -1, -1 });
+	return real.open_event(&real, &early_writer, (struct event_scope){ 0, -1, -1 });
 }
 
 static int open_event(const struct system *system, struct event_attr *attr,
-		      struct event_place place)
+		      struct event_scope scope)
 {
-	struct opened *leader = place.group_fd >= 0 ? &opened[place.group_fd] : NULL;
+	struct opened *leader = scope.group_fd >= 0 ? &opened[scope.group_fd] : NULL;
 	uint64_t pmu = pmu_of(attr);
 	const struct field fields[] = {
 		{ "type", attr->type },
@@ -135,16 +135,16 @@ static int open_event(const struct system *system, struct event_attr *attr,
 		{ "user_stack_size", attr->user_stack_size },
 		{ "max_stack", attr->max_stack },
 		{ "wakeup", attr->wakeup },
-		{ "pid", (uint64_t)place.pid },
-		{ "cpu", (uint64_t)place.cpu },
-		{ "group", (uint64_t)place.group_fd },
+		{ "pid", (uint64_t)scope.pid },
+		{ "cpu", (uint64_t)scope.cpu },
+		{ "group", (uint64_t)scope.group_fd },
 		{ "position", leader ? leader->members : 0 },
 		{ "crosses_pmus", leader && leader->pmu && pmu && leader->pmu != pmu },
 		{ NULL },
 	};
 	struct answer answer = consult_rules(system, fields);
 	int fd = answer.code ? -(int)answer.code
-			     : open_stand_in(attr, !place.pid && attr->period && answer.count);
+			     : open_early_writer(attr, !scope.pid && attr->period && answer.count);
 
 	log_attempt(system, fields, fd);
 	if (fd >= MOST_FILES)

@@ -9,26 +9,26 @@
 #include "base/text.h"
 #include "resolve/dso/names_section.h"
 
-static struct error *open_object(const char *path, const struct buffer *section,
-				 struct objects **objects, struct mapping *out)
+static struct error *open_dso(const char *path, const struct buffer *section, struct dsos **dsos,
+			      struct mapping *out)
 {
-	struct name_sources sources = { .symfs = section ? "/proc" : NULL };
+	struct symbol_sources sources = { .symfs = section ? "/proc" : NULL };
 	struct mmap_record record = {
 		.length = BIT(40), .mode = MODE_USER, .executable = true, .path = path
 	};
 
-	TRY(objects_new(&sources, &(struct recording_origin){ 0 }, objects));
+	TRY(dsos_new(&sources, &(struct recording_origin){ 0 }, dsos));
 	if (section)
-		TRY(objects_note_names(*objects, cursor_over(section->data, section->size, false)));
-	return objects_map(*objects, &record, 0, out);
+		TRY(dsos_note_names(*dsos, cursor_over(section->data, section->size, false)));
+	return dsos_map(*dsos, &record, 0, out);
 }
 
-static void describe(struct buffer *out, struct object *object, uint64_t offset)
+static void describe(struct buffer *out, struct dso *dso, uint64_t offset)
 {
 	struct symbol symbol;
 
-	buffer_printf(out, "%" PRIx64, object_link_address(object, offset));
-	if (object_symbol(object, offset, &symbol))
+	buffer_printf(out, "%" PRIx64, dso_link_address(dso, offset));
+	if (dso_symbol(dso, offset, &symbol))
 		buffer_printf(out, " %" PRIx64 " %s\n", offset - symbol.start, symbol.name);
 	else
 		buffer_text(out, " - -\n");
@@ -41,21 +41,21 @@ static struct error *run(const char *path)
 	SCOPED(buffer) from_file = { 0 };
 	SCOPED(buffer) from_section = { 0 };
 	AUTO(pool) *pool = pool_new(1);
-	AUTO(objects) *writer = NULL;
-	AUTO(objects) *reader = NULL;
+	AUTO(dsos) *writer = NULL;
+	AUTO(dsos) *reader = NULL;
 	struct mapping real, stored;
 	char line[64];
 
 	TRY_ALLOC(pool);
-	TRY(open_object(path, NULL, &writer, &real));
+	TRY(open_dso(path, NULL, &writer, &real));
 	while (fgets(line, sizeof(line), stdin))
-		TRY_ALLOC(vec_push(&addresses, (struct sampled_address){
-						       real.object, strtoull(line, NULL, 16) }));
+		TRY_ALLOC(vec_push(&addresses,
+				   (struct sampled_address){ real.dso, strtoull(line, NULL, 16) }));
 	TRY(names_section_write(writer, addresses.items, addresses.count, true, pool, &section));
-	TRY(open_object(path, &section, &reader, &stored));
+	TRY(open_dso(path, &section, &reader, &stored));
 	vec_for_each(address, &addresses) {
-		describe(&from_file, real.object, address->offset);
-		describe(&from_section, stored.object, address->offset);
+		describe(&from_file, real.dso, address->offset);
+		describe(&from_section, stored.dso, address->offset);
 	}
 	if (!text_equal(buffer_as_text(&from_file), buffer_as_text(&from_section)))
 		return error_new(ERROR_DAMAGED, "the names section answers differently");

@@ -23,16 +23,16 @@ struct call {
 };
 
 struct stretch {
-	const char *verdict, *object, *function;
+	const char *verdict, *dso, *function;
 	uint64_t steps;
 };
 
 struct tracee {
 	pid_t pid;
-	struct objects *objects;
+	struct dsos *dsos;
 	struct unwinder *unwinder;
 	struct arena arena;
-	const struct space *space;
+	const struct addr_space *space;
 	struct user_regs_struct now, before;
 	struct call calls[MAX_FRAMES];
 	size_t depth;
@@ -45,13 +45,13 @@ static struct error *map_line(struct tracee *tracee, char *line)
 	struct mmap_record record = {
 		.pid = tracee->pid, .tid = tracee->pid, .mode = MODE_USER, .executable = true
 	};
-	struct space_editor editor = { .arena = &tracee->arena };
+	struct addr_space_editor editor = { .arena = &tracee->arena };
 	struct mapping mapping;
 	char *at = line;
 
 	record.start = strtoull(at, &at, 16);
 	record.length = strtoull(at + 1, &at, 16) - record.start;
-	if (at[3] != 'x' || space_find(tracee->space, record.start))
+	if (at[3] != 'x' || addr_space_find(tracee->space, record.start))
 		return NULL;
 	record.file_offset = strtoull(at + 5, &at, 16);
 	record.device_major = (uint32_t)strtoul(at, &at, 16);
@@ -60,9 +60,9 @@ static struct error *map_line(struct tracee *tracee, char *line)
 	at += strspn(at, " ");
 	at[strcspn(at, "\n")] = '\0';
 	record.path = *at ? at : "//anon";
-	TRY(objects_map(tracee->objects, &record, 1, &mapping));
-	if (mapping.object)
-		tracee->space = space_map(&editor, tracee->space, &mapping);
+	TRY(dsos_map(tracee->dsos, &record, 1, &mapping));
+	if (mapping.dso)
+		tracee->space = addr_space_map(&editor, tracee->space, &mapping);
 	return NULL;
 }
 
@@ -124,14 +124,14 @@ static const char *judge(struct tracee *tracee, size_t stack_size)
 
 static void tally(struct stretch *stretch, struct stretch next)
 {
-	if (next.verdict == stretch->verdict && next.object == stretch->object &&
+	if (next.verdict == stretch->verdict && next.dso == stretch->dso &&
 	    next.function == stretch->function) {
 		stretch->steps++;
 		return;
 	}
 	if (stretch->steps)
 		printf("%s %" PRIu64 " %s %s\n", stretch->verdict, stretch->steps,
-		       stretch->function, stretch->object);
+		       stretch->function, stretch->dso);
 	*stretch = next;
 }
 
@@ -145,19 +145,18 @@ static struct error *examine(struct tracee *tracee, bool entered_handler)
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process
 	struct iovec original = { (void *)tracee->now.rsp, sizeof(tracee->stack) };
 	ssize_t size = process_vm_readv(tracee->pid, &copy, 1, &original, 1, 0);
-	if (!space_find(tracee->space, pc))
+	if (!addr_space_find(tracee->space, pc))
 		TRY(read_maps(tracee));
 
-	const struct mapping *mapping = space_find(tracee->space, pc);
+	const struct mapping *mapping = addr_space_find(tracee->space, pc);
 	struct symbol symbol = { .name = "?" };
 	if (size < 0 || !mapping)
 		return error_new(ERROR_NOT_FOUND, "cannot see the program at %" PRIx64, pc);
 	if (!mapping->generated)
-		object_symbol(mapping->object, pc - mapping->bias, &symbol);
+		dso_symbol(mapping->dso, pc - mapping->bias, &symbol);
 	follow_calls(tracee, entered_handler);
-	tally(&tracee->stretch,
-	      (struct stretch){ judge(tracee, (size_t)size), object_short_name(mapping->object),
-				symbol.name, 1 });
+	tally(&tracee->stretch, (struct stretch){ judge(tracee, (size_t)size),
+						  dso_short_name(mapping->dso), symbol.name, 1 });
 	return NULL;
 }
 
@@ -177,14 +176,14 @@ static struct error *trace(struct tracee *tracee)
 static struct error *run(char **command)
 {
 	struct recording_origin origin = { .arch = ARCH_X86_64, .live = true };
-	struct name_sources sources = { 0 };
-	AUTO(objects) *objects = NULL;
+	struct symbol_sources sources = { 0 };
+	AUTO(dsos) *dsos = NULL;
 	AUTO(unwinder) *unwinder = unwinder_new(ARCH_X86_64);
 
 	TRY_ALLOC(unwinder);
-	TRY(objects_new(&sources, &origin, &objects));
+	TRY(dsos_new(&sources, &origin, &dsos));
 
-	struct tracee tracee = { .pid = fork(), .objects = objects, .unwinder = unwinder };
+	struct tracee tracee = { .pid = fork(), .dsos = dsos, .unwinder = unwinder };
 	if (tracee.pid < 0)
 		return error_new(ERROR_SYSTEM, "cannot fork");
 	if (!tracee.pid) {

@@ -105,9 +105,9 @@ static size_t fill_sample(const struct trace_format *format, uint64_t id, uint8_
 		const struct trace_field *field = &format->fields[i];
 		uint8_t *at = sample + field->offset;
 
-		if (field->place == TRACE_DATA_LOC || field->place == TRACE_REL_LOC) {
+		if (field->storage == TRACE_DATA_LOC || field->storage == TRACE_REL_LOC) {
 			size_t base =
-				field->place == TRACE_REL_LOC ? field->offset + field->size : 0;
+				field->storage == TRACE_REL_LOC ? field->offset + field->size : 0;
 
 			store(at, DYNAMIC_BYTES << 16 | (size - base), field->size, big_endian);
 			fill_array(field, sample + size, DYNAMIC_BYTES, seed);

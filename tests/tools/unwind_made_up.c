@@ -14,8 +14,8 @@
 
 enum { FIRST_MAPPING = 0x400000, MAPPING_BYTES = 0x100000, MAX_FRAMES = 64 };
 
-static struct error *map_all(struct objects *objects, struct space_editor *editor,
-			     const char *program, const struct space **space)
+static struct error *map_all(struct dsos *dsos, struct addr_space_editor *editor,
+			     const char *program, const struct addr_space **space)
 {
 	const char *paths[] = { program, "/no/such/file", "//anon" };
 
@@ -27,13 +27,13 @@ static struct error *map_all(struct objects *objects, struct space_editor *edito
 					      .path = paths[i] };
 		struct mapping mapping;
 
-		TRY(objects_map(objects, &record, 0, &mapping));
-		*space = space_map(editor, *space, &mapping);
+		TRY(dsos_map(dsos, &record, 0, &mapping));
+		*space = addr_space_map(editor, *space, &mapping);
 	}
 	return NULL;
 }
 
-static void unwind_one(struct unwinder *unwinder, const struct space *space, struct cursor *in)
+static void unwind_one(struct unwinder *unwinder, const struct addr_space *space, struct cursor *in)
 {
 	uint64_t addresses[MAX_FRAMES], room = cursor_u64(in);
 	struct unwound found = { .addresses = addresses, .capacity = MIN(room, MAX_FRAMES) };
@@ -54,17 +54,17 @@ static void unwind_one(struct unwinder *unwinder, const struct space *space, str
 static struct error *run(enum arch arch, const char *program)
 {
 	struct recording_origin origin = { .arch = arch };
-	struct name_sources sources = { 0 };
+	struct symbol_sources sources = { 0 };
 	SCOPED(arena) arena = { 0 };
 	SCOPED(buffer) input = { 0 };
-	AUTO(objects) *objects = NULL;
+	AUTO(dsos) *dsos = NULL;
 	AUTO(unwinder) *unwinder = unwinder_new(arch);
-	const struct space *space = NULL;
+	const struct addr_space *space = NULL;
 	char block[4096];
 
 	TRY_ALLOC(unwinder);
-	TRY(objects_new(&sources, &origin, &objects));
-	TRY(map_all(objects, &(struct space_editor){ .arena = &arena }, program, &space));
+	TRY(dsos_new(&sources, &origin, &dsos));
+	TRY(map_all(dsos, &(struct addr_space_editor){ .arena = &arena }, program, &space));
 	for (size_t size; (size = fread(block, 1, sizeof(block), stdin));)
 		buffer_add(&input, block, size);
 	for (struct cursor in = cursor_over(input.data, input.size, false); cursor_left(&in);)

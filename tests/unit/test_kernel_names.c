@@ -16,67 +16,65 @@ static const char list[] = "ffffffff81000000 T _text\n"
 			   "ffffffffc0001000 t pcm_open\t[snd_pcm]\n"
 			   "ffffffffc0001080 t pcm_close\t[snd_pcm]\n";
 
-static struct objects *objects_with_list(bool for_guest)
+static struct dsos *dsos_with_list(bool for_guest)
 {
 	AUTO_CLOSE int fd = memfd_create("list", 0);
 	static char path[64];
-	struct name_sources sources = { .buildid_dir = "/proc" };
-	struct objects *objects;
+	struct symbol_sources sources = { .buildid_dir = "/proc" };
+	struct dsos *dsos;
 
 	assert_ok(write_all(fd, list, strlen(list), "list"));
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	*(for_guest ? &sources.guest.kallsyms : &sources.kallsyms) = path;
-	assert_ok(objects_new(&sources, &(struct recording_origin){ 0 }, &objects));
-	return objects;
+	assert_ok(dsos_new(&sources, &(struct recording_origin){ 0 }, &dsos));
+	return dsos;
 }
 
-static struct object *map(struct objects *objects, enum cpu_mode mode, const char *path,
-			  uint64_t start)
+static struct dso *map(struct dsos *dsos, enum cpu_mode mode, const char *path, uint64_t start)
 {
 	struct mmap_record record = {
 		.start = start, .length = MIB, .file_offset = start, .mode = mode, .path = path
 	};
 	struct mapping mapping;
 
-	assert_ok(objects_map(objects, &record, 0, &mapping));
+	assert_ok(dsos_map(dsos, &record, 0, &mapping));
 	assert_int_equal(mapping.bias, 0);
-	return mapping.object;
+	return mapping.dso;
 }
 
-static const char *name_at(struct object *object, uint64_t offset)
+static const char *name_at(struct dso *dso, uint64_t offset)
 {
 	struct symbol symbol;
 
-	return object_symbol(object, offset, &symbol) ? symbol.name : "none";
+	return dso_symbol(dso, offset, &symbol) ? symbol.name : "none";
 }
 
 TEST(the_kernel_and_its_modules_are_moved_apart)
 {
-	AUTO(objects) *objects = objects_with_list(false);
-	struct object *kernel = map(objects, MODE_KERNEL, "[kernel.kallsyms]_text", RECORDED_TEXT);
-	struct object *module =
-		map(objects, MODE_KERNEL, "/lib/modules/6/snd-pcm.ko.xz", RECORDED_MODULE);
+	AUTO(dsos) *dsos = dsos_with_list(false);
+	struct dso *kernel = map(dsos, MODE_KERNEL, "[kernel.kallsyms]_text", RECORDED_TEXT);
+	struct dso *module =
+		map(dsos, MODE_KERNEL, "/lib/modules/6/snd-pcm.ko.xz", RECORDED_MODULE);
 	struct symbol symbol;
 
-	assert_true(object_symbol(kernel, RECORDED_TEXT + 0x110, &symbol));
+	assert_true(dso_symbol(kernel, RECORDED_TEXT + 0x110, &symbol));
 	assert_string_equal(symbol.name, "schedule");
 	assert_int_equal(symbol.start, RECORDED_TEXT + 0x100);
 	assert_string_equal(name_at(kernel, RECORDED_TEXT + 0x200), "none");
-	assert_string_equal(object_short_name(module), "[snd_pcm]");
+	assert_string_equal(dso_short_name(module), "[snd_pcm]");
 	assert_string_equal(name_at(module, RECORDED_MODULE + 0x80), "pcm_close");
 	assert_string_equal(
-		name_at(map(objects, MODE_KERNEL, "[ext4]", RECORDED_MODULE), RECORDED_MODULE),
+		name_at(map(dsos, MODE_KERNEL, "[ext4]", RECORDED_MODULE), RECORDED_MODULE),
 		"none");
 }
 
 TEST(host_and_guest_never_share_names)
 {
 	for (int for_guest = 0; for_guest < 2; for_guest++) {
-		AUTO(objects) *objects = objects_with_list(for_guest);
-		struct object *host =
-			map(objects, MODE_KERNEL, "[kernel.kallsyms]_text", RECORDED_TEXT);
-		struct object *guest = map(objects, MODE_GUEST_KERNEL,
-					   "[guest.kernel.kallsyms]_text", RECORDED_TEXT);
+		AUTO(dsos) *dsos = dsos_with_list(for_guest);
+		struct dso *host = map(dsos, MODE_KERNEL, "[kernel.kallsyms]_text", RECORDED_TEXT);
+		struct dso *guest =
+			map(dsos, MODE_GUEST_KERNEL, "[guest.kernel.kallsyms]_text", RECORDED_TEXT);
 
 		assert_string_equal(name_at(for_guest ? guest : host, RECORDED_TEXT + 0x100),
 				    "schedule");
@@ -90,18 +88,17 @@ TEST(another_kernel_does_not_get_this_ones_names)
 	struct build_id_record entry = {
 		-1, MODE_KERNEL, { { 1, 2, 3 }, BUILD_ID_MAX }, "[kernel.kallsyms]"
 	};
-	AUTO(objects) *objects = NULL;
+	AUTO(dsos) *dsos = NULL;
 	SCOPED(notes) notes = { 0 };
 
-	assert_ok(objects_new(&(struct name_sources){ .buildid_dir = "/proc" },
-			      &(struct recording_origin){ 0 }, &objects));
-	assert_ok(objects_note_build_id(objects, &entry));
-	objects_expect_kernel(objects);
-	assert_string_equal(
-		name_at(map(objects, MODE_KERNEL, "[kernel.kallsyms]_text", RECORDED_TEXT),
-			RECORDED_TEXT + 0x1000),
-		"none");
-	objects_explain(objects, &notes);
+	assert_ok(dsos_new(&(struct symbol_sources){ .buildid_dir = "/proc" },
+			   &(struct recording_origin){ 0 }, &dsos));
+	assert_ok(dsos_note_build_id(dsos, &entry));
+	dsos_expect_kernel(dsos);
+	assert_string_equal(name_at(map(dsos, MODE_KERNEL, "[kernel.kallsyms]_text", RECORDED_TEXT),
+				    RECORDED_TEXT + 0x1000),
+			    "none");
+	dsos_explain(dsos, &notes);
 	assert_int_equal(notes.texts.count, 1);
 	assert_non_null(strstr(notes.texts.items[0], "--kallsyms"));
 }

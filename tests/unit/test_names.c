@@ -138,7 +138,7 @@ TEST(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process)
 	AUTO_FREE char *root = text_format("%s/root-XXXXXX", temporary_folder());
 	AUTO_FREE char *folder = text_format("%s/tmp", mkdtemp(root));
 	AUTO_FREE char *path = text_format("%s/perf-%d.map", folder, code.pid);
-	AUTO(objects) *objects = NULL;
+	AUTO(dsos) *dsos = NULL;
 	struct mapping mapping;
 	struct symbol symbol;
 
@@ -148,17 +148,17 @@ TEST(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process)
 	for (unsigned i = 0; i < 20000; i++)
 		fprintf(map, "%x 10 function_%u\n", 0x1000 + 16 * i, i);
 	fclose(map);
-	assert_ok(objects_new(&(struct name_sources){ .symfs = root },
-			      &(struct recording_origin){ .live = true }, &objects));
-	assert_ok(objects_map(objects, &code, 1, &mapping));
-	objects_poll(objects);
-	mapping.object->jit->ended_at -= 2;
-	objects_poll(objects);
-	assert_true(mapping.object->jit->has_reader);
-	while (objects->watched_jits.count && !usleep(1000))
-		objects_poll(objects);
+	assert_ok(dsos_new(&(struct symbol_sources){ .symfs = root },
+			   &(struct recording_origin){ .live = true }, &dsos));
+	assert_ok(dsos_map(dsos, &code, 1, &mapping));
+	dsos_poll(dsos);
+	mapping.dso->jit->ended_at -= 2;
+	dsos_poll(dsos);
+	assert_true(mapping.dso->jit->has_reader);
+	while (dsos->watched_jits.count && !usleep(1000))
+		dsos_poll(dsos);
 	assert_int_equal(truncate(path, 0), 0); /* as the next process with this pid would */
-	assert_true(object_symbol(mapping.object, 0x1000 + 16 * 19999, &symbol));
+	assert_true(dso_symbol(mapping.dso, 0x1000 + 16 * 19999, &symbol));
 	assert_string_equal(symbol.name, "function_19999");
 	assert_int_equal(unlink(path) || rmdir(folder) || rmdir(root), 0);
 }

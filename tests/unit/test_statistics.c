@@ -22,9 +22,9 @@ TEST(critical_values_are_those_of_the_tables)
 TEST(even_periods_give_wilsons_interval)
 {
 	struct weight whole = { 250 * 100, 100 };
-	struct interval half = share_interval((struct weight){ 250 * 50, 50 }, whole, 0),
-			none = share_interval((struct weight){ 0 }, whole, 0),
-			all = share_interval(whole, whole, 0);
+	struct confidence_interval half = share_interval((struct weight){ 250 * 50, 50 }, whole, 0),
+				   none = share_interval((struct weight){ 0 }, whole, 0),
+				   all = share_interval(whole, whole, 0);
 
 	assert_near(half.low, 0.40383);
 	assert_near(half.high, 0.59617);
@@ -52,7 +52,7 @@ TEST(uneven_periods_are_covered)
 				weight_add(&part, sample);
 		}
 
-		struct interval interval = share_interval(part, whole, squares);
+		struct confidence_interval interval = share_interval(part, whole, squares);
 		covered += interval.low <= 0.25 && 0.25 <= interval.high;
 	}
 	assert_in_range(covered, TRIALS * 93 / 100, TRIALS * 97 / 100);
@@ -83,7 +83,7 @@ TEST(names_lose_only_what_changes_between_builds)
 	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
 		SCOPED(buffer) name = { 0 };
 
-		lasting_function_name(pairs[i][0], &name);
+		stable_function_name(pairs[i][0], &name);
 		assert_string_equal(buffer_as_text(&name), pairs[i][pairs[i][1] != NULL]);
 	}
 }

@@ -44,7 +44,7 @@ static uint64_t poisson(uint64_t *seed, double mean)
 
 struct costs {
 	struct run_costs runs[MOST_ROWS + 1]; /* the total is last */
-	struct change changes[MOST_ROWS + 1];
+	struct cost_change changes[MOST_ROWS + 1];
 };
 
 static void run_program(const struct world *world, uint64_t *seed, struct arena *arena,
@@ -76,7 +76,9 @@ static void judge_once(const struct world *world, uint64_t *seed, struct outcome
 {
 	AUTO_FREE struct costs *costs = calloc(1, sizeof(*costs));
 	SCOPED(arena) arena = { 0 };
-	struct trial trial = { { 0, world->before }, { world->before, world->after }, 0.05, true };
+	struct cost_trial trial = {
+		{ 0, world->before }, { world->before, world->after }, 0.05, true
+	};
 	struct judged rows[MOST_ROWS];
 	bool others = false, on_top = true;
 	double drift;
@@ -90,10 +92,10 @@ static void judge_once(const struct world *world, uint64_t *seed, struct outcome
 		&trial, rows, world->rows,
 		(struct judged){ costs->runs[MOST_ROWS], &costs->changes[MOST_ROWS] }, &drift));
 
-	const struct change *slower = &costs->changes[SLOWER_ROW],
-			    *total = &costs->changes[MOST_ROWS];
-	for (const struct change *change = costs->changes; change < costs->changes + world->rows;
-	     change++) {
+	const struct cost_change *slower = &costs->changes[SLOWER_ROW],
+				 *total = &costs->changes[MOST_ROWS];
+	for (const struct cost_change *change = costs->changes;
+	     change < costs->changes + world->rows; change++) {
 		assert_true(change->interval.low <= change->after - change->before &&
 			    change->after - change->before <= change->interval.high);
 		others |= change != slower && change->verdict != WITHIN_NOISE;

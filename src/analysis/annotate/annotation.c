@@ -7,10 +7,10 @@
 #include "resolve/dso/code.h"
 
 /* One function on its way. */
-struct job {
+struct annotation_job {
 	const struct sampled_function *function;
 	struct annotation *annotation;
-	struct code code;
+	struct code_run code;
 	bool sent; /* to the disassembler */
 	VEC(struct annotated_line) instructions;
 };
@@ -18,8 +18,8 @@ struct job {
 struct batch {
 	struct annotator *annotator;
 	struct notes *notes;
-	VEC(struct job) jobs;
-	VEC(struct job *) sent; /* by the number of their run */
+	VEC(struct annotation_job) jobs;
+	VEC(struct annotation_job *) sent; /* by the number of their run */
 	struct buffer text;
 };
 
@@ -45,14 +45,14 @@ static void add_without_tabs(struct buffer *out, struct bytes text)
 	}
 }
 
-static void add_target_name(struct batch *batch, const struct job *job, uint64_t target)
+static void add_target_name(struct batch *batch, const struct annotation_job *job, uint64_t target)
 {
-	struct object *object = job->function->object;
+	struct dso *dso = job->function->dso;
 	struct symbol symbol = job->function->symbol;
 	uint64_t offset;
 
-	if (!object_code_offset(object, symbol, &job->code, target, &offset) ||
-	    (offset - symbol.start >= symbol.size && !object_symbol(object, offset, &symbol)))
+	if (!dso_code_offset(dso, symbol, &job->code, target, &offset) ||
+	    (offset - symbol.start >= symbol.size && !dso_symbol(dso, offset, &symbol)))
 		return;
 	buffer_text(&batch->text, " <");
 	buffer_text(&batch->text, annotator_readable(batch->annotator, symbol.name));
@@ -66,8 +66,8 @@ static void add_target_name(struct batch *batch, const struct job *job, uint64_t
 static struct error *take_instruction(void *context, const struct instruction *instruction)
 {
 	struct batch *batch = context;
-	struct job *job = batch->sent.items[instruction->run];
-	const struct code *code = &job->code;
+	struct annotation_job *job = batch->sent.items[instruction->run];
+	const struct code_run *code = &job->code;
 	uint64_t into = instruction->address - code->address;
 	struct annotated_line line = {
 		.is_instruction = true,
@@ -91,9 +91,9 @@ static struct error *take_instruction(void *context, const struct instruction *i
 }
 
 /* Sends `first` and the later jobs for the same machine. */
-static struct error *disassemble_alike(struct batch *batch, const struct job *first)
+static struct error *disassemble_alike(struct batch *batch, const struct annotation_job *first)
 {
-	AUTO_VEC(const struct code *) runs = { 0 };
+	AUTO_VEC(const struct code_run *) runs = { 0 };
 
 	batch->sent.count = 0;
 	vec_for_each(job, &batch->jobs) {
@@ -108,7 +108,7 @@ static struct error *disassemble_alike(struct batch *batch, const struct job *fi
 			   take_instruction, batch);
 }
 
-static struct annotated_line *instruction_at(const struct job *job, uint64_t address)
+static struct annotated_line *instruction_at(const struct annotation_job *job, uint64_t address)
 {
 	struct annotated_line *lines = job->instructions.items;
 	size_t before = count_up_to(lines, job->instructions.count, sizeof(*lines), address);
@@ -116,13 +116,13 @@ static struct annotated_line *instruction_at(const struct job *job, uint64_t add
 	return &lines[before ? before - 1 : 0];
 }
 
-static void spread_hits(const struct job *job, struct notes *notes)
+static void spread_hits(const struct annotation_job *job, struct notes *notes)
 {
 	const struct sampled_function *function = job->function;
 	uint64_t astray = 0;
 
-	for (const struct hit *hit = function->hits; hit < function->hits + function->hit_count;
-	     hit++) {
+	for (const struct code_hit *hit = function->hits;
+	     hit < function->hits + function->hit_count; hit++) {
 		uint64_t address = job->code.address + (hit->offset - function->symbol.start);
 		struct annotated_line *line = instruction_at(job, address);
 
@@ -150,7 +150,7 @@ static bool same_line(const struct source_line *a, const struct source_line *b)
 	       same_name(a->file, b->file);
 }
 
-static struct error *interleave_source(struct annotator *annotator, struct job *job)
+static struct error *interleave_source(struct annotator *annotator, struct annotation_job *job)
 {
 	const struct sampled_function *function = job->function;
 	struct annotation *annotation = job->annotation;
@@ -159,12 +159,12 @@ static struct error *interleave_source(struct annotator *annotator, struct job *
 
 	vec_for_each(line, &job->instructions) {
 		struct source_line source = annotator_locate(
-			annotator, function->object,
+			annotator, function->dso,
 			function->symbol.start + (line->address - job->code.address));
 
 		if (!same_line(&source, &current)) {
 			current = source;
-			TRY(annotator_read_source(annotator, function->object, &current));
+			TRY(annotator_read_source(annotator, function->dso, &current));
 			heading = annotator->no_source ? SIZE_MAX : annotation->lines.count;
 			TRY_ALLOC(annotator->no_source ||
 				  vec_push(&annotation->lines,
@@ -181,52 +181,52 @@ static struct error *interleave_source(struct annotator *annotator, struct job *
 
 static int heaviest_first(const void *first, const void *second)
 {
-	const struct hot_place *a = first, *b = second;
+	const struct hot_spot *a = first, *b = second;
 
 	return weight_compare(b->weight, a->weight) ?: COMPARE(a->line, b->line);
 }
 
-struct error *annotation_find_places(struct annotation *annotation)
+struct error *annotation_find_spots(struct annotation *annotation)
 {
 	const struct annotated_line *lines = annotation->lines.items;
 	SCOPED(keyset) keys = { 0 };
 
-	annotation->places.count = 0;
+	annotation->spots.count = 0;
 	for (size_t i = 0; i < annotation->lines.count; i++) {
 		if (!lines[i].is_instruction || !lines[i].weight.samples)
 			continue;
 
 		uint32_t number = source_line_number(&keys, &lines[i].source, lines[i].address);
 		TRY_ALLOC(number != KEY_NONE &&
-			  (number < annotation->places.count ||
-			   vec_push(&annotation->places, (struct hot_place){ .line = i })));
+			  (number < annotation->spots.count ||
+			   vec_push(&annotation->spots, (struct hot_spot){ .line = i })));
 
-		struct hot_place *place = &annotation->places.items[number];
-		weight_add(&place->weight, lines[i].weight);
-		if (lines[i].weight.period > lines[place->line].weight.period)
-			place->line = i;
+		struct hot_spot *spot = &annotation->spots.items[number];
+		weight_add(&spot->weight, lines[i].weight);
+		if (lines[i].weight.period > lines[spot->line].weight.period)
+			spot->line = i;
 	}
-	vec_sort(&annotation->places, heaviest_first);
+	vec_sort(&annotation->spots, heaviest_first);
 	return NULL;
 }
 
 static struct error *add_job(struct batch *batch, const struct sampled_function *function,
 			     struct annotation *out)
 {
-	struct job job = { function, out };
+	struct annotation_job job = { function, out };
 
 	out->name = annotator_readable(batch->annotator, function->symbol.name);
 	for (size_t i = 0; i < function->hit_count; i++)
 		weight_add(&out->total, function->hits[i].weight);
-	out->refusal = object_code(function->object, function->symbol, &out->arena, batch->notes,
-				   &job.code);
+	out->refusal =
+		dso_code(function->dso, function->symbol, &out->arena, batch->notes, &job.code);
 	if (out->refusal)
 		return NULL;
 	TRY_ALLOC(vec_push(&batch->jobs, job));
 	return NULL;
 }
 
-static struct error *finish_job(struct batch *batch, struct job *job)
+static struct error *finish_job(struct batch *batch, struct annotation_job *job)
 {
 	if (!job->instructions.count) {
 		job->annotation->refusal =
@@ -236,7 +236,7 @@ static struct error *finish_job(struct batch *batch, struct job *job)
 	spread_hits(job, batch->notes);
 	TRY(interleave_source(batch->annotator, job));
 	vec_release(&job->instructions);
-	return annotation_find_places(job->annotation);
+	return annotation_find_spots(job->annotation);
 }
 
 struct error *annotations_make(struct annotator *annotator,
@@ -259,7 +259,7 @@ void annotation_release(struct annotation *annotation)
 {
 	error_free(annotation->refusal);
 	vec_release(&annotation->lines);
-	vec_release(&annotation->places);
+	vec_release(&annotation->spots);
 	arena_release(&annotation->arena);
 	*annotation = (struct annotation){ 0 };
 }

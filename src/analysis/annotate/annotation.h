@@ -4,15 +4,15 @@
 #include "analysis/annotate/annotator.h"
 #include "analysis/profile/profile.h"
 
-struct hit {
-	uint64_t offset; /* in the object, as in a place */
+struct code_hit {
+	uint64_t offset; /* in the DSO, as in a place */
 	struct weight weight;
 };
 
 struct sampled_function {
-	struct object *object;
-	struct symbol symbol; /* from object_symbol */
-	const struct hit *hits; /* in any order; an offset may come several times */
+	struct dso *dso;
+	struct symbol symbol; /* from dso_symbol */
+	const struct code_hit *hits; /* in any order; an offset may come several times */
 	size_t hit_count;
 };
 
@@ -33,7 +33,7 @@ struct annotated_line {
 };
 
 /* All instructions of one source line; or one instruction, if its line is unknown. */
-struct hot_place {
+struct hot_spot {
 	struct weight weight;
 	size_t line; /* the index of the heaviest of them */
 };
@@ -43,12 +43,12 @@ struct annotation {
 	const char *name; /* readable */
 	struct weight total;
 	VEC(struct annotated_line) lines;
-	VEC(struct hot_place) places; /* those with samples, heaviest first */
+	VEC(struct hot_spot) spots; /* those with samples, heaviest first */
 	struct arena arena;
 };
 
 /*
- * Fills `count` zeroed annotations, which last no longer than the annotator and the objects. Many
+ * Fills `count` zeroed annotations, which last no longer than the annotator and the DSOs. Many
  * functions in one call share one run of objdump. One whose code cannot be had gets a refusal; an
  * error concerns them all.
  */
@@ -56,5 +56,5 @@ struct error *annotations_make(struct annotator *annotator,
 			       const struct sampled_function *functions, size_t count,
 			       struct notes *notes, struct annotation *out);
 /* Brings the places up to date, after the lines' weights have changed. */
-struct error *annotation_find_places(struct annotation *annotation);
+struct error *annotation_find_spots(struct annotation *annotation);
 void annotation_release(struct annotation *annotation);

@@ -18,11 +18,10 @@ const char *annotator_readable(struct annotator *annotator, const char *name)
 	return annotator->readable.items[number] ?: name;
 }
 
-struct source_line annotator_locate(struct annotator *annotator, struct object *object,
-				    uint64_t offset)
+struct source_line annotator_locate(struct annotator *annotator, struct dso *dso, uint64_t offset)
 {
 	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t count = object_source(object, offset, SOURCE_CALLS, frames);
+	size_t count = dso_source(dso, offset, SOURCE_CALLS, frames);
 	const struct source_frame *frame = &frames[annotator->no_inline && count ? count - 1 : 0];
 
 	if (!count || !frame->file || !frame->line)
@@ -34,16 +33,16 @@ struct source_line annotator_locate(struct annotator *annotator, struct object *
 					     : NULL };
 }
 
-struct error *annotator_read_source(struct annotator *annotator, struct object *object,
+struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
 				    struct source_line *line)
 {
 	if (!line->file || annotator->no_source)
 		return NULL;
-	if (annotator->dated != object)
-		annotator->built = object_built_by(object);
-	annotator->dated = object;
+	if (annotator->dated != dso)
+		annotator->built = dso_built_by(dso);
+	annotator->dated = dso;
 
-	struct source_request request = { object_source_root(object), line->file, line->number,
+	struct source_request request = { dso_source_root(dso), line->file, line->number,
 					  annotator->built };
 	struct source_text found;
 	TRY(source_files_find(&annotator->sources, &request, &found));
@@ -52,12 +51,12 @@ struct error *annotator_read_source(struct annotator *annotator, struct object *
 	return NULL;
 }
 
-uint32_t source_line_number(struct keyset *places, const struct source_line *line, uint64_t address)
+uint32_t source_line_number(struct keyset *spots, const struct source_line *line, uint64_t address)
 {
 	uint64_t key[] = { line->file ? hash_bytes(line->file, strlen(line->file)) : address,
 			   line->number };
 
-	return keyset_add(places, key, COUNT_OF(key));
+	return keyset_add(spots, key, COUNT_OF(key));
 }
 
 void annotator_release(struct annotator *annotator)

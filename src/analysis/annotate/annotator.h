@@ -15,8 +15,8 @@ struct annotator {
 
 	struct textset names;
 	VEC(char *) readable; /* beside the names */
-	const struct object *dated;
-	struct timespec built; /* of that object */
+	const struct dso *dated;
+	struct timespec built; /* of that DSO */
 };
 
 /* The user's choices stay, and it can be used again. */
@@ -34,11 +34,9 @@ struct source_line {
 /* It lasts as long as `name` and the annotator. */
 const char *annotator_readable(struct annotator *annotator, const char *name);
 /* The line without its text, which annotator_read_source adds. */
-struct source_line annotator_locate(struct annotator *annotator, struct object *object,
-				    uint64_t offset);
-struct error *annotator_read_source(struct annotator *annotator, struct object *object,
+struct source_line annotator_locate(struct annotator *annotator, struct dso *dso, uint64_t offset);
+struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
 				    struct source_line *line);
 
 /* Numbers a function's places: its lines, and its addresses that have none. */
-uint32_t source_line_number(struct keyset *places, const struct source_line *line,
-			    uint64_t address);
+uint32_t source_line_number(struct keyset *spots, const struct source_line *line, uint64_t address);

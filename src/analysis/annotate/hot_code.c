@@ -7,99 +7,101 @@
 
 struct sampled_place {
 	uint32_t event;
-	struct object *object;
+	struct dso *dso;
 	struct symbol symbol;
-	struct hit hit;
+	struct code_hit hit;
 };
 
 struct gathering {
 	struct pipeline *pipeline;
-	VEC(struct sampled_place) places;
-	struct object **stand_ins; /* by the number of an object */
+	VEC(struct sampled_place) spots;
+	struct dso **stand_ins; /* by the number of a DSO */
 };
 
 static void gathering_release(struct gathering *gathering)
 {
-	vec_release(&gathering->places);
+	vec_release(&gathering->spots);
 	free(gathering->stand_ins);
 }
 
-/* One file is several objects if some processes were running when the recording began. */
-static struct error *choose_stand_ins(struct gathering *gathering, const struct sites *sites)
+/* One file is several DSOs if some processes were running when the recording began. */
+static struct error *choose_stand_ins(struct gathering *gathering,
+				      const struct resolved_frames *resolved_frames)
 {
-	struct objects *objects = pipeline_objects(gathering->pipeline);
-	AUTO_VEC(struct object *) first_of_file = { 0 };
+	struct dsos *dsos = pipeline_dsos(gathering->pipeline);
+	AUTO_VEC(struct dso *) first_of_file = { 0 };
 	SCOPED(textset) files = { 0 };
 
-	TRY_ALLOC(gathering->stand_ins =
-			  calloc(objects_count(objects) + 1, sizeof(struct object *)));
-	vec_for_each(site, &sites->list) {
-		struct object *object = site->frame.place.object;
+	TRY_ALLOC(gathering->stand_ins = calloc(dsos_count(dsos) + 1, sizeof(struct dso *)));
+	vec_for_each(resolved, &resolved_frames->list) {
+		struct dso *dso = resolved->frame.location.dso;
 		struct build_id_record id;
 
-		if (!object || gathering->stand_ins[object_number(object)])
+		if (!dso || gathering->stand_ins[dso_number(dso)])
 			continue;
-		gathering->stand_ins[object_number(object)] = object;
-		if (!object_build_id(object, &id) || id.mode != MODE_USER)
+		gathering->stand_ins[dso_number(dso)] = dso;
+		if (!dso_build_id(dso, &id) || id.mode != MODE_USER)
 			continue;
 
 		AUTO_FREE char *key =
 			text_format("%s%s", build_id_spell(&id.build_id).text, id.path);
 		uint32_t file = key ? textset_add(&files, key, strlen(key)) : KEY_NONE;
 		TRY_ALLOC(file != KEY_NONE &&
-			  (file < first_of_file.count || vec_push(&first_of_file, object)));
-		gathering->stand_ins[object_number(object)] = first_of_file.items[file];
+			  (file < first_of_file.count || vec_push(&first_of_file, dso)));
+		gathering->stand_ins[dso_number(dso)] = first_of_file.items[file];
 	}
 	return NULL;
 }
 
 static struct error *gather_part(struct gathering *gathering, const struct profile *profile,
-				 const struct sites *sites, unsigned number)
+				 const struct resolved_frames *resolved_frames, unsigned number)
 {
 	const struct profile_part *part = &profile->parts[number];
 
 	for (uint32_t i = 0; i < part->tallies.count; i++) {
 		uint64_t key = *keyset_key(&part->tallies, i, TALLY_WORDS);
-		const struct site *site =
-			&sites->list.items[sites->of_frame[number][(uint32_t)key]];
-		struct place place = site->frame.place;
+		const struct resolved_frame *resolved =
+			&resolved_frames->list
+				 .items[resolved_frames->of_frame[number][(uint32_t)key]];
+		struct dso_offset location = resolved->frame.location;
 
 		TRY_ALLOC(vec_push(
-			&gathering->places,
+			&gathering->spots,
 			(struct sampled_place){
 				(uint32_t)*keyset_key(&part->contexts, (uint32_t)(key >> 32),
 						      profile->context_words),
-				place.object ? gathering->stand_ins[object_number(place.object)]
+				location.dso ? gathering->stand_ins[dso_number(location.dso)]
 					     : NULL,
-				site->symbol,
-				{ place.offset, part->weights.items[i] } }));
+				resolved->symbol,
+				{ location.offset, part->weights.items[i] } }));
 	}
 	return NULL;
 }
 
 /* A wait has no instruction. */
-static struct error *skip_waits(void *context, const struct visit *visit, bool *counts)
+static struct error *skip_waits(void *context, const struct sample_ctx *ctx, bool *counts)
 {
 	(void)context;
-	*counts = !visit->wait;
+	*counts = !ctx->wait;
 	return NULL;
 }
 
 static struct error *gather(struct gathering *gathering, struct notes *notes, struct hot_code *out)
 {
 	const struct recording *recording = pipeline_recording(gathering->pipeline);
-	SCOPED(query) query = { .screen = holds_waits(recording) ? skip_waits : NULL };
+	SCOPED(query) query = { .prefilter = holds_waits(recording) ? skip_waits : NULL };
 	SCOPED(profile) profile = { 0 };
-	SCOPED(sites) sites = { 0 };
+	SCOPED(resolved_frames) resolved_frames = { 0 };
 
 	TRY(sort_keys_parse(&query.keys, "symbol", recording, notes));
 	TRY(profile_collect(gathering->pipeline, &query, &profile));
-	TRY(sites_make(&profile, NAME_SYMBOLS, pipeline_pool(gathering->pipeline), &sites));
-	TRY(choose_stand_ins(gathering, &sites));
+	TRY(resolved_frames_make(&profile, SYMBOLIZE_FUNCTIONS, pipeline_pool(gathering->pipeline),
+				 &resolved_frames));
+	TRY(choose_stand_ins(gathering, &resolved_frames));
 	for (size_t event = 0; event < recording->events.count; event++)
 		TRY_ALLOC(vec_add(&out->events));
 	for (unsigned part = 0; part < profile.part_count; part++) {
-		TRY(gather_part(gathering, &profile, &sites, part));
+		TRY(gather_part(gathering, &profile, &resolved_frames, part));
 		for (size_t event = 0; event < out->events.count; event++)
 			weight_add(&out->events.items[event].total,
 				   profile.parts[part].totals[event].all);
@@ -107,17 +109,16 @@ static struct error *gather(struct gathering *gathering, struct notes *notes, st
 	return NULL;
 }
 
-static int compare_code(const struct object *a, struct symbol in_a, const struct object *b,
+static int compare_code(const struct dso *a, struct symbol in_a, const struct dso *b,
 			struct symbol in_b)
 {
-	return COMPARE(a ? object_number(a) : KEY_NONE, b ? object_number(b) : KEY_NONE)
+	return COMPARE(a ? dso_number(a) : KEY_NONE, b ? dso_number(b) : KEY_NONE)
 		       ?: COMPARE(!in_a.name, !in_b.name) ?: COMPARE(in_a.start, in_b.start);
 }
 
 static int by_function(const struct sampled_place *a, const struct sampled_place *b)
 {
-	return COMPARE(a->event, b->event)
-		       ?: compare_code(a->object, a->symbol, b->object, b->symbol);
+	return COMPARE(a->event, b->event) ?: compare_code(a->dso, a->symbol, b->dso, b->symbol);
 }
 
 static int by_offset(const void *first, const void *second)
@@ -133,53 +134,53 @@ static int heaviest_first(const void *first, const void *second)
 
 	return COMPARE(a->event, b->event)
 		       ?: weight_compare(b->weight, a->weight)
-		       ?: compare_code(a->code.object, a->code.symbol, b->code.object, b->code.symbol);
+		       ?: compare_code(a->code.dso, a->code.symbol, b->code.dso, b->code.symbol);
 }
 
 static struct error *make_functions(struct gathering *gathering, struct hot_code *out)
 {
-	vec_sort(&gathering->places, by_offset);
-	TRY_ALLOC(vec_reserve(&out->hits, gathering->places.count));
-	vec_for_each(place, &gathering->places) {
-		struct hit *next = out->hits.items + out->hits.count;
+	vec_sort(&gathering->spots, by_offset);
+	TRY_ALLOC(vec_reserve(&out->hits, gathering->spots.count));
+	vec_for_each(location, &gathering->spots) {
+		struct code_hit *next = out->hits.items + out->hits.count;
 
-		if (place == gathering->places.items || by_function(place, place - 1))
+		if (location == gathering->spots.items || by_function(location, location - 1))
 			TRY_ALLOC(vec_push(
 				&out->functions,
-				(struct hot_function){ { place->object, place->symbol, next },
-						       .event = place->event }));
+				(struct hot_function){ { location->dso, location->symbol, next },
+						       .event = location->event }));
 
 		struct hot_function *function = &vec_last(&out->functions);
-		if (function->code.hit_count && next[-1].offset == place->hit.offset) {
-			weight_add(&next[-1].weight, place->hit.weight);
+		if (function->code.hit_count && next[-1].offset == location->hit.offset) {
+			weight_add(&next[-1].weight, location->hit.weight);
 		} else {
-			*next = place->hit;
+			*next = location->hit;
 			out->hits.count++;
 			function->code.hit_count++;
 		}
-		weight_add(&function->weight, place->hit.weight);
+		weight_add(&function->weight, location->hit.weight);
 	}
 	vec_sort(&out->functions, heaviest_first);
 	return NULL;
 }
 
-/* Tells the objects what they could not name, and finds the functions there all the same. */
+/* Tells the DSOs what they could not name, and finds the functions there all the same. */
 static void take_unnamed(struct gathering *gathering, struct arena *names)
 {
-	struct objects *objects = pipeline_objects(gathering->pipeline);
+	struct dsos *dsos = pipeline_dsos(gathering->pipeline);
 	uint64_t all = 0;
 
-	vec_for_each(place, &gathering->places)
-		all += place->hit.weight.samples;
-	vec_for_each(place, &gathering->places) {
-		uint64_t unnamed = place->symbol.name ? 0 : place->hit.weight.samples;
+	vec_for_each(location, &gathering->spots)
+		all += location->hit.weight.samples;
+	vec_for_each(location, &gathering->spots) {
+		uint64_t unnamed = location->symbol.name ? 0 : location->hit.weight.samples;
 
-		if (!place->object)
+		if (!location->dso)
 			continue;
-		objects_note_unnamed(objects, place->object, (double)unnamed / (double)all);
-		if (!place->symbol.name)
-			object_unnamed_function(place->object, place->hit.offset, names,
-						&place->symbol);
+		dsos_note_unnamed(dsos, location->dso, (double)unnamed / (double)all);
+		if (!location->symbol.name)
+			dso_unnamed_function(location->dso, location->hit.offset, names,
+					     &location->symbol);
 	}
 }
 
@@ -192,7 +193,7 @@ static struct error *select_functions(const struct hot_query *query, struct anno
 	vec_for_each(function, &code->functions) {
 		struct hot_event *event = &code->events.items[function->event];
 
-		if (query->symbol && !function_is_wanted(annotator, function->code.object,
+		if (query->symbol && !function_is_wanted(annotator, function->code.dso,
 							 function->code.symbol, &wanted))
 			continue;
 		named++;
@@ -222,11 +223,11 @@ static struct error *add_lines(struct annotator *annotator, const struct hot_fun
 	const struct sampled_function *code = &function->code;
 	size_t first = event->hottest.count;
 	AUTO_VEC(uint64_t) heaviest = { 0 };
-	SCOPED(keyset) places = { 0 };
+	SCOPED(keyset) spots = { 0 };
 
-	for (const struct hit *hit = code->hits; hit < code->hits + code->hit_count; hit++) {
-		struct source_line source = annotator_locate(annotator, code->object, hit->offset);
-		uint32_t number = source_line_number(&places, &source, hit->offset);
+	for (const struct code_hit *hit = code->hits; hit < code->hits + code->hit_count; hit++) {
+		struct source_line source = annotator_locate(annotator, code->dso, hit->offset);
+		uint32_t number = source_line_number(&spots, &source, hit->offset);
 
 		TRY_ALLOC(number != KEY_NONE);
 		if (number == heaviest.count)
@@ -261,7 +262,7 @@ static struct error *summarise(struct annotator *annotator, size_t most, struct 
 		event->hottest.count = MIN(event->hottest.count, most);
 	}
 	vec_for_each(line, &event->hottest)
-		TRY(annotator_read_source(annotator, line->function->code.object, &line->source));
+		TRY(annotator_read_source(annotator, line->function->code.dso, &line->source));
 	return NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/annotate/annotation.h"
 
 struct hot_function {
-	/* Without a name, it stands for the code in no known function; the object may be NULL. */
+	/* Without a name, it stands for the code in no known function; the DSO may be NULL. */
 	struct sampled_function code;
 	struct weight weight;
 	uint32_t event;
@@ -28,7 +28,7 @@ struct hot_event {
 struct hot_code {
 	VEC(struct hot_event) events; /* beside the recording's */
 	VEC(struct hot_function) functions;
-	VEC(struct hit) hits;
+	VEC(struct code_hit) hits;
 	struct arena names; /* of the functions that have no symbol */
 };
 

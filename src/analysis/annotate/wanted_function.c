@@ -6,7 +6,7 @@ static bool is_qualified_form(const char *name, const char *typed)
 	       name[strlen(name) - strlen(typed) - 1] == ':';
 }
 
-bool function_is_wanted(struct annotator *annotator, struct object *object, struct symbol symbol,
+bool function_is_wanted(struct annotator *annotator, struct dso *dso, struct symbol symbol,
 			struct suggestion *wanted)
 {
 	uint64_t address;
@@ -15,7 +15,7 @@ bool function_is_wanted(struct annotator *annotator, struct object *object, stru
 		return false;
 	/* That is how a report shows code that has no name. */
 	if (text_starts(wanted->typed, "0x") && text_to_u64(wanted->typed, &address))
-		return address - object_link_address(object, symbol.start) < symbol.size;
+		return address - dso_link_address(dso, symbol.start) < symbol.size;
 
 	const char *readable = annotator_readable(annotator, symbol.name);
 	if (is_qualified_form(readable, wanted->typed) && (!wanted->best || wanted->distance))

@@ -5,6 +5,6 @@
 #include "base/text.h"
 
 /* By its readable name, its linkage name, or an address in it. `wanted` keeps the nearest miss. */
-bool function_is_wanted(struct annotator *annotator, struct object *object, struct symbol symbol,
+bool function_is_wanted(struct annotator *annotator, struct dso *dso, struct symbol symbol,
 			struct suggestion *wanted);
 struct error *no_such_function(const struct suggestion *wanted);

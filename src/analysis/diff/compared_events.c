@@ -5,7 +5,7 @@
 #include "analysis/diff/diff_rows.h"
 #include "base/text.h"
 
-enum likeness { SAME_NAME, SAME_MEANING, ONLY_CHOICE, LIKENESSES };
+enum compared_events_likeness { SAME_NAME, SAME_MEANING, ONLY_CHOICE, LIKENESSES };
 
 static size_t real_events(const struct compared_file *file)
 {
@@ -34,7 +34,7 @@ static struct error *pair_events(const struct compared_file *base, struct compar
 	bool one_each = real_events(base) == 1 && real_events(file) == 1;
 
 	TRY_ALLOC(taken);
-	for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
+	for (enum compared_events_likeness likeness = 0; likeness < LIKENESSES; likeness++)
 		for (struct compared_event *event = file->events;
 		     event < file->events + file->event_count; event++)
 			for (uint32_t i = 0; i < base->event_count && event->table == KEY_NONE;

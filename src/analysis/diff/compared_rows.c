@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "object/common/demangle.h"
 
-enum { WANTED_COMM = 1, WANTED_OBJECT = 2, WANTED_FUNCTION = 4 };
+enum { WANTED_COMM = 1, WANTED_DSO = 2, WANTED_FUNCTION = 4 };
 
 /* Rows of all tables, by their cells. */
 struct row_index {
 	struct keyset keys;
-	VEC(size_t) places; /* in the table's own list */
+	VEC(size_t) locations; /* in the table's own list */
 };
 
 struct joiner {
@@ -30,9 +30,9 @@ static void joiner_release(struct joiner *joiner)
 	keyset_release(&joiner->cell_keys);
 	vec_release(&joiner->cells);
 	keyset_release(&joiner->rows.keys);
-	vec_release(&joiner->rows.places);
+	vec_release(&joiner->rows.locations);
 	keyset_release(&joiner->commands.keys);
-	vec_release(&joiner->commands.places);
+	vec_release(&joiner->commands.locations);
 }
 
 static struct error *mark_wanted(struct joiner *joiner, const struct textset *names, uint8_t kind)
@@ -45,9 +45,9 @@ static struct error *mark_wanted(struct joiner *joiner, const struct textset *na
 			SCOPED(buffer) name = { 0 };
 
 			if (kind == WANTED_FUNCTION)
-				lasting_function_name(spellings[i], &name);
-			else if (kind == WANTED_OBJECT)
-				lasting_object_name(text_basename(spellings[i]), &name);
+				stable_function_name(spellings[i], &name);
+			else if (kind == WANTED_DSO)
+				stable_dso_name(text_basename(spellings[i]), &name);
 			else
 				buffer_text(&name, spellings[i]);
 
@@ -58,8 +58,8 @@ static struct error *mark_wanted(struct joiner *joiner, const struct textset *na
 			if (text != KEY_NONE)
 				joiner->wanted[kind == WANTED_COMM
 						       ? joiner->counterparts[text].as_comm
-					       : kind == WANTED_OBJECT
-						       ? joiner->counterparts[text].as_object
+					       : kind == WANTED_DSO
+						       ? joiner->counterparts[text].as_dso
 						       : text] |= kind;
 		}
 	}
@@ -73,9 +73,9 @@ static bool passes(const struct joiner *joiner, const struct textset *names, uin
 }
 
 /* Its number in joiner->cells; KEY_NONE without memory. */
-static uint32_t shared_cell(struct joiner *joiner, struct held_cell held)
+static uint32_t shared_cell(struct joiner *joiner, struct diff_cell held)
 {
-	uint64_t key[] = { pack_pair(held.text, held.object), (uint64_t)held.level };
+	uint64_t key[] = { pack_pair(held.text, held.dso), (uint64_t)held.level };
 	uint32_t number = keyset_add(&joiner->cell_keys, key, COUNT_OF(key));
 
 	if (number != joiner->cells.count)
@@ -86,10 +86,10 @@ static uint32_t shared_cell(struct joiner *joiner, struct held_cell held)
 		return KEY_NONE;
 	*cell = (struct cell){ .text = textset_text(joiner->texts, held.text),
 			       .length = joiner->texts->texts.items[held.text].length,
-			       .object = "",
+			       .dso = "",
 			       .level = held.level };
-	if (held.object != KEY_NONE) {
-		cell->object = textset_text(joiner->texts, held.object);
+	if (held.dso != KEY_NONE) {
+		cell->dso = textset_text(joiner->texts, held.dso);
 		cell->is_address = true;
 		cell->number = strtoull(cell->text, NULL, 16);
 	}
@@ -97,19 +97,19 @@ static uint32_t shared_cell(struct joiner *joiner, struct held_cell held)
 }
 
 /* An address in one build says nothing about the same address in another. */
-static struct held_cell matched_cell(const struct joiner *joiner, const struct sort_key *key,
-				     struct held_cell cell)
+static struct diff_cell matched_cell(const struct joiner *joiner, const struct sort_key *key,
+				     struct diff_cell cell)
 {
 	const struct counterpart *counterparts = joiner->counterparts;
 
 	if (key->aspect == KEY_DSO)
-		cell.text = counterparts[cell.text].as_object;
+		cell.text = counterparts[cell.text].as_dso;
 	else if (key->aspect == KEY_COMM)
 		cell.text = counterparts[cell.text].as_comm;
-	if (cell.object == KEY_NONE)
+	if (cell.dso == KEY_NONE)
 		return cell;
-	cell.object = counterparts[cell.object].as_object;
-	if (key->subject == OF_CODE && !counterparts[cell.object].one_build)
+	cell.dso = counterparts[cell.dso].as_dso;
+	if (key->subject == OF_CODE && !counterparts[cell.dso].one_build)
 		cell.text = joiner->unknown;
 	return cell;
 }
@@ -125,12 +125,12 @@ static struct error *make_row(struct comparison *comparison, struct compared_row
 /* `words` are the table and whether the row is selected, then `count` cells. */
 static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
 				struct compared_rows *rows, const uint64_t *words, size_t count,
-				const struct held_row *held)
+				const struct diff_row *held)
 {
 	uint32_t number = keyset_add(&index->keys, words, 1 + count);
 
 	TRY_ALLOC(number != KEY_NONE);
-	if (number == index->places.count) {
+	if (number == index->locations.count) {
 		struct compared_row row = {
 			arena_array(&joiner->comparison->arena, count, sizeof(const struct cell *)),
 			.selected = words[0] & 1,
@@ -142,15 +142,16 @@ static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
 			row.cells[i] = joiner->cells.items[words[1 + i]];
 		}
 		TRY(make_row(joiner->comparison, &row));
-		TRY_ALLOC(vec_push(&index->places, rows->list.count) && vec_push(&rows->list, row));
+		TRY_ALLOC(vec_push(&index->locations, rows->list.count) &&
+			  vec_push(&rows->list, row));
 	}
-	TRY_ALLOC(run_costs_add(&rows->list.items[index->places.items[number]].runs,
+	TRY_ALLOC(run_costs_add(&rows->list.items[index->locations.items[number]].runs,
 				&joiner->comparison->arena, held->run, held->weight));
 	return NULL;
 }
 
-static struct error *join_row(struct joiner *joiner, const struct held_row *held,
-			      const struct held_cell *cells)
+static struct error *join_row(struct joiner *joiner, const struct diff_row *held,
+			      const struct diff_cell *cells)
 {
 	struct comparison *comparison = joiner->comparison;
 	const struct comparison_query *query = comparison->query;
@@ -163,10 +164,10 @@ static struct error *join_row(struct joiner *joiner, const struct held_row *held
 
 	struct compared_table *table = &comparison->tables.items[number];
 	bool of_command = passes(joiner, &query->comms, comm, WANTED_COMM);
-	bool selected = of_command &&
-			passes(joiner, &query->dsos, joiner->counterparts[held->object].as_object,
-			       WANTED_OBJECT) &&
-			passes(joiner, &query->symbols, held->function, WANTED_FUNCTION);
+	bool selected =
+		of_command &&
+		passes(joiner, &query->dsos, joiner->counterparts[held->dso].as_dso, WANTED_DSO) &&
+		passes(joiner, &query->symbols, held->function, WANTED_FUNCTION);
 	if (selected || !query->relative)
 		table->wholes[file->side] += (double)held->weight.period;
 	if (!of_command)
@@ -181,25 +182,26 @@ static struct error *join_row(struct joiner *joiner, const struct held_row *held
 	if (!selected)
 		return NULL;
 	TRY_ALLOC(run_costs_add(&table->total.runs, &comparison->arena, held->run, held->weight));
-	words[1] = shared_cell(joiner, (struct held_cell){ comm, KEY_NONE });
+	words[1] = shared_cell(joiner, (struct diff_cell){ comm, KEY_NONE });
 	return add_to_row(joiner, &joiner->commands, &table->commands, words, 1, held);
 }
 
 static struct error *join_run_by_run(struct joiner *joiner)
 {
-	const struct holdings *holdings = joiner->comparison->holdings;
+	const struct diff_rows *diff_rows = joiner->comparison->diff_rows;
 	struct turn {
 		uint64_t run, row;
 	};
-	AUTO_FREE struct turn *turns = calloc(holdings->rows.count + 1, sizeof(*turns));
+	AUTO_FREE struct turn *turns = calloc(diff_rows->rows.count + 1, sizeof(*turns));
 
 	TRY_ALLOC(turns);
-	for (size_t i = 0; i < holdings->rows.count; i++)
-		turns[i] = (struct turn){ holdings->rows.items[i].run, i };
-	TRY_ALLOC(sort_by_first_word(turns, holdings->rows.count, sizeof(*turns)));
-	for (size_t i = 0; i < holdings->rows.count; i++)
-		TRY(join_row(joiner, &holdings->rows.items[turns[i].row],
-			     &holdings->cells.items[turns[i].row * joiner->comparison->key_count]));
+	for (size_t i = 0; i < diff_rows->rows.count; i++)
+		turns[i] = (struct turn){ diff_rows->rows.items[i].run, i };
+	TRY_ALLOC(sort_by_first_word(turns, diff_rows->rows.count, sizeof(*turns)));
+	for (size_t i = 0; i < diff_rows->rows.count; i++)
+		TRY(join_row(
+			joiner, &diff_rows->rows.items[turns[i].row],
+			&diff_rows->cells.items[turns[i].row * joiner->comparison->key_count]));
 	return NULL;
 }
 
@@ -224,13 +226,13 @@ struct error *join_rows(struct comparison *comparison, const struct counterpart 
 {
 	static const char unknown[] = "[unknown]";
 	const struct comparison_query *query = comparison->query;
-	struct holdings *holdings = comparison->holdings;
-	SCOPED(joiner) joiner = { comparison, &holdings->texts, counterparts };
+	struct diff_rows *diff_rows = comparison->diff_rows;
+	SCOPED(joiner) joiner = { comparison, &diff_rows->texts, counterparts };
 
-	joiner.wanted = calloc(holdings->texts.texts.count + 1, 1);
+	joiner.wanted = calloc(diff_rows->texts.texts.count + 1, 1);
 	TRY_ALLOC(joiner.wanted);
 	TRY(mark_wanted(&joiner, &query->comms, WANTED_COMM));
-	TRY(mark_wanted(&joiner, &query->dsos, WANTED_OBJECT));
+	TRY(mark_wanted(&joiner, &query->dsos, WANTED_DSO));
 	TRY(mark_wanted(&joiner, &query->symbols, WANTED_FUNCTION));
 	joiner.unknown = textset_add(joiner.texts, unknown, strlen(unknown));
 	TRY_ALLOC(joiner.unknown != KEY_NONE);

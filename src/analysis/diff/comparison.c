@@ -52,7 +52,7 @@ static struct error *judge_side(struct comparison *comparison, struct compared_t
 				size_t side, struct notes *notes)
 {
 	AUTO_VEC(struct judged) judged = { 0 };
-	struct trial trial = {
+	struct cost_trial trial = {
 		.before = comparison->sides[0],
 		.after = comparison->sides[side],
 		.chance = FALSE_VERDICTS /
@@ -103,7 +103,7 @@ static void rank_row(const struct comparison *comparison, const struct compared_
 		     struct compared_row *row)
 {
 	size_t side = comparison->query->order;
-	const struct change *change = &row->changes[side];
+	const struct cost_change *change = &row->changes[side];
 
 	if (!side) {
 		row->standing = row_cost(row, 0) > 0;
@@ -184,7 +184,7 @@ static void note_builds(const struct comparison *comparison, const struct counte
 			struct notes *notes)
 {
 	enum { MOST_NAMED = 5 };
-	const struct textset *texts = &comparison->holdings->texts;
+	const struct textset *texts = &comparison->diff_rows->texts;
 	const struct sort_key *key = key_of_places(comparison);
 	SCOPED(buffer) names = { 0 };
 	size_t count = 0;
@@ -213,7 +213,7 @@ static void note_if_empty(const struct comparison *comparison, struct notes *not
 
 	vec_for_each(table, &comparison->tables)
 		any |= table->rows.list.count;
-	if (!any && comparison->holdings->rows.count)
+	if (!any && comparison->diff_rows->rows.count)
 		notes_add(notes, "no row passes the filters");
 }
 
@@ -245,7 +245,7 @@ void comparison_release(struct comparison *comparison)
 	}
 	vec_release(&comparison->tables);
 	vec_release(&comparison->files);
-	if (comparison->holdings)
-		holdings_free(comparison->holdings);
+	if (comparison->diff_rows)
+		diff_rows_free(comparison->diff_rows);
 	arena_release(&comparison->arena);
 }

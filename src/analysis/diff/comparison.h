@@ -60,7 +60,7 @@ void note_differences(const struct compared_file *base, uint32_t base_event,
 struct compared_row {
 	const struct cell **cells; /* by key */
 	struct run_costs runs; /* of all sides */
-	struct change *changes; /* by side, from 1 */
+	struct cost_change *changes; /* by side, from 1 */
 	double rank;
 	unsigned standing; /* outweighs the rank */
 	bool selected;
@@ -90,7 +90,7 @@ struct comparison {
 	VEC(struct compared_file) files;
 	VEC(struct compared_table) tables;
 
-	struct holdings *holdings;
+	struct diff_rows *diff_rows;
 	struct arena arena;
 };
 

@@ -10,17 +10,17 @@ enum { BASE, OTHER, BOTH };
 enum { COMM_LENGTH = 15, FEWEST_SAMPLES = 5 };
 enum trait_kind { TRAIT_FUNCTION, TRAIT_NAME_WITHOUT_NUMBERS, TRAIT_MAIN_PROGRAM };
 
-/* What a function counts for is its share of the object's samples. */
+/* What a function counts for is its share of the DSO's samples. */
 #define ENOUGH_VOTES 0.5
 
 struct presence {
-	uint64_t in_object[BOTH], in_comm[BOTH];
+	uint64_t in_dso[BOTH], in_comm[BOTH];
 	bool paired;
 };
 
 /* A trait, with the candidate on each side that has most of it; or a pair, with its votes. */
 struct claim {
-	uint32_t object[BOTH];
+	uint32_t dso[BOTH];
 	double strength[BOTH];
 };
 
@@ -31,7 +31,7 @@ struct claims {
 
 struct matcher {
 	const struct comparison *comparison;
-	struct holdings *holdings;
+	struct diff_rows *diff_rows;
 	struct counterpart *counterparts;
 	size_t side;
 	struct presence *presence; /* by text */
@@ -66,91 +66,90 @@ static struct claim *claim_of(struct claims *claims, uint32_t high, uint32_t low
 }
 
 /* BOTH for a row of a side that is not being matched. */
-static unsigned half_of(const struct matcher *matcher, const struct held_row *row)
+static unsigned half_of(const struct matcher *matcher, const struct diff_row *row)
 {
 	size_t side = matcher->comparison->files.items[row->file].side;
 
 	return !side ? BASE : side == matcher->side ? OTHER : BOTH;
 }
 
-static bool is_candidate(const struct matcher *matcher, uint32_t object, unsigned half)
+static bool is_candidate(const struct matcher *matcher, uint32_t dso, unsigned half)
 {
-	const uint64_t *samples = matcher->presence[object].in_object;
+	const uint64_t *samples = matcher->presence[dso].in_dso;
 
-	return samples[half] && !samples[!half] &&
-	       matcher->counterparts[object].as_object == object &&
-	       textset_text(&matcher->holdings->texts, object)[0] != '[';
+	return samples[half] && !samples[!half] && matcher->counterparts[dso].as_dso == dso &&
+	       textset_text(&matcher->diff_rows->texts, dso)[0] != '[';
 }
 
 static void count_presence(struct matcher *matcher)
 {
-	vec_for_each(row, &matcher->holdings->rows) {
+	vec_for_each(row, &matcher->diff_rows->rows) {
 		unsigned half = half_of(matcher, row);
 
 		if (half == BOTH)
 			continue;
-		matcher->presence[matcher->counterparts[row->object].as_object].in_object[half] +=
+		matcher->presence[matcher->counterparts[row->dso].as_dso].in_dso[half] +=
 			row->weight.samples;
 		matcher->presence[row->comm].in_comm[half] += row->weight.samples;
 		matcher->samples[half] += row->weight.samples;
 	}
 }
 
-static struct error *offer(struct claim *trait, unsigned half, uint32_t object, double strength)
+static struct error *offer(struct claim *trait, unsigned half, uint32_t dso, double strength)
 {
 	TRY_ALLOC(trait);
 	if (strength > trait->strength[half]) {
 		trait->strength[half] = strength;
-		trait->object[half] = object;
+		trait->dso[half] = dso;
 	}
 	return NULL;
 }
 
 static struct error *offer_functions(struct matcher *matcher)
 {
-	vec_for_each(row, &matcher->holdings->rows) {
+	vec_for_each(row, &matcher->diff_rows->rows) {
 		unsigned half = half_of(matcher, row);
 
 		if (half == BOTH || row->function == KEY_NONE ||
-		    !is_candidate(matcher, row->object, half) ||
-		    matcher->presence[row->object].in_object[half] < FEWEST_SAMPLES)
+		    !is_candidate(matcher, row->dso, half) ||
+		    matcher->presence[row->dso].in_dso[half] < FEWEST_SAMPLES)
 			continue;
 
-		struct claim *sum = claim_of(&matcher->functions, row->object, row->function);
+		struct claim *sum = claim_of(&matcher->functions, row->dso, row->function);
 		TRY_ALLOC(sum);
 		sum->strength[half] += (double)row->weight.samples /
-				       (double)matcher->presence[row->object].in_object[half];
-		TRY(offer(claim_of(&matcher->traits, TRAIT_FUNCTION, row->function), half,
-			  row->object, sum->strength[half]));
+				       (double)matcher->presence[row->dso].in_dso[half];
+		TRY(offer(claim_of(&matcher->traits, TRAIT_FUNCTION, row->function), half, row->dso,
+			  sum->strength[half]));
 	}
 	return NULL;
 }
 
 /* The name that the kernel gives a process which runs this file; KEY_NONE if none had it. */
-static uint32_t comm_of(const struct matcher *matcher, uint32_t object)
+static uint32_t comm_of(const struct matcher *matcher, uint32_t dso)
 {
-	const char *name = textset_text(&matcher->holdings->texts, object);
+	const char *name = textset_text(&matcher->diff_rows->texts, dso);
 
-	return textset_find(&matcher->holdings->texts, name, strnlen(name, COMM_LENGTH));
+	return textset_find(&matcher->diff_rows->texts, name, strnlen(name, COMM_LENGTH));
 }
 
-static struct error *offer_name(struct matcher *matcher, uint32_t object, unsigned half)
+static struct error *offer_name(struct matcher *matcher, uint32_t dso, unsigned half)
 {
 	SCOPED(buffer) bare = { 0 };
-	uint32_t comm = comm_of(matcher, object);
+	uint32_t comm = comm_of(matcher, dso);
 
-	for (const char *at = textset_text(&matcher->holdings->texts, object); *at; at++)
+	for (const char *at = textset_text(&matcher->diff_rows->texts, dso); *at; at++)
 		if (!isdigit((unsigned char)*at) && *at != '.')
 			buffer_char(&bare, *at);
 
 	uint32_t name = textset_add(&matcher->bare_names, buffer_as_text(&bare),
 				    bare.failed ? 0 : bare.size);
 	TRY_ALLOC(name != KEY_NONE && !bare.failed);
-	TRY(offer(claim_of(&matcher->traits, TRAIT_NAME_WITHOUT_NUMBERS, name), half, object,
+	TRY(offer(claim_of(&matcher->traits, TRAIT_NAME_WITHOUT_NUMBERS, name), half, dso,
 		  ENOUGH_VOTES));
 	if (comm == KEY_NONE || matcher->presence[comm].in_comm[half] * 2 <= matcher->samples[half])
 		return NULL;
-	return offer(claim_of(&matcher->traits, TRAIT_MAIN_PROGRAM, 0), half, object, ENOUGH_VOTES);
+	return offer(claim_of(&matcher->traits, TRAIT_MAIN_PROGRAM, 0), half, dso, ENOUGH_VOTES);
 }
 
 static struct error *count_votes(struct matcher *matcher)
@@ -159,11 +158,10 @@ static struct error *count_votes(struct matcher *matcher)
 		if (!(trait->strength[BASE] > 0 && trait->strength[OTHER] > 0))
 			continue;
 
-		struct claim *pair =
-			claim_of(&matcher->pairs, trait->object[BASE], trait->object[OTHER]);
+		struct claim *pair = claim_of(&matcher->pairs, trait->dso[BASE], trait->dso[OTHER]);
 		TRY_ALLOC(pair);
 		for (unsigned half = BASE; half < BOTH; half++) {
-			pair->object[half] = trait->object[half];
+			pair->dso[half] = trait->dso[half];
 			pair->strength[half] += trait->strength[half];
 		}
 	}
@@ -181,25 +179,25 @@ static int most_votes_first(const void *first, const void *second)
 	int order = COMPARE(votes_of(b), votes_of(a));
 
 	return order ? order
-		     : COMPARE(pack_pair(a->object[BASE], a->object[OTHER]),
-			       pack_pair(b->object[BASE], b->object[OTHER]));
+		     : COMPARE(pack_pair(a->dso[BASE], a->dso[OTHER]),
+			       pack_pair(b->dso[BASE], b->dso[OTHER]));
 }
 
 static void take_pairs(struct matcher *matcher, struct notes *notes)
 {
-	const struct textset *texts = &matcher->holdings->texts;
+	const struct textset *texts = &matcher->diff_rows->texts;
 	struct presence *presence = matcher->presence;
 
 	vec_sort(&matcher->pairs.list, most_votes_first);
 	vec_for_each(pair, &matcher->pairs.list) {
-		uint32_t base = pair->object[BASE], other = pair->object[OTHER];
+		uint32_t base = pair->dso[BASE], other = pair->dso[OTHER];
 		uint32_t base_comm = comm_of(matcher, base), other_comm = comm_of(matcher, other);
 
 		if (votes_of(pair) < ENOUGH_VOTES || presence[base].paired ||
 		    presence[other].paired)
 			continue;
 		presence[base].paired = presence[other].paired = true;
-		matcher->counterparts[other].as_object = base;
+		matcher->counterparts[other].as_dso = base;
 		if (base_comm != KEY_NONE && other_comm != KEY_NONE &&
 		    presence[base_comm].in_comm[BASE] && !presence[other_comm].in_comm[BASE])
 			matcher->counterparts[other_comm].as_comm = base_comm;
@@ -210,42 +208,42 @@ static void take_pairs(struct matcher *matcher, struct notes *notes)
 
 static struct error *match_side(struct matcher *matcher, struct notes *notes)
 {
-	size_t count = matcher->holdings->texts.texts.count;
+	size_t count = matcher->diff_rows->texts.texts.count;
 
 	matcher->presence = calloc(count + 1, sizeof(*matcher->presence));
 	TRY_ALLOC(matcher->presence);
 	count_presence(matcher);
 	TRY(offer_functions(matcher));
-	for (uint32_t object = 0; object < count; object++)
+	for (uint32_t dso = 0; dso < count; dso++)
 		for (unsigned half = BASE; half < BOTH; half++)
-			if (is_candidate(matcher, object, half))
-				TRY(offer_name(matcher, object, half));
+			if (is_candidate(matcher, dso, half))
+				TRY(offer_name(matcher, dso, half));
 	TRY(count_votes(matcher));
 	take_pairs(matcher, notes);
 	return NULL;
 }
 
-static struct error *compare_builds(const struct holdings *holdings,
+static struct error *compare_builds(const struct diff_rows *diff_rows,
 				    struct counterpart *counterparts)
 {
 	struct known {
 		uint32_t build_id; /* plus one */
 		bool lacks_one;
 	};
-	AUTO_FREE struct known *known = calloc(holdings->texts.texts.count + 1, sizeof(*known));
+	AUTO_FREE struct known *known = calloc(diff_rows->texts.texts.count + 1, sizeof(*known));
 
 	TRY_ALLOC(known);
-	vec_for_each(build, &holdings->builds) {
-		uint32_t object = counterparts[build->object].as_object;
-		struct counterpart *counterpart = &counterparts[object];
+	vec_for_each(build, &diff_rows->builds) {
+		uint32_t dso = counterparts[build->dso].as_dso;
+		struct counterpart *counterpart = &counterparts[dso];
 
 		if (build->build_id == KEY_NONE)
-			known[object].lacks_one = true;
-		else if (!known[object].build_id)
-			known[object].build_id = build->build_id + 1;
-		else if (known[object].build_id != build->build_id + 1)
+			known[dso].lacks_one = true;
+		else if (!known[dso].build_id)
+			known[dso].build_id = build->build_id + 1;
+		else if (known[dso].build_id != build->build_id + 1)
 			counterpart->several_builds = true;
-		counterpart->one_build = !known[object].lacks_one && !counterpart->several_builds;
+		counterpart->one_build = !known[dso].lacks_one && !counterpart->several_builds;
 	}
 	return NULL;
 }
@@ -253,17 +251,17 @@ static struct error *compare_builds(const struct holdings *holdings,
 struct error *counterparts_find(struct comparison *comparison, struct notes *notes,
 				struct counterpart **out)
 {
-	struct holdings *holdings = comparison->holdings;
-	size_t count = holdings->texts.texts.count;
+	struct diff_rows *diff_rows = comparison->diff_rows;
+	size_t count = diff_rows->texts.texts.count;
 
 	*out = arena_array(&comparison->arena, count + 1, sizeof(**out));
 	TRY_ALLOC(*out);
 	for (uint32_t text = 0; text < count; text++)
 		(*out)[text] = (struct counterpart){ text, text };
 	for (size_t side = 1; side < comparison->side_count; side++) {
-		SCOPED(matcher) matcher = { comparison, holdings, *out, side };
+		SCOPED(matcher) matcher = { comparison, diff_rows, *out, side };
 
 		TRY(match_side(&matcher, notes));
 	}
-	return compare_builds(holdings, *out);
+	return compare_builds(diff_rows, *out);
 }

@@ -4,36 +4,36 @@
 #include "base/text.h"
 
 /* Matching and filtering need these whatever the user sorts by. */
-enum { OF_COMM, OF_OBJECT, OF_FUNCTION, OF_RUN, NEEDED_KEYS };
+enum { OF_COMM, OF_DSO, OF_FUNCTION, OF_RUN, NEEDED_KEYS };
 
-struct intake {
+struct row_reader {
 	struct comparison *comparison;
 	struct query query;
 	struct report report;
 	size_t needed[NEEDED_KEYS]; /* places among the query's keys */
 	struct command_runs runs;
 	uint32_t *texts[MAX_KEYS]; /* by key and cell, plus one */
-	struct keyset objects;
+	struct keyset dsos;
 	struct buffer scratch;
 };
 
-static void intake_release(struct intake *intake)
+static void row_reader_release(struct row_reader *reader)
 {
-	report_release(&intake->report);
-	query_release(&intake->query);
+	report_release(&reader->report);
+	query_release(&reader->query);
 	for (size_t key = 0; key < MAX_KEYS; key++)
-		free(intake->texts[key]);
-	keyset_release(&intake->objects);
-	buffer_release(&intake->scratch);
+		free(reader->texts[key]);
+	keyset_release(&reader->dsos);
+	buffer_release(&reader->scratch);
 }
 
-void holdings_free(struct holdings *holdings)
+void diff_rows_free(struct diff_rows *diff_rows)
 {
-	textset_release(&holdings->texts);
-	vec_release(&holdings->rows);
-	vec_release(&holdings->cells);
-	vec_release(&holdings->builds);
-	free(holdings);
+	textset_release(&diff_rows->texts);
+	vec_release(&diff_rows->rows);
+	vec_release(&diff_rows->cells);
+	vec_release(&diff_rows->builds);
+	free(diff_rows);
 }
 
 static struct error *keep_keys(struct comparison *comparison, const struct sort_keys *keys)
@@ -55,163 +55,166 @@ static struct error *keep_keys(struct comparison *comparison, const struct sort_
 	return NULL;
 }
 
-static struct error *choose_keys(struct intake *intake, const struct recording *recording,
+static struct error *choose_keys(struct row_reader *reader, const struct recording *recording,
 				 struct notes *notes)
 {
 	static const char *const needed[NEEDED_KEYS] = { "comm", "dso", "symbol", "run" };
-	const char *sort = intake->comparison->query->sort;
-	struct sort_keys *keys = &intake->query.keys;
+	const char *sort = reader->comparison->query->sort;
+	struct sort_keys *keys = &reader->query.keys;
 
 	if (!sort || *sort == '+')
 		TRY(sort_keys_parse(keys, "dso,symbol", recording, notes));
 	if (sort)
 		TRY(sort_keys_parse(keys, sort + (*sort == '+'), recording, notes));
-	if (!intake->comparison->files.count)
-		TRY(keep_keys(intake->comparison, keys));
-	if (keys->count != intake->comparison->key_count)
+	if (!reader->comparison->files.count)
+		TRY(keep_keys(reader->comparison, keys));
+	if (keys->count != reader->comparison->key_count)
 		return error_new(ERROR_USAGE, "the sort keys mean something else in %s",
 				 recording->path);
 	/* A key that varies from sample to sample takes longer. */
-	for (size_t i = 0; i < NEEDED_KEYS - !intake->runs.count; i++) {
+	for (size_t i = 0; i < NEEDED_KEYS - !reader->runs.count; i++) {
 		TRY(sort_keys_parse(keys, needed[i], recording, notes));
-		while (!text_equal(keys->of[intake->needed[i]].name, needed[i]))
-			intake->needed[i]++;
+		while (!text_equal(keys->of[reader->needed[i]].name, needed[i]))
+			reader->needed[i]++;
 	}
 	return NULL;
 }
 
-static struct error *read_runs(struct intake *intake, const struct recording *recording,
+static struct error *read_runs(struct row_reader *reader, const struct recording *recording,
 			       struct notes *notes)
 {
-	struct comparison *comparison = intake->comparison;
+	struct comparison *comparison = reader->comparison;
 
-	TRY(runs_read(recording, &comparison->arena, &intake->runs));
-	if (!intake->runs.count && recording_has(recording, FEATURE_RUNS) &&
+	TRY(runs_read(recording, &comparison->arena, &reader->runs));
+	if (!reader->runs.count && recording_has(recording, FEATURE_RUNS) &&
 	    comparison->query->computation == COMPUTE_COST)
 		return error_explain(
 			error_new(ERROR_DAMAGED,
 				  "%s was recorded with --repeat, but lists no whole run",
 				  recording->path),
 			"Its recorder was stopped early. Record again, or compare shares with -c delta-abs.");
-	if (comparison->run_count + MAX(intake->runs.count, 1) > MAX_COMPARED_RUNS)
+	if (comparison->run_count + MAX(reader->runs.count, 1) > MAX_COMPARED_RUNS)
 		return error_new(ERROR_LIMIT, "at most %d runs can be compared", MAX_COMPARED_RUNS);
-	for (size_t i = 0; i < intake->runs.count; i++)
-		if (intake->runs.items[i].status) {
+	for (size_t i = 0; i < reader->runs.count; i++)
+		if (reader->runs.items[i].status) {
 			notes_add(notes,
 				  "run %zu ended with status %u, so it may have done less work",
-				  i + 1, intake->runs.items[i].status);
+				  i + 1, reader->runs.items[i].status);
 			break;
 		}
 	return NULL;
 }
 
-static uint32_t hold_text(struct intake *intake, enum key_aspect aspect, const char *text)
+static uint32_t hold_text(struct row_reader *reader, enum key_aspect aspect, const char *text)
 {
-	struct buffer *name = &intake->scratch;
+	struct buffer *name = &reader->scratch;
 
 	name->size = 0;
 	if (aspect == KEY_SYMBOL)
-		lasting_function_name(text, name);
+		stable_function_name(text, name);
 	else if (aspect == KEY_DSO)
-		lasting_object_name(text, name);
+		stable_dso_name(text, name);
 	else
 		buffer_text(name, text);
 
 	const char *lasting = buffer_as_text(name);
 	uint32_t number = name->failed ? KEY_NONE
-				       : textset_add(&intake->comparison->holdings->texts, lasting,
+				       : textset_add(&reader->comparison->diff_rows->texts, lasting,
 						     name->size);
 	name->failed |= number == KEY_NONE;
 	return number;
 }
 
-static struct held_cell hold_cell(struct intake *intake, const struct row *row, size_t key)
+static struct diff_cell hold_cell(struct row_reader *reader, const struct report_row *row,
+				  size_t key)
 {
-	const struct cell *cell = report_cell(&intake->report, row, key);
-	uint32_t *text = &intake->texts[key][cell - intake->report.named.cells.list.items];
+	const struct cell *cell = report_cell(&reader->report, row, key);
+	uint32_t *text = &reader->texts[key][cell - reader->report.named.cells.list.items];
 
 	if (!*text)
-		*text = 1 + hold_text(intake, intake->query.keys.of[key].aspect, cell->text);
-	return (struct held_cell){ *text - 1,
-				   cell->is_address ? hold_text(intake, KEY_DSO, cell->object)
+		*text = 1 + hold_text(reader, reader->query.keys.of[key].aspect, cell->text);
+	return (struct diff_cell){ *text - 1,
+				   cell->is_address ? hold_text(reader, KEY_DSO, cell->dso)
 						    : KEY_NONE,
 				   cell->level };
 }
 
-static struct error *hold_row(struct intake *intake, uint32_t event, const struct row *row)
+static struct error *hold_row(struct row_reader *reader, uint32_t event,
+			      const struct report_row *row)
 {
-	struct comparison *comparison = intake->comparison;
-	struct holdings *holdings = comparison->holdings;
+	struct comparison *comparison = reader->comparison;
+	struct diff_rows *diff_rows = comparison->diff_rows;
 	uint64_t run = 1;
 
-	if (intake->runs.count &&
-	    !text_to_u64(report_cell(&intake->report, row, intake->needed[OF_RUN])->text, &run))
+	if (reader->runs.count &&
+	    !text_to_u64(report_cell(&reader->report, row, reader->needed[OF_RUN])->text, &run))
 		return NULL;
 
-	bool named = !report_cell(&intake->report, row, intake->needed[OF_FUNCTION])->is_address;
-	struct held_row held = {
+	bool named = !report_cell(&reader->report, row, reader->needed[OF_FUNCTION])->is_address;
+	struct diff_row held = {
 		.file = (uint32_t)comparison->files.count,
 		.event = event,
 		.run = (uint32_t)(comparison->run_count + run - 1),
-		.comm = hold_cell(intake, row, intake->needed[OF_COMM]).text,
-		.object = hold_cell(intake, row, intake->needed[OF_OBJECT]).text,
+		.comm = hold_cell(reader, row, reader->needed[OF_COMM]).text,
+		.dso = hold_cell(reader, row, reader->needed[OF_DSO]).text,
 		.function =
-			named ? hold_cell(intake, row, intake->needed[OF_FUNCTION]).text : KEY_NONE,
+			named ? hold_cell(reader, row, reader->needed[OF_FUNCTION]).text : KEY_NONE,
 		.weight = *row->self,
 	};
-	TRY_ALLOC(vec_push(&holdings->rows, held) &&
-		  keyset_add(&intake->objects, &(uint64_t){ held.object }, 1) != KEY_NONE);
+	TRY_ALLOC(vec_push(&diff_rows->rows, held) &&
+		  keyset_add(&reader->dsos, &(uint64_t){ held.dso }, 1) != KEY_NONE);
 	for (size_t key = 0; key < comparison->key_count; key++)
-		TRY_ALLOC(vec_push(&holdings->cells, hold_cell(intake, row, key)));
+		TRY_ALLOC(vec_push(&diff_rows->cells, hold_cell(reader, row, key)));
 	return NULL;
 }
 
-static struct error *hold_rows(struct intake *intake)
+static struct error *hold_rows(struct row_reader *reader)
 {
-	const struct report *report = &intake->report;
+	const struct report *report = &reader->report;
 
-	for (size_t key = 0; key < intake->query.keys.count; key++) {
-		intake->texts[key] = calloc(report->named.cells.list.count + 1, sizeof(uint32_t));
-		TRY_ALLOC(intake->texts[key]);
+	for (size_t key = 0; key < reader->query.keys.count; key++) {
+		reader->texts[key] = calloc(report->named.cells.list.count + 1, sizeof(uint32_t));
+		TRY_ALLOC(reader->texts[key]);
 	}
 	vec_for_each(table, &report->tables)
 		vec_for_each(row, &table->rows)
-			TRY(hold_row(intake, table->first_event, row));
-	TRY_ALLOC(!intake->scratch.failed);
+			TRY(hold_row(reader, table->first_event, row));
+	TRY_ALLOC(!reader->scratch.failed);
 	return NULL;
 }
 
-static struct error *hold_builds(struct intake *intake, const struct objects *objects)
+static struct error *hold_builds(struct row_reader *reader, const struct dsos *dsos)
 {
-	struct holdings *holdings = intake->comparison->holdings;
+	struct diff_rows *diff_rows = reader->comparison->diff_rows;
 
-	for (size_t i = 0; i < objects_count(objects); i++) {
-		struct object *object = objects_at(objects, i);
-		struct held_build build = { hold_text(intake, KEY_DSO, object_short_name(object)),
+	for (size_t i = 0; i < dsos_count(dsos); i++) {
+		struct dso *dso = dsos_at(dsos, i);
+		struct diff_build build = { hold_text(reader, KEY_DSO, dso_short_name(dso)),
 					    KEY_NONE };
 		struct build_id_record entry;
 
-		if (keyset_find(&intake->objects, &(uint64_t){ build.object }, 1) == KEY_NONE)
+		if (keyset_find(&reader->dsos, &(uint64_t){ build.dso }, 1) == KEY_NONE)
 			continue;
-		if (object_build_id(object, &entry))
+		if (dso_build_id(dso, &entry))
 			build.build_id =
-				hold_text(intake, KEY_COMM, build_id_spell(&entry.build_id).text);
-		TRY_ALLOC(vec_push(&holdings->builds, build));
+				hold_text(reader, KEY_COMM, build_id_spell(&entry.build_id).text);
+		TRY_ALLOC(vec_push(&diff_rows->builds, build));
 	}
-	TRY_ALLOC(!intake->scratch.failed);
+	TRY_ALLOC(!reader->scratch.failed);
 	return NULL;
 }
 
-static struct error *hold_file(struct intake *intake, const struct pipeline *pipeline, size_t side)
+static struct error *hold_file(struct row_reader *reader, const struct pipeline *pipeline,
+			       size_t side)
 {
-	struct comparison *comparison = intake->comparison;
+	struct comparison *comparison = reader->comparison;
 	struct compared_file file;
 
 	TRY(compared_file_describe(pipeline, &comparison->arena, &file));
-	file.has_samples = intake->objects.count;
+	file.has_samples = reader->dsos.count;
 	file.side = side;
 	for (size_t i = 0; i < file.event_count; i++) {
-		const struct event_totals *totals = &intake->report.named.totals[i];
+		const struct event_totals *totals = &reader->report.named.totals[i];
 
 		file.events[i].unlisted =
 			(struct weight){ totals->all.period - totals->selected.period,
@@ -228,15 +231,15 @@ static struct error *hold_file(struct intake *intake, const struct pipeline *pip
 struct error *comparison_add(struct comparison *comparison, struct pipeline *pipeline, size_t side,
 			     struct notes *notes)
 {
-	SCOPED(intake) intake = { .comparison = comparison };
+	SCOPED(row_reader) reader = { .comparison = comparison };
 
-	if (!comparison->holdings)
-		comparison->holdings = calloc(1, sizeof(*comparison->holdings));
-	TRY_ALLOC(comparison->holdings);
-	TRY(read_runs(&intake, pipeline_recording(pipeline), notes));
-	TRY(choose_keys(&intake, pipeline_recording(pipeline), notes));
-	TRY(report_make(pipeline, &intake.query, notes, &intake.report));
-	TRY(hold_rows(&intake));
-	TRY(hold_builds(&intake, pipeline_objects(pipeline)));
-	return hold_file(&intake, pipeline, side);
+	if (!comparison->diff_rows)
+		comparison->diff_rows = calloc(1, sizeof(*comparison->diff_rows));
+	TRY_ALLOC(comparison->diff_rows);
+	TRY(read_runs(&reader, pipeline_recording(pipeline), notes));
+	TRY(choose_keys(&reader, pipeline_recording(pipeline), notes));
+	TRY(report_make(pipeline, &reader.query, notes, &reader.report));
+	TRY(hold_rows(&reader));
+	TRY(hold_builds(&reader, pipeline_dsos(pipeline)));
+	return hold_file(&reader, pipeline, side);
 }

@@ -35,8 +35,8 @@ static double weighted_median(struct witness *witnesses, size_t count)
 	return witnesses[at].value;
 }
 
-struct error *drift_estimate(const struct trial *trial, const struct judged *rows, size_t count,
-			     struct drift *out)
+struct error *drift_estimate(const struct cost_trial *trial, const struct judged *rows,
+			     size_t count, struct drift *out)
 {
 	AUTO_VEC(struct witness) witnesses = { 0 };
 

@@ -55,7 +55,7 @@ static bool note_regression(const struct comparison *comparison, const struct co
 			    double threshold, struct notes *notes)
 {
 	for (size_t side = 1; side < comparison->side_count; side++) {
-		const struct change *change = &row->changes[side];
+		const struct cost_change *change = &row->changes[side];
 		double percent = 100 * (change->after / change->before - 1);
 		const char *name =
 			row->cells ? row->cells[comparison->key_count - 1]->text : "the total";

@@ -27,7 +27,7 @@ struct critical {
 };
 
 struct court {
-	const struct trial *trial;
+	const struct cost_trial *trial;
 	struct run_span spans[2];
 	size_t freedom;
 	struct weight *all; /* by run: the sum of all rows */
@@ -42,15 +42,15 @@ static void court_release(struct court *court)
 	free(court->all);
 }
 
-struct change change_measure(const struct trial *trial, struct run_costs runs)
+struct cost_change change_measure(const struct cost_trial *trial, struct run_costs runs)
 {
-	return (struct change){
+	return (struct cost_change){
 		(double)sum_of_runs(runs, trial->before).period / (double)trial->before.count,
 		(double)sum_of_runs(runs, trial->after).period / (double)trial->after.count,
 	};
 }
 
-double change_rank(const struct change *change)
+double change_rank(const struct cost_change *change)
 {
 	if (change_standing(change))
 		return fabs(change->after - change->before);
@@ -100,7 +100,7 @@ static double sampling_reach(const struct court *court, struct judged row, doubl
 }
 
 /* Sums over the runs, of departures from the side's mean. Those of the rest are relative. */
-struct moments {
+struct snapshots {
 	double row[2], rest, both;
 	double rest_shift; /* the logarithm of its ratio between the sides */
 	bool has_rest;
@@ -118,10 +118,10 @@ static double departure_of_all(const struct court *court, size_t side, size_t ru
 }
 
 /* The rest departs by what all rows do, less the row. So runs that lack the row need no visit. */
-static struct moments moments_of(const struct court *court, struct judged row)
+static struct snapshots snapshots_of(const struct court *court, struct judged row)
 {
 	const double means[] = { row.change->before, row.change->after };
-	struct moments sums = { .has_rest = true };
+	struct snapshots sums = { .has_rest = true };
 
 	for (size_t side = 0; side < 2; side++) {
 		struct run_span span = court->spans[side];
@@ -152,7 +152,7 @@ static struct moments moments_of(const struct court *court, struct judged row)
  * The variance of the difference, as a multiple of the runs' pooled variance. With unequal runs,
  * pooling would hide the spread of the side that has fewer.
  */
-static double variance_factor(const struct court *court, const struct moments *sums)
+static double variance_factor(const struct court *court, const struct snapshots *sums)
 {
 	double pooled = (sums->row[0] + sums->row[1]) / (double)court->freedom, even = 0, apart = 0;
 
@@ -176,8 +176,8 @@ struct doubt {
 };
 
 /* For a row that is nearly all there is: its own spread shows how restless the machine is. */
-static struct doubt doubt_alone(const struct court *court, const struct change *change,
-				const struct moments *sums, const struct critical *critical)
+static struct doubt doubt_alone(const struct court *court, const struct cost_change *change,
+				const struct snapshots *sums, const struct critical *critical)
 {
 	double spread = sqrt((sums->row[0] + sums->row[1]) / (double)court->freedom);
 	struct doubt doubt = { 0, critical->student * spread * sqrt(variance_factor(court, sums)) };
@@ -191,7 +191,7 @@ static struct doubt doubt_alone(const struct court *court, const struct change *
 }
 
 /* How far the machine may have moved the rest between the sides, as a logarithm. */
-static double machine_shift(const struct court *court, const struct moments *sums)
+static double machine_shift(const struct court *court, const struct snapshots *sums)
 {
 	double spread = sqrt(sums->rest / (double)court->freedom);
 	double of_rest = limited(sums->rest_shift, SPREADS_ALLOWED * spread + court->drift.allowed),
@@ -201,8 +201,8 @@ static double machine_shift(const struct court *court, const struct moments *sum
 }
 
 /* Fits the row's cost to that of the rest, run by run, and carries that across the sides. */
-static struct doubt doubt_beside_rest(const struct court *court, const struct change *change,
-				      const struct moments *sums, const struct critical *critical)
+static struct doubt doubt_beside_rest(const struct court *court, const struct cost_change *change,
+				      const struct snapshots *sums, const struct critical *critical)
 {
 	double freedom = (double)court->freedom - 1, squares = sums->row[0] + sums->row[1];
 	double cost = (change->before + change->after) / 2, shift = machine_shift(court, sums);
@@ -222,13 +222,13 @@ static struct doubt doubt_beside_rest(const struct court *court, const struct ch
 static void judge(struct court *court, struct judged row, double chance, bool alone)
 {
 	const struct critical *critical = critical_at(court, chance);
-	struct change *change = row.change;
+	struct cost_change *change = row.change;
 	double difference = change->after - change->before;
 	struct doubt doubt = { 0 };
 
 	change->net = difference;
 	if (court->freedom && change->before + change->after > 0) {
-		struct moments sums = moments_of(court, row);
+		struct snapshots sums = snapshots_of(court, row);
 
 		if (alone || !sums.has_rest || court->freedom < FREEDOM_TO_FIT) {
 			doubt = doubt_alone(court, change, &sums, critical);
@@ -239,7 +239,8 @@ static void judge(struct court *court, struct judged row, double chance, bool al
 	}
 
 	double reach = fmax(doubt.reach, sampling_reach(court, row, critical->normal));
-	change->interval = (struct interval){ fmax(difference - fmax(doubt.machine, 0) - reach,
+	change->interval =
+		(struct confidence_interval){ fmax(difference - fmax(doubt.machine, 0) - reach,
 						   -change->before),
 					      difference - fmin(doubt.machine, 0) + reach };
 	change->verdict = change->interval.low > 0    ? SLOWER
@@ -274,7 +275,7 @@ static struct error *sum_rows(struct court *court, const struct judged *rows, si
 	return NULL;
 }
 
-struct error *judge_changes(const struct trial *trial, const struct judged *rows, size_t count,
+struct error *judge_changes(const struct cost_trial *trial, const struct judged *rows, size_t count,
 			    struct judged total, double *drift)
 {
 	SCOPED(court)

@@ -7,24 +7,24 @@
 enum verdict { WITHIN_NOISE, SLOWER, FASTER };
 
 /* Of mean periods per run. */
-struct change {
+struct cost_change {
 	double before, after;
-	struct interval interval; /* for after - before */
+	struct confidence_interval interval; /* for after - before */
 	double net; /* that difference, less what the machine's speed is likely to account for */
 	enum verdict verdict;
 };
 
 /* Changes with a verdict come before those without. */
-static inline bool change_standing(const struct change *change)
+static inline bool change_standing(const struct cost_change *change)
 {
 	return change->verdict != WITHIN_NOISE;
 }
 
 /* Orders changes of the same standing. */
-double change_rank(const struct change *change);
+double change_rank(const struct cost_change *change);
 
 /* What is compared with what, and how. */
-struct trial {
+struct cost_trial {
 	struct run_span before, after;
 	double chance; /* of any false verdict */
 	bool may_drift; /* the machine may have been in another state for all of one side's runs */
@@ -33,16 +33,16 @@ struct trial {
 
 struct judged {
 	struct run_costs runs;
-	struct change *change;
+	struct cost_change *change;
 	bool wanted; /* otherwise it only shows how fast the machine was */
 };
 
 /* Only `before` and `after`. */
-struct change change_measure(const struct trial *trial, struct run_costs runs);
+struct cost_change change_measure(const struct cost_trial *trial, struct run_costs runs);
 
 /*
  * Fills in each change. `total` is the sum of the wanted rows. *drift is the ratio by which the
  * rows moved together in a way that may be the machine's doing; 1 if they did not.
  */
-struct error *judge_changes(const struct trial *trial, const struct judged *rows, size_t count,
+struct error *judge_changes(const struct cost_trial *trial, const struct judged *rows, size_t count,
 			    struct judged total, double *drift);

@@ -36,10 +36,10 @@ static int by_item(const void *a, const void *b, void *context)
 static uint32_t *sort_and_tell(void *items, size_t count, size_t size, comparison *compare)
 {
 	AUTO_FREE uint32_t *order = calloc(count + 1, sizeof(*order));
-	AUTO_FREE uint32_t *places = calloc(count + 1, sizeof(*places));
+	AUTO_FREE uint32_t *locations = calloc(count + 1, sizeof(*locations));
 	AUTO_FREE char *copy = reallocarray(NULL, count + 1, size);
 
-	if (!order || !places || !copy)
+	if (!order || !locations || !copy)
 		return NULL;
 	for (uint32_t i = 0; i < count; i++) {
 		order[i] = i;
@@ -48,9 +48,9 @@ static uint32_t *sort_and_tell(void *items, size_t count, size_t size, compariso
 	qsort_r(order, count, sizeof(*order), by_item, &(struct sorting){ copy, size, compare });
 	for (uint32_t i = 0; i < count; i++) {
 		memcpy((char *)items + i * size, copy + order[i] * size, size);
-		places[order[i]] = i;
+		locations[order[i]] = i;
 	}
-	return TAKE(places);
+	return TAKE(locations);
 }
 
 #define SORT_AND_TELL(vec, compare) \
@@ -70,7 +70,7 @@ static int compare_frames(const void *first, const void *second)
 	const struct stack_frame *a = first, *b = second;
 
 	DECIDE_BY(name);
-	DECIDE_BY(object);
+	DECIDE_BY(dso);
 	DECIDE_BY(kind);
 	DECIDE_BY(binary);
 	DECIDE_BY(address);
@@ -105,7 +105,7 @@ static struct error *order_frames(struct stack_set *set, struct renumbering *to)
 		TRY_ALLOC(frame);
 		memcpy(frame, keyset_key(&set->known_frames, i, STACK_FRAME_WORDS), sizeof(*frame));
 		frame->name = to->text[frame->name];
-		frame->object = to->text[frame->object];
+		frame->dso = to->text[frame->dso];
 		frame->linkage_name = to->text[frame->linkage_name];
 		frame->file = to->text[frame->file];
 	}

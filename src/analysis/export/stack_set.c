@@ -8,7 +8,7 @@
 /* The words of a context, after its event. */
 enum { WORD_COMM = 1, WORD_TID, WORD_PID };
 
-struct intake {
+struct stack_reader {
 	struct stack_set *set;
 	const struct named_profile *named;
 	const struct pipeline *pipeline;
@@ -21,13 +21,13 @@ struct intake {
 	bool failed; /* no memory: every number given out since is 0 */
 };
 
-static void intake_release(struct intake *intake)
+static void stack_reader_release(struct stack_reader *reader)
 {
-	free(intake->event_of);
-	free(intake->thread_of);
-	free(intake->frame_of);
-	free(intake->node_of);
-	buffer_release(&intake->scratch);
+	free(reader->event_of);
+	free(reader->thread_of);
+	free(reader->frame_of);
+	free(reader->node_of);
+	buffer_release(&reader->scratch);
 }
 
 struct error *stack_set_query(enum stack_detail detail, bool keep_times,
@@ -41,21 +41,21 @@ struct error *stack_set_query(enum stack_detail detail, bool keep_times,
 	return sort_keys_parse(&out->keys, "comm,tid,tgid,dso", recording, notes);
 }
 
-static uint32_t checked(struct intake *intake, uint32_t number)
+static uint32_t checked(struct stack_reader *reader, uint32_t number)
 {
-	intake->failed |= number == KEY_NONE;
+	reader->failed |= number == KEY_NONE;
 	return number == KEY_NONE ? 0 : number;
 }
 
-static uint32_t text_of(struct intake *intake, const char *text)
+static uint32_t text_of(struct stack_reader *reader, const char *text)
 {
-	struct buffer *printable = &intake->scratch;
+	struct buffer *printable = &reader->scratch;
 
 	printable->size = 0;
 	buffer_printable_text(printable, text ? text : "");
 	text = buffer_as_text(printable);
-	return checked(intake, printable->failed ? KEY_NONE
-						 : textset_add(&intake->set->known_texts, text,
+	return checked(reader, printable->failed ? KEY_NONE
+						 : textset_add(&reader->set->known_texts, text,
 							       printable->size));
 }
 
@@ -71,99 +71,101 @@ static enum code_kind kind_of(const struct cell *label)
 	return label->level == '.' || label->level == 'u' ? CODE_USER : CODE_KERNEL;
 }
 
-static bool is_library(const char *object)
+static bool is_library(const char *dso)
 {
-	return text_ends(object, ".so") || strstr(object, ".so.") || text_equal(object, "[vdso]");
+	return text_ends(dso, ".so") || strstr(dso, ".so.") || text_equal(dso, "[vdso]");
 }
 
-static uint32_t name_of(struct intake *intake, const struct cell *label)
+static uint32_t name_of(struct stack_reader *reader, const struct cell *label)
 {
-	bool lasting = intake->set->detail == DETAIL_LASTING_NAMES;
-	bool brackets = label->is_address && label->object[0] != '[';
+	bool lasting = reader->set->detail == DETAIL_STABLE_NAMES;
+	bool brackets = label->is_address && label->dso[0] != '[';
 	SCOPED(buffer) name = { 0 };
 
 	if (!lasting && !label->is_address)
-		return text_of(intake, label->text);
+		return text_of(reader, label->text);
 	buffer_text(&name, brackets ? "[" : "");
 	if (!label->is_address)
-		lasting_function_name(label->text, &name);
+		stable_function_name(label->text, &name);
 	else if (lasting)
-		lasting_object_name(label->object, &name);
+		stable_dso_name(label->dso, &name);
 	else
-		buffer_text(&name, label->object);
+		buffer_text(&name, label->dso);
 	buffer_text(&name, brackets ? "]" : "");
-	intake->failed |= name.failed;
-	return text_of(intake, buffer_as_text(&name));
+	reader->failed |= name.failed;
+	return text_of(reader, buffer_as_text(&name));
 }
 
-static void add_place(struct intake *intake, struct call call, struct stack_frame *frame)
+static void add_place(struct stack_reader *reader, struct call call, struct stack_frame *frame)
 {
-	const struct site *site = call.site;
+	const struct resolved_frame *resolved = call.resolved;
 	/* With --no-inline too, a function's line is the one in its own text. */
-	size_t level = call.inlined ? call.source : site->source_count - 1;
-	const struct source_frame *source = site->source_count ? &site->sources[level] : NULL;
-	struct place place = site->frame.place;
+	size_t level = call.inlined ? call.source : resolved->source_count - 1;
+	const struct source_frame *source =
+		resolved->source_count ? &resolved->sources[level] : NULL;
+	struct dso_offset location = resolved->frame.location;
 
 	frame->linkage_name =
-		text_of(intake, call.inlined && source ? source->function : site->symbol.name);
-	frame->address = site->link_address;
-	if (place.object) {
-		frame->binary = object_number(place.object) + 1;
-		frame->address -= place.offset - place_lookup_offset(place, site->frame.is_return);
+		text_of(reader, call.inlined && source ? source->function : resolved->symbol.name);
+	frame->address = resolved->link_address;
+	if (location.dso) {
+		frame->binary = dso_number(location.dso) + 1;
+		frame->address -= location.offset -
+				  dso_offset_for_lookup(location, resolved->frame.is_return);
 	}
 	if (source) {
-		frame->file = text_of(intake, source->file);
+		frame->file = text_of(reader, source->file);
 		frame->line = source->line;
-		frame->inline_depth = (uint32_t)(site->source_count - 1 - level);
+		frame->inline_depth = (uint32_t)(resolved->source_count - 1 - level);
 	}
 }
 
-static uint32_t add_frame(struct intake *intake, const struct cell *label, uint32_t call)
+static uint32_t add_frame(struct stack_reader *reader, const struct cell *label, uint32_t call)
 {
-	enum stack_detail detail = intake->set->detail;
-	struct stack_frame frame = { name_of(intake, label), .kind = kind_of(label) };
+	enum stack_detail detail = reader->set->detail;
+	struct stack_frame frame = { name_of(reader, label), .kind = kind_of(label) };
 	uint64_t key[STACK_FRAME_WORDS];
 
 	if (detail == DETAIL_FUNCTIONS || detail == DETAIL_ADDRESSES) {
-		frame.object = frame.kind < CODE_BLOCKED ? text_of(intake, label->object) : 0;
+		frame.dso = frame.kind < CODE_BLOCKED ? text_of(reader, label->dso) : 0;
 		frame.inline_depth = label->inlined;
-		if (frame.kind == CODE_USER && is_library(label->object))
+		if (frame.kind == CODE_USER && is_library(label->dso))
 			frame.kind = CODE_LIBRARY;
 	}
 	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_BLOCKED)
-		add_place(intake, intake->named->calls.items[call], &frame);
+		add_place(reader, reader->named->calls.items[call], &frame);
 	memcpy(key, &frame, sizeof(key));
-	return checked(intake, keyset_add(&intake->set->known_frames, key, STACK_FRAME_WORDS));
+	return checked(reader, keyset_add(&reader->set->known_frames, key, STACK_FRAME_WORDS));
 }
 
-static uint32_t frame_of_step(struct intake *intake, struct step step)
+static uint32_t frame_of_step(struct stack_reader *reader, struct named_frame step)
 {
-	const struct cell *label = &intake->named->cells.list.items[step.label];
+	const struct cell *label = &reader->named->cells.list.items[step.label];
 
-	if (intake->set->detail == DETAIL_ADDRESSES) {
-		if (!intake->frame_of[step.code])
-			intake->frame_of[step.code] = 1 + add_frame(intake, label, step.code);
-		return intake->frame_of[step.code] - 1;
+	if (reader->set->detail == DETAIL_ADDRESSES) {
+		if (!reader->frame_of[step.code])
+			reader->frame_of[step.code] = 1 + add_frame(reader, label, step.code);
+		return reader->frame_of[step.code] - 1;
 	}
 	if (!label->is_address) {
-		if (!intake->frame_of[step.label])
-			intake->frame_of[step.label] = 1 + add_frame(intake, label, 0);
-		return intake->frame_of[step.label] - 1;
+		if (!reader->frame_of[step.label])
+			reader->frame_of[step.label] = 1 + add_frame(reader, label, 0);
+		return reader->frame_of[step.label] - 1;
 	}
-	if (!intake->last_address || intake->last_address->object != label->object)
-		intake->last_address_frame = add_frame(intake, label, 0);
-	intake->last_address = label;
-	return intake->last_address_frame;
+	if (!reader->last_address || reader->last_address->dso != label->dso)
+		reader->last_address_frame = add_frame(reader, label, 0);
+	reader->last_address = label;
+	return reader->last_address_frame;
 }
 
 /* Only the nodes that a chosen event needs. Here node_of holds the set's numbers as they are. */
-static void add_nodes(struct intake *intake)
+static void add_nodes(struct stack_reader *reader)
 {
-	const struct named_profile *named = intake->named;
-	uint32_t *node_of = intake->node_of, end = FIRST_NODE + named->nodes.count;
+	const struct named_profile *named = reader->named;
+	uint32_t *node_of = reader->node_of, end = FIRST_NODE + named->nodes.count;
 
 	vec_for_each(tally, &named->tallies)
-		if (intake->event_of[tally->event])
+		if (reader->event_of[tally->event])
 			node_of[tally->stack.outer] = node_of[tally->stack.inner] = true;
 	for (uint32_t node = end - 1; node >= FIRST_NODE; node--) {
 		uint32_t caller = node;
@@ -178,71 +180,71 @@ static void add_nodes(struct intake *intake)
 		if (!node_of[node])
 			continue;
 
-		uint32_t frame = frame_of_step(intake, named_pop(named, &caller));
+		uint32_t frame = frame_of_step(reader, named_pop(named, &caller));
 		uint64_t key = pack_pair(node_of[caller], frame);
-		node_of[node] = 1 + checked(intake, keyset_add(&intake->set->known_nodes, &key, 1));
+		node_of[node] = 1 + checked(reader, keyset_add(&reader->set->known_nodes, &key, 1));
 	}
 }
 
-static uint32_t thread_of_context(struct intake *intake, uint32_t context)
+static uint32_t thread_of_context(struct stack_reader *reader, uint32_t context)
 {
-	const struct named_profile *named = intake->named;
+	const struct named_profile *named = reader->named;
 
-	if (intake->thread_of[context])
-		return intake->thread_of[context] - 1;
+	if (reader->thread_of[context])
+		return reader->thread_of[context] - 1;
 
 	const uint64_t *words = keyset_key(&named->contexts, context, named->context_words);
 	const struct cell *cells = named->cells.list.items;
 	int32_t pid = (int32_t)cells[words[WORD_PID]].number;
-	struct moment last;
-	timeline_at(pipeline_timeline(intake->pipeline), (struct task_id){ pid, pid }, UINT64_MAX,
-		    &last);
+	struct thread_snapshot last;
+	map_history_at(pipeline_maps(reader->pipeline), (struct task_id){ pid, pid }, UINT64_MAX,
+		       &last);
 
 	struct stack_thread thread = { { pid, (int32_t)cells[words[WORD_TID]].number } };
 	uint64_t key[STACK_THREAD_WORDS];
-	thread.name = text_of(intake, cells[words[WORD_COMM]].text);
+	thread.name = text_of(reader, cells[words[WORD_COMM]].text);
 	thread.process_name =
-		thread.task.tid == pid ? thread.name : text_of(intake, moment_comm(&last).text);
+		thread.task.tid == pid ? thread.name : text_of(reader, snapshot_comm(&last).text);
 	memcpy(key, &thread, sizeof(key));
-	intake->thread_of[context] =
-		1 + checked(intake, keyset_add(&intake->set->known_threads, key, COUNT_OF(key)));
-	return intake->thread_of[context] - 1;
+	reader->thread_of[context] =
+		1 + checked(reader, keyset_add(&reader->set->known_threads, key, COUNT_OF(key)));
+	return reader->thread_of[context] - 1;
 }
 
-static struct error *add_event(struct intake *intake, struct stack_choice choice)
+static struct error *add_event(struct stack_reader *reader, struct stack_choice choice)
 {
 	const struct recorded_event *event =
-		&pipeline_recording(intake->pipeline)->events.items[choice.event];
-	struct stack_set *set = intake->set;
-	uint32_t name = text_of(intake, event->name);
+		&pipeline_recording(reader->pipeline)->events.items[choice.event];
+	struct stack_set *set = reader->set;
+	uint32_t name = text_of(reader, event->name);
 
-	TRY_ALLOC(!intake->failed &&
+	TRY_ALLOC(!reader->failed &&
 		  vec_push(&set->events,
 			   (struct stack_event){ textset_text(&set->known_texts, name),
 						 attr_is_clock(&event->attr), choice.is_base,
-						 intake->named->totals[choice.event],
+						 reader->named->totals[choice.event],
 						 event->has_waits ? clock_period_of(&event->attr)
 								  : 0 }));
-	intake->event_of[choice.event] = (uint32_t)set->events.count;
+	reader->event_of[choice.event] = (uint32_t)set->events.count;
 	return NULL;
 }
 
-static struct error *add_rows(struct intake *intake, struct named_profile *named)
+static struct error *add_rows(struct stack_reader *reader, struct named_profile *named)
 {
-	struct stack_set *set = intake->set;
+	struct stack_set *set = reader->set;
 	AUTO_FREE uint32_t *row_of = calloc(named->tallies.count + 1, sizeof(*row_of));
 
 	TRY_ALLOC(row_of && vec_reserve(&set->rows, named->tallies.count));
 	vec_for_each(tally, &named->tallies) {
-		uint32_t event = intake->event_of[tally->event];
+		uint32_t event = reader->event_of[tally->event];
 
 		row_of[tally - named->tallies.items] = event ? (uint32_t)set->rows.count : KEY_NONE;
 		if (event)
 			set->rows.items[set->rows.count++] = (struct stack_row){
 				event - 1,
-				thread_of_context(intake, tally->context),
-				{ intake->node_of[tally->stack.outer],
-				  intake->node_of[tally->stack.inner] },
+				thread_of_context(reader, tally->context),
+				{ reader->node_of[tally->stack.outer],
+				  reader->node_of[tally->stack.inner] },
 				tally->weight,
 			};
 	}
@@ -260,8 +262,8 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 			    const struct pipeline *pipeline, const struct stack_choice *choices,
 			    size_t count)
 {
-	SCOPED(intake)
-	intake = {
+	SCOPED(stack_reader)
+	reader = {
 		set,
 		named,
 		pipeline,
@@ -272,13 +274,13 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 		.node_of = calloc(FIRST_NODE + (size_t)named->nodes.count, sizeof(uint32_t)),
 	};
 
-	TRY_ALLOC(intake.event_of && intake.thread_of && intake.frame_of && intake.node_of);
-	text_of(&intake, "");
+	TRY_ALLOC(reader.event_of && reader.thread_of && reader.frame_of && reader.node_of);
+	text_of(&reader, "");
 	for (size_t i = 0; i < count; i++)
-		TRY(add_event(&intake, choices[i]));
-	add_nodes(&intake);
-	TRY(add_rows(&intake, named));
-	TRY_ALLOC(!intake.failed);
+		TRY(add_event(&reader, choices[i]));
+	add_nodes(&reader);
+	TRY(add_rows(&reader, named));
+	TRY_ALLOC(!reader.failed);
 	return NULL;
 }
 

@@ -9,16 +9,16 @@
 
 /* What tells two frames apart. */
 enum stack_detail {
-	DETAIL_FUNCTIONS, /* name and object, and whether the call was inlined */
+	DETAIL_FUNCTIONS, /* name and DSO, and whether the call was inlined */
 	DETAIL_NAMES,
-	DETAIL_LASTING_NAMES, /* what stays of a name from one build to the next */
+	DETAIL_STABLE_NAMES, /* what stays of a name from one build to the next */
 	DETAIL_ADDRESSES,
 };
 
 /* The page of `flame` knows these numbers. */
 enum code_kind {
 	CODE_USER,
-	CODE_LIBRARY, /* only where objects are told apart */
+	CODE_LIBRARY, /* only where DSOs are told apart */
 	CODE_KERNEL,
 	CODE_UNNAMED, /* also the root of cut stacks */
 	/* The made-up leaves of waits. */
@@ -31,12 +31,12 @@ enum code_kind {
 /* Texts are given by number, and number 0 is "". */
 struct stack_frame {
 	uint32_t name; /* without a symbol: "[libc.so.6]" */
-	uint32_t object, linkage_name, file;
+	uint32_t dso, linkage_name, file;
 	uint32_t kind; /* an enum code_kind */
 	uint32_t inline_depth; /* with DETAIL_FUNCTIONS, at most 1 */
 	/* These, and the last two texts, come only with DETAIL_ADDRESSES. */
 	uint32_t line;
-	uint32_t binary; /* the object's number plus one, or 0 */
+	uint32_t binary; /* the DSO's number plus one, or 0 */
 	uint64_t address; /* as linked; of a caller, inside its call */
 };
 

@@ -199,20 +199,20 @@ static void read_other(const struct record *record, struct kvm_event *out)
 	}
 }
 
-void kvm_event_read(const struct kvm_events *events, const struct visit *visit,
+void kvm_event_read(const struct kvm_events *events, const struct sample_ctx *ctx,
 		    struct kvm_event *out)
 {
-	const struct kvm_decoder *decoder = &events->decoders[visit->event_index];
+	const struct kvm_decoder *decoder = &events->decoders[ctx->event_index];
 
-	*out = (struct kvm_event){ .time = visit->sample.time,
-				   .task = { visit->sample.pid, visit->sample.tid },
-				   .cpu = visit->sample.cpu,
-				   .event = visit->event_index,
-				   .comm = visit->moment->comm };
-	if (visit->record.type != RECORD_SAMPLE) {
-		read_other(&visit->record, out);
+	*out = (struct kvm_event){ .time = ctx->sample.time,
+				   .task = { ctx->sample.pid, ctx->sample.tid },
+				   .cpu = ctx->sample.cpu,
+				   .event = ctx->event_index,
+				   .comm = ctx->snapshot->comm };
+	if (ctx->record.type != RECORD_SAMPLE) {
+		read_other(&ctx->record, out);
 	} else if (decoder->use) {
-		out->raw = (struct bytes){ visit->tail.raw.at, cursor_left(&visit->tail.raw) };
+		out->raw = (struct bytes){ ctx->tail.raw.at, cursor_left(&ctx->tail.raw) };
 		read_tracepoint(decoder, out);
 	} else {
 		out->step = STEP_RUNS;

@@ -65,7 +65,7 @@ struct error *kvm_events_open(struct kvm_events *events, const struct recording 
 void kvm_events_release(struct kvm_events *events);
 
 /* Any thread may call this. */
-void kvm_event_read(const struct kvm_events *events, const struct visit *visit,
+void kvm_event_read(const struct kvm_events *events, const struct sample_ctx *ctx,
 		    struct kvm_event *out);
 /* The number of an exit's reason, or KEY_NONE without memory. */
 uint32_t kvm_reason_of(struct kvm_events *events, const struct kvm_event *exit);

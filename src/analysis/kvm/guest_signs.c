@@ -4,17 +4,17 @@
 
 #include "base/text.h"
 
-struct search {
+struct kvm_guest_signs_search {
 	uint32_t exit_event; /* or KEY_NONE */
 	atomic_bool found;
 };
 
-static struct error *look(void *context, const struct visit *visit)
+static struct error *look(void *context, const struct sample_ctx *ctx)
 {
-	struct search *search = context;
+	struct kvm_guest_signs_search *search = context;
 
-	if (search->exit_event == KEY_NONE ? !mode_is_guest(visit->sample.mode)
-					   : visit->event_index != search->exit_event)
+	if (search->exit_event == KEY_NONE ? !mode_is_guest(ctx->sample.mode)
+					   : ctx->event_index != search->exit_event)
 		return NULL;
 	search->found = true;
 	return error_new(ERROR_LIMIT, "there is no need to read on");
@@ -23,7 +23,7 @@ static struct error *look(void *context, const struct visit *visit)
 struct error *recording_shows_guest(const char *path, bool exits, bool *out)
 {
 	struct pipeline_options options = { .path = path, .stream.force = true };
-	struct search search = { KEY_NONE };
+	struct kvm_guest_signs_search search = { KEY_NONE };
 	SCOPED(notes) for_a_report_to_say = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 

@@ -23,17 +23,17 @@ struct error *kvm_stat_begin(struct kvm_stat *stat, const struct pipeline *pipel
 	return kvm_events_open(&stat->events, pipeline_recording(pipeline), stat->query->subject);
 }
 
-static struct error *read_visit(void *context, const struct visit *visit)
+static struct error *read_sample_ctx(void *context, const struct sample_ctx *ctx)
 {
 	struct kvm_stat *stat = context;
-	struct kvm_slice *slice = &stat->slices[visit->worker];
+	struct kvm_slice *slice = &stat->slices[ctx->worker];
 
 	TRY_ALLOC(vec_reserve(&slice->events, 1));
 
 	struct kvm_event *event = &slice->events.items[slice->events.count];
-	kvm_event_read(&stat->events, visit, event);
+	kvm_event_read(&stat->events, ctx, event);
 	slice->events.count += event->step != STEP_IGNORED;
-	slice->sees_all_tasks |= visit->record.type == RECORD_SWITCH_CPU_WIDE;
+	slice->sees_all_tasks |= ctx->record.type == RECORD_SWITCH_CPU_WIDE;
 	return NULL;
 }
 
@@ -51,7 +51,8 @@ static struct error *take_steps(void *context, unsigned worker)
 
 struct error *kvm_stat_read(struct kvm_stat *stat, struct pipeline *pipeline)
 {
-	TRY(pipeline_run(pipeline, &(struct visitor){ stat, read_visit, read_visit, take_steps }));
+	TRY(pipeline_run(pipeline,
+			 &(struct visitor){ stat, read_sample_ctx, read_sample_ctx, take_steps }));
 	vec_for_each(thread, &stat->threads.all) {
 		kvm_catch_up(stat, thread);
 		thread->name_source = NULL;

@@ -5,14 +5,14 @@
 #include "base/text.h"
 #include "os/kvm.h"
 
-static const char *name_of(struct kvm_sheet *sheet, const struct kvm_stat *stat,
+static const char *name_of(struct kvm_summary *summary, const struct kvm_stat *stat,
 			   const uint64_t *kind)
 {
-	enum kvm_subject subject = sheet->query->subject;
+	enum kvm_subject subject = summary->query->subject;
 
 	if (subject == KVM_EXITS)
 		return textset_text(&stat->events.reasons, (uint32_t)kind[0]);
-	return arena_format(&sheet->arena, "0x%" PRIx64 ":%s", kind[0],
+	return arena_format(&summary->arena, "0x%" PRIx64 ":%s", kind[0],
 			    subject == KVM_PORTS ? (kind[1] ? "POUT" : "PIN")
 						 : (kind[1] ? "W" : "R"));
 }
@@ -39,7 +39,7 @@ static int compare_rows(const void *first, const void *second, void *query)
 		       ?: strcmp(a->name, b->name);
 }
 
-static struct error *add_rows(struct kvm_sheet *sheet, const struct kvm_stat *stat,
+static struct error *add_rows(struct kvm_summary *summary, const struct kvm_stat *stat,
 			      struct kvm_tally *tally)
 {
 	struct durations *durations = &tally->durations;
@@ -48,22 +48,22 @@ static struct error *add_rows(struct kvm_sheet *sheet, const struct kvm_stat *st
 	for (uint32_t i = 0; i < durations->sums.count; i++) {
 		const uint64_t *kind = keyset_key(&durations->kinds, i, DURATION_KEY_WORDS);
 		struct kvm_row row = {
-			name_of(sheet, stat, kind),
-			sheet->query->subject == KVM_EXITS && stat->events.is_halt.items[kind[0]],
+			name_of(summary, stat, kind),
+			summary->query->subject == KVM_EXITS && stat->events.is_halt.items[kind[0]],
 			durations->sums.items[i],
 		};
 
-		TRY_ALLOC(row.name && vec_push(&sheet->rows, row));
-		sheet->count += row.sum.count;
-		*(row.is_idle ? &sheet->idle : &sheet->overhead) += row.sum.total;
+		TRY_ALLOC(row.name && vec_push(&summary->rows, row));
+		summary->count += row.sum.count;
+		*(row.is_idle ? &summary->idle : &summary->overhead) += row.sum.total;
 	}
-	if (sheet->rows.count)
-		qsort_r(sheet->rows.items, sheet->rows.count, sizeof(struct kvm_row), compare_rows,
-			(void *)sheet->query);
+	if (summary->rows.count)
+		qsort_r(summary->rows.items, summary->rows.count, sizeof(struct kvm_row),
+			compare_rows, (void *)summary->query);
 	vec_for_each(exit, &tally->slow) {
-		struct kvm_slow_row row = { name_of(sheet, stat, exit->kind), *exit };
+		struct kvm_slow_row row = { name_of(summary, stat, exit->kind), *exit };
 
-		TRY_ALLOC(row.name && vec_push(&sheet->slow, row));
+		TRY_ALLOC(row.name && vec_push(&summary->slow, row));
 	}
 	return NULL;
 }
@@ -91,7 +91,7 @@ static int busiest_first(const void *first, const void *second)
 		       ?: COMPARE(b->times.of[USE_CPU], a->times.of[USE_CPU]) ?: compare_helpers(a, b);
 }
 
-static struct error *list_workers(struct kvm_sheet *sheet, const struct kvm_stat *stat)
+static struct error *list_workers(struct kvm_summary *summary, const struct kvm_stat *stat)
 {
 	vec_for_each(thread, &stat->threads.all) {
 		struct kvm_worker worker = { kvm_thread_owner(&stat->threads, thread),
@@ -103,19 +103,19 @@ static struct error *list_workers(struct kvm_sheet *sheet, const struct kvm_stat
 					     thread->count,
 					     thread->times };
 
-		for (size_t use = 0; sheet->is_interval && use < USE_KINDS; use++)
+		for (size_t use = 0; summary->is_interval && use < USE_KINDS; use++)
 			worker.times.of[use] -= thread->times_before.of[use];
 
 		bool is_past =
-			sheet->is_interval && thread->ended && !kvm_whole_time(&worker.times);
-		sheet->any_guest |= thread->is_vcpu && !is_past;
-		if (thread->is_vcpu ? kvm_selects(sheet->query, thread) && !is_past
-				    : sheet->knows_cpu_time && worker.times.of[USE_CPU])
-			TRY_ALLOC(vec_push(&sheet->workers, worker));
-		if (!sheet->is_interval && kvm_is_midway(sheet->query, thread))
-			sheet->unfinished++;
+			summary->is_interval && thread->ended && !kvm_whole_time(&worker.times);
+		summary->any_guest |= thread->is_vcpu && !is_past;
+		if (thread->is_vcpu ? kvm_selects(summary->query, thread) && !is_past
+				    : summary->knows_cpu_time && worker.times.of[USE_CPU])
+			TRY_ALLOC(vec_push(&summary->workers, worker));
+		if (!summary->is_interval && kvm_is_midway(summary->query, thread))
+			summary->unfinished++;
 	}
-	vec_sort(&sheet->workers, by_identity);
+	vec_sort(&summary->workers, by_identity);
 	return NULL;
 }
 
@@ -146,38 +146,38 @@ static struct kvm_machine sum_machine(struct kvm_worker *worker, const struct kv
 	return machine;
 }
 
-static struct error *add_machines(struct kvm_sheet *sheet, const struct kvm_stat *stat,
+static struct error *add_machines(struct kvm_summary *summary, const struct kvm_stat *stat,
 				  const struct pipeline *pipeline)
 {
 	const char *release = recording_text(pipeline_recording(pipeline), FEATURE_OSRELEASE);
-	struct kvm_worker *workers = sheet->workers.items;
+	struct kvm_worker *workers = summary->workers.items;
 
-	for (size_t first = 0, end = 0; first < sheet->workers.count; first = end) {
-		while (end < sheet->workers.count && workers[end].owner == workers[first].owner)
+	for (size_t first = 0, end = 0; first < summary->workers.count; first = end) {
+		while (end < summary->workers.count && workers[end].owner == workers[first].owner)
 			end++;
 		if (!workers[first].is_vcpu)
 			continue;
 
 		struct kvm_machine machine = sum_machine(workers + first, workers + end);
-		struct moment moment;
+		struct thread_snapshot snapshot;
 
-		timeline_at(pipeline_timeline(pipeline),
-			    (struct task_id){ machine.pid, machine.pid }, stat->now, &moment);
-		machine.name = moment.comm ?: machine.name;
+		map_history_at(pipeline_maps(pipeline),
+			       (struct task_id){ machine.pid, machine.pid }, stat->now, &snapshot);
+		machine.name = snapshot.comm ?: machine.name;
 		machine.knows_vhost =
-			sheet->knows_cpu_time && (machine.vhost_cpu || stat->sees_all_tasks ||
-						  vhost_works_in_owner(release));
-		TRY_ALLOC(vec_push(&sheet->machines, machine));
+			summary->knows_cpu_time && (machine.vhost_cpu || stat->sees_all_tasks ||
+						    vhost_works_in_owner(release));
+		TRY_ALLOC(vec_push(&summary->machines, machine));
 	}
 	return NULL;
 }
 
-struct error *kvm_sheet_make(struct kvm_stat *stat, const struct pipeline *pipeline,
-			     bool of_interval, struct kvm_sheet *out)
+struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pipeline,
+			       bool of_interval, struct kvm_summary *out)
 {
 	struct kvm_tally *tally = &stat->tallies[of_interval ? TALLY_INTERVAL : TALLY_WHOLE];
 
-	*out = (struct kvm_sheet){
+	*out = (struct kvm_summary){
 		.query = stat->query,
 		.is_interval = of_interval,
 		.duration = tally->start ? stat->now - tally->start : 0,
@@ -194,43 +194,43 @@ struct error *kvm_sheet_make(struct kvm_stat *stat, const struct pipeline *pipel
 	return add_machines(out, stat, pipeline);
 }
 
-void kvm_sheet_explain(const struct kvm_sheet *sheet, const struct kvm_stat *stat,
-		       struct notes *notes)
+void kvm_summary_explain(const struct kvm_summary *summary, const struct kvm_stat *stat,
+			 struct notes *notes)
 {
-	if (sheet->broken || stat->losses.any)
+	if (summary->broken || stat->losses.any)
 		notes_add(
 			notes,
 			"records are missing, so counts and CPU times are too low; exits seen but left out: %" PRIu64
 			"\n%s",
-			sheet->broken,
+			summary->broken,
 			!stat->losses.any || stat->losses.complete
 				? "No exit is timed across a gap, and a vCPU's time there counts as unknown."
 				: "A vCPU that changed CPUs in a gap may have an exit timed too long. A report from a file avoids that.");
-	if (sheet->machines.count &&
-	    (!sheet->knows_vmm || !sheet->knows_halts || !sheet->knows_cpu_time))
+	if (summary->machines.count &&
+	    (!summary->knows_vmm || !summary->knows_halts || !summary->knows_cpu_time))
 		notes_add(
 			notes,
 			"the account of the VMs is incomplete\nThe recording lacks the events that tell%s%s%s\n'tacho kvm stat record' records them.",
-			sheet->knows_vmm ? "" : "\n- the host kernel's time from the VMM's",
-			sheet->knows_halts
+			summary->knows_vmm ? "" : "\n- the host kernel's time from the VMM's",
+			summary->knows_halts
 				? ""
 				: "\n- a halt from the work around it, so all of its exit counts as halted",
-			sheet->knows_cpu_time
+			summary->knows_cpu_time
 				? ""
 				: "\n- the CPU time of other threads and vhost workers");
-	vec_for_each(machine, &sheet->machines)
-		if (sheet->knows_cpu_time && !machine->knows_vhost)
+	vec_for_each(machine, &summary->machines)
+		if (summary->knows_cpu_time && !machine->knows_vhost)
 			notes_add(
 				notes,
 				"no vhost worker was seen, but before Linux 6.4 they are not the VMM's threads\n"
 				"Record with -a, or with -p once the guest has started its devices.");
 }
 
-void kvm_sheet_release(struct kvm_sheet *sheet)
+void kvm_summary_release(struct kvm_summary *summary)
 {
-	vec_release(&sheet->rows);
-	vec_release(&sheet->slow);
-	vec_release(&sheet->machines);
-	vec_release(&sheet->workers);
-	arena_release(&sheet->arena);
+	vec_release(&summary->rows);
+	vec_release(&summary->slow);
+	vec_release(&summary->machines);
+	vec_release(&summary->workers);
+	arena_release(&summary->arena);
 }

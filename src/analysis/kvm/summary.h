@@ -34,7 +34,7 @@ struct kvm_machine {
 	bool knows_vhost;
 };
 
-struct kvm_sheet {
+struct kvm_summary {
 	const struct kvm_query *query;
 	bool is_interval;
 	uint64_t duration;
@@ -52,12 +52,12 @@ struct kvm_sheet {
 };
 
 /* It lasts until `stat` changes. */
-struct error *kvm_sheet_make(struct kvm_stat *stat, const struct pipeline *pipeline,
-			     bool of_interval, struct kvm_sheet *out);
+struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pipeline,
+			       bool of_interval, struct kvm_summary *out);
 /* What the figures lack, and why. */
-void kvm_sheet_explain(const struct kvm_sheet *sheet, const struct kvm_stat *stat,
-		       struct notes *notes);
-void kvm_sheet_release(struct kvm_sheet *sheet);
+void kvm_summary_explain(const struct kvm_summary *summary, const struct kvm_stat *stat,
+			 struct notes *notes);
+void kvm_summary_release(struct kvm_summary *summary);
 
 static inline uint64_t kvm_host_time(const struct kvm_times *times)
 {

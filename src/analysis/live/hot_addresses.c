@@ -22,11 +22,11 @@ static const uint64_t *key_at(const struct hot_addresses *addresses, uint32_t nu
 	return keyset_key(&addresses->keys, number, ADDRESS_WORDS);
 }
 
-static struct place place_at(const struct hot_addresses *addresses, uint32_t number)
+static struct dso_offset place_at(const struct hot_addresses *addresses, uint32_t number)
 {
 	const uint64_t *key = key_at(addresses, number);
 
-	return (struct place){ pointer_from_key(key[0]), key[1] };
+	return (struct dso_offset){ pointer_from_key(key[0]), key[1] };
 }
 
 struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile)
@@ -36,10 +36,12 @@ struct error *hot_addresses_collect(struct hot_addresses *addresses, const struc
 
 		for (uint32_t i = 0; i < part->tallies.count; i++) {
 			uint64_t tally = *keyset_key(&part->tallies, i, TALLY_WORDS);
-			struct place place = frame_of_key(keyset_key(&part->frames, (uint32_t)tally,
-								     FRAME_WORDS))
-						     .place;
-			uint64_t key[] = { (uintptr_t)place.object, place.object ? place.offset : 0,
+			struct dso_offset location =
+				frame_of_key(
+					keyset_key(&part->frames, (uint32_t)tally, FRAME_WORDS))
+					.location;
+			uint64_t key[] = { (uintptr_t)location.dso,
+					   location.dso ? location.offset : 0,
 					   (uint32_t)*keyset_key(&part->contexts,
 								 (uint32_t)(tally >> 32),
 								 profile->context_words) };
@@ -51,11 +53,11 @@ struct error *hot_addresses_collect(struct hot_addresses *addresses, const struc
 }
 
 struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
-				struct fading *fading)
+				struct decay *decay)
 {
 	for (uint32_t i = 0; i < from->weights.count; i++) {
-		struct weight weight = fading ? fading_apply(fading, from->weights.items[i])
-					      : from->weights.items[i];
+		struct weight weight =
+			decay ? decay_apply(decay, from->weights.items[i]) : from->weights.items[i];
 
 		if (weight.samples)
 			TRY(add_weight(addresses, key_at(from, i), weight));
@@ -69,27 +71,27 @@ void hot_addresses_release(struct hot_addresses *addresses)
 	vec_release(&addresses->weights);
 }
 
-void hot_addresses_keep_objects(const struct hot_addresses *addresses)
+void hot_addresses_keep_dsos(const struct hot_addresses *addresses)
 {
 	for (uint32_t i = 0; i < addresses->keys.count; i++)
-		object_keep(place_at(addresses, i).object);
+		dso_keep(place_at(addresses, i).dso);
 }
 
-void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct objects *objects)
+void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct dsos *dsos)
 {
 	uint64_t all = 0;
 
-	objects_forget_unnamed(objects);
+	dsos_forget_unnamed(dsos);
 	vec_for_each(weight, &addresses->weights)
 		all += weight->samples;
 	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct place place = place_at(addresses, i);
+		struct dso_offset location = place_at(addresses, i);
 		struct symbol symbol;
 
-		if (place.object && !object_symbol(place.object, place.offset, &symbol))
-			objects_note_unnamed(objects, place.object,
-					     (double)addresses->weights.items[i].samples /
-						     (double)all);
+		if (location.dso && !dso_symbol(location.dso, location.offset, &symbol))
+			dsos_note_unnamed(dsos, location.dso,
+					  (double)addresses->weights.items[i].samples /
+						  (double)all);
 	}
 }
 
@@ -100,27 +102,27 @@ static bool is_called(const struct symbol *symbol, const char *name)
 	return text_equal(symbol->name, name) || (readable && text_equal(readable, name));
 }
 
-static bool is_in_function(struct place place, const struct cell *cell, struct arena *names,
+static bool is_in_function(struct dso_offset location, const struct cell *cell, struct arena *names,
 			   struct symbol *symbol)
 {
 	if (cell->is_address)
-		return object_link_address(place.object, place.offset) == cell->number &&
-		       object_unnamed_function(place.object, place.offset, names, symbol);
-	return place.offset >= cell->number && object_symbol(place.object, place.offset, symbol) &&
-	       symbol->start == cell->number &&
-	       (object_was_overwritten(place.object) || is_called(symbol, cell->text));
+		return dso_link_address(location.dso, location.offset) == cell->number &&
+		       dso_unnamed_function(location.dso, location.offset, names, symbol);
+	return location.offset >= cell->number &&
+	       dso_symbol(location.dso, location.offset, symbol) && symbol->start == cell->number &&
+	       (dso_was_overwritten(location.dso) || is_called(symbol, cell->text));
 }
 
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out)
 {
 	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct place place = place_at(addresses, i);
+		struct dso_offset location = place_at(addresses, i);
 
-		if (place.object && key_at(addresses, i)[EVENT_WORD] == event &&
-		    text_equal(object_short_name(place.object), function->object) &&
-		    is_in_function(place, function, &out->names, &out->symbol)) {
-			out->object = place.object;
+		if (location.dso && key_at(addresses, i)[EVENT_WORD] == event &&
+		    text_equal(dso_short_name(location.dso), function->dso) &&
+		    is_in_function(location, function, &out->names, &out->symbol)) {
+			out->dso = location.dso;
 			return true;
 		}
 	}
@@ -136,37 +138,37 @@ struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
 
 	*event = UINT32_MAX;
 	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct place place = place_at(addresses, i);
+		struct dso_offset location = place_at(addresses, i);
 		uint32_t own = (uint32_t)key_at(addresses, i)[EVENT_WORD];
 		struct symbol symbol;
 
-		if (!place.object ||
+		if (!location.dso ||
 		    (COMPARE(*event, own)
 			     ?: weight_compare(addresses->weights.items[i], heaviest)) <= 0)
 			continue;
-		if (!(object_symbol(place.object, place.offset, &symbol) ||
-		      object_unnamed_function(place.object, place.offset, &out->names, &symbol)) ||
-		    !function_is_wanted(annotator, place.object, symbol, &wanted))
+		if (!(dso_symbol(location.dso, location.offset, &symbol) ||
+		      dso_unnamed_function(location.dso, location.offset, &out->names, &symbol)) ||
+		    !function_is_wanted(annotator, location.dso, symbol, &wanted))
 			continue;
-		out->object = place.object;
+		out->dso = location.dso;
 		out->symbol = symbol;
 		*event = own;
 		heaviest = addresses->weights.items[i];
 	}
-	return out->object ? NULL : no_such_function(&wanted);
+	return out->dso ? NULL : no_such_function(&wanted);
 }
 
-/* One file is two objects if it was mapped both before the events were opened, and after. */
-static bool is_same_code(struct object *a, struct symbol in_a, struct object *b)
+/* One file is two DSOs if it was mapped both before the events were opened, and after. */
+static bool is_same_code(struct dso *a, struct symbol in_a, struct dso *b)
 {
 	struct build_id_record of_a, of_b;
 	struct symbol in_b;
 
-	if (a == b || !text_equal(object_path(a), object_path(b)))
+	if (a == b || !text_equal(dso_path(a), dso_path(b)))
 		return a == b;
-	if (object_build_id(a, &of_a) && object_build_id(b, &of_b))
+	if (dso_build_id(a, &of_a) && dso_build_id(b, &of_b))
 		return build_id_equal(&of_a.build_id, &of_b.build_id);
-	return object_symbol(b, in_a.start, &in_b) && in_b.size == in_a.size &&
+	return dso_symbol(b, in_a.start, &in_b) && in_b.size == in_a.size &&
 	       text_equal(in_b.name, in_a.name);
 }
 
@@ -175,19 +177,19 @@ struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t e
 {
 	hits->list.count = 0;
 	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct place place = place_at(addresses, i);
+		struct dso_offset location = place_at(addresses, i);
 		struct symbol there;
 
-		if (!place.object || key_at(addresses, i)[EVENT_WORD] != event ||
-		    place.offset - hits->symbol.start >= hits->symbol.size ||
-		    !is_same_code(hits->object, hits->symbol, place.object))
+		if (!location.dso || key_at(addresses, i)[EVENT_WORD] != event ||
+		    location.offset - hits->symbol.start >= hits->symbol.size ||
+		    !is_same_code(hits->dso, hits->symbol, location.dso))
 			continue;
 		/* One symbol may lie inside another. */
-		if (!object_symbol(place.object, place.offset, &there) ||
+		if (!dso_symbol(location.dso, location.offset, &there) ||
 		    there.start == hits->symbol.start)
-			TRY_ALLOC(
-				vec_push(&hits->list, (struct hit){ place.offset,
-								    addresses->weights.items[i] }));
+			TRY_ALLOC(vec_push(
+				&hits->list,
+				(struct code_hit){ location.offset, addresses->weights.items[i] }));
 	}
 	return NULL;
 }

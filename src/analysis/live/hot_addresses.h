@@ -6,28 +6,28 @@
 
 /* A zeroed one is empty. */
 struct hot_addresses {
-	struct keyset keys; /* object, offset and event */
+	struct keyset keys; /* DSO, offset and event */
 	VEC(struct weight) weights;
 };
 
 struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile);
-/* `fading` may be NULL. */
+/* `decay` may be NULL. */
 struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
-				struct fading *fading);
+				struct decay *decay);
 void hot_addresses_release(struct hot_addresses *addresses);
 
-void hot_addresses_keep_objects(const struct hot_addresses *addresses);
-/* Tells the objects anew which share of the samples they could not name. */
-void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct objects *objects);
+void hot_addresses_keep_dsos(const struct hot_addresses *addresses);
+/* Tells the DSOs anew which share of the samples they could not name. */
+void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct dsos *dsos);
 
 struct function_hits {
-	struct object *object;
+	struct dso *dso;
 	struct symbol symbol;
-	VEC(struct hit) list;
+	VEC(struct code_hit) list;
 	struct arena names; /* for a function without a symbol */
 };
 
-/* Sets the object and symbol that a cell stands for. False if it is no sampled function. */
+/* Sets the DSO and symbol that a cell stands for. False if it is no sampled function. */
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out);
 /* The same by the user's word: in the first event that has it, and where it is hottest. */

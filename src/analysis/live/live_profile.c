@@ -9,90 +9,93 @@ static const struct sort_key thread_keys[] = {
 	{ "tid", "", OF_SAMPLE, KEY_THREAD },
 };
 
-static size_t event_count(const struct survey *survey)
+static size_t event_count(const struct live_profile *live_profile)
 {
-	return pipeline_recording(survey->pipeline)->events.count;
+	return pipeline_recording(live_profile->pipeline)->events.count;
 }
 
-static bool is_live(const struct survey *survey)
+static bool is_live(const struct live_profile *live_profile)
 {
-	return pipeline_options(survey->pipeline)->stream.feed;
+	return pipeline_options(live_profile->pipeline)->stream.feed;
 }
 
 static struct error *collect_addresses(void *context, const struct profile *profile)
 {
-	struct survey *survey = context;
+	struct live_profile *live_profile = context;
 
-	return hot_addresses_collect(
-		is_live(survey) ? &survey->incoming_addresses : &survey->addresses, profile);
+	return hot_addresses_collect(is_live(live_profile) ? &live_profile->incoming_addresses
+							   : &live_profile->addresses,
+				     profile);
 }
 
-struct error *survey_begin(struct survey *survey, struct pipeline *pipeline,
-			   const struct query *query)
+struct error *live_profile_begin(struct live_profile *live_profile, struct pipeline *pipeline,
+				 const struct query *query)
 {
-	struct query *collecting = &survey->collecting;
+	struct query *collecting = &live_profile->collecting;
 	struct sort_keys *keys = &collecting->keys;
 
-	*survey = (struct survey){ pipeline, query, query_needs_stacks(query),
-				   query->keys.count + COUNT_OF(thread_keys) <= MAX_KEYS,
-				   .collecting = *query };
+	*live_profile =
+		(struct live_profile){ pipeline, query, query_needs_stacks(query),
+				       query->keys.count + COUNT_OF(thread_keys) <= MAX_KEYS,
+				       .collecting = *query };
 	if (query_function_key(query) < keys->count) {
 		collecting->collected = collect_addresses;
-		collecting->collected_context = survey;
+		collecting->collected_context = live_profile;
 	}
-	for (size_t i = 0; survey->has_threads && i < COUNT_OF(thread_keys); i++)
+	for (size_t i = 0; live_profile->has_threads && i < COUNT_OF(thread_keys); i++)
 		keys->of[keys->count++] = thread_keys[i];
 	/* Then each frame has its label, and says which row it belongs to. */
-	if (survey->has_stacks) {
+	if (live_profile->has_stacks) {
 		collecting->children = true;
 		collecting->graph.form = GRAPH_ABSOLUTE;
 	}
-	survey->fadings = calloc(event_count(survey) + 1, sizeof(*survey->fadings));
-	TRY_ALLOC(survey->fadings);
+	live_profile->decays = calloc(event_count(live_profile) + 1, sizeof(*live_profile->decays));
+	TRY_ALLOC(live_profile->decays);
 	return NULL;
 }
 
-void survey_release(struct survey *survey)
+void live_profile_release(struct live_profile *live_profile)
 {
-	blend_release(&survey->shown);
-	blend_release(&survey->incoming);
-	hot_addresses_release(&survey->addresses);
-	hot_addresses_release(&survey->incoming_addresses);
-	free(TAKE(survey->fadings));
+	merged_profile_release(&live_profile->shown);
+	merged_profile_release(&live_profile->incoming);
+	hot_addresses_release(&live_profile->addresses);
+	hot_addresses_release(&live_profile->incoming_addresses);
+	free(TAKE(live_profile->decays));
 }
 
-struct error *survey_collect(struct survey *survey, struct notes *notes)
+struct error *live_profile_collect(struct live_profile *live_profile, struct notes *notes)
 {
 	SCOPED(named_profile) batch = { 0 };
 
-	if (!is_live(survey))
-		return named_profile_make(survey->pipeline, &survey->collecting, notes,
-					  &survey->shown.named);
-	TRY(named_profile_make(survey->pipeline, &survey->collecting, notes, &batch));
-	return blend_add(&survey->incoming, &batch, &survey->collecting, event_count(survey), NULL);
+	if (!is_live(live_profile))
+		return named_profile_make(live_profile->pipeline, &live_profile->collecting, notes,
+					  &live_profile->shown.named);
+	TRY(named_profile_make(live_profile->pipeline, &live_profile->collecting, notes, &batch));
+	return profile_merge(&live_profile->incoming, &batch, &live_profile->collecting,
+			     event_count(live_profile), NULL);
 }
 
-struct error *survey_advance(struct survey *survey, enum survey_past past)
+struct error *live_profile_advance(struct live_profile *live_profile, enum live_profile_past past)
 {
-	size_t events = event_count(survey);
+	size_t events = event_count(live_profile);
 
 	if (past == PAST_FADES) {
-		TRY(blend_add(&survey->incoming, &survey->shown.named, &survey->collecting, events,
-			      survey->fadings));
-		TRY(hot_addresses_add(&survey->incoming_addresses, &survey->addresses,
-				      &survey->fadings[events]));
+		TRY(profile_merge(&live_profile->incoming, &live_profile->shown.named,
+				  &live_profile->collecting, events, live_profile->decays));
+		TRY(hot_addresses_add(&live_profile->incoming_addresses, &live_profile->addresses,
+				      &live_profile->decays[events]));
 	}
 
 	bool stays = past == PAST_STAYS_ALONE;
-	blend_release(stays ? &survey->incoming : &survey->shown);
-	hot_addresses_release(stays ? &survey->incoming_addresses : &survey->addresses);
+	merged_profile_release(stays ? &live_profile->incoming : &live_profile->shown);
+	hot_addresses_release(stays ? &live_profile->incoming_addresses : &live_profile->addresses);
 	if (stays)
 		return NULL;
-	survey->shown = survey->incoming;
-	survey->addresses = survey->incoming_addresses;
-	survey->incoming = (struct blend){ 0 };
-	survey->incoming_addresses = (struct hot_addresses){ 0 };
-	keyset_release(&survey->shown.tally_keys);
+	live_profile->shown = live_profile->incoming;
+	live_profile->addresses = live_profile->incoming_addresses;
+	live_profile->incoming = (struct merged_profile){ 0 };
+	live_profile->incoming_addresses = (struct hot_addresses){ 0 };
+	keyset_release(&live_profile->shown.tally_keys);
 	return NULL;
 }
 
@@ -113,7 +116,7 @@ static bool is_in_sight(const struct named_profile *named, uint32_t context,
 }
 
 static struct error *choose_contexts(const struct named_profile *all,
-				     const struct thread_zoom *zoom, struct excerpt *out)
+				     const struct thread_zoom *zoom, struct profile_view *out)
 {
 	struct named_profile *part = &out->report.named;
 
@@ -132,7 +135,7 @@ static struct error *choose_contexts(const struct named_profile *all,
 }
 
 static struct error *choose_tallies(const struct named_profile *all, size_t events,
-				    struct excerpt *out)
+				    struct profile_view *out)
 {
 	struct named_profile *part = &out->report.named;
 
@@ -152,39 +155,40 @@ static struct error *choose_tallies(const struct named_profile *all, size_t even
 	return NULL;
 }
 
-struct error *survey_excerpt(const struct survey *survey, const struct thread_zoom *zoom,
-			     bool graphs, struct excerpt *out)
+struct error *profile_view_make(const struct live_profile *live_profile,
+				const struct thread_zoom *zoom, bool graphs,
+				struct profile_view *out)
 {
-	const struct named_profile *all = &survey->shown.named;
+	const struct named_profile *all = &live_profile->shown.named;
 
-	out->query = *survey->query;
+	out->query = *live_profile->query;
 	if (!graphs)
 		out->query.graph.form = GRAPH_NONE;
 	out->report = (struct report){
 		.query = &out->query,
-		.recording = pipeline_recording(survey->pipeline),
+		.recording = pipeline_recording(live_profile->pipeline),
 		.named = { .cells = all->cells,
 			   .codes = all->codes,
 			   .steps = all->steps,
 			   .nodes = all->nodes,
 			   .context_words = all->context_words -
-					    (survey->has_threads ? COUNT_OF(thread_keys) : 0),
+					    (live_profile->has_threads ? COUNT_OF(thread_keys) : 0),
 			   .code_words = all->code_words },
 	};
 	TRY(choose_contexts(all, zoom, out));
-	TRY(choose_tallies(all, event_count(survey), out));
-	return report_tabulate(survey->pipeline, &out->report);
+	TRY(choose_tallies(all, event_count(live_profile), out));
+	return report_tabulate(live_profile->pipeline, &out->report);
 }
 
-void excerpt_release(struct excerpt *excerpt)
+void profile_view_release(struct profile_view *profile_view)
 {
-	struct named_profile *named = &excerpt->report.named;
+	struct named_profile *named = &profile_view->report.named;
 
 	named->cells = (struct cells){ 0 };
 	named->codes = named->steps = named->nodes = (struct keyset){ 0 };
-	report_release(&excerpt->report);
-	vec_release(&excerpt->context_of);
-	*excerpt = (struct excerpt){ 0 };
+	report_release(&profile_view->report);
+	vec_release(&profile_view->context_of);
+	*profile_view = (struct profile_view){ 0 };
 }
 
 static int heaviest_thread_first(const void *first, const void *second)
@@ -194,18 +198,20 @@ static int heaviest_thread_first(const void *first, const void *second)
 	return COMPARE(b->period, a->period) ?: COMPARE(a->tid, b->tid) ?: cell_compare(a->comm, b->comm);
 }
 
-struct error *survey_threads_of(const struct survey *survey, const struct excerpt *excerpt,
-				const struct row *row, uint32_t event, struct thread_shares *out)
+struct error *live_profile_threads_of(const struct live_profile *live_profile,
+				      const struct profile_view *profile_view,
+				      const struct report_row *row, uint32_t event,
+				      struct thread_shares *out)
 {
-	const struct named_profile *all = &survey->shown.named;
+	const struct named_profile *all = &live_profile->shown.named;
 	SCOPED(keyset) seen = { 0 };
 
 	vec_for_each(each, &all->tallies) {
 		struct named_tally tally = *each;
 
-		tally.context = excerpt->context_of.items[tally.context];
+		tally.context = profile_view->context_of.items[tally.context];
 		if (tally.context == KEY_NONE || tally.event != event ||
-		    (row && !row_holds_tally(&excerpt->report, row, &tally)))
+		    (row && !row_holds_tally(&profile_view->report, row, &tally)))
 			continue;
 
 		struct thread_share thread = thread_of(all, each->context);

@@ -7,29 +7,29 @@
 #include "analysis/live/hot_addresses.h"
 #include "analysis/report/report.h"
 
-struct survey {
+struct live_profile {
 	struct pipeline *pipeline;
 	const struct query *query; /* as asked */
 	bool has_stacks, has_threads;
 
-	struct blend shown, incoming;
+	struct merged_profile shown, incoming;
 	struct hot_addresses addresses, incoming_addresses;
-	struct fading *fadings; /* by event, and one for the addresses */
+	struct decay *decays; /* by event, and one for the addresses */
 	struct query collecting; /* borrows the keys */
 };
 
-/* The arguments outlive the survey, which must not move. */
-struct error *survey_begin(struct survey *survey, struct pipeline *pipeline,
-			   const struct query *query);
-void survey_release(struct survey *survey);
+/* The arguments outlive the live profile, which must not move. */
+struct error *live_profile_begin(struct live_profile *live_profile, struct pipeline *pipeline,
+				 const struct query *query);
+void live_profile_release(struct live_profile *live_profile);
 
-/* Runs the pipeline. What comes from a feed stays out of sight until survey_advance. */
-struct error *survey_collect(struct survey *survey, struct notes *notes);
+/* Runs the pipeline. What comes from a feed stays out of sight until live_profile_advance. */
+struct error *live_profile_collect(struct live_profile *live_profile, struct notes *notes);
 
-enum survey_past { PAST_FADES, PAST_ENDS, PAST_STAYS_ALONE };
+enum live_profile_past { PAST_FADES, PAST_ENDS, PAST_STAYS_ALONE };
 
-/* Takes in what has come since the last call. Unless the past stays, all excerpts are void. */
-struct error *survey_advance(struct survey *survey, enum survey_past past);
+/* Takes in what has come since the last call. Unless the past stays, all views are void. */
+struct error *live_profile_advance(struct live_profile *live_profile, enum live_profile_past past);
 
 /* Which samples count. A zeroed one takes all. */
 struct thread_zoom {
@@ -38,19 +38,20 @@ struct thread_zoom {
 	int32_t tid;
 };
 
-/* A report that borrows most of its profile from the survey. */
-struct excerpt {
+/* A report that borrows most of its profile from the live profile. */
+struct profile_view {
 	struct report report;
 	struct query query;
 	VEC(uint32_t)
-	context_of; /* by the survey's context; KEY_NONE if it is zoomed out of sight */
+	context_of; /* by the live profile's context; KEY_NONE if it is zoomed out of sight */
 };
 
 /* With `graphs` the rows get the query's call graphs. *out must not move. */
-struct error *survey_excerpt(const struct survey *survey, const struct thread_zoom *zoom,
-			     bool graphs, struct excerpt *out);
+struct error *profile_view_make(const struct live_profile *live_profile,
+				const struct thread_zoom *zoom, bool graphs,
+				struct profile_view *out);
 /* Leaves it zeroed. */
-void excerpt_release(struct excerpt *excerpt);
+void profile_view_release(struct profile_view *profile_view);
 
 struct thread_share {
 	int32_t tid;
@@ -62,9 +63,11 @@ struct thread_shares {
 	VEC(struct thread_share) list;
 };
 
-/* The threads that make up a row of the excerpt, or with NULL all of it; heaviest first. */
-struct error *survey_threads_of(const struct survey *survey, const struct excerpt *excerpt,
-				const struct row *row, uint32_t event, struct thread_shares *out);
+/* The threads that make up a row of the view, or with NULL all of it; heaviest first. */
+struct error *live_profile_threads_of(const struct live_profile *live_profile,
+				      const struct profile_view *profile_view,
+				      const struct report_row *row, uint32_t event,
+				      struct thread_shares *out);
 
 static inline void thread_shares_release(struct thread_shares *shares)
 {

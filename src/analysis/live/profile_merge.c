@@ -1,9 +1,9 @@
 #include "analysis/live/profile_merge.h"
 
-enum { FADING_PARTS = 8 };
+enum { DECAY_PARTS = 8 };
 
 /* For each number in `from`: its number in `to` plus one, or 0 until that is needed. */
-struct copier {
+struct profile_merge_copier {
 	const struct named_profile *from;
 	struct named_profile *to;
 	uint32_t *cells, *contexts, *codes, *steps, *stacks;
@@ -13,17 +13,17 @@ struct copier {
 	bool failed; /* no memory: every number given out since is 0 */
 };
 
-static void copier_release(struct copier *copier)
+static void profile_merge_copier_release(struct profile_merge_copier *copier)
 {
 	vec_release(&copier->path);
 	arena_release(&copier->arena);
 }
 
-struct weight fading_apply(struct fading *fading, struct weight weight)
+struct weight decay_apply(struct decay *decay, struct weight weight)
 {
-	uint64_t owed = fading->owed + weight.samples, kept = weight.samples - owed / FADING_PARTS;
+	uint64_t owed = decay->owed + weight.samples, kept = weight.samples - owed / DECAY_PARTS;
 
-	fading->owed = owed % FADING_PARTS;
+	decay->owed = owed % DECAY_PARTS;
 	if (!kept)
 		return (struct weight){ 0 };
 	return (struct weight){
@@ -31,7 +31,8 @@ struct weight fading_apply(struct fading *fading, struct weight weight)
 	};
 }
 
-static uint32_t intern(struct copier *copier, struct keyset *set, const uint64_t *key, size_t words)
+static uint32_t intern(struct profile_merge_copier *copier, struct keyset *set, const uint64_t *key,
+		       size_t words)
 {
 	uint32_t number = keyset_add(set, key, words);
 
@@ -39,7 +40,7 @@ static uint32_t intern(struct copier *copier, struct keyset *set, const uint64_t
 	return number == KEY_NONE ? 0 : number;
 }
 
-static uint32_t copy_cell(struct copier *copier, uint64_t cell)
+static uint32_t copy_cell(struct profile_merge_copier *copier, uint64_t cell)
 {
 	if (!copier->cells[cell])
 		copier->cells[cell] =
@@ -47,7 +48,7 @@ static uint32_t copy_cell(struct copier *copier, uint64_t cell)
 	return copier->cells[cell] - 1;
 }
 
-static uint32_t copy_context(struct copier *copier, uint32_t context)
+static uint32_t copy_context(struct profile_merge_copier *copier, uint32_t context)
 {
 	size_t count = copier->from->context_words;
 	const uint64_t *from = keyset_key(&copier->from->contexts, context, count);
@@ -62,7 +63,7 @@ static uint32_t copy_context(struct copier *copier, uint32_t context)
 	return copier->contexts[context] - 1;
 }
 
-static uint32_t copy_code(struct copier *copier, uint32_t code)
+static uint32_t copy_code(struct profile_merge_copier *copier, uint32_t code)
 {
 	size_t count = copier->from->code_words;
 
@@ -77,7 +78,7 @@ static uint32_t copy_code(struct copier *copier, uint32_t code)
 	return copier->codes[code] - 1;
 }
 
-static uint32_t copy_step(struct copier *copier, uint32_t step)
+static uint32_t copy_step(struct profile_merge_copier *copier, uint32_t step)
 {
 	if (!copier->steps[step]) {
 		uint64_t from = *keyset_key(&copier->from->steps, step, 1);
@@ -89,13 +90,13 @@ static uint32_t copy_step(struct copier *copier, uint32_t step)
 	return copier->steps[step] - 1;
 }
 
-static uint64_t node_of(const struct copier *copier, uint32_t stack)
+static uint64_t node_of(const struct profile_merge_copier *copier, uint32_t stack)
 {
 	return *keyset_key(&copier->from->nodes, stack - FIRST_NODE, 1);
 }
 
 /* Goes up to the nearest caller that has been copied, and down again. */
-static uint32_t copy_stack(struct copier *copier, uint32_t stack)
+static uint32_t copy_stack(struct profile_merge_copier *copier, uint32_t stack)
 {
 	for (; !copier->stacks[stack]; stack = (uint32_t)(node_of(copier, stack) >> 32))
 		copier->failed |= !vec_push(&copier->path, stack);
@@ -112,10 +113,10 @@ static uint32_t copy_stack(struct copier *copier, uint32_t stack)
 	return copy;
 }
 
-static struct error *add_tally(struct blend *blend, struct copier *copier,
+static struct error *add_tally(struct merged_profile *merged, struct profile_merge_copier *copier,
 			       const struct named_tally *from, struct weight weight)
 {
-	struct named_profile *to = &blend->named;
+	struct named_profile *to = &merged->named;
 	struct named_tally tally = { .context = copy_context(copier, from->context),
 				     .event = from->event };
 
@@ -125,7 +126,7 @@ static struct error *add_tally(struct blend *blend, struct copier *copier,
 
 	uint64_t key[] = { pack_pair(tally.context, tally.code),
 			   pack_pair(tally.stack.outer, tally.stack.inner), tally.event };
-	uint32_t number = keyset_add(&blend->tally_keys, key, COUNT_OF(key));
+	uint32_t number = keyset_add(&merged->tally_keys, key, COUNT_OF(key));
 	TRY_ALLOC(!copier->failed && !to->cells.failed && number != KEY_NONE &&
 		  (number < to->tallies.count || vec_push(&to->tallies, tally)));
 	weight_add(&to->tallies.items[number].weight, weight);
@@ -134,7 +135,7 @@ static struct error *add_tally(struct blend *blend, struct copier *copier,
 	return NULL;
 }
 
-static bool copier_prepare(struct copier *copier)
+static bool copier_prepare(struct profile_merge_copier *copier)
 {
 	const struct named_profile *from = copier->from;
 	struct arena *arena = &copier->arena;
@@ -151,11 +152,11 @@ static bool copier_prepare(struct copier *copier)
 	       copier->stacks;
 }
 
-struct error *blend_add(struct blend *blend, const struct named_profile *from,
-			const struct query *query, size_t events, struct fading *fadings)
+struct error *profile_merge(struct merged_profile *merged, const struct named_profile *from,
+			    const struct query *query, size_t events, struct decay *decays)
 {
-	struct named_profile *to = &blend->named;
-	SCOPED(copier)
+	struct named_profile *to = &merged->named;
+	SCOPED(profile_merge_copier)
 	copier = { from, to, .has_code_keys = query->keys.count >= from->context_words };
 
 	if (!from->totals)
@@ -166,11 +167,11 @@ struct error *blend_add(struct blend *blend, const struct named_profile *from,
 					      .totals = calloc(events, sizeof(*to->totals)) };
 	TRY_ALLOC(to->totals && copier_prepare(&copier));
 	vec_for_each(tally, &from->tallies) {
-		struct weight weight = fadings ? fading_apply(&fadings[tally->event], tally->weight)
-					       : tally->weight;
+		struct weight weight =
+			decays ? decay_apply(&decays[tally->event], tally->weight) : tally->weight;
 
 		if (weight.samples)
-			TRY(add_tally(blend, &copier, tally, weight));
+			TRY(add_tally(merged, &copier, tally, weight));
 	}
 	for (size_t event = 0; event < events; event++) {
 		const struct event_totals *totals = &from->totals[event];
@@ -178,16 +179,16 @@ struct error *blend_add(struct blend *blend, const struct named_profile *from,
 					     totals->all.samples - totals->selected.samples };
 
 		weight_add(&to->totals[event].all,
-			   fadings ? fading_apply(&fadings[event], unselected) : unselected);
-		if (!fadings)
-			census_add(&to->totals[event].census, &totals->census);
+			   decays ? decay_apply(&decays[event], unselected) : unselected);
+		if (!decays)
+			event_stats_add(&to->totals[event].stats, &totals->stats);
 	}
 	return NULL;
 }
 
-void blend_release(struct blend *blend)
+void merged_profile_release(struct merged_profile *merged)
 {
-	named_profile_release(&blend->named);
-	keyset_release(&blend->tally_keys);
-	*blend = (struct blend){ 0 };
+	named_profile_release(&merged->named);
+	keyset_release(&merged->tally_keys);
+	*merged = (struct merged_profile){ 0 };
 }

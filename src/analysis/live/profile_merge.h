@@ -4,7 +4,7 @@
 #include "analysis/profile/named.h"
 
 /* A zeroed one is empty. */
-struct blend {
+struct merged_profile {
 	struct named_profile named;
 	struct keyset tally_keys;
 };
@@ -13,13 +13,13 @@ struct blend {
  * Thins out samples by an eighth. What is owed carries over from one weight to the next, so the
  * numbers stay whole, small weights end, and yet no kind of weight is favoured.
  */
-struct fading {
+struct decay {
 	uint64_t owed; /* in eighths of a sample */
 };
 
-struct weight fading_apply(struct fading *fading, struct weight weight);
+struct weight decay_apply(struct decay *decay, struct weight weight);
 
-/* `fadings` has one for each event, or is NULL to take all, the census too. */
-struct error *blend_add(struct blend *blend, const struct named_profile *from,
-			const struct query *query, size_t events, struct fading *fadings);
-void blend_release(struct blend *blend);
+/* `decays` has one for each event, or is NULL to take all, the event statistics too. */
+struct error *profile_merge(struct merged_profile *merged, const struct named_profile *from,
+			    const struct query *query, size_t events, struct decay *decays);
+void merged_profile_release(struct merged_profile *merged);

@@ -29,18 +29,18 @@ static bool is_wanted(const struct accesses *accesses, uint64_t source)
 	       (accesses->stores && source & DATA_SOURCE_STORE);
 }
 
-struct error *accesses_screen(void *accesses, const struct visit *visit, bool *counts)
+struct error *accesses_prefilter(void *accesses, const struct sample_ctx *ctx, bool *counts)
 {
-	struct access_counts *own = &((struct accesses *)accesses)->of_worker[visit->worker];
-	uint64_t source = visit->tail.data_src;
+	struct access_counts *own = &((struct accesses *)accesses)->of_worker[ctx->worker];
+	uint64_t source = ctx->tail.data_src;
 
 	*counts = is_wanted(accesses, source);
 	own->of_unknown_kind += !*counts && !(source & DATA_SOURCE_ANY_OPERATION);
-	if (!*counts || !visit->selected ||
-	    !(visit->event->attr.sample_type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT)))
+	if (!*counts || !ctx->selected ||
+	    !(ctx->event->attr.sample_type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT)))
 		return NULL;
 
-	uint64_t key[KEY_WORDS] = { visit->event_index, source, visit_weight(visit) };
+	uint64_t key[KEY_WORDS] = { ctx->event_index, source, sample_ctx_weight(ctx) };
 	uint32_t number = keyset_add(&own->keys, key, KEY_WORDS);
 	TRY_ALLOC(number != KEY_NONE && (number < own->samples.count || vec_add(&own->samples)));
 	own->samples.items[number]++;

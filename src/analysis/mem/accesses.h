@@ -31,8 +31,8 @@ struct accesses {
 
 /* Set `loads` and `stores`, and zero the rest. */
 struct error *accesses_begin(struct accesses *accesses, const struct pipeline *pipeline);
-/* A query's `screen`. */
-struct error *accesses_screen(void *accesses, const struct visit *visit, bool *counts);
+/* A query's `prefilter`. */
+struct error *accesses_prefilter(void *accesses, const struct sample_ctx *ctx, bool *counts);
 struct error *accesses_finish(struct accesses *accesses);
 void accesses_release(struct accesses *accesses);
 

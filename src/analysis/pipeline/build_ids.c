@@ -40,15 +40,15 @@ static struct error *read_listed(const struct recording *recording, struct notes
 static struct error *read_hit(struct pipeline *pipeline, struct build_ids *out)
 {
 	SCOPED(sampled) sampled = { 0 };
-	const struct object *previous = NULL;
+	const struct dso *previous = NULL;
 
 	TRY(sampled_collect(pipeline, false, &sampled));
 	vec_for_each(address, &sampled.addresses) {
 		struct build_id_record entry;
 
-		if (address->object != previous && object_build_id(address->object, &entry))
+		if (address->dso != previous && dso_build_id(address->dso, &entry))
 			TRY(add_entry(out, entry));
-		previous = address->object;
+		previous = address->dso;
 	}
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* The objects of a recording that have a build-id. */
+/* The DSOs of a recording that have a build-id. */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

@@ -171,5 +171,5 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 	explain_unread(counts, pipeline_recording(pipeline), notes);
 	explain_cut_stacks(counts, notes);
 	explain_waits(pipeline, notes);
-	objects_explain(pipeline_objects(pipeline), notes);
+	dsos_explain(pipeline_dsos(pipeline), notes);
 }

@@ -29,8 +29,8 @@ struct error *name_wait_frames(struct tracker *tracker)
 						 .name = frames[state] };
 		struct mapping mapping;
 
-		TRY(objects_map_ksymbol(tracker->objects, &symbol, &mapping));
-		TRY(timeline_map_kernel(tracker->timeline, 0, &mapping));
+		TRY(dsos_map_ksymbol(tracker->dsos, &symbol, &mapping));
+		TRY(map_history_map_kernel(tracker->maps, 0, &mapping));
 	}
 	return NULL;
 }

@@ -33,7 +33,7 @@ struct pipeline {
 };
 
 /* Item 0 reads ahead; the others are slices. */
-struct step {
+struct window_job {
 	struct pipeline *pipeline;
 	const struct visitor *visitor;
 	const struct window *window, **next;
@@ -45,7 +45,7 @@ struct step {
 	bool failed;
 };
 
-static void wait_for_turn(struct step *step, size_t slice)
+static void wait_for_turn(struct window_job *step, size_t slice)
 {
 	enum { TRIES_BEFORE_SLEEP = 200 };
 
@@ -58,7 +58,7 @@ static void wait_for_turn(struct step *step, size_t slice)
 	pthread_mutex_unlock(&step->lock);
 }
 
-static struct error *finish_in_turn(struct step *step, size_t slice, unsigned worker,
+static struct error *finish_in_turn(struct window_job *step, size_t slice, unsigned worker,
 				    struct error *error)
 {
 	wait_for_turn(step, slice);
@@ -74,7 +74,7 @@ static struct error *finish_in_turn(struct step *step, size_t slice, unsigned wo
 
 static struct error *run_item(void *context, size_t item, unsigned worker)
 {
-	struct step *step = context;
+	struct window_job *step = context;
 
 	if (!item)
 		return step->next ? stream_next(step->pipeline->stream, step->next) : NULL;
@@ -94,7 +94,7 @@ static struct error *visit_window(struct pipeline *pipeline, const struct visito
 	       step_size = MAX(STEP_BYTES / window->item_bytes, 1), first = 0;
 
 	do {
-		struct step step = {
+		struct window_job step = {
 			.pipeline = pipeline,
 			.visitor = visitor,
 			.window = window,
@@ -129,9 +129,9 @@ static struct error *apply_changes(struct pipeline *pipeline, const struct windo
 			TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
 	}
 	stream_forget(pipeline->stream, window->changes.list.items, window->changes.list.count);
-	timeline_seal(pipeline->tracker.timeline);
+	map_history_seal(pipeline->tracker.maps);
 	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++)
-		worker_forget_moments(&pipeline->workers[i]);
+		worker_forget_snapshots(&pipeline->workers[i]);
 	return NULL;
 }
 
@@ -173,16 +173,16 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 
 	/* Which kernel it was is known from the header, or else from the first window's maps. */
 	if (wants_kernel && recording_has(pipeline->recording, FEATURE_BUILD_ID))
-		objects_expect_kernel(pipeline->tracker.objects);
+		dsos_expect_kernel(pipeline->tracker.dsos);
 	TRY(stream_next(pipeline->stream, &window));
 	while (window) {
 		const struct window *next = NULL;
 
 		TRY(apply_changes(pipeline, window));
 		if (wants_kernel)
-			objects_expect_kernel(pipeline->tracker.objects);
+			dsos_expect_kernel(pipeline->tracker.dsos);
 		wants_kernel = false;
-		pool_spare_cpu(pipeline->pool, objects_reading_kernel(pipeline->tracker.objects));
+		pool_spare_cpu(pipeline->pool, dsos_reading_kernel(pipeline->tracker.dsos));
 		TRY(visit_window(pipeline, visitor, window, &next));
 		window = next;
 	}
@@ -203,15 +203,15 @@ struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void 
 	uint64_t now = monotonic_now();
 
 	if (now - pipeline->forgot_at < FORGETTING_INTERVAL &&
-	    timeline_growth(tracker->timeline) < MAPS_WORTH_FORGETTING)
+	    map_history_growth(tracker->maps) < MAPS_WORTH_FORGETTING)
 		return NULL;
 	pipeline->forgot_at = now;
 	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++)
 		worker_release(&pipeline->workers[i]);
-	TRY(timeline_forget(tracker->timeline, (struct forgetting){ task_exists, object_keep }));
+	TRY(map_history_forget(tracker->maps, (struct forgetting){ task_exists, dso_keep }));
 	if (keep)
 		keep(context);
-	return objects_forget_unused(tracker->objects);
+	return dsos_forget_unused(tracker->dsos);
 }
 
 static struct recording_origin origin_of(const struct recording *recording)
@@ -241,7 +241,7 @@ static struct error *note_build_ids(struct pipeline *pipeline)
 	return NULL;
 }
 
-static struct error *mark_parties(struct pipeline *pipeline)
+static struct error *mark_roles(struct pipeline *pipeline)
 {
 	SCOPED(cpu_use) use = { 0 };
 
@@ -249,8 +249,8 @@ static struct error *mark_parties(struct pipeline *pipeline)
 	if (use.scope != SCOPE_CPUS)
 		return NULL;
 	vec_for_each(pid, &use.commands)
-		TRY(timeline_set_party(pipeline->tracker.timeline, 0, *pid, PARTY_COMMAND));
-	return timeline_set_party(pipeline->tracker.timeline, 0, use.recorder, PARTY_RECORDER);
+		TRY(map_history_set_role(pipeline->tracker.maps, 0, *pid, PROCESS_OF_COMMAND));
+	return map_history_set_role(pipeline->tracker.maps, 0, use.recorder, PROCESS_OF_RECORDER);
 }
 
 static struct error *start_tracker(struct pipeline *pipeline)
@@ -261,13 +261,13 @@ static struct error *start_tracker(struct pipeline *pipeline)
 	}
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
-	TRY(mark_parties(pipeline));
+	TRY(mark_roles(pipeline));
 	if (holds_waits(pipeline->recording))
 		TRY(name_wait_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))
 		return NULL;
-	return objects_note_names(pipeline->tracker.objects,
-				  recording_feature(pipeline->recording, FEATURE_NAMES));
+	return dsos_note_names(pipeline->tracker.dsos,
+			       recording_feature(pipeline->recording, FEATURE_NAMES));
 }
 
 static struct error *measure_duration(const struct pipeline_options *options, uint64_t *first,
@@ -339,9 +339,9 @@ static struct error *make_workers(struct pipeline *pipeline)
 		pipeline->workers[i] = (struct pipeline_worker){
 			.options = pipeline->options,
 			.recording = pipeline->recording,
-			.timeline = pipeline->tracker.timeline,
+			.maps = pipeline->tracker.maps,
 			.stack.arch = pipeline->origin.arch,
-			.visit = { .worker = i, .state = &pipeline->workers[i] },
+			.ctx = { .worker = i, .state = &pipeline->workers[i] },
 			.had_tail = true,
 		};
 	return NULL;
@@ -389,14 +389,14 @@ const struct recording *pipeline_recording(const struct pipeline *pipeline)
 	return pipeline->recording;
 }
 
-struct objects *pipeline_objects(const struct pipeline *pipeline)
+struct dsos *pipeline_dsos(const struct pipeline *pipeline)
 {
-	return pipeline->tracker.objects;
+	return pipeline->tracker.dsos;
 }
 
-const struct timeline *pipeline_timeline(const struct pipeline *pipeline)
+const struct map_history *pipeline_maps(const struct pipeline *pipeline)
 {
-	return pipeline->tracker.timeline;
+	return pipeline->tracker.maps;
 }
 
 struct pool *pipeline_pool(const struct pipeline *pipeline)

@@ -1,5 +1,5 @@
 /*
- * The one loop over a recording. For each window it brings the timeline up to date, then hands
+ * The one loop over a recording. For each window it brings the map history up to date, then hands
  * slices of samples to the workers while one of them reads the next window.
  */
 #pragma once
@@ -14,7 +14,7 @@
 struct pipeline_options {
 	const char *path;
 	struct stream_options stream;
-	struct name_sources names;
+	struct symbol_sources names;
 	struct filter filter;
 	uint64_t jobs; /* 0: by the CPUs available */
 	uint64_t max_stack; /* 0: no limit */
@@ -34,13 +34,13 @@ DEFINE_AUTO(pipeline)
 
 const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
 const struct recording *pipeline_recording(const struct pipeline *pipeline);
-struct objects *pipeline_objects(const struct pipeline *pipeline);
-const struct timeline *pipeline_timeline(const struct pipeline *pipeline);
+struct dsos *pipeline_dsos(const struct pipeline *pipeline);
+const struct map_history *pipeline_maps(const struct pipeline *pipeline);
 struct pool *pipeline_pool(const struct pipeline *pipeline);
 enum arch pipeline_arch(const struct pipeline *pipeline);
 
 /* One sample, or one other record. A sample that reads a group is visited once per member. */
-struct visit {
+struct sample_ctx {
 	unsigned worker;
 	struct record record;
 	uint32_t event_index;
@@ -48,8 +48,8 @@ struct visit {
 	struct sample sample; /* of another record: its trailer */
 	struct sample_tail tail;
 	/* The same address may hold another moment later. Its spaces and comm never change. */
-	const struct moment *moment;
-	uint64_t time; /* for place_in */
+	const struct thread_snapshot *snapshot;
+	uint64_t time; /* for dso_offset_in */
 	bool selected; /* by the filter */
 	/* NULL but for a wait. That lasts for sample.period nanoseconds, up to sample.time. */
 	const struct wait *wait;
@@ -62,16 +62,16 @@ struct visit {
  * The sample's stack, which lasts until the worker's next call. Unwinding happens only here.
  * Look its addresses up in visit->moment as that is afterwards.
  */
-struct error *visit_stack(const struct visit *visit, const struct stack **out);
+struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out);
 
 /* For looking up threads other than the visit's own. */
-const struct timeline *visit_timeline(const struct visit *visit);
+const struct map_history *sample_ctx_maps(const struct sample_ctx *ctx);
 
 /* For a memory access, its latency. */
-static inline uint64_t visit_weight(const struct visit *visit)
+static inline uint64_t sample_ctx_weight(const struct sample_ctx *ctx)
 {
-	return visit->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT ? (uint32_t)visit->tail.weight
-								     : visit->tail.weight;
+	return ctx->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT ? (uint32_t)ctx->tail.weight
+								   : ctx->tail.weight;
 }
 
 /* A sample with nothing after its head, which differs from the one before it only in these. */
@@ -83,13 +83,13 @@ enum { MOST_ALIKE = 64 };
 
 struct visitor {
 	void *context;
-	struct error *(*sample)(void *context, const struct visit *visit);
+	struct error *(*sample)(void *context, const struct sample_ctx *ctx);
 	/* With stream.all_records. */
-	struct error *(*other)(void *context, const struct visit *visit);
+	struct error *(*other)(void *context, const struct sample_ctx *ctx);
 	/* If not NULL: called after each slice by its worker, one at a time, in order. */
 	struct error *(*slice_done)(void *context, unsigned worker);
-	/* If not NULL: gets samples that follow a selected `visit`, at much less cost. */
-	struct error *(*alike)(void *context, const struct visit *visit,
+	/* If not NULL: gets samples that follow a selected `ctx`, at much less cost. */
+	struct error *(*alike)(void *context, const struct sample_ctx *ctx,
 			       const struct alike_sample *samples, size_t count);
 	bool wants_unselected;
 	bool wants_names; /* then the kernel's are read meanwhile */
@@ -99,8 +99,8 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 
 /*
  * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and
- * of the objects that nothing uses, so no moment, name or object may be held across it, other than
- * the objects for which `keep` (which may be NULL) calls object_keep.
+ * of the DSOs that nothing uses, so no moment, name or DSO may be held across it, other than
+ * the DSOs for which `keep` (which may be NULL) calls dso_keep.
  */
 struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
 				   void *context);

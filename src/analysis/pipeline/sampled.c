@@ -4,18 +4,18 @@ enum { RECENT_ADDRESSES = 4096 };
 
 enum address_kind { EXACT, RETURN, KINDS };
 
-struct recent_address {
+struct sampled_recent_address {
 	uint64_t address;
-	const struct space *space;
+	const struct addr_space *space;
 };
 
-struct collector {
-	struct keyset found; /* object, offset and kind */
-	struct recent_address recent[KINDS][RECENT_ADDRESSES];
+struct sampled_collector {
+	struct keyset found; /* DSO, offset and kind */
+	struct sampled_recent_address recent[KINDS][RECENT_ADDRESSES];
 };
 
 struct collectors {
-	struct collector *of_worker;
+	struct sampled_collector *of_worker;
 	unsigned count;
 };
 
@@ -26,60 +26,61 @@ static void collectors_release(struct collectors *all)
 	free(all->of_worker);
 }
 
-static struct error *add_mapped(struct collector *collector, const struct mapping *mapping,
+static struct error *add_mapped(struct sampled_collector *collector, const struct mapping *mapping,
 				uint64_t address, enum address_kind kind)
 {
 	if (!mapping)
 		return NULL;
 
 	/* The names of generated code are kept by run-time address, for all times at once. */
-	uint64_t key[] = { (uintptr_t)mapping->object,
+	uint64_t key[] = { (uintptr_t)mapping->dso,
 			   mapping->generated ? address - kind : address - mapping->bias,
 			   mapping->generated ? EXACT : kind };
 	TRY_ALLOC(keyset_add(&collector->found, key, COUNT_OF(key)) != KEY_NONE);
 	return NULL;
 }
 
-static struct error *add_code(struct collector *collector, const struct space *space,
+static struct error *add_code(struct sampled_collector *collector, const struct addr_space *space,
 			      uint64_t address, enum address_kind kind)
 {
-	struct recent_address *recent =
+	struct sampled_recent_address *recent =
 		&collector->recent[kind][hash_u64(address) % RECENT_ADDRESSES];
 
 	if (recent->address == address && recent->space == space)
 		return NULL;
-	*recent = (struct recent_address){ address, space };
-	return add_mapped(collector, space_find(space, address), address, kind);
+	*recent = (struct sampled_recent_address){ address, space };
+	return add_mapped(collector, addr_space_find(space, address), address, kind);
 }
 
-static struct error *add_anywhere(struct collector *collector, const struct visit *visit,
+static struct error *add_anywhere(struct sampled_collector *collector, const struct sample_ctx *ctx,
 				  uint64_t address)
 {
-	enum cpu_mode mode = visit->sample.mode;
+	enum cpu_mode mode = ctx->sample.mode;
 
-	return add_mapped(collector, moment_find_anywhere(visit->moment, address, &mode), address,
+	return add_mapped(collector, snapshot_find_anywhere(ctx->snapshot, address, &mode), address,
 			  EXACT);
 }
 
-static struct error *collect_sample(void *context, const struct visit *visit)
+static struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 {
-	struct collector *collector = &((struct collectors *)context)->of_worker[visit->worker];
+	struct sampled_collector *collector =
+		&((struct collectors *)context)->of_worker[ctx->worker];
 	const struct stack *stack;
 
-	TRY(add_code(collector, moment_space(visit->moment, visit->sample.mode), visit->sample.ip,
+	TRY(add_code(collector, snapshot_space(ctx->snapshot, ctx->sample.mode), ctx->sample.ip,
 		     EXACT));
-	if (visit->sample.addr)
-		TRY(add_anywhere(collector, visit, visit->sample.addr));
-	for (struct cursor branches = visit->tail.branches; cursor_left(&branches);
+	if (ctx->sample.addr)
+		TRY(add_anywhere(collector, ctx, ctx->sample.addr));
+	for (struct cursor branches = ctx->tail.branches; cursor_left(&branches);
 	     cursor_u64(&branches)) {
-		TRY(add_anywhere(collector, visit, cursor_u64(&branches)));
-		TRY(add_anywhere(collector, visit, cursor_u64(&branches)));
+		TRY(add_anywhere(collector, ctx, cursor_u64(&branches)));
+		TRY(add_anywhere(collector, ctx, cursor_u64(&branches)));
 	}
-	if (!event_has_stacks(&visit->event->attr))
+	if (!event_has_stacks(&ctx->event->attr))
 		return NULL;
-	TRY(visit_stack(visit, &stack));
+	TRY(sample_ctx_stack(ctx, &stack));
 	vec_for_each(entry, &stack->entries)
-		TRY(add_code(collector, moment_space(visit->moment, entry->mode), entry->address,
+		TRY(add_code(collector, snapshot_space(ctx->snapshot, entry->mode), entry->address,
 			     entry->is_return ? RETURN : EXACT));
 	return NULL;
 }
@@ -88,24 +89,25 @@ static struct error *list_addresses(const struct keyset *found, bool for_names, 
 {
 	for (uint32_t i = 0; i < found->count; i++) {
 		const uint64_t *key = keyset_key(found, i, 3);
-		struct place place = { pointer_from_key(key[0]), key[1] };
-		uint64_t offset = place.offset - (key[2] == RETURN && place.offset);
+		struct dso_offset location = { pointer_from_key(key[0]), key[1] };
+		uint64_t offset = location.offset - (key[2] == RETURN && location.offset);
 
 		TRY_ALLOC(vec_push(&out->addresses,
-				   (struct sampled_address){ place.object, offset }));
-		if (for_names && place_lookup_offset(place, key[2] == RETURN) != offset)
-			TRY_ALLOC(vec_push(&out->addresses,
-					   (struct sampled_address){ place.object, place.offset }));
+				   (struct sampled_address){ location.dso, offset }));
+		if (for_names && dso_offset_for_lookup(location, key[2] == RETURN) != offset)
+			TRY_ALLOC(vec_push(
+				&out->addresses,
+				(struct sampled_address){ location.dso, location.offset }));
 	}
 	return NULL;
 }
 
-static int by_object_and_offset(const void *first, const void *second)
+static int by_dso_and_offset(const void *first, const void *second)
 {
 	const struct sampled_address *a = first, *b = second;
 
-	return a->object != b->object ? COMPARE(object_number(a->object), object_number(b->object))
-				      : COMPARE(a->offset, b->offset);
+	return a->dso != b->dso ? COMPARE(dso_number(a->dso), dso_number(b->dso))
+				: COMPARE(a->offset, b->offset);
 }
 
 struct error *sampled_collect(struct pipeline *pipeline, bool for_names, struct sampled *out)
@@ -118,9 +120,9 @@ struct error *sampled_collect(struct pipeline *pipeline, bool for_names, struct 
 	TRY(pipeline_run(pipeline, &(struct visitor){ .context = &all, .sample = collect_sample }));
 	for (unsigned i = 0; i < all.count; i++)
 		TRY(list_addresses(&all.of_worker[i].found, for_names, out));
-	vec_sort(&out->addresses, by_object_and_offset);
+	vec_sort(&out->addresses, by_dso_and_offset);
 	vec_for_each(address, &out->addresses)
-		if (!kept || by_object_and_offset(address, &out->addresses.items[kept - 1]))
+		if (!kept || by_dso_and_offset(address, &out->addresses.items[kept - 1]))
 			out->addresses.items[kept++] = *address;
 	out->addresses.count = kept;
 	out->first_time = pipeline_counts(pipeline)->records.first_time;

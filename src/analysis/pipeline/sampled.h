@@ -5,7 +5,7 @@
 #include "resolve/dso/names_section.h"
 
 struct sampled {
-	VEC(struct sampled_address) addresses; /* distinct, by object number and offset */
+	VEC(struct sampled_address) addresses; /* distinct, by DSO number and offset */
 	uint64_t first_time, last_time;
 };
 

@@ -2,17 +2,18 @@
 
 static const char *find_kernel_symbol(void *context, uint64_t address, uint64_t *offset)
 {
-	const struct moment *moment = context;
-	struct place place = place_in(space_find(moment->kernel, address), address, moment->since);
+	const struct thread_snapshot *snapshot = context;
+	struct dso_offset location =
+		dso_offset_in(addr_space_find(snapshot->kernel, address), address, snapshot->since);
 	struct symbol symbol;
 
-	if (!place.object || !object_symbol(place.object, place.offset, &symbol))
+	if (!location.dso || !dso_symbol(location.dso, location.offset, &symbol))
 		return NULL;
-	*offset = place.offset - symbol.start;
+	*offset = location.offset - symbol.start;
 	return symbol.name;
 }
 
-struct trace_symbols trace_symbols_of(const struct moment *moment)
+struct trace_symbols trace_symbols_of(const struct thread_snapshot *snapshot)
 {
-	return (struct trace_symbols){ find_kernel_symbol, (void *)moment };
+	return (struct trace_symbols){ find_kernel_symbol, (void *)snapshot };
 }

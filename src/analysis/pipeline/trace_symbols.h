@@ -4,5 +4,5 @@
 #include "resolve/dso/dso_offset.h"
 #include "tracefmt/formats.h"
 
-/* `moment` outlives the result. */
-struct trace_symbols trace_symbols_of(const struct moment *moment);
+/* `snapshot` outlives the result. */
+struct trace_symbols trace_symbols_of(const struct thread_snapshot *snapshot);

@@ -3,56 +3,57 @@
 #include "analysis/pipeline/off_cpu.h"
 #include "object/common/demangle.h"
 
-void worker_forget_moments(struct pipeline_worker *worker)
+void worker_forget_snapshots(struct pipeline_worker *worker)
 {
-	for (size_t i = 0; i < CACHED_MOMENTS; i++)
-		worker->moments[i].moment.until = 0;
+	for (size_t i = 0; i < CACHED_SNAPSHOTS; i++)
+		worker->snapshots[i].snapshot.until = 0;
 }
 
 void worker_release(struct pipeline_worker *worker)
 {
 	stack_release(&worker->stack);
-	keyset_release(&worker->filtered_places);
-	vec_release(&worker->place_selected);
+	keyset_release(&worker->filtered_locations);
+	vec_release(&worker->location_selected);
 }
 
-static void find_moment(const struct pipeline_worker *worker, struct task_id task, uint64_t time,
-			struct cached_moment *out)
+static void find_snapshot(const struct pipeline_worker *worker, struct task_id task, uint64_t time,
+			  struct cached_snapshot *out)
 {
 	const struct filter *filter = &worker->options->filter;
 
-	timeline_at(worker->timeline, task, time, &out->moment);
+	map_history_at(worker->maps, task, time, &out->snapshot);
 	out->selected = filter_takes_number(&filter->pids, (uint32_t)task.pid) &&
 			filter_takes_number(&filter->tids, (uint32_t)task.tid);
 	if (out->selected && filter->comms.texts.count)
-		out->selected = filter_takes_name(&filter->comms, moment_comm(&out->moment).text);
+		out->selected =
+			filter_takes_name(&filter->comms, snapshot_comm(&out->snapshot).text);
 }
 
-static inline void set_moment(struct pipeline_worker *worker, struct visit *visit)
+static inline void set_snapshot(struct pipeline_worker *worker, struct sample_ctx *ctx)
 {
-	struct task_id task = { visit->sample.pid, visit->sample.tid };
-	struct cached_moment *cached = &worker->moments[(uint32_t)task.tid % CACHED_MOMENTS];
+	struct task_id task = { ctx->sample.pid, ctx->sample.tid };
+	struct cached_snapshot *cached = &worker->snapshots[(uint32_t)task.tid % CACHED_SNAPSHOTS];
 
-	if (UNLIKELY(!moment_covers(&cached->moment, task, visit->time)))
-		find_moment(worker, task, visit->time, cached);
-	visit->moment = &cached->moment;
-	visit->selected = cached->selected;
+	if (UNLIKELY(!snapshot_covers(&cached->snapshot, task, ctx->time)))
+		find_snapshot(worker, task, ctx->time, cached);
+	ctx->snapshot = &cached->snapshot;
+	ctx->selected = cached->selected;
 }
 
-static bool takes_place(const struct pipeline_options *options, struct place place)
+static bool takes_location(const struct pipeline_options *options, struct dso_offset location)
 {
 	const struct filter *filter = &options->filter;
 	struct symbol symbol;
 
-	if (!place.object)
+	if (!location.dso)
 		return !filter_needs_symbols(filter) &&
 		       filter_takes_name(&filter->dsos, "[unknown]");
-	if (!filter_takes_name(&filter->dsos, object_short_name(place.object)) &&
-	    !filter_takes_name(&filter->dsos, object_path(place.object)))
+	if (!filter_takes_name(&filter->dsos, dso_short_name(location.dso)) &&
+	    !filter_takes_name(&filter->dsos, dso_path(location.dso)))
 		return false;
 	if (!filter_needs_symbols(filter))
 		return true;
-	if (!object_symbol(place.object, place.offset, &symbol))
+	if (!dso_symbol(location.dso, location.offset, &symbol))
 		return false;
 
 	AUTO_FREE char *readable = demangle(symbol.name);
@@ -64,18 +65,20 @@ static bool takes_place(const struct pipeline_options *options, struct place pla
 	       (readable && filter_takes_name(&filter->symbols, readable));
 }
 
-static struct error *filter_by_place(struct pipeline_worker *worker, struct visit *visit)
+static struct error *filter_by_location(struct pipeline_worker *worker, struct sample_ctx *ctx)
 {
-	uint64_t ip = visit->sample.ip;
-	struct place place = place_in(
-		space_find(moment_space(visit->moment, visit->sample.mode), ip), ip, visit->time);
-	uint64_t key[] = { (uintptr_t)place.object, place.offset };
-	uint32_t number = keyset_add(&worker->filtered_places, key, COUNT_OF(key));
+	uint64_t ip = ctx->sample.ip;
+	struct dso_offset location =
+		dso_offset_in(addr_space_find(snapshot_space(ctx->snapshot, ctx->sample.mode), ip),
+			      ip, ctx->time);
+	uint64_t key[] = { (uintptr_t)location.dso, location.offset };
+	uint32_t number = keyset_add(&worker->filtered_locations, key, COUNT_OF(key));
 
 	TRY_ALLOC(number != KEY_NONE);
-	if (number == worker->place_selected.count)
-		TRY_ALLOC(vec_push(&worker->place_selected, takes_place(worker->options, place)));
-	visit->selected = worker->place_selected.items[number];
+	if (number == worker->location_selected.count)
+		TRY_ALLOC(vec_push(&worker->location_selected,
+				   takes_location(worker->options, location)));
+	ctx->selected = worker->location_selected.items[number];
 	return NULL;
 }
 
@@ -86,29 +89,28 @@ static inline bool in_scope(const struct filter *filter, const struct sample *sa
 }
 
 static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
-						 struct visit *visit)
+						 struct sample_ctx *ctx)
 {
 	const struct filter *filter = &worker->options->filter;
 
-	set_moment(worker, visit);
+	set_snapshot(worker, ctx);
 	if (UNLIKELY(filter->side != SIDE_BOTH))
-		visit->selected &=
-			mode_is_guest(visit->sample.mode) == (filter->side == SIDE_GUEST);
-	if (UNLIKELY(filter->dsos.texts.count || filter_needs_symbols(filter)) && visit->selected)
-		return filter_by_place(worker, visit);
+		ctx->selected &= mode_is_guest(ctx->sample.mode) == (filter->side == SIDE_GUEST);
+	if (UNLIKELY(filter->dsos.texts.count || filter_needs_symbols(filter)) && ctx->selected)
+		return filter_by_location(worker, ctx);
 	return NULL;
 }
 
 static struct error *visit_readings(const struct visitor *visitor, const struct window *window,
-				    const struct sample_link *link, struct visit *visit)
+				    const struct sample_link *link, struct sample_ctx *ctx)
 {
 	for (size_t i = 0; i < link->reading_count; i++) {
 		const struct reading *reading = &window->readings.items[link->first_reading + i];
 
-		visit->event_index = reading->event;
-		visit->event = &visit->state->recording->events.items[reading->event];
-		visit->sample.period = reading->rise;
-		TRY(visitor->sample(visitor->context, visit));
+		ctx->event_index = reading->event;
+		ctx->event = &ctx->state->recording->events.items[reading->event];
+		ctx->sample.period = reading->rise;
+		TRY(visitor->sample(visitor->context, ctx));
 	}
 	return NULL;
 }
@@ -118,35 +120,34 @@ static inline struct error *visit_sample(struct pipeline_worker *worker,
 					 size_t index)
 {
 	const struct filter *filter = &worker->options->filter;
-	struct visit *visit = &worker->visit;
-	const struct sample_layout *layout = &visit->event->layout;
+	struct sample_ctx *ctx = &worker->ctx;
+	const struct sample_layout *layout = &ctx->event->layout;
 
-	if (UNLIKELY(!sample_read(layout, &visit->record, &visit->sample)) ||
+	if (UNLIKELY(!sample_read(layout, &ctx->record, &ctx->sample)) ||
 	    ((layout->has_tail || worker->had_tail) &&
-	     UNLIKELY(!sample_read_tail(layout, &visit->record, &visit->tail)))) {
+	     UNLIKELY(!sample_read_tail(layout, &ctx->record, &ctx->tail)))) {
 		worker->counts.damaged++;
 		return NULL;
 	}
 	worker->had_tail = layout->has_tail;
-	if (!in_scope(filter, &visit->sample))
+	if (!in_scope(filter, &ctx->sample))
 		return NULL;
-	TRY(select_sample(worker, visit));
-	if (!visit->selected && !visitor->wants_unselected)
+	TRY(select_sample(worker, ctx));
+	if (!ctx->selected && !visitor->wants_unselected)
 		return NULL;
-	if (UNLIKELY(window->waits.count) &&
-	    visit->event_index == window->waits.items[index].event) {
+	if (UNLIKELY(window->waits.count) && ctx->event_index == window->waits.items[index].event) {
 		/* An idle CPU is no thread's time: the threads' waits stand for it. */
-		if (!visit->sample.tid && visit->event->has_waits)
+		if (!ctx->sample.tid && ctx->event->has_waits)
 			return NULL;
-		if (visit->sample.tid && visit->selected)
-			worker->counts.spent[THREAD_RUNNING] += visit->sample.period;
+		if (ctx->sample.tid && ctx->selected)
+			worker->counts.spent[THREAD_RUNNING] += ctx->sample.period;
 	}
 	if (UNLIKELY(window->links.count)) {
-		visit->deferred_chain = window->links.items[index].user_chain;
+		ctx->deferred_chain = window->links.items[index].user_chain;
 		if (layout->type & SAMPLE_READ && layout->read_format & READ_ID)
-			return visit_readings(visitor, window, &window->links.items[index], visit);
+			return visit_readings(visitor, window, &window->links.items[index], ctx);
 	}
-	return visitor->sample(visitor->context, visit);
+	return visitor->sample(visitor->context, ctx);
 }
 
 /* Its tail, and so its stack, is that of the sample taken at its start. */
@@ -154,64 +155,64 @@ static void read_wait(struct pipeline_worker *worker, const struct wait *wait,
 		      const struct record_ref *ref)
 {
 	const struct recording *recording = worker->recording;
-	struct visit *visit = &worker->visit;
+	struct sample_ctx *ctx = &worker->ctx;
 	bool sampled = wait->sample_event != KEY_NONE;
 
-	visit->record = sampled ? record_at(ref->at, recording->swapped)
-				: (struct record){ RECORD_SAMPLE, MODE_KERNEL };
+	ctx->record = sampled ? record_at(ref->at, recording->swapped)
+			      : (struct record){ RECORD_SAMPLE, MODE_KERNEL };
 	if (!sampled || !sample_read_tail(&recording->events.items[wait->sample_event].layout,
-					  &visit->record, &visit->tail))
-		visit->tail = (struct sample_tail){ 0 };
+					  &ctx->record, &ctx->tail))
+		ctx->tail = (struct sample_tail){ 0 };
 	worker->had_tail = true;
-	visit->deferred_chain = NULL;
-	visit->event_index = wait->event;
-	visit->event = &recording->events.items[wait->event];
-	visit->time = wait->state == THREAD_UNSAMPLED ? ref->time : wait->start;
-	visit->sample = (struct sample){ .ip = wait_frame_address(wait->state),
-					 .time = ref->time,
-					 .pid = wait->pid,
-					 .tid = wait->tid,
-					 .cpu = wait->cpu,
-					 .mode = MODE_KERNEL };
+	ctx->deferred_chain = NULL;
+	ctx->event_index = wait->event;
+	ctx->event = &recording->events.items[wait->event];
+	ctx->time = wait->state == THREAD_UNSAMPLED ? ref->time : wait->start;
+	ctx->sample = (struct sample){ .ip = wait_frame_address(wait->state),
+				       .time = ref->time,
+				       .pid = wait->pid,
+				       .tid = wait->tid,
+				       .cpu = wait->cpu,
+				       .mode = MODE_KERNEL };
 }
 
 static struct error *visit_wait(struct pipeline_worker *worker, const struct visitor *visitor,
 				const struct wait *wait, const struct record_ref *ref)
 {
 	const struct filter *filter = &worker->options->filter;
-	struct visit *visit = &worker->visit;
+	struct sample_ctx *ctx = &worker->ctx;
 
 	read_wait(worker, wait, ref);
-	visit->sample.period = filter_overlap(filter, wait->start, &visit->sample.time);
-	if (!visit->sample.period || !filter_takes_number(&filter->cpus, wait->cpu))
+	ctx->sample.period = filter_overlap(filter, wait->start, &ctx->sample.time);
+	if (!ctx->sample.period || !filter_takes_number(&filter->cpus, wait->cpu))
 		return NULL;
-	TRY(select_sample(worker, visit));
-	if (visit->selected)
-		worker->counts.spent[wait->state] += visit->sample.period;
+	TRY(select_sample(worker, ctx));
+	if (ctx->selected)
+		worker->counts.spent[wait->state] += ctx->sample.period;
 	else if (!visitor->wants_unselected)
 		return NULL;
-	visit->wait = wait;
+	ctx->wait = wait;
 
-	struct error *error = visitor->sample(visitor->context, visit);
-	visit->wait = NULL;
+	struct error *error = visitor->sample(visitor->context, ctx);
+	ctx->wait = NULL;
 	return error;
 }
 
 static struct error *visit_other(struct pipeline_worker *worker, const struct visitor *visitor)
 {
-	struct visit *visit = &worker->visit;
+	struct sample_ctx *ctx = &worker->ctx;
 
 	if (!visitor->other)
 		return NULL;
-	if (visit->record.type >= RECORD_ATTR) {
-		visit->event = NULL;
-		visit->sample = (struct sample){ .pid = -1, .tid = -1, .cpu = CPU_UNKNOWN };
-	} else if (!sample_read_trailer(&visit->event->layout, &visit->record, &visit->sample)) {
+	if (ctx->record.type >= RECORD_ATTR) {
+		ctx->event = NULL;
+		ctx->sample = (struct sample){ .pid = -1, .tid = -1, .cpu = CPU_UNKNOWN };
+	} else if (!sample_read_trailer(&ctx->event->layout, &ctx->record, &ctx->sample)) {
 		return NULL;
 	}
-	set_moment(worker, visit);
-	visit->selected &= in_scope(&worker->options->filter, &visit->sample);
-	return visitor->other(visitor->context, visit);
+	set_snapshot(worker, ctx);
+	ctx->selected &= in_scope(&worker->options->filter, &ctx->sample);
+	return visitor->other(visitor->context, ctx);
 }
 
 /* Whether a sample's header and thread alone decide what becomes of it. */
@@ -225,16 +226,16 @@ static bool allows_alike(const struct pipeline_worker *worker, const struct wind
 }
 
 /* `model` is the visit's record. Equal headers mean equal sizes, so all its fields are there. */
-static size_t gather_alike(const struct visit *visit, const uint8_t *model,
+static size_t gather_alike(const struct sample_ctx *ctx, const uint8_t *model,
 			   const struct record_ref *refs, size_t count, struct alike_sample *out)
 {
-	const struct sample_layout layout = visit->event->layout;
+	const struct sample_layout layout = ctx->event->layout;
 	size_t id = layout.type & (SAMPLE_ID | SAMPLE_IDENTIFIER) ? layout.id : layout.tid,
 	       taken = 0;
 	uint64_t header = load_u64(model, false),
 		 thread = load_u64(model + RECORD_HEADER_SIZE + layout.tid, false),
 		 event = load_u64(model + RECORD_HEADER_SIZE + id, false),
-		 since = visit->moment->since, span = visit->moment->until - since;
+		 since = ctx->snapshot->since, span = ctx->snapshot->until - since;
 
 	for (; taken < count && load_u64(refs[taken].at, false) == header; taken++) {
 		const uint8_t *body = refs[taken].at + RECORD_HEADER_SIZE;
@@ -253,22 +254,22 @@ static size_t gather_alike(const struct visit *visit, const uint8_t *model,
 }
 
 /* The sample at *index has been visited. Moves on to the last that is like it. */
-static struct error *visit_alike(const struct visit *visit, const struct visitor *visitor,
+static struct error *visit_alike(const struct sample_ctx *ctx, const struct visitor *visitor,
 				 const struct record_ref *refs, size_t end, size_t *index)
 {
 	const uint64_t needed = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
-	const struct sample_layout *layout = &visit->event->layout;
+	const struct sample_layout *layout = &ctx->event->layout;
 	const uint8_t *model = refs[*index].at;
 	struct alike_sample samples[MOST_ALIKE];
 
 	if ((layout->type & needed) != needed ||
-	    cursor_left(&visit->record.body) < layout->head_size || !visit->selected)
+	    cursor_left(&ctx->record.body) < layout->head_size || !ctx->selected)
 		return NULL;
 	for (size_t count = MOST_ALIKE; count == MOST_ALIKE; *index += count) {
-		count = gather_alike(visit, model, &refs[*index + 1],
+		count = gather_alike(ctx, model, &refs[*index + 1],
 				     MIN(end - *index - 1, MOST_ALIKE), samples);
 		if (count)
-			TRY(visitor->alike(visitor->context, visit, samples, count));
+			TRY(visitor->alike(visitor->context, ctx, samples, count));
 	}
 	return NULL;
 }
@@ -280,7 +281,7 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	const struct recording *recording = worker->recording;
 	const struct record_ref *refs = window->items.list.items;
 	const struct wait *waits = window->waits.items;
-	struct visit *visit = &worker->visit;
+	struct sample_ctx *ctx = &worker->ctx;
 	bool seeks_alike = visitor->alike && allows_alike(worker, window);
 
 	for (size_t i = first; i < first + count; i++) {
@@ -292,20 +293,20 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 			TRY(visit_wait(worker, visitor, &waits[i], &refs[i]));
 			continue;
 		}
-		visit->record = record_at(refs[i].at, recording->swapped);
-		visit->time = refs[i].time;
+		ctx->record = record_at(refs[i].at, recording->swapped);
+		ctx->time = refs[i].time;
 
-		uint32_t event = recording_event_of(recording, &visit->record);
-		visit->event_index = event == KEY_NONE ? 0 : event;
-		visit->event = &recording->events.items[visit->event_index];
-		if (UNLIKELY(visit->record.type != RECORD_SAMPLE)) {
+		uint32_t event = recording_event_of(recording, &ctx->record);
+		ctx->event_index = event == KEY_NONE ? 0 : event;
+		ctx->event = &recording->events.items[ctx->event_index];
+		if (UNLIKELY(ctx->record.type != RECORD_SAMPLE)) {
 			TRY(visit_other(worker, visitor));
 		} else if (UNLIKELY(event == KEY_NONE)) {
 			worker->counts.without_event++;
 		} else {
 			TRY(visit_sample(worker, visitor, window, i));
-			if (seeks_alike && !visit->event->layout.has_tail)
-				TRY(visit_alike(visit, visitor, refs, first + count, &i));
+			if (seeks_alike && !ctx->event->layout.has_tail)
+				TRY(visit_alike(ctx, visitor, refs, first + count, &i));
 		}
 	}
 	return NULL;
@@ -314,61 +315,61 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 /* Until execve returns, the user part of a stack still lies in the program that it replaces. */
 static void look_behind_exec(struct pipeline_worker *worker)
 {
-	const struct moment *moment = worker->visit.moment;
+	const struct thread_snapshot *snapshot = worker->ctx.snapshot;
 
 	vec_for_each(entry, &worker->stack.entries) {
 		if (entry->mode == MODE_KERNEL)
 			continue;
-		if (!space_find(moment->user, entry->address) &&
-		    space_find(moment->before_exec, entry->address)) {
-			worker->inside_exec = *moment;
-			worker->inside_exec.user = moment->before_exec;
-			worker->visit.moment = &worker->inside_exec;
+		if (!addr_space_find(snapshot->user, entry->address) &&
+		    addr_space_find(snapshot->before_exec, entry->address)) {
+			worker->inside_exec = *snapshot;
+			worker->inside_exec.user = snapshot->before_exec;
+			worker->ctx.snapshot = &worker->inside_exec;
 		}
 		return;
 	}
 }
 
-static struct error *add_wait_frame(struct stack *stack, const struct visit *visit,
+static struct error *add_wait_frame(struct stack *stack, const struct sample_ctx *ctx,
 				    size_t max_depth)
 {
 	TRY_ALLOC(vec_reserve(&stack->entries, 1));
 
 	struct stack_entry *entries = stack->entries.items;
 	memmove(entries + 1, entries, stack->entries.count * sizeof(*entries));
-	entries[0] = (struct stack_entry){ visit->sample.ip, MODE_KERNEL };
+	entries[0] = (struct stack_entry){ ctx->sample.ip, MODE_KERNEL };
 	stack->entries.count += stack->entries.count < max_depth;
 	return NULL;
 }
 
-struct error *visit_stack(const struct visit *visit, const struct stack **out)
+struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out)
 {
-	struct pipeline_worker *worker = visit->state;
+	struct pipeline_worker *worker = ctx->state;
 	const struct recording *recording = worker->recording;
 	size_t max_depth = worker->options->max_stack ? worker->options->max_stack : SIZE_MAX;
-	struct stack_source source = { &visit->event->attr, &visit->sample, &visit->tail,
-				       .moment = visit->moment,
-				       .branch_depth = visit->event->branch_depth };
+	struct stack_source source = { &ctx->event->attr, &ctx->sample, &ctx->tail,
+				       .snapshot = ctx->snapshot,
+				       .branch_depth = ctx->event->branch_depth };
 
-	if (UNLIKELY(visit->deferred_chain)) {
-		struct cursor in = record_at(visit->deferred_chain, recording->swapped).body;
+	if (UNLIKELY(ctx->deferred_chain)) {
+		struct cursor in = record_at(ctx->deferred_chain, recording->swapped).body;
 
 		cursor_u64(&in);
 		source.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
 	}
-	if (UNLIKELY(visit->wait) && visit->wait->sample_event != KEY_NONE)
-		source.attr = &recording->events.items[visit->wait->sample_event].attr;
+	if (UNLIKELY(ctx->wait) && ctx->wait->sample_event != KEY_NONE)
+		source.attr = &recording->events.items[ctx->wait->sample_event].attr;
 	TRY(stack_read(&worker->stack, &source, max_depth));
-	if (UNLIKELY(visit->wait))
-		TRY(add_wait_frame(&worker->stack, visit, max_depth));
-	if (visit->sample.mode == MODE_KERNEL && visit->moment->before_exec)
+	if (UNLIKELY(ctx->wait))
+		TRY(add_wait_frame(&worker->stack, ctx, max_depth));
+	if (ctx->sample.mode == MODE_KERNEL && ctx->snapshot->before_exec)
 		look_behind_exec(worker);
 	worker->counts.stacks[worker->stack.end]++;
 	*out = &worker->stack;
 	return NULL;
 }
 
-const struct timeline *visit_timeline(const struct visit *visit)
+const struct map_history *sample_ctx_maps(const struct sample_ctx *ctx)
 {
-	return visit->state->timeline;
+	return ctx->state->maps;
 }

@@ -3,30 +3,30 @@
 
 #include "analysis/pipeline/pipeline.h"
 
-enum { CACHED_MOMENTS = 16 };
+enum { CACHED_SNAPSHOTS = 16 };
 
-struct cached_moment {
-	struct moment moment;
+struct cached_snapshot {
+	struct thread_snapshot snapshot;
 	bool selected;
 };
 
 struct pipeline_worker {
 	const struct pipeline_options *options;
 	const struct recording *recording;
-	const struct timeline *timeline;
-	struct cached_moment moments[CACHED_MOMENTS];
-	struct moment inside_exec;
+	const struct map_history *maps;
+	struct cached_snapshot snapshots[CACHED_SNAPSHOTS];
+	struct thread_snapshot inside_exec;
 	struct stack stack;
-	struct keyset filtered_places;
-	VEC(bool) place_selected;
+	struct keyset filtered_locations;
+	VEC(bool) location_selected;
 	struct pipeline_counts counts;
-	struct visit visit;
+	struct sample_ctx ctx;
 	bool had_tail; /* visit.tail is not known to be empty */
 } __attribute__((aligned(128)));
 
-/* After the timeline has changed. */
-void worker_forget_moments(struct pipeline_worker *worker);
+/* After the map history has changed. */
+void worker_forget_snapshots(struct pipeline_worker *worker);
 struct error *worker_visit_slice(struct pipeline_worker *worker, const struct visitor *visitor,
 				 const struct window *window, size_t first, size_t count);
-/* Also drops all that it remembers of objects: it may go on afterwards. */
+/* Also drops all that it remembers of DSOs: it may go on afterwards. */
 void worker_release(struct pipeline_worker *worker);

@@ -5,7 +5,7 @@
 enum { WORTH_A_NOTE_PERCENT = 10 };
 
 /* What the frames from a stack's root down to some node tell. */
-enum chain { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
+enum broken_chains_chain { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
 
 /* What a frame is to a chain. Each is worked out when first needed. */
 enum role { ROLE_UNKNOWN, ROLE_STRAY, ROLE_START, ROLE_UNNAMED_IN_LIBC, ROLE_OTHER };
@@ -20,18 +20,19 @@ static bool is_c_library(const char *name)
 	       text_starts(name, "libpthread") || text_starts(name, "ld-musl");
 }
 
-static enum role role_of(const struct site *site)
+static enum role role_of(const struct resolved_frame *resolved)
 {
-	const char *name = site->symbol.name;
+	const char *name = resolved->symbol.name;
 
-	if (!site->frame.place.object)
+	if (!resolved->frame.location.dso)
 		return ROLE_STRAY;
 	if (name)
 		return text_equal(name, "main") || text_starts(name, "__libc_start_") ||
 				       text_equal(name, "start_thread")
 			       ? ROLE_START
 			       : ROLE_OTHER;
-	return site->frame.is_return && is_c_library(object_short_name(site->frame.place.object))
+	return resolved->frame.is_return &&
+			       is_c_library(dso_short_name(resolved->frame.location.dso))
 		       ? ROLE_UNNAMED_IN_LIBC
 		       : ROLE_OTHER;
 }
@@ -40,16 +41,16 @@ static enum role role_of(const struct site *site)
  * The C library's start keeps no frame pointer either, so garbage may lie above it. A chain that
  * got that far lacks nothing.
  */
-static enum chain extend(enum chain chain, enum role role)
+static enum broken_chains_chain extend(enum broken_chains_chain chain, enum role role)
 {
 	if (role == ROLE_START || (role == ROLE_UNNAMED_IN_LIBC && chain == CHAIN_ONLY_STRAYS))
 		return CHAIN_SOUND;
 	return role == ROLE_STRAY ? chain : CHAIN_BROKEN;
 }
 
-static enum chain begin_chain(struct frame root)
+static enum broken_chains_chain begin_chain(struct frame root)
 {
-	if (root.mode != MODE_USER || (root.is_return && root.place.object))
+	if (root.mode != MODE_USER || (root.is_return && root.location.dso))
 		return CHAIN_SOUND;
 	return CHAIN_ONLY_STRAYS;
 }
@@ -60,8 +61,9 @@ static bool follows_frame_pointers(const struct event_attr *attr)
 	       !(attr->sample_type & (SAMPLE_STACK_USER | SAMPLE_BRANCH_STACK));
 }
 
-static struct error *judge_nodes(const struct profile_part *part, const struct sites *sites,
-				 const uint32_t *site_of, uint8_t *chains)
+static struct error *judge_nodes(const struct profile_part *part,
+				 const struct resolved_frames *resolved_frames,
+				 const uint32_t *resolved_of, uint8_t *chains)
 {
 	AUTO_FREE uint8_t *roles = calloc((size_t)part->frames.count + 1, 1);
 
@@ -69,15 +71,16 @@ static struct error *judge_nodes(const struct profile_part *part, const struct s
 	for (uint32_t i = 0; i < part->nodes.count; i++) {
 		uint64_t node = *keyset_key(&part->nodes, i, 1);
 		uint32_t caller = (uint32_t)(node >> 32), frame = (uint32_t)node;
-		enum chain chain = caller == STACK_ROOT
-					   ? begin_chain(frame_of_key(
-						     keyset_key(&part->frames, frame, FRAME_WORDS)))
-					   : chains[caller];
+		enum broken_chains_chain chain =
+			caller == STACK_ROOT ? begin_chain(frame_of_key(keyset_key(
+						       &part->frames, frame, FRAME_WORDS)))
+					     : chains[caller];
 
 		if (chain == CHAIN_SOUND)
 			continue;
 		if (!roles[frame])
-			roles[frame] = (uint8_t)role_of(&sites->list.items[site_of[frame]]);
+			roles[frame] =
+				(uint8_t)role_of(&resolved_frames->list.items[resolved_of[frame]]);
 		chains[FIRST_NODE + i] = (uint8_t)extend(chain, roles[frame]);
 	}
 	return NULL;
@@ -101,7 +104,8 @@ static void count_stacks(const struct recording *recording, const struct profile
 }
 
 struct error *explain_broken_chains(const struct pipeline *pipeline, const struct profile *profile,
-				    const struct sites *sites, struct notes *notes)
+				    const struct resolved_frames *resolved_frames,
+				    struct notes *notes)
 {
 	struct chain_counts counts = { 0 };
 
@@ -113,7 +117,7 @@ struct error *explain_broken_chains(const struct pipeline *pipeline, const struc
 		AUTO_FREE uint8_t *chains = calloc(FIRST_NODE + (size_t)part->nodes.count, 1);
 
 		TRY_ALLOC(chains);
-		TRY(judge_nodes(part, sites, sites->of_frame[i], chains));
+		TRY(judge_nodes(part, resolved_frames, resolved_frames->of_frame[i], chains));
 		count_stacks(pipeline_recording(pipeline), profile, part, chains, &counts);
 	}
 	if (percent_of(counts.broken, counts.all) >= WORTH_A_NOTE_PERCENT)

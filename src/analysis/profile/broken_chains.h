@@ -5,4 +5,5 @@
 
 /* Adds a note if that happened to many of the profile's stacks. */
 struct error *explain_broken_chains(const struct pipeline *pipeline, const struct profile *profile,
-				    const struct sites *sites, struct notes *notes);
+				    const struct resolved_frames *resolved_frames,
+				    struct notes *notes);

@@ -6,7 +6,7 @@
 enum { ADDRESS_DIGITS = 16, CELL_WORDS = 3 };
 
 struct identity {
-	uint32_t text, object;
+	uint32_t text, dso;
 	uint64_t number;
 	char level;
 	bool inlined, is_address;
@@ -37,7 +37,7 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 {
 	uint64_t traits = (uint64_t)identity.level | (uint64_t)identity.inlined << 8 |
 			  (uint64_t)identity.is_address << 9;
-	uint64_t key[CELL_WORDS] = { pack_pair(identity.text, identity.object), identity.number,
+	uint64_t key[CELL_WORDS] = { pack_pair(identity.text, identity.dso), identity.number,
 				     traits };
 
 	cells->failed |= !vec_reserve(&cells->list, 1);
@@ -53,8 +53,7 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 		cells->list.items[cells->list.count++] = (struct cell){
 			text.text,
 			text.length,
-			identity.object == KEY_NONE ? ""
-						    : textset_text(&cells->texts, identity.object),
+			identity.dso == KEY_NONE ? "" : textset_text(&cells->texts, identity.dso),
 			identity.number,
 			identity.level,
 			identity.inlined,
@@ -76,7 +75,7 @@ static uint32_t scratch_text(struct cells *cells)
 }
 
 /* `name` stays at its address. */
-static uint32_t lasting_text(struct cells *cells, const char *name, bool may_be_mangled)
+static uint32_t stable_text(struct cells *cells, const char *name, bool may_be_mangled)
 {
 	uint64_t key = (uintptr_t)name;
 
@@ -101,13 +100,13 @@ static void add_text(struct cells *cells, uint32_t text)
 		buffer_text(&cells->scratch, textset_text(&cells->texts, text));
 }
 
-static uint32_t object_text(struct cells *cells, const struct site *site)
+static uint32_t dso_text(struct cells *cells, const struct resolved_frame *resolved)
 {
-	struct object *object = site->frame.place.object;
+	struct dso *dso = resolved->frame.location.dso;
 
-	if (object && cells->verbose && *object_path(object) == '/')
-		return lasting_text(cells, object_path(object), false);
-	return lasting_text(cells, object ? object_short_name(object) : "[unknown]", false);
+	if (dso && cells->verbose && *dso_path(dso) == '/')
+		return stable_text(cells, dso_path(dso), false);
+	return stable_text(cells, dso ? dso_short_name(dso) : "[unknown]", false);
 }
 
 static char level_of(enum cpu_mode mode)
@@ -122,7 +121,8 @@ static char level_of(enum cpu_mode mode)
 
 static const struct source_frame *source_of(struct call call)
 {
-	return call.source < call.site->source_count ? &call.site->sources[call.source] : NULL;
+	return call.source < call.resolved->source_count ? &call.resolved->sources[call.source]
+							 : NULL;
 }
 
 static const char *file_name(const struct cells *cells, const struct source_frame *source)
@@ -133,16 +133,16 @@ static const char *file_name(const struct cells *cells, const struct source_fram
 /* The function, or else the address. Its text is KEY_NONE in that case. */
 static struct identity function_of(struct cells *cells, struct call call)
 {
-	const struct site *site = call.site;
-	struct identity identity = { KEY_NONE, object_text(cells, site), site->link_address,
-				     level_of(site->frame.mode), .is_address = true };
-	const char *name = call.inlined ? source_of(call)->function : site->symbol.name;
+	const struct resolved_frame *resolved = call.resolved;
+	struct identity identity = { KEY_NONE, dso_text(cells, resolved), resolved->link_address,
+				     level_of(resolved->frame.mode), .is_address = true };
+	const char *name = call.inlined ? source_of(call)->function : resolved->symbol.name;
 
 	if (call.inlined || name) {
-		identity.text = lasting_text(cells, name ? name : "[unknown]", true);
-		identity.number = call.inlined ? 0 : site->symbol.start;
+		identity.text = stable_text(cells, name ? name : "[unknown]", true);
+		identity.number = call.inlined ? 0 : resolved->symbol.start;
 		if (cells->verbose && !call.inlined)
-			identity.number += site->link_address - site->frame.place.offset;
+			identity.number += resolved->link_address - resolved->frame.location.offset;
 		identity.inlined = call.inlined;
 		identity.is_address = false;
 	}
@@ -152,36 +152,38 @@ static struct identity function_of(struct cells *cells, struct call call)
 static uint32_t symbol_cell(struct cells *cells, struct call call, bool with_offset)
 {
 	struct identity identity = function_of(cells, call);
-	const struct site *site = call.site;
+	const struct resolved_frame *resolved = call.resolved;
 
 	if (!identity.is_address && with_offset) {
 		add_text(cells, identity.text);
 		buffer_text(&cells->scratch, "+0x");
-		buffer_hex(&cells->scratch, site->frame.place.offset - site->symbol.start, 0, '0');
+		buffer_hex(&cells->scratch,
+			   resolved->frame.location.offset - resolved->symbol.start, 0, '0');
 		identity.text = scratch_text(cells);
 	}
 	return add_cell(cells, identity);
 }
 
-/* Without a line, perf's stand-ins: "name+12" or "object[1a2b]". */
+/* Without a line, perf's stand-ins: "name+12" or "DSO[1a2b]". */
 static void add_line(struct cells *cells, struct call call)
 {
 	const struct source_frame *source = source_of(call);
-	const struct site *site = call.site;
+	const struct resolved_frame *resolved = call.resolved;
 	struct buffer *out = &cells->scratch;
 
 	if (source && source->file) {
 		buffer_text(out, file_name(cells, source));
 		buffer_char(out, ':');
 		buffer_decimal(out, source->line, 0, ' ');
-	} else if (site->symbol.name) {
-		add_text(cells, lasting_text(cells, site->symbol.name, true));
+	} else if (resolved->symbol.name) {
+		add_text(cells, stable_text(cells, resolved->symbol.name, true));
 		buffer_char(out, '+');
-		buffer_decimal(out, site->frame.place.offset - site->symbol.start, 0, ' ');
-	} else if (site->frame.place.object) {
-		add_text(cells, object_text(cells, site));
+		buffer_decimal(out, resolved->frame.location.offset - resolved->symbol.start, 0,
+			       ' ');
+	} else if (resolved->frame.location.dso) {
+		add_text(cells, dso_text(cells, resolved));
 		buffer_char(out, '[');
-		buffer_hex(out, site->link_address, 0, '0');
+		buffer_hex(out, resolved->link_address, 0, '0');
 		buffer_char(out, ']');
 	} else {
 		buffer_text(out, "??:0");
@@ -220,16 +222,16 @@ bool cells_reserve(struct cells *cells, size_t count)
 uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key)
 {
 	const struct source_frame *source = source_of(call);
-	struct identity identity = { .object = KEY_NONE };
+	struct identity identity = { .dso = KEY_NONE };
 
 	switch (key->aspect) {
 	case KEY_DSO:
-		identity.text = object_text(cells, call.site);
+		identity.text = dso_text(cells, call.resolved);
 		break;
 	case KEY_SOURCE_LINE:
 		return line_cell(cells, call);
 	case KEY_SOURCE_FILE:
-		identity.text = lasting_text(
+		identity.text = stable_text(
 			cells, source && source->file ? file_name(cells, source) : "", false);
 		break;
 	default:
@@ -247,7 +249,7 @@ uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_un
 		buffer_char(&cells->scratch, ' ');
 		add_line(cells, call);
 		identity.text = scratch_text(cells);
-		identity.number = unit == GRAPH_BY_ADDRESS ? call.site->link_address : 0;
+		identity.number = unit == GRAPH_BY_ADDRESS ? call.resolved->link_address : 0;
 	}
 	return add_cell(cells, identity);
 }
@@ -262,7 +264,7 @@ uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t
 
 uint32_t cell_of_text(struct cells *cells, const char *text, char level)
 {
-	return add_cell(cells, (struct identity){ lasting_text(cells, text, false), KEY_NONE,
+	return add_cell(cells, (struct identity){ stable_text(cells, text, false), KEY_NONE,
 						  .level = level });
 }
 
@@ -274,9 +276,9 @@ uint32_t cell_copy(struct cells *cells, const struct cell *cell)
 	if (!cell->is_address)
 		identity.text =
 			checked(cells, textset_add(&cells->texts, cell->text, cell->length));
-	if (*cell->object)
-		identity.object = checked(
-			cells, textset_add(&cells->texts, cell->object, strlen(cell->object)));
+	if (*cell->dso)
+		identity.dso =
+			checked(cells, textset_add(&cells->texts, cell->dso, strlen(cell->dso)));
 	return add_cell(cells, identity);
 }
 
@@ -291,7 +293,7 @@ int cell_compare(const struct cell *a, const struct cell *b)
 	if (!order)
 		order = COMPARE(a->number, b->number);
 	if (!order)
-		order = strcmp(a->object, b->object);
+		order = strcmp(a->dso, b->dso);
 	if (!order)
 		order = COMPARE(a->level, b->level);
 	return order ? order : COMPARE(a->inlined, b->inlined);

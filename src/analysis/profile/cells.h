@@ -7,7 +7,7 @@ struct cell {
 	const char *text; /* untrusted */
 	size_t length;
 	/* What tells equal texts apart, such as two static functions of one name. */
-	const char *object;
+	const char *dso;
 	uint64_t number; /* for a key of a sample, its key_rank */
 	char level; /* '.', 'k' and so on, for what perf shows as "[k] name"; else 0 */
 	bool inlined;
@@ -17,7 +17,7 @@ struct cell {
 struct cells {
 	VEC(struct cell) list;
 	bool no_demangle, full_source_paths;
-	bool verbose; /* objects have their paths, and a function's number is its address */
+	bool verbose; /* DSOs have their paths, and a function's number is its address */
 	bool failed; /* no memory: every cell made since is number 0 */
 
 	struct keyset keys;
@@ -31,7 +31,7 @@ struct cells {
 
 /* One of the calls at a site: `source` counts from the innermost. */
 struct call {
-	const struct site *site;
+	const struct resolved_frame *resolved;
 	size_t source;
 	bool inlined;
 };

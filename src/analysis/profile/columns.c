@@ -2,7 +2,7 @@
 
 static const char separators[] = ", ";
 
-const char *figure_name(enum figure figure)
+const char *figure_name(enum report_figure figure)
 {
 	static const char *const names[FIGURES] = { "overhead_children",
 						    "overhead",
@@ -16,7 +16,7 @@ const char *figure_name(enum figure figure)
 	return names[figure];
 }
 
-bool columns_have(const struct columns *columns, struct column column)
+bool columns_have(const struct report_columns *columns, struct report_column column)
 {
 	for (size_t i = 0; i < columns->count; i++)
 		if (columns->of[i].is_key == column.is_key &&
@@ -25,7 +25,7 @@ bool columns_have(const struct columns *columns, struct column column)
 	return false;
 }
 
-void columns_add(struct columns *columns, struct column column)
+void columns_add(struct report_columns *columns, struct report_column column)
 {
 	if (!columns_have(columns, column))
 		columns->of[columns->count++] = column;
@@ -36,9 +36,9 @@ static bool word_is(const char *word, const char *name)
 	return strcspn(word, separators) == strlen(name) && !strncasecmp(word, name, strlen(name));
 }
 
-static enum figure find_figure(const char *word)
+static enum report_figure find_figure(const char *word)
 {
-	enum figure figure = 0;
+	enum report_figure figure = 0;
 
 	while (figure < FIGURES && !word_is(word, figure_name(figure)))
 		figure++;
@@ -54,8 +54,9 @@ bool list_names_figure(const char *list)
 	return false;
 }
 
-struct error *columns_parse(struct columns *columns, struct sort_keys *keys, const char *list,
-			    const struct recording *recording, struct notes *notes)
+struct error *columns_parse(struct report_columns *columns, struct sort_keys *keys,
+			    const char *list, const struct recording *recording,
+			    struct notes *notes)
 {
 	for (const char *at = list; *(at += strspn(at, separators));) {
 		const char *name = arena_copy(&keys->arena, at, strcspn(at, separators));
@@ -65,7 +66,7 @@ struct error *columns_parse(struct columns *columns, struct sort_keys *keys, con
 		bool is_key = number == FIGURES;
 		if (is_key)
 			TRY(sort_keys_add(keys, name, recording, notes, &number));
-		columns_add(columns, (struct column){ is_key, (uint8_t)number });
+		columns_add(columns, (struct report_column){ is_key, (uint8_t)number });
 		at += strlen(name);
 	}
 	return NULL;

@@ -3,7 +3,7 @@
 
 #include "analysis/profile/keys.h"
 
-enum figure {
+enum report_figure {
 	FIGURE_CHILDREN,
 	FIGURE_SELF,
 	FIGURE_SAMPLES,
@@ -17,14 +17,14 @@ enum figure {
 };
 
 /* As -F spells it. */
-const char *figure_name(enum figure figure);
+const char *figure_name(enum report_figure figure);
 
-static inline bool figure_is_share(enum figure figure)
+static inline bool figure_is_share(enum report_figure figure)
 {
 	return figure != FIGURE_SAMPLES && figure != FIGURE_PERIOD;
 }
 
-struct column {
+struct report_column {
 	bool is_key;
 	uint8_t number; /* an enum figure, or an index into the sort keys */
 };
@@ -32,14 +32,15 @@ struct column {
 enum { MAX_COLUMNS = MAX_KEYS + FIGURES };
 
 /* A zeroed list is empty. No column is in it twice. */
-struct columns {
-	struct column of[MAX_COLUMNS];
+struct report_columns {
+	struct report_column of[MAX_COLUMNS];
 	size_t count;
 };
 
-void columns_add(struct columns *columns, struct column column);
-bool columns_have(const struct columns *columns, struct column column);
+void columns_add(struct report_columns *columns, struct report_column column);
+bool columns_have(const struct report_columns *columns, struct report_column column);
 bool list_names_figure(const char *list);
 /* Adds a list of figures' and keys' names, with commas. The keys are added to `keys` too. */
-struct error *columns_parse(struct columns *columns, struct sort_keys *keys, const char *list,
-			    const struct recording *recording, struct notes *notes);
+struct error *columns_parse(struct report_columns *columns, struct sort_keys *keys,
+			    const char *list, const struct recording *recording,
+			    struct notes *notes);

@@ -3,27 +3,35 @@
 
 #include "analysis/pipeline/pipeline.h"
 
-enum realm { REALM_USER, REALM_KERNEL, REALM_GUEST, REALM_IDLE, REALM_OTHER, REALMS };
+enum cpu_domain {
+	CPU_DOMAIN_USER,
+	CPU_DOMAIN_KERNEL,
+	CPU_DOMAIN_GUEST,
+	CPU_DOMAIN_IDLE,
+	CPU_DOMAIN_OTHER,
+	CPU_DOMAINS
+};
 
 enum { PERIOD_CLASSES = 64 };
 
-struct census {
-	uint64_t period_in[REALMS];
-	uint64_t period_of[PARTIES];
+struct event_stats {
+	uint64_t period_in[CPU_DOMAINS];
+	uint64_t period_of[PROCESS_ROLES];
 	uint64_t last_time, first_time_inverted;
 	/* Sums of the squares of what each sample adds. Integers, so order is no matter. */
 	unsigned __int128 squares, unselected_squares;
 	uint64_t samples_by_period[PERIOD_CLASSES]; /* by the period's highest bit */
 };
 
-static inline enum realm realm_of(const struct sample *sample)
+static inline enum cpu_domain cpu_domain_of(const struct sample *sample)
 {
 	static const uint8_t of_mode[MISC_MODE_MASK + 1] = {
-		REALM_OTHER, REALM_KERNEL, REALM_USER,	REALM_OTHER,
-		REALM_GUEST, REALM_GUEST,  REALM_OTHER, REALM_OTHER,
+		CPU_DOMAIN_OTHER, CPU_DOMAIN_KERNEL, CPU_DOMAIN_USER,  CPU_DOMAIN_OTHER,
+		CPU_DOMAIN_GUEST, CPU_DOMAIN_GUEST,  CPU_DOMAIN_OTHER, CPU_DOMAIN_OTHER,
 	};
 
-	return !sample->tid && sample->mode == MODE_KERNEL ? REALM_IDLE : of_mode[sample->mode];
+	return !sample->tid && sample->mode == MODE_KERNEL ? CPU_DOMAIN_IDLE
+							   : of_mode[sample->mode];
 }
 
 static inline int period_class(uint64_t period)
@@ -31,25 +39,27 @@ static inline int period_class(uint64_t period)
 	return PERIOD_CLASSES - 1 - __builtin_clzll(period | 1);
 }
 
-static inline void census_count(struct census *census, const struct visit *visit, uint64_t measure)
+static inline void event_stats_count(struct event_stats *stats, const struct sample_ctx *ctx,
+				     uint64_t measure)
 {
-	const struct sample *sample = &visit->sample;
+	const struct sample *sample = &ctx->sample;
 
-	census->period_in[realm_of(sample)] += sample->period;
-	census->period_of[visit->moment->party] += sample->period;
-	census->last_time = MAX(census->last_time, sample->time);
-	census->first_time_inverted = MAX(census->first_time_inverted, ~sample->time);
-	census->squares += (unsigned __int128)measure * measure;
-	if (UNLIKELY(!visit->selected))
-		census->unselected_squares += (unsigned __int128)measure * measure;
-	census->samples_by_period[period_class(sample->period)]++;
+	stats->period_in[cpu_domain_of(sample)] += sample->period;
+	stats->period_of[ctx->snapshot->role] += sample->period;
+	stats->last_time = MAX(stats->last_time, sample->time);
+	stats->first_time_inverted = MAX(stats->first_time_inverted, ~sample->time);
+	stats->squares += (unsigned __int128)measure * measure;
+	if (UNLIKELY(!ctx->selected))
+		stats->unselected_squares += (unsigned __int128)measure * measure;
+	stats->samples_by_period[period_class(sample->period)]++;
 }
 
 /* Selected samples, measured by their periods. Returns the sum of those. */
-static inline uint64_t census_count_alike(struct census *census, const struct visit *visit,
-					  const struct alike_sample *samples, size_t count)
+static inline uint64_t event_stats_count_alike(struct event_stats *stats,
+					       const struct sample_ctx *ctx,
+					       const struct alike_sample *samples, size_t count)
 {
-	uint64_t sum = 0, last = census->last_time, first = ~census->first_time_inverted;
+	uint64_t sum = 0, last = stats->last_time, first = ~stats->first_time_inverted;
 	unsigned __int128 squares = 0;
 
 	for (const struct alike_sample *sample = samples; sample < samples + count; sample++) {
@@ -57,22 +67,22 @@ static inline uint64_t census_count_alike(struct census *census, const struct vi
 		first = MIN(first, sample->time);
 		last = MAX(last, sample->time);
 		squares += (unsigned __int128)sample->period * sample->period;
-		census->samples_by_period[period_class(sample->period)]++;
+		stats->samples_by_period[period_class(sample->period)]++;
 	}
-	census->period_in[realm_of(&visit->sample)] += sum;
-	census->period_of[visit->moment->party] += sum;
-	census->last_time = last;
-	census->first_time_inverted = ~first;
-	census->squares += squares;
+	stats->period_in[cpu_domain_of(&ctx->sample)] += sum;
+	stats->period_of[ctx->snapshot->role] += sum;
+	stats->last_time = last;
+	stats->first_time_inverted = ~first;
+	stats->squares += squares;
 	return sum;
 }
 
-static inline void census_add(struct census *sum, const struct census *more)
+static inline void event_stats_add(struct event_stats *sum, const struct event_stats *more)
 {
-	for (size_t realm = 0; realm < REALMS; realm++)
-		sum->period_in[realm] += more->period_in[realm];
-	for (size_t party = 0; party < PARTIES; party++)
-		sum->period_of[party] += more->period_of[party];
+	for (size_t domain = 0; domain < CPU_DOMAINS; domain++)
+		sum->period_in[domain] += more->period_in[domain];
+	for (size_t role = 0; role < PROCESS_ROLES; role++)
+		sum->period_of[role] += more->period_of[role];
 	sum->last_time = MAX(sum->last_time, more->last_time);
 	sum->first_time_inverted = MAX(sum->first_time_inverted, more->first_time_inverted);
 	sum->squares += more->squares;
@@ -81,29 +91,30 @@ static inline void census_add(struct census *sum, const struct census *more)
 		sum->samples_by_period[size] += more->samples_by_period[size];
 }
 
-static inline uint64_t census_period(const struct census *census)
+static inline uint64_t event_stats_period(const struct event_stats *stats)
 {
 	uint64_t period = 0;
 
-	for (size_t realm = 0; realm < REALMS; realm++)
-		period += census->period_in[realm];
+	for (size_t domain = 0; domain < CPU_DOMAINS; domain++)
+		period += stats->period_in[domain];
 	return period;
 }
 
-static inline const char *realm_name(enum realm realm)
+static inline const char *cpu_domain_name(enum cpu_domain domain)
 {
-	return (const char *const[REALMS]){ "user", "kernel", "guest", "idle", "other" }[realm];
+	return (const char *const[CPU_DOMAINS]){ "user", "kernel", "guest", "idle",
+						 "other" }[domain];
 }
 
 /* Whether the event was told not to look there. */
-static inline bool realm_is_left_out(const struct event_attr *attr, const struct census *census,
-				     enum realm realm)
+static inline bool cpu_domain_is_left_out(const struct event_attr *attr,
+					  const struct event_stats *stats, enum cpu_domain domain)
 {
-	static const uint64_t flags[REALMS] = {
-		[REALM_USER] = ATTR_EXCLUDE_USER,
-		[REALM_KERNEL] = ATTR_EXCLUDE_KERNEL,
-		[REALM_IDLE] = ATTR_EXCLUDE_IDLE,
+	static const uint64_t flags[CPU_DOMAINS] = {
+		[CPU_DOMAIN_USER] = ATTR_EXCLUDE_USER,
+		[CPU_DOMAIN_KERNEL] = ATTR_EXCLUDE_KERNEL,
+		[CPU_DOMAIN_IDLE] = ATTR_EXCLUDE_IDLE,
 	};
 
-	return attr->flags & flags[realm] && !census->period_in[realm];
+	return attr->flags & flags[domain] && !stats->period_in[domain];
 }

@@ -4,22 +4,22 @@
 
 enum { CACHE_LINE = 64 };
 
-static struct error *pass_on(const struct lone_sums *all, const struct lone_sum *sum, uint64_t time,
-			     uint32_t ticket)
+static struct error *pass_on(const struct flat_cache *all, const struct flat_sum *sum,
+			     uint64_t time, uint32_t ticket)
 {
 	return sum->samples ? all->pass_on(all->receiver, sum,
-					   place_in(space_find(sum->space, sum->address),
-						    sum->address, time),
+					   dso_offset_in(addr_space_find(sum->space, sum->address),
+							 sum->address, time),
 					   ticket)
 			    : NULL;
 }
 
-static inline uint32_t ticket_of(const struct lone_sums *all, const struct lone_sum *sum)
+static inline uint32_t ticket_of(const struct flat_cache *all, const struct flat_sum *sum)
 {
 	return all->log ? all->tickets[sum - all->sums] : 0;
 }
 
-static inline bool log_sample(const struct lone_sums *all, const struct lone_sample *sample,
+static inline bool log_sample(const struct flat_cache *all, const struct flat_sample *sample,
 			      uint32_t ticket)
 {
 	return !all->log ||
@@ -27,10 +27,10 @@ static inline bool log_sample(const struct lone_sums *all, const struct lone_sam
 							       sample->one.period, ticket });
 }
 
-static struct error *start_sum(struct lone_sums *all, const struct lone_sample *sample,
-			       struct lone_sum *sum)
+static struct error *start_sum(struct flat_cache *all, const struct flat_sample *sample,
+			       struct flat_sum *sum)
 {
-	const struct mapping *mapping = space_find(sample->one.space, sample->one.address);
+	const struct mapping *mapping = addr_space_find(sample->one.space, sample->one.address);
 	uint32_t ticket = all->log ? (uint32_t)all->log->tally_of_ticket.count : 0;
 
 	TRY_ALLOC((!all->log || vec_add(&all->log->tally_of_ticket)) &&
@@ -46,15 +46,15 @@ static struct error *start_sum(struct lone_sums *all, const struct lone_sample *
 	return NULL;
 }
 
-static ALWAYS_INLINE struct error *settle(struct lone_sums *all, const struct lone_sample *sample)
+static ALWAYS_INLINE struct error *settle(struct flat_cache *all, const struct flat_sample *sample)
 {
-	const struct lone_sum *one = &sample->one;
-	struct lone_sum *pair = sample->pair;
+	const struct flat_sum *one = &sample->one;
+	struct flat_sum *pair = sample->pair;
 
 	if (UNLIKELY(!pair))
 		return NULL;
 
-	struct lone_sum *sum = &pair[pair[1].address == one->address];
+	struct flat_sum *sum = &pair[pair[1].address == one->address];
 	if (sum->address != one->address || sum->space != one->space ||
 	    sum->context != one->context || sum->mode != one->mode)
 		return start_sum(all, sample, &pair[pair[1].samples < pair[0].samples]);
@@ -66,46 +66,46 @@ static ALWAYS_INLINE struct error *settle(struct lone_sums *all, const struct lo
 	return NULL;
 }
 
-static inline struct lone_sum *fetch_pair(const struct lone_sums *all, uint64_t address,
-					  const struct space *space, uint32_t context)
+static inline struct flat_sum *fetch_pair(const struct flat_cache *all, uint64_t address,
+					  const struct addr_space *space, uint32_t context)
 {
-	struct lone_sum *pair =
-		&all->sums[hash_pair(address, (uintptr_t)space + context) % (LONE_SUMS / 2) * 2];
+	struct flat_sum *pair = &all->sums[hash_pair(address, (uintptr_t)space + context) %
+					   (FLAT_CACHE_SUMS / 2) * 2];
 
 	__builtin_prefetch(pair, 1);
 	return pair;
 }
 
-struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, uint32_t context,
-			    uint64_t period)
+struct error *flat_cache_add(struct flat_cache *all, const struct sample_ctx *ctx, uint32_t context,
+			     uint64_t period)
 {
-	struct lone_sample *sample = &all->queue[all->next++ % LONE_QUEUE];
-	const struct space *space = moment_space(visit->moment, visit->sample.mode);
+	struct flat_sample *sample = &all->queue[all->next++ % FLAT_QUEUE];
+	const struct addr_space *space = snapshot_space(ctx->snapshot, ctx->sample.mode);
 
 	if (UNLIKELY(!all->sums)) {
-		all->sums = aligned_alloc(CACHE_LINE, LONE_SUMS * sizeof(*all->sums));
-		all->tickets = all->log ? calloc(LONE_SUMS, sizeof(*all->tickets)) : NULL;
+		all->sums = aligned_alloc(CACHE_LINE, FLAT_CACHE_SUMS * sizeof(*all->sums));
+		all->tickets = all->log ? calloc(FLAT_CACHE_SUMS, sizeof(*all->tickets)) : NULL;
 		TRY_ALLOC(all->sums);
-		pages_prepare(all->sums, LONE_SUMS * sizeof(*all->sums));
-		memset(all->sums, 0, LONE_SUMS * sizeof(*all->sums));
+		pages_prepare(all->sums, FLAT_CACHE_SUMS * sizeof(*all->sums));
+		memset(all->sums, 0, FLAT_CACHE_SUMS * sizeof(*all->sums));
 	}
 	TRY_ALLOC(all->tickets || !all->log);
 	TRY(settle(all, sample));
-	sample->one = (struct lone_sum){ visit->sample.ip, space, period,
-					 context,	   1,	  (uint8_t)visit->sample.mode };
-	sample->pair = fetch_pair(all, visit->sample.ip, space, context);
-	sample->time = visit->time;
-	sample->logged_time = visit->sample.time;
+	sample->one = (struct flat_sum){ ctx->sample.ip, space, period,
+					 context,	 1,	(uint8_t)ctx->sample.mode };
+	sample->pair = fetch_pair(all, ctx->sample.ip, space, context);
+	sample->time = ctx->time;
+	sample->logged_time = ctx->sample.time;
 	return NULL;
 }
 
-struct error *lone_sums_add_alike(struct lone_sums *all, const struct visit *visit,
-				  uint32_t context, const struct alike_sample *samples,
-				  size_t count)
+struct error *flat_cache_add_alike(struct flat_cache *all, const struct sample_ctx *ctx,
+				   uint32_t context, const struct alike_sample *samples,
+				   size_t count)
 {
-	const struct space *space = moment_space(visit->moment, visit->sample.mode);
-	struct lone_sample sample = { { 0, space, 0, context, 1, (uint8_t)visit->sample.mode } };
-	struct lone_sum *pairs[MOST_ALIKE];
+	const struct addr_space *space = snapshot_space(ctx->snapshot, ctx->sample.mode);
+	struct flat_sample sample = { { 0, space, 0, context, 1, (uint8_t)ctx->sample.mode } };
+	struct flat_sum *pairs[MOST_ALIKE];
 
 	for (size_t i = 0; i < count; i++)
 		pairs[i] = fetch_pair(all, samples[i].ip, space, context);
@@ -119,16 +119,16 @@ struct error *lone_sums_add_alike(struct lone_sums *all, const struct visit *vis
 	return NULL;
 }
 
-struct error *lone_sums_flush(struct lone_sums *all)
+struct error *flat_cache_flush(struct flat_cache *all)
 {
-	for (size_t i = 0; i < LONE_QUEUE; i++)
+	for (size_t i = 0; i < FLAT_QUEUE; i++)
 		TRY(settle(all, &all->queue[i]));
-	for (size_t i = 0; all->sums && i < LONE_SUMS; i++)
+	for (size_t i = 0; all->sums && i < FLAT_CACHE_SUMS; i++)
 		TRY(pass_on(all, &all->sums[i], 0, ticket_of(all, &all->sums[i])));
 	return NULL;
 }
 
-void lone_sums_release(struct lone_sums *all)
+void flat_cache_release(struct flat_cache *all)
 {
 	free(TAKE(all->sums));
 	free(TAKE(all->tickets));

@@ -8,42 +8,42 @@
 #include "analysis/pipeline/pipeline.h"
 #include "analysis/profile/sample_log.h"
 
-enum { LONE_SUMS = 65536, LONE_QUEUE = 8 };
+enum { FLAT_CACHE_SUMS = 65536, FLAT_QUEUE = 8 };
 
-struct lone_sum {
+struct flat_sum {
 	uint64_t address;
-	const struct space *space;
+	const struct addr_space *space;
 	uint64_t period;
 	uint32_t context;
 	uint16_t samples; /* 0: unused */
 	uint8_t mode;
 };
 
-struct lone_sample {
-	struct lone_sum one;
-	struct lone_sum *pair; /* the two in its cache line; the smaller makes way */
+struct flat_sample {
+	struct flat_sum one;
+	struct flat_sum *pair; /* the two in its cache line; the smaller makes way */
 	uint64_t time, logged_time; /* a wait is placed at its start, and logged at its end */
 };
 
 /* Set the first three, and zero the rest. */
-struct lone_sums {
-	struct error *(*pass_on)(void *receiver, const struct lone_sum *sum, struct place place,
-				 uint32_t ticket);
+struct flat_cache {
+	struct error *(*pass_on)(void *receiver, const struct flat_sum *sum,
+				 struct dso_offset location, uint32_t ticket);
 	void *receiver;
 	struct sample_log *log; /* may be NULL; then every ticket is 0 */
 
-	struct lone_sum *sums;
+	struct flat_sum *sums;
 	uint32_t *tickets; /* beside the sums, if there is a log */
-	struct lone_sample queue[LONE_QUEUE];
+	struct flat_sample queue[FLAT_QUEUE];
 	unsigned next;
 	size_t held; /* the sums in use */
 };
 
-struct error *lone_sums_add(struct lone_sums *all, const struct visit *visit, uint32_t context,
-			    uint64_t period);
-/* After `visit` itself has been added. */
-struct error *lone_sums_add_alike(struct lone_sums *all, const struct visit *visit,
-				  uint32_t context, const struct alike_sample *samples,
-				  size_t count);
-struct error *lone_sums_flush(struct lone_sums *all);
-void lone_sums_release(struct lone_sums *all);
+struct error *flat_cache_add(struct flat_cache *all, const struct sample_ctx *ctx, uint32_t context,
+			     uint64_t period);
+/* After `ctx` itself has been added. */
+struct error *flat_cache_add_alike(struct flat_cache *all, const struct sample_ctx *ctx,
+				   uint32_t context, const struct alike_sample *samples,
+				   size_t count);
+struct error *flat_cache_flush(struct flat_cache *all);
+void flat_cache_release(struct flat_cache *all);

@@ -2,9 +2,9 @@
 
 enum { KNOWN_FUNCTIONS = 2048 };
 
-/* Where only functions and objects are told apart, all sites of a function read the same. */
+/* Where only functions and DSOs are told apart, all sites of a function read the same. */
 struct known_function {
-	const struct site *site;
+	const struct resolved_frame *resolved;
 	uint32_t code, step; /* plus one */
 };
 
@@ -35,7 +35,7 @@ static uint32_t code_of(struct speller *speller, struct call call)
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
 		if (key->subject != OF_CODE)
 			continue;
-		if (call.site)
+		if (call.resolved)
 			*word++ = cell_of_call(cells, call, key);
 		else
 			*word++ = cell_of_text(
@@ -53,8 +53,8 @@ static uint32_t step_of(struct speller *speller, struct call call)
 	uint32_t label = 0;
 
 	if (query->graph.form != GRAPH_NONE)
-		label = call.site ? cell_of_graph_node(cells, call, query->graph.unit)
-				  : cell_of_text(cells, "[truncated]", 0);
+		label = call.resolved ? cell_of_graph_node(cells, call, query->graph.unit)
+				      : cell_of_text(cells, "[truncated]", 0);
 
 	uint64_t key = pack_pair(label, query->children ? code_of(speller, call) : 0);
 	if (query->keep_calls) {
@@ -65,51 +65,53 @@ static uint32_t step_of(struct speller *speller, struct call call)
 }
 
 /* NULL if what is worked out for this site holds for no other. */
-static struct known_function *function_of_site(struct speller *speller, const struct site *site)
+static struct known_function *function_of_resolved(struct speller *speller,
+						   const struct resolved_frame *resolved)
 {
-	if (!speller->by_function || !site->symbol.name)
+	if (!speller->by_function || !resolved->symbol.name)
 		return NULL;
 
 	struct known_function *known =
-		&speller->functions[hash_u64((uintptr_t)site->symbol.name) % KNOWN_FUNCTIONS];
-	const struct site *other = known->site;
-	if (!other || other->symbol.name != site->symbol.name ||
-	    other->symbol.start != site->symbol.start ||
-	    other->frame.place.object != site->frame.place.object ||
-	    other->frame.mode != site->frame.mode)
-		*known = (struct known_function){ .site = site };
+		&speller->functions[hash_u64((uintptr_t)resolved->symbol.name) % KNOWN_FUNCTIONS];
+	const struct resolved_frame *other = known->resolved;
+	if (!other || other->symbol.name != resolved->symbol.name ||
+	    other->symbol.start != resolved->symbol.start ||
+	    other->frame.location.dso != resolved->frame.location.dso ||
+	    other->frame.mode != resolved->frame.mode)
+		*known = (struct known_function){ .resolved = resolved };
 	return known;
 }
 
-static uint32_t step_of_site(struct speller *speller, struct call call)
+static uint32_t step_of_resolved(struct speller *speller, struct call call)
 {
-	struct known_function *known = call.inlined ? NULL : function_of_site(speller, call.site);
+	struct known_function *known =
+		call.inlined ? NULL : function_of_resolved(speller, call.resolved);
 
 	if (known && !known->step)
 		known->step = 1 + step_of(speller, call);
 	return known ? known->step - 1 : step_of(speller, call);
 }
 
-static uint32_t code_of_site(struct speller *speller, const struct site *site)
+static uint32_t code_of_resolved(struct speller *speller, const struct resolved_frame *resolved)
 {
-	struct known_function *known = function_of_site(speller, site);
+	struct known_function *known = function_of_resolved(speller, resolved);
 
 	if (known && !known->code)
-		known->code = 1 + code_of(speller, (struct call){ site });
-	return known ? known->code - 1 : code_of(speller, (struct call){ site });
+		known->code = 1 + code_of(speller, (struct call){ resolved });
+	return known ? known->code - 1 : code_of(speller, (struct call){ resolved });
 }
 
-static struct error *add_steps(struct speller *speller, const struct site *site,
-			       struct glossary *glossary, struct reading_of_site *reading)
+static struct error *add_steps(struct speller *speller, const struct resolved_frame *resolved,
+			       struct frame_labels *labels, struct frame_label *reading)
 {
-	size_t count = speller->inlines ? MAX(site->source_count, 1) : 1;
+	size_t count = speller->inlines ? MAX(resolved->source_count, 1) : 1;
 
-	TRY_ALLOC(vec_reserve(&glossary->steps, count));
-	reading->first_step = (uint32_t)glossary->steps.count;
+	TRY_ALLOC(vec_reserve(&labels->steps, count));
+	reading->first_step = (uint32_t)labels->steps.count;
 	reading->step_count = (uint32_t)count;
 	for (size_t source = count; source--;)
-		glossary->steps.items[glossary->steps.count++] =
-			step_of_site(speller, (struct call){ site, source, source + 1 < count });
+		labels->steps.items[labels->steps.count++] = step_of_resolved(
+			speller, (struct call){ resolved, source, source + 1 < count });
 	return NULL;
 }
 
@@ -127,40 +129,42 @@ static bool shows_inlined(const struct query *query, const struct pipeline_optio
 	return (query->children || query->graph.form != GRAPH_NONE) && !options->no_inline;
 }
 
-enum naming_depth glossary_depth(const struct query *query, const struct pipeline_options *options)
+enum symbolize_depth frame_labels_depth(const struct query *query,
+					const struct pipeline_options *options)
 {
-	enum naming_depth depth = query->graph.form == GRAPH_NONE	   ? NAME_OBJECTS
-				  : query->graph.unit == GRAPH_BY_FUNCTION ? NAME_SYMBOLS
-									   : NAME_LINES;
+	enum symbolize_depth depth = query->graph.form == GRAPH_NONE	      ? SYMBOLIZE_DSOS
+				     : query->graph.unit == GRAPH_BY_FUNCTION ? SYMBOLIZE_FUNCTIONS
+									      : SYMBOLIZE_LINES;
 
 	for (const struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
 	     key++) {
 		if (key->aspect == KEY_SOURCE_LINE || key->aspect == KEY_SOURCE_FILE)
-			depth = NAME_LINES;
+			depth = SYMBOLIZE_LINES;
 		else if (key->subject != OF_SAMPLE && key->aspect != KEY_DSO)
-			depth = MAX(depth, NAME_SYMBOLS);
+			depth = MAX(depth, SYMBOLIZE_FUNCTIONS);
 	}
-	if (depth != NAME_OBJECTS && (shows_inlined(query, options) || query->keep_calls))
-		return NAME_CALLS;
-	return options->filter.only_named || query->keys.has_parent ? MAX(depth, NAME_SYMBOLS)
-								    : depth;
+	if (depth != SYMBOLIZE_DSOS && (shows_inlined(query, options) || query->keep_calls))
+		return SYMBOLIZE_CALLS;
+	return options->filter.only_named || query->keys.has_parent
+		       ? MAX(depth, SYMBOLIZE_FUNCTIONS)
+		       : depth;
 }
 
 /* Without frame pointers most sites are stray addresses, each with a cell and a step of its own. */
-static bool make_room(const struct sites *sites, struct named_profile *named)
+static bool make_room(const struct resolved_frames *resolved_frames, struct named_profile *named)
 {
 	size_t expected = KNOWN_FUNCTIONS;
 
-	vec_for_each(site, &sites->list)
-		expected += !site->symbol.name;
+	vec_for_each(resolved, &resolved_frames->list)
+		expected += !resolved->symbol.name;
 	return cells_reserve(&named->cells, expected) &&
 	       keyset_reserve(&named->codes, expected, named->code_words) &&
 	       keyset_reserve(&named->steps, expected, 1);
 }
 
-struct error *glossary_make(const struct sites *sites, const struct query *query,
-			    const struct pipeline_options *options, struct named_profile *named,
-			    struct glossary *out)
+struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
+				const struct query *query, const struct pipeline_options *options,
+				struct named_profile *named, struct frame_labels *out)
 {
 	struct speller speller = { .out = named,
 				   .query = query,
@@ -169,16 +173,16 @@ struct error *glossary_make(const struct sites *sites, const struct query *query
 	bool has_code_keys = query->keys.count >= named->context_words;
 	bool has_stacks = query_needs_stacks(query) || query->always_stacks;
 
-	out->of_site = calloc(sites->list.count + 1, sizeof(*out->of_site));
-	TRY_ALLOC(out->of_site && make_room(sites, named));
-	for (size_t i = 0; i < sites->list.count; i++) {
-		const struct site *site = &sites->list.items[i];
+	out->of_resolved = calloc(resolved_frames->list.count + 1, sizeof(*out->of_resolved));
+	TRY_ALLOC(out->of_resolved && make_room(resolved_frames, named));
+	for (size_t i = 0; i < resolved_frames->list.count; i++) {
+		const struct resolved_frame *resolved = &resolved_frames->list.items[i];
 
-		if (has_stacks && (site->symbol.name || !options->filter.only_named))
-			TRY(add_steps(&speller, site, out, &out->of_site[i]));
+		if (has_stacks && (resolved->symbol.name || !options->filter.only_named))
+			TRY(add_steps(&speller, resolved, out, &out->of_resolved[i]));
 		/* A sample belongs to the function that holds it, and to its innermost line. */
-		if (has_code_keys && !site->frame.is_return)
-			out->of_site[i].code = code_of_site(&speller, site);
+		if (has_code_keys && !resolved->frame.is_return)
+			out->of_resolved[i].code = code_of_resolved(&speller, resolved);
 	}
 	out->cut_step = step_of(&speller, (struct call){ 0 });
 	if (!has_code_keys)
@@ -187,8 +191,8 @@ struct error *glossary_make(const struct sites *sites, const struct query *query
 	return NULL;
 }
 
-void glossary_release(struct glossary *glossary)
+void frame_labels_release(struct frame_labels *labels)
 {
-	free(glossary->of_site);
-	vec_release(&glossary->steps);
+	free(labels->of_resolved);
+	vec_release(&labels->steps);
 }

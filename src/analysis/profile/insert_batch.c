@@ -4,36 +4,37 @@ enum { TAG_RETURN = MISC_MODE_MASK + 1, TAG_VALID = 2 * TAG_RETURN };
 /* A table with fewer keys stays in the cache, and is quicker to fill at once. */
 enum { FEW_KEYS = 16384 };
 
-static inline uint32_t add_frame(struct intake *intake, struct place place, uint32_t tag,
-				 struct cached_frame *cached)
+static inline uint32_t add_frame(struct insert_batch *batch, struct dso_offset location,
+				 uint32_t tag, struct cached_frame *cached)
 {
 	struct pending_frame frame = {
-		{ (uintptr_t)place.object, place.offset, tag & ~(uint32_t)TAG_VALID }, cached
+		{ (uintptr_t)location.dso, location.offset, tag & ~(uint32_t)TAG_VALID }, cached
 	};
 
-	if (intake->part.frames.count < FEW_KEYS)
-		return keyset_add(&intake->part.frames, frame.key, FRAME_WORDS);
-	return vec_push(&intake->frames, frame) ? PENDING | (uint32_t)(intake->frames.count - 1)
-						: KEY_NONE;
+	if (batch->part.frames.count < FEW_KEYS)
+		return keyset_add(&batch->part.frames, frame.key, FRAME_WORDS);
+	return vec_push(&batch->frames, frame) ? PENDING | (uint32_t)(batch->frames.count - 1)
+					       : KEY_NONE;
 }
 
-uint32_t intake_place(struct intake *intake, struct place place, enum cpu_mode mode)
+uint32_t insert_batch_frame(struct insert_batch *batch, struct dso_offset location,
+			    enum cpu_mode mode)
 {
-	return add_frame(intake, place, mode, NULL);
+	return add_frame(batch, location, mode, NULL);
 }
 
 /* *tag loses TAG_VALID if the same address may mean other code at another time. */
-static ALWAYS_INLINE uint32_t find_frame(struct intake *intake, const struct visit *visit,
+static ALWAYS_INLINE uint32_t find_frame(struct insert_batch *batch, const struct sample_ctx *ctx,
 					 uint64_t address, uint32_t *tag)
 {
-	const struct space *space = moment_space(visit->moment, *tag & MISC_MODE_MASK);
-	struct cached_frame *cached = &intake->cache[hash_u64(address) % CACHED_FRAMES];
+	const struct addr_space *space = snapshot_space(ctx->snapshot, *tag & MISC_MODE_MASK);
+	struct cached_frame *cached = &batch->cache[hash_u64(address) % CACHED_FRAMES];
 
 	if (LIKELY(cached->address == address && cached->space == space && cached->tag == *tag))
 		return cached->frame;
 
-	const struct mapping *mapping = space_find(space, address);
-	uint32_t frame = add_frame(intake, place_in(mapping, address, visit->time), *tag, cached);
+	const struct mapping *mapping = addr_space_find(space, address);
+	uint32_t frame = add_frame(batch, dso_offset_in(mapping, address, ctx->time), *tag, cached);
 	if (mapping && mapping->generated)
 		*tag = 0;
 	else if (frame != KEY_NONE)
@@ -41,11 +42,11 @@ static ALWAYS_INLINE uint32_t find_frame(struct intake *intake, const struct vis
 	return frame;
 }
 
-uint32_t intake_sampled_frame(struct intake *intake, const struct visit *visit)
+uint32_t insert_batch_sampled_frame(struct insert_batch *batch, const struct sample_ctx *ctx)
 {
-	uint32_t tag = TAG_VALID | visit->sample.mode;
+	uint32_t tag = TAG_VALID | ctx->sample.mode;
 
-	return find_frame(intake, visit, visit->sample.ip, &tag);
+	return find_frame(batch, ctx, ctx->sample.ip, &tag);
 }
 
 static inline uint32_t tag_of(const struct stack_entry *entry)
@@ -54,25 +55,26 @@ static inline uint32_t tag_of(const struct stack_entry *entry)
 }
 
 /* The batch has room. */
-static ALWAYS_INLINE struct error *add_node(struct intake *intake, uint32_t frame, uint32_t *node)
+static ALWAYS_INLINE struct error *add_node(struct insert_batch *batch, uint32_t frame,
+					    uint32_t *node)
 {
 	uint64_t key = pack_pair(*node, frame);
 
 	TRY_ALLOC(frame != KEY_NONE);
-	if ((*node | frame) & PENDING || intake->part.nodes.count >= FEW_KEYS) {
-		*node = node_batch_add(&intake->nodes, *node, frame);
+	if ((*node | frame) & PENDING || batch->part.nodes.count >= FEW_KEYS) {
+		*node = node_batch_add(&batch->nodes, *node, frame);
 		return NULL;
 	}
 
-	uint32_t number = keyset_add(&intake->part.nodes, &key, 1);
+	uint32_t number = keyset_add(&batch->part.nodes, &key, 1);
 	TRY_ALLOC(number != KEY_NONE);
 	*node = FIRST_NODE + number;
 	return NULL;
 }
 
 /* Extends the stack at *node by `count` entries, which come leaf first. */
-static inline struct error *add_entries(struct intake *intake, const struct visit *visit,
-					struct path *path, const struct stack_entry *entries,
+static inline struct error *add_entries(struct insert_batch *batch, const struct sample_ctx *ctx,
+					struct cached_path *path, const struct stack_entry *entries,
 					size_t count, uint32_t *node)
 {
 	size_t known = MIN(count, path->entries.count), depth = 0;
@@ -89,14 +91,14 @@ static inline struct error *add_entries(struct intake *intake, const struct visi
 		return NULL;
 	path->entries.count = depth;
 	TRY_ALLOC(vec_reserve(&path->entries, count - depth) &&
-		  node_batch_reserve(&intake->nodes, count - depth));
+		  node_batch_reserve(&batch->nodes, count - depth));
 	for (; depth < count; depth++) {
 		const struct stack_entry *entry = &entries[count - 1 - depth];
 		uint32_t tag = tag_of(entry);
 
-		TRY(add_node(intake, find_frame(intake, visit, entry->address, &tag), node));
+		TRY(add_node(batch, find_frame(batch, ctx, entry->address, &tag), node));
 		/* Only the path's own space vouches for an address. */
-		if (moment_space(visit->moment, entry->mode) != path->space)
+		if (snapshot_space(ctx->snapshot, entry->mode) != path->space)
 			tag = 0;
 		path->entries.items[depth] = (struct path_entry){ entry->address, tag, *node };
 	}
@@ -104,7 +106,8 @@ static inline struct error *add_entries(struct intake *intake, const struct visi
 	return NULL;
 }
 
-static inline struct path *path_in(struct path *path, const struct space *space, uint32_t root)
+static inline struct cached_path *path_in(struct cached_path *path, const struct addr_space *space,
+					  uint32_t root)
 {
 	if (path->space != space || path->root != root)
 		path->entries.count = 0;
@@ -113,8 +116,8 @@ static inline struct path *path_in(struct path *path, const struct space *space,
 	return path;
 }
 
-struct error *intake_stack(struct intake *intake, const struct visit *visit,
-			   const struct stack *stack, struct split_stack *out)
+struct error *insert_batch_stack(struct insert_batch *batch, const struct sample_ctx *ctx,
+				 const struct stack *stack, struct split_stack *out)
 {
 	const struct stack_entry *entries = stack->entries.items;
 	size_t count = stack->entries.count, in_kernel = 0;
@@ -123,22 +126,22 @@ struct error *intake_stack(struct intake *intake, const struct visit *visit,
 		in_kernel++;
 	out->outer = stack->end == STACK_WHOLE ? STACK_ROOT : STACK_CUT_ROOT;
 	out->inner = STACK_ROOT;
-	TRY(add_entries(intake, visit, path_in(&intake->user_path, visit->moment->user, out->outer),
+	TRY(add_entries(batch, ctx, path_in(&batch->user_path, ctx->snapshot->user, out->outer),
 			entries + in_kernel, count - in_kernel, &out->outer));
-	return add_entries(intake, visit,
-			   path_in(&intake->kernel_path, visit->moment->kernel, STACK_ROOT),
-			   entries, in_kernel, &out->inner);
+	return add_entries(batch, ctx,
+			   path_in(&batch->kernel_path, ctx->snapshot->kernel, STACK_ROOT), entries,
+			   in_kernel, &out->inner);
 }
 
-static struct error *settle_frames(struct intake *intake, size_t first, size_t count)
+static struct error *settle_frames(struct insert_batch *batch, size_t first, size_t count)
 {
-	struct pending_frame *frames = &intake->frames.items[first];
+	struct pending_frame *frames = &batch->frames.items[first];
 	uint64_t keys[KEYSET_BATCH][FRAME_WORDS];
 	uint32_t numbers[KEYSET_BATCH];
 
 	for (size_t i = 0; i < count; i++)
 		memcpy(keys[i], frames[i].key, sizeof(keys[i]));
-	TRY_ALLOC(keyset_add_batch(&intake->part.frames, keys[0], count, FRAME_WORDS, numbers));
+	TRY_ALLOC(keyset_add_batch(&batch->part.frames, keys[0], count, FRAME_WORDS, numbers));
 	for (size_t i = 0; i < count; i++) {
 		frames[i].number = numbers[i];
 		if (frames[i].cached && frames[i].cached->frame == (PENDING | (first + i)))
@@ -147,33 +150,34 @@ static struct error *settle_frames(struct intake *intake, size_t first, size_t c
 	return NULL;
 }
 
-static inline uint32_t settled_frame(const struct intake *intake, uint32_t frame)
+static inline uint32_t settled_frame(const struct insert_batch *batch, uint32_t frame)
 {
-	return frame & PENDING ? intake->frames.items[frame - PENDING].number : frame;
+	return frame & PENDING ? batch->frames.items[frame - PENDING].number : frame;
 }
 
-static struct error *settle_nodes(struct intake *intake)
+static struct error *settle_nodes(struct insert_batch *batch)
 {
-	vec_for_each(node, &intake->nodes.nodes)
-		node->frame = settled_frame(intake, node->frame);
-	TRY_ALLOC(node_batch_settle(&intake->nodes, &intake->part.nodes));
-	vec_for_each(entry, &intake->user_path.entries)
-		entry->node = node_batch_stack(&intake->nodes, entry->node);
-	vec_for_each(entry, &intake->kernel_path.entries)
-		entry->node = node_batch_stack(&intake->nodes, entry->node);
+	vec_for_each(node, &batch->nodes.nodes)
+		node->frame = settled_frame(batch, node->frame);
+	TRY_ALLOC(node_batch_settle(&batch->nodes, &batch->part.nodes));
+	vec_for_each(entry, &batch->user_path.entries)
+		entry->node = node_batch_stack(&batch->nodes, entry->node);
+	vec_for_each(entry, &batch->kernel_path.entries)
+		entry->node = node_batch_stack(&batch->nodes, entry->node);
 	return NULL;
 }
 
-static struct error *settle_sums(struct intake *intake, const struct intake_sum *sums, size_t count)
+static struct error *settle_sums(struct insert_batch *batch, const struct insert_batch_sum *sums,
+				 size_t count)
 {
-	struct profile_part *part = &intake->part;
+	struct profile_part *part = &batch->part;
 	uint64_t keys[KEYSET_BATCH][TALLY_WORDS];
 	uint32_t numbers[KEYSET_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
-		keys[i][0] = pack_pair(sums[i].context, settled_frame(intake, sums[i].frame));
-		keys[i][1] = pack_pair(node_batch_stack(&intake->nodes, sums[i].stack.outer),
-				       node_batch_stack(&intake->nodes, sums[i].stack.inner));
+		keys[i][0] = pack_pair(sums[i].context, settled_frame(batch, sums[i].frame));
+		keys[i][1] = pack_pair(node_batch_stack(&batch->nodes, sums[i].stack.outer),
+				       node_batch_stack(&batch->nodes, sums[i].stack.inner));
 	}
 	TRY_ALLOC(vec_reserve(&part->weights, count) &&
 		  keyset_add_batch(&part->tallies, keys[0], count, TALLY_WORDS, numbers));
@@ -181,7 +185,7 @@ static struct error *settle_sums(struct intake *intake, const struct intake_sum 
 		part->weights.items[part->weights.count++] = (struct weight){ 0 };
 	for (size_t i = 0; i < count; i++)
 		weight_add(&part->weights.items[numbers[i]], sums[i].weight);
-	for (size_t i = 0; intake->keeps_times && i < count; i++)
+	for (size_t i = 0; batch->keeps_times && i < count; i++)
 		if (part->log.tally_of_ticket.count)
 			part->log.tally_of_ticket.items[sums[i].ticket] = numbers[i];
 		else
@@ -192,9 +196,9 @@ static struct error *settle_sums(struct intake *intake, const struct intake_sum 
 	return NULL;
 }
 
-struct error *intake_expect(struct intake *intake, size_t sums)
+struct error *insert_batch_expect(struct insert_batch *batch, size_t sums)
 {
-	struct profile_part *part = &intake->part;
+	struct profile_part *part = &batch->part;
 
 	TRY_ALLOC(keyset_reserve(&part->frames, part->frames.count + sums, FRAME_WORDS) &&
 		  keyset_reserve(&part->tallies, part->tallies.count + sums, TALLY_WORDS) &&
@@ -202,24 +206,24 @@ struct error *intake_expect(struct intake *intake, size_t sums)
 	return NULL;
 }
 
-struct error *intake_settle(struct intake *intake)
+struct error *insert_batch_settle(struct insert_batch *batch)
 {
-	for (size_t i = 0; i < intake->frames.count; i += KEYSET_BATCH)
-		TRY(settle_frames(intake, i, MIN(KEYSET_BATCH, intake->frames.count - i)));
-	TRY(settle_nodes(intake));
-	for (size_t i = 0; i < intake->sums.count; i += KEYSET_BATCH)
-		TRY(settle_sums(intake, &intake->sums.items[i],
-				MIN(KEYSET_BATCH, intake->sums.count - i)));
-	intake->frames.count = intake->sums.count = 0;
-	node_batch_clear(&intake->nodes);
+	for (size_t i = 0; i < batch->frames.count; i += KEYSET_BATCH)
+		TRY(settle_frames(batch, i, MIN(KEYSET_BATCH, batch->frames.count - i)));
+	TRY(settle_nodes(batch));
+	for (size_t i = 0; i < batch->sums.count; i += KEYSET_BATCH)
+		TRY(settle_sums(batch, &batch->sums.items[i],
+				MIN(KEYSET_BATCH, batch->sums.count - i)));
+	batch->frames.count = batch->sums.count = 0;
+	node_batch_clear(&batch->nodes);
 	return NULL;
 }
 
-void intake_release(struct intake *intake)
+void insert_batch_release(struct insert_batch *batch)
 {
-	vec_release(&intake->user_path.entries);
-	vec_release(&intake->kernel_path.entries);
-	vec_release(&intake->frames);
-	node_batch_release(&intake->nodes);
-	vec_release(&intake->sums);
+	vec_release(&batch->user_path.entries);
+	vec_release(&batch->kernel_path.entries);
+	vec_release(&batch->frames);
+	node_batch_release(&batch->nodes);
+	vec_release(&batch->sums);
 }

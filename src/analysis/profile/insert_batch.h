@@ -10,7 +10,7 @@ enum { CACHED_FRAMES = 8192 };
 
 struct cached_frame {
 	uint64_t address;
-	const struct space *space;
+	const struct addr_space *space;
 	uint32_t tag, frame;
 };
 
@@ -20,9 +20,9 @@ struct path_entry {
 };
 
 /* The last stack, root first. The next one mostly starts the same way. */
-struct path {
+struct cached_path {
 	VEC(struct path_entry) entries;
-	const struct space *space;
+	const struct addr_space *space;
 	uint32_t root;
 };
 
@@ -32,7 +32,7 @@ struct pending_frame {
 	uint32_t number;
 };
 
-struct intake_sum {
+struct insert_batch_sum {
 	uint32_t context, frame;
 	struct split_stack stack;
 	struct weight weight;
@@ -43,41 +43,44 @@ struct intake_sum {
 };
 
 /* Set the first, and zero the rest. */
-struct intake {
+struct insert_batch {
 	bool keeps_times;
 
 	struct profile_part part;
 	struct cached_frame cache[CACHED_FRAMES];
-	struct path user_path, kernel_path;
+	struct cached_path user_path, kernel_path;
 	VEC(struct pending_frame) frames;
 	struct node_batch nodes;
-	VEC(struct intake_sum) sums;
+	VEC(struct insert_batch_sum) sums;
 };
 
-/* What these three give lasts until the intake is settled. A frame is KEY_NONE without memory. */
-uint32_t intake_place(struct intake *intake, struct place place, enum cpu_mode mode);
-uint32_t intake_sampled_frame(struct intake *intake, const struct visit *visit);
-struct error *intake_stack(struct intake *intake, const struct visit *visit,
-			   const struct stack *stack, struct split_stack *out);
+/* What these three give lasts until the insert batch is settled. A frame is KEY_NONE without
+ * memory. */
+uint32_t insert_batch_frame(struct insert_batch *batch, struct dso_offset location,
+			    enum cpu_mode mode);
+uint32_t insert_batch_sampled_frame(struct insert_batch *batch, const struct sample_ctx *ctx);
+struct error *insert_batch_stack(struct insert_batch *batch, const struct sample_ctx *ctx,
+				 const struct stack *stack, struct split_stack *out);
 
-static inline struct error *intake_add(struct intake *intake, struct intake_sum sum)
+static inline struct error *insert_batch_add(struct insert_batch *batch,
+					     struct insert_batch_sum sum)
 {
-	TRY_ALLOC(sum.frame != KEY_NONE && vec_push(&intake->sums, sum));
+	TRY_ALLOC(sum.frame != KEY_NONE && vec_push(&batch->sums, sum));
 	return NULL;
 }
 
 /* Makes room for so many more sums, each with a frame of its own. */
-struct error *intake_expect(struct intake *intake, size_t sums);
+struct error *insert_batch_expect(struct insert_batch *batch, size_t sums);
 /* Brings the part up to date. */
-struct error *intake_settle(struct intake *intake);
+struct error *insert_batch_settle(struct insert_batch *batch);
 
-static inline struct error *intake_settle_if_full(struct intake *intake)
+static inline struct error *insert_batch_settle_if_full(struct insert_batch *batch)
 {
 	enum { FULL = 512 };
 
-	return intake->sums.count + intake->nodes.nodes.count >= FULL ? intake_settle(intake)
-								      : NULL;
+	return batch->sums.count + batch->nodes.nodes.count >= FULL ? insert_batch_settle(batch)
+								    : NULL;
 }
 
 /* Leaves the part alone. */
-void intake_release(struct intake *intake);
+void insert_batch_release(struct insert_batch *batch);

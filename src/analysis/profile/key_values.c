@@ -13,31 +13,31 @@ enum {
 	BRANCH_CYCLES_SHIFT = 4
 };
 
-uint64_t key_value(const struct sort_key *key, const struct visit *visit, uint64_t branch_flags)
+uint64_t key_value(const struct sort_key *key, const struct sample_ctx *ctx, uint64_t branch_flags)
 {
-	const struct moment *moment = visit->moment;
-	const struct sample_tail *tail = &visit->tail;
-	bool three_weights = visit->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT;
+	const struct thread_snapshot *snapshot = ctx->snapshot;
+	const struct sample_tail *tail = &ctx->tail;
+	bool three_weights = ctx->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT;
 
 	switch (key->aspect) {
 	case KEY_COMM:
 		/* Names are aligned, so an odd number can stand for a thread without one. */
-		return moment->comm ? (uintptr_t)moment->comm
-				    : (uint64_t)(uint32_t)moment->task.tid << 1 | 1;
+		return snapshot->comm ? (uintptr_t)snapshot->comm
+				      : (uint64_t)(uint32_t)snapshot->task.tid << 1 | 1;
 	case KEY_THREAD:
-		return (uint32_t)moment->task.tid;
+		return (uint32_t)snapshot->task.tid;
 	case KEY_PROCESS:
-		return (uint32_t)moment->task.pid;
+		return (uint32_t)snapshot->task.pid;
 	case KEY_PARENT:
 		return 0;
 	case KEY_TIME:
-		return visit->sample.time - visit->sample.time % key->quantum;
+		return ctx->sample.time - ctx->sample.time % key->quantum;
 	case KEY_CPU:
-		return visit->sample.cpu;
+		return ctx->sample.cpu;
 	case KEY_RUN:
-		return run_at(key->runs, visit->sample.time);
+		return run_at(key->runs, ctx->sample.time);
 	case KEY_WEIGHT:
-		return visit_weight(visit);
+		return sample_ctx_weight(ctx);
 	case KEY_INSTRUCTION_LATENCY:
 		return three_weights ? (uint16_t)(tail->weight >> 32) : 0;
 	case KEY_RETIRE_LATENCY:
@@ -97,10 +97,10 @@ uint64_t key_rank(const struct sort_key *key, uint64_t value)
 
 static void spell_task(int32_t id, const struct pipeline *pipeline, struct buffer *out)
 {
-	struct moment last;
+	struct thread_snapshot last;
 
-	timeline_at(pipeline_timeline(pipeline), (struct task_id){ id, id }, UINT64_MAX, &last);
-	buffer_printf(out, "%7d:%s", id, moment_comm(&last).text);
+	map_history_at(pipeline_maps(pipeline), (struct task_id){ id, id }, UINT64_MAX, &last);
+	buffer_printf(out, "%7d:%s", id, snapshot_comm(&last).text);
 }
 
 void key_spell(const struct sort_key *key, uint64_t value, const struct pipeline *pipeline,

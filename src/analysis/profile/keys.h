@@ -95,7 +95,7 @@ static inline bool key_is_of_branch(const struct sort_key *key)
 }
 
 /* The number that stands for a key of a sample or a branch, but for the trace keys. */
-uint64_t key_value(const struct sort_key *key, const struct visit *visit, uint64_t branch_flags);
+uint64_t key_value(const struct sort_key *key, const struct sample_ctx *ctx, uint64_t branch_flags);
 /* Orders the values of a key that is of a sample; 0 where only their texts do. */
 uint64_t key_rank(const struct sort_key *key, uint64_t value);
 void key_spell(const struct sort_key *key, uint64_t value, const struct pipeline *pipeline,

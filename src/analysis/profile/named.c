@@ -9,21 +9,21 @@ struct merger {
 	struct named_profile *out;
 	struct pipeline *pipeline;
 	const struct query *query;
-	struct sites sites;
-	struct glossary glossary;
+	struct resolved_frames resolved_frames;
+	struct frame_labels labels;
 	struct parents parents;
 	struct node_batch batch;
 	struct keyset tallies;
 	bool has_code_keys;
 	/* For the part being merged. */
-	const uint32_t *site_of;
+	const uint32_t *resolved_of;
 	VEC(uint32_t) stack_of, context_of;
 };
 
 static void merger_release(struct merger *merger)
 {
-	sites_release(&merger->sites);
-	glossary_release(&merger->glossary);
+	resolved_frames_release(&merger->resolved_frames);
+	frame_labels_release(&merger->labels);
 	parents_release(&merger->parents);
 	node_batch_release(&merger->batch);
 	keyset_release(&merger->tallies);
@@ -39,9 +39,9 @@ uint32_t query_table_of(const struct query *query, const struct recording *recor
 				    : event;
 }
 
-static inline const struct reading_of_site *reading_of(const struct merger *merger, uint32_t frame)
+static inline const struct frame_label *reading_of(const struct merger *merger, uint32_t frame)
 {
-	return &merger->glossary.of_site[merger->site_of[frame]];
+	return &merger->labels.of_resolved[merger->resolved_of[frame]];
 }
 
 static struct error *push_step(struct merger *merger, uint32_t step, uint32_t *stack)
@@ -64,14 +64,14 @@ static struct error *merge_nodes(struct merger *merger, const struct profile_par
 		__builtin_prefetch(reading_of(merger, (uint32_t)*keyset_key(&part->nodes, i, 1)));
 	for (uint32_t i = first; i < end; i++) {
 		uint64_t node = *keyset_key(&part->nodes, i, 1);
-		const struct reading_of_site *site = reading_of(merger, (uint32_t)node);
+		const struct frame_label *resolved = reading_of(merger, (uint32_t)node);
 		uint32_t stack = stack_of[node >> 32];
 
-		TRY_ALLOC(node_batch_reserve(batch, site->step_count));
-		for (uint32_t step = 0; step < site->step_count; step++)
+		TRY_ALLOC(node_batch_reserve(batch, resolved->step_count));
+		for (uint32_t step = 0; step < resolved->step_count; step++)
 			stack = node_batch_add(
 				batch, stack,
-				merger->glossary.steps.items[site->first_step + step]);
+				merger->labels.steps.items[resolved->first_step + step]);
 		stack_of[FIRST_NODE + i] = stack;
 	}
 	TRY_ALLOC(node_batch_settle(batch, &merger->out->nodes));
@@ -90,7 +90,7 @@ static struct error *merge_stacks(struct merger *merger, const struct profile_pa
 	TRY_ALLOC(vec_reserve(&merger->stack_of, FIRST_NODE + (size_t)part->nodes.count));
 	merger->stack_of.items[STACK_ROOT] = STACK_ROOT;
 	merger->stack_of.items[STACK_CUT_ROOT] = STACK_ROOT;
-	TRY(push_step(merger, merger->glossary.cut_step, &merger->stack_of.items[STACK_CUT_ROOT]));
+	TRY(push_step(merger, merger->labels.cut_step, &merger->stack_of.items[STACK_CUT_ROOT]));
 	for (uint32_t first = 0; first < part->nodes.count; first += BATCH)
 		TRY(merge_nodes(merger, part, first, MIN(first + BATCH, part->nodes.count)));
 	return NULL;
@@ -104,7 +104,9 @@ static uint32_t context_cell(const struct merger *merger, const struct sort_key 
 	if (key->subject == OF_SAMPLE)
 		return cell_of_value(cells, key, value, merger->pipeline);
 	return cell_of_call(
-		cells, (struct call){ &merger->sites.list.items[merger->site_of[value]] }, key);
+		cells,
+		(struct call){ &merger->resolved_frames.list.items[merger->resolved_of[value]] },
+		key);
 }
 
 static struct error *merge_contexts(struct merger *merger, const struct profile_part *part)
@@ -142,7 +144,7 @@ static struct error *name_tally(struct merger *merger, const struct profile_part
 	*out = (struct named_tally){
 		.context = merger->context_of.items[context],
 		.code = merger->has_code_keys ? reading_of(merger, frame)->code
-					      : merger->glossary.no_code,
+					      : merger->labels.no_code,
 		.event =
 			(uint32_t)*keyset_key(&part->contexts, context, merger->out->context_words),
 		.stack = { merger->stack_of.items[key[1] >> 32],
@@ -157,9 +159,9 @@ static struct error *name_tally(struct merger *merger, const struct profile_part
 	if (!merger->query->always_stacks || key[1])
 		return NULL;
 
-	const struct reading_of_site *site = reading_of(merger, frame);
-	for (uint32_t step = 0; step < site->step_count; step++)
-		TRY(push_step(merger, merger->glossary.steps.items[site->first_step + step],
+	const struct frame_label *resolved = reading_of(merger, frame);
+	for (uint32_t step = 0; step < resolved->step_count; step++)
+		TRY(push_step(merger, merger->labels.steps.items[resolved->first_step + step],
 			      &out->stack.inner));
 	return NULL;
 }
@@ -192,8 +194,8 @@ static struct error *merge_tallies(struct merger *merger, const struct profile_p
 /* Whole numbers are summed first, so that the shares do not depend on how the work was divided. */
 static struct error *note_unnamed(const struct merger *merger, const struct profile *profile)
 {
-	struct objects *objects = pipeline_objects(merger->pipeline);
-	AUTO_FREE uint64_t *unnamed = calloc(objects_count(objects) + 1, sizeof(*unnamed));
+	struct dsos *dsos = pipeline_dsos(merger->pipeline);
+	AUTO_FREE uint64_t *unnamed = calloc(dsos_count(dsos) + 1, sizeof(*unnamed));
 	uint64_t all = 0;
 
 	TRY_ALLOC(unnamed);
@@ -202,18 +204,18 @@ static struct error *note_unnamed(const struct merger *merger, const struct prof
 
 		for (uint32_t i = 0; i < part->tallies.count; i++) {
 			uint32_t frame = (uint32_t)*keyset_key(&part->tallies, i, TALLY_WORDS);
-			const struct site *site =
-				&merger->sites.list.items[merger->sites.of_frame[number][frame]];
+			const struct resolved_frame *resolved =
+				&merger->resolved_frames.list
+					 .items[merger->resolved_frames.of_frame[number][frame]];
 
 			all += part->weights.items[i].samples;
-			if (site->frame.place.object && !site->symbol.name)
-				unnamed[object_number(site->frame.place.object)] +=
+			if (resolved->frame.location.dso && !resolved->symbol.name)
+				unnamed[dso_number(resolved->frame.location.dso)] +=
 					part->weights.items[i].samples;
 		}
 	}
-	for (size_t i = 0; all && i < objects_count(objects); i++)
-		objects_note_unnamed(objects, objects_at(objects, i),
-				     (double)unnamed[i] / (double)all);
+	for (size_t i = 0; all && i < dsos_count(dsos); i++)
+		dsos_note_unnamed(dsos, dsos_at(dsos, i), (double)unnamed[i] / (double)all);
 	return NULL;
 }
 
@@ -229,18 +231,18 @@ static struct error *merge_parts(struct merger *merger, struct profile *profile)
 
 		TRY_ALLOC(vec_push(&out->logs, part->log));
 		part->log = (struct sample_log){ 0 };
-		merger->site_of = merger->sites.of_frame[i];
+		merger->resolved_of = merger->resolved_frames.of_frame[i];
 		TRY(merge_stacks(merger, part));
 		TRY(merge_contexts(merger, part));
 		if (merger->query->keys.has_parent)
-			TRY(parents_enter_part(&merger->parents, part, merger->site_of));
+			TRY(parents_enter_part(&merger->parents, part, merger->resolved_of));
 		for (uint32_t first = 0; first < part->tallies.count; first += KEYSET_BATCH)
 			TRY(merge_tallies(merger, part, first,
 					  MIN(KEYSET_BATCH, part->tallies.count - first)));
 		for (size_t event = 0; event < events; event++) {
 			weight_add(&out->totals[event].all, part->totals[event].all);
 			weight_add(&out->totals[event].selected, part->totals[event].selected);
-			census_add(&out->totals[event].census, &part->totals[event].census);
+			event_stats_add(&out->totals[event].stats, &part->totals[event].stats);
 		}
 	}
 	return NULL;
@@ -266,21 +268,22 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 				       .code_words = MAX(code_keys, 1) };
 	merger.has_code_keys = code_keys;
 
-	enum naming_depth depth = glossary_depth(query, options);
-	TRY(sites_make(&profile, depth, pipeline_pool(pipeline), &merger.sites));
-	if (depth != NAME_OBJECTS && code_keys)
+	enum symbolize_depth depth = frame_labels_depth(query, options);
+	TRY(resolved_frames_make(&profile, depth, pipeline_pool(pipeline),
+				 &merger.resolved_frames));
+	if (depth != SYMBOLIZE_DSOS && code_keys)
 		TRY(note_unnamed(&merger, &profile));
 	if (query_needs_stacks(query))
-		TRY(explain_broken_chains(pipeline, &profile, &merger.sites, notes));
-	TRY(glossary_make(&merger.sites, query, options, out, &merger.glossary));
+		TRY(explain_broken_chains(pipeline, &profile, &merger.resolved_frames, notes));
+	TRY(frame_labels_make(&merger.resolved_frames, query, options, out, &merger.labels));
 	if (query->keys.has_parent)
-		TRY(parents_begin(&merger.parents, query, &merger.sites, out));
+		TRY(parents_begin(&merger.parents, query, &merger.resolved_frames, out));
 	TRY(merge_parts(&merger, &profile));
 	if (query->keys.has_parent)
 		parents_finish(&merger.parents, notes);
 	if (query->keep_calls) {
-		out->sites = merger.sites;
-		merger.sites = (struct sites){ 0 };
+		out->resolved_frames = merger.resolved_frames;
+		merger.resolved_frames = (struct resolved_frames){ 0 };
 	}
 	return NULL;
 }
@@ -295,7 +298,7 @@ void named_profile_release(struct named_profile *named)
 	vec_release(&named->tallies);
 	free(named->totals);
 	vec_release(&named->calls);
-	sites_release(&named->sites);
+	resolved_frames_release(&named->resolved_frames);
 	vec_for_each(log, &named->logs)
 		sample_log_release(log);
 	vec_release(&named->logs);

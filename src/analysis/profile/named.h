@@ -7,7 +7,7 @@
 #include "analysis/profile/cells.h"
 
 /* One frame of a stack. */
-struct step {
+struct named_frame {
 	uint32_t label; /* the cell that a call graph shows */
 	uint32_t code; /* which cells it has for the keys of code */
 };
@@ -30,7 +30,7 @@ struct named_profile {
 	struct event_totals *totals; /* by event */
 	/* If the query keeps them. */
 	VEC(struct call) calls; /* the root of cut stacks has no site */
-	struct sites sites;
+	struct resolved_frames resolved_frames;
 	VEC(struct sample_log) logs;
 };
 
@@ -44,11 +44,11 @@ uint32_t query_table_of(const struct query *query, const struct recording *recor
 			uint32_t event);
 
 /* The leaf step of a stack that is not the root, which it replaces by the caller's stack. */
-static inline struct step named_pop(const struct named_profile *named, uint32_t *stack)
+static inline struct named_frame named_pop(const struct named_profile *named, uint32_t *stack)
 {
 	uint64_t node = *keyset_key(&named->nodes, *stack - FIRST_NODE, 1),
 		 step = *keyset_key(&named->steps, (uint32_t)node, 1);
 
 	*stack = (uint32_t)(node >> 32);
-	return (struct step){ (uint32_t)(step >> 32), (uint32_t)step };
+	return (struct named_frame){ (uint32_t)(step >> 32), (uint32_t)step };
 }

@@ -22,14 +22,15 @@ static struct error *sum_cpu_time(const struct cpu_use *use, const struct ranges
 
 	uint64_t guest = ticks[TICKS_GUEST] + ticks[TICKS_GUEST_NICE],
 		 user = ticks[TICKS_USER] + ticks[TICKS_NICE];
-	time->in[REALM_USER] = tick * (double)(user - MIN(guest, user));
-	time->in[REALM_KERNEL] = tick * (double)(ticks[TICKS_SYSTEM] + ticks[TICKS_INTERRUPT] +
-						 ticks[TICKS_SOFT_INTERRUPT]);
-	time->in[REALM_GUEST] = tick * (double)guest;
-	time->in[REALM_IDLE] = tick * (double)(ticks[TICKS_IDLE] + ticks[TICKS_IO_WAIT]);
-	time->in[REALM_OTHER] = tick * (double)ticks[TICKS_STOLEN];
-	time->busy = time->in[REALM_USER] + time->in[REALM_KERNEL] + time->in[REALM_GUEST];
-	time->all = time->busy + time->in[REALM_IDLE] + time->in[REALM_OTHER];
+	time->in[CPU_DOMAIN_USER] = tick * (double)(user - MIN(guest, user));
+	time->in[CPU_DOMAIN_KERNEL] = tick * (double)(ticks[TICKS_SYSTEM] + ticks[TICKS_INTERRUPT] +
+						      ticks[TICKS_SOFT_INTERRUPT]);
+	time->in[CPU_DOMAIN_GUEST] = tick * (double)guest;
+	time->in[CPU_DOMAIN_IDLE] = tick * (double)(ticks[TICKS_IDLE] + ticks[TICKS_IO_WAIT]);
+	time->in[CPU_DOMAIN_OTHER] = tick * (double)ticks[TICKS_STOLEN];
+	time->busy = time->in[CPU_DOMAIN_USER] + time->in[CPU_DOMAIN_KERNEL] +
+		     time->in[CPU_DOMAIN_GUEST];
+	time->all = time->busy + time->in[CPU_DOMAIN_IDLE] + time->in[CPU_DOMAIN_OTHER];
 	out->too_short =
 		time->all <= 0 || (double)use->nanoseconds / NS_PER_SECOND < FEWEST_TICKS * tick;
 	return NULL;
@@ -63,11 +64,11 @@ static bool perf_watched_cpus(const struct recording *recording)
 
 static void measure_span(struct overview *overview)
 {
-	struct census all = { 0 };
+	struct event_stats all = { 0 };
 
 	for (size_t i = 0; i < overview->recording->events.count; i++) {
 		if (overview->totals[i].all.samples)
-			census_add(&all, &overview->totals[i].census);
+			event_stats_add(&all, &overview->totals[i].stats);
 		overview->is_part |=
 			!!(overview->recording->events.items[i].attr.flags & ATTR_WRITE_BACKWARD);
 	}
@@ -104,12 +105,12 @@ double overview_busy_rate(const struct overview *overview, uint32_t event)
 {
 	/* Ten ticks, so that rounding is a tenth of it at most. */
 	static const double least_busy_seconds = 0.1;
-	const struct census *census = &overview->totals[event].census;
+	const struct event_stats *stats = &overview->totals[event].stats;
 
 	if (overview->scope != SCOPE_CPUS || overview->is_part ||
 	    overview->time.busy < least_busy_seconds)
 		return 0;
-	return (double)(census_period(census) - census->period_in[REALM_IDLE]) /
+	return (double)(event_stats_period(stats) - stats->period_in[CPU_DOMAIN_IDLE]) /
 	       overview->time.busy;
 }
 
@@ -122,5 +123,5 @@ uint64_t overview_fixed_period(const struct overview *overview, uint32_t event)
 	/* The kernel gives a clock's frequency as a period, once and for all. */
 	if (attr->flags & ATTR_FREQ)
 		period = attr_is_clock(attr) && period ? NS_PER_SECOND / period : 0;
-	return period * totals->all.samples == census_period(&totals->census) ? period : 0;
+	return period * totals->all.samples == event_stats_period(&totals->stats) ? period : 0;
 }

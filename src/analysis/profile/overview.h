@@ -7,7 +7,7 @@
 
 /* In seconds, summed over CPUs. */
 struct cpu_time {
-	double in[REALMS]; /* REALM_OTHER is what a hypervisor took away */
+	double in[CPU_DOMAINS]; /* CPU_DOMAIN_OTHER is what a hypervisor took away */
 	double busy, all;
 };
 

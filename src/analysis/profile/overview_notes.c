@@ -35,8 +35,8 @@ static void explain_few_samples(const struct overview *overview, struct notes *n
 
 	const struct recorded_event *event = &overview->recording->events.items[first];
 	uint64_t samples = overview->totals[first].all.samples;
-	struct interval half = share_interval((struct weight){ samples, samples },
-					      (struct weight){ 2 * samples, samples }, 0);
+	struct confidence_interval half = share_interval(
+		(struct weight){ samples, samples }, (struct weight){ 2 * samples, samples }, 0);
 	notes_add(
 		notes,
 		"too few samples to trust the shares: %" PRIu64 " of %s%s\n"
@@ -48,15 +48,15 @@ static void explain_few_samples(const struct overview *overview, struct notes *n
 }
 
 /* The usual period is the one in which the middle of the total lies, to a power of two. */
-static size_t usual_period_class(const struct census *census)
+static size_t usual_period_class(const struct event_stats *stats)
 {
 	double all = 0, below = 0;
 	size_t size = 0;
 
 	for (size_t i = 0; i < PERIOD_CLASSES; i++)
-		all += ldexp((double)census->samples_by_period[i], (int)i);
+		all += ldexp((double)stats->samples_by_period[i], (int)i);
 	while (size + 1 < PERIOD_CLASSES &&
-	       (below += ldexp((double)census->samples_by_period[size], (int)size)) < all / 2)
+	       (below += ldexp((double)stats->samples_by_period[size], (int)size)) < all / 2)
 		size++;
 	return size;
 }
@@ -71,9 +71,9 @@ static bool explain_tiny_periods(const struct overview *overview, uint32_t event
 	if (!(recorded->attr.flags & ATTR_FREQ) || !is_sampled(overview, event))
 		return false;
 
-	size_t usual = usual_period_class(&totals->census), size = 0;
+	size_t usual = usual_period_class(&totals->stats), size = 0;
 	for (; size + TINY_BITS <= usual; size++)
-		tiny += totals->census.samples_by_period[size];
+		tiny += totals->stats.samples_by_period[size];
 	if (tiny < FEWEST_TINY || percent_of(tiny, samples) < MANY_TINY_PERCENT)
 		return false;
 	notes_add(
@@ -83,19 +83,19 @@ static bool explain_tiny_periods(const struct overview *overview, uint32_t event
 		"Shares allow for that; numbers of samples do not. Record for longer, or with a fixed -c %" PRIu64
 		".",
 		tiny, samples, recorded->name, BIT(size),
-		MAX(census_period(&totals->census) / samples, 1));
+		MAX(event_stats_period(&totals->stats) / samples, 1));
 	return true;
 }
 
 static void explain_other_work(const struct overview *overview, uint32_t event, struct notes *notes)
 {
-	const struct census *census = &overview->totals[event].census;
-	uint64_t all = census_period(census);
-	double own = percent_of(census->period_of[PARTY_COMMAND], all),
-	       idle = percent_of(census->period_in[REALM_IDLE], all);
+	const struct event_stats *stats = &overview->totals[event].stats;
+	uint64_t all = event_stats_period(stats);
+	double own = percent_of(stats->period_of[PROCESS_OF_COMMAND], all),
+	       idle = percent_of(stats->period_in[CPU_DOMAIN_IDLE], all);
 
 	if (!all || own >= MOSTLY_PERCENT ||
-	    !timeline_has_command(pipeline_timeline(overview->pipeline)))
+	    !map_history_has_command(pipeline_maps(overview->pipeline)))
 		return;
 	notes_add(
 		notes,
@@ -105,9 +105,9 @@ static void explain_other_work(const struct overview *overview, uint32_t event, 
 		own, fmax(100 - own - idle, 0), idle);
 }
 
-static void explain_own_work(const struct census *census, struct notes *notes)
+static void explain_own_work(const struct event_stats *stats, struct notes *notes)
 {
-	double own = percent_of(census->period_of[PARTY_RECORDER], census_period(census));
+	double own = percent_of(stats->period_of[PROCESS_OF_RECORDER], event_stats_period(stats));
 
 	if (own >= INTRUSIVE_PERCENT)
 		notes_add(
@@ -128,7 +128,7 @@ void overview_explain(const struct overview *overview, struct notes *notes)
 		first++;
 	if (first < events && overview->scope == SCOPE_CPUS) {
 		explain_other_work(overview, first, notes);
-		explain_own_work(&overview->totals[first].census, notes);
+		explain_own_work(&overview->totals[first].stats, notes);
 	}
 	explain_caveats(overview->pipeline, notes);
 }

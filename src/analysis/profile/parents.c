@@ -29,15 +29,15 @@ struct error *parents_check_pattern(const char *pattern)
 	return NULL;
 }
 
-static uint32_t match(struct parents *parents, const struct site *site)
+static uint32_t match(struct parents *parents, const struct resolved_frame *resolved)
 {
 	static const struct sort_key symbol = { .subject = OF_CODE, .aspect = KEY_SYMBOL };
 	struct cells *cells = &parents->named->cells;
 
-	if (!site->symbol.name)
+	if (!resolved->symbol.name)
 		return parents->no_match;
 
-	uint32_t function = cell_of_call(cells, (struct call){ site }, &symbol);
+	uint32_t function = cell_of_call(cells, (struct call){ resolved }, &symbol);
 	if (cells->failed)
 		return parents->no_match;
 
@@ -47,7 +47,8 @@ static uint32_t match(struct parents *parents, const struct site *site)
 }
 
 struct error *parents_begin(struct parents *parents, const struct query *query,
-			    const struct sites *sites, struct named_profile *named)
+			    const struct resolved_frames *resolved_frames,
+			    struct named_profile *named)
 {
 	*parents = (struct parents){ query, named, .word = 1,
 				     .no_match = cell_of_text(&named->cells, NO_PARENT, 0) };
@@ -56,12 +57,13 @@ struct error *parents_begin(struct parents *parents, const struct query *query,
 	TRY(compile(pattern_of(query), &parents->pattern));
 	parents->compiled = true;
 	/* The sites of a function follow each other. */
-	vec_for_each(site, &sites->list) {
-		bool as_before =
-			site > sites->list.items && site->symbol.name == site[-1].symbol.name;
-		uint32_t cell = as_before ? vec_last(&parents->of_site) : match(parents, site);
+	vec_for_each(resolved, &resolved_frames->list) {
+		bool as_before = resolved > resolved_frames->list.items &&
+				 resolved->symbol.name == resolved[-1].symbol.name;
+		uint32_t cell =
+			as_before ? vec_last(&parents->of_resolved) : match(parents, resolved);
 
-		TRY_ALLOC(vec_push(&parents->of_site, cell));
+		TRY_ALLOC(vec_push(&parents->of_resolved, cell));
 	}
 	TRY_ALLOC(!named->cells.failed);
 	return NULL;
@@ -76,7 +78,7 @@ static uint32_t choose(const struct parents *parents, uint32_t outer, uint32_t i
 }
 
 struct error *parents_enter_part(struct parents *parents, const struct profile_part *part,
-				 const uint32_t *site_of)
+				 const uint32_t *resolved_of)
 {
 	TRY_ALLOC(vec_reserve(&parents->of_stack, FIRST_NODE + (size_t)part->nodes.count));
 
@@ -85,8 +87,9 @@ struct error *parents_enter_part(struct parents *parents, const struct profile_p
 	for (uint32_t i = 0; i < part->nodes.count; i++) {
 		uint64_t node = *keyset_key(&part->nodes, i, 1);
 
-		of_stack[FIRST_NODE + i] = choose(parents, of_stack[node >> 32],
-						  parents->of_site.items[site_of[(uint32_t)node]]);
+		of_stack[FIRST_NODE + i] =
+			choose(parents, of_stack[node >> 32],
+			       parents->of_resolved.items[resolved_of[(uint32_t)node]]);
 	}
 	return NULL;
 }
@@ -137,6 +140,6 @@ void parents_release(struct parents *parents)
 {
 	if (parents->compiled)
 		regfree(&parents->pattern);
-	vec_release(&parents->of_site);
+	vec_release(&parents->of_resolved);
 	vec_release(&parents->of_stack);
 }

@@ -12,14 +12,15 @@ struct parents {
 	bool compiled, found_any;
 	size_t word; /* the key's, in a context */
 	uint32_t no_match; /* a cell */
-	VEC(uint32_t) of_site, of_stack; /* cells */
+	VEC(uint32_t) of_resolved, of_stack; /* cells */
 };
 
 /* For a query whose keys have a parent. */
 struct error *parents_begin(struct parents *parents, const struct query *query,
-			    const struct sites *sites, struct named_profile *named);
+			    const struct resolved_frames *resolved_frames,
+			    struct named_profile *named);
 struct error *parents_enter_part(struct parents *parents, const struct profile_part *part,
-				 const uint32_t *site_of);
+				 const uint32_t *resolved_of);
 /* Moves a tally to the context with the parent of `stack`, which is one of that part's. */
 struct error *parents_assign(struct parents *parents, struct split_stack stack,
 			     struct named_tally *tally);

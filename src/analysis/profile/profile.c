@@ -5,9 +5,9 @@
 #include "analysis/profile/insert_batch.h"
 #include "perfdata/branch.h"
 
-struct collector {
-	struct intake intake;
-	struct lone_sums lone;
+struct profile_collector {
+	struct insert_batch batch;
+	struct flat_cache lone;
 	/* The last context, and what it was made from. */
 	uint32_t context, context_event;
 	struct task_id context_task;
@@ -17,200 +17,206 @@ struct collector {
 
 struct collection {
 	const struct query *query;
-	struct collector *collectors;
+	struct profile_collector *collectors;
 	size_t context_words;
 	bool steady_context, needs_stacks, needs_code, sums_alone;
 };
 
-static struct error *take_stack(struct collector *collector, const struct visit *visit,
+static struct error *take_stack(struct profile_collector *collector, const struct sample_ctx *ctx,
 				struct split_stack *out)
 {
 	const struct stack *stack;
 
-	TRY(visit_stack(visit, &stack));
-	return intake_stack(&collector->intake, visit, stack, out);
+	TRY(sample_ctx_stack(ctx, &stack));
+	return insert_batch_stack(&collector->batch, ctx, stack, out);
 }
 
-static struct error *address_word(struct collector *collector, const struct visit *visit,
+static struct error *address_word(struct profile_collector *collector, const struct sample_ctx *ctx,
 				  uint64_t address, uint64_t *out)
 {
-	enum cpu_mode mode = visit->sample.mode;
-	const struct mapping *mapping = moment_find_anywhere(visit->moment, address, &mode);
-	struct place place = place_in(mapping, address, visit->time);
-	uint64_t key[FRAME_WORDS] = { (uintptr_t)place.object, place.offset, mode };
+	enum cpu_mode mode = ctx->sample.mode;
+	const struct mapping *mapping = snapshot_find_anywhere(ctx->snapshot, address, &mode);
+	struct dso_offset location = dso_offset_in(mapping, address, ctx->time);
+	uint64_t key[FRAME_WORDS] = { (uintptr_t)location.dso, location.offset, mode };
 
-	*out = keyset_add(&collector->intake.part.frames, key, FRAME_WORDS);
+	*out = keyset_add(&collector->batch.part.frames, key, FRAME_WORDS);
 	TRY_ALLOC(*out != KEY_NONE);
 	return NULL;
 }
 
-static struct error *trace_word(const struct collection *collection, struct collector *collector,
-				const struct visit *visit, const struct sort_key *key,
-				uint64_t *out)
+static struct error *trace_word(const struct collection *collection,
+				struct profile_collector *collector, const struct sample_ctx *ctx,
+				const struct sort_key *key, uint64_t *out)
 {
-	const struct trace_format *format = collection->query->keys.formats[visit->event_index];
-	struct bytes raw = { visit->tail.raw.at, cursor_left(&visit->tail.raw) };
-	struct trace_symbols symbols = trace_symbols_of(visit->moment);
+	const struct trace_format *format = collection->query->keys.formats[ctx->event_index];
+	struct bytes raw = { ctx->tail.raw.at, cursor_left(&ctx->tail.raw) };
+	struct trace_symbols symbols = trace_symbols_of(ctx->snapshot);
 	struct buffer *text = &collector->text;
 
 	text->size = 0;
 	if (format && key->aspect == KEY_TRACE)
 		trace_format_print(format, raw, &symbols, text);
-	else if (format && key->fields[visit->event_index])
-		trace_format_print_field(format, key->fields[visit->event_index], raw, &symbols,
+	else if (format && key->fields[ctx->event_index])
+		trace_format_print_field(format, key->fields[ctx->event_index], raw, &symbols,
 					 text);
 	else
 		buffer_text(text, "N/A");
-	*out = (uintptr_t)textset_intern(&collector->intake.part.trace_texts, buffer_as_text(text),
+	*out = (uintptr_t)textset_intern(&collector->batch.part.trace_texts, buffer_as_text(text),
 					 text->size);
 	TRY_ALLOC(*out && !text->failed);
 	return NULL;
 }
 
-static struct error *find_context(const struct collection *collection, struct collector *collector,
-				  const struct visit *visit, const struct branch *branch)
+static struct error *find_context(const struct collection *collection,
+				  struct profile_collector *collector, const struct sample_ctx *ctx,
+				  const struct branch *branch)
 {
 	enum { CACHE_LINE = 64 };
 	const struct sort_keys *keys = &collection->query->keys;
-	uint64_t words[1 + MAX_KEYS] = { visit->event_index }, *word = words + 1;
+	uint64_t words[1 + MAX_KEYS] = { ctx->event_index }, *word = words + 1;
 
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
 		if (key->subject == OF_CODE)
 			continue;
 		if (key->subject == OF_DATA)
-			TRY(address_word(collector, visit,
-					 visit->sample.addr &
+			TRY(address_word(collector, ctx,
+					 ctx->sample.addr &
 						 ~(uint64_t)(key->aspect == KEY_CACHE_LINE
 								     ? CACHE_LINE - 1
 								     : 0),
 					 word));
 		else if (key->subject != OF_SAMPLE)
-			TRY(address_word(collector, visit,
+			TRY(address_word(collector, ctx,
 					 key->subject == OF_BRANCH_SOURCE ? branch->from
 									  : branch->to,
 					 word));
 		else if (key->aspect == KEY_TRACE || key->aspect == KEY_TRACE_FIELD)
-			TRY(trace_word(collection, collector, visit, key, word));
+			TRY(trace_word(collection, collector, ctx, key, word));
 		else
-			*word = key_value(key, visit, branch->flags);
+			*word = key_value(key, ctx, branch->flags);
 		word++;
 	}
 	collector->context =
-		keyset_add(&collector->intake.part.contexts, words, collection->context_words);
+		keyset_add(&collector->batch.part.contexts, words, collection->context_words);
 	TRY_ALLOC(collector->context != KEY_NONE);
-	collector->context_event = visit->event_index;
-	collector->context_task = visit->moment->task;
-	collector->context_comm = visit->moment->comm;
+	collector->context_event = ctx->event_index;
+	collector->context_task = ctx->snapshot->task;
+	collector->context_comm = ctx->snapshot->comm;
 	return NULL;
 }
 
-static struct error *tally_lone(void *intake, const struct lone_sum *sum, struct place place,
+static struct error *tally_flat(void *batch, const struct flat_sum *sum, struct dso_offset location,
 				uint32_t ticket)
 {
-	TRY(intake_add(intake,
-		       (struct intake_sum){ sum->context, intake_place(intake, place, sum->mode),
-					    .weight = { sum->period, sum->samples },
-					    .ticket = ticket }));
-	return intake_settle_if_full(intake);
+	TRY(insert_batch_add(batch,
+			     (struct insert_batch_sum){
+				     sum->context, insert_batch_frame(batch, location, sum->mode),
+				     .weight = { sum->period, sum->samples }, .ticket = ticket }));
+	return insert_batch_settle_if_full(batch);
 }
 
 static struct error *tally_branches(const struct collection *collection,
-				    struct collector *collector, const struct visit *visit,
-				    uint32_t frame)
+				    struct profile_collector *collector,
+				    const struct sample_ctx *ctx, uint32_t frame)
 {
-	for (struct cursor in = visit->tail.branches; cursor_left(&in);) {
+	for (struct cursor in = ctx->tail.branches; cursor_left(&in);) {
 		struct branch branch = branch_read(&in);
 
-		TRY(find_context(collection, collector, visit, &branch));
-		TRY(intake_add(&collector->intake, (struct intake_sum){ collector->context, frame,
-									.weight = { 1, 1 } }));
+		TRY(find_context(collection, collector, ctx, &branch));
+		TRY(insert_batch_add(&collector->batch,
+				     (struct insert_batch_sum){ collector->context, frame,
+								.weight = { 1, 1 } }));
 	}
-	return intake_settle_if_full(&collector->intake);
+	return insert_batch_settle_if_full(&collector->batch);
 }
 
-static inline uint64_t measure_of(enum measure measure, const struct visit *visit)
+static inline uint64_t measure_of(enum measure measure, const struct sample_ctx *ctx)
 {
 	if (LIKELY(measure == MEASURE_PERIOD))
-		return visit->sample.period;
-	return measure == MEASURE_WEIGHT
-		       ? MAX(visit_weight(visit), 1)
-		       : cursor_left(&visit->tail.branches) / sizeof(struct branch);
+		return ctx->sample.period;
+	return measure == MEASURE_WEIGHT ? MAX(sample_ctx_weight(ctx), 1)
+					 : cursor_left(&ctx->tail.branches) / sizeof(struct branch);
 }
 
-static inline bool context_holds(const struct collector *collector, const struct visit *visit)
+static inline bool context_holds(const struct profile_collector *collector,
+				 const struct sample_ctx *ctx)
 {
-	const struct moment *moment = visit->moment;
+	const struct thread_snapshot *snapshot = ctx->snapshot;
 
-	return collector->context_event == visit->event_index &&
-	       collector->context_comm == moment->comm &&
-	       collector->context_task.tid == moment->task.tid &&
-	       collector->context_task.pid == moment->task.pid;
+	return collector->context_event == ctx->event_index &&
+	       collector->context_comm == snapshot->comm &&
+	       collector->context_task.tid == snapshot->task.tid &&
+	       collector->context_task.pid == snapshot->task.pid;
 }
 
 static inline uint32_t sampled_frame(const struct collection *collection,
-				     struct collector *collector, const struct visit *visit)
+				     struct profile_collector *collector,
+				     const struct sample_ctx *ctx)
 {
-	return collection->needs_code ? intake_sampled_frame(&collector->intake, visit) : 0;
+	return collection->needs_code ? insert_batch_sampled_frame(&collector->batch, ctx) : 0;
 }
 
-static struct error *collect_sample(void *context, const struct visit *visit)
+static struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 {
 	const struct collection *collection = context;
-	struct collector *collector = &collection->collectors[visit->worker];
-	struct event_totals *totals = &collector->intake.part.totals[visit->event_index];
-	struct weight weight = { measure_of(collection->query->measure, visit), 1 };
+	struct profile_collector *collector = &collection->collectors[ctx->worker];
+	struct event_totals *totals = &collector->batch.part.totals[ctx->event_index];
+	struct weight weight = { measure_of(collection->query->measure, ctx), 1 };
 	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
-	if (UNLIKELY(collection->query->screen)) {
+	if (UNLIKELY(collection->query->prefilter)) {
 		bool counts;
 
-		TRY(collection->query->screen(collection->query->screen_context, visit, &counts));
+		TRY(collection->query->prefilter(collection->query->prefilter_context, ctx,
+						 &counts));
 		if (!counts)
 			return NULL;
 	}
 	weight_add(&totals->all, weight);
-	census_count(&totals->census, visit, weight.period);
-	if (!visit->selected)
+	event_stats_count(&totals->stats, ctx, weight.period);
+	if (!ctx->selected)
 		return NULL;
 	weight_add(&totals->selected, weight);
 	if (UNLIKELY(collection->query->measure == MEASURE_BRANCHES))
-		return tally_branches(collection, collector, visit,
-				      sampled_frame(collection, collector, visit));
-	if (UNLIKELY(!collection->steady_context || !context_holds(collector, visit)))
-		TRY(find_context(collection, collector, visit, &(struct branch){ 0 }));
+		return tally_branches(collection, collector, ctx,
+				      sampled_frame(collection, collector, ctx));
+	if (UNLIKELY(!collection->steady_context || !context_holds(collector, ctx)))
+		TRY(find_context(collection, collector, ctx, &(struct branch){ 0 }));
 	if (collection->sums_alone)
-		return lone_sums_add(&collector->lone, visit, collector->context, weight.period);
+		return flat_cache_add(&collector->lone, ctx, collector->context, weight.period);
 
-	uint32_t frame = sampled_frame(collection, collector, visit);
-	if (collection->needs_stacks && event_has_stacks(&visit->event->attr))
-		TRY(take_stack(collector, visit, &stack));
-	TRY(intake_add(&collector->intake,
-		       (struct intake_sum){
-			       collector->context, frame, stack, weight, { visit->sample.time } }));
-	return intake_settle_if_full(&collector->intake);
+	uint32_t frame = sampled_frame(collection, collector, ctx);
+	if (collection->needs_stacks && event_has_stacks(&ctx->event->attr))
+		TRY(take_stack(collector, ctx, &stack));
+	TRY(insert_batch_add(
+		&collector->batch,
+		(struct insert_batch_sum){
+			collector->context, frame, stack, weight, { ctx->sample.time } }));
+	return insert_batch_settle_if_full(&collector->batch);
 }
 
-static struct error *collect_alike(void *context, const struct visit *visit,
+static struct error *collect_alike(void *context, const struct sample_ctx *ctx,
 				   const struct alike_sample *samples, size_t count)
 {
-	struct collector *collector = &((struct collection *)context)->collectors[visit->worker];
-	struct event_totals *totals = &collector->intake.part.totals[visit->event_index];
-	struct weight weight = { census_count_alike(&totals->census, visit, samples, count),
+	struct profile_collector *collector =
+		&((struct collection *)context)->collectors[ctx->worker];
+	struct event_totals *totals = &collector->batch.part.totals[ctx->event_index];
+	struct weight weight = { event_stats_count_alike(&totals->stats, ctx, samples, count),
 				 count };
 
 	weight_add(&totals->all, weight);
 	weight_add(&totals->selected, weight);
-	return lone_sums_add_alike(&collector->lone, visit, collector->context, samples, count);
+	return flat_cache_add_alike(&collector->lone, ctx, collector->context, samples, count);
 }
 
 static struct error *finish_collector(void *context, size_t number, unsigned worker)
 {
-	struct collector *collector = &((struct collection *)context)->collectors[number];
+	struct profile_collector *collector = &((struct collection *)context)->collectors[number];
 
 	(void)worker;
-	TRY(intake_expect(&collector->intake, collector->lone.held));
-	TRY(lone_sums_flush(&collector->lone));
-	return intake_settle(&collector->intake);
+	TRY(insert_batch_expect(&collector->batch, collector->lone.held));
+	TRY(flat_cache_flush(&collector->lone));
+	return insert_batch_settle(&collector->batch);
 }
 
 static void plan(struct collection *collection)
@@ -243,8 +249,8 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 {
 	unsigned count = pool_workers(pipeline_pool(pipeline));
 	size_t events = pipeline_recording(pipeline)->events.count;
-	AUTO_FREE struct collector *collectors =
-		aligned_alloc(_Alignof(struct collector), count * sizeof(*collectors));
+	AUTO_FREE struct profile_collector *collectors =
+		aligned_alloc(_Alignof(struct profile_collector), count * sizeof(*collectors));
 	struct collection collection = { .query = query, .collectors = collectors };
 	bool ready = true;
 
@@ -260,20 +266,20 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	memset(collectors, 0, count * sizeof(*collectors));
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
-		collectors[i].intake.part.totals = calloc(events + 4, sizeof(struct event_totals));
-		collectors[i].intake.keeps_times = query->keep_times;
+		collectors[i].batch.part.totals = calloc(events + 4, sizeof(struct event_totals));
+		collectors[i].batch.keeps_times = query->keep_times;
 		collectors[i].context_event = KEY_NONE;
-		collectors[i].lone = (struct lone_sums){
-			.pass_on = tally_lone,
-			.receiver = &collectors[i].intake,
-			.log = query->keep_times ? &collectors[i].intake.part.log : NULL
+		collectors[i].lone = (struct flat_cache){
+			.pass_on = tally_flat,
+			.receiver = &collectors[i].batch,
+			.log = query->keep_times ? &collectors[i].batch.part.log : NULL
 		};
-		ready &= !!collectors[i].intake.part.totals;
+		ready &= !!collectors[i].batch.part.totals;
 	}
 
 	struct visitor visitor = { &collection, collect_sample, .wants_unselected = true,
 				   .wants_names = needs_symbols(query) };
-	if (collection.sums_alone && collection.steady_context && !query->screen &&
+	if (collection.sums_alone && collection.steady_context && !query->prefilter &&
 	    query->measure == MEASURE_PERIOD)
 		visitor.alike = collect_alike;
 
@@ -281,9 +287,9 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	if (!error)
 		error = pool_run(pipeline_pool(pipeline), count, finish_collector, &collection);
 	for (unsigned i = 0; i < count; i++) {
-		out->parts[out->part_count++] = collectors[i].intake.part;
-		intake_release(&collectors[i].intake);
-		lone_sums_release(&collectors[i].lone);
+		out->parts[out->part_count++] = collectors[i].batch.part;
+		insert_batch_release(&collectors[i].batch);
+		flat_cache_release(&collectors[i].lone);
 		buffer_release(&collectors[i].text);
 	}
 	return error;

@@ -19,7 +19,7 @@ static inline void weight_add(struct weight *sum, struct weight more)
 }
 
 struct frame {
-	struct place place;
+	struct dso_offset location;
 	enum cpu_mode mode;
 	bool is_return;
 };
@@ -51,7 +51,7 @@ static inline uint64_t pack_pair(uint32_t high, uint32_t low)
 
 struct event_totals {
 	struct weight all, selected;
-	struct census census; /* of all */
+	struct event_stats stats; /* of all */
 };
 
 struct profile_part {

@@ -24,8 +24,8 @@ struct profile;
 
 struct query {
 	struct sort_keys keys;
-	struct columns columns; /* of the text */
-	struct columns order; /* of the rows; after these, the heaviest comes first */
+	struct report_columns columns; /* of the text */
+	struct report_columns order; /* of the rows; after these, the heaviest comes first */
 	struct graph_query graph;
 	enum measure measure;
 	bool children, hierarchy;
@@ -43,8 +43,8 @@ struct query {
 	bool keep_calls; /* with a graph: a step's code is its number among the named calls */
 	bool keep_times; /* with a graph: list every sample */
 	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
-	struct error *(*screen)(void *context, const struct visit *visit, bool *counts);
-	void *screen_context;
+	struct error *(*prefilter)(void *context, const struct sample_ctx *ctx, bool *counts);
+	void *prefilter_context;
 	/* If not NULL: sees the sums by address, before they are named. */
 	struct error *(*collected)(void *context, const struct profile *profile);
 	void *collected_context;

@@ -3,7 +3,7 @@
 
 #include "analysis/profile/profile.h"
 
-struct site {
+struct resolved_frame {
 	struct frame frame;
 	struct symbol symbol; /* its name is NULL outside every symbol */
 	uint64_t link_address;
@@ -11,15 +11,15 @@ struct site {
 	size_t source_count;
 };
 
-struct sites {
-	VEC(struct site) list;
+struct resolved_frames {
+	VEC(struct resolved_frame) list;
 	uint32_t **of_frame; /* for each part of the profile, the site of each of its frames */
 	unsigned part_count;
 	struct arena *arenas; /* one per worker */
 };
 
-enum naming_depth { NAME_OBJECTS, NAME_SYMBOLS, NAME_LINES, NAME_CALLS };
+enum symbolize_depth { SYMBOLIZE_DSOS, SYMBOLIZE_FUNCTIONS, SYMBOLIZE_LINES, SYMBOLIZE_CALLS };
 
-struct error *sites_make(const struct profile *profile, enum naming_depth depth, struct pool *pool,
-			 struct sites *out);
-void sites_release(struct sites *sites);
+struct error *resolved_frames_make(const struct profile *profile, enum symbolize_depth depth,
+				   struct pool *pool, struct resolved_frames *out);
+void resolved_frames_release(struct resolved_frames *resolved_frames);

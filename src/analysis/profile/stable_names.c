@@ -68,7 +68,7 @@ static size_t without_hash(const char *name, size_t length, const char *opening)
 	return length - HASH_DIGITS - strlen(opening);
 }
 
-void lasting_function_name(const char *name, struct buffer *out)
+void stable_function_name(const char *name, struct buffer *out)
 {
 	static const char bpf[] = "bpf_prog_";
 	size_t length = without_version(name), tag_end = strlen(bpf) + HASH_DIGITS;
@@ -86,7 +86,7 @@ void lasting_function_name(const char *name, struct buffer *out)
 	}
 }
 
-void lasting_object_name(const char *name, struct buffer *out)
+void stable_dso_name(const char *name, struct buffer *out)
 {
 	bool generated = text_starts(name, "[JIT] tid ") ||
 			 (text_starts(name, "jitted-") && text_ends(name, ".so"));

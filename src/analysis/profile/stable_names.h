@@ -7,6 +7,6 @@
  * Appends the function's name without what compilers add to its copies and parts (".isra.0",
  * ".cold", ".llvm.123"), a symbol version, a Rust hash or a BPF program's tag.
  */
-void lasting_function_name(const char *name, struct buffer *out);
-/* Appends an object's short name without the process id that generated code has in it. */
-void lasting_object_name(const char *name, struct buffer *out);
+void stable_function_name(const char *name, struct buffer *out);
+/* Appends a DSO's short name without the process id that generated code has in it. */
+void stable_dso_name(const char *name, struct buffer *out);

@@ -4,10 +4,10 @@
 
 #define NORMAL_95 1.959963984540054
 
-struct interval share_interval(struct weight part, struct weight whole, double squares)
+struct confidence_interval share_interval(struct weight part, struct weight whole, double squares)
 {
 	if (!whole.period || !whole.samples)
-		return (struct interval){ 0, 1 };
+		return (struct confidence_interval){ 0, 1 };
 
 	struct weight rest = { whole.period - MIN(part.period, whole.period),
 			       whole.samples - MIN(part.samples, whole.samples) };
@@ -19,8 +19,8 @@ struct interval share_interval(struct weight part, struct weight whole, double s
 	double middle = (share + pull / 2) / (1 + pull),
 	       reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
 
-	return (struct interval){ fmax(fmin(middle - reach, share), 0),
-				  fmin(fmax(middle + reach, share), 1) };
+	return (struct confidence_interval){ fmax(fmin(middle - reach, share), 0),
+					     fmin(fmax(middle + reach, share), 1) };
 }
 
 /* The chance of |X| > x. Without degrees of freedom, X is normal. */

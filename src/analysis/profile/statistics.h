@@ -3,7 +3,7 @@
 
 #include "analysis/profile/profile.h"
 
-struct interval {
+struct confidence_interval {
 	double low, high;
 };
 
@@ -17,7 +17,7 @@ static inline double mean_period(struct weight weight)
  * uneven periods tell less than as many even ones. `squares` is the sum of the squared periods of
  * the whole; with 0, only the difference between the part's mean period and the rest's counts.
  */
-struct interval share_interval(struct weight part, struct weight whole, double squares);
+struct confidence_interval share_interval(struct weight part, struct weight whole, double squares);
 
 /* The x for which |X| > x has this chance, which lies between 0 and 1: 0.05 gives 1.96. */
 double normal_critical(double chance);

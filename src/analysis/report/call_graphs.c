@@ -1,14 +1,14 @@
 #include "analysis/report/call_graphs.h"
 
 /* What is left of one stack: labels from `at` up to `end`. */
-struct chain {
+struct call_graphs_chain {
 	uint32_t at, end, tally;
 };
 
 struct wanted_graph {
 	struct call_node *root;
 	uint64_t least;
-	VEC(struct chain) chains;
+	VEC(struct call_graphs_chain) chains;
 };
 
 struct bucket {
@@ -16,11 +16,11 @@ struct bucket {
 	uint32_t size, next;
 };
 
-struct builder {
+struct call_graphs_builder {
 	struct arena arena;
 	struct bucket *buckets; /* by label; all zero between divisions */
 	VEC(uint32_t) labels_seen;
-	VEC(struct chain) spare;
+	VEC(struct call_graphs_chain) spare;
 };
 
 struct call_graphs {
@@ -28,23 +28,23 @@ struct call_graphs {
 	VEC(struct wanted_graph) wanted;
 	uint32_t *wanted_of_row; /* plus one */
 	unsigned builder_count;
-	struct builder builders[];
+	struct call_graphs_builder builders[];
 };
 
 struct build {
 	const struct report *report;
-	struct builder *builder;
+	struct call_graphs_builder *builder;
 	const uint32_t *labels;
 	uint64_t least; /* for a form that measures against the total */
 };
 
-static struct weight weight_of(const struct build *build, const struct chain *chain)
+static struct weight weight_of(const struct build *build, const struct call_graphs_chain *chain)
 {
 	return build->report->named.tallies.items[chain->tally].weight;
 }
 
 /* Moves all chains past the frames that they share, which become the node's. */
-static void take_shared(const struct build *build, struct chain *chains, size_t count,
+static void take_shared(const struct build *build, struct call_graphs_chain *chains, size_t count,
 			struct call_node *node)
 {
 	uint32_t length = chains[0].end - chains[0].at;
@@ -62,13 +62,13 @@ static void take_shared(const struct build *build, struct chain *chains, size_t 
 		chains[i].at += length;
 }
 
-static void weigh_next_frames(const struct build *build, const struct chain *chains, size_t count,
-			      struct call_node *node)
+static void weigh_next_frames(const struct build *build, const struct call_graphs_chain *chains,
+			      size_t count, struct call_node *node)
 {
-	struct builder *builder = build->builder;
+	struct call_graphs_builder *builder = build->builder;
 
 	builder->labels_seen.count = 0;
-	for (const struct chain *chain = chains; chain < chains + count; chain++) {
+	for (const struct call_graphs_chain *chain = chains; chain < chains + count; chain++) {
 		if (chain->at == chain->end) {
 			weight_add(&node->self, weight_of(build, chain));
 			continue;
@@ -94,10 +94,10 @@ static uint64_t least_for_branch(const struct build *build, const struct call_no
 }
 
 /* Makes the node's branches, and puts the chains of each side by side. `length` says how many. */
-static struct error *divide(const struct build *build, struct chain *chains, size_t count,
-			    struct call_node *node)
+static struct error *divide(const struct build *build, struct call_graphs_chain *chains,
+			    size_t count, struct call_node *node)
 {
-	struct builder *builder = build->builder;
+	struct call_graphs_builder *builder = build->builder;
 	uint32_t kept = 0;
 
 	weigh_next_frames(build, chains, count, node);
@@ -119,7 +119,8 @@ static struct error *divide(const struct build *build, struct chain *chains, siz
 		bucket->next = kept;
 		kept += bucket->size;
 	}
-	for (const struct chain *chain = chains; kept && chain < chains + count; chain++)
+	for (const struct call_graphs_chain *chain = chains; kept && chain < chains + count;
+	     chain++)
 		if (chain->at < chain->end && builder->buckets[build->labels[chain->at]].size)
 			builder->spare.items[builder->buckets[build->labels[chain->at]].next++] =
 				*chain;
@@ -139,7 +140,7 @@ static int heaviest_first(const void *first, const void *second, void *report)
 	return cell_compare(report_label(report, a->labels[0]), report_label(report, b->labels[0]));
 }
 
-static struct error *grow(const struct build *build, struct chain *chains, size_t count,
+static struct error *grow(const struct build *build, struct call_graphs_chain *chains, size_t count,
 			  struct call_node *node)
 {
 	TRY(divide(build, chains, count, node));
@@ -156,7 +157,7 @@ static struct error *grow(const struct build *build, struct chain *chains, size_
 	return NULL;
 }
 
-static uint64_t least_of_total(const struct rows *rows, const struct row *row)
+static uint64_t least_of_total(const struct row_sums *rows, const struct report_row *row)
 {
 	const struct report *report = rows->report;
 
@@ -169,10 +170,10 @@ static struct error *build_graph(void *context, size_t item, unsigned worker)
 {
 	const struct report *report = context;
 	struct wanted_graph *graph = &report->graphs->wanted.items[item];
-	struct builder *builder = &report->graphs->builders[worker];
+	struct call_graphs_builder *builder = &report->graphs->builders[worker];
 	struct build build = { report, builder, report->graphs->labels.items, graph->least };
 	size_t count = graph->chains.count;
-	AUTO_FREE struct chain *chains = TAKE(graph->chains.items);
+	AUTO_FREE struct call_graphs_chain *chains = TAKE(graph->chains.items);
 
 	if (!count) {
 		graph->root->total = (struct weight){ 0 };
@@ -187,7 +188,7 @@ static struct error *build_graph(void *context, size_t item, unsigned worker)
 	return grow(&build, chains, count, graph->root);
 }
 
-static struct error *add_chains(struct rows *rows, size_t index)
+static struct error *add_chains(struct row_sums *rows, size_t index)
 {
 	struct call_graphs *graphs = rows->report->graphs;
 	const uint32_t *wanted = graphs->wanted_of_row;
@@ -215,8 +216,8 @@ static struct error *add_chains(struct rows *rows, size_t index)
 		if (!wanted[row] || !rows_first_meeting(rows, row, index))
 			continue;
 		TRY_ALLOC(vec_push(&graphs->wanted.items[wanted[row] - 1].chains,
-				   (struct chain){ start + (i ? i - 1 : 0), start + length,
-						   (uint32_t)index }));
+				   (struct call_graphs_chain){ start + (i ? i - 1 : 0),
+							       start + length, (uint32_t)index }));
 		used = true;
 	}
 	TRY_ALLOC(vec_reserve(&graphs->labels, length));
@@ -225,21 +226,21 @@ static struct error *add_chains(struct rows *rows, size_t index)
 	return NULL;
 }
 
-struct error *call_graphs_plan(struct rows *rows, struct pool *pool)
+struct error *call_graphs_plan(struct row_sums *rows, struct pool *pool)
 {
 	struct report *report = rows->report;
 
 	if (report->query->graph.form == GRAPH_NONE)
 		return NULL;
 
-	struct call_graphs *graphs = report->graphs =
-		calloc(1, sizeof(*graphs) + pool_workers(pool) * sizeof(struct builder));
+	struct call_graphs *graphs = report->graphs = calloc(
+		1, sizeof(*graphs) + pool_workers(pool) * sizeof(struct call_graphs_builder));
 	TRY_ALLOC(graphs);
 	graphs->builder_count = pool_workers(pool);
 	graphs->wanted_of_row = calloc(rows->list.count + 1, sizeof(*graphs->wanted_of_row));
 	TRY_ALLOC(graphs->wanted_of_row);
 	for (uint32_t i = 0; i < rows->list.count; i++) {
-		struct row *row = &rows->list.items[i];
+		struct report_row *row = &rows->list.items[i];
 		uint64_t least = least_of_total(rows, row);
 
 		rows->last_tally.items[i] = 0;
@@ -256,7 +257,7 @@ struct error *call_graphs_plan(struct rows *rows, struct pool *pool)
 	return NULL;
 }
 
-struct error *call_graphs_gather(struct rows *rows)
+struct error *call_graphs_gather(struct row_sums *rows)
 {
 	for (size_t i = 0; rows->report->graphs && i < rows->report->named.tallies.count; i++)
 		TRY(add_chains(rows, i));
@@ -280,7 +281,7 @@ void call_graphs_free(struct call_graphs *graphs)
 	if (!graphs)
 		return;
 	for (unsigned i = 0; i < graphs->builder_count; i++) {
-		struct builder *builder = &graphs->builders[i];
+		struct call_graphs_builder *builder = &graphs->builders[i];
 
 		arena_release(&builder->arena);
 		free(builder->buckets);

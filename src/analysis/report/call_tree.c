@@ -18,28 +18,28 @@ size_t query_function_key(const struct query *query)
 	return find_code_key(query, KEY_SYMBOL);
 }
 
-size_t query_object_key(const struct query *query)
+size_t query_dso_key(const struct query *query)
 {
 	size_t dso = find_code_key(query, KEY_DSO), function = query_function_key(query);
 
 	return MIN(dso, function);
 }
 
-const char *row_object(const struct report *report, const struct row *row)
+const char *row_dso(const struct report *report, const struct report_row *row)
 {
 	const struct query *query = report->query;
-	size_t key = query_object_key(query);
+	size_t key = query_dso_key(query);
 
 	if (key == query->keys.count)
 		return NULL;
 
 	const struct cell *cell = report_cell(report, row, key);
-	return query->keys.of[key].aspect == KEY_DSO ? cell->text : cell->object;
+	return query->keys.of[key].aspect == KEY_DSO ? cell->text : cell->dso;
 }
 
 /* Takes the leaf off the stack. False if there is none left. */
 static inline bool pop_step(const struct report *report, struct split_stack *stack,
-			    struct step *out)
+			    struct named_frame *out)
 {
 	uint32_t *part = stack->inner != STACK_ROOT ? &stack->inner : &stack->outer;
 
@@ -49,13 +49,13 @@ static inline bool pop_step(const struct report *report, struct split_stack *sta
 	return true;
 }
 
-bool row_holds_tally(const struct report *report, const struct row *row,
+bool row_holds_tally(const struct report *report, const struct report_row *row,
 		     const struct named_tally *tally)
 {
 	struct split_stack stack = tally->stack;
 
 	if (report->query->hierarchy) {
-		struct row own = { .context = tally->context, .code = tally->code };
+		struct report_row own = { .context = tally->context, .code = tally->code };
 
 		for (size_t key = 0; key <= row->level; key++)
 			if (report_cell(report, row, key) != report_cell(report, &own, key))
@@ -64,39 +64,38 @@ bool row_holds_tally(const struct report *report, const struct row *row,
 	}
 	if (tally->context != row->context || tally->code == row->code)
 		return tally->context == row->context;
-	for (struct step step; report->query->children && pop_step(report, &stack, &step);)
+	for (struct named_frame step; report->query->children && pop_step(report, &stack, &step);)
 		if (step.code == row->code)
 			return true;
 	return false;
 }
 
-static bool code_lies_in(const struct report *report, uint32_t code, const char *object)
+static bool code_lies_in(const struct report *report, uint32_t code, const char *dso)
 {
-	const char *own = row_object(report, &(struct row){ .code = code });
+	const char *own = row_dso(report, &(struct report_row){ .code = code });
 
-	return own && text_equal(own, object);
+	return own && text_equal(own, dso);
 }
 
 static bool passes_through(const struct report *report, const struct named_tally *tally,
-			   const char *object)
+			   const char *dso)
 {
 	struct split_stack stack = tally->stack;
 
-	for (struct step step; pop_step(report, &stack, &step);)
-		if (text_equal(report_label(report, step.label)->object, object))
+	for (struct named_frame step; pop_step(report, &stack, &step);)
+		if (text_equal(report_label(report, step.label)->dso, dso))
 			return true;
-	return code_lies_in(report, tally->code, object);
+	return code_lies_in(report, tally->code, dso);
 }
 
-struct weight report_weight_in_object(const struct report *report, uint32_t event,
-				      const char *object)
+struct weight report_weight_in_dso(const struct report *report, uint32_t event, const char *dso)
 {
 	struct weight sum = { 0 };
 
 	vec_for_each(tally, &report->named.tallies)
 		if (tally->event == event &&
-		    (report->query->children ? passes_through(report, tally, object)
-					     : code_lies_in(report, tally->code, object)))
+		    (report->query->children ? passes_through(report, tally, dso)
+					     : code_lies_in(report, tally->code, dso)))
 			weight_add(&sum, tally->weight);
 	return sum;
 }
@@ -122,7 +121,8 @@ static inline struct error *descend(struct call_tree *tree, uint32_t *node, uint
 }
 
 /* Leaf first. `steps` has room for MAX_GRAPH_DEPTH. */
-static size_t list_steps(const struct report *report, struct split_stack stack, struct step *steps)
+static size_t list_steps(const struct report *report, struct split_stack stack,
+			 struct named_frame *steps)
 {
 	size_t count = 0;
 
@@ -132,9 +132,9 @@ static size_t list_steps(const struct report *report, struct split_stack stack, 
 }
 
 /* In a recursion, the callers are those of the innermost call, and the callees the outermost's. */
-static struct error *add_around(const struct row *row, const struct step *steps, size_t count,
-				size_t own_frames, struct weight weight, struct call_tree *callers,
-				struct call_tree *callees)
+static struct error *add_around(const struct report_row *row, const struct named_frame *steps,
+				size_t count, size_t own_frames, struct weight weight,
+				struct call_tree *callers, struct call_tree *callees)
 {
 	size_t innermost = 0, outermost = count;
 	uint32_t caller = 0, callee = 0;
@@ -152,11 +152,12 @@ static struct error *add_around(const struct row *row, const struct step *steps,
 	return NULL;
 }
 
-struct error *call_trees_of_row(const struct report *report, const struct row *row, uint32_t event,
-				struct call_tree *callers, struct call_tree *callees)
+struct error *call_trees_of_row(const struct report *report, const struct report_row *row,
+				uint32_t event, struct call_tree *callers,
+				struct call_tree *callees)
 {
 	const struct query *query = report->query;
-	AUTO_FREE struct step *steps = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*steps));
+	AUTO_FREE struct named_frame *steps = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*steps));
 	/* A frame that would only repeat the row is left out. */
 	size_t own_frames = query_function_key(query) < query->keys.count &&
 			    query->graph.unit == GRAPH_BY_FUNCTION;
@@ -175,7 +176,7 @@ static struct error *descend_keys(struct call_tree *tree, uint32_t *node,
 				  bool of_code)
 {
 	const struct sort_keys *keys = &report->query->keys;
-	struct row row = { .context = tally->context, .code = tally->code };
+	struct report_row row = { .context = tally->context, .code = tally->code };
 
 	for (size_t key = 0; key < keys->count; key++)
 		if ((keys->of[key].subject == OF_CODE) == of_code)
@@ -186,14 +187,14 @@ static struct error *descend_keys(struct call_tree *tree, uint32_t *node,
 	return NULL;
 }
 
-struct error *call_tree_of_all(const struct report *report, uint32_t event, const char *object,
+struct error *call_tree_of_all(const struct report *report, uint32_t event, const char *dso,
 			       struct call_tree *out)
 {
-	AUTO_FREE struct step *steps = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*steps));
+	AUTO_FREE struct named_frame *steps = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*steps));
 
 	TRY_ALLOC(steps && vec_add(&out->nodes));
 	vec_for_each(tally, &report->named.tallies) {
-		if (tally->event != event || (object && !passes_through(report, tally, object)))
+		if (tally->event != event || (dso && !passes_through(report, tally, dso)))
 			continue;
 
 		size_t count = list_steps(report, tally->stack, steps);
@@ -208,14 +209,14 @@ struct error *call_tree_of_all(const struct report *report, uint32_t event, cons
 	return NULL;
 }
 
-struct ordering {
+struct call_tree_ordering {
 	const struct tree_node *nodes;
 	const struct report *report;
 };
 
 static int heaviest_node_first(const void *first, const void *second, void *context)
 {
-	const struct ordering *ordering = context;
+	const struct call_tree_ordering *ordering = context;
 	const struct tree_node *a = &ordering->nodes[*(const uint32_t *)first],
 			       *b = &ordering->nodes[*(const uint32_t *)second];
 
@@ -234,7 +235,7 @@ struct error *call_tree_children(const struct call_tree *tree, const struct repo
 		TRY_ALLOC(vec_push(&out->of, child));
 	if (out->of.count)
 		qsort_r(out->of.items, out->of.count, sizeof(*out->of.items), heaviest_node_first,
-			&(struct ordering){ nodes, report });
+			&(struct call_tree_ordering){ nodes, report });
 	return NULL;
 }
 

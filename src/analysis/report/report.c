@@ -4,7 +4,7 @@
 #include "analysis/report/row_order.h"
 #include "stream/wait_events.h"
 
-static struct error *make_tables(struct report *report, struct rows *rows)
+static struct error *make_tables(struct report *report, struct row_sums *rows)
 {
 	const struct recording *recording = report->recording;
 
@@ -12,15 +12,15 @@ static struct error *make_tables(struct report *report, struct rows *rows)
 	TRY_ALLOC(rows->table_of_event);
 	for (uint32_t event = 0; event < recording->events.count; event++) {
 		if (!event || query_table_of(report->query, recording, event) == event)
-			TRY_ALLOC(
-				vec_push(&report->tables, (struct table){ .first_event = event }));
+			TRY_ALLOC(vec_push(&report->tables,
+					   (struct report_table){ .first_event = event }));
 		vec_last(&report->tables).event_count++;
 		rows->table_of_event[event] = (uint32_t)report->tables.count - 1;
 	}
 	return NULL;
 }
 
-static struct error *fill_tables(const struct rows *rows)
+static struct error *fill_tables(const struct row_sums *rows)
 {
 	struct report *report = rows->report;
 
@@ -51,7 +51,7 @@ struct error *report_make(struct pipeline *pipeline, const struct query *query, 
 struct error *report_tabulate(struct pipeline *pipeline, struct report *out)
 {
 	const struct query *query = out->query;
-	SCOPED(rows) rows = { .report = out };
+	SCOPED(row_sums) rows = { .report = out };
 	uint8_t context_words = 1, code_words = 0;
 
 	for (size_t key = 0; key < query->keys.count; key++)
@@ -68,8 +68,8 @@ struct error *report_tabulate(struct pipeline *pipeline, struct report *out)
 	return NULL;
 }
 
-void report_look_ahead(const struct report *report, const struct table *table,
-		       const struct row *row)
+void report_look_ahead(const struct report *report, const struct report_table *table,
+		       const struct report_row *row)
 {
 	enum { STAGE = 4 };
 	const struct named_profile *named = &report->named;
@@ -84,13 +84,13 @@ void report_look_ahead(const struct report *report, const struct table *table,
 	}
 }
 
-struct interval report_interval(const struct report *report, uint32_t event, struct weight part,
-				struct weight whole)
+struct confidence_interval report_interval(const struct report *report, uint32_t event,
+					   struct weight part, struct weight whole)
 {
-	const struct census *census = &report->named.totals[event].census;
+	const struct event_stats *stats = &report->named.totals[event].stats;
 	const struct recorded_event *recorded = &report->recording->events.items[event];
-	double squares = (double)(census->squares -
-				  (report->query->relative ? census->unselected_squares : 0)) *
+	double squares = (double)(stats->squares -
+				  (report->query->relative ? stats->unselected_squares : 0)) *
 			 percent_of(whole.period, report_total(report, event).period) / 100;
 
 	/* A sample's branches come together, so they weigh as one in the squares. */
@@ -105,11 +105,11 @@ struct interval report_interval(const struct report *report, uint32_t event, str
 		squares = 0;
 	}
 
-	struct interval interval = share_interval(part, whole, squares);
-	return (struct interval){ 100 * interval.low, 100 * interval.high };
+	struct confidence_interval interval = share_interval(part, whole, squares);
+	return (struct confidence_interval){ 100 * interval.low, 100 * interval.high };
 }
 
-static bool has_unnamed_end(const struct report *report, const struct row *row)
+static bool has_unnamed_end(const struct report *report, const struct report_row *row)
 {
 	for (size_t key = 0; key < report->query->keys.count; key++)
 		if (key_is_of_branch(&report->query->keys.of[key]) &&
@@ -119,7 +119,8 @@ static bool has_unnamed_end(const struct report *report, const struct row *row)
 	return false;
 }
 
-bool report_shows(const struct report *report, const struct table *table, const struct row *row)
+bool report_shows(const struct report *report, const struct report_table *table,
+		  const struct report_row *row)
 {
 	if (report->query->only_named_branches && has_unnamed_end(report, row))
 		return false;

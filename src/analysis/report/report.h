@@ -13,7 +13,7 @@ struct call_node {
 	size_t branch_count;
 };
 
-struct row {
+struct report_row {
 	uint32_t context, code;
 	unsigned level; /* in a hierarchy: the one key that this row shows */
 	uint32_t longest_chain;
@@ -22,9 +22,9 @@ struct row {
 	struct call_node *graph; /* its root has no frames; NULL if there is nothing to show */
 };
 
-struct table {
+struct report_table {
 	uint32_t first_event, event_count;
-	VEC(struct row) rows;
+	VEC(struct report_row) rows;
 };
 
 /* How many weights a row has for each event. They lie in one array: own, children's, by mode. */
@@ -34,15 +34,16 @@ static inline size_t row_weight_count(const struct query *query)
 }
 
 /* What a figure is made from. `event` counts within the table. */
-static inline struct weight *row_weight(const struct table *table, const struct row *row,
-					enum figure figure, size_t event)
+static inline struct weight *row_weight(const struct report_table *table,
+					const struct report_row *row, enum report_figure figure,
+					size_t event)
 {
 	if (figure >= FIGURE_KERNEL)
 		return &row->self[(2 + figure - FIGURE_KERNEL) * table->event_count + event];
 	return &(figure == FIGURE_CHILDREN ? row->children : row->self)[event];
 }
 
-static inline uint64_t figure_amount(enum figure figure, const struct weight *weight)
+static inline uint64_t figure_amount(enum report_figure figure, const struct weight *weight)
 {
 	return figure == FIGURE_SAMPLES ? weight->samples : weight->period;
 }
@@ -51,7 +52,7 @@ struct report {
 	const struct query *query;
 	const struct recording *recording;
 	struct named_profile named;
-	VEC(struct table) tables;
+	VEC(struct report_table) tables;
 	uint8_t word_of_key[MAX_KEYS]; /* in a row's context or code */
 	struct arena arena;
 	struct call_graphs *graphs;
@@ -69,8 +70,8 @@ static inline const struct cell *report_label(const struct report *report, uint3
 	return &report->named.cells.list.items[cell];
 }
 
-static inline const struct cell *report_cell(const struct report *report, const struct row *row,
-					     size_t key)
+static inline const struct cell *report_cell(const struct report *report,
+					     const struct report_row *row, size_t key)
 {
 	const struct named_profile *named = &report->named;
 	const uint64_t *words =
@@ -82,8 +83,8 @@ static inline const struct cell *report_cell(const struct report *report, const 
 }
 
 /* For a walk through the rows: sorting has scattered their parts, so fetch those of later ones. */
-void report_look_ahead(const struct report *report, const struct table *table,
-		       const struct row *row);
+void report_look_ahead(const struct report *report, const struct report_table *table,
+		       const struct report_row *row);
 
 /* What an event's shares are shares of. */
 static inline struct weight report_total(const struct report *report, uint32_t event)
@@ -93,8 +94,9 @@ static inline struct weight report_total(const struct report *report, uint32_t e
 }
 
 /* A 95% interval, in percent, for the share of `part` in `whole`: the total, or some of it. */
-struct interval report_interval(const struct report *report, uint32_t event, struct weight part,
-				struct weight whole);
+struct confidence_interval report_interval(const struct report *report, uint32_t event,
+					   struct weight part, struct weight whole);
 
 /* Whether the row reaches the query's percent limit, and has the names that it asks for. */
-bool report_shows(const struct report *report, const struct table *table, const struct row *row);
+bool report_shows(const struct report *report, const struct report_table *table,
+		  const struct report_row *row);

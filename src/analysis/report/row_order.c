@@ -1,10 +1,10 @@
 #include "analysis/report/row_order.h"
 
-struct ordering {
+struct row_order_ordering {
 	const struct report *report;
 	size_t events;
 	size_t first_key, end_key; /* those that break ties */
-	const struct table *table;
+	const struct report_table *table;
 };
 
 static int compare_weights(const struct weight *a, const struct weight *b, size_t events)
@@ -17,7 +17,7 @@ static int compare_weights(const struct weight *a, const struct weight *b, size_
 
 static int by_cells(const void *a, const void *b, void *context)
 {
-	const struct ordering *ordering = context;
+	const struct row_order_ordering *ordering = context;
 	int order = 0;
 
 	for (size_t key = ordering->first_key; !order && key < ordering->end_key; key++)
@@ -27,7 +27,7 @@ static int by_cells(const void *a, const void *b, void *context)
 }
 
 /* Of two rows with the same share, the caller comes before its callee. */
-static int64_t chain_order(const struct report *report, const struct row *row)
+static int64_t chain_order(const struct report *report, const struct report_row *row)
 {
 	return report->query->graph.callers_first ? row->longest_chain
 						  : -(int64_t)row->longest_chain;
@@ -35,8 +35,8 @@ static int64_t chain_order(const struct report *report, const struct row *row)
 
 static int heaviest_first(const void *first, const void *second, void *context)
 {
-	const struct ordering *ordering = context;
-	const struct row *a = first, *b = second;
+	const struct row_order_ordering *ordering = context;
+	const struct report_row *a = first, *b = second;
 	int order = compare_weights(a->children, b->children, ordering->events);
 
 	if (!order)
@@ -46,7 +46,8 @@ static int heaviest_first(const void *first, const void *second, void *context)
 	return order ? order : by_cells(a, b, context);
 }
 
-static int by_key(const struct report *report, size_t key, const struct row *a, const struct row *b)
+static int by_key(const struct report *report, size_t key, const struct report_row *a,
+		  const struct report_row *b)
 {
 	const struct cell *of_a = report_cell(report, a, key), *of_b = report_cell(report, b, key);
 
@@ -55,8 +56,8 @@ static int by_key(const struct report *report, size_t key, const struct row *a, 
 	return cell_compare(of_a, of_b);
 }
 
-static int by_column(const struct ordering *ordering, struct column column, const struct row *a,
-		     const struct row *b)
+static int by_column(const struct row_order_ordering *ordering, struct report_column column,
+		     const struct report_row *a, const struct report_row *b)
 {
 	if (column.is_key)
 		return by_key(ordering->report, column.number, a, b);
@@ -74,8 +75,8 @@ static int by_column(const struct ordering *ordering, struct column column, cons
 
 static int as_asked(const void *a, const void *b, void *context)
 {
-	const struct ordering *ordering = context;
-	const struct columns *asked = &ordering->report->query->order;
+	const struct row_order_ordering *ordering = context;
+	const struct report_columns *asked = &ordering->report->query->order;
 	int order = 0;
 
 	for (size_t i = 0; !order && i < asked->count; i++)
@@ -84,24 +85,25 @@ static int as_asked(const void *a, const void *b, void *context)
 }
 
 struct branch_of_hierarchy {
-	struct row row;
-	struct row *members;
+	struct report_row row;
+	struct report_row *members;
 	size_t member_count;
 };
 
 /* `members` agree in the keys before `level`, and are sorted by all keys. */
-static struct error *nest(struct report *report, struct table *table, struct row *members,
-			  size_t count, unsigned level)
+static struct error *nest(struct report *report, struct report_table *table,
+			  struct report_row *members, size_t count, unsigned level)
 {
-	struct ordering ordering = { report, table->event_count, level, level + 1, table };
+	struct row_order_ordering ordering = { report, table->event_count, level, level + 1,
+					       table };
 	AUTO_VEC(struct branch_of_hierarchy) branches = { 0 };
 	size_t weights = row_weight_count(report->query) * table->event_count;
 	bool innermost = level + 1 == report->query->keys.count;
 
-	for (struct row *member = members; member < members + count; member++) {
+	for (struct report_row *member = members; member < members + count; member++) {
 		if (member == members || by_cells(member, member - 1, &ordering)) {
 			struct weight *sum = arena_array(&report->arena, weights, sizeof(*sum));
-			struct row row = {
+			struct report_row row = {
 				member->context, member->code,
 				level,		 .self = sum,
 				.children = sum, .graph = innermost ? member->graph : NULL
@@ -133,7 +135,7 @@ struct sort_entry {
 		const struct cell *cell;
 		uint64_t rank;
 	} keys[3];
-	const struct row *row;
+	const struct report_row *row;
 };
 
 static int entries_heaviest_first(const void *first, const void *second, void *ordering)
@@ -155,16 +157,16 @@ static int entries_heaviest_first(const void *first, const void *second, void *o
 }
 
 /* The order of heaviest_first, for one event. */
-static struct error *sort_quickly(struct table *table, struct ordering *ordering)
+static struct error *sort_quickly(struct report_table *table, struct row_order_ordering *ordering)
 {
 	const struct report *report = ordering->report;
 	size_t count = table->rows.count;
 	AUTO_FREE struct sort_entry *entries = calloc(count, sizeof(*entries));
-	AUTO_FREE struct row *sorted = reallocarray(NULL, count, sizeof(*sorted));
+	AUTO_FREE struct report_row *sorted = reallocarray(NULL, count, sizeof(*sorted));
 
 	TRY_ALLOC(entries && sorted);
 	for (size_t i = 0; i < count; i++) {
-		const struct row *row = &table->rows.items[i];
+		const struct report_row *row = &table->rows.items[i];
 
 		report_look_ahead(report, table, row);
 		entries[i] = (struct sort_entry){ row->children->period, row->self->period,
@@ -181,22 +183,22 @@ static struct error *sort_quickly(struct table *table, struct ordering *ordering
 	return NULL;
 }
 
-struct error *table_sort(struct report *report, struct table *table)
+struct error *table_sort(struct report *report, struct report_table *table)
 {
-	struct ordering ordering = { report, table->event_count, 0, report->query->keys.count,
-				     table };
+	struct row_order_ordering ordering = { report, table->event_count, 0,
+					       report->query->keys.count, table };
 	size_t count = table->rows.count;
 
 	if (!count)
 		return NULL;
 	if (table->event_count == 1 && !report->query->hierarchy && !report->query->order.count)
 		return sort_quickly(table, &ordering);
-	qsort_r(table->rows.items, count, sizeof(struct row),
+	qsort_r(table->rows.items, count, sizeof(struct report_row),
 		report->query->hierarchy ? by_cells : as_asked, &ordering);
 	if (!report->query->hierarchy)
 		return NULL;
 
-	AUTO_FREE struct row *members = TAKE(table->rows.items);
+	AUTO_FREE struct report_row *members = TAKE(table->rows.items);
 	table->rows.count = table->rows.capacity = 0;
 	return nest(report, table, members, count, 0);
 }

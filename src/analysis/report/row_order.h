@@ -3,4 +3,4 @@
 
 #include "analysis/report/report.h"
 
-struct error *table_sort(struct report *report, struct table *table);
+struct error *table_sort(struct report *report, struct report_table *table);

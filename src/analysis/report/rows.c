@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-struct table *rows_table(const struct rows *rows, uint32_t context)
+struct report_table *rows_table(const struct row_sums *rows, uint32_t context)
 {
 	const struct named_profile *named = &rows->report->named;
 
@@ -10,7 +10,7 @@ struct table *rows_table(const struct rows *rows, uint32_t context)
 		&named->contexts, context, named->context_words)]];
 }
 
-static uint32_t new_row(struct rows *rows, uint32_t context, uint32_t code)
+static uint32_t new_row(struct row_sums *rows, uint32_t context, uint32_t code)
 {
 	size_t events = rows_table(rows, context)->event_count;
 	struct weight *weights =
@@ -18,13 +18,13 @@ static uint32_t new_row(struct rows *rows, uint32_t context, uint32_t code)
 			    sizeof(*weights));
 
 	if (!weights || !vec_add(&rows->last_tally) ||
-	    !vec_push(&rows->list,
-		      (struct row){ context, code, .self = weights, .children = weights + events }))
+	    !vec_push(&rows->list, (struct report_row){ context, code, .self = weights,
+							.children = weights + events }))
 		return KEY_NONE;
 	return (uint32_t)rows->list.count - 1;
 }
 
-static bool keep_former(struct rows *rows, uint32_t code)
+static bool keep_former(struct row_sums *rows, uint32_t code)
 {
 	uint64_t key = pack_pair(rows->of_code[code].context - 1, code);
 	uint32_t number = keyset_add(&rows->former_keys, &key, 1);
@@ -33,7 +33,7 @@ static bool keep_former(struct rows *rows, uint32_t code)
 				      vec_push(&rows->former_rows, rows->of_code[code].row));
 }
 
-uint32_t rows_add(struct rows *rows, uint32_t context, uint32_t code)
+uint32_t rows_add(struct row_sums *rows, uint32_t context, uint32_t code)
 {
 	uint64_t key = pack_pair(context, code);
 	uint32_t former = KEY_NONE;
@@ -51,7 +51,7 @@ uint32_t rows_add(struct rows *rows, uint32_t context, uint32_t code)
 }
 
 /* The outer leaves of later stacks are the least likely to be in the cache. */
-static void look_ahead(const struct rows *rows, size_t tally)
+static void look_ahead(const struct row_sums *rows, size_t tally)
 {
 	enum { STAGE = 4 };
 	const struct named_profile *named = &rows->report->named;
@@ -72,10 +72,10 @@ static void look_ahead(const struct rows *rows, size_t tally)
 	}
 }
 
-bool rows_walk(struct rows *rows, size_t tally)
+bool rows_walk(struct row_sums *rows, size_t tally)
 {
 	struct split_stack stack = rows->report->named.tallies.items[tally].stack;
-	struct step *steps;
+	struct named_frame *steps;
 	size_t count = 0;
 
 	look_ahead(rows, tally);
@@ -88,7 +88,7 @@ bool rows_walk(struct rows *rows, size_t tally)
 	while (stack.outer != STACK_ROOT && count < MAX_GRAPH_DEPTH)
 		steps[count++] = named_pop(&rows->report->named, &stack.outer);
 	for (size_t i = 0; rows->report->query->graph.callers_first && i < count / 2; i++) {
-		struct step leafward = steps[i];
+		struct named_frame leafward = steps[i];
 
 		steps[i] = steps[count - 1 - i];
 		steps[count - 1 - i] = leafward;
@@ -97,7 +97,8 @@ bool rows_walk(struct rows *rows, size_t tally)
 	return true;
 }
 
-static struct error *add_children(struct rows *rows, size_t index, uint32_t own_row, size_t column)
+static struct error *add_children(struct row_sums *rows, size_t index, uint32_t own_row,
+				  size_t column)
 {
 	const struct named_tally *tally = &rows->report->named.tallies.items[index];
 
@@ -111,7 +112,7 @@ static struct error *add_children(struct rows *rows, size_t index, uint32_t own_
 		if (!rows_first_meeting(rows, number, index))
 			continue;
 
-		struct row *row = &rows->list.items[number];
+		struct report_row *row = &rows->list.items[number];
 		weight_add(&row->children[column], tally->weight);
 		row->longest_chain =
 			MAX(row->longest_chain, (uint32_t)(rows->steps.count - (i ? i - 1 : 0)));
@@ -141,21 +142,21 @@ static struct error *sort_by_context(struct named_profile *named)
 	return NULL;
 }
 
-static void add_by_mode(const struct table *table, const struct row *row,
+static void add_by_mode(const struct report_table *table, const struct report_row *row,
 			const struct named_tally *tally)
 {
-	enum figure figure = tally->mode == MODE_KERNEL		? FIGURE_KERNEL
-			     : tally->mode == MODE_USER		? FIGURE_USER
-			     : tally->mode == MODE_GUEST_KERNEL ? FIGURE_GUEST_KERNEL
-			     : tally->mode == MODE_GUEST_USER	? FIGURE_GUEST_USER
-								: FIGURES;
+	enum report_figure figure = tally->mode == MODE_KERNEL	       ? FIGURE_KERNEL
+				    : tally->mode == MODE_USER	       ? FIGURE_USER
+				    : tally->mode == MODE_GUEST_KERNEL ? FIGURE_GUEST_KERNEL
+				    : tally->mode == MODE_GUEST_USER   ? FIGURE_GUEST_USER
+								       : FIGURES;
 
 	if (figure != FIGURES)
 		weight_add(row_weight(table, row, figure, tally->event - table->first_event),
 			   tally->weight);
 }
 
-struct error *rows_sum(struct rows *rows)
+struct error *rows_sum(struct row_sums *rows)
 {
 	struct named_profile *named = &rows->report->named;
 	bool children = rows->report->query->children;
@@ -182,7 +183,7 @@ struct error *rows_sum(struct rows *rows)
 	return NULL;
 }
 
-void rows_release(struct rows *rows)
+void row_sums_release(struct row_sums *rows)
 {
 	keyset_release(&rows->former_keys);
 	vec_release(&rows->former_rows);

@@ -11,9 +11,9 @@ struct remembered_row {
 };
 
 /* All tables' rows, before they are sorted. */
-struct rows {
+struct row_sums {
 	struct report *report;
-	VEC(struct row) list;
+	VEC(struct report_row) list;
 	VEC(uint32_t) last_tally; /* by row, plus one: a recursive function counts once per stack */
 	/* Tallies come context by context, so a code's latest row is mostly the one wanted. */
 	struct remembered_row *of_code;
@@ -21,16 +21,16 @@ struct rows {
 		former_keys; /* context and code of the rows that are not their code's latest */
 	VEC(uint32_t) former_rows;
 	uint32_t *table_of_event;
-	VEC(struct step) steps; /* of the stack last walked, in the graph's order */
+	VEC(struct named_frame) steps; /* of the stack last walked, in the graph's order */
 };
 
-struct error *rows_sum(struct rows *rows);
-void rows_release(struct rows *rows);
+struct error *rows_sum(struct row_sums *rows);
+void row_sums_release(struct row_sums *rows);
 
-uint32_t rows_add(struct rows *rows, uint32_t context, uint32_t code);
+uint32_t rows_add(struct row_sums *rows, uint32_t context, uint32_t code);
 
 /* KEY_NONE without memory. */
-static inline uint32_t rows_find(struct rows *rows, uint32_t context, uint32_t code)
+static inline uint32_t rows_find(struct row_sums *rows, uint32_t context, uint32_t code)
 {
 	const struct remembered_row *remembered = &rows->of_code[code];
 
@@ -39,7 +39,7 @@ static inline uint32_t rows_find(struct rows *rows, uint32_t context, uint32_t c
 }
 
 /* True the first time that a tally meets a row. */
-static inline bool rows_first_meeting(struct rows *rows, uint32_t row, size_t tally)
+static inline bool rows_first_meeting(struct row_sums *rows, uint32_t row, size_t tally)
 {
 	bool first = rows->last_tally.items[row] != tally + 1;
 
@@ -48,5 +48,5 @@ static inline bool rows_first_meeting(struct rows *rows, uint32_t row, size_t ta
 }
 
 /* Fills rows->steps with a tally's stack. Quickest in the tallies' order. False without memory. */
-MUST_USE bool rows_walk(struct rows *rows, size_t tally);
-struct table *rows_table(const struct rows *rows, uint32_t context);
+MUST_USE bool rows_walk(struct row_sums *rows, size_t tally);
+struct report_table *rows_table(const struct row_sums *rows, uint32_t context);

@@ -7,14 +7,14 @@
 
 enum { SUMMARY_LINES = 10 };
 
-struct settings {
+struct annotate_settings {
 	struct report_request report; /* the input, and what the browser needs */
 	struct annotate_style style;
 	struct hot_query query;
 	bool stdio, json, quiet, skip_missing, skip_empty;
 };
 
-static void settings_release(struct settings *settings)
+static void annotate_settings_release(struct annotate_settings *settings)
 {
 	report_request_release(&settings->report);
 }
@@ -37,7 +37,7 @@ static struct error *parse_percent_type(void *field, const char *text)
 			 text);
 }
 
-#define S struct settings
+#define S struct annotate_settings
 static const struct option options[] = {
 	TEXT('s', "symbol", "NAME", S, query.symbol, "only this function"),
 	CALL('d', NULL, "NAME,...", S, report.input.filter.dsos, input_parse_names, NULL),
@@ -67,7 +67,7 @@ static const struct option options[] = {
 #undef S
 
 /* Options may follow the function's name. Leaves *operands NULL after --help. */
-static struct error *parse(struct settings *settings, struct invocation invocation,
+static struct error *parse(struct annotate_settings *settings, struct invocation invocation,
 			   char ***operands)
 {
 	TRY(command_parse(&command_annotate, &invocation, settings, operands));
@@ -82,7 +82,7 @@ static struct error *parse(struct settings *settings, struct invocation invocati
 	return NULL;
 }
 
-static struct error *complete(struct settings *settings)
+static struct error *complete(struct annotate_settings *settings)
 {
 	if (settings->style.show_period && settings->style.show_samples)
 		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
@@ -92,7 +92,7 @@ static struct error *complete(struct settings *settings)
 }
 
 /* An option that only plain text can obey, or NULL. */
-static const char *option_for_text(const struct settings *settings)
+static const char *option_for_text(const struct annotate_settings *settings)
 {
 	const struct annotate_style *style = &settings->style;
 	const struct text_option for_text[] = {
@@ -113,7 +113,7 @@ static const char *option_for_text(const struct settings *settings)
 }
 
 /* Under the code lies a table of the functions, to choose others from. */
-static struct error *browse(struct settings *settings, struct invocation *invocation)
+static struct error *browse(struct annotate_settings *settings, struct invocation *invocation)
 {
 	struct report_request *report = &settings->report;
 
@@ -125,7 +125,7 @@ static struct error *browse(struct settings *settings, struct invocation *invoca
 	return report_request_run(report, invocation);
 }
 
-static struct error *show(struct settings *settings, struct pipeline *pipeline,
+static struct error *show(struct annotate_settings *settings, struct pipeline *pipeline,
 			  struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
@@ -156,7 +156,7 @@ static struct error *show(struct settings *settings, struct pipeline *pipeline,
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { .report.input.stream.off_cpu = OFF_CPU_APART };
+	SCOPED(annotate_settings) settings = { .report.input.stream.off_cpu = OFF_CPU_APART };
 	AUTO(pipeline) *pipeline = NULL;
 	char **operands;
 	bool browses;

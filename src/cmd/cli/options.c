@@ -6,7 +6,7 @@
 
 enum { LONGEST_NAME = 64 };
 
-struct parser {
+struct options_parser {
 	const struct syntax *syntax;
 	struct option_list options;
 	char **next;
@@ -18,7 +18,7 @@ void option_list_release(struct option_list *list)
 	vec_release(&list->all);
 }
 
-static void parser_release(struct parser *parser)
+static void options_parser_release(struct options_parser *parser)
 {
 	option_list_release(&parser->options);
 }
@@ -68,7 +68,8 @@ static struct error *with_help_hint(const struct syntax *syntax, struct error *e
 	return error_explain(error, "'tacho %s --help' lists the options.", syntax->name);
 }
 
-static struct error *refuse(const struct parser *parser, const char *spelling, bool not_built)
+static struct error *refuse(const struct options_parser *parser, const char *spelling,
+			    bool not_built)
 {
 	const struct syntax *syntax = parser->syntax;
 
@@ -87,7 +88,7 @@ static struct error *refuse(const struct parser *parser, const char *spelling, b
 	return with_help_hint(syntax, error);
 }
 
-static struct error *refuse_word(const struct parser *parser, const char *word)
+static struct error *refuse_word(const struct options_parser *parser, const char *word)
 {
 	struct error *error = error_new(ERROR_USAGE, "unexpected word '%s'", word);
 
@@ -123,8 +124,8 @@ static struct error *store(const struct option *option, void *field, const char 
 }
 
 /* `value` is what was attached to the option's own word, if anything. */
-static struct error *apply(struct parser *parser, const struct option *option, const char *spelling,
-			   const char *value, bool negated)
+static struct error *apply(struct options_parser *parser, const struct option *option,
+			   const char *spelling, const char *value, bool negated)
 {
 	const char *following = *parser->next;
 
@@ -161,7 +162,7 @@ static void offer(struct match *match, const struct option *option, const char *
 		match->rival = option;
 }
 
-static struct match match_name(const struct parser *parser, const char *typed)
+static struct match match_name(const struct options_parser *parser, const char *typed)
 {
 	struct match match = { 0 };
 
@@ -179,7 +180,7 @@ static struct match match_name(const struct parser *parser, const char *typed)
 	return match;
 }
 
-static struct error *parse_name(struct parser *parser, const char *word)
+static struct error *parse_name(struct options_parser *parser, const char *word)
 {
 	const char *equals = strchr(word, '=');
 	AUTO_FREE char *spelling = strndup(word, MIN(strcspn(word, "="), LONGEST_NAME));
@@ -204,7 +205,7 @@ static struct error *parse_name(struct parser *parser, const char *word)
 	return apply(parser, match.option, spelling, equals ? equals + 1 : NULL, match.negated);
 }
 
-static struct error *parse_letters(struct parser *parser, const char *word)
+static struct error *parse_letters(struct options_parser *parser, const char *word)
 {
 	/* "-stdio" would otherwise be read as "-s tdio". */
 	if (strlen(word) > 3 && match_name(parser, word + 1).exact)
@@ -230,7 +231,8 @@ static struct error *parse_letters(struct parser *parser, const char *word)
 struct error *options_parse(const struct syntax *syntax, char **arguments, void *settings,
 			    struct parsed *out)
 {
-	SCOPED(parser) parser = { .syntax = syntax, .next = arguments, .settings = settings };
+	SCOPED(options_parser)
+	parser = { .syntax = syntax, .next = arguments, .settings = settings };
 
 	*out = (struct parsed){ 0 };
 	TRY(options_list(syntax, &parser.options));

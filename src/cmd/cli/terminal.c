@@ -15,9 +15,9 @@ static struct error *parse_when(void *when, const char *text)
 {
 	static const char *const words[] = { "auto", "never", "always" };
 
-	for (enum when meaning = 0; meaning < COUNT_OF(words); meaning++)
+	for (enum color_choice meaning = 0; meaning < COUNT_OF(words); meaning++)
 		if (!strcasecmp(text ? text : "always", words[meaning])) {
-			*(enum when *)when = meaning;
+			*(enum color_choice *)when = meaning;
 			return NULL;
 		}
 	return error_new(ERROR_USAGE, "'%s' is not always, never or auto", text);
@@ -51,7 +51,7 @@ void terminal_open(struct terminal *terminal)
 		terminal->progress = progress_new();
 }
 
-bool terminal_colors(const struct terminal *terminal, enum when wish)
+bool terminal_colors(const struct terminal *terminal, enum color_choice wish)
 {
 	const char *objection = getenv("NO_COLOR");
 

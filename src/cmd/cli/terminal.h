@@ -4,11 +4,11 @@
 #include "base/progress.h"
 #include "cmd/cli/options.h"
 
-enum when { WHEN_AUTO, WHEN_NEVER, WHEN_ALWAYS };
+enum color_choice { WHEN_AUTO, WHEN_NEVER, WHEN_ALWAYS };
 
 struct terminal {
 	bool shows_output; /* standard output was a terminal at the start */
-	enum when paging;
+	enum color_choice paging;
 	struct progress *progress; /* NULL unless standard error is a terminal */
 	const char *pager;
 	pid_t pager_pid; /* 0 while there is none */
@@ -19,7 +19,7 @@ extern const struct option color_options[];
 
 void terminal_open(struct terminal *terminal);
 /* Whether standard output gets colours. */
-bool terminal_colors(const struct terminal *terminal, enum when wish);
+bool terminal_colors(const struct terminal *terminal, enum color_choice wish);
 /* Whether a full-screen program can run: input and output are a terminal that moves its cursor. */
 bool terminal_is_interactive(const struct terminal *terminal);
 /*

@@ -7,12 +7,12 @@
 #include "events/events.h"
 #include "record/session/settings.h"
 
-struct unit {
+struct record_values_unit {
 	const char *suffix;
 	uint64_t worth;
 };
 
-static const struct unit time_units[] = {
+static const struct record_values_unit time_units[] = {
 	{ "us", NS_PER_US },
 	{ "ms", NS_PER_MS },
 	{ "s", NS_PER_SECOND },
@@ -22,12 +22,13 @@ static const struct unit time_units[] = {
 	{ NULL },
 };
 
-static const struct unit size_units[] = {
+static const struct record_values_unit size_units[] = {
 	{ "B", 1 }, { "K", KIB }, { "M", MIB }, { "G", 1024 * MIB }, { NULL },
 };
 
 /* A positive decimal and one of the units; without one, in `usual` units unless that is 0. */
-static bool read_amount(const char *text, const struct unit *units, uint64_t usual, uint64_t *out)
+static bool read_amount(const char *text, const struct record_values_unit *units, uint64_t usual,
+			uint64_t *out)
 {
 	const char *suffix = text + strspn(text, "0123456789.");
 	uint64_t worth = *suffix ? 0 : usual;

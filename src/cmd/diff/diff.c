@@ -14,18 +14,19 @@ struct operand {
 	size_t side;
 };
 
-struct operands {
+struct diff_operands {
 	VEC(struct operand) list;
 };
 
-static void operands_release(struct operands *operands)
+static void diff_operands_release(struct diff_operands *operands)
 {
 	vec_release(&operands->list);
 }
 
 /* Until assign_sides, a file's side is whether it follows --vs. */
 static struct error *parse(const struct command *command, struct diff_request *request,
-			   struct invocation invocation, struct operands *out, bool *wants_help)
+			   struct invocation invocation, struct diff_operands *out,
+			   bool *wants_help)
 {
 	for (bool only_files = false; *invocation.arguments;) {
 		char **words = invocation.arguments;
@@ -42,7 +43,8 @@ static struct error *parse(const struct command *command, struct diff_request *r
 	return NULL;
 }
 
-static struct error *assign_sides(const struct diff_request *request, struct operands *operands)
+static struct error *assign_sides(const struct diff_request *request,
+				  struct diff_operands *operands)
 {
 	size_t count = operands->list.count;
 
@@ -72,7 +74,7 @@ static struct error *assign_sides(const struct diff_request *request, struct ope
 }
 
 /* A file given twice on one side would pass for two runs that agree perfectly. */
-static struct error *check_files(const struct operands *operands)
+static struct error *check_files(const struct diff_operands *operands)
 {
 	SCOPED(keyset) seen = { 0 };
 
@@ -96,7 +98,7 @@ static struct error *check_files(const struct operands *operands)
 }
 
 static struct error *check_request(const struct diff_request *request,
-				   const struct operands *operands)
+				   const struct diff_operands *operands)
 {
 	size_t spans = 1;
 
@@ -151,7 +153,7 @@ static struct error *read_file(struct diff_request *request, struct operand oper
 	return NULL;
 }
 
-static struct error *read_files(struct diff_request *request, const struct operands *operands,
+static struct error *read_files(struct diff_request *request, const struct diff_operands *operands,
 				struct invocation *invocation, struct comparison *comparison)
 {
 	const char *times = request->times;
@@ -197,7 +199,7 @@ static struct error *show(struct diff_request *request, const struct comparison 
 struct error *diff_request_run(const struct command *command, struct diff_request *request,
 			       struct invocation *invocation)
 {
-	SCOPED(operands) operands = { 0 };
+	SCOPED(diff_operands) operands = { 0 };
 	SCOPED(comparison) comparison = { &request->query };
 	bool wants_help = false;
 

@@ -16,7 +16,7 @@ struct diff_request {
 	struct diff_style style;
 	const char *times;
 	double fail_above; /* percent; negative for never */
-	enum when color;
+	enum color_choice color;
 	bool json;
 	uint64_t versus; /* how often --vs was given */
 };

@@ -6,16 +6,16 @@
 #include "cmd/export/input.h"
 #include "view/format/gzip.h"
 
-enum format { FORMAT_NONE, FORMAT_FOLDED, FORMAT_PPROF, FORMAT_FIREFOX };
+enum export_format { FORMAT_NONE, FORMAT_FOLDED, FORMAT_PPROF, FORMAT_FIREFOX };
 
-struct settings {
-	struct exhibit_request request;
+struct export_settings {
+	struct export_request request;
 	const char *output;
-	enum format format;
+	enum export_format format;
 	bool count_samples, quiet;
 };
 
-static void settings_release(struct settings *settings)
+static void export_settings_release(struct export_settings *settings)
 {
 	pipeline_options_release(&settings->request.input);
 }
@@ -28,13 +28,13 @@ static struct error *parse_format(void *field, const char *text)
 
 	for (size_t format = FORMAT_FOLDED; format < COUNT_OF(names); format++)
 		if (text_equal(text, names[format])) {
-			*(enum format *)field = (enum format)format;
+			*(enum export_format *)field = (enum export_format)format;
 			return NULL;
 		}
 	return error_new(ERROR_USAGE, "'%s' is not folded, pprof or firefox", text);
 }
 
-#define S struct settings
+#define S struct export_settings
 static const struct option options[] = {
 	CALL(0, "format", "folded|pprof|firefox", S, format, parse_format,
 	     "lines for flame graph tools, pprof's protocol buffer,\nor JSON for the Firefox Profiler"),
@@ -50,7 +50,8 @@ static const struct option options[] = {
 };
 #undef S
 
-static struct error *check(const struct settings *settings, const struct invocation *invocation)
+static struct error *check(const struct export_settings *settings,
+			   const struct invocation *invocation)
 {
 	if (settings->format == FORMAT_NONE)
 		return error_new(ERROR_USAGE,
@@ -69,15 +70,15 @@ static struct error *check(const struct settings *settings, const struct invocat
 	return NULL;
 }
 
-static struct error *write_whole(const struct settings *settings, const struct exhibit *exhibit,
-				 const struct destination *to)
+static struct error *write_whole(const struct export_settings *settings,
+				 const struct export_model *model, const struct destination *to)
 {
 	SCOPED(progress_stage)
 	stage = progress_enter(settings->request.input.progress, "exporting");
 	bool pprof = settings->format == FORMAT_PPROF;
 	SCOPED(buffer) out = { 0 };
 
-	TRY(pprof ? export_pprof(exhibit, &out) : export_firefox(exhibit, &out));
+	TRY(pprof ? export_pprof(model, &out) : export_firefox(model, &out));
 	if (pprof || text_ends(to->name, ".gz"))
 		TRY(gzip_buffer(&out));
 	return buffer_write(&out, to->fd, to->name);
@@ -85,10 +86,10 @@ static struct error *write_whole(const struct settings *settings, const struct e
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { .output = "-" };
+	SCOPED(export_settings) settings = { .output = "-" };
 	SCOPED(destination) to = { 0 };
-	SCOPED(exhibit_input) in = { 0 };
-	struct exhibit_request *request = &settings.request;
+	SCOPED(export_input) in = { 0 };
+	struct export_request *request = &settings.request;
 	char **operands;
 
 	TRY(command_parse(&command_export, invocation, &settings, &operands));
@@ -98,13 +99,13 @@ static struct error *run(struct invocation *invocation)
 	request->detail = settings.format == FORMAT_FOLDED ? DETAIL_NAMES : DETAIL_ADDRESSES;
 	request->one_event = settings.format != FORMAT_PPROF;
 	request->times = settings.format == FORMAT_FIREFOX;
-	TRY(exhibit_input_read(&in, request, invocation));
+	TRY(export_input_read(&in, request, invocation));
 	TRY(destination_open(&to, settings.output));
 	if (text_equal(settings.output, "-"))
 		terminal_page(invocation->terminal);
 	TRY(settings.format == FORMAT_FOLDED
-		    ? export_folded(&in.exhibit.set, settings.count_samples, to.fd, to.name)
-		    : write_whole(&settings, &in.exhibit, &to));
+		    ? export_folded(&in.model.set, settings.count_samples, to.fd, to.name)
+		    : write_whole(&settings, &in.model, &to));
 	if (settings.quiet)
 		notes_release(&invocation->notes);
 	return destination_commit(&to);

@@ -10,17 +10,17 @@
 #include "cmd/record/request.h"
 #include "perfdata/output_file.h"
 
-enum format { FORMAT_BY_NAME, FORMAT_HTML, FORMAT_SVG };
+enum flame_format { FORMAT_BY_NAME, FORMAT_HTML, FORMAT_SVG };
 
-struct settings {
-	struct exhibit_request request;
+struct flame_settings {
+	struct export_request request;
 	struct record_request record;
 	const char *output;
-	enum format format;
+	enum flame_format format;
 	bool inverted;
 };
 
-static void settings_release(struct settings *settings)
+static void flame_settings_release(struct flame_settings *settings)
 {
 	pipeline_options_release(&settings->request.input);
 	record_request_release(&settings->record);
@@ -30,11 +30,11 @@ static struct error *parse_format(void *format, const char *text)
 {
 	if (!text_equal(text, "html") && !text_equal(text, "svg"))
 		return error_new(ERROR_USAGE, "'%s' is neither html nor svg", text);
-	*(enum format *)format = text_equal(text, "svg") ? FORMAT_SVG : FORMAT_HTML;
+	*(enum flame_format *)format = text_equal(text, "svg") ? FORMAT_SVG : FORMAT_HTML;
 	return NULL;
 }
 
-#define S struct settings
+#define S struct flame_settings
 static const struct option picture_options[] = {
 	TEXT('o', "output", "FILE", S, output,
 	     "where to write (default: flame.html; - is standard output)"),
@@ -85,7 +85,7 @@ static bool asks_to_record(char **words)
 	return false;
 }
 
-static struct error *parse(struct settings *settings, const struct invocation *invocation,
+static struct error *parse(struct flame_settings *settings, const struct invocation *invocation,
 			   bool records, char ***operands)
 {
 	struct command command = command_flame;
@@ -110,7 +110,7 @@ static struct error *parse(struct settings *settings, const struct invocation *i
 }
 
 /* What would fail after the recording fails before it. */
-static struct error *check_ahead(const struct settings *settings)
+static struct error *check_ahead(const struct flame_settings *settings)
 {
 	const struct record_settings *record = &settings->record.settings;
 	const char *base = settings->request.base_path;
@@ -139,7 +139,7 @@ static struct error *check_ahead(const struct settings *settings)
 		       : destination_open(&trial, settings->output);
 }
 
-static struct error *record(struct settings *settings, struct invocation *invocation,
+static struct error *record(struct flame_settings *settings, struct invocation *invocation,
 			    char **command)
 {
 	struct record_settings *record = &settings->record.settings;
@@ -154,19 +154,19 @@ static struct error *record(struct settings *settings, struct invocation *invoca
 	return record_request_run(&settings->record, invocation, command);
 }
 
-static struct error *draw(struct settings *settings, struct invocation *invocation)
+static struct error *draw(struct flame_settings *settings, struct invocation *invocation)
 {
-	struct exhibit_request *request = &settings->request;
-	SCOPED(exhibit_input) in = { 0 };
+	struct export_request *request = &settings->request;
+	SCOPED(export_input) in = { 0 };
 	SCOPED(destination) to = { 0 };
 	SCOPED(buffer) out = { 0 };
 
-	request->detail = request->base_path ? DETAIL_LASTING_NAMES : DETAIL_FUNCTIONS;
+	request->detail = request->base_path ? DETAIL_STABLE_NAMES : DETAIL_FUNCTIONS;
 	request->one_event = settings->format == FORMAT_SVG;
 	request->times = settings->format == FORMAT_HTML && !request->base_path;
-	TRY(exhibit_input_read(&in, request, invocation));
-	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&in.exhibit,
-								      settings->inverted, &out));
+	TRY(export_input_read(&in, request, invocation));
+	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&in.model, settings->inverted,
+								      &out));
 	TRY(destination_open(&to, settings->output));
 	TRY(buffer_write(&out, to.fd, to.name));
 	TRY(destination_commit(&to));
@@ -178,7 +178,7 @@ static struct error *draw(struct settings *settings, struct invocation *invocati
 	return NULL;
 }
 
-static struct error *format_by_name(const char *path, enum format *out)
+static struct error *format_by_name(const char *path, enum flame_format *out)
 {
 	static const char *const others[] = { ".png", ".jpg",  ".jpeg", ".gif", ".webp",
 					      ".pdf", ".svgz", ".gz",	".json" };
@@ -198,7 +198,7 @@ static struct error *format_by_name(const char *path, enum format *out)
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
-	SCOPED(settings) settings = { .record = record_request_default(&system) };
+	SCOPED(flame_settings) settings = { .record = record_request_default(&system) };
 	bool records = asks_to_record(invocation->arguments);
 	char **operands;
 

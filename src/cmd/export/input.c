@@ -24,7 +24,7 @@ static const struct recording *recording_of(const struct side *side)
 	return pipeline_recording(side->pipeline);
 }
 
-static struct error *read_side(struct side *side, const struct exhibit_request *request,
+static struct error *read_side(struct side *side, const struct export_request *request,
 			       struct pipeline_options *options, struct notes *notes)
 {
 	const struct recording *recording = recording_of(side);
@@ -114,7 +114,7 @@ static struct error *choose_event(struct side *side, const char *wanted, uint32_
 	return NULL;
 }
 
-static struct error *choose_events(struct side *side, const struct exhibit_request *request,
+static struct error *choose_events(struct side *side, const struct export_request *request,
 				   struct notes *notes)
 {
 	const struct recording *recording = recording_of(side);
@@ -138,22 +138,22 @@ static struct error *choose_events(struct side *side, const struct exhibit_reque
 	return NULL;
 }
 
-static struct error *add_side(struct side *side, struct exhibit *exhibit, struct notes *notes)
+static struct error *add_side(struct side *side, struct export_model *model, struct notes *notes)
 {
 	SCOPED(overview) overview = { 0 };
 
-	TRY(stack_set_add(&exhibit->set, &side->named, side->pipeline, side->choices.items,
+	TRY(stack_set_add(&model->set, &side->named, side->pipeline, side->choices.items,
 			  side->choices.count));
 	TRY(overview_make(side->pipeline, side->named.totals, &overview));
 	overview_explain(&overview, notes);
-	if (exhibit->base_path) {
-		buffer_text(&exhibit->overview,
+	if (model->base_path) {
+		buffer_text(&model->overview,
 			    side->choices.items->is_base ? "Before:   " : "\nAfter:    ");
-		buffer_printable_text(&exhibit->overview, text_basename(recording_of(side)->path));
-		buffer_char(&exhibit->overview, '\n');
+		buffer_printable_text(&model->overview, text_basename(recording_of(side)->path));
+		buffer_char(&model->overview, '\n');
 	}
-	view_overview(&overview, "", &exhibit->overview);
-	TRY_ALLOC(!exhibit->overview.failed);
+	view_overview(&overview, "", &model->overview);
+	TRY_ALLOC(!model->overview.failed);
 	return NULL;
 }
 
@@ -169,7 +169,7 @@ static void note_broken_run(const struct side *side, const struct compared_file 
 			  file->path);
 }
 
-static struct error *compare_sides(struct exhibit *exhibit, const struct side *side,
+static struct error *compare_sides(struct export_model *model, const struct side *side,
 				   const struct side *base, struct notes *notes)
 {
 	SCOPED(arena) arena = { 0 };
@@ -181,12 +181,12 @@ static struct error *compare_sides(struct exhibit *exhibit, const struct side *s
 			 notes);
 	note_broken_run(base, &before, notes);
 	note_broken_run(side, &after, notes);
-	exhibit->base_scale = (double)after.run_count / (double)before.run_count;
+	model->base_scale = (double)after.run_count / (double)before.run_count;
 	if (after.run_count != before.run_count)
 		notes_add(
 			notes,
 			"the recordings hold %zu and %zu runs, so the figures of %s are scaled to %zu",
-			before.run_count, after.run_count, exhibit->base_path, after.run_count);
+			before.run_count, after.run_count, model->base_path, after.run_count);
 	return NULL;
 }
 
@@ -203,7 +203,7 @@ static struct error *check_stacks(const struct recording *base, const struct rec
 			 (in_base ? base : other)->path, (in_base ? other : base)->path);
 }
 
-static struct error *add_base(struct exhibit_input *in, const struct exhibit_request *request,
+static struct error *add_base(struct export_input *in, const struct export_request *request,
 			      const struct side *side, struct notes *notes)
 {
 	const struct recorded_event *event =
@@ -213,14 +213,14 @@ static struct error *add_base(struct exhibit_input *in, const struct exhibit_req
 	TRY(read_side(&base, request, &in->base_options, &in->base_invocation.notes));
 	TRY(choose_event(&base, event->name, find_like_event(recording_of(&base), event), true));
 	TRY(check_stacks(recording_of(&base), recording_of(side)));
-	TRY(add_side(&base, &in->exhibit, &in->base_invocation.notes));
+	TRY(add_side(&base, &in->model, &in->base_invocation.notes));
 	vec_for_each(note, &in->base_invocation.notes.texts)
 		notes_add(notes, "in the base, %s: %s", text_basename(request->base_path), *note);
-	return compare_sides(&in->exhibit, side, &base, notes);
+	return compare_sides(&in->model, side, &base, notes);
 }
 
 /* It borrows the other's filter, but for the times, which opening fits to its own recording. */
-static struct error *open_base(struct exhibit_input *in, const struct exhibit_request *request,
+static struct error *open_base(struct export_input *in, const struct export_request *request,
 			       const struct invocation *invocation)
 {
 	struct filter *filter = &in->base_options.filter;
@@ -235,8 +235,8 @@ static struct error *open_base(struct exhibit_input *in, const struct exhibit_re
 	return input_open(&in->base_options, &in->base_invocation, &in->base);
 }
 
-struct error *exhibit_input_read(struct exhibit_input *in, struct exhibit_request *request,
-				 struct invocation *invocation)
+struct error *export_input_read(struct export_input *in, struct export_request *request,
+				struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(side) side = { 0 };
@@ -245,23 +245,23 @@ struct error *exhibit_input_read(struct exhibit_input *in, struct exhibit_reques
 		TRY(open_base(in, request, invocation));
 	TRY(input_open(&request->input, invocation, &in->pipeline));
 	side.pipeline = in->pipeline;
-	in->exhibit = (struct exhibit){ .set.detail = request->detail,
-					.pipeline = in->pipeline,
-					.base_path = request->base_path,
-					.notes = notes };
+	in->model = (struct export_model){ .set.detail = request->detail,
+					   .pipeline = in->pipeline,
+					   .base_path = request->base_path,
+					   .notes = notes };
 	TRY(read_side(&side, request, &request->input, notes));
 	TRY(choose_events(&side, request, notes));
 
 	SCOPED(progress_stage) stage = progress_enter(request->input.progress, "sorting stacks");
 	if (request->base_path)
 		TRY(add_base(in, request, &side, notes));
-	TRY(add_side(&side, &in->exhibit, notes));
-	return stack_set_finish(&in->exhibit.set);
+	TRY(add_side(&side, &in->model, notes));
+	return stack_set_finish(&in->model.set);
 }
 
-void exhibit_input_release(struct exhibit_input *in)
+void export_input_release(struct export_input *in)
 {
-	exhibit_release(&in->exhibit);
+	export_model_release(&in->model);
 	if (in->pipeline)
 		pipeline_free(in->pipeline);
 	if (in->base)

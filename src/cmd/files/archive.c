@@ -6,11 +6,11 @@
 #include "object/cache/layout.h"
 #include "object/cache/store.h"
 
-struct settings {
+struct archive_settings {
 	bool force;
 };
 
-/* Whether the cache has the object, once it has been given the chance. If not, a note says why. */
+/* Whether the cache has the DSO, once it has been given the chance. If not, a note says why. */
 static bool make_cached(struct invocation *invocation, const char *root,
 			const struct build_id_record *entry)
 {
@@ -57,7 +57,7 @@ static struct error *write_archive(const char *root, const struct build_id *ids,
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { 0 };
+	struct archive_settings settings = { 0 };
 	SCOPED(build_ids) list = { 0 };
 	AUTO_VEC(struct build_id) ids = { 0 };
 	char **operands;
@@ -86,7 +86,8 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct option options[] = {
-	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
+	FLAG('f', "force", struct archive_settings, force,
+	     "read a recording that belongs to someone else"),
 	END_OF_OPTIONS,
 };
 

@@ -4,28 +4,28 @@
 #include "object/cache/layout.h"
 #include "object/cache/store.h"
 
-struct settings {
+struct buildid_cache_settings {
 	const char *add, *update, *remove, *purge, *missing;
 	bool list, purge_all, force, verbose;
 };
 
-struct job {
-	const struct settings *settings;
+struct buildid_cache_job {
+	const struct buildid_cache_settings *settings;
 	struct invocation *invocation;
 	char *root;
 };
 
 /* `path` is absolute. */
-typedef struct error *file_action(const struct job *job, const char *path);
+typedef struct error *file_action(const struct buildid_cache_job *job, const char *path);
 
-static void report(const struct job *job, const char *deed, const struct build_id *id,
+static void report(const struct buildid_cache_job *job, const char *deed, const struct build_id *id,
 		   const char *path)
 {
 	if (job->settings->verbose)
 		say("%s %s %s", deed, build_id_spell(id).text, path);
 }
 
-static struct error *keep(const struct job *job, const char *path, bool replace)
+static struct error *keep(const struct buildid_cache_job *job, const char *path, bool replace)
 {
 	AUTO(elf_file) *file = NULL;
 
@@ -35,17 +35,17 @@ static struct error *keep(const struct job *job, const char *path, bool replace)
 	return NULL;
 }
 
-static struct error *add_file(const struct job *job, const char *path)
+static struct error *add_file(const struct buildid_cache_job *job, const char *path)
 {
 	return keep(job, path, false);
 }
 
-static struct error *update_file(const struct job *job, const char *path)
+static struct error *update_file(const struct buildid_cache_job *job, const char *path)
 {
 	return keep(job, path, true);
 }
 
-static struct error *remove_file(const struct job *job, const char *path)
+static struct error *remove_file(const struct buildid_cache_job *job, const char *path)
 {
 	AUTO(elf_file) *file = NULL;
 
@@ -59,7 +59,7 @@ static struct error *remove_file(const struct job *job, const char *path)
 }
 
 /* Every build that was kept under `path`; for NULL, everything. */
-static struct error *purge(const struct job *job, const char *path)
+static struct error *purge(const struct buildid_cache_job *job, const char *path)
 {
 	SCOPED(cache_listing) listing = { 0 };
 
@@ -86,7 +86,8 @@ static char *absolute_path(const char *name)
 }
 
 /* One file's failure does not stop the others. */
-static struct error *for_each_file(const struct job *job, const char *list, file_action *act)
+static struct error *for_each_file(const struct buildid_cache_job *job, const char *list,
+				   file_action *act)
 {
 	AUTO_FREE char *names = strdup(list ? list : "");
 
@@ -105,7 +106,7 @@ static struct error *for_each_file(const struct job *job, const char *list, file
 	return NULL;
 }
 
-static struct error *list_cached(const struct job *job)
+static struct error *list_cached(const struct buildid_cache_job *job)
 {
 	SCOPED(cache_listing) listing = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -116,7 +117,7 @@ static struct error *list_cached(const struct job *job)
 	return print(&out);
 }
 
-static struct error *list_missing(const struct job *job)
+static struct error *list_missing(const struct buildid_cache_job *job)
 {
 	SCOPED(build_ids) list = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -134,7 +135,7 @@ static struct error *list_missing(const struct job *job)
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { 0 };
+	struct buildid_cache_settings settings = { 0 };
 	char **operands;
 
 	TRY(command_parse(&command_buildid_cache, invocation, &settings, &operands));
@@ -147,7 +148,7 @@ static struct error *run(struct invocation *invocation)
 			"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list.");
 
 	AUTO_FREE char *root = build_cache_root(invocation->buildid_dir);
-	const struct job job = { &settings, invocation, root };
+	const struct buildid_cache_job job = { &settings, invocation, root };
 	TRY_ALLOC(root);
 	TRY(for_each_file(&job, settings.add, add_file));
 	TRY(for_each_file(&job, settings.remove, remove_file));
@@ -161,16 +162,20 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct option options[] = {
-	TEXT('a', "add", "FILES", struct settings, add, "keep a copy of these files"),
-	TEXT('u', "update", "FILES", struct settings, update, "the same, replacing earlier copies"),
-	TEXT('r', "remove", "FILES", struct settings, remove, "remove the present build of each"),
-	TEXT('p', "purge", "FILES", struct settings, purge, "remove every build of each"),
-	FLAG('P', "purge-all", struct settings, purge_all, "remove everything"),
-	FLAG('l', "list", struct settings, list, "list what the cache holds"),
-	TEXT('M', "missing", "FILE", struct settings, missing,
+	TEXT('a', "add", "FILES", struct buildid_cache_settings, add, "keep a copy of these files"),
+	TEXT('u', "update", "FILES", struct buildid_cache_settings, update,
+	     "the same, replacing earlier copies"),
+	TEXT('r', "remove", "FILES", struct buildid_cache_settings, remove,
+	     "remove the present build of each"),
+	TEXT('p', "purge", "FILES", struct buildid_cache_settings, purge,
+	     "remove every build of each"),
+	FLAG('P', "purge-all", struct buildid_cache_settings, purge_all, "remove everything"),
+	FLAG('l', "list", struct buildid_cache_settings, list, "list what the cache holds"),
+	TEXT('M', "missing", "FILE", struct buildid_cache_settings, missing,
 	     "list what it lacks for a recording"),
-	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
-	FLAG('v', "verbose", struct settings, verbose, "say what is done"),
+	FLAG('f', "force", struct buildid_cache_settings, force,
+	     "read a recording that belongs to someone else"),
+	FLAG('v', "verbose", struct buildid_cache_settings, verbose, "say what is done"),
 	END_OF_OPTIONS,
 };
 

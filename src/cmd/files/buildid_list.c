@@ -6,7 +6,7 @@
 #include "object/kernel/running.h"
 #include "os/mappings.h"
 
-struct settings {
+struct buildid_list_settings {
 	const char *input;
 	bool with_hits, kernel, kernel_maps, force, verbose;
 };
@@ -70,7 +70,8 @@ static struct error *list_program(const char *path, struct buffer *out)
 	return NULL;
 }
 
-static struct error *list_recording(struct invocation *invocation, const struct settings *settings,
+static struct error *list_recording(struct invocation *invocation,
+				    const struct buildid_list_settings *settings,
 				    struct buffer *out)
 {
 	SCOPED(build_ids) list = { 0 };
@@ -87,7 +88,7 @@ static struct error *list_recording(struct invocation *invocation, const struct 
 static struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
-	struct settings settings = { 0 };
+	struct buildid_list_settings settings = { 0 };
 	SCOPED(buffer) out = { 0 };
 	char **operands;
 
@@ -106,14 +107,16 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct settings, input,
+	TEXT('i', "input", "FILE", struct buildid_list_settings, input,
 	     "a recording (perf.data) or an ELF file"),
-	FLAG('H', "with-hits", struct settings, with_hits, "only objects in which samples fell"),
-	FLAG('k', "kernel", struct settings, kernel, "the running kernel's build-id"),
-	FLAG('m', "kernel-maps", struct settings, kernel_maps,
+	FLAG('H', "with-hits", struct buildid_list_settings, with_hits,
+	     "only objects in which samples fell"),
+	FLAG('k', "kernel", struct buildid_list_settings, kernel, "the running kernel's build-id"),
+	FLAG('m', "kernel-maps", struct buildid_list_settings, kernel_maps,
 	     "the same, with modules and addresses"),
-	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
-	FLAG('v', "verbose", struct settings, verbose, "also say how many there are"),
+	FLAG('f', "force", struct buildid_list_settings, force,
+	     "read a recording that belongs to someone else"),
+	FLAG('v', "verbose", struct buildid_list_settings, verbose, "also say how many there are"),
 	END_OF_OPTIONS,
 };
 

@@ -2,16 +2,16 @@
 #include "stream/stream.h"
 #include "view/records/event_listing.h"
 
-struct settings {
+struct evlist_settings {
 	const char *input;
 	bool force;
-	enum when color;
+	enum color_choice color;
 	struct event_details details;
 };
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { .input = "perf.data" };
+	struct evlist_settings settings = { .input = "perf.data" };
 	const struct event_details *details = &settings.details;
 	AUTO(stream) *stream = NULL;
 	SCOPED(buffer) out = { 0 };
@@ -33,14 +33,16 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct settings, input, "the recording (perf.data)"),
-	FLAG('F', "freq", struct settings, details.rate, "show the frequency or period"),
-	FLAG('v', "verbose", struct settings, details.attributes, "show the whole attribute"),
-	FLAG('g', "group", struct settings, details.groups, "show which events form groups"),
-	FLAG(0, "trace-fields", struct settings, details.trace_fields,
+	TEXT('i', "input", "FILE", struct evlist_settings, input, "the recording (perf.data)"),
+	FLAG('F', "freq", struct evlist_settings, details.rate, "show the frequency or period"),
+	FLAG('v', "verbose", struct evlist_settings, details.attributes,
+	     "show the whole attribute"),
+	FLAG('g', "group", struct evlist_settings, details.groups, "show which events form groups"),
+	FLAG(0, "trace-fields", struct evlist_settings, details.trace_fields,
 	     "show the fields of tracepoints"),
-	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
-	TABLE(struct settings, color, color_options),
+	FLAG('f', "force", struct evlist_settings, force,
+	     "read a recording that belongs to someone else"),
+	TABLE(struct evlist_settings, color, color_options),
 	END_OF_OPTIONS,
 };
 

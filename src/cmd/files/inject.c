@@ -9,7 +9,7 @@
 #include "os/system.h"
 #include "record/rewrite/rewrite.h"
 
-struct settings {
+struct inject_settings {
 	const char *input, *output;
 	bool jit, force, verbose;
 };
@@ -44,7 +44,7 @@ static struct error *save_input(struct rewrite_request *request, struct output_f
 static struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
-	struct settings settings = { .input = "-", .output = "-" };
+	struct inject_settings settings = { .input = "-", .output = "-" };
 	char **operands;
 
 	TRY(command_parse(&command_inject, invocation, &settings, &operands));
@@ -75,11 +75,14 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct option options[] = {
-	FLAG('j', "jit", struct settings, jit, "add the code in the recording's jitdump files"),
-	TEXT('i', "input", "FILE", struct settings, input, "the recording (standard input)"),
-	TEXT('o', "output", "FILE", struct settings, output, "where to write (standard output)"),
-	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
-	FLAG('v', "verbose", struct settings, verbose, "say how much was added"),
+	FLAG('j', "jit", struct inject_settings, jit,
+	     "add the code in the recording's jitdump files"),
+	TEXT('i', "input", "FILE", struct inject_settings, input, "the recording (standard input)"),
+	TEXT('o', "output", "FILE", struct inject_settings, output,
+	     "where to write (standard output)"),
+	FLAG('f', "force", struct inject_settings, force,
+	     "read a recording that belongs to someone else"),
+	FLAG('v', "verbose", struct inject_settings, verbose, "say how much was added"),
 	END_OF_OPTIONS,
 };
 

@@ -6,7 +6,7 @@
 #include "os/system.h"
 #include "record/rewrite/rewrite.h"
 
-struct settings {
+struct repair_settings {
 	const char *input, *output;
 	bool force;
 };
@@ -24,7 +24,7 @@ static char *default_output(const char *input)
 static struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
-	struct settings settings = { 0 };
+	struct repair_settings settings = { 0 };
 	char **operands;
 
 	TRY(command_parse(&command_repair, invocation, &settings, &operands));
@@ -53,11 +53,12 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct settings, input,
+	TEXT('i', "input", "FILE", struct repair_settings, input,
 	     "the recording (perf.data); it is not changed"),
-	TEXT('o', "output", "FILE", struct settings, output,
+	TEXT('o', "output", "FILE", struct repair_settings, output,
 	     "the whole file to write (FILE.repaired)"),
-	FLAG('f', "force", struct settings, force, "read a recording that belongs to someone else"),
+	FLAG('f', "force", struct repair_settings, force,
+	     "read a recording that belongs to someone else"),
 	END_OF_OPTIONS,
 };
 

@@ -58,22 +58,22 @@ const struct option kvm_stat_view_options[] = {
 };
 #undef S
 
-void kvm_stat_show(const struct kvm_stat_view *view, const struct kvm_sheet *sheet,
+void kvm_stat_show(const struct kvm_stat_view *view, const struct kvm_summary *summary,
 		   const struct kvm_stat *stat, const struct pipeline *pipeline,
 		   struct notes *notes, struct buffer *out)
 {
 	explain_caveats(pipeline, notes);
-	kvm_sheet_explain(sheet, stat, notes);
+	kvm_summary_explain(summary, stat, notes);
 	if (view->json)
-		view_kvm_json(sheet, stream_lost(&pipeline_counts(pipeline)->records), notes,
+		view_kvm_json(summary, stream_lost(&pipeline_counts(pipeline)->records), notes,
 			      stat->has_intervals, out);
 	else
-		view_kvm_text(sheet, out);
+		view_kvm_text(summary, out);
 }
 
-struct error *kvm_stat_nothing_seen(const struct kvm_sheet *sheet)
+struct error *kvm_stat_nothing_seen(const struct kvm_summary *summary)
 {
-	if (!sheet->any_guest)
+	if (!summary->any_guest)
 		return error_new(
 			ERROR_NOT_FOUND,
 			"no guest was running\n"
@@ -82,31 +82,31 @@ struct error *kvm_stat_nothing_seen(const struct kvm_sheet *sheet)
 					  "Without them, each VM is listed with its vCPUs.");
 }
 
-struct settings {
+struct kvm_stat_settings {
 	struct kvm_sides sides;
 	struct kvm_stat_view view;
 	struct pipeline_options input;
 };
 
-static void settings_release(struct settings *settings)
+static void kvm_stat_settings_release(struct kvm_stat_settings *settings)
 {
 	ranges_release(&settings->view.query.pids);
 	pipeline_options_release(&settings->input);
 }
 
-struct pass {
+struct kvm_stat_pass {
 	struct pipeline *pipeline;
 	struct kvm_stat stat;
 };
 
-static void pass_release(struct pass *pass)
+static void kvm_stat_pass_release(struct kvm_stat_pass *pass)
 {
 	kvm_stat_release(&pass->stat);
 	if (pass->pipeline)
 		pipeline_free(pass->pipeline);
 }
 
-static struct error *read_through(struct pass *pass, struct settings *settings,
+static struct error *read_through(struct kvm_stat_pass *pass, struct kvm_stat_settings *settings,
 				  struct invocation *invocation)
 {
 	pass->stat.query = &settings->view.query;
@@ -116,7 +116,8 @@ static struct error *read_through(struct pass *pass, struct settings *settings,
 }
 
 /* A loss is told only when it is over. By then a vCPU may have gone on, on another CPU. */
-static struct error *read_again_if_lost(struct pass *pass, struct settings *settings,
+static struct error *read_again_if_lost(struct kvm_stat_pass *pass,
+					struct kvm_stat_settings *settings,
 					struct invocation *invocation)
 {
 	const struct stream_counts *counts = &pipeline_counts(pass->pipeline)->records;
@@ -128,16 +129,16 @@ static struct error *read_again_if_lost(struct pass *pass, struct settings *sett
 
 	struct lost_spans losses = pass->stat.losses;
 	pass->stat.losses = (struct lost_spans){ 0 };
-	pass_release(pass);
-	*pass = (struct pass){ .stat.losses = losses };
+	kvm_stat_pass_release(pass);
+	*pass = (struct kvm_stat_pass){ .stat.losses = losses };
 	return read_through(pass, settings, invocation);
 }
 
 static struct error *run_report(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { .view = KVM_STAT_VIEW_DEFAULTS };
-	SCOPED(pass) pass = { 0 };
-	SCOPED(kvm_sheet) sheet = { 0 };
+	SCOPED(kvm_stat_settings) settings = { .view = KVM_STAT_VIEW_DEFAULTS };
+	SCOPED(kvm_stat_pass) pass = { 0 };
+	SCOPED(kvm_summary) summary = { 0 };
 	SCOPED(buffer) out = { 0 };
 	enum kvm_side side;
 	char **operands;
@@ -151,14 +152,15 @@ static struct error *run_report(struct invocation *invocation)
 	kvm_stat_prepare(&settings.input);
 	TRY(read_through(&pass, &settings, invocation));
 	TRY(read_again_if_lost(&pass, &settings, invocation));
-	TRY(kvm_sheet_make(&pass.stat, pass.pipeline, false, &sheet));
-	if (!sheet.machines.count)
-		return error_context(kvm_stat_nothing_seen(&sheet), "%s", settings.input.path);
-	kvm_stat_show(&settings.view, &sheet, &pass.stat, pass.pipeline, &invocation->notes, &out);
+	TRY(kvm_summary_make(&pass.stat, pass.pipeline, false, &summary));
+	if (!summary.machines.count)
+		return error_context(kvm_stat_nothing_seen(&summary), "%s", settings.input.path);
+	kvm_stat_show(&settings.view, &summary, &pass.stat, pass.pipeline, &invocation->notes,
+		      &out);
 	return print_paged(invocation, &out);
 }
 
-#define S struct settings
+#define S struct kvm_stat_settings
 const struct command command_kvm_stat_report = {
 	.syntax = {
 		.name = "kvm stat report",

@@ -18,11 +18,11 @@ struct kvm_stat_view {
 extern const struct option kvm_stat_view_options[];
 
 /* Adds the notes too, which the JSON holds. */
-void kvm_stat_show(const struct kvm_stat_view *view, const struct kvm_sheet *sheet,
+void kvm_stat_show(const struct kvm_stat_view *view, const struct kvm_summary *summary,
 		   const struct kvm_stat *stat, const struct pipeline *pipeline,
 		   struct notes *notes, struct buffer *out);
-/* For a sheet without machines. */
-RETURNS_ERROR struct error *kvm_stat_nothing_seen(const struct kvm_sheet *sheet);
+/* For a summary without machines. */
+RETURNS_ERROR struct error *kvm_stat_nothing_seen(const struct kvm_summary *summary);
 
 /* Chooses the events and the fields, and adds the target's vhost workers to it. */
 struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct event_list *events,

@@ -3,19 +3,20 @@
 #include "os/kvm.h"
 
 /* stat's come first: their address is that of all the settings. */
-struct settings {
+struct kvm_stat_count_settings {
 	struct stat_settings stat;
 	bool host, guest;
 };
 
-static void settings_release(struct settings *settings)
+static void kvm_stat_count_settings_release(struct kvm_stat_count_settings *settings)
 {
 	stat_settings_release(&settings->stat);
 }
 
 static struct error *keep_to_side(struct stat_settings *stat, struct notes *notes)
 {
-	const struct settings *settings = (const struct settings *)stat;
+	const struct kvm_stat_count_settings *settings =
+		(const struct kvm_stat_count_settings *)stat;
 	bool any = false;
 
 	if (settings->host == settings->guest)
@@ -40,13 +41,15 @@ struct error *kvm_stat_count(const struct command *self, struct invocation *invo
 {
 	const struct system system = system_here(invocation->tracefs);
 	const struct option options[] = {
-		TABLE(struct settings, stat, stat_options),
-		FLAG(0, "host", struct settings, host,
+		TABLE(struct kvm_stat_count_settings, stat, stat_options),
+		FLAG(0, "host", struct kvm_stat_count_settings, host,
 		     "count the processor's events in the host too"),
-		FLAG(0, "guest", struct settings, guest, "and in guests (the default)"),
+		FLAG(0, "guest", struct kvm_stat_count_settings, guest,
+		     "and in guests (the default)"),
 		END_OF_OPTIONS,
 	};
-	SCOPED(settings) settings = { stat_default_settings(&system), .guest = true };
+	SCOPED(kvm_stat_count_settings)
+	settings = { stat_default_settings(&system), .guest = true };
 	struct command command = command_stat;
 
 	command.syntax.name = self->syntax.name;

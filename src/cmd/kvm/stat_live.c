@@ -1,4 +1,4 @@
-/* tacho kvm stat live: a sheet for each interval, and at the end one for the whole time. */
+/* tacho kvm stat live: a summary for each interval, and at the end one for the whole time. */
 #include "capture/watch.h"
 #include "cmd/common/input.h"
 #include "cmd/common/record_values.h"
@@ -17,7 +17,7 @@ struct monitor {
 
 	struct invocation *invocation;
 	struct watch watch;
-	struct live *live;
+	struct live_source *live;
 	struct pipeline_options input;
 	struct pipeline *pipeline;
 	struct kvm_stat stat;
@@ -30,7 +30,7 @@ static void monitor_release(struct monitor *monitor)
 	if (monitor->pipeline)
 		pipeline_free(monitor->pipeline);
 	if (monitor->live)
-		live_free(monitor->live);
+		live_source_free(monitor->live);
 	watch_release(&monitor->watch);
 	event_list_release(&monitor->events);
 	ranges_release(&monitor->view.query.pids);
@@ -60,21 +60,21 @@ static struct error *start(struct monitor *monitor)
 
 static struct error *show(struct monitor *monitor, bool is_interval)
 {
-	SCOPED(kvm_sheet) sheet = { 0 };
+	SCOPED(kvm_summary) summary = { 0 };
 	SCOPED(notes) notes = { 0 };
 	SCOPED(buffer) out = { 0 };
 
-	TRY(kvm_sheet_make(&monitor->stat, monitor->pipeline, is_interval, &sheet));
-	if (!is_interval && !sheet.machines.count)
-		return kvm_stat_nothing_seen(&sheet);
+	TRY(kvm_summary_make(&monitor->stat, monitor->pipeline, is_interval, &summary));
+	if (!is_interval && !summary.machines.count)
+		return kvm_stat_nothing_seen(&summary);
 	if (monitor->redraws)
 		buffer_text(&out, CLEAR_SCREEN);
-	if (sheet.machines.count || monitor->view.json)
-		kvm_stat_show(&monitor->view, &sheet, &monitor->stat, monitor->pipeline,
+	if (summary.machines.count || monitor->view.json)
+		kvm_stat_show(&monitor->view, &summary, &monitor->stat, monitor->pipeline,
 			      is_interval ? &notes : &monitor->invocation->notes, &out);
 	else
-		buffer_text(&out, sheet.any_guest ? "No vCPU passes --vcpu.\n"
-						  : "No guest is running.\n");
+		buffer_text(&out, summary.any_guest ? "No vCPU passes --vcpu.\n"
+						    : "No guest is running.\n");
 	if (!monitor->view.json) {
 		vec_for_each(note, &notes.texts)
 			buffer_printf(&out, "Note: %.*s.\n", (int)strcspn(*note, "\n"), *note);
@@ -87,10 +87,10 @@ static struct error *show(struct monitor *monitor, bool is_interval)
 static struct error *follow(struct monitor *monitor, uint64_t deadline, bool *ended)
 {
 	for (uint64_t now; (now = monotonic_now()) < deadline;) {
-		enum happening happening;
+		enum watch_cause cause;
 
-		TRY(watch_next(&monitor->watch, MIN(deadline, now + GATHER_INTERVAL), &happening));
-		*ended = happening == HAPPENED_INTERRUPT || live_target_has_ended(monitor->live);
+		TRY(watch_next(&monitor->watch, MIN(deadline, now + GATHER_INTERVAL), &cause));
+		*ended = cause == HAPPENED_INTERRUPT || live_target_has_ended(monitor->live);
 		if (*ended)
 			return NULL;
 		TRY(live_gather(monitor->live));

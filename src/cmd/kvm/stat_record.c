@@ -89,12 +89,12 @@ struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct 
 	return settings->target.pids ? add_vhost_workers(&settings->target, events) : NULL;
 }
 
-struct settings {
+struct kvm_stat_record_settings {
 	struct kvm_sides sides;
 	struct record_request record;
 };
 
-static void settings_release(struct settings *settings)
+static void kvm_stat_record_settings_release(struct kvm_stat_record_settings *settings)
 {
 	record_request_release(&settings->record);
 }
@@ -102,7 +102,7 @@ static void settings_release(struct settings *settings)
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
-	SCOPED(settings) settings = { .record = record_request_default(&system) };
+	SCOPED(kvm_stat_record_settings) settings = { .record = record_request_default(&system) };
 	struct record_settings *chosen = &settings.record.settings;
 	enum kvm_side side;
 	char **operands;
@@ -128,9 +128,9 @@ const struct command command_kvm_stat_record = {
 		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
 			    "  tacho kvm stat record -a -- sleep 10\n",
 		.options = (const struct option[]){
-			TABLE(struct settings, record, record_request_options),
-			TABLE(struct settings, sides, kvm_side_options),
-			TABLE(struct settings, record.settings.guest, guest_options),
+			TABLE(struct kvm_stat_record_settings, record, record_request_options),
+			TABLE(struct kvm_stat_record_settings, sides, kvm_side_options),
+			TABLE(struct kvm_stat_record_settings, record.settings.guest, guest_options),
 			END_OF_OPTIONS,
 		},
 		.not_built = record_request_not_built,

@@ -2,31 +2,31 @@
 #include "view/machine/doctor.h"
 #include "cmd/cli/command.h"
 
-struct settings {
+struct doctor_settings {
 	bool json;
 };
 
 static const struct option options[] = {
-	FLAG('j', "json", struct settings, json, "print JSON"),
+	FLAG('j', "json", struct doctor_settings, json, "print JSON"),
 	END_OF_OPTIONS,
 };
 
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
-	struct settings settings = { 0 };
+	struct doctor_settings settings = { 0 };
 	SCOPED(buffer) out = { 0 };
-	struct checkup checkup;
+	struct diagnosis diagnosis;
 	char **operands;
 
 	TRY(command_parse(&command_doctor, invocation, &settings, &operands));
 	if (!operands)
 		return NULL;
-	checkup_run(&system, &checkup);
+	diagnosis_run(&system, &diagnosis);
 	if (settings.json)
-		doctor_json(&checkup, &out);
+		doctor_json(&diagnosis, &out);
 	else
-		doctor_text(&checkup, &out);
+		doctor_text(&diagnosis, &out);
 	return print_paged(invocation, &out);
 }
 

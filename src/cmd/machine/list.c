@@ -6,8 +6,8 @@
 #include "cmd/cli/command.h"
 #include "view/machine/list.h"
 
-struct settings {
-	enum when color;
+struct list_settings {
+	enum color_choice color;
 	const char *pmu, *output;
 	bool descriptions, details, json, raw;
 };
@@ -21,7 +21,7 @@ static void words_release(struct words *words)
 	vec_release(&words->all);
 }
 
-#define S struct settings
+#define S struct list_settings
 static const struct option options[] = {
 	FLAG('d', "desc", S, descriptions, "describe each event (--no-desc: do not)"),
 	FLAG('v', "long-desc", S, descriptions, NULL),
@@ -30,13 +30,13 @@ static const struct option options[] = {
 	FLAG('j', "json", S, json, "print JSON"),
 	FLAG(0, "raw-dump", S, raw, "print only the names that work here, on one line"),
 	TEXT('o', "output", "FILE", S, output, "print to FILE"),
-	TABLE(struct settings, color, color_options),
+	TABLE(struct list_settings, color, color_options),
 	END_OF_OPTIONS,
 };
 #undef S
 
 /* Options may follow the words, as in perf. `words` ends with NULL, unless help was printed. */
-static struct error *parse(const struct invocation *invocation, struct settings *settings,
+static struct error *parse(const struct invocation *invocation, struct list_settings *settings,
 			   struct words *words)
 {
 	struct invocation rest = *invocation;
@@ -83,7 +83,7 @@ static void note_gaps(const struct inventory *inventory, struct invocation *invo
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
-	struct settings settings = { .descriptions = true };
+	struct list_settings settings = { .descriptions = true };
 	SCOPED(event_list) list = { &system };
 	SCOPED(inventory) inventory = { 0 };
 	SCOPED(buffer) out = { 0 };

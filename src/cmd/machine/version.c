@@ -44,19 +44,19 @@ struct error *print_version(const char *program, bool with_build_options)
 	return print(&out);
 }
 
-struct settings {
+struct version_settings {
 	bool build_options;
 };
 
 static const struct option options[] = {
-	FLAG(0, "build-options", struct settings, build_options,
+	FLAG(0, "build-options", struct version_settings, build_options,
 	     "also say which optional parts are there"),
 	END_OF_OPTIONS,
 };
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { 0 };
+	struct version_settings settings = { 0 };
 	char **operands;
 
 	TRY(command_parse(&command_version, invocation, &settings, &operands));

@@ -17,12 +17,12 @@ struct error *mem_parse_type(void *memory_request, const char *value)
 }
 
 /* What perf takes before the subcommand's name. It is passed on as the subcommand's own options. */
-struct settings {
+struct mem_settings {
 	const char *type, *cpus, *input, *separator;
 	bool force, physical, page_size, verbose, only_named;
 };
 
-#define S struct settings
+#define S struct mem_settings
 static const struct option options[] = {
 	TEXT('t', "type", "load,store", S, type, "which accesses; both by default"),
 	TEXT('C', "cpu", "LIST", S, cpus, "only these CPUs"),
@@ -37,7 +37,7 @@ static const struct option options[] = {
 };
 #undef S
 
-static struct error *hand_on(const struct command *command, const struct settings *settings,
+static struct error *hand_on(const struct command *command, const struct mem_settings *settings,
 			     char **rest, struct invocation *invocation)
 {
 	const char *const passed[] = {
@@ -71,7 +71,7 @@ static struct error *hand_on(const struct command *command, const struct setting
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { 0 };
+	struct mem_settings settings = { 0 };
 	char **operands;
 
 	TRY(command_parse(&command_mem, invocation, &settings, &operands));

@@ -3,18 +3,18 @@
 #include "cmd/record/request.h"
 #include "explain/checkup.h"
 
-struct settings {
+struct mem_record_settings {
 	struct memory_request memory;
 	struct record_request record;
 };
 
-static void settings_release(struct settings *settings)
+static void mem_record_settings_release(struct mem_record_settings *settings)
 {
 	record_request_release(&settings->record);
 }
 
 /* Of two options with one letter the later wins, so -t is the type, and threads take --tid. */
-#define S struct settings
+#define S struct mem_record_settings
 static const struct option options[] = {
 	TABLE(S, record, record_request_options),
 	CALL('t', "type", "load,store", S, memory, mem_parse_type,
@@ -27,7 +27,7 @@ static const struct option options[] = {
 };
 #undef S
 
-static struct error *choose_events(struct settings *settings, struct notes *notes)
+static struct error *choose_events(struct mem_record_settings *settings, struct notes *notes)
 {
 	struct event_list *list = &settings->record.events;
 	struct memory_request request = settings->memory;
@@ -54,7 +54,7 @@ static struct error *choose_events(struct settings *settings, struct notes *note
 static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
-	SCOPED(settings) settings = { .record = record_request_default(&system) };
+	SCOPED(mem_record_settings) settings = { .record = record_request_default(&system) };
 	struct memory_request *memory = &settings.memory;
 	char **operands;
 

@@ -3,13 +3,13 @@
 #include "cmd/mem/mem.h"
 #include "cmd/report/request.h"
 
-struct settings {
+struct mem_report_settings {
 	struct report_request report;
 	struct memory_request kinds;
 	bool physical, page_size;
 };
 
-static void settings_release(struct settings *settings)
+static void mem_report_settings_release(struct mem_report_settings *settings)
 {
 	report_request_release(&settings->report);
 }
@@ -39,7 +39,7 @@ static struct error *refuse_types(void *unused, const char *value)
 }
 
 /* These come after report's options, and so take over the letters that differ. */
-#define S struct settings
+#define S struct mem_report_settings
 static const struct option own_options[] = {
 	CALL('t', "type", "load,store", S, kinds, mem_parse_type, "only these accesses"),
 	FLAG('p', "phys-data", S, physical, "a column with the physical address"),
@@ -59,7 +59,7 @@ static const struct option all_options[] = {
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { .report = report_request_default() };
+	SCOPED(mem_report_settings) settings = { .report = report_request_default() };
 	struct report_request *report = &settings.report;
 	struct syntax syntax = command_mem_report.syntax;
 	SCOPED(buffer) help = { 0 };

@@ -65,7 +65,7 @@ struct error *report_request_choose_view(struct report_request *request,
 		"Input or output is redirected, or TERM is dumb or not set. Leave --tui out for plain text.");
 }
 
-struct error *report_browse(struct report_request *request, const struct survey *survey,
+struct error *report_browse(struct report_request *request, const struct live_profile *live_profile,
 			    struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
@@ -73,7 +73,7 @@ struct error *report_browse(struct report_request *request, const struct survey 
 	SCOPED(buffer) lines = { 0 };
 	AUTO_FREE char *name =
 		text_format("tacho %s %s", request->opens_code ? "annotate" : "report",
-			    pipeline_recording(survey->pipeline)->path);
+			    pipeline_recording(live_profile->pipeline)->path);
 	struct browser_setup setup = {
 		name,	&request->style, &request->annotator,
 		&lines, notes,		 .extended_header = request->extended_header
@@ -82,9 +82,9 @@ struct error *report_browse(struct report_request *request, const struct survey 
 	bool quit;
 
 	TRY_ALLOC(name);
-	TRY(overview_make(survey->pipeline, survey->shown.named.totals, &overview));
+	TRY(overview_make(live_profile->pipeline, live_profile->shown.named.totals, &overview));
 	overview_explain(&overview, notes);
-	if (!survey->shown.named.tallies.count)
+	if (!live_profile->shown.named.tallies.count)
 		return request->opens_code
 			       ? error_new(ERROR_NOT_FOUND, "there is nothing to annotate")
 			       : NULL;
@@ -93,7 +93,7 @@ struct error *report_browse(struct report_request *request, const struct survey 
 	progress_free(TAKE(invocation->terminal->progress));
 	/* The user may rebuild or record again in another window. */
 	regular_file_survive_truncation();
-	TRY(browser_open(survey, &setup, &browser));
+	TRY(browser_open(live_profile, &setup, &browser));
 	if (request->opens_code)
 		TRY(browser_annotate(browser, request->first_function));
 	TRY(browser_serve(browser, NEVER, &quit));

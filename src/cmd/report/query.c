@@ -67,12 +67,12 @@ static bool replaces_defaults(const char *list)
 
 /* What -s and -F name. */
 struct named_columns {
-	struct columns sort, fields;
+	struct report_columns sort, fields;
 };
 
 static struct error *parse_list(const char *option, const char *list,
 				const struct recording *recording, struct notes *notes,
-				struct query *query, struct columns *out)
+				struct query *query, struct report_columns *out)
 {
 	if (!list)
 		return NULL;
@@ -149,12 +149,13 @@ static struct error *choose_graph(const struct report_request *request,
 	return NULL;
 }
 
-static struct column figure_column(enum figure figure)
+static struct report_column figure_column(enum report_figure figure)
 {
-	return (struct column){ .number = figure };
+	return (struct report_column){ .number = figure };
 }
 
-static void add_all(struct columns *to, const struct columns *from, bool figures, bool keys)
+static void add_all(struct report_columns *to, const struct report_columns *from, bool figures,
+		    bool keys)
 {
 	for (size_t i = 0; i < from->count; i++)
 		if (from->of[i].is_key ? keys : figures)
@@ -164,7 +165,7 @@ static void add_all(struct columns *to, const struct columns *from, bool figures
 static void choose_columns(const struct report_request *request, const struct named_columns *named,
 			   struct query *query)
 {
-	struct columns *columns = &query->columns;
+	struct report_columns *columns = &query->columns;
 	bool exact = replaces_defaults(request->fields), flat = !query->hierarchy;
 
 	if (!exact && query->children)
@@ -183,7 +184,7 @@ static void choose_columns(const struct report_request *request, const struct na
 	add_all(columns, &named->sort, true, flat);
 	add_all(columns, &named->fields, false, true);
 	add_all(columns, &named->sort, false, true);
-	for (enum figure figure = FIGURE_KERNEL; figure < FIGURES; figure++)
+	for (enum report_figure figure = FIGURE_KERNEL; figure < FIGURES; figure++)
 		query->by_mode |= columns_have(columns, figure_column(figure));
 }
 
@@ -201,7 +202,7 @@ static void choose_order(const struct report_request *request, const struct name
 
 static bool shows_a_share(const struct query *query)
 {
-	for (enum figure figure = 0; figure < FIGURES; figure++)
+	for (enum report_figure figure = 0; figure < FIGURES; figure++)
 		if (figure_is_share(figure) && columns_have(&query->columns, figure_column(figure)))
 			return true;
 	return query->graph.form != GRAPH_NONE;

@@ -35,8 +35,8 @@ static struct error *make_memory_report(struct pipeline *pipeline, struct query 
 					struct accesses *accesses, struct notes *notes,
 					struct report *out)
 {
-	query->screen = accesses_screen;
-	query->screen_context = accesses;
+	query->prefilter = accesses_prefilter;
+	query->prefilter_context = accesses;
 	TRY(accesses_begin(accesses, pipeline));
 	TRY(report_make(pipeline, query, notes, out));
 	TRY(accesses_finish(accesses));
@@ -77,14 +77,14 @@ static struct error *browse(struct report_request *request, struct pipeline *pip
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(query) query = { 0 };
-	SCOPED(survey) survey = { 0 };
+	SCOPED(live_profile) live_profile = { 0 };
 
 	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
-	TRY(survey_begin(&survey, pipeline, &query));
-	TRY(survey_collect(&survey, notes));
-	if (!survey.shown.named.tallies.count)
+	TRY(live_profile_begin(&live_profile, pipeline, &query));
+	TRY(live_profile_collect(&live_profile, notes));
+	if (!live_profile.shown.named.tallies.count)
 		explain_emptiness(pipeline, notes);
-	return report_browse(request, &survey, invocation);
+	return report_browse(request, &live_profile, invocation);
 }
 
 static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,

@@ -32,7 +32,7 @@ struct report_request {
 	uint64_t time_quantum; /* 0 for the key's own */
 	double percent_limit;
 	enum choice group, branches;
-	enum when color;
+	enum color_choice color;
 	bool children, hierarchy, relative, memory, verbose, full_source_paths;
 	bool only_with_parent, nanoseconds;
 	bool loads, stores; /* with `memory`: only these; neither means all */
@@ -61,8 +61,9 @@ const char *first_given(const struct text_option *options, size_t count);
 /* Completes the style too. */
 struct error *report_request_choose_view(struct report_request *request,
 					 const struct terminal *terminal, bool *browses);
-/* Shows a whole recording's survey until the user quits. Of an empty one, only the notes tell. */
-struct error *report_browse(struct report_request *request, const struct survey *survey,
+/* Shows a whole recording's live profile until the user quits. Of an empty one, only the notes
+ * tell. */
+struct error *report_browse(struct report_request *request, const struct live_profile *live_profile,
 			    struct invocation *invocation);
 /* All of the command, after its options have been parsed. */
 struct error *report_request_run(struct report_request *request, struct invocation *invocation);

@@ -3,21 +3,21 @@
 #include "cmd/common/input.h"
 #include "view/records/header.h"
 
-struct settings {
+struct script_settings {
 	struct pipeline_options input;
 	struct script_options view;
-	enum when color;
+	enum color_choice color;
 	bool header, header_only, extended_header;
 };
 
-static void settings_release(struct settings *settings)
+static void script_settings_release(struct script_settings *settings)
 {
 	pipeline_options_release(&settings->input);
 }
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings) settings = { 0 };
+	SCOPED(script_settings) settings = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(buffer) header = { 0 };
 	char **operands;
@@ -42,27 +42,32 @@ static struct error *run(struct invocation *invocation)
 	return NULL;
 }
 
-#define SHOW(name, field, help) FLAG(0, "show-" name "-events", struct settings, view.field, help)
+#define SHOW(name, field, help) \
+	FLAG(0, "show-" name "-events", struct script_settings, view.field, help)
 
 static const struct option options[] = {
-	CALL('F', "fields", "[TYPE:]FIELD,...", struct settings, view.fields, field_request_parse,
+	CALL('F', "fields", "[TYPE:]FIELD,...", struct script_settings, view.fields,
+	     field_request_parse,
 	     "what to print; +FIELD adds to the defaults, -FIELD takes away.\n"
 	     "Types: hw sw trace raw break. Fields: comm pid tid cpu misc tod\n"
 	     "time period event trace addr data_src weight ins_lat retire_lat\n"
 	     "cgroup ip sym symoff dso dsoff srcline iregs uregs brstack\n"
 	     "brstacksym brstackoff phys_addr data_page_size code_page_size"),
-	FLAG('G', "hide-call-graph", struct settings, view.hide_call_graph,
+	FLAG('G', "hide-call-graph", struct script_settings, view.hide_call_graph,
 	     "one line per sample, without its stack"),
-	FLAG(0, "ns", struct settings, view.nanoseconds, "times to the nanosecond"),
-	FLAG(0, "reltime", struct settings, view.relative_time, "times since the first line"),
-	FLAG(0, "deltatime", struct settings, view.delta_time, "times since the line before"),
-	FLAG(0, "full-source-path", struct settings, view.full_source_path,
+	FLAG(0, "ns", struct script_settings, view.nanoseconds, "times to the nanosecond"),
+	FLAG(0, "reltime", struct script_settings, view.relative_time,
+	     "times since the first line"),
+	FLAG(0, "deltatime", struct script_settings, view.delta_time,
+	     "times since the line before"),
+	FLAG(0, "full-source-path", struct script_settings, view.full_source_path,
 	     "source files with their folders"),
-	FLAG(0, "show-kernel-path", struct settings, view.kernel_path,
+	FLAG(0, "show-kernel-path", struct script_settings, view.kernel_path,
 	     "name the kernel by the path that --vmlinux gives"),
-	FLAG(0, "header", struct settings, header, "first say where and how it was recorded"),
-	FLAG(0, "header-only", struct settings, header_only, "say only that"),
-	FLAG('I', "show-info", struct settings, extended_header,
+	FLAG(0, "header", struct script_settings, header,
+	     "first say where and how it was recorded"),
+	FLAG(0, "header-only", struct script_settings, header_only, "say only that"),
+	FLAG('I', "show-info", struct script_settings, extended_header,
 	     "the header, with processors, caches and memory"),
 	SHOW("task", tasks, "also forks, exits and new names"),
 	SHOW("mmap", mmaps, "also new mappings"),
@@ -73,12 +78,12 @@ static const struct option options[] = {
 	SHOW("cgroup", cgroups, "also new cgroups"),
 	SHOW("bpf", bpf, "also BPF programs and their symbols"),
 	SHOW("text-poke", text_pokes, "also changes to the kernel's code"),
-	CALL(0, "no-itrace", NULL, struct settings, view, accept_default,
+	CALL(0, "no-itrace", NULL, struct script_settings, view, accept_default,
 	     "do not decode hardware traces (they never are)"),
-	CALL('a', "all-cpus", NULL, struct settings, view, accept_default,
+	CALL('a', "all-cpus", NULL, struct script_settings, view, accept_default,
 	     "the samples of all CPUs (the default)"),
-	TABLE(struct settings, color, color_options),
-	TABLE(struct settings, input, input_options),
+	TABLE(struct script_settings, color, color_options),
+	TABLE(struct script_settings, input, input_options),
 	END_OF_OPTIONS,
 };
 

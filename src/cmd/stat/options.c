@@ -125,7 +125,7 @@ static struct error *refuse_if(bool wrong, const char *why)
 	return wrong ? error_new(ERROR_USAGE, "%s", why) : NULL;
 }
 
-struct error *stat_rules(const struct stat_output_settings *settings, struct sheet_rules *out)
+struct error *stat_rules(const struct stat_output_settings *settings, struct counts_rules *out)
 {
 	const bool chosen[] = {
 		[BY_CPU] = settings->per_cpu,	[BY_CORE] = settings->per_core,
@@ -133,7 +133,7 @@ struct error *stat_rules(const struct stat_output_settings *settings, struct she
 		[BY_NODE] = settings->per_node, [BY_THREAD] = settings->per_thread,
 	};
 
-	*out = (struct sheet_rules){
+	*out = (struct counts_rules){
 		.merge_boxes = !settings->no_merge && !settings->per_cpu,
 		.merge_hybrid = settings->hybrid_merge,
 		.scale = settings->scale,

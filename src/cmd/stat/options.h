@@ -40,7 +40,7 @@ void stat_settings_release(struct stat_settings *settings);
 struct error *stat_run(const struct command *self, struct stat_settings *settings,
 		       struct invocation *invocation);
 
-struct error *stat_rules(const struct stat_output_settings *settings, struct sheet_rules *out);
+struct error *stat_rules(const struct stat_output_settings *settings, struct counts_rules *out);
 /* Checks that the options go together, and makes the whole system the target if nothing else is. */
 struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out);
 /* Completes the list of events: the default ones, those of -d, and those of the metrics. */

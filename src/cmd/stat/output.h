@@ -5,7 +5,7 @@
 
 struct stat_output {
 	const struct stat_output_settings *settings;
-	struct stat_view view; /* the caller sets its sheet and metrics */
+	struct stat_view view; /* the caller sets its counts and metrics */
 	int fd;
 	bool keeps_contents, owns_fd, started;
 	const char *name;

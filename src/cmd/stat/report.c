@@ -3,18 +3,20 @@
 #include "cmd/stat/output.h"
 #include "count/replay.h"
 
-struct settings {
+struct stat_report_settings {
 	const char *input;
 	bool force;
 	struct stat_output_settings output;
 };
 
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct settings, input, "read FILE, not perf.data (-: a pipe)"),
-	FLAG('f', "force", struct settings, force, "read a file that another user owns"),
-	TEXT('o', "output", "FILE", struct settings, output.path,
+	TEXT('i', "input", "FILE", struct stat_report_settings, input,
+	     "read FILE, not perf.data (-: a pipe)"),
+	FLAG('f', "force", struct stat_report_settings, force,
+	     "read a file that another user owns"),
+	TEXT('o', "output", "FILE", struct stat_report_settings, output.path,
 	     "print to FILE, not to standard error"),
-	TABLE(struct settings, output, stat_output_options),
+	TABLE(struct stat_report_settings, output, stat_output_options),
 	END_OF_OPTIONS,
 };
 
@@ -56,7 +58,8 @@ static struct error *print_rounds(struct replay *replay, struct stat_output *out
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { "perf.data", .output = stat_default_settings(NULL).output };
+	struct stat_report_settings settings = { "perf.data",
+						 .output = stat_default_settings(NULL).output };
 	SCOPED(reader) reader = { 0 };
 	SCOPED(replay) replay = { &reader };
 	SCOPED(stat_output) output = { 0 };
@@ -73,7 +76,7 @@ static struct error *run(struct invocation *invocation)
 	interrupt_leave_to_writer(settings.input);
 	TRY(reader_open(&reader, settings.input, settings.force, &invocation->notes));
 	TRY(stat_output_open(&output, &settings.output));
-	output.view.sheet = &replay.sheet;
+	output.view.counts = &replay.counts;
 	output.view.metrics = &replay.metrics;
 	return print_rounds(&replay, &output);
 }

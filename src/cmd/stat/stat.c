@@ -56,7 +56,7 @@ static struct error *finish_file(struct stat_job *job)
 
 	if (!counting->plan.interval)
 		TRY(stat_file_add_round(&job->file, counting,
-					(uint64_t)counting->sheet.elapsed.mean));
+					(uint64_t)counting->counts.elapsed.mean));
 	return stat_file_finish(&job->file);
 }
 
@@ -104,7 +104,7 @@ static struct error *print_totals(struct stat_job *job)
 	say_new_reasons(job);
 	if (job->records)
 		TRY(finish_file(job));
-	sheet_restart(&job->counting.sheet);
+	counts_restart(&job->counting.counts);
 	return NULL;
 }
 
@@ -150,13 +150,14 @@ static struct error *run_all(struct stat_job *job)
 		error = run_once(job);
 		if (error)
 			break;
-		if (counting->sheet.elapsed.count && (done == runs || !runs || counting->interrupt))
+		if (counting->counts.elapsed.count &&
+		    (done == runs || !runs || counting->interrupt))
 			TRY(print_totals(job));
 		counting_settle(counting);
 		error = counting_run_hook(counting, "--post", job->settings->post);
 		take_status(job);
 	}
-	if (runs > 1 && counting->sheet.elapsed.count)
+	if (runs > 1 && counting->counts.elapsed.count)
 		TRY(print_totals(job));
 	return TAKE(error);
 }
@@ -216,7 +217,7 @@ static struct error *count(struct stat_job *job, char **command)
 	if (job->records)
 		TRY(create_file(job));
 	TRY(stat_output_open(&job->output, &settings->output));
-	job->output.view.sheet = &job->counting.sheet;
+	job->output.view.counts = &job->counting.counts;
 	job->output.view.metrics = &job->metrics;
 	job->output.view.style.repeats = settings->runs > 1;
 	TRY(run_all(job));

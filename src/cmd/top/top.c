@@ -16,7 +16,7 @@ static struct error *browse(struct watcher *watcher)
 	bool quit = false, refreshed;
 
 	buffer_text(&watcher->status, "starting\n");
-	TRY(browser_open(&watcher->survey, &setup, &watcher->browser));
+	TRY(browser_open(&watcher->live_profile, &setup, &watcher->browser));
 	while (!watcher_is_overdue(watcher)) {
 		/* When the processes have ended, their last profile stays. */
 		TRY(browser_serve(watcher->browser,
@@ -30,23 +30,25 @@ static struct error *browse(struct watcher *watcher)
 }
 
 /* On a terminal, each table replaces the one before. */
-static struct error *print_tables(const struct watcher *watcher, const struct screen *screen)
+static struct error *print_tables(const struct watcher *watcher, const struct screen *prefilter)
 {
-	SCOPED(excerpt) excerpt = { 0 };
+	SCOPED(profile_view) profile_view = { 0 };
 	SCOPED(buffer) out = { 0 };
 	size_t entries = USUAL_ENTRIES, tables = 0;
 
-	TRY(survey_excerpt(&watcher->survey, &(struct thread_zoom){ 0 }, true, &excerpt));
-	vec_for_each(table, &excerpt.report.tables)
+	TRY(profile_view_make(&watcher->live_profile, &(struct thread_zoom){ 0 }, true,
+			      &profile_view));
+	vec_for_each(table, &profile_view.report.tables)
 		tables += table->rows.count > 0;
-	if (screen->open) {
-		size_t lines = (screen->height - MIN(screen->height, watcher->notes.texts.count)) /
-			       MAX(tables, 1);
+	if (prefilter->open) {
+		size_t lines =
+			(prefilter->height - MIN(prefilter->height, watcher->notes.texts.count)) /
+			MAX(tables, 1);
 
 		entries = MAX(lines, LINES_AROUND_TABLE + 1) - LINES_AROUND_TABLE;
 		buffer_text(&out, "\033[H\033[J");
 	}
-	vec_for_each(table, &excerpt.report.tables)
+	vec_for_each(table, &profile_view.report.tables)
 		table->rows.count = MIN(table->rows.count, watcher->request->entries ?: entries);
 	buffer_text(&out, "# top: ");
 	buffer_add(&out, watcher->status.data, watcher->status.size);
@@ -55,42 +57,42 @@ static struct error *print_tables(const struct watcher *watcher, const struct sc
 		buffer_printable(&out, *note, strcspn(*note, "\n"));
 		buffer_char(&out, '\n');
 	}
-	return view_report_tables(&excerpt.report, watcher->pipeline,
+	return view_report_tables(&profile_view.report, watcher->pipeline,
 				  &watcher->request->report.style, &out, STDOUT_FILENO);
 }
 
-static struct error *wait_for_gathering(struct watcher *watcher, struct screen *screen,
+static struct error *wait_for_gathering(struct watcher *watcher, struct screen *prefilter,
 					struct watch *watch, bool *quit)
 {
-	for (int key = 0; screen->open && key != KEY_DEADLINE && !*quit;) {
-		key = screen_next_key(screen, watcher->next_gathering);
+	for (int key = 0; prefilter->open && key != KEY_DEADLINE && !*quit;) {
+		key = screen_next_key(prefilter, watcher->next_gathering);
 		*quit = key == 'q' || key == KEY_INTERRUPT;
 		watcher->switches.zero ^= key == 'z';
 	}
-	for (enum happening happening = HAPPENED_DATA;
-	     !screen->open && happening != HAPPENED_DEADLINE && !*quit;) {
-		TRY(watch_next(watch, watcher->next_gathering, &happening));
-		*quit = happening == HAPPENED_INTERRUPT;
+	for (enum watch_cause cause = HAPPENED_DATA;
+	     !prefilter->open && cause != HAPPENED_DEADLINE && !*quit;) {
+		TRY(watch_next(watch, watcher->next_gathering, &cause));
+		*quit = cause == HAPPENED_INTERRUPT;
 	}
 	return NULL;
 }
 
 static struct error *print_each_refresh(struct watcher *watcher, struct invocation *invocation)
 {
-	SCOPED(screen) screen = { 0 };
+	SCOPED(screen) prefilter = { 0 };
 	SCOPED(watch) watch = { 0 };
 	bool quit = false, refreshed;
 
 	TRY(terminal_is_interactive(invocation->terminal)
-		    ? screen_open(&screen, false, false)
+		    ? screen_open(&prefilter, false, false)
 		    : watch_init(&watch, watcher->request->events.system, NULL,
 				 &invocation->notes));
 	while (!watcher->ended && !quit) {
 		TRY(watcher_work(watcher, &refreshed));
 		if (refreshed)
-			TRY(print_tables(watcher, &screen));
+			TRY(print_tables(watcher, &prefilter));
 		if (!watcher->ended)
-			TRY(wait_for_gathering(watcher, &screen, &watch, &quit));
+			TRY(wait_for_gathering(watcher, &prefilter, &watch, &quit));
 	}
 	/* The tables had only the first line of each. main says the whole notes. */
 	vec_for_each(note, &watcher->notes.texts)

@@ -32,11 +32,10 @@ static void choose_target(struct watcher *watcher, struct notes *notes)
 		  "To see everything, run as root, or set sysctl kernel.perf_event_paranoid=0.");
 }
 
-static struct error *screen_sample(void *context, const struct visit *visit, bool *counts)
+static struct error *prefilter_sample(void *context, const struct sample_ctx *ctx, bool *counts)
 {
 	const struct top_request *request = context;
-	bool in_kernel =
-		visit->sample.mode == MODE_KERNEL || visit->sample.mode == MODE_GUEST_KERNEL;
+	bool in_kernel = ctx->sample.mode == MODE_KERNEL || ctx->sample.mode == MODE_GUEST_KERNEL;
 
 	*counts = !(in_kernel ? request->hide_kernel : request->hide_user);
 	return NULL;
@@ -55,10 +54,10 @@ static struct error *open_pipeline(struct watcher *watcher, struct invocation *i
 	TRY(report_request_query(&request->report, pipeline_recording(watcher->pipeline),
 				 &invocation->notes, &watcher->query));
 	if (request->hide_kernel || request->hide_user) {
-		watcher->query.screen = screen_sample;
-		watcher->query.screen_context = request;
+		watcher->query.prefilter = prefilter_sample;
+		watcher->query.prefilter_context = request;
 	}
-	return survey_begin(&watcher->survey, watcher->pipeline, &watcher->query);
+	return live_profile_begin(&watcher->live_profile, watcher->pipeline, &watcher->query);
 }
 
 struct error *watcher_open(struct watcher *watcher, struct top_request *request,
@@ -84,10 +83,10 @@ struct error *watcher_open(struct watcher *watcher, struct top_request *request,
 void watcher_release(struct watcher *watcher)
 {
 	cleanup_browser(&watcher->browser);
-	survey_release(&watcher->survey);
+	live_profile_release(&watcher->live_profile);
 	query_release(&watcher->query);
 	cleanup_pipeline(&watcher->pipeline);
-	cleanup_live(&watcher->live);
+	cleanup_live_source(&watcher->live);
 	buffer_release(&watcher->status);
 	notes_release(&watcher->notes);
 	notes_release(&watcher->batch_notes);
@@ -110,14 +109,15 @@ static void add_target(const struct target_request *target, struct buffer *out)
 	buffer_text(out, out->size ? "" : "all CPUs");
 }
 
-static void add_realms(const struct named_profile *incoming, struct buffer *out)
+static void add_cpu_domains(const struct named_profile *incoming, struct buffer *out)
 {
-	const struct census *census = incoming->totals ? &incoming->totals->census : NULL;
+	const struct event_stats *stats = incoming->totals ? &incoming->totals->stats : NULL;
 
-	for (enum realm realm = 0; census && realm < REALMS; realm++)
-		if (census->period_in[realm])
-			buffer_printf(out, ", %s %.0f%%", realm_name(realm),
-				      percent_of(census->period_in[realm], census_period(census)));
+	for (enum cpu_domain domain = 0; stats && domain < CPU_DOMAINS; domain++)
+		if (stats->period_in[domain])
+			buffer_printf(
+				out, ", %s %.0f%%", cpu_domain_name(domain),
+				percent_of(stats->period_in[domain], event_stats_period(stats)));
 }
 
 /* The losses come early, where a narrow terminal still shows them. */
@@ -135,7 +135,7 @@ static void describe_interval(struct watcher *watcher, uint64_t now)
 		      live_target_has_ended(watcher->live) ? " (ended)" : "",
 		      (double)(samples - watcher->samples_before) / seconds,
 		      lost - watcher->lost_before, lost);
-	add_realms(&watcher->survey.incoming.named, out);
+	add_cpu_domains(&watcher->live_profile.incoming.named, out);
 	buffer_char(out, '\n');
 	watcher->samples_before = samples;
 	watcher->lost_before = lost;
@@ -146,7 +146,8 @@ static void gather_notes(struct watcher *watcher)
 	notes_release(&watcher->notes);
 	vec_for_each(note, &watcher->lasting_notes->texts)
 		notes_add(&watcher->notes, "%s", *note);
-	hot_addresses_note_unnamed(&watcher->survey.addresses, pipeline_objects(watcher->pipeline));
+	hot_addresses_note_unnamed(&watcher->live_profile.addresses,
+				   pipeline_dsos(watcher->pipeline));
 	explain_caveats(watcher->pipeline, &watcher->notes);
 	vec_for_each(note, &watcher->batch_notes.texts)
 		notes_add(&watcher->notes, "%s", *note);
@@ -157,9 +158,9 @@ static struct error *refresh(struct watcher *watcher, uint64_t now)
 	const struct live_switches *switches = &watcher->switches;
 
 	describe_interval(watcher, now);
-	TRY(survey_advance(&watcher->survey, switches->frozen ? PAST_STAYS_ALONE
-					     : switches->zero ? PAST_ENDS
-							      : PAST_FADES));
+	TRY(live_profile_advance(&watcher->live_profile, switches->frozen ? PAST_STAYS_ALONE
+							 : switches->zero ? PAST_ENDS
+									  : PAST_FADES));
 	gather_notes(watcher);
 	heap_give_back();
 	watcher->last_refresh = now;
@@ -167,14 +168,14 @@ static struct error *refresh(struct watcher *watcher, uint64_t now)
 	return watcher->browser ? browser_reload(watcher->browser) : NULL;
 }
 
-static void keep_objects(void *context)
+static void keep_dsos(void *context)
 {
 	const struct watcher *watcher = context;
 
-	hot_addresses_keep_objects(&watcher->survey.addresses);
-	hot_addresses_keep_objects(&watcher->survey.incoming_addresses);
+	hot_addresses_keep_dsos(&watcher->live_profile.addresses);
+	hot_addresses_keep_dsos(&watcher->live_profile.incoming_addresses);
 	if (watcher->browser)
-		browser_keep_objects(watcher->browser);
+		browser_keep_dsos(watcher->browser);
 }
 
 /* A JIT's list is read whole each time that it has grown, so a long one is read more seldom. */
@@ -183,11 +184,11 @@ static struct error *collect(struct watcher *watcher, uint64_t now)
 	bool checks_jits = now >= watcher->next_jit_check;
 
 	if (checks_jits) {
-		objects_poll(pipeline_objects(watcher->pipeline));
-		objects_reread_jits(pipeline_objects(watcher->pipeline));
+		dsos_poll(pipeline_dsos(watcher->pipeline));
+		dsos_reread_jits(pipeline_dsos(watcher->pipeline));
 	}
 	notes_release(&watcher->batch_notes);
-	TRY(survey_collect(&watcher->survey, &watcher->batch_notes));
+	TRY(live_profile_collect(&watcher->live_profile, &watcher->batch_notes));
 	if (checks_jits)
 		watcher->next_jit_check = now + MIN((monotonic_now() - now) * REST_PER_JIT_CHECK,
 						    watcher->request->delay);
@@ -208,5 +209,5 @@ struct error *watcher_work(struct watcher *watcher, bool *refreshed)
 		TRY(refresh(watcher, now));
 	watcher->next_gathering =
 		MIN(MIN(now + GATHERING_INTERVAL, watcher->next_refresh), watcher->end);
-	return pipeline_forget_dead(watcher->pipeline, keep_objects, watcher);
+	return pipeline_forget_dead(watcher->pipeline, keep_dsos, watcher);
 }

@@ -7,10 +7,10 @@
 
 struct watcher {
 	struct top_request *request;
-	struct live *live;
+	struct live_source *live;
 	struct pipeline *pipeline;
 	struct query query;
-	struct survey survey;
+	struct live_profile live_profile;
 	struct live_switches switches;
 	struct browser *browser; /* or NULL */
 

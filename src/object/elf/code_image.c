@@ -89,7 +89,7 @@ static void add_file_header(const struct image *image, uint16_t machine, size_t 
 	buffer_u16(out, NAMES_SECTION);
 }
 
-void code_image_write(const struct code *const *runs, size_t count, struct buffer *out)
+void code_image_write(const struct code_run *const *runs, size_t count, struct buffer *out)
 {
 	/* The offsets of these names follow. */
 	static const char fixed_names[] = "\0.strtab\0.symtab\0" CODE_ORIGIN;

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-struct code {
+struct code_run {
 	uint64_t address;
 	struct bytes bytes;
 	uint16_t machine; /* EM_* */
@@ -22,4 +22,4 @@ struct code {
 enum { MOST_CODE_SECTIONS = 4096 };
 
 /* The runs are all for one machine, which has this one's byte order. */
-void code_image_write(const struct code *const *runs, size_t count, struct buffer *out);
+void code_image_write(const struct code_run *const *runs, size_t count, struct buffer *out);

@@ -4,12 +4,12 @@
 #include "object/elf/internal.h"
 
 /* Where the ELF header says that the program or section headers are. */
-struct table {
+struct file_table {
 	uint64_t offset, count;
 	uint16_t entry_size;
 };
 
-static struct cursor table_entries(const struct elf_file *file, struct table table)
+static struct cursor table_entries(const struct elf_file *file, struct file_table table)
 {
 	struct cursor in = elf_file_cursor(file, file->facts.image);
 
@@ -47,7 +47,7 @@ static void offer_notes(struct elf_file *file, uint64_t offset, uint64_t size)
 			elf_file_cursor(file, part_of(file, offset, MIN(size, LONGEST_SEARCH))));
 }
 
-static struct error *read_segments(struct elf_file *file, struct table table)
+static struct error *read_segments(struct elf_file *file, struct file_table table)
 {
 	struct cursor entries = table_entries(file, table);
 	bool wide = file->facts.is_64_bit;
@@ -91,7 +91,7 @@ static uint32_t read_section_header(struct cursor in, bool wide, struct elf_sect
 	return name;
 }
 
-static struct elf_section_header header_at(const struct elf_file *file, struct table table,
+static struct elf_section_header header_at(const struct elf_file *file, struct file_table table,
 					   uint32_t index)
 {
 	struct elf_section_header header;
@@ -103,7 +103,8 @@ static struct elf_section_header header_at(const struct elf_file *file, struct t
 }
 
 /* A file whose section headers are missing or cut off still has its segments. */
-static struct error *read_sections(struct elf_file *file, struct table table, uint32_t names_index)
+static struct error *read_sections(struct elf_file *file, struct file_table table,
+				   uint32_t names_index)
 {
 	if (!table.offset || table.entry_size < sizeof(Elf32_Shdr))
 		return NULL;
@@ -140,7 +141,7 @@ static struct error *read_headers(struct elf_file *file)
 	struct elf_facts *facts = &file->facts;
 	struct cursor in = elf_file_cursor(file, facts->image);
 	const uint8_t *ident = cursor_take(&in, EI_NIDENT);
-	struct table segments, sections;
+	struct file_table segments, sections;
 
 	if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
 		return error_new(ERROR_DAMAGED, "%s is not an ELF file", file->path);
@@ -166,7 +167,7 @@ static struct error *read_headers(struct elf_file *file)
 	return read_segments(file, segments);
 }
 
-static void release_image(struct bytes image, enum ownership ownership)
+static void release_image(struct bytes image, enum elf_ownership ownership)
 {
 	if (ownership == MAPPED)
 		regular_file_unmap(image);
@@ -174,8 +175,8 @@ static void release_image(struct bytes image, enum ownership ownership)
 		free((void *)image.data);
 }
 
-static struct error *elf_file_new(struct bytes image, enum ownership ownership, const char *path,
-				  struct elf_file **out)
+static struct error *elf_file_new(struct bytes image, enum elf_ownership ownership,
+				  const char *path, struct elf_file **out)
 {
 	size_t path_size = strlen(path) + 1;
 	AUTO(elf_file) *file = calloc(1, sizeof(*file) + path_size);

@@ -5,20 +5,20 @@
 #include "base/vec.h"
 #include "object/elf/file.h"
 
-struct section {
+struct elf_section_slot {
 	struct elf_section_header header;
 	struct once inflating;
 	struct bytes inflated;
 };
 
-enum ownership { BORROWED, MAPPED, ALLOCATED };
+enum elf_ownership { BORROWED, MAPPED, ALLOCATED };
 
 struct elf_file {
 	struct elf_facts facts;
-	enum ownership ownership;
+	enum elf_ownership ownership;
 	VEC(struct elf_segment) segments;
 	VEC(struct elf_excerpt) excerpts; /* of a stand-in */
-	struct section *sections;
+	struct elf_section_slot *sections;
 	size_t section_count;
 	struct elf_section frame_index; /* PT_GNU_EH_FRAME */
 	_Atomic(char *) trouble;

@@ -32,7 +32,7 @@ size_t elf_file_find_section(const struct elf_file *file, const char *name)
 	return 0;
 }
 
-static struct error *inflate_section(const struct elf_file *file, struct section *section)
+static struct error *inflate_section(const struct elf_file *file, struct elf_section_slot *section)
 {
 	struct bytes stored = stored_bytes(file, &section->header);
 	struct cursor in = elf_file_cursor(file, stored);
@@ -65,7 +65,7 @@ struct elf_section elf_file_section_at(struct elf_file *file, size_t index)
 	if (index >= file->section_count)
 		return (struct elf_section){ 0 };
 
-	struct section *section = &file->sections[index];
+	struct elf_section_slot *section = &file->sections[index];
 	const struct elf_section_header *header = &section->header;
 	struct bytes stored = stored_bytes(file, header);
 	if (!stored.size ||

@@ -26,14 +26,14 @@ enum {
 
 enum { MOST_SECTIONS = 12, MOST_SEGMENTS = 3, TEXT_SECTION = 1 };
 
-struct builder {
+struct image_builder {
 	struct buffer *out, names;
 	Elf64_Shdr sections[MOST_SECTIONS];
 	Elf64_Phdr segments[MOST_SEGMENTS];
 	uint16_t section_count, segment_count;
 };
 
-static void builder_release(struct builder *builder)
+static void image_builder_release(struct image_builder *builder)
 {
 	buffer_release(&builder->names);
 }
@@ -69,7 +69,7 @@ static void align(struct buffer *out, size_t alignment)
 }
 
 /* The section holds what is added to the file until the next close_section. */
-static Elf64_Shdr *open_section(struct builder *builder, const char *name, uint32_t type,
+static Elf64_Shdr *open_section(struct image_builder *builder, const char *name, uint32_t type,
 				uint64_t flags, size_t alignment)
 {
 	Elf64_Shdr *section = &builder->sections[builder->section_count++];
@@ -85,15 +85,15 @@ static Elf64_Shdr *open_section(struct builder *builder, const char *name, uint3
 	return section;
 }
 
-static void close_section(struct builder *builder)
+static void close_section(struct image_builder *builder)
 {
 	Elf64_Shdr *section = &builder->sections[builder->section_count - 1];
 
 	section->sh_size = builder->out->size - section->sh_offset;
 }
 
-static void add_section(struct builder *builder, const char *name, uint64_t flags, size_t alignment,
-			struct bytes contents)
+static void add_section(struct image_builder *builder, const char *name, uint64_t flags,
+			size_t alignment, struct bytes contents)
 {
 	open_section(builder, name, SHT_PROGBITS, flags, alignment);
 	buffer_add(builder->out, contents.data, contents.size);
@@ -101,7 +101,7 @@ static void add_section(struct builder *builder, const char *name, uint64_t flag
 }
 
 /* From `start` to the present end of the file. */
-static void add_segment(struct builder *builder, uint32_t type, uint32_t flags, size_t start)
+static void add_segment(struct image_builder *builder, uint32_t type, uint32_t flags, size_t start)
 {
 	size_t size = builder->out->size - start;
 
@@ -110,7 +110,7 @@ static void add_segment(struct builder *builder, uint32_t type, uint32_t flags, 
 }
 
 /* The runtime's tables count on following the code at the next multiple of 8. */
-static void add_code(struct builder *builder, const struct jit_piece *piece)
+static void add_code(struct image_builder *builder, const struct jit_piece *piece)
 {
 	const struct jit_origin *origin = piece->origin;
 
@@ -125,7 +125,7 @@ static void add_code(struct builder *builder, const struct jit_piece *piece)
 			    builder->out->size - origin->frame_index.size);
 }
 
-static void add_symbols(struct builder *builder, const struct jit_piece *piece)
+static void add_symbols(struct image_builder *builder, const struct jit_piece *piece)
 {
 	const Elf64_Sym symbols[] = {
 		{ 0 },
@@ -145,7 +145,7 @@ static void add_symbols(struct builder *builder, const struct jit_piece *piece)
 	close_section(builder);
 }
 
-static void add_unit(struct builder *builder, const struct jit_piece *piece)
+static void add_unit(struct image_builder *builder, const struct jit_piece *piece)
 {
 	enum { UNIT = 1, FUNCTION = 2 };
 	struct buffer *out = builder->out;
@@ -196,7 +196,7 @@ static void add_line_header(struct buffer *out, const struct jit_piece *piece)
 	close_length(out, header);
 }
 
-static void add_lines(struct builder *builder, const struct jit_piece *piece)
+static void add_lines(struct image_builder *builder, const struct jit_piece *piece)
 {
 	struct buffer *out = builder->out;
 	struct jit_line last = { .line = 1 };
@@ -227,7 +227,7 @@ static void add_lines(struct builder *builder, const struct jit_piece *piece)
 }
 
 /* A checksum of all that came before, and the moment: a second injection gives the same id. */
-static struct build_id add_build_id(struct builder *builder, const struct jit_piece *piece)
+static struct build_id add_build_id(struct image_builder *builder, const struct jit_piece *piece)
 {
 	struct buffer *out = builder->out;
 	const uint64_t words[] = { lzma_crc64((const uint8_t *)out->data, out->size, 0),
@@ -244,7 +244,7 @@ static struct build_id add_build_id(struct builder *builder, const struct jit_pi
 	return id;
 }
 
-static void add_headers(struct builder *builder, uint16_t machine)
+static void add_headers(struct image_builder *builder, uint16_t machine)
 {
 	struct buffer *out = builder->out;
 
@@ -279,7 +279,7 @@ static void add_headers(struct builder *builder, uint16_t machine)
 struct error *jit_image_make(struct jit_image *image, const struct jit_piece *piece,
 			     uint16_t machine)
 {
-	SCOPED(builder) builder = { .out = &image->bytes, .section_count = 1 };
+	SCOPED(image_builder) builder = { .out = &image->bytes, .section_count = 1 };
 	const struct jit_origin *origin = piece->origin;
 
 	image->bytes.size = 0;

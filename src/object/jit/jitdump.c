@@ -10,7 +10,7 @@ enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES, ENTRY_FRAMES = 4 };
 /* V8 adds to each line's address the size of the ELF header that `perf inject` puts before code. */
 enum { V8_PADDING_MARK = 0xdeadbeef, V8_LINE_BIAS = 0x40 };
 
-struct reading {
+struct jitdump_reading {
 	struct jit_code *code;
 	uint64_t line_bias;
 	struct cursor lines; /* the last ENTRY_LINES, which waits for its load */
@@ -19,7 +19,7 @@ struct reading {
 	VEC(size_t) pieces; /* by those */
 };
 
-static void reading_release(struct reading *reading)
+static void jitdump_reading_release(struct jitdump_reading *reading)
 {
 	keyset_release(&reading->indexes);
 	vec_release(&reading->pieces);
@@ -68,7 +68,7 @@ static struct bytes recover_file(struct cursor lines, uint64_t count, const char
 	return (struct bytes){ 0 };
 }
 
-static struct error *attach_lines(struct reading *reading, struct jit_piece *piece)
+static struct error *attach_lines(struct jitdump_reading *reading, struct jit_piece *piece)
 {
 
 	struct arena *arena = &reading->code->arena;
@@ -110,8 +110,8 @@ static struct error *attach_lines(struct reading *reading, struct jit_piece *pie
 }
 
 /* `load` is what follows the name; the code comes last in it. */
-static struct error *attach_origin(struct reading *reading, struct cursor load, uint64_t index,
-				   struct jit_piece *piece)
+static struct error *attach_origin(struct jitdump_reading *reading, struct cursor load,
+				   uint64_t index, struct jit_piece *piece)
 {
 	struct jit_origin *origin = arena_new(&reading->code->arena, struct jit_origin);
 	struct cursor *in = &reading->frames;
@@ -131,7 +131,7 @@ static struct error *attach_origin(struct reading *reading, struct cursor load, 
 	return NULL;
 }
 
-static struct error *read_load(struct reading *reading, struct cursor *in, uint64_t time)
+static struct error *read_load(struct jitdump_reading *reading, struct cursor *in, uint64_t time)
 {
 	struct jit_code *code = reading->code;
 	struct jit_piece piece = { .since = time };
@@ -159,7 +159,7 @@ static struct error *read_load(struct reading *reading, struct cursor *in, uint6
 	return NULL;
 }
 
-static struct error *read_move(struct reading *reading, struct cursor *in, uint64_t time)
+static struct error *read_move(struct jitdump_reading *reading, struct cursor *in, uint64_t time)
 {
 	cursor_skip(in, 24); /* pid, tid, vma, the old address */
 
@@ -175,8 +175,8 @@ static struct error *read_move(struct reading *reading, struct cursor *in, uint6
 	return jit_code_add(reading->code, piece);
 }
 
-static struct error *read_entries(struct reading *reading, struct cursor in, const char *path,
-				  uint64_t shift)
+static struct error *read_entries(struct jitdump_reading *reading, struct cursor in,
+				  const char *path, uint64_t shift)
 {
 	while (cursor_left(&in) >= ENTRY_HEADER_SIZE) {
 		uint32_t kind = cursor_u32(&in), size = cursor_u32(&in);
@@ -237,7 +237,7 @@ struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char 
 			"%s has cycle counts for times: run without JITDUMP_USE_ARCH_TIMESTAMP",
 			path);
 
-	SCOPED(reading)
+	SCOPED(jitdump_reading)
 	reading = { .code = code,
 		    .lines = cursor_over(NULL, 0, false),
 		    .frames = cursor_over(NULL, 0, false),

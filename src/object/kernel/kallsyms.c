@@ -13,7 +13,7 @@ enum { LONG_LIST = 8192, LARGE_KERNEL = 256 * 1024 };
 
 static const char *const reference_names[KALLSYMS_REFERENCES] = { "_text", "_stext", "_etext" };
 
-struct reading {
+struct kallsyms_reading {
 	struct kallsyms *list;
 	const char *path;
 	const atomic_bool *stop;
@@ -62,7 +62,7 @@ static struct error *add_to_image(struct kallsyms *list, uint64_t address, const
 /* ADDRESS TYPE NAME, and then [MODULE] unless the symbol is the kernel's own. */
 static struct error *read_line(void *context, struct cursor line)
 {
-	struct reading *reading = context;
+	struct kallsyms_reading *reading = context;
 	struct kallsyms *list = reading->list;
 	uint64_t address;
 
@@ -102,7 +102,7 @@ static struct error *read_line(void *context, struct cursor line)
 	return NULL;
 }
 
-static struct error *read_all(struct reading *reading, int fd)
+static struct error *read_all(struct kallsyms_reading *reading, int fd)
 {
 	struct kallsyms *list = reading->list;
 
@@ -123,7 +123,7 @@ static struct error *read_all(struct reading *reading, int fd)
 struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
 			    const atomic_bool *stop)
 {
-	struct reading reading = { .list = list, .path = path, .stop = stop };
+	struct kallsyms_reading reading = { .list = list, .path = path, .stop = stop };
 	struct error *error = read_all(&reading, fd);
 
 	if (error)

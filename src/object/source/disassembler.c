@@ -59,7 +59,7 @@ bool instruction_parse(struct cursor line, struct instruction *out)
 }
 
 struct listing_reader {
-	const struct code *const *runs;
+	const struct code_run *const *runs;
 	size_t count, run;
 	uint64_t next_offset; /* in the run */
 	bool got_any;
@@ -86,7 +86,7 @@ static struct error *read_line(void *context, struct cursor line)
 		return NULL;
 	}
 
-	const struct code *code = listing->runs[listing->run];
+	const struct code_run *code = listing->runs[listing->run];
 	uint64_t offset = instruction.address - code->address;
 	if (offset < listing->next_offset || offset >= code->bytes.size)
 		return NULL;
@@ -174,8 +174,9 @@ static struct error *check_x86_style(const char *style)
 	return NULL;
 }
 
-struct error *disassemble(const struct disassembler *disassembler, const struct code *const *runs,
-			  size_t count, instruction_reader *reader, void *context)
+struct error *disassemble(const struct disassembler *disassembler,
+			  const struct code_run *const *runs, size_t count,
+			  instruction_reader *reader, void *context)
 {
 	struct listing_reader listing = { runs, count, .reader = reader, .context = context };
 	AUTO_CLOSE int image = memfd_create("code", MFD_CLOEXEC);

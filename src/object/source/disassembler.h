@@ -21,7 +21,8 @@ struct instruction {
 typedef struct error *instruction_reader(void *context, const struct instruction *instruction);
 
 /* The runs are all for one machine, and at most MOST_CODE_SECTIONS. */
-struct error *disassemble(const struct disassembler *disassembler, const struct code *const *runs,
-			  size_t count, instruction_reader *reader, void *context);
+struct error *disassemble(const struct disassembler *disassembler,
+			  const struct code_run *const *runs, size_t count,
+			  instruction_reader *reader, void *context);
 /* One line of objdump's output. False if it holds no instruction. `run` is left alone. */
 bool instruction_parse(struct cursor line, struct instruction *out);

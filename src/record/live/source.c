@@ -14,14 +14,14 @@
 #define LARGEST_BACKLOG (256 * MIB)
 
 /* A round is complete once another has followed it, so each gathering takes two. */
-enum { ROUNDS = 2, BACKLOG_PAUSE_MS = 50, MOST_TWINS = 16384 };
+enum { ROUNDS = 2, BACKLOG_PAUSE_MS = 50, MOST_DUPLICATES = 16384 };
 
-struct live {
+struct live_source {
 	struct feed feed; /* first: its calls find the rest by it */
 	struct session session;
 	struct payloads payloads;
-	struct newcomers newcomers;
-	struct twins twins;
+	struct lazy_synthesis lazy_synthesis;
+	struct dedup dedup;
 
 	pthread_t drainer;
 	bool drains;
@@ -35,19 +35,19 @@ struct live {
 	size_t part_count, next_part;
 };
 
-static size_t ring_count(const struct live *live)
+static size_t ring_count(const struct live_source *live)
 {
 	return live->session.rings.all.count;
 }
 
-static struct buffer *round_chunks(const struct live *live, size_t round)
+static struct buffer *round_chunks(const struct live_source *live, size_t round)
 {
 	return live->parts + 1 + round * (ring_count(live) + 1);
 }
 
 static struct error *describe(struct feed *feed, struct recording *recording)
 {
-	struct live *live = (struct live *)feed;
+	struct live_source *live = (struct live_source *)feed;
 	const struct session *session = &live->session;
 	struct written_events events = { session->written.items, session->written.count };
 	struct payloads *payloads = &live->payloads;
@@ -75,7 +75,7 @@ static struct error *describe(struct feed *feed, struct recording *recording)
 
 static struct bytes next_part(struct feed *feed)
 {
-	struct live *live = (struct live *)feed;
+	struct live_source *live = (struct live_source *)feed;
 
 	while (live->next_part < live->part_count) {
 		const struct buffer *part = &live->parts[live->next_part++];
@@ -87,7 +87,7 @@ static struct bytes next_part(struct feed *feed)
 }
 
 /* False if too much is waiting already. Lack of memory shows in the chunks. */
-static bool drain_ahead(struct live *live)
+static bool drain_ahead(struct live_source *live)
 {
 	size_t backlog = 0;
 
@@ -102,7 +102,7 @@ static bool drain_ahead(struct live *live)
 
 static void *run_drainer(void *argument)
 {
-	struct live *live = argument;
+	struct live_source *live = argument;
 	struct rings *rings = &live->session.rings;
 	struct pollfd *stop = &rings->polls[rings->all.count];
 
@@ -116,7 +116,7 @@ static void *run_drainer(void *argument)
 	return NULL;
 }
 
-static struct error *start_drainer(struct live *live)
+static struct error *start_drainer(struct live_source *live)
 {
 	live->stop = eventfd(0, EFD_CLOEXEC);
 
@@ -125,7 +125,7 @@ static struct error *start_drainer(struct live *live)
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
-static struct error *make_buffers(struct live *live)
+static struct error *make_buffers(struct live_source *live)
 {
 	size_t count = 1 + ROUNDS * (ring_count(live) + 1);
 
@@ -143,16 +143,16 @@ static struct error *make_buffers(struct live *live)
 }
 
 struct error *live_open(const struct record_settings *settings, struct event_list *events,
-			struct notes *notes, struct live **out)
+			struct notes *notes, struct live_source **out)
 {
-	AUTO(live) *live = calloc(1, sizeof(*live));
+	AUTO(live_source) *live = calloc(1, sizeof(*live));
 	TRY_ALLOC(live);
 
 	struct session *session = &live->session;
-	*live = (struct live){ .feed = { describe, next_part },
-			       .session = { settings, events },
-			       .stop = -1,
-			       .lock = PTHREAD_MUTEX_INITIALIZER };
+	*live = (struct live_source){ .feed = { describe, next_part },
+				      .session = { settings, events },
+				      .stop = -1,
+				      .lock = PTHREAD_MUTEX_INITIALIZER };
 	TRY(target_resolve(events->system, &settings->target, &session->target));
 	if (session->target.kind == TARGET_COMMAND)
 		return error_explain(error_new(ERROR_USAGE, "nothing to watch"),
@@ -161,12 +161,12 @@ struct error *live_open(const struct record_settings *settings, struct event_lis
 	TRY(make_buffers(live));
 	session_start(session);
 	TRY(start_drainer(live));
-	TRY(newcomers_begin(&live->newcomers, session, notes));
+	TRY(lazy_synthesis_begin(&live->lazy_synthesis, session, notes));
 	*out = TAKE(live);
 	return NULL;
 }
 
-void live_free(struct live *live)
+void live_source_free(struct live_source *live)
 {
 	if (live->drains && !eventfd_write(live->stop, 1))
 		pthread_join(live->drainer, NULL);
@@ -177,21 +177,21 @@ void live_free(struct live *live)
 		buffer_release(&live->parts[i]);
 	free(live->filling);
 	free(live->parts);
-	newcomers_release(&live->newcomers);
-	twins_release(&live->twins);
+	lazy_synthesis_release(&live->lazy_synthesis);
+	dedup_release(&live->dedup);
 	payloads_release(&live->payloads);
 	session_release(&live->session);
 	free(live);
 }
 
-struct feed *live_feed(struct live *live)
+struct feed *live_feed(struct live_source *live)
 {
 	return &live->feed;
 }
 
-uint64_t live_start_time(const struct live *live)
+uint64_t live_start_time(const struct live_source *live)
 {
-	return live->newcomers.began;
+	return live->lazy_synthesis.began;
 }
 
 static void swap_buffers(struct buffer *a, struct buffer *b)
@@ -210,7 +210,7 @@ static void empty_chunk(struct buffer *chunk)
 	chunk->size = 0;
 }
 
-static struct error *take_rounds(struct live *live)
+static struct error *take_rounds(struct live_source *live)
 {
 	struct buffer *first = round_chunks(live, 0), *second = round_chunks(live, 1);
 
@@ -228,42 +228,42 @@ static struct error *take_rounds(struct live *live)
 	return error;
 }
 
-static struct error *remove_twins(struct live *live, struct buffer *chunks)
+static struct error *remove_duplicates(struct live_source *live, struct buffer *chunks)
 {
 	/* Most of these threads have ended. Of the others' two copies, either may be heard anew. */
-	if (live->twins.threads.count > MOST_TWINS)
-		twins_release(&live->twins);
+	if (live->dedup.threads.count > MOST_DUPLICATES)
+		dedup_release(&live->dedup);
 	for (size_t i = 0; i < ring_count(live); i++)
-		TRY(twins_note_forks(&live->twins, &chunks[i]));
+		TRY(dedup_note_forks(&live->dedup, &chunks[i]));
 	for (size_t i = 0; i < ring_count(live); i++)
-		TRY(twins_remove(&live->twins, &live->session, &chunks[i]));
+		TRY(dedup_remove(&live->dedup, &live->session, &chunks[i]));
 	return NULL;
 }
 
-struct error *live_gather(struct live *live)
+struct error *live_gather(struct live_source *live)
 {
 	TRY(take_rounds(live));
 	for (size_t round = 0; round < ROUNDS && live->session.has_late_threads; round++)
-		TRY(remove_twins(live, round_chunks(live, round)));
+		TRY(remove_duplicates(live, round_chunks(live, round)));
 	live->next_part = 0;
-	return newcomers_describe(&live->newcomers, live->parts + 1, live->part_count - 1,
-				  live->parts);
+	return lazy_synthesis_describe(&live->lazy_synthesis, live->parts + 1, live->part_count - 1,
+				       live->parts);
 }
 
-struct error *live_stop(struct live *live)
+struct error *live_stop(struct live_source *live)
 {
-	probes_enable(&live->session.probes, NULL, false);
+	opened_events_enable(&live->session.opened_events, NULL, false);
 	live->feed.closed = true;
 	if (live_target_has_ended(live))
-		session_explain_hangup(&live->session, live->newcomers.notes);
+		session_explain_hangup(&live->session, live->lazy_synthesis.notes);
 	target_explain_missed(live->session.list->system, &live->session.target,
-			      live->newcomers.notes);
+			      live->lazy_synthesis.notes);
 	TRY(live_gather(live));
 	session_compose_losses(&live->session, live->parts);
 	return live->parts->failed ? error_no_memory() : NULL;
 }
 
-bool live_target_has_ended(struct live *live)
+bool live_target_has_ended(struct live_source *live)
 {
 	return live->hung_up && live->session.target.kind == TARGET_THREADS;
 }

@@ -8,24 +8,24 @@
 
 #define LARGEST_CACHED_FILE (256 * MIB)
 
-/* The objects that go in the table of build-ids. */
+/* The DSOs that go in the table of build-ids. */
 struct listed {
-	VEC(struct object *) objects;
+	VEC(struct dso *) dsos;
 };
 
 static void listed_release(struct listed *listed)
 {
-	vec_release(&listed->objects);
+	vec_release(&listed->dsos);
 }
 
-static struct error *list_objects(struct objects *objects, const struct sampled *sampled, bool all,
-				  struct listed *out)
+static struct error *list_dsos(struct dsos *dsos, const struct sampled *sampled, bool all,
+			       struct listed *out)
 {
-	for (size_t i = 0; all && i < objects_count(objects); i++)
-		TRY_ALLOC(vec_push(&out->objects, objects_at(objects, i)));
+	for (size_t i = 0; all && i < dsos_count(dsos); i++)
+		TRY_ALLOC(vec_push(&out->dsos, dsos_at(dsos, i)));
 	vec_for_each(address, &sampled->addresses)
-		if (!all && (!out->objects.count || vec_last(&out->objects) != address->object))
-			TRY_ALLOC(vec_push(&out->objects, address->object));
+		if (!all && (!out->dsos.count || vec_last(&out->dsos) != address->dso))
+			TRY_ALLOC(vec_push(&out->dsos, address->dso));
 	return NULL;
 }
 
@@ -34,21 +34,20 @@ static void describe_build_ids(const struct listed *listed, struct payloads *pay
 	struct buffer *out = payloads_set(payloads, FEATURE_BUILD_ID);
 	struct build_id_record entry;
 
-	vec_for_each(object, &listed->objects)
-		if (object_build_id(*object, &entry))
+	vec_for_each(dso, &listed->dsos)
+		if (dso_build_id(*dso, &entry))
 			describe_build_id(&entry, out);
 	payloads->has[FEATURE_BUILD_ID] = out->size || out->failed;
 }
 
-static struct error *cache_object(const char *root, struct object *object)
+static struct error *cache_dso(const char *root, struct dso *dso)
 {
 	struct build_id_record entry;
 
-	object_check_file(object);
+	dso_check_file(dso);
 
-	struct elf_file *file = object_build_id(object, &entry) && entry.mode == MODE_USER
-					? object_file(object)
-					: NULL;
+	struct elf_file *file =
+		dso_build_id(dso, &entry) && entry.mode == MODE_USER ? dso_file(dso) : NULL;
 
 	if (!file || elf_file_facts(file)->image.size > LARGEST_CACHED_FILE)
 		return NULL;
@@ -66,23 +65,23 @@ static void fill_cache(const struct listed *listed, const char *chosen_root)
 {
 	AUTO_FREE char *root = build_cache_root(chosen_root);
 
-	vec_for_each(object, &listed->objects)
+	vec_for_each(dso, &listed->dsos)
 		if (root)
-			error_free(cache_object(root, *object));
+			error_free(cache_dso(root, *dso));
 }
 
-static struct error *add_features(const struct annex *annex)
+static struct error *add_features(const struct symbol_embedding *embedding)
 {
-	const struct record_settings *settings = annex->settings;
+	const struct record_settings *settings = embedding->settings;
 	/* By its descriptor: the workload may have moved the file, or put another in its place. */
-	AUTO_FREE char *path = text_format("/proc/self/fd/%d", annex->writer->fd);
+	AUTO_FREE char *path = text_format("/proc/self/fd/%d", embedding->writer->fd);
 	struct pipeline_options options = { .path = path,
 					    .stream = { OFF_CPU_RAW, .force = true },
 					    .jobs = settings->jobs,
-					    .tracker = annex->tracker,
-					    .progress = annex->progress };
+					    .tracker = embedding->tracker,
+					    .progress = embedding->progress };
 	SCOPED(progress_stage)
-	stage = progress_enter(annex->progress, "adding names to the recording");
+	stage = progress_enter(embedding->progress, "adding names to the recording");
 	SCOPED(notes) for_readers = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(sampled) sampled = { 0 };
@@ -91,34 +90,33 @@ static struct error *add_features(const struct annex *annex)
 
 	TRY_ALLOC(path);
 	if (access(path, R_OK))
-		options.path = annex->path;
+		options.path = embedding->path;
 	TRY(pipeline_open(&options, &for_readers, &pipeline));
 	TRY(sampled_collect(pipeline, !settings->no_symbols, &sampled));
 	if (!settings->no_symbols)
-		TRY(names_section_write(annex->tracker->objects, sampled.addresses.items,
-					sampled.addresses.count, annex->has_stack_copies,
+		TRY(names_section_write(embedding->tracker->dsos, sampled.addresses.items,
+					sampled.addresses.count, embedding->has_stack_copies,
 					pipeline_pool(pipeline),
 					payloads_set(&payloads, FEATURE_NAMES)));
 	if (!settings->no_buildid) {
-		TRY(list_objects(annex->tracker->objects, &sampled, settings->buildid_all,
-				 &listed));
+		TRY(list_dsos(embedding->tracker->dsos, &sampled, settings->buildid_all, &listed));
 		describe_build_ids(&listed, &payloads);
 	}
-	TRY(writer_finish(annex->writer, &payloads));
+	TRY(writer_finish(embedding->writer, &payloads));
 	if (!settings->no_buildid_cache)
 		fill_cache(&listed, settings->buildid_dir);
 	return NULL;
 }
 
-void annex_write(const struct annex *annex, struct notes *notes)
+void embed_symbols(const struct symbol_embedding *embedding, struct notes *notes)
 {
-	const struct record_settings *settings = annex->settings;
+	const struct record_settings *settings = embedding->settings;
 
-	if (annex->writer->pipe_form || !wants_annex(settings))
+	if (embedding->writer->pipe_form || !embeds_symbols(settings))
 		return;
 
-	AUTO(error) *error = add_features(annex);
+	AUTO(error) *error = add_features(embedding);
 	if (error)
 		notes_add(notes, "%s is whole, but carries no names: keep its binaries\n%s",
-			  annex->path, error->text);
+			  embedding->path, error->text);
 }

@@ -6,7 +6,7 @@
 #include "record/session/settings.h"
 #include "resolve/dso/tracker.h"
 
-struct annex {
+struct symbol_embedding {
 	const struct record_settings *settings;
 	struct writer *writer; /* it has finished the file */
 	const char *path;
@@ -16,4 +16,4 @@ struct annex {
 };
 
 /* The file is whole before and after. So a failure here is only a note. */
-void annex_write(const struct annex *annex, struct notes *notes);
+void embed_symbols(const struct symbol_embedding *embedding, struct notes *notes);

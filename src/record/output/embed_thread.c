@@ -3,59 +3,60 @@
 #include "base/text.h"
 #include "record/output/embed_symbols.h"
 
-static void name_file(struct namer *namer, struct finished_volume *finished)
+static void name_file(struct embed_thread *embed_thread, struct finished_file *finished)
 {
-	const struct session *session = namer->ledger.session;
-	struct annex annex = { session->settings, &finished->writer, finished->path,
-			       &namer->ledger.tracker,
-			       session_samples(session, SAMPLE_STACK_USER) };
+	const struct session *session = embed_thread->sideband.session;
+	struct symbol_embedding embedding = { session->settings, &finished->writer, finished->path,
+					      &embed_thread->sideband.tracker,
+					      session_samples(session, SAMPLE_STACK_USER) };
 	AUTO_FREE char *line = text_format("wrote %s", finished->path);
 	uint64_t before = finished->writer.size;
 
-	if (!namer->error)
-		annex_write(&annex, &namer->notes);
-	namer->added_bytes += finished->writer.size - before;
+	if (!embed_thread->error)
+		embed_symbols(&embedding, &embed_thread->notes);
+	embed_thread->added_bytes += finished->writer.size - before;
 	if (line && session->settings->tell)
 		session->settings->tell(line);
 }
 
 static void *run(void *argument)
 {
-	struct namer *namer = argument;
+	struct embed_thread *embed_thread = argument;
 
-	for (struct round *round; (round = rounds_receive(&namer->rounds));) {
-		if (!namer->error)
-			namer->error = ledger_take_applied(&namer->ledger, &round->chunks[0]);
-		ledger_poll(&namer->ledger, round->finished);
+	for (struct round *round; (round = rounds_receive(&embed_thread->rounds));) {
+		if (!embed_thread->error)
+			embed_thread->error = sideband_tracker_take_applied(&embed_thread->sideband,
+									    &round->chunks[0]);
+		sideband_tracker_poll(&embed_thread->sideband, round->finished);
 		if (round->finished) {
-			name_file(namer, round->finished);
-			finished_volume_free(TAKE(round->finished));
-			atomic_fetch_sub(&namer->files_due, 1);
+			name_file(embed_thread, round->finished);
+			finished_file_free(TAKE(round->finished));
+			atomic_fetch_sub(&embed_thread->files_due, 1);
 		}
-		rounds_recycle(&namer->rounds, round);
+		rounds_recycle(&embed_thread->rounds, round);
 	}
-	ledger_poll(&namer->ledger, true);
+	sideband_tracker_poll(&embed_thread->sideband, true);
 	return NULL;
 }
 
-struct error *namer_start(struct namer *namer, const struct session *session)
+struct error *embed_thread_start(struct embed_thread *embed_thread, const struct session *session)
 {
-	rounds_init(&namer->rounds, 1);
-	TRY(ledger_init(&namer->ledger, session));
-	namer->ledger.tracks = wants_annex(session->settings);
+	rounds_init(&embed_thread->rounds, 1);
+	TRY(sideband_tracker_init(&embed_thread->sideband, session));
+	embed_thread->sideband.tracks = embeds_symbols(session->settings);
 
-	int code = thread_start(&namer->thread, run, namer);
-	namer->running = !code;
+	int code = thread_start(&embed_thread->thread, run, embed_thread);
+	embed_thread->running = !code;
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
-struct error *namer_hand_over(struct namer *namer, struct buffer *applied,
-			      struct finished_volume *finished)
+struct error *embed_thread_hand_over(struct embed_thread *embed_thread, struct buffer *applied,
+				     struct finished_file *finished)
 {
-	struct round *round = applied->failed ? NULL : rounds_blank(&namer->rounds);
+	struct round *round = applied->failed ? NULL : rounds_blank(&embed_thread->rounds);
 
 	if (!round) {
-		finished_volume_free(finished);
+		finished_file_free(finished);
 		return error_no_memory();
 	}
 
@@ -63,25 +64,25 @@ struct error *namer_hand_over(struct namer *namer, struct buffer *applied,
 	round->chunks[0] = *applied;
 	*applied = empty;
 	round->finished = finished;
-	atomic_fetch_add(&namer->files_due, finished != NULL);
-	rounds_send(&namer->rounds, round);
+	atomic_fetch_add(&embed_thread->files_due, finished != NULL);
+	rounds_send(&embed_thread->rounds, round);
 	return NULL;
 }
 
-struct error *namer_join(struct namer *namer)
+struct error *embed_thread_join(struct embed_thread *embed_thread)
 {
-	if (namer->running) {
-		rounds_close(&namer->rounds);
-		pthread_join(namer->thread, NULL);
+	if (embed_thread->running) {
+		rounds_close(&embed_thread->rounds);
+		pthread_join(embed_thread->thread, NULL);
 	}
-	namer->running = false;
-	return TAKE(namer->error);
+	embed_thread->running = false;
+	return TAKE(embed_thread->error);
 }
 
-void namer_release(struct namer *namer)
+void embed_thread_release(struct embed_thread *embed_thread)
 {
-	error_free(namer_join(namer));
-	ledger_release(&namer->ledger);
-	rounds_release(&namer->rounds);
-	notes_release(&namer->notes);
+	error_free(embed_thread_join(embed_thread));
+	sideband_tracker_release(&embed_thread->sideband);
+	rounds_release(&embed_thread->rounds);
+	notes_release(&embed_thread->notes);
 }

@@ -1,7 +1,7 @@
 /*
  * With --switch-output, the thread that gives finished files their names. That can take seconds, in
- * which samples must go on reaching the next file. So it follows the processes in a ledger of its
- * own.
+ * which samples must go on reaching the next file. So it follows the processes in a sideband
+ * tracker of its own.
  */
 #pragma once
 
@@ -11,12 +11,12 @@
 #include "record/sideband/tracker.h"
 
 /* A zeroed one is idle. */
-struct namer {
+struct embed_thread {
 	struct rounds rounds;
 	atomic_uint files_due; /* handed over, and not yet named */
 
-	/* These belong to its thread, until namer_join. */
-	struct ledger ledger;
+	/* These belong to its thread, until embed_thread_join. */
+	struct sideband_tracker sideband;
 	struct notes notes;
 	struct error *error;
 	uint64_t added_bytes;
@@ -24,13 +24,13 @@ struct namer {
 	pthread_t thread;
 };
 
-struct error *namer_start(struct namer *namer, const struct session *session);
+struct error *embed_thread_start(struct embed_thread *embed_thread, const struct session *session);
 /*
- * Takes the records that another ledger has applied, and empties the buffer. `finished` may be
- * NULL; it needs no later record, and is taken in any case.
+ * Takes the records that another sideband tracker has applied, and empties the buffer. `finished`
+ * may be NULL; it needs no later record, and is taken in any case.
  */
-struct error *namer_hand_over(struct namer *namer, struct buffer *applied,
-			      struct finished_volume *finished);
+struct error *embed_thread_hand_over(struct embed_thread *embed_thread, struct buffer *applied,
+				     struct finished_file *finished);
 /* Waits until all files have their names. */
-struct error *namer_join(struct namer *namer);
-void namer_release(struct namer *namer);
+struct error *embed_thread_join(struct embed_thread *embed_thread);
+void embed_thread_release(struct embed_thread *embed_thread);

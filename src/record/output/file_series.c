@@ -7,53 +7,53 @@
 #include "base/text.h"
 #include "record/session/describe.h"
 
-void volumes_release(struct volumes *volumes)
+void file_series_release(struct file_series *series)
 {
-	writer_release(&volumes->writer);
-	output_file_release(&volumes->file);
-	payloads_release(&volumes->payloads);
-	cpu_meter_release(&volumes->meter);
-	vec_for_each(path, &volumes->dated)
+	writer_release(&series->writer);
+	output_file_release(&series->file);
+	payloads_release(&series->payloads);
+	cpu_meter_release(&series->meter);
+	vec_for_each(path, &series->dated)
 		free(*path);
-	vec_release(&volumes->dated);
+	vec_release(&series->dated);
 }
 
-static struct error *begin_file(struct volumes *volumes)
+static struct error *begin_file(struct file_series *series)
 {
-	const struct session *session = volumes->session;
+	const struct session *session = series->session;
 	const struct record_settings *settings = session->settings;
 
-	TRY(output_file_create(&volumes->file, settings->output));
-	if (volumes->file.is_stream && dates_files(settings))
+	TRY(output_file_create(&series->file, settings->output));
+	if (series->file.is_stream && dates_files(settings))
 		return error_new(
 			ERROR_USAGE,
 			"--switch-output and --timestamp-filename need a file, and %s is none",
-			volumes->file.path);
-	if (volumes->file.is_stream && settings->repeat)
+			series->file.path);
+	if (series->file.is_stream && settings->repeat)
 		return error_explain(error_new(ERROR_USAGE, "--repeat needs a file, and %s is none",
-					       volumes->file.path),
+					       series->file.path),
 				     "A pipe cannot say where runs begin. Give -o FILE.");
-	volumes->count++;
-	volumes->first_sample = UINT64_MAX;
-	volumes->last_sample = 0;
-	volumes->writer = (struct writer){ volumes->file.fd, volumes->file.path,
-					   volumes->file.is_stream, (int)settings->compression };
+	series->count++;
+	series->first_sample = UINT64_MAX;
+	series->last_sample = 0;
+	series->writer = (struct writer){ series->file.fd, series->file.path,
+					  series->file.is_stream, (int)settings->compression };
 	return writer_begin(
-		&volumes->writer,
+		&series->writer,
 		(struct written_events){ session->written.items, session->written.count },
-		&volumes->payloads);
+		&series->payloads);
 }
 
-struct error *volumes_open(struct volumes *volumes, const struct session *session)
+struct error *file_series_open(struct file_series *series, const struct session *session)
 {
-	volumes->session = session;
-	TRY(describe_recording(session, &volumes->payloads));
-	return begin_file(volumes);
+	series->session = session;
+	TRY(describe_recording(session, &series->payloads));
+	return begin_file(series);
 }
 
-struct error *volumes_publish(struct volumes *volumes)
+struct error *file_series_publish(struct file_series *series)
 {
-	return output_file_publish(&volumes->file);
+	return output_file_publish(&series->file);
 }
 
 /* perf's form: the local time down to hundredths of a second. */
@@ -70,62 +70,61 @@ static char *dated_path(const char *path)
 			   (unsigned)((uint64_t)now.tv_nsec / (10 * NS_PER_MS)));
 }
 
-static struct error *give_dated_name(struct volumes *volumes)
+static struct error *give_dated_name(struct file_series *series)
 {
 	static const struct timespec tick = { .tv_nsec = 10 * NS_PER_MS };
-	uint64_t most = volumes->session->settings->max_files;
+	uint64_t most = series->session->settings->max_files;
 	AUTO_FREE char *path = NULL;
 
-	TRY_ALLOC(vec_reserve(&volumes->dated, 1));
-	while ((path = dated_path(volumes->file.path)) && !access(path, F_OK)) {
+	TRY_ALLOC(vec_reserve(&series->dated, 1));
+	while ((path = dated_path(series->file.path)) && !access(path, F_OK)) {
 		free(TAKE(path));
 		nanosleep(&tick, NULL);
 	}
 	TRY_ALLOC(path);
-	if (rename(volumes->file.path, path))
-		return error_system(errno, "cannot rename %s to %s", volumes->file.path, path);
-	volumes->dated.items[volumes->dated.count++] = TAKE(path);
-	if (most && volumes->dated.count > most) {
-		char **paths = volumes->dated.items;
+	if (rename(series->file.path, path))
+		return error_system(errno, "cannot rename %s to %s", series->file.path, path);
+	series->dated.items[series->dated.count++] = TAKE(path);
+	if (most && series->dated.count > most) {
+		char **paths = series->dated.items;
 
 		unlink(paths[0]);
 		free(paths[0]);
-		memmove((void *)paths, (void *)(paths + 1),
-			--volumes->dated.count * sizeof(*paths));
+		memmove((void *)paths, (void *)(paths + 1), --series->dated.count * sizeof(*paths));
 	}
 	return NULL;
 }
 
-struct error *volumes_finish(struct volumes *volumes)
+struct error *file_series_finish(struct file_series *series)
 {
-	struct buffer *times = payloads_set(&volumes->payloads, FEATURE_SAMPLE_TIME);
+	struct buffer *times = payloads_set(&series->payloads, FEATURE_SAMPLE_TIME);
 
-	buffer_u64(times, MIN(volumes->first_sample, volumes->last_sample));
-	buffer_u64(times, volumes->last_sample);
-	cpu_meter_take(&volumes->meter, &volumes->payloads);
-	TRY(writer_finish(&volumes->writer, &volumes->payloads));
-	return dates_files(volumes->session->settings) ? give_dated_name(volumes) : NULL;
+	buffer_u64(times, MIN(series->first_sample, series->last_sample));
+	buffer_u64(times, series->last_sample);
+	cpu_meter_take(&series->meter, &series->payloads);
+	TRY(writer_finish(&series->writer, &series->payloads));
+	return dates_files(series->session->settings) ? give_dated_name(series) : NULL;
 }
 
-struct error *volumes_next(struct volumes *volumes, struct finished_volume **out)
+struct error *file_series_next(struct file_series *series, struct finished_file **out)
 {
-	AUTO_FREE char *path = strdup(volumes_path(volumes));
+	AUTO_FREE char *path = strdup(file_series_path(series));
 
 	*out = path ? malloc(sizeof(**out)) : NULL;
 	TRY_ALLOC(*out);
-	volumes->payloads.has[FEATURE_SAMPLE_TIME] = false;
-	volumes->payloads.has[FEATURE_CPU_USE] = false;
-	volumes->earlier_bytes += volumes->writer.size;
-	volumes->earlier_plain_bytes += volumes->writer.plain_bytes;
-	volumes->earlier_hurried_bytes += volumes->writer.hurried_bytes;
-	**out = (struct finished_volume){ volumes->file, volumes->writer, TAKE(path) };
-	volumes->file = (struct output_file){ 0 };
-	volumes->writer = (struct writer){ 0 };
-	TRY(begin_file(volumes));
-	return volumes_publish(volumes);
+	series->payloads.has[FEATURE_SAMPLE_TIME] = false;
+	series->payloads.has[FEATURE_CPU_USE] = false;
+	series->earlier_bytes += series->writer.size;
+	series->earlier_plain_bytes += series->writer.plain_bytes;
+	series->earlier_hurried_bytes += series->writer.hurried_bytes;
+	**out = (struct finished_file){ series->file, series->writer, TAKE(path) };
+	series->file = (struct output_file){ 0 };
+	series->writer = (struct writer){ 0 };
+	TRY(begin_file(series));
+	return file_series_publish(series);
 }
 
-void finished_volume_free(struct finished_volume *finished)
+void finished_file_free(struct finished_file *finished)
 {
 	if (!finished)
 		return;
@@ -135,7 +134,7 @@ void finished_volume_free(struct finished_volume *finished)
 	free(finished);
 }
 
-const char *volumes_path(const struct volumes *volumes)
+const char *file_series_path(const struct file_series *series)
 {
-	return volumes->dated.count ? vec_last(&volumes->dated) : volumes->file.path;
+	return series->dated.count ? vec_last(&series->dated) : series->file.path;
 }

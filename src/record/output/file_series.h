@@ -5,7 +5,7 @@
 #include "perfdata/writer.h"
 #include "record/output/cpu_meter.h"
 
-struct volumes {
+struct file_series {
 	const struct session *session;
 	struct output_file file;
 	struct writer writer;
@@ -16,20 +16,20 @@ struct volumes {
 	VEC(char *) dated; /* the paths of finished files, oldest first */
 };
 
-struct finished_volume {
+struct finished_file {
 	struct output_file file;
 	struct writer writer;
 	char *path;
 };
 
-/* Creates the first file and writes its start. It has no name until volumes_publish. */
-struct error *volumes_open(struct volumes *volumes, const struct session *session);
-struct error *volumes_publish(struct volumes *volumes);
+/* Creates the first file and writes its start. It has no name until file_series_publish. */
+struct error *file_series_open(struct file_series *series, const struct session *session);
+struct error *file_series_publish(struct file_series *series);
 /* Makes the current file whole. Features may still be added, with writer_finish. */
-struct error *volumes_finish(struct volumes *volumes);
+struct error *file_series_finish(struct file_series *series);
 /* Goes on in a new file. The current one has been finished: *out is that or NULL, even on error. */
-struct error *volumes_next(struct volumes *volumes, struct finished_volume **out);
-void finished_volume_free(struct finished_volume *finished);
+struct error *file_series_next(struct file_series *series, struct finished_file **out);
+void finished_file_free(struct finished_file *finished);
 /* Where the finished file is. */
-const char *volumes_path(const struct volumes *volumes);
-void volumes_release(struct volumes *volumes);
+const char *file_series_path(const struct file_series *series);
+void file_series_release(struct file_series *series);

@@ -8,88 +8,88 @@
 #define TIME_TO_COMPRESS (60 * NS_PER_MS)
 
 /* For records that could have been written at `ready`. Under --overwrite, none wait behind them. */
-static void hurry(struct transcript *transcript, uint64_t ready)
+static void hurry(struct record_output *output, uint64_t ready)
 {
-	if (!transcript->session->settings->overwrite)
-		writer_hurry(&transcript->volumes.writer, ready + TIME_TO_COMPRESS);
+	if (!output->session->settings->overwrite)
+		writer_hurry(&output->series.writer, ready + TIME_TO_COMPRESS);
 }
 
-static void note_header(struct transcript *transcript)
+static void note_header(struct record_output *output)
 {
-	transcript->header_bytes = transcript->repeated_bytes = transcript->volumes.writer.size;
+	output->header_bytes = output->repeated_bytes = output->series.writer.size;
 }
 
-struct error *transcript_open(struct transcript *transcript, const struct session *session)
+struct error *record_output_open(struct record_output *output, const struct session *session)
 {
-	transcript->session = session;
-	transcript->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
-	TRY(volumes_open(&transcript->volumes, session));
-	note_header(transcript);
+	output->session = session;
+	output->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
+	TRY(file_series_open(&output->series, session));
+	note_header(output);
 	return NULL;
 }
 
-void transcript_release(struct transcript *transcript)
+void record_output_release(struct record_output *output)
 {
-	twins_release(&transcript->twins);
-	volumes_release(&transcript->volumes);
+	dedup_release(&output->dedup);
+	file_series_release(&output->series);
 }
 
 /* What was written since the file had `start` bytes describes the state, as in every file. */
-static struct error *flush_state(struct transcript *transcript, uint64_t start)
+static struct error *flush_state(struct record_output *output, uint64_t start)
 {
-	struct writer *writer = &transcript->volumes.writer;
+	struct writer *writer = &output->series.writer;
 
 	TRY(writer_flush(writer));
-	transcript->repeated_bytes += writer->size - start;
+	output->repeated_bytes += writer->size - start;
 	return NULL;
 }
 
 /* At once, as samples that were written ahead have no names without these. */
-struct error *transcript_add_state(struct transcript *transcript, struct buffer *records)
+struct error *record_output_add_state(struct record_output *output, struct buffer *records)
 {
-	struct writer *writer = &transcript->volumes.writer;
+	struct writer *writer = &output->series.writer;
 	uint64_t before = writer->size;
 
-	hurry(transcript, monotonic_now());
+	hurry(output, monotonic_now());
 	TRY(writer_take(writer, records));
-	return flush_state(transcript, before);
+	return flush_state(output, before);
 }
 
 /* The marker also keeps the data from being empty, which perf takes for an unfinished file. */
-struct error *transcript_end_state(struct transcript *transcript)
+struct error *record_output_end_state(struct record_output *output)
 {
-	struct writer *writer = &transcript->volumes.writer;
+	struct writer *writer = &output->series.writer;
 	uint64_t before = writer->size;
 
 	TRY(writer_mark(writer, RECORD_FINISHED_INIT));
-	return flush_state(transcript, before);
+	return flush_state(output, before);
 }
 
-static void cover_time(struct volumes *volumes, uint64_t time)
+static void cover_time(struct file_series *series, uint64_t time)
 {
-	volumes->first_sample = MIN(volumes->first_sample, time);
-	volumes->last_sample = MAX(volumes->last_sample, time);
+	series->first_sample = MIN(series->first_sample, time);
+	series->last_sample = MAX(series->last_sample, time);
 }
 
-static void count_sample(struct transcript *transcript, struct cursor body)
+static void count_sample(struct record_output *output, struct cursor body)
 {
-	cursor_skip(&body, transcript->session->layouts.items[0].time);
-	cover_time(&transcript->volumes, cursor_u64(&body));
-	transcript->outcome.samples++;
+	cursor_skip(&body, output->session->layouts.items[0].time);
+	cover_time(&output->series, cursor_u64(&body));
+	output->outcome.samples++;
 }
 
 /* Waits reach beyond the first and the last sample. */
-static void count_switch(struct transcript *transcript, const struct record *record)
+static void count_switch(struct record_output *output, const struct record *record)
 {
-	const struct session *session = transcript->session;
+	const struct session *session = output->session;
 	struct sample where;
 
 	if (!session->settings->sampling.off_cpu ||
 	    !sample_read_trailer(&session->layouts.items[session->plan.switches], record, &where) ||
 	    where.tid != WATCH_MARK_TID || !where.time)
 		return;
-	cover_time(&transcript->volumes, where.time);
-	transcript->watched_until = record->misc & MISC_SWITCH_OUT ? 0 : where.time;
+	cover_time(&output->series, where.time);
+	output->watched_until = record->misc & MISC_SWITCH_OUT ? 0 : where.time;
 }
 
 static bool has_branches(const struct session *session, const struct record *record)
@@ -102,120 +102,119 @@ static bool has_branches(const struct session *session, const struct record *rec
 	return sample_read_tail(&layout, record, &tail) && cursor_left(&tail.branches);
 }
 
-static void count_record(struct transcript *transcript, struct record *record)
+static void count_record(struct record_output *output, struct record *record)
 {
 	switch (record->type) {
 	case RECORD_SAMPLE:
-		count_sample(transcript, record->body);
-		if (transcript->awaits_branches)
-			transcript->awaits_branches = !has_branches(transcript->session, record);
-		transcript->saw_kernel |= record_mode(record) == MODE_KERNEL;
+		count_sample(output, record->body);
+		if (output->awaits_branches)
+			output->awaits_branches = !has_branches(output->session, record);
+		output->saw_kernel |= record_mode(record) == MODE_KERNEL;
 		break;
 	case RECORD_SWITCH:
-		count_switch(transcript, record);
+		count_switch(output, record);
 		break;
 	case RECORD_LOST:
 		cursor_skip(&record->body, sizeof(uint64_t));
-		transcript->outcome.lost_by_records += cursor_u64(&record->body);
+		output->outcome.lost_by_records += cursor_u64(&record->body);
 		break;
 	case RECORD_LOST_SAMPLES:
-		transcript->outcome.dropped_by_hardware += cursor_u64(&record->body);
+		output->outcome.dropped_by_hardware += cursor_u64(&record->body);
 		break;
 	case RECORD_THROTTLE:
-		transcript->outcome.throttles++;
+		output->outcome.throttles++;
 		break;
 	default:
 		break;
 	}
 }
 
-static uint64_t record_bytes(const struct transcript *transcript)
+static uint64_t record_bytes(const struct record_output *output)
 {
-	const struct writer *writer = &transcript->volumes.writer;
+	const struct writer *writer = &output->series.writer;
 
-	return transcript->earlier_record_bytes + writer->size + writer->pending.size -
-	       transcript->header_bytes;
+	return output->earlier_record_bytes + writer->size + writer->pending.size -
+	       output->header_bytes;
 }
 
-uint64_t transcript_room(const struct transcript *transcript)
+uint64_t record_output_room(const struct record_output *output)
 {
-	const struct writer *writer = &transcript->volumes.writer;
-	uint64_t limit = transcript->session->settings->max_size;
-	uint64_t used = record_bytes(transcript);
+	const struct writer *writer = &output->series.writer;
+	uint64_t limit = output->session->settings->max_size;
+	uint64_t used = record_bytes(output);
 
 	if (limit && used >= limit)
 		return 0;
 	return limit && !writer->compression ? limit - used : UINT64_MAX;
 }
 
-struct error *transcript_add(struct transcript *transcript, const struct buffer *chunk)
+struct error *record_output_add(struct record_output *output, const struct buffer *chunk)
 {
 	struct cursor in = records_in(chunk);
-	uint64_t room = transcript_room(transcript);
+	uint64_t room = record_output_room(output);
 	size_t size = 0;
 
 	for (struct record record; size < room && next_record(&in, &record);) {
-		count_record(transcript, &record);
+		count_record(output, &record);
 		size = chunk->size - cursor_left(&in);
 	}
-	return writer_add(&transcript->volumes.writer, chunk->data, size);
+	return writer_add(&output->series.writer, chunk->data, size);
 }
 
-static struct error *note_forks(struct transcript *transcript, struct round *round)
+static struct error *note_forks(struct record_output *output, struct round *round)
 {
 	for (size_t i = 0; round && !round->forks_noted && i < round->chunk_count; i++)
-		TRY(twins_note_forks(&transcript->twins, &round->chunks[i]));
+		TRY(dedup_note_forks(&output->dedup, &round->chunks[i]));
 	if (round)
 		round->forks_noted = true;
 	return NULL;
 }
 
-struct error *transcript_refine(struct transcript *transcript, struct chains *chains,
-				struct round *round, struct round *next)
+struct error *record_output_refine(struct record_output *output, struct chains *chains,
+				   struct round *round, struct round *next)
 {
-	if (transcript->session->has_late_threads) {
-		TRY(note_forks(transcript, round));
-		TRY(note_forks(transcript, next));
+	if (output->session->has_late_threads) {
+		TRY(note_forks(output, round));
+		TRY(note_forks(output, next));
 		for (size_t i = 0; i < round->chunk_count; i++)
-			TRY(twins_remove(&transcript->twins, transcript->session,
-					 &round->chunks[i]));
+			TRY(dedup_remove(&output->dedup, output->session, &round->chunks[i]));
 	}
 	return chains->pool ? chains_unwind(chains, round) : NULL;
 }
 
-struct error *transcript_add_round(struct transcript *transcript, struct round *round,
-				   const struct round *next)
+struct error *record_output_add_round(struct record_output *output, struct round *round,
+				      const struct round *next)
 {
-	hurry(transcript, (next ? next : round)->drained_at);
+	hurry(output, (next ? next : round)->drained_at);
 	round->written = true;
 	for (size_t i = 0; i < round->chunk_count; i++)
-		TRY(transcript_add(transcript, &round->chunks[i]));
+		TRY(record_output_add(output, &round->chunks[i]));
 	return NULL;
 }
 
-struct error *transcript_next_file(struct transcript *transcript, struct finished_volume **finished)
+struct error *record_output_next_file(struct record_output *output, struct finished_file **finished)
 {
-	TRY(writer_flush(&transcript->volumes.writer));
-	transcript->earlier_record_bytes = record_bytes(transcript);
-	TRY(volumes_finish(&transcript->volumes));
-	TRY(volumes_next(&transcript->volumes, finished));
-	note_header(transcript);
+	TRY(writer_flush(&output->series.writer));
+	output->earlier_record_bytes = record_bytes(output);
+	TRY(file_series_finish(&output->series));
+	TRY(file_series_next(&output->series, finished));
+	note_header(output);
 	return NULL;
 }
 
-struct error *transcript_resume(struct transcript *transcript, const struct buffer *history)
+struct error *record_output_resume(struct record_output *output, const struct buffer *history)
 {
-	struct writer *writer = &transcript->volumes.writer;
+	struct writer *writer = &output->series.writer;
 	SCOPED(buffer) mark = { 0 };
 
-	hurry(transcript, monotonic_now());
+	hurry(output, monotonic_now());
 	TRY(writer_add(writer, history->data, history->size));
 	/* Waits go on where those of the last file end. */
-	if (transcript->watched_until) {
-		switches_mark(transcript->session, transcript->watched_until, true, &mark);
-		cover_time(&transcript->volumes, transcript->watched_until);
+	if (output->watched_until) {
+		off_cpu_mark(output->session, output->watched_until, true, &mark);
+		cover_time(&output->series, output->watched_until);
 		TRY(writer_take(writer, &mark));
 	}
-	transcript->repeated_bytes = writer->size;
-	return transcript_end_state(transcript);
+	output->repeated_bytes = writer->size;
+	return record_output_end_state(output);
 }

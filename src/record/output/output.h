@@ -6,11 +6,11 @@
 #include "record/session/dedup.h"
 #include "record/unwind/chains.h"
 
-struct transcript {
+struct record_output {
 	const struct session *session;
-	struct volumes volumes;
+	struct file_series series;
 	struct outcome outcome;
-	struct twins twins;
+	struct dedup dedup;
 	uint64_t header_bytes; /* of the current file */
 	uint64_t repeated_bytes; /* those, and its starting state */
 	uint64_t earlier_record_bytes;
@@ -20,29 +20,29 @@ struct transcript {
 };
 
 /* Creates the first file, not yet under its name. */
-struct error *transcript_open(struct transcript *transcript, const struct session *session);
-void transcript_release(struct transcript *transcript);
+struct error *record_output_open(struct record_output *output, const struct session *session);
+void record_output_release(struct record_output *output);
 
 /* Records of what was there before the start. It empties the buffer. */
-struct error *transcript_add_state(struct transcript *transcript, struct buffer *records);
-struct error *transcript_end_state(struct transcript *transcript);
+struct error *record_output_add_state(struct record_output *output, struct buffer *records);
+struct error *record_output_end_state(struct record_output *output);
 
 /*
  * Makes the round's records into those that the file gets: without twins, and unwound if `chains`
- * is in use. `next` may be NULL. Another thread may add to the transcript meanwhile.
+ * is in use. `next` may be NULL. Another thread may add to the output meanwhile.
  */
-struct error *transcript_refine(struct transcript *transcript, struct chains *chains,
-				struct round *round, struct round *next);
+struct error *record_output_refine(struct record_output *output, struct chains *chains,
+				   struct round *round, struct round *next);
 /* These leave the flush to the caller. */
-struct error *transcript_add(struct transcript *transcript, const struct buffer *chunk);
+struct error *record_output_add(struct record_output *output, const struct buffer *chunk);
 /* `next` is the round that it had to wait for, or NULL. */
-struct error *transcript_add_round(struct transcript *transcript, struct round *round,
-				   const struct round *next);
+struct error *record_output_add_round(struct record_output *output, struct round *round,
+				      const struct round *next);
 /* How many more bytes of records --max-size allows. */
-uint64_t transcript_room(const struct transcript *transcript);
+uint64_t record_output_room(const struct record_output *output);
 
 /* Finishes the file and creates another. *finished may be set even if that fails. */
-struct error *transcript_next_file(struct transcript *transcript,
-				   struct finished_volume **finished);
+struct error *record_output_next_file(struct record_output *output,
+				      struct finished_file **finished);
 /* Gives the new file its starting state. */
-struct error *transcript_resume(struct transcript *transcript, const struct buffer *history);
+struct error *record_output_resume(struct record_output *output, const struct buffer *history);

@@ -46,7 +46,7 @@ bool jit_injection_replaces(const struct jit_injection *injection, const struct 
 }
 
 /* One dump on its way to files. */
-struct conversion {
+struct jit_injection_conversion {
 	const struct jit_dump *dump;
 	struct bytes bytes;
 	struct jit_code code;
@@ -55,7 +55,7 @@ struct conversion {
 	VEC(struct mmap_record) maps; /* by those */
 };
 
-static void conversion_release(struct conversion *conversion)
+static void jit_injection_conversion_release(struct jit_injection_conversion *conversion)
 {
 	regular_file_unmap(conversion->bytes);
 	jit_code_release(&conversion->code);
@@ -89,7 +89,8 @@ static const char *name_file(struct jit_injection *injection, const struct jit_d
 			    dump->path, dump->pid, index, injection->mappings.count);
 }
 
-static struct error *make_file(struct jit_injection *injection, struct conversion *conversion,
+static struct error *make_file(struct jit_injection *injection,
+			       struct jit_injection_conversion *conversion,
 			       const struct jit_piece *piece, struct mmap_record *map)
 {
 	const struct jit_dump *dump = conversion->dump;
@@ -115,7 +116,8 @@ static struct error *make_file(struct jit_injection *injection, struct conversio
 }
 
 /* Code that moved has the origin of its first place, and keeps that file. */
-static struct error *convert_piece(struct jit_injection *injection, struct conversion *conversion,
+static struct error *convert_piece(struct jit_injection *injection,
+				   struct jit_injection_conversion *conversion,
 				   const struct jit_piece *piece)
 {
 	uint32_t number =
@@ -133,7 +135,7 @@ static struct error *convert_piece(struct jit_injection *injection, struct conve
 	return NULL;
 }
 
-static struct error *read_dump(struct conversion *conversion, bool monotonic_clock,
+static struct error *read_dump(struct jit_injection_conversion *conversion, bool monotonic_clock,
 			       struct notes *notes)
 {
 	const struct jit_dump *dump = conversion->dump;
@@ -203,7 +205,8 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 				  "the recording has no times, so generated code cannot be placed"),
 			"Record again with \"-k 1\", and without --no-timestamp.");
 	vec_for_each(dump, &injection->dumps) {
-		SCOPED(conversion) conversion = { .dump = dump, .code.keeps_origins = true };
+		SCOPED(jit_injection_conversion)
+		conversion = { .dump = dump, .code.keeps_origins = true };
 
 		TRY(read_dump(&conversion, monotonic_clock, notes));
 		if (conversion.code.bad_entries)

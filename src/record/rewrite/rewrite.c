@@ -13,7 +13,7 @@
 
 enum { RECORDS_BETWEEN_RELEASES = 2048 };
 
-struct copier {
+struct rewrite_copier {
 	const struct rewrite_request *request;
 	struct reader reader;
 	struct writer writer;
@@ -23,7 +23,7 @@ struct copier {
 	uint64_t samples, damaged, foreign, damaged_features;
 };
 
-static void copier_release(struct copier *copier)
+static void rewrite_copier_release(struct rewrite_copier *copier)
 {
 	reader_release(&copier->reader);
 	writer_release(&copier->writer);
@@ -48,7 +48,7 @@ static bool belongs_to_old_file(enum feature feature)
 }
 
 /* A pipe may bring more of them after its first sample, so this is done twice. */
-static void copy_features(struct copier *copier)
+static void copy_features(struct rewrite_copier *copier)
 {
 	const struct recording *recording = &copier->reader.recording;
 
@@ -65,7 +65,7 @@ static void copy_features(struct copier *copier)
 	}
 }
 
-static struct error *collect_here(const struct copier *copier,
+static struct error *collect_here(const struct rewrite_copier *copier,
 				  const struct tracepoint_wanted *wanted, size_t count,
 				  struct buffer *out)
 {
@@ -80,7 +80,7 @@ static struct error *collect_here(const struct copier *copier,
 }
 
 /* perf refuses tracepoints without their formats, and writes those only when it ends. */
-static struct error *restore_formats(struct copier *copier)
+static struct error *restore_formats(struct rewrite_copier *copier)
 {
 	struct recording *recording = &copier->reader.recording;
 	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
@@ -118,7 +118,7 @@ static struct error *restore_formats(struct copier *copier)
 	return NULL;
 }
 
-static struct error *begin(struct copier *copier)
+static struct error *begin(struct rewrite_copier *copier)
 {
 	struct recording *recording = &copier->reader.recording;
 	AUTO_VEC(struct written_event) events = { 0 };
@@ -141,7 +141,7 @@ static struct error *begin(struct copier *copier)
 			    &copier->payloads);
 }
 
-static void inject_until(struct copier *copier, uint64_t time)
+static void inject_until(struct rewrite_copier *copier, uint64_t time)
 {
 	const struct recorded_event *first = copier->reader.recording.events.items;
 	struct trailer trailer = { first->attr.flags & ATTR_SAMPLE_ID_ALL ? first->attr.sample_type
@@ -152,7 +152,7 @@ static void inject_until(struct copier *copier, uint64_t time)
 		jit_injection_compose(copier->request->injection, trailer, &copier->records);
 }
 
-static bool keeps_record(struct copier *copier, const struct record *record)
+static bool keeps_record(struct rewrite_copier *copier, const struct record *record)
 {
 	const struct jit_injection *injection = copier->request->injection;
 	struct sample where = { 0 };
@@ -171,7 +171,7 @@ static bool keeps_record(struct copier *copier, const struct record *record)
 	       !mmap_record_read(record, &map) || !jit_injection_replaces(injection, &map);
 }
 
-static struct error *copy_record(struct copier *copier, const struct framed *framed)
+static struct error *copy_record(struct rewrite_copier *copier, const struct framed *framed)
 {
 	struct recording *recording = &copier->reader.recording;
 	struct record record = record_at(framed->at, false);
@@ -212,7 +212,7 @@ static struct error *copy_record(struct copier *copier, const struct framed *fra
 	return copier->has_begun ? writer_take(&copier->writer, &copier->records) : NULL;
 }
 
-static struct error *finish(struct copier *copier)
+static struct error *finish(struct rewrite_copier *copier)
 {
 	const struct jit_injection *injection = copier->request->injection;
 
@@ -228,7 +228,7 @@ static struct error *finish(struct copier *copier)
 	return writer_finish(&copier->writer, &copier->payloads);
 }
 
-static void explain(const struct copier *copier)
+static void explain(const struct rewrite_copier *copier)
 {
 	struct notes *notes = copier->request->notes;
 
@@ -249,7 +249,7 @@ static void explain(const struct copier *copier)
 struct error *rewrite(const struct rewrite_request *request, const struct output_file *output,
 		      struct rewrite_result *result)
 {
-	SCOPED(copier)
+	SCOPED(rewrite_copier)
 	copier = { .request = request, .writer = { output->fd, output->path, output->is_stream } };
 	struct framed framed;
 

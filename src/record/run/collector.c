@@ -19,7 +19,7 @@ struct collector {
 	struct session *session;
 	const struct record_settings *settings;
 	struct watch *watch;
-	struct scribe *scribe;
+	struct writer_thread *writer_thread;
 	struct pool *pool;
 	uint64_t started, pause, next_switch;
 	struct repeats *repeats;
@@ -49,7 +49,7 @@ static void ask_for_prompt_turns(void)
 /* *found says whether the sweep before found anything, and then whether this one did. */
 static struct error *sweep(struct collector *collector, bool snapshot, bool ends_file, bool *found)
 {
-	struct rounds *rounds = &collector->scribe->rounds;
+	struct rounds *rounds = &collector->writer_thread->rounds;
 	struct round *round = rounds_blank(rounds);
 	TRY_ALLOC(round);
 
@@ -62,13 +62,13 @@ static struct error *sweep(struct collector *collector, bool snapshot, bool ends
 		round->size += round->chunks[i].size;
 	round->drained_at = monotonic_now();
 	round->ends_file = ends_file;
-	atomic_fetch_add(&collector->scribe->switches_due, ends_file);
+	atomic_fetch_add(&collector->writer_thread->switches_due, ends_file);
 	*found = round->size || ends_file;
 	rounds_send(rounds, round);
 	return error;
 }
 
-/* The scribe holds each round until the next, so a second follows at once. */
+/* The writer thread holds each round until the next, so a second follows at once. */
 static struct error *drain(struct collector *collector, bool snapshot, bool ends_file)
 {
 	bool found = false;
@@ -94,8 +94,8 @@ static void obey(struct collector *collector, bool on, const char *name)
 	if (!name)
 		session_switch_events(collector->session, on);
 	if (!name || on)
-		cpu_meter_switch(&collector->scribe->transcript.volumes.meter, on);
-	if (name && !probes_enable(&collector->session->probes, name, on))
+		cpu_meter_switch(&collector->writer_thread->output.series.meter, on);
+	if (name && !opened_events_enable(&collector->session->opened_events, name, on))
 		notes_add(collector->watch->notes,
 			  "--control: a command named an event that is not being recorded");
 	else
@@ -130,7 +130,7 @@ static uint64_t end_time(const struct collector *collector)
 
 static uint64_t next_deadline(struct collector *collector)
 {
-	if (atomic_exchange(&collector->scribe->saw_sideband, false))
+	if (atomic_exchange(&collector->writer_thread->saw_sideband, false))
 		collector->pause = SHORTEST_PAUSE;
 	else
 		collector->pause = MIN(collector->pause * 5 / 4, LONGEST_PAUSE);
@@ -153,15 +153,15 @@ static struct error *take_turn(struct collector *collector)
 {
 	const struct record_settings *settings = collector->settings;
 	struct watch *watch = collector->watch;
-	enum happening happening;
+	enum watch_cause cause;
 
-	TRY(watch_next(watch, next_deadline(collector), &happening));
-	if (happening == HAPPENED_END &&
+	TRY(watch_next(watch, next_deadline(collector), &cause));
+	if (cause == HAPPENED_END &&
 	    repeats_advance(collector->repeats, watch->workload, watch->notes))
-		happening = HAPPENED_DEADLINE;
-	if (happening == HAPPENED_ENABLE || happening == HAPPENED_DISABLE)
-		obey(collector, happening == HAPPENED_ENABLE, watch->event_name);
-	if (happening == HAPPENED_INTERRUPT)
+		cause = HAPPENED_DEADLINE;
+	if (cause == HAPPENED_ENABLE || cause == HAPPENED_DISABLE)
+		obey(collector, cause == HAPPENED_ENABLE, watch->event_name);
+	if (cause == HAPPENED_INTERRUPT)
 		collector->interrupt = watch->signal_number;
 
 	uint64_t now = monotonic_now();
@@ -172,25 +172,26 @@ static struct error *take_turn(struct collector *collector)
 	if (!tasks_left && !collector->hung_up && collector->session->target.threads.ids.count)
 		session_explain_hangup(collector->session, collector->watch->notes);
 	collector->hung_up = !tasks_left;
-	collector->ended = happening == HAPPENED_END || happening == HAPPENED_STOP ||
+	collector->ended = cause == HAPPENED_END || cause == HAPPENED_STOP ||
 			   collector->interrupt || now >= end_time(collector) ||
-			   atomic_load(&collector->scribe->wants_end) ||
+			   atomic_load(&collector->writer_thread->wants_end) ||
 			   (!tasks_left && collector->session->target.kind == TARGET_THREADS);
 	if (collector->ended)
 		return NULL;
 
-	bool timed = now >= collector->next_switch, asked = happening == HAPPENED_SNAPSHOT;
+	bool timed = now >= collector->next_switch, asked = cause == HAPPENED_SNAPSHOT;
 	if (timed)
 		schedule_switch(collector, now);
 	/* Files that are asked for faster than they can be finished would queue up without end. */
-	timed &= scribe_files_due(collector->scribe) < MOST_SWITCHES_DUE;
-	if (!timed && !asked && rounds_are_full(&collector->scribe->rounds))
+	timed &= writer_thread_files_due(collector->writer_thread) < MOST_SWITCHES_DUE;
+	if (!timed && !asked && rounds_are_full(&collector->writer_thread->rounds))
 		return NULL;
 	return drain(collector, timed || asked, timed || (asked && settings->rotation.on_signal));
 }
 
-struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
-			    struct repeats *repeats, struct watch_marks *marks, int *interrupt)
+struct error *collector_run(struct session *session, struct watch *watch,
+			    struct writer_thread *writer_thread, struct repeats *repeats,
+			    struct watch_marks *marks, int *interrupt)
 {
 	const struct record_settings *settings = session->settings;
 	uint64_t jobs =
@@ -198,7 +199,7 @@ struct error *collector_run(struct session *session, struct watch *watch, struct
 	/* Without memory for a pool, this thread drains alone. */
 	AUTO(pool) *pool = jobs > 1 ? pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) : NULL;
 	struct collector collector = {
-		session, settings,	  watch,	  scribe,
+		session, settings,	  watch,	  writer_thread,
 		pool,	 monotonic_now(), SHORTEST_PAUSE, .repeats = repeats
 	};
 	struct error *error = NULL;
@@ -213,7 +214,7 @@ struct error *collector_run(struct session *session, struct watch *watch, struct
 	watch->data_count = 0;
 	*interrupt = collector.interrupt;
 	watch_marks_set(marks, false);
-	probes_enable(&session->probes, NULL, false);
-	cpu_meter_switch(&scribe->transcript.volumes.meter, false);
+	opened_events_enable(&session->opened_events, NULL, false);
+	cpu_meter_switch(&writer_thread->output.series.meter, false);
 	return error ? error : drain(&collector, true, false);
 }

@@ -7,8 +7,9 @@
 #include "record/session/off_cpu.h"
 
 /*
- * Returns when the recording has ended, with the events off and every record sent to the scribe.
- * *interrupt is the signal that ended it, or 0.
+ * Returns when the recording has ended, with the events off and every record sent to the writer
+ * thread. *interrupt is the signal that ended it, or 0.
  */
-struct error *collector_run(struct session *session, struct watch *watch, struct scribe *scribe,
-			    struct repeats *repeats, struct watch_marks *marks, int *interrupt);
+struct error *collector_run(struct session *session, struct watch *watch,
+			    struct writer_thread *writer_thread, struct repeats *repeats,
+			    struct watch_marks *marks, int *interrupt);

@@ -6,89 +6,92 @@
 #define LONGEST_LISTING (100 * NS_PER_MS)
 
 /* *described becomes the records for the processes that are new in the round. */
-static struct error *follow_round(struct stand_in *stand_in, const struct round *round,
+static struct error *follow_round(struct early_writer *early_writer, const struct round *round,
 				  struct buffer *described)
 {
-	const struct session *session = stand_in->transcript->session;
+	const struct session *session = early_writer->output->session;
 
-	if (!stand_in->chains.pool) {
-		TRY(ledger_init(&stand_in->ledger, session));
-		TRY(chains_init(&stand_in->chains, session, stand_in->ledger.tracker.timeline));
-		TRY(newcomers_init(&stand_in->newcomers, session, LONGEST_LISTING,
-				   &stand_in->unsaid));
+	if (!early_writer->chains.pool) {
+		TRY(sideband_tracker_init(&early_writer->sideband, session));
+		TRY(chains_init(&early_writer->chains, session,
+				early_writer->sideband.tracker.maps));
+		TRY(lazy_synthesis_init(&early_writer->lazy_synthesis, session, LONGEST_LISTING,
+					&early_writer->unsaid));
 	}
-	TRY(newcomers_describe(&stand_in->newcomers, round->chunks, round->chunk_count, described));
-	TRY(ledger_take_existing(&stand_in->ledger, described));
-	return ledger_take_round(&stand_in->ledger, round);
+	TRY(lazy_synthesis_describe(&early_writer->lazy_synthesis, round->chunks,
+				    round->chunk_count, described));
+	TRY(sideband_tracker_take_existing(&early_writer->sideband, described));
+	return sideband_tracker_take_round(&early_writer->sideband, round);
 }
 
 /* No marker follows: that would let readers resolve samples whose mappings are yet to come. */
-static struct error *write_ahead(struct stand_in *stand_in, struct round *round,
+static struct error *write_ahead(struct early_writer *early_writer, struct round *round,
 				 const struct round *next, struct buffer *described)
 {
-	pthread_mutex_lock(&stand_in->pen);
+	pthread_mutex_lock(&early_writer->pen);
 
 	struct error *error =
-		round ? transcript_add_round(stand_in->transcript, round, next) : NULL;
+		round ? record_output_add_round(early_writer->output, round, next) : NULL;
 	if (!error)
-		error = transcript_add_state(stand_in->transcript, described);
-	pthread_mutex_unlock(&stand_in->pen);
+		error = record_output_add_state(early_writer->output, described);
+	pthread_mutex_unlock(&early_writer->pen);
 	return error;
 }
 
 /* `held` is NULL at first. */
-static struct error *step(struct stand_in *stand_in, struct round *held, struct round *next)
+static struct error *step(struct early_writer *early_writer, struct round *held, struct round *next)
 {
 	SCOPED(buffer) described = { 0 };
 
-	if (plan_unwinds(&stand_in->transcript->session->plan))
-		TRY(follow_round(stand_in, next, &described));
+	if (plan_unwinds(&early_writer->output->session->plan))
+		TRY(follow_round(early_writer, next, &described));
 	if (held)
-		TRY(transcript_refine(stand_in->transcript, &stand_in->chains, held, next));
-	TRY(write_ahead(stand_in, held, next, &described));
-	if (held && stand_in->chains.pool)
-		rounds_shrink(stand_in->rounds, held);
+		TRY(record_output_refine(early_writer->output, &early_writer->chains, held, next));
+	TRY(write_ahead(early_writer, held, next, &described));
+	if (held && early_writer->chains.pool)
+		rounds_shrink(early_writer->rounds, held);
 	return NULL;
 }
 
 static void *run(void *argument)
 {
-	struct stand_in *stand_in = argument;
+	struct early_writer *early_writer = argument;
 	struct round *held = NULL, *next;
 
-	if (plan_unwinds(&stand_in->transcript->session->plan))
-		rounds_pause_peeking(stand_in->rounds, UNWINDING_DELAY);
-	while (!stand_in->error && (next = rounds_peek(stand_in->rounds, held))) {
-		stand_in->error = step(stand_in, held, next);
+	if (plan_unwinds(&early_writer->output->session->plan))
+		rounds_pause_peeking(early_writer->rounds, UNWINDING_DELAY);
+	while (!early_writer->error && (next = rounds_peek(early_writer->rounds, held))) {
+		early_writer->error = step(early_writer, held, next);
 		held = next;
 	}
 	return NULL;
 }
 
-void stand_in_call(struct stand_in *stand_in, struct rounds *rounds, struct transcript *transcript)
+void early_writer_start(struct early_writer *early_writer, struct rounds *rounds,
+			struct record_output *output)
 {
-	*stand_in = (struct stand_in){ rounds, transcript, PTHREAD_MUTEX_INITIALIZER };
+	*early_writer = (struct early_writer){ rounds, output, PTHREAD_MUTEX_INITIALIZER };
 	/* A command has no processes yet to be read. */
-	if (transcript->session->target.kind != TARGET_COMMAND)
-		stand_in->running = !thread_start(&stand_in->thread, run, stand_in);
+	if (output->session->target.kind != TARGET_COMMAND)
+		early_writer->running = !thread_start(&early_writer->thread, run, early_writer);
 }
 
-struct error *stand_in_add_state(struct stand_in *stand_in, struct buffer *records)
+struct error *early_writer_add_state(struct early_writer *early_writer, struct buffer *records)
 {
-	return write_ahead(stand_in, NULL, NULL, records);
+	return write_ahead(early_writer, NULL, NULL, records);
 }
 
-struct error *stand_in_dismiss(struct stand_in *stand_in)
+struct error *early_writer_stop(struct early_writer *early_writer)
 {
-	if (!stand_in->running)
+	if (!early_writer->running)
 		return NULL;
-	rounds_stop_peeking(stand_in->rounds);
-	pthread_join(stand_in->thread, NULL);
-	stand_in->running = false;
-	chains_count_ends(&stand_in->chains, stand_in->transcript->outcome.stack_ends);
-	newcomers_release(&stand_in->newcomers);
-	chains_release(&stand_in->chains);
-	ledger_release(&stand_in->ledger);
-	notes_release(&stand_in->unsaid);
-	return TAKE(stand_in->error);
+	rounds_stop_peeking(early_writer->rounds);
+	pthread_join(early_writer->thread, NULL);
+	early_writer->running = false;
+	chains_count_ends(&early_writer->chains, early_writer->output->outcome.stack_ends);
+	lazy_synthesis_release(&early_writer->lazy_synthesis);
+	chains_release(&early_writer->chains);
+	sideband_tracker_release(&early_writer->sideband);
+	notes_release(&early_writer->unsaid);
+	return TAKE(early_writer->error);
 }

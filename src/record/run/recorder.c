@@ -15,14 +15,14 @@ struct recorder {
 	struct workload workload;
 	struct repeats repeats;
 	struct session session;
-	struct scribe scribe;
+	struct writer_thread writer_thread;
 	struct watch_marks marks;
 	int interrupt;
 };
 
 void recorder_free(struct recorder *recorder)
 {
-	scribe_release(&recorder->scribe);
+	writer_thread_release(&recorder->writer_thread);
 	watch_marks_release(&recorder->marks);
 	session_release(&recorder->session);
 	workload_release(&recorder->workload);
@@ -65,7 +65,7 @@ static struct error *open_output(struct recorder *recorder)
 {
 	watch_suspend(&recorder->watch, output_may_wait(recorder->session.settings->output));
 
-	struct error *error = scribe_init(&recorder->scribe, &recorder->session);
+	struct error *error = writer_thread_init(&recorder->writer_thread, &recorder->session);
 	watch_suspend(&recorder->watch, false);
 	return error;
 }
@@ -94,14 +94,14 @@ static struct error *write_losses(struct recorder *recorder)
 {
 	SCOPED(buffer) records = { 0 };
 
-	recorder->scribe.transcript.outcome.lost_by_reading =
+	recorder->writer_thread.output.outcome.lost_by_reading =
 		session_compose_losses(&recorder->session, &records);
-	return writer_take(&recorder->scribe.transcript.volumes.writer, &records);
+	return writer_take(&recorder->writer_thread.output.series.writer, &records);
 }
 
 static struct error *explain_write_failure(const struct recorder *recorder, struct error *error)
 {
-	const struct output_file *file = &recorder->scribe.transcript.volumes.file;
+	const struct output_file *file = &recorder->writer_thread.output.series.file;
 	int code = error->system_code;
 
 	if (code == ENOSPC || code == EDQUOT || code == EFBIG)
@@ -132,23 +132,24 @@ static void stop_watching(struct recorder *recorder)
 
 static struct error *complete_file(struct recorder *recorder)
 {
-	struct scribe *scribe = &recorder->scribe;
+	struct writer_thread *writer_thread = &recorder->writer_thread;
 
 	/* A reader that has stalled must not make us deaf to Ctrl-C. */
-	if (!scribe_ends_within(scribe, PATIENCE_SECONDS))
+	if (!writer_thread_ends_within(writer_thread, PATIENCE_SECONDS))
 		stop_watching(recorder);
-	TRY(scribe_join(scribe));
-	if (scribe->is_full)
+	TRY(writer_thread_join(writer_thread));
+	if (writer_thread->is_full)
 		notes_add(recorder->notes, "recording stopped at --max-size, %" PRIu64 " bytes",
 			  recorder->session.settings->max_size);
 	TRY(write_losses(recorder));
-	repeats_describe(&recorder->repeats, &scribe->transcript.volumes.payloads, recorder->notes);
-	return volumes_finish(&scribe->transcript.volumes);
+	repeats_describe(&recorder->repeats, &writer_thread->output.series.payloads,
+			 recorder->notes);
+	return file_series_finish(&writer_thread->output.series);
 }
 
 static struct error *start_meter(struct recorder *recorder)
 {
-	struct cpu_meter *meter = &recorder->scribe.transcript.volumes.meter;
+	struct cpu_meter *meter = &recorder->writer_thread.output.series.meter;
 
 	TRY(cpu_meter_init(meter, &recorder->session));
 	if (recorder->workload.pid)
@@ -161,7 +162,7 @@ static struct error *start_meter(struct recorder *recorder)
 
 struct error *recorder_run(struct recorder *recorder)
 {
-	struct scribe *scribe = &recorder->scribe;
+	struct writer_thread *writer_thread = &recorder->writer_thread;
 
 	recorder->interrupt = watch_take_interrupt(&recorder->watch);
 	if (recorder->interrupt)
@@ -173,14 +174,14 @@ struct error *recorder_run(struct recorder *recorder)
 	repeats_begin(&recorder->repeats);
 	if (recorder->workload.pid)
 		TRY(workload_start(&recorder->workload));
-	TRY(volumes_publish(&scribe->transcript.volumes));
-	TRY(scribe_start(scribe));
+	TRY(file_series_publish(&writer_thread->output.series));
+	TRY(writer_thread_start(writer_thread));
 
 	AUTO(error) *draining =
-		collector_run(&recorder->session, &recorder->watch, scribe, &recorder->repeats,
-			      &recorder->marks, &recorder->interrupt);
+		collector_run(&recorder->session, &recorder->watch, writer_thread,
+			      &recorder->repeats, &recorder->marks, &recorder->interrupt);
 	struct error *writing = complete_file(recorder);
-	vec_for_each(text, &scribe->notes.texts)
+	vec_for_each(text, &writer_thread->notes.texts)
 		notes_add(recorder->notes, "%s", *text);
 	if (writing)
 		return explain_write_failure(recorder, writing);
@@ -192,12 +193,13 @@ struct error *recorder_run(struct recorder *recorder)
 static void explain_silence(const struct recorder *recorder)
 {
 	const struct session *session = &recorder->session;
-	const struct scribe *scribe = &recorder->scribe;
+	const struct writer_thread *writer_thread = &recorder->writer_thread;
 
-	for (size_t i = 0; i < session->probes.count && scribe->transcript.outcome.samples; i++) {
+	for (size_t i = 0;
+	     i < session->opened_events.count && writer_thread->output.outcome.samples; i++) {
 		const struct event *event = &session->list->events.items[i];
 
-		if (scribe->transcript.awaits_branches && event->attr.branch_sample_type)
+		if (writer_thread->output.awaits_branches && event->attr.branch_sample_type)
 			explain_silent(session->list->system, event->name, &event->attr,
 				       recorder->notes);
 	}
@@ -205,10 +207,10 @@ static void explain_silence(const struct recorder *recorder)
 
 const struct outcome *recorder_finish(struct recorder *recorder)
 {
-	struct scribe *scribe = &recorder->scribe;
+	struct writer_thread *writer_thread = &recorder->writer_thread;
 	struct session *session = &recorder->session;
-	struct volumes *volumes = &scribe->transcript.volumes;
-	struct outcome *outcome = &scribe->transcript.outcome;
+	struct file_series *series = &writer_thread->output.series;
+	struct outcome *outcome = &writer_thread->output.outcome;
 
 	outcome->ring_size = session->rings.size;
 	outcome->ring_was_limited = session->rings.size < session->plan.ring_size;
@@ -219,13 +221,14 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	explain_silence(recorder);
 	target_explain_missed(session->list->system, &session->target, recorder->notes);
 	session_close(session);
-	scribe_add_names(scribe, recorder->notes);
-	chains_count_ends(&scribe->chains, outcome->stack_ends);
-	outcome->path = volumes_path(volumes);
-	outcome->files = volumes->count;
-	outcome->bytes = volumes->earlier_bytes + volumes->writer.size + scribe->namer.added_bytes;
-	outcome->plain_bytes = volumes->earlier_plain_bytes + volumes->writer.plain_bytes;
-	outcome->hurried_bytes = volumes->earlier_hurried_bytes + volumes->writer.hurried_bytes;
+	writer_thread_add_names(writer_thread, recorder->notes);
+	chains_count_ends(&writer_thread->chains, outcome->stack_ends);
+	outcome->path = file_series_path(series);
+	outcome->files = series->count;
+	outcome->bytes = series->earlier_bytes + series->writer.size +
+			 writer_thread->embed_thread.added_bytes;
+	outcome->plain_bytes = series->earlier_plain_bytes + series->writer.plain_bytes;
+	outcome->hurried_bytes = series->earlier_hurried_bytes + series->writer.hurried_bytes;
 	return outcome;
 }
 

@@ -10,19 +10,19 @@
 #include "record/run/early_writer.h"
 #include "record/unwind/sleepers.h"
 
-struct scribe {
+struct writer_thread {
 	struct rounds rounds;
 	atomic_bool wants_end; /* it has failed, or --max-size is reached */
 	atomic_uint switches_due; /* rounds that end a file, sent and not yet acted on */
 	atomic_bool saw_sideband; /* programs are being started; cleared by whoever reads it */
 
-	/* The rest belongs to its thread, from scribe_start to scribe_join. */
+	/* The rest belongs to its thread, from writer_thread_start to writer_thread_join. */
 	const struct session *session;
-	struct transcript transcript;
-	struct ledger ledger;
+	struct record_output output;
+	struct sideband_tracker sideband;
 	struct chains chains;
-	struct stand_in stand_in;
-	struct namer namer;
+	struct early_writer early_writer;
+	struct embed_thread embed_thread;
 	struct sleepers sleepers; /* not written yet */
 	struct notes notes;
 	struct error *error;
@@ -32,13 +32,14 @@ struct scribe {
 };
 
 /* Also creates the file, not yet under its name. */
-struct error *scribe_init(struct scribe *scribe, const struct session *session);
-struct error *scribe_start(struct scribe *scribe);
+struct error *writer_thread_init(struct writer_thread *writer_thread,
+				 const struct session *session);
+struct error *writer_thread_start(struct writer_thread *writer_thread);
 /* Files that have been asked for, and are not finished and named yet. From any thread. */
-unsigned scribe_files_due(struct scribe *scribe);
+unsigned writer_thread_files_due(struct writer_thread *writer_thread);
 /* These close the rounds, and wait until all are written. */
-bool scribe_ends_within(struct scribe *scribe, time_t seconds);
-struct error *scribe_join(struct scribe *scribe);
+bool writer_thread_ends_within(struct writer_thread *writer_thread, time_t seconds);
+struct error *writer_thread_join(struct writer_thread *writer_thread);
 /* To the current file, once it is finished. */
-void scribe_add_names(struct scribe *scribe, struct notes *notes);
-void scribe_release(struct scribe *scribe);
+void writer_thread_add_names(struct writer_thread *writer_thread, struct notes *notes);
+void writer_thread_release(struct writer_thread *writer_thread);

@@ -7,15 +7,15 @@
 #include "record/session/session.h"
 
 /* A zeroed one is empty. */
-struct twins {
+struct dedup {
 	struct keyset threads, voices;
 	VEC(uint32_t) births; /* for each of `threads`: how often its id has been given out */
 	VEC(uint32_t) heard; /* for each of `voices`: the source that is kept */
 };
 
 /* Takes the records of the second copies out of the chunk. */
-struct error *twins_remove(struct twins *twins, const struct session *session,
+struct error *dedup_remove(struct dedup *dedup, const struct session *session,
 			   struct buffer *chunk);
 /* Give it every chunk once, before any with samples of the threads that are born in it. */
-struct error *twins_note_forks(struct twins *twins, const struct buffer *chunk);
-void twins_release(struct twins *twins);
+struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunk);
+void dedup_release(struct dedup *dedup);

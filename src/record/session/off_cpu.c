@@ -4,7 +4,7 @@
 
 #include "abi/off_cpu.h"
 
-struct error *switches_add_events(struct event_list *list)
+struct error *off_cpu_add_events(struct event_list *list)
 {
 	bool has_clock = false;
 
@@ -17,7 +17,7 @@ struct error *switches_add_events(struct event_list *list)
 	return NULL;
 }
 
-struct record_settings switches_settings(const struct record_settings *settings)
+struct record_settings off_cpu_settings(const struct record_settings *settings)
 {
 	struct record_settings plain = *settings;
 	struct sampling *sampling = &plain.sampling;
@@ -29,8 +29,7 @@ struct record_settings switches_settings(const struct record_settings *settings)
 	return plain;
 }
 
-void switches_list_thread(const struct session *session, struct thread_id thread,
-			  struct buffer *out)
+void off_cpu_list_thread(const struct session *session, struct thread_id thread, struct buffer *out)
 {
 	compose_switch(out, thread.pid, thread.tid, MISC_SWITCH_OUT,
 		       session_trailer(session, session->plan.switches));
@@ -69,7 +68,7 @@ uint64_t kernel_clock_now(struct kernel_clock clock)
 	return (uint64_t)(now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec - clock.offset);
 }
 
-void switches_mark(const struct session *session, uint64_t time, bool on, struct buffer *out)
+void off_cpu_mark(const struct session *session, uint64_t time, bool on, struct buffer *out)
 {
 	struct trailer trailer = session_trailer(session, session->plan.switches);
 
@@ -79,7 +78,7 @@ void switches_mark(const struct session *session, uint64_t time, bool on, struct
 
 static void add_mark(struct watch_marks *marks, uint64_t time)
 {
-	switches_mark(marks->session, time, marks->on, &marks->pending);
+	off_cpu_mark(marks->session, time, marks->on, &marks->pending);
 }
 
 void watch_marks_init(struct watch_marks *marks, const struct session *session)

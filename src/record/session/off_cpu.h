@@ -4,9 +4,9 @@
 #include "record/session/session.h"
 
 /* Appends a clock if the list has none, and then the event that samples switches. */
-struct error *switches_add_events(struct event_list *list);
+struct error *off_cpu_add_events(struct event_list *list);
 /* The options as far as they concern an event that the user did not ask for. */
-struct record_settings switches_settings(const struct record_settings *settings);
+struct record_settings off_cpu_settings(const struct record_settings *settings);
 
 /* The clock of the kernel's records, which ignores this process's time namespace. */
 struct kernel_clock {
@@ -18,11 +18,11 @@ struct kernel_clock kernel_clock_of(const struct session *session);
 uint64_t kernel_clock_now(struct kernel_clock clock);
 
 /* Says that the thread's switches are recorded: if none comes, it sleeps. */
-void switches_list_thread(const struct session *session, struct thread_id thread,
-			  struct buffer *out);
+void off_cpu_list_thread(const struct session *session, struct thread_id thread,
+			 struct buffer *out);
 
 /* Says that every switch is being recorded at that time, or that this stops there. */
-void switches_mark(const struct session *session, uint64_t time, bool on, struct buffer *out);
+void off_cpu_mark(const struct session *session, uint64_t time, bool on, struct buffer *out);
 
 /* Without them a reader could not tell a long wait from the end of the recording. */
 struct watch_marks {

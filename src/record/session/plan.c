@@ -17,7 +17,7 @@ enum {
 	CHAIN_SAMPLE = 256,
 };
 
-void plan_release(struct plan *plan)
+void record_plan_release(struct record_plan *plan)
 {
 	vec_release(&plan->unwound_frames);
 	cpus_release(&plan->online);
@@ -42,7 +42,7 @@ static bool needs_own_tracking(const struct record_settings *settings, const str
 	       (first->attr.type == EVENT_TYPE_TRACEPOINT && target->kind != TARGET_COMMAND);
 }
 
-static struct error *add_tracking_event(struct plan *plan, struct event_list *list)
+static struct error *add_tracking_event(struct record_plan *plan, struct event_list *list)
 {
 	TRY(cpus_online(list->system, &plan->online));
 	TRY(events_parse(list, "dummy:u"));
@@ -84,7 +84,7 @@ static uint64_t bytes_per_second(const struct event_attr *attr)
 	return attr->period ? BURST_RING * RINGFULS_PER_SECOND : 0;
 }
 
-static void choose_ring_size(struct plan *plan, const struct record_settings *settings,
+static void choose_ring_size(struct record_plan *plan, const struct record_settings *settings,
 			     const struct target *target, const struct event_list *list)
 {
 	uint64_t rate = 0;
@@ -103,7 +103,7 @@ static void choose_ring_size(struct plan *plan, const struct record_settings *se
 		plan->ring_size *= 2;
 }
 
-static void set_wakeup(const struct plan *plan, const struct record_settings *settings,
+static void set_wakeup(const struct record_plan *plan, const struct record_settings *settings,
 		       const struct target *target, struct event_attr *attr)
 {
 	if (settings->no_buffering) {
@@ -122,7 +122,7 @@ static void set_wakeup(const struct plan *plan, const struct record_settings *se
 	}
 }
 
-static void set_common(const struct plan *plan, const struct record_settings *settings,
+static void set_common(const struct record_plan *plan, const struct record_settings *settings,
 		       const struct target *target, struct event_list *list)
 {
 	const struct sampling *sampling = &settings->sampling;
@@ -150,7 +150,7 @@ static void set_common(const struct plan *plan, const struct record_settings *se
 	}
 }
 
-static struct error *check_ring_size(const struct plan *plan, const struct event_list *list)
+static struct error *check_ring_size(const struct record_plan *plan, const struct event_list *list)
 {
 	vec_for_each(event, &list->events)
 		if (event->attr.user_stack_size >= plan->ring_size)
@@ -164,7 +164,8 @@ static struct error *check_ring_size(const struct plan *plan, const struct event
 }
 
 /* For the events that have none yet. */
-static struct error *apply_settings(struct plan *plan, const struct record_settings *settings,
+static struct error *apply_settings(struct record_plan *plan,
+				    const struct record_settings *settings,
 				    const struct target *target, struct event_list *list,
 				    struct notes *notes)
 {
@@ -176,18 +177,18 @@ static struct error *apply_settings(struct plan *plan, const struct record_setti
 	return NULL;
 }
 
-static struct error *add_switches(struct plan *plan, const struct record_settings *settings,
+static struct error *add_switches(struct record_plan *plan, const struct record_settings *settings,
 				  const struct target *target, struct event_list *list,
 				  struct notes *notes)
 {
-	struct record_settings plain = switches_settings(settings);
+	struct record_settings plain = off_cpu_settings(settings);
 
-	TRY(switches_add_events(list));
+	TRY(off_cpu_add_events(list));
 	plan->switches = list->events.count - 1;
 	return apply_settings(plan, &plain, target, list, notes);
 }
 
-struct error *plan_make(struct plan *plan, const struct record_settings *settings,
+struct error *plan_make(struct record_plan *plan, const struct record_settings *settings,
 			const struct target *target, struct event_list *list, struct notes *notes)
 {
 	if (!list->events.count)
@@ -204,7 +205,7 @@ struct error *plan_make(struct plan *plan, const struct record_settings *setting
 	return check_ring_size(plan, list);
 }
 
-struct event_attr plan_written_attr(const struct plan *plan, const struct event_list *list,
+struct event_attr plan_written_attr(const struct record_plan *plan, const struct event_list *list,
 				    size_t index)
 {
 	struct event_attr attr = list->events.items[index].attr;
@@ -218,7 +219,7 @@ struct event_attr plan_written_attr(const struct plan *plan, const struct event_
 	return attr;
 }
 
-bool plan_unwinds(const struct plan *plan)
+bool plan_unwinds(const struct record_plan *plan)
 {
 	vec_for_each(frames, &plan->unwound_frames)
 		if (*frames)

@@ -6,7 +6,7 @@
 #include "record/session/settings.h"
 
 /* A zeroed plan is empty. */
-struct plan {
+struct record_plan {
 	/* For each event: the most frames to unwind while recording, or 0 if it is not unwound. */
 	VEC(uint32_t) unwound_frames;
 	size_t tracking; /* the event that reports mappings, names and forks */
@@ -17,11 +17,11 @@ struct plan {
 };
 
 /* Completes the attributes. It may add an event, and the default one if there is none. */
-struct error *plan_make(struct plan *plan, const struct record_settings *settings,
+struct error *plan_make(struct record_plan *plan, const struct record_settings *settings,
 			const struct target *target, struct event_list *list, struct notes *notes);
-void plan_release(struct plan *plan);
+void record_plan_release(struct record_plan *plan);
 
 /* The attribute that describes the event's records as they are written. */
-struct event_attr plan_written_attr(const struct plan *plan, const struct event_list *list,
+struct event_attr plan_written_attr(const struct record_plan *plan, const struct event_list *list,
 				    size_t index);
-bool plan_unwinds(const struct plan *plan);
+bool plan_unwinds(const struct record_plan *plan);

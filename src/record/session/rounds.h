@@ -11,7 +11,7 @@ struct round {
 	bool ends_file;
 	bool written; /* ahead of its turn */
 	bool forks_noted; /* for finding twins */
-	struct finished_volume *finished; /* on the way to the namer: a file that ends here */
+	struct finished_file *finished; /* on the way to the embed thread: a file that ends here */
 	uint64_t drained_at; /* by monotonic_now */
 	size_t size; /* of all chunks */
 	size_t memory; /* as counted in the backlog */

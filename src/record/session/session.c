@@ -11,13 +11,13 @@ enum { ATTACH_PASSES = 4 };
 void session_close(struct session *session)
 {
 	rings_release(&session->rings);
-	probes_release(&session->probes);
+	opened_events_release(&session->opened_events);
 }
 
 void session_release(struct session *session)
 {
 	session_close(session);
-	plan_release(&session->plan);
+	record_plan_release(&session->plan);
 	target_release(&session->target);
 	keyset_release(&session->ids);
 	vec_release(&session->sources);
@@ -34,9 +34,9 @@ static bool can_start_at_once(const struct session *session)
 	return session->target.kind == TARGET_THREADS && !session->settings->delay.starts_off;
 }
 
-static struct error *open_probes(struct session *session)
+static struct error *open_opened_events(struct session *session)
 {
-	struct probes_setup setup = {
+	struct open_setup setup = {
 		.per_cpu = !session->settings->one_ring,
 		.enable_on_exec = !session->settings->delay.starts_off,
 		.start_at_once = can_start_at_once(session),
@@ -47,15 +47,15 @@ static struct error *open_probes(struct session *session)
 	if (session->target.kind == TARGET_COMMAND)
 		session->list->events.items[session->plan.tracking].attr.flags |=
 			ATTR_ENABLE_ON_EXEC;
-	return probes_open(&session->probes, session->list, &session->target, setup);
+	return opened_events_open(&session->opened_events, session->list, &session->target, setup);
 }
 
 /* The index of the event that failed, or the number of events. */
-static size_t first_failure(const struct probes *probes)
+static size_t first_failure(const struct opened_events *opened_events)
 {
 	size_t index = 0;
 
-	while (index < probes->count && !probes->of[index].failure.code)
+	while (index < opened_events->count && !opened_events->of[index].failure.code)
 		index++;
 	return index;
 }
@@ -63,21 +63,21 @@ static size_t first_failure(const struct probes *probes)
 /* Before Linux 6.12, counts cannot be read into the samples of inherited events. */
 static struct error *retry_without_heirs(struct session *session, struct notes *notes)
 {
-	size_t index = first_failure(&session->probes);
+	size_t index = first_failure(&session->opened_events);
 
-	if (index == session->probes.count || !session->target.inherit)
+	if (index == session->opened_events.count || !session->target.inherit)
 		return NULL;
 
-	const struct probe_failure *failure = &session->probes.of[index].failure;
+	const struct open_failure *failure = &session->opened_events.of[index].failure;
 	if (failure->code != EINVAL || failure->in_filter ||
 	    !(failure->attr.sample_type & SAMPLE_READ))
 		return NULL;
-	probes_release(&session->probes);
+	opened_events_release(&session->opened_events);
 	session->target.inherit = false;
 	vec_for_each(event, &session->list->events)
 		event->attr.flags &= ~ATTR_INHERIT;
-	TRY(open_probes(session));
-	if (first_failure(&session->probes) == session->probes.count)
+	TRY(open_opened_events(session));
+	if (first_failure(&session->opened_events) == session->opened_events.count)
 		notes_add(
 			notes,
 			"new threads and child processes are left out\n"
@@ -95,10 +95,10 @@ static struct error *catch_late_threads(struct session *session)
 
 		TRY(target_add_new_threads(session->list->system, target));
 		if (target->threads.ids.count == known ||
-		    first_failure(&session->probes) < session->probes.count)
+		    first_failure(&session->opened_events) < session->opened_events.count)
 			break;
 		session->has_late_threads = target->inherit;
-		TRY(probes_extend(&session->probes));
+		TRY(opened_events_extend(&session->opened_events));
 	}
 	return NULL;
 }
@@ -107,33 +107,33 @@ static struct error *explain_failure(struct session *session, size_t index)
 {
 	const struct system *system = session->list->system;
 	const struct event *event = &session->list->events.items[index];
-	struct probe_failure failure = session->probes.of[index].failure;
-	struct failed_open facts = { event->name, &failure.attr, failure.place, failure.code,
-				     session->probes.descriptors_wanted };
+	struct open_failure failure = session->opened_events.of[index].failure;
+	struct failed_open facts = { event->name, &failure.attr, failure.scope, failure.code,
+				     session->opened_events.descriptors_wanted };
 
 	if (failure.in_filter)
 		return explain_filter(event->name, event->filter, failure.code);
 	return explain_open(system, &facts);
 }
 
-static struct error *check_probes(struct session *session, struct notes *notes)
+static struct error *check_opened_events(struct session *session, struct notes *notes)
 {
-	size_t failed = first_failure(&session->probes);
+	size_t failed = first_failure(&session->opened_events);
 	bool any = false;
 
-	if (failed < session->probes.count)
+	if (failed < session->opened_events.count)
 		return explain_failure(session, failed);
-	for (size_t i = 0; i < session->probes.count; i++) {
-		const struct probe *probe = &session->probes.of[i];
+	for (size_t i = 0; i < session->opened_events.count; i++) {
+		const struct opened_event *opened = &session->opened_events.of[i];
 		const struct event *event = &session->list->events.items[i];
 
-		if (probe->kept_to_user)
+		if (opened->kept_to_user)
 			explain_user_only(session->list->system, notes);
-		if (probe->ungrouped)
+		if (opened->ungrouped)
 			notes_add(notes,
 				  "%s is sampled on its own: its weak group did not open as one",
 				  event->name);
-		any |= probe->descriptors.count &&
+		any |= opened->descriptors.count &&
 		       !(session->plan.tracks_apart && i == session->plan.tracking);
 	}
 	if (session->settings->sampling.off_cpu &&
@@ -148,15 +148,15 @@ static struct error *check_probes(struct session *session, struct notes *notes)
 
 static struct error *index_sources(struct session *session)
 {
-	for (size_t i = 0; i < session->probes.count; i++) {
-		vec_for_each(descriptor, &session->probes.of[i].descriptors) {
+	for (size_t i = 0; i < session->opened_events.count; i++) {
+		vec_for_each(descriptor, &session->opened_events.of[i].descriptors) {
 			uint64_t id = descriptor_id(session->list->system, descriptor);
 
 			TRY_ALLOC(keyset_add(&session->ids, &id, 1) != KEY_NONE);
 			if (session->sources.count < session->ids.count)
-				TRY_ALLOC(
-					vec_push(&session->sources,
-						 (struct source){ (uint32_t)i, descriptor->cpu }));
+				TRY_ALLOC(vec_push(
+					&session->sources,
+					(struct record_source){ (uint32_t)i, descriptor->cpu }));
 		}
 	}
 	return NULL;
@@ -196,11 +196,11 @@ struct error *session_open(struct session *session, struct notes *notes)
 	if (session->target.kind != TARGET_COMMAND)
 		TRY(check_own_proc());
 	TRY(plan_make(&session->plan, session->settings, &session->target, session->list, notes));
-	TRY(open_probes(session));
+	TRY(open_opened_events(session));
 	TRY(retry_without_heirs(session, notes));
 	TRY(catch_late_threads(session));
-	TRY(check_probes(session, notes));
-	TRY(rings_open(rings, &session->probes, session->plan.ring_size,
+	TRY(check_opened_events(session, notes));
+	TRY(rings_open(rings, &session->opened_events, session->plan.ring_size,
 		       session->plan.least_ring_size));
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
@@ -210,10 +210,10 @@ struct error *session_open(struct session *session, struct notes *notes)
 
 void session_switch_events(const struct session *session, bool on)
 {
-	for (size_t i = 0; i < session->probes.count; i++)
+	for (size_t i = 0; i < session->opened_events.count; i++)
 		if (session->list->events.items[i].leader == i &&
 		    !(session->plan.tracks_apart && i == session->plan.tracking))
-			probe_enable(&session->probes, i, on);
+			opened_event_enable(&session->opened_events, i, on);
 }
 
 uint32_t session_source_of(const struct session *session, const struct record *record)
@@ -239,11 +239,11 @@ struct trailer session_trailer(const struct session *session, size_t event)
 
 uint64_t session_lost(const struct session *session, size_t event)
 {
-	struct probe_reading reading;
+	struct counter_reading reading;
 	uint64_t lost = 0;
 
-	vec_for_each(descriptor, &session->probes.of[event].descriptors)
-		if (probe_read(&session->probes, event, descriptor, &reading))
+	vec_for_each(descriptor, &session->opened_events.of[event].descriptors)
+		if (opened_event_read(&session->opened_events, event, descriptor, &reading))
 			lost += reading.lost;
 	return lost;
 }
@@ -252,7 +252,7 @@ uint64_t session_compose_losses(const struct session *session, struct buffer *ou
 {
 	uint64_t all = 0;
 
-	for (size_t i = 0; i < session->probes.count; i++) {
+	for (size_t i = 0; i < session->opened_events.count; i++) {
 		uint64_t lost = session_lost(session, i);
 
 		if (lost)
@@ -283,17 +283,17 @@ void session_start(const struct session *session)
 {
 	bool on_exec = session->target.kind == TARGET_COMMAND;
 
-	if (session->probes.setup.start_at_once)
+	if (session->opened_events.setup.start_at_once)
 		return;
 
 	if (session->plan.tracks_apart && !on_exec)
-		probe_enable(&session->probes, session->plan.tracking, true);
+		opened_event_enable(&session->opened_events, session->plan.tracking, true);
 	if (session->settings->delay.starts_off)
 		return;
-	for (size_t i = 0; i < session->probes.count; i++)
+	for (size_t i = 0; i < session->opened_events.count; i++)
 		if (session->list->events.items[i].leader == i &&
 		    !(session->list->events.items[i].attr.flags & ATTR_ENABLE_ON_EXEC))
-			probe_enable(&session->probes, i, true);
+			opened_event_enable(&session->opened_events, i, true);
 }
 
 void session_explain_hangup(const struct session *session, struct notes *notes)

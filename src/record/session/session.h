@@ -8,7 +8,7 @@
 #include "record/session/plan.h"
 
 /* One descriptor, as records name it. */
-struct source {
+struct record_source {
 	uint32_t event;
 	int cpu;
 };
@@ -17,13 +17,13 @@ struct session {
 	const struct record_settings *settings;
 	struct event_list *list;
 	struct target target;
-	struct plan plan;
-	struct probes probes;
+	struct record_plan plan;
+	struct opened_events opened_events;
 	struct rings rings;
 	bool has_late_threads; /* found while attaching; may have inherited too */
 
 	struct keyset ids; /* numbered event by event, in the order of the descriptors */
-	VEC(struct source) sources; /* at those numbers */
+	VEC(struct record_source) sources; /* at those numbers */
 	VEC(struct sample_layout) layouts; /* for each event, as the kernel writes its records */
 	VEC(struct written_event) written;
 };

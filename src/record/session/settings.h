@@ -109,7 +109,7 @@ static inline bool dates_files(const struct record_settings *settings)
 }
 
 /* Whether a finished file gets names or build-ids. */
-static inline bool wants_annex(const struct record_settings *settings)
+static inline bool embeds_symbols(const struct record_settings *settings)
 {
 	return !settings->no_symbols || !settings->no_buildid;
 }

@@ -6,7 +6,7 @@
 #include "record/session/rounds.h"
 #include "record/sideband/overlap.h"
 
-struct entry {
+struct history_entry {
 	struct record record;
 	int32_t pid, tid; /* -1 for the kernel */
 	int32_t parent_pid, parent_tid; /* of a fork */
@@ -14,10 +14,10 @@ struct entry {
 };
 
 struct pruning {
-	VEC(struct entry) entries;
+	VEC(struct history_entry) entries;
 	struct keyset seen_threads, wanted_threads, wanted_processes;
 	size_t settled_count; /* of the entries */
-	struct cover cover;
+	struct overlap overlap;
 	struct keyset owners; /* of names and address spaces */
 	VEC(uint64_t) surfaces; /* the present one of each owner */
 };
@@ -28,7 +28,7 @@ static void pruning_release(struct pruning *pruning)
 	keyset_release(&pruning->seen_threads);
 	keyset_release(&pruning->wanted_threads);
 	keyset_release(&pruning->wanted_processes);
-	cover_release(&pruning->cover);
+	overlap_release(&pruning->overlap);
 	keyset_release(&pruning->owners);
 	vec_release(&pruning->surfaces);
 }
@@ -43,15 +43,15 @@ static bool add(struct keyset *set, int32_t id)
 	return keyset_add(set, &(uint64_t){ (uint64_t)id }, 1) != KEY_NONE;
 }
 
-static struct entry entry_of(struct record record)
+static struct history_entry entry_of(struct record record)
 {
-	struct entry entry = { record, -1, -1 };
+	struct history_entry entry = { record, -1, -1 };
 	struct task_record task;
 
 	if (record.type == RECORD_FORK || record.type == RECORD_EXIT) {
 		if (task_record_read(&record, &task))
-			entry = (struct entry){ record, task.pid, task.tid, task.parent_pid,
-						task.parent_tid };
+			entry = (struct history_entry){ record, task.pid, task.tid, task.parent_pid,
+							task.parent_tid };
 	} else if (record.type != RECORD_KSYMBOL) {
 		entry.pid = (int32_t)cursor_u32(&record.body);
 		entry.tid = (int32_t)cursor_u32(&record.body);
@@ -68,7 +68,7 @@ static bool want(struct pruning *pruning, int32_t pid, int32_t tid)
 static struct error *want_the_living(struct pruning *pruning)
 {
 	for (size_t i = pruning->entries.count; i > 0; i--) {
-		const struct entry *entry = &pruning->entries.items[i - 1];
+		const struct history_entry *entry = &pruning->entries.items[i - 1];
 
 		if (!has(&pruning->seen_threads, entry->tid) && entry->record.type != RECORD_EXIT)
 			TRY_ALLOC(want(pruning, entry->pid, entry->tid));
@@ -81,7 +81,7 @@ static struct error *want_the_living(struct pruning *pruning)
 static struct error *mark_wanted(struct pruning *pruning)
 {
 	for (size_t i = pruning->entries.count; i > 0; i--) {
-		struct entry *entry = &pruning->entries.items[i - 1];
+		struct history_entry *entry = &pruning->entries.items[i - 1];
 		uint32_t type = entry->record.type;
 		bool of_process =
 			type == RECORD_MMAP || type == RECORD_MMAP2 || entry->tid == entry->pid;
@@ -121,14 +121,14 @@ static uint64_t *surface_of(struct pruning *pruning, enum property property, int
 	return &pruning->surfaces.items[number];
 }
 
-static struct error *lay(struct pruning *pruning, struct entry *entry, enum property property,
-			 uint64_t start, uint64_t end)
+static struct error *lay(struct pruning *pruning, struct history_entry *entry,
+			 enum property property, uint64_t start, uint64_t end)
 {
 	const uint64_t *surface =
 		surface_of(pruning, property, property == NAME ? entry->tid : entry->pid);
 
 	TRY_ALLOC(surface);
-	return cover_add(&pruning->cover, *surface, start, end, &entry->kept);
+	return overlap_add(&pruning->overlap, *surface, start, end, &entry->kept);
 }
 
 /* The child has what was there at its fork, whatever the parent does later. */
@@ -141,7 +141,7 @@ static struct error *bequeath(struct pruning *pruning, enum property property, i
 	return NULL;
 }
 
-static struct error *lay_entry(struct pruning *pruning, struct entry *entry)
+static struct error *lay_entry(struct pruning *pruning, struct history_entry *entry)
 {
 	struct mmap_record map;
 	struct comm_record comm;
@@ -174,7 +174,7 @@ static struct error *drop_replaced(struct pruning *pruning)
 	for (size_t i = pruning->settled_count; i > 0; i--)
 		if (pruning->entries.items[i - 1].kept)
 			TRY(lay_entry(pruning, &pruning->entries.items[i - 1]));
-	return cover_resolve(&pruning->cover);
+	return overlap_resolve(&pruning->overlap);
 }
 
 struct error *history_prune(struct buffer *records, size_t settled)

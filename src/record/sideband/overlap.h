@@ -4,25 +4,25 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-struct cover_edge {
+struct overlap_edge {
 	uint64_t surface, position;
 	size_t index; /* twice the range's, plus 1 for its end */
 };
 
-struct cover_range {
+struct overlap_range {
 	bool *shows;
 	size_t ranks[2]; /* of its start and end, among the distinct edges */
 };
 
 /* A zeroed one is empty. */
-struct cover {
-	VEC(struct cover_range) ranges;
-	VEC(struct cover_edge) edges;
+struct overlap {
+	VEC(struct overlap_range) ranges;
+	VEC(struct overlap_edge) edges;
 };
 
 /* The topmost comes first. Only ranges on one surface hide each other. */
-struct error *cover_add(struct cover *cover, uint64_t surface, uint64_t start, uint64_t end,
-			bool *shows);
+struct error *overlap_add(struct overlap *overlap, uint64_t surface, uint64_t start, uint64_t end,
+			  bool *shows);
 /* Sets each range's *shows. */
-struct error *cover_resolve(struct cover *cover);
-void cover_release(struct cover *cover);
+struct error *overlap_resolve(struct overlap *overlap);
+void overlap_release(struct overlap *overlap);

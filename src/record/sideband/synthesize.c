@@ -17,12 +17,12 @@
 #define KERNEL_HALF (UINT64_C(1) << 63)
 
 /* Processes whose mappings are not all known. */
-struct gap {
+struct synthesize_gap {
 	size_t count;
 	int32_t first_pid;
 };
 
-static void count_gap(struct gap *gap, int32_t pid)
+static void count_gap(struct synthesize_gap *gap, int32_t pid)
 {
 	if (!gap->count++)
 		gap->first_pid = pid;
@@ -34,7 +34,7 @@ struct describer {
 	struct trailer trailer;
 	struct buffer records;
 	struct notes *notes;
-	struct gap unreadable, timed_out;
+	struct synthesize_gap unreadable, timed_out;
 	struct keyset watched; /* with --off-cpu: the threads that have the events */
 	uint64_t hurry;
 	bool leaps, cut_short;
@@ -201,7 +201,7 @@ static struct error *list_watched(struct describer *describer)
 {
 	const struct session *session = describer->session;
 
-	vec_for_each(descriptor, &session->probes.of[session->plan.switches].descriptors)
+	vec_for_each(descriptor, &session->opened_events.of[session->plan.switches].descriptors)
 		TRY_ALLOC(keyset_add(&describer->watched,
 				     &(uint64_t){ (uint64_t)descriptor->thread.tid },
 				     1) != KEY_NONE);
@@ -234,7 +234,7 @@ static struct error *add_process(struct describer *describer, int32_t pid)
 			continue;
 		add_name(describer, *thread, status.name);
 		if (!status.ended && is_watched(describer, thread->tid))
-			switches_list_thread(describer->session, *thread, &describer->records);
+			off_cpu_list_thread(describer->session, *thread, &describer->records);
 	}
 	return NULL;
 }
@@ -265,7 +265,8 @@ static struct error *add_processes(struct describer *describer, record_sink *sin
 
 static void explain_gaps(const struct describer *describer)
 {
-	const struct gap *unreadable = &describer->unreadable, *timed_out = &describer->timed_out;
+	const struct synthesize_gap *unreadable = &describer->unreadable,
+				    *timed_out = &describer->timed_out;
 
 	if (unreadable->count)
 		notes_add(describer->notes,
@@ -281,8 +282,8 @@ static void explain_gaps(const struct describer *describer)
 			describer->session->settings->map_timeout_ms);
 }
 
-struct error *describe_existing(const struct session *session, record_sink *sink, void *context,
-				struct notes *notes)
+struct error *synthesize_existing(const struct session *session, record_sink *sink, void *context,
+				  struct notes *notes)
 {
 	SCOPED(describer)
 	describer = { session, session->list->system,

@@ -7,8 +7,8 @@
 typedef struct error *record_sink(void *context, struct buffer *records);
 
 /* The kernel and its modules, then the names and mappings of the target's processes. */
-struct error *describe_existing(const struct session *session, record_sink *sink, void *context,
-				struct notes *notes);
+struct error *synthesize_existing(const struct session *session, record_sink *sink, void *context,
+				  struct notes *notes);
 
 /* For describing one part at a time. */
 struct partial_listing {

@@ -6,7 +6,7 @@
 
 #include "record/session/session.h"
 
-struct newcomers {
+struct lazy_synthesis {
 	const struct session *session;
 	struct notes *notes;
 	uint64_t *known; /* a bit for each pid */
@@ -17,12 +17,14 @@ struct newcomers {
 	bool doubts; /* records were lost: some of the known may have changed unseen */
 };
 
-struct error *newcomers_init(struct newcomers *newcomers, const struct session *session,
-			     uint64_t longest_listing, struct notes *notes);
-/* In place of newcomers_init. Describes the kernel, and the processes asked for. */
-struct error *newcomers_begin(struct newcomers *newcomers, const struct session *session,
-			      struct notes *notes);
+struct error *lazy_synthesis_init(struct lazy_synthesis *lazy_synthesis,
+				  const struct session *session, uint64_t longest_listing,
+				  struct notes *notes);
+/* In place of lazy_synthesis_init. Describes the kernel, and the processes asked for. */
+struct error *lazy_synthesis_begin(struct lazy_synthesis *lazy_synthesis,
+				   const struct session *session, struct notes *notes);
 /* Replaces *out by the records that have to come before those of the chunks. */
-struct error *newcomers_describe(struct newcomers *newcomers, const struct buffer *chunks,
-				 size_t count, struct buffer *out);
-void newcomers_release(struct newcomers *newcomers);
+struct error *lazy_synthesis_describe(struct lazy_synthesis *lazy_synthesis,
+				      const struct buffer *chunks, size_t count,
+				      struct buffer *out);
+void lazy_synthesis_release(struct lazy_synthesis *lazy_synthesis);

@@ -6,7 +6,8 @@
 
 #define POLL_INTERVAL (100 * NS_PER_MS)
 
-struct error *ledger_init(struct ledger *ledger, const struct session *session)
+struct error *sideband_tracker_init(struct sideband_tracker *sideband,
+				    const struct session *session)
 {
 	const struct record_settings *settings = session->settings;
 	struct recording_origin origin = {
@@ -16,25 +17,25 @@ struct error *ledger_init(struct ledger *ledger, const struct session *session)
 		.embedded = session->list->system->embedded,
 	};
 
-	ledger->session = session;
-	ledger->tracks = plan_unwinds(&session->plan) || wants_annex(settings);
-	ledger->sources = (struct name_sources){ .vmlinux = settings->vmlinux,
-						 .guest = settings->guest,
-						 .buildid_dir = settings->buildid_dir,
-						 .progress = settings->tell };
-	return tracker_init(&ledger->tracker, &ledger->sources, &origin);
+	sideband->session = session;
+	sideband->tracks = plan_unwinds(&session->plan) || embeds_symbols(settings);
+	sideband->sources = (struct symbol_sources){ .vmlinux = settings->vmlinux,
+						     .guest = settings->guest,
+						     .buildid_dir = settings->buildid_dir,
+						     .progress = settings->tell };
+	return tracker_init(&sideband->tracker, &sideband->sources, &origin);
 }
 
-void ledger_release(struct ledger *ledger)
+void sideband_tracker_release(struct sideband_tracker *sideband)
 {
-	tracker_release(&ledger->tracker);
-	buffer_release(&ledger->applied);
-	buffer_release(&ledger->history);
-	buffer_release(&ledger->early);
-	vec_release(&ledger->waiting);
+	tracker_release(&sideband->tracker);
+	buffer_release(&sideband->applied);
+	buffer_release(&sideband->history);
+	buffer_release(&sideband->early);
+	vec_release(&sideband->waiting);
 }
 
-bool ledger_follows(const struct record *record)
+bool sideband_tracker_follows(const struct record *record)
 {
 	return record->type == RECORD_MMAP2 || record->type == RECORD_MMAP ||
 	       record->type == RECORD_COMM || record->type == RECORD_FORK ||
@@ -52,61 +53,65 @@ static uint64_t time_of(const struct session *session, const struct record *reco
 		cursor_skip(&body, layout->time);
 		return cursor_u64(&body);
 	}
-	return ledger_follows(record) && sample_read_trailer(layout, record, &where) ? where.time
-										     : 0;
+	return sideband_tracker_follows(record) && sample_read_trailer(layout, record, &where)
+		       ? where.time
+		       : 0;
 }
 
-static struct error *apply(struct ledger *ledger, const struct record *record, uint64_t time)
+static struct error *apply(struct sideband_tracker *sideband, const struct record *record,
+			   uint64_t time)
 {
-	if (ledger->keeps_history)
-		copy_record(&ledger->applied, record);
-	return ledger->tracks ? tracker_apply(&ledger->tracker, record, time) : NULL;
+	if (sideband->keeps_history)
+		copy_record(&sideband->applied, record);
+	return sideband->tracks ? tracker_apply(&sideband->tracker, record, time) : NULL;
 }
 
-struct error *ledger_take_existing(struct ledger *ledger, const struct buffer *records)
-{
-	struct cursor in = records_in(records);
-
-	for (struct record record; next_record(&in, &record);)
-		TRY(apply(ledger, &record, 0));
-	if (ledger->keeps_history)
-		buffer_add(&ledger->history, records->data, records->size);
-	return NULL;
-}
-
-struct error *ledger_take_applied(struct ledger *ledger, const struct buffer *records)
+struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
+					     const struct buffer *records)
 {
 	struct cursor in = records_in(records);
 
 	for (struct record record; next_record(&in, &record);)
-		TRY(apply(ledger, &record, time_of(ledger->session, &record)));
-	timeline_seal(ledger->tracker.timeline);
+		TRY(apply(sideband, &record, 0));
+	if (sideband->keeps_history)
+		buffer_add(&sideband->history, records->data, records->size);
 	return NULL;
 }
 
-bool ledger_poll(struct ledger *ledger, bool at_once)
+struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
+					    const struct buffer *records)
+{
+	struct cursor in = records_in(records);
+
+	for (struct record record; next_record(&in, &record);)
+		TRY(apply(sideband, &record, time_of(sideband->session, &record)));
+	map_history_seal(sideband->tracker.maps);
+	return NULL;
+}
+
+bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once)
 {
 	uint64_t now = monotonic_now();
 
-	if (now < ledger->next_poll && !at_once)
+	if (now < sideband->next_poll && !at_once)
 		return false;
-	objects_poll(ledger->tracker.objects);
-	ledger->next_poll = now + POLL_INTERVAL;
+	dsos_poll(sideband->tracker.dsos);
+	sideband->next_poll = now + POLL_INTERVAL;
 	return true;
 }
 
-static struct error *collect(struct ledger *ledger, const struct buffer *chunk)
+static struct error *collect(struct sideband_tracker *sideband, const struct buffer *chunk)
 {
 	struct cursor in = records_in(chunk);
 
 	for (struct record record; next_record(&in, &record);) {
-		uint64_t time = time_of(ledger->session, &record);
+		uint64_t time = time_of(sideband->session, &record);
 
-		ledger->newest = MAX(ledger->newest, time);
-		if (ledger_follows(&record))
+		sideband->newest = MAX(sideband->newest, time);
+		if (sideband_tracker_follows(&record))
 			TRY_ALLOC(vec_push(
-				&ledger->waiting,
-				(struct waiting_record){ time, ledger->arrivals++, record }));
+				&sideband->waiting,
+				(struct waiting_record){ time, sideband->arrivals++, record }));
 	}
 	return NULL;
 }
@@ -118,29 +123,30 @@ static int compare_waiting(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->arrival, b->arrival);
 }
 
-struct error *ledger_take_round(struct ledger *ledger, const struct round *round)
+struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
+					  const struct round *round)
 {
-	uint64_t settled = ledger->newest, first_arrival = ledger->arrivals;
+	uint64_t settled = sideband->newest, first_arrival = sideband->arrivals;
 	size_t still_waiting = 0;
 
 	for (size_t i = 0; round && i < round->chunk_count; i++)
-		TRY(collect(ledger, &round->chunks[i]));
-	vec_sort(&ledger->waiting, compare_waiting);
-	buffer_add(&ledger->history, ledger->early.data, ledger->early.size);
-	ledger->early.size = 0;
-	ledger->settled_history = ledger->history.size;
-	vec_for_each(entry, &ledger->waiting) {
+		TRY(collect(sideband, &round->chunks[i]));
+	vec_sort(&sideband->waiting, compare_waiting);
+	buffer_add(&sideband->history, sideband->early.data, sideband->early.size);
+	sideband->early.size = 0;
+	sideband->settled_history = sideband->history.size;
+	vec_for_each(entry, &sideband->waiting) {
 		if (entry->time > settled) {
-			ledger->waiting.items[still_waiting++] = *entry;
+			sideband->waiting.items[still_waiting++] = *entry;
 			continue;
 		}
-		TRY(apply(ledger, &entry->record, entry->time));
-		if (ledger->keeps_history)
-			copy_record(entry->arrival < first_arrival ? &ledger->history
-								   : &ledger->early,
+		TRY(apply(sideband, &entry->record, entry->time));
+		if (sideband->keeps_history)
+			copy_record(entry->arrival < first_arrival ? &sideband->history
+								   : &sideband->early,
 				    &entry->record);
 	}
-	ledger->waiting.count = still_waiting;
-	timeline_seal(ledger->tracker.timeline);
+	sideband->waiting.count = still_waiting;
+	map_history_seal(sideband->tracker.maps);
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* Follows the rounds' mmap, comm and fork records into a timeline, in time order. */
+/* Follows the rounds' mmap, comm and fork records into a map history, in time order. */
 #pragma once
 
 #include "record/session/rounds.h"
@@ -10,11 +10,11 @@ struct waiting_record {
 	struct record record;
 };
 
-struct ledger {
+struct sideband_tracker {
 	const struct session *session;
 	struct tracker tracker;
-	struct name_sources sources;
-	bool tracks; /* nothing needs the timeline if no names are kept and nothing is unwound */
+	struct symbol_sources sources;
+	bool tracks; /* nothing needs the map history if no names are kept and nothing is unwound */
 	bool keeps_history;
 	/* With keeps_history: what was applied from earlier rounds, and from the newest. */
 	struct buffer history, early;
@@ -25,20 +25,24 @@ struct ledger {
 	uint64_t newest; /* the latest time in any round so far */
 };
 
-struct error *ledger_init(struct ledger *ledger, const struct session *session);
-void ledger_release(struct ledger *ledger);
+struct error *sideband_tracker_init(struct sideband_tracker *sideband,
+				    const struct session *session);
+void sideband_tracker_release(struct sideband_tracker *sideband);
 
 /* Whether it tells of a mapping, a name or a task. */
-bool ledger_follows(const struct record *record);
+bool sideband_tracker_follows(const struct record *record);
 /* Applies made-up records at once. */
-struct error *ledger_take_existing(struct ledger *ledger, const struct buffer *records);
-/* Follows another ledger. */
-struct error *ledger_take_applied(struct ledger *ledger, const struct buffer *records);
+struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
+					     const struct buffer *records);
+/* Follows another sideband tracker. */
+struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
+					    const struct buffer *records);
 /* Gets hold of the maps that JITs write, if that is due or `at_once`. Returns whether it did. */
-bool ledger_poll(struct ledger *ledger, bool at_once);
+bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once);
 /*
  * Rings are drained in turn, so a round may lack records older than some that it has. The next
  * round has those. So this applies everything up to the newest time of the round before `round`,
  * whose samples can then be resolved. `round` must last until the next call. NULL ends the series.
  */
-struct error *ledger_take_round(struct ledger *ledger, const struct round *round);
+struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
+					  const struct round *round);

@@ -8,15 +8,14 @@ struct chain_worker {
 };
 
 struct error *chains_init(struct chains *chains, const struct session *session,
-			  const struct timeline *timeline)
+			  const struct map_history *maps)
 {
 	enum { RINGS_PER_WORKER = 4 };
 	uint64_t jobs = session->settings->jobs
 				? session->settings->jobs
 				: MAX(session->rings.all.count / RINGS_PER_WORKER, 1);
 
-	*chains = (struct chains){ session, timeline,
-				   pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
+	*chains = (struct chains){ session, maps, pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
 	TRY_ALLOC(chains->pool);
 	chains->workers = calloc(pool_workers(chains->pool), sizeof(*chains->workers));
 	TRY_ALLOC(chains->workers);
@@ -102,7 +101,7 @@ static struct error *rewrite_sample(const struct chains *chains, struct chain_wo
 	struct sample sample;
 	struct sample_tail tail;
 	struct remainder rest;
-	struct moment moment;
+	struct thread_snapshot snapshot;
 
 	if (!sample_read(layout, record, &sample) || !sample_read_tail(layout, record, &tail) ||
 	    !find_remainder(layout, record, &tail, &rest))
@@ -113,9 +112,9 @@ static struct error *rewrite_sample(const struct chains *chains, struct chain_wo
 	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1));
 
 	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
-	timeline_at(chains->timeline, (struct task_id){ sample.pid, sample.tid }, sample.time,
-		    &moment);
-	unwind(worker->unwinder, moment.user, session->list->events.items[event].attr.user_regs,
+	map_history_at(chains->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
+		       &snapshot);
+	unwind(worker->unwinder, snapshot.user, session->list->events.items[event].attr.user_regs,
 	       &tail, &user);
 	worker->ends[user.end] += user.count != 0;
 

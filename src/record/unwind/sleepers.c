@@ -7,7 +7,7 @@
 
 struct finder {
 	const struct session *session;
-	const struct timeline *timeline;
+	const struct map_history *maps;
 	const struct event_attr *attr; /* of the switches, as opened */
 	struct kernel_clock clock;
 	struct unwinder *unwinder;
@@ -52,12 +52,12 @@ static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
 		.user_abi = narrow ? REGS_ABI_32 : REGS_ABI_64,
 		.user_stack_filled = copied == finder->attr->user_stack_size,
 	};
-	struct moment moment;
+	struct thread_snapshot snapshot;
 
 	if (!layout || !copied)
 		return;
-	timeline_at(finder->timeline, (struct task_id){ thread.pid, thread.tid }, 0, &moment);
-	unwind(finder->unwinder, moment.user,
+	map_history_at(finder->maps, (struct task_id){ thread.pid, thread.tid }, 0, &snapshot);
+	unwind(finder->unwinder, snapshot.user,
 	       BIT(layout->sample_bit[layout->sp]) | BIT(layout->sample_bit[layout->pc]), &tail,
 	       out);
 	if (out->end == STACK_CUT_NO_RULE)
@@ -93,7 +93,7 @@ static bool is_wanted(const struct session *session)
 	       !(session->list->events.items[switches].attr.flags & ATTR_EXCLUDE_KERNEL);
 }
 
-struct error *sleepers_find(const struct session *session, const struct timeline *timeline,
+struct error *sleepers_find(const struct session *session, const struct map_history *maps,
 			    struct sleepers *out)
 {
 	if (!is_wanted(session))
@@ -101,7 +101,7 @@ struct error *sleepers_find(const struct session *session, const struct timeline
 
 	size_t most = session->plan.unwound_frames.items[session->plan.switches];
 	const struct event_attr *attr = &session->list->events.items[session->plan.switches].attr;
-	SCOPED(finder) finder = { session, timeline, attr, kernel_clock_of(session) };
+	SCOPED(finder) finder = { session, maps, attr, kernel_clock_of(session) };
 
 	finder.unwinder = unwinder_new(arch_of_host());
 	finder.stack = malloc(attr->user_stack_size);

@@ -7,10 +7,10 @@
 
 #define LARGEST_FUNCTION (16 * MIB)
 
-bool object_find_cfi(struct object *object, uint64_t address, struct cfi_row *out)
+bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out)
 {
 	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
-		const struct cfi *cfi = object_cfi(object, kind);
+		const struct cfi *cfi = dso_cfi(dso, kind);
 
 		if (cfi && cfi_find(cfi, address, out))
 			return true;
@@ -18,19 +18,18 @@ bool object_find_cfi(struct object *object, uint64_t address, struct cfi_row *ou
 	return false;
 }
 
-bool object_unnamed_function(struct object *object, uint64_t offset, struct arena *arena,
-			     struct symbol *out)
+bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena, struct symbol *out)
 {
-	uint64_t address = object_link_address(object, offset);
+	uint64_t address = dso_link_address(dso, offset);
 	struct cfi_row row;
 	struct symbol named;
 
-	if (!object_is_elf(object) || !object_find_cfi(object, address, &row))
+	if (!dso_is_elf(dso) || !dso_find_cfi(dso, address, &row))
 		return false;
 
 	uint64_t start = offset - (address - row.start), size = row.end - row.start;
 	/* One entry may span named code too, as in the PLT. Those samples are shown there. */
-	if (object_symbol(object, start, &named) || object_symbol(object, start + size - 1, &named))
+	if (dso_symbol(dso, start, &named) || dso_symbol(dso, start + size - 1, &named))
 		return false;
 	*out = (struct symbol){ arena_format(arena, "[unnamed 0x%" PRIx64 "]", row.start), start,
 				size };
@@ -38,7 +37,7 @@ bool object_unnamed_function(struct object *object, uint64_t offset, struct aren
 }
 
 static struct error *code_in_file(const struct elf_file *file, uint64_t address, uint64_t size,
-				  struct code *out)
+				  struct code_run *out)
 {
 	const struct elf_facts *facts = elf_file_facts(file);
 	struct bytes loaded = elf_file_loaded_at(file, address);
@@ -51,27 +50,27 @@ static struct error *code_in_file(const struct elf_file *file, uint64_t address,
 			"%s describes the code, but does not hold it.\n"
 			"Add the program itself by \"tacho buildid-cache -a FILE\", or use --symfs.",
 			facts->path);
-	*out = (struct code){
+	*out = (struct code_run){
 		address, { loaded.data, MIN(size, loaded.size) }, facts->machine, facts->is_64_bit
 	};
 	return NULL;
 }
 
-bool object_was_overwritten(const struct object *object)
+bool dso_was_overwritten(const struct dso *dso)
 {
-	return object->overwritten || live_file_changed(object);
+	return dso->overwritten || live_file_changed(dso);
 }
 
-static struct error *user_code(struct object *object, struct symbol symbol, struct notes *notes,
-			       struct code *out)
+static struct error *user_code(struct dso *dso, struct symbol symbol, struct notes *notes,
+			       struct code_run *out)
 {
-	const struct elf_file *file = object_real_file(object);
+	const struct elf_file *file = dso_real_file(dso);
 	uint64_t address = 0;
 
-	if (object_was_overwritten(object))
+	if (dso_was_overwritten(dso))
 		return error_new(ERROR_NOT_FOUND, "The file was overwritten after it was mapped.");
 	if (!file)
-		return error_new(ERROR_NOT_FOUND, "%s", object->trouble ?: "Its file is missing.");
+		return error_new(ERROR_NOT_FOUND, "%s", dso->trouble ?: "Its file is missing.");
 	if (!elf_file_address_of(file, symbol.start, &address))
 		return error_new(ERROR_DAMAGED, "It lies outside the file's segments.");
 	if (elf_file_facts(file)->machine == EM_ARM)
@@ -81,35 +80,35 @@ static struct error *user_code(struct object *object, struct symbol symbol, stru
 }
 
 /* Memory shows the code as it is patched, but only until the next boot or a module's unloading. */
-static bool code_in_memory(struct object *object, struct symbol symbol, struct arena *arena,
-			   struct code *out)
+static bool code_in_memory(struct dso *dso, struct symbol symbol, struct arena *arena,
+			   struct code_run *out)
 {
-	const struct objects *objects = object->owner;
-	enum object_kind kind = object->key.kind;
+	const struct dsos *dsos = dso->owner;
+	enum dso_kind kind = dso->key.kind;
 
-	if ((kind != OBJECT_KERNEL && kind != OBJECT_MODULE) || !kernel_is_in_memory(object))
+	if ((kind != DSO_KERNEL && kind != DSO_MODULE) || !kernel_is_in_memory(dso))
 		return false;
 
 	uint8_t *bytes = arena_alloc(arena, symbol.size);
-	*out = (struct code){ symbol.start, { bytes, symbol.size }, .is_64_bit = true };
+	*out = (struct code_run){ symbol.start, { bytes, symbol.size }, .is_64_bit = true };
 	return bytes &&
-	       running_code(&objects->system, symbol.start, bytes, symbol.size, &out->machine);
+	       running_code(&dsos->system, symbol.start, bytes, symbol.size, &out->machine);
 }
 
-static struct error *no_kernel_image(const struct object *object)
+static struct error *no_kernel_image(const struct dso *dso)
 {
-	switch (object->key.kind) {
-	case OBJECT_KERNEL:
+	switch (dso->key.kind) {
+	case DSO_KERNEL:
 		return error_new(
 			ERROR_NOT_FOUND,
 			"No image of the recorded kernel was found, and /proc/kcore does not show it.\n"
 			"Install the kernel's debug package (Debian: linux-image-RELEASE-dbg), or give --vmlinux FILE.");
-	case OBJECT_MODULE:
+	case DSO_MODULE:
 		return error_new(
 			ERROR_NOT_FOUND,
 			"A module's code is read from /proc/kcore, which does not show it.\n"
 			"Annotate as root on the recorded machine, while the module is still loaded.");
-	case OBJECT_GUEST_KERNEL:
+	case DSO_GUEST_KERNEL:
 		return error_new(
 			ERROR_NOT_FOUND,
 			"A guest kernel's code is in its image.\nGive --guestvmlinux FILE.");
@@ -118,35 +117,35 @@ static struct error *no_kernel_image(const struct object *object)
 	}
 }
 
-static struct error *kernel_code(struct object *object, struct symbol symbol, struct arena *arena,
-				 struct notes *notes, struct code *out)
+static struct error *kernel_code(struct dso *dso, struct symbol symbol, struct arena *arena,
+				 struct notes *notes, struct code_run *out)
 {
-	struct elf_file *image = kernel_find_vmlinux(object);
+	struct elf_file *image = kernel_find_vmlinux(dso);
 	uint64_t shift = 0;
 
-	if (image && kernel_vmlinux_shift(object, image, &shift)) {
+	if (image && kernel_vmlinux_shift(dso, image, &shift)) {
 		notes_add(notes,
 			  "the kernel's code is shown as %s has it\n"
 			  "The kernel patches some instructions when it boots.",
 			  elf_file_facts(image)->path);
 		return code_in_file(image, symbol.start + shift, symbol.size, out);
 	}
-	if (object->trouble && kernel_given_vmlinux(object))
-		return error_new(ERROR_NOT_FOUND, "%s", object->trouble);
-	return code_in_memory(object, symbol, arena, out) ? NULL : no_kernel_image(object);
+	if (dso->trouble && kernel_given_vmlinux(dso))
+		return error_new(ERROR_NOT_FOUND, "%s", dso->trouble);
+	return code_in_memory(dso, symbol, arena, out) ? NULL : no_kernel_image(dso);
 }
 
-struct error *object_code(struct object *object, struct symbol symbol, struct arena *arena,
-			  struct notes *notes, struct code *out)
+struct error *dso_code(struct dso *dso, struct symbol symbol, struct arena *arena,
+		       struct notes *notes, struct code_run *out)
 {
 	if (!symbol.size || symbol.size > LARGEST_FUNCTION)
 		return error_new(ERROR_LIMIT, "Its size is unknown, or over %zu MiB.",
 				 LARGEST_FUNCTION / MIB);
-	if (object_in_kernel(object))
-		return kernel_code(object, symbol, arena, notes, out);
-	if (object_is_elf(object))
-		return user_code(object, symbol, notes, out);
-	if (object->jit)
+	if (dso_in_kernel(dso))
+		return kernel_code(dso, symbol, arena, notes, out);
+	if (dso_is_elf(dso))
+		return user_code(dso, symbol, notes, out);
+	if (dso->jit)
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"It was generated while the program ran.\n"
@@ -154,35 +153,35 @@ struct error *object_code(struct object *object, struct symbol symbol, struct ar
 	return error_new(ERROR_UNSUPPORTED, "The kernel generated it, and kept no copy.");
 }
 
-bool object_code_offset(struct object *object, struct symbol symbol, const struct code *code,
-			uint64_t address, uint64_t *offset)
+bool dso_code_offset(struct dso *dso, struct symbol symbol, const struct code_run *code,
+		     uint64_t address, uint64_t *offset)
 {
 	*offset = symbol.start + (address - code->address);
-	if (object_in_kernel(object) || elf_file_offset_of(object->file, address, offset))
+	if (dso_in_kernel(dso) || elf_file_offset_of(dso->file, address, offset))
 		return true;
 
 	size_t count;
-	const struct elf_segment *last = elf_file_segments(object->file, &count);
+	const struct elf_segment *last = elf_file_segments(dso->file, &count);
 	last += count - 1;
 	*offset = address - last->address + last->offset;
-	return elf_file_is_zero_filled(object->file, *offset);
+	return elf_file_is_zero_filled(dso->file, *offset);
 }
 
-struct timespec object_built_by(struct object *object)
+struct timespec dso_built_by(struct dso *dso)
 {
-	const struct recording_origin *origin = &object->owner->origin;
+	const struct recording_origin *origin = &dso->owner->origin;
 	const struct elf_file *file =
-		object_in_kernel(object) ? kernel_find_vmlinux(object) : object_real_file(object);
+		dso_in_kernel(dso) ? kernel_find_vmlinux(dso) : dso_real_file(dso);
 	struct stat status;
 
 	/* A copy in a cache is younger than the build, and may be younger than the recording. */
 	if (file && stat(elf_file_facts(file)->path, &status) == 0 &&
-	    !changed_after_recording(object->owner, status.st_mtim))
+	    !changed_after_recording(dso->owner, status.st_mtim))
 		return status.st_mtim;
 	return (struct timespec){ origin->made_at, origin->made_at_ns ?: NS_PER_SECOND - 1 };
 }
 
-const char *object_source_root(const struct object *object)
+const char *dso_source_root(const struct dso *dso)
 {
-	return object->owner->sources.symfs ?: object->root;
+	return dso->owner->sources.symfs ?: dso->root;
 }

@@ -1,173 +1,171 @@
-/* The questions about one object. The names section answers first, and then the object's files. */
+/* The questions about one DSO. The names section answers first, and then the DSO's files. */
 #include "base/text.h"
 #include "resolve/dso/internal.h"
 
-uint32_t object_number(const struct object *object)
+uint32_t dso_number(const struct dso *dso)
 {
-	return object->number;
+	return dso->number;
 }
 
-const char *object_path(const struct object *object)
+const char *dso_path(const struct dso *dso)
 {
-	return object->path;
+	return dso->path;
 }
 
-const char *object_short_name(const struct object *object)
+const char *dso_short_name(const struct dso *dso)
 {
-	return object->short_name;
+	return dso->short_name;
 }
 
-void object_set_trouble(struct object *object, const char *format, ...)
+void dso_set_trouble(struct dso *dso, const char *format, ...)
 {
-	char *text = object->trouble ? NULL : TEXT_FROM_ARGUMENTS(format), *none = NULL;
+	char *text = dso->trouble ? NULL : TEXT_FROM_ARGUMENTS(format), *none = NULL;
 
-	if (text && !atomic_compare_exchange_strong(&object->trouble, &none, text))
+	if (text && !atomic_compare_exchange_strong(&dso->trouble, &none, text))
 		free(text);
 }
 
-bool object_fails(struct object *object, struct error *error)
+bool dso_fails(struct dso *dso, struct error *error)
 {
 	if (!error)
 		return false;
-	object_set_trouble(object, "%s.", error->text);
-	object->damaged = true;
+	dso_set_trouble(dso, "%s.", error->text);
+	dso->damaged = true;
 	error_free(error);
 	return true;
 }
 
-void object_free(struct object *object)
+void dso_free(struct dso *dso)
 {
 	for (size_t i = 0; i < CFI_KINDS; i++)
-		if (object->cfi[i])
-			cfi_free(object->cfi[i]);
-	if (object->source)
-		debug_info_free(object->source);
-	if (object->jit)
-		jit_names_release(object->jit);
-	symtab_release(&object->symbols);
-	symtab_release(&object->stubs);
-	stored_names_release(&object->from_section);
-	elf_file_free(object->mini_debug_file);
-	elf_file_free(object->debug_file);
-	elf_file_free(object->file);
-	free(object->trouble);
-	arena_release(&object->arena);
-	free(object);
+		if (dso->cfi[i])
+			cfi_free(dso->cfi[i]);
+	if (dso->source)
+		debug_info_free(dso->source);
+	if (dso->jit)
+		jit_names_release(dso->jit);
+	symtab_release(&dso->symbols);
+	symtab_release(&dso->stubs);
+	stored_names_release(&dso->from_section);
+	elf_file_free(dso->mini_debug_file);
+	elf_file_free(dso->debug_file);
+	elf_file_free(dso->file);
+	free(dso->trouble);
+	arena_release(&dso->arena);
+	free(dso);
 }
 
-bool object_build_id(struct object *object, struct build_id_record *out)
+bool dso_build_id(struct dso *dso, struct build_id_record *out)
 {
-	enum object_kind kind = object->key.kind;
-	bool guest = object_in_guest(object);
+	enum dso_kind kind = dso->key.kind;
+	bool guest = dso_in_guest(dso);
 
 	*out = (struct build_id_record){
-		.pid = guest ? (int32_t)object->key.guest_pid : -1,
-		.mode = guest			   ? MODE_GUEST_KERNEL
-			: object_in_kernel(object) ? MODE_KERNEL
-						   : MODE_USER,
-		.build_id = object->build_id,
-		.path = kind == OBJECT_COMPAT_VDSO ? "[vdso32]" : object->path,
+		.pid = guest ? (int32_t)dso->key.guest_pid : -1,
+		.mode = guest		     ? MODE_GUEST_KERNEL
+			: dso_in_kernel(dso) ? MODE_KERNEL
+					     : MODE_USER,
+		.build_id = dso->build_id,
+		.path = kind == DSO_COMPAT_VDSO ? "[vdso32]" : dso->path,
 	};
-	if (!out->build_id.size && object_real_file(object))
-		out->build_id = elf_file_facts(object->file)->build_id;
+	if (!out->build_id.size && dso_real_file(dso))
+		out->build_id = elf_file_facts(dso->file)->build_id;
 	else if (!out->build_id.size && out->mode == MODE_KERNEL &&
-		 kernel_seems_running(object->owner))
-		out->build_id = kernel_running_build_id(object);
+		 kernel_seems_running(dso->owner))
+		out->build_id = kernel_running_build_id(dso);
 	return out->build_id.size;
 }
 
 /* Enough of the file to turn offsets into addresses. */
-static struct elf_file *outline_of(struct object *object)
+static struct elf_file *outline_of(struct dso *dso)
 {
-	const struct stored_names *stored = object_is_elf(object) ? stored_names_of(object) : NULL;
+	const struct stored_names *stored = dso_is_elf(dso) ? stored_names_of(dso) : NULL;
 
-	return stored && stored->outline ? stored->outline : object_real_file(object);
+	return stored && stored->outline ? stored->outline : dso_real_file(dso);
 }
 
-uint64_t object_link_address(struct object *object, uint64_t offset)
+uint64_t dso_link_address(struct dso *dso, uint64_t offset)
 {
-	if (object->jit)
-		return jit_address(object, offset);
+	if (dso->jit)
+		return jit_address(dso, offset);
 
-	const struct elf_file *file = outline_of(object);
+	const struct elf_file *file = outline_of(dso);
 	uint64_t address;
 	return file && elf_file_address_of(file, offset, &address) ? address : offset;
 }
 
-bool object_is_nameless(const struct object *object)
+bool dso_is_nameless(const struct dso *dso)
 {
-	return object->key.kind == OBJECT_NAMELESS;
+	return dso->key.kind == DSO_NAMELESS;
 }
 
-bool object_is_zero_filled(struct object *object, uint64_t offset)
+bool dso_is_zero_filled(struct dso *dso, uint64_t offset)
 {
-	const struct elf_file *file = object->key.kind == OBJECT_FILE ? outline_of(object) : NULL;
+	const struct elf_file *file = dso->key.kind == DSO_FILE ? outline_of(dso) : NULL;
 
 	return file && elf_file_is_zero_filled(file, offset);
 }
 
-static struct elf_file *file_with(struct object *object, const char *section)
+static struct elf_file *file_with(struct dso *dso, const char *section)
 {
-	struct elf_file *file = object_real_file(object);
+	struct elf_file *file = dso_real_file(dso);
 
 	if (file && !elf_file_has_section(file, section))
-		file = object_debug_file(object);
+		file = dso_debug_file(dso);
 	return file && elf_file_has_section(file, section) ? file : NULL;
 }
 
-static struct error *open_source(struct object *object)
+static struct error *open_source(struct dso *dso)
 {
-	struct companion_finder finder = object_companion_finder(object);
-	struct elf_file *file = object_in_kernel(object) ? kernel_find_vmlinux(object)
-							 : file_with(object, ".debug_info");
+	struct companion_finder finder = dso_companion_finder(dso);
+	struct elf_file *file =
+		dso_in_kernel(dso) ? kernel_find_vmlinux(dso) : file_with(dso, ".debug_info");
 
-	if (!file || (object_in_kernel(object) &&
-		      !kernel_vmlinux_shift(object, file, &object->source_shift)))
+	if (!file || (dso_in_kernel(dso) && !kernel_vmlinux_shift(dso, file, &dso->source_shift)))
 		return NULL;
-	object->source_file = file;
-	return debug_info_new(file, &finder, &object->source);
+	dso->source_file = file;
+	return debug_info_new(file, &finder, &dso->source);
 }
 
-struct debug_info *object_debug_info(struct object *object)
+struct debug_info *dso_debug_info(struct dso *dso)
 {
-	if (!object_in_kernel(object) && !object_real_file(object))
+	if (!dso_in_kernel(dso) && !dso_real_file(dso))
 		return NULL;
-	if (once_begin(&object->source_opened)) {
-		object_fails(object, open_source(object));
-		once_end(&object->source_opened);
+	if (once_begin(&dso->source_opened)) {
+		dso_fails(dso, open_source(dso));
+		once_end(&dso->source_opened);
 	}
-	return object->source;
+	return dso->source;
 }
 
-static size_t source_from_files(struct object *object, uint64_t offset, enum source_detail detail,
+static size_t source_from_files(struct dso *dso, uint64_t offset, enum source_detail detail,
 				struct source_frame *out)
 {
-	struct debug_info *info = object_debug_info(object);
-	uint64_t address = offset + (info ? object->source_shift : 0);
+	struct debug_info *info = dso_debug_info(dso);
+	uint64_t address = offset + (info ? dso->source_shift : 0);
 
-	if (!info ||
-	    (!object_in_kernel(object) && !elf_file_address_of(object->file, offset, &address)))
+	if (!info || (!dso_in_kernel(dso) && !elf_file_address_of(dso->file, offset, &address)))
 		return 0;
 	return debug_info_find(info, address, detail, out);
 }
 
-size_t object_source(struct object *object, uint64_t offset, enum source_detail detail,
-		     struct source_frame out[MAX_SOURCE_FRAMES])
+size_t dso_source(struct dso *dso, uint64_t offset, enum source_detail detail,
+		  struct source_frame out[MAX_SOURCE_FRAMES])
 {
-	if (object->jit)
-		return jit_source(object, offset, out);
+	if (dso->jit)
+		return jit_source(dso, offset, out);
 
-	const struct stored_names *stored = stored_names_of(object);
-	const struct stored_address *known = stored && (object->stored->flags & STORED_HAS_SOURCE)
+	const struct stored_names *stored = stored_names_of(dso);
+	const struct stored_address *known = stored && (dso->stored->flags & STORED_HAS_SOURCE)
 						     ? stored_address_at(stored, offset)
 						     : NULL;
 	if (!known)
-		return source_from_files(object, offset, detail, out);
+		return source_from_files(dso, offset, detail, out);
 	/* What the recorder lacked may be there now. */
-	if (object->stored->flags & STORED_SOURCE_PARTIAL) {
-		size_t count = source_from_files(object, offset, detail, out);
+	if (dso->stored->flags & STORED_SOURCE_PARTIAL) {
+		size_t count = source_from_files(dso, offset, detail, out);
 
-		object->used_partial_source = true;
+		dso->used_partial_source = true;
 		if (count >= known->frame_count)
 			return count;
 	}
@@ -176,17 +174,16 @@ size_t object_source(struct object *object, uint64_t offset, enum source_detail 
 	return known->frame_count;
 }
 
-struct elf_file *object_file(struct object *object)
+struct elf_file *dso_file(struct dso *dso)
 {
-	return object_is_elf(object) && stored_table_of(object, CFI_EH_FRAME)
-		       ? outline_of(object)
-		       : object_real_file(object);
+	return dso_is_elf(dso) && stored_table_of(dso, CFI_EH_FRAME) ? outline_of(dso)
+								     : dso_real_file(dso);
 }
 
-bool object_cfi_source(struct object *object, enum cfi_kind kind, struct cfi_source *out)
+bool dso_cfi_source(struct dso *dso, enum cfi_kind kind, struct cfi_source *out)
 {
 	struct elf_file *file =
-		kind == CFI_EH_FRAME ? object_real_file(object) : file_with(object, ".debug_frame");
+		kind == CFI_EH_FRAME ? dso_real_file(dso) : file_with(dso, ".debug_frame");
 
 	if (!file)
 		return false;
@@ -205,17 +202,17 @@ bool object_cfi_source(struct object *object, enum cfi_kind kind, struct cfi_sou
 	return frames.bytes.size;
 }
 
-const struct cfi *object_cfi(struct object *object, enum cfi_kind kind)
+const struct cfi *dso_cfi(struct dso *dso, enum cfi_kind kind)
 {
-	if (!object_file(object))
+	if (!dso_file(dso))
 		return NULL;
-	if (once_begin(&object->cfi_made[kind])) {
-		const struct cfi_source *stored = stored_table_of(object, kind);
+	if (once_begin(&dso->cfi_made[kind])) {
+		const struct cfi_source *stored = stored_table_of(dso, kind);
 		struct cfi_source source;
 
-		if (stored ? stored->frames.size : object_cfi_source(object, kind, &source))
-			object_fails(object, cfi_new(stored ?: &source, &object->cfi[kind]));
-		once_end(&object->cfi_made[kind]);
+		if (stored ? stored->frames.size : dso_cfi_source(dso, kind, &source))
+			dso_fails(dso, cfi_new(stored ?: &source, &dso->cfi[kind]));
+		once_end(&dso->cfi_made[kind]);
 	}
-	return object->cfi[kind];
+	return dso->cfi[kind];
 }

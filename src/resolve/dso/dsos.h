@@ -1,10 +1,10 @@
 /*
  * The code that a recording's addresses fall in: programs, libraries, the kernel and its modules,
- * JIT code. There is one object per identity, however often it was mapped. An object reads
+ * JIT code. There is one DSO per identity, however often it was mapped. A DSO reads
  * nothing until it is asked for a name, and never answers from a file that is not the recorded one.
  *
- * The objects_* calls belong to one thread at a time. The object_* calls may come from any number
- * of threads at once, and what they return lasts as long as the objects do.
+ * The dsos_* calls belong to one thread at a time. The dso_* calls may come from any number
+ * of threads at once, and what they return lasts as long as the DSOs do.
  */
 #pragma once
 
@@ -17,8 +17,8 @@
 #include "object/kernel/guests.h"
 #include "perfdata/sideband.h"
 
-/* Where names may come from. Texts are NULL where not given, and outlive the objects. */
-struct name_sources {
+/* Where names may come from. Texts are NULL where not given, and outlive the DSOs. */
+struct symbol_sources {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
 	bool no_vmlinux_search;
 	/* A guest kernel is named only from these. */
@@ -39,74 +39,74 @@ struct recording_origin {
 	bool watched; /* live, and names are asked for while the processes run */
 };
 
-struct objects;
+struct dsos;
 
-struct error *objects_new(const struct name_sources *sources, const struct recording_origin *origin,
-			  struct objects **out);
-void objects_free(struct objects *objects);
-DEFINE_AUTO(objects)
+struct error *dsos_new(const struct symbol_sources *sources, const struct recording_origin *origin,
+		       struct dsos **out);
+void dsos_free(struct dsos *dsos);
+DEFINE_AUTO(dsos)
 
 /* What the recording's header holds. These come before the mappings that they concern. */
-struct error *objects_note_build_id(struct objects *objects, const struct build_id_record *entry);
-/* FEATURE_NAMES. The bytes outlive the objects. A damaged section becomes a note, not an error. */
-struct error *objects_note_names(struct objects *objects, struct cursor section);
+struct error *dsos_note_build_id(struct dsos *dsos, const struct build_id_record *entry);
+/* FEATURE_NAMES. The bytes outlive the DSOs. A damaged section becomes a note, not an error. */
+struct error *dsos_note_names(struct dsos *dsos, struct cursor section);
 
-/* Both fill *out for the timeline. A NULL out->object from objects_map means: nothing to map. */
-struct error *objects_map(struct objects *objects, const struct mmap_record *record, uint64_t time,
-			  struct mapping *out);
-struct error *objects_map_ksymbol(struct objects *objects, const struct ksymbol_record *record,
-				  struct mapping *out);
+/* Both fill *out for the map history. A NULL out->DSO from dsos_map means: nothing to map. */
+struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint64_t time,
+		       struct mapping *out);
+struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
+			       struct mapping *out);
 
 /*
- * A child may generate code of its own in the memory that it inherits. *out is the object for that
+ * A child may generate code of its own in the memory that it inherits. *out is the DSO for that
  * memory, or NULL if there is none. `space` is what the child starts with.
  */
-struct error *objects_fork(struct objects *objects, int32_t child, const struct space *space,
-			   uint64_t time, struct object **out);
+struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_space *space,
+			uint64_t time, struct dso **out);
 
 /* Starts reading the kernel's symbols on another thread, because they will be wanted. */
-void objects_expect_kernel(struct objects *objects);
-bool objects_reading_kernel(const struct objects *objects);
+void dsos_expect_kernel(struct dsos *dsos);
+bool dsos_reading_kernel(const struct dsos *dsos);
 /* For a live origin: call some ten times a second, to get hold of the maps that JITs write. */
-void objects_poll(struct objects *objects);
+void dsos_poll(struct dsos *dsos);
 /*
- * Before objects_explain: `share` (0 to 1) of all samples fell in `object` and got no symbol.
- * Shares add up. Once this has been called, only objects that matter are explained.
+ * Before dsos_explain: `share` (0 to 1) of all samples fell in `dso` and got no symbol.
+ * Shares add up. Once this has been called, only DSOs that matter are explained.
  */
-void objects_note_unnamed(struct objects *objects, struct object *object, double share);
-/* Says why objects that were asked for names had none, in an order that depends on no thread. */
-void objects_explain(struct objects *objects, struct notes *notes);
+void dsos_note_unnamed(struct dsos *dsos, struct dso *dso, double share);
+/* Says why DSOs that were asked for names had none, in an order that depends on no thread. */
+void dsos_explain(struct dsos *dsos, struct notes *notes);
 
 /* For a watched origin: these make way for newer shares, and for code that JITs have added. */
-void objects_forget_unnamed(struct objects *objects);
-void objects_reread_jits(struct objects *objects);
-/* Frees the objects that object_keep has not had for two such calls, and renumbers the rest. */
-struct error *objects_forget_unused(struct objects *objects);
-void object_keep(struct object *object);
+void dsos_forget_unnamed(struct dsos *dsos);
+void dsos_reread_jits(struct dsos *dsos);
+/* Frees the DSOs that dso_keep has not had for two such calls, and renumbers the rest. */
+struct error *dsos_forget_unused(struct dsos *dsos);
+void dso_keep(struct dso *dso);
 
-const struct guests *objects_guests(const struct objects *objects);
-size_t objects_count(const struct objects *objects);
-struct object *objects_at(const struct objects *objects, size_t number);
+const struct guests *dsos_guests(const struct dsos *dsos);
+size_t dsos_count(const struct dsos *dsos);
+struct dso *dsos_at(const struct dsos *dsos, size_t number);
 
-/* Objects are numbered from 0 in order of arrival. */
-uint32_t object_number(const struct object *object);
+/* DSOs are numbered from 0 in order of arrival. */
+uint32_t dso_number(const struct dso *dso);
 /* As perf shows them: "/usr/lib/libc.so.6" and "libc.so.6"; "[kernel.kallsyms]"; "[JIT] tid 7". */
-const char *object_path(const struct object *object);
-const char *object_short_name(const struct object *object);
+const char *dso_path(const struct dso *dso);
+const char *dso_short_name(const struct dso *dso);
 
-/* The object's entry for the BUILD_ID feature. False if it has no build-id. */
-bool object_build_id(struct object *object, struct build_id_record *out);
+/* The DSO's entry for the BUILD_ID feature. False if it has no build-id. */
+bool dso_build_id(struct dso *dso, struct build_id_record *out);
 
-/* For a mapping that is `generated`: the ancestor that made the code, or else `object`. */
-struct object *object_generator(struct object *object, uint64_t address, uint64_t *time);
+/* For a mapping that is `generated`: the ancestor that made the code, or else `dso`. */
+struct dso *dso_generator(struct dso *dso, uint64_t address, uint64_t *time);
 /* For a mapping that is `generated`: the offset that stands for the code at `address` at `time`. */
-uint64_t object_generated_offset(struct object *object, uint64_t address, uint64_t time);
-/* The address that the object's own symbols use for `offset`, or `offset` if that is unknown. */
-uint64_t object_link_address(struct object *object, uint64_t offset);
+uint64_t dso_generated_offset(struct dso *dso, uint64_t address, uint64_t time);
+/* The address that the DSO's own symbols use for `offset`, or `offset` if that is unknown. */
+uint64_t dso_link_address(struct dso *dso, uint64_t offset);
 /* Memory with no file and no code, such as the heap. */
-bool object_is_nameless(const struct object *object);
+bool dso_is_nameless(const struct dso *dso);
 /* Whether `offset`, counted on past the bytes of the file, lies in its .bss. */
-bool object_is_zero_filled(struct object *object, uint64_t offset);
+bool dso_is_zero_filled(struct dso *dso, uint64_t offset);
 
 struct symbol {
 	const char *name; /* mangled; untrusted text */
@@ -115,22 +115,22 @@ struct symbol {
 };
 
 /* False outside every symbol. */
-bool object_symbol(struct object *object, uint64_t offset, struct symbol *out);
+bool dso_symbol(struct dso *dso, uint64_t offset, struct symbol *out);
 
 /*
  * Where in the source `offset` is: the innermost inlined call first, and last the function that
  * holds them all. Returns how many there are, or 0 without debug information.
  */
-size_t object_source(struct object *object, uint64_t offset, enum source_detail detail,
-		     struct source_frame out[MAX_SOURCE_FRAMES]);
+size_t dso_source(struct dso *dso, uint64_t offset, enum source_detail detail,
+		  struct source_frame out[MAX_SOURCE_FRAMES]);
 
 /*
  * The file that was mapped, or NULL if it is missing, is not the recorded one, or there is none.
- * Where the recording carries the object's call-frame tables, this is a stand-in with the
+ * Where the recording carries the DSO's call-frame tables, this is a stand-in with the
  * original's headers, and of its code only the bytes around the sampled addresses.
  */
-struct elf_file *object_file(struct object *object);
+struct elf_file *dso_file(struct dso *dso);
 /* While recording, before its bytes are used: drops a file overwritten since it was mapped. */
-void object_check_file(struct object *object);
-/* NULL if the object has no such table. Asking for CFI_DEBUG_FRAME may open the debug file. */
-const struct cfi *object_cfi(struct object *object, enum cfi_kind kind);
+void dso_check_file(struct dso *dso);
+/* NULL if the DSO has no such table. Asking for CFI_DEBUG_FRAME may open the debug file. */
+const struct cfi *dso_cfi(struct dso *dso, enum cfi_kind kind);

@@ -1,4 +1,4 @@
-/* Why names are missing, for the objects where that matters. */
+/* Why names are missing, for the DSOs where that matters. */
 #include "resolve/dso/internal.h"
 
 #define SHARE_THAT_MATTERS 0.005
@@ -35,22 +35,22 @@ static const char no_symbol_advice[] =
 	"Its symbol table leaves this code out.\n"
 	"Link it without -x, strip nothing from it or its parts, and give assembly routines a type and a size.";
 
-void objects_note_unnamed(struct objects *objects, struct object *object, double share)
+void dsos_note_unnamed(struct dsos *dsos, struct dso *dso, double share)
 {
-	objects->shares_known = true;
-	object->unnamed_share += share;
+	dsos->shares_known = true;
+	dso->unnamed_share += share;
 }
 
-static const char *reason_for(const struct object *object)
+static const char *reason_for(const struct dso *dso)
 {
-	const struct stored_object *stored = object->stored;
+	const struct stored_dso *stored = dso->stored;
 	uint64_t flags = stored ? stored->flags : 0;
-	bool found = object->file || (flags & STORED_HAD_FILE);
+	bool found = dso->file || (flags & STORED_HAD_FILE);
 
-	if (object->damaged)
-		return object->trouble;
-	if (object->jit) {
-		const struct jit_names *jit = object->jit;
+	if (dso->damaged)
+		return dso->trouble;
+	if (dso->jit) {
+		const struct jit_names *jit = dso->jit;
 
 		if (stored && *stored->trouble)
 			return stored->trouble;
@@ -61,63 +61,61 @@ static const char *reason_for(const struct object *object)
 			       ? "The runtime's list of its code leaves these addresses out."
 			       : jit_advice;
 	}
-	if (object->key.kind == OBJECT_GUEST_KERNEL && object->table)
+	if (dso->key.kind == DSO_GUEST_KERNEL && dso->table)
 		return "They lie outside the symbols given. For modules, add --guestmodules FILE.\n"
 		       "The files must come from the same boot of the guest as the recording.";
 
-	bool matters = object->key.kind == OBJECT_FILE &&
-		       object->unnamed_share >= STRIPPED_SHARE_THAT_MATTERS;
-	if (object->table ? object->has_symtab || object_in_kernel(object)
-			  : flags & STORED_HAS_SYMTAB)
+	bool matters =
+		dso->key.kind == DSO_FILE && dso->unnamed_share >= STRIPPED_SHARE_THAT_MATTERS;
+	if (dso->table ? dso->has_symtab || dso_in_kernel(dso) : flags & STORED_HAS_SYMTAB)
 		return matters ? no_symbol_advice : NULL;
 	if (!found)
-		return stored && *stored->trouble ? stored->trouble : object->trouble;
+		return stored && *stored->trouble ? stored->trouble : dso->trouble;
 	return matters ? stripped_advice : NULL;
 }
 
 static int compare_shares(const void *a, const void *b)
 {
-	const struct object *first = *(struct object *const *)a,
-			    *second = *(struct object *const *)b;
+	const struct dso *first = *(struct dso *const *)a, *second = *(struct dso *const *)b;
 
 	return COMPARE(second->unnamed_share, first->unnamed_share)
 		       ?: COMPARE(first->number, second->number);
 }
 
-static const char *label_of(const struct object *object)
+static const char *label_of(const struct dso *dso)
 {
-	return object->jit || object_in_kernel(object) ? object->short_name : object->path;
+	return dso->jit || dso_in_kernel(dso) ? dso->short_name : dso->path;
 }
 
-static void explain_source(const struct object *object, struct notes *notes)
+static void explain_source(const struct dso *dso, struct notes *notes)
 {
-	struct debug_gaps gaps = debug_info_gaps(object->source);
-	const char *trouble = elf_file_trouble(object->source_file);
+	struct debug_gaps gaps = debug_info_gaps(dso->source);
+	const char *trouble = elf_file_trouble(dso->source_file);
 
 	if (gaps.missing_file)
 		notes_add(
 			notes,
 			"%s lacks some lines and inlined calls\nPart of its debug information is in %s, "
 			"which is missing or of another build.",
-			label_of(object), gaps.missing_file);
+			label_of(dso), gaps.missing_file);
 	else if (trouble || gaps.damaged || gaps.no_memory)
 		notes_add(
 			notes,
 			"%s lacks some lines and inlined calls\nIts debug information could not be read: %s.",
-			label_of(object),
+			label_of(dso),
 			trouble
 				?: gaps.damaged ? "it is damaged"
 						: "out of memory");
 }
 
-static void explain_unproven(const struct objects *objects, struct notes *notes)
+static void explain_unproven(const struct dsos *dsos, struct notes *notes)
 {
-	const struct object *first = NULL;
+	const struct dso *first = NULL;
 	size_t count = 0;
 
-	vec_for_each(object, &objects->all)
-		if ((*object)->unproven && (*object)->table && !count++)
-			first = *object;
+	vec_for_each(dso, &dsos->all)
+		if ((*dso)->unproven && (*dso)->table && !count++)
+			first = *dso;
 	if (first)
 		notes_add(
 			notes,
@@ -127,62 +125,62 @@ static void explain_unproven(const struct objects *objects, struct notes *notes)
 			first->path, count > 1 ? " and other files" : "");
 }
 
-static void explain_names(const struct object *object, bool *flags_listed, struct notes *notes)
+static void explain_names(const struct dso *dso, bool *flags_listed, struct notes *notes)
 {
-	const char *reason = reason_for(object);
+	const char *reason = reason_for(dso);
 
 	if (reason == jit_advice && *flags_listed)
 		reason = "Its runtime needs one of those flags too.";
 	*flags_listed |= reason == jit_advice;
-	if (object->owner->shares_known && object->unnamed_share > 0)
+	if (dso->owner->shares_known && dso->unnamed_share > 0)
 		notes_add(notes, "%.1f%% of the samples have no name, in %s\n%s",
-			  100 * object->unnamed_share, label_of(object), reason);
+			  100 * dso->unnamed_share, label_of(dso), reason);
 	else
-		notes_add(notes, "names are missing in %s\n%s", label_of(object), reason);
+		notes_add(notes, "names are missing in %s\n%s", label_of(dso), reason);
 }
 
-void objects_explain(struct objects *objects, struct notes *notes)
+void dsos_explain(struct dsos *dsos, struct notes *notes)
 {
-	AUTO_VEC(struct object *) unnamed = { 0 };
+	AUTO_VEC(struct dso *) unnamed = { 0 };
 	bool ambiguous = false, unclocked = false;
 	double total = 0;
 
-	vec_for_each(text, &objects->notes.texts)
+	vec_for_each(text, &dsos->notes.texts)
 		notes_add(notes, "%s", *text);
-	vec_for_each(each, &objects->all) {
-		struct object *object = *each;
+	vec_for_each(each, &dsos->all) {
+		struct dso *dso = *each;
 
-		ambiguous |= object->jit && object->jit->ambiguous;
-		unclocked |= object->jit && object->jit->unclocked;
-		if (object->source)
-			explain_source(object, notes);
-		else if (object->used_partial_source)
-			notes_add(notes, "%s lacks some lines and inlined calls\n%s",
-				  label_of(object), partial_source_advice);
-		if ((object->missed || object->damaged) && reason_for(object)) {
-			notes->incomplete |= !vec_push(&unnamed, object);
-			total += object->unnamed_share;
+		ambiguous |= dso->jit && dso->jit->ambiguous;
+		unclocked |= dso->jit && dso->jit->unclocked;
+		if (dso->source)
+			explain_source(dso, notes);
+		else if (dso->used_partial_source)
+			notes_add(notes, "%s lacks some lines and inlined calls\n%s", label_of(dso),
+				  partial_source_advice);
+		if ((dso->missed || dso->damaged) && reason_for(dso)) {
+			notes->incomplete |= !vec_push(&unnamed, dso);
+			total += dso->unnamed_share;
 		}
 	}
 	vec_sort(&unnamed, compare_shares);
 
-	/* Many small objects may matter together. */
+	/* Many small DSOs may matter together. */
 	size_t shown = 0;
 	bool flags_listed = false;
 	for (; shown < MIN(unnamed.count, MOST_EXPLAINED); shown++) {
-		if (objects->shares_known && total < SHARE_THAT_MATTERS)
+		if (dsos->shares_known && total < SHARE_THAT_MATTERS)
 			break;
 		explain_names(unnamed.items[shown], &flags_listed, notes);
 		total -= unnamed.items[shown]->unnamed_share;
 	}
-	if (shown < unnamed.count && (!objects->shares_known || total >= SHARE_THAT_MATTERS))
+	if (shown < unnamed.count && (!dsos->shares_known || total >= SHARE_THAT_MATTERS))
 		notes_add(notes, "names are missing in %zu more objects\nSort by dso to see which.",
 			  unnamed.count - shown);
-	explain_unproven(objects, notes);
+	explain_unproven(dsos, notes);
 	if (unclocked)
 		notes_add(notes, "%s", unclocked_dump_note);
 	if (ambiguous)
 		notes_add(notes, "%s", ambiguous_map_note);
-	if (objects->debuginfod && debuginfod_trouble(objects->debuginfod))
-		notes_add(notes, "%s", debuginfod_trouble(objects->debuginfod));
+	if (dsos->debuginfod && debuginfod_trouble(dsos->debuginfod))
+		notes_add(notes, "%s", debuginfod_trouble(dsos->debuginfod));
 }

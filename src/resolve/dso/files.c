@@ -1,4 +1,4 @@
-/* Where an object's files may be: the one that was mapped, its debug file, and their companions. */
+/* Where a DSO's files may be: the one that was mapped, its debug file, and their companions. */
 #include <libdeflate.h>
 
 #include "base/text.h"
@@ -10,9 +10,9 @@
 #define DEBUG_ROOT "/usr/lib/debug"
 
 /* What goes before the absolute paths of the recorded system. */
-static const char *root_of(const struct object *object)
+static const char *root_of(const struct dso *dso)
 {
-	return object->owner->sources.symfs ?: object->root ?: "";
+	return dso->owner->sources.symfs ?: dso->root ?: "";
 }
 
 static struct elf_file *open_any(const char *path)
@@ -24,12 +24,12 @@ static struct elf_file *open_any(const char *path)
 	return file;
 }
 
-static struct elf_file *from_cache(const struct object *object, const struct build_id *id,
+static struct elf_file *from_cache(const struct dso *dso, const struct build_id *id,
 				   const char *name)
 {
 	if (!id->size)
 		return NULL;
-	return open_with_build_id(build_id_path(object->owner->cache_root, id, name), id);
+	return open_with_build_id(build_id_path(dso->owner->cache_root, id, name), id);
 }
 
 static struct elf_file *from_debug_folder(const char *root, const struct build_id *id,
@@ -41,62 +41,61 @@ static struct elf_file *from_debug_folder(const char *root, const struct build_i
 				  : NULL;
 }
 
-static struct elf_file *from_server(const struct object *object, enum download what,
+static struct elf_file *from_server(const struct dso *dso, enum download what,
 				    const struct build_id *id)
 {
-	struct debuginfod *servers = object->owner->debuginfod;
+	struct debuginfod *servers = dso->owner->debuginfod;
 
 	if (!servers || !id->size)
 		return NULL;
-	return open_with_build_id(debuginfod_fetch(servers, what, id, object->short_name), id);
+	return open_with_build_id(debuginfod_fetch(servers, what, id, dso->short_name), id);
 }
 
-static struct elf_file *debug_file_by_id(const struct object *object, const struct build_id *id)
+static struct elf_file *debug_file_by_id(const struct dso *dso, const struct build_id *id)
 {
-	const char *root = root_of(object);
+	const char *root = root_of(dso);
 
 	return from_debug_folder(root, id, ".debug")
 		       ?: (*root ? from_debug_folder("", id, ".debug") : NULL)
-		       ?: from_cache(object, id, "/" CACHED_DEBUG);
+		       ?: from_cache(dso, id, "/" CACHED_DEBUG);
 }
 
-static struct elf_file *find_vdso(struct object *object)
+static struct elf_file *find_vdso(struct dso *dso)
 {
-	AUTO(elf_file) *own = object->key.kind == OBJECT_VDSO ? running_vdso() : NULL;
-	const struct build_id *id = &object->build_id;
+	AUTO(elf_file) *own = dso->key.kind == DSO_VDSO ? running_vdso() : NULL;
+	const struct build_id *id = &dso->build_id;
 
 	if (own && (id->size ? build_id_equal(&elf_file_facts(own)->build_id, id)
-			     : kernel_seems_running(object->owner)))
+			     : kernel_seems_running(dso->owner)))
 		return TAKE(own);
 
-	struct elf_file *cached =
-		from_cache(object, id, "/" CACHED_VDSO) ?: from_cache(object, id, "");
+	struct elf_file *cached = from_cache(dso, id, "/" CACHED_VDSO) ?: from_cache(dso, id, "");
 	if (!cached)
-		object_set_trouble(
-			object, "It belongs to another kernel, and is not in the build-id cache.\n"
+		dso_set_trouble(dso,
+				"It belongs to another kernel, and is not in the build-id cache.\n"
 				"Run \"tacho archive\" where the recording was made.");
 	return cached;
 }
 
-void object_explain_search(struct object *object, const struct file_search *search)
+void dso_explain_search(struct dso *dso, const struct file_search *search)
 {
 	const char *why =
 		search->objection ? search->objection->text : "Its file could not be opened";
 
-	if (object->owner->origin.live)
-		object_set_trouble(object,
-				   "%s, and the process did not lead to it either.\n"
-				   "It ended too soon, or it takes root to reach its files.",
-				   why);
-	else if (object->build_id.size && !search->replaced)
-		object_set_trouble(
-			object,
+	if (dso->owner->origin.live)
+		dso_set_trouble(dso,
+				"%s, and the process did not lead to it either.\n"
+				"It ended too soon, or it takes root to reach its files.",
+				why);
+	else if (dso->build_id.size && !search->replaced)
+		dso_set_trouble(
+			dso,
 			"%s.\nAdd the file with build-id %s by \"tacho buildid-cache -a FILE\", "
 			"or use --symfs.",
-			why, build_id_spell(&object->build_id).text);
+			why, build_id_spell(&dso->build_id).text);
 	else
-		object_set_trouble(
-			object,
+		dso_set_trouble(
+			dso,
 			"%s.\nPut the recorded file under the same path in a folder, and use "
 			"--symfs FOLDER; or record again.",
 			why);
@@ -113,11 +112,11 @@ static bool offer_under(struct file_search *search, const char *root, const char
  * A debug file keeps the addresses of segments, but not their places in the file. The mapping gives
  * the place of the code, if it is exactly as long as the only segment of code.
  */
-static struct elf_file *outline_from_debug_file(const struct object *object)
+static struct elf_file *outline_from_debug_file(const struct dso *dso)
 {
-	const struct build_id *id = &object->build_id;
+	const struct build_id *id = &dso->build_id;
 	AUTO(elf_file) *debug =
-		debug_file_by_id(object, id) ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+		debug_file_by_id(dso, id) ?: from_server(dso, DOWNLOAD_DEBUG_FILE, id);
 	size_t count = 0, code_count = 0;
 	const struct elf_segment *segments = debug ? elf_file_segments(debug, &count) : NULL;
 	struct elf_segment code = { 0 };
@@ -135,59 +134,57 @@ static struct elf_file *outline_from_debug_file(const struct object *object)
 	uint64_t into_page =
 		code.address % (machine == EM_X86_64 || machine == EM_386 ? 4 * KIB : 64 * KIB);
 	if (code_count != 1 || into_page >= 4 * KIB ||
-	    align_up(into_page + code.memory_size, 4 * KIB) != object->code_length)
+	    align_up(into_page + code.memory_size, 4 * KIB) != dso->code_length)
 		return NULL;
-	code.offset = object->code_offset + into_page;
+	code.offset = dso->code_offset + into_page;
 	code.file_size = code.memory_size;
 	error_free(elf_file_describe(elf_file_facts(debug), &code, 1, &outline));
 	return outline;
 }
 
-static struct elf_file *find_mapped_file(struct object *object)
+static struct elf_file *find_mapped_file(struct dso *dso)
 {
-	const struct objects *objects = object->owner;
-	const struct build_id *id = &object->build_id;
-	const char *path = object->first_mapping.path;
-	SCOPED(file_search) search = { .object = object };
+	const struct dsos *dsos = dso->owner;
+	const struct build_id *id = &dso->build_id;
+	const char *path = dso->first_mapping.path;
+	SCOPED(file_search) search = { .dso = dso };
 
-	if (offer_under(&search, root_of(object), path))
+	if (offer_under(&search, root_of(dso), path))
 		return TAKE(search.found);
 
 	struct elf_file *file = NULL;
 	if (!search.replaced)
-		file = from_cache(object, id, "/" CACHED_ELF) ?: from_cache(object, id, "")
-							      ?: from_debug_folder(root_of(object), id, "");
+		file = from_cache(dso, id, "/" CACHED_ELF) ?: from_cache(dso, id, "")
+							      ?: from_debug_folder(root_of(dso), id, "");
 	search.foreign = true;
-	if (!file && !objects->sources.symfs && objects->same_host &&
-	    (id->size || object->key.inode) && objects->origin.made_at > machine_booted_at() &&
-	    process_offer_paths(&objects->system, &object->first_mapping, file_search_offer,
-				&search))
+	if (!file && !dsos->sources.symfs && dsos->same_host && (id->size || dso->key.inode) &&
+	    dsos->origin.made_at > machine_booted_at() &&
+	    process_offer_paths(&dsos->system, &dso->first_mapping, file_search_offer, &search))
 		file = TAKE(search.found);
 	if (!file && !search.replaced)
-		file = from_server(object, DOWNLOAD_PROGRAM, id) ?: outline_from_debug_file(object);
+		file = from_server(dso, DOWNLOAD_PROGRAM, id) ?: outline_from_debug_file(dso);
 	if (!file)
-		object_explain_search(object, &search);
+		dso_explain_search(dso, &search);
 	return file;
 }
 
-static void seek_file(struct object *object)
+static void seek_file(struct dso *dso)
 {
-	struct elf_file *file =
-		object->key.kind == OBJECT_FILE ? find_mapped_file(object) : find_vdso(object);
+	struct elf_file *file = dso->key.kind == DSO_FILE ? find_mapped_file(dso) : find_vdso(dso);
 
 	if (file)
-		stat(elf_file_facts(file)->path, &object->file_status);
-	object->file = file;
+		stat(elf_file_facts(file)->path, &dso->file_status);
+	dso->file = file;
 }
 
-struct elf_file *object_real_file(struct object *object)
+struct elf_file *dso_real_file(struct dso *dso)
 {
-	if (once_begin(&object->file_sought)) {
-		if (object_is_elf(object) && !object->owner->origin.live)
-			seek_file(object);
-		once_end(&object->file_sought);
+	if (once_begin(&dso->file_sought)) {
+		if (dso_is_elf(dso) && !dso->owner->origin.live)
+			seek_file(dso);
+		once_end(&dso->file_sought);
 	}
-	return object->overwritten ? NULL : object->file;
+	return dso->overwritten ? NULL : dso->file;
 }
 
 /* A debug link holds a file name and the CRC of that file. */
@@ -212,22 +209,22 @@ static bool has_debug_data(const struct elf_file *file)
 	return elf_has_symtab(file) || elf_file_has_section(file, ".debug_info");
 }
 
-static struct elf_file *debug_file_by_link(const struct object *object, struct elf_file *file)
+static struct elf_file *debug_file_by_link(const struct dso *dso, struct elf_file *file)
 {
 	static const struct {
 		const char *before, *after;
-	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	} locations[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
 	struct cursor in = elf_file_cursor(file, elf_file_section(file, ".gnu_debuglink").bytes);
-	const char *name = cursor_text(&in), *path = object->first_mapping.path;
+	const char *name = cursor_text(&in), *path = dso->first_mapping.path;
 
 	cursor_skip(&in, -(strlen(name) + 1) & 3);
 
 	uint32_t crc = cursor_u32(&in);
 	int folder = (int)(text_basename(path) - path);
-	for (size_t i = 0; !in.overrun && i < COUNT_OF(places); i++) {
+	for (size_t i = 0; !in.overrun && i < COUNT_OF(locations); i++) {
 		AUTO(elf_file) *linked =
-			open_linked(text_format("%s%s%.*s%s%s", root_of(object), places[i].before,
-						folder, path, places[i].after, name),
+			open_linked(text_format("%s%s%.*s%s%s", root_of(dso), locations[i].before,
+						folder, path, locations[i].after, name),
 				    &elf_file_facts(file)->build_id, crc);
 
 		/* The link may bear the name of the stripped file itself. */
@@ -239,52 +236,52 @@ static struct elf_file *debug_file_by_link(const struct object *object, struct e
 	return NULL;
 }
 
-static struct elf_file *find_debug_file(const struct object *object, struct elf_file *file)
+static struct elf_file *find_debug_file(const struct dso *dso, struct elf_file *file)
 {
 	const struct build_id *id = &elf_file_facts(file)->build_id;
-	struct elf_file *found = debug_file_by_id(object, id) ?: debug_file_by_link(object, file);
+	struct elf_file *found = debug_file_by_id(dso, id) ?: debug_file_by_link(dso, file);
 
 	if (found || !id->size)
 		return found;
 
 	/* The cache may hold the program as it was before stripping. */
-	AUTO(elf_file) *cached = from_cache(object, id, "/" CACHED_ELF);
+	AUTO(elf_file) *cached = from_cache(dso, id, "/" CACHED_ELF);
 	if (cached && elf_file_facts(cached)->image.size > elf_file_facts(file)->image.size &&
 	    has_debug_data(cached))
 		return TAKE(cached);
-	return open_with_build_id(text_format("%s" DEBUG_ROOT "%s.debug", root_of(object),
-					      object->first_mapping.path),
+	return open_with_build_id(text_format("%s" DEBUG_ROOT "%s.debug", root_of(dso),
+					      dso->first_mapping.path),
 				  id)
-		       ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+		       ?: from_server(dso, DOWNLOAD_DEBUG_FILE, id);
 }
 
-struct elf_file *object_debug_file(struct object *object)
+struct elf_file *dso_debug_file(struct dso *dso)
 {
-	struct elf_file *file = object_real_file(object);
+	struct elf_file *file = dso_real_file(dso);
 
-	if (file && once_begin(&object->debug_file_sought)) {
-		object->debug_file = find_debug_file(object, file);
-		once_end(&object->debug_file_sought);
+	if (file && once_begin(&dso->debug_file_sought)) {
+		dso->debug_file = find_debug_file(dso, file);
+		once_end(&dso->debug_file_sought);
 	}
-	return file ? object->debug_file : NULL;
+	return file ? dso->debug_file : NULL;
 }
 
 /* A relative path starts where `file` really is. */
-static char *path_beside(const struct object *object, const struct elf_file *file, const char *path)
+static char *path_beside(const struct dso *dso, const struct elf_file *file, const char *path)
 {
 	if (path[0] == '/')
-		return text_format("%s%s", root_of(object), path);
+		return text_format("%s%s", root_of(dso), path);
 
 	AUTO_FREE char *real = realpath(elf_file_facts(file)->path, NULL);
 	return real ? text_format("%.*s%s", (int)(text_basename(real) - real), real, path) : NULL;
 }
 
-static struct elf_file *open_beside_program(const struct object *object, const char *name,
+static struct elf_file *open_beside_program(const struct dso *dso, const char *name,
 					    const char *suffix)
 {
-	const char *program = object->first_mapping.path ?: object->path;
+	const char *program = dso->first_mapping.path ?: dso->path;
 	AUTO_FREE char *path =
-		text_format("%s%.*s%s%s", root_of(object), (int)(text_basename(program) - program),
+		text_format("%s%.*s%s%s", root_of(dso), (int)(text_basename(program) - program),
 			    program, name ?: text_basename(program), suffix);
 
 	return open_any(path);
@@ -293,23 +290,23 @@ static struct elf_file *open_beside_program(const struct object *object, const c
 static struct elf_file *open_companion(void *context, enum companion_kind kind, const char *path,
 				       const struct build_id *id)
 {
-	const struct object *object = context;
-	const struct elf_file *holder = object->source_file;
+	const struct dso *dso = context;
+	const struct elf_file *holder = dso->source_file;
 
 	if (kind == COMPANION_SHARED && id->size)
-		return open_with_build_id(path_beside(object, holder, path), id)
-			       ?: debug_file_by_id(object, id) ?: from_server(object, DOWNLOAD_DEBUG_FILE, id);
+		return open_with_build_id(path_beside(dso, holder, path), id)
+			       ?: debug_file_by_id(dso, id) ?: from_server(dso, DOWNLOAD_DEBUG_FILE, id);
 	if (kind == COMPANION_PACKAGE) {
 		AUTO_FREE char *package = text_format("%s.dwp", elf_file_facts(holder)->path);
 
-		return open_beside_program(object, NULL, ".dwp") ?: open_any(package);
+		return open_beside_program(dso, NULL, ".dwp") ?: open_any(package);
 	}
 
-	AUTO_FREE char *split = path_beside(object, holder, path);
-	return open_any(split) ?: open_any(path) ?: open_beside_program(object, text_basename(path), "");
+	AUTO_FREE char *split = path_beside(dso, holder, path);
+	return open_any(split) ?: open_any(path) ?: open_beside_program(dso, text_basename(path), "");
 }
 
-struct companion_finder object_companion_finder(struct object *object)
+struct companion_finder dso_companion_finder(struct dso *dso)
 {
-	return (struct companion_finder){ open_companion, object };
+	return (struct companion_finder){ open_companion, dso };
 }

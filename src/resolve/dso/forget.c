@@ -1,76 +1,76 @@
-/* A live view runs for days: it lets go of the objects that nothing uses any more. */
+/* A live view runs for days: it lets go of the DSOs that nothing uses any more. */
 #include "resolve/dso/internal.h"
 
-void object_keep(struct object *object)
+void dso_keep(struct dso *dso)
 {
-	for (; object; object = object->jit ? object->jit->parent : NULL)
-		object->idle_sweeps = 0;
+	for (; dso; dso = dso->jit ? dso->jit->parent : NULL)
+		dso->idle_sweeps = 0;
 }
 
 /* One sweep's grace spares reading again the programs that start every few seconds. */
-static bool is_unused(const struct object *object)
+static bool is_unused(const struct dso *dso)
 {
-	return object->idle_sweeps > 1 && !object_in_kernel(object);
+	return dso->idle_sweeps > 1 && !dso_in_kernel(dso);
 }
 
-static void give_back(struct object *object)
+static void give_back(struct dso *dso)
 {
-	struct objects *objects = object->owner;
+	struct dsos *dsos = dso->owner;
 
-	if (object->key.kind == OBJECT_FILE && object->file) {
-		objects->files_held--;
-		if (object->copied)
-			objects->copy_budget += elf_file_facts(object->file)->image.size;
+	if (dso->key.kind == DSO_FILE && dso->file) {
+		dsos->files_held--;
+		if (dso->copied)
+			dsos->copy_budget += elf_file_facts(dso->file)->image.size;
 	}
-	if (object->jit)
-		objects->descriptor_budget += jit_names_close(object->jit);
-	object_free(object);
+	if (dso->jit)
+		dsos->descriptor_budget += jit_names_close(dso->jit);
+	dso_free(dso);
 }
 
-static void drop_unused(struct objects *objects)
+static void drop_unused(struct dsos *dsos)
 {
 	size_t kept = 0;
 
-	vec_for_each(jit, &objects->watched_jits)
+	vec_for_each(jit, &dsos->watched_jits)
 		if (!is_unused(*jit))
-			objects->watched_jits.items[kept++] = *jit;
-	objects->watched_jits.count = kept;
+			dsos->watched_jits.items[kept++] = *jit;
+	dsos->watched_jits.count = kept;
 	kept = 0;
-	vec_for_each(object, &objects->all) {
-		if (is_unused(*object)) {
-			give_back(*object);
+	vec_for_each(dso, &dsos->all) {
+		if (is_unused(*dso)) {
+			give_back(*dso);
 			continue;
 		}
-		(*object)->idle_sweeps++;
-		(*object)->number = (uint32_t)kept;
-		objects->all.items[kept++] = *object;
+		(*dso)->idle_sweeps++;
+		(*dso)->number = (uint32_t)kept;
+		dsos->all.items[kept++] = *dso;
 	}
-	objects->all.count = kept;
+	dsos->all.count = kept;
 }
 
-struct error *objects_forget_unused(struct objects *objects)
+struct error *dsos_forget_unused(struct dsos *dsos)
 {
-	size_t count = objects->all.count;
+	size_t count = dsos->all.count;
 
-	drop_unused(objects);
-	objects->fork_work = 0;
-	if (objects->all.count == count)
+	drop_unused(dsos);
+	dsos->fork_work = 0;
+	if (dsos->all.count == count)
 		return NULL;
-	textset_release(&objects->paths);
-	keyset_clear(&objects->keys);
-	objects->path_build_ids.count = objects->lineages.count = 0;
-	vec_for_each(object, &objects->all) {
-		struct object_key key = (*object)->key;
+	textset_release(&dsos->paths);
+	keyset_clear(&dsos->keys);
+	dsos->path_build_ids.count = dsos->lineages.count = 0;
+	vec_for_each(dso, &dsos->all) {
+		struct dso_key key = (*dso)->key;
 		struct lineage *lineage;
 
-		TRY(objects_lineage(objects, &key, &lineage));
-		lineage->newest = *object;
+		TRY(dsos_lineage(dsos, &key, &lineage));
+		lineage->newest = *dso;
 	}
 	return NULL;
 }
 
-void objects_forget_unnamed(struct objects *objects)
+void dsos_forget_unnamed(struct dsos *dsos)
 {
-	vec_for_each(object, &objects->all)
-		(*object)->unnamed_share = 0;
+	vec_for_each(dso, &dsos->all)
+		(*dso)->unnamed_share = 0;
 }

@@ -23,9 +23,9 @@ struct elf_file *open_with_build_id(char *path, const struct build_id *id)
 	return file && build_id_equal(&elf_file_facts(file)->build_id, id) ? TAKE(file) : NULL;
 }
 
-bool changed_after_recording(const struct objects *objects, struct timespec change)
+bool changed_after_recording(const struct dsos *dsos, struct timespec change)
 {
-	const struct recording_origin *origin = &objects->origin;
+	const struct recording_origin *origin = &dsos->origin;
 
 	if (origin->live || !origin->made_at)
 		return false;
@@ -34,10 +34,11 @@ bool changed_after_recording(const struct objects *objects, struct timespec chan
 	return origin->made_at_ns && change.tv_nsec > origin->made_at_ns;
 }
 
-enum likeness { DIFFERENT, ALIKE, SAME };
+enum identity_likeness { DIFFERENT, ALIKE, SAME };
 
 /* File systems reuse inode numbers at once. Not all of them count generations. */
-static enum likeness compare_inode(const struct object_key *key, int fd, const struct stat *status)
+static enum identity_likeness compare_inode(const struct dso_key *key, int fd,
+					    const struct stat *status)
 {
 	long generation = 0;
 
@@ -49,7 +50,7 @@ static enum likeness compare_inode(const struct object_key *key, int fd, const s
 	return ALIKE;
 }
 
-static bool on_recorded_device(const struct object_key *key, const struct stat *status)
+static bool on_recorded_device(const struct dso_key *key, const struct stat *status)
 {
 	return key->device == ((uint64_t)major(status->st_dev) << 32 | minor(status->st_dev));
 }
@@ -62,28 +63,28 @@ static struct error *another_file(const char *path, const char *evidence)
 
 static struct error *check_inode(const struct file_search *search, int fd, const char *path)
 {
-	const struct object_key *key = &search->object->key;
-	const struct objects *objects = search->object->owner;
+	const struct dso_key *key = &search->dso->key;
+	const struct dsos *dsos = search->dso->owner;
 	const struct stat *status = &search->status;
-	enum likeness likeness = key->inode ? compare_inode(key, fd, status) : ALIKE;
+	enum identity_likeness likeness = key->inode ? compare_inode(key, fd, status) : ALIKE;
 
 	/* With overlays and btrfs, stat and the record name different devices. */
 	bool placed = !key->inode || search->foreign || on_recorded_device(key, status) ||
 		      (!major(status->st_dev) && status->st_ino > 1024);
 	if (likeness == DIFFERENT || (likeness == ALIKE && !placed))
 		return another_file(path, "its inode differs");
-	if (likeness == ALIKE && !objects->same_host)
+	if (likeness == ALIKE && !dsos->same_host)
 		return another_file(path,
 				    "that was on another machine, and no build-id was recorded");
 	/* A new link changes ctime too, and perf's cache makes links. */
-	if (changed_after_recording(objects, status->st_mtim) ||
-	    (status->st_nlink == 1 && changed_after_recording(objects, status->st_ctim)))
+	if (changed_after_recording(dsos, status->st_mtim) ||
+	    (status->st_nlink == 1 && changed_after_recording(dsos, status->st_ctim)))
 		return another_file(path, "it has changed since");
 	return NULL;
 }
 
 /* Whether the mapping is that of a segment of code, or of the whole file at once. */
-static bool fits_mapping(const struct object *object, const struct elf_file *file)
+static bool fits_mapping(const struct dso *dso, const struct elf_file *file)
 {
 	uint64_t page = (uint64_t)getpagesize();
 	size_t count;
@@ -94,12 +95,12 @@ static bool fits_mapping(const struct object *object, const struct elf_file *fil
 		uint64_t into_page = code->offset % page;
 		uint64_t to_end = last->address + last->memory_size - code->address;
 
-		if (code->executable && code->offset - into_page == object->code_offset &&
-		    (align_up(into_page + code->file_size, page) == object->code_length ||
-		     align_up(into_page + to_end, page) == object->code_length))
+		if (code->executable && code->offset - into_page == dso->code_offset &&
+		    (align_up(into_page + code->file_size, page) == dso->code_length ||
+		     align_up(into_page + to_end, page) == dso->code_length))
 			return true;
 	}
-	return !object->code_length;
+	return !dso->code_length;
 }
 
 /*
@@ -108,14 +109,13 @@ static bool fits_mapping(const struct object *object, const struct elf_file *fil
  */
 static bool may_be_listed_in_error(const struct file_search *search, int fd)
 {
-	const struct object *object = search->object;
-	const struct objects *objects = object->owner;
+	const struct dso *dso = search->dso;
+	const struct dsos *dsos = dso->owner;
 
-	return object->key.inode && !object->key.build_id.size && !object->stored &&
-	       !objects->sources.symfs && objects->same_host &&
-	       objects->origin.made_at > machine_booted_at() &&
-	       compare_inode(&object->key, fd, &search->status) == DIFFERENT &&
-	       !changed_after_recording(objects, search->status.st_ctim);
+	return dso->key.inode && !dso->key.build_id.size && !dso->stored && !dsos->sources.symfs &&
+	       dsos->same_host && dsos->origin.made_at > machine_booted_at() &&
+	       compare_inode(&dso->key, fd, &search->status) == DIFFERENT &&
+	       !changed_after_recording(dsos, search->status.st_ctim);
 }
 
 /* On another file system, a container may well have had a copy of the same file. */
@@ -123,10 +123,10 @@ static struct error *check_listed(struct file_search *search, const struct elf_f
 				  const char *path)
 {
 	bool beside = major(search->status.st_dev) &&
-		      on_recorded_device(&search->object->key, &search->status);
+		      on_recorded_device(&search->dso->key, &search->status);
 
-	if (!beside && fits_mapping(search->object, file)) {
-		search->object->unproven = true;
+	if (!beside && fits_mapping(search->dso, file)) {
+		search->dso->unproven = true;
 		return NULL;
 	}
 	search->replaced = true;
@@ -135,12 +135,12 @@ static struct error *check_listed(struct file_search *search, const struct elf_f
 }
 
 /* A program under development may be overwritten in place, which a mapping of it would show. */
-static bool is_worth_copying(const struct objects *objects, const struct stat *status)
+static bool is_worth_copying(const struct dsos *dsos, const struct stat *status)
 {
 	enum { DAY = 24 * 3600 };
 
-	return objects->origin.live && (size_t)status->st_size <= MIN(MIB, objects->copy_budget) &&
-	       status->st_mtime > objects->began_at - DAY && status->st_nlink;
+	return dsos->origin.live && (size_t)status->st_size <= MIN(MIB, dsos->copy_budget) &&
+	       status->st_mtime > dsos->began_at - DAY && status->st_nlink;
 }
 
 static struct error *load(struct file_search *search, int fd, const char *path,
@@ -148,7 +148,7 @@ static struct error *load(struct file_search *search, int fd, const char *path,
 {
 	size_t size = (size_t)search->status.st_size;
 
-	search->copied = is_worth_copying(search->object->owner, &search->status);
+	search->copied = is_worth_copying(search->dso->owner, &search->status);
 	if (!search->copied)
 		return elf_file_from_descriptor(fd, path, out);
 
@@ -162,7 +162,7 @@ static struct error *load(struct file_search *search, int fd, const char *path,
 
 static struct error *examine(struct file_search *search, const char *path)
 {
-	const struct object *object = search->object;
+	const struct dso *dso = search->dso;
 	AUTO(elf_file) *file = NULL;
 	AUTO_CLOSE int fd = -1;
 
@@ -170,13 +170,12 @@ static struct error *examine(struct file_search *search, const char *path)
 	if (fstat(fd, &search->status) != 0)
 		return error_system(errno, "%s", path);
 	/* Under --symfs all files are copies, and the user vouches for them. */
-	if (!object->build_id.size && !object->owner->sources.symfs)
+	if (!dso->build_id.size && !dso->owner->sources.symfs)
 		TRY(check_inode(search, fd, path));
 	TRY(load(search, fd, path, &file));
-	if (object->build_id.size &&
-	    !build_id_equal(&elf_file_facts(file)->build_id, &object->build_id))
+	if (dso->build_id.size && !build_id_equal(&elf_file_facts(file)->build_id, &dso->build_id))
 		return another_file(path, "its build-id differs");
-	if (object->build_id.size && may_be_listed_in_error(search, fd))
+	if (dso->build_id.size && may_be_listed_in_error(search, fd))
 		TRY(check_listed(search, file, path));
 	search->found = TAKE(file);
 	return NULL;

@@ -15,23 +15,23 @@
 #include "resolve/dso/dsos.h"
 
 /* These numbers are stored in recordings. */
-enum object_kind {
-	OBJECT_NAMELESS,
-	OBJECT_FILE,
-	OBJECT_VDSO,
-	OBJECT_KERNEL,
-	OBJECT_MODULE,
-	OBJECT_JIT,
-	OBJECT_KSYMBOL,
-	OBJECT_GUEST_KERNEL,
-	OBJECT_GUEST_MODULE,
-	OBJECT_COMPAT_VDSO, /* a 32-bit process's, under a 64-bit kernel */
-	OBJECT_KINDS,
+enum dso_kind {
+	DSO_NAMELESS,
+	DSO_FILE,
+	DSO_VDSO,
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_JIT,
+	DSO_KSYMBOL,
+	DSO_GUEST_KERNEL,
+	DSO_GUEST_MODULE,
+	DSO_COMPAT_VDSO, /* a 32-bit process's, under a 64-bit kernel */
+	DSO_KINDS,
 };
 
-/* What tells objects apart. Only the mmap record goes into it, so readers find what was stored. */
-struct object_key {
-	enum object_kind kind;
+/* What tells DSOs apart. Only the mmap record goes into it, so readers find what was stored. */
+struct dso_key {
+	enum dso_kind kind;
 	const char *path;
 	struct build_id build_id;
 	union { /* of equal sizes, or an initialiser would leave bytes undefined */
@@ -48,14 +48,14 @@ struct object_key {
 	};
 };
 
-/* An object's entry in the names section. */
-struct stored_object {
+/* A DSO's entry in the names section. */
+struct stored_dso {
 	uint64_t since;
 	struct build_id build_id;
 	uint64_t flags;
 	const char *trouble; /* "" if there was none */
 	struct cursor names, frame_tables; /* packed */
-	const struct stored_object *later; /* the next with the same key */
+	const struct stored_dso *later; /* the next with the same key */
 };
 
 enum {
@@ -71,7 +71,7 @@ struct stored_address {
 	uint32_t first_frame, frame_count;
 };
 
-/* A stored object's names, unpacked. */
+/* A stored DSO's names, unpacked. */
 struct stored_names {
 	struct once unpacked;
 	bool usable;
@@ -95,7 +95,7 @@ struct jit_names {
 	struct mapped_by dump;
 	uint64_t dump_time, dump_inode;
 	int64_t ended_at; /* when its process was first missed, or 0 */
-	struct object *parent; /* for inherited memory: names what was there before the fork */
+	struct dso *parent; /* for inherited memory: names what was there before the fork */
 	bool is_new; /* it began to generate code during a live recording */
 
 	pthread_t reader; /* see read_at_end */
@@ -116,18 +116,18 @@ static inline bool jit_names_are_closed(struct jit_names *jit)
 }
 
 /* Each part is made on first use, under the `once` that precedes it. */
-struct object {
-	struct objects *owner;
+struct dso {
+	struct dsos *owner;
 	struct arena arena; /* for its texts */
 	uint32_t number, idle_sweeps;
-	struct object_key key;
+	struct dso_key key;
 	const char *path, *short_name;
 	struct build_id build_id; /* the key's, or else the one that the recording gives */
 	uint64_t since;
 	struct build_id kernel_build_id; /* of the kernel around a module */
 	struct mapped_by first_mapping;
 	uint64_t code_offset, code_length; /* of the first executable mapping */
-	const struct stored_object *stored;
+	const struct stored_dso *stored;
 	struct stored_names from_section;
 	struct jit_names *jit;
 
@@ -190,10 +190,10 @@ struct kernel_names {
 	atomic_bool stop, reader_done;
 };
 
-/* The objects that share a key: a file may be overwritten, and a pid used again. */
+/* The DSOs that share a key: a file may be overwritten, and a pid used again. */
 struct lineage {
-	struct object *newest;
-	struct stored_object *first_stored, *last_stored;
+	struct dso *newest;
+	struct stored_dso *first_stored, *last_stored;
 };
 
 struct container_root {
@@ -203,15 +203,15 @@ struct container_root {
 	const char *path;
 };
 
-struct objects {
-	struct name_sources sources;
+struct dsos {
+	struct symbol_sources sources;
 	struct recording_origin origin;
 	struct system system;
 	bool same_host; /* as far as the recording says */
 	char *cache_root;
 	struct debuginfod *debuginfod;
 	struct arena arena;
-	VEC(struct object *) all;
+	VEC(struct dso *) all;
 
 	struct textset paths;
 	VEC(struct build_id) path_build_ids; /* by the number of a path */
@@ -228,54 +228,53 @@ struct objects {
 	int64_t began_at;
 	size_t copy_budget, descriptor_budget, files_held;
 	VEC(struct container_root) roots;
-	VEC(struct object *) watched_jits;
+	VEC(struct dso *) watched_jits;
 };
 
-static inline struct object_key jit_key(int32_t pid, bool inherited)
+static inline struct dso_key jit_key(int32_t pid, bool inherited)
 {
-	return (struct object_key){ OBJECT_JIT, "", .pid = (uint32_t)pid, .inherited = inherited };
+	return (struct dso_key){ DSO_JIT, "", .pid = (uint32_t)pid, .inherited = inherited };
 }
 
-static inline bool object_in_guest(const struct object *object)
+static inline bool dso_in_guest(const struct dso *dso)
 {
-	return object->key.kind == OBJECT_GUEST_KERNEL || object->key.kind == OBJECT_GUEST_MODULE;
+	return dso->key.kind == DSO_GUEST_KERNEL || dso->key.kind == DSO_GUEST_MODULE;
 }
 
-static inline bool object_in_kernel(const struct object *object)
+static inline bool dso_in_kernel(const struct dso *dso)
 {
-	enum object_kind kind = object->key.kind;
+	enum dso_kind kind = dso->key.kind;
 
-	return kind == OBJECT_KERNEL || kind == OBJECT_MODULE || kind == OBJECT_GUEST_KERNEL ||
-	       kind == OBJECT_GUEST_MODULE;
+	return kind == DSO_KERNEL || kind == DSO_MODULE || kind == DSO_GUEST_KERNEL ||
+	       kind == DSO_GUEST_MODULE;
 }
 
-static inline bool object_is_elf(const struct object *object)
+static inline bool dso_is_elf(const struct dso *dso)
 {
-	enum object_kind kind = object->key.kind;
+	enum dso_kind kind = dso->key.kind;
 
-	return kind == OBJECT_FILE || kind == OBJECT_VDSO || kind == OBJECT_COMPAT_VDSO;
+	return kind == DSO_FILE || kind == DSO_VDSO || kind == DSO_COMPAT_VDSO;
 }
 
 /* dsos.c */
-struct error *objects_lineage(struct objects *objects, struct object_key *key,
-			      struct lineage **out);
+struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct lineage **out);
 
-/* kinds.c: the key for a record, and the names under which an object is shown. */
-struct object_key object_key_of(const struct objects *objects, const struct mmap_record *record);
+/* kinds.c: the key for a record, and the names under which a DSO is shown. */
+struct dso_key dso_key_of(const struct dsos *dsos, const struct mmap_record *record);
 bool is_jitdump(const struct mmap_record *record);
-MUST_USE bool object_set_labels(struct object *object);
+MUST_USE bool dso_set_labels(struct dso *dso);
 
-/* dso.c. The first trouble stays. object_fails takes the error, and says whether it was one. */
-void object_set_trouble(struct object *object, const char *format, ...) PRINTF_LIKE(2, 3);
-bool object_fails(struct object *object, struct error *error);
-struct debug_info *object_debug_info(struct object *object);
-/* False if the object's files have no such table. */
-bool object_cfi_source(struct object *object, enum cfi_kind kind, struct cfi_source *out);
-void object_free(struct object *object);
+/* dso.c. The first trouble stays. dso_fails takes the error, and says whether it was one. */
+void dso_set_trouble(struct dso *dso, const char *format, ...) PRINTF_LIKE(2, 3);
+bool dso_fails(struct dso *dso, struct error *error);
+struct debug_info *dso_debug_info(struct dso *dso);
+/* False if the DSO's files have no such table. */
+bool dso_cfi_source(struct dso *dso, enum cfi_kind kind, struct cfi_source *out);
+void dso_free(struct dso *dso);
 
 /* identity.c: takes a file only if it is the recorded one. */
 struct file_search {
-	struct object *object;
+	struct dso *dso;
 	bool foreign; /* the paths offered now are in the process's own view */
 	struct elf_file *found;
 	struct stat status;
@@ -287,65 +286,64 @@ void file_search_release(struct file_search *search);
 path_taker file_search_offer;
 /* The ELF file at a malloc'd path, which may be NULL and is freed, if it has this build-id. */
 struct elf_file *open_with_build_id(char *path, const struct build_id *id);
-bool changed_after_recording(const struct objects *objects, struct timespec change);
+bool changed_after_recording(const struct dsos *dsos, struct timespec change);
 
 /* files.c: each returns NULL if there is none. */
-struct elf_file *object_real_file(struct object *object);
-struct elf_file *object_debug_file(struct object *object);
-struct companion_finder object_companion_finder(struct object *object);
-/* Sets the object's trouble after a search that found nothing. */
-void object_explain_search(struct object *object, const struct file_search *search);
+struct elf_file *dso_real_file(struct dso *dso);
+struct elf_file *dso_debug_file(struct dso *dso);
+struct companion_finder dso_companion_finder(struct dso *dso);
+/* Sets the DSO's trouble after a search that found nothing. */
+void dso_explain_search(struct dso *dso, const struct file_search *search);
 
 /* live_files.c */
-void live_begin(struct objects *objects);
-void live_release(struct objects *objects);
-void live_hold_file(struct object *object, const struct mapped_by *mapping, uint64_t time);
+void live_begin(struct dsos *dsos);
+void live_release(struct dsos *dsos);
+void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t time);
 /* Whether the file that is held has been overwritten in place. */
-bool live_file_changed(const struct object *object);
+bool live_file_changed(const struct dso *dso);
 
 /* kernel_lists.c */
-bool recorded_since_boot(const struct objects *objects);
+bool recorded_since_boot(const struct dsos *dsos);
 /* Whether the recorded kernel is the running one, by all but its build-id. */
-bool kernel_seems_running(const struct objects *objects);
+bool kernel_seems_running(const struct dsos *dsos);
 /* NULL if there is no such list of the kernel with this build-id. */
-const struct kallsyms *kernel_list_from(struct objects *objects, enum kallsyms_origin origin,
+const struct kallsyms *kernel_list_from(struct dsos *dsos, enum kallsyms_origin origin,
 					const struct build_id *id);
 
 /* kernel_names.c */
-struct error *kernel_names_open(struct objects *objects);
+struct error *kernel_names_open(struct dsos *dsos);
 void kernel_names_release(struct kernel_names *kernel);
-void kernel_find_table(struct object *object);
-/* These two give what the user named for the object, or NULL. */
-const struct kallsyms *kernel_guest_symbols(const struct object *object);
-struct elf_file *kernel_given_vmlinux(const struct object *object);
-struct elf_file *kernel_find_vmlinux(struct object *object);
+void kernel_find_table(struct dso *dso);
+/* These two give what the user named for the DSO, or NULL. */
+const struct kallsyms *kernel_guest_symbols(const struct dso *dso);
+struct elf_file *kernel_given_vmlinux(const struct dso *dso);
+struct elf_file *kernel_find_vmlinux(struct dso *dso);
 /* Whether the host's kernel or module still lies where the recording saw it. */
-bool kernel_is_in_memory(struct object *object);
+bool kernel_is_in_memory(struct dso *dso);
 /* From a run-time address to vmlinux's own. False if it lacks the reference symbol. */
-bool kernel_vmlinux_shift(const struct object *object, struct elf_file *vmlinux, uint64_t *shift);
-struct build_id kernel_running_build_id(const struct object *object);
+bool kernel_vmlinux_shift(const struct dso *dso, struct elf_file *vmlinux, uint64_t *shift);
+struct build_id kernel_running_build_id(const struct dso *dso);
 
 /* jit_files.c */
-struct error *jit_names_begin(struct object *object, uint64_t time);
-struct error *jit_names_note_dump(struct object *object, const struct mmap_record *record,
-				  uint64_t time);
+struct error *jit_names_begin(struct dso *dso, uint64_t time);
+struct error *jit_names_note_dump(struct dso *dso, const struct mmap_record *record, uint64_t time);
 /* Neither is an error if the process has no such file. */
-struct error *jit_read_map(struct object *object);
-struct error *jit_read_dump(const struct object *object, struct jit_code *code);
-uint64_t jit_size_of_files(const struct object *object);
+struct error *jit_read_map(struct dso *dso);
+struct error *jit_read_dump(const struct dso *dso, struct jit_code *code);
+uint64_t jit_size_of_files(const struct dso *dso);
 /* Returns how many descriptors were held. */
 size_t jit_names_close(struct jit_names *jit);
 
 /* jit_names.c */
-struct jit_names *jit_names_of(struct object *object);
-bool jit_symbol(struct object *object, uint64_t offset, struct symbol *out);
-size_t jit_source(struct object *object, uint64_t offset, struct source_frame *out);
-uint64_t jit_address(struct object *object, uint64_t offset);
+struct jit_names *jit_names_of(struct dso *dso);
+bool jit_symbol(struct dso *dso, uint64_t offset, struct symbol *out);
+size_t jit_source(struct dso *dso, uint64_t offset, struct source_frame *out);
+uint64_t jit_address(struct dso *dso, uint64_t offset);
 void jit_names_release(struct jit_names *jit);
 
 /* names_read.c: NULL if nothing is stored. */
-const struct stored_names *stored_names_of(struct object *object);
+const struct stored_names *stored_names_of(struct dso *dso);
 const struct stored_address *stored_address_at(const struct stored_names *names, uint64_t offset);
-const struct cfi_source *stored_table_of(struct object *object, enum cfi_kind kind);
-struct error *stored_jit_read(struct object *object);
+const struct cfi_source *stored_table_of(struct dso *dso, enum cfi_kind kind);
+struct error *stored_jit_read(struct dso *dso);
 void stored_names_release(struct stored_names *names);

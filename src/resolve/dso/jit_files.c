@@ -8,13 +8,13 @@
 #include "resolve/dso/internal.h"
 
 /* Keeps a descriptor for later if there are enough; else the file is sought again at the end. */
-static int hold(struct objects *objects, int fd)
+static int hold(struct dsos *dsos, int fd)
 {
-	if (fd >= 0 && !objects->descriptor_budget) {
+	if (fd >= 0 && !dsos->descriptor_budget) {
 		close(fd);
 		return -1;
 	}
-	objects->descriptor_budget -= fd >= 0;
+	dsos->descriptor_budget -= fd >= 0;
 	return fd < 0 ? -1 : fd;
 }
 
@@ -31,23 +31,23 @@ size_t jit_names_close(struct jit_names *jit)
 	return closed;
 }
 
-struct error *jit_names_begin(struct object *object, uint64_t time)
+struct error *jit_names_begin(struct dso *dso, uint64_t time)
 {
-	struct objects *objects = object->owner;
-	struct jit_names *jit = object->jit = arena_new(&object->arena, struct jit_names);
-	int32_t pid = (int32_t)object->key.pid;
+	struct dsos *dsos = dso->owner;
+	struct jit_names *jit = dso->jit = arena_new(&dso->arena, struct jit_names);
+	int32_t pid = (int32_t)dso->key.pid;
 
 	TRY_ALLOC(jit);
 	jit->folder_fd = jit->map_fd = jit->dump_fd = -1;
-	if (!objects->origin.live)
+	if (!dsos->origin.live)
 		return NULL;
 
-	int folder = process_foreign_folder(&objects->system, pid, "/tmp");
+	int folder = process_foreign_folder(&dsos->system, pid, "/tmp");
 	jit->is_new = time;
-	jit->own_pid = process_own_pid(&objects->system, pid);
+	jit->own_pid = process_own_pid(&dsos->system, pid);
 	jit->own_tmp = folder >= 0;
-	jit->folder_fd = hold(objects, folder);
-	TRY_ALLOC(vec_push(&objects->watched_jits, object));
+	jit->folder_fd = hold(dsos, folder);
+	TRY_ALLOC(vec_push(&dsos->watched_jits, dso));
 	return NULL;
 }
 
@@ -74,17 +74,17 @@ static bool offer_dump(void *context, const char *path)
 	return search->fd >= 0;
 }
 
-static struct error *open_dump(const struct object *object, int *fd)
+static struct error *open_dump(const struct dso *dso, int *fd)
 {
-	const struct objects *objects = object->owner;
-	const struct mapped_by *mapping = &object->jit->dump;
-	const char *symfs = objects->sources.symfs;
-	struct dump_search search = { symfs ? 0 : object->jit->dump_inode, -1, NULL };
+	const struct dsos *dsos = dso->owner;
+	const struct mapped_by *mapping = &dso->jit->dump;
+	const char *symfs = dsos->sources.symfs;
+	struct dump_search search = { symfs ? 0 : dso->jit->dump_inode, -1, NULL };
 	AUTO_FREE char *path = text_format("%s%s", symfs ?: "", mapping->path);
 
 	TRY_ALLOC(path);
-	if (objects->origin.live)
-		process_offer_paths(&objects->system, mapping, offer_dump, &search);
+	if (dsos->origin.live)
+		process_offer_paths(&dsos->system, mapping, offer_dump, &search);
 	if (search.fd < 0) {
 		error_free(TAKE(search.objection));
 		offer_dump(&search, path);
@@ -96,23 +96,22 @@ static struct error *open_dump(const struct object *object, int *fd)
 	return NULL;
 }
 
-struct error *jit_names_note_dump(struct object *object, const struct mmap_record *record,
-				  uint64_t time)
+struct error *jit_names_note_dump(struct dso *dso, const struct mmap_record *record, uint64_t time)
 {
-	struct jit_names *jit = object->jit;
+	struct jit_names *jit = dso->jit;
 	int fd = -1;
 
 	if (jit->dump.path || jit->has_reader)
 		return NULL;
 	jit->dump = (struct mapped_by){ record->pid, record->tid, record->start,
 					record->start + record->length,
-					arena_text(&object->arena, record->path) };
+					arena_text(&dso->arena, record->path) };
 	TRY_ALLOC(jit->dump.path);
 	jit->dump_time = time;
 	jit->dump_inode = record->inode;
-	if (object->owner->origin.live) {
-		error_free(open_dump(object, &fd));
-		jit->dump_fd = hold(object->owner, fd);
+	if (dso->owner->origin.live) {
+		error_free(open_dump(dso, &fd));
+		jit->dump_fd = hold(dso->owner, fd);
 	}
 	return NULL;
 }
@@ -129,66 +128,66 @@ static int open_map_in(int folder, const char *prefix, int32_t pid)
 	return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 }
 
-static int open_map(const struct object *object)
+static int open_map(const struct dso *dso)
 {
-	const struct objects *objects = object->owner;
-	const struct jit_names *jit = object->jit;
-	int32_t pid = (int32_t)object->key.pid, own_pid = jit->own_pid;
+	const struct dsos *dsos = dso->owner;
+	const struct jit_names *jit = dso->jit;
+	int32_t pid = (int32_t)dso->key.pid, own_pid = jit->own_pid;
 
 	if (jit->map_fd >= 0)
 		return fcntl(jit->map_fd, F_DUPFD_CLOEXEC, 0);
 	if (jit->folder_fd >= 0)
 		return open_map_in(jit->folder_fd, "", own_pid);
-	if (objects->sources.symfs) {
-		AUTO_FREE char *prefix = text_format("%s/tmp/", objects->sources.symfs);
+	if (dsos->sources.symfs) {
+		AUTO_FREE char *prefix = text_format("%s/tmp/", dsos->sources.symfs);
 
 		return prefix ? open_map_in(AT_FDCWD, prefix, pid) : -1;
 	}
 
 	/* A process that still runs may have a /tmp and a pid of its own. */
-	int64_t started_at = objects->same_host ? process_started_at(&objects->system, pid) : 0;
-	if (started_at && (objects->origin.live || started_at <= objects->origin.made_at)) {
-		AUTO_CLOSE int folder = process_foreign_folder(&objects->system, pid, "/tmp");
+	int64_t started_at = dsos->same_host ? process_started_at(&dsos->system, pid) : 0;
+	if (started_at && (dsos->origin.live || started_at <= dsos->origin.made_at)) {
+		AUTO_CLOSE int folder = process_foreign_folder(&dsos->system, pid, "/tmp");
 
-		own_pid = process_own_pid(&objects->system, pid);
+		own_pid = process_own_pid(&dsos->system, pid);
 		if (folder >= 0)
 			return open_map_in(folder, "", own_pid);
 	}
 	return jit->own_tmp ? -1 : open_map_in(AT_FDCWD, "/tmp/", own_pid ?: pid);
 }
 
-static void *read_aside(void *object)
+static void *read_aside(void *dso)
 {
-	jit_names_of(object);
+	jit_names_of(dso);
 	return NULL;
 }
 
 /* Long lists take seconds, and the recorder's samples must not wait. False until it is done. */
-static bool read_at_end(struct object *object)
+static bool read_at_end(struct dso *dso)
 {
 	enum { QUICKLY_READ = 256 * KIB };
-	const struct recording_origin *origin = &object->owner->origin;
-	struct jit_names *jit = object->jit;
+	const struct recording_origin *origin = &dso->owner->origin;
+	struct jit_names *jit = dso->jit;
 
 	if (jit->has_reader)
 		return once_done(&jit->loaded);
-	if (!origin->watched && !origin->embedded && jit_size_of_files(object) > QUICKLY_READ)
-		jit->has_reader = !thread_start(&jit->reader, read_aside, object);
+	if (!origin->watched && !origin->embedded && jit_size_of_files(dso) > QUICKLY_READ)
+		jit->has_reader = !thread_start(&jit->reader, read_aside, dso);
 	if (!jit->has_reader)
-		jit_names_of(object);
+		jit_names_of(dso);
 	return !jit->has_reader;
 }
 
 /* False once there is nothing more to wait for. */
-static bool watch(struct object *object)
+static bool watch(struct dso *dso)
 {
-	struct objects *objects = object->owner;
-	struct jit_names *jit = object->jit;
+	struct dsos *dsos = dso->owner;
+	struct jit_names *jit = dso->jit;
 
-	if (!jit->ended_at && !system_has(&objects->system, "/proc/%d", (int32_t)object->key.pid)) {
+	if (!jit->ended_at && !system_has(&dsos->system, "/proc/%d", (int32_t)dso->key.pid)) {
 		jit->ended_at = time(NULL);
 		if (!jit->own_tmp)
-			jit->map_fd = hold(objects, open_map(object));
+			jit->map_fd = hold(dsos, open_map(dso));
 	}
 	/* The map appears some time after the code's memory, and may go with its container. */
 	if (jit->folder_fd >= 0 && !jit->has_reader &&
@@ -198,69 +197,68 @@ static bool watch(struct object *object)
 	if (!jit->ended_at || time(NULL) <= jit->ended_at + 1)
 		return true;
 	/* Read now, before another process gets the pid and overwrites the files. */
-	if (!read_at_end(object))
+	if (!read_at_end(dso))
 		return true;
-	objects->descriptor_budget += jit_names_close(jit);
+	dsos->descriptor_budget += jit_names_close(jit);
 	return false;
 }
 
-void objects_poll(struct objects *objects)
+void dsos_poll(struct dsos *dsos)
 {
 	size_t kept = 0;
 
-	vec_for_each(object, &objects->watched_jits)
-		if (watch(*object))
-			objects->watched_jits.items[kept++] = *object;
-	objects->watched_jits.count = kept;
+	vec_for_each(dso, &dsos->watched_jits)
+		if (watch(*dso))
+			dsos->watched_jits.items[kept++] = *dso;
+	dsos->watched_jits.count = kept;
 }
 
 /* Maps stay in /tmp long after their processes, and pids come round again. */
-static bool is_of_another_process(const struct object *object, int fd)
+static bool is_of_another_process(const struct dso *dso, int fd)
 {
-	const struct objects *objects = object->owner;
+	const struct dsos *dsos = dso->owner;
 	struct statx status;
 
-	if (objects->sources.symfs ||
+	if (dsos->sources.symfs ||
 	    statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) != 0)
 		return false;
-	if (objects->origin.live)
-		return object->jit->is_new && status.stx_mtime.tv_sec < objects->began_at - 1;
+	if (dsos->origin.live)
+		return dso->jit->is_new && status.stx_mtime.tv_sec < dsos->began_at - 1;
 	/* A map written later by a process that ran then, as Java's is, is still its own. */
-	int64_t started_at = process_started_at(&objects->system, (int32_t)object->key.pid);
-	return objects->same_host && objects->origin.made_at &&
-	       started_at > objects->origin.made_at && status.stx_mtime.tv_sec >= started_at;
+	int64_t started_at = process_started_at(&dsos->system, (int32_t)dso->key.pid);
+	return dsos->same_host && dsos->origin.made_at && started_at > dsos->origin.made_at &&
+	       status.stx_mtime.tv_sec >= started_at;
 }
 
-struct error *jit_read_map(struct object *object)
+struct error *jit_read_map(struct dso *dso)
 {
-	struct jit_code *code = &object->jit->listed;
-	AUTO_CLOSE int fd = open_map(object);
+	struct jit_code *code = &dso->jit->listed;
+	AUTO_CLOSE int fd = open_map(dso);
 
 	if (fd < 0)
 		return NULL;
-	if (is_of_another_process(object, fd))
+	if (is_of_another_process(dso, fd))
 		return error_new(ERROR_NOT_FOUND,
-				 "%s was written by another process with the same pid",
-				 object->path);
-	TRY(perf_map_read(code, fd, object->path));
+				 "%s was written by another process with the same pid", dso->path);
+	TRY(perf_map_read(code, fd, dso->path));
 	if (code->bad_entries)
 		return error_new(ERROR_DAMAGED,
 				 "%s has %ju lines that are not of the form START SIZE NAME",
-				 object->path, (uintmax_t)code->bad_entries);
+				 dso->path, (uintmax_t)code->bad_entries);
 	return NULL;
 }
 
-struct error *jit_read_dump(const struct object *object, struct jit_code *code)
+struct error *jit_read_dump(const struct dso *dso, struct jit_code *code)
 {
-	struct jit_names *jit = object->jit;
-	struct jitdump_clock clock = { object->owner->origin.monotonic_clock, jit->dump_time };
+	struct jit_names *jit = dso->jit;
+	struct jitdump_clock clock = { dso->owner->origin.monotonic_clock, jit->dump_time };
 	AUTO_CLOSE int fd = -1;
 	struct bytes dump;
 
 	if (!jit->dump.path)
 		return NULL;
 	if (jit->dump_fd < 0)
-		TRY(open_dump(object, &fd));
+		TRY(open_dump(dso, &fd));
 	TRY(regular_file_map(MAX(fd, jit->dump_fd), jit->dump.path, &dump));
 
 	struct error *error = jitdump_read(code, dump, jit->dump.path, clock);
@@ -268,14 +266,14 @@ struct error *jit_read_dump(const struct object *object, struct jit_code *code)
 	return error;
 }
 
-uint64_t jit_size_of_files(const struct object *object)
+uint64_t jit_size_of_files(const struct dso *dso)
 {
-	AUTO_CLOSE int map = open_map(object);
+	AUTO_CLOSE int map = open_map(dso);
 	AUTO_CLOSE int dump = -1;
 	struct stat status;
 
-	if (object->jit->dump.path && object->jit->dump_fd < 0)
-		error_free(open_dump(object, &dump));
+	if (dso->jit->dump.path && dso->jit->dump_fd < 0)
+		error_free(open_dump(dso, &dump));
 	return (fstat(map, &status) ? 0 : (uint64_t)status.st_size) +
-	       (fstat(MAX(dump, object->jit->dump_fd), &status) ? 0 : (uint64_t)status.st_size);
+	       (fstat(MAX(dump, dso->jit->dump_fd), &status) ? 0 : (uint64_t)status.st_size);
 }

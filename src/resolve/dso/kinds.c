@@ -42,28 +42,28 @@ static const char *module_suffix(const char *path)
 	return suffix && (!suffix[3] || suffix[3] == '.') ? suffix : NULL;
 }
 
-static struct object_key kernel_key(const struct mmap_record *record)
+static struct dso_key kernel_key(const struct mmap_record *record)
 {
-	struct object_key key = { .path = record->path, .build_id = record->build_id };
+	struct dso_key key = { .path = record->path, .build_id = record->build_id };
 	bool guest = record->mode == MODE_GUEST_KERNEL;
 
 	if (guest)
 		key.guest_pid = (uint32_t)MAX(record->pid, ANY_GUEST);
 	if (text_starts(key.path, "[kernel.") || text_starts(key.path, "[guest.kernel")) {
-		key.kind = guest ? OBJECT_GUEST_KERNEL : OBJECT_KERNEL;
+		key.kind = guest ? DSO_GUEST_KERNEL : DSO_KERNEL;
 		key.start = record->file_offset;
 	} else if (key.path[0] == '[' || module_suffix(key.path)) {
-		key.kind = guest ? OBJECT_GUEST_MODULE : OBJECT_MODULE;
+		key.kind = guest ? DSO_GUEST_MODULE : DSO_MODULE;
 		key.start = record->start;
 		key.size = record->length;
 	}
 	return key;
 }
 
-struct object_key object_key_of(const struct objects *objects, const struct mmap_record *record)
+struct dso_key dso_key_of(const struct dsos *dsos, const struct mmap_record *record)
 {
-	struct object_key key = { .kind = OBJECT_NAMELESS, .path = record->path };
-	enum arch arch = objects->origin.arch;
+	struct dso_key key = { .kind = DSO_NAMELESS, .path = record->path };
+	enum arch arch = dsos->origin.arch;
 
 	if (record->mode == MODE_KERNEL || record->mode == MODE_GUEST_KERNEL)
 		return kernel_key(record);
@@ -76,10 +76,10 @@ struct object_key object_key_of(const struct objects *objects, const struct mmap
 		bool compat =
 			record->start <= UINT32_MAX && (arch == ARCH_X86_64 || arch == ARCH_ARM64);
 
-		key.kind = compat ? OBJECT_COMPAT_VDSO : OBJECT_VDSO;
+		key.kind = compat ? DSO_COMPAT_VDSO : DSO_VDSO;
 		key.build_id = record->build_id;
 	} else if (key.path[0] == '/' && key.path[1] != '/') {
-		key.kind = OBJECT_FILE;
+		key.kind = DSO_FILE;
 		key.build_id = record->build_id;
 		key.device = (uint64_t)record->device_major << 32 | record->device_minor;
 		key.inode = record->inode;
@@ -102,29 +102,29 @@ static const char *module_name(struct arena *arena, const char *path)
 	return label;
 }
 
-bool object_set_labels(struct object *object)
+bool dso_set_labels(struct dso *dso)
 {
-	struct arena *arena = &object->arena;
-	const char *path = object->key.path;
+	struct arena *arena = &dso->arena;
+	const char *path = dso->key.path;
 
-	object->path = path;
-	object->short_name = text_basename(path);
-	switch (object->key.kind) {
-	case OBJECT_KERNEL:
-	case OBJECT_GUEST_KERNEL: /* the reference symbol follows the bracket */
-		object->path = arena_format(arena, "%.*s]", (int)strcspn(path, "]"), path);
-		object->short_name = object->path;
+	dso->path = path;
+	dso->short_name = text_basename(path);
+	switch (dso->key.kind) {
+	case DSO_KERNEL:
+	case DSO_GUEST_KERNEL: /* the reference symbol follows the bracket */
+		dso->path = arena_format(arena, "%.*s]", (int)strcspn(path, "]"), path);
+		dso->short_name = dso->path;
 		break;
-	case OBJECT_MODULE:
-	case OBJECT_GUEST_MODULE:
-		object->short_name = module_name(arena, path);
+	case DSO_MODULE:
+	case DSO_GUEST_MODULE:
+		dso->short_name = module_name(arena, path);
 		break;
-	case OBJECT_JIT:
-		object->path = arena_format(arena, "/tmp/perf-%d.map", (int32_t)object->key.pid);
-		object->short_name = arena_format(arena, "[JIT] tid %d", (int32_t)object->key.pid);
+	case DSO_JIT:
+		dso->path = arena_format(arena, "/tmp/perf-%d.map", (int32_t)dso->key.pid);
+		dso->short_name = arena_format(arena, "[JIT] tid %d", (int32_t)dso->key.pid);
 		break;
 	default:
 		break;
 	}
-	return object->path && object->short_name;
+	return dso->path && dso->short_name;
 }

@@ -16,75 +16,75 @@ enum { MOST_ROOTS = 32, MOST_DESCRIPTORS = 512, LARGEST_VDSO = 256 * 1024 };
 /* Half of the mappings that Linux allows a process by default. */
 enum { MOST_FILES = 32000 };
 
-void live_begin(struct objects *objects)
+void live_begin(struct dsos *dsos)
 {
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	objects->descriptor_budget = MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
-	objects->copy_budget = 8 * MIB;
-	objects->began_at = time(NULL);
-	if (!objects->origin.embedded)
+	dsos->descriptor_budget = MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
+	dsos->copy_budget = 8 * MIB;
+	dsos->began_at = time(NULL);
+	if (!dsos->origin.embedded)
 		regular_file_survive_truncation();
 }
 
-void live_release(struct objects *objects)
+void live_release(struct dsos *dsos)
 {
-	vec_for_each(root, &objects->roots)
+	vec_for_each(root, &dsos->roots)
 		close(root->fd);
-	vec_release(&objects->roots);
-	vec_release(&objects->watched_jits);
+	vec_release(&dsos->roots);
+	vec_release(&dsos->watched_jits);
 }
 
 /* A container's root leads to its debug files, and to programs that end before they are seen. */
-static const char *hold_root(struct objects *objects, int32_t pid)
+static const char *hold_root(struct dsos *dsos, int32_t pid)
 {
-	AUTO_CLOSE int fd = process_foreign_folder(&objects->system, pid, "/");
+	AUTO_CLOSE int fd = process_foreign_folder(&dsos->system, pid, "/");
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) != 0)
 		return NULL;
-	vec_for_each(root, &objects->roots)
+	vec_for_each(root, &dsos->roots)
 		if (root->device == status.st_dev && root->inode == status.st_ino)
 			return root->path;
 
 	struct container_root root = { fd, status.st_dev, status.st_ino,
-				       arena_format(&objects->arena, "/proc/self/fd/%d", fd) };
-	if (objects->roots.count >= MIN(MOST_ROOTS, objects->descriptor_budget / 2) || !root.path ||
-	    !vec_push(&objects->roots, root))
+				       arena_format(&dsos->arena, "/proc/self/fd/%d", fd) };
+	if (dsos->roots.count >= MIN(MOST_ROOTS, dsos->descriptor_budget / 2) || !root.path ||
+	    !vec_push(&dsos->roots, root))
 		return NULL;
-	objects->descriptor_budget--;
+	dsos->descriptor_budget--;
 	take_descriptor(&fd);
 	return root.path;
 }
 
 static void search_everywhere(struct file_search *search, const struct mapped_by *mapping)
 {
-	struct object *object = search->object;
-	struct objects *objects = object->owner;
+	struct dso *dso = search->dso;
+	struct dsos *dsos = dso->owner;
 
 	if (file_search_offer(search, mapping->path))
 		return;
 	search->foreign = true;
-	if (process_offer_paths(&objects->system, mapping, file_search_offer, search)) {
-		object->root = hold_root(objects, mapping->pid);
+	if (process_offer_paths(&dsos->system, mapping, file_search_offer, search)) {
+		dso->root = hold_root(dsos, mapping->pid);
 		return;
 	}
 	search->foreign = false;
-	vec_for_each(root, &objects->roots) {
+	vec_for_each(root, &dsos->roots) {
 		AUTO_FREE char *path = text_format("%s%s", root->path, mapping->path);
 
 		if (path && file_search_offer(search, path)) {
-			object->root = root->path;
+			dso->root = root->path;
 			return;
 		}
 	}
 }
 
 /* Without a build-id, only the time shows that a file was overwritten before it was opened. */
-static bool written_since(const struct object *object, const struct stat *status, uint64_t time)
+static bool written_since(const struct dso *dso, const struct stat *status, uint64_t time)
 {
-	if (object->key.build_id.size || !time || !object->owner->origin.monotonic_clock)
+	if (dso->key.build_id.size || !time || !dso->owner->origin.monotonic_clock)
 		return false;
 
 	uint64_t monotonic = clock_now(CLOCK_MONOTONIC), wall = clock_now(CLOCK_REALTIME);
@@ -92,59 +92,57 @@ static bool written_since(const struct object *object, const struct stat *status
 	return written_at > mapped_at && written_at <= wall;
 }
 
-static struct elf_file *copy_vdso(const struct objects *objects, const struct mapped_by *mapping)
+static struct elf_file *copy_vdso(const struct dsos *dsos, const struct mapped_by *mapping)
 {
 	size_t size = MIN(mapping->end - mapping->start, LARGEST_VDSO);
 	AUTO_FREE void *image = malloc(size);
 	struct elf_file *file = NULL;
 
-	if (image &&
-	    process_read_memory(&objects->system, mapping->pid, mapping->start, image, size))
+	if (image && process_read_memory(&dsos->system, mapping->pid, mapping->start, image, size))
 		error_free(elf_file_adopt(TAKE(image), size, "[vdso32]", &file));
 	return file;
 }
 
-static void give_up(struct object *object)
+static void give_up(struct dso *dso)
 {
-	object->overwritten = true;
-	object_set_trouble(object,
-			   "Its file was overwritten during the recording.\n"
-			   "Remove or rename a program before putting a new one in its place.");
+	dso->overwritten = true;
+	dso_set_trouble(dso, "Its file was overwritten during the recording.\n"
+			     "Remove or rename a program before putting a new one in its place.");
 }
 
-void live_hold_file(struct object *object, const struct mapped_by *mapping, uint64_t time)
+void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t time)
 {
-	SCOPED(file_search) search = { .object = object };
+	SCOPED(file_search) search = { .dso = dso };
 
-	if (object->key.kind != OBJECT_FILE) {
-		object->file = object->key.kind == OBJECT_VDSO ? running_vdso()
-							       : copy_vdso(object->owner, mapping);
+	if (dso->key.kind != DSO_FILE) {
+		dso->file =
+			dso->key.kind == DSO_VDSO ? running_vdso() : copy_vdso(dso->owner, mapping);
 		return;
 	}
-	if (object->owner->files_held == MOST_FILES) {
-		object_set_trouble(
-			object,
+	if (dso->owner->files_held == MOST_FILES) {
+		dso_set_trouble(
+			dso,
 			"The recorder was already holding its limit of %d files.\nRecord for a shorter time.",
 			MOST_FILES);
 		return;
 	}
 	search_everywhere(&search, mapping);
 	if (!search.found) {
-		object_explain_search(object, &search);
+		dso_explain_search(dso, &search);
 		return;
 	}
 
 	struct bytes image = elf_file_facts(search.found)->image;
 	if (search.copied)
-		object->owner->copy_budget -= image.size;
+		dso->owner->copy_budget -= image.size;
 	elf_file_rest(search.found, image);
-	object->owner->files_held++;
-	object->copied = search.copied;
-	object->file_status = search.status;
-	free(atomic_exchange(&object->trouble, NULL));
-	if (written_since(object, &search.status, time))
-		give_up(object);
-	object->file = TAKE(search.found);
+	dso->owner->files_held++;
+	dso->copied = search.copied;
+	dso->file_status = search.status;
+	free(atomic_exchange(&dso->trouble, NULL));
+	if (written_since(dso, &search.status, time))
+		give_up(dso);
+	dso->file = TAKE(search.found);
 }
 
 static bool path_changed(const char *path, const struct stat *then)
@@ -156,16 +154,16 @@ static bool path_changed(const char *path, const struct stat *then)
 		timespec_ns(now.st_mtim) != timespec_ns(then->st_mtim));
 }
 
-bool live_file_changed(const struct object *object)
+bool live_file_changed(const struct dso *dso)
 {
-	if (object->key.kind != OBJECT_FILE || !object->file)
+	if (dso->key.kind != DSO_FILE || !dso->file)
 		return false;
-	if (!object->root)
-		return object->overwritten ||
-		       path_changed(elf_file_facts(object->file)->path, &object->file_status);
+	if (!dso->root)
+		return dso->overwritten ||
+		       path_changed(elf_file_facts(dso->file)->path, &dso->file_status);
 
-	AUTO_FREE char *path = text_format("%s%s", object->root, object->first_mapping.path);
-	return object->overwritten || (path && path_changed(path, &object->file_status));
+	AUTO_FREE char *path = text_format("%s%s", dso->root, dso->first_mapping.path);
+	return dso->overwritten || (path && path_changed(path, &dso->file_status));
 }
 
 static bool has_same_sections(const struct elf_file *a, const struct elf_file *b)
@@ -180,18 +178,18 @@ static bool has_same_sections(const struct elf_file *a, const struct elf_file *b
 	return true;
 }
 
-void object_check_file(struct object *object)
+void dso_check_file(struct dso *dso)
 {
 	AUTO(elf_file) *now = NULL;
 
-	if (object->copied || !live_file_changed(object))
+	if (dso->copied || !live_file_changed(dso))
 		return;
 
 	/* Its time alone may have been touched. */
-	const struct elf_facts *then = elf_file_facts(object->file);
+	const struct elf_facts *then = elf_file_facts(dso->file);
 	error_free(elf_file_from_memory(then->image, then->path, &now));
 	if (!now || !then->build_id.size ||
 	    !build_id_equal(&elf_file_facts(now)->build_id, &then->build_id) ||
-	    !has_same_sections(now, object->file))
-		give_up(object);
+	    !has_same_sections(now, dso->file))
+		give_up(dso);
 }

@@ -1,16 +1,16 @@
-/* Reads the names section: its list of objects at once, and an object's names on first use. */
+/* Reads the names section: its list of DSOs at once, and a DSO's names on first use. */
 #include "base/sort.h"
 #include "dwarf/numbers.h"
 #include "object/common/inflate.h"
 #include "resolve/dso/internal.h"
 #include "resolve/dso/names_format.h"
 
-struct body {
+struct names_read_body {
 	struct cursor in;
 	VEC(const char *) texts;
 };
 
-static void body_release(struct body *body)
+static void names_read_body_release(struct names_read_body *body)
 {
 	vec_release(&body->texts);
 }
@@ -41,11 +41,11 @@ static struct build_id read_build_id(struct cursor *in)
 	return id;
 }
 
-static struct error *read_entry(struct objects *objects, struct cursor *in)
+static struct error *read_entry(struct dsos *dsos, struct cursor *in)
 {
-	struct stored_object *stored = arena_new(&objects->arena, struct stored_object);
+	struct stored_dso *stored = arena_new(&dsos->arena, struct stored_dso);
 	uint64_t kind = read_uleb(in);
-	struct object_key key = { .path = cursor_text(in) };
+	struct dso_key key = { .path = cursor_text(in) };
 	struct lineage *lineage;
 
 	TRY_ALLOC(stored);
@@ -58,29 +58,29 @@ static struct error *read_entry(struct objects *objects, struct cursor *in)
 	stored->trouble = cursor_text(in);
 	stored->names = read_part(in);
 	stored->frame_tables = read_part(in);
-	if (in->overrun || kind >= OBJECT_KINDS)
+	if (in->overrun || kind >= DSO_KINDS)
 		return NULL;
-	key.kind = (enum object_kind)kind;
-	TRY(objects_lineage(objects, &key, &lineage));
+	key.kind = (enum dso_kind)kind;
+	TRY(dsos_lineage(dsos, &key, &lineage));
 	if (lineage->last_stored)
 		lineage->last_stored->later = stored;
 	else
 		lineage->first_stored = stored;
 	lineage->last_stored = stored;
-	if (key.kind == OBJECT_KERNEL)
-		objects->kernel.is_stored =
+	if (key.kind == DSO_KERNEL)
+		dsos->kernel.is_stored =
 			(stored->flags & STORED_HAS_SYMTAB) || !cursor_left(&stored->names);
 	return NULL;
 }
 
-struct error *objects_note_names(struct objects *objects, struct cursor section)
+struct error *dsos_note_names(struct dsos *dsos, struct cursor section)
 {
 	uint64_t version = read_uleb(&section), count = read_uleb(&section);
 	bool broken = section.overrun || !version;
 
 	if (!broken && version > NAMES_VERSION) {
 		notes_add(
-			&objects->notes,
+			&dsos->notes,
 			"the names stored in the recording were not used\n"
 			"A newer tacho wrote them. Names come from the files on this machine instead.");
 		return NULL;
@@ -88,12 +88,12 @@ struct error *objects_note_names(struct objects *objects, struct cursor section)
 	for (; count && !broken; count--) {
 		struct cursor entry = read_part(&section);
 
-		TRY(read_entry(objects, &entry));
+		TRY(read_entry(dsos, &entry));
 		broken = entry.overrun;
 	}
 	if (broken)
 		notes_add(
-			&objects->notes,
+			&dsos->notes,
 			"the names stored in the recording are damaged\n"
 			"Those that could not be read come from the files on this machine instead.");
 	return NULL;
@@ -120,18 +120,18 @@ static uint64_t read_count(struct cursor *in)
 	return in->overrun ? 0 : count;
 }
 
-static struct error *open_body(struct object *object, struct body *body)
+static struct error *open_body(struct dso *dso, struct names_read_body *body)
 {
 	struct cursor in;
 
-	TRY(unpack(object->stored->names, &object->from_section.bytes, &in));
+	TRY(unpack(dso->stored->names, &dso->from_section.bytes, &in));
 	for (uint64_t count = read_count(&in); count && !in.overrun; count--)
 		TRY_ALLOC(vec_push(&body->texts, cursor_text(&in)));
 	body->in = read_part(&in);
 	return NULL;
 }
 
-static const char *read_reference(struct body *body)
+static const char *read_reference(struct names_read_body *body)
 {
 	uint64_t number = read_uleb(&body->in);
 
@@ -168,7 +168,7 @@ static struct error *read_outline(struct cursor *in, const struct build_id *id,
 	return elf_file_describe(&facts, segments.items, segments.count, out);
 }
 
-static struct error *read_symbols(struct body *body, struct symtab *symbols)
+static struct error *read_symbols(struct names_read_body *body, struct symtab *symbols)
 {
 	uint64_t start = 0;
 
@@ -182,7 +182,7 @@ static struct error *read_symbols(struct body *body, struct symtab *symbols)
 	return symtab_finish(symbols);
 }
 
-static struct error *read_addresses(struct body *body, struct stored_names *names)
+static struct error *read_addresses(struct names_read_body *body, struct stored_names *names)
 {
 	uint64_t offset = 0;
 
@@ -206,25 +206,25 @@ static struct error *read_addresses(struct body *body, struct stored_names *name
 	return NULL;
 }
 
-static struct error *read_names(struct object *object, struct stored_names *names)
+static struct error *read_names(struct dso *dso, struct stored_names *names)
 {
-	SCOPED(body) body = { 0 };
+	SCOPED(names_read_body) body = { 0 };
 
-	TRY(open_body(object, &body));
-	TRY(read_outline(&body.in, &object->build_id, &names->outline));
+	TRY(open_body(dso, &body));
+	TRY(read_outline(&body.in, &dso->build_id, &names->outline));
 	TRY(read_symbols(&body, &names->symbols));
 	TRY(read_addresses(&body, names));
 	return body.in.overrun ? damaged() : NULL;
 }
 
-const struct stored_names *stored_names_of(struct object *object)
+const struct stored_names *stored_names_of(struct dso *dso)
 {
-	struct stored_names *names = &object->from_section;
+	struct stored_names *names = &dso->from_section;
 
-	if (!object->stored || !cursor_left(&object->stored->names))
+	if (!dso->stored || !cursor_left(&dso->stored->names))
 		return NULL;
 	if (once_begin(&names->unpacked)) {
-		names->usable = !object_fails(object, read_names(object, names));
+		names->usable = !dso_fails(dso, read_names(dso, names));
 		once_end(&names->unpacked);
 	}
 	return names->usable ? names : NULL;
@@ -263,7 +263,7 @@ static struct error *read_code(struct cursor *in, struct elf_file *outline)
 				excerpts.count);
 }
 
-static struct error *read_tables(const struct stored_object *stored, struct stored_names *names)
+static struct error *read_tables(const struct stored_dso *stored, struct stored_names *names)
 {
 	const struct elf_facts *facts = elf_file_facts(names->outline);
 	struct cursor in;
@@ -285,21 +285,20 @@ static struct error *read_tables(const struct stored_object *stored, struct stor
 	return in.overrun ? damaged() : NULL;
 }
 
-const struct cfi_source *stored_table_of(struct object *object, enum cfi_kind kind)
+const struct cfi_source *stored_table_of(struct dso *dso, enum cfi_kind kind)
 {
-	struct stored_names *names = &object->from_section;
+	struct stored_names *names = &dso->from_section;
 
-	if (!stored_names_of(object) || !names->outline ||
-	    !cursor_left(&object->stored->frame_tables))
+	if (!stored_names_of(dso) || !names->outline || !cursor_left(&dso->stored->frame_tables))
 		return NULL;
 	if (once_begin(&names->tables_unpacked)) {
-		names->tables_usable = !object_fails(object, read_tables(object->stored, names));
+		names->tables_usable = !dso_fails(dso, read_tables(dso->stored, names));
 		once_end(&names->tables_unpacked);
 	}
 	return names->tables_usable ? &names->tables[kind] : NULL;
 }
 
-static struct error *read_pieces(struct body *body, struct jit_code *code)
+static struct error *read_pieces(struct names_read_body *body, struct jit_code *code)
 {
 	struct cursor *in = &body->in;
 
@@ -325,15 +324,15 @@ static struct error *read_pieces(struct body *body, struct jit_code *code)
 	return in->overrun ? damaged() : NULL;
 }
 
-struct error *stored_jit_read(struct object *object)
+struct error *stored_jit_read(struct dso *dso)
 {
-	SCOPED(body) body = { 0 };
+	SCOPED(names_read_body) body = { 0 };
 
-	if (!cursor_left(&object->stored->names))
+	if (!cursor_left(&dso->stored->names))
 		return NULL;
-	TRY(open_body(object, &body));
-	TRY(read_pieces(&body, &object->jit->listed));
-	return read_pieces(&body, &object->jit->dumped);
+	TRY(open_body(dso, &body));
+	TRY(read_pieces(&body, &dso->jit->listed));
+	return read_pieces(&body, &dso->jit->dumped);
 }
 
 void stored_names_release(struct stored_names *names)

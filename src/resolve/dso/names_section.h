@@ -8,9 +8,9 @@
 #include "base/pool.h"
 #include "resolve/dso/dsos.h"
 
-/* `offset` is what a reader will pass to object_symbol: for a return address, the byte before. */
+/* `offset` is what a reader will pass to dso_symbol: for a return address, the byte before. */
 struct sampled_address {
-	struct object *object;
+	struct dso *dso;
 	uint64_t offset;
 };
 
@@ -20,6 +20,6 @@ struct sampled_address {
  * is kept. `with_frame_tables` is for recordings with stack copies; the addresses should then
  * include those that unwinding finds, or else those frames are named only while their files last.
  */
-struct error *names_section_write(struct objects *objects, const struct sampled_address *addresses,
+struct error *names_section_write(struct dsos *dsos, const struct sampled_address *addresses,
 				  size_t count, bool with_frame_tables, struct pool *pool,
 				  struct buffer *out);

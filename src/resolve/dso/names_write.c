@@ -9,25 +9,25 @@
 
 enum { PACKING_LEVEL = 3 };
 
-struct entry {
-	struct object *object;
+struct names_write_entry {
+	struct dso *dso;
 	VEC(uint64_t) offsets;
 	struct buffer bytes;
 };
 
-struct writing {
-	struct objects *objects;
+struct names_write_writing {
+	struct dsos *dsos;
 	bool with_frame_tables;
-	VEC(struct entry) entries;
+	VEC(struct names_write_entry) entries;
 };
 
-/* One object's names, on their way to being packed. */
-struct body {
+/* One DSO's names, on their way to being packed. */
+struct names_write_body {
 	struct textset texts;
 	struct buffer out;
 };
 
-static void writing_release(struct writing *writing)
+static void names_write_writing_release(struct names_write_writing *writing)
 {
 	vec_for_each(entry, &writing->entries) {
 		vec_release(&entry->offsets);
@@ -36,7 +36,7 @@ static void writing_release(struct writing *writing)
 	vec_release(&writing->entries);
 }
 
-static void body_release(struct body *body)
+static void names_write_body_release(struct names_write_body *body)
 {
 	textset_release(&body->texts);
 	buffer_release(&body->out);
@@ -76,7 +76,7 @@ static void put_packed(struct buffer *out, const struct buffer *plain)
 	put_buffer(out, &packed);
 }
 
-static void put_reference(struct body *body, const char *text)
+static void put_reference(struct names_write_body *body, const char *text)
 {
 	uint32_t number = text ? textset_add(&body->texts, text, strlen(text)) : 0;
 
@@ -109,7 +109,7 @@ static void put_outline(struct buffer *out, const struct elf_file *file)
 	}
 }
 
-static void put_symbols(struct body *body, const struct entry *entry)
+static void put_symbols(struct names_write_body *body, const struct names_write_entry *entry)
 {
 	AUTO_VEC(struct symbol) symbols = { 0 };
 	uint64_t previous = 0;
@@ -117,7 +117,7 @@ static void put_symbols(struct body *body, const struct entry *entry)
 	vec_for_each(offset, &entry->offsets) {
 		struct symbol symbol;
 
-		if (object_symbol(entry->object, *offset, &symbol) &&
+		if (dso_symbol(entry->dso, *offset, &symbol) &&
 		    !(symbols.count && vec_last(&symbols).start == symbol.start))
 			body->out.failed |= !vec_push(&symbols, symbol);
 	}
@@ -130,16 +130,16 @@ static void put_symbols(struct body *body, const struct entry *entry)
 	}
 }
 
-static void put_addresses(struct body *body, const struct entry *entry, bool with_source)
+static void put_addresses(struct names_write_body *body, const struct names_write_entry *entry,
+			  bool with_source)
 {
 	uint64_t previous = 0;
 
 	buffer_varint(&body->out, entry->offsets.count);
 	vec_for_each(offset, &entry->offsets) {
 		struct source_frame frames[MAX_SOURCE_FRAMES];
-		size_t count = with_source
-				       ? object_source(entry->object, *offset, SOURCE_CALLS, frames)
-				       : 0;
+		size_t count =
+			with_source ? dso_source(entry->dso, *offset, SOURCE_CALLS, frames) : 0;
 
 		buffer_varint(&body->out, *offset - previous);
 		buffer_varint(&body->out, count);
@@ -152,7 +152,7 @@ static void put_addresses(struct body *body, const struct entry *entry, bool wit
 	}
 }
 
-static bool was_sampled(const struct entry *entry, const struct jit_piece *piece)
+static bool was_sampled(const struct names_write_entry *entry, const struct jit_piece *piece)
 {
 	size_t before = count_up_to(entry->offsets.items, entry->offsets.count, sizeof(uint64_t),
 				    piece->address + piece->size - 1);
@@ -160,7 +160,8 @@ static bool was_sampled(const struct entry *entry, const struct jit_piece *piece
 	return before && entry->offsets.items[before - 1] >= piece->address;
 }
 
-static void put_pieces(struct body *body, const struct entry *entry, const struct jit_code *code)
+static void put_pieces(struct names_write_body *body, const struct names_write_entry *entry,
+		       const struct jit_code *code)
 {
 	size_t count = 0;
 
@@ -183,51 +184,49 @@ static void put_pieces(struct body *body, const struct entry *entry, const struc
 	}
 }
 
-static uint64_t source_flags(const struct object *object)
+static uint64_t source_flags(const struct dso *dso)
 {
-	struct debug_gaps gaps = debug_info_gaps(object->source);
+	struct debug_gaps gaps = debug_info_gaps(dso->source);
 	bool partial = gaps.missing_file || gaps.damaged || gaps.no_memory ||
-		       elf_file_trouble(object->source_file);
+		       elf_file_trouble(dso->source_file);
 
 	return STORED_HAS_SOURCE | (partial ? STORED_SOURCE_PARTIAL : 0);
 }
 
 /* Returns the entry's flags. */
-static uint64_t fill_body(struct body *body, const struct entry *entry)
+static uint64_t fill_body(struct names_write_body *body, const struct names_write_entry *entry)
 {
-	struct object *object = entry->object;
+	struct dso *dso = entry->dso;
 
-	if (object->jit) {
-		const struct jit_names *jit = jit_names_of(object);
+	if (dso->jit) {
+		const struct jit_names *jit = jit_names_of(dso);
 
 		put_pieces(body, entry, &jit->listed);
 		put_pieces(body, entry, &jit->dumped);
 		return (jit->listed.pieces.count || jit->dumped.pieces.count ? STORED_HAD_FILE
 									     : 0) |
-		       (jit->dump.path && system_has(&object->owner->system, "/proc/%d",
-						     jit->dump.pid)
+		       (jit->dump.path && system_has(&dso->owner->system, "/proc/%d", jit->dump.pid)
 				? STORED_DUMP_UNFINISHED
 				: 0);
 	}
 
 	/* The kernel's debug information is too large to read while the user waits. */
-	struct elf_file *file = object_real_file(object);
-	bool with_source = file && object_debug_info(object);
+	struct elf_file *file = dso_real_file(dso);
+	bool with_source = file && dso_debug_info(dso);
 	put_outline(&body->out, file);
 	put_symbols(body, entry);
 	put_addresses(body, entry, with_source);
-	return (with_source ? source_flags(object) : 0) | (file ? STORED_HAD_FILE : 0) |
-	       ((file && object->has_symtab) || (object_in_kernel(object) && object->table)
-			? STORED_HAS_SYMTAB
-			: 0);
+	return (with_source ? source_flags(dso) : 0) | (file ? STORED_HAD_FILE : 0) |
+	       ((file && dso->has_symtab) || (dso_in_kernel(dso) && dso->table) ? STORED_HAS_SYMTAB
+										: 0);
 }
 
-static void put_frame_tables(struct buffer *out, struct object *object)
+static void put_frame_tables(struct buffer *out, struct dso *dso)
 {
 	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
 		struct cfi_source source = { 0 };
 
-		object_cfi_source(object, kind, &source);
+		dso_cfi_source(dso, kind, &source);
 		buffer_varint(out, source.frames_address);
 		put_bytes(out, source.frames.data, source.frames.size);
 		buffer_varint(out, source.index_address);
@@ -235,9 +234,9 @@ static void put_frame_tables(struct buffer *out, struct object *object)
 	}
 }
 
-static void put_code(struct buffer *out, const struct entry *entry)
+static void put_code(struct buffer *out, const struct names_write_entry *entry)
 {
-	const struct elf_file *file = object_real_file(entry->object);
+	const struct elf_file *file = dso_real_file(entry->dso);
 	size_t sections = MIN(elf_file_section_count(file), MOST_STORED_SECTIONS);
 	SCOPED(excerpts) excerpts = { 0 };
 	uint64_t previous = 0;
@@ -260,7 +259,7 @@ static void put_code(struct buffer *out, const struct entry *entry)
 	}
 }
 
-static void put_key(struct buffer *out, const struct object_key *key)
+static void put_key(struct buffer *out, const struct dso_key *key)
 {
 	buffer_varint(out, key->kind);
 	buffer_terminated_text(out, key->path);
@@ -272,10 +271,10 @@ static void put_key(struct buffer *out, const struct object_key *key)
 static struct error *write_entry(void *context, size_t item,
 				 unsigned worker __attribute__((unused)))
 {
-	const struct writing *writing = context;
-	struct entry *entry = &writing->entries.items[item];
-	struct object *object = entry->object;
-	SCOPED(body) body = { 0 };
+	const struct names_write_writing *writing = context;
+	struct names_write_entry *entry = &writing->entries.items[item];
+	struct dso *dso = entry->dso;
+	SCOPED(names_write_body) body = { 0 };
 	SCOPED(buffer) names = { 0 };
 	SCOPED(buffer) tables = { 0 };
 	struct build_id_record identity;
@@ -287,17 +286,17 @@ static struct error *write_entry(void *context, size_t item,
 		vec_for_each(text, &body.texts.texts)
 			buffer_terminated_text(&names, text->text);
 		put_buffer(&names, &body.out);
-		if (writing->with_frame_tables && object_real_file(object)) {
-			put_frame_tables(&tables, object);
+		if (writing->with_frame_tables && dso_real_file(dso)) {
+			put_frame_tables(&tables, dso);
 			put_code(&tables, entry);
 		}
 	}
-	object_build_id(object, &identity);
-	put_key(&entry->bytes, &object->key);
-	buffer_varint(&entry->bytes, object->since);
+	dso_build_id(dso, &identity);
+	put_key(&entry->bytes, &dso->key);
+	buffer_varint(&entry->bytes, dso->since);
 	put_bytes(&entry->bytes, identity.build_id.bytes, identity.build_id.size);
 	buffer_varint(&entry->bytes, flags);
-	buffer_terminated_text(&entry->bytes, object->trouble ?: "");
+	buffer_terminated_text(&entry->bytes, dso->trouble ?: "");
 	put_packed(&entry->bytes, &names);
 	put_packed(&entry->bytes, &tables);
 	return NULL;
@@ -306,28 +305,28 @@ static struct error *write_entry(void *context, size_t item,
 static struct error *prepare_entry(void *context, size_t item,
 				   unsigned worker __attribute__((unused)))
 {
-	struct entry *entry = &((struct writing *)context)->entries.items[item];
-	struct object *object = entry->object;
+	struct names_write_entry *entry =
+		&((struct names_write_writing *)context)->entries.items[item];
+	struct dso *dso = entry->dso;
 
 	TRY_ALLOC(sort_distinct_words(entry->offsets.items, &entry->offsets.count));
-	if (entry->offsets.count && object->owner->origin.live)
-		object_check_file(object);
+	if (entry->offsets.count && dso->owner->origin.live)
+		dso_check_file(dso);
 	return NULL;
 }
 
-static struct error *plan_entries(struct writing *writing, const struct sampled_address *addresses,
-				  size_t count)
+static struct error *plan_entries(struct names_write_writing *writing,
+				  const struct sampled_address *addresses, size_t count)
 {
-	vec_for_each(object, &writing->objects->all)
-		TRY_ALLOC(vec_push(&writing->entries, (struct entry){ .object = *object }));
+	vec_for_each(dso, &writing->dsos->all)
+		TRY_ALLOC(vec_push(&writing->entries, (struct names_write_entry){ .dso = *dso }));
 	for (size_t i = 0; i < count && writing->entries.items; i++) {
-		const struct object *object = addresses[i].object;
+		const struct dso *dso = addresses[i].dso;
 
-		if (!object || object->key.kind == OBJECT_NAMELESS ||
-		    object->key.kind == OBJECT_KSYMBOL)
+		if (!dso || dso->key.kind == DSO_NAMELESS || dso->key.kind == DSO_KSYMBOL)
 			continue;
-		for (; object; object = object->jit ? object->jit->parent : NULL)
-			TRY_ALLOC(vec_push(&writing->entries.items[object->number].offsets,
+		for (; dso; dso = dso->jit ? dso->jit->parent : NULL)
+			TRY_ALLOC(vec_push(&writing->entries.items[dso->number].offsets,
 					   addresses[i].offset));
 	}
 	return NULL;
@@ -336,16 +335,17 @@ static struct error *plan_entries(struct writing *writing, const struct sampled_
 /* The kernel comes last: its list may still be on its way. */
 static struct error *write_in_turn(void *context, size_t item, unsigned worker)
 {
-	const struct writing *writing = context;
+	const struct names_write_writing *writing = context;
 
 	return write_entry(context, writing->entries.count - 1 - item, worker);
 }
 
-struct error *names_section_write(struct objects *objects, const struct sampled_address *addresses,
+struct error *names_section_write(struct dsos *dsos, const struct sampled_address *addresses,
 				  size_t count, bool with_frame_tables, struct pool *pool,
 				  struct buffer *out)
 {
-	SCOPED(writing) writing = { .objects = objects, .with_frame_tables = with_frame_tables };
+	SCOPED(names_write_writing)
+	writing = { .dsos = dsos, .with_frame_tables = with_frame_tables };
 
 	TRY(plan_entries(&writing, addresses, count));
 	TRY(pool_run(pool, writing.entries.count, prepare_entry, &writing));

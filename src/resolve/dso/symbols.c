@@ -1,4 +1,4 @@
-/* The symbol at an offset: from the names section, or else from the object's own tables. */
+/* The symbol at an offset: from the names section, or else from the DSO's own tables. */
 #include "object/elf/symbols.h"
 #include "object/common/inflate.h"
 #include "object/elf/plt.h"
@@ -18,29 +18,29 @@ static struct error *open_mini_debug_file(struct elf_file *file, struct elf_file
 }
 
 /* The file that has the symbols which stripping removes, or NULL. */
-static struct elf_file *file_with_all_symbols(struct object *object, struct elf_file *file)
+static struct elf_file *file_with_all_symbols(struct dso *dso, struct elf_file *file)
 {
 	if (elf_has_local_functions(file))
 		return file;
 
-	struct elf_file *debug = object_debug_file(object);
+	struct elf_file *debug = dso_debug_file(dso);
 	if (debug && elf_has_symtab(debug))
 		return debug;
-	object_fails(object, open_mini_debug_file(file, &object->mini_debug_file));
-	return object->mini_debug_file;
+	dso_fails(dso, open_mini_debug_file(file, &dso->mini_debug_file));
+	return dso->mini_debug_file;
 }
 
-static struct error *read_elf_symbols(struct object *object, struct elf_file *file)
+static struct error *read_elf_symbols(struct dso *dso, struct elf_file *file)
 {
-	struct elf_file *full = file_with_all_symbols(object, file);
+	struct elf_file *full = file_with_all_symbols(dso, file);
 
-	object->has_symtab = full;
+	dso->has_symtab = full;
 	if (full && full != file)
-		TRY(elf_symbols_add(&object->symbols, full, SHT_SYMTAB, file));
-	TRY(elf_symbols_add(&object->symbols, file, SHT_SYMTAB, file));
-	TRY(elf_symbols_add(&object->symbols, file, SHT_DYNSYM, file));
-	TRY(symtab_finish(&object->symbols));
-	object->table = &object->symbols;
+		TRY(elf_symbols_add(&dso->symbols, full, SHT_SYMTAB, file));
+	TRY(elf_symbols_add(&dso->symbols, file, SHT_SYMTAB, file));
+	TRY(elf_symbols_add(&dso->symbols, file, SHT_DYNSYM, file));
+	TRY(symtab_finish(&dso->symbols));
+	dso->table = &dso->symbols;
 	return NULL;
 }
 
@@ -53,82 +53,79 @@ static bool take_symbol(const struct symtab_entry *entry, uint64_t address, uint
 	return entry;
 }
 
-static bool elf_symbol(struct object *object, uint64_t offset, struct symbol *out)
+static bool elf_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
-	struct elf_file *file = object_real_file(object);
+	struct elf_file *file = dso_real_file(dso);
 	uint64_t address;
 
 	if (!file)
 		return false;
-	if (once_begin(&object->symbols_read)) {
-		object_fails(object, read_elf_symbols(object, file));
-		object->stub_span = plt_span(file);
-		once_end(&object->symbols_read);
+	if (once_begin(&dso->symbols_read)) {
+		dso_fails(dso, read_elf_symbols(dso, file));
+		dso->stub_span = plt_span(file);
+		once_end(&dso->symbols_read);
 	}
-	if (!object->table || !elf_file_address_of(file, offset, &address))
+	if (!dso->table || !elf_file_address_of(file, offset, &address))
 		return false;
-	if (take_symbol(symtab_find(object->table, address), address, offset, out))
+	if (take_symbol(symtab_find(dso->table, address), address, offset, out))
 		return true;
-	if (address < object->stub_span.start || address >= object->stub_span.end)
+	if (address < dso->stub_span.start || address >= dso->stub_span.end)
 		return false;
-	if (once_begin(&object->stubs_read)) {
-		object_fails(object, plt_read(file, object->table, &object->stubs));
-		once_end(&object->stubs_read);
+	if (once_begin(&dso->stubs_read)) {
+		dso_fails(dso, plt_read(file, dso->table, &dso->stubs));
+		once_end(&dso->stubs_read);
 	}
-	return take_symbol(symtab_find(&object->stubs, address), address, offset, out);
+	return take_symbol(symtab_find(&dso->stubs, address), address, offset, out);
 }
 
-static bool kernel_symbol(struct object *object, uint64_t offset, struct symbol *out)
+static bool kernel_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
-	if (once_begin(&object->symbols_read)) {
-		kernel_find_table(object);
-		once_end(&object->symbols_read);
+	if (once_begin(&dso->symbols_read)) {
+		kernel_find_table(dso);
+		once_end(&dso->symbols_read);
 	}
 
-	uint64_t address = offset + object->shift;
-	return object->table &&
-	       take_symbol(symtab_find(object->table, address), address, offset, out);
+	uint64_t address = offset + dso->shift;
+	return dso->table && take_symbol(symtab_find(dso->table, address), address, offset, out);
 }
 
 /* What the user names on the command line goes before what the recording carries. */
-static const struct stored_names *preferred_names(struct object *object)
+static const struct stored_names *preferred_names(struct dso *dso)
 {
-	const struct name_sources *sources = &object->owner->sources;
+	const struct symbol_sources *sources = &dso->owner->sources;
 
-	if (object_in_guest(object))
-		return kernel_guest_symbols(object) || kernel_given_vmlinux(object)
+	if (dso_in_guest(dso))
+		return kernel_guest_symbols(dso) || kernel_given_vmlinux(dso)
 			       ? NULL
-			       : stored_names_of(object);
-	if (object_in_kernel(object) &&
-	    (sources->kallsyms || (sources->vmlinux && object->key.kind == OBJECT_KERNEL)))
+			       : stored_names_of(dso);
+	if (dso_in_kernel(dso) &&
+	    (sources->kallsyms || (sources->vmlinux && dso->key.kind == DSO_KERNEL)))
 		return NULL;
-	return stored_names_of(object);
+	return stored_names_of(dso);
 }
 
-static bool find_symbol(struct object *object, uint64_t offset, struct symbol *out)
+static bool find_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
-	if (object->jit)
-		return jit_symbol(object, offset, out);
-	if (object->key.kind == OBJECT_KSYMBOL) {
-		*out = (struct symbol){ object->path, 0, object->key.size };
+	if (dso->jit)
+		return jit_symbol(dso, offset, out);
+	if (dso->key.kind == DSO_KSYMBOL) {
+		*out = (struct symbol){ dso->path, 0, dso->key.size };
 		return offset < out->size;
 	}
 
-	const struct stored_names *stored = preferred_names(object);
+	const struct stored_names *stored = preferred_names(dso);
 	if (stored && take_symbol(symtab_find(&stored->symbols, offset), offset, offset, out))
 		return true;
 	/* Otherwise debug files may have been installed since. */
-	if (stored && (object->stored->flags & STORED_HAS_SYMTAB) &&
-	    stored_address_at(stored, offset))
+	if (stored && (dso->stored->flags & STORED_HAS_SYMTAB) && stored_address_at(stored, offset))
 		return false;
-	return object_in_kernel(object) ? kernel_symbol(object, offset, out)
-					: elf_symbol(object, offset, out);
+	return dso_in_kernel(dso) ? kernel_symbol(dso, offset, out) : elf_symbol(dso, offset, out);
 }
 
-bool object_symbol(struct object *object, uint64_t offset, struct symbol *out)
+bool dso_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
-	if (find_symbol(object, offset, out))
+	if (find_symbol(dso, offset, out))
 		return true;
-	atomic_store_explicit(&object->missed, true, memory_order_relaxed);
+	atomic_store_explicit(&dso->missed, true, memory_order_relaxed);
 	return false;
 }

@@ -1,16 +1,17 @@
-/* Follows mmap, comm, fork and ksymbol records, from a file or from live rings, into a timeline. */
+/* Follows mmap, comm, fork and ksymbol records, from a file or from live rings, into a map history.
+ */
 #pragma once
 
 #include "maps/map_history.h"
 #include "resolve/dso/dsos.h"
 
 struct tracker {
-	struct timeline *timeline;
-	struct objects *objects;
+	struct map_history *maps;
+	struct dsos *dsos;
 	uint64_t damaged; /* records that were too short for their fields */
 };
 
-struct error *tracker_init(struct tracker *tracker, const struct name_sources *sources,
+struct error *tracker_init(struct tracker *tracker, const struct symbol_sources *sources,
 			   const struct recording_origin *origin);
 void tracker_release(struct tracker *tracker);
 

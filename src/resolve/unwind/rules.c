@@ -8,12 +8,12 @@
 enum { ENTRY_CODE_BYTES = 96 };
 
 /* A file for another processor, such as this process's vdso for a 32-bit one, is no use. */
-static struct elf_file *usable_file(const struct frame_layout *layout, struct object *object)
+static struct elf_file *usable_file(const struct frame_layout *layout, struct dso *dso)
 {
 	static const uint16_t machines[] = {
 		[ARCH_X86_64] = EM_X86_64, [ARCH_I386] = EM_386, [ARCH_ARM64] = EM_AARCH64
 	};
-	struct elf_file *file = object_file(object);
+	struct elf_file *file = dso_file(dso);
 	const struct elf_facts *facts = file ? elf_file_facts(file) : NULL;
 
 	if (!facts || facts->machine != machines[layout->arch] ||
@@ -22,15 +22,14 @@ static struct elf_file *usable_file(const struct frame_layout *layout, struct ob
 	return file;
 }
 
-static bool find_row(const struct frame_layout *layout, struct object *object,
+static bool find_row(const struct frame_layout *layout, struct dso *dso,
 		     const struct elf_file *file, uint64_t address, struct cfi_row *out)
 {
-	bool found =
-		object_find_cfi(object, address, out) || code_stub_row(layout, file, address, out);
+	bool found = dso_find_cfi(dso, address, out) || code_stub_row(layout, file, address, out);
 
 	/* A handler returns to a first byte, and not all rules reach back to the one before it. */
 	if (!found)
-		found = object_find_cfi(object, address + 1, out) && out->signal_frame;
+		found = dso_find_cfi(dso, address + 1, out) && out->signal_frame;
 	/* Some arm64 kernels describe their signal return too loosely: the code goes first. */
 	if ((!found || (out->signal_frame && layout->arch == ARCH_ARM64)) &&
 	    code_is_signal_return(layout, file, address)) {
@@ -80,9 +79,9 @@ static enum rule_kind compact(const struct frame_layout *layout, const struct cf
  * Go, and runtimes with no tables at all, start a thread with a null frame pointer and keep the
  * chain from there on. In other code the register may merely not have been used yet.
  */
-static bool relies_on_frame_pointers(struct object *object, const struct elf_file *file)
+static bool relies_on_frame_pointers(struct dso *dso, const struct elf_file *file)
 {
-	return !object_cfi(object, CFI_EH_FRAME) || elf_file_find_section(file, ".go.buildinfo");
+	return !dso_cfi(dso, CFI_EH_FRAME) || elf_file_find_section(file, ".go.buildinfo");
 }
 
 const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct mapping *mapping,
@@ -91,48 +90,48 @@ const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct m
 	/* These two are not kept: JIT code moves, and a live process may yet lead to the file. */
 	static const struct unwind_rule generated = { .kind = RULE_NONE };
 	static const struct unwind_rule no_file = { .kind = RULE_NO_FILE };
-	struct object *object = mapping->object;
+	struct dso *dso = mapping->dso;
 	uint64_t offset = address - mapping->bias, link_address;
 	struct cfi_row row;
 
 	if (mapping->generated)
 		return &generated;
 
-	struct elf_file *file = usable_file(rules->layout, object);
+	struct elf_file *file = usable_file(rules->layout, dso);
 	if (!file)
 		return &no_file;
-	*slot = (struct unwind_rule){ .object = object, .offset = offset, .kind = RULE_NONE };
+	*slot = (struct unwind_rule){ .dso = dso, .offset = offset, .kind = RULE_NONE };
 	if (!elf_file_address_of(file, offset, &link_address))
 		return slot;
 
 	uint64_t entry = elf_file_facts(file)->entry;
-	if (find_row(rules->layout, object, file, link_address, &row)) {
+	if (find_row(rules->layout, dso, file, link_address, &row)) {
 		slot->kind = compact(rules->layout, &row, slot);
 		slot->in_entry = entry && row.start == entry;
 	} else {
 		slot->in_entry = entry && link_address - entry < ENTRY_CODE_BYTES &&
-				 !object_find_cfi(object, entry, &row);
-		slot->may_end_chain = relies_on_frame_pointers(object, file);
-		slot->before_function = object_find_cfi(object, link_address + 1, &row) &&
-					row.start == link_address + 1;
+				 !dso_find_cfi(dso, entry, &row);
+		slot->may_end_chain = relies_on_frame_pointers(dso, file);
+		slot->before_function =
+			dso_find_cfi(dso, link_address + 1, &row) && row.start == link_address + 1;
 	}
 	return slot;
 }
 
-const struct cfi_row *rules_row(struct unwind_rules *rules, struct object *object, uint64_t offset)
+const struct cfi_row *rules_row(struct unwind_rules *rules, struct dso *dso, uint64_t offset)
 {
-	struct cached_row *slot = &rules->rows[rules_hash(object, offset) % CACHED_ROWS];
+	struct cached_row *slot = &rules->rows[rules_hash(dso, offset) % CACHED_ROWS];
 	uint64_t address;
 
-	if (slot->object == object && slot->offset == offset)
+	if (slot->dso == dso && slot->offset == offset)
 		return &slot->row;
 
-	struct elf_file *file = usable_file(rules->layout, object);
-	slot->object = NULL;
+	struct elf_file *file = usable_file(rules->layout, dso);
+	slot->dso = NULL;
 	if (!file || !elf_file_address_of(file, offset, &address) ||
-	    !find_row(rules->layout, object, file, address, &slot->row))
+	    !find_row(rules->layout, dso, file, address, &slot->row))
 		return NULL;
-	slot->object = object;
+	slot->dso = dso;
 	slot->offset = offset;
 	return &slot->row;
 }

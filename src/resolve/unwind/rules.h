@@ -14,7 +14,7 @@ enum rule_kind {
 };
 
 struct unwind_rule {
-	struct object *object;
+	struct dso *dso;
 	uint64_t offset;
 	int32_t cfa_offset;
 	/* Where these two are saved, from the CFA; 0 if they are still in their registers. */
@@ -26,7 +26,7 @@ struct unwind_rule {
 };
 
 struct cached_row {
-	struct object *object;
+	struct dso *dso;
 	uint64_t offset;
 	struct cfi_row row;
 };
@@ -44,21 +44,20 @@ struct unwind_rules {
 const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct mapping *mapping,
 				      uint64_t address, struct unwind_rule *slot);
 /* NULL if there is none. */
-const struct cfi_row *rules_row(struct unwind_rules *rules, struct object *object, uint64_t offset);
+const struct cfi_row *rules_row(struct unwind_rules *rules, struct dso *dso, uint64_t offset);
 
-static inline uint64_t rules_hash(const struct object *object, uint64_t offset)
+static inline uint64_t rules_hash(const struct dso *dso, uint64_t offset)
 {
-	return ((offset + (uintptr_t)object) * UINT64_C(0x9e3779b97f4a7c15)) >> 40;
+	return ((offset + (uintptr_t)dso) * UINT64_C(0x9e3779b97f4a7c15)) >> 40;
 }
 
 static inline const struct unwind_rule *rules_find(struct unwind_rules *rules,
 						   const struct mapping *mapping, uint64_t address)
 {
 	uint64_t offset = address - mapping->bias;
-	struct unwind_rule *slot =
-		&rules->rules[rules_hash(mapping->object, offset) % CACHED_RULES];
+	struct unwind_rule *slot = &rules->rules[rules_hash(mapping->dso, offset) % CACHED_RULES];
 
-	if (LIKELY(slot->object == mapping->object && slot->offset == offset))
+	if (LIKELY(slot->dso == mapping->dso && slot->offset == offset))
 		return slot;
 	return rules_learn(rules, mapping, address, slot);
 }

@@ -95,7 +95,7 @@ static struct error *add_unwound(struct stack *stack, const struct stack_source 
 
 	struct unwound found = { .addresses = stack->unwound,
 				 .capacity = MIN(max_depth, MAX_UNWOUND_FRAMES) };
-	unwind(stack->unwinder, source->moment->user, source->attr->user_regs, source->tail,
+	unwind(stack->unwinder, source->snapshot->user, source->attr->user_regs, source->tail,
 	       &found);
 	if (!found.count)
 		return NULL;

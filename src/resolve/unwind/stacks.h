@@ -28,7 +28,7 @@ struct stack_source {
 	const struct sample *sample;
 	const struct sample_tail *tail;
 	struct cursor deferred_chain; /* u64 user addresses that came in a later record */
-	const struct moment *moment;
+	const struct thread_snapshot *snapshot;
 	uint32_t branch_depth; /* how many branch records the processor has */
 };
 

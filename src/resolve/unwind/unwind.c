@@ -68,7 +68,7 @@ static bool read_registers(struct flavour *flavour, uint64_t regs_mask, struct c
 }
 
 /* A quick walk nearly always does. It is repeated if it lacked a register, or guessed wrong. */
-static enum stack_end walk_with_retries(struct walk *start, struct walk *walk)
+static enum stack_end walk_with_retries(struct unwind_walk *start, struct unwind_walk *walk)
 {
 	for (;;) {
 		*walk = *start;
@@ -86,18 +86,18 @@ static enum stack_end walk_with_retries(struct walk *start, struct walk *walk)
 	}
 }
 
-void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_mask,
+void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t regs_mask,
 	    const struct sample_tail *sample, struct unwound *out)
 {
 	struct flavour *flavour = &unwinder->flavours[sample->user_abi == REGS_ABI_32];
 	const struct frame_layout *layout = flavour->rules.layout;
-	struct walk walk, start = { .layout = layout,
-				    .rules = &flavour->rules,
-				    .space = space,
-				    .stack.bytes = sample->user_stack,
-				    .stack_filled = sample->user_stack_filled,
-				    .out = out,
-				    .may_guess = true };
+	struct unwind_walk walk, start = { .layout = layout,
+					   .rules = &flavour->rules,
+					   .space = space,
+					   .stack.bytes = sample->user_stack,
+					   .stack_filled = sample->user_stack_filled,
+					   .out = out,
+					   .may_guess = true };
 
 	out->count = 0;
 	out->end = sample->user_abi == REGS_ABI_NONE ? STACK_WHOLE : STACK_CUT_NO_RULE;

@@ -28,5 +28,5 @@ struct unwound {
  * Where the copy runs out and the sample also has the kernel's chain of user frame pointers, that
  * chain is followed for as long as it is known to be right.
  */
-void unwind(struct unwinder *unwinder, const struct space *space, uint64_t regs_mask,
+void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t regs_mask,
 	    const struct sample_tail *sample, struct unwound *out);

@@ -17,14 +17,14 @@ static inline bool holds(const struct mapping *mapping, uint64_t address)
 }
 
 /* Makes the mapping at `address` current. A stack mostly goes to and fro between two. */
-static inline bool enter_mapping(struct walk *walk, uint64_t address)
+static inline bool enter_mapping(struct unwind_walk *walk, uint64_t address)
 {
 	if (LIKELY(holds(walk->mapping, address)))
 		return true;
 
 	const struct mapping *found = holds(walk->former_mapping, address)
 					      ? walk->former_mapping
-					      : space_find(walk->space, address);
+					      : addr_space_find(walk->space, address);
 	if (!found)
 		return false;
 	walk->former_mapping = walk->mapping;
@@ -36,7 +36,7 @@ static inline bool enter_mapping(struct walk *walk, uint64_t address)
  * On arm64 a return address may be signed, in the bits that the kernel's addresses do not use. A
  * recording does not say which those are, so the widths that Linux offers are tried in turn.
  */
-static bool enter_signed(struct walk *walk, uint64_t *address)
+static bool enter_signed(struct unwind_walk *walk, uint64_t *address)
 {
 	static const uint8_t widths[] = { 52, 48, 47, 42, 39, 36 };
 
@@ -49,22 +49,22 @@ static bool enter_signed(struct walk *walk, uint64_t *address)
 }
 
 /* Whether a return address leads into mapped code, whose mapping then becomes current. */
-static inline bool enter_caller(struct walk *walk, uint64_t *address)
+static inline bool enter_caller(struct unwind_walk *walk, uint64_t *address)
 {
 	return LIKELY(enter_mapping(walk, *address - 1)) || enter_signed(walk, address);
 }
 
-static inline bool read_word(const struct walk *walk, uint64_t address, uint64_t *out)
+static inline bool read_word(const struct unwind_walk *walk, uint64_t address, uint64_t *out)
 {
 	return stack_copy_read(&walk->stack, address, walk->layout->word_size, out);
 }
 
-static inline uint64_t current_address(const struct walk *walk)
+static inline uint64_t current_address(const struct unwind_walk *walk)
 {
 	return walk->registers.values[walk->layout->pc] - !walk->interrupted;
 }
 
-static inline const struct unwind_rule *current_rule(struct walk *walk)
+static inline const struct unwind_rule *current_rule(struct unwind_walk *walk)
 {
 	static const struct unwind_rule unmapped = { .kind = RULE_NO_FILE };
 
@@ -73,7 +73,7 @@ static inline const struct unwind_rule *current_rule(struct walk *walk)
 }
 
 /* A caller's frame lies above its callee's. Only an innermost function can do without one. */
-static inline bool rises(const struct walk *walk, uint64_t sp)
+static inline bool rises(const struct unwind_walk *walk, uint64_t sp)
 {
 	unsigned number = walk->layout->sp;
 
@@ -82,7 +82,7 @@ static inline bool rises(const struct walk *walk, uint64_t sp)
 }
 
 /* An arm64 frame record may lie anywhere in its frame: a step by one leaves the sp unknown. */
-static void infer_sp(struct walk *walk, const struct unwind_rule *rule)
+static void infer_sp(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	struct frame_registers *registers = &walk->registers;
 
@@ -92,7 +92,8 @@ static void infer_sp(struct walk *walk, const struct unwind_rule *rule)
 				  (uint64_t)rule->cfa_offset);
 }
 
-static inline enum step_result step_compactly(struct walk *walk, const struct unwind_rule *rule)
+static inline enum step_result step_compactly(struct unwind_walk *walk,
+					      const struct unwind_rule *rule)
 {
 	const struct frame_layout *layout = walk->layout;
 	struct frame_registers *registers = &walk->registers;
@@ -126,7 +127,7 @@ static inline enum step_result step_compactly(struct walk *walk, const struct un
 	return STEP_DONE;
 }
 
-static enum step_result step_by_row(struct walk *walk, const struct cfi_row *row)
+static enum step_result step_by_row(struct unwind_walk *walk, const struct cfi_row *row)
 {
 	struct frame_context context = { walk->layout, &walk->stack, &walk->registers };
 	struct frame_registers caller = { 0 };
@@ -148,7 +149,7 @@ static enum step_result step_by_row(struct walk *walk, const struct cfi_row *row
 }
 
 /* A frame record is the caller's frame pointer, then the return address. */
-static enum step_result step_by_record(struct walk *walk)
+static enum step_result step_by_record(struct unwind_walk *walk)
 {
 	const struct frame_layout *layout = walk->layout;
 	struct frame_registers *registers = &walk->registers;
@@ -173,7 +174,8 @@ static enum step_result step_by_record(struct walk *walk)
 }
 
 /* Whether the instruction before `address`, in `caller`, can have called the current function. */
-static bool may_have_called(struct walk *walk, const struct mapping *caller, uint64_t address)
+static bool may_have_called(struct unwind_walk *walk, const struct mapping *caller,
+			    uint64_t address)
 {
 	const struct mapping *callee = walk->mapping;
 	uint64_t link_address, target, inside;
@@ -181,7 +183,7 @@ static bool may_have_called(struct walk *walk, const struct mapping *caller, uin
 	if (rules_find(walk->rules, caller, address - 1)->kind >= RULE_NONE)
 		return false;
 
-	const struct elf_file *file = object_file(caller->object);
+	const struct elf_file *file = dso_file(caller->dso);
 	if (!elf_file_address_of(file, address - 1 - caller->bias, &link_address))
 		return false;
 
@@ -191,14 +193,14 @@ static bool may_have_called(struct walk *walk, const struct mapping *caller, uin
 	if (!callee || callee->generated)
 		return false;
 	/* A stub passes a call on without making a frame. */
-	if (callee->object != caller->object)
+	if (callee->dso != caller->dso)
 		return plt_section_at(file, target);
 	return elf_file_address_of(file, current_address(walk) - callee->bias, &inside) &&
 	       inside - target < LONGEST_BARE_FUNCTION;
 }
 
 /* Stubs and short assembly routines make no frame: the return address is as the call left it. */
-static bool step_without_frame(struct walk *walk)
+static bool step_without_frame(struct unwind_walk *walk)
 {
 	const struct frame_layout *layout = walk->layout;
 	struct frame_registers *registers = &walk->registers;
@@ -208,7 +210,7 @@ static bool step_without_frame(struct walk *walk)
 	if (on_stack ? !read_word(walk, sp, &pc) : !frame_knows(registers, layout->link))
 		return false;
 
-	const struct mapping *caller = space_find(walk->space, pc - 1);
+	const struct mapping *caller = addr_space_find(walk->space, pc - 1);
 	if (!caller || !may_have_called(walk, caller, pc))
 		return false;
 	registers->known &= layout->preserved;
@@ -223,7 +225,7 @@ static bool step_without_frame(struct walk *walk)
  * On arm64, handlers return through the vdso, which another machine does not have. The kernel's
  * signal frame can be told by the header of its floating-point registers.
  */
-static bool is_at_arm64_signal_frame(const struct walk *walk)
+static bool is_at_arm64_signal_frame(const struct unwind_walk *walk)
 {
 	enum { HEADER_AT = 592 };
 	const uint64_t size_and_magic = UINT64_C(0x21046508001);
@@ -239,7 +241,7 @@ static bool is_at_arm64_signal_frame(const struct walk *walk)
  * With -X perf, Python calls its interpreter through a generated trampoline for each function. On
  * x86-64 that pushes one word, which up to 3.13 is no frame pointer. It is told by its callee.
  */
-static bool is_in_python_trampoline(const struct walk *walk)
+static bool is_in_python_trampoline(const struct unwind_walk *walk)
 {
 	const struct frame_layout *layout = walk->layout;
 	const struct frame_registers *registers = &walk->registers;
@@ -255,12 +257,12 @@ static bool is_in_python_trampoline(const struct walk *walk)
 	uint64_t address = walk->out->addresses[depth] - (depth > 0);
 	/* The file's name goes first: other runtimes' symbols need not be read while recording. */
 	return holds(callee, address) && !callee->generated &&
-	       strstr(object_short_name(callee->object), "python") &&
-	       object_symbol(callee->object, address - callee->bias, &symbol) &&
+	       strstr(dso_short_name(callee->dso), "python") &&
+	       dso_symbol(callee->dso, address - callee->bias, &symbol) &&
 	       text_starts(symbol.name, "_PyEval_EvalFrameDefault");
 }
 
-static enum step_result step_without_rule(struct walk *walk, const struct unwind_rule *rule)
+static enum step_result step_without_rule(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	static const struct unwind_rule trampoline = { .kind = RULE_FROM_SP,
 						       .cfa_offset = 16,
@@ -282,7 +284,7 @@ static enum step_result step_without_rule(struct walk *walk, const struct unwind
 	return step_by_record(walk);
 }
 
-static inline enum step_result step(struct walk *walk, const struct unwind_rule *rule)
+static inline enum step_result step(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	if (UNLIKELY(rule->kind >= RULE_NONE))
 		return step_without_rule(walk, rule);
@@ -290,7 +292,7 @@ static inline enum step_result step(struct walk *walk, const struct unwind_rule 
 		infer_sp(walk, rule);
 	walk->fp_from_record = false;
 	if (UNLIKELY(rule->kind == RULE_ROW || walk->thorough))
-		return step_by_row(walk, rules_row(walk->rules, rule->object, rule->offset));
+		return step_by_row(walk, rules_row(walk->rules, rule->dso, rule->offset));
 	return step_compactly(walk, rule);
 }
 
@@ -303,16 +305,16 @@ static inline bool add_frame(struct unwound *out, uint64_t address)
 }
 
 /* Threads that start without rules, such as Go's, do so with a frame pointer of zero. */
-static inline bool is_outermost(const struct walk *walk, const struct unwind_rule *rule)
+static inline bool is_outermost(const struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	return rule->kind == RULE_OUTERMOST || (rule->may_end_chain && walk->fp_from_record &&
 						!walk->registers.values[walk->layout->fp]);
 }
 
 /* makecontext and its like start a stack with a return address that no call has left there. */
-static bool is_planted(const struct walk *walk, const struct unwind_rule *rule)
+static bool is_planted(const struct unwind_walk *walk, const struct unwind_rule *rule)
 {
-	const struct elf_file *file = object_file(rule->object);
+	const struct elf_file *file = dso_file(rule->dso);
 	uint64_t address, target;
 
 	return !walk->interrupted && elf_file_address_of(file, rule->offset, &address) &&
@@ -321,20 +323,20 @@ static bool is_planted(const struct walk *walk, const struct unwind_rule *rule)
 }
 
 /* No copy that starts where this one does could reach the current frame. */
-static bool is_on_other_stack(const struct walk *walk)
+static bool is_on_other_stack(const struct unwind_walk *walk)
 {
 	return walk->registers.values[walk->layout->sp] - walk->stack.start > LARGEST_STACK;
 }
 
 /* Makes the mapping of the frame that a step has reached current. */
-static inline bool arrive(struct walk *walk)
+static inline bool arrive(struct unwind_walk *walk)
 {
 	uint64_t *pc = &walk->registers.values[walk->layout->pc];
 
 	return UNLIKELY(walk->interrupted) ? enter_mapping(walk, *pc) : enter_caller(walk, pc);
 }
 
-enum stack_end walk_stack(struct walk *walk)
+enum stack_end walk_stack(struct unwind_walk *walk)
 {
 	const uint64_t *pc = &walk->registers.values[walk->layout->pc];
 
@@ -372,7 +374,7 @@ enum stack_end walk_stack(struct walk *walk)
 }
 
 /* Whether the frame pointer points at this function's own frame record. */
-static bool keeps_record(const struct walk *walk, const struct unwind_rule *rule)
+static bool keeps_record(const struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	if (rule->kind >= RULE_NONE)
 		return true;
@@ -383,7 +385,7 @@ static bool keeps_record(const struct walk *walk, const struct unwind_rule *rule
 }
 
 /* Retraces the kernel's steps inside the copy, up to the current frame pointer. */
-static bool join_chain(const struct walk *walk, const struct frame_registers *sampled,
+static bool join_chain(const struct unwind_walk *walk, const struct frame_registers *sampled,
 		       struct cursor *chain)
 {
 	const struct frame_layout *layout = walk->layout;
@@ -404,7 +406,7 @@ static bool join_chain(const struct walk *walk, const struct frame_registers *sa
 	return false;
 }
 
-enum stack_end walk_splice(struct walk *walk, const struct frame_registers *sampled,
+enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_registers *sampled,
 			   struct cursor callchain, enum stack_end cut)
 {
 	uint64_t *pc = &walk->registers.values[walk->layout->pc];

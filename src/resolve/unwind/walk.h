@@ -5,10 +5,10 @@
 #include "resolve/unwind/rules.h"
 #include "resolve/unwind/unwind.h"
 
-struct walk {
+struct unwind_walk {
 	const struct frame_layout *layout;
 	struct unwind_rules *rules;
-	const struct space *space;
+	const struct addr_space *space;
 	struct stack_copy stack;
 	bool stack_filled;
 	struct unwound *out;
@@ -28,8 +28,8 @@ struct walk {
 };
 
 /* Walks from `registers`, adding to `out`. The walk is left at the last frame reached. */
-enum stack_end walk_stack(struct walk *walk);
+enum stack_end walk_stack(struct unwind_walk *walk);
 
 /* After a walk that ran out of copy, goes on along the kernel's chain of frame pointers. */
-enum stack_end walk_splice(struct walk *walk, const struct frame_registers *sampled,
+enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_registers *sampled,
 			   struct cursor callchain, enum stack_end cut);

@@ -6,16 +6,16 @@
 /* Enough code to make objdump's start count for little, and to keep memory small. */
 enum { BATCH_FUNCTIONS = 256, BATCH_BYTES = 128 * KIB, MOST_REFUSALS_EXPLAINED = 5 };
 
-/* The functions of one object that were left out for one reason. */
+/* The functions of one DSO that were left out for one reason. */
 struct omission {
-	const struct object *object;
+	const struct dso *dso;
 	const char *first_name;
 	char *reason;
 	size_t count;
 	double percent;
 };
 
-struct walk {
+struct annotate_walk {
 	struct annotate_page *page;
 	const struct annotate_view *view;
 	struct notes *notes;
@@ -25,7 +25,7 @@ struct walk {
 	struct annotation annotations[BATCH_FUNCTIONS];
 };
 
-static void walk_release(struct walk *walk)
+static void annotate_walk_release(struct annotate_walk *walk)
 {
 	vec_for_each(omission, &walk->omissions)
 		free(omission->reason);
@@ -34,20 +34,18 @@ static void walk_release(struct walk *walk)
 		annotation_release(&walk->annotations[i]);
 }
 
-static struct error *note_omission(struct walk *walk, const struct hot_function *function,
+static struct error *note_omission(struct annotate_walk *walk, const struct hot_function *function,
 				   const struct annotation *annotation)
 {
 	const char *reason = annotation->refusal->text;
 	struct omission *found = NULL;
 
 	vec_for_each(omission, &walk->omissions)
-		if (omission->object == function->code.object &&
-		    text_equal(omission->reason, reason))
+		if (omission->dso == function->code.dso && text_equal(omission->reason, reason))
 			found = omission;
 	if (!found) {
 		TRY_ALLOC(found = vec_add(&walk->omissions));
-		*found = (struct omission){ function->code.object, annotation->name,
-					    strdup(reason) };
+		*found = (struct omission){ function->code.dso, annotation->name, strdup(reason) };
 		TRY_ALLOC(found->reason);
 	}
 	found->count++;
@@ -55,7 +53,7 @@ static struct error *note_omission(struct walk *walk, const struct hot_function 
 	return NULL;
 }
 
-static void explain_omissions(const struct walk *walk)
+static void explain_omissions(const struct annotate_walk *walk)
 {
 	size_t count = walk->omissions.count;
 
@@ -66,7 +64,7 @@ static void explain_omissions(const struct walk *walk)
 						 : NULL;
 
 		notes_add(walk->notes, "cannot annotate %s%s in %s (%.1f%%)\n%s",
-			  omission->first_name, others ?: "", object_short_name(omission->object),
+			  omission->first_name, others ?: "", dso_short_name(omission->dso),
 			  omission->percent, omission->reason);
 	}
 	if (count > MOST_REFUSALS_EXPLAINED)
@@ -75,20 +73,20 @@ static void explain_omissions(const struct walk *walk)
 }
 
 /* Why a file is missing is told by the notes on names. */
-static void note_unbounded(const struct walk *walk, const struct hot_function *function)
+static void note_unbounded(const struct annotate_walk *walk, const struct hot_function *function)
 {
-	struct object *object = function->code.object;
+	struct dso *dso = function->code.dso;
 	double percent = percent_of(function->weight.period, walk->page->event->total.period);
 
-	if (percent >= 1 && object && object_file(object))
+	if (percent >= 1 && dso && dso_file(dso))
 		notes_add(walk->notes,
 			  "cannot annotate some code in %s (%.1f%%)\n"
 			  "Neither a symbol nor an unwinding table says where its functions begin.",
-			  object_short_name(object), percent);
+			  dso_short_name(dso), percent);
 }
 
 /* Shows some functions from *next on, and moves it past them. */
-static struct error *show_batch(struct walk *walk, size_t *next)
+static struct error *show_batch(struct annotate_walk *walk, size_t *next)
 {
 	const struct hot_event *event = walk->page->event;
 	const struct hot_function *chosen[BATCH_FUNCTIONS];
@@ -127,7 +125,7 @@ struct error *view_annotations(struct annotate_page *page, const struct annotate
 			       const struct hot_code *code, const struct pipeline *pipeline,
 			       struct notes *notes, int fd, struct annotate_outcome *outcome)
 {
-	SCOPED(walk) walk = { page, view, notes, fd };
+	SCOPED(annotate_walk) walk = { page, view, notes, fd };
 
 	if (view->begin)
 		view->begin(page);

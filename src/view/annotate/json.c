@@ -49,7 +49,7 @@ static void begin_event(struct annotate_page *page)
 
 		json_object(json, NULL);
 		json_text(json, "symbol", annotator_readable(page->annotator, code->symbol.name));
-		json_text(json, "dso", object_path(code->object));
+		json_text(json, "dso", dso_path(code->dso));
 		json_unsigned(json, "offset", line->offset - code->symbol.start);
 		add_source(json, &line->source);
 		add_weight(page, line->weight, event->total);
@@ -87,17 +87,17 @@ static void add_function(struct annotate_page *page, const struct hot_function *
 
 	json_object(json, NULL);
 	json_text(json, "symbol", annotation->name);
-	json_text(json, "dso", object_path(function->code.object));
+	json_text(json, "dso", dso_path(function->code.dso));
 	add_weight(page, annotation->total, page->event->total);
 	json_text(json, "refused", annotation->refusal ? annotation->refusal->text : NULL);
 	json_array(json, "lines");
-	vec_for_each(place, &annotation->places) {
-		const struct annotated_line *line = &annotation->lines.items[place->line];
+	vec_for_each(spot, &annotation->spots) {
+		const struct annotated_line *line = &annotation->lines.items[spot->line];
 
 		json_object(json, NULL);
 		json_address(json, "address", line->address);
 		add_source(json, &line->source);
-		add_weight(page, place->weight, whole);
+		add_weight(page, spot->weight, whole);
 		json_end_object(json);
 	}
 	json_end_array(json);

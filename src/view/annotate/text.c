@@ -71,12 +71,12 @@ static void add_function_name(struct annotate_page *page, const struct hot_line 
 		buffer_printf(&page->out, "+0x%" PRIx64, line->offset - symbol.start);
 }
 
-static void add_line_or_object(struct annotate_page *page, const struct hot_line *line)
+static void add_line_or_dso(struct annotate_page *page, const struct hot_line *line)
 {
 	if (line->source.file)
 		add_location(page, &line->source);
 	else
-		buffer_printable_text(&page->out, object_short_name(line->function->code.object));
+		buffer_printable_text(&page->out, dso_short_name(line->function->code.dso));
 }
 
 typedef void column_writer(struct annotate_page *page, const struct hot_line *line);
@@ -98,7 +98,7 @@ static void add_summary(struct annotate_page *page)
 	const struct hot_event *event = page->event;
 	struct buffer *out = &page->out;
 	size_t name_width = column_width(page, add_function_name),
-	       line_width = column_width(page, add_line_or_object);
+	       line_width = column_width(page, add_line_or_dso);
 
 	if (!event->hottest.count)
 		return;
@@ -114,7 +114,7 @@ static void add_summary(struct annotate_page *page)
 		pad_from(out, start, name_width);
 		buffer_text(out, "  ");
 		start = out->size;
-		add_line_or_object(page, line);
+		add_line_or_dso(page, line);
 		if (line->source.text || line->source.inlined)
 			pad_from(out, start, line_width);
 		annotate_add_source_text(out, &line->source);
@@ -129,16 +129,16 @@ static void add_sorted_lines(struct annotate_page *page, const struct hot_functi
 	struct buffer *out = &page->out;
 
 	buffer_text(out, "Sorted summary for file ");
-	buffer_printable_text(out, object_path(function->code.object));
+	buffer_printable_text(out, dso_path(function->code.dso));
 	buffer_text(out, "\n----------------------------------------------\n\n");
-	vec_for_each(place, &annotation->places) {
-		const struct annotated_line *line = &annotation->lines.items[place->line];
+	vec_for_each(spot, &annotation->spots) {
+		const struct annotated_line *line = &annotation->lines.items[spot->line];
 
-		buffer_printf(out, "%8.2f ", annotate_percent(page->style, place->weight, whole));
+		buffer_printf(out, "%8.2f ", annotate_percent(page->style, spot->weight, whole));
 		if (line->source.file) {
 			add_location(page, &line->source);
 		} else {
-			buffer_printable_text(out, object_short_name(function->code.object));
+			buffer_printable_text(out, dso_short_name(function->code.dso));
 			buffer_printf(out, "[%" PRIx64 "]", line->address);
 		}
 		buffer_char(out, '\n');
@@ -149,7 +149,7 @@ static void add_heading(struct annotate_page *page, const struct hot_function *f
 			const struct annotation *annotation)
 {
 	const struct annotate_style *style = page->style;
-	const struct object *object = function->code.object;
+	const struct dso *dso = function->code.dso;
 	int width = (int)value_width(style);
 	struct buffer *out = &page->out;
 	size_t start = out->size;
@@ -158,8 +158,7 @@ static void add_heading(struct annotate_page *page, const struct hot_function *f
 		      style->show_period    ? "Period"
 		      : style->show_samples ? "Samples"
 					    : "Percent");
-	buffer_printable_text(out,
-			      style->full_paths ? object_path(object) : object_short_name(object));
+	buffer_printable_text(out, style->full_paths ? dso_path(dso) : dso_short_name(dso));
 	buffer_text(out, " for ");
 	buffer_printable_text(out, page->event_name);
 	buffer_printf(out, " (%" PRIu64 " samples, percent: %s %s)\n", annotation->total.samples,

@@ -103,7 +103,7 @@ static void add_cost(const struct diff_layout *layout, double cost, bool with_si
 	buffer_text(out, layout->unit.name);
 }
 
-static void add_relative(const struct change *change, struct buffer *out)
+static void add_relative(const struct cost_change *change, struct buffer *out)
 {
 	if (change->before > 0) {
 		add_fixed(out, 100 * (change->after / change->before - 1), 1, true);
@@ -162,7 +162,7 @@ static bool is_blank(const struct diff_layout *layout, const struct compared_row
 void add_diff_field(const struct diff_layout *layout, const struct compared_row *row,
 		    enum diff_field field, size_t of, struct buffer *out)
 {
-	const struct change *change = &row->changes[field == FIELD_KEY ? 0 : of];
+	const struct cost_change *change = &row->changes[field == FIELD_KEY ? 0 : of];
 
 	if (is_blank(layout, row, field, of))
 		return;

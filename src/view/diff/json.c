@@ -4,13 +4,13 @@
 enum { FORMAT_VERSION = 1, COST_DECIMALS = 2, PERCENT_DECIMALS = 4, FIGURE_DECIMALS = 6 };
 enum { WRITE_BYTES = 128 * 1024 };
 
-struct writing {
+struct diff_json_writing {
 	struct json json;
 	const struct comparison *comparison;
 	const struct compared_table *table;
 };
 
-static void add_cost(struct writing *writing, const struct compared_row *row, size_t side)
+static void add_cost(struct diff_json_writing *writing, const struct compared_row *row, size_t side)
 {
 	struct run_span span = writing->comparison->sides[side];
 	struct run_costs runs = run_costs_within(row->runs, span);
@@ -28,10 +28,10 @@ static void add_cost(struct writing *writing, const struct compared_row *row, si
 	json_end_array(json);
 }
 
-static void add_change(struct writing *writing, const struct compared_row *row, size_t side,
-		       bool judged)
+static void add_change(struct diff_json_writing *writing, const struct compared_row *row,
+		       size_t side, bool judged)
 {
-	const struct change *change = &row->changes[side];
+	const struct cost_change *change = &row->changes[side];
 	struct json *json = &writing->json;
 
 	if (writing->comparison->computation != COMPUTE_COST) {
@@ -50,7 +50,8 @@ static void add_change(struct writing *writing, const struct compared_row *row, 
 	json_text(json, "verdict", verdict_text(change->verdict));
 }
 
-static void add_sides(struct writing *writing, const struct compared_row *row, bool judged)
+static void add_sides(struct diff_json_writing *writing, const struct compared_row *row,
+		      bool judged)
 {
 	struct json *json = &writing->json;
 
@@ -67,7 +68,7 @@ static void add_sides(struct writing *writing, const struct compared_row *row, b
 	json_end_array(json);
 }
 
-static struct error *add_table(struct writing *writing, int fd)
+static struct error *add_table(struct diff_json_writing *writing, int fd)
 {
 	const struct comparison *comparison = writing->comparison;
 	const struct compared_table *table = writing->table;
@@ -125,7 +126,7 @@ static void add_side(struct json *json, const struct comparison *comparison, con
 struct error *view_diff_json(const struct comparison *comparison, const struct notes *notes, int fd)
 {
 	SCOPED(buffer) out = { 0 };
-	struct writing writing = { { &out, .open_depth = 4 }, comparison };
+	struct diff_json_writing writing = { { &out, .open_depth = 4 }, comparison };
 	struct json *json = &writing.json;
 
 	json_object(json, NULL);

@@ -7,6 +7,6 @@
 struct error *export_folded(const struct stack_set *set, bool count_samples, int fd,
 			    const char *name);
 /* For DETAIL_ADDRESSES. Not yet compressed. */
-struct error *export_pprof(const struct exhibit *exhibit, struct buffer *out);
+struct error *export_pprof(const struct export_model *model, struct buffer *out);
 /* For DETAIL_ADDRESSES, one event, and times. */
-struct error *export_firefox(const struct exhibit *exhibit, struct buffer *out);
+struct error *export_firefox(const struct export_model *model, struct buffer *out);

@@ -18,8 +18,8 @@ static const struct {
 	[CODE_ALREADY_WAITING] = { "Already waiting", "lightblue" },
 };
 
-struct writer {
-	const struct exhibit *exhibit;
+struct firefox_writer {
+	const struct export_model *model;
 	const struct stack_event *event;
 	struct dated_samples samples;
 	struct firefox_tables tables;
@@ -27,27 +27,27 @@ struct writer {
 	struct buffer text;
 };
 
-static void writer_release(struct writer *writer)
+static void firefox_writer_release(struct firefox_writer *writer)
 {
 	dated_samples_release(&writer->samples);
 	firefox_tables_release(&writer->tables);
 	buffer_release(&writer->text);
 }
 
-static void add_text(struct writer *writer, const char *key)
+static void add_text(struct firefox_writer *writer, const char *key)
 {
 	json_text(&writer->json, key, buffer_as_text(&writer->text));
 	writer->json.out->failed |= writer->text.failed;
 	writer->text.size = 0;
 }
 
-static void add_printable(struct writer *writer, const char *key, const char *text)
+static void add_printable(struct firefox_writer *writer, const char *key, const char *text)
 {
-	exhibit_note(text, &writer->text);
+	export_model_note(text, &writer->text);
 	add_text(writer, key);
 }
 
-static void add_time(struct writer *writer, const char *key, uint64_t time)
+static void add_time(struct firefox_writer *writer, const char *key, uint64_t time)
 {
 	json_scaled(&writer->json, key, time - writer->samples.range.first, NS_AS_MS);
 }
@@ -67,7 +67,7 @@ static void add_empty_table(struct json *json, const char *key, const char *cons
 	json_end_object(json);
 }
 
-static void add_remark(struct writer *writer, const char *label)
+static void add_remark(struct firefox_writer *writer, const char *label)
 {
 	struct json *json = &writer->json;
 
@@ -78,19 +78,19 @@ static void add_remark(struct writer *writer, const char *label)
 	json_end_object(json);
 }
 
-static void add_remarks(struct writer *writer)
+static void add_remarks(struct firefox_writer *writer)
 {
-	const struct exhibit *exhibit = writer->exhibit;
+	const struct export_model *model = writer->model;
 	struct json *json = &writer->json;
 
 	json_array(json, "extra");
 	json_object(json, NULL);
 	json_text(json, "label", writer->event->name);
 	json_array(json, "entries");
-	buffer_add(&writer->text, exhibit->overview.data, exhibit->overview.size);
+	buffer_add(&writer->text, model->overview.data, model->overview.size);
 	add_remark(writer, "Overview");
-	vec_for_each(note, &exhibit->notes->texts) {
-		exhibit_note(*note, &writer->text);
+	vec_for_each(note, &model->notes->texts) {
+		export_model_note(*note, &writer->text);
 		add_remark(writer, "Note");
 	}
 	json_end_array(json);
@@ -119,19 +119,19 @@ static uint64_t usual_interval(const struct dated_samples *samples)
 	return count ? gaps[count / 2] : NS_PER_MS;
 }
 
-static void add_meta(struct writer *writer)
+static void add_meta(struct firefox_writer *writer)
 {
-	const struct exhibit *exhibit = writer->exhibit;
+	const struct export_model *model = writer->model;
 	struct json *json = &writer->json;
 
 	json_object(json, "meta");
 	json_unsigned(json, "version", GECKO_VERSION);
 	json_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
-	exhibit_title(exhibit, &writer->text);
+	export_model_title(model, &writer->text);
 	add_text(writer, "product");
 	json_text(json, "importedFrom", "tacho");
 	json_scaled(json, "interval", usual_interval(&writer->samples), NS_AS_MS);
-	json_scaled(json, "startTime", exhibit_date(exhibit, writer->samples.range.first),
+	json_scaled(json, "startTime", export_model_date(model, writer->samples.range.first),
 		    NS_AS_MS);
 	json_unsigned(json, "processType", 0);
 	json_unsigned(json, "stackwalk", 1);
@@ -157,7 +157,8 @@ static void add_meta(struct writer *writer)
 }
 
 /* Milliseconds for a clock. Else samples, scaled by their periods to keep the shares. */
-static void add_samples(struct writer *writer, const struct dated_sample *samples, size_t count)
+static void add_samples(struct firefox_writer *writer, const struct dated_sample *samples,
+			size_t count)
 {
 	enum { DECIMALS = 6, SCALE = 1000000 };
 	struct weight total = writer->event->totals.selected;
@@ -188,9 +189,10 @@ static void add_samples(struct writer *writer, const struct dated_sample *sample
 }
 
 /* It goes by the name that it had at its last sample. */
-static void add_thread(struct writer *writer, const struct dated_sample *samples, size_t count)
+static void add_thread(struct firefox_writer *writer, const struct dated_sample *samples,
+		       size_t count)
 {
-	const struct stack_set *set = &writer->exhibit->set;
+	const struct stack_set *set = &writer->model->set;
 	const struct stack_thread *thread =
 		&set->threads.items[set->rows.items[samples[count - 1].row].thread];
 	struct json *json = &writer->json;
@@ -229,17 +231,17 @@ static void spell_breakpad_id(const struct build_id *id, struct buffer *out)
 	buffer_char(out, '0');
 }
 
-static void add_library(struct writer *writer, struct object *object)
+static void add_library(struct firefox_writer *writer, struct dso *dso)
 {
 	struct json *json = &writer->json;
 	struct build_id_record id = { 0 };
-	bool has_id = object_build_id(object, &id);
+	bool has_id = dso_build_id(dso, &id);
 
 	json_object(json, NULL);
-	add_printable(writer, "name", object_short_name(object));
-	add_printable(writer, "debugName", object_short_name(object));
-	add_printable(writer, "path", object_path(object));
-	add_printable(writer, "debugPath", object_path(object));
+	add_printable(writer, "name", dso_short_name(dso));
+	add_printable(writer, "debugName", dso_short_name(dso));
+	add_printable(writer, "path", dso_path(dso));
+	add_printable(writer, "debugPath", dso_path(dso));
 	spell_breakpad_id(&id.build_id, &writer->text);
 	add_text(writer, "breakpadId");
 	json_text(json, "codeId", has_id ? build_id_spell(&id.build_id).text : NULL);
@@ -247,14 +249,13 @@ static void add_library(struct writer *writer, struct object *object)
 	json_end_object(json);
 }
 
-struct error *export_firefox(const struct exhibit *exhibit, struct buffer *out)
+struct error *export_firefox(const struct export_model *model, struct buffer *out)
 {
-	SCOPED(writer)
-	writer = { exhibit, exhibit->set.events.items, .tables.set = &exhibit->set,
-		   .json.out = out };
+	SCOPED(firefox_writer)
+	writer = { model, model->set.events.items, .tables.set = &model->set, .json.out = out };
 	struct json *json = &writer.json;
 
-	TRY(dated_samples_make(&exhibit->set, &writer.samples));
+	TRY(dated_samples_make(&model->set, &writer.samples));
 	json_object(json, NULL);
 	add_meta(&writer);
 	json_array(json, "threads");
@@ -268,8 +269,8 @@ struct error *export_firefox(const struct exhibit *exhibit, struct buffer *out)
 	json_end_array(json);
 	json_array(json, "libs");
 	for (uint32_t i = 0; i < writer.tables.libraries.count; i++)
-		add_library(&writer, objects_at(pipeline_objects(exhibit->pipeline),
-						*keyset_key(&writer.tables.libraries, i, 1) - 1));
+		add_library(&writer, dsos_at(pipeline_dsos(model->pipeline),
+					     *keyset_key(&writer.tables.libraries, i, 1) - 1));
 	json_end_array(json);
 	add_empty_array(json, "pages");
 	json_end_object(json);

@@ -138,7 +138,7 @@ static uint32_t string_of(struct firefox_tables *tables, uint32_t text)
 
 static int64_t resource_of(struct firefox_tables *tables, const struct stack_frame *frame)
 {
-	uint64_t key = pack_pair(frame->binary, frame->object);
+	uint64_t key = pack_pair(frame->binary, frame->dso);
 
 	return frame->binary ? (int64_t)intern_word(tables, &tables->resources, key) : -1;
 }

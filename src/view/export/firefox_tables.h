@@ -18,6 +18,6 @@ struct firefox_tables {
 
 /* The number of the row's stack, which is added if it is new. */
 uint32_t firefox_tables_stack(struct firefox_tables *tables, uint32_t row);
-/* Writes them as members of the thread's object, and empties them for the next. */
+/* Writes them as members of the thread's DSO, and empties them for the next. */
 void firefox_tables_write(struct firefox_tables *tables, struct json *json);
 void firefox_tables_release(struct firefox_tables *tables);

@@ -8,20 +8,20 @@ struct drawn_stack {
 	size_t start, length; /* in the paths */
 };
 
-struct layout {
+struct flame_boxes_layout {
 	const struct stack_set *set;
 	struct stack_path paths; /* past the set's frames, a number stands for a command's name */
 	VEC(struct drawn_stack) stacks;
 	double least;
 };
 
-static void layout_release(struct layout *layout)
+static void flame_boxes_layout_release(struct flame_boxes_layout *layout)
 {
 	stack_path_release(&layout->paths);
 	vec_release(&layout->stacks);
 }
 
-static struct error *list_stacks(struct layout *layout, bool commands, bool inverted)
+static struct error *list_stacks(struct flame_boxes_layout *layout, bool commands, bool inverted)
 {
 	const struct stack_set *set = layout->set;
 	struct stack_path *paths = &layout->paths;
@@ -42,7 +42,7 @@ static struct error *list_stacks(struct layout *layout, bool commands, bool inve
 	return NULL;
 }
 
-static void weigh(const struct layout *layout, struct flame_box *box)
+static void weigh(const struct flame_boxes_layout *layout, struct flame_box *box)
 {
 	for (size_t i = box->first; i < box->end; i++) {
 		const struct stack_row *row = layout->stacks.items[i].row;
@@ -60,11 +60,12 @@ static struct flame_box box_of_frame(const struct stack_set *set, uint32_t numbe
 					   "", CODE_KINDS };
 
 	const struct stack_frame *frame = &set->frames.items[number];
-	return (struct flame_box){ stack_text(set, frame->name), stack_text(set, frame->object),
+	return (struct flame_box){ stack_text(set, frame->name), stack_text(set, frame->dso),
 				   frame->kind, frame->inline_depth };
 }
 
-static struct error *divide(struct layout *layout, struct flame_box parent, struct flame_boxes *out)
+static struct error *divide(struct flame_boxes_layout *layout, struct flame_box parent,
+			    struct flame_boxes *out)
 {
 	struct drawn_stack *stacks = layout->stacks.items;
 	uint64_t left = parent.left;
@@ -95,13 +96,13 @@ static struct error *divide(struct layout *layout, struct flame_box parent, stru
 	return NULL;
 }
 
-struct error *flame_boxes_make(const struct exhibit *exhibit, bool inverted, double least_share,
+struct error *flame_boxes_make(const struct export_model *model, bool inverted, double least_share,
 			       struct flame_boxes *out)
 {
-	SCOPED(layout) layout = { &exhibit->set };
+	SCOPED(flame_boxes_layout) layout = { &model->set };
 	struct flame_box root = { "all", "", CODE_KINDS };
 
-	TRY(list_stacks(&layout, exhibit_shows_commands(exhibit), inverted));
+	TRY(list_stacks(&layout, export_model_shows_commands(model), inverted));
 	root.end = layout.stacks.count;
 	weigh(&layout, &root);
 	layout.least = least_share * (double)root.weight.period;

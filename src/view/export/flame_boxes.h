@@ -4,7 +4,7 @@
 #include "view/export/model.h"
 
 struct flame_box {
-	const char *name, *object;
+	const char *name, *dso;
 	enum code_kind kind; /* CODE_KINDS for the root and for commands */
 	bool inlined;
 	uint32_t depth;
@@ -18,7 +18,7 @@ struct flame_boxes {
 };
 
 /* Leaves out what has less than `least_share` of the whole. */
-struct error *flame_boxes_make(const struct exhibit *exhibit, bool inverted, double least_share,
+struct error *flame_boxes_make(const struct export_model *model, bool inverted, double least_share,
 			       struct flame_boxes *out);
 
 static inline void flame_boxes_release(struct flame_boxes *boxes)

@@ -25,7 +25,7 @@ static void add_stacks(const struct stack_set *set, struct buffer *out)
 {
 	vec_for_each(frame, &set->frames) {
 		add_number(out, frame->name);
-		add_number(out, frame->object);
+		add_number(out, frame->dso);
 		add_number(out, frame->kind << 1 | frame->inline_depth);
 	}
 	for (uint32_t node = 1; node < set->nodes.count; node++) {
@@ -89,40 +89,40 @@ static void add_notes(struct json *json, const char *key, const struct notes *no
 	json_array(json, key);
 	vec_for_each(note, &notes->texts) {
 		text.size = 0;
-		exhibit_note(*note, &text);
+		export_model_note(*note, &text);
 		json_text(json, NULL, buffer_as_text(&text));
 	}
 	json_end_array(json);
 	json->out->failed |= text.failed;
 }
 
-static void add_events(const struct exhibit *exhibit, struct json *json)
+static void add_events(const struct export_model *model, struct json *json)
 {
 	json_array(json, "events");
-	vec_for_each(event, &exhibit->set.events) {
+	vec_for_each(event, &model->set.events) {
 		json_object(json, NULL);
 		json_text(json, "name", event->name);
 		json_bool(json, "isTime", event->is_time);
 		json_bool(json, "isBase", event->is_base);
-		json_real(json, "scale", event->is_base ? exhibit->base_scale : 1, 9);
+		json_real(json, "scale", event->is_base ? model->base_scale : 1, 9);
 		json_unsigned(json, "grain", event->grain);
 		json_end_object(json);
 	}
 	json_end_array(json);
 }
 
-static void add_facts(const struct exhibit *exhibit, const struct time_slots *slots, bool inverted,
-		      struct buffer *out)
+static void add_facts(const struct export_model *model, const struct time_slots *slots,
+		      bool inverted, struct buffer *out)
 {
-	const struct stack_set *set = &exhibit->set;
+	const struct stack_set *set = &model->set;
 	struct json json = { out };
 
 	json_object(&json, NULL);
 	json_bool(&json, "inverted", inverted);
-	json_bool(&json, "showsCommands", exhibit_shows_commands(exhibit));
-	json_bytes(&json, "overview", exhibit->overview.data, exhibit->overview.size);
-	add_notes(&json, "notes", exhibit->notes);
-	add_events(exhibit, &json);
+	json_bool(&json, "showsCommands", export_model_shows_commands(model));
+	json_bytes(&json, "overview", model->overview.data, model->overview.size);
+	add_notes(&json, "notes", model->notes);
+	add_events(model, &json);
 	json_unsigned(&json, "slotWidth", slots->width);
 	json_unsigned(&json, "slots", slots->count);
 	json_unsigned(&json, "frames", set->frames.count);
@@ -147,23 +147,23 @@ static void add_inert(const char *json, struct buffer *out)
 	buffer_text(out, json);
 }
 
-struct error *flame_page(const struct exhibit *exhibit, bool inverted, struct buffer *out)
+struct error *flame_page(const struct export_model *model, bool inverted, struct buffer *out)
 {
 	SCOPED(time_slots) slots = { 0 };
 	SCOPED(buffer) title = { 0 };
 	SCOPED(buffer) facts = { 0 };
 
-	TRY(time_slots_make(&exhibit->set, &slots));
-	exhibit_title(exhibit, &title);
-	add_facts(exhibit, &slots, inverted, &facts);
+	TRY(time_slots_make(&model->set, &slots));
+	export_model_title(model, &title);
+	add_facts(model, &slots, inverted, &facts);
 
 	buffer_text(out, page_before_title);
 	markup_text(title.data, title.size, out);
 	buffer_text(out, page_before_facts);
 	add_inert(buffer_as_text(&facts), out);
 	buffer_text(out, page_before_numbers);
-	add_stacks(&exhibit->set, out);
-	add_rows(&exhibit->set, &slots, out);
+	add_stacks(&model->set, out);
+	add_rows(&model->set, &slots, out);
 	buffer_text(out, page_end);
 	TRY_ALLOC(!title.failed && !facts.failed && !out->failed);
 	return NULL;

@@ -17,8 +17,8 @@ struct hsl {
 	double hue, saturation, lightness;
 };
 
-struct drawing {
-	const struct exhibit *exhibit;
+struct flame_svg_drawing {
+	const struct export_model *model;
 	const struct stack_event *event;
 	double total;
 	struct buffer *out;
@@ -54,13 +54,13 @@ static double variance_of(struct weight weight, const struct stack_event *event)
 }
 
 /* Red for more and blue for less, and grey within twice the sampling error. */
-static struct hsl color_of_change(const struct drawing *drawing, const struct flame_box *box)
+static struct hsl color_of_change(const struct flame_svg_drawing *drawing,
+				  const struct flame_box *box)
 {
-	double scale = drawing->exhibit->base_scale;
+	double scale = drawing->model->base_scale;
 	double now = (double)box->weight.period, before = (double)box->base.period * scale;
-	double variance =
-		variance_of(box->weight, drawing->event) +
-		variance_of(box->base, drawing->exhibit->set.events.items) * scale * scale;
+	double variance = variance_of(box->weight, drawing->event) +
+			  variance_of(box->base, drawing->model->set.events.items) * scale * scale;
 
 	if (fabs(now - before) <= 2 * sqrt(variance))
 		return (struct hsl){ 222, 8, 86 };
@@ -100,7 +100,7 @@ static size_t bytes_of(const char *text, size_t characters)
 	return at;
 }
 
-static void add_amount(const struct drawing *drawing, double period)
+static void add_amount(const struct flame_svg_drawing *drawing, double period)
 {
 	if (!drawing->event->is_time)
 		buffer_printf(drawing->out, "%.0f", period);
@@ -110,15 +110,15 @@ static void add_amount(const struct drawing *drawing, double period)
 		buffer_printf(drawing->out, "%.3f ms", period / NS_PER_MS);
 }
 
-static void add_figures(const struct drawing *drawing, const struct flame_box *box)
+static void add_figures(const struct flame_svg_drawing *drawing, const struct flame_box *box)
 {
 	add_amount(drawing, (double)box->weight.period);
 	buffer_printf(drawing->out, ", %.2f%%, %" PRIu64 " %s",
 		      100 * (double)box->weight.period / drawing->total, box->weight.samples,
 		      box->weight.samples == 1 ? "sample" : "samples");
-	if (drawing->exhibit->base_path) {
+	if (drawing->model->base_path) {
 		buffer_text(drawing->out, "; before: ");
-		add_amount(drawing, (double)box->base.period * drawing->exhibit->base_scale);
+		add_amount(drawing, (double)box->base.period * drawing->model->base_scale);
 	}
 }
 
@@ -167,9 +167,9 @@ static void add_label(const char *name, double x, double width, uint64_t y, stru
 	out->failed |= scratch.failed;
 }
 
-static void add_box(const struct drawing *drawing, const struct flame_box *box)
+static void add_box(const struct flame_svg_drawing *drawing, const struct flame_box *box)
 {
-	const struct exhibit *exhibit = drawing->exhibit;
+	const struct export_model *model = drawing->model;
 	double x = MARGIN + SPAN * (double)box->left / drawing->total;
 	double width = SPAN * (double)box->weight.period / drawing->total;
 	uint64_t y = TOP + (uint64_t)box->depth * ROW;
@@ -178,25 +178,26 @@ static void add_box(const struct drawing *drawing, const struct flame_box *box)
 	buffer_text(out, "<g><title>");
 	add_text(box->name, out);
 	buffer_text(out, box->inlined ? " (inlined)\n" : "\n");
-	add_text(box->object, out);
-	buffer_text(out, *box->object ? "\n" : "");
+	add_text(box->dso, out);
+	buffer_text(out, *box->dso ? "\n" : "");
 	add_figures(drawing, box);
 	buffer_printf(out,
 		      "</title><rect x=\"%.1f\" y=\"%" PRIu64
 		      "\" width=\"%.1f\" height=\"%d\" fill=\"",
 		      x, y, width > 2 ? width - 0.6 : width, ROW - 1);
-	add_color(exhibit->base_path ? color_of_change(drawing, box) : color_of_kind(box), out);
+	add_color(model->base_path ? color_of_change(drawing, box) : color_of_kind(box), out);
 	buffer_text(out, "\"/>");
 	add_label(box->name, x, width, y, out);
 	buffer_text(out, "</g>\n");
 }
 
-static void add_heading(const struct drawing *drawing, const struct flame_box *root, bool inverted)
+static void add_heading(const struct flame_svg_drawing *drawing, const struct flame_box *root,
+			bool inverted)
 {
 	SCOPED(buffer) title = { 0 };
 	struct buffer *out = drawing->out;
 
-	exhibit_title(drawing->exhibit, &title);
+	export_model_title(drawing->model, &title);
 	buffer_printf(out, "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">",
 		      MARGIN);
 	markup_text(title.data, title.size, out);
@@ -205,7 +206,7 @@ static void add_heading(const struct drawing *drawing, const struct flame_box *r
 	buffer_text(out, ": ");
 	add_figures(drawing, root);
 	buffer_text(out, inverted ? ". Callers are below" : ". Callees are below");
-	if (drawing->exhibit->base_path)
+	if (drawing->model->base_path)
 		buffer_text(out, ". Red is more, blue is less, grey is within sampling error");
 	buffer_text(out, ".</text>\n");
 	out->failed |= title.failed;
@@ -217,7 +218,7 @@ static uint64_t add_notes(const struct notes *notes, uint64_t y, struct buffer *
 	SCOPED(buffer) text = { 0 };
 
 	vec_for_each(note, &notes->texts) {
-		exhibit_note(*note, &text);
+		export_model_note(*note, &text);
 		buffer_char(&text, '\n');
 	}
 	for (const char *line = buffer_as_text(&text); *line; line += *line == '\n') {
@@ -233,18 +234,18 @@ static uint64_t add_notes(const struct notes *notes, uint64_t y, struct buffer *
 	return y;
 }
 
-struct error *flame_svg(const struct exhibit *exhibit, bool inverted, struct buffer *out)
+struct error *flame_svg(const struct export_model *model, bool inverted, struct buffer *out)
 {
 	SCOPED(flame_boxes) boxes = { 0 };
 	SCOPED(buffer) notes = { 0 };
 
-	TRY(flame_boxes_make(exhibit, inverted, NARROWEST_BOX / SPAN, &boxes));
+	TRY(flame_boxes_make(model, inverted, NARROWEST_BOX / SPAN, &boxes));
 
 	const struct flame_box *root = boxes.list.items;
-	struct drawing drawing = { exhibit, &vec_last(&exhibit->set.events),
-				   (double)MAX(root->weight.period, 1), out };
+	struct flame_svg_drawing drawing = { model, &vec_last(&model->set.events),
+					     (double)MAX(root->weight.period, 1), out };
 	uint64_t bottom = TOP + (vec_last(&boxes.list).depth + UINT64_C(1)) * ROW;
-	uint64_t height = add_notes(exhibit->notes, bottom, &notes) + MARGIN;
+	uint64_t height = add_notes(model->notes, bottom, &notes) + MARGIN;
 	buffer_printf(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64

@@ -26,24 +26,24 @@ static const char *busiest_name(const struct stack_set *set)
 	return stack_text(set, busiest);
 }
 
-void exhibit_title(const struct exhibit *exhibit, struct buffer *out)
+void export_model_title(const struct export_model *model, struct buffer *out)
 {
-	const struct stack_set *set = &exhibit->set;
+	const struct stack_set *set = &model->set;
 	bool alone = true;
 
 	vec_for_each(thread, &set->threads)
 		alone &= thread->process_name == set->threads.items->process_name;
 	buffer_text(out, busiest_name(set));
-	buffer_text(out, alone || exhibit->base_path ? "" : " and others");
+	buffer_text(out, alone || model->base_path ? "" : " and others");
 	buffer_text(out, " in ");
-	buffer_printable_text(out, file_name(pipeline_recording(exhibit->pipeline)->path));
-	if (exhibit->base_path) {
+	buffer_printable_text(out, file_name(pipeline_recording(model->pipeline)->path));
+	if (model->base_path) {
 		buffer_text(out, ", compared with ");
-		buffer_printable_text(out, file_name(exhibit->base_path));
+		buffer_printable_text(out, file_name(model->base_path));
 	}
 }
 
-void exhibit_note(const char *note, struct buffer *out)
+void export_model_note(const char *note, struct buffer *out)
 {
 	for (size_t length; note[length = strcspn(note, "\n")]; note += length + 1) {
 		buffer_printable(out, note, length);
@@ -52,10 +52,10 @@ void exhibit_note(const char *note, struct buffer *out)
 	buffer_printable_text(out, note);
 }
 
-uint64_t exhibit_date(const struct exhibit *exhibit, uint64_t time)
+uint64_t export_model_date(const struct export_model *model, uint64_t time)
 {
-	const struct recording *recording = pipeline_recording(exhibit->pipeline);
-	uint64_t last = pipeline_counts(exhibit->pipeline)->records.last_time;
+	const struct recording *recording = pipeline_recording(model->pipeline);
+	uint64_t last = pipeline_counts(model->pipeline)->records.last_time;
 	struct wall_clock clock;
 
 	if (wall_clock_read(recording, &clock))
@@ -68,12 +68,12 @@ uint64_t exhibit_date(const struct exhibit *exhibit, uint64_t time)
 	return finished - MIN(last - time, finished);
 }
 
-bool exhibit_shows_commands(const struct exhibit *exhibit)
+bool export_model_shows_commands(const struct export_model *model)
 {
-	const struct stack_set *set = &exhibit->set;
+	const struct stack_set *set = &model->set;
 
 	/* Two builds may well have different names. */
-	for (size_t i = 1; !exhibit->base_path && i < set->threads.count; i++)
+	for (size_t i = 1; !model->base_path && i < set->threads.count; i++)
 		if (set->threads.items[i].name != set->threads.items[0].name)
 			return true;
 	return false;

@@ -3,7 +3,7 @@
 
 #include "analysis/export/stack_set.h"
 
-struct exhibit {
+struct export_model {
 	struct stack_set set;
 	const struct pipeline *pipeline; /* of the profile that is not the base */
 	const char
@@ -13,17 +13,17 @@ struct exhibit {
 	const struct notes *notes;
 };
 
-static inline void exhibit_release(struct exhibit *exhibit)
+static inline void export_model_release(struct export_model *model)
 {
-	stack_set_release(&exhibit->set);
-	buffer_release(&exhibit->overview);
+	stack_set_release(&model->set);
+	buffer_release(&model->overview);
 }
 
 /* "gcc in perf.data". Printable. */
-void exhibit_title(const struct exhibit *exhibit, struct buffer *out);
+void export_model_title(const struct export_model *model, struct buffer *out);
 /* A note, printable but for its line breaks. */
-void exhibit_note(const char *note, struct buffer *out);
+void export_model_note(const char *note, struct buffer *out);
 /* Nanoseconds since 1970 for a time of the recording; 0 if nothing tells. */
-uint64_t exhibit_date(const struct exhibit *exhibit, uint64_t time);
+uint64_t export_model_date(const struct export_model *model, uint64_t time);
 /* Whether the threads have several names, which pictures then show as a level of their own. */
-bool exhibit_shows_commands(const struct exhibit *exhibit);
+bool export_model_shows_commands(const struct export_model *model);

@@ -42,8 +42,8 @@ struct binary_use {
 	bool used, has_lines;
 };
 
-struct writer {
-	const struct exhibit *exhibit;
+struct pprof_writer {
+	const struct export_model *model;
 	const struct stack_set *set;
 	struct buffer *out;
 	struct buffer message, part, locations, text;
@@ -56,7 +56,7 @@ struct writer {
 	size_t binary_count;
 };
 
-static void writer_release(struct writer *writer)
+static void pprof_writer_release(struct pprof_writer *writer)
 {
 	buffer_release(&writer->message);
 	buffer_release(&writer->part);
@@ -68,15 +68,15 @@ static void writer_release(struct writer *writer)
 }
 
 /* Readers insist on UTF-8. */
-static uint64_t add_string(struct writer *writer, const char *text, const char *suffix)
+static uint64_t add_string(struct pprof_writer *writer, const char *text, const char *suffix)
 {
-	exhibit_note(text, &writer->text);
+	export_model_note(text, &writer->text);
 	buffer_text(&writer->text, suffix);
 	protobuf_nest(writer->out, PROFILE_STRING, &writer->text);
 	return writer->strings++;
 }
 
-static uint64_t add_type(struct writer *writer, unsigned field, const char *name,
+static uint64_t add_type(struct pprof_writer *writer, unsigned field, const char *name,
 			 const char *suffix, bool is_time)
 {
 	uint64_t string = add_string(writer, name, suffix);
@@ -89,7 +89,7 @@ static uint64_t add_type(struct writer *writer, unsigned field, const char *name
 }
 
 /* A lone event gets the names that stores know from Go's profiles. */
-static void add_types(struct writer *writer)
+static void add_types(struct pprof_writer *writer)
 {
 	const struct stack_set *set = writer->set;
 	bool lone = set->events.count == 1;
@@ -115,7 +115,7 @@ static void add_types(struct writer *writer)
 		add_type(writer, PROFILE_SAMPLE_TYPE, states[i], "", true);
 }
 
-static uint64_t function_id(struct writer *writer, const struct stack_frame *frame)
+static uint64_t function_id(struct pprof_writer *writer, const struct stack_frame *frame)
 {
 	uint64_t key[] = { pack_pair(frame->name, frame->linkage_name), frame->file };
 	uint32_t number = keyset_add(&writer->functions, key, COUNT_OF(key));
@@ -125,7 +125,7 @@ static uint64_t function_id(struct writer *writer, const struct stack_frame *fra
 }
 
 /* A location is the walk's frame with those that it is inlined into, which the walk passes. */
-static uint64_t take_location(struct writer *writer, struct stack_walk *walk)
+static uint64_t take_location(struct pprof_writer *writer, struct stack_walk *walk)
 {
 	const struct stack_frame *frames = writer->set->frames.items, *frame = &frames[walk->frame];
 	uint64_t id = walk->frame + UINT64_C(1);
@@ -152,14 +152,14 @@ static uint64_t take_location(struct writer *writer, struct stack_walk *walk)
 	return id;
 }
 
-static void add_label(struct writer *writer, uint64_t key, unsigned field, uint64_t value)
+static void add_label(struct pprof_writer *writer, uint64_t key, unsigned field, uint64_t value)
 {
 	protobuf_number(&writer->part, LABEL_KEY, key);
 	protobuf_number(&writer->part, field, value);
 	protobuf_nest(&writer->message, SAMPLE_LABEL, &writer->part);
 }
 
-static void add_values(struct writer *writer, const struct stack_row *row)
+static void add_values(struct pprof_writer *writer, const struct stack_row *row)
 {
 	enum code_kind leaf = stack_leaf_kind(writer->set, row->stack);
 	size_t state = leaf < CODE_BLOCKED ? 0 : 1 + leaf - CODE_BLOCKED;
@@ -174,7 +174,7 @@ static void add_values(struct writer *writer, const struct stack_row *row)
 	protobuf_nest(&writer->message, SAMPLE_VALUES, &writer->part);
 }
 
-static void add_sample(struct writer *writer, const struct stack_row *row)
+static void add_sample(struct pprof_writer *writer, const struct stack_row *row)
 {
 	const struct stack_thread *thread = &writer->set->threads.items[row->thread];
 
@@ -194,7 +194,7 @@ static void add_sample(struct writer *writer, const struct stack_row *row)
 	protobuf_nest(writer->out, PROFILE_SAMPLE, &writer->message);
 }
 
-static void add_functions(struct writer *writer)
+static void add_functions(struct pprof_writer *writer)
 {
 	for (uint32_t i = 0; i < writer->functions.count; i++) {
 		const uint64_t *key = keyset_key(&writer->functions, i, 2);
@@ -208,16 +208,16 @@ static void add_functions(struct writer *writer)
 }
 
 /* One for all processes. A mapping of the whole address space tells pprof: addresses as linked. */
-static void add_mapping(struct writer *writer, size_t binary)
+static void add_mapping(struct pprof_writer *writer, size_t binary)
 {
-	struct object *object = objects_at(pipeline_objects(writer->exhibit->pipeline), binary - 1);
+	struct dso *dso = dsos_at(pipeline_dsos(writer->model->pipeline), binary - 1);
 	struct buffer *message = &writer->message;
 	struct build_id_record id;
 
 	protobuf_number(message, MAPPING_ID, binary);
 	protobuf_number(message, MAPPING_LIMIT, UINT64_MAX);
-	protobuf_number(message, MAPPING_FILE, add_string(writer, object_path(object), ""));
-	if (object_build_id(object, &id))
+	protobuf_number(message, MAPPING_FILE, add_string(writer, dso_path(dso), ""));
+	if (dso_build_id(dso, &id))
 		protobuf_number(message, MAPPING_BUILD_ID,
 				add_string(writer, build_id_spell(&id.build_id).text, ""));
 	protobuf_number(message, MAPPING_HAS_FUNCTIONS, true);
@@ -227,7 +227,7 @@ static void add_mapping(struct writer *writer, size_t binary)
 }
 
 /* Readers take the first for the main program. */
-static void add_mappings(struct writer *writer)
+static void add_mappings(struct pprof_writer *writer)
 {
 	const struct binary_use *uses = writer->binaries;
 	size_t first = 0;
@@ -242,23 +242,23 @@ static void add_mappings(struct writer *writer)
 			add_mapping(writer, i);
 }
 
-static void add_circumstances(struct writer *writer)
+static void add_circumstances(struct pprof_writer *writer)
 {
-	const struct exhibit *exhibit = writer->exhibit;
-	const struct stream_counts *counts = &pipeline_counts(exhibit->pipeline)->records;
+	const struct export_model *model = writer->model;
+	const struct stream_counts *counts = &pipeline_counts(model->pipeline)->records;
 
-	protobuf_number(writer->out, PROFILE_TIME, exhibit_date(exhibit, counts->first_time));
+	protobuf_number(writer->out, PROFILE_TIME, export_model_date(model, counts->first_time));
 	protobuf_number(writer->out, PROFILE_DURATION, counts->last_time - counts->first_time);
-	vec_for_each(note, &exhibit->notes->texts)
+	vec_for_each(note, &model->notes->texts)
 		protobuf_number(writer->out, PROFILE_COMMENT, add_string(writer, *note, ""));
 }
 
-struct error *export_pprof(const struct exhibit *exhibit, struct buffer *out)
+struct error *export_pprof(const struct export_model *model, struct buffer *out)
 {
-	const struct stack_set *set = &exhibit->set;
-	size_t binaries = objects_count(pipeline_objects(exhibit->pipeline)) + 1;
-	SCOPED(writer)
-	writer = { exhibit,
+	const struct stack_set *set = &model->set;
+	size_t binaries = dsos_count(pipeline_dsos(model->pipeline)) + 1;
+	SCOPED(pprof_writer)
+	writer = { model,
 		   set,
 		   out,
 		   .located = calloc(set->frames.count + 1, sizeof(bool)),

@@ -18,7 +18,7 @@ static const char *const kind_names[ITEM_KINDS] = {
 	[ITEM_FORM] = "Event descriptor",
 };
 
-static void add_title(const struct item *item, bool colored, struct buffer *out)
+static void add_title(const struct inventory_item *item, bool colored, struct buffer *out)
 {
 	size_t start = out->size;
 	enum color color = item->availability == DOES_NOT_OPEN ? COLOR_DIM : COLOR_BOLD;

@@ -28,7 +28,7 @@ static const char flags[] =
 static const uint8_t sample_order[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10, 11, 12,
 					13, 16, 18, 15, 14, 19, 20, 21, 22, 23, 24, 17 };
 
-struct lister {
+struct attr_text_lister {
 	struct buffer *out;
 	const char *equals;
 };
@@ -43,12 +43,12 @@ static bool add_word(struct buffer *out, const char *prefix, const char *words, 
 	return words;
 }
 
-static void add_label(const struct lister *lister, const char *label)
+static void add_label(const struct attr_text_lister *lister, const char *label)
 {
 	buffer_printf(lister->out, ", %s%s", label, lister->equals);
 }
 
-static void add_number(const struct lister *lister, const char *label, int64_t value)
+static void add_number(const struct attr_text_lister *lister, const char *label, int64_t value)
 {
 	if (value) {
 		add_label(lister, label);
@@ -56,7 +56,7 @@ static void add_number(const struct lister *lister, const char *label, int64_t v
 	}
 }
 
-static void add_hex(const struct lister *lister, const char *label, uint64_t value)
+static void add_hex(const struct attr_text_lister *lister, const char *label, uint64_t value)
 {
 	if (value) {
 		add_label(lister, label);
@@ -64,7 +64,7 @@ static void add_hex(const struct lister *lister, const char *label, uint64_t val
 	}
 }
 
-static void add_bits(const struct lister *lister, const char *label, const char *words,
+static void add_bits(const struct attr_text_lister *lister, const char *label, const char *words,
 		     uint64_t bits)
 {
 	const char *separator = "";
@@ -83,7 +83,7 @@ static void add_bits(const struct lister *lister, const char *label, const char 
 	}
 }
 
-static void add_flags(const struct lister *lister, const struct event_attr *attr)
+static void add_flags(const struct attr_text_lister *lister, const struct event_attr *attr)
 {
 	for (unsigned bit = 0; bit < 64; bit++) {
 		uint64_t value = attr->flags >> bit & 1;
@@ -134,7 +134,7 @@ static void name_config(const struct event_attr *attr, struct attr_labels labels
 	add_remark(out, labels.tracepoint);
 }
 
-static void add_identity(const struct lister *lister, const struct event_attr *attr,
+static void add_identity(const struct attr_text_lister *lister, const struct event_attr *attr,
 			 struct attr_labels labels)
 {
 	struct buffer *out = lister->out;
@@ -154,7 +154,7 @@ static void add_identity(const struct lister *lister, const struct event_attr *a
 void attr_text(const struct event_attr *attr, struct attr_labels labels, const char *equals,
 	       struct buffer *out)
 {
-	const struct lister *lister = &(struct lister){ out, equals };
+	const struct attr_text_lister *lister = &(struct attr_text_lister){ out, equals };
 
 	add_identity(lister, attr, labels);
 	add_number(lister, "{ sample_period, sample_freq }", (int64_t)attr->period);

@@ -152,7 +152,7 @@ static bool add_reference_time(const struct recording *recording, struct buffer 
 	return true;
 }
 
-static const struct part {
+static const struct header_part {
 	const char *name;
 	header_part *add;
 	header_summary *describe;
@@ -202,7 +202,7 @@ static const struct part {
 static void add_feature(const struct recording *recording, enum feature feature, bool extended,
 			struct buffer *out)
 {
-	const struct part *part = &parts[feature];
+	const struct header_part *part = &parts[feature];
 	struct cursor in = recording_feature(recording, feature);
 	size_t start = out->size;
 

@@ -33,11 +33,11 @@ void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty,
 	}
 }
 
-static struct error *count_sample(void *context, const struct visit *visit)
+static struct error *count_sample(void *context, const struct sample_ctx *ctx)
 {
 	const struct sample_counts *counts = context;
 
-	counts->of_worker_and_event[visit->worker * counts->stride + visit->event_index]++;
+	counts->of_worker_and_event[ctx->worker * counts->stride + ctx->event_index]++;
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
 
 enum { MARGIN = 12, TRUNK_INDENT = 3, LEVEL_WIDTH = 11 };
 
-struct drawing {
+struct call_graph_drawing {
 	const struct report *report;
 	const struct report_style *style;
 	struct buffer *out;
@@ -12,13 +12,14 @@ struct drawing {
 	bool relative;
 };
 
-static void drawing_release(struct drawing *drawing)
+static void call_graph_drawing_release(struct call_graph_drawing *drawing)
 {
 	drawing->out->failed |= drawing->prefix.failed;
 	buffer_release(&drawing->prefix);
 }
 
-static void add_value(const struct drawing *drawing, struct weight weight, struct weight whole)
+static void add_value(const struct call_graph_drawing *drawing, struct weight weight,
+		      struct weight whole)
 {
 	const struct report_style *style = drawing->style;
 
@@ -34,19 +35,19 @@ static void add_value(const struct drawing *drawing, struct weight weight, struc
 			     report_interval(drawing->report, drawing->event, weight, whole), 0);
 }
 
-static void add_label_line(const struct drawing *drawing, uint32_t label)
+static void add_label_line(const struct call_graph_drawing *drawing, uint32_t label)
 {
 	add_graph_label(drawing->out, report_label(drawing->report, label));
 	buffer_char(drawing->out, '\n');
 }
 
-static void start_line(const struct drawing *drawing, const char *text)
+static void start_line(const struct call_graph_drawing *drawing, const char *text)
 {
 	buffer_add(drawing->out, drawing->prefix.data, drawing->prefix.size);
 	buffer_text(drawing->out, text);
 }
 
-static void add_fork(const struct drawing *drawing, bool last, struct weight weight,
+static void add_fork(const struct call_graph_drawing *drawing, bool last, struct weight weight,
 		     struct weight whole)
 {
 	start_line(drawing, last ? " --" : "|--");
@@ -55,7 +56,7 @@ static void add_fork(const struct drawing *drawing, bool last, struct weight wei
 }
 
 /* `whole` is what the branches' shares are of, and `limit` how many are drawn. */
-static void draw_branches(struct drawing *drawing, const struct call_node *node,
+static void draw_branches(struct call_graph_drawing *drawing, const struct call_node *node,
 			  struct weight whole, uint64_t limit)
 {
 	size_t count = MIN(node->branch_count, limit ? limit : SIZE_MAX),
@@ -91,13 +92,13 @@ static void draw_branches(struct drawing *drawing, const struct call_node *node,
 }
 
 /* Where the rows are sorted by symbol first, a graph does not repeat its row's. */
-static bool repeats_row(const struct report *report, const struct row *row, uint32_t label)
+static bool repeats_row(const struct report *report, const struct report_row *row, uint32_t label)
 {
 	return report->query->keys.count && report->query->keys.of[0].aspect == KEY_SYMBOL &&
 	       report_cell(report, row, 0)->text == report_label(report, label)->text;
 }
 
-static void draw_tree(struct drawing *drawing, const struct row *row)
+static void draw_tree(struct call_graph_drawing *drawing, const struct report_row *row)
 {
 	const struct call_node *node = row->graph;
 	size_t start = drawing->out->size;
@@ -155,7 +156,7 @@ static int heaviest_end_first(const void *first, const void *second)
 }
 
 /* Frames of a folded chain are parted by semicolons, so a name must not hold one. */
-static void add_folded_label(const struct drawing *drawing, uint32_t label)
+static void add_folded_label(const struct call_graph_drawing *drawing, uint32_t label)
 {
 	struct buffer *out = drawing->out;
 	size_t start = out->size;
@@ -166,8 +167,8 @@ static void add_folded_label(const struct drawing *drawing, uint32_t label)
 			out->data[i] = ':';
 }
 
-static void add_way(const struct drawing *drawing, const struct ways *ways, const struct way *way,
-		    bool folded)
+static void add_way(const struct call_graph_drawing *drawing, const struct ways *ways,
+		    const struct way *way, bool folded)
 {
 	const char *separator = drawing->style->separator ? drawing->style->separator : ";";
 
@@ -184,7 +185,8 @@ static void add_way(const struct drawing *drawing, const struct ways *ways, cons
 	}
 }
 
-static void draw_chains(const struct drawing *drawing, const struct row *row, bool folded)
+static void draw_chains(const struct call_graph_drawing *drawing, const struct report_row *row,
+			bool folded)
 {
 	CLEANUP(cleanup_memory) struct ways ways = { 0 };
 	AUTO_VEC(struct way) ends = { 0 };
@@ -205,11 +207,12 @@ static void draw_chains(const struct drawing *drawing, const struct row *row, bo
 	}
 }
 
-void view_call_graph(const struct report *report, const struct table *table, const struct row *row,
-		     const struct report_style *style, struct buffer *out)
+void view_call_graph(const struct report *report, const struct report_table *table,
+		     const struct report_row *row, const struct report_style *style,
+		     struct buffer *out)
 {
 	enum graph_form form = report->query->graph.form;
-	SCOPED(drawing)
+	SCOPED(call_graph_drawing)
 	drawing = { report,
 		    style,
 		    out,

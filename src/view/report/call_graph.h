@@ -3,5 +3,6 @@
 
 #include "view/report/style.h"
 
-void view_call_graph(const struct report *report, const struct table *table, const struct row *row,
-		     const struct report_style *style, struct buffer *out);
+void view_call_graph(const struct report *report, const struct report_table *table,
+		     const struct report_row *row, const struct report_style *style,
+		     struct buffer *out);

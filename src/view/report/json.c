@@ -5,14 +5,15 @@
 enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, WRITE_BYTES = 128 * 1024 };
 
 /* One event's part of the document. */
-struct section {
+struct report_json_section {
 	struct json *json;
 	const struct report *report;
 	uint32_t event;
 	bool error_bars;
 };
 
-static void add_weight(const struct section *section, const char *key, struct weight weight)
+static void add_weight(const struct report_json_section *section, const char *key,
+		       struct weight weight)
 {
 	struct weight total = report_total(section->report, section->event);
 	struct json *json = section->json;
@@ -22,7 +23,7 @@ static void add_weight(const struct section *section, const char *key, struct we
 	json_unsigned(json, "period", weight.period);
 	json_unsigned(json, "samples", weight.samples);
 	if (section->error_bars) {
-		struct interval interval =
+		struct confidence_interval interval =
 			report_interval(section->report, section->event, weight, total);
 
 		json_real(json, "low", interval.low, PERCENT_DECIMALS);
@@ -31,7 +32,7 @@ static void add_weight(const struct section *section, const char *key, struct we
 	json_end_object(json);
 }
 
-static void add_branches(const struct section *section, const char *key,
+static void add_branches(const struct report_json_section *section, const char *key,
 			 const struct call_node *node)
 {
 	struct json *json = section->json;
@@ -47,7 +48,7 @@ static void add_branches(const struct section *section, const char *key,
 
 			json_object(json, NULL);
 			json_bytes(json, "name", label->text, label->length);
-			json_text(json, "dso", *label->object ? label->object : NULL);
+			json_text(json, "dso", *label->dso ? label->dso : NULL);
 			json_bool(json, "inlined", label->inlined);
 			json_end_object(json);
 		}
@@ -101,7 +102,7 @@ void view_cells_json(const struct sort_key *keys, const struct cell *const *cell
 	}
 }
 
-static void add_keys(struct json *json, const struct report *report, const struct row *row)
+static void add_keys(struct json *json, const struct report *report, const struct report_row *row)
 {
 	const struct query *query = report->query;
 	size_t count = query->hierarchy ? row->level + 1 : query->keys.count;
@@ -112,8 +113,9 @@ static void add_keys(struct json *json, const struct report *report, const struc
 	view_cells_json(query->keys.of, cells, count, json);
 }
 
-static struct error *add_table(const struct section *section, const struct accesses *accesses,
-			       const struct overview *overview, const struct table *table, int fd)
+static struct error *add_table(const struct report_json_section *section,
+			       const struct accesses *accesses, const struct overview *overview,
+			       const struct report_table *table, int fd)
 {
 	const struct report *report = section->report;
 	struct weight total = report_total(report, table->first_event);
@@ -135,8 +137,8 @@ static struct error *add_table(const struct section *section, const struct acces
 		add_weight(section, "self", row->self[0]);
 		if (report->query->children)
 			add_weight(section, "children", row->children[0]);
-		for (enum figure figure = FIGURE_KERNEL; report->query->by_mode && figure < FIGURES;
-		     figure++)
+		for (enum report_figure figure = FIGURE_KERNEL;
+		     report->query->by_mode && figure < FIGURES; figure++)
 			add_weight(section, figure_name(figure),
 				   *row_weight(table, row, figure, 0));
 		if (report->query->graph.form != GRAPH_NONE)
@@ -183,9 +185,10 @@ struct error *view_report_json(const struct report *report, const struct accesse
 	vec_for_each(table, &report->tables)
 		if (report_total(report, table->first_event).samples ||
 		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
-			TRY(add_table(
-				&(struct section){ &json, report, table->first_event, error_bars },
-				accesses, overview, table, fd));
+			TRY(add_table(&(struct report_json_section){ &json, report,
+								     table->first_event,
+								     error_bars },
+				      accesses, overview, table, fd));
 	json_end_array(&json);
 	json_end_object(&json);
 	return buffer_write(&out, fd, "the report");

@@ -60,7 +60,7 @@ static void add_sum(const struct lines *lines, uint32_t index)
 {
 	const struct recorded_event *event = &lines->overview->recording->events.items[index];
 	const struct event_totals *totals = &lines->overview->totals[index];
-	uint64_t samples = totals->all.samples, period = census_period(&totals->census),
+	uint64_t samples = totals->all.samples, period = event_stats_period(&totals->stats),
 		 fixed = overview_fixed_period(lines->overview, index);
 	struct buffer *out = lines->out;
 
@@ -90,19 +90,20 @@ static void add_split(const struct lines *lines, uint32_t index)
 {
 	const struct event_attr *attr = &lines->overview->recording->events.items[index].attr;
 	const struct event_totals *totals = &lines->overview->totals[index];
-	const struct census *census = &totals->census;
+	const struct event_stats *stats = &totals->stats;
 	struct buffer *out = lines->out;
 
 	begin_line(lines, "Split:");
-	for (enum realm realm = 0; realm < REALMS; realm++) {
-		if (realm == REALM_OTHER && !census->period_in[realm])
+	for (enum cpu_domain domain = 0; domain < CPU_DOMAINS; domain++) {
+		if (domain == CPU_DOMAIN_OTHER && !stats->period_in[domain])
 			continue;
-		buffer_printf(out, "%s%s ", realm ? ", " : "", realm_name(realm));
-		if (realm_is_left_out(attr, census, realm))
+		buffer_printf(out, "%s%s ", domain ? ", " : "", cpu_domain_name(domain));
+		if (cpu_domain_is_left_out(attr, stats, domain))
 			buffer_text(out, "not recorded");
 		else
-			buffer_printf(out, "%.1f%%",
-				      percent_of(census->period_in[realm], census_period(census)));
+			buffer_printf(
+				out, "%.1f%%",
+				percent_of(stats->period_in[domain], event_stats_period(stats)));
 	}
 	buffer_char(out, '\n');
 }
@@ -217,11 +218,12 @@ static void add_cpus(const struct lines *lines)
 	buffer_printf(out, " (%.2f s%s%s):", time->busy,
 		      overview->scope == SCOPE_CPUS ? "" : ", any work",
 		      overview->is_part ? ", whole recording" : "");
-	for (enum realm realm = 0; realm < REALMS; realm++)
-		if (realm != REALM_OTHER || time->in[realm] > 0)
-			buffer_printf(out, "%s %s %.1f%%", realm ? "," : "",
-				      realm == REALM_OTHER ? "stolen" : realm_name(realm),
-				      100 * time->in[realm] / time->all);
+	for (enum cpu_domain domain = 0; domain < CPU_DOMAINS; domain++)
+		if (domain != CPU_DOMAIN_OTHER || time->in[domain] > 0)
+			buffer_printf(out, "%s %s %.1f%%", domain ? "," : "",
+				      domain == CPU_DOMAIN_OTHER ? "stolen"
+								 : cpu_domain_name(domain),
+				      100 * time->in[domain] / time->all);
 	buffer_char(out, '\n');
 }
 

@@ -7,6 +7,6 @@
 /* Lines of "Label:   text", safe for a terminal. `margin`, such as "# ", starts each. */
 void view_overview(const struct overview *overview, const char *margin, struct buffer *out);
 
-/* Members for the object that is open: about the recording, and about one event. */
+/* Members for the DSO that is open: about the recording, and about one event. */
 void view_overview_json(const struct overview *overview, struct json *json);
 void view_event_overview_json(const struct overview *overview, uint32_t event, struct json *json);

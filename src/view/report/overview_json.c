@@ -26,9 +26,9 @@ static void add_busy(const struct overview *overview, struct json *json)
 	json_end_array(json);
 	json_real(json, "seconds", time->busy, DECIMALS);
 	json_real(json, "percent", 100 * time->busy / time->all, DECIMALS);
-	for (enum realm realm = 0; realm < REALMS; realm++)
-		json_real(json, realm == REALM_OTHER ? "stolen" : realm_name(realm),
-			  100 * time->in[realm] / time->all, DECIMALS);
+	for (enum cpu_domain domain = 0; domain < CPU_DOMAINS; domain++)
+		json_real(json, domain == CPU_DOMAIN_OTHER ? "stolen" : cpu_domain_name(domain),
+			  100 * time->in[domain] / time->all, DECIMALS);
 	json_end_object(json);
 }
 
@@ -61,8 +61,8 @@ void view_event_overview_json(const struct overview *overview, uint32_t event, s
 	const struct recorded_event *recorded = &overview->recording->events.items[event];
 	const struct event_attr *attr = &recorded->attr;
 	const struct event_totals *totals = &overview->totals[event];
-	const struct census *census = &totals->census;
-	uint64_t period = census_period(census), fixed = overview_fixed_period(overview, event);
+	const struct event_stats *stats = &totals->stats;
+	uint64_t period = event_stats_period(stats), fixed = overview_fixed_period(overview, event);
 	double rate = overview_busy_rate(overview, event);
 
 	json_object(json, "measured");
@@ -78,11 +78,11 @@ void view_event_overview_json(const struct overview *overview, uint32_t event, s
 	json_real(json, "per_busy_second", rate > 0 ? rate : NAN, DECIMALS);
 	json_end_object(json);
 	json_object(json, "split");
-	for (enum realm realm = 0; realm < REALMS; realm++)
-		json_real(json, realm_name(realm),
-			  recorded->has_waits || realm_is_left_out(attr, census, realm)
+	for (enum cpu_domain domain = 0; domain < CPU_DOMAINS; domain++)
+		json_real(json, cpu_domain_name(domain),
+			  recorded->has_waits || cpu_domain_is_left_out(attr, stats, domain)
 				  ? NAN
-				  : percent_of(census->period_in[realm], period),
+				  : percent_of(stats->period_in[domain], period),
 			  DECIMALS);
 	json_end_object(json);
 }

@@ -34,7 +34,7 @@ size_t add_share(struct buffer *out, const struct report_style *style, uint64_t 
 }
 
 /* Rounded outwards, so that it never looks narrower than it is. */
-void add_interval(struct buffer *out, struct interval interval, unsigned width)
+void add_interval(struct buffer *out, struct confidence_interval interval, unsigned width)
 {
 	char text[2 * INTERVAL_WIDTH];
 

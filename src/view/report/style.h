@@ -31,7 +31,7 @@ void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned wid
 size_t add_share(struct buffer *out, const struct report_style *style, uint64_t part,
 		 uint64_t whole, unsigned width);
 /* "[11.20-13.55]", from percentages. */
-void add_interval(struct buffer *out, struct interval interval, unsigned width);
+void add_interval(struct buffer *out, struct confidence_interval interval, unsigned width);
 /* A cell as text that is safe for a terminal, such as "[.] name (inlined)". */
 void add_cell_text(struct buffer *out, const struct cell *cell);
 /* The same as a call graph has it: without the level, and an address without leading zeros. */

@@ -8,7 +8,7 @@
 enum {
 	PERCENT_WIDTH = 8,
 	COUNT_WIDTH = 12,
-	UNKNOWN_OBJECT_WIDTH = 16,
+	UNKNOWN_DSO_WIDTH = 16,
 	ADDRESS_WIDTH = 18,
 	LEVEL_INDENT = 3,
 	WRITE_BYTES = 128 * 1024
@@ -19,15 +19,15 @@ static const char *const figure_titles[FIGURES] = {
 };
 
 struct placed_column {
-	struct column column;
+	struct report_column column;
 	bool is_interval; /* of the share before it */
 	bool is_cut; /* the width is the user's */
 	size_t width; /* of a figure: for each event */
 };
 
-struct layout {
+struct report_table_layout {
 	const struct report *report;
-	const struct table *table;
+	const struct report_table *table;
 	const struct report_style *style;
 	struct buffer *out;
 	const char *separator;
@@ -59,7 +59,7 @@ const struct cell *report_only_value(const struct report *report, const struct f
 	return value;
 }
 
-static bool lacks_field(const struct table *table, const struct sort_key *key)
+static bool lacks_field(const struct report_table *table, const struct sort_key *key)
 {
 	for (uint32_t i = 0; key->fields && i < table->event_count; i++)
 		if (key->fields[table->first_event + i])
@@ -67,7 +67,7 @@ static bool lacks_field(const struct table *table, const struct sort_key *key)
 	return key->fields;
 }
 
-static void place(struct layout *layout, struct column column)
+static void place(struct report_table_layout *layout, struct report_column column)
 {
 	const struct report_style *style = layout->style;
 	bool is_share = !column.is_key && figure_is_share(column.number);
@@ -82,7 +82,7 @@ static void place(struct layout *layout, struct column column)
 			(struct placed_column){ column, true, .width = INTERVAL_WIDTH };
 }
 
-static void choose_columns(struct layout *layout, const struct filter *filter)
+static void choose_columns(struct report_table_layout *layout, const struct filter *filter)
 {
 	const struct query *query = layout->report->query;
 	bool needless[MAX_KEYS], any_key = false;
@@ -94,7 +94,7 @@ static void choose_columns(struct layout *layout, const struct filter *filter)
 		any_key |= !needless[key];
 	}
 	for (size_t i = 0; i < query->columns.count; i++) {
-		struct column column = query->columns.of[i];
+		struct report_column column = query->columns.of[i];
 
 		if (!column.is_key || !needless[column.number] || !any_key)
 			place(layout, column);
@@ -102,7 +102,7 @@ static void choose_columns(struct layout *layout, const struct filter *filter)
 }
 
 /* As perf's -v: the address, and a letter for where the name is from. */
-static void add_cell(const struct layout *layout, const struct sort_key *key,
+static void add_cell(const struct report_table_layout *layout, const struct sort_key *key,
 		     const struct cell *cell)
 {
 	if (UNLIKELY(layout->report->query->verbose) && key->aspect == KEY_SYMBOL)
@@ -113,7 +113,7 @@ static void add_cell(const struct layout *layout, const struct sort_key *key,
 	add_cell_text(layout->out, cell);
 }
 
-static size_t cell_width(const struct layout *layout, const struct sort_key *key,
+static size_t cell_width(const struct report_table_layout *layout, const struct sort_key *key,
 			 const struct cell *cell)
 {
 	size_t start = layout->out->size;
@@ -122,11 +122,11 @@ static size_t cell_width(const struct layout *layout, const struct sort_key *key
 
 	size_t width = layout->out->size - start;
 	layout->out->size = start;
-	return key->aspect == KEY_DSO && strcmp(cell->text, "[unknown]") == 0 ? UNKNOWN_OBJECT_WIDTH
+	return key->aspect == KEY_DSO && strcmp(cell->text, "[unknown]") == 0 ? UNKNOWN_DSO_WIDTH
 									      : width;
 }
 
-static void measure_keys(const struct layout *layout, size_t widths[static MAX_KEYS])
+static void measure_keys(const struct report_table_layout *layout, size_t widths[static MAX_KEYS])
 {
 	const struct report *report = layout->report;
 	const struct sort_keys *keys = &report->query->keys;
@@ -149,7 +149,7 @@ static void measure_keys(const struct layout *layout, size_t widths[static MAX_K
 }
 
 /* A name may be cut to the width that the user wants. A number is never cut. */
-static void measure_columns(struct layout *layout)
+static void measure_columns(struct report_table_layout *layout)
 {
 	size_t of_key[MAX_KEYS] = { 0 };
 	const uint16_t *wanted = layout->style->widths;
@@ -167,28 +167,31 @@ static void measure_columns(struct layout *layout)
 	}
 }
 
-static const struct sort_key *key_of(const struct layout *layout, const struct placed_column *at)
+static const struct sort_key *key_of(const struct report_table_layout *layout,
+				     const struct placed_column *at)
 {
 	return &layout->report->query->keys.of[at->column.number];
 }
 
 /* How many columns stand side by side in every row. */
-static size_t flat_count(const struct layout *layout)
+static size_t flat_count(const struct report_table_layout *layout)
 {
 	return layout->count - (layout->report->query->hierarchy ? layout->key_count : 0);
 }
 
-static size_t hierarchy_indent(const struct layout *layout)
+static size_t hierarchy_indent(const struct report_table_layout *layout)
 {
 	return layout->report->query->hierarchy && !layout->style->separator
 		       ? (layout->key_count - 1) * LEVEL_INDENT
 		       : 0;
 }
 
-static void add_title(const struct layout *layout, const struct placed_column *at, bool dots)
+static void add_title(const struct report_table_layout *layout, const struct placed_column *at,
+		      bool dots)
 {
 	const struct query *query = layout->report->query;
-	bool both = columns_have(&query->columns, (struct column){ .number = FIGURE_CHILDREN });
+	bool both =
+		columns_have(&query->columns, (struct report_column){ .number = FIGURE_CHILDREN });
 	const char *title = at->column.is_key ? key_of(layout, at)->header
 			    : at->is_interval ? "95% interval"
 			    : both && at->column.number == FIGURE_SELF
@@ -205,7 +208,7 @@ static void add_title(const struct layout *layout, const struct placed_column *a
 			      width, width, title);
 }
 
-static void add_hierarchy_title(const struct layout *layout, bool dots)
+static void add_hierarchy_title(const struct report_table_layout *layout, bool dots)
 {
 	const struct placed_column *keys = layout->columns + flat_count(layout);
 	size_t start = layout->out->size, width = 0;
@@ -223,7 +226,7 @@ static void add_hierarchy_title(const struct layout *layout, bool dots)
 	}
 }
 
-static void add_titles(const struct layout *layout, bool dots)
+static void add_titles(const struct report_table_layout *layout, bool dots)
 {
 	bool hierarchy = layout->report->query->hierarchy;
 	enum color color = dots ? COLOR_PLAIN : COLOR_BOLD;
@@ -251,10 +254,10 @@ static void pad_to(struct buffer *out, size_t start, size_t width)
 	buffer_repeat(out, ' ', width - MIN(width, out->size - start));
 }
 
-static void add_figure(const struct layout *layout, const struct row *row,
+static void add_figure(const struct report_table_layout *layout, const struct report_row *row,
 		       const struct placed_column *at)
 {
-	enum figure figure = at->column.number;
+	enum report_figure figure = at->column.number;
 	unsigned width = layout->style->separator ? 0 : (unsigned)at->width - 1;
 	struct buffer *out = layout->out;
 	size_t start = out->size;
@@ -294,7 +297,7 @@ static void cut_to(struct buffer *out, size_t start, size_t width)
 		out->size--;
 }
 
-static void add_key(const struct layout *layout, const struct row *row,
+static void add_key(const struct report_table_layout *layout, const struct report_row *row,
 		    const struct placed_column *at, bool last)
 {
 	const struct sort_key *key = key_of(layout, at);
@@ -318,7 +321,7 @@ static void add_key(const struct layout *layout, const struct row *row,
 	}
 }
 
-static void add_row(const struct layout *layout, const struct row *row)
+static void add_row(const struct report_table_layout *layout, const struct report_row *row)
 {
 	struct buffer *out = layout->out;
 	size_t flat = flat_count(layout);
@@ -342,12 +345,12 @@ static void add_row(const struct layout *layout, const struct row *row)
 		view_call_graph(layout->report, layout->table, row, layout->style, out);
 }
 
-struct error *view_report_table(const struct report *report, const struct table *table,
+struct error *view_report_table(const struct report *report, const struct report_table *table,
 				const struct filter *filter, const struct report_style *style,
 				struct buffer *out, int fd)
 {
-	struct layout layout = { report, table, style, out,
-				 style->separator ? style->separator : "  " };
+	struct report_table_layout layout = { report, table, style, out,
+					      style->separator ? style->separator : "  " };
 
 	for (uint32_t i = 0; i < table->event_count; i++)
 		layout.event_count += shows_event(report, style, table->first_event + i);

@@ -6,7 +6,7 @@
 
 struct heading {
 	const struct report *report;
-	const struct table *table;
+	const struct report_table *table;
 	const struct report_style *style;
 	struct buffer *out;
 	const char *times;
@@ -57,7 +57,7 @@ void view_report_preamble(const struct report *report, const struct overview *ov
 
 static void add_event_names(const struct heading *heading)
 {
-	const struct table *table = heading->table;
+	const struct report_table *table = heading->table;
 	const struct recorded_event *events =
 		&heading->report->recording->events.items[table->first_event];
 	const char *group = events->group_name ? events->group_name : "anon group";
@@ -78,7 +78,7 @@ static void add_event_names(const struct heading *heading)
 		buffer_text(out, ", show reference callgraph");
 }
 
-static struct weight table_total(const struct report *report, const struct table *table)
+static struct weight table_total(const struct report *report, const struct report_table *table)
 {
 	struct weight total = { 0 };
 

@@ -55,7 +55,7 @@ struct error *backlog_pass(struct backlog *backlog, struct frame_texts *texts, s
 	slice->size = texts->postponed.count = 0;
 
 	size_t bytes = held->size + backlog->frames.count * sizeof(struct postponed_frame);
-	return bytes < limit && objects_reading_kernel(texts->objects)
+	return bytes < limit && dsos_reading_kernel(texts->dsos)
 		       ? NULL
 		       : backlog_write(backlog, texts, fd);
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const struct field {
+static const struct script_fields_field {
 	const char *name;
 	uint32_t bit; /* 0: perf has it, and tacho does not */
 	uint64_t needs; /* any one of these sample fields */
@@ -76,7 +76,7 @@ static struct error *find_field(const char *name, uint32_t *bit)
 	struct suggestion nearest = { .typed = name };
 
 	for (size_t i = 0; i < COUNT_OF(known_fields); i++) {
-		const struct field *field = &known_fields[i];
+		const struct script_fields_field *field = &known_fields[i];
 
 		if (!text_equal(field->name, name)) {
 			if (field->bit)
@@ -176,7 +176,7 @@ static uint32_t default_fields(const struct event_attr *attr, bool with_stack)
 	       (attr->type == EVENT_TYPE_RAW ? FIELDS_OF_MEMORY : 0);
 }
 
-static struct error *not_recorded(const struct field *field, const char *event_name)
+static struct error *not_recorded(const struct script_fields_field *field, const char *event_name)
 {
 	struct error *error = error_new(ERROR_NOT_FOUND, "the field '%s' was not recorded for %s",
 					field->name, event_name);
@@ -209,7 +209,7 @@ struct error *field_request_apply(const struct field_request *request,
 	if (attr->type != EVENT_TYPE_TRACEPOINT)
 		wanted &= ~(uint32_t)FIELD_TRACE;
 	for (size_t i = 0; i < COUNT_OF(known_fields); i++) {
-		const struct field *field = &known_fields[i];
+		const struct script_fields_field *field = &known_fields[i];
 
 		if (!(wanted & field->bit) || !field->needs || attr->sample_type & field->needs)
 			continue;

@@ -7,10 +7,10 @@
 
 void frame_texts_release(struct frame_texts *texts)
 {
-	place_store_release(&texts->store);
-	keyset_release(&texts->place_keys);
+	location_store_release(&texts->store);
+	keyset_release(&texts->location_keys);
 	keyset_release(&texts->function_keys);
-	vec_release(&texts->places);
+	vec_release(&texts->locations);
 	vec_release(&texts->postponed);
 	vec_release(&texts->functions);
 	vec_release(&texts->unnamed_samples);
@@ -22,37 +22,37 @@ static void make_room(struct frame_texts *texts)
 		return;
 	memset(texts->recent, 0, sizeof(texts->recent));
 	memset(texts->leaves, 0, sizeof(texts->leaves));
-	keyset_clear(&texts->place_keys);
+	keyset_clear(&texts->location_keys);
 	keyset_clear(&texts->function_keys);
-	texts->places.count = texts->functions.count = 0;
-	place_store_clear(&texts->store);
+	texts->locations.count = texts->functions.count = 0;
+	location_store_clear(&texts->store);
 }
 
-static struct error *find_text(struct frame_texts *texts, struct place place, uint32_t style,
-			       struct place_text *out)
+static struct error *find_text(struct frame_texts *texts, struct dso_offset location,
+			       uint32_t style, struct location_text *out)
 {
-	uint64_t key[] = { (uintptr_t)place.object, place.object ? place.offset : 0, style };
+	uint64_t key[] = { (uintptr_t)location.dso, location.dso ? location.offset : 0, style };
 
 	make_room(texts);
 
-	uint32_t number = keyset_add(&texts->place_keys, key, COUNT_OF(key));
+	uint32_t number = keyset_add(&texts->location_keys, key, COUNT_OF(key));
 	TRY_ALLOC(number != KEY_NONE);
-	if (number < texts->places.count) {
-		*out = texts->places.items[number];
+	if (number < texts->locations.count) {
+		*out = texts->locations.items[number];
 		return NULL;
 	}
-	TRY(place_store_add(&texts->store, place, style, out));
-	TRY_ALLOC(vec_push(&texts->places, *out));
+	TRY(location_store_add(&texts->store, location, style, out));
+	TRY_ALLOC(vec_push(&texts->locations, *out));
 	return NULL;
 }
 
 static struct error *fill_recent(struct frame_texts *texts, struct code_address code,
 				 struct recent_address *out)
 {
-	const struct mapping *mapping = space_find(code.space, code.address);
+	const struct mapping *mapping = addr_space_find(code.space, code.address);
 	bool generated = mapping && mapping->generated;
 
-	TRY(find_text(texts, place_in(mapping, code.address, code.time),
+	TRY(find_text(texts, dso_offset_in(mapping, code.address, code.time),
 		      code.style | (generated ? OF_GENERATED : 0), &out->text));
 	out->address = code.address;
 	out->space = code.space;
@@ -61,10 +61,10 @@ static struct error *fill_recent(struct frame_texts *texts, struct code_address 
 	return NULL;
 }
 
-static inline struct code_address code_at(const struct visit *visit, uint64_t address,
+static inline struct code_address code_at(const struct sample_ctx *ctx, uint64_t address,
 					  enum cpu_mode mode, uint32_t style)
 {
-	return (struct code_address){ address, visit->time, moment_space(visit->moment, mode),
+	return (struct code_address){ address, ctx->time, snapshot_space(ctx->snapshot, mode),
 				      style | (mode == MODE_USER ? 0 : OF_KERNEL) };
 }
 
@@ -82,8 +82,7 @@ static ALWAYS_INLINE struct error *look_up(struct frame_texts *texts, struct cod
 
 static inline bool must_wait(const struct frame_texts *texts, enum cpu_mode mode)
 {
-	return mode == MODE_KERNEL && texts->objects &&
-	       UNLIKELY(objects_reading_kernel(texts->objects));
+	return mode == MODE_KERNEL && texts->dsos && UNLIKELY(dsos_reading_kernel(texts->dsos));
 }
 
 static struct error *postpone(struct frame_texts *texts, struct code_address code,
@@ -102,7 +101,7 @@ static inline char *copy_blocks(char *to, const char *from, size_t size)
 }
 
 /* Returns where the text went, or NULL. */
-static inline char *copy_text(const struct frame_texts *texts, const struct place_text *text,
+static inline char *copy_text(const struct frame_texts *texts, const struct location_text *text,
 			      struct buffer *out)
 {
 	size_t size = text->size;
@@ -115,73 +114,74 @@ static inline char *copy_text(const struct frame_texts *texts, const struct plac
 	return room;
 }
 
-static inline struct error *count_unnamed(struct frame_texts *texts, const struct place_text *text)
+static inline struct error *count_unnamed(struct frame_texts *texts,
+					  const struct location_text *text)
 {
-	if (LIKELY(text->unnamed_object == KEY_NONE))
+	if (LIKELY(text->unnamed_dso == KEY_NONE))
 		return NULL;
-	while (texts->unnamed_samples.count <= text->unnamed_object)
+	while (texts->unnamed_samples.count <= text->unnamed_dso)
 		TRY_ALLOC(vec_add(&texts->unnamed_samples));
-	texts->unnamed_samples.items[text->unnamed_object]++;
+	texts->unnamed_samples.items[text->unnamed_dso]++;
 	return NULL;
 }
 
-static struct error *find_function(struct frame_texts *texts, struct place place, uint32_t style,
-				   uint32_t *number)
+static struct error *find_function(struct frame_texts *texts, struct dso_offset location,
+				   uint32_t style, uint32_t *number)
 {
 	struct symbol symbol;
 
 	make_room(texts);
-	if (!place.object || !(style & FIELD_SYM) ||
-	    !object_symbol(place.object, place.offset, &symbol))
-		symbol = (struct symbol){ .start = place.offset & ~(uint64_t)UINT32_MAX };
+	if (!location.dso || !(style & FIELD_SYM) ||
+	    !dso_symbol(location.dso, location.offset, &symbol))
+		symbol = (struct symbol){ .start = location.offset & ~(uint64_t)UINT32_MAX };
 
-	uint64_t key[] = { (uintptr_t)place.object, symbol.start, (uintptr_t)symbol.name, style };
+	uint64_t key[] = { (uintptr_t)location.dso, symbol.start, (uintptr_t)symbol.name, style };
 	*number = keyset_add(&texts->function_keys, key, COUNT_OF(key));
 	TRY_ALLOC(*number != KEY_NONE);
 	if (*number < texts->functions.count)
 		return NULL;
 
-	struct function_text function = { { place.object, symbol.start }, style };
-	TRY(place_store_add(&texts->store, place, style, &function.text));
+	struct function_text function = { { location.dso, symbol.start }, style };
+	TRY(location_store_add(&texts->store, location, style, &function.text));
 	function.head_size = (uint32_t)texts->store.offset_start - function.text.start;
 	function.tail_start = (uint32_t)texts->store.offset_end - function.text.start;
 	TRY_ALLOC(vec_push(&texts->functions, function));
 	return NULL;
 }
 
-static inline size_t leaf_slot(struct place place)
+static inline size_t leaf_slot(struct dso_offset location)
 {
-	return hash_u64(place.offset + (uintptr_t)place.object) % RECENT_LEAVES;
+	return hash_u64(location.offset + (uintptr_t)location.dso) % RECENT_LEAVES;
 }
 
-static ALWAYS_INLINE struct error *look_up_function(struct frame_texts *texts, struct place place,
-						    uint32_t style,
+static ALWAYS_INLINE struct error *look_up_function(struct frame_texts *texts,
+						    struct dso_offset location, uint32_t style,
 						    const struct function_text **out)
 {
-	struct recent_leaf *leaf = &texts->leaves[leaf_slot(place)];
+	struct recent_leaf *leaf = &texts->leaves[leaf_slot(location)];
 	uint32_t number;
 
 	if (LIKELY(leaf->function)) {
 		*out = &texts->functions.items[leaf->function - 1];
-		if (LIKELY((*out)->start.offset + leaf->offset == place.offset &&
-			   (*out)->start.object == place.object && (*out)->style == style))
+		if (LIKELY((*out)->start.offset + leaf->offset == location.offset &&
+			   (*out)->start.dso == location.dso && (*out)->style == style))
 			return NULL;
 	}
-	TRY(find_function(texts, place, style, &number));
+	TRY(find_function(texts, location, style, &number));
 	*out = &texts->functions.items[number];
-	if (place.offset - (*out)->start.offset <= UINT32_MAX)
+	if (location.offset - (*out)->start.offset <= UINT32_MAX)
 		*leaf = (struct recent_leaf){ number + 1,
-					      (uint32_t)(place.offset - (*out)->start.offset) };
+					      (uint32_t)(location.offset - (*out)->start.offset) };
 	return NULL;
 }
 
 static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, uint64_t address,
-						struct place place, uint32_t style,
+						struct dso_offset location, uint32_t style,
 						struct buffer *out)
 {
 	const struct function_text *function;
 
-	TRY(look_up_function(texts, place, style, &function));
+	TRY(look_up_function(texts, location, style, &function));
 
 	const char *text = texts->store.text.data + function->text.start;
 	char *room = buffer_room(out, function->text.size + 1 + 2 * ADDRESS_WIDTH + COPY_BLOCK);
@@ -190,7 +190,7 @@ static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, uint6
 
 	char *end = copy_blocks(put_padded_hex(room + 1, address), text, function->head_size);
 	if (function->tail_start > function->head_size)
-		end = put_hex(end, place.offset - function->start.offset);
+		end = put_hex(end, location.offset - function->start.offset);
 	end = copy_blocks(end, text + function->tail_start,
 			  function->text.size - function->tail_start);
 	out->size += (size_t)(end - room);
@@ -203,10 +203,10 @@ static ALWAYS_INLINE struct error *add_leaf(struct frame_texts *texts, struct co
 	const struct recent_address *found;
 
 	if (!(code.style & (FIELD_DSOFF | FIELD_SRCLINE)))
-		return add_function(
-			texts, code.address,
-			place_in(space_find(code.space, code.address), code.address, code.time),
-			code.style, out);
+		return add_function(texts, code.address,
+				    dso_offset_in(addr_space_find(code.space, code.address),
+						  code.address, code.time),
+				    code.style, out);
 	TRY(look_up(texts, code, &found));
 	buffer_char(out, ' ');
 	buffer_add(out, found->digits, ADDRESS_WIDTH);
@@ -214,18 +214,18 @@ static ALWAYS_INLINE struct error *add_leaf(struct frame_texts *texts, struct co
 	return count_unnamed(texts, &found->text);
 }
 
-struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit *visit,
+struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct sample_ctx *ctx,
 				   uint32_t fields, struct buffer *out)
 {
-	struct code_address code = code_at(visit, visit->sample.ip, visit->sample.mode,
-					   AS_SUFFIX | (fields & FIELDS_OF_PLACES));
+	struct code_address code = code_at(ctx, ctx->sample.ip, ctx->sample.mode,
+					   AS_SUFFIX | (fields & FIELDS_OF_LOCATIONS));
 
-	return must_wait(texts, visit->sample.mode) ? postpone(texts, code, out)
-						    : add_leaf(texts, code, out);
+	return must_wait(texts, ctx->sample.mode) ? postpone(texts, code, out)
+						  : add_leaf(texts, code, out);
 }
 
-void frame_texts_expect(const struct frame_texts *texts, const struct space *space,
-			const struct alike_sample *samples, size_t count, struct place *out)
+void frame_texts_expect(const struct frame_texts *texts, const struct addr_space *space,
+			const struct alike_sample *samples, size_t count, struct dso_offset *out)
 {
 	const struct mapping *mapping = NULL;
 
@@ -233,8 +233,8 @@ void frame_texts_expect(const struct frame_texts *texts, const struct space *spa
 		uint64_t address = samples[i].ip;
 
 		if (!mapping || address - mapping->start >= mapping->end - mapping->start)
-			mapping = space_find(space, address);
-		out[i] = place_in(mapping, address, samples[i].time);
+			mapping = addr_space_find(space, address);
+		out[i] = dso_offset_in(mapping, address, samples[i].time);
 		__builtin_prefetch(&texts->leaves[leaf_slot(out[i])]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -246,9 +246,11 @@ void frame_texts_expect(const struct frame_texts *texts, const struct space *spa
 }
 
 struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t address,
-				       struct place place, uint32_t fields, struct buffer *out)
+				       struct dso_offset location, uint32_t fields,
+				       struct buffer *out)
 {
-	return add_function(texts, address, place, AS_SUFFIX | (fields & FIELDS_OF_PLACES), out);
+	return add_function(texts, address, location, AS_SUFFIX | (fields & FIELDS_OF_LOCATIONS),
+			    out);
 }
 
 /* A signal or makecontext makes a function's first byte a return address. */
@@ -260,7 +262,7 @@ static struct error *look_up_without_call(struct frame_texts *texts, struct code
 	after.address++;
 	after.style |= OF_RETURN;
 	TRY(look_up(texts, after, found));
-	return (*found)->text.unnamed_object == KEY_NONE ? NULL : look_up(texts, call, found);
+	return (*found)->text.unnamed_dso == KEY_NONE ? NULL : look_up(texts, call, found);
 }
 
 static ALWAYS_INLINE struct error *add_stack_lines(struct frame_texts *texts,
@@ -270,10 +272,10 @@ static ALWAYS_INLINE struct error *add_stack_lines(struct frame_texts *texts,
 	const struct recent_address *found;
 
 	TRY(look_up(texts, code, &found));
-	if (UNLIKELY(stepped_back && found->text.unnamed_object != KEY_NONE))
+	if (UNLIKELY(stepped_back && found->text.unnamed_dso != KEY_NONE))
 		TRY(look_up_without_call(texts, code, &found));
 
-	const struct place_text *text = &found->text;
+	const struct location_text *text = &found->text;
 	char *copy = copy_text(texts, text, out);
 	TRY_ALLOC(copy);
 	memcpy(copy + 1, found->digits, ADDRESS_WIDTH);
@@ -286,21 +288,21 @@ static ALWAYS_INLINE struct error *add_stack_lines(struct frame_texts *texts,
 	return code.is_sampled ? count_unnamed(texts, text) : NULL;
 }
 
-struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visit *visit,
+struct error *frame_texts_add_stack(struct frame_texts *texts, const struct sample_ctx *ctx,
 				    uint32_t fields, struct buffer *out)
 {
-	uint32_t style = AS_STACK_LINES | (fields & FIELDS_OF_PLACES);
-	bool unwound = visit->event->attr.sample_type & SAMPLE_STACK_USER &&
-		       visit->tail.user_abi != REGS_ABI_NONE;
+	uint32_t style = AS_STACK_LINES | (fields & FIELDS_OF_LOCATIONS);
+	bool unwound = ctx->event->attr.sample_type & SAMPLE_STACK_USER &&
+		       ctx->tail.user_abi != REGS_ABI_NONE;
 	const struct stack *stack;
 
-	TRY(visit_stack(visit, &stack));
+	TRY(sample_ctx_stack(ctx, &stack));
 	buffer_char(out, '\n');
 	vec_for_each(entry, &stack->entries) {
 		/* For the callers that it unwinds, perf shows the last byte of the call. */
 		bool steps_back = unwound && entry->is_return && entry->mode == MODE_USER;
 		struct code_address code =
-			code_at(visit, entry->address - steps_back, entry->mode,
+			code_at(ctx, entry->address - steps_back, entry->mode,
 				style | (entry->is_return && !steps_back ? OF_RETURN : 0));
 
 		code.is_sampled = entry == stack->entries.items;
@@ -317,14 +319,14 @@ struct error *frame_texts_add_postponed(struct frame_texts *texts, const struct 
 					    : add_leaf(texts, *code, out);
 }
 
-struct error *frame_texts_add_name(struct frame_texts *texts, const struct visit *visit,
+struct error *frame_texts_add_name(struct frame_texts *texts, const struct sample_ctx *ctx,
 				   uint64_t address, uint32_t style, struct buffer *out)
 {
-	enum cpu_mode mode = visit->sample.mode;
+	enum cpu_mode mode = ctx->sample.mode;
 	const struct recent_address *found;
 
-	moment_find_anywhere(visit->moment, address, &mode);
-	TRY(look_up(texts, code_at(visit, address, mode, style), &found));
+	snapshot_find_anywhere(ctx->snapshot, address, &mode);
+	TRY(look_up(texts, code_at(ctx, address, mode, style), &found));
 	TRY_ALLOC(copy_text(texts, &found->text, out));
 	return NULL;
 }

@@ -10,9 +10,9 @@ enum { RECENT_ADDRESSES = 4096, RECENT_LEAVES = 32768 };
 
 struct recent_address {
 	uint64_t address;
-	const struct space *space;
+	const struct addr_space *space;
 	uint32_t style;
-	struct place_text text;
+	struct location_text text;
 	char digits[ADDRESS_WIDTH];
 } __attribute__((aligned(64)));
 
@@ -21,10 +21,10 @@ struct recent_address {
  * processor's cache, one is kept per function, and the offset is put in each time.
  */
 struct function_text {
-	struct place start;
+	struct dso_offset start;
 	uint32_t style;
 	uint32_t head_size, tail_start; /* what lies between is the offset */
-	struct place_text text;
+	struct location_text text;
 };
 
 struct recent_leaf {
@@ -35,7 +35,7 @@ struct recent_leaf {
 /* An address of code, with all that its text depends on. */
 struct code_address {
 	uint64_t address, time;
-	const struct space *space;
+	const struct addr_space *space;
 	uint32_t style; /* AS_SUFFIX or AS_STACK_LINES, and the rest */
 	bool is_sampled;
 };
@@ -46,17 +46,17 @@ struct postponed_frame {
 	struct code_address code;
 };
 
-/* Set `objects` and the store's options, and zero the rest. */
+/* Set `dsos` and the store's options, and zero the rest. */
 struct frame_texts {
 	struct recent_address recent[RECENT_ADDRESSES];
 	struct recent_leaf leaves[RECENT_LEAVES];
-	const struct objects *objects; /* NULL if no frame may be postponed */
-	struct place_store store;
+	const struct dsos *dsos; /* NULL if no frame may be postponed */
+	struct location_store store;
 	VEC(struct postponed_frame) postponed;
-	struct keyset place_keys, function_keys;
-	VEC(struct place_text) places;
+	struct keyset location_keys, function_keys;
+	VEC(struct location_text) locations;
 	VEC(struct function_text) functions;
-	VEC(uint64_t) unnamed_samples; /* by object number */
+	VEC(uint64_t) unnamed_samples; /* by DSO number */
 };
 
 void frame_texts_release(struct frame_texts *texts);
@@ -65,18 +65,19 @@ void frame_texts_release(struct frame_texts *texts);
  * Adds the sample's own address and its name, or its stack. While the kernel's symbols are being
  * read, its addresses go to texts->postponed instead.
  */
-struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct visit *visit,
+struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct sample_ctx *ctx,
 				   uint32_t fields, struct buffer *out);
-struct error *frame_texts_add_stack(struct frame_texts *texts, const struct visit *visit,
+struct error *frame_texts_add_stack(struct frame_texts *texts, const struct sample_ctx *ctx,
 				    uint32_t fields, struct buffer *out);
 struct error *frame_texts_add_postponed(struct frame_texts *texts, const struct code_address *code,
 					struct buffer *out);
 /* For samples in user space: finds their places, and fetches what the next function will read. */
-void frame_texts_expect(const struct frame_texts *texts, const struct space *space,
-			const struct alike_sample *samples, size_t count, struct place *out);
+void frame_texts_expect(const struct frame_texts *texts, const struct addr_space *space,
+			const struct alike_sample *samples, size_t count, struct dso_offset *out);
 /* As frame_texts_add_leaf, for fields without FIELD_DSOFF and FIELD_SRCLINE. */
 struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t address,
-				       struct place place, uint32_t fields, struct buffer *out);
+				       struct dso_offset location, uint32_t fields,
+				       struct buffer *out);
 /* Adds the name of a data or branch address. */
-struct error *frame_texts_add_name(struct frame_texts *texts, const struct visit *visit,
+struct error *frame_texts_add_name(struct frame_texts *texts, const struct sample_ctx *ctx,
 				   uint64_t address, uint32_t style, struct buffer *out);

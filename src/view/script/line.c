@@ -42,20 +42,20 @@ static void spell_thread(const struct event_style *style, const char *comm, stru
 }
 
 static inline struct error *add_thread(struct line_writer *writer, const struct event_style *style,
-				       const struct visit *visit)
+				       const struct sample_ctx *ctx)
 {
-	struct task_id task = { visit->sample.pid, visit->sample.tid };
+	struct task_id task = { ctx->sample.pid, ctx->sample.tid };
 	struct thread_text *cached = line_thread(writer, task.tid);
 	uint32_t wanted = (style->fields & (FIELD_COMM | FIELD_PID | FIELD_TID)) |
 			  (style->shows_stack ? FIELD_IP : FIELD_EVENT);
 
 	if (UNLIKELY(cached->task.tid != task.tid || cached->task.pid != task.pid ||
-		     cached->comm != visit->moment->comm || cached->style != wanted)) {
+		     cached->comm != ctx->snapshot->comm || cached->style != wanted)) {
 		cached->task = task;
-		cached->comm = visit->moment->comm;
+		cached->comm = ctx->snapshot->comm;
 		cached->style = wanted;
 		cached->text.size = 0;
-		spell_thread(style, moment_comm(visit->moment).text, task, &cached->text);
+		spell_thread(style, snapshot_comm(ctx->snapshot).text, task, &cached->text);
 		TRY_ALLOC(!cached->text.failed);
 	}
 	buffer_add(&writer->out.text, cached->text.data, cached->text.size);
@@ -82,8 +82,8 @@ static void add_misc(const struct record *record, struct buffer *out)
 }
 
 /* What samples and other records have in common, after the thread. */
-static inline struct error *add_moment(struct line_writer *writer, uint32_t fields,
-				       const struct record *record, const struct sample *sample)
+static inline struct error *add_snapshot(struct line_writer *writer, uint32_t fields,
+					 const struct record *record, const struct sample *sample)
 {
 	const struct script_options *options = writer->options;
 	struct buffer *out = &writer->out.text;
@@ -103,11 +103,11 @@ static inline struct error *add_moment(struct line_writer *writer, uint32_t fiel
 	return NULL;
 }
 
-static void add_trace(const struct trace_format *format, const struct visit *visit,
+static void add_trace(const struct trace_format *format, const struct sample_ctx *ctx,
 		      struct buffer *out)
 {
-	struct trace_symbols symbols = trace_symbols_of(visit->moment);
-	struct bytes raw = { visit->tail.raw.at, cursor_left(&visit->tail.raw) };
+	struct trace_symbols symbols = trace_symbols_of(ctx->snapshot);
+	struct bytes raw = { ctx->tail.raw.at, cursor_left(&ctx->tail.raw) };
 
 	trace_format_print(format, raw, &symbols, out);
 }
@@ -120,24 +120,25 @@ static bool is_page_fault(const struct event_attr *attr)
 }
 
 static struct error *add_access(struct line_writer *writer, uint32_t fields,
-				const struct visit *visit)
+				const struct sample_ctx *ctx)
 {
-	const struct event_attr *attr = &visit->event->attr;
-	uint64_t weight = visit->tail.weight;
+	const struct event_attr *attr = &ctx->event->attr;
+	uint64_t weight = ctx->tail.weight;
 	struct buffer *out = &writer->out.text;
 
 	if (fields & FIELD_ADDR)
-		buffer_hex(out, visit->sample.addr, NUMBER_WIDTH, ' ');
+		buffer_hex(out, ctx->sample.addr, NUMBER_WIDTH, ' ');
 	if (fields & FIELD_ADDR && is_page_fault(attr))
 		TRY(frame_texts_add_name(
-			&writer->frames, visit, visit->sample.addr,
-			AS_SUFFIX | (fields & FIELDS_OF_PLACES & ~(uint32_t)FIELD_SRCLINE), out));
+			&writer->frames, ctx, ctx->sample.addr,
+			AS_SUFFIX | (fields & FIELDS_OF_LOCATIONS & ~(uint32_t)FIELD_SRCLINE),
+			out));
 	if (fields & FIELD_DATA_SRC) {
 		size_t start = out->size;
 
-		buffer_hex(out, visit->tail.data_src, NUMBER_WIDTH, ' ');
+		buffer_hex(out, ctx->tail.data_src, NUMBER_WIDTH, ' ');
 		buffer_char(out, ' ');
-		spell_data_source(visit->tail.data_src, out);
+		spell_data_source(ctx->tail.data_src, out);
 		TRY(leave_gap(&writer->out, GAP_PADDING, out->size - start, NULL));
 	}
 	if (fields & FIELD_WEIGHT)
@@ -150,13 +151,13 @@ static struct error *add_access(struct line_writer *writer, uint32_t fields,
 	if (!(fields & FIELD_CGROUP))
 		return NULL;
 	buffer_char(out, ' ');
-	return leave_gap(&writer->out, GAP_CGROUP, visit->tail.cgroup, NULL);
+	return leave_gap(&writer->out, GAP_CGROUP, ctx->tail.cgroup, NULL);
 }
 
-static uint64_t offset_in_file(const struct visit *visit, uint64_t address)
+static uint64_t offset_in_file(const struct sample_ctx *ctx, uint64_t address)
 {
-	enum cpu_mode mode = visit->sample.mode;
-	const struct mapping *mapping = moment_find_anywhere(visit->moment, address, &mode);
+	enum cpu_mode mode = ctx->sample.mode;
+	const struct mapping *mapping = snapshot_find_anywhere(ctx->snapshot, address, &mode);
 
 	if (!mapping || mapping->generated)
 		return address;
@@ -164,7 +165,7 @@ static uint64_t offset_in_file(const struct visit *visit, uint64_t address)
 }
 
 static struct error *add_branch_end(struct line_writer *writer, uint32_t fields,
-				    const struct visit *visit, uint64_t address)
+				    const struct sample_ctx *ctx, uint64_t address)
 {
 	uint32_t style = AS_BRANCH_END | (fields & (FIELD_DSO | FIELD_DSOFF));
 	struct buffer *out = &writer->out.text;
@@ -173,19 +174,19 @@ static struct error *add_branch_end(struct line_writer *writer, uint32_t fields,
 		style |= FIELD_SYM | FIELD_SYMOFF;
 	} else {
 		buffer_text(out, "0x");
-		buffer_hex(out, fields & FIELD_BRSTACK ? address : offset_in_file(visit, address),
-			   0, ' ');
+		buffer_hex(out, fields & FIELD_BRSTACK ? address : offset_in_file(ctx, address), 0,
+			   ' ');
 	}
 	return style == AS_BRANCH_END
 		       ? NULL
-		       : frame_texts_add_name(&writer->frames, visit, address, style, out);
+		       : frame_texts_add_name(&writer->frames, ctx, address, style, out);
 }
 
 static struct error *add_branches(struct line_writer *writer, uint32_t fields,
-				  const struct visit *visit)
+				  const struct sample_ctx *ctx)
 {
 	bool by_name = (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) == FIELD_BRSTACKSYM;
-	struct cursor in = visit->tail.branches;
+	struct cursor in = ctx->tail.branches;
 	struct buffer *out = &writer->out.text;
 
 	while (cursor_left(&in)) {
@@ -193,19 +194,19 @@ static struct error *add_branches(struct line_writer *writer, uint32_t fields,
 
 		if (!by_name)
 			buffer_char(out, ' ');
-		TRY(add_branch_end(writer, fields, visit, branch.from));
+		TRY(add_branch_end(writer, fields, ctx, branch.from));
 		buffer_char(out, '/');
-		TRY(add_branch_end(writer, fields, visit, branch.to));
+		TRY(add_branch_end(writer, fields, ctx, branch.to));
 		spell_branch_flags(branch.flags, out);
 	}
 	return NULL;
 }
 
 static struct error *add_machine_state(struct line_writer *writer, uint32_t fields,
-				       const struct visit *visit)
+				       const struct sample_ctx *ctx)
 {
-	const struct event_attr *attr = &visit->event->attr;
-	const struct sample_tail *tail = &visit->tail;
+	const struct event_attr *attr = &ctx->event->attr;
+	const struct sample_tail *tail = &ctx->tail;
 	struct buffer *out = &writer->out.text;
 
 	if (fields & FIELD_IREGS)
@@ -215,7 +216,7 @@ static struct error *add_machine_state(struct line_writer *writer, uint32_t fiel
 		spell_registers(writer->arch, tail->user_abi, attr->user_regs, tail->user_regs,
 				out);
 	if (fields & FIELDS_OF_BRANCHES)
-		TRY(add_branches(writer, fields, visit));
+		TRY(add_branches(writer, fields, ctx));
 	if (fields & FIELD_PHYS_ADDR)
 		buffer_hex(out, tail->phys_addr, NUMBER_WIDTH, ' ');
 	if (fields & FIELD_DATA_PAGE_SIZE) {
@@ -230,7 +231,7 @@ static struct error *add_machine_state(struct line_writer *writer, uint32_t fiel
 }
 
 struct error *line_add_sample(struct line_writer *writer, const struct event_style *style,
-			      const struct visit *visit)
+			      const struct sample_ctx *ctx)
 {
 	enum {
 		FIELDS_OF_ACCESS = FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT |
@@ -244,21 +245,21 @@ struct error *line_add_sample(struct line_writer *writer, const struct event_sty
 	writer->samples++;
 	if (!fields)
 		return NULL;
-	TRY(add_thread(writer, style, visit));
-	TRY(add_moment(writer, fields, &visit->record, &visit->sample));
+	TRY(add_thread(writer, style, ctx));
+	TRY(add_snapshot(writer, fields, &ctx->record, &ctx->sample));
 	if (fields & FIELD_PERIOD)
-		spell_steady(&writer->period, visit->sample.period, PERIOD_WIDTH, ' ', out);
+		spell_steady(&writer->period, ctx->sample.period, PERIOD_WIDTH, ' ', out);
 	buffer_add(out, style->label.data, style->label.size);
 	if (style->format)
-		add_trace(style->format, visit, out);
+		add_trace(style->format, ctx, out);
 	if (fields & FIELDS_OF_ACCESS)
-		TRY(add_access(writer, fields, visit));
+		TRY(add_access(writer, fields, ctx));
 	if (style->shows_stack)
-		TRY(frame_texts_add_stack(&writer->frames, visit, fields, out));
+		TRY(frame_texts_add_stack(&writer->frames, ctx, fields, out));
 	else if (fields & FIELD_IP)
-		TRY(frame_texts_add_leaf(&writer->frames, visit, fields, out));
+		TRY(frame_texts_add_leaf(&writer->frames, ctx, fields, out));
 	if (fields & FIELDS_OF_MACHINE)
-		TRY(add_machine_state(writer, fields, visit));
+		TRY(add_machine_state(writer, fields, ctx));
 	buffer_char(out, '\n');
 	return NULL;
 }
@@ -279,24 +280,25 @@ static bool read_subject(const struct record *record, struct task_id *out)
 }
 
 struct error *line_add_record(struct line_writer *writer, const struct event_style *style,
-			      const struct visit *visit)
+			      const struct sample_ctx *ctx)
 {
-	struct sample where = visit->sample;
-	struct moment moment = *visit->moment;
+	struct sample where = ctx->sample;
+	struct thread_snapshot snapshot = *ctx->snapshot;
 	struct comm_record renamed;
 	struct task_id subject;
 
 	if (style) {
-		if (read_subject(&visit->record, &subject))
-			timeline_at(visit_timeline(visit), subject, visit->time, &moment);
-		if (visit->record.type == RECORD_COMM && comm_record_read(&visit->record, &renamed))
-			moment.comm = renamed.name;
-		if (!(visit->event->attr.flags & ATTR_SAMPLE_ID_ALL))
-			where = (struct sample){ .pid = moment.task.pid, .tid = moment.task.tid };
-		spell_thread(style, moment_comm(&moment).text,
+		if (read_subject(&ctx->record, &subject))
+			map_history_at(sample_ctx_maps(ctx), subject, ctx->time, &snapshot);
+		if (ctx->record.type == RECORD_COMM && comm_record_read(&ctx->record, &renamed))
+			snapshot.comm = renamed.name;
+		if (!(ctx->event->attr.flags & ATTR_SAMPLE_ID_ALL))
+			where = (struct sample){ .pid = snapshot.task.pid,
+						 .tid = snapshot.task.tid };
+		spell_thread(style, snapshot_comm(&snapshot).text,
 			     (struct task_id){ where.pid, where.tid }, &writer->out.text);
-		TRY(add_moment(writer, style->fields, &visit->record, &where));
+		TRY(add_snapshot(writer, style->fields, &ctx->record, &where));
 	}
-	record_text(&visit->record, &writer->out.text);
+	record_text(&ctx->record, &writer->out.text);
 	return NULL;
 }

@@ -42,8 +42,8 @@ static inline struct thread_text *line_thread(struct line_writer *writer, int32_
 }
 
 struct error *line_add_sample(struct line_writer *writer, const struct event_style *style,
-			      const struct visit *visit);
+			      const struct sample_ctx *ctx);
 /* `style` is NULL for a record that belongs to no event. */
 struct error *line_add_record(struct line_writer *writer, const struct event_style *style,
-			      const struct visit *visit);
+			      const struct sample_ctx *ctx);
 void line_writer_release(struct line_writer *writer);

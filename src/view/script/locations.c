@@ -5,7 +5,7 @@
 
 /* What is known about the place that is being named. */
 struct subject {
-	struct place place;
+	struct dso_offset location;
 	uint32_t style;
 	bool named;
 	struct symbol symbol;
@@ -13,7 +13,7 @@ struct subject {
 	struct source_frame source[MAX_SOURCE_FRAMES];
 };
 
-void place_store_clear(struct place_store *store)
+void location_store_clear(struct location_store *store)
 {
 	vec_for_each(name, &store->demangled)
 		free(*name);
@@ -21,20 +21,20 @@ void place_store_clear(struct place_store *store)
 	keyset_clear(&store->mangled);
 }
 
-void place_store_release(struct place_store *store)
+void location_store_release(struct location_store *store)
 {
-	place_store_clear(store);
+	location_store_clear(store);
 	buffer_release(&store->text);
 	keyset_release(&store->mangled);
 	vec_release(&store->demangled);
 }
 
-static void store_untrusted(struct place_store *store, const char *text)
+static void store_untrusted(struct location_store *store, const char *text)
 {
 	buffer_printable_text(&store->text, text);
 }
 
-static void store_function(struct place_store *store, const char *name)
+static void store_function(struct location_store *store, const char *name)
 {
 	uint64_t key = (uintptr_t)name;
 
@@ -55,7 +55,7 @@ static void store_function(struct place_store *store, const char *name)
 	store_untrusted(store, name);
 }
 
-static void store_symbol(struct place_store *store, const struct subject *subject,
+static void store_symbol(struct location_store *store, const struct subject *subject,
 			 const char *function)
 {
 	if (!(subject->style & FIELD_SYM))
@@ -71,46 +71,46 @@ static void store_symbol(struct place_store *store, const struct subject *subjec
 		return;
 	buffer_text(&store->text, "+0x");
 	store->offset_start = store->text.size;
-	buffer_hex(&store->text, subject->place.offset - subject->symbol.start, 0, ' ');
+	buffer_hex(&store->text, subject->location.offset - subject->symbol.start, 0, ' ');
 	store->offset_end = store->text.size;
 }
 
-static const char *file_label(const struct place_store *store, const struct subject *subject)
+static const char *file_label(const struct location_store *store, const struct subject *subject)
 {
-	const char *path = object_path(subject->place.object), *image = store->input->names.vmlinux;
+	const char *path = dso_path(subject->location.dso), *image = store->input->names.vmlinux;
 
 	if (store->options->kernel_path && image && text_starts(path, "[kernel."))
 		return image;
 	return path;
 }
 
-static void store_file(struct place_store *store, const struct subject *subject)
+static void store_file(struct location_store *store, const struct subject *subject)
 {
-	struct place place = subject->place;
+	struct dso_offset location = subject->location;
 
 	if (!(subject->style & (FIELD_DSO | FIELD_DSOFF)))
 		return;
 	buffer_text(&store->text, " (");
-	store_untrusted(store, place.object ? file_label(store, subject) : "[unknown]");
-	if (place.object && (subject->style & (FIELD_DSOFF | OF_KERNEL)) == FIELD_DSOFF) {
+	store_untrusted(store, location.dso ? file_label(store, subject) : "[unknown]");
+	if (location.dso && (subject->style & (FIELD_DSOFF | OF_KERNEL)) == FIELD_DSOFF) {
 		buffer_text(&store->text, "+0x");
 		buffer_hex(&store->text,
 			   subject->style & OF_GENERATED
-				   ? object_link_address(place.object, place.offset)
-				   : place.offset,
+				   ? dso_link_address(location.dso, location.offset)
+				   : location.offset,
 			   0, ' ');
 	}
 	buffer_char(&store->text, ')');
 }
 
 /* `source` is NULL without debug information. */
-static void store_source_line(struct place_store *store, const struct subject *subject,
+static void store_source_line(struct location_store *store, const struct subject *subject,
 			      const struct source_frame *source)
 {
-	struct place place = subject->place;
+	struct dso_offset location = subject->location;
 	struct buffer *out = &store->text;
 
-	if (!(subject->style & FIELD_SRCLINE) || !place.object)
+	if (!(subject->style & FIELD_SRCLINE) || !location.dso)
 		return;
 	buffer_text(out, "\n  ");
 	if (source && source->file) {
@@ -120,22 +120,22 @@ static void store_source_line(struct place_store *store, const struct subject *s
 		buffer_char(out, ':');
 		buffer_decimal(out, source->line, 0, ' ');
 	} else {
-		store_untrusted(store, object_short_name(place.object));
+		store_untrusted(store, dso_short_name(location.dso));
 		buffer_char(out, '[');
-		buffer_hex(out, object_link_address(place.object, place.offset), 0, ' ');
+		buffer_hex(out, dso_link_address(location.dso, location.offset), 0, ' ');
 		buffer_char(out, ']');
 	}
 }
 
-static void store_place(struct place_store *store, const struct subject *subject,
-			const struct source_frame *source)
+static void store_location(struct location_store *store, const struct subject *subject,
+			   const struct source_frame *source)
 {
 	store_symbol(store, subject, subject->symbol.name);
 	store_file(store, subject);
 	store_source_line(store, subject, source);
 }
 
-static uint32_t store_stack_lines(struct place_store *store, const struct subject *subject)
+static uint32_t store_stack_lines(struct location_store *store, const struct subject *subject)
 {
 	const struct source_frame *source = subject->source_count ? subject->source : NULL;
 	bool inlines = source && subject->named && !store->input->no_inline;
@@ -148,7 +148,7 @@ static uint32_t store_stack_lines(struct place_store *store, const struct subjec
 		buffer_char(out, '\t');
 		buffer_repeat(out, ' ', ADDRESS_WIDTH);
 		if (line + 1 == lines) {
-			store_place(store, subject, source ? &source[line] : NULL);
+			store_location(store, subject, source ? &source[line] : NULL);
 		} else {
 			store_symbol(store, subject,
 				     source[line].function ? source[line].function : "??");
@@ -161,35 +161,33 @@ static uint32_t store_stack_lines(struct place_store *store, const struct subjec
 	return lines;
 }
 
-struct error *place_store_add(struct place_store *store, struct place place, uint32_t style,
-			      struct place_text *out)
+struct error *location_store_add(struct location_store *store, struct dso_offset location,
+				 uint32_t style, struct location_text *out)
 {
 	bool wants_inlines = style & AS_STACK_LINES && !store->input->no_inline;
-	bool wants_symbol = place.object && (style & FIELD_SYM || wants_inlines);
-	bool wants_source = place.object && (style & FIELD_SRCLINE || wants_inlines);
-	uint64_t offset =
-		place_lookup_offset(place, style & OF_RETURN && (wants_symbol || wants_source));
+	bool wants_symbol = location.dso && (style & FIELD_SYM || wants_inlines);
+	bool wants_source = location.dso && (style & FIELD_SRCLINE || wants_inlines);
+	uint64_t offset = dso_offset_for_lookup(location, style & OF_RETURN &&
+								  (wants_symbol || wants_source));
 	struct subject subject;
 
-	subject.place = place;
+	subject.location = location;
 	subject.style = style;
 	subject.symbol = (struct symbol){ 0 };
-	subject.named = wants_symbol && object_symbol(place.object, offset, &subject.symbol);
+	subject.named = wants_symbol && dso_symbol(location.dso, offset, &subject.symbol);
 	subject.source_count =
-		wants_source ? object_source(place.object, offset, SOURCE_CALLS, subject.source)
-			     : 0;
+		wants_source ? dso_source(location.dso, offset, SOURCE_CALLS, subject.source) : 0;
 
 	store->offset_start = store->offset_end = store->text.size;
-	*out = (struct place_text){
+	*out = (struct location_text){
 		.start = (uint32_t)store->text.size,
 		.lines = 1,
-		.unnamed_object =
-			wants_symbol && !subject.named ? object_number(place.object) : KEY_NONE,
+		.unnamed_dso = wants_symbol && !subject.named ? dso_number(location.dso) : KEY_NONE,
 	};
 	if (style & AS_STACK_LINES)
 		out->lines = store_stack_lines(store, &subject);
 	else
-		store_place(store, &subject, subject.source_count ? subject.source : NULL);
+		store_location(store, &subject, subject.source_count ? subject.source : NULL);
 	out->size = (uint32_t)(store->text.size - out->start - (out->lines - 1) * sizeof(uint32_t));
 	TRY_ALLOC(buffer_room(&store->text, COPY_BLOCK) && !store->text.failed);
 	return NULL;

@@ -4,9 +4,9 @@
 #include "analysis/pipeline/pipeline.h"
 #include "view/script/script.h"
 
-enum { FIELDS_OF_PLACES = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE };
+enum { FIELDS_OF_LOCATIONS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE };
 
-/* A style is some FIELDS_OF_PLACES, one AS_ bit and any OF_ bits. */
+/* A style is some FIELDS_OF_LOCATIONS, one AS_ bit and any OF_ bits. */
 enum {
 	AS_SUFFIX = 1 << 0, /* " sym+0x1 (dso)": what follows an address */
 	AS_BRANCH_END = 1 << 1, /* "sym+0x1 (dso)" */
@@ -19,14 +19,14 @@ enum {
 /* Texts are copied in whole blocks, so the store has that much to spare after the last. */
 enum { ADDRESS_WIDTH = 16, COPY_BLOCK = 32 };
 
-struct place_text {
+struct location_text {
 	uint32_t start, size; /* in the store's text */
 	uint32_t lines; /* the starts of all but the first follow the text, as u32 */
-	uint32_t unnamed_object; /* its number; KEY_NONE if the place has a symbol, or no object */
+	uint32_t unnamed_dso; /* its number; KEY_NONE if the place has a symbol, or no DSO */
 };
 
 /* Set the options, and zero the rest. */
-struct place_store {
+struct location_store {
 	const struct pipeline_options *input;
 	const struct script_options *options;
 	struct buffer text;
@@ -35,7 +35,7 @@ struct place_store {
 	VEC(char *) demangled;
 };
 
-struct error *place_store_add(struct place_store *store, struct place place, uint32_t style,
-			      struct place_text *out);
-void place_store_clear(struct place_store *store);
-void place_store_release(struct place_store *store);
+struct error *location_store_add(struct location_store *store, struct dso_offset location,
+				 uint32_t style, struct location_text *out);
+void location_store_clear(struct location_store *store);
+void location_store_release(struct location_store *store);

@@ -37,30 +37,30 @@ bool style_suits_runs(const struct event_style *style, const struct script_optio
 }
 
 static struct error *add_one_by_one(struct line_writer *writer, const struct event_style *style,
-				    struct visit visit, const struct alike_sample *samples,
+				    struct sample_ctx ctx, const struct alike_sample *samples,
 				    size_t count)
 {
 	for (const struct alike_sample *sample = samples; sample < samples + count; sample++) {
-		visit.sample.ip = sample->ip;
-		visit.sample.time = visit.time = sample->time;
-		visit.sample.period = sample->period;
-		TRY(line_add_sample(writer, style, &visit));
+		ctx.sample.ip = sample->ip;
+		ctx.sample.time = ctx.time = sample->time;
+		ctx.sample.period = sample->period;
+		TRY(line_add_sample(writer, style, &ctx));
 	}
 	return NULL;
 }
 
 struct error *line_add_run(struct line_writer *writer, const struct event_style *style,
-			   const struct visit *visit, const struct alike_sample *samples,
+			   const struct sample_ctx *ctx, const struct alike_sample *samples,
 			   size_t count)
 {
 	struct buffer *out = &writer->out.text;
 	struct short_text thread = { 0 }, label = { 0 };
-	struct place places[MOST_ALIKE];
+	struct dso_offset locations[MOST_ALIKE];
 
-	if (visit->sample.mode != MODE_USER || !shorten(&style->label, &label) ||
-	    !shorten(&line_thread(writer, visit->sample.tid)->text, &thread))
-		return add_one_by_one(writer, style, *visit, samples, count);
-	frame_texts_expect(&writer->frames, visit->moment->user, samples, count, places);
+	if (ctx->sample.mode != MODE_USER || !shorten(&style->label, &label) ||
+	    !shorten(&line_thread(writer, ctx->sample.tid)->text, &thread))
+		return add_one_by_one(writer, style, *ctx, samples, count);
+	frame_texts_expect(&writer->frames, ctx->snapshot->user, samples, count, locations);
 	writer->samples += count;
 	for (size_t i = 0; i < count; i++) {
 		add_short(out, &thread);
@@ -68,7 +68,7 @@ struct error *line_add_run(struct line_writer *writer, const struct event_style 
 		if (style->fields & FIELD_PERIOD)
 			spell_steady(&writer->period, samples[i].period, PERIOD_WIDTH, ' ', out);
 		add_short(out, &label);
-		TRY(frame_texts_add_expected(&writer->frames, samples[i].ip, places[i],
+		TRY(frame_texts_add_expected(&writer->frames, samples[i].ip, locations[i],
 					     style->fields, out));
 		buffer_char(out, '\n');
 	}

@@ -5,7 +5,7 @@
 
 /* Whether its lines show nothing in which such samples may differ, beyond an alike_sample. */
 bool style_suits_runs(const struct event_style *style, const struct script_options *options);
-/* `visit` has just had its own line. */
+/* `ctx` has just had its own line. */
 struct error *line_add_run(struct line_writer *writer, const struct event_style *style,
-			   const struct visit *visit, const struct alike_sample *samples,
+			   const struct sample_ctx *ctx, const struct alike_sample *samples,
 			   size_t count);

@@ -166,7 +166,7 @@ static struct line_writer *new_writer(const struct script *script)
 	memset(writer, 0, sizeof(*writer));
 	writer->options = writer->frames.store.options = script->options;
 	writer->frames.store.input = pipeline_options(script->pipeline);
-	writer->frames.objects = script->leaves_gaps ? NULL : pipeline_objects(script->pipeline);
+	writer->frames.dsos = script->leaves_gaps ? NULL : pipeline_dsos(script->pipeline);
 	writer->arch = pipeline_arch(script->pipeline);
 	writer->clock = script->clock;
 	return writer;
@@ -179,22 +179,22 @@ static inline struct line_writer *writer_of(struct script *script, unsigned work
 	return script->writers.items[worker];
 }
 
-static struct error *on_sample(void *context, const struct visit *visit)
+static struct error *on_sample(void *context, const struct sample_ctx *ctx)
 {
 	struct script *script = context;
-	struct line_writer *writer = writer_of(script, visit->worker);
+	struct line_writer *writer = writer_of(script, ctx->worker);
 
 	TRY_ALLOC(writer);
-	return line_add_sample(writer, &script->styles.items[visit->event_index], visit);
+	return line_add_sample(writer, &script->styles.items[ctx->event_index], ctx);
 }
 
-static struct error *on_alike(void *context, const struct visit *visit,
+static struct error *on_alike(void *context, const struct sample_ctx *ctx,
 			      const struct alike_sample *samples, size_t count)
 {
 	struct script *script = context;
 
-	return line_add_run(script->writers.items[visit->worker],
-			    &script->styles.items[visit->event_index], visit, samples, count);
+	return line_add_run(script->writers.items[ctx->worker],
+			    &script->styles.items[ctx->event_index], ctx, samples, count);
 }
 
 static bool suits_runs(const struct script *script)
@@ -209,24 +209,24 @@ static bool suits_runs(const struct script *script)
 }
 
 /* As in perf, of all filters only the one by CPU applies to these. */
-static struct error *on_other(void *context, const struct visit *visit)
+static struct error *on_other(void *context, const struct sample_ctx *ctx)
 {
 	struct script *script = context;
 	const struct filter *filter = &pipeline_options(script->pipeline)->filter;
-	struct line_writer *writer = writer_of(script, visit->worker);
+	struct line_writer *writer = writer_of(script, ctx->worker);
 
 	TRY_ALLOC(writer);
-	if (visit->record.type == RECORD_CGROUP && script->leaves_gaps) {
-		struct cursor in = visit->record.body;
+	if (ctx->record.type == RECORD_CGROUP && script->leaves_gaps) {
+		struct cursor in = ctx->record.body;
 		uint64_t id = cursor_u64(&in);
 
 		TRY(leave_gap(&writer->out, GAP_NEW_CGROUP, id, cursor_text(&in)));
 	}
-	if (!shows_record(script->options, visit->record.type) ||
-	    (visit->event && !filter_takes_number(&filter->cpus, visit->sample.cpu)))
+	if (!shows_record(script->options, ctx->record.type) ||
+	    (ctx->event && !filter_takes_number(&filter->cpus, ctx->sample.cpu)))
 		return NULL;
-	return line_add_record(
-		writer, visit->event ? &script->styles.items[visit->event_index] : NULL, visit);
+	return line_add_record(writer, ctx->event ? &script->styles.items[ctx->event_index] : NULL,
+			       ctx);
 }
 
 static struct error *on_slice_done(void *context, unsigned worker)
@@ -253,17 +253,16 @@ static uint64_t selected_samples(const struct script *script)
 /* Whole counts are summed first, so that the shares do not depend on who counted what. */
 static void note_unnamed(const struct script *script)
 {
-	struct objects *objects = pipeline_objects(script->pipeline);
+	struct dsos *dsos = pipeline_dsos(script->pipeline);
 	uint64_t samples = selected_samples(script);
 
-	for (size_t number = 0; samples && number < objects_count(objects); number++) {
+	for (size_t number = 0; samples && number < dsos_count(dsos); number++) {
 		uint64_t unnamed = 0;
 
 		vec_for_each(writer, &script->writers)
 			if (*writer && number < (*writer)->frames.unnamed_samples.count)
 				unnamed += (*writer)->frames.unnamed_samples.items[number];
-		objects_note_unnamed(objects, objects_at(objects, number),
-				     (double)unnamed / (double)samples);
+		dsos_note_unnamed(dsos, dsos_at(dsos, number), (double)unnamed / (double)samples);
 	}
 }
 

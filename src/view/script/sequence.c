@@ -1,9 +1,9 @@
 #include "view/script/sequence.h"
 
-struct error *leave_gap(struct gapped_text *out, enum gap_kind kind, uint64_t value,
+struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
 			const char *path)
 {
-	TRY_ALLOC(vec_push(&out->gaps, (struct gap){ out->text.size, kind, value, path }));
+	TRY_ALLOC(vec_push(&out->gaps, (struct script_gap){ out->text.size, kind, value, path }));
 	return NULL;
 }
 
@@ -40,7 +40,7 @@ static struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const 
 	return NULL;
 }
 
-static struct error *fill(struct sequence *sequence, const struct gap *gap)
+static struct error *fill(struct sequence *sequence, const struct script_gap *gap)
 {
 	switch (gap->kind) {
 	case GAP_TIME:

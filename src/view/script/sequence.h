@@ -8,23 +8,23 @@
 #include "view/script/numbers.h"
 #include "view/script/script.h"
 
-enum gap_kind {
+enum script_gap_kind {
 	GAP_TIME, /* for --reltime and --deltatime */
 	GAP_PADDING, /* a data source is as wide as the widest so far; `value` is its own width */
 	GAP_CGROUP, /* the path of the cgroup with this id */
 	GAP_NEW_CGROUP, /* no text: from here on the id has `path` */
 };
 
-struct gap {
+struct script_gap {
 	size_t at;
-	enum gap_kind kind;
+	enum script_gap_kind kind;
 	uint64_t value;
 	const char *path;
 };
 
 struct gapped_text {
 	struct buffer text;
-	VEC(struct gap) gaps;
+	VEC(struct script_gap) gaps;
 };
 
 /* Set the options, and zero the rest. */
@@ -39,7 +39,7 @@ struct sequence {
 };
 
 /* Leaves a gap at the end of the text. */
-struct error *leave_gap(struct gapped_text *out, enum gap_kind kind, uint64_t value,
+struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
 			const char *path);
 /* Writes the slice, and empties it. */
 struct error *sequence_write(struct sequence *sequence, struct gapped_text *slice, int fd);

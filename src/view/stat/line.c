@@ -43,16 +43,16 @@ const char *stat_metric_value(const struct metric_definition *metric, double val
 	return buffer_as_text(out);
 }
 
-static const char *spell_place(const struct stat_line *line, struct buffer *out)
+static const char *spell_aggregate(const struct stat_line *line, struct buffer *out)
 {
-	buffer_printf(out, "%s%s", line->column->prefix, line->place);
+	buffer_printf(out, "%s%s", line->column->prefix, line->aggregate);
 	return buffer_as_text(out);
 }
 
 void stat_heading_text(const struct stat_line *line, struct buffer *out)
 {
-	const struct place_column *column = line->column;
-	enum grouping grouping = line->view->sheet->rules.grouping;
+	const struct aggregate_column *column = line->column;
+	enum grouping grouping = line->view->counts->rules.grouping;
 
 	if (line->time)
 		buffer_printf(out, "#%*s ", TIME_WIDTH - 1, "time");
@@ -66,13 +66,13 @@ void stat_heading_text(const struct stat_line *line, struct buffer *out)
 
 void stat_prefix_text(const struct stat_line *line, struct buffer *out)
 {
-	SCOPED(buffer) place = { 0 };
+	SCOPED(buffer) aggregate = { 0 };
 
 	if (line->time)
 		buffer_printf(out, "%*s ", TIME_WIDTH, line->time);
 	if (!line->column)
 		return;
-	pad_text(out, spell_place(line, &place), line->column->width);
+	pad_text(out, spell_aggregate(line, &aggregate), line->column->width);
 	if (line->column->shows_sources)
 		buffer_printf(out, " %*u", SOURCES_WIDTH - 2, line->sources);
 	buffer_char(out, ' ');
@@ -164,13 +164,13 @@ static void separated_count(const struct stat_line *line, struct buffer *out)
 
 void stat_prefix_separated(const struct stat_line *line, struct buffer *out)
 {
-	SCOPED(buffer) place = { 0 };
+	SCOPED(buffer) aggregate = { 0 };
 	const char *separator = line->view->style.separator;
 
 	if (line->time || (line->is_summary && line->view->style.labels_summary))
 		buffer_printf(out, "%s%s", line->time ? line->time : "summary", separator);
 	if (line->column) {
-		stat_add_field(out, spell_place(line, &place), separator);
+		stat_add_field(out, spell_aggregate(line, &aggregate), separator);
 		buffer_text(out, separator);
 	}
 	if (line->column && line->column->shows_sources)
@@ -214,7 +214,7 @@ void stat_prefix_json(const struct stat_line *line, struct json *json)
 	if (line->time)
 		json_real(json, "interval", strtod(line->time, NULL), 9);
 	if (line->column)
-		json_text(json, line->column->key, line->place);
+		json_text(json, line->column->key, line->aggregate);
 	if (line->column && line->column->shows_sources)
 		json_unsigned(json, "counters", line->sources);
 }

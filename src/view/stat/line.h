@@ -5,7 +5,7 @@
 #include "view/stat/stat.h"
 
 /* How a grouping's first column is labelled. */
-struct place_column {
+struct aggregate_column {
 	const char *key; /* in JSON and in the heading */
 	const char *prefix; /* before the label, except in JSON */
 	int width; /* negative: to the left */
@@ -16,8 +16,8 @@ struct stat_line {
 	const struct stat_view *view;
 	const char *time; /* or NULL */
 	bool is_summary;
-	const struct place_column *column; /* or NULL */
-	const char *place;
+	const struct aggregate_column *column; /* or NULL */
+	const char *aggregate;
 	const struct counter *counter;
 	bool has_cgroups, has_spread;
 
@@ -40,7 +40,7 @@ const char *stat_metric_unit(const struct metric_definition *metric, struct buff
 const char *stat_metric_value(const struct metric_definition *metric, double value,
 			      unsigned decimals, struct buffer *out);
 
-/* The time and the place. */
+/* The time and the aggregate. */
 void stat_heading_text(const struct stat_line *line, struct buffer *out);
 void stat_prefix_text(const struct stat_line *line, struct buffer *out);
 void stat_prefix_separated(const struct stat_line *line, struct buffer *out);

@@ -6,26 +6,26 @@
 
 enum { NARROWEST = 12 };
 
-struct column {
+struct metric_column {
 	const struct binding *binding;
 	const struct metric_definition *metric;
 	const char *title;
 	int width;
 };
 
-struct row {
+struct metric_row {
 	uint64_t key;
-	size_t place;
+	size_t aggregate;
 };
 
-struct table {
+struct metric_table {
 	const struct stat_view *view;
-	VEC(struct column) columns;
-	VEC(struct row) rows;
+	VEC(struct metric_column) columns;
+	VEC(struct metric_row) rows;
 	struct arena arena;
 };
 
-static void table_release(struct table *table)
+static void metric_table_release(struct metric_table *table)
 {
 	vec_release(&table->columns);
 	vec_release(&table->rows);
@@ -41,7 +41,7 @@ static bool has_column(const struct stat_view *view, const struct binding *bindi
 		return metric->requested;
 	for (size_t i = 0; i < metric->formula.operand_count; i++)
 		if (binding->counters[i] != KEY_NONE &&
-		    !view->sheet->counters.items[binding->counters[i]].supported)
+		    !view->counts->counters.items[binding->counters[i]].supported)
 			return false;
 	return true;
 }
@@ -55,12 +55,14 @@ bool stat_metrics_exist(const struct stat_view *view)
 }
 
 /* A metric with several columns has its counter's name in each title. */
-static struct error *add_column(struct table *table, const struct binding *binding, bool repeated)
+static struct error *add_column(struct metric_table *table, const struct binding *binding,
+				bool repeated)
 {
 	SCOPED(buffer) title = { 0 };
-	const struct counter *host = &table->view->sheet->counters.items[binding->host];
-	struct column column = { binding,
-				 &table->view->metrics->all.items[binding->metric].definition };
+	const struct counter *host = &table->view->counts->counters.items[binding->host];
+	struct metric_column column = {
+		binding, &table->view->metrics->all.items[binding->metric].definition
+	};
 
 	stat_metric_unit(column.metric, &title);
 	if (repeated)
@@ -74,13 +76,14 @@ static struct error *add_column(struct table *table, const struct binding *bindi
 
 static int compare_rows(const void *left, const void *right)
 {
-	return COMPARE(((const struct row *)left)->key, ((const struct row *)right)->key);
+	return COMPARE(((const struct metric_row *)left)->key,
+		       ((const struct metric_row *)right)->key);
 }
 
-static struct error *lay_out(struct table *table)
+static struct error *lay_out(struct metric_table *table)
 {
 	const struct metrics *metrics = table->view->metrics;
-	const struct sheet *sheet = table->view->sheet;
+	const struct counts *counts = table->view->counts;
 	AUTO_FREE size_t *uses = calloc(metrics->all.count + 1, sizeof(*uses));
 
 	TRY_ALLOC(uses);
@@ -89,14 +92,15 @@ static struct error *lay_out(struct table *table)
 	vec_for_each(binding, &metrics->bindings)
 		if (has_column(table->view, binding))
 			TRY(add_column(table, binding, uses[binding->metric] > 1));
-	for (size_t i = 0; i < sheet->places.count; i++)
-		TRY_ALLOC(vec_push(&table->rows, (struct row){ sheet->places.items[i].key, i }));
+	for (size_t i = 0; i < counts->aggregates.count; i++)
+		TRY_ALLOC(vec_push(&table->rows,
+				   (struct metric_row){ counts->aggregates.items[i].key, i }));
 	vec_sort(&table->rows, compare_rows);
 	return NULL;
 }
 
-static void add_cell(const struct table *table, const struct column *column, const char *text,
-		     struct buffer *out)
+static void add_cell(const struct metric_table *table, const struct metric_column *column,
+		     const char *text, struct buffer *out)
 {
 	const char *separator = table->view->style.separator;
 	bool last = column == &vec_last(&table->columns);
@@ -108,7 +112,8 @@ static void add_cell(const struct table *table, const struct column *column, con
 	buffer_text(out, last ? "\n" : separator ? separator : " ");
 }
 
-static void add_heading(const struct table *table, const struct stat_line *line, struct buffer *out)
+static void add_heading(const struct metric_table *table, const struct stat_line *line,
+			struct buffer *out)
 {
 	const char *separator = table->view->style.separator;
 
@@ -128,17 +133,17 @@ static void add_heading(const struct table *table, const struct stat_line *line,
 		add_cell(table, column, column->title, out);
 }
 
-static void add_row(const struct table *table, struct stat_line line, size_t place,
+static void add_row(const struct metric_table *table, struct stat_line line, size_t aggregate,
 		    struct buffer *out)
 {
 	const struct stat_view *view = table->view;
 	struct json json = { out, .spaced_colon = true };
 
-	line.place = view->sheet->places.items[place].label;
+	line.aggregate = view->counts->aggregates.items[aggregate].label;
 	vec_for_each(column, &table->columns)
 		line.sources =
 			MAX(line.sources,
-			    sheet_figure(view->sheet, place, column->binding->host)->sources);
+			    counts_cell(view->counts, aggregate, column->binding->host)->sources);
 	if (view->style.json) {
 		json_object(&json, NULL);
 		stat_prefix_json(&line, &json);
@@ -149,7 +154,8 @@ static void add_row(const struct table *table, struct stat_line line, size_t pla
 	}
 	vec_for_each(column, &table->columns) {
 		SCOPED(buffer) digits = { 0 };
-		double value = metrics_value(view->metrics, column->binding, view->sheet, place);
+		double value =
+			metrics_value(view->metrics, column->binding, view->counts, aggregate);
 		const char *text =
 			stat_metric_value(column->metric, value, column->metric->decimals, &digits);
 
@@ -165,12 +171,12 @@ static void add_row(const struct table *table, struct stat_line line, size_t pla
 
 struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out)
 {
-	SCOPED(table) table = { line.view };
+	SCOPED(metric_table) table = { line.view };
 
 	TRY(lay_out(&table));
 	if (with_heading && !line.view->style.json)
 		add_heading(&table, &line, out);
 	vec_for_each(row, &table.rows)
-		add_row(&table, line, row->place, out);
+		add_row(&table, line, row->aggregate, out);
 	return NULL;
 }

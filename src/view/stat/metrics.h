@@ -1,9 +1,9 @@
-/* stat --metric-only: a line for each place, with a column for each metric. */
+/* stat --metric-only: a line for each aggregate, with a column for each metric. */
 #pragma once
 
 #include "view/stat/line.h"
 
 /* Whether any metric has a column. */
 bool stat_metrics_exist(const struct stat_view *view);
-/* `line` gives the time and the kind of place. */
+/* `line` gives the time and the kind of aggregate. */
 struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out);

@@ -6,18 +6,18 @@
 
 #include "view/stat/metrics.h"
 
-static const struct place_column columns[] = {
+static const struct aggregate_column columns[] = {
 	[BY_CPU] = { "cpu", "CPU", -6 },      [BY_CORE] = { "core", "", -16, true },
 	[BY_DIE] = { "die", "", -10, true },  [BY_SOCKET] = { "socket", "", -4, true },
 	[BY_NODE] = { "node", "", -4, true }, [BY_THREAD] = { "thread", "", 22 },
 };
 
 /* A line to be, with what it is sorted by. */
-struct entry {
+struct stat_entry {
 	uint64_t major;
 	long double minor;
 	uint64_t key;
-	size_t place, counter;
+	size_t aggregate, counter;
 };
 
 static bool is_for_people(const struct stat_view *view)
@@ -40,27 +40,26 @@ static double percent_error(const struct series *series)
 	return series->mean > 0 ? 100 * series_error(series) / (double)series->mean : 0;
 }
 
-static void fill_count(struct stat_line *line, const struct entry *entry)
+static void fill_count(struct stat_line *line, const struct stat_entry *entry)
 {
-	const struct sheet *sheet = line->view->sheet;
-	const struct figure *figure = sheet_figure(sheet, entry->place, entry->counter);
-	const struct counter *counter = &sheet->counters.items[entry->counter];
+	const struct counts *counts = line->view->counts;
+	const struct count_cell *cell = counts_cell(counts, entry->aggregate, entry->counter);
+	const struct counter *counter = &counts->counters.items[entry->counter];
 
-	line->place = sheet->places.items[entry->place].label;
+	line->aggregate = counts->aggregates.items[entry->aggregate].label;
 	line->counter = counter;
-	line->sources = figure->sources;
-	line->value = sheet_value(sheet, entry->place, entry->counter);
+	line->sources = cell->sources;
+	line->value = counts_value(counts, entry->aggregate, entry->counter);
 	line->decimals = floor(counter->event->scale) == counter->event->scale ? 0 : 2;
-	line->spread = percent_error(&figure->value);
-	line->running = figure->running / MAX(sheet->elapsed.count, 1);
+	line->spread = percent_error(&cell->value);
+	line->running = cell->running / MAX(counts->elapsed.count, 1);
 	/* An estimate never shows as 100.00%. */
-	line->share =
-		figure->running >= figure->enabled
-			? 100
-			: fmin(100 * (double)figure->running / (double)figure->enabled, 99.99);
+	line->share = cell->running >= cell->enabled
+			      ? 100
+			      : fmin(100 * (double)cell->running / (double)cell->enabled, 99.99);
 	if (!counter->supported)
 		line->mark = "<not supported>";
-	else if (!figure->running)
+	else if (!cell->running)
 		line->mark = "<not counted>";
 }
 
@@ -80,7 +79,7 @@ static const struct binding *first_binding(const struct metrics *metrics, size_t
 }
 
 /* Programs get no further lines that they did not ask for. */
-static void add_entry(struct stat_line line, const struct entry *entry, struct buffer *out)
+static void add_entry(struct stat_line line, const struct stat_entry *entry, struct buffer *out)
 {
 	const struct metrics *metrics = line.view->metrics;
 	const struct binding *binding = first_binding(metrics, entry->counter);
@@ -90,7 +89,7 @@ static void add_entry(struct stat_line line, const struct entry *entry, struct b
 	     binding && binding <= &vec_last(&metrics->bindings) && binding->host == entry->counter;
 	     binding++) {
 		const struct metric *metric = &metrics->all.items[binding->metric];
-		double value = metrics_value(metrics, binding, line.view->sheet, entry->place);
+		double value = metrics_value(metrics, binding, line.view->counts, entry->aggregate);
 
 		if (!metric->requested &&
 		    (isnan(value) || (line.only_metric && !is_for_people(line.view))))
@@ -106,40 +105,43 @@ static void add_entry(struct stat_line line, const struct entry *entry, struct b
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct stat_entry *a = left, *b = right;
 
 	if (a->major != b->major)
 		return COMPARE(a->major, b->major);
 	return a->minor != b->minor ? COMPARE(a->minor, b->minor) : COMPARE(a->key, b->key);
 }
 
-/* CPUs and threads are listed event by event, the busiest thread first; the rest place by place. */
-static struct entry entry_for(const struct sheet *sheet, size_t place, size_t counter)
+/* CPUs and threads are listed event by event, the busiest thread first; the rest aggregate by
+ * aggregate. */
+static struct stat_entry entry_for(const struct counts *counts, size_t aggregate, size_t counter)
 {
-	uint64_t key = sheet->places.items[place].key;
+	uint64_t key = counts->aggregates.items[aggregate].key;
 
-	if (sheet->rules.grouping == BY_THREAD)
-		return (struct entry){ counter, -sheet_figure(sheet, place, counter)->value.mean,
-				       key, place, counter };
-	if (sheet->rules.grouping == BY_CPU)
-		return (struct entry){ counter, 0, key, place, counter };
-	return (struct entry){ key, 0, counter, place, counter };
+	if (counts->rules.grouping == BY_THREAD)
+		return (struct stat_entry){ counter,
+					    -counts_cell(counts, aggregate, counter)->value.mean,
+					    key, aggregate, counter };
+	if (counts->rules.grouping == BY_CPU)
+		return (struct stat_entry){ counter, 0, key, aggregate, counter };
+	return (struct stat_entry){ key, 0, counter, aggregate, counter };
 }
 
 static struct error *add_lines(struct stat_line line, struct buffer *out)
 {
-	const struct sheet *sheet = line.view->sheet;
-	AUTO_VEC(struct entry) entries = { 0 };
+	const struct counts *counts = line.view->counts;
+	AUTO_VEC(struct stat_entry) entries = { 0 };
 
 	line.has_spread = line.view->style.repeats;
-	for (size_t i = 0; i < sheet->counters.count; i++) {
-		const struct counter *counter = &sheet->counters.items[i];
+	for (size_t i = 0; i < counts->counters.count; i++) {
+		const struct counter *counter = &counts->counters.items[i];
 
 		line.has_cgroups |= counter->cgroup != NULL;
-		for (size_t place = 0; !counter->omitted && place < sheet->places.count; place++)
+		for (size_t aggregate = 0;
+		     !counter->omitted && aggregate < counts->aggregates.count; aggregate++)
 			if (!line.column || !counter->supported ||
-			    sheet_figure(sheet, place, i)->sources)
-				TRY_ALLOC(vec_push(&entries, entry_for(sheet, place, i)));
+			    counts_cell(counts, aggregate, i)->sources)
+				TRY_ALLOC(vec_push(&entries, entry_for(counts, aggregate, i)));
 	}
 	vec_sort(&entries, compare_entries);
 	vec_for_each(entry, &entries)
@@ -149,7 +151,7 @@ static struct error *add_lines(struct stat_line line, struct buffer *out)
 
 static struct error *add_body(struct stat_line line, bool with_heading, struct buffer *out)
 {
-	enum grouping grouping = line.view->sheet->rules.grouping;
+	enum grouping grouping = line.view->counts->rules.grouping;
 
 	line.column = grouping ? &columns[grouping] : NULL;
 	if (line.view->style.metric_only)
@@ -188,7 +190,7 @@ static double seconds_of(const struct series *series)
 static void add_run_times(const struct stat_view *view, struct buffer *out)
 {
 	enum { MARKS_PER_WHOLE = 20, MOST_MARKS = 40 };
-	const struct series *elapsed = &view->sheet->elapsed;
+	const struct series *elapsed = &view->counts->elapsed;
 
 	buffer_text(out, "\n       # Table of individual measurements:\n");
 	for (size_t i = 0; i < elapsed->count; i++) {
@@ -205,21 +207,21 @@ static void add_run_times(const struct stat_view *view, struct buffer *out)
 
 static void add_times(const struct stat_view *view, struct buffer *out)
 {
-	const struct sheet *sheet = view->sheet;
+	const struct counts *counts = view->counts;
 
 	if (view->run_times)
 		add_run_times(view, out);
-	buffer_printf(out, "\n%18.9f ", seconds_of(&sheet->elapsed));
+	buffer_printf(out, "\n%18.9f ", seconds_of(&counts->elapsed));
 	if (view->style.repeats) {
 		buffer_printf(out, "+- %.9f seconds time elapsed  ( +-%6.2f%% )\n\n",
-			      series_error(&sheet->elapsed) / (double)NS_PER_SECOND,
-			      percent_error(&sheet->elapsed));
+			      series_error(&counts->elapsed) / (double)NS_PER_SECOND,
+			      percent_error(&counts->elapsed));
 		return;
 	}
 	buffer_text(out, "seconds time elapsed\n\n");
-	if (sheet->has_usage)
+	if (counts->has_usage)
 		buffer_printf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n\n",
-			      seconds_of(&sheet->user), seconds_of(&sheet->system));
+			      seconds_of(&counts->user), seconds_of(&counts->system));
 }
 
 struct error *stat_view_totals(const struct stat_view *view, const char *subject,
@@ -229,8 +231,8 @@ struct error *stat_view_totals(const struct stat_view *view, const char *subject
 		buffer_text(out, "\n Performance counter stats for ");
 		buffer_printable_text(out, subject);
 		if (view->style.repeats)
-			buffer_printf(out, " (%" PRIu64 " runs)", view->sheet->elapsed.count);
-		buffer_text(out, view->sheet->counters.count ? ":\n\n" : ":\n");
+			buffer_printf(out, " (%" PRIu64 " runs)", view->counts->elapsed.count);
+		buffer_text(out, view->counts->counters.count ? ":\n\n" : ":\n");
 	}
 	TRY(add_body((struct stat_line){ view, .is_summary = !subject },
 		     subject || is_for_people(view), out));

@@ -6,7 +6,7 @@
 struct stat_style {
 	const char *separator; /* or NULL */
 	bool json;
-	bool metric_only; /* a line for each place, with a column for each metric */
+	bool metric_only; /* a line for each aggregate, with a column for each metric */
 	bool labels_summary; /* among separated intervals, the totals start with "summary" */
 	bool repeats; /* show the spread over the rounds */
 	const char *thousands; /* between groups of three digits; may be "" */
@@ -14,9 +14,9 @@ struct stat_style {
 
 struct stat_view {
 	struct stat_style style;
-	const struct sheet *sheet;
+	const struct counts *counts;
 	const struct metrics *metrics;
-	const uint64_t *run_times; /* nanoseconds for each of the sheet's rounds, or NULL */
+	const uint64_t *run_times; /* nanoseconds for each of the counts's rounds, or NULL */
 };
 
 /* Whether there will be something to show. */

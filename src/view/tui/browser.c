@@ -46,7 +46,7 @@ void scroller_move(struct scroller *scroller, ptrdiff_t motion, size_t count, si
 static struct error *find_wholes(struct browser *browser)
 {
 	const struct report *report = browser_report(browser);
-	const struct table *table = browser_table(browser);
+	const struct report_table *table = browser_table(browser);
 
 	browser->wholes.count = 0;
 	for (uint32_t event = table->first_event; event < table->first_event + table->event_count;
@@ -54,9 +54,8 @@ static struct error *find_wholes(struct browser *browser)
 		struct weight whole = report->named.totals[event].all;
 
 		if (browser->relative)
-			whole = browser->object
-					? report_weight_in_object(report, event, browser->object)
-					: report->named.totals[event].selected;
+			whole = browser->dso ? report_weight_in_dso(report, event, browser->dso)
+					     : report->named.totals[event].selected;
 		TRY_ALLOC(vec_push(&browser->wholes, whole));
 	}
 	return NULL;
@@ -85,23 +84,24 @@ static void choose_first_table(struct browser *browser)
 
 struct error *browser_reload(struct browser *browser)
 {
-	excerpt_release(&browser->excerpt);
-	TRY(survey_excerpt(browser->survey, &browser->zoom, false, &browser->excerpt));
+	profile_view_release(&browser->profile_view);
+	TRY(profile_view_make(browser->live_profile, &browser->zoom, false,
+			      &browser->profile_view));
 	choose_first_table(browser);
 	TRY(browser_refilter(browser));
 	return browser->code.open ? code_reweigh(browser) : NULL;
 }
 
-struct error *browser_open(const struct survey *survey, const struct browser_setup *setup,
-			   struct browser **out)
+struct error *browser_open(const struct live_profile *live_profile,
+			   const struct browser_setup *setup, struct browser **out)
 {
 	AUTO(browser) *browser = calloc(1, sizeof(*browser));
 
 	TRY_ALLOC(browser);
-	browser->survey = survey;
+	browser->live_profile = live_profile;
 	browser->setup = *setup;
-	browser->percent_limit = survey->query->percent_limit;
-	browser->relative = survey->query->relative;
+	browser->percent_limit = live_profile->query->percent_limit;
+	browser->relative = live_profile->query->relative;
 	TRY(screen_open(&browser->screen, setup->style->colored, true));
 	TRY(browser_reload(browser));
 	*out = TAKE(browser);
@@ -116,12 +116,12 @@ void browser_free(struct browser *browser)
 	flame_view_release(&browser->flame);
 	buffer_release(&browser->page.text);
 	vec_release(&browser->page.items);
-	excerpt_release(&browser->excerpt);
+	profile_view_release(&browser->profile_view);
 	vec_release(&browser->wholes);
 	buffer_release(&browser->text);
 	buffer_release(&browser->message);
 	notes_release(&browser->notes);
-	free(browser->object);
+	free(browser->dso);
 	free(browser);
 }
 
@@ -130,9 +130,9 @@ bool browser_shows_menu(const struct browser *browser)
 	return browser->page.title && browser->page.items.count;
 }
 
-void browser_keep_objects(const struct browser *browser)
+void browser_keep_dsos(const struct browser *browser)
 {
-	object_keep(browser->code.hits.object);
+	dso_keep(browser->code.hits.dso);
 }
 
 static struct error *pass_key(struct browser *browser, int key)

@@ -1,4 +1,4 @@
-/* The full-screen view of a survey, for `report` on a terminal and for `top`. */
+/* The full-screen view of a live profile, for `report` on a terminal and for `top`. */
 #pragma once
 
 #include "analysis/live/live_profile.h"
@@ -24,8 +24,8 @@ struct browser_setup {
 struct browser;
 
 /* Takes over the terminal. */
-struct error *browser_open(const struct survey *survey, const struct browser_setup *setup,
-			   struct browser **out);
+struct error *browser_open(const struct live_profile *live_profile,
+			   const struct browser_setup *setup, struct browser **out);
 void browser_free(struct browser *browser);
 DEFINE_AUTO(browser)
 
@@ -33,9 +33,9 @@ DEFINE_AUTO(browser)
 struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
 /* Opens the code of the function of this name, or with NULL of the hottest. */
 struct error *browser_annotate(struct browser *browser, const char *name);
-/* A menu is about the line under it, so the survey should not advance meanwhile. */
+/* A menu is about the line under it, so the live profile should not advance meanwhile. */
 bool browser_shows_menu(const struct browser *browser);
-/* Call this after each survey_advance. */
+/* Call this after each live_profile_advance. */
 struct error *browser_reload(struct browser *browser);
 /* For pipeline_forget_dead. */
-void browser_keep_objects(const struct browser *browser);
+void browser_keep_dsos(const struct browser *browser);

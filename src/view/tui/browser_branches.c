@@ -1,22 +1,22 @@
 /* The lines under an open row: its callers and its callees, as far as they are open. */
 #include "view/tui/browser_state.h"
 
-struct lister {
+struct browser_branches_lister {
 	const struct browser *browser;
 	const struct call_tree *tree;
 	struct listed_row *row;
 	uint64_t least_period; /* lighter frames are gathered in one line */
 };
 
-enum fold fold_of(const struct table_view *view, uint64_t id, enum fold otherwise)
+enum browser_fold fold_of(const struct table_view *view, uint64_t id, enum browser_fold otherwise)
 {
 	uint32_t number = keyset_find(&view->folded_ids, &id, 1);
 
 	return number == KEY_NONE ? otherwise : view->folds.items[number];
 }
 
-static struct branch_line line_of(const struct lister *lister, const struct branch_line *parent,
-				  uint32_t node)
+static struct branch_line line_of(const struct browser_branches_lister *lister,
+				  const struct branch_line *parent, uint32_t node)
 {
 	const struct tree_node *own = &lister->tree->nodes.items[node];
 
@@ -32,8 +32,8 @@ static struct branch_line line_of(const struct lister *lister, const struct bran
 }
 
 /* *fold is what the line has unless the user chose otherwise, and becomes what it does have. */
-static struct error *add_foldable(const struct lister *lister, struct branch_line line,
-				  enum fold *fold)
+static struct error *add_foldable(const struct browser_branches_lister *lister,
+				  struct branch_line line, enum browser_fold *fold)
 {
 	*fold = fold_of(&lister->browser->rows, line.id, *fold);
 	line.mark = *fold == FOLD_CLOSED ? '+' : '-';
@@ -42,8 +42,8 @@ static struct error *add_foldable(const struct lister *lister, struct branch_lin
 }
 
 /* Frames that every stack passes through stand one below the other. Moves *node to the last. */
-static struct error *add_sole_frames(const struct lister *lister, const struct branch_line *parent,
-				     uint32_t *node)
+static struct error *add_sole_frames(const struct browser_branches_lister *lister,
+				     const struct branch_line *parent, uint32_t *node)
 {
 	const struct tree_node *nodes = lister->tree->nodes.items;
 	struct branch_line above = *parent;
@@ -60,15 +60,16 @@ static struct error *add_sole_frames(const struct lister *lister, const struct b
 	return NULL;
 }
 
-static struct error *add_node(const struct lister *lister, struct branch_line line, uint32_t node,
-			      enum fold fold);
+static struct error *add_node(const struct browser_branches_lister *lister, struct branch_line line,
+			      uint32_t node, enum browser_fold fold);
 
-static struct error *add_light_frames(const struct lister *lister, const struct branch_line *parent,
-				      const uint32_t *nodes, size_t count)
+static struct error *add_light_frames(const struct browser_branches_lister *lister,
+				      const struct branch_line *parent, const uint32_t *nodes,
+				      size_t count)
 {
 	struct branch_line rest = { hash_u64(parent->id) | 1, BRANCH_REST, (uint32_t)count,
 				    parent->depth + 1, .parent_period = parent->total.period };
-	enum fold fold = FOLD_CLOSED;
+	enum browser_fold fold = FOLD_CLOSED;
 
 	for (size_t i = 0; i < count; i++)
 		weight_add(&rest.total, lister->tree->nodes.items[nodes[i]].total);
@@ -83,8 +84,8 @@ static struct error *add_light_frames(const struct lister *lister, const struct 
 	return NULL;
 }
 
-static struct error *add_node(const struct lister *lister, struct branch_line line, uint32_t node,
-			      enum fold fold)
+static struct error *add_node(const struct browser_branches_lister *lister, struct branch_line line,
+			      uint32_t node, enum browser_fold fold)
 {
 	const struct tree_node *nodes = lister->tree->nodes.items;
 	uint64_t limit = lister->browser->setup.style->graph_limit;
@@ -122,9 +123,9 @@ static struct error *add_node(const struct lister *lister, struct branch_line li
 }
 
 struct error *branches_list(struct browser *browser, struct listed_row *row, uint64_t id,
-			    enum fold fold)
+			    enum browser_fold fold)
 {
-	const struct query *query = browser->survey->query;
+	const struct query *query = browser->live_profile->query;
 	SCOPED(call_tree) callers = { 0 };
 	SCOPED(call_tree) callees = { 0 };
 	double whole = (double)browser_whole(browser).period;
@@ -134,7 +135,7 @@ struct error *branches_list(struct browser *browser, struct listed_row *row, uin
 	for (int turn = 0; turn < 2; turn++) {
 		/* perf's order "caller" starts from the row and goes down to what it calls. */
 		bool down = !turn == query->graph.callers_first;
-		struct lister lister = {
+		struct browser_branches_lister lister = {
 			browser, down ? &callees : &callers, row,
 			(uint64_t)(whole * MAX(query->graph.threshold, browser->percent_limit) /
 				   100)

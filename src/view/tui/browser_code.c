@@ -14,7 +14,7 @@ void code_close(struct browser *browser)
 	*view = (struct code_view){ .value = view->value,
 				    .hides_source = view->hides_source,
 				    .of_all = view->of_all };
-	/* Before the next function is opened, sources may be edited and objects forgotten. */
+	/* Before the next function is opened, sources may be edited and DSOs forgotten. */
 	annotator_release(browser->setup.annotator);
 }
 
@@ -37,16 +37,16 @@ static struct error *choose_lines(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
 	size_t selected = view->shown.count ? view->shown.items[view->scroller.cursor] : 0,
-	       place = 0;
+	       spot = 0;
 
 	view->shown.count = 0;
 	for (size_t i = 0; i < view->annotation.lines.count; i++) {
 		if (view->hides_source && !view->annotation.lines.items[i].is_instruction)
 			continue;
 		TRY_ALLOC(vec_push(&view->shown, i));
-		place += i < selected;
+		spot += i < selected;
 	}
-	jump_to(browser, place);
+	jump_to(browser, spot);
 	return NULL;
 }
 
@@ -79,7 +79,7 @@ static void go_by_heat(struct browser *browser, int direction)
 
 static const char *why_not(const struct browser *browser, const struct cell *function)
 {
-	const struct query *query = browser->survey->query;
+	const struct query *query = browser->live_profile->query;
 
 	if (query_function_key(query) == query->keys.count)
 		return "These rows do not tell functions apart: add symbol to --sort.";
@@ -92,7 +92,7 @@ static const char *why_not(const struct browser *browser, const struct cell *fun
 static struct error *make_annotation(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
-	struct sampled_function function = { view->hits.object, view->hits.symbol,
+	struct sampled_function function = { view->hits.dso, view->hits.symbol,
 					     view->hits.list.items, view->hits.list.count };
 	size_t notes = browser->notes.texts.count;
 	AUTO(error) *error = annotations_make(browser->setup.annotator, &function, 1,
@@ -115,7 +115,7 @@ static struct error *make_annotation(struct browser *browser)
 /* The function is the one in the view's hits. */
 static struct error *show_found(struct browser *browser)
 {
-	TRY(hot_addresses_in(&browser->survey->addresses, browser_event(browser),
+	TRY(hot_addresses_in(&browser->live_profile->addresses, browser_event(browser),
 			     &browser->code.hits));
 	TRY(make_annotation(browser));
 	if (browser->code.open)
@@ -129,8 +129,8 @@ struct error *code_open(struct browser *browser, const struct cell *function)
 {
 	if (why_not(browser, function))
 		browser_say(browser, "%s", why_not(browser, function));
-	else if (hot_addresses_find(&browser->survey->addresses, function, browser_event(browser),
-				    &browser->code.hits))
+	else if (hot_addresses_find(&browser->live_profile->addresses, function,
+				    browser_event(browser), &browser->code.hits))
 		return show_found(browser);
 	else if (function->is_address)
 		browser_say(browser,
@@ -149,8 +149,8 @@ struct error *browser_annotate(struct browser *browser, const char *name)
 	browser->drawn = false;
 	if (!name)
 		return code_open(browser, rows_selected_frame(browser));
-	TRY(hot_addresses_find_named(&browser->survey->addresses, browser->setup.annotator, name,
-				     &event, &browser->code.hits));
+	TRY(hot_addresses_find_named(&browser->live_profile->addresses, browser->setup.annotator,
+				     name, &event, &browser->code.hits));
 	vec_for_each(table, &browser_report(browser)->tables) {
 		if (event - table->first_event < table->event_count) {
 			browser->table = (size_t)(table - browser_report(browser)->tables.items);
@@ -170,7 +170,7 @@ struct error *code_reweigh(struct browser *browser)
 	struct annotated_line *source = NULL;
 	size_t next = 0;
 
-	TRY(hot_addresses_in(&browser->survey->addresses, browser_event(browser), hits));
+	TRY(hot_addresses_in(&browser->live_profile->addresses, browser_event(browser), hits));
 	TRY_ALLOC(
 		sort_by_first_word(hits->list.items, hits->list.count, sizeof(*hits->list.items)));
 	annotation->total = (struct weight){ 0 };
@@ -188,15 +188,15 @@ struct error *code_reweigh(struct browser *browser)
 			weight_add(&source->weight, line->weight);
 		weight_add(&annotation->total, line->weight);
 	}
-	return annotation_find_places(annotation);
+	return annotation_find_spots(annotation);
 }
 
-static void go_to_place(struct browser *browser, size_t rank)
+static void go_to_spot(struct browser *browser, size_t rank)
 {
 	const struct code_view *view = &browser->code;
 
-	for (size_t i = 0; rank < view->annotation.places.count && i < view->shown.count; i++)
-		if (view->shown.items[i] == view->annotation.places.items[rank].line)
+	for (size_t i = 0; rank < view->annotation.spots.count && i < view->shown.count; i++)
+		if (view->shown.items[i] == view->annotation.spots.items[rank].line)
 			jump_to(browser, i);
 }
 
@@ -255,7 +255,7 @@ struct error *code_obey(struct browser *browser, int key)
 		go_by_heat(browser, (key == KEY_TAB) - (key == KEY_BACK_TAB));
 		break;
 	case '1' ... '9':
-		go_to_place(browser, (size_t)(key - '1'));
+		go_to_spot(browser, (size_t)(key - '1'));
 		break;
 	case KEY_ENTER:
 		follow_jump(browser);
@@ -270,7 +270,7 @@ struct error *code_obey(struct browser *browser, int key)
 		view->value = view->value == SHOW_COUNT ? SHOW_PERCENT : view->value + 1;
 		break;
 	case '/':
-		browser->prompt = (struct prompt){ "Search: ", .take = search_on };
+		browser->prompt = (struct browser_prompt){ "Search: ", .take = search_on };
 		break;
 	case 'n':
 		return search_on(browser, "");

@@ -6,28 +6,23 @@
 #include "view/tui/browser_state.h"
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
-enum {
-	MOST_PLACES = 5,
-	LINES_PER_PLACE = 5,
-	LINES_AROUND_PLACES = 2,
-	LEAST_HEIGHT_FOR_PLACES = 14
-};
+enum { MOST_SPOTS = 5, LINES_PER_SPOT = 5, LINES_AROUND_SPOTS = 2, LEAST_HEIGHT_FOR_SPOTS = 14 };
 
 /* Live, the room stays the same while places come and go, so that the code stands still. */
-static size_t place_rows(const struct browser *browser)
+static size_t spot_rows(const struct browser *browser)
 {
-	size_t room = MIN(browser->body_height / LINES_PER_PLACE, MOST_PLACES);
+	size_t room = MIN(browser->body_height / LINES_PER_SPOT, MOST_SPOTS);
 
-	if (browser->body_height < LEAST_HEIGHT_FOR_PLACES)
+	if (browser->body_height < LEAST_HEIGHT_FOR_SPOTS)
 		return 0;
-	return browser->setup.live ? room : MIN(room, browser->code.annotation.places.count);
+	return browser->setup.live ? room : MIN(room, browser->code.annotation.spots.count);
 }
 
 size_t code_height(const struct browser *browser)
 {
-	size_t rows = place_rows(browser);
+	size_t rows = spot_rows(browser);
 
-	return browser->body_height - 1 - (rows ? rows + LINES_AROUND_PLACES : 0);
+	return browser->body_height - 1 - (rows ? rows + LINES_AROUND_SPOTS : 0);
 }
 
 static uint64_t whole_period(const struct browser *browser)
@@ -48,13 +43,13 @@ static void draw_heading(struct browser *browser)
 	buffer_printf(browser_scratch(browser),
 		      "%s in %s  (%" PRIu64 " samples of all threads)  %s", unit,
 		      view->annotation.name, view->annotation.total.samples,
-		      object_path(view->hits.object));
+		      dso_path(view->hits.dso));
 	browser_put(browser, STYLE(BOLD));
 	screen_end_line(&browser->screen, STYLE(PLAIN));
 }
 
 static void put_weight(struct browser *browser, struct weight weight, bool by_heat,
-		       struct style style)
+		       struct screen_style style)
 {
 	enum graph_value value = browser->code.value;
 	unsigned width = value == SHOW_PERCENT ? PERCENT_WIDTH : COUNT_WIDTH;
@@ -83,14 +78,14 @@ static void add_source(struct buffer *out, const struct source_line *source)
 }
 
 /* Where no source is to be shown, a place has its hottest instruction. */
-static void put_place(struct browser *browser, size_t rank)
+static void put_spot(struct browser *browser, size_t rank)
 {
 	const struct code_view *view = &browser->code;
-	const struct hot_place *place = &view->annotation.places.items[rank];
-	const struct annotated_line *line = &view->annotation.lines.items[place->line];
+	const struct hot_spot *spot = &view->annotation.spots.items[rank];
+	const struct annotated_line *line = &view->annotation.lines.items[spot->line];
 	struct source_line source = line->source;
 
-	put_weight(browser, place->weight, true, STYLE(PLAIN));
+	put_weight(browser, spot->weight, true, STYLE(PLAIN));
 
 	struct buffer *out = browser_scratch(browser);
 	buffer_printf(out, "  %zu.", rank + 1);
@@ -104,18 +99,18 @@ static void put_place(struct browser *browser, size_t rank)
 	browser_put(browser, STYLE(PLAIN));
 }
 
-static void draw_places(struct browser *browser)
+static void draw_spots(struct browser *browser)
 {
 	struct screen *screen = &browser->screen;
-	size_t rows = place_rows(browser);
+	size_t rows = spot_rows(browser);
 
 	if (!rows)
 		return;
 	screen_text(screen, STYLE(DIM), "Hottest places (a number goes there)");
 	screen_end_line(screen, STYLE(PLAIN));
 	for (size_t rank = 0; rank < rows; rank++) {
-		if (rank < browser->code.annotation.places.count)
-			put_place(browser, rank);
+		if (rank < browser->code.annotation.spots.count)
+			put_spot(browser, rank);
 		screen_end_line(screen, STYLE(PLAIN));
 	}
 	buffer_repeat(browser_scratch(browser), '-', screen->width);
@@ -131,7 +126,7 @@ void code_draw(struct browser *browser)
 
 	draw_heading(browser);
 	browser->screen.has_cut = false;
-	draw_places(browser);
+	draw_spots(browser);
 	scroller_move(&view->scroller, 0, view->shown.count, height);
 
 	uint64_t target = lines[view->shown.items[view->scroller.cursor]].target;
@@ -139,8 +134,9 @@ void code_draw(struct browser *browser)
 	     i++) {
 		const struct annotated_line *line = &lines[view->shown.items[i]];
 		bool selected = i == view->scroller.cursor;
-		struct style style = { line->is_instruction || selected ? COLOR_PLAIN : COLOR_CYAN,
-				       selected };
+		struct screen_style style = { line->is_instruction || selected ? COLOR_PLAIN
+									       : COLOR_CYAN,
+					      selected };
 
 		put_weight(browser, line->weight, line->is_instruction && !selected, style);
 

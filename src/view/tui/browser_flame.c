@@ -3,7 +3,8 @@
 
 #include "view/tui/browser_state.h"
 
-static const struct tree_node *node_of(const struct flame_view *view, const struct flame_box *box)
+static const struct tree_node *node_of(const struct flame_view *view,
+				       const struct browser_flame_box *box)
 {
 	return &view->tree.nodes.items[box->node];
 }
@@ -21,7 +22,7 @@ static unsigned scale(uint64_t part, uint64_t whole, unsigned width)
 }
 
 /* The child that the path goes on with, or 0. */
-static uint32_t child_on_path(const struct browser *browser, const struct flame_box *box)
+static uint32_t child_on_path(const struct browser *browser, const struct browser_flame_box *box)
 {
 	const struct flame_view *view = &browser->flame;
 	uint32_t child = box->depth < view->path.count ? node_of(view, box)->first_child : 0;
@@ -36,7 +37,7 @@ static struct error *lay_out_children(struct browser *browser, size_t index,
 				      struct node_list *children)
 {
 	struct flame_view *view = &browser->flame;
-	struct flame_box parent = view->boxes.items[index];
+	struct browser_flame_box parent = view->boxes.items[index];
 	uint32_t on_path = index == view->cursor ? child_on_path(browser, &parent) : 0;
 	uint64_t whole = node_of(view, &parent)->total.period, before = 0;
 
@@ -48,7 +49,7 @@ static struct error *lay_out_children(struct browser *browser, size_t index,
 	}
 	vec_for_each(child, &children->of) {
 		uint64_t after = before + view->tree.nodes.items[*child].total.period;
-		struct flame_box box = {
+		struct browser_flame_box box = {
 			*child, index, parent.depth + 1,
 			parent.start + scale(before, whole, parent.end - parent.start),
 			parent.start + scale(after, whole, parent.end - parent.start)
@@ -71,32 +72,35 @@ static struct error *lay_out(struct browser *browser)
 	SCOPED(node_list) children = { 0 };
 
 	if (!view->tree.nodes.count)
-		TRY(call_tree_of_all(browser_report(browser), browser_event(browser),
-				     browser->object, &view->tree));
+		TRY(call_tree_of_all(browser_report(browser), browser_event(browser), browser->dso,
+				     &view->tree));
 	view->boxes.count = view->cursor = 0;
-	TRY_ALLOC(vec_push(&view->boxes, (struct flame_box){ .end = browser->screen.width }));
+	TRY_ALLOC(
+		vec_push(&view->boxes, (struct browser_flame_box){ .end = browser->screen.width }));
 	for (size_t i = 0; i < view->boxes.count; i++)
 		TRY(lay_out_children(browser, i, &children));
 	return NULL;
 }
 
-static struct style style_of(const struct browser *browser, const struct cell *label, bool selected)
+static struct screen_style style_of(const struct browser *browser, const struct cell *label,
+				    bool selected)
 {
 	static const enum color warm[] = { COLOR_YELLOW, COLOR_GREEN, COLOR_RED };
 
 	if (selected)
-		return (struct style){ COLOR_BOLD, true };
+		return (struct screen_style){ COLOR_BOLD, true };
 	if (label && *browser->search && strcasestr(label->text, browser->search))
-		return (struct style){ browser->screen.colored ? COLOR_MAGENTA : COLOR_BOLD,
-				       browser->screen.colored };
+		return (struct screen_style){ browser->screen.colored ? COLOR_MAGENTA : COLOR_BOLD,
+					      browser->screen.colored };
 	if (*browser->search)
 		return STYLE(DIM);
 	if (!browser->screen.colored)
 		return STYLE(PLAIN);
 	if (!label || !label->level || label->level == 'k')
-		return (struct style){ label && label->level ? COLOR_CYAN : COLOR_BLUE, true };
-	return (struct style){ warm[hash_bytes(label->text, label->length) % COUNT_OF(warm)],
-			       true };
+		return (struct screen_style){ label && label->level ? COLOR_CYAN : COLOR_BLUE,
+					      true };
+	return (struct screen_style){ warm[hash_bytes(label->text, label->length) % COUNT_OF(warm)],
+				      true };
 }
 
 static void add_name(struct buffer *out, const struct cell *label)
@@ -107,10 +111,10 @@ static void add_name(struct buffer *out, const struct cell *label)
 		buffer_text(out, "all");
 }
 
-static void put_box(struct browser *browser, const struct flame_box *box, bool selected)
+static void put_box(struct browser *browser, const struct browser_flame_box *box, bool selected)
 {
 	const struct cell *label = label_of(browser, box->node);
-	struct style style = style_of(browser, label, selected);
+	struct screen_style style = style_of(browser, label, selected);
 	struct screen *screen = &browser->screen;
 	struct buffer *out = browser_scratch(browser);
 
@@ -126,7 +130,7 @@ static void put_box(struct browser *browser, const struct flame_box *box, bool s
 
 static void draw_selected(struct browser *browser)
 {
-	const struct flame_box *box = &browser->flame.boxes.items[browser->flame.cursor];
+	const struct browser_flame_box *box = &browser->flame.boxes.items[browser->flame.cursor];
 	const struct cell *label = label_of(browser, box->node);
 	struct weight total = node_of(&browser->flame, box)->total;
 	struct buffer *out = browser_scratch(browser);
@@ -135,8 +139,8 @@ static void draw_selected(struct browser *browser)
 	buffer_printf(out, "  %" PRIu64 " sample%s  ", total.samples,
 		      total.samples == 1 ? "" : "s");
 	add_name(out, label);
-	if (label && *label->object)
-		buffer_printf(out, "  in %s", label->object);
+	if (label && *label->dso)
+		buffer_printf(out, "  in %s", label->dso);
 	browser_put(browser, STYLE(BOLD));
 	screen_end_line(&browser->screen, STYLE(PLAIN));
 }
@@ -156,7 +160,7 @@ struct error *flame_view_draw(struct browser *browser)
 	scroller_move(&scroller, (ptrdiff_t)height / 2, depths, height);
 	view->top = MIN(scroller.top, depth);
 	for (size_t i = 0; i < view->boxes.count; i++) {
-		const struct flame_box *box = &view->boxes.items[i];
+		const struct browser_flame_box *box = &view->boxes.items[i];
 
 		if (box->depth < view->top || box->depth >= view->top + height)
 			continue;
@@ -170,7 +174,7 @@ struct error *flame_view_draw(struct browser *browser)
 static struct error *select_box(struct browser *browser, size_t index)
 {
 	struct flame_view *view = &browser->flame;
-	const struct flame_box *box = &view->boxes.items[index];
+	const struct browser_flame_box *box = &view->boxes.items[index];
 
 	view->path.count = 0;
 	TRY_ALLOC(vec_reserve(&view->path, box->depth));

@@ -21,14 +21,14 @@ static void draw_title(struct browser *browser)
 {
 	const struct live_switches *live = browser->setup.live;
 	struct buffer *out = browser_scratch(browser);
-	struct style style = { COLOR_BOLD, true };
+	struct screen_style style = { COLOR_BOLD, true };
 
 	if (browser->zoom.by_tid)
 		buffer_printf(out, "[thread %d %s] ", browser->zoom.tid, browser->zoom.comm);
 	else if (browser->zoom.by_comm)
 		buffer_printf(out, "[threads %s] ", browser->zoom.comm);
-	if (browser->object)
-		buffer_printf(out, "[in %s] ", browser->object);
+	if (browser->dso)
+		buffer_printf(out, "[in %s] ", browser->dso);
 	if (*browser->search)
 		buffer_printf(out, "[/%s] ", browser->search);
 	if (browser->percent_limit > 0)
@@ -103,13 +103,13 @@ static void add_hints(const struct browser *browser, struct buffer *out)
 		buffer_text(out, "g table  Enter zoom  Esc zoom out  a annotate  / search");
 	else
 		buffer_printf(out, "%sa annotate  / search  g flame  t thread  d library",
-			      browser->survey->has_stacks ? "Enter expand  " : "");
+			      browser->live_profile->has_stacks ? "Enter expand  " : "");
 }
 
 static void draw_last_line(struct browser *browser)
 {
 	struct screen *screen = &browser->screen;
-	const struct prompt *prompt = &browser->prompt;
+	const struct browser_prompt *prompt = &browser->prompt;
 
 	if (prompt->label) {
 		unsigned width = screen_width_of(screen, prompt->label) +
@@ -118,7 +118,7 @@ static void draw_last_line(struct browser *browser)
 		screen->skip = width - MIN(width, screen->width);
 		screen_text(screen, STYLE(BOLD), prompt->label);
 		screen_text(screen, STYLE(PLAIN), prompt->text);
-		screen_pad(screen, (struct style){ .reverse = true }, screen->x + 1);
+		screen_pad(screen, (struct screen_style){ .reverse = true }, screen->x + 1);
 	} else if (browser->message.size) {
 		screen_text(screen, STYLE(BOLD), buffer_as_text(&browser->message));
 	} else {

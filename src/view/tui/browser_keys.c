@@ -5,7 +5,7 @@
 #include "view/records/header.h"
 #include "view/tui/browser_state.h"
 
-#define KERNEL_OBJECT "[kernel.kallsyms]"
+#define KERNEL_DSO "[kernel.kallsyms]"
 
 enum { MOST_THREADS_OFFERED = 200 };
 
@@ -14,39 +14,39 @@ static const struct cell *selected_frame(const struct browser *browser)
 	return browser->shows_flame ? flame_view_selected(browser) : rows_selected_frame(browser);
 }
 
-static const char *selected_object(const struct browser *browser)
+static const char *selected_dso(const struct browser *browser)
 {
 	const struct cell *frame = selected_frame(browser);
-	const struct row *row = browser->shows_flame ? NULL : rows_selected(browser);
+	const struct report_row *row = browser->shows_flame ? NULL : rows_selected(browser);
 
-	if (frame && *frame->object)
-		return frame->object;
-	if (!row || (browser->survey->query->hierarchy &&
-		     row->level < query_object_key(browser->survey->query)))
+	if (frame && *frame->dso)
+		return frame->dso;
+	if (!row || (browser->live_profile->query->hierarchy &&
+		     row->level < query_dso_key(browser->live_profile->query)))
 		return NULL;
-	return row_object(browser_report(browser), row);
+	return row_dso(browser_report(browser), row);
 }
 
 /* With NULL, zooms out. */
-static struct error *zoom_to_object(struct browser *browser, const char *name)
+static struct error *zoom_to_dso(struct browser *browser, const char *name)
 {
-	free(TAKE(browser->object));
-	TRY_ALLOC(!name || (browser->object = strdup(name)));
+	free(TAKE(browser->dso));
+	TRY_ALLOC(!name || (browser->dso = strdup(name)));
 	return browser_refilter(browser);
 }
 
-static struct error *toggle_object(struct browser *browser, const char *name)
+static struct error *toggle_dso(struct browser *browser, const char *name)
 {
-	const struct query *query = browser->survey->query;
+	const struct query *query = browser->live_profile->query;
 
-	if (browser->object)
-		return zoom_to_object(browser, NULL);
-	if (query_object_key(query) == query->keys.count)
+	if (browser->dso)
+		return zoom_to_dso(browser, NULL);
+	if (query_dso_key(query) == query->keys.count)
 		browser_say(browser, "These rows do not tell libraries apart: add dso to --sort.");
 	else if (!name)
 		browser_say(browser, "Choose a function first.");
 	else
-		return zoom_to_object(browser, name);
+		return zoom_to_dso(browser, name);
 	return NULL;
 }
 
@@ -80,19 +80,19 @@ static struct error *offer_threads(struct browser *browser, const struct thread_
 
 static struct error *toggle_thread(struct browser *browser)
 {
-	const struct row *row = browser->shows_flame ? NULL : rows_selected(browser);
+	const struct report_row *row = browser->shows_flame ? NULL : rows_selected(browser);
 	SCOPED(thread_shares) threads = { 0 };
 
 	if (browser->zoom.by_comm || browser->zoom.by_tid) {
 		browser->zoom = (struct thread_zoom){ 0 };
 		return browser_reload(browser);
 	}
-	if (!browser->survey->has_threads) {
+	if (!browser->live_profile->has_threads) {
 		browser_say(browser, "With so many sort keys, threads are not told apart.");
 		return NULL;
 	}
-	TRY(survey_threads_of(browser->survey, &browser->excerpt, row, browser_event(browser),
-			      &threads));
+	TRY(live_profile_threads_of(browser->live_profile, &browser->profile_view, row,
+				    browser_event(browser), &threads));
 	if (threads.list.count != 1)
 		return threads.list.count ? offer_threads(browser, &threads) : NULL;
 	browser->zoom = zoom_to(threads.list.items, true);
@@ -120,8 +120,8 @@ static struct error *zoom_out(struct browser *browser)
 {
 	if (*browser->search)
 		return take_search(browser, "");
-	if (browser->object)
-		return zoom_to_object(browser, NULL);
+	if (browser->dso)
+		return zoom_to_dso(browser, NULL);
 	if (browser->zoom.by_comm || browser->zoom.by_tid)
 		return toggle_thread(browser);
 	if (!browser->shows_flame)
@@ -138,7 +138,7 @@ static struct error *switch_table(struct browser *browser, bool forward)
 
 	for (size_t step = 1; step < count; step++) {
 		size_t next = (browser->table + (forward ? step : count - step)) % count;
-		const struct table *table = &report->tables.items[next];
+		const struct report_table *table = &report->tables.items[next];
 
 		if (!table->rows.count && !report->named.totals[table->first_event].all.samples)
 			continue;
@@ -155,17 +155,16 @@ static struct error *switch_table(struct browser *browser, bool forward)
 static struct error *open_menu(struct browser *browser)
 {
 	const struct cell *frame = selected_frame(browser);
-	const char *object = selected_object(browser);
+	const char *dso = selected_dso(browser);
 	bool zoomed = browser->zoom.by_comm || browser->zoom.by_tid;
 
 	page_open(browser, "Menu");
 	TRY_ALLOC(!frame || page_add_item(browser, 'a', "a  Annotate %s", frame->text));
 	TRY_ALLOC(page_add_item(browser, 't',
 				zoomed ? "t  Zoom out of the thread" : "t  Zoom to a thread"));
-	if (browser->object || object)
+	if (browser->dso || dso)
 		TRY_ALLOC(page_add_item(browser, 'd', "d  Zoom %s %s",
-					browser->object ? "out of" : "to",
-					browser->object ?: object));
+					browser->dso ? "out of" : "to", browser->dso ?: dso));
 	TRY_ALLOC(
 		page_add_item(browser, 'g', browser->shows_flame ? "g  Table" : "g  Flame graph") &&
 		page_add_item(browser, 'n', "n  Overview and notes"));
@@ -178,7 +177,7 @@ static struct error *obey_in_table(struct browser *browser, int key)
 
 	switch (key) {
 	case KEY_ENTER:
-		if (!browser->survey->has_stacks &&
+		if (!browser->live_profile->has_stacks &&
 		    (!rows_selected(browser) || rows_mark(browser, rows_selected(browser)) == ' '))
 			return open_menu(browser);
 		FALLTHROUGH;
@@ -216,7 +215,7 @@ static bool obey_switch(struct browser *browser, int key)
 	struct live_switches *live = browser->setup.live;
 	bool *state = key == 'q' || key == 'Q' ? &browser->quit
 		      : key == 'g'	       ? &browser->shows_flame
-		      : key == 'V'	       ? &browser->shows_objects
+		      : key == 'V'	       ? &browser->shows_dsos
 		      : key == 'z' && live     ? &live->zero
 		      : key == 'f' && live     ? &live->frozen
 					       : NULL;
@@ -243,9 +242,9 @@ struct error *browser_obey(struct browser *browser, int key)
 	case 'a':
 		return code_open(browser, selected_frame(browser));
 	case 'd':
-		return toggle_object(browser, selected_object(browser));
+		return toggle_dso(browser, selected_dso(browser));
 	case 'k':
-		return toggle_object(browser, KERNEL_OBJECT);
+		return toggle_dso(browser, KERNEL_DSO);
 	case 't':
 		return toggle_thread(browser);
 	case KEY_ESCAPE:
@@ -257,12 +256,12 @@ struct error *browser_obey(struct browser *browser, int key)
 		browser->relative = !browser->relative;
 		return browser_refilter(browser);
 	case '/':
-		browser->prompt =
-			(struct prompt){ "Search: ", .take = take_search, .as_typed = true };
+		browser->prompt = (struct browser_prompt){ "Search: ", .take = take_search,
+							   .as_typed = true };
 		return take_search(browser, "");
 	case 'L':
-		browser->prompt = (struct prompt){ "Leave out what is below, in percent: ",
-						   .take = take_limit };
+		browser->prompt = (struct browser_prompt){ "Leave out what is below, in percent: ",
+							   .take = take_limit };
 		return NULL;
 	case 'm':
 		return open_menu(browser);

@@ -145,7 +145,7 @@ struct error *page_draw(struct browser *browser)
 	scroller_move(&page->scroller, 0, page->items.count, height);
 	for (size_t i = page->scroller.top; i < MIN(page->items.count, page->scroller.top + height);
 	     i++) {
-		struct style style = { .reverse = i == page->scroller.cursor };
+		struct screen_style style = { .reverse = i == page->scroller.cursor };
 
 		screen_text(&browser->screen, style, page->items.items[i].text);
 		screen_end_line(&browser->screen, style);
@@ -191,7 +191,7 @@ static void erase_character(char *text)
 struct error *prompt_obey(struct browser *browser, int key)
 {
 	enum { ERASE_LINE = 'U' & 0x1f };
-	struct prompt *prompt = &browser->prompt;
+	struct browser_prompt *prompt = &browser->prompt;
 	size_t length = strlen(prompt->text);
 
 	if (key == KEY_ENTER || key == KEY_ESCAPE)

@@ -4,21 +4,21 @@
 
 static const struct query *query_of(const struct browser *browser)
 {
-	return browser->survey->query;
+	return browser->live_profile->query;
 }
 
 /* How many of the keys tell the row apart. */
-static size_t key_count_of(const struct browser *browser, const struct row *row)
+static size_t key_count_of(const struct browser *browser, const struct report_row *row)
 {
 	return query_of(browser)->hierarchy ? row->level + 1 : query_of(browser)->keys.count;
 }
 
-static bool has_rows_below(const struct browser *browser, const struct row *row)
+static bool has_rows_below(const struct browser *browser, const struct report_row *row)
 {
 	return key_count_of(browser, row) < query_of(browser)->keys.count;
 }
 
-static uint64_t id_of(const struct browser *browser, const struct row *row)
+static uint64_t id_of(const struct browser *browser, const struct report_row *row)
 {
 	uint64_t id = 1;
 
@@ -27,36 +27,36 @@ static uint64_t id_of(const struct browser *browser, const struct row *row)
 	return id;
 }
 
-static double share_of(const struct browser *browser, const struct row *row)
+static double share_of(const struct browser *browser, const struct report_row *row)
 {
 	return percent_of(row->children[browser->member].period, browser_whole(browser).period);
 }
 
-static enum fold fold_of_row(const struct browser *browser, const struct row *row)
+static enum browser_fold fold_of_row(const struct browser *browser, const struct report_row *row)
 {
 	const struct table_view *view = &browser->rows;
 	bool opens = has_rows_below(browser, row)
 			     ? view->all_open || *browser->search
 			     : view->all_open &&
 				       share_of(browser, row) >= query_of(browser)->graph.threshold;
-	enum fold usual = opens ? FOLD_DEEP : FOLD_CLOSED;
+	enum browser_fold usual = opens ? FOLD_DEEP : FOLD_CLOSED;
 
 	return view->folds.count ? fold_of(view, id_of(browser, row), usual) : usual;
 }
 
-char rows_mark(const struct browser *browser, const struct row *row)
+char rows_mark(const struct browser *browser, const struct report_row *row)
 {
 	const struct recorded_event *events = browser_report(browser)->recording->events.items;
 
 	if (!has_rows_below(browser, row) &&
-	    (!browser->survey->has_stacks ||
+	    (!browser->live_profile->has_stacks ||
 	     !event_has_stacks(&events[browser_event(browser)].attr)))
 		return ' ';
 	return fold_of_row(browser, row) == FOLD_CLOSED ? '+' : '-';
 }
 
 /* As in perf a search is for functions. Rows that name none are searched whole. */
-static bool matches_search(const struct browser *browser, const struct row *row)
+static bool matches_search(const struct browser *browser, const struct report_row *row)
 {
 	size_t count = query_of(browser)->keys.count,
 	       function = query_function_key(query_of(browser));
@@ -69,21 +69,22 @@ static bool matches_search(const struct browser *browser, const struct row *row)
 	return false;
 }
 
-static bool passes_filters(const struct browser *browser, const struct row *row)
+static bool passes_filters(const struct browser *browser, const struct report_row *row)
 {
 	return (!*browser->search || matches_search(browser, row)) &&
-	       (!browser->object ||
-		text_equal(row_object(browser_report(browser), row), browser->object));
+	       (!browser->dso || text_equal(row_dso(browser_report(browser), row), browser->dso));
 }
 
 /* A row of a hierarchy passes if one below it does. Those follow it. */
-static bool is_wanted(const struct browser *browser, const struct row *row, const struct row *end)
+static bool is_wanted(const struct browser *browser, const struct report_row *row,
+		      const struct report_row *end)
 {
 	if (share_of(browser, row) < browser->percent_limit)
 		return false;
 	if (!has_rows_below(browser, row))
 		return passes_filters(browser, row);
-	for (const struct row *below = row + 1; below < end && below->level > row->level; below++)
+	for (const struct report_row *below = row + 1; below < end && below->level > row->level;
+	     below++)
 		if (!has_rows_below(browser, below) && passes_filters(browser, below))
 			return true;
 	return false;
@@ -92,8 +93,8 @@ static bool is_wanted(const struct browser *browser, const struct row *row, cons
 static int heaviest_row_first(const void *first, const void *second, void *context)
 {
 	const struct browser *browser = context;
-	const struct row *a = ((const struct listed_row *)first)->row,
-			 *b = ((const struct listed_row *)second)->row;
+	const struct report_row *a = ((const struct listed_row *)first)->row,
+				*b = ((const struct listed_row *)second)->row;
 	bool by_self = browser->rows.by_self;
 
 	return COMPARE((by_self ? b->self : b->children)[browser->member].period,
@@ -111,7 +112,7 @@ static void forget_rows(struct table_view *view)
 static struct error *choose_rows(struct browser *browser)
 {
 	struct table_view *view = &browser->rows;
-	const struct table *table = browser_table(browser);
+	const struct report_table *table = browser_table(browser);
 	unsigned deepest = MAX_KEYS;
 
 	forget_rows(view);
@@ -136,7 +137,7 @@ static struct error *choose_rows(struct browser *browser)
 struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines)
 {
 	struct listed_row *listed = &browser->rows.rows.items[index];
-	const struct row *row = listed->row;
+	const struct report_row *row = listed->row;
 
 	if (!listed->unfolded && !has_rows_below(browser, row) && rows_mark(browser, row) == '-')
 		TRY(branches_list(browser, listed, id_of(browser, row), fold_of_row(browser, row)));
@@ -150,7 +151,7 @@ static struct error *find_cursor(struct browser *browser)
 	struct table_view *view = &browser->rows;
 	size_t lines;
 
-	view->cursor = (struct spot){ 0 };
+	view->cursor = (struct browser_spot){ 0 };
 	for (size_t i = 0; view->row_id && i < view->rows.count; i++) {
 		if (id_of(browser, view->rows.items[i].row) != view->row_id)
 			continue;
@@ -170,7 +171,8 @@ struct error *rows_list(struct browser *browser)
 	return find_cursor(browser);
 }
 
-struct error *rows_step(struct browser *browser, struct spot *spot, ptrdiff_t motion, size_t *moved)
+struct error *rows_step(struct browser *browser, struct browser_spot *spot, ptrdiff_t motion,
+			size_t *moved)
 {
 	size_t count = browser->rows.rows.count, lines;
 
@@ -179,7 +181,7 @@ struct error *rows_step(struct browser *browser, struct spot *spot, ptrdiff_t mo
 		if (motion > 0 && spot->line + 1 < lines) {
 			spot->line++;
 		} else if (motion > 0 && spot->row + 1 < count) {
-			*spot = (struct spot){ spot->row + 1 };
+			*spot = (struct browser_spot){ spot->row + 1 };
 		} else if (motion < 0 && spot->line) {
 			spot->line--;
 		} else if (motion < 0 && spot->row) {
@@ -199,7 +201,7 @@ static const struct branch_line *selected_branch(const struct table_view *view)
 		       : NULL;
 }
 
-const struct row *rows_selected(const struct browser *browser)
+const struct report_row *rows_selected(const struct browser *browser)
 {
 	const struct table_view *view = &browser->rows;
 
@@ -223,7 +225,7 @@ struct error *rows_move(struct browser *browser, ptrdiff_t motion)
 		return NULL;
 	/* The rows that are leapt over need not be unfolded. */
 	if (labs(motion) == INT32_MAX)
-		view->cursor = (struct spot){ motion > 0 ? view->rows.count - 1 : 0 };
+		view->cursor = (struct browser_spot){ motion > 0 ? view->rows.count - 1 : 0 };
 	TRY(rows_step(browser, &view->cursor, motion, &moved));
 	if (motion == INT32_MAX)
 		view->cursor_y = INT32_MAX;
@@ -236,7 +238,7 @@ struct error *rows_move(struct browser *browser, ptrdiff_t motion)
 	return NULL;
 }
 
-static struct error *set_fold(struct table_view *view, uint64_t id, enum fold fold)
+static struct error *set_fold(struct table_view *view, uint64_t id, enum browser_fold fold)
 {
 	uint32_t number = keyset_add(&view->folded_ids, &id, 1);
 
@@ -257,10 +259,10 @@ static void go_to_foldable(struct table_view *view)
 	}
 }
 
-struct error *rows_toggle(struct browser *browser, enum fold fold)
+struct error *rows_toggle(struct browser *browser, enum browser_fold fold)
 {
 	struct table_view *view = &browser->rows;
-	const struct row *row = rows_selected(browser);
+	const struct report_row *row = rows_selected(browser);
 
 	if (!row || rows_mark(browser, row) == ' ') {
 		browser_say(browser, "There are no stacks to expand: sample with -g.");
@@ -292,7 +294,7 @@ struct error *rows_fold_all(struct browser *browser, bool open)
 const struct cell *rows_selected_frame(const struct browser *browser)
 {
 	const struct branch_line *line = selected_branch(&browser->rows);
-	const struct row *row = rows_selected(browser);
+	const struct report_row *row = rows_selected(browser);
 	size_t key = query_function_key(query_of(browser));
 
 	if (line && (line->kind == BRANCH_FRAME || line->kind == BRANCH_SOLE_FRAME))

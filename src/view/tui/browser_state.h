@@ -25,30 +25,30 @@ struct branch_line {
 };
 
 struct listed_row {
-	const struct row *row;
+	const struct report_row *row;
 	bool unfolded; /* the branches have been worked out, which waits until they are in sight */
 	VEC(struct branch_line) branches;
 };
 
 /* Line 0 is the row itself. */
-struct spot {
+struct browser_spot {
 	size_t row, line;
 };
 
-enum fold { FOLD_CLOSED, FOLD_OPEN, FOLD_DEEP /* with all that is hot below it */ };
+enum browser_fold { FOLD_CLOSED, FOLD_OPEN, FOLD_DEEP /* with all that is hot below it */ };
 
 struct table_view {
 	VEC(struct listed_row) rows;
-	struct spot cursor;
+	struct browser_spot cursor;
 	size_t cursor_y; /* how many lines are shown above it */
 	uint64_t row_id, line_id; /* of the cursor; 0 while it rests at the top */
 	struct keyset folded_ids;
-	VEC(enum fold) folds; /* beside those: what the user chose */
+	VEC(enum browser_fold) folds; /* beside those: what the user chose */
 	bool all_open, by_self, hides_titles;
 	unsigned widths[MAX_KEYS];
 };
 
-struct flame_box {
+struct browser_flame_box {
 	uint32_t node;
 	size_t parent;
 	unsigned depth, start, end;
@@ -56,7 +56,7 @@ struct flame_box {
 
 struct flame_view {
 	struct call_tree tree; /* empty until it is in sight */
-	VEC(struct flame_box) boxes; /* by depth, then from left to right */
+	VEC(struct browser_flame_box) boxes; /* by depth, then from left to right */
 	size_t cursor;
 	VEC(uint64_t) path; /* the ids of the cursor's frames, from the root's child on */
 	size_t zoom_depth; /* the frames of the path up to here fill the width */
@@ -88,7 +88,7 @@ struct page_view {
 	struct scroller scroller;
 };
 
-struct prompt {
+struct browser_prompt {
 	const char *label; /* NULL while none is open */
 	char text[LONGEST_INPUT];
 	struct error *(*take)(struct browser *browser, const char *text);
@@ -96,26 +96,26 @@ struct prompt {
 };
 
 struct browser {
-	const struct survey *survey;
+	const struct live_profile *live_profile;
 	struct browser_setup setup;
 	struct screen screen;
-	struct excerpt excerpt;
+	struct profile_view profile_view;
 	VEC(struct weight) wholes; /* what each event of the table has its shares of */
 
 	size_t table;
 	uint32_t member; /* the event of a group that orders the rows and fills the trees */
 	struct thread_zoom zoom;
-	char *object; /* only rows in this program or library; or NULL */
+	char *dso; /* only rows in this program or library; or NULL */
 	char search[LONGEST_INPUT];
 	double percent_limit;
 	unsigned shift; /* steps to the right */
-	bool relative, shows_objects, shows_flame, chose_table;
+	bool relative, shows_dsos, shows_flame, chose_table;
 
 	struct table_view rows;
 	struct flame_view flame;
 	struct code_view code;
 	struct page_view page;
-	struct prompt prompt;
+	struct browser_prompt prompt;
 
 	unsigned body_height;
 	struct buffer text, message;
@@ -125,10 +125,10 @@ struct browser {
 
 static inline const struct report *browser_report(const struct browser *browser)
 {
-	return &browser->excerpt.report;
+	return &browser->profile_view.report;
 }
 
-static inline const struct table *browser_table(const struct browser *browser)
+static inline const struct report_table *browser_table(const struct browser *browser)
 {
 	return &browser_report(browser)->tables.items[browser->table];
 }
@@ -146,7 +146,7 @@ static inline struct weight browser_whole(const struct browser *browser)
 static inline uint64_t cell_id(uint64_t parent, const struct cell *cell)
 {
 	return hash_pair(hash_pair(parent, hash_bytes(cell->text, cell->length)),
-			 cell->number ^ hash_bytes(cell->object, strlen(cell->object))) |
+			 cell->number ^ hash_bytes(cell->dso, strlen(cell->dso))) |
 	       1;
 }
 
@@ -158,7 +158,7 @@ static inline struct buffer *browser_scratch(struct browser *browser)
 }
 
 /* Shows that piece. */
-static inline void browser_put(struct browser *browser, struct style style)
+static inline void browser_put(struct browser *browser, struct screen_style style)
 {
 	screen_text(&browser->screen, style, buffer_as_text(&browser->text));
 }
@@ -182,23 +182,23 @@ struct error *rows_list(struct browser *browser);
 /* How many lines the row takes. */
 struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines);
 /* Moves by as many lines as there are, and says how many. */
-struct error *rows_step(struct browser *browser, struct spot *spot, ptrdiff_t motion,
+struct error *rows_step(struct browser *browser, struct browser_spot *spot, ptrdiff_t motion,
 			size_t *moved);
 struct error *rows_move(struct browser *browser, ptrdiff_t motion);
 /* '+', '-', or ' ' for a row with nothing below it. */
-char rows_mark(const struct browser *browser, const struct row *row);
+char rows_mark(const struct browser *browser, const struct report_row *row);
 /* Closes what is open at the cursor, or else opens it that far. */
-struct error *rows_toggle(struct browser *browser, enum fold fold);
+struct error *rows_toggle(struct browser *browser, enum browser_fold fold);
 struct error *rows_fold_all(struct browser *browser, bool open);
 /* What the cursor stands on. NULL if there is no row, or no such cell. */
-const struct row *rows_selected(const struct browser *browser);
+const struct report_row *rows_selected(const struct browser *browser);
 const struct cell *rows_selected_frame(const struct browser *browser);
 void table_view_release(struct table_view *view);
 
 /* browser_branches.c */
-enum fold fold_of(const struct table_view *view, uint64_t id, enum fold otherwise);
+enum browser_fold fold_of(const struct table_view *view, uint64_t id, enum browser_fold otherwise);
 struct error *branches_list(struct browser *browser, struct listed_row *row, uint64_t id,
-			    enum fold fold);
+			    enum browser_fold fold);
 
 /* browser_table.c */
 void table_measure(struct browser *browser);

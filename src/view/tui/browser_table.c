@@ -31,7 +31,7 @@ static const char *cell_text(struct browser *browser, const struct cell *cell)
 /* The rows at the top decide: one long name among thousands would waste everyone's room. */
 void table_measure(struct browser *browser)
 {
-	const struct sort_keys *keys = &browser->survey->query->keys;
+	const struct sort_keys *keys = &browser->live_profile->query->keys;
 	struct table_view *view = &browser->rows;
 
 	for (size_t key = 0; key < keys->count; key++) {
@@ -47,7 +47,7 @@ void table_measure(struct browser *browser)
 	}
 }
 
-static unsigned figure_width(enum figure figure)
+static unsigned figure_width(enum report_figure figure)
 {
 	return figure <= FIGURE_SELF ? PERCENT_WIDTH + 1 : COUNT_WIDTH + 1;
 }
@@ -56,7 +56,7 @@ static unsigned room_for_keys(const struct browser *browser, const struct grid *
 {
 	size_t used = 1;
 
-	for (enum figure figure = 0; figure < FIGURES; figure++)
+	for (enum report_figure figure = 0; figure < FIGURES; figure++)
 		used += (size_t)columns->shows[figure] * figure_width(figure) *
 			(columns->end_member - columns->first_member);
 	return browser->screen.width - (unsigned)MIN(browser->screen.width, used);
@@ -65,7 +65,7 @@ static unsigned room_for_keys(const struct browser *browser, const struct grid *
 static void choose_figures(const struct browser *browser, struct grid *columns)
 {
 	const struct report_style *style = browser->setup.style;
-	bool children = browser->survey->query->children;
+	bool children = browser->live_profile->query->children;
 
 	*columns = (struct grid){ { children, true, style->show_samples, style->show_period },
 				  .end_member = browser_table(browser)->event_count };
@@ -83,7 +83,7 @@ static void choose_figures(const struct browser *browser, struct grid *columns)
 /* The function's name matters most. The other columns shrink for it, and then go from the left. */
 static void choose_widths(const struct browser *browser, struct grid *columns)
 {
-	const struct query *query = browser->survey->query;
+	const struct query *query = browser->live_profile->query;
 	size_t count = query->keys.count,
 	       first = query->hierarchy ? 0 : MIN(browser->shift, count - 1);
 	size_t function = query_function_key(query),
@@ -112,14 +112,14 @@ static void choose_widths(const struct browser *browser, struct grid *columns)
 }
 
 static void put_column(struct browser *browser, const struct grid *columns, size_t key,
-		       const char *text, struct style style)
+		       const char *text, struct screen_style style)
 {
 	struct screen *screen = &browser->screen;
 
 	screen_pad(screen, style, screen->x + GAP);
 
 	unsigned end = screen->x + columns->widths[key];
-	if (browser->survey->query->keys.of[key].right_aligned)
+	if (browser->live_profile->query->keys.of[key].right_aligned)
 		screen_pad(screen, style, end - MIN(end, screen_width_of(screen, text)));
 	screen->skip = key == columns->last_key ? columns->skip : 0;
 	screen_text_until(screen, style, text, key == columns->last_key ? screen->width : end);
@@ -128,14 +128,14 @@ static void put_column(struct browser *browser, const struct grid *columns, size
 
 static void draw_titles(struct browser *browser, const struct grid *columns)
 {
-	const struct query *query = browser->survey->query;
+	const struct query *query = browser->live_profile->query;
 	const char *const titles[FIGURES] = { "Children", query->children ? "Self" : "Overhead",
 					      "Samples", "Period" };
 	struct buffer *out = browser_scratch(browser);
 	struct grid unshifted = *columns;
 
 	buffer_char(out, ' ');
-	for (enum figure figure = 0; figure < FIGURES; figure++)
+	for (enum report_figure figure = 0; figure < FIGURES; figure++)
 		if (columns->shows[figure])
 			buffer_printf(out, "%*s",
 				      (int)(figure_width(figure) *
@@ -154,7 +154,7 @@ static void draw_titles(struct browser *browser, const struct grid *columns)
 }
 
 static void put_percent(struct browser *browser, uint64_t part, uint64_t whole, unsigned width,
-			struct style style)
+			struct screen_style style)
 {
 	if (!style.reverse)
 		style.color = color_of_percent(percent_of(part, whole));
@@ -162,10 +162,10 @@ static void put_percent(struct browser *browser, uint64_t part, uint64_t whole, 
 	browser_put(browser, style);
 }
 
-static void put_figures(struct browser *browser, const struct grid *columns, const struct row *row,
-			struct style style)
+static void put_figures(struct browser *browser, const struct grid *columns,
+			const struct report_row *row, struct screen_style style)
 {
-	for (enum figure figure = 0; figure < FIGURES; figure++) {
+	for (enum report_figure figure = 0; figure < FIGURES; figure++) {
 		for (uint32_t i = columns->first_member;
 		     columns->shows[figure] && i < columns->end_member; i++) {
 			struct weight weight =
@@ -184,8 +184,8 @@ static void put_figures(struct browser *browser, const struct grid *columns, con
 	}
 }
 
-static void put_row(struct browser *browser, const struct grid *columns, const struct row *row,
-		    struct style style)
+static void put_row(struct browser *browser, const struct grid *columns,
+		    const struct report_row *row, struct screen_style style)
 {
 	const struct report *report = browser_report(browser);
 	struct screen *screen = &browser->screen;
@@ -206,10 +206,10 @@ static void put_row(struct browser *browser, const struct grid *columns, const s
 }
 
 static void put_branch_value(struct browser *browser, const struct branch_line *line,
-			     struct style style)
+			     struct screen_style style)
 {
 	enum graph_value value = browser->setup.style->graph_value;
-	bool of_parent = browser->survey->query->graph.form == GRAPH_RELATIVE;
+	bool of_parent = browser->live_profile->query->graph.form == GRAPH_RELATIVE;
 
 	if (value == SHOW_PERCENT) {
 		put_percent(browser, line->total.period,
@@ -224,7 +224,8 @@ static void put_branch_value(struct browser *browser, const struct branch_line *
 	screen_text(&browser->screen, style, " ");
 }
 
-static void put_branch(struct browser *browser, const struct branch_line *line, struct style style)
+static void put_branch(struct browser *browser, const struct branch_line *line,
+		       struct screen_style style)
 {
 	struct buffer *out = browser_scratch(browser);
 
@@ -246,17 +247,17 @@ static void put_branch(struct browser *browser, const struct branch_line *line, 
 		const struct cell *label = report_label(browser_report(browser), line->label);
 
 		add_graph_label(out, label);
-		if (browser->shows_objects && *label->object)
-			buffer_printf(out, "  %s", label->object);
+		if (browser->shows_dsos && *label->dso)
+			buffer_printf(out, "  %s", label->dso);
 	}
 	browser_put(browser, style);
 }
 
 /* Keeps the cursor at its height, unless that would leave the end of the screen empty. */
-static struct error *find_top(struct browser *browser, size_t height, struct spot *top)
+static struct error *find_top(struct browser *browser, size_t height, struct browser_spot *top)
 {
 	struct table_view *view = &browser->rows;
-	struct spot end = view->cursor;
+	struct browser_spot end = view->cursor;
 	size_t above = MIN(view->cursor_y, height - 1), below;
 
 	TRY(rows_step(browser, &end, (ptrdiff_t)(height - 1 - above), &below));
@@ -269,7 +270,7 @@ struct error *table_draw(struct browser *browser)
 	struct table_view *view = &browser->rows;
 	size_t height = browser->body_height, moved = 1;
 	struct grid columns;
-	struct spot spot;
+	struct browser_spot spot;
 
 	choose_figures(browser, &columns);
 	choose_widths(browser, &columns);
@@ -288,7 +289,7 @@ struct error *table_draw(struct browser *browser)
 	TRY(find_top(browser, height, &spot));
 	for (size_t y = 0; y < height && moved; y++) {
 		const struct listed_row *listed = &view->rows.items[spot.row];
-		struct style style = { .reverse = y == view->cursor_y };
+		struct screen_style style = { .reverse = y == view->cursor_y };
 
 		if (spot.line)
 			put_branch(browser, &listed->branches.items[spot.line - 1], style);

@@ -214,7 +214,7 @@ static int key_of_sequence(const unsigned char *sequence, size_t length)
 {
 	static const struct {
 		const char *text;
-		enum key key;
+		enum screen_key key;
 	} known[] = {
 		{ "A", KEY_UP },       { "B", KEY_DOWN },     { "C", KEY_RIGHT },
 		{ "D", KEY_LEFT },     { "H", KEY_HOME },     { "F", KEY_END },

@@ -11,14 +11,14 @@
 #include "base/vec.h"
 #include "view/format/color.h"
 
-struct style {
+struct screen_style {
 	enum color color; /* shown only on a coloured screen, unless it is bold or dim */
 	bool reverse;
 };
 
-#define STYLE(name) ((struct style){ COLOR_##name })
+#define STYLE(name) ((struct screen_style){ COLOR_##name })
 
-enum key {
+enum screen_key {
 	/* Lower numbers are the bytes typed. */
 	KEY_ESCAPE = 256,
 	KEY_ENTER,
@@ -59,7 +59,7 @@ struct screen {
 
 	struct buffer out;
 	size_t line_start;
-	struct style style;
+	struct screen_style style;
 	VEC(uint64_t) lines; /* hashes of what the terminal shows */
 };
 
@@ -73,10 +73,11 @@ int screen_next_key(struct screen *screen, uint64_t deadline);
 void screen_forget(struct screen *screen);
 void screen_begin(struct screen *screen);
 /* Untrusted text, which is cut with a mark if it does not end before column `end`. */
-void screen_text_until(struct screen *screen, struct style style, const char *text, unsigned end);
-void screen_pad(struct screen *screen, struct style style, unsigned column);
+void screen_text_until(struct screen *screen, struct screen_style style, const char *text,
+		       unsigned end);
+void screen_pad(struct screen *screen, struct screen_style style, unsigned column);
 /* Fills the line in that style, and goes to the next. Lines below the screen are dropped. */
-void screen_end_line(struct screen *screen, struct style style);
+void screen_end_line(struct screen *screen, struct screen_style style);
 struct error *screen_show(struct screen *screen);
 
 /* How many columns the text takes. */
@@ -84,7 +85,7 @@ unsigned screen_width_of(struct screen *screen, const char *text);
 /* How many of its bytes fit in so many columns. */
 size_t screen_fitting_bytes(struct screen *screen, const char *text, unsigned columns);
 
-static inline void screen_text(struct screen *screen, struct style style, const char *text)
+static inline void screen_text(struct screen *screen, struct screen_style style, const char *text)
 {
 	screen_text_until(screen, style, text, screen->width);
 }

@@ -69,7 +69,7 @@ size_t screen_fitting_bytes(struct screen *screen, const char *text, unsigned co
 	return length;
 }
 
-static void set_style(struct screen *screen, struct style style)
+static void set_style(struct screen *screen, struct screen_style style)
 {
 	if (!screen->colored && style.color > COLOR_DIM)
 		style.color = COLOR_PLAIN;
@@ -80,7 +80,7 @@ static void set_style(struct screen *screen, struct style style)
 	screen->style = style;
 }
 
-void screen_pad(struct screen *screen, struct style style, unsigned column)
+void screen_pad(struct screen *screen, struct screen_style style, unsigned column)
 {
 	column = MIN(column, screen->width);
 	if (column <= screen->x)
@@ -101,7 +101,8 @@ static const char *skip_columns(struct screen *screen, const char *text)
 	return text;
 }
 
-void screen_text_until(struct screen *screen, struct style style, const char *text, unsigned end)
+void screen_text_until(struct screen *screen, struct screen_style style, const char *text,
+		       unsigned end)
 {
 	end = MIN(end, screen->width);
 	text = skip_columns(screen, text);
@@ -170,7 +171,7 @@ static bool remember_line(struct screen *screen)
 	return same;
 }
 
-void screen_end_line(struct screen *screen, struct style style)
+void screen_end_line(struct screen *screen, struct screen_style style)
 {
 	if (style.reverse)
 		screen_pad(screen, style, screen->width);
