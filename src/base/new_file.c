@@ -23,7 +23,7 @@ struct error *new_file_open(struct new_file *file, const char *path, mode_t mode
 
 		int fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 		if (fd >= 0) {
-			*file = (struct new_file){ path, TAKE(draft), fd };
+			*file = (struct new_file){ .path = path, .draft = TAKE(draft), .fd = fd };
 			return NULL;
 		}
 		code = errno;

@@ -28,8 +28,8 @@ struct progress *progress_new(void)
 	struct progress *progress = malloc(sizeof(*progress));
 
 	if (progress)
-		*progress =
-			(struct progress){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
+		*progress = (struct progress){ .lock = PTHREAD_MUTEX_INITIALIZER,
+					       .closing_begun = PTHREAD_COND_INITIALIZER };
 	return progress;
 }
 

@@ -49,8 +49,10 @@ struct error *control_open(struct control *control, const char *text)
 	TRY((by_number ? adopt_descriptor : open_fifo)(names, &commands));
 	if (second)
 		TRY((by_number ? adopt_descriptor : open_fifo)(second, &acks));
-	*control = (struct control){ true, second, take_descriptor(&commands),
-				     take_descriptor(&acks) };
+	*control = (struct control){ .open = true,
+				     .acknowledges = second,
+				     .commands = take_descriptor(&commands),
+				     .acks = take_descriptor(&acks) };
 	return NULL;
 }
 
@@ -73,7 +75,7 @@ bool control_next(struct control *control, char line[CONTROL_LINE_MAX])
 
 	/* As in perf, a command also ends where the input pauses: many senders omit the newline. */
 	size_t length = strcspn(control->pending, "\n");
-	struct pollfd more = { control->commands, POLLIN };
+	struct pollfd more = { .fd = control->commands, .events = POLLIN };
 	if (length == control->pending_size && length < CONTROL_LINE_MAX - 1 &&
 	    poll(&more, 1, 0) > 0)
 		return false;
@@ -89,7 +91,7 @@ bool control_next(struct control *control, char line[CONTROL_LINE_MAX])
 void control_acknowledge(const struct control *control)
 {
 	static const char ack[] = "ack\n"; /* perf sends the NUL too, and clients count on it */
-	struct pollfd room = { control->acks, POLLOUT };
+	struct pollfd room = { .fd = control->acks, .events = POLLOUT };
 
 	/* A controller that does not listen must not stall the measurement. */
 	if (control->acknowledges && poll(&room, 1, 0) > 0)

@@ -87,7 +87,9 @@ static struct error *open_event(struct opened_events *opened_events, size_t inde
 	const struct system *system = opened_events->list->system;
 	const struct event *event = event_at(opened_events, index);
 	struct opened_event *opened = &opened_events->of[index];
-	struct event_scope scope = { where.thread.tid, where.cpu, group_fd };
+	struct event_scope scope = { .pid = where.thread.tid,
+				     .cpu = where.cpu,
+				     .group_fd = group_fd };
 
 	if (opened->cgroup) {
 		scope.pid = opened->cgroup_fd;
@@ -147,11 +149,13 @@ static bool thread_is_out_of_reach(const struct opened_events *opened_events, in
  */
 static int pin_events_to(const struct opened_events *opened_events, struct thread_id thread)
 {
-	struct event_attr attr = { EVENT_TYPE_SOFTWARE, ATTR_SIZE_OLDEST, SOFTWARE_DUMMY,
+	struct event_attr attr = { .type = EVENT_TYPE_SOFTWARE,
+				   .size = ATTR_SIZE_OLDEST,
+				   .config = SOFTWARE_DUMMY,
 				   .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 
 	return open_with_room(opened_events->list->system, &attr,
-			      (struct event_scope){ thread.tid, -1, -1 });
+			      (struct event_scope){ .pid = thread.tid, .cpu = -1, .group_fd = -1 });
 }
 
 /* Leaves a failure in one of the group's probes, unless it opened or the thread is passed over. */
@@ -194,7 +198,8 @@ static struct error *open_on_thread(struct opened_events *opened_events, size_t 
 	for (size_t i = events_group_size(opened_events->list, leader); i > 0; i--)
 		only = event[i - 1].cpus ? event[i - 1].cpus : only;
 	if (thread.tid >= 0 && !opened_events->setup.per_cpu && !target->cpus_chosen)
-		return open_in_place(opened_events, leader, (struct descriptor){ -1, -1, thread },
+		return open_in_place(opened_events, leader,
+				     (struct descriptor){ .fd = -1, .cpu = -1, .thread = thread },
 				     culprit);
 	if (only && (event_only_tracks(event) || (event->cpu_wide && !target->cpus_chosen)))
 		cpus = only;

@@ -98,7 +98,8 @@ struct error *rings_open(struct rings *out, const struct opened_events *opened_e
 	TRY_ALLOC(out->polls);
 	for (size_t i = 0; i < out->all.count; i++) {
 		TRY(join_writers(out->system, &out->all.items[i]));
-		out->polls[i] = (struct pollfd){ out->all.items[i].writers.items[0], POLLIN };
+		out->polls[i] = (struct pollfd){ .fd = out->all.items[i].writers.items[0],
+						 .events = POLLIN };
 	}
 	return NULL;
 }
@@ -211,7 +212,7 @@ static struct error *drain_one(void *context, size_t item, unsigned worker)
 struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
 			  struct pool *pool)
 {
-	struct rings_drain drain = { rings, chunks, snapshot };
+	struct rings_drain drain = { .rings = rings, .chunks = chunks, .snapshot = snapshot };
 
 	if (pool)
 		return pool_run(pool, rings->all.count, drain_one, &drain);

@@ -168,11 +168,13 @@ static struct error *sleep_until(struct watch *watch, uint64_t deadline)
 	TRY_ALLOC(vec_reserve(&watch->polled, POLLED_DATA + watch->data_count));
 
 	struct pollfd *polled = watch->polled.items;
-	polled[POLLED_SIGNALS] = (struct pollfd){ watch->signals, POLLIN };
+	polled[POLLED_SIGNALS] = (struct pollfd){ .fd = watch->signals, .events = POLLIN };
 	polled[POLLED_CONTROL] =
-		(struct pollfd){ watch->control.open ? watch->control.commands : -1, POLLIN };
+		(struct pollfd){ .fd = watch->control.open ? watch->control.commands : -1,
+				 .events = POLLIN };
 	for (size_t i = 0; i < watch->data_count; i++)
-		polled[POLLED_DATA + i] = (struct pollfd){ watch->data[i].fd, POLLIN };
+		polled[POLLED_DATA + i] =
+			(struct pollfd){ .fd = watch->data[i].fd, .events = POLLIN };
 
 	uint64_t now = monotonic_now(), wait = deadline > now ? deadline - now : 0;
 	struct timespec timeout = { (time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND) };

@@ -41,7 +41,9 @@ struct error *workload_prepare(struct workload *workload, const struct workload_
 		close(ours);
 		run_child(setup, theirs);
 	}
-	*workload = (struct workload){ pid, setup->command[0], take_descriptor(&ours) };
+	*workload = (struct workload){ .pid = pid,
+				       .name = setup->command[0],
+				       .gate = take_descriptor(&ours) };
 	if (target->kind == TARGET_COMMAND) {
 		target->threads.ids.count = 0;
 		TRY_ALLOC(vec_push(&target->threads.ids, (struct thread_id){ pid, pid }));

@@ -103,7 +103,7 @@ static struct error *offer_events(const struct completion *completion, bool metr
 	static const char *const events_only[] = { "hw", "sw", "cache", "pmu", "tracepoint", NULL };
 	static const char *const metrics_only[] = { "metric", NULL };
 	const struct system system = system_here(NULL);
-	SCOPED(event_list) list = { &system };
+	SCOPED(event_list) list = { .system = &system };
 	SCOPED(inventory) inventory = { 0 };
 	SCOPED(notes) unsaid = { 0 };
 

@@ -112,7 +112,8 @@ static struct error *print_overview(void)
 static struct error *describe_commands(const struct global_settings *settings, char **words)
 {
 	const struct command *all[COUNT_OF(commands) + 1] = { 0 };
-	const struct command root = { global_syntax, .subcommands = all }, *command = &root;
+	const struct command root = { .syntax = global_syntax, .subcommands = all },
+			     *command = &root;
 	SCOPED(buffer) out = { 0 };
 
 	memcpy((void *)all, (const void *)commands, sizeof(commands));

@@ -125,7 +125,7 @@ static struct error *bind_metric(struct metrics *metrics, const struct counts *c
 
 	const struct wanted *first = &wanted[count > 1 && is_duration(metric->formula.operands[0])];
 	for (size_t host = 0; host < counts->counters.count; host++) {
-		struct binding binding = { host, index };
+		struct binding binding = { .host = host, .metric = index };
 		bool complete = matches(first, &counts->counters.items[host]);
 
 		for (size_t i = 0; complete && i < count; i++) {

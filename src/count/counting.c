@@ -298,7 +298,9 @@ struct error *counting_run(struct counting *counting)
 
 	struct schedule due = schedule_from(plan, counting->started);
 	if (plan->delay && plan->delay != NEVER)
-		due = (struct schedule){ counting->started + plan->delay, NEVER, NEVER };
+		due = (struct schedule){ .enabling = counting->started + plan->delay,
+					 .interval = NEVER,
+					 .end = NEVER };
 	TRY(follow(counting, &due));
 	return finish(counting, &due);
 }

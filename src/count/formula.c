@@ -71,7 +71,7 @@ static struct error *parse_operand(struct formula_parser *parser, const char *na
 		TRY_ALLOC(formula->operands[index] = arena_text(parser->arena, name));
 		formula->operand_count++;
 	}
-	return emit(parser, (struct formula_op){ STEP_OPERAND, .operand = index });
+	return emit(parser, (struct formula_op){ .operation = STEP_OPERAND, .operand = index });
 }
 
 static struct error *parse_until(struct formula_parser *parser, const char *end)
@@ -98,7 +98,8 @@ static struct error *parse_named(struct formula_parser *parser)
 		return fail(parser, "expected '('");
 	TRY(parse_until(parser, ","));
 	TRY(parse_until(parser, ")"));
-	return emit(parser, (struct formula_op){ text_equal(name, "min") ? STEP_MIN : STEP_MAX });
+	return emit(parser, (struct formula_op){ .operation = text_equal(name, "min") ? STEP_MIN
+										      : STEP_MAX });
 }
 
 static struct error *parse_value(struct formula_parser *parser)
@@ -115,7 +116,7 @@ static struct error *parse_value(struct formula_parser *parser)
 	if (isalpha((unsigned char)*end))
 		return parse_named(parser);
 	parser->at = end;
-	return emit(parser, (struct formula_op){ STEP_NUMBER, .number = number });
+	return emit(parser, (struct formula_op){ .operation = STEP_NUMBER, .number = number });
 }
 
 static struct error *parse_factor(struct formula_parser *parser)
@@ -129,7 +130,7 @@ static struct error *parse_factor(struct formula_parser *parser)
 	if (!negative)
 		return NULL;
 	TRY(emit(parser, (struct formula_op){ STEP_NUMBER, .number = -1 }));
-	return emit(parser, (struct formula_op){ '*' });
+	return emit(parser, (struct formula_op){ .operation = '*' });
 }
 
 static struct error *parse_chain(struct formula_parser *parser, const char *operations,
@@ -155,7 +156,7 @@ static struct error *parse_sum(struct formula_parser *parser)
 
 struct error *formula_parse(const char *text, struct arena *arena, struct formula *out)
 {
-	struct formula_parser parser = { text, text, arena, out };
+	struct formula_parser parser = { .text = text, .at = text, .arena = arena, .formula = out };
 
 	TRY(parse_sum(&parser));
 	return *parser.at ? fail(&parser, "expected + - * or /") : NULL;

@@ -129,7 +129,9 @@ static struct error *add_events(struct inventory_search *search, enum catalog_ki
 		if (!is_wanted(search, kind, entry))
 			continue;
 
-		struct inventory_item item = { kind, *entry, try_entry(search->list, entry) };
+		struct inventory_item item = { .kind = kind,
+					       .entry = *entry,
+					       .availability = try_entry(search->list, entry) };
 		if (search->query->with_encodings && !entry->encoding)
 			item.entry.encoding = encoding_of(search->list, entry);
 		TRY_ALLOC(vec_push(&search->inventory->items, item));
@@ -152,12 +154,12 @@ static bool operands_open(struct event_list *list, const struct metric_definitio
 static struct error *add_metrics(struct inventory_search *search)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
-		struct inventory_item item = { ITEM_METRIC,
-					       { .name = each->name,
-						 .alias = each->alias,
-						 .pmu = each->group,
-						 .description = each->description,
-						 .encoding = each->formula } };
+		struct inventory_item item = { .kind = ITEM_METRIC,
+					       .entry = { .name = each->name,
+							  .alias = each->alias,
+							  .pmu = each->group,
+							  .description = each->description,
+							  .encoding = each->formula } };
 		bool possible = metric_is_possible(each, search->list);
 
 		/* Of those that share a name, the first that is possible is shown, or the last. */
@@ -194,7 +196,10 @@ static struct error *add_forms(struct inventory_search *search)
 struct error *inventory_take(struct event_list *list, const struct inventory_query *query,
 			     struct inventory *out, struct notes *notes)
 {
-	struct inventory_search search = { list, query, out, query->words[0] ? 0 : ~0U };
+	struct inventory_search search = { .list = list,
+					   .query = query,
+					   .inventory = out,
+					   .whole_kinds = query->words[0] ? 0 : ~0U };
 
 	for (char **word = query->words; *word; word++) {
 		search.whole_kinds |= kinds_named(*word);

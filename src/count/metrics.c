@@ -105,7 +105,7 @@ static struct error *add_metric(const struct request *request,
 
 	struct metric *metric = vec_add(&metrics->all);
 	TRY_ALLOC(metric);
-	*metric = (struct metric){ *definition, .requested = true };
+	*metric = (struct metric){ .definition = *definition, .requested = true };
 	TRY(formula_parse(definition->formula, &metrics->arena, &metric->formula));
 	if (!metric->formula.operand_count)
 		return error_new(ERROR_USAGE, "the metric '%s' uses no event", definition->name);
@@ -202,7 +202,7 @@ static size_t item_length(const char *text)
 struct error *metrics_request(struct metrics *metrics, const char *text, struct event_list *list,
 			      const char *clock)
 {
-	const struct request request = { metrics, list, clock };
+	const struct request request = { .metrics = metrics, .list = list, .clock = clock };
 
 	do {
 		size_t length = item_length(text);

@@ -107,7 +107,7 @@ static struct error *add_source(struct locator *locator, size_t index,
 				const struct descriptor *descriptor)
 {
 	struct counting *counting = locator->counting;
-	struct count_source source = { index, descriptor };
+	struct count_source source = { .event = index, .descriptor = descriptor };
 
 	/* Every CPU of a package gives the whole package's count. */
 	if (counting->list->events.items[index].per_package && descriptor->cpu >= 0) {
@@ -127,7 +127,7 @@ static struct error *add_source(struct locator *locator, size_t index,
 
 struct error *readout_prepare(struct counting *counting, const char *const *asked)
 {
-	SCOPED(locator) locator = { counting };
+	SCOPED(locator) locator = { .counting = counting };
 	const struct target *target = counting->target;
 	uint32_t aggregate;
 
@@ -206,9 +206,11 @@ static struct counter_reading read_tool(const struct counting *counting, const s
 	struct timeval time = event->tool == TOOL_USER_TIME ? usage->ru_utime : usage->ru_stime;
 
 	if (event->tool == TOOL_DURATION)
-		return (struct counter_reading){ duration, 1, 1 };
+		return (struct counter_reading){ .value = duration, .enabled = 1, .running = 1 };
 	if (usage_applies(counting) && counting->workload.ended)
-		return (struct counter_reading){ nanoseconds(time), 1, 1 };
+		return (struct counter_reading){ .value = nanoseconds(time),
+						 .enabled = 1,
+						 .running = 1 };
 	notes_add(counting->reasons,
 		  "%s is known only for the whole run of a command and its children\n"
 		  "Count task-clock or cpu-clock instead.",

@@ -19,9 +19,11 @@ static struct failed_open failure_of(const struct counting *counting, size_t ind
 {
 	const struct open_failure *failure = &counting->opened_events.of[index].failure;
 
-	return (struct failed_open){ counts_counter(&counting->counts, index)->asked,
-				     &failure->attr, failure->scope, failure->code,
-				     counting->opened_events.descriptors_wanted };
+	return (struct failed_open){ .name = counts_counter(&counting->counts, index)->asked,
+				     .attr = &failure->attr,
+				     .scope = failure->scope,
+				     .code = failure->code,
+				     .descriptors = counting->opened_events.descriptors_wanted };
 }
 
 static void add_name(struct complaint *complaint, const char *name)
@@ -165,10 +167,10 @@ static struct error *check_whole_cores(struct counting *counting)
 struct error *reasons_for_opening(struct counting *counting)
 {
 	struct complaint split = {
-		{ "their group was split",
-		  "The kernel cannot count them at once: they are on different "
-		  "PMUs, or too many for one.",
-		  "Each is counted alone, so they may not cover the same time." }
+		.cause = { .what = "their group was split",
+			   .why = "The kernel cannot count them at once: they are on different "
+				  "PMUs, or too many for one.",
+			   .cure = "Each is counted alone, so they may not cover the same time." }
 	};
 	bool kept_to_user = false;
 

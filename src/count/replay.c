@@ -183,9 +183,10 @@ static struct error *close_round(struct replay *replay, struct cursor in)
 			is_interval ? cell->shown : (struct counter_reading){ 0 };
 
 		counts_add(&replay->counts, cell->event, cell->aggregate,
-			   (struct counter_reading){ rise(before.value, cell->latest.value),
-						     rise(before.enabled, cell->latest.enabled),
-						     rise(before.running, cell->latest.running) },
+			   (struct counter_reading){
+				   .value = rise(before.value, cell->latest.value),
+				   .enabled = rise(before.enabled, cell->latest.enabled),
+				   .running = rise(before.running, cell->latest.running) },
 			   cell->on_task);
 		cell->shown = cell->latest;
 	}

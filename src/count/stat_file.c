@@ -14,7 +14,9 @@ static uint64_t id_of(size_t event)
 struct error *stat_file_create(struct stat_file *out, const char *path, char **command_line)
 {
 	TRY(output_file_create(&out->file, path));
-	out->writer = (struct writer){ out->file.fd, out->file.path, out->file.is_stream };
+	out->writer = (struct writer){ .fd = out->file.fd,
+				       .name = out->file.path,
+				       .pipe_form = out->file.is_stream };
 	describe_command_line(command_line, &out->payloads);
 	payloads_set(&out->payloads, FEATURE_STAT);
 	return NULL;
@@ -36,10 +38,12 @@ static struct error *write_events(struct stat_file *file, const struct counting 
 		if (counter->omitted)
 			continue;
 		ids[i] = id_of(i);
-		items[count] = (struct written_event){ event->attr,
-						       counter->event_count > 1 ? event->name
-										: counter->name,
-						       &ids[i], counter->supported };
+		items[count] =
+			(struct written_event){ .attr = event->attr,
+						.name = counter->event_count > 1 ? event->name
+										 : counter->name,
+						.ids = &ids[i],
+						.id_count = counter->supported };
 		items[count++].attr.sample_type = SAMPLE_IDENTIFIER;
 	}
 	if (!count)

@@ -86,7 +86,8 @@ static inline struct form_shape shape_of(uint64_t form, struct dwarf_encoding en
 		shapes[LIKELY(form < COUNT_OF(shapes)) ? form : standard_form(form)];
 
 	if (UNLIKELY(form == FORM_GNU_REF_ALT))
-		shape = (struct form_shape){ VALUE_SHARED_REFERENCE, WIDTH_OFFSET };
+		shape = (struct form_shape){ .kind = VALUE_SHARED_REFERENCE,
+					     .width = WIDTH_OFFSET };
 	if (shape.width == WIDTH_ADDRESS || (form == FORM_REF_ADDR && encoding.version == 2))
 		shape.width = encoding.address_size;
 	else if (shape.width == WIDTH_OFFSET)

@@ -23,7 +23,9 @@ struct entries {
 
 static bool entries_open(struct entries *entries, struct dwarf_unit *unit, uint64_t offset)
 {
-	*entries = (struct entries){ unit, unit_abbrevs(unit), unit_at(unit, offset) };
+	*entries = (struct entries){ .unit = unit,
+				     .abbrevs = unit_abbrevs(unit),
+				     .in = unit_at(unit, offset) };
 	return entries->abbrevs;
 }
 

@@ -108,7 +108,9 @@ static struct error *form_groups(struct event_list *list, size_t first, const ch
 	for (size_t i = 0; i < count; i++) {
 		size_t group = split ? group_of(list, &events[i], lowest) : 0;
 
-		members[i] = (struct member){ events[i], events[i].tool ? SIZE_MAX : group, i };
+		members[i] = (struct member){ .event = events[i],
+					      .group = events[i].tool ? SIZE_MAX : group,
+					      .position = i };
 	}
 	qsort(members, count, sizeof(*members), compare_members);
 	for (size_t i = 0; i < count; i++) {

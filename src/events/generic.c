@@ -107,7 +107,9 @@ static bool decode_cache(uint64_t config, struct cache_event *out)
 
 	if (cache >= CACHES || operation >= CACHE_OPERATIONS || result >= CACHE_RESULTS)
 		return false;
-	*out = (struct cache_event){ &caches[cache], &operations[operation], &results[result] };
+	*out = (struct cache_event){ .cache = &caches[cache],
+				     .operation = &operations[operation],
+				     .result = &results[result] };
 	return caches[cache].operations & BIT(operation);
 }
 

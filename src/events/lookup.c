@@ -311,7 +311,9 @@ static const char *name_on_pmu(const struct lookup *lookup, const struct event *
 struct error *lookup_phrase(struct event_list *list, const char *text,
 			    const struct event_phrase *phrase)
 {
-	struct lookup lookup = { list, text, phrase, .first = list->events.count };
+	struct lookup lookup = {
+		.list = list, .text = text, .phrase = phrase, .first = list->events.count
+	};
 
 	list->origins++;
 	TRY(find_events(&lookup));

@@ -362,7 +362,9 @@ static struct error *apply_term(struct encoder *encoder, const struct event_term
 struct error *terms_apply(struct event_list *list, const char *text, struct term_list terms,
 			  struct pmu *pmu, struct event *event)
 {
-	struct encoder encoder = { list, text, terms, pmu, event };
+	struct encoder encoder = {
+		.list = list, .text = text, .terms = terms, .pmu = pmu, .event = event
+	};
 
 	for (enum terms_pass pass = 0; pass < PASSES; pass++)
 		for (size_t i = 0; i < terms.count; i++)

@@ -94,7 +94,10 @@ static struct error *visit_event(const struct vendor *vendor, const char *pmu, i
 	}
 	if (has_variants)
 		return NULL;
-	return visit(context, &(struct vendor_event){ pmu, info.name, NULL, info.desc });
+	return visit(context, &(struct vendor_event){ .pmu = pmu,
+						      .name = info.name,
+						      .variant = NULL,
+						      .description = info.desc });
 }
 
 struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit, void *context)

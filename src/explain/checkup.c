@@ -94,7 +94,8 @@ static bool memory_sampling_works(struct event_list *list, struct cause *cause)
 	}
 	return trial_of(
 		list, buffer_as_text(&text),
-		(struct trial){ SHORT_PERIOD, SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT },
+		(struct trial){ .period = SHORT_PERIOD,
+				.sample_type = SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT },
 		cause);
 }
 
@@ -180,7 +181,9 @@ static int map_rings(const struct system *system, size_t count)
 	int result = rings ? 0 : -ENOMEM;
 
 	for (; !result && mapped < count; mapped += !result) {
-		struct event_attr attr = { EVENT_TYPE_SOFTWARE, ATTR_SIZE_PORTABLE, SOFTWARE_DUMMY,
+		struct event_attr attr = { .type = EVENT_TYPE_SOFTWARE,
+					   .size = ATTR_SIZE_PORTABLE,
+					   .config = SOFTWARE_DUMMY,
 					   .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 		AUTO_CLOSE int fd = system->open_event(system, &attr, THIS_THREAD);
 
@@ -275,7 +278,7 @@ _Static_assert(COUNT_OF(checks) <= MOST_FINDINGS, "each check needs a finding");
 
 void diagnosis_run(const struct system *system, struct diagnosis *out)
 {
-	SCOPED(event_list) list = { system };
+	SCOPED(event_list) list = { .system = system };
 
 	*out = (struct diagnosis){ .facts = facts_gather(system), .count = COUNT_OF(checks) };
 	system_line(system, out->kernel, sizeof(out->kernel), "/proc/sys/kernel/osrelease");
@@ -283,7 +286,9 @@ void diagnosis_run(const struct system *system, struct diagnosis *out)
 		const struct check *check = &checks[i];
 		struct finding *finding = &out->findings[i];
 
-		*finding = (struct finding){ check->name, check->title, check->use };
+		*finding = (struct finding){ .name = check->name,
+					     .title = check->title,
+					     .use = check->use };
 		finding->works =
 			check->event ? trial_of(&list, check->event, check->trial, &finding->cause)
 				     : check->works(&list, &finding->cause);

@@ -62,7 +62,9 @@ void explain_no_cycles(const struct system *system, int code, struct notes *note
 	const struct event_attr attr = { .size = ATTR_SIZE_PORTABLE,
 					 .period = NS_PER_MS,
 					 .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
-	const struct failed_open failure = { "cycles", &attr, THIS_THREAD, code };
+	const struct failed_open failure = {
+		.name = "cycles", .attr = &attr, .scope = THIS_THREAD, .code = code
+	};
 	struct cause cause = cause_of_open(system, &failure);
 
 	notes_add(notes,

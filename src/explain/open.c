@@ -320,7 +320,11 @@ struct cause cause_of_open(const struct system *system, const struct failed_open
 		needs_whole_cpus, needs_a_leader, does_not_fit_group, no_branch_records,
 		too_precise,	  cannot_exclude, cannot_sample,      no_such_event,
 	};
-	SCOPED(inquiry) inquiry = { system, failure, failure->attr, facts_gather(system) };
+	SCOPED(inquiry)
+	inquiry = { .system = system,
+		    .failure = failure,
+		    .attr = failure->attr,
+		    .facts = facts_gather(system) };
 	char meaning[128];
 
 	error_free(pmus_read(system, &inquiry.pmus));

@@ -171,15 +171,19 @@ static bool try_event(const struct event *event, struct trial trial, struct atte
 		       delivers_on_its_cpus(attempt, event, cause ? cause : &unwanted);
 	if (cause)
 		*cause = cause_of_open(attempt->system,
-				       &(struct failed_open){ event->name, &attempt->attr,
-							      attempt->scope, -attempt->fd });
+				       &(struct failed_open){ .name = event->name,
+							      .attr = &attempt->attr,
+							      .scope = attempt->scope,
+							      .code = -attempt->fd });
 	return false;
 }
 
 static bool try_group(const struct event_list *list, size_t first, struct trial trial,
 		      struct cause *cause)
 {
-	const struct attempt blank = { list->system, .scope = THIS_THREAD, .fd = -1,
+	const struct attempt blank = { .system = list->system,
+				       .scope = THIS_THREAD,
+				       .fd = -1,
 				       .page = (size_t)sysconf(_SC_PAGESIZE) };
 	SCOPED(attempt) leader = blank;
 	size_t end = first + events_group_size(list, first);

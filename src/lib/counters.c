@@ -83,8 +83,12 @@ static struct error *check_opened(struct tacho_counters *counters, size_t index)
 	if (failure->code)
 		return explain_open(
 			&counters->system,
-			&(struct failed_open){ name, &failure->attr, failure->scope, failure->code,
-					       counters->opened_events.descriptors_wanted });
+			&(struct failed_open){
+				.name = name,
+				.attr = &failure->attr,
+				.scope = failure->scope,
+				.code = failure->code,
+				.descriptors = counters->opened_events.descriptors_wanted });
 	if (opened->kept_to_user)
 		explain_user_only(&counters->system, &counters->notes);
 	if (opened->ungrouped)
@@ -95,8 +99,9 @@ static struct error *check_opened(struct tacho_counters *counters, size_t index)
 
 static struct error *find_parts(struct tacho_counters *counters)
 {
-	struct counts_rules rules = { BY_NOTHING, .merge_boxes = true, .merge_hybrid = true,
-				      .scale = true };
+	struct counts_rules rules = {
+		.grouping = BY_NOTHING, .merge_boxes = true, .merge_hybrid = true, .scale = true
+	};
 
 	TRY(counts_init(&counters->counts, rules, &counters->list, NULL));
 	TRY_ALLOC(counters->parts = calloc(counters->counts.counters.count, sizeof(struct parts)));
@@ -106,7 +111,7 @@ static struct error *find_parts(struct tacho_counters *counters)
 				vec_add(&counters->parts[counters->counts.counter_of.items[i]].all);
 
 			TRY_ALLOC(part);
-			*part = (struct counters_part){ i, descriptor };
+			*part = (struct counters_part){ .event = i, .descriptor = descriptor };
 			if (may_read_directly(counters, &counters->list.events.items[i]))
 				part->page = counter_page_map(&counters->system, descriptor->fd);
 		}

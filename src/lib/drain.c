@@ -113,13 +113,19 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
 	tail.user_abi = REGS_ABI_NONE;
 
-	struct stack_source source = { &event->attr, &head, &tail,
+	struct stack_source source = { .attr = &event->attr,
+				       .sample = &head,
+				       .tail = &tail,
 				       .branch_depth = drain->branch_depth };
 	error_free(stack_read(&drain->stack, &source, SIZE_MAX));
 
-	struct tacho_sample sample = sample_publish(
-		&(struct read_sample){ event->name, &event->attr, &head, &tail, &drain->stack },
-		drain->addresses);
+	struct tacho_sample sample =
+		sample_publish(&(struct read_sample){ .event_name = event->name,
+						      .attr = &event->attr,
+						      .head = &head,
+						      .tail = &tail,
+						      .stack = &drain->stack },
+			       drain->addresses);
 	sampler->options.on_sample(sampler->options.context, &sample);
 }
 
@@ -159,7 +165,9 @@ static size_t deliver_ring(struct tacho_sampler *sampler, const struct ring *rin
 static void save_ring(struct tacho_sampler *sampler, const struct ring *ring, uint64_t due,
 		      bool ends_round)
 {
-	static const struct perf_event_header marker = { RECORD_FINISHED_ROUND, 0, sizeof(marker) };
+	static const struct perf_event_header marker = { .type = RECORD_FINISHED_ROUND,
+							 .misc = 0,
+							 .size = sizeof(marker) };
 	struct bytes pieces[3] = { [2] = { (const uint8_t *)&marker,
 					   ends_round ? sizeof(marker) : 0 } };
 	struct drain *drain = &sampler->drain;

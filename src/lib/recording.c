@@ -73,8 +73,11 @@ static struct error *visit_sample(void *context, const struct sample_ctx *ctx)
 	static const struct stack no_stack = { 0 };
 	struct tacho_recording *recording = context;
 	struct frame_namer *namer = &recording->namer;
-	struct read_sample read = { ctx->event->name, &ctx->event->attr, &ctx->sample, &ctx->tail,
-				    &no_stack };
+	struct read_sample read = { .event_name = ctx->event->name,
+				    .attr = &ctx->event->attr,
+				    .head = &ctx->sample,
+				    .tail = &ctx->tail,
+				    .stack = &no_stack };
 
 	if (event_has_stacks(read.attr))
 		TRY(sample_ctx_stack(ctx, &read.stack));

@@ -151,11 +151,11 @@ static struct error *name(struct tacho_sampler *sampler, const struct tacho_samp
 		       (struct task_id){ sample->pid, sample->tid }, sample->time, &snapshot);
 	namer->frames.count = 0;
 	if (!sample->depth)
-		return frame_namer_add(
-			namer, &snapshot, sample->time,
-			(struct stack_entry){ sample->ip, sample->flags & TACHO_IN_KERNEL
-								  ? MODE_KERNEL
-								  : MODE_USER });
+		return frame_namer_add(namer, &snapshot, sample->time,
+				       (struct stack_entry){ .address = sample->ip,
+							     .mode = sample->flags & TACHO_IN_KERNEL
+									     ? MODE_KERNEL
+									     : MODE_USER });
 	for (uint32_t i = 0; i < sample->depth; i++)
 		TRY(frame_namer_add(
 			namer, &snapshot, sample->time,
@@ -198,8 +198,9 @@ static bool counts_losses(const struct tacho_sampler *sampler)
 static struct tacho_totals totals_of(const struct tacho_sampler *sampler)
 {
 	const struct drain *drain = &sampler->drain;
-	struct tacho_totals totals = { drain->delivered, drain->dropped_by_hardware,
-				       drain->throttles };
+	struct tacho_totals totals = { .delivered = drain->delivered,
+				       .lost = drain->dropped_by_hardware,
+				       .throttled = drain->throttles };
 
 	for (size_t i = 0; i < sampler->list.events.count; i++)
 		if (i != sampler->session.plan.tracking)
@@ -224,12 +225,13 @@ static struct error *add_names(struct tacho_sampler *sampler)
 	SCOPED(journal_reader) reader = { 0 };
 
 	TRY(journal_catch_up(&sampler->journal, &sampler->session, &reader));
-	embed_symbols(
-		&(struct symbol_embedding){ &sampler->settings, &sampler->series.writer,
-					    file_series_path(&sampler->series),
-					    &reader.sideband.tracker,
-					    session_samples(&sampler->session, SAMPLE_STACK_USER) },
-		&sampler->notes);
+	embed_symbols(&(struct symbol_embedding){ .settings = &sampler->settings,
+						  .writer = &sampler->series.writer,
+						  .path = file_series_path(&sampler->series),
+						  .tracker = &reader.sideband.tracker,
+						  .has_stack_copies = session_samples(
+							  &sampler->session, SAMPLE_STACK_USER) },
+		      &sampler->notes);
 	return NULL;
 }
 

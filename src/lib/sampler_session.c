@@ -137,8 +137,8 @@ static struct error *try_session(struct tacho_sampler *sampler, const char *even
 	session_release(&sampler->session);
 	event_list_release(list);
 	notes_release(&sampler->notes);
-	*list = (struct event_list){ &sampler->system };
-	sampler->session = (struct session){ &sampler->settings, list };
+	*list = (struct event_list){ .system = &sampler->system };
+	sampler->session = (struct session){ .settings = &sampler->settings, .list = list };
 	if (events)
 		TRY(events_parse(list, events));
 	vec_for_each(event, &list->events)

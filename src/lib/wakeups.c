@@ -90,8 +90,10 @@ static struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
 	const struct opened_event *opened_events = sampler->session.opened_events.of;
 	const struct descriptor *own = opened_events[index].descriptors.items;
 	struct event_attr attr = companion_of(event->attr, sampler->options.signal_every);
-	struct event_scope scope = { own->thread.tid, own->cpu,
-				     opened_events[event->leader].descriptors.items->fd };
+	struct event_scope scope = { .pid = own->thread.tid,
+				     .cpu = own->cpu,
+				     .group_fd =
+					     opened_events[event->leader].descriptors.items->fd };
 	char meaning[64];
 
 	if (sampler->options.signal_every == 1)

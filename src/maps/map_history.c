@@ -214,7 +214,9 @@ struct error *map_history_forget(struct map_history *maps, struct forgetting for
 	AUTO(map_history) *other = map_history_new();
 	TRY_ALLOC(other);
 
-	SCOPED(renewal) renewal = { forgetting, { &other->editor, forgetting.seen } };
+	SCOPED(renewal)
+	renewal = { .forgetting = forgetting,
+		    .mover = { .editor = &other->editor, .seen = forgetting.seen } };
 	TRY(keep_living(&renewal, &maps->spaces, &other->spaces));
 	TRY(keep_living(&renewal, &maps->spaces_before_exec, &other->spaces_before_exec));
 	TRY(keep_living(&renewal, &maps->guest_kernels, &other->guest_kernels));

@@ -158,9 +158,9 @@ bool counter_page_read(const volatile struct perf_event_mmap_page *page, struct 
 		uint64_t since = time_since(page);
 		unsigned spare_bits = (64 - page->pmc_width) % 64;
 		int64_t count = (int64_t)(read_register(index - 1) << spare_bits) >> spare_bits;
-		*out = (struct counter_totals){ (uint64_t)page->offset + (uint64_t)count,
-						page->time_enabled + since,
-						page->time_running + since };
+		*out = (struct counter_totals){ .value = (uint64_t)page->offset + (uint64_t)count,
+						.enabled = page->time_enabled + since,
+						.running = page->time_running + since };
 		atomic_signal_fence(memory_order_seq_cst);
 	} while (page->lock != version);
 	return true;

@@ -28,8 +28,11 @@ enum {
 
 static bool find_code_from(struct mapping_list *list, uint64_t address, struct listed_mapping *out)
 {
-	struct mapping_query query = { sizeof(query), EXECUTABLE | OR_THE_NEXT, address,
-				       .path_size = PATH_MAX, .path = (uintptr_t)list->line };
+	struct mapping_query query = { .size = sizeof(query),
+				       .wanted = EXECUTABLE | OR_THE_NEXT,
+				       .address = address,
+				       .path_size = PATH_MAX,
+				       .path = (uintptr_t)list->line };
 
 	*list->line = '\0';
 	if (ioctl(fileno(list->file), QUERY_MAPPING, &query) != 0)

@@ -9,7 +9,7 @@ static int by_start(const void *a, const void *b)
 struct error *module_spans_read(struct mapping_list *list, struct module_spans *out)
 {
 	for (struct listed_mapping listed; mapping_list_next_module(list, &listed);) {
-		struct module_span span = { listed.start, listed.end };
+		struct module_span span = { .start = listed.start, .end = listed.end };
 
 		snprintf(span.name, sizeof(span.name), "[%s]", listed.path);
 		TRY_ALLOC(vec_push(&out->list, span));

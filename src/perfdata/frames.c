@@ -17,7 +17,11 @@ static uint64_t trailing_bytes(uint32_t type, uint32_t size, struct cursor body)
 
 enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *needed)
 {
-	struct cursor all = { in->at, in->end, in->swapped, false }, header = all;
+	struct cursor all = { .at = in->at,
+			      .end = in->end,
+			      .swapped = in->swapped,
+			      .overrun = false },
+		      header = all;
 	uint32_t type = cursor_u32(&header), misc = cursor_u16(&header), size = cursor_u16(&header);
 
 	*needed = RECORD_HEADER_SIZE;
@@ -41,7 +45,9 @@ enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *n
 	const uint8_t *payload = cursor_take(&all, trailing);
 	if (!payload)
 		return FRAME_PARTIAL;
-	*out = (struct framed){ in->at, type, size, { payload, trailing } };
+	*out = (struct framed){
+		.at = in->at, .type = type, .size = size, .payload = { payload, trailing }
+	};
 	in->at = all.at;
 	return FRAME_TAKEN;
 }

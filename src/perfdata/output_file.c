@@ -22,7 +22,7 @@ static struct error *use_standard_output(struct output_file *out)
 	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (fd < 0)
 		return error_system(errno, "cannot write to standard output");
-	*out = (struct output_file){ fd, "standard output", true };
+	*out = (struct output_file){ .fd = fd, .path = "standard output", .is_stream = true };
 	return NULL;
 }
 
@@ -36,7 +36,9 @@ static struct error *use_existing(struct output_file *out, const char *path, boo
 		return cannot_create(errno, path);
 	if (regular)
 		fchmod(fd, S_IRUSR | S_IWUSR);
-	*out = (struct output_file){ fd, path, !regular, .borrowed = regular };
+	*out = (struct output_file){
+		.fd = fd, .path = path, .is_stream = !regular, .borrowed = regular
+	};
 	return NULL;
 }
 
@@ -97,7 +99,7 @@ static bool create_nameless(struct output_file *out, const char *path)
 
 	if (fd < 0 || !handle || access(handle, F_OK))
 		return false;
-	*out = (struct output_file){ take_descriptor(&fd), path, .nameless = true };
+	*out = (struct output_file){ .fd = take_descriptor(&fd), .path = path, .nameless = true };
 	return true;
 }
 
@@ -127,7 +129,9 @@ static struct error *create(struct output_file *out, const char *path, bool draf
 	int fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return cannot_create(errno, path);
-	*out = (struct output_file){ fd, path, false, TAKE(temporary) };
+	*out = (struct output_file){
+		.fd = fd, .path = path, .is_stream = false, .temporary = TAKE(temporary)
+	};
 	return NULL;
 }
 

@@ -49,7 +49,7 @@ static struct frames frames_over(struct bytes bytes, bool swapped)
 {
 	struct cursor all = cursor_over(bytes.data, bytes.size, swapped);
 
-	return (struct frames){ all.at, all.end, swapped };
+	return (struct frames){ .at = all.at, .end = all.end, .swapped = swapped };
 }
 
 static struct error *absorb_preface(struct recording *recording, struct bytes preface)

@@ -16,8 +16,10 @@ static inline struct record record_at(const uint8_t *at, bool swapped)
 	return (struct record){
 		.type = load_u32(at, swapped),
 		.misc = load_u16(at + RECORD_MISC_AT, swapped),
-		.body = { at + RECORD_HEADER_SIZE, at + load_u16(at + RECORD_SIZE_AT, swapped),
-			  swapped, false },
+		.body = { .at = at + RECORD_HEADER_SIZE,
+			  .end = at + load_u16(at + RECORD_SIZE_AT, swapped),
+			  .swapped = swapped,
+			  .overrun = false },
 	};
 }
 

@@ -103,7 +103,9 @@ static inline bool read_tail(const struct sample_layout *layout, const struct re
 			     bool index_if_empty, struct sample_tail *out)
 {
 	struct cursor in = record->body;
-	const struct cursor none = { in.at, in.at, in.swapped, false };
+	const struct cursor none = {
+		.at = in.at, .end = in.at, .swapped = in.swapped, .overrun = false
+	};
 	uint64_t type = layout->type;
 
 	cursor_skip(&in, layout->head_size);

@@ -18,7 +18,9 @@ struct unpacker *unpacker_new(bool swapped)
 
 	if (!unpacker)
 		return NULL;
-	unpacker->frames = (struct frames){ unpacker->bytes, unpacker->bytes, swapped };
+	unpacker->frames = (struct frames){ .at = unpacker->bytes,
+					    .end = unpacker->bytes,
+					    .swapped = swapped };
 	unpacker->zstd = ZSTD_createDStream();
 	if (unpacker->zstd)
 		return unpacker;
@@ -70,8 +72,9 @@ struct error *unpacker_next(struct unpacker *unpacker, struct framed *out)
 		if (unpacker->packed.pos == unpacker->packed.size && !unpacker->may_hold_more)
 			return NULL;
 
-		ZSTD_outBuffer room = { unpacker->bytes, UNPACKED_BYTES,
-					(size_t)(frames->end - frames->at) };
+		ZSTD_outBuffer room = { .dst = unpacker->bytes,
+					.size = UNPACKED_BYTES,
+					.pos = (size_t)(frames->end - frames->at) };
 		memmove(unpacker->bytes, frames->at, room.pos);
 		size_t code = ZSTD_decompressStream(unpacker->zstd, &room, &unpacker->packed);
 		if (ZSTD_isError(code))

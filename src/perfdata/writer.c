@@ -106,14 +106,16 @@ static struct error *write_pending(struct writer *writer)
 static struct error *compress_frame(struct writer *writer, const char *bytes, size_t size,
 				    int level)
 {
-	ZSTD_inBuffer in = { bytes, size, 0 };
+	ZSTD_inBuffer in = { .src = bytes, .size = size, .pos = 0 };
 
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, level);
 	for (size_t left = 1; left;) {
 		char *room = buffer_room(&writer->pending, RECORD_HEADER_SIZE + LARGEST_BODY);
 		TRY_ALLOC(room);
 
-		ZSTD_outBuffer out = { room + RECORD_HEADER_SIZE, LARGEST_BODY, 0 };
+		ZSTD_outBuffer out = { .dst = room + RECORD_HEADER_SIZE,
+				       .size = LARGEST_BODY,
+				       .pos = 0 };
 		left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_end);
 		if (ZSTD_isError(left))
 			return error_new(ERROR_NO_MEMORY, "cannot compress %s: %s", writer->name,

@@ -39,8 +39,9 @@ struct error *links_keep_chain(struct links *links, const struct framed *framed,
 	TRY_ALLOC(number != KEY_NONE);
 	if (number < links->chains.count)
 		return NULL;
-	links->chains.items[links->chains.count++] =
-		(struct kept_chain){ TAKE(copy), time, 0, framed->size };
+	links->chains.items[links->chains.count++] = (struct kept_chain){
+		.record = TAKE(copy), .time = time, .last_window = 0, .size = framed->size
+	};
 	links->waiting_bytes += framed->size;
 	return NULL;
 }

@@ -79,7 +79,7 @@ static const struct trace_node *parse_array_and_count(struct trace_parser *parse
 static const struct trace_node *parse_whole_array(struct trace_parser *parser,
 						  struct trace_node node)
 {
-	node.a = parse_field_name(parser, (struct trace_node){ OP_ARRAY });
+	node.a = parse_field_name(parser, (struct trace_node){ .operation = OP_ARRAY });
 	node.b = node_constant(parser, INT32_MAX, C_INT);
 	node.c = parse_next_argument(parser);
 	return node_new(parser, node);
@@ -100,7 +100,9 @@ static const struct trace_node *parse_unfamiliar(struct trace_parser *parser)
 		do
 			parse_expression(parser);
 		while (parser_accept(parser, ","));
-	return node_new(parser, (struct trace_node){ OP_CONSTANT, C_INT, .is_guess = true });
+	return node_new(
+		parser,
+		(struct trace_node){ .operation = OP_CONSTANT, .type = C_INT, .is_guess = true });
 }
 
 const struct trace_node *parse_call(struct trace_parser *parser, struct trace_token name)
@@ -140,7 +142,8 @@ const struct trace_node *parse_call(struct trace_parser *parser, struct trace_to
 			continue;
 
 		const char *separator = functions[i].separator ? functions[i].separator : "";
-		struct trace_node node = { functions[i].operation, C_INT,
+		struct trace_node node = { .operation = functions[i].operation,
+					   .type = C_INT,
 					   .text = { (const uint8_t *)separator,
 						     strlen(separator) } };
 		return functions[i].parse(parser, node);

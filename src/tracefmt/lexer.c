@@ -49,7 +49,7 @@ struct trace_token token_at(const char *text)
 		kind = TOKEN_SIGN;
 		end += sign_length(start);
 	}
-	return (struct trace_token){ kind, start, (size_t)(end - start) };
+	return (struct trace_token){ .kind = kind, .text = start, .length = (size_t)(end - start) };
 }
 
 bool token_is(struct trace_token token, const char *text)

@@ -53,7 +53,8 @@ static struct int_type common_type(struct int_type a, struct int_type b)
 const struct trace_node *node_constant(struct trace_parser *parser, uint64_t value,
 				       struct int_type type)
 {
-	return node_new(parser, (struct trace_node){ OP_CONSTANT, type, .value = value });
+	return node_new(parser, (struct trace_node){
+					.operation = OP_CONSTANT, .type = type, .value = value });
 }
 
 const struct trace_node *node_cast(struct trace_parser *parser, const struct trace_node *a,
@@ -68,7 +69,10 @@ const struct trace_node *node_cast(struct trace_parser *parser, const struct tra
 		load.type = promoted(type);
 		return node_new(parser, load);
 	}
-	return node_new(parser, (struct trace_node){ OP_CAST, promoted(type), type, .a = a });
+	return node_new(parser, (struct trace_node){ .operation = OP_CAST,
+						     .type = promoted(type),
+						     .stored = type,
+						     .a = a });
 }
 
 static const struct trace_node *advance_array(struct trace_parser *parser,
@@ -93,8 +97,11 @@ const struct trace_node *node_binary(struct trace_parser *parser, enum trace_ope
 
 	bool shifts = operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT;
 	struct int_type type = shifts ? promoted(a->type) : common_type(a->type, b->type);
-	return node_new(parser, (struct trace_node){ operation, operation >= OP_LESS ? C_INT : type,
-						     type, .a = a, .b = b });
+	return node_new(parser, (struct trace_node){ .operation = operation,
+						     .type = operation >= OP_LESS ? C_INT : type,
+						     .stored = type,
+						     .a = a,
+						     .b = b });
 }
 
 const struct trace_node *node_choose(struct trace_parser *parser, const struct trace_node *a,
@@ -102,8 +109,11 @@ const struct trace_node *node_choose(struct trace_parser *parser, const struct t
 {
 	if (!a || !b || !c)
 		return NULL;
-	return node_new(parser, (struct trace_node){ OP_CHOOSE, common_type(b->type, c->type),
-						     .a = a, .b = b, .c = c });
+	return node_new(parser, (struct trace_node){ .operation = OP_CHOOSE,
+						     .type = common_type(b->type, c->type),
+						     .a = a,
+						     .b = b,
+						     .c = c });
 }
 
 const struct trace_node *node_field(struct trace_parser *parser, const struct trace_field *field)
@@ -111,11 +121,15 @@ const struct trace_node *node_field(struct trace_parser *parser, const struct tr
 	if (!field)
 		return NULL;
 	if (field->is_array)
-		return node_new(parser, (struct trace_node){ OP_ARRAY, .field = field });
+		return node_new(parser,
+				(struct trace_node){ .operation = OP_ARRAY, .field = field });
 
 	struct int_type type = { (uint8_t)field->size, field->is_signed };
-	return node_new(parser, (struct trace_node){ OP_LOAD, promoted(type), type,
-						     .value = field->offset, .field = field });
+	return node_new(parser, (struct trace_node){ .operation = OP_LOAD,
+						     .type = promoted(type),
+						     .stored = type,
+						     .value = field->offset,
+						     .field = field });
 }
 
 const struct trace_node *node_item(struct trace_parser *parser, const struct trace_node *array,
@@ -130,9 +144,14 @@ const struct trace_node *node_item(struct trace_parser *parser, const struct tra
 	struct int_type type = { field->item_size, field->is_signed };
 	if (index->operation == OP_CONSTANT && field->storage == TRACE_INLINE && !array->value &&
 	    index->value < field->size / type.size)
-		return node_new(parser, (struct trace_node){ OP_LOAD, promoted(type), type,
+		return node_new(parser, (struct trace_node){ .operation = OP_LOAD,
+							     .type = promoted(type),
+							     .stored = type,
 							     .value = field->offset +
 								      index->value * type.size });
-	return node_new(parser, (struct trace_node){ OP_ITEM, promoted(type), type, .a = array,
+	return node_new(parser, (struct trace_node){ .operation = OP_ITEM,
+						     .type = promoted(type),
+						     .stored = type,
+						     .a = array,
 						     .b = index });
 }

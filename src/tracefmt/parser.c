@@ -91,7 +91,7 @@ static const struct trace_node *parse_quoted(struct trace_parser *parser, struct
 	if (token.kind == TOKEN_CHARACTER)
 		return node_constant(parser, text.data[0], C_INT);
 	text = parser_safe_text(parser, text.data, strlen((const char *)text.data));
-	return node_new(parser, (struct trace_node){ OP_LITERAL, .text = text });
+	return node_new(parser, (struct trace_node){ .operation = OP_LITERAL, .text = text });
 }
 
 /* Older kernels leave these enumerators unexpanded. Their values have never changed. */
@@ -122,7 +122,9 @@ static const struct trace_node *parse_bare_name(struct trace_parser *parser,
 	for (size_t i = 0; i < COUNT_OF(known); i++)
 		if (token_is(name, known[i].name))
 			return node_constant(parser, known[i].value, C_INT);
-	return node_new(parser, (struct trace_node){ OP_CONSTANT, C_INT, .is_guess = true });
+	return node_new(
+		parser,
+		(struct trace_node){ .operation = OP_CONSTANT, .type = C_INT, .is_guess = true });
 }
 
 static bool starts_operand(struct trace_token token)
@@ -271,7 +273,8 @@ static const struct trace_node *parse_unary(struct trace_parser *parser)
 
 		if (!operand || !operand->field)
 			return parser_judge(parser, VERDICT_REFUSED);
-		return node_new(parser, (struct trace_node){ OP_ARRAY, .field = operand->field });
+		return node_new(parser, (struct trace_node){ .operation = OP_ARRAY,
+							     .field = operand->field });
 	}
 	if (accept_type(parser, false, &type))
 		return node_cast(parser, nested(parser, parse_unary), type);

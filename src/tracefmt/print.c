@@ -20,8 +20,10 @@ void trace_format_print(const struct trace_format *format, struct bytes raw,
 		buffer_text(out, "[CUT SHORT]");
 		trace_format_print_raw(format, raw, symbols, out);
 	} else if (LIKELY(format->program)) {
-		program_run(format->program,
-			    &(struct trace_printing){ raw, format->kernel, symbols, out });
+		program_run(format->program, &(struct trace_printing){ .raw = raw,
+								       .kernel = format->kernel,
+								       .symbols = symbols,
+								       .out = out });
 	} else if (!format->fallback || !fallback_print(format->fallback, raw, symbols, out)) {
 		buffer_text(out, "[FAILED TO PARSE]");
 		trace_format_print_raw(format, raw, symbols, out);
@@ -54,7 +56,10 @@ void trace_format_print_raw_field(const struct trace_format *format,
 	} else if (step) {
 		if (text_ends((const char *)step->text.data, "0x"))
 			buffer_text(out, "0x");
-		step_convert(step, &(struct trace_printing){ raw, format->kernel, symbols, out });
+		step_convert(step, &(struct trace_printing){ .raw = raw,
+							     .kernel = format->kernel,
+							     .symbols = symbols,
+							     .out = out });
 	} else {
 		trace_field_print(field, raw, out);
 	}

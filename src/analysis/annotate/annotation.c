@@ -213,7 +213,7 @@ struct error *annotation_find_spots(struct annotation *annotation)
 static struct error *add_job(struct batch *batch, const struct sampled_function *function,
 			     struct annotation *out)
 {
-	struct annotation_job job = { function, out };
+	struct annotation_job job = { .function = function, .annotation = out };
 
 	out->name = annotator_readable(batch->annotator, function->symbol.name);
 	for (size_t i = 0; i < function->hit_count; i++)
@@ -243,7 +243,7 @@ struct error *annotations_make(struct annotator *annotator,
 			       const struct sampled_function *functions, size_t count,
 			       struct notes *notes, struct annotation *out)
 {
-	SCOPED(batch) batch = { annotator, notes };
+	SCOPED(batch) batch = { .annotator = annotator, .notes = notes };
 
 	for (size_t i = 0; i < count; i++)
 		TRY(add_job(&batch, &functions[i], &out[i]));

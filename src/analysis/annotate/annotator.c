@@ -28,9 +28,11 @@ struct source_line annotator_locate(struct annotator *annotator, struct dso *dso
 		return (struct source_line){ 0 };
 
 	bool inlined = frame < &frames[count - 1] && frame->function;
-	return (struct source_line){ frame->file, frame->line,
-				     inlined ? annotator_readable(annotator, frame->function)
-					     : NULL };
+	return (struct source_line){
+		.file = frame->file,
+		.number = frame->line,
+		.inlined = inlined ? annotator_readable(annotator, frame->function) : NULL
+	};
 }
 
 struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
@@ -42,8 +44,10 @@ struct error *annotator_read_source(struct annotator *annotator, struct dso *dso
 		annotator->built = dso_built_by(dso);
 	annotator->dated = dso;
 
-	struct source_request request = { dso_source_root(dso), line->file, line->number,
-					  annotator->built };
+	struct source_request request = { .root = dso_source_root(dso),
+					  .path = line->file,
+					  .line = line->number,
+					  .built = annotator->built };
 	struct source_text found;
 	TRY(source_files_find(&annotator->sources, &request, &found));
 	line->text = found.text;

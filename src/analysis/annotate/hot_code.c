@@ -269,7 +269,7 @@ static struct error *summarise(struct annotator *annotator, size_t most, struct 
 struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *query,
 			    struct annotator *annotator, struct notes *notes, struct hot_code *out)
 {
-	SCOPED(gathering) gathering = { pipeline };
+	SCOPED(gathering) gathering = { .pipeline = pipeline };
 
 	TRY(gather(&gathering, notes, out));
 	take_unnamed(&gathering, &out->names);

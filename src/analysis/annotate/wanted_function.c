@@ -19,7 +19,7 @@ bool function_is_wanted(struct annotator *annotator, struct dso *dso, struct sym
 
 	const char *readable = annotator_readable(annotator, symbol.name);
 	if (is_qualified_form(readable, wanted->typed) && (!wanted->best || wanted->distance))
-		*wanted = (struct suggestion){ wanted->typed, readable };
+		*wanted = (struct suggestion){ .typed = wanted->typed, .best = readable };
 	suggestion_offer(wanted, readable);
 	return text_equal(symbol.name, wanted->typed) || text_equal(readable, wanted->typed);
 }

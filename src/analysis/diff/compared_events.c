@@ -246,7 +246,9 @@ struct error *match_events(struct comparison *comparison, struct notes *notes)
 
 static struct compared_event compared_event_of(const struct recorded_event *event)
 {
-	return (struct compared_event){ event->name, event->attr, .has_waits = event->has_waits,
+	return (struct compared_event){ .name = event->name,
+					.attr = event->attr,
+					.has_waits = event->has_waits,
 					.table = KEY_NONE };
 }
 
@@ -297,7 +299,7 @@ struct error *compared_file_describe(const struct pipeline *pipeline, struct are
 void note_differences(const struct compared_file *base, uint32_t base_event,
 		      const struct compared_file *file, uint32_t event, struct notes *notes)
 {
-	SCOPED(differences) differences = { base, file, notes };
+	SCOPED(differences) differences = { .base = base, .file = file, .notes = notes };
 
 	compare_circumstances(&differences);
 	compare_lengths(&differences);

@@ -132,7 +132,8 @@ static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
 	TRY_ALLOC(number != KEY_NONE);
 	if (number == index->locations.count) {
 		struct compared_row row = {
-			arena_array(&joiner->comparison->arena, count, sizeof(const struct cell *)),
+			.cells = arena_array(&joiner->comparison->arena, count,
+					     sizeof(const struct cell *)),
 			.selected = words[0] & 1,
 		};
 
@@ -182,7 +183,7 @@ static struct error *join_row(struct joiner *joiner, const struct diff_row *held
 	if (!selected)
 		return NULL;
 	TRY_ALLOC(run_costs_add(&table->total.runs, &comparison->arena, held->run, held->weight));
-	words[1] = shared_cell(joiner, (struct diff_cell){ comm, KEY_NONE });
+	words[1] = shared_cell(joiner, (struct diff_cell){ .text = comm, .dso = KEY_NONE });
 	return add_to_row(joiner, &joiner->commands, &table->commands, words, 1, held);
 }
 
@@ -227,7 +228,10 @@ struct error *join_rows(struct comparison *comparison, const struct counterpart 
 	static const char unknown[] = "[unknown]";
 	const struct comparison_query *query = comparison->query;
 	struct diff_rows *diff_rows = comparison->diff_rows;
-	SCOPED(joiner) joiner = { comparison, &diff_rows->texts, counterparts };
+	SCOPED(joiner)
+	joiner = { .comparison = comparison,
+		   .texts = &diff_rows->texts,
+		   .counterparts = counterparts };
 
 	joiner.wanted = calloc(diff_rows->texts.texts.count + 1, 1);
 	TRY_ALLOC(joiner.wanted);

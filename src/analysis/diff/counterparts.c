@@ -257,9 +257,13 @@ struct error *counterparts_find(struct comparison *comparison, struct notes *not
 	*out = arena_array(&comparison->arena, count + 1, sizeof(**out));
 	TRY_ALLOC(*out);
 	for (uint32_t text = 0; text < count; text++)
-		(*out)[text] = (struct counterpart){ text, text };
+		(*out)[text] = (struct counterpart){ .as_dso = text, .as_comm = text };
 	for (size_t side = 1; side < comparison->side_count; side++) {
-		SCOPED(matcher) matcher = { comparison, diff_rows, *out, side };
+		SCOPED(matcher)
+		matcher = { .comparison = comparison,
+			    .diff_rows = diff_rows,
+			    .counterparts = *out,
+			    .side = side };
 
 		TRY(match_side(&matcher, notes));
 	}

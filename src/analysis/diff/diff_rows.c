@@ -46,9 +46,10 @@ static struct error *keep_keys(struct comparison *comparison, const struct sort_
 				ERROR_USAGE,
 				"the sort key %s is about branches, and diff compares samples",
 				key->name);
-		*kept = (struct sort_key){ arena_text(&comparison->arena, key->name),
-					   arena_text(&comparison->arena, key->header),
-					   key->subject, key->aspect };
+		*kept = (struct sort_key){ .name = arena_text(&comparison->arena, key->name),
+					   .header = arena_text(&comparison->arena, key->header),
+					   .subject = key->subject,
+					   .aspect = key->aspect };
 		TRY_ALLOC(kept->name && kept->header);
 	}
 	comparison->key_count = keys->count;
@@ -133,10 +134,10 @@ static struct diff_cell hold_cell(struct row_reader *reader, const struct report
 
 	if (!*text)
 		*text = 1 + hold_text(reader, reader->query.keys.of[key].aspect, cell->text);
-	return (struct diff_cell){ *text - 1,
-				   cell->is_address ? hold_text(reader, KEY_DSO, cell->dso)
-						    : KEY_NONE,
-				   cell->level };
+	return (struct diff_cell){ .text = *text - 1,
+				   .dso = cell->is_address ? hold_text(reader, KEY_DSO, cell->dso)
+							   : KEY_NONE,
+				   .level = cell->level };
 }
 
 static struct error *hold_row(struct row_reader *reader, uint32_t event,

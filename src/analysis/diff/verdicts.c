@@ -45,8 +45,10 @@ static void court_release(struct court *court)
 struct cost_change change_measure(const struct cost_trial *trial, struct run_costs runs)
 {
 	return (struct cost_change){
-		(double)sum_of_runs(runs, trial->before).period / (double)trial->before.count,
-		(double)sum_of_runs(runs, trial->after).period / (double)trial->after.count,
+		.before = (double)sum_of_runs(runs, trial->before).period /
+			  (double)trial->before.count,
+		.after =
+			(double)sum_of_runs(runs, trial->after).period / (double)trial->after.count,
 	};
 }
 
@@ -279,9 +281,9 @@ struct error *judge_changes(const struct cost_trial *trial, const struct judged 
 			    struct judged total, double *drift)
 {
 	SCOPED(court)
-	court = { trial,
-		  { trial->before, trial->after },
-		  trial->before.count + trial->after.count - 2 };
+	court = { .trial = trial,
+		  .spans = { trial->before, trial->after },
+		  .freedom = trial->before.count + trial->after.count - 2 };
 	double counted = 0, samples = fmax(samples_of(&court, total.runs), 1);
 
 	TRY(sum_rows(&court, rows, count));

@@ -45,7 +45,8 @@ static uint32_t *sort_and_tell(void *items, size_t count, size_t size, compariso
 		order[i] = i;
 		memcpy(copy + i * size, (char *)items + i * size, size);
 	}
-	qsort_r(order, count, sizeof(*order), by_item, &(struct sorting){ copy, size, compare });
+	qsort_r(order, count, sizeof(*order), by_item,
+		&(struct sorting){ .items = copy, .size = size, .compare = compare });
 	for (uint32_t i = 0; i < count; i++) {
 		memcpy((char *)items + i * size, copy + order[i] * size, size);
 		locations[order[i]] = i;

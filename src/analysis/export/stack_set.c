@@ -123,7 +123,7 @@ static void add_place(struct stack_reader *reader, struct call call, struct stac
 static uint32_t add_frame(struct stack_reader *reader, const struct cell *label, uint32_t call)
 {
 	enum stack_detail detail = reader->set->detail;
-	struct stack_frame frame = { name_of(reader, label), .kind = kind_of(label) };
+	struct stack_frame frame = { .name = name_of(reader, label), .kind = kind_of(label) };
 	uint64_t key[STACK_FRAME_WORDS];
 
 	if (detail == DETAIL_FUNCTIONS || detail == DETAIL_ADDRESSES) {
@@ -200,7 +200,7 @@ static uint32_t thread_of_context(struct stack_reader *reader, uint32_t context)
 	map_history_at(pipeline_maps(reader->pipeline), (struct task_id){ pid, pid }, UINT64_MAX,
 		       &last);
 
-	struct stack_thread thread = { { pid, (int32_t)cells[words[WORD_TID]].number } };
+	struct stack_thread thread = { .task = { pid, (int32_t)cells[words[WORD_TID]].number } };
 	uint64_t key[STACK_THREAD_WORDS];
 	thread.name = text_of(reader, cells[words[WORD_COMM]].text);
 	thread.process_name =
@@ -241,11 +241,11 @@ static struct error *add_rows(struct stack_reader *reader, struct named_profile 
 		row_of[tally - named->tallies.items] = event ? (uint32_t)set->rows.count : KEY_NONE;
 		if (event)
 			set->rows.items[set->rows.count++] = (struct stack_row){
-				event - 1,
-				thread_of_context(reader, tally->context),
-				{ reader->node_of[tally->stack.outer],
-				  reader->node_of[tally->stack.inner] },
-				tally->weight,
+				.event = event - 1,
+				.thread = thread_of_context(reader, tally->context),
+				.stack = { reader->node_of[tally->stack.outer],
+					   reader->node_of[tally->stack.inner] },
+				.weight = tally->weight,
 			};
 	}
 	vec_for_each(log, &named->logs) {
@@ -264,9 +264,9 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 {
 	SCOPED(stack_reader)
 	reader = {
-		set,
-		named,
-		pipeline,
+		.set = set,
+		.named = named,
+		.pipeline = pipeline,
 		.event_of = calloc(pipeline_recording(pipeline)->events.count, sizeof(uint32_t)),
 		.thread_of = calloc(named->contexts.count + 1, sizeof(uint32_t)),
 		.frame_of = calloc(MAX(named->cells.list.count, named->calls.count) + 1,
@@ -300,7 +300,7 @@ bool stack_path_add(struct stack_path *path, const struct stack_set *set, struct
 {
 	size_t first = path->frames.count;
 
-	for (struct stack_walk walk = { set, stack }; stack_walk_next(&walk);)
+	for (struct stack_walk walk = { .set = set, .left = stack }; stack_walk_next(&walk);)
 		if (!vec_push(&path->frames, walk.frame))
 			return false;
 	stack_path_reverse(path, first);

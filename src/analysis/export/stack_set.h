@@ -146,7 +146,7 @@ static inline void stack_path_release(struct stack_path *path)
 /* CODE_BLOCKED or one after it for a wait. */
 static inline enum code_kind stack_leaf_kind(const struct stack_set *set, struct split_stack stack)
 {
-	struct stack_walk walk = { set, stack };
+	struct stack_walk walk = { .set = set, .left = stack };
 
 	return stack_walk_next(&walk) ? set->frames.items[walk.frame].kind : CODE_UNNAMED;
 }

@@ -30,7 +30,7 @@ static struct time_range range_of(const struct stack_set *set, const struct row_
 	for (size_t row = 0; row < set->rows.count; row++)
 		has_waits |= states[row].is_wait;
 	vec_for_each(log, &set->logs)
-		for (struct log_reader in = { log }; log_reader_next(&in);) {
+		for (struct log_reader in = { .log = log }; log_reader_next(&in);) {
 			const struct timed_sample *sample = &in.sample;
 			uint32_t row = has_waits ? log->named_tally.items[sample->tally] : KEY_NONE;
 
@@ -77,7 +77,7 @@ static struct error *sum_log(const struct sample_log *log, struct row_state *sta
 {
 	uint64_t slot = 0, slot_start = slots->start;
 
-	for (struct log_reader in = { log }; log_reader_next(&in);) {
+	for (struct log_reader in = { .log = log }; log_reader_next(&in);) {
 		const struct timed_sample *sample = &in.sample;
 		uint64_t row = log->named_tally.items[sample->tally], period = sample->period;
 
@@ -122,7 +122,8 @@ struct error *time_slots_make(const struct stack_set *set, struct time_slots *ou
 	TRY_ALLOC(states);
 
 	struct time_range range = range_of(set, states);
-	*out = (struct time_slots){ range.first, slot_width(set, range.last - range.first) };
+	*out = (struct time_slots){ .start = range.first,
+				    .width = slot_width(set, range.last - range.first) };
 	out->count = (uint32_t)((range.last - range.first) / out->width) + 1;
 	vec_for_each(log, &set->logs)
 		TRY(sum_log(log, states, out));
@@ -141,7 +142,7 @@ static struct error *date_log(const struct sample_log *log, const struct row_sta
 {
 	uint64_t longest = MAX((out->range.last - out->range.first) / MAX_SLOTS, NS_PER_MS);
 
-	for (struct log_reader in = { log }; log_reader_next(&in);) {
+	for (struct log_reader in = { .log = log }; log_reader_next(&in);) {
 		const struct timed_sample *sample = &in.sample;
 		uint32_t row = log->named_tally.items[sample->tally];
 

@@ -55,10 +55,10 @@ static struct kvm_decoder decoder_for(const struct trace_format *format, enum kv
 			continue;
 
 		struct kvm_decoder decoder = {
-			use,
-			format,
-			use->value ? trace_format_field(format, use->value) : NULL,
-			use->detail ? trace_format_field(format, use->detail) : NULL,
+			.use = use,
+			.format = format,
+			.value = use->value ? trace_format_field(format, use->value) : NULL,
+			.detail = use->detail ? trace_format_field(format, use->detail) : NULL,
 		};
 		if (!use->value == !decoder.value && !use->detail == !decoder.detail)
 			return decoder;

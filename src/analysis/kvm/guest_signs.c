@@ -34,7 +34,8 @@ struct error *recording_shows_guest(const char *path, bool exits, bool *out)
 		if (text_equal(recording->events.items[i].name, "kvm:kvm_exit"))
 			search.exit_event = i;
 
-	AUTO(error) *error = pipeline_run(pipeline, &(struct visitor){ &search, look });
+	AUTO(error) *error =
+		pipeline_run(pipeline, &(struct visitor){ .context = &search, .sample = look });
 	*out = search.found;
 	return *out ? NULL : TAKE(error);
 }

@@ -126,7 +126,9 @@ static struct error *begin_exit(struct kvm_stat *stat, struct kvm_thread *vcpu,
 	TRY_ALLOC(reason != KEY_NONE);
 	move(stat, vcpu, USE_KERNEL, true);
 	abandon_exit(stat, vcpu, true);
-	vcpu->exit = (struct open_exit){ true, stat->events.is_halt.items[reason], .reason = reason,
+	vcpu->exit = (struct open_exit){ .is_open = true,
+					 .is_halt = stat->events.is_halt.items[reason],
+					 .reason = reason,
 					 .start = stat->now };
 	vcpu->access.start = stat->now;
 	return NULL;
@@ -140,7 +142,9 @@ static struct error *begin_access(struct kvm_stat *stat, struct kvm_thread *vcpu
 	TRY(close_access(stat, vcpu));
 
 	uint64_t start = done ? vcpu->access.start : stat->now;
-	vcpu->access = (struct open_access){ true, event->flag, event->value, start };
+	vcpu->access = (struct open_access){
+		.is_open = true, .writes = event->flag, .address = event->value, .start = start
+	};
 	if (!start)
 		abandon_exit(stat, vcpu, true);
 	return done ? close_access(stat, vcpu) : NULL;

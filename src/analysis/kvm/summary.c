@@ -48,9 +48,10 @@ static struct error *add_rows(struct kvm_summary *summary, const struct kvm_stat
 	for (uint32_t i = 0; i < durations->sums.count; i++) {
 		const uint64_t *kind = keyset_key(&durations->kinds, i, DURATION_KEY_WORDS);
 		struct kvm_row row = {
-			name_of(summary, stat, kind),
-			summary->query->subject == KVM_EXITS && stat->events.is_halt.items[kind[0]],
-			durations->sums.items[i],
+			.name = name_of(summary, stat, kind),
+			.is_idle = summary->query->subject == KVM_EXITS &&
+				   stat->events.is_halt.items[kind[0]],
+			.sum = durations->sums.items[i],
 		};
 
 		TRY_ALLOC(row.name && vec_push(&summary->rows, row));
@@ -94,14 +95,14 @@ static int busiest_first(const void *first, const void *second)
 static struct error *list_workers(struct kvm_summary *summary, const struct kvm_stat *stat)
 {
 	vec_for_each(thread, &stat->threads.all) {
-		struct kvm_worker worker = { kvm_thread_owner(&stat->threads, thread),
-					     thread->task.tid,
-					     thread->name,
-					     thread->is_vcpu,
-					     thread->is_vhost,
-					     thread->vcpu,
-					     thread->count,
-					     thread->times };
+		struct kvm_worker worker = { .owner = kvm_thread_owner(&stat->threads, thread),
+					     .tid = thread->task.tid,
+					     .name = thread->name,
+					     .is_vcpu = thread->is_vcpu,
+					     .is_vhost = thread->is_vhost,
+					     .vcpu = thread->vcpu,
+					     .threads = thread->count,
+					     .times = thread->times };
 
 		for (size_t use = 0; summary->is_interval && use < USE_KINDS; use++)
 			worker.times.of[use] -= thread->times_before.of[use];
@@ -122,7 +123,9 @@ static struct error *list_workers(struct kvm_summary *summary, const struct kvm_
 /* The workers up to `end` are of one process, its vCPUs first. */
 static struct kvm_machine sum_machine(struct kvm_worker *worker, const struct kvm_worker *end)
 {
-	struct kvm_machine machine = { worker->owner, worker->name, worker };
+	struct kvm_machine machine = { .pid = worker->owner,
+				       .name = worker->name,
+				       .vcpus = worker };
 
 	for (; worker < end && worker->is_vcpu; worker++, machine.vcpu_count++)
 		for (size_t use = 0; use < USE_KINDS; use++)

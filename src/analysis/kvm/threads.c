@@ -23,8 +23,9 @@ static struct kvm_thread *add(struct kvm_threads *threads, struct kvm_thread thr
 
 static struct kvm_thread *add_new(struct kvm_threads *threads, struct task_id task)
 {
-	return add(threads, (struct kvm_thread){ task, .vcpu = VCPU_UNKNOWN, .count = 1,
-						 .place = USE_UNKNOWN });
+	return add(threads,
+		   (struct kvm_thread){
+			   .task = task, .vcpu = VCPU_UNKNOWN, .count = 1, .place = USE_UNKNOWN });
 }
 
 struct kvm_thread *kvm_thread_of(struct kvm_threads *threads, struct task_id task)

@@ -35,8 +35,11 @@ struct error *live_profile_begin(struct live_profile *live_profile, struct pipel
 	struct sort_keys *keys = &collecting->keys;
 
 	*live_profile =
-		(struct live_profile){ pipeline, query, query_needs_stacks(query),
-				       query->keys.count + COUNT_OF(thread_keys) <= MAX_KEYS,
+		(struct live_profile){ .pipeline = pipeline,
+				       .query = query,
+				       .has_stacks = query_needs_stacks(query),
+				       .has_threads = query->keys.count + COUNT_OF(thread_keys) <=
+						      MAX_KEYS,
 				       .collecting = *query };
 	if (query_function_key(query) < keys->count) {
 		collecting->collected = collect_addresses;
@@ -103,8 +106,8 @@ static struct thread_share thread_of(const struct named_profile *named, uint32_t
 {
 	const uint64_t *end = keyset_key(&named->contexts, context + 1, named->context_words);
 
-	return (struct thread_share){ (int32_t)named->cells.list.items[end[-1]].number,
-				      &named->cells.list.items[end[-2]] };
+	return (struct thread_share){ .tid = (int32_t)named->cells.list.items[end[-1]].number,
+				      .comm = &named->cells.list.items[end[-2]] };
 }
 
 static bool is_in_sight(const struct named_profile *named, uint32_t context,

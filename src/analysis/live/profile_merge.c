@@ -157,7 +157,9 @@ struct error *profile_merge(struct merged_profile *merged, const struct named_pr
 {
 	struct named_profile *to = &merged->named;
 	SCOPED(profile_merge_copier)
-	copier = { from, to, .has_code_keys = query->keys.count >= from->context_words };
+	copier = { .from = from,
+		   .to = to,
+		   .has_code_keys = query->keys.count >= from->context_words };
 
 	if (!from->totals)
 		return NULL;

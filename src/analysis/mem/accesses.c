@@ -140,10 +140,11 @@ struct error *accesses_finish(struct accesses *accesses)
 		for (uint32_t i = 0; i < part->samples.count; i++) {
 			const uint64_t *key = keyset_key(&part->keys, i, KEY_WORDS);
 			struct alike alike = {
-				(uint32_t)key[WORD_EVENT],
-				level_name(&accesses->level_names, key[WORD_SOURCE], &scratch),
-				key[WORD_LATENCY],
-				part->samples.items[i],
+				.event = (uint32_t)key[WORD_EVENT],
+				.level = level_name(&accesses->level_names, key[WORD_SOURCE],
+						    &scratch),
+				.latency = key[WORD_LATENCY],
+				.samples = part->samples.items[i],
 			};
 
 			TRY_ALLOC(alike.level && vec_push(&all, alike));

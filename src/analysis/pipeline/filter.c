@@ -182,8 +182,10 @@ void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last)
 		/* Slices that touch must not both take the sample between them. */
 		uint64_t end = first + (uint64_t)(duration * span->last / TIME_WHOLE) -
 			       (span->last < TIME_WHOLE);
-		*span = (struct time_span){ first + (uint64_t)(duration * span->first / TIME_WHOLE),
-					    end, false };
+		*span = (struct time_span){ .first = first + (uint64_t)(duration * span->first /
+									TIME_WHOLE),
+					    .last = end,
+					    .relative = false };
 	}
 }
 

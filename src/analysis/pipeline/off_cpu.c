@@ -25,7 +25,8 @@ bool holds_waits(const struct recording *recording)
 struct error *name_wait_frames(struct tracker *tracker)
 {
 	for (enum thread_state state = THREAD_RUNNING + 1; state < THREAD_STATES; state++) {
-		struct ksymbol_record symbol = { wait_frame_address(state), 1,
+		struct ksymbol_record symbol = { .address = wait_frame_address(state),
+						 .length = 1,
 						 .name = frames[state] };
 		struct mapping mapping;
 

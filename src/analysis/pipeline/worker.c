@@ -159,7 +159,7 @@ static void read_wait(struct pipeline_worker *worker, const struct wait *wait,
 	bool sampled = wait->sample_event != KEY_NONE;
 
 	ctx->record = sampled ? record_at(ref->at, recording->swapped)
-			      : (struct record){ RECORD_SAMPLE, MODE_KERNEL };
+			      : (struct record){ .type = RECORD_SAMPLE, .misc = MODE_KERNEL };
 	if (!sampled || !sample_read_tail(&recording->events.items[wait->sample_event].layout,
 					  &ctx->record, &ctx->tail))
 		ctx->tail = (struct sample_tail){ 0 };
@@ -245,10 +245,13 @@ static size_t gather_alike(const struct sample_ctx *ctx, const uint8_t *model,
 		    load_u64(body + id, false) != event || time != refs[taken].time ||
 		    time - since >= span)
 			break;
-		out[taken] = (struct alike_sample){ load_u64(body + layout.ip, false), time,
-						    layout.type & SAMPLE_PERIOD
-							    ? load_u64(body + layout.period, false)
-							    : layout.fixed_period };
+		out[taken] =
+			(struct alike_sample){ .ip = load_u64(body + layout.ip, false),
+					       .time = time,
+					       .period = layout.type & SAMPLE_PERIOD
+								 ? load_u64(body + layout.period,
+									    false)
+								 : layout.fixed_period };
 	}
 	return taken;
 }
@@ -337,7 +340,7 @@ static struct error *add_wait_frame(struct stack *stack, const struct sample_ctx
 
 	struct stack_entry *entries = stack->entries.items;
 	memmove(entries + 1, entries, stack->entries.count * sizeof(*entries));
-	entries[0] = (struct stack_entry){ ctx->sample.ip, MODE_KERNEL };
+	entries[0] = (struct stack_entry){ .address = ctx->sample.ip, .mode = MODE_KERNEL };
 	stack->entries.count += stack->entries.count < max_depth;
 	return NULL;
 }
@@ -347,7 +350,9 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 	struct pipeline_worker *worker = ctx->state;
 	const struct recording *recording = worker->recording;
 	size_t max_depth = worker->options->max_stack ? worker->options->max_stack : SIZE_MAX;
-	struct stack_source source = { &ctx->event->attr, &ctx->sample, &ctx->tail,
+	struct stack_source source = { .attr = &ctx->event->attr,
+				       .sample = &ctx->sample,
+				       .tail = &ctx->tail,
 				       .snapshot = ctx->snapshot,
 				       .branch_depth = ctx->event->branch_depth };
 

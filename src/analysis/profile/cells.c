@@ -51,13 +51,14 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 						  : cells->texts.texts.items[identity.text];
 
 		cells->list.items[cells->list.count++] = (struct cell){
-			text.text,
-			text.length,
-			identity.dso == KEY_NONE ? "" : textset_text(&cells->texts, identity.dso),
-			identity.number,
-			identity.level,
-			identity.inlined,
-			identity.is_address,
+			.text = text.text,
+			.length = text.length,
+			.dso = identity.dso == KEY_NONE ? ""
+							: textset_text(&cells->texts, identity.dso),
+			.number = identity.number,
+			.level = identity.level,
+			.inlined = identity.inlined,
+			.is_address = identity.is_address,
 		};
 	}
 	return cells->failed ? 0 : number;
@@ -134,8 +135,11 @@ static const char *file_name(const struct cells *cells, const struct source_fram
 static struct identity function_of(struct cells *cells, struct call call)
 {
 	const struct resolved_frame *resolved = call.resolved;
-	struct identity identity = { KEY_NONE, dso_text(cells, resolved), resolved->link_address,
-				     level_of(resolved->frame.mode), .is_address = true };
+	struct identity identity = { .text = KEY_NONE,
+				     .dso = dso_text(cells, resolved),
+				     .number = resolved->link_address,
+				     .level = level_of(resolved->frame.mode),
+				     .is_address = true };
 	const char *name = call.inlined ? source_of(call)->function : resolved->symbol.name;
 
 	if (call.inlined || name) {
@@ -208,7 +212,8 @@ static uint32_t line_cell(struct cells *cells, struct call call)
 	}
 	add_line(cells, call);
 
-	uint32_t cell = add_cell(cells, (struct identity){ scratch_text(cells), KEY_NONE });
+	uint32_t cell =
+		add_cell(cells, (struct identity){ .text = scratch_text(cells), .dso = KEY_NONE });
 	if (has_line)
 		cells->cell_of_line.items[cells->cell_of_line.count++] = cell;
 	return cell;
@@ -258,20 +263,26 @@ uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t
 		       const struct pipeline *pipeline)
 {
 	key_spell(key, value, pipeline, &cells->scratch);
-	return add_cell(cells,
-			(struct identity){ scratch_text(cells), KEY_NONE, key_rank(key, value) });
+	return add_cell(cells, (struct identity){ .text = scratch_text(cells),
+						  .dso = KEY_NONE,
+						  .number = key_rank(key, value) });
 }
 
 uint32_t cell_of_text(struct cells *cells, const char *text, char level)
 {
-	return add_cell(cells, (struct identity){ stable_text(cells, text, false), KEY_NONE,
+	return add_cell(cells, (struct identity){ .text = stable_text(cells, text, false),
+						  .dso = KEY_NONE,
 						  .level = level });
 }
 
 uint32_t cell_copy(struct cells *cells, const struct cell *cell)
 {
-	struct identity identity = { KEY_NONE,	  KEY_NONE,	 cell->number,
-				     cell->level, cell->inlined, cell->is_address };
+	struct identity identity = { .text = KEY_NONE,
+				     .dso = KEY_NONE,
+				     .number = cell->number,
+				     .level = cell->level,
+				     .inlined = cell->inlined,
+				     .is_address = cell->is_address };
 
 	if (!cell->is_address)
 		identity.text =

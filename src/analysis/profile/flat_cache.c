@@ -23,8 +23,9 @@ static inline bool log_sample(const struct flat_cache *all, const struct flat_sa
 			      uint32_t ticket)
 {
 	return !all->log ||
-	       sample_log_add(all->log, (struct timed_sample){ sample->logged_time,
-							       sample->one.period, ticket });
+	       sample_log_add(all->log, (struct timed_sample){ .time = sample->logged_time,
+							       .period = sample->one.period,
+							       .tally = ticket });
 }
 
 static struct error *start_sum(struct flat_cache *all, const struct flat_sample *sample,
@@ -91,8 +92,12 @@ struct error *flat_cache_add(struct flat_cache *all, const struct sample_ctx *ct
 	}
 	TRY_ALLOC(all->tickets || !all->log);
 	TRY(settle(all, sample));
-	sample->one = (struct flat_sum){ ctx->sample.ip, space, period,
-					 context,	 1,	(uint8_t)ctx->sample.mode };
+	sample->one = (struct flat_sum){ .address = ctx->sample.ip,
+					 .space = space,
+					 .period = period,
+					 .context = context,
+					 .samples = 1,
+					 .mode = (uint8_t)ctx->sample.mode };
 	sample->pair = fetch_pair(all, ctx->sample.ip, space, context);
 	sample->time = ctx->time;
 	sample->logged_time = ctx->sample.time;
@@ -104,7 +109,12 @@ struct error *flat_cache_add_alike(struct flat_cache *all, const struct sample_c
 				   size_t count)
 {
 	const struct addr_space *space = snapshot_space(ctx->snapshot, ctx->sample.mode);
-	struct flat_sample sample = { { 0, space, 0, context, 1, (uint8_t)ctx->sample.mode } };
+	struct flat_sample sample = { .one = { .address = 0,
+					       .space = space,
+					       .period = 0,
+					       .context = context,
+					       .samples = 1,
+					       .mode = (uint8_t)ctx->sample.mode } };
 	struct flat_sum *pairs[MOST_ALIKE];
 
 	for (size_t i = 0; i < count; i++)

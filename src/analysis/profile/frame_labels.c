@@ -97,8 +97,8 @@ static uint32_t code_of_resolved(struct speller *speller, const struct resolved_
 	struct known_function *known = function_of_resolved(speller, resolved);
 
 	if (known && !known->code)
-		known->code = 1 + code_of(speller, (struct call){ resolved });
-	return known ? known->code - 1 : code_of(speller, (struct call){ resolved });
+		known->code = 1 + code_of(speller, (struct call){ .resolved = resolved });
+	return known ? known->code - 1 : code_of(speller, (struct call){ .resolved = resolved });
 }
 
 static struct error *add_steps(struct speller *speller, const struct resolved_frame *resolved,
@@ -110,8 +110,10 @@ static struct error *add_steps(struct speller *speller, const struct resolved_fr
 	reading->first_step = (uint32_t)labels->steps.count;
 	reading->step_count = (uint32_t)count;
 	for (size_t source = count; source--;)
-		labels->steps.items[labels->steps.count++] = step_of_resolved(
-			speller, (struct call){ resolved, source, source + 1 < count });
+		labels->steps.items[labels->steps.count++] =
+			step_of_resolved(speller, (struct call){ .resolved = resolved,
+								 .source = source,
+								 .inlined = source + 1 < count });
 	return NULL;
 }
 

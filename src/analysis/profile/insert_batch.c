@@ -7,9 +7,9 @@ enum { FEW_KEYS = 16384 };
 static inline uint32_t add_frame(struct insert_batch *batch, struct dso_offset location,
 				 uint32_t tag, struct cached_frame *cached)
 {
-	struct pending_frame frame = {
-		{ (uintptr_t)location.dso, location.offset, tag & ~(uint32_t)TAG_VALID }, cached
-	};
+	struct pending_frame frame = { .key = { (uintptr_t)location.dso, location.offset,
+						tag & ~(uint32_t)TAG_VALID },
+				       .cached = cached };
 
 	if (batch->part.frames.count < FEW_KEYS)
 		return keyset_add(&batch->part.frames, frame.key, FRAME_WORDS);
@@ -38,7 +38,9 @@ static ALWAYS_INLINE uint32_t find_frame(struct insert_batch *batch, const struc
 	if (mapping && mapping->generated)
 		*tag = 0;
 	else if (frame != KEY_NONE)
-		*cached = (struct cached_frame){ address, space, *tag, frame };
+		*cached = (struct cached_frame){
+			.address = address, .space = space, .tag = *tag, .frame = frame
+		};
 	return frame;
 }
 
@@ -100,7 +102,8 @@ static inline struct error *add_entries(struct insert_batch *batch, const struct
 		/* Only the path's own space vouches for an address. */
 		if (snapshot_space(ctx->snapshot, entry->mode) != path->space)
 			tag = 0;
-		path->entries.items[depth] = (struct path_entry){ entry->address, tag, *node };
+		path->entries.items[depth] =
+			(struct path_entry){ .address = entry->address, .tag = tag, .node = *node };
 	}
 	path->entries.count = count;
 	return NULL;

@@ -161,9 +161,12 @@ static struct error *find_field(struct sort_keys *keys, const char *name,
 	const char *dot = strrchr(name, '.'), *field = dot ? dot + 1 : name;
 
 	TRY_ALLOC(fields);
-	*out = (struct sort_key){ name,	      field,
-				  OF_SAMPLE,  KEY_TRACE_FIELD,
-				  SAMPLE_RAW, .right_aligned = true };
+	*out = (struct sort_key){ .name = name,
+				  .header = field,
+				  .subject = OF_SAMPLE,
+				  .aspect = KEY_TRACE_FIELD,
+				  .needs = SAMPLE_RAW,
+				  .right_aligned = true };
 	for (size_t i = 0; i < recording->events.count; i++) {
 		if (keys->formats[i] && names_event(recording->events.items[i].name, name,
 						    dot ? (size_t)(dot - name) : 0))

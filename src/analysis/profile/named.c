@@ -105,7 +105,9 @@ static uint32_t context_cell(const struct merger *merger, const struct sort_key 
 		return cell_of_value(cells, key, value, merger->pipeline);
 	return cell_of_call(
 		cells,
-		(struct call){ &merger->resolved_frames.list.items[merger->resolved_of[value]] },
+		(struct call){
+			.resolved =
+				&merger->resolved_frames.list.items[merger->resolved_of[value]] },
 		key);
 }
 

@@ -32,7 +32,7 @@ static inline uint32_t node_batch_add(struct node_batch *batch, uint32_t caller,
 	uint32_t added = PENDING | (uint32_t)batch->nodes.count;
 	struct pending_node *node = &batch->nodes.items[batch->nodes.count++];
 
-	*node = (struct pending_node){ caller, frame };
+	*node = (struct pending_node){ .stack = caller, .frame = frame };
 	if (caller & PENDING) {
 		node->next_sibling = batch->nodes.items[caller - PENDING].first_callee;
 		batch->nodes.items[caller - PENDING].first_callee = added;

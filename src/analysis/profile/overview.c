@@ -83,7 +83,9 @@ struct error *overview_make(const struct pipeline *pipeline, const struct event_
 	const struct filter *filter = &pipeline_options(pipeline)->filter;
 	SCOPED(cpu_use) use = { 0 };
 
-	*out = (struct overview){ pipeline, pipeline_recording(pipeline), totals,
+	*out = (struct overview){ .pipeline = pipeline,
+				  .recording = pipeline_recording(pipeline),
+				  .totals = totals,
 				  .is_part = filter->times.count };
 	measure_span(out);
 	TRY(cpu_use_read(out->recording, &use));

@@ -37,7 +37,7 @@ static uint32_t match(struct parents *parents, const struct resolved_frame *reso
 	if (!resolved->symbol.name)
 		return parents->no_match;
 
-	uint32_t function = cell_of_call(cells, (struct call){ resolved }, &symbol);
+	uint32_t function = cell_of_call(cells, (struct call){ .resolved = resolved }, &symbol);
 	if (cells->failed)
 		return parents->no_match;
 
@@ -50,7 +50,9 @@ struct error *parents_begin(struct parents *parents, const struct query *query,
 			    const struct resolved_frames *resolved_frames,
 			    struct named_profile *named)
 {
-	*parents = (struct parents){ query, named, .word = 1,
+	*parents = (struct parents){ .query = query,
+				     .named = named,
+				     .word = 1,
 				     .no_match = cell_of_text(&named->cells, NO_PARENT, 0) };
 	for (const struct sort_key *key = query->keys.of; key->aspect != KEY_PARENT; key++)
 		parents->word += key->subject != OF_CODE;

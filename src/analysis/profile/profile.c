@@ -260,7 +260,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	/* A feed brings too few samples at a time to repay clearing the table of lone sums. */
 	collection.sums_alone = collection.needs_code && !collection.needs_stacks &&
 				!pipeline_options(pipeline)->stream.feed;
-	*out = (struct profile){ calloc(count, sizeof(*out->parts)),
+	*out = (struct profile){ .parts = calloc(count, sizeof(*out->parts)),
 				 .context_words = collection.context_words };
 	TRY_ALLOC(collectors && out->parts);
 	memset(collectors, 0, count * sizeof(*collectors));
@@ -277,7 +277,9 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 		ready &= !!collectors[i].batch.part.totals;
 	}
 
-	struct visitor visitor = { &collection, collect_sample, .wants_unselected = true,
+	struct visitor visitor = { .context = &collection,
+				   .sample = collect_sample,
+				   .wants_unselected = true,
 				   .wants_names = needs_symbols(query) };
 	if (collection.sums_alone && collection.steady_context && !query->prefilter &&
 	    query->measure == MEASURE_PERIOD)

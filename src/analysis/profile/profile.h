@@ -28,9 +28,9 @@ enum { FRAME_WORDS = 3, TALLY_WORDS = 2 };
 
 static inline struct frame frame_of_key(const uint64_t *key)
 {
-	return (struct frame){ { pointer_from_key(key[0]), key[1] },
-			       key[2] & MISC_MODE_MASK,
-			       key[2] > MISC_MODE_MASK };
+	return (struct frame){ .location = { pointer_from_key(key[0]), key[1] },
+			       .mode = key[2] & MISC_MODE_MASK,
+			       .is_return = key[2] > MISC_MODE_MASK };
 }
 
 /* A stack is its leaf's node. The first numbers have no frames: a whole or a cut root. */

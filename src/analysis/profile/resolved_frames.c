@@ -40,10 +40,11 @@ static struct error *merge_frames(const struct profile *profile,
 		resolved_frames->of_frame[part] = calloc(frames->count + 1, sizeof(uint32_t));
 		TRY_ALLOC(resolved_frames->of_frame[part] && vec_reserve(&order, frames->count));
 		for (uint32_t i = 0; i < frames->count; i++)
-			order.items[order.count++] = (struct sorted_frame){
-				sort_key_of(frame_of_key(keyset_key(frames, i, FRAME_WORDS))), part,
-				i
-			};
+			order.items[order.count++] =
+				(struct sorted_frame){ .key = sort_key_of(frame_of_key(
+							       keyset_key(frames, i, FRAME_WORDS))),
+						       .part = part,
+						       .frame = i };
 	}
 	TRY_ALLOC(sort_by_first_word(order.items, order.count, sizeof(*order.items)) &&
 		  vec_reserve(&resolved_frames->list, order.count));

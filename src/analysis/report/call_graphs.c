@@ -171,7 +171,10 @@ static struct error *build_graph(void *context, size_t item, unsigned worker)
 	const struct report *report = context;
 	struct wanted_graph *graph = &report->graphs->wanted.items[item];
 	struct call_graphs_builder *builder = &report->graphs->builders[worker];
-	struct build build = { report, builder, report->graphs->labels.items, graph->least };
+	struct build build = { .report = report,
+			       .builder = builder,
+			       .labels = report->graphs->labels.items,
+			       .least = graph->least };
 	size_t count = graph->chains.count;
 	AUTO_FREE struct call_graphs_chain *chains = TAKE(graph->chains.items);
 

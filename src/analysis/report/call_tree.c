@@ -109,7 +109,7 @@ static inline struct error *descend(struct call_tree *tree, uint32_t *node, uint
 
 	TRY_ALLOC(number != KEY_NONE);
 	if (child == tree->nodes.count) {
-		struct tree_node fresh = { label,
+		struct tree_node fresh = { .label = label,
 					   .next_sibling = tree->nodes.items[*node].first_child };
 
 		TRY_ALLOC(vec_push(&tree->nodes, fresh));

@@ -94,8 +94,11 @@ struct branch_of_hierarchy {
 static struct error *nest(struct report *report, struct report_table *table,
 			  struct report_row *members, size_t count, unsigned level)
 {
-	struct row_order_ordering ordering = { report, table->event_count, level, level + 1,
-					       table };
+	struct row_order_ordering ordering = { .report = report,
+					       .events = table->event_count,
+					       .first_key = level,
+					       .end_key = level + 1,
+					       .table = table };
 	AUTO_VEC(struct branch_of_hierarchy) branches = { 0 };
 	size_t weights = row_weight_count(report->query) * table->event_count;
 	bool innermost = level + 1 == report->query->keys.count;
@@ -103,11 +106,12 @@ static struct error *nest(struct report *report, struct report_table *table,
 	for (struct report_row *member = members; member < members + count; member++) {
 		if (member == members || by_cells(member, member - 1, &ordering)) {
 			struct weight *sum = arena_array(&report->arena, weights, sizeof(*sum));
-			struct report_row row = {
-				member->context, member->code,
-				level,		 .self = sum,
-				.children = sum, .graph = innermost ? member->graph : NULL
-			};
+			struct report_row row = { .context = member->context,
+						  .code = member->code,
+						  .level = level,
+						  .self = sum,
+						  .children = sum,
+						  .graph = innermost ? member->graph : NULL };
 
 			TRY_ALLOC(sum &&
 				  vec_push(&branches, (struct branch_of_hierarchy){ row, member }));
@@ -169,8 +173,10 @@ static struct error *sort_quickly(struct report_table *table, struct row_order_o
 		const struct report_row *row = &table->rows.items[i];
 
 		report_look_ahead(report, table, row);
-		entries[i] = (struct sort_entry){ row->children->period, row->self->period,
-						  chain_order(report, row), .row = row };
+		entries[i] = (struct sort_entry){ .children = row->children->period,
+						  .self = row->self->period,
+						  .chain = chain_order(report, row),
+						  .row = row };
 		for (size_t key = 0; key < MIN(ordering->end_key, COUNT_OF(entries->keys)); key++) {
 			entries[i].keys[key].cell = report_cell(report, row, key);
 			entries[i].keys[key].rank = cell_rank(entries[i].keys[key].cell);
@@ -185,8 +191,11 @@ static struct error *sort_quickly(struct report_table *table, struct row_order_o
 
 struct error *table_sort(struct report *report, struct report_table *table)
 {
-	struct row_order_ordering ordering = { report, table->event_count, 0,
-					       report->query->keys.count, table };
+	struct row_order_ordering ordering = { .report = report,
+					       .events = table->event_count,
+					       .first_key = 0,
+					       .end_key = report->query->keys.count,
+					       .table = table };
 	size_t count = table->rows.count;
 
 	if (!count)

@@ -130,7 +130,8 @@ static struct error *show(struct annotate_settings *settings, struct pipeline *p
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(hot_code) code = { 0 };
-	SCOPED(annotate_page) page = { &settings->style, &settings->report.annotator };
+	SCOPED(annotate_page)
+	page = { .style = &settings->style, .annotator = &settings->report.annotator };
 	struct annotate_outcome outcome;
 	struct error *error = hot_code_find(pipeline, &settings->query, &settings->report.annotator,
 					    notes, &code);

@@ -49,9 +49,9 @@ struct error *destination_open(struct destination *to, const char *path)
 {
 	struct stat status;
 
-	*to = (struct destination){ path, descriptor_named(path) };
+	*to = (struct destination){ .name = path, .fd = descriptor_named(path) };
 	if (text_equal(path, "-")) {
-		*to = (struct destination){ "standard output", STDOUT_FILENO };
+		*to = (struct destination){ .name = "standard output", .fd = STDOUT_FILENO };
 		return NULL;
 	}
 	if (!*path)

@@ -200,7 +200,7 @@ struct error *diff_request_run(const struct command *command, struct diff_reques
 			       struct invocation *invocation)
 {
 	SCOPED(diff_operands) operands = { 0 };
-	SCOPED(comparison) comparison = { &request->query };
+	SCOPED(comparison) comparison = { .query = &request->query };
 	bool wants_help = false;
 
 	TRY(parse(command, request, *invocation, &operands, &wants_help));

@@ -208,7 +208,7 @@ static struct error *add_base(struct export_input *in, const struct export_reque
 {
 	const struct recorded_event *event =
 		&recording_of(side)->events.items[side->choices.items->event];
-	SCOPED(side) base = { in->base };
+	SCOPED(side) base = { .pipeline = in->base };
 
 	TRY(read_side(&base, request, &in->base_options, &in->base_invocation.notes));
 	TRY(choose_event(&base, event->name, find_like_event(recording_of(&base), event), true));

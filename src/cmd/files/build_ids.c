@@ -6,7 +6,7 @@ struct error *load_build_ids(struct invocation *invocation, const char *path, bo
 			     enum build_id_choice choice, struct build_ids *out)
 {
 	struct pipeline_options options = { .path = path,
-					    .stream = { OFF_CPU_RAW, .force = force } };
+					    .stream = { .off_cpu = OFF_CPU_RAW, .force = force } };
 	AUTO(pipeline) *pipeline = NULL;
 
 	TRY(input_open(&options, invocation, &pipeline));

@@ -148,7 +148,9 @@ static struct error *run(struct invocation *invocation)
 			"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list.");
 
 	AUTO_FREE char *root = build_cache_root(invocation->buildid_dir);
-	const struct buildid_cache_job job = { &settings, invocation, root };
+	const struct buildid_cache_job job = { .settings = &settings,
+					       .invocation = invocation,
+					       .root = root };
 	TRY_ALLOC(root);
 	TRY(for_each_file(&job, settings.add, add_file));
 	TRY(for_each_file(&job, settings.remove, remove_file));

@@ -51,7 +51,9 @@ static struct error *run(struct invocation *invocation)
 	if (!operands)
 		return NULL;
 
-	struct rewrite_request request = { settings.input, settings.force, &system,
+	struct rewrite_request request = { .input = settings.input,
+					   .force = settings.force,
+					   .system = &system,
 					   .notes = &invocation->notes,
 					   .progress = invocation->terminal->progress };
 	SCOPED(output_file) output = { 0 };

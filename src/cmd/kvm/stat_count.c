@@ -49,7 +49,7 @@ struct error *kvm_stat_count(const struct command *self, struct invocation *invo
 		END_OF_OPTIONS,
 	};
 	SCOPED(kvm_stat_count_settings)
-	settings = { stat_default_settings(&system), .guest = true };
+	settings = { .stat = stat_default_settings(&system), .guest = true };
 	struct command command = command_stat;
 
 	command.syntax.name = self->syntax.name;

@@ -53,7 +53,7 @@ static struct error *start(struct monitor *monitor)
 	monitor->input.jobs = 1;
 	kvm_stat_prepare(&monitor->input);
 	TRY(pipeline_open(&monitor->input, notes, &monitor->pipeline));
-	monitor->stat = (struct kvm_stat){ &monitor->view.query, .has_intervals = true };
+	monitor->stat = (struct kvm_stat){ .query = &monitor->view.query, .has_intervals = true };
 	say_notes(notes);
 	return kvm_stat_begin(&monitor->stat, monitor->pipeline);
 }

@@ -84,7 +84,7 @@ static struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	struct list_settings settings = { .descriptions = true };
-	SCOPED(event_list) list = { &system };
+	SCOPED(event_list) list = { .system = &system };
 	SCOPED(inventory) inventory = { 0 };
 	SCOPED(buffer) out = { 0 };
 	SCOPED(words) words = { 0 };
@@ -95,8 +95,10 @@ static struct error *run(struct invocation *invocation)
 	if (settings.json && settings.raw)
 		return error_new(ERROR_USAGE, "choose one of --json and --raw-dump");
 
-	const struct inventory_query query = { words.all.items, settings.pmu,
-					       settings.details || settings.json };
+	const struct inventory_query query = { .words = words.all.items,
+					       .pmu = settings.pmu,
+					       .with_encodings =
+						       settings.details || settings.json };
 	TRY(inventory_take(&list, &query, &inventory, &invocation->notes));
 	if (settings.json) {
 		list_json(&inventory, &out);

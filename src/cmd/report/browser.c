@@ -74,10 +74,12 @@ struct error *report_browse(struct report_request *request, const struct live_pr
 	AUTO_FREE char *name =
 		text_format("tacho %s %s", request->opens_code ? "annotate" : "report",
 			    pipeline_recording(live_profile->pipeline)->path);
-	struct browser_setup setup = {
-		name,	&request->style, &request->annotator,
-		&lines, notes,		 .extended_header = request->extended_header
-	};
+	struct browser_setup setup = { .name = name,
+				       .style = &request->style,
+				       .annotator = &request->annotator,
+				       .overview = &lines,
+				       .notes = notes,
+				       .extended_header = request->extended_header };
 	AUTO(browser) *browser = NULL;
 	bool quit;
 

@@ -278,6 +278,7 @@ const char report_not_built[] =
 
 struct report_request report_request_default(void)
 {
-	return (struct report_request){ .children = true,
-					.graph.query = { GRAPH_ABSOLUTE, .threshold = 0.5 } };
+	return (struct report_request){
+		.children = true, .graph.query = { .form = GRAPH_ABSOLUTE, .threshold = 0.5 }
+	};
 }

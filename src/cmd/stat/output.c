@@ -71,7 +71,9 @@ struct error *stat_output_open(struct stat_output *output,
 {
 	const char *separator = settings->separator;
 
-	*output = (struct stat_output){ settings, .fd = STDERR_FILENO, .name = "standard error" };
+	*output = (struct stat_output){ .settings = settings,
+					.fd = STDERR_FILENO,
+					.name = "standard error" };
 	output->view.style = (struct stat_style){
 		.separator = separator && text_equal(separator, "\\t") ? "\t" : separator,
 		.json = settings->json,

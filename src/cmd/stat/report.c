@@ -58,10 +58,10 @@ static struct error *print_rounds(struct replay *replay, struct stat_output *out
 
 static struct error *run(struct invocation *invocation)
 {
-	struct stat_report_settings settings = { "perf.data",
+	struct stat_report_settings settings = { .input = "perf.data",
 						 .output = stat_default_settings(NULL).output };
 	SCOPED(reader) reader = { 0 };
-	SCOPED(replay) replay = { &reader };
+	SCOPED(replay) replay = { .reader = &reader };
 	SCOPED(stat_output) output = { 0 };
 	char **operands;
 

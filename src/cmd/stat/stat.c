@@ -230,7 +230,7 @@ static struct error *count(struct stat_job *job, char **command)
 struct error *stat_run(const struct command *self, struct stat_settings *settings,
 		       struct invocation *invocation)
 {
-	SCOPED(stat_job) job = { invocation, settings };
+	SCOPED(stat_job) job = { .invocation = invocation, .settings = settings };
 	char **command;
 
 	TRY(command_parse(self, invocation, settings, &command));

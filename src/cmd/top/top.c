@@ -9,10 +9,13 @@ enum { USUAL_ENTRIES = 20, LINES_AROUND_TABLE = 9 };
 static struct error *browse(struct watcher *watcher)
 {
 	struct report_request *report = &watcher->request->report;
-	struct browser_setup setup = {
-		"tacho top",	 &report->style,     &report->annotator,       &watcher->status,
-		&watcher->notes, &watcher->switches, watcher->request->entries
-	};
+	struct browser_setup setup = { .name = "tacho top",
+				       .style = &report->style,
+				       .annotator = &report->annotator,
+				       .overview = &watcher->status,
+				       .notes = &watcher->notes,
+				       .live = &watcher->switches,
+				       .most_rows = watcher->request->entries };
 	bool quit = false, refreshed;
 
 	buffer_text(&watcher->status, "starting\n");

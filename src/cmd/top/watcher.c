@@ -65,7 +65,8 @@ struct error *watcher_open(struct watcher *watcher, struct top_request *request,
 {
 	uint64_t duration = request->settings.duration, start = monotonic_now();
 
-	*watcher = (struct watcher){ request, .switches.zero = request->zero,
+	*watcher = (struct watcher){ .request = request,
+				     .switches.zero = request->zero,
 				     .lasting_notes = &invocation->notes };
 	choose_target(watcher, &invocation->notes);
 	/* Whatever the target, rows can then be told apart by CPU. */

@@ -39,7 +39,10 @@ struct error *cache_archive(const char *root, const struct build_id *ids, size_t
 		return error_system(errno, "cannot make the list of files");
 	TRY(write_names(root, ids, count, names));
 
-	int code = child_run(words, (struct child_streams){ names, fd, STDERR_FILENO }, &status);
+	int code = child_run(
+		words,
+		(struct child_streams){ .input = names, .output = fd, .errors = STDERR_FILENO },
+		&status);
 	if (code)
 		return error_explain(error_system(code, "cannot run tar"), needs);
 	if (status)

@@ -31,7 +31,9 @@ struct error *cache_fill_from_file(const char *root, const char *path, const str
 				   bool replace)
 {
 	return add_file(root,
-			(struct cache_item){ path, elf_file_facts(file)->build_id, CACHED_ELF },
+			(struct cache_item){ .path = path,
+					     .id = elf_file_facts(file)->build_id,
+					     .file = CACHED_ELF },
 			file, replace);
 }
 
@@ -59,13 +61,14 @@ static struct error *fill_kernel(const char *root, const struct system *system,
 struct error *cache_fill(const char *root, const struct system *system, const char *path,
 			 const struct build_id *id)
 {
-	struct cache_item item = { path, *id, CACHED_ELF };
+	struct cache_item item = { .path = path, .id = *id, .file = CACHED_ELF };
 	AUTO(elf_file) *file = NULL;
 
 	if (text_starts(path, "[kernel.kallsyms]"))
-		return fill_kernel(
-			root, system,
-			(struct cache_item){ "[kernel.kallsyms]", *id, CACHED_KALLSYMS });
+		return fill_kernel(root, system,
+				   (struct cache_item){ .path = "[kernel.kallsyms]",
+							.id = *id,
+							.file = CACHED_KALLSYMS });
 	if (text_equal(path, "[vdso]")) {
 		item.file = CACHED_VDSO;
 		file = running_vdso();

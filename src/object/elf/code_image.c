@@ -55,8 +55,11 @@ static void add_symbols(struct image *image, uint32_t section_name, uint32_t ori
 	size_t size = image->is_64_bit ? sizeof(wide) : sizeof(narrow);
 
 	add_section(image,
-		    (Elf64_Shdr){ section_name, SHT_SYMTAB, .sh_size = size,
-				  .sh_link = NAMES_SECTION, .sh_info = COUNT_OF(wide),
+		    (Elf64_Shdr){ .sh_name = section_name,
+				  .sh_type = SHT_SYMTAB,
+				  .sh_size = size,
+				  .sh_link = NAMES_SECTION,
+				  .sh_info = COUNT_OF(wide),
 				  .sh_entsize = size / COUNT_OF(wide) },
 		    image->is_64_bit ? (const void *)wide : narrow);
 }
@@ -94,20 +97,25 @@ void code_image_write(const struct code_run *const *runs, size_t count, struct b
 	/* The offsets of these names follow. */
 	static const char fixed_names[] = "\0.strtab\0.symtab\0" CODE_ORIGIN;
 	enum { STRTAB = 1, SYMTAB = 9, ORIGIN = 17, RUN_NAME_BYTES = sizeof(CODE_SECTION) + 4 };
-	SCOPED(image) image = { out, .is_64_bit = runs[0]->is_64_bit };
+	SCOPED(image) image = { .out = out, .is_64_bit = runs[0]->is_64_bit };
 
 	buffer_add(&image.names, fixed_names, sizeof(fixed_names));
 	for (size_t i = 0; i < count; i++)
 		buffer_printf(&image.names, CODE_SECTION "%04zu%c", i, 0);
 	add_section(&image, (Elf64_Shdr){ 0 }, NULL);
-	add_section(&image, (Elf64_Shdr){ STRTAB, SHT_STRTAB, .sh_size = image.names.size },
+	add_section(&image,
+		    (Elf64_Shdr){
+			    .sh_name = STRTAB, .sh_type = SHT_STRTAB, .sh_size = image.names.size },
 		    image.names.data);
 	add_symbols(&image, SYMTAB, ORIGIN);
 	for (size_t i = 0; i < count; i++)
 		add_section(&image,
-			    (Elf64_Shdr){ (uint32_t)(sizeof(fixed_names) + i * RUN_NAME_BYTES),
-					  SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, runs[i]->address,
-					  .sh_size = runs[i]->bytes.size },
+			    (Elf64_Shdr){
+				    .sh_name = (uint32_t)(sizeof(fixed_names) + i * RUN_NAME_BYTES),
+				    .sh_type = SHT_PROGBITS,
+				    .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+				    .sh_addr = runs[i]->address,
+				    .sh_size = runs[i]->bytes.size },
 			    runs[i]->bytes.data);
 	add_file_header(&image, runs[0]->machine, FIRST_RUN_SECTION + count);
 	buffer_add(out, image.contents.data, image.contents.size);

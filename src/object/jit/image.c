@@ -105,8 +105,14 @@ static void add_segment(struct image_builder *builder, uint32_t type, uint32_t f
 {
 	size_t size = builder->out->size - start;
 
-	builder->segments[builder->segment_count++] =
-		(Elf64_Phdr){ type, flags, start, start, start, size, size, sizeof(uint32_t) };
+	builder->segments[builder->segment_count++] = (Elf64_Phdr){ .p_type = type,
+								    .p_flags = flags,
+								    .p_offset = start,
+								    .p_vaddr = start,
+								    .p_paddr = start,
+								    .p_filesz = size,
+								    .p_memsz = size,
+								    .p_align = sizeof(uint32_t) };
 }
 
 /* The runtime's tables count on following the code at the next multiple of 8. */
@@ -236,7 +242,10 @@ static struct build_id add_build_id(struct image_builder *builder, const struct 
 
 	memcpy(id.bytes, words, id.size);
 	open_section(builder, ".note.gnu.build-id", SHT_NOTE, 0, 4);
-	buffer_add(out, &(Elf64_Nhdr){ sizeof(ELF_NOTE_GNU), id.size, NT_GNU_BUILD_ID },
+	buffer_add(out,
+		   &(Elf64_Nhdr){ .n_namesz = sizeof(ELF_NOTE_GNU),
+				  .n_descsz = id.size,
+				  .n_type = NT_GNU_BUILD_ID },
 		   sizeof(Elf64_Nhdr));
 	buffer_terminated_text(out, ELF_NOTE_GNU);
 	buffer_add(out, id.bytes, id.size);

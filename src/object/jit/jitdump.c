@@ -102,7 +102,8 @@ static struct error *attach_lines(struct jitdump_reading *reading, struct jit_pi
 		if (!text_equal(name, "\xff") && !text_equal(name, file))
 			TRY_ALLOC(file = arena_text(arena, name));
 		if (!in.overrun && offset < piece->size)
-			lines[piece->line_count++] = (struct jit_line){ offset, file, line };
+			lines[piece->line_count++] =
+				(struct jit_line){ .offset = offset, .file = file, .line = line };
 	}
 	TRY_ALLOC(sort_by_first_word(lines, piece->line_count, sizeof(*lines)));
 	piece->lines = lines;

@@ -25,7 +25,8 @@ static struct error *add_modules(struct guest *guest, struct mapping_list *list,
 
 	TRY(module_spans_read(list, &spans));
 	vec_for_each(span, &spans.list) {
-		struct guest_part module = { span->start, span->end,
+		struct guest_part module = { .start = span->start,
+					     .end = span->end,
 					     .name = arena_text(arena, span->name) };
 
 		if (root)

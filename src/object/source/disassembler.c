@@ -38,7 +38,7 @@ static void split_at_target(struct cursor text, struct instruction *out)
 	if (!close)
 		return;
 
-	struct cursor number = { open, open };
+	struct cursor number = { .at = open, .end = open };
 	while (number.at > text.at && isxdigit(number.at[-1]))
 		number.at--;
 	out->has_target = cursor_left(&number);
@@ -116,7 +116,9 @@ static struct error *run_program(const char *program, const char *style, int ima
 	int status = 0, code = output < 0 || complaints < 0 ? errno : 0;
 
 	if (!code)
-		code = child_run(words, (struct child_streams){ image, output, complaints },
+		code = child_run(words,
+				 (struct child_streams){
+					 .input = image, .output = output, .errors = complaints },
 				 &status);
 	if (code)
 		return error_system(code, "cannot run %s", program);
@@ -178,7 +180,9 @@ struct error *disassemble(const struct disassembler *disassembler,
 			  const struct code_run *const *runs, size_t count,
 			  instruction_reader *reader, void *context)
 {
-	struct listing_reader listing = { runs, count, .reader = reader, .context = context };
+	struct listing_reader listing = {
+		.runs = runs, .count = count, .reader = reader, .context = context
+	};
 	AUTO_CLOSE int image = memfd_create("code", MFD_CLOEXEC);
 	SCOPED(buffer) contents = { 0 };
 	const char *style = disassembler->style;

@@ -106,7 +106,7 @@ static void *run_drainer(void *argument)
 	struct rings *rings = &live->session.rings;
 	struct pollfd *stop = &rings->polls[rings->all.count];
 
-	*stop = (struct pollfd){ live->stop, POLLIN };
+	*stop = (struct pollfd){ .fd = live->stop, .events = POLLIN };
 	while (!stop->revents) {
 		poll(rings->polls, rings->all.count + 1, -1);
 		live->hung_up = !rings_note_hangups(rings);
@@ -149,8 +149,8 @@ struct error *live_open(const struct record_settings *settings, struct event_lis
 	TRY_ALLOC(live);
 
 	struct session *session = &live->session;
-	*live = (struct live_source){ .feed = { describe, next_part },
-				      .session = { settings, events },
+	*live = (struct live_source){ .feed = { .describe = describe, .next = next_part },
+				      .session = { .settings = settings, .list = events },
 				      .stop = -1,
 				      .lock = PTHREAD_MUTEX_INITIALIZER };
 	TRY(target_resolve(events->system, &settings->target, &session->target));

@@ -52,9 +52,11 @@ static struct error *cache_dso(const char *root, struct dso *dso)
 	if (!file || elf_file_facts(file)->image.size > LARGEST_CACHED_FILE)
 		return NULL;
 
-	struct cache_item item = { entry.path, entry.build_id,
-				   text_starts(entry.path, "[vdso") ? CACHED_VDSO : CACHED_ELF,
-				   elf_file_facts(file)->image };
+	struct cache_item item = { .path = entry.path,
+				   .id = entry.build_id,
+				   .file = text_starts(entry.path, "[vdso") ? CACHED_VDSO
+									    : CACHED_ELF,
+				   .contents = elf_file_facts(file)->image };
 	TRY(cache_add(root, &item, false));
 	elf_file_rest(file, item.contents);
 	return NULL;
@@ -76,7 +78,7 @@ static struct error *add_features(const struct symbol_embedding *embedding)
 	/* By its descriptor: the workload may have moved the file, or put another in its place. */
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", embedding->writer->fd);
 	struct pipeline_options options = { .path = path,
-					    .stream = { OFF_CPU_RAW, .force = true },
+					    .stream = { .off_cpu = OFF_CPU_RAW, .force = true },
 					    .jobs = settings->jobs,
 					    .tracker = embedding->tracker,
 					    .progress = embedding->progress };

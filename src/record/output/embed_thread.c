@@ -6,9 +6,12 @@
 static void name_file(struct embed_thread *embed_thread, struct finished_file *finished)
 {
 	const struct session *session = embed_thread->sideband.session;
-	struct symbol_embedding embedding = { session->settings, &finished->writer, finished->path,
-					      &embed_thread->sideband.tracker,
-					      session_samples(session, SAMPLE_STACK_USER) };
+	struct symbol_embedding embedding = { .settings = session->settings,
+					      .writer = &finished->writer,
+					      .path = finished->path,
+					      .tracker = &embed_thread->sideband.tracker,
+					      .has_stack_copies =
+						      session_samples(session, SAMPLE_STACK_USER) };
 	AUTO_FREE char *line = text_format("wrote %s", finished->path);
 	uint64_t before = finished->writer.size;
 

@@ -36,8 +36,10 @@ static struct error *begin_file(struct file_series *series)
 	series->count++;
 	series->first_sample = UINT64_MAX;
 	series->last_sample = 0;
-	series->writer = (struct writer){ series->file.fd, series->file.path,
-					  series->file.is_stream, (int)settings->compression };
+	series->writer = (struct writer){ .fd = series->file.fd,
+					  .name = series->file.path,
+					  .pipe_form = series->file.is_stream,
+					  .compression = (int)settings->compression };
 	return writer_begin(
 		&series->writer,
 		(struct written_events){ session->written.items, session->written.count },
@@ -117,7 +119,9 @@ struct error *file_series_next(struct file_series *series, struct finished_file 
 	series->earlier_bytes += series->writer.size;
 	series->earlier_plain_bytes += series->writer.plain_bytes;
 	series->earlier_hurried_bytes += series->writer.hurried_bytes;
-	**out = (struct finished_file){ series->file, series->writer, TAKE(path) };
+	**out = (struct finished_file){ .file = series->file,
+					.writer = series->writer,
+					.path = TAKE(path) };
 	series->file = (struct output_file){ 0 };
 	series->writer = (struct writer){ 0 };
 	TRY(begin_file(series));

@@ -29,7 +29,9 @@ static struct error *see_map(struct jit_injection *injection, const struct mmap_
 	if (number < injection->dumps.count)
 		return NULL;
 
-	struct jit_dump dump = { arena_text(&injection->arena, map->path), map->pid, time };
+	struct jit_dump dump = { .path = arena_text(&injection->arena, map->path),
+				 .pid = map->pid,
+				 .mapped_at = time };
 	TRY_ALLOC(dump.path && vec_push(&injection->dumps, dump));
 	return NULL;
 }
@@ -100,8 +102,10 @@ static struct error *make_file(struct jit_injection *injection,
 	TRY_ALLOC(path);
 	TRY(jit_image_make(&conversion->image, piece, conversion->code.machine));
 	TRY(write_image(path, image));
-	describe_build_id(&(struct build_id_record){ -1, MODE_USER, image->build_id, path },
-			  &injection->build_ids);
+	describe_build_id(
+		&(struct build_id_record){
+			.pid = -1, .mode = MODE_USER, .build_id = image->build_id, .path = path },
+		&injection->build_ids);
 	*map = (struct mmap_record){ .pid = dump->pid,
 				     .tid = dump->pid,
 				     .length = image->mapped_size,

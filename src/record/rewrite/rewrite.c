@@ -144,9 +144,11 @@ static struct error *begin(struct rewrite_copier *copier)
 static void inject_until(struct rewrite_copier *copier, uint64_t time)
 {
 	const struct recorded_event *first = copier->reader.recording.events.items;
-	struct trailer trailer = { first->attr.flags & ATTR_SAMPLE_ID_ALL ? first->attr.sample_type
-									  : 0,
-				   first->ids.count ? first->ids.items[0] : 0, time };
+	struct trailer trailer = { .sample_type = first->attr.flags & ATTR_SAMPLE_ID_ALL
+							  ? first->attr.sample_type
+							  : 0,
+				   .id = first->ids.count ? first->ids.items[0] : 0,
+				   .time = time };
 
 	if (copier->request->injection)
 		jit_injection_compose(copier->request->injection, trailer, &copier->records);
@@ -250,7 +252,10 @@ struct error *rewrite(const struct rewrite_request *request, const struct output
 		      struct rewrite_result *result)
 {
 	SCOPED(rewrite_copier)
-	copier = { .request = request, .writer = { output->fd, output->path, output->is_stream } };
+	copier = {
+		.request = request,
+		.writer = { .fd = output->fd, .name = output->path, .pipe_form = output->is_stream }
+	};
 	struct framed framed;
 
 	TRY(reader_open(&copier.reader, request->input, request->force, request->notes));

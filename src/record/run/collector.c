@@ -198,10 +198,14 @@ struct error *collector_run(struct session *session, struct watch *watch,
 		settings->jobs ? settings->jobs : session->rings.all.count / RINGS_PER_DRAINER;
 	/* Without memory for a pool, this thread drains alone. */
 	AUTO(pool) *pool = jobs > 1 ? pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) : NULL;
-	struct collector collector = {
-		session, settings,	  watch,	  writer_thread,
-		pool,	 monotonic_now(), SHORTEST_PAUSE, .repeats = repeats
-	};
+	struct collector collector = { .session = session,
+				       .settings = settings,
+				       .watch = watch,
+				       .writer_thread = writer_thread,
+				       .pool = pool,
+				       .started = monotonic_now(),
+				       .pause = SHORTEST_PAUSE,
+				       .repeats = repeats };
 	struct error *error = NULL;
 
 	collector.marks = marks;

@@ -70,7 +70,9 @@ static void *run(void *argument)
 void early_writer_start(struct early_writer *early_writer, struct rounds *rounds,
 			struct record_output *output)
 {
-	*early_writer = (struct early_writer){ rounds, output, PTHREAD_MUTEX_INITIALIZER };
+	*early_writer = (struct early_writer){ .rounds = rounds,
+					       .output = output,
+					       .pen = PTHREAD_MUTEX_INITIALIZER };
 	/* A command has no processes yet to be read. */
 	if (output->session->target.kind != TARGET_COMMAND)
 		early_writer->running = !thread_start(&early_writer->thread, run, early_writer);

@@ -34,8 +34,9 @@ void recorder_free(struct recorder *recorder)
 static struct error *prepare_workload(struct recorder *recorder)
 {
 	const struct record_settings *settings = recorder->session.settings;
-	struct workload_setup setup = { settings->command, &recorder->watch.former_mask,
-					output_is_stdout(settings->output) };
+	struct workload_setup setup = { .command = settings->command,
+					.signal_mask = &recorder->watch.former_mask,
+					.output_to_stderr = output_is_stdout(settings->output) };
 
 	recorder->watch.workload = &recorder->workload;
 	if (settings->command) {
@@ -78,7 +79,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 
 	struct session *session = &recorder->session;
 	recorder->notes = notes;
-	*session = (struct session){ settings, events };
+	*session = (struct session){ .settings = settings, .list = events };
 	TRY(target_resolve(events->system, &settings->target, &session->target));
 	TRY(watch_init(&recorder->watch, events->system, settings->control, notes));
 	TRY(prepare_workload(recorder));

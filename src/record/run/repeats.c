@@ -32,7 +32,9 @@ void repeats_begin(struct repeats *repeats)
 
 static void end_run(struct repeats *repeats, int status, struct notes *notes)
 {
-	struct command_run run = { repeats->started, time_of_samples(repeats), (uint32_t)status };
+	struct command_run run = { .start = repeats->started,
+				   .end = time_of_samples(repeats),
+				   .status = (uint32_t)status };
 
 	repeats->ended[repeats->ended_count++] = run;
 	repeats->started = run.end;

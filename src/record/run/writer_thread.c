@@ -82,12 +82,14 @@ void writer_thread_add_names(struct writer_thread *writer_thread, struct notes *
 	struct sideband_tracker *sideband = has_embed_thread(writer_thread)
 						    ? &writer_thread->embed_thread.sideband
 						    : &writer_thread->sideband;
-	struct symbol_embedding embedding = { session->settings,
-					      &writer_thread->output.series.writer,
-					      file_series_path(&writer_thread->output.series),
-					      &sideband->tracker,
-					      session_samples(session, SAMPLE_STACK_USER),
-					      session->settings->progress };
+	struct symbol_embedding embedding = {
+		.settings = session->settings,
+		.writer = &writer_thread->output.series.writer,
+		.path = file_series_path(&writer_thread->output.series),
+		.tracker = &sideband->tracker,
+		.has_stack_copies = session_samples(session, SAMPLE_STACK_USER),
+		.progress = session->settings->progress
+	};
 
 	embed_symbols(&embedding, notes);
 }

@@ -85,7 +85,7 @@ void watch_marks_init(struct watch_marks *marks, const struct session *session)
 {
 	if (!session->settings->sampling.off_cpu)
 		return;
-	*marks = (struct watch_marks){ session, kernel_clock_of(session) };
+	*marks = (struct watch_marks){ .session = session, .clock = kernel_clock_of(session) };
 	/* While the events are being opened and switched on, a thread's switches come in part. */
 	add_mark(marks, 0);
 	watch_marks_set(marks, !session->settings->delay.starts_off);

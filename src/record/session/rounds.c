@@ -4,8 +4,9 @@ enum { LARGEST_BACKLOG = 256 * MIB, MOST_SPARES = 4 };
 
 void rounds_init(struct rounds *rounds, size_t chunk_count)
 {
-	*rounds =
-		(struct rounds){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, chunk_count };
+	*rounds = (struct rounds){ .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .changed = PTHREAD_COND_INITIALIZER,
+				   .chunk_count = chunk_count };
 }
 
 static void free_chain(struct round *round)
@@ -117,7 +118,9 @@ void rounds_shrink(struct rounds *rounds, struct round *round)
 					: NULL;
 
 		if (smaller)
-			*chunk = (struct buffer){ smaller, chunk->size, chunk->size + 1 };
+			*chunk = (struct buffer){ .data = smaller,
+						  .size = chunk->size,
+						  .capacity = chunk->size + 1 };
 	}
 	pthread_mutex_lock(&rounds->lock);
 	rounds->backlog -= round->memory;

@@ -108,8 +108,11 @@ static struct error *explain_failure(struct session *session, size_t index)
 	const struct system *system = session->list->system;
 	const struct event *event = &session->list->events.items[index];
 	struct open_failure failure = session->opened_events.of[index].failure;
-	struct failed_open facts = { event->name, &failure.attr, failure.scope, failure.code,
-				     session->opened_events.descriptors_wanted };
+	struct failed_open facts = { .name = event->name,
+				     .attr = &failure.attr,
+				     .scope = failure.scope,
+				     .code = failure.code,
+				     .descriptors = session->opened_events.descriptors_wanted };
 
 	if (failure.in_filter)
 		return explain_filter(event->name, event->filter, failure.code);
@@ -233,8 +236,8 @@ struct trailer session_trailer(const struct session *session, size_t event)
 {
 	const struct written_event *written = &session->written.items[event];
 
-	return (struct trailer){ written->attr.sample_type,
-				 written->id_count ? written->ids[0] : 0 };
+	return (struct trailer){ .sample_type = written->attr.sample_type,
+				 .id = written->id_count ? written->ids[0] : 0 };
 }
 
 uint64_t session_lost(const struct session *session, size_t event)

@@ -40,7 +40,7 @@ struct error *call_graph_parse(const char *text, struct call_graph *out)
 		if (!names[mode] || strlen(names[mode]) != length ||
 		    !text_starts(text, names[mode]))
 			continue;
-		*out = (struct call_graph){ mode, .named = true };
+		*out = (struct call_graph){ .mode = mode, .named = true };
 		return text[length] ? parse_limit(text + length + 1, out) : NULL;
 	}
 	return error_explain(error_new(ERROR_USAGE, "'%s' is not a way to record stacks", text),

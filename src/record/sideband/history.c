@@ -45,13 +45,16 @@ static bool add(struct keyset *set, int32_t id)
 
 static struct history_entry entry_of(struct record record)
 {
-	struct history_entry entry = { record, -1, -1 };
+	struct history_entry entry = { .record = record, .pid = -1, .tid = -1 };
 	struct task_record task;
 
 	if (record.type == RECORD_FORK || record.type == RECORD_EXIT) {
 		if (task_record_read(&record, &task))
-			entry = (struct history_entry){ record, task.pid, task.tid, task.parent_pid,
-							task.parent_tid };
+			entry = (struct history_entry){ .record = record,
+							.pid = task.pid,
+							.tid = task.tid,
+							.parent_pid = task.parent_pid,
+							.parent_tid = task.parent_tid };
 	} else if (record.type != RECORD_KSYMBOL) {
 		entry.pid = (int32_t)cursor_u32(&record.body);
 		entry.tid = (int32_t)cursor_u32(&record.body);

@@ -286,8 +286,10 @@ struct error *synthesize_existing(const struct session *session, record_sink *si
 				  struct notes *notes)
 {
 	SCOPED(describer)
-	describer = { session, session->list->system,
-		      session_trailer(session, session->plan.tracking), .notes = notes };
+	describer = { .session = session,
+		      .system = session->list->system,
+		      .trailer = session_trailer(session, session->plan.tracking),
+		      .notes = notes };
 
 	if (session_sees_kernel(session))
 		TRY(add_kernel(&describer));
@@ -309,11 +311,11 @@ struct error *synthesize_existing(const struct session *session, record_sink *si
 static struct error *describe_part(const struct session *session, int32_t pid,
 				   struct partial_listing *listing)
 {
-	struct describer describer = { session,
-				       session->list->system,
-				       session_trailer(session, session->plan.tracking),
-				       *listing->records,
-				       listing->notes,
+	struct describer describer = { .session = session,
+				       .system = session->list->system,
+				       .trailer = session_trailer(session, session->plan.tracking),
+				       .records = *listing->records,
+				       .notes = listing->notes,
 				       .hurry = listing->hurry,
 				       .leaps = true };
 	struct error *error = pid < 0 ? add_kernel(&describer) : add_process(&describer, pid);

@@ -52,10 +52,11 @@ struct error *lazy_synthesis_init(struct lazy_synthesis *lazy_synthesis,
 				  const struct session *session, uint64_t longest_listing,
 				  struct notes *notes)
 {
-	*lazy_synthesis =
-		(struct lazy_synthesis){ session, notes, calloc(KNOWN_WORDS, sizeof(uint64_t)),
-					 .began = monotonic_now(),
-					 .longest_listing = longest_listing };
+	*lazy_synthesis = (struct lazy_synthesis){ .session = session,
+						   .notes = notes,
+						   .known = calloc(KNOWN_WORDS, sizeof(uint64_t)),
+						   .began = monotonic_now(),
+						   .longest_listing = longest_listing };
 	TRY_ALLOC(lazy_synthesis->known);
 	return NULL;
 }

@@ -15,7 +15,9 @@ struct error *chains_init(struct chains *chains, const struct session *session,
 				? session->settings->jobs
 				: MAX(session->rings.all.count / RINGS_PER_WORKER, 1);
 
-	*chains = (struct chains){ session, maps, pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
+	*chains = (struct chains){ .session = session,
+				   .maps = maps,
+				   .pool = pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
 	TRY_ALLOC(chains->pool);
 	chains->workers = calloc(pool_workers(chains->pool), sizeof(*chains->workers));
 	TRY_ALLOC(chains->workers);
@@ -49,7 +51,7 @@ struct remainder {
 static bool find_remainder(const struct sample_layout *layout, const struct record *record,
 			   const struct sample_tail *tail, struct remainder *out)
 {
-	struct cursor in = { tail->callchain.end, record->body.end };
+	struct cursor in = { .at = tail->callchain.end, .end = record->body.end };
 
 	if (layout->type & SAMPLE_RAW)
 		in.at = tail->raw.end;

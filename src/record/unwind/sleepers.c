@@ -101,7 +101,10 @@ struct error *sleepers_find(const struct session *session, const struct map_hist
 
 	size_t most = session->plan.unwound_frames.items[session->plan.switches];
 	const struct event_attr *attr = &session->list->events.items[session->plan.switches].attr;
-	SCOPED(finder) finder = { session, maps, attr, kernel_clock_of(session) };
+	SCOPED(finder)
+	finder = {
+		.session = session, .maps = maps, .attr = attr, .clock = kernel_clock_of(session)
+	};
 
 	finder.unwinder = unwinder_new(arch_of_host());
 	finder.stack = malloc(attr->user_stack_size);

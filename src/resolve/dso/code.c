@@ -31,8 +31,9 @@ bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena,
 	/* One entry may span named code too, as in the PLT. Those samples are shown there. */
 	if (dso_symbol(dso, start, &named) || dso_symbol(dso, start + size - 1, &named))
 		return false;
-	*out = (struct symbol){ arena_format(arena, "[unnamed 0x%" PRIx64 "]", row.start), start,
-				size };
+	*out = (struct symbol){ .name = arena_format(arena, "[unnamed 0x%" PRIx64 "]", row.start),
+				.start = start,
+				.size = size };
 	return out->name;
 }
 
@@ -50,9 +51,10 @@ static struct error *code_in_file(const struct elf_file *file, uint64_t address,
 			"%s describes the code, but does not hold it.\n"
 			"Add the program itself by \"tacho buildid-cache -a FILE\", or use --symfs.",
 			facts->path);
-	*out = (struct code_run){
-		address, { loaded.data, MIN(size, loaded.size) }, facts->machine, facts->is_64_bit
-	};
+	*out = (struct code_run){ .address = address,
+				  .bytes = { loaded.data, MIN(size, loaded.size) },
+				  .machine = facts->machine,
+				  .is_64_bit = facts->is_64_bit };
 	return NULL;
 }
 
@@ -90,7 +92,9 @@ static bool code_in_memory(struct dso *dso, struct symbol symbol, struct arena *
 		return false;
 
 	uint8_t *bytes = arena_alloc(arena, symbol.size);
-	*out = (struct code_run){ symbol.start, { bytes, symbol.size }, .is_64_bit = true };
+	*out = (struct code_run){ .address = symbol.start,
+				  .bytes = { bytes, symbol.size },
+				  .is_64_bit = true };
 	return bytes &&
 	       running_code(&dsos->system, symbol.start, bytes, symbol.size, &out->machine);
 }

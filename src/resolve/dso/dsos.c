@@ -275,8 +275,11 @@ struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_spac
 static struct error *note_mapping(struct dso *dso, const struct mmap_record *record, uint64_t time)
 {
 	struct mapped_by *first = &dso->first_mapping;
-	struct mapped_by mapping = { record->pid, record->tid, record->start,
-				     record->start + record->length, first->path };
+	struct mapped_by mapping = { .pid = record->pid,
+				     .tid = record->tid,
+				     .start = record->start,
+				     .end = record->start + record->length,
+				     .path = first->path };
 
 	if (!first->path) {
 		size_t length = strlen(dso->path);
@@ -323,7 +326,7 @@ struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint
 struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
 			       struct mapping *out)
 {
-	struct dso_key key = { DSO_KSYMBOL, record->name, .size = record->length };
+	struct dso_key key = { .kind = DSO_KSYMBOL, .path = record->name, .size = record->length };
 
 	*out = (struct mapping){ .start = record->address,
 				 .end = record->address + MIN(record->length, ~record->address),

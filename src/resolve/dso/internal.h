@@ -233,7 +233,9 @@ struct dsos {
 
 static inline struct dso_key jit_key(int32_t pid, bool inherited)
 {
-	return (struct dso_key){ DSO_JIT, "", .pid = (uint32_t)pid, .inherited = inherited };
+	return (struct dso_key){
+		.kind = DSO_JIT, .path = "", .pid = (uint32_t)pid, .inherited = inherited
+	};
 }
 
 static inline bool dso_in_guest(const struct dso *dso)

@@ -79,7 +79,9 @@ static struct error *open_dump(const struct dso *dso, int *fd)
 	const struct dsos *dsos = dso->owner;
 	const struct mapped_by *mapping = &dso->jit->dump;
 	const char *symfs = dsos->sources.symfs;
-	struct dump_search search = { symfs ? 0 : dso->jit->dump_inode, -1, NULL };
+	struct dump_search search = { .inode = symfs ? 0 : dso->jit->dump_inode,
+				      .fd = -1,
+				      .objection = NULL };
 	AUTO_FREE char *path = text_format("%s%s", symfs ?: "", mapping->path);
 
 	TRY_ALLOC(path);
@@ -103,9 +105,11 @@ struct error *jit_names_note_dump(struct dso *dso, const struct mmap_record *rec
 
 	if (jit->dump.path || jit->has_reader)
 		return NULL;
-	jit->dump = (struct mapped_by){ record->pid, record->tid, record->start,
-					record->start + record->length,
-					arena_text(&dso->arena, record->path) };
+	jit->dump = (struct mapped_by){ .pid = record->pid,
+					.tid = record->tid,
+					.start = record->start,
+					.end = record->start + record->length,
+					.path = arena_text(&dso->arena, record->path) };
 	TRY_ALLOC(jit->dump.path);
 	jit->dump_time = time;
 	jit->dump_inode = record->inode;

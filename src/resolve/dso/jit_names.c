@@ -145,7 +145,7 @@ bool jit_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 
 	if (!piece)
 		return false;
-	*out = (struct symbol){ piece->name, start, piece->size };
+	*out = (struct symbol){ .name = piece->name, .start = start, .size = piece->size };
 
 	const struct jit_piece *first =
 		offset < DUMPED ? jit_code_find_first(&dso->jit->listed, offset) : NULL;
@@ -161,7 +161,9 @@ size_t jit_source(struct dso *dso, uint64_t offset, struct source_frame *out)
 	const struct jit_line *line = piece ? jit_piece_line(piece, offset - start) : NULL;
 
 	if (line)
-		*out = (struct source_frame){ piece->name, line->file, line->line };
+		*out = (struct source_frame){ .function = piece->name,
+					      .file = line->file,
+					      .line = line->line };
 	return line ? 1 : 0;
 }
 

@@ -48,8 +48,10 @@ static const char *hold_root(struct dsos *dsos, int32_t pid)
 		if (root->device == status.st_dev && root->inode == status.st_ino)
 			return root->path;
 
-	struct container_root root = { fd, status.st_dev, status.st_ino,
-				       arena_format(&dsos->arena, "/proc/self/fd/%d", fd) };
+	struct container_root root = { .fd = fd,
+				       .device = status.st_dev,
+				       .inode = status.st_ino,
+				       .path = arena_format(&dsos->arena, "/proc/self/fd/%d", fd) };
 	if (dsos->roots.count >= MIN(MOST_ROOTS, dsos->descriptor_budget / 2) || !root.path ||
 	    !vec_push(&dsos->roots, root))
 		return NULL;

@@ -48,8 +48,10 @@ static bool take_symbol(const struct symtab_entry *entry, uint64_t address, uint
 			struct symbol *out)
 {
 	if (entry)
-		*out = (struct symbol){ entry->name, offset - (address - entry->start), entry->size,
-					entry->is_label };
+		*out = (struct symbol){ .name = entry->name,
+					.start = offset - (address - entry->start),
+					.size = entry->size,
+					.is_label = entry->is_label };
 	return entry;
 }
 
@@ -109,7 +111,7 @@ static bool find_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 	if (dso->jit)
 		return jit_symbol(dso, offset, out);
 	if (dso->key.kind == DSO_KSYMBOL) {
-		*out = (struct symbol){ dso->path, 0, dso->key.size };
+		*out = (struct symbol){ .name = dso->path, .start = 0, .size = dso->key.size };
 		return offset < out->size;
 	}
 

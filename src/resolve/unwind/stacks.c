@@ -26,7 +26,7 @@ static enum cpu_mode mode_of_marker(uint64_t marker, enum cpu_mode former)
 static inline void add(struct stack *stack, uint64_t address, enum cpu_mode mode, bool is_return)
 {
 	stack->entries.items[stack->entries.count++] =
-		(struct stack_entry){ address, mode, is_return };
+		(struct stack_entry){ .address = address, .mode = mode, .is_return = is_return };
 }
 
 /* Returns how many user markers there were. */
@@ -40,7 +40,9 @@ static unsigned add_chain(struct stack *stack, struct cursor chain, enum cpu_mod
 		uint64_t address = cursor_u64(&chain);
 
 		if (LIKELY(address < CONTEXT_LOWEST)) {
-			*out++ = (struct stack_entry){ address, mode, is_return };
+			*out++ = (struct stack_entry){ .address = address,
+						       .mode = mode,
+						       .is_return = is_return };
 			is_return = true;
 			closing_markers = 0;
 			continue;

@@ -129,7 +129,9 @@ static inline enum step_result step_compactly(struct unwind_walk *walk,
 
 static enum step_result step_by_row(struct unwind_walk *walk, const struct cfi_row *row)
 {
-	struct frame_context context = { walk->layout, &walk->stack, &walk->registers };
+	struct frame_context context = { .layout = walk->layout,
+					 .stack = &walk->stack,
+					 .registers = &walk->registers };
 	struct frame_registers caller = { 0 };
 
 	if (!row)

@@ -45,7 +45,9 @@ static struct error *note_omission(struct annotate_walk *walk, const struct hot_
 			found = omission;
 	if (!found) {
 		TRY_ALLOC(found = vec_add(&walk->omissions));
-		*found = (struct omission){ function->code.dso, annotation->name, strdup(reason) };
+		*found = (struct omission){ .dso = function->code.dso,
+					    .first_name = annotation->name,
+					    .reason = strdup(reason) };
 		TRY_ALLOC(found->reason);
 	}
 	found->count++;
@@ -125,7 +127,7 @@ struct error *view_annotations(struct annotate_page *page, const struct annotate
 			       const struct hot_code *code, const struct pipeline *pipeline,
 			       struct notes *notes, int fd, struct annotate_outcome *outcome)
 {
-	SCOPED(annotate_walk) walk = { page, view, notes, fd };
+	SCOPED(annotate_walk) walk = { .page = page, .view = view, .notes = notes, .fd = fd };
 
 	if (view->begin)
 		view->begin(page);

@@ -28,7 +28,7 @@ static void add_source(struct json *json, const struct source_line *source)
 
 static void begin(struct annotate_page *page)
 {
-	page->json = (struct json){ &page->out, .open_depth = DEPTH_OF_LINES };
+	page->json = (struct json){ .out = &page->out, .open_depth = DEPTH_OF_LINES };
 	json_object(&page->json, NULL);
 	json_unsigned(&page->json, "version", FORMAT_VERSION);
 	json_array(&page->json, "events");
@@ -125,4 +125,8 @@ static void end(struct annotate_page *page, const struct notes *notes)
 	json_end_object(&page->json);
 }
 
-const struct annotate_view annotate_as_json = { begin, begin_event, add_function, end_event, end };
+const struct annotate_view annotate_as_json = { .begin = begin,
+						.begin_event = begin_event,
+						.function = add_function,
+						.end_event = end_event,
+						.end = end };

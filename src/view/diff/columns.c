@@ -12,15 +12,16 @@ static struct cost_unit choose_unit(const struct diff_layout *layout)
 	double largest = 0;
 
 	if (layout->style->separator)
-		return (struct cost_unit){ 1, "", 2 };
+		return (struct cost_unit){ .periods = 1, .name = "", .decimals = 2 };
 	for (size_t side = 0; side < layout->comparison->side_count; side++)
 		largest = fmax(largest, row_cost(&layout->table->total, side));
 	if (is_time)
-		return largest < 1e11 ? (struct cost_unit){ 1e6, "ms", 2 }
-				      : (struct cost_unit){ 1e9, "s", 2 };
-	return largest < 1e8	? (struct cost_unit){ 1, "", 1 }
-	       : largest < 1e11 ? (struct cost_unit){ 1e6, "M", 2 }
-				: (struct cost_unit){ 1e9, "G", 2 };
+		return largest < 1e11
+			       ? (struct cost_unit){ .periods = 1e6, .name = "ms", .decimals = 2 }
+			       : (struct cost_unit){ .periods = 1e9, .name = "s", .decimals = 2 };
+	return largest < 1e8	? (struct cost_unit){ .periods = 1, .name = "", .decimals = 1 }
+	       : largest < 1e11 ? (struct cost_unit){ .periods = 1e6, .name = "M", .decimals = 2 }
+				: (struct cost_unit){ .periods = 1e9, .name = "G", .decimals = 2 };
 }
 
 static bool add_column(struct diff_layout *layout, enum diff_field field, size_t of,

@@ -126,7 +126,8 @@ static void add_side(struct json *json, const struct comparison *comparison, con
 struct error *view_diff_json(const struct comparison *comparison, const struct notes *notes, int fd)
 {
 	SCOPED(buffer) out = { 0 };
-	struct diff_json_writing writing = { { &out, .open_depth = 4 }, comparison };
+	struct diff_json_writing writing = { .json = { .out = &out, .open_depth = 4 },
+					     .comparison = comparison };
 	struct json *json = &writing.json;
 
 	json_object(json, NULL);

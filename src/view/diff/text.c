@@ -202,7 +202,8 @@ struct error *view_diff_text(const struct comparison *comparison, const struct d
 	if (!style->quiet)
 		view_notes(notes, &out);
 	vec_for_each(table, &comparison->tables) {
-		SCOPED(diff_layout) layout = { comparison, table, style };
+		SCOPED(diff_layout)
+		layout = { .comparison = comparison, .table = table, .style = style };
 
 		buffer_text(&out, table == comparison->tables.items ? "" : "\n");
 		TRY(write_table(&layout, &out, fd));

@@ -252,7 +252,10 @@ static void add_library(struct firefox_writer *writer, struct dso *dso)
 struct error *export_firefox(const struct export_model *model, struct buffer *out)
 {
 	SCOPED(firefox_writer)
-	writer = { model, model->set.events.items, .tables.set = &model->set, .json.out = out };
+	writer = { .model = model,
+		   .event = model->set.events.items,
+		   .tables.set = &model->set,
+		   .json.out = out };
 	struct json *json = &writer.json;
 
 	TRY(dated_samples_make(&model->set, &writer.samples));

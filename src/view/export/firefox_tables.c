@@ -181,7 +181,7 @@ static void write_resources(struct firefox_tables *tables, struct json *json)
 
 void firefox_tables_write(struct firefox_tables *tables, struct json *json)
 {
-	struct firefox_tables next = { tables->set };
+	struct firefox_tables next = { .set = tables->set };
 
 	json->out->failed |= tables->failed;
 	if (tables->failed)

@@ -56,12 +56,16 @@ static void weigh(const struct flame_boxes_layout *layout, struct flame_box *box
 static struct flame_box box_of_frame(const struct stack_set *set, uint32_t number)
 {
 	if (number >= set->frames.count)
-		return (struct flame_box){ stack_text(set, number - (uint32_t)set->frames.count),
-					   "", CODE_KINDS };
+		return (struct flame_box){ .name = stack_text(set,
+							      number - (uint32_t)set->frames.count),
+					   .dso = "",
+					   .kind = CODE_KINDS };
 
 	const struct stack_frame *frame = &set->frames.items[number];
-	return (struct flame_box){ stack_text(set, frame->name), stack_text(set, frame->dso),
-				   frame->kind, frame->inline_depth };
+	return (struct flame_box){ .name = stack_text(set, frame->name),
+				   .dso = stack_text(set, frame->dso),
+				   .kind = frame->kind,
+				   .inlined = frame->inline_depth };
 }
 
 static struct error *divide(struct flame_boxes_layout *layout, struct flame_box parent,
@@ -99,8 +103,8 @@ static struct error *divide(struct flame_boxes_layout *layout, struct flame_box 
 struct error *flame_boxes_make(const struct export_model *model, bool inverted, double least_share,
 			       struct flame_boxes *out)
 {
-	SCOPED(flame_boxes_layout) layout = { &model->set };
-	struct flame_box root = { "all", "", CODE_KINDS };
+	SCOPED(flame_boxes_layout) layout = { .set = &model->set };
+	struct flame_box root = { .name = "all", .dso = "", .kind = CODE_KINDS };
 
 	TRY(list_stacks(&layout, export_model_shows_commands(model), inverted));
 	root.end = layout.stacks.count;

@@ -115,7 +115,7 @@ static void add_facts(const struct export_model *model, const struct time_slots 
 		      bool inverted, struct buffer *out)
 {
 	const struct stack_set *set = &model->set;
-	struct json json = { out };
+	struct json json = { .out = out };
 
 	json_object(&json, NULL);
 	json_bool(&json, "inverted", inverted);

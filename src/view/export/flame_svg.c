@@ -63,10 +63,12 @@ static struct hsl color_of_change(const struct flame_svg_drawing *drawing,
 			  variance_of(box->base, drawing->model->set.events.items) * scale * scale;
 
 	if (fabs(now - before) <= 2 * sqrt(variance))
-		return (struct hsl){ 222, 8, 86 };
+		return (struct hsl){ .hue = 222, .saturation = 8, .lightness = 86 };
 
 	double strength = fmin(1, 2 * fabs(now - before) / fmax(now, before));
-	return (struct hsl){ now > before ? 4 : 212, 85, 88 - 22 * strength };
+	return (struct hsl){ .hue = now > before ? 4 : 212,
+			     .saturation = 85,
+			     .lightness = 88 - 22 * strength };
 }
 
 /* Not every program that shows SVG knows hsl(). */
@@ -242,8 +244,10 @@ struct error *flame_svg(const struct export_model *model, bool inverted, struct 
 	TRY(flame_boxes_make(model, inverted, NARROWEST_BOX / SPAN, &boxes));
 
 	const struct flame_box *root = boxes.list.items;
-	struct flame_svg_drawing drawing = { model, &vec_last(&model->set.events),
-					     (double)MAX(root->weight.period, 1), out };
+	struct flame_svg_drawing drawing = { .model = model,
+					     .event = &vec_last(&model->set.events),
+					     .total = (double)MAX(root->weight.period, 1),
+					     .out = out };
 	uint64_t bottom = TOP + (vec_last(&boxes.list).depth + UINT64_C(1)) * ROW;
 	uint64_t height = add_notes(model->notes, bottom, &notes) + MARGIN;
 	buffer_printf(out,

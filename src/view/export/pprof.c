@@ -178,7 +178,8 @@ static void add_sample(struct pprof_writer *writer, const struct stack_row *row)
 {
 	const struct stack_thread *thread = &writer->set->threads.items[row->thread];
 
-	for (struct stack_walk walk = { writer->set, row->stack }; stack_walk_next(&walk);) {
+	for (struct stack_walk walk = { .set = writer->set, .left = row->stack };
+	     stack_walk_next(&walk);) {
 		const struct stack_frame *frame = &writer->set->frames.items[walk.frame];
 
 		if (frame->kind == CODE_USER)
@@ -258,9 +259,9 @@ struct error *export_pprof(const struct export_model *model, struct buffer *out)
 	const struct stack_set *set = &model->set;
 	size_t binaries = dsos_count(pipeline_dsos(model->pipeline)) + 1;
 	SCOPED(pprof_writer)
-	writer = { model,
-		   set,
-		   out,
+	writer = { .model = model,
+		   .set = set,
+		   .out = out,
 		   .located = calloc(set->frames.count + 1, sizeof(bool)),
 		   .binaries = calloc(binaries, sizeof(struct binary_use)),
 		   .binary_count = binaries };

@@ -98,7 +98,7 @@ static void add_machine(struct json *json, const struct kvm_summary *summary,
 void view_kvm_json(const struct kvm_summary *summary, uint64_t lost, const struct notes *notes,
 		   bool one_line, struct buffer *out)
 {
-	struct json json = { out, .open_depth = one_line ? 0 : DEPTH_OF_VCPUS };
+	struct json json = { .out = out, .open_depth = one_line ? 0 : DEPTH_OF_VCPUS };
 
 	json_object(&json, NULL);
 	json_unsigned(&json, "version", FORMAT_VERSION);

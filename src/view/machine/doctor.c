@@ -64,7 +64,7 @@ void doctor_text(const struct diagnosis *diagnosis, struct buffer *out)
 void doctor_json(const struct diagnosis *diagnosis, struct buffer *out)
 {
 	const struct facts *facts = &diagnosis->facts;
-	struct json json = { out, .open_depth = 2 };
+	struct json json = { .out = out, .open_depth = 2 };
 
 	json_object(&json, NULL);
 	json_text(&json, "kernel", diagnosis->kernel);

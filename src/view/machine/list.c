@@ -62,7 +62,7 @@ static void add_if_known(struct json *json, const char *key, const char *text)
 
 void list_json(const struct inventory *inventory, struct buffer *out)
 {
-	struct json json = { out, .open_depth = 1 };
+	struct json json = { .out = out, .open_depth = 1 };
 
 	json_array(&json, NULL);
 	vec_for_each(item, &inventory->items) {

@@ -213,9 +213,9 @@ void view_call_graph(const struct report *report, const struct report_table *tab
 {
 	enum graph_form form = report->query->graph.form;
 	SCOPED(call_graph_drawing)
-	drawing = { report,
-		    style,
-		    out,
+	drawing = { .report = report,
+		    .style = style,
+		    .out = out,
 		    .event = table->first_event,
 		    .total = report_total(report, table->first_event),
 		    .relative = form == GRAPH_RELATIVE };

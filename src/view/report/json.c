@@ -175,7 +175,7 @@ struct error *view_report_json(const struct report *report, const struct accesse
 			       bool error_bars, int fd)
 {
 	SCOPED(buffer) out = { 0 };
-	struct json json = { &out, .open_depth = 4 };
+	struct json json = { .out = &out, .open_depth = 4 };
 
 	json_object(&json, NULL);
 	json_unsigned(&json, "version", FORMAT_VERSION);

@@ -252,7 +252,7 @@ static void add_advice(const struct lines *lines, const struct recorded_event *e
 
 void view_overview(const struct overview *overview, const char *margin, struct buffer *out)
 {
-	struct lines lines = { overview, margin, out };
+	struct lines lines = { .overview = overview, .margin = margin, .out = out };
 	const struct recorded_event *first = add_events(&lines);
 
 	add_time(&lines);

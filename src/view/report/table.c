@@ -74,12 +74,14 @@ static void place(struct report_table_layout *layout, struct report_column colum
 
 	layout->key_count += column.is_key;
 	layout->columns[layout->count++] = (struct placed_column){
-		column, .width = is_share ? MAX(PERCENT_WIDTH, strlen(figure_titles[column.number]))
-					  : COUNT_WIDTH
+		.column = column,
+		.width = is_share ? MAX(PERCENT_WIDTH, strlen(figure_titles[column.number]))
+				  : COUNT_WIDTH
 	};
 	if (is_share && style->error_bars)
-		layout->columns[layout->count++] =
-			(struct placed_column){ column, true, .width = INTERVAL_WIDTH };
+		layout->columns[layout->count++] = (struct placed_column){
+			.column = column, .is_interval = true, .width = INTERVAL_WIDTH
+		};
 }
 
 static void choose_columns(struct report_table_layout *layout, const struct filter *filter)
@@ -349,8 +351,12 @@ struct error *view_report_table(const struct report *report, const struct report
 				const struct filter *filter, const struct report_style *style,
 				struct buffer *out, int fd)
 {
-	struct report_table_layout layout = { report, table, style, out,
-					      style->separator ? style->separator : "  " };
+	struct report_table_layout layout = { .report = report,
+					      .table = table,
+					      .style = style,
+					      .out = out,
+					      .separator =
+						      style->separator ? style->separator : "  " };
 
 	for (uint32_t i = 0; i < table->event_count; i++)
 		layout.event_count += shows_event(report, style, table->first_event + i);

@@ -119,8 +119,11 @@ struct error *view_report_tables(const struct report *report, const struct pipel
 		if (!table_total(report, table).samples && !style->show_empty)
 			continue;
 		if (!style->quiet)
-			add_summary(&(struct heading){ report, table, style, out,
-						       filter->times_as_written });
+			add_summary(&(struct heading){ .report = report,
+						       .table = table,
+						       .style = style,
+						       .out = out,
+						       .times = filter->times_as_written });
 		TRY(view_report_table(report, table, filter, style, out, fd));
 		buffer_text(out, "\n\n");
 	}

@@ -9,7 +9,7 @@ static const char output_name[] = "standard output";
 /* A long stretch goes out from where it lies. */
 static struct error *pass_stretch(struct backlog *backlog, size_t from, size_t to, int fd)
 {
-	struct buffer stretch = { backlog->text.data + from, to - from };
+	struct buffer stretch = { .data = backlog->text.data + from, .size = to - from };
 	bool is_long = stretch.size >= WRITE_BYTES / 16;
 
 	if (!is_long)

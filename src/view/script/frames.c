@@ -64,8 +64,10 @@ static struct error *fill_recent(struct frame_texts *texts, struct code_address 
 static inline struct code_address code_at(const struct sample_ctx *ctx, uint64_t address,
 					  enum cpu_mode mode, uint32_t style)
 {
-	return (struct code_address){ address, ctx->time, snapshot_space(ctx->snapshot, mode),
-				      style | (mode == MODE_USER ? 0 : OF_KERNEL) };
+	return (struct code_address){ .address = address,
+				      .time = ctx->time,
+				      .space = snapshot_space(ctx->snapshot, mode),
+				      .style = style | (mode == MODE_USER ? 0 : OF_KERNEL) };
 }
 
 static ALWAYS_INLINE struct error *look_up(struct frame_texts *texts, struct code_address code,
@@ -141,7 +143,7 @@ static struct error *find_function(struct frame_texts *texts, struct dso_offset 
 	if (*number < texts->functions.count)
 		return NULL;
 
-	struct function_text function = { { location.dso, symbol.start }, style };
+	struct function_text function = { .start = { location.dso, symbol.start }, .style = style };
 	TRY(location_store_add(&texts->store, location, style, &function.text));
 	function.head_size = (uint32_t)texts->store.offset_start - function.text.start;
 	function.tail_start = (uint32_t)texts->store.offset_end - function.text.start;

@@ -269,7 +269,10 @@ static void note_unnamed(const struct script *script)
 struct error *view_script(struct pipeline *pipeline, const struct script_options *options,
 			  struct buffer *preamble, struct notes *notes, int fd)
 {
-	SCOPED(script) script = { pipeline, options, fd, .sequence.options = options };
+	SCOPED(script)
+	script = {
+		.pipeline = pipeline, .options = options, .fd = fd, .sequence.options = options
+	};
 
 	TRY(style_events(&script, notes));
 	while (script.writers.count < pool_workers(pipeline_pool(pipeline)))

@@ -223,7 +223,7 @@ void stat_line_json(const struct stat_line *line, struct buffer *out)
 {
 	SCOPED(buffer) value = { 0 };
 	SCOPED(buffer) unit = { 0 };
-	struct json json = { out, .spaced_colon = true };
+	struct json json = { .out = out, .spaced_colon = true };
 
 	json_object(&json, NULL);
 	stat_prefix_json(line, &json);

@@ -61,7 +61,8 @@ static struct error *add_column(struct metric_table *table, const struct binding
 	SCOPED(buffer) title = { 0 };
 	const struct counter *host = &table->view->counts->counters.items[binding->host];
 	struct metric_column column = {
-		binding, &table->view->metrics->all.items[binding->metric].definition
+		.binding = binding,
+		.metric = &table->view->metrics->all.items[binding->metric].definition
 	};
 
 	stat_metric_unit(column.metric, &title);
@@ -137,7 +138,7 @@ static void add_row(const struct metric_table *table, struct stat_line line, siz
 		    struct buffer *out)
 {
 	const struct stat_view *view = table->view;
-	struct json json = { out, .spaced_colon = true };
+	struct json json = { .out = out, .spaced_colon = true };
 
 	line.aggregate = view->counts->aggregates.items[aggregate].label;
 	vec_for_each(column, &table->columns)
@@ -171,7 +172,7 @@ static void add_row(const struct metric_table *table, struct stat_line line, siz
 
 struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out)
 {
-	SCOPED(metric_table) table = { line.view };
+	SCOPED(metric_table) table = { .view = line.view };
 
 	TRY(lay_out(&table));
 	if (with_heading && !line.view->style.json)

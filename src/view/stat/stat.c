@@ -119,12 +119,22 @@ static struct stat_entry entry_for(const struct counts *counts, size_t aggregate
 	uint64_t key = counts->aggregates.items[aggregate].key;
 
 	if (counts->rules.grouping == BY_THREAD)
-		return (struct stat_entry){ counter,
-					    -counts_cell(counts, aggregate, counter)->value.mean,
-					    key, aggregate, counter };
+		return (struct stat_entry){
+			.major = counter,
+			.minor = -counts_cell(counts, aggregate, counter)->value.mean,
+			.key = key,
+			.aggregate = aggregate,
+			.counter = counter
+		};
 	if (counts->rules.grouping == BY_CPU)
-		return (struct stat_entry){ counter, 0, key, aggregate, counter };
-	return (struct stat_entry){ key, 0, counter, aggregate, counter };
+		return (struct stat_entry){ .major = counter,
+					    .minor = 0,
+					    .key = key,
+					    .aggregate = aggregate,
+					    .counter = counter };
+	return (struct stat_entry){
+		.major = key, .minor = 0, .key = counter, .aggregate = aggregate, .counter = counter
+	};
 }
 
 static struct error *add_lines(struct stat_line line, struct buffer *out)
@@ -178,7 +188,7 @@ struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bo
 
 	(void)snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND,
 		       time % NS_PER_SECOND);
-	return add_body((struct stat_line){ view, .time = seconds }, with_heading, out);
+	return add_body((struct stat_line){ .view = view, .time = seconds }, with_heading, out);
 }
 
 static double seconds_of(const struct series *series)

@@ -20,15 +20,15 @@ static struct branch_line line_of(const struct browser_branches_lister *lister,
 {
 	const struct tree_node *own = &lister->tree->nodes.items[node];
 
-	return (struct branch_line){
-		cell_id(parent->id, report_label(browser_report(lister->browser), own->label)),
-		BRANCH_FRAME,
-		own->label,
-		parent->depth + 1,
-		' ',
-		own->total,
-		parent->total.period
-	};
+	return (struct branch_line){ .id = cell_id(parent->id,
+						   report_label(browser_report(lister->browser),
+								own->label)),
+				     .kind = BRANCH_FRAME,
+				     .label = own->label,
+				     .depth = parent->depth + 1,
+				     .mark = ' ',
+				     .total = own->total,
+				     .parent_period = parent->total.period };
 }
 
 /* *fold is what the line has unless the user chose otherwise, and becomes what it does have. */
@@ -67,8 +67,11 @@ static struct error *add_light_frames(const struct browser_branches_lister *list
 				      const struct branch_line *parent, const uint32_t *nodes,
 				      size_t count)
 {
-	struct branch_line rest = { hash_u64(parent->id) | 1, BRANCH_REST, (uint32_t)count,
-				    parent->depth + 1, .parent_period = parent->total.period };
+	struct branch_line rest = { .id = hash_u64(parent->id) | 1,
+				    .kind = BRANCH_REST,
+				    .label = (uint32_t)count,
+				    .depth = parent->depth + 1,
+				    .parent_period = parent->total.period };
 	enum browser_fold fold = FOLD_CLOSED;
 
 	for (size_t i = 0; i < count; i++)
@@ -136,13 +139,18 @@ struct error *branches_list(struct browser *browser, struct listed_row *row, uin
 		/* perf's order "caller" starts from the row and goes down to what it calls. */
 		bool down = !turn == query->graph.callers_first;
 		struct browser_branches_lister lister = {
-			browser, down ? &callees : &callers, row,
-			(uint64_t)(whole * MAX(query->graph.threshold, browser->percent_limit) /
-				   100)
+			.browser = browser,
+			.tree = down ? &callees : &callers,
+			.row = row,
+			.least_period =
+				(uint64_t)(whole *
+					   MAX(query->graph.threshold, browser->percent_limit) /
+					   100)
 		};
 		const struct tree_node *root = lister.tree->nodes.items;
-		struct branch_line heading = { hash_pair(id, down) | 1,
-					       down ? BRANCH_CALLEES : BRANCH_CALLERS, .mark = ' ',
+		struct branch_line heading = { .id = hash_pair(id, down) | 1,
+					       .kind = down ? BRANCH_CALLEES : BRANCH_CALLERS,
+					       .mark = ' ',
 					       .total = root->total };
 
 		if (root->first_child || !down)

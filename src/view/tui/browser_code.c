@@ -92,8 +92,10 @@ static const char *why_not(const struct browser *browser, const struct cell *fun
 static struct error *make_annotation(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
-	struct sampled_function function = { view->hits.dso, view->hits.symbol,
-					     view->hits.list.items, view->hits.list.count };
+	struct sampled_function function = { .dso = view->hits.dso,
+					     .symbol = view->hits.symbol,
+					     .hits = view->hits.list.items,
+					     .hit_count = view->hits.list.count };
 	size_t notes = browser->notes.texts.count;
 	AUTO(error) *error = annotations_make(browser->setup.annotator, &function, 1,
 					      &browser->notes, &view->annotation);
@@ -270,7 +272,7 @@ struct error *code_obey(struct browser *browser, int key)
 		view->value = view->value == SHOW_COUNT ? SHOW_PERCENT : view->value + 1;
 		break;
 	case '/':
-		browser->prompt = (struct browser_prompt){ "Search: ", .take = search_on };
+		browser->prompt = (struct browser_prompt){ .label = "Search: ", .take = search_on };
 		break;
 	case 'n':
 		return search_on(browser, "");

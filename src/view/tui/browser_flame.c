@@ -50,9 +50,11 @@ static struct error *lay_out_children(struct browser *browser, size_t index,
 	vec_for_each(child, &children->of) {
 		uint64_t after = before + view->tree.nodes.items[*child].total.period;
 		struct browser_flame_box box = {
-			*child, index, parent.depth + 1,
-			parent.start + scale(before, whole, parent.end - parent.start),
-			parent.start + scale(after, whole, parent.end - parent.start)
+			.node = *child,
+			.parent = index,
+			.depth = parent.depth + 1,
+			.start = parent.start + scale(before, whole, parent.end - parent.start),
+			.end = parent.start + scale(after, whole, parent.end - parent.start)
 		};
 
 		if (box.start == box.end)

@@ -256,12 +256,14 @@ struct error *browser_obey(struct browser *browser, int key)
 		browser->relative = !browser->relative;
 		return browser_refilter(browser);
 	case '/':
-		browser->prompt = (struct browser_prompt){ "Search: ", .take = take_search,
-							   .as_typed = true };
+		browser->prompt = (struct browser_prompt){
+			.label = "Search: ", .take = take_search, .as_typed = true
+		};
 		return take_search(browser, "");
 	case 'L':
-		browser->prompt = (struct browser_prompt){ "Leave out what is below, in percent: ",
-							   .take = take_limit };
+		browser->prompt =
+			(struct browser_prompt){ .label = "Leave out what is below, in percent: ",
+						 .take = take_limit };
 		return NULL;
 	case 'm':
 		return open_menu(browser);

@@ -67,8 +67,9 @@ static void choose_figures(const struct browser *browser, struct grid *columns)
 	const struct report_style *style = browser->setup.style;
 	bool children = browser->live_profile->query->children;
 
-	*columns = (struct grid){ { children, true, style->show_samples, style->show_period },
-				  .end_member = browser_table(browser)->event_count };
+	*columns =
+		(struct grid){ .shows = { children, true, style->show_samples, style->show_period },
+			       .end_member = browser_table(browser)->event_count };
 	if (room_for_keys(browser, columns) < LEAST_MAIN_COLUMN) {
 		columns->first_member = browser->member;
 		columns->end_member = browser->member + 1;

@@ -26,7 +26,7 @@ static struct glyph glyph_at(const struct screen *screen, const char *text)
 	enum { LONGEST_CHARACTER = 4 };
 
 	if (*text >= ' ' && *text <= '~')
-		return (struct glyph){ 1, 1 };
+		return (struct glyph){ .length = 1, .width = 1 };
 
 	size_t length = screen->utf8 ? text_utf8_length(text, strnlen(text, LONGEST_CHARACTER)) : 0;
 	wchar_t code = 0;
@@ -39,8 +39,8 @@ static struct glyph glyph_at(const struct screen *screen, const char *text)
 			width = wcwidth(code);
 		uselocale(former);
 	}
-	return width < 0 ? (struct glyph){ 1, ESCAPED_WIDTH, true }
-			 : (struct glyph){ length, (unsigned)width };
+	return width < 0 ? (struct glyph){ .length = 1, .width = ESCAPED_WIDTH, .escaped = true }
+			 : (struct glyph){ .length = length, .width = (unsigned)width };
 }
 
 unsigned screen_width_of(struct screen *screen, const char *text)
