@@ -24,7 +24,7 @@ configure = { \
 	ninja -C $1 build.ninja; } >/dev/null || \
 	{ grep -s ERROR $1/meson-logs/meson-log.txt; tools/packages missing build; exit 1; }
 
-SANITIZED = -Dtests=true -Doptimization=1 -Ddebug=false -Dc_args=-g1 -Dstatic_libraries=false -Db_lundef=false
+SANITIZED = -Dtests=true -Doptimization=1 -Ddebug=false -Dc_args=-g1 -Db_ndebug=false -Dstatic_libraries=false -Db_lundef=false
 # The sanitizers of gcc 12 and clang 14 crash at start under wide address randomisation.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 

@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=0.61',
-  default_options: ['c_std=gnu17', 'warning_level=2', 'optimization=2', 'debug=true'],
+  default_options: ['c_std=gnu17', 'warning_level=2', 'optimization=2', 'debug=true', 'b_ndebug=true'],
 )
 
 cc = meson.get_compiler('c')

@@ -236,3 +236,8 @@ struct error *buffer_write(struct buffer *out, int fd, const char *name)
 	out->size = 0;
 	return write_all(fd, out->data, size, name);
 }
+
+struct error *buffer_write_if_full(struct buffer *out, int fd, const char *name)
+{
+	return out->size >= BUFFER_FULL ? buffer_write(out, fd, name) : NULL;
+}

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 
+#define BUFFER_FULL (128 * KIB)
+
 struct buffer {
 	char *data;
 	size_t size, capacity;
@@ -30,7 +32,7 @@ static inline void buffer_add(struct buffer *out, const void *bytes, size_t size
 	char *room = buffer_room(out, size);
 
 	if (LIKELY(room && size)) {
-		ASSUME(bytes);
+		assert(bytes);
 		memcpy(room, bytes, size);
 		out->size += size;
 	}
@@ -94,5 +96,7 @@ static inline void buffer_printable_text(struct buffer *out, const char *text)
 /* The contents as NUL-terminated text, valid until the next change; "" if the buffer failed. */
 const char *buffer_as_text(struct buffer *out);
 /* Writes everything and empties the buffer. `name` says where to, in an error. */
-struct error *buffer_write(struct buffer *out, int fd, const char *name);
-struct error *write_all(int fd, const void *bytes, size_t size, const char *name);
+MUST_USE struct error *buffer_write(struct buffer *out, int fd, const char *name);
+/* The same, but only once a write is worth its cost. For output too long to be held whole. */
+MUST_USE struct error *buffer_write_if_full(struct buffer *out, int fd, const char *name);
+MUST_USE struct error *write_all(int fd, const void *bytes, size_t size, const char *name);

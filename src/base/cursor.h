@@ -46,7 +46,7 @@ static inline const uint8_t *cursor_take(struct cursor *in, uint64_t size)
 {
 	const uint8_t *start = in->at;
 
-	ASSUME(start);
+	assert(start);
 	if (UNLIKELY(size > cursor_left(in))) {
 		cursor_fail(in);
 		return NULL;
@@ -100,7 +100,7 @@ static inline uint8_t cursor_u8(struct cursor *in)
 	static inline uint##bits##_t load_u##bits(const void *at, bool swapped)  \
 	{                                                                        \
 		uint##bits##_t value;                                            \
-		ASSUME(at);                                                      \
+		assert(at);                                                      \
 		memcpy(&value, at, sizeof(value));                               \
 		return UNLIKELY(swapped) ? __builtin_bswap##bits(value) : value; \
 	}                                                                        \

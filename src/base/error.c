@@ -13,7 +13,7 @@ struct error *error_no_memory(void)
 	return (struct error *)&out_of_memory;
 }
 
-static struct error *error_with_text(enum error_kind kind, int code, char *text)
+static MUST_USE struct error *error_with_text(enum error_kind kind, int code, char *text)
 {
 	struct error *error = text ? malloc(sizeof(*error)) : NULL;
 
@@ -41,8 +41,8 @@ struct error *error_system(int code, const char *format, ...)
 		text_format("%s: %s", what, strerror_r(code, meaning, sizeof(meaning))));
 }
 
-static struct error *rewrite(struct error *error, const char *first, const char *joint,
-			     const char *second)
+static MUST_USE struct error *rewrite(struct error *error, const char *first, const char *joint,
+				      const char *second)
 {
 	if (error == &out_of_memory || !first || !second)
 		return error;

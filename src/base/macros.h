@@ -1,6 +1,7 @@
 /* Small language helpers that every folder uses. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,13 +13,6 @@
 #define ALWAYS_INLINE __attribute__((always_inline)) inline
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define FALLTHROUGH __attribute__((fallthrough))
-
-/* Tells the static analyser of an invariant that it cannot see. The compiler takes no notice. */
-#ifdef __clang_analyzer__
-#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
-#else
-#define ASSUME(condition) ((void)0)
-#endif
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 

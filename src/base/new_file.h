@@ -15,9 +15,9 @@ struct new_file {
 };
 
 /* Refuses to take the place of anything but a regular file. */
-struct error *new_file_open(struct new_file *file, const char *path, mode_t mode);
-struct error *new_file_write(struct new_file *file, const void *bytes, size_t size);
-struct error *new_file_commit(struct new_file *file);
+MUST_USE struct error *new_file_open(struct new_file *file, const char *path, mode_t mode);
+MUST_USE struct error *new_file_write(struct new_file *file, const void *bytes, size_t size);
+MUST_USE struct error *new_file_commit(struct new_file *file);
 void new_file_release(struct new_file *file);
 
 /* $TMPDIR, or else /tmp. */

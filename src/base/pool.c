@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 
 /* Each worker has tables of its own to fill and merge; past this, more of them gain little. */
 enum { MOST_WORKERS_BY_DEFAULT = 16 };
@@ -81,6 +82,15 @@ void pool_free(struct pool *pool)
 unsigned pool_workers(const struct pool *pool)
 {
 	return pool->workers;
+}
+
+void *pool_worker_array(const struct pool *pool, size_t item_size)
+{
+	size_t size = pool_workers(pool) * item_size;
+	void *items = aligned_alloc(PER_WORKER_ALIGNMENT, size);
+
+	assert(item_size % PER_WORKER_ALIGNMENT == 0);
+	return items ? memset(items, 0, size) : NULL;
 }
 
 void pool_spare_cpu(struct pool *pool, bool spare)

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-static struct error *adopt_descriptor(const char *text, int *out)
+static MUST_USE struct error *adopt_descriptor(const char *text, int *out)
 {
 	uint64_t number;
 
@@ -18,7 +18,7 @@ static struct error *adopt_descriptor(const char *text, int *out)
 	return *out < 0 ? error_system(errno, "--control: descriptor %s", text) : NULL;
 }
 
-static struct error *open_fifo(const char *path, int *out)
+static MUST_USE struct error *open_fifo(const char *path, int *out)
 {
 	struct stat status;
 

@@ -14,7 +14,7 @@ struct control {
 };
 
 /* `text` is "fd:N[,ACK]" or "fifo:PATH[,ACK_PATH]". */
-struct error *control_open(struct control *control, const char *text);
+MUST_USE struct error *control_open(struct control *control, const char *text);
 /* Reads what has arrived. Call it when `commands` is readable. */
 void control_receive(struct control *control);
 /* Takes the next whole line, if there is one. */

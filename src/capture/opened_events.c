@@ -51,8 +51,8 @@ static void set_flags(const struct opened_events *opened_events, size_t index,
 }
 
 /* The first descriptor settles the attribute for all. *fd is minus errno on failure. */
-static struct error *open_descriptor(struct opened_events *opened_events, size_t index,
-				     struct event_scope scope, int *fd)
+static MUST_USE struct error *open_descriptor(struct opened_events *opened_events, size_t index,
+					      struct event_scope scope, int *fd)
 {
 	const struct system *system = opened_events->list->system;
 	struct event *event = event_at(opened_events, index);
@@ -81,8 +81,8 @@ static struct error *open_descriptor(struct opened_events *opened_events, size_t
 }
 
 /* Adds a descriptor, or sets the probe's failure. */
-static struct error *open_event(struct opened_events *opened_events, size_t index,
-				struct descriptor where, int group_fd)
+static MUST_USE struct error *open_event(struct opened_events *opened_events, size_t index,
+					 struct descriptor where, int group_fd)
 {
 	const struct system *system = opened_events->list->system;
 	const struct event *event = event_at(opened_events, index);
@@ -113,8 +113,8 @@ static struct error *open_event(struct opened_events *opened_events, size_t inde
 }
 
 /* Opens the group in one place, whole or not at all. *culprit is the event that failed, if any. */
-static struct error *try_group(struct opened_events *opened_events, size_t leader,
-			       struct descriptor where, struct opened_event **culprit)
+static MUST_USE struct error *try_group(struct opened_events *opened_events, size_t leader,
+					struct descriptor where, struct opened_event **culprit)
 {
 	size_t end = leader + events_group_size(opened_events->list, leader);
 	size_t before = opened_events->of[leader].descriptors.count;
@@ -159,8 +159,8 @@ static int pin_events_to(const struct opened_events *opened_events, struct threa
 }
 
 /* Leaves a failure in one of the group's probes, unless it opened or the thread is passed over. */
-static struct error *open_in_place(struct opened_events *opened_events, size_t leader,
-				   struct descriptor where, struct opened_event **culprit)
+static MUST_USE struct error *open_in_place(struct opened_events *opened_events, size_t leader,
+					    struct descriptor where, struct opened_event **culprit)
 {
 	AUTO_CLOSE int pin = -1;
 
@@ -188,8 +188,8 @@ static struct error *open_in_place(struct opened_events *opened_events, size_t l
 }
 
 /* Opens the group on each CPU that it takes for one thread. */
-static struct error *open_on_thread(struct opened_events *opened_events, size_t leader,
-				    struct thread_id thread, struct opened_event **culprit)
+static MUST_USE struct error *open_on_thread(struct opened_events *opened_events, size_t leader,
+					     struct thread_id thread, struct opened_event **culprit)
 {
 	const struct target *target = opened_events->target;
 	const struct event *event = event_at(opened_events, leader);
@@ -210,8 +210,8 @@ static struct error *open_on_thread(struct opened_events *opened_events, size_t 
 	return NULL;
 }
 
-static struct error *open_group(struct opened_events *opened_events, size_t leader,
-				struct opened_event **culprit)
+static MUST_USE struct error *open_group(struct opened_events *opened_events, size_t leader,
+					 struct opened_event **culprit)
 {
 	const struct thread_list *threads = &opened_events->target->threads;
 
@@ -246,7 +246,7 @@ static void regroup(struct opened_events *opened_events, size_t leader,
 	}
 }
 
-static struct error *open_groups(struct opened_events *opened_events)
+static MUST_USE struct error *open_groups(struct opened_events *opened_events)
 {
 	for (size_t leader = 0; leader < opened_events->count;) {
 		struct opened_event *first = &opened_events->of[leader], *culprit = NULL;
@@ -268,7 +268,7 @@ static struct error *open_groups(struct opened_events *opened_events)
 }
 
 /* With every thread passed over, the reason for that is the events' failure. */
-static struct error *check_any_opened(struct opened_events *opened_events)
+static MUST_USE struct error *check_any_opened(struct opened_events *opened_events)
 {
 	for (size_t i = 0; i < opened_events->count; i++)
 		if (opened_events->of[i].descriptors.count)
@@ -297,7 +297,7 @@ static size_t written_place(const struct opened_events *opened_events, size_t in
 	return scope;
 }
 
-static struct error *open_cgroups(struct opened_events *opened_events)
+static MUST_USE struct error *open_cgroups(struct opened_events *opened_events)
 {
 	const struct target *target = opened_events->target;
 	size_t named = target->cgroups.count, written = 0;

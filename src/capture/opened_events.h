@@ -69,10 +69,10 @@ struct opened_events {
  * filters, and passes over threads that have gone. It may change the list's attributes, names and
  * groups. An event that does not open is no error: see its `failure`. Release *out in any case.
  */
-struct error *opened_events_open(struct opened_events *out, struct event_list *list,
-				 const struct target *target, struct open_setup setup);
+MUST_USE struct error *opened_events_open(struct opened_events *out, struct event_list *list,
+					  const struct target *target, struct open_setup setup);
 /* Opens the events on the threads that target_add_new_threads has found since. */
-struct error *opened_events_extend(struct opened_events *opened_events);
+MUST_USE struct error *opened_events_extend(struct opened_events *opened_events);
 void opened_events_release(struct opened_events *opened_events);
 
 /* Starts or stops the group of the event at `index`. */

@@ -30,7 +30,8 @@ void rings_release(struct rings *rings)
 	free(TAKE(rings->polls));
 }
 
-static struct error *assign_writers(struct rings *rings, const struct opened_events *opened_events)
+static MUST_USE struct error *assign_writers(struct rings *rings,
+					     const struct opened_events *opened_events)
 {
 	SCOPED(keyset) places = { 0 };
 
@@ -69,7 +70,7 @@ static int map_all(struct rings *rings)
 	return 0;
 }
 
-static struct error *join_writers(const struct system *system, const struct ring *ring)
+static MUST_USE struct error *join_writers(const struct system *system, const struct ring *ring)
 {
 	for (size_t i = 1; i < ring->writers.count; i++) {
 		int result = system->control_event(system, ring->writers.items[i],
@@ -154,7 +155,7 @@ static void drain_forward(const struct rings *rings, struct ring *ring, struct b
 }
 
 /* The oldest record may be partly overwritten; it is left out. */
-static struct error *add_reversed(const struct buffer *newest_first, struct buffer *out)
+static MUST_USE struct error *add_reversed(const struct buffer *newest_first, struct buffer *out)
 {
 	AUTO_VEC(struct bytes) records = { 0 };
 	struct cursor in = cursor_over(newest_first->data, newest_first->size, false);
@@ -172,8 +173,8 @@ static struct error *add_reversed(const struct buffer *newest_first, struct buff
 	return NULL;
 }
 
-static struct error *drain_backward(const struct rings *rings, struct ring *ring,
-				    struct buffer *out)
+static MUST_USE struct error *drain_backward(const struct rings *rings, struct ring *ring,
+					     struct buffer *out)
 {
 	const struct system *system = rings->system;
 	SCOPED(buffer) copy = { 0 };
@@ -196,7 +197,7 @@ struct rings_drain {
 	bool snapshot;
 };
 
-static struct error *drain_one(void *context, size_t item, unsigned worker)
+static MUST_USE struct error *drain_one(void *context, size_t item, unsigned worker)
 {
 	const struct rings_drain *drain = context;
 	struct ring *ring = &drain->rings->all.items[item];

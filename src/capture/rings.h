@@ -28,8 +28,8 @@ struct rings {
  * Maps rings of `size` bytes, a power of two, or of half that and so on down to `least_size` where
  * locked memory is short. If even that fails, `map_failure` says why. Release *out in any case.
  */
-struct error *rings_open(struct rings *out, const struct opened_events *opened_events, size_t size,
-			 size_t least_size);
+MUST_USE struct error *rings_open(struct rings *out, const struct opened_events *opened_events,
+				  size_t size, size_t least_size);
 void rings_release(struct rings *rings);
 
 bool rings_were_full(const struct rings *rings);
@@ -40,5 +40,5 @@ bool rings_note_hangups(struct rings *rings);
  * Moves each ring's records, oldest first, to the end of its chunk. Backward rings are left alone
  * unless this is a `snapshot`. The pool may be NULL.
  */
-struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
-			  struct pool *pool);
+MUST_USE struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
+				   struct pool *pool);

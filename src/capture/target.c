@@ -17,7 +17,7 @@ void target_release(struct target *target)
 }
 
 /* Drops each thread that stands earlier in the list too. */
-static struct error *drop_repeats(struct thread_list *threads)
+static MUST_USE struct error *drop_repeats(struct thread_list *threads)
 {
 	SCOPED(keyset) seen = { 0 };
 
@@ -38,7 +38,7 @@ struct error *target_add_new_threads(const struct system *system, struct target 
 	return drop_repeats(&target->threads);
 }
 
-static struct error *add_process(struct target *target, int32_t pid)
+static MUST_USE struct error *add_process(struct target *target, int32_t pid)
 {
 	vec_for_each(known, &target->processes)
 		if (*known == pid)
@@ -47,8 +47,8 @@ static struct error *add_process(struct target *target, int32_t pid)
 	return NULL;
 }
 
-static struct error *add_tasks(const struct system *system, const char *list, bool whole_processes,
-			       struct target *target)
+static MUST_USE struct error *add_tasks(const struct system *system, const char *list,
+					bool whole_processes, struct target *target)
 {
 	const char *noun = whole_processes ? "process" : "thread";
 	char *rest = arena_text(&target->arena, list);
@@ -72,7 +72,7 @@ static struct error *add_tasks(const struct system *system, const char *list, bo
 	return NULL;
 }
 
-static struct error *find_user(const char *name, uid_t *out)
+static MUST_USE struct error *find_user(const char *name, uid_t *out)
 {
 	uint64_t number;
 
@@ -87,7 +87,8 @@ static struct error *find_user(const char *name, uid_t *out)
 	return NULL;
 }
 
-static struct error *add_user(const struct system *system, const char *name, struct target *target)
+static MUST_USE struct error *add_user(const struct system *system, const char *name,
+				       struct target *target)
 {
 	SCOPED(thread_list) all = { 0 };
 	uid_t user = 0;
@@ -107,7 +108,7 @@ static struct error *add_user(const struct system *system, const char *name, str
 	return NULL;
 }
 
-static struct error *add_cgroups(const struct cgroup_lists *lists, struct target *target)
+static MUST_USE struct error *add_cgroups(const struct cgroup_lists *lists, struct target *target)
 {
 	for (size_t i = 0; i < lists->count; i++) {
 		char *rest = arena_text(&target->arena, lists->texts[i]);
@@ -119,7 +120,7 @@ static struct error *add_cgroups(const struct cgroup_lists *lists, struct target
 	return NULL;
 }
 
-static struct error *not_online(int cpu, const struct cpus *online)
+static MUST_USE struct error *not_online(int cpu, const struct cpus *online)
 {
 	SCOPED(buffer) list = { 0 };
 
@@ -128,8 +129,8 @@ static struct error *not_online(int cpu, const struct cpus *online)
 			     "These are: %s", buffer_as_text(&list));
 }
 
-static struct error *choose_cpus(const struct system *system, const char *list,
-				 struct target *target)
+static MUST_USE struct error *choose_cpus(const struct system *system, const char *list,
+					  struct target *target)
 {
 	SCOPED(cpus) online = { 0 };
 
@@ -144,7 +145,7 @@ static struct error *choose_cpus(const struct system *system, const char *list,
 	return NULL;
 }
 
-static struct error *note_incarnations(const struct system *system, struct target *target)
+static MUST_USE struct error *note_incarnations(const struct system *system, struct target *target)
 {
 	vec_for_each(cpu, &target->cpus.numbers)
 		TRY_ALLOC(vec_push(&target->cpu_incarnations, cpu_incarnation(system, *cpu)));

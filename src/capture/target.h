@@ -42,12 +42,12 @@ static inline bool target_requested(const struct target_request *request)
 }
 
 /* Fails if /proc is another pid namespace's, where an id would lead to the wrong process. */
-struct error *check_own_proc(void);
+MUST_USE struct error *check_own_proc(void);
 /* An empty request gives TARGET_COMMAND, which workload_prepare completes. */
-struct error *target_resolve(const struct system *system, const struct target_request *request,
-			     struct target *out);
+MUST_USE struct error *target_resolve(const struct system *system,
+				      const struct target_request *request, struct target *out);
 /* Appends the threads that the target's processes have started since they were last listed. */
-struct error *target_add_new_threads(const struct system *system, struct target *target);
+MUST_USE struct error *target_add_new_threads(const struct system *system, struct target *target);
 /* The CPUs that events, opened on each of the target's, no longer reach or never did. */
 void target_missed_cpus(const struct system *system, const struct target *target, struct cpus *out);
 /* Notes on those, and on cgroups that others of the same name have replaced. */

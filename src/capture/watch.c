@@ -163,7 +163,7 @@ static bool has_ended(struct watch *watch, uint64_t now)
 	return !target_is_alive(watch->system, watch->target);
 }
 
-static struct error *sleep_until(struct watch *watch, uint64_t deadline)
+static MUST_USE struct error *sleep_until(struct watch *watch, uint64_t deadline)
 {
 	TRY_ALLOC(vec_reserve(&watch->polled, POLLED_DATA + watch->data_count));
 

@@ -50,9 +50,9 @@ struct watch {
  * From here on the signals above wait for watch_next, and SIGPIPE and SIGXFSZ leave it to the write
  * to fail. Call it before workload_prepare. `control` is the text of --control, or NULL.
  */
-struct error *watch_init(struct watch *watch, const struct system *system, const char *control,
-			 struct notes *notes);
-struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_cause *out);
+MUST_USE struct error *watch_init(struct watch *watch, const struct system *system,
+				  const char *control, struct notes *notes);
+MUST_USE struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_cause *out);
 /* Signals that came too late for watch_next are dropped. A zeroed watch needs no release. */
 void watch_release(struct watch *watch);
 /* The interrupt that has come already, or 0. Does not wait. */

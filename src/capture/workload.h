@@ -26,10 +26,10 @@ struct workload_setup {
 };
 
 /* Forks. A TARGET_COMMAND target gets the child as its only thread. */
-struct error *workload_prepare(struct workload *workload, const struct workload_setup *setup,
-			       struct target *target);
+MUST_USE struct error *workload_prepare(struct workload *workload,
+					const struct workload_setup *setup, struct target *target);
 /* Lets it exec, and returns when it has. The error says why it could not. */
-struct error *workload_start(struct workload *workload);
+MUST_USE struct error *workload_start(struct workload *workload);
 /* Whether it has ended. Does not wait. */
 bool workload_poll(struct workload *workload);
 /* Asks it to end, unless it has ended or was asked before. Does not wait. */

@@ -21,7 +21,7 @@ static void completion_release(struct completion *completion)
 }
 
 /* A spelling that is taken keeps its meaning. */
-static struct error *borrow(struct option_list *options, struct option extra)
+static MUST_USE struct error *borrow(struct option_list *options, struct option extra)
 {
 	vec_for_each(own, &options->all) {
 		if (own->letter == extra.letter)
@@ -33,7 +33,7 @@ static struct error *borrow(struct option_list *options, struct option extra)
 	return NULL;
 }
 
-static struct error *enter(struct completion *completion, const struct command *command)
+static MUST_USE struct error *enter(struct completion *completion, const struct command *command)
 {
 	SCOPED(option_list) borrowed = { 0 };
 
@@ -98,7 +98,7 @@ static void offer_literals(const struct completion *completion, const char *form
 }
 
 /* Only those that open here. */
-static struct error *offer_events(const struct completion *completion, bool metrics)
+static MUST_USE struct error *offer_events(const struct completion *completion, bool metrics)
 {
 	static const char *const events_only[] = { "hw", "sw", "cache", "pmu", "tracepoint", NULL };
 	static const char *const metrics_only[] = { "metric", NULL };
@@ -120,8 +120,8 @@ static struct error *offer_events(const struct completion *completion, bool metr
 }
 
 /* `value` lies in `word`. In a list, only the last item is completed. */
-static struct error *complete_value(struct completion *completion, const char *form,
-				    const char *word, const char *value)
+static MUST_USE struct error *complete_value(struct completion *completion, const char *form,
+					     const char *word, const char *value)
 {
 	const char *kind = strstr(form, "FILE") || strstr(form, "PROGRAM") ? "files"
 			   : strstr(form, "DIR")			   ? "folders"
@@ -169,7 +169,7 @@ static const struct option *option_with_value(const struct completion *completio
 	return NULL;
 }
 
-static struct error *complete_option(struct completion *completion, const char *word)
+static MUST_USE struct error *complete_option(struct completion *completion, const char *word)
 {
 	const char *attached;
 	const struct option *valued = option_with_value(completion, word, &attached);
@@ -197,7 +197,8 @@ static bool runs_a_program(const struct command *command)
 	return command->syntax.name && (strstr(usage, "COMMAND") || strstr(usage, "PROGRAM"));
 }
 
-static struct error *complete_operand(struct completion *completion, const char *word, size_t index)
+static MUST_USE struct error *complete_operand(struct completion *completion, const char *word,
+					       size_t index)
 {
 	const struct command *command = completion->command;
 	const char *usage = command->syntax.usage;

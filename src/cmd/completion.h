@@ -11,4 +11,4 @@
 
 #include "cmd/cli/command.h"
 
-struct error *complete_words(const struct command *root, char **words, struct buffer *out);
+MUST_USE struct error *complete_words(const struct command *root, char **words, struct buffer *out);

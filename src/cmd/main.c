@@ -23,7 +23,7 @@ static const char *const commands_not_built[] = {
 	"kmem",	 "kwork", "lock",  "probe",  "sched",  "test", "timechart", "trace",
 };
 
-static struct error *run_command(const char *name, struct invocation *invocation)
+static MUST_USE struct error *run_command(const char *name, struct invocation *invocation)
 {
 	struct suggestion near = { .typed = name };
 	struct error *error = NULL;
@@ -51,14 +51,14 @@ struct global_settings {
 	bool version, build_options, manual, list_commands, complete;
 };
 
-static struct error *page_always(void *paging, const char *value)
+static MUST_USE struct error *page_always(void *paging, const char *value)
 {
 	(void)value;
 	*(enum color_choice *)paging = WHEN_ALWAYS;
 	return NULL;
 }
 
-static struct error *page_never(void *paging, const char *value)
+static MUST_USE struct error *page_never(void *paging, const char *value)
 {
 	(void)value;
 	*(enum color_choice *)paging = WHEN_NEVER;
@@ -93,7 +93,7 @@ static const struct syntax global_syntax = {
 	.takes_operands = true,
 };
 
-static struct error *print_overview(void)
+static MUST_USE struct error *print_overview(void)
 {
 	SCOPED(buffer) out = { 0 };
 
@@ -109,7 +109,8 @@ static struct error *print_overview(void)
 }
 
 /* What the manual and the shells ask about the commands. */
-static struct error *describe_commands(const struct global_settings *settings, char **words)
+static MUST_USE struct error *describe_commands(const struct global_settings *settings,
+						char **words)
 {
 	const struct command *all[COUNT_OF(commands) + 1] = { 0 };
 	const struct command root = { .syntax = global_syntax, .subcommands = all },
@@ -134,7 +135,7 @@ static struct error *describe_commands(const struct global_settings *settings, c
 	return print(&out);
 }
 
-static struct error *dispatch(struct invocation *invocation)
+static MUST_USE struct error *dispatch(struct invocation *invocation)
 {
 	struct global_settings settings = { 0 };
 	struct parsed parsed;

@@ -4,4 +4,4 @@
 #include "cmd/cli/command.h"
 
 /* A command without a name is tacho itself. */
-struct error *manual_page(const struct command *command, struct buffer *out);
+MUST_USE struct error *manual_page(const struct command *command, struct buffer *out);

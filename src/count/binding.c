@@ -97,7 +97,7 @@ static uint32_t find_partner(const struct counts *counts, const struct wanted *w
 	return KEY_NONE;
 }
 
-static struct error *find_matching(const struct counts *counts, struct wanted *wanted)
+static MUST_USE struct error *find_matching(const struct counts *counts, struct wanted *wanted)
 {
 	for (size_t i = 0; i < counts->counters.count; i++)
 		if (matches(wanted, &counts->counters.items[i]))
@@ -105,7 +105,8 @@ static struct error *find_matching(const struct counts *counts, struct wanted *w
 	return NULL;
 }
 
-static struct error *bind_metric(struct metrics *metrics, const struct counts *counts, size_t index)
+static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct counts *counts,
+					  size_t index)
 {
 	const struct metric *metric = &metrics->all.items[index];
 	size_t count = metric->formula.operand_count, before = metrics->bindings.count;
@@ -146,8 +147,8 @@ static struct error *bind_metric(struct metrics *metrics, const struct counts *c
 	return NULL;
 }
 
-static struct error *add_automatic(struct metrics *metrics,
-				   const struct metric_definition *definition)
+static MUST_USE struct error *add_automatic(struct metrics *metrics,
+					    const struct metric_definition *definition)
 {
 	vec_for_each(metric, &metrics->all)
 		if (text_equal(metric->definition.name, definition->name))

@@ -39,7 +39,7 @@ static bool starts_on_exec(const struct counting *counting)
 	return counting->target->kind == TARGET_COMMAND && !counting->plan.delay;
 }
 
-static struct error *open_events(struct counting *counting)
+static MUST_USE struct error *open_events(struct counting *counting)
 {
 	struct event_list *list = counting->list;
 	AUTO_FREE const char **asked = calloc(list->events.count + 1, sizeof(*asked));
@@ -78,7 +78,7 @@ static void switch_events(struct counting *counting, const char *name, bool enab
 		mark_enabled(counting, enable, monotonic_now());
 }
 
-static struct error *start(struct counting *counting)
+static MUST_USE struct error *start(struct counting *counting)
 {
 	counting->duration = counting->round_duration = 0;
 	counting->enabled = false;
@@ -93,7 +93,7 @@ static struct error *start(struct counting *counting)
 	return counting->plan.command ? workload_start(&counting->workload) : NULL;
 }
 
-static struct error *report_interval(struct counting *counting, uint64_t now)
+static MUST_USE struct error *report_interval(struct counting *counting, uint64_t now)
 {
 	uint64_t duration = duration_at(counting, now);
 
@@ -121,7 +121,7 @@ static struct schedule schedule_from(const struct counting_plan *plan, uint64_t 
 	};
 }
 
-static struct error *meet_deadline(struct counting *counting, struct schedule *due)
+static MUST_USE struct error *meet_deadline(struct counting *counting, struct schedule *due)
 {
 	const struct counting_plan *plan = &counting->plan;
 	uint64_t now = monotonic_now();
@@ -142,7 +142,7 @@ static struct error *meet_deadline(struct counting *counting, struct schedule *d
 	return NULL;
 }
 
-static struct error *follow(struct counting *counting, struct schedule *due)
+static MUST_USE struct error *follow(struct counting *counting, struct schedule *due)
 {
 	enum watch_cause cause;
 
@@ -171,7 +171,7 @@ static void pass_on(struct workload *workload, int signal_number, bool from_kern
 }
 
 /* Its resource usage comes only with its end. */
-static struct error *dismiss_workload(struct counting *counting)
+static MUST_USE struct error *dismiss_workload(struct counting *counting)
 {
 	uint64_t deadline = monotonic_now() + PATIENCE;
 	enum watch_cause cause;
@@ -196,7 +196,7 @@ static bool never_ran(const struct counting *counting)
 	return any;
 }
 
-static struct error *finish(struct counting *counting, const struct schedule *due)
+static MUST_USE struct error *finish(struct counting *counting, const struct schedule *due)
 {
 	uint64_t now = monotonic_now();
 
@@ -222,7 +222,7 @@ static struct error *finish(struct counting *counting, const struct schedule *du
 	return NULL;
 }
 
-static struct error *begin_watching(struct counting *counting)
+static MUST_USE struct error *begin_watching(struct counting *counting)
 {
 	if (counting->watch.active)
 		return NULL;

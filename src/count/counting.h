@@ -30,9 +30,9 @@ struct counting {
 	struct target *target;
 	struct metrics *metrics;
 	/* Called when the events are open, before anything runs. May be NULL. */
-	struct error *(*on_open)(void *context);
+	MUST_USE struct error *(*on_open)(void *context);
 	/* Called when the counts holds an interval. `time` counts from the start of the run. */
-	struct error *(*on_interval)(void *context, uint64_t time);
+	MUST_USE struct error *(*on_interval)(void *context, uint64_t time);
 	void *context;
 	struct notes *notes; /* what the counts do not show */
 	struct notes *reasons; /* why some counts are marked as they are */
@@ -55,8 +55,9 @@ struct counting {
  * that was told to stop may still be running: counting_settle waits for it. An interrupted run is
  * left out if the counts has whole ones.
  */
-struct error *counting_run(struct counting *counting);
+MUST_USE struct error *counting_run(struct counting *counting);
 void counting_settle(struct counting *counting);
 /* Runs a shell command, if there is one, outside the counts. It too may set `interrupt`. */
-struct error *counting_run_hook(struct counting *counting, const char *option, const char *hook);
+MUST_USE struct error *counting_run_hook(struct counting *counting, const char *option,
+					 const char *hook);
 void counting_release(struct counting *counting);

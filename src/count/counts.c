@@ -21,8 +21,8 @@ double series_error(const struct series *series)
 	return series->count < 2 ? 0 : sqrt((double)series->squares / (count - 1) / count);
 }
 
-static struct error *add_counter(struct counts *counts, struct keyset *known,
-				 const struct event *event, const char *cgroup)
+static MUST_USE struct error *add_counter(struct counts *counts, struct keyset *known,
+					  const struct event *event, const char *cgroup)
 {
 	bool merges = event->hybrid ? counts->rules.merge_hybrid : counts->rules.merge_boxes;
 	uint64_t key[] = { event->origin, merges ? 0 : counts->counter_of.count + 1,

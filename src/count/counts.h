@@ -78,8 +78,8 @@ struct counts {
 };
 
 /* `cgroups` has a name or NULL for each event, or is NULL. The list must outlive the counts. */
-struct error *counts_init(struct counts *counts, struct counts_rules rules,
-			  const struct event_list *list, const char *const *cgroups);
+MUST_USE struct error *counts_init(struct counts *counts, struct counts_rules rules,
+				   const struct event_list *list, const char *const *cgroups);
 /* The aggregate that the location counts towards; KEY_NONE without memory. */
 uint32_t counts_aggregate(struct counts *counts, const struct reading_origin *origin);
 /* `rise` is what the event counted in this round. */

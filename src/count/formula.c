@@ -17,9 +17,9 @@ struct formula_parser {
 	unsigned depth;
 };
 
-static struct error *parse_sum(struct formula_parser *parser);
+static MUST_USE struct error *parse_sum(struct formula_parser *parser);
 
-static struct error *fail(const struct formula_parser *parser, const char *what)
+static MUST_USE struct error *fail(const struct formula_parser *parser, const char *what)
 {
 	return syntax_error(parser->text, (size_t)(parser->at - parser->text), "%s", what);
 }
@@ -33,7 +33,7 @@ static char take(struct formula_parser *parser, const char *wanted)
 	return *parser->at++;
 }
 
-static struct error *emit(struct formula_parser *parser, struct formula_op step)
+static MUST_USE struct error *emit(struct formula_parser *parser, struct formula_op step)
 {
 	TRY_ALLOC(vec_push(&parser->formula->steps, step));
 	return NULL;
@@ -58,7 +58,7 @@ static void take_name(struct formula_parser *parser, struct buffer *name)
 	}
 }
 
-static struct error *parse_operand(struct formula_parser *parser, const char *name)
+static MUST_USE struct error *parse_operand(struct formula_parser *parser, const char *name)
 {
 	struct formula *formula = parser->formula;
 	size_t index = 0;
@@ -74,7 +74,7 @@ static struct error *parse_operand(struct formula_parser *parser, const char *na
 	return emit(parser, (struct formula_op){ .operation = STEP_OPERAND, .operand = index });
 }
 
-static struct error *parse_until(struct formula_parser *parser, const char *end)
+static MUST_USE struct error *parse_until(struct formula_parser *parser, const char *end)
 {
 	TRY(parse_sum(parser));
 	if (take(parser, end))
@@ -82,7 +82,7 @@ static struct error *parse_until(struct formula_parser *parser, const char *end)
 	return fail(parser, *end == ',' ? "expected ','" : "expected ')'");
 }
 
-static struct error *parse_named(struct formula_parser *parser)
+static MUST_USE struct error *parse_named(struct formula_parser *parser)
 {
 	SCOPED(buffer) text = { 0 };
 
@@ -102,7 +102,7 @@ static struct error *parse_named(struct formula_parser *parser)
 										      : STEP_MAX });
 }
 
-static struct error *parse_value(struct formula_parser *parser)
+static MUST_USE struct error *parse_value(struct formula_parser *parser)
 {
 	char *end;
 
@@ -119,7 +119,7 @@ static struct error *parse_value(struct formula_parser *parser)
 	return emit(parser, (struct formula_op){ .operation = STEP_NUMBER, .number = number });
 }
 
-static struct error *parse_factor(struct formula_parser *parser)
+static MUST_USE struct error *parse_factor(struct formula_parser *parser)
 {
 	bool negative = take(parser, "-");
 
@@ -133,8 +133,8 @@ static struct error *parse_factor(struct formula_parser *parser)
 	return emit(parser, (struct formula_op){ .operation = '*' });
 }
 
-static struct error *parse_chain(struct formula_parser *parser, const char *operations,
-				 struct error *(*parse_part)(struct formula_parser *))
+static MUST_USE struct error *parse_chain(struct formula_parser *parser, const char *operations,
+					  struct error *(*parse_part)(struct formula_parser *))
 {
 	TRY(parse_part(parser));
 	for (char operation; (operation = take(parser, operations));) {
@@ -144,12 +144,12 @@ static struct error *parse_chain(struct formula_parser *parser, const char *oper
 	return NULL;
 }
 
-static struct error *parse_product(struct formula_parser *parser)
+static MUST_USE struct error *parse_product(struct formula_parser *parser)
 {
 	return parse_chain(parser, "*/", parse_factor);
 }
 
-static struct error *parse_sum(struct formula_parser *parser)
+static MUST_USE struct error *parse_sum(struct formula_parser *parser)
 {
 	return parse_chain(parser, "+-", parse_product);
 }

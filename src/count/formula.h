@@ -26,7 +26,7 @@ struct formula {
 };
 
 /* Names go into the arena. Release *out in any case. */
-struct error *formula_parse(const char *text, struct arena *arena, struct formula *out);
+MUST_USE struct error *formula_parse(const char *text, struct arena *arena, struct formula *out);
 /* NaN if an operand is NaN, or on a division by zero. */
 double formula_evaluate(const struct formula *formula, const double *operands);
 void formula_release(struct formula *formula);

@@ -120,7 +120,7 @@ static const char *encoding_of(struct event_list *list, const struct catalog_ent
 	return arena_text(&list->arena, buffer_as_text(&text));
 }
 
-static struct error *add_events(struct inventory_search *search, enum catalog_kind kind)
+static MUST_USE struct error *add_events(struct inventory_search *search, enum catalog_kind kind)
 {
 	SCOPED(catalog) catalog = { 0 };
 
@@ -151,7 +151,7 @@ static bool operands_open(struct event_list *list, const struct metric_definitio
 	return !error;
 }
 
-static struct error *add_metrics(struct inventory_search *search)
+static MUST_USE struct error *add_metrics(struct inventory_search *search)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
 		struct inventory_item item = { .kind = ITEM_METRIC,
@@ -177,7 +177,7 @@ static struct error *add_metrics(struct inventory_search *search)
 	return NULL;
 }
 
-static struct error *add_forms(struct inventory_search *search)
+static MUST_USE struct error *add_forms(struct inventory_search *search)
 {
 	static const struct catalog_entry forms[] = {
 		{ .name = "rNNN", .description = "The processor's own event code, in hexadecimal" },

@@ -53,7 +53,7 @@ static bool is_led_by(const struct event_list *list, const char *name, const cha
 	return false;
 }
 
-static struct error *add_operand(const struct request *request, const char *name)
+static MUST_USE struct error *add_operand(const struct request *request, const char *name)
 {
 	struct event_list *list = request->list;
 	struct error *error = events_parse(list, name);
@@ -65,8 +65,8 @@ static struct error *add_operand(const struct request *request, const char *name
 	return error;
 }
 
-static struct error *add_events(const struct request *request, const struct metric *metric,
-				bool builtin)
+static MUST_USE struct error *add_events(const struct request *request, const struct metric *metric,
+					 bool builtin)
 {
 	SCOPED(buffer) members = { 0 };
 	const char *leader = metric->definition.leader;
@@ -95,8 +95,8 @@ static struct error *add_events(const struct request *request, const struct metr
 	return events_parse(request->list, group);
 }
 
-static struct error *add_metric(const struct request *request,
-				const struct metric_definition *definition, bool builtin)
+static MUST_USE struct error *add_metric(const struct request *request,
+					 const struct metric_definition *definition, bool builtin)
 {
 	struct metrics *metrics = request->metrics;
 
@@ -135,7 +135,7 @@ static bool answers_to(const struct metric_definition *definition, const char *n
 	return found;
 }
 
-static struct error *request_builtin(const struct request *request, const char *name)
+static MUST_USE struct error *request_builtin(const struct request *request, const char *name)
 {
 	struct nearest near = { .typed = name };
 	bool known = false, possible = false;
@@ -164,7 +164,7 @@ static struct error *request_builtin(const struct request *request, const char *
 		"'tacho list metric' shows them. Write your own as -M 'NAME=FORMULA'.");
 }
 
-static struct error *request_one(const struct request *request, char *text)
+static MUST_USE struct error *request_one(const struct request *request, char *text)
 {
 	char *equals = strchr(text, '=');
 

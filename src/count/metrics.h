@@ -30,12 +30,12 @@ struct metrics {
  * One -M option: names, groups and NAME=FORMULA, with commas between. Events that the list lacks
  * are added to it. `clock` is the event that built-in metrics take CPU time from.
  */
-struct error *metrics_request(struct metrics *metrics, const char *text, struct event_list *list,
-			      const char *clock);
+MUST_USE struct error *metrics_request(struct metrics *metrics, const char *text,
+				       struct event_list *list, const char *clock);
 /* Whether this machine has names for all events of the definition. */
 bool metric_is_possible(const struct metric_definition *definition, struct event_list *list);
 /* Adds the automatic metrics, and finds each metric's counters. */
-struct error *metrics_bind(struct metrics *metrics, const struct counts *counts);
+MUST_USE struct error *metrics_bind(struct metrics *metrics, const struct counts *counts);
 /* NaN if it cannot be computed. */
 double metrics_value(const struct metrics *metrics, const struct binding *binding,
 		     const struct counts *counts, size_t aggregate);

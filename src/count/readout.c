@@ -36,7 +36,7 @@ static bool comes_from_usage(const struct counting *counting, const struct event
 	       event->attr.config == SOFTWARE_CONTEXT_SWITCHES && usage_applies(counting);
 }
 
-static struct error *prepare_counts(struct counting *counting, const char *const *asked)
+static MUST_USE struct error *prepare_counts(struct counting *counting, const char *const *asked)
 {
 	const struct opened_events *opened_events = &counting->opened_events;
 	AUTO_FREE const char **cgroups = calloc(opened_events->count + 1, sizeof(*cgroups));
@@ -76,7 +76,7 @@ static void locator_release(struct locator *locator)
 	vec_release(&locator->aggregates);
 }
 
-static struct error *locate(struct locator *locator, int cpu, int32_t tid, uint32_t *out)
+static MUST_USE struct error *locate(struct locator *locator, int cpu, int32_t tid, uint32_t *out)
 {
 	const struct system *system = locator->counting->list->system;
 	struct counts *counts = &locator->counting->counts;
@@ -103,8 +103,8 @@ static struct error *locate(struct locator *locator, int cpu, int32_t tid, uint3
 	return NULL;
 }
 
-static struct error *add_source(struct locator *locator, size_t index,
-				const struct descriptor *descriptor)
+static MUST_USE struct error *add_source(struct locator *locator, size_t index,
+					 const struct descriptor *descriptor)
 {
 	struct counting *counting = locator->counting;
 	struct count_source source = { .event = index, .descriptor = descriptor };

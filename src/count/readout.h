@@ -4,7 +4,7 @@
 #include "count/counting.h"
 
 /* Call it once the events are open. The first call sets up the counts and the metrics. */
-struct error *readout_prepare(struct counting *counting, const char *const *asked);
+MUST_USE struct error *readout_prepare(struct counting *counting, const char *const *asked);
 
 enum readout {
 	READOUT_INTERVAL, /* since the last one */

@@ -49,7 +49,7 @@ static void note_complaint(struct notes *notes, const struct complaint *complain
 			  complaint->cause.why, complaint->cause.cure);
 }
 
-static struct error *note_failures(struct counting *counting)
+static MUST_USE struct error *note_failures(struct counting *counting)
 {
 	AUTO_VEC(struct complaint) complaints = { 0 };
 	size_t diagnoses = 0;
@@ -83,7 +83,7 @@ static bool is_refusal(int code)
 	return code == EACCES || code == EPERM || code == ENOSYS;
 }
 
-static struct error *check_failures(const struct counting *counting)
+static MUST_USE struct error *check_failures(const struct counting *counting)
 {
 	const struct opened_events *opened_events = &counting->opened_events;
 	const struct system *system = counting->list->system;
@@ -145,7 +145,7 @@ static bool shares_slots(const struct counting *counting)
 	return false;
 }
 
-static struct error *check_whole_cores(struct counting *counting)
+static MUST_USE struct error *check_whole_cores(struct counting *counting)
 {
 	const struct target *target = counting->target;
 

@@ -4,6 +4,6 @@
 #include "count/counting.h"
 
 /* After the opening. Fails if what went wrong would stop every event, or is the user's mistake. */
-struct error *reasons_for_opening(struct counting *counting);
+MUST_USE struct error *reasons_for_opening(struct counting *counting);
 /* Whenever the counts has been filled. */
 void reasons_for_counts(struct counting *counting);

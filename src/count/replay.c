@@ -9,12 +9,12 @@
 
 enum { MOST_FIGURES = 1 << 22 };
 
-static struct error *damaged(const struct replay *replay, const char *what)
+static MUST_USE struct error *damaged(const struct replay *replay, const char *what)
 {
 	return error_new(ERROR_DAMAGED, "%s is damaged: %s", replay->reader->recording.path, what);
 }
 
-static struct error *read_threads(struct replay *replay, struct cursor in)
+static MUST_USE struct error *read_threads(struct replay *replay, struct cursor in)
 {
 	struct cursor entries =
 		cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t) + THREAD_NAME_BYTES);
@@ -81,7 +81,7 @@ static void recognise_hybrid(struct event *event, const struct event *before, st
 		event->origin = before->origin;
 }
 
-static struct error *prepare(struct replay *replay)
+static MUST_USE struct error *prepare(struct replay *replay)
 {
 	struct recording *recording = &replay->reader->recording;
 	struct event_list *list = &replay->list;
@@ -116,7 +116,8 @@ static struct error *prepare(struct replay *replay)
 	return metrics_bind(&replay->metrics, &replay->counts);
 }
 
-static struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu, uint32_t thread)
+static MUST_USE struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu,
+				       uint32_t thread)
 {
 	const struct recording *recording = &replay->reader->recording;
 	struct counts *counts = &replay->counts;
@@ -143,7 +144,7 @@ static struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu
 	return NULL;
 }
 
-static struct error *read_count(struct replay *replay, struct cursor in)
+static MUST_USE struct error *read_count(struct replay *replay, struct cursor in)
 {
 	uint32_t event = recording_event_with_id(&replay->reader->recording, cursor_u64(&in));
 	uint32_t cpu = cursor_u32(&in), thread = cursor_u32(&in);
@@ -170,7 +171,7 @@ static uint64_t rise(uint64_t before, uint64_t now)
 	return now >= before ? now - before : now;
 }
 
-static struct error *close_round(struct replay *replay, struct cursor in)
+static MUST_USE struct error *close_round(struct replay *replay, struct cursor in)
 {
 	bool is_interval = cursor_u64(&in) == ROUND_INTERVAL;
 	uint64_t time = cursor_u64(&in), elapsed = is_interval ? rise(replay->time, time) : time;

@@ -30,5 +30,5 @@ struct replay {
 };
 
 /* *found is false at the end of the file. */
-struct error *replay_next_round(struct replay *replay, bool *found);
+MUST_USE struct error *replay_next_round(struct replay *replay, bool *found);
 void replay_release(struct replay *replay);

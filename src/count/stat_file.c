@@ -23,7 +23,7 @@ struct error *stat_file_create(struct stat_file *out, const char *path, char **c
 }
 
 /* An event that is not supported has no id. */
-static struct error *write_events(struct stat_file *file, const struct counting *counting)
+static MUST_USE struct error *write_events(struct stat_file *file, const struct counting *counting)
 {
 	const struct event_list *list = counting->list;
 	AUTO_FREE struct written_event *items = calloc(list->events.count + 1, sizeof(*items));
@@ -75,8 +75,8 @@ static void add_units(const struct counting *counting, struct buffer *out)
 	}
 }
 
-static struct error *add_thread(struct stat_file *file, const struct system *system, int32_t tid,
-				struct buffer *out)
+static MUST_USE struct error *add_thread(struct stat_file *file, const struct system *system,
+					 int32_t tid, struct buffer *out)
 {
 	struct thread_status status = { 0 };
 	char name[THREAD_NAME_BYTES] = "";
@@ -90,8 +90,8 @@ static struct error *add_thread(struct stat_file *file, const struct system *sys
 	return NULL;
 }
 
-static struct error *add_threads(struct stat_file *file, const struct counting *counting,
-				 struct buffer *out)
+static MUST_USE struct error *add_threads(struct stat_file *file, const struct counting *counting,
+					  struct buffer *out)
 {
 	const struct thread_list *threads = &counting->target->threads;
 	size_t start = record_begin(out, RECORD_THREAD_MAP, 0);

@@ -23,11 +23,12 @@ struct stat_file {
 };
 
 /* An earlier file of that name stays until the first counts are written. */
-struct error *stat_file_create(struct stat_file *out, const char *path, char **command_line);
+MUST_USE struct error *stat_file_create(struct stat_file *out, const char *path,
+					char **command_line);
 /* Call it once the events are open, while the threads still have names. */
-struct error *stat_file_begin(struct stat_file *file, const struct counting *counting);
+MUST_USE struct error *stat_file_begin(struct stat_file *file, const struct counting *counting);
 /* Stores the totals so far, as an interval or as the end. */
-struct error *stat_file_add_round(struct stat_file *file, const struct counting *counting,
-				  uint64_t time);
-struct error *stat_file_finish(struct stat_file *file);
+MUST_USE struct error *stat_file_add_round(struct stat_file *file, const struct counting *counting,
+					   uint64_t time);
+MUST_USE struct error *stat_file_finish(struct stat_file *file);
 void stat_file_release(struct stat_file *file);

@@ -5,5 +5,6 @@
 #include "perfdata/recording.h"
 
 /* Completes what the grouping needs to know of location->cpu. */
-struct error *stored_topology_locate(const struct recording *recording, enum grouping grouping,
-				     struct reading_origin *origin);
+MUST_USE struct error *stored_topology_locate(const struct recording *recording,
+					      enum grouping grouping,
+					      struct reading_origin *origin);

@@ -23,7 +23,7 @@ struct cfi_source {
 struct cfi;
 
 /* Fails only without memory: a damaged table just has fewer rules. Quick if there is an index. */
-struct error *cfi_new(const struct cfi_source *source, struct cfi **out);
+MUST_USE struct error *cfi_new(const struct cfi_source *source, struct cfi **out);
 void cfi_free(struct cfi *cfi);
 DEFINE_AUTO(cfi)
 

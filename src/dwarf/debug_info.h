@@ -29,8 +29,8 @@ struct companion_finder {
 };
 
 /* `file` outlives the reader. The finder is copied, and may be NULL. Fails only without memory. */
-struct error *debug_info_new(struct elf_file *file, const struct companion_finder *finder,
-			     struct debug_info **out);
+MUST_USE struct error *debug_info_new(struct elf_file *file, const struct companion_finder *finder,
+				      struct debug_info **out);
 void debug_info_free(struct debug_info *info);
 DEFINE_AUTO(debug_info)
 

@@ -5,5 +5,5 @@
 #include "events/syntax.h"
 
 /* `head` is part of `text`. Its modifiers, if it has any, are left to the caller. */
-struct error *breakpoint_parse(const char *text, struct event_token head, struct event_attr *attr,
-			       struct event_token *modifiers);
+MUST_USE struct error *breakpoint_parse(const char *text, struct event_token head,
+					struct event_attr *attr, struct event_token *modifiers);

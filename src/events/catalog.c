@@ -20,7 +20,7 @@ static void catalog_builder_release(struct catalog_builder *builder)
 }
 
 /* A name that is already there is left out. */
-static struct error *add(struct catalog_builder *builder, struct catalog_entry entry)
+static MUST_USE struct error *add(struct catalog_builder *builder, struct catalog_entry entry)
 {
 	size_t known = builder->seen.texts.count;
 
@@ -32,8 +32,8 @@ static struct error *add(struct catalog_builder *builder, struct catalog_entry e
 	return NULL;
 }
 
-static struct error *add_table(struct catalog_builder *builder, const struct generic_event *table,
-			       const char *pmu)
+static MUST_USE struct error *add_table(struct catalog_builder *builder,
+					const struct generic_event *table, const char *pmu)
 {
 	for (; table->name; table++)
 		TRY(add(builder, (struct catalog_entry){ .name = table->name,
@@ -43,7 +43,7 @@ static struct error *add_table(struct catalog_builder *builder, const struct gen
 	return NULL;
 }
 
-static struct error *add_cache(struct catalog_builder *builder, uint64_t config)
+static MUST_USE struct error *add_cache(struct catalog_builder *builder, uint64_t config)
 {
 	SCOPED(buffer) name = { 0 };
 	SCOPED(buffer) meaning = { 0 };
@@ -58,7 +58,7 @@ static struct error *add_cache(struct catalog_builder *builder, uint64_t config)
 				    .description = arena_text(arena, buffer_as_text(&meaning)) });
 }
 
-static struct error *add_caches(struct catalog_builder *builder)
+static MUST_USE struct error *add_caches(struct catalog_builder *builder)
 {
 	for (unsigned cache = 0; cache < CACHES; cache++)
 		for (unsigned operation = 0; operation < CACHE_OPERATIONS; operation++)
@@ -67,7 +67,7 @@ static struct error *add_caches(struct catalog_builder *builder)
 	return NULL;
 }
 
-static struct error *add_aliases(struct catalog_builder *builder, struct pmu *pmu)
+static MUST_USE struct error *add_aliases(struct catalog_builder *builder, struct pmu *pmu)
 {
 	const struct system *system = builder->list->system;
 	struct arena *arena = &builder->list->arena;
@@ -88,7 +88,7 @@ static struct error *add_aliases(struct catalog_builder *builder, struct pmu *pm
 	return NULL;
 }
 
-static struct error *add_pmus(struct catalog_builder *builder)
+static MUST_USE struct error *add_pmus(struct catalog_builder *builder)
 {
 	struct pmus *pmus;
 
@@ -98,7 +98,7 @@ static struct error *add_pmus(struct catalog_builder *builder)
 	return NULL;
 }
 
-static struct error *add_vendor_event(void *context, const struct vendor_event *event)
+static MUST_USE struct error *add_vendor_event(void *context, const struct vendor_event *event)
 {
 	struct catalog_builder *builder = context;
 	char *name = arena_format(&builder->list->arena, "%s%s%s", event->name,
@@ -111,7 +111,7 @@ static struct error *add_vendor_event(void *context, const struct vendor_event *
 						    .description = event->description });
 }
 
-static struct error *add_tracepoints(struct catalog_builder *builder)
+static MUST_USE struct error *add_tracepoints(struct catalog_builder *builder)
 {
 	SCOPED(tracepoint_names) all = { 0 };
 	int64_t id = 0;

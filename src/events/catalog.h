@@ -26,5 +26,6 @@ struct catalog {
 	VEC(struct catalog_entry) entries;
 };
 
-struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum catalog_kind kind);
+MUST_USE struct error *catalog_add(struct catalog *catalog, struct event_list *list,
+				   enum catalog_kind kind);
 void catalog_release(struct catalog *catalog);

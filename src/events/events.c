@@ -95,7 +95,7 @@ static size_t group_of(const struct event_list *list, const struct event *event,
  * A group cannot span hardware PMUs, so {cycles,instructions} on a hybrid processor is one group
  * for each kind of core. The same goes for uncore boxes. Tool events stand apart, after it.
  */
-static struct error *form_groups(struct event_list *list, size_t first, const char *name)
+static MUST_USE struct error *form_groups(struct event_list *list, size_t first, const char *name)
 {
 	struct event *events = &list->events.items[first];
 	size_t count = list->events.count - first, lowest = SIZE_MAX, leader = 0;
@@ -123,8 +123,8 @@ static struct error *form_groups(struct event_list *list, size_t first, const ch
 	return NULL;
 }
 
-static struct error *apply_to_group(struct event_list *list, const char *text,
-				    const struct event_clause *clause, size_t first)
+static MUST_USE struct error *apply_to_group(struct event_list *list, const char *text,
+					     const struct event_clause *clause, size_t first)
 {
 	const unsigned leaders_only = MODIFIER_PINNED | MODIFIER_EXCLUSIVE;
 	struct event *events = list->events.items;
@@ -146,7 +146,7 @@ static struct error *apply_to_group(struct event_list *list, const char *text,
 	return NULL;
 }
 
-static struct error *parse_clause(struct event_list *list, struct event_scanner *scanner)
+static MUST_USE struct error *parse_clause(struct event_list *list, struct event_scanner *scanner)
 {
 	SCOPED(event_clause) clause = { 0 };
 	size_t first = list->events.count;

@@ -93,16 +93,16 @@ static inline bool event_needs_counter(const struct event *event)
 bool event_tells_guests_apart(const struct event_list *list, const struct event *event);
 
 /* Appends the events of one -e option. On an error the list is as it was. */
-struct error *events_parse(struct event_list *list, const char *text);
+MUST_USE struct error *events_parse(struct event_list *list, const char *text);
 /* --filter: applies to what the last events_parse added. Several filters must all hold. */
-struct error *events_add_filter(struct event_list *list, const char *filter);
+MUST_USE struct error *events_add_filter(struct event_list *list, const char *filter);
 /*
  * Appends what is sampled when no event is named: cycles, as precise as can be, if a trial shows
  * that they can be sampled. Otherwise it is cpu-clock, and *why_not is the trial's errno value.
  */
-struct error *events_add_default(struct event_list *list, int *why_not);
+MUST_USE struct error *events_add_default(struct event_list *list, int *why_not);
 /* Makes one of those plain cycles. */
-struct error *event_drop_precision(struct event_list *list, struct event *event);
+MUST_USE struct error *event_drop_precision(struct event_list *list, struct event *event);
 void event_list_release(struct event_list *list);
 
 /* How many events the one at `leader` leads, itself included. */
@@ -110,10 +110,10 @@ size_t events_group_size(const struct event_list *list, size_t leader);
 /* Makes each member of the group lead itself. */
 void events_ungroup(struct event_list *list, size_t leader);
 /* Leaves the kernel and the hypervisor out, and says so in the name: "cycles:u". */
-struct error *event_keep_to_user(struct event_list *list, struct event *event);
+MUST_USE struct error *event_keep_to_user(struct event_list *list, struct event *event);
 /* --all-user and --all-kernel. An event whose own modifiers say otherwise is an error. */
-struct error *event_keep_to_level(struct event *event, bool all_user, bool all_kernel);
+MUST_USE struct error *event_keep_to_level(struct event *event, bool all_user, bool all_kernel);
 
 /* What the list reads on first use. */
-struct error *events_pmus(struct event_list *list, struct pmus **out);
-struct error *events_tracefs(struct event_list *list, const char **out);
+MUST_USE struct error *events_pmus(struct event_list *list, struct pmus **out);
+MUST_USE struct error *events_tracefs(struct event_list *list, const char **out);

@@ -29,7 +29,7 @@ static bool found(const struct lookup *lookup)
 }
 
 /* Takes what follows `colon`, which is in the head or NULL, for modifiers. */
-static struct error *split_head(struct lookup *lookup, const char *colon)
+static MUST_USE struct error *split_head(struct lookup *lookup, const char *colon)
 {
 	const struct event_token *head = &lookup->phrase->head;
 	size_t length = colon ? (size_t)(colon - head->text) : strlen(head->text);
@@ -69,8 +69,8 @@ static void complete_attr(struct event *event)
 	}
 }
 
-static struct error *append(struct lookup *lookup, struct event event, struct term_list terms,
-			    struct pmu *pmu)
+static MUST_USE struct error *append(struct lookup *lookup, struct event event,
+				     struct term_list terms, struct pmu *pmu)
 {
 	struct event_list *list = lookup->list;
 
@@ -84,13 +84,13 @@ static struct error *append(struct lookup *lookup, struct event event, struct te
 	return NULL;
 }
 
-static struct error *append_plain(struct lookup *lookup, struct event event)
+static MUST_USE struct error *append_plain(struct lookup *lookup, struct event event)
 {
 	return append(lookup, event, lookup->phrase->terms, NULL);
 }
 
 /* A hardware event is one event for each kind of core. */
-static struct error *append_on_cores(struct lookup *lookup, const struct event_attr *attr)
+static MUST_USE struct error *append_on_cores(struct lookup *lookup, const struct event_attr *attr)
 {
 	struct event event = blank_event(lookup, NULL);
 	struct pmus *pmus;
@@ -113,7 +113,7 @@ static struct error *append_on_cores(struct lookup *lookup, const struct event_a
 	return NULL;
 }
 
-static struct error *try_generic(struct lookup *lookup)
+static MUST_USE struct error *try_generic(struct lookup *lookup)
 {
 	struct event event = blank_event(lookup, NULL);
 
@@ -127,7 +127,7 @@ static struct error *try_generic(struct lookup *lookup)
 }
 
 /* "mem-loads/ldlat=30/" is "cpu/mem-loads,ldlat=30/", on every PMU that has the alias. */
-static struct error *try_alias(struct lookup *lookup)
+static MUST_USE struct error *try_alias(struct lookup *lookup)
 {
 	const struct term_list *given = &lookup->phrase->terms;
 	AUTO_FREE struct event_term *terms = calloc(given->count + 1, sizeof(*terms));
@@ -148,7 +148,7 @@ static struct error *try_alias(struct lookup *lookup)
 	return NULL;
 }
 
-static struct error *try_simple_name(struct lookup *lookup)
+static MUST_USE struct error *try_simple_name(struct lookup *lookup)
 {
 	TRY(split_head(lookup, strchr(lookup->phrase->head.text, ':')));
 	TRY(try_generic(lookup));
@@ -156,7 +156,7 @@ static struct error *try_simple_name(struct lookup *lookup)
 }
 
 /* Among several matching PMUs, those that lack the event or a term are passed over. */
-static struct error *try_pmu(struct lookup *lookup)
+static MUST_USE struct error *try_pmu(struct lookup *lookup)
 {
 	const char *typed = lookup->phrase->head.text;
 	AUTO(error) *lacking = NULL;
@@ -181,7 +181,7 @@ static struct error *try_pmu(struct lookup *lookup)
 	return found(lookup) ? NULL : TAKE(lacking);
 }
 
-static struct error *try_tracepoints(struct lookup *lookup)
+static MUST_USE struct error *try_tracepoints(struct lookup *lookup)
 {
 	SCOPED(tracepoint_names) matches = { 0 };
 	const char *head = lookup->phrase->head.text, *colon = strchr(head, ':');
@@ -206,7 +206,7 @@ static struct error *try_tracepoints(struct lookup *lookup)
 	return NULL;
 }
 
-static struct error *try_vendor(struct lookup *lookup)
+static MUST_USE struct error *try_vendor(struct lookup *lookup)
 {
 	const char *colon = strrchr(lookup->phrase->head.text, ':');
 	struct event_attr attr;
@@ -224,7 +224,7 @@ static struct error *try_vendor(struct lookup *lookup)
 	return append(lookup, event, lookup->phrase->terms, pmu);
 }
 
-static struct error *add_breakpoint(struct lookup *lookup)
+static MUST_USE struct error *add_breakpoint(struct lookup *lookup)
 {
 	struct event event = blank_event(lookup, NULL);
 
@@ -232,7 +232,7 @@ static struct error *add_breakpoint(struct lookup *lookup)
 	return append_plain(lookup, event);
 }
 
-static struct error *unknown_name(struct lookup *lookup)
+static MUST_USE struct error *unknown_name(struct lookup *lookup)
 {
 	SCOPED(catalog) catalog = { 0 };
 	struct event_list *list = lookup->list;
@@ -268,7 +268,7 @@ static struct error *unknown_name(struct lookup *lookup)
 	return error_explain(error, "'tacho list' shows the events.");
 }
 
-static struct error *find_events(struct lookup *lookup)
+static MUST_USE struct error *find_events(struct lookup *lookup)
 {
 	const char *head = lookup->phrase->head.text, *colon = strchr(head, ':');
 	bool simple = !colon || modifiers_are_valid(colon + 1);

@@ -5,5 +5,5 @@
 #include "events/syntax.h"
 
 /* Appends at least one event to the list. `phrase` is part of `text`. */
-struct error *lookup_phrase(struct event_list *list, const char *text,
-			    const struct event_phrase *phrase);
+MUST_USE struct error *lookup_phrase(struct event_list *list, const char *text,
+				     const struct event_phrase *phrase);

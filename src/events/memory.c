@@ -27,8 +27,9 @@ static void add_intel(const struct system *system, const struct pmu *pmu,
 		buffer_printf(out, "%s%s/mem-stores/P", out->size ? "," : "", pmu->name);
 }
 
-static struct error *add_ibs(const struct system *system, const struct pmu *pmu,
-			     struct memory_request request, struct buffer *out, struct notes *notes)
+static MUST_USE struct error *add_ibs(const struct system *system, const struct pmu *pmu,
+				      struct memory_request request, struct buffer *out,
+				      struct notes *notes)
 {
 	uint64_t latency = request.least_latency;
 	struct pmu_format format;

@@ -11,5 +11,5 @@ struct memory_request {
 };
 
 /* Appends event text. ERROR_NOT_FOUND if no PMU samples memory. */
-struct error *memory_events(struct event_list *list, struct memory_request request,
-			    struct buffer *out, struct notes *notes);
+MUST_USE struct error *memory_events(struct event_list *list, struct memory_request request,
+				     struct buffer *out, struct notes *notes);

@@ -59,7 +59,7 @@ static void update_attr(struct event *event, unsigned precision)
 		  (uint64_t)precision << ATTR_PRECISE_SHIFT;
 }
 
-static struct error *unknown_modifier(const char *text, size_t at)
+static MUST_USE struct error *unknown_modifier(const char *text, size_t at)
 {
 	if (strchr("bRX", text[at]))
 		return syntax_error(text, at, "perf's modifier '%c' is not built yet", text[at]);

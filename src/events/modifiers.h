@@ -6,6 +6,7 @@
 
 bool modifiers_are_valid(const char *letters);
 /* Adds to what the event has. `text` is all that `letters` is part of, for an error. */
-struct error *modifiers_apply(const char *text, struct event_token letters, struct event *event);
+MUST_USE struct error *modifiers_apply(const char *text, struct event_token letters,
+				       struct event *event);
 /* Which of u, k and G the attribute's exclude bits amount to. */
 unsigned modifiers_of(const struct event_attr *attr);

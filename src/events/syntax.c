@@ -51,14 +51,14 @@ static void skip_word(struct event_scanner *scanner, const char *marks)
 		scanner->at++;
 }
 
-static struct error *expected(const struct event_scanner *scanner, const char *what)
+static MUST_USE struct error *expected(const struct event_scanner *scanner, const char *what)
 {
 	return syntax_error(scanner->text, scanner->at, "expected %s%s", what,
 			    peek(scanner) ? "" : ", but the text ends");
 }
 
-static struct error *copy_since(struct event_scanner *scanner, size_t start,
-				struct event_token *out)
+static MUST_USE struct error *copy_since(struct event_scanner *scanner, size_t start,
+					 struct event_token *out)
 {
 	out->at = start;
 	out->text = arena_copy(scanner->arena, scanner->text + start, scanner->at - start);
@@ -66,8 +66,8 @@ static struct error *copy_since(struct event_scanner *scanner, size_t start,
 	return NULL;
 }
 
-static struct error *word_since(struct event_scanner *scanner, size_t start, const char *what,
-				struct event_token *out)
+static MUST_USE struct error *word_since(struct event_scanner *scanner, size_t start,
+					 const char *what, struct event_token *out)
 {
 	if (scanner->at == start)
 		return expected(scanner, what);
@@ -77,8 +77,8 @@ static struct error *word_since(struct event_scanner *scanner, size_t start, con
 	return copy_since(scanner, start, out);
 }
 
-static struct error *scan_word(struct event_scanner *scanner, const char *marks, const char *what,
-			       struct event_token *out)
+static MUST_USE struct error *scan_word(struct event_scanner *scanner, const char *marks,
+					const char *what, struct event_token *out)
 {
 	size_t start = scanner->at;
 
@@ -86,7 +86,7 @@ static struct error *scan_word(struct event_scanner *scanner, const char *marks,
 	return word_since(scanner, start, what, out);
 }
 
-static struct error *scan_value(struct event_scanner *scanner, struct event_token *out)
+static MUST_USE struct error *scan_value(struct event_scanner *scanner, struct event_token *out)
 {
 	char quote = peek(scanner);
 
@@ -129,14 +129,15 @@ struct error *scan_terms(struct event_scanner *scanner, struct term_list *out)
 	return NULL;
 }
 
-static struct error *scan_modifiers(struct event_scanner *scanner, struct event_token *out)
+static MUST_USE struct error *scan_modifiers(struct event_scanner *scanner, struct event_token *out)
 {
 	if (!take(scanner, ':') && !isalpha((unsigned char)peek(scanner)))
 		return NULL;
 	return scan_word(scanner, "", "a modifier", out);
 }
 
-static struct error *scan_phrase(struct event_scanner *scanner, struct event_clause *clause)
+static MUST_USE struct error *scan_phrase(struct event_scanner *scanner,
+					  struct event_clause *clause)
 {
 	struct event_phrase *phrase = vec_add(&clause->phrases);
 
@@ -167,7 +168,7 @@ static struct error *scan_phrase(struct event_scanner *scanner, struct event_cla
 	return NULL;
 }
 
-static struct error *scan_group(struct event_scanner *scanner, struct event_clause *clause)
+static MUST_USE struct error *scan_group(struct event_scanner *scanner, struct event_clause *clause)
 {
 	clause->braced = true;
 	do

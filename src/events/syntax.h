@@ -49,9 +49,9 @@ struct event_scanner {
 };
 
 /* Reads a clause and the comma after it. The text is over when scanner_done says so. */
-struct error *scan_clause(struct event_scanner *scanner, struct event_clause *out);
+MUST_USE struct error *scan_clause(struct event_scanner *scanner, struct event_clause *out);
 /* Reads terms up to a slash or the end. */
-struct error *scan_terms(struct event_scanner *scanner, struct term_list *out);
+MUST_USE struct error *scan_terms(struct event_scanner *scanner, struct term_list *out);
 bool scanner_done(const struct event_scanner *scanner);
 void event_clause_release(struct event_clause *clause);
 

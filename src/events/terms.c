@@ -47,8 +47,9 @@ static uint64_t *config_word(struct event_attr *attr, unsigned word)
 }
 
 /* A term without a value means 1. */
-static struct error *term_number(const struct encoder *encoder, const struct event_term *term,
-				 uint64_t least, uint64_t most, uint64_t *out)
+static MUST_USE struct error *term_number(const struct encoder *encoder,
+					  const struct event_term *term, uint64_t least,
+					  uint64_t most, uint64_t *out)
 {
 	*out = 1;
 	if ((!term->value.text || text_to_u64(term->value.text, out)) && *out >= least &&
@@ -59,7 +60,8 @@ static struct error *term_number(const struct encoder *encoder, const struct eve
 			    least, most);
 }
 
-static struct error *apply_setting(const struct encoder *encoder, const struct event_term *term)
+static MUST_USE struct error *apply_setting(const struct encoder *encoder,
+					    const struct event_term *term)
 {
 	enum { LARGEST_STACK = 65528 };
 	struct event_terms *terms = &encoder->event->terms;
@@ -92,8 +94,8 @@ static struct error *apply_setting(const struct encoder *encoder, const struct e
 }
 
 /* The value's low bits fill the mask's lowest range first. */
-static struct error *apply_format(const struct encoder *encoder, const struct event_term *term,
-				  struct pmu_format format)
+static MUST_USE struct error *apply_format(const struct encoder *encoder,
+					   const struct event_term *term, struct pmu_format format)
 {
 	uint64_t *word = config_word(&encoder->event->attr, format.word), value;
 
@@ -115,7 +117,8 @@ static bool find_format(const struct encoder *encoder, const char *name, struct 
 	return true;
 }
 
-static struct error *unknown_term(const struct encoder *encoder, const struct event_token *name)
+static MUST_USE struct error *unknown_term(const struct encoder *encoder,
+					   const struct event_token *name)
 {
 	SCOPED(listing) formats = { 0 };
 	SCOPED(buffer) names = { 0 };
@@ -156,7 +159,7 @@ static bool user_gives(const struct encoder *encoder, const char *name)
 	return false;
 }
 
-static struct error *apply_definition(const struct encoder *user, const char *definition)
+static MUST_USE struct error *apply_definition(const struct encoder *user, const char *definition)
 {
 	struct event_scanner scanner = { .text = definition, .arena = &user->list->arena };
 	struct encoder encoder = *user;
@@ -181,7 +184,7 @@ static struct error *apply_definition(const struct encoder *user, const char *de
 	return NULL;
 }
 
-static struct error *apply_alias(const struct encoder *encoder, const char *alias)
+static MUST_USE struct error *apply_alias(const struct encoder *encoder, const char *alias)
 {
 	const struct system *system = encoder->list->system;
 	struct event *event = encoder->event;
@@ -300,7 +303,7 @@ static const char *generic_name_of(const char *alias)
 	return generic_find(alias, &(struct event){ 0 }) ? alias : NULL;
 }
 
-static struct error *choose_event(struct encoder *encoder, const struct event_token *name)
+static MUST_USE struct error *choose_event(struct encoder *encoder, const struct event_token *name)
 {
 	struct event_attr *attr = &encoder->event->attr, vendors;
 	const char *alias;
@@ -333,8 +336,8 @@ static struct error *choose_event(struct encoder *encoder, const struct event_to
 /* Whole words come after the event that they amend, and single fields after both. */
 enum terms_pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
 
-static struct error *apply_term(struct encoder *encoder, const struct event_term *term,
-				enum terms_pass pass)
+static MUST_USE struct error *apply_term(struct encoder *encoder, const struct event_term *term,
+					 enum terms_pass pass)
 {
 	const char *name = term->name.text, *value = term->value.text;
 	struct pmu_format format;

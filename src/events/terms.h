@@ -8,7 +8,8 @@
  * Applies the terms, which are part of `text`. With a `pmu` they may name its aliases and formats.
  * For a term that does not exist, the error's system_code is ENOENT.
  */
-struct error *terms_apply(struct event_list *list, const char *text, struct term_list terms,
-			  struct pmu *pmu, struct event *event);
+MUST_USE struct error *terms_apply(struct event_list *list, const char *text,
+				   struct term_list terms, struct pmu *pmu, struct event *event);
 /* Makes a generic hardware or cache event one of that kind of core alone. */
-struct error *terms_aim_at_core(struct event_list *list, struct pmu *pmu, struct event *event);
+MUST_USE struct error *terms_aim_at_core(struct event_list *list, struct pmu *pmu,
+					 struct event *event);

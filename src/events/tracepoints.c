@@ -12,8 +12,8 @@ static bool is_absent(int result)
 }
 
 /* The entries of events/BELOW that match. A plain name costs no listing. */
-static struct error *match_entries(struct event_list *list, const char *below, const char *pattern,
-				   struct listing *out)
+static MUST_USE struct error *match_entries(struct event_list *list, const char *below,
+					    const char *pattern, struct listing *out)
 {
 	const char *folder;
 	size_t kept = 0;

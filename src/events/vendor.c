@@ -74,8 +74,8 @@ bool vendor_encode(struct event_list *list, const char *name, struct event_attr 
 	return true;
 }
 
-static struct error *visit_event(const struct vendor *vendor, const char *pmu, int index,
-				 vendor_visitor *visit, void *context)
+static MUST_USE struct error *visit_event(const struct vendor *vendor, const char *pmu, int index,
+					  vendor_visitor *visit, void *context)
 {
 	pfm_event_info_t info = { .size = sizeof(info) };
 	bool has_variants = false;

@@ -13,8 +13,9 @@ struct vendor_event {
 	const char *description;
 };
 
-typedef struct error *vendor_visitor(void *context, const struct vendor_event *event);
+typedef MUST_USE struct error *vendor_visitor(void *context, const struct vendor_event *event);
 
 /* Visits this machine's events: none without the library. */
-struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit, void *context);
+MUST_USE struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit,
+				       void *context);
 void vendor_free(struct vendor *vendor);

@@ -4,7 +4,7 @@
 
 #include "explain/cause.h"
 
-static struct error *with_cause(struct error *error, int code, const struct cause *cause)
+static MUST_USE struct error *with_cause(struct error *error, int code, const struct cause *cause)
 {
 	if (error->kind != ERROR_NO_MEMORY)
 		error->system_code = code;

@@ -17,12 +17,14 @@ static inline struct tacho_error *published(struct error *error)
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
 /* Copies the options of an older or newer caller, or NULL, into the zeroed *out of `size` bytes. */
-struct error *options_accept(const void *given, size_t oldest_size, void *out, size_t size);
+MUST_USE struct error *options_accept(const void *given, size_t oldest_size, void *out,
+				      size_t size);
 
 struct system embedded_system(void);
-struct error *target_of_scope(const struct system *system, uint64_t scope, struct target *out);
+MUST_USE struct error *target_of_scope(const struct system *system, uint64_t scope,
+				       struct target *out);
 /* After opening: an event that could only give a false zero is an error. */
-struct error *refuse_blinded(const struct event_list *list);
+MUST_USE struct error *refuse_blinded(const struct event_list *list);
 
 /* All the notes, with their further lines indented. `text` holds the result. */
 const char *notes_as_text(const struct notes *notes, struct buffer *text);
@@ -33,7 +35,7 @@ struct opener {
 	bool wiped; /* else, before Linux 4.14, it has to be compared */
 };
 
-struct error *opener_init(struct opener *opener);
+MUST_USE struct error *opener_init(struct opener *opener);
 void opener_release(struct opener *opener);
 
 static inline bool opener_is_here(const struct opener *opener)

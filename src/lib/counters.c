@@ -57,7 +57,7 @@ static bool may_read_directly(const struct tacho_counters *counters, const struc
 	return !counters->target.inherit && event_needs_counter(event) && !event->cpu_wide;
 }
 
-static struct error *prepare_event(struct tacho_counters *counters, struct event *event)
+static MUST_USE struct error *prepare_event(struct tacho_counters *counters, struct event *event)
 {
 	struct pmus *pmus;
 
@@ -74,7 +74,7 @@ static struct error *prepare_event(struct tacho_counters *counters, struct event
 	return NULL;
 }
 
-static struct error *check_opened(struct tacho_counters *counters, size_t index)
+static MUST_USE struct error *check_opened(struct tacho_counters *counters, size_t index)
 {
 	const struct opened_event *opened = &counters->opened_events.of[index];
 	const struct open_failure *failure = &opened->failure;
@@ -97,7 +97,7 @@ static struct error *check_opened(struct tacho_counters *counters, size_t index)
 	return NULL;
 }
 
-static struct error *find_parts(struct tacho_counters *counters)
+static MUST_USE struct error *find_parts(struct tacho_counters *counters)
 {
 	struct counts_rules rules = {
 		.grouping = BY_NOTHING, .merge_boxes = true, .merge_hybrid = true, .scale = true
@@ -119,8 +119,9 @@ static struct error *find_parts(struct tacho_counters *counters)
 	return NULL;
 }
 
-static struct error *open_counters(const char *events, const struct tacho_counters_options *given,
-				   struct tacho_counters **out)
+static MUST_USE struct error *open_counters(const char *events,
+					    const struct tacho_counters_options *given,
+					    struct tacho_counters **out)
 {
 	struct tacho_counters_options options = { 0 };
 	AUTO(tacho_counters) *counters = calloc(1, sizeof(*counters));
@@ -160,7 +161,8 @@ size_t tacho_counters_size(const struct tacho_counters *counters)
 	return counters ? counters->counts.counters.count : 0;
 }
 
-static struct error *explain_no_counter(const struct tacho_counters *counters, size_t event)
+static MUST_USE struct error *explain_no_counter(const struct tacho_counters *counters,
+						 size_t event)
 {
 	struct cause cause = cause_of_no_counter(&counters->system, 1);
 
@@ -170,9 +172,9 @@ static struct error *explain_no_counter(const struct tacho_counters *counters, s
 }
 
 /* The kernel gives nothing for a pinned event that has lost its counter. */
-static ALWAYS_INLINE struct error *ask_kernel(const struct tacho_counters *counters,
-					      const struct counters_part *part,
-					      struct counter_totals *out)
+static ALWAYS_INLINE MUST_USE struct error *ask_kernel(const struct tacho_counters *counters,
+						       const struct counters_part *part,
+						       struct counter_totals *out)
 {
 	ssize_t got = counters->system.read_event(&counters->system, part->descriptor->fd, out,
 						  sizeof(*out));
@@ -184,7 +186,7 @@ static ALWAYS_INLINE struct error *ask_kernel(const struct tacho_counters *count
 }
 
 /* The kernel's own reset would clear neither the times nor what ended threads have counted. */
-static struct error *start(struct tacho_counters *counters)
+static MUST_USE struct error *start(struct tacho_counters *counters)
 {
 	TRY(CHECK_HANDLE(counters));
 	for (size_t i = 0; i < counters->counts.counters.count; i++)
@@ -215,9 +217,10 @@ static inline uint64_t time_between(uint64_t earlier, uint64_t later)
 }
 
 /* Clears out->direct if it takes a system call. */
-static ALWAYS_INLINE struct error *read_rise(const struct tacho_counters *counters,
-					     const struct counters_part *part,
-					     struct counter_reading *rise, struct tacho_count *out)
+static ALWAYS_INLINE MUST_USE struct error *read_rise(const struct tacho_counters *counters,
+						      const struct counters_part *part,
+						      struct counter_reading *rise,
+						      struct tacho_count *out)
 {
 	const struct counter_totals *before = &part->at_start;
 	struct counter_totals now;
@@ -237,8 +240,9 @@ static ALWAYS_INLINE struct error *read_rise(const struct tacho_counters *counte
 	return NULL;
 }
 
-static inline struct error *read_alone(const struct tacho_counters *counters,
-				       const struct counters_part *part, struct tacho_count *out)
+static inline MUST_USE struct error *read_alone(const struct tacho_counters *counters,
+						const struct counters_part *part,
+						struct tacho_count *out)
 {
 	struct counter_reading rise;
 
@@ -249,8 +253,8 @@ static inline struct error *read_alone(const struct tacho_counters *counters,
 	return NULL;
 }
 
-static struct error *read_sum(struct tacho_counters *counters, size_t index,
-			      struct tacho_count *out)
+static MUST_USE struct error *read_sum(struct tacho_counters *counters, size_t index,
+				       struct tacho_count *out)
 {
 	struct counts *counts = &counters->counts;
 	const struct count_cell *cell = counts_cell(counts, 0, index);
@@ -268,8 +272,8 @@ static struct error *read_sum(struct tacho_counters *counters, size_t index,
 	return NULL;
 }
 
-static struct error *read_count(struct tacho_counters *counters, size_t index,
-				struct tacho_count *out)
+static MUST_USE struct error *read_count(struct tacho_counters *counters, size_t index,
+					 struct tacho_count *out)
 {
 	TRY(CHECK_HANDLE(counters));
 	TRY(CHECK_GIVEN(out));

@@ -59,7 +59,7 @@ void frame_namer_release(struct frame_namer *namer)
 	arena_release(&namer->arena);
 }
 
-static struct error *make_readable(struct frame_namer *namer, const char **name)
+static MUST_USE struct error *make_readable(struct frame_namer *namer, const char **name)
 {
 	uint64_t key = (uintptr_t)*name;
 
@@ -79,8 +79,8 @@ static struct error *make_readable(struct frame_namer *namer, const char **name)
 	return NULL;
 }
 
-static struct error *name_location(struct frame_namer *namer, struct dso_offset location,
-				   bool is_return, struct named_location *out)
+static MUST_USE struct error *name_location(struct frame_namer *namer, struct dso_offset location,
+					    bool is_return, struct named_location *out)
 {
 	struct source_frame source[MAX_SOURCE_FRAMES];
 	uint64_t offset = dso_offset_for_lookup(location, is_return);
@@ -111,8 +111,8 @@ static struct error *name_location(struct frame_namer *namer, struct dso_offset 
 	return NULL;
 }
 
-static struct error *find_location(struct frame_namer *namer, struct dso_offset location,
-				   bool is_return, struct named_location *out)
+static MUST_USE struct error *find_location(struct frame_namer *namer, struct dso_offset location,
+					    bool is_return, struct named_location *out)
 {
 	uint64_t key[] = { (uintptr_t)location.dso | is_return, location.offset };
 	uint32_t number = keyset_find(&namer->locations, key, COUNT_OF(key));

@@ -36,6 +36,7 @@ struct frame_namer {
 };
 
 /* Appends the address's inlined calls, if any, and then its function. */
-struct error *frame_namer_add(struct frame_namer *namer, const struct thread_snapshot *snapshot,
-			      uint64_t time, struct stack_entry entry);
+MUST_USE struct error *frame_namer_add(struct frame_namer *namer,
+				       const struct thread_snapshot *snapshot, uint64_t time,
+				       struct stack_entry entry);
 void frame_namer_release(struct frame_namer *namer);

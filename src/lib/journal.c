@@ -19,8 +19,8 @@ void journal_add(struct journal *journal, struct bytes records)
 		journal->size += records.size;
 }
 
-static struct error *read_part(const struct journal *journal, uint64_t from, uint64_t to,
-			       struct buffer *out)
+static MUST_USE struct error *read_part(const struct journal *journal, uint64_t from, uint64_t to,
+					struct buffer *out)
 {
 	TRY_ALLOC(buffer_room(out, to - from));
 	while (out->size < to - from) {

@@ -33,8 +33,9 @@ static void tacho_recording_free(struct tacho_recording *recording)
 }
 DEFINE_AUTO(tacho_recording)
 
-static struct error *open_recording(const char *path, const struct tacho_recording_options *given,
-				    struct tacho_recording **out)
+static MUST_USE struct error *open_recording(const char *path,
+					     const struct tacho_recording_options *given,
+					     struct tacho_recording **out)
 {
 	struct tacho_recording_options options = { 0 };
 	AUTO(tacho_recording) *recording = calloc(1, sizeof(*recording));
@@ -68,7 +69,7 @@ struct tacho_error *tacho_recording_open(const char *path,
 	return published(open_recording(path, options, out));
 }
 
-static struct error *visit_sample(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *visit_sample(void *context, const struct sample_ctx *ctx)
 {
 	static const struct stack no_stack = { 0 };
 	struct tacho_recording *recording = context;
@@ -96,7 +97,7 @@ static struct error *visit_sample(void *context, const struct sample_ctx *ctx)
 	return recording->left_early ? error_new(ERROR_USAGE, "the caller has seen enough") : NULL;
 }
 
-static struct error *read_recording(struct tacho_recording *recording)
+static MUST_USE struct error *read_recording(struct tacho_recording *recording)
 {
 	struct visitor visitor = { .context = recording,
 				   .sample = visit_sample,

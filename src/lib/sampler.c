@@ -40,7 +40,7 @@ static void tacho_sampler_free(struct tacho_sampler *sampler)
 }
 DEFINE_AUTO(tacho_sampler)
 
-static struct error *take_existing(void *context, struct buffer *records)
+static MUST_USE struct error *take_existing(void *context, struct buffer *records)
 {
 	struct tacho_sampler *sampler = context;
 
@@ -53,7 +53,7 @@ static struct error *take_existing(void *context, struct buffer *records)
 	return NULL;
 }
 
-static struct error *begin(struct tacho_sampler *sampler)
+static MUST_USE struct error *begin(struct tacho_sampler *sampler)
 {
 	const struct session *session = &sampler->session;
 	struct writer *writer = &sampler->series.writer;
@@ -73,8 +73,9 @@ static struct error *begin(struct tacho_sampler *sampler)
 	return file_series_publish(&sampler->series);
 }
 
-static struct error *open_sampler(const char *events, const struct tacho_sampler_options *given,
-				  struct tacho_sampler **out)
+static MUST_USE struct error *open_sampler(const char *events,
+					   const struct tacho_sampler_options *given,
+					   struct tacho_sampler **out)
 {
 	struct tacho_sampler_options options = { 0 };
 
@@ -104,7 +105,7 @@ struct tacho_error *tacho_sampler_open(const char *events,
 	return published(open_sampler(events, options, out));
 }
 
-static struct error *start(struct tacho_sampler *sampler)
+static MUST_USE struct error *start(struct tacho_sampler *sampler)
 {
 	TRY(CHECK_HANDLE(sampler));
 	if (sampler->saved)
@@ -120,7 +121,7 @@ struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler)
 	return published(start(sampler));
 }
 
-static struct error *stop(struct tacho_sampler *sampler, bool for_good)
+static MUST_USE struct error *stop(struct tacho_sampler *sampler, bool for_good)
 {
 	TRY(CHECK_HANDLE(sampler));
 	session_switch_events(&sampler->session, false);
@@ -141,7 +142,7 @@ int tacho_sampler_fd(const struct tacho_sampler *sampler)
 }
 
 /* `sample` may be an older program's copy: it has no field after `flags`. */
-static struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
+static MUST_USE struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
 {
 	struct frame_namer *namer = &sampler->namer;
 	struct thread_snapshot snapshot;
@@ -165,9 +166,9 @@ static struct error *name(struct tacho_sampler *sampler, const struct tacho_samp
 	return NULL;
 }
 
-static struct error *check_and_name(struct tacho_sampler *sampler,
-				    const struct tacho_sample *sample,
-				    const struct tacho_frame **frames, size_t *count)
+static MUST_USE struct error *check_and_name(struct tacho_sampler *sampler,
+					     const struct tacho_sample *sample,
+					     const struct tacho_frame **frames, size_t *count)
 {
 	TRY(CHECK_GIVEN(frames));
 	TRY(CHECK_GIVEN(count));
@@ -220,7 +221,7 @@ struct tacho_error *tacho_sampler_totals(struct tacho_sampler *sampler, struct t
 }
 
 /* With mappings of its own: those that have named samples may have read a JIT's map too early. */
-static struct error *add_names(struct tacho_sampler *sampler)
+static MUST_USE struct error *add_names(struct tacho_sampler *sampler)
 {
 	SCOPED(journal_reader) reader = { 0 };
 
@@ -235,7 +236,7 @@ static struct error *add_names(struct tacho_sampler *sampler)
 	return NULL;
 }
 
-static struct error *save(struct tacho_sampler *sampler)
+static MUST_USE struct error *save(struct tacho_sampler *sampler)
 {
 	SCOPED(buffer) losses = { 0 };
 

@@ -74,24 +74,25 @@ struct tacho_sampler {
 /* Whether the event at `index` is one whose samples the caller wants. */
 bool sampler_delivers(const struct tacho_sampler *sampler, size_t index);
 /* From the options to an open session, which is stopped. */
-struct error *sampler_open_session(struct tacho_sampler *sampler, const char *events);
+MUST_USE struct error *sampler_open_session(struct tacho_sampler *sampler, const char *events);
 
-struct error *wakeups_open(struct tacho_sampler *sampler);
+MUST_USE struct error *wakeups_open(struct tacho_sampler *sampler);
 /* Fails if the signal would end the program, or go unheard. */
-struct error *wakeups_start(const struct tacho_sampler *sampler);
+MUST_USE struct error *wakeups_start(const struct tacho_sampler *sampler);
 void wakeups_stop(const struct tacho_sampler *sampler);
 /* Makes the descriptor wait for the next filling. Async-signal-safe. */
 void wakeups_clear(const struct wakeups *wakeups);
 void wakeups_release(struct wakeups *wakeups, bool in_child);
 
-struct error *drain_prepare(struct tacho_sampler *sampler);
+MUST_USE struct error *drain_prepare(struct tacho_sampler *sampler);
 /* Waits for a drain that is under way, then drains. After the `last`, nothing more is saved. */
-struct error *drain_to_end(struct tacho_sampler *sampler, bool last);
+MUST_USE struct error *drain_to_end(struct tacho_sampler *sampler, bool last);
 void drain_release(struct drain *drain);
 
-struct error *journal_open(struct journal *journal);
+MUST_USE struct error *journal_open(struct journal *journal);
 /* Async-signal-safe. One caller at a time. */
 void journal_add(struct journal *journal, struct bytes records);
-struct error *journal_catch_up(const struct journal *journal, const struct session *session,
-			       struct journal_reader *reader);
+MUST_USE struct error *journal_catch_up(const struct journal *journal,
+					const struct session *session,
+					struct journal_reader *reader);
 void journal_reader_release(struct journal_reader *reader);

@@ -21,7 +21,7 @@ enum {
 	ATTACH_ATTEMPTS = 4,
 };
 
-static struct error *check_delivery(const struct tacho_sampler_options *options)
+static MUST_USE struct error *check_delivery(const struct tacho_sampler_options *options)
 {
 	int number = options->signal_number;
 
@@ -52,7 +52,7 @@ static struct error *check_delivery(const struct tacho_sampler_options *options)
 	return NULL;
 }
 
-static struct error *check_options(const struct tacho_sampler_options *options)
+static MUST_USE struct error *check_options(const struct tacho_sampler_options *options)
 {
 	uint64_t ring = options->ring_bytes;
 
@@ -84,7 +84,7 @@ static uint64_t sample_bytes(const struct tacho_sampler_options *options, unsign
 }
 
 /* By default, what comes between two signals fills half of the ring at most. */
-static struct error *size_ring(struct tacho_sampler_options *options, size_t event_count)
+static MUST_USE struct error *size_ring(struct tacho_sampler_options *options, size_t event_count)
 {
 	uint64_t roomy =
 		2 * event_count * (sample_bytes(options, MOST_STACK_WORDS) + sizeof(uint64_t));
@@ -130,7 +130,7 @@ static struct record_settings settings_for(const struct tacho_sampler_options *o
 	return settings;
 }
 
-static struct error *try_session(struct tacho_sampler *sampler, const char *events)
+static MUST_USE struct error *try_session(struct tacho_sampler *sampler, const char *events)
 {
 	struct event_list *list = &sampler->list;
 
@@ -153,7 +153,7 @@ static struct error *try_session(struct tacho_sampler *sampler, const char *even
 }
 
 /* Intel's newer cores give a load's data source only behind a leader that exists for that. */
-static struct error *try_with_leader(struct tacho_sampler *sampler, const char *events)
+static MUST_USE struct error *try_with_leader(struct tacho_sampler *sampler, const char *events)
 {
 	AUTO(error) *error = try_session(sampler, events);
 

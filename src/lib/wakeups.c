@@ -8,7 +8,7 @@
 #include "lib/sampler.h"
 
 /* By edge: a descriptor whose threads have all ended would otherwise be ready for ever. */
-static struct error *open_poll(struct wakeups *wakeups, const struct rings *rings)
+static MUST_USE struct error *open_poll(struct wakeups *wakeups, const struct rings *rings)
 {
 	wakeups->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (wakeups->poll_fd < 0)
@@ -42,7 +42,7 @@ static void *run_thread(void *argument)
 	return NULL;
 }
 
-static struct error *open_thread(struct tacho_sampler *sampler)
+static MUST_USE struct error *open_thread(struct tacho_sampler *sampler)
 {
 	struct wakeups *wakeups = &sampler->wakeups;
 
@@ -54,7 +54,7 @@ static struct error *open_thread(struct tacho_sampler *sampler)
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
-static struct error *ask_for_signal(const struct tacho_sampler *sampler, int fd)
+static MUST_USE struct error *ask_for_signal(const struct tacho_sampler *sampler, int fd)
 {
 	struct f_owner_ex owner = { F_OWNER_TID, sampler->session.target.threads.ids.items->tid };
 	int number = sampler->options.signal_number;
@@ -84,7 +84,7 @@ static struct event_attr companion_of(struct event_attr attr, uint64_t every)
  * The kernel signals at every overflow, whatever the ring's watermark, so the signal comes from a
  * companion. In the event's group, that starts, stops and has a counter just when the event does.
  */
-static struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
+static MUST_USE struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
 {
 	const struct event *event = &sampler->list.events.items[index];
 	const struct opened_event *opened_events = sampler->session.opened_events.of;

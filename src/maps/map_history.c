@@ -89,8 +89,8 @@ bool map_history_has_command(const struct map_history *maps)
 }
 
 /* A made-up fork may describe the command itself, so only a real one makes a stranger. */
-static struct error *inherit_role(struct map_history *maps, uint64_t time, int32_t pid,
-				  int32_t parent)
+static MUST_USE struct error *inherit_role(struct map_history *maps, uint64_t time, int32_t pid,
+					   int32_t parent)
 {
 	if (role_of(newest_value(find_history(&maps->roles, parent))) == PROCESS_OF_COMMAND)
 		return map_history_set_role(maps, time, pid, PROCESS_OF_COMMAND);
@@ -135,8 +135,8 @@ struct error *map_history_rename(struct map_history *maps, uint64_t time, struct
 	return set_value(history_of(&maps->spaces, task.pid), time, NULL);
 }
 
-static struct error *add_mapping(struct map_history *maps, struct task_value *history,
-				 uint64_t time, const struct mapping *mapping)
+static MUST_USE struct error *add_mapping(struct map_history *maps, struct task_value *history,
+					  uint64_t time, const struct mapping *mapping)
 {
 	TRY_ALLOC(history);
 
@@ -180,8 +180,8 @@ static void renewal_release(struct renewal *renewal)
 	addr_space_mover_release(&renewal->mover);
 }
 
-static struct error *keep_present(struct renewal *renewal, const struct task_value *from,
-				  struct task_value *to)
+static MUST_USE struct error *keep_present(struct renewal *renewal, const struct task_value *from,
+					   struct task_value *to)
 {
 	const void *value = newest_value(from);
 
@@ -192,8 +192,8 @@ static struct error *keep_present(struct renewal *renewal, const struct task_val
 	return set_value(to, 0, value);
 }
 
-static struct error *keep_living(struct renewal *renewal, const struct task_values *from,
-				 struct task_values *to)
+static MUST_USE struct error *keep_living(struct renewal *renewal, const struct task_values *from,
+					  struct task_values *to)
 {
 	for (uint32_t i = 0; i < from->of.count; i++) {
 		int32_t id = (int32_t)*keyset_key(&from->ids, i, 1);

@@ -19,24 +19,25 @@ struct task_id {
 };
 
 /* A thread joins its process; a process starts with its parent's maps if `inherits_maps`. */
-struct error *map_history_fork(struct map_history *maps, uint64_t time, struct task_id child,
-			       struct task_id parent, bool inherits_maps);
+MUST_USE struct error *map_history_fork(struct map_history *maps, uint64_t time,
+					struct task_id child, struct task_id parent,
+					bool inherits_maps);
 /* An exec also ends the process's maps. */
-struct error *map_history_rename(struct map_history *maps, uint64_t time, struct task_id task,
-				 const char *comm, bool exec);
-struct error *map_history_map(struct map_history *maps, uint64_t time, int32_t pid,
-			      const struct mapping *mapping);
-struct error *map_history_map_kernel(struct map_history *maps, uint64_t time,
-				     const struct mapping *mapping);
+MUST_USE struct error *map_history_rename(struct map_history *maps, uint64_t time,
+					  struct task_id task, const char *comm, bool exec);
+MUST_USE struct error *map_history_map(struct map_history *maps, uint64_t time, int32_t pid,
+				       const struct mapping *mapping);
+MUST_USE struct error *map_history_map_kernel(struct map_history *maps, uint64_t time,
+					      const struct mapping *mapping);
 /* Into the kernel of the guest that process `pid` runs; 0 stands for guests without their own. */
-struct error *map_history_map_guest(struct map_history *maps, uint64_t time, int32_t pid,
-				    const struct mapping *mapping);
+MUST_USE struct error *map_history_map_guest(struct map_history *maps, uint64_t time, int32_t pid,
+					     const struct mapping *mapping);
 
 /* Whose work a process does. What the recorded command starts is part of the command. */
 enum process_role { PROCESS_OTHER, PROCESS_OF_COMMAND, PROCESS_OF_RECORDER, PROCESS_ROLES };
 
-struct error *map_history_set_role(struct map_history *maps, uint64_t time, int32_t pid,
-				   enum process_role role);
+MUST_USE struct error *map_history_set_role(struct map_history *maps, uint64_t time, int32_t pid,
+					    enum process_role role);
 bool map_history_has_command(const struct map_history *maps);
 
 /* Maps without a time may be edited in place. Call this before looking, if more could follow. */
@@ -51,7 +52,7 @@ struct forgetting {
  * Keeps only the present, and drops the tasks that were missing at the last call too, since by now
  * their last samples have come. Every moment, name and space from before is void afterwards.
  */
-struct error *map_history_forget(struct map_history *maps, struct forgetting forgetting);
+MUST_USE struct error *map_history_forget(struct map_history *maps, struct forgetting forgetting);
 /* How many maps have been added since it last forgot. */
 uint64_t map_history_growth(const struct map_history *maps);
 

@@ -47,7 +47,8 @@ static inline const void *newest_value(const struct task_value *history)
 }
 
 /* A latecomer takes effect with the newest change: the past is not rewritten. */
-static inline struct error *set_value(struct task_value *history, uint64_t time, const void *value)
+static inline MUST_USE struct error *set_value(struct task_value *history, uint64_t time,
+					       const void *value)
 {
 	TRY_ALLOC(history);
 	history->missed = false;

@@ -4,6 +4,6 @@
 #include "os/system.h"
 
 /* Opens the cgroup `name`, a path below the hierarchy that governs events. */
-struct error *cgroup_open(const struct system *system, const char *name, int *fd);
+MUST_USE struct error *cgroup_open(const struct system *system, const char *name, int *fd);
 /* A number that changes if the cgroup is removed and made again; 0 if there is none. */
 uint64_t cgroup_incarnation(const struct system *system, const char *name);

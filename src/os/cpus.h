@@ -14,8 +14,8 @@ struct cpus {
 };
 
 /* Makes the set that of a list such as "0-3,8". */
-struct error *cpus_parse(const char *text, struct cpus *out);
-struct error *cpus_online(const struct system *system, struct cpus *out);
+MUST_USE struct error *cpus_parse(const char *text, struct cpus *out);
+MUST_USE struct error *cpus_online(const struct system *system, struct cpus *out);
 bool cpus_has(const struct cpus *cpus, int cpu);
 /* Writes "0-3,8". */
 void cpus_spell(const struct cpus *cpus, struct buffer *out);

@@ -20,5 +20,6 @@ int32_t vhost_owner(const char *name);
 /* Whether a kernel of this release, which may be NULL, makes them threads of their owner's. */
 bool vhost_works_in_owner(const char *release);
 /* Appends the workers that serve any of `owners`, and are processes of their own. */
-struct error *vhost_list_workers(const struct system *system, const struct thread_list *owners,
-				 struct thread_list *out);
+MUST_USE struct error *vhost_list_workers(const struct system *system,
+					  const struct thread_list *owners,
+					  struct thread_list *out);

@@ -18,7 +18,8 @@ static bool read_cpus(const struct system *system, struct pmu *pmu, const char *
 	return true;
 }
 
-static struct error *add_pmu(const struct system *system, struct pmus *pmus, const char *name)
+static MUST_USE struct error *add_pmu(const struct system *system, struct pmus *pmus,
+				      const char *name)
 {
 	int64_t type = system_number(system, -1, PMU_FOLDER "/%s/type", name);
 

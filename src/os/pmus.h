@@ -23,7 +23,7 @@ struct pmus {
 };
 
 /* Without sysfs there are none. Release *out in any case. */
-struct error *pmus_read(const struct system *system, struct pmus *out);
+MUST_USE struct error *pmus_read(const struct system *system, struct pmus *out);
 void pmus_release(struct pmus *pmus);
 /* These return NULL if there is none. */
 struct pmu *pmus_find(const struct pmus *pmus, const char *name);
@@ -35,10 +35,10 @@ bool pmu_matches(const struct pmu *pmu, const char *typed);
 size_t pmu_stem_length(const struct pmu *pmu);
 
 /* Fills `aliases` with the names of the PMU's events. */
-struct error *pmu_read_aliases(const struct system *system, struct pmu *pmu);
+MUST_USE struct error *pmu_read_aliases(const struct system *system, struct pmu *pmu);
 /* Sets *out to the alias as sysfs spells it, whatever the case of `typed`, or to NULL. */
-struct error *pmu_find_alias(const struct system *system, struct pmu *pmu, const char *typed,
-			     const char **out);
+MUST_USE struct error *pmu_find_alias(const struct system *system, struct pmu *pmu,
+				      const char *typed, const char **out);
 
 /* Where a term's value goes. */
 struct pmu_format {

@@ -65,8 +65,8 @@ bool thread_parked_at(const struct system *system, struct thread_id thread,
 }
 
 /* With a `pid` of 0, each name is a process of its own. */
-static struct error *add_numbered(const struct listing *listing, int32_t pid,
-				  struct thread_list *list)
+static MUST_USE struct error *add_numbered(const struct listing *listing, int32_t pid,
+					   struct thread_list *list)
 {
 	vec_for_each(name, &listing->names) {
 		uint64_t number;

@@ -32,7 +32,7 @@ struct parked_registers {
 MUST_USE bool thread_parked_at(const struct system *system, struct thread_id thread,
 			       struct parked_registers *out);
 /* Appends the process's threads: none if it has gone. */
-struct error *process_list_threads(const struct system *system, int32_t pid,
-				   struct thread_list *list);
+MUST_USE struct error *process_list_threads(const struct system *system, int32_t pid,
+					    struct thread_list *list);
 /* Appends the main thread of every process. */
-struct error *process_list_all(const struct system *system, struct thread_list *list);
+MUST_USE struct error *process_list_all(const struct system *system, struct thread_list *list);

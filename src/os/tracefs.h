@@ -7,6 +7,6 @@
  * Finds tracefs. *out is malloc'd, and is a path for system_read and its kin: a tracepoint's format
  * is at OUT/events/SYSTEM/NAME/format. The error says how to mount it, or to be let in.
  */
-struct error *tracefs_find(const struct system *system, char **out);
+MUST_USE struct error *tracefs_find(const struct system *system, char **out);
 /* The error for a file under `folder` that gave the errno value `code`. */
 RETURNS_ERROR struct error *tracefs_unreadable(const char *folder, int code);

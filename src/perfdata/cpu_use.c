@@ -25,7 +25,7 @@ void describe_cpu_use(const struct cpu_use *use, struct payloads *payloads)
 }
 
 /* No real count comes near the limit, and below it no sum can overflow. */
-static struct error *read_cpus(struct cursor in, struct cpu_use *out, bool *sound)
+static MUST_USE struct error *read_cpus(struct cursor in, struct cpu_use *out, bool *sound)
 {
 	while (cursor_left(&in) && *sound) {
 		struct cpu_ticks ticks = { .cpu = cursor_u32(&in) };

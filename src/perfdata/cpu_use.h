@@ -19,5 +19,5 @@ struct cpu_use {
 
 void describe_cpu_use(const struct cpu_use *use, struct payloads *payloads);
 /* A section that is absent, damaged or too new gives SCOPE_UNKNOWN, and nothing else. */
-struct error *cpu_use_read(const struct recording *recording, struct cpu_use *out);
+MUST_USE struct error *cpu_use_read(const struct recording *recording, struct cpu_use *out);
 void cpu_use_release(struct cpu_use *use);

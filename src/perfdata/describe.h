@@ -45,4 +45,4 @@ void describe_clock(clockid_t clock, struct payloads *payloads);
 /* Appends one entry of BUILD_ID, which is also a record of that name. */
 void describe_build_id(const struct build_id_record *entry, struct buffer *out);
 /* The names, processors, memory, topology and PMUs of the machine. */
-struct error *describe_machine(const struct system *system, struct payloads *payloads);
+MUST_USE struct error *describe_machine(const struct system *system, struct payloads *payloads);

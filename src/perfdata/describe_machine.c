@@ -129,7 +129,8 @@ static void write_siblings(const struct system *system, const struct cpus *cpus,
 		write_feature_text(out, list->text);
 }
 
-static struct error *describe_topology(const struct system *system, struct payloads *payloads)
+static MUST_USE struct error *describe_topology(const struct system *system,
+						struct payloads *payloads)
 {
 	SCOPED(cpus) online = { 0 };
 	SCOPED(cpus) present = { 0 };

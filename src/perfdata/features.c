@@ -96,7 +96,7 @@ void recording_apply_features(struct recording *recording)
 			event->branch_depth = branch_depth_of(recording, &event->attr);
 }
 
-static struct error *absorb_attr(struct recording *recording, struct cursor in)
+static MUST_USE struct error *absorb_attr(struct recording *recording, struct cursor in)
 {
 	struct cursor ahead = in;
 	struct event_attr attr;
@@ -110,8 +110,8 @@ static struct error *absorb_attr(struct recording *recording, struct cursor in)
 	return recording_add_event(recording, &attr, in);
 }
 
-static struct error *keep_feature(struct recording *recording, uint64_t feature,
-				  const uint8_t *data, size_t size)
+static MUST_USE struct error *keep_feature(struct recording *recording, uint64_t feature,
+					   const uint8_t *data, size_t size)
 {
 	recording->features_past_limit += feature >= FEATURE_LIMIT && size;
 	if (feature >= FEATURE_LIMIT || !size || recording_has(recording, feature))
@@ -122,7 +122,8 @@ static struct error *keep_feature(struct recording *recording, uint64_t feature,
 	return NULL;
 }
 
-static struct error *keep_text(struct recording *recording, struct cursor in, const char **out)
+static MUST_USE struct error *keep_text(struct recording *recording, struct cursor in,
+					const char **out)
 {
 	size_t length = strnlen((const char *)in.at, cursor_left(&in));
 
@@ -133,7 +134,7 @@ static struct error *keep_text(struct recording *recording, struct cursor in, co
 	return NULL;
 }
 
-static struct error *absorb_update(struct recording *recording, struct cursor in)
+static MUST_USE struct error *absorb_update(struct recording *recording, struct cursor in)
 {
 	uint64_t kind = cursor_u64(&in);
 	uint32_t index = recording_event_with_id(recording, cursor_u64(&in));
@@ -153,7 +154,7 @@ static struct error *absorb_update(struct recording *recording, struct cursor in
 }
 
 /* Old pipes name events by their config. */
-static struct error *absorb_event_type(struct recording *recording, struct cursor in)
+static MUST_USE struct error *absorb_event_type(struct recording *recording, struct cursor in)
 {
 	uint64_t config = cursor_u64(&in);
 

@@ -5,7 +5,7 @@
 
 struct feed {
 	/* Gives the recording its events and features. */
-	struct error *(*describe)(struct feed *feed, struct recording *recording);
+	MUST_USE struct error *(*describe)(struct feed *feed, struct recording *recording);
 	/* Whole records, which last until the next call. None if there are no more for now. */
 	struct bytes (*next)(struct feed *feed);
 	bool closed; /* once it has run dry, nothing more will come */

@@ -47,7 +47,7 @@ static const char *guess_kind(struct bytes start)
 	return "It does not start with PERFILE2. Name a file made by 'tacho record' or 'perf record'.";
 }
 
-static struct error *cut_header(const struct recording *recording, size_t size)
+static MUST_USE struct error *cut_header(const struct recording *recording, size_t size)
 {
 	return error_explain(error_new(ERROR_DAMAGED,
 				       "%s is cut short: it ends at byte %zu, inside its header",
@@ -79,8 +79,8 @@ struct error *file_header_identify(struct bytes start, struct recording *recordi
 	return NULL;
 }
 
-static struct error *read_events(struct bytes file, struct file_header_section table,
-				 uint64_t entry_size, struct recording *recording)
+static MUST_USE struct error *read_events(struct bytes file, struct file_header_section table,
+					  uint64_t entry_size, struct recording *recording)
 {
 	struct cursor in = open_section(file, recording->swapped, table);
 	uint64_t id_bytes = 0;

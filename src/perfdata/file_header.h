@@ -5,7 +5,7 @@
 #include "perfdata/recording.h"
 
 /* Decides the byte order and the form from the first PIPE_HEADER_SIZE bytes, or fewer. */
-struct error *file_header_identify(struct bytes start, struct recording *recording);
+MUST_USE struct error *file_header_identify(struct bytes start, struct recording *recording);
 
 struct file_parts {
 	struct bytes records;
@@ -13,5 +13,5 @@ struct file_parts {
 };
 
 /* For the file form. `recording` goes on pointing into `file`. */
-struct error *file_header_read(struct bytes file, struct recording *recording, struct notes *notes,
-			       struct file_parts *out);
+MUST_USE struct error *file_header_read(struct bytes file, struct recording *recording,
+					struct notes *notes, struct file_parts *out);

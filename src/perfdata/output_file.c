@@ -7,13 +7,13 @@
 
 #include "base/text.h"
 
-static struct error *cannot_create(int code, const char *path)
+static MUST_USE struct error *cannot_create(int code, const char *path)
 {
 	return error_explain(error_system(code, "cannot create %s", path),
 			     "Choose another file with -o.");
 }
 
-static struct error *use_standard_output(struct output_file *out)
+static MUST_USE struct error *use_standard_output(struct output_file *out)
 {
 	if (isatty(STDOUT_FILENO))
 		return error_explain(error_new(ERROR_USAGE, "a recording cannot go to a terminal"),
@@ -27,7 +27,7 @@ static struct error *use_standard_output(struct output_file *out)
 }
 
 /* A device, a FIFO, or what was made ready for us: an empty file, or a link to a missing one. */
-static struct error *use_existing(struct output_file *out, const char *path, bool regular)
+static MUST_USE struct error *use_existing(struct output_file *out, const char *path, bool regular)
 {
 	int fd = open(path, (regular ? O_RDWR | O_CREAT : O_WRONLY) | O_CLOEXEC | O_NOCTTY,
 		      S_IRUSR | S_IWUSR);
@@ -42,7 +42,7 @@ static struct error *use_existing(struct output_file *out, const char *path, boo
 	return NULL;
 }
 
-static struct error *cannot_keep(int code, const char *path)
+static MUST_USE struct error *cannot_keep(int code, const char *path)
 {
 	return error_explain(error_system(code, "cannot keep %s as %s.old", path, path),
 			     "Move it away, or choose another file with -o.");
@@ -70,7 +70,7 @@ static char *folder_of(const char *path)
 }
 
 /* Publishing comes too late to find this out: the command has started by then. */
-static struct error *check_can_keep(const char *path)
+static MUST_USE struct error *check_can_keep(const char *path)
 {
 	AUTO_FREE char *old = text_format("%s.old", path);
 	AUTO_FREE char *parent = folder_of(path);
@@ -103,7 +103,7 @@ static bool create_nameless(struct output_file *out, const char *path)
 	return true;
 }
 
-static struct error *create(struct output_file *out, const char *path, bool draft)
+static MUST_USE struct error *create(struct output_file *out, const char *path, bool draft)
 {
 	struct stat status;
 

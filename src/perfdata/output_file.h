@@ -17,11 +17,11 @@ struct output_file {
 };
 
 /* `path` outlives *out. Regular files are open for reading too. */
-struct error *output_file_create(struct output_file *out, const char *path);
+MUST_USE struct error *output_file_create(struct output_file *out, const char *path);
 /* For one that is published only when it is whole: an interrupt or a kill leaves nothing behind. */
-struct error *output_file_create_draft(struct output_file *out, const char *path);
+MUST_USE struct error *output_file_create_draft(struct output_file *out, const char *path);
 /* Gives the file its name. One that had that name, unless it is empty, becomes NAME.old. */
-struct error *output_file_publish(struct output_file *file);
+MUST_USE struct error *output_file_publish(struct output_file *file);
 /* Closes it. A file that was never published is removed, or left empty as it was found. */
 void output_file_release(struct output_file *file);
 

@@ -9,7 +9,7 @@
 
 enum { READ_SIZE = 256 * 1024 };
 
-static struct error *read_more(struct pipe_input *input, const char *name)
+static MUST_USE struct error *read_more(struct pipe_input *input, const char *name)
 {
 	char *room = buffer_room(&input->bytes, READ_SIZE);
 	TRY_ALLOC(room);

@@ -12,7 +12,7 @@ struct pipe_input {
 };
 
 /* Keeps what `frames` has not taken, and reads until that is `needed` bytes or the input ends. */
-struct error *pipe_input_fill(struct pipe_input *input, struct frames *frames, uint64_t needed,
-			      const char *name);
+MUST_USE struct error *pipe_input_fill(struct pipe_input *input, struct frames *frames,
+				       uint64_t needed, const char *name);
 /* The file form needs seeking: this copies all of the input into a file that has no name. */
-struct error *pipe_input_spool(struct pipe_input *input, const char *name, int *out);
+MUST_USE struct error *pipe_input_spool(struct pipe_input *input, const char *name, int *out);

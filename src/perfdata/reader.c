@@ -100,7 +100,7 @@ static bool next_from_feed(struct reader *reader)
 	return records.size;
 }
 
-static struct error *next_stored(struct reader *reader, struct framed *out)
+static MUST_USE struct error *next_stored(struct reader *reader, struct framed *out)
 {
 	for (;;) {
 		uint64_t needed;
@@ -120,7 +120,7 @@ static struct error *next_stored(struct reader *reader, struct framed *out)
 	}
 }
 
-static struct error *next_unpacked(struct reader *reader, struct framed *out)
+static MUST_USE struct error *next_unpacked(struct reader *reader, struct framed *out)
 {
 	AUTO(error) *error = unpacker_next(reader->unpacker, out);
 

@@ -35,15 +35,17 @@ struct reader {
  * `notes` outlive the reader. Release it even after an error. A file's events are known once this
  * returns; a pipe's come as records, for recording_absorb.
  */
-struct error *reader_open(struct reader *reader, const char *path, bool force, struct notes *notes);
+MUST_USE struct error *reader_open(struct reader *reader, const char *path, bool force,
+				   struct notes *notes);
 /* The feed outlives the reader. Its end is only the end for now. */
-struct error *reader_open_feed(struct reader *reader, struct feed *feed, struct notes *notes);
+MUST_USE struct error *reader_open_feed(struct reader *reader, struct feed *feed,
+					struct notes *notes);
 void reader_release(struct reader *reader);
 
-struct error *reader_next_slowly(struct reader *reader, struct framed *out);
+MUST_USE struct error *reader_next_slowly(struct reader *reader, struct framed *out);
 
 /* out->at is NULL at the end. The bytes last until the next call, unless reader_is_lasting. */
-static inline struct error *reader_next(struct reader *reader, struct framed *out)
+static inline MUST_USE struct error *reader_next(struct reader *reader, struct framed *out)
 {
 	if (LIKELY(!reader->unpacking) && frames_take_plain(&reader->stored, out))
 		return NULL;

@@ -11,7 +11,7 @@
 #include "perfdata/reader.h"
 #include "perfdata/unpacker.h"
 
-static struct error *explain_open(int code, const char *path)
+static MUST_USE struct error *explain_open(int code, const char *path)
 {
 	struct error *error = error_system(code, "cannot open %s", path);
 
@@ -26,7 +26,7 @@ static struct error *explain_open(int code, const char *path)
 	return error;
 }
 
-static struct error *map_file(struct reader *reader, int fd)
+static MUST_USE struct error *map_file(struct reader *reader, int fd)
 {
 	struct stat status;
 	void *mapping = NULL;
@@ -52,7 +52,7 @@ static struct frames frames_over(struct bytes bytes, bool swapped)
 	return (struct frames){ .at = all.at, .end = all.end, .swapped = swapped };
 }
 
-static struct error *absorb_preface(struct recording *recording, struct bytes preface)
+static MUST_USE struct error *absorb_preface(struct recording *recording, struct bytes preface)
 {
 	struct frames frames = frames_over(preface, recording->swapped);
 	struct framed framed;
@@ -67,7 +67,7 @@ static struct error *absorb_preface(struct recording *recording, struct bytes pr
 	return NULL;
 }
 
-static struct error *open_mapped(struct reader *reader, int fd)
+static MUST_USE struct error *open_mapped(struct reader *reader, int fd)
 {
 	struct recording *recording = &reader->recording;
 
@@ -99,7 +99,7 @@ static void close_pipe(struct reader *reader)
 	free(TAKE(reader->pipe));
 }
 
-static struct error *open_pipe(struct reader *reader, int *fd)
+static MUST_USE struct error *open_pipe(struct reader *reader, int *fd)
 {
 	struct recording *recording = &reader->recording;
 	struct frames *frames = &reader->stored;
@@ -130,7 +130,7 @@ static int is_thread_file(const struct dirent *entry)
 	       text_to_u64(entry->d_name + strlen("data."), &number);
 }
 
-static struct error *map_thread_file(struct reader *reader, int folder, const char *name)
+static MUST_USE struct error *map_thread_file(struct reader *reader, int folder, const char *name)
 {
 	AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -140,7 +140,7 @@ static struct error *map_thread_file(struct reader *reader, int folder, const ch
 	return map_file(reader, fd);
 }
 
-static struct error *open_directory(struct reader *reader, int folder)
+static MUST_USE struct error *open_directory(struct reader *reader, int folder)
 {
 	const char *path = reader->recording.path;
 	AUTO_CLOSE int fd = openat(folder, "data", O_RDONLY | O_CLOEXEC | O_NONBLOCK);

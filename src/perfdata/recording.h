@@ -48,11 +48,11 @@ void recording_release(struct recording *recording);
 /* Reads `size` bytes as an attribute of any age and either byte order. */
 void attr_read(struct cursor *in, size_t size, struct event_attr *out);
 /* `ids` holds u64 values. */
-struct error *recording_add_event(struct recording *recording, const struct event_attr *attr,
-				  struct cursor ids);
+MUST_USE struct error *recording_add_event(struct recording *recording,
+					   const struct event_attr *attr, struct cursor ids);
 /* Takes in a record by which a recording describes itself: ATTR, FEATURE, EVENT_UPDATE... */
-struct error *recording_absorb(struct recording *recording, const struct record *record,
-			       struct bytes payload);
+MUST_USE struct error *recording_absorb(struct recording *recording, const struct record *record,
+					struct bytes payload);
 /* Gives the events the names and groups that the features hold. Damaged features give none. */
 void recording_apply_features(struct recording *recording);
 

@@ -16,7 +16,7 @@ void describe_runs(struct command_runs runs, struct payloads *payloads)
 	}
 }
 
-static struct error *damaged(const struct recording *recording)
+static MUST_USE struct error *damaged(const struct recording *recording)
 {
 	return error_explain(
 		error_new(ERROR_DAMAGED, "the list of runs in %s is damaged", recording->path),

@@ -18,8 +18,8 @@ struct command_runs {
 
 void describe_runs(struct command_runs runs, struct payloads *payloads);
 /* There are none if the feature is absent, or if the recorder was killed. */
-struct error *runs_read(const struct recording *recording, struct arena *arena,
-			struct command_runs *out);
+MUST_USE struct error *runs_read(const struct recording *recording, struct arena *arena,
+				 struct command_runs *out);
 
 /* The run's number from 1, or 0 outside all of them. */
 static inline size_t run_at(struct command_runs runs, uint64_t time)

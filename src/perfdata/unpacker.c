@@ -47,7 +47,7 @@ void unpacker_feed(struct unpacker *unpacker, const struct record *compressed)
 	unpacker->packed = (ZSTD_inBuffer){ .src = in.at, .size = cursor_left(&in) };
 }
 
-static struct error *start_afresh(struct unpacker *unpacker, const char *why)
+static MUST_USE struct error *start_afresh(struct unpacker *unpacker, const char *why)
 {
 	ZSTD_DCtx_reset(unpacker->zstd, ZSTD_reset_session_only);
 	unpacker->packed.pos = unpacker->packed.size;

@@ -24,7 +24,8 @@ void writer_release(struct writer *writer)
 	ZSTD_freeCCtx(TAKE(writer->compressor));
 }
 
-static struct error *write_at(const struct writer *writer, uint64_t offset, struct buffer *bytes)
+static MUST_USE struct error *write_at(const struct writer *writer, uint64_t offset,
+				       struct buffer *bytes)
 {
 	TRY_ALLOC(!bytes->failed);
 
@@ -54,7 +55,7 @@ static void compose_header(const struct writer *writer, bool with_features, stru
 	buffer_add(out, bitmap, sizeof(bitmap));
 }
 
-static struct error *write_header(const struct writer *writer, bool with_features)
+static MUST_USE struct error *write_header(const struct writer *writer, bool with_features)
 {
 	SCOPED(buffer) header = { 0 };
 
@@ -82,7 +83,7 @@ static void keep_whole_records(struct writer *writer, const uint8_t *records, si
 		lseek(writer->fd, 0, SEEK_END);
 }
 
-static struct error *write_records(struct writer *writer, const void *records, size_t size)
+static MUST_USE struct error *write_records(struct writer *writer, const void *records, size_t size)
 {
 	struct error *error = write_all(writer->fd, records, size, writer->name);
 
@@ -93,7 +94,7 @@ static struct error *write_records(struct writer *writer, const void *records, s
 	return error;
 }
 
-static struct error *write_pending(struct writer *writer)
+static MUST_USE struct error *write_pending(struct writer *writer)
 {
 	size_t size = writer->pending.size;
 
@@ -103,8 +104,8 @@ static struct error *write_pending(struct writer *writer)
 }
 
 /* One frame of its own, so that a cut costs only the last. It may take several records. */
-static struct error *compress_frame(struct writer *writer, const char *bytes, size_t size,
-				    int level)
+static MUST_USE struct error *compress_frame(struct writer *writer, const char *bytes, size_t size,
+					     int level)
 {
 	ZSTD_inBuffer in = { .src = bytes, .size = size, .pos = 0 };
 
@@ -143,7 +144,7 @@ static uint64_t affordable_bytes(const struct writer *writer, uint64_t now)
 }
 
 /* Makes a frame of the first of these bytes, and leaves in *size how many that was. */
-static struct error *compress_some(struct writer *writer, const char *bytes, size_t *size)
+static MUST_USE struct error *compress_some(struct writer *writer, const char *bytes, size_t *size)
 {
 	uint64_t start = clock_now(CLOCK_MONOTONIC), affordable = affordable_bytes(writer, start);
 
@@ -160,7 +161,7 @@ static struct error *compress_some(struct writer *writer, const char *bytes, siz
 	return NULL;
 }
 
-static struct error *compress_plain(struct writer *writer)
+static MUST_USE struct error *compress_plain(struct writer *writer)
 {
 	size_t size = writer->plain.size;
 
@@ -282,7 +283,7 @@ struct error *writer_begin(struct writer *writer, struct written_events events,
 	return buffer_write(&start, writer->fd, writer->name);
 }
 
-static struct error *write_payloads(struct writer *writer, struct payloads *payloads)
+static MUST_USE struct error *write_payloads(struct writer *writer, struct payloads *payloads)
 {
 	for (size_t i = 0; i < FEATURE_LIMIT; i++) {
 		if (!payloads->has[i] || writer->sections[i].offset)

@@ -29,20 +29,20 @@ struct writer {
 };
 
 /* Writes all that comes before the records. This adds EVENT_DESC and GROUP_DESC to `payloads`. */
-struct error *writer_begin(struct writer *writer, struct written_events events,
-			   struct payloads *payloads);
+MUST_USE struct error *writer_begin(struct writer *writer, struct written_events events,
+				    struct payloads *payloads);
 /* Takes whole records. They may wait for the next flush. */
-struct error *writer_add(struct writer *writer, const void *records, size_t size);
+MUST_USE struct error *writer_add(struct writer *writer, const void *records, size_t size);
 /* The same for a buffer, which is emptied. */
-struct error *writer_take(struct writer *writer, struct buffer *records);
+MUST_USE struct error *writer_take(struct writer *writer, struct buffer *records);
 /* A record that is only a header, such as FINISHED_ROUND. */
-struct error *writer_mark(struct writer *writer, enum record_type type);
+MUST_USE struct error *writer_mark(struct writer *writer, enum record_type type);
 /*
  * The next flush should end by `due`, in nanoseconds of CLOCK_MONOTONIC. What the chosen level
  * cannot compress by then gets level 1. Of several calls, the earliest time counts.
  */
 void writer_hurry(struct writer *writer, uint64_t due);
-struct error *writer_flush(struct writer *writer);
+MUST_USE struct error *writer_flush(struct writer *writer);
 /*
  * Whole records, cut into pieces anywhere, straight to a plain file that has just been flushed.
  * Async-signal-safe. Returns 0, or an errno value with the file as it was.
@@ -52,5 +52,5 @@ int writer_append(struct writer *writer, const struct bytes *pieces, size_t coun
  * Ends the records and writes the features; a pipe has had its own at the start. It may be called
  * again to add up to four more. If that fails, the file stays as it was.
  */
-struct error *writer_finish(struct writer *writer, struct payloads *payloads);
+MUST_USE struct error *writer_finish(struct writer *writer, struct payloads *payloads);
 void writer_release(struct writer *writer);

@@ -3,4 +3,4 @@
 
 #include "perfdata/recording.h"
 
-struct error *name_unnamed_events(struct recording *recording);
+MUST_USE struct error *name_unnamed_events(struct recording *recording);

@@ -99,7 +99,7 @@ uint64_t links_oldest_waiting(const struct links *links, const struct recording 
 }
 
 /* A chain comes after its samples, so it is done with once its own time has passed. */
-static struct error *drop_old_chains(struct links *links, uint64_t time)
+static MUST_USE struct error *drop_old_chains(struct links *links, uint64_t time)
 {
 	SCOPED(keyset) cookies = links->cookies;
 	size_t kept = 0;
@@ -128,8 +128,8 @@ static struct error *drop_old_chains(struct links *links, uint64_t time)
 	return failed ? error_no_memory() : NULL;
 }
 
-static struct error *add_readings(struct links *links, const struct recording *recording,
-				  const struct decoded *decoded, struct window *window)
+static MUST_USE struct error *add_readings(struct links *links, const struct recording *recording,
+					   const struct decoded *decoded, struct window *window)
 {
 	uint64_t format = decoded->event->attr.read_format;
 	size_t times = sizeof(uint64_t) * (size_t)__builtin_popcountll(

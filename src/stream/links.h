@@ -24,11 +24,11 @@ static inline bool links_wanted(const struct links *links)
 	return links->reads_counters || links->defers_chains;
 }
 
-struct error *links_keep_chain(struct links *links, const struct framed *framed, bool swapped,
-			       int32_t tid, uint64_t time);
+MUST_USE struct error *links_keep_chain(struct links *links, const struct framed *framed,
+					bool swapped, int32_t tid, uint64_t time);
 /* The time of the oldest sample whose chain has not come yet, or UINT64_MAX. */
 uint64_t links_oldest_waiting(const struct links *links, const struct recording *recording,
 			      const struct record_refs *samples, uint64_t since);
 /* Fills the window's links and readings. Its items are in time order, up to `time`. */
-struct error *links_make(struct links *links, const struct recording *recording,
-			 struct window *window, uint64_t time);
+MUST_USE struct error *links_make(struct links *links, const struct recording *recording,
+				  struct window *window, uint64_t time);

@@ -55,7 +55,7 @@ static void study_events(struct stream *stream)
 		stream->sample_time_offset = -1;
 }
 
-static struct error *finish_description(struct stream *stream)
+static MUST_USE struct error *finish_description(struct stream *stream)
 {
 	struct recording *recording = &stream->reader.recording;
 
@@ -103,8 +103,8 @@ static struct sample locate(const struct stream *stream, const struct record *re
 	return where;
 }
 
-static inline struct error *hold(struct stream *stream, const struct framed *framed, uint64_t time,
-				 struct record_refs *held)
+static inline MUST_USE struct error *hold(struct stream *stream, const struct framed *framed,
+					  uint64_t time, struct record_refs *held)
 {
 	struct record_ref ref = { time, framed->at };
 
@@ -121,7 +121,7 @@ static inline struct error *hold(struct stream *stream, const struct framed *fra
 	return NULL;
 }
 
-static inline struct error *take_sample(struct stream *stream, const struct framed *framed)
+static inline MUST_USE struct error *take_sample(struct stream *stream, const struct framed *framed)
 {
 	bool swapped = stream->reader.recording.swapped;
 	uint64_t time;
@@ -158,8 +158,8 @@ static void count_losses(struct stream_counts *counts, const struct record *reco
 	}
 }
 
-static struct error *take_kernel_record(struct stream *stream, const struct framed *framed,
-					const struct record *record)
+static MUST_USE struct error *take_kernel_record(struct stream *stream, const struct framed *framed,
+						 const struct record *record)
 {
 	struct sample where = locate(stream, record);
 
@@ -201,7 +201,7 @@ static bool is_overdue(const struct stream *stream)
 	       stream->newest - stream->passed_time >= PIPE_PATIENCE;
 }
 
-static struct error *take_other(struct stream *stream, const struct framed *framed)
+static MUST_USE struct error *take_other(struct stream *stream, const struct framed *framed)
 {
 	struct recording *recording = &stream->reader.recording;
 	struct record record = record_of(framed, recording->swapped);
@@ -237,7 +237,7 @@ static struct error *take_other(struct stream *stream, const struct framed *fram
 }
 
 /* Reads `bytes` more, or to the end. */
-static struct error *scan(struct stream *stream, uint64_t bytes)
+static MUST_USE struct error *scan(struct stream *stream, uint64_t bytes)
 {
 	for (uint64_t stop = stream->bytes + bytes; stream->bytes < stop;) {
 		struct framed framed;
@@ -262,7 +262,7 @@ static struct error *scan(struct stream *stream, uint64_t bytes)
 }
 
 /* Small samples fill a window early, so that they are still in the cache when they are visited. */
-static struct error *scan_window(struct stream *stream)
+static MUST_USE struct error *scan_window(struct stream *stream)
 {
 	enum { WINDOW_SAMPLES = 12288, STEPS = 12 };
 	/* Whoever wants order takes turns, which needs more slices to keep all workers busy. */

@@ -94,8 +94,8 @@ struct stream_counts {
 struct stream;
 
 /* Reads up to the first sample, by when all events are known. `path` and `notes` outlive it. */
-struct error *stream_open(const char *path, struct stream_options options, struct notes *notes,
-			  struct stream **out);
+MUST_USE struct error *stream_open(const char *path, struct stream_options options,
+				   struct notes *notes, struct stream **out);
 void stream_free(struct stream *stream);
 DEFINE_AUTO(stream)
 
@@ -106,7 +106,7 @@ const struct stream_counts *stream_counts(const struct stream *stream);
 double stream_share_of(const struct stream *stream, uint64_t samples);
 
 /* A window lasts until the second call after this, so one thread may read ahead of the others. */
-struct error *stream_next(struct stream *stream, const struct window **out);
+MUST_USE struct error *stream_next(struct stream *stream, const struct window **out);
 /* Gives back the memory under items that are done with. Not while stream_next runs. */
 void stream_forget(const struct stream *stream, const struct record_ref *items, size_t count);
 

@@ -74,8 +74,8 @@ static bool is_running(const struct followed_thread *thread)
 	return thread->knowledge == KNOWN && thread->now.state == THREAD_RUNNING;
 }
 
-static struct error *end_wait(struct thread_states *states, struct followed_thread *thread,
-			      uint64_t time)
+static MUST_USE struct error *end_wait(struct thread_states *states, struct followed_thread *thread,
+				       uint64_t time)
 {
 	struct stream_counts *counts = states->counts;
 	struct wait wait = thread->now;
@@ -103,8 +103,8 @@ static struct error *end_wait(struct thread_states *states, struct followed_thre
  * Shows the time on the CPU that no sample stands for, if it is more than `least`. Where threads
  * share a timer, what one lacks another has got in excess, and that must not count twice.
  */
-static struct error *settle(struct thread_states *states, struct followed_thread *thread,
-			    uint64_t time, uint64_t least)
+static MUST_USE struct error *settle(struct thread_states *states, struct followed_thread *thread,
+				     uint64_t time, uint64_t least)
 {
 	bool lacks = thread->unsampled > 0;
 	uint64_t amount = lacks ? (uint64_t)thread->unsampled : -(uint64_t)thread->unsampled;
@@ -177,8 +177,8 @@ struct error *states_stop_watching(struct thread_states *states, uint64_t time)
 	return NULL;
 }
 
-static struct error *keep_sample(struct thread_states *states, struct followed_thread *thread,
-				 const uint8_t *sample)
+static MUST_USE struct error *keep_sample(struct thread_states *states,
+					  struct followed_thread *thread, const uint8_t *sample)
 {
 	drop_sample(thread);
 	thread->sample = sample;
@@ -186,8 +186,8 @@ static struct error *keep_sample(struct thread_states *states, struct followed_t
 	return NULL;
 }
 
-static struct error *switch_in(struct thread_states *states, struct followed_thread *thread,
-			       uint64_t time)
+static MUST_USE struct error *switch_in(struct thread_states *states,
+					struct followed_thread *thread, uint64_t time)
 {
 	if (is_running(thread))
 		states->counts->broken_waits++;
@@ -212,9 +212,9 @@ static void find_running(struct thread_states *states, struct followed_thread *t
 	thread->now.cpu = fact->where.cpu;
 }
 
-static struct error *take_while_watching(struct thread_states *states,
-					 struct followed_thread *thread,
-					 const struct thread_fact *fact)
+static MUST_USE struct error *take_while_watching(struct thread_states *states,
+						  struct followed_thread *thread,
+						  const struct thread_fact *fact)
 {
 	uint64_t time = fact->where.time;
 

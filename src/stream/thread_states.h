@@ -26,7 +26,7 @@ void states_release(struct thread_states *states);
 
 void states_start_watching(struct thread_states *states, uint64_t time);
 /* Ends the waits that are under way. */
-struct error *states_stop_watching(struct thread_states *states, uint64_t time);
+MUST_USE struct error *states_stop_watching(struct thread_states *states, uint64_t time);
 
 enum thread_news {
 	NEWS_BORN,
@@ -48,12 +48,12 @@ struct thread_fact {
 	const uint8_t *record;
 };
 
-struct error *states_take(struct thread_states *states, const struct thread_fact *fact);
+MUST_USE struct error *states_take(struct thread_states *states, const struct thread_fact *fact);
 /* Copies the samples that are still needed, before their window goes. */
-struct error *states_leave_window(struct thread_states *states, bool swapped);
+MUST_USE struct error *states_leave_window(struct thread_states *states, bool swapped);
 
-static inline struct error *window_add(struct window *window, struct record_ref item,
-				       struct wait wait)
+static inline MUST_USE struct error *window_add(struct window *window, struct record_ref item,
+						struct wait wait)
 {
 	TRY_ALLOC(vec_push(&window->items.list, item) && vec_push(&window->waits, wait));
 	return NULL;

@@ -32,8 +32,9 @@ static void show_waits_in(struct recorded_event *event, const char *name)
 	event->attr.sample_type |= SAMPLE_PERIOD;
 }
 
-static struct error *add_event(struct recording *recording, const struct wait_events *events,
-			       const char *name, uint32_t *out)
+static MUST_USE struct error *add_event(struct recording *recording,
+					const struct wait_events *events, const char *name,
+					uint32_t *out)
 {
 	struct event_attr attr = recording->events.items[events->switches].attr;
 

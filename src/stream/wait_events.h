@@ -12,8 +12,8 @@ struct wait_events {
 };
 
 /* If the recording holds waits: renames or adds events, and makes the switches' look unused. */
-struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
-				 struct wait_events *out);
+MUST_USE struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
+					  struct wait_events *out);
 
 /* Of a clock, in nanoseconds. Waits are measured, and count as if that clock had sampled them. */
 static inline uint64_t clock_period_of(const struct event_attr *attr)

@@ -61,8 +61,8 @@ static bool read_fact(const struct wait_events *events, const struct recording *
 	return record->type != RECORD_COMM || record->misc & MISC_COMM_EXEC;
 }
 
-static struct error *follow(struct waits *waits, const struct record *record,
-			    const struct thread_fact *fact)
+static MUST_USE struct error *follow(struct waits *waits, const struct record *record,
+				     const struct thread_fact *fact)
 {
 	struct thread_states *states = &waits->states;
 	bool is_mark = record->type == RECORD_SWITCH && fact->where.tid == WATCH_MARK_TID;

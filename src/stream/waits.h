@@ -25,6 +25,6 @@ struct waits_pass {
 };
 
 /* Takes the samples of switches out of the window, and adds the waits that end in it. */
-struct error *waits_make(struct waits *waits, const struct waits_pass *pass);
+MUST_USE struct error *waits_make(struct waits *waits, const struct waits_pass *pass);
 /* Frees what the window's waits own. */
 void waits_clear(struct window *window);

@@ -37,8 +37,8 @@ static bool has_all(const struct collect_collector *collector)
 	return collector->found.count == collector->ids.count;
 }
 
-static struct error *consider(struct collect_collector *collector, const char *system,
-			      const char *name)
+static MUST_USE struct error *consider(struct collect_collector *collector, const char *system,
+				       const char *name)
 {
 	uint64_t id = (uint64_t)system_number(collector->system, -1, "%s/events/%s/%s/id",
 					      collector->tracefs, system, name);
@@ -55,7 +55,7 @@ static struct error *consider(struct collect_collector *collector, const char *s
 }
 
 /* Modifiers and terms may follow the name. */
-static struct error *follow_hint(struct collect_collector *collector, const char *hint)
+static MUST_USE struct error *follow_hint(struct collect_collector *collector, const char *hint)
 {
 	AUTO_FREE char *system = strdup(hint);
 	TRY_ALLOC(system);
@@ -68,7 +68,7 @@ static struct error *follow_hint(struct collect_collector *collector, const char
 	return consider(collector, system, name);
 }
 
-static struct error *search(struct collect_collector *collector)
+static MUST_USE struct error *search(struct collect_collector *collector)
 {
 	SCOPED(listing) systems = { 0 };
 	int code = system_list(collector->system, &systems, "%s/events", collector->tracefs);
@@ -102,8 +102,8 @@ static int by_system(const void *a, const void *b)
 	return order ? order : strcmp(left->name, right->name);
 }
 
-static struct error *locate(struct collect_collector *collector,
-			    const struct tracepoint_wanted *wanted, size_t count)
+static MUST_USE struct error *locate(struct collect_collector *collector,
+				     const struct tracepoint_wanted *wanted, size_t count)
 {
 	TRY(tracefs_find(collector->system, &collector->tracefs));
 	TRY_ALLOC(collector->is_found = calloc(count + 1, sizeof(bool)));
@@ -119,8 +119,8 @@ static struct error *locate(struct collect_collector *collector,
 }
 
 /* A file under events/, after its length. */
-static struct error *add_file(const struct collect_collector *collector, const char *path,
-			      struct buffer *out)
+static MUST_USE struct error *add_file(const struct collect_collector *collector, const char *path,
+				       struct buffer *out)
 {
 	SCOPED(buffer) text = { 0 };
 	int code = system_read(collector->system, &text, "%s/events/%s", collector->tracefs, path);
@@ -133,8 +133,8 @@ static struct error *add_file(const struct collect_collector *collector, const c
 }
 
 /* Adds the run of tracepoints at *next that belong to `system`, and moves past it. */
-static struct error *add_system(const struct collect_collector *collector, const char *system,
-				size_t *next, struct buffer *out)
+static MUST_USE struct error *add_system(const struct collect_collector *collector,
+					 const char *system, size_t *next, struct buffer *out)
 {
 	const struct found *found = collector->found.items;
 	size_t end = *next;
@@ -151,7 +151,8 @@ static struct error *add_system(const struct collect_collector *collector, const
 	return NULL;
 }
 
-static struct error *add_formats(const struct collect_collector *collector, struct buffer *out)
+static MUST_USE struct error *add_formats(const struct collect_collector *collector,
+					  struct buffer *out)
 {
 	const struct found *found = collector->found.items;
 	uint32_t systems = 0;

@@ -12,8 +12,8 @@ struct tracepoint_wanted {
 };
 
 /* Adds the data to `out`, unpadded. A tracepoint may be wanted more than once. */
-struct error *tracing_data_collect(const struct system *system,
-				   const struct tracepoint_wanted *wanted, size_t count,
-				   struct buffer *out);
+MUST_USE struct error *tracing_data_collect(const struct system *system,
+					    const struct tracepoint_wanted *wanted, size_t count,
+					    struct buffer *out);
 /* The same with formats that have only a name and an id: enough for perf to open a recording. */
 void tracing_data_blank(const struct tracepoint_wanted *wanted, size_t count, struct buffer *out);

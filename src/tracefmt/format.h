@@ -27,6 +27,6 @@ struct trace_format {
 };
 
 /* Fills in the name, the fields and print_text from `text` and `kernel`. */
-struct error *format_parse(struct trace_format *format, struct arena *arena);
+MUST_USE struct error *format_parse(struct trace_format *format, struct arena *arena);
 const struct trace_field *format_find_field(const struct trace_format *format, const char *name,
 					    size_t length);

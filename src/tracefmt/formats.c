@@ -29,8 +29,8 @@ static const char *copy_text(struct trace_formats *formats, struct cursor *in, u
 	return arena_copy(&formats->arena, text.at, cursor_left(&text));
 }
 
-static struct error *index_format(struct trace_formats *formats, const char *system,
-				  struct cursor *in)
+static MUST_USE struct error *index_format(struct trace_formats *formats, const char *system,
+					   struct cursor *in)
 {
 	static const char label[] = "\nID: ";
 	const char *text = copy_text(formats, in, cursor_u64(in));
@@ -49,8 +49,8 @@ static struct error *index_format(struct trace_formats *formats, const char *sys
 	return NULL;
 }
 
-static struct error *index_system(struct trace_formats *formats, const char *name,
-				  struct cursor *in)
+static MUST_USE struct error *index_system(struct trace_formats *formats, const char *name,
+					   struct cursor *in)
 {
 	const char *system = arena_text(&formats->arena, name);
 
@@ -60,8 +60,8 @@ static struct error *index_system(struct trace_formats *formats, const char *nam
 	return NULL;
 }
 
-static struct error *read_opening(struct cursor *in, struct traced_kernel *kernel,
-				  bool *has_command_names)
+static MUST_USE struct error *read_opening(struct cursor *in, struct traced_kernel *kernel,
+					   bool *has_command_names)
 {
 	const uint8_t *magic = cursor_take(in, strlen(TRACING_MAGIC));
 
@@ -77,7 +77,7 @@ static struct error *read_opening(struct cursor *in, struct traced_kernel *kerne
 }
 
 /* The opening gives the recorder's long. The kernel's may be wider: its page header has one. */
-static struct error *read_headers(struct trace_formats *formats, struct cursor *in)
+static MUST_USE struct error *read_headers(struct trace_formats *formats, struct cursor *in)
 {
 	cursor_text(in);
 
@@ -133,7 +133,7 @@ void trace_formats_free(struct trace_formats *formats)
 	free(formats);
 }
 
-static struct error *compile(struct trace_formats *formats, struct formats_entry *entry)
+static MUST_USE struct error *compile(struct trace_formats *formats, struct formats_entry *entry)
 {
 	struct trace_format *format = arena_new(&formats->arena, struct trace_format);
 

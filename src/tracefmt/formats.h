@@ -14,13 +14,14 @@ struct trace_formats;
 struct trace_format;
 
 /* `in` is untrusted, and is copied. `*used` is set to the length of the data, unless it is NULL. */
-struct error *trace_formats_read(struct bytes in, size_t *used, struct trace_formats **out);
+MUST_USE struct error *trace_formats_read(struct bytes in, size_t *used,
+					  struct trace_formats **out);
 void trace_formats_free(struct trace_formats *formats);
 DEFINE_AUTO(trace_formats)
 
 /* `id` is attr.config. ERROR_NOT_FOUND if there is no such format. `formats` owns the result. */
-struct error *trace_formats_find(struct trace_formats *formats, uint64_t id,
-				 const struct trace_format **out);
+MUST_USE struct error *trace_formats_find(struct trace_formats *formats, uint64_t id,
+					  const struct trace_format **out);
 
 const char *trace_format_system(const struct trace_format *format);
 const char *trace_format_name(const struct trace_format *format);

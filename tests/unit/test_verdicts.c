@@ -84,7 +84,7 @@ static void judge_once(const struct world *world, uint64_t *seed, struct outcome
 	double drift;
 
 	assert_non_null(costs);
-	ASSUME(costs);
+	assert(costs);
 	run_program(world, seed, &arena, costs);
 	for (size_t row = 0; row < world->rows; row++)
 		rows[row] = (struct judged){ costs->runs[row], &costs->changes[row], true };

@@ -63,7 +63,7 @@ static void add_target_name(struct batch *batch, const struct annotation_job *jo
 	buffer_char(&batch->text, '>');
 }
 
-static struct error *take_instruction(void *context, const struct instruction *instruction)
+static MUST_USE struct error *take_instruction(void *context, const struct instruction *instruction)
 {
 	struct batch *batch = context;
 	struct annotation_job *job = batch->sent.items[instruction->run];
@@ -91,7 +91,8 @@ static struct error *take_instruction(void *context, const struct instruction *i
 }
 
 /* Sends `first` and the later jobs for the same machine. */
-static struct error *disassemble_alike(struct batch *batch, const struct annotation_job *first)
+static MUST_USE struct error *disassemble_alike(struct batch *batch,
+						const struct annotation_job *first)
 {
 	AUTO_VEC(const struct code_run *) runs = { 0 };
 
@@ -150,7 +151,8 @@ static bool same_line(const struct source_line *a, const struct source_line *b)
 	       same_name(a->file, b->file);
 }
 
-static struct error *interleave_source(struct annotator *annotator, struct annotation_job *job)
+static MUST_USE struct error *interleave_source(struct annotator *annotator,
+						struct annotation_job *job)
 {
 	const struct sampled_function *function = job->function;
 	struct annotation *annotation = job->annotation;
@@ -210,8 +212,8 @@ struct error *annotation_find_spots(struct annotation *annotation)
 	return NULL;
 }
 
-static struct error *add_job(struct batch *batch, const struct sampled_function *function,
-			     struct annotation *out)
+static MUST_USE struct error *add_job(struct batch *batch, const struct sampled_function *function,
+				      struct annotation *out)
 {
 	struct annotation_job job = { .function = function, .annotation = out };
 
@@ -226,7 +228,7 @@ static struct error *add_job(struct batch *batch, const struct sampled_function 
 	return NULL;
 }
 
-static struct error *finish_job(struct batch *batch, struct annotation_job *job)
+static MUST_USE struct error *finish_job(struct batch *batch, struct annotation_job *job)
 {
 	if (!job->instructions.count) {
 		job->annotation->refusal =

@@ -52,9 +52,9 @@ struct annotation {
  * functions in one call share one run of objdump. One whose code cannot be had gets a refusal; an
  * error concerns them all.
  */
-struct error *annotations_make(struct annotator *annotator,
-			       const struct sampled_function *functions, size_t count,
-			       struct notes *notes, struct annotation *out);
+MUST_USE struct error *annotations_make(struct annotator *annotator,
+					const struct sampled_function *functions, size_t count,
+					struct notes *notes, struct annotation *out);
 /* Brings the places up to date, after the lines' weights have changed. */
-struct error *annotation_find_spots(struct annotation *annotation);
+MUST_USE struct error *annotation_find_spots(struct annotation *annotation);
 void annotation_release(struct annotation *annotation);

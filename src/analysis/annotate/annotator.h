@@ -35,8 +35,8 @@ struct source_line {
 const char *annotator_readable(struct annotator *annotator, const char *name);
 /* The line without its text, which annotator_read_source adds. */
 struct source_line annotator_locate(struct annotator *annotator, struct dso *dso, uint64_t offset);
-struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
-				    struct source_line *line);
+MUST_USE struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
+					     struct source_line *line);
 
 /* Numbers a function's places: its lines, and its addresses that have none. */
 uint32_t source_line_number(struct keyset *spots, const struct source_line *line, uint64_t address);

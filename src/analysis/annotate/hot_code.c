@@ -25,8 +25,8 @@ static void gathering_release(struct gathering *gathering)
 }
 
 /* One file is several DSOs if some processes were running when the recording began. */
-static struct error *choose_stand_ins(struct gathering *gathering,
-				      const struct resolved_frames *resolved_frames)
+static MUST_USE struct error *choose_stand_ins(struct gathering *gathering,
+					       const struct resolved_frames *resolved_frames)
 {
 	struct dsos *dsos = pipeline_dsos(gathering->pipeline);
 	AUTO_VEC(struct dso *) first_of_file = { 0 };
@@ -53,8 +53,10 @@ static struct error *choose_stand_ins(struct gathering *gathering,
 	return NULL;
 }
 
-static struct error *gather_part(struct gathering *gathering, const struct profile *profile,
-				 const struct resolved_frames *resolved_frames, unsigned number)
+static MUST_USE struct error *gather_part(struct gathering *gathering,
+					  const struct profile *profile,
+					  const struct resolved_frames *resolved_frames,
+					  unsigned number)
 {
 	const struct profile_part *part = &profile->parts[number];
 
@@ -79,14 +81,15 @@ static struct error *gather_part(struct gathering *gathering, const struct profi
 }
 
 /* A wait has no instruction. */
-static struct error *skip_waits(void *context, const struct sample_ctx *ctx, bool *counts)
+static MUST_USE struct error *skip_waits(void *context, const struct sample_ctx *ctx, bool *counts)
 {
 	(void)context;
 	*counts = !ctx->wait;
 	return NULL;
 }
 
-static struct error *gather(struct gathering *gathering, struct notes *notes, struct hot_code *out)
+static MUST_USE struct error *gather(struct gathering *gathering, struct notes *notes,
+				     struct hot_code *out)
 {
 	const struct recording *recording = pipeline_recording(gathering->pipeline);
 	SCOPED(query) query = { .prefilter = holds_waits(recording) ? skip_waits : NULL };
@@ -137,7 +140,7 @@ static int heaviest_first(const void *first, const void *second)
 		       ?: compare_code(a->code.dso, a->code.symbol, b->code.dso, b->code.symbol);
 }
 
-static struct error *make_functions(struct gathering *gathering, struct hot_code *out)
+static MUST_USE struct error *make_functions(struct gathering *gathering, struct hot_code *out)
 {
 	vec_sort(&gathering->spots, by_offset);
 	TRY_ALLOC(vec_reserve(&out->hits, gathering->spots.count));
@@ -184,8 +187,8 @@ static void take_unnamed(struct gathering *gathering, struct arena *names)
 	}
 }
 
-static struct error *select_functions(const struct hot_query *query, struct annotator *annotator,
-				      struct hot_code *code)
+static MUST_USE struct error *select_functions(const struct hot_query *query,
+					       struct annotator *annotator, struct hot_code *code)
 {
 	struct suggestion wanted = { .typed = query->symbol };
 	size_t kept = 0, named = 0;
@@ -217,8 +220,8 @@ static int hottest_first(const void *first, const void *second)
 		       ?: COMPARE(a->function, b->function) ?: COMPARE(a->offset, b->offset);
 }
 
-static struct error *add_lines(struct annotator *annotator, const struct hot_function *function,
-			       struct hot_event *event)
+static MUST_USE struct error *
+add_lines(struct annotator *annotator, const struct hot_function *function, struct hot_event *event)
 {
 	const struct sampled_function *code = &function->code;
 	size_t first = event->hottest.count;
@@ -235,7 +238,7 @@ static struct error *add_lines(struct annotator *annotator, const struct hot_fun
 				  vec_push(&event->hottest,
 					   (struct hot_line){
 						   { 0 }, function, hit->offset, source }));
-		ASSUME(number < heaviest.count && heaviest.items && event->hottest.items);
+		assert(number < heaviest.count && heaviest.items && event->hottest.items);
 
 		struct hot_line *line = &event->hottest.items[first + number];
 		weight_add(&line->weight, hit->weight);
@@ -247,7 +250,8 @@ static struct error *add_lines(struct annotator *annotator, const struct hot_fun
 	return NULL;
 }
 
-static struct error *summarise(struct annotator *annotator, size_t most, struct hot_event *event)
+static MUST_USE struct error *summarise(struct annotator *annotator, size_t most,
+					struct hot_event *event)
 {
 	for (size_t i = 0; most && i < event->function_count; i++) {
 		const struct hot_function *function = &event->functions[i];

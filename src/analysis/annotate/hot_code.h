@@ -40,6 +40,7 @@ struct hot_query {
 };
 
 /* Runs the pipeline. An error says so if nothing is left to annotate. */
-struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *query,
-			    struct annotator *annotator, struct notes *notes, struct hot_code *out);
+MUST_USE struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *query,
+				     struct annotator *annotator, struct notes *notes,
+				     struct hot_code *out);
 void hot_code_release(struct hot_code *code);

@@ -7,4 +7,4 @@
 /* By its readable name, its linkage name, or an address in it. `wanted` keeps the nearest miss. */
 bool function_is_wanted(struct annotator *annotator, struct dso *dso, struct symbol symbol,
 			struct suggestion *wanted);
-struct error *no_such_function(const struct suggestion *wanted);
+MUST_USE struct error *no_such_function(const struct suggestion *wanted);

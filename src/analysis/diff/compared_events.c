@@ -27,8 +27,8 @@ static bool same_meaning(const struct compared_event *a, const struct compared_e
 }
 
 /* Until the tables are made, an event's `table` is the number of the baseline's event. */
-static struct error *pair_events(const struct compared_file *base, struct compared_file *file,
-				 size_t *holders)
+static MUST_USE struct error *pair_events(const struct compared_file *base,
+					  struct compared_file *file, size_t *holders)
 {
 	AUTO_FREE bool *taken = calloc(base->event_count, sizeof(*taken));
 	bool one_each = real_events(base) == 1 && real_events(file) == 1;
@@ -259,7 +259,7 @@ bool events_count_alike(const struct recorded_event *a, const struct recorded_ev
 	return same_meaning(&events[0], &events[1]);
 }
 
-static struct error *keep_text(struct arena *arena, const char *text, const char **out)
+static MUST_USE struct error *keep_text(struct arena *arena, const char *text, const char **out)
 {
 	*out = text ? arena_text(arena, text) : NULL;
 	TRY_ALLOC(*out || !text);

@@ -35,7 +35,8 @@ static void joiner_release(struct joiner *joiner)
 	vec_release(&joiner->commands.locations);
 }
 
-static struct error *mark_wanted(struct joiner *joiner, const struct textset *names, uint8_t kind)
+static MUST_USE struct error *mark_wanted(struct joiner *joiner, const struct textset *names,
+					  uint8_t kind)
 {
 	vec_for_each(entry, &names->texts) {
 		AUTO_FREE char *readable = kind == WANTED_FUNCTION ? demangle(entry->text) : NULL;
@@ -114,7 +115,7 @@ static struct diff_cell matched_cell(const struct joiner *joiner, const struct s
 	return cell;
 }
 
-static struct error *make_row(struct comparison *comparison, struct compared_row *out)
+static MUST_USE struct error *make_row(struct comparison *comparison, struct compared_row *out)
 {
 	out->changes =
 		arena_array(&comparison->arena, comparison->side_count, sizeof(*out->changes));
@@ -123,9 +124,9 @@ static struct error *make_row(struct comparison *comparison, struct compared_row
 }
 
 /* `words` are the table and whether the row is selected, then `count` cells. */
-static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
-				struct compared_rows *rows, const uint64_t *words, size_t count,
-				const struct diff_row *held)
+static MUST_USE struct error *add_to_row(struct joiner *joiner, struct row_index *index,
+					 struct compared_rows *rows, const uint64_t *words,
+					 size_t count, const struct diff_row *held)
 {
 	uint32_t number = keyset_add(&index->keys, words, 1 + count);
 
@@ -151,8 +152,8 @@ static struct error *add_to_row(struct joiner *joiner, struct row_index *index,
 	return NULL;
 }
 
-static struct error *join_row(struct joiner *joiner, const struct diff_row *held,
-			      const struct diff_cell *cells)
+static MUST_USE struct error *join_row(struct joiner *joiner, const struct diff_row *held,
+				       const struct diff_cell *cells)
 {
 	struct comparison *comparison = joiner->comparison;
 	const struct comparison_query *query = comparison->query;
@@ -187,7 +188,7 @@ static struct error *join_row(struct joiner *joiner, const struct diff_row *held
 	return add_to_row(joiner, &joiner->commands, &table->commands, words, 1, held);
 }
 
-static struct error *join_run_by_run(struct joiner *joiner)
+static MUST_USE struct error *join_run_by_run(struct joiner *joiner)
 {
 	const struct diff_rows *diff_rows = joiner->comparison->diff_rows;
 	struct turn {
@@ -206,7 +207,7 @@ static struct error *join_run_by_run(struct joiner *joiner)
 	return NULL;
 }
 
-static struct error *prepare_tables(struct comparison *comparison)
+static MUST_USE struct error *prepare_tables(struct comparison *comparison)
 {
 	vec_for_each(table, &comparison->tables) {
 		table->wholes =

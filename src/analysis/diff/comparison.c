@@ -27,7 +27,8 @@ static int earliest_first(const void *a, const void *b)
 }
 
 /* Whether the two sides took turns on one machine, so that any drift met both alike. */
-static struct error *find_turns(const struct comparison *comparison, size_t side, bool *out)
+static MUST_USE struct error *find_turns(const struct comparison *comparison, size_t side,
+					 bool *out)
 {
 	enum { FEWEST_TURNS = 3 };
 	AUTO_VEC(struct compared_file) files = { 0 };
@@ -48,8 +49,9 @@ static struct error *find_turns(const struct comparison *comparison, size_t side
 	return NULL;
 }
 
-static struct error *judge_side(struct comparison *comparison, struct compared_table *table,
-				size_t side, struct notes *notes)
+static MUST_USE struct error *judge_side(struct comparison *comparison,
+					 struct compared_table *table, size_t side,
+					 struct notes *notes)
 {
 	AUTO_VEC(struct judged) judged = { 0 };
 	struct cost_trial trial = {

@@ -50,8 +50,8 @@ struct compared_file {
 };
 
 /* Of a pipeline that has run; all but `has_samples`, `side` and the events' `unlisted`. */
-struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
-				     struct compared_file *out);
+MUST_USE struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
+					      struct compared_file *out);
 bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b);
 /* What else than the program may set two recordings apart. A comparison says this by itself. */
 void note_differences(const struct compared_file *base, uint32_t base_event,
@@ -95,9 +95,9 @@ struct comparison {
 };
 
 /* Runs the pipeline, which may be freed afterwards. `side` is the last one, or the next. */
-struct error *comparison_add(struct comparison *comparison, struct pipeline *pipeline, size_t side,
-			     struct notes *notes);
-struct error *comparison_finish(struct comparison *comparison, struct notes *notes);
+MUST_USE struct error *comparison_add(struct comparison *comparison, struct pipeline *pipeline,
+				      size_t side, struct notes *notes);
+MUST_USE struct error *comparison_finish(struct comparison *comparison, struct notes *notes);
 void comparison_release(struct comparison *comparison);
 
 static inline double row_cost(const struct compared_row *row, size_t side)

@@ -95,7 +95,8 @@ static void count_presence(struct matcher *matcher)
 	}
 }
 
-static struct error *offer(struct claim *trait, unsigned half, uint32_t dso, double strength)
+static MUST_USE struct error *offer(struct claim *trait, unsigned half, uint32_t dso,
+				    double strength)
 {
 	TRY_ALLOC(trait);
 	if (strength > trait->strength[half]) {
@@ -105,7 +106,7 @@ static struct error *offer(struct claim *trait, unsigned half, uint32_t dso, dou
 	return NULL;
 }
 
-static struct error *offer_functions(struct matcher *matcher)
+static MUST_USE struct error *offer_functions(struct matcher *matcher)
 {
 	vec_for_each(row, &matcher->diff_rows->rows) {
 		unsigned half = half_of(matcher, row);
@@ -133,7 +134,7 @@ static uint32_t comm_of(const struct matcher *matcher, uint32_t dso)
 	return textset_find(&matcher->diff_rows->texts, name, strnlen(name, COMM_LENGTH));
 }
 
-static struct error *offer_name(struct matcher *matcher, uint32_t dso, unsigned half)
+static MUST_USE struct error *offer_name(struct matcher *matcher, uint32_t dso, unsigned half)
 {
 	SCOPED(buffer) bare = { 0 };
 	uint32_t comm = comm_of(matcher, dso);
@@ -152,7 +153,7 @@ static struct error *offer_name(struct matcher *matcher, uint32_t dso, unsigned 
 	return offer(claim_of(&matcher->traits, TRAIT_MAIN_PROGRAM, 0), half, dso, ENOUGH_VOTES);
 }
 
-static struct error *count_votes(struct matcher *matcher)
+static MUST_USE struct error *count_votes(struct matcher *matcher)
 {
 	vec_for_each(trait, &matcher->traits.list) {
 		if (!(trait->strength[BASE] > 0 && trait->strength[OTHER] > 0))
@@ -206,7 +207,7 @@ static void take_pairs(struct matcher *matcher, struct notes *notes)
 	}
 }
 
-static struct error *match_side(struct matcher *matcher, struct notes *notes)
+static MUST_USE struct error *match_side(struct matcher *matcher, struct notes *notes)
 {
 	size_t count = matcher->diff_rows->texts.texts.count;
 
@@ -223,8 +224,8 @@ static struct error *match_side(struct matcher *matcher, struct notes *notes)
 	return NULL;
 }
 
-static struct error *compare_builds(const struct diff_rows *diff_rows,
-				    struct counterpart *counterparts)
+static MUST_USE struct error *compare_builds(const struct diff_rows *diff_rows,
+					     struct counterpart *counterparts)
 {
 	struct known {
 		uint32_t build_id; /* plus one */

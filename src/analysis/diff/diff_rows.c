@@ -36,7 +36,7 @@ void diff_rows_free(struct diff_rows *diff_rows)
 	free(diff_rows);
 }
 
-static struct error *keep_keys(struct comparison *comparison, const struct sort_keys *keys)
+static MUST_USE struct error *keep_keys(struct comparison *comparison, const struct sort_keys *keys)
 {
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
 		struct sort_key *kept = &comparison->keys[key - keys->of];
@@ -56,8 +56,8 @@ static struct error *keep_keys(struct comparison *comparison, const struct sort_
 	return NULL;
 }
 
-static struct error *choose_keys(struct row_reader *reader, const struct recording *recording,
-				 struct notes *notes)
+static MUST_USE struct error *choose_keys(struct row_reader *reader,
+					  const struct recording *recording, struct notes *notes)
 {
 	static const char *const needed[NEEDED_KEYS] = { "comm", "dso", "symbol", "run" };
 	const char *sort = reader->comparison->query->sort;
@@ -81,8 +81,8 @@ static struct error *choose_keys(struct row_reader *reader, const struct recordi
 	return NULL;
 }
 
-static struct error *read_runs(struct row_reader *reader, const struct recording *recording,
-			       struct notes *notes)
+static MUST_USE struct error *read_runs(struct row_reader *reader,
+					const struct recording *recording, struct notes *notes)
 {
 	struct comparison *comparison = reader->comparison;
 
@@ -140,8 +140,8 @@ static struct diff_cell hold_cell(struct row_reader *reader, const struct report
 				   .level = cell->level };
 }
 
-static struct error *hold_row(struct row_reader *reader, uint32_t event,
-			      const struct report_row *row)
+static MUST_USE struct error *hold_row(struct row_reader *reader, uint32_t event,
+				       const struct report_row *row)
 {
 	struct comparison *comparison = reader->comparison;
 	struct diff_rows *diff_rows = comparison->diff_rows;
@@ -169,7 +169,7 @@ static struct error *hold_row(struct row_reader *reader, uint32_t event,
 	return NULL;
 }
 
-static struct error *hold_rows(struct row_reader *reader)
+static MUST_USE struct error *hold_rows(struct row_reader *reader)
 {
 	const struct report *report = &reader->report;
 
@@ -184,7 +184,7 @@ static struct error *hold_rows(struct row_reader *reader)
 	return NULL;
 }
 
-static struct error *hold_builds(struct row_reader *reader, const struct dsos *dsos)
+static MUST_USE struct error *hold_builds(struct row_reader *reader, const struct dsos *dsos)
 {
 	struct diff_rows *diff_rows = reader->comparison->diff_rows;
 
@@ -205,8 +205,8 @@ static struct error *hold_builds(struct row_reader *reader, const struct dsos *d
 	return NULL;
 }
 
-static struct error *hold_file(struct row_reader *reader, const struct pipeline *pipeline,
-			       size_t side)
+static MUST_USE struct error *hold_file(struct row_reader *reader, const struct pipeline *pipeline,
+					size_t side)
 {
 	struct comparison *comparison = reader->comparison;
 	struct compared_file file;

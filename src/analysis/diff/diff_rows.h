@@ -36,10 +36,11 @@ struct counterpart {
 };
 
 /* *out has one entry for each text. */
-struct error *counterparts_find(struct comparison *comparison, struct notes *notes,
-				struct counterpart **out);
+MUST_USE struct error *counterparts_find(struct comparison *comparison, struct notes *notes,
+					 struct counterpart **out);
 /* Makes a table for each event that all files have, and says how their settings differ. */
-struct error *match_events(struct comparison *comparison, struct notes *notes);
+MUST_USE struct error *match_events(struct comparison *comparison, struct notes *notes);
 /* Sums the held rows into the tables' rows, commands and totals. */
-struct error *join_rows(struct comparison *comparison, const struct counterpart *counterparts);
+MUST_USE struct error *join_rows(struct comparison *comparison,
+				 const struct counterpart *counterparts);
 void diff_rows_free(struct diff_rows *diff_rows);

@@ -9,5 +9,5 @@ struct drift {
 	double allowed; /* how far the machine may have moved them, beyond what the runs show */
 };
 
-struct error *drift_estimate(const struct cost_trial *trial, const struct judged *rows,
-			     size_t count, struct drift *out);
+MUST_USE struct error *drift_estimate(const struct cost_trial *trial, const struct judged *rows,
+				      size_t count, struct drift *out);

@@ -4,7 +4,7 @@
 
 #define HARMLESS_LOSS_PERCENT 1.0
 
-static struct error *check_whole(const struct compared_file *file, double threshold)
+static MUST_USE struct error *check_whole(const struct compared_file *file, double threshold)
 {
 	const char *flaw = !file->has_samples ? "has no samples"
 			   : file->unfinished ? "is incomplete"
@@ -20,7 +20,7 @@ static struct error *check_whole(const struct compared_file *file, double thresh
 }
 
 /* Any status will do that all runs have: grep ends with 1 when it finds nothing. */
-static struct error *check_statuses(const struct comparison *comparison)
+static MUST_USE struct error *check_statuses(const struct comparison *comparison)
 {
 	const struct compared_file *first = NULL;
 

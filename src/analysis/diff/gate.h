@@ -4,7 +4,7 @@
 #include "analysis/diff/comparison.h"
 
 /* Missing work looks like a gain, so a gate that cannot see all of it must not pass. */
-struct error *gate_check_evidence(const struct comparison *comparison, double threshold);
+MUST_USE struct error *gate_check_evidence(const struct comparison *comparison, double threshold);
 /* A note names the first one. */
 bool gate_finds_regression(const struct comparison *comparison, double threshold,
 			   struct notes *notes);

@@ -256,7 +256,7 @@ static double samples_of(const struct court *court, struct run_costs runs)
 			sum_of_runs(runs, court->spans[1]).samples);
 }
 
-static struct error *sum_rows(struct court *court, const struct judged *rows, size_t count)
+static MUST_USE struct error *sum_rows(struct court *court, const struct judged *rows, size_t count)
 {
 	court->all = calloc(court->spans[1].first + court->spans[1].count, sizeof(*court->all));
 	TRY_ALLOC(court->all);

@@ -44,5 +44,5 @@ struct cost_change change_measure(const struct cost_trial *trial, struct run_cos
  * Fills in each change. `total` is the sum of the wanted rows. *drift is the ratio by which the
  * rows moved together in a way that may be the machine's doing; 1 if they did not.
  */
-struct error *judge_changes(const struct cost_trial *trial, const struct judged *rows, size_t count,
-			    struct judged total, double *drift);
+MUST_USE struct error *judge_changes(const struct cost_trial *trial, const struct judged *rows,
+				     size_t count, struct judged total, double *drift);

@@ -90,7 +90,7 @@ static int compare_threads(const void *first, const void *second)
 	return COMPARE(a->name, b->name);
 }
 
-static struct error *order_texts(struct stack_set *set, struct renumbering *to)
+static MUST_USE struct error *order_texts(struct stack_set *set, struct renumbering *to)
 {
 	vec_for_each(text, &set->known_texts.texts)
 		TRY_ALLOC(vec_push(&set->texts, text->text));
@@ -98,7 +98,7 @@ static struct error *order_texts(struct stack_set *set, struct renumbering *to)
 	return NULL;
 }
 
-static struct error *order_frames(struct stack_set *set, struct renumbering *to)
+static MUST_USE struct error *order_frames(struct stack_set *set, struct renumbering *to)
 {
 	for (uint32_t i = 0; i < set->known_frames.count; i++) {
 		struct stack_frame *frame = vec_add(&set->frames);
@@ -115,7 +115,7 @@ static struct error *order_frames(struct stack_set *set, struct renumbering *to)
 	return NULL;
 }
 
-static struct error *order_threads(struct stack_set *set, struct renumbering *to)
+static MUST_USE struct error *order_threads(struct stack_set *set, struct renumbering *to)
 {
 	for (uint32_t i = 0; i < set->known_threads.count; i++) {
 		struct stack_thread *thread = vec_add(&set->threads);
@@ -138,7 +138,7 @@ struct keyed_number {
  * Depth first, without a walk: a node lies behind its caller by the sizes of the subtrees before
  * it. Callers came before their callees.
  */
-static struct error *order_nodes(struct stack_set *set, struct renumbering *to)
+static MUST_USE struct error *order_nodes(struct stack_set *set, struct renumbering *to)
 {
 	const uint64_t *keys = set->known_nodes.keys; /* of node 1 and up */
 	uint32_t count = set->known_nodes.count;
@@ -179,7 +179,7 @@ static bool same_row(const struct stack_row *a, const struct stack_row *b)
 	       a->stack.inner == b->stack.inner;
 }
 
-static struct error *order_rows(struct stack_set *set, struct renumbering *to)
+static MUST_USE struct error *order_rows(struct stack_set *set, struct renumbering *to)
 {
 	size_t count = set->rows.count;
 	AUTO_FREE struct stack_row *rows = TAKE(set->rows.items);

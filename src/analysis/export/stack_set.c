@@ -211,7 +211,7 @@ static uint32_t thread_of_context(struct stack_reader *reader, uint32_t context)
 	return reader->thread_of[context] - 1;
 }
 
-static struct error *add_event(struct stack_reader *reader, struct stack_choice choice)
+static MUST_USE struct error *add_event(struct stack_reader *reader, struct stack_choice choice)
 {
 	const struct recorded_event *event =
 		&pipeline_recording(reader->pipeline)->events.items[choice.event];
@@ -229,7 +229,7 @@ static struct error *add_event(struct stack_reader *reader, struct stack_choice 
 	return NULL;
 }
 
-static struct error *add_rows(struct stack_reader *reader, struct named_profile *named)
+static MUST_USE struct error *add_rows(struct stack_reader *reader, struct named_profile *named)
 {
 	struct stack_set *set = reader->set;
 	AUTO_FREE uint32_t *row_of = calloc(named->tallies.count + 1, sizeof(*row_of));

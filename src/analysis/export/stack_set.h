@@ -87,9 +87,9 @@ enum {
 };
 
 /* The query whose named profile stack_set_add takes. */
-struct error *stack_set_query(enum stack_detail detail, bool keep_times,
-			      const struct recording *recording, struct notes *notes,
-			      struct query *out);
+MUST_USE struct error *stack_set_query(enum stack_detail detail, bool keep_times,
+				       const struct recording *recording, struct notes *notes,
+				       struct query *out);
 
 /* One event of a named profile that is to be added. */
 struct stack_choice {
@@ -98,10 +98,10 @@ struct stack_choice {
 };
 
 /* Takes over the profile's logs. */
-struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
-			    const struct pipeline *pipeline, const struct stack_choice *choices,
-			    size_t count);
-struct error *stack_set_finish(struct stack_set *set);
+MUST_USE struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
+				     const struct pipeline *pipeline,
+				     const struct stack_choice *choices, size_t count);
+MUST_USE struct error *stack_set_finish(struct stack_set *set);
 void stack_set_release(struct stack_set *set);
 
 static inline const char *stack_text(const struct stack_set *set, uint32_t text)

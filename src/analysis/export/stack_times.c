@@ -72,8 +72,8 @@ static inline bool add_to_slot(struct time_slots *slots, struct row_state *state
 	return vec_push(&slots->sums, (struct slot_sum){ key, weight });
 }
 
-static struct error *sum_log(const struct sample_log *log, struct row_state *states,
-			     struct time_slots *slots)
+static MUST_USE struct error *sum_log(const struct sample_log *log, struct row_state *states,
+				      struct time_slots *slots)
 {
 	uint64_t slot = 0, slot_start = slots->start;
 
@@ -137,8 +137,8 @@ struct error *time_slots_make(const struct stack_set *set, struct time_slots *ou
 	return NULL;
 }
 
-static struct error *date_log(const struct sample_log *log, const struct row_state *states,
-			      struct dated_samples *out)
+static MUST_USE struct error *date_log(const struct sample_log *log, const struct row_state *states,
+				       struct dated_samples *out)
 {
 	uint64_t longest = MAX((out->range.last - out->range.first) / MAX_SLOTS, NS_PER_MS);
 

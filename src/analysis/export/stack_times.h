@@ -23,7 +23,7 @@ struct time_slots {
 };
 
 /* A set without logs gets one slot. */
-struct error *time_slots_make(const struct stack_set *set, struct time_slots *out);
+MUST_USE struct error *time_slots_make(const struct stack_set *set, struct time_slots *out);
 
 static inline void time_slots_release(struct time_slots *slots)
 {
@@ -42,7 +42,7 @@ struct dated_samples {
 };
 
 /* A long wait comes in pieces, so that any stretch of time holds its share of it. */
-struct error *dated_samples_make(const struct stack_set *set, struct dated_samples *out);
+MUST_USE struct error *dated_samples_make(const struct stack_set *set, struct dated_samples *out);
 
 static inline void dated_samples_release(struct dated_samples *samples)
 {

@@ -66,13 +66,13 @@ static struct kvm_decoder decoder_for(const struct trace_format *format, enum kv
 	return (struct kvm_decoder){ 0 };
 }
 
-static struct error *lacks(const struct recording *recording, const char *what)
+static MUST_USE struct error *lacks(const struct recording *recording, const char *what)
 {
 	return error_new(ERROR_UNSUPPORTED, "%s holds no %s\nRecord with 'tacho kvm stat record'.",
 			 recording->path, what);
 }
 
-static struct error *lacks_formats(const struct recording *recording)
+static MUST_USE struct error *lacks_formats(const struct recording *recording)
 {
 	vec_for_each(event, &recording->events)
 		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
@@ -84,8 +84,9 @@ static struct error *lacks_formats(const struct recording *recording)
 	return lacks(recording, "exits from a guest");
 }
 
-static struct error *add_decoder(struct kvm_events *events, const struct recording *recording,
-				 size_t number, enum kvm_subject subject)
+static MUST_USE struct error *add_decoder(struct kvm_events *events,
+					  const struct recording *recording, size_t number,
+					  enum kvm_subject subject)
 {
 	const uint64_t needed = SAMPLE_RAW | SAMPLE_TIME | SAMPLE_TID;
 	const struct event_attr *attr = &recording->events.items[number].attr;

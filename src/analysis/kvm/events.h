@@ -60,8 +60,8 @@ struct kvm_events {
 };
 
 /* Fails if the recording cannot answer. */
-struct error *kvm_events_open(struct kvm_events *events, const struct recording *recording,
-			      enum kvm_subject subject);
+MUST_USE struct error *kvm_events_open(struct kvm_events *events, const struct recording *recording,
+				       enum kvm_subject subject);
 void kvm_events_release(struct kvm_events *events);
 
 /* Any thread may call this. */

@@ -9,7 +9,7 @@ struct kvm_guest_signs_search {
 	atomic_bool found;
 };
 
-static struct error *look(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *look(void *context, const struct sample_ctx *ctx)
 {
 	struct kvm_guest_signs_search *search = context;
 

@@ -4,4 +4,4 @@
 #include "analysis/pipeline/pipeline.h"
 
 /* Reads up to the first sample in a guest or, with `exits`, up to the first exit from one. */
-struct error *recording_shows_guest(const char *path, bool exits, bool *out);
+MUST_USE struct error *recording_shows_guest(const char *path, bool exits, bool *out);

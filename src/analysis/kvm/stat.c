@@ -4,7 +4,7 @@
 struct kvm_slice {
 	VEC(struct kvm_event) events;
 	bool sees_all_tasks;
-} __attribute__((aligned(128)));
+} PER_WORKER;
 
 void kvm_stat_prepare(struct pipeline_options *options)
 {
@@ -15,15 +15,13 @@ void kvm_stat_prepare(struct pipeline_options *options)
 struct error *kvm_stat_begin(struct kvm_stat *stat, const struct pipeline *pipeline)
 {
 	unsigned workers = pool_workers(pipeline_pool(pipeline));
-	size_t size = workers * sizeof(struct kvm_slice);
 
-	TRY_ALLOC(stat->slices = aligned_alloc(_Alignof(struct kvm_slice), size));
-	memset(stat->slices, 0, size);
+	TRY_ALLOC(stat->slices = pool_worker_array(pipeline_pool(pipeline), sizeof(*stat->slices)));
 	stat->workers = workers;
 	return kvm_events_open(&stat->events, pipeline_recording(pipeline), stat->query->subject);
 }
 
-static struct error *read_sample_ctx(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *read_sample_ctx(void *context, const struct sample_ctx *ctx)
 {
 	struct kvm_stat *stat = context;
 	struct kvm_slice *slice = &stat->slices[ctx->worker];
@@ -37,7 +35,7 @@ static struct error *read_sample_ctx(void *context, const struct sample_ctx *ctx
 	return NULL;
 }
 
-static struct error *take_steps(void *context, unsigned worker)
+static MUST_USE struct error *take_steps(void *context, unsigned worker)
 {
 	struct kvm_stat *stat = context;
 	struct kvm_slice *slice = &stat->slices[worker];

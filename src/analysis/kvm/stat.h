@@ -62,14 +62,14 @@ struct kvm_stat {
 /* What the pipeline must be opened with. */
 void kvm_stat_prepare(struct pipeline_options *options);
 /* Set `query` and `has_intervals`, perhaps `losses` from an earlier pass, and zero the rest. */
-struct error *kvm_stat_begin(struct kvm_stat *stat, const struct pipeline *pipeline);
+MUST_USE struct error *kvm_stat_begin(struct kvm_stat *stat, const struct pipeline *pipeline);
 /* Takes in what the pipeline has, and brings all times up to its last record. */
-struct error *kvm_stat_read(struct kvm_stat *stat, struct pipeline *pipeline);
-struct error *kvm_stat_next_interval(struct kvm_stat *stat);
+MUST_USE struct error *kvm_stat_read(struct kvm_stat *stat, struct pipeline *pipeline);
+MUST_USE struct error *kvm_stat_next_interval(struct kvm_stat *stat);
 void kvm_stat_release(struct kvm_stat *stat);
 
 /* steps.c */
-struct error *kvm_take_step(struct kvm_stat *stat, const struct kvm_event *event);
+MUST_USE struct error *kvm_take_step(struct kvm_stat *stat, const struct kvm_event *event);
 void kvm_catch_up(struct kvm_stat *stat, struct kvm_thread *thread);
 
 static inline bool kvm_selects(const struct kvm_query *query, const struct kvm_thread *vcpu)

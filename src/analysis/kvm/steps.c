@@ -8,9 +8,9 @@
 	for (struct kvm_tally * (tally) = (stat)->tallies; \
 	     (tally) < (stat)->tallies + 1 + (stat)->has_intervals; (tally)++)
 
-static struct error *count(struct kvm_stat *stat, const struct kvm_thread *vcpu,
-			   const uint64_t kind[DURATION_KEY_WORDS], uint64_t start,
-			   uint64_t duration)
+static MUST_USE struct error *count(struct kvm_stat *stat, const struct kvm_thread *vcpu,
+				    const uint64_t kind[DURATION_KEY_WORDS], uint64_t start,
+				    uint64_t duration)
 {
 	const struct kvm_query *query = stat->query;
 	bool slow = query->slow_us && duration > query->slow_us * NS_PER_US && !vcpu->exit.is_halt;
@@ -31,7 +31,7 @@ static struct error *count(struct kvm_stat *stat, const struct kvm_thread *vcpu,
 	return NULL;
 }
 
-static struct error *close_access(struct kvm_stat *stat, struct kvm_thread *vcpu)
+static MUST_USE struct error *close_access(struct kvm_stat *stat, struct kvm_thread *vcpu)
 {
 	struct open_access access = vcpu->access;
 
@@ -55,7 +55,7 @@ static void abandon_exit(struct kvm_stat *stat, struct kvm_thread *vcpu, bool br
 	forget_exit(vcpu);
 }
 
-static struct error *close_exit(struct kvm_stat *stat, struct kvm_thread *vcpu)
+static MUST_USE struct error *close_exit(struct kvm_stat *stat, struct kvm_thread *vcpu)
 {
 	const struct open_exit *exit = &vcpu->exit;
 
@@ -118,8 +118,8 @@ static void wake(struct kvm_stat *stat, struct kvm_thread *vcpu, uint64_t waited
 	vcpu->place = USE_KERNEL;
 }
 
-static struct error *begin_exit(struct kvm_stat *stat, struct kvm_thread *vcpu,
-				const struct kvm_event *event)
+static MUST_USE struct error *begin_exit(struct kvm_stat *stat, struct kvm_thread *vcpu,
+					 const struct kvm_event *event)
 {
 	uint32_t reason = kvm_reason_of(&stat->events, event);
 
@@ -134,8 +134,8 @@ static struct error *begin_exit(struct kvm_stat *stat, struct kvm_thread *vcpu,
 	return NULL;
 }
 
-static struct error *begin_access(struct kvm_stat *stat, struct kvm_thread *vcpu,
-				  const struct kvm_event *event)
+static MUST_USE struct error *begin_access(struct kvm_stat *stat, struct kvm_thread *vcpu,
+					   const struct kvm_event *event)
 {
 	bool done = event->step == STEP_ACCESS_DONE;
 
@@ -150,8 +150,8 @@ static struct error *begin_access(struct kvm_stat *stat, struct kvm_thread *vcpu
 	return done ? close_access(stat, vcpu) : NULL;
 }
 
-static struct error *step_as_vcpu(struct kvm_stat *stat, struct kvm_thread *vcpu,
-				  const struct kvm_event *event)
+static MUST_USE struct error *step_as_vcpu(struct kvm_stat *stat, struct kvm_thread *vcpu,
+					   const struct kvm_event *event)
 {
 	switch (event->step) {
 	case STEP_ENTRY:
@@ -272,7 +272,7 @@ static void become_vcpu(struct kvm_stat *stat, struct kvm_thread *thread,
 		stat->now - (event->step == STEP_WAKEUP ? MIN(event->value, so_far) : 0);
 }
 
-static struct error *begin_thread(struct kvm_stat *stat, const struct kvm_event *event)
+static MUST_USE struct error *begin_thread(struct kvm_stat *stat, const struct kvm_event *event)
 {
 	struct task_id task = event->task;
 

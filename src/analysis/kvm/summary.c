@@ -39,8 +39,8 @@ static int compare_rows(const void *first, const void *second, void *query)
 		       ?: strcmp(a->name, b->name);
 }
 
-static struct error *add_rows(struct kvm_summary *summary, const struct kvm_stat *stat,
-			      struct kvm_tally *tally)
+static MUST_USE struct error *add_rows(struct kvm_summary *summary, const struct kvm_stat *stat,
+				       struct kvm_tally *tally)
 {
 	struct durations *durations = &tally->durations;
 
@@ -92,7 +92,7 @@ static int busiest_first(const void *first, const void *second)
 		       ?: COMPARE(b->times.of[USE_CPU], a->times.of[USE_CPU]) ?: compare_helpers(a, b);
 }
 
-static struct error *list_workers(struct kvm_summary *summary, const struct kvm_stat *stat)
+static MUST_USE struct error *list_workers(struct kvm_summary *summary, const struct kvm_stat *stat)
 {
 	vec_for_each(thread, &stat->threads.all) {
 		struct kvm_worker worker = { .owner = kvm_thread_owner(&stat->threads, thread),
@@ -149,8 +149,8 @@ static struct kvm_machine sum_machine(struct kvm_worker *worker, const struct kv
 	return machine;
 }
 
-static struct error *add_machines(struct kvm_summary *summary, const struct kvm_stat *stat,
-				  const struct pipeline *pipeline)
+static MUST_USE struct error *add_machines(struct kvm_summary *summary, const struct kvm_stat *stat,
+					   const struct pipeline *pipeline)
 {
 	const char *release = recording_text(pipeline_recording(pipeline), FEATURE_OSRELEASE);
 	struct kvm_worker *workers = summary->workers.items;

@@ -52,8 +52,8 @@ struct kvm_summary {
 };
 
 /* It lasts until `stat` changes. */
-struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pipeline,
-			       bool of_interval, struct kvm_summary *out);
+MUST_USE struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pipeline,
+					bool of_interval, struct kvm_summary *out);
 /* What the figures lack, and why. */
 void kvm_summary_explain(const struct kvm_summary *summary, const struct kvm_stat *stat,
 			 struct notes *notes);

@@ -89,8 +89,8 @@ bool kvm_threads_find_machines(const struct kvm_threads *threads, struct keyset 
 	return true;
 }
 
-static struct error *merge(struct kvm_threads *kept, struct keyset *groups, uint32_t *places,
-			   const struct kvm_thread *thread)
+static MUST_USE struct error *merge(struct kvm_threads *kept, struct keyset *groups,
+				    uint32_t *places, const struct kvm_thread *thread)
 {
 	uint64_t key[] = { (uint32_t)thread->task.pid,
 			   hash_bytes(thread->name, strlen(thread->name)) };

@@ -72,5 +72,5 @@ int32_t kvm_thread_owner(const struct kvm_threads *threads, const struct kvm_thr
 /* Adds the pids of the processes that have a vCPU. */
 MUST_USE bool kvm_threads_find_machines(const struct kvm_threads *threads, struct keyset *pids);
 /* Drops or merges the threads that ended before `time`, so that a live count stays small. */
-struct error *kvm_threads_shrink(struct kvm_threads *threads, uint64_t time);
+MUST_USE struct error *kvm_threads_shrink(struct kvm_threads *threads, uint64_t time);
 void kvm_threads_release(struct kvm_threads *threads);

@@ -6,8 +6,8 @@
 
 enum { ADDRESS_WORDS = 3, EVENT_WORD = 2 };
 
-static struct error *add_weight(struct hot_addresses *addresses, const uint64_t *key,
-				struct weight weight)
+static MUST_USE struct error *add_weight(struct hot_addresses *addresses, const uint64_t *key,
+					 struct weight weight)
 {
 	uint32_t number = keyset_add(&addresses->keys, key, ADDRESS_WORDS);
 

@@ -10,10 +10,11 @@ struct hot_addresses {
 	VEC(struct weight) weights;
 };
 
-struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile);
+MUST_USE struct error *hot_addresses_collect(struct hot_addresses *addresses,
+					     const struct profile *profile);
 /* `decay` may be NULL. */
-struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
-				struct decay *decay);
+MUST_USE struct error *hot_addresses_add(struct hot_addresses *addresses,
+					 const struct hot_addresses *from, struct decay *decay);
 void hot_addresses_release(struct hot_addresses *addresses);
 
 void hot_addresses_keep_dsos(const struct hot_addresses *addresses);
@@ -31,12 +32,12 @@ struct function_hits {
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out);
 /* The same by the user's word: in the first event that has it, and where it is hottest. */
-struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
-				       struct annotator *annotator, const char *name,
-				       uint32_t *event, struct function_hits *out);
+MUST_USE struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
+						struct annotator *annotator, const char *name,
+						uint32_t *event, struct function_hits *out);
 /* Replaces the list by the samples of one event in that function. */
-struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t event,
-			       struct function_hits *hits);
+MUST_USE struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t event,
+					struct function_hits *hits);
 
 static inline void function_hits_release(struct function_hits *hits)
 {

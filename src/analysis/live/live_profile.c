@@ -19,7 +19,7 @@ static bool is_live(const struct live_profile *live_profile)
 	return pipeline_options(live_profile->pipeline)->stream.feed;
 }
 
-static struct error *collect_addresses(void *context, const struct profile *profile)
+static MUST_USE struct error *collect_addresses(void *context, const struct profile *profile)
 {
 	struct live_profile *live_profile = context;
 
@@ -118,8 +118,9 @@ static bool is_in_sight(const struct named_profile *named, uint32_t context,
 	return !zoom->by_comm || text_equal(thread_of(named, context).comm->text, zoom->comm);
 }
 
-static struct error *choose_contexts(const struct named_profile *all,
-				     const struct thread_zoom *zoom, struct profile_view *out)
+static MUST_USE struct error *choose_contexts(const struct named_profile *all,
+					      const struct thread_zoom *zoom,
+					      struct profile_view *out)
 {
 	struct named_profile *part = &out->report.named;
 
@@ -137,8 +138,8 @@ static struct error *choose_contexts(const struct named_profile *all,
 	return NULL;
 }
 
-static struct error *choose_tallies(const struct named_profile *all, size_t events,
-				    struct profile_view *out)
+static MUST_USE struct error *choose_tallies(const struct named_profile *all, size_t events,
+					     struct profile_view *out)
 {
 	struct named_profile *part = &out->report.named;
 

@@ -19,17 +19,18 @@ struct live_profile {
 };
 
 /* The arguments outlive the live profile, which must not move. */
-struct error *live_profile_begin(struct live_profile *live_profile, struct pipeline *pipeline,
-				 const struct query *query);
+MUST_USE struct error *live_profile_begin(struct live_profile *live_profile,
+					  struct pipeline *pipeline, const struct query *query);
 void live_profile_release(struct live_profile *live_profile);
 
 /* Runs the pipeline. What comes from a feed stays out of sight until live_profile_advance. */
-struct error *live_profile_collect(struct live_profile *live_profile, struct notes *notes);
+MUST_USE struct error *live_profile_collect(struct live_profile *live_profile, struct notes *notes);
 
 enum live_profile_past { PAST_FADES, PAST_ENDS, PAST_STAYS_ALONE };
 
 /* Takes in what has come since the last call. Unless the past stays, all views are void. */
-struct error *live_profile_advance(struct live_profile *live_profile, enum live_profile_past past);
+MUST_USE struct error *live_profile_advance(struct live_profile *live_profile,
+					    enum live_profile_past past);
 
 /* Which samples count. A zeroed one takes all. */
 struct thread_zoom {
@@ -47,9 +48,9 @@ struct profile_view {
 };
 
 /* With `graphs` the rows get the query's call graphs. *out must not move. */
-struct error *profile_view_make(const struct live_profile *live_profile,
-				const struct thread_zoom *zoom, bool graphs,
-				struct profile_view *out);
+MUST_USE struct error *profile_view_make(const struct live_profile *live_profile,
+					 const struct thread_zoom *zoom, bool graphs,
+					 struct profile_view *out);
 /* Leaves it zeroed. */
 void profile_view_release(struct profile_view *profile_view);
 
@@ -64,10 +65,10 @@ struct thread_shares {
 };
 
 /* The threads that make up a row of the view, or with NULL all of it; heaviest first. */
-struct error *live_profile_threads_of(const struct live_profile *live_profile,
-				      const struct profile_view *profile_view,
-				      const struct report_row *row, uint32_t event,
-				      struct thread_shares *out);
+MUST_USE struct error *live_profile_threads_of(const struct live_profile *live_profile,
+					       const struct profile_view *profile_view,
+					       const struct report_row *row, uint32_t event,
+					       struct thread_shares *out);
 
 static inline void thread_shares_release(struct thread_shares *shares)
 {

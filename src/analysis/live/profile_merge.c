@@ -113,8 +113,9 @@ static uint32_t copy_stack(struct profile_merge_copier *copier, uint32_t stack)
 	return copy;
 }
 
-static struct error *add_tally(struct merged_profile *merged, struct profile_merge_copier *copier,
-			       const struct named_tally *from, struct weight weight)
+static MUST_USE struct error *add_tally(struct merged_profile *merged,
+					struct profile_merge_copier *copier,
+					const struct named_tally *from, struct weight weight)
 {
 	struct named_profile *to = &merged->named;
 	struct named_tally tally = { .context = copy_context(copier, from->context),

@@ -20,6 +20,7 @@ struct decay {
 struct weight decay_apply(struct decay *decay, struct weight weight);
 
 /* `decays` has one for each event, or is NULL to take all, the event statistics too. */
-struct error *profile_merge(struct merged_profile *merged, const struct named_profile *from,
-			    const struct query *query, size_t events, struct decay *decays);
+MUST_USE struct error *profile_merge(struct merged_profile *merged,
+				     const struct named_profile *from, const struct query *query,
+				     size_t events, struct decay *decays);
 void merged_profile_release(struct merged_profile *merged);

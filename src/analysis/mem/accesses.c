@@ -8,17 +8,14 @@ struct access_counts {
 	struct keyset keys;
 	VEC(uint64_t) samples; /* beside the keys */
 	uint64_t of_unknown_kind;
-} __attribute__((aligned(128)));
+} PER_WORKER;
 
 struct error *accesses_begin(struct accesses *accesses, const struct pipeline *pipeline)
 {
-	unsigned workers = pool_workers(pipeline_pool(pipeline));
-	size_t size = workers * sizeof(struct access_counts);
+	const struct pool *pool = pipeline_pool(pipeline);
 
-	accesses->of_worker = aligned_alloc(_Alignof(struct access_counts), size);
-	TRY_ALLOC(accesses->of_worker);
-	memset(accesses->of_worker, 0, size);
-	accesses->workers = workers;
+	TRY_ALLOC(accesses->of_worker = pool_worker_array(pool, sizeof(*accesses->of_worker)));
+	accesses->workers = pool_workers(pool);
 	return NULL;
 }
 
@@ -113,7 +110,8 @@ static void sum_up(const struct alike *first, const struct alike *end, struct le
 	out->most = end[-1].latency;
 }
 
-static struct error *sum_levels(struct accesses *accesses, const struct alike *sorted, size_t count)
+static MUST_USE struct error *sum_levels(struct accesses *accesses, const struct alike *sorted,
+					 size_t count)
 {
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		struct level_latency *level = vec_add(&accesses->levels);

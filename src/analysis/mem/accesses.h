@@ -30,10 +30,11 @@ struct accesses {
 };
 
 /* Set `loads` and `stores`, and zero the rest. */
-struct error *accesses_begin(struct accesses *accesses, const struct pipeline *pipeline);
+MUST_USE struct error *accesses_begin(struct accesses *accesses, const struct pipeline *pipeline);
 /* A query's `prefilter`. */
-struct error *accesses_prefilter(void *accesses, const struct sample_ctx *ctx, bool *counts);
-struct error *accesses_finish(struct accesses *accesses);
+MUST_USE struct error *accesses_prefilter(void *accesses, const struct sample_ctx *ctx,
+					  bool *counts);
+MUST_USE struct error *accesses_finish(struct accesses *accesses);
 void accesses_release(struct accesses *accesses);
 
 static inline unsigned latency_bucket(uint64_t latency)

@@ -2,7 +2,7 @@
 
 #include "analysis/pipeline/sampled.h"
 
-static struct error *add_entry(struct build_ids *list, struct build_id_record entry)
+static MUST_USE struct error *add_entry(struct build_ids *list, struct build_id_record entry)
 {
 	SCOPED(buffer) key = { 0 };
 
@@ -17,8 +17,8 @@ static struct error *add_entry(struct build_ids *list, struct build_id_record en
 	return NULL;
 }
 
-static struct error *read_listed(const struct recording *recording, struct notes *notes,
-				 struct build_ids *out)
+static MUST_USE struct error *read_listed(const struct recording *recording, struct notes *notes,
+					  struct build_ids *out)
 {
 	struct cursor in = recording_feature(recording, FEATURE_BUILD_ID);
 	struct build_id_record entry;
@@ -37,7 +37,7 @@ static struct error *read_listed(const struct recording *recording, struct notes
 	return NULL;
 }
 
-static struct error *read_hit(struct pipeline *pipeline, struct build_ids *out)
+static MUST_USE struct error *read_hit(struct pipeline *pipeline, struct build_ids *out)
 {
 	SCOPED(sampled) sampled = { 0 };
 	const struct dso *previous = NULL;

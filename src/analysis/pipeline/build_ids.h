@@ -16,6 +16,6 @@ enum build_id_choice {
 	BUILD_IDS_HIT, /* those in which a sample, or one of its callers, fell */
 };
 
-struct error *build_ids_read(struct pipeline *pipeline, enum build_id_choice choice,
-			     struct notes *notes, struct build_ids *out);
+MUST_USE struct error *build_ids_read(struct pipeline *pipeline, enum build_id_choice choice,
+				      struct notes *notes, struct build_ids *out);
 void build_ids_release(struct build_ids *list);

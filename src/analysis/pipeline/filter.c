@@ -8,7 +8,7 @@
 
 #define LARGEST_LIST (64 * MIB)
 
-static struct error *add_name(struct textset *names, const char *name, size_t length)
+static MUST_USE struct error *add_name(struct textset *names, const char *name, size_t length)
 {
 	TRY_ALLOC(!length || textset_add(names, name, length) != KEY_NONE);
 	return NULL;
@@ -21,7 +21,7 @@ static void close_file(FILE **file)
 }
 
 /* As editors leave them: with a byte-order mark, any line end, and stray space. */
-static struct error *add_lines(struct textset *names, const char *text)
+static MUST_USE struct error *add_lines(struct textset *names, const char *text)
 {
 	if (text_starts(text, "\xef\xbb\xbf"))
 		text += 3;
@@ -36,7 +36,7 @@ static struct error *add_lines(struct textset *names, const char *text)
 	return NULL;
 }
 
-static struct error *add_file(struct textset *names, const char *path)
+static MUST_USE struct error *add_file(struct textset *names, const char *path)
 {
 	CLEANUP(close_file) FILE *file = fopen(path, "re");
 	AUTO_VEC(char) text = { 0 };

@@ -27,9 +27,9 @@ struct filter {
 };
 
 /* A list with commas. An entry "file://PATH" stands for that file's lines. */
-struct error *filter_add_names(struct textset *names, const char *list);
+MUST_USE struct error *filter_add_names(struct textset *names, const char *list);
 /* "START,STOP" in seconds, "10%/2" or "0%-10%", or several of them. Replaces earlier ones. */
-struct error *filter_set_times(struct filter *filter, const char *text);
+MUST_USE struct error *filter_set_times(struct filter *filter, const char *text);
 bool filter_has_relative_times(const struct filter *filter);
 void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last);
 bool filter_takes_time(const struct filter *filter, uint64_t time);

@@ -13,7 +13,7 @@ static inline uint64_t wait_frame_address(enum thread_state state)
 }
 
 /* Gives those frames their names, such as "[blocked]". */
-struct error *name_wait_frames(struct tracker *tracker);
+MUST_USE struct error *name_wait_frames(struct tracker *tracker);
 
 /* Once the pipeline has run: "1.000 s on the CPU, 2.000 s blocked, 0.001 s preempted". */
 void describe_spent_time(const struct pipeline *pipeline, struct buffer *out);

@@ -58,8 +58,8 @@ static void wait_for_turn(struct window_job *step, size_t slice)
 	pthread_mutex_unlock(&step->lock);
 }
 
-static struct error *finish_in_turn(struct window_job *step, size_t slice, unsigned worker,
-				    struct error *error)
+static MUST_USE struct error *finish_in_turn(struct window_job *step, size_t slice, unsigned worker,
+					     struct error *error)
 {
 	wait_for_turn(step, slice);
 	if (!error && !step->failed)
@@ -72,7 +72,7 @@ static struct error *finish_in_turn(struct window_job *step, size_t slice, unsig
 	return error;
 }
 
-static struct error *run_item(void *context, size_t item, unsigned worker)
+static MUST_USE struct error *run_item(void *context, size_t item, unsigned worker)
 {
 	struct window_job *step = context;
 
@@ -86,8 +86,8 @@ static struct error *run_item(void *context, size_t item, unsigned worker)
 	return step->visitor->slice_done ? finish_in_turn(step, item - 1, worker, error) : error;
 }
 
-static struct error *visit_window(struct pipeline *pipeline, const struct visitor *visitor,
-				  const struct window *window, const struct window **next)
+static MUST_USE struct error *visit_window(struct pipeline *pipeline, const struct visitor *visitor,
+					   const struct window *window, const struct window **next)
 {
 	enum { SMALLEST_SLICE = 16 };
 	size_t count = window->items.list.count,
@@ -120,7 +120,7 @@ static struct error *visit_window(struct pipeline *pipeline, const struct visito
 	return NULL;
 }
 
-static struct error *apply_changes(struct pipeline *pipeline, const struct window *window)
+static MUST_USE struct error *apply_changes(struct pipeline *pipeline, const struct window *window)
 {
 	vec_for_each(ref, &window->changes.list) {
 		struct record record = record_at(ref->at, pipeline->recording->swapped);
@@ -230,7 +230,7 @@ static struct recording_origin origin_of(const struct recording *recording)
 	};
 }
 
-static struct error *note_build_ids(struct pipeline *pipeline)
+static MUST_USE struct error *note_build_ids(struct pipeline *pipeline)
 {
 	struct cursor in = recording_feature(pipeline->recording, FEATURE_BUILD_ID);
 	struct record record;
@@ -241,7 +241,7 @@ static struct error *note_build_ids(struct pipeline *pipeline)
 	return NULL;
 }
 
-static struct error *mark_roles(struct pipeline *pipeline)
+static MUST_USE struct error *mark_roles(struct pipeline *pipeline)
 {
 	SCOPED(cpu_use) use = { 0 };
 
@@ -253,7 +253,7 @@ static struct error *mark_roles(struct pipeline *pipeline)
 	return map_history_set_role(pipeline->tracker.maps, 0, use.recorder, PROCESS_OF_RECORDER);
 }
 
-static struct error *start_tracker(struct pipeline *pipeline)
+static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
 {
 	if (pipeline->options->tracker) {
 		pipeline->tracker = *pipeline->options->tracker;
@@ -270,8 +270,8 @@ static struct error *start_tracker(struct pipeline *pipeline)
 			       recording_feature(pipeline->recording, FEATURE_NAMES));
 }
 
-static struct error *measure_duration(const struct pipeline_options *options, uint64_t *first,
-				      uint64_t *last)
+static MUST_USE struct error *measure_duration(const struct pipeline_options *options,
+					       uint64_t *first, uint64_t *last)
 {
 	SCOPED(notes) said_again_later = { 0 };
 	AUTO(stream) *stream = NULL;
@@ -286,7 +286,7 @@ static struct error *measure_duration(const struct pipeline_options *options, ui
 	return NULL;
 }
 
-static struct error *fix_relative_times(struct pipeline *pipeline)
+static MUST_USE struct error *fix_relative_times(struct pipeline *pipeline)
 {
 	struct cursor in = recording_feature(pipeline->recording, FEATURE_SAMPLE_TIME);
 	uint64_t first = cursor_u64(&in), last = cursor_u64(&in);
@@ -303,8 +303,8 @@ static struct error *fix_relative_times(struct pipeline *pipeline)
 	return NULL;
 }
 
-static struct error *need_field(const struct recording *recording, uint64_t field,
-				const char *option, const char *cure)
+static MUST_USE struct error *need_field(const struct recording *recording, uint64_t field,
+					 const char *option, const char *cure)
 {
 	if (recording_samples_have(recording, field))
 		return NULL;
@@ -315,7 +315,7 @@ static struct error *need_field(const struct recording *recording, uint64_t fiel
 		"Record again with %s.", cure);
 }
 
-static struct error *prepare_filter(struct pipeline *pipeline)
+static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
 {
 	const struct filter *filter = &pipeline->options->filter;
 
@@ -326,14 +326,13 @@ static struct error *prepare_filter(struct pipeline *pipeline)
 	return filter_has_relative_times(filter) ? fix_relative_times(pipeline) : NULL;
 }
 
-static struct error *make_workers(struct pipeline *pipeline)
+static MUST_USE struct error *make_workers(struct pipeline *pipeline)
 {
 	pipeline->pool = pool_new((unsigned)pipeline->options->jobs);
 	TRY_ALLOC(pipeline->pool);
 
 	unsigned count = pool_workers(pipeline->pool);
-	pipeline->workers = aligned_alloc(_Alignof(struct pipeline_worker),
-					  count * sizeof(struct pipeline_worker));
+	pipeline->workers = pool_worker_array(pipeline->pool, sizeof(*pipeline->workers));
 	TRY_ALLOC(pipeline->workers);
 	for (unsigned i = 0; i < count; i++)
 		pipeline->workers[i] = (struct pipeline_worker){

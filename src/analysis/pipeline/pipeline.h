@@ -27,8 +27,8 @@ struct pipeline_options {
 struct pipeline;
 
 /* `options` and `notes` outlive the pipeline. */
-struct error *pipeline_open(struct pipeline_options *options, struct notes *notes,
-			    struct pipeline **out);
+MUST_USE struct error *pipeline_open(struct pipeline_options *options, struct notes *notes,
+				     struct pipeline **out);
 void pipeline_free(struct pipeline *pipeline);
 DEFINE_AUTO(pipeline)
 
@@ -62,7 +62,7 @@ struct sample_ctx {
  * The sample's stack, which lasts until the worker's next call. Unwinding happens only here.
  * Look its addresses up in visit->moment as that is afterwards.
  */
-struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out);
+MUST_USE struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out);
 
 /* For looking up threads other than the visit's own. */
 const struct map_history *sample_ctx_maps(const struct sample_ctx *ctx);
@@ -83,27 +83,27 @@ enum { MOST_ALIKE = 64 };
 
 struct visitor {
 	void *context;
-	struct error *(*sample)(void *context, const struct sample_ctx *ctx);
+	MUST_USE struct error *(*sample)(void *context, const struct sample_ctx *ctx);
 	/* With stream.all_records. */
-	struct error *(*other)(void *context, const struct sample_ctx *ctx);
+	MUST_USE struct error *(*other)(void *context, const struct sample_ctx *ctx);
 	/* If not NULL: called after each slice by its worker, one at a time, in order. */
-	struct error *(*slice_done)(void *context, unsigned worker);
+	MUST_USE struct error *(*slice_done)(void *context, unsigned worker);
 	/* If not NULL: gets samples that follow a selected `ctx`, at much less cost. */
-	struct error *(*alike)(void *context, const struct sample_ctx *ctx,
-			       const struct alike_sample *samples, size_t count);
+	MUST_USE struct error *(*alike)(void *context, const struct sample_ctx *ctx,
+					const struct alike_sample *samples, size_t count);
 	bool wants_unselected;
 	bool wants_names; /* then the kernel's are read meanwhile */
 };
 
-struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
+MUST_USE struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
 
 /*
  * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and
  * of the DSOs that nothing uses, so no moment, name or DSO may be held across it, other than
  * the DSOs for which `keep` (which may be NULL) calls dso_keep.
  */
-struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
-				   void *context);
+MUST_USE struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
+					    void *context);
 
 /* What the run met. Complete once it has ended. */
 struct pipeline_counts {

@@ -26,8 +26,9 @@ static void collectors_release(struct collectors *all)
 	free(all->of_worker);
 }
 
-static struct error *add_mapped(struct sampled_collector *collector, const struct mapping *mapping,
-				uint64_t address, enum address_kind kind)
+static MUST_USE struct error *add_mapped(struct sampled_collector *collector,
+					 const struct mapping *mapping, uint64_t address,
+					 enum address_kind kind)
 {
 	if (!mapping)
 		return NULL;
@@ -40,8 +41,9 @@ static struct error *add_mapped(struct sampled_collector *collector, const struc
 	return NULL;
 }
 
-static struct error *add_code(struct sampled_collector *collector, const struct addr_space *space,
-			      uint64_t address, enum address_kind kind)
+static MUST_USE struct error *add_code(struct sampled_collector *collector,
+				       const struct addr_space *space, uint64_t address,
+				       enum address_kind kind)
 {
 	struct sampled_recent_address *recent =
 		&collector->recent[kind][hash_u64(address) % RECENT_ADDRESSES];
@@ -52,8 +54,8 @@ static struct error *add_code(struct sampled_collector *collector, const struct 
 	return add_mapped(collector, addr_space_find(space, address), address, kind);
 }
 
-static struct error *add_anywhere(struct sampled_collector *collector, const struct sample_ctx *ctx,
-				  uint64_t address)
+static MUST_USE struct error *add_anywhere(struct sampled_collector *collector,
+					   const struct sample_ctx *ctx, uint64_t address)
 {
 	enum cpu_mode mode = ctx->sample.mode;
 
@@ -61,7 +63,7 @@ static struct error *add_anywhere(struct sampled_collector *collector, const str
 			  EXACT);
 }
 
-static struct error *collect_sample(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 {
 	struct sampled_collector *collector =
 		&((struct collectors *)context)->of_worker[ctx->worker];
@@ -85,7 +87,8 @@ static struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 	return NULL;
 }
 
-static struct error *list_addresses(const struct keyset *found, bool for_names, struct sampled *out)
+static MUST_USE struct error *list_addresses(const struct keyset *found, bool for_names,
+					     struct sampled *out)
 {
 	for (uint32_t i = 0; i < found->count; i++) {
 		const uint64_t *key = keyset_key(found, i, 3);

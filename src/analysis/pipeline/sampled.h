@@ -13,5 +13,6 @@ struct sampled {
  * Runs the pipeline over leaves, stacks, branches and data addresses. With `for_names` the offsets
  * are those that names_section_write wants; without, no symbol is read.
  */
-struct error *sampled_collect(struct pipeline *pipeline, bool for_names, struct sampled *out);
+MUST_USE struct error *sampled_collect(struct pipeline *pipeline, bool for_names,
+				       struct sampled *out);
 void sampled_release(struct sampled *sampled);

@@ -65,7 +65,8 @@ static bool takes_location(const struct pipeline_options *options, struct dso_of
 	       (readable && filter_takes_name(&filter->symbols, readable));
 }
 
-static struct error *filter_by_location(struct pipeline_worker *worker, struct sample_ctx *ctx)
+static MUST_USE struct error *filter_by_location(struct pipeline_worker *worker,
+						 struct sample_ctx *ctx)
 {
 	uint64_t ip = ctx->sample.ip;
 	struct dso_offset location =
@@ -88,8 +89,8 @@ static inline bool in_scope(const struct filter *filter, const struct sample *sa
 	       (!filter->times.count || filter_takes_time(filter, sample->time));
 }
 
-static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
-						 struct sample_ctx *ctx)
+static ALWAYS_INLINE MUST_USE struct error *select_sample(struct pipeline_worker *worker,
+							  struct sample_ctx *ctx)
 {
 	const struct filter *filter = &worker->options->filter;
 
@@ -101,8 +102,9 @@ static ALWAYS_INLINE struct error *select_sample(struct pipeline_worker *worker,
 	return NULL;
 }
 
-static struct error *visit_readings(const struct visitor *visitor, const struct window *window,
-				    const struct sample_link *link, struct sample_ctx *ctx)
+static MUST_USE struct error *visit_readings(const struct visitor *visitor,
+					     const struct window *window,
+					     const struct sample_link *link, struct sample_ctx *ctx)
 {
 	for (size_t i = 0; i < link->reading_count; i++) {
 		const struct reading *reading = &window->readings.items[link->first_reading + i];
@@ -115,9 +117,9 @@ static struct error *visit_readings(const struct visitor *visitor, const struct 
 	return NULL;
 }
 
-static inline struct error *visit_sample(struct pipeline_worker *worker,
-					 const struct visitor *visitor, const struct window *window,
-					 size_t index)
+static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker,
+						  const struct visitor *visitor,
+						  const struct window *window, size_t index)
 {
 	const struct filter *filter = &worker->options->filter;
 	struct sample_ctx *ctx = &worker->ctx;
@@ -176,8 +178,9 @@ static void read_wait(struct pipeline_worker *worker, const struct wait *wait,
 				       .mode = MODE_KERNEL };
 }
 
-static struct error *visit_wait(struct pipeline_worker *worker, const struct visitor *visitor,
-				const struct wait *wait, const struct record_ref *ref)
+static MUST_USE struct error *visit_wait(struct pipeline_worker *worker,
+					 const struct visitor *visitor, const struct wait *wait,
+					 const struct record_ref *ref)
 {
 	const struct filter *filter = &worker->options->filter;
 	struct sample_ctx *ctx = &worker->ctx;
@@ -198,7 +201,8 @@ static struct error *visit_wait(struct pipeline_worker *worker, const struct vis
 	return error;
 }
 
-static struct error *visit_other(struct pipeline_worker *worker, const struct visitor *visitor)
+static MUST_USE struct error *visit_other(struct pipeline_worker *worker,
+					  const struct visitor *visitor)
 {
 	struct sample_ctx *ctx = &worker->ctx;
 
@@ -257,8 +261,9 @@ static size_t gather_alike(const struct sample_ctx *ctx, const uint8_t *model,
 }
 
 /* The sample at *index has been visited. Moves on to the last that is like it. */
-static struct error *visit_alike(const struct sample_ctx *ctx, const struct visitor *visitor,
-				 const struct record_ref *refs, size_t end, size_t *index)
+static MUST_USE struct error *visit_alike(const struct sample_ctx *ctx,
+					  const struct visitor *visitor,
+					  const struct record_ref *refs, size_t end, size_t *index)
 {
 	const uint64_t needed = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
 	const struct sample_layout *layout = &ctx->event->layout;
@@ -333,8 +338,8 @@ static void look_behind_exec(struct pipeline_worker *worker)
 	}
 }
 
-static struct error *add_wait_frame(struct stack *stack, const struct sample_ctx *ctx,
-				    size_t max_depth)
+static MUST_USE struct error *add_wait_frame(struct stack *stack, const struct sample_ctx *ctx,
+					     size_t max_depth)
 {
 	TRY_ALLOC(vec_reserve(&stack->entries, 1));
 

@@ -22,11 +22,12 @@ struct pipeline_worker {
 	struct pipeline_counts counts;
 	struct sample_ctx ctx;
 	bool had_tail; /* visit.tail is not known to be empty */
-} __attribute__((aligned(128)));
+} PER_WORKER;
 
 /* After the map history has changed. */
 void worker_forget_snapshots(struct pipeline_worker *worker);
-struct error *worker_visit_slice(struct pipeline_worker *worker, const struct visitor *visitor,
-				 const struct window *window, size_t first, size_t count);
+MUST_USE struct error *worker_visit_slice(struct pipeline_worker *worker,
+					  const struct visitor *visitor,
+					  const struct window *window, size_t first, size_t count);
 /* Also drops all that it remembers of DSOs: it may go on afterwards. */
 void worker_release(struct pipeline_worker *worker);

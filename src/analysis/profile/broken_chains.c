@@ -61,9 +61,9 @@ static bool follows_frame_pointers(const struct event_attr *attr)
 	       !(attr->sample_type & (SAMPLE_STACK_USER | SAMPLE_BRANCH_STACK));
 }
 
-static struct error *judge_nodes(const struct profile_part *part,
-				 const struct resolved_frames *resolved_frames,
-				 const uint32_t *resolved_of, uint8_t *chains)
+static MUST_USE struct error *judge_nodes(const struct profile_part *part,
+					  const struct resolved_frames *resolved_frames,
+					  const uint32_t *resolved_of, uint8_t *chains)
 {
 	AUTO_FREE uint8_t *roles = calloc((size_t)part->frames.count + 1, 1);
 

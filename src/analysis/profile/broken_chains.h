@@ -4,6 +4,7 @@
 #include "analysis/profile/resolved_frames.h"
 
 /* Adds a note if that happened to many of the profile's stacks. */
-struct error *explain_broken_chains(const struct pipeline *pipeline, const struct profile *profile,
-				    const struct resolved_frames *resolved_frames,
-				    struct notes *notes);
+MUST_USE struct error *explain_broken_chains(const struct pipeline *pipeline,
+					     const struct profile *profile,
+					     const struct resolved_frames *resolved_frames,
+					     struct notes *notes);

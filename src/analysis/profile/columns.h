@@ -41,6 +41,6 @@ void columns_add(struct report_columns *columns, struct report_column column);
 bool columns_have(const struct report_columns *columns, struct report_column column);
 bool list_names_figure(const char *list);
 /* Adds a list of figures' and keys' names, with commas. The keys are added to `keys` too. */
-struct error *columns_parse(struct report_columns *columns, struct sort_keys *keys,
-			    const char *list, const struct recording *recording,
-			    struct notes *notes);
+MUST_USE struct error *columns_parse(struct report_columns *columns, struct sort_keys *keys,
+				     const char *list, const struct recording *recording,
+				     struct notes *notes);

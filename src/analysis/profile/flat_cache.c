@@ -4,8 +4,8 @@
 
 enum { CACHE_LINE = 64 };
 
-static struct error *pass_on(const struct flat_cache *all, const struct flat_sum *sum,
-			     uint64_t time, uint32_t ticket)
+static MUST_USE struct error *pass_on(const struct flat_cache *all, const struct flat_sum *sum,
+				      uint64_t time, uint32_t ticket)
 {
 	return sum->samples ? all->pass_on(all->receiver, sum,
 					   dso_offset_in(addr_space_find(sum->space, sum->address),
@@ -28,8 +28,8 @@ static inline bool log_sample(const struct flat_cache *all, const struct flat_sa
 							       .tally = ticket });
 }
 
-static struct error *start_sum(struct flat_cache *all, const struct flat_sample *sample,
-			       struct flat_sum *sum)
+static MUST_USE struct error *start_sum(struct flat_cache *all, const struct flat_sample *sample,
+					struct flat_sum *sum)
 {
 	const struct mapping *mapping = addr_space_find(sample->one.space, sample->one.address);
 	uint32_t ticket = all->log ? (uint32_t)all->log->tally_of_ticket.count : 0;
@@ -47,7 +47,8 @@ static struct error *start_sum(struct flat_cache *all, const struct flat_sample 
 	return NULL;
 }
 
-static ALWAYS_INLINE struct error *settle(struct flat_cache *all, const struct flat_sample *sample)
+static ALWAYS_INLINE MUST_USE struct error *settle(struct flat_cache *all,
+						   const struct flat_sample *sample)
 {
 	const struct flat_sum *one = &sample->one;
 	struct flat_sum *pair = sample->pair;

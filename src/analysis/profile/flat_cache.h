@@ -27,8 +27,8 @@ struct flat_sample {
 
 /* Set the first three, and zero the rest. */
 struct flat_cache {
-	struct error *(*pass_on)(void *receiver, const struct flat_sum *sum,
-				 struct dso_offset location, uint32_t ticket);
+	MUST_USE struct error *(*pass_on)(void *receiver, const struct flat_sum *sum,
+					  struct dso_offset location, uint32_t ticket);
 	void *receiver;
 	struct sample_log *log; /* may be NULL; then every ticket is 0 */
 
@@ -39,11 +39,11 @@ struct flat_cache {
 	size_t held; /* the sums in use */
 };
 
-struct error *flat_cache_add(struct flat_cache *all, const struct sample_ctx *ctx, uint32_t context,
-			     uint64_t period);
+MUST_USE struct error *flat_cache_add(struct flat_cache *all, const struct sample_ctx *ctx,
+				      uint32_t context, uint64_t period);
 /* After `ctx` itself has been added. */
-struct error *flat_cache_add_alike(struct flat_cache *all, const struct sample_ctx *ctx,
-				   uint32_t context, const struct alike_sample *samples,
-				   size_t count);
-struct error *flat_cache_flush(struct flat_cache *all);
+MUST_USE struct error *flat_cache_add_alike(struct flat_cache *all, const struct sample_ctx *ctx,
+					    uint32_t context, const struct alike_sample *samples,
+					    size_t count);
+MUST_USE struct error *flat_cache_flush(struct flat_cache *all);
 void flat_cache_release(struct flat_cache *all);

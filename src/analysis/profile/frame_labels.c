@@ -101,8 +101,9 @@ static uint32_t code_of_resolved(struct speller *speller, const struct resolved_
 	return known ? known->code - 1 : code_of(speller, (struct call){ .resolved = resolved });
 }
 
-static struct error *add_steps(struct speller *speller, const struct resolved_frame *resolved,
-			       struct frame_labels *labels, struct frame_label *reading)
+static MUST_USE struct error *add_steps(struct speller *speller,
+					const struct resolved_frame *resolved,
+					struct frame_labels *labels, struct frame_label *reading)
 {
 	size_t count = speller->inlines ? MAX(resolved->source_count, 1) : 1;
 

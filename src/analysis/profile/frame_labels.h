@@ -19,7 +19,8 @@ struct frame_labels {
 enum symbolize_depth frame_labels_depth(const struct query *query,
 					const struct pipeline_options *options);
 /* Adds the cells, codes and steps to `named`. */
-struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
-				const struct query *query, const struct pipeline_options *options,
-				struct named_profile *named, struct frame_labels *out);
+MUST_USE struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
+					 const struct query *query,
+					 const struct pipeline_options *options,
+					 struct named_profile *named, struct frame_labels *out);
 void frame_labels_release(struct frame_labels *labels);

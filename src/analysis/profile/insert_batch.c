@@ -57,8 +57,8 @@ static inline uint32_t tag_of(const struct stack_entry *entry)
 }
 
 /* The batch has room. */
-static ALWAYS_INLINE struct error *add_node(struct insert_batch *batch, uint32_t frame,
-					    uint32_t *node)
+static ALWAYS_INLINE MUST_USE struct error *add_node(struct insert_batch *batch, uint32_t frame,
+						     uint32_t *node)
 {
 	uint64_t key = pack_pair(*node, frame);
 
@@ -75,9 +75,9 @@ static ALWAYS_INLINE struct error *add_node(struct insert_batch *batch, uint32_t
 }
 
 /* Extends the stack at *node by `count` entries, which come leaf first. */
-static inline struct error *add_entries(struct insert_batch *batch, const struct sample_ctx *ctx,
-					struct cached_path *path, const struct stack_entry *entries,
-					size_t count, uint32_t *node)
+static inline MUST_USE struct error *
+add_entries(struct insert_batch *batch, const struct sample_ctx *ctx, struct cached_path *path,
+	    const struct stack_entry *entries, size_t count, uint32_t *node)
 {
 	size_t known = MIN(count, path->entries.count), depth = 0;
 
@@ -136,7 +136,7 @@ struct error *insert_batch_stack(struct insert_batch *batch, const struct sample
 			   in_kernel, &out->inner);
 }
 
-static struct error *settle_frames(struct insert_batch *batch, size_t first, size_t count)
+static MUST_USE struct error *settle_frames(struct insert_batch *batch, size_t first, size_t count)
 {
 	struct pending_frame *frames = &batch->frames.items[first];
 	uint64_t keys[KEYSET_BATCH][FRAME_WORDS];
@@ -158,7 +158,7 @@ static inline uint32_t settled_frame(const struct insert_batch *batch, uint32_t 
 	return frame & PENDING ? batch->frames.items[frame - PENDING].number : frame;
 }
 
-static struct error *settle_nodes(struct insert_batch *batch)
+static MUST_USE struct error *settle_nodes(struct insert_batch *batch)
 {
 	vec_for_each(node, &batch->nodes.nodes)
 		node->frame = settled_frame(batch, node->frame);
@@ -170,8 +170,8 @@ static struct error *settle_nodes(struct insert_batch *batch)
 	return NULL;
 }
 
-static struct error *settle_sums(struct insert_batch *batch, const struct insert_batch_sum *sums,
-				 size_t count)
+static MUST_USE struct error *settle_sums(struct insert_batch *batch,
+					  const struct insert_batch_sum *sums, size_t count)
 {
 	struct profile_part *part = &batch->part;
 	uint64_t keys[KEYSET_BATCH][TALLY_WORDS];

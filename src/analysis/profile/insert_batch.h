@@ -59,22 +59,22 @@ struct insert_batch {
 uint32_t insert_batch_frame(struct insert_batch *batch, struct dso_offset location,
 			    enum cpu_mode mode);
 uint32_t insert_batch_sampled_frame(struct insert_batch *batch, const struct sample_ctx *ctx);
-struct error *insert_batch_stack(struct insert_batch *batch, const struct sample_ctx *ctx,
-				 const struct stack *stack, struct split_stack *out);
+MUST_USE struct error *insert_batch_stack(struct insert_batch *batch, const struct sample_ctx *ctx,
+					  const struct stack *stack, struct split_stack *out);
 
-static inline struct error *insert_batch_add(struct insert_batch *batch,
-					     struct insert_batch_sum sum)
+static inline MUST_USE struct error *insert_batch_add(struct insert_batch *batch,
+						      struct insert_batch_sum sum)
 {
 	TRY_ALLOC(sum.frame != KEY_NONE && vec_push(&batch->sums, sum));
 	return NULL;
 }
 
 /* Makes room for so many more sums, each with a frame of its own. */
-struct error *insert_batch_expect(struct insert_batch *batch, size_t sums);
+MUST_USE struct error *insert_batch_expect(struct insert_batch *batch, size_t sums);
 /* Brings the part up to date. */
-struct error *insert_batch_settle(struct insert_batch *batch);
+MUST_USE struct error *insert_batch_settle(struct insert_batch *batch);
 
-static inline struct error *insert_batch_settle_if_full(struct insert_batch *batch)
+static inline MUST_USE struct error *insert_batch_settle_if_full(struct insert_batch *batch)
 {
 	enum { FULL = 512 };
 

@@ -115,8 +115,8 @@ static const char *option_that_records(uint64_t field)
 	}
 }
 
-static struct error *load_formats(struct sort_keys *keys, const struct recording *recording,
-				  struct notes *notes)
+static MUST_USE struct error *load_formats(struct sort_keys *keys,
+					   const struct recording *recording, struct notes *notes)
 {
 	if (keys->formats)
 		return NULL;
@@ -153,8 +153,8 @@ static bool names_event(const char *event, const char *text, size_t length)
 }
 
 /* Leaves out->fields NULL if no event has such a field. */
-static struct error *find_field(struct sort_keys *keys, const char *name,
-				const struct recording *recording, struct sort_key *out)
+static MUST_USE struct error *find_field(struct sort_keys *keys, const char *name,
+					 const struct recording *recording, struct sort_key *out)
 {
 	const struct trace_field **fields = arena_array(&keys->arena, recording->events.count,
 							sizeof(const struct trace_field *));
@@ -185,7 +185,7 @@ static const struct sort_key *find_known(const char *name, bool abbreviated)
 	return NULL;
 }
 
-static struct error *unknown_key(const char *name)
+static MUST_USE struct error *unknown_key(const char *name)
 {
 	struct error *error = error_new(ERROR_USAGE, "unknown sort key '%s'", name);
 	struct suggestion near = { .typed = name };
@@ -197,9 +197,9 @@ static struct error *unknown_key(const char *name)
 	return error_explain(error, "'tacho report --help' lists the keys.");
 }
 
-static struct error *find_key(struct sort_keys *keys, const char *name,
-			      const struct recording *recording, struct notes *notes,
-			      struct sort_key *out)
+static MUST_USE struct error *find_key(struct sort_keys *keys, const char *name,
+				       const struct recording *recording, struct notes *notes,
+				       struct sort_key *out)
 {
 	const struct sort_key *known = find_known(name, false);
 

@@ -80,11 +80,12 @@ struct sort_keys {
 };
 
 /* `list` has commas. A name that is no key may be a tracepoint's field: "EVENT.FIELD". */
-struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
-			      const struct recording *recording, struct notes *notes);
+MUST_USE struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
+				       const struct recording *recording, struct notes *notes);
 /* One key, unless it is there already. `name` outlives the keys. */
-struct error *sort_keys_add(struct sort_keys *keys, const char *name,
-			    const struct recording *recording, struct notes *notes, size_t *number);
+MUST_USE struct error *sort_keys_add(struct sort_keys *keys, const char *name,
+				     const struct recording *recording, struct notes *notes,
+				     size_t *number);
 /* The names of the keys that every recording knows, one by one; then NULL. */
 const char *sort_key_name(size_t index);
 void sort_keys_release(struct sort_keys *keys);

@@ -44,7 +44,7 @@ static inline const struct frame_label *reading_of(const struct merger *merger, 
 	return &merger->labels.of_resolved[merger->resolved_of[frame]];
 }
 
-static struct error *push_step(struct merger *merger, uint32_t step, uint32_t *stack)
+static MUST_USE struct error *push_step(struct merger *merger, uint32_t step, uint32_t *stack)
 {
 	uint64_t key = pack_pair(*stack, step);
 	uint32_t number = keyset_add(&merger->out->nodes, &key, 1);
@@ -54,8 +54,8 @@ static struct error *push_step(struct merger *merger, uint32_t step, uint32_t *s
 	return NULL;
 }
 
-static struct error *merge_nodes(struct merger *merger, const struct profile_part *part,
-				 uint32_t first, uint32_t end)
+static MUST_USE struct error *merge_nodes(struct merger *merger, const struct profile_part *part,
+					  uint32_t first, uint32_t end)
 {
 	uint32_t *stack_of = merger->stack_of.items;
 	struct node_batch *batch = &merger->batch;
@@ -82,7 +82,7 @@ static struct error *merge_nodes(struct merger *merger, const struct profile_par
 }
 
 /* A caller's node always comes before its callees'. */
-static struct error *merge_stacks(struct merger *merger, const struct profile_part *part)
+static MUST_USE struct error *merge_stacks(struct merger *merger, const struct profile_part *part)
 {
 	enum { BATCH = 256 };
 
@@ -111,7 +111,7 @@ static uint32_t context_cell(const struct merger *merger, const struct sort_key 
 		key);
 }
 
-static struct error *merge_contexts(struct merger *merger, const struct profile_part *part)
+static MUST_USE struct error *merge_contexts(struct merger *merger, const struct profile_part *part)
 {
 	const struct sort_keys *keys = &merger->query->keys;
 	struct named_profile *out = merger->out;
@@ -137,8 +137,8 @@ static struct error *merge_contexts(struct merger *merger, const struct profile_
 	return NULL;
 }
 
-static struct error *name_tally(struct merger *merger, const struct profile_part *part,
-				uint32_t number, struct named_tally *out)
+static MUST_USE struct error *name_tally(struct merger *merger, const struct profile_part *part,
+					 uint32_t number, struct named_tally *out)
 {
 	const uint64_t *key = keyset_key(&part->tallies, number, TALLY_WORDS);
 	uint32_t context = (uint32_t)(key[0] >> 32), frame = (uint32_t)key[0];
@@ -168,8 +168,8 @@ static struct error *name_tally(struct merger *merger, const struct profile_part
 	return NULL;
 }
 
-static struct error *merge_tallies(struct merger *merger, const struct profile_part *part,
-				   uint32_t first, uint32_t count)
+static MUST_USE struct error *merge_tallies(struct merger *merger, const struct profile_part *part,
+					    uint32_t first, uint32_t count)
 {
 	enum { WORDS = 3 };
 	struct named_profile *out = merger->out;
@@ -194,7 +194,8 @@ static struct error *merge_tallies(struct merger *merger, const struct profile_p
 }
 
 /* Whole numbers are summed first, so that the shares do not depend on how the work was divided. */
-static struct error *note_unnamed(const struct merger *merger, const struct profile *profile)
+static MUST_USE struct error *note_unnamed(const struct merger *merger,
+					   const struct profile *profile)
 {
 	struct dsos *dsos = pipeline_dsos(merger->pipeline);
 	AUTO_FREE uint64_t *unnamed = calloc(dsos_count(dsos) + 1, sizeof(*unnamed));
@@ -221,7 +222,7 @@ static struct error *note_unnamed(const struct merger *merger, const struct prof
 	return NULL;
 }
 
-static struct error *merge_parts(struct merger *merger, struct profile *profile)
+static MUST_USE struct error *merge_parts(struct merger *merger, struct profile *profile)
 {
 	size_t events = pipeline_recording(merger->pipeline)->events.count;
 	struct named_profile *out = merger->out;

@@ -35,8 +35,8 @@ struct named_profile {
 };
 
 /* Runs the pipeline. */
-struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
-				 struct notes *notes, struct named_profile *out);
+MUST_USE struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
+					  struct notes *notes, struct named_profile *out);
 void named_profile_release(struct named_profile *named);
 
 /* The first event of the table that shows this one. */

@@ -5,8 +5,8 @@
 /* Each CPU's count is rounded to a tick at both ends. */
 enum { FEWEST_TICKS = 5 };
 
-static struct error *sum_cpu_time(const struct cpu_use *use, const struct ranges *chosen,
-				  struct overview *out)
+static MUST_USE struct error *sum_cpu_time(const struct cpu_use *use, const struct ranges *chosen,
+					   struct overview *out)
 {
 	struct cpu_time *time = &out->time;
 	uint64_t ticks[TICK_KINDS] = { 0 };

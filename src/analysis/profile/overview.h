@@ -25,8 +25,8 @@ struct overview {
 };
 
 /* Once the pipeline has run. It and `totals`, such as a named profile's, outlive the overview. */
-struct error *overview_make(const struct pipeline *pipeline, const struct event_totals *totals,
-			    struct overview *out);
+MUST_USE struct error *overview_make(const struct pipeline *pipeline,
+				     const struct event_totals *totals, struct overview *out);
 void overview_release(struct overview *overview);
 
 /* The event's total for each second that the CPUs were busy; 0 where that is unknown, or idle. */

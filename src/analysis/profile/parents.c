@@ -8,7 +8,7 @@ static const char *pattern_of(const struct query *query)
 	return query->parent_pattern ?: default_pattern;
 }
 
-static struct error *compile(const char *text, regex_t *out)
+static MUST_USE struct error *compile(const char *text, regex_t *out)
 {
 	int code = regcomp(out, text, REG_EXTENDED | REG_NOSUB);
 	char reason[128];

@@ -16,16 +16,16 @@ struct parents {
 };
 
 /* For a query whose keys have a parent. */
-struct error *parents_begin(struct parents *parents, const struct query *query,
-			    const struct resolved_frames *resolved_frames,
-			    struct named_profile *named);
-struct error *parents_enter_part(struct parents *parents, const struct profile_part *part,
-				 const uint32_t *resolved_of);
+MUST_USE struct error *parents_begin(struct parents *parents, const struct query *query,
+				     const struct resolved_frames *resolved_frames,
+				     struct named_profile *named);
+MUST_USE struct error *parents_enter_part(struct parents *parents, const struct profile_part *part,
+					  const uint32_t *resolved_of);
 /* Moves a tally to the context with the parent of `stack`, which is one of that part's. */
-struct error *parents_assign(struct parents *parents, struct split_stack stack,
-			     struct named_tally *tally);
+MUST_USE struct error *parents_assign(struct parents *parents, struct split_stack stack,
+				      struct named_tally *tally);
 /* Once all tallies are there. Drops those without a parent, if the query says so. */
 void parents_finish(struct parents *parents, struct notes *notes);
 void parents_release(struct parents *parents);
 
-struct error *parents_check_pattern(const char *pattern);
+MUST_USE struct error *parents_check_pattern(const char *pattern);

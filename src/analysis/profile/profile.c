@@ -13,7 +13,7 @@ struct profile_collector {
 	struct task_id context_task;
 	const char *context_comm;
 	struct buffer text;
-} __attribute__((aligned(128)));
+} PER_WORKER;
 
 struct collection {
 	const struct query *query;
@@ -22,8 +22,8 @@ struct collection {
 	bool steady_context, needs_stacks, needs_code, sums_alone;
 };
 
-static struct error *take_stack(struct profile_collector *collector, const struct sample_ctx *ctx,
-				struct split_stack *out)
+static MUST_USE struct error *take_stack(struct profile_collector *collector,
+					 const struct sample_ctx *ctx, struct split_stack *out)
 {
 	const struct stack *stack;
 
@@ -31,8 +31,9 @@ static struct error *take_stack(struct profile_collector *collector, const struc
 	return insert_batch_stack(&collector->batch, ctx, stack, out);
 }
 
-static struct error *address_word(struct profile_collector *collector, const struct sample_ctx *ctx,
-				  uint64_t address, uint64_t *out)
+static MUST_USE struct error *address_word(struct profile_collector *collector,
+					   const struct sample_ctx *ctx, uint64_t address,
+					   uint64_t *out)
 {
 	enum cpu_mode mode = ctx->sample.mode;
 	const struct mapping *mapping = snapshot_find_anywhere(ctx->snapshot, address, &mode);
@@ -44,9 +45,10 @@ static struct error *address_word(struct profile_collector *collector, const str
 	return NULL;
 }
 
-static struct error *trace_word(const struct collection *collection,
-				struct profile_collector *collector, const struct sample_ctx *ctx,
-				const struct sort_key *key, uint64_t *out)
+static MUST_USE struct error *trace_word(const struct collection *collection,
+					 struct profile_collector *collector,
+					 const struct sample_ctx *ctx, const struct sort_key *key,
+					 uint64_t *out)
 {
 	const struct trace_format *format = collection->query->keys.formats[ctx->event_index];
 	struct bytes raw = { ctx->tail.raw.at, cursor_left(&ctx->tail.raw) };
@@ -67,9 +69,10 @@ static struct error *trace_word(const struct collection *collection,
 	return NULL;
 }
 
-static struct error *find_context(const struct collection *collection,
-				  struct profile_collector *collector, const struct sample_ctx *ctx,
-				  const struct branch *branch)
+static MUST_USE struct error *find_context(const struct collection *collection,
+					   struct profile_collector *collector,
+					   const struct sample_ctx *ctx,
+					   const struct branch *branch)
 {
 	enum { CACHE_LINE = 64 };
 	const struct sort_keys *keys = &collection->query->keys;
@@ -105,8 +108,8 @@ static struct error *find_context(const struct collection *collection,
 	return NULL;
 }
 
-static struct error *tally_flat(void *batch, const struct flat_sum *sum, struct dso_offset location,
-				uint32_t ticket)
+static MUST_USE struct error *tally_flat(void *batch, const struct flat_sum *sum,
+					 struct dso_offset location, uint32_t ticket)
 {
 	TRY(insert_batch_add(batch,
 			     (struct insert_batch_sum){
@@ -115,9 +118,9 @@ static struct error *tally_flat(void *batch, const struct flat_sum *sum, struct 
 	return insert_batch_settle_if_full(batch);
 }
 
-static struct error *tally_branches(const struct collection *collection,
-				    struct profile_collector *collector,
-				    const struct sample_ctx *ctx, uint32_t frame)
+static MUST_USE struct error *tally_branches(const struct collection *collection,
+					     struct profile_collector *collector,
+					     const struct sample_ctx *ctx, uint32_t frame)
 {
 	for (struct cursor in = ctx->tail.branches; cursor_left(&in);) {
 		struct branch branch = branch_read(&in);
@@ -156,7 +159,7 @@ static inline uint32_t sampled_frame(const struct collection *collection,
 	return collection->needs_code ? insert_batch_sampled_frame(&collector->batch, ctx) : 0;
 }
 
-static struct error *collect_sample(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 {
 	const struct collection *collection = context;
 	struct profile_collector *collector = &collection->collectors[ctx->worker];
@@ -195,8 +198,8 @@ static struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 	return insert_batch_settle_if_full(&collector->batch);
 }
 
-static struct error *collect_alike(void *context, const struct sample_ctx *ctx,
-				   const struct alike_sample *samples, size_t count)
+static MUST_USE struct error *collect_alike(void *context, const struct sample_ctx *ctx,
+					    const struct alike_sample *samples, size_t count)
 {
 	struct profile_collector *collector =
 		&((struct collection *)context)->collectors[ctx->worker];
@@ -209,7 +212,7 @@ static struct error *collect_alike(void *context, const struct sample_ctx *ctx,
 	return flat_cache_add_alike(&collector->lone, ctx, collector->context, samples, count);
 }
 
-static struct error *finish_collector(void *context, size_t number, unsigned worker)
+static MUST_USE struct error *finish_collector(void *context, size_t number, unsigned worker)
 {
 	struct profile_collector *collector = &((struct collection *)context)->collectors[number];
 
@@ -250,7 +253,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	unsigned count = pool_workers(pipeline_pool(pipeline));
 	size_t events = pipeline_recording(pipeline)->events.count;
 	AUTO_FREE struct profile_collector *collectors =
-		aligned_alloc(_Alignof(struct profile_collector), count * sizeof(*collectors));
+		pool_worker_array(pipeline_pool(pipeline), sizeof(*collectors));
 	struct collection collection = { .query = query, .collectors = collectors };
 	bool ready = true;
 
@@ -263,7 +266,6 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	*out = (struct profile){ .parts = calloc(count, sizeof(*out->parts)),
 				 .context_words = collection.context_words };
 	TRY_ALLOC(collectors && out->parts);
-	memset(collectors, 0, count * sizeof(*collectors));
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
 		collectors[i].batch.part.totals = calloc(events + 4, sizeof(struct event_totals));

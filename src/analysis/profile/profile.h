@@ -72,6 +72,6 @@ struct profile {
 	size_t context_words;
 };
 
-struct error *profile_collect(struct pipeline *pipeline, const struct query *query,
-			      struct profile *out);
+MUST_USE struct error *profile_collect(struct pipeline *pipeline, const struct query *query,
+				       struct profile *out);
 void profile_release(struct profile *profile);

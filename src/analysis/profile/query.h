@@ -43,10 +43,11 @@ struct query {
 	bool keep_calls; /* with a graph: a step's code is its number among the named calls */
 	bool keep_times; /* with a graph: list every sample */
 	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
-	struct error *(*prefilter)(void *context, const struct sample_ctx *ctx, bool *counts);
+	MUST_USE struct error *(*prefilter)(void *context, const struct sample_ctx *ctx,
+					    bool *counts);
 	void *prefilter_context;
 	/* If not NULL: sees the sums by address, before they are named. */
-	struct error *(*collected)(void *context, const struct profile *profile);
+	MUST_USE struct error *(*collected)(void *context, const struct profile *profile);
 	void *collected_context;
 };
 

@@ -28,8 +28,8 @@ static uint64_t sort_key_of(struct frame frame)
 }
 
 /* Sorting brings equal frames together. The rare pair that it leaves apart is just named twice. */
-static struct error *merge_frames(const struct profile *profile,
-				  struct resolved_frames *resolved_frames)
+static MUST_USE struct error *merge_frames(const struct profile *profile,
+					   struct resolved_frames *resolved_frames)
 {
 	AUTO_VEC(struct sorted_frame) order = { 0 };
 	const uint64_t *previous = NULL;
@@ -63,8 +63,8 @@ static struct error *merge_frames(const struct profile *profile,
 	return NULL;
 }
 
-static struct error *symbolize_frame(struct resolved_frame *resolved, enum symbolize_depth depth,
-				     struct arena *arena)
+static MUST_USE struct error *symbolize_frame(struct resolved_frame *resolved,
+					      enum symbolize_depth depth, struct arena *arena)
 {
 	struct dso_offset location = resolved->frame.location;
 	uint64_t offset = dso_offset_for_lookup(location, resolved->frame.is_return);
@@ -92,7 +92,7 @@ static struct dso *dso_at(const struct naming *naming, size_t index)
 	return naming->resolved_frames->list.items[index].frame.location.dso;
 }
 
-static struct error *name_some(void *context, size_t job, unsigned worker)
+static MUST_USE struct error *name_some(void *context, size_t job, unsigned worker)
 {
 	struct naming *naming = context;
 	size_t first = naming->job_starts.items[job],

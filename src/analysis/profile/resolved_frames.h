@@ -20,6 +20,7 @@ struct resolved_frames {
 
 enum symbolize_depth { SYMBOLIZE_DSOS, SYMBOLIZE_FUNCTIONS, SYMBOLIZE_LINES, SYMBOLIZE_CALLS };
 
-struct error *resolved_frames_make(const struct profile *profile, enum symbolize_depth depth,
-				   struct pool *pool, struct resolved_frames *out);
+MUST_USE struct error *resolved_frames_make(const struct profile *profile,
+					    enum symbolize_depth depth, struct pool *pool,
+					    struct resolved_frames *out);
 void resolved_frames_release(struct resolved_frames *resolved_frames);

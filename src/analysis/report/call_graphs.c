@@ -94,8 +94,8 @@ static uint64_t least_for_branch(const struct build *build, const struct call_no
 }
 
 /* Makes the node's branches, and puts the chains of each side by side. `length` says how many. */
-static struct error *divide(const struct build *build, struct call_graphs_chain *chains,
-			    size_t count, struct call_node *node)
+static MUST_USE struct error *divide(const struct build *build, struct call_graphs_chain *chains,
+				     size_t count, struct call_node *node)
 {
 	struct call_graphs_builder *builder = build->builder;
 	uint32_t kept = 0;
@@ -140,8 +140,8 @@ static int heaviest_first(const void *first, const void *second, void *report)
 	return cell_compare(report_label(report, a->labels[0]), report_label(report, b->labels[0]));
 }
 
-static struct error *grow(const struct build *build, struct call_graphs_chain *chains, size_t count,
-			  struct call_node *node)
+static MUST_USE struct error *grow(const struct build *build, struct call_graphs_chain *chains,
+				   size_t count, struct call_node *node)
 {
 	TRY(divide(build, chains, count, node));
 	for (struct call_node *branch = node->branches;
@@ -166,7 +166,7 @@ static uint64_t least_of_total(const struct row_sums *rows, const struct report_
 		report_total(report, rows_table(rows, row->context)->first_event).period);
 }
 
-static struct error *build_graph(void *context, size_t item, unsigned worker)
+static MUST_USE struct error *build_graph(void *context, size_t item, unsigned worker)
 {
 	const struct report *report = context;
 	struct wanted_graph *graph = &report->graphs->wanted.items[item];
@@ -191,7 +191,7 @@ static struct error *build_graph(void *context, size_t item, unsigned worker)
 	return grow(&build, chains, count, graph->root);
 }
 
-static struct error *add_chains(struct row_sums *rows, size_t index)
+static MUST_USE struct error *add_chains(struct row_sums *rows, size_t index)
 {
 	struct call_graphs *graphs = rows->report->graphs;
 	const uint32_t *wanted = graphs->wanted_of_row;

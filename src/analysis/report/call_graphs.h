@@ -10,8 +10,8 @@
  * In this order. The first gives the rows their graphs, still empty, whose memory belongs to
  * rows->report->graphs. The second changes no row, so they can be sorted meanwhile.
  */
-struct error *call_graphs_plan(struct row_sums *rows, struct pool *pool);
-struct error *call_graphs_gather(struct row_sums *rows);
-struct error *call_graphs_build(struct report *report, struct pool *pool);
+MUST_USE struct error *call_graphs_plan(struct row_sums *rows, struct pool *pool);
+MUST_USE struct error *call_graphs_gather(struct row_sums *rows);
+MUST_USE struct error *call_graphs_build(struct report *report, struct pool *pool);
 
 void call_graphs_free(struct call_graphs *graphs);

@@ -101,8 +101,8 @@ struct weight report_weight_in_dso(const struct report *report, uint32_t event, 
 }
 
 /* Moves *node to its child of that label, and adds the weight there. */
-static inline struct error *descend(struct call_tree *tree, uint32_t *node, uint32_t label,
-				    struct weight weight)
+static inline MUST_USE struct error *descend(struct call_tree *tree, uint32_t *node, uint32_t label,
+					     struct weight weight)
 {
 	uint64_t key = pack_pair(*node, label);
 	uint32_t number = keyset_add(&tree->keys, &key, 1), child = number + 1;
@@ -132,9 +132,10 @@ static size_t list_steps(const struct report *report, struct split_stack stack,
 }
 
 /* In a recursion, the callers are those of the innermost call, and the callees the outermost's. */
-static struct error *add_around(const struct report_row *row, const struct named_frame *steps,
-				size_t count, size_t own_frames, struct weight weight,
-				struct call_tree *callers, struct call_tree *callees)
+static MUST_USE struct error *add_around(const struct report_row *row,
+					 const struct named_frame *steps, size_t count,
+					 size_t own_frames, struct weight weight,
+					 struct call_tree *callers, struct call_tree *callees)
 {
 	size_t innermost = 0, outermost = count;
 	uint32_t caller = 0, callee = 0;
@@ -171,9 +172,9 @@ struct error *call_trees_of_row(const struct report *report, const struct report
 	return NULL;
 }
 
-static struct error *descend_keys(struct call_tree *tree, uint32_t *node,
-				  const struct report *report, const struct named_tally *tally,
-				  bool of_code)
+static MUST_USE struct error *descend_keys(struct call_tree *tree, uint32_t *node,
+					   const struct report *report,
+					   const struct named_tally *tally, bool of_code)
 {
 	const struct sort_keys *keys = &report->query->keys;
 	struct report_row row = { .context = tally->context, .code = tally->code };

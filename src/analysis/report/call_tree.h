@@ -20,18 +20,18 @@ struct node_list {
 };
 
 /* The functions that the row's code was called from, and those that it called. */
-struct error *call_trees_of_row(const struct report *report, const struct report_row *row,
-				uint32_t event, struct call_tree *callers,
-				struct call_tree *callees);
+MUST_USE struct error *call_trees_of_row(const struct report *report, const struct report_row *row,
+					 uint32_t event, struct call_tree *callers,
+					 struct call_tree *callees);
 /*
  * From the cells that are not of code down to the sampled function. With `dso`, only the stacks
  * that pass through the program or library of that name.
  */
-struct error *call_tree_of_all(const struct report *report, uint32_t event, const char *dso,
-			       struct call_tree *out);
+MUST_USE struct error *call_tree_of_all(const struct report *report, uint32_t event,
+					const char *dso, struct call_tree *out);
 /* Heaviest first. Replaces *out. */
-struct error *call_tree_children(const struct call_tree *tree, const struct report *report,
-				 uint32_t node, struct node_list *out);
+MUST_USE struct error *call_tree_children(const struct call_tree *tree, const struct report *report,
+					  uint32_t node, struct node_list *out);
 void call_tree_release(struct call_tree *tree);
 
 static inline void node_list_release(struct node_list *list)

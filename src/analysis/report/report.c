@@ -4,7 +4,7 @@
 #include "analysis/report/row_order.h"
 #include "stream/wait_events.h"
 
-static struct error *make_tables(struct report *report, struct row_sums *rows)
+static MUST_USE struct error *make_tables(struct report *report, struct row_sums *rows)
 {
 	const struct recording *recording = report->recording;
 
@@ -20,7 +20,7 @@ static struct error *make_tables(struct report *report, struct row_sums *rows)
 	return NULL;
 }
 
-static struct error *fill_tables(const struct row_sums *rows)
+static MUST_USE struct error *fill_tables(const struct row_sums *rows)
 {
 	struct report *report = rows->report;
 
@@ -34,7 +34,7 @@ static struct error *fill_tables(const struct row_sums *rows)
 }
 
 /* Neither can be divided, but they do not need each other. */
-static struct error *sort_or_gather(void *rows, size_t item, unsigned worker)
+static MUST_USE struct error *sort_or_gather(void *rows, size_t item, unsigned worker)
 {
 	(void)worker;
 	return item ? call_graphs_gather(rows) : fill_tables(rows);

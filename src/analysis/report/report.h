@@ -59,10 +59,10 @@ struct report {
 };
 
 /* Runs the pipeline. The report lasts no longer than it and the query. */
-struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
-			  struct report *out);
+MUST_USE struct error *report_make(struct pipeline *pipeline, const struct query *query,
+				   struct notes *notes, struct report *out);
 /* The second half of that, for a report that has its query, recording and named profile. */
-struct error *report_tabulate(struct pipeline *pipeline, struct report *out);
+MUST_USE struct error *report_tabulate(struct pipeline *pipeline, struct report *out);
 void report_release(struct report *report);
 
 static inline const struct cell *report_label(const struct report *report, uint32_t cell)

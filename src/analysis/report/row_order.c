@@ -91,8 +91,8 @@ struct branch_of_hierarchy {
 };
 
 /* `members` agree in the keys before `level`, and are sorted by all keys. */
-static struct error *nest(struct report *report, struct report_table *table,
-			  struct report_row *members, size_t count, unsigned level)
+static MUST_USE struct error *nest(struct report *report, struct report_table *table,
+				   struct report_row *members, size_t count, unsigned level)
 {
 	struct row_order_ordering ordering = { .report = report,
 					       .events = table->event_count,
@@ -161,7 +161,8 @@ static int entries_heaviest_first(const void *first, const void *second, void *o
 }
 
 /* The order of heaviest_first, for one event. */
-static struct error *sort_quickly(struct report_table *table, struct row_order_ordering *ordering)
+static MUST_USE struct error *sort_quickly(struct report_table *table,
+					   struct row_order_ordering *ordering)
 {
 	const struct report *report = ordering->report;
 	size_t count = table->rows.count;

@@ -3,4 +3,4 @@
 
 #include "analysis/report/report.h"
 
-struct error *table_sort(struct report *report, struct report_table *table);
+MUST_USE struct error *table_sort(struct report *report, struct report_table *table);

@@ -97,8 +97,8 @@ bool rows_walk(struct row_sums *rows, size_t tally)
 	return true;
 }
 
-static struct error *add_children(struct row_sums *rows, size_t index, uint32_t own_row,
-				  size_t column)
+static MUST_USE struct error *add_children(struct row_sums *rows, size_t index, uint32_t own_row,
+					   size_t column)
 {
 	const struct named_tally *tally = &rows->report->named.tallies.items[index];
 
@@ -120,7 +120,7 @@ static struct error *add_children(struct row_sums *rows, size_t index, uint32_t 
 	return NULL;
 }
 
-static struct error *sort_by_context(struct named_profile *named)
+static MUST_USE struct error *sort_by_context(struct named_profile *named)
 {
 	struct keyed {
 		uint64_t context;

@@ -24,7 +24,7 @@ struct row_sums {
 	VEC(struct named_frame) steps; /* of the stack last walked, in the graph's order */
 };
 
-struct error *rows_sum(struct row_sums *rows);
+MUST_USE struct error *rows_sum(struct row_sums *rows);
 void row_sums_release(struct row_sums *rows);
 
 uint32_t rows_add(struct row_sums *rows, uint32_t context, uint32_t code);

@@ -24,7 +24,7 @@ struct durations {
 	VEC(uint64_t) bucket_counts;
 };
 
-struct error *durations_add(struct durations *all, const uint64_t kind[DURATION_KEY_WORDS],
-			    uint64_t duration, bool marked);
-struct error *durations_find_percentiles(struct durations *all);
+MUST_USE struct error *durations_add(struct durations *all, const uint64_t kind[DURATION_KEY_WORDS],
+				     uint64_t duration, bool marked);
+MUST_USE struct error *durations_find_percentiles(struct durations *all);
 void durations_release(struct durations *all);

@@ -5,8 +5,8 @@
 /* Higher numbers share a place with lower ones. */
 enum { MOST_CPUS = 8192 };
 
-static struct error *add_span(struct lost_spans *all, struct cpu_losses *cpu, uint64_t start,
-			      uint64_t end)
+static MUST_USE struct error *add_span(struct lost_spans *all, struct cpu_losses *cpu,
+				       uint64_t start, uint64_t end)
 {
 	all->any = true;
 	TRY_ALLOC(vec_push(&cpu->spans, (struct lost_span){ end, start }));

@@ -23,9 +23,10 @@ struct lost_spans {
 	bool complete; /* the same records are going by for a second time */
 };
 
-struct error *lost_spans_see(struct lost_spans *all, uint32_t cpu, uint64_t time, bool is_lost);
+MUST_USE struct error *lost_spans_see(struct lost_spans *all, uint32_t cpu, uint64_t time,
+				      bool is_lost);
 /* After the last record. `at_end`: more was lost than LOST records tell of, on unknown CPUs. */
-struct error *lost_spans_complete(struct lost_spans *all, bool at_end);
+MUST_USE struct error *lost_spans_complete(struct lost_spans *all, bool at_end);
 /* Whether records between the two times may be missing. */
 bool lost_on_cpu(const struct lost_spans *all, uint32_t cpu, uint64_t from, uint64_t to);
 bool lost_on_any_cpu(const struct lost_spans *all, uint64_t from, uint64_t to);

@@ -19,7 +19,7 @@ static void annotate_settings_release(struct annotate_settings *settings)
 	report_request_release(&settings->report);
 }
 
-static struct error *parse_percent_type(void *field, const char *text)
+static MUST_USE struct error *parse_percent_type(void *field, const char *text)
 {
 	static const char *const types[] = { "local-period", "local-hits", "global-period",
 					     "global-hits" };
@@ -67,8 +67,8 @@ static const struct option options[] = {
 #undef S
 
 /* Options may follow the function's name. Leaves *operands NULL after --help. */
-static struct error *parse(struct annotate_settings *settings, struct invocation invocation,
-			   char ***operands)
+static MUST_USE struct error *parse(struct annotate_settings *settings,
+				    struct invocation invocation, char ***operands)
 {
 	TRY(command_parse(&command_annotate, &invocation, settings, operands));
 	while (*operands && **operands) {
@@ -82,7 +82,7 @@ static struct error *parse(struct annotate_settings *settings, struct invocation
 	return NULL;
 }
 
-static struct error *complete(struct annotate_settings *settings)
+static MUST_USE struct error *complete(struct annotate_settings *settings)
 {
 	if (settings->style.show_period && settings->style.show_samples)
 		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
@@ -113,7 +113,8 @@ static const char *option_for_text(const struct annotate_settings *settings)
 }
 
 /* Under the code lies a table of the functions, to choose others from. */
-static struct error *browse(struct annotate_settings *settings, struct invocation *invocation)
+static MUST_USE struct error *browse(struct annotate_settings *settings,
+				     struct invocation *invocation)
 {
 	struct report_request *report = &settings->report;
 
@@ -125,8 +126,8 @@ static struct error *browse(struct annotate_settings *settings, struct invocatio
 	return report_request_run(report, invocation);
 }
 
-static struct error *show(struct annotate_settings *settings, struct pipeline *pipeline,
-			  struct invocation *invocation)
+static MUST_USE struct error *show(struct annotate_settings *settings, struct pipeline *pipeline,
+				   struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(hot_code) code = { 0 };
@@ -155,7 +156,7 @@ static struct error *show(struct annotate_settings *settings, struct pipeline *p
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(annotate_settings) settings = { .report.input.stream.off_cpu = OFF_CPU_APART };
 	AUTO(pipeline) *pipeline = NULL;

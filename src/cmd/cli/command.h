@@ -19,7 +19,7 @@ struct invocation {
 
 struct command {
 	struct syntax syntax;
-	struct error *(*run)(struct invocation *invocation);
+	MUST_USE struct error *(*run)(struct invocation *invocation);
 	/* For the manual and completion; ends with NULL. Names are whole: "mem record". */
 	const struct command *const *subcommands;
 	/* For completion: options that it also takes, and that its help leaves to another's. */
@@ -32,8 +32,9 @@ const char *command_word(const struct command *command);
 const struct command *subcommand_named(const struct command *command, const char *word);
 
 /* Fills `settings`. With --help it prints the help and leaves *operands NULL: then just return. */
-struct error *command_parse(const struct command *command, const struct invocation *invocation,
-			    void *settings, char ***operands);
+MUST_USE struct error *command_parse(const struct command *command,
+				     const struct invocation *invocation, void *settings,
+				     char ***operands);
 
 /* Whether `word`, or NULL, is a subcommand's name or at least its first three letters. */
 bool command_abbreviated(const char *word, const char *name);
@@ -47,9 +48,9 @@ void say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says the notes, and forgets them. */
 void say_notes(struct notes *notes);
 /* Writes the buffer to standard output, and empties it. */
-struct error *print(struct buffer *text);
+MUST_USE struct error *print(struct buffer *text);
 /* The same through the pager, on a terminal. */
-struct error *print_paged(const struct invocation *invocation, struct buffer *text);
+MUST_USE struct error *print_paged(const struct invocation *invocation, struct buffer *text);
 
 extern const struct command command_record;
 extern const struct command command_report;

@@ -32,7 +32,7 @@ static int descriptor_named(const char *path)
 }
 
 /* `former` is the file to replace, or NULL. A link stays, and what it leads to is replaced. */
-static struct error *open_draft(struct destination *to, const struct stat *former)
+static MUST_USE struct error *open_draft(struct destination *to, const struct stat *former)
 {
 	to->real_path = former ? realpath(to->name, NULL) : strdup(to->name);
 	if (!to->real_path || (former && access(to->real_path, W_OK) < 0))

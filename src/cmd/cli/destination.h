@@ -14,6 +14,6 @@ struct destination {
 
 bool is_recording(const char *path);
 /* "-" is standard output. Refuses to replace a recording. */
-struct error *destination_open(struct destination *to, const char *path);
-struct error *destination_commit(struct destination *to);
+MUST_USE struct error *destination_open(struct destination *to, const char *path);
+MUST_USE struct error *destination_commit(struct destination *to);
 void destination_release(struct destination *to);

@@ -61,15 +61,15 @@ static bool is_not_built(const struct syntax *syntax, const char *spelling)
 	return false;
 }
 
-static struct error *with_help_hint(const struct syntax *syntax, struct error *error)
+static MUST_USE struct error *with_help_hint(const struct syntax *syntax, struct error *error)
 {
 	if (!syntax->name)
 		return error_explain(error, "'tacho --help' lists the options.");
 	return error_explain(error, "'tacho %s --help' lists the options.", syntax->name);
 }
 
-static struct error *refuse(const struct options_parser *parser, const char *spelling,
-			    bool not_built)
+static MUST_USE struct error *refuse(const struct options_parser *parser, const char *spelling,
+				     bool not_built)
 {
 	const struct syntax *syntax = parser->syntax;
 
@@ -88,7 +88,7 @@ static struct error *refuse(const struct options_parser *parser, const char *spe
 	return with_help_hint(syntax, error);
 }
 
-static struct error *refuse_word(const struct options_parser *parser, const char *word)
+static MUST_USE struct error *refuse_word(const struct options_parser *parser, const char *word)
 {
 	struct error *error = error_new(ERROR_USAGE, "unexpected word '%s'", word);
 
@@ -98,8 +98,8 @@ static struct error *refuse_word(const struct options_parser *parser, const char
 	return with_help_hint(parser->syntax, error);
 }
 
-static struct error *store(const struct option *option, void *field, const char *value,
-			   bool negated)
+static MUST_USE struct error *store(const struct option *option, void *field, const char *value,
+				    bool negated)
 {
 	uint64_t number;
 
@@ -124,8 +124,8 @@ static struct error *store(const struct option *option, void *field, const char 
 }
 
 /* `value` is what was attached to the option's own word, if anything. */
-static struct error *apply(struct options_parser *parser, const struct option *option,
-			   const char *spelling, const char *value, bool negated)
+static MUST_USE struct error *apply(struct options_parser *parser, const struct option *option,
+				    const char *spelling, const char *value, bool negated)
 {
 	const char *following = *parser->next;
 
@@ -180,7 +180,7 @@ static struct match match_name(const struct options_parser *parser, const char *
 	return match;
 }
 
-static struct error *parse_name(struct options_parser *parser, const char *word)
+static MUST_USE struct error *parse_name(struct options_parser *parser, const char *word)
 {
 	const char *equals = strchr(word, '=');
 	AUTO_FREE char *spelling = strndup(word, MIN(strcspn(word, "="), LONGEST_NAME));
@@ -205,7 +205,7 @@ static struct error *parse_name(struct options_parser *parser, const char *word)
 	return apply(parser, match.option, spelling, equals ? equals + 1 : NULL, match.negated);
 }
 
-static struct error *parse_letters(struct options_parser *parser, const char *word)
+static MUST_USE struct error *parse_letters(struct options_parser *parser, const char *word)
 {
 	/* "-stdio" would otherwise be read as "-s tdio". */
 	if (strlen(word) > 3 && match_name(parser, word + 1).exact)

@@ -26,7 +26,7 @@ struct option {
 	const char *help; /* NULL for an alias that --help leaves out */
 	size_t offset; /* of the field in the settings; `parse` and `table` start from it */
 	uint64_t least, most;
-	struct error *(*parse)(void *field, const char *value);
+	MUST_USE struct error *(*parse)(void *field, const char *value);
 	const struct option *table;
 };
 
@@ -87,8 +87,8 @@ struct parsed {
 };
 
 /* `arguments` is what follows the command's name, and ends with NULL. */
-struct error *options_parse(const struct syntax *syntax, char **arguments, void *settings,
-			    struct parsed *out);
+MUST_USE struct error *options_parse(const struct syntax *syntax, char **arguments, void *settings,
+				     struct parsed *out);
 void options_help(const struct syntax *syntax, struct buffer *out);
 /* Only the lines of the options. */
 void options_describe(const struct syntax *syntax, struct buffer *out);
@@ -98,7 +98,7 @@ struct option_list {
 	VEC(struct option) all;
 };
 
-struct error *options_list(const struct syntax *syntax, struct option_list *out);
+MUST_USE struct error *options_list(const struct syntax *syntax, struct option_list *out);
 void option_list_release(struct option_list *list);
 /* Such as " FILE" or "[=WHEN]"; nothing for a flag. */
 void option_spell_value(const struct option *option, struct buffer *out);

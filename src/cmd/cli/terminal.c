@@ -11,7 +11,7 @@
 #include "capture/workload.h"
 #include "cmd/cli/command.h"
 
-static struct error *parse_when(void *when, const char *text)
+static MUST_USE struct error *parse_when(void *when, const char *text)
 {
 	static const char *const words[] = { "auto", "never", "always" };
 

@@ -28,4 +28,4 @@ bool terminal_is_interactive(const struct terminal *terminal);
  */
 void terminal_page(struct terminal *terminal);
 /* Waits until the user has left the pager. Messages go after this, where they can be seen. */
-struct error *terminal_close(struct terminal *terminal);
+MUST_USE struct error *terminal_close(struct terminal *terminal);

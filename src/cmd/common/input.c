@@ -35,12 +35,12 @@ struct error *input_parse_numbers(void *ranges, const char *list)
 						      : error_new(ERROR_USAGE, "the list is empty");
 }
 
-static struct error *parse_times(void *filter, const char *text)
+static MUST_USE struct error *parse_times(void *filter, const char *text)
 {
 	return filter_set_times(filter, text);
 }
 
-static struct error *parse_off_cpu(void *field, const char *text)
+static MUST_USE struct error *parse_off_cpu(void *field, const char *text)
 {
 	static const char *const names[] = {
 		[OFF_CPU_JOINED] = "joined", [OFF_CPU_APART] = "apart", [OFF_CPU_RAW] = "raw"
@@ -119,7 +119,7 @@ static void show_progress(const char *line)
 	say("%s", line);
 }
 
-static struct error *check_readable(const char *option, const char *path)
+static MUST_USE struct error *check_readable(const char *option, const char *path)
 {
 	return path && access(path, R_OK) < 0
 		       ? error_system(errno, "%s: cannot read %s", option, path)

@@ -12,15 +12,15 @@ extern const struct option input_common_options[];
 extern const struct option guest_options[];
 
 /* For an option that asks for what is done anyway. */
-struct error *accept_default(void *unused, const char *value);
-struct error *input_parse_names(void *textset, const char *list);
-struct error *input_parse_numbers(void *ranges, const char *list);
+MUST_USE struct error *accept_default(void *unused, const char *value);
+MUST_USE struct error *input_parse_names(void *textset, const char *list);
+MUST_USE struct error *input_parse_numbers(void *ranges, const char *list);
 /* From 0 to 100, into a double. */
-struct error *input_parse_percent(void *share, const char *text);
+MUST_USE struct error *input_parse_percent(void *share, const char *text);
 
 /* With no -i, reads a pipe on standard input, or else perf.data. */
-struct error *input_open(struct pipeline_options *options, struct invocation *invocation,
-			 struct pipeline **out);
+MUST_USE struct error *input_open(struct pipeline_options *options, struct invocation *invocation,
+				  struct pipeline **out);
 const char *input_default_path(void);
 
 /* For SCOPED(pipeline_options). */

@@ -1,6 +1,6 @@
 #include "cmd/common/target.h"
 
-static struct error *add_cgroups(void *field, const char *value)
+static MUST_USE struct error *add_cgroups(void *field, const char *value)
 {
 	struct cgroup_lists *lists = field;
 

@@ -24,9 +24,9 @@ static void diff_operands_release(struct diff_operands *operands)
 }
 
 /* Until assign_sides, a file's side is whether it follows --vs. */
-static struct error *parse(const struct command *command, struct diff_request *request,
-			   struct invocation invocation, struct diff_operands *out,
-			   bool *wants_help)
+static MUST_USE struct error *parse(const struct command *command, struct diff_request *request,
+				    struct invocation invocation, struct diff_operands *out,
+				    bool *wants_help)
 {
 	for (bool only_files = false; *invocation.arguments;) {
 		char **words = invocation.arguments;
@@ -43,8 +43,8 @@ static struct error *parse(const struct command *command, struct diff_request *r
 	return NULL;
 }
 
-static struct error *assign_sides(const struct diff_request *request,
-				  struct diff_operands *operands)
+static MUST_USE struct error *assign_sides(const struct diff_request *request,
+					   struct diff_operands *operands)
 {
 	size_t count = operands->list.count;
 
@@ -74,7 +74,7 @@ static struct error *assign_sides(const struct diff_request *request,
 }
 
 /* A file given twice on one side would pass for two runs that agree perfectly. */
-static struct error *check_files(const struct diff_operands *operands)
+static MUST_USE struct error *check_files(const struct diff_operands *operands)
 {
 	SCOPED(keyset) seen = { 0 };
 
@@ -97,8 +97,8 @@ static struct error *check_files(const struct diff_operands *operands)
 	return NULL;
 }
 
-static struct error *check_request(const struct diff_request *request,
-				   const struct diff_operands *operands)
+static MUST_USE struct error *check_request(const struct diff_request *request,
+					    const struct diff_operands *operands)
 {
 	size_t spans = 1;
 
@@ -125,9 +125,9 @@ static void pass_on_notes(const struct notes *of_file, const char *path, struct 
 }
 
 /* `times` moves on to the next file's span, if that has its own. */
-static struct error *read_file(struct diff_request *request, struct operand operand,
-			       const char **times, struct invocation *invocation,
-			       struct comparison *comparison)
+static MUST_USE struct error *read_file(struct diff_request *request, struct operand operand,
+					const char **times, struct invocation *invocation,
+					struct comparison *comparison)
 {
 	AUTO(pipeline) *pipeline = NULL;
 	AUTO_FREE char *span = *times ? strndup(*times, strcspn(*times, ":")) : NULL;
@@ -153,8 +153,10 @@ static struct error *read_file(struct diff_request *request, struct operand oper
 	return NULL;
 }
 
-static struct error *read_files(struct diff_request *request, const struct diff_operands *operands,
-				struct invocation *invocation, struct comparison *comparison)
+static MUST_USE struct error *read_files(struct diff_request *request,
+					 const struct diff_operands *operands,
+					 struct invocation *invocation,
+					 struct comparison *comparison)
 {
 	const char *times = request->times;
 
@@ -171,8 +173,9 @@ static struct error *read_files(struct diff_request *request, const struct diff_
 	return NULL;
 }
 
-static struct error *show(struct diff_request *request, const struct comparison *comparison,
-			  struct invocation *invocation)
+static MUST_USE struct error *show(struct diff_request *request,
+				   const struct comparison *comparison,
+				   struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 
@@ -217,7 +220,7 @@ struct error *diff_request_run(const struct command *command, struct diff_reques
 	return show(request, &comparison, invocation);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(diff_request) request = diff_request_default();
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cmd/report/request.h"
 
-static struct error *parse_weights(const char *text, double *weights)
+static MUST_USE struct error *parse_weights(const char *text, double *weights)
 {
 	for (size_t i = 0; i < 2; i++) {
 		bool negative = text && *text && text[1] == '-';
@@ -23,7 +23,7 @@ static struct error *parse_weights(const char *text, double *weights)
 				 "wdiff needs two whole numbers, the baseline's weight first: wdiff:1,2");
 }
 
-static struct error *parse_computation(void *field, const char *text)
+static MUST_USE struct error *parse_computation(void *field, const char *text)
 {
 	struct comparison_query *query = field;
 	const char *weighted = computation_name(COMPUTE_WDIFF);
@@ -43,7 +43,7 @@ static struct error *parse_computation(void *field, const char *text)
 			 text);
 }
 
-static struct error *parse_threshold(void *percent, const char *text)
+static MUST_USE struct error *parse_threshold(void *percent, const char *text)
 {
 	enum { PRECISION = 1000000 };
 	uint64_t scaled;
@@ -55,7 +55,7 @@ static struct error *parse_threshold(void *percent, const char *text)
 	return NULL;
 }
 
-static struct error *count_versus(void *count, const char *value)
+static MUST_USE struct error *count_versus(void *count, const char *value)
 {
 	(void)value;
 	return ++*(uint64_t *)count > 1 ? error_new(ERROR_USAGE, "there can be only two sides")

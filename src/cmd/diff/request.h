@@ -11,7 +11,7 @@ struct diff_request {
 	struct pipeline_options input; /* for every file */
 	const char *default_paths[2];
 	/* If not NULL: called once the options are parsed. */
-	struct error *(*complete)(struct diff_request *request);
+	MUST_USE struct error *(*complete)(struct diff_request *request);
 	struct comparison_query query;
 	struct diff_style style;
 	const char *times;
@@ -26,6 +26,6 @@ extern const char diff_not_built[];
 
 struct diff_request diff_request_default(void);
 /* All of the command. It parses the command line too, since options may follow files. */
-struct error *diff_request_run(const struct command *command, struct diff_request *request,
-			       struct invocation *invocation);
+MUST_USE struct error *diff_request_run(const struct command *command, struct diff_request *request,
+					struct invocation *invocation);
 void diff_request_release(struct diff_request *request);

@@ -20,7 +20,7 @@ static void export_settings_release(struct export_settings *settings)
 	pipeline_options_release(&settings->request.input);
 }
 
-static struct error *parse_format(void *field, const char *text)
+static MUST_USE struct error *parse_format(void *field, const char *text)
 {
 	static const char *const names[] = {
 		[FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof", [FORMAT_FIREFOX] = "firefox"
@@ -50,8 +50,8 @@ static const struct option options[] = {
 };
 #undef S
 
-static struct error *check(const struct export_settings *settings,
-			   const struct invocation *invocation)
+static MUST_USE struct error *check(const struct export_settings *settings,
+				    const struct invocation *invocation)
 {
 	if (settings->format == FORMAT_NONE)
 		return error_new(ERROR_USAGE,
@@ -70,8 +70,9 @@ static struct error *check(const struct export_settings *settings,
 	return NULL;
 }
 
-static struct error *write_whole(const struct export_settings *settings,
-				 const struct export_model *model, const struct destination *to)
+static MUST_USE struct error *write_whole(const struct export_settings *settings,
+					  const struct export_model *model,
+					  const struct destination *to)
 {
 	SCOPED(progress_stage)
 	stage = progress_enter(settings->request.input.progress, "exporting");
@@ -84,7 +85,7 @@ static struct error *write_whole(const struct export_settings *settings,
 	return buffer_write(&out, to->fd, to->name);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(export_settings) settings = { .output = "-" };
 	SCOPED(destination) to = { 0 };

@@ -26,7 +26,7 @@ static void flame_settings_release(struct flame_settings *settings)
 	record_request_release(&settings->record);
 }
 
-static struct error *parse_format(void *format, const char *text)
+static MUST_USE struct error *parse_format(void *format, const char *text)
 {
 	if (!text_equal(text, "html") && !text_equal(text, "svg"))
 		return error_new(ERROR_USAGE, "'%s' is neither html nor svg", text);
@@ -85,8 +85,9 @@ static bool asks_to_record(char **words)
 	return false;
 }
 
-static struct error *parse(struct flame_settings *settings, const struct invocation *invocation,
-			   bool records, char ***operands)
+static MUST_USE struct error *parse(struct flame_settings *settings,
+				    const struct invocation *invocation, bool records,
+				    char ***operands)
 {
 	struct command command = command_flame;
 
@@ -110,7 +111,7 @@ static struct error *parse(struct flame_settings *settings, const struct invocat
 }
 
 /* What would fail after the recording fails before it. */
-static struct error *check_ahead(const struct flame_settings *settings)
+static MUST_USE struct error *check_ahead(const struct flame_settings *settings)
 {
 	const struct record_settings *record = &settings->record.settings;
 	const char *base = settings->request.base_path;
@@ -139,8 +140,8 @@ static struct error *check_ahead(const struct flame_settings *settings)
 		       : destination_open(&trial, settings->output);
 }
 
-static struct error *record(struct flame_settings *settings, struct invocation *invocation,
-			    char **command)
+static MUST_USE struct error *record(struct flame_settings *settings, struct invocation *invocation,
+				     char **command)
 {
 	struct record_settings *record = &settings->record.settings;
 
@@ -154,7 +155,7 @@ static struct error *record(struct flame_settings *settings, struct invocation *
 	return record_request_run(&settings->record, invocation, command);
 }
 
-static struct error *draw(struct flame_settings *settings, struct invocation *invocation)
+static MUST_USE struct error *draw(struct flame_settings *settings, struct invocation *invocation)
 {
 	struct export_request *request = &settings->request;
 	SCOPED(export_input) in = { 0 };
@@ -178,7 +179,7 @@ static struct error *draw(struct flame_settings *settings, struct invocation *in
 	return NULL;
 }
 
-static struct error *format_by_name(const char *path, enum flame_format *out)
+static MUST_USE struct error *format_by_name(const char *path, enum flame_format *out)
 {
 	static const char *const others[] = { ".png", ".jpg",  ".jpeg", ".gif", ".webp",
 					      ".pdf", ".svgz", ".gz",	".json" };
@@ -195,7 +196,7 @@ static struct error *format_by_name(const char *path, enum flame_format *out)
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(flame_settings) settings = { .record = record_request_default(&system) };

@@ -24,8 +24,8 @@ static const struct recording *recording_of(const struct side *side)
 	return pipeline_recording(side->pipeline);
 }
 
-static struct error *read_side(struct side *side, const struct export_request *request,
-			       struct pipeline_options *options, struct notes *notes)
+static MUST_USE struct error *read_side(struct side *side, const struct export_request *request,
+					struct pipeline_options *options, struct notes *notes)
 {
 	const struct recording *recording = recording_of(side);
 	bool lacks_stacks = request->detail != DETAIL_ADDRESSES &&
@@ -84,7 +84,8 @@ static void list_events(const struct side *side, struct buffer *out)
 		}
 }
 
-static struct error *nothing_to_show(const struct side *side, const char *wanted, uint32_t event)
+static MUST_USE struct error *nothing_to_show(const struct side *side, const char *wanted,
+					      uint32_t event)
 {
 	const char *path = recording_of(side)->path;
 	SCOPED(buffer) events = { 0 };
@@ -105,8 +106,8 @@ static struct error *nothing_to_show(const struct side *side, const char *wanted
 	return error_new(ERROR_NOT_FOUND, "no sample of %s passes the filters", path);
 }
 
-static struct error *choose_event(struct side *side, const char *wanted, uint32_t event,
-				  bool is_base)
+static MUST_USE struct error *choose_event(struct side *side, const char *wanted, uint32_t event,
+					   bool is_base)
 {
 	if (event == KEY_NONE || !side->named.totals[event].selected.samples)
 		return nothing_to_show(side, wanted, event);
@@ -114,8 +115,8 @@ static struct error *choose_event(struct side *side, const char *wanted, uint32_
 	return NULL;
 }
 
-static struct error *choose_events(struct side *side, const struct export_request *request,
-				   struct notes *notes)
+static MUST_USE struct error *choose_events(struct side *side, const struct export_request *request,
+					    struct notes *notes)
 {
 	const struct recording *recording = recording_of(side);
 	SCOPED(buffer) events = { 0 };
@@ -138,7 +139,8 @@ static struct error *choose_events(struct side *side, const struct export_reques
 	return NULL;
 }
 
-static struct error *add_side(struct side *side, struct export_model *model, struct notes *notes)
+static MUST_USE struct error *add_side(struct side *side, struct export_model *model,
+				       struct notes *notes)
 {
 	SCOPED(overview) overview = { 0 };
 
@@ -169,8 +171,8 @@ static void note_broken_run(const struct side *side, const struct compared_file 
 			  file->path);
 }
 
-static struct error *compare_sides(struct export_model *model, const struct side *side,
-				   const struct side *base, struct notes *notes)
+static MUST_USE struct error *compare_sides(struct export_model *model, const struct side *side,
+					    const struct side *base, struct notes *notes)
 {
 	SCOPED(arena) arena = { 0 };
 	struct compared_file before, after;
@@ -191,7 +193,8 @@ static struct error *compare_sides(struct export_model *model, const struct side
 }
 
 /* No box would find its counterpart, and all would be drawn as new. */
-static struct error *check_stacks(const struct recording *base, const struct recording *other)
+static MUST_USE struct error *check_stacks(const struct recording *base,
+					   const struct recording *other)
 {
 	bool in_base = recording_samples_have(base, SAMPLE_CALLCHAIN);
 
@@ -203,8 +206,9 @@ static struct error *check_stacks(const struct recording *base, const struct rec
 			 (in_base ? base : other)->path, (in_base ? other : base)->path);
 }
 
-static struct error *add_base(struct export_input *in, const struct export_request *request,
-			      const struct side *side, struct notes *notes)
+static MUST_USE struct error *add_base(struct export_input *in,
+				       const struct export_request *request,
+				       const struct side *side, struct notes *notes)
 {
 	const struct recorded_event *event =
 		&recording_of(side)->events.items[side->choices.items->event];
@@ -220,8 +224,9 @@ static struct error *add_base(struct export_input *in, const struct export_reque
 }
 
 /* It borrows the other's filter, but for the times, which opening fits to its own recording. */
-static struct error *open_base(struct export_input *in, const struct export_request *request,
-			       const struct invocation *invocation)
+static MUST_USE struct error *open_base(struct export_input *in,
+					const struct export_request *request,
+					const struct invocation *invocation)
 {
 	struct filter *filter = &in->base_options.filter;
 

@@ -21,6 +21,6 @@ struct export_input {
 };
 
 /* A recording with no sample to show is an error. */
-struct error *export_input_read(struct export_input *in, struct export_request *request,
-				struct invocation *invocation);
+MUST_USE struct error *export_input_read(struct export_input *in, struct export_request *request,
+					 struct invocation *invocation);
 void export_input_release(struct export_input *in);

@@ -38,8 +38,8 @@ static void add_shell_word(struct buffer *out, const char *word)
 	buffer_char(out, '\'');
 }
 
-static struct error *write_archive(const char *root, const struct build_id *ids, size_t count,
-				   const char *path)
+static MUST_USE struct error *write_archive(const char *root, const struct build_id *ids,
+					    size_t count, const char *path)
 {
 	SCOPED(new_file) file = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -55,7 +55,7 @@ static struct error *write_archive(const char *root, const struct build_id *ids,
 	return print(&out);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct archive_settings settings = { 0 };
 	SCOPED(build_ids) list = { 0 };

@@ -5,9 +5,9 @@
 #include "cmd/cli/command.h"
 #include "object/elf/file.h"
 
-struct error *load_build_ids(struct invocation *invocation, const char *path, bool force,
-			     enum build_id_choice choice, struct build_ids *out);
+MUST_USE struct error *load_build_ids(struct invocation *invocation, const char *path, bool force,
+				      enum build_id_choice choice, struct build_ids *out);
 /* An ELF file without one is an error. */
-struct error *open_identifiable(const char *path, struct elf_file **out);
+MUST_USE struct error *open_identifiable(const char *path, struct elf_file **out);
 /* "BUILDID PATH" */
 void add_build_id_line(struct buffer *out, const struct build_id *id, const char *path);

@@ -16,7 +16,7 @@ struct buildid_cache_job {
 };
 
 /* `path` is absolute. */
-typedef struct error *file_action(const struct buildid_cache_job *job, const char *path);
+typedef MUST_USE struct error *file_action(const struct buildid_cache_job *job, const char *path);
 
 static void report(const struct buildid_cache_job *job, const char *deed, const struct build_id *id,
 		   const char *path)
@@ -25,7 +25,8 @@ static void report(const struct buildid_cache_job *job, const char *deed, const 
 		say("%s %s %s", deed, build_id_spell(id).text, path);
 }
 
-static struct error *keep(const struct buildid_cache_job *job, const char *path, bool replace)
+static MUST_USE struct error *keep(const struct buildid_cache_job *job, const char *path,
+				   bool replace)
 {
 	AUTO(elf_file) *file = NULL;
 
@@ -35,17 +36,17 @@ static struct error *keep(const struct buildid_cache_job *job, const char *path,
 	return NULL;
 }
 
-static struct error *add_file(const struct buildid_cache_job *job, const char *path)
+static MUST_USE struct error *add_file(const struct buildid_cache_job *job, const char *path)
 {
 	return keep(job, path, false);
 }
 
-static struct error *update_file(const struct buildid_cache_job *job, const char *path)
+static MUST_USE struct error *update_file(const struct buildid_cache_job *job, const char *path)
 {
 	return keep(job, path, true);
 }
 
-static struct error *remove_file(const struct buildid_cache_job *job, const char *path)
+static MUST_USE struct error *remove_file(const struct buildid_cache_job *job, const char *path)
 {
 	AUTO(elf_file) *file = NULL;
 
@@ -59,7 +60,7 @@ static struct error *remove_file(const struct buildid_cache_job *job, const char
 }
 
 /* Every build that was kept under `path`; for NULL, everything. */
-static struct error *purge(const struct buildid_cache_job *job, const char *path)
+static MUST_USE struct error *purge(const struct buildid_cache_job *job, const char *path)
 {
 	SCOPED(cache_listing) listing = { 0 };
 
@@ -86,8 +87,8 @@ static char *absolute_path(const char *name)
 }
 
 /* One file's failure does not stop the others. */
-static struct error *for_each_file(const struct buildid_cache_job *job, const char *list,
-				   file_action *act)
+static MUST_USE struct error *for_each_file(const struct buildid_cache_job *job, const char *list,
+					    file_action *act)
 {
 	AUTO_FREE char *names = strdup(list ? list : "");
 
@@ -106,7 +107,7 @@ static struct error *for_each_file(const struct buildid_cache_job *job, const ch
 	return NULL;
 }
 
-static struct error *list_cached(const struct buildid_cache_job *job)
+static MUST_USE struct error *list_cached(const struct buildid_cache_job *job)
 {
 	SCOPED(cache_listing) listing = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -117,7 +118,7 @@ static struct error *list_cached(const struct buildid_cache_job *job)
 	return print(&out);
 }
 
-static struct error *list_missing(const struct buildid_cache_job *job)
+static MUST_USE struct error *list_missing(const struct buildid_cache_job *job)
 {
 	SCOPED(build_ids) list = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -133,7 +134,7 @@ static struct error *list_missing(const struct buildid_cache_job *job)
 	return print(&out);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct buildid_cache_settings settings = { 0 };
 	char **operands;

@@ -18,7 +18,7 @@ static void add_kernel_map(struct buffer *out, struct build_id id, uint64_t star
 		      start, end, name);
 }
 
-static struct error *list_kernel_maps(const struct system *system, struct buffer *out)
+static MUST_USE struct error *list_kernel_maps(const struct system *system, struct buffer *out)
 {
 	AUTO_CLOSE int fd = system_open(system, 0, "/proc/kallsyms");
 	SCOPED(mapping_list) modules = { 0 };
@@ -42,7 +42,7 @@ static struct error *list_kernel_maps(const struct system *system, struct buffer
 	return NULL;
 }
 
-static struct error *list_kernel(const struct system *system, struct buffer *out)
+static MUST_USE struct error *list_kernel(const struct system *system, struct buffer *out)
 {
 	struct build_id id = running_build_id(system, NULL);
 
@@ -61,7 +61,7 @@ static bool is_elf(const char *path)
 	return file;
 }
 
-static struct error *list_program(const char *path, struct buffer *out)
+static MUST_USE struct error *list_program(const char *path, struct buffer *out)
 {
 	AUTO(elf_file) *file = NULL;
 
@@ -70,9 +70,9 @@ static struct error *list_program(const char *path, struct buffer *out)
 	return NULL;
 }
 
-static struct error *list_recording(struct invocation *invocation,
-				    const struct buildid_list_settings *settings,
-				    struct buffer *out)
+static MUST_USE struct error *list_recording(struct invocation *invocation,
+					     const struct buildid_list_settings *settings,
+					     struct buffer *out)
 {
 	SCOPED(build_ids) list = { 0 };
 
@@ -85,7 +85,7 @@ static struct error *list_recording(struct invocation *invocation,
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
 	struct buildid_list_settings settings = { 0 };

@@ -9,7 +9,7 @@ struct evlist_settings {
 	struct event_details details;
 };
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct evlist_settings settings = { .input = "perf.data" };
 	const struct event_details *details = &settings.details;

@@ -24,7 +24,7 @@ static bool can_be_read_twice(const char *path)
 }
 
 /* The dumps are whole only when the recording has ended, so a pipe is saved first. */
-static struct error *save_input(struct rewrite_request *request, struct output_file *saved)
+static MUST_USE struct error *save_input(struct rewrite_request *request, struct output_file *saved)
 {
 	AUTO_FREE char *path = text_format("%s/tacho-XXXXXX", temporary_folder());
 	struct rewrite_result result;
@@ -41,7 +41,7 @@ static struct error *save_input(struct rewrite_request *request, struct output_f
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
 	struct inject_settings settings = { .input = "-", .output = "-" };

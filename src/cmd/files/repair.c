@@ -21,7 +21,7 @@ static char *default_output(const char *input)
 				      : text_format("%.*s.repaired", (int)length, input);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
 	struct repair_settings settings = { 0 };

@@ -118,7 +118,7 @@ const struct option kvm_prefix_options[] = {
 };
 #undef S
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct kvm_prefix passed_on = { 0 };
 	char **operands;

@@ -13,25 +13,25 @@ struct kvm_sides {
 /* For a field of that type. */
 extern const struct option kvm_side_options[];
 
-struct error *kvm_choose_side(struct kvm_sides sides, enum kvm_side *out);
+MUST_USE struct error *kvm_choose_side(struct kvm_sides sides, enum kvm_side *out);
 /* perf.data.guest, perf.data.host, or for both perf.data.kvm. */
 const char *kvm_default_path(enum kvm_side side);
 
 /* Fails without KVM. Adds a note if the target, where it runs already, has no guest. */
-struct error *kvm_check_target(const struct system *system, const struct target_request *request,
-			       struct notes *notes);
+MUST_USE struct error *kvm_check_target(const struct system *system,
+					const struct target_request *request, struct notes *notes);
 /* Adds a note if the file shows no guest at work. */
 void kvm_check_recording(const char *path, bool exits, struct notes *notes);
 /* Records into perf's default file, and then looks whether a guest ran. */
-struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
-			 struct invocation *invocation, char **command);
+MUST_USE struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
+				  struct invocation *invocation, char **command);
 
 /*
  * Runs the subcommand that `*word`, one of the invocation's arguments, names or begins. It gets all
  * the other arguments. *found is false if there is none.
  */
-struct error *kvm_hand_on(const struct command *parent, char **word, struct invocation *invocation,
-			  bool *found);
+MUST_USE struct error *kvm_hand_on(const struct command *parent, char **word,
+				   struct invocation *invocation, bool *found);
 
 extern const struct command command_kvm_record, command_kvm_report, command_kvm_top,
 	command_kvm_diff, command_kvm_buildid_list;

@@ -13,7 +13,7 @@ static void recording_settings_release(struct recording_settings *settings)
 	record_request_release(&settings->record);
 }
 
-static struct error *run_record(struct invocation *invocation)
+static MUST_USE struct error *run_record(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(recording_settings) settings = { .record = record_request_default(&system) };
@@ -47,7 +47,7 @@ const struct command command_kvm_record = {
 	.run = run_record,
 };
 
-static struct error *read_sides(struct kvm_sides sides, struct pipeline_options *input)
+static MUST_USE struct error *read_sides(struct kvm_sides sides, struct pipeline_options *input)
 {
 	input->names.guest.expected = true;
 	return kvm_choose_side(sides, &input->filter.side);
@@ -63,7 +63,7 @@ static void report_settings_release(struct report_settings *settings)
 	report_request_release(&settings->report);
 }
 
-static struct error *run_report(struct invocation *invocation)
+static MUST_USE struct error *run_report(struct invocation *invocation)
 {
 	SCOPED(report_settings) settings = { .report = report_request_default() };
 	struct pipeline_options *input = &settings.report.input;
@@ -107,7 +107,7 @@ static void top_settings_release(struct top_settings *settings)
 	top_request_release(&settings->top);
 }
 
-static struct error *run_top(struct invocation *invocation)
+static MUST_USE struct error *run_top(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(top_settings) settings = { .top = top_request_default(&system) };
@@ -155,7 +155,7 @@ static void diff_settings_release(struct diff_settings *settings)
 	diff_request_release(&settings->diff);
 }
 
-static struct error *complete_diff(struct diff_request *request)
+static MUST_USE struct error *complete_diff(struct diff_request *request)
 {
 	struct kvm_sides sides = ((struct diff_settings *)request)->sides;
 
@@ -164,7 +164,7 @@ static struct error *complete_diff(struct diff_request *request)
 	return read_sides(sides, &request->input);
 }
 
-static struct error *run_diff(struct invocation *invocation)
+static MUST_USE struct error *run_diff(struct invocation *invocation)
 {
 	SCOPED(diff_settings) settings = { diff_request_default() };
 
@@ -197,7 +197,7 @@ struct listing_settings {
 	bool with_hits, force;
 };
 
-static struct error *run_buildid_list(struct invocation *invocation)
+static MUST_USE struct error *run_buildid_list(struct invocation *invocation)
 {
 	struct listing_settings settings = { 0 };
 	enum kvm_side side;

@@ -7,7 +7,7 @@
 #include "cmd/kvm/stat_count.h"
 #include "view/kvm/stat.h"
 
-static struct error *parse_subject(void *field, const char *text)
+static MUST_USE struct error *parse_subject(void *field, const char *text)
 {
 	for (enum kvm_subject subject = 0; subject < KVM_SUBJECTS; subject++) {
 		if (text_equal(text, kvm_subject_name(subject))) {
@@ -18,7 +18,7 @@ static struct error *parse_subject(void *field, const char *text)
 	return error_new(ERROR_USAGE, "'%s' is not vmexit, mmio, ioport or msr", text);
 }
 
-static struct error *parse_order(void *field, const char *text)
+static MUST_USE struct error *parse_order(void *field, const char *text)
 {
 	static const struct {
 		const char *name;
@@ -106,8 +106,9 @@ static void kvm_stat_pass_release(struct kvm_stat_pass *pass)
 		pipeline_free(pass->pipeline);
 }
 
-static struct error *read_through(struct kvm_stat_pass *pass, struct kvm_stat_settings *settings,
-				  struct invocation *invocation)
+static MUST_USE struct error *read_through(struct kvm_stat_pass *pass,
+					   struct kvm_stat_settings *settings,
+					   struct invocation *invocation)
 {
 	pass->stat.query = &settings->view.query;
 	TRY(input_open(&settings->input, invocation, &pass->pipeline));
@@ -116,9 +117,9 @@ static struct error *read_through(struct kvm_stat_pass *pass, struct kvm_stat_se
 }
 
 /* A loss is told only when it is over. By then a vCPU may have gone on, on another CPU. */
-static struct error *read_again_if_lost(struct kvm_stat_pass *pass,
-					struct kvm_stat_settings *settings,
-					struct invocation *invocation)
+static MUST_USE struct error *read_again_if_lost(struct kvm_stat_pass *pass,
+						 struct kvm_stat_settings *settings,
+						 struct invocation *invocation)
 {
 	const struct stream_counts *counts = &pipeline_counts(pass->pipeline)->records;
 
@@ -134,7 +135,7 @@ static struct error *read_again_if_lost(struct kvm_stat_pass *pass,
 	return read_through(pass, settings, invocation);
 }
 
-static struct error *run_report(struct invocation *invocation)
+static MUST_USE struct error *run_report(struct invocation *invocation)
 {
 	SCOPED(kvm_stat_settings) settings = { .view = KVM_STAT_VIEW_DEFAULTS };
 	SCOPED(kvm_stat_pass) pass = { 0 };
@@ -186,7 +187,7 @@ const struct command command_kvm_stat_report = {
 #undef S
 
 /* As in perf, whatever is no subcommand is for `stat`. */
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct kvm_prefix passed_on = { 0 };
 	struct parsed parsed;

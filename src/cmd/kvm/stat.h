@@ -25,5 +25,5 @@ void kvm_stat_show(const struct kvm_stat_view *view, const struct kvm_summary *s
 RETURNS_ERROR struct error *kvm_stat_nothing_seen(const struct kvm_summary *summary);
 
 /* Chooses the events and the fields, and adds the target's vhost workers to it. */
-struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct event_list *events,
-				       struct notes *notes);
+MUST_USE struct error *kvm_stat_prepare_capture(struct record_settings *settings,
+						struct event_list *events, struct notes *notes);

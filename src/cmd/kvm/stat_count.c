@@ -13,7 +13,7 @@ static void kvm_stat_count_settings_release(struct kvm_stat_count_settings *sett
 	stat_settings_release(&settings->stat);
 }
 
-static struct error *keep_to_side(struct stat_settings *stat, struct notes *notes)
+static MUST_USE struct error *keep_to_side(struct stat_settings *stat, struct notes *notes)
 {
 	const struct kvm_stat_count_settings *settings =
 		(const struct kvm_stat_count_settings *)stat;

@@ -4,4 +4,4 @@
 #include "cmd/cli/command.h"
 
 /* Messages have the name and the subcommands of `self`. */
-struct error *kvm_stat_count(const struct command *self, struct invocation *invocation);
+MUST_USE struct error *kvm_stat_count(const struct command *self, struct invocation *invocation);

@@ -36,7 +36,7 @@ static void monitor_release(struct monitor *monitor)
 	ranges_release(&monitor->view.query.pids);
 }
 
-static struct error *start(struct monitor *monitor)
+static MUST_USE struct error *start(struct monitor *monitor)
 {
 	struct notes *notes = &monitor->invocation->notes;
 	struct target_request *target = &monitor->settings.target;
@@ -58,7 +58,7 @@ static struct error *start(struct monitor *monitor)
 	return kvm_stat_begin(&monitor->stat, monitor->pipeline);
 }
 
-static struct error *show(struct monitor *monitor, bool is_interval)
+static MUST_USE struct error *show(struct monitor *monitor, bool is_interval)
 {
 	SCOPED(kvm_summary) summary = { 0 };
 	SCOPED(notes) notes = { 0 };
@@ -84,7 +84,7 @@ static struct error *show(struct monitor *monitor, bool is_interval)
 }
 
 /* Counts until `deadline`, or until it is time to end. */
-static struct error *follow(struct monitor *monitor, uint64_t deadline, bool *ended)
+static MUST_USE struct error *follow(struct monitor *monitor, uint64_t deadline, bool *ended)
 {
 	for (uint64_t now; (now = monotonic_now()) < deadline;) {
 		enum watch_cause cause;
@@ -99,7 +99,7 @@ static struct error *follow(struct monitor *monitor, uint64_t deadline, bool *en
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(monitor)

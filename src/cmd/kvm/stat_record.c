@@ -8,8 +8,8 @@
 #define HEARTBEAT "cpu-clock/period=100000000/"
 
 /* *added may be NULL. */
-static struct error *add_if_present(struct event_list *events, const char *name, const char *filter,
-				    bool *added)
+static MUST_USE struct error *add_if_present(struct event_list *events, const char *name,
+					     const char *filter, bool *added)
 {
 	int64_t id;
 
@@ -22,7 +22,7 @@ static struct error *add_if_present(struct event_list *events, const char *name,
 	return filter ? events_add_filter(events, filter) : NULL;
 }
 
-static struct error *add_events(struct event_list *events)
+static MUST_USE struct error *add_events(struct event_list *events)
 {
 	static const char *const details[] = {
 		"kvm:kvm_mmio",		  "kvm:kvm_fast_mmio",	 "kvm:kvm_pio",	      "kvm:kvm_msr",
@@ -40,7 +40,8 @@ static struct error *add_events(struct event_list *events)
 	return NULL;
 }
 
-static struct error *add_vhost_workers(struct target_request *request, struct event_list *events)
+static MUST_USE struct error *add_vhost_workers(struct target_request *request,
+						struct event_list *events)
 {
 	SCOPED(target) target = { 0 };
 	SCOPED(thread_list) workers = { 0 };
@@ -53,7 +54,7 @@ static struct error *add_vhost_workers(struct target_request *request, struct ev
 	return NULL;
 }
 
-static struct error *check_settings(const struct record_settings *settings)
+static MUST_USE struct error *check_settings(const struct record_settings *settings)
 {
 	const struct target_request *target = &settings->target;
 	const char *partial = settings->sampling.frequency    ? "-F"
@@ -99,7 +100,7 @@ static void kvm_stat_record_settings_release(struct kvm_stat_record_settings *se
 	record_request_release(&settings->record);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(kvm_stat_record_settings) settings = { .record = record_request_default(&system) };

@@ -11,7 +11,7 @@ static const struct option options[] = {
 	END_OF_OPTIONS,
 };
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	struct doctor_settings settings = { 0 };

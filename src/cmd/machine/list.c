@@ -36,8 +36,8 @@ static const struct option options[] = {
 #undef S
 
 /* Options may follow the words, as in perf. `words` ends with NULL, unless help was printed. */
-static struct error *parse(const struct invocation *invocation, struct list_settings *settings,
-			   struct words *words)
+static MUST_USE struct error *parse(const struct invocation *invocation,
+				    struct list_settings *settings, struct words *words)
 {
 	struct invocation rest = *invocation;
 	char **operands;
@@ -56,8 +56,8 @@ static struct error *parse(const struct invocation *invocation, struct list_sett
 	}
 }
 
-static struct error *deliver(const struct invocation *invocation, struct buffer *text,
-			     const char *path)
+static MUST_USE struct error *deliver(const struct invocation *invocation, struct buffer *text,
+				      const char *path)
 {
 	if (!path)
 		return print_paged(invocation, text);
@@ -80,7 +80,7 @@ static void note_gaps(const struct inventory *inventory, struct invocation *invo
 				  item->kind == ITEM_METRIC ? "-M METRIC" : "-e EVENT");
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	struct list_settings settings = { .descriptions = true };

@@ -54,7 +54,7 @@ static const struct option options[] = {
 	END_OF_OPTIONS,
 };
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct version_settings settings = { 0 };
 	char **operands;

@@ -6,4 +6,4 @@
 extern const struct command command_version;
 
 /* `program` is the name that tacho was started by. */
-struct error *print_version(const char *program, bool with_build_options);
+MUST_USE struct error *print_version(const char *program, bool with_build_options);

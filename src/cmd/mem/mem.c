@@ -37,8 +37,9 @@ static const struct option options[] = {
 };
 #undef S
 
-static struct error *hand_on(const struct command *command, const struct mem_settings *settings,
-			     char **rest, struct invocation *invocation)
+static MUST_USE struct error *hand_on(const struct command *command,
+				      const struct mem_settings *settings, char **rest,
+				      struct invocation *invocation)
 {
 	const char *const passed[] = {
 		settings->type ? "--type" : NULL,
@@ -69,7 +70,7 @@ static struct error *hand_on(const struct command *command, const struct mem_set
 	return error;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct mem_settings settings = { 0 };
 	char **operands;

@@ -4,4 +4,4 @@
 #include "events/memory.h"
 
 /* The value of --type. */
-struct error *mem_parse_type(void *memory_request, const char *value);
+MUST_USE struct error *mem_parse_type(void *memory_request, const char *value);

@@ -27,7 +27,8 @@ static const struct option options[] = {
 };
 #undef S
 
-static struct error *choose_events(struct mem_record_settings *settings, struct notes *notes)
+static MUST_USE struct error *choose_events(struct mem_record_settings *settings,
+					    struct notes *notes)
 {
 	struct event_list *list = &settings->record.events;
 	struct memory_request request = settings->memory;
@@ -51,7 +52,7 @@ static struct error *choose_events(struct mem_record_settings *settings, struct 
 			 cause.why, cause.cure);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(mem_record_settings) settings = { .record = record_request_default(&system) };

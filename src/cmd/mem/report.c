@@ -14,7 +14,7 @@ static void mem_report_settings_release(struct mem_report_settings *settings)
 	report_request_release(&settings->report);
 }
 
-static struct error *parse_separator(void *request, const char *text)
+static MUST_USE struct error *parse_separator(void *request, const char *text)
 {
 	char *words[] = { "--field-separator", (char *)text, NULL };
 	struct parsed parsed;
@@ -22,7 +22,7 @@ static struct error *parse_separator(void *request, const char *text)
 	return options_parse(&command_report.syntax, words, request, &parsed);
 }
 
-static struct error *refuse_dump(void *unused, const char *value)
+static MUST_USE struct error *refuse_dump(void *unused, const char *value)
 {
 	(void)unused;
 	(void)value;
@@ -30,7 +30,7 @@ static struct error *refuse_dump(void *unused, const char *value)
 			     "'tacho script -F +addr,+weight,+data_src' lists each access.");
 }
 
-static struct error *refuse_types(void *unused, const char *value)
+static MUST_USE struct error *refuse_types(void *unused, const char *value)
 {
 	(void)unused;
 	(void)value;
@@ -57,7 +57,7 @@ static const struct option all_options[] = {
 };
 #undef S
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(mem_report_settings) settings = { .report = report_request_default() };
 	struct report_request *report = &settings.report;

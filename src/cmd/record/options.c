@@ -5,7 +5,7 @@
 #include "cmd/record/request.h"
 #include "record/run/repeats.h"
 
-static struct error *exclude_self(void *field, const char *value)
+static MUST_USE struct error *exclude_self(void *field, const char *value)
 {
 	char filter[64];
 
@@ -15,19 +15,19 @@ static struct error *exclude_self(void *field, const char *value)
 	return events_add_filter(field, filter);
 }
 
-static struct error *choose_branches(void *field, const char *value)
+static MUST_USE struct error *choose_branches(void *field, const char *value)
 {
 	if (*(uint64_t *)field)
 		return error_new(ERROR_USAGE, "give -b or -j once, with all filters in one list");
 	return branch_filter_parse(value ? value : "any", field);
 }
 
-static struct error *choose_registers(void *field, const char *value)
+static MUST_USE struct error *choose_registers(void *field, const char *value)
 {
 	return register_list_parse(value, field);
 }
 
-static struct error *count_up(void *field, const char *value)
+static MUST_USE struct error *count_up(void *field, const char *value)
 {
 	(void)value;
 	++*(unsigned *)field;

@@ -1,7 +1,7 @@
 /* tacho record: samples a command, running processes or the whole machine into perf.data. */
 #include "cmd/record/request.h"
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
 	SCOPED(record_request) request = record_request_default(&system);

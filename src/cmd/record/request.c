@@ -31,7 +31,7 @@ static uint64_t sample_fields(const struct field_flags *has)
 	       (has->identifier ? SAMPLE_IDENTIFIER : 0);
 }
 
-static struct error *check_request(const struct record_request *request)
+static MUST_USE struct error *check_request(const struct record_request *request)
 {
 	const struct record_settings *settings = &request->settings;
 	const struct sampling *sampling = &settings->sampling;
@@ -109,7 +109,7 @@ static void pass_on_notes(const struct record_request *request, struct notes *no
 	say_notes(notes);
 }
 
-static struct error *record(struct record_request *request, struct invocation *invocation)
+static MUST_USE struct error *record(struct record_request *request, struct invocation *invocation)
 {
 	AUTO(recorder) *recorder = NULL;
 

@@ -27,5 +27,5 @@ extern const char record_request_not_built[];
 struct record_request record_request_default(const struct system *system);
 void record_request_release(struct record_request *request);
 /* Records, says how it went, and sets the exit status. `operands` is the command, if any. */
-struct error *record_request_run(struct record_request *request, struct invocation *invocation,
-				 char **operands);
+MUST_USE struct error *record_request_run(struct record_request *request,
+					  struct invocation *invocation, char **operands);

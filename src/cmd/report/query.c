@@ -19,14 +19,15 @@ static bool has_only_tracepoints(const struct recording *recording)
 	       recording_has(recording, FEATURE_TRACING_DATA);
 }
 
-static struct error *lacks(const struct recording *recording, const char *what, const char *cure)
+static MUST_USE struct error *lacks(const struct recording *recording, const char *what,
+				    const char *cure)
 {
 	return error_explain(error_new(ERROR_UNSUPPORTED, "%s holds no %s", recording->path, what),
 			     "%s", cure);
 }
 
-static struct error *choose_measure(const struct report_request *request,
-				    const struct recording *recording, enum measure *out)
+static MUST_USE struct error *choose_measure(const struct report_request *request,
+					     const struct recording *recording, enum measure *out)
 {
 	if (request->memory && request->branches == CHOICE_YES)
 		return error_new(ERROR_USAGE, "-b and --mem-mode cannot be combined");
@@ -70,9 +71,9 @@ struct named_columns {
 	struct report_columns sort, fields;
 };
 
-static struct error *parse_list(const char *option, const char *list,
-				const struct recording *recording, struct notes *notes,
-				struct query *query, struct report_columns *out)
+static MUST_USE struct error *parse_list(const char *option, const char *list,
+					 const struct recording *recording, struct notes *notes,
+					 struct query *query, struct report_columns *out)
 {
 	if (!list)
 		return NULL;
@@ -80,9 +81,9 @@ static struct error *parse_list(const char *option, const char *list,
 	return out->count ? NULL : error_new(ERROR_USAGE, "%s needs at least one key", option);
 }
 
-static struct error *choose_keys(const struct report_request *request,
-				 const struct recording *recording, struct notes *notes,
-				 struct query *query, struct named_columns *out)
+static MUST_USE struct error *choose_keys(const struct report_request *request,
+					  const struct recording *recording, struct notes *notes,
+					  struct query *query, struct named_columns *out)
 {
 	const char *sort = request->sort;
 
@@ -105,8 +106,8 @@ static struct error *choose_keys(const struct report_request *request,
 	return NULL;
 }
 
-static struct error *tune_keys(const struct report_request *request,
-			       const struct recording *recording, struct query *query)
+static MUST_USE struct error *tune_keys(const struct report_request *request,
+					const struct recording *recording, struct query *query)
 {
 	enum { WIDTH_WITH_NANOSECONDS = 16 };
 
@@ -128,8 +129,8 @@ static struct error *tune_keys(const struct report_request *request,
 	return NULL;
 }
 
-static struct error *choose_graph(const struct report_request *request,
-				  const struct recording *recording, struct query *query)
+static MUST_USE struct error *choose_graph(const struct report_request *request,
+					   const struct recording *recording, struct query *query)
 {
 	const struct graph_request *graph = &request->graph;
 	bool has_stacks = recording_samples_have(recording, SAMPLE_CALLCHAIN);

@@ -11,9 +11,11 @@
 #include "view/report/json.h"
 #include "view/report/text.h"
 
-static struct error *print_text(struct report_request *request, const struct report *report,
-				const struct accesses *accesses, const struct overview *overview,
-				struct invocation *invocation)
+static MUST_USE struct error *print_text(struct report_request *request,
+					 const struct report *report,
+					 const struct accesses *accesses,
+					 const struct overview *overview,
+					 struct invocation *invocation)
 {
 	SCOPED(buffer) out = { 0 };
 	struct notes *notes = &invocation->notes;
@@ -31,9 +33,9 @@ static struct error *print_text(struct report_request *request, const struct rep
 	return print(&out);
 }
 
-static struct error *make_memory_report(struct pipeline *pipeline, struct query *query,
-					struct accesses *accesses, struct notes *notes,
-					struct report *out)
+static MUST_USE struct error *make_memory_report(struct pipeline *pipeline, struct query *query,
+						 struct accesses *accesses, struct notes *notes,
+						 struct report *out)
 {
 	query->prefilter = accesses_prefilter;
 	query->prefilter_context = accesses;
@@ -50,8 +52,8 @@ static struct error *make_memory_report(struct pipeline *pipeline, struct query 
 	return NULL;
 }
 
-static struct error *print_report(struct report_request *request, struct pipeline *pipeline,
-				  struct invocation *invocation)
+static MUST_USE struct error *print_report(struct report_request *request,
+					   struct pipeline *pipeline, struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(query) query = { 0 };
@@ -72,8 +74,8 @@ static struct error *print_report(struct report_request *request, struct pipelin
 			     : print_text(request, &report, &accesses, &overview, invocation);
 }
 
-static struct error *browse(struct report_request *request, struct pipeline *pipeline,
-			    struct invocation *invocation)
+static MUST_USE struct error *browse(struct report_request *request, struct pipeline *pipeline,
+				     struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(query) query = { 0 };
@@ -87,8 +89,9 @@ static struct error *browse(struct report_request *request, struct pipeline *pip
 	return report_browse(request, &live_profile, invocation);
 }
 
-static struct error *print_summary(const struct report_request *request, struct pipeline *pipeline,
-				   struct invocation *invocation)
+static MUST_USE struct error *print_summary(const struct report_request *request,
+					    struct pipeline *pipeline,
+					    struct invocation *invocation)
 {
 	SCOPED(buffer) out = { 0 };
 
@@ -101,7 +104,7 @@ static struct error *print_summary(const struct report_request *request, struct 
 	return print_paged(invocation, &out);
 }
 
-static struct error *check_combination(const struct report_request *request)
+static MUST_USE struct error *check_combination(const struct report_request *request)
 {
 	const char *text_only = request->header || request->header_only ? "--header"
 				: request->stats			? "--stats"
@@ -143,7 +146,7 @@ struct error *report_request_run(struct report_request *request, struct invocati
 }
 
 /* As in perf, a last word stands for --symbol-filter. */
-static struct error *take_operand(struct report_request *request, char **operands)
+static MUST_USE struct error *take_operand(struct report_request *request, char **operands)
 {
 	if (!operands[0])
 		return NULL;
@@ -160,7 +163,7 @@ static struct error *take_operand(struct report_request *request, char **operand
 	return NULL;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(report_request) request = report_request_default();
 	char **operands = NULL;

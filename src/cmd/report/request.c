@@ -50,8 +50,8 @@ static void apply_graph_word(struct graph_request *graph, const struct graph_wor
 }
 
 /* The first number is the threshold, and the second the limit. */
-static struct error *parse_graph_word(struct graph_request *graph, const char *text,
-				      unsigned *numbers)
+static MUST_USE struct error *parse_graph_word(struct graph_request *graph, const char *text,
+					       unsigned *numbers)
 {
 	struct suggestion near = { .typed = text };
 
@@ -91,14 +91,14 @@ struct error *report_parse_graph(void *field, const char *list)
 	return NULL;
 }
 
-static struct error *callers_first(void *graph, const char *value)
+static MUST_USE struct error *callers_first(void *graph, const char *value)
 {
 	(void)value;
 	apply_graph_word(graph, &(struct graph_word){ .kind = WORD_ORDER, .meaning = true });
 	return NULL;
 }
 
-static struct error *no_graph(void *graph, const char *value)
+static MUST_USE struct error *no_graph(void *graph, const char *value)
 {
 	(void)value;
 	return report_parse_graph(graph, "none");
@@ -136,7 +136,7 @@ struct error *report_parse_separator(void *separator, const char *text)
 	return NULL;
 }
 
-static struct error *parse_widths(void *settings, const char *list)
+static MUST_USE struct error *parse_widths(void *settings, const char *list)
 {
 	enum { WIDEST = 4096 };
 	struct report_style *style = settings;
@@ -160,13 +160,13 @@ static struct error *parse_widths(void *settings, const char *list)
 		"An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.");
 }
 
-static struct error *parse_parent(void *pattern, const char *text)
+static MUST_USE struct error *parse_parent(void *pattern, const char *text)
 {
 	*(const char **)pattern = text;
 	return parents_check_pattern(text);
 }
 
-static struct error *parse_quantum(void *quantum, const char *text)
+static MUST_USE struct error *parse_quantum(void *quantum, const char *text)
 {
 	static const struct {
 		const char *name;

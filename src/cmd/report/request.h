@@ -8,8 +8,8 @@
 enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
 
 /* For options without a value, into an enum choice. */
-struct error *choose_yes(void *choice, const char *value);
-struct error *choose_no(void *choice, const char *value);
+MUST_USE struct error *choose_yes(void *choice, const char *value);
+MUST_USE struct error *choose_no(void *choice, const char *value);
 
 struct graph_request {
 	struct graph_query query;
@@ -43,14 +43,14 @@ extern const struct option report_request_options[];
 extern const char report_not_built[];
 
 struct report_request report_request_default(void);
-struct error *report_request_query(const struct report_request *request,
-				   const struct recording *recording, struct notes *notes,
-				   struct query *out);
+MUST_USE struct error *report_request_query(const struct report_request *request,
+					    const struct recording *recording, struct notes *notes,
+					    struct query *out);
 /* Options' `parse` functions, for a graph_request, a report_request, and fields of that. */
-struct error *report_parse_graph(void *field, const char *list);
-struct error *report_parse_limit(void *settings, const char *text);
-struct error *report_parse_percentage(void *relative, const char *text);
-struct error *report_parse_separator(void *separator, const char *text);
+MUST_USE struct error *report_parse_graph(void *field, const char *list);
+MUST_USE struct error *report_parse_limit(void *settings, const char *text);
+MUST_USE struct error *report_parse_percentage(void *relative, const char *text);
+MUST_USE struct error *report_parse_separator(void *separator, const char *text);
 struct text_option {
 	bool given;
 	const char *name;
@@ -59,14 +59,16 @@ struct text_option {
 /* The name of the first that is given, or NULL. */
 const char *first_given(const struct text_option *options, size_t count);
 /* Completes the style too. */
-struct error *report_request_choose_view(struct report_request *request,
-					 const struct terminal *terminal, bool *browses);
+MUST_USE struct error *report_request_choose_view(struct report_request *request,
+						  const struct terminal *terminal, bool *browses);
 /* Shows a whole recording's live profile until the user quits. Of an empty one, only the notes
  * tell. */
-struct error *report_browse(struct report_request *request, const struct live_profile *live_profile,
-			    struct invocation *invocation);
+MUST_USE struct error *report_browse(struct report_request *request,
+				     const struct live_profile *live_profile,
+				     struct invocation *invocation);
 /* All of the command, after its options have been parsed. */
-struct error *report_request_run(struct report_request *request, struct invocation *invocation);
+MUST_USE struct error *report_request_run(struct report_request *request,
+					  struct invocation *invocation);
 
 static inline void report_request_release(struct report_request *request)
 {

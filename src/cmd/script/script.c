@@ -15,7 +15,7 @@ static void script_settings_release(struct script_settings *settings)
 	pipeline_options_release(&settings->input);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(script_settings) settings = { 0 };
 	AUTO(pipeline) *pipeline = NULL;

@@ -4,17 +4,17 @@
 
 #define LONGEST_MS UINT64_C(1000000000000)
 
-static struct error *add_events(void *list, const char *text)
+static MUST_USE struct error *add_events(void *list, const char *text)
 {
 	return events_parse(list, text);
 }
 
-static struct error *add_filter(void *list, const char *text)
+static MUST_USE struct error *add_filter(void *list, const char *text)
 {
 	return events_add_filter(list, text);
 }
 
-static struct error *add_metrics(void *field, const char *text)
+static MUST_USE struct error *add_metrics(void *field, const char *text)
 {
 	__typeof__(((struct stat_settings *)0)->metrics) *metrics = field;
 
@@ -22,14 +22,14 @@ static struct error *add_metrics(void *field, const char *text)
 	return NULL;
 }
 
-static struct error *add_detail(void *field, const char *value)
+static MUST_USE struct error *add_detail(void *field, const char *value)
 {
 	(void)value;
 	++*(unsigned *)field;
 	return NULL;
 }
 
-static struct error *parse_delay(void *field, const char *value)
+static MUST_USE struct error *parse_delay(void *field, const char *value)
 {
 	uint64_t *delay = field;
 
@@ -120,7 +120,7 @@ void stat_settings_release(struct stat_settings *settings)
 	vec_release(&settings->metrics);
 }
 
-static struct error *refuse_if(bool wrong, const char *why)
+static MUST_USE struct error *refuse_if(bool wrong, const char *why)
 {
 	return wrong ? error_new(ERROR_USAGE, "%s", why) : NULL;
 }
@@ -165,8 +165,8 @@ static bool only_whole_cpus(const struct event_list *list)
 	return any;
 }
 
-static struct error *check_target(struct stat_settings *settings, bool has_command,
-				  enum grouping grouping)
+static MUST_USE struct error *check_target(struct stat_settings *settings, bool has_command,
+					   enum grouping grouping)
 {
 	struct target_request *target = &settings->target;
 	bool on_threads = target->pids || target->tids || target->user;
@@ -211,7 +211,7 @@ struct error *stat_plan(struct stat_settings *settings, char **command, struct c
 }
 
 /* Events that are `optional` have no line where they are not supported. */
-static struct error *add_preset(struct event_list *list, const char *text, bool optional)
+static MUST_USE struct error *add_preset(struct event_list *list, const char *text, bool optional)
 {
 	TRY(events_parse(list, text));
 	for (size_t i = list->newest; i < list->events.count; i++)
@@ -219,7 +219,7 @@ static struct error *add_preset(struct event_list *list, const char *text, bool 
 	return NULL;
 }
 
-static struct error *add_defaults(struct event_list *list, bool on_cpus)
+static MUST_USE struct error *add_defaults(struct event_list *list, bool on_cpus)
 {
 	TRY(add_preset(list,
 		       on_cpus ? "context-switches,cpu-clock,cpu-migrations,page-faults"

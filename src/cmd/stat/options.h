@@ -27,7 +27,7 @@ struct stat_settings {
 	unsigned detail;
 	bool summary, null, sync, topdown, all_user, all_kernel, table;
 	/* Called when the list of events is complete; or NULL. The notes follow the counts. */
-	struct error *(*amend_events)(struct stat_settings *settings, struct notes *notes);
+	MUST_USE struct error *(*amend_events)(struct stat_settings *settings, struct notes *notes);
 };
 
 extern const struct command command_stat_report;
@@ -37,12 +37,14 @@ struct stat_settings stat_default_settings(const struct system *system);
 void stat_settings_release(struct stat_settings *settings);
 
 /* All of `stat`, for a command whose settings begin with stat's. */
-struct error *stat_run(const struct command *self, struct stat_settings *settings,
-		       struct invocation *invocation);
+MUST_USE struct error *stat_run(const struct command *self, struct stat_settings *settings,
+				struct invocation *invocation);
 
-struct error *stat_rules(const struct stat_output_settings *settings, struct counts_rules *out);
+MUST_USE struct error *stat_rules(const struct stat_output_settings *settings,
+				  struct counts_rules *out);
 /* Checks that the options go together, and makes the whole system the target if nothing else is. */
-struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out);
+MUST_USE struct error *stat_plan(struct stat_settings *settings, char **command,
+				 struct counting_plan *out);
 /* Completes the list of events: the default ones, those of -d, and those of the metrics. */
-struct error *stat_choose_events(struct stat_settings *settings, const struct target *target,
-				 struct metrics *metrics);
+MUST_USE struct error *stat_choose_events(struct stat_settings *settings,
+					  const struct target *target, struct metrics *metrics);

@@ -37,7 +37,7 @@ static int standard_stream_at(const char *path)
 	return -1;
 }
 
-static struct error *open_destination(struct stat_output *output)
+static MUST_USE struct error *open_destination(struct stat_output *output)
 {
 	const struct stat_output_settings *settings = output->settings;
 
@@ -87,7 +87,7 @@ struct error *stat_output_open(struct stat_output *output,
 	return open_destination(output);
 }
 
-static struct error *start_file(struct stat_output *output, struct buffer *out)
+static MUST_USE struct error *start_file(struct stat_output *output, struct buffer *out)
 {
 	struct stat status;
 	char date[32];

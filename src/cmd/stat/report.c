@@ -31,7 +31,7 @@ static const char *spell_command_line(const struct recording *recording, struct 
 	return buffer_as_text(out);
 }
 
-static struct error *print_rounds(struct replay *replay, struct stat_output *output)
+static MUST_USE struct error *print_rounds(struct replay *replay, struct stat_output *output)
 {
 	const struct recording *recording = &replay->reader->recording;
 	bool any = false;
@@ -56,7 +56,7 @@ static struct error *print_rounds(struct replay *replay, struct stat_output *out
 			: "'tacho stat record' stores counts; 'tacho report' reads samples.");
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct stat_report_settings settings = { .input = "perf.data",
 						 .output = stat_default_settings(NULL).output };

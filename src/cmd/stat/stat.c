@@ -42,7 +42,7 @@ static void say_new_reasons(struct stat_job *job)
 		say("%s", job->reasons.texts.items[job->reasons_said++]);
 }
 
-static struct error *begin_run(void *context)
+static MUST_USE struct error *begin_run(void *context)
 {
 	struct stat_job *job = context;
 
@@ -50,7 +50,7 @@ static struct error *begin_run(void *context)
 	return job->records ? stat_file_begin(&job->file, &job->counting) : NULL;
 }
 
-static struct error *finish_file(struct stat_job *job)
+static MUST_USE struct error *finish_file(struct stat_job *job)
 {
 	const struct counting *counting = &job->counting;
 
@@ -60,7 +60,7 @@ static struct error *finish_file(struct stat_job *job)
 	return stat_file_finish(&job->file);
 }
 
-static struct error *print_interval(void *context, uint64_t time)
+static MUST_USE struct error *print_interval(void *context, uint64_t time)
 {
 	struct stat_job *job = context;
 
@@ -91,7 +91,7 @@ static void spell_subject(const struct target_request *target, char **command, s
 	}
 }
 
-static struct error *print_totals(struct stat_job *job)
+static MUST_USE struct error *print_totals(struct stat_job *job)
 {
 	SCOPED(buffer) subject = { 0 };
 	const struct counting_plan *plan = &job->counting.plan;
@@ -125,7 +125,7 @@ static void take_status(struct stat_job *job)
 		job->invocation->status = status;
 }
 
-static struct error *run_once(struct stat_job *job)
+static MUST_USE struct error *run_once(struct stat_job *job)
 {
 	struct counting *counting = &job->counting;
 
@@ -140,7 +140,7 @@ static struct error *run_once(struct stat_job *job)
 }
 
 /* The counts of the runs before a failure are shown too. */
-static struct error *run_all(struct stat_job *job)
+static MUST_USE struct error *run_all(struct stat_job *job)
 {
 	struct counting *counting = &job->counting;
 	uint64_t runs = job->settings->runs;
@@ -163,7 +163,7 @@ static struct error *run_all(struct stat_job *job)
 }
 
 /* Under `stat record`, -o names the recording, and the counts are printed as well. */
-static struct error *create_file(struct stat_job *job)
+static MUST_USE struct error *create_file(struct stat_job *job)
 {
 	struct stat_settings *settings = job->settings;
 	const char *path = settings->output.path ? TAKE(settings->output.path) : "perf.data";
@@ -193,7 +193,7 @@ static bool takes_word(const struct invocation *invocation, char ***operands, co
 	return true;
 }
 
-static struct error *count(struct stat_job *job, char **command)
+static MUST_USE struct error *count(struct stat_job *job, char **command)
 {
 	struct stat_settings *settings = job->settings;
 
@@ -253,7 +253,7 @@ struct error *stat_run(const struct command *self, struct stat_settings *setting
 	return error;
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	const struct system system = system_here(invocation->tracefs);
 	SCOPED(stat_settings) settings = stat_default_settings(&system);

@@ -5,7 +5,7 @@
 #include "cmd/top/top.h"
 
 /* How stacks are taken may come first, with its size. The other words are report's. */
-static struct error *parse_stacks(void *settings, const char *value)
+static MUST_USE struct error *parse_stacks(void *settings, const char *value)
 {
 	struct top_request *request = settings;
 	struct call_graph *graph = &request->settings.sampling.call_graph;

@@ -6,7 +6,7 @@
 
 enum { USUAL_ENTRIES = 20, LINES_AROUND_TABLE = 9 };
 
-static struct error *browse(struct watcher *watcher)
+static MUST_USE struct error *browse(struct watcher *watcher)
 {
 	struct report_request *report = &watcher->request->report;
 	struct browser_setup setup = { .name = "tacho top",
@@ -33,7 +33,8 @@ static struct error *browse(struct watcher *watcher)
 }
 
 /* On a terminal, each table replaces the one before. */
-static struct error *print_tables(const struct watcher *watcher, const struct screen *prefilter)
+static MUST_USE struct error *print_tables(const struct watcher *watcher,
+					   const struct screen *prefilter)
 {
 	SCOPED(profile_view) profile_view = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -64,8 +65,8 @@ static struct error *print_tables(const struct watcher *watcher, const struct sc
 				  &watcher->request->report.style, &out, STDOUT_FILENO);
 }
 
-static struct error *wait_for_gathering(struct watcher *watcher, struct screen *prefilter,
-					struct watch *watch, bool *quit)
+static MUST_USE struct error *wait_for_gathering(struct watcher *watcher, struct screen *prefilter,
+						 struct watch *watch, bool *quit)
 {
 	for (int key = 0; prefilter->open && key != KEY_DEADLINE && !*quit;) {
 		key = screen_next_key(prefilter, watcher->next_gathering);
@@ -80,7 +81,8 @@ static struct error *wait_for_gathering(struct watcher *watcher, struct screen *
 	return NULL;
 }
 
-static struct error *print_each_refresh(struct watcher *watcher, struct invocation *invocation)
+static MUST_USE struct error *print_each_refresh(struct watcher *watcher,
+						 struct invocation *invocation)
 {
 	SCOPED(screen) prefilter = { 0 };
 	SCOPED(watch) watch = { 0 };
@@ -117,7 +119,7 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 	return browses ? browse(&watcher) : print_each_refresh(&watcher, invocation);
 }
 
-static struct error *run(struct invocation *invocation)
+static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct system system = system_here(invocation->tracefs);
 	SCOPED(top_request) request = top_request_default(&system);

@@ -21,4 +21,4 @@ extern const char top_not_built[];
 struct top_request top_request_default(const struct system *system);
 void top_request_release(struct top_request *request);
 /* All of the command, after its options have been parsed. */
-struct error *top_request_run(struct top_request *request, struct invocation *invocation);
+MUST_USE struct error *top_request_run(struct top_request *request, struct invocation *invocation);

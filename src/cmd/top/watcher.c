@@ -32,7 +32,8 @@ static void choose_target(struct watcher *watcher, struct notes *notes)
 		  "To see everything, run as root, or set sysctl kernel.perf_event_paranoid=0.");
 }
 
-static struct error *prefilter_sample(void *context, const struct sample_ctx *ctx, bool *counts)
+static MUST_USE struct error *prefilter_sample(void *context, const struct sample_ctx *ctx,
+					       bool *counts)
 {
 	const struct top_request *request = context;
 	bool in_kernel = ctx->sample.mode == MODE_KERNEL || ctx->sample.mode == MODE_GUEST_KERNEL;
@@ -41,7 +42,7 @@ static struct error *prefilter_sample(void *context, const struct sample_ctx *ct
 	return NULL;
 }
 
-static struct error *open_pipeline(struct watcher *watcher, struct invocation *invocation)
+static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invocation *invocation)
 {
 	struct top_request *request = watcher->request;
 	struct pipeline_options *input = &request->report.input;
@@ -154,7 +155,7 @@ static void gather_notes(struct watcher *watcher)
 		notes_add(&watcher->notes, "%s", *note);
 }
 
-static struct error *refresh(struct watcher *watcher, uint64_t now)
+static MUST_USE struct error *refresh(struct watcher *watcher, uint64_t now)
 {
 	const struct live_switches *switches = &watcher->switches;
 
@@ -180,7 +181,7 @@ static void keep_dsos(void *context)
 }
 
 /* A JIT's list is read whole each time that it has grown, so a long one is read more seldom. */
-static struct error *collect(struct watcher *watcher, uint64_t now)
+static MUST_USE struct error *collect(struct watcher *watcher, uint64_t now)
 {
 	bool checks_jits = now >= watcher->next_jit_check;
 

@@ -26,12 +26,12 @@ struct watcher {
 };
 
 /* The watcher is zeroed, and must not move. Release it in any case. */
-struct error *watcher_open(struct watcher *watcher, struct top_request *request,
-			   struct invocation *invocation);
+MUST_USE struct error *watcher_open(struct watcher *watcher, struct top_request *request,
+				    struct invocation *invocation);
 void watcher_release(struct watcher *watcher);
 
 /* Call it at `next_gathering`. */
-struct error *watcher_work(struct watcher *watcher, bool *refreshed);
+MUST_USE struct error *watcher_work(struct watcher *watcher, bool *refreshed);
 
 static inline bool watcher_is_overdue(const struct watcher *watcher)
 {

@@ -9,7 +9,8 @@
 #include "object/common/child.h"
 
 /* Each name starts with "./" and ends with a NUL, so that tar takes none for an option. */
-static struct error *write_names(const char *root, const struct build_id *ids, size_t count, int fd)
+static MUST_USE struct error *write_names(const char *root, const struct build_id *ids,
+					  size_t count, int fd)
 {
 	SCOPED(buffer) names = { 0 };
 

@@ -5,4 +5,5 @@
 #include "base/error.h"
 
 /* Writes a .tar.bz2 to `fd`, by running tar. The cache must have all of the ids. */
-struct error *cache_archive(const char *root, const struct build_id *ids, size_t count, int fd);
+MUST_USE struct error *cache_archive(const char *root, const struct build_id *ids, size_t count,
+				     int fd);

@@ -10,8 +10,8 @@ static bool is_build(const struct elf_file *file, const struct build_id *id)
 	return file && build_id_equal(&elf_file_facts(file)->build_id, id);
 }
 
-static struct error *add_file(const char *root, struct cache_item item, const struct elf_file *file,
-			      bool replace)
+static MUST_USE struct error *add_file(const char *root, struct cache_item item,
+				       const struct elf_file *file, bool replace)
 {
 	AUTO_FREE char *debug_path = build_id_path("/usr/lib/debug", &item.id, ".debug");
 	AUTO(elf_file) *debug = NULL;
@@ -37,8 +37,8 @@ struct error *cache_fill_from_file(const char *root, const char *path, const str
 			file, replace);
 }
 
-static struct error *fill_kernel(const char *root, const struct system *system,
-				 struct cache_item item)
+static MUST_USE struct error *fill_kernel(const char *root, const struct system *system,
+					  struct cache_item item)
 {
 	struct build_id running = running_build_id(system, NULL);
 	SCOPED(buffer) symbols = { 0 };

@@ -5,11 +5,11 @@
 #include "os/system.h"
 
 /* The file under `path`, and its separate debug file if one is installed. */
-struct error *cache_fill_from_file(const char *root, const char *path, const struct elf_file *file,
-				   bool replace);
+MUST_USE struct error *cache_fill_from_file(const char *root, const char *path,
+					    const struct elf_file *file, bool replace);
 /*
  * The same for what a recording names: a file, the kernel or the vdso. It fails, and says why, if
  * this machine has another build.
  */
-struct error *cache_fill(const char *root, const struct system *system, const char *path,
-			 const struct build_id *id);
+MUST_USE struct error *cache_fill(const char *root, const struct system *system, const char *path,
+				  const struct build_id *id);

@@ -22,7 +22,7 @@ static bool stays_inside(const char *path)
 	       !text_ends(path, "/..") && !text_equal(path, "..");
 }
 
-static struct error *make_folders_above(const char *path)
+static MUST_USE struct error *make_folders_above(const char *path)
 {
 	AUTO_FREE char *copy = strdup(path);
 
@@ -37,7 +37,7 @@ static struct error *make_folders_above(const char *path)
 }
 
 /* Kernel addresses are secret from other users. */
-static struct error *store(const char *path, const struct cache_item *item)
+static MUST_USE struct error *store(const char *path, const struct cache_item *item)
 {
 	SCOPED(new_file) file = { 0 };
 
@@ -47,7 +47,8 @@ static struct error *store(const char *path, const struct cache_item *item)
 	return new_file_commit(&file);
 }
 
-static struct error *link_folder(const char *root, const char *folder, const struct build_id *id)
+static MUST_USE struct error *link_folder(const char *root, const char *folder,
+					  const struct build_id *id)
 {
 	AUTO_FREE char *link = build_id_path(root, id, "");
 	AUTO_FREE char *target = text_format("%s%s", to_root, folder);
@@ -91,7 +92,7 @@ struct error *cache_add(const char *root, const struct cache_item *item, bool re
 	return kept ? NULL : link_folder(root, fresh + 1, &item->id);
 }
 
-static struct error *remove_folder(const char *root, const char *folder)
+static MUST_USE struct error *remove_folder(const char *root, const char *folder)
 {
 	/* perf keeps a list of probe points too. The last is the folder itself. */
 	static const char *const files[] = {
@@ -133,7 +134,8 @@ static bool id_of_link(const char *link, struct build_id *id)
 	return !*link && id->size;
 }
 
-static struct error *list_link(const char *root, const char *link, struct cache_listing *out)
+static MUST_USE struct error *list_link(const char *root, const char *link,
+					struct cache_listing *out)
 {
 	struct cache_entry entry = { 0 };
 

@@ -18,9 +18,9 @@ struct cache_item {
  * Keeps a copy, unless the cache has one and `replace` is false. It is never a hard link, which
  * would change with the original. A copy appears whole or not at all.
  */
-struct error *cache_add(const char *root, const struct cache_item *item, bool replace);
+MUST_USE struct error *cache_add(const char *root, const struct cache_item *item, bool replace);
 /* ERROR_NOT_FOUND if the cache has no such id. */
-struct error *cache_remove(const char *root, const struct build_id *id);
+MUST_USE struct error *cache_remove(const char *root, const struct build_id *id);
 
 struct cache_entry {
 	struct build_id id;
@@ -33,7 +33,7 @@ struct cache_listing {
 };
 
 /* A cache that does not exist is empty. */
-struct error *cache_list(const char *root, struct cache_listing *out);
+MUST_USE struct error *cache_list(const char *root, struct cache_listing *out);
 void cache_listing_release(struct cache_listing *listing);
 
 /* The object's folder relative to the root, such as "usr/bin/ls/BUILDID"; malloc'd, or NULL. */

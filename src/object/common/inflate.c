@@ -18,7 +18,7 @@ static bool plausible(uint64_t size, struct bytes packed)
 	return size <= MIB || (size / MAX_RATIO <= packed.size && size < SIZE_MAX);
 }
 
-static struct error *inflate_zlib(struct bytes packed, uint8_t *to, size_t size)
+static MUST_USE struct error *inflate_zlib(struct bytes packed, uint8_t *to, size_t size)
 {
 	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
 
@@ -29,7 +29,7 @@ static struct error *inflate_zlib(struct bytes packed, uint8_t *to, size_t size)
 	return result == LIBDEFLATE_SUCCESS ? NULL : error_new(ERROR_DAMAGED, "damaged zlib data");
 }
 
-static struct error *inflate_zstd(struct bytes packed, uint8_t *to, size_t size)
+static MUST_USE struct error *inflate_zstd(struct bytes packed, uint8_t *to, size_t size)
 {
 	if (ZSTD_decompress(to, size, packed.data, packed.size) != size)
 		return error_new(ERROR_DAMAGED, "damaged zstd data");

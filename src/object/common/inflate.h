@@ -7,7 +7,7 @@
 enum packing { PACKING_ZLIB, PACKING_ZSTD };
 
 /* Makes exactly `size` malloc'd bytes. A size that `packed` could not hold is refused at once. */
-struct error *inflate_exactly(enum packing packing, struct bytes packed, uint64_t size,
-			      uint8_t **out);
+MUST_USE struct error *inflate_exactly(enum packing packing, struct bytes packed, uint64_t size,
+				       uint8_t **out);
 /* An xz stream does not say its size beforehand. *out is malloc'd. */
-struct error *inflate_xz(struct bytes packed, uint8_t **out, size_t *size);
+MUST_USE struct error *inflate_xz(struct bytes packed, uint8_t **out, size_t *size);

@@ -9,7 +9,7 @@
 
 enum { LONGEST_LINE = 1024 * 1024 };
 
-static struct error *offer(struct cursor line, line_reader *reader, void *context)
+static MUST_USE struct error *offer(struct cursor line, line_reader *reader, void *context)
 {
 	if (cursor_left(&line) >= 3 && memcmp(line.at, "\xef\xbb\xbf", 3) == 0)
 		line.at += 3;
@@ -20,7 +20,8 @@ static struct error *offer(struct cursor line, line_reader *reader, void *contex
 }
 
 /* Leaves in `text` what follows its last whole line. */
-static struct error *offer_whole_lines(struct buffer *text, line_reader *reader, void *context)
+static MUST_USE struct error *offer_whole_lines(struct buffer *text, line_reader *reader,
+						void *context)
 {
 	char *at = text->data, *end = at + text->size;
 

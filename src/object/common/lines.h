@@ -5,13 +5,13 @@
 #include "base/error.h"
 
 /* A line, without its end and without blanks around it. It lasts until the call returns. */
-typedef struct error *line_reader(void *context, struct cursor line);
+typedef MUST_USE struct error *line_reader(void *context, struct cursor line);
 
 /*
  * Reads from where `fd` stands. Lines end in LF, CRLF or CR. A byte-order mark and blank lines are
  * passed over. Text that is not bytes, such as UTF-16, and lines of over a MiB are errors.
  */
-struct error *lines_read(int fd, const char *path, line_reader *reader, void *context);
+MUST_USE struct error *lines_read(int fd, const char *path, line_reader *reader, void *context);
 
 /* Takes a hexadecimal number, with or without "0x", and the blanks that must follow it. */
 MUST_USE bool line_take_hex(struct cursor *line, uint64_t *out);

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static struct error *check_regular(int result, const struct stat *status, const char *path)
+static MUST_USE struct error *check_regular(int result, const struct stat *status, const char *path)
 {
 	if (result != 0)
 		return error_system(errno, "%s", path);

@@ -5,9 +5,9 @@
 #include "base/error.h"
 
 /* Opens for reading. Anything but a regular file is refused without being opened. */
-struct error *regular_file_open(const char *path, int *fd);
+MUST_USE struct error *regular_file_open(const char *path, int *fd);
 /* Maps the whole file, which may be empty. `path` names it in an error. */
-struct error *regular_file_map(int fd, const char *path, struct bytes *out);
+MUST_USE struct error *regular_file_map(int fd, const char *path, struct bytes *out);
 void regular_file_unmap(struct bytes image);
 /* Takes part of a mapped file out of resident memory. It stays readable. */
 void regular_file_rest(struct bytes part);

@@ -39,7 +39,7 @@ static inline MUST_USE bool symtab_add(struct symtab *table, uint64_t start, uin
 }
 
 /* Sorts, and keeps one name for each address. After a failure the table is empty. */
-struct error *symtab_finish(struct symtab *table);
+MUST_USE struct error *symtab_finish(struct symtab *table);
 /* The innermost symbol that holds the address, or NULL. */
 const struct symtab_entry *symtab_find(const struct symtab *table, uint64_t address);
 void symtab_release(struct symtab *table);

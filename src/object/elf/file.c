@@ -47,7 +47,7 @@ static void offer_notes(struct elf_file *file, uint64_t offset, uint64_t size)
 			elf_file_cursor(file, part_of(file, offset, MIN(size, LONGEST_SEARCH))));
 }
 
-static struct error *read_segments(struct elf_file *file, struct file_table table)
+static MUST_USE struct error *read_segments(struct elf_file *file, struct file_table table)
 {
 	struct cursor entries = table_entries(file, table);
 	bool wide = file->facts.is_64_bit;
@@ -103,8 +103,8 @@ static struct elf_section_header header_at(const struct elf_file *file, struct f
 }
 
 /* A file whose section headers are missing or cut off still has its segments. */
-static struct error *read_sections(struct elf_file *file, struct file_table table,
-				   uint32_t names_index)
+static MUST_USE struct error *read_sections(struct elf_file *file, struct file_table table,
+					    uint32_t names_index)
 {
 	if (!table.offset || table.entry_size < sizeof(Elf32_Shdr))
 		return NULL;
@@ -136,7 +136,7 @@ static struct error *read_sections(struct elf_file *file, struct file_table tabl
 	return NULL;
 }
 
-static struct error *read_headers(struct elf_file *file)
+static MUST_USE struct error *read_headers(struct elf_file *file)
 {
 	struct elf_facts *facts = &file->facts;
 	struct cursor in = elf_file_cursor(file, facts->image);
@@ -175,8 +175,8 @@ static void release_image(struct bytes image, enum elf_ownership ownership)
 		free((void *)image.data);
 }
 
-static struct error *elf_file_new(struct bytes image, enum elf_ownership ownership,
-				  const char *path, struct elf_file **out)
+static MUST_USE struct error *elf_file_new(struct bytes image, enum elf_ownership ownership,
+					   const char *path, struct elf_file **out)
 {
 	size_t path_size = strlen(path) + 1;
 	AUTO(elf_file) *file = calloc(1, sizeof(*file) + path_size);

@@ -13,13 +13,15 @@
 struct elf_file;
 
 /* Only regular files are opened. */
-struct error *elf_file_open(const char *path, struct elf_file **out);
+MUST_USE struct error *elf_file_open(const char *path, struct elf_file **out);
 /* The descriptor stays the caller's, and may be closed at once. `path` is only a label. */
-struct error *elf_file_from_descriptor(int fd, const char *path, struct elf_file **out);
+MUST_USE struct error *elf_file_from_descriptor(int fd, const char *path, struct elf_file **out);
 /* The bytes outlive the file. */
-struct error *elf_file_from_memory(struct bytes image, const char *label, struct elf_file **out);
+MUST_USE struct error *elf_file_from_memory(struct bytes image, const char *label,
+					    struct elf_file **out);
 /* The file takes the malloc'd bytes over, even if it fails. */
-struct error *elf_file_adopt(void *image, size_t size, const char *label, struct elf_file **out);
+MUST_USE struct error *elf_file_adopt(void *image, size_t size, const char *label,
+				      struct elf_file **out);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
@@ -46,8 +48,9 @@ const struct elf_segment *elf_file_segments(const struct elf_file *file, size_t 
 /* Offsets run on past the last segment's bytes, into its .bss. */
 bool elf_file_is_zero_filled(const struct elf_file *file, uint64_t offset);
 /* A stand-in for a file that is gone: it has these facts and segments, and no contents. */
-struct error *elf_file_describe(const struct elf_facts *facts, const struct elf_segment *segments,
-				size_t count, struct elf_file **out);
+MUST_USE struct error *elf_file_describe(const struct elf_facts *facts,
+					 const struct elf_segment *segments, size_t count,
+					 struct elf_file **out);
 
 struct elf_excerpt {
 	uint64_t address;
@@ -59,9 +62,10 @@ struct elf_excerpt {
  * order. Names and bytes outlive the file. Until this returns, no thread may ask about either.
  */
 struct elf_section_header;
-struct error *elf_file_furnish(struct elf_file *file, const struct elf_section_header *sections,
-			       size_t section_count, const struct elf_excerpt *excerpts,
-			       size_t excerpt_count);
+MUST_USE struct error *elf_file_furnish(struct elf_file *file,
+					const struct elf_section_header *sections,
+					size_t section_count, const struct elf_excerpt *excerpts,
+					size_t excerpt_count);
 
 /* Between a place in the file and its link address. False outside every segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

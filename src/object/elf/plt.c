@@ -101,7 +101,7 @@ static uint64_t decode_arm64(struct cursor in, uint64_t address)
 	return (address & ~UINT64_C(0xfff)) + (pages << 12) + (uint64_t)(load >> 10 & 0xfff) * 8;
 }
 
-static struct error *add_stub(struct plt *plt, struct stub stub)
+static MUST_USE struct error *add_stub(struct plt *plt, struct stub stub)
 {
 	uint32_t number = keyset_add(&plt->slots, &stub.slot, 1);
 
@@ -112,7 +112,7 @@ static struct error *add_stub(struct plt *plt, struct stub stub)
 	return NULL;
 }
 
-static struct error *find_stubs(struct plt *plt, struct elf_section section)
+static MUST_USE struct error *find_stubs(struct plt *plt, struct elf_section section)
 {
 	uint16_t machine = elf_file_facts(plt->file)->machine;
 	const struct elf_section_header *got =
@@ -175,7 +175,7 @@ static void name_slots(struct plt *plt, size_t section)
 	elf_file_rest(plt->file, relocations);
 }
 
-static struct error *add_named_stubs(struct plt *plt)
+static MUST_USE struct error *add_named_stubs(struct plt *plt)
 {
 	/* Many stubs could share one long name in a hostile file. */
 	size_t room = MIB + 2 * elf_file_facts(plt->file)->image.size;
@@ -197,7 +197,7 @@ static struct error *add_named_stubs(struct plt *plt)
 	return NULL;
 }
 
-static struct error *read_stubs(struct plt *plt)
+static MUST_USE struct error *read_stubs(struct plt *plt)
 {
 	enum { MOST_RELOCATION_SECTIONS = 16 };
 	const struct elf_section_header *header = header_of(plt->file, ".plt");

@@ -16,4 +16,5 @@ struct plt_span plt_span(const struct elf_file *file);
 /* The section of stubs that holds the address, or NULL. */
 const struct elf_section_header *plt_section_at(const struct elf_file *file, uint64_t address);
 /* Fills and finishes `stubs`. `symbols` are the file's own, and name its indirect functions. */
-struct error *plt_read(struct elf_file *file, const struct symtab *symbols, struct symtab *stubs);
+MUST_USE struct error *plt_read(struct elf_file *file, const struct symtab *symbols,
+				struct symtab *stubs);

@@ -32,7 +32,8 @@ size_t elf_file_find_section(const struct elf_file *file, const char *name)
 	return 0;
 }
 
-static struct error *inflate_section(const struct elf_file *file, struct elf_section_slot *section)
+static MUST_USE struct error *inflate_section(const struct elf_file *file,
+					      struct elf_section_slot *section)
 {
 	struct bytes stored = stored_bytes(file, &section->header);
 	struct cursor in = elf_file_cursor(file, stored);

@@ -8,8 +8,8 @@
  * Adds the symbols of `file`'s .symtab or .dynsym, as `type` says. `code` is the file as it was
  * loaded, which `file` may only describe.
  */
-struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint32_t type,
-			      struct elf_file *code);
+MUST_USE struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint32_t type,
+				       struct elf_file *code);
 bool elf_has_symtab(const struct elf_file *file);
 /* False for a .symtab of global symbols only, such as "strip -x" leaves. */
 bool elf_has_local_functions(struct elf_file *file);

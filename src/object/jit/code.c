@@ -24,7 +24,7 @@ static size_t leaf_of(const struct jit_code *code, uint64_t address)
 	return before ? code->bounds.count + before - 1 : 0;
 }
 
-static struct error *find_bounds(struct jit_code *code)
+static MUST_USE struct error *find_bounds(struct jit_code *code)
 {
 	vec_for_each(piece, &code->pieces)
 		TRY_ALLOC(vec_push(&code->bounds, piece->address) &&
@@ -57,7 +57,7 @@ static void enter_pieces(struct jit_code *code)
 	}
 }
 
-static struct error *build_tree(struct jit_code *code)
+static MUST_USE struct error *build_tree(struct jit_code *code)
 {
 	uint32_t total = 0;
 

@@ -45,8 +45,8 @@ struct jit_code {
 enum { JIT_MOST_PIECES = 1 << 26 };
 
 /* An empty piece is passed over. One that is huge, or wraps around, is counted as bad. */
-struct error *jit_code_add(struct jit_code *code, struct jit_piece piece);
-struct error *jit_code_finish(struct jit_code *code);
+MUST_USE struct error *jit_code_add(struct jit_code *code, struct jit_piece piece);
+MUST_USE struct error *jit_code_finish(struct jit_code *code);
 void jit_code_release(struct jit_code *code);
 
 /* The newest piece that held `address` by `time`, or NULL. */
@@ -59,7 +59,7 @@ const struct jit_line *jit_piece_line(const struct jit_piece *piece, uint64_t of
 /* Both readers append, and keep what came before an error. */
 
 /* perf-PID.map: lines of START SIZE NAME, without times. */
-struct error *perf_map_read(struct jit_code *code, int fd, const char *path);
+MUST_USE struct error *perf_map_read(struct jit_code *code, int fd, const char *path);
 
 /* How the times in a dump relate to the recording's. */
 struct jitdump_clock {
@@ -68,5 +68,5 @@ struct jitdump_clock {
 };
 
 /* jit-PID.dump. A last entry that is cut short is still being written, and is no error. */
-struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
-			   struct jitdump_clock clock);
+MUST_USE struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
+				    struct jitdump_clock clock);

@@ -68,7 +68,7 @@ static struct bytes recover_file(struct cursor lines, uint64_t count, const char
 	return (struct bytes){ 0 };
 }
 
-static struct error *attach_lines(struct jitdump_reading *reading, struct jit_piece *piece)
+static MUST_USE struct error *attach_lines(struct jitdump_reading *reading, struct jit_piece *piece)
 {
 
 	struct arena *arena = &reading->code->arena;
@@ -111,8 +111,8 @@ static struct error *attach_lines(struct jitdump_reading *reading, struct jit_pi
 }
 
 /* `load` is what follows the name; the code comes last in it. */
-static struct error *attach_origin(struct jitdump_reading *reading, struct cursor load,
-				   uint64_t index, struct jit_piece *piece)
+static MUST_USE struct error *attach_origin(struct jitdump_reading *reading, struct cursor load,
+					    uint64_t index, struct jit_piece *piece)
 {
 	struct jit_origin *origin = arena_new(&reading->code->arena, struct jit_origin);
 	struct cursor *in = &reading->frames;
@@ -132,7 +132,8 @@ static struct error *attach_origin(struct jitdump_reading *reading, struct curso
 	return NULL;
 }
 
-static struct error *read_load(struct jitdump_reading *reading, struct cursor *in, uint64_t time)
+static MUST_USE struct error *read_load(struct jitdump_reading *reading, struct cursor *in,
+					uint64_t time)
 {
 	struct jit_code *code = reading->code;
 	struct jit_piece piece = { .since = time };
@@ -160,7 +161,8 @@ static struct error *read_load(struct jitdump_reading *reading, struct cursor *i
 	return NULL;
 }
 
-static struct error *read_move(struct jitdump_reading *reading, struct cursor *in, uint64_t time)
+static MUST_USE struct error *read_move(struct jitdump_reading *reading, struct cursor *in,
+					uint64_t time)
 {
 	cursor_skip(in, 24); /* pid, tid, vma, the old address */
 
@@ -176,8 +178,8 @@ static struct error *read_move(struct jitdump_reading *reading, struct cursor *i
 	return jit_code_add(reading->code, piece);
 }
 
-static struct error *read_entries(struct jitdump_reading *reading, struct cursor in,
-				  const char *path, uint64_t shift)
+static MUST_USE struct error *read_entries(struct jitdump_reading *reading, struct cursor in,
+					   const char *path, uint64_t shift)
 {
 	while (cursor_left(&in) >= ENTRY_HEADER_SIZE) {
 		uint32_t kind = cursor_u32(&in), size = cursor_u32(&in);

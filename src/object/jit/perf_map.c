@@ -1,7 +1,7 @@
 #include "object/common/lines.h"
 #include "object/jit/code.h"
 
-static struct error *read_line(void *context, struct cursor line)
+static MUST_USE struct error *read_line(void *context, struct cursor line)
 {
 	struct jit_code *code = context;
 	struct jit_piece piece = { 0 };

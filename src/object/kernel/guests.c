@@ -6,7 +6,8 @@
 #include "object/kernel/running.h"
 #include "os/modules.h"
 
-static struct error *read_symbols(struct guest *guest, const char *path, struct notes *notes)
+static MUST_USE struct error *read_symbols(struct guest *guest, const char *path,
+					   struct notes *notes)
 {
 	TRY_ALLOC(path);
 
@@ -18,8 +19,8 @@ static struct error *read_symbols(struct guest *guest, const char *path, struct 
 }
 
 /* `root` is the guest's own, or NULL. */
-static struct error *add_modules(struct guest *guest, struct mapping_list *list,
-				 const struct system *root, struct arena *arena)
+static MUST_USE struct error *add_modules(struct guest *guest, struct mapping_list *list,
+					  const struct system *root, struct arena *arena)
 {
 	SCOPED(module_spans) spans = { 0 };
 
@@ -36,7 +37,8 @@ static struct error *add_modules(struct guest *guest, struct mapping_list *list,
 	return NULL;
 }
 
-static struct error *add_image(struct guest *guest, struct build_id id, struct arena *arena)
+static MUST_USE struct error *add_image(struct guest *guest, struct build_id id,
+					struct arena *arena)
 {
 	const uint64_t *references = guest->symbols.references;
 	const struct symtab *symbols = &guest->symbols.image;
@@ -58,8 +60,8 @@ static struct error *add_image(struct guest *guest, struct build_id id, struct a
 	return NULL;
 }
 
-static struct error *read_vmlinux(const struct guest_files *files, struct notes *notes,
-				  struct build_id *id)
+static MUST_USE struct error *read_vmlinux(const struct guest_files *files, struct notes *notes,
+					   struct build_id *id)
 {
 	AUTO(elf_file) *file = NULL;
 
@@ -74,8 +76,8 @@ static struct error *read_vmlinux(const struct guest_files *files, struct notes 
 	return NULL;
 }
 
-static struct error *add_default(const struct guest_files *files, struct notes *notes,
-				 struct guests *guests)
+static MUST_USE struct error *add_default(const struct guest_files *files, struct notes *notes,
+					  struct guests *guests)
 {
 	struct guest *guest = vec_add(&guests->all);
 	SCOPED(mapping_list) modules = { 0 };
@@ -100,8 +102,8 @@ static struct error *add_default(const struct guest_files *files, struct notes *
 	return NULL;
 }
 
-static struct error *add_mounted(const char *folder, int32_t pid, struct notes *notes,
-				 struct guests *guests)
+static MUST_USE struct error *add_mounted(const char *folder, int32_t pid, struct notes *notes,
+					  struct guests *guests)
 {
 	struct guest *guest = vec_add(&guests->all);
 	const struct system root = { .root = folder, .process_root = folder };
@@ -120,7 +122,8 @@ static struct error *add_mounted(const char *folder, int32_t pid, struct notes *
 	return add_modules(guest, &modules, &root, &guests->arena);
 }
 
-static struct error *add_all_mounted(const char *mount, struct notes *notes, struct guests *guests)
+static MUST_USE struct error *add_all_mounted(const char *mount, struct notes *notes,
+					      struct guests *guests)
 {
 	const struct system here = { .root = "", .process_root = "" };
 	SCOPED(listing) folders = { 0 };

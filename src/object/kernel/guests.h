@@ -34,7 +34,8 @@ struct guests {
 	struct arena arena;
 };
 
-struct error *guests_read(const struct guest_files *files, struct notes *notes, struct guests *out);
+MUST_USE struct error *guests_read(const struct guest_files *files, struct notes *notes,
+				   struct guests *out);
 /* The symbols of that VMM's guest, or else those for any guest, or NULL. */
 const struct kallsyms *guests_symbols(const struct guests *guests, int32_t pid);
 void guests_release(struct guests *guests);

@@ -20,7 +20,7 @@ struct kallsyms_reading {
 	uint64_t hidden, shown;
 };
 
-static struct error *hidden_error(const char *path)
+static MUST_USE struct error *hidden_error(const char *path)
 {
 	return error_system(EPERM, "%s hides its addresses", path);
 }
@@ -46,7 +46,8 @@ static bool add_symbol(struct symtab *table, uint64_t address, const char *name)
 	return symtab_add(table, address, LONGEST_SYMBOL, name, MERIT_UNSIZED);
 }
 
-static struct error *add_to_image(struct kallsyms *list, uint64_t address, const char *name)
+static MUST_USE struct error *add_to_image(struct kallsyms *list, uint64_t address,
+					   const char *name)
 {
 	if (name[0] == '_' && name[1] != '_') {
 		for (size_t i = 0; i < KALLSYMS_REFERENCES; i++)
@@ -60,7 +61,7 @@ static struct error *add_to_image(struct kallsyms *list, uint64_t address, const
 }
 
 /* ADDRESS TYPE NAME, and then [MODULE] unless the symbol is the kernel's own. */
-static struct error *read_line(void *context, struct cursor line)
+static MUST_USE struct error *read_line(void *context, struct cursor line)
 {
 	struct kallsyms_reading *reading = context;
 	struct kallsyms *list = reading->list;
@@ -102,7 +103,7 @@ static struct error *read_line(void *context, struct cursor line)
 	return NULL;
 }
 
-static struct error *read_all(struct kallsyms_reading *reading, int fd)
+static MUST_USE struct error *read_all(struct kallsyms_reading *reading, int fd)
 {
 	struct kallsyms *list = reading->list;
 

@@ -27,10 +27,11 @@ struct kallsyms {
  * Fails, and leaves the list empty, if the file has no symbols or hides their addresses, or once
  * `*stop` is set.
  */
-struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
-			    const atomic_bool *stop);
+MUST_USE struct error *kallsyms_read(struct kallsyms *list, int fd, const char *path,
+				     const atomic_bool *stop);
 /* The same for a file that the user named. Lines that make no sense get a note. */
-struct error *kallsyms_read_given(struct kallsyms *list, const char *path, struct notes *notes);
+MUST_USE struct error *kallsyms_read_given(struct kallsyms *list, const char *path,
+					   struct notes *notes);
 void kallsyms_release(struct kallsyms *list);
 
 /* Where the list has a symbol, or 0. Quick for "_text" and "_stext". */

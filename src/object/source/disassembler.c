@@ -68,7 +68,7 @@ struct listing_reader {
 };
 
 /* Headings are translated, so only the name of the section in them counts. */
-static struct error *read_line(void *context, struct cursor line)
+static MUST_USE struct error *read_line(void *context, struct cursor line)
 {
 	struct listing_reader *listing = context;
 	struct instruction instruction = { .run = listing->run };
@@ -95,7 +95,7 @@ static struct error *read_line(void *context, struct cursor line)
 	return listing->reader(listing->context, &instruction);
 }
 
-static struct error *failure_of(const char *program, int complaints)
+static MUST_USE struct error *failure_of(const char *program, int complaints)
 {
 	char text[512] = "";
 
@@ -104,8 +104,8 @@ static struct error *failure_of(const char *program, int complaints)
 	return error_new(ERROR_SYSTEM, "%s failed: %.*s", program, (int)strcspn(text, "\n"), text);
 }
 
-static struct error *run_program(const char *program, const char *style, int image,
-				 struct listing_reader *listing)
+static MUST_USE struct error *run_program(const char *program, const char *style, int image,
+					  struct listing_reader *listing)
 {
 	const char *words[] = {
 		program, "-d", "-z", "--no-show-raw-insn", "/proc/self/fd/0", style ? "-M" : NULL,
@@ -137,8 +137,8 @@ static const char *cross_program(uint16_t machine)
 				     : "x86_64-linux-gnu-objdump";
 }
 
-static struct error *run_usual_programs(const char *style, int image,
-					struct listing_reader *listing)
+static MUST_USE struct error *run_usual_programs(const char *style, int image,
+						 struct listing_reader *listing)
 {
 	const char *programs[] = { "objdump", cross_program(listing->runs[0]->machine),
 				   "llvm-objdump" };
@@ -158,7 +158,7 @@ static struct error *run_usual_programs(const char *style, int image,
 }
 
 /* For x86, GNU objdump passes over a style that it does not know. */
-static struct error *check_x86_style(const char *style)
+static MUST_USE struct error *check_x86_style(const char *style)
 {
 	static const char known[] =
 		",att,intel,att-mnemonic,intel-mnemonic,suffix,x86-64,i386,i8086,amd64,intel64,"

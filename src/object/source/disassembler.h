@@ -18,11 +18,12 @@ struct instruction {
 };
 
 /* Instructions come run by run, at rising addresses inside their run. They last for the call. */
-typedef struct error *instruction_reader(void *context, const struct instruction *instruction);
+typedef MUST_USE struct error *instruction_reader(void *context,
+						  const struct instruction *instruction);
 
 /* The runs are all for one machine, and at most MOST_CODE_SECTIONS. */
-struct error *disassemble(const struct disassembler *disassembler,
-			  const struct code_run *const *runs, size_t count,
-			  instruction_reader *reader, void *context);
+MUST_USE struct error *disassemble(const struct disassembler *disassembler,
+				   const struct code_run *const *runs, size_t count,
+				   instruction_reader *reader, void *context);
 /* One line of objdump's output. False if it holds no instruction. `run` is left alone. */
 bool instruction_parse(struct cursor line, struct instruction *out);

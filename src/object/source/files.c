@@ -48,7 +48,8 @@ static bool is_later(struct timespec a, struct timespec b)
 }
 
 /* Leaves the file missing if there is none at `path`. */
-static struct error *load(struct source_files *sources, struct source_file *file, const char *path)
+static MUST_USE struct error *load(struct source_files *sources, struct source_file *file,
+				   const char *path)
 {
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
@@ -81,8 +82,8 @@ static const char *moved_path(struct source_files *sources, const char *path)
 	return arena_format(&sources->arena, "%s/%s", sources->prefix, path);
 }
 
-static struct error *add_file(struct source_files *sources, const char *path,
-			      const struct source_request *request)
+static MUST_USE struct error *add_file(struct source_files *sources, const char *path,
+				       const struct source_request *request)
 {
 	TRY_ALLOC(
 		vec_push(&sources->files, (struct source_file){ moved_path(sources, path), true }));

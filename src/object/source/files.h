@@ -37,8 +37,9 @@ struct source_request {
 	struct timespec built; /* when the code was made; zero if that is unknown */
 };
 
-struct error *source_files_find(struct source_files *sources, const struct source_request *request,
-				struct source_text *out);
+MUST_USE struct error *source_files_find(struct source_files *sources,
+					 const struct source_request *request,
+					 struct source_text *out);
 /* Says which of the files asked for are missing, or newer than their code. */
 void source_files_explain(const struct source_files *sources, struct notes *notes);
 /* Leaves it empty, with its prefix. */

@@ -45,7 +45,7 @@ static struct buffer *round_chunks(const struct live_source *live, size_t round)
 	return live->parts + 1 + round * (ring_count(live) + 1);
 }
 
-static struct error *describe(struct feed *feed, struct recording *recording)
+static MUST_USE struct error *describe(struct feed *feed, struct recording *recording)
 {
 	struct live_source *live = (struct live_source *)feed;
 	const struct session *session = &live->session;
@@ -116,7 +116,7 @@ static void *run_drainer(void *argument)
 	return NULL;
 }
 
-static struct error *start_drainer(struct live_source *live)
+static MUST_USE struct error *start_drainer(struct live_source *live)
 {
 	live->stop = eventfd(0, EFD_CLOEXEC);
 
@@ -125,7 +125,7 @@ static struct error *start_drainer(struct live_source *live)
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
-static struct error *make_buffers(struct live_source *live)
+static MUST_USE struct error *make_buffers(struct live_source *live)
 {
 	size_t count = 1 + ROUNDS * (ring_count(live) + 1);
 
@@ -210,7 +210,7 @@ static void empty_chunk(struct buffer *chunk)
 	chunk->size = 0;
 }
 
-static struct error *take_rounds(struct live_source *live)
+static MUST_USE struct error *take_rounds(struct live_source *live)
 {
 	struct buffer *first = round_chunks(live, 0), *second = round_chunks(live, 1);
 
@@ -228,7 +228,7 @@ static struct error *take_rounds(struct live_source *live)
 	return error;
 }
 
-static struct error *remove_duplicates(struct live_source *live, struct buffer *chunks)
+static MUST_USE struct error *remove_duplicates(struct live_source *live, struct buffer *chunks)
 {
 	/* Most of these threads have ended. Of the others' two copies, either may be heard anew. */
 	if (live->dedup.threads.count > MOST_DUPLICATES)

@@ -18,8 +18,8 @@
 struct live_source;
 
 /* Opens the events and starts them. The arguments outlive it, and it outlives the pipeline. */
-struct error *live_open(const struct record_settings *settings, struct event_list *events,
-			struct notes *notes, struct live_source **out);
+MUST_USE struct error *live_open(const struct record_settings *settings, struct event_list *events,
+				 struct notes *notes, struct live_source **out);
 void live_source_free(struct live_source *live);
 DEFINE_AUTO(live_source)
 
@@ -27,8 +27,8 @@ struct feed *live_feed(struct live_source *live);
 /* When the events started, in monotonic_now's time. */
 uint64_t live_start_time(const struct live_source *live);
 /* Puts all that has happened so far into the feed. Run the pipeline before the next call. */
-struct error *live_gather(struct live_source *live);
+MUST_USE struct error *live_gather(struct live_source *live);
 /* The same for the last time: it stops the events, and nothing is held back any more. */
-struct error *live_stop(struct live_source *live);
+MUST_USE struct error *live_stop(struct live_source *live);
 /* Whether the chosen processes and all their children have ended. */
 bool live_target_has_ended(struct live_source *live);

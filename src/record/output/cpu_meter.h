@@ -19,9 +19,9 @@ struct cpu_meter {
 };
 
 /* The meter starts off. */
-struct error *cpu_meter_init(struct cpu_meter *meter, const struct session *session);
+MUST_USE struct error *cpu_meter_init(struct cpu_meter *meter, const struct session *session);
 /* Before the first switch: a process that the recorder has started. */
-struct error *cpu_meter_add_command(struct cpu_meter *meter, pid_t pid);
+MUST_USE struct error *cpu_meter_add_command(struct cpu_meter *meter, pid_t pid);
 void cpu_meter_switch(struct cpu_meter *meter, bool on);
 /* Describes the time since the last call. */
 void cpu_meter_take(struct cpu_meter *meter, struct payloads *payloads);

@@ -18,8 +18,8 @@ static void listed_release(struct listed *listed)
 	vec_release(&listed->dsos);
 }
 
-static struct error *list_dsos(struct dsos *dsos, const struct sampled *sampled, bool all,
-			       struct listed *out)
+static MUST_USE struct error *list_dsos(struct dsos *dsos, const struct sampled *sampled, bool all,
+					struct listed *out)
 {
 	for (size_t i = 0; all && i < dsos_count(dsos); i++)
 		TRY_ALLOC(vec_push(&out->dsos, dsos_at(dsos, i)));
@@ -40,7 +40,7 @@ static void describe_build_ids(const struct listed *listed, struct payloads *pay
 	payloads->has[FEATURE_BUILD_ID] = out->size || out->failed;
 }
 
-static struct error *cache_dso(const char *root, struct dso *dso)
+static MUST_USE struct error *cache_dso(const char *root, struct dso *dso)
 {
 	struct build_id_record entry;
 
@@ -72,7 +72,7 @@ static void fill_cache(const struct listed *listed, const char *chosen_root)
 			error_free(cache_dso(root, *dso));
 }
 
-static struct error *add_features(const struct symbol_embedding *embedding)
+static MUST_USE struct error *add_features(const struct symbol_embedding *embedding)
 {
 	const struct record_settings *settings = embedding->settings;
 	/* By its descriptor: the workload may have moved the file, or put another in its place. */

@@ -24,13 +24,15 @@ struct embed_thread {
 	pthread_t thread;
 };
 
-struct error *embed_thread_start(struct embed_thread *embed_thread, const struct session *session);
+MUST_USE struct error *embed_thread_start(struct embed_thread *embed_thread,
+					  const struct session *session);
 /*
  * Takes the records that another sideband tracker has applied, and empties the buffer. `finished`
  * may be NULL; it needs no later record, and is taken in any case.
  */
-struct error *embed_thread_hand_over(struct embed_thread *embed_thread, struct buffer *applied,
-				     struct finished_file *finished);
+MUST_USE struct error *embed_thread_hand_over(struct embed_thread *embed_thread,
+					      struct buffer *applied,
+					      struct finished_file *finished);
 /* Waits until all files have their names. */
-struct error *embed_thread_join(struct embed_thread *embed_thread);
+MUST_USE struct error *embed_thread_join(struct embed_thread *embed_thread);
 void embed_thread_release(struct embed_thread *embed_thread);

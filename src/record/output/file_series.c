@@ -18,7 +18,7 @@ void file_series_release(struct file_series *series)
 	vec_release(&series->dated);
 }
 
-static struct error *begin_file(struct file_series *series)
+static MUST_USE struct error *begin_file(struct file_series *series)
 {
 	const struct session *session = series->session;
 	const struct record_settings *settings = session->settings;
@@ -72,7 +72,7 @@ static char *dated_path(const char *path)
 			   (unsigned)((uint64_t)now.tv_nsec / (10 * NS_PER_MS)));
 }
 
-static struct error *give_dated_name(struct file_series *series)
+static MUST_USE struct error *give_dated_name(struct file_series *series)
 {
 	static const struct timespec tick = { .tv_nsec = 10 * NS_PER_MS };
 	uint64_t most = series->session->settings->max_files;

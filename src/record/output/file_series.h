@@ -23,12 +23,12 @@ struct finished_file {
 };
 
 /* Creates the first file and writes its start. It has no name until file_series_publish. */
-struct error *file_series_open(struct file_series *series, const struct session *session);
-struct error *file_series_publish(struct file_series *series);
+MUST_USE struct error *file_series_open(struct file_series *series, const struct session *session);
+MUST_USE struct error *file_series_publish(struct file_series *series);
 /* Makes the current file whole. Features may still be added, with writer_finish. */
-struct error *file_series_finish(struct file_series *series);
+MUST_USE struct error *file_series_finish(struct file_series *series);
 /* Goes on in a new file. The current one has been finished: *out is that or NULL, even on error. */
-struct error *file_series_next(struct file_series *series, struct finished_file **out);
+MUST_USE struct error *file_series_next(struct file_series *series, struct finished_file **out);
 void finished_file_free(struct finished_file *finished);
 /* Where the finished file is. */
 const char *file_series_path(const struct file_series *series);

@@ -35,7 +35,7 @@ void record_output_release(struct record_output *output)
 }
 
 /* What was written since the file had `start` bytes describes the state, as in every file. */
-static struct error *flush_state(struct record_output *output, uint64_t start)
+static MUST_USE struct error *flush_state(struct record_output *output, uint64_t start)
 {
 	struct writer *writer = &output->series.writer;
 
@@ -161,7 +161,7 @@ struct error *record_output_add(struct record_output *output, const struct buffe
 	return writer_add(&output->series.writer, chunk->data, size);
 }
 
-static struct error *note_forks(struct record_output *output, struct round *round)
+static MUST_USE struct error *note_forks(struct record_output *output, struct round *round)
 {
 	for (size_t i = 0; round && !round->forks_noted && i < round->chunk_count; i++)
 		TRY(dedup_note_forks(&output->dedup, &round->chunks[i]));

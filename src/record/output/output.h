@@ -20,29 +20,32 @@ struct record_output {
 };
 
 /* Creates the first file, not yet under its name. */
-struct error *record_output_open(struct record_output *output, const struct session *session);
+MUST_USE struct error *record_output_open(struct record_output *output,
+					  const struct session *session);
 void record_output_release(struct record_output *output);
 
 /* Records of what was there before the start. It empties the buffer. */
-struct error *record_output_add_state(struct record_output *output, struct buffer *records);
-struct error *record_output_end_state(struct record_output *output);
+MUST_USE struct error *record_output_add_state(struct record_output *output,
+					       struct buffer *records);
+MUST_USE struct error *record_output_end_state(struct record_output *output);
 
 /*
  * Makes the round's records into those that the file gets: without twins, and unwound if `chains`
  * is in use. `next` may be NULL. Another thread may add to the output meanwhile.
  */
-struct error *record_output_refine(struct record_output *output, struct chains *chains,
-				   struct round *round, struct round *next);
+MUST_USE struct error *record_output_refine(struct record_output *output, struct chains *chains,
+					    struct round *round, struct round *next);
 /* These leave the flush to the caller. */
-struct error *record_output_add(struct record_output *output, const struct buffer *chunk);
+MUST_USE struct error *record_output_add(struct record_output *output, const struct buffer *chunk);
 /* `next` is the round that it had to wait for, or NULL. */
-struct error *record_output_add_round(struct record_output *output, struct round *round,
-				      const struct round *next);
+MUST_USE struct error *record_output_add_round(struct record_output *output, struct round *round,
+					       const struct round *next);
 /* How many more bytes of records --max-size allows. */
 uint64_t record_output_room(const struct record_output *output);
 
 /* Finishes the file and creates another. *finished may be set even if that fails. */
-struct error *record_output_next_file(struct record_output *output,
-				      struct finished_file **finished);
+MUST_USE struct error *record_output_next_file(struct record_output *output,
+					       struct finished_file **finished);
 /* Gives the new file its starting state. */
-struct error *record_output_resume(struct record_output *output, const struct buffer *history);
+MUST_USE struct error *record_output_resume(struct record_output *output,
+					    const struct buffer *history);

@@ -17,8 +17,8 @@ static bool is_dump(const struct mmap_record *map)
 	       text_starts(text_basename(map->path), "jit-") && text_ends(map->path, ".dump");
 }
 
-static struct error *see_map(struct jit_injection *injection, const struct mmap_record *map,
-			     uint64_t time)
+static MUST_USE struct error *see_map(struct jit_injection *injection,
+				      const struct mmap_record *map, uint64_t time)
 {
 	if (!is_dump(map))
 		return NULL;
@@ -66,7 +66,7 @@ static void jit_injection_conversion_release(struct jit_injection_conversion *co
 	vec_release(&conversion->maps);
 }
 
-static struct error *write_image(const char *path, const struct jit_image *image)
+static MUST_USE struct error *write_image(const char *path, const struct jit_image *image)
 {
 	SCOPED(new_file) file = { 0 };
 
@@ -91,9 +91,9 @@ static const char *name_file(struct jit_injection *injection, const struct jit_d
 			    dump->path, dump->pid, index, injection->mappings.count);
 }
 
-static struct error *make_file(struct jit_injection *injection,
-			       struct jit_injection_conversion *conversion,
-			       const struct jit_piece *piece, struct mmap_record *map)
+static MUST_USE struct error *make_file(struct jit_injection *injection,
+					struct jit_injection_conversion *conversion,
+					const struct jit_piece *piece, struct mmap_record *map)
 {
 	const struct jit_dump *dump = conversion->dump;
 	const struct jit_image *image = &conversion->image;
@@ -120,9 +120,9 @@ static struct error *make_file(struct jit_injection *injection,
 }
 
 /* Code that moved has the origin of its first place, and keeps that file. */
-static struct error *convert_piece(struct jit_injection *injection,
-				   struct jit_injection_conversion *conversion,
-				   const struct jit_piece *piece)
+static MUST_USE struct error *convert_piece(struct jit_injection *injection,
+					    struct jit_injection_conversion *conversion,
+					    const struct jit_piece *piece)
 {
 	uint32_t number =
 		keyset_add(&conversion->origins, &(uint64_t){ (uintptr_t)piece->origin }, 1);
@@ -139,8 +139,8 @@ static struct error *convert_piece(struct jit_injection *injection,
 	return NULL;
 }
 
-static struct error *read_dump(struct jit_injection_conversion *conversion, bool monotonic_clock,
-			       struct notes *notes)
+static MUST_USE struct error *read_dump(struct jit_injection_conversion *conversion,
+					bool monotonic_clock, struct notes *notes)
 {
 	const struct jit_dump *dump = conversion->dump;
 	AUTO_CLOSE int fd = -1;
@@ -166,7 +166,7 @@ static struct error *read_dump(struct jit_injection_conversion *conversion, bool
 	return NULL;
 }
 
-static struct error *find_dumps(struct jit_injection *injection, struct stream *stream)
+static MUST_USE struct error *find_dumps(struct jit_injection *injection, struct stream *stream)
 {
 	bool swapped = stream_recording(stream)->swapped;
 	const struct window *window;

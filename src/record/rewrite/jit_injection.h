@@ -31,8 +31,8 @@ struct jit_injection {
 };
 
 /* Finds the dumps that the recording maps, and writes jitted-PID-INDEX.so beside each. */
-struct error *jit_injection_load(struct jit_injection *injection, const char *path, bool force,
-				 struct notes *notes);
+MUST_USE struct error *jit_injection_load(struct jit_injection *injection, const char *path,
+					  bool force, struct notes *notes);
 /* Whether to leave the map out: it is a dump, or would hide generated code. */
 bool jit_injection_replaces(const struct jit_injection *injection, const struct mmap_record *map);
 /* Appends the records for all code made by `trailer.time` that has none yet. */

@@ -65,9 +65,9 @@ static void copy_features(struct rewrite_copier *copier)
 	}
 }
 
-static struct error *collect_here(const struct rewrite_copier *copier,
-				  const struct tracepoint_wanted *wanted, size_t count,
-				  struct buffer *out)
+static MUST_USE struct error *collect_here(const struct rewrite_copier *copier,
+					   const struct tracepoint_wanted *wanted, size_t count,
+					   struct buffer *out)
 {
 	const char *release = recording_text(&copier->reader.recording, FEATURE_OSRELEASE);
 	struct utsname here = { 0 };
@@ -80,7 +80,7 @@ static struct error *collect_here(const struct rewrite_copier *copier,
 }
 
 /* perf refuses tracepoints without their formats, and writes those only when it ends. */
-static struct error *restore_formats(struct rewrite_copier *copier)
+static MUST_USE struct error *restore_formats(struct rewrite_copier *copier)
 {
 	struct recording *recording = &copier->reader.recording;
 	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
@@ -118,7 +118,7 @@ static struct error *restore_formats(struct rewrite_copier *copier)
 	return NULL;
 }
 
-static struct error *begin(struct rewrite_copier *copier)
+static MUST_USE struct error *begin(struct rewrite_copier *copier)
 {
 	struct recording *recording = &copier->reader.recording;
 	AUTO_VEC(struct written_event) events = { 0 };
@@ -173,7 +173,8 @@ static bool keeps_record(struct rewrite_copier *copier, const struct record *rec
 	       !mmap_record_read(record, &map) || !jit_injection_replaces(injection, &map);
 }
 
-static struct error *copy_record(struct rewrite_copier *copier, const struct framed *framed)
+static MUST_USE struct error *copy_record(struct rewrite_copier *copier,
+					  const struct framed *framed)
 {
 	struct recording *recording = &copier->reader.recording;
 	struct record record = record_at(framed->at, false);
@@ -214,7 +215,7 @@ static struct error *copy_record(struct rewrite_copier *copier, const struct fra
 	return copier->has_begun ? writer_take(&copier->writer, &copier->records) : NULL;
 }
 
-static struct error *finish(struct rewrite_copier *copier)
+static MUST_USE struct error *finish(struct rewrite_copier *copier)
 {
 	const struct jit_injection *injection = copier->request->injection;
 

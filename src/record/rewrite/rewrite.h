@@ -22,6 +22,7 @@ struct rewrite_result {
 };
 
 /* As output_file_create_draft, but it refuses a path whose use would replace the input. */
-struct error *rewrite_create_output(const char *input, const char *path, struct output_file *out);
-struct error *rewrite(const struct rewrite_request *request, const struct output_file *output,
-		      struct rewrite_result *result);
+MUST_USE struct error *rewrite_create_output(const char *input, const char *path,
+					     struct output_file *out);
+MUST_USE struct error *rewrite(const struct rewrite_request *request,
+			       const struct output_file *output, struct rewrite_result *result);

@@ -47,7 +47,8 @@ static void ask_for_prompt_turns(void)
 }
 
 /* *found says whether the sweep before found anything, and then whether this one did. */
-static struct error *sweep(struct collector *collector, bool snapshot, bool ends_file, bool *found)
+static MUST_USE struct error *sweep(struct collector *collector, bool snapshot, bool ends_file,
+				    bool *found)
 {
 	struct rounds *rounds = &collector->writer_thread->rounds;
 	struct round *round = rounds_blank(rounds);
@@ -69,7 +70,7 @@ static struct error *sweep(struct collector *collector, bool snapshot, bool ends
 }
 
 /* The writer thread holds each round until the next, so a second follows at once. */
-static struct error *drain(struct collector *collector, bool snapshot, bool ends_file)
+static MUST_USE struct error *drain(struct collector *collector, bool snapshot, bool ends_file)
 {
 	bool found = false;
 
@@ -149,7 +150,7 @@ static void schedule_switch(struct collector *collector, uint64_t now)
 }
 
 /* The kernel takes the events off a task that executes a program which it may not look into. */
-static struct error *take_turn(struct collector *collector)
+static MUST_USE struct error *take_turn(struct collector *collector)
 {
 	const struct record_settings *settings = collector->settings;
 	struct watch *watch = collector->watch;

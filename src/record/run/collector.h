@@ -10,6 +10,6 @@
  * Returns when the recording has ended, with the events off and every record sent to the writer
  * thread. *interrupt is the signal that ended it, or 0.
  */
-struct error *collector_run(struct session *session, struct watch *watch,
-			    struct writer_thread *writer_thread, struct repeats *repeats,
-			    struct watch_marks *marks, int *interrupt);
+MUST_USE struct error *collector_run(struct session *session, struct watch *watch,
+				     struct writer_thread *writer_thread, struct repeats *repeats,
+				     struct watch_marks *marks, int *interrupt);

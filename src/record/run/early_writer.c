@@ -6,8 +6,8 @@
 #define LONGEST_LISTING (100 * NS_PER_MS)
 
 /* *described becomes the records for the processes that are new in the round. */
-static struct error *follow_round(struct early_writer *early_writer, const struct round *round,
-				  struct buffer *described)
+static MUST_USE struct error *follow_round(struct early_writer *early_writer,
+					   const struct round *round, struct buffer *described)
 {
 	const struct session *session = early_writer->output->session;
 
@@ -25,8 +25,8 @@ static struct error *follow_round(struct early_writer *early_writer, const struc
 }
 
 /* No marker follows: that would let readers resolve samples whose mappings are yet to come. */
-static struct error *write_ahead(struct early_writer *early_writer, struct round *round,
-				 const struct round *next, struct buffer *described)
+static MUST_USE struct error *write_ahead(struct early_writer *early_writer, struct round *round,
+					  const struct round *next, struct buffer *described)
 {
 	pthread_mutex_lock(&early_writer->pen);
 
@@ -39,7 +39,8 @@ static struct error *write_ahead(struct early_writer *early_writer, struct round
 }
 
 /* `held` is NULL at first. */
-static struct error *step(struct early_writer *early_writer, struct round *held, struct round *next)
+static MUST_USE struct error *step(struct early_writer *early_writer, struct round *held,
+				   struct round *next)
 {
 	SCOPED(buffer) described = { 0 };
 

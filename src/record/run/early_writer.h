@@ -29,5 +29,6 @@ struct early_writer {
 void early_writer_start(struct early_writer *early_writer, struct rounds *rounds,
 			struct record_output *output);
 /* record_output_add_state, for the writer thread. */
-struct error *early_writer_add_state(struct early_writer *early_writer, struct buffer *records);
-struct error *early_writer_stop(struct early_writer *early_writer);
+MUST_USE struct error *early_writer_add_state(struct early_writer *early_writer,
+					      struct buffer *records);
+MUST_USE struct error *early_writer_stop(struct early_writer *early_writer);

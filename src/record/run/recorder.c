@@ -31,7 +31,7 @@ void recorder_free(struct recorder *recorder)
 	free(recorder);
 }
 
-static struct error *prepare_workload(struct recorder *recorder)
+static MUST_USE struct error *prepare_workload(struct recorder *recorder)
 {
 	const struct record_settings *settings = recorder->session.settings;
 	struct workload_setup setup = { .command = settings->command,
@@ -51,7 +51,7 @@ static struct error *prepare_workload(struct recorder *recorder)
 	return NULL;
 }
 
-static struct error *raise_priority(uint64_t priority)
+static MUST_USE struct error *raise_priority(uint64_t priority)
 {
 	struct sched_param wish = { .sched_priority = (int)priority };
 
@@ -62,7 +62,7 @@ static struct error *raise_priority(uint64_t priority)
 	return NULL;
 }
 
-static struct error *open_output(struct recorder *recorder)
+static MUST_USE struct error *open_output(struct recorder *recorder)
 {
 	watch_suspend(&recorder->watch, output_may_wait(recorder->session.settings->output));
 
@@ -91,7 +91,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 }
 
 /* The last losses never get a LOST record, but the descriptors count them. */
-static struct error *write_losses(struct recorder *recorder)
+static MUST_USE struct error *write_losses(struct recorder *recorder)
 {
 	SCOPED(buffer) records = { 0 };
 
@@ -100,7 +100,8 @@ static struct error *write_losses(struct recorder *recorder)
 	return writer_take(&recorder->writer_thread.output.series.writer, &records);
 }
 
-static struct error *explain_write_failure(const struct recorder *recorder, struct error *error)
+static MUST_USE struct error *explain_write_failure(const struct recorder *recorder,
+						    struct error *error)
 {
 	const struct output_file *file = &recorder->writer_thread.output.series.file;
 	int code = error->system_code;
@@ -131,7 +132,7 @@ static void stop_watching(struct recorder *recorder)
 	watch_release(&recorder->watch);
 }
 
-static struct error *complete_file(struct recorder *recorder)
+static MUST_USE struct error *complete_file(struct recorder *recorder)
 {
 	struct writer_thread *writer_thread = &recorder->writer_thread;
 
@@ -148,7 +149,7 @@ static struct error *complete_file(struct recorder *recorder)
 	return file_series_finish(&writer_thread->output.series);
 }
 
-static struct error *start_meter(struct recorder *recorder)
+static MUST_USE struct error *start_meter(struct recorder *recorder)
 {
 	struct cpu_meter *meter = &recorder->writer_thread.output.series.meter;
 

@@ -8,13 +8,14 @@
 struct recorder;
 
 /* Opens everything and starts nothing. The arguments outlive the recorder. */
-struct error *recorder_new(const struct record_settings *settings, struct event_list *events,
-			   struct notes *notes, struct recorder **out);
+MUST_USE struct error *recorder_new(const struct record_settings *settings,
+				    struct event_list *events, struct notes *notes,
+				    struct recorder **out);
 /*
  * Records until the end, and leaves a whole file. From then on signals have their usual effect,
  * so an impatient second Ctrl-C costs only the names.
  */
-struct error *recorder_run(struct recorder *recorder);
+MUST_USE struct error *recorder_run(struct recorder *recorder);
 /* Adds build-ids and names to the file. The result lasts as long as the recorder. */
 const struct outcome *recorder_finish(struct recorder *recorder);
 /* Waits for the workload. Returns its exit status, or 128 plus the signal that interrupted. */

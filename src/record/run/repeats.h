@@ -22,8 +22,9 @@ struct repeats {
 };
 
 /* Forks all runs but the first, which workload_prepare has made, and adds them to the target. */
-struct error *repeats_prepare(struct repeats *repeats, const struct record_settings *settings,
-			      const struct workload_setup *setup, struct target *target);
+MUST_USE struct error *repeats_prepare(struct repeats *repeats,
+				       const struct record_settings *settings,
+				       const struct workload_setup *setup, struct target *target);
 /* Just before the first run starts. */
 void repeats_begin(struct repeats *repeats);
 /* *current has ended. Starts the next run in its place; false if there is none. */

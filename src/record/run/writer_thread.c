@@ -41,7 +41,7 @@ void writer_thread_release(struct writer_thread *writer_thread)
 	notes_release(&writer_thread->notes);
 }
 
-static struct error *take_existing(void *context, struct buffer *records)
+static MUST_USE struct error *take_existing(void *context, struct buffer *records)
 {
 	struct writer_thread *writer_thread = context;
 
@@ -51,7 +51,7 @@ static struct error *take_existing(void *context, struct buffer *records)
 }
 
 /* Any sooner, they would tell readers that all rounds up to their time have come. */
-static struct error *write_sleepers(struct writer_thread *writer_thread, bool last_chance)
+static MUST_USE struct error *write_sleepers(struct writer_thread *writer_thread, bool last_chance)
 {
 	struct sleepers *sleepers = &writer_thread->sleepers;
 
@@ -63,8 +63,8 @@ static struct error *write_sleepers(struct writer_thread *writer_thread, bool la
 	return writer_flush(&writer_thread->output.series.writer);
 }
 
-static struct error *write_round(struct writer_thread *writer_thread, struct round *round,
-				 struct round *next)
+static MUST_USE struct error *write_round(struct writer_thread *writer_thread, struct round *round,
+					  struct round *next)
 {
 	if (!round->size || round->written)
 		return NULL;
@@ -100,7 +100,7 @@ unsigned writer_thread_files_due(struct writer_thread *writer_thread)
 	       atomic_load(&writer_thread->embed_thread.files_due);
 }
 
-static struct error *switch_file(struct writer_thread *writer_thread)
+static MUST_USE struct error *switch_file(struct writer_thread *writer_thread)
 {
 	struct sideband_tracker *sideband = &writer_thread->sideband;
 	struct finished_file *finished = NULL;
@@ -141,8 +141,8 @@ static void prepare_kernel_names(struct writer_thread *writer_thread)
 }
 
 /* With `next` in hand, all that the samples of `held` depend on is known. Either may be NULL. */
-static struct error *step(struct writer_thread *writer_thread, struct round *held,
-			  struct round *next)
+static MUST_USE struct error *step(struct writer_thread *writer_thread, struct round *held,
+				   struct round *next)
 {
 	struct sideband_tracker *sideband = &writer_thread->sideband;
 	uint64_t arrivals = sideband->arrivals;
@@ -170,7 +170,7 @@ static struct error *step(struct writer_thread *writer_thread, struct round *hel
 	return switch_file(writer_thread);
 }
 
-static struct error *begin(struct writer_thread *writer_thread)
+static MUST_USE struct error *begin(struct writer_thread *writer_thread)
 {
 	if (has_embed_thread(writer_thread))
 		TRY(embed_thread_start(&writer_thread->embed_thread, writer_thread->session));

@@ -32,14 +32,14 @@ struct writer_thread {
 };
 
 /* Also creates the file, not yet under its name. */
-struct error *writer_thread_init(struct writer_thread *writer_thread,
-				 const struct session *session);
-struct error *writer_thread_start(struct writer_thread *writer_thread);
+MUST_USE struct error *writer_thread_init(struct writer_thread *writer_thread,
+					  const struct session *session);
+MUST_USE struct error *writer_thread_start(struct writer_thread *writer_thread);
 /* Files that have been asked for, and are not finished and named yet. From any thread. */
 unsigned writer_thread_files_due(struct writer_thread *writer_thread);
 /* These close the rounds, and wait until all are written. */
 bool writer_thread_ends_within(struct writer_thread *writer_thread, time_t seconds);
-struct error *writer_thread_join(struct writer_thread *writer_thread);
+MUST_USE struct error *writer_thread_join(struct writer_thread *writer_thread);
 /* To the current file, once it is finished. */
 void writer_thread_add_names(struct writer_thread *writer_thread, struct notes *notes);
 void writer_thread_release(struct writer_thread *writer_thread);

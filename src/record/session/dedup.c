@@ -20,7 +20,7 @@ static uint32_t *births_of(struct dedup *dedup, int32_t tid)
 	return &dedup->births.items[number];
 }
 
-static struct error *note_fork(struct dedup *dedup, const struct record *record)
+static MUST_USE struct error *note_fork(struct dedup *dedup, const struct record *record)
 {
 	struct task_record fork;
 
@@ -43,8 +43,8 @@ struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunk)
 	return NULL;
 }
 
-static struct error *is_second(struct dedup *dedup, const struct session *session,
-			       const struct record *record, bool *out)
+static MUST_USE struct error *is_second(struct dedup *dedup, const struct session *session,
+					const struct record *record, bool *out)
 {
 	uint32_t number = session_source_of(session, record);
 	struct record_source source = session->sources.items[number];

@@ -14,8 +14,8 @@ struct dedup {
 };
 
 /* Takes the records of the second copies out of the chunk. */
-struct error *dedup_remove(struct dedup *dedup, const struct session *session,
-			   struct buffer *chunk);
+MUST_USE struct error *dedup_remove(struct dedup *dedup, const struct session *session,
+				    struct buffer *chunk);
 /* Give it every chunk once, before any with samples of the threads that are born in it. */
-struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunk);
+MUST_USE struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunk);
 void dedup_release(struct dedup *dedup);

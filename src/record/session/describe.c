@@ -3,7 +3,8 @@
 #include "perfdata/runs.h"
 #include "tracefmt/collect.h"
 
-static struct error *describe_tracepoints(const struct event_list *list, struct payloads *payloads)
+static MUST_USE struct error *describe_tracepoints(const struct event_list *list,
+						   struct payloads *payloads)
 {
 	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
 

@@ -4,4 +4,4 @@
 #include "record/session/session.h"
 
 /* The features that a recording starts with: the machine, the clock, tracepoint formats. */
-struct error *describe_recording(const struct session *session, struct payloads *payloads);
+MUST_USE struct error *describe_recording(const struct session *session, struct payloads *payloads);

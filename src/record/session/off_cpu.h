@@ -4,7 +4,7 @@
 #include "record/session/session.h"
 
 /* Appends a clock if the list has none, and then the event that samples switches. */
-struct error *off_cpu_add_events(struct event_list *list);
+MUST_USE struct error *off_cpu_add_events(struct event_list *list);
 /* The options as far as they concern an event that the user did not ask for. */
 struct record_settings off_cpu_settings(const struct record_settings *settings);
 

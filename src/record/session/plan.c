@@ -23,7 +23,7 @@ void record_plan_release(struct record_plan *plan)
 	cpus_release(&plan->online);
 }
 
-static struct error *add_default_event(struct event_list *list, struct notes *notes)
+static MUST_USE struct error *add_default_event(struct event_list *list, struct notes *notes)
 {
 	int why_not = 0;
 
@@ -42,7 +42,7 @@ static bool needs_own_tracking(const struct record_settings *settings, const str
 	       (first->attr.type == EVENT_TYPE_TRACEPOINT && target->kind != TARGET_COMMAND);
 }
 
-static struct error *add_tracking_event(struct record_plan *plan, struct event_list *list)
+static MUST_USE struct error *add_tracking_event(struct record_plan *plan, struct event_list *list)
 {
 	TRY(cpus_online(list->system, &plan->online));
 	TRY(events_parse(list, "dummy:u"));
@@ -150,7 +150,8 @@ static void set_common(const struct record_plan *plan, const struct record_setti
 	}
 }
 
-static struct error *check_ring_size(const struct record_plan *plan, const struct event_list *list)
+static MUST_USE struct error *check_ring_size(const struct record_plan *plan,
+					      const struct event_list *list)
 {
 	vec_for_each(event, &list->events)
 		if (event->attr.user_stack_size >= plan->ring_size)
@@ -164,10 +165,10 @@ static struct error *check_ring_size(const struct record_plan *plan, const struc
 }
 
 /* For the events that have none yet. */
-static struct error *apply_settings(struct record_plan *plan,
-				    const struct record_settings *settings,
-				    const struct target *target, struct event_list *list,
-				    struct notes *notes)
+static MUST_USE struct error *apply_settings(struct record_plan *plan,
+					     const struct record_settings *settings,
+					     const struct target *target, struct event_list *list,
+					     struct notes *notes)
 {
 	for (size_t i = plan->unwound_frames.count; i < list->events.count; i++) {
 		TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
@@ -177,9 +178,10 @@ static struct error *apply_settings(struct record_plan *plan,
 	return NULL;
 }
 
-static struct error *add_switches(struct record_plan *plan, const struct record_settings *settings,
-				  const struct target *target, struct event_list *list,
-				  struct notes *notes)
+static MUST_USE struct error *add_switches(struct record_plan *plan,
+					   const struct record_settings *settings,
+					   const struct target *target, struct event_list *list,
+					   struct notes *notes)
 {
 	struct record_settings plain = off_cpu_settings(settings);
 

@@ -17,8 +17,9 @@ struct record_plan {
 };
 
 /* Completes the attributes. It may add an event, and the default one if there is none. */
-struct error *plan_make(struct record_plan *plan, const struct record_settings *settings,
-			const struct target *target, struct event_list *list, struct notes *notes);
+MUST_USE struct error *plan_make(struct record_plan *plan, const struct record_settings *settings,
+				 const struct target *target, struct event_list *list,
+				 struct notes *notes);
 void record_plan_release(struct record_plan *plan);
 
 /* The attribute that describes the event's records as they are written. */

@@ -41,8 +41,9 @@ static bool only_counts(const struct event_list *list, size_t index)
 	return (leader->modifiers & MODIFIER_SAMPLE_READ) && index != event->leader + has_companion;
 }
 
-static struct error *set_frequency(const struct sampling *sampling, const struct system *system,
-				   struct event *event, uint64_t usual, struct notes *notes)
+static MUST_USE struct error *set_frequency(const struct sampling *sampling,
+					    const struct system *system, struct event *event,
+					    uint64_t usual, struct notes *notes)
 {
 	uint64_t asked = event->terms.frequency ? event->terms.frequency : sampling->frequency;
 	uint64_t wanted = asked ? asked : usual;
@@ -120,9 +121,10 @@ static enum call_graph_mode best_call_graph(const struct record_settings *settin
 	return CALL_GRAPH_UNWIND;
 }
 
-static struct error *choose_call_graph(const struct record_settings *settings,
-				       const struct target *target, const struct event *event,
-				       struct call_graph *out, struct notes *notes)
+static MUST_USE struct error *choose_call_graph(const struct record_settings *settings,
+						const struct target *target,
+						const struct event *event, struct call_graph *out,
+						struct notes *notes)
 {
 	*out = settings->sampling.call_graph;
 	if (event->terms.call_graph)
@@ -139,8 +141,9 @@ static struct error *choose_call_graph(const struct record_settings *settings,
 	return NULL;
 }
 
-static struct error *set_stack_copy(const struct sampling *sampling, const struct call_graph *graph,
-				    struct event_attr *attr)
+static MUST_USE struct error *set_stack_copy(const struct sampling *sampling,
+					     const struct call_graph *graph,
+					     struct event_attr *attr)
 {
 	bool kept = graph->mode == CALL_GRAPH_DWARF;
 	uint64_t registers = (kept ? registers_all : registers_for_unwinding)(arch_of_host());
@@ -164,7 +167,7 @@ static struct error *set_stack_copy(const struct sampling *sampling, const struc
 	return NULL;
 }
 
-static struct error *set_branch_call_stack(struct event *event)
+static MUST_USE struct error *set_branch_call_stack(struct event *event)
 {
 	struct event_attr *attr = &event->attr;
 
@@ -184,8 +187,8 @@ static struct error *set_branch_call_stack(struct event *event)
 	return NULL;
 }
 
-static struct error *set_call_graph(const struct sampling *sampling, const struct call_graph *graph,
-				    struct event *event)
+static MUST_USE struct error *set_call_graph(const struct sampling *sampling,
+					     const struct call_graph *graph, struct event *event)
 {
 	struct event_attr *attr = &event->attr;
 
@@ -260,8 +263,8 @@ static uint32_t frames_to_unwind(const struct call_graph *graph, const struct ev
  * A precise sample of x86 has the address of one instruction, but the stack pointer and stack of a
  * later one. Near a push, a call or a return, the unwinder then finds a wrong caller, or none.
  */
-static struct error *keep_stack_in_step(struct event_list *list, struct event *event,
-					struct notes *notes)
+static MUST_USE struct error *keep_stack_in_step(struct event_list *list, struct event *event,
+						 struct notes *notes)
 {
 	bool by_ibs = event->pmu && text_starts(event->pmu, "ibs_");
 

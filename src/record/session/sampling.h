@@ -6,6 +6,6 @@
 #include "record/session/settings.h"
 
 /* Sets *unwound_frames if the recorder is to unwind the event's stack copies. */
-struct error *sampling_apply(const struct record_settings *settings, const struct target *target,
-			     struct event_list *list, size_t index, uint32_t *unwound_frames,
-			     struct notes *notes);
+MUST_USE struct error *sampling_apply(const struct record_settings *settings,
+				      const struct target *target, struct event_list *list,
+				      size_t index, uint32_t *unwound_frames, struct notes *notes);

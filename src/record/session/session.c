@@ -34,7 +34,7 @@ static bool can_start_at_once(const struct session *session)
 	return session->target.kind == TARGET_THREADS && !session->settings->delay.starts_off;
 }
 
-static struct error *open_opened_events(struct session *session)
+static MUST_USE struct error *open_opened_events(struct session *session)
 {
 	struct open_setup setup = {
 		.per_cpu = !session->settings->one_ring,
@@ -61,7 +61,7 @@ static size_t first_failure(const struct opened_events *opened_events)
 }
 
 /* Before Linux 6.12, counts cannot be read into the samples of inherited events. */
-static struct error *retry_without_heirs(struct session *session, struct notes *notes)
+static MUST_USE struct error *retry_without_heirs(struct session *session, struct notes *notes)
 {
 	size_t index = first_failure(&session->opened_events);
 
@@ -86,7 +86,7 @@ static struct error *retry_without_heirs(struct session *session, struct notes *
 }
 
 /* A thread that is born before its parent has the events inherits nothing: look again. */
-static struct error *catch_late_threads(struct session *session)
+static MUST_USE struct error *catch_late_threads(struct session *session)
 {
 	struct target *target = &session->target;
 
@@ -103,7 +103,7 @@ static struct error *catch_late_threads(struct session *session)
 	return NULL;
 }
 
-static struct error *explain_failure(struct session *session, size_t index)
+static MUST_USE struct error *explain_failure(struct session *session, size_t index)
 {
 	const struct system *system = session->list->system;
 	const struct event *event = &session->list->events.items[index];
@@ -119,7 +119,7 @@ static struct error *explain_failure(struct session *session, size_t index)
 	return explain_open(system, &facts);
 }
 
-static struct error *check_opened_events(struct session *session, struct notes *notes)
+static MUST_USE struct error *check_opened_events(struct session *session, struct notes *notes)
 {
 	size_t failed = first_failure(&session->opened_events);
 	bool any = false;
@@ -149,7 +149,7 @@ static struct error *check_opened_events(struct session *session, struct notes *
 	return NULL;
 }
 
-static struct error *index_sources(struct session *session)
+static MUST_USE struct error *index_sources(struct session *session)
 {
 	for (size_t i = 0; i < session->opened_events.count; i++) {
 		vec_for_each(descriptor, &session->opened_events.of[i].descriptors) {
@@ -165,7 +165,7 @@ static struct error *index_sources(struct session *session)
 	return NULL;
 }
 
-static struct error *describe(struct session *session)
+static MUST_USE struct error *describe(struct session *session)
 {
 	const struct event_list *list = session->list;
 	uint32_t source = 0;

@@ -29,7 +29,7 @@ struct session {
 };
 
 /* Opens the events and their rings. The caller has set the first three fields. */
-struct error *session_open(struct session *session, struct notes *notes);
+MUST_USE struct error *session_open(struct session *session, struct notes *notes);
 /* Gives the events and rings back to the kernel. What describes them stays. */
 void session_close(struct session *session);
 void session_release(struct session *session);

@@ -7,7 +7,7 @@
 
 enum { LARGEST_STACK_COPY = 65528 };
 
-static struct error *parse_limit(const char *text, struct call_graph *out)
+static MUST_USE struct error *parse_limit(const char *text, struct call_graph *out)
 {
 	bool copies = out->mode == CALL_GRAPH_DWARF || out->mode == CALL_GRAPH_UNWIND;
 	unsigned most = copies ? LARGEST_STACK_COPY : UINT16_MAX;
@@ -48,8 +48,8 @@ struct error *call_graph_parse(const char *text, struct call_graph *out)
 }
 
 /* Adds the bit of each name in `text`. Bits without a name are NULL in `names`. */
-static struct error *parse_bits(const char *text, const char *const names[64], const char *noun,
-				uint64_t *bits)
+static MUST_USE struct error *parse_bits(const char *text, const char *const names[64],
+					 const char *noun, uint64_t *bits)
 {
 	AUTO_FREE char *copy = strdup(text);
 	SCOPED(buffer) known = { 0 };

@@ -23,11 +23,11 @@ struct call_graph {
 };
 
 /* Reads "fp[,FRAMES]", "dwarf[,BYTES]", "unwind[,BYTES]", "lbr" or "no". */
-struct error *call_graph_parse(const char *text, struct call_graph *out);
+MUST_USE struct error *call_graph_parse(const char *text, struct call_graph *out);
 /* Adds the BRANCH_* bits of a list such as "any_call,u". */
-struct error *branch_filter_parse(const char *text, uint64_t *bits);
+MUST_USE struct error *branch_filter_parse(const char *text, uint64_t *bits);
 /* Reads a list such as "ax,sp" into a mask. NULL means all registers. */
-struct error *register_list_parse(const char *text, uint64_t *mask);
+MUST_USE struct error *register_list_parse(const char *text, uint64_t *mask);
 
 /* The name of the threads that write, with the pid: a filter can tell them by it. */
 #define WRITING_THREAD_NAME "tacho-%d"

@@ -68,7 +68,7 @@ static bool want(struct pruning *pruning, int32_t pid, int32_t tid)
 }
 
 /* A thread lives if the newest record about it is not its exit. */
-static struct error *want_the_living(struct pruning *pruning)
+static MUST_USE struct error *want_the_living(struct pruning *pruning)
 {
 	for (size_t i = pruning->entries.count; i > 0; i--) {
 		const struct history_entry *entry = &pruning->entries.items[i - 1];
@@ -81,7 +81,7 @@ static struct error *want_the_living(struct pruning *pruning)
 }
 
 /* Going back in time, a wanted task's fork makes its parent wanted from there on. */
-static struct error *mark_wanted(struct pruning *pruning)
+static MUST_USE struct error *mark_wanted(struct pruning *pruning)
 {
 	for (size_t i = pruning->entries.count; i > 0; i--) {
 		struct history_entry *entry = &pruning->entries.items[i - 1];
@@ -98,7 +98,7 @@ static struct error *mark_wanted(struct pruning *pruning)
 }
 
 /* Without its exit, an ancestor or a thread that mapped would seem to live on. */
-static struct error *mark_exits(struct pruning *pruning)
+static MUST_USE struct error *mark_exits(struct pruning *pruning)
 {
 	keyset_release(&pruning->seen_threads);
 	vec_for_each(entry, &pruning->entries) {
@@ -124,8 +124,8 @@ static uint64_t *surface_of(struct pruning *pruning, enum property property, int
 	return &pruning->surfaces.items[number];
 }
 
-static struct error *lay(struct pruning *pruning, struct history_entry *entry,
-			 enum property property, uint64_t start, uint64_t end)
+static MUST_USE struct error *lay(struct pruning *pruning, struct history_entry *entry,
+				  enum property property, uint64_t start, uint64_t end)
 {
 	const uint64_t *surface =
 		surface_of(pruning, property, property == NAME ? entry->tid : entry->pid);
@@ -135,7 +135,8 @@ static struct error *lay(struct pruning *pruning, struct history_entry *entry,
 }
 
 /* The child has what was there at its fork, whatever the parent does later. */
-static struct error *bequeath(struct pruning *pruning, enum property property, int32_t parent)
+static MUST_USE struct error *bequeath(struct pruning *pruning, enum property property,
+				       int32_t parent)
 {
 	uint64_t *surface = surface_of(pruning, property, parent);
 
@@ -144,7 +145,7 @@ static struct error *bequeath(struct pruning *pruning, enum property property, i
 	return NULL;
 }
 
-static struct error *lay_entry(struct pruning *pruning, struct history_entry *entry)
+static MUST_USE struct error *lay_entry(struct pruning *pruning, struct history_entry *entry)
 {
 	struct mmap_record map;
 	struct comm_record comm;
@@ -172,7 +173,7 @@ static struct error *lay_entry(struct pruning *pruning, struct history_entry *en
 }
 
 /* Or each file would repeat all that a long-lived process has ever mapped, or been called. */
-static struct error *drop_replaced(struct pruning *pruning)
+static MUST_USE struct error *drop_replaced(struct pruning *pruning)
 {
 	for (size_t i = pruning->settled_count; i > 0; i--)
 		if (pruning->entries.items[i - 1].kept)

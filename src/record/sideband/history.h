@@ -8,4 +8,4 @@
  * that have ended, except where a living process has inherited their mappings. Among the first
  * `settled` bytes, which no sample to come can precede, it also drops what has been replaced.
  */
-struct error *history_prune(struct buffer *records, size_t settled);
+MUST_USE struct error *history_prune(struct buffer *records, size_t settled);

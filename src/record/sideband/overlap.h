@@ -21,8 +21,8 @@ struct overlap {
 };
 
 /* The topmost comes first. Only ranges on one surface hide each other. */
-struct error *overlap_add(struct overlap *overlap, uint64_t surface, uint64_t start, uint64_t end,
-			  bool *shows);
+MUST_USE struct error *overlap_add(struct overlap *overlap, uint64_t surface, uint64_t start,
+				   uint64_t end, bool *shows);
 /* Sets each range's *shows. */
-struct error *overlap_resolve(struct overlap *overlap);
+MUST_USE struct error *overlap_resolve(struct overlap *overlap);
 void overlap_release(struct overlap *overlap);

@@ -65,7 +65,7 @@ static void add_kernel_part(struct describer *describer, const char *path, uint6
 	compose_mmap(&describer->records, &map, describer->trailer);
 }
 
-static struct error *add_kernel(struct describer *describer)
+static MUST_USE struct error *add_kernel(struct describer *describer)
 {
 	SCOPED(mapping_list) list = { 0 };
 	SCOPED(module_spans) modules = { 0 };
@@ -88,7 +88,7 @@ static struct error *add_kernel(struct describer *describer)
 	return NULL;
 }
 
-static struct error *add_guests(struct describer *describer)
+static MUST_USE struct error *add_guests(struct describer *describer)
 {
 	SCOPED(guests) guests = { 0 };
 
@@ -197,7 +197,7 @@ static void add_mappings_of_any(struct describer *describer, const struct thread
 			return;
 }
 
-static struct error *list_watched(struct describer *describer)
+static MUST_USE struct error *list_watched(struct describer *describer)
 {
 	const struct session *session = describer->session;
 
@@ -216,7 +216,7 @@ static bool is_watched(const struct describer *describer, int32_t tid)
 }
 
 /* Mappings come first: they matter more, and the process may be about to end. */
-static struct error *add_process(struct describer *describer, int32_t pid)
+static MUST_USE struct error *add_process(struct describer *describer, int32_t pid)
 {
 	SCOPED(thread_list) threads = { 0 };
 	bool done = add_mappings(describer, (struct thread_id){ pid, pid });
@@ -239,7 +239,8 @@ static struct error *add_process(struct describer *describer, int32_t pid)
 	return NULL;
 }
 
-static struct error *add_processes(struct describer *describer, record_sink *sink, void *context)
+static MUST_USE struct error *add_processes(struct describer *describer, record_sink *sink,
+					    void *context)
 {
 	const struct thread_list *threads = &describer->session->target.threads;
 	SCOPED(thread_list) everything = { 0 };
@@ -308,8 +309,8 @@ struct error *synthesize_existing(const struct session *session, record_sink *si
 }
 
 /* A pid of -1 stands for the kernel, as in its records. */
-static struct error *describe_part(const struct session *session, int32_t pid,
-				   struct partial_listing *listing)
+static MUST_USE struct error *describe_part(const struct session *session, int32_t pid,
+					    struct partial_listing *listing)
 {
 	struct describer describer = { .session = session,
 				       .system = session->list->system,

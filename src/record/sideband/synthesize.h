@@ -4,11 +4,11 @@
 #include "record/session/session.h"
 
 /* Takes whole records, and empties the buffer. */
-typedef struct error *record_sink(void *context, struct buffer *records);
+typedef MUST_USE struct error *record_sink(void *context, struct buffer *records);
 
 /* The kernel and its modules, then the names and mappings of the target's processes. */
-struct error *synthesize_existing(const struct session *session, record_sink *sink, void *context,
-				  struct notes *notes);
+MUST_USE struct error *synthesize_existing(const struct session *session, record_sink *sink,
+					   void *context, struct notes *notes);
 
 /* For describing one part at a time. */
 struct partial_listing {
@@ -18,6 +18,7 @@ struct partial_listing {
 	bool cut_short;
 };
 
-struct error *describe_kernel(const struct session *session, struct partial_listing *listing);
-struct error *describe_process(const struct session *session, int32_t pid,
-			       struct partial_listing *listing);
+MUST_USE struct error *describe_kernel(const struct session *session,
+				       struct partial_listing *listing);
+MUST_USE struct error *describe_process(const struct session *session, int32_t pid,
+					struct partial_listing *listing);

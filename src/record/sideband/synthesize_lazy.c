@@ -25,7 +25,7 @@ static bool is_starting(const struct lazy_synthesis *lazy_synthesis)
 	return monotonic_now() - lazy_synthesis->began < START_ENDS;
 }
 
-static struct error *describe(struct lazy_synthesis *lazy_synthesis, int32_t pid)
+static MUST_USE struct error *describe(struct lazy_synthesis *lazy_synthesis, int32_t pid)
 {
 	SCOPED(notes) one_too_many = { 0 };
 	struct partial_listing listing = {
@@ -43,7 +43,7 @@ static struct error *describe(struct lazy_synthesis *lazy_synthesis, int32_t pid
 	return NULL;
 }
 
-static struct error *meet(struct lazy_synthesis *lazy_synthesis, int32_t pid)
+static MUST_USE struct error *meet(struct lazy_synthesis *lazy_synthesis, int32_t pid)
 {
 	return learn(lazy_synthesis, pid) ? describe(lazy_synthesis, pid) : NULL;
 }
@@ -73,7 +73,8 @@ struct error *lazy_synthesis_begin(struct lazy_synthesis *lazy_synthesis,
 }
 
 /* A child starts with its parent's maps. If the parent has gone, only the child can show them. */
-static struct error *meet_family(struct lazy_synthesis *lazy_synthesis, const struct record *record)
+static MUST_USE struct error *meet_family(struct lazy_synthesis *lazy_synthesis,
+					  const struct record *record)
 {
 	size_t size = lazy_synthesis->records.size;
 	struct task_record fork;
@@ -89,7 +90,8 @@ static struct error *meet_family(struct lazy_synthesis *lazy_synthesis, const st
 	return NULL;
 }
 
-static struct error *meet_forks(struct lazy_synthesis *lazy_synthesis, const struct buffer *chunk)
+static MUST_USE struct error *meet_forks(struct lazy_synthesis *lazy_synthesis,
+					 const struct buffer *chunk)
 {
 	struct cursor in = records_in(chunk);
 
@@ -102,7 +104,8 @@ static struct error *meet_forks(struct lazy_synthesis *lazy_synthesis, const str
 }
 
 /* Every event's samples begin with the same fields, and the time follows the pid and tid. */
-static struct error *meet_sampled(struct lazy_synthesis *lazy_synthesis, const struct buffer *chunk)
+static MUST_USE struct error *meet_sampled(struct lazy_synthesis *lazy_synthesis,
+					   const struct buffer *chunk)
 {
 	size_t pid_offset = lazy_synthesis->session->layouts.items[0].time - sizeof(uint64_t);
 	struct cursor in = records_in(chunk);

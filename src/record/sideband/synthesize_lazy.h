@@ -17,14 +17,14 @@ struct lazy_synthesis {
 	bool doubts; /* records were lost: some of the known may have changed unseen */
 };
 
-struct error *lazy_synthesis_init(struct lazy_synthesis *lazy_synthesis,
-				  const struct session *session, uint64_t longest_listing,
-				  struct notes *notes);
+MUST_USE struct error *lazy_synthesis_init(struct lazy_synthesis *lazy_synthesis,
+					   const struct session *session, uint64_t longest_listing,
+					   struct notes *notes);
 /* In place of lazy_synthesis_init. Describes the kernel, and the processes asked for. */
-struct error *lazy_synthesis_begin(struct lazy_synthesis *lazy_synthesis,
-				   const struct session *session, struct notes *notes);
+MUST_USE struct error *lazy_synthesis_begin(struct lazy_synthesis *lazy_synthesis,
+					    const struct session *session, struct notes *notes);
 /* Replaces *out by the records that have to come before those of the chunks. */
-struct error *lazy_synthesis_describe(struct lazy_synthesis *lazy_synthesis,
-				      const struct buffer *chunks, size_t count,
-				      struct buffer *out);
+MUST_USE struct error *lazy_synthesis_describe(struct lazy_synthesis *lazy_synthesis,
+					       const struct buffer *chunks, size_t count,
+					       struct buffer *out);
 void lazy_synthesis_release(struct lazy_synthesis *lazy_synthesis);

@@ -58,8 +58,8 @@ static uint64_t time_of(const struct session *session, const struct record *reco
 		       : 0;
 }
 
-static struct error *apply(struct sideband_tracker *sideband, const struct record *record,
-			   uint64_t time)
+static MUST_USE struct error *apply(struct sideband_tracker *sideband, const struct record *record,
+				    uint64_t time)
 {
 	if (sideband->keeps_history)
 		copy_record(&sideband->applied, record);
@@ -100,7 +100,7 @@ bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once)
 	return true;
 }
 
-static struct error *collect(struct sideband_tracker *sideband, const struct buffer *chunk)
+static MUST_USE struct error *collect(struct sideband_tracker *sideband, const struct buffer *chunk)
 {
 	struct cursor in = records_in(chunk);
 

@@ -25,18 +25,18 @@ struct sideband_tracker {
 	uint64_t newest; /* the latest time in any round so far */
 };
 
-struct error *sideband_tracker_init(struct sideband_tracker *sideband,
-				    const struct session *session);
+MUST_USE struct error *sideband_tracker_init(struct sideband_tracker *sideband,
+					     const struct session *session);
 void sideband_tracker_release(struct sideband_tracker *sideband);
 
 /* Whether it tells of a mapping, a name or a task. */
 bool sideband_tracker_follows(const struct record *record);
 /* Applies made-up records at once. */
-struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
-					     const struct buffer *records);
+MUST_USE struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
+						      const struct buffer *records);
 /* Follows another sideband tracker. */
-struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
-					    const struct buffer *records);
+MUST_USE struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
+						     const struct buffer *records);
 /* Gets hold of the maps that JITs write, if that is due or `at_once`. Returns whether it did. */
 bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once);
 /*
@@ -44,5 +44,5 @@ bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once);
  * round has those. So this applies everything up to the newest time of the round before `round`,
  * whose samples can then be resolved. `round` must last until the next call. NULL ends the series.
  */
-struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
-					  const struct round *round);
+MUST_USE struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
+						   const struct round *round);

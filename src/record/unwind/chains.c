@@ -94,8 +94,9 @@ static size_t frames_that_fit(const struct record *record, const struct remainde
 	return MIN(wanted, MAX(room / sizeof(uint64_t), STACK_END_KINDS) - STACK_END_KINDS);
 }
 
-static struct error *rewrite_sample(const struct chains *chains, struct chain_worker *worker,
-				    const struct record *record, size_t event)
+static MUST_USE struct error *rewrite_sample(const struct chains *chains,
+					     struct chain_worker *worker,
+					     const struct record *record, size_t event)
 {
 	const struct session *session = chains->session;
 	const struct sample_layout *layout = &session->layouts.items[event];
@@ -130,7 +131,7 @@ static struct error *rewrite_sample(const struct chains *chains, struct chain_wo
 	return NULL;
 }
 
-static struct error *rewrite_chunk(void *context, size_t item, unsigned worker_number)
+static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned worker_number)
 {
 	const struct chains *chains = context;
 	const struct session *session = chains->session;

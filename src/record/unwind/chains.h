@@ -15,12 +15,12 @@ struct chains {
 	struct round *round;
 };
 
-struct error *chains_init(struct chains *chains, const struct session *session,
-			  const struct map_history *maps);
+MUST_USE struct error *chains_init(struct chains *chains, const struct session *session,
+				   const struct map_history *maps);
 void chains_release(struct chains *chains);
 
 /* Rewrites the round's chunks. The map history must hold every mapping made before its samples. */
-struct error *chains_unwind(struct chains *chains, struct round *round);
+MUST_USE struct error *chains_unwind(struct chains *chains, struct round *round);
 /* Adds how many stacks so far have ended in each way. */
 void chains_count_ends(const struct chains *chains, uint64_t ends[STACK_END_KINDS]);
 

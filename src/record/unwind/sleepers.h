@@ -13,5 +13,5 @@ struct sleepers {
 };
 
 /* Finds none where the recording or the permissions do not allow it. */
-struct error *sleepers_find(const struct session *session, const struct map_history *maps,
-			    struct sleepers *out);
+MUST_USE struct error *sleepers_find(const struct session *session, const struct map_history *maps,
+				     struct sleepers *out);

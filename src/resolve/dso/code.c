@@ -37,8 +37,8 @@ bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena,
 	return out->name;
 }
 
-static struct error *code_in_file(const struct elf_file *file, uint64_t address, uint64_t size,
-				  struct code_run *out)
+static MUST_USE struct error *code_in_file(const struct elf_file *file, uint64_t address,
+					   uint64_t size, struct code_run *out)
 {
 	const struct elf_facts *facts = elf_file_facts(file);
 	struct bytes loaded = elf_file_loaded_at(file, address);
@@ -63,8 +63,8 @@ bool dso_was_overwritten(const struct dso *dso)
 	return dso->overwritten || live_file_changed(dso);
 }
 
-static struct error *user_code(struct dso *dso, struct symbol symbol, struct notes *notes,
-			       struct code_run *out)
+static MUST_USE struct error *user_code(struct dso *dso, struct symbol symbol, struct notes *notes,
+					struct code_run *out)
 {
 	const struct elf_file *file = dso_real_file(dso);
 	uint64_t address = 0;
@@ -99,7 +99,7 @@ static bool code_in_memory(struct dso *dso, struct symbol symbol, struct arena *
 	       running_code(&dsos->system, symbol.start, bytes, symbol.size, &out->machine);
 }
 
-static struct error *no_kernel_image(const struct dso *dso)
+static MUST_USE struct error *no_kernel_image(const struct dso *dso)
 {
 	switch (dso->key.kind) {
 	case DSO_KERNEL:
@@ -121,8 +121,9 @@ static struct error *no_kernel_image(const struct dso *dso)
 	}
 }
 
-static struct error *kernel_code(struct dso *dso, struct symbol symbol, struct arena *arena,
-				 struct notes *notes, struct code_run *out)
+static MUST_USE struct error *kernel_code(struct dso *dso, struct symbol symbol,
+					  struct arena *arena, struct notes *notes,
+					  struct code_run *out)
 {
 	struct elf_file *image = kernel_find_vmlinux(dso);
 	uint64_t shift = 0;

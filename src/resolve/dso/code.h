@@ -18,8 +18,8 @@ bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena,
 /* Whether its file has changed in place since it was opened, as it may while a user browses. */
 bool dso_was_overwritten(const struct dso *dso);
 /* The bytes last as long as the DSOs and the arena. */
-struct error *dso_code(struct dso *dso, struct symbol symbol, struct arena *arena,
-		       struct notes *notes, struct code_run *out);
+MUST_USE struct error *dso_code(struct dso *dso, struct symbol symbol, struct arena *arena,
+				struct notes *notes, struct code_run *out);
 /* The offset of an address in the numbering of `code`, which dso_code gave for `symbol`. */
 bool dso_code_offset(struct dso *dso, struct symbol symbol, const struct code_run *code,
 		     uint64_t address, uint64_t *offset);

@@ -115,7 +115,7 @@ static struct elf_file *file_with(struct dso *dso, const char *section)
 	return file && elf_file_has_section(file, section) ? file : NULL;
 }
 
-static struct error *open_source(struct dso *dso)
+static MUST_USE struct error *open_source(struct dso *dso)
 {
 	struct companion_finder finder = dso_companion_finder(dso);
 	struct elf_file *file =

@@ -11,7 +11,7 @@ enum { KEY_WORDS = 7 };
 /* Each fork of a process with generated code goes over its mappings. Together they are bounded. */
 enum { MOST_FORK_WORK = 1 << 26, WORK_OF_REMAPPING = 64, MOST_GENERATIONS = 32 };
 
-static struct error *check_symfs(const char *symfs)
+static MUST_USE struct error *check_symfs(const char *symfs)
 {
 	struct stat status;
 
@@ -148,8 +148,9 @@ static struct build_id recorded_build_id(const struct dso *dso)
 	return number == KEY_NONE ? (struct build_id){ 0 } : dsos->path_build_ids.items[number];
 }
 
-static struct error *add_dso(struct dsos *dsos, const struct dso_key *key,
-			     const struct stored_dso *stored, uint64_t time, struct dso **out)
+static MUST_USE struct error *add_dso(struct dsos *dsos, const struct dso_key *key,
+				      const struct stored_dso *stored, uint64_t time,
+				      struct dso **out)
 {
 	TRY_ALLOC(dsos->all.count < UINT32_MAX && vec_reserve(&dsos->all, 1));
 
@@ -203,8 +204,9 @@ static const struct stored_dso *stored_by(const struct lineage *lineage, uint64_
 	return stored;
 }
 
-static struct error *find_dso(struct dsos *dsos, struct dso_key key,
-			      const struct mmap_record *record, uint64_t time, struct dso **out)
+static MUST_USE struct error *find_dso(struct dsos *dsos, struct dso_key key,
+				       const struct mmap_record *record, uint64_t time,
+				       struct dso **out)
 {
 	struct lineage *lineage;
 
@@ -219,8 +221,8 @@ static struct error *find_dso(struct dsos *dsos, struct dso_key key,
 }
 
 /* A process has one DSO for the code in its own mappings, and one for that in inherited ones. */
-static struct error *note_jitdump(struct dsos *dsos, const struct mmap_record *record,
-				  uint64_t time)
+static MUST_USE struct error *note_jitdump(struct dsos *dsos, const struct mmap_record *record,
+					   uint64_t time)
 {
 	struct dso_key key = jit_key(record->pid, true);
 	struct lineage *inherited;
@@ -272,7 +274,8 @@ struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_spac
 	return NULL;
 }
 
-static struct error *note_mapping(struct dso *dso, const struct mmap_record *record, uint64_t time)
+static MUST_USE struct error *note_mapping(struct dso *dso, const struct mmap_record *record,
+					   uint64_t time)
 {
 	struct mapped_by *first = &dso->first_mapping;
 	struct mapped_by mapping = { .pid = record->pid,

@@ -41,28 +41,28 @@ struct recording_origin {
 
 struct dsos;
 
-struct error *dsos_new(const struct symbol_sources *sources, const struct recording_origin *origin,
-		       struct dsos **out);
+MUST_USE struct error *dsos_new(const struct symbol_sources *sources,
+				const struct recording_origin *origin, struct dsos **out);
 void dsos_free(struct dsos *dsos);
 DEFINE_AUTO(dsos)
 
 /* What the recording's header holds. These come before the mappings that they concern. */
-struct error *dsos_note_build_id(struct dsos *dsos, const struct build_id_record *entry);
+MUST_USE struct error *dsos_note_build_id(struct dsos *dsos, const struct build_id_record *entry);
 /* FEATURE_NAMES. The bytes outlive the DSOs. A damaged section becomes a note, not an error. */
-struct error *dsos_note_names(struct dsos *dsos, struct cursor section);
+MUST_USE struct error *dsos_note_names(struct dsos *dsos, struct cursor section);
 
 /* Both fill *out for the map history. A NULL out->DSO from dsos_map means: nothing to map. */
-struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint64_t time,
-		       struct mapping *out);
-struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
-			       struct mapping *out);
+MUST_USE struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint64_t time,
+				struct mapping *out);
+MUST_USE struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
+					struct mapping *out);
 
 /*
  * A child may generate code of its own in the memory that it inherits. *out is the DSO for that
  * memory, or NULL if there is none. `space` is what the child starts with.
  */
-struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_space *space,
-			uint64_t time, struct dso **out);
+MUST_USE struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_space *space,
+				 uint64_t time, struct dso **out);
 
 /* Starts reading the kernel's symbols on another thread, because they will be wanted. */
 void dsos_expect_kernel(struct dsos *dsos);
@@ -81,7 +81,7 @@ void dsos_explain(struct dsos *dsos, struct notes *notes);
 void dsos_forget_unnamed(struct dsos *dsos);
 void dsos_reread_jits(struct dsos *dsos);
 /* Frees the DSOs that dso_keep has not had for two such calls, and renumbers the rest. */
-struct error *dsos_forget_unused(struct dsos *dsos);
+MUST_USE struct error *dsos_forget_unused(struct dsos *dsos);
 void dso_keep(struct dso *dso);
 
 const struct guests *dsos_guests(const struct dsos *dsos);

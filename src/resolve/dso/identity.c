@@ -55,13 +55,14 @@ static bool on_recorded_device(const struct dso_key *key, const struct stat *sta
 	return key->device == ((uint64_t)major(status->st_dev) << 32 | minor(status->st_dev));
 }
 
-static struct error *another_file(const char *path, const char *evidence)
+static MUST_USE struct error *another_file(const char *path, const char *evidence)
 {
 	return error_new(ERROR_NOT_FOUND, "%s is not the file that was recorded: %s", path,
 			 evidence);
 }
 
-static struct error *check_inode(const struct file_search *search, int fd, const char *path)
+static MUST_USE struct error *check_inode(const struct file_search *search, int fd,
+					  const char *path)
 {
 	const struct dso_key *key = &search->dso->key;
 	const struct dsos *dsos = search->dso->owner;
@@ -119,8 +120,8 @@ static bool may_be_listed_in_error(const struct file_search *search, int fd)
 }
 
 /* On another file system, a container may well have had a copy of the same file. */
-static struct error *check_listed(struct file_search *search, const struct elf_file *file,
-				  const char *path)
+static MUST_USE struct error *check_listed(struct file_search *search, const struct elf_file *file,
+					   const char *path)
 {
 	bool beside = major(search->status.st_dev) &&
 		      on_recorded_device(&search->dso->key, &search->status);
@@ -143,8 +144,8 @@ static bool is_worth_copying(const struct dsos *dsos, const struct stat *status)
 	       status->st_mtime > dsos->began_at - DAY && status->st_nlink;
 }
 
-static struct error *load(struct file_search *search, int fd, const char *path,
-			  struct elf_file **out)
+static MUST_USE struct error *load(struct file_search *search, int fd, const char *path,
+				   struct elf_file **out)
 {
 	size_t size = (size_t)search->status.st_size;
 
@@ -160,7 +161,7 @@ static struct error *load(struct file_search *search, int fd, const char *path,
 		       : elf_file_adopt(TAKE(image), (size_t)got, path, out);
 }
 
-static struct error *examine(struct file_search *search, const char *path)
+static MUST_USE struct error *examine(struct file_search *search, const char *path)
 {
 	const struct dso *dso = search->dso;
 	AUTO(elf_file) *file = NULL;

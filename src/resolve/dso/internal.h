@@ -259,7 +259,7 @@ static inline bool dso_is_elf(const struct dso *dso)
 }
 
 /* dsos.c */
-struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct lineage **out);
+MUST_USE struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct lineage **out);
 
 /* kinds.c: the key for a record, and the names under which a DSO is shown. */
 struct dso_key dso_key_of(const struct dsos *dsos, const struct mmap_record *record);
@@ -313,7 +313,7 @@ const struct kallsyms *kernel_list_from(struct dsos *dsos, enum kallsyms_origin 
 					const struct build_id *id);
 
 /* kernel_names.c */
-struct error *kernel_names_open(struct dsos *dsos);
+MUST_USE struct error *kernel_names_open(struct dsos *dsos);
 void kernel_names_release(struct kernel_names *kernel);
 void kernel_find_table(struct dso *dso);
 /* These two give what the user named for the DSO, or NULL. */
@@ -327,11 +327,12 @@ bool kernel_vmlinux_shift(const struct dso *dso, struct elf_file *vmlinux, uint6
 struct build_id kernel_running_build_id(const struct dso *dso);
 
 /* jit_files.c */
-struct error *jit_names_begin(struct dso *dso, uint64_t time);
-struct error *jit_names_note_dump(struct dso *dso, const struct mmap_record *record, uint64_t time);
+MUST_USE struct error *jit_names_begin(struct dso *dso, uint64_t time);
+MUST_USE struct error *jit_names_note_dump(struct dso *dso, const struct mmap_record *record,
+					   uint64_t time);
 /* Neither is an error if the process has no such file. */
-struct error *jit_read_map(struct dso *dso);
-struct error *jit_read_dump(const struct dso *dso, struct jit_code *code);
+MUST_USE struct error *jit_read_map(struct dso *dso);
+MUST_USE struct error *jit_read_dump(const struct dso *dso, struct jit_code *code);
 uint64_t jit_size_of_files(const struct dso *dso);
 /* Returns how many descriptors were held. */
 size_t jit_names_close(struct jit_names *jit);
@@ -347,5 +348,5 @@ void jit_names_release(struct jit_names *jit);
 const struct stored_names *stored_names_of(struct dso *dso);
 const struct stored_address *stored_address_at(const struct stored_names *names, uint64_t offset);
 const struct cfi_source *stored_table_of(struct dso *dso, enum cfi_kind kind);
-struct error *stored_jit_read(struct dso *dso);
+MUST_USE struct error *stored_jit_read(struct dso *dso);
 void stored_names_release(struct stored_names *names);

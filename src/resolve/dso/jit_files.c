@@ -74,7 +74,7 @@ static bool offer_dump(void *context, const char *path)
 	return search->fd >= 0;
 }
 
-static struct error *open_dump(const struct dso *dso, int *fd)
+static MUST_USE struct error *open_dump(const struct dso *dso, int *fd)
 {
 	const struct dsos *dsos = dso->owner;
 	const struct mapped_by *mapping = &dso->jit->dump;

@@ -23,7 +23,7 @@ static void prefer_whole_dump(const struct dso *dso)
 	dso->jit->dumped = whole;
 }
 
-static struct error *index_code(struct jit_names *jit)
+static MUST_USE struct error *index_code(struct jit_names *jit)
 {
 	uint64_t offset = DUMPED;
 

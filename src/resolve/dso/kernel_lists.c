@@ -35,8 +35,8 @@ static bool is_running(const struct dsos *dsos, const struct build_id *recorded)
 					      : kernel_seems_running(dsos);
 }
 
-static struct error *read_cached_list(struct dsos *dsos, const struct build_id *id,
-				      struct kallsyms *list)
+static MUST_USE struct error *read_cached_list(struct dsos *dsos, const struct build_id *id,
+					       struct kallsyms *list)
 {
 	AUTO_FREE char *path = build_id_path(dsos->cache_root, id, "/" CACHED_KALLSYMS);
 	AUTO_CLOSE int fd = -1;
@@ -46,7 +46,7 @@ static struct error *read_cached_list(struct dsos *dsos, const struct build_id *
 	return kallsyms_read(list, fd, path, &dsos->kernel.stop);
 }
 
-static struct error *read_running_list(struct dsos *dsos, struct kallsyms *list)
+static MUST_USE struct error *read_running_list(struct dsos *dsos, struct kallsyms *list)
 {
 	AUTO_CLOSE int fd = system_open(&dsos->system, 0, "/proc/kallsyms");
 

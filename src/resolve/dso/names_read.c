@@ -15,7 +15,7 @@ static void names_read_body_release(struct names_read_body *body)
 	vec_release(&body->texts);
 }
 
-static struct error *damaged(void)
+static MUST_USE struct error *damaged(void)
 {
 	return error_new(ERROR_DAMAGED, "The names stored in the recording are damaged");
 }
@@ -41,7 +41,7 @@ static struct build_id read_build_id(struct cursor *in)
 	return id;
 }
 
-static struct error *read_entry(struct dsos *dsos, struct cursor *in)
+static MUST_USE struct error *read_entry(struct dsos *dsos, struct cursor *in)
 {
 	struct stored_dso *stored = arena_new(&dsos->arena, struct stored_dso);
 	uint64_t kind = read_uleb(in);
@@ -99,7 +99,7 @@ struct error *dsos_note_names(struct dsos *dsos, struct cursor section)
 	return NULL;
 }
 
-static struct error *unpack(struct cursor packed, uint8_t **bytes, struct cursor *out)
+static MUST_USE struct error *unpack(struct cursor packed, uint8_t **bytes, struct cursor *out)
 {
 	uint64_t size = read_uleb(&packed);
 	AUTO(error) *error = inflate_exactly(PACKING_ZSTD, cursor_rest(&packed), size, bytes);
@@ -120,7 +120,7 @@ static uint64_t read_count(struct cursor *in)
 	return in->overrun ? 0 : count;
 }
 
-static struct error *open_body(struct dso *dso, struct names_read_body *body)
+static MUST_USE struct error *open_body(struct dso *dso, struct names_read_body *body)
 {
 	struct cursor in;
 
@@ -140,8 +140,8 @@ static const char *read_reference(struct names_read_body *body)
 	return number && number <= body->texts.count ? body->texts.items[number - 1] : NULL;
 }
 
-static struct error *read_outline(struct cursor *in, const struct build_id *id,
-				  struct elf_file **out)
+static MUST_USE struct error *read_outline(struct cursor *in, const struct build_id *id,
+					   struct elf_file **out)
 {
 	AUTO_VEC(struct elf_segment) segments = { 0 };
 	uint64_t flags = read_uleb(in);
@@ -168,7 +168,7 @@ static struct error *read_outline(struct cursor *in, const struct build_id *id,
 	return elf_file_describe(&facts, segments.items, segments.count, out);
 }
 
-static struct error *read_symbols(struct names_read_body *body, struct symtab *symbols)
+static MUST_USE struct error *read_symbols(struct names_read_body *body, struct symtab *symbols)
 {
 	uint64_t start = 0;
 
@@ -182,7 +182,8 @@ static struct error *read_symbols(struct names_read_body *body, struct symtab *s
 	return symtab_finish(symbols);
 }
 
-static struct error *read_addresses(struct names_read_body *body, struct stored_names *names)
+static MUST_USE struct error *read_addresses(struct names_read_body *body,
+					     struct stored_names *names)
 {
 	uint64_t offset = 0;
 
@@ -206,7 +207,7 @@ static struct error *read_addresses(struct names_read_body *body, struct stored_
 	return NULL;
 }
 
-static struct error *read_names(struct dso *dso, struct stored_names *names)
+static MUST_USE struct error *read_names(struct dso *dso, struct stored_names *names)
 {
 	SCOPED(names_read_body) body = { 0 };
 
@@ -238,7 +239,7 @@ const struct stored_address *stored_address_at(const struct stored_names *names,
 	return before && addresses[before - 1].offset == offset ? &addresses[before - 1] : NULL;
 }
 
-static struct error *read_code(struct cursor *in, struct elf_file *outline)
+static MUST_USE struct error *read_code(struct cursor *in, struct elf_file *outline)
 {
 	AUTO_VEC(struct elf_section_header) sections = { 0 };
 	AUTO_VEC(struct elf_excerpt) excerpts = { 0 };
@@ -263,7 +264,8 @@ static struct error *read_code(struct cursor *in, struct elf_file *outline)
 				excerpts.count);
 }
 
-static struct error *read_tables(const struct stored_dso *stored, struct stored_names *names)
+static MUST_USE struct error *read_tables(const struct stored_dso *stored,
+					  struct stored_names *names)
 {
 	const struct elf_facts *facts = elf_file_facts(names->outline);
 	struct cursor in;
@@ -298,7 +300,7 @@ const struct cfi_source *stored_table_of(struct dso *dso, enum cfi_kind kind)
 	return names->tables_usable ? &names->tables[kind] : NULL;
 }
 
-static struct error *read_pieces(struct names_read_body *body, struct jit_code *code)
+static MUST_USE struct error *read_pieces(struct names_read_body *body, struct jit_code *code)
 {
 	struct cursor *in = &body->in;
 

@@ -20,6 +20,7 @@ struct sampled_address {
  * is kept. `with_frame_tables` is for recordings with stack copies; the addresses should then
  * include those that unwinding finds, or else those frames are named only while their files last.
  */
-struct error *names_section_write(struct dsos *dsos, const struct sampled_address *addresses,
-				  size_t count, bool with_frame_tables, struct pool *pool,
-				  struct buffer *out);
+MUST_USE struct error *names_section_write(struct dsos *dsos,
+					   const struct sampled_address *addresses, size_t count,
+					   bool with_frame_tables, struct pool *pool,
+					   struct buffer *out);

@@ -268,8 +268,8 @@ static void put_key(struct buffer *out, const struct dso_key *key)
 		buffer_varint(out, key->words[i]);
 }
 
-static struct error *write_entry(void *context, size_t item,
-				 unsigned worker __attribute__((unused)))
+static MUST_USE struct error *write_entry(void *context, size_t item,
+					  unsigned worker __attribute__((unused)))
 {
 	const struct names_write_writing *writing = context;
 	struct names_write_entry *entry = &writing->entries.items[item];
@@ -302,8 +302,8 @@ static struct error *write_entry(void *context, size_t item,
 	return NULL;
 }
 
-static struct error *prepare_entry(void *context, size_t item,
-				   unsigned worker __attribute__((unused)))
+static MUST_USE struct error *prepare_entry(void *context, size_t item,
+					    unsigned worker __attribute__((unused)))
 {
 	struct names_write_entry *entry =
 		&((struct names_write_writing *)context)->entries.items[item];
@@ -315,8 +315,8 @@ static struct error *prepare_entry(void *context, size_t item,
 	return NULL;
 }
 
-static struct error *plan_entries(struct names_write_writing *writing,
-				  const struct sampled_address *addresses, size_t count)
+static MUST_USE struct error *plan_entries(struct names_write_writing *writing,
+					   const struct sampled_address *addresses, size_t count)
 {
 	vec_for_each(dso, &writing->dsos->all)
 		TRY_ALLOC(vec_push(&writing->entries, (struct names_write_entry){ .dso = *dso }));
@@ -333,7 +333,7 @@ static struct error *plan_entries(struct names_write_writing *writing,
 }
 
 /* The kernel comes last: its list may still be on its way. */
-static struct error *write_in_turn(void *context, size_t item, unsigned worker)
+static MUST_USE struct error *write_in_turn(void *context, size_t item, unsigned worker)
 {
 	const struct names_write_writing *writing = context;
 

@@ -5,7 +5,7 @@
 #include "resolve/dso/internal.h"
 
 /* MiniDebugInfo: an xz-compressed ELF file with the symbols that .dynsym lacks. */
-static struct error *open_mini_debug_file(struct elf_file *file, struct elf_file **out)
+static MUST_USE struct error *open_mini_debug_file(struct elf_file *file, struct elf_file **out)
 {
 	struct bytes packed = elf_file_section(file, ".gnu_debugdata").bytes;
 	uint8_t *image;
@@ -30,7 +30,7 @@ static struct elf_file *file_with_all_symbols(struct dso *dso, struct elf_file *
 	return dso->mini_debug_file;
 }
 
-static struct error *read_elf_symbols(struct dso *dso, struct elf_file *file)
+static MUST_USE struct error *read_elf_symbols(struct dso *dso, struct elf_file *file)
 {
 	struct elf_file *full = file_with_all_symbols(dso, file);
 

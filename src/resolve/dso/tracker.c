@@ -5,7 +5,7 @@
 #include "resolve/dso/guest_maps.h"
 
 /* The image gets every address that is no module's. The recording's own maps go over these. */
-static struct error *map_guests(struct tracker *tracker)
+static MUST_USE struct error *map_guests(struct tracker *tracker)
 {
 	vec_for_each(guest, &dsos_guests(tracker->dsos)->all) {
 		vec_for_each(part, &guest->parts) {
@@ -39,13 +39,14 @@ void tracker_release(struct tracker *tracker)
 	*tracker = (struct tracker){ 0 };
 }
 
-static struct error *count_damage(struct tracker *tracker)
+static MUST_USE struct error *count_damage(struct tracker *tracker)
 {
 	tracker->damaged++;
 	return NULL;
 }
 
-static struct error *apply_mmap(struct tracker *tracker, const struct record *record, uint64_t time)
+static MUST_USE struct error *apply_mmap(struct tracker *tracker, const struct record *record,
+					 uint64_t time)
 {
 	struct mmap_record map;
 	struct mapping mapping;
@@ -62,7 +63,8 @@ static struct error *apply_mmap(struct tracker *tracker, const struct record *re
 	return map_history_map(tracker->maps, time, map.pid, &mapping);
 }
 
-static struct error *apply_comm(struct tracker *tracker, const struct record *record, uint64_t time)
+static MUST_USE struct error *apply_comm(struct tracker *tracker, const struct record *record,
+					 uint64_t time)
 {
 	struct comm_record comm;
 
@@ -75,8 +77,8 @@ static struct error *apply_comm(struct tracker *tracker, const struct record *re
 				  comm.name, comm.exec);
 }
 
-static struct error *inherit_generated_code(struct tracker *tracker, struct task_id child,
-					    uint64_t time)
+static MUST_USE struct error *inherit_generated_code(struct tracker *tracker, struct task_id child,
+						     uint64_t time)
 {
 	struct mapping run = { .generated = true };
 	struct thread_snapshot snapshot;
@@ -97,7 +99,8 @@ static struct error *inherit_generated_code(struct tracker *tracker, struct task
 	return NULL;
 }
 
-static struct error *apply_fork(struct tracker *tracker, const struct record *record, uint64_t time)
+static MUST_USE struct error *apply_fork(struct tracker *tracker, const struct record *record,
+					 uint64_t time)
 {
 	struct task_record task;
 
@@ -113,8 +116,8 @@ static struct error *apply_fork(struct tracker *tracker, const struct record *re
 	return inherit_generated_code(tracker, child, time);
 }
 
-static struct error *apply_ksymbol(struct tracker *tracker, const struct record *record,
-				   uint64_t time)
+static MUST_USE struct error *apply_ksymbol(struct tracker *tracker, const struct record *record,
+					    uint64_t time)
 {
 	struct ksymbol_record symbol;
 	struct mapping mapping;
@@ -125,7 +128,7 @@ static struct error *apply_ksymbol(struct tracker *tracker, const struct record 
 	return map_history_map_kernel(tracker->maps, time, &mapping);
 }
 
-static struct error *apply_build_id(struct tracker *tracker, const struct record *record)
+static MUST_USE struct error *apply_build_id(struct tracker *tracker, const struct record *record)
 {
 	struct build_id_record entry;
 

@@ -11,9 +11,10 @@ struct tracker {
 	uint64_t damaged; /* records that were too short for their fields */
 };
 
-struct error *tracker_init(struct tracker *tracker, const struct symbol_sources *sources,
-			   const struct recording_origin *origin);
+MUST_USE struct error *tracker_init(struct tracker *tracker, const struct symbol_sources *sources,
+				    const struct recording_origin *origin);
 void tracker_release(struct tracker *tracker);
 
 /* Records come in time order. Those of other types are passed over. */
-struct error *tracker_apply(struct tracker *tracker, const struct record *record, uint64_t time);
+MUST_USE struct error *tracker_apply(struct tracker *tracker, const struct record *record,
+				     uint64_t time);

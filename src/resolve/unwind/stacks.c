@@ -86,8 +86,8 @@ static void add_branch_calls(struct stack *stack, const struct stack_source *sou
 	}
 }
 
-static struct error *add_unwound(struct stack *stack, const struct stack_source *source,
-				 size_t max_depth)
+static MUST_USE struct error *add_unwound(struct stack *stack, const struct stack_source *source,
+					  size_t max_depth)
 {
 	if (!stack->unwound)
 		stack->unwound = calloc(MAX_UNWOUND_FRAMES, WORD);

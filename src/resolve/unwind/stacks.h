@@ -38,5 +38,6 @@ static inline bool event_has_stacks(const struct event_attr *attr)
 }
 
 /* Takes at most `max_depth` frames. */
-struct error *stack_read(struct stack *stack, const struct stack_source *source, size_t max_depth);
+MUST_USE struct error *stack_read(struct stack *stack, const struct stack_source *source,
+				  size_t max_depth);
 void stack_release(struct stack *stack);

@@ -34,8 +34,9 @@ static void annotate_walk_release(struct annotate_walk *walk)
 		annotation_release(&walk->annotations[i]);
 }
 
-static struct error *note_omission(struct annotate_walk *walk, const struct hot_function *function,
-				   const struct annotation *annotation)
+static MUST_USE struct error *note_omission(struct annotate_walk *walk,
+					    const struct hot_function *function,
+					    const struct annotation *annotation)
 {
 	const char *reason = annotation->refusal->text;
 	struct omission *found = NULL;
@@ -88,7 +89,7 @@ static void note_unbounded(const struct annotate_walk *walk, const struct hot_fu
 }
 
 /* Shows some functions from *next on, and moves it past them. */
-static struct error *show_batch(struct annotate_walk *walk, size_t *next)
+static MUST_USE struct error *show_batch(struct annotate_walk *walk, size_t *next)
 {
 	const struct hot_event *event = walk->page->event;
 	const struct hot_function *chosen[BATCH_FUNCTIONS];

@@ -41,9 +41,11 @@ struct annotate_outcome {
 };
 
 /* Annotates every function of `code`, and adds the notes about what is missing. */
-struct error *view_annotations(struct annotate_page *page, const struct annotate_view *view,
-			       const struct hot_code *code, const struct pipeline *pipeline,
-			       struct notes *notes, int fd, struct annotate_outcome *outcome);
+MUST_USE struct error *view_annotations(struct annotate_page *page,
+					const struct annotate_view *view,
+					const struct hot_code *code,
+					const struct pipeline *pipeline, struct notes *notes,
+					int fd, struct annotate_outcome *outcome);
 
 static inline void annotate_page_release(struct annotate_page *page)
 {

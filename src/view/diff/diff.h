@@ -9,10 +9,11 @@ struct diff_style {
 	const char *separator; /* NULL for aligned columns */
 };
 
-struct error *view_diff_text(const struct comparison *comparison, const struct diff_style *style,
-			     const struct notes *notes, int fd);
-struct error *view_diff_json(const struct comparison *comparison, const struct notes *notes,
-			     int fd);
+MUST_USE struct error *view_diff_text(const struct comparison *comparison,
+				      const struct diff_style *style, const struct notes *notes,
+				      int fd);
+MUST_USE struct error *view_diff_json(const struct comparison *comparison,
+				      const struct notes *notes, int fd);
 
 static inline const char *verdict_text(enum verdict verdict)
 {

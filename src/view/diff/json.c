@@ -2,8 +2,6 @@
 #include "view/diff/diff.h"
 
 enum { FORMAT_VERSION = 1, COST_DECIMALS = 2, PERCENT_DECIMALS = 4, FIGURE_DECIMALS = 6 };
-enum { WRITE_BYTES = 128 * 1024 };
-
 struct diff_json_writing {
 	struct json json;
 	const struct comparison *comparison;
@@ -68,7 +66,7 @@ static void add_sides(struct diff_json_writing *writing, const struct compared_r
 	json_end_array(json);
 }
 
-static struct error *add_table(struct diff_json_writing *writing, int fd)
+static MUST_USE struct error *add_table(struct diff_json_writing *writing, int fd)
 {
 	const struct comparison *comparison = writing->comparison;
 	const struct compared_table *table = writing->table;
@@ -86,8 +84,7 @@ static struct error *add_table(struct diff_json_writing *writing, int fd)
 		json_text(json, "comm", command->cells[0]->text);
 		add_sides(writing, command, false);
 		json_end_object(json);
-		if (json->out->size >= WRITE_BYTES)
-			TRY(buffer_write(json->out, fd, "the comparison"));
+		TRY(buffer_write_if_full(json->out, fd, "the comparison"));
 	}
 	json_end_array(json);
 	json_array(json, "rows");
@@ -96,8 +93,7 @@ static struct error *add_table(struct diff_json_writing *writing, int fd)
 		view_cells_json(comparison->keys, row->cells, comparison->key_count, json);
 		add_sides(writing, row, true);
 		json_end_object(json);
-		if (json->out->size >= WRITE_BYTES)
-			TRY(buffer_write(json->out, fd, "the comparison"));
+		TRY(buffer_write_if_full(json->out, fd, "the comparison"));
 	}
 	json_end_array(json);
 	json_end_object(json);

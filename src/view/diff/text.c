@@ -1,7 +1,7 @@
 #include "view/report/text.h"
 #include "view/diff/columns.h"
 
-enum { WRITE_BYTES = 128 * 1024, MOST_COMMANDS = 5 };
+enum { MOST_COMMANDS = 5 };
 
 /* Each '@' in `text` stands for the next of `fields`; that of a cost is first the baseline's. */
 static void add_sentence(const struct diff_layout *layout, const struct compared_row *row,
@@ -172,7 +172,7 @@ static void add_underline(const struct diff_layout *layout, struct buffer *out)
 	buffer_text(out, "\n#\n");
 }
 
-static struct error *write_table(struct diff_layout *layout, struct buffer *out, int fd)
+static MUST_USE struct error *write_table(struct diff_layout *layout, struct buffer *out, int fd)
 {
 	SCOPED(buffer) scratch = { 0 };
 
@@ -188,8 +188,7 @@ static struct error *write_table(struct diff_layout *layout, struct buffer *out,
 	}
 	vec_for_each(row, &layout->table->rows.list) {
 		add_line(layout, row, &scratch, out);
-		if (out->size >= WRITE_BYTES)
-			TRY(buffer_write(out, fd, "the comparison"));
+		TRY(buffer_write_if_full(out, fd, "the comparison"));
 	}
 	return NULL;
 }

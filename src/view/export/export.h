@@ -4,9 +4,9 @@
 #include "view/export/model.h"
 
 /* For DETAIL_NAMES and one event. Writes as it goes; `name` says where to, in an error. */
-struct error *export_folded(const struct stack_set *set, bool count_samples, int fd,
-			    const char *name);
+MUST_USE struct error *export_folded(const struct stack_set *set, bool count_samples, int fd,
+				     const char *name);
 /* For DETAIL_ADDRESSES. Not yet compressed. */
-struct error *export_pprof(const struct export_model *model, struct buffer *out);
+MUST_USE struct error *export_pprof(const struct export_model *model, struct buffer *out);
 /* For DETAIL_ADDRESSES, one event, and times. */
-struct error *export_firefox(const struct export_model *model, struct buffer *out);
+MUST_USE struct error *export_firefox(const struct export_model *model, struct buffer *out);

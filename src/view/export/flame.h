@@ -4,6 +4,8 @@
 #include "view/export/model.h"
 
 /* An interactive page that needs no other file. */
-struct error *flame_page(const struct export_model *model, bool inverted, struct buffer *out);
+MUST_USE struct error *flame_page(const struct export_model *model, bool inverted,
+				  struct buffer *out);
 /* A picture of one event, or of the change in one. */
-struct error *flame_svg(const struct export_model *model, bool inverted, struct buffer *out);
+MUST_USE struct error *flame_svg(const struct export_model *model, bool inverted,
+				 struct buffer *out);

@@ -21,7 +21,8 @@ static void flame_boxes_layout_release(struct flame_boxes_layout *layout)
 	vec_release(&layout->stacks);
 }
 
-static struct error *list_stacks(struct flame_boxes_layout *layout, bool commands, bool inverted)
+static MUST_USE struct error *list_stacks(struct flame_boxes_layout *layout, bool commands,
+					  bool inverted)
 {
 	const struct stack_set *set = layout->set;
 	struct stack_path *paths = &layout->paths;
@@ -68,8 +69,8 @@ static struct flame_box box_of_frame(const struct stack_set *set, uint32_t numbe
 				   .inlined = frame->inline_depth };
 }
 
-static struct error *divide(struct flame_boxes_layout *layout, struct flame_box parent,
-			    struct flame_boxes *out)
+static MUST_USE struct error *divide(struct flame_boxes_layout *layout, struct flame_box parent,
+				     struct flame_boxes *out)
 {
 	struct drawn_stack *stacks = layout->stacks.items;
 	uint64_t left = parent.left;

@@ -18,8 +18,8 @@ struct flame_boxes {
 };
 
 /* Leaves out what has less than `least_share` of the whole. */
-struct error *flame_boxes_make(const struct export_model *model, bool inverted, double least_share,
-			       struct flame_boxes *out);
+MUST_USE struct error *flame_boxes_make(const struct export_model *model, bool inverted,
+					double least_share, struct flame_boxes *out);
 
 static inline void flame_boxes_release(struct flame_boxes *boxes)
 {

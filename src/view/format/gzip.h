@@ -3,4 +3,4 @@
 #include "base/buffer.h"
 
 /* Replaces the contents by a gzip file of them. */
-struct error *gzip_buffer(struct buffer *bytes);
+MUST_USE struct error *gzip_buffer(struct buffer *bytes);

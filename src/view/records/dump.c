@@ -8,8 +8,6 @@
 #include "view/records/record_text.h"
 
 enum { BYTES_PER_ROW = 16 };
-#define WRITE_BYTES (256 * KIB)
-
 struct dump {
 	struct reader reader;
 	struct buffer out;
@@ -101,7 +99,7 @@ static void add_meaning(const struct recording *recording, const struct recorded
 	}
 }
 
-static struct error *add_record(struct dump *dump, const struct framed *framed)
+static MUST_USE struct error *add_record(struct dump *dump, const struct framed *framed)
 {
 	struct recording *recording = &dump->reader.recording;
 	struct record record = record_of(framed, recording->swapped);
@@ -143,7 +141,7 @@ struct error *view_dump(const char *path, bool force, struct notes *notes, int f
 		if (!framed.at)
 			break;
 		TRY(add_record(&dump, &framed));
-		if (dump.out.size >= WRITE_BYTES) {
+		if (dump.out.size >= BUFFER_FULL) {
 			TRY(buffer_write(&dump.out, fd, "the dump"));
 			reader_release_behind(&dump.reader, MIB);
 		}

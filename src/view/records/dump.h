@@ -5,4 +5,4 @@
 #include "base/notes.h"
 
 /* Opens the recording as reader_open does, and writes to `fd`. Ends with the count of each type. */
-struct error *view_dump(const char *path, bool force, struct notes *notes, int fd);
+MUST_USE struct error *view_dump(const char *path, bool force, struct notes *notes, int fd);

@@ -7,9 +7,9 @@
 #include "view/format/color.h"
 #include "view/records/attr_text.h"
 
-static struct error *add_attributes(const struct recording *recording,
-				    const struct event_attr *attr,
-				    const struct trace_format *format, struct buffer *out)
+static MUST_USE struct error *add_attributes(const struct recording *recording,
+					     const struct event_attr *attr,
+					     const struct trace_format *format, struct buffer *out)
 {
 	AUTO_FREE char *tracepoint = format ? text_format("%s:%s", trace_format_system(format),
 							  trace_format_name(format))
@@ -35,9 +35,10 @@ static void add_fields(const struct trace_format *format, struct buffer *out)
 		buffer_text(out, "(no trace field)");
 }
 
-static struct error *add_event(const struct recording *recording, const struct event_attr *attr,
-			       struct trace_formats *formats, struct event_details details,
-			       struct buffer *out)
+static MUST_USE struct error *add_event(const struct recording *recording,
+					const struct event_attr *attr,
+					struct trace_formats *formats, struct event_details details,
+					struct buffer *out)
 {
 	bool is_tracepoint = attr->type == EVENT_TYPE_TRACEPOINT;
 	const struct trace_format *format = NULL;

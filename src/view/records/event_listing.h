@@ -10,8 +10,8 @@ struct event_details {
 	bool colored;
 };
 
-struct error *event_listing(const struct recording *recording, struct event_details details,
-			    struct buffer *out);
+MUST_USE struct error *event_listing(const struct recording *recording,
+				     struct event_details details, struct buffer *out);
 
 /* The line "name{a,b}". Returns the index after the last member. */
 size_t event_listing_group(const struct recording *recording, size_t leader, struct buffer *out);

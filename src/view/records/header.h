@@ -5,4 +5,5 @@
 #include "perfdata/recording.h"
 
 /* `extended` adds the topology of processors, caches and memory (-I). */
-struct error *view_header(const struct recording *recording, bool extended, struct buffer *out);
+MUST_USE struct error *view_header(const struct recording *recording, bool extended,
+				   struct buffer *out);

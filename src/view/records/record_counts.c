@@ -33,7 +33,7 @@ void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty,
 	}
 }
 
-static struct error *count_sample(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *count_sample(void *context, const struct sample_ctx *ctx)
 {
 	const struct sample_counts *counts = context;
 

@@ -8,4 +8,5 @@
 void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty,
 		       struct buffer *out);
 /* Runs the pipeline. */
-struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, struct buffer *out);
+MUST_USE struct error *view_record_counts(struct pipeline *pipeline, bool show_empty,
+					  struct buffer *out);

@@ -2,7 +2,7 @@
 
 #include "view/mem/latencies.h"
 
-enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, WRITE_BYTES = 128 * 1024 };
+enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4 };
 
 /* One event's part of the document. */
 struct report_json_section {
@@ -113,9 +113,10 @@ static void add_keys(struct json *json, const struct report *report, const struc
 	view_cells_json(query->keys.of, cells, count, json);
 }
 
-static struct error *add_table(const struct report_json_section *section,
-			       const struct accesses *accesses, const struct overview *overview,
-			       const struct report_table *table, int fd)
+static MUST_USE struct error *add_table(const struct report_json_section *section,
+					const struct accesses *accesses,
+					const struct overview *overview,
+					const struct report_table *table, int fd)
 {
 	const struct report *report = section->report;
 	struct weight total = report_total(report, table->first_event);
@@ -145,8 +146,7 @@ static struct error *add_table(const struct report_json_section *section,
 			add_branches(section, "call_graph",
 				     row->graph ? row->graph : &(struct call_node){ 0 });
 		json_end_object(json);
-		if (json->out->size >= WRITE_BYTES)
-			TRY(buffer_write(json->out, fd, "the report"));
+		TRY(buffer_write_if_full(json->out, fd, "the report"));
 	}
 	json_end_array(json);
 	json_end_object(json);

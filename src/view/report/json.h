@@ -11,6 +11,7 @@ void view_cells_json(const struct sort_key *keys, const struct cell *const *cell
 #include "view/report/overview.h"
 
 /* Each of the report's tables has one event. */
-struct error *view_report_json(const struct report *report, const struct accesses *accesses,
-			       const struct overview *overview, const struct notes *notes,
-			       bool error_bars, int fd);
+MUST_USE struct error *view_report_json(const struct report *report,
+					const struct accesses *accesses,
+					const struct overview *overview, const struct notes *notes,
+					bool error_bars, int fd);

@@ -10,8 +10,7 @@ enum {
 	COUNT_WIDTH = 12,
 	UNKNOWN_DSO_WIDTH = 16,
 	ADDRESS_WIDTH = 18,
-	LEVEL_INDENT = 3,
-	WRITE_BYTES = 128 * 1024
+	LEVEL_INDENT = 3
 };
 
 static const char *const figure_titles[FIGURES] = {
@@ -372,8 +371,7 @@ struct error *view_report_table(const struct report *report, const struct report
 		report_look_ahead(report, table, row);
 		if (report_shows(report, table, row))
 			add_row(&layout, row);
-		if (out->size >= WRITE_BYTES)
-			TRY(buffer_write(out, fd, "the report"));
+		TRY(buffer_write_if_full(out, fd, "the report"));
 	}
 	return NULL;
 }

@@ -7,6 +7,8 @@
 const struct cell *report_only_value(const struct report *report, const struct filter *filter,
 				     size_t key);
 /* Appends to `out`, which is written to `fd` whenever it has grown large. */
-struct error *view_report_table(const struct report *report, const struct report_table *table,
-				const struct filter *filter, const struct report_style *style,
-				struct buffer *out, int fd);
+MUST_USE struct error *view_report_table(const struct report *report,
+					 const struct report_table *table,
+					 const struct filter *filter,
+					 const struct report_style *style, struct buffer *out,
+					 int fd);

@@ -8,7 +8,9 @@
 void view_report_preamble(const struct report *report, const struct overview *overview,
 			  const struct notes *notes, struct buffer *out);
 /* Writes what `out` holds already, then the tables. */
-struct error *view_report_tables(const struct report *report, const struct pipeline *pipeline,
-				 const struct report_style *style, struct buffer *out, int fd);
+MUST_USE struct error *view_report_tables(const struct report *report,
+					  const struct pipeline *pipeline,
+					  const struct report_style *style, struct buffer *out,
+					  int fd);
 /* Each line of each note as a comment line. */
 void view_notes(const struct notes *notes, struct buffer *out);

@@ -2,19 +2,17 @@
 
 #include "base/pages.h"
 
-#define WRITE_BYTES (128 * KIB)
-
 static const char output_name[] = "standard output";
 
 /* A long stretch goes out from where it lies. */
-static struct error *pass_stretch(struct backlog *backlog, size_t from, size_t to, int fd)
+static MUST_USE struct error *pass_stretch(struct backlog *backlog, size_t from, size_t to, int fd)
 {
 	struct buffer stretch = { .data = backlog->text.data + from, .size = to - from };
-	bool is_long = stretch.size >= WRITE_BYTES / 16;
+	bool is_long = stretch.size >= BUFFER_FULL / 16;
 
 	if (!is_long)
 		buffer_add(&backlog->whole, stretch.data, stretch.size);
-	if (is_long || backlog->whole.size >= WRITE_BYTES)
+	if (is_long || backlog->whole.size >= BUFFER_FULL)
 		TRY(buffer_write(&backlog->whole, fd, output_name));
 	return is_long ? buffer_write(&stretch, fd, output_name) : NULL;
 }

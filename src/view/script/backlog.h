@@ -13,8 +13,8 @@ struct backlog {
 };
 
 /* Takes a slice's text and the frames that `texts` has postponed in it. Writes what it can. */
-struct error *backlog_pass(struct backlog *backlog, struct frame_texts *texts, struct buffer *slice,
-			   int fd);
+MUST_USE struct error *backlog_pass(struct backlog *backlog, struct frame_texts *texts,
+				    struct buffer *slice, int fd);
 /* Writes all that is held, and waits for the symbols if it has to. */
-struct error *backlog_write(struct backlog *backlog, struct frame_texts *texts, int fd);
+MUST_USE struct error *backlog_write(struct backlog *backlog, struct frame_texts *texts, int fd);
 void backlog_release(struct backlog *backlog);

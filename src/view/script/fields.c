@@ -71,7 +71,7 @@ enum {
 			   FIELD_CODE_PAGE_SIZE,
 };
 
-static struct error *find_field(const char *name, uint32_t *bit)
+static MUST_USE struct error *find_field(const char *name, uint32_t *bit)
 {
 	struct suggestion nearest = { .typed = name };
 
@@ -93,7 +93,7 @@ static struct error *find_field(const char *name, uint32_t *bit)
 			    : error_explain(error, "'tacho script --help' lists the fields.");
 }
 
-static struct error *parse_list(char *list, struct field_choice *out)
+static MUST_USE struct error *parse_list(char *list, struct field_choice *out)
 {
 	bool adjusts = false;
 
@@ -128,8 +128,8 @@ static void merge_choice(struct field_choice *choice, const struct field_choice 
 	choice->changed = true;
 }
 
-static struct error *parse_for_type(struct field_request *request, const char *type_name,
-				    char *list)
+static MUST_USE struct error *parse_for_type(struct field_request *request, const char *type_name,
+					     char *list)
 {
 	struct field_choice choice;
 
@@ -176,7 +176,8 @@ static uint32_t default_fields(const struct event_attr *attr, bool with_stack)
 	       (attr->type == EVENT_TYPE_RAW ? FIELDS_OF_MEMORY : 0);
 }
 
-static struct error *not_recorded(const struct script_fields_field *field, const char *event_name)
+static MUST_USE struct error *not_recorded(const struct script_fields_field *field,
+					   const char *event_name)
 {
 	struct error *error = error_new(ERROR_NOT_FOUND, "the field '%s' was not recorded for %s",
 					field->name, event_name);
@@ -186,7 +187,7 @@ static struct error *not_recorded(const struct script_fields_field *field, const
 	return error_explain(error, "Record with %s, or leave it out of -F.", field->record_with);
 }
 
-static struct error *check_companions(uint32_t named, uint32_t fields)
+static MUST_USE struct error *check_companions(uint32_t named, uint32_t fields)
 {
 	if (named & FIELD_SYMOFF && !(fields & FIELD_SYM))
 		return error_new(ERROR_USAGE, "the field 'symoff' needs the field 'sym'");

@@ -51,9 +51,9 @@ struct field_request {
 };
 
 /* Applies one -F option, "[TYPE:][+|-]FIELD,...", to a struct field_request. */
-struct error *field_request_parse(void *request, const char *text);
+MUST_USE struct error *field_request_parse(void *request, const char *text);
 
 /* What to print for one event. A field asked for by name, and not recorded, is an error. */
-struct error *field_request_apply(const struct field_request *request,
-				  const struct event_attr *attr, const char *event_name,
-				  bool shows_stacks, uint32_t *fields);
+MUST_USE struct error *field_request_apply(const struct field_request *request,
+					   const struct event_attr *attr, const char *event_name,
+					   bool shows_stacks, uint32_t *fields);

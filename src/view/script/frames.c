@@ -28,8 +28,8 @@ static void make_room(struct frame_texts *texts)
 	location_store_clear(&texts->store);
 }
 
-static struct error *find_text(struct frame_texts *texts, struct dso_offset location,
-			       uint32_t style, struct location_text *out)
+static MUST_USE struct error *find_text(struct frame_texts *texts, struct dso_offset location,
+					uint32_t style, struct location_text *out)
 {
 	uint64_t key[] = { (uintptr_t)location.dso, location.dso ? location.offset : 0, style };
 
@@ -46,8 +46,8 @@ static struct error *find_text(struct frame_texts *texts, struct dso_offset loca
 	return NULL;
 }
 
-static struct error *fill_recent(struct frame_texts *texts, struct code_address code,
-				 struct recent_address *out)
+static MUST_USE struct error *fill_recent(struct frame_texts *texts, struct code_address code,
+					  struct recent_address *out)
 {
 	const struct mapping *mapping = addr_space_find(code.space, code.address);
 	bool generated = mapping && mapping->generated;
@@ -70,8 +70,8 @@ static inline struct code_address code_at(const struct sample_ctx *ctx, uint64_t
 				      .style = style | (mode == MODE_USER ? 0 : OF_KERNEL) };
 }
 
-static ALWAYS_INLINE struct error *look_up(struct frame_texts *texts, struct code_address code,
-					   const struct recent_address **out)
+static ALWAYS_INLINE MUST_USE struct error *
+look_up(struct frame_texts *texts, struct code_address code, const struct recent_address **out)
 {
 	struct recent_address *recent = &texts->recent[hash_u64(code.address) % RECENT_ADDRESSES];
 
@@ -87,8 +87,8 @@ static inline bool must_wait(const struct frame_texts *texts, enum cpu_mode mode
 	return mode == MODE_KERNEL && texts->dsos && UNLIKELY(dsos_reading_kernel(texts->dsos));
 }
 
-static struct error *postpone(struct frame_texts *texts, struct code_address code,
-			      const struct buffer *out)
+static MUST_USE struct error *postpone(struct frame_texts *texts, struct code_address code,
+				       const struct buffer *out)
 {
 	TRY_ALLOC(vec_push(&texts->postponed, (struct postponed_frame){ out->size, code }));
 	return NULL;
@@ -116,8 +116,8 @@ static inline char *copy_text(const struct frame_texts *texts, const struct loca
 	return room;
 }
 
-static inline struct error *count_unnamed(struct frame_texts *texts,
-					  const struct location_text *text)
+static inline MUST_USE struct error *count_unnamed(struct frame_texts *texts,
+						   const struct location_text *text)
 {
 	if (LIKELY(text->unnamed_dso == KEY_NONE))
 		return NULL;
@@ -127,8 +127,8 @@ static inline struct error *count_unnamed(struct frame_texts *texts,
 	return NULL;
 }
 
-static struct error *find_function(struct frame_texts *texts, struct dso_offset location,
-				   uint32_t style, uint32_t *number)
+static MUST_USE struct error *find_function(struct frame_texts *texts, struct dso_offset location,
+					    uint32_t style, uint32_t *number)
 {
 	struct symbol symbol;
 
@@ -156,9 +156,10 @@ static inline size_t leaf_slot(struct dso_offset location)
 	return hash_u64(location.offset + (uintptr_t)location.dso) % RECENT_LEAVES;
 }
 
-static ALWAYS_INLINE struct error *look_up_function(struct frame_texts *texts,
-						    struct dso_offset location, uint32_t style,
-						    const struct function_text **out)
+static ALWAYS_INLINE MUST_USE struct error *look_up_function(struct frame_texts *texts,
+							     struct dso_offset location,
+							     uint32_t style,
+							     const struct function_text **out)
 {
 	struct recent_leaf *leaf = &texts->leaves[leaf_slot(location)];
 	uint32_t number;
@@ -177,9 +178,10 @@ static ALWAYS_INLINE struct error *look_up_function(struct frame_texts *texts,
 	return NULL;
 }
 
-static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, uint64_t address,
-						struct dso_offset location, uint32_t style,
-						struct buffer *out)
+static ALWAYS_INLINE MUST_USE struct error *add_function(struct frame_texts *texts,
+							 uint64_t address,
+							 struct dso_offset location, uint32_t style,
+							 struct buffer *out)
 {
 	const struct function_text *function;
 
@@ -199,8 +201,8 @@ static ALWAYS_INLINE struct error *add_function(struct frame_texts *texts, uint6
 	return count_unnamed(texts, &function->text);
 }
 
-static ALWAYS_INLINE struct error *add_leaf(struct frame_texts *texts, struct code_address code,
-					    struct buffer *out)
+static ALWAYS_INLINE MUST_USE struct error *add_leaf(struct frame_texts *texts,
+						     struct code_address code, struct buffer *out)
 {
 	const struct recent_address *found;
 
@@ -256,8 +258,9 @@ struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t addre
 }
 
 /* A signal or makecontext makes a function's first byte a return address. */
-static struct error *look_up_without_call(struct frame_texts *texts, struct code_address call,
-					  const struct recent_address **found)
+static MUST_USE struct error *look_up_without_call(struct frame_texts *texts,
+						   struct code_address call,
+						   const struct recent_address **found)
 {
 	struct code_address after = call;
 
@@ -267,9 +270,9 @@ static struct error *look_up_without_call(struct frame_texts *texts, struct code
 	return (*found)->text.unnamed_dso == KEY_NONE ? NULL : look_up(texts, call, found);
 }
 
-static ALWAYS_INLINE struct error *add_stack_lines(struct frame_texts *texts,
-						   struct code_address code, bool stepped_back,
-						   struct buffer *out)
+static ALWAYS_INLINE MUST_USE struct error *add_stack_lines(struct frame_texts *texts,
+							    struct code_address code,
+							    bool stepped_back, struct buffer *out)
 {
 	const struct recent_address *found;
 

@@ -65,19 +65,21 @@ void frame_texts_release(struct frame_texts *texts);
  * Adds the sample's own address and its name, or its stack. While the kernel's symbols are being
  * read, its addresses go to texts->postponed instead.
  */
-struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct sample_ctx *ctx,
-				   uint32_t fields, struct buffer *out);
-struct error *frame_texts_add_stack(struct frame_texts *texts, const struct sample_ctx *ctx,
-				    uint32_t fields, struct buffer *out);
-struct error *frame_texts_add_postponed(struct frame_texts *texts, const struct code_address *code,
-					struct buffer *out);
+MUST_USE struct error *frame_texts_add_leaf(struct frame_texts *texts, const struct sample_ctx *ctx,
+					    uint32_t fields, struct buffer *out);
+MUST_USE struct error *frame_texts_add_stack(struct frame_texts *texts,
+					     const struct sample_ctx *ctx, uint32_t fields,
+					     struct buffer *out);
+MUST_USE struct error *frame_texts_add_postponed(struct frame_texts *texts,
+						 const struct code_address *code,
+						 struct buffer *out);
 /* For samples in user space: finds their places, and fetches what the next function will read. */
 void frame_texts_expect(const struct frame_texts *texts, const struct addr_space *space,
 			const struct alike_sample *samples, size_t count, struct dso_offset *out);
 /* As frame_texts_add_leaf, for fields without FIELD_DSOFF and FIELD_SRCLINE. */
-struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t address,
-				       struct dso_offset location, uint32_t fields,
-				       struct buffer *out);
+MUST_USE struct error *frame_texts_add_expected(struct frame_texts *texts, uint64_t address,
+						struct dso_offset location, uint32_t fields,
+						struct buffer *out);
 /* Adds the name of a data or branch address. */
-struct error *frame_texts_add_name(struct frame_texts *texts, const struct sample_ctx *ctx,
-				   uint64_t address, uint32_t style, struct buffer *out);
+MUST_USE struct error *frame_texts_add_name(struct frame_texts *texts, const struct sample_ctx *ctx,
+					    uint64_t address, uint32_t style, struct buffer *out);

@@ -41,8 +41,9 @@ static void spell_thread(const struct event_style *style, const char *comm, stru
 		buffer_char(out, ' ');
 }
 
-static inline struct error *add_thread(struct line_writer *writer, const struct event_style *style,
-				       const struct sample_ctx *ctx)
+static inline MUST_USE struct error *add_thread(struct line_writer *writer,
+						const struct event_style *style,
+						const struct sample_ctx *ctx)
 {
 	struct task_id task = { ctx->sample.pid, ctx->sample.tid };
 	struct thread_text *cached = line_thread(writer, task.tid);
@@ -82,8 +83,9 @@ static void add_misc(const struct record *record, struct buffer *out)
 }
 
 /* What samples and other records have in common, after the thread. */
-static inline struct error *add_snapshot(struct line_writer *writer, uint32_t fields,
-					 const struct record *record, const struct sample *sample)
+static inline MUST_USE struct error *add_snapshot(struct line_writer *writer, uint32_t fields,
+						  const struct record *record,
+						  const struct sample *sample)
 {
 	const struct script_options *options = writer->options;
 	struct buffer *out = &writer->out.text;
@@ -119,8 +121,8 @@ static bool is_page_fault(const struct event_attr *attr)
 		attr->config == SOFTWARE_MAJOR_FAULTS);
 }
 
-static struct error *add_access(struct line_writer *writer, uint32_t fields,
-				const struct sample_ctx *ctx)
+static MUST_USE struct error *add_access(struct line_writer *writer, uint32_t fields,
+					 const struct sample_ctx *ctx)
 {
 	const struct event_attr *attr = &ctx->event->attr;
 	uint64_t weight = ctx->tail.weight;
@@ -164,8 +166,8 @@ static uint64_t offset_in_file(const struct sample_ctx *ctx, uint64_t address)
 	return address - (mode == MODE_USER ? mapping->bias : mapping->start);
 }
 
-static struct error *add_branch_end(struct line_writer *writer, uint32_t fields,
-				    const struct sample_ctx *ctx, uint64_t address)
+static MUST_USE struct error *add_branch_end(struct line_writer *writer, uint32_t fields,
+					     const struct sample_ctx *ctx, uint64_t address)
 {
 	uint32_t style = AS_BRANCH_END | (fields & (FIELD_DSO | FIELD_DSOFF));
 	struct buffer *out = &writer->out.text;
@@ -182,8 +184,8 @@ static struct error *add_branch_end(struct line_writer *writer, uint32_t fields,
 		       : frame_texts_add_name(&writer->frames, ctx, address, style, out);
 }
 
-static struct error *add_branches(struct line_writer *writer, uint32_t fields,
-				  const struct sample_ctx *ctx)
+static MUST_USE struct error *add_branches(struct line_writer *writer, uint32_t fields,
+					   const struct sample_ctx *ctx)
 {
 	bool by_name = (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) == FIELD_BRSTACKSYM;
 	struct cursor in = ctx->tail.branches;
@@ -202,8 +204,8 @@ static struct error *add_branches(struct line_writer *writer, uint32_t fields,
 	return NULL;
 }
 
-static struct error *add_machine_state(struct line_writer *writer, uint32_t fields,
-				       const struct sample_ctx *ctx)
+static MUST_USE struct error *add_machine_state(struct line_writer *writer, uint32_t fields,
+						const struct sample_ctx *ctx)
 {
 	const struct event_attr *attr = &ctx->event->attr;
 	const struct sample_tail *tail = &ctx->tail;

@@ -41,9 +41,9 @@ static inline struct thread_text *line_thread(struct line_writer *writer, int32_
 	return &writer->threads[(uint32_t)tid % CACHED_THREADS];
 }
 
-struct error *line_add_sample(struct line_writer *writer, const struct event_style *style,
-			      const struct sample_ctx *ctx);
+MUST_USE struct error *line_add_sample(struct line_writer *writer, const struct event_style *style,
+				       const struct sample_ctx *ctx);
 /* `style` is NULL for a record that belongs to no event. */
-struct error *line_add_record(struct line_writer *writer, const struct event_style *style,
-			      const struct sample_ctx *ctx);
+MUST_USE struct error *line_add_record(struct line_writer *writer, const struct event_style *style,
+				       const struct sample_ctx *ctx);
 void line_writer_release(struct line_writer *writer);

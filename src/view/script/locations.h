@@ -35,7 +35,7 @@ struct location_store {
 	VEC(char *) demangled;
 };
 
-struct error *location_store_add(struct location_store *store, struct dso_offset location,
-				 uint32_t style, struct location_text *out);
+MUST_USE struct error *location_store_add(struct location_store *store, struct dso_offset location,
+					  uint32_t style, struct location_text *out);
 void location_store_clear(struct location_store *store);
 void location_store_release(struct location_store *store);

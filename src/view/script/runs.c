@@ -36,9 +36,9 @@ bool style_suits_runs(const struct event_style *style, const struct script_optio
 	       !style->shows_stack && !options->relative_time && !options->delta_time;
 }
 
-static struct error *add_one_by_one(struct line_writer *writer, const struct event_style *style,
-				    struct sample_ctx ctx, const struct alike_sample *samples,
-				    size_t count)
+static MUST_USE struct error *add_one_by_one(struct line_writer *writer,
+					     const struct event_style *style, struct sample_ctx ctx,
+					     const struct alike_sample *samples, size_t count)
 {
 	for (const struct alike_sample *sample = samples; sample < samples + count; sample++) {
 		ctx.sample.ip = sample->ip;

@@ -6,6 +6,6 @@
 /* Whether its lines show nothing in which such samples may differ, beyond an alike_sample. */
 bool style_suits_runs(const struct event_style *style, const struct script_options *options);
 /* `ctx` has just had its own line. */
-struct error *line_add_run(struct line_writer *writer, const struct event_style *style,
-			   const struct sample_ctx *ctx, const struct alike_sample *samples,
-			   size_t count);
+MUST_USE struct error *line_add_run(struct line_writer *writer, const struct event_style *style,
+				    const struct sample_ctx *ctx,
+				    const struct alike_sample *samples, size_t count);

@@ -80,8 +80,8 @@ void script_prepare(const struct script_options *options, struct stream_options 
 }
 
 /* Without its format an event's samples are still shown. */
-static struct error *find_format(struct script *script, const struct recorded_event *event,
-				 struct notes *notes, struct event_style *style)
+static MUST_USE struct error *find_format(struct script *script, const struct recorded_event *event,
+					  struct notes *notes, struct event_style *style)
 {
 	const struct recording *recording = pipeline_recording(script->pipeline);
 	AUTO(error) *error = NULL;
@@ -107,8 +107,9 @@ static struct error *find_format(struct script *script, const struct recorded_ev
 	return NULL;
 }
 
-static struct error *style_event(struct script *script, const struct recorded_event *event,
-				 size_t name_width, struct notes *notes, struct event_style *style)
+static MUST_USE struct error *style_event(struct script *script, const struct recorded_event *event,
+					  size_t name_width, struct notes *notes,
+					  struct event_style *style)
 {
 	const struct recording *recording = pipeline_recording(script->pipeline);
 	bool has_stacks = event_has_stacks(&event->attr) && !script->options->hide_call_graph;
@@ -139,7 +140,7 @@ static struct error *style_event(struct script *script, const struct recorded_ev
 	return style->fields & FIELD_TRACE ? find_format(script, event, notes, style) : NULL;
 }
 
-static struct error *style_events(struct script *script, struct notes *notes)
+static MUST_USE struct error *style_events(struct script *script, struct notes *notes)
 {
 	enum { WIDEST_PADDING = 256 };
 	const struct recording *recording = pipeline_recording(script->pipeline);
@@ -179,7 +180,7 @@ static inline struct line_writer *writer_of(struct script *script, unsigned work
 	return script->writers.items[worker];
 }
 
-static struct error *on_sample(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *on_sample(void *context, const struct sample_ctx *ctx)
 {
 	struct script *script = context;
 	struct line_writer *writer = writer_of(script, ctx->worker);
@@ -188,8 +189,8 @@ static struct error *on_sample(void *context, const struct sample_ctx *ctx)
 	return line_add_sample(writer, &script->styles.items[ctx->event_index], ctx);
 }
 
-static struct error *on_alike(void *context, const struct sample_ctx *ctx,
-			      const struct alike_sample *samples, size_t count)
+static MUST_USE struct error *on_alike(void *context, const struct sample_ctx *ctx,
+				       const struct alike_sample *samples, size_t count)
 {
 	struct script *script = context;
 
@@ -209,7 +210,7 @@ static bool suits_runs(const struct script *script)
 }
 
 /* As in perf, of all filters only the one by CPU applies to these. */
-static struct error *on_other(void *context, const struct sample_ctx *ctx)
+static MUST_USE struct error *on_other(void *context, const struct sample_ctx *ctx)
 {
 	struct script *script = context;
 	const struct filter *filter = &pipeline_options(script->pipeline)->filter;
@@ -229,7 +230,7 @@ static struct error *on_other(void *context, const struct sample_ctx *ctx)
 			       ctx);
 }
 
-static struct error *on_slice_done(void *context, unsigned worker)
+static MUST_USE struct error *on_slice_done(void *context, unsigned worker)
 {
 	struct script *script = context;
 	struct line_writer *writer = script->writers.items[worker];

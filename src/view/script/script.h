@@ -16,5 +16,5 @@ struct script_options {
 /* Sets what the pipeline must deliver for these options. Call it before opening that. */
 void script_prepare(const struct script_options *options, struct stream_options *stream);
 /* Runs the pipeline. Nothing is written if the fields do not suit the events. */
-struct error *view_script(struct pipeline *pipeline, const struct script_options *options,
-			  struct buffer *preamble, struct notes *notes, int fd);
+MUST_USE struct error *view_script(struct pipeline *pipeline, const struct script_options *options,
+				   struct buffer *preamble, struct notes *notes, int fd);

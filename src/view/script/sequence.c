@@ -27,7 +27,7 @@ static void fill_cgroup(struct sequence *sequence, uint64_t id)
 	buffer_printable_text(&sequence->filled, path);
 }
 
-static struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const char *path)
+static MUST_USE struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const char *path)
 {
 	uint32_t text = textset_add(&sequence->paths, path, strlen(path));
 
@@ -40,7 +40,7 @@ static struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const 
 	return NULL;
 }
 
-static struct error *fill(struct sequence *sequence, const struct script_gap *gap)
+static MUST_USE struct error *fill(struct sequence *sequence, const struct script_gap *gap)
 {
 	switch (gap->kind) {
 	case GAP_TIME:

@@ -39,8 +39,8 @@ struct sequence {
 };
 
 /* Leaves a gap at the end of the text. */
-struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
-			const char *path);
+MUST_USE struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
+				 const char *path);
 /* Writes the slice, and empties it. */
-struct error *sequence_write(struct sequence *sequence, struct gapped_text *slice, int fd);
+MUST_USE struct error *sequence_write(struct sequence *sequence, struct gapped_text *slice, int fd);
 void sequence_release(struct sequence *sequence);

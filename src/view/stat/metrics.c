@@ -55,8 +55,8 @@ bool stat_metrics_exist(const struct stat_view *view)
 }
 
 /* A metric with several columns has its counter's name in each title. */
-static struct error *add_column(struct metric_table *table, const struct binding *binding,
-				bool repeated)
+static MUST_USE struct error *add_column(struct metric_table *table, const struct binding *binding,
+					 bool repeated)
 {
 	SCOPED(buffer) title = { 0 };
 	const struct counter *host = &table->view->counts->counters.items[binding->host];
@@ -81,7 +81,7 @@ static int compare_rows(const void *left, const void *right)
 		       ((const struct metric_row *)right)->key);
 }
 
-static struct error *lay_out(struct metric_table *table)
+static MUST_USE struct error *lay_out(struct metric_table *table)
 {
 	const struct metrics *metrics = table->view->metrics;
 	const struct counts *counts = table->view->counts;

@@ -6,4 +6,5 @@
 /* Whether any metric has a column. */
 bool stat_metrics_exist(const struct stat_view *view);
 /* `line` gives the time and the kind of aggregate. */
-struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out);
+MUST_USE struct error *stat_metrics_add(struct stat_line line, bool with_heading,
+					struct buffer *out);

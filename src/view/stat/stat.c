@@ -137,7 +137,7 @@ static struct stat_entry entry_for(const struct counts *counts, size_t aggregate
 	};
 }
 
-static struct error *add_lines(struct stat_line line, struct buffer *out)
+static MUST_USE struct error *add_lines(struct stat_line line, struct buffer *out)
 {
 	const struct counts *counts = line.view->counts;
 	AUTO_VEC(struct stat_entry) entries = { 0 };
@@ -159,7 +159,7 @@ static struct error *add_lines(struct stat_line line, struct buffer *out)
 	return NULL;
 }
 
-static struct error *add_body(struct stat_line line, bool with_heading, struct buffer *out)
+static MUST_USE struct error *add_body(struct stat_line line, bool with_heading, struct buffer *out)
 {
 	enum grouping grouping = line.view->counts->rules.grouping;
 

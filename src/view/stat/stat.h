@@ -20,11 +20,11 @@ struct stat_view {
 };
 
 /* Whether there will be something to show. */
-struct error *stat_view_check(const struct stat_view *view);
+MUST_USE struct error *stat_view_check(const struct stat_view *view);
 
 /* `time` is in nanoseconds. */
-struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bool with_heading,
-				 struct buffer *out);
+MUST_USE struct error *stat_view_interval(const struct stat_view *view, uint64_t time,
+					  bool with_heading, struct buffer *out);
 /* `subject` is what was measured, with its quotes; NULL for the totals after intervals. */
-struct error *stat_view_totals(const struct stat_view *view, const char *subject,
-			       struct buffer *out);
+MUST_USE struct error *stat_view_totals(const struct stat_view *view, const char *subject,
+					struct buffer *out);

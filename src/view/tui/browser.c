@@ -43,7 +43,7 @@ void scroller_move(struct scroller *scroller, ptrdiff_t motion, size_t count, si
 		scroller->top = scroller->cursor + 1 - MAX(height, 1);
 }
 
-static struct error *find_wholes(struct browser *browser)
+static MUST_USE struct error *find_wholes(struct browser *browser)
 {
 	const struct report *report = browser_report(browser);
 	const struct report_table *table = browser_table(browser);
@@ -135,7 +135,7 @@ void browser_keep_dsos(const struct browser *browser)
 	dso_keep(browser->code.hits.dso);
 }
 
-static struct error *pass_key(struct browser *browser, int key)
+static MUST_USE struct error *pass_key(struct browser *browser, int key)
 {
 	browser->message.size = 0;
 	if (browser->prompt.label)

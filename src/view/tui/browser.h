@@ -24,18 +24,18 @@ struct browser_setup {
 struct browser;
 
 /* Takes over the terminal. */
-struct error *browser_open(const struct live_profile *live_profile,
-			   const struct browser_setup *setup, struct browser **out);
+MUST_USE struct error *browser_open(const struct live_profile *live_profile,
+				    const struct browser_setup *setup, struct browser **out);
 void browser_free(struct browser *browser);
 DEFINE_AUTO(browser)
 
 /* Draws and obeys keys until the deadline, in monotonic_now's time, or until the user quits. */
-struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
+MUST_USE struct error *browser_serve(struct browser *browser, uint64_t deadline, bool *quit);
 /* Opens the code of the function of this name, or with NULL of the hottest. */
-struct error *browser_annotate(struct browser *browser, const char *name);
+MUST_USE struct error *browser_annotate(struct browser *browser, const char *name);
 /* A menu is about the line under it, so the live profile should not advance meanwhile. */
 bool browser_shows_menu(const struct browser *browser);
 /* Call this after each live_profile_advance. */
-struct error *browser_reload(struct browser *browser);
+MUST_USE struct error *browser_reload(struct browser *browser);
 /* For pipeline_forget_dead. */
 void browser_keep_dsos(const struct browser *browser);

@@ -32,8 +32,8 @@ static struct branch_line line_of(const struct browser_branches_lister *lister,
 }
 
 /* *fold is what the line has unless the user chose otherwise, and becomes what it does have. */
-static struct error *add_foldable(const struct browser_branches_lister *lister,
-				  struct branch_line line, enum browser_fold *fold)
+static MUST_USE struct error *add_foldable(const struct browser_branches_lister *lister,
+					   struct branch_line line, enum browser_fold *fold)
 {
 	*fold = fold_of(&lister->browser->rows, line.id, *fold);
 	line.mark = *fold == FOLD_CLOSED ? '+' : '-';
@@ -42,8 +42,8 @@ static struct error *add_foldable(const struct browser_branches_lister *lister,
 }
 
 /* Frames that every stack passes through stand one below the other. Moves *node to the last. */
-static struct error *add_sole_frames(const struct browser_branches_lister *lister,
-				     const struct branch_line *parent, uint32_t *node)
+static MUST_USE struct error *add_sole_frames(const struct browser_branches_lister *lister,
+					      const struct branch_line *parent, uint32_t *node)
 {
 	const struct tree_node *nodes = lister->tree->nodes.items;
 	struct branch_line above = *parent;
@@ -60,12 +60,13 @@ static struct error *add_sole_frames(const struct browser_branches_lister *liste
 	return NULL;
 }
 
-static struct error *add_node(const struct browser_branches_lister *lister, struct branch_line line,
-			      uint32_t node, enum browser_fold fold);
+static MUST_USE struct error *add_node(const struct browser_branches_lister *lister,
+				       struct branch_line line, uint32_t node,
+				       enum browser_fold fold);
 
-static struct error *add_light_frames(const struct browser_branches_lister *lister,
-				      const struct branch_line *parent, const uint32_t *nodes,
-				      size_t count)
+static MUST_USE struct error *add_light_frames(const struct browser_branches_lister *lister,
+					       const struct branch_line *parent,
+					       const uint32_t *nodes, size_t count)
 {
 	struct branch_line rest = { .id = hash_u64(parent->id) | 1,
 				    .kind = BRANCH_REST,
@@ -87,8 +88,9 @@ static struct error *add_light_frames(const struct browser_branches_lister *list
 	return NULL;
 }
 
-static struct error *add_node(const struct browser_branches_lister *lister, struct branch_line line,
-			      uint32_t node, enum browser_fold fold)
+static MUST_USE struct error *add_node(const struct browser_branches_lister *lister,
+				       struct branch_line line, uint32_t node,
+				       enum browser_fold fold)
 {
 	const struct tree_node *nodes = lister->tree->nodes.items;
 	uint64_t limit = lister->browser->setup.style->graph_limit;

@@ -33,7 +33,7 @@ static void jump_to(struct browser *browser, size_t index)
 		scroller->top = index - MIN(index, height / 2);
 }
 
-static struct error *choose_lines(struct browser *browser)
+static MUST_USE struct error *choose_lines(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
 	size_t selected = view->shown.count ? view->shown.items[view->scroller.cursor] : 0,
@@ -89,7 +89,7 @@ static const char *why_not(const struct browser *browser, const struct cell *fun
 				 : NULL;
 }
 
-static struct error *make_annotation(struct browser *browser)
+static MUST_USE struct error *make_annotation(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
 	struct sampled_function function = { .dso = view->hits.dso,
@@ -115,7 +115,7 @@ static struct error *make_annotation(struct browser *browser)
 }
 
 /* The function is the one in the view's hits. */
-static struct error *show_found(struct browser *browser)
+static MUST_USE struct error *show_found(struct browser *browser)
 {
 	TRY(hot_addresses_in(&browser->live_profile->addresses, browser_event(browser),
 			     &browser->code.hits));
@@ -215,7 +215,7 @@ static void follow_jump(struct browser *browser)
 	browser_say(browser, "This is no jump within the function.");
 }
 
-static struct error *search_on(struct browser *browser, const char *text)
+static MUST_USE struct error *search_on(struct browser *browser, const char *text)
 {
 	struct code_view *view = &browser->code;
 

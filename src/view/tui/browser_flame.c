@@ -33,8 +33,8 @@ static uint32_t child_on_path(const struct browser *browser, const struct browse
 }
 
 /* Boxes that would be narrower than a column are left out, as gaps. */
-static struct error *lay_out_children(struct browser *browser, size_t index,
-				      struct node_list *children)
+static MUST_USE struct error *lay_out_children(struct browser *browser, size_t index,
+					       struct node_list *children)
 {
 	struct flame_view *view = &browser->flame;
 	struct browser_flame_box parent = view->boxes.items[index];
@@ -68,7 +68,7 @@ static struct error *lay_out_children(struct browser *browser, size_t index,
 }
 
 /* The cursor follows the path down for as long as there are boxes for it. */
-static struct error *lay_out(struct browser *browser)
+static MUST_USE struct error *lay_out(struct browser *browser)
 {
 	struct flame_view *view = &browser->flame;
 	SCOPED(node_list) children = { 0 };
@@ -173,7 +173,7 @@ struct error *flame_view_draw(struct browser *browser)
 	return NULL;
 }
 
-static struct error *select_box(struct browser *browser, size_t index)
+static MUST_USE struct error *select_box(struct browser *browser, size_t index)
 {
 	struct flame_view *view = &browser->flame;
 	const struct browser_flame_box *box = &view->boxes.items[index];

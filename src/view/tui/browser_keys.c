@@ -28,14 +28,14 @@ static const char *selected_dso(const struct browser *browser)
 }
 
 /* With NULL, zooms out. */
-static struct error *zoom_to_dso(struct browser *browser, const char *name)
+static MUST_USE struct error *zoom_to_dso(struct browser *browser, const char *name)
 {
 	free(TAKE(browser->dso));
 	TRY_ALLOC(!name || (browser->dso = strdup(name)));
 	return browser_refilter(browser);
 }
 
-static struct error *toggle_dso(struct browser *browser, const char *name)
+static MUST_USE struct error *toggle_dso(struct browser *browser, const char *name)
 {
 	const struct query *query = browser->live_profile->query;
 
@@ -58,7 +58,8 @@ static struct thread_zoom zoom_to(const struct thread_share *thread, bool by_tid
 	return zoom;
 }
 
-static struct error *offer_threads(struct browser *browser, const struct thread_shares *threads)
+static MUST_USE struct error *offer_threads(struct browser *browser,
+					    const struct thread_shares *threads)
 {
 	const struct thread_share *heaviest = threads->list.items;
 	struct menu_item *item;
@@ -78,7 +79,7 @@ static struct error *offer_threads(struct browser *browser, const struct thread_
 	return NULL;
 }
 
-static struct error *toggle_thread(struct browser *browser)
+static MUST_USE struct error *toggle_thread(struct browser *browser)
 {
 	const struct report_row *row = browser->shows_flame ? NULL : rows_selected(browser);
 	SCOPED(thread_shares) threads = { 0 };
@@ -99,7 +100,7 @@ static struct error *toggle_thread(struct browser *browser)
 	return browser_reload(browser);
 }
 
-static struct error *take_search(struct browser *browser, const char *text)
+static MUST_USE struct error *take_search(struct browser *browser, const char *text)
 {
 	snprintf(browser->search, sizeof(browser->search), "%s", text);
 	/* The flame graph only marks what matches. */
@@ -108,7 +109,7 @@ static struct error *take_search(struct browser *browser, const char *text)
 	return NULL;
 }
 
-static struct error *take_limit(struct browser *browser, const char *text)
+static MUST_USE struct error *take_limit(struct browser *browser, const char *text)
 {
 	if (text_to_percent(*text ? text : "0", &browser->percent_limit))
 		return browser_refilter(browser);
@@ -116,7 +117,7 @@ static struct error *take_limit(struct browser *browser, const char *text)
 	return NULL;
 }
 
-static struct error *zoom_out(struct browser *browser)
+static MUST_USE struct error *zoom_out(struct browser *browser)
 {
 	if (*browser->search)
 		return take_search(browser, "");
@@ -131,7 +132,7 @@ static struct error *zoom_out(struct browser *browser)
 }
 
 /* Passes over the events without samples, such as the one that only reports mappings. */
-static struct error *switch_table(struct browser *browser, bool forward)
+static MUST_USE struct error *switch_table(struct browser *browser, bool forward)
 {
 	const struct report *report = browser_report(browser);
 	size_t count = report->tables.count;
@@ -152,7 +153,7 @@ static struct error *switch_table(struct browser *browser, bool forward)
 	return NULL;
 }
 
-static struct error *open_menu(struct browser *browser)
+static MUST_USE struct error *open_menu(struct browser *browser)
 {
 	const struct cell *frame = selected_frame(browser);
 	const char *dso = selected_dso(browser);
@@ -171,7 +172,7 @@ static struct error *open_menu(struct browser *browser)
 	return NULL;
 }
 
-static struct error *obey_in_table(struct browser *browser, int key)
+static MUST_USE struct error *obey_in_table(struct browser *browser, int key)
 {
 	struct table_view *view = &browser->rows;
 

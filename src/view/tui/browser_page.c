@@ -153,7 +153,7 @@ struct error *page_draw(struct browser *browser)
 	return NULL;
 }
 
-static struct error *choose(struct browser *browser, const struct menu_item *item)
+static MUST_USE struct error *choose(struct browser *browser, const struct menu_item *item)
 {
 	browser->page.title = NULL;
 	if (item->key)

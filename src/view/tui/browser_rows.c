@@ -109,7 +109,7 @@ static void forget_rows(struct table_view *view)
 	view->rows.count = 0;
 }
 
-static struct error *choose_rows(struct browser *browser)
+static MUST_USE struct error *choose_rows(struct browser *browser)
 {
 	struct table_view *view = &browser->rows;
 	const struct report_table *table = browser_table(browser);
@@ -146,7 +146,7 @@ struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines)
 	return NULL;
 }
 
-static struct error *find_cursor(struct browser *browser)
+static MUST_USE struct error *find_cursor(struct browser *browser)
 {
 	struct table_view *view = &browser->rows;
 	size_t lines;
@@ -238,7 +238,7 @@ struct error *rows_move(struct browser *browser, ptrdiff_t motion)
 	return NULL;
 }
 
-static struct error *set_fold(struct table_view *view, uint64_t id, enum browser_fold fold)
+static MUST_USE struct error *set_fold(struct table_view *view, uint64_t id, enum browser_fold fold)
 {
 	uint32_t number = keyset_add(&view->folded_ids, &id, 1);
 

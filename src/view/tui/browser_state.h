@@ -91,7 +91,7 @@ struct page_view {
 struct browser_prompt {
 	const char *label; /* NULL while none is open */
 	char text[LONGEST_INPUT];
-	struct error *(*take)(struct browser *browser, const char *text);
+	MUST_USE struct error *(*take)(struct browser *browser, const char *text);
 	bool as_typed; /* `take` gets every change, and nothing if the prompt is given up */
 };
 
@@ -164,7 +164,7 @@ static inline void browser_put(struct browser *browser, struct screen_style styl
 }
 
 /* browser.c. After a change of what is shown, or of the thread zoom too (browser_reload). */
-struct error *browser_refilter(struct browser *browser);
+MUST_USE struct error *browser_refilter(struct browser *browser);
 /* Shown in the last line, until the next key. */
 void browser_say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
 /* How many lines a key moves by; 0 if it is no such key. */
@@ -172,24 +172,24 @@ ptrdiff_t key_motion(int key, size_t page);
 void scroller_move(struct scroller *scroller, ptrdiff_t motion, size_t count, size_t height);
 
 /* browser_frame.c */
-struct error *browser_draw(struct browser *browser);
+MUST_USE struct error *browser_draw(struct browser *browser);
 
 /* browser_keys.c: the keys that the table and the flame graph share. */
-struct error *browser_obey(struct browser *browser, int key);
+MUST_USE struct error *browser_obey(struct browser *browser, int key);
 
 /* browser_rows.c: which lines the table has, and the cursor. */
-struct error *rows_list(struct browser *browser);
+MUST_USE struct error *rows_list(struct browser *browser);
 /* How many lines the row takes. */
-struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines);
+MUST_USE struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines);
 /* Moves by as many lines as there are, and says how many. */
-struct error *rows_step(struct browser *browser, struct browser_spot *spot, ptrdiff_t motion,
-			size_t *moved);
-struct error *rows_move(struct browser *browser, ptrdiff_t motion);
+MUST_USE struct error *rows_step(struct browser *browser, struct browser_spot *spot,
+				 ptrdiff_t motion, size_t *moved);
+MUST_USE struct error *rows_move(struct browser *browser, ptrdiff_t motion);
 /* '+', '-', or ' ' for a row with nothing below it. */
 char rows_mark(const struct browser *browser, const struct report_row *row);
 /* Closes what is open at the cursor, or else opens it that far. */
-struct error *rows_toggle(struct browser *browser, enum browser_fold fold);
-struct error *rows_fold_all(struct browser *browser, bool open);
+MUST_USE struct error *rows_toggle(struct browser *browser, enum browser_fold fold);
+MUST_USE struct error *rows_fold_all(struct browser *browser, bool open);
 /* What the cursor stands on. NULL if there is no row, or no such cell. */
 const struct report_row *rows_selected(const struct browser *browser);
 const struct cell *rows_selected_frame(const struct browser *browser);
@@ -197,23 +197,23 @@ void table_view_release(struct table_view *view);
 
 /* browser_branches.c */
 enum browser_fold fold_of(const struct table_view *view, uint64_t id, enum browser_fold otherwise);
-struct error *branches_list(struct browser *browser, struct listed_row *row, uint64_t id,
-			    enum browser_fold fold);
+MUST_USE struct error *branches_list(struct browser *browser, struct listed_row *row, uint64_t id,
+				     enum browser_fold fold);
 
 /* browser_table.c */
 void table_measure(struct browser *browser);
-struct error *table_draw(struct browser *browser);
+MUST_USE struct error *table_draw(struct browser *browser);
 
 /* browser_flame.c */
-struct error *flame_view_draw(struct browser *browser);
-struct error *flame_view_obey(struct browser *browser, int key, bool *taken);
+MUST_USE struct error *flame_view_draw(struct browser *browser);
+MUST_USE struct error *flame_view_obey(struct browser *browser, int key, bool *taken);
 const struct cell *flame_view_selected(const struct browser *browser);
 void flame_view_release(struct flame_view *view);
 
 /* browser_code.c */
-struct error *code_open(struct browser *browser, const struct cell *function);
-struct error *code_reweigh(struct browser *browser);
-struct error *code_obey(struct browser *browser, int key);
+MUST_USE struct error *code_open(struct browser *browser, const struct cell *function);
+MUST_USE struct error *code_reweigh(struct browser *browser);
+MUST_USE struct error *code_obey(struct browser *browser, int key);
 void code_close(struct browser *browser);
 /* browser_code_draw.c */
 /* How many lines are left for the code, under the heading and the summary. */
@@ -227,6 +227,6 @@ void page_open_notes(struct browser *browser);
 /* NULL without memory. */
 struct menu_item *page_add_item(struct browser *browser, int key, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-struct error *page_draw(struct browser *browser);
-struct error *page_obey(struct browser *browser, int key);
-struct error *prompt_obey(struct browser *browser, int key);
+MUST_USE struct error *page_draw(struct browser *browser);
+MUST_USE struct error *page_obey(struct browser *browser, int key);
+MUST_USE struct error *prompt_obey(struct browser *browser, int key);

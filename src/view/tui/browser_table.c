@@ -255,7 +255,8 @@ static void put_branch(struct browser *browser, const struct branch_line *line,
 }
 
 /* Keeps the cursor at its height, unless that would leave the end of the screen empty. */
-static struct error *find_top(struct browser *browser, size_t height, struct browser_spot *top)
+static MUST_USE struct error *find_top(struct browser *browser, size_t height,
+				       struct browser_spot *top)
 {
 	struct table_view *view = &browser->rows;
 	struct browser_spot end = view->cursor;

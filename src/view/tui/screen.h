@@ -64,7 +64,7 @@ struct screen {
 };
 
 /* Without `alternate`, it only reads keys: the caller writes to the ordinary screen. */
-struct error *screen_open(struct screen *screen, bool colored, bool alternate);
+MUST_USE struct error *screen_open(struct screen *screen, bool colored, bool alternate);
 void screen_release(struct screen *screen);
 /* Waits for a key until `deadline`, which is in monotonic_now's time. */
 int screen_next_key(struct screen *screen, uint64_t deadline);
@@ -78,7 +78,7 @@ void screen_text_until(struct screen *screen, struct screen_style style, const c
 void screen_pad(struct screen *screen, struct screen_style style, unsigned column);
 /* Fills the line in that style, and goes to the next. Lines below the screen are dropped. */
 void screen_end_line(struct screen *screen, struct screen_style style);
-struct error *screen_show(struct screen *screen);
+MUST_USE struct error *screen_show(struct screen *screen);
 
 /* How many columns the text takes. */
 unsigned screen_width_of(struct screen *screen, const char *text);

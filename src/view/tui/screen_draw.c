@@ -156,7 +156,7 @@ void screen_begin(struct screen *screen)
 /* Whether the terminal shows the line already. */
 static bool remember_line(struct screen *screen)
 {
-	ASSUME(screen->out.data);
+	assert(screen->out.data);
 
 	uint64_t hash = hash_bytes(screen->out.data + screen->line_start,
 				   screen->out.size - screen->line_start);
