@@ -1,4 +1,7 @@
-/* Many small allocations that end together. A zeroed arena is empty. Not thread-safe. */
+/*
+ * An arena holds many small allocations, and arena_release frees them all at once. A zeroed arena
+ * is empty. One thread at a time may use it.
+ */
 #pragma once
 
 #include "base/macros.h"

@@ -1,6 +1,7 @@
 /*
- * Bytes on their way out: text for people, or parts of a file. A zeroed buffer is empty. Without
- * memory it sets `failed` and drops what it is given: check once, or let buffer_write do so.
+ * A buffer gathers bytes on their way out: text for people, or parts of a file. It owns them until
+ * buffer_release, and a zeroed one is empty. Without memory it sets `failed` and drops what it is
+ * given, so check once at the end, or let buffer_write do so. One thread at a time may use it.
  */
 #pragma once
 

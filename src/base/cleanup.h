@@ -1,4 +1,7 @@
-/* Variables that release what they own when they go out of scope. Always initialise them. */
+/*
+ * Local variables that release what they own when they go out of scope, which lets TRY return from
+ * anywhere. Always initialise them. TAKE moves ownership out of one.
+ */
 #pragma once
 
 #include <stdlib.h>

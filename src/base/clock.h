@@ -1,4 +1,4 @@
-/* Times as nanoseconds. */
+/* Clocks, read as nanoseconds. Any thread may call these, and so may a signal handler. */
 #pragma once
 
 #include <time.h>

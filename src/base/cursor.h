@@ -1,6 +1,7 @@
 /*
- * The only way to read untrusted bytes. A read past the end yields zero and sets `overrun`:
- * check once per structure, not per field.
+ * A cursor is the only way to read untrusted bytes. A read past the end yields zero and sets
+ * `overrun`, so check once per structure, not per field. It borrows its bytes, as does all that is
+ * read from it. It is a plain value: each thread takes a copy of its own.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
- * Errors are returned values: NULL is success. The text's first line says what happened; further
- * lines say why, and what to do. Only src/cmd prints them.
+ * Errors are returned values, and NULL is success. The text's first line says what happened;
+ * further lines say why, and what to do. Whoever receives an error owns it, and returns or frees
+ * it; it may pass between threads. Only src/cmd prints errors.
  */
 #pragma once
 

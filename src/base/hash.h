@@ -1,4 +1,7 @@
-/* Hash functions for tables in memory. Their values are never stored or shown. */
+/*
+ * Hash functions for tables in memory. Their values are never stored or shown. They keep no state,
+ * so any thread may call them.
+ */
 #pragma once
 
 #include <string.h>

@@ -1,4 +1,7 @@
-/* Tunes the process's allocator. For a program's main to decide, never a library. */
+/*
+ * Tunes the allocator of the whole process, and so of every thread. That is for a program to
+ * decide: libtacho never calls these.
+ */
 #pragma once
 
 /*

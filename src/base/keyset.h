@@ -1,9 +1,10 @@
 /*
- * The hash table: it numbers distinct keys 0, 1, 2... in order of arrival. A key is a fixed number
- * of 64-bit words. To make a map, keep the values in a vector, at those numbers.
+ * A keyset is the project's hash table. It numbers distinct keys 0, 1, 2... in order of arrival,
+ * and owns copies of them. A key is a fixed number of 64-bit words. To make a map, keep the values
+ * in a vector, at those numbers.
  *
  * A zeroed keyset is empty. Every call on one keyset passes the same `words`: as a constant, it
- * lets the compiler unroll the probe. Readers may share a keyset that nobody adds to.
+ * lets the compiler unroll the comparison. Many threads may read a keyset that none adds to.
  */
 #pragma once
 

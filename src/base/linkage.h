@@ -1,7 +1,8 @@
 /*
  * What depends on how the program was linked. A static one loads no code at run time: glibc would
  * need the very version of itself that it was built with. So `make static` links linkage_static.c
- * in the place of linkage.c.
+ * in the place of linkage.c. A loaded library stays for the life of the process, and any thread may
+ * load one.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* linkage.h for the static program, which can load no library. */
 #include <pwd.h>
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-/* Small language helpers that every folder uses. */
+/* Small language helpers that every folder uses. None has state. */
 #pragma once
 
 #include <assert.h>

@@ -1,6 +1,7 @@
 /*
- * A file that appears whole or not at all: it is written under another name, and then renamed.
- * A zeroed one is closed. Releasing one that was not committed removes it.
+ * A file that appears whole or not at all: it is written under another name, and then renamed. A
+ * zeroed one is closed. It owns the draft, and releasing one that was not committed removes that.
+ * One thread at a time may use it.
  */
 #pragma once
 

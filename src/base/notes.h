@@ -1,7 +1,8 @@
 /*
- * What the user should know although the work went on: something is missing, estimated or partial.
- * Like an error, a note has a line for what, then lines for why and what to do. Lower folders add
- * notes; src/cmd shows them. A zeroed list is empty. Not thread-safe.
+ * A note is what the user should know although the work went on: something is missing, estimated or
+ * partial. Like an error, it has a line for what, then lines for why and what to do. Lower folders
+ * add notes; src/cmd shows them. The list owns its texts, and a zeroed one is empty. One thread at
+ * a time may use it.
  */
 #pragma once
 

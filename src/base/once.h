@@ -1,5 +1,6 @@
 /*
- * Work that the first of many threads does while the others wait. A zeroed one has not run.
+ * Lazy work that the first of many threads does while the others wait. A `once` lives beside the
+ * data that it guards, needs no release, and has not run while it is zeroed.
  *
  *	if (once_begin(&x->loaded)) { load(x); once_end(&x->loaded); }
  */

@@ -1,4 +1,7 @@
-/* Fresh memory costs a fault for each page. */
+/*
+ * Fresh memory costs a page fault for each page that is touched. Any thread may call this, on
+ * memory that it owns.
+ */
 #pragma once
 
 #include <stddef.h>

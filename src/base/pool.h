@@ -1,4 +1,7 @@
-/* Worker threads. They start on first use, and never take a signal meant for the process. */
+/*
+ * A pool of worker threads. They start on first use, end in pool_free, and never take a signal
+ * meant for the process. One thread owns the pool and calls pool_run, in which it works too.
+ */
 #pragma once
 
 #include <pthread.h>

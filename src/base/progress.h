@@ -1,7 +1,8 @@
 /*
  * One line on standard error that says what long work is doing. It is shown only inside a stage,
- * and only once the work has taken half a second, so whoever prints outside stages need not know
- * of it. Every function takes NULL, which shows nothing. Stages belong to one thread.
+ * and only once the work has taken half a second, so whoever prints outside stages need not know of
+ * it. The command owns it, and lower folders borrow it. Every function takes NULL, which shows
+ * nothing. One thread enters and leaves the stages.
  */
 #pragma once
 

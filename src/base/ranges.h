@@ -1,4 +1,7 @@
-/* Sets of numbers as Linux and perf spell them: "0-3,8". A zeroed set is empty. */
+/*
+ * Sets of numbers as Linux and perf spell them: "0-3,8". A set owns its memory until
+ * ranges_release, and a zeroed one is empty. Many threads may read a set that none changes.
+ */
 #pragma once
 
 #include "base/error.h"

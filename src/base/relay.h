@@ -1,6 +1,7 @@
 /*
- * Reads a file ahead, on a thread of its own. For a file that the kernel is slow to make up, such
- * as /proc/kallsyms: the caller's work on the text then adds nothing to the wait.
+ * Reads a file ahead, on a thread that the relay owns. It is for a file that the kernel is slow to
+ * generate, such as /proc/kallsyms: the caller's work on the text then adds nothing to the wait.
+ * One thread calls relay_read.
  */
 #pragma once
 

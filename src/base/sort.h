@@ -1,4 +1,7 @@
-/* Arrays of items that begin with a uint64_t key. `item_size` is a multiple of eight. */
+/*
+ * Sorting and searching arrays whose items begin with a uint64_t key. `item_size` is a multiple of
+ * eight. The arrays stay the caller's, and there is no other state, so any thread may call these.
+ */
 #pragma once
 
 #include "base/macros.h"

@@ -1,4 +1,7 @@
-/* Helpers for NUL-terminated text. */
+/*
+ * Helpers for NUL-terminated text. A result points into an argument, unless it is said to be
+ * allocated. They keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include <stdarg.h>

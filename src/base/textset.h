@@ -1,6 +1,7 @@
 /*
- * Keeps one copy of each distinct text, at an address that never changes, and numbers them in
- * order of arrival. A zeroed set is empty. Not thread-safe.
+ * A textset interns texts: it owns one copy of each distinct text, at an address that lasts until
+ * textset_release, and numbers them in order of arrival. A zeroed set is empty. Many threads may
+ * read a set that none adds to.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 /*
- * Typed growable arrays. A zeroed one is empty. The macros take a pointer to the vector, and
- * evaluate it more than once; those that allocate yield false or NULL without memory.
+ * Typed growable arrays. A vector owns its array, but not what the items point to, and a zeroed one
+ * is empty. Growing it moves the items. The macros take a pointer to the vector, and evaluate it
+ * more than once; those that allocate yield false or NULL without memory. Many threads may read a
+ * vector that none changes.
  */
 #pragma once
 
