@@ -21,6 +21,7 @@ foreach source : [
   'unit/test_names.c',
   'unit/test_statistics.c',
   'unit/test_map_history.c',
+  'unit/test_timing.c',
   'unit/test_tracefmt.c',
   'unit/test_verdicts.c',
   'tools/cfi_compare.c',

@@ -3,6 +3,7 @@ sources += files(
   'buffer.c',
   'error.c',
   'heap.c',
+  'histogram.c',
   'keyset.c',
   'linkage.c',
   'new_file.c',
