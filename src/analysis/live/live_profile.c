@@ -173,7 +173,7 @@ struct error *profile_view_make(const struct live_profile *live_profile,
 		.recording = pipeline_recording(live_profile->pipeline),
 		.named = { .cells = all->cells,
 			   .codes = all->codes,
-			   .steps = all->steps,
+			   .frames = all->frames,
 			   .nodes = all->nodes,
 			   .context_words = all->context_words -
 					    (live_profile->has_threads ? COUNT_OF(thread_keys) : 0),
@@ -189,7 +189,7 @@ void profile_view_release(struct profile_view *profile_view)
 	struct named_profile *named = &profile_view->report.named;
 
 	named->cells = (struct cells){ 0 };
-	named->codes = named->steps = named->nodes = (struct keyset){ 0 };
+	named->codes = named->frames = named->nodes = (struct keyset){ 0 };
 	report_release(&profile_view->report);
 	vec_release(&profile_view->context_of);
 	*profile_view = (struct profile_view){ 0 };

@@ -6,7 +6,7 @@ enum { DECAY_PARTS = 8 };
 struct profile_merge_copier {
 	const struct named_profile *from;
 	struct named_profile *to;
-	uint32_t *cells, *contexts, *codes, *steps, *stacks;
+	uint32_t *cells, *contexts, *codes, *frames, *stacks;
 	VEC(uint32_t) path;
 	struct arena arena;
 	bool has_code_keys;
@@ -78,34 +78,31 @@ static uint32_t copy_code(struct profile_merge_copier *copier, uint32_t code)
 	return copier->codes[code] - 1;
 }
 
-static uint32_t copy_step(struct profile_merge_copier *copier, uint32_t step)
+static uint32_t copy_frame(struct profile_merge_copier *copier, uint32_t frame)
 {
-	if (!copier->steps[step]) {
-		uint64_t from = *keyset_key(&copier->from->steps, step, 1);
+	if (!copier->frames[frame]) {
+		struct named_frame from = named_frame_at(copier->from, frame);
 		uint64_t key =
-			pack_pair(copy_cell(copier, from >> 32), copy_code(copier, (uint32_t)from));
+			pack_pair(copy_cell(copier, from.label), copy_code(copier, from.code));
 
-		copier->steps[step] = 1 + intern(copier, &copier->to->steps, &key, 1);
+		copier->frames[frame] = 1 + intern(copier, &copier->to->frames, &key, 1);
 	}
-	return copier->steps[step] - 1;
-}
-
-static uint64_t node_of(const struct profile_merge_copier *copier, uint32_t stack)
-{
-	return *keyset_key(&copier->from->nodes, stack - FIRST_NODE, 1);
+	return copier->frames[frame] - 1;
 }
 
 /* Goes up to the nearest caller that has been copied, and down again. */
 static uint32_t copy_stack(struct profile_merge_copier *copier, uint32_t stack)
 {
-	for (; !copier->stacks[stack]; stack = (uint32_t)(node_of(copier, stack) >> 32))
+	const struct keyset *nodes = &copier->from->nodes;
+
+	for (; !copier->stacks[stack]; stack = profile_node_at(nodes, stack).caller)
 		copier->failed |= !vec_push(&copier->path, stack);
 
 	uint32_t copy = copier->stacks[stack] - 1;
 	while (copier->path.count) {
 		uint32_t callee = copier->path.items[--copier->path.count];
 		uint64_t key =
-			pack_pair(copy, copy_step(copier, (uint32_t)node_of(copier, callee)));
+			pack_pair(copy, copy_frame(copier, profile_node_at(nodes, callee).frame));
 
 		copy = FIRST_NODE + intern(copier, &copier->to->nodes, &key, 1);
 		copier->stacks[callee] = 1 + copy;
@@ -144,12 +141,12 @@ static bool copier_prepare(struct profile_merge_copier *copier)
 	copier->cells = arena_array(arena, from->cells.list.count, sizeof(uint32_t));
 	copier->contexts = arena_array(arena, from->contexts.count, sizeof(uint32_t));
 	copier->codes = arena_array(arena, from->codes.count, sizeof(uint32_t));
-	copier->steps = arena_array(arena, from->steps.count, sizeof(uint32_t));
+	copier->frames = arena_array(arena, from->frames.count, sizeof(uint32_t));
 	copier->stacks =
 		arena_array(arena, FIRST_NODE + (size_t)from->nodes.count, sizeof(uint32_t));
 	if (copier->stacks)
 		copier->stacks[STACK_ROOT] = 1 + STACK_ROOT;
-	return copier->cells && copier->contexts && copier->codes && copier->steps &&
+	return copier->cells && copier->contexts && copier->codes && copier->frames &&
 	       copier->stacks;
 }
 

@@ -69,12 +69,11 @@ static MUST_USE struct error *judge_nodes(const struct profile_part *part,
 
 	TRY_ALLOC(roles);
 	for (uint32_t i = 0; i < part->nodes.count; i++) {
-		uint64_t node = *keyset_key(&part->nodes, i, 1);
-		uint32_t caller = (uint32_t)(node >> 32), frame = (uint32_t)node;
-		enum broken_chains_chain chain =
-			caller == STACK_ROOT ? begin_chain(frame_of_key(keyset_key(
-						       &part->frames, frame, FRAME_WORDS)))
-					     : chains[caller];
+		struct profile_node node = profile_node_at(&part->nodes, FIRST_NODE + i);
+		uint32_t frame = node.frame;
+		enum broken_chains_chain chain = node.caller == STACK_ROOT
+							 ? begin_chain(profile_frame(part, frame))
+							 : chains[node.caller];
 
 		if (chain == CHAIN_SOUND)
 			continue;
@@ -86,20 +85,17 @@ static MUST_USE struct error *judge_nodes(const struct profile_part *part,
 	return NULL;
 }
 
-static void count_stacks(const struct recording *recording, const struct profile *profile,
-			 const struct profile_part *part, const uint8_t *chains,
-			 struct chain_counts *counts)
+static void count_stacks(const struct recording *recording, const struct profile_part *part,
+			 const uint8_t *chains, struct chain_counts *counts)
 {
 	for (uint32_t i = 0; i < part->tallies.count; i++) {
-		const uint64_t *tally = keyset_key(&part->tallies, i, TALLY_WORDS);
-		uint64_t event = *keyset_key(&part->contexts, (uint32_t)(tally[0] >> 32),
-					     profile->context_words);
+		struct profile_tally tally = profile_tally(part, i);
 
-		if (!follows_frame_pointers(&recording->events.items[event].attr))
+		if (!follows_frame_pointers(&recording->events.items[tally.event].attr))
 			continue;
-		counts->all += part->weights.items[i].samples;
-		if (chains[tally[1] >> 32] != CHAIN_SOUND)
-			counts->broken += part->weights.items[i].samples;
+		counts->all += tally.weight.samples;
+		if (chains[tally.stack.outer] != CHAIN_SOUND)
+			counts->broken += tally.weight.samples;
 	}
 }
 
@@ -118,7 +114,7 @@ struct error *explain_broken_chains(const struct pipeline *pipeline, const struc
 
 		TRY_ALLOC(chains);
 		TRY(judge_nodes(part, resolved_frames, resolved_frames->of_frame[i], chains));
-		count_stacks(pipeline_recording(pipeline), profile, part, chains, &counts);
+		count_stacks(pipeline_recording(pipeline), part, chains, &counts);
 	}
 	if (percent_of(counts.broken, counts.all) >= WORTH_A_NOTE_PERCENT)
 		notes_add(

@@ -2,10 +2,10 @@
 
 enum { KNOWN_FUNCTIONS = 2048 };
 
-/* Where only functions and DSOs are told apart, all sites of a function read the same. */
+/* Where only functions and DSOs are told apart, all resolved frames of a function read the same. */
 struct known_function {
 	const struct resolved_frame *resolved;
-	uint32_t code, step; /* plus one */
+	uint32_t code, frame; /* plus one */
 };
 
 struct speller {
@@ -25,7 +25,7 @@ static ALWAYS_INLINE uint32_t intern(struct speller *speller, struct keyset *set
 	return number == KEY_NONE ? 0 : number;
 }
 
-/* Without a site, the code of the root under which cut stacks hang. */
+/* Without a resolved frame, the code of the root under which cut stacks hang. */
 static uint32_t code_of(struct speller *speller, struct call call)
 {
 	const struct sort_keys *keys = &speller->query->keys;
@@ -46,7 +46,7 @@ static uint32_t code_of(struct speller *speller, struct call call)
 	return intern(speller, &speller->out->codes, words, speller->out->code_words);
 }
 
-static uint32_t step_of(struct speller *speller, struct call call)
+static uint32_t frame_of(struct speller *speller, struct call call)
 {
 	const struct query *query = speller->query;
 	struct cells *cells = &speller->out->cells;
@@ -61,10 +61,10 @@ static uint32_t step_of(struct speller *speller, struct call call)
 		key = pack_pair(label, (uint32_t)speller->out->calls.count);
 		speller->failed |= !vec_push(&speller->out->calls, call);
 	}
-	return intern(speller, &speller->out->steps, &key, 1);
+	return intern(speller, &speller->out->frames, &key, 1);
 }
 
-/* NULL if what is worked out for this site holds for no other. */
+/* NULL if what is worked out for this resolved frame holds for no other. */
 static struct known_function *function_of_resolved(struct speller *speller,
 						   const struct resolved_frame *resolved)
 {
@@ -82,14 +82,14 @@ static struct known_function *function_of_resolved(struct speller *speller,
 	return known;
 }
 
-static uint32_t step_of_resolved(struct speller *speller, struct call call)
+static uint32_t frame_of_resolved(struct speller *speller, struct call call)
 {
 	struct known_function *known =
 		call.inlined ? NULL : function_of_resolved(speller, call.resolved);
 
-	if (known && !known->step)
-		known->step = 1 + step_of(speller, call);
-	return known ? known->step - 1 : step_of(speller, call);
+	if (known && !known->frame)
+		known->frame = 1 + frame_of(speller, call);
+	return known ? known->frame - 1 : frame_of(speller, call);
 }
 
 static uint32_t code_of_resolved(struct speller *speller, const struct resolved_frame *resolved)
@@ -101,20 +101,20 @@ static uint32_t code_of_resolved(struct speller *speller, const struct resolved_
 	return known ? known->code - 1 : code_of(speller, (struct call){ .resolved = resolved });
 }
 
-static MUST_USE struct error *add_steps(struct speller *speller,
-					const struct resolved_frame *resolved,
-					struct frame_labels *labels, struct frame_label *reading)
+static MUST_USE struct error *add_frames(struct speller *speller,
+					 const struct resolved_frame *resolved,
+					 struct frame_labels *labels, struct frame_label *label)
 {
 	size_t count = speller->inlines ? MAX(resolved->source_count, 1) : 1;
 
-	TRY_ALLOC(vec_reserve(&labels->steps, count));
-	reading->first_step = (uint32_t)labels->steps.count;
-	reading->step_count = (uint32_t)count;
+	TRY_ALLOC(vec_reserve(&labels->frames, count));
+	label->first = (uint32_t)labels->frames.count;
+	label->count = (uint32_t)count;
 	for (size_t source = count; source--;)
-		labels->steps.items[labels->steps.count++] =
-			step_of_resolved(speller, (struct call){ .resolved = resolved,
-								 .source = source,
-								 .inlined = source + 1 < count });
+		labels->frames.items[labels->frames.count++] =
+			frame_of_resolved(speller, (struct call){ .resolved = resolved,
+								  .source = source,
+								  .inlined = source + 1 < count });
 	return NULL;
 }
 
@@ -153,7 +153,8 @@ enum symbolize_depth frame_labels_depth(const struct query *query,
 		       : depth;
 }
 
-/* Without frame pointers most sites are stray addresses, each with a cell and a step of its own. */
+/* Without frame pointers most resolved frames are stray addresses, each with a cell and a frame of
+ * its own. */
 static bool make_room(const struct resolved_frames *resolved_frames, struct named_profile *named)
 {
 	size_t expected = KNOWN_FUNCTIONS;
@@ -162,7 +163,7 @@ static bool make_room(const struct resolved_frames *resolved_frames, struct name
 		expected += !resolved->symbol.name;
 	return cells_reserve(&named->cells, expected) &&
 	       keyset_reserve(&named->codes, expected, named->code_words) &&
-	       keyset_reserve(&named->steps, expected, 1);
+	       keyset_reserve(&named->frames, expected, 1);
 }
 
 struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
@@ -182,12 +183,12 @@ struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
 		const struct resolved_frame *resolved = &resolved_frames->list.items[i];
 
 		if (has_stacks && (resolved->symbol.name || !options->filter.only_named))
-			TRY(add_steps(&speller, resolved, out, &out->of_resolved[i]));
+			TRY(add_frames(&speller, resolved, out, &out->of_resolved[i]));
 		/* A sample belongs to the function that holds it, and to its innermost line. */
 		if (has_code_keys && !resolved->frame.is_return)
 			out->of_resolved[i].code = code_of_resolved(&speller, resolved);
 	}
-	out->cut_step = step_of(&speller, (struct call){ 0 });
+	out->cut_frame = frame_of(&speller, (struct call){ 0 });
 	if (!has_code_keys)
 		out->no_code = code_of(&speller, (struct call){ 0 });
 	TRY_ALLOC(!speller.failed && !named->cells.failed);
@@ -197,5 +198,5 @@ struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
 void frame_labels_release(struct frame_labels *labels)
 {
 	free(labels->of_resolved);
-	vec_release(&labels->steps);
+	vec_release(&labels->frames);
 }

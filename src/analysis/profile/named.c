@@ -39,14 +39,14 @@ uint32_t query_table_of(const struct query *query, const struct recording *recor
 				    : event;
 }
 
-static inline const struct frame_label *reading_of(const struct merger *merger, uint32_t frame)
+static inline const struct frame_label *label_of(const struct merger *merger, uint32_t frame)
 {
 	return &merger->labels.of_resolved[merger->resolved_of[frame]];
 }
 
-static MUST_USE struct error *push_step(struct merger *merger, uint32_t step, uint32_t *stack)
+static MUST_USE struct error *push_frame(struct merger *merger, uint32_t frame, uint32_t *stack)
 {
-	uint64_t key = pack_pair(*stack, step);
+	uint64_t key = pack_pair(*stack, frame);
 	uint32_t number = keyset_add(&merger->out->nodes, &key, 1);
 
 	TRY_ALLOC(number != KEY_NONE);
@@ -61,17 +61,17 @@ static MUST_USE struct error *merge_nodes(struct merger *merger, const struct pr
 	struct node_batch *batch = &merger->batch;
 
 	for (uint32_t i = first; i < end; i++)
-		__builtin_prefetch(reading_of(merger, (uint32_t)*keyset_key(&part->nodes, i, 1)));
+		__builtin_prefetch(
+			label_of(merger, profile_node_at(&part->nodes, FIRST_NODE + i).frame));
 	for (uint32_t i = first; i < end; i++) {
-		uint64_t node = *keyset_key(&part->nodes, i, 1);
-		const struct frame_label *resolved = reading_of(merger, (uint32_t)node);
-		uint32_t stack = stack_of[node >> 32];
+		struct profile_node node = profile_node_at(&part->nodes, FIRST_NODE + i);
+		const struct frame_label *label = label_of(merger, node.frame);
+		uint32_t stack = stack_of[node.caller];
 
-		TRY_ALLOC(node_batch_reserve(batch, resolved->step_count));
-		for (uint32_t step = 0; step < resolved->step_count; step++)
-			stack = node_batch_add(
-				batch, stack,
-				merger->labels.steps.items[resolved->first_step + step]);
+		TRY_ALLOC(node_batch_reserve(batch, label->count));
+		for (uint32_t at = 0; at < label->count; at++)
+			stack = node_batch_add(batch, stack,
+					       merger->labels.frames.items[label->first + at]);
 		stack_of[FIRST_NODE + i] = stack;
 	}
 	TRY_ALLOC(node_batch_settle(batch, &merger->out->nodes));
@@ -90,7 +90,7 @@ static MUST_USE struct error *merge_stacks(struct merger *merger, const struct p
 	TRY_ALLOC(vec_reserve(&merger->stack_of, FIRST_NODE + (size_t)part->nodes.count));
 	merger->stack_of.items[STACK_ROOT] = STACK_ROOT;
 	merger->stack_of.items[STACK_CUT_ROOT] = STACK_ROOT;
-	TRY(push_step(merger, merger->labels.cut_step, &merger->stack_of.items[STACK_CUT_ROOT]));
+	TRY(push_frame(merger, merger->labels.cut_frame, &merger->stack_of.items[STACK_CUT_ROOT]));
 	for (uint32_t first = 0; first < part->nodes.count; first += BATCH)
 		TRY(merge_nodes(merger, part, first, MIN(first + BATCH, part->nodes.count)));
 	return NULL;
@@ -140,31 +140,28 @@ static MUST_USE struct error *merge_contexts(struct merger *merger, const struct
 static MUST_USE struct error *name_tally(struct merger *merger, const struct profile_part *part,
 					 uint32_t number, struct named_tally *out)
 {
-	const uint64_t *key = keyset_key(&part->tallies, number, TALLY_WORDS);
-	uint32_t context = (uint32_t)(key[0] >> 32), frame = (uint32_t)key[0];
+	struct profile_tally tally = profile_tally(part, number);
 
 	*out = (struct named_tally){
-		.context = merger->context_of.items[context],
-		.code = merger->has_code_keys ? reading_of(merger, frame)->code
+		.context = merger->context_of.items[tally.context],
+		.code = merger->has_code_keys ? label_of(merger, tally.frame)->code
 					      : merger->labels.no_code,
-		.event =
-			(uint32_t)*keyset_key(&part->contexts, context, merger->out->context_words),
-		.stack = { merger->stack_of.items[key[1] >> 32],
-			   merger->stack_of.items[(uint32_t)key[1]] },
+		.event = tally.event,
+		.stack = { merger->stack_of.items[tally.stack.outer],
+			   merger->stack_of.items[tally.stack.inner] },
 	};
 	if (merger->query->keys.has_parent)
-		TRY(parents_assign(
-			&merger->parents,
-			(struct split_stack){ (uint32_t)(key[1] >> 32), (uint32_t)key[1] }, out));
+		TRY(parents_assign(&merger->parents, tally.stack, out));
 	if (merger->query->by_mode)
-		out->mode = frame_of_key(keyset_key(&part->frames, frame, FRAME_WORDS)).mode;
-	if (!merger->query->always_stacks || key[1])
+		out->mode = profile_frame(part, tally.frame).mode;
+	if (!merger->query->always_stacks || tally.stack.outer != STACK_ROOT ||
+	    tally.stack.inner != STACK_ROOT)
 		return NULL;
 
-	const struct frame_label *resolved = reading_of(merger, frame);
-	for (uint32_t step = 0; step < resolved->step_count; step++)
-		TRY(push_step(merger, merger->labels.steps.items[resolved->first_step + step],
-			      &out->stack.inner));
+	const struct frame_label *label = label_of(merger, tally.frame);
+	for (uint32_t at = 0; at < label->count; at++)
+		TRY(push_frame(merger, merger->labels.frames.items[label->first + at],
+			       &out->stack.inner));
 	return NULL;
 }
 
@@ -206,7 +203,7 @@ static MUST_USE struct error *note_unnamed(const struct merger *merger,
 		const struct profile_part *part = &profile->parts[number];
 
 		for (uint32_t i = 0; i < part->tallies.count; i++) {
-			uint32_t frame = (uint32_t)*keyset_key(&part->tallies, i, TALLY_WORDS);
+			uint32_t frame = profile_tally(part, i).frame;
 			const struct resolved_frame *resolved =
 				&merger->resolved_frames.list
 					 .items[merger->resolved_frames.of_frame[number][frame]];
@@ -296,7 +293,7 @@ void named_profile_release(struct named_profile *named)
 	cells_release(&named->cells);
 	keyset_release(&named->contexts);
 	keyset_release(&named->codes);
-	keyset_release(&named->steps);
+	keyset_release(&named->frames);
 	keyset_release(&named->nodes);
 	vec_release(&named->tallies);
 	free(named->totals);

@@ -24,8 +24,8 @@ struct named_profile {
 	struct keyset contexts; /* a table's first event, then the cells of the keys not of code */
 	struct keyset codes; /* the cells of the keys of code */
 	size_t context_words, code_words;
-	struct keyset steps; /* label and code */
-	struct keyset nodes; /* as in a profile, with steps for frames. No root is cut. */
+	struct keyset frames; /* see named_frame_at */
+	struct keyset nodes; /* as in a profile, but of these frames. No root is cut. */
 	VEC(struct named_tally) tallies;
 	struct event_totals *totals; /* by event */
 	/* If the query keeps them. */
@@ -43,12 +43,18 @@ void named_profile_release(struct named_profile *named);
 uint32_t query_table_of(const struct query *query, const struct recording *recording,
 			uint32_t event);
 
-/* The leaf step of a stack that is not the root, which it replaces by the caller's stack. */
+static inline struct named_frame named_frame_at(const struct named_profile *named, uint32_t number)
+{
+	uint64_t key = *keyset_key(&named->frames, number, 1);
+
+	return (struct named_frame){ (uint32_t)(key >> 32), (uint32_t)key };
+}
+
+/* The leaf frame of a stack that is not the root, which it replaces by the caller's stack. */
 static inline struct named_frame named_pop(const struct named_profile *named, uint32_t *stack)
 {
-	uint64_t node = *keyset_key(&named->nodes, *stack - FIRST_NODE, 1),
-		 step = *keyset_key(&named->steps, (uint32_t)node, 1);
+	struct profile_node node = profile_node_at(&named->nodes, *stack);
 
-	*stack = (uint32_t)(node >> 32);
-	return (struct named_frame){ (uint32_t)(step >> 32), (uint32_t)step };
+	*stack = node.caller;
+	return named_frame_at(named, node.frame);
 }

@@ -87,11 +87,11 @@ struct error *parents_enter_part(struct parents *parents, const struct profile_p
 	uint32_t *of_stack = parents->of_stack.items;
 	of_stack[STACK_ROOT] = of_stack[STACK_CUT_ROOT] = parents->no_match;
 	for (uint32_t i = 0; i < part->nodes.count; i++) {
-		uint64_t node = *keyset_key(&part->nodes, i, 1);
+		struct profile_node node = profile_node_at(&part->nodes, FIRST_NODE + i);
 
 		of_stack[FIRST_NODE + i] =
-			choose(parents, of_stack[node >> 32],
-			       parents->of_resolved.items[resolved_of[(uint32_t)node]]);
+			choose(parents, of_stack[node.caller],
+			       parents->of_resolved.items[resolved_of[node.frame]]);
 	}
 	return NULL;
 }

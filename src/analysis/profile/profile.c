@@ -269,6 +269,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
 		collectors[i].batch.part.totals = calloc(events + 4, sizeof(struct event_totals));
+		collectors[i].batch.part.context_words = collection.context_words;
 		collectors[i].batch.keeps_times = query->keep_times;
 		collectors[i].context_event = KEY_NONE;
 		collectors[i].lone = (struct flat_cache){

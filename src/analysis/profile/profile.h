@@ -59,6 +59,7 @@ struct profile_part {
 	struct keyset nodes; /* the caller's node and a frame; its number is FIRST_NODE less */
 	/* The event, then one word per key that is not of code: a key_value, or a frame. */
 	struct keyset contexts;
+	size_t context_words;
 	struct keyset tallies; /* context and sampled frame; stack */
 	VEC(struct weight) weights; /* beside the tallies */
 	struct sample_log log; /* if the query keeps times */
@@ -71,6 +72,45 @@ struct profile {
 	unsigned part_count;
 	size_t context_words;
 };
+
+/* A stack is a frame, called from a shorter stack. */
+struct profile_node {
+	uint32_t caller, frame;
+};
+
+/* `stack` is no root. `nodes` are a part's or a named profile's. */
+static inline struct profile_node profile_node_at(const struct keyset *nodes, uint32_t stack)
+{
+	uint64_t key = *keyset_key(nodes, stack - FIRST_NODE, 1);
+
+	return (struct profile_node){ (uint32_t)(key >> 32), (uint32_t)key };
+}
+
+static inline struct frame profile_frame(const struct profile_part *part, uint32_t number)
+{
+	return frame_of_key(keyset_key(&part->frames, number, FRAME_WORDS));
+}
+
+/* The samples of one part that agree in context, sampled frame and stack. */
+struct profile_tally {
+	uint32_t event, context, frame;
+	struct split_stack stack;
+	struct weight weight;
+};
+
+static inline struct profile_tally profile_tally(const struct profile_part *part, uint32_t number)
+{
+	const uint64_t *key = keyset_key(&part->tallies, number, TALLY_WORDS);
+	uint32_t context = (uint32_t)(key[0] >> 32);
+
+	return (struct profile_tally){
+		.event = (uint32_t)*keyset_key(&part->contexts, context, part->context_words),
+		.context = context,
+		.frame = (uint32_t)key[0],
+		.stack = { (uint32_t)(key[1] >> 32), (uint32_t)key[1] },
+		.weight = part->weights.items[number],
+	};
+}
 
 MUST_USE struct error *profile_collect(struct pipeline *pipeline, const struct query *query,
 				       struct profile *out);

@@ -40,7 +40,7 @@ struct query {
 	bool only_with_parent;
 	/* With a graph: a sample without a stack gets one, of the sampled code alone. */
 	bool always_stacks;
-	bool keep_calls; /* with a graph: a step's code is its number among the named calls */
+	bool keep_calls; /* with a graph: a frame's code is its number among the named calls */
 	bool keep_times; /* with a graph: list every sample */
 	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
 	MUST_USE struct error *(*prefilter)(void *context, const struct sample_ctx *ctx,

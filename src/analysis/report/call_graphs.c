@@ -206,14 +206,14 @@ static MUST_USE struct error *add_chains(struct row_sums *rows, size_t index)
 		return NULL;
 	TRY_ALLOC(rows_walk(rows, index));
 
-	uint32_t length = (uint32_t)rows->steps.count;
+	uint32_t length = (uint32_t)rows->frames.count;
 	if (start > UINT32_MAX - length)
 		return error_explain(
 			error_new(ERROR_LIMIT,
 				  "the distinct stacks have over four billion frames in all"),
 			"Use --max-stack, or -g none.");
 	for (uint32_t i = 0; i <= (children ? length : 0); i++) {
-		uint32_t row = i ? rows_find(rows, tally->context, rows->steps.items[i - 1].code)
+		uint32_t row = i ? rows_find(rows, tally->context, rows->frames.items[i - 1].code)
 				 : own_row;
 
 		if (!wanted[row] || !rows_first_meeting(rows, row, index))
@@ -225,7 +225,7 @@ static MUST_USE struct error *add_chains(struct row_sums *rows, size_t index)
 	}
 	TRY_ALLOC(vec_reserve(&graphs->labels, length));
 	for (uint32_t i = 0; used && i < length; i++)
-		graphs->labels.items[graphs->labels.count++] = rows->steps.items[i].label;
+		graphs->labels.items[graphs->labels.count++] = rows->frames.items[i].label;
 	return NULL;
 }
 

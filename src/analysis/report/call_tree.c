@@ -38,8 +38,8 @@ const char *row_dso(const struct report *report, const struct report_row *row)
 }
 
 /* Takes the leaf off the stack. False if there is none left. */
-static inline bool pop_step(const struct report *report, struct split_stack *stack,
-			    struct named_frame *out)
+static inline bool pop_frame(const struct report *report, struct split_stack *stack,
+			     struct named_frame *out)
 {
 	uint32_t *part = stack->inner != STACK_ROOT ? &stack->inner : &stack->outer;
 
@@ -64,8 +64,9 @@ bool row_holds_tally(const struct report *report, const struct report_row *row,
 	}
 	if (tally->context != row->context || tally->code == row->code)
 		return tally->context == row->context;
-	for (struct named_frame step; report->query->children && pop_step(report, &stack, &step);)
-		if (step.code == row->code)
+	for (struct named_frame frame;
+	     report->query->children && pop_frame(report, &stack, &frame);)
+		if (frame.code == row->code)
 			return true;
 	return false;
 }
@@ -82,8 +83,8 @@ static bool passes_through(const struct report *report, const struct named_tally
 {
 	struct split_stack stack = tally->stack;
 
-	for (struct named_frame step; pop_step(report, &stack, &step);)
-		if (text_equal(report_label(report, step.label)->dso, dso))
+	for (struct named_frame frame; pop_frame(report, &stack, &frame);)
+		if (text_equal(report_label(report, frame.label)->dso, dso))
 			return true;
 	return code_lies_in(report, tally->code, dso);
 }
@@ -120,36 +121,36 @@ static inline MUST_USE struct error *descend(struct call_tree *tree, uint32_t *n
 	return NULL;
 }
 
-/* Leaf first. `steps` has room for MAX_GRAPH_DEPTH. */
-static size_t list_steps(const struct report *report, struct split_stack stack,
-			 struct named_frame *steps)
+/* Leaf first. `frames` has room for MAX_GRAPH_DEPTH. */
+static size_t list_frames(const struct report *report, struct split_stack stack,
+			  struct named_frame *frames)
 {
 	size_t count = 0;
 
-	while (count < MAX_GRAPH_DEPTH && pop_step(report, &stack, &steps[count]))
+	while (count < MAX_GRAPH_DEPTH && pop_frame(report, &stack, &frames[count]))
 		count++;
 	return count;
 }
 
 /* In a recursion, the callers are those of the innermost call, and the callees the outermost's. */
 static MUST_USE struct error *add_around(const struct report_row *row,
-					 const struct named_frame *steps, size_t count,
+					 const struct named_frame *frames, size_t count,
 					 size_t own_frames, struct weight weight,
 					 struct call_tree *callers, struct call_tree *callees)
 {
 	size_t innermost = 0, outermost = count;
 	uint32_t caller = 0, callee = 0;
 
-	while (innermost < count && steps[innermost].code != row->code)
+	while (innermost < count && frames[innermost].code != row->code)
 		innermost++;
-	while (outermost && steps[outermost - 1].code != row->code)
+	while (outermost && frames[outermost - 1].code != row->code)
 		outermost--;
 	weight_add(&callers->nodes.items->total, weight);
 	weight_add(&callees->nodes.items->total, weight);
 	for (size_t i = outermost ? innermost + own_frames : 0; i < count; i++)
-		TRY(descend(callers, &caller, steps[i].label, weight));
+		TRY(descend(callers, &caller, frames[i].label, weight));
 	for (size_t i = outermost ? outermost - own_frames : 0; i--;)
-		TRY(descend(callees, &callee, steps[i].label, weight));
+		TRY(descend(callees, &callee, frames[i].label, weight));
 	return NULL;
 }
 
@@ -158,16 +159,16 @@ struct error *call_trees_of_row(const struct report *report, const struct report
 				struct call_tree *callees)
 {
 	const struct query *query = report->query;
-	AUTO_FREE struct named_frame *steps = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*steps));
+	AUTO_FREE struct named_frame *frames = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*frames));
 	/* A frame that would only repeat the row is left out. */
 	size_t own_frames = query_function_key(query) < query->keys.count &&
 			    query->graph.unit == GRAPH_BY_FUNCTION;
 
-	TRY_ALLOC(steps && vec_add(&callers->nodes) && vec_add(&callees->nodes));
+	TRY_ALLOC(frames && vec_add(&callers->nodes) && vec_add(&callees->nodes));
 	vec_for_each(tally, &report->named.tallies)
 		if (tally->context == row->context && tally->event == event &&
 		    row_holds_tally(report, row, tally))
-			TRY(add_around(row, steps, list_steps(report, tally->stack, steps),
+			TRY(add_around(row, frames, list_frames(report, tally->stack, frames),
 				       own_frames, tally->weight, callers, callees));
 	return NULL;
 }
@@ -191,21 +192,21 @@ static MUST_USE struct error *descend_keys(struct call_tree *tree, uint32_t *nod
 struct error *call_tree_of_all(const struct report *report, uint32_t event, const char *dso,
 			       struct call_tree *out)
 {
-	AUTO_FREE struct named_frame *steps = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*steps));
+	AUTO_FREE struct named_frame *frames = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*frames));
 
-	TRY_ALLOC(steps && vec_add(&out->nodes));
+	TRY_ALLOC(frames && vec_add(&out->nodes));
 	vec_for_each(tally, &report->named.tallies) {
 		if (tally->event != event || (dso && !passes_through(report, tally, dso)))
 			continue;
 
-		size_t count = list_steps(report, tally->stack, steps);
+		size_t count = list_frames(report, tally->stack, frames);
 		uint32_t node = 0;
 		weight_add(&out->nodes.items->total, tally->weight);
 		TRY(descend_keys(out, &node, report, tally, false));
 		if (!count)
 			TRY(descend_keys(out, &node, report, tally, true));
 		while (count--)
-			TRY(descend(out, &node, steps[count].label, tally->weight));
+			TRY(descend(out, &node, frames[count].label, tally->weight));
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 sources += files(
   'call_graphs.c',
   'call_tree.c',
+  'plan.c',
   'report.c',
   'row_order.c',
   'rows.c',

@@ -65,35 +65,35 @@ static void look_ahead(const struct row_sums *rows, size_t tally)
 		__builtin_prefetch(keyset_key(&named->nodes, far->stack.outer - FIRST_NODE, 1));
 	for (uint32_t stack = near->stack.outer, depth = 0; stack != STACK_ROOT && depth < 3;
 	     depth++) {
-		uint64_t node = *keyset_key(&named->nodes, stack - FIRST_NODE, 1);
+		struct profile_node node = profile_node_at(&named->nodes, stack);
 
-		__builtin_prefetch(keyset_key(&named->steps, (uint32_t)node, 1));
-		stack = (uint32_t)(node >> 32);
+		__builtin_prefetch(keyset_key(&named->frames, node.frame, 1));
+		stack = node.caller;
 	}
 }
 
 bool rows_walk(struct row_sums *rows, size_t tally)
 {
 	struct split_stack stack = rows->report->named.tallies.items[tally].stack;
-	struct named_frame *steps;
+	struct named_frame *frames;
 	size_t count = 0;
 
 	look_ahead(rows, tally);
-	rows->steps.count = 0;
-	if (!vec_reserve(&rows->steps, MAX_GRAPH_DEPTH))
+	rows->frames.count = 0;
+	if (!vec_reserve(&rows->frames, MAX_GRAPH_DEPTH))
 		return false;
-	steps = rows->steps.items;
+	frames = rows->frames.items;
 	while (stack.inner != STACK_ROOT && count < MAX_GRAPH_DEPTH)
-		steps[count++] = named_pop(&rows->report->named, &stack.inner);
+		frames[count++] = named_pop(&rows->report->named, &stack.inner);
 	while (stack.outer != STACK_ROOT && count < MAX_GRAPH_DEPTH)
-		steps[count++] = named_pop(&rows->report->named, &stack.outer);
+		frames[count++] = named_pop(&rows->report->named, &stack.outer);
 	for (size_t i = 0; rows->report->query->graph.callers_first && i < count / 2; i++) {
-		struct named_frame leafward = steps[i];
+		struct named_frame leafward = frames[i];
 
-		steps[i] = steps[count - 1 - i];
-		steps[count - 1 - i] = leafward;
+		frames[i] = frames[count - 1 - i];
+		frames[count - 1 - i] = leafward;
 	}
-	rows->steps.count = count;
+	rows->frames.count = count;
 	return true;
 }
 
@@ -103,10 +103,11 @@ static MUST_USE struct error *add_children(struct row_sums *rows, size_t index, 
 	const struct named_tally *tally = &rows->report->named.tallies.items[index];
 
 	TRY_ALLOC(rows_walk(rows, index));
-	for (size_t i = 0; i <= rows->steps.count; i++) {
+	for (size_t i = 0; i <= rows->frames.count; i++) {
 		/* The sampled code comes first, and gets the whole chain. */
-		uint32_t number = i ? rows_find(rows, tally->context, rows->steps.items[i - 1].code)
-				    : own_row;
+		uint32_t number =
+			i ? rows_find(rows, tally->context, rows->frames.items[i - 1].code)
+			  : own_row;
 
 		TRY_ALLOC(number != KEY_NONE);
 		if (!rows_first_meeting(rows, number, index))
@@ -115,7 +116,7 @@ static MUST_USE struct error *add_children(struct row_sums *rows, size_t index, 
 		struct report_row *row = &rows->list.items[number];
 		weight_add(&row->children[column], tally->weight);
 		row->longest_chain =
-			MAX(row->longest_chain, (uint32_t)(rows->steps.count - (i ? i - 1 : 0)));
+			MAX(row->longest_chain, (uint32_t)(rows->frames.count - (i ? i - 1 : 0)));
 	}
 	return NULL;
 }
@@ -191,5 +192,5 @@ void row_sums_release(struct row_sums *rows)
 	vec_release(&rows->last_tally);
 	free(rows->of_code);
 	free(rows->table_of_event);
-	vec_release(&rows->steps);
+	vec_release(&rows->frames);
 }

@@ -21,7 +21,7 @@ struct row_sums {
 		former_keys; /* context and code of the rows that are not their code's latest */
 	VEC(uint32_t) former_rows;
 	uint32_t *table_of_event;
-	VEC(struct named_frame) steps; /* of the stack last walked, in the graph's order */
+	VEC(struct named_frame) frames; /* of the stack last walked, in the graph's order */
 };
 
 MUST_USE struct error *rows_sum(struct row_sums *rows);
@@ -47,6 +47,6 @@ static inline bool rows_first_meeting(struct row_sums *rows, uint32_t row, size_
 	return first;
 }
 
-/* Fills rows->steps with a tally's stack. Quickest in the tallies' order. False without memory. */
+/* Fills rows->frames with a tally's stack. Quickest in the tallies' order. False without memory. */
 MUST_USE bool rows_walk(struct row_sums *rows, size_t tally);
 struct report_table *rows_table(const struct row_sums *rows, uint32_t context);

@@ -118,9 +118,9 @@ static MUST_USE struct error *browse(struct annotate_settings *settings,
 {
 	struct report_request *report = &settings->report;
 
-	report->sort = "dso,symbol";
-	report->group = report->branches = CHOICE_NO;
-	report->percent_limit = settings->query.percent_limit;
+	report->query.sort = "dso,symbol";
+	report->query.group = report->query.branches = CHOICE_NO;
+	report->query.percent_limit = settings->query.percent_limit;
 	report->opens_code = true;
 	report->first_function = settings->query.symbol;
 	return report_request_run(report, invocation);

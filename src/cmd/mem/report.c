@@ -66,7 +66,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	AUTO_FREE char *sort = NULL;
 	struct parsed parsed;
 
-	report->memory = report->style.show_samples = true;
+	report->query.memory = report->query.show_samples = true;
 	syntax.options = all_options;
 	TRY(options_parse(&syntax, invocation->arguments, &settings, &parsed));
 	if (parsed.wants_help) {
@@ -76,9 +76,10 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	report->loads = settings.kinds.loads;
 	report->stores = settings.kinds.stores;
 	if (settings.physical || settings.page_size) {
-		report->sort = sort = text_format("%s%s%s", report->sort ? report->sort : "+",
-						  settings.physical ? ",phys_daddr" : "",
-						  settings.page_size ? ",data_page_size" : "");
+		report->query.sort = sort =
+			text_format("%s%s%s", report->query.sort ? report->query.sort : "+",
+				    settings.physical ? ",phys_daddr" : "",
+				    settings.page_size ? ",data_page_size" : "");
 		TRY_ALLOC(sort);
 	}
 	return report_request_run(report, invocation);

@@ -29,14 +29,14 @@ static const char *option_for_text(const struct report_request *request)
 		{ request->style.quiet, "-q" },
 		{ request->style.error_bars, "--error-bars" },
 		{ request->style.widths_given, "-w" },
-		{ request->verbose, "-v" },
-		{ request->style.show_modes, "--show-cpu-utilization" },
-		{ request->fields, "-F" },
-		{ request->sort && list_names_figure(request->sort), "a figure in -s" },
+		{ request->query.verbose, "-v" },
+		{ request->query.show_modes, "--show-cpu-utilization" },
+		{ request->query.fields, "-F" },
+		{ request->query.sort && list_names_figure(request->query.sort), "a figure in -s" },
 		{ request->style.mark_reference_graph, "--show-ref-call-graph" },
-		{ request->memory, "--mem-mode" },
-		{ request->graph.query.form == GRAPH_FLAT, "-g flat" },
-		{ request->graph.query.form == GRAPH_FOLDED, "-g folded" },
+		{ request->query.memory, "--mem-mode" },
+		{ request->query.graph.form == GRAPH_FLAT, "-g flat" },
+		{ request->query.graph.form == GRAPH_FOLDED, "-g folded" },
 	};
 
 	return first_given(options, COUNT_OF(options));
@@ -50,8 +50,6 @@ struct error *report_request_choose_view(struct report_request *request,
 	if (request->annotator.sources.strip && !request->annotator.sources.prefix)
 		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
 	request->style.colored = terminal_colors(terminal, request->color);
-	request->style.graph_value = request->graph.value;
-	request->style.graph_limit = request->graph.limit;
 	request->annotator.no_demangle = request->input.no_demangle;
 	request->annotator.no_inline = request->input.no_inline;
 	*browses = !for_text && terminal_is_interactive(terminal);

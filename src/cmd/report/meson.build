@@ -1,6 +1,5 @@
 sources += files(
   'browser.c',
-  'query.c',
   'report.c',
   'request.c',
 )

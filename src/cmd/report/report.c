@@ -61,9 +61,12 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	SCOPED(report) report = { 0 };
 	SCOPED(overview) overview = { 0 };
 
-	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
-	TRY(request->memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
-			    : report_make(pipeline, &query, notes, &report));
+	TRY(query_plan(&request->query, pipeline, notes, &query));
+	if (request->style.error_bars && !request->json && !query_shows_a_share(&query))
+		return error_new(ERROR_USAGE,
+				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
+	TRY(request->query.memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
+				  : report_make(pipeline, &query, notes, &report));
 	if (!report.named.tallies.count)
 		explain_emptiness(pipeline, notes);
 	TRY(overview_make(pipeline, report.named.totals, &overview));
@@ -81,7 +84,7 @@ static MUST_USE struct error *browse(struct report_request *request, struct pipe
 	SCOPED(query) query = { 0 };
 	SCOPED(live_profile) live_profile = { 0 };
 
-	TRY(report_request_query(request, pipeline_recording(pipeline), notes, &query));
+	TRY(query_plan(&request->query, pipeline, notes, &query));
 	TRY(live_profile_begin(&live_profile, pipeline, &query));
 	TRY(live_profile_collect(&live_profile, notes));
 	if (!live_profile.shown.named.tallies.count)
@@ -111,7 +114,7 @@ static MUST_USE struct error *check_combination(const struct report_request *req
 				: request->dump				? "-D"
 				: request->style.widths_given		? "-w"
 				: request->style.separator		? "-t"
-				: request->group == CHOICE_YES		? "--group"
+				: request->query.group == CHOICE_YES	? "--group"
 									: NULL;
 
 	if (request->json && text_only)
@@ -127,6 +130,8 @@ struct error *report_request_run(struct report_request *request, struct invocati
 	bool browses;
 
 	TRY(check_combination(request));
+	if (request->json)
+		request->query.group = CHOICE_NO;
 	TRY(report_request_choose_view(request, invocation->terminal, &browses));
 	if (request->dump) {
 		terminal_page(invocation->terminal);

@@ -9,8 +9,8 @@ struct error *report_parse_limit(void *settings, const char *text)
 {
 	struct report_request *request = settings;
 
-	TRY(input_parse_percent(&request->percent_limit, text));
-	request->graph.query.threshold = request->percent_limit;
+	TRY(input_parse_percent(&request->query.percent_limit, text));
+	request->query.graph.threshold = request->query.percent_limit;
 	return NULL;
 }
 
@@ -36,21 +36,21 @@ static const struct graph_word {
 	{ "count", WORD_VALUE, SHOW_COUNT },
 };
 
-static void apply_graph_word(struct graph_request *graph, const struct graph_word *word)
+static void apply_graph_word(struct report_request *request, const struct graph_word *word)
 {
 	if (word->kind == WORD_FORM)
-		graph->query.form = word->meaning;
+		request->query.graph.form = word->meaning;
 	else if (word->kind == WORD_UNIT)
-		graph->query.unit = word->meaning;
+		request->query.graph.unit = word->meaning;
 	else if (word->kind == WORD_VALUE)
-		graph->value = word->meaning;
+		request->style.graph_value = word->meaning;
 	else
-		graph->query.callers_first = word->meaning;
-	graph->order_given |= word->kind == WORD_ORDER;
+		request->query.graph.callers_first = word->meaning;
+	request->query.graph_order_given |= word->kind == WORD_ORDER;
 }
 
 /* The first number is the threshold, and the second the limit. */
-static MUST_USE struct error *parse_graph_word(struct graph_request *graph, const char *text,
+static MUST_USE struct error *parse_graph_word(struct report_request *request, const char *text,
 					       unsigned *numbers)
 {
 	struct suggestion near = { .typed = text };
@@ -58,15 +58,15 @@ static MUST_USE struct error *parse_graph_word(struct graph_request *graph, cons
 	for (const struct graph_word *word = graph_words;
 	     word < graph_words + COUNT_OF(graph_words); word++) {
 		if (text_starts(word->text, text)) {
-			apply_graph_word(graph, word);
+			apply_graph_word(request, word);
 			return NULL;
 		}
 		suggestion_offer(&near, word->text);
 	}
 	if (text_equal(text, "branch"))
 		return error_new(ERROR_USAGE, "perf's 'branch' is not built yet");
-	if (++*numbers == 1 ? text_to_percent(text, &graph->query.threshold)
-			    : *numbers == 2 && text_to_u64(text, &graph->limit))
+	if (++*numbers == 1 ? text_to_percent(text, &request->query.graph.threshold)
+			    : *numbers == 2 && text_to_u64(text, &request->style.graph_limit))
 		return NULL;
 
 	struct error *error =
@@ -75,33 +75,33 @@ static MUST_USE struct error *parse_graph_word(struct graph_request *graph, cons
 			 : error_explain(error, "An example: -g graph,0.5,caller");
 }
 
-struct error *report_parse_graph(void *field, const char *list)
+struct error *report_parse_graph(void *settings, const char *list)
 {
-	struct graph_request *graph = field;
+	struct report_request *request = settings;
 	unsigned numbers = 0;
 
-	graph->asked = true;
+	request->query.graph_asked = true;
 	for (const char *at = list; at && *(at += strspn(at, ","));) {
 		AUTO_FREE char *word = strndup(at, strcspn(at, ","));
 
 		TRY_ALLOC(word);
-		TRY(parse_graph_word(graph, word, &numbers));
+		TRY(parse_graph_word(request, word, &numbers));
 		at += strlen(word);
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *callers_first(void *graph, const char *value)
+static MUST_USE struct error *callers_first(void *request, const char *value)
 {
 	(void)value;
-	apply_graph_word(graph, &(struct graph_word){ .kind = WORD_ORDER, .meaning = true });
+	apply_graph_word(request, &(struct graph_word){ .kind = WORD_ORDER, .meaning = true });
 	return NULL;
 }
 
-static MUST_USE struct error *no_graph(void *graph, const char *value)
+static MUST_USE struct error *no_graph(void *request, const char *value)
 {
 	(void)value;
-	return report_parse_graph(graph, "none");
+	return report_parse_graph(request, "none");
 }
 
 struct error *choose_yes(void *choice, const char *value)
@@ -189,7 +189,7 @@ static MUST_USE struct error *parse_quantum(void *quantum, const char *text)
 const struct option report_request_options[] = {
 	CALL('d', NULL, "NAME,...", SETTINGS, input.filter.dsos, input_parse_names, NULL),
 	TABLE(SETTINGS, input, input_options),
-	TEXT('s', "sort", "KEY,...", SETTINGS, sort,
+	TEXT('s', "sort", "KEY,...", SETTINGS, query.sort,
 	     "what tells rows apart (default: comm,dso,symbol):\n"
 	     "comm pid tid tgid cpu run time dso symbol symoff srcline\n"
 	     "srcfile parent; "
@@ -199,47 +199,48 @@ const struct option report_request_options[] = {
 	     "memory: mem snoop tlb locked blocked symbol_daddr dso_daddr\n"
 	     "dcacheline phys_daddr data_page_size code_page_size\n"
 	     "local_weight local_ins_lat local_retire_lat"),
-	TEXT('F', "fields", "FIELD,...", SETTINGS, fields,
+	TEXT('F', "fields", "FIELD,...", SETTINGS, query.fields,
 	     "the columns and the order of rows: overhead overhead_children\n"
 	     "overhead_sys overhead_us overhead_guest_sys overhead_guest_us\n"
 	     "sample period, and any sort key; +FIELD adds to the usual ones"),
-	FLAG(0, "children", SETTINGS, children,
+	FLAG(0, "children", SETTINGS, query.children,
 	     "add the time of callees to their callers (the default)"),
-	CALL_MAYBE(
-		'g', "call-graph", "WORD,...", SETTINGS, graph, report_parse_graph,
-		"graph|fractal|flat|folded|none, caller|callee, a threshold\n"
-		"in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)"),
-	CALL(0, "no-call-graph", NULL, SETTINGS, graph, no_graph, NULL),
-	CALL('G', "inverted", NULL, SETTINGS, graph, callers_first, "the same as -g caller"),
-	CALL('p', "parent", "REGEX", SETTINGS, parent, parse_parent,
+	{ OPTION_CALL_MAYBE, 'g', "call-graph", "WORD,...",
+	  "graph|fractal|flat|folded|none, caller|callee, a threshold\n"
+	  "in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)",
+	  .parse = report_parse_graph },
+	{ OPTION_CALL, 0, "no-call-graph", .parse = no_graph },
+	{ OPTION_CALL, 'G', "inverted", NULL, "the same as -g caller", .parse = callers_first },
+	CALL('p', "parent", "REGEX", SETTINGS, query.parent, parse_parent,
 	     "a column with the function on the stack that matches"),
-	FLAG('x', "exclude-other", SETTINGS, only_with_parent,
+	FLAG('x', "exclude-other", SETTINGS, query.only_with_parent,
 	     "only samples that have such a parent"),
-	CALL(0, "time-quantum", "TIME", SETTINGS, time_quantum, parse_quantum,
+	CALL(0, "time-quantum", "TIME", SETTINGS, query.time_quantum, parse_quantum,
 	     "the step of the key 'time' (default: 100ms)"),
-	FLAG(0, "ns", SETTINGS, nanoseconds, "show that key to the nanosecond"),
-	FLAG('H', "hierarchy", SETTINGS, hierarchy, "nest the rows, one sort key a level"),
+	FLAG(0, "ns", SETTINGS, query.nanoseconds, "show that key to the nanosecond"),
+	FLAG('H', "hierarchy", SETTINGS, query.hierarchy, "nest the rows, one sort key a level"),
 	{ OPTION_CALL, 0, "percent-limit", "PERCENT",
 	  "leave out rows and call chains below this share", .parse = report_parse_limit },
-	CALL(0, "percentage", "relative|absolute", SETTINGS, relative, report_parse_percentage,
-	     "shares of what the filters select, or of all (the default)"),
-	CALL(0, "group", NULL, SETTINGS, group, choose_yes,
+	CALL(0, "percentage", "relative|absolute", SETTINGS, query.relative,
+	     report_parse_percentage, "shares of what the filters select, or of all (the default)"),
+	CALL(0, "group", NULL, SETTINGS, query.group, choose_yes,
 	     "all events side by side; groups are so unless --no-group"),
-	CALL(0, "no-group", NULL, SETTINGS, group, choose_no, NULL),
-	CALL('b', "branch-stack", NULL, SETTINGS, branches, choose_yes,
+	CALL(0, "no-group", NULL, SETTINGS, query.group, choose_no, NULL),
+	CALL('b', "branch-stack", NULL, SETTINGS, query.branches, choose_yes,
 	     "a row per branch; the default after 'record -b'"),
-	CALL(0, "no-branch-stack", NULL, SETTINGS, branches, choose_no, NULL),
+	CALL(0, "no-branch-stack", NULL, SETTINGS, query.branches, choose_no, NULL),
 	FLAG(0, "no-skip-empty", SETTINGS, style.show_empty, "show events without samples too"),
-	FLAG(0, "mem-mode", SETTINGS, memory, "memory accesses, weighted by their latency"),
+	FLAG(0, "mem-mode", SETTINGS, query.memory, "memory accesses, weighted by their latency"),
 	FLAG(0, "show-ref-call-graph", SETTINGS, style.mark_reference_graph,
 	     "mark events that have no call graph of their own"),
-	FLAG('n', "show-nr-samples", SETTINGS, style.show_samples,
+	FLAG('n', "show-nr-samples", SETTINGS, query.show_samples,
 	     "a column with the number of samples"),
-	FLAG(0, "show-total-period", SETTINGS, style.show_period,
+	FLAG(0, "show-total-period", SETTINGS, query.show_period,
 	     "a column with the sum of their periods"),
-	FLAG(0, "show-cpu-utilization", SETTINGS, style.show_modes,
+	FLAG(0, "show-cpu-utilization", SETTINGS, query.show_modes,
 	     "columns with the shares in the kernel and in user code"),
-	FLAG(0, "full-source-path", SETTINGS, full_source_paths, "source files with their folders"),
+	FLAG(0, "full-source-path", SETTINGS, query.full_source_paths,
+	     "source files with their folders"),
 	FLAG(0, "ignore-vmlinux", SETTINGS, input.names.no_vmlinux_search,
 	     "do not look for the kernel's image"),
 	CALL('m', "modules", NULL, SETTINGS, input, accept_default,
@@ -249,7 +250,7 @@ const struct option report_request_options[] = {
 	FLAG(0, "error-bars", SETTINGS, style.error_bars, "a 95% interval beside each share"),
 	FLAG('U', "hide-unresolved", SETTINGS, input.filter.only_named,
 	     "leave out code without a name; shares are of the rest"),
-	FLAG('v', "verbose", SETTINGS, verbose,
+	FLAG('v', "verbose", SETTINGS, query.verbose,
 	     "objects with their paths, functions with their addresses"),
 	CALL('w', "column-widths", "WIDTH,...", SETTINGS, style, parse_widths,
 	     "cut or widen the columns; 0 leaves one as it is"),
@@ -279,6 +280,6 @@ const char report_not_built[] =
 struct report_request report_request_default(void)
 {
 	return (struct report_request){
-		.children = true, .graph.query = { .form = GRAPH_ABSOLUTE, .threshold = 0.5 }
+		.query = { .children = true, .graph = { .form = GRAPH_ABSOLUTE, .threshold = 0.5 } }
 	};
 }

@@ -1,40 +1,24 @@
-/* The options of `report`, and the query that they make of a recording. */
+/* The options of `report`. */
 #pragma once
 
 #include "analysis/live/live_profile.h"
+#include "analysis/report/plan.h"
 #include "cmd/common/input.h"
 #include "view/report/style.h"
-
-enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
 
 /* For options without a value, into an enum choice. */
 MUST_USE struct error *choose_yes(void *choice, const char *value);
 MUST_USE struct error *choose_no(void *choice, const char *value);
 
-struct graph_request {
-	struct graph_query query;
-	enum graph_value value;
-	uint64_t limit;
-	bool asked, order_given;
-};
-
 struct report_request {
 	struct pipeline_options input;
 	struct report_style style;
-	struct graph_request graph;
+	struct query_request query;
 	struct annotator annotator; /* for the browser */
 	bool opens_code; /* the browser starts in the code of a function */
 	const char *first_function; /* NULL for the hottest */
 	const char *text_option; /* another command's option that rules the browser out */
-	const char *sort, *fields;
-	const char *usual_keys; /* for plain samples; NULL for report's */
-	const char *parent;
-	uint64_t time_quantum; /* 0 for the key's own */
-	double percent_limit;
-	enum choice group, branches;
 	enum color_choice color;
-	bool children, hierarchy, relative, memory, verbose, full_source_paths;
-	bool only_with_parent, nanoseconds;
 	bool loads, stores; /* with `memory`: only these; neither means all */
 	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
 };
@@ -43,11 +27,8 @@ extern const struct option report_request_options[];
 extern const char report_not_built[];
 
 struct report_request report_request_default(void);
-MUST_USE struct error *report_request_query(const struct report_request *request,
-					    const struct recording *recording, struct notes *notes,
-					    struct query *out);
-/* Options' `parse` functions, for a graph_request, a report_request, and fields of that. */
-MUST_USE struct error *report_parse_graph(void *field, const char *list);
+/* Options' `parse` functions, for a report_request and for fields of it. */
+MUST_USE struct error *report_parse_graph(void *settings, const char *list);
 MUST_USE struct error *report_parse_limit(void *settings, const char *text);
 MUST_USE struct error *report_parse_percentage(void *relative, const char *text);
 MUST_USE struct error *report_parse_separator(void *separator, const char *text);

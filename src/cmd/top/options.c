@@ -17,7 +17,7 @@ static MUST_USE struct error *parse_stacks(void *settings, const char *value)
 	AUTO(error) *no_way = call_graph_parse(way, graph);
 	if (no_way) {
 		TRY(parse_call_graph(graph, NULL));
-		return report_parse_graph(&request->report.graph, value);
+		return report_parse_graph(&request->report, value);
 	}
 
 	const char *size = value + length + !!value[length];
@@ -28,7 +28,7 @@ static MUST_USE struct error *parse_stacks(void *settings, const char *value)
 		TRY_ALLOC(way = strndup(value, length));
 		TRY(call_graph_parse(way, graph));
 	}
-	return value[length] ? report_parse_graph(&request->report.graph, value + length) : NULL;
+	return value[length] ? report_parse_graph(&request->report, value + length) : NULL;
 }
 
 #define T struct top_request
@@ -61,15 +61,15 @@ const struct option top_request_options[] = {
 	     "stop after this long: 500ms, 10s, 5m"),
 	FLAG('z', "zero", T, zero, "start from zero at each refresh; else old samples fade"),
 	NUMBER('E', "entries", "N", T, entries, 0, INT32_MAX, "show at most N rows"),
-	TEXT('s', "sort", "KEY,...", T, report.sort,
+	TEXT('s', "sort", "KEY,...", T, report.query.sort,
 	     "what tells rows apart, as in report (default: dso,symbol)"),
-	FLAG(0, "children", T, report.children,
+	FLAG(0, "children", T, report.query.children,
 	     "with stacks, add callees to their callers (the default)"),
-	FLAG('H', "hierarchy", T, report.hierarchy, "nest the rows, one sort key a level"),
+	FLAG('H', "hierarchy", T, report.query.hierarchy, "nest the rows, one sort key a level"),
 	CALL(0, "percent-limit", "PERCENT", T, report, report_parse_limit,
 	     "leave out rows and call chains below this share"),
-	CALL(0, "percentage", "relative|absolute", T, report.relative, report_parse_percentage,
-	     "shares of what the filters select, or of all (the default)"),
+	CALL(0, "percentage", "relative|absolute", T, report.query.relative,
+	     report_parse_percentage, "shares of what the filters select, or of all (the default)"),
 	FLAG('K', "hide_kernel_symbols", T, hide_kernel, "leave out samples in the kernel"),
 	FLAG('U', "hide_user_symbols", T, hide_user, "leave out samples in user space"),
 	CALL(0, "comms", "NAME,...", T, INPUT(filter.comms), input_parse_names,
@@ -78,9 +78,9 @@ const struct option top_request_options[] = {
 	     "only samples in these programs and libraries"),
 	CALL(0, "symbols", "NAME,...", T, INPUT(filter.symbols), input_parse_names,
 	     "only samples in these functions"),
-	FLAG('n', "show-nr-samples", T, report.style.show_samples,
+	FLAG('n', "show-nr-samples", T, report.query.show_samples,
 	     "a column with the number of samples"),
-	FLAG(0, "show-total-period", T, report.style.show_period,
+	FLAG(0, "show-total-period", T, report.query.show_period,
 	     "a column with the sum of their periods"),
 	NUMBER(0, "max-stack", "N", T, INPUT(max_stack), 1, INT32_MAX,
 	       "use at most N frames of each stack"),

@@ -51,9 +51,9 @@ static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invo
 	input->jobs = 1 + (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0) / CPUS_PER_WORKER;
 	input->no_inline = !request->inlines;
 	TRY(input_open(input, invocation, &watcher->pipeline));
-	request->report.usual_keys = "dso,symbol";
-	TRY(report_request_query(&request->report, pipeline_recording(watcher->pipeline),
-				 &invocation->notes, &watcher->query));
+	request->report.query.usual_keys = "dso,symbol";
+	TRY(query_plan(&request->report.query, watcher->pipeline, &invocation->notes,
+		       &watcher->query));
 	if (request->hide_kernel || request->hide_user) {
 		watcher->query.prefilter = prefilter_sample;
 		watcher->query.prefilter_context = request;

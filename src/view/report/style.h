@@ -10,7 +10,7 @@ enum graph_value { SHOW_PERCENT, SHOW_PERIOD, SHOW_COUNT };
 struct report_style {
 	bool quiet; /* no comment lines */
 	bool colored;
-	bool show_samples, show_period, show_modes, error_bars, mark_reference_graph;
+	bool error_bars, mark_reference_graph;
 	bool show_empty; /* events without samples */
 	bool widths_given;
 	uint16_t widths[MAX_COLUMNS]; /* from left to right; 0 for as wide as needed */

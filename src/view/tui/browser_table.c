@@ -64,20 +64,20 @@ static unsigned room_for_keys(const struct browser *browser, const struct grid *
 
 static void choose_figures(const struct browser *browser, struct grid *columns)
 {
-	const struct report_style *style = browser->setup.style;
-	bool children = browser->live_profile->query->children;
+	const struct query *query = browser->live_profile->query;
 
-	*columns =
-		(struct grid){ .shows = { children, true, style->show_samples, style->show_period },
-			       .end_member = browser_table(browser)->event_count };
+	*columns = (struct grid){ .end_member = browser_table(browser)->event_count };
+	for (enum report_figure figure = 0; figure < COUNT_OF(columns->shows); figure++)
+		columns->shows[figure] =
+			columns_have(&query->columns, (struct report_column){ .number = figure });
 	if (room_for_keys(browser, columns) < LEAST_MAIN_COLUMN) {
 		columns->first_member = browser->member;
 		columns->end_member = browser->member + 1;
 	}
 	if (room_for_keys(browser, columns) < LEAST_MAIN_COLUMN) {
 		memset(columns->shows, false, sizeof(columns->shows));
-		columns->shows[children && !browser->rows.by_self ? FIGURE_CHILDREN : FIGURE_SELF] =
-			true;
+		columns->shows[query->children && !browser->rows.by_self ? FIGURE_CHILDREN
+									 : FIGURE_SELF] = true;
 	}
 }
 

@@ -1,5 +1,4 @@
-/* Completes a report's options with the defaults that suit the recording. */
-#include "cmd/report/request.h"
+#include "analysis/report/plan.h"
 
 static bool has_branches(const struct recording *recording)
 {
@@ -26,7 +25,7 @@ static MUST_USE struct error *lacks(const struct recording *recording, const cha
 			     "%s", cure);
 }
 
-static MUST_USE struct error *choose_measure(const struct report_request *request,
+static MUST_USE struct error *choose_measure(const struct query_request *request,
 					     const struct recording *recording, enum measure *out)
 {
 	if (request->memory && request->branches == CHOICE_YES)
@@ -46,7 +45,7 @@ static MUST_USE struct error *choose_measure(const struct report_request *reques
 	return NULL;
 }
 
-static const char *default_keys(const struct report_request *request, enum measure measure,
+static const char *default_keys(const struct query_request *request, enum measure measure,
 				const struct recording *recording)
 {
 	if (measure == MEASURE_BRANCHES)
@@ -81,7 +80,7 @@ static MUST_USE struct error *parse_list(const char *option, const char *list,
 	return out->count ? NULL : error_new(ERROR_USAGE, "%s needs at least one key", option);
 }
 
-static MUST_USE struct error *choose_keys(const struct report_request *request,
+static MUST_USE struct error *choose_keys(const struct query_request *request,
 					  const struct recording *recording, struct notes *notes,
 					  struct query *query, struct named_columns *out)
 {
@@ -106,7 +105,7 @@ static MUST_USE struct error *choose_keys(const struct report_request *request,
 	return NULL;
 }
 
-static MUST_USE struct error *tune_keys(const struct report_request *request,
+static MUST_USE struct error *tune_keys(const struct query_request *request,
 					const struct recording *recording, struct query *query)
 {
 	enum { WIDTH_WITH_NANOSECONDS = 16 };
@@ -129,23 +128,23 @@ static MUST_USE struct error *tune_keys(const struct report_request *request,
 	return NULL;
 }
 
-static MUST_USE struct error *choose_graph(const struct report_request *request,
+static MUST_USE struct error *choose_graph(const struct query_request *request,
 					   const struct recording *recording, struct query *query)
 {
-	const struct graph_request *graph = &request->graph;
+	bool asked = request->graph_asked && request->graph.form != GRAPH_NONE;
 	bool has_stacks = recording_samples_have(recording, SAMPLE_CALLCHAIN);
 
-	query->graph = graph->query;
-	if (!has_stacks && graph->asked && graph->query.form != GRAPH_NONE)
+	query->graph = request->graph;
+	if (!has_stacks && asked)
 		return lacks(recording, "call chains", "Record with -g, or leave -g out here.");
-	if (query->measure == MEASURE_BRANCHES && graph->asked && graph->query.form != GRAPH_NONE)
+	if (query->measure == MEASURE_BRANCHES && asked)
 		return error_explain(error_new(ERROR_USAGE, "rows of branches have no call graphs"),
 				     "Add --no-branch-stack to see the samples and their stacks.");
 	if (!has_stacks || query->measure == MEASURE_BRANCHES)
 		query->graph.form = GRAPH_NONE;
 	query->children = request->children && has_stacks && !request->hierarchy &&
 			  query->measure == MEASURE_PERIOD;
-	if (!graph->order_given)
+	if (!request->graph_order_given)
 		query->graph.callers_first = query->children;
 	return NULL;
 }
@@ -163,7 +162,7 @@ static void add_all(struct report_columns *to, const struct report_columns *from
 			columns_add(to, from->of[i]);
 }
 
-static void choose_columns(const struct report_request *request, const struct named_columns *named,
+static void choose_columns(const struct query_request *request, const struct named_columns *named,
 			   struct query *query)
 {
 	struct report_columns *columns = &query->columns;
@@ -174,13 +173,13 @@ static void choose_columns(const struct report_request *request, const struct na
 	if (!exact)
 		columns_add(columns, figure_column(FIGURE_SELF));
 	add_all(columns, &named->fields, true, flat);
-	if (request->style.show_modes) {
+	if (request->show_modes) {
 		columns_add(columns, figure_column(FIGURE_KERNEL));
 		columns_add(columns, figure_column(FIGURE_USER));
 	}
-	if (request->style.show_samples)
+	if (request->show_samples)
 		columns_add(columns, figure_column(FIGURE_SAMPLES));
-	if (request->style.show_period)
+	if (request->show_period)
 		columns_add(columns, figure_column(FIGURE_PERIOD));
 	add_all(columns, &named->sort, true, flat);
 	add_all(columns, &named->fields, false, true);
@@ -190,7 +189,7 @@ static void choose_columns(const struct report_request *request, const struct na
 }
 
 /* As in perf, the heaviest row is first unless -s names the overhead, or -F gives all columns. */
-static void choose_order(const struct report_request *request, const struct named_columns *named,
+static void choose_order(const struct query_request *request, const struct named_columns *named,
 			 struct query *query)
 {
 	if (query->hierarchy || !(replaces_defaults(request->fields) ||
@@ -201,7 +200,7 @@ static void choose_order(const struct report_request *request, const struct name
 	add_all(&query->order, &named->fields, true, true);
 }
 
-static bool shows_a_share(const struct query *query)
+bool query_shows_a_share(const struct query *query)
 {
 	for (enum report_figure figure = 0; figure < FIGURES; figure++)
 		if (figure_is_share(figure) && columns_have(&query->columns, figure_column(figure)))
@@ -209,11 +208,11 @@ static bool shows_a_share(const struct query *query)
 	return query->graph.form != GRAPH_NONE;
 }
 
-struct error *report_request_query(const struct report_request *request,
-				   const struct recording *recording, struct notes *notes,
-				   struct query *out)
+struct error *query_plan(const struct query_request *request, const struct pipeline *pipeline,
+			 struct notes *notes, struct query *out)
 {
-	bool only_named = request->input.filter.only_named;
+	const struct recording *recording = pipeline_recording(pipeline);
+	bool only_named = pipeline_options(pipeline)->filter.only_named;
 	struct named_columns named = { 0 };
 
 	*out = (struct query){
@@ -225,7 +224,7 @@ struct error *report_request_query(const struct report_request *request,
 		.percent_limit = request->percent_limit,
 		.parent_pattern = request->parent,
 		.only_with_parent = request->only_with_parent,
-		.join_groups = request->group != CHOICE_NO && !request->json && !request->memory,
+		.join_groups = request->group != CHOICE_NO && !request->memory,
 		.join_all = request->group == CHOICE_YES &&
 			    !recording_has(recording, FEATURE_GROUP_DESC),
 	};
@@ -239,8 +238,5 @@ struct error *report_request_query(const struct report_request *request,
 		return error_explain(
 			error_new(ERROR_USAGE, "overhead_children needs the callees' time"),
 			"Record with -g, and report without --no-children, --hierarchy, -b or --mem-mode.");
-	if (request->style.error_bars && !request->json && !shows_a_share(out))
-		return error_new(ERROR_USAGE,
-				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
 	return NULL;
 }
