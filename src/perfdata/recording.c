@@ -7,7 +7,39 @@ void recording_release(struct recording *recording)
 	vec_release(&recording->events);
 	keyset_release(&recording->ids);
 	vec_release(&recording->event_of_id);
+	trace_formats_free(recording->formats);
+	error_free(recording->formats_error);
 	arena_release(&recording->arena);
+}
+
+struct error *recording_read_formats(const struct recording *recording)
+{
+	struct recording *cache = (struct recording *)recording;
+
+	if (!cache->formats && !cache->formats_error)
+		cache->formats_error = trace_formats_read(cache->features[FEATURE_TRACING_DATA],
+							  NULL, &cache->formats);
+	return cache->formats
+		       ? NULL
+		       : error_new(cache->formats_error->kind, "%s", cache->formats_error->text);
+}
+
+struct error *recording_find_format(const struct recording *recording,
+				    const struct event_attr *tracepoint,
+				    const struct trace_format **out)
+{
+	TRY(recording_read_formats(recording));
+	return trace_formats_find(recording->formats, tracepoint->config, out);
+}
+
+const struct trace_format *recording_format(const struct recording *recording,
+					    const struct event_attr *attr)
+{
+	const struct trace_format *format = NULL;
+
+	if (attr->type == EVENT_TYPE_TRACEPOINT && recording_has(recording, FEATURE_TRACING_DATA))
+		error_free(recording_find_format(recording, attr, &format));
+	return format;
 }
 
 /* The other byte order allots bit fields from the other end of each byte. */

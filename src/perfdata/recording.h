@@ -9,6 +9,7 @@
 #include "base/keyset.h"
 #include "base/vec.h"
 #include "perfdata/sample.h"
+#include "tracefmt/formats.h"
 
 enum { MAX_EVENTS = 65536 };
 
@@ -40,6 +41,8 @@ struct recording {
 
 	struct keyset ids;
 	VEC(uint32_t) event_of_id;
+	struct trace_formats *formats; /* NULL until they have been read */
+	struct error *formats_error; /* why they cannot be */
 	struct arena arena;
 };
 
@@ -76,6 +79,18 @@ const char *recording_text(const struct recording *recording, enum feature featu
 /* The name of the PMU that had this attribute type, or NULL. */
 const char *recording_pmu_name(const struct recording *recording, uint32_t type);
 uint64_t recording_unknown_features(const struct recording *recording);
+
+/*
+ * The tracepoints' formats are read once, when first asked for, and belong to the recording. Only
+ * one thread at a time may call these three, so ask before the workers start.
+ */
+MUST_USE struct error *recording_read_formats(const struct recording *recording);
+MUST_USE struct error *recording_find_format(const struct recording *recording,
+					     const struct event_attr *tracepoint,
+					     const struct trace_format **out);
+/* For any event. NULL if it has no format, or that cannot be read. */
+const struct trace_format *recording_format(const struct recording *recording,
+					    const struct event_attr *attr);
 
 /* Whether any event's samples carry one of these SAMPLE_* fields. */
 bool recording_samples_have(const struct recording *recording, uint64_t fields);

@@ -91,11 +91,9 @@ static MUST_USE struct error *add_decoder(struct kvm_events *events,
 	const uint64_t needed = SAMPLE_RAW | SAMPLE_TIME | SAMPLE_TID;
 	const struct event_attr *attr = &recording->events.items[number].attr;
 	struct kvm_decoder *decoder = &events->decoders[number];
-	const struct trace_format *format = NULL;
+	const struct trace_format *format =
+		(attr->sample_type & needed) == needed ? recording_format(recording, attr) : NULL;
 
-	if (attr->type != EVENT_TYPE_TRACEPOINT || (attr->sample_type & needed) != needed)
-		return NULL;
-	error_free(trace_formats_find(events->formats, attr->config, &format));
 	if (format)
 		*decoder = decoder_for(format, subject);
 	if (!decoder->use)
@@ -124,7 +122,7 @@ struct error *kvm_events_open(struct kvm_events *events, const struct recording 
 
 	if (!recording_has(recording, FEATURE_TRACING_DATA))
 		return lacks_formats(recording);
-	TRY(trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL, &events->formats));
+	TRY(recording_read_formats(recording));
 	TRY_ALLOC(events->decoders = calloc(recording->events.count, sizeof(*events->decoders)));
 	for (size_t i = 0; i < recording->events.count; i++) {
 		TRY(add_decoder(events, recording, i, subject));
@@ -140,8 +138,6 @@ struct error *kvm_events_open(struct kvm_events *events, const struct recording 
 
 void kvm_events_release(struct kvm_events *events)
 {
-	if (events->formats)
-		trace_formats_free(events->formats);
 	free(events->decoders);
 	keyset_release(&events->codes);
 	vec_release(&events->reason_of_code);

@@ -49,7 +49,6 @@ struct kvm_event {
 
 /* Which steps a recording holds, and what its exit reasons are called. */
 struct kvm_events {
-	struct trace_formats *formats;
 	struct kvm_decoder *decoders; /* by event */
 	bool holds[STEP_KINDS];
 

@@ -125,20 +125,15 @@ static MUST_USE struct error *load_formats(struct sort_keys *keys,
 	TRY_ALLOC(keys->formats);
 	for (size_t i = 0; i < recording->events.count; i++) {
 		const struct recorded_event *event = &recording->events.items[i];
-		AUTO(error) *error = NULL;
+		AUTO(error) *error =
+			event->attr.type == EVENT_TYPE_TRACEPOINT
+				? recording_find_format(recording, &event->attr, &keys->formats[i])
+				: NULL;
 
-		if (event->attr.type != EVENT_TYPE_TRACEPOINT)
-			continue;
-		if (!keys->all_formats)
-			error = trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL,
-						   &keys->all_formats);
-		if (!error)
-			error = trace_formats_find(keys->all_formats, event->attr.config,
-						   &keys->formats[i]);
 		if (error)
 			notes_add(notes, "the fields of %s cannot be shown: %s", event->name,
 				  error->text);
-		if (!keys->all_formats)
+		if (error && !recording->formats)
 			break;
 	}
 	return NULL;
@@ -266,7 +261,5 @@ const char *sort_key_name(size_t index)
 
 void sort_keys_release(struct sort_keys *keys)
 {
-	if (keys->all_formats)
-		trace_formats_free(keys->all_formats);
 	arena_release(&keys->arena);
 }

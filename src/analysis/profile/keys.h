@@ -75,7 +75,6 @@ struct sort_keys {
 	size_t count;
 	bool has_parent;
 	const struct trace_format **formats; /* by event; NULL unless a key needs them */
-	struct trace_formats *all_formats;
 	struct arena arena;
 };
 

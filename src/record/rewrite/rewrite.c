@@ -84,7 +84,6 @@ static MUST_USE struct error *restore_formats(struct rewrite_copier *copier)
 {
 	struct recording *recording = &copier->reader.recording;
 	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
-	AUTO(trace_formats) *formats = NULL;
 
 	vec_for_each(event, &recording->events)
 		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
@@ -92,8 +91,8 @@ static MUST_USE struct error *restore_formats(struct rewrite_copier *copier)
 										event->name }));
 	if (!wanted.count)
 		return NULL;
-	error_free(trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL, &formats));
-	if (formats)
+	error_free(recording_read_formats(recording));
+	if (recording->formats)
 		return NULL;
 
 	struct buffer *data = payloads_set(&copier->payloads, FEATURE_TRACING_DATA);
@@ -113,6 +112,7 @@ static MUST_USE struct error *restore_formats(struct rewrite_copier *copier)
 			recording->path);
 	}
 	TRY_ALLOC(!data->failed);
+	error_free(TAKE(recording->formats_error));
 	recording->features[FEATURE_TRACING_DATA] =
 		(struct bytes){ (const uint8_t *)data->data, data->size };
 	return NULL;

@@ -36,15 +36,13 @@ static void add_fields(const struct trace_format *format, struct buffer *out)
 }
 
 static MUST_USE struct error *add_event(const struct recording *recording,
-					const struct event_attr *attr,
-					struct trace_formats *formats, struct event_details details,
+					const struct event_attr *attr, struct event_details details,
 					struct buffer *out)
 {
-	bool is_tracepoint = attr->type == EVENT_TYPE_TRACEPOINT;
-	const struct trace_format *format = NULL;
+	const struct trace_format *format = details.attributes || details.trace_fields
+						    ? recording_format(recording, attr)
+						    : NULL;
 
-	if (formats && is_tracepoint)
-		error_free(trace_formats_find(formats, attr->config, &format));
 	if (details.attributes || details.rate)
 		buffer_text(out, ": ");
 	if (details.attributes)
@@ -58,8 +56,9 @@ static MUST_USE struct error *add_event(const struct recording *recording,
 	if (format)
 		add_fields(format, out);
 	else
-		buffer_text(out, is_tracepoint ? "(its format is missing or damaged)"
-					       : "(not a tracepoint)");
+		buffer_text(out, attr->type == EVENT_TYPE_TRACEPOINT
+					 ? "(its format is missing or damaged)"
+					 : "(not a tracepoint)");
 	return NULL;
 }
 
@@ -82,12 +81,8 @@ size_t event_listing_group(const struct recording *recording, size_t leader, str
 struct error *event_listing(const struct recording *recording, struct event_details details,
 			    struct buffer *out)
 {
-	AUTO(trace_formats) *formats = NULL;
 	bool has_tracepoints = false, has_groups = false;
 
-	if (details.attributes || details.trace_fields)
-		error_free(trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL,
-					      &formats));
 	vec_for_each(event, &recording->events) {
 		has_tracepoints |= event->attr.type == EVENT_TYPE_TRACEPOINT;
 		has_groups |= event->group_size > 1;
@@ -102,7 +97,7 @@ struct error *event_listing(const struct recording *recording, struct event_deta
 		color_begin(out, details.colored, COLOR_BOLD);
 		buffer_printable_text(out, event->name);
 		color_end(out, details.colored, COLOR_BOLD);
-		TRY(add_event(recording, &event->attr, formats, details, out));
+		TRY(add_event(recording, &event->attr, details, out));
 		buffer_char(out, '\n');
 		i++;
 	}

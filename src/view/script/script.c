@@ -13,7 +13,6 @@ struct script {
 	const struct script_options *options;
 	int fd;
 	VEC(struct event_style) styles;
-	struct trace_formats *formats;
 	bool wants_kernel_names;
 	struct wall_clock clock;
 	VEC(struct line_writer *) writers;
@@ -33,8 +32,6 @@ static void script_release(struct script *script)
 		free(*writer);
 	}
 	vec_release(&script->writers);
-	if (script->formats)
-		trace_formats_free(script->formats);
 	sequence_release(&script->sequence);
 	backlog_release(&script->backlog);
 }
@@ -88,11 +85,8 @@ static MUST_USE struct error *find_format(struct script *script, const struct re
 
 	if (!recording_has(recording, FEATURE_TRACING_DATA))
 		error = error_new(ERROR_NOT_FOUND, "The recording holds no tracepoint formats.");
-	else if (!script->formats)
-		error = trace_formats_read(recording->features[FEATURE_TRACING_DATA], NULL,
-					   &script->formats);
-	if (!error)
-		error = trace_formats_find(script->formats, event->attr.config, &style->format);
+	else
+		error = recording_find_format(recording, &event->attr, &style->format);
 	if (!error && trace_format_lacks_library(style->format))
 		notes_add(notes,
 			  "the fields of %s are shown raw: its format needs libtraceevent\n%s",
