@@ -1,8 +1,7 @@
 #include "view/format/json.h"
 
-#include <math.h>
-
 #include "base/text.h"
+#include "view/format/fixed.h"
 
 static bool is_plain(unsigned char byte)
 {
@@ -145,7 +144,7 @@ void json_real(struct json *json, const char *key, double value, unsigned decima
 {
 	begin_value(json, key);
 	if (isfinite(value))
-		buffer_printf(json->out, "%.*f", (int)decimals, value);
+		add_fixed(json->out, value, 0, decimals);
 	else
 		buffer_text(json->out, "null");
 }
@@ -183,4 +182,20 @@ void json_null(struct json *json, const char *key)
 {
 	begin_value(json, key);
 	buffer_text(json->out, "null");
+}
+
+void json_optional(struct json *json, const char *key, uint64_t value, bool known)
+{
+	if (known)
+		json_unsigned(json, key, value);
+	else
+		json_null(json, key);
+}
+
+void json_notes(struct json *json, const struct notes *notes)
+{
+	json_array(json, "notes");
+	vec_for_each(note, &notes->texts)
+		json_text(json, NULL, *note);
+	json_end_array(json);
 }

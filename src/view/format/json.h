@@ -1,12 +1,14 @@
 /*
- * Writes JSON. Commas are its business, and any bytes make a valid string. Each value takes a
- * `key`: its name inside an object, and NULL anywhere else.
+ * Writes JSON. It places the commas, and makes a valid string of any bytes. Each value takes a
+ * `key`: its name inside an object, and NULL anywhere else. A writer borrows its buffer and owns
+ * nothing; it is for one thread at a time.
  */
 #pragma once
 
 #include "base/buffer.h"
+#include "base/notes.h"
 
-/* Set `out`, and zero the rest. The buffer may be written out and emptied at any point. */
+/* Only `out` must be set. The buffer may be written out and emptied at any point. */
 struct json {
 	struct buffer *out;
 	/* Containers up to this deep put each item on its own line; 0 gives one line in all. */
@@ -36,3 +38,7 @@ void json_scaled(struct json *json, const char *key, uint64_t value, unsigned de
 void json_address(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
+/* The number if it is known, and else null. */
+void json_optional(struct json *json, const char *key, uint64_t value, bool known);
+/* The array "notes". */
+void json_notes(struct json *json, const struct notes *notes);

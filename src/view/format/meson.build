@@ -2,6 +2,7 @@ sources += files(
   'gzip.c',
   'json.c',
   'markup.c',
+  'table.c',
   'wall_clock.c',
   'wrap.c',
 )

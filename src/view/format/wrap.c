@@ -27,15 +27,29 @@ void wrap_text(struct buffer *out, const char *lead, const char *text)
 	buffer_char(out, '\n');
 }
 
+size_t count_characters(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
 void pad_text(struct buffer *out, const char *text, int width)
 {
-	size_t length = strlen(text), columns = 0;
+	size_t padding = (size_t)abs(width) - MIN((size_t)abs(width), count_characters(text));
 
-	for (size_t i = 0; i < length; i++)
-		columns += (text[i] & 0xc0) != 0x80;
-
-	size_t padding = (size_t)abs(width) > columns ? (size_t)abs(width) - columns : 0;
 	buffer_repeat(out, ' ', width > 0 ? padding : 0);
-	buffer_printable(out, text, length);
+	buffer_printable_text(out, text);
 	buffer_repeat(out, ' ', width < 0 ? padding : 0);
+}
+
+void insert_repeated(struct buffer *out, size_t at, char character, size_t count)
+{
+	if (!buffer_room(out, count))
+		return;
+	memmove(out->data + at + count, out->data + at, out->size - at);
+	memset(out->data + at, character, count);
+	out->size += count;
 }

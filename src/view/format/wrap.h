@@ -1,4 +1,4 @@
-/* Text laid out for a terminal. */
+/* Wrapping and padding text for a terminal. These keep no state, so any thread may call them. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,3 +8,13 @@ void wrap_text(struct buffer *out, const char *lead, const char *text);
 
 /* Untrusted text, with spaces in front up to `width`, or behind if that is negative. */
 void pad_text(struct buffer *out, const char *text, int width);
+/* Appends spaces until what `out` holds from `start` on is `width` bytes long. */
+static inline void pad_from(struct buffer *out, size_t start, size_t width)
+{
+	buffer_repeat(out, ' ', width - MIN(width, out->size - start));
+}
+
+/* Inserts characters at the offset `at`, in front of what has been written there. */
+void insert_repeated(struct buffer *out, size_t at, char character, size_t count);
+/* Of UTF-8. */
+size_t count_characters(const char *text);

@@ -1,4 +1,5 @@
 sources += files(
   'json.c',
+  'tables.c',
   'text.c',
 )

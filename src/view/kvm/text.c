@@ -1,9 +1,9 @@
-/* The table begins with perf's columns, and perf's line of totals follows it. */
+/* Writes a summary of `kvm stat` as text. The table of exits is followed by perf's totals. */
 #include <inttypes.h>
 
-#include "view/kvm/stat.h"
+#include "view/kvm/tables.h"
 
-enum { LEAST_NAME_WIDTH = 16, MOST_HELPERS_SHOWN = 8 };
+enum { MOST_HELPERS_SHOWN = 8 };
 
 static double microseconds(uint64_t nanoseconds)
 {
@@ -13,20 +13,6 @@ static double microseconds(uint64_t nanoseconds)
 static double seconds(uint64_t nanoseconds)
 {
 	return (double)nanoseconds / (double)NS_PER_SECOND;
-}
-
-static void add_name(struct buffer *out, const char *name, size_t width)
-{
-	buffer_repeat(out, ' ', width - MIN(width, strlen(name)));
-	buffer_printable_text(out, name);
-}
-
-static void add_vcpu_number(struct buffer *out, uint64_t vcpu, unsigned width)
-{
-	if (vcpu == VCPU_UNKNOWN)
-		add_name(out, "?", width);
-	else
-		buffer_decimal(out, vcpu, width, ' ');
 }
 
 static void add_title(const struct kvm_summary *summary, struct buffer *out)
@@ -44,49 +30,6 @@ static void add_title(const struct kvm_summary *summary, struct buffer *out)
 		buffer_printf(out, "VCPU %" PRIu64, query->vcpu);
 	buffer_printf(out, ", %s %.3f s:\n\n", summary->is_interval ? "the last" : "over",
 		      seconds(summary->duration));
-}
-
-static void add_row(const struct kvm_summary *summary, const struct kvm_row *row, size_t width,
-		    struct buffer *out)
-{
-	const struct duration_sum *sum = &row->sum;
-
-	add_name(out, row->name, width);
-	buffer_printf(out, " %9" PRIu64 " %7.2f%%", sum->count,
-		      percent_of(sum->count, summary->count));
-	if (row->is_idle)
-		buffer_printf(out, " %7s", "idle");
-	else
-		buffer_printf(out, " %6.2f%%", percent_of(sum->total, summary->overhead));
-	buffer_printf(out, " %8.2fus %10.2fus %9.2fus %9.2fus %12.2fus", microseconds(sum->least),
-		      microseconds(sum->most), microseconds(sum->total) / (double)sum->count,
-		      microseconds(sum->p99), microseconds(sum->total));
-	if (summary->knows_exits_to_vmm)
-		buffer_printf(out, " %8" PRIu64, sum->marked);
-	buffer_char(out, '\n');
-}
-
-static void add_table(const struct kvm_summary *summary, struct buffer *out)
-{
-	static const char *const headings[] = { [KVM_EXITS] = "VM-EXIT",
-						[KVM_MMIO] = "MMIO Access",
-						[KVM_PORTS] = "IO Port Access",
-						[KVM_MSRS] = "MSR Access" };
-	size_t width = LEAST_NAME_WIDTH;
-
-	vec_for_each(row, &summary->rows)
-		width = MAX(width, strlen(row->name));
-	add_name(out, headings[summary->query->subject], width);
-	buffer_printf(out, " %9s %8s %7s %10s %12s %11s %11s %14s%s\n\n", "Samples", "Samples%",
-		      "Time%", "Min Time", "Max Time", "Avg time", "p99", "Total",
-		      summary->knows_exits_to_vmm ? "   To VMM" : "");
-	vec_for_each(row, &summary->rows) {
-		if (row->is_idle && row > summary->rows.items && !row[-1].is_idle)
-			buffer_char(out, '\n');
-		add_row(summary, row, width, out);
-	}
-	buffer_printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n",
-		      summary->count, microseconds(summary->overhead + summary->idle));
 }
 
 static void add_remarks(const struct kvm_summary *summary, struct buffer *out)
@@ -115,37 +58,11 @@ static void add_remarks(const struct kvm_summary *summary, struct buffer *out)
 	vec_for_each(slow, &summary->slow) {
 		buffer_printf(out, "  at %.6f, VM %d, vCPU ", seconds(slow->exit.time),
 			      slow->exit.pid);
-		add_vcpu_number(out, slow->exit.vcpu, 0);
-		buffer_text(out, ": ");
+		buffer_printf(out, slow->exit.vcpu == VCPU_UNKNOWN ? "?: " : "%" PRIu64 ": ",
+			      slow->exit.vcpu);
 		buffer_printable_text(out, slow->name);
 		buffer_printf(out, " took %.2fus\n", microseconds(slow->exit.duration));
 	}
-}
-
-static void add_part(struct buffer *out, uint64_t part, uint64_t whole, bool known)
-{
-	if (known)
-		buffer_printf(out, " %10.4fs %5.1f%%", seconds(part), percent_of(part, whole));
-	else
-		buffer_printf(out, " %18s", "unknown");
-}
-
-static void add_vcpu(const struct kvm_summary *summary, const struct kvm_machine *machine,
-		     const struct kvm_worker *vcpu, struct buffer *out)
-{
-	const uint64_t *time = vcpu->times.of;
-	uint64_t whole = kvm_whole_time(&vcpu->times);
-
-	add_vcpu_number(out, vcpu->vcpu, 6);
-	buffer_printf(out, " %8d", vcpu->tid);
-	add_part(out, time[USE_GUEST], whole, true);
-	add_part(out, summary->knows_vmm ? time[USE_KERNEL] : kvm_host_time(&vcpu->times), whole,
-		 true);
-	add_part(out, time[USE_VMM], whole, summary->knows_vmm);
-	add_part(out, time[USE_HALTED], whole, true);
-	if (machine->times.of[USE_UNKNOWN])
-		add_part(out, time[USE_UNKNOWN], whole, true);
-	buffer_char(out, '\n');
 }
 
 static void add_helpers(const struct kvm_summary *summary, const struct kvm_machine *machine,
@@ -185,11 +102,8 @@ static void add_machine(const struct kvm_summary *summary, const struct kvm_mach
 
 	buffer_printf(out, "\nVM %d (", machine->pid);
 	buffer_printable_text(out, machine->name);
-	buffer_printf(out, "):\n%6s %8s %18s %18s %18s %18s%s\n", "vCPU", "Thread", "Guest",
-		      summary->knows_vmm ? "Host kernel" : "Host, with VMM", "VMM", "Halted",
-		      time[USE_UNKNOWN] ? "            Unknown" : "");
-	for (size_t i = 0; i < machine->vcpu_count; i++)
-		add_vcpu(summary, machine, &machine->vcpus[i], out);
+	buffer_text(out, "):\n");
+	kvm_add_vcpus(summary, machine, (struct table){ .out = out });
 	if (awake) {
 		buffer_printf(out,
 			      "  The host took %.1f%% of the time in which these were not halted",
@@ -206,7 +120,9 @@ static void add_machine(const struct kvm_summary *summary, const struct kvm_mach
 void view_kvm_text(const struct kvm_summary *summary, struct buffer *out)
 {
 	add_title(summary, out);
-	add_table(summary, out);
+	kvm_add_exits(summary, (struct table){ .out = out });
+	buffer_printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n",
+		      summary->count, microseconds(summary->overhead + summary->idle));
 	add_remarks(summary, out);
 	vec_for_each(machine, &summary->machines)
 		add_machine(summary, machine, out);

@@ -1,0 +1,270 @@
+#include "view/format/table.h"
+
+#include "view/format/fixed.h"
+#include "view/format/wrap.h"
+
+const struct table_unit table_percent = { .suffix = "%", .decimals = 2, .json_decimals = 4 };
+const struct table_unit table_microseconds = {
+	.suffix = "us", .divisor = NS_PER_US, .decimals = 2, .json_decimals = 1
+};
+
+static struct table_value read_field(enum table_kind type, const void *field)
+{
+	switch (type) {
+	case TABLE_TEXT:
+		return TABLE_VALUE(TEXT, .text = *(const char *const *)field);
+	case TABLE_UNSIGNED:
+		return TABLE_VALUE(UNSIGNED, .count = *(const uint64_t *)field);
+	case TABLE_SIGNED:
+		return TABLE_VALUE(SIGNED, .integer = *(const int32_t *)field);
+	case TABLE_REAL:
+		return TABLE_VALUE(REAL, .real = *(const double *)field);
+	case TABLE_BOOL:
+		return TABLE_VALUE(BOOL, .count = *(const bool *)field);
+	default:
+		return TABLE_VALUE(TEXT, .text = ""); /* the column has only `spell` */
+	}
+}
+
+/* Without a row, the cell is the title. */
+static inline struct table_value value_of(const struct table_column *column,
+					  const struct table_cell *cell)
+{
+	if (!cell->row)
+		return TABLE_VALUE(TEXT, .text = column->title);
+	if (column->absent || column->unknown)
+		return (struct table_value){ .kind = column->absent ? TABLE_ABSENT
+								    : TABLE_UNKNOWN };
+
+	struct table_value value =
+		column->get ? column->get(cell)
+			    : read_field(column->type, (const char *)cell->row + cell->argument);
+	if ((value.kind == TABLE_TEXT && !value.text) ||
+	    (value.kind == TABLE_REAL && isnan(value.real)))
+		value.kind = TABLE_UNKNOWN;
+	return value;
+}
+
+static void add_member(struct json *json, const struct table_column *column,
+		       struct table_value value)
+{
+	if (value.kind == TABLE_UNKNOWN)
+		json_null(json, column->name);
+	else if (value.kind == TABLE_TEXT)
+		json_text(json, column->name, value.text);
+	else if (value.kind == TABLE_UNSIGNED)
+		json_unsigned(json, column->name, value.count);
+	else if (value.kind == TABLE_SIGNED)
+		json_signed(json, column->name, value.integer);
+	else if (value.kind == TABLE_REAL)
+		json_real(json, column->name, value.real, column->unit->json_decimals);
+	else if (value.kind == TABLE_BOOL)
+		json_bool(json, column->name, value.count);
+}
+
+static void add_number(const struct table *table, const struct table_unit *unit,
+		       struct table_value value)
+{
+	double real = value.kind == TABLE_REAL	   ? value.real
+		      : value.kind == TABLE_SIGNED ? (double)value.integer
+						   : (double)value.count;
+
+	assert(unit || value.kind != TABLE_REAL);
+	if (unit && !table->separator) {
+		add_fixed(table->out, real / (unit->divisor ?: 1), 0, unit->decimals);
+		buffer_text(table->out, unit->suffix ?: "");
+	} else if (value.kind == TABLE_REAL) {
+		add_fixed(table->out, real, 0, unit->decimals);
+	} else if (value.kind == TABLE_SIGNED) {
+		buffer_signed(table->out, value.integer, 0);
+	} else {
+		buffer_decimal(table->out, value.count, 0, ' ');
+	}
+}
+
+/* Returns the room that it takes: a text's characters, and of anything else its bytes. */
+static inline size_t add_text(const struct table *table, const struct table_column *column,
+			      const struct table_cell *cell, struct table_value value)
+{
+	size_t start = table->out->size;
+
+	if (value.kind == TABLE_ABSENT)
+		return 0;
+	if (value.kind == TABLE_UNKNOWN) {
+		buffer_text(table->out, column->missing ?: "");
+	} else if (column->spell && cell->row) {
+		column->spell(cell, value, table->out);
+	} else if (value.kind == TABLE_TEXT) {
+		buffer_printable_text(table->out, value.text);
+		return count_characters(value.text);
+	} else {
+		add_number(table, column->unit, value);
+	}
+	return table->out->size - start;
+}
+
+static struct table_cell cell_at(const struct table *table, const struct table_column *column,
+				 const void *row)
+{
+	return (struct table_cell){ .row = row,
+				    .context = table->context,
+				    .argument = column->argument };
+}
+
+static inline size_t add_cell(const struct table *table, const struct table_column *column,
+			      const void *row)
+{
+	struct table_cell cell = cell_at(table, column, row);
+	struct table_value value = value_of(column, &cell);
+
+	if (!table->json)
+		return add_text(table, column, &cell, value);
+	add_member(table->json, column, value);
+	return 0;
+}
+
+void table_add_cell(const struct table *table, const struct table_column *column, const void *row)
+{
+	add_cell(table, column, row);
+}
+
+void escape_separator(struct buffer *out, size_t start, const char *separator,
+		      enum table_escape escape)
+{
+	for (size_t i = start; escape == ESCAPE_DOTS && i < out->size; i++)
+		if (out->data[i] == separator[0])
+			out->data[i] = '.';
+	if (escape == ESCAPE_DOTS)
+		return;
+
+	const char *all = buffer_as_text(out);
+	if (out->failed || !(strstr(all + start, separator) || strchr(all + start, '"')))
+		return;
+	for (size_t i = out->size; i-- > start;)
+		if (out->data[i] == '"')
+			insert_repeated(out, i, '"', 1);
+	insert_repeated(out, start, '"', 1);
+	buffer_char(out, '"');
+}
+
+size_t table_add_cells(const struct table *table, const void *row)
+{
+	struct buffer *out = table->out;
+	size_t end = out->size, shown = 0;
+
+	assert(!table->json || table->json->out == out);
+	for (size_t index = 0; index < table->column_count; index++) {
+		struct table_column *column = &table->columns[index];
+
+		if (table->json && column->name)
+			add_cell(table, column, row);
+		if (table->json || !column->title)
+			continue;
+		if (shown++)
+			buffer_text(out, table->separator ?: column->gap ?: table->gap ?: " ");
+
+		struct table_cell cell = cell_at(table, column, row);
+		struct table_value value = value_of(column, &cell);
+		bool colored = table->colored && !table->separator;
+		size_t start = out->size;
+
+		color_begin(out, colored, value.color);
+		size_t used = add_text(table, column, &cell, value);
+		color_end(out, colored, value.color);
+
+		size_t padding = table->separator ? 0 : column->width - MIN(column->width, used);
+		if (table->separator && value.kind == TABLE_TEXT && !column->verbatim)
+			escape_separator(out, start, table->separator, table->escape);
+		if (padding && !column->left)
+			insert_repeated(out, start, ' ', padding);
+		if (value.kind != TABLE_ABSENT || table->separator)
+			end = out->size;
+		if (padding && column->left)
+			buffer_repeat(out, ' ', padding);
+	}
+	return end;
+}
+
+static void add_line(const struct table *table, const char *margin, const void *row)
+{
+	buffer_text(table->out, margin ?: "");
+	table->out->size = table_add_cells(table, row);
+	buffer_char(table->out, '\n');
+}
+
+void table_add_titles(const struct table *table)
+{
+	const char *gap = table->title_margin ?: "";
+
+	if (table->json || table->untitled)
+		return;
+	add_line(table, gap, NULL);
+	if (table->separator || !table->underlined)
+		return;
+	for (size_t index = 0; index < table->column_count; index++) {
+		struct table_column *column = &table->columns[index];
+
+		assert(column->title && !column->gap);
+		buffer_text(table->out, gap);
+		buffer_repeat(table->out, '.', column->width);
+		gap = table->gap ?: " ";
+	}
+	buffer_text(table->out, "\n#\n");
+}
+
+void table_add_row(const struct table *table, const void *row)
+{
+	assert(row);
+	if (!table->json) {
+		add_line(table, table->separator ? NULL : table->margin, row);
+		return;
+	}
+	json_object(table->json, NULL);
+	table_add_cells(table, row);
+	json_end_object(table->json);
+}
+
+static const void *row_at(struct table_rows rows, size_t index)
+{
+	return index < rows.count ? (const char *)rows.items + index * rows.item_size : NULL;
+}
+
+/* Each cell is written, measured and taken back. The titles count as one more row. */
+void table_fit(struct table *table, struct table_rows rows)
+{
+	size_t start = table->out->size;
+
+	for (size_t i = 0; i <= rows.count && !table->json && !table->separator; i++)
+		for (size_t index = 0; index < table->column_count; index++) {
+			struct table_column *column = &table->columns[index];
+
+			if (!column->fits || !column->title)
+				continue;
+
+			size_t used = add_cell(table, column, row_at(rows, i));
+			column->width = MAX(column->width, (unsigned)used);
+			table->out->size = start;
+		}
+}
+
+struct error *table_write(struct table *table, const char *key, struct table_rows rows, int fd,
+			  const char *name)
+{
+	table_fit(table, rows);
+	table_add_titles(table);
+	if (table->json)
+		json_array(table->json, key);
+	for (size_t i = 0; i < rows.count; i++) {
+		table_add_row(table, row_at(rows, i));
+		if (fd >= 0)
+			TRY(buffer_write_if_full(table->out, fd, name));
+	}
+	if (table->json)
+		json_end_array(table->json);
+	return NULL;
+}
+
+void table_add(struct table *table, const char *key, struct table_rows rows)
+{
+	error_free(table_write(table, key, rows, -1, NULL)); /* only a write can fail */
+}
