@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "object/common/demangle.h"
 #include "perfdata/data_source.h"
 
 static bool is_kernel(enum cpu_mode mode)
@@ -53,61 +52,36 @@ void frame_namer_release(struct frame_namer *namer)
 {
 	vec_release(&namer->frames);
 	keyset_release(&namer->locations);
-	keyset_release(&namer->mangled);
 	vec_release(&namer->of_location);
-	vec_release(&namer->demangled);
+	name_cache_release(&namer->names);
 	arena_release(&namer->arena);
-}
-
-static MUST_USE struct error *make_readable(struct frame_namer *namer, const char **name)
-{
-	uint64_t key = (uintptr_t)*name;
-
-	if (!*name || **name != '_')
-		return NULL;
-
-	uint32_t number = keyset_find(&namer->mangled, &key, 1);
-	if (number == KEY_NONE) {
-		AUTO_FREE char *readable = demangle(*name);
-		const char *kept = readable ? arena_text(&namer->arena, readable) : *name;
-
-		TRY_ALLOC(kept && vec_reserve(&namer->demangled, 1));
-		TRY_ALLOC((number = keyset_add(&namer->mangled, &key, 1)) != KEY_NONE);
-		namer->demangled.items[namer->demangled.count++] = kept;
-	}
-	*name = namer->demangled.items[number];
-	return NULL;
 }
 
 static MUST_USE struct error *name_location(struct frame_namer *namer, struct dso_offset location,
 					    bool is_return, struct named_location *out)
 {
-	struct source_frame source[MAX_SOURCE_FRAMES];
-	uint64_t offset = dso_offset_for_lookup(location, is_return);
-	struct symbol symbol;
-	bool named = dso_symbol(location.dso, offset, &symbol);
-	size_t known =
-		namer->with_source ? dso_source(location.dso, offset, SOURCE_CALLS, source) : 0;
-	size_t count = MAX(known, 1);
-	struct tacho_frame *frames = arena_array(&namer->arena, count, sizeof(*frames));
+	struct symbolized found;
 
+	symbolize(location, is_return, namer->with_source ? SYMBOLIZE_CALLS : SYMBOLIZE_FUNCTIONS,
+		  &found);
+
+	struct tacho_frame *frames = arena_array(&namer->arena, found.count, sizeof(*frames));
 	TRY_ALLOC(frames);
-	for (size_t i = 0; i < count; i++) {
-		bool inlined = i + 1 < count;
+	for (size_t i = 0; i < found.count; i++) {
+		const struct source_frame *frame = &found.frames[i];
 
 		frames[i] = (struct tacho_frame){
-			.function = inlined ? source[i].function
-				    : named ? symbol.name
-					    : NULL,
-			.offset = named ? location.offset - symbol.start : 0,
+			.offset = found.symbol.name ? location.offset - found.symbol.start : 0,
 			.object = dso_path(location.dso),
-			.file = known ? source[i].file : NULL,
-			.line = known ? source[i].line : 0,
-			.inlined = inlined,
+			.file = frame->file,
+			.line = frame->line,
+			.inlined = i + 1 < found.count,
 		};
-		TRY(make_readable(namer, &frames[i].function));
+		if (frame->function)
+			TRY_ALLOC(frames[i].function =
+					  name_cache_readable(&namer->names, frame->function));
 	}
-	*out = (struct named_location){ frames, count };
+	*out = (struct named_location){ frames, found.count };
 	return NULL;
 }
 

@@ -1,10 +1,13 @@
-/* Samples and their frames, in the form that tacho.h gives them. */
+/*
+ * Samples and their frames, in the form that tacho.h gives them. A frame_namer belongs to one
+ * thread at a time. The texts of its frames last until it is released, and the DSOs must last as
+ * long.
+ */
 #pragma once
 
 #include <tacho.h>
 
-#include "base/arena.h"
-#include "base/keyset.h"
+#include "resolve/symbolize.h"
 #include "resolve/unwind/stacks.h"
 
 /* A sample as it has been read. `stack` is empty if it has none. */
@@ -24,14 +27,14 @@ struct named_location {
 	size_t count;
 };
 
-/* Names each distinct place once. Set `with_source`, and zero the rest. */
+/* Symbolises each distinct location once. A zeroed one is empty, and gives no source lines. */
 struct frame_namer {
 	bool with_source;
 	VEC(struct tacho_frame) frames; /* the result */
 
-	struct keyset locations, mangled;
+	struct keyset locations;
 	VEC(struct named_location) of_location;
-	VEC(const char *) demangled;
+	struct name_cache names;
 	struct arena arena;
 };
 

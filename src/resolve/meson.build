@@ -1,2 +1,4 @@
 subdir('dso')
 subdir('unwind')
+
+sources += files('symbolize.c')

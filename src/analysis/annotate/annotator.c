@@ -1,37 +1,27 @@
 #include "analysis/annotate/annotator.h"
 
-#include "object/common/demangle.h"
 #include "resolve/dso/code.h"
 
 const char *annotator_readable(struct annotator *annotator, const char *name)
 {
-	struct textset *names = &annotator->names;
-
-	if (annotator->no_demangle || name[0] != '_' || !vec_reserve(&annotator->readable, 1))
-		return name;
-
-	uint32_t number = textset_add(names, name, strlen(name));
-	if (number == KEY_NONE)
-		return name;
-	if (number == annotator->readable.count)
-		annotator->readable.items[annotator->readable.count++] = demangle(name);
-	return annotator->readable.items[number] ?: name;
+	return annotator->no_demangle ? name : name_cache_readable(&annotator->names, name) ?: name;
 }
 
 struct source_line annotator_locate(struct annotator *annotator, struct dso *dso, uint64_t offset)
 {
-	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t count = dso_source(dso, offset, SOURCE_CALLS, frames);
-	const struct source_frame *frame = &frames[annotator->no_inline && count ? count - 1 : 0];
+	struct symbolized found;
 
-	if (!count || !frame->file || !frame->line)
+	symbolize((struct dso_offset){ dso, offset }, false, SYMBOLIZE_CALLS_ONLY, &found);
+
+	/* Without the symbol, only an inlined call has a function. */
+	const struct source_frame *frame =
+		&found.frames[annotator->no_inline ? found.count - 1 : 0];
+	if (!frame->file || !frame->line)
 		return (struct source_line){ 0 };
-
-	bool inlined = frame < &frames[count - 1] && frame->function;
 	return (struct source_line){
 		.file = frame->file,
 		.number = frame->line,
-		.inlined = inlined ? annotator_readable(annotator, frame->function) : NULL
+		.inlined = frame->function ? annotator_readable(annotator, frame->function) : NULL
 	};
 }
 
@@ -65,10 +55,7 @@ uint32_t source_line_number(struct keyset *spots, const struct source_line *line
 
 void annotator_release(struct annotator *annotator)
 {
-	vec_for_each(name, &annotator->readable)
-		free(*name);
-	vec_release(&annotator->readable);
-	textset_release(&annotator->names);
+	name_cache_release(&annotator->names);
 	source_files_release(&annotator->sources);
 	annotator->dated = NULL;
 }

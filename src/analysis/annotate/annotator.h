@@ -1,11 +1,14 @@
-/* What annotations share: the user's choices, source files and readable names. */
+/*
+ * What annotations share: the user's choices, the source files read so far, and demangled names. An
+ * annotator belongs to one thread. Release it before any DSO that it has seen is freed or reread.
+ */
 #pragma once
 
 #include "object/source/disassembler.h"
 #include "object/source/files.h"
-#include "resolve/dso/dsos.h"
+#include "resolve/symbolize.h"
 
-/* A zeroed one has the defaults, and keeps the source files that it has read. Not thread-safe. */
+/* A zeroed one has the defaults. */
 struct annotator {
 	struct disassembler disassembler;
 	struct source_files sources;
@@ -13,10 +16,9 @@ struct annotator {
 	bool no_source; /* list only instructions */
 	bool no_inline; /* inlined code counts as the line of its outermost call */
 
-	struct textset names;
-	VEC(char *) readable; /* beside the names */
-	const struct dso *dated;
-	struct timespec built; /* of that DSO */
+	struct name_cache names;
+	const struct dso *dated; /* the DSO that `built` is of */
+	struct timespec built;
 };
 
 /* The user's choices stay, and it can be used again. */
@@ -38,5 +40,6 @@ struct source_line annotator_locate(struct annotator *annotator, struct dso *dso
 MUST_USE struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
 					     struct source_line *line);
 
-/* Numbers a function's places: its lines, and its addresses that have none. */
+/* Numbers a function's hot spots: each line, and each address that has none. KEY_NONE without
+ * memory. */
 uint32_t source_line_number(struct keyset *spots, const struct source_line *line, uint64_t address);

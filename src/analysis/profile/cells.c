@@ -1,7 +1,6 @@
 #include "analysis/profile/cells.h"
 
 #include "base/text.h"
-#include "object/common/demangle.h"
 
 enum { ADDRESS_DIGITS = 16, CELL_WORDS = 3 };
 
@@ -26,8 +25,9 @@ static struct stored_text spell_address(struct cells *cells, struct identity ide
 	buffer_text(digits, identity.number ? "0x" : "");
 	buffer_hex(digits, identity.number, ADDRESS_DIGITS, '0');
 
-	struct stored_text text = { arena_copy(&cells->texts.arena, digits->data, digits->size),
-				    digits->size };
+	struct stored_text text = {
+		arena_copy(&cells->names.texts.arena, digits->data, digits->size), digits->size
+	};
 	cells->failed |= !text.text || digits->failed;
 	digits->size = 0;
 	return text;
@@ -48,13 +48,14 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 	if (number == cells->list.count) {
 		struct stored_text text = identity.is_address
 						  ? spell_address(cells, identity)
-						  : cells->texts.texts.items[identity.text];
+						  : cells->names.texts.texts.items[identity.text];
 
 		cells->list.items[cells->list.count++] = (struct cell){
 			.text = text.text,
 			.length = text.length,
-			.dso = identity.dso == KEY_NONE ? ""
-							: textset_text(&cells->texts, identity.dso),
+			.dso = identity.dso == KEY_NONE
+				       ? ""
+				       : textset_text(&cells->names.texts, identity.dso),
 			.number = identity.number,
 			.level = identity.level,
 			.inlined = identity.inlined,
@@ -67,7 +68,7 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 static uint32_t scratch_text(struct cells *cells)
 {
 	uint32_t text =
-		checked(cells, textset_add(&cells->texts, buffer_as_text(&cells->scratch),
+		checked(cells, textset_add(&cells->names.texts, buffer_as_text(&cells->scratch),
 					   cells->scratch.failed ? 0 : cells->scratch.size));
 
 	cells->failed |= cells->scratch.failed;
@@ -75,30 +76,17 @@ static uint32_t scratch_text(struct cells *cells)
 	return text;
 }
 
-/* `name` stays at its address. */
+/* `name` must stay at its address for as long as cells are made. */
 static uint32_t stable_text(struct cells *cells, const char *name, bool may_be_mangled)
 {
-	uint64_t key = (uintptr_t)name;
-
-	if (!vec_reserve(&cells->text_of_name, 1))
-		return checked(cells, KEY_NONE);
-
-	uint32_t number = checked(cells, keyset_add(&cells->known_names, &key, 1));
-	if (number == cells->text_of_name.count) {
-		AUTO_FREE char *readable =
-			may_be_mangled && !cells->no_demangle ? demangle(name) : NULL;
-		const char *text = readable ? readable : name;
-
-		cells->text_of_name.items[cells->text_of_name.count++] =
-			checked(cells, textset_add(&cells->texts, text, strlen(text)));
-	}
-	return number == KEY_NONE ? KEY_NONE : cells->text_of_name.items[number];
+	return checked(cells,
+		       name_cache_add(&cells->names, name, may_be_mangled && !cells->no_demangle));
 }
 
 static void add_text(struct cells *cells, uint32_t text)
 {
 	if (text != KEY_NONE)
-		buffer_text(&cells->scratch, textset_text(&cells->texts, text));
+		buffer_text(&cells->scratch, textset_text(&cells->names.texts, text));
 }
 
 static uint32_t dso_text(struct cells *cells, const struct resolved_frame *resolved)
@@ -286,10 +274,10 @@ uint32_t cell_copy(struct cells *cells, const struct cell *cell)
 
 	if (!cell->is_address)
 		identity.text =
-			checked(cells, textset_add(&cells->texts, cell->text, cell->length));
+			checked(cells, textset_add(&cells->names.texts, cell->text, cell->length));
 	if (*cell->dso)
-		identity.dso =
-			checked(cells, textset_add(&cells->texts, cell->dso, strlen(cell->dso)));
+		identity.dso = checked(
+			cells, textset_add(&cells->names.texts, cell->dso, strlen(cell->dso)));
 	return add_cell(cells, identity);
 }
 
@@ -325,9 +313,7 @@ void cells_release(struct cells *cells)
 {
 	vec_release(&cells->list);
 	keyset_release(&cells->keys);
-	textset_release(&cells->texts);
-	keyset_release(&cells->known_names);
-	vec_release(&cells->text_of_name);
+	name_cache_release(&cells->names);
 	keyset_release(&cells->known_lines);
 	vec_release(&cells->cell_of_line);
 	buffer_release(&cells->scratch);

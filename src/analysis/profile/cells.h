@@ -21,9 +21,7 @@ struct cells {
 	bool failed; /* no memory: every cell made since is number 0 */
 
 	struct keyset keys;
-	struct textset texts;
-	struct keyset known_names; /* by address, so that each is demangled and hashed once */
-	VEC(uint32_t) text_of_name;
+	struct name_cache names; /* holds all the texts */
 	struct keyset known_lines; /* the address of a file's name, and a line */
 	VEC(uint32_t) cell_of_line;
 	struct buffer scratch;

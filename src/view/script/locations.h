@@ -1,7 +1,11 @@
-/* Spells a place in a program: its symbol, file, inlined calls and source lines. */
+/*
+ * Spells an offset in a DSO as script shows it: the symbol, the DSO, inlined calls and source
+ * lines. The texts go into a store that belongs to one worker, and last until that is cleared.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
+#include "resolve/symbolize.h"
 #include "view/script/script.h"
 
 enum { FIELDS_OF_LOCATIONS = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE };
@@ -22,17 +26,16 @@ enum { ADDRESS_WIDTH = 16, COPY_BLOCK = 32 };
 struct location_text {
 	uint32_t start, size; /* in the store's text */
 	uint32_t lines; /* the starts of all but the first follow the text, as u32 */
-	uint32_t unnamed_dso; /* its number; KEY_NONE if the place has a symbol, or no DSO */
+	uint32_t unnamed_dso; /* its number; KEY_NONE if there is a symbol, or no DSO */
 };
 
-/* Set the options, and zero the rest. */
+/* Set `input` and `options`, which outlive it. The other members start as zero. */
 struct location_store {
 	const struct pipeline_options *input;
 	const struct script_options *options;
 	struct buffer text;
 	size_t offset_start, offset_end; /* of the digits after "+0x" in the newest text, if any */
-	struct keyset mangled; /* by the name's address */
-	VEC(char *) demangled;
+	struct name_cache names;
 };
 
 MUST_USE struct error *location_store_add(struct location_store *store, struct dso_offset location,

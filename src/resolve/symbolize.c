@@ -1,0 +1,55 @@
+#include "resolve/symbolize.h"
+
+#include "object/common/demangle.h"
+
+void symbolize(struct dso_offset location, bool is_return, enum symbolize_depth depth,
+	       struct symbolized *out)
+{
+	struct dso *dso = depth == SYMBOLIZE_DSOS ? NULL : location.dso;
+	enum source_detail detail = depth == SYMBOLIZE_LINES ? SOURCE_LINE : SOURCE_CALLS;
+
+	out->offset = dso_offset_for_lookup(location, dso && is_return);
+	if (!dso || depth == SYMBOLIZE_CALLS_ONLY || !dso_symbol(dso, out->offset, &out->symbol))
+		out->symbol = (struct symbol){ 0 };
+	out->count = dso && depth >= SYMBOLIZE_LINES
+			     ? dso_source(dso, out->offset, detail, out->frames)
+			     : 0;
+	out->has_source = out->count;
+	if (!out->has_source)
+		out->frames[out->count++] = (struct source_frame){ 0 };
+	out->frames[out->count - 1].function = out->symbol.name;
+}
+
+uint32_t name_cache_add(struct name_cache *cache, const char *name, bool demangles)
+{
+	uint64_t key = (uintptr_t)name;
+	uint32_t number = vec_reserve(&cache->text_of_address, 1)
+				  ? keyset_add(&cache->addresses, &key, 1)
+				  : KEY_NONE;
+
+	if (number == cache->text_of_address.count) {
+		AUTO_FREE char *readable = demangles ? demangle(name) : NULL;
+		const char *text = readable ?: name;
+
+		cache->text_of_address.items[cache->text_of_address.count++] =
+			textset_add(&cache->texts, text, strlen(text));
+	}
+	return number == KEY_NONE ? KEY_NONE : cache->text_of_address.items[number];
+}
+
+const char *name_cache_readable(struct name_cache *cache, const char *name)
+{
+	/* Every mangled name starts with an underscore. */
+	if (name[0] != '_')
+		return name;
+
+	uint32_t text = name_cache_add(cache, name, true);
+	return text == KEY_NONE ? NULL : textset_text(&cache->texts, text);
+}
+
+void name_cache_release(struct name_cache *cache)
+{
+	textset_release(&cache->texts);
+	keyset_release(&cache->addresses);
+	vec_release(&cache->text_of_address);
+}
