@@ -16,6 +16,13 @@ void notes_add(struct notes *notes, const char *format, ...)
 	notes->texts.items[notes->texts.count++] = TAKE(text);
 }
 
+void notes_add_all(struct notes *notes, const struct notes *more)
+{
+	vec_for_each(text, &more->texts)
+		notes_add(notes, "%s", *text);
+	notes->incomplete |= more->incomplete;
+}
+
 void notes_release(struct notes *notes)
 {
 	vec_for_each(text, &notes->texts)

@@ -15,4 +15,5 @@ struct notes {
 
 /* A note that is already there is not repeated. */
 void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_release(struct notes *notes);

@@ -38,8 +38,7 @@ struct error *watch_init(struct watch *watch, const struct system *system, const
 	watch->signals = signalfd(-1, &watch->watched, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (watch->signals < 0)
 		return error_system(errno, "cannot watch for signals");
-	/* Were it ignored, the workload's exit status would be thrown away. */
-	signal(SIGCHLD, SIG_DFL);
+
 	pthread_sigmask(SIG_BLOCK, &watch->watched, &watch->former_mask);
 	watch->active = true;
 	return NULL;
@@ -177,7 +176,7 @@ static MUST_USE struct error *sleep_until(struct watch *watch, uint64_t deadline
 			(struct pollfd){ .fd = watch->data[i].fd, .events = POLLIN };
 
 	uint64_t now = monotonic_now(), wait = deadline > now ? deadline - now : 0;
-	struct timespec timeout = { (time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND) };
+	struct timespec timeout = timespec_of(wait);
 	if (ppoll(polled, POLLED_DATA + watch->data_count, deadline == NEVER ? NULL : &timeout,
 		  NULL) < 0 &&
 	    errno != EINTR)

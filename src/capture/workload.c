@@ -1,10 +1,23 @@
 #include "capture/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 enum { STATUS_NOT_RUN = 127 };
+
+/* Nobody could see or stop it from there, so it also ends when tacho is killed. */
+static void leave_terminal(void)
+{
+	AUTO_CLOSE int null = open("/dev/null", O_RDWR);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			dup2(null, fd);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
 
 _Noreturn static void run_child(const struct workload_setup *setup, int gate)
 {
@@ -16,6 +29,8 @@ _Noreturn static void run_child(const struct workload_setup *setup, int gate)
 			sigprocmask(SIG_SETMASK, setup->signal_mask, NULL);
 		if (setup->output_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
+		if (setup->off_terminal)
+			leave_terminal();
 		execvp(setup->command[0], setup->command);
 
 		int code = errno;
@@ -29,6 +44,10 @@ struct error *workload_prepare(struct workload *workload, const struct workload_
 {
 	int ends[2];
 
+	if (!setup->command)
+		return NULL;
+	/* Were it ignored, the exit status would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_system(errno, "cannot start '%s'", setup->command[0]);
 
@@ -61,6 +80,9 @@ static bool reap(struct workload *workload, int options)
 
 struct error *workload_start(struct workload *workload)
 {
+	if (!workload->pid)
+		return NULL;
+
 	AUTO_CLOSE int gate = take_descriptor(&workload->gate);
 	int code = 0;
 

@@ -1,4 +1,8 @@
-/* The command that is measured. It is forked first and held, so that events can be put on it. */
+/*
+ * The command that is measured. It is forked first and held, so that events can be opened on it
+ * before it execs. The caller owns the struct, and the command line outlives it. One thread makes
+ * all the calls.
+ */
 #pragma once
 
 #include <signal.h>
@@ -8,7 +12,7 @@
 
 enum { STATUS_SIGNAL_BASE = 128 };
 
-/* A zeroed workload stands for none. */
+/* A zeroed workload stands for none, and the calls do nothing with it. */
 struct workload {
 	pid_t pid;
 	const char *name;
@@ -20,9 +24,10 @@ struct workload {
 };
 
 struct workload_setup {
-	char **command;
+	char **command; /* NULL for none */
 	const sigset_t *signal_mask; /* what the command starts with: see struct watch */
-	bool output_to_stderr; /* our standard output carries a recording */
+	bool output_to_stderr; /* our standard output carries a recording, or tables */
+	bool off_terminal; /* we draw on the terminal: the command gets /dev/null in its place */
 };
 
 /* Forks. A TARGET_COMMAND target gets the child as its only thread. */

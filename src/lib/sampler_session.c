@@ -149,6 +149,9 @@ static MUST_USE struct error *try_session(struct tacho_sampler *sampler, const c
 	TRY(size_ring(&sampler->options, MAX(list->events.count, 1)));
 	sampler->settings = settings_for(&sampler->options);
 	TRY(target_of_scope(&sampler->system, sampler->options.scope, &sampler->session.target));
+	/* Mappings are read in /proc. For a process, resolving the target has checked it. */
+	if (sampler->options.scope == TACHO_THREAD)
+		TRY(check_own_proc());
 	return session_open(&sampler->session, &sampler->notes);
 }
 

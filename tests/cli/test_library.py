@@ -74,6 +74,15 @@ def test_kinds_of_core_add_up_and_are_not_scaled_for_each_other(box):
     assert (cycles.name, cycles.value, cycles.share) == ("cycles", 2000, 1)
 
 
+@pytest.mark.parametrize("scope, change, missed", [
+    (1, "echo 0-4 >online", ["CPU 4"]), (1, "true", []), (0, "echo 0-4 >online", [])])
+def test_a_cpu_that_comes_online_is_missed_by_a_process_but_not_by_a_thread(box, scope, change, missed):
+    machine = Machine(box, models.amd_ibs)
+    machine.cpus([(0, core) for core in range(4)])
+    box.env["BEFORE_NOTES"] = f"cd {machine.root}/sys/devices/system/cpu; {change}"
+    assert re.findall(r"what ran on (.*) is missing", use(box, "sample", "cycles", scope=scope).stderr) == missed
+
+
 def test_errors_have_the_tools_explanations(box):
     machine = Machine(box, models.vm_without_pmu)
     said = use(box, "count", "page-faults,cycles", status=1).stderr

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import need, need_root
+from machines import Machine, models
 
 FAULTS = "-e", "page-faults:u", "-c", "1"
 MOST_REFRESHES = 600
@@ -65,6 +66,47 @@ def test_with_zeroing_every_sample_is_shown_once(box):
     assert sum(value(table, "touch", 1) for table in tables) == 1000
     assert {tuple(row[2:4]) for table in tables for row in table.rows if row[-1] == "touch"} == {("app", "app")}
     assert "(ended)" in tables[-1].text and "lost 0 (0 in all)" in tables[-1].text
+
+
+@pytest.mark.threads
+def test_a_command_is_watched_from_its_start_and_gives_its_status(box):
+    app = box.build("app", "touch_pages.c")
+    done = box.tacho("top", *FAULTS, "-d", 0.1, "-z", "-n", "-E", 1000, "-s", "comm,dso,sym", "--",
+                     "sh", "-c", f"for i in 1 2 3 4; do {app} 250; sleep 0.07; done; exit 3", status=3)
+    rows = [line.split() for line in re.findall(r"(?m)^ +[\d.]+%.*", done.stdout)]
+    assert sum(int(row[1]) for row in rows if row[2:] == ["app", "app", "[.]", "touch"]) == 1000
+    assert {row[2] for row in rows} == {"sh", "app", "sleep"} and not any("[unknown]" in row for row in rows)
+    assert "# top: command sh (ended): " in done.stdout
+    assert len(re.findall(r"(?m)^0x", done.stderr)) == 4 and not re.search(r"(?m)^0x", done.stdout)
+
+
+def test_a_command_that_outlasts_top_is_stopped(box):
+    box.tacho("top", *FAULTS, "--duration", "300ms", "--", "sh", "-c", "echo $$ >pid; exec sleep 100")
+    assert not Path("/proc", (box.path / "pid").read_text().strip()).exists()
+
+
+def test_a_command_times_another_target(box):
+    app = box.start("sleep", 100)
+    assert f"# top: process {app.pid} (ended)" in box.tacho("top", "-p", app.pid, *FAULTS, "--", "false", status=1).stdout
+    assert app.poll() is None
+
+
+def test_a_command_keeps_off_the_browsers_terminal(box, tmux):
+    box.build("app", "touch_pages.c")
+    before = tmux.state()
+    tmux.tacho("top -e page-faults:u -c 1 -- sh -c 'cat; ./app 500; exit 4'")
+    tmux.expect("command sh (ended)", "[.] touch")
+    tmux.press("q")
+    assert tmux.status() == 4 and tmux.state() == before
+    assert not any(line.startswith("0x") for line in tmux.lines())
+
+
+@pytest.mark.parametrize("change, missed", [("echo 0-4 >online", ["CPU 4"]), ("true", [])])
+def test_a_cpu_that_comes_online_without_events_is_named(box, change, missed):
+    machine = Machine(box, models.amd_ibs)
+    machine.cpus([(0, core) for core in range(4)])
+    done = box.tacho("top", "-e", "cycles", "--", "sh", "-c", f"cd {machine.root}/sys/devices/system/cpu; {change}")
+    assert re.findall(r"what ran on (.*) is missing", done.stderr) == missed
 
 
 def test_old_samples_fade_by_an_eighth(box):
@@ -243,7 +285,8 @@ def test_plain_tables_on_a_terminal(box, tmux):
     ("-d soon", "number of seconds"), ("-F 99 -c 5", "cannot go with"), ("-K -U", "nothing to show"),
     ("-s sybmol", "Did you mean 'symbol'"), ("--call-graph fp,grpah", "Did you mean 'graph'"), ("-b", "not built"),
     ("--call-graph dwarf,99999", "from 1 to"), ("-e cylces", "cycles"), ("--tui", "needs a terminal"),
-    ("-t 4194305", "no thread"), ("./program", "./program"), ("--kallsyms absent", "No such file")])
+    ("-t 4194305", "no thread"), ("./program", "./program"), ("--kallsyms absent", "No such file"),
+    ("-- ./absent", "cannot run")])
 def test_bad_options_are_explained(box, arguments, message):
     done = box.tacho("top", "-p", box.start("sleep", 100).pid, *arguments.split(), status=None)
     assert done.returncode and message in done.stderr and not done.stdout

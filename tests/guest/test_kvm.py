@@ -42,6 +42,7 @@ def test_kvm(box, guest):
         tacho kvm stat record -o busy.data ./busy-vm
         tacho kvm stat live --json -d 0.2 >live.json & live=$!
         await rows live.json; ./tiny-vm; kill -TERM $live; wait $live
+        tacho kvm stat live --json -- ./tiny-vm >command.json
 
         mkfifo /tmp/go; ./busy-vm /tmp/go & vm=$!
         until grep -qs vhost /proc/*/task/*/comm; do sleep 0.1; done
@@ -75,6 +76,7 @@ def test_kvm(box, guest):
 
     *intervals, whole = map(json.loads, text("live.json").splitlines())
     assert counts(whole) == EXITS and not whole["interval"] and all(sheet["interval"] for sheet in intervals)
+    assert counts(json.loads(text("command.json").splitlines()[-1])) == EXITS
     check_busy_vm(report("-i", "busy.data"))
     check_busy_vm(json.loads(text("attached.json").splitlines()[-1]))
     assert "no guest" not in text("attached.log")

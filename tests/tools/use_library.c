@@ -254,6 +254,9 @@ static void sample(const char *events)
 	       named, out_of_order);
 	check(tacho_sampler_name(sampler, &kept, &frames, &count));
 	print_frames(frames, count);
+	/* A test's way to change the machine while the sampler is open. */
+	if (getenv("BEFORE_NOTES") && system(getenv("BEFORE_NOTES"))) // NOLINT(cert-env33-c)
+		exit(2);
 	fputs(tacho_sampler_notes(sampler), stderr);
 	tacho_sampler_close(sampler);
 }

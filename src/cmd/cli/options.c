@@ -247,7 +247,9 @@ struct error *options_parse(const struct syntax *syntax, char **arguments, void 
 		}
 		TRY(word[1] == '-' ? parse_name(&parser, word) : parse_letters(&parser, word));
 	}
-	if (*parser.next && !syntax->takes_operands)
+
+	bool after_dashes = parser.next > arguments && text_equal(parser.next[-1], "--");
+	if (*parser.next && !syntax->takes_operands && !(syntax->takes_command && after_dashes))
 		return refuse_word(&parser, *parser.next);
 	out->operands = parser.next;
 	return NULL;

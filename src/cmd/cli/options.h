@@ -79,6 +79,7 @@ struct syntax {
 	const char *not_built;
 	/* Options end at the first operand. Without this, an operand is an error. */
 	bool takes_operands;
+	bool takes_command; /* operands, but only after "--": a stray word is not run */
 };
 
 struct parsed {

@@ -1,23 +1,22 @@
 /* tacho kvm stat live: a summary for each interval, and at the end one for the whole time. */
-#include "capture/watch.h"
+
 #include "cmd/common/input.h"
 #include "cmd/common/record_values.h"
 #include "cmd/kvm/stat.h"
-#include "record/live/source.h"
+#include "record/live/driver.h"
 
-#define GATHER_INTERVAL (100 * NS_PER_MS)
+#define BATCH_INTERVAL (100 * NS_PER_MS)
 #define CLEAR_SCREEN "\033[H\033[2J"
 
 struct monitor {
 	struct kvm_stat_view view;
 	struct record_settings settings;
 	struct event_list events;
-	uint64_t interval, count;
+	uint64_t interval, count; /* of intervals that are left; 0 for no limit */
 	bool names_side;
 
 	struct invocation *invocation;
-	struct watch watch;
-	struct live_source *live;
+	struct live_driver live;
 	struct pipeline_options input;
 	struct pipeline *pipeline;
 	struct kvm_stat stat;
@@ -27,35 +26,10 @@ struct monitor {
 static void monitor_release(struct monitor *monitor)
 {
 	kvm_stat_release(&monitor->stat);
-	if (monitor->pipeline)
-		pipeline_free(monitor->pipeline);
-	if (monitor->live)
-		live_source_free(monitor->live);
-	watch_release(&monitor->watch);
+	cleanup_pipeline(&monitor->pipeline);
+	live_driver_release(&monitor->live);
 	event_list_release(&monitor->events);
 	ranges_release(&monitor->view.query.pids);
-}
-
-static MUST_USE struct error *start(struct monitor *monitor)
-{
-	struct notes *notes = &monitor->invocation->notes;
-	struct target_request *target = &monitor->settings.target;
-
-	if (target->pids)
-		TRY(input_parse_numbers(&monitor->view.query.pids, target->pids));
-	else
-		target->all_cpus = true;
-	TRY(kvm_stat_prepare_capture(&monitor->settings, &monitor->events, notes));
-	TRY(watch_init(&monitor->watch, monitor->events.system, NULL, notes));
-	TRY(live_open(&monitor->settings, &monitor->events, notes, &monitor->live));
-	monitor->input.stream.feed = live_feed(monitor->live);
-	monitor->input.path = "the running system";
-	monitor->input.jobs = 1;
-	kvm_stat_prepare(&monitor->input);
-	TRY(pipeline_open(&monitor->input, notes, &monitor->pipeline));
-	monitor->stat = (struct kvm_stat){ .query = &monitor->view.query, .has_intervals = true };
-	say_notes(notes);
-	return kvm_stat_begin(&monitor->stat, monitor->pipeline);
 }
 
 static MUST_USE struct error *show(struct monitor *monitor, bool is_interval)
@@ -83,20 +57,52 @@ static MUST_USE struct error *show(struct monitor *monitor, bool is_interval)
 	return print(&out);
 }
 
-/* Counts until `deadline`, or until it is time to end. */
-static MUST_USE struct error *follow(struct monitor *monitor, uint64_t deadline, bool *ended)
+static MUST_USE struct error *read_batch(void *context)
 {
-	for (uint64_t now; (now = monotonic_now()) < deadline;) {
-		enum watch_cause cause;
+	struct monitor *monitor = context;
 
-		TRY(watch_next(&monitor->watch, MIN(deadline, now + GATHER_INTERVAL), &cause));
-		*ended = cause == HAPPENED_INTERRUPT || live_target_has_ended(monitor->live);
-		if (*ended)
-			return NULL;
-		TRY(live_gather(monitor->live));
-		TRY(kvm_stat_read(&monitor->stat, monitor->pipeline));
-	}
-	return NULL;
+	return kvm_stat_read(&monitor->stat, monitor->pipeline);
+}
+
+static MUST_USE struct error *end_interval(void *context)
+{
+	struct monitor *monitor = context;
+
+	if (monitor->live.state != LIVE_RUNNING)
+		return show(monitor, false);
+	if (monitor->count && !--monitor->count)
+		monitor->live.state = LIVE_QUIT;
+	TRY(show(monitor, true));
+	TRY(kvm_stat_next_interval(&monitor->stat));
+	return pipeline_forget_dead(monitor->pipeline, NULL, NULL);
+}
+
+static MUST_USE struct error *start(struct monitor *monitor)
+{
+	struct notes *notes = &monitor->invocation->notes;
+	struct target_request *target = &monitor->settings.target;
+	struct live_client client = { .context = monitor,
+				      .batch_ns = BATCH_INTERVAL,
+				      .interval_ns = monitor->interval,
+				      .on_batch = read_batch,
+				      .on_interval = end_interval,
+				      .reports_on_quit = true,
+				      .takes_terminal = monitor->redraws };
+
+	if (target->pids)
+		TRY(input_parse_numbers(&monitor->view.query.pids, target->pids));
+	else if (!monitor->settings.command)
+		target->all_cpus = true;
+	TRY(kvm_stat_prepare_capture(&monitor->settings, &monitor->events, notes));
+	TRY(live_driver_open(&monitor->live, &monitor->settings, &monitor->events, &client, notes));
+	monitor->input.stream.feed = &monitor->live.source.feed;
+	monitor->input.path = "the running system";
+	monitor->input.jobs = 1;
+	kvm_stat_prepare(&monitor->input);
+	TRY(pipeline_open(&monitor->input, notes, &monitor->pipeline));
+	monitor->stat = (struct kvm_stat){ .query = &monitor->view.query, .has_intervals = true };
+	say_notes(notes);
+	return kvm_stat_begin(&monitor->stat, monitor->pipeline);
 }
 
 static MUST_USE struct error *run(struct invocation *invocation)
@@ -108,7 +114,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		    .events.system = &system,
 		    .interval = NS_PER_SECOND,
 		    .invocation = invocation };
-	bool ended = false;
+
 	char **operands;
 
 	monitor.settings.sampling.switch_events = true;
@@ -116,25 +122,18 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	if (!operands)
 		return NULL;
 	monitor.redraws = !monitor.view.json && terminal_is_interactive(invocation->terminal);
+	monitor.settings.command = *operands ? operands : NULL;
 	TRY(start(&monitor));
-	for (uint64_t shown = 0; !monitor.count || shown < monitor.count; shown++) {
-		TRY(follow(&monitor, monotonic_now() + monitor.interval, &ended));
-		if (ended)
-			break;
-		TRY(show(&monitor, true));
-		TRY(kvm_stat_next_interval(&monitor.stat));
-		TRY(pipeline_forget_dead(monitor.pipeline, NULL, NULL));
-	}
-	TRY(live_stop(monitor.live));
-	TRY(kvm_stat_read(&monitor.stat, monitor.pipeline));
-	return show(&monitor, false);
+	TRY(live_driver_run(&monitor.live));
+	invocation->status = live_driver_wait(&monitor.live);
+	return NULL;
 }
 
 #define S struct monitor
 const struct command command_kvm_stat_live = {
 	.syntax = {
 		.name = "kvm stat live",
-		.usage = "[OPTION...]",
+		.usage = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
 		.summary = "Show the exits of running guests each second, and their sum at the end",
 		.examples = "  tacho kvm stat live\n"
 			    "  tacho kvm stat live -p 1234 --event mmio -d 5\n",
@@ -152,6 +151,7 @@ const struct command command_kvm_stat_live = {
 			END_OF_OPTIONS,
 		},
 		.not_built = "-v --verbose",
+		.takes_command = true,
 	},
 	.run = run,
 };

@@ -1,10 +1,28 @@
 /* tacho top: a live table of the hottest functions. */
-#include "capture/watch.h"
+
 #include "cmd/top/watcher.h"
 #include "view/report/text.h"
-#include "view/tui/screen.h"
 
 enum { USUAL_ENTRIES = 20, LINES_AROUND_TABLE = 9 };
+
+static MUST_USE struct error *serve_browser(void *context, uint64_t deadline, bool *quit)
+{
+	struct watcher *watcher = context;
+	struct live_driver *live = &watcher->live;
+
+	TRY(browser_serve(watcher->browser, deadline, quit));
+	if (browser_shows_menu(watcher->browser))
+		live->interval_end = MAX(live->interval_end, monotonic_now() + WATCHER_BATCH_NS);
+	return NULL;
+}
+
+static MUST_USE struct error *reload_browser(void *context)
+{
+	struct watcher *watcher = context;
+
+	TRY(watcher_refresh(watcher));
+	return browser_reload(watcher->browser);
+}
 
 static MUST_USE struct error *browse(struct watcher *watcher)
 {
@@ -16,43 +34,42 @@ static MUST_USE struct error *browse(struct watcher *watcher)
 				       .notes = &watcher->notes,
 				       .live = &watcher->switches,
 				       .most_rows = watcher->request->entries };
-	bool quit = false, refreshed;
+	struct live_driver *live = &watcher->live;
+	bool quit;
 
 	buffer_text(&watcher->status, "starting\n");
 	TRY(browser_open(&watcher->live_profile, &setup, &watcher->browser));
-	while (!watcher_is_overdue(watcher)) {
-		/* When the processes have ended, their last profile stays. */
-		TRY(browser_serve(watcher->browser,
-				  watcher->ended ? watcher->end : watcher->next_gathering, &quit));
-		if (quit || watcher->ended)
-			break;
-		TRY(watcher_work(watcher, &refreshed));
-	}
+	TRY(live_driver_run(live));
+	/* When the processes have ended, their last profile stays. */
+	if (live->state != LIVE_QUIT && live->batch_time < live->end)
+		TRY(browser_serve(watcher->browser, live->end, &quit));
+	cleanup_browser(&watcher->browser);
+	watcher->browser = NULL;
 	notes_release(watcher->lasting_notes);
 	return NULL;
 }
 
 /* On a terminal, each table replaces the one before. */
-static MUST_USE struct error *print_tables(const struct watcher *watcher,
-					   const struct screen *prefilter)
+static MUST_USE struct error *print_tables(void *context)
 {
-	SCOPED(profile_view) profile_view = { 0 };
+	struct watcher *watcher = context;
+	const struct screen *screen = &watcher->screen;
+	SCOPED(profile_view) view = { 0 };
 	SCOPED(buffer) out = { 0 };
 	size_t entries = USUAL_ENTRIES, tables = 0;
 
-	TRY(profile_view_make(&watcher->live_profile, &(struct thread_zoom){ 0 }, true,
-			      &profile_view));
-	vec_for_each(table, &profile_view.report.tables)
+	TRY(watcher_refresh(watcher));
+	TRY(profile_view_make(&watcher->live_profile, &(struct thread_zoom){ 0 }, true, &view));
+	vec_for_each(table, &view.report.tables)
 		tables += table->rows.count > 0;
-	if (prefilter->open) {
-		size_t lines =
-			(prefilter->height - MIN(prefilter->height, watcher->notes.texts.count)) /
-			MAX(tables, 1);
+	if (screen->open) {
+		size_t lines = (screen->height - MIN(screen->height, watcher->notes.texts.count)) /
+			       MAX(tables, 1);
 
 		entries = MAX(lines, LINES_AROUND_TABLE + 1) - LINES_AROUND_TABLE;
 		buffer_text(&out, "\033[H\033[J");
 	}
-	vec_for_each(table, &profile_view.report.tables)
+	vec_for_each(table, &view.report.tables)
 		table->rows.count = MIN(table->rows.count, watcher->request->entries ?: entries);
 	buffer_text(&out, "# top: ");
 	buffer_add(&out, watcher->status.data, watcher->status.size);
@@ -61,47 +78,30 @@ static MUST_USE struct error *print_tables(const struct watcher *watcher,
 		buffer_printable(&out, *note, strcspn(*note, "\n"));
 		buffer_char(&out, '\n');
 	}
-	return view_report_tables(&profile_view.report, watcher->pipeline,
-				  &watcher->request->report.style, &out, STDOUT_FILENO);
+	return view_report_tables(&view.report, watcher->pipeline, &watcher->request->report.style,
+				  &out, STDOUT_FILENO);
 }
 
-static MUST_USE struct error *wait_for_gathering(struct watcher *watcher, struct screen *prefilter,
-						 struct watch *watch, bool *quit)
+static MUST_USE struct error *read_keys(void *context, uint64_t deadline, bool *quit)
 {
-	for (int key = 0; prefilter->open && key != KEY_DEADLINE && !*quit;) {
-		key = screen_next_key(prefilter, watcher->next_gathering);
+	struct watcher *watcher = context;
+
+	for (int key = 0; key != KEY_DEADLINE && !*quit;) {
+		key = screen_next_key(&watcher->screen, deadline);
 		*quit = key == 'q' || key == KEY_INTERRUPT;
 		watcher->switches.zero ^= key == 'z';
-	}
-	for (enum watch_cause cause = HAPPENED_DATA;
-	     !prefilter->open && cause != HAPPENED_DEADLINE && !*quit;) {
-		TRY(watch_next(watch, watcher->next_gathering, &cause));
-		*quit = cause == HAPPENED_INTERRUPT;
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *print_each_refresh(struct watcher *watcher,
-						 struct invocation *invocation)
+static MUST_USE struct error *print_each_refresh(struct watcher *watcher, bool reads_keys)
 {
-	SCOPED(screen) prefilter = { 0 };
-	SCOPED(watch) watch = { 0 };
-	bool quit = false, refreshed;
-
-	TRY(terminal_is_interactive(invocation->terminal)
-		    ? screen_open(&prefilter, false, false)
-		    : watch_init(&watch, watcher->request->events.system, NULL,
-				 &invocation->notes));
-	while (!watcher->ended && !quit) {
-		TRY(watcher_work(watcher, &refreshed));
-		if (refreshed)
-			TRY(print_tables(watcher, &prefilter));
-		if (!watcher->ended)
-			TRY(wait_for_gathering(watcher, &prefilter, &watch, &quit));
-	}
-	/* The tables had only the first line of each. main says the whole notes. */
-	vec_for_each(note, &watcher->notes.texts)
-		notes_add(&invocation->notes, "%s", *note);
+	if (reads_keys)
+		TRY(screen_open(&watcher->screen, false, false));
+	TRY(live_driver_run(&watcher->live));
+	screen_release(&watcher->screen);
+	/* The tables had only the first line of each note. These are shown whole at the end. */
+	notes_add_all(watcher->lasting_notes, &watcher->notes);
 	return NULL;
 }
 
@@ -115,8 +115,16 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 	if (request->hide_kernel && request->hide_user)
 		return error_new(ERROR_USAGE, "-K and -U together would leave nothing to show");
 	TRY(report_request_choose_view(&request->report, invocation->terminal, &browses));
-	TRY(watcher_open(&watcher, request, invocation));
-	return browses ? browse(&watcher) : print_each_refresh(&watcher, invocation);
+
+	struct live_client view = { .on_interval = browses ? reload_browser : print_tables,
+				    .takes_terminal = browses || terminal_is_interactive(
+									 invocation->terminal) };
+	if (view.takes_terminal)
+		view.wait = browses ? serve_browser : read_keys;
+	TRY(watcher_open(&watcher, request, view, invocation));
+	TRY(browses ? browse(&watcher) : print_each_refresh(&watcher, view.takes_terminal));
+	invocation->status = live_driver_wait(&watcher.live);
+	return NULL;
 }
 
 static MUST_USE struct error *run(struct invocation *invocation)
@@ -126,20 +134,25 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	char **operands;
 
 	TRY(command_parse(&command_top, invocation, &request, &operands));
-	return operands ? top_request_run(&request, invocation) : NULL;
+	if (!operands)
+		return NULL;
+	request.settings.command = *operands ? operands : NULL;
+	return top_request_run(&request, invocation);
 }
 
 const struct command command_top = {
 	.syntax = {
 		.name = "top",
-		.usage = "[OPTION...]",
+		.usage = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
 		.summary = "Show the hottest functions, live",
 		.examples = "  tacho top                     the whole system; ? lists the keys\n"
 			    "  tacho top -g -p 1234          one process, with callers and callees\n"
+			    "  tacho top -- make -j8         a command and its children, until it ends\n"
 			    "  tacho top -s comm,dso -z      by program and library, afresh each time\n"
 			    "  tacho top --stdio -d 5 -E 10  ten lines every five seconds\n",
 		.options = top_request_options,
 		.not_built = top_not_built,
+		.takes_command = true,
 	},
 	.run = run,
 };

@@ -5,12 +5,10 @@
 
 #include "analysis/pipeline/caveats.h"
 #include "base/heap.h"
-#include "capture/watch.h"
+#include "base/text.h"
 #include "explain/trial.h"
 
 #define FIRST_REFRESH (150 * NS_PER_MS)
-/* Often enough to meet most processes and their files while they are there. */
-#define GATHERING_INTERVAL (250 * NS_PER_MS)
 
 enum { CPUS_PER_WORKER = 16, REST_PER_JIT_CHECK = 20 };
 
@@ -18,7 +16,8 @@ static void choose_target(struct watcher *watcher, struct notes *notes)
 {
 	struct target_request *target = &watcher->request->settings.target;
 
-	if (target->pids || target->tids || target->user || target->cgroups.count)
+	if (target->pids || target->tids || target->user || target->cgroups.count ||
+	    (watcher->request->settings.command && !target_requested(target)))
 		return;
 	target->all_cpus = trial_of(&watcher->request->events, "cpu-clock",
 				    (struct trial){ .whole_cpu = true }, NULL);
@@ -47,7 +46,7 @@ static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invo
 	struct top_request *request = watcher->request;
 	struct pipeline_options *input = &request->report.input;
 
-	input->stream.feed = live_feed(watcher->live);
+	input->stream.feed = &watcher->live.source.feed;
 	input->jobs = 1 + (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0) / CPUS_PER_WORKER;
 	input->no_inline = !request->inlines;
 	TRY(input_open(input, invocation, &watcher->pipeline));
@@ -61,42 +60,26 @@ static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invo
 	return live_profile_begin(&watcher->live_profile, watcher->pipeline, &watcher->query);
 }
 
-struct error *watcher_open(struct watcher *watcher, struct top_request *request,
-			   struct invocation *invocation)
-{
-	uint64_t duration = request->settings.duration, start = monotonic_now();
-
-	*watcher = (struct watcher){ .request = request,
-				     .switches.zero = request->zero,
-				     .lasting_notes = &invocation->notes };
-	choose_target(watcher, &invocation->notes);
-	/* Whatever the target, rows can then be told apart by CPU. */
-	request->settings.sampling.fields |= SAMPLE_CPU;
-	TRY(live_open(&request->settings, &request->events, &invocation->notes, &watcher->live));
-	watcher->last_refresh = live_start_time(watcher->live);
-	watcher->end = duration && duration < NEVER - watcher->last_refresh
-			       ? watcher->last_refresh + duration
-			       : NEVER;
-	watcher->next_refresh =
-		MAX(start + FIRST_REFRESH, watcher->last_refresh + FIRST_REFRESH / 2);
-	return open_pipeline(watcher, invocation);
-}
-
 void watcher_release(struct watcher *watcher)
 {
 	cleanup_browser(&watcher->browser);
+	screen_release(&watcher->screen);
 	live_profile_release(&watcher->live_profile);
 	query_release(&watcher->query);
 	cleanup_pipeline(&watcher->pipeline);
-	cleanup_live_source(&watcher->live);
+	live_driver_release(&watcher->live);
 	buffer_release(&watcher->status);
 	notes_release(&watcher->notes);
 	notes_release(&watcher->batch_notes);
 }
 
-static void add_target(const struct target_request *target, struct buffer *out)
+static void add_target(const struct record_settings *settings, struct buffer *out)
 {
-	const char *const parts[][2] = { { "process", target->pids },
+	const struct target_request *target = &settings->target;
+	bool of_command = settings->command && !target_requested(target);
+	const char *const parts[][2] = { { "command",
+					   of_command ? text_basename(*settings->command) : NULL },
+					 { "process", target->pids },
 					 { "thread", target->tids },
 					 { "user", target->user },
 					 { "CPU", target->cpus },
@@ -123,18 +106,19 @@ static void add_cpu_domains(const struct named_profile *incoming, struct buffer 
 }
 
 /* The losses come early, where a narrow terminal still shows them. */
-static void describe_interval(struct watcher *watcher, uint64_t now)
+static void describe_interval(struct watcher *watcher)
 {
+	const struct live_driver *live = &watcher->live;
 	const struct stream_counts *counts = &pipeline_counts(watcher->pipeline)->records;
 	uint64_t lost = stream_lost(counts) + counts->dropped_by_hardware,
 		 samples = counts->of_type[RECORD_SAMPLE];
-	double seconds = (double)MAX(now - watcher->last_refresh, 1) / NS_PER_SECOND;
+	double seconds = (double)MAX(live->batch_time - live->interval_start, 1) / NS_PER_SECOND;
 	struct buffer *out = &watcher->status;
 
 	out->size = 0;
-	add_target(&watcher->request->settings.target, out);
+	add_target(&watcher->request->settings, out);
 	buffer_printf(out, "%s: %.0f samples/s, lost %" PRIu64 " (%" PRIu64 " in all)",
-		      live_target_has_ended(watcher->live) ? " (ended)" : "",
+		      live->state == LIVE_TARGET_ENDED ? " (ended)" : "",
 		      (double)(samples - watcher->samples_before) / seconds,
 		      lost - watcher->lost_before, lost);
 	add_cpu_domains(&watcher->live_profile.incoming.named, out);
@@ -146,28 +130,24 @@ static void describe_interval(struct watcher *watcher, uint64_t now)
 static void gather_notes(struct watcher *watcher)
 {
 	notes_release(&watcher->notes);
-	vec_for_each(note, &watcher->lasting_notes->texts)
-		notes_add(&watcher->notes, "%s", *note);
+	notes_add_all(&watcher->notes, watcher->lasting_notes);
 	hot_addresses_note_unnamed(&watcher->live_profile.addresses,
 				   pipeline_dsos(watcher->pipeline));
 	explain_caveats(watcher->pipeline, &watcher->notes);
-	vec_for_each(note, &watcher->batch_notes.texts)
-		notes_add(&watcher->notes, "%s", *note);
+	notes_add_all(&watcher->notes, &watcher->batch_notes);
 }
 
-static MUST_USE struct error *refresh(struct watcher *watcher, uint64_t now)
+struct error *watcher_refresh(struct watcher *watcher)
 {
 	const struct live_switches *switches = &watcher->switches;
 
-	describe_interval(watcher, now);
+	describe_interval(watcher);
 	TRY(live_profile_advance(&watcher->live_profile, switches->frozen ? PAST_STAYS_ALONE
 							 : switches->zero ? PAST_ENDS
 									  : PAST_FADES));
 	gather_notes(watcher);
 	heap_give_back();
-	watcher->last_refresh = now;
-	watcher->next_refresh = now + watcher->request->delay;
-	return watcher->browser ? browser_reload(watcher->browser) : NULL;
+	return NULL;
 }
 
 static void keep_dsos(void *context)
@@ -181,8 +161,10 @@ static void keep_dsos(void *context)
 }
 
 /* A JIT's list is read whole each time that it has grown, so a long one is read more seldom. */
-static MUST_USE struct error *collect(struct watcher *watcher, uint64_t now)
+static MUST_USE struct error *collect(void *context)
 {
+	struct watcher *watcher = context;
+	uint64_t now = watcher->live.batch_time;
 	bool checks_jits = now >= watcher->next_jit_check;
 
 	if (checks_jits) {
@@ -194,22 +176,27 @@ static MUST_USE struct error *collect(struct watcher *watcher, uint64_t now)
 	if (checks_jits)
 		watcher->next_jit_check = now + MIN((monotonic_now() - now) * REST_PER_JIT_CHECK,
 						    watcher->request->delay);
-	return NULL;
+	return pipeline_forget_dead(watcher->pipeline, keep_dsos, watcher);
 }
 
-struct error *watcher_work(struct watcher *watcher, bool *refreshed)
+struct error *watcher_open(struct watcher *watcher, struct top_request *request,
+			   struct live_client view, struct invocation *invocation)
 {
-	uint64_t now = monotonic_now();
+	struct live_driver *live = &watcher->live;
+	uint64_t start = monotonic_now();
 
-	watcher->ended = now >= watcher->end || live_target_has_ended(watcher->live);
-	TRY(watcher->ended ? live_stop(watcher->live) : live_gather(watcher->live));
-	TRY(collect(watcher, now));
-	if (watcher->browser && browser_shows_menu(watcher->browser))
-		watcher->next_refresh = MAX(watcher->next_refresh, now + GATHERING_INTERVAL);
-	*refreshed = watcher->ended || now >= watcher->next_refresh;
-	if (*refreshed)
-		TRY(refresh(watcher, now));
-	watcher->next_gathering =
-		MIN(MIN(now + GATHERING_INTERVAL, watcher->next_refresh), watcher->end);
-	return pipeline_forget_dead(watcher->pipeline, keep_dsos, watcher);
+	watcher->request = request;
+	watcher->switches.zero = request->zero;
+	watcher->lasting_notes = &invocation->notes;
+	view.context = watcher;
+	view.batch_ns = WATCHER_BATCH_NS;
+	view.interval_ns = request->delay;
+	view.on_batch = collect;
+	choose_target(watcher, &invocation->notes);
+	/* Whatever the target, rows can then be told apart by CPU. */
+	request->settings.sampling.fields |= SAMPLE_CPU;
+	TRY(live_driver_open(live, &request->settings, &request->events, &view,
+			     &invocation->notes));
+	live->interval_end = MAX(start + FIRST_REFRESH, live->interval_start + FIRST_REFRESH / 2);
+	return open_pipeline(watcher, invocation);
 }

@@ -1,3 +1,4 @@
 sources += files(
+  'driver.c',
   'source.c',
 )

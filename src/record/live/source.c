@@ -1,56 +1,34 @@
 #include "record/live/source.h"
 
 #include <errno.h>
-#include <stdatomic.h>
+
 #include <sys/eventfd.h>
 
-#include "base/clock.h"
-#include "record/session/dedup.h"
 #include "record/session/describe.h"
 #include "record/session/rounds.h"
-#include "record/sideband/synthesize_lazy.h"
 
 /* Beyond this the rings are left to fill, and the kernel counts what they drop. */
 #define LARGEST_BACKLOG (256 * MIB)
 
-/* A round is complete once another has followed it, so each gathering takes two. */
+/* The stream holds a round back until another follows, so each batch has two. */
 enum { ROUNDS = 2, BACKLOG_PAUSE_MS = 50, MOST_DUPLICATES = 16384 };
 
-struct live_source {
-	struct feed feed; /* first: its calls find the rest by it */
-	struct session session;
-	struct payloads payloads;
-	struct lazy_synthesis lazy_synthesis;
-	struct dedup dedup;
-
-	pthread_t drainer;
-	bool drains;
-	int stop; /* an eventfd for the drainer */
-	atomic_bool hung_up;
-	pthread_mutex_t lock; /* for the rings' contents and `filling` */
-	struct buffer *filling; /* one for each ring, as in each round */
-
-	/* What the feed hands out: made-up records, then each round's chunks and its marker. */
-	struct buffer *parts;
-	size_t part_count, next_part;
-};
-
-static size_t ring_count(const struct live_source *live)
+static size_t ring_count(const struct live_source *source)
 {
-	return live->session.rings.all.count;
+	return source->session->rings.all.count;
 }
 
-static struct buffer *round_chunks(const struct live_source *live, size_t round)
+static struct buffer *round_chunks(const struct live_source *source, size_t round)
 {
-	return live->parts + 1 + round * (ring_count(live) + 1);
+	return source->parts + 1 + round * (ring_count(source) + 1);
 }
 
 static MUST_USE struct error *describe(struct feed *feed, struct recording *recording)
 {
-	struct live_source *live = (struct live_source *)feed;
-	const struct session *session = &live->session;
+	struct live_source *source = (struct live_source *)feed;
+	const struct session *session = source->session;
 	struct written_events events = { session->written.items, session->written.count };
-	struct payloads *payloads = &live->payloads;
+	struct payloads *payloads = &source->payloads;
 
 	/* The attributes as opened: the pipeline unwinds stack copies by itself. */
 	for (size_t i = 0; i < events.count; i++)
@@ -75,10 +53,10 @@ static MUST_USE struct error *describe(struct feed *feed, struct recording *reco
 
 static struct bytes next_part(struct feed *feed)
 {
-	struct live_source *live = (struct live_source *)feed;
+	struct live_source *source = (struct live_source *)feed;
 
-	while (live->next_part < live->part_count) {
-		const struct buffer *part = &live->parts[live->next_part++];
+	while (source->next_part < source->part_count) {
+		const struct buffer *part = &source->parts[source->next_part++];
 
 		if (part->size)
 			return (struct bytes){ (const uint8_t *)part->data, part->size };
@@ -86,55 +64,46 @@ static struct bytes next_part(struct feed *feed)
 	return (struct bytes){ 0 };
 }
 
-/* False if too much is waiting already. Lack of memory shows in the chunks. */
-static bool drain_ahead(struct live_source *live)
+/* Returns false if too much is waiting already. A failed allocation is marked in the buffer. */
+static bool drain_ahead(struct live_source *source)
 {
 	size_t backlog = 0;
 
-	pthread_mutex_lock(&live->lock);
-	for (size_t i = 0; i < ring_count(live); i++)
-		backlog += live->filling[i].size;
+	pthread_mutex_lock(&source->lock);
+	for (size_t i = 0; i < ring_count(source); i++)
+		backlog += source->filling[i].size;
 	if (backlog < LARGEST_BACKLOG)
-		error_free(rings_drain(&live->session.rings, live->filling, false, NULL));
-	pthread_mutex_unlock(&live->lock);
+		error_free(rings_drain(&source->session->rings, source->filling, false, NULL));
+	pthread_mutex_unlock(&source->lock);
 	return backlog < LARGEST_BACKLOG;
 }
 
 static void *run_drainer(void *argument)
 {
-	struct live_source *live = argument;
-	struct rings *rings = &live->session.rings;
+	struct live_source *source = argument;
+	struct rings *rings = &source->session->rings;
 	struct pollfd *stop = &rings->polls[rings->all.count];
 
-	*stop = (struct pollfd){ .fd = live->stop, .events = POLLIN };
+	*stop = (struct pollfd){ .fd = source->stop, .events = POLLIN };
 	while (!stop->revents) {
 		poll(rings->polls, rings->all.count + 1, -1);
-		live->hung_up = !rings_note_hangups(rings);
-		while (!drain_ahead(live) && poll(stop, 1, BACKLOG_PAUSE_MS) <= 0)
+		source->hung_up = !rings_note_hangups(rings);
+		while (!drain_ahead(source) && poll(stop, 1, BACKLOG_PAUSE_MS) <= 0)
 			continue;
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *start_drainer(struct live_source *live)
+static MUST_USE struct error *make_buffers(struct live_source *source)
 {
-	live->stop = eventfd(0, EFD_CLOEXEC);
+	size_t count = 1 + ROUNDS * (ring_count(source) + 1);
 
-	int code = live->stop < 0 ? errno : thread_start(&live->drainer, run_drainer, live);
-	live->drains = !code;
-	return code ? error_system(code, "cannot start a thread") : NULL;
-}
-
-static MUST_USE struct error *make_buffers(struct live_source *live)
-{
-	size_t count = 1 + ROUNDS * (ring_count(live) + 1);
-
-	live->filling = calloc(ring_count(live), sizeof(*live->filling));
-	live->parts = calloc(count, sizeof(*live->parts));
-	TRY_ALLOC(live->filling && live->parts);
-	live->part_count = live->next_part = count;
+	source->filling = calloc(ring_count(source), sizeof(*source->filling));
+	source->parts = calloc(count, sizeof(*source->parts));
+	TRY_ALLOC(source->filling && source->parts);
+	source->part_count = source->next_part = count;
 	for (size_t round = 0; round < ROUNDS; round++) {
-		struct buffer *marker = &round_chunks(live, round)[ring_count(live)];
+		struct buffer *marker = &round_chunks(source, round)[ring_count(source)];
 
 		record_end(marker, record_begin(marker, RECORD_FINISHED_ROUND, 0));
 		TRY_ALLOC(!marker->failed);
@@ -142,56 +111,38 @@ static MUST_USE struct error *make_buffers(struct live_source *live)
 	return NULL;
 }
 
-struct error *live_open(const struct record_settings *settings, struct event_list *events,
-			struct notes *notes, struct live_source **out)
+struct error *live_source_start(struct live_source *source, struct session *session,
+				struct notes *notes)
 {
-	AUTO(live_source) *live = calloc(1, sizeof(*live));
-	TRY_ALLOC(live);
-
-	struct session *session = &live->session;
-	*live = (struct live_source){ .feed = { .describe = describe, .next = next_part },
-				      .session = { .settings = settings, .list = events },
-				      .stop = -1,
-				      .lock = PTHREAD_MUTEX_INITIALIZER };
-	TRY(target_resolve(events->system, &settings->target, &session->target));
-	if (session->target.kind == TARGET_COMMAND)
-		return error_explain(error_new(ERROR_USAGE, "nothing to watch"),
-				     "Give a process (-p PID), or -a for everything.");
-	TRY(session_open(session, notes));
-	TRY(make_buffers(live));
+	*source = (struct live_source){ .feed = { .describe = describe, .next = next_part },
+					.session = session,
+					.notes = notes,
+					.stop = eventfd(0, EFD_CLOEXEC),
+					.lock = PTHREAD_MUTEX_INITIALIZER };
+	if (source->stop < 0)
+		return error_system(errno, "cannot start a thread");
+	TRY(make_buffers(source));
 	session_start(session);
-	TRY(start_drainer(live));
-	TRY(lazy_synthesis_begin(&live->lazy_synthesis, session, notes));
-	*out = TAKE(live);
-	return NULL;
+	TRY(thread_spawn(&source->drainer, run_drainer, source));
+	return lazy_synthesis_begin(&source->synthesis, session, notes);
 }
 
-void live_source_free(struct live_source *live)
+void live_source_release(struct live_source *source)
 {
-	if (live->drains && !eventfd_write(live->stop, 1))
-		pthread_join(live->drainer, NULL);
-	cleanup_descriptor(&live->stop);
-	for (size_t i = 0; live->filling && i < ring_count(live); i++)
-		buffer_release(&live->filling[i]);
-	for (size_t i = 0; i < live->part_count; i++)
-		buffer_release(&live->parts[i]);
-	free(live->filling);
-	free(live->parts);
-	lazy_synthesis_release(&live->lazy_synthesis);
-	dedup_release(&live->dedup);
-	payloads_release(&live->payloads);
-	session_release(&live->session);
-	free(live);
-}
-
-struct feed *live_feed(struct live_source *live)
-{
-	return &live->feed;
-}
-
-uint64_t live_start_time(const struct live_source *live)
-{
-	return live->lazy_synthesis.began;
+	if (!source->session)
+		return;
+	if (!eventfd_write(source->stop, 1))
+		error_free(thread_join(&source->drainer));
+	cleanup_descriptor(&source->stop);
+	for (size_t i = 0; source->filling && i < ring_count(source); i++)
+		buffer_release(&source->filling[i]);
+	for (size_t i = 0; i < source->part_count; i++)
+		buffer_release(&source->parts[i]);
+	free(source->filling);
+	free(source->parts);
+	lazy_synthesis_release(&source->synthesis);
+	dedup_release(&source->dedup);
+	payloads_release(&source->payloads);
 }
 
 static void swap_buffers(struct buffer *a, struct buffer *b)
@@ -210,60 +161,54 @@ static void empty_chunk(struct buffer *chunk)
 	chunk->size = 0;
 }
 
-static MUST_USE struct error *take_rounds(struct live_source *live)
+static MUST_USE struct error *take_rounds(struct live_source *source)
 {
-	struct buffer *first = round_chunks(live, 0), *second = round_chunks(live, 1);
+	struct buffer *first = round_chunks(source, 0), *second = round_chunks(source, 1);
 
-	pthread_mutex_lock(&live->lock);
-	for (size_t i = 0; i < ring_count(live); i++) {
+	pthread_mutex_lock(&source->lock);
+	for (size_t i = 0; i < ring_count(source); i++) {
 		empty_chunk(&first[i]);
 		empty_chunk(&second[i]);
-		swap_buffers(&first[i], &live->filling[i]);
+		swap_buffers(&first[i], &source->filling[i]);
 	}
 
-	struct error *error = rings_drain(&live->session.rings, first, false, NULL);
+	struct error *error = rings_drain(&source->session->rings, first, false, NULL);
 	if (!error)
-		error = rings_drain(&live->session.rings, second, false, NULL);
-	pthread_mutex_unlock(&live->lock);
+		error = rings_drain(&source->session->rings, second, false, NULL);
+	pthread_mutex_unlock(&source->lock);
 	return error;
 }
 
-static MUST_USE struct error *remove_duplicates(struct live_source *live, struct buffer *chunks)
+static MUST_USE struct error *remove_duplicates(struct live_source *source, struct buffer *chunks)
 {
-	/* Most of these threads have ended. Of the others' two copies, either may be heard anew. */
-	if (live->dedup.threads.count > MOST_DUPLICATES)
-		dedup_release(&live->dedup);
-	for (size_t i = 0; i < ring_count(live); i++)
-		TRY(dedup_note_forks(&live->dedup, &chunks[i]));
-	for (size_t i = 0; i < ring_count(live); i++)
-		TRY(dedup_remove(&live->dedup, &live->session, &chunks[i]));
+	/* Bounds the memory. A thread that still runs may then have its other copy kept. */
+	if (source->dedup.threads.count > MOST_DUPLICATES)
+		dedup_release(&source->dedup);
+	for (size_t i = 0; i < ring_count(source); i++)
+		TRY(dedup_note_forks(&source->dedup, &chunks[i]));
+	for (size_t i = 0; i < ring_count(source); i++)
+		TRY(dedup_remove(&source->dedup, source->session, &chunks[i]));
 	return NULL;
 }
 
-struct error *live_gather(struct live_source *live)
+struct error *live_source_gather(struct live_source *source)
 {
-	TRY(take_rounds(live));
-	for (size_t round = 0; round < ROUNDS && live->session.has_late_threads; round++)
-		TRY(remove_duplicates(live, round_chunks(live, round)));
-	live->next_part = 0;
-	return lazy_synthesis_describe(&live->lazy_synthesis, live->parts + 1, live->part_count - 1,
-				       live->parts);
+	TRY(take_rounds(source));
+	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++)
+		TRY(remove_duplicates(source, round_chunks(source, round)));
+	source->next_part = 0;
+	return lazy_synthesis_describe(&source->synthesis, source->parts + 1,
+				       source->part_count - 1, source->parts);
 }
 
-struct error *live_stop(struct live_source *live)
+struct error *live_source_stop(struct live_source *source)
 {
-	opened_events_enable(&live->session.opened_events, NULL, false);
-	live->feed.closed = true;
-	if (live_target_has_ended(live))
-		session_explain_hangup(&live->session, live->lazy_synthesis.notes);
-	target_explain_missed(live->session.list->system, &live->session.target,
-			      live->lazy_synthesis.notes);
-	TRY(live_gather(live));
-	session_compose_losses(&live->session, live->parts);
-	return live->parts->failed ? error_no_memory() : NULL;
-}
+	const struct session *session = source->session;
 
-bool live_target_has_ended(struct live_source *live)
-{
-	return live->hung_up && live->session.target.kind == TARGET_THREADS;
+	opened_events_enable(&session->opened_events, NULL, false);
+	source->feed.closed = true;
+	target_explain_missed(session->list->system, &session->target, source->notes);
+	TRY(live_source_gather(source));
+	session_compose_losses(session, source->parts);
+	return source->parts->failed ? error_no_memory() : NULL;
 }

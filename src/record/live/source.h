@@ -1,34 +1,42 @@
 /*
- * Running events as a source for the pipeline, in place of a file:
- *
- *	live_open(settings, events, notes, &live);
- *	options.stream.feed = live_feed(live);
- *	pipeline_open(&options, notes, &pipeline);
- *	for (;;) { wait a little; live_gather(live); pipeline_run(pipeline, &visitor); }
- *
- * A thread empties the rings when they fill, so the caller may be busy for a while.
+ * A session's rings as a feed, which a pipeline reads in place of a file. record/live/driver.h
+ * drives it. The session and the notes outlive the source, which must not move. One thread makes
+ * the calls and reads the feed; the source's drainer thread empties the rings into `filling` when
+ * they fill.
  */
 #pragma once
 
-#include "base/notes.h"
-#include "events/events.h"
+#include <stdatomic.h>
+
+#include "base/thread.h"
 #include "perfdata/feed.h"
-#include "record/session/settings.h"
+#include "record/session/dedup.h"
+#include "record/sideband/synthesize_lazy.h"
 
-struct live_source;
+struct live_source {
+	struct feed feed; /* first, so that its callbacks can find the rest */
+	struct session *session;
+	struct notes *notes;
+	struct payloads payloads;
+	struct lazy_synthesis synthesis;
+	struct dedup dedup;
 
-/* Opens the events and starts them. The arguments outlive it, and it outlives the pipeline. */
-MUST_USE struct error *live_open(const struct record_settings *settings, struct event_list *events,
-				 struct notes *notes, struct live_source **out);
-void live_source_free(struct live_source *live);
-DEFINE_AUTO(live_source)
+	struct thread_handle drainer;
+	int stop; /* an eventfd that ends the drainer */
+	atomic_bool hung_up; /* no task that writes to the rings is left */
+	pthread_mutex_t lock; /* for the rings' contents and `filling` */
+	struct buffer *filling; /* one for each ring */
 
-struct feed *live_feed(struct live_source *live);
-/* When the events started, in monotonic_now's time. */
-uint64_t live_start_time(const struct live_source *live);
+	/* What the feed hands out: synthesized records, then each round's chunks and its marker. */
+	struct buffer *parts;
+	size_t part_count, next_part;
+};
+
+/* Starts the events of an open session. Release the zeroed *source in any case. */
+MUST_USE struct error *live_source_start(struct live_source *source, struct session *session,
+					 struct notes *notes);
 /* Puts all that has happened so far into the feed. Run the pipeline before the next call. */
-MUST_USE struct error *live_gather(struct live_source *live);
-/* The same for the last time: it stops the events, and nothing is held back any more. */
-MUST_USE struct error *live_stop(struct live_source *live);
-/* Whether the chosen processes and all their children have ended. */
-bool live_target_has_ended(struct live_source *live);
+MUST_USE struct error *live_source_gather(struct live_source *source);
+/* The same for the last time: it stops the events and closes the feed. */
+MUST_USE struct error *live_source_stop(struct live_source *source);
+void live_source_release(struct live_source *source);

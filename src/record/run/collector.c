@@ -170,7 +170,7 @@ static MUST_USE struct error *take_turn(struct collector *collector)
 		obey(collector, collector->toggles_done++ % 2 == 0, NULL);
 
 	bool tasks_left = rings_note_hangups(&collector->session->rings);
-	if (!tasks_left && !collector->hung_up && collector->session->target.threads.ids.count)
+	if (!tasks_left && !collector->hung_up)
 		session_explain_hangup(collector->session, collector->watch->notes);
 	collector->hung_up = !tasks_left;
 	collector->ended = cause == HAPPENED_END || cause == HAPPENED_STOP ||

@@ -79,8 +79,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 
 	struct session *session = &recorder->session;
 	recorder->notes = notes;
-	*session = (struct session){ .settings = settings, .list = events };
-	TRY(target_resolve(events->system, &settings->target, &session->target));
+	TRY(session_init(session, settings, events));
 	TRY(watch_init(&recorder->watch, events->system, settings->control, notes));
 	TRY(prepare_workload(recorder));
 	TRY(raise_priority(settings->realtime_priority));
@@ -174,8 +173,7 @@ struct error *recorder_run(struct recorder *recorder)
 	session_start(&recorder->session);
 	watch_marks_init(&recorder->marks, &recorder->session);
 	repeats_begin(&recorder->repeats);
-	if (recorder->workload.pid)
-		TRY(workload_start(&recorder->workload));
+	TRY(workload_start(&recorder->workload));
 	TRY(file_series_publish(&writer_thread->output.series));
 	TRY(writer_thread_start(writer_thread));
 

@@ -8,6 +8,15 @@
 
 enum { ATTACH_PASSES = 4 };
 
+struct error *session_init(struct session *session, const struct record_settings *settings,
+			   struct event_list *events)
+{
+	*session = (struct session){ .settings = settings, .list = events };
+	TRY(target_resolve(events->system, &settings->target, &session->target));
+	/* Mappings are read in /proc. A target of threads has been checked already. */
+	return session->target.kind == TARGET_CPUS ? check_own_proc() : NULL;
+}
+
 void session_close(struct session *session)
 {
 	rings_release(&session->rings);
@@ -196,8 +205,6 @@ struct error *session_open(struct session *session, struct notes *notes)
 {
 	struct rings *rings = &session->rings;
 
-	if (session->target.kind != TARGET_COMMAND)
-		TRY(check_own_proc());
 	TRY(plan_make(&session->plan, session->settings, &session->target, session->list, notes));
 	TRY(open_opened_events(session));
 	TRY(retry_without_heirs(session, notes));
@@ -303,7 +310,8 @@ void session_explain_hangup(const struct session *session, struct notes *notes)
 {
 	SCOPED(mapping_list) mappings = { 0 };
 
-	if (mapping_list_of_thread(session->list->system, session->target.threads.ids.items[0],
+	if (session->target.threads.ids.count &&
+	    mapping_list_of_thread(session->list->system, session->target.threads.ids.items[0],
 				   &mappings) == EACCES)
 		notes_add(
 			notes,

@@ -28,7 +28,10 @@ struct session {
 	VEC(struct written_event) written;
 };
 
-/* Opens the events and their rings. The caller has set the first three fields. */
+/* Resolves the target. For a command, workload_prepare then completes it. */
+MUST_USE struct error *session_init(struct session *session, const struct record_settings *settings,
+				    struct event_list *events);
+/* Opens the events and their rings. */
 MUST_USE struct error *session_open(struct session *session, struct notes *notes);
 /* Gives the events and rings back to the kernel. What describes them stays. */
 void session_close(struct session *session);

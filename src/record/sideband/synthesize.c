@@ -283,6 +283,16 @@ static void explain_gaps(const struct describer *describer)
 			describer->session->settings->map_timeout_ms);
 }
 
+void synthesize_command(const struct session *session, struct buffer *out)
+{
+	struct thread_id thread = session->target.threads.ids.items[0];
+	char name[sizeof(((struct thread_status *)0)->name)];
+	struct comm_record comm = { .pid = thread.pid, .tid = thread.tid, .name = name };
+
+	snprintf(name, sizeof(name), "%s", text_basename(session->settings->command[0]));
+	compose_comm(out, &comm, session_trailer(session, session->plan.tracking));
+}
+
 struct error *synthesize_existing(const struct session *session, record_sink *sink, void *context,
 				  struct notes *notes)
 {
@@ -295,15 +305,10 @@ struct error *synthesize_existing(const struct session *session, record_sink *si
 	if (session_sees_kernel(session))
 		TRY(add_kernel(&describer));
 	TRY(add_guests(&describer));
-	/* A command is sampled for a moment before the kernel reports its name. */
-	if (session->target.kind == TARGET_COMMAND) {
-		char name[sizeof(((struct thread_status *)0)->name)];
-
-		snprintf(name, sizeof(name), "%s", text_basename(session->settings->command[0]));
-		add_name(&describer, session->target.threads.ids.items[0], name);
-	} else {
+	if (session->target.kind == TARGET_COMMAND)
+		synthesize_command(session, &describer.records);
+	else
 		TRY(add_processes(&describer, sink, context));
-	}
 	explain_gaps(&describer);
 	return sink(context, &describer.records);
 }

@@ -10,6 +10,9 @@ typedef MUST_USE struct error *record_sink(void *context, struct buffer *records
 MUST_USE struct error *synthesize_existing(const struct session *session, record_sink *sink,
 					   void *context, struct notes *notes);
 
+/* A command's name: it is sampled for a moment before the kernel reports that. */
+void synthesize_command(const struct session *session, struct buffer *out);
+
 /* For describing one part at a time. */
 struct partial_listing {
 	struct buffer *records; /* they are appended */

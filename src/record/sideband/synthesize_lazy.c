@@ -66,6 +66,10 @@ struct error *lazy_synthesis_begin(struct lazy_synthesis *lazy_synthesis,
 {
 	TRY(lazy_synthesis_init(lazy_synthesis, session, 0, notes));
 	TRY(describe_kernel(session, &(struct partial_listing){ &lazy_synthesis->records, notes }));
+	/* Until its exec, /proc would show a copy of tacho. From then on the kernel tells all. */
+	if (session->target.kind == TARGET_COMMAND &&
+	    learn(lazy_synthesis, session->target.threads.ids.items->pid))
+		synthesize_command(session, &lazy_synthesis->records);
 	if (!session->target.by_user)
 		vec_for_each(thread, &session->target.threads.ids)
 			TRY(meet(lazy_synthesis, thread->pid));
