@@ -25,6 +25,14 @@ bool text_ends(const char *text, const char *suffix)
 	return length >= wanted && text_equal(text + length - wanted, suffix);
 }
 
+bool text_has_word(const char *list, const char *word)
+{
+	for (const char *at = list; at && *(at += strspn(at, " ")); at += strcspn(at, " "))
+		if (strcspn(at, " ") == strlen(word) && text_starts(at, word))
+			return true;
+	return false;
+}
+
 const char *text_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

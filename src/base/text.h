@@ -36,6 +36,8 @@ static inline bool text_starts(const char *text, const char *prefix)
 bool text_ends(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *text_basename(const char *path);
+/* Whether it is one of the words in `list`, which has spaces between them and may be NULL. */
+bool text_has_word(const char *list, const char *word);
 
 /* All of `text` as a number, decimal or 0x-hexadecimal, with no sign or space. */
 MUST_USE bool text_to_u64(const char *text, uint64_t *out);

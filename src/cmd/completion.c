@@ -133,8 +133,9 @@ static MUST_USE struct error *complete_value(struct completion *completion, cons
 			value = joint + 1;
 	begin(completion, kind, word, value);
 	offer_literals(completion, form);
-	for (size_t i = 0; text_starts(form, "KEY") && sort_key_name(i); i++)
-		offer(completion, sort_key_name(i), NULL);
+	for (const struct sort_key *key = sort_key_table; text_starts(form, "KEY") && key->name;
+	     key++)
+		offer(completion, key->name, NULL);
 	if (text_starts(form, "EVENT") || text_starts(form, "METRIC"))
 		return offer_events(completion, *form == 'M');
 	return NULL;

@@ -80,19 +80,12 @@ static MUST_USE struct error *gather_part(struct gathering *gathering,
 	return NULL;
 }
 
-/* A wait has no instruction. */
-static MUST_USE struct error *skip_waits(void *context, const struct sample_ctx *ctx, bool *counts)
-{
-	(void)context;
-	*counts = !ctx->wait;
-	return NULL;
-}
-
 static MUST_USE struct error *gather(struct gathering *gathering, struct notes *notes,
 				     struct hot_code *out)
 {
 	const struct recording *recording = pipeline_recording(gathering->pipeline);
-	SCOPED(query) query = { .prefilter = holds_waits(recording) ? skip_waits : NULL };
+	SCOPED(query)
+	query = { .excludes.waits = holds_waits(recording) }; /* they have no instruction */
 	SCOPED(profile) profile = { 0 };
 	SCOPED(resolved_frames) resolved_frames = { 0 };
 

@@ -10,15 +10,16 @@
 struct live_profile {
 	struct pipeline *pipeline;
 	const struct query *query; /* as asked */
-	bool has_stacks, has_threads;
+	bool has_stacks;
 
 	struct merged_profile shown, incoming;
 	struct hot_addresses addresses, incoming_addresses;
 	struct decay *decays; /* by event, and one for the addresses */
-	struct query collecting; /* borrows the keys */
+	struct query collecting; /* borrows the keys, and has `comm` and `tid` too */
+	size_t comm_word, tid_word; /* in a context */
 };
 
-/* The arguments outlive the live profile, which must not move. */
+/* The arguments outlive the live profile. */
 MUST_USE struct error *live_profile_begin(struct live_profile *live_profile,
 					  struct pipeline *pipeline, const struct query *query);
 void live_profile_release(struct live_profile *live_profile);
@@ -43,8 +44,7 @@ struct thread_zoom {
 struct profile_view {
 	struct report report;
 	struct query query;
-	VEC(uint32_t)
-	context_of; /* by the live profile's context; KEY_NONE if it is zoomed out of sight */
+	uint32_t *context_of; /* by the live profile's context; KEY_NONE if the zoom hides it */
 };
 
 /* With `graphs` the rows get the query's call graphs. *out must not move. */

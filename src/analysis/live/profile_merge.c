@@ -155,10 +155,10 @@ struct error *profile_merge(struct merged_profile *merged, const struct named_pr
 {
 	struct named_profile *to = &merged->named;
 	SCOPED(profile_merge_copier)
-	copier = { .from = from,
-		   .to = to,
-		   .has_code_keys = query->keys.count >= from->context_words };
+	copier = { .from = from, .to = to, .has_code_keys = query->keys.code_count };
 
+	/* A histogram cannot be thinned out as weights are. */
+	assert(!query->accumulator_count);
 	if (!from->totals)
 		return NULL;
 	if (!to->totals)

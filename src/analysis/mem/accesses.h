@@ -1,8 +1,7 @@
 /* Sampled memory accesses: which kinds count, and how long each level took to serve them. */
 #pragma once
 
-#include "analysis/pipeline/pipeline.h"
-#include "base/textset.h"
+#include "analysis/report/report.h"
 
 /* Bucket n holds latencies from 2^n to 2^(n+1) - 1. */
 enum { LATENCY_BUCKETS = 64 };
@@ -19,22 +18,14 @@ struct level_latency {
 };
 
 struct accesses {
-	bool loads, stores; /* neither: all samples count, even those that do not say */
-	struct access_counts *of_worker;
-	unsigned workers;
-
-	/* After accesses_finish. */
 	VEC(struct level_latency) levels; /* by event, then fastest first */
-	uint64_t of_unknown_kind; /* samples left out by `loads` or `stores` for not saying */
-	struct textset level_names;
+	struct named_profile profile; /* by the query's keys and the level */
 };
 
-/* Set `loads` and `stores`, and zero the rest. */
-MUST_USE struct error *accesses_begin(struct accesses *accesses, const struct pipeline *pipeline);
-/* A query's `prefilter`. */
-MUST_USE struct error *accesses_prefilter(void *accesses, const struct sample_ctx *ctx,
-					  bool *counts);
-MUST_USE struct error *accesses_finish(struct accesses *accesses);
+/* As report_make, and fills the zeroed `accesses` as well, from which the report borrows. */
+MUST_USE struct error *accesses_report(struct accesses *accesses, struct pipeline *pipeline,
+				       const struct query *query, struct notes *notes,
+				       struct report *out);
 void accesses_release(struct accesses *accesses);
 
 static inline unsigned latency_bucket(uint64_t latency)

@@ -141,12 +141,17 @@ static struct identity function_of(struct cells *cells, struct call call)
 	return identity;
 }
 
-static uint32_t symbol_cell(struct cells *cells, struct call call, bool with_offset)
+uint32_t cell_of_symbol(struct cells *cells, struct call call)
+{
+	return add_cell(cells, function_of(cells, call));
+}
+
+uint32_t cell_of_symbol_offset(struct cells *cells, struct call call)
 {
 	struct identity identity = function_of(cells, call);
 	const struct resolved_frame *resolved = call.resolved;
 
-	if (!identity.is_address && with_offset) {
+	if (!identity.is_address) {
 		add_text(cells, identity.text);
 		buffer_text(&cells->scratch, "+0x");
 		buffer_hex(&cells->scratch,
@@ -183,7 +188,7 @@ static void add_line(struct cells *cells, struct call call)
 }
 
 /* Many addresses share a line, which is then spelled once. */
-static uint32_t line_cell(struct cells *cells, struct call call)
+uint32_t cell_of_source_line(struct cells *cells, struct call call)
 {
 	const struct source_frame *source = source_of(call);
 	bool has_line = source && source->file;
@@ -200,8 +205,7 @@ static uint32_t line_cell(struct cells *cells, struct call call)
 	}
 	add_line(cells, call);
 
-	uint32_t cell =
-		add_cell(cells, (struct identity){ .text = scratch_text(cells), .dso = KEY_NONE });
+	uint32_t cell = cell_of_scratch(cells, 0);
 	if (has_line)
 		cells->cell_of_line.items[cells->cell_of_line.count++] = cell;
 	return cell;
@@ -212,25 +216,17 @@ bool cells_reserve(struct cells *cells, size_t count)
 	return vec_reserve(&cells->list, count) && keyset_reserve(&cells->keys, count, CELL_WORDS);
 }
 
-uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key)
+uint32_t cell_of_dso(struct cells *cells, struct call call)
+{
+	return add_cell(cells, (struct identity){ .text = dso_text(cells, call.resolved),
+						  .dso = KEY_NONE });
+}
+
+uint32_t cell_of_source_file(struct cells *cells, struct call call)
 {
 	const struct source_frame *source = source_of(call);
-	struct identity identity = { .dso = KEY_NONE };
 
-	switch (key->aspect) {
-	case KEY_DSO:
-		identity.text = dso_text(cells, call.resolved);
-		break;
-	case KEY_SOURCE_LINE:
-		return line_cell(cells, call);
-	case KEY_SOURCE_FILE:
-		identity.text = stable_text(
-			cells, source && source->file ? file_name(cells, source) : "", false);
-		break;
-	default:
-		return symbol_cell(cells, call, key->aspect != KEY_SYMBOL);
-	}
-	return add_cell(cells, identity);
+	return cell_of_text(cells, source && source->file ? file_name(cells, source) : "", 0);
 }
 
 uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_unit unit)
@@ -247,13 +243,11 @@ uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_un
 	return add_cell(cells, identity);
 }
 
-uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t value,
-		       const struct pipeline *pipeline)
+uint32_t cell_of_scratch(struct cells *cells, uint64_t rank)
 {
-	key_spell(key, value, pipeline, &cells->scratch);
-	return add_cell(cells, (struct identity){ .text = scratch_text(cells),
-						  .dso = KEY_NONE,
-						  .number = key_rank(key, value) });
+	return add_cell(
+		cells,
+		(struct identity){ .text = scratch_text(cells), .dso = KEY_NONE, .number = rank });
 }
 
 uint32_t cell_of_text(struct cells *cells, const char *text, char level)

@@ -8,7 +8,7 @@ struct cell {
 	size_t length;
 	/* What tells equal texts apart, such as two static functions of one name. */
 	const char *dso;
-	uint64_t number; /* for a key of a sample, its key_rank */
+	uint64_t number; /* for a key of a sample, its rank */
 	char level; /* '.', 'k' and so on, for what perf shows as "[k] name"; else 0 */
 	bool inlined;
 	bool is_address; /* no name is known: the text spells `number` */
@@ -35,11 +35,18 @@ struct call {
 };
 
 MUST_USE bool cells_reserve(struct cells *cells, size_t count);
-uint32_t cell_of_call(struct cells *cells, struct call call, const struct sort_key *key);
+
+/* These five are the `cell` of sort keys. */
+uint32_t cell_of_dso(struct cells *cells, struct call call);
+uint32_t cell_of_symbol(struct cells *cells, struct call call);
+uint32_t cell_of_symbol_offset(struct cells *cells, struct call call);
+uint32_t cell_of_source_line(struct cells *cells, struct call call);
+uint32_t cell_of_source_file(struct cells *cells, struct call call);
 /* What a call graph shows for it. */
 uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_unit unit);
-uint32_t cell_of_value(struct cells *cells, const struct sort_key *key, uint64_t value,
-		       const struct pipeline *pipeline);
+/* Takes the text that the caller has added to cells->scratch. */
+uint32_t cell_of_scratch(struct cells *cells, uint64_t rank);
+/* `text` stays at its address for as long as the cells do. */
 uint32_t cell_of_text(struct cells *cells, const char *text, char level);
 /* The equal of a cell of another set. */
 uint32_t cell_copy(struct cells *cells, const struct cell *cell);

@@ -29,7 +29,7 @@ struct report_column {
 	uint8_t number; /* an enum figure, or an index into the sort keys */
 };
 
-enum { MAX_COLUMNS = MAX_KEYS + FIGURES };
+enum { MAX_COLUMNS = MAX_SHOWN_KEYS + FIGURES };
 
 /* A zeroed list is empty. No column is in it twice. */
 struct report_columns {

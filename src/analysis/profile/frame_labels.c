@@ -30,15 +30,15 @@ static uint32_t code_of(struct speller *speller, struct call call)
 {
 	const struct sort_keys *keys = &speller->query->keys;
 	struct cells *cells = &speller->out->cells;
-	uint64_t words[MAX_KEYS] = { 0 }, *word = words;
+	uint64_t words[MAX_KEYS] = { 0 };
 
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
 		if (key->subject != OF_CODE)
 			continue;
 		if (call.resolved)
-			*word++ = cell_of_call(cells, call, key);
+			words[key->word] = key->cell(cells, call);
 		else
-			*word++ = cell_of_text(
+			words[key->word] = cell_of_text(
 				cells, "[truncated]",
 				key->aspect == KEY_SYMBOL || key->aspect == KEY_SYMBOL_OFFSET ? '.'
 											      : 0);
@@ -174,7 +174,7 @@ struct error *frame_labels_make(const struct resolved_frames *resolved_frames,
 				   .query = query,
 				   .by_function = tells_only_functions(query),
 				   .inlines = shows_inlined(query, options) };
-	bool has_code_keys = query->keys.count >= named->context_words;
+	bool has_code_keys = query->keys.code_count;
 	bool has_stacks = query_needs_stacks(query) || query->always_stacks;
 
 	out->of_resolved = calloc(resolved_frames->list.count + 1, sizeof(*out->of_resolved));

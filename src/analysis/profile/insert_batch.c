@@ -170,9 +170,24 @@ static MUST_USE struct error *settle_nodes(struct insert_batch *batch)
 	return NULL;
 }
 
-static MUST_USE struct error *settle_sums(struct insert_batch *batch,
-					  const struct insert_batch_sum *sums, size_t count)
+static MUST_USE struct error *accumulate(struct insert_batch *batch, size_t sum, uint32_t tally)
 {
+	size_t count = batch->query->accumulator_count;
+	struct histograms *histograms = &batch->part.histograms;
+
+	TRY_ALLOC(histograms_extend(histograms, (tally + 1) * count));
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value = batch->values.items[sum * count + i];
+
+		TRY_ALLOC(!value || batch->query->accumulators[i].add(
+					    &histograms->of.items[tally * count + i], value));
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *settle_sums(struct insert_batch *batch, size_t first, size_t count)
+{
+	const struct insert_batch_sum *sums = &batch->sums.items[first];
 	struct profile_part *part = &batch->part;
 	uint64_t keys[KEYSET_BATCH][TALLY_WORDS];
 	uint32_t numbers[KEYSET_BATCH];
@@ -188,7 +203,9 @@ static MUST_USE struct error *settle_sums(struct insert_batch *batch,
 		part->weights.items[part->weights.count++] = (struct weight){ 0 };
 	for (size_t i = 0; i < count; i++)
 		weight_add(&part->weights.items[numbers[i]], sums[i].weight);
-	for (size_t i = 0; batch->keeps_times && i < count; i++)
+	for (size_t i = 0; batch->values.count && i < count; i++)
+		TRY(accumulate(batch, first + i, numbers[i]));
+	for (size_t i = 0; batch->query->keep_times && i < count; i++)
 		if (part->log.tally_of_ticket.count)
 			part->log.tally_of_ticket.items[sums[i].ticket] = numbers[i];
 		else
@@ -215,9 +232,8 @@ struct error *insert_batch_settle(struct insert_batch *batch)
 		TRY(settle_frames(batch, i, MIN(KEYSET_BATCH, batch->frames.count - i)));
 	TRY(settle_nodes(batch));
 	for (size_t i = 0; i < batch->sums.count; i += KEYSET_BATCH)
-		TRY(settle_sums(batch, &batch->sums.items[i],
-				MIN(KEYSET_BATCH, batch->sums.count - i)));
-	batch->frames.count = batch->sums.count = 0;
+		TRY(settle_sums(batch, i, MIN(KEYSET_BATCH, batch->sums.count - i)));
+	batch->frames.count = batch->sums.count = batch->values.count = 0;
 	node_batch_clear(&batch->nodes);
 	return NULL;
 }
@@ -229,4 +245,5 @@ void insert_batch_release(struct insert_batch *batch)
 	vec_release(&batch->frames);
 	node_batch_release(&batch->nodes);
 	vec_release(&batch->sums);
+	vec_release(&batch->values);
 }

@@ -38,13 +38,13 @@ struct insert_batch_sum {
 	struct weight weight;
 	union {
 		uint64_t time;
-		uint32_t ticket; /* instead, of a lone sum */
+		uint32_t ticket; /* instead, of a sum from the flat cache */
 	};
 };
 
-/* Set the first, and zero the rest. */
+/* Set `query`, and the `totals` and `context_words` of `part`; the rest starts as zeros. */
 struct insert_batch {
-	bool keeps_times;
+	const struct query *query;
 
 	struct profile_part part;
 	struct cached_frame cache[CACHED_FRAMES];
@@ -52,6 +52,7 @@ struct insert_batch {
 	VEC(struct pending_frame) frames;
 	struct node_batch nodes;
 	VEC(struct insert_batch_sum) sums;
+	VEC(uint64_t) values; /* by sum, then by accumulator; the caller adds them */
 };
 
 /* What these three give lasts until the insert batch is settled. A frame is KEY_NONE without

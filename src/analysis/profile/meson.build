@@ -1,11 +1,12 @@
 sources += files(
+  'accumulators.c',
   'broken_chains.c',
   'cells.c',
   'columns.c',
   'flat_cache.c',
   'frame_labels.c',
   'insert_batch.c',
-  'key_values.c',
+  'key_table.c',
   'keys.c',
   'named.c',
   'node_batch.c',
@@ -16,4 +17,5 @@ sources += files(
   'resolved_frames.c',
   'stable_names.c',
   'statistics.c',
+  'trace_keys.c',
 )

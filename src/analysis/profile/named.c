@@ -14,7 +14,7 @@ struct merger {
 	struct parents parents;
 	struct node_batch batch;
 	struct keyset tallies;
-	bool has_code_keys;
+
 	/* For the part being merged. */
 	const uint32_t *resolved_of;
 	VEC(uint32_t) stack_of, context_of;
@@ -101,14 +101,16 @@ static uint32_t context_cell(const struct merger *merger, const struct sort_key 
 {
 	struct cells *cells = &merger->out->cells;
 
-	if (key->subject == OF_SAMPLE)
-		return cell_of_value(cells, key, value, merger->pipeline);
-	return cell_of_call(
-		cells,
-		(struct call){
-			.resolved =
-				&merger->resolved_frames.list.items[merger->resolved_of[value]] },
-		key);
+	if (key->cell)
+		return key->cell(
+			cells,
+			(struct call){ .resolved = &merger->resolved_frames.list
+							    .items[merger->resolved_of[value]] });
+	if (key->spell)
+		key->spell(value, &cells->scratch);
+	else
+		key->spell_from(merger->pipeline, value, &cells->scratch);
+	return cell_of_scratch(cells, key->rank ? key->rank(value) : 0);
 }
 
 static MUST_USE struct error *merge_contexts(struct merger *merger, const struct profile_part *part)
@@ -121,14 +123,10 @@ static MUST_USE struct error *merge_contexts(struct merger *merger, const struct
 		const uint64_t *values = keyset_key(&part->contexts, i, out->context_words);
 		uint64_t words[1 + MAX_KEYS] = { query_table_of(
 			merger->query, pipeline_recording(merger->pipeline), (uint32_t)values[0]) };
-		size_t at = 1;
 
-		for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
-			if (key->subject == OF_CODE)
-				continue;
-			words[at] = context_cell(merger, key, values[at]);
-			at++;
-		}
+		for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++)
+			if (key->subject != OF_CODE)
+				words[key->word] = context_cell(merger, key, values[key->word]);
 
 		uint32_t context = keyset_add(&out->contexts, words, out->context_words);
 		TRY_ALLOC(context != KEY_NONE && !out->cells.failed &&
@@ -144,8 +142,8 @@ static MUST_USE struct error *name_tally(struct merger *merger, const struct pro
 
 	*out = (struct named_tally){
 		.context = merger->context_of.items[tally.context],
-		.code = merger->has_code_keys ? label_of(merger, tally.frame)->code
-					      : merger->labels.no_code,
+		.code = merger->query->keys.code_count ? label_of(merger, tally.frame)->code
+						       : merger->labels.no_code,
 		.event = tally.event,
 		.stack = { merger->stack_of.items[tally.stack.outer],
 			   merger->stack_of.items[tally.stack.inner] },
@@ -173,6 +171,7 @@ static MUST_USE struct error *merge_tallies(struct merger *merger, const struct 
 	struct named_tally tallies[KEYSET_BATCH];
 	uint64_t keys[KEYSET_BATCH][WORDS];
 	uint32_t numbers[KEYSET_BATCH];
+	size_t each = merger->query->accumulator_count;
 
 	for (uint32_t i = 0; i < count; i++) {
 		TRY(name_tally(merger, part, first + i, &tallies[i]));
@@ -182,8 +181,12 @@ static MUST_USE struct error *merge_tallies(struct merger *merger, const struct 
 	}
 	TRY_ALLOC(keyset_add_batch(&merger->tallies, keys[0], count, WORDS, numbers));
 	for (uint32_t i = 0; i < count; i++) {
+		tallies[i].number = numbers[i];
 		TRY_ALLOC(numbers[i] < out->tallies.count || vec_push(&out->tallies, tallies[i]));
 		weight_add(&out->tallies.items[numbers[i]].weight, part->weights.items[first + i]);
+		if (each)
+			TRY_ALLOC(histograms_merge(&out->histograms, numbers[i] * each,
+						   &part->histograms, (first + i) * each, each));
 		if (merger->query->keep_times)
 			TRY_ALLOC(vec_push(&vec_last(&out->logs).named_tally, numbers[i]));
 	}
@@ -242,43 +245,39 @@ static MUST_USE struct error *merge_parts(struct merger *merger, struct profile 
 		for (size_t event = 0; event < events; event++) {
 			weight_add(&out->totals[event].all, part->totals[event].all);
 			weight_add(&out->totals[event].selected, part->totals[event].selected);
+			out->totals[event].without_operation +=
+				part->totals[event].without_operation;
 			event_stats_add(&out->totals[event].stats, &part->totals[event].stats);
 		}
 	}
 	return NULL;
 }
 
-struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
-				 struct notes *notes, struct named_profile *out)
+struct error *profile_name(struct profile *profile, struct pipeline *pipeline,
+			   const struct query *query, struct notes *notes,
+			   struct named_profile *out)
 {
 	const struct pipeline_options *options = pipeline_options(pipeline);
 	SCOPED(merger) merger = { .out = out, .pipeline = pipeline, .query = query };
-	SCOPED(profile) profile = { 0 };
-
-	TRY(profile_collect(pipeline, query, &profile));
-	if (query->collected)
-		TRY(query->collected(query->collected_context, &profile));
-
 	SCOPED(progress_stage) stage = progress_enter(options->progress, "naming code");
-	size_t code_keys = query->keys.count + 1 - profile.context_words;
+	size_t code_keys = query->keys.code_count;
+
 	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
 				       .cells.verbose = query->verbose,
 				       .cells.full_source_paths = query->full_source_paths,
-				       .context_words = profile.context_words,
+				       .context_words = context_words_of(&query->keys),
 				       .code_words = MAX(code_keys, 1) };
-	merger.has_code_keys = code_keys;
 
 	enum symbolize_depth depth = frame_labels_depth(query, options);
-	TRY(resolved_frames_make(&profile, depth, pipeline_pool(pipeline),
-				 &merger.resolved_frames));
+	TRY(resolved_frames_make(profile, depth, pipeline_pool(pipeline), &merger.resolved_frames));
 	if (depth != SYMBOLIZE_DSOS && code_keys)
-		TRY(note_unnamed(&merger, &profile));
+		TRY(note_unnamed(&merger, profile));
 	if (query_needs_stacks(query))
-		TRY(explain_broken_chains(pipeline, &profile, &merger.resolved_frames, notes));
+		TRY(explain_broken_chains(pipeline, profile, &merger.resolved_frames, notes));
 	TRY(frame_labels_make(&merger.resolved_frames, query, options, out, &merger.labels));
 	if (query->keys.has_parent)
 		TRY(parents_begin(&merger.parents, query, &merger.resolved_frames, out));
-	TRY(merge_parts(&merger, &profile));
+	TRY(merge_parts(&merger, profile));
 	if (query->keys.has_parent)
 		parents_finish(&merger.parents, notes);
 	if (query->keep_calls) {
@@ -288,15 +287,27 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	return NULL;
 }
 
+struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
+				 struct notes *notes, struct named_profile *out)
+{
+	SCOPED(profile) profile = { 0 };
+
+	TRY(profile_collect(pipeline, query, &profile));
+	return profile_name(&profile, pipeline, query, notes, out);
+}
+
 void named_profile_release(struct named_profile *named)
 {
-	cells_release(&named->cells);
 	keyset_release(&named->contexts);
+	vec_release(&named->tallies);
+	free(named->totals);
+	if (named->borrows)
+		return;
+	cells_release(&named->cells);
 	keyset_release(&named->codes);
 	keyset_release(&named->frames);
 	keyset_release(&named->nodes);
-	vec_release(&named->tallies);
-	free(named->totals);
+	histograms_release(&named->histograms);
 	vec_release(&named->calls);
 	resolved_frames_release(&named->resolved_frames);
 	vec_for_each(log, &named->logs)

@@ -13,9 +13,10 @@ struct named_frame {
 };
 
 struct named_tally {
-	uint32_t context, code, event;
+	uint32_t context, code;
+	uint32_t event : 29, mode : 3; /* an enum cpu_mode, only if the query goes by it */
+	uint32_t number; /* for finding its histograms, since tallies get sorted and dropped */
 	struct split_stack stack;
-	enum cpu_mode mode; /* only if the query goes by it */
 	struct weight weight;
 };
 
@@ -27,14 +28,20 @@ struct named_profile {
 	struct keyset frames; /* see named_frame_at */
 	struct keyset nodes; /* as in a profile, but of these frames. No root is cut. */
 	VEC(struct named_tally) tallies;
+	struct histograms histograms; /* by a tally's number, then by accumulator */
 	struct event_totals *totals; /* by event */
+	bool borrows; /* all but its contexts, tallies and totals, from another */
 	/* If the query keeps them. */
 	VEC(struct call) calls; /* the root of cut stacks has no site */
 	struct resolved_frames resolved_frames;
 	VEC(struct sample_log) logs;
 };
 
-/* Runs the pipeline. */
+/* Takes the sample logs out of `profile`. Release *out even after an error. */
+MUST_USE struct error *profile_name(struct profile *profile, struct pipeline *pipeline,
+				    const struct query *query, struct notes *notes,
+				    struct named_profile *out);
+/* profile_collect, which runs the pipeline, and then profile_name. */
 MUST_USE struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
 					  struct notes *notes, struct named_profile *out);
 void named_profile_release(struct named_profile *named);

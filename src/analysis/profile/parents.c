@@ -31,13 +31,13 @@ struct error *parents_check_pattern(const char *pattern)
 
 static uint32_t match(struct parents *parents, const struct resolved_frame *resolved)
 {
-	static const struct sort_key symbol = { .subject = OF_CODE, .aspect = KEY_SYMBOL };
+
 	struct cells *cells = &parents->named->cells;
 
 	if (!resolved->symbol.name)
 		return parents->no_match;
 
-	uint32_t function = cell_of_call(cells, (struct call){ .resolved = resolved }, &symbol);
+	uint32_t function = cell_of_symbol(cells, (struct call){ .resolved = resolved });
 	if (cells->failed)
 		return parents->no_match;
 
@@ -52,10 +52,9 @@ struct error *parents_begin(struct parents *parents, const struct query *query,
 {
 	*parents = (struct parents){ .query = query,
 				     .named = named,
-				     .word = 1,
+				     .word = sort_keys_find(&query->keys, "parent")->word,
 				     .no_match = cell_of_text(&named->cells, NO_PARENT, 0) };
-	for (const struct sort_key *key = query->keys.of; key->aspect != KEY_PARENT; key++)
-		parents->word += key->subject != OF_CODE;
+
 	TRY(compile(pattern_of(query), &parents->pattern));
 	parents->compiled = true;
 	/* The sites of a function follow each other. */

@@ -1,13 +1,13 @@
 #include "analysis/profile/profile.h"
 
-#include "analysis/pipeline/trace_symbols.h"
 #include "analysis/profile/flat_cache.h"
 #include "analysis/profile/insert_batch.h"
 #include "perfdata/branch.h"
+#include "perfdata/data_source.h"
 
 struct profile_collector {
 	struct insert_batch batch;
-	struct flat_cache lone;
+	struct flat_cache flat;
 	/* The last context, and what it was made from. */
 	uint32_t context, context_event;
 	struct task_id context_task;
@@ -18,8 +18,7 @@ struct profile_collector {
 struct collection {
 	const struct query *query;
 	struct profile_collector *collectors;
-	size_t context_words;
-	bool steady_context, needs_stacks, needs_code, sums_alone;
+	bool excludes, steady_context, needs_stacks, needs_code, is_flat;
 };
 
 static MUST_USE struct error *take_stack(struct profile_collector *collector,
@@ -45,28 +44,29 @@ static MUST_USE struct error *address_word(struct profile_collector *collector,
 	return NULL;
 }
 
-static MUST_USE struct error *trace_word(const struct collection *collection,
-					 struct profile_collector *collector,
-					 const struct sample_ctx *ctx, const struct sort_key *key,
-					 uint64_t *out)
+static MUST_USE struct error *text_word(struct profile_collector *collector,
+					const struct sample_ctx *ctx, const struct sort_key *key,
+					uint64_t *out)
 {
-	const struct trace_format *format = collection->query->keys.formats[ctx->event_index];
-	struct bytes raw = { ctx->tail.raw.at, cursor_left(&ctx->tail.raw) };
-	struct trace_symbols symbols = trace_symbols_of(ctx->snapshot);
 	struct buffer *text = &collector->text;
 
 	text->size = 0;
-	if (format && key->aspect == KEY_TRACE)
-		trace_format_print(format, raw, &symbols, text);
-	else if (format && key->fields[ctx->event_index])
-		trace_format_print_field(format, key->fields[ctx->event_index], raw, &symbols,
-					 text);
-	else
-		buffer_text(text, "N/A");
-	*out = (uintptr_t)textset_intern(&collector->batch.part.trace_texts, buffer_as_text(text),
+	key->text(key, ctx, text);
+	*out = (uintptr_t)textset_intern(&collector->batch.part.key_texts, buffer_as_text(text),
 					 text->size);
 	TRY_ALLOC(*out && !text->failed);
 	return NULL;
+}
+
+static inline uint64_t key_value(const struct sort_key *key, const struct sample_ctx *ctx,
+				 const struct branch *branch)
+{
+	if (key->value)
+		return key->bucket ? key->bucket(key, key->value(ctx)) : key->value(ctx);
+	if (key->branch_flags)
+		return (branch->flags & key->branch_flags) >> __builtin_ctzll(key->branch_flags);
+	assert(key->subject == OF_BRANCH_SOURCE || key->subject == OF_BRANCH_TARGET);
+	return key->subject == OF_BRANCH_SOURCE ? branch->from : branch->to;
 }
 
 static MUST_USE struct error *find_context(const struct collection *collection,
@@ -74,33 +74,23 @@ static MUST_USE struct error *find_context(const struct collection *collection,
 					   const struct sample_ctx *ctx,
 					   const struct branch *branch)
 {
-	enum { CACHE_LINE = 64 };
 	const struct sort_keys *keys = &collection->query->keys;
-	uint64_t words[1 + MAX_KEYS] = { ctx->event_index }, *word = words + 1;
+	uint64_t words[1 + MAX_KEYS];
 
+	words[0] = ctx->event_index;
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
 		if (key->subject == OF_CODE)
 			continue;
-		if (key->subject == OF_DATA)
-			TRY(address_word(collector, ctx,
-					 ctx->sample.addr &
-						 ~(uint64_t)(key->aspect == KEY_CACHE_LINE
-								     ? CACHE_LINE - 1
-								     : 0),
-					 word));
-		else if (key->subject != OF_SAMPLE)
-			TRY(address_word(collector, ctx,
-					 key->subject == OF_BRANCH_SOURCE ? branch->from
-									  : branch->to,
-					 word));
-		else if (key->aspect == KEY_TRACE || key->aspect == KEY_TRACE_FIELD)
-			TRY(trace_word(collection, collector, ctx, key, word));
+		if (key->text)
+			TRY(text_word(collector, ctx, key, &words[key->word]));
+		else if (key->subject == OF_SAMPLE)
+			words[key->word] = key_value(key, ctx, branch);
 		else
-			*word = key_value(key, ctx, branch->flags);
-		word++;
+			TRY(address_word(collector, ctx, key_value(key, ctx, branch),
+					 &words[key->word]));
 	}
-	collector->context =
-		keyset_add(&collector->batch.part.contexts, words, collection->context_words);
+	collector->context = keyset_add(&collector->batch.part.contexts, words,
+					collector->batch.part.context_words);
 	TRY_ALLOC(collector->context != KEY_NONE);
 	collector->context_event = ctx->event_index;
 	collector->context_task = ctx->snapshot->task;
@@ -159,6 +149,18 @@ static inline uint32_t sampled_frame(const struct collection *collection,
 	return collection->needs_code ? insert_batch_sampled_frame(&collector->batch, ctx) : 0;
 }
 
+static bool is_excluded(const struct exclusions *excludes, const struct sample_ctx *ctx,
+			struct event_totals *totals)
+{
+	bool in_kernel = ctx->sample.mode == MODE_KERNEL || ctx->sample.mode == MODE_GUEST_KERNEL;
+
+	if (excludes->unless_operation && !(ctx->tail.data_src & excludes->unless_operation)) {
+		totals->without_operation += !(ctx->tail.data_src & DATA_SOURCE_ANY_OPERATION);
+		return true;
+	}
+	return (in_kernel ? excludes->kernel : excludes->user) || (excludes->waits && ctx->wait);
+}
+
 static MUST_USE struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 {
 	const struct collection *collection = context;
@@ -167,14 +169,9 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 	struct weight weight = { measure_of(collection->query->measure, ctx), 1 };
 	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
-	if (UNLIKELY(collection->query->prefilter)) {
-		bool counts;
-
-		TRY(collection->query->prefilter(collection->query->prefilter_context, ctx,
-						 &counts));
-		if (!counts)
-			return NULL;
-	}
+	if (UNLIKELY(collection->excludes) &&
+	    is_excluded(&collection->query->excludes, ctx, totals))
+		return NULL;
 	weight_add(&totals->all, weight);
 	event_stats_count(&totals->stats, ctx, weight.period);
 	if (!ctx->selected)
@@ -185,12 +182,15 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 				      sampled_frame(collection, collector, ctx));
 	if (UNLIKELY(!collection->steady_context || !context_holds(collector, ctx)))
 		TRY(find_context(collection, collector, ctx, &(struct branch){ 0 }));
-	if (collection->sums_alone)
-		return flat_cache_add(&collector->lone, ctx, collector->context, weight.period);
+	if (collection->is_flat)
+		return flat_cache_add(&collector->flat, ctx, collector->context, weight.period);
 
 	uint32_t frame = sampled_frame(collection, collector, ctx);
 	if (collection->needs_stacks && event_has_stacks(&ctx->event->attr))
 		TRY(take_stack(collector, ctx, &stack));
+	for (size_t i = 0; UNLIKELY(i < collection->query->accumulator_count); i++)
+		TRY_ALLOC(vec_push(&collector->batch.values,
+				   collection->query->accumulators[i].value(ctx)));
 	TRY(insert_batch_add(
 		&collector->batch,
 		(struct insert_batch_sum){
@@ -209,7 +209,7 @@ static MUST_USE struct error *collect_alike(void *context, const struct sample_c
 
 	weight_add(&totals->all, weight);
 	weight_add(&totals->selected, weight);
-	return flat_cache_add_alike(&collector->lone, ctx, collector->context, samples, count);
+	return flat_cache_add_alike(&collector->flat, ctx, collector->context, samples, count);
 }
 
 static MUST_USE struct error *finish_collector(void *context, size_t number, unsigned worker)
@@ -217,26 +217,33 @@ static MUST_USE struct error *finish_collector(void *context, size_t number, uns
 	struct profile_collector *collector = &((struct collection *)context)->collectors[number];
 
 	(void)worker;
-	TRY(insert_batch_expect(&collector->batch, collector->lone.held));
-	TRY(flat_cache_flush(&collector->lone));
+	TRY(insert_batch_expect(&collector->batch, collector->flat.held));
+	TRY(flat_cache_flush(&collector->flat));
 	return insert_batch_settle(&collector->batch);
 }
 
-static void plan(struct collection *collection)
+static struct collection plan(const struct pipeline *pipeline, const struct query *query)
 {
-	const struct sort_keys *keys = &collection->query->keys;
+	const struct sort_keys *keys = &query->keys;
+	const struct exclusions *excludes = &query->excludes;
+	struct collection collection = {
+		.query = query,
+		.excludes = excludes->kernel || excludes->user || excludes->waits ||
+			    excludes->unless_operation,
+		.steady_context = true,
+		.needs_stacks =
+			query_needs_stacks(query) &&
+			recording_samples_have(pipeline_recording(pipeline), SAMPLE_CALLCHAIN),
+		.needs_code = query->by_mode || keys->code_count,
+	};
 
-	collection->context_words = 1;
-	collection->steady_context = true;
-	collection->needs_code = collection->query->by_mode;
-	collection->needs_stacks = query_needs_stacks(collection->query);
-	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
-		collection->needs_code |= key->subject == OF_CODE;
-		collection->context_words += key->subject != OF_CODE;
-		collection->steady_context &=
-			key->subject == OF_CODE ||
-			(key->subject == OF_SAMPLE && key->aspect <= KEY_PROCESS);
-	}
+	assert(!query->accumulator_count || query->measure != MEASURE_BRANCHES);
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++)
+		collection.steady_context &= key->subject == OF_CODE || key->steady;
+	/* A feed brings too few samples at a time to repay clearing the flat cache. */
+	collection.is_flat = collection.needs_code && !collection.needs_stacks &&
+			     !query->accumulator_count && !pipeline_options(pipeline)->stream.feed;
+	return collection;
 }
 
 static bool needs_symbols(const struct query *query)
@@ -254,25 +261,20 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	size_t events = pipeline_recording(pipeline)->events.count;
 	AUTO_FREE struct profile_collector *collectors =
 		pool_worker_array(pipeline_pool(pipeline), sizeof(*collectors));
-	struct collection collection = { .query = query, .collectors = collectors };
+	struct collection collection = plan(pipeline, query);
 	bool ready = true;
 
-	plan(&collection);
-	collection.needs_stacks &=
-		recording_samples_have(pipeline_recording(pipeline), SAMPLE_CALLCHAIN);
-	/* A feed brings too few samples at a time to repay clearing the table of lone sums. */
-	collection.sums_alone = collection.needs_code && !collection.needs_stacks &&
-				!pipeline_options(pipeline)->stream.feed;
+	collection.collectors = collectors;
 	*out = (struct profile){ .parts = calloc(count, sizeof(*out->parts)),
-				 .context_words = collection.context_words };
+				 .context_words = context_words_of(&query->keys) };
 	TRY_ALLOC(collectors && out->parts);
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
 		collectors[i].batch.part.totals = calloc(events + 4, sizeof(struct event_totals));
-		collectors[i].batch.part.context_words = collection.context_words;
-		collectors[i].batch.keeps_times = query->keep_times;
+		collectors[i].batch.part.context_words = context_words_of(&query->keys);
+		collectors[i].batch.query = query;
 		collectors[i].context_event = KEY_NONE;
-		collectors[i].lone = (struct flat_cache){
+		collectors[i].flat = (struct flat_cache){
 			.pass_on = tally_flat,
 			.receiver = &collectors[i].batch,
 			.log = query->keep_times ? &collectors[i].batch.part.log : NULL
@@ -284,7 +286,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 				   .sample = collect_sample,
 				   .wants_unselected = true,
 				   .wants_names = needs_symbols(query) };
-	if (collection.sums_alone && collection.steady_context && !query->prefilter &&
+	if (collection.is_flat && collection.steady_context && !collection.excludes &&
 	    query->measure == MEASURE_PERIOD)
 		visitor.alike = collect_alike;
 
@@ -294,7 +296,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	for (unsigned i = 0; i < count; i++) {
 		out->parts[out->part_count++] = collectors[i].batch.part;
 		insert_batch_release(&collectors[i].batch);
-		flat_cache_release(&collectors[i].lone);
+		flat_cache_release(&collectors[i].flat);
 		buffer_release(&collectors[i].text);
 	}
 	return error;
@@ -310,8 +312,9 @@ void profile_release(struct profile *profile)
 		keyset_release(&part->contexts);
 		keyset_release(&part->tallies);
 		vec_release(&part->weights);
+		histograms_release(&part->histograms);
 		sample_log_release(&part->log);
-		textset_release(&part->trace_texts);
+		textset_release(&part->key_texts);
 		free(part->totals);
 	}
 	free(profile->parts);

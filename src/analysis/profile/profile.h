@@ -52,18 +52,20 @@ static inline uint64_t pack_pair(uint32_t high, uint32_t low)
 struct event_totals {
 	struct weight all, selected;
 	struct event_stats stats; /* of all */
+	uint64_t without_operation; /* samples that were excluded for not saying theirs */
 };
 
 struct profile_part {
 	struct keyset frames;
 	struct keyset nodes; /* the caller's node and a frame; its number is FIRST_NODE less */
-	/* The event, then one word per key that is not of code: a key_value, or a frame. */
+	/* The event, then one word per key that is not of code: its value, or a frame. */
 	struct keyset contexts;
 	size_t context_words;
 	struct keyset tallies; /* context and sampled frame; stack */
 	VEC(struct weight) weights; /* beside the tallies */
+	struct histograms histograms; /* by tally, then by accumulator */
 	struct sample_log log; /* if the query keeps times */
-	struct textset trace_texts;
+	struct textset key_texts; /* the values of keys that are texts */
 	struct event_totals *totals; /* by event */
 };
 

@@ -1,6 +1,7 @@
 /* What a report asks of a recording. */
 #pragma once
 
+#include "analysis/profile/accumulators.h"
 #include "analysis/profile/columns.h"
 
 /* What one sample adds to a row. */
@@ -20,7 +21,11 @@ struct graph_query {
 	double threshold; /* percent: of the parent if the form is relative, else of the total */
 };
 
-struct profile;
+/* Samples that count nowhere, not even in the totals. A zeroed one excludes none. */
+struct exclusions {
+	bool kernel, user, waits;
+	uint64_t unless_operation; /* if not 0: those with none of these DATA_SOURCE_* bits */
+};
 
 struct query {
 	struct sort_keys keys;
@@ -42,13 +47,9 @@ struct query {
 	bool always_stacks;
 	bool keep_calls; /* with a graph: a frame's code is its number among the named calls */
 	bool keep_times; /* with a graph: list every sample */
-	/* If not NULL: sees each sample first, on its worker's thread, and may leave it out. */
-	MUST_USE struct error *(*prefilter)(void *context, const struct sample_ctx *ctx,
-					    bool *counts);
-	void *prefilter_context;
-	/* If not NULL: sees the sums by address, before they are named. */
-	MUST_USE struct error *(*collected)(void *context, const struct profile *profile);
-	void *collected_context;
+	struct exclusions excludes;
+	const struct accumulator *accumulators; /* not with MEASURE_BRANCHES */
+	size_t accumulator_count;
 };
 
 static inline bool query_needs_stacks(const struct query *query)

@@ -1,5 +1,7 @@
 #include "analysis/report/plan.h"
 
+#include "analysis/profile/sample_values.h"
+
 static bool has_branches(const struct recording *recording)
 {
 	vec_for_each(event, &recording->events)
@@ -54,7 +56,7 @@ static const char *default_keys(const struct query_request *request, enum measur
 		return "pid,dso,symbol";
 	if (measure == MEASURE_PERIOD)
 		return has_only_tracepoints(recording) ? "trace" : request->usual_keys ?: "comm,dso,symbol";
-	if (!recording_samples_have(recording, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT) ||
+	if (!recording_samples_have(recording, SAMPLE_ANY_WEIGHT) ||
 	    !recording_samples_have(recording, SAMPLE_DATA_SRC))
 		return "symbol,dso,symbol_daddr,dso_daddr";
 	return "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc";
@@ -105,20 +107,9 @@ static MUST_USE struct error *choose_keys(const struct query_request *request,
 	return NULL;
 }
 
-static MUST_USE struct error *tune_keys(const struct query_request *request,
-					const struct recording *recording, struct query *query)
+static MUST_USE struct error *check_parent(const struct recording *recording,
+					   const struct query *query)
 {
-	enum { WIDTH_WITH_NANOSECONDS = 16 };
-
-	for (struct sort_key *key = query->keys.of; key < query->keys.of + query->keys.count;
-	     key++) {
-		if (key->aspect != KEY_TIME)
-			continue;
-		key->quantum = request->time_quantum ?: key->quantum;
-		key->nanoseconds = request->nanoseconds || key->quantum % NS_PER_US;
-		if (key->nanoseconds)
-			key->least_width = WIDTH_WITH_NANOSECONDS;
-	}
 	if (query->keys.has_parent && !recording_samples_have(recording, SAMPLE_CALLCHAIN))
 		return lacks(recording, "call chains", "To look for parents, record with -g.");
 	if (query->keys.has_parent && query->measure != MEASURE_PERIOD)
@@ -216,7 +207,10 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 	struct named_columns named = { 0 };
 
 	*out = (struct query){
+		.keys = { .time_quantum = request->time_quantum,
+			  .nanoseconds = request->nanoseconds },
 		.hierarchy = request->hierarchy,
+		.excludes = request->excludes,
 		.relative = request->relative || only_named,
 		.only_named_branches = only_named,
 		.verbose = request->verbose,
@@ -230,7 +224,7 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 	};
 	TRY(choose_measure(request, recording, &out->measure));
 	TRY(choose_keys(request, recording, notes, out, &named));
-	TRY(tune_keys(request, recording, out));
+	TRY(check_parent(recording, out));
 	TRY(choose_graph(request, recording, out));
 	choose_columns(request, &named, out);
 	choose_order(request, &named, out);

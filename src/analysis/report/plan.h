@@ -19,6 +19,7 @@ struct query_request {
 	struct graph_query graph;
 	bool graph_asked, graph_order_given;
 	enum choice group, branches;
+	struct exclusions excludes;
 	bool children, hierarchy, relative, memory, verbose, full_source_paths;
 	bool only_with_parent, nanoseconds;
 	bool show_samples, show_period, show_modes; /* further columns */

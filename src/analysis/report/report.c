@@ -40,23 +40,10 @@ static MUST_USE struct error *sort_or_gather(void *rows, size_t item, unsigned w
 	return item ? call_graphs_gather(rows) : fill_tables(rows);
 }
 
-struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
-			  struct report *out)
+static MUST_USE struct error *tabulate(struct pipeline *pipeline, struct report *out)
 {
-	*out = (struct report){ .query = query, .recording = pipeline_recording(pipeline) };
-	TRY(named_profile_make(pipeline, query, notes, &out->named));
-	return report_tabulate(pipeline, out);
-}
 
-struct error *report_tabulate(struct pipeline *pipeline, struct report *out)
-{
-	const struct query *query = out->query;
 	SCOPED(row_sums) rows = { .report = out };
-	uint8_t context_words = 1, code_words = 0;
-
-	for (size_t key = 0; key < query->keys.count; key++)
-		out->word_of_key[key] =
-			query->keys.of[key].subject == OF_CODE ? code_words++ : context_words++;
 
 	SCOPED(progress_stage)
 	stage = progress_enter(pipeline_options(pipeline)->progress, "summing rows");
@@ -64,8 +51,89 @@ struct error *report_tabulate(struct pipeline *pipeline, struct report *out)
 	TRY(rows_sum(&rows));
 	TRY(call_graphs_plan(&rows, pipeline_pool(pipeline)));
 	TRY(pool_run(pipeline_pool(pipeline), 2, sort_or_gather, &rows));
-	TRY(call_graphs_build(out, pipeline_pool(pipeline)));
+	return call_graphs_build(out, pipeline_pool(pipeline));
+}
+
+struct error *report_make(struct pipeline *pipeline, const struct query *query, struct notes *notes,
+			  struct report *out)
+{
+	*out = (struct report){ .query = query, .recording = pipeline_recording(pipeline) };
+	TRY(named_profile_make(pipeline, query, notes, &out->named));
+	return tabulate(pipeline, out);
+}
+
+static MUST_USE struct error *narrow_contexts(const struct named_profile *all,
+					      const struct sort_keys *all_keys,
+					      uint32_t *context_of, struct report *out)
+{
+	const struct sort_keys *keys = &out->query->keys;
+	size_t word_in_all[1 + MAX_KEYS] = { 0 }, count = out->named.context_words;
+
+	assert(!keys->code_count || keys->code_count == all_keys->code_count);
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++)
+		if (key->subject != OF_CODE)
+			word_in_all[key->word] = sort_keys_find(all_keys, key->name)->word;
+	for (uint32_t i = 0; i < all->contexts.count; i++) {
+		uint64_t words[1 + MAX_KEYS];
+
+		if (context_of[i] == KEY_NONE)
+			continue;
+		for (size_t word = 0; word < count; word++)
+			words[word] = keyset_key(&all->contexts, i,
+						 all->context_words)[word_in_all[word]];
+		context_of[i] = keyset_add(&out->named.contexts, words, count);
+		TRY_ALLOC(context_of[i] != KEY_NONE);
+	}
 	return NULL;
+}
+
+static MUST_USE struct error *narrow_tallies(const struct named_profile *all,
+					     const uint32_t *context_of, struct report *out)
+{
+	struct named_profile *named = &out->named;
+	size_t events = out->recording->events.count;
+
+	named->totals = calloc(events, sizeof(*named->totals));
+	TRY_ALLOC(named->totals && vec_reserve(&named->tallies, all->tallies.count));
+	for (size_t event = 0; event < events && all->totals; event++)
+		named->totals[event] = (struct event_totals){ .all = all->totals[event].all,
+							      .stats = all->totals[event].stats };
+	vec_for_each(each, &all->tallies) {
+		struct named_tally tally = *each;
+
+		tally.context = context_of[tally.context];
+		if (tally.context == KEY_NONE)
+			continue;
+		tally.code = out->query->keys.code_count ? tally.code : 0;
+		named->tallies.items[named->tallies.count++] = tally;
+		weight_add(&named->totals[tally.event].selected, tally.weight);
+	}
+	return NULL;
+}
+
+struct error *report_narrow(struct pipeline *pipeline, const struct named_profile *all,
+			    const struct sort_keys *all_keys, const struct query *query,
+			    uint32_t *context_of, struct report *out)
+{
+	AUTO_FREE uint32_t *every =
+		context_of ? NULL : calloc(all->contexts.count + 1, sizeof(*every));
+
+	*out = (struct report){
+		.query = query,
+		.recording = pipeline_recording(pipeline),
+		.named = { .cells = all->cells,
+			   .codes = all->codes,
+			   .frames = all->frames,
+			   .nodes = all->nodes,
+			   .histograms = all->histograms,
+			   .context_words = context_words_of(&query->keys),
+			   .code_words = all->code_words,
+			   .borrows = true },
+	};
+	TRY_ALLOC(context_of || every);
+	TRY(narrow_contexts(all, all_keys, context_of ?: every, out));
+	TRY(narrow_tallies(all, context_of ?: every, out));
+	return tabulate(pipeline, out);
 }
 
 void report_look_ahead(const struct report *report, const struct report_table *table,
@@ -139,5 +207,6 @@ void report_release(struct report *report)
 	vec_release(&report->tables);
 	named_profile_release(&report->named);
 	call_graphs_free(report->graphs);
+	histograms_release(&report->histograms);
 	arena_release(&report->arena);
 }

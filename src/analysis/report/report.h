@@ -15,8 +15,9 @@ struct call_node {
 
 struct report_row {
 	uint32_t context, code;
-	unsigned level; /* in a hierarchy: the one key that this row shows */
-	uint32_t longest_chain;
+	uint16_t level; /* in a hierarchy: the one key that this row shows */
+	uint16_t longest_chain; /* of frames, up to MAX_GRAPH_DEPTH */
+	uint32_t first_histogram; /* see row_histogram */
 	/* One for each event of the table. */
 	struct weight *self, *children;
 	struct call_node *graph; /* its root has no frames; NULL if there is nothing to show */
@@ -53,7 +54,8 @@ struct report {
 	const struct recording *recording;
 	struct named_profile named;
 	VEC(struct report_table) tables;
-	uint8_t word_of_key[MAX_KEYS]; /* in a row's context or code */
+
+	struct histograms histograms; /* by row, then by event of its table, then by accumulator */
 	struct arena arena;
 	struct call_graphs *graphs;
 };
@@ -61,8 +63,16 @@ struct report {
 /* Runs the pipeline. The report lasts no longer than it and the query. */
 MUST_USE struct error *report_make(struct pipeline *pipeline, const struct query *query,
 				   struct notes *notes, struct report *out);
-/* The second half of that, for a report that has its query, recording and named profile. */
-MUST_USE struct error *report_tabulate(struct pipeline *pipeline, struct report *out);
+
+/*
+ * Rows by only some of the keys that `all` was made with: those of `query`, which has all of the
+ * keys of code or none. The report borrows from `all`. `context_of` is NULL, or has an entry for
+ * each of its contexts: those with KEY_NONE are left out, and the others get their numbers in the
+ * report.
+ */
+MUST_USE struct error *report_narrow(struct pipeline *pipeline, const struct named_profile *all,
+				     const struct sort_keys *all_keys, const struct query *query,
+				     uint32_t *context_of, struct report *out);
 void report_release(struct report *report);
 
 static inline const struct cell *report_label(const struct report *report, uint32_t cell)
@@ -79,7 +89,16 @@ static inline const struct cell *report_cell(const struct report *report,
 			? keyset_key(&named->codes, row->code, named->code_words)
 			: keyset_key(&named->contexts, row->context, named->context_words);
 
-	return report_label(report, (uint32_t)words[report->word_of_key[key]]);
+	return report_label(report, (uint32_t)words[report->query->keys.of[key].word]);
+}
+
+/* Of the row's own samples. `event` counts within the table. */
+static inline const struct histogram *row_histogram(const struct report *report,
+						    const struct report_row *row, size_t event,
+						    size_t accumulator)
+{
+	return &report->histograms.of.items[row->first_histogram +
+					    event * report->query->accumulator_count + accumulator];
 }
 
 /* For a walk through the rows: sorting has scattered their parts, so fetch those of later ones. */

@@ -1,5 +1,7 @@
 #include "analysis/report/row_order.h"
 
+#include "analysis/report/rows.h"
+
 struct row_order_ordering {
 	const struct report *report;
 	size_t events;
@@ -105,20 +107,22 @@ static MUST_USE struct error *nest(struct report *report, struct report_table *t
 
 	for (struct report_row *member = members; member < members + count; member++) {
 		if (member == members || by_cells(member, member - 1, &ordering)) {
-			struct weight *sum = arena_array(&report->arena, weights, sizeof(*sum));
+
 			struct report_row row = { .context = member->context,
 						  .code = member->code,
-						  .level = level,
-						  .self = sum,
-						  .children = sum,
+						  .level = (uint16_t)level,
 						  .graph = innermost ? member->graph : NULL };
 
-			TRY_ALLOC(sum &&
+			TRY_ALLOC(row_begin(report, table->event_count, &row) &&
 				  vec_push(&branches, (struct branch_of_hierarchy){ row, member }));
 		}
 		vec_last(&branches).member_count++;
 		for (size_t i = 0; i < weights; i++)
 			weight_add(&vec_last(&branches).row.self[i], member->self[i]);
+		TRY_ALLOC(histograms_merge(&report->histograms,
+					   vec_last(&branches).row.first_histogram,
+					   &report->histograms, member->first_histogram,
+					   table->event_count * report->query->accumulator_count));
 	}
 	if (branches.count)
 		qsort_r(branches.items, branches.count, sizeof(*branches.items), heaviest_first,

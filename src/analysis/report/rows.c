@@ -10,16 +10,26 @@ struct report_table *rows_table(const struct row_sums *rows, uint32_t context)
 		&named->contexts, context, named->context_words)]];
 }
 
+bool row_begin(struct report *report, size_t events, struct report_row *row)
+{
+	size_t first = report->histograms.of.count,
+	       count = events * report->query->accumulator_count;
+
+	row->self = arena_array(&report->arena, row_weight_count(report->query) * events,
+				sizeof(*row->self));
+	if (!row->self)
+		return false;
+	row->children = row->self + events;
+	row->first_histogram = (uint32_t)first;
+	return !count || histograms_extend(&report->histograms, first + count);
+}
+
 static uint32_t new_row(struct row_sums *rows, uint32_t context, uint32_t code)
 {
-	size_t events = rows_table(rows, context)->event_count;
-	struct weight *weights =
-		arena_array(&rows->report->arena, row_weight_count(rows->report->query) * events,
-			    sizeof(*weights));
+	struct report_row row = { .context = context, .code = code };
 
-	if (!weights || !vec_add(&rows->last_tally) ||
-	    !vec_push(&rows->list, (struct report_row){ context, code, .self = weights,
-							.children = weights + events }))
+	if (!row_begin(rows->report, rows_table(rows, context)->event_count, &row) ||
+	    !vec_add(&rows->last_tally) || !vec_push(&rows->list, row))
 		return KEY_NONE;
 	return (uint32_t)rows->list.count - 1;
 }
@@ -116,7 +126,7 @@ static MUST_USE struct error *add_children(struct row_sums *rows, size_t index, 
 		struct report_row *row = &rows->list.items[number];
 		weight_add(&row->children[column], tally->weight);
 		row->longest_chain =
-			MAX(row->longest_chain, (uint32_t)(rows->frames.count - (i ? i - 1 : 0)));
+			MAX(row->longest_chain, (uint16_t)(rows->frames.count - (i ? i - 1 : 0)));
 	}
 	return NULL;
 }
@@ -161,6 +171,7 @@ struct error *rows_sum(struct row_sums *rows)
 {
 	struct named_profile *named = &rows->report->named;
 	bool children = rows->report->query->children;
+	size_t each = rows->report->query->accumulator_count;
 
 	rows->of_code = calloc(named->codes.count + 1, sizeof(*rows->of_code));
 	TRY_ALLOC(rows->of_code && vec_reserve(&rows->list, named->codes.count));
@@ -173,7 +184,12 @@ struct error *rows_sum(struct row_sums *rows)
 
 		TRY_ALLOC(row != KEY_NONE);
 		weight_add(&rows->list.items[row].self[column], tally->weight);
-		if (tally->mode)
+		if (each)
+			TRY_ALLOC(histograms_merge(&rows->report->histograms,
+						   rows->list.items[row].first_histogram +
+							   column * each,
+						   &named->histograms, tally->number * each, each));
+		if (rows->report->query->by_mode)
 			add_by_mode(rows_table(rows, tally->context), &rows->list.items[row],
 				    tally);
 		if (children)

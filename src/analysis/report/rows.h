@@ -27,6 +27,8 @@ struct row_sums {
 MUST_USE struct error *rows_sum(struct row_sums *rows);
 void row_sums_release(struct row_sums *rows);
 
+/* Gives a row its weights and histograms, all empty. False without memory. */
+MUST_USE bool row_begin(struct report *report, size_t events, struct report_row *row);
 uint32_t rows_add(struct row_sums *rows, uint32_t context, uint32_t code);
 
 /* KEY_NONE without memory. */

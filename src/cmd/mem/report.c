@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cmd/mem/mem.h"
 #include "cmd/report/request.h"
+#include "perfdata/data_source.h"
 
 struct mem_report_settings {
 	struct report_request report;
@@ -73,8 +74,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		options_help(&command_mem_report.syntax, &help);
 		return print_paged(invocation, &help);
 	}
-	report->loads = settings.kinds.loads;
-	report->stores = settings.kinds.stores;
+	report->query.excludes.unless_operation = (settings.kinds.loads ? DATA_SOURCE_LOAD : 0) |
+						  (settings.kinds.stores ? DATA_SOURCE_STORE : 0);
 	if (settings.physical || settings.page_size) {
 		report->query.sort = sort =
 			text_format("%s%s%s", report->query.sort ? report->query.sort : "+",

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "analysis/pipeline/caveats.h"
 #include "base/text.h"
 #include "cmd/cli/destination.h"
@@ -33,31 +31,12 @@ static MUST_USE struct error *print_text(struct report_request *request,
 	return print(&out);
 }
 
-static MUST_USE struct error *make_memory_report(struct pipeline *pipeline, struct query *query,
-						 struct accesses *accesses, struct notes *notes,
-						 struct report *out)
-{
-	query->prefilter = accesses_prefilter;
-	query->prefilter_context = accesses;
-	TRY(accesses_begin(accesses, pipeline));
-	TRY(report_make(pipeline, query, notes, out));
-	TRY(accesses_finish(accesses));
-	if (accesses->of_unknown_kind)
-		notes_add(
-			notes,
-			"--type leaves out samples that do not say whether they load or store: %" PRIu64
-			"\n"
-			"Page faults never say. Leave out --type to see them.",
-			accesses->of_unknown_kind);
-	return NULL;
-}
-
 static MUST_USE struct error *print_report(struct report_request *request,
 					   struct pipeline *pipeline, struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(query) query = { 0 };
-	SCOPED(accesses) accesses = { .loads = request->loads, .stores = request->stores };
+	SCOPED(accesses) accesses = { 0 };
 	SCOPED(report) report = { 0 };
 	SCOPED(overview) overview = { 0 };
 
@@ -65,7 +44,7 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	if (request->style.error_bars && !request->json && !query_shows_a_share(&query))
 		return error_new(ERROR_USAGE,
 				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
-	TRY(request->query.memory ? make_memory_report(pipeline, &query, &accesses, notes, &report)
+	TRY(request->query.memory ? accesses_report(&accesses, pipeline, &query, notes, &report)
 				  : report_make(pipeline, &query, notes, &report));
 	if (!report.named.tallies.count)
 		explain_emptiness(pipeline, notes);

@@ -19,7 +19,7 @@ struct report_request {
 	const char *first_function; /* NULL for the hottest */
 	const char *text_option; /* another command's option that rules the browser out */
 	enum color_choice color;
-	bool loads, stores; /* with `memory`: only these; neither means all */
+
 	bool stdio, tui, json, header, header_only, extended_header, stats, dump;
 };
 

@@ -112,7 +112,7 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 
 	if (request->settings.sampling.frequency && request->settings.sampling.period)
 		return error_new(ERROR_USAGE, "-F cannot go with -c");
-	if (request->hide_kernel && request->hide_user)
+	if (request->report.query.excludes.kernel && request->report.query.excludes.user)
 		return error_new(ERROR_USAGE, "-K and -U together would leave nothing to show");
 	TRY(report_request_choose_view(&request->report, invocation->terminal, &browses));
 

@@ -11,7 +11,7 @@ struct top_request {
 	struct report_request report;
 	uint64_t delay; /* nanoseconds between refreshes */
 	uint64_t entries; /* 0 for as many as fit */
-	bool zero, hide_kernel, hide_user, inlines;
+	bool zero, inlines;
 };
 
 /* They fill a struct top_request. */

@@ -31,16 +31,6 @@ static void choose_target(struct watcher *watcher, struct notes *notes)
 		  "To see everything, run as root, or set sysctl kernel.perf_event_paranoid=0.");
 }
 
-static MUST_USE struct error *prefilter_sample(void *context, const struct sample_ctx *ctx,
-					       bool *counts)
-{
-	const struct top_request *request = context;
-	bool in_kernel = ctx->sample.mode == MODE_KERNEL || ctx->sample.mode == MODE_GUEST_KERNEL;
-
-	*counts = !(in_kernel ? request->hide_kernel : request->hide_user);
-	return NULL;
-}
-
 static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invocation *invocation)
 {
 	struct top_request *request = watcher->request;
@@ -53,10 +43,7 @@ static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invo
 	request->report.query.usual_keys = "dso,symbol";
 	TRY(query_plan(&request->report.query, watcher->pipeline, &invocation->notes,
 		       &watcher->query));
-	if (request->hide_kernel || request->hide_user) {
-		watcher->query.prefilter = prefilter_sample;
-		watcher->query.prefilter_context = request;
-	}
+
 	return live_profile_begin(&watcher->live_profile, watcher->pipeline, &watcher->query);
 }
 

@@ -86,9 +86,7 @@ void view_cells_json(const struct sort_key *keys, const struct cell *const *cell
 	for (size_t key = 0; key < count; key++) {
 		const struct sort_key *sort_key = &keys[key];
 		const struct cell *cell = cells[key];
-		size_t padding = sort_key->aspect == KEY_THREAD || sort_key->aspect == KEY_PROCESS
-					 ? strspn(cell->text, " ")
-					 : 0;
+		size_t padding = sort_key->aspect == KEY_TASK ? strspn(cell->text, " ") : 0;
 
 		json_bytes(json, sort_key->name, cell->text + padding, cell->length - padding);
 		if (sort_key->subject == OF_CODE && cell->level)
@@ -105,7 +103,7 @@ void view_cells_json(const struct sort_key *keys, const struct cell *const *cell
 static void add_keys(struct json *json, const struct report *report, const struct report_row *row)
 {
 	const struct query *query = report->query;
-	size_t count = query->hierarchy ? row->level + 1 : query->keys.count;
+	size_t count = query->hierarchy ? row->level + 1U : query->keys.count;
 	const struct cell *cells[MAX_KEYS];
 
 	for (size_t key = 0; key < count; key++)

@@ -44,7 +44,8 @@ const struct cell *report_only_value(const struct report *report, const struct f
 				      : sort_key->aspect == KEY_DSO ? &filter->dsos
 								    : &filter->symbols;
 	bool filtered = sort_key->aspect == KEY_COMM ||
-			(sort_key->subject == OF_CODE && sort_key->aspect <= KEY_SYMBOL);
+			(sort_key->subject == OF_CODE &&
+			 (sort_key->aspect == KEY_DSO || sort_key->aspect == KEY_SYMBOL));
 	const struct cell *value = NULL;
 
 	if (!filtered || names->texts.count != 1 || report->query->hierarchy)

@@ -88,10 +88,7 @@ static MUST_USE struct error *toggle_thread(struct browser *browser)
 		browser->zoom = (struct thread_zoom){ 0 };
 		return browser_reload(browser);
 	}
-	if (!browser->live_profile->has_threads) {
-		browser_say(browser, "With so many sort keys, threads are not told apart.");
-		return NULL;
-	}
+
 	TRY(live_profile_threads_of(browser->live_profile, &browser->profile_view, row,
 				    browser_event(browser), &threads));
 	if (threads.list.count != 1)

@@ -10,7 +10,7 @@ static const struct query *query_of(const struct browser *browser)
 /* How many of the keys tell the row apart. */
 static size_t key_count_of(const struct browser *browser, const struct report_row *row)
 {
-	return query_of(browser)->hierarchy ? row->level + 1 : query_of(browser)->keys.count;
+	return query_of(browser)->hierarchy ? row->level + 1U : query_of(browser)->keys.count;
 }
 
 static bool has_rows_below(const struct browser *browser, const struct report_row *row)

@@ -1,0 +1,26 @@
+#include "analysis/profile/accumulators.h"
+
+bool histograms_extend(struct histograms *all, size_t count)
+{
+	while (all->of.count < count)
+		if (!vec_add(&all->of))
+			return false;
+	return true;
+}
+
+bool histograms_merge(struct histograms *into, size_t first, const struct histograms *from,
+		      size_t first_from, size_t count)
+{
+	bool fine = histograms_extend(into, first + count);
+
+	for (size_t i = 0; fine && i < count; i++)
+		fine = histogram_merge(&into->of.items[first + i], &from->of.items[first_from + i]);
+	return fine;
+}
+
+void histograms_release(struct histograms *all)
+{
+	vec_for_each(histogram, &all->of)
+		histogram_release(histogram);
+	vec_release(&all->of);
+}

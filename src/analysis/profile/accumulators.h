@@ -1,0 +1,26 @@
+/*
+ * What tallies and rows can gather beyond their weights. For each accumulator of a query, each has
+ * a histogram: the count, total, least, most and percentiles of a number in its samples. The
+ * histograms lie in a vector of their own, so a query without accumulators pays nothing for them.
+ * The vector owns them, and has the same threads as the table that it lies beside.
+ */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "base/histogram.h"
+
+struct accumulator {
+	uint64_t (*value)(const struct sample_ctx *ctx); /* 0 for none; runs on all workers */
+	MUST_USE bool (*add)(struct histogram *histogram, uint64_t value); /* exact, or rounded */
+};
+
+struct histograms {
+	VEC(struct histogram) of;
+};
+
+/* Adds empty ones until there are `count`. These two return false without memory. */
+MUST_USE bool histograms_extend(struct histograms *all, size_t count);
+/* Merges `count` histograms into those from `first` on. `from` may be `into`. */
+MUST_USE bool histograms_merge(struct histograms *into, size_t first, const struct histograms *from,
+			       size_t first_from, size_t count);
+void histograms_release(struct histograms *all);
