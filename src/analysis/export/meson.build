@@ -1,4 +1,5 @@
 sources += files(
+  'model.c',
   'stack_order.c',
   'stack_set.c',
   'stack_times.c',

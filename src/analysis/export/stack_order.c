@@ -33,13 +33,13 @@ static int by_item(const void *a, const void *b, void *context)
 }
 
 /* Sorts distinct items, and returns where each went. NULL without memory. */
-static uint32_t *sort_and_tell(void *items, size_t count, size_t size, comparison *compare)
+static uint32_t *sort_and_renumber(void *items, size_t count, size_t size, comparison *compare)
 {
 	AUTO_FREE uint32_t *order = calloc(count + 1, sizeof(*order));
-	AUTO_FREE uint32_t *locations = calloc(count + 1, sizeof(*locations));
+	AUTO_FREE uint32_t *places = calloc(count + 1, sizeof(*places));
 	AUTO_FREE char *copy = reallocarray(NULL, count + 1, size);
 
-	if (!order || !locations || !copy)
+	if (!order || !places || !copy)
 		return NULL;
 	for (uint32_t i = 0; i < count; i++) {
 		order[i] = i;
@@ -49,13 +49,13 @@ static uint32_t *sort_and_tell(void *items, size_t count, size_t size, compariso
 		&(struct sorting){ .items = copy, .size = size, .compare = compare });
 	for (uint32_t i = 0; i < count; i++) {
 		memcpy((char *)items + i * size, copy + order[i] * size, size);
-		locations[order[i]] = i;
+		places[order[i]] = i;
 	}
-	return TAKE(locations);
+	return TAKE(places);
 }
 
-#define SORT_AND_TELL(vec, compare) \
-	sort_and_tell((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare)
+#define SORT_AND_RENUMBER(vec, compare) \
+	sort_and_renumber((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare)
 
 #define DECIDE_BY(field)          \
 	if (a->field != b->field) \
@@ -94,7 +94,7 @@ static MUST_USE struct error *order_texts(struct stack_set *set, struct renumber
 {
 	vec_for_each(text, &set->known_texts.texts)
 		TRY_ALLOC(vec_push(&set->texts, text->text));
-	TRY_ALLOC(to->text = SORT_AND_TELL(&set->texts, compare_texts));
+	TRY_ALLOC(to->text = SORT_AND_RENUMBER(&set->texts, compare_texts));
 	return NULL;
 }
 
@@ -111,7 +111,7 @@ static MUST_USE struct error *order_frames(struct stack_set *set, struct renumbe
 		frame->file = to->text[frame->file];
 	}
 	keyset_release(&set->known_frames);
-	TRY_ALLOC(to->frame = SORT_AND_TELL(&set->frames, compare_frames));
+	TRY_ALLOC(to->frame = SORT_AND_RENUMBER(&set->frames, compare_frames));
 	return NULL;
 }
 
@@ -126,7 +126,7 @@ static MUST_USE struct error *order_threads(struct stack_set *set, struct renumb
 		thread->name = to->text[thread->name];
 		thread->process_name = to->text[thread->process_name];
 	}
-	TRY_ALLOC(to->thread = SORT_AND_TELL(&set->threads, compare_threads));
+	TRY_ALLOC(to->thread = SORT_AND_RENUMBER(&set->threads, compare_threads));
 	return NULL;
 }
 

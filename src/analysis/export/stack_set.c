@@ -78,16 +78,16 @@ static bool is_library(const char *dso)
 
 static uint32_t name_of(struct stack_reader *reader, const struct cell *label)
 {
-	bool lasting = reader->set->detail == DETAIL_STABLE_NAMES;
+	bool stable = reader->set->detail == DETAIL_STABLE_NAMES;
 	bool brackets = label->is_address && label->dso[0] != '[';
 	SCOPED(buffer) name = { 0 };
 
-	if (!lasting && !label->is_address)
+	if (!stable && !label->is_address)
 		return text_of(reader, label->text);
 	buffer_text(&name, brackets ? "[" : "");
 	if (!label->is_address)
 		stable_function_name(label->text, &name);
-	else if (lasting)
+	else if (stable)
 		stable_dso_name(label->dso, &name);
 	else
 		buffer_text(&name, label->dso);
@@ -96,7 +96,7 @@ static uint32_t name_of(struct stack_reader *reader, const struct cell *label)
 	return text_of(reader, buffer_as_text(&name));
 }
 
-static void add_place(struct stack_reader *reader, struct call call, struct stack_frame *frame)
+static void add_address(struct stack_reader *reader, struct call call, struct stack_frame *frame)
 {
 	const struct resolved_frame *resolved = call.resolved;
 	/* With --no-inline too, a function's line is the one in its own text. */
@@ -133,7 +133,7 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 			frame.kind = CODE_LIBRARY;
 	}
 	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_BLOCKED)
-		add_place(reader, reader->named->calls.items[call], &frame);
+		add_address(reader, reader->named->calls.items[call], &frame);
 	memcpy(key, &frame, sizeof(key));
 	return checked(reader, keyset_add(&reader->set->known_frames, key, STACK_FRAME_WORDS));
 }
@@ -220,10 +220,12 @@ static MUST_USE struct error *add_event(struct stack_reader *reader, struct stac
 
 	TRY_ALLOC(!reader->failed &&
 		  vec_push(&set->events,
-			   (struct stack_event){ textset_text(&set->known_texts, name),
-						 attr_is_clock(&event->attr), choice.is_base,
-						 reader->named->totals[choice.event],
-						 event->has_waits ? clock_period_of(&event->attr)
+			   (struct stack_event){ .name = textset_text(&set->known_texts, name),
+						 .is_time = attr_is_clock(&event->attr),
+						 .is_base = choice.is_base,
+						 .totals = reader->named->totals[choice.event],
+						 .grain = event->has_waits
+								  ? clock_period_of(&event->attr)
 								  : 0 }));
 	reader->event_of[choice.event] = (uint32_t)set->events.count;
 	return NULL;

@@ -1,7 +1,8 @@
 /*
  * Whole stacks with their weights, for pictures and exports. Everything is numbered in an order
- * that follows from its contents, and every text is printable UTF-8. A zeroed set is empty: add
- * one named profile, or two that are to be compared, then finish it.
+ * that follows from its contents, and every text is printable UTF-8. A zeroed set is empty: add one
+ * named profile, or two that are to be compared, then finish it. The set copies what it keeps. One
+ * thread builds it; once it is finished, any may read it.
  */
 #pragma once
 
@@ -109,7 +110,7 @@ static inline const char *stack_text(const struct stack_set *set, uint32_t text)
 	return set->texts.items[text];
 }
 
-/* A stack's frames, from the leaf to the root. Set the first two. */
+/* A stack's frames, from the leaf to the root. Set `set` and `left`. */
 struct stack_walk {
 	const struct stack_set *set;
 	struct split_stack left;

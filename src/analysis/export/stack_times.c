@@ -151,9 +151,11 @@ static MUST_USE struct error *date_log(const struct sample_log *log, const struc
 
 		uint64_t time = start_of(sample, states[row]), left = sample->period;
 		for (; sample->time - time > longest; time += longest, left -= longest)
-			TRY_ALLOC(vec_push(&out->list,
-					   (struct dated_sample){ 0, time, longest, row }));
-		TRY_ALLOC(vec_push(&out->list, (struct dated_sample){ 0, time, left, row }));
+			TRY_ALLOC(vec_push(&out->list, (struct dated_sample){ .time = time,
+									      .period = longest,
+									      .row = row }));
+		TRY_ALLOC(vec_push(&out->list, (struct dated_sample){
+						       .time = time, .period = left, .row = row }));
 	}
 	return NULL;
 }
@@ -170,7 +172,7 @@ struct error *dated_samples_make(const struct stack_set *set, struct dated_sampl
 	AUTO_FREE uint32_t *tasks = calloc(set->threads.count + 1, sizeof(*tasks));
 
 	TRY_ALLOC(states && tasks);
-	*out = (struct dated_samples){ range_of(set, states) };
+	*out = (struct dated_samples){ .range = range_of(set, states) };
 	for (uint32_t i = 1; i < set->threads.count; i++)
 		tasks[i] = same_task(&set->threads.items[i - 1], &set->threads.items[i])
 				   ? tasks[i - 1]

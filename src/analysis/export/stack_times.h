@@ -1,4 +1,7 @@
-/* When the samples of a stack set were taken. */
+/*
+ * When the samples of a finished stack set were taken: summed by slot of time, or one by one. The
+ * caller owns and releases the results. The set is only read, so any thread may call these.
+ */
 #pragma once
 
 #include "analysis/export/stack_set.h"

@@ -129,13 +129,20 @@ static MUST_USE struct error *check_readable(const char *option, const char *pat
 struct error *input_open(struct pipeline_options *options, struct invocation *invocation,
 			 struct pipeline **out)
 {
+	return input_open_with_notes(options, invocation, &invocation->notes, out);
+}
+
+struct error *input_open_with_notes(struct pipeline_options *options,
+				    const struct invocation *invocation, struct notes *notes,
+				    struct pipeline **out)
+{
 	TRY(check_readable("--symfs", options->names.symfs));
 	TRY(check_readable("--kallsyms", options->names.kallsyms));
 	TRY(check_readable("--vmlinux", options->names.vmlinux));
 
 	options->names.buildid_dir = invocation->buildid_dir;
 	if (options->stream.feed)
-		return pipeline_open(options, &invocation->notes, out);
+		return pipeline_open(options, notes, out);
 
 	bool by_default = !options->path;
 	if (by_default)
@@ -147,7 +154,7 @@ struct error *input_open(struct pipeline_options *options, struct invocation *in
 	SCOPED(progress_stage)
 	stage = progress_enter(text_equal(options->path, "-") ? NULL : options->progress,
 			       "opening");
-	struct error *error = pipeline_open(options, &invocation->notes, out);
+	struct error *error = pipeline_open(options, notes, out);
 	if (error && by_default && text_equal(options->path, "-"))
 		return error_explain(
 			error,

@@ -21,6 +21,10 @@ MUST_USE struct error *input_parse_percent(void *share, const char *text);
 /* With no -i, reads a pipe on standard input, or else perf.data. */
 MUST_USE struct error *input_open(struct pipeline_options *options, struct invocation *invocation,
 				  struct pipeline **out);
+/* The same, for a recording whose notes are kept apart from the invocation's. */
+MUST_USE struct error *input_open_with_notes(struct pipeline_options *options,
+					     const struct invocation *invocation,
+					     struct notes *notes, struct pipeline **out);
 const char *input_default_path(void);
 
 /* For SCOPED(pipeline_options). */

@@ -6,12 +6,39 @@
 #include "cmd/export/input.h"
 #include "view/format/gzip.h"
 
-enum export_format { FORMAT_NONE, FORMAT_FOLDED, FORMAT_PPROF, FORMAT_FIREFOX };
+struct export_format {
+	const char *name;
+	/* What its model needs: see struct export_request. */
+	enum stack_detail detail;
+	bool one_event, times;
+	/* Makes the whole file. NULL for folded stacks, which are written line by line. */
+	MUST_USE struct error *(*write)(const struct export_model *model, struct buffer *out);
+	bool always_gzip; /* else only to a name with .gz */
+	const char *usual_file; /* to suggest in place of a terminal */
+};
+
+/* FORMAT_NAMES and the help of --format list them for the user. */
+static const struct export_format formats[] = {
+	{ .name = "folded", .detail = DETAIL_NAMES, .one_event = true },
+	{ .name = "pprof",
+	  .detail = DETAIL_ADDRESSES,
+	  .write = export_pprof,
+	  .always_gzip = true,
+	  .usual_file = "profile.pb.gz" },
+	{ .name = "firefox",
+	  .detail = DETAIL_ADDRESSES,
+	  .one_event = true,
+	  .times = true,
+	  .write = export_firefox,
+	  .usual_file = "profile.json.gz" },
+};
+
+#define FORMAT_NAMES "folded, pprof or firefox"
 
 struct export_settings {
 	struct export_request request;
 	const char *output;
-	enum export_format format;
+	const struct export_format *format;
 	bool count_samples, quiet;
 };
 
@@ -22,16 +49,12 @@ static void export_settings_release(struct export_settings *settings)
 
 static MUST_USE struct error *parse_format(void *field, const char *text)
 {
-	static const char *const names[] = {
-		[FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof", [FORMAT_FIREFOX] = "firefox"
-	};
-
-	for (size_t format = FORMAT_FOLDED; format < COUNT_OF(names); format++)
-		if (text_equal(text, names[format])) {
-			*(enum export_format *)field = (enum export_format)format;
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (text_equal(text, formats[i].name)) {
+			*(const struct export_format **)field = &formats[i];
 			return NULL;
 		}
-	return error_new(ERROR_USAGE, "'%s' is not folded, pprof or firefox", text);
+	return error_new(ERROR_USAGE, "'%s' is not " FORMAT_NAMES, text);
 }
 
 #define S struct export_settings
@@ -53,20 +76,21 @@ static const struct option options[] = {
 static MUST_USE struct error *check(const struct export_settings *settings,
 				    const struct invocation *invocation)
 {
-	if (settings->format == FORMAT_NONE)
+	const struct export_format *format = settings->format;
+
+	if (!format)
 		return error_new(ERROR_USAGE,
-				 "export needs a format\nGive --format folded, pprof or firefox.");
-	if (settings->count_samples && settings->format != FORMAT_FOLDED)
+				 "export needs a format\nGive --format " FORMAT_NAMES ".");
+	if (settings->count_samples && format->write)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
-	if (settings->format == FORMAT_FOLDED && text_ends(settings->output, ".gz"))
+	if (!format->write && text_ends(settings->output, ".gz"))
 		return error_new(
 			ERROR_USAGE,
 			"folded stacks are not compressed\nLeave out -o, and pipe them through gzip.");
-	if (settings->format != FORMAT_FOLDED && text_equal(settings->output, "-") &&
+	if (format->write && text_equal(settings->output, "-") &&
 	    invocation->terminal->shows_output)
 		return error_new(ERROR_USAGE, "this format is not for a terminal\nGive -o %s.",
-				 settings->format == FORMAT_PPROF ? "profile.pb.gz"
-								  : "profile.json.gz");
+				 format->usual_file);
 	return NULL;
 }
 
@@ -76,11 +100,11 @@ static MUST_USE struct error *write_whole(const struct export_settings *settings
 {
 	SCOPED(progress_stage)
 	stage = progress_enter(settings->request.input.progress, "exporting");
-	bool pprof = settings->format == FORMAT_PPROF;
+
 	SCOPED(buffer) out = { 0 };
 
-	TRY(pprof ? export_pprof(model, &out) : export_firefox(model, &out));
-	if (pprof || text_ends(to->name, ".gz"))
+	TRY(settings->format->write(model, &out));
+	if (settings->format->always_gzip || text_ends(to->name, ".gz"))
 		TRY(gzip_buffer(&out));
 	return buffer_write(&out, to->fd, to->name);
 }
@@ -89,7 +113,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(export_settings) settings = { .output = "-" };
 	SCOPED(destination) to = { 0 };
-	SCOPED(export_input) in = { 0 };
+	SCOPED(export_model) model = { 0 };
 	struct export_request *request = &settings.request;
 	char **operands;
 
@@ -97,16 +121,16 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	if (!operands)
 		return NULL;
 	TRY(check(&settings, invocation));
-	request->detail = settings.format == FORMAT_FOLDED ? DETAIL_NAMES : DETAIL_ADDRESSES;
-	request->one_event = settings.format != FORMAT_PPROF;
-	request->times = settings.format == FORMAT_FIREFOX;
-	TRY(export_input_read(&in, request, invocation));
+	request->detail = settings.format->detail;
+	request->one_event = settings.format->one_event;
+	request->times = settings.format->times;
+	TRY(export_input_read(&model, request, invocation));
 	TRY(destination_open(&to, settings.output));
 	if (text_equal(settings.output, "-"))
 		terminal_page(invocation->terminal);
-	TRY(settings.format == FORMAT_FOLDED
-		    ? export_folded(&in.model.set, settings.count_samples, to.fd, to.name)
-		    : write_whole(&settings, &in.model, &to));
+	TRY(settings.format->write
+		    ? write_whole(&settings, &model, &to)
+		    : export_folded(&model.set, settings.count_samples, to.fd, to.name));
 	if (settings.quiet)
 		notes_release(&invocation->notes);
 	return destination_commit(&to);

@@ -158,15 +158,15 @@ static MUST_USE struct error *record(struct flame_settings *settings, struct inv
 static MUST_USE struct error *draw(struct flame_settings *settings, struct invocation *invocation)
 {
 	struct export_request *request = &settings->request;
-	SCOPED(export_input) in = { 0 };
+	SCOPED(export_model) model = { 0 };
 	SCOPED(destination) to = { 0 };
 	SCOPED(buffer) out = { 0 };
 
 	request->detail = request->base_path ? DETAIL_STABLE_NAMES : DETAIL_FUNCTIONS;
 	request->one_event = settings->format == FORMAT_SVG;
 	request->times = settings->format == FORMAT_HTML && !request->base_path;
-	TRY(export_input_read(&in, request, invocation));
-	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&in.model, settings->inverted,
+	TRY(export_input_read(&model, request, invocation));
+	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&model, settings->inverted,
 								      &out));
 	TRY(destination_open(&to, settings->output));
 	TRY(buffer_write(&out, to.fd, to.name));

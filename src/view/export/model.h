@@ -1,23 +1,10 @@
-/* A finished stack set, with all that its pictures and exports say about it. */
+/*
+ * The words that pictures and exports say about their model. These keep no state, so any thread may
+ * call them.
+ */
 #pragma once
 
-#include "analysis/export/stack_set.h"
-
-struct export_model {
-	struct stack_set set;
-	const struct pipeline *pipeline; /* of the profile that is not the base */
-	const char
-		*base_path; /* NULL unless two are compared; then the base's event is the first */
-	double base_scale; /* its periods times this compare with the other's */
-	struct buffer overview; /* printable lines */
-	const struct notes *notes;
-};
-
-static inline void export_model_release(struct export_model *model)
-{
-	stack_set_release(&model->set);
-	buffer_release(&model->overview);
-}
+#include "analysis/export/model.h"
 
 /* "gcc in perf.data". Printable. */
 void export_model_title(const struct export_model *model, struct buffer *out);
