@@ -1,141 +1,147 @@
 #include "view/diff/columns.h"
 
-#include <math.h>
-
 #include "view/report/style.h"
 
-enum { NUMBER_WIDTH = 14, FORMULA_WIDTH = 70 };
-
-static struct cost_unit choose_unit(const struct diff_layout *layout)
+static bool is_blank(const struct table_cell *cell)
 {
-	bool is_time = attr_is_clock(&layout->table->event->attr);
-	double largest = 0;
+	const struct diff_context *context = cell->context;
 
-	if (layout->style->separator)
-		return (struct cost_unit){ .periods = 1, .name = "", .decimals = 2 };
-	for (size_t side = 0; side < layout->comparison->side_count; side++)
-		largest = fmax(largest, row_cost(&layout->table->total, side));
-	if (is_time)
-		return largest < 1e11
-			       ? (struct cost_unit){ .periods = 1e6, .name = "ms", .decimals = 2 }
-			       : (struct cost_unit){ .periods = 1e9, .name = "s", .decimals = 2 };
-	return largest < 1e8	? (struct cost_unit){ .periods = 1, .name = "", .decimals = 1 }
-	       : largest < 1e11 ? (struct cost_unit){ .periods = 1e6, .name = "M", .decimals = 2 }
-				: (struct cost_unit){ .periods = 1e9, .name = "G", .decimals = 2 };
+	return context->has_blanks && !(row_cost(cell->row, cell->argument) > 0);
 }
 
-static bool add_column(struct diff_layout *layout, enum diff_field field, size_t of,
-		       const char *title, size_t width)
+/* The baseline's is never blank. */
+static struct table_value cost(const struct table_cell *cell)
 {
-	return vec_push(&layout->columns, (struct diff_column){ field, of, title, width });
+	return cell->argument && is_blank(cell)
+		       ? TABLE_VALUE(ABSENT)
+		       : TABLE_VALUE(REAL, .real = row_cost(cell->row, cell->argument));
 }
 
-static bool add_side_columns(struct diff_layout *layout, size_t side)
+static struct table_value share(const struct table_cell *cell)
 {
-	static const struct diff_column figures[] = {
-		[COMPUTE_DELTA] = { .title = "Delta", .width = 7 },
-		[COMPUTE_DELTA_ABS] = { .title = "Delta Abs" },
-		[COMPUTE_RATIO] = { .title = "Ratio", .width = NUMBER_WIDTH },
-		[COMPUTE_WDIFF] = { .title = "Weighted diff", .width = NUMBER_WIDTH },
-	};
-	static const struct diff_column judged[] = {
-		{ FIELD_COST, .title = "New" },		 { FIELD_CHANGE, .title = "Change" },
-		{ FIELD_RELATIVE, .title = "Relative" }, { FIELD_LOW, .title = "Low" },
-		{ FIELD_HIGH, .title = "High" },	 { FIELD_VERDICT, .title = "Verdict" },
-	};
-	enum computation computation = layout->comparison->computation;
-	bool fine = true;
+	const struct diff_context *context = cell->context;
+	double percent = row_percent(context->table, cell->row, cell->argument);
 
-	for (size_t i = 0; computation == COMPUTE_COST && i < COUNT_OF(judged); i++)
-		fine &= add_column(layout, judged[i].field, side, judged[i].title, 0);
-	if (computation != COMPUTE_COST)
-		fine &= add_column(layout, FIELD_FIGURE, side, figures[computation].title,
-				   figures[computation].width);
-	if (layout->style->show_formula)
-		fine &= add_column(layout, FIELD_FORMULA, side, "Formula",
-				   computation == COMPUTE_COST ? 0 : FORMULA_WIDTH);
-	return fine && (!layout->style->show_period ||
-			add_column(layout, FIELD_PERIOD, side, "Period", NUMBER_WIDTH));
+	return is_blank(cell) ? TABLE_VALUE(ABSENT) : TABLE_VALUE(REAL, .real = percent);
 }
 
-bool diff_layout_choose(struct diff_layout *layout)
+static struct table_value samples(const struct table_cell *cell)
 {
-	const struct comparison *comparison = layout->comparison;
-	bool fine = add_column(layout,
-			       comparison->computation == COMPUTE_COST ? FIELD_COST : FIELD_SHARE,
-			       0, "Baseline", 0);
+	const struct diff_context *context = cell->context;
+	const struct compared_row *row = cell->row;
+	struct weight sum = sum_of_runs(row->runs, context->comparison->sides[cell->argument]);
 
-	layout->unit = choose_unit(layout);
-	if (layout->style->show_period)
-		fine &= add_column(layout, FIELD_PERIOD, 0, "Base period", NUMBER_WIDTH);
-	for (size_t side = 1; side < comparison->side_count; side++)
-		fine &= add_side_columns(layout, side);
-	for (size_t key = 0; key < comparison->key_count; key++)
-		fine &= add_column(layout, FIELD_KEY, key, comparison->keys[key].header, 0);
-	return fine;
+	return TABLE_VALUE(UNSIGNED, .count = sum.samples);
 }
 
-void diff_layout_release(struct diff_layout *layout)
+static struct table_value figure(const struct table_cell *cell)
 {
-	vec_release(&layout->columns);
+	const struct diff_context *context = cell->context;
+	double value = row_figure(context->comparison, context->table, cell->row, cell->argument);
+
+	return is_blank(cell) ? TABLE_VALUE(ABSENT) : TABLE_VALUE(REAL, .real = value);
 }
 
-/* printf takes most of a large table's time, so it is kept for what a word cannot hold. */
-static void add_fixed(struct buffer *out, double value, int decimals, bool with_sign)
+static const struct cost_change *change_of(const struct table_cell *cell)
 {
-	uint64_t unit = decimals == 1 ? 10 : 100;
-	double scaled = rint(fabs(value) * (double)unit);
+	return &((const struct compared_row *)cell->row)->changes[cell->argument];
+}
 
-	if (with_sign)
-		buffer_char(out, value < 0 ? '-' : '+');
+static struct table_value judged(const struct table_cell *cell, double value)
+{
+	return TABLE_VALUE(REAL, .real = value,
+			   .color = color_of_verdict(change_of(cell)->verdict));
+}
+
+static struct table_value change(const struct table_cell *cell)
+{
+	return judged(cell, change_of(cell)->after - change_of(cell)->before);
+}
+
+static struct table_value relative(const struct table_cell *cell)
+{
+	return judged(cell, 100 * (change_of(cell)->after / change_of(cell)->before - 1));
+}
+
+static struct table_value low(const struct table_cell *cell)
+{
+	return judged(cell, change_of(cell)->interval.low);
+}
+
+static struct table_value high(const struct table_cell *cell)
+{
+	return judged(cell, change_of(cell)->interval.high);
+}
+
+static struct table_value verdict(const struct table_cell *cell)
+{
+	enum verdict found = change_of(cell)->verdict;
+
+	return TABLE_VALUE(TEXT, .text = verdict_text(found), .color = color_of_verdict(found));
+}
+
+/* Without the sign. It rounds a tie to even, and keeps printf for what a word cannot hold. */
+static void add_rounded(struct buffer *out, double value, unsigned decimals)
+{
+	uint64_t one = decimals == 1 ? 10 : 100;
+	double scaled = rint(fabs(value) * (double)one);
+
 	if (!(scaled < 1e18)) {
-		buffer_printf(out, "%.*f", decimals, fabs(value));
+		buffer_printf(out, "%.*f", (int)decimals, fabs(value));
 		return;
 	}
-	buffer_decimal(out, (uint64_t)scaled / unit, 0, ' ');
+	buffer_decimal(out, (uint64_t)scaled / one, 0, ' ');
 	buffer_char(out, '.');
-	buffer_decimal(out, (uint64_t)scaled % unit, (unsigned)decimals, '0');
+	buffer_decimal(out, (uint64_t)scaled % one, decimals, '0');
 }
 
-static void add_cost(const struct diff_layout *layout, double cost, bool with_sign,
-		     struct buffer *out)
+static void spell_cost(const struct table_cell *cell, struct table_value value, struct buffer *out)
 {
-	add_fixed(out, cost / layout->unit.periods, layout->unit.decimals, with_sign);
-	buffer_text(out, layout->unit.name);
+	const struct diff_context *context = cell->context;
+
+	add_rounded(out, value.real / context->unit.divisor, context->unit.decimals);
+	buffer_text(out, context->unit.suffix);
 }
 
-static void add_relative(const struct cost_change *change, struct buffer *out)
+static void spell_change(const struct table_cell *cell, struct table_value value,
+			 struct buffer *out)
 {
-	if (change->before > 0) {
-		add_fixed(out, 100 * (change->after / change->before - 1), 1, true);
-		buffer_char(out, '%');
-	} else {
-		buffer_text(out, change->after > 0 ? "new" : "-");
+	buffer_char(out, value.real < 0 ? '-' : '+');
+	spell_cost(cell, value, out);
+}
+
+static void spell_relative(const struct table_cell *cell, struct table_value value,
+			   struct buffer *out)
+{
+	if (change_of(cell)->before > 0) {
+		buffer_char(out, value.real < 0 ? '-' : '+');
+		add_rounded(out, value.real, 1);
 	}
+	buffer_text(out, change_of(cell)->before > 0 ? "%" : "new");
 }
 
-static void add_figure(const struct diff_layout *layout, const struct compared_row *row,
-		       size_t side, struct buffer *out)
+static void spell_figure(const struct table_cell *cell, struct table_value value,
+			 struct buffer *out)
 {
-	double figure = row_figure(layout->comparison, layout->table, row, side);
+	const struct diff_context *context = cell->context;
+	enum computation computation = context->comparison->computation;
 
-	if (isnan(figure))
-		buffer_text(out, "N/A");
-	else if (layout->comparison->computation == COMPUTE_RATIO)
-		buffer_printf(out, "%.6f", figure);
-	else
-		buffer_printf(out,
-			      layout->comparison->computation == COMPUTE_WDIFF ? "%.0f" : "%+.2f%%",
-			      figure);
+	buffer_printf(out,
+		      computation == COMPUTE_RATIO   ? "%.6f"
+		      : computation == COMPUTE_WDIFF ? "%.0f"
+						     : "%+.2f%%",
+		      value.real);
 }
 
-static void add_formula(const struct diff_layout *layout, const struct compared_row *row,
-			size_t side, struct buffer *out)
+static void spell_formula(const struct table_cell *cell, struct table_value value,
+			  struct buffer *out)
 {
-	const double *weights = layout->comparison->query->weights, *wholes = layout->table->wholes;
-	double before = row_cost(row, 0), after = row_cost(row, side);
+	const struct diff_context *context = cell->context;
+	const double *weights = context->comparison->query->weights,
+		     *wholes = context->table->wholes;
+	double before = row_cost(cell->row, 0), after = value.real;
 
-	switch (layout->comparison->computation) {
+	switch (context->comparison->computation) {
 	case COMPUTE_COST:
 		buffer_printf(out, "%.0f - %.0f", after, before);
 		break;
@@ -147,58 +153,52 @@ static void add_formula(const struct diff_layout *layout, const struct compared_
 			      weights[0]);
 		break;
 	default:
-		buffer_printf(out, "(%.0f * 100 / %.0f) - (%.0f * 100 / %.0f)", after, wholes[side],
-			      before, wholes[0]);
+		buffer_printf(out, "(%.0f * 100 / %.0f) - (%.0f * 100 / %.0f)", after,
+			      wholes[cell->argument], before, wholes[0]);
 	}
 }
 
-/* perf leaves a side's columns empty in a row that it lacks, but for the baseline's period. */
-static bool is_blank(const struct diff_layout *layout, const struct compared_row *row,
-		     enum diff_field field, size_t side)
+static void spell_key(const struct table_cell *cell, struct table_value value, struct buffer *out)
 {
-	return layout->comparison->computation != COMPUTE_COST && field <= FIELD_PERIOD &&
-	       (side || field == FIELD_SHARE) && !(row_cost(row, side) > 0);
+	(void)value;
+	add_cell_text(out, ((const struct compared_row *)cell->row)->cells[cell->argument]);
 }
 
-void add_diff_field(const struct diff_layout *layout, const struct compared_row *row,
-		    enum diff_field field, size_t of, struct buffer *out)
+struct table_column diff_column(enum diff_field field, size_t of)
 {
-	const struct cost_change *change = &row->changes[field == FIELD_KEY ? 0 : of];
+	static const struct table_unit periods = { .json_decimals = 2 },
+				       fine = { .json_decimals = 6 };
+	static const struct table_column columns[] = {
+		[DIFF_COST] = { "cost", "New", .get = cost, .unit = &periods, .spell = spell_cost },
+		[DIFF_SHARE] = { "percent", .get = share, .unit = &table_percent },
+		[DIFF_SAMPLES] = { "samples", .get = samples },
+		[DIFF_FIGURE] = { "figure", .get = figure, .unit = &fine, .missing = "N/A",
+				  .spell = spell_figure },
+		[DIFF_CHANGE] = { "change", "Change", .get = change, .unit = &periods,
+				  .spell = spell_change },
+		[DIFF_RELATIVE] = { "change_percent", "Relative", .get = relative,
+				    .unit = &table_percent, .missing = "-",
+				    .spell = spell_relative },
+		[DIFF_LOW] = { "low", "Low", .get = low, .unit = &periods, .spell = spell_change },
+		[DIFF_HIGH] = { "high", "High", .get = high, .unit = &periods,
+				.spell = spell_change },
+		[DIFF_VERDICT] = { "verdict", "Verdict", .left = true, .get = verdict },
+		[DIFF_FORMULA] = { NULL, "Formula", .get = cost, .spell = spell_formula },
+		[DIFF_PERIOD] = { NULL, "Period", 14, .get = cost, .unit = &periods },
+		[DIFF_KEY] = { .left = true, .spell = spell_key },
+	};
+	struct table_column column = columns[field];
 
-	if (is_blank(layout, row, field, of))
-		return;
-	switch (field) {
-	case FIELD_SHARE:
-		buffer_printf(out, layout->style->separator ? "%.2f" : "%.2f%%",
-			      row_percent(layout->table, row, of));
-		break;
-	case FIELD_FIGURE:
-		add_figure(layout, row, of, out);
-		break;
-	case FIELD_FORMULA:
-		add_formula(layout, row, of, out);
-		break;
-	case FIELD_PERIOD:
-		buffer_printf(out, "%.0f", row_cost(row, of));
-		break;
-	case FIELD_COST:
-		add_cost(layout, row_cost(row, of), false, out);
-		break;
-	case FIELD_CHANGE:
-		add_cost(layout, change->after - change->before, true, out);
-		break;
-	case FIELD_RELATIVE:
-		add_relative(change, out);
-		break;
-	case FIELD_LOW:
-	case FIELD_HIGH:
-		add_cost(layout, field == FIELD_LOW ? change->interval.low : change->interval.high,
-			 true, out);
-		break;
-	case FIELD_VERDICT:
-		buffer_text(out, verdict_text(change->verdict));
-		break;
-	case FIELD_KEY:
-		add_cell_text(out, row->cells[of]);
-	}
+	column.argument = of;
+	column.fits = true;
+	column.verbatim = field != DIFF_KEY;
+	return column;
+}
+
+void diff_add_cell(const struct table *table, const struct compared_row *row, enum diff_field field,
+		   size_t of)
+{
+	struct table_column column = diff_column(field, of);
+
+	table_add_cell(table, &column, row);
 }

@@ -1,51 +1,41 @@
-/* The columns of a comparison's table: which there are, and what stands in them. */
+/*
+ * The columns of a comparison, which its text and its JSON share. Their rows are `struct
+ * compared_row`, their context is a `struct diff_context`, and their argument is a side or a key.
+ * They only read those, so any thread may use them.
+ */
 #pragma once
 
 #include "view/diff/diff.h"
-#include "view/format/color.h"
+#include "view/format/table.h"
 
+/* In the order of the JSON's members. */
 enum diff_field {
-	FIELD_SHARE,
-	FIELD_FIGURE,
-	FIELD_FORMULA,
-	FIELD_PERIOD,
-	FIELD_COST,
-	FIELD_CHANGE,
-	FIELD_RELATIVE,
-	FIELD_LOW,
-	FIELD_HIGH,
-	/* These stand to the left. */
-	FIELD_VERDICT,
-	FIELD_KEY,
+	DIFF_COST,
+	DIFF_SHARE,
+	DIFF_SAMPLES,
+	DIFF_FIGURE,
+	DIFF_CHANGE,
+	DIFF_RELATIVE,
+	DIFF_LOW,
+	DIFF_HIGH,
+	DIFF_VERDICT,
+	DIFF_FORMULA,
+	DIFF_PERIOD,
+	DIFF_KEY,
 };
 
-struct diff_column {
-	enum diff_field field;
-	size_t of; /* a side, or a key */
-	const char *title;
-	size_t width;
-};
-
-struct cost_unit {
-	double periods;
-	const char *name;
-	int decimals;
-};
-
-struct diff_layout {
+struct diff_context {
 	const struct comparison *comparison;
 	const struct compared_table *table;
-	const struct diff_style *style;
-	struct cost_unit unit;
-	VEC(struct diff_column) columns;
+	struct table_unit unit; /* of costs in text */
+	bool has_blanks; /* as in perf's layout, for a side that lacks the row */
 };
 
-/* Set the first three fields. False without memory. */
-MUST_USE bool diff_layout_choose(struct diff_layout *layout);
-void diff_layout_release(struct diff_layout *layout);
-
-void add_diff_field(const struct diff_layout *layout, const struct compared_row *row,
-		    enum diff_field field, size_t of, struct buffer *out);
+/* `of` is a side, or for DIFF_KEY a key. */
+struct table_column diff_column(enum diff_field field, size_t of);
+/* Adds that cell to a table whose context is a `struct diff_context`. */
+void diff_add_cell(const struct table *table, const struct compared_row *row, enum diff_field field,
+		   size_t of);
 
 static inline enum color color_of_verdict(enum verdict verdict)
 {

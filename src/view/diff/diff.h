@@ -1,4 +1,7 @@
-/* A comparison as text: with verdicts or, under -c, in the layout of `perf diff`. Or as JSON. */
+/*
+ * A comparison as text, with verdicts or, under -c, in the layout of `perf diff`; or as JSON. These
+ * only read their arguments and write to `fd`, on any thread.
+ */
 #pragma once
 
 #include "analysis/diff/comparison.h"

@@ -1,43 +1,126 @@
+/* Writes a comparison as text: for each event its totals, and then a table. */
 #include "view/report/text.h"
 #include "view/diff/columns.h"
 
-enum { MOST_COMMANDS = 5 };
+enum { MOST_COMMANDS = 5, FORMULA_WIDTH = 70 };
 
-/* Each '@' in `text` stands for the next of `fields`; that of a cost is first the baseline's. */
-static void add_sentence(const struct diff_layout *layout, const struct compared_row *row,
-			 size_t side, const char *text, const enum diff_field *fields,
-			 struct buffer *out)
+/* One event's table. */
+struct diff_layout {
+	struct diff_context context;
+	const struct diff_style *style;
+	struct table table;
+	VEC(struct table_column) columns;
+	struct arena arena; /* of their titles */
+	bool failed;
+};
+
+static void diff_layout_release(struct diff_layout *layout)
 {
-	for (size_t of = 0; *text; text++) {
-		if (*text != '@') {
-			buffer_char(out, *text);
-			continue;
-		}
-		add_diff_field(layout, row, *fields++, of, out);
-		of = side;
+	vec_release(&layout->columns);
+	arena_release(&layout->arena);
+}
+
+static struct table_unit choose_unit(const struct diff_layout *layout)
+{
+	static const struct table_unit raw = { "", 1, 2 },
+				       times[] = { { "ms", 1e6, 2 }, { "s", 1e9, 2 } },
+				       counts[] = { { "", 1, 1 },
+						    { "M", 1e6, 2 },
+						    { "G", 1e9, 2 } };
+	const struct compared_table *table = layout->context.table;
+	double largest = 0;
+
+	for (size_t side = 0; side < layout->context.comparison->side_count; side++)
+		largest = fmax(largest, row_cost(&table->total, side));
+	if (layout->style->separator)
+		return raw;
+	return attr_is_clock(&table->event->attr) ? times[largest >= 1e11]
+						  : counts[(largest >= 1e8) + (largest >= 1e11)];
+}
+
+/* A title of NULL and a width of 0 leave the field's own. */
+static void add_column(struct diff_layout *layout, enum diff_field field, size_t of,
+		       const char *title, unsigned width)
+{
+	struct table_column column = diff_column(field, of);
+
+	column.title = title ?: column.title;
+	column.width = width ?: column.width;
+	if (field != DIFF_KEY && layout->context.comparison->side_count > 2)
+		column.title = arena_format(&layout->arena, "%s/%zu", column.title, of);
+	layout->failed |= !column.title || !vec_push(&layout->columns, column);
+}
+
+static void add_side_columns(struct diff_layout *layout, size_t side)
+{
+	static const struct table_column figures[] = {
+		[COMPUTE_DELTA] = { .title = "Delta", .width = 7 },
+		[COMPUTE_DELTA_ABS] = { .title = "Delta Abs" },
+		[COMPUTE_RATIO] = { .title = "Ratio", .width = 14 },
+		[COMPUTE_WDIFF] = { .title = "Weighted diff", .width = 14 },
+	};
+	enum computation computation = layout->context.comparison->computation;
+	bool by_cost = computation == COMPUTE_COST;
+
+	add_column(layout, by_cost ? DIFF_COST : DIFF_FIGURE, side, figures[computation].title,
+		   figures[computation].width);
+	for (enum diff_field field = DIFF_CHANGE; by_cost && field <= DIFF_VERDICT; field++)
+		add_column(layout, field, side, NULL, 0);
+	if (layout->style->show_formula)
+		add_column(layout, DIFF_FORMULA, side, NULL, by_cost ? 0 : FORMULA_WIDTH);
+	if (layout->style->show_period)
+		add_column(layout, DIFF_PERIOD, side, NULL, 0);
+}
+
+static void choose_columns(struct diff_layout *layout)
+{
+	const struct comparison *comparison = layout->context.comparison;
+
+	add_column(layout, layout->context.has_blanks ? DIFF_SHARE : DIFF_COST, 0, "Baseline", 0);
+	if (layout->style->show_period)
+		add_column(layout, DIFF_PERIOD, 0, "Base period", 0);
+	for (size_t side = 1; side < comparison->side_count; side++)
+		add_side_columns(layout, side);
+	for (size_t key = 0; key < comparison->key_count; key++)
+		add_column(layout, DIFF_KEY, key, comparison->keys[key].header, 0);
+	layout->table.columns = layout->columns.items;
+	layout->table.column_count = layout->columns.count;
+}
+
+/* Each '@' in `text` stands for the next of these fields. The first cost is the baseline's. */
+static void add_sentence(const struct table *table, const struct compared_row *row, size_t side,
+			 const char *text)
+{
+	static const enum diff_field fields[] = { DIFF_COST,	 DIFF_COST, DIFF_CHANGE,
+						  DIFF_RELATIVE, DIFF_LOW,  DIFF_HIGH };
+
+	for (size_t i = 0; *text; text++) {
+		if (*text == '@')
+			diff_add_cell(table, row, fields[i], i ? side : 0);
+		else
+			buffer_char(table->out, *text);
+		i += *text == '@';
 	}
 }
 
 static void add_total(const struct diff_layout *layout, size_t side, struct buffer *out)
 {
-	static const enum diff_field fields[] = { FIELD_COST,	  FIELD_COST, FIELD_CHANGE,
-						  FIELD_RELATIVE, FIELD_LOW,  FIELD_HIGH };
-	const struct compared_rows *commands = &layout->table->commands;
-	enum verdict verdict = layout->table->total.changes[side].verdict;
+	const struct compared_rows *commands = &layout->context.table->commands;
+	enum verdict verdict = layout->context.table->total.changes[side].verdict;
 
-	buffer_printf(out,
-		      layout->comparison->side_count > 2 ? "# Total/%zu: " : "# Total: ", side);
-	add_sentence(layout, &layout->table->total, side,
-		     "@ -> @, @ (@), interval @ to @: ", fields, out);
+	buffer_printf(
+		out,
+		layout->context.comparison->side_count > 2 ? "# Total/%zu: " : "# Total: ", side);
+	add_sentence(&layout->table, &layout->context.table->total, side,
+		     "@ -> @, @ (@), interval @ to @: ");
 	color_begin(out, layout->style->colored, color_of_verdict(verdict));
 	buffer_text(out, verdict_text(verdict));
 	color_end(out, layout->style->colored, color_of_verdict(verdict));
 	buffer_char(out, '\n');
 	for (size_t i = 0; i < MIN(commands->list.count, MOST_COMMANDS); i++) {
 		buffer_text(out, "#   in ");
-		add_diff_field(layout, &commands->list.items[i], FIELD_KEY, 0, out);
-		add_sentence(layout, &commands->list.items[i], side, ": @ -> @, @ (@)\n", fields,
-			     out);
+		diff_add_cell(&layout->table, &commands->list.items[i], DIFF_KEY, 0);
+		add_sentence(&layout->table, &commands->list.items[i], side, ": @ -> @, @ (@)\n");
 	}
 	if (commands->list.count > MOST_COMMANDS)
 		buffer_printf(out, "#   and %zu more; -s comm shows all\n",
@@ -76,10 +159,10 @@ static void add_method(const struct comparison *comparison, size_t side, struct 
 
 static void add_opening(const struct diff_layout *layout, struct buffer *out)
 {
-	const struct comparison *comparison = layout->comparison;
+	const struct comparison *comparison = layout->context.comparison;
 
 	buffer_text(out, "# Event '");
-	buffer_printable_text(out, layout->table->event->name);
+	buffer_printable_text(out, layout->context.table->event->name);
 	buffer_text(out, "'\n#\n");
 	if (layout->style->show_files || comparison->side_count > 2)
 		add_files(comparison, out);
@@ -91,106 +174,28 @@ static void add_opening(const struct diff_layout *layout, struct buffer *out)
 	}
 }
 
-/* A title if there is no row. */
-static void add_content(const struct diff_layout *layout, const struct compared_row *row,
-			const struct diff_column *column, struct buffer *out)
-{
-	if (row)
-		add_diff_field(layout, row, column->field, column->of, out);
-	else
-		buffer_printable_text(out, column->title);
-	if (!row && column->field != FIELD_KEY && layout->comparison->side_count > 2)
-		buffer_printf(out, "/%zu", column->of);
-}
-
-static void measure(struct diff_layout *layout, const struct compared_row *row,
-		    struct buffer *scratch)
-{
-	vec_for_each(column, &layout->columns) {
-		scratch->size = 0;
-		add_content(layout, row, column, scratch);
-		column->width = MAX(column->width, scratch->size);
-	}
-}
-
-static void add_separated(const struct diff_layout *layout, const struct compared_row *row,
-			  struct buffer *out)
-{
-	const char *separator = layout->style->separator;
-
-	vec_for_each(column, &layout->columns) {
-		buffer_text(out, column != layout->columns.items ? separator : row ? "" : "# ");
-
-		size_t start = out->size;
-		add_content(layout, row, column, out);
-		for (size_t i = start; column->field == FIELD_KEY && i < out->size; i++)
-			if (out->data[i] == separator[0])
-				out->data[i] = '.';
-	}
-}
-
-static void add_aligned(const struct diff_layout *layout, const struct compared_row *row,
-			struct buffer *scratch, struct buffer *out)
-{
-	vec_for_each(column, &layout->columns) {
-		bool judged =
-			row && column->field >= FIELD_CHANGE && column->field <= FIELD_VERDICT;
-		enum color color =
-			judged ? color_of_verdict(row->changes[column->of].verdict) : COLOR_PLAIN;
-
-		scratch->size = 0;
-		add_content(layout, row, column, scratch);
-
-		size_t padding = column->width - MIN(column->width, scratch->size);
-		buffer_text(out, column == layout->columns.items && !row ? "# " : "  ");
-		buffer_repeat(out, ' ', column->field < FIELD_VERDICT ? padding : 0);
-		color_begin(out, layout->style->colored, color);
-		buffer_add(out, scratch->data, scratch->size);
-		color_end(out, layout->style->colored, color);
-		if (column->field >= FIELD_VERDICT && column != &vec_last(&layout->columns))
-			buffer_repeat(out, ' ', padding);
-	}
-	out->failed |= scratch->failed;
-}
-
-static void add_line(const struct diff_layout *layout, const struct compared_row *row,
-		     struct buffer *scratch, struct buffer *out)
-{
-	if (layout->style->separator)
-		add_separated(layout, row, out);
-	else
-		add_aligned(layout, row, scratch, out);
-	buffer_char(out, '\n');
-}
-
-static void add_underline(const struct diff_layout *layout, struct buffer *out)
-{
-	vec_for_each(column, &layout->columns) {
-		buffer_text(out, column == layout->columns.items ? "# " : "  ");
-		buffer_repeat(out, '.', column->width);
-	}
-	buffer_text(out, "\n#\n");
-}
-
 static MUST_USE struct error *write_table(struct diff_layout *layout, struct buffer *out, int fd)
 {
-	SCOPED(buffer) scratch = { 0 };
+	const struct diff_style *style = layout->style;
 
-	TRY_ALLOC(diff_layout_choose(layout));
-	measure(layout, NULL, &scratch);
-	vec_for_each(row, &layout->table->rows.list)
-		measure(layout, row, &scratch);
-	if (!layout->style->quiet) {
+	layout->context.unit = choose_unit(layout);
+	layout->context.has_blanks = layout->context.comparison->computation != COMPUTE_COST;
+	layout->table = (struct table){ .out = out,
+					.separator = style->separator,
+					.escape = ESCAPE_DOTS,
+					.context = &layout->context,
+					.title_margin = "# ",
+					.margin = "  ",
+					.gap = "  ",
+					.colored = style->colored,
+					.untitled = style->quiet,
+					.underlined = true };
+	choose_columns(layout);
+	TRY_ALLOC(!layout->failed);
+	if (!style->quiet)
 		add_opening(layout, out);
-		add_line(layout, NULL, &scratch, out);
-		if (!layout->style->separator)
-			add_underline(layout, out);
-	}
-	vec_for_each(row, &layout->table->rows.list) {
-		add_line(layout, row, &scratch, out);
-		TRY(buffer_write_if_full(out, fd, "the comparison"));
-	}
-	return NULL;
+	return table_write(&layout->table, NULL, TABLE_ROWS_OF(&layout->context.table->rows.list),
+			   fd, "the comparison");
 }
 
 struct error *view_diff_text(const struct comparison *comparison, const struct diff_style *style,
@@ -202,7 +207,8 @@ struct error *view_diff_text(const struct comparison *comparison, const struct d
 		view_notes(notes, &out);
 	vec_for_each(table, &comparison->tables) {
 		SCOPED(diff_layout)
-		layout = { .comparison = comparison, .table = table, .style = style };
+		layout = { .context = { .comparison = comparison, .table = table },
+			   .style = style };
 
 		buffer_text(&out, table == comparison->tables.items ? "" : "\n");
 		TRY(write_table(&layout, &out, fd));

@@ -8,9 +8,11 @@ const struct table_unit table_microseconds = {
 	.suffix = "us", .divisor = NS_PER_US, .decimals = 2, .json_decimals = 1
 };
 
-static struct table_value read_field(enum table_kind type, const void *field)
+static struct table_value read_field(const struct table_column *column, const void *row)
 {
-	switch (type) {
+	const void *field = (const char *)row + column->argument;
+
+	switch (column->type) {
 	case TABLE_TEXT:
 		return TABLE_VALUE(TEXT, .text = *(const char *const *)field);
 	case TABLE_UNSIGNED:
@@ -22,7 +24,7 @@ static struct table_value read_field(enum table_kind type, const void *field)
 	case TABLE_BOOL:
 		return TABLE_VALUE(BOOL, .count = *(const bool *)field);
 	default:
-		return TABLE_VALUE(TEXT, .text = ""); /* the column has only `spell` */
+		return TABLE_VALUE(TEXT, .text = column->text ?: "");
 	}
 }
 
@@ -36,9 +38,7 @@ static inline struct table_value value_of(const struct table_column *column,
 		return (struct table_value){ .kind = column->absent ? TABLE_ABSENT
 								    : TABLE_UNKNOWN };
 
-	struct table_value value =
-		column->get ? column->get(cell)
-			    : read_field(column->type, (const char *)cell->row + cell->argument);
+	struct table_value value = column->get ? column->get(cell) : read_field(column, cell->row);
 	if ((value.kind == TABLE_TEXT && !value.text) ||
 	    (value.kind == TABLE_REAL && isnan(value.real)))
 		value.kind = TABLE_UNKNOWN;
@@ -156,10 +156,12 @@ size_t table_add_cells(const struct table *table, const void *row)
 	for (size_t index = 0; index < table->column_count; index++) {
 		struct table_column *column = &table->columns[index];
 
-		if (table->json && column->name)
-			add_cell(table, column, row);
-		if (table->json || !column->title)
+		if (column->hidden || !(table->json ? column->name : column->title))
 			continue;
+		if (table->json) {
+			add_cell(table, column, row);
+			continue;
+		}
 		if (shown++)
 			buffer_text(out, table->separator ?: column->gap ?: table->gap ?: " ");
 
@@ -177,19 +179,28 @@ size_t table_add_cells(const struct table *table, const void *row)
 			escape_separator(out, start, table->separator, table->escape);
 		if (padding && !column->left)
 			insert_repeated(out, start, ' ', padding);
-		if (value.kind != TABLE_ABSENT || table->separator)
+		if (value.kind != TABLE_ABSENT)
 			end = out->size;
 		if (padding && column->left)
 			buffer_repeat(out, ' ', padding);
 	}
-	return end;
+	return table->json || table->separator ? out->size : end;
 }
 
-static void add_line(const struct table *table, const char *margin, const void *row)
+void table_begin_row(const struct table *table)
 {
-	buffer_text(table->out, margin ?: "");
-	table->out->size = table_add_cells(table, row);
-	buffer_char(table->out, '\n');
+	if (table->json)
+		json_object(table->json, NULL);
+	else if (table->margin && !table->separator)
+		buffer_text(table->out, table->margin);
+}
+
+void table_end_row(const struct table *table)
+{
+	if (table->json)
+		json_end_object(table->json);
+	else
+		buffer_char(table->out, '\n');
 }
 
 void table_add_titles(const struct table *table)
@@ -198,13 +209,15 @@ void table_add_titles(const struct table *table)
 
 	if (table->json || table->untitled)
 		return;
-	add_line(table, gap, NULL);
+	buffer_text(table->out, gap);
+	table->out->size = table_add_cells(table, NULL);
+	table_end_row(table);
 	if (table->separator || !table->underlined)
 		return;
 	for (size_t index = 0; index < table->column_count; index++) {
 		struct table_column *column = &table->columns[index];
 
-		assert(column->title && !column->gap);
+		assert(column->title && !column->hidden && !column->gap);
 		buffer_text(table->out, gap);
 		buffer_repeat(table->out, '.', column->width);
 		gap = table->gap ?: " ";
@@ -214,14 +227,9 @@ void table_add_titles(const struct table *table)
 
 void table_add_row(const struct table *table, const void *row)
 {
-	assert(row);
-	if (!table->json) {
-		add_line(table, table->separator ? NULL : table->margin, row);
-		return;
-	}
-	json_object(table->json, NULL);
-	table_add_cells(table, row);
-	json_end_object(table->json);
+	table_begin_row(table);
+	table->out->size = table_add_cells(table, row);
+	table_end_row(table);
 }
 
 static const void *row_at(struct table_rows rows, size_t index)

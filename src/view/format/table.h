@@ -58,13 +58,15 @@ struct table_column {
 	unsigned width; /* a longer cell is never cut */
 	bool left; /* aligned to the left, not to the right */
 	bool fits; /* table_fit widens it to its longest cell */
+	bool hidden; /* in all three forms */
 	const char *gap; /* in front of it in aligned text, if not the table's */
 
-	/* Where the value comes from: a getter, or a member of the row by TABLE_FIELD. */
+	/* Where the value comes from: a getter, a member of the row (TABLE_FIELD), or `text`. */
 	struct table_value (*get)(const struct table_cell *cell);
 	enum table_kind type;
 	size_t argument;
-	bool absent, unknown; /* in every row */
+	const char *text;
+	bool absent, unknown; /* in every row, whatever the source */
 
 	const struct table_unit *unit; /* a real number needs one, or else `spell` */
 	const char *missing;
@@ -97,7 +99,8 @@ struct table {
 
 	const char *title_margin; /* begins the titles, such as "# " */
 	const char *margin, *gap; /* of aligned text: begins a row; one blank unless set */
-	bool colored, underlined, untitled;
+	bool colored, untitled;
+	bool underlined; /* as by perf: dots, and then a line with only '#' */
 };
 
 /* For columns in an array, and the context that their functions get. */
@@ -124,8 +127,12 @@ MUST_USE struct error *table_write(struct table *table, const char *key, struct 
 void table_fit(struct table *table, struct table_rows rows);
 void table_add_titles(const struct table *table);
 void table_add_row(const struct table *table, const void *row);
-/* A row without its newline or braces. Returns where its text ends, not counting the padding. */
+
+/* The steps of a row, which may hold other output too. The row NULL has the titles. */
+void table_begin_row(const struct table *table);
+/* Returns the offset in `out` at which the text ends, not counting the padding behind it. */
 size_t table_add_cells(const struct table *table, const void *row);
+void table_end_row(const struct table *table);
 /* One cell, without padding, colour or escapes. The column need not be one of the table's. */
 void table_add_cell(const struct table *table, const struct table_column *column, const void *row);
 

@@ -1,54 +1,93 @@
 #include "view/mem/latencies.h"
 
-#include <inttypes.h>
+#include "view/format/table.h"
 
-enum { BAR_WIDTH = 40, MEAN_DECIMALS = 2 };
+#define LEVEL(member) TABLE_FIELD(struct level_latency, member)
+#define BUCKET(member) TABLE_FIELD(struct bucket_row, member)
 
-static void add_figures(const struct level_latency *level, struct buffer *out)
+enum { BAR_WIDTH = 40 };
+
+struct bucket_row {
+	uint64_t from, to, samples, stars;
+	double percent;
+};
+
+/* The titles if there is no level. In JSON, the members of "latency". */
+static void add_level(struct table table, const struct level_latency *level)
 {
-	buffer_printf(out, "# %9" PRIu64 " %9" PRIu64, level->samples, level->timed);
-	if (level->timed)
-		buffer_printf(out,
-			      " %7" PRIu64 " %7" PRIu64 " %7" PRIu64 " %7" PRIu64 " %7" PRIu64
-			      " %9.1f",
-			      level->least, level->median, level->p90, level->p99, level->most,
-			      level->mean);
+	static const struct table_unit mean = { .decimals = 1, .json_decimals = 2 };
+	struct table_column columns[] = {
+		{ NULL, "Samples", 9, LEVEL(samples) },
+		{ "samples", "Timed", 9, LEVEL(timed) },
+		{ "min", "Min", 7, LEVEL(least), .missing = "-" },
+		{ "p50", "p50", 7, LEVEL(median), .missing = "-" },
+		{ "p90", "p90", 7, LEVEL(p90), .missing = "-" },
+		{ "p99", "p99", 7, LEVEL(p99), .missing = "-" },
+		{ "max", "Max", 7, LEVEL(most), .missing = "-" },
+		{ "mean", "Mean", 9, LEVEL(mean), .unit = &mean, .missing = "-" },
+		{ NULL, "Memory access", LEVEL(level), .gap = "  " },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		columns[i].unknown = columns[i].missing && level && !level->timed;
+	table_set_columns(&table, columns, NULL);
+	if (table.json)
+		table_add_cells(&table, level);
 	else
-		buffer_printf(out, " %7s %7s %7s %7s %7s %9s", "-", "-", "-", "-", "-", "-");
-	buffer_printf(out, "  %s\n", level->level);
+		table_add_row(&table, level);
 }
 
-static void add_histogram(const struct level_latency *level, struct buffer *out)
+static void spell_bar(const struct table_cell *cell, struct table_value stars, struct buffer *out)
 {
+	(void)cell;
+	buffer_text(out, stars.count ? "  " : "");
+	buffer_repeat(out, '*', stars.count);
+}
+
+static void add_histogram(struct table table, const struct level_latency *level)
+{
+	static const struct table_unit percent = { .suffix = "%", .decimals = 1 };
+	struct table_column columns[] = {
+		{ "from", "", 9, BUCKET(from) },
+		{ "to", "", 7, true, BUCKET(to), .gap = " - " },
+		{ "samples", "", 9, BUCKET(samples) },
+		{ NULL, "", 7, BUCKET(percent), .unit = &percent },
+		{ NULL, "", BUCKET(stars), .spell = spell_bar, .gap = "" },
+	};
 	unsigned first = latency_bucket(level->least), last = latency_bucket(level->most);
+	struct bucket_row rows[LATENCY_BUCKETS];
 	uint64_t fullest = 1;
 
 	for (unsigned i = first; i <= last; i++)
 		fullest = MAX(fullest, level->buckets[i]);
-	buffer_printf(out, "#\n# %s\n", level->level);
-	for (unsigned i = first; i <= last; i++) {
-		uint64_t count = level->buckets[i];
-
-		buffer_printf(out, "# %9" PRIu64 " - %-7" PRIu64 " %9" PRIu64 " %6.1f%%%s", BIT(i),
-			      latency_bucket_last(i), count, percent_of(count, level->timed),
-			      count ? "  " : "");
-		buffer_repeat(out, '*', (count * BAR_WIDTH + fullest - 1) / fullest);
-		buffer_char(out, '\n');
-	}
+	for (unsigned i = first; i <= last; i++)
+		rows[i] = (struct bucket_row){
+			.from = BIT(i),
+			.to = latency_bucket_last(i),
+			.samples = level->buckets[i],
+			.stars = (level->buckets[i] * BAR_WIDTH + fullest - 1) / fullest,
+			.percent = percent_of(level->buckets[i], level->timed)
+		};
+	table_set_columns(&table, columns, NULL);
+	table_add(&table, "histogram", TABLE_ROWS(rows + first, last + 1 - first));
 }
 
 static void add_event(const char *name, const struct level_latency *levels, size_t count,
 		      struct buffer *out)
 {
+	struct table table = { .out = out, .margin = "# ", .untitled = true };
+
 	buffer_text(out, "# Latency by level, in cycles, of event '");
 	buffer_printable_text(out, name);
-	buffer_printf(out, "'\n#\n# %9s %9s %7s %7s %7s %7s %7s %9s  Memory access\n", "Samples",
-		      "Timed", "Min", "p50", "p90", "p99", "Max", "Mean");
+	buffer_text(out, "'\n#\n");
+	add_level(table, NULL);
 	for (size_t i = 0; i < count; i++)
-		add_figures(&levels[i], out);
+		add_level(table, &levels[i]);
 	for (size_t i = 0; i < count; i++)
-		if (levels[i].timed)
-			add_histogram(&levels[i], out);
+		if (levels[i].timed) {
+			buffer_printf(out, "#\n# %s\n", levels[i].level);
+			add_histogram(table, &levels[i]);
+		}
 	buffer_char(out, '\n');
 }
 
@@ -71,23 +110,11 @@ void view_latencies(const struct accesses *accesses, const struct recording *rec
 
 static void add_json_latency(const struct level_latency *level, struct json *json)
 {
+	struct table table = { .out = json->out, .json = json };
+
 	json_object(json, "latency");
-	json_unsigned(json, "samples", level->timed);
-	json_unsigned(json, "min", level->least);
-	json_unsigned(json, "p50", level->median);
-	json_unsigned(json, "p90", level->p90);
-	json_unsigned(json, "p99", level->p99);
-	json_unsigned(json, "max", level->most);
-	json_real(json, "mean", level->mean, MEAN_DECIMALS);
-	json_array(json, "histogram");
-	for (unsigned i = latency_bucket(level->least); i <= latency_bucket(level->most); i++) {
-		json_object(json, NULL);
-		json_unsigned(json, "from", BIT(i));
-		json_unsigned(json, "to", latency_bucket_last(i));
-		json_unsigned(json, "samples", level->buckets[i]);
-		json_end_object(json);
-	}
-	json_end_array(json);
+	add_level(table, level);
+	add_histogram(table, level);
 	json_end_object(json);
 }
 

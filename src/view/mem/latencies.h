@@ -1,4 +1,7 @@
-/* The latency of each memory level: percentiles and a histogram. */
+/*
+ * The latency of each memory level: percentiles and a histogram. These only read `accesses` and
+ * append to their output, on any thread.
+ */
 #pragma once
 
 #include "analysis/mem/accesses.h"

@@ -1,12 +1,12 @@
 #include "view/stat/line.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "view/format/wrap.h"
 
-enum { VALUE_WIDTH = 18, UNIT_WIDTH = 4, NAME_WIDTH = 32, CGROUP_WIDTH = 16, TIME_WIDTH = 16 };
-enum { METRIC_WIDTH = 38, SOURCES_WIDTH = 8 };
+#define LINE(member) TABLE_FIELD(struct stat_line, member)
+
+enum { TIME_WIDTH = 16, METRIC_WIDTH = 38, JSON_DECIMALS = 6 };
 
 static const char *spell_value(const struct stat_line *line, int decimals, const char *thousands,
 			       struct buffer *out)
@@ -43,13 +43,16 @@ const char *stat_metric_value(const struct metric_definition *metric, double val
 	return buffer_as_text(out);
 }
 
-static const char *spell_aggregate(const struct stat_line *line, struct buffer *out)
+struct table stat_table(const struct stat_view *view, struct json *json)
 {
-	buffer_printf(out, "%s%s", line->column->prefix, line->aggregate);
-	return buffer_as_text(out);
+	json->spaced_colon = true;
+	return (struct table){ .out = json->out,
+			       .json = view->style.json ? json : NULL,
+			       .separator = view->style.separator };
 }
 
-void stat_heading_text(const struct stat_line *line, struct buffer *out)
+/* perf's titles for people do not stand over their columns. */
+static void add_heading(const struct stat_line *line, struct buffer *out)
 {
 	const struct aggregate_column *column = line->column;
 	enum grouping grouping = line->view->counts->rules.grouping;
@@ -64,53 +67,51 @@ void stat_heading_text(const struct stat_line *line, struct buffer *out)
 						      : "  ctrs ");
 }
 
-void stat_prefix_text(const struct stat_line *line, struct buffer *out)
+void stat_add_prefix(const struct stat_line *line, struct table table, bool as_titles)
 {
-	SCOPED(buffer) aggregate = { 0 };
+	static const struct table_unit seconds = { .json_decimals = 9 };
+	struct aggregate_column by = line->column ? *line->column : (struct aggregate_column){ 0 };
+	bool timed = line->time ||
+		     (table.separator && line->is_summary && line->view->style.labels_summary);
+	SCOPED(buffer) label = { 0 };
 
-	if (line->time)
-		buffer_printf(out, "%*s ", TIME_WIDTH, line->time);
-	if (!line->column)
+	if (as_titles && !table.separator) {
+		add_heading(line, table.out);
 		return;
-	pad_text(out, spell_aggregate(line, &aggregate), line->column->width);
-	if (line->column->shows_sources)
-		buffer_printf(out, " %*u", SOURCES_WIDTH - 2, line->sources);
-	buffer_char(out, ' ');
-}
-
-static void text_count(const struct stat_line *line, struct buffer *out)
-{
-	SCOPED(buffer) digits = { 0 };
-	const struct counter *counter = line->counter;
-	bool blank = line->only_metric;
-
-	pad_text(out,
-		 blank ? ""
-		       : spell_value(line, line->decimals, line->view->style.thousands, &digits),
-		 VALUE_WIDTH);
-	buffer_char(out, ' ');
-	pad_text(out, blank ? "" : counter->event->unit, -UNIT_WIDTH);
-	buffer_char(out, ' ');
-	pad_text(out, blank ? "" : counter->name, -NAME_WIDTH);
-	if (line->has_cgroups) {
-		buffer_char(out, ' ');
-		pad_text(out, blank || !counter->cgroup ? "" : counter->cgroup, -CGROUP_WIDTH);
 	}
+	if (line->column && !as_titles)
+		buffer_printf(&label, "%s%s", by.prefix, line->aggregate);
+
+	struct table_column columns[] = {
+		{ "interval", LINE(seconds), .unit = &seconds, .hidden = !line->time },
+		{ NULL, "time", TIME_WIDTH, .text = line->time ?: "summary", .hidden = !timed,
+		  .verbatim = true },
+		{ by.key, .text = line->aggregate },
+		{ NULL, by.key, (unsigned)abs(by.width), by.width < 0,
+		  .text = buffer_as_text(&label) },
+		{ "counters", "ctrs", 6, LINE(sources), .hidden = !by.shows_sources },
+	};
+	table_set_columns(&table, columns, NULL);
+	table_add_cells(&table, as_titles ? NULL : line);
+	if (!table.json && (timed || line->column))
+		buffer_text(table.out, table.separator ?: " ");
 }
 
-void stat_line_text(const struct stat_line *line, struct buffer *out)
+static void spell_spread(const struct table_cell *cell, struct table_value value,
+			 struct buffer *out)
+{
+	(void)cell;
+	buffer_printf(out, "%.2f%%", value.real);
+}
+
+/* For people the metric and the percentages are remarks behind the columns. */
+static void add_remarks(const struct stat_line *line, const char *value, const char *unit,
+			struct buffer *out)
 {
 	SCOPED(buffer) metric = { 0 };
-	SCOPED(buffer) value = { 0 };
 
-	stat_prefix_text(line, out);
-	text_count(line, out);
-	if (line->metric) {
-		buffer_printf(&metric, " # %8s ",
-			      stat_metric_value(line->metric, line->metric_value,
-						line->metric->decimals, &value));
-		stat_metric_unit(line->metric, &metric);
-	}
+	if (line->metric)
+		buffer_printf(&metric, " # %8s %s", value, unit);
 	pad_text(out, buffer_as_text(&metric), -METRIC_WIDTH);
 	if (!line->only_metric && line->spread > 0)
 		buffer_printf(out, "  ( +-%6.2f%% )", line->spread);
@@ -118,121 +119,53 @@ void stat_line_text(const struct stat_line *line, struct buffer *out)
 		buffer_printf(out, "  (%.2f%%)", line->share);
 	while (out->size && out->data[out->size - 1] == ' ')
 		out->size--;
-	buffer_char(out, '\n');
 }
 
-void stat_add_field(struct buffer *out, const char *text, const char *separator)
+/* `value` and `unit` are the metric's. */
+static void add_cells(const struct stat_line *line, struct table table, const char *value,
+		      const char *unit)
 {
-	bool quoted = strstr(text, separator) || strchr(text, '"');
-
-	buffer_repeat(out, '"', quoted);
-	for (const char *at = text; *at;) {
-		size_t length = strcspn(at, "\"");
-
-		buffer_printable(out, at, length);
-		buffer_repeat(out, '"', at[length] ? 2 : 0);
-		at += length + (at[length] != '\0');
-	}
-	buffer_repeat(out, '"', quoted);
-}
-
-static void separated_count(const struct stat_line *line, struct buffer *out)
-{
+	static const struct table_unit percent = { .decimals = 2, .json_decimals = 2 };
+	bool for_people = !table.json && !table.separator;
 	SCOPED(buffer) digits = { 0 };
-	const char *separator = line->view->style.separator, *cgroup = line->counter->cgroup;
+	const char *count = spell_value(line, table.json ? JSON_DECIMALS : line->decimals,
+					for_people ? line->view->style.thousands : "", &digits);
+	struct table_column columns[] = {
+		{ "counter-value", "", 18, .text = count },
+		{ "unit", "", 4, true, .text = line->counter->event->unit },
+		{ "event", "", 32, true, .text = line->counter->name },
+		{ "cgroup", "", 16, true, .text = line->counter->cgroup,
+		  .hidden = !line->has_cgroups },
+		{ "variance", "", LINE(spread), .unit = &percent, .spell = spell_spread,
+		  .hidden = for_people || !line->has_spread },
+		{ "event-runtime", "", LINE(running), .hidden = for_people },
+		{ "pcnt-running", "", LINE(share), .unit = &percent, .hidden = for_people },
+		{ "metric-value", "", .text = value, .hidden = for_people, .verbatim = true },
+		{ "metric-unit", "", .text = unit, .hidden = for_people },
+	};
 
-	if (line->only_metric) {
-		for (int fields = 5 + line->has_cgroups + line->has_spread; fields; fields--)
-			buffer_text(out, separator);
-		return;
-	}
-	stat_add_field(out, spell_value(line, line->decimals, "", &digits), separator);
-	buffer_text(out, separator);
-	stat_add_field(out, line->counter->event->unit, separator);
-	buffer_text(out, separator);
-	stat_add_field(out, line->counter->name, separator);
-	buffer_text(out, separator);
-	if (line->has_cgroups) {
-		stat_add_field(out, cgroup ? cgroup : "", separator);
-		buffer_text(out, separator);
-	}
-	if (line->has_spread)
-		buffer_printf(out, "%.2f%%%s", line->spread, separator);
-	buffer_decimal(out, line->running, 0, ' ');
-	buffer_printf(out, "%s%.2f%s", separator, line->share, separator);
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		columns[i].absent = i < COUNT_OF(columns) - 2 ? line->only_metric : !line->metric;
+	table_set_columns(&table, columns, NULL);
+	table_add_cells(&table, line);
+	if (for_people)
+		add_remarks(line, value, unit, table.out);
 }
 
-void stat_prefix_separated(const struct stat_line *line, struct buffer *out)
+void stat_add_line(const struct stat_line *line, struct buffer *out)
 {
-	SCOPED(buffer) aggregate = { 0 };
-	const char *separator = line->view->style.separator;
-
-	if (line->time || (line->is_summary && line->view->style.labels_summary))
-		buffer_printf(out, "%s%s", line->time ? line->time : "summary", separator);
-	if (line->column) {
-		stat_add_field(out, spell_aggregate(line, &aggregate), separator);
-		buffer_text(out, separator);
-	}
-	if (line->column && line->column->shows_sources)
-		buffer_printf(out, "%u%s", line->sources, separator);
-}
-
-void stat_line_separated(const struct stat_line *line, struct buffer *out)
-{
+	struct json json = { .out = out };
+	struct table table = stat_table(line->view, &json);
 	SCOPED(buffer) value = { 0 };
 	SCOPED(buffer) unit = { 0 };
-	const char *separator = line->view->style.separator;
 
-	stat_prefix_separated(line, out);
-	separated_count(line, out);
-	if (line->metric && !isnan(line->metric_value))
-		buffer_text(out, stat_metric_value(line->metric, line->metric_value,
-						   line->metric->decimals, &value));
-	buffer_text(out, separator);
 	if (line->metric)
-		stat_add_field(out, stat_metric_unit(line->metric, &unit), separator);
-	buffer_char(out, '\n');
-}
-
-static void json_count(const struct stat_line *line, struct json *json)
-{
-	SCOPED(buffer) digits = { 0 };
-
-	json_text(json, "counter-value", spell_value(line, 6, "", &digits));
-	json_text(json, "unit", line->counter->event->unit);
-	json_text(json, "event", line->counter->name);
-	if (line->has_cgroups)
-		json_text(json, "cgroup", line->counter->cgroup ? line->counter->cgroup : "");
-	if (line->has_spread)
-		json_real(json, "variance", line->spread, 2);
-	json_unsigned(json, "event-runtime", line->running);
-	json_real(json, "pcnt-running", line->share, 2);
-}
-
-void stat_prefix_json(const struct stat_line *line, struct json *json)
-{
-	if (line->time)
-		json_real(json, "interval", strtod(line->time, NULL), 9);
-	if (line->column)
-		json_text(json, line->column->key, line->aggregate);
-	if (line->column && line->column->shows_sources)
-		json_unsigned(json, "counters", line->sources);
-}
-
-void stat_line_json(const struct stat_line *line, struct buffer *out)
-{
-	SCOPED(buffer) value = { 0 };
-	SCOPED(buffer) unit = { 0 };
-	struct json json = { .out = out, .spaced_colon = true };
-
-	json_object(&json, NULL);
-	stat_prefix_json(line, &json);
-	if (!line->only_metric)
-		json_count(line, &json);
-	if (line->metric) {
-		json_text(&json, "metric-value",
-			  stat_metric_value(line->metric, line->metric_value, 6, &value));
-		json_text(&json, "metric-unit", stat_metric_unit(line->metric, &unit));
-	}
-	json_end_object(&json);
+		stat_metric_unit(line->metric, &unit);
+	if (line->metric && (table.json || !table.separator || !isnan(line->metric_value)))
+		stat_metric_value(line->metric, line->metric_value,
+				  table.json ? JSON_DECIMALS : line->metric->decimals, &value);
+	table_begin_row(&table);
+	stat_add_prefix(line, table, false);
+	add_cells(line, table, buffer_as_text(&value), buffer_as_text(&unit));
+	table_end_row(&table);
 }

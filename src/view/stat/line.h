@@ -1,7 +1,10 @@
-/* One line of counts, before it has a form. */
+/*
+ * One line of counts, as text, separated values or JSON. A line only borrows what it points to, and
+ * these only append to `out`, on any thread.
+ */
 #pragma once
 
-#include "view/format/json.h"
+#include "view/format/table.h"
 #include "view/stat/stat.h"
 
 /* How a grouping's first column is labelled. */
@@ -15,13 +18,14 @@ struct aggregate_column {
 struct stat_line {
 	const struct stat_view *view;
 	const char *time; /* or NULL */
+	double seconds; /* the same as a number */
 	bool is_summary;
 	const struct aggregate_column *column; /* or NULL */
 	const char *aggregate;
 	const struct counter *counter;
 	bool has_cgroups, has_spread;
 
-	unsigned sources;
+	uint64_t sources;
 	const char *mark; /* such as "<not counted>", or NULL */
 	long double value;
 	int decimals;
@@ -33,19 +37,13 @@ struct stat_line {
 	double metric_value;
 };
 
-/* A text that holds the separator is quoted, as CSV readers expect. */
-void stat_add_field(struct buffer *out, const char *text, const char *separator);
 /* These append to `out`, and return all its text. */
 const char *stat_metric_unit(const struct metric_definition *metric, struct buffer *out);
 const char *stat_metric_value(const struct metric_definition *metric, double value,
 			      unsigned decimals, struct buffer *out);
 
-/* The time and the aggregate. */
-void stat_heading_text(const struct stat_line *line, struct buffer *out);
-void stat_prefix_text(const struct stat_line *line, struct buffer *out);
-void stat_prefix_separated(const struct stat_line *line, struct buffer *out);
-void stat_prefix_json(const struct stat_line *line, struct json *json);
-
-void stat_line_text(const struct stat_line *line, struct buffer *out);
-void stat_line_separated(const struct stat_line *line, struct buffer *out);
-void stat_line_json(const struct stat_line *line, struct buffer *out);
+/* An empty table in the form that the view asks for, which writes to json->out. */
+struct table stat_table(const struct stat_view *view, struct json *json);
+/* The time and the aggregate, with a gap behind them, or their titles. `table` is a stat_table. */
+void stat_add_prefix(const struct stat_line *line, struct table table, bool as_titles);
+void stat_add_line(const struct stat_line *line, struct buffer *out);

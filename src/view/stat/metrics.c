@@ -1,17 +1,8 @@
 #include "view/stat/metrics.h"
 
-#include <math.h>
-
-#include "view/format/wrap.h"
+#include "base/sort.h"
 
 enum { NARROWEST = 12 };
-
-struct metric_column {
-	const struct binding *binding;
-	const struct metric_definition *metric;
-	const char *title;
-	int width;
-};
 
 struct metric_row {
 	uint64_t key;
@@ -20,7 +11,7 @@ struct metric_row {
 
 struct metric_table {
 	const struct stat_view *view;
-	VEC(struct metric_column) columns;
+	VEC(struct table_column) columns; /* each has the index of its binding as its argument */
 	VEC(struct metric_row) rows;
 	struct arena arena;
 };
@@ -60,25 +51,20 @@ static MUST_USE struct error *add_column(struct metric_table *table, const struc
 {
 	SCOPED(buffer) title = { 0 };
 	const struct counter *host = &table->view->counts->counters.items[binding->host];
-	struct metric_column column = {
-		.binding = binding,
-		.metric = &table->view->metrics->all.items[binding->metric].definition
-	};
+	const struct metrics *metrics = table->view->metrics;
 
-	stat_metric_unit(column.metric, &title);
+	stat_metric_unit(&metrics->all.items[binding->metric].definition, &title);
 	if (repeated)
 		buffer_printf(&title, " [%s%s%s]", host->name, host->cgroup ? " " : "",
 			      host->cgroup ? host->cgroup : "");
-	column.title = arena_text(&table->arena, buffer_as_text(&title));
-	column.width = (int)MAX(title.size, NARROWEST);
-	TRY_ALLOC(!title.failed && column.title && vec_push(&table->columns, column));
-	return NULL;
-}
 
-static int compare_rows(const void *left, const void *right)
-{
-	return COMPARE(((const struct metric_row *)left)->key,
-		       ((const struct metric_row *)right)->key);
+	const char *name = arena_text(&table->arena, buffer_as_text(&title));
+	struct table_column column = { .name = name,
+				       .title = name,
+				       .width = (unsigned)MAX(title.size, NARROWEST) + 1,
+				       .argument = (size_t)(binding - metrics->bindings.items) };
+	TRY_ALLOC(!title.failed && name && vec_push(&table->columns, column));
+	return NULL;
 }
 
 static MUST_USE struct error *lay_out(struct metric_table *table)
@@ -96,88 +82,58 @@ static MUST_USE struct error *lay_out(struct metric_table *table)
 	for (size_t i = 0; i < counts->aggregates.count; i++)
 		TRY_ALLOC(vec_push(&table->rows,
 				   (struct metric_row){ counts->aggregates.items[i].key, i }));
-	vec_sort(&table->rows, compare_rows);
+	TRY_ALLOC(sort_by_first_word(table->rows.items, table->rows.count,
+				     sizeof(struct metric_row)));
 	return NULL;
 }
 
-static void add_cell(const struct metric_table *table, const struct metric_column *column,
-		     const char *text, struct buffer *out)
-{
-	const char *separator = table->view->style.separator;
-	bool last = column == &vec_last(&table->columns);
-
-	if (separator)
-		stat_add_field(out, text, separator);
-	else
-		pad_text(out, text, column->width + 1);
-	buffer_text(out, last ? "\n" : separator ? separator : " ");
-}
-
-static void add_heading(const struct metric_table *table, const struct stat_line *line,
-			struct buffer *out)
-{
-	const char *separator = table->view->style.separator;
-
-	if (separator) {
-		const char *titles[] = { line->time ? "time" : NULL,
-					 line->column ? line->column->key : NULL,
-					 line->column && line->column->shows_sources ? "ctrs"
-										     : NULL };
-
-		for (size_t i = 0; i < COUNT_OF(titles); i++)
-			if (titles[i])
-				buffer_printf(out, "%s%s", titles[i], separator);
-	} else {
-		stat_heading_text(line, out);
-	}
-	vec_for_each(column, &table->columns)
-		add_cell(table, column, column->title, out);
-}
-
-static void add_row(const struct metric_table *table, struct stat_line line, size_t aggregate,
-		    struct buffer *out)
+/* Gives each column its text for the aggregate, since perf's JSON has these numbers as strings. */
+static MUST_USE struct error *fill_row(struct metric_table *table, struct stat_line *line,
+				       size_t aggregate)
 {
 	const struct stat_view *view = table->view;
-	struct json json = { .out = out, .spaced_colon = true };
 
-	line.aggregate = view->counts->aggregates.items[aggregate].label;
-	vec_for_each(column, &table->columns)
-		line.sources =
-			MAX(line.sources,
-			    counts_cell(view->counts, aggregate, column->binding->host)->sources);
-	if (view->style.json) {
-		json_object(&json, NULL);
-		stat_prefix_json(&line, &json);
-	} else if (view->style.separator) {
-		stat_prefix_separated(&line, out);
-	} else {
-		stat_prefix_text(&line, out);
-	}
+	line->aggregate = view->counts->aggregates.items[aggregate].label;
+	line->sources = 0;
 	vec_for_each(column, &table->columns) {
+		const struct binding *binding = &view->metrics->bindings.items[column->argument];
+		const struct metric_definition *metric =
+			&view->metrics->all.items[binding->metric].definition;
+		double value = metrics_value(view->metrics, binding, view->counts, aggregate);
 		SCOPED(buffer) digits = { 0 };
-		double value =
-			metrics_value(view->metrics, column->binding, view->counts, aggregate);
-		const char *text =
-			stat_metric_value(column->metric, value, column->metric->decimals, &digits);
 
-		if (view->style.json)
-			json_text(&json, column->title, isnan(value) ? "none" : text);
+		line->sources = MAX(line->sources,
+				    counts_cell(view->counts, aggregate, binding->host)->sources);
+		if (isnan(value) && (view->style.json || view->style.separator))
+			column->text = view->style.json ? "none" : "";
 		else
-			add_cell(table, column, isnan(value) && view->style.separator ? "" : text,
-				 out);
+			column->text = arena_text(
+				&table->arena,
+				stat_metric_value(metric, value, metric->decimals, &digits));
+		TRY_ALLOC(column->text);
 	}
-	if (view->style.json)
-		json_end_object(&json);
+	return NULL;
 }
 
 struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out)
 {
-	SCOPED(metric_table) table = { .view = line.view };
+	SCOPED(metric_table) metrics = { .view = line.view };
+	struct json json = { .out = out };
+	struct table table = stat_table(line.view, &json);
 
-	TRY(lay_out(&table));
-	if (with_heading && !line.view->style.json)
-		add_heading(&table, &line, out);
-	vec_for_each(row, &table.rows)
-		add_row(&table, line, row->aggregate, out);
+	TRY(lay_out(&metrics));
+	table.columns = metrics.columns.items;
+	table.column_count = metrics.columns.count;
+	if (with_heading && !table.json) {
+		stat_add_prefix(&line, table, true);
+		table_add_titles(&table);
+	}
+	vec_for_each(row, &metrics.rows) {
+		TRY(fill_row(&metrics, &line, row->aggregate));
+		table_begin_row(&table);
+		stat_add_prefix(&line, table, false);
+		table_add_cells(&table, row);
+		table_end_row(&table);
+	}
 	return NULL;
 }

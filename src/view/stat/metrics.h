@@ -1,4 +1,7 @@
-/* stat --metric-only: a line for each aggregate, with a column for each metric. */
+/*
+ * stat --metric-only: a line for each aggregate, with a column for each metric. These keep no
+ * state, so any thread may call them.
+ */
 #pragma once
 
 #include "view/stat/line.h"

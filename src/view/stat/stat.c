@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/sort.h"
 #include "view/stat/metrics.h"
 
 static const struct aggregate_column columns[] = {
@@ -12,7 +13,7 @@ static const struct aggregate_column columns[] = {
 	[BY_NODE] = { "node", "", -4, true }, [BY_THREAD] = { "thread", "", 22 },
 };
 
-/* A line to be, with what it is sorted by. */
+/* One counter of one aggregate, and what its line is sorted by. */
 struct stat_entry {
 	uint64_t major;
 	long double minor;
@@ -23,16 +24,6 @@ struct stat_entry {
 static bool is_for_people(const struct stat_view *view)
 {
 	return !view->style.json && !view->style.separator;
-}
-
-static void add_line(const struct stat_line *line, struct buffer *out)
-{
-	if (line->view->style.json)
-		stat_line_json(line, out);
-	else if (line->view->style.separator)
-		stat_line_separated(line, out);
-	else
-		stat_line_text(line, out);
 }
 
 static double percent_error(const struct series *series)
@@ -63,31 +54,20 @@ static void fill_count(struct stat_line *line, const struct stat_entry *entry)
 		line->mark = "<not counted>";
 }
 
-static const struct binding *first_binding(const struct metrics *metrics, size_t host)
-{
-	size_t low = 0, high = metrics->bindings.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (metrics->bindings.items[middle].host < host)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < metrics->bindings.count ? &metrics->bindings.items[low] : NULL;
-}
-
 /* Programs get no further lines that they did not ask for. */
 static void add_entry(struct stat_line line, const struct stat_entry *entry, struct buffer *out)
 {
 	const struct metrics *metrics = line.view->metrics;
-	const struct binding *binding = first_binding(metrics, entry->counter);
+	size_t first = entry->counter
+			       ? count_up_to(metrics->bindings.items, metrics->bindings.count,
+					     sizeof(struct binding), entry->counter - 1)
+			       : 0;
 
 	fill_count(&line, entry);
-	for (;
-	     binding && binding <= &vec_last(&metrics->bindings) && binding->host == entry->counter;
-	     binding++) {
+	for (size_t i = first;
+	     i < metrics->bindings.count && metrics->bindings.items[i].host == entry->counter;
+	     i++) {
+		const struct binding *binding = &metrics->bindings.items[i];
 		const struct metric *metric = &metrics->all.items[binding->metric];
 		double value = metrics_value(metrics, binding, line.view->counts, entry->aggregate);
 
@@ -96,11 +76,11 @@ static void add_entry(struct stat_line line, const struct stat_entry *entry, str
 			continue;
 		line.metric = &metric->definition;
 		line.metric_value = value;
-		add_line(&line, out);
+		stat_add_line(&line, out);
 		line.only_metric = true;
 	}
 	if (!line.only_metric)
-		add_line(&line, out);
+		stat_add_line(&line, out);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -112,28 +92,19 @@ static int compare_entries(const void *left, const void *right)
 	return a->minor != b->minor ? COMPARE(a->minor, b->minor) : COMPARE(a->key, b->key);
 }
 
-/* CPUs and threads are listed event by event, the busiest thread first; the rest aggregate by
- * aggregate. */
+/* CPUs and threads go event by event, the busiest thread first; the rest aggregate by aggregate. */
 static struct stat_entry entry_for(const struct counts *counts, size_t aggregate, size_t counter)
 {
 	uint64_t key = counts->aggregates.items[aggregate].key;
+	bool by_thread = counts->rules.grouping == BY_THREAD;
+	bool by_event = by_thread || counts->rules.grouping == BY_CPU;
 
-	if (counts->rules.grouping == BY_THREAD)
-		return (struct stat_entry){
-			.major = counter,
-			.minor = -counts_cell(counts, aggregate, counter)->value.mean,
-			.key = key,
-			.aggregate = aggregate,
-			.counter = counter
-		};
-	if (counts->rules.grouping == BY_CPU)
-		return (struct stat_entry){ .major = counter,
-					    .minor = 0,
-					    .key = key,
-					    .aggregate = aggregate,
-					    .counter = counter };
 	return (struct stat_entry){
-		.major = key, .minor = 0, .key = counter, .aggregate = aggregate, .counter = counter
+		.major = by_event ? counter : key,
+		.minor = by_thread ? -counts_cell(counts, aggregate, counter)->value.mean : 0,
+		.key = by_event ? key : counter,
+		.aggregate = aggregate,
+		.counter = counter
 	};
 }
 
@@ -167,7 +138,7 @@ static MUST_USE struct error *add_body(struct stat_line line, bool with_heading,
 	if (line.view->style.metric_only)
 		return stat_metrics_add(line, with_heading, out);
 	if (with_heading && line.time && is_for_people(line.view)) {
-		stat_heading_text(&line, out);
+		stat_add_prefix(&line, (struct table){ .out = out }, true);
 		buffer_text(out, "            counts unit events\n");
 	}
 	return add_lines(line, out);
@@ -188,7 +159,10 @@ struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bo
 
 	(void)snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND,
 		       time % NS_PER_SECOND);
-	return add_body((struct stat_line){ .view = view, .time = seconds }, with_heading, out);
+	return add_body((struct stat_line){ .view = view,
+					    .time = seconds,
+					    .seconds = strtod(seconds, NULL) },
+			with_heading, out);
 }
 
 static double seconds_of(const struct series *series)
@@ -244,7 +218,7 @@ struct error *stat_view_totals(const struct stat_view *view, const char *subject
 			buffer_printf(out, " (%" PRIu64 " runs)", view->counts->elapsed.count);
 		buffer_text(out, view->counts->counters.count ? ":\n\n" : ":\n");
 	}
-	TRY(add_body((struct stat_line){ view, .is_summary = !subject },
+	TRY(add_body((struct stat_line){ .view = view, .is_summary = !subject },
 		     subject || is_for_people(view), out));
 	if (is_for_people(view))
 		add_times(view, out);

@@ -1,4 +1,7 @@
-/* Counts as perf stat prints them: for people, with a separator (-x), or as JSON lines (-j). */
+/*
+ * Counts as perf stat prints them: for people, with a separator (-x), or as JSON lines (-j). A view
+ * only borrows what it points to, and these only append to `out`, on any thread.
+ */
 #pragma once
 
 #include "count/metrics.h"
@@ -16,7 +19,7 @@ struct stat_view {
 	struct stat_style style;
 	const struct counts *counts;
 	const struct metrics *metrics;
-	const uint64_t *run_times; /* nanoseconds for each of the counts's rounds, or NULL */
+	const uint64_t *run_times; /* nanoseconds for each round, or NULL */
 };
 
 /* Whether there will be something to show. */
