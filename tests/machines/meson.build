@@ -16,3 +16,18 @@ executable(
   include_directories: [includes, public_includes],
   dependencies: libraries,
 )
+
+wrapped = ['-Wl,--wrap=system_here']
+foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 'strdup', 'strndup', 'vasprintf']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+executable(
+  'tacho-failing',
+  '../../src/cmd/main.c',
+  'simulated.c',
+  'failing_allocator.c',
+  link_with: core,
+  link_args: wrapped,
+  include_directories: includes,
+  dependencies: libraries,
+)

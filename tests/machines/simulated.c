@@ -97,9 +97,9 @@ static uint64_t pmu_of(const struct event_attr *attr)
 }
 
 /* A trial on tacho itself gets real samples, if the rule has it count. */
-static int open_early_writer(const struct event_attr *attr, bool with_samples)
+static int open_substitute(const struct event_attr *attr, bool with_samples)
 {
-	struct event_attr early_writer = {
+	struct event_attr substitute = {
 		.type = EVENT_TYPE_SOFTWARE,
 		.size = ATTR_SIZE_PORTABLE,
 		.config = with_samples ? SOFTWARE_CPU_CLOCK : SOFTWARE_DUMMY,
@@ -109,7 +109,7 @@ static int open_early_writer(const struct event_attr *attr, bool with_samples)
 		.flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_DISABLED,
 	};
 
-	return real.open_event(&real, &early_writer, (struct event_scope){ 0, -1, -1 });
+	return real.open_event(&real, &substitute, (struct event_scope){ 0, -1, -1 });
 }
 
 static int open_event(const struct system *system, struct event_attr *attr,
@@ -144,7 +144,7 @@ static int open_event(const struct system *system, struct event_attr *attr,
 	};
 	struct answer answer = consult_rules(system, fields);
 	int fd = answer.code ? -(int)answer.code
-			     : open_early_writer(attr, !scope.pid && attr->period && answer.count);
+			     : open_substitute(attr, !scope.pid && attr->period && answer.count);
 
 	log_attempt(system, fields, fd);
 	if (fd >= MOST_FILES)
@@ -200,6 +200,8 @@ struct system __wrap_system_here(const char *tracefs)
 
 	struct system simulated = real;
 	simulated.root = getenv("TACHO_MACHINE"); // NOLINT(concurrency-mt-unsafe): nothing sets it
+	if (!simulated.root)
+		return real;
 	simulated.open_event = open_event;
 	simulated.read_event = read_event;
 	simulated.control_event = control_event;
