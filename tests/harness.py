@@ -2,6 +2,7 @@
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,6 +17,7 @@ SHARED = ROOT.parent / "shared"
 NEWEST_PERF = Path(os.environ.get("TACHO_PEERS", Path.home() / ".cache/tacho-bench/peers"), "bin/perf-new")
 READERS = Path(os.environ.get("TACHO_READERS", Path.home() / ".cache/tacho-dev/readers"))
 SANITIZER_STATUS = 97
+CRASHES = {signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV, signal.SIGTRAP}
 
 
 def need(*programs):
@@ -48,11 +50,22 @@ class Box:
         self.env = {"PATH": os.environ["PATH"], "HOME": str(path / "home"), "LC_ALL": "C",
                     "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": sanitizer, "TSAN_OPTIONS": sanitizer}
 
-    def run(self, *command, status=0, timeout=120, **options):
-        """Checks the exit status, unless `status` is None."""
+    def run(self, *command, status=0, **options):
+        """Checks the exit status. With None any exit will do, but death by a signal never does: ask for -9 and so on."""
+        done = self.run_unchecked(*command, **options)
+        assert done.returncode != SANITIZER_STATUS, done.stderr
+        if status is None:
+            assert done.returncode >= 0, f"killed by signal {-done.returncode}\n{done.stderr}"
+            # This is how a shell, or tacho for its workload, passes a crash on.
+            assert done.returncode - 128 not in CRASHES, f"status {done.returncode}\n{done.stderr}"
+        else:
+            assert done.returncode == status, done.stderr
+        return done
+
+    def run_unchecked(self, *command, timeout=120, **options):
         if "record" in command and "stdout" not in options:  # a pipe would get the recording
             with tempfile.TemporaryFile("w+" if options.get("text", True) else "w+b") as output:
-                done = self.run(*command, status=status, timeout=timeout, stdout=output, **options)
+                done = self.run_unchecked(*command, timeout=timeout, stdout=output, **options)
                 output.seek(0)
                 done.stdout = output.read()
             return done
@@ -62,10 +75,7 @@ class Box:
             del options["errors"]
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run([str(word) for word in command], timeout=timeout, **options)
-        assert done.returncode != SANITIZER_STATUS, done.stderr
-        assert status is None or done.returncode == status, done.stderr
-        return done
+        return subprocess.run([str(word) for word in command], timeout=timeout, **options)
 
     def start(self, *command, **options):
         """A process in the background. It is killed when the test ends."""
@@ -101,3 +111,6 @@ class Box:
         for process in self.started:
             process.kill()
             process.wait()
+        crashed = [process.args for process in self.started
+                   if -process.returncode in CRASHES or process.returncode == SANITIZER_STATUS]
+        assert not crashed, "crashed in the background"

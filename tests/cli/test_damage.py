@@ -7,7 +7,7 @@ import struct
 import subprocess
 
 import pytest
-from harness import need, need_shared
+from harness import need
 from recorded import wait_until
 from recordings import Recording, Type
 from tracing import mount_tracefs
@@ -199,9 +199,3 @@ def test_what_a_killed_perf_left_behind(box, perf, options):
 def test_what_is_no_recording_is_refused_with_advice(box, data, advice):
     samples, messages = read(box, data, status=1)
     assert samples is None and advice in messages
-
-
-@pytest.mark.once
-@pytest.mark.parametrize("case", ["recorder-killed", "truncated-recording"])
-def test_shared_case(box, case):
-    box.run(need_shared("cases/run"), case, env={**box.env, "PROFILER": str(box.program)})

@@ -145,7 +145,8 @@ def test_memory_follows_the_samples_and_not_rows_times_runs(box):
         made.sample(time, time, TEXT)
     made.features[RUNS] = made.pack("II", 1, 1000) + b"".join(made.words(8 * run + 1, 8 * run + 9, 0) for run in range(1000))
     (box.path / "a").write_bytes(made.as_file())
-    box.run("sh", "-c", 'ulimit -d 150000; exec "$@"', "sh", box.program, "diff", "--jobs", "1", "-s", "pid", "a", "a")
+    done = box.run("sh", "-c", 'ulimit -d 150000; exec "$@"', "sh", box.program, "diff", "--jobs", "1", "-s", "pid", "--json", "a", "a")
+    assert len(json.loads(done.stdout)["events"][0]["rows"]) == 8000
 
 
 def test_turns_are_recognised(box, make):

@@ -1,6 +1,7 @@
 """flame's command line and its SVG pictures. test_flame_page.py opens its pages."""
 import json
 import re
+import signal
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -104,7 +105,8 @@ def test_records_a_running_process(box):
 
 def test_an_interrupt_ends_the_recording_and_still_draws(box):
     program = box.build("chain", "chain.c", "-DMS=50")
-    box.tacho("flame", "-e", "cpu-clock", "--", program, "/bin/sh", "-c", "kill -INT $PPID; exec sleep 60", status=None)
+    box.tacho("flame", "-e", "cpu-clock", "--", program, "/bin/sh", "-c", "kill -INT $PPID; exec sleep 60",
+              status=128 + signal.SIGINT)
     assert "hot" in facts(box.path / "flame.html")["texts"]
 
 

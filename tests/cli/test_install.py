@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from harness import BUILD, ROOT, TACHO, need
+from naming import need_namespaces
 
 pytestmark = pytest.mark.once
 
@@ -92,7 +93,6 @@ def test_the_static_build_runs_and_says_what_it_lacks(box):
         assert "static build leaves out" in box.tacho(command).stdout
     assert "libpfm4: [ OFF ]" in box.tacho("version", "--build-options").stdout
     assert "in /etc/passwd" in box.tacho("stat", "-u", "no-such-user", "true", status=1).stderr
-    assert "no user" not in box.tacho("stat", "-u", "daemon", "-e", "task-clock", "true", status=None).stderr
     profile_as_ordinary_user(box, box.program)
     box.build("gone", "inlined.c", "-DMS=30")
     box.tacho("record", "--no-symbols", "-N", "./gone")
@@ -129,3 +129,16 @@ def test_the_manual_has_every_command_and_option(box):
         for name, section in re.findall(r"\\fB((?:lib)?tacho[\w\\-]*)\\fR\((\d)\)", page.read_text()):
             assert (box.path / f"man/man{section}/{name}.{section}".replace("\\", "")).exists(), page.name
     assert "'nothing' is not a command" in box.tacho("--manual", "nothing", status=1).stderr
+
+
+def test_the_static_build_finds_a_user_in_etc_passwd(box):
+    need_namespaces(box)
+    make(box, "static")
+    user = 2000000000 + os.getpid()
+    (box.path / "passwd").write_text(f"made-up:x:{user}:{user}::/:/bin/false\n")
+    spinner = box.start("sh", "-c", "while :; do :; done", user=user, cwd="/")
+    box.prefix = ["unshare", "-m", "sh", "-c", 'mount --bind passwd /etc/passwd && exec "$@"', "sh"]
+    box.program = BUILD / "static/tacho"
+    said = box.tacho("stat", "-u", "made-up", "--per-thread", "-x,", "-e", "task-clock", "sleep", "0.3").stderr
+    [(thread, milliseconds)] = re.findall(r"(?m)^(sh-\d+),([\d.]+),", said)
+    assert thread == f"sh-{spinner.pid}" and float(milliseconds) > 0

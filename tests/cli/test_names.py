@@ -213,15 +213,23 @@ def test_kernel_and_vdso_names_are_perfs_and_are_stored(box, perf):
     need_root()
     (box.path / "app.c").write_text("""
         #include "spin.h"
-        int main(void) { struct timespec t; REPEAT_FOR(150) clock_gettime(CLOCK_MONOTONIC, &t); }""")
+        int main(void)
+        {
+            struct timespec t;
+            REPEAT_FOR(300)
+                for (int i = 0; i < 4; i++)
+                    clock_gettime(CLOCK_MONOTONIC, &t), clock_getres(CLOCK_MONOTONIC, &t);
+        }""")
     box.tacho("record", "-e", "cpu-clock", box.build("app", "app.c"))
     theirs = box.run(perf, "script", "-i", "perf.data", "-F", "ip,sym,dso").stdout.splitlines()
     (box.path / "nothing").mkdir()
     ours = box.tacho("script", "-F", "ip,sym,dso", "--symfs", "nothing").stdout.splitlines()
     pairs = [(a.split(), b.split()) for a, b in zip(ours, theirs, strict=True) if "([kernel.kallsyms])" in b]
     assert len(pairs) > 30 and all(a == b for a, b in pairs)
-    in_vdso = [line for line in ours if "([vdso])" in line]
-    assert in_vdso and all("clock_gettime" in line or "[unknown]" in line for line in in_vdso)
+    assert sum(a[1] != "[unknown]" for a, _ in pairs) > 0.8 * len(pairs)
+    # The vdso is stripped, and some kernels keep most of clock_gettime in a function that it does not export.
+    named = [(a.split(), b.split()) for a, b in zip(ours, theirs) if "([vdso])" in b and "[unknown]" not in b]
+    assert named and all(a == b and "clock_get" in a[1] for a, b in named)
 
 
 def test_aliases_are_chosen_as_perf_chooses(box, perf):

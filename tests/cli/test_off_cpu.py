@@ -161,7 +161,13 @@ def test_a_thread_that_sleeps_throughout_waits_for_as_long_as_it_is_watched(box)
     found = spent(box)
     assert 0.2e9 <= found.own["[already waiting]"] == found.all <= time.monotonic_ns() - started
     assert "began before the recording" in found.notes and "time order" not in found.notes
-    assert os.geteuid() or found.below["rest"] == found.below["main"] == found.all
+
+
+def test_root_gets_the_stack_of_a_thread_that_sleeps_throughout(box):
+    need_root()
+    record(box, "--off-cpu", "-p", start_sleeping(box, 0, 60000).pid, "--duration", "50ms")
+    found = spent(box)
+    assert found.below["rest"] == found.below["main"] == found.all > 0
 
 
 def test_a_sleeper_whose_frames_need_the_frame_pointer_is_marked_as_cut(box):

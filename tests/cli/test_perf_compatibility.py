@@ -1,4 +1,7 @@
-"""Keeps the table of docs/perf-compatibility.md true against tacho's options and perf's."""
+"""Keeps the table of docs/perf-compatibility.md true against tacho's options and perf's.
+
+This proves that an option is recognised, or refused by name. What it does is for its command's tests to show.
+"""
 import re
 
 import pytest
@@ -11,6 +14,7 @@ ROWS = {name: set(re.findall(r"(?<![\w-])--?\w[\w-]*", refused))
 MISSING = re.findall(r"`([a-z0-9]+)`", re.search(r"(?m)^\| perf's other commands .*", PAGE)[0])
 # perf runs these when asked for help, or shows another command's.
 WITHOUT_HELP = {"archive", "mem record"}
+USAGE = 129
 
 pytestmark = pytest.mark.once
 
@@ -20,9 +24,17 @@ def words(name):
 
 
 def verdict(box, name, option):
-    """Parsing stops at the second word at the latest, so nothing runs."""
-    said = box.tacho(*words(name), option, "--help", "--help", status=None).stderr.partition("\n")[0]
-    return "refused" if "not built" in said else "unknown" if re.search("unknown option|could be", said) else "accepted"
+    """Parsing stops at the second word at the latest, so nothing runs. Any other outcome is returned as it was said."""
+    done = box.tacho(*words(name), option, "--help", "--help", status=None)
+    said = done.stderr.partition("\n")[0]
+    if done.returncode == 0 and done.stdout.startswith("usage: tacho"):
+        return "recognised"
+    if done.returncode in (1, USAGE) and option in said and "not built" in said:
+        return "refused"
+    # The option itself objects: to --help as its value, or to being alone.
+    if done.returncode in (1, USAGE) and said.startswith(f"tacho: {option}: ") and "not built" not in said:
+        return "recognised"
+    return f"status {done.returncode}: {said}"
 
 
 def options_of(box, perf, name):
@@ -44,10 +56,15 @@ def test_each_command_of_perfs_is_on_the_page(box, perf):
     assert set(box.run(perf, "--list-cmds").stdout.split()) - {"help"} <= {*ROWS, *MISSING}
 
 
-def test_each_option_of_perfs_works_or_is_on_the_page(box, perf):
+def test_each_option_of_perfs_is_recognised_or_on_the_page(box, perf):
     wrong = []
     for name in ROWS.keys() - WITHOUT_HELP:
         options = options_of(box, perf, name)
         assert options, name
-        wrong += [(name, option) for option in options - ROWS[name] if verdict(box, name, option) != "accepted"]
+        wrong += [(name, option, found) for option in options - ROWS[name] if (found := verdict(box, name, option)) != "recognised"]
     assert wrong == []
+
+
+def test_what_does_not_exist_is_not_taken_for_recognised(box):
+    assert "unknown option" in verdict(box, "report", "--no-such-option")
+    assert "could be" in verdict(box, "report", "--s")

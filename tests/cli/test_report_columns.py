@@ -174,3 +174,19 @@ def test_runs_of_samples_end_at_every_change(box, order):
     events = json.loads(box.tacho("report", "--json", "-s", "comm,dso").stdout)["events"]
     assert {(number, *row["keys"].values()): row["self"]["period"]
             for number, each in enumerate(events) for row in each["rows"]} == truth
+
+
+@pytest.mark.parametrize("options", [[], ["-m"], ["--modules"]], ids=str)
+def test_the_code_of_modules_is_named_with_or_without_asking(box, options):
+    text, module = 0xffffffff81000000, 0xffffffffc0000000
+    (box.path / "kallsyms").write_text(f"{text:x} T _text\n{text + 0x100:x} T schedule\n{text + 0x1000:x} T _etext\n"
+                                       f"{module:x} t poll_queue\t[virtio]\n{module + 0x100:x} t kick_queue\t[virtio]\n")
+    made = Recording()
+    made.mmap(0, -1, text, "[kernel.kallsyms]_text", offset=text, mode=Mode.KERNEL)
+    made.mmap(0, -1, module, "/lib/modules/5.0.0-made-up/virtio.ko", mode=Mode.KERNEL)
+    for time, address in enumerate([text + 0x104, module + 4, module + 8], 1):
+        made.sample(time, 7, address, mode=Mode.KERNEL)
+    (box.path / "perf.data").write_bytes(made.as_file())
+    [event] = json.loads(box.tacho("report", "--kallsyms", "kallsyms", "-s", "dso,sym", "--json", *options).stdout)["events"]
+    assert [(*row["keys"].values(), row["self"]["samples"]) for row in event["rows"]] == [
+        ("[virtio]", "poll_queue", 2), ("[kernel.kallsyms]", "schedule", 1)]

@@ -164,13 +164,25 @@ def test_a_full_disk_is_an_error(studio):
         assert "No space left" in script(studio, "flat", stdout=full, status=1).stderr
 
 
+# Each difference that is kept out of the comparison has its reason here.
+# perf names another machine's kernel addresses by the running kernel's symbols.
+NO_NAMES = "-F -sym,-symoff,-dso"
+# Without the binaries, perf leaves out the sampled user frame of a copied stack, and tacho shows it.
+NO_COPIED_STACKS = f"-G {NO_NAMES}"
+# In a few stacks from branch records, perf has a kernel address where tacho has the innermost user frame.
+NO_BRANCH_STACKS = f"-G {NO_NAMES}"
+# perf calls a thread ":2008" once it has exited, and tacho keeps its name.
+NO_COMMAND = "-F -comm"
+
+
 @pytest.mark.once
 @pytest.mark.parametrize("name, options", [
-    ("quipper-weight-struct", "-F -sym,-symoff,-dso"), ("quipper-branch-4.14", "-F brstack"),
-    ("autofdo-propeller-sample-1", "-F brstack,dso"), ("autofdo-propeller-sample-1", "-F brstackoff"),
-    ("perfparser-zstd-4.18-b", "-F tid --show-cgroup-events"), ("covlizer-lbr-callstack-6.12", "-F time,event"),
-    ("quipper-ctx-switch-namespaces-4.14", "-F tid,time --show-namespace-events --show-switch-events"),
-    ("damo-tracepoint-5.12", "--show-bpf-events"), ("tracepoints-pipe", "-F -comm"), ("hopper-dwarf-stack-5.18", "-F uregs"),
+    ("quipper-weight-struct", NO_NAMES), ("quipper-branch-4.14", f"{NO_NAMES} -F +brstack"),
+    ("autofdo-propeller-sample-1", "-F +brstack"), ("autofdo-propeller-sample-1", "-F brstack,dso"),
+    ("autofdo-propeller-sample-1", "-F brstackoff"), ("perfparser-zstd-4.18-b", f"{NO_COPIED_STACKS} --show-cgroup-events"),
+    ("covlizer-lbr-callstack-6.12", NO_BRANCH_STACKS), ("hopper-dwarf-stack-5.18", f"{NO_COPIED_STACKS} -F +uregs"),
+    ("quipper-ctx-switch-namespaces-4.14", f"{NO_NAMES} --show-namespace-events --show-switch-events"),
+    ("damo-tracepoint-5.12", "--show-bpf-events"), ("tracepoints-pipe", NO_COMMAND),
 ])
 def test_recordings_from_real_hardware_are_the_newest_perfs(box, name, options):
     box.run("zstd", "-dqo", "perf.data", need_shared(f"corpus/{name}.data.zst"))
@@ -195,3 +207,10 @@ def test_a_return_address_with_no_call_before_it_is_named(box):
     box.tacho("record", "-q", "-e", "cpu-clock:u", "--call-graph", "dwarf", program)
     callers = re.findall(r" outer\n\s+\w+ (.*)", box.tacho("script", "-F", "ip,sym").stdout)
     assert callers and all("context" in caller for caller in callers)
+
+
+def test_all_cpus_is_the_default(studio):
+    plain = script(studio, "faults", "-F", "+cpu").stdout
+    assert plain.count(" touch+") >= PAGES
+    assert script(studio, "faults", "-F", "+cpu", "-a").stdout == script(studio, "faults", "-F", "+cpu", "--all-cpus").stdout == plain
+    assert_as_newest_perf(studio, *recording(studio, "faults"), "-a", "-F", "cpu,tid,ip")
