@@ -6,8 +6,8 @@
 
 #include <zstd.h>
 
-#include "resolve/dso/internal.h"
-#include "resolve/dso/names_section.h"
+#include "resolve/dso/dsos.h"
+#include "resolve/stored/entry.h"
 
 static void ask(struct dso *dso, uint64_t offset)
 {
@@ -23,7 +23,7 @@ static void ask(struct dso *dso, uint64_t offset)
 	dso_cfi(dso, offset % CFI_KINDS);
 }
 
-static void try_section(struct cursor section, const struct stored_dso *early_writer)
+static void try_section(struct cursor section, const struct stored_dso *stand_in)
 {
 	static const char *const paths[] = { "/absent", "//anon" };
 	struct symbol_sources sources = { .symfs = "/proc" };
@@ -41,8 +41,8 @@ static void try_section(struct cursor section, const struct stored_dso *early_wr
 		struct mapping mapping = { 0 };
 
 		error_free(dsos_map(dsos, &record, 1, &mapping));
-		if (mapping.dso && early_writer)
-			mapping.dso->stored = early_writer;
+		if (mapping.dso && stand_in)
+			mapping.dso->stored = stand_in;
 		for (uint64_t offset = 0; mapping.dso && offset < 64; offset += 3)
 			ask(mapping.dso, offset);
 	}
@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		packed, 2 + ZSTD_compress(packed + 2, sizeof(packed) - 2, data, size, 1), false);
 	try_section(cursor_over(NULL, 0, false), &(struct stored_dso){ .flags = UINT64_MAX,
 								       .trouble = "",
-								       .names = body,
+								       .body = body,
 								       .frame_tables = body });
 	return 0;
 }

@@ -1,3 +1,8 @@
+subdir('common')
+subdir('stored')
+subdir('elf')
+subdir('jit')
+subdir('kernel')
 subdir('dso')
 subdir('unwind')
 

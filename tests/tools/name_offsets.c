@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "resolve/dso/names_section.h"
+#include "resolve/dso/dsos.h"
+#include "resolve/stored/section.h"
 
 static struct error *open_dso(const char *path, const struct buffer *section, struct dsos **dsos,
 			      struct mapping *out)

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "support/unit.h"
 
 #include <errno.h>
@@ -12,7 +14,8 @@
 #include "object/common/lines.h"
 #include "object/jit/code.h"
 #include "object/kernel/kallsyms.h"
-#include "resolve/dso/internal.h"
+#include "resolve/jit/internal.h"
+#include "resolve/symbolize.h"
 
 static int file_of(const char *text)
 {
@@ -152,9 +155,9 @@ TEST(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process)
 			   &(struct recording_origin){ .live = true }, &dsos));
 	assert_ok(dsos_map(dsos, &code, 1, &mapping));
 	dsos_poll(dsos);
-	mapping.dso->jit->ended_at -= 2;
+	jit_of(mapping.dso)->ended_at -= 2;
 	dsos_poll(dsos);
-	assert_true(mapping.dso->jit->has_reader);
+	assert_true(jit_of(mapping.dso)->has_reader);
 	while (dsos->watched_jits.count && !usleep(1000))
 		dsos_poll(dsos);
 	assert_int_equal(truncate(path, 0), 0); /* as the next process with this pid would */
@@ -227,7 +230,68 @@ TEST(a_name_that_doubles_thirty_times_stays_mangled)
 	assert_null(demangle(buffer_as_text(&name)));
 }
 
-RUN_TESTS(cmocka_unit_test(hexadecimal_is_read_as_strtoull_reads_it),
+/* A kind of code with one function, at 0x100 to 0x120, whose second half is an inlined call. */
+static bool toy_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
+{
+	*out = (struct symbol){ .name = dso->path, .start = 0x100, .size = 0x20 };
+	return offset - out->start < out->size;
+}
+
+static size_t toy_source(struct dso *dso, uint64_t offset, enum source_detail detail,
+			 struct source_frame *out)
+{
+	out[0] = (struct source_frame){ .function = "inner", .file = "inner.h", .line = 3 };
+	out[1] = (struct source_frame){ .function = "other", .file = dso->short_name, .line = 9 };
+	return offset - 0x110 >= 0x10 ? 0 : detail == SOURCE_LINE ? 1 : 2;
+}
+
+TEST(symbolize_goes_as_deep_as_it_is_asked)
+{
+	static const struct dso_ops toy = { .symbol = toy_symbol, .source = toy_source };
+	struct dso dso = { .ops = &toy, .path = "outer", .short_name = "outer.c" };
+	struct symbolized found;
+
+	symbolize((struct dso_offset){ &dso, 0x120 }, true, SYMBOLIZE_CALLS, &found);
+	assert_int_equal(found.offset, 0x11f);
+	assert_int_equal(found.count, 2);
+	assert_string_equal(found.frames[0].function, "inner");
+	assert_string_equal(found.frames[1].function, "outer");
+	assert_int_equal(found.frames[1].line, 9);
+	symbolize((struct dso_offset){ &dso, 0x110 }, false, SYMBOLIZE_LINES, &found);
+	assert_int_equal(found.count, 1);
+	assert_string_equal(found.frames[0].function, "outer");
+	assert_string_equal(found.frames[0].file, "inner.h");
+	symbolize((struct dso_offset){ &dso, 0x110 }, false, SYMBOLIZE_FUNCTIONS, &found);
+	assert_int_equal(found.symbol.start, 0x100);
+	assert_false(found.has_source || found.frames[0].file);
+	symbolize((struct dso_offset){ &dso, 0x120 }, false, SYMBOLIZE_CALLS_ONLY, &found);
+	assert_false(dso.missed);
+	symbolize((struct dso_offset){ &dso, 0x120 }, false, SYMBOLIZE_CALLS, &found);
+	assert_true(dso.missed);
+	assert_int_equal(found.count, 1);
+	assert_null(found.frames[0].function);
+	symbolize((struct dso_offset){ NULL, 0x110 }, true, SYMBOLIZE_CALLS, &found);
+	assert_null(found.symbol.name);
+}
+
+TEST(the_cache_demangles_a_name_once)
+{
+	static const char mangled[] = "_ZN4shop4Cart3addEi", plain[] = "main";
+	SCOPED(name_cache) cache = { 0 };
+	const char *readable = name_cache_readable(&cache, mangled);
+
+	assert_string_equal(readable, "shop::Cart::add");
+	assert_ptr_equal(name_cache_readable(&cache, mangled), readable);
+	assert_ptr_equal(name_cache_readable(&cache, plain), plain);
+	name_cache_release(&cache);
+
+	uint32_t number = name_cache_add(&cache, mangled, false);
+	assert_string_equal(textset_text(&cache.texts, number), mangled);
+}
+
+RUN_TESTS(cmocka_unit_test(symbolize_goes_as_deep_as_it_is_asked),
+	  cmocka_unit_test(the_cache_demangles_a_name_once),
+	  cmocka_unit_test(hexadecimal_is_read_as_strtoull_reads_it),
 	  cmocka_unit_test(sorting_is_stable),
 	  cmocka_unit_test(kallsyms_keeps_modules_and_gaps_apart),
 	  cmocka_unit_test(useless_kallsyms_are_refused),

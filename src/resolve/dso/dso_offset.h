@@ -1,4 +1,7 @@
-/* From a run-time address to a place in a DSO, and on to its symbol. */
+/*
+ * From a run-time address to an offset in a DSO, which is the same wherever the DSO was mapped.
+ * These functions keep no state, so any thread may call them. The DSO belongs to the registry.
+ */
 #pragma once
 
 #include "maps/map_history.h"

@@ -1,12 +1,23 @@
-/* The set of DSOs, and how records find theirs. */
+/* Makes and frees the DSOs, and finds the one that a record maps. */
 #include <errno.h>
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "dwarf/numbers.h"
 #include "object/cache/layout.h"
 #include "resolve/dso/internal.h"
+#include "resolve/elf/internal.h"
+#include "resolve/jit/internal.h"
+#include "resolve/kernel/internal.h"
 
 enum { KEY_WORDS = 7 };
+
+/* A DSO, and what it points to, in one allocation. */
+struct dso_block {
+	struct dso dso;
+	struct stored_contents unpacked;
+	max_align_t state[];
+};
 
 /* Each fork of a process with generated code goes over its mappings. Together they are bounded. */
 enum { MOST_FORK_WORK = 1 << 26, WORK_OF_REMAPPING = 64, MOST_GENERATIONS = 32 };
@@ -22,32 +33,32 @@ static MUST_USE struct error *check_symfs(const char *symfs)
 	return S_ISDIR(status.st_mode) ? NULL : error_system(ENOTDIR, "--symfs: %s", symfs);
 }
 
-struct error *dsos_new(const struct symbol_sources *sources, const struct recording_origin *origin,
+struct error *dsos_new(const struct symbol_sources *options, const struct recording_origin *origin,
 		       struct dsos **out)
 {
 	AUTO(dsos) *dsos = calloc(1, sizeof(*dsos));
 	struct utsname machine = { 0 };
 
 	TRY_ALLOC(dsos);
-	dsos->sources = *sources;
+	dsos->options = *options;
 	dsos->origin = *origin;
 	dsos->system = system_here(NULL);
-	if (sources->symfs && !*sources->symfs)
-		dsos->sources.symfs = NULL;
-	TRY(check_symfs(dsos->sources.symfs));
+	if (options->symfs && !*options->symfs)
+		dsos->options.symfs = NULL;
+	TRY(check_symfs(dsos->options.symfs));
 	uname(&machine);
 	dsos->same_host = !origin->hostname || text_equal(origin->hostname, machine.nodename);
 
 	/* As in perf, --symfs brings its own cache. */
-	const char *symfs = dsos->sources.symfs;
-	dsos->cache_root = symfs && !sources->buildid_dir ? text_format("%s/.debug", symfs)
-							  : build_cache_root(sources->buildid_dir);
+	const char *symfs = dsos->options.symfs;
+	dsos->cache_root = symfs && !options->buildid_dir ? text_format("%s/.debug", symfs)
+							  : build_cache_root(options->buildid_dir);
 	TRY_ALLOC(dsos->cache_root);
 	if (origin->live)
 		live_begin(dsos);
 	else
-		dsos->debuginfod = debuginfod_new(sources->progress);
-	TRY(kernel_names_open(dsos));
+		dsos->debuginfod = debuginfod_new(options->progress);
+	TRY(kernel_lists_open(dsos));
 	*out = TAKE(dsos);
 	return NULL;
 }
@@ -56,7 +67,8 @@ void dsos_free(struct dsos *dsos)
 {
 	if (!dsos)
 		return;
-	kernel_names_release(&dsos->kernel);
+	if (dsos->kernel)
+		kernel_lists_release(dsos->kernel);
 	vec_for_each(dso, &dsos->all)
 		dso_free(*dso);
 	vec_release(&dsos->all);
@@ -95,17 +107,9 @@ static uint32_t path_number(struct dsos *dsos, const char *path)
 
 struct error *dsos_note_build_id(struct dsos *dsos, const struct build_id_record *entry)
 {
-	bool in_kernel = entry->mode == MODE_KERNEL;
-
 	if (build_id_equal(&entry->build_id, &(struct build_id){ 0 }) ||
-	    entry->mode == MODE_GUEST_USER)
+	    entry->mode == MODE_GUEST_USER || kernel_note_build_id(dsos, entry))
 		return NULL;
-	/* The kernel is listed under the path of its vmlinux, if perf found one. */
-	if (in_kernel && (text_starts(entry->path, "[kernel.") ||
-			  strstr(text_basename(entry->path), "vmlinu"))) {
-		dsos->kernel.build_id = entry->build_id;
-		return NULL;
-	}
 
 	uint32_t number = path_number(dsos, entry->path);
 	TRY_ALLOC(number != KEY_NONE);
@@ -113,8 +117,7 @@ struct error *dsos_note_build_id(struct dsos *dsos, const struct build_id_record
 	return NULL;
 }
 
-/* Makes the key's path last. The lineage moves when the next one is added. */
-struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct lineage **out)
+struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct dso_lineage **out)
 {
 	uint32_t path = path_number(dsos, key->path);
 	uint64_t words[KEY_WORDS] = { (uint64_t)path << 32 | key->kind, key->words[0],
@@ -127,74 +130,101 @@ struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct lineag
 	uint32_t number = keyset_add(&dsos->keys, words, KEY_WORDS);
 	TRY_ALLOC(number != KEY_NONE);
 	if (number == dsos->lineages.count)
-		dsos->lineages.items[dsos->lineages.count++] = (struct lineage){ 0 };
+		dsos->lineages.items[dsos->lineages.count++] = (struct dso_lineage){ 0 };
 	*out = &dsos->lineages.items[number];
 	return NULL;
 }
 
-static struct build_id recorded_build_id(const struct dso *dso)
+static MUST_USE struct error *add_stored(struct dsos *dsos, struct dso_key *key,
+					 const struct stored_dso *entry)
 {
-	const struct dsos *dsos = dso->owner;
-	const char *path = dso->key.kind == DSO_COMPAT_VDSO ? "[vdso32]" : dso->path;
+	struct stored_dso *stored = arena_copy(&dsos->arena, entry, sizeof(*entry));
+	struct dso_lineage *lineage;
 
-	if (dso->key.build_id.size)
-		return dso->key.build_id;
-	if (dso->stored)
-		return dso->stored->build_id;
-	if (dso->key.kind == DSO_KERNEL)
-		return dsos->kernel.build_id;
-
-	uint32_t number = textset_find(&dsos->paths, path, strlen(path));
-	return number == KEY_NONE ? (struct build_id){ 0 } : dsos->path_build_ids.items[number];
+	TRY_ALLOC(stored);
+	TRY(dsos_lineage(dsos, key, &lineage));
+	if (lineage->last_stored)
+		lineage->last_stored->later = stored;
+	else
+		lineage->first_stored = stored;
+	lineage->last_stored = stored;
+	kernel_note_stored(dsos, key, stored);
+	return NULL;
 }
 
-static MUST_USE struct error *add_dso(struct dsos *dsos, const struct dso_key *key,
-				      const struct stored_dso *stored, uint64_t time,
-				      struct dso **out)
+struct error *dsos_note_names(struct dsos *dsos, struct cursor section)
 {
-	TRY_ALLOC(dsos->all.count < UINT32_MAX && vec_reserve(&dsos->all, 1));
+	uint64_t version = read_uleb(&section), count = read_uleb(&section);
+	bool broken = section.overrun || !version;
 
-	struct dso *dso = calloc(1, sizeof(*dso));
-	TRY_ALLOC(dso);
-	dso->owner = dsos;
-	dso->number = (uint32_t)dsos->all.count;
-	dsos->all.items[dsos->all.count++] = dso;
-	dso->key = *key;
+	if (!broken && version > NAMES_SECTION_VERSION) {
+		notes_add(
+			&dsos->notes,
+			"the names stored in the recording were not used\n"
+			"A newer tacho wrote them. Names come from the files on this machine instead.");
+		return NULL;
+	}
+	for (; count && !broken; count--) {
+		struct stored_dso entry = { 0 };
+		struct dso_key key;
+
+		broken = !stored_read_entry(&section, &key, &entry);
+		if (!broken && key.kind != DSO_KINDS)
+			TRY(add_stored(dsos, &key, &entry));
+	}
+	if (broken)
+		notes_add(
+			&dsos->notes,
+			"the names stored in the recording are damaged\n"
+			"Those that could not be read come from the files on this machine instead.");
+	return NULL;
+}
+
+static MUST_USE struct error *add_dso(struct dsos *dsos, const struct dso_ops *ops,
+				      const struct dso_key *key, const struct stored_dso *stored,
+				      uint64_t time, struct dso **out)
+{
+	AUTO_FREE struct dso_block *block = calloc(1, sizeof(*block) + ops->state_size);
+
+	TRY_ALLOC(block && dsos->all.count < UINT32_MAX && vec_reserve(&dsos->all, 1));
+
+	struct dso *dso = &block->dso;
+	*dso = (struct dso){ .ops = ops,
+			     .state = block->state,
+			     .owner = dsos,
+			     .number = (uint32_t)dsos->all.count,
+			     .key = *key,
+			     .build_id = key->build_id,
+			     .since = time,
+			     .stored = stored,
+			     .unpacked = &block->unpacked };
 	/* The table of paths is made afresh when DSOs are forgotten. */
 	if (dsos->origin.watched)
-		dso->key.path = arena_text(&dso->arena, key->path);
-	dso->stored = stored;
-	dso->since = time;
-	TRY_ALLOC(dso->key.path && dso_set_labels(dso));
-	dso->build_id = recorded_build_id(dso);
-	if (key->kind == DSO_KERNEL)
-		dsos->kernel.build_id = dso->build_id;
-	dso->kernel_build_id = dsos->kernel.build_id;
-	dsos->has_jits |= key->kind == DSO_JIT;
-	if (key->kind == DSO_JIT)
-		TRY(jit_names_begin(dso, time));
+		TRY_ALLOC(dso->key.path = arena_text(&dso->arena, key->path));
+	dsos->all.items[dsos->all.count++] = &TAKE(block)->dso;
+	dso->path = dso->key.path;
+	dso->short_name = text_basename(dso->path);
+	if (!dso->build_id.size)
+		dso->build_id = stored ? stored->build_id : dsos_listed_build_id(dsos, dso->path);
+	if (ops->init)
+		TRY(ops->init(dso));
 	*out = dso;
 	return NULL;
 }
 
-/* Whether the key now stands for other code than when `dso` was made. */
-static bool is_outdated(struct dso *dso, const struct mmap_record *record)
+void dso_free(struct dso *dso)
 {
-	struct jit_names *jit = dso->jit;
-	bool live = dso->owner->origin.live;
-
-	if (jit && is_jitdump(record))
-		return jit->dump.path ? jit->dump_inode != record->inode
-				      : jit_names_are_closed(jit);
-	/* Its process has ended, and another has the pid. */
-	if (jit)
-		return live && jit_names_are_closed(jit) &&
-		       (jit->ended_at || !dso->owner->origin.watched) &&
-		       system_has(&dso->owner->system, "/proc/%d", record->pid);
-	return live && !dso->key.build_id.size && live_file_changed(dso);
+	if (dso->dwarf)
+		debug_info_free(dso->dwarf);
+	if (dso->ops->release)
+		dso->ops->release(dso);
+	stored_contents_release(dso->unpacked);
+	free(dso->trouble);
+	arena_release(&dso->arena);
+	free(dso);
 }
 
-static const struct stored_dso *stored_by(const struct lineage *lineage, uint64_t time)
+static const struct stored_dso *stored_by(const struct dso_lineage *lineage, uint64_t time)
 {
 	const struct stored_dso *stored =
 		lineage->newest ? lineage->newest->stored : lineage->first_stored;
@@ -204,18 +234,19 @@ static const struct stored_dso *stored_by(const struct lineage *lineage, uint64_
 	return stored;
 }
 
-static MUST_USE struct error *find_dso(struct dsos *dsos, struct dso_key key,
-				       const struct mmap_record *record, uint64_t time,
-				       struct dso **out)
+static MUST_USE struct error *find_dso(struct dsos *dsos, const struct dso_ops *ops,
+				       struct dso_key key, const struct mmap_record *record,
+				       uint64_t time, struct dso **out)
 {
-	struct lineage *lineage;
+	struct dso_lineage *lineage;
 
 	TRY(dsos_lineage(dsos, &key, &lineage));
 
 	struct dso *dso = lineage->newest;
 	const struct stored_dso *stored = stored_by(lineage, time);
-	if (!dso || (stored ? stored != dso->stored : record && is_outdated(dso, record)))
-		TRY(add_dso(dsos, &key, stored, time, &lineage->newest));
+	if (!dso ||
+	    (stored ? stored != dso->stored : ops->is_outdated && ops->is_outdated(dso, record)))
+		TRY(add_dso(dsos, ops, &key, stored, time, &lineage->newest));
 	*out = lineage->newest;
 	return NULL;
 }
@@ -225,21 +256,21 @@ static MUST_USE struct error *note_jitdump(struct dsos *dsos, const struct mmap_
 					   uint64_t time)
 {
 	struct dso_key key = jit_key(record->pid, true);
-	struct lineage *inherited;
+	struct dso_lineage *inherited;
 	struct dso *own;
 
 	TRY(dsos_lineage(dsos, &key, &inherited));
 	if (inherited->newest)
-		TRY(jit_names_note_dump(inherited->newest, record, time));
-	TRY(find_dso(dsos, jit_key(record->pid, false), record, time, &own));
-	return jit_names_note_dump(own, record, time);
+		TRY(jit_note_dump(inherited->newest, record, time));
+	TRY(find_dso(dsos, &jit_dso_ops, jit_key(record->pid, false), record, time, &own));
+	return jit_note_dump(own, record, time);
 }
 
 static size_t generations_of(const struct dso *dso)
 {
 	size_t count = 0;
 
-	for (; dso; dso = dso->jit->parent)
+	for (; dso; dso = dso->parent)
 		count++;
 	return count;
 }
@@ -249,7 +280,7 @@ struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_spac
 {
 	struct dso_key key = jit_key(child, true);
 	struct dso *source = NULL;
-	struct lineage *lineage;
+	struct dso_lineage *lineage;
 
 	*out = NULL;
 	if (!dsos->has_jits || dsos->fork_work > MOST_FORK_WORK)
@@ -268,62 +299,27 @@ struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_spac
 	if (!source || generations_of(source) > MOST_GENERATIONS)
 		return NULL;
 	TRY(dsos_lineage(dsos, &key, &lineage));
-	TRY(add_dso(dsos, &key, stored_by(lineage, time), time, &lineage->newest));
-	lineage->newest->jit->parent = source;
+	TRY(add_dso(dsos, &jit_dso_ops, &key, stored_by(lineage, time), time, &lineage->newest));
+	lineage->newest->parent = source;
 	*out = lineage->newest;
-	return NULL;
-}
-
-static MUST_USE struct error *note_mapping(struct dso *dso, const struct mmap_record *record,
-					   uint64_t time)
-{
-	struct mapped_by *first = &dso->first_mapping;
-	struct mapped_by mapping = { .pid = record->pid,
-				     .tid = record->tid,
-				     .start = record->start,
-				     .end = record->start + record->length,
-				     .path = first->path };
-
-	if (!first->path) {
-		size_t length = strlen(dso->path);
-
-		length -= text_ends(dso->path, " (deleted)") ? strlen(" (deleted)") : 0;
-		TRY_ALLOC(mapping.path = arena_copy(&dso->arena, dso->path, length));
-		*first = mapping;
-	}
-	if (record->executable && !dso->code_length && !once_done(&dso->file_sought)) {
-		dso->code_offset = record->file_offset;
-		dso->code_length = record->length;
-	}
-	if (dso->owner->origin.live && record->executable && !dso->file)
-		live_hold_file(dso, &mapping, time);
 	return NULL;
 }
 
 struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint64_t time,
 		       struct mapping *out)
 {
-	struct dso_key key = dso_key_of(dsos, record);
-	struct dso *dso;
+	struct dso_key key;
 
-	*out = (struct mapping){ .start = record->start };
-	if (__builtin_add_overflow(record->start, record->length, &out->end))
-		out->end = UINT64_MAX;
-	if (is_jitdump(record))
+	*out = (struct mapping){ .start = record->start,
+				 .end = record->start + MIN(record->length, ~record->start) };
+	if (mmap_is_jitdump(record))
 		return note_jitdump(dsos, record, time);
-	/* A kernel that hides its addresses is recorded with an empty map. */
-	if (!record->length && (key.kind == DSO_KERNEL || key.kind == DSO_GUEST_KERNEL))
-		out->end = UINT64_MAX;
+
+	const struct dso_ops *ops = dso_kinds_recognize(record, dsos->origin.arch, &key, out);
 	if (out->start == out->end)
 		return NULL;
-	TRY(find_dso(dsos, key, record, time, &dso));
-	if (dso_is_elf(dso)) {
-		TRY(note_mapping(dso, record, time));
-		out->bias = record->start - (key.kind == DSO_FILE ? record->file_offset : 0);
-	}
-	out->dso = dso;
-	out->generated = key.kind == DSO_JIT;
-	return NULL;
+	TRY(find_dso(dsos, ops, key, record, time, &out->dso));
+	return ops->note_mapping ? ops->note_mapping(out->dso, record, time) : NULL;
 }
 
 struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
@@ -334,5 +330,5 @@ struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *r
 	*out = (struct mapping){ .start = record->address,
 				 .end = record->address + MIN(record->length, ~record->address),
 				 .bias = record->address };
-	return record->removed ? NULL : find_dso(dsos, key, NULL, 0, &out->dso);
+	return record->removed ? NULL : find_dso(dsos, &ksymbol_dso_ops, key, NULL, 0, &out->dso);
 }

@@ -3,28 +3,15 @@
 
 void dso_keep(struct dso *dso)
 {
-	for (; dso; dso = dso->jit ? dso->jit->parent : NULL)
+	for (; dso; dso = dso->parent)
 		dso->idle_sweeps = 0;
 }
 
-/* One sweep's grace spares reading again the programs that start every few seconds. */
+/* A DSO survives one idle sweep, so that a program that runs every few seconds is read only once.
+ */
 static bool is_unused(const struct dso *dso)
 {
-	return dso->idle_sweeps > 1 && !dso_in_kernel(dso);
-}
-
-static void give_back(struct dso *dso)
-{
-	struct dsos *dsos = dso->owner;
-
-	if (dso->key.kind == DSO_FILE && dso->file) {
-		dsos->files_held--;
-		if (dso->copied)
-			dsos->copy_budget += elf_file_facts(dso->file)->image.size;
-	}
-	if (dso->jit)
-		dsos->descriptor_budget += jit_names_close(dso->jit);
-	dso_free(dso);
+	return dso->idle_sweeps > 1 && !dso->ops->is_kernel;
 }
 
 static void drop_unused(struct dsos *dsos)
@@ -38,7 +25,7 @@ static void drop_unused(struct dsos *dsos)
 	kept = 0;
 	vec_for_each(dso, &dsos->all) {
 		if (is_unused(*dso)) {
-			give_back(*dso);
+			dso_free(*dso);
 			continue;
 		}
 		(*dso)->idle_sweeps++;
@@ -61,7 +48,7 @@ struct error *dsos_forget_unused(struct dsos *dsos)
 	dsos->path_build_ids.count = dsos->lineages.count = 0;
 	vec_for_each(dso, &dsos->all) {
 		struct dso_key key = (*dso)->key;
-		struct lineage *lineage;
+		struct dso_lineage *lineage;
 
 		TRY(dsos_lineage(dsos, &key, &lineage));
 		lineage->newest = *dso;

@@ -1,4 +1,7 @@
-/* The record that tells where a part of a guest's kernel lies, as perf writes it. */
+/*
+ * The record that tells where a part of a guest's kernel lies, as perf writes it. Its path points
+ * into `part`. Any thread may call it.
+ */
 #pragma once
 
 #include <sys/mman.h>

@@ -1,7 +1,6 @@
 #include "resolve/dso/tracker.h"
 
 #include "base/text.h"
-
 #include "resolve/dso/guest_maps.h"
 
 /* The image gets every address that is no module's. The recording's own maps go over these. */

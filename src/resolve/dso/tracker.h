@@ -1,4 +1,7 @@
-/* Follows mmap, comm, fork and ksymbol records, from a file or from live rings, into a map history.
+/*
+ * Follows mmap, comm, fork and ksymbol records, from a file or from live rings. It owns the map
+ * history and the DSOs that they build. One thread applies records, and no other looks anything up
+ * meanwhile.
  */
 #pragma once
 

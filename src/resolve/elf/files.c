@@ -5,14 +5,19 @@
 #include "object/cache/layout.h"
 #include "object/elf/symbols.h"
 #include "object/kernel/running.h"
-#include "resolve/dso/internal.h"
+#include "resolve/elf/internal.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
+
+const char *dso_source_root(const struct dso *dso)
+{
+	return dso->owner->options.symfs ?: dso->ops == &elf_dso_ops ? elf_of(dso)->root : NULL;
+}
 
 /* What goes before the absolute paths of the recorded system. */
 static const char *root_of(const struct dso *dso)
 {
-	return dso->owner->sources.symfs ?: dso->root ?: "";
+	return dso_source_root(dso) ?: "";
 }
 
 static struct elf_file *open_any(const char *path)
@@ -77,8 +82,9 @@ static struct elf_file *find_vdso(struct dso *dso)
 	return cached;
 }
 
-void dso_explain_search(struct dso *dso, const struct file_search *search)
+void file_search_explain(const struct file_search *search)
 {
+	struct dso *dso = search->dso;
 	const char *why =
 		search->objection ? search->objection->text : "Its file could not be opened";
 
@@ -134,9 +140,9 @@ static struct elf_file *outline_from_debug_file(const struct dso *dso)
 	uint64_t into_page =
 		code.address % (machine == EM_X86_64 || machine == EM_386 ? 4 * KIB : 64 * KIB);
 	if (code_count != 1 || into_page >= 4 * KIB ||
-	    align_up(into_page + code.memory_size, 4 * KIB) != dso->code_length)
+	    align_up(into_page + code.memory_size, 4 * KIB) != elf_of(dso)->code_length)
 		return NULL;
-	code.offset = dso->code_offset + into_page;
+	code.offset = elf_of(dso)->code_offset + into_page;
 	code.file_size = code.memory_size;
 	error_free(elf_file_describe(elf_file_facts(debug), &code, 1, &outline));
 	return outline;
@@ -146,7 +152,7 @@ static struct elf_file *find_mapped_file(struct dso *dso)
 {
 	const struct dsos *dsos = dso->owner;
 	const struct build_id *id = &dso->build_id;
-	const char *path = dso->first_mapping.path;
+	const char *path = elf_of(dso)->first_mapping.path;
 	SCOPED(file_search) search = { .dso = dso };
 
 	if (offer_under(&search, root_of(dso), path))
@@ -157,14 +163,15 @@ static struct elf_file *find_mapped_file(struct dso *dso)
 		file = from_cache(dso, id, "/" CACHED_ELF) ?: from_cache(dso, id, "")
 							      ?: from_debug_folder(root_of(dso), id, "");
 	search.foreign = true;
-	if (!file && !dsos->sources.symfs && dsos->same_host && (id->size || dso->key.inode) &&
+	if (!file && !dsos->options.symfs && dsos->same_host && (id->size || dso->key.inode) &&
 	    dsos->origin.made_at > machine_booted_at() &&
-	    process_offer_paths(&dsos->system, &dso->first_mapping, file_search_offer, &search))
+	    process_offer_paths(&dsos->system, &elf_of(dso)->first_mapping, file_search_offer,
+				&search))
 		file = TAKE(search.found);
 	if (!file && !search.replaced)
 		file = from_server(dso, DOWNLOAD_PROGRAM, id) ?: outline_from_debug_file(dso);
 	if (!file)
-		dso_explain_search(dso, &search);
+		file_search_explain(&search);
 	return file;
 }
 
@@ -173,18 +180,20 @@ static void seek_file(struct dso *dso)
 	struct elf_file *file = dso->key.kind == DSO_FILE ? find_mapped_file(dso) : find_vdso(dso);
 
 	if (file)
-		stat(elf_file_facts(file)->path, &dso->file_status);
-	dso->file = file;
+		stat(elf_file_facts(file)->path, &elf_of(dso)->file_status);
+	elf_of(dso)->file = file;
 }
 
-struct elf_file *dso_real_file(struct dso *dso)
+struct elf_file *elf_dso_file(struct dso *dso)
 {
-	if (once_begin(&dso->file_sought)) {
-		if (dso_is_elf(dso) && !dso->owner->origin.live)
+	struct elf_dso *elf = elf_of(dso);
+
+	if (once_begin(&elf->file_sought)) {
+		if (!dso->owner->origin.live)
 			seek_file(dso);
-		once_end(&dso->file_sought);
+		once_end(&elf->file_sought);
 	}
-	return dso->overwritten ? NULL : dso->file;
+	return elf->overwritten ? NULL : elf->file;
 }
 
 /* A debug link holds a file name and the CRC of that file. */
@@ -215,7 +224,7 @@ static struct elf_file *debug_file_by_link(const struct dso *dso, struct elf_fil
 		const char *before, *after;
 	} locations[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
 	struct cursor in = elf_file_cursor(file, elf_file_section(file, ".gnu_debuglink").bytes);
-	const char *name = cursor_text(&in), *path = dso->first_mapping.path;
+	const char *name = cursor_text(&in), *path = elf_of(dso)->first_mapping.path;
 
 	cursor_skip(&in, -(strlen(name) + 1) & 3);
 
@@ -250,20 +259,21 @@ static struct elf_file *find_debug_file(const struct dso *dso, struct elf_file *
 	    has_debug_data(cached))
 		return TAKE(cached);
 	return open_with_build_id(text_format("%s" DEBUG_ROOT "%s.debug", root_of(dso),
-					      dso->first_mapping.path),
+					      elf_of(dso)->first_mapping.path),
 				  id)
 		       ?: from_server(dso, DOWNLOAD_DEBUG_FILE, id);
 }
 
-struct elf_file *dso_debug_file(struct dso *dso)
+struct elf_file *elf_dso_debug_file(struct dso *dso)
 {
-	struct elf_file *file = dso_real_file(dso);
+	struct elf_dso *elf = elf_of(dso);
+	struct elf_file *file = elf_dso_file(dso);
 
-	if (file && once_begin(&dso->debug_file_sought)) {
-		dso->debug_file = find_debug_file(dso, file);
-		once_end(&dso->debug_file_sought);
+	if (file && once_begin(&elf->debug_file_sought)) {
+		elf->debug_file = find_debug_file(dso, file);
+		once_end(&elf->debug_file_sought);
 	}
-	return file ? dso->debug_file : NULL;
+	return file ? elf->debug_file : NULL;
 }
 
 /* A relative path starts where `file` really is. */
@@ -279,7 +289,8 @@ static char *path_beside(const struct dso *dso, const struct elf_file *file, con
 static struct elf_file *open_beside_program(const struct dso *dso, const char *name,
 					    const char *suffix)
 {
-	const char *program = dso->first_mapping.path ?: dso->path;
+	const char *program =
+		dso->ops == &elf_dso_ops ? elf_of(dso)->first_mapping.path : dso->path;
 	AUTO_FREE char *path =
 		text_format("%s%.*s%s%s", root_of(dso), (int)(text_basename(program) - program),
 			    program, name ?: text_basename(program), suffix);
@@ -291,7 +302,7 @@ static struct elf_file *open_companion(void *context, enum companion_kind kind, 
 				       const struct build_id *id)
 {
 	const struct dso *dso = context;
-	const struct elf_file *holder = dso->source_file;
+	const struct elf_file *holder = dso->dwarf_file;
 
 	if (kind == COMPANION_SHARED && id->size)
 		return open_with_build_id(path_beside(dso, holder, path), id)
@@ -306,7 +317,11 @@ static struct elf_file *open_companion(void *context, enum companion_kind kind, 
 	return open_any(split) ?: open_any(path) ?: open_beside_program(dso, text_basename(path), "");
 }
 
-struct companion_finder dso_companion_finder(struct dso *dso)
+void dso_open_dwarf(struct dso *dso, struct elf_file *file)
 {
-	return (struct companion_finder){ open_companion, dso };
+	struct companion_finder finder = { open_companion, dso };
+
+	dso->dwarf_file = file;
+	if (file)
+		dso_fails(dso, debug_info_new(file, &finder, &dso->dwarf));
 }

@@ -1,4 +1,4 @@
-#include "resolve/dso/excerpts.h"
+#include "resolve/stored/excerpts.h"
 
 #include "base/sort.h"
 

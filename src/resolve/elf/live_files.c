@@ -9,12 +9,19 @@
 #include "base/text.h"
 #include "object/common/regular_file.h"
 #include "object/kernel/running.h"
-#include "resolve/dso/internal.h"
+#include "resolve/elf/internal.h"
 
 enum { MOST_ROOTS = 32, MOST_DESCRIPTORS = 512, LARGEST_VDSO = 256 * 1024 };
 
 /* Half of the mappings that Linux allows a process by default. */
 enum { MOST_FILES = 32000 };
+
+struct container_root {
+	int fd;
+	dev_t device;
+	ino_t inode;
+	const char *path;
+};
 
 void live_begin(struct dsos *dsos)
 {
@@ -69,7 +76,7 @@ static void search_everywhere(struct file_search *search, const struct mapped_by
 		return;
 	search->foreign = true;
 	if (process_offer_paths(&dsos->system, mapping, file_search_offer, search)) {
-		dso->root = hold_root(dsos, mapping->pid);
+		elf_of(dso)->root = hold_root(dsos, mapping->pid);
 		return;
 	}
 	search->foreign = false;
@@ -77,7 +84,7 @@ static void search_everywhere(struct file_search *search, const struct mapped_by
 		AUTO_FREE char *path = text_format("%s%s", root->path, mapping->path);
 
 		if (path && file_search_offer(search, path)) {
-			dso->root = root->path;
+			elf_of(dso)->root = root->path;
 			return;
 		}
 	}
@@ -107,17 +114,18 @@ static struct elf_file *copy_vdso(const struct dsos *dsos, const struct mapped_b
 
 static void give_up(struct dso *dso)
 {
-	dso->overwritten = true;
+	elf_of(dso)->overwritten = true;
 	dso_set_trouble(dso, "Its file was overwritten during the recording.\n"
 			     "Remove or rename a program before putting a new one in its place.");
 }
 
 void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t time)
 {
+	struct elf_dso *elf = elf_of(dso);
 	SCOPED(file_search) search = { .dso = dso };
 
 	if (dso->key.kind != DSO_FILE) {
-		dso->file =
+		elf->file =
 			dso->key.kind == DSO_VDSO ? running_vdso() : copy_vdso(dso->owner, mapping);
 		return;
 	}
@@ -130,7 +138,7 @@ void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t t
 	}
 	search_everywhere(&search, mapping);
 	if (!search.found) {
-		dso_explain_search(dso, &search);
+		file_search_explain(&search);
 		return;
 	}
 
@@ -139,12 +147,12 @@ void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t t
 		dso->owner->copy_budget -= image.size;
 	elf_file_rest(search.found, image);
 	dso->owner->files_held++;
-	dso->copied = search.copied;
-	dso->file_status = search.status;
+	elf->copied = search.copied;
+	elf->file_status = search.status;
 	free(atomic_exchange(&dso->trouble, NULL));
 	if (written_since(dso, &search.status, time))
 		give_up(dso);
-	dso->file = TAKE(search.found);
+	elf->file = TAKE(search.found);
 }
 
 static bool path_changed(const char *path, const struct stat *then)
@@ -156,16 +164,18 @@ static bool path_changed(const char *path, const struct stat *then)
 		timespec_ns(now.st_mtim) != timespec_ns(then->st_mtim));
 }
 
-bool live_file_changed(const struct dso *dso)
+bool dso_was_overwritten(const struct dso *dso)
 {
-	if (dso->key.kind != DSO_FILE || !dso->file)
-		return false;
-	if (!dso->root)
-		return dso->overwritten ||
-		       path_changed(elf_file_facts(dso->file)->path, &dso->file_status);
+	const struct elf_dso *elf = dso->key.kind == DSO_FILE ? elf_of(dso) : NULL;
 
-	AUTO_FREE char *path = text_format("%s%s", dso->root, dso->first_mapping.path);
-	return dso->overwritten || (path && path_changed(path, &dso->file_status));
+	if (!elf || !elf->file)
+		return false;
+	if (!elf->root)
+		return elf->overwritten ||
+		       path_changed(elf_file_facts(elf->file)->path, &elf->file_status);
+
+	AUTO_FREE char *path = text_format("%s%s", elf->root, elf->first_mapping.path);
+	return elf->overwritten || (path && path_changed(path, &elf->file_status));
 }
 
 static bool has_same_sections(const struct elf_file *a, const struct elf_file *b)
@@ -184,14 +194,14 @@ void dso_check_file(struct dso *dso)
 {
 	AUTO(elf_file) *now = NULL;
 
-	if (dso->copied || !live_file_changed(dso))
+	if (!dso_was_overwritten(dso) || elf_of(dso)->copied)
 		return;
 
 	/* Its time alone may have been touched. */
-	const struct elf_facts *then = elf_file_facts(dso->file);
+	const struct elf_facts *then = elf_file_facts(elf_of(dso)->file);
 	error_free(elf_file_from_memory(then->image, then->path, &now));
 	if (!now || !then->build_id.size ||
 	    !build_id_equal(&elf_file_facts(now)->build_id, &then->build_id) ||
-	    !has_same_sections(now, dso->file))
+	    !has_same_sections(now, elf_of(dso)->file))
 		give_up(dso);
 }

@@ -5,7 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "object/common/regular_file.h"
-#include "resolve/dso/internal.h"
+#include "resolve/elf/internal.h"
 
 void file_search_release(struct file_search *search)
 {
@@ -23,22 +23,11 @@ struct elf_file *open_with_build_id(char *path, const struct build_id *id)
 	return file && build_id_equal(&elf_file_facts(file)->build_id, id) ? TAKE(file) : NULL;
 }
 
-bool changed_after_recording(const struct dsos *dsos, struct timespec change)
-{
-	const struct recording_origin *origin = &dsos->origin;
-
-	if (origin->live || !origin->made_at)
-		return false;
-	if (change.tv_sec != origin->made_at)
-		return change.tv_sec > origin->made_at;
-	return origin->made_at_ns && change.tv_nsec > origin->made_at_ns;
-}
-
-enum identity_likeness { DIFFERENT, ALIKE, SAME };
+enum inode_likeness { DIFFERENT, ALIKE, SAME };
 
 /* File systems reuse inode numbers at once. Not all of them count generations. */
-static enum identity_likeness compare_inode(const struct dso_key *key, int fd,
-					    const struct stat *status)
+static enum inode_likeness compare_inode(const struct dso_key *key, int fd,
+					 const struct stat *status)
 {
 	long generation = 0;
 
@@ -67,7 +56,7 @@ static MUST_USE struct error *check_inode(const struct file_search *search, int 
 	const struct dso_key *key = &search->dso->key;
 	const struct dsos *dsos = search->dso->owner;
 	const struct stat *status = &search->status;
-	enum identity_likeness likeness = key->inode ? compare_inode(key, fd, status) : ALIKE;
+	enum inode_likeness likeness = key->inode ? compare_inode(key, fd, status) : ALIKE;
 
 	/* With overlays and btrfs, stat and the record name different devices. */
 	bool placed = !key->inode || search->foreign || on_recorded_device(key, status) ||
@@ -87,6 +76,7 @@ static MUST_USE struct error *check_inode(const struct file_search *search, int 
 /* Whether the mapping is that of a segment of code, or of the whole file at once. */
 static bool fits_mapping(const struct dso *dso, const struct elf_file *file)
 {
+	struct elf_dso *elf = elf_of(dso);
 	uint64_t page = (uint64_t)getpagesize();
 	size_t count;
 	const struct elf_segment *segments = elf_file_segments(file, &count);
@@ -96,12 +86,12 @@ static bool fits_mapping(const struct dso *dso, const struct elf_file *file)
 		uint64_t into_page = code->offset % page;
 		uint64_t to_end = last->address + last->memory_size - code->address;
 
-		if (code->executable && code->offset - into_page == dso->code_offset &&
-		    (align_up(into_page + code->file_size, page) == dso->code_length ||
-		     align_up(into_page + to_end, page) == dso->code_length))
+		if (code->executable && code->offset - into_page == elf->code_offset &&
+		    (align_up(into_page + code->file_size, page) == elf->code_length ||
+		     align_up(into_page + to_end, page) == elf->code_length))
 			return true;
 	}
-	return !dso->code_length;
+	return !elf->code_length;
 }
 
 /*
@@ -113,7 +103,7 @@ static bool may_be_listed_in_error(const struct file_search *search, int fd)
 	const struct dso *dso = search->dso;
 	const struct dsos *dsos = dso->owner;
 
-	return dso->key.inode && !dso->key.build_id.size && !dso->stored && !dsos->sources.symfs &&
+	return dso->key.inode && !dso->key.build_id.size && !dso->stored && !dsos->options.symfs &&
 	       dsos->same_host && dsos->origin.made_at > machine_booted_at() &&
 	       compare_inode(&dso->key, fd, &search->status) == DIFFERENT &&
 	       !changed_after_recording(dsos, search->status.st_ctim);
@@ -127,7 +117,7 @@ static MUST_USE struct error *check_listed(struct file_search *search, const str
 		      on_recorded_device(&search->dso->key, &search->status);
 
 	if (!beside && fits_mapping(search->dso, file)) {
-		search->dso->unproven = true;
+		elf_of(search->dso)->unproven = true;
 		return NULL;
 	}
 	search->replaced = true;
@@ -171,7 +161,7 @@ static MUST_USE struct error *examine(struct file_search *search, const char *pa
 	if (fstat(fd, &search->status) != 0)
 		return error_system(errno, "%s", path);
 	/* Under --symfs all files are copies, and the user vouches for them. */
-	if (!dso->build_id.size && !dso->owner->sources.symfs)
+	if (!dso->build_id.size && !dso->owner->options.symfs)
 		TRY(check_inode(search, fd, path));
 	TRY(load(search, fd, path, &file));
 	if (dso->build_id.size && !build_id_equal(&elf_file_facts(file)->build_id, &dso->build_id))

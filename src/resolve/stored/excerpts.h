@@ -1,4 +1,7 @@
-/* The little code that unwinding reads where there are no rules, for a recording to carry. */
+/*
+ * Chooses the little code that unwinding reads where there are no rules, for a recording to carry.
+ * The excerpts point into the file, which must outlive them. Any thread may choose its own.
+ */
 #pragma once
 
 #include "base/vec.h"

@@ -1,16 +1,15 @@
-/* Reads the names section: its list of DSOs at once, and a DSO's names on first use. */
+/* Reads the entries of the names section, and unpacks a DSO's entry on first use. */
 #include "base/sort.h"
 #include "dwarf/numbers.h"
 #include "object/common/inflate.h"
-#include "resolve/dso/internal.h"
-#include "resolve/dso/names_format.h"
+#include "resolve/stored/entry.h"
 
-struct names_read_body {
+struct stored_reader {
 	struct cursor in;
 	VEC(const char *) texts;
 };
 
-static void names_read_body_release(struct names_read_body *body)
+static void stored_reader_release(struct stored_reader *body)
 {
 	vec_release(&body->texts);
 }
@@ -41,62 +40,22 @@ static struct build_id read_build_id(struct cursor *in)
 	return id;
 }
 
-static MUST_USE struct error *read_entry(struct dsos *dsos, struct cursor *in)
+bool stored_read_entry(struct cursor *section, struct dso_key *key, struct stored_dso *out)
 {
-	struct stored_dso *stored = arena_new(&dsos->arena, struct stored_dso);
-	uint64_t kind = read_uleb(in);
-	struct dso_key key = { .path = cursor_text(in) };
-	struct lineage *lineage;
+	struct cursor in = read_part(section);
+	uint64_t kind = read_uleb(&in);
 
-	TRY_ALLOC(stored);
-	key.build_id = read_build_id(in);
-	for (size_t i = 0; i < COUNT_OF(key.words); i++)
-		key.words[i] = read_uleb(in);
-	stored->since = read_uleb(in);
-	stored->build_id = read_build_id(in);
-	stored->flags = read_uleb(in);
-	stored->trouble = cursor_text(in);
-	stored->names = read_part(in);
-	stored->frame_tables = read_part(in);
-	if (in->overrun || kind >= DSO_KINDS)
-		return NULL;
-	key.kind = (enum dso_kind)kind;
-	TRY(dsos_lineage(dsos, &key, &lineage));
-	if (lineage->last_stored)
-		lineage->last_stored->later = stored;
-	else
-		lineage->first_stored = stored;
-	lineage->last_stored = stored;
-	if (key.kind == DSO_KERNEL)
-		dsos->kernel.is_stored =
-			(stored->flags & STORED_HAS_SYMTAB) || !cursor_left(&stored->names);
-	return NULL;
-}
-
-struct error *dsos_note_names(struct dsos *dsos, struct cursor section)
-{
-	uint64_t version = read_uleb(&section), count = read_uleb(&section);
-	bool broken = section.overrun || !version;
-
-	if (!broken && version > NAMES_VERSION) {
-		notes_add(
-			&dsos->notes,
-			"the names stored in the recording were not used\n"
-			"A newer tacho wrote them. Names come from the files on this machine instead.");
-		return NULL;
-	}
-	for (; count && !broken; count--) {
-		struct cursor entry = read_part(&section);
-
-		TRY(read_entry(dsos, &entry));
-		broken = entry.overrun;
-	}
-	if (broken)
-		notes_add(
-			&dsos->notes,
-			"the names stored in the recording are damaged\n"
-			"Those that could not be read come from the files on this machine instead.");
-	return NULL;
+	*key = (struct dso_key){ .kind = MIN(kind, DSO_KINDS), .path = cursor_text(&in) };
+	key->build_id = read_build_id(&in);
+	for (size_t i = 0; i < COUNT_OF(key->words); i++)
+		key->words[i] = read_uleb(&in);
+	out->since = read_uleb(&in);
+	out->build_id = read_build_id(&in);
+	out->flags = read_uleb(&in);
+	out->trouble = cursor_text(&in);
+	out->body = read_part(&in);
+	out->frame_tables = read_part(&in);
+	return !in.overrun;
 }
 
 static MUST_USE struct error *unpack(struct cursor packed, uint8_t **bytes, struct cursor *out)
@@ -120,18 +79,18 @@ static uint64_t read_count(struct cursor *in)
 	return in->overrun ? 0 : count;
 }
 
-static MUST_USE struct error *open_body(struct dso *dso, struct names_read_body *body)
+static MUST_USE struct error *open_body(struct dso *dso, struct stored_reader *body)
 {
 	struct cursor in;
 
-	TRY(unpack(dso->stored->names, &dso->from_section.bytes, &in));
+	TRY(unpack(dso->stored->body, &dso->unpacked->body_bytes, &in));
 	for (uint64_t count = read_count(&in); count && !in.overrun; count--)
 		TRY_ALLOC(vec_push(&body->texts, cursor_text(&in)));
 	body->in = read_part(&in);
 	return NULL;
 }
 
-static const char *read_reference(struct names_read_body *body)
+static const char *read_reference(struct stored_reader *body)
 {
 	uint64_t number = read_uleb(&body->in);
 
@@ -168,7 +127,7 @@ static MUST_USE struct error *read_outline(struct cursor *in, const struct build
 	return elf_file_describe(&facts, segments.items, segments.count, out);
 }
 
-static MUST_USE struct error *read_symbols(struct names_read_body *body, struct symtab *symbols)
+static MUST_USE struct error *read_symbols(struct stored_reader *body, struct symtab *symbols)
 {
 	uint64_t start = 0;
 
@@ -182,8 +141,8 @@ static MUST_USE struct error *read_symbols(struct names_read_body *body, struct 
 	return symtab_finish(symbols);
 }
 
-static MUST_USE struct error *read_addresses(struct names_read_body *body,
-					     struct stored_names *names)
+static MUST_USE struct error *read_addresses(struct stored_reader *body,
+					     struct stored_contents *contents)
 {
 	uint64_t offset = 0;
 
@@ -191,52 +150,97 @@ static MUST_USE struct error *read_addresses(struct names_read_body *body,
 		offset += read_uleb(&body->in);
 
 		uint64_t frames = read_uleb(&body->in);
-		if (frames > MAX_SOURCE_FRAMES || names->frames.count > INT32_MAX)
+		if (frames > MAX_SOURCE_FRAMES || contents->frames.count > INT32_MAX)
 			return damaged();
-		TRY_ALLOC(vec_push(&names->addresses,
-				   (struct stored_address){ offset, (uint32_t)names->frames.count,
-							    (uint32_t)frames }));
+		TRY_ALLOC(
+			vec_push(&contents->addresses,
+				 (struct stored_address){ offset, (uint32_t)contents->frames.count,
+							  (uint32_t)frames }));
 		for (; frames; frames--) {
 			struct source_frame frame = { .function = read_reference(body) };
 
 			frame.file = read_reference(body);
 			frame.line = (uint32_t)read_uleb(&body->in);
-			TRY_ALLOC(vec_push(&names->frames, frame));
+			TRY_ALLOC(vec_push(&contents->frames, frame));
 		}
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *read_names(struct dso *dso, struct stored_names *names)
+static MUST_USE struct error *read_body(struct dso *dso, struct stored_contents *contents)
 {
-	SCOPED(names_read_body) body = { 0 };
+	SCOPED(stored_reader) body = { 0 };
 
 	TRY(open_body(dso, &body));
-	TRY(read_outline(&body.in, &dso->build_id, &names->outline));
-	TRY(read_symbols(&body, &names->symbols));
-	TRY(read_addresses(&body, names));
+	TRY(read_outline(&body.in, &dso->build_id, &contents->outline));
+	TRY(read_symbols(&body, &contents->symbols));
+	TRY(read_addresses(&body, contents));
 	return body.in.overrun ? damaged() : NULL;
 }
 
-const struct stored_names *stored_names_of(struct dso *dso)
+/* NULL if nothing usable is stored. */
+static inline struct stored_contents *contents_of(struct dso *dso)
 {
-	struct stored_names *names = &dso->from_section;
+	struct stored_contents *contents = dso->unpacked;
 
-	if (!dso->stored || !cursor_left(&dso->stored->names))
+	if (!dso->stored || !cursor_left(&dso->stored->body))
 		return NULL;
-	if (once_begin(&names->unpacked)) {
-		names->usable = !dso_fails(dso, read_names(dso, names));
-		once_end(&names->unpacked);
+	if (once_begin(&contents->body_unpacked)) {
+		contents->body_usable = !dso_fails(dso, read_body(dso, contents));
+		once_end(&contents->body_unpacked);
 	}
-	return names->usable ? names : NULL;
+	return contents->body_usable ? contents : NULL;
 }
 
-const struct stored_address *stored_address_at(const struct stored_names *names, uint64_t offset)
+static const struct stored_address *address_at(const struct stored_contents *contents,
+					       uint64_t offset)
 {
-	const struct stored_address *addresses = names->addresses.items;
-	size_t before = count_up_to(addresses, names->addresses.count, sizeof(*addresses), offset);
+	const struct stored_address *addresses = contents->addresses.items;
+	size_t before =
+		count_up_to(addresses, contents->addresses.count, sizeof(*addresses), offset);
 
 	return before && addresses[before - 1].offset == offset ? &addresses[before - 1] : NULL;
+}
+
+bool stored_symbol(struct dso *dso, uint64_t offset, struct symbol *out,
+		   dso_symbol_finder *in_files)
+{
+	const struct stored_contents *contents = contents_of(dso);
+
+	if (contents && symbol_in_table(&contents->symbols, offset, offset, out))
+		return true;
+	/* A recorder with the whole table knew best. Otherwise debug files may have come since. */
+	if (contents && stored_has(dso, STORED_HAS_SYMTAB) && address_at(contents, offset))
+		return false;
+	return in_files(dso, offset, out);
+}
+
+size_t stored_source(struct dso *dso, uint64_t offset, enum source_detail detail,
+		     struct source_frame *out, dso_source_finder *in_files)
+{
+	struct stored_contents *contents = contents_of(dso);
+	const struct stored_address *known = contents && stored_has(dso, STORED_HAS_SOURCE)
+						     ? address_at(contents, offset)
+						     : NULL;
+
+	if (!known)
+		return in_files(dso, offset, detail, out);
+	/* What the recorder lacked may be there now. */
+	if (stored_has(dso, STORED_SOURCE_PARTIAL)) {
+		size_t count = in_files(dso, offset, detail, out);
+
+		contents->used_partial_source = true;
+		if (count >= known->frame_count)
+			return count;
+	}
+	for (uint32_t i = 0; i < known->frame_count; i++)
+		out[i] = contents->frames.items[known->first_frame + i];
+	return known->frame_count;
+}
+
+struct elf_file *stored_outline(struct dso *dso)
+{
+	return contents_of(dso) ? dso->unpacked->outline : NULL;
 }
 
 static MUST_USE struct error *read_code(struct cursor *in, struct elf_file *outline)
@@ -265,14 +269,14 @@ static MUST_USE struct error *read_code(struct cursor *in, struct elf_file *outl
 }
 
 static MUST_USE struct error *read_tables(const struct stored_dso *stored,
-					  struct stored_names *names)
+					  struct stored_contents *contents)
 {
-	const struct elf_facts *facts = elf_file_facts(names->outline);
+	const struct elf_facts *facts = elf_file_facts(contents->outline);
 	struct cursor in;
 
-	TRY(unpack(stored->frame_tables, &names->table_bytes, &in));
+	TRY(unpack(stored->frame_tables, &contents->table_bytes, &in));
 	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
-		struct cfi_source *table = &names->tables[kind];
+		struct cfi_source *table = &contents->tables[kind];
 
 		*table = (struct cfi_source){ .kind = kind,
 					      .swapped = facts->swapped,
@@ -283,24 +287,24 @@ static MUST_USE struct error *read_tables(const struct stored_dso *stored,
 		table->index = read_bytes(&in);
 	}
 	if (cursor_left(&in))
-		TRY(read_code(&in, names->outline));
+		TRY(read_code(&in, contents->outline));
 	return in.overrun ? damaged() : NULL;
 }
 
-const struct cfi_source *stored_table_of(struct dso *dso, enum cfi_kind kind)
+const struct cfi_source *stored_frame_table(struct dso *dso, enum cfi_kind kind)
 {
-	struct stored_names *names = &dso->from_section;
+	struct stored_contents *contents = dso->unpacked;
 
-	if (!stored_names_of(dso) || !names->outline || !cursor_left(&dso->stored->frame_tables))
+	if (!stored_outline(dso) || !cursor_left(&dso->stored->frame_tables))
 		return NULL;
-	if (once_begin(&names->tables_unpacked)) {
-		names->tables_usable = !dso_fails(dso, read_tables(dso->stored, names));
-		once_end(&names->tables_unpacked);
+	if (once_begin(&contents->tables_unpacked)) {
+		contents->tables_usable = !dso_fails(dso, read_tables(dso->stored, contents));
+		once_end(&contents->tables_unpacked);
 	}
-	return names->tables_usable ? &names->tables[kind] : NULL;
+	return contents->tables_usable ? &contents->tables[kind] : NULL;
 }
 
-static MUST_USE struct error *read_pieces(struct names_read_body *body, struct jit_code *code)
+static MUST_USE struct error *read_pieces(struct stored_reader *body, struct jit_code *code)
 {
 	struct cursor *in = &body->in;
 
@@ -326,23 +330,23 @@ static MUST_USE struct error *read_pieces(struct names_read_body *body, struct j
 	return in->overrun ? damaged() : NULL;
 }
 
-struct error *stored_jit_read(struct dso *dso)
+struct error *stored_read_pieces(struct dso *dso, struct jit_code *listed, struct jit_code *dumped)
 {
-	SCOPED(names_read_body) body = { 0 };
+	SCOPED(stored_reader) body = { 0 };
 
-	if (!cursor_left(&dso->stored->names))
+	if (!cursor_left(&dso->stored->body))
 		return NULL;
 	TRY(open_body(dso, &body));
-	TRY(read_pieces(&body, &dso->jit->listed));
-	return read_pieces(&body, &dso->jit->dumped);
+	TRY(read_pieces(&body, listed));
+	return read_pieces(&body, dumped);
 }
 
-void stored_names_release(struct stored_names *names)
+void stored_contents_release(struct stored_contents *contents)
 {
-	free(names->bytes);
-	free(names->table_bytes);
-	elf_file_free(names->outline);
-	symtab_release(&names->symbols);
-	vec_release(&names->addresses);
-	vec_release(&names->frames);
+	free(contents->body_bytes);
+	free(contents->table_bytes);
+	elf_file_free(contents->outline);
+	symtab_release(&contents->symbols);
+	vec_release(&contents->addresses);
+	vec_release(&contents->frames);
 }

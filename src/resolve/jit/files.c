@@ -1,11 +1,12 @@
 /* Finds a process's jitdump and perf map, and while recording, holds on to them. */
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/pool.h"
 #include "base/text.h"
 #include "object/common/regular_file.h"
-#include "resolve/dso/internal.h"
+#include "resolve/jit/internal.h"
 
 /* Keeps a descriptor for later if there are enough; else the file is sought again at the end. */
 static int hold(struct dsos *dsos, int fd)
@@ -18,32 +19,27 @@ static int hold(struct dsos *dsos, int fd)
 	return fd < 0 ? -1 : fd;
 }
 
-size_t jit_names_close(struct jit_names *jit)
+void jit_close(struct dso *dso)
 {
+	struct jit_dso *jit = jit_of(dso);
 	int *const held[] = { &jit->folder_fd, &jit->map_fd, &jit->dump_fd };
-	size_t closed = 0;
 
 	if (jit->has_reader)
 		pthread_join(jit->reader, NULL);
 	jit->has_reader = false;
 	for (size_t i = 0; i < COUNT_OF(held); i++)
-		closed += *held[i] >= 0 && close(take_descriptor(held[i])) == 0;
-	return closed;
+		dso->owner->descriptor_budget +=
+			*held[i] >= 0 && close(take_descriptor(held[i])) == 0;
 }
 
-struct error *jit_names_begin(struct dso *dso, uint64_t time)
+struct error *jit_watch(struct dso *dso)
 {
 	struct dsos *dsos = dso->owner;
-	struct jit_names *jit = dso->jit = arena_new(&dso->arena, struct jit_names);
+	struct jit_dso *jit = jit_of(dso);
 	int32_t pid = (int32_t)dso->key.pid;
-
-	TRY_ALLOC(jit);
-	jit->folder_fd = jit->map_fd = jit->dump_fd = -1;
-	if (!dsos->origin.live)
-		return NULL;
-
 	int folder = process_foreign_folder(&dsos->system, pid, "/tmp");
-	jit->is_new = time;
+
+	jit->is_new = dso->since;
 	jit->own_pid = process_own_pid(&dsos->system, pid);
 	jit->own_tmp = folder >= 0;
 	jit->folder_fd = hold(dsos, folder);
@@ -77,9 +73,9 @@ static bool offer_dump(void *context, const char *path)
 static MUST_USE struct error *open_dump(const struct dso *dso, int *fd)
 {
 	const struct dsos *dsos = dso->owner;
-	const struct mapped_by *mapping = &dso->jit->dump;
-	const char *symfs = dsos->sources.symfs;
-	struct dump_search search = { .inode = symfs ? 0 : dso->jit->dump_inode,
+	const struct mapped_by *mapping = &jit_of(dso)->dump;
+	const char *symfs = dsos->options.symfs;
+	struct dump_search search = { .inode = symfs ? 0 : jit_of(dso)->dump_inode,
 				      .fd = -1,
 				      .objection = NULL };
 	AUTO_FREE char *path = text_format("%s%s", symfs ?: "", mapping->path);
@@ -98,9 +94,9 @@ static MUST_USE struct error *open_dump(const struct dso *dso, int *fd)
 	return NULL;
 }
 
-struct error *jit_names_note_dump(struct dso *dso, const struct mmap_record *record, uint64_t time)
+struct error *jit_note_dump(struct dso *dso, const struct mmap_record *record, uint64_t time)
 {
-	struct jit_names *jit = dso->jit;
+	struct jit_dso *jit = jit_of(dso);
 	int fd = -1;
 
 	if (jit->dump.path || jit->has_reader)
@@ -135,15 +131,15 @@ static int open_map_in(int folder, const char *prefix, int32_t pid)
 static int open_map(const struct dso *dso)
 {
 	const struct dsos *dsos = dso->owner;
-	const struct jit_names *jit = dso->jit;
+	const struct jit_dso *jit = jit_of(dso);
 	int32_t pid = (int32_t)dso->key.pid, own_pid = jit->own_pid;
 
 	if (jit->map_fd >= 0)
 		return fcntl(jit->map_fd, F_DUPFD_CLOEXEC, 0);
 	if (jit->folder_fd >= 0)
 		return open_map_in(jit->folder_fd, "", own_pid);
-	if (dsos->sources.symfs) {
-		AUTO_FREE char *prefix = text_format("%s/tmp/", dsos->sources.symfs);
+	if (dsos->options.symfs) {
+		AUTO_FREE char *prefix = text_format("%s/tmp/", dsos->options.symfs);
 
 		return prefix ? open_map_in(AT_FDCWD, prefix, pid) : -1;
 	}
@@ -162,7 +158,7 @@ static int open_map(const struct dso *dso)
 
 static void *read_aside(void *dso)
 {
-	jit_names_of(dso);
+	jit_loaded(dso);
 	return NULL;
 }
 
@@ -171,14 +167,14 @@ static bool read_at_end(struct dso *dso)
 {
 	enum { QUICKLY_READ = 256 * KIB };
 	const struct recording_origin *origin = &dso->owner->origin;
-	struct jit_names *jit = dso->jit;
+	struct jit_dso *jit = jit_of(dso);
 
 	if (jit->has_reader)
 		return once_done(&jit->loaded);
 	if (!origin->watched && !origin->embedded && jit_size_of_files(dso) > QUICKLY_READ)
 		jit->has_reader = !thread_start(&jit->reader, read_aside, dso);
 	if (!jit->has_reader)
-		jit_names_of(dso);
+		jit_loaded(dso);
 	return !jit->has_reader;
 }
 
@@ -186,7 +182,7 @@ static bool read_at_end(struct dso *dso)
 static bool watch(struct dso *dso)
 {
 	struct dsos *dsos = dso->owner;
-	struct jit_names *jit = dso->jit;
+	struct jit_dso *jit = jit_of(dso);
 
 	if (!jit->ended_at && !system_has(&dsos->system, "/proc/%d", (int32_t)dso->key.pid)) {
 		jit->ended_at = time(NULL);
@@ -203,7 +199,7 @@ static bool watch(struct dso *dso)
 	/* Read now, before another process gets the pid and overwrites the files. */
 	if (!read_at_end(dso))
 		return true;
-	dsos->descriptor_budget += jit_names_close(jit);
+	jit_close(dso);
 	return false;
 }
 
@@ -223,11 +219,11 @@ static bool is_of_another_process(const struct dso *dso, int fd)
 	const struct dsos *dsos = dso->owner;
 	struct statx status;
 
-	if (dsos->sources.symfs ||
+	if (dsos->options.symfs ||
 	    statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) != 0)
 		return false;
 	if (dsos->origin.live)
-		return dso->jit->is_new && status.stx_mtime.tv_sec < dsos->began_at - 1;
+		return jit_of(dso)->is_new && status.stx_mtime.tv_sec < dsos->began_at - 1;
 	/* A map written later by a process that ran then, as Java's is, is still its own. */
 	int64_t started_at = process_started_at(&dsos->system, (int32_t)dso->key.pid);
 	return dsos->same_host && dsos->origin.made_at && started_at > dsos->origin.made_at &&
@@ -236,7 +232,7 @@ static bool is_of_another_process(const struct dso *dso, int fd)
 
 struct error *jit_read_map(struct dso *dso)
 {
-	struct jit_code *code = &dso->jit->listed;
+	struct jit_code *code = &jit_of(dso)->listed;
 	AUTO_CLOSE int fd = open_map(dso);
 
 	if (fd < 0)
@@ -254,7 +250,7 @@ struct error *jit_read_map(struct dso *dso)
 
 struct error *jit_read_dump(const struct dso *dso, struct jit_code *code)
 {
-	struct jit_names *jit = dso->jit;
+	struct jit_dso *jit = jit_of(dso);
 	struct jitdump_clock clock = { dso->owner->origin.monotonic_clock, jit->dump_time };
 	AUTO_CLOSE int fd = -1;
 	struct bytes dump;
@@ -276,8 +272,8 @@ uint64_t jit_size_of_files(const struct dso *dso)
 	AUTO_CLOSE int dump = -1;
 	struct stat status;
 
-	if (dso->jit->dump.path && dso->jit->dump_fd < 0)
+	if (jit_of(dso)->dump.path && jit_of(dso)->dump_fd < 0)
 		error_free(open_dump(dso, &dump));
 	return (fstat(map, &status) ? 0 : (uint64_t)status.st_size) +
-	       (fstat(MAX(dump, dso->jit->dump_fd), &status) ? 0 : (uint64_t)status.st_size);
+	       (fstat(MAX(dump, jit_of(dso)->dump_fd), &status) ? 0 : (uint64_t)status.st_size);
 }

@@ -1,56 +1,14 @@
-/* Names for the kernel and its modules, from the recorded kernel's kallsyms or vmlinux. */
+/* Finds the symbols of a kernel or a module, in a vmlinux or in one of the kallsyms lists. */
 #include <errno.h>
 
 #include "base/text.h"
 #include "object/cache/layout.h"
 #include "object/elf/symbols.h"
 #include "object/kernel/running.h"
-#include "resolve/dso/internal.h"
+#include "resolve/elf/internal.h"
+#include "resolve/kernel/internal.h"
 
 enum { PAGE = 4096 };
-
-struct error *kernel_names_open(struct dsos *dsos)
-{
-	const struct symbol_sources *sources = &dsos->sources;
-	struct error *error =
-		sources->kallsyms ? kallsyms_read_given(&dsos->kernel.lists[KALLSYMS_GIVEN].list,
-							sources->kallsyms, &dsos->notes)
-				  : NULL;
-	if (error)
-		return error_explain(
-			error,
-			"It should be a copy of /proc/kallsyms, made by root on the recorded machine.");
-	TRY(guests_read(&sources->guest, &dsos->notes, &dsos->kernel.guests));
-	if (sources->vmlinux)
-		TRY(elf_file_open(sources->vmlinux, &dsos->kernel.vmlinux));
-	if (sources->guest.vmlinux)
-		TRY(elf_file_open(sources->guest.vmlinux, &dsos->kernel.guest_vmlinux));
-	return NULL;
-}
-
-void kernel_names_release(struct kernel_names *kernel)
-{
-	kernel->stop = true;
-	if (kernel->reader_started)
-		pthread_join(kernel->reader, NULL);
-	for (size_t i = 0; i < KALLSYMS_ORIGINS; i++) {
-		kallsyms_release(&kernel->lists[i].list);
-		error_free(kernel->lists[i].error);
-	}
-	elf_file_free(kernel->vmlinux);
-	elf_file_free(kernel->guest_vmlinux);
-	guests_release(&kernel->guests);
-}
-
-const struct guests *dsos_guests(const struct dsos *dsos)
-{
-	return &dsos->kernel.guests;
-}
-
-const struct kallsyms *kernel_guest_symbols(const struct dso *dso)
-{
-	return guests_symbols(&dso->owner->kernel.guests, (int32_t)dso->key.guest_pid);
-}
 
 struct build_id kernel_running_build_id(const struct dso *dso)
 {
@@ -82,12 +40,12 @@ static struct elf_file *search_vmlinux(const struct dso *dso)
 		{ "/lib/modules/", "/build/vmlinux" },
 	};
 	const struct dsos *dsos = dso->owner;
-	const char *release = dsos->origin.kernel_release, *root = dsos->sources.symfs ?: "";
+	const char *release = dsos->origin.kernel_release, *root = dsos->options.symfs ?: "";
 	const struct build_id *id = &dso->build_id;
 	struct elf_file *file = NULL;
 
 	/* Unless the recording says where the kernel was, link addresses are of no use. */
-	if (!id->size || !dso->key.start || dsos->sources.no_vmlinux_search)
+	if (!id->size || !dso->key.start || dsos->options.no_vmlinux_search)
 		return NULL;
 	for (size_t i = 0; !file && release && i < COUNT_OF(locations); i++)
 		file = open_with_build_id(
@@ -96,18 +54,10 @@ static struct elf_file *search_vmlinux(const struct dso *dso)
 	return file ?: open_with_build_id(build_id_path(dsos->cache_root, id, "/" CACHED_ELF), id);
 }
 
-struct elf_file *kernel_given_vmlinux(const struct dso *dso)
-{
-	const struct kernel_names *kernel = &dso->owner->kernel;
-
-	if (dso->key.kind == DSO_KERNEL)
-		return kernel->vmlinux;
-	return dso->key.kind == DSO_GUEST_KERNEL ? kernel->guest_vmlinux : NULL;
-}
-
 struct elf_file *kernel_find_vmlinux(struct dso *dso)
 {
-	struct elf_file *given = kernel_given_vmlinux(dso);
+	struct kernel_dso *kernel = kernel_of(dso);
+	struct elf_file *given = kernel->given_vmlinux;
 
 	if (given && dso->build_id.size &&
 	    !build_id_equal(&elf_file_facts(given)->build_id, &dso->build_id)) {
@@ -115,41 +65,42 @@ struct elf_file *kernel_find_vmlinux(struct dso *dso)
 				elf_file_facts(given)->path, build_id_spell(&dso->build_id).text);
 		return NULL;
 	}
-	if (!given && dso->key.kind == DSO_KERNEL && once_begin(&dso->debug_file_sought)) {
-		dso->debug_file = search_vmlinux(dso);
-		once_end(&dso->debug_file_sought);
+	if (!given && dso->key.kind == DSO_KERNEL && once_begin(&kernel->vmlinux_sought)) {
+		kernel->found_vmlinux = search_vmlinux(dso);
+		once_end(&kernel->vmlinux_sought);
 	}
-	return given ?: dso->debug_file;
+	return given ?: kernel->found_vmlinux;
 }
 
 static bool use_vmlinux(struct dso *dso)
 {
+	struct kernel_dso *kernel = kernel_of(dso);
 	struct elf_file *vmlinux = kernel_find_vmlinux(dso);
 
 	if (!vmlinux)
 		return false;
-	if (!kernel_vmlinux_shift(dso, vmlinux, &dso->shift)) {
+	if (!kernel_vmlinux_shift(dso, vmlinux, &kernel->shift)) {
 		dso_set_trouble(dso, "%s has no symbol %s.\nUse a vmlinux that is not stripped.",
 				elf_file_facts(vmlinux)->path, reference_name(dso));
 		return false;
 	}
-	if (dso_fails(dso, elf_symbols_add(&dso->symbols, vmlinux, SHT_SYMTAB, vmlinux)) ||
-	    dso_fails(dso, symtab_finish(&dso->symbols)))
+	if (dso_fails(dso, elf_symbols_add(&kernel->symbols, vmlinux, SHT_SYMTAB, vmlinux)) ||
+	    dso_fails(dso, symtab_finish(&kernel->symbols)))
 		return false;
-	dso->table = &dso->symbols;
+	kernel->table = &kernel->symbols;
 	return true;
 }
 
 static const struct kallsyms *list_for(const struct dso *dso, enum kallsyms_origin origin,
 				       const struct build_id *id)
 {
-	return origin == KALLSYMS_GUEST ? kernel_guest_symbols(dso)
+	return kernel_of(dso)->in_guest ? kernel_of(dso)->guest_list
 					: kernel_list_from(dso->owner, origin, id);
 }
 
 static bool use_image(struct dso *dso, enum kallsyms_origin origin)
 {
-	bool given = origin == KALLSYMS_GIVEN || origin == KALLSYMS_GUEST;
+	bool given = origin == KALLSYMS_GIVEN;
 	const struct kallsyms *list = list_for(dso, origin, &dso->build_id);
 	uint64_t recorded = dso->key.start;
 	uint64_t listed = list ? kallsyms_address(list, reference_name(dso)) : 0;
@@ -160,16 +111,17 @@ static bool use_image(struct dso *dso, enum kallsyms_origin origin)
 		return false;
 	if (!given && !dso->build_id.size && recorded && listed != recorded)
 		return false;
-	dso->shift = recorded && listed ? listed - recorded : 0;
-	dso->table = &list->image;
+	kernel_of(dso)->shift = recorded && listed ? listed - recorded : 0;
+	kernel_of(dso)->table = &list->image;
 	return true;
 }
 
 static bool use_module(struct dso *dso, enum kallsyms_origin origin)
 {
-	const struct kallsyms *list = list_for(dso, origin, &dso->kernel_build_id);
+	struct kernel_dso *kernel = kernel_of(dso);
+	const struct kallsyms *list = list_for(dso, origin, &kernel->kernel_build_id);
 	const struct kallsyms_module *module = list ? kallsyms_module(list, dso->short_name) : NULL;
-	bool proven = origin == KALLSYMS_GIVEN || origin == KALLSYMS_GUEST;
+	bool proven = origin == KALLSYMS_GIVEN;
 
 	if (!module)
 		return false;
@@ -184,9 +136,9 @@ static bool use_module(struct dso *dso, enum kallsyms_origin origin)
 	if (module->first_code - dso->key.start >= PAGE) {
 		if (!proven)
 			return false;
-		dso->shift = (module->first_code & -(uint64_t)PAGE) - dso->key.start;
+		kernel->shift = (module->first_code & -(uint64_t)PAGE) - dso->key.start;
 	}
-	dso->table = &module->symbols;
+	kernel->table = &module->symbols;
 	return true;
 }
 
@@ -200,8 +152,9 @@ bool kernel_is_in_memory(struct dso *dso)
 	    (dso->build_id.size && !build_id_equal(&loaded, &dso->build_id)))
 		return false;
 
-	const struct kallsyms *list = kernel_list_from(
-		dsos, KALLSYMS_RUNNING, is_module ? &dso->kernel_build_id : &dso->build_id);
+	const struct kallsyms *list =
+		kernel_list_from(dsos, KALLSYMS_RUNNING,
+				 is_module ? &kernel_of(dso)->kernel_build_id : &dso->build_id);
 	if (!list || !is_module)
 		return list && kallsyms_address(list, reference_name(dso)) == dso->key.start;
 
@@ -211,7 +164,7 @@ bool kernel_is_in_memory(struct dso *dso)
 
 static void explain(struct dso *dso)
 {
-	const struct kernel_list *running = &dso->owner->kernel.lists[KALLSYMS_RUNNING];
+	const struct kernel_list *running = &dso->owner->kernel->lists[KALLSYMS_RUNNING];
 	const struct error *error = once_done(&running->read) ? running->error : NULL;
 	bool denied = error && (error->system_code == EPERM || error->system_code == EACCES);
 
@@ -228,23 +181,34 @@ static void explain(struct dso *dso)
 			      : "It is not the one that runs here, nor in the build-id cache");
 }
 
-void kernel_find_table(struct dso *dso)
+static void find_table(struct dso *dso)
 {
-	enum dso_kind kind = dso->key.kind;
+	const struct kernel_dso *kernel = kernel_of(dso);
 	bool (*use)(struct dso *, enum kallsyms_origin) =
-		kind == DSO_KERNEL || kind == DSO_GUEST_KERNEL ? use_image : use_module;
+		kernel->is_module ? use_module : use_image;
 
-	if (kernel_given_vmlinux(dso)) {
+	if (kernel->given_vmlinux) {
 		use_vmlinux(dso);
-	} else if (dso_in_guest(dso)) {
-		if (!use(dso, KALLSYMS_GUEST))
+	} else if (kernel->in_guest) {
+		if (!use(dso, KALLSYMS_GIVEN))
 			dso_set_trouble(dso,
 					"A guest's symbols are only in the guest.\n"
 					"Copy its /proc/kallsyms, and use --guestkallsyms FILE.");
-	} else if (dso->owner->sources.kallsyms) {
+	} else if (dso->owner->options.kallsyms) {
 		if (!use(dso, KALLSYMS_GIVEN))
-			dso_set_trouble(dso, "%s does not list it.", dso->owner->sources.kallsyms);
+			dso_set_trouble(dso, "%s does not list it.", dso->owner->options.kallsyms);
 	} else if (!use(dso, KALLSYMS_CACHED) && !use(dso, KALLSYMS_RUNNING) && !use_vmlinux(dso)) {
 		explain(dso);
 	}
+}
+
+bool kernel_symbol_in_files(struct dso *dso, uint64_t offset, struct symbol *out)
+{
+	struct kernel_dso *kernel = kernel_of(dso);
+
+	if (once_begin(&kernel->symbols_read)) {
+		find_table(dso);
+		once_end(&kernel->symbols_read);
+	}
+	return symbol_in_table(kernel->table, offset + kernel->shift, offset, out);
 }

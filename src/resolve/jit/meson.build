@@ -1,0 +1,4 @@
+sources += files(
+  'dso.c',
+  'files.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'dso.c',
+  'lists.c',
+  'symbols.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'excerpts.c',
+  'read.c',
+  'write.c',
+)
