@@ -1,6 +1,7 @@
 /*
  * What perf_event_open takes to describe an event. The numbers are spelled out here because
- * installed kernel headers lag behind the kernels and files that tacho meets.
+ * installed kernel headers lag behind the kernels and files that tacho meets. An attribute is a
+ * plain value that points to nothing, for any thread.
  */
 #pragma once
 

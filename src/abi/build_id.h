@@ -1,7 +1,12 @@
-/* What tells one build of a file from another. */
+/*
+ * The GNU build-id, which tells one build of a file from another. It is a plain value, for any
+ * thread.
+ */
 #pragma once
 
 #include <string.h>
+
+#include "base/macros.h"
 
 #include "base/macros.h"
 
@@ -11,6 +16,15 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_MAX]; /* zero beyond `size` */
 	uint8_t size; /* 0: unknown */
 };
+
+/* A longer id is cut to BUILD_ID_MAX bytes. Without `bytes` the id is unknown. */
+static inline struct build_id build_id_from(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = bytes ? (uint8_t)MIN(size, BUILD_ID_MAX) : 0 };
+
+	memcpy(id.bytes, bytes ?: "", id.size);
+	return id;
+}
 
 /* Old recordings pad every id to 20 bytes, so sizes are not compared. */
 static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)

@@ -1,4 +1,4 @@
-/* The numbers of the perf.data container. */
+/* The numbers of the perf.data container: its magic, its header's sizes, and its features. */
 #pragma once
 
 #include "base/macros.h"

@@ -1,4 +1,4 @@
-/* The records in a ring buffer or a perf.data file. */
+/* The numbers of the records in a ring buffer or a perf.data file. */
 #pragma once
 
 #include "base/macros.h"
@@ -6,56 +6,56 @@
 /* Every record opens with u32 type, u16 misc and u16 size, which includes these eight bytes. */
 enum { RECORD_MISC_AT = 4, RECORD_SIZE_AT = 6, RECORD_HEADER_SIZE = 8, RECORD_MAX_SIZE = 65535 };
 
-enum record_type {
-	RECORD_MMAP = 1,
-	RECORD_LOST = 2,
-	RECORD_COMM = 3,
-	RECORD_EXIT = 4,
-	RECORD_THROTTLE = 5,
-	RECORD_UNTHROTTLE = 6,
-	RECORD_FORK = 7,
-	RECORD_READ = 8,
-	RECORD_SAMPLE = 9,
-	RECORD_MMAP2 = 10,
-	RECORD_AUX = 11,
-	RECORD_ITRACE_START = 12,
-	RECORD_LOST_SAMPLES = 13,
-	RECORD_SWITCH = 14,
-	RECORD_SWITCH_CPU_WIDE = 15,
-	RECORD_NAMESPACES = 16,
-	RECORD_KSYMBOL = 17,
-	RECORD_BPF_EVENT = 18,
-	RECORD_CGROUP = 19,
-	RECORD_TEXT_POKE = 20,
-	RECORD_AUX_OUTPUT_HW_ID = 21,
-	RECORD_CALLCHAIN_DEFERRED = 22,
+/* In rising order. Those from RECORD_ATTR on are the recorder's, with no trailer and no time. */
+#define RECORD_TYPES(X)                  \
+	X(RECORD_MMAP, 1)                \
+	X(RECORD_LOST, 2)                \
+	X(RECORD_COMM, 3)                \
+	X(RECORD_EXIT, 4)                \
+	X(RECORD_THROTTLE, 5)            \
+	X(RECORD_UNTHROTTLE, 6)          \
+	X(RECORD_FORK, 7)                \
+	X(RECORD_READ, 8)                \
+	X(RECORD_SAMPLE, 9)              \
+	X(RECORD_MMAP2, 10)              \
+	X(RECORD_AUX, 11)                \
+	X(RECORD_ITRACE_START, 12)       \
+	X(RECORD_LOST_SAMPLES, 13)       \
+	X(RECORD_SWITCH, 14)             \
+	X(RECORD_SWITCH_CPU_WIDE, 15)    \
+	X(RECORD_NAMESPACES, 16)         \
+	X(RECORD_KSYMBOL, 17)            \
+	X(RECORD_BPF_EVENT, 18)          \
+	X(RECORD_CGROUP, 19)             \
+	X(RECORD_TEXT_POKE, 20)          \
+	X(RECORD_AUX_OUTPUT_HW_ID, 21)   \
+	X(RECORD_CALLCHAIN_DEFERRED, 22) \
+	X(RECORD_ATTR, 64)               \
+	X(RECORD_EVENT_TYPE, 65)         \
+	X(RECORD_TRACING_DATA, 66)       \
+	X(RECORD_BUILD_ID, 67)           \
+	X(RECORD_FINISHED_ROUND, 68)     \
+	X(RECORD_ID_INDEX, 69)           \
+	X(RECORD_AUXTRACE_INFO, 70)      \
+	X(RECORD_AUXTRACE, 71)           \
+	X(RECORD_AUXTRACE_ERROR, 72)     \
+	X(RECORD_THREAD_MAP, 73)         \
+	X(RECORD_CPU_MAP, 74)            \
+	X(RECORD_STAT_CONFIG, 75)        \
+	X(RECORD_STAT, 76)               \
+	X(RECORD_STAT_ROUND, 77)         \
+	X(RECORD_EVENT_UPDATE, 78)       \
+	X(RECORD_TIME_CONV, 79)          \
+	X(RECORD_FEATURE, 80)            \
+	X(RECORD_COMPRESSED, 81)         \
+	X(RECORD_FINISHED_INIT, 82)      \
+	X(RECORD_COMPRESSED2, 83)        \
+	X(RECORD_BPF_METADATA, 84)       \
+	X(RECORD_SCHEDSTAT_CPU, 85)      \
+	X(RECORD_SCHEDSTAT_DOMAIN, 86)
 
-	/* Made by the recorder. They have no trailer and no time. */
-	RECORD_ATTR = 64,
-	RECORD_EVENT_TYPE = 65,
-	RECORD_TRACING_DATA = 66,
-	RECORD_BUILD_ID = 67,
-	RECORD_FINISHED_ROUND = 68,
-	RECORD_ID_INDEX = 69,
-	RECORD_AUXTRACE_INFO = 70,
-	RECORD_AUXTRACE = 71,
-	RECORD_AUXTRACE_ERROR = 72,
-	RECORD_THREAD_MAP = 73,
-	RECORD_CPU_MAP = 74,
-	RECORD_STAT_CONFIG = 75,
-	RECORD_STAT = 76,
-	RECORD_STAT_ROUND = 77,
-	RECORD_EVENT_UPDATE = 78,
-	RECORD_TIME_CONV = 79,
-	RECORD_FEATURE = 80,
-	RECORD_COMPRESSED = 81,
-	RECORD_FINISHED_INIT = 82,
-	RECORD_COMPRESSED2 = 83,
-	RECORD_BPF_METADATA = 84,
-	RECORD_SCHEDSTAT_CPU = 85,
-	RECORD_SCHEDSTAT_DOMAIN = 86,
-	RECORD_TYPE_LIMIT,
-};
+#define RECORD_ENUMERATOR(type, number) type = (number),
+enum record_type { RECORD_TYPES(RECORD_ENUMERATOR) RECORD_TYPE_LIMIT };
 
 /* Android's recorder numbers its own from here, and keeps the high half of their size in misc. */
 enum { RECORD_ANDROID_FIRST = 32768, RECORD_ANDROID_TRACING_DATA = 32777 };
@@ -70,7 +70,7 @@ enum cpu_mode {
 	MODE_GUEST_USER,
 };
 
-/* Of a machine that runs guests. */
+/* Whose samples or counts are wanted, on a machine that runs guests. */
 enum kvm_side { SIDE_BOTH, SIDE_HOST, SIDE_GUEST };
 
 static inline bool mode_is_guest(enum cpu_mode mode)

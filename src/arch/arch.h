@@ -1,4 +1,4 @@
-/* The processor architectures that recordings come from. */
+/* The processor architectures that recordings come from. Any thread may call these. */
 #pragma once
 
 enum arch { ARCH_UNKNOWN, ARCH_X86_64, ARCH_I386, ARCH_ARM64, ARCH_ARM };

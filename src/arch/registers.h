@@ -1,4 +1,7 @@
-/* The registers of each architecture, as the kernel samples them and as DWARF numbers them. */
+/*
+ * The registers of each architecture, as the kernel samples them and as DWARF numbers them. Names
+ * and layouts are constant tables, for any thread.
+ */
 #pragma once
 
 #include "arch/arch.h"
@@ -20,7 +23,7 @@ struct frame_layout {
 	/* DWARF's numbers. On x86, `link` is the column of the return address, and equals `pc`. */
 	uint8_t count, sp, fp, link, pc;
 	uint64_t preserved; /* the registers that a call leaves as they were */
-	uint8_t sample_bit[DWARF_REGISTERS];
+	uint8_t sample_bit[DWARF_REGISTERS]; /* each DWARF register's bit in a sample's mask */
 };
 
 /* For a 32-bit or 64-bit process in a recording from `arch`. NULL if it cannot be unwound. */

@@ -1,4 +1,4 @@
-/* Names for events that come with none. */
+/* Names an event by its attribute, for recordings that store no name. Any thread may call it. */
 #pragma once
 
 #include "abi/attr.h"

@@ -1,4 +1,7 @@
-/* mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
+/*
+ * Parses a hardware breakpoint, mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS]. It keeps no state, and
+ * `modifiers` comes to point into `head`.
+ */
 #pragma once
 
 #include "abi/attr.h"

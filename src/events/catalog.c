@@ -11,23 +11,18 @@ struct catalog_builder {
 	struct catalog *catalog;
 	struct event_list *list;
 	enum catalog_kind kind;
-	struct textset seen;
+	struct textset *seen;
 };
-
-static void catalog_builder_release(struct catalog_builder *builder)
-{
-	textset_release(&builder->seen);
-}
 
 /* A name that is already there is left out. */
 static MUST_USE struct error *add(struct catalog_builder *builder, struct catalog_entry entry)
 {
-	size_t known = builder->seen.texts.count;
+	size_t known = builder->seen->texts.count;
 
 	TRY_ALLOC(entry.name &&
-		  textset_add(&builder->seen, entry.name, strlen(entry.name)) != KEY_NONE);
+		  textset_add(builder->seen, entry.name, strlen(entry.name)) != KEY_NONE);
 	entry.kind = builder->kind;
-	TRY_ALLOC(builder->seen.texts.count == known ||
+	TRY_ALLOC(builder->seen->texts.count == known ||
 		  vec_push(&builder->catalog->entries, entry));
 	return NULL;
 }
@@ -113,12 +108,12 @@ static MUST_USE struct error *add_vendor_event(void *context, const struct vendo
 
 static MUST_USE struct error *add_tracepoints(struct catalog_builder *builder)
 {
-	SCOPED(tracepoint_names) all = { 0 };
+	SCOPED(listing) all = { 0 };
 	int64_t id = 0;
 
 	TRY(tracepoints_match(builder->list, "*", "*", &all));
 	vec_for_each(name, &all.names) {
-		/* Only the tracer's own records can lack a number. */
+		/* Only ftrace's own events can lack an id, so the others' need not be read. */
 		bool doubtful = strncmp(*name, "ftrace:", strlen("ftrace:")) == 0;
 
 		if (doubtful)
@@ -132,7 +127,10 @@ static MUST_USE struct error *add_tracepoints(struct catalog_builder *builder)
 
 struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum catalog_kind kind)
 {
-	SCOPED(catalog_builder) builder = { .catalog = catalog, .list = list, .kind = kind };
+	SCOPED(textset) seen = { 0 };
+	struct catalog_builder builder = {
+		.catalog = catalog, .list = list, .kind = kind, .seen = &seen
+	};
 
 	switch (kind) {
 	case CATALOG_HARDWARE:

@@ -1,4 +1,7 @@
-/* Every event that has a name on this machine. */
+/*
+ * Every event that has a name on this machine, for `list` and for suggestions. A zeroed catalog is
+ * empty. Its texts belong to the event_list that filled it, and it is filled on that list's thread.
+ */
 #pragma once
 
 #include "events/events.h"

@@ -37,7 +37,7 @@ void event_list_release(struct event_list *list)
 {
 	if (list->pmus)
 		pmus_release(list->pmus);
-	vendor_free(list->vendor);
+	free(list->vendor);
 	free(list->tracefs);
 	vec_release(&list->events);
 	arena_release(&list->arena);
@@ -47,6 +47,8 @@ void event_list_release(struct event_list *list)
 size_t events_group_size(const struct event_list *list, size_t leader)
 {
 	size_t end = leader + 1;
+
+	assert(leader < list->events.count);
 
 	while (end < list->events.count && list->events.items[end].leader == leader)
 		end++;
@@ -62,19 +64,20 @@ void events_ungroup(struct event_list *list, size_t leader)
 }
 
 /* A member of a group that is being sorted into one group for each PMU. */
-struct member {
+struct group_member {
 	struct event event;
 	size_t group, position;
 };
 
 static int compare_members(const void *left, const void *right)
 {
-	const struct member *a = left, *b = right;
+	const struct group_member *a = left, *b = right;
 
 	return a->group != b->group ? COMPARE(a->group, b->group)
 				    : COMPARE(a->position, b->position);
 }
 
+/* Whether one of the names stood for several events, as "cycles" does on a hybrid processor. */
 static bool fans_out(const struct event *events, size_t count)
 {
 	for (size_t i = 1; i < count; i++)
@@ -99,7 +102,7 @@ static MUST_USE struct error *form_groups(struct event_list *list, size_t first,
 {
 	struct event *events = &list->events.items[first];
 	size_t count = list->events.count - first, lowest = SIZE_MAX, leader = 0;
-	AUTO_FREE struct member *members = calloc(count, sizeof(*members));
+	AUTO_FREE struct group_member *members = calloc(count, sizeof(*members));
 	bool split = fans_out(events, count);
 
 	TRY_ALLOC(members);
@@ -108,9 +111,9 @@ static MUST_USE struct error *form_groups(struct event_list *list, size_t first,
 	for (size_t i = 0; i < count; i++) {
 		size_t group = split ? group_of(list, &events[i], lowest) : 0;
 
-		members[i] = (struct member){ .event = events[i],
-					      .group = events[i].tool ? SIZE_MAX : group,
-					      .position = i };
+		members[i] = (struct group_member){ .event = events[i],
+						    .group = events[i].tool ? SIZE_MAX : group,
+						    .position = i };
 	}
 	qsort(members, count, sizeof(*members), compare_members);
 	for (size_t i = 0; i < count; i++) {

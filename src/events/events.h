@@ -1,5 +1,7 @@
 /*
  * The event language: text such as "cycles:u,{sched:*,cpu/event=0x3c/}" becomes a list of events.
+ * The list owns all that its events point to. It reads sysfs and tracefs on first use, so only one
+ * thread at a time may pass it to a function that can change it.
  *
  * An event's attribute holds only what its text says: type, config words, breakpoint, the exclude
  * bits, pinned, exclusive, precision and size. Whoever opens it adds the rest.
@@ -57,7 +59,10 @@ struct event {
 	const struct cpus *cpus; /* the only CPUs that it opens on, or NULL for any */
 	bool cpu_wide; /* it counts for whole CPUs (uncore), never for a task */
 	bool hybrid; /* its PMU is one of several kinds of core */
-	/* One name can stand for an event on each of several PMUs. Those share these two. */
+	/*
+	 * One name can stand for an event on each of several PMUs. Those share `origin` and
+	 * `written`.
+	 */
 	size_t origin;
 	const char *written;
 	bool has_siblings; /* its name stands for others too */
@@ -68,7 +73,7 @@ struct event {
 	bool per_package, snapshot;
 };
 
-/* Set `system`, and zero the rest. The list owns all that its events point to. */
+/* Start one as `{ .system = system }`. The system outlives it. */
 struct event_list {
 	const struct system *system;
 	VEC(struct event) events;
@@ -101,7 +106,7 @@ MUST_USE struct error *events_add_filter(struct event_list *list, const char *fi
  * that they can be sampled. Otherwise it is cpu-clock, and *why_not is the trial's errno value.
  */
 MUST_USE struct error *events_add_default(struct event_list *list, int *why_not);
-/* Makes one of those plain cycles. */
+/* Turns an event that events_add_default added from "cycles:P" into plain "cycles". */
 MUST_USE struct error *event_drop_precision(struct event_list *list, struct event *event);
 void event_list_release(struct event_list *list);
 

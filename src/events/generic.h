@@ -1,4 +1,7 @@
-/* Hardware, software, cache and tool events: those with the same name on every machine. */
+/*
+ * Hardware, software, cache and tool events: those with the same name on every machine. They come
+ * from constant tables, for any thread.
+ */
 #pragma once
 
 #include "events/events.h"

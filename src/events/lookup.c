@@ -183,7 +183,7 @@ static MUST_USE struct error *try_pmu(struct lookup *lookup)
 
 static MUST_USE struct error *try_tracepoints(struct lookup *lookup)
 {
-	SCOPED(tracepoint_names) matches = { 0 };
+	SCOPED(listing) matches = { 0 };
 	const char *head = lookup->phrase->head.text, *colon = strchr(head, ':');
 	AUTO_FREE char *system = strndup(head, (size_t)(colon - head));
 	int64_t id;

@@ -1,4 +1,7 @@
-/* From the name of one event to the events that it stands for. */
+/*
+ * From the name of one event to the events that it stands for, by trying each kind of name in turn.
+ * The events go into the list, which owns them, on the list's thread.
+ */
 #pragma once
 
 #include "events/events.h"

@@ -1,4 +1,7 @@
-/* Which events sample loads and stores on this processor. */
+/*
+ * Which events sample loads and stores on this processor: Intel's PEBS, or AMD's IBS. It reads the
+ * PMUs through the list, on the list's thread, and adds no event to it.
+ */
 #pragma once
 
 #include "base/notes.h"

@@ -1,4 +1,5 @@
 sources += files(
+  'arm.c',
   'attr_name.c',
   'breakpoint.c',
   'catalog.c',

@@ -1,4 +1,7 @@
-/* The letters after an event or a group. */
+/*
+ * The letters after an event or a group, as in "cycles:upp". The functions change only the event
+ * that they are given, so any thread may call them.
+ */
 #pragma once
 
 #include "events/events.h"

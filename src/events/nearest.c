@@ -10,7 +10,7 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
 	size_t length = strlen(nearest->typed);
 
 	suggestion_offer(&alone, candidate);
-	/* A name that holds the typed one comes after the slips of the finger. */
+	/* A name that only contains the typed one ranks behind all likely typing mistakes. */
 	if (!alone.best && length >= SHORTEST_PART && strcasestr(candidate, nearest->typed))
 		alone.distance = FARTHEST + (unsigned)(strlen(candidate) - length);
 	else if (!alone.best)

@@ -1,11 +1,14 @@
-/* The few names that are nearest to a mistyped one. */
+/*
+ * The few names that are nearest to a mistyped one, for "Did you mean...?". It borrows all the
+ * names, and belongs to one thread.
+ */
 #pragma once
 
 #include "base/error.h"
 
 enum { NEAREST_COUNT = 3 };
 
-/* Set `typed`, and zero the rest. Candidates must outlive it. */
+/* Start one as `{ .typed = word }`. */
 struct nearest {
 	const char *typed;
 	struct {

@@ -7,6 +7,8 @@
  *   term     NAME[=VALUE]
  *
  * A head may hold colons. Only the lookup can tell "cycles:u" from "sched:sched_switch".
+ * Tokens and terms lie in the scanner's arena; the caller releases a clause. A scanner belongs to
+ * one thread.
  */
 #pragma once
 

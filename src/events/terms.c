@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "events/arm.h"
 #include "events/generic.h"
 #include "events/nearest.h"
 #include "events/vendor.h"
@@ -43,6 +44,7 @@ static uint64_t *config_word(struct event_attr *attr, unsigned word)
 	uint64_t *words[CONFIG_WORDS] = { &attr->config, &attr->config1, &attr->config2,
 					  &attr->config3, &attr->config4 };
 
+	assert(word < CONFIG_WORDS);
 	return words[word];
 }
 
@@ -159,6 +161,7 @@ static bool user_gives(const struct encoder *encoder, const char *name)
 	return false;
 }
 
+/* Applies the terms that sysfs gives for an alias. The user must fill in any "?". */
 static MUST_USE struct error *apply_definition(const struct encoder *user, const char *definition)
 {
 	struct event_scanner scanner = { .text = definition, .arena = &user->list->arena };
@@ -214,35 +217,7 @@ static MUST_USE struct error *apply_alias(const struct encoder *encoder, const c
 	return NULL;
 }
 
-/* The events of the Arm architecture that the kernel counts for the generic ones. */
-static const struct {
-	const char *generic, *alias;
-} arm_events[] = {
-	{ "cycles", "cpu_cycles" },
-	{ "instructions", "inst_retired" },
-	{ "cache-references", "l1d_cache" },
-	{ "cache-misses", "l1d_cache_refill" },
-	{ "branches", "br_retired" },
-	{ "branches", "pc_write_retired" },
-	{ "branch-misses", "br_mis_pred" },
-	{ "bus-cycles", "bus_cycles" },
-	{ "stalled-cycles-frontend", "stall_frontend" },
-	{ "stalled-cycles-backend", "stall_backend" },
-	{ "L1-dcache-loads", "l1d_cache" },
-	{ "L1-dcache-load-misses", "l1d_cache_refill" },
-	{ "L1-icache-loads", "l1i_cache" },
-	{ "L1-icache-load-misses", "l1i_cache_refill" },
-	{ "LLC-loads", "ll_cache_rd" },
-	{ "LLC-load-misses", "ll_cache_miss_rd" },
-	{ "dTLB-loads", "l1d_tlb" },
-	{ "dTLB-load-misses", "l1d_tlb_refill" },
-	{ "iTLB-loads", "l1i_tlb" },
-	{ "iTLB-load-misses", "l1i_tlb_refill" },
-	{ "branch-loads", "br_pred" },
-	{ "branch-load-misses", "br_mis_pred" },
-};
-
-/* Arm's PMUs do so only since Linux 6.6. */
+/* Whether the PMU takes a generic event with its type in the config. Arm's do since Linux 6.6. */
 static bool takes_generic_events(const struct system *system, const struct pmu *pmu)
 {
 	struct event_attr cycles = {
@@ -259,18 +234,13 @@ struct error *terms_aim_at_core(struct event_list *list, struct pmu *pmu, struct
 {
 	const char *alias;
 
-	for (size_t i = 0; i < COUNT_OF(arm_events); i++) {
-		struct event same = { 0 };
-
-		if (!generic_find(arm_events[i].generic, &same) ||
-		    same.attr.type != event->attr.type || same.attr.config != event->attr.config)
-			continue;
-		TRY(pmu_find_alias(list->system, pmu, arm_events[i].alias, &alias));
+	for (const struct arm_event *arm = NULL; (arm = arm_event_next(&event->attr, arm));) {
+		TRY(pmu_find_alias(list->system, pmu, arm->alias, &alias));
 		if (!alias || takes_generic_events(list->system, pmu))
 			continue;
 		event->attr.type = pmu->type;
 		event->attr.config = 0;
-		event->generic_name = arm_events[i].generic;
+		event->generic_name = arm->generic;
 		return apply_alias(&(struct encoder){ .list = list, .pmu = pmu, .event = event },
 				   alias);
 	}
@@ -293,14 +263,9 @@ static bool apply_generic(const struct encoder *encoder, const char *name)
 	return true;
 }
 
-/* Arm's cores have names of their own for two generic events. */
 static const char *generic_name_of(const char *alias)
 {
-	if (text_equal(alias, "cpu_cycles"))
-		return "cycles";
-	if (text_equal(alias, "inst_retired"))
-		return "instructions";
-	return generic_find(alias, &(struct event){ 0 }) ? alias : NULL;
+	return generic_find(alias, &(struct event){ 0 }) ? alias : arm_generic_name(alias);
 }
 
 static MUST_USE struct error *choose_event(struct encoder *encoder, const struct event_token *name)
@@ -333,7 +298,7 @@ static MUST_USE struct error *choose_event(struct encoder *encoder, const struct
 	return NULL;
 }
 
-/* Whole words come after the event that they amend, and single fields after both. */
+/* However they are written, terms apply in this order: the event, whole words, single fields. */
 enum terms_pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
 
 static MUST_USE struct error *apply_term(struct encoder *encoder, const struct event_term *term,

@@ -1,4 +1,7 @@
-/* What stands between an event's slashes. */
+/*
+ * Encodes what stands between an event's slashes, as in "cpu/event=0x3c,period=1000/", into the
+ * event. Texts that the event gains belong to the list, and the functions run on its thread.
+ */
 #pragma once
 
 #include "events/events.h"

@@ -20,29 +20,23 @@ static MUST_USE struct error *match_entries(struct event_list *list, const char 
 
 	TRY(events_tracefs(list, &folder));
 	if (!strpbrk(pattern, "*?[")) {
-		if (pattern[0] == '.' || !pattern[0])
-			return NULL;
-		TRY_ALLOC(vec_reserve(&out->names, 1) && (out->names.items[0] = strdup(pattern)));
-		out->names.count = 1;
+		TRY_ALLOC(pattern[0] == '.' || !pattern[0] || vec_push(&out->names, pattern));
 		return NULL;
 	}
 
 	int result = system_list(list->system, out, "%s/events/%s", folder, below);
 	if (result < 0 && !is_absent(result))
 		return tracefs_unreadable(folder, -result);
-	vec_for_each(entry, &out->names) {
+	vec_for_each(entry, &out->names)
 		if (fnmatch(pattern, *entry, 0) == 0 && !text_equal(*entry, "enable") &&
 		    !text_equal(*entry, "filter"))
 			out->names.items[kept++] = *entry;
-		else
-			free(*entry);
-	}
 	out->names.count = kept;
 	return NULL;
 }
 
 struct error *tracepoints_match(struct event_list *list, const char *system, const char *name,
-				struct tracepoint_names *out)
+				struct listing *out)
 {
 	SCOPED(listing) systems = { 0 };
 
@@ -74,9 +68,4 @@ struct error *tracepoint_id(struct event_list *list, const char *full_name, int6
 		return tracefs_unreadable(folder, -result);
 	*out = id.size ? strtoll(buffer_as_text(&id), NULL, 10) : -1;
 	return NULL;
-}
-
-void tracepoint_names_release(struct tracepoint_names *names)
-{
-	vec_release(&names->names);
 }

@@ -78,10 +78,11 @@ static MUST_USE struct error *visit_event(const struct vendor *vendor, const cha
 					  vendor_visitor *visit, void *context)
 {
 	pfm_event_info_t info = { .size = sizeof(info) };
-	bool has_variants = false;
 
 	if (vendor->get_event_info(index, PFM_OS_PERF_EVENT, &info) != PFM_SUCCESS)
 		return NULL;
+
+	struct vendor_event event = { .pmu = pmu, .name = info.name, .description = info.desc };
 	for (int i = 0; i < info.nattrs; i++) {
 		pfm_event_attr_info_t part = { .size = sizeof(part) };
 
@@ -89,15 +90,11 @@ static MUST_USE struct error *visit_event(const struct vendor *vendor, const cha
 			    PFM_SUCCESS ||
 		    part.type != PFM_ATTR_UMASK)
 			continue;
-		has_variants = true;
-		TRY(visit(context, &(struct vendor_event){ pmu, info.name, part.name, part.desc }));
+		event.variant = part.name;
+		event.description = part.desc;
+		TRY(visit(context, &event));
 	}
-	if (has_variants)
-		return NULL;
-	return visit(context, &(struct vendor_event){ .pmu = pmu,
-						      .name = info.name,
-						      .variant = NULL,
-						      .description = info.desc });
+	return event.variant ? NULL : visit(context, &event);
 }
 
 struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit, void *context)
@@ -119,9 +116,4 @@ struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit, vo
 			TRY(visit_event(vendor, pmu.name, index, visit, context));
 	}
 	return NULL;
-}
-
-void vendor_free(struct vendor *vendor)
-{
-	free(vendor);
 }

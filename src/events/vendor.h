@@ -1,4 +1,7 @@
-/* The processor makers' own names for events. They come from libpfm4, loaded on first use. */
+/*
+ * The processor makers' own names for events. They come from libpfm4, which each list loads on
+ * first use, on its own thread. The library is never unloaded, and the texts of its events last.
+ */
 #pragma once
 
 #include "events/events.h"
@@ -18,4 +21,3 @@ typedef MUST_USE struct error *vendor_visitor(void *context, const struct vendor
 /* Visits this machine's events: none without the library. */
 MUST_USE struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit,
 				       void *context);
-void vendor_free(struct vendor *vendor);

@@ -60,6 +60,8 @@ static const struct addr_space *new_leaf(struct addr_space_editor *editor,
 {
 	uint32_t priority = (uint32_t)hash_u64(hash_u64(++editor->leaves));
 
+	assert(mapping->dso && mapping->start < mapping->end);
+
 	return new_node(editor, &(struct addr_space){ .mapping = *mapping, .priority = priority });
 }
 

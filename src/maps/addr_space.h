@@ -1,7 +1,8 @@
 /*
- * What a process had mapped at one moment. A space never changes once a sample can see it: a new
+ * What a process had mapped at one time. A space never changes once a sample can see it: a new
  * mapping makes a new space that shares most of its nodes with the old. So a space's address can
- * key a cache, and a fork costs nothing. NULL is the empty space.
+ * key a cache, a fork costs nothing, and any thread may search one. NULL is the empty space. Nodes
+ * lie in the arena of an editor, which belongs to one thread; DSOs are borrowed.
  */
 #pragma once
 
@@ -16,14 +17,17 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; /* an address minus this is its offset in the DSO */
 	struct dso *dso;
-	bool generated; /* JIT code, whose offset depends on the moment */
+	bool generated; /* JIT code, whose offset depends on the time */
 };
 
 const struct mapping *addr_space_find(const struct addr_space *space, uint64_t address);
 /* The lowest mapping that starts at `address` or above, or NULL. */
 const struct mapping *addr_space_next(const struct addr_space *space, uint64_t address);
 
-/* Nodes made under the current `edition` are not visible yet, and are changed in place. */
+/*
+ * Makes new spaces. Nodes made under the current `edition` are changed in place, so raise it before
+ * an edit if anything else may hold the space.
+ */
 struct addr_space_editor {
 	struct arena *arena;
 	uint32_t edition;

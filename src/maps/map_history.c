@@ -19,7 +19,7 @@ struct map_history {
 	uint64_t growth;
 };
 
-/* Histories hold addresses. */
+/* A task_value holds pointers, so a role is kept as the address of one of these. */
 static const enum process_role roles[PROCESS_ROLES] = { PROCESS_OTHER, PROCESS_OF_COMMAND,
 							PROCESS_OF_RECORDER };
 
@@ -88,7 +88,10 @@ bool map_history_has_command(const struct map_history *maps)
 	return maps->has_command;
 }
 
-/* A made-up fork may describe the command itself, so only a real one makes a stranger. */
+/*
+ * A child of the command is part of it. Any other real fork clears the role of a reused pid; a
+ * synthesized fork, at time 0, may describe the command itself, and clears nothing.
+ */
 static MUST_USE struct error *inherit_role(struct map_history *maps, uint64_t time, int32_t pid,
 					   int32_t parent)
 {
@@ -106,7 +109,7 @@ struct error *map_history_fork(struct map_history *maps, uint64_t time, struct t
 	const void *space = newest_value(find_history(&maps->spaces, parent.pid));
 
 	map_history_seal(maps);
-	/* A made-up fork describes a task that was there all along: nothing is reset. */
+	/* A synthesized fork describes a task that was there all along: nothing is reset. */
 	if (inherits_maps || !newest_value(find_history(&maps->comms, child.tid)))
 		TRY(set_value(history_of(&maps->comms, child.tid), time, comm));
 	TRY(inherit_role(maps, time, child.pid, parent.pid));
@@ -169,16 +172,12 @@ struct error *map_history_map_guest(struct map_history *maps, uint64_t time, int
 	return add_mapping(maps, history_of(&maps->guest_kernels, MAX(pid, 0)), time, mapping);
 }
 
+/* Copies what is current into a fresh history, for map_history_forget. */
 struct renewal {
-	struct forgetting forgetting;
-	struct addr_space_mover mover;
+	bool (*exists)(int32_t id);
+	struct addr_space_mover *mover;
 	struct textset *names; /* if the values are names, and not spaces */
 };
-
-static void renewal_release(struct renewal *renewal)
-{
-	addr_space_mover_release(&renewal->mover);
-}
 
 static MUST_USE struct error *keep_present(struct renewal *renewal, const struct task_value *from,
 					   struct task_value *to)
@@ -188,7 +187,7 @@ static MUST_USE struct error *keep_present(struct renewal *renewal, const struct
 	if (value && renewal->names)
 		TRY_ALLOC(value = textset_intern(renewal->names, value, strlen(value)));
 	else
-		value = addr_space_move(&renewal->mover, value);
+		value = addr_space_move(renewal->mover, value);
 	return set_value(to, 0, value);
 }
 
@@ -197,7 +196,7 @@ static MUST_USE struct error *keep_living(struct renewal *renewal, const struct 
 {
 	for (uint32_t i = 0; i < from->of.count; i++) {
 		int32_t id = (int32_t)*keyset_key(&from->ids, i, 1);
-		bool missed = id > 0 && !renewal->forgetting.exists(id);
+		bool missed = id > 0 && !renewal->exists(id);
 
 		if (missed && from->of.items[i].missed)
 			continue;
@@ -214,9 +213,8 @@ struct error *map_history_forget(struct map_history *maps, struct forgetting for
 	AUTO(map_history) *other = map_history_new();
 	TRY_ALLOC(other);
 
-	SCOPED(renewal)
-	renewal = { .forgetting = forgetting,
-		    .mover = { .editor = &other->editor, .seen = forgetting.seen } };
+	SCOPED(addr_space_mover) mover = { .editor = &other->editor, .seen = forgetting.seen };
+	struct renewal renewal = { .exists = forgetting.exists, .mover = &mover };
 	TRY(keep_living(&renewal, &maps->spaces, &other->spaces));
 	TRY(keep_living(&renewal, &maps->spaces_before_exec, &other->spaces_before_exec));
 	TRY(keep_living(&renewal, &maps->guest_kernels, &other->guest_kernels));

@@ -1,6 +1,7 @@
 /*
- * Who had what mapped when. Changes arrive in time order and are kept as intervals, so a sample
- * can be looked up later, in any order. Any number of threads may look while none changes it.
+ * Who had what mapped when. Changes arrive in time order and are kept as intervals, so a sample can
+ * be looked up later, in any order. The history owns the names and spaces in its snapshots, and
+ * borrows the DSOs. One thread changes it; any number may look while none does.
  */
 #pragma once
 
@@ -40,7 +41,10 @@ MUST_USE struct error *map_history_set_role(struct map_history *maps, uint64_t t
 					    enum process_role role);
 bool map_history_has_command(const struct map_history *maps);
 
-/* Maps without a time may be edited in place. Call this before looking, if more could follow. */
+/*
+ * Maps at time 0 edit one space in place. If more of them may follow, call this before a lookup, so
+ * that what the lookup returns stays as it is.
+ */
 void map_history_seal(struct map_history *maps);
 
 struct forgetting {
@@ -49,8 +53,9 @@ struct forgetting {
 };
 
 /*
- * Keeps only the present, and drops the tasks that were missing at the last call too, since by now
- * their last samples have come. Every moment, name and space from before is void afterwards.
+ * For a live source, which must not grow for ever. Keeps only the present, and drops the tasks that
+ * were missing at the last call too, since by now their last samples have come. Every snapshot,
+ * name and space from before is void afterwards.
  */
 MUST_USE struct error *map_history_forget(struct map_history *maps, struct forgetting forgetting);
 /* How many maps have been added since it last forgot. */

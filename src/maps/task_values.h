@@ -1,6 +1,10 @@
-/* For map_history.c: one value of each task, as it changed over time. */
+/*
+ * For map_history.c: one value of each task, such as its name or its address space, as it changed
+ * over time. The values are borrowed pointers. Threads may look while none makes a change.
+ */
 #pragma once
 
+#include "base/sort.h"
 #include "maps/map_history.h"
 
 /* A value that holds from `time` until the next change. */
@@ -46,7 +50,7 @@ static inline const void *newest_value(const struct task_value *history)
 	return history && history->changes.count ? vec_last(&history->changes).value : NULL;
 }
 
-/* A latecomer takes effect with the newest change: the past is not rewritten. */
+/* A change that comes out of order replaces the newest one, so the past is never rewritten. */
 static inline MUST_USE struct error *set_value(struct task_value *history, uint64_t time,
 					       const void *value)
 {
@@ -61,33 +65,21 @@ static inline MUST_USE struct error *set_value(struct task_value *history, uint6
 	return NULL;
 }
 
-/* How many changes there were up to `time`. Narrows the moment to the span between two of them. */
-static inline size_t changes_by(const struct task_value *history, uint64_t time,
-				struct thread_snapshot *snapshot)
-{
-	size_t low = 0, high = history ? history->changes.count : 0;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (history->changes.items[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low)
-		snapshot->since = MAX(snapshot->since, history->changes.items[low - 1].time);
-	if (history && low < history->changes.count)
-		snapshot->until = MIN(snapshot->until, history->changes.items[low].time);
-	return low;
-}
-
+/* The value at `time`. Narrows the snapshot's span to that in which the value holds. */
 static inline const void *value_at(const struct task_value *history, uint64_t time,
 				   struct thread_snapshot *snapshot)
 {
-	size_t count = changes_by(history, time, snapshot);
+	if (!history)
+		return NULL;
 
-	return count ? history->changes.items[count - 1].value : NULL;
+	const struct task_change *changes = history->changes.items;
+	size_t before = count_up_to(changes, history->changes.count, sizeof(*changes), time);
+	if (before < history->changes.count)
+		snapshot->until = MIN(snapshot->until, changes[before].time);
+	if (!before)
+		return NULL;
+	snapshot->since = MAX(snapshot->since, changes[before - 1].time);
+	return changes[before - 1].value;
 }
 
 static inline void task_values_release(struct task_values *all)

@@ -1,4 +1,7 @@
-/* Control groups, as perf_event_open wants them named. */
+/*
+ * Control groups, as perf_event_open wants them named: by a descriptor of their folder, which the
+ * caller closes. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "os/system.h"

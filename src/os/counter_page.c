@@ -13,17 +13,6 @@ static inline uint64_t read_clock(void)
 	return __builtin_ia32_rdtsc();
 }
 
-/*
- * Top-down events are fractions that are packed into one register, and the kernel zeroes that and
- * the counter of slots whenever it reads them.
- */
-static inline bool register_holds_count(uint32_t number)
-{
-	enum { FIXED = 1 << 30, SLOTS = FIXED | 3, FRACTIONS = 1 << 29 };
-
-	return number != SLOTS && !(number & FRACTIONS);
-}
-
 static inline uint64_t read_register(uint32_t number)
 {
 	uint32_t low, high;
@@ -91,15 +80,16 @@ static inline uint64_t read_register(uint32_t number)
 
 #endif
 
-#if !defined(__x86_64__)
-
+/*
+ * On x86, top-down events are fractions that are packed into one register, and the kernel zeroes
+ * that and the counter of slots whenever it reads them. No other processor's numbers go so high.
+ */
 static inline bool register_holds_count(uint32_t number)
 {
-	(void)number;
-	return true;
-}
+	enum { FIXED = 1 << 30, SLOTS = FIXED | 3, FRACTIONS = 1 << 29 };
 
-#endif
+	return number != SLOTS && !(number & FRACTIONS);
+}
 
 void counter_page_request(const struct system *system, const struct pmus *pmus,
 			  struct event_attr *attr)

@@ -1,4 +1,7 @@
-/* Reading a hardware counter from its register, with the help of the event's control page. */
+/*
+ * Reads a hardware counter from its register, with no system call, by way of the event's control
+ * page. The caller unmaps the page. Only the thread that the event counts may read through it.
+ */
 #pragma once
 
 #include "os/pmus.h"

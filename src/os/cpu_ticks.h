@@ -1,9 +1,14 @@
-/* How each CPU has spent its time, from /proc/stat. */
+/*
+ * How each CPU has spent its time, from /proc/stat. The caller provides the entries, and any thread
+ * may call.
+ */
 #pragma once
 
 #include "os/cpus.h"
 
-/* In the file's order. The first two include the last two. */
+/*
+ * In the file's order. TICKS_USER includes TICKS_GUEST, and TICKS_NICE includes TICKS_GUEST_NICE.
+ */
 enum tick_kind {
 	TICKS_USER,
 	TICKS_NICE,

@@ -1,4 +1,7 @@
-/* Sets of CPUs, and where each CPU sits. */
+/*
+ * Sets of CPUs, and where each CPU sits in the machine. A set owns its numbers until cpus_release.
+ * The functions keep no state, and threads may share a set that none of them changes.
+ */
 #pragma once
 
 #include "base/notes.h"
@@ -13,7 +16,7 @@ struct cpus {
 	VEC(int) numbers;
 };
 
-/* Makes the set that of a list such as "0-3,8". */
+/* Replaces the set with a list such as "0-3,8". */
 MUST_USE struct error *cpus_parse(const char *text, struct cpus *out);
 MUST_USE struct error *cpus_online(const struct system *system, struct cpus *out);
 bool cpus_has(const struct cpus *cpus, int cpu);

@@ -1,4 +1,7 @@
-/* What this machine says about KVM and its guests. */
+/*
+ * What this machine says about KVM, its guests, and the vhost workers that do their I/O. The
+ * functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "os/process.h"
@@ -17,7 +20,7 @@ enum guest_sighting kvm_look_for_guest(const struct system *system,
 
 /* The thread that a worker named "vhost-TID" serves; 0 for any other name. */
 int32_t vhost_owner(const char *name);
-/* Whether a kernel of this release, which may be NULL, makes them threads of their owner's. */
+/* Whether a kernel of this release, or NULL, runs vhost workers as threads of the VMM's process. */
 bool vhost_works_in_owner(const char *release);
 /* Appends the workers that serve any of `owners`, and are processes of their own. */
 MUST_USE struct error *vhost_list_workers(const struct system *system,

@@ -1,4 +1,7 @@
-/* What processes and the kernel have mapped, read a line at a time: the lists can be endless. */
+/*
+ * What processes and the kernel have mapped, from /proc. A list can be huge, so it is read a line
+ * at a time. It owns its file and its line until mapping_list_release, and belongs to one thread.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -24,8 +27,9 @@ int mapping_list_of_thread(const struct system *system, struct thread_id thread,
 			   struct mapping_list *out);
 bool mapping_list_next(struct mapping_list *list, struct listed_mapping *out);
 /*
- * For a list too long to read whole: replaces the mapping last read by the next executable one
- * beyond its run of neighbours from one file. False at the end, and before Linux 6.11.
+ * For a list too long to read whole. Replaces `mapping`, the one last read, with the next
+ * executable mapping after the run of neighbours that come from the same file. False at the end,
+ * and before Linux 6.11.
  */
 bool mapping_list_leap(struct mapping_list *list, struct listed_mapping *mapping);
 

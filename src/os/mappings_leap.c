@@ -1,4 +1,4 @@
-/* Since Linux 6.11, a list of mappings can be asked about any address. */
+/* Skips through a huge list of mappings with the PROCMAP_QUERY ioctl of Linux 6.11. */
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>

@@ -1,10 +1,6 @@
 #include "os/modules.h"
 
-static int by_start(const void *a, const void *b)
-{
-	return COMPARE(((const struct module_span *)a)->start,
-		       ((const struct module_span *)b)->start);
-}
+#include "base/sort.h"
 
 struct error *module_spans_read(struct mapping_list *list, struct module_spans *out)
 {
@@ -15,7 +11,7 @@ struct error *module_spans_read(struct mapping_list *list, struct module_spans *
 		TRY_ALLOC(vec_push(&out->list, span));
 	}
 	/* A module's size includes its data, so it may seem to reach the next one. */
-	vec_sort(&out->list, by_start);
+	TRY_ALLOC(sort_by_first_word(out->list.items, out->list.count, sizeof(*out->list.items)));
 	vec_for_each(span, &out->list)
 		if (span != &vec_last(&out->list))
 			span->end = MIN(span->end, span[1].start);

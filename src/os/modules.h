@@ -1,4 +1,7 @@
-/* Where a kernel's modules lie, from its /proc/modules. */
+/*
+ * Where a kernel's modules lie, from its /proc/modules. A zeroed set of spans is empty; the caller
+ * releases it. Any thread may read one of its own.
+ */
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,4 @@
-/* The real system calls. */
+/* The `struct system` of the real machine: its system calls on events, and CPUID. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>

@@ -119,12 +119,9 @@ struct error *pmu_read_aliases(const struct system *system, struct pmu *pmu)
 	pmu->aliases_read = true;
 	TRY_ALLOC(system_list(system, &pmu->aliases, PMU_FOLDER "/%s/events", pmu->name) !=
 		  -ENOMEM);
-	vec_for_each(file, &pmu->aliases.names) {
-		if (describes_an_alias(*file))
-			free(*file);
-		else
+	vec_for_each(file, &pmu->aliases.names)
+		if (!describes_an_alias(*file))
 			pmu->aliases.names.items[kept++] = *file;
-	}
 	pmu->aliases.names.count = kept;
 	return NULL;
 }

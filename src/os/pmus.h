@@ -1,4 +1,8 @@
-/* The kernel's sources of events, as sysfs describes them. */
+/*
+ * The kernel's PMUs, its sources of events, as sysfs describes them. `struct pmus` owns each PMU
+ * and all its names. A PMU's aliases are read on first use, so the list belongs to one thread at a
+ * time.
+ */
 #pragma once
 
 #include "os/cpus.h"
@@ -31,7 +35,7 @@ struct pmu *pmus_find_type(const struct pmus *pmus, uint32_t type);
 
 /* Whether `typed` names the PMU: "imc", "uncore_imc" and "*imc*" all name "uncore_imc_0". */
 bool pmu_matches(const struct pmu *pmu, const char *typed);
-/* The length of the name without a box's number. */
+/* The length of the name without the number of an uncore box: that of "uncore_imc_0" less "_0". */
 size_t pmu_stem_length(const struct pmu *pmu);
 
 /* Fills `aliases` with the names of the PMU's events. */

@@ -1,4 +1,7 @@
-/* What procfs says about running processes. Any of them may end at any moment. */
+/*
+ * What procfs says about running processes, any of which may end at any time. A zeroed list is
+ * empty, and the caller releases it. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "os/system.h"

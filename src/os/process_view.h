@@ -1,4 +1,8 @@
-/* The file system and the memory as another process sees them. It may end at any moment. */
+/*
+ * The file system and the memory as another process sees them, which in a container differ from
+ * ours. The process may end at any time. The caller closes descriptors, and an offered path lasts
+ * only for that call. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "os/system.h"

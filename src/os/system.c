@@ -136,52 +136,33 @@ int64_t system_number(const struct system *system, int64_t fallback, const char 
 	return end == line || *end ? fallback : number;
 }
 
-static int compare_names(const void *a, const void *b)
+static int is_visible(const struct dirent *entry)
 {
-	return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-static int add_entries(DIR *folder, struct listing *out)
-{
-	for (;;) {
-		errno = 0;
-
-		const struct dirent *entry = readdir(folder);
-		if (!entry)
-			return -errno;
-		if (entry->d_name[0] == '.')
-			continue;
-
-		char *name = strdup(entry->d_name);
-		if (!name || !vec_push(&out->names, name)) {
-			free(name);
-			return -ENOMEM;
-		}
-	}
+	return entry->d_name[0] != '.';
 }
 
 int system_list(const struct system *system, struct listing *out, const char *path, ...)
 {
-	int fd = OPEN_FROM_ARGUMENTS(system, O_DIRECTORY, path);
+	AUTO_CLOSE int fd = OPEN_FROM_ARGUMENTS(system, O_DIRECTORY, path);
+	AUTO_FREE struct dirent **entries = NULL;
 
 	if (fd < 0)
 		return fd;
 
-	DIR *folder = fdopendir(fd);
-	if (!folder) {
-		close(fd);
-		return -ENOMEM;
-	}
+	int count = scandirat(fd, ".", &entries, is_visible, versionsort);
+	int result = count < 0 ? -errno : 0;
+	for (int i = 0; i < count; i++) {
+		const char *name = arena_text(&out->arena, entries[i]->d_name);
 
-	int result = add_entries(folder, out);
-	closedir(folder);
-	vec_sort(&out->names, compare_names);
+		if (!name || !vec_push(&out->names, name))
+			result = -ENOMEM;
+		free(entries[i]);
+	}
 	return result;
 }
 
 void listing_release(struct listing *listing)
 {
-	vec_for_each(name, &listing->names)
-		free(*name);
 	vec_release(&listing->names);
+	arena_release(&listing->arena);
 }

@@ -1,6 +1,7 @@
 /*
  * The machine, as tacho sees it: where the kernel's files are, and the system calls on events.
- * Everything above takes a `struct system`, so tests can stand a described machine in its place.
+ * Everything above takes a `struct system`, so tests can put a simulated machine in its place. It
+ * borrows its paths and owns nothing. Once it is set up, any thread may use it.
  */
 #pragma once
 
@@ -8,6 +9,7 @@
 #include <sys/types.h>
 
 #include "abi/attr.h"
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/vec.h"
 
@@ -67,11 +69,13 @@ bool system_line(const struct system *system, char *out, size_t size, const char
 int64_t system_number(const struct system *system, int64_t fallback, const char *path, ...)
 	PRINTF_LIKE(3, 4);
 
+/* The names in a folder, which it owns. A zeroed one is empty. */
 struct listing {
-	VEC(char *) names;
+	VEC(const char *) names;
+	struct arena arena;
 };
 
-/* Appends a folder's entries, without those that start with a dot, and sorts them naturally. */
+/* Appends a folder's entries in natural order, without those that start with a dot. */
 int system_list(const struct system *system, struct listing *out, const char *path, ...)
 	PRINTF_LIKE(3, 4);
 void listing_release(struct listing *listing);

@@ -1,4 +1,7 @@
-/* The kernel's tracepoints, wherever their file system is mounted. */
+/*
+ * Finds tracefs, where the kernel describes its tracepoints, wherever it is mounted. The functions
+ * keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "os/system.h"

@@ -1,4 +1,7 @@
-/* The entries of a sample's branch stack. */
+/*
+ * The entries of a sample's branch stack, such as Intel's LBR fills. They are plain values, for any
+ * thread.
+ */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,4 +1,7 @@
-/* How many branch records the recording's processor had. A call stack that fills them is cut. */
+/*
+ * How many branch records the recording's processor had: a call stack that fills them all was cut.
+ * It only reads the recording, so any thread may call it.
+ */
 #pragma once
 
 #include "perfdata/recording.h"

@@ -14,6 +14,7 @@ void record_end(struct buffer *out, size_t start)
 {
 	size_t bare = out->size - start;
 
+	assert(out->failed || bare >= RECORD_HEADER_SIZE);
 	buffer_repeat(out, '\0', align_up(bare, sizeof(uint64_t)) - bare);
 
 	uint16_t size = (uint16_t)(out->size - start);

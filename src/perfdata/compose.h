@@ -1,4 +1,7 @@
-/* Makes records, in this machine's byte order. */
+/*
+ * Makes records, in this machine's byte order. They are appended to the caller's buffer, which
+ * shows any lack of memory. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -13,7 +16,10 @@ void record_add_misc(struct buffer *out, size_t start, uint16_t bits);
 /* Text, a NUL, and zeros up to a multiple of 8 bytes. */
 void write_padded_text(struct buffer *out, const char *text);
 
-/* What ends a record of a kernel type. Each takes `sample_type` from the event that `id` names. */
+/*
+ * The sample_id fields that end a record of a kernel type. `sample_type` is that of the event that
+ * `id` names.
+ */
 struct trailer {
 	uint64_t sample_type; /* 0 for an event without sample_id_all */
 	uint64_t id, time;

@@ -1,4 +1,8 @@
-/* FEATURE_CPU_USE: what was watched, for how long, and what its CPUs did meanwhile. */
+/*
+ * FEATURE_CPU_USE: what was watched, for how long, and what its CPUs did meanwhile. A cpu_use owns
+ * its lists until cpu_use_release, and points into no recording. Any thread may read or write one
+ * of its own.
+ */
 #pragma once
 
 #include "os/cpu_ticks.h"

@@ -1,9 +1,12 @@
-/* What a sample says about a memory access, in perf's words. */
+/*
+ * What a sample says about a memory access (its data_src), in perf's words. The functions append to
+ * `out` and keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "base/buffer.h"
 
-/* Its lowest bits; the others that count as an operation are prefetch and execute. */
+/* The lowest bits of data_src. "Any" also has those of a prefetch and of an instruction fetch. */
 enum { DATA_SOURCE_LOAD = 2, DATA_SOURCE_STORE = 4, DATA_SOURCE_ANY_OPERATION = 30 };
 
 /* Each spells one part of data_src, such as "LOAD", "L1 hit", "HitM", "L2 miss" or " Data". */

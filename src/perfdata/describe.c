@@ -7,6 +7,7 @@
 
 struct buffer *payloads_set(struct payloads *payloads, enum feature feature)
 {
+	assert(feature < FEATURE_LIMIT);
 	payloads->has[feature] = true;
 	payloads->of[feature].size = 0;
 	return &payloads->of[feature];
@@ -33,6 +34,7 @@ void write_attr(struct buffer *out, const struct event_attr *attr, uint32_t size
 {
 	struct event_attr sized = *attr;
 
+	assert(size <= sizeof(sized));
 	sized.size = size;
 	buffer_add(out, &sized, size);
 }

@@ -1,4 +1,7 @@
-/* Makes the payloads of header features, in this machine's byte order. */
+/*
+ * Makes the payloads of header features, in this machine's byte order, for writer.h to store. A set
+ * of payloads owns copies of all that it is given, and belongs to one thread at a time.
+ */
 #pragma once
 
 #include "abi/file.h"

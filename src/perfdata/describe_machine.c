@@ -1,3 +1,4 @@
+/* Describes this machine in header features: its names, processors, memory, topology and PMUs. */
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -12,17 +13,17 @@
 enum { LINE_SIZE = 4 * KIB, FIELD_SIZE = 128 };
 
 /* A list whose length is known only at its end. */
-struct counted {
+struct counted_list {
 	struct buffer items;
 	uint32_t count;
 };
 
-static void counted_release(struct counted *list)
+static void counted_list_release(struct counted_list *list)
 {
 	buffer_release(&list->items);
 }
 
-static void write_counted(struct buffer *out, const struct counted *list)
+static void write_counted(struct buffer *out, const struct counted_list *list)
 {
 	buffer_u32(out, list->count);
 	buffer_add(out, list->items.data, list->items.size);
@@ -35,20 +36,21 @@ static void set_text(struct payloads *payloads, enum feature feature, const char
 		write_feature_text(payloads_set(payloads, feature), text);
 }
 
-static void set_counted(struct payloads *payloads, enum feature feature, const struct counted *list)
+static void set_counted(struct payloads *payloads, enum feature feature,
+			const struct counted_list *list)
 {
 	if (list->count)
 		write_counted(payloads_set(payloads, feature), list);
 }
 
-struct describe_machine_field {
+struct proc_value {
 	char text[FIELD_SIZE];
 };
 
 /* The value on the first line of the form "LABEL : value". */
-static struct describe_machine_field find_field(const char *text, const char *label)
+static struct proc_value find_field(const char *text, const char *label)
 {
-	struct describe_machine_field field = { "" };
+	struct proc_value field = { "" };
 
 	for (const char *at = text; (at = strstr(at, label));) {
 		at += strlen(label);
@@ -90,7 +92,7 @@ static void describe_memory(const struct system *system, struct payloads *payloa
 {
 	SCOPED(buffer) meminfo = { 0 };
 	SCOPED(listing) folders = { 0 };
-	SCOPED(counted) nodes = { 0 };
+	SCOPED(counted_list) nodes = { 0 };
 	char cpus[LINE_SIZE];
 	uint64_t node;
 
@@ -163,7 +165,8 @@ static MUST_USE struct error *describe_topology(const struct system *system,
 	return dies.failed ? error_no_memory() : NULL;
 }
 
-static void list_capabilities(const struct system *system, const char *pmu, struct counted *out)
+static void list_capabilities(const struct system *system, const char *pmu,
+			      struct counted_list *out)
 {
 	SCOPED(listing) files = { 0 };
 	char value[LINE_SIZE];
@@ -182,14 +185,14 @@ static void list_capabilities(const struct system *system, const char *pmu, stru
 static void describe_pmus(const struct system *system, struct payloads *payloads)
 {
 	SCOPED(listing) pmus = { 0 };
-	SCOPED(counted) types = { 0 };
-	SCOPED(counted) capable = { 0 };
-	SCOPED(counted) cores = { 0 };
+	SCOPED(counted_list) types = { 0 };
+	SCOPED(counted_list) capable = { 0 };
+	SCOPED(counted_list) cores = { 0 };
 	char cpus[LINE_SIZE];
 
 	system_list(system, &pmus, PMU_FOLDER);
 	vec_for_each(name, &pmus.names) {
-		SCOPED(counted) capabilities = { 0 };
+		SCOPED(counted_list) capabilities = { 0 };
 		int64_t type = system_number(system, -1, PMU_FOLDER "/%s/type", *name);
 
 		if (type < 0)

@@ -1,4 +1,4 @@
-/* How features, and the records that stand for them in a pipe, describe a recording's events. */
+/* Reads a recording's features, and the records that stand for them in a pipe, into its events. */
 #include "abi/event_update.h"
 #include "perfdata/branch_depth.h"
 #include "perfdata/recording.h"

@@ -1,4 +1,7 @@
-/* Records that come from running events instead of a file, and run dry between two visits. */
+/*
+ * A source of records that come from running events instead of a file, and so may run dry for a
+ * while. Its maker owns it, and it outlives the reader, which calls it from one thread at a time.
+ */
 #pragma once
 
 #include "perfdata/recording.h"

@@ -2,24 +2,21 @@
 
 #include <inttypes.h>
 
-struct file_header_section {
+struct file_section {
 	uint64_t offset, size;
 };
 
-static struct file_header_section read_section(struct cursor *in)
+static struct file_section read_section(struct cursor *in)
 {
-	struct file_header_section section = { .offset = cursor_u64(in) };
+	struct file_section section = { .offset = cursor_u64(in) };
 
 	section.size = cursor_u64(in);
 	return section;
 }
 
-static struct cursor open_section(struct bytes file, bool swapped,
-				  struct file_header_section section)
+static struct cursor open_section(struct bytes file, bool swapped, struct file_section section)
 {
-	struct cursor in = cursor_over(file.data, file.size, swapped);
-
-	cursor_skip(&in, section.offset);
+	struct cursor in = cursor_from(file, section.offset, swapped);
 
 	struct cursor part = cursor_split(&in, section.size);
 	part.overrun |= in.overrun;
@@ -79,7 +76,7 @@ struct error *file_header_identify(struct bytes start, struct recording *recordi
 	return NULL;
 }
 
-static MUST_USE struct error *read_events(struct bytes file, struct file_header_section table,
+static MUST_USE struct error *read_events(struct bytes file, struct file_section table,
 					  uint64_t entry_size, struct recording *recording)
 {
 	struct cursor in = open_section(file, recording->swapped, table);
@@ -110,19 +107,22 @@ static MUST_USE struct error *read_events(struct bytes file, struct file_header_
 	return NULL;
 }
 
-struct bitmap {
+struct feature_bitmap {
 	uint64_t words[FEATURE_LIMIT / 64];
 };
 
-static struct bitmap read_bitmap(struct cursor *in)
+static struct feature_bitmap read_bitmap(struct cursor *in)
 {
-	struct bitmap wide, narrow;
+	struct feature_bitmap wide, narrow;
 
 	for (size_t i = 0; i < COUNT_OF(wide.words); i++) {
 		wide.words[i] = cursor_u64(in);
 		narrow.words[i] = wide.words[i] << 32 | wide.words[i] >> 32;
 	}
-	/* It is made of the writer's longs, and every writer names its host. */
+	/*
+	 * The bitmap is made of the writer's longs, so in the other byte order their size matters.
+	 * Every writer stores FEATURE_HOSTNAME, and where that bit lies shows the size.
+	 */
 	return in->swapped && !(wide.words[0] & BIT(FEATURE_HOSTNAME)) &&
 			       narrow.words[0] & BIT(FEATURE_HOSTNAME)
 		       ? narrow
@@ -130,12 +130,12 @@ static struct bitmap read_bitmap(struct cursor *in)
 }
 
 /* Returns how many are missing. */
-static unsigned read_features(struct bytes file, struct bitmap bitmap, struct recording *recording)
+static unsigned read_features(struct bytes file, struct feature_bitmap bitmap,
+			      struct recording *recording)
 {
-	struct cursor table = cursor_over(file.data, file.size, recording->swapped);
+	struct cursor table = cursor_from(file, recording->data_offset, recording->swapped);
 	unsigned missing = 0;
 
-	cursor_skip(&table, recording->data_offset);
 	cursor_skip(&table, recording->data_size);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
 		if (!(bitmap.words[feature / 64] & BIT(feature % 64)))
@@ -151,7 +151,7 @@ static unsigned read_features(struct bytes file, struct bitmap bitmap, struct re
 	return missing;
 }
 
-static struct bytes find_preface(struct bytes file, struct file_header_section events,
+static struct bytes find_preface(struct bytes file, struct file_section events,
 				 const struct recording *recording)
 {
 	struct cursor in =
@@ -162,14 +162,14 @@ static struct bytes find_preface(struct bytes file, struct file_header_section e
 }
 
 struct error *file_header_read(struct bytes file, struct recording *recording, struct notes *notes,
-			       struct file_parts *out)
+			       struct file_header_parts *out)
 {
 	struct cursor in = cursor_over(file.data, file.size, recording->swapped);
-	struct bitmap bitmap = { 0 };
+	struct feature_bitmap bitmap = { 0 };
 
 	cursor_u64(&in);
 	uint64_t header_size = cursor_u64(&in), entry_size = cursor_u64(&in);
-	struct file_header_section events = read_section(&in), data = read_section(&in);
+	struct file_section events = read_section(&in), data = read_section(&in);
 	read_section(&in);
 	if (header_size != FILE_HEADER_SIZE_OLD)
 		bitmap = read_bitmap(&in);
@@ -182,7 +182,8 @@ struct error *file_header_read(struct bytes file, struct recording *recording, s
 	uint64_t start = MIN(data.offset, file.size), left = file.size - start;
 	struct bytes preface = find_preface(file, events, recording);
 	bool has_features = bitmap.words[0] || bitmap.words[FEATURE_NAMES / 64];
-	*out = (struct file_parts){ .records = { file.data + start, left }, .preface = preface };
+	*out = (struct file_header_parts){ .records = { file.data + start, left },
+					   .preface = preface };
 	recording->unfinished = true;
 	if (data.size > left) {
 		notes_add(notes,

@@ -7,7 +7,7 @@ sources += files(
   'describe_machine.c',
   'features.c',
   'file_header.c',
-  'frames.c',
+  'framing.c',
   'output_file.c',
   'pipe_input.c',
   'reader.c',

@@ -129,9 +129,7 @@ static MUST_USE struct error *create(struct output_file *out, const char *path, 
 	int fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return cannot_create(errno, path);
-	*out = (struct output_file){
-		.fd = fd, .path = path, .is_stream = false, .temporary = TAKE(temporary)
-	};
+	*out = (struct output_file){ .fd = fd, .path = path, .temporary = TAKE(temporary) };
 	return NULL;
 }
 

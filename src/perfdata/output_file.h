@@ -1,6 +1,7 @@
 /*
  * Where a recording goes. A file is private to its owner, and takes its name only once the job is
- * sure to run: a mistake on the command line must not push an earlier recording out.
+ * sure to run: a mistake on the command line must not push an earlier recording out. An output_file
+ * owns its descriptor, borrows its path, and belongs to one thread at a time.
  */
 #pragma once
 

@@ -26,22 +26,20 @@ static MUST_USE struct error *read_more(struct pipe_input *input, const char *na
 	return NULL;
 }
 
-struct error *pipe_input_fill(struct pipe_input *input, struct frames *frames, uint64_t needed,
+struct error *pipe_input_fill(struct pipe_input *input, struct cursor *records, uint64_t needed,
 			      const char *name)
 {
-	size_t kept = (size_t)(frames->end - frames->at);
+	size_t kept = cursor_left(records);
 	struct error *error = NULL;
 
 	if (kept)
-		memmove(input->bytes.data, frames->at, kept);
+		memmove(input->bytes.data, records->at, kept);
 	input->offset += input->bytes.size - kept;
 	input->bytes.size = kept;
 	while (!error && !input->ended && input->bytes.size < needed)
 		error = read_more(input, name);
 
-	struct cursor all = cursor_over(input->bytes.data, input->bytes.size, false);
-	frames->at = all.at;
-	frames->end = all.end;
+	*records = cursor_over(input->bytes.data, input->bytes.size, records->swapped);
 	return error;
 }
 

@@ -30,7 +30,7 @@ uint64_t reader_offset(const struct reader *reader, const struct framed *record)
 
 double reader_share(const struct reader *reader)
 {
-	uint64_t all = 0, left = (uint64_t)(reader->stored.end - reader->stored.at);
+	uint64_t all = 0, left = cursor_left(&reader->stored);
 
 	for (size_t i = 0; i < reader->files.count; i++) {
 		all += reader->files.items[i].records.size;
@@ -42,9 +42,9 @@ double reader_share(const struct reader *reader)
 static bool may_note_damage(struct reader *reader)
 {
 	reader->recording.damaged = true;
-	if (reader->damaged_places == DAMAGE_NOTES)
+	if (reader->damage_count == DAMAGE_NOTES)
 		notes_add(reader->notes, "%s is damaged in further places", reader->recording.path);
-	return reader->damaged_places++ < DAMAGE_NOTES;
+	return reader->damage_count++ < DAMAGE_NOTES;
 }
 
 static void note_cut(struct reader *reader, uint64_t offset)
@@ -57,12 +57,12 @@ static void note_cut(struct reader *reader, uint64_t offset)
 	reader->recording.unfinished = true;
 }
 
-static void skip_damage(struct reader *reader, enum frame_result result)
+static void skip_damage(struct reader *reader, enum framing_result result)
 {
 	uint64_t from = offset_of(reader, reader->stored.at);
 
-	frames_resume(&reader->stored, result);
-	if (result == FRAME_PARTIAL && reader->stored.at == reader->stored.end)
+	framing_resume(&reader->stored, result);
+	if (result == FRAMING_PARTIAL && reader->stored.at == reader->stored.end)
 		note_cut(reader, from);
 	else if (may_note_damage(reader))
 		notes_add(reader->notes,
@@ -83,33 +83,27 @@ static bool next_file(struct reader *reader)
 		return false;
 	reader_release_behind(reader, 0);
 
-	struct bytes records = reader->files.items[++reader->current_file].records;
-	struct cursor all = cursor_over(records.data, records.size, false);
-	reader->stored.at = all.at;
-	reader->stored.end = all.end;
+	reader->stored = cursor_from(reader->files.items[++reader->current_file].records, 0,
+				     reader->stored.swapped);
 	return true;
 }
 
 static bool next_from_feed(struct reader *reader)
 {
-	struct bytes records = reader->feed->next(reader->feed);
-	struct cursor all = cursor_over(records.data, records.size, false);
-
-	reader->stored.at = all.at;
-	reader->stored.end = all.end;
-	return records.size;
+	reader->stored = cursor_from(reader->feed->next(reader->feed), 0, reader->stored.swapped);
+	return cursor_left(&reader->stored);
 }
 
 static MUST_USE struct error *next_stored(struct reader *reader, struct framed *out)
 {
 	for (;;) {
 		uint64_t needed;
-		enum frame_result result = frames_take(&reader->stored, out, &needed);
+		enum framing_result result = framing_take(&reader->stored, out, &needed);
 
-		if (result == FRAME_TAKEN)
+		if (result == FRAMING_TAKEN)
 			return NULL;
 		out->at = NULL;
-		if (result == FRAME_PARTIAL && reader->pipe && !reader->pipe->ended &&
+		if (result == FRAMING_PARTIAL && reader->pipe && !reader->pipe->ended &&
 		    needed <= LARGEST_PIPED_RECORD)
 			TRY(pipe_input_fill(reader->pipe, &reader->stored, needed,
 					    reader->recording.path));
@@ -162,7 +156,7 @@ struct error *reader_next_slowly(struct reader *reader, struct framed *out)
 /* The kernel maps pages in runs, so whole runs are given back. A multiple of every page size. */
 #define RUN_OF_PAGES (256 * KIB)
 
-static void release_pages(const struct mapped_file *file, size_t from, size_t to)
+static void release_pages(const struct reader_file *file, size_t from, size_t to)
 {
 	from &= ~(RUN_OF_PAGES - 1);
 	if (from < to)
@@ -174,7 +168,7 @@ void reader_release_behind(struct reader *reader, size_t keep)
 	if (!reader->files.count)
 		return;
 
-	struct mapped_file *file = &reader->files.items[reader->current_file];
+	struct reader_file *file = &reader->files.items[reader->current_file];
 	size_t offset = offset_of(reader, reader->stored.at);
 	if (offset <= file->released + keep)
 		return;

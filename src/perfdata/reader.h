@@ -1,15 +1,16 @@
 /*
  * The records of a recording in the order stored, from a file, a pipe or a directory, with
- * compressed ones unpacked. Damage becomes a note, and reading goes on after it where it can.
+ * compressed ones unpacked. Damage becomes a note, and reading goes on after it where it can. The
+ * reader owns its recording and its mappings. One thread at a time reads from it.
  */
 #pragma once
 
 #include "base/notes.h"
 #include "perfdata/feed.h"
-#include "perfdata/frames.h"
+#include "perfdata/framing.h"
 #include "perfdata/recording.h"
 
-struct mapped_file {
+struct reader_file {
 	struct bytes all, records;
 	size_t released; /* pages before this offset have been given back */
 };
@@ -19,15 +20,15 @@ struct reader {
 	bool several_files; /* then round markers order nothing */
 
 	struct notes *notes;
-	struct frames stored; /* over a mapping, or over what was read from the pipe */
+	struct cursor stored; /* over a mapping, or over what was read from the pipe */
 	struct unpacker *unpacker; /* NULL until a compressed record comes */
 	bool unpacking;
 	bool lost_unpacking; /* nothing has unpacked since a compressed record failed to */
-	VEC(struct mapped_file) files;
+	VEC(struct reader_file) files;
 	size_t current_file;
 	struct pipe_input *pipe;
 	struct feed *feed;
-	unsigned damaged_places;
+	unsigned damage_count;
 };
 
 /*
@@ -47,7 +48,7 @@ MUST_USE struct error *reader_next_slowly(struct reader *reader, struct framed *
 /* out->at is NULL at the end. The bytes last until the next call, unless reader_is_lasting. */
 static inline MUST_USE struct error *reader_next(struct reader *reader, struct framed *out)
 {
-	if (LIKELY(!reader->unpacking) && frames_take_plain(&reader->stored, out))
+	if (LIKELY(!reader->unpacking) && framing_take_plain(&reader->stored, out))
 		return NULL;
 	return reader_next_slowly(reader, out);
 }
@@ -66,5 +67,5 @@ double reader_share(const struct reader *reader);
 
 /* Mapped pages count as memory. This gives back those more than `keep` bytes behind the reader. */
 void reader_release_behind(struct reader *reader, size_t keep);
-/* The same for such pages from `first` to `last`, which have been touched again since. */
+/* Gives back again those from address `first` to `last`, which a worker has touched since. */
 void reader_release_again(const struct reader *reader, uintptr_t first, uintptr_t last);

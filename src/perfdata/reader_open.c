@@ -41,24 +41,17 @@ static MUST_USE struct error *map_file(struct reader *reader, int fd)
 
 	struct bytes all = { mapping, (size_t)status.st_size };
 	reader->files.items[reader->files.count++] =
-		(struct mapped_file){ .all = all, .records = all };
+		(struct reader_file){ .all = all, .records = all };
 	return NULL;
-}
-
-static struct frames frames_over(struct bytes bytes, bool swapped)
-{
-	struct cursor all = cursor_over(bytes.data, bytes.size, swapped);
-
-	return (struct frames){ .at = all.at, .end = all.end, .swapped = swapped };
 }
 
 static MUST_USE struct error *absorb_preface(struct recording *recording, struct bytes preface)
 {
-	struct frames frames = frames_over(preface, recording->swapped);
+	struct cursor records = cursor_from(preface, 0, recording->swapped);
 	struct framed framed;
 	uint64_t needed;
 
-	while (frames_take(&frames, &framed, &needed) == FRAME_TAKEN) {
+	while (framing_take(&records, &framed, &needed) == FRAMING_TAKEN) {
 		struct record record = record_at(framed.at, recording->swapped);
 
 		if (framed.type == RECORD_FEATURE || framed.type == RECORD_TRACING_DATA)
@@ -73,20 +66,20 @@ static MUST_USE struct error *open_mapped(struct reader *reader, int fd)
 
 	TRY(map_file(reader, fd));
 
-	struct mapped_file *file = &reader->files.items[0];
+	struct reader_file *file = &reader->files.items[0];
 	TRY(file_header_identify(file->all, recording));
 	if (recording->pipe_form) {
 		file->records = (struct bytes){ file->all.data + PIPE_HEADER_SIZE,
 						file->all.size - PIPE_HEADER_SIZE };
 	} else {
-		struct file_parts parts;
+		struct file_header_parts parts;
 
 		TRY(file_header_read(file->all, recording, reader->notes, &parts));
 		TRY(absorb_preface(recording, parts.preface));
 		recording_apply_features(recording);
 		file->records = parts.records;
 	}
-	reader->stored = frames_over(file->records, recording->swapped);
+	reader->stored = cursor_from(file->records, 0, recording->swapped);
 	return NULL;
 }
 
@@ -102,17 +95,16 @@ static void close_pipe(struct reader *reader)
 static MUST_USE struct error *open_pipe(struct reader *reader, int *fd)
 {
 	struct recording *recording = &reader->recording;
-	struct frames *frames = &reader->stored;
+	struct cursor *records = &reader->stored;
 
 	reader->pipe = calloc(1, sizeof(*reader->pipe));
 	TRY_ALLOC(reader->pipe);
 	reader->pipe->fd = take_descriptor(fd);
-	TRY(pipe_input_fill(reader->pipe, frames, PIPE_HEADER_SIZE, recording->path));
-	TRY(file_header_identify((struct bytes){ frames->at, (size_t)(frames->end - frames->at) },
-				 recording));
+	TRY(pipe_input_fill(reader->pipe, records, PIPE_HEADER_SIZE, recording->path));
+	TRY(file_header_identify(cursor_rest(records), recording));
 	if (recording->pipe_form) {
-		frames->at += PIPE_HEADER_SIZE;
-		frames->swapped = recording->swapped;
+		records->at += PIPE_HEADER_SIZE;
+		records->swapped = recording->swapped;
 		return NULL;
 	}
 

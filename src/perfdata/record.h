@@ -1,4 +1,7 @@
-/* One record, framed but not yet decoded. */
+/*
+ * One record, with its header read and its body not yet decoded. It points into the bytes that it
+ * was found in, and any thread may read it while those last.
+ */
 #pragma once
 
 #include "abi/records.h"
@@ -18,8 +21,7 @@ static inline struct record record_at(const uint8_t *at, bool swapped)
 		.misc = load_u16(at + RECORD_MISC_AT, swapped),
 		.body = { .at = at + RECORD_HEADER_SIZE,
 			  .end = at + load_u16(at + RECORD_SIZE_AT, swapped),
-			  .swapped = swapped,
-			  .overrun = false },
+			  .swapped = swapped },
 	};
 }
 

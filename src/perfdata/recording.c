@@ -51,7 +51,7 @@ static uint64_t read_flags(struct cursor *in)
 	uint64_t stored = __builtin_bswap64(cursor_u64(in)), flags = 0;
 	for (unsigned bit = 0; bit < 64; bit++)
 		flags |= (stored >> bit & 1) << (bit ^ 7);
-	/* The precision is a two-bit number, whose bits have now changed places. */
+	/* The precision is a two-bit number, whose bits the loop has exchanged. */
 	if (__builtin_popcountll(flags & ATTR_PRECISE_MASK) == 1)
 		flags ^= ATTR_PRECISE_MASK;
 	return flags;
@@ -134,7 +134,7 @@ uint32_t recording_search_event(const struct recording *recording, const struct 
 	if (!recording->events.count)
 		return KEY_NONE;
 
-	/* All events keep the id in one place, so the first one's layout finds it. */
+	/* All events keep the id at one offset, so the first one's layout finds it. */
 	const struct sample_layout *layout = &recording->events.items[0].layout;
 	struct cursor in = record->body;
 	struct sample trailer;

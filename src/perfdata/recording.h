@@ -1,4 +1,8 @@
-/* What a recording says about itself: its events and its header features. */
+/*
+ * What a recording says about itself: its events and its header features. Its reader owns it, and
+ * its features and texts last as long as the reader. A pipe adds to it as it is read, which may
+ * move the events; any thread may look while nothing is being added.
+ */
 #pragma once
 
 #include <time.h>
@@ -97,6 +101,7 @@ bool recording_samples_have(const struct recording *recording, uint64_t fields);
 
 /* The index of the event with this id, or KEY_NONE. */
 uint32_t recording_event_with_id(const struct recording *recording, uint64_t id);
+/* The slow path of recording_event_of. */
 uint32_t recording_search_event(const struct recording *recording, const struct record *record);
 
 /* The index of the event that a kernel record belongs to, or KEY_NONE. */

@@ -1,4 +1,7 @@
-/* FEATURE_RUNS: when each run of a repeated command began and ended, in the samples' own clock. */
+/*
+ * FEATURE_RUNS: when each run of a repeated command began and ended, in the samples' own clock.
+ * Runs that are read lie in the caller's arena, and any thread may search them.
+ */
 #pragma once
 
 #include "base/sort.h"

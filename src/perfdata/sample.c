@@ -13,7 +13,8 @@ static uint8_t count_bits(uint64_t bits)
 	return (uint8_t)__builtin_popcountll(bits);
 }
 
-static uint8_t place(struct sample_layout *layout, uint64_t field)
+/* Returns the field's offset, and makes room for it if the samples have it. */
+static uint8_t lay_out(struct sample_layout *layout, uint64_t field)
 {
 	uint8_t offset = layout->head_size;
 
@@ -36,17 +37,17 @@ void sample_layout_init(struct sample_layout *layout, const struct event_attr *a
 	};
 	if (attr->flags & ATTR_SAMPLE_ID_ALL)
 		layout->trailer_size = WORD * count_bits(attr->sample_type & TRAILER_FIELDS);
-	place(layout, SAMPLE_IDENTIFIER);
-	layout->ip = place(layout, SAMPLE_IP);
-	layout->tid = place(layout, SAMPLE_TID);
-	layout->time = place(layout, SAMPLE_TIME);
-	layout->addr = place(layout, SAMPLE_ADDR);
-	layout->id = place(layout, SAMPLE_ID);
+	lay_out(layout, SAMPLE_IDENTIFIER);
+	layout->ip = lay_out(layout, SAMPLE_IP);
+	layout->tid = lay_out(layout, SAMPLE_TID);
+	layout->time = lay_out(layout, SAMPLE_TIME);
+	layout->addr = lay_out(layout, SAMPLE_ADDR);
+	layout->id = lay_out(layout, SAMPLE_ID);
 	if (layout->type & SAMPLE_IDENTIFIER)
 		layout->id = 0;
-	place(layout, SAMPLE_STREAM_ID);
-	layout->cpu = place(layout, SAMPLE_CPU);
-	layout->period = place(layout, SAMPLE_PERIOD);
+	lay_out(layout, SAMPLE_STREAM_ID);
+	layout->cpu = lay_out(layout, SAMPLE_CPU);
+	layout->period = lay_out(layout, SAMPLE_PERIOD);
 }
 
 static struct cursor split_counters(struct cursor *in, uint64_t format)
@@ -103,9 +104,7 @@ static inline bool read_tail(const struct sample_layout *layout, const struct re
 			     bool index_if_empty, struct sample_tail *out)
 {
 	struct cursor in = record->body;
-	const struct cursor none = {
-		.at = in.at, .end = in.at, .swapped = in.swapped, .overrun = false
-	};
+	const struct cursor none = { .at = in.at, .end = in.at, .swapped = in.swapped };
 	uint64_t type = layout->type;
 
 	cursor_skip(&in, layout->head_size);

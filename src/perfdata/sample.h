@@ -1,4 +1,8 @@
-/* Sample records, and the trailer that says when and where any other kernel record arose. */
+/*
+ * Decodes sample records, and the trailer (sample_id) that says when and where any other kernel
+ * record arose. Nothing is allocated: results are values, or point into the record. Any thread may
+ * decode.
+ */
 #pragma once
 
 #include "abi/attr.h"

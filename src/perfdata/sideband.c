@@ -2,22 +2,13 @@
 
 #include <sys/mman.h>
 
-static void set_build_id(struct build_id *id, const uint8_t *bytes, size_t size)
-{
-	*id = (struct build_id){ 0 };
-	if (!bytes)
-		return;
-	id->size = (uint8_t)MIN(size, BUILD_ID_MAX);
-	memcpy(id->bytes, bytes, id->size);
-}
-
 static void read_identity(struct cursor *in, uint16_t misc, struct mmap_record *out)
 {
 	if (misc & MISC_MMAP_BUILD_ID) {
 		uint8_t size = cursor_u8(in);
 
 		cursor_skip(in, 3);
-		set_build_id(&out->build_id, cursor_take(in, BUILD_ID_MAX), size);
+		out->build_id = build_id_from(cursor_take(in, BUILD_ID_MAX), size);
 		return;
 	}
 	out->device_major = cursor_u32(in);
@@ -91,8 +82,8 @@ bool build_id_record_read(const struct record *record, struct build_id_record *o
 
 	const uint8_t *bytes = cursor_take(&in, BUILD_ID_MAX);
 	uint8_t size = cursor_u8(&in);
-	set_build_id(&out->build_id, bytes,
-		     record->misc & MISC_BUILD_ID_SIZE ? size : BUILD_ID_MAX);
+	out->build_id =
+		build_id_from(bytes, record->misc & MISC_BUILD_ID_SIZE ? size : BUILD_ID_MAX);
 	cursor_skip(&in, 3);
 	out->path = cursor_text(&in);
 	return !in.overrun;

@@ -1,4 +1,7 @@
-/* The records that say which programs ran and what they had mapped. Texts point into the record. */
+/*
+ * Decodes the sideband: the records that say which programs ran and what they had mapped. Texts
+ * point into the record. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "abi/build_id.h"
@@ -52,5 +55,5 @@ struct build_id_record {
 };
 
 MUST_USE bool build_id_record_read(const struct record *record, struct build_id_record *out);
-/* Frames the feature's next entry as a record. False at its end; at damage, `in` overruns too. */
+/* The feature's next entry, as a record. False at its end; at damage, `in` overruns too. */
 MUST_USE bool build_id_feature_next(struct cursor *in, struct record *out);

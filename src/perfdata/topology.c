@@ -18,7 +18,7 @@ struct topology topology_read(const struct recording *recording)
 
 	topology.thread_siblings = take_siblings(&in);
 	if (cursor_left(&in)) {
-		topology.places = cursor_split_array(&in, cpus, 2 * sizeof(uint32_t));
+		topology.positions = cursor_split_array(&in, cpus, 2 * sizeof(uint32_t));
 		topology.placed_cpus = in.overrun ? 0 : cpus;
 	}
 	if (topology.placed_cpus && cursor_left(&in)) {
@@ -39,8 +39,8 @@ static int id_at(struct cursor ids, uint64_t index)
 struct cpu_position topology_position(const struct topology *topology, uint32_t cpu)
 {
 	return (struct cpu_position){
-		.core = id_at(topology->places, 2 * (uint64_t)cpu),
-		.socket = id_at(topology->places, 2 * (uint64_t)cpu + 1),
+		.core = id_at(topology->positions, 2 * (uint64_t)cpu),
+		.socket = id_at(topology->positions, 2 * (uint64_t)cpu + 1),
 		.die = topology->has_dies ? id_at(topology->dies, cpu) : 0,
 	};
 }

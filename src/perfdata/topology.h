@@ -1,4 +1,7 @@
-/* Where a recording says that its CPUs were. */
+/*
+ * Where a recording says that its CPUs were: sockets, cores, dies and NUMA nodes. The results point
+ * into the recording's features, and any thread may read them.
+ */
 #pragma once
 
 #include "os/cpus.h"
@@ -10,7 +13,7 @@ struct topology {
 	struct cursor socket_siblings, thread_siblings, die_siblings;
 	uint32_t placed_cpus; /* how many have a position */
 	bool has_dies, damaged;
-	struct cursor places, dies;
+	struct cursor positions, dies;
 };
 
 struct topology topology_read(const struct recording *recording);

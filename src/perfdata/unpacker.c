@@ -8,7 +8,7 @@ struct unpacker {
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
 	bool may_hold_more; /* zstd filled the buffer last time */
-	struct frames frames;
+	struct cursor records;
 	uint8_t bytes[UNPACKED_BYTES];
 };
 
@@ -18,9 +18,7 @@ struct unpacker *unpacker_new(bool swapped)
 
 	if (!unpacker)
 		return NULL;
-	unpacker->frames = (struct frames){ .at = unpacker->bytes,
-					    .end = unpacker->bytes,
-					    .swapped = swapped };
+	unpacker->records = cursor_over(unpacker->bytes, 0, swapped);
 	unpacker->zstd = ZSTD_createDStream();
 	if (unpacker->zstd)
 		return unpacker;
@@ -39,6 +37,7 @@ void unpacker_feed(struct unpacker *unpacker, const struct record *compressed)
 {
 	struct cursor in = compressed->body;
 
+	assert(unpacker->packed.pos == unpacker->packed.size);
 	if (compressed->type == RECORD_COMPRESSED2) {
 		uint64_t size = cursor_u64(&in);
 
@@ -52,40 +51,39 @@ static MUST_USE struct error *start_afresh(struct unpacker *unpacker, const char
 	ZSTD_DCtx_reset(unpacker->zstd, ZSTD_reset_session_only);
 	unpacker->packed.pos = unpacker->packed.size;
 	unpacker->may_hold_more = false;
-	unpacker->frames.at = unpacker->frames.end;
+	unpacker->records.at = unpacker->records.end;
 	return error_new(ERROR_DAMAGED, "%s", why);
 }
 
 struct error *unpacker_next(struct unpacker *unpacker, struct framed *out)
 {
-	struct frames *frames = &unpacker->frames;
+	struct cursor *records = &unpacker->records;
 	uint64_t needed;
 
 	for (;;) {
-		enum frame_result result = frames_take(frames, out, &needed);
+		enum framing_result result = framing_take(records, out, &needed);
 
-		if (result == FRAME_TAKEN)
+		if (result == FRAMING_TAKEN)
 			return NULL;
 		out->at = NULL;
-		if (result == FRAME_DAMAGED || needed > UNPACKED_BYTES)
+		if (result == FRAMING_DAMAGED || needed > UNPACKED_BYTES)
 			return start_afresh(unpacker, "what unpacks is not a record");
 		if (unpacker->packed.pos == unpacker->packed.size && !unpacker->may_hold_more)
 			return NULL;
 
 		ZSTD_outBuffer room = { .dst = unpacker->bytes,
 					.size = UNPACKED_BYTES,
-					.pos = (size_t)(frames->end - frames->at) };
-		memmove(unpacker->bytes, frames->at, room.pos);
+					.pos = cursor_left(records) };
+		memmove(unpacker->bytes, records->at, room.pos);
 		size_t code = ZSTD_decompressStream(unpacker->zstd, &room, &unpacker->packed);
 		if (ZSTD_isError(code))
 			return start_afresh(unpacker, ZSTD_getErrorName(code));
 		unpacker->may_hold_more = room.pos == room.size;
-		frames->at = unpacker->bytes;
-		frames->end = unpacker->bytes + room.pos;
+		*records = cursor_over(unpacker->bytes, room.pos, records->swapped);
 	}
 }
 
 bool unpacker_holds_part(const struct unpacker *unpacker)
 {
-	return unpacker->frames.at != unpacker->frames.end;
+	return cursor_left(&unpacker->records);
 }

@@ -1,8 +1,12 @@
-/* The one zstd stream that a file's compressed records carry, unpacked a little at a time. */
+/*
+ * The one zstd stream that a file's compressed records carry, unpacked a little at a time. A record
+ * lies in the unpacker's own buffer, and lasts until the next call. One thread at a time may use
+ * it.
+ */
 #pragma once
 
 #include "base/error.h"
-#include "perfdata/frames.h"
+#include "perfdata/framing.h"
 
 struct unpacker;
 

@@ -103,20 +103,18 @@ static MUST_USE struct error *write_pending(struct writer *writer)
 	return size ? write_records(writer, writer->pending.data, size) : NULL;
 }
 
-/* One frame of its own, so that a cut costs only the last. It may take several records. */
+/* A zstd frame of its own, so that a cut costs only the last one. It may take several records. */
 static MUST_USE struct error *compress_frame(struct writer *writer, const char *bytes, size_t size,
 					     int level)
 {
-	ZSTD_inBuffer in = { .src = bytes, .size = size, .pos = 0 };
+	ZSTD_inBuffer in = { .src = bytes, .size = size };
 
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, level);
 	for (size_t left = 1; left;) {
 		char *room = buffer_room(&writer->pending, RECORD_HEADER_SIZE + LARGEST_BODY);
 		TRY_ALLOC(room);
 
-		ZSTD_outBuffer out = { .dst = room + RECORD_HEADER_SIZE,
-				       .size = LARGEST_BODY,
-				       .pos = 0 };
+		ZSTD_outBuffer out = { .dst = room + RECORD_HEADER_SIZE, .size = LARGEST_BODY };
 		left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_end);
 		if (ZSTD_isError(left))
 			return error_new(ERROR_NO_MEMORY, "cannot compress %s: %s", writer->name,
@@ -143,7 +141,7 @@ static uint64_t affordable_bytes(const struct writer *writer, uint64_t now)
 	return (writer->due - MIN(writer->due, now)) / writer->ns_per_kib * KIB;
 }
 
-/* Makes a frame of the first of these bytes, and leaves in *size how many that was. */
+/* Compresses the first of these bytes, and leaves in *size how many that was. */
 static MUST_USE struct error *compress_some(struct writer *writer, const char *bytes, size_t *size)
 {
 	uint64_t start = clock_now(CLOCK_MONOTONIC), affordable = affordable_bytes(writer, start);
@@ -223,6 +221,7 @@ int writer_append(struct writer *writer, const struct bytes *pieces, size_t coun
 	uint64_t end = writer->size;
 	int code = 0;
 
+	assert(!writer->pipe_form && !writer->compressor);
 	for (size_t i = 0; i < count && !code; end += pieces[i++].size)
 		code = write_bytes_at(writer->fd, end, pieces[i].data, pieces[i].size);
 
@@ -322,7 +321,7 @@ struct error *writer_finish(struct writer *writer, struct payloads *payloads)
 	for (size_t i = 0; i < FEATURE_LIMIT; i++)
 		if (writer->sections[i].offset)
 			buffer_add(&table, &writer->sections[i], FILE_SECTION_SIZE);
-	/* The bits and the table never disagree, wherever a kill strikes. */
+	/* In this order, the header's feature bits agree with the table wherever a kill strikes. */
 	if (had_table)
 		TRY(write_header(writer, false));
 	TRY(write_at(writer, writer->data_end, &table));

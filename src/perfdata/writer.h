@@ -1,12 +1,13 @@
 /*
  * Writes perf.data. After every flush a file is one that perf reads: its header counts the whole
- * records on disk, and announces no features until they are there.
+ * records on disk, and announces no features until they are there. The writer copies what it does
+ * not write at once, and the descriptor stays the caller's. One thread at a time may use it.
  */
 #pragma once
 
 #include "perfdata/describe.h"
 
-/* The caller sets the first four fields and zeroes the rest. The descriptor stays the caller's. */
+/* The caller sets `fd`, `name`, `pipe_form` and `compression`. All else starts as zero. */
 struct writer {
 	int fd;
 	const char *name; /* for errors */
@@ -25,7 +26,7 @@ struct writer {
 	uint64_t due; /* see writer_hurry; 0 for no hurry */
 	uint64_t ns_per_kib; /* what the chosen level took last time */
 	uint64_t hurried_bytes; /* of plain_bytes: those that got level 1 instead */
-	bool has_table;
+	bool has_table; /* writer_finish has made room for the table of features */
 };
 
 /* Writes all that comes before the records. This adds EVENT_DESC and GROUP_DESC to `payloads`. */

@@ -1,4 +1,7 @@
-/* What comes before the records, in each form of recording. For writer.c. */
+/*
+ * Composes what comes before the records, in each form of recording. For writer.c, on the writer's
+ * thread; the buffer is the caller's.
+ */
 #pragma once
 
 #include "perfdata/writer.h"

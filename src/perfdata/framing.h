@@ -1,12 +1,10 @@
-/* Finds where records begin and end in a run of bytes. */
+/*
+ * Framing: finds where records begin and end in a run of bytes. What is found points into those
+ * bytes. The functions move only the caller's cursor, and never make it overrun.
+ */
 #pragma once
 
 #include "perfdata/record.h"
-
-struct frames {
-	const uint8_t *at, *end;
-	bool swapped;
-};
 
 struct framed {
 	const uint8_t *at;
@@ -23,16 +21,16 @@ static inline struct record record_of(const struct framed *framed, bool swapped)
 	return record;
 }
 
-enum frame_result {
-	FRAME_TAKEN,
-	FRAME_PARTIAL, /* the bytes end before the record does */
-	FRAME_DAMAGED,
+enum framing_result {
+	FRAMING_TAKEN,
+	FRAMING_PARTIAL, /* the bytes end before the record does */
+	FRAMING_DAMAGED,
 };
 
-/* The usual case: a whole record made by the kernel. */
-static inline bool frames_take_plain(struct frames *in, struct framed *out)
+/* The fast path, for a whole record made by the kernel. If it is false, try framing_take. */
+static inline bool framing_take_plain(struct cursor *in, struct framed *out)
 {
-	size_t left = (size_t)(in->end - in->at);
+	size_t left = cursor_left(in);
 
 	if (UNLIKELY(left < RECORD_HEADER_SIZE))
 		return false;
@@ -47,6 +45,6 @@ static inline bool frames_take_plain(struct frames *in, struct framed *out)
 }
 
 /* Moves on only if a record is taken. Otherwise *needed is how many bytes it would take. */
-enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *needed);
-/* Moves past damage, to the next place where several records follow each other, or to the end. */
-void frames_resume(struct frames *in, enum frame_result after);
+enum framing_result framing_take(struct cursor *in, struct framed *out, uint64_t *needed);
+/* Moves past damage, to where several records next follow each other, or to the end. */
+void framing_resume(struct cursor *in, enum framing_result after);

@@ -1,4 +1,4 @@
-#include "perfdata/frames.h"
+#include "perfdata/framing.h"
 
 enum {
 	TYPES_END = RECORD_ANDROID_FIRST + 256,
@@ -15,44 +15,40 @@ static uint64_t trailing_bytes(uint32_t type, uint32_t size, struct cursor body)
 	return type == RECORD_AUXTRACE && size == AUXTRACE_SIZE ? cursor_u64(&body) : 0;
 }
 
-enum frame_result frames_take(struct frames *in, struct framed *out, uint64_t *needed)
+enum framing_result framing_take(struct cursor *in, struct framed *out, uint64_t *needed)
 {
-	struct cursor all = { .at = in->at,
-			      .end = in->end,
-			      .swapped = in->swapped,
-			      .overrun = false },
-		      header = all;
+	struct cursor all = *in, header = *in;
 	uint32_t type = cursor_u32(&header), misc = cursor_u16(&header), size = cursor_u16(&header);
 
 	*needed = RECORD_HEADER_SIZE;
 	if (header.overrun)
-		return FRAME_PARTIAL;
+		return FRAMING_PARTIAL;
 	if (type >= RECORD_ANDROID_FIRST)
 		size |= misc << 16;
 	if (!type || type >= TYPES_END || size < RECORD_HEADER_SIZE)
-		return FRAME_DAMAGED;
+		return FRAMING_DAMAGED;
 	*needed = size;
 
 	struct cursor body = cursor_split(&all, size);
 	if (all.overrun)
-		return FRAME_PARTIAL;
+		return FRAMING_PARTIAL;
 	cursor_skip(&body, RECORD_HEADER_SIZE);
 
 	uint64_t trailing = trailing_bytes(type, size, body);
 	if (__builtin_add_overflow(*needed, trailing, needed))
-		return FRAME_DAMAGED;
+		return FRAMING_DAMAGED;
 
 	const uint8_t *payload = cursor_take(&all, trailing);
 	if (!payload)
-		return FRAME_PARTIAL;
+		return FRAMING_PARTIAL;
 	*out = (struct framed){
 		.at = in->at, .type = type, .size = size, .payload = { payload, trailing }
 	};
 	in->at = all.at;
-	return FRAME_TAKEN;
+	return FRAMING_TAKEN;
 }
 
-static bool starts_records(struct frames in, bool few_suffice)
+static bool starts_records(struct cursor in, bool few_suffice)
 {
 	for (int i = 0; i < RECORDS_THAT_CONVINCE; i++) {
 		struct framed record;
@@ -60,17 +56,17 @@ static bool starts_records(struct frames in, bool few_suffice)
 
 		if (few_suffice && i && in.at == in.end)
 			break;
-		if (frames_take(&in, &record, &needed) != FRAME_TAKEN ||
+		if (framing_take(&in, &record, &needed) != FRAMING_TAKEN ||
 		    !record_type_name(record.type))
 			return false;
 	}
 	return true;
 }
 
-void frames_resume(struct frames *in, enum frame_result after)
+void framing_resume(struct cursor *in, enum framing_result after)
 {
 	/* The remains of a cut record may by chance end in something that looks like one. */
-	bool few_suffice = after != FRAME_PARTIAL;
+	bool few_suffice = after != FRAMING_PARTIAL;
 
 	while (in->at < in->end) {
 		in->at++;
