@@ -1,4 +1,4 @@
-/* The functions that formats call. */
+/* Parses calls of the kernel's helpers in a "print fmt" line, such as __print_flags. */
 #include "tracefmt/expression.h"
 
 static bool is_null(const struct trace_node *node)
@@ -7,7 +7,7 @@ static bool is_null(const struct trace_node *node)
 }
 
 /* `{ 1, "name" }`. False for one that names nothing: an end marker, or a value not known. */
-static bool parse_named_value(struct trace_parser *parser, struct named_value *out)
+static bool parse_named_value(struct trace_parser *parser, struct trace_named_value *out)
 {
 	if (!parser_expect(parser, "{") || parser_accept(parser, "}"))
 		return false;
@@ -21,13 +21,13 @@ static bool parse_named_value(struct trace_parser *parser, struct named_value *o
 		parser_judge(parser, VERDICT_REFUSED);
 		return false;
 	}
-	*out = (struct named_value){ value->value, name->text };
+	*out = (struct trace_named_value){ value->value, name->text };
 	return !value->is_guess;
 }
 
 static const struct trace_node *parse_names(struct trace_parser *parser, struct trace_node node)
 {
-	AUTO_VEC(struct named_value) names = { 0 };
+	AUTO_VEC(struct trace_named_value) names = { 0 };
 
 	if (!(node.a = parse_expression(parser)))
 		return NULL;
@@ -43,12 +43,12 @@ static const struct trace_node *parse_names(struct trace_parser *parser, struct 
 				   ? node.a->stored.size
 				   : node.a->type.size;
 	while (parser_accept(parser, ",") && !token_is(parser->token, ")")) {
-		struct named_value named;
+		struct trace_named_value named;
 
 		if (!parse_named_value(parser, &named))
 			continue;
 		if ((int64_t)named.value < 0)
-			named.value = int_type_fit(node.stored, named.value);
+			named.value = trace_int_fit(node.stored, named.value);
 		if (!vec_push(&names, named))
 			return parser_judge(parser, VERDICT_NO_MEMORY);
 	}
@@ -93,6 +93,7 @@ static const struct trace_node *parse_first_of_two(struct trace_parser *parser,
 	return node.a;
 }
 
+/* A helper that is not in the table below. Its arguments are parsed only to check their syntax. */
 static const struct trace_node *parse_unfamiliar(struct trace_parser *parser)
 {
 	parser_judge(parser, VERDICT_UNFAMILIAR);
@@ -100,9 +101,7 @@ static const struct trace_node *parse_unfamiliar(struct trace_parser *parser)
 		do
 			parse_expression(parser);
 		while (parser_accept(parser, ","));
-	return node_new(
-		parser,
-		(struct trace_node){ .operation = OP_CONSTANT, .type = C_INT, .is_guess = true });
+	return node_unknown(parser);
 }
 
 const struct trace_node *parse_call(struct trace_parser *parser, struct trace_token name)

@@ -10,20 +10,20 @@
 #include "tracefmt/layout.h"
 #include "tracefmt/types.h"
 
-struct found {
+struct found_tracepoint {
 	const char *system, *name;
 };
 
-struct collect_collector {
+struct format_search {
 	const struct system *system;
 	char *tracefs;
 	struct keyset ids;
 	bool *is_found; /* for each of the ids */
-	VEC(struct found) found;
+	VEC(struct found_tracepoint) found;
 	struct arena arena;
 };
 
-static void collect_collector_release(struct collect_collector *collector)
+static void format_search_release(struct format_search *collector)
 {
 	free(collector->tracefs);
 	free(collector->is_found);
@@ -32,12 +32,12 @@ static void collect_collector_release(struct collect_collector *collector)
 	arena_release(&collector->arena);
 }
 
-static bool has_all(const struct collect_collector *collector)
+static bool has_all(const struct format_search *collector)
 {
 	return collector->found.count == collector->ids.count;
 }
 
-static MUST_USE struct error *consider(struct collect_collector *collector, const char *system,
+static MUST_USE struct error *consider(struct format_search *collector, const char *system,
 				       const char *name)
 {
 	uint64_t id = (uint64_t)system_number(collector->system, -1, "%s/events/%s/%s/id",
@@ -47,15 +47,15 @@ static MUST_USE struct error *consider(struct collect_collector *collector, cons
 	if (number == KEY_NONE || collector->is_found[number])
 		return NULL;
 
-	struct found found = { arena_text(&collector->arena, system),
-			       arena_text(&collector->arena, name) };
+	struct found_tracepoint found = { arena_text(&collector->arena, system),
+					  arena_text(&collector->arena, name) };
 	TRY_ALLOC(found.system && found.name && vec_push(&collector->found, found));
 	collector->is_found[number] = true;
 	return NULL;
 }
 
-/* Modifiers and terms may follow the name. */
-static MUST_USE struct error *follow_hint(struct collect_collector *collector, const char *hint)
+/* The hint is an event's name: "system:name", perhaps with modifiers or terms after it. */
+static MUST_USE struct error *follow_hint(struct format_search *collector, const char *hint)
 {
 	AUTO_FREE char *system = strdup(hint);
 	TRY_ALLOC(system);
@@ -68,7 +68,7 @@ static MUST_USE struct error *follow_hint(struct collect_collector *collector, c
 	return consider(collector, system, name);
 }
 
-static MUST_USE struct error *search(struct collect_collector *collector)
+static MUST_USE struct error *search(struct format_search *collector)
 {
 	SCOPED(listing) systems = { 0 };
 	int code = system_list(collector->system, &systems, "%s/events", collector->tracefs);
@@ -93,7 +93,7 @@ static MUST_USE struct error *search(struct collect_collector *collector)
 
 static int by_system(const void *a, const void *b)
 {
-	const struct found *left = a, *right = b;
+	const struct found_tracepoint *left = a, *right = b;
 	int order = text_equal(right->system, TRACING_OWN_SYSTEM) -
 		    text_equal(left->system, TRACING_OWN_SYSTEM);
 
@@ -102,7 +102,7 @@ static int by_system(const void *a, const void *b)
 	return order ? order : strcmp(left->name, right->name);
 }
 
-static MUST_USE struct error *locate(struct collect_collector *collector,
+static MUST_USE struct error *locate(struct format_search *collector,
 				     const struct tracepoint_wanted *wanted, size_t count)
 {
 	TRY(tracefs_find(collector->system, &collector->tracefs));
@@ -118,8 +118,8 @@ static MUST_USE struct error *locate(struct collect_collector *collector,
 	return NULL;
 }
 
-/* A file under events/, after its length. */
-static MUST_USE struct error *add_file(const struct collect_collector *collector, const char *path,
+/* Adds the length of a file under events/, and then its contents. */
+static MUST_USE struct error *add_file(const struct format_search *collector, const char *path,
 				       struct buffer *out)
 {
 	SCOPED(buffer) text = { 0 };
@@ -133,10 +133,10 @@ static MUST_USE struct error *add_file(const struct collect_collector *collector
 }
 
 /* Adds the run of tracepoints at *next that belong to `system`, and moves past it. */
-static MUST_USE struct error *add_system(const struct collect_collector *collector,
-					 const char *system, size_t *next, struct buffer *out)
+static MUST_USE struct error *add_system(const struct format_search *collector, const char *system,
+					 size_t *next, struct buffer *out)
 {
-	const struct found *found = collector->found.items;
+	const struct found_tracepoint *found = collector->found.items;
 	size_t end = *next;
 
 	while (end < collector->found.count && text_equal(found[end].system, system))
@@ -151,10 +151,9 @@ static MUST_USE struct error *add_system(const struct collect_collector *collect
 	return NULL;
 }
 
-static MUST_USE struct error *add_formats(const struct collect_collector *collector,
-					  struct buffer *out)
+static MUST_USE struct error *add_formats(const struct format_search *collector, struct buffer *out)
 {
-	const struct found *found = collector->found.items;
+	const struct found_tracepoint *found = collector->found.items;
 	uint32_t systems = 0;
 	size_t next = 0;
 
@@ -169,8 +168,8 @@ static MUST_USE struct error *add_formats(const struct collect_collector *collec
 	return NULL;
 }
 
-/* Without these, which a user may be forbidden to read, constant strings show as addresses. */
-static void add_kernel_strings(const struct collect_collector *collector, struct buffer *out)
+/* Without printk_formats, which a user may be forbidden to read, strings show as addresses. */
+static void add_kernel_strings(const struct format_search *collector, struct buffer *out)
 {
 	SCOPED(buffer) text = { 0 };
 
@@ -194,7 +193,7 @@ struct error *tracing_data_collect(const struct system *system,
 				   const struct tracepoint_wanted *wanted, size_t count,
 				   struct buffer *out)
 {
-	SCOPED(collect_collector) collector = { .system = system };
+	SCOPED(format_search) collector = { .system = system };
 
 	TRY(locate(&collector, wanted, count));
 	add_opening(out);

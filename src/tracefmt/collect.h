@@ -1,4 +1,8 @@
-/* Makes a recording's tracing data (feature 1, or what follows record 66) from tracefs. */
+/*
+ * Makes a recording's tracing data (FEATURE_TRACING_DATA) from tracefs: the formats of the
+ * tracepoints that it samples. The functions keep no state and no argument, so any thread may call
+ * them.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -3,16 +3,16 @@
 #include "tracefmt/program.h"
 #include "tracefmt/spell.h"
 
-enum { MAX_STEPS = 1024 };
+enum { MAX_SPECS = 1024 };
 
-static void parse_flags(const char **at, struct trace_op *step)
+static void parse_flags(const char **at, struct trace_spec *spec)
 {
 	for (; **at && strchr("-0#+ ", **at); ++*at) {
-		step->aligns_left |= **at == '-';
-		step->fills_zeros |= **at == '0';
-		step->shows_base |= **at == '#';
-		if (**at == '+' || (**at == ' ' && !step->plus))
-			step->plus = **at;
+		spec->aligns_left |= **at == '-';
+		spec->fills_zeros |= **at == '0';
+		spec->shows_base |= **at == '#';
+		if (**at == '+' || (**at == ' ' && !spec->plus))
+			spec->plus = **at;
 	}
 }
 
@@ -56,14 +56,14 @@ static uint8_t parse_length(const char **at, unsigned long_size)
 
 /* As in the kernel, all letters and digits after %p belong to it. */
 static enum trace_conversion parse_pointer(struct trace_parser *parser, const char **at,
-					   struct trace_op *step)
+					   struct trace_spec *spec)
 {
-	const char *letters = step->letters;
+	const char *letters = spec->letters;
 
 	for (size_t i = 0; is_name_character(**at) && **at != '_'; i++, ++*at)
 		if (i < MAX_POINTER_LETTERS)
-			step->letters[i] = **at;
-	step->type.size = (uint8_t)parser->format->kernel->long_size;
+			spec->letters[i] = **at;
+	spec->type.size = (uint8_t)parser->format->kernel->long_size;
 	if (letters[0] == 's' || letters[0] == 'f')
 		return CONVERT_SYMBOL;
 	if (letters[0] == 'S' || letters[0] == 'F' || letters[0] == 'B')
@@ -75,77 +75,62 @@ static enum trace_conversion parse_pointer(struct trace_parser *parser, const ch
 	return CONVERT_POINTER;
 }
 
-static enum trace_conversion conversion_of(char letter)
-{
-	switch (letter) {
-	case 'd':
-	case 'i':
-		return CONVERT_SIGNED;
-	case 'u':
-		return CONVERT_UNSIGNED;
-	case 'x':
-		return CONVERT_HEX;
-	case 'X':
-		return CONVERT_UPPER_HEX;
-	case 'o':
-		return CONVERT_OCTAL;
-	case 'c':
-		return CONVERT_CHARACTER;
-	case 's':
-		return CONVERT_STRING;
-	default:
-		return CONVERT_NOTHING;
-	}
-}
+static const uint8_t conversion_of_letter[UINT8_MAX + 1] = {
+	['d'] = CONVERT_SIGNED,	   ['i'] = CONVERT_SIGNED,    ['u'] = CONVERT_UNSIGNED,
+	['x'] = CONVERT_HEX,	   ['X'] = CONVERT_UPPER_HEX, ['o'] = CONVERT_OCTAL,
+	['c'] = CONVERT_CHARACTER, ['s'] = CONVERT_STRING,
+};
 
 /* *at is just past the percent sign. */
-static void parse_conversion(struct trace_parser *parser, const char **at, struct trace_op *step)
+static void parse_conversion(struct trace_parser *parser, const char **at, struct trace_spec *spec)
 {
-	parse_flags(at, step);
-	step->width = parse_amount(parser, at);
+	parse_flags(at, spec);
+	spec->width = parse_amount(parser, at);
 	if (**at == '.') {
 		++*at;
-		if (!(step->precision = parse_amount(parser, at)))
-			step->precision = node_constant(parser, 0, C_INT);
+		if (!(spec->precision = parse_amount(parser, at)))
+			spec->precision = node_constant(parser, 0, C_INT);
 	}
-	step->type.size = parse_length(at, parser->format->kernel->long_size);
+	spec->type.size = parse_length(at, parser->format->kernel->long_size);
 
-	char letter = **at;
+	uint8_t letter = (uint8_t) * *at;
 	*at += letter != '\0';
-	step->conversion = letter == 'p' ? parse_pointer(parser, at, step) : conversion_of(letter);
-	step->type.is_signed = step->conversion == CONVERT_SIGNED;
-	if (step->conversion == CONVERT_NOTHING)
+	spec->conversion =
+		letter == 'p' ? parse_pointer(parser, at, spec) : conversion_of_letter[letter];
+	spec->type.is_signed = spec->conversion == CONVERT_SIGNED;
+	if (spec->conversion == CONVERT_NOTHING)
 		parser_judge(parser, VERDICT_REFUSED);
-	if (!(step->argument = parse_next_argument(parser)))
+	if (!(spec->argument = parse_next_argument(parser)))
 		return;
 
-	const struct trace_node *argument = step->argument;
+	const struct trace_node *argument = spec->argument;
 	/* A field read as unsigned keeps its own width: a short's -1 is ffff, as perf has it. */
-	if (argument->operation == OP_LOAD && !step->type.is_signed)
-		step->type.size = MIN(step->type.size, argument->stored.size);
+	if (argument->operation == OP_LOAD && !spec->type.is_signed)
+		spec->type.size = MIN(spec->type.size, argument->stored.size);
 	/* Only the pointer was recorded, not what it led to. */
-	if (step->conversion == CONVERT_POINTEE && argument->operation < OP_LITERAL &&
+	if (spec->conversion == CONVERT_POINTEE && argument->operation < OP_LITERAL &&
 	    argument->operation != OP_CHOOSE)
-		step->conversion = CONVERT_POINTER;
+		spec->conversion = CONVERT_POINTER;
 }
 
-/* Most steps of most formats are, and run on a short path. */
-static void mark_if_plain(struct trace_op *step)
+/* Most conversions are a field as %d, %u or %x. Marked as plain, they take a short path. */
+static void mark_if_plain(struct trace_spec *spec)
 {
-	const struct trace_node *width = step->width;
-	bool is_signed = step->conversion == CONVERT_SIGNED;
+	const struct trace_node *width = spec->width;
+	bool is_signed = spec->conversion == CONVERT_SIGNED;
 
-	if (!is_signed && step->conversion != CONVERT_UNSIGNED && step->conversion != CONVERT_HEX)
+	if (!is_signed && spec->conversion != CONVERT_UNSIGNED && spec->conversion != CONVERT_HEX)
 		return;
-	if (step->precision || step->aligns_left || step->shows_base || step->plus ||
-	    (is_signed && step->fills_zeros))
+	if (spec->precision || spec->aligns_left || spec->shows_base || spec->plus ||
+	    (is_signed && spec->fills_zeros))
 		return;
 	if (width && (width->operation != OP_CONSTANT || width->value > UINT8_MAX))
 		return;
-	step->plain_width = width ? (uint8_t)width->value : 0;
-	step->is_plain = step->argument && step->argument->operation == OP_LOAD;
+	spec->plain_width = width ? (uint8_t)width->value : 0;
+	spec->is_plain = spec->argument && spec->argument->operation == OP_LOAD;
 }
 
+/* Gives the text room for SHORT_TEXT bytes, so that printing can copy a fixed size. */
 static void widen_text(struct trace_parser *parser, struct bytes *text)
 {
 	uint8_t *wide = arena_alloc(parser->arena, MAX(text->size + 1, SHORT_TEXT));
@@ -156,42 +141,42 @@ static void widen_text(struct trace_parser *parser, struct bytes *text)
 		parser_judge(parser, VERDICT_NO_MEMORY);
 }
 
-static void parse_step(struct trace_parser *parser, const char **at, struct trace_op *step)
+static void parse_spec(struct trace_parser *parser, const char **at, struct trace_spec *spec)
 {
 	const char *start = *at, *percent = strchrnul(start, '%');
 	bool is_doubled = percent[0] && percent[1] == '%';
 
-	step->text = parser_safe_text(parser, (const uint8_t *)start,
+	spec->text = parser_safe_text(parser, (const uint8_t *)start,
 				      (size_t)(percent - start) + is_doubled);
 	*at = percent + (percent[0] != '\0') + is_doubled;
 	if (percent[0] && !is_doubled)
-		parse_conversion(parser, at, step);
-	widen_text(parser, &step->text);
-	mark_if_plain(step);
+		parse_conversion(parser, at, spec);
+	widen_text(parser, &spec->text);
+	mark_if_plain(spec);
 }
 
 static const struct trace_program *parse_program(struct trace_parser *parser, const char *at)
 {
-	AUTO_VEC(struct trace_op) steps = { 0 };
+	AUTO_VEC(struct trace_spec) specs = { 0 };
 	struct trace_program program = { 0 };
 
 	do {
-		struct trace_op *step = vec_add(&steps);
+		struct trace_spec *spec = vec_add(&specs);
 
-		if (!step)
+		if (!spec)
 			return NULL;
-		parse_step(parser, &at, step);
-		program.needs_symbols |= step->conversion == CONVERT_SYMBOL ||
-					 step->conversion == CONVERT_SYMBOL_OFFSET;
-	} while (*at && !parser_failed(parser) && steps.count < MAX_STEPS);
+		parse_spec(parser, &at, spec);
+		program.needs_symbols |= spec->conversion == CONVERT_SYMBOL ||
+					 spec->conversion == CONVERT_SYMBOL_OFFSET;
+	} while (*at && !parser_failed(parser) && specs.count < MAX_SPECS);
 	/* As in C, spare arguments are harmless. */
 	while (parser_accept(parser, ","))
 		parse_expression(parser);
 	if (*at || parser->token.kind != TOKEN_END)
 		parser_judge(parser, VERDICT_REFUSED);
-	program.count = steps.count;
-	program.steps = arena_copy(parser->arena, steps.items, steps.count * sizeof(*steps.items));
-	return program.steps ? arena_copy(parser->arena, &program, sizeof(program)) : NULL;
+	program.count = specs.count;
+	program.specs = arena_copy(parser->arena, specs.items, specs.count * sizeof(*specs.items));
+	return program.specs ? arena_copy(parser->arena, &program, sizeof(program)) : NULL;
 }
 
 enum trace_verdict program_compile(const struct trace_format *format, struct arena *arena,

@@ -1,4 +1,4 @@
-/* An expression's value for one sample, as a number or as text. */
+/* Works out an expression's value for one sample, as a number or as text. */
 #include "tracefmt/expression.h"
 #include "tracefmt/spell.h"
 
@@ -18,7 +18,7 @@ static uint64_t divide(const struct trace_node *node, uint64_t a, uint64_t b)
 
 static uint64_t operate(const struct trace_node *node, uint64_t a, uint64_t b)
 {
-	uint64_t left = int_type_fit(node->stored, a), right = int_type_fit(node->stored, b);
+	uint64_t left = trace_int_fit(node->stored, a), right = trace_int_fit(node->stored, b);
 	bool is_signed = node->stored.is_signed;
 	int order = is_signed ? COMPARE((int64_t)left, (int64_t)right) : COMPARE(left, right);
 
@@ -71,7 +71,7 @@ static const struct trace_node *chosen(const struct trace_node *node,
 
 uint64_t node_number(const struct trace_node *node, const struct trace_printing *sample)
 {
-	struct int_type stored = node->stored;
+	struct trace_int stored = node->stored;
 	bool swapped = sample->kernel->swapped;
 
 	switch (node->operation) {
@@ -80,22 +80,22 @@ uint64_t node_number(const struct trace_node *node, const struct trace_printing 
 	case OP_LOAD:
 		return node_load(node, sample);
 	case OP_ITEM:
-		return int_type_fit(stored, trace_load(node_bytes(node->a, sample),
-						       node_number(node->b, sample) * stored.size,
-						       stored.size, swapped));
+		return trace_int_fit(stored, trace_load(node_bytes(node->a, sample),
+							node_number(node->b, sample) * stored.size,
+							stored.size, swapped));
 	case OP_LENGTH:
 		return trace_field_bytes(node->field, sample->raw).size;
 	case OP_CAST:
-		return int_type_fit(stored, node_number(node->a, sample));
+		return trace_int_fit(stored, node_number(node->a, sample));
 	case OP_CHOOSE:
-		return int_type_fit(node->type, node_number(chosen(node, sample), sample));
+		return trace_int_fit(node->type, node_number(chosen(node, sample), sample));
 	default:
 		break;
 	}
 	if (node->operation >= OP_LITERAL)
 		return 1; /* a pointer, of which only its truth can be known */
-	return int_type_fit(node->type, operate(node, node_number(node->a, sample),
-						node_number(node->b, sample)));
+	return trace_int_fit(node->type, operate(node, node_number(node->a, sample),
+						 node_number(node->b, sample)));
 }
 
 struct bytes node_bytes(const struct trace_node *node, const struct trace_printing *sample)
@@ -106,8 +106,7 @@ struct bytes node_bytes(const struct trace_node *node, const struct trace_printi
 	if (node->operation == OP_ARRAY)
 		all = trace_field_bytes(node->field, sample->raw);
 
-	struct cursor rest = cursor_over(all.data, all.size, false);
-	cursor_skip(&rest, node->value);
+	struct cursor rest = cursor_from(all, node->value, false);
 	return cursor_rest(&rest);
 }
 
@@ -194,10 +193,11 @@ void node_print(const struct trace_node *node, size_t limit, const struct trace_
 		print_string(node_bytes(node, sample), limit, out);
 		break;
 	case OP_SYMBOLIC:
-		print_symbolic(node, int_type_fit(node->stored, node_number(node->a, sample)), out);
+		print_symbolic(node, trace_int_fit(node->stored, node_number(node->a, sample)),
+			       out);
 		break;
 	case OP_FLAGS:
-		print_flags(node, int_type_fit(node->stored, node_number(node->a, sample)), out);
+		print_flags(node, trace_int_fit(node->stored, node_number(node->a, sample)), out);
 		break;
 	case OP_HEX:
 	case OP_ITEMS:

@@ -1,6 +1,7 @@
 /*
  * The arguments of a "print fmt" line, as trees. Arithmetic is C's, with the kernel's types, and
- * whatever does not depend on the sample is worked out while parsing.
+ * whatever does not depend on the sample is folded while parsing. A parser belongs to one thread.
+ * Nodes lie in its arena and never change, so any number of threads may evaluate them.
  */
 #pragma once
 
@@ -44,26 +45,26 @@ enum trace_operation {
 	OP_CPU_LIST,
 };
 
-struct named_value {
+struct trace_named_value {
 	uint64_t value;
 	struct bytes name;
 };
 
 struct trace_node {
 	enum trace_operation operation;
-	struct int_type type; /* of the result, after C's promotions */
-	struct int_type stored; /* before them; for a binary operation, that of its operands */
+	struct trace_int type; /* of the result, after C's promotions */
+	struct trace_int stored; /* before the promotions; of a binary operation's operands */
 	bool is_guess; /* a kernel variable or enumerator in it was taken for zero */
 	unsigned depth;
 	uint64_t value;
 	const struct trace_node *a, *b, *c;
 	const struct trace_field *field;
 	struct bytes text; /* safe for a terminal */
-	const struct named_value *names;
+	const struct trace_named_value *names;
 	size_t name_count;
 };
 
-/* From best to worst. */
+/* How well a line could be compiled, from best to worst. */
 enum trace_verdict {
 	VERDICT_COMPILED,
 	VERDICT_UNFAMILIAR, /* well formed, but with a function or conversion that is new to us */
@@ -87,9 +88,11 @@ const struct trace_node *parse_next_argument(struct trace_parser *parser);
 const struct trace_node *parse_call(struct trace_parser *parser, struct trace_token name);
 const struct trace_node *node_new(struct trace_parser *parser, struct trace_node node);
 const struct trace_node *node_constant(struct trace_parser *parser, uint64_t value,
-				       struct int_type type);
+				       struct trace_int type);
+/* For a name whose value only the kernel knows: a zero that is marked `is_guess`. */
+const struct trace_node *node_unknown(struct trace_parser *parser);
 const struct trace_node *node_cast(struct trace_parser *parser, const struct trace_node *a,
-				   struct int_type type);
+				   struct trace_int type);
 const struct trace_node *node_binary(struct trace_parser *parser, enum trace_operation operation,
 				     const struct trace_node *a, const struct trace_node *b);
 const struct trace_node *node_choose(struct trace_parser *parser, const struct trace_node *a,
@@ -113,9 +116,9 @@ static inline bool parser_failed(const struct trace_parser *parser)
 	return parser->verdict >= VERDICT_REFUSED;
 }
 
-#define C_INT ((struct int_type){ 4, true })
+#define C_INT ((struct trace_int){ 4, true })
 
-/* One sample on its way to text. */
+/* What printing one sample needs. All of it is borrowed; `symbols` may be NULL. */
 struct trace_printing {
 	struct bytes raw;
 	const struct traced_kernel *kernel;
@@ -126,8 +129,8 @@ struct trace_printing {
 /* The value of an OP_LOAD. */
 static inline uint64_t node_load(const struct trace_node *node, const struct trace_printing *sample)
 {
-	return int_type_fit(node->stored, trace_load(sample->raw, node->value, node->stored.size,
-						     sample->kernel->swapped));
+	return trace_int_fit(node->stored, trace_load(sample->raw, node->value, node->stored.size,
+						      sample->kernel->swapped));
 }
 
 uint64_t node_number(const struct trace_node *node, const struct trace_printing *sample);

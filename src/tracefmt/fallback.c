@@ -21,7 +21,7 @@
 	X(trace_seq_init)            \
 	X(trace_seq_reset)
 
-struct library {
+struct traceevent_calls {
 #define DECLARE(name) __typeof__(name) *(name);
 	LIBRARY_FUNCTIONS(DECLARE)
 #undef DECLARE
@@ -38,7 +38,7 @@ struct message {
 };
 
 /* After the fork, each process has its own copy, with its own end of the socket. */
-struct fallback {
+struct trace_fallback {
 	pid_t child;
 	int socket;
 	pthread_mutex_t lock;
@@ -69,7 +69,7 @@ static unsigned hear(int socket, struct message *message)
 
 static char *ask_parent_for_symbol(void *context, unsigned long long *address, char **module)
 {
-	struct fallback *fallback = context;
+	struct trace_fallback *fallback = context;
 	struct message *symbol = &fallback->symbol;
 
 	symbol->number = *address;
@@ -81,8 +81,8 @@ static char *ask_parent_for_symbol(void *context, unsigned long long *address, c
 	return symbol->bytes;
 }
 
-/* The child holds none of the parent's files, and ends without a trace whatever befalls it. */
-static void isolate(struct fallback *fallback)
+/* Closes the parent's files in the child, and lets a crash end it with no handler and no core. */
+static void isolate(struct trace_fallback *fallback)
 {
 	sigset_t none;
 
@@ -95,7 +95,7 @@ static void isolate(struct fallback *fallback)
 	closefrom(STDIN_FILENO + 1);
 }
 
-static void serve(struct fallback *fallback, const struct library *library,
+static void serve(struct trace_fallback *fallback, const struct traceevent_calls *library,
 		  const struct trace_format *format)
 {
 	struct message *message = &fallback->message;
@@ -132,8 +132,8 @@ static void serve(struct fallback *fallback, const struct library *library,
 	}
 }
 
-/* Before the fork, since another thread may hold the loader's lock. It is never unloaded. */
-static bool load_library(struct library *library)
+/* Called before the fork: in the child, another thread's hold on the loader's lock would last. */
+static bool load_library(struct traceevent_calls *library)
 {
 	void *handle = optional_library_open("libtraceevent.so.1");
 	bool loaded = handle;
@@ -146,15 +146,15 @@ static bool load_library(struct library *library)
 
 bool fallback_is_available(void)
 {
-	struct library library;
+	struct traceevent_calls library;
 
 	return load_library(&library);
 }
 
-struct fallback *fallback_new(const struct trace_format *format)
+struct trace_fallback *fallback_new(const struct trace_format *format)
 {
-	AUTO_FREE struct fallback *fallback = calloc(1, sizeof(*fallback));
-	struct library library;
+	AUTO_FREE struct trace_fallback *fallback = calloc(1, sizeof(*fallback));
+	struct traceevent_calls library;
 	int ends[2];
 
 	if (!fallback || !load_library(&library) ||
@@ -175,7 +175,7 @@ struct fallback *fallback_new(const struct trace_format *format)
 	return TAKE(fallback);
 }
 
-void fallback_free(struct fallback *fallback)
+void fallback_free(struct trace_fallback *fallback)
 {
 	if (!fallback)
 		return;
@@ -187,7 +187,7 @@ void fallback_free(struct fallback *fallback)
 	free(fallback);
 }
 
-bool fallback_print(struct fallback *fallback, struct bytes raw,
+bool fallback_print(struct trace_fallback *fallback, struct bytes raw,
 		    const struct trace_symbols *symbols, struct buffer *out)
 {
 	struct message *message = &fallback->message;

@@ -4,7 +4,6 @@
 
 struct bytes trace_field_bytes(const struct trace_field *field, struct bytes raw)
 {
-	struct cursor in = cursor_over(raw.data, raw.size, field->swapped);
 	uint64_t offset = field->offset, size = field->size;
 
 	if (field->storage == TRACE_DATA_LOC || field->storage == TRACE_REL_LOC) {
@@ -14,7 +13,8 @@ struct bytes trace_field_bytes(const struct trace_field *field, struct bytes raw
 			(field->storage == TRACE_REL_LOC ? offset + size : 0) + (location & 0xffff);
 		size = location >> 16;
 	}
-	cursor_skip(&in, offset);
+
+	struct cursor in = cursor_from(raw, offset, field->swapped);
 	in = cursor_split(&in, field->storage == TRACE_TO_END ? cursor_left(&in) : size);
 	return cursor_rest(&in);
 }
@@ -31,8 +31,8 @@ uint64_t trace_field_number(const struct trace_field *field, struct bytes raw)
 {
 	if (field->is_array)
 		return 0;
-	return int_type_fit((struct int_type){ (uint8_t)field->size, field->is_signed },
-			    trace_load(raw, field->offset, field->size, field->swapped));
+	return trace_int_fit((struct trace_int){ (uint8_t)field->size, field->is_signed },
+			     trace_load(raw, field->offset, field->size, field->swapped));
 }
 
 static bool looks_like_text(struct bytes text)

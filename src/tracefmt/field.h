@@ -1,4 +1,8 @@
-/* One field of a tracepoint, and its value in a sample's raw bytes, which are untrusted. */
+/*
+ * One field of a tracepoint, and its value in a sample's raw bytes, which are untrusted. A field
+ * belongs to its format and never changes, so any thread may read with it. Bytes that are returned
+ * point into the sample.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -33,9 +37,8 @@ void trace_field_print(const struct trace_field *field, struct bytes raw, struct
 /* The unsigned number of 1, 2, 4 or 8 bytes at `offset`; zero if there is no such thing. */
 static inline uint64_t trace_load(struct bytes from, uint64_t offset, unsigned size, bool swapped)
 {
-	struct cursor in = cursor_over(from.data, from.size, swapped);
+	struct cursor in = cursor_from(from, offset, swapped);
 
-	cursor_skip(&in, offset);
 	if (size == 8)
 		return cursor_u64(&in);
 	if (size == 4)

@@ -47,7 +47,7 @@ static void classify(struct trace_field *field, const char *length, unsigned lon
 					     strstr(type, "s8") || text_equal(type, "__data_loc"));
 	field->is_address = strchr(type, '*') ||
 			    (strstr(type, "long") && (!field->is_signed || field->size == 4));
-	field->item_size = int_type_named(type, strlen(type), long_size).size;
+	field->item_size = trace_int_named(type, strlen(type), long_size).size;
 	if (length && text_to_u64(length, &count) && count && is_number_size(field->size / count))
 		field->item_size = (uint8_t)(field->size / count);
 	if (!field->item_size)

@@ -1,4 +1,8 @@
-/* Inside a format: its fields, and the program that its "print fmt" line was compiled to. */
+/*
+ * One tracepoint's format: its fields, and the program that its "print fmt" line was compiled to.
+ * It lies in the arena of its trace_formats (formats.h). It does not change once trace_formats_find
+ * has returned it, so any thread may read it.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -23,7 +27,7 @@ struct trace_format {
 
 	/* The first that is there does the printing. With neither, fields are shown raw. */
 	const struct trace_program *program;
-	struct fallback *fallback;
+	struct trace_fallback *fallback;
 };
 
 /* Fills in the name, the fields and print_text from `text` and `kernel`. */

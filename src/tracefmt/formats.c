@@ -9,7 +9,7 @@
 
 enum { MAX_FORMAT_BYTES = 256 * 1024, MAX_FALLBACKS = 64 };
 
-struct formats_entry {
+struct format_slot {
 	const char *system, *text;
 	struct trace_format *format; /* NULL until asked for */
 };
@@ -17,7 +17,7 @@ struct formats_entry {
 struct trace_formats {
 	struct traced_kernel kernel;
 	struct keyset ids;
-	VEC(struct formats_entry) entries;
+	VEC(struct format_slot) entries;
 	unsigned fallbacks_tried; /* each takes a process */
 	struct arena arena;
 };
@@ -45,7 +45,8 @@ static MUST_USE struct error *index_format(struct trace_formats *formats, const 
 	uint32_t number = keyset_add(&formats->ids, &id, 1);
 	TRY_ALLOC(number != KEY_NONE);
 	if (number == formats->entries.count)
-		TRY_ALLOC(vec_push(&formats->entries, (struct formats_entry){ system, text }));
+		TRY_ALLOC(vec_push(&formats->entries,
+				   (struct format_slot){ .system = system, .text = text }));
 	return NULL;
 }
 
@@ -76,7 +77,10 @@ static MUST_USE struct error *read_opening(struct cursor *in, struct traced_kern
 	return NULL;
 }
 
-/* The opening gives the recorder's long. The kernel's may be wider: its page header has one. */
+/*
+ * The data opens with the size of the recorder's `long`, but the kernel's may be wider. The
+ * `commit` field in header_page is one of the kernel's.
+ */
 static MUST_USE struct error *read_headers(struct trace_formats *formats, struct cursor *in)
 {
 	cursor_text(in);
@@ -133,7 +137,7 @@ void trace_formats_free(struct trace_formats *formats)
 	free(formats);
 }
 
-static MUST_USE struct error *compile(struct trace_formats *formats, struct formats_entry *entry)
+static MUST_USE struct error *compile(struct trace_formats *formats, struct format_slot *entry)
 {
 	struct trace_format *format = arena_new(&formats->arena, struct trace_format);
 
@@ -164,7 +168,7 @@ struct error *trace_formats_find(struct trace_formats *formats, uint64_t id,
 		return error_new(ERROR_NOT_FOUND,
 				 "the recording has no format for tracepoint %" PRIu64, id);
 
-	struct formats_entry *entry = &formats->entries.items[number];
+	struct format_slot *entry = &formats->entries.items[number];
 	struct error *error = entry->format ? NULL : compile(formats, entry);
 	if (error)
 		return error_context(error, "cannot read the format of tracepoint %" PRIu64, id);

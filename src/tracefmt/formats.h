@@ -1,8 +1,8 @@
 /*
- * The tracepoint formats of a recording, read from its tracing data.
- *
- * Reading only indexes them by id. A format is parsed and compiled when it is first asked for.
- * Asking is not thread-safe; what is returned never changes, and any thread may print with it.
+ * The tracepoint formats of a recording, read from its tracing data. Reading only indexes them by
+ * id; a format is parsed and compiled when it is first asked for. The trace_formats owns them all.
+ * One thread at a time may ask, but what is returned never changes, and any thread may print with
+ * it.
  */
 #pragma once
 

@@ -1,4 +1,8 @@
-/* Constant strings that tracepoints record by address: the contents of printk_formats. */
+/*
+ * Constant strings that tracepoints record by address: the contents of tracefs's printk_formats. A
+ * zeroed table is empty. It borrows the text that it was parsed from, and once it is parsed any
+ * thread may search it.
+ */
 #pragma once
 
 #include "base/cursor.h"

@@ -59,18 +59,10 @@ bool token_is(struct trace_token token, const char *text)
 
 static uint8_t escaped(char letter)
 {
-	switch (letter) {
-	case 'n':
-		return '\n';
-	case 't':
-		return '\t';
-	case 'r':
-		return '\r';
-	case '0':
-		return '\0';
-	default:
-		return (uint8_t)letter;
-	}
+	static const char letters[] = "ntr0", meanings[] = "\n\t\r\0";
+	const char *found = memchr(letters, letter, strlen(letters));
+
+	return (uint8_t)(found ? meanings[found - letters] : letter);
 }
 
 struct bytes token_unquote(struct trace_token token, struct arena *arena)

@@ -1,4 +1,7 @@
-/* Cuts the C of a "print fmt" line into tokens. */
+/*
+ * Cuts the C of a "print fmt" line into tokens, which point into the line. There is no state beside
+ * the token, so any thread may call these.
+ */
 #pragma once
 
 #include "base/arena.h"

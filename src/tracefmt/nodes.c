@@ -38,41 +38,47 @@ const struct trace_node *node_new(struct trace_parser *parser, struct trace_node
 	return copy ? copy : parser_judge(parser, VERDICT_NO_MEMORY);
 }
 
-static struct int_type promoted(struct int_type type)
+static struct trace_int promoted(struct trace_int type)
 {
 	return type.size < C_INT.size ? C_INT : type;
 }
 
-static struct int_type common_type(struct int_type a, struct int_type b)
+static struct trace_int common_type(struct trace_int a, struct trace_int b)
 {
 	if (a.size != b.size)
 		return promoted(a.size > b.size ? a : b);
-	return promoted((struct int_type){ a.size, a.is_signed && b.is_signed });
+	return promoted((struct trace_int){ a.size, a.is_signed && b.is_signed });
 }
 
 const struct trace_node *node_constant(struct trace_parser *parser, uint64_t value,
-				       struct int_type type)
+				       struct trace_int type)
 {
 	return node_new(parser, (struct trace_node){
 					.operation = OP_CONSTANT, .type = type, .value = value });
 }
 
+const struct trace_node *node_unknown(struct trace_parser *parser)
+{
+	return node_new(parser, (struct trace_node){ .type = C_INT, .is_guess = true });
+}
+
+/* A number that is stored as `type`, with the type that C's promotions give it. */
+static const struct trace_node *node_stored_as(struct trace_parser *parser, struct trace_int type,
+					       struct trace_node node)
+{
+	node.stored = type;
+	node.type = promoted(type);
+	return node_new(parser, node);
+}
+
 const struct trace_node *node_cast(struct trace_parser *parser, const struct trace_node *a,
-				   struct int_type type)
+				   struct trace_int type)
 {
 	if (!a || !type.size || a->operation >= OP_LITERAL)
 		return a;
-	if (a->operation == OP_LOAD && a->stored.size == type.size) {
-		struct trace_node load = *a;
-
-		load.stored = type;
-		load.type = promoted(type);
-		return node_new(parser, load);
-	}
-	return node_new(parser, (struct trace_node){ .operation = OP_CAST,
-						     .type = promoted(type),
-						     .stored = type,
-						     .a = a });
+	if (a->operation == OP_LOAD && a->stored.size == type.size)
+		return node_stored_as(parser, type, *a);
+	return node_stored_as(parser, type, (struct trace_node){ .operation = OP_CAST, .a = a });
 }
 
 static const struct trace_node *advance_array(struct trace_parser *parser,
@@ -96,7 +102,7 @@ const struct trace_node *node_binary(struct trace_parser *parser, enum trace_ope
 		return advance_array(parser, a, b);
 
 	bool shifts = operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT;
-	struct int_type type = shifts ? promoted(a->type) : common_type(a->type, b->type);
+	struct trace_int type = shifts ? promoted(a->type) : common_type(a->type, b->type);
 	return node_new(parser, (struct trace_node){ .operation = operation,
 						     .type = operation >= OP_LESS ? C_INT : type,
 						     .stored = type,
@@ -124,12 +130,9 @@ const struct trace_node *node_field(struct trace_parser *parser, const struct tr
 		return node_new(parser,
 				(struct trace_node){ .operation = OP_ARRAY, .field = field });
 
-	struct int_type type = { (uint8_t)field->size, field->is_signed };
-	return node_new(parser, (struct trace_node){ .operation = OP_LOAD,
-						     .type = promoted(type),
-						     .stored = type,
-						     .value = field->offset,
-						     .field = field });
+	struct trace_node load = { .operation = OP_LOAD, .value = field->offset, .field = field };
+	return node_stored_as(parser, (struct trace_int){ (uint8_t)field->size, field->is_signed },
+			      load);
 }
 
 const struct trace_node *node_item(struct trace_parser *parser, const struct trace_node *array,
@@ -141,17 +144,13 @@ const struct trace_node *node_item(struct trace_parser *parser, const struct tra
 		return parser_judge(parser, VERDICT_REFUSED);
 
 	const struct trace_field *field = array->field;
-	struct int_type type = { field->item_size, field->is_signed };
+	struct trace_int type = { field->item_size, field->is_signed };
+	struct trace_node item = { .operation = OP_ITEM, .a = array, .b = index };
+
+	/* An item at a fixed offset is read like a field. */
 	if (index->operation == OP_CONSTANT && field->storage == TRACE_INLINE && !array->value &&
 	    index->value < field->size / type.size)
-		return node_new(parser, (struct trace_node){ .operation = OP_LOAD,
-							     .type = promoted(type),
-							     .stored = type,
-							     .value = field->offset +
-								      index->value * type.size });
-	return node_new(parser, (struct trace_node){ .operation = OP_ITEM,
-						     .type = promoted(type),
-						     .stored = type,
-						     .a = array,
-						     .b = index });
+		item = (struct trace_node){ .operation = OP_LOAD,
+					    .value = field->offset + index->value * type.size };
+	return node_stored_as(parser, type, item);
 }

@@ -1,4 +1,4 @@
-/* C's grammar of expressions, by recursive descent. */
+/* Parses C's expressions, as they stand in a "print fmt" line, by recursive descent. */
 #include "tracefmt/expression.h"
 
 enum { MAX_NESTING = 128 };
@@ -31,7 +31,7 @@ const struct trace_field *parser_field(struct trace_parser *parser)
 	struct trace_token name = take_token(parser);
 	const struct trace_field *field = format_find_field(parser->format, name.text, name.length);
 
-	/* The kernel's own name for it. */
+	/* In the kernel's source, common_pid is REC->ent.pid. */
 	if (token_is(name, "ent") && parser_accept(parser, ".") && parser_accept(parser, "pid"))
 		field = trace_format_field(parser->format, "common_pid");
 	if (!field)
@@ -64,7 +64,7 @@ static const struct trace_node *parse_number(struct trace_parser *parser, struct
 {
 	char *suffix;
 	uint64_t value = strtoull(token.text, &suffix, 0);
-	struct int_type type = C_INT;
+	struct trace_int type = C_INT;
 	unsigned longs = 0;
 
 	for (; suffix < token.text + token.length; suffix++) {
@@ -75,9 +75,9 @@ static const struct trace_node *parse_number(struct trace_parser *parser, struct
 		else
 			return parser_judge(parser, VERDICT_REFUSED);
 	}
-	if (value > UINT32_MAX || (token.text[0] != '0' && int_type_fit(type, value) != value))
+	if (value > UINT32_MAX || (token.text[0] != '0' && trace_int_fit(type, value) != value))
 		type.size = 8;
-	if (value > INT64_MAX || int_type_fit(type, value) != value)
+	if (value > INT64_MAX || trace_int_fit(type, value) != value)
 		type.is_signed = false;
 	return node_constant(parser, value, type);
 }
@@ -122,9 +122,7 @@ static const struct trace_node *parse_bare_name(struct trace_parser *parser,
 	for (size_t i = 0; i < COUNT_OF(known); i++)
 		if (token_is(name, known[i].name))
 			return node_constant(parser, known[i].value, C_INT);
-	return node_new(
-		parser,
-		(struct trace_node){ .operation = OP_CONSTANT, .type = C_INT, .is_guess = true });
+	return node_unknown(parser);
 }
 
 static bool starts_operand(struct trace_token token)
@@ -135,7 +133,7 @@ static bool starts_operand(struct trace_token token)
 }
 
 /* Takes "(TYPE)" if that comes next. No list of typedefs exists, so this goes by the shape. */
-static bool accept_type(struct trace_parser *parser, bool is_certain, struct int_type *type)
+static bool accept_type(struct trace_parser *parser, bool is_certain, struct trace_int *type)
 {
 	if (!token_is(parser->token, "("))
 		return false;
@@ -148,8 +146,8 @@ static bool accept_type(struct trace_parser *parser, bool is_certain, struct int
 		words++;
 	if (!words || !token_is(end, ")"))
 		return false;
-	*type = int_type_named(first.text, (size_t)(end.text - first.text),
-			       parser->format->kernel->long_size);
+	*type = trace_int_named(first.text, (size_t)(end.text - first.text),
+				parser->format->kernel->long_size);
 	if (!is_certain && !type->size && words == 1 && !starts_operand(token_after(end)))
 		return false;
 	parser->token = token_after(end);
@@ -158,7 +156,7 @@ static bool accept_type(struct trace_parser *parser, bool is_certain, struct int
 
 static const struct trace_node *parse_sizeof(struct trace_parser *parser)
 {
-	struct int_type type, size_type = { (uint8_t)parser->format->kernel->long_size, false };
+	struct trace_int type, size_type = { (uint8_t)parser->format->kernel->long_size, false };
 
 	if (accept_type(parser, true, &type))
 		return type.size ? node_constant(parser, type.size, size_type)
@@ -257,7 +255,7 @@ static const struct trace_node *parse_unary(struct trace_parser *parser)
 		{ "~", OP_BIT_XOR, -1 },
 		{ "!", OP_EQUAL, 0 },
 	};
-	struct int_type type;
+	struct trace_int type;
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
 		if (!parser_accept(parser, prefixes[i].sign))

@@ -30,17 +30,17 @@ void trace_format_print(const struct trace_format *format, struct bytes raw,
 	}
 }
 
-/* The first step that prints just this field, or NULL. */
-static const struct trace_op *step_showing(const struct trace_program *program,
-					   const struct trace_field *field)
+/* The first spec that prints just this field, or NULL. */
+static const struct trace_spec *spec_showing(const struct trace_program *program,
+					     const struct trace_field *field)
 {
 	for (size_t i = 0; program && i < program->count; i++) {
-		const struct trace_node *argument = program->steps[i].argument;
+		const struct trace_node *argument = program->specs[i].argument;
 
 		while (argument && argument->operation == OP_CAST)
 			argument = argument->a;
 		if (argument && argument->field == field && field->storage == TRACE_INLINE)
-			return &program->steps[i];
+			return &program->specs[i];
 	}
 	return NULL;
 }
@@ -49,14 +49,14 @@ void trace_format_print_raw_field(const struct trace_format *format,
 				  const struct trace_field *field, struct bytes raw,
 				  const struct trace_symbols *symbols, struct buffer *out)
 {
-	const struct trace_op *step = step_showing(format->program, field);
+	const struct trace_spec *spec = spec_showing(format->program, field);
 
 	if (raw.size < (size_t)field->offset + field->size) {
 		buffer_char(out, '?');
-	} else if (step) {
-		if (text_ends((const char *)step->text.data, "0x"))
+	} else if (spec) {
+		if (text_ends((const char *)spec->text.data, "0x"))
 			buffer_text(out, "0x");
-		step_convert(step, &(struct trace_printing){ .raw = raw,
+		spec_convert(spec, &(struct trace_printing){ .raw = raw,
 							     .kernel = format->kernel,
 							     .symbols = symbols,
 							     .out = out });

@@ -1,4 +1,8 @@
-/* A compiled "print fmt" line: a list of steps, each some fixed text and then one conversion. */
+/*
+ * A compiled "print fmt" line: a list of specs, each some fixed text and then one of printf's
+ * conversions. A program lies in the arena that it was compiled into and never changes, so any
+ * number of threads may run it.
+ */
 #pragma once
 
 #include "tracefmt/expression.h"
@@ -20,12 +24,12 @@ enum trace_conversion {
 
 enum { MAX_POINTER_LETTERS = 7, SHORT_TEXT = 16 };
 
-struct trace_op {
+struct trace_spec {
 	struct bytes text; /* SHORT_TEXT bytes can be read there, however few it has */
 	enum trace_conversion conversion;
 	bool is_plain; /* a field as %d, %u or %x, filled on the left to `plain_width` at most */
 	uint8_t plain_width;
-	struct int_type type; /* as which a number is read */
+	struct trace_int type; /* a number is cut to this type before it is printed */
 	const struct trace_node *argument;
 	const struct trace_node *width, *precision; /* or NULL */
 	bool aligns_left, fills_zeros, shows_base;
@@ -34,7 +38,7 @@ struct trace_op {
 };
 
 struct trace_program {
-	const struct trace_op *steps;
+	const struct trace_spec *specs;
 	size_t count;
 	bool needs_symbols;
 };
@@ -44,4 +48,4 @@ enum trace_verdict program_compile(const struct trace_format *format, struct are
 				   const struct trace_program **out);
 void program_run(const struct trace_program *program, const struct trace_printing *sample);
 /* The conversion alone, without the text before it. */
-void step_convert(const struct trace_op *step, const struct trace_printing *sample);
+void spec_convert(const struct trace_spec *spec, const struct trace_printing *sample);

@@ -44,25 +44,25 @@ static void add_digits(enum trace_conversion conversion, uint64_t value, struct 
 }
 
 /* Returns where its digits start. */
-static size_t add_integer(const struct trace_op *step, uint64_t value, int64_t precision,
+static size_t add_integer(const struct trace_spec *spec, uint64_t value, int64_t precision,
 			  struct buffer *out)
 {
-	enum trace_conversion conversion = step->conversion;
+	enum trace_conversion conversion = spec->conversion;
 
 	if (conversion == CONVERT_SIGNED && (int64_t)value < 0) {
 		buffer_char(out, '-');
 		value = -value;
-	} else if (conversion == CONVERT_SIGNED && step->plus) {
-		buffer_char(out, step->plus);
+	} else if (conversion == CONVERT_SIGNED && spec->plus) {
+		buffer_char(out, spec->plus);
 	} else if (conversion == CONVERT_POINTER ||
-		   (conversion == CONVERT_HEX && step->shows_base && value)) {
+		   (conversion == CONVERT_HEX && spec->shows_base && value)) {
 		buffer_text(out, "0x");
-	} else if (conversion == CONVERT_UPPER_HEX && step->shows_base && value) {
+	} else if (conversion == CONVERT_UPPER_HEX && spec->shows_base && value) {
 		buffer_text(out, "0X");
 	}
 
 	size_t digits = out->size;
-	if (conversion == CONVERT_OCTAL && step->shows_base && (value || !precision))
+	if (conversion == CONVERT_OCTAL && spec->shows_base && (value || !precision))
 		buffer_char(out, '0');
 	if (value || precision)
 		add_digits(conversion, value, out);
@@ -70,7 +70,7 @@ static size_t add_integer(const struct trace_op *step, uint64_t value, int64_t p
 	return digits;
 }
 
-static void add_symbol(const struct trace_op *step, uint64_t address,
+static void add_symbol(const struct trace_spec *spec, uint64_t address,
 		       const struct trace_printing *sample)
 {
 	const struct trace_symbols *symbols = sample->symbols;
@@ -82,70 +82,70 @@ static void add_symbol(const struct trace_op *step, uint64_t address,
 		return;
 	}
 	buffer_printable_text(sample->out, name);
-	if (step->conversion == CONVERT_SYMBOL_OFFSET) {
+	if (spec->conversion == CONVERT_SYMBOL_OFFSET) {
 		buffer_char(sample->out, '+');
 		spell_address(offset, sample->out);
 	}
 }
 
 /* For bytes and bitmaps, the width says how many there are. */
-static void add_pointee(const struct trace_op *step, int64_t width,
+static void add_pointee(const struct trace_spec *spec, int64_t width,
 			const struct trace_printing *sample)
 {
-	struct bytes data = node_bytes(step->argument, sample);
+	struct bytes data = node_bytes(spec->argument, sample);
 
-	if (step->letters[0] == 'h')
-		data.size = MIN(data.size, step->width ? (size_t)MAX(width, 0) : 1);
-	else if (step->letters[0] == 'b')
+	if (spec->letters[0] == 'h')
+		data.size = MIN(data.size, spec->width ? (size_t)MAX(width, 0) : 1);
+	else if (spec->letters[0] == 'b')
 		data.size = MIN(data.size, ((size_t)MAX(width, 0) + 7) / 8);
-	spell_pointee(step->letters, data, sample->kernel, sample->out);
+	spell_pointee(spec->letters, data, sample->kernel, sample->out);
 }
 
-static uint64_t number_of(const struct trace_op *step, const struct trace_printing *sample)
+static uint64_t number_of(const struct trace_spec *spec, const struct trace_printing *sample)
 {
-	return int_type_fit(step->type, node_number(step->argument, sample));
+	return trace_int_fit(spec->type, node_number(spec->argument, sample));
 }
 
-void step_convert(const struct trace_op *step, const struct trace_printing *sample)
+void spec_convert(const struct trace_spec *spec, const struct trace_printing *sample)
 {
 	struct buffer *out = sample->out;
-	int64_t width = amount_of(step->width, 0, sample);
-	int64_t precision = amount_of(step->precision, -1, sample);
+	int64_t width = amount_of(spec->width, 0, sample);
+	int64_t precision = amount_of(spec->precision, -1, sample);
 	size_t start = out->size;
 
-	switch (step->conversion) {
+	switch (spec->conversion) {
 	case CONVERT_NOTHING:
 		return;
 	case CONVERT_POINTEE:
-		add_pointee(step, width, sample);
+		add_pointee(spec, width, sample);
 		return;
 	case CONVERT_STRING:
-		node_print(step->argument, precision < 0 ? SIZE_MAX : (size_t)precision, sample);
+		node_print(spec->argument, precision < 0 ? SIZE_MAX : (size_t)precision, sample);
 		break;
 	case CONVERT_CHARACTER: {
-		char character = (char)number_of(step, sample);
+		char character = (char)number_of(spec, sample);
 
 		buffer_printable(out, &character, character != '\0');
 		break;
 	}
 	case CONVERT_SYMBOL:
 	case CONVERT_SYMBOL_OFFSET:
-		add_symbol(step, number_of(step, sample), sample);
+		add_symbol(spec, number_of(spec, sample), sample);
 		break;
 	default: {
-		uint64_t value = number_of(step, sample);
+		uint64_t value = number_of(spec, sample);
 
-		if (step->conversion == CONVERT_POINTER && !value) {
+		if (spec->conversion == CONVERT_POINTER && !value) {
 			buffer_text(out, "(nil)");
 			break;
 		}
 
-		size_t digits = add_integer(step, value, precision, out);
-		if (step->fills_zeros && !step->aligns_left && precision < 0)
+		size_t digits = add_integer(spec, value, precision, out);
+		if (spec->fills_zeros && !spec->aligns_left && precision < 0)
 			pad(out, start, digits, width, '0');
 	}
 	}
-	pad(out, start, step->aligns_left || width < 0 ? out->size : start, llabs(width), ' ');
+	pad(out, start, spec->aligns_left || width < 0 ? out->size : start, llabs(width), ' ');
 }
 
 static inline void add_text(struct bytes text, struct buffer *out)
@@ -160,28 +160,28 @@ static inline void add_text(struct bytes text, struct buffer *out)
 	}
 }
 
-static inline void convert_plain(const struct trace_op *step, const struct trace_printing *sample)
+static inline void convert_plain(const struct trace_spec *spec, const struct trace_printing *sample)
 {
-	uint64_t value = int_type_fit(step->type, node_load(step->argument, sample));
-	char fill = step->fills_zeros ? '0' : ' ';
+	uint64_t value = trace_int_fit(spec->type, node_load(spec->argument, sample));
+	char fill = spec->fills_zeros ? '0' : ' ';
 
-	if (step->conversion == CONVERT_HEX)
-		buffer_hex(sample->out, value, step->plain_width, fill);
-	else if (step->conversion == CONVERT_SIGNED)
-		buffer_signed(sample->out, (int64_t)value, step->plain_width);
+	if (spec->conversion == CONVERT_HEX)
+		buffer_hex(sample->out, value, spec->plain_width, fill);
+	else if (spec->conversion == CONVERT_SIGNED)
+		buffer_signed(sample->out, (int64_t)value, spec->plain_width);
 	else
-		buffer_decimal(sample->out, value, step->plain_width, fill);
+		buffer_decimal(sample->out, value, spec->plain_width, fill);
 }
 
 void program_run(const struct trace_program *program, const struct trace_printing *sample)
 {
 	for (size_t i = 0; i < program->count; i++) {
-		const struct trace_op *step = &program->steps[i];
+		const struct trace_spec *spec = &program->specs[i];
 
-		add_text(step->text, sample->out);
-		if (step->is_plain)
-			convert_plain(step, sample);
-		else if (step->conversion != CONVERT_NOTHING)
-			step_convert(step, sample);
+		add_text(spec->text, sample->out);
+		if (spec->is_plain)
+			convert_plain(spec, sample);
+		else if (spec->conversion != CONVERT_NOTHING)
+			spec_convert(spec, sample);
 	}
 }

@@ -48,7 +48,7 @@ void spell_items(struct bytes data, unsigned item_size, bool swapped, struct buf
 	buffer_char(out, '}');
 }
 
-/* Bits 8 * index and up. */
+/* The byte that holds bits 8 * index and up, in a bitmap made of the kernel's longs. */
 static unsigned mask_byte(struct bytes data, size_t index, const struct traced_kernel *kernel)
 {
 	return byte_at(data, kernel->big_endian ? index ^ (kernel->long_size - 1) : index);
@@ -95,7 +95,7 @@ static void spell_ip4(struct bytes data, bool padded, bool reversed, struct buff
 	}
 }
 
-/* Mapped and ISATAP addresses. */
+/* IPv4-mapped and ISATAP addresses end in a dotted quad. */
 static bool ends_in_ip4(struct bytes data)
 {
 	bool starts_with_zeros = true;

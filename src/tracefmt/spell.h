@@ -1,4 +1,8 @@
-/* How the kernel spells data that a pointer leads to. Missing bytes count as zeros. */
+/*
+ * Prints what a pointer leads to as the kernel's printk does: addresses, bitmaps, UUIDs. Missing
+ * bytes count as zeros. The functions append to `out` and keep no state, so any thread may call
+ * them.
+ */
 #pragma once
 
 #include "tracefmt/format.h"

@@ -6,7 +6,7 @@ enum { AS_LONG = UINT8_MAX };
 
 static const struct {
 	const char *name;
-	struct int_type type;
+	struct trace_int type;
 } type_names[] = {
 	{ "char", { 1, true } },
 	{ "short", { 2, true } },
@@ -42,7 +42,7 @@ static bool word_is(const char *word, size_t length, const char *name)
 	return strlen(name) == length && memcmp(word, name, length) == 0;
 }
 
-static struct int_type type_of_word(const char *word, size_t length)
+static struct trace_int type_of_word(const char *word, size_t length)
 {
 	if (length > 2 && word[0] == '_' && word[1] == '_') {
 		word += 2;
@@ -51,17 +51,17 @@ static struct int_type type_of_word(const char *word, size_t length)
 	for (size_t i = 0; i < COUNT_OF(type_names); i++)
 		if (word_is(word, length, type_names[i].name))
 			return type_names[i].type;
-	return (struct int_type){ 0 };
+	return (struct trace_int){ 0 };
 }
 
-struct int_type int_type_named(const char *text, size_t length, unsigned long_size)
+struct trace_int trace_int_named(const char *text, size_t length, unsigned long_size)
 {
-	struct int_type type = { 0 };
+	struct trace_int type = { 0 };
 	bool says_signed = false, says_unsigned = false;
 	size_t longs = 0;
 
 	if (memchr(text, '*', length))
-		return (struct int_type){ (uint8_t)long_size, false };
+		return (struct trace_int){ (uint8_t)long_size, false };
 	for (size_t at = 0; at < length; at++) {
 		const char *word = text + at;
 
@@ -76,9 +76,9 @@ struct int_type int_type_named(const char *text, size_t length, unsigned long_si
 			type = type_of_word(word, size);
 	}
 	if (longs)
-		type = (struct int_type){ longs > 1 ? 8 : AS_LONG, true };
+		type = (struct trace_int){ longs > 1 ? 8 : AS_LONG, true };
 	if (!type.size && (says_signed || says_unsigned))
-		type = (struct int_type){ 4, true };
+		type = (struct trace_int){ 4, true };
 	if (type.size == AS_LONG)
 		type.size = (uint8_t)long_size;
 	type.is_signed &= !says_unsigned;

@@ -1,18 +1,21 @@
-/* The integer types of C and of the kernel, by their spelling in a format. */
+/*
+ * The integer types of C and of the kernel, by their spelling in a format. They are plain values,
+ * for any thread.
+ */
 #pragma once
 
 #include "base/macros.h"
 
-struct int_type {
+struct trace_int {
 	uint8_t size; /* 0 if the type is not known */
 	bool is_signed;
 };
 
 /* Words that say nothing about the size, such as const and __data_loc, are passed over. */
-struct int_type int_type_named(const char *text, size_t length, unsigned long_size);
+struct trace_int trace_int_named(const char *text, size_t length, unsigned long_size);
 
 /* The value as that type holds it, extended to 64 bits. */
-static inline uint64_t int_type_fit(struct int_type type, uint64_t value)
+static inline uint64_t trace_int_fit(struct trace_int type, uint64_t value)
 {
 	unsigned spare = (64 - 8 * (unsigned)type.size) & 63;
 
