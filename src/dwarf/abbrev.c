@@ -1,8 +1,8 @@
 #include "dwarf/abbrev.h"
 
-/* Attributes can take no room in an entry, so their number must not be free. */
+/* An attribute can take no bytes in a DIE, so without a limit one byte could cost any time. */
 enum { MAX_SPECS_BYTES = 512 };
-/* Skipping is cheap, and dwz gives many units one large table to look through. */
+/* A scan is charged less than a read (debug_spend): dwz gives many units one large table. */
 enum { SCANNED_BYTES_PER_CHARGE = 16 };
 
 enum dwarf_attribute attribute_from_name(uint64_t name)
@@ -15,20 +15,14 @@ enum dwarf_attribute attribute_from_name(uint64_t name)
 		[0x73] = AT_ADDR_BASE,	   [0x74] = AT_RNGLISTS_BASE, [0x76] = AT_DWO_NAME,
 	};
 
-	switch (name) {
-	case 0x2007: /* DW_AT_MIPS_linkage_name */
-		return AT_LINKAGE_NAME;
-	case 0x2130: /* DW_AT_GNU_dwo_name */
-		return AT_DWO_NAME;
-	case 0x2131: /* DW_AT_GNU_dwo_id */
-		return AT_DWO_ID;
-	case 0x2132: /* DW_AT_GNU_ranges_base */
-		return AT_GNU_RANGES_BASE;
-	case 0x2133: /* DW_AT_GNU_addr_base */
-		return AT_ADDR_BASE;
-	default:
-		return name < COUNT_OF(standard) ? standard[name] : AT_OTHER;
-	}
+	enum { MIPS_LINKAGE_NAME = 0x2007, FIRST_GNU = 0x2130 };
+	static const uint8_t gnu[] = { AT_DWO_NAME, AT_DWO_ID, AT_GNU_RANGES_BASE, AT_ADDR_BASE };
+
+	if (name < COUNT_OF(standard))
+		return standard[name];
+	if (name - FIRST_GNU < COUNT_OF(gnu))
+		return gnu[name - FIRST_GNU];
+	return name == MIPS_LINKAGE_NAME ? AT_LINKAGE_NAME : AT_OTHER;
 }
 
 /* False at the end of the table, and if it is damaged: then the cursor has overrun. */

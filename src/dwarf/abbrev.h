@@ -1,18 +1,15 @@
-/* Abbreviations: the tag and the list of attributes that entries with one code have in common. */
+/*
+ * Abbreviations: the tag and the list of attributes that the DIEs with one code have in common. A
+ * table belongs to its debug_file, which reads it once, under its lock. It never changes after
+ * that, so any thread may search it.
+ */
 #pragma once
 
 #include "dwarf/debug_file.h"
 #include "dwarf/form.h"
 #include "dwarf/numbers.h"
 
-enum dwarf_tag {
-	TAG_COMPILE_UNIT = 0x11,
-	TAG_INLINED_SUBROUTINE = 0x1d,
-	TAG_SUBPROGRAM = 0x2e,
-	TAG_SKELETON_UNIT = 0x4a,
-};
-
-/* The attributes that are read. */
+/* The attributes that are read, numbered densely to index an array. AT_OTHER is all the rest. */
 enum dwarf_attribute {
 	AT_OTHER,
 	AT_NAME,
@@ -37,7 +34,7 @@ enum dwarf_attribute {
 
 struct abbrev {
 	uint64_t code;
-	const uint8_t *specs; /* the attributes and their forms, which have been found sound */
+	const uint8_t *specs; /* its attributes and forms, already checked */
 	uint16_t specs_size;
 	uint16_t tag;
 	int16_t size; /* of an entry's values, or FORM_SIZE_VARIES */
@@ -57,7 +54,7 @@ static inline bool attribute_spec_read(struct cursor *in, struct attribute_spec 
 {
 	out->name = read_uleb(in);
 	out->form = read_uleb(in);
-	out->constant = out->form == FORM_IMPLICIT_CONST ? read_sleb(in) : 0;
+	out->constant = out->form == DW_FORM_IMPLICIT_CONST ? read_sleb(in) : 0;
 	return out->name || out->form;
 }
 

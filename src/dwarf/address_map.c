@@ -4,7 +4,9 @@
 
 bool address_map_add(struct address_map *map, uint64_t start, uint64_t end, uint32_t value)
 {
-	return start >= end || vec_push(&map->ranges, (struct address_range){ start, end, value });
+	struct address_range range = { .start = start, .end = end, .value = value };
+
+	return start >= end || vec_push(&map->ranges, range);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -23,12 +25,12 @@ static bool is_rising_and_apart(const struct address_map *map)
 }
 
 /* The ranges that have started, with the highest value at the top. */
-struct heap {
+struct range_heap {
 	struct address_range *items;
 	size_t count;
 };
 
-static void heap_push(struct heap *heap, struct address_range range)
+static void heap_push(struct range_heap *heap, struct address_range range)
 {
 	size_t at = heap->count++;
 
@@ -37,7 +39,7 @@ static void heap_push(struct heap *heap, struct address_range range)
 	heap->items[at] = range;
 }
 
-static void heap_pop(struct heap *heap)
+static void heap_pop(struct range_heap *heap)
 {
 	struct address_range last = heap->items[--heap->count];
 	size_t at = 0;
@@ -53,10 +55,11 @@ static void heap_pop(struct heap *heap)
 	heap->items[at] = last;
 }
 
+/* Sweeps over the ranges, and gives each stretch the highest value that is open there. */
 static bool flatten(struct address_range *sorted, size_t count, struct address_map *out)
 {
 	/* The heap grows into the part of the array that has been consumed. */
-	struct heap open = { .items = sorted };
+	struct range_heap open = { .items = sorted };
 	uint64_t at = 0;
 
 	for (size_t next = 0; next < count || open.count;) {

@@ -1,6 +1,7 @@
 /*
- * Finds which of many ranges, perhaps overlapping, holds an address. Add the ranges, finish, then
- * look up. Where they overlap, the highest value wins. A zeroed map is empty.
+ * Finds which of many ranges, perhaps overlapping, holds an address. Where they overlap, the
+ * highest value wins. A zeroed map is empty. One thread adds the ranges and finishes the map; then
+ * any thread may search it, until address_map_release.
  */
 #pragma once
 

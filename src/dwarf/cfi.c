@@ -4,10 +4,12 @@
 #include "dwarf/cfi_entry.h"
 #include "dwarf/numbers.h"
 
-/* Every linker writes the index as pairs of 32-bit distances from its own start. */
+/*
+ * Every linker writes .eh_frame_hdr's table as pairs of 32-bit distances from the section's start.
+ */
 enum {
 	INDEX_VERSION = 1,
-	INDEX_ENCODING = POINTER_FROM_INDEX | POINTER_SIGNED | POINTER_U32,
+	INDEX_ENCODING = DW_EH_PE_DATAREL | DW_EH_PE_SIGNED | DW_EH_PE_UDATA4,
 	INDEX_PAIR_BYTES = 8,
 };
 
@@ -39,10 +41,10 @@ static bool map_entries(struct cfi *cfi)
 		struct cfi_entry entry;
 		enum cfi_entry_kind kind = cfi_entry_read(&cfi->source, &next, &entry);
 
-		if (kind == ENTRY_END)
+		if (kind == CFI_ENTRY_END)
 			break;
 		/* The linker leaves the entries of discarded functions at address 0. */
-		if (kind == ENTRY_FUNCTION && entry.start &&
+		if (kind == CFI_ENTRY_FDE && entry.start &&
 		    !address_map_add(&cfi->entries, entry.start, entry.end, offset))
 			return false;
 	}
@@ -101,7 +103,7 @@ bool cfi_find(const struct cfi *cfi, uint64_t address, struct cfi_row *out)
 	uint64_t offset = find_entry(cfi, address);
 	struct cfi_entry entry;
 
-	return cfi_entry_read(&cfi->source, &offset, &entry) == ENTRY_FUNCTION &&
+	return cfi_entry_read(&cfi->source, &offset, &entry) == CFI_ENTRY_FDE &&
 	       address >= entry.start && address < entry.end &&
 	       cfi_entry_run(&cfi->source, &entry, address, out);
 }

@@ -1,6 +1,7 @@
 /*
- * Call-frame information: for an instruction, how to find the caller's registers. A table is one
- * section's bytes, wherever they came from. Any number of threads may ask it at once.
+ * Call-frame information (CFI): for an instruction, how to find the caller's registers. A table
+ * reads one .eh_frame or .debug_frame, whose bytes it borrows; the expressions in a row point into
+ * them. It does not change after cfi_new, so any number of threads may ask at once.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ enum cfi_kind { CFI_EH_FRAME, CFI_DEBUG_FRAME, CFI_KINDS };
 struct cfi_source {
 	enum cfi_kind kind;
 	bool swapped, is_32_bit;
-	struct bytes frames; /* may run on past the section, if its size is unknown */
+	struct bytes frames; /* the section, and perhaps more if its size is unknown */
 	uint64_t frames_address;
 	struct bytes index; /* .eh_frame_hdr, or empty */
 	uint64_t index_address;

@@ -6,13 +6,13 @@ enum { MAX_AUGMENTATION = 16 };
 
 static uint64_t read_pointer_value(struct cursor *in, uint8_t encoding, uint8_t address_size)
 {
-	bool is_signed = encoding & POINTER_SIGNED;
-	unsigned format = encoding & POINTER_FORMAT & ~POINTER_SIGNED;
+	bool is_signed = encoding & DW_EH_PE_SIGNED;
+	unsigned format = encoding & DW_EH_PE_FORMAT & ~DW_EH_PE_SIGNED;
 
-	if (format == POINTER_ULEB)
+	if (format == DW_EH_PE_ULEB128)
 		return read_leb(in, is_signed);
 
-	unsigned size = format == POINTER_WORD ? address_size : 1U << (format - 1);
+	unsigned size = format == DW_EH_PE_ABSPTR ? address_size : 1U << (format - 1);
 	uint64_t value = read_unsigned(in, size);
 	return is_signed && !in->overrun ? sign_extend(value, size) : value;
 }
@@ -21,9 +21,9 @@ uint64_t cfi_read_pointer(struct cursor *in, uint8_t encoding, uint8_t address_s
 {
 	uint64_t value = read_pointer_value(in, encoding, address_size);
 
-	if ((encoding & ~POINTER_FORMAT) == POINTER_FROM_HERE)
+	if ((encoding & ~DW_EH_PE_FORMAT) == DW_EH_PE_PCREL)
 		value += here;
-	else if (encoding & ~POINTER_FORMAT)
+	else if (encoding & ~DW_EH_PE_FORMAT)
 		cursor_fail(in);
 	return value & all_ones(address_size);
 }
@@ -38,8 +38,8 @@ uint64_t cfi_entry_pointer(const struct cfi_source *source, const struct cfi_ent
 
 struct entry_header {
 	struct cursor body;
-	bool is_common;
-	uint64_t common_offset;
+	bool is_cie;
+	uint64_t cie_offset;
 };
 
 static bool read_header(const struct cfi_source *source, uint64_t *offset, struct entry_header *out)
@@ -52,14 +52,14 @@ static bool read_header(const struct cfi_source *source, uint64_t *offset, struc
 		return false;
 	*offset = source->frames.size - cursor_left(&in);
 	if (source->kind == CFI_DEBUG_FRAME) {
-		out->common_offset = read_unsigned(&out->body, offset_size);
-		out->is_common = out->common_offset == all_ones(offset_size);
+		out->cie_offset = read_unsigned(&out->body, offset_size);
+		out->is_cie = out->cie_offset == all_ones(offset_size);
 		return true;
 	}
 
 	uint64_t here = *offset - cursor_left(&out->body), distance = cursor_u32(&out->body);
-	out->common_offset = here - distance;
-	out->is_common = !distance;
+	out->cie_offset = here - distance;
+	out->is_cie = !distance;
 	return !out->body.overrun;
 }
 
@@ -92,11 +92,11 @@ static bool read_augmentation(const char *letters, struct cursor *in, struct cfi
 	return !data.overrun;
 }
 
-static bool read_common(const struct cfi_source *source, uint64_t offset, struct cfi_entry *out)
+static bool read_cie(const struct cfi_source *source, uint64_t offset, struct cfi_entry *out)
 {
 	struct entry_header header;
 
-	if (!read_header(source, &offset, &header) || !header.is_common)
+	if (!read_header(source, &offset, &header) || !header.is_cie)
 		return false;
 
 	struct cursor *in = &header.body;
@@ -117,7 +117,7 @@ static bool read_common(const struct cfi_source *source, uint64_t offset, struct
 	out->return_column = version == 1 ? cursor_u8(in) : read_uleb(in);
 	if (!read_augmentation(augmentation, in, out))
 		return false;
-	out->common_program = *in;
+	out->cie_program = *in;
 	return !in->overrun && out->return_column < DWARF_REGISTERS;
 }
 
@@ -127,10 +127,9 @@ enum cfi_entry_kind cfi_entry_read(const struct cfi_source *source, uint64_t *of
 	struct entry_header header;
 
 	if (!read_header(source, offset, &header))
-		return ENTRY_END;
-	if (header.is_common || header.body.overrun ||
-	    !read_common(source, header.common_offset, out))
-		return ENTRY_OTHER;
+		return CFI_ENTRY_END;
+	if (header.is_cie || header.body.overrun || !read_cie(source, header.cie_offset, out))
+		return CFI_ENTRY_OTHER;
 
 	struct cursor *in = &header.body;
 	out->start = cfi_entry_pointer(source, out, in);
@@ -138,5 +137,5 @@ enum cfi_entry_kind cfi_entry_read(const struct cfi_source *source, uint64_t *of
 	if (out->has_augmentation)
 		cursor_skip(in, read_uleb(in));
 	out->program = *in;
-	return in->overrun ? ENTRY_OTHER : ENTRY_FUNCTION;
+	return in->overrun ? CFI_ENTRY_OTHER : CFI_ENTRY_FDE;
 }

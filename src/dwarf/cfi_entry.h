@@ -1,19 +1,23 @@
-/* The entries of .eh_frame and .debug_frame: one per function (FDE), and what they share (CIE). */
+/*
+ * The entries of .eh_frame and .debug_frame: one per function (FDE), and what several of those
+ * share (CIE). A cfi_entry holds an FDE with its CIE, and points into the source's bytes. The
+ * functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "dwarf/cfi.h"
 
 /* How an address is written: a format in the low four bits, and what it is relative to. */
 enum pointer_encoding {
-	POINTER_WORD = 0x00,
-	POINTER_ULEB = 0x01,
-	POINTER_U16 = 0x02,
-	POINTER_U32 = 0x03,
-	POINTER_U64 = 0x04,
-	POINTER_SIGNED = 0x08,
-	POINTER_FORMAT = 0x0f,
-	POINTER_FROM_HERE = 0x10,
-	POINTER_FROM_INDEX = 0x30,
+	DW_EH_PE_ABSPTR = 0x00,
+	DW_EH_PE_ULEB128 = 0x01,
+	DW_EH_PE_UDATA2 = 0x02,
+	DW_EH_PE_UDATA4 = 0x03,
+	DW_EH_PE_UDATA8 = 0x04,
+	DW_EH_PE_SIGNED = 0x08,
+	DW_EH_PE_FORMAT = 0x0f,
+	DW_EH_PE_PCREL = 0x10,
+	DW_EH_PE_DATAREL = 0x30,
 };
 
 struct cfi_entry {
@@ -21,10 +25,10 @@ struct cfi_entry {
 	uint64_t code_alignment, data_alignment, return_column;
 	uint8_t encoding, address_size;
 	bool has_augmentation, signal_frame;
-	struct cursor common_program, program;
+	struct cursor cie_program, program;
 };
 
-enum cfi_entry_kind { ENTRY_FUNCTION, ENTRY_OTHER, ENTRY_END };
+enum cfi_entry_kind { CFI_ENTRY_FDE, CFI_ENTRY_OTHER, CFI_ENTRY_END };
 
 /* Reads the entry at *offset in `source->frames`, and moves *offset past it. */
 enum cfi_entry_kind cfi_entry_read(const struct cfi_source *source, uint64_t *offset,

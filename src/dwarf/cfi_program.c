@@ -1,4 +1,6 @@
-/* The instructions that build a function's rules, row by row. */
+/*
+ * Runs the call-frame instructions (DW_CFA_*) of an FDE, which build a function's rules row by row.
+ */
 #include "dwarf/cfi_entry.h"
 
 #include "dwarf/numbers.h"
@@ -40,25 +42,28 @@ enum {
 
 enum { MAX_REMEMBERED = 8, MAX_PROGRAM_BYTES = 1 << 20 };
 
-struct machine {
+struct cfi_machine {
 	const struct cfi_source *source;
 	const struct cfi_entry *entry;
 	uint64_t location;
 	struct cfi_row *row;
-	const struct cfi_row *initial; /* NULL while the common program runs */
-	/* Kept apart from the row: an expression for the CFA does not make them forgotten. */
+	const struct cfi_row *initial; /* NULL while the CIE's program runs */
+	/*
+	 * The last register rule for the CFA. An instruction may amend it even after an expression.
+	 */
 	uint64_t cfa_register, cfa_offset;
 	struct cfi_row *remembered;
 	size_t depth;
 };
 
-static void set_rule(struct machine *machine, uint64_t number, struct cfi_rule rule)
+static void set_rule(struct cfi_machine *machine, uint64_t number, struct cfi_rule rule)
 {
 	if (number < DWARF_REGISTERS)
 		machine->row->registers[number] = rule;
 }
 
-static void set_offset(struct machine *machine, uint64_t number, enum cfi_how how, uint64_t factor)
+static void set_offset(struct cfi_machine *machine, uint64_t number, enum cfi_how how,
+		       uint64_t factor)
 {
 	int64_t offset = (int64_t)(factor * machine->entry->data_alignment);
 
@@ -82,20 +87,20 @@ static struct cfi_rule expression_rule(enum cfi_how how, struct cursor *in)
 				  .expression_size = (uint32_t)cursor_left(&code) };
 }
 
-static void set_cfa(struct machine *machine, uint64_t number, uint64_t offset)
+static void set_cfa(struct cfi_machine *machine, uint64_t number, uint64_t offset)
 {
 	machine->cfa_register = number;
 	machine->cfa_offset = offset;
 	machine->row->cfa = register_rule(number, offset);
 }
 
-static void restore(struct machine *machine, uint64_t number)
+static void restore(struct cfi_machine *machine, uint64_t number)
 {
 	if (machine->initial && number < DWARF_REGISTERS)
 		machine->row->registers[number] = machine->initial->registers[number];
 }
 
-static bool remember_state(struct machine *machine)
+static bool remember_state(struct cfi_machine *machine)
 {
 	if (machine->depth == MAX_REMEMBERED)
 		return false;
@@ -103,7 +108,7 @@ static bool remember_state(struct machine *machine)
 	return true;
 }
 
-static bool restore_state(struct machine *machine)
+static bool restore_state(struct cfi_machine *machine)
 {
 	if (!machine->depth)
 		return false;
@@ -114,7 +119,7 @@ static bool restore_state(struct machine *machine)
 }
 
 /* The instructions whose first operand is a register. */
-static bool run_on_register(struct machine *machine, uint8_t opcode, struct cursor *in)
+static bool run_on_register(struct cfi_machine *machine, uint8_t opcode, struct cursor *in)
 {
 	uint64_t number = read_uleb(in);
 
@@ -144,7 +149,9 @@ static bool run_on_register(struct machine *machine, uint8_t opcode, struct curs
 	case CFA_REGISTER: {
 		uint64_t holder = read_uleb(in);
 
-		/* One that is not followed, such as a vector register, is simply never known. */
+		/*
+		 * If the holder is not tracked, as with a vector register, the value stays unknown.
+		 */
 		set_rule(machine, number,
 			 (struct cfi_rule){ .how = CFI_IS_REGISTER,
 					    .number = (uint8_t)MIN(holder, UINT8_MAX) });
@@ -170,13 +177,13 @@ static bool run_on_register(struct machine *machine, uint8_t opcode, struct curs
 	}
 }
 
-static bool run_extended(struct machine *machine, uint8_t opcode, struct cursor *in)
+static bool run_extended(struct cfi_machine *machine, uint8_t opcode, struct cursor *in)
 {
 	const struct cfi_entry *entry = machine->entry;
 
 	switch (opcode) {
 	case CFA_NOP:
-	/* The unwinder takes the signature off every return address that has one. */
+	/* The unwinder strips pointer authentication from any return address, marked or not. */
 	case CFA_ARM64_NEGATE_RA_STATE:
 	case CFA_ARM64_NEGATE_RA_STATE_WITH_PC:
 		return true;
@@ -210,7 +217,7 @@ static bool run_extended(struct machine *machine, uint8_t opcode, struct cursor 
 	}
 }
 
-static bool run(struct machine *machine, struct cursor in, uint64_t address)
+static bool run(struct cfi_machine *machine, struct cursor in, uint64_t address)
 {
 	if (cursor_left(&in) > MAX_PROGRAM_BYTES)
 		return false;
@@ -239,19 +246,19 @@ bool cfi_entry_run(const struct cfi_source *source, const struct cfi_entry *entr
 		   struct cfi_row *out)
 {
 	struct cfi_row remembered[MAX_REMEMBERED], initial;
-	struct machine machine = { .source = source,
-				   .entry = entry,
-				   .location = entry->start,
-				   .row = out,
-				   .cfa_register = DWARF_REGISTERS,
-				   .remembered = remembered };
+	struct cfi_machine machine = { .source = source,
+				       .entry = entry,
+				       .location = entry->start,
+				       .row = out,
+				       .cfa_register = DWARF_REGISTERS,
+				       .remembered = remembered };
 
 	*out = (struct cfi_row){ .start = entry->start,
 				 .end = entry->end,
 				 .return_column = (uint8_t)entry->return_column,
 				 .signal_frame = entry->signal_frame,
 				 .swapped = source->swapped };
-	if (!run(&machine, entry->common_program, address))
+	if (!run(&machine, entry->cie_program, address))
 		return false;
 	initial = *out;
 	machine.initial = &initial;

@@ -1,20 +1,20 @@
 #include "dwarf/code_ranges.h"
 
 enum {
-	RLE_END_OF_LIST,
-	RLE_BASE_ADDRESSX,
-	RLE_STARTX_ENDX,
-	RLE_STARTX_LENGTH,
-	RLE_OFFSET_PAIR,
-	RLE_BASE_ADDRESS,
-	RLE_START_END,
-	RLE_START_LENGTH,
+	DW_RLE_END_OF_LIST,
+	DW_RLE_BASE_ADDRESSX,
+	DW_RLE_STARTX_ENDX,
+	DW_RLE_STARTX_LENGTH,
+	DW_RLE_OFFSET_PAIR,
+	DW_RLE_BASE_ADDRESS,
+	DW_RLE_START_END,
+	DW_RLE_START_LENGTH,
 };
 
-/* Nested inlined calls share lists, so an item is charged less than the bytes that it takes. */
+/* Nested inlined calls share lists, so an item is charged (debug_spend) less than its size. */
 enum { CHARGE_PER_ITEM = 2 };
 
-struct list {
+struct range_list {
 	const struct dwarf_unit *unit;
 	struct address_map *map;
 	uint32_t value;
@@ -23,20 +23,20 @@ struct list {
 	bool base_discarded;
 };
 
-static bool add(struct list *list, uint64_t start, uint64_t end)
+static bool add(struct range_list *list, uint64_t start, uint64_t end)
 {
 	return is_discarded(start, list->unit->encoding.address_size) ||
 	       address_map_add(list->map, start, end, list->value) ||
 	       debug_no_memory(list->unit->file);
 }
 
-static bool add_from_base(struct list *list, uint64_t start, uint64_t end)
+static bool add_from_base(struct range_list *list, uint64_t start, uint64_t end)
 {
 	return list->base_discarded || add(list, list->base + start, list->base + end);
 }
 
-/* This and the next return false after the last item. */
-static bool read_old_item(struct list *list)
+/* One item of .debug_ranges, as before DWARF 5. False after the last. */
+static bool read_old_item(struct range_list *list)
 {
 	uint8_t size = list->unit->encoding.address_size;
 	uint64_t start = read_unsigned(&list->in, size), end = read_unsigned(&list->in, size);
@@ -49,7 +49,7 @@ static bool read_old_item(struct list *list)
 	return true;
 }
 
-static uint64_t read_address(struct list *list, bool indexed)
+static uint64_t read_address(struct range_list *list, bool indexed)
 {
 	uint64_t address = 0;
 
@@ -61,29 +61,30 @@ static uint64_t read_address(struct list *list, bool indexed)
 	return address;
 }
 
-static bool read_item(struct list *list)
+/* One item of DWARF 5's .debug_rnglists. False after the last. */
+static bool read_item(struct range_list *list)
 {
 	uint8_t kind = cursor_u8(&list->in);
-	bool indexed = kind <= RLE_STARTX_LENGTH;
+	bool indexed = kind <= DW_RLE_STARTX_LENGTH;
 
-	if (kind == RLE_END_OF_LIST)
+	if (kind == DW_RLE_END_OF_LIST)
 		return false;
 
 	uint64_t start =
-		kind == RLE_OFFSET_PAIR ? read_uleb(&list->in) : read_address(list, indexed);
+		kind == DW_RLE_OFFSET_PAIR ? read_uleb(&list->in) : read_address(list, indexed);
 	switch (kind) {
-	case RLE_BASE_ADDRESSX:
-	case RLE_BASE_ADDRESS:
+	case DW_RLE_BASE_ADDRESSX:
+	case DW_RLE_BASE_ADDRESS:
 		list->base = start;
 		list->base_discarded = is_discarded(start, list->unit->encoding.address_size);
 		return true;
-	case RLE_OFFSET_PAIR:
+	case DW_RLE_OFFSET_PAIR:
 		return add_from_base(list, start, read_uleb(&list->in));
-	case RLE_STARTX_ENDX:
-	case RLE_START_END:
+	case DW_RLE_STARTX_ENDX:
+	case DW_RLE_START_END:
 		return add(list, start, read_address(list, indexed));
-	case RLE_STARTX_LENGTH:
-	case RLE_START_LENGTH:
+	case DW_RLE_STARTX_LENGTH:
+	case DW_RLE_START_LENGTH:
 		return add(list, start, start + read_uleb(&list->in));
 	default:
 		return debug_damaged(list->unit->file);
@@ -113,8 +114,8 @@ static bool open_list(const struct dwarf_unit *unit, struct dwarf_value ranges, 
 	return true;
 }
 
-static void read_ranges(struct list *list, struct dwarf_value low_pc, struct dwarf_value high_pc,
-			struct dwarf_value ranges)
+static void read_ranges(struct range_list *list, struct dwarf_value low_pc,
+			struct dwarf_value high_pc, struct dwarf_value ranges)
 {
 	const struct dwarf_unit *unit = list->unit;
 	uint64_t start, end, items = 0;
@@ -139,7 +140,7 @@ static void read_ranges(struct list *list, struct dwarf_value low_pc, struct dwa
 
 void code_ranges_of_unit(const struct dwarf_unit *unit, struct address_map *map, uint32_t value)
 {
-	struct list list = { .unit = unit, .map = map, .value = value };
+	struct range_list list = { .unit = unit, .map = map, .value = value };
 
 	read_ranges(&list, unit->low_pc, unit->high_pc, unit->ranges);
 }
@@ -147,7 +148,7 @@ void code_ranges_of_unit(const struct dwarf_unit *unit, struct address_map *map,
 void code_ranges_of_entry(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
 			  struct address_map *map, uint32_t value)
 {
-	struct list list = { .unit = unit, .map = map, .value = value };
+	struct range_list list = { .unit = unit, .map = map, .value = value };
 
 	read_ranges(&list, entry->at[AT_LOW_PC], entry->at[AT_HIGH_PC], entry->at[AT_RANGES]);
 }

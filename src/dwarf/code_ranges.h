@@ -1,4 +1,8 @@
-/* The addresses that a unit, a function or an inlined call covers. */
+/*
+ * The addresses that a unit, a function or an inlined call covers: DW_AT_low_pc and DW_AT_high_pc,
+ * or a range list. The map is the caller's; damage is noted in the unit's debug_file. Any thread
+ * may call these.
+ */
 #pragma once
 
 #include "dwarf/address_map.h"

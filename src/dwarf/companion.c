@@ -49,8 +49,7 @@ static struct shared_link read_link(struct debug_file *file)
 	link.path = cursor_text(&in);
 	if (link.is_standard)
 		in = cursor_split(&in, read_uleb(&in));
-	link.id.size = (uint8_t)MIN(cursor_left(&in), BUILD_ID_MAX);
-	memcpy(link.id.bytes, in.at, link.id.size);
+	link.id = build_id_from(in.at, cursor_left(&in));
 	return link;
 }
 
@@ -74,6 +73,7 @@ static struct debug_file *open_shared(struct debug_file *file)
 		companion_note_missing(file->family, link.path);
 		return NULL;
 	}
+	/* Marks the search as done, so that a shared file cannot lead on to another. */
 	if (once_begin(&shared->shared_sought))
 		once_end(&shared->shared_sought);
 	units_read(shared);

@@ -1,11 +1,16 @@
 #include "dwarf/debug_file.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "dwarf/abbrev.h"
 #include "object/elf/file.h"
 
 enum { ALLOWANCE_PER_BYTE = 4, ALLOWANCE_PER_SECTION = 64 * KIB };
-/* Indexes take more room than what they index, so a section may not far outgrow its whole file. */
+/*
+ * Indexing a section takes more memory than the section, so one that inflates to more than this
+ * many times its whole file is taken for damaged.
+ */
 enum { MAX_INFLATION = 32 };
 
 struct debug_file *debug_file_new(struct debug_family *family, struct elf_file *elf, bool owns_elf,
@@ -47,6 +52,7 @@ void debug_file_free(struct debug_file *file)
 
 void debug_file_set_section(struct debug_file *file, enum debug_section section, struct bytes bytes)
 {
+	assert(!once_done(&file->sections[section].loaded));
 	/* With a NUL at the end, a text can be handed out without looking at it. */
 	if (bytes.size && (section == SECTION_STR || section == SECTION_LINE_STR)) {
 		const uint8_t *last = memrchr(bytes.data, 0, bytes.size);
@@ -68,24 +74,18 @@ static struct bytes last_section_named(struct elf_file *elf, const char *name)
 
 void debug_file_load_section(struct debug_file *file, enum debug_section section)
 {
-#define NAMES(name)                                   \
-	{                                             \
-		".debug_" name, ".debug_" name ".dwo" \
-	}
-	static const char *const names[SECTION_COUNT][2] = {
-		[SECTION_INFO] = NAMES("info"),
-		[SECTION_ABBREV] = NAMES("abbrev"),
-		[SECTION_STR] = NAMES("str"),
-		[SECTION_STR_OFFSETS] = NAMES("str_offsets"),
-		[SECTION_LINE] = NAMES("line"),
-		[SECTION_LINE_STR] = NAMES("line_str"),
-		[SECTION_ADDR] = NAMES("addr"),
-		[SECTION_RANGES] = NAMES("ranges"),
-		[SECTION_RNGLISTS] = NAMES("rnglists"),
+	static const char *const stems[SECTION_COUNT] = {
+		[SECTION_INFO] = "info",	 [SECTION_ABBREV] = "abbrev",
+		[SECTION_STR] = "str",		 [SECTION_STR_OFFSETS] = "str_offsets",
+		[SECTION_LINE] = "line",	 [SECTION_LINE_STR] = "line_str",
+		[SECTION_ADDR] = "addr",	 [SECTION_RANGES] = "ranges",
+		[SECTION_RNGLISTS] = "rnglists",
 	};
-#undef NAMES
+	char name[32];
 
-	const char *name = names[section][file->is_split];
+	(void)snprintf(name, sizeof(name), ".debug_%s%s", stems[section],
+		       file->is_split ? ".dwo" : "");
+
 	struct bytes bytes = file->is_split && section == SECTION_INFO
 				     ? last_section_named(file->elf, name)
 				     : elf_file_section(file->elf, name).bytes;

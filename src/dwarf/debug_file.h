@@ -1,6 +1,8 @@
 /*
- * The debug sections of one file, and the units in them. A program's information may be spread
- * over several such files: its own, the one that dwz shares, and one per split unit.
+ * The debug sections of one file, and the units in them. A program's information may be spread over
+ * a family of such files: its own, the one that dwz shares, and one per split unit. The debug_info
+ * (debug_info.h) owns them all. One thread calls units_read before the file is shared; after that
+ * any thread may ask, and the first to need a section loads it.
  */
 #pragma once
 

@@ -71,7 +71,10 @@ void debug_info_free(struct debug_info *info)
 	free(info);
 }
 
-/* Where several units claim the same code, the linker kept the first one's. Its own inverse. */
+/*
+ * A unit's value in `unit_at`, where the highest wins: of several units that claim the same code,
+ * the linker kept the first one's. Applied to a value, it gives the unit's number back.
+ */
 static uint32_t unit_rank(uint32_t number)
 {
 	return ADDRESS_UNMAPPED - 1 - number;
@@ -100,7 +103,7 @@ static void index_units(struct debug_info *info)
 	for (uint32_t i = 0; info->slots && i < MIN(file->unit_count, ADDRESS_UNMAPPED); i++) {
 		const struct dwarf_unit *unit = &file->units[i];
 
-		if (unit->tag != TAG_COMPILE_UNIT && unit->tag != TAG_SKELETON_UNIT)
+		if (unit->tag != DW_TAG_COMPILE_UNIT && unit->tag != DW_TAG_SKELETON_UNIT)
 			continue;
 		if (unit->high_pc.kind != VALUE_ABSENT || unit->ranges.kind != VALUE_ABSENT)
 			code_ranges_of_unit(unit, &info->unit_at, unit_rank(i));
@@ -142,7 +145,7 @@ static void read_functions(struct debug_info *info, struct dwarf_unit *unit,
 			   struct opened_unit *opened)
 {
 	struct dwarf_unit *split =
-		unit->split_name.kind != VALUE_ABSENT ? split_unit(&info->splits, unit) : NULL;
+		unit->dwo_name.kind != VALUE_ABSENT ? split_unit(&info->splits, unit) : NULL;
 
 	/* A skeleton may itself list the inlined calls. */
 	functions_read(&opened->functions, split ? split : unit);
@@ -167,7 +170,7 @@ static size_t find_in_unit(struct opened_unit *unit, uint64_t address, enum sour
 		const struct dwarf_scope *callee = scopes[i - 1];
 
 		out[i] = (struct source_frame){ .function = scopes[i]->name };
-		/* In a chain that was too long, the last call that is kept was made elsewhere. */
+		/* If the chain was cut, the last call kept was made in a scope that is left out. */
 		if (i == count - 1 && callee->parent != 0)
 			break;
 		out[i].file = line_table_path(&unit->lines, callee->call_file);

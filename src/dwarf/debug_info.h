@@ -1,6 +1,7 @@
 /*
  * From an address to its source line and the inlined calls around it. Nothing is read before the
- * first question, and then one compilation unit at a time. Any number of threads may ask at once.
+ * first question, and then one compilation unit at a time. The reader borrows its ELF file, and
+ * owns the companion files that it opens. Any number of threads may ask at once.
  */
 #pragma once
 

@@ -1,9 +1,11 @@
-/* Reads single entries, and follows the references between them. */
+/* Reads single DIEs, and follows the references between them to a function's name. */
 #include "dwarf/unit.h"
 
 #include "dwarf/companion.h"
 
-/* With link-time optimisation: a copy, its abstract instance, a definition, its declaration. */
+/*
+ * Ends cycles. A real chain has up to four: a copy, its abstract instance, definition, declaration.
+ */
 enum { MAX_REFERENCES = 16 };
 
 void entry_read(const struct dwarf_unit *unit, const struct abbrev *abbrev, struct cursor *in,
@@ -16,7 +18,7 @@ void entry_read(const struct dwarf_unit *unit, const struct abbrev *abbrev, stru
 	for (struct attribute_spec spec; attribute_spec_read(&specs, &spec);) {
 		struct dwarf_value value = form_read(in, spec.form, unit->encoding);
 
-		if (spec.form == FORM_IMPLICIT_CONST)
+		if (spec.form == DW_FORM_IMPLICIT_CONST)
 			value.number = spec.constant;
 		out->at[attribute_from_name(spec.name)] = value;
 	}
@@ -75,8 +77,7 @@ const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset)
 	const char *name = NULL;
 	struct dwarf_entry entry;
 
-	for (int step = 0; step < MAX_REFERENCES && unit && entry_at(unit, offset, &entry);
-	     step++) {
+	for (int hop = 0; hop < MAX_REFERENCES && unit && entry_at(unit, offset, &entry); hop++) {
 		const char *linkage_name = unit_text(unit, entry.at[AT_LINKAGE_NAME]);
 		bool is_instance = entry.at[AT_ABSTRACT_ORIGIN].kind != VALUE_ABSENT;
 

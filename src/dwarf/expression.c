@@ -1,4 +1,4 @@
-/* The part of DWARF's stack machine that call-frame information may use. */
+/* Evaluates DWARF expressions (DW_OP_*): the part that call-frame information may use. */
 #include "dwarf/frame.h"
 
 #include "dwarf/numbers.h"
@@ -47,7 +47,7 @@ enum {
 	OP_NOP = 0x96,
 };
 
-enum { MAX_VALUES = 32, MAX_STEPS = 256 };
+enum { MAX_VALUES = 32, MAX_OPERATIONS = 256 };
 
 struct evaluation {
 	const struct frame_context *context;
@@ -118,18 +118,18 @@ static void jump(struct evaluation *state, bool taken)
 	}
 }
 
-/* Moves the top value down by `places`. */
-static void sink(struct evaluation *state, size_t places)
+/* Moves the top value down by `depth`. */
+static void sink(struct evaluation *state, size_t depth)
 {
 	uint64_t top = peek(state, 0);
 
-	if (places >= state->count) {
+	if (depth >= state->count) {
 		fail(state, STEP_BAD_RULE);
 		return;
 	}
 
-	uint64_t *slot = &state->values[state->count - 1 - places];
-	memmove(slot + 1, slot, places * sizeof(*slot));
+	uint64_t *slot = &state->values[state->count - 1 - depth];
+	memmove(slot + 1, slot, depth * sizeof(*slot));
 	*slot = top;
 }
 
@@ -259,7 +259,7 @@ enum step_result frame_evaluate(const struct frame_context *context, struct curs
 
 	if (first)
 		push(&state, *first);
-	for (int steps = 0; steps < MAX_STEPS; steps++) {
+	for (int done = 0; done < MAX_OPERATIONS; done++) {
 		if (!cursor_left(&state.code) || state.result != STEP_DONE)
 			break;
 		operate(&state, cursor_u8(&state.code));

@@ -3,7 +3,7 @@
 #include "dwarf/numbers.h"
 
 /* A number of bytes, or one of these. */
-enum width {
+enum form_width {
 	WIDTH_ADDRESS = 32,
 	WIDTH_OFFSET,
 	WIDTH_ULEB,
@@ -17,78 +17,79 @@ struct form_shape {
 	bool is_length; /* of the bytes that follow */
 };
 
+/* By the form's number, with its name after DW_FORM_. */
 static const struct form_shape shapes[] = {
-	[FORM_NONE] = { VALUE_OTHER, WIDTH_UNKNOWN },
-	[FORM_ADDR] = { VALUE_ADDRESS, WIDTH_ADDRESS },
-	[FORM_ADDR + 1] = { VALUE_OTHER, WIDTH_UNKNOWN },
-	[FORM_BLOCK2] = { VALUE_OTHER, 2, true },
-	[FORM_BLOCK4] = { VALUE_OTHER, 4, true },
-	[FORM_DATA2] = { VALUE_NUMBER, 2 },
-	[FORM_DATA4] = { VALUE_NUMBER, 4 },
-	[FORM_DATA8] = { VALUE_NUMBER, 8 },
-	[FORM_STRING] = { VALUE_TEXT, WIDTH_TEXT },
-	[FORM_BLOCK] = { VALUE_OTHER, WIDTH_ULEB, true },
-	[FORM_BLOCK1] = { VALUE_OTHER, 1, true },
-	[FORM_DATA1] = { VALUE_NUMBER, 1 },
-	[FORM_FLAG] = { VALUE_OTHER, 1 },
-	[FORM_SDATA] = { VALUE_NUMBER, WIDTH_SLEB },
-	[FORM_STRP] = { VALUE_STR_OFFSET, WIDTH_OFFSET },
-	[FORM_UDATA] = { VALUE_NUMBER, WIDTH_ULEB },
-	[FORM_REF_ADDR] = { VALUE_FILE_REFERENCE, WIDTH_OFFSET },
-	[FORM_REF1] = { VALUE_UNIT_REFERENCE, 1 },
-	[FORM_REF2] = { VALUE_UNIT_REFERENCE, 2 },
-	[FORM_REF4] = { VALUE_UNIT_REFERENCE, 4 },
-	[FORM_REF8] = { VALUE_UNIT_REFERENCE, 8 },
-	[FORM_REF_UDATA] = { VALUE_UNIT_REFERENCE, WIDTH_ULEB },
-	[FORM_INDIRECT] = { VALUE_OTHER, WIDTH_UNKNOWN },
-	[FORM_SEC_OFFSET] = { VALUE_NUMBER, WIDTH_OFFSET },
-	[FORM_EXPRLOC] = { VALUE_OTHER, WIDTH_ULEB, true },
-	[FORM_FLAG_PRESENT] = { VALUE_OTHER, 0 },
-	[FORM_STRX] = { VALUE_STR_INDEX, WIDTH_ULEB },
-	[FORM_ADDRX] = { VALUE_ADDRESS_INDEX, WIDTH_ULEB },
-	[FORM_REF_SUP4] = { VALUE_SHARED_REFERENCE, 4 },
-	[FORM_STRP_SUP] = { VALUE_SHARED_STR_OFFSET, WIDTH_OFFSET },
-	[FORM_DATA16] = { VALUE_OTHER, 16 },
-	[FORM_LINE_STRP] = { VALUE_LINE_STR_OFFSET, WIDTH_OFFSET },
-	[FORM_REF_SIG8] = { VALUE_OTHER, 8 },
-	[FORM_IMPLICIT_CONST] = { VALUE_NUMBER, 0 },
-	[FORM_LOCLISTX] = { VALUE_OTHER, WIDTH_ULEB },
-	[FORM_RNGLISTX] = { VALUE_RANGES_INDEX, WIDTH_ULEB },
-	[FORM_REF_SUP8] = { VALUE_SHARED_REFERENCE, 8 },
-	[FORM_STRX1] = { VALUE_STR_INDEX, 1 },
-	[FORM_STRX2] = { VALUE_STR_INDEX, 2 },
-	[FORM_STRX3] = { VALUE_STR_INDEX, 3 },
-	[FORM_STRX4] = { VALUE_STR_INDEX, 4 },
-	[FORM_ADDRX1] = { VALUE_ADDRESS_INDEX, 1 },
-	[FORM_ADDRX2] = { VALUE_ADDRESS_INDEX, 2 },
-	[FORM_ADDRX3] = { VALUE_ADDRESS_INDEX, 3 },
-	[FORM_ADDRX4] = { VALUE_ADDRESS_INDEX, 4 },
+	[0x00] = { VALUE_OTHER, WIDTH_UNKNOWN }, /* not a form */
+	[0x01] = { VALUE_ADDRESS, WIDTH_ADDRESS }, /* addr */
+	[0x02] = { VALUE_OTHER, WIDTH_UNKNOWN }, /* reserved */
+	[0x03] = { VALUE_OTHER, 2, true }, /* block2 */
+	[0x04] = { VALUE_OTHER, 4, true }, /* block4 */
+	[0x05] = { VALUE_NUMBER, 2 }, /* data2 */
+	[0x06] = { VALUE_NUMBER, 4 }, /* data4 */
+	[0x07] = { VALUE_NUMBER, 8 }, /* data8 */
+	[0x08] = { VALUE_TEXT, WIDTH_TEXT }, /* string */
+	[0x09] = { VALUE_OTHER, WIDTH_ULEB, true }, /* block */
+	[0x0a] = { VALUE_OTHER, 1, true }, /* block1 */
+	[0x0b] = { VALUE_NUMBER, 1 }, /* data1 */
+	[0x0c] = { VALUE_OTHER, 1 }, /* flag */
+	[0x0d] = { VALUE_NUMBER, WIDTH_SLEB }, /* sdata */
+	[0x0e] = { VALUE_STR_OFFSET, WIDTH_OFFSET }, /* strp */
+	[0x0f] = { VALUE_NUMBER, WIDTH_ULEB }, /* udata */
+	[0x10] = { VALUE_FILE_REFERENCE, WIDTH_OFFSET }, /* ref_addr */
+	[0x11] = { VALUE_UNIT_REFERENCE, 1 }, /* ref1 */
+	[0x12] = { VALUE_UNIT_REFERENCE, 2 }, /* ref2 */
+	[0x13] = { VALUE_UNIT_REFERENCE, 4 }, /* ref4 */
+	[0x14] = { VALUE_UNIT_REFERENCE, 8 }, /* ref8 */
+	[0x15] = { VALUE_UNIT_REFERENCE, WIDTH_ULEB }, /* ref_udata */
+	[0x16] = { VALUE_OTHER, WIDTH_UNKNOWN }, /* indirect */
+	[0x17] = { VALUE_NUMBER, WIDTH_OFFSET }, /* sec_offset */
+	[0x18] = { VALUE_OTHER, WIDTH_ULEB, true }, /* exprloc */
+	[0x19] = { VALUE_OTHER, 0 }, /* flag_present */
+	[0x1a] = { VALUE_STR_INDEX, WIDTH_ULEB }, /* strx */
+	[0x1b] = { VALUE_ADDRESS_INDEX, WIDTH_ULEB }, /* addrx */
+	[0x1c] = { VALUE_SHARED_REFERENCE, 4 }, /* ref_sup4 */
+	[0x1d] = { VALUE_SHARED_STR_OFFSET, WIDTH_OFFSET }, /* strp_sup */
+	[0x1e] = { VALUE_OTHER, 16 }, /* data16 */
+	[0x1f] = { VALUE_LINE_STR_OFFSET, WIDTH_OFFSET }, /* line_strp */
+	[0x20] = { VALUE_OTHER, 8 }, /* ref_sig8 */
+	[0x21] = { VALUE_NUMBER, 0 }, /* implicit_const */
+	[0x22] = { VALUE_OTHER, WIDTH_ULEB }, /* loclistx */
+	[0x23] = { VALUE_RANGES_INDEX, WIDTH_ULEB }, /* rnglistx */
+	[0x24] = { VALUE_SHARED_REFERENCE, 8 }, /* ref_sup8 */
+	[0x25] = { VALUE_STR_INDEX, 1 }, /* strx1 */
+	[0x26] = { VALUE_STR_INDEX, 2 }, /* strx2 */
+	[0x27] = { VALUE_STR_INDEX, 3 }, /* strx3 */
+	[0x28] = { VALUE_STR_INDEX, 4 }, /* strx4 */
+	[0x29] = { VALUE_ADDRESS_INDEX, 1 }, /* addrx1 */
+	[0x2a] = { VALUE_ADDRESS_INDEX, 2 }, /* addrx2 */
+	[0x2b] = { VALUE_ADDRESS_INDEX, 3 }, /* addrx3 */
+	[0x2c] = { VALUE_ADDRESS_INDEX, 4 }, /* addrx4 */
 };
 
-/* The standard form that an extension became. */
-static enum dwarf_form standard_form(uint64_t form)
+static struct form_shape extension_shape(uint64_t form)
 {
-	switch (form) {
-	case FORM_GNU_ADDR_INDEX:
-		return FORM_ADDRX;
-	case FORM_GNU_STR_INDEX:
-		return FORM_STRX;
-	case FORM_GNU_STRP_ALT:
-		return FORM_STRP_SUP;
-	default:
-		return FORM_NONE;
-	}
+	static const struct {
+		uint16_t form;
+		struct form_shape shape;
+	} extensions[] = {
+		{ 0x1f01, { VALUE_ADDRESS_INDEX, WIDTH_ULEB } }, /* GNU_addr_index */
+		{ 0x1f02, { VALUE_STR_INDEX, WIDTH_ULEB } }, /* GNU_str_index */
+		{ 0x1f20, { VALUE_SHARED_REFERENCE, WIDTH_OFFSET } }, /* GNU_ref_alt */
+		{ 0x1f21, { VALUE_SHARED_STR_OFFSET, WIDTH_OFFSET } }, /* GNU_strp_alt */
+	};
+
+	for (size_t i = 0; i < COUNT_OF(extensions); i++)
+		if (extensions[i].form == form)
+			return extensions[i].shape;
+	return shapes[0];
 }
 
 static inline struct form_shape shape_of(uint64_t form, struct dwarf_encoding encoding)
 {
 	struct form_shape shape =
-		shapes[LIKELY(form < COUNT_OF(shapes)) ? form : standard_form(form)];
+		LIKELY(form < COUNT_OF(shapes)) ? shapes[form] : extension_shape(form);
 
-	if (UNLIKELY(form == FORM_GNU_REF_ALT))
-		shape = (struct form_shape){ .kind = VALUE_SHARED_REFERENCE,
-					     .width = WIDTH_OFFSET };
-	if (shape.width == WIDTH_ADDRESS || (form == FORM_REF_ADDR && encoding.version == 2))
+	if (shape.width == WIDTH_ADDRESS || (form == DW_FORM_REF_ADDR && encoding.version == 2))
 		shape.width = encoding.address_size;
 	else if (shape.width == WIDTH_OFFSET)
 		shape.width = encoding.offset_size;
@@ -104,7 +105,8 @@ int form_size(uint64_t form, struct dwarf_encoding encoding)
 
 struct dwarf_value form_read(struct cursor *in, uint64_t form, struct dwarf_encoding encoding)
 {
-	struct form_shape shape = shape_of(form == FORM_INDIRECT ? read_uleb(in) : form, encoding);
+	struct form_shape shape =
+		shape_of(form == DW_FORM_INDIRECT ? read_uleb(in) : form, encoding);
 	struct dwarf_value value = { .kind = shape.kind };
 
 	if (shape.width == WIDTH_TEXT)

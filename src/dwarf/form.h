@@ -1,65 +1,18 @@
-/* The forms in which attribute values are written. */
+/*
+ * The forms (DW_FORM_*) in which attribute values are written. A value's text points into the
+ * section that it was read from. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
+#include "abi/dwarf.h"
 #include "base/cursor.h"
-
-enum dwarf_form {
-	FORM_NONE,
-	FORM_ADDR,
-	FORM_BLOCK2 = 0x03,
-	FORM_BLOCK4,
-	FORM_DATA2,
-	FORM_DATA4,
-	FORM_DATA8,
-	FORM_STRING,
-	FORM_BLOCK,
-	FORM_BLOCK1,
-	FORM_DATA1,
-	FORM_FLAG,
-	FORM_SDATA,
-	FORM_STRP,
-	FORM_UDATA,
-	FORM_REF_ADDR,
-	FORM_REF1,
-	FORM_REF2,
-	FORM_REF4,
-	FORM_REF8,
-	FORM_REF_UDATA,
-	FORM_INDIRECT,
-	FORM_SEC_OFFSET,
-	FORM_EXPRLOC,
-	FORM_FLAG_PRESENT,
-	FORM_STRX,
-	FORM_ADDRX,
-	FORM_REF_SUP4,
-	FORM_STRP_SUP,
-	FORM_DATA16,
-	FORM_LINE_STRP,
-	FORM_REF_SIG8,
-	FORM_IMPLICIT_CONST,
-	FORM_LOCLISTX,
-	FORM_RNGLISTX,
-	FORM_REF_SUP8,
-	FORM_STRX1,
-	FORM_STRX2,
-	FORM_STRX3,
-	FORM_STRX4,
-	FORM_ADDRX1,
-	FORM_ADDRX2,
-	FORM_ADDRX3,
-	FORM_ADDRX4,
-	FORM_GNU_ADDR_INDEX = 0x1f01,
-	FORM_GNU_STR_INDEX,
-	FORM_GNU_REF_ALT = 0x1f20,
-	FORM_GNU_STRP_ALT,
-};
 
 /* What the size of a value depends on. */
 struct dwarf_encoding {
 	uint8_t version, address_size, offset_size;
 };
 
-/* What a value's number means. */
+/* What a value's number means. "Shared" is the supplementary file, which dwz makes. */
 enum dwarf_value_kind {
 	VALUE_ABSENT,
 	VALUE_OTHER,

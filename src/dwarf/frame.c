@@ -48,7 +48,7 @@ static enum step_result recover(const struct frame_context *context, const struc
 	enum step_result result = locate(context, row, rule, &cfa, out);
 	if (result != STEP_DONE || (rule->how != CFI_AT_OFFSET && rule->how != CFI_AT_EXPRESSION))
 		return result;
-	/* Compilers do not say when an epilogue has popped a register: it is back in place. */
+	/* A slot below the stack pointer was popped by the epilogue, which CFI does not tell. */
 	if (number != layout->pc && frame_knows(context->registers, layout->sp) &&
 	    *out < context->registers->values[layout->sp])
 		return read_register(context, number, out);

@@ -1,9 +1,13 @@
-/* From one frame's registers to its caller's, by a row of call-frame information. */
+/*
+ * One step of unwinding: from a frame's registers to its caller's, by a row of call-frame
+ * information. All that the functions use is the caller's, and they neither allocate nor keep
+ * state, so any thread may call them.
+ */
 #pragma once
 
 #include "dwarf/cfi.h"
 
-/* The only memory there is to read. */
+/* The bytes of the stack that came with a sample. Unwinding can read no other memory. */
 struct stack_copy {
 	uint64_t start; /* the address of the first byte */
 	struct cursor bytes;
@@ -42,6 +46,7 @@ static inline bool frame_knows(const struct frame_registers *registers, uint64_t
 
 static inline void frame_set(struct frame_registers *registers, unsigned number, uint64_t value)
 {
+	assert(number < DWARF_REGISTERS);
 	registers->values[number] = value;
 	registers->known |= BIT(number);
 }

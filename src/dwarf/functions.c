@@ -4,7 +4,7 @@
 
 /* Entries that are nested deeper than this in a function are passed over. */
 enum { MAX_NESTING = 1024 };
-/* A function inside another is read with both, and a hostile unit may nest them without end. */
+/* A nested function is walked again with each one around it, so walks are charged (debug_spend). */
 enum { WALKED_BYTES_PER_CHARGE = 4 };
 
 #define NO_SCOPE UINT32_MAX
@@ -14,23 +14,23 @@ struct inlined_calls {
 	struct address_map scope_at;
 };
 
-struct entries {
+struct die_walk {
 	struct dwarf_unit *unit;
 	const struct abbrev_table *abbrevs;
 	struct cursor in;
 	uint64_t offset; /* of the current entry */
 };
 
-static bool entries_open(struct entries *entries, struct dwarf_unit *unit, uint64_t offset)
+static bool entries_open(struct die_walk *entries, struct dwarf_unit *unit, uint64_t offset)
 {
-	*entries = (struct entries){ .unit = unit,
-				     .abbrevs = unit_abbrevs(unit),
-				     .in = unit_at(unit, offset) };
+	*entries = (struct die_walk){ .unit = unit,
+				      .abbrevs = unit_abbrevs(unit),
+				      .in = unit_at(unit, offset) };
 	return entries->abbrevs;
 }
 
 /* Moves to the next entry's values. NULL at the end of a list of children. */
-static inline const struct abbrev *entries_next(struct entries *entries)
+static inline const struct abbrev *entries_next(struct die_walk *entries)
 {
 	entries->offset = entries->unit->end - cursor_left(&entries->in);
 
@@ -41,7 +41,7 @@ static inline const struct abbrev *entries_next(struct entries *entries)
 	return abbrev;
 }
 
-static bool add_function(struct dwarf_functions *functions, struct entries *entries,
+static bool add_function(struct dwarf_functions *functions, struct die_walk *entries,
 			 const struct abbrev *abbrev)
 {
 	size_t ranges_before = functions->function_at.ranges.count;
@@ -60,7 +60,7 @@ static bool add_function(struct dwarf_functions *functions, struct entries *entr
 
 void functions_read(struct dwarf_functions *functions, struct dwarf_unit *unit)
 {
-	struct entries entries;
+	struct die_walk entries;
 	bool added = true;
 
 	functions->unit = unit;
@@ -70,7 +70,7 @@ void functions_read(struct dwarf_functions *functions, struct dwarf_unit *unit)
 	while (added && cursor_left(&entries.in)) {
 		const struct abbrev *abbrev = entries_next(&entries);
 
-		if (abbrev && abbrev->tag == TAG_SUBPROGRAM && abbrev->has_code)
+		if (abbrev && abbrev->tag == DW_TAG_SUBPROGRAM && abbrev->has_code)
 			added = add_function(functions, &entries, abbrev);
 		else if (abbrev)
 			entry_skip(unit, abbrev, &entries.in);
@@ -87,16 +87,16 @@ static uint32_t small_number(struct dwarf_value value, uint32_t otherwise)
 									: otherwise;
 }
 
-/* Passes the entry's values, and returns the scope that its children are in. */
-static uint32_t visit(struct inlined_calls *calls, struct entries *entries,
+/* Moves past the DIE's values, and returns the scope that its children are in. */
+static uint32_t visit(struct inlined_calls *calls, struct die_walk *entries,
 		      const struct abbrev *abbrev, uint32_t parent)
 {
 	uint32_t number = (uint32_t)calls->scopes.count;
 	struct dwarf_entry entry;
 
-	if (abbrev->tag != TAG_INLINED_SUBROUTINE || parent == NO_SCOPE || number == NO_SCOPE) {
+	if (abbrev->tag != DW_TAG_INLINED_SUBROUTINE || parent == NO_SCOPE || number == NO_SCOPE) {
 		entry_skip(entries->unit, abbrev, &entries->in);
-		return abbrev->tag == TAG_SUBPROGRAM ? NO_SCOPE : parent;
+		return abbrev->tag == DW_TAG_SUBPROGRAM ? NO_SCOPE : parent;
 	}
 	entry_read(entries->unit, abbrev, &entries->in, &entry);
 
@@ -115,7 +115,7 @@ static uint32_t visit(struct inlined_calls *calls, struct entries *entries,
 static void read_calls(struct inlined_calls *calls, struct dwarf_unit *unit, uint64_t function)
 {
 	uint32_t parents[MAX_NESTING] = { 0 };
-	struct entries entries;
+	struct die_walk entries;
 
 	if (!debug_spend(unit->file, 0) || !entries_open(&entries, unit, function))
 		return;

@@ -1,6 +1,8 @@
 /*
  * The functions of a unit, and the calls inlined in each. Reading a unit notes only where its
- * functions are; a function's calls are read when an address first falls in it. Not thread-safe.
+ * functions are; a function's calls are read when an address first falls in it. So a search changes
+ * the index, and one thread at a time may use it. The unit outlives the index, which owns the
+ * scopes.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The start of a line table: how to run its program, and the files that it numbers. */
+/* Reads the header of a line table: how to run its program, and the files that it numbers. */
 #include "dwarf/line_table.h"
 
 #include <limits.h>
@@ -70,13 +70,13 @@ static bool read_old_list(struct line_table *table, struct cursor *in, bool is_f
 
 static void read_parameters(struct line_table *table, struct cursor *in)
 {
-	table->address_step = cursor_u8(in);
+	table->min_length = cursor_u8(in);
 	/* Operations per instruction, which only VLIW processors have; and the default is_stmt. */
 	cursor_skip(in, table->version >= 4 ? 2 : 1);
 	table->line_base = (int8_t)cursor_u8(in);
 	table->line_range = cursor_u8(in);
-	table->first_special = cursor_u8(in);
-	table->operand_counts = cursor_split(in, table->first_special - UINT64_C(1));
+	table->opcode_base = cursor_u8(in);
+	table->operand_counts = cursor_split(in, table->opcode_base - UINT64_C(1));
 }
 
 bool line_header_read(struct line_table *table)

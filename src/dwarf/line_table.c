@@ -2,21 +2,6 @@
 
 #include "dwarf/code_ranges.h"
 
-enum {
-	LINE_EXTENDED,
-	LINE_COPY,
-	LINE_ADVANCE_PC,
-	LINE_ADVANCE_LINE,
-	LINE_SET_FILE,
-	LINE_SET_COLUMN,
-	LINE_NEGATE_STMT,
-	LINE_SET_BASIC_BLOCK,
-	LINE_CONST_ADD_PC,
-	LINE_FIXED_ADVANCE_PC,
-};
-
-enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
-
 /* The rows that belong to a bookmark end within this many bytes of it. */
 enum { BOOKMARK_SPAN = 192 };
 
@@ -37,9 +22,9 @@ static inline bool run_extended(struct cursor *in, struct line_state *state)
 	struct cursor operands = cursor_split(in, read_uleb(in));
 	uint8_t opcode = cursor_u8(&operands);
 
-	if (opcode == EXTENDED_SET_ADDRESS)
+	if (opcode == DW_LNE_SET_ADDRESS)
 		state->address = read_unsigned(&operands, cursor_left(&operands));
-	return opcode == EXTENDED_END_SEQUENCE;
+	return opcode == DW_LNE_END_SEQUENCE;
 }
 
 static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, struct cursor *in,
@@ -48,42 +33,42 @@ static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, st
 	while (cursor_left(in)) {
 		uint8_t opcode = cursor_u8(in);
 
-		if (opcode >= table->first_special) {
-			uint8_t special = opcode - table->first_special;
+		if (opcode >= table->opcode_base) {
+			uint8_t special = opcode - table->opcode_base;
 
 			state->address +=
-				(uint64_t)(special / table->line_range) * table->address_step;
+				(uint64_t)(special / table->line_range) * table->min_length;
 			state->line += (uint32_t)(table->line_base + special % table->line_range);
 			return LINE_ROW;
 		}
 		switch (opcode) {
-		case LINE_EXTENDED:
+		case DW_LNS_EXTENDED:
 			if (run_extended(in, state))
 				return LINE_SEQUENCE_END;
 			break;
-		case LINE_COPY:
+		case DW_LNS_COPY:
 			return LINE_ROW;
-		case LINE_ADVANCE_PC:
-			state->address += read_uleb(in) * table->address_step;
+		case DW_LNS_ADVANCE_PC:
+			state->address += read_uleb(in) * table->min_length;
 			break;
-		case LINE_ADVANCE_LINE:
+		case DW_LNS_ADVANCE_LINE:
 			state->line += (uint32_t)read_sleb(in);
 			break;
-		case LINE_SET_FILE:
+		case DW_LNS_SET_FILE:
 			state->file = (uint32_t)read_uleb(in);
 			break;
-		case LINE_SET_COLUMN:
+		case DW_LNS_SET_COLUMN:
 			read_uleb(in);
 			break;
-		case LINE_NEGATE_STMT:
-		case LINE_SET_BASIC_BLOCK:
+		case DW_LNS_NEGATE_STMT:
+		case DW_LNS_SET_BASIC_BLOCK:
 			break;
-		case LINE_CONST_ADD_PC:
+		case DW_LNS_CONST_ADD_PC:
 			state->address +=
-				(uint64_t)((255 - table->first_special) / table->line_range) *
-				table->address_step;
+				(uint64_t)((255 - table->opcode_base) / table->line_range) *
+				table->min_length;
 			break;
-		case LINE_FIXED_ADVANCE_PC:
+		case DW_LNS_FIXED_ADVANCE_PC:
 			state->address += cursor_u16(in);
 			break;
 		default:

@@ -1,6 +1,7 @@
 /*
  * A unit's line table. Its rows are not kept: the program that makes them is run once to leave a
- * bookmark every few dozen rows, and a question runs it again from the nearest. Not thread-safe.
+ * bookmark every few dozen rows, and a search runs it again from the nearest. The unit outlives the
+ * table, which owns the paths. It joins them on first use, so one thread at a time may use it.
  */
 #pragma once
 
@@ -25,7 +26,8 @@ struct line_bookmark {
 
 struct line_table {
 	const struct dwarf_unit *unit;
-	uint8_t version, address_step, line_range, first_special;
+	/* As the header has them. `min_length` is minimum_instruction_length. */
+	uint8_t version, min_length, line_range, opcode_base;
 	int8_t line_base;
 	struct cursor operand_counts, program;
 	VEC(struct line_file) directories, files; /* as the program numbers them */
@@ -44,5 +46,5 @@ bool line_table_find(const struct line_table *table, uint64_t address, struct li
 /* NULL if unknown. */
 const char *line_table_path(struct line_table *table, uint64_t file);
 
-/* The first step of line_table_read. */
+/* For line_table_read: fills the fields that come from the header. False if it is unreadable. */
 bool line_header_read(struct line_table *table);

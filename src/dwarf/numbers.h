@@ -1,4 +1,7 @@
-/* DWARF's ways of writing numbers and lengths. */
+/*
+ * DWARF's ways of writing numbers and lengths: LEB128, fixed sizes, and 32-bit or 64-bit offsets.
+ * The functions change only the caller's cursor, which damage makes overrun.
+ */
 #pragma once
 
 #include "base/cursor.h"
@@ -68,6 +71,8 @@ static inline uint64_t read_unsigned(struct cursor *in, uint64_t size)
 /* `size` is 1, 2, 4 or 8. */
 static inline uint64_t sign_extend(uint64_t value, unsigned size)
 {
+	assert(size >= 1 && size <= 8);
+
 	uint64_t sign = BIT(8 * size - 1);
 
 	return (value ^ sign) - sign;

@@ -39,11 +39,11 @@ static uint64_t item_of(struct cursor array, uint64_t index, unsigned size)
 /* Rows count from 1; 0 if the unit is not there. */
 static uint64_t find_row(const struct package_index *index, uint64_t id)
 {
-	enum { MAX_PROBES = 1024 };
+	enum { MAX_TRIES = 1024 };
 	uint64_t mask = index->slot_count - UINT64_C(1), stride = id >> 32 | 1;
 
-	for (uint64_t opened = 0; opened < MAX_PROBES; opened++) {
-		uint64_t slot = (id + opened * stride) & mask;
+	for (uint64_t tries = 0; tries < MAX_TRIES; tries++) {
+		uint64_t slot = (id + tries * stride) & mask;
 		uint64_t row = item_of(index->rows, slot, sizeof(uint32_t));
 
 		if (!row || item_of(index->ids, slot, sizeof(uint64_t)) == id)
@@ -52,18 +52,24 @@ static uint64_t find_row(const struct package_index *index, uint64_t id)
 	return 0;
 }
 
+/* SECTION_COUNT for a section that is not read. */
 static enum debug_section section_of_column(const struct package_index *index, uint64_t column)
 {
-	enum { PART_INFO = 1, PART_ABBREV = 3, PART_STR_OFFSETS = 6, PART_RNGLISTS = 8 };
+	enum {
+		DW_SECT_INFO = 1,
+		DW_SECT_ABBREV = 3,
+		DW_SECT_STR_OFFSETS = 6,
+		DW_SECT_RNGLISTS = 8
+	};
 
 	switch (item_of(index->columns, column, sizeof(uint32_t))) {
-	case PART_INFO:
+	case DW_SECT_INFO:
 		return SECTION_INFO;
-	case PART_ABBREV:
+	case DW_SECT_ABBREV:
 		return SECTION_ABBREV;
-	case PART_STR_OFFSETS:
+	case DW_SECT_STR_OFFSETS:
 		return SECTION_STR_OFFSETS;
-	case PART_RNGLISTS:
+	case DW_SECT_RNGLISTS:
 		return index->is_standard ? SECTION_RNGLISTS : SECTION_COUNT;
 	default:
 		return SECTION_COUNT;
@@ -117,7 +123,7 @@ static struct dwarf_unit *claim_unit(struct debug_file *file, const struct dwarf
 	for (size_t i = 0; file && i < file->unit_count; i++) {
 		struct dwarf_unit *unit = &file->units[i];
 
-		if (unit->split_id == skeleton->split_id && unit->tag == TAG_COMPILE_UNIT &&
+		if (unit->dwo_id == skeleton->dwo_id && unit->tag == DW_TAG_COMPILE_UNIT &&
 		    !unit->skeleton) {
 			unit->skeleton = skeleton;
 			return unit;
@@ -134,8 +140,7 @@ static struct dwarf_unit *find_in_package(struct split_files *files,
 			companion_open(skeleton->file->family, COMPANION_PACKAGE, NULL, NULL);
 	files->package_sought = true;
 
-	struct debug_file *file =
-		files->package ? unpack(files->package, skeleton->split_id) : NULL;
+	struct debug_file *file = files->package ? unpack(files->package, skeleton->dwo_id) : NULL;
 	if (file && !vec_push(&files->unpacked, file)) {
 		debug_no_memory(file);
 		debug_file_free(file);
@@ -148,7 +153,7 @@ static struct dwarf_unit *find_in_own_file(struct split_files *files,
 					   const struct dwarf_unit *skeleton)
 {
 	struct debug_family *family = skeleton->file->family;
-	const char *name = unit_text(skeleton, skeleton->split_name);
+	const char *name = unit_text(skeleton, skeleton->dwo_name);
 	const char *directory = unit_text(skeleton, skeleton->directory);
 
 	if (!name)

@@ -1,4 +1,8 @@
-/* Split DWARF: a program keeps a skeleton of each unit, and the rest is in a .dwo or its .dwp. */
+/*
+ * Split DWARF: a program keeps a skeleton of each unit, and the rest is in a .dwo or its .dwp.
+ * split_files owns the files that it opens, and so the units that it returns. Any thread may ask;
+ * they take turns under its lock.
+ */
 #pragma once
 
 #include "base/textset.h"

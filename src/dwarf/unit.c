@@ -23,7 +23,7 @@ static bool read_header(struct cursor *in, struct dwarf_unit *unit)
 	if (version < 5)
 		encoding->address_size = cursor_u8(in);
 	if (type == UNIT_SKELETON || type == UNIT_SPLIT_COMPILE)
-		unit->split_id = cursor_u64(in);
+		unit->dwo_id = cursor_u64(in);
 	if (in->overrun || version < 2 || version > 5 ||
 	    (encoding->address_size != 4 && encoding->address_size != 8))
 		return debug_damaged(unit->file);
@@ -45,10 +45,10 @@ static void keep_root(struct dwarf_unit *unit, const struct dwarf_entry *root)
 	unit->high_pc = root->at[AT_HIGH_PC];
 	unit->ranges = root->at[AT_RANGES];
 	unit->directory = root->at[AT_COMP_DIR];
-	unit->split_name = root->at[AT_DWO_NAME];
+	unit->dwo_name = root->at[AT_DWO_NAME];
 	unit->has_lines = root->at[AT_STMT_LIST].kind == VALUE_NUMBER;
 	unit->line_offset = number_or(root->at[AT_STMT_LIST], 0);
-	unit->split_id = number_or(root->at[AT_DWO_ID], unit->split_id);
+	unit->dwo_id = number_or(root->at[AT_DWO_ID], unit->dwo_id);
 	unit->str_offsets_base =
 		number_or(root->at[AT_STR_OFFSETS_BASE], has_headers ? length_size + 4 : 0);
 	unit->rnglists_base = number_or(root->at[AT_RNGLISTS_BASE], length_size + 8);
@@ -56,7 +56,10 @@ static void keep_root(struct dwarf_unit *unit, const struct dwarf_entry *root)
 	unit->gnu_ranges_base = number_or(root->at[AT_GNU_RANGES_BASE], 0);
 }
 
-/* `former` is the unit before, if any: one that shares its table is worth keeping the table for. */
+/*
+ * Reads the unit's first DIE. A whole abbreviation table is read only if `former`, the unit before
+ * or NULL, uses it too; otherwise one scan is cheaper.
+ */
 static bool read_root(struct cursor *in, struct dwarf_unit *unit, const struct dwarf_unit *former)
 {
 	uint64_t code = read_uleb(in);

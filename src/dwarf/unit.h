@@ -1,4 +1,8 @@
-/* The units of .debug_info, and the entries (DIEs) that they are trees of. */
+/*
+ * The units of .debug_info, and the entries (DIEs) that they are trees of. Units belong to their
+ * debug_file, and texts point into its sections. Once units_read has returned, any thread may read
+ * them.
+ */
 #pragma once
 
 #include "dwarf/abbrev.h"
@@ -14,15 +18,15 @@ struct dwarf_unit {
 	bool has_lines;
 
 	/* From the root entry. */
-	struct dwarf_value low_pc, high_pc, ranges, directory, split_name;
-	uint64_t line_offset, split_id;
+	struct dwarf_value low_pc, high_pc, ranges, directory, dwo_name;
+	uint64_t line_offset, dwo_id;
 	uint64_t str_offsets_base, addr_base, rnglists_base, gnu_ranges_base;
 
 	/* For a split unit, the one in the program that has its addresses and its lines. */
 	const struct dwarf_unit *skeleton;
 };
 
-/* The attributes that are read. */
+/* One DIE's values, by enum dwarf_attribute. An attribute that it lacks is VALUE_ABSENT. */
 struct dwarf_entry {
 	struct dwarf_value at[AT_COUNT];
 };

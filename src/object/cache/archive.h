@@ -1,4 +1,7 @@
-/* Packs objects of the build-id cache, so that tar can unpack them into another. */
+/*
+ * Packs objects of the build-id cache, so that tar can unpack them into another cache. It keeps no
+ * state, and the descriptor stays the caller's.
+ */
 #pragma once
 
 #include "abi/build_id.h"

@@ -1,4 +1,8 @@
-/* Files by build-id from the servers in $DEBUGINFOD_URLS. Nothing is loaded until one is wanted. */
+/*
+ * Fetches files by build-id from the servers in $DEBUGINFOD_URLS. The client library is loaded when
+ * the first file is wanted. Any thread may fetch, and they take turns; ask for the trouble, whose
+ * text belongs to the client, once none is fetching.
+ */
 #pragma once
 
 #include "abi/build_id.h"

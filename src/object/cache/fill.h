@@ -1,4 +1,7 @@
-/* Puts what this machine has of an object into the build-id cache. */
+/*
+ * Puts what this machine has of an object into the build-id cache. The functions keep no state and
+ * no argument, so any thread may call them.
+ */
 #pragma once
 
 #include "object/elf/file.h"

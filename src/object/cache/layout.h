@@ -1,7 +1,8 @@
 /*
  * The layout of perf's build-id cache, usually ~/.debug. ROOT/PATH/BUILDID/ holds what is kept of
- * one object, and ROOT/.build-id/XX/REST is a relative link to that folder. In very old caches
- * the link leads to the file itself. All results are malloc'd, and NULL without memory.
+ * one object, and ROOT/.build-id/XX/REST is a relative link to that folder. In very old caches the
+ * link leads to the file itself. All results are malloc'd, and NULL without memory. Any thread may
+ * call these.
  */
 #pragma once
 

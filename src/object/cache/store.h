@@ -1,4 +1,7 @@
-/* Changes to the build-id cache, whose layout layout.h describes. */
+/*
+ * Adds to, removes from and lists the build-id cache, whose layout layout.h describes. A listing
+ * owns its paths; a zeroed one is empty. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "abi/build_id.h"

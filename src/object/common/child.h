@@ -1,4 +1,7 @@
-/* Another program's help, asked for without a shell. */
+/*
+ * Runs another program, without a shell, and waits for it. The descriptors stay the caller's. Any
+ * thread may call it.
+ */
 #pragma once
 
 struct child_streams {

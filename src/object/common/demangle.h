@@ -1,4 +1,7 @@
-/* From linkage names to what the programmer wrote. Thread-safe. */
+/*
+ * From linkage names to what the programmer wrote, by libiberty. The caller frees the result. Any
+ * thread may call it.
+ */
 #pragma once
 
 /*

@@ -53,7 +53,7 @@ struct error *inflate_exactly(enum packing packing, struct bytes packed, uint64_
 
 struct error *inflate_xz(struct bytes packed, uint8_t **out, size_t *size)
 {
-	const size_t step = 64 * KIB, dictionary_limit = 128 * MIB;
+	const size_t chunk = 64 * KIB, dictionary_limit = 128 * MIB;
 	SCOPED(buffer) plain = { 0 };
 	lzma_stream stream = LZMA_STREAM_INIT;
 	lzma_ret result = lzma_stream_decoder(&stream, dictionary_limit, 0);
@@ -61,12 +61,12 @@ struct error *inflate_xz(struct bytes packed, uint8_t **out, size_t *size)
 	stream.next_in = packed.data;
 	stream.avail_in = packed.size;
 	while (result == LZMA_OK && plausible(plain.size, packed)) {
-		stream.next_out = (uint8_t *)buffer_room(&plain, step);
+		stream.next_out = (uint8_t *)buffer_room(&plain, chunk);
 		if (!stream.next_out)
 			break;
-		stream.avail_out = step;
+		stream.avail_out = chunk;
 		result = lzma_code(&stream, LZMA_FINISH);
-		plain.size += step - stream.avail_out;
+		plain.size += chunk - stream.avail_out;
 	}
 	lzma_end(&stream);
 	TRY_ALLOC(!plain.failed && result != LZMA_MEM_ERROR);

@@ -1,4 +1,7 @@
-/* The compression formats found in ELF files. */
+/*
+ * Decompresses the formats found in ELF files: zlib, zstd and xz. The caller frees the result. The
+ * functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "base/cursor.h"

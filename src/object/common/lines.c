@@ -34,11 +34,12 @@ static MUST_USE struct error *offer_whole_lines(struct buffer *text, line_reader
 	return NULL;
 }
 
+/* The kernel prints a file in /proc as it is read, so a relay thread can do that in parallel. */
 static bool is_made_on_reading(int fd)
 {
-	struct statfs place;
+	struct statfs file_system;
 
-	return fstatfs(fd, &place) == 0 && place.f_type == PROC_SUPER_MAGIC;
+	return fstatfs(fd, &file_system) == 0 && file_system.f_type == PROC_SUPER_MAGIC;
 }
 
 struct error *lines_read(int fd, const char *path, line_reader *reader, void *context)

@@ -1,4 +1,7 @@
-/* Text files of symbols, read a line at a time in constant memory. */
+/*
+ * Reads text files of symbols, such as kallsyms, a line at a time in constant memory. The reader is
+ * called on the caller's thread, and the descriptor stays the caller's.
+ */
 #pragma once
 
 #include "base/cursor.h"

@@ -66,7 +66,10 @@ static void fill_with_zeros(int number, siginfo_t *fault, void *context __attrib
 	if (fault->si_code == BUS_ADRERR && map_zeros_at(fault->si_addr))
 		return;
 
-	/* Any other is a crash. It gets their handler, which may have a terminal to restore. */
+	/*
+	 * Any other SIGBUS is a crash. It gets SIGSEGV's handler, which may have a terminal to
+	 * restore.
+	 */
 	struct sigaction on_crash = { .sa_handler = SIG_DFL };
 	sigaction(SIGSEGV, NULL, &on_crash);
 	sigaction(number, &on_crash, NULL);

@@ -1,4 +1,7 @@
-/* Files whose paths come from a recording, and so may name a pipe or a device. */
+/*
+ * Opens and maps files whose paths come from a recording, and so may name a pipe or a device. The
+ * caller closes and unmaps. The functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,4 +1,7 @@
-/* Named ranges of addresses. A zeroed table is empty. Add, finish, then ask from any thread. */
+/*
+ * A symbol table: named ranges of addresses. A zeroed table is empty. It borrows its names, except
+ * for those in its own `texts`. One thread adds and finishes; then any thread may search.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -18,7 +21,7 @@ struct symtab_entry {
 	uint64_t start;
 	const char *name; /* outlives the table; NULL only ends the symbol before */
 	uint32_t size : 31;
-	uint32_t is_label : 1; /* a place in assembly code, with neither type nor size */
+	uint32_t is_label : 1; /* a label in assembly code, with neither type nor size */
 	union {
 		uint32_t merit; /* when added */
 		uint32_t outer; /* when finished: one more than the index of the symbol around it */
@@ -33,9 +36,11 @@ struct symtab {
 static inline MUST_USE bool symtab_add(struct symtab *table, uint64_t start, uint64_t size,
 				       const char *name, unsigned merit)
 {
-	return vec_push(&table->entries,
-			(struct symtab_entry){ start, name, (uint32_t)MIN(size, INT32_MAX),
-					       .merit = merit });
+	struct symtab_entry entry = {
+		.start = start, .name = name, .size = (uint32_t)MIN(size, INT32_MAX), .merit = merit
+	};
+
+	return vec_push(&table->entries, entry);
 }
 
 /* Sorts, and keeps one name for each address. After a failure the table is empty. */

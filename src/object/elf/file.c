@@ -4,12 +4,12 @@
 #include "object/elf/internal.h"
 
 /* Where the ELF header says that the program or section headers are. */
-struct file_table {
+struct header_table {
 	uint64_t offset, count;
 	uint16_t entry_size;
 };
 
-static struct cursor table_entries(const struct elf_file *file, struct file_table table)
+static struct cursor table_entries(const struct elf_file *file, struct header_table table)
 {
 	struct cursor in = elf_file_cursor(file, file->facts.image);
 
@@ -19,8 +19,6 @@ static struct cursor table_entries(const struct elf_file *file, struct file_tabl
 
 struct build_id elf_notes_build_id(struct cursor notes)
 {
-	struct build_id id = { 0 };
-
 	while (cursor_left(&notes)) {
 		uint32_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
 		uint32_t type = cursor_u32(&notes);
@@ -28,14 +26,11 @@ struct build_id elf_notes_build_id(struct cursor notes)
 		const uint8_t *value = cursor_take(&notes, size);
 
 		if (name && value && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    memcmp(name, "GNU", 4) == 0) {
-			id.size = (uint8_t)MIN(size, BUILD_ID_MAX);
-			memcpy(id.bytes, value, id.size);
-			break;
-		}
+		    memcmp(name, "GNU", 4) == 0)
+			return build_id_from(value, size);
 		cursor_skip(&notes, -size & 3);
 	}
-	return id;
+	return (struct build_id){ 0 };
 }
 
 static void offer_notes(struct elf_file *file, uint64_t offset, uint64_t size)
@@ -47,7 +42,7 @@ static void offer_notes(struct elf_file *file, uint64_t offset, uint64_t size)
 			elf_file_cursor(file, part_of(file, offset, MIN(size, LONGEST_SEARCH))));
 }
 
-static MUST_USE struct error *read_segments(struct elf_file *file, struct file_table table)
+static MUST_USE struct error *read_segments(struct elf_file *file, struct header_table table)
 {
 	struct cursor entries = table_entries(file, table);
 	bool wide = file->facts.is_64_bit;
@@ -91,7 +86,7 @@ static uint32_t read_section_header(struct cursor in, bool wide, struct elf_sect
 	return name;
 }
 
-static struct elf_section_header header_at(const struct elf_file *file, struct file_table table,
+static struct elf_section_header header_at(const struct elf_file *file, struct header_table table,
 					   uint32_t index)
 {
 	struct elf_section_header header;
@@ -103,7 +98,7 @@ static struct elf_section_header header_at(const struct elf_file *file, struct f
 }
 
 /* A file whose section headers are missing or cut off still has its segments. */
-static MUST_USE struct error *read_sections(struct elf_file *file, struct file_table table,
+static MUST_USE struct error *read_sections(struct elf_file *file, struct header_table table,
 					    uint32_t names_index)
 {
 	if (!table.offset || table.entry_size < sizeof(Elf32_Shdr))
@@ -141,7 +136,7 @@ static MUST_USE struct error *read_headers(struct elf_file *file)
 	struct elf_facts *facts = &file->facts;
 	struct cursor in = elf_file_cursor(file, facts->image);
 	const uint8_t *ident = cursor_take(&in, EI_NIDENT);
-	struct file_table segments, sections;
+	struct header_table segments, sections;
 
 	if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
 		return error_new(ERROR_DAMAGED, "%s is not an ELF file", file->path);

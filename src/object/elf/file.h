@@ -58,8 +58,8 @@ struct elf_excerpt {
 };
 
 /*
- * Gives a stand-in the names and places of sections, and excerpts of what is loaded, in rising
- * order. Names and bytes outlive the file. Until this returns, no thread may ask about either.
+ * Gives a stand-in its section headers, and excerpts of what is loaded, in rising order. Names and
+ * bytes outlive the file. Until this returns, no thread may ask about either.
  */
 struct elf_section_header;
 MUST_USE struct error *elf_file_furnish(struct elf_file *file,
@@ -67,7 +67,7 @@ MUST_USE struct error *elf_file_furnish(struct elf_file *file,
 					size_t section_count, const struct elf_excerpt *excerpts,
 					size_t excerpt_count);
 
-/* Between a place in the file and its link address. False outside every segment. */
+/* Between an offset in the file and its link address. False outside every segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
 /* What is loaded from `address` to the end of its segment; empty if nothing is. */

@@ -1,4 +1,7 @@
-/* What the files behind file.h share. */
+/*
+ * The inside of `struct elf_file`, for the files that implement file.h. Once a file is shared
+ * between threads, only `inflated` and `trouble` change, and each is set once.
+ */
 #pragma once
 
 #include "base/once.h"

@@ -1,8 +1,8 @@
 sources += files(
-  'code_image.c',
   'file.c',
   'plt.c',
   'sections.c',
   'segments.c',
   'symbols.c',
+  'writer.c',
 )

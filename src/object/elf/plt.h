@@ -1,6 +1,7 @@
 /*
- * The stubs through which code calls other libraries have no symbols. Each is decoded to find the
- * slot that it jumps through, and named NAME@plt after the relocation that fills that slot.
+ * The PLT stubs through which code calls other libraries have no symbols. Each is decoded to find
+ * the GOT slot that it jumps through, and named NAME@plt after the relocation that fills that slot.
+ * The names lie in the table of stubs. Any thread may fill a table of its own.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Between places in an ELF file, its addresses, and the bytes that are loaded there. */
+/* Translates between offsets in an ELF file and its addresses, and finds the bytes loaded there. */
 #include "base/sort.h"
 #include "object/elf/internal.h"
 

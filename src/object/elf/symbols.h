@@ -1,4 +1,7 @@
-/* The symbols of ELF files, at their link addresses. The files outlive the tables. */
+/*
+ * The symbols of ELF files, at their link addresses. Names point into the file, which so outlives
+ * the table. Any thread may read symbols, into a table of its own.
+ */
 #pragma once
 
 #include "object/common/symtab.h"

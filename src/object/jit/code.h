@@ -1,4 +1,8 @@
-/* Code that a runtime generated. One address may hold different code at different times. */
+/*
+ * Code that a runtime generated, as pieces with names and times: one address may hold different
+ * code at different times. A jit_code owns the names and lines that its readers add. One thread
+ * reads and finishes it; then any thread may search.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -29,7 +33,7 @@ struct jit_piece {
 	const struct jit_origin *origin; /* NULL unless the code `keeps_origins` */
 };
 
-/* A zeroed one is empty. Add pieces, finish, then ask from any thread. */
+/* A zeroed one is empty. */
 struct jit_code {
 	VEC(struct jit_piece) pieces; /* when finished, in order of time and then of arrival */
 	struct arena arena;

@@ -1,4 +1,7 @@
-/* One piece of generated code as a small ELF file, which is the only form that perf reads. */
+/*
+ * One piece of generated code as a small ELF file, which is the only form that perf reads. A zeroed
+ * image is empty; it owns its bytes, and belongs to one thread.
+ */
 #pragma once
 
 #include "abi/build_id.h"

@@ -1,3 +1,4 @@
+/* Reads a jitdump file: a runtime's log of the code that it loads and moves, with lines and CFI. */
 #include "base/keyset.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -39,7 +40,7 @@ static bool has_readable_files(struct cursor lines, uint64_t count)
 }
 
 /*
- * The V8 in node 20 writes stray bytes in place of each file name, but as many as the name has.
+ * The V8 in node 20 writes stray bytes in position of each file name, but as many as the name has.
  * The code's own name ends in " FILE:LINE:COLUMN". That is the file, if it has the right length and
  * all lines have the same stray bytes. Empty otherwise.
  */
@@ -143,7 +144,7 @@ static MUST_USE struct error *read_load(struct jitdump_reading *reading, struct 
 	piece.size = cursor_u64(in);
 
 	uint64_t index = cursor_u64(in);
-	size_t place = code->pieces.count;
+	size_t position = code->pieces.count;
 	TRY_ALLOC(piece.name = arena_text(&code->arena, cursor_text(in)));
 	if (in->overrun)
 		return NULL;
@@ -151,13 +152,13 @@ static MUST_USE struct error *read_load(struct jitdump_reading *reading, struct 
 	if (code->keeps_origins)
 		TRY(attach_origin(reading, *in, index, &piece));
 	TRY(jit_code_add(code, piece));
-	if (code->pieces.count == place)
+	if (code->pieces.count == position)
 		return NULL;
 
 	uint32_t number = keyset_add(&reading->indexes, &index, 1);
 	TRY_ALLOC(number != KEY_NONE &&
 		  (number < reading->pieces.count || vec_add(&reading->pieces)));
-	reading->pieces.items[number] = place;
+	reading->pieces.items[number] = position;
 	return NULL;
 }
 
@@ -204,7 +205,7 @@ static MUST_USE struct error *read_entries(struct jitdump_reading *reading, stru
 	return NULL;
 }
 
-/* A runtime maps its dump as it writes the header, which so gives one moment on both clocks. */
+/* A runtime maps its dump as it writes the header, so that one event has a time on both clocks. */
 static uint64_t clock_shift(struct jitdump_clock clock, uint64_t header_time, struct cursor entries)
 {
 	if (clock.monotonic || !clock.mapped_at)

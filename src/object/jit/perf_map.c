@@ -1,3 +1,4 @@
+/* Reads perf-PID.map, the plain list of a runtime's generated code. */
 #include "object/common/lines.h"
 #include "object/jit/code.h"
 

@@ -1,4 +1,8 @@
-/* The kernels of virtual machines. Only the user can say where they lie and what they hold. */
+/*
+ * The kernels of virtual machines. Only the user can say where they lie and what they hold. `struct
+ * guests` owns their symbols and names. It does not change after guests_read, so any thread may
+ * search it.
+ */
 #pragma once
 
 #include "abi/build_id.h"

@@ -76,7 +76,7 @@ static MUST_USE struct error *read_line(void *context, struct cursor line)
 
 	uint8_t type = cursor_u8(&line) | ('a' - 'A'); /* in lower case */
 	line_skip_blanks(&line);
-	/* Absolute symbols are no places, and "$x" and its like are Arm's marks. */
+	/* Absolute symbols are not addresses, and "$x" and its like are Arm's mapping symbols. */
 	if (type == 'a' || *line.at == '$')
 		return NULL;
 	if (!address)

@@ -1,4 +1,7 @@
-/* The kernel's list of its symbols, as in /proc/kallsyms or System.map. A zeroed one is empty. */
+/*
+ * The kernel's list of its symbols, as in /proc/kallsyms or System.map. A zeroed one is empty, and
+ * it owns its names. One thread reads it, which another may stop; then any thread may search.
+ */
 #pragma once
 
 #include <stdatomic.h>

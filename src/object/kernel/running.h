@@ -1,4 +1,7 @@
-/* The code that this machine's kernel brings along. */
+/*
+ * The code of the kernel that runs on this machine: its build-ids, its vdso and its text. The
+ * functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "object/elf/file.h"
@@ -6,7 +9,7 @@
 
 /* Of the kernel, or of a module in it such as "[ext4]". Its size is 0 if it cannot be had. */
 struct build_id running_build_id(const struct system *system, const char *module);
-/* This process's vdso, or NULL. */
+/* This process's vdso, for the caller to free; or NULL. */
 struct elf_file *running_vdso(void);
 /* Copies code out of /proc/kcore, and says which EM_* it is for. False if that cannot be read. */
 bool running_code(const struct system *system, uint64_t address, void *into, size_t size,

@@ -1,14 +1,35 @@
 #include "object/source/disassembler.h"
 
 #include <ctype.h>
-#include <elf.h>
 #include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "base/text.h"
 #include "object/common/child.h"
 #include "object/common/lines.h"
+#include "object/elf/writer.h"
+
+/* Run N's section is named by this and N. */
+#define CODE_SECTION ".run"
+/* The only symbol, at address 0. It makes objdump mark the operands that are addresses. */
+#define CODE_ORIGIN "origin"
+
+static void write_elf(const struct code_run *const *runs, size_t count, struct buffer *out)
+{
+	struct elf_writer elf = elf_writer_begin(out, runs[0]->is_64_bit, sizeof(Elf64_Ehdr));
+	char name[32];
+
+	for (size_t i = 0; i < count; i++) {
+		(void)snprintf(name, sizeof(name), CODE_SECTION "%04zu", i);
+		elf_writer_section(&elf, name, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 1);
+		elf.section.sh_addr = runs[i]->address;
+		buffer_add(out, runs[i]->bytes.data, runs[i]->bytes.size);
+	}
+	elf_writer_symbol(&elf, CODE_ORIGIN, (Elf64_Sym){ .st_shndx = SHN_ABS });
+	elf_writer_end(&elf, ET_EXEC, runs[0]->machine, NULL, 0);
+}
 
 static const uint8_t *find_text(struct cursor in, const char *text)
 {
@@ -187,11 +208,12 @@ struct error *disassemble(const struct disassembler *disassembler,
 	SCOPED(buffer) contents = { 0 };
 	const char *style = disassembler->style;
 
+	assert(count >= 1 && count <= MOST_CODE_SECTIONS);
 	if (image < 0)
 		return error_system(errno, "cannot make a file for the disassembler");
 	if (style && (runs[0]->machine == EM_X86_64 || runs[0]->machine == EM_386))
 		TRY(check_x86_style(style));
-	code_image_write(runs, count, &contents);
+	write_elf(runs, count, &contents);
 	TRY(buffer_write(&contents, image, "the file for the disassembler"));
 	return disassembler->program ? run_program(disassembler->program, style, image, &listing)
 				     : run_usual_programs(style, image, &listing);

@@ -1,7 +1,21 @@
-/* Machine code to text, by GNU's or LLVM's objdump. */
+/*
+ * Machine code to text, by running GNU's or LLVM's objdump. The runs of code go into an ELF file of
+ * their own, each in a section at its address: so one objdump reads functions from anywhere,
+ * without loading the symbols of the files that they came from. Nothing is kept between calls, and
+ * any thread may make one.
+ */
 #pragma once
 
-#include "object/elf/code_image.h"
+#include "base/cursor.h"
+
+enum { MOST_CODE_SECTIONS = 4096 };
+
+struct code_run {
+	uint64_t address;
+	struct bytes bytes;
+	uint16_t machine; /* EM_* */
+	bool is_64_bit;
+};
 
 struct disassembler {
 	const char *program; /* NULL: the first of the usual ones that knows the machine */
@@ -21,7 +35,7 @@ struct instruction {
 typedef MUST_USE struct error *instruction_reader(void *context,
 						  const struct instruction *instruction);
 
-/* The runs are all for one machine, and at most MOST_CODE_SECTIONS. */
+/* Takes 1 to MOST_CODE_SECTIONS runs, all for one machine that has this one's byte order. */
 MUST_USE struct error *disassemble(const struct disassembler *disassembler,
 				   const struct code_run *const *runs, size_t count,
 				   instruction_reader *reader, void *context);

@@ -85,10 +85,10 @@ static const char *moved_path(struct source_files *sources, const char *path)
 static MUST_USE struct error *add_file(struct source_files *sources, const char *path,
 				       const struct source_request *request)
 {
-	TRY_ALLOC(
-		vec_push(&sources->files, (struct source_file){ moved_path(sources, path), true }));
+	struct source_file *file = vec_add(&sources->files);
 
-	struct source_file *file = &vec_last(&sources->files);
+	TRY_ALLOC(file);
+	*file = (struct source_file){ .path = moved_path(sources, path), .missing = true };
 	if (request->root && !sources->prefix)
 		TRY(load(sources, file,
 			 arena_format(&sources->arena, "%s/%s", request->root, path)));

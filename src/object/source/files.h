@@ -1,4 +1,7 @@
-/* The source files that debug information names, each read once. Not thread-safe. */
+/*
+ * The source files that debug information names, each read once. `struct source_files` owns the
+ * lines that it returns. Asking may read a file, so one thread at a time may use it.
+ */
 #pragma once
 
 #include <time.h>

@@ -11,8 +11,8 @@
 #include "base/once.h"
 #include "maps/addr_space.h"
 #include "object/common/symtab.h"
-#include "object/elf/code_image.h"
 #include "object/elf/file.h"
+#include "object/source/disassembler.h"
 #include "resolve/common/context.h"
 
 /* These numbers are stored in recordings. */

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "base/arena.h"
-#include "object/elf/code_image.h"
+#include "object/source/disassembler.h"
 #include "resolve/dso/dsos.h"
 
 /* The rules for a link address, from the first of the DSO's tables that has them. */
