@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "analysis/pipeline/caveats.h"
+#include "cmd/commands.h"
 #include "cmd/diff/request.h"
 #include "cmd/report/request.h"
 #include "view/script/script.h"
@@ -33,13 +34,13 @@ static void memory_file_release(struct memory_file *file)
 
 static struct error *report(struct pipeline_options input, char *const *words)
 {
-	SCOPED(report_request) request = report_request_default();
-	struct invocation invocation = { .arguments = (char **)words,
+	SCOPED(report_request) request = { .profile = profile_request_default() };
+	struct invocation invocation = { .command = &command_report,
+					 .arguments.words = (char **)words,
 					 .terminal = &(struct terminal){ 0 } };
-	char **operands;
 
-	request.input = input;
-	if (command_parse(&command_report, &invocation, &request, &operands))
+	request.profile.input = input;
+	if (parse_arguments(&invocation, &request))
 		abort();
 
 	struct error *error = report_request_run(&request, &invocation);
@@ -50,13 +51,16 @@ static struct error *report(struct pipeline_options input, char *const *words)
 static struct error *diff(struct pipeline_options input, char *format)
 {
 	SCOPED(diff_request) request = diff_request_default();
-	struct invocation invocation = { .arguments = (char *[]){ format, NULL },
+	struct invocation invocation = { .command = &command_diff,
+					 .arguments.words = (char *[]){ format, NULL },
 					 .terminal = &(struct terminal){ 0 } };
 
 	request.input = input;
 	request.default_paths[0] = request.default_paths[1] = input.path;
+	if (parse_arguments(&invocation, &request))
+		abort();
 
-	struct error *error = diff_request_run(&command_diff, &request, &invocation);
+	struct error *error = diff_request_run(&request, &invocation);
 	notes_release(&invocation.notes);
 	return error;
 }
@@ -83,14 +87,15 @@ static struct error *model(struct pipeline_options input, size_t way)
 	char *const formats[] = { "html", "svg", "folded", "pprof", "firefox" };
 	size_t format = way % COUNT_OF(formats);
 	struct invocation invocation = {
-		.arguments =
+		.arguments.words =
 			(char *[]){ "--format", formats[format], "-qo", "-", "--jobs", "1", "-i",
 				    (char *)input.path, "--symfs", (char *)input.names.symfs,
 				    "--kallsyms", (char *)input.names.kallsyms, NULL },
 		.buildid_dir = input.names.buildid_dir,
 		.terminal = &(struct terminal){ 0 },
 	};
-	struct error *error = (format < 2 ? command_flame : command_export).run(&invocation);
+	struct error *error =
+		command_run(format < 2 ? &command_flame : &command_export, &invocation);
 
 	notes_release(&invocation.notes);
 	return error;

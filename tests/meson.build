@@ -20,6 +20,7 @@ foreach source : [
   'unit/test_kvm_steps.c',
   'unit/test_live_driver.c',
   'unit/test_names.c',
+  'unit/test_options.c',
   'unit/test_statistics.c',
   'unit/test_map_history.c',
   'unit/test_timing.c',

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/keys.h"
 #include "base/text.h"
+#include "cmd/commands.h"
 #include "count/inventory.h"
 
 #define LOWER_WORD "abcdefghijklmnopqrstuvwxyz0123456789-"
@@ -39,9 +40,9 @@ static MUST_USE struct error *enter(struct completion *completion, const struct 
 
 	completion->command = command;
 	completion->options.all.count = 0;
-	TRY(options_list(&command->syntax, &completion->options));
-	if (command->borrowed)
-		TRY(options_list(&(struct syntax){ .options = command->borrowed }, &borrowed));
+	TRY(options_list(command->syntax.options, &completion->options));
+	if (command->other_form)
+		TRY(options_list(command->other_form, &borrowed));
 	vec_for_each(extra, &borrowed.all)
 		TRY(borrow(&completion->options, *extra));
 	return NULL;
@@ -120,19 +121,24 @@ static MUST_USE struct error *offer_events(const struct completion *completion, 
 }
 
 /* `value` lies in `word`. In a list, only the last item is completed. */
-static MUST_USE struct error *complete_value(struct completion *completion, const char *form,
-					     const char *word, const char *value)
+static MUST_USE struct error *complete_value(struct completion *completion,
+					     const struct option *option, const char *word,
+					     const char *value)
 {
+	const char *form = option->value_name;
 	const char *kind = strstr(form, "FILE") || strstr(form, "PROGRAM") ? "files"
 			   : strstr(form, "DIR")			   ? "folders"
 			   : strstr(form, "USER")			   ? "users"
 									   : "words";
 
-	if (text_equal(kind, "words"))
+	if (text_equal(kind, "words") && !option->words)
 		for (const char *joint; (joint = strpbrk(value, ",{"));)
 			value = joint + 1;
 	begin(completion, kind, word, value);
 	offer_literals(completion, form);
+	for (const struct option_word *each = option->words; each && each->text; each++)
+		if (!each->is_alias)
+			offer(completion, each->text, NULL);
 	for (const struct sort_key *key = sort_key_table; text_starts(form, "KEY") && key->name;
 	     key++)
 		offer(completion, key->name, NULL);
@@ -176,7 +182,7 @@ static MUST_USE struct error *complete_option(struct completion *completion, con
 	const struct option *valued = option_with_value(completion, word, &attached);
 
 	if (valued && attached)
-		return complete_value(completion, valued->value_name, word, attached);
+		return complete_value(completion, valued, word, attached);
 	begin(completion, "words", word, word);
 	vec_for_each(option, &completion->options.all) {
 		AUTO_FREE char *name = option->name ? text_format("--%s", option->name) : NULL;
@@ -238,16 +244,15 @@ struct error *complete_words(const struct command *root, char **words, struct bu
 			TRY(enter(&completion, inner));
 		} else if (word[0] == '-' && word[1] && !text_equal(word, "--")) {
 			awaiting = option_with_value(&completion, word, &attached);
-			awaiting = awaiting && !attached && awaiting->kind != OPTION_CALL_MAYBE
-					   ? awaiting
-					   : NULL;
+			if (awaiting && (attached || option_value_is_optional(awaiting)))
+				awaiting = NULL;
 		} else if (runs_a_program(command) && !has_literal(command->syntax.usage, word)) {
 			buffer_printf(out, "command %zu\n", i + text_equal(word, "--"));
 			return NULL;
 		}
 	}
 	if (awaiting)
-		return complete_value(&completion, awaiting->value_name, words[i], words[i]);
+		return complete_value(&completion, awaiting, words[i], words[i]);
 	return words[i][0] == '-' ? complete_option(&completion, words[i])
 				  : complete_operand(&completion, words[i], i);
 }

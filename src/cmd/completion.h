@@ -5,7 +5,8 @@
  *   words N, files N, folders N, users N    what fits the word, after its first N bytes
  *   command N                               another program's command line starts at word N, from 0
  *
- * Each further line is a word that fits as well, a tab, and what it means.
+ * Each further line is a word that fits as well, a tab, and what it means. Nothing is kept
+ * between calls.
  */
 #pragma once
 

@@ -5,18 +5,11 @@
 
 #include "base/text.h"
 #include "capture/workload.h"
-#include "cmd/cli/command.h"
+#include "cmd/cli/help.h"
+#include "cmd/commands.h"
 #include "cmd/completion.h"
 #include "cmd/machine/version.h"
 #include "cmd/manual.h"
-
-static const struct command *const commands[] = {
-	&command_record,  &command_report, &command_top,	  &command_script,
-	&command_stat,	  &command_list,   &command_doctor,	  &command_evlist,
-	&command_repair,  &command_mem,	   &command_buildid_list, &command_buildid_cache,
-	&command_archive, &command_inject, &command_annotate,	  &command_kvm,
-	&command_diff,	  &command_flame,  &command_export,	  &command_version,
-};
 
 static const char *const commands_not_built[] = {
 	"bench", "c2c",	  "check", "config", "daemon", "data", "ftrace",    "iostat", "kallsyms",
@@ -28,10 +21,10 @@ static MUST_USE struct error *run_command(const char *name, struct invocation *i
 	struct suggestion near = { .typed = name };
 	struct error *error = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		if (text_equal(commands[i]->syntax.name, name))
-			return commands[i]->run(invocation);
-		suggestion_offer(&near, commands[i]->syntax.name);
+	for (const struct command *const *each = all_commands; *each; each++) {
+		if (text_equal((*each)->syntax.name, name))
+			return command_run(*each, invocation);
+		suggestion_offer(&near, (*each)->syntax.name);
 	}
 	for (size_t i = 0; i < COUNT_OF(commands_not_built) && !error; i++)
 		if (text_equal(commands_not_built[i], name))
@@ -51,28 +44,13 @@ struct global_settings {
 	bool version, build_options, manual, list_commands, complete;
 };
 
-static MUST_USE struct error *page_always(void *paging, const char *value)
-{
-	(void)value;
-	*(enum color_choice *)paging = WHEN_ALWAYS;
-	return NULL;
-}
-
-static MUST_USE struct error *page_never(void *paging, const char *value)
-{
-	(void)value;
-	*(enum color_choice *)paging = WHEN_NEVER;
-	return NULL;
-}
-
 #define S struct global_settings
 static const struct option global_options[] = {
 	TEXT(0, "buildid-dir", "DIR", S, buildid_dir, "the build-id cache (default: ~/.debug)"),
 	TEXT(0, "tracefs", "DIR", S, tracefs, "where tracefs is mounted"),
 	TEXT(0, "debugfs-dir", "DIR", S, tracefs, NULL),
-	CALL('p', "paginate", NULL, S, paging, page_always,
-	     "page the output even if it is no terminal"),
-	CALL(0, "no-pager", NULL, S, paging, page_never, "never page the output"),
+	SET('p', "paginate", S, paging, WHEN_ALWAYS, "page the output even if it is no terminal"),
+	SET(0, "no-pager", S, paging, WHEN_NEVER, "never page the output"),
 	FLAG('v', "version", S, version, "print the version"),
 	FLAG(0, "build-options", S, build_options, NULL),
 	FLAG(0, "manual", S, manual, "print the manual page of COMMAND, for 'man -l -'"),
@@ -99,11 +77,10 @@ static MUST_USE struct error *print_overview(void)
 
 	buffer_printf(&out, "usage: tacho %s\n\n%s.\n\nCommands:\n", global_syntax.usage,
 		      global_syntax.summary);
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		buffer_printf(&out, "  %-15s%s\n", commands[i]->syntax.name,
-			      commands[i]->syntax.summary);
+	for (const struct command *const *each = all_commands; *each; each++)
+		buffer_printf(&out, "  %-15s%s\n", (*each)->syntax.name, (*each)->syntax.summary);
 	buffer_text(&out, "\nOptions:\n");
-	options_describe(&global_syntax, &out);
+	help_of_options(&global_syntax, &out);
 	buffer_printf(&out, "\nExamples:\n%s", global_syntax.examples);
 	return print(&out);
 }
@@ -112,12 +89,10 @@ static MUST_USE struct error *print_overview(void)
 static MUST_USE struct error *describe_commands(const struct global_settings *settings,
 						char **words)
 {
-	const struct command *all[COUNT_OF(commands) + 1] = { 0 };
-	const struct command root = { .syntax = global_syntax, .subcommands = all },
-			     *command = &root;
+	const struct command root = { .syntax = global_syntax, .subcommands = all_commands };
+	const struct command *command = &root;
 	SCOPED(buffer) out = { 0 };
 
-	memcpy((void *)all, (const void *)commands, sizeof(commands));
 	for (; !settings->complete && *words; words++)
 		if (!(command = subcommand_named(command, *words)))
 			return error_new(
@@ -138,13 +113,13 @@ static MUST_USE struct error *describe_commands(const struct global_settings *se
 static MUST_USE struct error *dispatch(struct invocation *invocation)
 {
 	struct global_settings settings = { 0 };
-	struct parsed parsed;
+	struct arguments *arguments = &invocation->arguments;
 
-	TRY(options_parse(&global_syntax, invocation->command_line + 1, &settings, &parsed));
-	if (parsed.wants_help)
+	TRY(options_parse(&global_syntax, arguments, &settings));
+	if (arguments->wants_help)
 		return print_overview();
 
-	char **words = parsed.operands;
+	char **words = arguments->words;
 	invocation->terminal->paging = settings.paging;
 	if (settings.manual || settings.list_commands || settings.complete)
 		return describe_commands(&settings, words);
@@ -155,15 +130,15 @@ static MUST_USE struct error *dispatch(struct invocation *invocation)
 		return print_overview();
 	}
 	if (text_equal(words[0], "help")) {
-		struct invocation help = { .command_line = invocation->command_line,
-					   .arguments = (char *[]){ "--help", NULL },
-					   .terminal = invocation->terminal };
-
-		return words[1] ? run_command(words[1], &help) : print_overview();
+		arguments->words = (char *[]){ "--help", NULL };
+		return words[1] ? run_command(words[1], invocation) : print_overview();
 	}
+
+	const struct system system = system_here(settings.tracefs);
+	invocation->system = &system;
 	invocation->buildid_dir = settings.buildid_dir;
-	invocation->tracefs = settings.tracefs;
-	invocation->arguments = words + 1;
+	arguments->words++;
+	arguments->after_dashes = false;
 	return run_command(words[0], invocation);
 }
 
@@ -178,7 +153,9 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
 	struct terminal terminal;
-	struct invocation invocation = { .command_line = argv, .terminal = &terminal };
+	struct invocation invocation = { .command_line = argv,
+					 .arguments.words = argv + 1,
+					 .terminal = &terminal };
 
 	occupy_standard_descriptors();
 	terminal_open(&terminal);
@@ -186,6 +163,7 @@ int main(int argc, char **argv)
 	AUTO(error) *error = argc ? dispatch(&invocation) : print_overview();
 	AUTO(error) *paging = terminal_close(&terminal);
 
+	arguments_release(&invocation.arguments);
 	/* The reader has seen enough. Unless that was our pager, end as SIGPIPE would have. */
 	if (error && error->system_code == EPIPE) {
 		error_free(TAKE(error));

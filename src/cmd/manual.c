@@ -1,5 +1,8 @@
 #include "cmd/manual.h"
 
+#include "cmd/cli/help.h"
+#include "cmd/cli/values.h"
+
 /* `\&` keeps a line that starts with a dot from being a request. */
 static void add_escaped(struct buffer *out, const char *text, size_t length)
 {
@@ -63,6 +66,7 @@ static void add_subcommands(const struct command *command, struct buffer *out)
 static void add_option(const struct option *option, struct buffer *out)
 {
 	SCOPED(buffer) value = { 0 };
+	SCOPED(buffer) help = { 0 };
 
 	buffer_text(out, ".TP\n");
 	if (option->letter)
@@ -71,7 +75,7 @@ static void add_option(const struct option *option, struct buffer *out)
 		add(out, "\\fB\\-\\-", option->name);
 	option_spell_value(option, &value);
 	add(out, "\\fI", buffer_as_text(&value));
-	add(out, "\\fR\n", option->help);
+	add(out, "\\fR\n", option_help(option, &help));
 	buffer_char(out, '\n');
 }
 
@@ -80,7 +84,7 @@ struct error *manual_page(const struct command *command, struct buffer *out)
 	const struct syntax *syntax = &command->syntax;
 	SCOPED(option_list) options = { 0 };
 
-	TRY(options_list(syntax, &options));
+	TRY(options_list(syntax->options, &options));
 	add_head(command, out);
 	if (command->subcommands)
 		buffer_text(out, ".SH COMMANDS\n");

@@ -1,4 +1,7 @@
-/* A command's manual page, in roff, from the tables that parse its command line. */
+/*
+ * A command's manual page, in roff, from the tables that parse its command line. It keeps no state,
+ * so any thread may call it.
+ */
 #pragma once
 
 #include "cmd/cli/command.h"

@@ -1,92 +1,75 @@
 /* tacho annotate: the hot lines and instructions of functions. */
 #include "view/annotate/annotate.h"
 #include "analysis/pipeline/caveats.h"
-#include "base/text.h"
-#include "cmd/common/annotator.h"
-#include "cmd/report/request.h"
+#include "cmd/common/output.h"
+#include "cmd/report/browser.h"
 
 enum { SUMMARY_LINES = 10 };
 
 struct annotate_settings {
-	struct report_request report; /* the input, and what the browser needs */
+	struct profile_request profile; /* the input, and what the browser needs */
 	struct annotate_style style;
 	struct hot_query query;
-	bool stdio, json, quiet, skip_missing, skip_empty;
+	unsigned percent_type;
+	bool json, quiet, skip_missing, skip_empty;
 };
 
-static void annotate_settings_release(struct annotate_settings *settings)
-{
-	report_request_release(&settings->report);
-}
+DEFINE_RELEASE(annotate_settings, profile_request, profile)
 
-static MUST_USE struct error *parse_percent_type(void *field, const char *text)
-{
-	static const char *const types[] = { "local-period", "local-hits", "global-period",
-					     "global-hits" };
-	struct annotate_style *style = field;
+enum { OF_EVENT = 1, BY_SAMPLES = 2 };
 
-	for (size_t i = 0; i < COUNT_OF(types); i++) {
-		if (text_equal(text, types[i])) {
-			style->of_event = text_starts(text, "global");
-			style->by_samples = text_ends(text, "hits");
-			return NULL;
-		}
-	}
-	return error_new(ERROR_USAGE,
-			 "'%s' is not local-period, local-hits, global-period or global-hits",
-			 text);
+static const struct option_word percent_types[] = {
+	{ "local-period", 0 },
+	{ "local-hits", BY_SAMPLES },
+	{ "global-period", OF_EVENT },
+	{ "global-hits", OF_EVENT | BY_SAMPLES },
+	{ NULL },
+};
+
+static MUST_USE struct error *take_function(void *settings, const char *name)
+{
+	struct hot_query *query = &((struct annotate_settings *)settings)->query;
+
+	if (query->symbol)
+		return error_new(ERROR_USAGE, "annotate takes one function's name\n"
+					      "For several, give -S NAME,NAME.");
+	query->symbol = name;
+	return NULL;
 }
 
 #define S struct annotate_settings
 static const struct option options[] = {
 	TEXT('s', "symbol", "NAME", S, query.symbol, "only this function"),
-	CALL('d', NULL, "NAME,...", S, report.input.filter.dsos, input_parse_names, NULL),
-	TABLE(S, report.input, input_options),
-	CALL(0, "percent-limit", "PERCENT", S, query.percent_limit, input_parse_percent,
-	     "leave out functions below this share"),
-	CALL(0, "percent-type", "local-period|local-hits|global-period|global-hits", S, style,
-	     parse_percent_type,
+	GROUP(S, profile.input, input_options),
+	LETTER('d', "dsos"),
+	PERCENT(0, "percent-limit", S, query.percent_limit, 100,
+		"leave out functions below this share"),
+	ENUM(0, "percent-type", S, percent_type, percent_types,
 	     "shares of the function (the default) or of all;\nof periods (the default) or of samples"),
 	FLAG('n', "show-nr-samples", S, style.show_samples, "numbers of samples, not shares"),
 	FLAG(0, "show-total-period", S, style.show_period, "sums of periods, not shares"),
 	FLAG('l', "print-line", S, style.print_line, "list each function's lines, hottest first"),
 	FLAG('P', "full-paths", S, style.full_paths, "show files with their folders"),
 	FLAG(0, "asm-raw", S, style.show_encoding, "show the bytes of each instruction"),
-	TABLE(S, report.annotator, annotator_options),
 	FLAG(0, "skip-missing", S, skip_missing,
 	     "succeed even if the hottest function cannot be annotated"),
 	FLAG(0, "skip-empty", S, skip_empty, NULL), /* events without samples are never shown */
 	FLAG('q', "quiet", S, quiet, "no summary and no notes"),
-	FLAG(0, "tui", S, report.tui, "the browser (the default on a terminal)"),
-	FLAG(0, "stdio", S, stdio, "plain text"),
+	GROUP(S, profile, profile_view_options),
 	FLAG(0, "stdio2", S, style.blank_zeros, "plain text, with no figure where no sample fell"),
-	TABLE(S, report.color, color_options),
-	FLAG(0, "json", S, json, "one JSON document"),
+	JSON_OPTION(S, json),
+	EACH_OPERAND(take_function),
 	END_OF_OPTIONS,
 };
 #undef S
-
-/* Options may follow the function's name. Leaves *operands NULL after --help. */
-static MUST_USE struct error *parse(struct annotate_settings *settings,
-				    struct invocation invocation, char ***operands)
-{
-	TRY(command_parse(&command_annotate, &invocation, settings, operands));
-	while (*operands && **operands) {
-		if (settings->query.symbol)
-			return error_new(ERROR_USAGE, "annotate takes one function's name\n"
-						      "For several, give -S NAME,NAME.");
-		settings->query.symbol = **operands;
-		invocation.arguments = *operands + 1;
-		TRY(command_parse(&command_annotate, &invocation, settings, operands));
-	}
-	return NULL;
-}
 
 static MUST_USE struct error *complete(struct annotate_settings *settings)
 {
 	if (settings->style.show_period && settings->style.show_samples)
 		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
 					      "--json has both.");
+	settings->style.of_event = settings->percent_type & OF_EVENT;
+	settings->style.by_samples = settings->percent_type & BY_SAMPLES;
 	settings->query.summary_lines = settings->quiet && !settings->json ? 0 : SUMMARY_LINES;
 	return NULL;
 }
@@ -96,7 +79,6 @@ static const char *option_for_text(const struct annotate_settings *settings)
 {
 	const struct annotate_style *style = &settings->style;
 	const struct text_option for_text[] = {
-		{ settings->stdio, "--stdio" },
 		{ style->blank_zeros, "--stdio2" },
 		{ settings->json, "--json" },
 		{ settings->quiet, "-q" },
@@ -106,7 +88,7 @@ static const char *option_for_text(const struct annotate_settings *settings)
 		{ style->show_encoding, "--asm-raw" },
 		{ style->show_samples, "-n" },
 		{ style->show_period, "--show-total-period" },
-		{ style->of_event || style->by_samples, "--percent-type" },
+		{ settings->percent_type, "--percent-type" },
 	};
 
 	return first_given(for_text, COUNT_OF(for_text));
@@ -116,14 +98,15 @@ static const char *option_for_text(const struct annotate_settings *settings)
 static MUST_USE struct error *browse(struct annotate_settings *settings,
 				     struct invocation *invocation)
 {
-	struct report_request *report = &settings->report;
+	struct profile_request *profile = &settings->profile;
 
-	report->query.sort = "dso,symbol";
-	report->query.group = report->query.branches = CHOICE_NO;
-	report->query.percent_limit = settings->query.percent_limit;
-	report->opens_code = true;
-	report->first_function = settings->query.symbol;
-	return report_request_run(report, invocation);
+	profile->query.sort = "dso,symbol";
+	profile->query.group = profile->query.branches = CHOICE_NO;
+	profile->query.percent_limit = settings->query.percent_limit;
+	return profile_browse(
+		profile,
+		(struct browse_request){ .opens_code = true, .function = settings->query.symbol },
+		invocation);
 }
 
 static MUST_USE struct error *show(struct annotate_settings *settings, struct pipeline *pipeline,
@@ -132,16 +115,16 @@ static MUST_USE struct error *show(struct annotate_settings *settings, struct pi
 	struct notes *notes = &invocation->notes;
 	SCOPED(hot_code) code = { 0 };
 	SCOPED(annotate_page)
-	page = { .style = &settings->style, .annotator = &settings->report.annotator };
+	page = { .style = &settings->style, .annotator = &settings->profile.annotator };
 	struct annotate_outcome outcome;
-	struct error *error = hot_code_find(pipeline, &settings->query, &settings->report.annotator,
-					    notes, &code);
+	struct error *error = hot_code_find(pipeline, &settings->query,
+					    &settings->profile.annotator, notes, &code);
 
 	if (error) {
 		explain_caveats(pipeline, notes);
 		return error;
 	}
-	settings->style.colored = settings->report.style.colored;
+	settings->style.colored = settings->profile.style.colored;
 	terminal_page(invocation->terminal);
 	TRY(view_annotations(&page, settings->json ? &annotate_as_json : &annotate_as_text, &code,
 			     pipeline, notes, STDOUT_FILENO, &outcome));
@@ -158,20 +141,17 @@ static MUST_USE struct error *show(struct annotate_settings *settings, struct pi
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	SCOPED(annotate_settings) settings = { .report.input.stream.off_cpu = OFF_CPU_APART };
+	SCOPED(annotate_settings) settings = { .profile.input.stream.off_cpu = OFF_CPU_APART };
 	AUTO(pipeline) *pipeline = NULL;
-	char **operands;
 	bool browses;
 
-	TRY(parse(&settings, *invocation, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	TRY(complete(&settings));
-	settings.report.text_option = option_for_text(&settings);
-	TRY(report_request_choose_view(&settings.report, invocation->terminal, &browses));
+	TRY(profile_choose_view(&settings.profile, option_for_text(&settings), invocation->terminal,
+				&browses));
 	if (browses)
 		return browse(&settings, invocation);
-	TRY(input_open(&settings.report.input, invocation, &pipeline));
+	TRY(input_open(&settings.profile.input, invocation, &pipeline));
 	return show(&settings, pipeline, invocation);
 }
 
@@ -187,7 +167,6 @@ const struct command command_annotate = {
 		.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
 			     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
 			     "--itrace --type-stat",
-		.takes_operands = true,
 	},
 	.run = run,
 };

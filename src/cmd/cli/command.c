@@ -1,6 +1,7 @@
 #include "cmd/cli/command.h"
 
 #include "base/text.h"
+#include "cmd/cli/help.h"
 
 const char *command_word(const struct command *command)
 {
@@ -17,23 +18,60 @@ const struct command *subcommand_named(const struct command *command, const char
 	return NULL;
 }
 
-struct error *command_parse(const struct command *command, const struct invocation *invocation,
-			    void *settings, char ***operands)
+struct error *command_run(const struct command *command, struct invocation *invocation)
+{
+	invocation->command = command;
+
+	AUTO(error) *error = command->run(invocation);
+	return error && invocation->arguments.wants_help && error->kind == ERROR_USAGE
+		       ? NULL
+		       : TAKE(error);
+}
+
+struct error *parse_arguments_as(const struct syntax *syntax, struct invocation *invocation,
+				 void *settings)
 {
 	SCOPED(buffer) help = { 0 };
-	struct parsed parsed;
 
-	TRY(options_parse(&command->syntax, invocation->arguments, settings, &parsed));
-	*operands = parsed.operands;
-	if (!parsed.wants_help)
+	TRY(options_parse(syntax, &invocation->arguments, settings));
+	if (!invocation->arguments.wants_help)
 		return NULL;
-	options_help(&command->syntax, &help);
-	return print_paged(invocation, &help);
+	help_of_command(syntax, &help);
+	TRY(print_paged(invocation, &help));
+	return error_new(ERROR_USAGE, "only help was asked for");
+}
+
+struct error *parse_arguments(struct invocation *invocation, void *settings)
+{
+	return parse_arguments_as(&invocation->command->syntax, invocation, settings);
 }
 
 bool command_abbreviated(const char *word, const char *name)
 {
 	return word && strlen(word) >= strlen("rec") && text_starts(name, word);
+}
+
+const struct command *subcommand_take(struct invocation *invocation)
+{
+	for (const struct command *const *each = invocation->command->subcommands; *each; each++)
+		if (command_abbreviated(*invocation->arguments.words, command_word(*each))) {
+			invocation->arguments.words++;
+			return *each;
+		}
+	return NULL;
+}
+
+struct error *subcommand_run(struct invocation *invocation, const char *choices)
+{
+	const struct command *parent = invocation->command, *chosen = subcommand_take(invocation);
+
+	if (chosen)
+		return command_run(chosen, invocation);
+
+	struct error *error =
+		error_new(ERROR_USAGE, "%s is followed by %s", parent->syntax.name, choices);
+	return error_explain(command_suggest(parent, *invocation->arguments.words, NULL, error),
+			     "'tacho %s --help' has examples.", parent->syntax.name);
 }
 
 struct error *command_suggest(const struct command *command, const char *word, const char *further,

@@ -1,17 +1,23 @@
-/* What a subcommand is, and how it talks to the user. */
+/*
+ * What a subcommand is, and how it talks to the user. A command is a constant with its syntax and a
+ * `run`, which puts its settings on the stack, calls parse_arguments, and does the work. main owns
+ * the one invocation, which outlives the command. Only say() may be called from other threads.
+ */
 #pragma once
 
 #include "base/notes.h"
 #include "cmd/cli/terminal.h"
+#include "os/system.h"
 
 /* As perf's: 129 for a wrong command line. */
 enum { STATUS_FAILED = 1, STATUS_USAGE = 129 };
 
 struct invocation {
 	char **command_line; /* all of argv */
-	char **arguments; /* what follows the subcommand's name */
+	const struct command *command; /* the one that runs */
+	struct arguments arguments; /* what follows its name */
 	const char *buildid_dir; /* from before the subcommand's name, or NULL */
-	const char *tracefs; /* the same */
+	const struct system *system;
 	struct terminal *terminal;
 	struct notes notes; /* shown when the command ends, if not before */
 	int status; /* the exit status, unless the command returns an error */
@@ -22,8 +28,8 @@ struct command {
 	MUST_USE struct error *(*run)(struct invocation *invocation);
 	/* For the manual and completion; ends with NULL. Names are whole: "mem record". */
 	const struct command *const *subcommands;
-	/* For completion: options that it also takes, and that its help leaves to another's. */
-	const struct option *borrowed;
+	/* For completion: the table of its second form, such as flame's with a command; or NULL. */
+	const struct option *other_form;
 };
 
 /* The last word of its name. */
@@ -31,13 +37,36 @@ const char *command_word(const struct command *command);
 /* NULL if there is none. */
 const struct command *subcommand_named(const struct command *command, const char *word);
 
-/* Fills `settings`. With --help it prints the help and leaves *operands NULL: then just return. */
-MUST_USE struct error *command_parse(const struct command *command,
-				     const struct invocation *invocation, void *settings,
-				     char ***operands);
+MUST_USE struct error *command_run(const struct command *command, struct invocation *invocation);
+/*
+ * Fills `settings` from the command's options, and leaves the operands in `arguments.words`. With
+ * --help it prints the help and fails, so that the caller returns; command_run drops that error.
+ * With no `settings`, the options are held for a subcommand.
+ */
+MUST_USE struct error *parse_arguments(struct invocation *invocation, void *settings);
+/* The same by another syntax than the command's own. */
+MUST_USE struct error *parse_arguments_as(const struct syntax *syntax,
+					  struct invocation *invocation, void *settings);
+
+/* After parsing: the operands as a command to run, or NULL if there are none. */
+static inline char **invocation_workload(const struct invocation *invocation)
+{
+	return *invocation->arguments.words ? invocation->arguments.words : NULL;
+}
+
+/* Lets SCOPED(type) release settings that own one thing: a `struct part`, in `field`. */
+#define DEFINE_RELEASE(type, part, field)                 \
+	static void type##_release(struct type *settings) \
+	{                                                 \
+		part##_release(&settings->field);         \
+	}
 
 /* Whether `word`, or NULL, is a subcommand's name or at least its first three letters. */
 bool command_abbreviated(const char *word, const char *name);
+/* Takes the first operand if it is that of one of the command's subcommands. Otherwise NULL. */
+const struct command *subcommand_take(struct invocation *invocation);
+/* Runs that subcommand. If there is none, the error lists `choices`. */
+MUST_USE struct error *subcommand_run(struct invocation *invocation, const char *choices);
 
 /* Names the subcommand that `word` is a slip for. `further` is one more. Either may be NULL. */
 RETURNS_ERROR struct error *command_suggest(const struct command *command, const char *word,
@@ -51,25 +80,3 @@ void say_notes(struct notes *notes);
 MUST_USE struct error *print(struct buffer *text);
 /* The same through the pager, on a terminal. */
 MUST_USE struct error *print_paged(const struct invocation *invocation, struct buffer *text);
-
-extern const struct command command_record;
-extern const struct command command_report;
-extern const struct command command_annotate;
-extern const struct command command_kvm;
-extern const struct command command_diff;
-extern const struct command command_top;
-extern const struct command command_script;
-extern const struct command command_flame;
-extern const struct command command_export;
-extern const struct command command_stat;
-extern const struct command command_list;
-extern const struct command command_doctor;
-extern const struct command command_buildid_list;
-extern const struct command command_buildid_cache;
-extern const struct command command_archive;
-extern const struct command command_inject;
-extern const struct command command_evlist;
-extern const struct command command_repair;
-extern const struct command command_mem;
-extern const struct command command_mem_record;
-extern const struct command command_mem_report;

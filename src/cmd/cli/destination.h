@@ -1,4 +1,8 @@
-/* Where a command's one result goes: standard output, a device, or a file that appears whole. */
+/*
+ * Where a command's one result goes: standard output, a device, or a file that appears whole. The
+ * caller owns the struct and the path, and uses it on one thread. Releasing it without a commit
+ * leaves a former file as it was.
+ */
 #pragma once
 
 #include "base/new_file.h"

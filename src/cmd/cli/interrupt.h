@@ -1,5 +1,12 @@
-/* Ctrl-C, for a command at the end of a pipe from a recorder. */
+/*
+ * Ctrl-C, for a command at the end of a pipe from a recorder. The handler belongs to the whole
+ * process, so the main thread sets it, before reading starts.
+ */
 #pragma once
+
+#include <stdbool.h>
+
+bool standard_input_is_pipe(void);
 
 /*
  * Ctrl-C is how a recording is ended, and it reaches the whole pipeline. So if `input` is "-" and

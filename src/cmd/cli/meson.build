@@ -1,7 +1,9 @@
 sources += files(
   'command.c',
   'destination.c',
+  'help.c',
   'interrupt.c',
   'options.c',
   'terminal.c',
+  'values.c',
 )

@@ -1,16 +1,15 @@
 #include "cmd/cli/options.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
+#include "cmd/cli/values.h"
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 62 };
 
 struct options_parser {
 	const struct syntax *syntax;
 	struct option_list options;
-	char **next;
-	char *settings;
+	struct arguments *arguments;
+	char *settings; /* NULL while options are held */
 };
 
 void option_list_release(struct option_list *list)
@@ -18,33 +17,62 @@ void option_list_release(struct option_list *list)
 	vec_release(&list->all);
 }
 
+void arguments_release(struct arguments *arguments)
+{
+	vec_release(&arguments->held);
+}
+
 static void options_parser_release(struct options_parser *parser)
 {
 	option_list_release(&parser->options);
 }
 
-static bool expand(struct option_list *list, const struct option *table, size_t offset)
+static MUST_USE struct error *amend(struct option_list *list, const struct option *amendment)
 {
-	for (; table->kind != OPTION_END; table++) {
-		struct option option = *table;
+	for (size_t i = list->all.count; i--;) {
+		struct option *option = &list->all.items[i];
 
-		option.offset += offset;
-		if (option.kind == OPTION_TABLE ? !expand(list, option.table, option.offset)
-						: !vec_push(&list->all, option))
-			return false;
+		if (!option->name || !text_equal(option->name, amendment->name))
+			continue;
+		if (amendment->kind == OPTION_LETTER) {
+			option->letter = amendment->letter;
+		} else if (amendment->kind == OPTION_HELP) {
+			option->help = amendment->help;
+			option->more_help = NULL;
+			option->borrowed = false;
+		} else {
+			memmove(option, option + 1, (--list->all.count - i) * sizeof(*option));
+		}
+		return NULL;
 	}
-	return true;
+	return error_new(ERROR_NOT_FOUND, "there is no option --%s to amend", amendment->name);
 }
 
-struct error *options_list(const struct syntax *syntax, struct option_list *out)
+static MUST_USE struct error *expand(struct option_list *list, const struct option *group)
 {
-	TRY_ALLOC(expand(out, syntax->options, 0));
-	/* Of two options with one letter, the later has it. */
-	vec_for_each(option, &out->all)
-		for (struct option *earlier = out->all.items; earlier < option; earlier++)
-			if (earlier->letter == option->letter)
-				earlier->letter = 0;
+	for (const struct option *row = group->group; row->kind != OPTION_END; row++) {
+		struct option option = *row;
+
+		option.offset += group->offset;
+		option.borrowed |= group->borrowed;
+		if (option.kind == OPTION_GROUP)
+			TRY(expand(list, &option));
+		else if (option.kind > OPTION_GROUP)
+			TRY(amend(list, &option));
+		else
+			TRY_ALLOC(vec_push(&list->all, option));
+	}
 	return NULL;
+}
+
+struct error *options_list(const struct option *table, struct option_list *out)
+{
+	return expand(out, &(struct option)INCLUDE(table));
+}
+
+bool option_value_is_optional(const struct option *option)
+{
+	return option->value_name[0] == '[' && text_ends(option->value_name, "]");
 }
 
 static bool is_not_built(const struct syntax *syntax, const char *spelling)
@@ -88,83 +116,100 @@ static MUST_USE struct error *refuse(const struct options_parser *parser, const 
 	return with_help_hint(syntax, error);
 }
 
-static MUST_USE struct error *refuse_word(const struct options_parser *parser, const char *word)
+struct error *options_refuse_file(const char *word)
 {
-	struct error *error = error_new(ERROR_USAGE, "unexpected word '%s'", word);
-
-	vec_for_each(option, &parser->options.all)
-		if (option->name && text_equal(option->name, "input") && !access(word, F_OK))
-			return error_explain(error, "To read that file, put -i before it.");
-	return with_help_hint(parser->syntax, error);
+	return error_new(ERROR_USAGE, "unexpected word '%s'\nTo read that file, put -i before it.",
+			 word);
 }
 
-static MUST_USE struct error *store(const struct option *option, void *field, const char *value,
-				    bool negated)
+static MUST_USE struct error *check_operand(const struct options_parser *parser, const char *word)
 {
-	uint64_t number;
+	if (parser->syntax->takes_operands ||
+	    (parser->syntax->takes_command && parser->arguments->after_dashes))
+		return NULL;
+	vec_for_each(option, &parser->options.all)
+		if (option->name && text_equal(option->name, "input") && !access(word, F_OK))
+			return options_refuse_file(word);
+	return with_help_hint(parser->syntax, error_new(ERROR_USAGE, "unexpected word '%s'", word));
+}
 
-	switch (option->kind) {
-	case OPTION_FLAG:
-		*(bool *)field = !negated;
-		return NULL;
-	case OPTION_TEXT:
-		*(const char **)field = value;
-		return NULL;
-	case OPTION_NUMBER:
-		if (!value || !text_to_u64(value, &number) || number < option->least ||
-		    number > option->most)
-			return error_new(ERROR_USAGE,
-					 "'%s' is not a whole number from %" PRIu64 " to %" PRIu64,
-					 value ? value : "", option->least, option->most);
-		*(uint64_t *)field = number;
-		return NULL;
-	default:
-		return option->parse(field, value);
-	}
+/* It is held by its name, since a subcommand may give the letter to another option. */
+static MUST_USE struct error *hold(struct arguments *arguments, const char *name, const char *value,
+				   bool negated)
+{
+	vec_for_each(held, &arguments->held)
+		if (negated && held->name && text_equal(held->name, name))
+			held->name = NULL;
+	TRY_ALLOC(negated || vec_push(&arguments->held, (struct held_option){ name, value }));
+	return NULL;
+}
+
+static MUST_USE struct error *refuse_no_value(const struct options_parser *parser,
+					      const struct option *option, const char *spelling)
+{
+	SCOPED(buffer) form = { 0 };
+
+	option_spell_value(option, &form);
+	return with_help_hint(parser->syntax, error_new(ERROR_USAGE, "%s needs a value:%s",
+							spelling, buffer_as_text(&form)));
 }
 
 /* `value` is what was attached to the option's own word, if anything. */
 static MUST_USE struct error *apply(struct options_parser *parser, const struct option *option,
 				    const char *spelling, const char *value, bool negated)
 {
-	const char *following = *parser->next;
+	const char *following = *parser->arguments->words;
 
 	if (!option->value_name && value)
 		return error_new(ERROR_USAGE, "%s takes no value", spelling);
-	if (option->value_name && option->value_name[0] != '=' && !value) {
-		if (option->kind != OPTION_CALL_MAYBE && !following)
-			return with_help_hint(parser->syntax,
-					      error_new(ERROR_USAGE, "%s needs a value: %s",
-							spelling, option->value_name));
-		if (option->kind != OPTION_CALL_MAYBE || (following && following[0] != '-'))
-			value = *parser->next++;
-	}
+	if (option->value_name && !text_starts(option->value_name, "[=") && !value) {
+		bool optional = option_value_is_optional(option);
 
-	struct error *error = store(option, parser->settings + option->offset, value, negated);
+		if (!optional && !following)
+			return refuse_no_value(parser, option, spelling);
+		if (!optional || (following && following[0] != '-'))
+			value = *parser->arguments->words++;
+	}
+	if (!parser->settings)
+		return hold(parser->arguments, option->name, value, negated);
+
+	struct error *error =
+		option_store(option, parser->settings + option->offset, value, negated);
 	return error ? error_context(error, "%s", spelling) : NULL;
 }
 
-struct match {
+struct option_match {
 	const struct option *option, *rival;
 	bool negated, exact;
 };
 
-static void offer(struct match *match, const struct option *option, const char *name,
+/* Two names that call one function on one field mean the same. */
+static bool are_aliases(const struct option *a, const struct option *b)
+{
+	return a->parse && a->parse == b->parse && a->offset == b->offset;
+}
+
+static void offer(struct option_match *match, const struct option *option, const char *name,
 		  const char *typed, bool negated)
 {
-	if (match->exact || !*typed || !text_starts(name, typed))
+	/* An option's own name beats the negation of another's: --symbols and --no-symbols. */
+	if ((match->exact && !match->negated) || !*typed || !text_starts(name, typed))
 		return;
-	if (text_equal(name, typed))
-		*match = (struct match){ .option = option, .negated = negated, .exact = true };
-	else if (!match->option)
-		*match = (struct match){ .option = option, .negated = negated };
-	else if (match->option->offset != option->offset || match->option->parse != option->parse)
+
+	bool exact = text_equal(name, typed);
+	if (exact || !match->option ||
+	    (!match->exact && match->option->borrowed > option->borrowed))
+		*match = (struct option_match){ .option = option,
+						.negated = negated,
+						.exact = exact };
+	else if (!match->exact && match->option->borrowed == option->borrowed &&
+		 !are_aliases(match->option, option))
 		match->rival = option;
 }
 
-static struct match match_name(const struct options_parser *parser, const char *typed)
+static struct option_match match_name(const struct options_parser *parser, const char *typed)
 {
-	struct match match = { 0 };
+	struct option_match match = { 0 };
 
 	vec_for_each(option, &parser->options.all) {
 		if (!option->name)
@@ -180,14 +225,16 @@ static struct match match_name(const struct options_parser *parser, const char *
 	return match;
 }
 
-static MUST_USE struct error *parse_name(struct options_parser *parser, const char *word)
+/* `name` may be abbreviated, and ends at an equals sign. */
+static MUST_USE struct error *parse_name(struct options_parser *parser, const char *name,
+					 const char *value)
 {
-	const char *equals = strchr(word, '=');
-	AUTO_FREE char *spelling = strndup(word, MIN(strcspn(word, "="), LONGEST_NAME));
+	AUTO_FREE char *spelling =
+		text_format("--%.*s", (int)MIN(strcspn(name, "="), LONGEST_NAME), name);
 	TRY_ALLOC(spelling);
 
 	const char *typed = spelling + strlen("--");
-	struct match match = match_name(parser, typed);
+	struct option_match match = match_name(parser, typed);
 	if (!match.exact) {
 		AUTO_FREE char *opposite = text_starts(typed, "no-")
 						   ? text_format("--%s", typed + strlen("no-"))
@@ -202,7 +249,7 @@ static MUST_USE struct error *parse_name(struct options_parser *parser, const ch
 	if (match.rival)
 		return error_new(ERROR_USAGE, "%s could be --%s or --%s; spell it out", spelling,
 				 match.option->name, match.rival->name);
-	return apply(parser, match.option, spelling, equals ? equals + 1 : NULL, match.negated);
+	return apply(parser, match.option, spelling, value, match.negated);
 }
 
 static MUST_USE struct error *parse_letters(struct options_parser *parser, const char *word)
@@ -228,84 +275,54 @@ static MUST_USE struct error *parse_letters(struct options_parser *parser, const
 	return NULL;
 }
 
-struct error *options_parse(const struct syntax *syntax, char **arguments, void *settings,
-			    struct parsed *out)
+static MUST_USE struct error *parse_option(struct options_parser *parser, const char *word)
 {
-	SCOPED(options_parser)
-	parser = { .syntax = syntax, .next = arguments, .settings = settings };
+	const char *equals = strchr(word, '=');
 
-	*out = (struct parsed){ 0 };
-	TRY(options_list(syntax, &parser.options));
-	while (*parser.next && parser.next[0][0] == '-' && parser.next[0][1]) {
-		const char *word = *parser.next++;
-
-		if (text_equal(word, "--"))
-			break;
-		if (text_equal(word, "-h") || text_equal(word, "--help")) {
-			out->wants_help = true;
-			return NULL;
-		}
-		TRY(word[1] == '-' ? parse_name(&parser, word) : parse_letters(&parser, word));
-	}
-
-	bool after_dashes = parser.next > arguments && text_equal(parser.next[-1], "--");
-	if (*parser.next && !syntax->takes_operands && !(syntax->takes_command && after_dashes))
-		return refuse_word(&parser, *parser.next);
-	out->operands = parser.next;
+	if (text_equal(word, "--"))
+		parser->arguments->after_dashes = true;
+	else if (text_equal(word, "-h") || text_equal(word, "--help"))
+		parser->arguments->wants_help = true;
+	else if (word[1] == '-')
+		return parse_name(parser, word + strlen("--"), equals ? equals + 1 : NULL);
+	else
+		return parse_letters(parser, word);
 	return NULL;
 }
 
-void option_spell_value(const struct option *option, struct buffer *out)
+static MUST_USE struct error *parse_words(struct options_parser *parser)
 {
-	if (option->value_name && option->value_name[0] == '=')
-		buffer_printf(out, "[%s]", option->value_name);
-	else if (option->value_name)
-		buffer_printf(out, option->kind == OPTION_CALL_MAYBE ? " [%s]" : " %s",
-			      option->value_name);
-}
+	struct arguments *arguments = parser->arguments;
+	const struct option *taker = NULL;
 
-static void describe_option(const struct option *option, struct buffer *out)
-{
-	enum { HELP_COLUMN = 30 };
-	size_t start = out->size;
+	vec_for_each(option, &parser->options.all)
+		if (option->kind == OPTION_OPERAND)
+			taker = option;
+	for (const char *word; !arguments->wants_help && (word = *arguments->words);) {
+		bool is_option = !arguments->after_dashes && word[0] == '-' && word[1];
 
-	if (option->letter)
-		buffer_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
-	else
-		buffer_text(out, "      ");
-	if (option->name)
-		buffer_printf(out, "--%s", option->name);
-	option_spell_value(option, out);
-
-	size_t used = out->size - start;
-	if (used + 2 > HELP_COLUMN) {
-		buffer_char(out, '\n');
-		used = 0;
+		if (!is_option && !taker)
+			return check_operand(parser, word);
+		arguments->words++;
+		TRY(is_option ? parse_option(parser, word)
+			      : taker->parse(parser->settings + taker->offset, word));
 	}
-	buffer_repeat(out, ' ', HELP_COLUMN - used);
-	for (const char *at = option->help; *at; at++) {
-		buffer_char(out, *at);
-		if (*at == '\n')
-			buffer_repeat(out, ' ', HELP_COLUMN);
+	return NULL;
+}
+
+struct error *options_parse(const struct syntax *syntax, struct arguments *arguments,
+			    void *settings)
+{
+	SCOPED(options_parser)
+	parser = { .syntax = syntax, .arguments = arguments, .settings = settings };
+
+	TRY(options_list(syntax->options, &parser.options));
+	if (settings) {
+		vec_for_each(held, &arguments->held)
+			if (held->name)
+				TRY(parse_name(&parser, held->name, held->value));
+		arguments->held.count = 0;
 	}
-	buffer_char(out, '\n');
-}
-
-void options_describe(const struct syntax *syntax, struct buffer *out)
-{
-	SCOPED(option_list) list = { 0 };
-	AUTO(error) *error = options_list(syntax, &list);
-
-	out->failed |= !!error;
-	vec_for_each(option, &list.all)
-		if (option_is_shown(option))
-			describe_option(option, out);
-}
-
-void options_help(const struct syntax *syntax, struct buffer *out)
-{
-	buffer_printf(out, "usage: tacho %s %s\n\n%s.\n\nOptions:\n", syntax->name, syntax->usage,
-		      syntax->summary);
-	options_describe(syntax, out);
-	buffer_printf(out, "\nExamples:\n%s", syntax->examples);
+	arguments->after_dashes = false;
+	return parse_words(&parser);
 }

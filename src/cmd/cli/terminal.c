@@ -11,22 +11,21 @@
 #include "capture/workload.h"
 #include "cmd/cli/command.h"
 
-static MUST_USE struct error *parse_when(void *when, const char *text)
-{
-	static const char *const words[] = { "auto", "never", "always" };
+static const struct option_word whens[] = {
+	{ "always", WHEN_ALWAYS },
+	{ "never", WHEN_NEVER },
+	{ "auto", WHEN_AUTO },
+	{ NULL },
+};
 
-	for (enum color_choice meaning = 0; meaning < COUNT_OF(words); meaning++)
-		if (!strcasecmp(text ? text : "always", words[meaning])) {
-			*(enum color_choice *)when = meaning;
-			return NULL;
-		}
-	return error_new(ERROR_USAGE, "'%s' is not always, never or auto", text);
-}
+#define WHEN_OPTION(name, value, help)                                                   \
+	OPTION_ROW(OPTION_ENUM, 0, name, value, help, .size = sizeof(enum color_choice), \
+		   .words = whens)
 
 const struct option color_options[] = {
-	{ OPTION_CALL_MAYBE, 0, "color", "=WHEN",
-	  "always, never or auto: on a terminal, unless NO_COLOR is set", .parse = parse_when },
-	{ OPTION_CALL_MAYBE, 0, "stdio-color", "WHEN", NULL, .parse = parse_when },
+	WHEN_OPTION("color", "[=WHEN]",
+		    "always, never or auto: on a terminal, unless NO_COLOR is set"),
+	WHEN_OPTION("stdio-color", "[WHEN]", NULL),
 	END_OF_OPTIONS,
 };
 

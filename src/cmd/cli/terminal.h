@@ -1,4 +1,8 @@
-/* What a command does differently on a terminal: a pager, colour and a line of progress. */
+/*
+ * What a command does differently on a terminal: a pager, colour and a line of progress. main opens
+ * the one terminal and closes it, which ends the progress and waits for the pager. It belongs to
+ * the main thread.
+ */
 #pragma once
 
 #include "base/progress.h"
@@ -14,7 +18,7 @@ struct terminal {
 	pid_t pager_pid; /* 0 while there is none */
 };
 
-/* --color and perf's --stdio-color, for a field of type enum when. */
+/* --color and perf's --stdio-color, for a field of type enum color_choice. */
 extern const struct option color_options[];
 
 void terminal_open(struct terminal *terminal);

@@ -1,7 +1,6 @@
 #include "cmd/common/input.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "base/heap.h"
 #include "base/text.h"
@@ -9,26 +8,12 @@
 
 #define LARGE_RECORDING_BYTES (8 * MIB)
 
-struct error *accept_default(void *unused, const char *value)
-{
-	(void)unused;
-	(void)value;
-	return NULL;
-}
-
-struct error *input_parse_names(void *textset, const char *list)
+struct error *parse_names(void *textset, const char *list)
 {
 	return filter_add_names(textset, list);
 }
 
-struct error *input_parse_percent(void *share, const char *text)
-{
-	return text_to_percent(text, share)
-		       ? NULL
-		       : error_new(ERROR_USAGE, "'%s' is not a percentage from 0 to 100", text);
-}
-
-struct error *input_parse_numbers(void *ranges, const char *list)
+struct error *parse_numbers(void *ranges, const char *list)
 {
 	TRY(ranges_parse(ranges, list, INT32_MAX));
 	return ((struct ranges *)ranges)->spans.count ? NULL
@@ -40,19 +25,12 @@ static MUST_USE struct error *parse_times(void *filter, const char *text)
 	return filter_set_times(filter, text);
 }
 
-static MUST_USE struct error *parse_off_cpu(void *field, const char *text)
-{
-	static const char *const names[] = {
-		[OFF_CPU_JOINED] = "joined", [OFF_CPU_APART] = "apart", [OFF_CPU_RAW] = "raw"
-	};
-
-	for (size_t view = 0; view < COUNT_OF(names); view++)
-		if (text_equal(text, names[view])) {
-			*(enum off_cpu_view *)field = (enum off_cpu_view)view;
-			return NULL;
-		}
-	return error_new(ERROR_USAGE, "'%s' is not joined, apart or raw", text);
-}
+static const struct option_word off_cpu_views[] = {
+	{ "joined", OFF_CPU_JOINED },
+	{ "apart", OFF_CPU_APART },
+	{ "raw", OFF_CPU_RAW },
+	{ NULL },
+};
 
 const struct option guest_options[] = {
 	TEXT(0, "guestkallsyms", "FILE", struct guest_files, kallsyms,
@@ -64,54 +42,53 @@ const struct option guest_options[] = {
 	END_OF_OPTIONS,
 };
 
-#define SETTINGS struct pipeline_options
-
-const struct option input_options[] = {
-	TEXT('i', "input", "FILE", SETTINGS, path,
-	     "the recording (default: perf.data; - is standard input)"),
-	CALL('c', "comms", "NAME,...", SETTINGS, filter.comms, input_parse_names,
-	     "only samples of these commands"),
-	CALL(0, "dsos", "NAME,...", SETTINGS, filter.dsos, input_parse_names,
-	     "only samples in these programs and libraries"),
-	CALL('S', "symbols", "NAME,...", SETTINGS, filter.symbols, input_parse_names,
-	     "only samples in these functions; in all three lists,\nfile://PATH stands for the lines of a file"),
-	CALL('C', "cpu", "CPU,...", SETTINGS, filter.cpus, input_parse_numbers,
-	     "only samples on these CPUs"),
-	CALL(0, "time", "SPAN", SETTINGS, filter, parse_times,
-	     "only samples in START,STOP (seconds), 10%/2 or 0%-25%"),
-	NUMBER(0, "max-stack", "N", SETTINGS, max_stack, 1, INT32_MAX,
+#define S struct pipeline_options
+const struct option filter_options[] = {
+	NAME_FILTER_OPTIONS(S, filter),
+	NUMBER(0, "max-stack", "N", S, max_stack, 1, INT32_MAX,
 	       "use at most N frames of each stack"),
-	FLAG(0, "no-inline", SETTINGS, no_inline, "leave inlined calls out of stacks"),
-	{ OPTION_TABLE, .table = input_common_options },
+	END_OF_OPTIONS,
+};
+
+const struct option symbol_options[] = {
+	FLAG(0, "no-demangle", S, no_demangle, "show C++ and Rust names as the linker has them"),
+	TEXT(0, "kallsyms", "FILE", S, names.kallsyms,
+	     "take kernel symbols from this copy of /proc/kallsyms"),
+	TEXT('k', "vmlinux", "FILE", S, names.vmlinux, "take kernel symbols from this image"),
 	END_OF_OPTIONS,
 };
 
 const struct option input_common_options[] = {
-	FLAG('f', "force", SETTINGS, stream.force, "read a file that belongs to another user"),
-	CALL(0, "pid", "PID,...", SETTINGS, filter.pids, input_parse_numbers,
-	     "only samples of these processes"),
-	CALL(0, "tid", "TID,...", SETTINGS, filter.tids, input_parse_numbers,
-	     "only samples of these threads"),
-	CALL(0, "waits", "joined|apart|raw", SETTINGS, stream.off_cpu, parse_off_cpu,
+	CALL(0, "cpu", "CPU,...", S, filter.cpus, parse_numbers, "only samples on these CPUs"),
+	CALL(0, "pid", "PID,...", S, filter.pids, parse_numbers, "only samples of these processes"),
+	CALL(0, "tid", "TID,...", S, filter.tids, parse_numbers, "only samples of these threads"),
+	ENUM(0, "waits", S, stream.off_cpu, off_cpu_views,
 	     "show the waits of record --off-cpu with CPU time (the default),\nas events of their own, or as stored"),
-	FLAG(0, "no-demangle", SETTINGS, no_demangle,
-	     "show C++ and Rust names as the linker has them"),
-	TEXT(0, "symfs", "DIR", SETTINGS, names.symfs, "look for programs and libraries under DIR"),
-	TEXT(0, "kallsyms", "FILE", SETTINGS, names.kallsyms,
-	     "take kernel symbols from this copy of /proc/kallsyms"),
-	TEXT('k', "vmlinux", "FILE", SETTINGS, names.vmlinux,
-	     "take kernel symbols from this image"),
-	TABLE(SETTINGS, names.guest, guest_options),
-	NUMBER(0, "jobs", "N", SETTINGS, jobs, 1, POOL_MAX_WORKERS,
-	       "work on N threads; the output is the same"),
+	INCLUDE(symbol_options),
+	TEXT(0, "symfs", "DIR", S, names.symfs, "look for programs and libraries under DIR"),
+	GROUP(S, names.guest, guest_options),
+	FORCE_OPTION(S, stream.force),
+	JOBS_OPTION(S, jobs),
 	END_OF_OPTIONS,
 };
 
+const struct option input_options[] = {
+	INPUT_OPTION(S, path, "perf.data; - is standard input"),
+	INCLUDE(filter_options),
+	FLAG(0, "no-inline", S, no_inline, "leave inlined calls out of stacks"),
+	CALL(0, "time", "SPAN", S, filter, parse_times,
+	     "only samples in START,STOP (seconds), 10%/2 or 0%-25%"),
+	INCLUDE(input_common_options),
+	LETTER('c', "comms"),
+	LETTER('S', "symbols"),
+	LETTER('C', "cpu"),
+	END_OF_OPTIONS,
+};
+#undef S
+
 const char *input_default_path(void)
 {
-	struct stat status;
-
-	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+	return standard_input_is_pipe() ? "-" : "perf.data";
 }
 
 static void show_progress(const char *line)

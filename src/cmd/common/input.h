@@ -1,22 +1,41 @@
-/* The options of every command that reads samples from a recording. */
+/*
+ * The options of every command that reads a recording, and how it opens one. The command owns its
+ * pipeline_options, which must outlive the pipeline. The functions are for the main thread.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
 #include "cmd/cli/command.h"
 
-/* For a struct pipeline_options. --dsos has no letter here: perf's commands differ. */
+/* Rows for fields that commands keep in different structs. `usual` is a string literal. */
+#define INPUT_OPTION(S, field, usual) \
+	TEXT('i', "input", "FILE", S, field, "the recording (default: " usual ")")
+#define FORCE_OPTION(S, field) \
+	FLAG('f', "force", S, field, "read a file that belongs to another user")
+#define JOBS_OPTION(S, field)                                 \
+	NUMBER(0, "jobs", "N", S, field, 1, POOL_MAX_WORKERS, \
+	       "work on N threads; the output is the same")
+/* `owner` has the textsets comms, dsos and symbols. The letters differ from command to command. */
+#define NAME_FILTER_OPTIONS(S, owner)                                         \
+	CALL(0, "comms", "NAME,...", S, owner.comms, parse_names,             \
+	     "only samples of these commands"),                               \
+		CALL(0, "dsos", "NAME,...", S, owner.dsos, parse_names,       \
+		     "only samples in these programs and libraries"),         \
+		CALL(0, "symbols", "NAME,...", S, owner.symbols, parse_names, \
+		     "only samples in these functions; in all three lists,\nfile://PATH stands for the lines of a file")
+
+/* Groups for a struct pipeline_options. The first holds the other three. */
 extern const struct option input_options[];
-/* The part of them that suits a command with several recordings too. */
+/* What suits a command with several recordings too. It holds symbol_options. */
 extern const struct option input_common_options[];
-/* For a field of type struct guest_files. */
+/* What suits live events too: which samples and frames count, and how code is named. */
+extern const struct option filter_options[], symbol_options[];
+/* For a struct guest_files. */
 extern const struct option guest_options[];
 
-/* For an option that asks for what is done anyway. */
-MUST_USE struct error *accept_default(void *unused, const char *value);
-MUST_USE struct error *input_parse_names(void *textset, const char *list);
-MUST_USE struct error *input_parse_numbers(void *ranges, const char *list);
-/* From 0 to 100, into a double. */
-MUST_USE struct error *input_parse_percent(void *share, const char *text);
+/* Options' `parse` functions, into a struct textset and a struct ranges. */
+MUST_USE struct error *parse_names(void *textset, const char *list);
+MUST_USE struct error *parse_numbers(void *ranges, const char *list);
 
 /* With no -i, reads a pipe on standard input, or else perf.data. */
 MUST_USE struct error *input_open(struct pipeline_options *options, struct invocation *invocation,

@@ -1,6 +1,6 @@
 sources += files(
-  'annotator.c',
   'input.c',
-  'record_values.c',
+  'output.c',
+  'sampling.c',
   'target.c',
 )

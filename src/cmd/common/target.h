@@ -1,4 +1,4 @@
-/* The options that say what to measure, for every command that measures. */
+/* The options that say what to measure, for every command that measures. The table is constant. */
 #pragma once
 
 #include "capture/target.h"

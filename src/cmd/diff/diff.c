@@ -9,47 +9,12 @@
 #include "base/text.h"
 #include "cmd/diff/request.h"
 
-struct operand {
-	const char *path;
-	size_t side;
-};
-
-struct diff_operands {
-	VEC(struct operand) list;
-};
-
-static void diff_operands_release(struct diff_operands *operands)
+static MUST_USE struct error *assign_sides(struct diff_request *request)
 {
-	vec_release(&operands->list);
-}
-
-/* Until assign_sides, a file's side is whether it follows --vs. */
-static MUST_USE struct error *parse(const struct command *command, struct diff_request *request,
-				    struct invocation invocation, struct diff_operands *out,
-				    bool *wants_help)
-{
-	for (bool only_files = false; *invocation.arguments;) {
-		char **words = invocation.arguments;
-
-		if (!only_files)
-			TRY(command_parse(command, &invocation, request, &words));
-		*wants_help = !words;
-		if (!words || !*words)
-			break;
-		only_files |= words > invocation.arguments && text_equal(words[-1], "--");
-		TRY_ALLOC(vec_push(&out->list, (struct operand){ *words, request->versus }));
-		invocation.arguments = words + 1;
-	}
-	return NULL;
-}
-
-static MUST_USE struct error *assign_sides(const struct diff_request *request,
-					   struct diff_operands *operands)
-{
-	size_t count = operands->list.count;
+	size_t count = request->files.count;
 
 	if (request->versus) {
-		if (!count || operands->list.items->side || !vec_last(&operands->list).side)
+		if (!count || request->files.items->side || !vec_last(&request->files).side)
 			return error_explain(
 				error_new(ERROR_USAGE, "--vs needs files before it and after it"),
 				"For example: tacho diff old-1.data old-2.data --vs new-1.data new-2.data");
@@ -61,59 +26,58 @@ static MUST_USE struct error *assign_sides(const struct diff_request *request,
 					       MAX_SIDES),
 				     "If they are runs of two versions, put --vs between the two.");
 	if (count < 2) {
-		const char *newer = count ? operands->list.items->path : request->default_paths[1];
+		const char *newer = count ? request->files.items->path : request->default_paths[1];
 
-		operands->list.count = 0;
-		TRY_ALLOC(
-			vec_push(&operands->list, (struct operand){ request->default_paths[0] }) &&
-			vec_push(&operands->list, (struct operand){ newer }));
+		request->files.count = 0;
+		TRY_ALLOC(vec_push(&request->files,
+				   (struct diff_file){ request->default_paths[0] }) &&
+			  vec_push(&request->files, (struct diff_file){ newer }));
 	}
-	vec_for_each(operand, &operands->list)
-		operand->side = (size_t)(operand - operands->list.items);
+	vec_for_each(file, &request->files)
+		file->side = (size_t)(file - request->files.items);
 	return NULL;
 }
 
 /* A file given twice on one side would pass for two runs that agree perfectly. */
-static MUST_USE struct error *check_files(const struct diff_operands *operands)
+static MUST_USE struct error *check_files(const struct diff_request *request)
 {
 	SCOPED(keyset) seen = { 0 };
 
-	vec_for_each(operand, &operands->list) {
-		bool is_input = text_equal(operand->path, "-");
+	vec_for_each(file, &request->files) {
+		bool is_input = text_equal(file->path, "-");
 		struct stat status = { 0 };
 
-		if (!is_input && stat(operand->path, &status))
+		if (!is_input && stat(file->path, &status))
 			return error_explain(
-				error_system(errno, "cannot open %s", operand->path),
+				error_system(errno, "cannot open %s", file->path),
 				"Name two recordings, the older first: tacho diff old.data new.data");
 
-		uint64_t key[] = { status.st_dev, status.st_ino, is_input ? 0 : operand->side };
+		uint64_t key[] = { status.st_dev, status.st_ino, is_input ? 0 : file->side };
 		uint32_t known = seen.count, number = keyset_add(&seen, key, COUNT_OF(key));
 		TRY_ALLOC(number != KEY_NONE);
 		if (number < known)
-			return error_new(ERROR_USAGE, "%s is given twice%s", operand->path,
+			return error_new(ERROR_USAGE, "%s is given twice%s", file->path,
 					 is_input ? "" : " on one side");
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *check_request(const struct diff_request *request,
-					    const struct diff_operands *operands)
+static MUST_USE struct error *check_request(const struct diff_request *request)
 {
 	size_t spans = 1;
 
 	for (const char *at = request->times; at && *at; at++)
 		spans += *at == ':';
-	if (spans > 1 && spans != operands->list.count)
+	if (spans > 1 && spans != request->files.count)
 		return error_new(ERROR_USAGE, "--time has %zu spans for %zu files", spans,
-				 operands->list.count);
-	if (request->query.order > vec_last(&operands->list).side)
+				 request->files.count);
+	if (request->query.order > vec_last(&request->files).side)
 		return error_new(ERROR_USAGE, "-o: there is no comparison number %" PRIu64,
 				 request->query.order);
 	if (request->json && (request->style.separator || request->style.show_formula))
 		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
 				 request->style.separator ? "-t" : "-F");
-	return check_files(operands);
+	return check_files(request);
 }
 
 static void pass_on_notes(const struct notes *of_file, const char *path, struct notes *out)
@@ -125,7 +89,7 @@ static void pass_on_notes(const struct notes *of_file, const char *path, struct 
 }
 
 /* `times` moves on to the next file's span, if that has its own. */
-static MUST_USE struct error *read_file(struct diff_request *request, struct operand operand,
+static MUST_USE struct error *read_file(struct diff_request *request, struct diff_file file,
 					const char **times, struct invocation *invocation,
 					struct comparison *comparison)
 {
@@ -137,36 +101,35 @@ static MUST_USE struct error *read_file(struct diff_request *request, struct ope
 		TRY(filter_set_times(&request->input.filter, span));
 		*times += (*times)[strlen(span)] ? strlen(span) + 1 : 0;
 	}
-	request->input.path = operand.path;
+	request->input.path = file.path;
 	TRY(input_open(&request->input, invocation, &pipeline));
-	TRY(comparison_add(comparison, pipeline, operand.side, &invocation->notes));
+	TRY(comparison_add(comparison, pipeline, file.side, &invocation->notes));
 	if (span && vec_last(&comparison->files).run_count > 1 &&
 	    (request->query.computation == COMPUTE_COST || request->fail_above >= 0))
 		return error_new(
 			ERROR_USAGE,
 			"--time would cut across the runs of %s, and count those outside it as costing nothing\n"
 			"Record each run into a file of its own and give them with --vs, or compare shares with -c delta-abs.",
-			operand.path);
+			file.path);
 	explain_caveats(pipeline, &invocation->notes);
 	if (!vec_last(&comparison->files).has_samples)
-		notes_add(&invocation->notes, "%s has no samples to compare", operand.path);
+		notes_add(&invocation->notes, "%s has no samples to compare", file.path);
 	return NULL;
 }
 
 static MUST_USE struct error *read_files(struct diff_request *request,
-					 const struct diff_operands *operands,
 					 struct invocation *invocation,
 					 struct comparison *comparison)
 {
 	const char *times = request->times;
 
-	vec_for_each(operand, &operands->list) {
+	vec_for_each(file, &request->files) {
 		struct invocation of_file = *invocation;
 
 		of_file.notes = (struct notes){ 0 };
 
-		struct error *error = read_file(request, *operand, &times, &of_file, comparison);
-		pass_on_notes(&of_file.notes, operand->path, &invocation->notes);
+		struct error *error = read_file(request, *file, &times, &of_file, comparison);
+		pass_on_notes(&of_file.notes, file->path, &invocation->notes);
 		notes_release(&of_file.notes);
 		TRY(error);
 	}
@@ -199,21 +162,13 @@ static MUST_USE struct error *show(struct diff_request *request,
 	return NULL;
 }
 
-struct error *diff_request_run(const struct command *command, struct diff_request *request,
-			       struct invocation *invocation)
+struct error *diff_request_run(struct diff_request *request, struct invocation *invocation)
 {
-	SCOPED(diff_operands) operands = { 0 };
 	SCOPED(comparison) comparison = { .query = &request->query };
-	bool wants_help = false;
 
-	TRY(parse(command, request, *invocation, &operands, &wants_help));
-	if (wants_help)
-		return NULL;
-	if (request->complete)
-		TRY(request->complete(request));
-	TRY(assign_sides(request, &operands));
-	TRY(check_request(request, &operands));
-	TRY(read_files(request, &operands, invocation, &comparison));
+	TRY(assign_sides(request));
+	TRY(check_request(request));
+	TRY(read_files(request, invocation, &comparison));
 	TRY(comparison_finish(&comparison, &invocation->notes));
 	if (request->fail_above >= 0)
 		TRY(gate_check_evidence(&comparison, request->fail_above));
@@ -224,7 +179,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(diff_request) request = diff_request_default();
 
-	return diff_request_run(&command_diff, &request, invocation);
+	TRY(parse_arguments(invocation, &request));
+	return diff_request_run(&request, invocation);
 }
 
 const struct command command_diff = {
@@ -240,7 +196,6 @@ const struct command command_diff = {
 			    "  tacho diff -c ratio old.data new.data          perf's table\n",
 		.options = diff_request_options,
 		.not_built = diff_not_built,
-		.takes_operands = true,
 	},
 	.run = run,
 };

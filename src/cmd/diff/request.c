@@ -1,7 +1,7 @@
 #include "cmd/diff/request.h"
 
 #include "base/text.h"
-#include "cmd/report/request.h"
+#include "cmd/common/output.h"
 
 static MUST_USE struct error *parse_weights(const char *text, double *weights)
 {
@@ -43,18 +43,6 @@ static MUST_USE struct error *parse_computation(void *field, const char *text)
 			 text);
 }
 
-static MUST_USE struct error *parse_threshold(void *percent, const char *text)
-{
-	enum { PRECISION = 1000000 };
-	uint64_t scaled;
-	const char *end = text_scan_scaled(text, PRECISION, &scaled);
-
-	if (!end || (*end && !text_equal(end, "%")))
-		return error_new(ERROR_USAGE, "'%s' is not a percentage such as 5%%", text);
-	*(double *)percent = (double)scaled / PRECISION;
-	return NULL;
-}
-
 static MUST_USE struct error *count_versus(void *count, const char *value)
 {
 	(void)value;
@@ -62,13 +50,21 @@ static MUST_USE struct error *count_versus(void *count, const char *value)
 					: NULL;
 }
 
+static MUST_USE struct error *take_file(void *settings, const char *path)
+{
+	struct diff_request *request = settings;
+
+	TRY_ALLOC(vec_push(&request->files, (struct diff_file){ path, request->versus }));
+	return NULL;
+}
+
 #define S struct diff_request
 
 const struct option diff_request_options[] = {
 	CALL(0, "vs", NULL, S, versus, count_versus,
 	     "the files before this are runs of the baseline,\nand those after it runs of the new version"),
-	CALL(0, "fail-above", "PERCENT", S, fail_above, parse_threshold,
-	     "exit with 2 if the total or a row is judged slower,\nand by more than this much of its own cost"),
+	PERCENT(0, "fail-above", S, fail_above, UINT64_MAX,
+		"exit with 2 if the total or a row is judged slower,\nand by more than this much of its own cost"),
 	CALL('c', "compute", "cost|delta|delta-abs|ratio|wdiff:W1,W2", S, query, parse_computation,
 	     "cost, the default, gives verdicts; the others are perf's"),
 	TEXT('s', "sort", "KEY,...", S, query.sort,
@@ -77,30 +73,26 @@ const struct option diff_request_options[] = {
 	       "rank by the Nth comparison (1), or with 0 by the baseline"),
 	FLAG('b', "baseline-only", S, query.baseline_only,
 	     "only rows that the baseline and another side both have"),
-	CALL(0, "percent-limit", "PERCENT", S, query.percent_limit, input_parse_percent,
-	     "leave out rows below this share on all sides"),
-	CALL('C', "comms", "NAME,...", S, query.comms, input_parse_names,
-	     "only samples of these commands"),
-	CALL('d', "dsos", "NAME,...", S, query.dsos, input_parse_names,
-	     "only samples in these programs and libraries"),
-	CALL('S', "symbols", "NAME,...", S, query.symbols, input_parse_names,
-	     "only samples in these functions; in all three lists,\nfile://PATH stands for the lines of a file"),
-	CALL(0, "percentage", "relative|absolute", S, query.relative, report_parse_percentage,
-	     "shares of what the filters select, or of all (the default)"),
-	CALL(0, "cpu", "CPU,...", S, input.filter.cpus, input_parse_numbers,
-	     "only samples on these CPUs"),
+	PERCENT(0, "percent-limit", S, query.percent_limit, 100,
+		"leave out rows below this share on all sides"),
+	NAME_FILTER_OPTIONS(S, query),
+	LETTER('C', "comms"),
+	LETTER('d', "dsos"),
+	LETTER('S', "symbols"),
+	PERCENTAGE_OPTION(S, query.relative),
 	TEXT(0, "time", "SPAN", S, times,
 	     "only samples in 10%/2, 0%-25% or START,STOP (seconds);\nSPAN:SPAN gives each file its own"),
-	TABLE(S, input, input_common_options),
+	GROUP(S, input, input_common_options),
 	FLAG('p', "period", S, style.show_period, "columns with the sums of periods"),
 	FLAG('F', "formula", S, style.show_formula,
 	     "a column that shows how each figure is computed"),
-	CALL('t', "field-separator", "TEXT", S, style.separator, report_parse_separator,
-	     "part the columns by TEXT, and give costs without units"),
+	SEPARATOR_OPTION(S, style.separator),
+	HELP("field-separator", "part the columns by TEXT, and give costs without units"),
 	FLAG('v', "verbose", S, style.show_files, "list the files and their runs"),
 	FLAG('q', "quiet", S, style.quiet, "no comment lines and no notes"),
-	TABLE(S, color, color_options),
-	FLAG(0, "json", S, json, "one JSON document"),
+	GROUP(S, color, color_options),
+	JSON_OPTION(S, json),
+	EACH_OPERAND(take_file),
 	END_OF_OPTIONS,
 };
 
@@ -116,6 +108,7 @@ struct diff_request diff_request_default(void)
 void diff_request_release(struct diff_request *request)
 {
 	pipeline_options_release(&request->input);
+	vec_release(&request->files);
 	textset_release(&request->query.comms);
 	textset_release(&request->query.dsos);
 	textset_release(&request->query.symbols);

@@ -7,7 +7,6 @@
 #include "view/format/gzip.h"
 
 struct export_format {
-	const char *name;
 	/* What its model needs: see struct export_request. */
 	enum stack_detail detail;
 	bool one_event, times;
@@ -17,23 +16,17 @@ struct export_format {
 	const char *usual_file; /* to suggest in place of a terminal */
 };
 
-/* FORMAT_NAMES and the help of --format list them for the user. */
-static const struct export_format formats[] = {
-	{ .name = "folded", .detail = DETAIL_NAMES, .one_event = true },
-	{ .name = "pprof",
-	  .detail = DETAIL_ADDRESSES,
-	  .write = export_pprof,
-	  .always_gzip = true,
-	  .usual_file = "profile.pb.gz" },
-	{ .name = "firefox",
-	  .detail = DETAIL_ADDRESSES,
-	  .one_event = true,
-	  .times = true,
-	  .write = export_firefox,
-	  .usual_file = "profile.json.gz" },
-};
+#define FORMAT(name, ...) \
+	OPTION_ROW(.text = (name), .descriptor = &(const struct export_format){ __VA_ARGS__ })
 
-#define FORMAT_NAMES "folded, pprof or firefox"
+static const struct option_word formats[] = {
+	FORMAT("folded", .detail = DETAIL_NAMES, .one_event = true),
+	FORMAT("pprof", .detail = DETAIL_ADDRESSES, .write = export_pprof, .always_gzip = true,
+	       .usual_file = "profile.pb.gz"),
+	FORMAT("firefox", .detail = DETAIL_ADDRESSES, .one_event = true, .times = true,
+	       .write = export_firefox, .usual_file = "profile.json.gz"),
+	{ NULL },
+};
 
 struct export_settings {
 	struct export_request request;
@@ -42,24 +35,11 @@ struct export_settings {
 	bool count_samples, quiet;
 };
 
-static void export_settings_release(struct export_settings *settings)
-{
-	pipeline_options_release(&settings->request.input);
-}
-
-static MUST_USE struct error *parse_format(void *field, const char *text)
-{
-	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		if (text_equal(text, formats[i].name)) {
-			*(const struct export_format **)field = &formats[i];
-			return NULL;
-		}
-	return error_new(ERROR_USAGE, "'%s' is not " FORMAT_NAMES, text);
-}
+DEFINE_RELEASE(export_settings, pipeline_options, request.input)
 
 #define S struct export_settings
 static const struct option options[] = {
-	CALL(0, "format", "folded|pprof|firefox", S, format, parse_format,
+	ENUM(0, "format", S, format, formats,
 	     "lines for flame graph tools, pprof's protocol buffer,\nor JSON for the Firefox Profiler"),
 	TEXT('o', "output", "FILE", S, output,
 	     "where to write (default: standard output);\npprof, and firefox to a name with .gz, are compressed"),
@@ -67,8 +47,8 @@ static const struct option options[] = {
 	     "only this event (default: all for pprof, else the first)"),
 	FLAG('n', "samples", S, count_samples, "folded: count samples, and not their periods"),
 	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
-	CALL('d', NULL, "NAME,...", S, request.input.filter.dsos, input_parse_names, NULL),
-	TABLE(S, request.input, input_options),
+	GROUP(S, request.input, input_options),
+	LETTER('d', "dsos"),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -80,7 +60,7 @@ static MUST_USE struct error *check(const struct export_settings *settings,
 
 	if (!format)
 		return error_new(ERROR_USAGE,
-				 "export needs a format\nGive --format " FORMAT_NAMES ".");
+				 "export needs a format\nGive --format folded, pprof or firefox.");
 	if (settings->count_samples && format->write)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
 	if (!format->write && text_ends(settings->output, ".gz"))
@@ -115,11 +95,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	SCOPED(destination) to = { 0 };
 	SCOPED(export_model) model = { 0 };
 	struct export_request *request = &settings.request;
-	char **operands;
 
-	TRY(command_parse(&command_export, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	TRY(check(&settings, invocation));
 	request->detail = settings.format->detail;
 	request->one_event = settings.format->one_event;

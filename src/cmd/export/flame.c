@@ -26,19 +26,15 @@ static void flame_settings_release(struct flame_settings *settings)
 	record_request_release(&settings->record);
 }
 
-static MUST_USE struct error *parse_format(void *format, const char *text)
-{
-	if (!text_equal(text, "html") && !text_equal(text, "svg"))
-		return error_new(ERROR_USAGE, "'%s' is neither html nor svg", text);
-	*(enum flame_format *)format = text_equal(text, "svg") ? FORMAT_SVG : FORMAT_HTML;
-	return NULL;
-}
+static const struct option_word formats[] = { { "html", FORMAT_HTML },
+					      { "svg", FORMAT_SVG },
+					      { NULL } };
 
 #define S struct flame_settings
 static const struct option picture_options[] = {
 	TEXT('o', "output", "FILE", S, output,
 	     "where to write (default: flame.html; - is standard output)"),
-	CALL(0, "format", "html|svg", S, format, parse_format,
+	ENUM(0, "format", S, format, formats,
 	     "a page, or a static picture (default: svg for a name with .svg)"),
 	TEXT(0, "diff", "FILE", S, request.base_path, "colour by the change since this recording"),
 	FLAG(0, "inverted", S, inverted,
@@ -47,30 +43,31 @@ static const struct option picture_options[] = {
 };
 
 static const struct option reading_options[] = {
-	{ OPTION_TABLE, .table = picture_options },
+	INCLUDE(picture_options),
 	TEXT('e', "event", "EVENT", S, request.event,
 	     "only this event (default: all on a page, else the first)"),
 	FLAG('q', "quiet", S, record.quiet, "say nothing but errors"),
-	CALL('d', NULL, "NAME,...", S, request.input.filter.dsos, input_parse_names, NULL),
-	TABLE(S, request.input, input_options),
+	GROUP(S, request.input, input_options),
+	LETTER('d', "dsos"),
 	END_OF_OPTIONS,
 };
 
-/*
- * Where record and report spell an option alike, it is record's here. Of two equal names the
- * earlier wins, and of two equal letters the later.
- */
+/* With a command. Where record and report spell an option alike, it is record's here. */
 static const struct option recording_options[] = {
-	{ OPTION_TABLE, .table = picture_options },
+	INCLUDE(picture_options),
 	TEXT(0, "recording", "FILE", S, record.settings.output,
 	     "where to keep the recording (default: perf.data)"),
-	TABLE(S, record, record_request_options),
-	TEXT('o', NULL, "FILE", S, output, NULL),
-	CALL(0, "comms", "NAME,...", S, request.input.filter.comms, input_parse_names, NULL),
-	CALL(0, "dsos", "NAME,...", S, request.input.filter.dsos, input_parse_names, NULL),
-	CALL(0, "symbols", "NAME,...", S, request.input.filter.symbols, input_parse_names, NULL),
-	FLAG(0, "no-inline", S, request.input.no_inline, NULL),
-	FLAG(0, "no-demangle", S, request.input.no_demangle, NULL),
+	GROUP(S, record, record_request_options),
+	WITHOUT("output"),
+	BORROW(S, request.input, input_options),
+	WITHOUT("input"),
+	WITHOUT("cpu"),
+	WITHOUT("pid"),
+	WITHOUT("tid"),
+	WITHOUT("vmlinux"),
+	WITHOUT("jobs"),
+	LETTER(0, "comms"),
+	LETTER(0, "symbols"),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -85,28 +82,26 @@ static bool asks_to_record(char **words)
 	return false;
 }
 
-static MUST_USE struct error *parse(struct flame_settings *settings,
-				    const struct invocation *invocation, bool records,
-				    char ***operands)
+static MUST_USE struct error *parse(struct flame_settings *settings, struct invocation *invocation,
+				    bool records)
 {
-	struct command command = command_flame;
+	const struct arguments *arguments = &invocation->arguments;
+	struct syntax syntax = invocation->command->syntax;
 
 	if (records) {
-		command.syntax.options = recording_options;
-		command.syntax.not_built = record_request_not_built;
+		syntax.options = recording_options;
+		syntax.not_built = record_request_not_built;
 	}
 
-	struct error *error = command_parse(&command, invocation, settings, operands);
+	struct error *error = parse_arguments_as(&syntax, invocation, settings);
 	if (error && !records && text_starts(error->text, "unknown option"))
 		return error_explain(error, "Those of 'tacho record' need -- COMMAND after them.");
 	TRY(error);
-
-	char **rest = *operands;
-	if (rest && *rest && (rest == invocation->arguments || !text_equal(rest[-1], "--")))
+	if (*arguments->words && !arguments->after_dashes)
 		return error_new(
 			ERROR_USAGE,
 			"unexpected word '%s'\nGive either -i FILE to draw a recording, or -- COMMAND to make one.",
-			*rest);
+			*arguments->words);
 	return NULL;
 }
 
@@ -140,8 +135,7 @@ static MUST_USE struct error *check_ahead(const struct flame_settings *settings)
 		       : destination_open(&trial, settings->output);
 }
 
-static MUST_USE struct error *record(struct flame_settings *settings, struct invocation *invocation,
-				     char **command)
+static MUST_USE struct error *record(struct flame_settings *settings, struct invocation *invocation)
 {
 	struct record_settings *record = &settings->record.settings;
 
@@ -152,7 +146,7 @@ static MUST_USE struct error *record(struct flame_settings *settings, struct inv
 	TRY(check_ahead(settings));
 	settings->request.input.path = record->output;
 	settings->request.input.names.vmlinux = record->vmlinux;
-	return record_request_run(&settings->record, invocation, command);
+	return record_request_run(&settings->record, invocation);
 }
 
 static MUST_USE struct error *draw(struct flame_settings *settings, struct invocation *invocation)
@@ -198,20 +192,16 @@ static MUST_USE struct error *format_by_name(const char *path, enum flame_format
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
-	SCOPED(flame_settings) settings = { .record = record_request_default(&system) };
-	bool records = asks_to_record(invocation->arguments);
-	char **operands;
+	SCOPED(flame_settings) settings = { .record = record_request_default(invocation->system) };
+	bool records = asks_to_record(invocation->arguments.words);
 
-	TRY(parse(&settings, invocation, records, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse(&settings, invocation, records));
 	if (!settings.output)
 		settings.output = settings.format == FORMAT_SVG ? "flame.svg" : "flame.html";
 	if (settings.format == FORMAT_BY_NAME)
 		TRY(format_by_name(settings.output, &settings.format));
 	if (records)
-		TRY(record(&settings, invocation, operands));
+		TRY(record(&settings, invocation));
 	return settings.record.dry_run ? NULL : draw(&settings, invocation);
 }
 
@@ -230,5 +220,5 @@ const struct command command_flame = {
 		.takes_operands = true,
 	},
 	.run = run,
-	.borrowed = recording_options,
+	.other_form = recording_options,
 };

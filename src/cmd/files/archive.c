@@ -1,6 +1,8 @@
+/* tacho archive: packs the cached programs that a recording needs, for another machine. */
 #include "object/cache/archive.h"
 #include "base/new_file.h"
 #include "base/text.h"
+#include "cmd/common/input.h"
 #include "cmd/files/build_ids.h"
 #include "object/cache/fill.h"
 #include "object/cache/layout.h"
@@ -14,8 +16,7 @@ struct archive_settings {
 static bool make_cached(struct invocation *invocation, const char *root,
 			const struct build_id_record *entry)
 {
-	struct system system = system_here(invocation->tracefs);
-	AUTO(error) *error = cache_fill(root, &system, entry->path, &entry->build_id);
+	AUTO(error) *error = cache_fill(root, invocation->system, entry->path, &entry->build_id);
 	AUTO_FREE char *folder = cache_folder_of(root, &entry->build_id);
 
 	if (!folder)
@@ -60,11 +61,10 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct archive_settings settings = { 0 };
 	SCOPED(build_ids) list = { 0 };
 	AUTO_VEC(struct build_id) ids = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_archive, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
+
+	char **operands = invocation->arguments.words;
 	if (operands[0] && operands[1])
 		return error_new(ERROR_USAGE, "archive takes one recording, after its options");
 
@@ -85,11 +85,12 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	return write_archive(root, ids.items, ids.count, output);
 }
 
+#define S struct archive_settings
 static const struct option options[] = {
-	FLAG('f', "force", struct archive_settings, force,
-	     "read a recording that belongs to someone else"),
+	FORCE_OPTION(S, force),
 	END_OF_OPTIONS,
 };
+#undef S
 
 const struct command command_archive = {
 	.syntax = {

@@ -1,4 +1,7 @@
-/* What buildid-list, buildid-cache and archive share. */
+/*
+ * What buildid-list, buildid-cache and archive share. The caller releases what is returned. The
+ * functions keep no state, and are for the main thread.
+ */
 #pragma once
 
 #include "analysis/pipeline/build_ids.h"
@@ -11,3 +14,14 @@ MUST_USE struct error *load_build_ids(struct invocation *invocation, const char 
 MUST_USE struct error *open_identifiable(const char *path, struct elf_file **out);
 /* "BUILDID PATH" */
 void add_build_id_line(struct buffer *out, const struct build_id *id, const char *path);
+
+struct buildid_list_settings {
+	const char *input;
+	bool with_hits, kernel, kernel_maps, force, verbose;
+};
+
+extern const struct option buildid_list_options[];
+
+/* All of buildid-list, after its options have been parsed. */
+MUST_USE struct error *buildid_list_run(const struct buildid_list_settings *settings,
+					struct invocation *invocation);

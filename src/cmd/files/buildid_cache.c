@@ -1,4 +1,6 @@
+/* tacho buildid-cache: adds programs to the build-id cache, lists them and removes them. */
 #include "base/text.h"
+#include "cmd/common/input.h"
 #include "cmd/files/build_ids.h"
 #include "object/cache/fill.h"
 #include "object/cache/layout.h"
@@ -137,11 +139,8 @@ static MUST_USE struct error *list_missing(const struct buildid_cache_job *job)
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct buildid_cache_settings settings = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_buildid_cache, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	if (!settings.add && !settings.update && !settings.remove && !settings.purge &&
 	    !settings.purge_all && !settings.missing && !settings.list)
 		return error_explain(
@@ -164,23 +163,20 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	return settings.list ? list_cached(&job) : NULL;
 }
 
+#define S struct buildid_cache_settings
 static const struct option options[] = {
-	TEXT('a', "add", "FILES", struct buildid_cache_settings, add, "keep a copy of these files"),
-	TEXT('u', "update", "FILES", struct buildid_cache_settings, update,
-	     "the same, replacing earlier copies"),
-	TEXT('r', "remove", "FILES", struct buildid_cache_settings, remove,
-	     "remove the present build of each"),
-	TEXT('p', "purge", "FILES", struct buildid_cache_settings, purge,
-	     "remove every build of each"),
-	FLAG('P', "purge-all", struct buildid_cache_settings, purge_all, "remove everything"),
-	FLAG('l', "list", struct buildid_cache_settings, list, "list what the cache holds"),
-	TEXT('M', "missing", "FILE", struct buildid_cache_settings, missing,
-	     "list what it lacks for a recording"),
-	FLAG('f', "force", struct buildid_cache_settings, force,
-	     "read a recording that belongs to someone else"),
-	FLAG('v', "verbose", struct buildid_cache_settings, verbose, "say what is done"),
+	TEXT('a', "add", "FILES", S, add, "keep a copy of these files"),
+	TEXT('u', "update", "FILES", S, update, "the same, replacing earlier copies"),
+	TEXT('r', "remove", "FILES", S, remove, "remove the present build of each"),
+	TEXT('p', "purge", "FILES", S, purge, "remove every build of each"),
+	FLAG('P', "purge-all", S, purge_all, "remove everything"),
+	FLAG('l', "list", S, list, "list what the cache holds"),
+	TEXT('M', "missing", "FILE", S, missing, "list what it lacks for a recording"),
+	FORCE_OPTION(S, force),
+	FLAG('v', "verbose", S, verbose, "say what is done"),
 	END_OF_OPTIONS,
 };
+#undef S
 
 const struct command command_buildid_cache = {
 	.syntax = {

@@ -1,15 +1,12 @@
+/* tacho buildid-list: the build-ids of a recording, a program or the running kernel. */
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cmd/common/input.h"
 #include "cmd/files/build_ids.h"
 #include "object/kernel/kallsyms.h"
 #include "object/kernel/running.h"
 #include "os/mappings.h"
-
-struct buildid_list_settings {
-	const char *input;
-	bool with_hits, kernel, kernel_maps, force, verbose;
-};
 
 static void add_kernel_map(struct buffer *out, struct build_id id, uint64_t start, uint64_t end,
 			   const char *name)
@@ -85,40 +82,41 @@ static MUST_USE struct error *list_recording(struct invocation *invocation,
 	return NULL;
 }
 
-static MUST_USE struct error *run(struct invocation *invocation)
+struct error *buildid_list_run(const struct buildid_list_settings *settings,
+			       struct invocation *invocation)
 {
-	struct system system = system_here(invocation->tracefs);
-	struct buildid_list_settings settings = { 0 };
 	SCOPED(buffer) out = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_buildid_list, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
-	if (settings.kernel)
-		TRY(list_kernel(&system, &out));
-	else if (settings.kernel_maps)
-		TRY(list_kernel_maps(&system, &out));
-	else if (settings.input && is_elf(settings.input))
-		TRY(list_program(settings.input, &out));
+	if (settings->kernel)
+		TRY(list_kernel(invocation->system, &out));
+	else if (settings->kernel_maps)
+		TRY(list_kernel_maps(invocation->system, &out));
+	else if (settings->input && is_elf(settings->input))
+		TRY(list_program(settings->input, &out));
 	else
-		TRY(list_recording(invocation, &settings, &out));
+		TRY(list_recording(invocation, settings, &out));
 	return print_paged(invocation, &out);
 }
 
-static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct buildid_list_settings, input,
-	     "a recording (perf.data) or an ELF file"),
-	FLAG('H', "with-hits", struct buildid_list_settings, with_hits,
-	     "only objects in which samples fell"),
-	FLAG('k', "kernel", struct buildid_list_settings, kernel, "the running kernel's build-id"),
-	FLAG('m', "kernel-maps", struct buildid_list_settings, kernel_maps,
-	     "the same, with modules and addresses"),
-	FLAG('f', "force", struct buildid_list_settings, force,
-	     "read a recording that belongs to someone else"),
-	FLAG('v', "verbose", struct buildid_list_settings, verbose, "also say how many there are"),
+static MUST_USE struct error *run(struct invocation *invocation)
+{
+	struct buildid_list_settings settings = { 0 };
+
+	TRY(parse_arguments(invocation, &settings));
+	return buildid_list_run(&settings, invocation);
+}
+
+#define S struct buildid_list_settings
+const struct option buildid_list_options[] = {
+	INPUT_OPTION(S, input, "perf.data; or an ELF file"),
+	FLAG('H', "with-hits", S, with_hits, "only objects in which samples fell"),
+	FLAG('k', "kernel", S, kernel, "the running kernel's build-id"),
+	FLAG('m', "kernel-maps", S, kernel_maps, "the same, with modules and addresses"),
+	FORCE_OPTION(S, force),
+	FLAG('v', "verbose", S, verbose, "also say how many there are"),
 	END_OF_OPTIONS,
 };
+#undef S
 
 const struct command command_buildid_list = {
 	.syntax = {
@@ -127,7 +125,7 @@ const struct command command_buildid_list = {
 		.summary = "List the build-ids of the programs in a recording",
 		.examples = "  tacho buildid-list --with-hits -i perf.data\n"
 			    "  tacho buildid-list -i /usr/bin/make\n",
-		.options = options,
+		.options = buildid_list_options,
 	},
 	.run = run,
 };

@@ -1,4 +1,5 @@
-#include "cmd/cli/command.h"
+/* tacho evlist: the events in a recording. */
+#include "cmd/common/input.h"
 #include "stream/stream.h"
 #include "view/records/event_listing.h"
 
@@ -15,11 +16,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	const struct event_details *details = &settings.details;
 	AUTO(stream) *stream = NULL;
 	SCOPED(buffer) out = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_evlist, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	if (details->groups && (details->attributes || details->rate || details->trace_fields))
 		return error_new(
 			ERROR_USAGE,
@@ -32,19 +30,18 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	return print_paged(invocation, &out);
 }
 
+#define S struct evlist_settings
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct evlist_settings, input, "the recording (perf.data)"),
-	FLAG('F', "freq", struct evlist_settings, details.rate, "show the frequency or period"),
-	FLAG('v', "verbose", struct evlist_settings, details.attributes,
-	     "show the whole attribute"),
-	FLAG('g', "group", struct evlist_settings, details.groups, "show which events form groups"),
-	FLAG(0, "trace-fields", struct evlist_settings, details.trace_fields,
-	     "show the fields of tracepoints"),
-	FLAG('f', "force", struct evlist_settings, force,
-	     "read a recording that belongs to someone else"),
-	TABLE(struct evlist_settings, color, color_options),
+	INPUT_OPTION(S, input, "perf.data"),
+	FLAG('F', "freq", S, details.rate, "show the frequency or period"),
+	FLAG('v', "verbose", S, details.attributes, "show the whole attribute"),
+	FLAG('g', "group", S, details.groups, "show which events form groups"),
+	FLAG(0, "trace-fields", S, details.trace_fields, "show the fields of tracepoints"),
+	FORCE_OPTION(S, force),
+	GROUP(S, color, color_options),
 	END_OF_OPTIONS,
 };
+#undef S
 
 const struct command command_evlist = {
 	.syntax = {

@@ -1,11 +1,12 @@
+/* tacho inject: copies a recording, and adds the code in its jitdump files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/new_file.h"
 #include "base/text.h"
-#include "cmd/cli/command.h"
 #include "cmd/cli/interrupt.h"
+#include "cmd/common/input.h"
 #include "os/system.h"
 #include "record/rewrite/rewrite.h"
 
@@ -43,17 +44,13 @@ static MUST_USE struct error *save_input(struct rewrite_request *request, struct
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct system system = system_here(invocation->tracefs);
 	struct inject_settings settings = { .input = "-", .output = "-" };
-	char **operands;
 
-	TRY(command_parse(&command_inject, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 
 	struct rewrite_request request = { .input = settings.input,
 					   .force = settings.force,
-					   .system = &system,
+					   .system = invocation->system,
 					   .notes = &invocation->notes,
 					   .progress = invocation->terminal->progress };
 	SCOPED(output_file) output = { 0 };
@@ -76,17 +73,16 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	return output_file_publish(&output);
 }
 
+#define S struct inject_settings
 static const struct option options[] = {
-	FLAG('j', "jit", struct inject_settings, jit,
-	     "add the code in the recording's jitdump files"),
-	TEXT('i', "input", "FILE", struct inject_settings, input, "the recording (standard input)"),
-	TEXT('o', "output", "FILE", struct inject_settings, output,
-	     "where to write (standard output)"),
-	FLAG('f', "force", struct inject_settings, force,
-	     "read a recording that belongs to someone else"),
-	FLAG('v', "verbose", struct inject_settings, verbose, "say how much was added"),
+	FLAG('j', "jit", S, jit, "add the code in the recording's jitdump files"),
+	INPUT_OPTION(S, input, "standard input"),
+	TEXT('o', "output", "FILE", S, output, "where to write (standard output)"),
+	FORCE_OPTION(S, force),
+	FLAG('v', "verbose", S, verbose, "say how much was added"),
 	END_OF_OPTIONS,
 };
+#undef S
 
 const struct command command_inject = {
 	.syntax = {

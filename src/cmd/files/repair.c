@@ -1,8 +1,9 @@
+/* tacho repair: copies what can be read of a damaged recording into a whole file. */
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cmd/cli/command.h"
 #include "cmd/cli/interrupt.h"
+#include "cmd/common/input.h"
 #include "os/system.h"
 #include "record/rewrite/rewrite.h"
 
@@ -23,19 +24,17 @@ static char *default_output(const char *input)
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct system system = system_here(invocation->tracefs);
 	struct repair_settings settings = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_repair, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
+
+	char **operands = invocation->arguments.words;
 	if (operands[0] && (settings.input || operands[1]))
 		return error_new(ERROR_USAGE, "repair takes one recording, after its options");
 
 	const struct rewrite_request request = { .input = settings.input ?: operands[0] ?: "perf.data",
 						 .force = settings.force,
-						 .system = &system,
+						 .system = invocation->system,
 						 .notes = &invocation->notes, .progress = invocation->terminal->progress };
 	AUTO_FREE char *path =
 		settings.output ? strdup(settings.output) : default_output(request.input);
@@ -52,15 +51,14 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	return NULL;
 }
 
+#define S struct repair_settings
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct repair_settings, input,
-	     "the recording (perf.data); it is not changed"),
-	TEXT('o', "output", "FILE", struct repair_settings, output,
-	     "the whole file to write (FILE.repaired)"),
-	FLAG('f', "force", struct repair_settings, force,
-	     "read a recording that belongs to someone else"),
+	INPUT_OPTION(S, input, "perf.data; it is not changed"),
+	TEXT('o', "output", "FILE", S, output, "the whole file to write (FILE.repaired)"),
+	FORCE_OPTION(S, force),
 	END_OF_OPTIONS,
 };
+#undef S
 
 const struct command command_repair = {
 	.syntax = {

@@ -9,11 +9,10 @@
 #include "os/kvm.h"
 
 const struct option kvm_side_options[] = {
-	CALL(0, "guest", NULL, struct kvm_sides, guest, choose_yes,
-	     "the guests (the default); the file is perf.data.guest"),
 	FLAG(0, "host", struct kvm_sides, host, "the host too; the file is perf.data.kvm"),
-	CALL(0, "no-guest", NULL, struct kvm_sides, guest, choose_no,
-	     "with --host, only the host; the file is perf.data.host"),
+	TRISTATE(0, "guest", struct kvm_sides, guest,
+		 "the guests (the default); the file is perf.data.guest",
+		 "with --host, only the host; the file is perf.data.host"),
 	END_OF_OPTIONS,
 };
 
@@ -73,72 +72,39 @@ void kvm_check_recording(const char *path, bool exits, struct notes *notes)
 }
 
 struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
-			 struct invocation *invocation, char **command)
+			 struct invocation *invocation)
 {
 	struct record_settings *settings = &request->settings;
 
 	if (!settings->output)
 		settings->output = kvm_default_path(side);
-	TRY(record_request_run(request, invocation, command));
+	TRY(record_request_run(request, invocation));
 	if ((exits || side != SIDE_HOST) && !request->dry_run && !request->quiet &&
 	    !dates_files(settings))
 		kvm_check_recording(settings->output, exits, &invocation->notes);
 	return NULL;
 }
 
-struct error *kvm_hand_on(const struct command *parent, char **word, struct invocation *invocation,
-			  bool *found)
-{
-	const struct command *const *each = parent->subcommands;
-	AUTO_VEC(char *) others = { 0 };
-
-	while (*each && !command_abbreviated(*word, strrchr((*each)->syntax.name, ' ') + 1))
-		each++;
-	*found = *each;
-	if (!*found)
-		return NULL;
-	for (char **argument = invocation->arguments; *argument; argument++)
-		TRY_ALLOC(argument == word || vec_push(&others, *argument));
-	TRY_ALLOC(vec_push(&others, NULL));
-	invocation->arguments = others.items;
-
-	struct error *error = (*each)->run(invocation);
-	invocation->arguments = NULL;
-	return error;
-}
-
-#define S struct kvm_prefix
 const struct option kvm_prefix_options[] = {
-	TABLE(S, sides, kvm_side_options),
-	TABLE(S, guest, guest_options),
-	TEXT('i', "input", "FILE", S, input, "the recording to read"),
-	TEXT('o', "output", "FILE", S, output, "the recording to write"),
-	FLAG('v', "verbose", S, verbose, "say more"),
+	INCLUDE(kvm_side_options),
+	INCLUDE(guest_options),
+	FOR_SUBCOMMAND('i', "input", "FILE", "the recording to read"),
+	FOR_SUBCOMMAND('o', "output", "FILE", "the recording to write"),
+	FOR_SUBCOMMAND('v', "verbose", NULL, "say more"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct kvm_prefix passed_on = { 0 };
-	char **operands;
-	bool found;
+	TRY(parse_arguments(invocation, NULL));
 
-	TRY(command_parse(&command_kvm, invocation, &passed_on, &operands));
-	if (!operands)
-		return NULL;
-	/* To record, -i means something else. */
-	if (passed_on.input && (command_abbreviated(operands[0], "record") ||
-				(operands[0] && command_abbreviated(operands[1], "record"))))
-		return error_new(ERROR_USAGE, "a recording is written to -o FILE, not -i");
-	TRY(kvm_hand_on(&command_kvm, operands, invocation, &found));
-	if (found)
-		return NULL;
-
-	struct error *error = error_new(
-		ERROR_USAGE, "kvm is followed by stat, top, record, report, diff or buildid-list");
-	return error_explain(command_suggest(&command_kvm, operands[0], NULL, error),
-			     "'tacho kvm --help' has examples.");
+	char **operands = invocation->arguments.words;
+	bool records = command_abbreviated(operands[0], "record") ||
+		       (operands[0] && command_abbreviated(operands[1], "record"));
+	vec_for_each(held, &invocation->arguments.held)
+		if (records && held->name && text_equal(held->name, "input"))
+			return error_new(ERROR_USAGE, "a recording is written to -o FILE, not -i");
+	return subcommand_run(invocation, "stat, top, record, report, diff or buildid-list");
 }
 
 const struct command command_kvm = {

@@ -1,4 +1,7 @@
-/* What the subcommands of `kvm` share. */
+/*
+ * What the subcommands of `kvm` share. Each is one of the usual commands, with the options that
+ * choose between guests and their host. The functions keep no state, and are for the main thread.
+ */
 #pragma once
 
 #include "cmd/record/request.h"
@@ -24,14 +27,7 @@ MUST_USE struct error *kvm_check_target(const struct system *system,
 void kvm_check_recording(const char *path, bool exits, struct notes *notes);
 /* Records into perf's default file, and then looks whether a guest ran. */
 MUST_USE struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
-				  struct invocation *invocation, char **command);
-
-/*
- * Runs the subcommand that `*word`, one of the invocation's arguments, names or begins. It gets all
- * the other arguments. *found is false if there is none.
- */
-MUST_USE struct error *kvm_hand_on(const struct command *parent, char **word,
-				   struct invocation *invocation, bool *found);
+				  struct invocation *invocation);
 
 extern const struct command command_kvm_record, command_kvm_report, command_kvm_top,
 	command_kvm_diff, command_kvm_buildid_list;
@@ -39,11 +35,4 @@ extern const struct command command_kvm_stat, command_kvm_stat_record, command_k
 	command_kvm_stat_live;
 
 /* What may stand before a subcommand's name. */
-struct kvm_prefix {
-	struct kvm_sides sides;
-	struct guest_files guest;
-	const char *input, *output;
-	bool verbose;
-};
-
 extern const struct option kvm_prefix_options[];

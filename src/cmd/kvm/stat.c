@@ -4,56 +4,43 @@
 #include "analysis/pipeline/caveats.h"
 #include "base/text.h"
 #include "cmd/common/input.h"
-#include "cmd/kvm/stat_count.h"
+#include "cmd/common/output.h"
 #include "view/kvm/stat.h"
 
-static MUST_USE struct error *parse_subject(void *field, const char *text)
-{
-	for (enum kvm_subject subject = 0; subject < KVM_SUBJECTS; subject++) {
-		if (text_equal(text, kvm_subject_name(subject))) {
-			*(enum kvm_subject *)field = subject;
-			return NULL;
-		}
-	}
-	return error_new(ERROR_USAGE, "'%s' is not vmexit, mmio, ioport or msr", text);
-}
+static const struct option_word subjects[] = {
+	{ "vmexit", KVM_EXITS },
+	{ "mmio", KVM_MMIO },
+	{ "ioport", KVM_PORTS },
+	{ "msr", KVM_MSRS },
+	{ NULL },
+};
 
-static MUST_USE struct error *parse_order(void *field, const char *text)
-{
-	static const struct {
-		const char *name;
-		enum kvm_order order;
-	} keys[] = {
-		{ "sample", ORDER_COUNT }, { "percent_sample", ORDER_COUNT },
-		{ "time", ORDER_MEAN },	   { "mean_t", ORDER_MEAN },
-		{ "total", ORDER_TOTAL },  { "percent_time", ORDER_TOTAL },
-		{ "min", ORDER_LEAST },	   { "min_t", ORDER_LEAST },
-		{ "max", ORDER_MOST },	   { "max_t", ORDER_MOST },
-		{ "name", ORDER_NAME },	   { "ev_name", ORDER_NAME },
-		{ "p99", ORDER_P99 },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		if (text_equal(text, keys[i].name)) {
-			*(enum kvm_order *)field = keys[i].order;
-			return NULL;
-		}
-	}
-	return error_new(ERROR_USAGE, "'%s' is not sample, time, total, min, max, p99 or name",
-			 text);
-}
+static const struct option_word orders[] = {
+	{ "sample", ORDER_COUNT },
+	{ "time", ORDER_MEAN },
+	{ "total", ORDER_TOTAL },
+	{ "min", ORDER_LEAST },
+	{ "max", ORDER_MOST },
+	{ "p99", ORDER_P99 },
+	{ "name", ORDER_NAME },
+	{ "percent_sample", ORDER_COUNT, .is_alias = true },
+	{ "mean_t", ORDER_MEAN, .is_alias = true },
+	{ "percent_time", ORDER_TOTAL, .is_alias = true },
+	{ "min_t", ORDER_LEAST, .is_alias = true },
+	{ "max_t", ORDER_MOST, .is_alias = true },
+	{ "ev_name", ORDER_NAME, .is_alias = true },
+	{ NULL },
+};
 
 #define S struct kvm_stat_view
 const struct option kvm_stat_view_options[] = {
-	CALL(0, "event", "vmexit|mmio|ioport|msr", S, query.subject, parse_subject,
-	     "what to count; exits by default"),
+	ENUM(0, "event", S, query.subject, subjects, "what to count; exits by default"),
 	NUMBER(0, "vcpu", "N", S, query.vcpu, 0, INT32_MAX, "only this vCPU"),
-	CALL('k', "key", "sample|time|total|min|max|p99|name", S, query.order, parse_order,
-	     "sort by this; time is the mean"),
+	ENUM('k', "key", S, query.order, orders, "sort by this; time is the mean"),
 	NUMBER(0, "duration", "MICROSECONDS", S, query.slow_us, 1, UINT32_MAX,
 	       "also list those that took longer, but for halts"),
 	FLAG(0, "stdio", S, stdio, "plain text (the default)"),
-	FLAG(0, "json", S, json, "JSON"),
+	JSON_OPTION(S, json),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -142,11 +129,8 @@ static MUST_USE struct error *run_report(struct invocation *invocation)
 	SCOPED(kvm_summary) summary = { 0 };
 	SCOPED(buffer) out = { 0 };
 	enum kvm_side side;
-	char **operands;
 
-	TRY(command_parse(&command_kvm_stat_report, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	TRY(kvm_choose_side(settings.sides, &side));
 	if (!settings.input.path)
 		settings.input.path = kvm_default_path(side);
@@ -170,14 +154,14 @@ const struct command command_kvm_stat_report = {
 		.examples = "  tacho kvm stat report -k total\n"
 			    "  tacho kvm stat report --event mmio --vcpu 0 --json\n",
 		.options = (const struct option[]){
-			TEXT('i', "input", "FILE", S, input.path, "the recording (default: perf.data.guest)"),
-			FLAG('f', "force", S, input.stream.force, "read a file that belongs to another user"),
-			CALL('p', "pid", "PID,...", S, view.query.pids, input_parse_numbers, "only these VMMs"),
-			TABLE(S, view, kvm_stat_view_options),
-			NUMBER(0, "jobs", "N", S, input.jobs, 1, POOL_MAX_WORKERS, "work on N threads; the output is the same"),
-			TABLE(S, sides, kvm_side_options),
+			INPUT_OPTION(S, input.path, "perf.data.guest"),
+			FORCE_OPTION(S, input.stream.force),
+			CALL('p', "pid", "PID,...", S, view.query.pids, parse_numbers, "only these VMMs"),
+			GROUP(S, view, kvm_stat_view_options),
+			JOBS_OPTION(S, input.jobs),
+			GROUP(S, sides, kvm_side_options),
 			/* perf's users repeat these with every subcommand. */
-			TABLE(S, input.names.guest, guest_options),
+			GROUP(S, input.names.guest, guest_options),
 			END_OF_OPTIONS,
 		},
 		.not_built = "-v --verbose",
@@ -186,24 +170,26 @@ const struct command command_kvm_stat_report = {
 };
 #undef S
 
-/* As in perf, whatever is no subcommand is for `stat`. */
+/* As in perf, whatever is no subcommand is for `stat`, which reads the words in its own way. */
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct kvm_prefix passed_on = { 0 };
-	struct parsed parsed;
-	bool found = false;
-	AUTO(error) *not_ours =
-		options_parse(&command_kvm_stat.syntax, invocation->arguments, &passed_on, &parsed);
-	char **operands;
+	struct arguments *arguments = &invocation->arguments;
+	char **words = arguments->words;
+	size_t held = arguments->held.count;
+	AUTO(error) *error = parse_arguments(invocation, NULL);
 
-	if (!not_ours && parsed.wants_help)
-		return command_parse(&command_kvm_stat, invocation, &passed_on, &operands);
-	if (!not_ours && !parsed.operands[0])
-		return error_new(ERROR_USAGE, "kvm stat is followed by record, report or live\n"
-					      "'tacho kvm stat --help' has examples.");
-	if (!not_ours)
-		TRY(kvm_hand_on(&command_kvm_stat, parsed.operands, invocation, &found));
-	return found ? NULL : kvm_stat_count(&command_kvm_stat, invocation);
+	if (arguments->wants_help || (error && error->kind != ERROR_USAGE))
+		return TAKE(error);
+	if (!error && !*arguments->words)
+		return subcommand_run(invocation, "record, report or live");
+
+	const struct command *subcommand = error ? NULL : subcommand_take(invocation);
+	if (subcommand)
+		return command_run(subcommand, invocation);
+	arguments->words = words;
+	arguments->held.count = held;
+	arguments->after_dashes = false;
+	return kvm_stat_count(invocation);
 }
 
 const struct command command_kvm_stat = {
@@ -220,4 +206,5 @@ const struct command command_kvm_stat = {
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_kvm_stat_record,
 		&command_kvm_stat_report, &command_kvm_stat_live, NULL },
+	.other_form = kvm_stat_count_options,
 };

@@ -1,4 +1,7 @@
-/* What `kvm stat record`, `report` and `live` share. */
+/*
+ * What `kvm stat` and its subcommands share: the choice of what to show, and of the events to
+ * capture. The functions keep no state, and are for the main thread.
+ */
 #pragma once
 
 #include "analysis/kvm/summary.h"
@@ -27,3 +30,7 @@ RETURNS_ERROR struct error *kvm_stat_nothing_seen(const struct kvm_summary *summ
 /* Chooses the events and the fields, and adds the target's vhost workers to it. */
 MUST_USE struct error *kvm_stat_prepare_capture(struct record_settings *settings,
 						struct event_list *events, struct notes *notes);
+
+/* kvm stat without a subcommand: `stat`, with the counters kept to guests or to their host. */
+MUST_USE struct error *kvm_stat_count(struct invocation *invocation);
+extern const struct option kvm_stat_count_options[];

@@ -1,35 +1,36 @@
-#include "cmd/kvm/stat_count.h"
+/*
+ * tacho kvm stat without a subcommand: `stat`, with the counters kept to guests or to their host.
+ */
+#include "cmd/kvm/stat.h"
 #include "cmd/stat/options.h"
 #include "os/kvm.h"
 
-/* stat's come first: their address is that of all the settings. */
 struct kvm_stat_count_settings {
 	struct stat_settings stat;
-	bool host, guest;
+	struct kvm_sides sides;
 };
 
-static void kvm_stat_count_settings_release(struct kvm_stat_count_settings *settings)
-{
-	stat_settings_release(&settings->stat);
-}
+DEFINE_RELEASE(kvm_stat_count_settings, stat_settings, stat)
 
-static MUST_USE struct error *keep_to_side(struct stat_settings *stat, struct notes *notes)
+static MUST_USE struct error *keep_to_side(void *all_settings, struct notes *notes)
 {
-	const struct kvm_stat_count_settings *settings =
-		(const struct kvm_stat_count_settings *)stat;
+	struct kvm_stat_count_settings *settings = all_settings;
+	struct stat_settings *stat = &settings->stat;
+	enum kvm_side side;
 	bool any = false;
 
-	if (settings->host == settings->guest)
-		return settings->host ? NULL : error_new(ERROR_USAGE, "--no-guest needs --host");
+	TRY(kvm_choose_side(settings->sides, &side));
+	if (side == SIDE_BOTH)
+		return NULL;
 	vec_for_each(event, &stat->events.events) {
 		if (!event_tells_guests_apart(&stat->events, event) ||
 		    (event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST)))
 			continue;
-		event->modifiers |= settings->guest ? MODIFIER_GUEST : MODIFIER_HOST;
-		event->attr.flags |= settings->guest ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
+		event->modifiers |= side == SIDE_GUEST ? MODIFIER_GUEST : MODIFIER_HOST;
+		event->attr.flags |= side == SIDE_GUEST ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
 		any = true;
 	}
-	if (any && settings->guest)
+	if (any && side == SIDE_GUEST)
 		notes_add(
 			notes,
 			"the processor's events are counted only inside guests%s\n--host adds the host. Other events count both.",
@@ -37,24 +38,24 @@ static MUST_USE struct error *keep_to_side(struct stat_settings *stat, struct no
 	return NULL;
 }
 
-struct error *kvm_stat_count(const struct command *self, struct invocation *invocation)
-{
-	const struct system system = system_here(invocation->tracefs);
-	const struct option options[] = {
-		TABLE(struct kvm_stat_count_settings, stat, stat_options),
-		FLAG(0, "host", struct kvm_stat_count_settings, host,
-		     "count the processor's events in the host too"),
-		FLAG(0, "guest", struct kvm_stat_count_settings, guest,
-		     "and in guests (the default)"),
-		END_OF_OPTIONS,
-	};
-	SCOPED(kvm_stat_count_settings)
-	settings = { .stat = stat_default_settings(&system), .guest = true };
-	struct command command = command_stat;
+const struct option kvm_stat_count_options[] = {
+	GROUP(struct kvm_stat_count_settings, stat, stat_options),
+	GROUP(struct kvm_stat_count_settings, sides, kvm_side_options),
+	HELP("host", "count the processor's events in the host too"),
+	HELP("guest", "and in guests (the default)"),
+	HELP("no-guest", "with --host, only in the host"),
+	END_OF_OPTIONS,
+};
 
-	command.syntax.name = self->syntax.name;
-	command.syntax.options = options;
-	command.subcommands = self->subcommands;
+struct error *kvm_stat_count(struct invocation *invocation)
+{
+	SCOPED(kvm_stat_count_settings)
+	settings = { .stat = stat_default_settings(invocation->system) };
+	struct command command = *invocation->command;
+
+	command.syntax = command_stat.syntax;
+	command.syntax.name = invocation->command->syntax.name;
+	command.syntax.options = kvm_stat_count_options;
 	settings.stat.amend_events = keep_to_side;
-	return stat_run(&command, &settings.stat, invocation);
+	return stat_run(&command, &settings, &settings.stat, invocation);
 }

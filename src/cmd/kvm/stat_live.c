@@ -1,7 +1,7 @@
 /* tacho kvm stat live: a summary for each interval, and at the end one for the whole time. */
 
 #include "cmd/common/input.h"
-#include "cmd/common/record_values.h"
+#include "cmd/common/sampling.h"
 #include "cmd/kvm/stat.h"
 #include "record/live/driver.h"
 
@@ -13,7 +13,6 @@ struct monitor {
 	struct record_settings settings;
 	struct event_list events;
 	uint64_t interval, count; /* of intervals that are left; 0 for no limit */
-	bool names_side;
 
 	struct invocation *invocation;
 	struct live_driver live;
@@ -90,7 +89,7 @@ static MUST_USE struct error *start(struct monitor *monitor)
 				      .takes_terminal = monitor->redraws };
 
 	if (target->pids)
-		TRY(input_parse_numbers(&monitor->view.query.pids, target->pids));
+		TRY(parse_numbers(&monitor->view.query.pids, target->pids));
 	else if (!monitor->settings.command)
 		target->all_cpus = true;
 	TRY(kvm_stat_prepare_capture(&monitor->settings, &monitor->events, notes));
@@ -107,22 +106,17 @@ static MUST_USE struct error *start(struct monitor *monitor)
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
 	SCOPED(monitor)
 	monitor = { .view = KVM_STAT_VIEW_DEFAULTS,
 		    .settings = RECORD_DEFAULTS,
-		    .events.system = &system,
+		    .events.system = invocation->system,
 		    .interval = NS_PER_SECOND,
 		    .invocation = invocation };
 
-	char **operands;
-
 	monitor.settings.sampling.switch_events = true;
-	TRY(command_parse(&command_kvm_stat_live, invocation, &monitor, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &monitor));
 	monitor.redraws = !monitor.view.json && terminal_is_interactive(invocation->terminal);
-	monitor.settings.command = *operands ? operands : NULL;
+	monitor.settings.command = invocation_workload(invocation);
 	TRY(start(&monitor));
 	TRY(live_driver_run(&monitor.live));
 	invocation->status = live_driver_wait(&monitor.live);
@@ -142,12 +136,13 @@ const struct command command_kvm_stat_live = {
 			FLAG('a', "all-cpus", S, settings.target.all_cpus, "all guests (the default)"),
 			CALL('d', "display", "SECONDS", S, interval, parse_refresh_delay, "the interval (1)"),
 			NUMBER(0, "interval-count", "N", S, count, 1, INT32_MAX, "end after N intervals"),
-			TABLE(S, view, kvm_stat_view_options),
-			CALL('m', "mmap-pages", "SIZE", S, settings.ring_size, parse_ring_size, "each CPU's buffer, in pages or as 4M"),
-			NUMBER(0, "proc-map-timeout", "MS", S, settings.map_timeout_ms, 0, INT32_MAX, "for reading one process's mappings (500)"),
+			GROUP(S, view, kvm_stat_view_options),
+			GROUP(S, settings, ring_options),
 			/* perf's users repeat these with every subcommand. An exit belongs to both sides. */
-			FLAG(0, "guest", S, names_side, NULL),
-			FLAG(0, "host", S, names_side, NULL),
+			ALWAYS_SO(0, "guest", NULL),
+			ALWAYS_SO(0, "no-guest", NULL),
+			ALWAYS_SO(0, "host", NULL),
+			ALWAYS_SO(0, "no-host", NULL),
 			END_OF_OPTIONS,
 		},
 		.not_built = "-v --verbose",

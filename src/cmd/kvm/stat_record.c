@@ -95,30 +95,24 @@ struct kvm_stat_record_settings {
 	struct record_request record;
 };
 
-static void kvm_stat_record_settings_release(struct kvm_stat_record_settings *settings)
-{
-	record_request_release(&settings->record);
-}
+DEFINE_RELEASE(kvm_stat_record_settings, record_request, record)
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
-	SCOPED(kvm_stat_record_settings) settings = { .record = record_request_default(&system) };
+	SCOPED(kvm_stat_record_settings)
+	settings = { .record = record_request_default(invocation->system) };
 	struct record_settings *chosen = &settings.record.settings;
 	enum kvm_side side;
-	char **operands;
 
 	chosen->sampling.switch_events = true;
-	TRY(command_parse(&command_kvm_stat_record, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	TRY(kvm_choose_side(settings.sides, &side));
 	/* The report names no code. */
 	if (!settings.record.events.events.count && !chosen->buildid_all &&
 	    chosen->sampling.call_graph.mode == CALL_GRAPH_NONE)
 		chosen->no_symbols = chosen->no_buildid = true;
 	TRY(kvm_stat_prepare_capture(chosen, &settings.record.events, &invocation->notes));
-	return kvm_record(&settings.record, side, true, invocation, operands);
+	return kvm_record(&settings.record, side, true, invocation);
 }
 
 const struct command command_kvm_stat_record = {
@@ -129,9 +123,9 @@ const struct command command_kvm_stat_record = {
 		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
 			    "  tacho kvm stat record -a -- sleep 10\n",
 		.options = (const struct option[]){
-			TABLE(struct kvm_stat_record_settings, record, record_request_options),
-			TABLE(struct kvm_stat_record_settings, sides, kvm_side_options),
-			TABLE(struct kvm_stat_record_settings, record.settings.guest, guest_options),
+			GROUP(struct kvm_stat_record_settings, record, record_request_options),
+			GROUP(struct kvm_stat_record_settings, sides, kvm_side_options),
+			GROUP(struct kvm_stat_record_settings, record.settings.guest, guest_options),
 			END_OF_OPTIONS,
 		},
 		.not_built = record_request_not_built,

@@ -13,16 +13,12 @@ static const struct option options[] = {
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
 	struct doctor_settings settings = { 0 };
 	SCOPED(buffer) out = { 0 };
 	struct diagnosis diagnosis;
-	char **operands;
 
-	TRY(command_parse(&command_doctor, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
-	diagnosis_run(&system, &diagnosis);
+	TRY(parse_arguments(invocation, &settings));
+	diagnosis_run(invocation->system, &diagnosis);
 	if (settings.json)
 		doctor_json(&diagnosis, &out);
 	else

@@ -10,15 +10,17 @@ struct list_settings {
 	enum color_choice color;
 	const char *pmu, *output;
 	bool descriptions, details, json, raw;
+	VEC(char *) words;
 };
 
-struct words {
-	VEC(char *) all;
-};
+DEFINE_RELEASE(list_settings, vec, words)
 
-static void words_release(struct words *words)
+static MUST_USE struct error *take_word(void *settings, const char *word)
 {
-	vec_release(&words->all);
+	if (text_equal(word, "sdt"))
+		return error_new(ERROR_UNSUPPORTED, "perf's SDT events are not built yet");
+	TRY_ALLOC(vec_push(&((struct list_settings *)settings)->words, (char *)word));
+	return NULL;
 }
 
 #define S struct list_settings
@@ -30,31 +32,11 @@ static const struct option options[] = {
 	FLAG('j', "json", S, json, "print JSON"),
 	FLAG(0, "raw-dump", S, raw, "print only the names that work here, on one line"),
 	TEXT('o', "output", "FILE", S, output, "print to FILE"),
-	TABLE(struct list_settings, color, color_options),
+	GROUP(struct list_settings, color, color_options),
+	EACH_OPERAND(take_word),
 	END_OF_OPTIONS,
 };
 #undef S
-
-/* Options may follow the words, as in perf. `words` ends with NULL, unless help was printed. */
-static MUST_USE struct error *parse(const struct invocation *invocation,
-				    struct list_settings *settings, struct words *words)
-{
-	struct invocation rest = *invocation;
-	char **operands;
-
-	for (;; rest.arguments = operands + 1) {
-		TRY(command_parse(&command_list, &rest, settings, &operands));
-		if (!operands) {
-			words->all.count = 0;
-			return NULL;
-		}
-		TRY_ALLOC(vec_push(&words->all, *operands));
-		if (!*operands)
-			return NULL;
-		if (text_equal(*operands, "sdt"))
-			return error_new(ERROR_UNSUPPORTED, "perf's SDT events are not built yet");
-	}
-}
 
 static MUST_USE struct error *deliver(const struct invocation *invocation, struct buffer *text,
 				      const char *path)
@@ -82,20 +64,17 @@ static void note_gaps(const struct inventory *inventory, struct invocation *invo
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
-	struct list_settings settings = { .descriptions = true };
-	SCOPED(event_list) list = { .system = &system };
+	SCOPED(list_settings) settings = { .descriptions = true };
+	SCOPED(event_list) list = { .system = invocation->system };
 	SCOPED(inventory) inventory = { 0 };
 	SCOPED(buffer) out = { 0 };
-	SCOPED(words) words = { 0 };
 
-	TRY(parse(invocation, &settings, &words));
-	if (!words.all.count)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
+	TRY_ALLOC(vec_push(&settings.words, NULL));
 	if (settings.json && settings.raw)
 		return error_new(ERROR_USAGE, "choose one of --json and --raw-dump");
 
-	const struct inventory_query query = { .words = words.all.items,
+	const struct inventory_query query = { .words = settings.words.items,
 					       .pmu = settings.pmu,
 					       .with_encodings =
 						       settings.details || settings.json };
@@ -122,7 +101,6 @@ const struct command command_list = {
 			    "  tacho list --json uncore_imc\n",
 		.options = options,
 		.not_built = "--cputype --debug --deprecated",
-		.takes_operands = true,
 	},
 	.run = run,
 };

@@ -57,10 +57,9 @@ static const struct option options[] = {
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct version_settings settings = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_version, invocation, &settings, &operands));
-	return operands ? print_version(invocation->command_line[0], settings.build_options) : NULL;
+	TRY(parse_arguments(invocation, &settings));
+	return print_version(invocation->command_line[0], settings.build_options);
 }
 
 const struct command command_version = {

@@ -1,7 +1,10 @@
-/* What `mem record` and `mem report` share. */
+/* What `mem record` and `mem report` share. All of it is constant. */
 #pragma once
 
-#include "events/memory.h"
+#include "cmd/cli/command.h"
 
-/* The value of --type. */
-MUST_USE struct error *mem_parse_type(void *memory_request, const char *value);
+/* The values of --type. They are bits, and 0 if it was not given. */
+enum mem_type { MEM_LOADS = 1, MEM_STORES = 2 };
+
+extern const struct option_word mem_types[];
+extern const struct command command_mem_record, command_mem_report;

@@ -1,25 +1,23 @@
 /* tacho mem record: record, with the events that sample loads and stores on this processor. */
 #include "cmd/mem/mem.h"
 #include "cmd/record/request.h"
+#include "events/memory.h"
 #include "explain/checkup.h"
 
 struct mem_record_settings {
-	struct memory_request memory;
+	enum mem_type type;
+	uint64_t least_latency;
 	struct record_request record;
 };
 
-static void mem_record_settings_release(struct mem_record_settings *settings)
-{
-	record_request_release(&settings->record);
-}
+DEFINE_RELEASE(mem_record_settings, record_request, record)
 
-/* Of two options with one letter the later wins, so -t is the type, and threads take --tid. */
 #define S struct mem_record_settings
 static const struct option options[] = {
-	TABLE(S, record, record_request_options),
-	CALL('t', "type", "load,store", S, memory, mem_parse_type,
-	     "what to sample; both by default"),
-	NUMBER(0, "ldlat", "CYCLES", S, memory.least_latency, 1, UINT16_MAX,
+	GROUP(S, record, record_request_options),
+	LETTER(0, "tid"),
+	ENUM('t', "type", S, type, mem_types, "what to sample; both by default"),
+	NUMBER(0, "ldlat", "CYCLES", S, least_latency, 1, UINT16_MAX,
 	       "only loads that take at least this long (Intel: 30)"),
 	FLAG('U', NULL, S, record.settings.sampling.all_user, "the same as --all-user"),
 	FLAG('K', NULL, S, record.settings.sampling.all_kernel, "the same as --all-kernel"),
@@ -31,7 +29,9 @@ static MUST_USE struct error *choose_events(struct mem_record_settings *settings
 					    struct notes *notes)
 {
 	struct event_list *list = &settings->record.events;
-	struct memory_request request = settings->memory;
+	struct memory_request request = { .loads = settings->type != MEM_STORES,
+					  .stores = settings->type != MEM_LOADS,
+					  .least_latency = settings->least_latency };
 	struct facts facts = facts_gather(list->system);
 	SCOPED(buffer) text = { 0 };
 
@@ -54,26 +54,18 @@ static MUST_USE struct error *choose_events(struct mem_record_settings *settings
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
-	SCOPED(mem_record_settings) settings = { .record = record_request_default(&system) };
-	struct memory_request *memory = &settings.memory;
-	char **operands;
+	SCOPED(mem_record_settings)
+	settings = { .record = record_request_default(invocation->system) };
 
-	TRY(command_parse(&command_mem_record, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
-
-	bool typed = memory->loads || memory->stores;
-	if (settings.record.events.events.count && (typed || memory->least_latency))
+	TRY(parse_arguments(invocation, &settings));
+	if (settings.record.events.events.count && (settings.type || settings.least_latency))
 		return error_new(ERROR_USAGE,
 				 "-t and --ldlat choose events, and so does -e\n"
 				 "Write the latency as a term: -e mem-loads/ldlat=50/P");
-	if (!typed)
-		memory->loads = memory->stores = true;
 	if (!settings.record.events.events.count)
 		TRY(choose_events(&settings, &invocation->notes));
 	settings.record.fields.data = settings.record.fields.weight = true;
-	return record_request_run(&settings.record, invocation, operands);
+	return record_request_run(&settings.record, invocation);
 }
 
 const struct command command_mem_record = {

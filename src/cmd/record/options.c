@@ -1,6 +1,11 @@
+/* record's table of options, and the readers of the values that only it takes. */
 #include <stdio.h>
+#include <strings.h>
+#include <time.h>
 
-#include "cmd/common/record_values.h"
+#include "base/text.h"
+#include "cmd/cli/values.h"
+#include "cmd/common/sampling.h"
 #include "cmd/common/target.h"
 #include "cmd/record/request.h"
 #include "record/run/repeats.h"
@@ -27,10 +32,89 @@ static MUST_USE struct error *choose_registers(void *field, const char *value)
 	return register_list_parse(value, field);
 }
 
-static MUST_USE struct error *count_up(void *field, const char *value)
+static MUST_USE struct error *parse_compression(void *field, const char *value)
 {
-	(void)value;
-	++*(unsigned *)field;
+	enum { HIGHEST_LEVEL = 22 };
+	uint64_t *level = field;
+
+	*level = 1;
+	if (value && (!text_to_u64(value, level) || *level > HIGHEST_LEVEL))
+		return error_new(ERROR_USAGE, "'%s' is not a level from 0 to %d", value,
+				 HIGHEST_LEVEL);
+	return NULL;
+}
+
+static MUST_USE struct error *parse_clock(void *field, const char *value)
+{
+	static const struct {
+		const char *name, *brief;
+		int id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME },
+		{ "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+	};
+	const char *name =
+		strncasecmp(value, "clock_", strlen("clock_")) ? value : value + strlen("clock_");
+	uint64_t number = UINT64_MAX;
+	bool numeric = text_to_u64(value, &number);
+
+	for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+		if (numeric ? number == (uint64_t)clocks[i].id
+			    : !strcasecmp(name, clocks[i].name) ||
+				      !strcasecmp(name, clocks[i].brief)) {
+			*(int *)field = clocks[i].id;
+			return NULL;
+		}
+	}
+	return error_explain(
+		error_new(ERROR_USAGE, "'%s' is not a clock that events can use", value),
+		"These are: monotonic, monotonic_raw, realtime, boottime and tai.");
+}
+
+/* "N", or spans such as "10-20,30-40": milliseconds, each later than the one before. */
+static bool read_toggles(const char *at, struct delay *delay)
+{
+	while (delay->count < MAX_TOGGLES) {
+		uint64_t *toggle = &delay->toggles[delay->count++];
+
+		at = text_scan_scaled(at, NS_PER_MS, toggle);
+		if (!at || (delay->count > 1 && *toggle <= toggle[-1]))
+			return false;
+		if (!*at)
+			return delay->count == 1 || delay->count % 2 == 0;
+		if (*at++ != (delay->count % 2 ? '-' : ','))
+			return false;
+	}
+	return false;
+}
+
+static MUST_USE struct error *parse_delay(void *field, const char *value)
+{
+	struct delay *delay = field;
+
+	*delay = (struct delay){ .starts_off = !text_equal(value, "0") };
+	if (!delay->starts_off || text_equal(value, "-1") || read_toggles(value, delay))
+		return NULL;
+	return error_new(
+		ERROR_USAGE,
+		"'%s' is not milliseconds, -1, or up to %d rising spans such as 10-20,30-40", value,
+		MAX_TOGGLES / 2);
+}
+
+static MUST_USE struct error *parse_rotation(void *field, const char *value)
+{
+	struct rotation *rotation = field;
+
+	if (!value || text_equal(value, "signal"))
+		rotation->on_signal = true;
+	else if (!(read_size(value, 0, &rotation->size) && rotation->size) &&
+		 !(read_duration(value, 0, &rotation->interval) && rotation->interval))
+		return error_new(ERROR_USAGE,
+				 "'%s' is not 'signal', a size such as 100M, or a time such as 30s",
+				 value);
 	return NULL;
 }
 
@@ -38,25 +122,17 @@ static MUST_USE struct error *count_up(void *field, const char *value)
 #define SAMPLING(field) settings.sampling.field
 
 const struct option record_request_options[] = {
-	TABLE(R, settings.target, target_options),
-	CALL('e', "event", "EVENTS", R, events, parse_events,
-	     "what to sample; 'tacho list' shows the names"),
-	CALL(0, "filter", "EXPRESSION", R, events, parse_event_filter,
-	     "for the tracepoints of the -e before it"),
+	GROUP(R, settings.target, target_options),
+	GROUP(R, events, event_options),
 	CALL(0, "exclude-perf", NULL, R, events, exclude_self,
 	     "a filter that leaves tacho itself out"),
-	CALL('F', "freq", "HZ", R, SAMPLING(frequency), parse_frequency,
-	     "samples a second, or 'max' (4000; 1000 when unwinding)"),
-	FLAG(0, "strict-freq", R, SAMPLING(strict_frequency),
-	     "fail if the kernel allows no such rate"),
-	NUMBER('c', "count", "N", R, SAMPLING(period), 1, INT64_MAX, "one sample every N events"),
-	FLAG(0, "all-user", R, SAMPLING(all_user), "sample only in user space"),
-	FLAG(0, "all-kernel", R, SAMPLING(all_kernel), "sample only in the kernel"),
-
-	CALL('g', NULL, NULL, R, SAMPLING(call_graph), parse_call_graph,
-	     "record stacks, with or without frame pointers"),
+	GROUP(R, settings, sampling_options),
 	CALL(0, "call-graph", "unwind|fp|dwarf|lbr[,N]", R, SAMPLING(call_graph), parse_call_graph,
 	     "unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
+	FLAG(0, "strict-freq", R, SAMPLING(strict_frequency),
+	     "fail if the kernel allows no such rate"),
+	FLAG(0, "all-user", R, SAMPLING(all_user), "sample only in user space"),
+	FLAG(0, "all-kernel", R, SAMPLING(all_kernel), "sample only in the kernel"),
 	FLAG(0, "off-cpu", R, SAMPLING(off_cpu), "also record where threads wait; implies -g"),
 	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),
 	FLAG(0, "kernel-callchains", R, SAMPLING(kernel_callchains),
@@ -81,28 +157,24 @@ const struct option record_request_options[] = {
 	FLAG('T', "timestamp", R, timestamps, "record times (always on)"),
 	FLAG(0, "timestamp-boundary", R, timestamp_boundary,
 	     "note the first and last time (always on)"),
-	CALL_MAYBE('I', "intr-regs", "=NAMES", R, SAMPLING(intr_regs), choose_registers,
-		   "record the registers at the interrupt"),
-	CALL_MAYBE(0, "user-regs", "=NAMES", R, SAMPLING(user_regs), choose_registers,
-		   "record the user-space registers"),
+	CALL('I', "intr-regs", "[=NAMES]", R, SAMPLING(intr_regs), choose_registers,
+	     "record the registers at the interrupt"),
+	CALL(0, "user-regs", "[=NAMES]", R, SAMPLING(user_regs), choose_registers,
+	     "record the user-space registers"),
 	FLAG('s', "stat", R, SAMPLING(thread_counts), "record each thread's counts as it ends"),
 	FLAG(0, "running-time", R, SAMPLING(running_time),
 	     "with :S, record how long each event ran"),
 	FLAG(0, "switch-events", R, SAMPLING(switch_events), "record context switches"),
-	FLAG(0, "no-bpf-event", R, SAMPLING(no_bpf), "do not record BPF programs as they load"),
 	CALL('k', "clockid", "CLOCK", R, SAMPLING(clock), parse_clock,
 	     "the clock for times, such as monotonic"),
 
-	CALL(0, "duration", "TIME", R, settings.duration, parse_duration,
-	     "stop after this long: 500ms, 10s, 5m"),
 	NUMBER(0, "repeat", "N", R, settings.repeat, 1, MAX_REPEATS,
 	       "run the command N times, for 'tacho diff' to judge noise by"),
 	CALL('D', "delay", "MS", R, settings.delay, parse_delay,
 	     "start later; -1 waits for --control; or spans: 10-20,30-40"),
 	TEXT(0, "control", "CHANNEL", R, settings.control,
 	     "take commands from fd:N[,ACK] or fifo:PATH[,ACK]"),
-	CALL('m', "mmap-pages", "SIZE", R, settings.ring_size, parse_ring_size,
-	     "each CPU's buffer, in pages or as 4M"),
+	GROUP(R, settings, ring_options),
 	FLAG(0, "overwrite", R, settings.overwrite,
 	     "keep only the newest samples; SIGUSR2 saves them"),
 	FLAG(0, "no-buffering", R, settings.no_buffering, "write each sample at once"),
@@ -110,17 +182,14 @@ const struct option record_request_options[] = {
 	       "threads that drain buffers, and that unwind"),
 	NUMBER('r', "realtime", "PRIORITY", R, settings.realtime_priority, 1, 99,
 	       "drain buffers under SCHED_FIFO"),
-	NUMBER(0, "proc-map-timeout", "MS", R, settings.map_timeout_ms, 0, INT32_MAX,
-	       "for reading one process's mappings (500)"),
 
 	TEXT('o', "output", "FILE", R, settings.output,
 	     "where to write (perf.data, or a pipe); - for standard output"),
-	CALL_MAYBE('z', "compression-level", "=LEVEL", R, settings.compression, parse_compression,
-		   "compress with zstd, at level 1 to 22 (1)"),
-	CALL(0, "max-size", "SIZE", R, settings.max_size, parse_size,
-	     "stop once this much is written: 100M"),
-	CALL_MAYBE(0, "switch-output", "=WHEN", R, settings.rotation, parse_rotation,
-		   "start a new file on SIGUSR2, or at 100M, or every 30s"),
+	CALL('z', "compression-level", "[=LEVEL]", R, settings.compression, parse_compression,
+	     "compress with zstd, at level 1 to 22 (1)"),
+	SIZE(0, "max-size", R, settings.max_size, "stop once this much is written: 100M"),
+	CALL(0, "switch-output", "[=WHEN]", R, settings.rotation, parse_rotation,
+	     "start a new file on SIGUSR2, or at 100M, or every 30s"),
 	NUMBER(0, "switch-max-files", "N", R, settings.max_files, 1, INT32_MAX,
 	       "keep only the newest N of those files"),
 	FLAG(0, "timestamp-filename", R, settings.timestamp_filename,
@@ -138,7 +207,7 @@ const struct option record_request_options[] = {
 	     "the kernel's image, for its names and lines"),
 
 	FLAG('q', "quiet", R, quiet, "say nothing but errors"),
-	CALL('v', "verbose", NULL, R, verbosity, count_up, "show the events as they were opened"),
+	COUNTER('v', "verbose", R, verbosity, "show the events as they were opened"),
 	FLAG(0, "dry-run", R, dry_run, "check the options and stop"),
 	END_OF_OPTIONS,
 };

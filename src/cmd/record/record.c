@@ -3,12 +3,10 @@
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct system system = system_here(invocation->tracefs);
-	SCOPED(record_request) request = record_request_default(&system);
-	char **operands;
+	SCOPED(record_request) request = record_request_default(invocation->system);
 
-	TRY(command_parse(&command_record, invocation, &request, &operands));
-	return operands ? record_request_run(&request, invocation, operands) : NULL;
+	TRY(parse_arguments(invocation, &request));
+	return record_request_run(&request, invocation);
 }
 
 const struct command command_record = {

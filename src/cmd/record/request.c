@@ -147,12 +147,11 @@ static void complete_for_off_cpu(struct sampling *sampling)
 	sampling->fields |= SAMPLE_CPU; /* samply cannot read switch records without it */
 }
 
-struct error *record_request_run(struct record_request *request, struct invocation *invocation,
-				 char **operands)
+struct error *record_request_run(struct record_request *request, struct invocation *invocation)
 {
 	struct record_settings *settings = &request->settings;
 
-	settings->command = operands[0] ? operands : NULL;
+	settings->command = invocation_workload(invocation);
 	TRY(check_request(request));
 	/* The kernel's own clock cannot be read from here, to note when runs begin. */
 	if (settings->repeat && settings->sampling.clock == CLOCK_OF_KERNEL)

@@ -1,4 +1,7 @@
-/* record's command line, for every command that makes a recording. */
+/*
+ * record's command line, for every command that makes a recording. The command owns the request,
+ * and uses it on the main thread. Its table of options is in options.c.
+ */
 #pragma once
 
 #include "cmd/cli/command.h"
@@ -26,6 +29,6 @@ extern const char record_request_not_built[];
 
 struct record_request record_request_default(const struct system *system);
 void record_request_release(struct record_request *request);
-/* Records, says how it went, and sets the exit status. `operands` is the command, if any. */
+/* Records, says how it went, and sets the exit status. The operands are the command, if any. */
 MUST_USE struct error *record_request_run(struct record_request *request,
-					  struct invocation *invocation, char **operands);
+					  struct invocation *invocation);

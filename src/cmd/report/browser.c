@@ -1,11 +1,12 @@
-/* When `report`, `annotate` and `top` open the browser, and how a recording gets there. */
-#include "view/tui/browser.h"
+#include "cmd/report/browser.h"
+
+#include "analysis/pipeline/caveats.h"
 #include "analysis/profile/overview.h"
 #include "base/text.h"
 #include "capture/watch.h"
-#include "cmd/report/request.h"
 #include "object/common/regular_file.h"
 #include "view/report/overview.h"
+#include "view/tui/browser.h"
 
 const char *first_given(const struct text_option *options, size_t count)
 {
@@ -16,25 +17,12 @@ const char *first_given(const struct text_option *options, size_t count)
 }
 
 /* An option that only plain text can obey, or NULL. */
-static const char *option_for_text(const struct report_request *request)
+static const char *option_for_text(const struct profile_request *request, const char *text_option)
 {
 	const struct text_option options[] = {
-		{ request->text_option, request->text_option },
 		{ request->stdio, "--stdio" },
-		{ request->json, "--json" },
-		{ request->header || request->header_only, "--header" },
-		{ request->stats, "--stats" },
-		{ request->dump, "-D" },
-		{ request->style.separator, "-t" },
-		{ request->style.quiet, "-q" },
-		{ request->style.error_bars, "--error-bars" },
-		{ request->style.widths_given, "-w" },
-		{ request->query.verbose, "-v" },
-		{ request->query.show_modes, "--show-cpu-utilization" },
-		{ request->query.fields, "-F" },
+		{ text_option, text_option },
 		{ request->query.sort && list_names_figure(request->query.sort), "a figure in -s" },
-		{ request->style.mark_reference_graph, "--show-ref-call-graph" },
-		{ request->query.memory, "--mem-mode" },
 		{ request->query.graph.form == GRAPH_FLAT, "-g flat" },
 		{ request->query.graph.form == GRAPH_FOLDED, "-g folded" },
 	};
@@ -42,10 +30,10 @@ static const char *option_for_text(const struct report_request *request)
 	return first_given(options, COUNT_OF(options));
 }
 
-struct error *report_request_choose_view(struct report_request *request,
-					 const struct terminal *terminal, bool *browses)
+struct error *profile_choose_view(struct profile_request *request, const char *text_option,
+				  const struct terminal *terminal, bool *browses)
 {
-	const char *for_text = option_for_text(request);
+	const char *for_text = option_for_text(request, text_option);
 
 	if (request->annotator.sources.strip && !request->annotator.sources.prefix)
 		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
@@ -63,21 +51,21 @@ struct error *report_request_choose_view(struct report_request *request,
 		"Input or output is redirected, or TERM is dumb or not set. Leave --tui out for plain text.");
 }
 
-struct error *report_browse(struct report_request *request, const struct live_profile *live_profile,
-			    struct invocation *invocation)
+static MUST_USE struct error *show(struct profile_request *request, struct browse_request browse,
+				   const struct live_profile *live_profile,
+				   struct invocation *invocation)
 {
 	struct notes *notes = &invocation->notes;
 	SCOPED(overview) overview = { 0 };
 	SCOPED(buffer) lines = { 0 };
-	AUTO_FREE char *name =
-		text_format("tacho %s %s", request->opens_code ? "annotate" : "report",
-			    pipeline_recording(live_profile->pipeline)->path);
+	AUTO_FREE char *name = text_format("tacho %s %s", browse.opens_code ? "annotate" : "report",
+					   pipeline_recording(live_profile->pipeline)->path);
 	struct browser_setup setup = { .name = name,
 				       .style = &request->style,
 				       .annotator = &request->annotator,
 				       .overview = &lines,
 				       .notes = notes,
-				       .extended_header = request->extended_header };
+				       .extended_header = browse.extended_header };
 	AUTO(browser) *browser = NULL;
 	bool quit;
 
@@ -85,7 +73,7 @@ struct error *report_browse(struct report_request *request, const struct live_pr
 	TRY(overview_make(live_profile->pipeline, live_profile->shown.named.totals, &overview));
 	overview_explain(&overview, notes);
 	if (!live_profile->shown.named.tallies.count)
-		return request->opens_code
+		return browse.opens_code
 			       ? error_new(ERROR_NOT_FOUND, "there is nothing to annotate")
 			       : NULL;
 	view_overview(&overview, "", &lines);
@@ -94,9 +82,26 @@ struct error *report_browse(struct report_request *request, const struct live_pr
 	/* The user may rebuild or record again in another window. */
 	regular_file_survive_truncation();
 	TRY(browser_open(live_profile, &setup, &browser));
-	if (request->opens_code)
-		TRY(browser_annotate(browser, request->first_function));
+	if (browse.opens_code)
+		TRY(browser_annotate(browser, browse.function));
 	TRY(browser_serve(browser, NEVER, &quit));
 	notes_release(notes);
 	return NULL;
+}
+
+struct error *profile_browse(struct profile_request *request, struct browse_request browse,
+			     struct invocation *invocation)
+{
+	AUTO(pipeline) *pipeline = NULL;
+	struct notes *notes = &invocation->notes;
+	SCOPED(query) query = { 0 };
+	SCOPED(live_profile) live_profile = { 0 };
+
+	TRY(input_open(&request->input, invocation, &pipeline));
+	TRY(query_plan(&request->query, pipeline, notes, &query));
+	TRY(live_profile_begin(&live_profile, pipeline, &query));
+	TRY(live_profile_collect(&live_profile, notes));
+	if (!live_profile.shown.named.tallies.count)
+		explain_emptiness(pipeline, notes);
+	return show(request, browse, &live_profile, invocation);
 }

@@ -1,5 +1,6 @@
 sources += files(
   'browser.c',
+  'profile.c',
   'report.c',
   'request.c',
 )

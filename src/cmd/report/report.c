@@ -1,6 +1,8 @@
+/* tacho report: where a recorded program spent its time, as text or JSON, or in the browser. */
 #include "analysis/pipeline/caveats.h"
 #include "base/text.h"
 #include "cmd/cli/destination.h"
+#include "cmd/report/browser.h"
 #include "cmd/report/request.h"
 #include "view/mem/latencies.h"
 #include "view/records/dump.h"
@@ -18,15 +20,16 @@ static MUST_USE struct error *print_text(struct report_request *request,
 	SCOPED(buffer) out = { 0 };
 	struct notes *notes = &invocation->notes;
 
-	if (request->header)
-		TRY(view_header(report->recording, request->extended_header, &out));
-	if (!request->style.quiet)
+	if (request->header.first)
+		TRY(view_header(report->recording, request->header.extended, &out));
+	if (!request->profile.style.quiet)
 		view_report_preamble(report, overview, notes, &out);
 	/* The notes stand in the report. They are said as well, unless it is on the same screen. */
 	if (invocation->terminal->shows_output)
 		notes_release(notes);
-	TRY(view_report_tables(report, overview->pipeline, &request->style, &out, STDOUT_FILENO));
-	if (!request->style.quiet)
+	TRY(view_report_tables(report, overview->pipeline, &request->profile.style, &out,
+			       STDOUT_FILENO));
+	if (!request->profile.style.quiet)
 		view_latencies(accesses, report->recording, &out);
 	return print(&out);
 }
@@ -40,35 +43,21 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	SCOPED(report) report = { 0 };
 	SCOPED(overview) overview = { 0 };
 
-	TRY(query_plan(&request->query, pipeline, notes, &query));
-	if (request->style.error_bars && !request->json && !query_shows_a_share(&query))
+	TRY(query_plan(&request->profile.query, pipeline, notes, &query));
+	if (request->profile.style.error_bars && !request->json && !query_shows_a_share(&query))
 		return error_new(ERROR_USAGE,
 				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
-	TRY(request->query.memory ? accesses_report(&accesses, pipeline, &query, notes, &report)
-				  : report_make(pipeline, &query, notes, &report));
+	TRY(request->profile.query.memory
+		    ? accesses_report(&accesses, pipeline, &query, notes, &report)
+		    : report_make(pipeline, &query, notes, &report));
 	if (!report.named.tallies.count)
 		explain_emptiness(pipeline, notes);
 	TRY(overview_make(pipeline, report.named.totals, &overview));
 	overview_explain(&overview, notes);
 	terminal_page(invocation->terminal);
 	return request->json ? view_report_json(&report, &accesses, &overview, notes,
-						request->style.error_bars, STDOUT_FILENO)
+						request->profile.style.error_bars, STDOUT_FILENO)
 			     : print_text(request, &report, &accesses, &overview, invocation);
-}
-
-static MUST_USE struct error *browse(struct report_request *request, struct pipeline *pipeline,
-				     struct invocation *invocation)
-{
-	struct notes *notes = &invocation->notes;
-	SCOPED(query) query = { 0 };
-	SCOPED(live_profile) live_profile = { 0 };
-
-	TRY(query_plan(&request->query, pipeline, notes, &query));
-	TRY(live_profile_begin(&live_profile, pipeline, &query));
-	TRY(live_profile_collect(&live_profile, notes));
-	if (!live_profile.shown.named.tallies.count)
-		explain_emptiness(pipeline, notes);
-	return report_browse(request, &live_profile, invocation);
 }
 
 static MUST_USE struct error *print_summary(const struct report_request *request,
@@ -77,10 +66,10 @@ static MUST_USE struct error *print_summary(const struct report_request *request
 {
 	SCOPED(buffer) out = { 0 };
 
-	if (request->header || request->header_only)
-		TRY(view_header(pipeline_recording(pipeline), request->extended_header, &out));
-	if (!request->header_only) {
-		TRY(view_record_counts(pipeline, request->style.show_empty, &out));
+	if (request->header.first || request->header.only)
+		TRY(view_header(pipeline_recording(pipeline), request->header.extended, &out));
+	if (!request->header.only) {
+		TRY(view_record_counts(pipeline, request->profile.style.show_empty, &out));
 		explain_caveats(pipeline, &invocation->notes);
 	}
 	return print_paged(invocation, &out);
@@ -88,18 +77,41 @@ static MUST_USE struct error *print_summary(const struct report_request *request
 
 static MUST_USE struct error *check_combination(const struct report_request *request)
 {
-	const char *text_only = request->header || request->header_only ? "--header"
-				: request->stats			? "--stats"
-				: request->dump				? "-D"
-				: request->style.widths_given		? "-w"
-				: request->style.separator		? "-t"
-				: request->query.group == CHOICE_YES	? "--group"
-									: NULL;
+	const char *text_only = request->header.first || request->header.only ? "--header"
+				: request->stats			      ? "--stats"
+				: request->dump				      ? "-D"
+				: request->profile.style.widths_given	      ? "-w"
+				: request->profile.style.separator	      ? "-t"
+				: request->profile.query.group == CHOICE_YES  ? "--group"
+									      : NULL;
 
 	if (request->json && text_only)
 		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
 				 text_only);
 	return NULL;
+}
+
+static const char *option_for_text(const struct report_request *request)
+{
+	const struct report_style *style = &request->profile.style;
+	const struct query_request *query = &request->profile.query;
+	const struct text_option options[] = {
+		{ request->json, "--json" },
+		{ request->header.first || request->header.only, "--header" },
+		{ request->stats, "--stats" },
+		{ request->dump, "-D" },
+		{ style->separator, "-t" },
+		{ style->quiet, "-q" },
+		{ style->error_bars, "--error-bars" },
+		{ style->widths_given, "-w" },
+		{ query->verbose, "-v" },
+		{ query->show_modes, "--show-cpu-utilization" },
+		{ query->fields, "-F" },
+		{ style->mark_reference_graph, "--show-ref-call-graph" },
+		{ query->memory, "--mem-mode" },
+	};
+
+	return first_given(options, COUNT_OF(options));
 }
 
 struct error *report_request_run(struct report_request *request, struct invocation *invocation)
@@ -110,21 +122,26 @@ struct error *report_request_run(struct report_request *request, struct invocati
 
 	TRY(check_combination(request));
 	if (request->json)
-		request->query.group = CHOICE_NO;
-	TRY(report_request_choose_view(request, invocation->terminal, &browses));
+		request->profile.query.group = CHOICE_NO;
+	TRY(profile_choose_view(&request->profile, option_for_text(request), invocation->terminal,
+				&browses));
 	if (request->dump) {
 		terminal_page(invocation->terminal);
-		return view_dump(request->input.path ? request->input.path : input_default_path(),
-				 request->input.stream.force, notes, STDOUT_FILENO);
+		return view_dump(request->profile.input.path ? request->profile.input.path
+							     : input_default_path(),
+				 request->profile.input.stream.force, notes, STDOUT_FILENO);
 	}
-	if (request->header_only || request->stats)
-		request->input.stream.off_cpu = OFF_CPU_RAW;
-	TRY(input_open(&request->input, invocation, &pipeline));
+	if (request->header.only || request->stats)
+		request->profile.input.stream.off_cpu = OFF_CPU_RAW;
 	if (browses)
-		return browse(request, pipeline, invocation);
-	TRY(request->header_only || request->stats ? print_summary(request, pipeline, invocation)
+		return profile_browse(
+			&request->profile,
+			(struct browse_request){ .extended_header = request->header.extended },
+			invocation);
+	TRY(input_open(&request->profile.input, invocation, &pipeline));
+	TRY(request->header.only || request->stats ? print_summary(request, pipeline, invocation)
 						   : print_report(request, pipeline, invocation));
-	if (request->style.quiet)
+	if (request->profile.style.quiet)
 		notes_release(notes);
 	return NULL;
 }
@@ -135,27 +152,22 @@ static MUST_USE struct error *take_operand(struct report_request *request, char 
 	if (!operands[0])
 		return NULL;
 	if (is_recording(operands[0]) || text_ends(operands[0], ".data"))
-		return error_new(ERROR_USAGE,
-				 "unexpected word '%s'\nTo read that file, put -i before it.",
-				 operands[0]);
-	if (operands[1] || request->input.filter.part_of_symbol)
+		return options_refuse_file(operands[0]);
+	if (operands[1] || request->profile.input.filter.part_of_symbol)
 		return error_new(
 			ERROR_USAGE,
 			"unexpected word '%s'\nA part of a function's name may come once, after the options.",
 			operands[0]);
-	request->input.filter.part_of_symbol = operands[0];
+	request->profile.input.filter.part_of_symbol = operands[0];
 	return NULL;
 }
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	SCOPED(report_request) request = report_request_default();
-	char **operands = NULL;
+	SCOPED(report_request) request = { .profile = profile_request_default() };
 
-	TRY(command_parse(&command_report, invocation, &request, &operands));
-	if (!operands)
-		return NULL;
-	TRY(take_operand(&request, operands));
+	TRY(parse_arguments(invocation, &request));
+	TRY(take_operand(&request, invocation->arguments.words));
 	return report_request_run(&request, invocation);
 }
 

@@ -1,31 +1,15 @@
 #include "cmd/stat/options.h"
 
 #include "base/text.h"
+#include "cmd/common/sampling.h"
 
 #define LONGEST_MS UINT64_C(1000000000000)
-
-static MUST_USE struct error *add_events(void *list, const char *text)
-{
-	return events_parse(list, text);
-}
-
-static MUST_USE struct error *add_filter(void *list, const char *text)
-{
-	return events_add_filter(list, text);
-}
 
 static MUST_USE struct error *add_metrics(void *field, const char *text)
 {
 	__typeof__(((struct stat_settings *)0)->metrics) *metrics = field;
 
 	TRY_ALLOC(vec_push(metrics, text));
-	return NULL;
-}
-
-static MUST_USE struct error *add_detail(void *field, const char *value)
-{
-	(void)value;
-	++*(unsigned *)field;
 	return NULL;
 }
 
@@ -67,16 +51,15 @@ const struct option stat_output_options[] = {
 
 #define S struct stat_settings
 const struct option stat_options[] = {
-	CALL('e', "event", "EVENT,...", S, events, add_events, "what to count: see 'tacho list'"),
-	CALL(0, "filter", "FILTER", S, events, add_filter, "for the tracepoints of the last -e"),
+	GROUP(S, events, event_options),
 	CALL('M', "metrics", "METRIC,...", S, metrics, add_metrics,
 	     "names from 'tacho list metric', or NAME=FORMULA"),
-	CALL('d', "detailed", NULL, S, detail, add_detail, "add cache events; more with -dd, -ddd"),
+	COUNTER('d', "detailed", S, detail, "add cache events; more with -dd, -ddd"),
 	FLAG(0, "topdown", S, topdown, "the same as -M TopdownL1"),
 	FLAG('n', "null", S, null, "count nothing; only take the time"),
 	FLAG(0, "all-user", S, all_user, "count in user space only"),
 	FLAG(0, "all-kernel", S, all_kernel, "count in the kernel only"),
-	TABLE(S, target, target_options),
+	GROUP(S, target, target_options),
 	NUMBER('r', "repeat", "N", S, runs, 0, INT32_MAX,
 	       "run N times; show means and their errors (0: for ever)"),
 	FLAG(0, "table", S, table, "with -r, show the time of each run"),
@@ -97,7 +80,7 @@ const struct option stat_options[] = {
 	     "take the commands enable, disable, stop and ping"),
 	TEXT('o', "output", "FILE", S, output.path,
 	     "print to FILE (stat record: store the counts in it)"),
-	TABLE(S, output, stat_output_options),
+	GROUP(S, output, stat_output_options),
 	END_OF_OPTIONS,
 };
 #undef S

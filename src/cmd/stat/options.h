@@ -1,4 +1,7 @@
-/* stat's command line, and what follows from it. */
+/*
+ * stat's command line, and what follows from it, for `stat` and `kvm stat`. The command owns the
+ * settings, and uses them on the main thread. stat_run is in stat.c.
+ */
 #pragma once
 
 #include "cmd/cli/command.h"
@@ -27,18 +30,18 @@ struct stat_settings {
 	unsigned detail;
 	bool summary, null, sync, topdown, all_user, all_kernel, table;
 	/* Called when the list of events is complete; or NULL. The notes follow the counts. */
-	MUST_USE struct error *(*amend_events)(struct stat_settings *settings, struct notes *notes);
+	MUST_USE struct error *(*amend_events)(void *all_settings, struct notes *notes);
 };
 
-extern const struct command command_stat_report;
+extern const struct command command_stat, command_stat_report;
 extern const struct option stat_options[], stat_output_options[];
 
 struct stat_settings stat_default_settings(const struct system *system);
 void stat_settings_release(struct stat_settings *settings);
 
-/* All of `stat`, for a command whose settings begin with stat's. */
-MUST_USE struct error *stat_run(const struct command *self, struct stat_settings *settings,
-				struct invocation *invocation);
+/* All of `stat`, parsing included. The options of `self` fill `all_settings`, which hold stat's. */
+MUST_USE struct error *stat_run(const struct command *self, void *all_settings,
+				struct stat_settings *settings, struct invocation *invocation);
 
 MUST_USE struct error *stat_rules(const struct stat_output_settings *settings,
 				  struct counts_rules *out);

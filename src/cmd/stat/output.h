@@ -1,4 +1,7 @@
-/* Where counts are printed. */
+/*
+ * Where counts are printed: standard error, a descriptor or a file. The caller owns the struct, and
+ * the settings must outlive it. It is for one thread.
+ */
 #pragma once
 
 #include "cmd/stat/options.h"

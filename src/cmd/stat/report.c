@@ -1,5 +1,6 @@
 /* tacho stat report: prints the counts that `stat record` stored. */
 #include "cmd/cli/interrupt.h"
+#include "cmd/common/input.h"
 #include "cmd/stat/output.h"
 #include "count/replay.h"
 
@@ -9,16 +10,15 @@ struct stat_report_settings {
 	struct stat_output_settings output;
 };
 
+#define S struct stat_report_settings
 static const struct option options[] = {
-	TEXT('i', "input", "FILE", struct stat_report_settings, input,
-	     "read FILE, not perf.data (-: a pipe)"),
-	FLAG('f', "force", struct stat_report_settings, force,
-	     "read a file that another user owns"),
-	TEXT('o', "output", "FILE", struct stat_report_settings, output.path,
-	     "print to FILE, not to standard error"),
-	TABLE(struct stat_report_settings, output, stat_output_options),
+	INPUT_OPTION(S, input, "perf.data; - is standard input"),
+	FORCE_OPTION(S, force),
+	TEXT('o', "output", "FILE", S, output.path, "print to FILE, not to standard error"),
+	GROUP(S, output, stat_output_options),
 	END_OF_OPTIONS,
 };
+#undef S
 
 static const char *spell_command_line(const struct recording *recording, struct buffer *out)
 {
@@ -63,11 +63,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	SCOPED(reader) reader = { 0 };
 	SCOPED(replay) replay = { .reader = &reader };
 	SCOPED(stat_output) output = { 0 };
-	char **operands;
 
-	TRY(command_parse(&command_stat_report, invocation, &settings, &operands));
-	if (!operands)
-		return NULL;
+	TRY(parse_arguments(invocation, &settings));
 	if (settings.output.hybrid_merge)
 		return error_new(ERROR_UNSUPPORTED,
 				 "--hybrid-merge is not built for stored counts");

@@ -8,6 +8,7 @@
 
 struct stat_job {
 	struct invocation *invocation;
+	void *all_settings;
 	struct stat_settings *settings;
 	struct target target;
 	struct metrics metrics;
@@ -179,17 +180,17 @@ static MUST_USE struct error *create_file(struct stat_job *job)
 }
 
 /* After "--" the first operand is a program's name. */
-static bool may_be_subcommand(const struct invocation *invocation, char **operands)
+static const char *possible_subcommand(const struct arguments *arguments)
 {
-	return *operands && !(operands > invocation->arguments && text_equal(operands[-1], "--"));
+	return arguments->after_dashes ? NULL : *arguments->words;
 }
 
 /* Takes "record" or "report" from the operands. */
-static bool takes_word(const struct invocation *invocation, char ***operands, const char *word)
+static bool takes_word(struct arguments *arguments, const char *word)
 {
-	if (!may_be_subcommand(invocation, *operands) || !text_equal(**operands, word))
+	if (!text_equal(possible_subcommand(arguments) ?: "", word))
 		return false;
-	++*operands;
+	arguments->words++;
 	return true;
 }
 
@@ -213,7 +214,7 @@ static MUST_USE struct error *count(struct stat_job *job, char **command)
 	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
 	TRY(stat_choose_events(settings, &job->target, &job->metrics));
 	if (settings->amend_events)
-		TRY(settings->amend_events(settings, &job->reasons));
+		TRY(settings->amend_events(job->all_settings, &job->reasons));
 	if (job->records)
 		TRY(create_file(job));
 	TRY(stat_output_open(&job->output, &settings->output));
@@ -227,38 +228,35 @@ static MUST_USE struct error *count(struct stat_job *job, char **command)
 	return NULL;
 }
 
-struct error *stat_run(const struct command *self, struct stat_settings *settings,
-		       struct invocation *invocation)
+struct error *stat_run(const struct command *self, void *all_settings,
+		       struct stat_settings *settings, struct invocation *invocation)
 {
-	SCOPED(stat_job) job = { .invocation = invocation, .settings = settings };
-	char **command;
+	SCOPED(stat_job)
+	job = { .invocation = invocation, .all_settings = all_settings, .settings = settings };
+	struct arguments *arguments = &invocation->arguments;
 
-	TRY(command_parse(self, invocation, settings, &command));
-	if (command && takes_word(invocation, &command, "report")) {
-		if (command != invocation->arguments + 1)
-			return error_new(ERROR_USAGE, "options go after 'stat report'");
-		invocation->arguments = command;
-		return command_stat_report.run(invocation);
-	}
-	job.records = command && takes_word(invocation, &command, "record");
-	if (job.records) {
-		invocation->arguments = command;
-		TRY(command_parse(self, invocation, settings, &command));
-	}
+	if (takes_word(arguments, "report"))
+		return command_run(&command_stat_report, invocation);
+	TRY(parse_arguments_as(&self->syntax, invocation, all_settings));
+	if (takes_word(arguments, "report"))
+		return error_new(ERROR_USAGE, "options go after 'stat report'");
+	job.records = takes_word(arguments, "record");
+	if (job.records)
+		TRY(parse_arguments_as(&self->syntax, invocation, all_settings));
 
-	struct error *error = command ? count(&job, command) : NULL;
-	if (error && error->system_code == ENOENT && job.counting.workload.started &&
-	    !job.records && may_be_subcommand(invocation, command) && !strchr(*command, '/'))
-		return command_suggest(self, *command, "record", error);
+	const char *word = job.records ? NULL : possible_subcommand(arguments);
+	struct error *error = count(&job, arguments->words);
+	if (error && error->system_code == ENOENT && job.counting.workload.started && word &&
+	    !strchr(word, '/'))
+		return command_suggest(self, word, "record", error);
 	return error;
 }
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	const struct system system = system_here(invocation->tracefs);
-	SCOPED(stat_settings) settings = stat_default_settings(&system);
+	SCOPED(stat_settings) settings = stat_default_settings(invocation->system);
 
-	return stat_run(&command_stat, &settings, invocation);
+	return stat_run(&command_stat, &settings, &settings, invocation);
 }
 
 const struct command command_stat = {

@@ -1,5 +1,6 @@
 /* tacho top: a live table of the hottest functions. */
 
+#include "cmd/report/browser.h"
 #include "cmd/top/watcher.h"
 #include "view/report/text.h"
 
@@ -26,10 +27,10 @@ static MUST_USE struct error *reload_browser(void *context)
 
 static MUST_USE struct error *browse(struct watcher *watcher)
 {
-	struct report_request *report = &watcher->request->report;
+	struct profile_request *profile = &watcher->request->profile;
 	struct browser_setup setup = { .name = "tacho top",
-				       .style = &report->style,
-				       .annotator = &report->annotator,
+				       .style = &profile->style,
+				       .annotator = &profile->annotator,
 				       .overview = &watcher->status,
 				       .notes = &watcher->notes,
 				       .live = &watcher->switches,
@@ -78,7 +79,7 @@ static MUST_USE struct error *print_tables(void *context)
 		buffer_printable(&out, *note, strcspn(*note, "\n"));
 		buffer_char(&out, '\n');
 	}
-	return view_report_tables(&view.report, watcher->pipeline, &watcher->request->report.style,
+	return view_report_tables(&view.report, watcher->pipeline, &watcher->request->profile.style,
 				  &out, STDOUT_FILENO);
 }
 
@@ -112,9 +113,9 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 
 	if (request->settings.sampling.frequency && request->settings.sampling.period)
 		return error_new(ERROR_USAGE, "-F cannot go with -c");
-	if (request->report.query.excludes.kernel && request->report.query.excludes.user)
+	if (request->profile.query.excludes.kernel && request->profile.query.excludes.user)
 		return error_new(ERROR_USAGE, "-K and -U together would leave nothing to show");
-	TRY(report_request_choose_view(&request->report, invocation->terminal, &browses));
+	TRY(profile_choose_view(&request->profile, NULL, invocation->terminal, &browses));
 
 	struct live_client view = { .on_interval = browses ? reload_browser : print_tables,
 				    .takes_terminal = browses || terminal_is_interactive(
@@ -129,14 +130,10 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct system system = system_here(invocation->tracefs);
-	SCOPED(top_request) request = top_request_default(&system);
-	char **operands;
+	SCOPED(top_request) request = top_request_default(invocation->system);
 
-	TRY(command_parse(&command_top, invocation, &request, &operands));
-	if (!operands)
-		return NULL;
-	request.settings.command = *operands ? operands : NULL;
+	TRY(parse_arguments(invocation, &request));
+	request.settings.command = invocation_workload(invocation);
 	return top_request_run(&request, invocation);
 }
 

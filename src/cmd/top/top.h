@@ -1,14 +1,17 @@
-/* top's command line, for every command that shows a live profile. */
+/*
+ * top's command line, for every command that shows a live profile. The command owns the request,
+ * which outlives the run, and uses it on the main thread.
+ */
 #pragma once
 
-#include "cmd/report/request.h"
+#include "cmd/report/profile.h"
 #include "events/events.h"
 #include "record/session/settings.h"
 
 struct top_request {
 	struct record_settings settings;
 	struct event_list events;
-	struct report_request report;
+	struct profile_request profile;
 	uint64_t delay; /* nanoseconds between refreshes */
 	uint64_t entries; /* 0 for as many as fit */
 	bool zero, inlines;

@@ -34,14 +34,14 @@ static void choose_target(struct watcher *watcher, struct notes *notes)
 static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invocation *invocation)
 {
 	struct top_request *request = watcher->request;
-	struct pipeline_options *input = &request->report.input;
+	struct pipeline_options *input = &request->profile.input;
 
 	input->stream.feed = &watcher->live.source.feed;
 	input->jobs = 1 + (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0) / CPUS_PER_WORKER;
 	input->no_inline = !request->inlines;
 	TRY(input_open(input, invocation, &watcher->pipeline));
-	request->report.query.usual_keys = "dso,symbol";
-	TRY(query_plan(&request->report.query, watcher->pipeline, &invocation->notes,
+	request->profile.query.usual_keys = "dso,symbol";
+	TRY(query_plan(&request->profile.query, watcher->pipeline, &invocation->notes,
 		       &watcher->query));
 
 	return live_profile_begin(&watcher->live_profile, watcher->pipeline, &watcher->query);

@@ -1,0 +1,15 @@
+/* The options of commands that open events: which events, how often, and through what rings. The
+ * tables are constant, and the functions keep no state. */
+#pragma once
+
+#include "cmd/cli/options.h"
+
+/* For a struct event_list. */
+extern const struct option event_options[];
+/* For a struct record_settings. */
+extern const struct option sampling_options[], ring_options[];
+
+/* Into a struct call_graph. Without a value, it is plain -g. */
+MUST_USE struct error *parse_call_graph(void *field, const char *value);
+/* The time between two refreshes of a live view, into nanoseconds. */
+MUST_USE struct error *parse_refresh_delay(void *field, const char *value);
