@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "resolve/dso/code.h"
 
-/* One function on its way. */
+/* One function, from finding its code until its annotation is whole. */
 struct annotation_job {
 	const struct sampled_function *function;
 	struct annotation *annotation;
@@ -15,7 +15,7 @@ struct annotation_job {
 	VEC(struct annotated_line) instructions;
 };
 
-struct batch {
+struct annotation_batch {
 	struct annotator *annotator;
 	struct notes *notes;
 	VEC(struct annotation_job) jobs;
@@ -23,7 +23,7 @@ struct batch {
 	struct buffer text;
 };
 
-static void batch_release(struct batch *batch)
+static void annotation_batch_release(struct annotation_batch *batch)
 {
 	vec_for_each(job, &batch->jobs)
 		vec_release(&job->instructions);
@@ -45,7 +45,8 @@ static void add_without_tabs(struct buffer *out, struct bytes text)
 	}
 }
 
-static void add_target_name(struct batch *batch, const struct annotation_job *job, uint64_t target)
+static void add_target_name(struct annotation_batch *batch, const struct annotation_job *job,
+			    uint64_t target)
 {
 	struct dso *dso = job->function->dso;
 	struct symbol symbol = job->function->symbol;
@@ -65,7 +66,7 @@ static void add_target_name(struct batch *batch, const struct annotation_job *jo
 
 static MUST_USE struct error *take_instruction(void *context, const struct instruction *instruction)
 {
-	struct batch *batch = context;
+	struct annotation_batch *batch = context;
 	struct annotation_job *job = batch->sent.items[instruction->run];
 	const struct code_run *code = &job->code;
 	uint64_t into = instruction->address - code->address;
@@ -91,7 +92,7 @@ static MUST_USE struct error *take_instruction(void *context, const struct instr
 }
 
 /* Sends `first` and the later jobs for the same machine. */
-static MUST_USE struct error *disassemble_alike(struct batch *batch,
+static MUST_USE struct error *disassemble_alike(struct annotation_batch *batch,
 						const struct annotation_job *first)
 {
 	AUTO_VEC(const struct code_run *) runs = { 0 };
@@ -212,7 +213,8 @@ struct error *annotation_find_spots(struct annotation *annotation)
 	return NULL;
 }
 
-static MUST_USE struct error *add_job(struct batch *batch, const struct sampled_function *function,
+static MUST_USE struct error *add_job(struct annotation_batch *batch,
+				      const struct sampled_function *function,
 				      struct annotation *out)
 {
 	struct annotation_job job = { .function = function, .annotation = out };
@@ -228,7 +230,7 @@ static MUST_USE struct error *add_job(struct batch *batch, const struct sampled_
 	return NULL;
 }
 
-static MUST_USE struct error *finish_job(struct batch *batch, struct annotation_job *job)
+static MUST_USE struct error *finish_job(struct annotation_batch *batch, struct annotation_job *job)
 {
 	if (!job->instructions.count) {
 		job->annotation->refusal =
@@ -245,7 +247,7 @@ struct error *annotations_make(struct annotator *annotator,
 			       const struct sampled_function *functions, size_t count,
 			       struct notes *notes, struct annotation *out)
 {
-	SCOPED(batch) batch = { .annotator = annotator, .notes = notes };
+	SCOPED(annotation_batch) batch = { .annotator = annotator, .notes = notes };
 
 	for (size_t i = 0; i < count; i++)
 		TRY(add_job(&batch, &functions[i], &out[i]));

@@ -1,11 +1,14 @@
-/* A function's instructions between their source lines, each with the samples that fell on it. */
+/*
+ * A function's instructions between their source lines, each with the samples that fell on it. The
+ * caller owns each annotation and releases it. They are made on the annotator's thread.
+ */
 #pragma once
 
 #include "analysis/annotate/annotator.h"
 #include "analysis/profile/profile.h"
 
 struct code_hit {
-	uint64_t offset; /* in the DSO, as in a place */
+	uint64_t offset; /* in the DSO */
 	struct weight weight;
 };
 
@@ -23,7 +26,7 @@ static inline int weight_compare(struct weight a, struct weight b)
 
 struct annotated_line {
 	uint64_t address; /* as the file's own symbols have it */
-	/* Otherwise a source line, perhaps unknown, which weighs as the instructions below it. */
+	/* If not, it heads a source line's instructions, and has the sum of their weights. */
 	bool is_instruction;
 	struct weight weight;
 	struct source_line source;
@@ -55,6 +58,6 @@ struct annotation {
 MUST_USE struct error *annotations_make(struct annotator *annotator,
 					const struct sampled_function *functions, size_t count,
 					struct notes *notes, struct annotation *out);
-/* Brings the places up to date, after the lines' weights have changed. */
+/* Brings the hot spots up to date, after the lines' weights have changed. */
 MUST_USE struct error *annotation_find_spots(struct annotation *annotation);
 void annotation_release(struct annotation *annotation);

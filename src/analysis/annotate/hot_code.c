@@ -1,106 +1,103 @@
 #include "analysis/annotate/hot_code.h"
 
+#include "analysis/annotate/hot_addresses.h"
 #include "analysis/annotate/wanted_function.h"
 #include "analysis/pipeline/off_cpu.h"
-#include "analysis/profile/resolved_frames.h"
+#include "base/sort.h"
 #include "resolve/dso/code.h"
 
-struct sampled_place {
+/* A hot address on its way into a function. */
+struct named_hit {
+	uint64_t order; /* its DSO's number, and then the low half of its offset */
 	uint32_t event;
 	struct dso *dso;
 	struct symbol symbol;
 	struct code_hit hit;
 };
 
-struct gathering {
-	struct pipeline *pipeline;
-	VEC(struct sampled_place) spots;
-	struct dso **stand_ins; /* by the number of a DSO */
-};
+typedef VEC(struct named_hit) named_hits;
 
-static void gathering_release(struct gathering *gathering)
+static uint32_t number_of(const struct dso *dso)
 {
-	vec_release(&gathering->spots);
-	free(gathering->stand_ins);
+	return dso ? dso_number(dso) : KEY_NONE;
 }
 
-/* One file is several DSOs if some processes were running when the recording began. */
-static MUST_USE struct error *choose_stand_ins(struct gathering *gathering,
-					       const struct resolved_frames *resolved_frames)
+/* Fills the events' totals, and the hits in the order of their DSOs. */
+static MUST_USE struct error *collect(struct pipeline *pipeline, struct notes *notes,
+				      named_hits *hits, struct hot_code *out)
 {
-	struct dsos *dsos = pipeline_dsos(gathering->pipeline);
-	AUTO_VEC(struct dso *) first_of_file = { 0 };
-	SCOPED(textset) files = { 0 };
-
-	TRY_ALLOC(gathering->stand_ins = calloc(dsos_count(dsos) + 1, sizeof(struct dso *)));
-	vec_for_each(resolved, &resolved_frames->list) {
-		struct dso *dso = resolved->frame.location.dso;
-		struct build_id_record id;
-
-		if (!dso || gathering->stand_ins[dso_number(dso)])
-			continue;
-		gathering->stand_ins[dso_number(dso)] = dso;
-		if (!dso_build_id(dso, &id) || id.mode != MODE_USER)
-			continue;
-
-		AUTO_FREE char *key =
-			text_format("%s%s", build_id_spell(&id.build_id).text, id.path);
-		uint32_t file = key ? textset_add(&files, key, strlen(key)) : KEY_NONE;
-		TRY_ALLOC(file != KEY_NONE &&
-			  (file < first_of_file.count || vec_push(&first_of_file, dso)));
-		gathering->stand_ins[dso_number(dso)] = first_of_file.items[file];
-	}
-	return NULL;
-}
-
-static MUST_USE struct error *gather_part(struct gathering *gathering,
-					  const struct profile *profile,
-					  const struct resolved_frames *resolved_frames,
-					  unsigned number)
-{
-	const struct profile_part *part = &profile->parts[number];
-
-	for (uint32_t i = 0; i < part->tallies.count; i++) {
-		uint64_t key = *keyset_key(&part->tallies, i, TALLY_WORDS);
-		const struct resolved_frame *resolved =
-			&resolved_frames->list
-				 .items[resolved_frames->of_frame[number][(uint32_t)key]];
-		struct dso_offset location = resolved->frame.location;
-
-		TRY_ALLOC(vec_push(
-			&gathering->spots,
-			(struct sampled_place){
-				(uint32_t)*keyset_key(&part->contexts, (uint32_t)(key >> 32),
-						      profile->context_words),
-				location.dso ? gathering->stand_ins[dso_number(location.dso)]
-					     : NULL,
-				resolved->symbol,
-				{ location.offset, part->weights.items[i] } }));
-	}
-	return NULL;
-}
-
-static MUST_USE struct error *gather(struct gathering *gathering, struct notes *notes,
-				     struct hot_code *out)
-{
-	const struct recording *recording = pipeline_recording(gathering->pipeline);
-	SCOPED(query)
-	query = { .excludes.waits = holds_waits(recording) }; /* they have no instruction */
+	const struct recording *recording = pipeline_recording(pipeline);
+	/* A wait has no instruction. */
+	SCOPED(query) query = { .excludes.waits = holds_waits(recording) };
 	SCOPED(profile) profile = { 0 };
-	SCOPED(resolved_frames) resolved_frames = { 0 };
+	SCOPED(hot_addresses) addresses = { 0 };
 
 	TRY(sort_keys_parse(&query.keys, "symbol", recording, notes));
-	TRY(profile_collect(gathering->pipeline, &query, &profile));
-	TRY(resolved_frames_make(&profile, SYMBOLIZE_FUNCTIONS, pipeline_pool(gathering->pipeline),
-				 &resolved_frames));
-	TRY(choose_stand_ins(gathering, &resolved_frames));
-	for (size_t event = 0; event < recording->events.count; event++)
+	TRY(profile_collect(pipeline, &query, &profile));
+	for (size_t event = 0; event < recording->events.count; event++) {
 		TRY_ALLOC(vec_add(&out->events));
-	for (unsigned part = 0; part < profile.part_count; part++) {
-		TRY(gather_part(gathering, &profile, &resolved_frames, part));
-		for (size_t event = 0; event < out->events.count; event++)
-			weight_add(&out->events.items[event].total,
+		for (unsigned part = 0; part < profile.part_count; part++)
+			weight_add(&vec_last(&out->events).total,
 				   profile.parts[part].totals[event].all);
+	}
+	TRY(hot_addresses_collect(&addresses, &profile));
+	vec_for_each(address, &addresses.list) {
+		struct dso_offset at = address->location;
+		struct named_hit hit = { .order = (uint64_t)number_of(at.dso) << 32 |
+						  (uint32_t)at.offset,
+					 .event = address->event,
+					 .dso = at.dso,
+					 .hit = { at.offset, address->weight } };
+
+		TRY_ALLOC(vec_push(hits, hit));
+	}
+	TRY_ALLOC(sort_by_first_word(hits->items, hits->count, sizeof(*hits->items)));
+	return NULL;
+}
+
+/* A job for each DSO, since reading its symbols is most of the work. */
+static MUST_USE struct error *find_symbols(void *context, size_t number,
+					   unsigned worker __attribute__((unused)))
+{
+	named_hits *hits = context;
+	size_t end = count_up_to(hits->items, hits->count, sizeof(*hits->items),
+				 (uint64_t)number << 32 | UINT32_MAX);
+
+	while (end-- && hits->items[end].order >> 32 == number) {
+		struct named_hit *hit = &hits->items[end];
+
+		if (!dso_symbol(hit->dso, hit->hit.offset, &hit->symbol))
+			hit->symbol = (struct symbol){ 0 };
+	}
+	return NULL;
+}
+
+/*
+ * One file is several DSOs if some processes were running when the recording began. Its hits all go
+ * to the first of them.
+ */
+static MUST_USE struct error *unite_dsos(named_hits *hits)
+{
+	AUTO_VEC(struct dso *) first_of_file = { 0 };
+	SCOPED(textset) files = { 0 };
+	struct dso *own = NULL, *first = NULL;
+
+	vec_for_each(hit, hits) {
+		struct build_id_record id;
+
+		if (hit->dso != own) {
+			first = own = hit->dso;
+			if (!own || !dso_build_id(own, &id) || id.mode != MODE_USER)
+				continue;
+
+			AUTO_FREE char *key =
+				text_format("%s%s", build_id_spell(&id.build_id).text, id.path);
+			uint32_t file = key ? textset_add(&files, key, strlen(key)) : KEY_NONE;
+			TRY_ALLOC(file != KEY_NONE &&
+				  (file < first_of_file.count || vec_push(&first_of_file, own)));
+			first = first_of_file.items[file];
+		}
+		hit->dso = first;
 	}
 	return NULL;
 }
@@ -108,18 +105,18 @@ static MUST_USE struct error *gather(struct gathering *gathering, struct notes *
 static int compare_code(const struct dso *a, struct symbol in_a, const struct dso *b,
 			struct symbol in_b)
 {
-	return COMPARE(a ? dso_number(a) : KEY_NONE, b ? dso_number(b) : KEY_NONE)
+	return COMPARE(number_of(a), number_of(b))
 		       ?: COMPARE(!in_a.name, !in_b.name) ?: COMPARE(in_a.start, in_b.start);
 }
 
-static int by_function(const struct sampled_place *a, const struct sampled_place *b)
+static int by_function(const struct named_hit *a, const struct named_hit *b)
 {
 	return COMPARE(a->event, b->event) ?: compare_code(a->dso, a->symbol, b->dso, b->symbol);
 }
 
 static int by_offset(const void *first, const void *second)
 {
-	const struct sampled_place *a = first, *b = second;
+	const struct named_hit *a = first, *b = second;
 
 	return by_function(a, b) ?: COMPARE(a->hit.offset, b->hit.offset);
 }
@@ -133,50 +130,50 @@ static int heaviest_first(const void *first, const void *second)
 		       ?: compare_code(a->code.dso, a->code.symbol, b->code.dso, b->code.symbol);
 }
 
-static MUST_USE struct error *make_functions(struct gathering *gathering, struct hot_code *out)
+static MUST_USE struct error *make_functions(named_hits *hits, struct hot_code *out)
 {
-	vec_sort(&gathering->spots, by_offset);
-	TRY_ALLOC(vec_reserve(&out->hits, gathering->spots.count));
-	vec_for_each(location, &gathering->spots) {
+	vec_sort(hits, by_offset);
+	TRY_ALLOC(vec_reserve(&out->hits, hits->count));
+	vec_for_each(each, hits) {
 		struct code_hit *next = out->hits.items + out->hits.count;
+		struct sampled_function code = { .dso = each->dso,
+						 .symbol = each->symbol,
+						 .hits = next };
 
-		if (location == gathering->spots.items || by_function(location, location - 1))
+		if (each == hits->items || by_function(each, each - 1))
 			TRY_ALLOC(vec_push(
 				&out->functions,
-				(struct hot_function){ { location->dso, location->symbol, next },
-						       .event = location->event }));
+				(struct hot_function){ .code = code, .event = each->event }));
 
 		struct hot_function *function = &vec_last(&out->functions);
-		if (function->code.hit_count && next[-1].offset == location->hit.offset) {
-			weight_add(&next[-1].weight, location->hit.weight);
+		if (function->code.hit_count && next[-1].offset == each->hit.offset) {
+			weight_add(&next[-1].weight, each->hit.weight);
 		} else {
-			*next = location->hit;
+			*next = each->hit;
 			out->hits.count++;
 			function->code.hit_count++;
 		}
-		weight_add(&function->weight, location->hit.weight);
+		weight_add(&function->weight, each->hit.weight);
 	}
 	vec_sort(&out->functions, heaviest_first);
 	return NULL;
 }
 
 /* Tells the DSOs what they could not name, and finds the functions there all the same. */
-static void take_unnamed(struct gathering *gathering, struct arena *names)
+static void take_unnamed(struct dsos *dsos, named_hits *hits, struct arena *names)
 {
-	struct dsos *dsos = pipeline_dsos(gathering->pipeline);
 	uint64_t all = 0;
 
-	vec_for_each(location, &gathering->spots)
-		all += location->hit.weight.samples;
-	vec_for_each(location, &gathering->spots) {
-		uint64_t unnamed = location->symbol.name ? 0 : location->hit.weight.samples;
+	vec_for_each(each, hits)
+		all += each->hit.weight.samples;
+	vec_for_each(each, hits) {
+		uint64_t unnamed = each->symbol.name ? 0 : each->hit.weight.samples;
 
-		if (!location->dso)
+		if (!each->dso)
 			continue;
-		dsos_note_unnamed(dsos, location->dso, (double)unnamed / (double)all);
-		if (!location->symbol.name)
-			dso_unnamed_function(location->dso, location->hit.offset, names,
-					     &location->symbol);
+		dsos_note_unnamed(dsos, each->dso, (double)unnamed / (double)all);
+		if (!each->symbol.name)
+			dso_unnamed_function(each->dso, each->hit.offset, names, &each->symbol);
 	}
 }
 
@@ -224,13 +221,13 @@ add_lines(struct annotator *annotator, const struct hot_function *function, stru
 	for (const struct code_hit *hit = code->hits; hit < code->hits + code->hit_count; hit++) {
 		struct source_line source = annotator_locate(annotator, code->dso, hit->offset);
 		uint32_t number = source_line_number(&spots, &source, hit->offset);
+		struct hot_line first_hit = { .function = function,
+					      .offset = hit->offset,
+					      .source = source };
 
 		TRY_ALLOC(number != KEY_NONE);
 		if (number == heaviest.count)
-			TRY_ALLOC(vec_add(&heaviest) &&
-				  vec_push(&event->hottest,
-					   (struct hot_line){
-						   { 0 }, function, hit->offset, source }));
+			TRY_ALLOC(vec_add(&heaviest) && vec_push(&event->hottest, first_hit));
 		assert(number < heaviest.count && heaviest.items && event->hottest.items);
 
 		struct hot_line *line = &event->hottest.items[first + number];
@@ -266,11 +263,14 @@ static MUST_USE struct error *summarise(struct annotator *annotator, size_t most
 struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *query,
 			    struct annotator *annotator, struct notes *notes, struct hot_code *out)
 {
-	SCOPED(gathering) gathering = { .pipeline = pipeline };
+	struct dsos *dsos = pipeline_dsos(pipeline);
+	CLEANUP(cleanup_memory) named_hits hits = { 0 };
 
-	TRY(gather(&gathering, notes, out));
-	take_unnamed(&gathering, &out->names);
-	TRY(make_functions(&gathering, out));
+	TRY(collect(pipeline, notes, &hits, out));
+	TRY(pool_run(pipeline_pool(pipeline), dsos_count(dsos), find_symbols, &hits));
+	TRY(unite_dsos(&hits));
+	take_unnamed(dsos, &hits, &out->names);
+	TRY(make_functions(&hits, out));
 	if (!out->functions.count)
 		return error_new(ERROR_NOT_FOUND,
 				 pipeline_counts(pipeline)->records.of_type[RECORD_SAMPLE]

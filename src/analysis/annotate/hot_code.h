@@ -1,4 +1,8 @@
-/* A recording's samples by event, function and address: what there is to annotate. */
+/*
+ * A recording's samples by event, function and address: what there is to annotate. The caller
+ * passes a zeroed hot_code and releases it, even after an error. It points into the pipeline's DSOs
+ * and the annotator, and is read-only once made.
+ */
 #pragma once
 
 #include "analysis/annotate/annotation.h"
@@ -33,8 +37,8 @@ struct hot_code {
 };
 
 struct hot_query {
-	const char *symbol; /* only functions of this name, mangled or not, or at this address; or
-			       NULL */
+	/* Only the functions of this name, mangled or not, or at this address. NULL takes all. */
+	const char *symbol;
 	double percent_limit; /* of the event's total */
 	size_t summary_lines;
 };

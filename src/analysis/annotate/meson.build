@@ -1,6 +1,7 @@
 sources += files(
   'annotation.c',
   'annotator.c',
+  'hot_addresses.c',
   'hot_code.c',
   'wanted_function.c',
 )

@@ -1,4 +1,7 @@
-/* Finds the function that the user named for annotating. */
+/*
+ * Finds the function that the user named for annotating. It runs on the annotator's thread, and a
+ * suggestion points into the annotator or a DSO.
+ */
 #pragma once
 
 #include "analysis/annotate/annotator.h"

@@ -71,8 +71,13 @@ struct error *live_profile_advance(struct live_profile *live_profile, enum live_
 	if (past == PAST_FADES) {
 		TRY(profile_merge(&live_profile->incoming, &live_profile->shown.named,
 				  &live_profile->collecting, events, live_profile->decays));
-		TRY(hot_addresses_add(&live_profile->incoming_addresses, &live_profile->addresses,
-				      &live_profile->decays[events]));
+		vec_for_each(address, &live_profile->addresses.list) {
+			struct hot_address faded = *address;
+
+			faded.weight = decay_apply(&live_profile->decays[events], faded.weight);
+			if (faded.weight.samples)
+				TRY(hot_addresses_add(&live_profile->incoming_addresses, faded));
+		}
 	}
 
 	bool stays = past == PAST_STAYS_ALONE;

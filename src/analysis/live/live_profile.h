@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "analysis/live/hot_addresses.h"
+#include "analysis/annotate/hot_addresses.h"
+#include "analysis/live/profile_merge.h"
 #include "analysis/report/report.h"
 
 struct live_profile {

@@ -1,22 +1,32 @@
-/* The sampled instructions with their weights, kept for annotating any function later. */
+/*
+ * The sampled instructions with their weights. annotate groups them all by function at once
+ * (hot_code.h); the browser keeps them, and picks out a function when the user asks. A set belongs
+ * to one thread. It points to DSOs, which must outlive it.
+ */
 #pragma once
 
 #include "analysis/annotate/annotation.h"
-#include "analysis/live/profile_merge.h"
+#include "analysis/profile/cells.h"
+
+struct hot_address {
+	struct dso_offset location; /* all the samples outside every DSO are at offset 0 */
+	uint32_t event;
+	struct weight weight;
+};
 
 /* A zeroed one is empty. */
 struct hot_addresses {
 	struct keyset keys; /* DSO, offset and event */
-	VEC(struct weight) weights;
+	VEC(struct hot_address) list;
 };
 
 MUST_USE struct error *hot_addresses_collect(struct hot_addresses *addresses,
 					     const struct profile *profile);
-/* `decay` may be NULL. */
 MUST_USE struct error *hot_addresses_add(struct hot_addresses *addresses,
-					 const struct hot_addresses *from, struct decay *decay);
+					 struct hot_address address);
 void hot_addresses_release(struct hot_addresses *addresses);
 
+/* Saves the DSOs from dsos_forget_unused. */
 void hot_addresses_keep_dsos(const struct hot_addresses *addresses);
 /* Tells the DSOs anew which share of the samples they could not name. */
 void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct dsos *dsos);
@@ -31,7 +41,8 @@ struct function_hits {
 /* Sets the DSO and symbol that a cell stands for. False if it is no sampled function. */
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out);
-/* The same by the user's word: in the first event that has it, and where it is hottest. */
+/* The same for a name that the user typed: in the first event that has it, and where it is hottest.
+ */
 MUST_USE struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
 						struct annotator *annotator, const char *name,
 						uint32_t *event, struct function_hits *out);

@@ -1,32 +1,20 @@
-#include "analysis/live/hot_addresses.h"
+#include "analysis/annotate/hot_addresses.h"
 
 #include "analysis/annotate/wanted_function.h"
 #include "object/common/demangle.h"
 #include "resolve/dso/code.h"
 
-enum { ADDRESS_WORDS = 3, EVENT_WORD = 2 };
-
-static MUST_USE struct error *add_weight(struct hot_addresses *addresses, const uint64_t *key,
-					 struct weight weight)
+struct error *hot_addresses_add(struct hot_addresses *addresses, struct hot_address address)
 {
-	uint32_t number = keyset_add(&addresses->keys, key, ADDRESS_WORDS);
+	uint64_t key[] = { (uintptr_t)address.location.dso, address.location.offset,
+			   address.event };
+	uint32_t number = keyset_add(&addresses->keys, key, COUNT_OF(key));
 
-	TRY_ALLOC(number != KEY_NONE &&
-		  (number < addresses->weights.count || vec_add(&addresses->weights)));
-	weight_add(&addresses->weights.items[number], weight);
+	if (number < addresses->list.count)
+		weight_add(&addresses->list.items[number].weight, address.weight);
+	else
+		TRY_ALLOC(number != KEY_NONE && vec_push(&addresses->list, address));
 	return NULL;
-}
-
-static const uint64_t *key_at(const struct hot_addresses *addresses, uint32_t number)
-{
-	return keyset_key(&addresses->keys, number, ADDRESS_WORDS);
-}
-
-static struct dso_offset place_at(const struct hot_addresses *addresses, uint32_t number)
-{
-	const uint64_t *key = key_at(addresses, number);
-
-	return (struct dso_offset){ pointer_from_key(key[0]), key[1] };
 }
 
 struct error *hot_addresses_collect(struct hot_addresses *addresses, const struct profile *profile)
@@ -35,32 +23,17 @@ struct error *hot_addresses_collect(struct hot_addresses *addresses, const struc
 		const struct profile_part *part = &profile->parts[number];
 
 		for (uint32_t i = 0; i < part->tallies.count; i++) {
-			uint64_t tally = *keyset_key(&part->tallies, i, TALLY_WORDS);
-			struct dso_offset location =
-				frame_of_key(
-					keyset_key(&part->frames, (uint32_t)tally, FRAME_WORDS))
-					.location;
-			uint64_t key[] = { (uintptr_t)location.dso,
-					   location.dso ? location.offset : 0,
-					   (uint32_t)*keyset_key(&part->contexts,
-								 (uint32_t)(tally >> 32),
-								 profile->context_words) };
+			struct profile_tally tally = profile_tally(part, i);
+			struct hot_address address = {
+				.location = profile_frame(part, tally.frame).location,
+				.event = tally.event,
+				.weight = tally.weight
+			};
 
-			TRY(add_weight(addresses, key, part->weights.items[i]));
+			if (!address.location.dso)
+				address.location.offset = 0;
+			TRY(hot_addresses_add(addresses, address));
 		}
-	}
-	return NULL;
-}
-
-struct error *hot_addresses_add(struct hot_addresses *addresses, const struct hot_addresses *from,
-				struct decay *decay)
-{
-	for (uint32_t i = 0; i < from->weights.count; i++) {
-		struct weight weight =
-			decay ? decay_apply(decay, from->weights.items[i]) : from->weights.items[i];
-
-		if (weight.samples)
-			TRY(add_weight(addresses, key_at(from, i), weight));
 	}
 	return NULL;
 }
@@ -68,13 +41,13 @@ struct error *hot_addresses_add(struct hot_addresses *addresses, const struct ho
 void hot_addresses_release(struct hot_addresses *addresses)
 {
 	keyset_release(&addresses->keys);
-	vec_release(&addresses->weights);
+	vec_release(&addresses->list);
 }
 
 void hot_addresses_keep_dsos(const struct hot_addresses *addresses)
 {
-	for (uint32_t i = 0; i < addresses->keys.count; i++)
-		dso_keep(place_at(addresses, i).dso);
+	vec_for_each(address, &addresses->list)
+		dso_keep(address->location.dso);
 }
 
 void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct dsos *dsos)
@@ -82,16 +55,15 @@ void hot_addresses_note_unnamed(const struct hot_addresses *addresses, struct ds
 	uint64_t all = 0;
 
 	dsos_forget_unnamed(dsos);
-	vec_for_each(weight, &addresses->weights)
-		all += weight->samples;
-	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct dso_offset location = place_at(addresses, i);
+	vec_for_each(address, &addresses->list)
+		all += address->weight.samples;
+	vec_for_each(address, &addresses->list) {
+		struct dso_offset location = address->location;
 		struct symbol symbol;
 
 		if (location.dso && !dso_symbol(location.dso, location.offset, &symbol))
 			dsos_note_unnamed(dsos, location.dso,
-					  (double)addresses->weights.items[i].samples /
-						  (double)all);
+					  (double)address->weight.samples / (double)all);
 	}
 }
 
@@ -116,10 +88,10 @@ static bool is_in_function(struct dso_offset location, const struct cell *cell, 
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out)
 {
-	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct dso_offset location = place_at(addresses, i);
+	vec_for_each(address, &addresses->list) {
+		struct dso_offset location = address->location;
 
-		if (location.dso && key_at(addresses, i)[EVENT_WORD] == event &&
+		if (location.dso && address->event == event &&
 		    text_equal(dso_short_name(location.dso), function->dso) &&
 		    is_in_function(location, function, &out->names, &out->symbol)) {
 			out->dso = location.dso;
@@ -137,14 +109,12 @@ struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
 	struct weight heaviest = { 0 };
 
 	*event = UINT32_MAX;
-	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct dso_offset location = place_at(addresses, i);
-		uint32_t own = (uint32_t)key_at(addresses, i)[EVENT_WORD];
+	vec_for_each(address, &addresses->list) {
+		struct dso_offset location = address->location;
 		struct symbol symbol;
 
-		if (!location.dso ||
-		    (COMPARE(*event, own)
-			     ?: weight_compare(addresses->weights.items[i], heaviest)) <= 0)
+		if (!location.dso || (COMPARE(*event, address->event)
+					      ?: weight_compare(address->weight, heaviest)) <= 0)
 			continue;
 		if (!(dso_symbol(location.dso, location.offset, &symbol) ||
 		      dso_unnamed_function(location.dso, location.offset, &out->names, &symbol)) ||
@@ -152,8 +122,8 @@ struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
 			continue;
 		out->dso = location.dso;
 		out->symbol = symbol;
-		*event = own;
-		heaviest = addresses->weights.items[i];
+		*event = address->event;
+		heaviest = address->weight;
 	}
 	return out->dso ? NULL : no_such_function(&wanted);
 }
@@ -176,20 +146,19 @@ struct error *hot_addresses_in(const struct hot_addresses *addresses, uint32_t e
 			       struct function_hits *hits)
 {
 	hits->list.count = 0;
-	for (uint32_t i = 0; i < addresses->weights.count; i++) {
-		struct dso_offset location = place_at(addresses, i);
+	vec_for_each(address, &addresses->list) {
+		struct dso_offset location = address->location;
 		struct symbol there;
 
-		if (!location.dso || key_at(addresses, i)[EVENT_WORD] != event ||
+		if (!location.dso || address->event != event ||
 		    location.offset - hits->symbol.start >= hits->symbol.size ||
 		    !is_same_code(hits->dso, hits->symbol, location.dso))
 			continue;
 		/* One symbol may lie inside another. */
 		if (!dso_symbol(location.dso, location.offset, &there) ||
 		    there.start == hits->symbol.start)
-			TRY_ALLOC(vec_push(
-				&hits->list,
-				(struct code_hit){ location.offset, addresses->weights.items[i] }));
+			TRY_ALLOC(vec_push(&hits->list,
+					   (struct code_hit){ location.offset, address->weight }));
 	}
 	return NULL;
 }
