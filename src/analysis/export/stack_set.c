@@ -286,7 +286,7 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 	return NULL;
 }
 
-void stack_path_reverse(struct stack_path *path, size_t first)
+static void reverse_from(struct stack_path *path, size_t first)
 {
 	uint32_t *frames = path->frames.items;
 
@@ -305,7 +305,7 @@ bool stack_path_add(struct stack_path *path, const struct stack_set *set, struct
 	for (struct stack_walk walk = { .set = set, .left = stack }; stack_walk_next(&walk);)
 		if (!vec_push(&path->frames, walk.frame))
 			return false;
-	stack_path_reverse(path, first);
+	reverse_from(path, first);
 	return true;
 }
 

@@ -136,8 +136,6 @@ struct stack_path {
 /* Appends the stack's frames. False without memory. */
 MUST_USE bool stack_path_add(struct stack_path *path, const struct stack_set *set,
 			     struct split_stack stack);
-/* Turns the frames from `first` on around. */
-void stack_path_reverse(struct stack_path *path, size_t first);
 
 static inline void stack_path_release(struct stack_path *path)
 {

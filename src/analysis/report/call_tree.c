@@ -1,6 +1,7 @@
 #include "analysis/report/call_tree.h"
 
 #include "analysis/report/rows.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 static size_t find_code_key(const struct query *query, enum key_aspect aspect)
@@ -101,24 +102,87 @@ struct weight report_weight_in_dso(const struct report *report, uint32_t event, 
 	return sum;
 }
 
-/* Moves *node to its child of that label, and adds the weight there. */
-static inline MUST_USE struct error *descend(struct call_tree *tree, uint32_t *node, uint32_t label,
-					     struct weight weight)
+struct error *call_tree_init(struct call_tree *tree, const struct report *heaviest_first,
+			     bool inverted)
 {
-	uint64_t key = pack_pair(*node, label);
-	uint32_t number = keyset_add(&tree->keys, &key, 1), child = number + 1;
-
-	TRY_ALLOC(number != KEY_NONE);
-	if (child == tree->nodes.count) {
-		struct tree_node fresh = { .label = label,
-					   .next_sibling = tree->nodes.items[*node].first_child };
-
-		TRY_ALLOC(vec_push(&tree->nodes, fresh));
-		tree->nodes.items[*node].first_child = child;
-	}
-	weight_add(&tree->nodes.items[child].total, weight);
-	*node = child;
+	*tree = (struct call_tree){ .heaviest_first = heaviest_first, .inverted = inverted };
+	TRY_ALLOC(vec_add(&tree->nodes));
 	return NULL;
+}
+
+/* Gives the node the stack that follows its last. */
+static inline void take_stack(struct tree_node *node, const struct tree_stack *stack)
+{
+	weight_add(stack->is_base ? &node->base : &node->total, *stack->weight);
+	node->has_children |= stack->length > node->depth;
+	node->end++;
+}
+
+struct error *call_tree_end_stack(struct call_tree *tree, const struct weight *weight, bool is_base)
+{
+	size_t start = tree->stacks.count
+			       ? vec_last(&tree->stacks).start + vec_last(&tree->stacks).length
+			       : 0;
+	struct tree_stack stack = { .weight = weight,
+				    .start = start,
+				    .length = (uint32_t)(tree->labels.count - start),
+				    .is_base = is_base };
+
+	assert(tree->nodes.count == 1);
+	TRY_ALLOC(vec_push(&tree->stacks, stack));
+	take_stack(tree->nodes.items, &stack);
+	return NULL;
+}
+
+static int heaviest_node_first(const void *first, const void *second, void *report)
+{
+	const struct tree_node *a = first, *b = second;
+
+	return COMPARE(b->total.period, a->total.period)
+		       ?: cell_compare(report_label(report, a->label),
+				       report_label(report, b->label));
+}
+
+struct error *call_tree_divide(struct call_tree *tree, uint32_t node)
+{
+	struct tree_node own = tree->nodes.items[node];
+	struct tree_stack *stacks = tree->stacks.items;
+	size_t first = tree->nodes.count;
+
+	if (own.child_count || !own.has_children)
+		return NULL;
+	for (struct tree_stack *at = stacks + own.first; at < stacks + own.end; at++) {
+		size_t place =
+			at->start + (tree->inverted ? own.depth : at->length - 1 - own.depth);
+
+		at->key = own.depth < at->length ? tree->labels.items[place] + UINT64_C(1) : 0;
+	}
+	TRY_ALLOC(sort_by_first_word(stacks + own.first, own.end - own.first, sizeof(*stacks)));
+	for (size_t i = own.first; i < own.end;) {
+		uint64_t key = stacks[i].key;
+		struct tree_node child = { .label = (uint32_t)key - 1,
+					   .parent = node,
+					   .depth = own.depth + 1,
+					   .first = i,
+					   .end = i };
+
+		for (; i < own.end && stacks[i].key == key; i++)
+			take_stack(&child, &stacks[i]);
+		TRY_ALLOC(!key || vec_push(&tree->nodes, child));
+	}
+	if (tree->heaviest_first)
+		qsort_r(tree->nodes.items + first, tree->nodes.count - first, sizeof(own),
+			heaviest_node_first, (void *)tree->heaviest_first);
+	tree->nodes.items[node].first_child = (uint32_t)first;
+	tree->nodes.items[node].child_count = (uint32_t)(tree->nodes.count - first);
+	return NULL;
+}
+
+uint32_t call_tree_ancestor(const struct call_tree *tree, uint32_t node, uint32_t depth)
+{
+	while (tree->nodes.items[node].depth > depth)
+		node = tree->nodes.items[node].parent;
+	return node;
 }
 
 /* Leaf first. `frames` has room for MAX_GRAPH_DEPTH. */
@@ -135,23 +199,21 @@ static size_t list_frames(const struct report *report, struct split_stack stack,
 /* In a recursion, the callers are those of the innermost call, and the callees the outermost's. */
 static MUST_USE struct error *add_around(const struct report_row *row,
 					 const struct named_frame *frames, size_t count,
-					 size_t own_frames, struct weight weight,
+					 size_t own_frames, const struct weight *weight,
 					 struct call_tree *callers, struct call_tree *callees)
 {
 	size_t innermost = 0, outermost = count;
-	uint32_t caller = 0, callee = 0;
 
 	while (innermost < count && frames[innermost].code != row->code)
 		innermost++;
 	while (outermost && frames[outermost - 1].code != row->code)
 		outermost--;
-	weight_add(&callers->nodes.items->total, weight);
-	weight_add(&callees->nodes.items->total, weight);
 	for (size_t i = outermost ? innermost + own_frames : 0; i < count; i++)
-		TRY(descend(callers, &caller, frames[i].label, weight));
-	for (size_t i = outermost ? outermost - own_frames : 0; i--;)
-		TRY(descend(callees, &callee, frames[i].label, weight));
-	return NULL;
+		TRY_ALLOC(vec_push(&callers->labels, frames[i].label));
+	for (size_t i = 0; i + own_frames < outermost; i++)
+		TRY_ALLOC(vec_push(&callees->labels, frames[i].label));
+	TRY(call_tree_end_stack(callers, weight, false));
+	return call_tree_end_stack(callees, weight, false);
 }
 
 struct error *call_trees_of_row(const struct report *report, const struct report_row *row,
@@ -164,85 +226,56 @@ struct error *call_trees_of_row(const struct report *report, const struct report
 	size_t own_frames = query_function_key(query) < query->keys.count &&
 			    query->graph.unit == GRAPH_BY_FUNCTION;
 
-	TRY_ALLOC(frames && vec_add(&callers->nodes) && vec_add(&callees->nodes));
+	TRY_ALLOC(frames);
+	TRY(call_tree_init(callers, report, true));
+	TRY(call_tree_init(callees, report, false));
 	vec_for_each(tally, &report->named.tallies)
 		if (tally->context == row->context && tally->event == event &&
 		    row_holds_tally(report, row, tally))
 			TRY(add_around(row, frames, list_frames(report, tally->stack, frames),
-				       own_frames, tally->weight, callers, callees));
+				       own_frames, &tally->weight, callers, callees));
 	return NULL;
 }
 
-static MUST_USE struct error *descend_keys(struct call_tree *tree, uint32_t *node,
-					   const struct report *report,
-					   const struct named_tally *tally, bool of_code)
+/* The last key first, as a stack has its leaf first. */
+static MUST_USE struct error *push_keys(struct call_tree *tree, const struct report *report,
+					const struct named_tally *tally, bool of_code)
 {
 	const struct sort_keys *keys = &report->query->keys;
 	struct report_row row = { .context = tally->context, .code = tally->code };
 
-	for (size_t key = 0; key < keys->count; key++)
+	for (size_t key = keys->count; key--;)
 		if ((keys->of[key].subject == OF_CODE) == of_code)
-			TRY(descend(tree, node,
-				    (uint32_t)(report_cell(report, &row, key) -
-					       report_label(report, 0)),
-				    tally->weight));
+			TRY_ALLOC(
+				vec_push(&tree->labels, (uint32_t)(report_cell(report, &row, key) -
+								   report_label(report, 0))));
 	return NULL;
 }
 
 struct error *call_tree_of_all(const struct report *report, uint32_t event, const char *dso,
 			       struct call_tree *out)
 {
-	AUTO_FREE struct named_frame *frames = reallocarray(NULL, MAX_GRAPH_DEPTH, sizeof(*frames));
-
-	TRY_ALLOC(frames && vec_add(&out->nodes));
+	TRY(call_tree_init(out, report, false));
 	vec_for_each(tally, &report->named.tallies) {
+		struct split_stack stack = tally->stack;
+		size_t count = 0;
+
 		if (tally->event != event || (dso && !passes_through(report, tally, dso)))
 			continue;
-
-		size_t count = list_frames(report, tally->stack, frames);
-		uint32_t node = 0;
-		weight_add(&out->nodes.items->total, tally->weight);
-		TRY(descend_keys(out, &node, report, tally, false));
+		for (struct named_frame frame;
+		     count < MAX_GRAPH_DEPTH && pop_frame(report, &stack, &frame); count++)
+			TRY_ALLOC(vec_push(&out->labels, frame.label));
 		if (!count)
-			TRY(descend_keys(out, &node, report, tally, true));
-		while (count--)
-			TRY(descend(out, &node, frames[count].label, tally->weight));
+			TRY(push_keys(out, report, tally, true));
+		TRY(push_keys(out, report, tally, false));
+		TRY(call_tree_end_stack(out, &tally->weight, false));
 	}
-	return NULL;
-}
-
-struct call_tree_ordering {
-	const struct tree_node *nodes;
-	const struct report *report;
-};
-
-static int heaviest_node_first(const void *first, const void *second, void *context)
-{
-	const struct call_tree_ordering *ordering = context;
-	const struct tree_node *a = &ordering->nodes[*(const uint32_t *)first],
-			       *b = &ordering->nodes[*(const uint32_t *)second];
-
-	return COMPARE(b->total.period, a->total.period)
-		       ?: cell_compare(report_label(ordering->report, a->label),
-				       report_label(ordering->report, b->label));
-}
-
-struct error *call_tree_children(const struct call_tree *tree, const struct report *report,
-				 uint32_t node, struct node_list *out)
-{
-	const struct tree_node *nodes = tree->nodes.items;
-
-	out->of.count = 0;
-	for (uint32_t child = nodes[node].first_child; child; child = nodes[child].next_sibling)
-		TRY_ALLOC(vec_push(&out->of, child));
-	if (out->of.count)
-		qsort_r(out->of.items, out->of.count, sizeof(*out->of.items), heaviest_node_first,
-			&(struct call_tree_ordering){ nodes, report });
 	return NULL;
 }
 
 void call_tree_release(struct call_tree *tree)
 {
+	vec_release(&tree->labels);
+	vec_release(&tree->stacks);
 	vec_release(&tree->nodes);
-	keyset_release(&tree->keys);
 }

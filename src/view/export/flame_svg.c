@@ -5,7 +5,7 @@
 #include "analysis/profile/statistics.h"
 #include "base/text.h"
 #include "view/export/flame.h"
-#include "view/export/flame_boxes.h"
+#include "view/format/flame_layout.h"
 #include "view/format/markup.h"
 
 enum { WIDTH = 1200, MARGIN = 10, SPAN = WIDTH - 2 * MARGIN, TOP = 56, ROW = 18, PADDING = 4 };
@@ -24,7 +24,37 @@ struct flame_svg_drawing {
 	struct buffer *out;
 };
 
-static struct hsl color_of_kind(const struct flame_box *box)
+/* Past the set's frames, a label stands for the text of a command's name. */
+static struct stack_frame frame_of(const struct stack_set *set, const struct tree_node *node)
+{
+	if (node->depth && node->label < set->frames.count)
+		return set->frames.items[node->label];
+	return (struct stack_frame){ .name = node->depth ? node->label - (uint32_t)set->frames.count
+							 : 0,
+				     .kind = CODE_KINDS };
+}
+
+static MUST_USE struct error *make_tree(const struct export_model *model, bool inverted,
+					struct call_tree *tree)
+{
+	const struct stack_set *set = &model->set;
+	bool commands = export_model_shows_commands(model);
+
+	TRY(call_tree_init(tree, NULL, inverted));
+	vec_for_each(row, &set->rows) {
+		uint32_t command =
+			(uint32_t)set->frames.count + set->threads.items[row->thread].name;
+
+		for (struct stack_walk walk = { .set = set, .left = row->stack };
+		     stack_walk_next(&walk);)
+			TRY_ALLOC(vec_push(&tree->labels, walk.frame));
+		TRY_ALLOC(!commands || vec_push(&tree->labels, command));
+		TRY(call_tree_end_stack(tree, &row->weight, set->events.items[row->event].is_base));
+	}
+	return NULL;
+}
+
+static struct hsl color_of_kind(const struct stack_frame *frame, const char *name)
 {
 	static const struct hsl colors[CODE_KINDS + 1] = {
 		[CODE_USER] = { 18, 92, 72 },
@@ -36,14 +66,14 @@ static struct hsl color_of_kind(const struct flame_box *box)
 		[CODE_ALREADY_WAITING] = { 200, 32, 74 },
 		[CODE_KINDS] = { 222, 16, 86 },
 	};
-	struct hsl color = colors[box->kind];
+	struct hsl color = colors[frame->kind];
 	uint32_t hash = 0;
 
-	for (const char *at = box->name; *at; at++)
+	for (const char *at = name; *at; at++)
 		hash = hash * 31 + (uint8_t)*at;
-	if (box->kind < CODE_UNNAMED) {
+	if (frame->kind < CODE_UNNAMED) {
 		color.hue += (double)(hash % 13) - 6;
-		color.lightness += (double)(hash / 13 % 7) - 3 + (box->inlined ? 8 : 0);
+		color.lightness += (double)(hash / 13 % 7) - 3 + (frame->inline_depth ? 8 : 0);
 	}
 	return color;
 }
@@ -55,12 +85,12 @@ static double variance_of(struct weight weight, const struct stack_event *event)
 
 /* Red for more and blue for less, and grey within twice the sampling error. */
 static struct hsl color_of_change(const struct flame_svg_drawing *drawing,
-				  const struct flame_box *box)
+				  const struct tree_node *node)
 {
 	double scale = drawing->model->base_scale;
-	double now = (double)box->weight.period, before = (double)box->base.period * scale;
-	double variance = variance_of(box->weight, drawing->event) +
-			  variance_of(box->base, drawing->model->set.events.items) * scale * scale;
+	double now = (double)node->total.period, before = (double)node->base.period * scale;
+	double variance = variance_of(node->total, drawing->event) +
+			  variance_of(node->base, drawing->model->set.events.items) * scale * scale;
 
 	if (fabs(now - before) <= 2 * sqrt(variance))
 		return (struct hsl){ .hue = 222, .saturation = 8, .lightness = 86 };
@@ -112,15 +142,15 @@ static void add_amount(const struct flame_svg_drawing *drawing, double period)
 		buffer_printf(drawing->out, "%.3f ms", period / NS_PER_MS);
 }
 
-static void add_figures(const struct flame_svg_drawing *drawing, const struct flame_box *box)
+static void add_figures(const struct flame_svg_drawing *drawing, const struct tree_node *node)
 {
-	add_amount(drawing, (double)box->weight.period);
+	add_amount(drawing, (double)node->total.period);
 	buffer_printf(drawing->out, ", %.2f%%, %" PRIu64 " %s",
-		      100 * (double)box->weight.period / drawing->total, box->weight.samples,
-		      box->weight.samples == 1 ? "sample" : "samples");
+		      100 * (double)node->total.period / drawing->total, node->total.samples,
+		      node->total.samples == 1 ? "sample" : "samples");
 	if (drawing->model->base_path) {
 		buffer_text(drawing->out, "; before: ");
-		add_amount(drawing, (double)box->base.period * drawing->model->base_scale);
+		add_amount(drawing, (double)node->base.period * drawing->model->base_scale);
 	}
 }
 
@@ -169,31 +199,35 @@ static void add_label(const char *name, double x, double width, uint64_t y, stru
 	out->failed |= scratch.failed;
 }
 
-static void add_box(const struct flame_svg_drawing *drawing, const struct flame_box *box)
+static void add_box(const struct flame_svg_drawing *drawing, const struct tree_node *node,
+		    uint64_t left)
 {
 	const struct export_model *model = drawing->model;
-	double x = MARGIN + SPAN * (double)box->left / drawing->total;
-	double width = SPAN * (double)box->weight.period / drawing->total;
-	uint64_t y = TOP + (uint64_t)box->depth * ROW;
+	struct stack_frame frame = frame_of(&model->set, node);
+	const char *name = node->depth ? stack_text(&model->set, frame.name) : "all";
+	double x = MARGIN + SPAN * (double)left / drawing->total;
+	double width = SPAN * (double)node->total.period / drawing->total;
+	uint64_t y = TOP + (uint64_t)node->depth * ROW;
 	struct buffer *out = drawing->out;
 
 	buffer_text(out, "<g><title>");
-	add_text(box->name, out);
-	buffer_text(out, box->inlined ? " (inlined)\n" : "\n");
-	add_text(box->dso, out);
-	buffer_text(out, *box->dso ? "\n" : "");
-	add_figures(drawing, box);
+	add_text(name, out);
+	buffer_text(out, frame.inline_depth ? " (inlined)\n" : "\n");
+	add_text(stack_text(&model->set, frame.dso), out);
+	buffer_text(out, *stack_text(&model->set, frame.dso) ? "\n" : "");
+	add_figures(drawing, node);
 	buffer_printf(out,
 		      "</title><rect x=\"%.1f\" y=\"%" PRIu64
 		      "\" width=\"%.1f\" height=\"%d\" fill=\"",
 		      x, y, width > 2 ? width - 0.6 : width, ROW - 1);
-	add_color(model->base_path ? color_of_change(drawing, box) : color_of_kind(box), out);
+	add_color(model->base_path ? color_of_change(drawing, node) : color_of_kind(&frame, name),
+		  out);
 	buffer_text(out, "\"/>");
-	add_label(box->name, x, width, y, out);
+	add_label(name, x, width, y, out);
 	buffer_text(out, "</g>\n");
 }
 
-static void add_heading(const struct flame_svg_drawing *drawing, const struct flame_box *root,
+static void add_heading(const struct flame_svg_drawing *drawing, const struct tree_node *root,
 			bool inverted)
 {
 	SCOPED(buffer) title = { 0 };
@@ -238,17 +272,22 @@ static uint64_t add_notes(const struct notes *notes, uint64_t y, struct buffer *
 
 struct error *flame_svg(const struct export_model *model, bool inverted, struct buffer *out)
 {
-	SCOPED(flame_boxes) boxes = { 0 };
+	SCOPED(call_tree) tree = { 0 };
+	SCOPED(flame_layout) layout = { 0 };
 	SCOPED(buffer) notes = { 0 };
 
-	TRY(flame_boxes_make(model, inverted, NARROWEST_BOX / SPAN, &boxes));
+	TRY(make_tree(model, inverted, &tree));
+	layout.width = tree.nodes.items->total.period;
+	layout.too_narrow = NARROWEST_BOX / SPAN * (double)layout.width;
+	TRY(flame_layout_make(&layout, &tree));
 
-	const struct flame_box *root = boxes.list.items;
+	const struct tree_node *root = tree.nodes.items;
 	struct flame_svg_drawing drawing = { .model = model,
 					     .event = &vec_last(&model->set.events),
-					     .total = (double)MAX(root->weight.period, 1),
+					     .total = (double)MAX(root->total.period, 1),
 					     .out = out };
-	uint64_t bottom = TOP + (vec_last(&boxes.list).depth + UINT64_C(1)) * ROW;
+	uint64_t bottom =
+		TOP + (tree.nodes.items[vec_last(&layout.boxes).node].depth + UINT64_C(1)) * ROW;
 	uint64_t height = add_notes(model->notes, bottom, &notes) + MARGIN;
 	buffer_printf(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -258,8 +297,8 @@ struct error *flame_svg(const struct export_model *model, bool inverted, struct 
 		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		      WIDTH, height, WIDTH, height);
 	add_heading(&drawing, root, inverted);
-	vec_for_each(box, &boxes.list)
-		add_box(&drawing, box);
+	vec_for_each(box, &layout.boxes)
+		add_box(&drawing, &tree.nodes.items[box->node], box->start);
 	buffer_add(out, notes.data, notes.size);
 	buffer_text(out, "</svg>\n");
 	TRY_ALLOC(!notes.failed && !out->failed);

@@ -1,7 +1,6 @@
 sources += files(
   'firefox.c',
   'firefox_tables.c',
-  'flame_boxes.c',
   'flame_page.c',
   'flame_svg.c',
   'folded.c',

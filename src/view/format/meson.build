@@ -1,4 +1,5 @@
 sources += files(
+  'flame_layout.c',
   'gzip.c',
   'json.c',
   'markup.c',

@@ -64,7 +64,7 @@ static MUST_USE struct error *find_wholes(struct browser *browser)
 struct error *browser_refilter(struct browser *browser)
 {
 	call_tree_release(&browser->flame.tree);
-	browser->flame.boxes.count = 0;
+	browser->flame.layout.boxes.count = 0;
 	browser->drawn = false;
 	TRY(find_wholes(browser));
 	TRY(rows_list(browser));

@@ -1,9 +1,9 @@
 /* The lines under an open row: its callers and its callees, as far as they are open. */
 #include "view/tui/browser_state.h"
 
-struct browser_branches_lister {
+struct branch_lister {
 	const struct browser *browser;
-	const struct call_tree *tree;
+	struct call_tree *tree;
 	struct listed_row *row;
 	uint64_t least_period; /* lighter frames are gathered in one line */
 };
@@ -15,7 +15,7 @@ enum browser_fold fold_of(const struct table_view *view, uint64_t id, enum brows
 	return number == KEY_NONE ? otherwise : view->folds.items[number];
 }
 
-static struct branch_line line_of(const struct browser_branches_lister *lister,
+static struct branch_line line_of(const struct branch_lister *lister,
 				  const struct branch_line *parent, uint32_t node)
 {
 	const struct tree_node *own = &lister->tree->nodes.items[node];
@@ -32,7 +32,7 @@ static struct branch_line line_of(const struct browser_branches_lister *lister,
 }
 
 /* *fold is what the line has unless the user chose otherwise, and becomes what it does have. */
-static MUST_USE struct error *add_foldable(const struct browser_branches_lister *lister,
+static MUST_USE struct error *add_foldable(const struct branch_lister *lister,
 					   struct branch_line line, enum browser_fold *fold)
 {
 	*fold = fold_of(&lister->browser->rows, line.id, *fold);
@@ -42,62 +42,57 @@ static MUST_USE struct error *add_foldable(const struct browser_branches_lister 
 }
 
 /* Frames that every stack passes through stand one below the other. Moves *node to the last. */
-static MUST_USE struct error *add_sole_frames(const struct browser_branches_lister *lister,
+static MUST_USE struct error *add_sole_frames(const struct branch_lister *lister,
 					      const struct branch_line *parent, uint32_t *node)
 {
-	const struct tree_node *nodes = lister->tree->nodes.items;
-	struct branch_line above = *parent;
+	for (struct branch_line above = *parent;;) {
+		TRY(call_tree_divide(lister->tree, *node));
 
-	for (uint32_t child; (child = nodes[*node].first_child) &&
-			     nodes[child].total.samples == nodes[*node].total.samples;
-	     *node = child) {
-		struct branch_line line = line_of(lister, &above, child);
+		const struct tree_node *nodes = lister->tree->nodes.items;
+		uint32_t child = nodes[*node].first_child;
+		if (!child || nodes[child].total.samples != nodes[*node].total.samples)
+			return NULL;
 
+		struct branch_line line = line_of(lister, &above, *node = child);
 		line.kind = BRANCH_SOLE_FRAME;
 		above.id = line.id;
 		TRY_ALLOC(vec_push(&lister->row->branches, line));
 	}
-	return NULL;
 }
 
-static MUST_USE struct error *add_node(const struct browser_branches_lister *lister,
-				       struct branch_line line, uint32_t node,
-				       enum browser_fold fold);
+static MUST_USE struct error *add_node(const struct branch_lister *lister, struct branch_line line,
+				       uint32_t node, enum browser_fold fold);
 
-static MUST_USE struct error *add_light_frames(const struct browser_branches_lister *lister,
-					       const struct branch_line *parent,
-					       const uint32_t *nodes, size_t count)
+static MUST_USE struct error *add_light_frames(const struct branch_lister *lister,
+					       const struct branch_line *parent, uint32_t first,
+					       uint32_t count)
 {
 	struct branch_line rest = { .id = hash_u64(parent->id) | 1,
 				    .kind = BRANCH_REST,
-				    .label = (uint32_t)count,
+				    .label = count,
 				    .depth = parent->depth + 1,
 				    .parent_period = parent->total.period };
 	enum browser_fold fold = FOLD_CLOSED;
 
-	for (size_t i = 0; i < count; i++)
-		weight_add(&rest.total, lister->tree->nodes.items[nodes[i]].total);
+	for (uint32_t i = 0; i < count; i++)
+		weight_add(&rest.total, lister->tree->nodes.items[first + i].total);
 	if (count > 1)
 		TRY(add_foldable(lister, rest, &fold));
-	for (size_t i = 0; i < count && (count == 1 || fold != FOLD_CLOSED); i++) {
-		struct branch_line line = line_of(lister, parent, nodes[i]);
+	for (uint32_t i = 0; i < count && (count == 1 || fold != FOLD_CLOSED); i++) {
+		struct branch_line line = line_of(lister, parent, first + i);
 
 		line.depth += count > 1;
-		TRY(add_node(lister, line, nodes[i], FOLD_CLOSED));
+		TRY(add_node(lister, line, first + i, FOLD_CLOSED));
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *add_node(const struct browser_branches_lister *lister,
-				       struct branch_line line, uint32_t node,
-				       enum browser_fold fold)
+static MUST_USE struct error *add_node(const struct branch_lister *lister, struct branch_line line,
+				       uint32_t node, enum browser_fold fold)
 {
-	const struct tree_node *nodes = lister->tree->nodes.items;
 	uint64_t limit = lister->browser->setup.style->graph_limit;
-	SCOPED(node_list) children = { 0 };
-	size_t heavy = 0;
 
-	if (!nodes[node].first_child) {
+	if (!lister->tree->nodes.items[node].has_children) {
 		TRY_ALLOC(vec_push(&lister->row->branches, line));
 		return NULL;
 	}
@@ -108,23 +103,18 @@ static MUST_USE struct error *add_node(const struct browser_branches_lister *lis
 	uint32_t start = node;
 	TRY(add_sole_frames(lister, &line, &node));
 	line.depth += node != start;
-	TRY(call_tree_children(lister->tree, browser_report(lister->browser), node, &children));
 
 	/* Whoever opens something light wants to see what is in it. */
 	uint64_t least = line.total.period < 2 * lister->least_period ? line.total.period / 20
 								      : lister->least_period;
-	for (; heavy < children.of.count && (!limit || heavy < limit); heavy++) {
-		uint32_t child = children.of.items[heavy];
-
-		if (nodes[child].total.period < least)
-			break;
+	uint32_t first = lister->tree->nodes.items[node].first_child, child = first,
+		 end = first + lister->tree->nodes.items[node].child_count;
+	for (; child < end && (!limit || child - first < limit) &&
+	       lister->tree->nodes.items[child].total.period >= least;
+	     child++)
 		TRY(add_node(lister, line_of(lister, &line, child), child,
 			     fold == FOLD_DEEP ? FOLD_DEEP : FOLD_CLOSED));
-	}
-	return heavy < children.of.count
-		       ? add_light_frames(lister, &line, children.of.items + heavy,
-					  children.of.count - heavy)
-		       : NULL;
+	return add_light_frames(lister, &line, child, end - child);
 }
 
 struct error *branches_list(struct browser *browser, struct listed_row *row, uint64_t id,
@@ -140,22 +130,21 @@ struct error *branches_list(struct browser *browser, struct listed_row *row, uin
 	for (int turn = 0; turn < 2; turn++) {
 		/* perf's order "caller" starts from the row and goes down to what it calls. */
 		bool down = !turn == query->graph.callers_first;
-		struct browser_branches_lister lister = {
-			.browser = browser,
-			.tree = down ? &callees : &callers,
-			.row = row,
-			.least_period =
-				(uint64_t)(whole *
-					   MAX(query->graph.threshold, browser->percent_limit) /
-					   100)
-		};
+		struct branch_lister lister = { .browser = browser,
+						.tree = down ? &callees : &callers,
+						.row = row,
+						.least_period =
+							(uint64_t)(whole *
+								   MAX(query->graph.threshold,
+								       browser->percent_limit) /
+								   100) };
 		const struct tree_node *root = lister.tree->nodes.items;
 		struct branch_line heading = { .id = hash_pair(id, down) | 1,
 					       .kind = down ? BRANCH_CALLEES : BRANCH_CALLERS,
 					       .mark = ' ',
 					       .total = root->total };
 
-		if (root->first_child || !down)
+		if (root->has_children || !down)
 			TRY(add_node(&lister, heading, 0, fold));
 	}
 	return NULL;

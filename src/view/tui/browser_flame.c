@@ -3,10 +3,14 @@
 
 #include "view/tui/browser_state.h"
 
-static const struct tree_node *node_of(const struct flame_view *view,
-				       const struct browser_flame_box *box)
+static const struct tree_node *node_of(const struct flame_view *view, const struct flame_box *box)
 {
 	return &view->tree.nodes.items[box->node];
+}
+
+static size_t depth_of(const struct flame_view *view, size_t box)
+{
+	return node_of(view, &view->layout.boxes.items[box])->depth;
 }
 
 static const struct cell *label_of(const struct browser *browser, uint32_t node)
@@ -16,71 +20,43 @@ static const struct cell *label_of(const struct browser *browser, uint32_t node)
 		    : NULL;
 }
 
-static unsigned scale(uint64_t part, uint64_t whole, unsigned width)
+/* Goes down the path for as long as the tree has its frames. */
+static MUST_USE struct error *follow_path(struct browser *browser, uint32_t *node)
 {
-	return whole ? (unsigned)((double)part / (double)whole * width + 0.5) : 0;
-}
+	struct call_tree *tree = &browser->flame.tree;
 
-/* The child that the path goes on with, or 0. */
-static uint32_t child_on_path(const struct browser *browser, const struct browser_flame_box *box)
-{
-	const struct flame_view *view = &browser->flame;
-	uint32_t child = box->depth < view->path.count ? node_of(view, box)->first_child : 0;
+	vec_for_each(id, &browser->flame.path) {
+		TRY(call_tree_divide(tree, *node));
 
-	while (child && cell_id(0, label_of(browser, child)) != view->path.items[box->depth])
-		child = view->tree.nodes.items[child].next_sibling;
-	return child;
-}
-
-/* Boxes that would be narrower than a column are left out, as gaps. */
-static MUST_USE struct error *lay_out_children(struct browser *browser, size_t index,
-					       struct node_list *children)
-{
-	struct flame_view *view = &browser->flame;
-	struct browser_flame_box parent = view->boxes.items[index];
-	uint32_t on_path = index == view->cursor ? child_on_path(browser, &parent) : 0;
-	uint64_t whole = node_of(view, &parent)->total.period, before = 0;
-
-	TRY(call_tree_children(&view->tree, browser_report(browser), parent.node, children));
-	if (on_path && parent.depth < view->zoom_depth) {
-		children->of.items[0] = on_path;
-		children->of.count = 1;
-		whole = view->tree.nodes.items[on_path].total.period;
-	}
-	vec_for_each(child, &children->of) {
-		uint64_t after = before + view->tree.nodes.items[*child].total.period;
-		struct browser_flame_box box = {
-			.node = *child,
-			.parent = index,
-			.depth = parent.depth + 1,
-			.start = parent.start + scale(before, whole, parent.end - parent.start),
-			.end = parent.start + scale(after, whole, parent.end - parent.start)
-		};
-
-		if (box.start == box.end)
+		uint32_t child = tree->nodes.items[*node].first_child,
+			 end = child + tree->nodes.items[*node].child_count;
+		while (child < end && cell_id(0, label_of(browser, child)) != *id)
+			child++;
+		if (child == end)
 			break;
-		if (*child == on_path)
-			view->cursor = view->boxes.count;
-		TRY_ALLOC(vec_push(&view->boxes, box));
-		before = after;
+		*node = child;
 	}
 	return NULL;
 }
 
-/* The cursor follows the path down for as long as there are boxes for it. */
+/* The cursor is on the last frame of the path that has a box. */
 static MUST_USE struct error *lay_out(struct browser *browser)
 {
 	struct flame_view *view = &browser->flame;
-	SCOPED(node_list) children = { 0 };
+	uint32_t wanted = 0;
 
 	if (!view->tree.nodes.count)
 		TRY(call_tree_of_all(browser_report(browser), browser_event(browser), browser->dso,
 				     &view->tree));
-	view->boxes.count = view->cursor = 0;
-	TRY_ALLOC(
-		vec_push(&view->boxes, (struct browser_flame_box){ .end = browser->screen.width }));
-	for (size_t i = 0; i < view->boxes.count; i++)
-		TRY(lay_out_children(browser, i, &children));
+	TRY(follow_path(browser, &wanted));
+	view->layout.width = browser->screen.width;
+	view->layout.zoom = call_tree_ancestor(&view->tree, wanted, (uint32_t)view->zoom_depth);
+	TRY(flame_layout_make(&view->layout, &view->tree));
+	view->cursor = 0;
+	vec_for_each(box, &view->layout.boxes)
+		if (box->parent == view->cursor &&
+		    box->node == call_tree_ancestor(&view->tree, wanted, node_of(view, box)->depth))
+			view->cursor = (size_t)(box - view->layout.boxes.items);
 	return NULL;
 }
 
@@ -113,26 +89,27 @@ static void add_name(struct buffer *out, const struct cell *label)
 		buffer_text(out, "all");
 }
 
-static void put_box(struct browser *browser, const struct browser_flame_box *box, bool selected)
+static void put_box(struct browser *browser, const struct flame_box *box, bool selected)
 {
 	const struct cell *label = label_of(browser, box->node);
 	struct screen_style style = style_of(browser, label, selected);
 	struct screen *screen = &browser->screen;
+	unsigned width = (unsigned)(box->end - box->start);
 	struct buffer *out = browser_scratch(browser);
 
-	screen_pad(screen, STYLE(PLAIN), box->start);
+	screen_pad(screen, STYLE(PLAIN), (unsigned)box->start);
 	buffer_char(out, '|');
 	add_name(out, label);
-	out->size = screen_fitting_bytes(screen, buffer_as_text(out), box->end - box->start);
+	out->size = screen_fitting_bytes(screen, buffer_as_text(out), width);
 	/* Without a background, dots show how far a box goes. */
 	buffer_repeat(out, style.reverse ? ' ' : '.',
-		      box->end - box->start - screen_width_of(screen, buffer_as_text(out)));
+		      width - screen_width_of(screen, buffer_as_text(out)));
 	browser_put(browser, style);
 }
 
 static void draw_selected(struct browser *browser)
 {
-	const struct browser_flame_box *box = &browser->flame.boxes.items[browser->flame.cursor];
+	const struct flame_box *box = &browser->flame.layout.boxes.items[browser->flame.cursor];
 	const struct cell *label = label_of(browser, box->node);
 	struct weight total = node_of(&browser->flame, box)->total;
 	struct buffer *out = browser_scratch(browser);
@@ -156,18 +133,16 @@ struct error *flame_view_draw(struct browser *browser)
 	draw_selected(browser);
 
 	/* Some of the callees stay in sight. */
-	size_t depth = view->boxes.items[view->cursor].depth,
-	       depths = vec_last(&view->boxes).depth + 1;
+	size_t depth = depth_of(view, view->cursor),
+	       depths = depth_of(view, view->layout.boxes.count - 1) + 1;
 	struct scroller scroller = { depth, view->top };
 	scroller_move(&scroller, (ptrdiff_t)height / 2, depths, height);
 	view->top = MIN(scroller.top, depth);
-	for (size_t i = 0; i < view->boxes.count; i++) {
-		const struct browser_flame_box *box = &view->boxes.items[i];
-
-		if (box->depth < view->top || box->depth >= view->top + height)
+	for (size_t i = 0; i < view->layout.boxes.count; i++) {
+		if (depth_of(view, i) < view->top || depth_of(view, i) >= view->top + height)
 			continue;
-		put_box(browser, box, i == view->cursor);
-		if (box == &vec_last(&view->boxes) || box[1].depth != box->depth)
+		put_box(browser, &view->layout.boxes.items[i], i == view->cursor);
+		if (i + 1 == view->layout.boxes.count || depth_of(view, i + 1) != depth_of(view, i))
 			screen_end_line(&browser->screen, STYLE(PLAIN));
 	}
 	return NULL;
@@ -176,14 +151,14 @@ struct error *flame_view_draw(struct browser *browser)
 static MUST_USE struct error *select_box(struct browser *browser, size_t index)
 {
 	struct flame_view *view = &browser->flame;
-	const struct browser_flame_box *box = &view->boxes.items[index];
 
 	view->path.count = 0;
-	TRY_ALLOC(vec_reserve(&view->path, box->depth));
-	view->path.count = box->depth;
-	view->zoom_depth = MIN(view->zoom_depth, box->depth);
-	for (; box->depth; box = &view->boxes.items[box->parent])
-		view->path.items[box->depth - 1] = cell_id(0, label_of(browser, box->node));
+	TRY_ALLOC(vec_reserve(&view->path, depth_of(view, index)));
+	view->path.count = depth_of(view, index);
+	view->zoom_depth = MIN(view->zoom_depth, view->path.count);
+	for (; index; index = view->layout.boxes.items[index].parent)
+		view->path.items[depth_of(view, index) - 1] =
+			cell_id(0, label_of(browser, view->layout.boxes.items[index].node));
 	return NULL;
 }
 
@@ -192,9 +167,9 @@ static size_t go_vertically(const struct flame_view *view, ptrdiff_t motion)
 	size_t at = view->cursor;
 
 	for (; motion < 0 && at; motion++)
-		at = view->boxes.items[at].parent;
-	for (size_t i = at + 1; motion > 0 && i < view->boxes.count; i++)
-		if (view->boxes.items[i].parent == at) {
+		at = view->layout.boxes.items[at].parent;
+	for (size_t i = at + 1; motion > 0 && i < view->layout.boxes.count; i++)
+		if (view->layout.boxes.items[i].parent == at) {
 			at = i;
 			motion--;
 		}
@@ -205,7 +180,7 @@ struct error *flame_view_obey(struct browser *browser, int key, bool *taken)
 {
 	struct flame_view *view = &browser->flame;
 	ptrdiff_t motion = key_motion(key, browser->body_height / 2);
-	size_t depth = view->boxes.items[view->cursor].depth;
+	size_t depth = depth_of(view, view->cursor);
 
 	*taken = true;
 	if (motion)
@@ -213,7 +188,7 @@ struct error *flame_view_obey(struct browser *browser, int key, bool *taken)
 	if (key == KEY_LEFT || key == KEY_RIGHT) {
 		size_t next = key == KEY_LEFT ? view->cursor - 1 : view->cursor + 1;
 
-		return next < view->boxes.count && view->boxes.items[next].depth == depth
+		return next < view->layout.boxes.count && depth_of(view, next) == depth
 			       ? select_box(browser, next)
 			       : NULL;
 	}
@@ -228,7 +203,9 @@ const struct cell *flame_view_selected(const struct browser *browser)
 {
 	const struct flame_view *view = &browser->flame;
 	const struct cell *label =
-		view->boxes.count ? label_of(browser, view->boxes.items[view->cursor].node) : NULL;
+		view->layout.boxes.count
+			? label_of(browser, view->layout.boxes.items[view->cursor].node)
+			: NULL;
 
 	return label && label->level ? label : NULL;
 }
@@ -236,6 +213,6 @@ const struct cell *flame_view_selected(const struct browser *browser)
 void flame_view_release(struct flame_view *view)
 {
 	call_tree_release(&view->tree);
-	vec_release(&view->boxes);
+	flame_layout_release(&view->layout);
 	vec_release(&view->path);
 }

@@ -1,7 +1,10 @@
-/* What the files behind browser.h share. */
+/*
+ * The browser's state and the functions that its files share. The browser owns all of it but its
+ * live profile and what its setup points to, and one thread uses it.
+ */
 #pragma once
 
-#include "analysis/report/call_tree.h"
+#include "view/format/flame_layout.h"
 #include "view/tui/browser.h"
 #include "view/tui/screen.h"
 
@@ -48,16 +51,10 @@ struct table_view {
 	unsigned widths[MAX_KEYS];
 };
 
-struct browser_flame_box {
-	uint32_t node;
-	size_t parent;
-	unsigned depth, start, end;
-};
-
 struct flame_view {
 	struct call_tree tree; /* empty until it is in sight */
-	VEC(struct browser_flame_box) boxes; /* by depth, then from left to right */
-	size_t cursor;
+	struct flame_layout layout;
+	size_t cursor; /* among its boxes */
 	VEC(uint64_t) path; /* the ids of the cursor's frames, from the root's child on */
 	size_t zoom_depth; /* the frames of the path up to here fill the width */
 	size_t top;
