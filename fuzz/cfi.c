@@ -28,13 +28,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cursor in = cursor_over(data, size, false);
 	uint8_t flags = cursor_u8(&in);
 	struct cursor index = cursor_split(&in, cursor_u16(&in));
-	struct cfi_source source = { .kind = flags & 1 ? CFI_DEBUG_FRAME : CFI_EH_FRAME,
-				     .is_32_bit = flags & 2,
-				     .swapped = flags & 4,
-				     .frames = as_bytes(in),
-				     .frames_address = FRAMES_ADDRESS,
-				     .index = as_bytes(index),
-				     .index_address = INDEX_ADDRESS };
+	struct cfi_input source = { .kind = flags & 1 ? CFI_DEBUG_FRAME : CFI_EH_FRAME,
+				    .is_32_bit = flags & 2,
+				    .swapped = flags & 4,
+				    .frames = as_bytes(in),
+				    .frames_address = FRAMES_ADDRESS,
+				    .index = as_bytes(index),
+				    .index_address = INDEX_ADDRESS };
 	const struct frame_layout *layout =
 		frame_layout_of(flags & 8 ? ARCH_ARM64 : ARCH_X86_64, source.is_32_bit);
 	AUTO(cfi) *cfi = NULL;

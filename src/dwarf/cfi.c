@@ -14,18 +14,18 @@ enum {
 };
 
 struct cfi {
-	struct cfi_source source;
+	struct cfi_input input;
 	struct cursor pairs;
 	struct address_map entries; /* made here where the file has no index; values are offsets */
 };
 
 /* The pairs of a function's start and its entry; empty if there is no such table. */
-static struct cursor read_index(const struct cfi_source *source)
+static struct cursor read_index(const struct cfi_input *input)
 {
-	struct cursor in = cursor_from(source->index, 0, source->swapped);
+	struct cursor in = cursor_from(input->index, 0, input->swapped);
 	uint8_t version = cursor_u8(&in), frames_encoding = cursor_u8(&in);
 	uint8_t count_encoding = cursor_u8(&in), table_encoding = cursor_u8(&in);
-	uint8_t address_size = source->is_32_bit ? 4 : 8;
+	uint8_t address_size = input->is_32_bit ? 4 : 8;
 
 	cfi_read_pointer(&in, frames_encoding, address_size, 0); /* where .eh_frame is */
 
@@ -39,7 +39,7 @@ static bool map_entries(struct cfi *cfi)
 	for (uint64_t next = 0; next < ADDRESS_UNMAPPED;) {
 		uint32_t offset = (uint32_t)next;
 		struct cfi_entry entry;
-		enum cfi_entry_kind kind = cfi_entry_read(&cfi->source, &next, &entry);
+		enum cfi_entry_kind kind = cfi_entry_read(&cfi->input, &next, &entry);
 
 		if (kind == CFI_ENTRY_END)
 			break;
@@ -51,14 +51,14 @@ static bool map_entries(struct cfi *cfi)
 	return address_map_finish(&cfi->entries);
 }
 
-struct error *cfi_new(const struct cfi_source *source, struct cfi **out)
+struct error *cfi_new(const struct cfi_input *input, struct cfi **out)
 {
 	AUTO(cfi) *cfi = calloc(1, sizeof(*cfi));
 
 	TRY_ALLOC(cfi);
-	cfi->source = *source;
-	if (source->kind == CFI_EH_FRAME)
-		cfi->pairs = read_index(source);
+	cfi->input = *input;
+	if (input->kind == CFI_EH_FRAME)
+		cfi->pairs = read_index(input);
 	if (!cursor_left(&cfi->pairs))
 		TRY_ALLOC(map_entries(cfi));
 	*out = TAKE(cfi);
@@ -75,9 +75,9 @@ void cfi_free(struct cfi *cfi)
 static uint64_t index_field(const struct cfi *cfi, size_t pair, size_t field)
 {
 	const uint8_t *at = cfi->pairs.at + pair * INDEX_PAIR_BYTES + field * sizeof(uint32_t);
-	uint64_t distance = sign_extend(load_u32(at, cfi->source.swapped), sizeof(uint32_t));
+	uint64_t distance = sign_extend(load_u32(at, cfi->input.swapped), sizeof(uint32_t));
 
-	return (cfi->source.index_address + distance) & all_ones(cfi->source.is_32_bit ? 4 : 8);
+	return (cfi->input.index_address + distance) & all_ones(cfi->input.is_32_bit ? 4 : 8);
 }
 
 /* The offset of the only entry that can hold the address. */
@@ -95,7 +95,7 @@ static uint64_t find_entry(const struct cfi *cfi, uint64_t address)
 		else
 			high = middle;
 	}
-	return low ? index_field(cfi, low - 1, 1) - cfi->source.frames_address : ADDRESS_UNMAPPED;
+	return low ? index_field(cfi, low - 1, 1) - cfi->input.frames_address : ADDRESS_UNMAPPED;
 }
 
 bool cfi_find(const struct cfi *cfi, uint64_t address, struct cfi_row *out)
@@ -103,7 +103,7 @@ bool cfi_find(const struct cfi *cfi, uint64_t address, struct cfi_row *out)
 	uint64_t offset = find_entry(cfi, address);
 	struct cfi_entry entry;
 
-	return cfi_entry_read(&cfi->source, &offset, &entry) == CFI_ENTRY_FDE &&
+	return cfi_entry_read(&cfi->input, &offset, &entry) == CFI_ENTRY_FDE &&
 	       address >= entry.start && address < entry.end &&
-	       cfi_entry_run(&cfi->source, &entry, address, out);
+	       cfi_entry_run(&cfi->input, &entry, address, out);
 }

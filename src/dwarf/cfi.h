@@ -12,7 +12,7 @@
 enum cfi_kind { CFI_EH_FRAME, CFI_DEBUG_FRAME, CFI_KINDS };
 
 /* The bytes outlive the table. Addresses are link addresses. */
-struct cfi_source {
+struct cfi_input {
 	enum cfi_kind kind;
 	bool swapped, is_32_bit;
 	struct bytes frames; /* the section, and perhaps more if its size is unknown */
@@ -24,7 +24,7 @@ struct cfi_source {
 struct cfi;
 
 /* Fails only without memory: a damaged table just has fewer rules. Quick if there is an index. */
-MUST_USE struct error *cfi_new(const struct cfi_source *source, struct cfi **out);
+MUST_USE struct error *cfi_new(const struct cfi_input *input, struct cfi **out);
 void cfi_free(struct cfi *cfi);
 DEFINE_AUTO(cfi)
 

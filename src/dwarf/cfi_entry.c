@@ -28,10 +28,10 @@ uint64_t cfi_read_pointer(struct cursor *in, uint8_t encoding, uint8_t address_s
 	return value & all_ones(address_size);
 }
 
-uint64_t cfi_entry_pointer(const struct cfi_source *source, const struct cfi_entry *entry,
+uint64_t cfi_entry_pointer(const struct cfi_input *input, const struct cfi_entry *entry,
 			   struct cursor *in)
 {
-	uint64_t here = source->frames_address + (uint64_t)(in->at - source->frames.data);
+	uint64_t here = input->frames_address + (uint64_t)(in->at - input->frames.data);
 
 	return cfi_read_pointer(in, entry->encoding, entry->address_size, here);
 }
@@ -42,16 +42,16 @@ struct entry_header {
 	uint64_t cie_offset;
 };
 
-static bool read_header(const struct cfi_source *source, uint64_t *offset, struct entry_header *out)
+static bool read_header(const struct cfi_input *input, uint64_t *offset, struct entry_header *out)
 {
-	struct cursor in = cursor_from(source->frames, *offset, source->swapped);
+	struct cursor in = cursor_from(input->frames, *offset, input->swapped);
 	uint8_t offset_size;
 
 	out->body = read_with_length(&in, &offset_size);
 	if (in.overrun)
 		return false;
-	*offset = source->frames.size - cursor_left(&in);
-	if (source->kind == CFI_DEBUG_FRAME) {
+	*offset = input->frames.size - cursor_left(&in);
+	if (input->kind == CFI_DEBUG_FRAME) {
 		out->cie_offset = read_unsigned(&out->body, offset_size);
 		out->is_cie = out->cie_offset == all_ones(offset_size);
 		return true;
@@ -92,11 +92,11 @@ static bool read_augmentation(const char *letters, struct cursor *in, struct cfi
 	return !data.overrun;
 }
 
-static bool read_cie(const struct cfi_source *source, uint64_t offset, struct cfi_entry *out)
+static bool read_cie(const struct cfi_input *input, uint64_t offset, struct cfi_entry *out)
 {
 	struct entry_header header;
 
-	if (!read_header(source, &offset, &header) || !header.is_cie)
+	if (!read_header(input, &offset, &header) || !header.is_cie)
 		return false;
 
 	struct cursor *in = &header.body;
@@ -106,7 +106,7 @@ static bool read_cie(const struct cfi_source *source, uint64_t offset, struct cf
 		return false;
 
 	const char *augmentation = cursor_text(in);
-	*out = (struct cfi_entry){ .address_size = source->is_32_bit ? 4 : 8 };
+	*out = (struct cfi_entry){ .address_size = input->is_32_bit ? 4 : 8 };
 	if (version == 4) {
 		out->address_size = cursor_u8(in);
 		if (cursor_u8(in)) /* the size of a segment selector */
@@ -121,18 +121,18 @@ static bool read_cie(const struct cfi_source *source, uint64_t offset, struct cf
 	return !in->overrun && out->return_column < DWARF_REGISTERS;
 }
 
-enum cfi_entry_kind cfi_entry_read(const struct cfi_source *source, uint64_t *offset,
+enum cfi_entry_kind cfi_entry_read(const struct cfi_input *input, uint64_t *offset,
 				   struct cfi_entry *out)
 {
 	struct entry_header header;
 
-	if (!read_header(source, offset, &header))
+	if (!read_header(input, offset, &header))
 		return CFI_ENTRY_END;
-	if (header.is_cie || header.body.overrun || !read_cie(source, header.cie_offset, out))
+	if (header.is_cie || header.body.overrun || !read_cie(input, header.cie_offset, out))
 		return CFI_ENTRY_OTHER;
 
 	struct cursor *in = &header.body;
-	out->start = cfi_entry_pointer(source, out, in);
+	out->start = cfi_entry_pointer(input, out, in);
 	out->end = out->start + read_pointer_value(in, out->encoding, out->address_size);
 	if (out->has_augmentation)
 		cursor_skip(in, read_uleb(in));

@@ -1,6 +1,6 @@
 /*
  * The entries of .eh_frame and .debug_frame: one per function (FDE), and what several of those
- * share (CIE). A cfi_entry holds an FDE with its CIE, and points into the source's bytes. The
+ * share (CIE). A cfi_entry holds an FDE with its CIE, and points into the input's bytes. The
  * functions keep no state, so any thread may call them.
  */
 #pragma once
@@ -30,17 +30,17 @@ struct cfi_entry {
 
 enum cfi_entry_kind { CFI_ENTRY_FDE, CFI_ENTRY_OTHER, CFI_ENTRY_END };
 
-/* Reads the entry at *offset in `source->frames`, and moves *offset past it. */
-enum cfi_entry_kind cfi_entry_read(const struct cfi_source *source, uint64_t *offset,
+/* Reads the entry at *offset in `input->frames`, and moves *offset past it. */
+enum cfi_entry_kind cfi_entry_read(const struct cfi_input *input, uint64_t *offset,
 				   struct cfi_entry *out);
 
 /* `here` is the link address of the pointer itself. An encoding not known fails the cursor. */
 uint64_t cfi_read_pointer(struct cursor *in, uint8_t encoding, uint8_t address_size, uint64_t here);
 
-/* A pointer in `source->frames`, written as the entry's addresses are. */
-uint64_t cfi_entry_pointer(const struct cfi_source *source, const struct cfi_entry *entry,
+/* A pointer in `input->frames`, written as the entry's addresses are. */
+uint64_t cfi_entry_pointer(const struct cfi_input *input, const struct cfi_entry *entry,
 			   struct cursor *in);
 
 /* Runs the entry's instructions up to `address`. False if they are damaged. */
-bool cfi_entry_run(const struct cfi_source *source, const struct cfi_entry *entry, uint64_t address,
+bool cfi_entry_run(const struct cfi_input *input, const struct cfi_entry *entry, uint64_t address,
 		   struct cfi_row *out);

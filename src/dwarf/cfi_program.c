@@ -43,7 +43,7 @@ enum {
 enum { MAX_REMEMBERED = 8, MAX_PROGRAM_BYTES = 1 << 20 };
 
 struct cfi_machine {
-	const struct cfi_source *source;
+	const struct cfi_input *input;
 	const struct cfi_entry *entry;
 	uint64_t location;
 	struct cfi_row *row;
@@ -191,7 +191,7 @@ static bool run_extended(struct cfi_machine *machine, uint8_t opcode, struct cur
 		read_uleb(in);
 		return true;
 	case CFA_SET_LOC:
-		machine->location = cfi_entry_pointer(machine->source, entry, in);
+		machine->location = cfi_entry_pointer(machine->input, entry, in);
 		return true;
 	case CFA_ADVANCE_LOC1:
 	case CFA_ADVANCE_LOC2:
@@ -242,11 +242,11 @@ static bool run(struct cfi_machine *machine, struct cursor in, uint64_t address)
 	return !in.overrun;
 }
 
-bool cfi_entry_run(const struct cfi_source *source, const struct cfi_entry *entry, uint64_t address,
+bool cfi_entry_run(const struct cfi_input *input, const struct cfi_entry *entry, uint64_t address,
 		   struct cfi_row *out)
 {
 	struct cfi_row remembered[MAX_REMEMBERED], initial;
-	struct cfi_machine machine = { .source = source,
+	struct cfi_machine machine = { .input = input,
 				       .entry = entry,
 				       .location = entry->start,
 				       .row = out,
@@ -257,7 +257,7 @@ bool cfi_entry_run(const struct cfi_source *source, const struct cfi_entry *entr
 				 .end = entry->end,
 				 .return_column = (uint8_t)entry->return_column,
 				 .signal_frame = entry->signal_frame,
-				 .swapped = source->swapped };
+				 .swapped = input->swapped };
 	if (!run(&machine, entry->cie_program, address))
 		return false;
 	initial = *out;

@@ -110,13 +110,13 @@ static struct error *run(const char *path)
 	bool is_debug = elf_file_has_section(file, ".debug_frame");
 	struct elf_section frames = elf_file_section(file, is_debug ? ".debug_frame" : ".eh_frame");
 	struct elf_section index = elf_file_section(file, ".eh_frame_hdr");
-	struct cfi_source source = { .kind = is_debug ? CFI_DEBUG_FRAME : CFI_EH_FRAME,
-				     .swapped = elf_file_facts(file)->swapped,
-				     .is_32_bit = !elf_file_facts(file)->is_64_bit,
-				     .frames = frames.bytes,
-				     .frames_address = frames.address,
-				     .index = index.bytes,
-				     .index_address = index.address };
+	struct cfi_input source = { .kind = is_debug ? CFI_DEBUG_FRAME : CFI_EH_FRAME,
+				    .swapped = elf_file_facts(file)->swapped,
+				    .is_32_bit = !elf_file_facts(file)->is_64_bit,
+				    .frames = frames.bytes,
+				    .frames_address = frames.address,
+				    .index = index.bytes,
+				    .index_address = index.address };
 	TRY(cfi_new(&source, &cfi));
 	compare_with_libdw(path, source.kind, cfi);
 	return NULL;

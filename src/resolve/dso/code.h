@@ -1,4 +1,7 @@
-/* Where a function lies, and its bytes as they ran, or why they cannot be had. */
+/*
+ * Where a function lies, and its bytes as they ran, or why they cannot be had. Any thread may ask,
+ * with an arena and notes of its own.
+ */
 #pragma once
 
 #include <time.h>
@@ -15,8 +18,6 @@ bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out);
  */
 bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena,
 			  struct symbol *out);
-/* Whether its file has changed in place since it was opened, as it may while a user browses. */
-bool dso_was_overwritten(const struct dso *dso);
 /* The bytes last as long as the DSOs and the arena. */
 MUST_USE struct error *dso_code(struct dso *dso, struct symbol symbol, struct arena *arena,
 				struct notes *notes, struct code_run *out);
@@ -25,5 +26,3 @@ bool dso_code_offset(struct dso *dso, struct symbol symbol, const struct code_ru
 		     uint64_t address, uint64_t *offset);
 /* The latest time at which the DSO can have been built; zero if nothing is known. */
 struct timespec dso_built_by(struct dso *dso);
-/* What goes before the paths of its source files, or NULL. */
-const char *dso_source_root(const struct dso *dso);

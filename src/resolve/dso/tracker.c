@@ -69,7 +69,7 @@ static MUST_USE struct error *apply_comm(struct tracker *tracker, const struct r
 
 	if (!comm_record_read(record, &comm))
 		return count_damage(tracker);
-	/* perf gives its command this name until that starts. */
+	/* perf's child process bears this name until it executes the command. */
 	if (text_equal(comm.name, "perf-exec"))
 		TRY(map_history_set_role(tracker->maps, time, comm.pid, PROCESS_OF_COMMAND));
 	return map_history_rename(tracker->maps, time, (struct task_id){ comm.pid, comm.tid },

@@ -1,5 +1,4 @@
-/* The operations of programs, libraries and the vdso. The names section answers before the files.
- */
+/* The operations of programs, libraries and the vdso. */
 #include "base/text.h"
 #include "resolve/elf/internal.h"
 #include "resolve/stored/entry.h"
@@ -163,25 +162,25 @@ static struct elf_file *file_to_unwind_by(struct dso *dso)
 }
 
 /* It is empty if the DSO's files have no such table. */
-static struct cfi_source frame_table_in_files(struct dso *dso, enum cfi_kind kind)
+static struct cfi_input frame_table_in_files(struct dso *dso, enum cfi_kind kind)
 {
 	struct elf_file *file =
 		kind == CFI_EH_FRAME ? elf_dso_file(dso) : file_with(dso, ".debug_frame");
 
 	if (!file)
-		return (struct cfi_source){ 0 };
+		return (struct cfi_input){ 0 };
 
 	struct elf_section frames =
 		elf_file_section(file, kind == CFI_EH_FRAME ? ".eh_frame" : ".debug_frame");
 	struct elf_section index = kind == CFI_EH_FRAME ? elf_file_section(file, ".eh_frame_hdr")
 							: (struct elf_section){ 0 };
-	return (struct cfi_source){ .kind = kind,
-				    .swapped = elf_file_facts(file)->swapped,
-				    .is_32_bit = !elf_file_facts(file)->is_64_bit,
-				    .frames = frames.bytes,
-				    .frames_address = frames.address,
-				    .index = index.bytes,
-				    .index_address = index.address };
+	return (struct cfi_input){ .kind = kind,
+				   .swapped = elf_file_facts(file)->swapped,
+				   .is_32_bit = !elf_file_facts(file)->is_64_bit,
+				   .frames = frames.bytes,
+				   .frames_address = frames.address,
+				   .index = index.bytes,
+				   .index_address = index.address };
 }
 
 static const struct cfi *find_cfi(struct dso *dso, enum cfi_kind kind)
@@ -191,8 +190,8 @@ static const struct cfi *find_cfi(struct dso *dso, enum cfi_kind kind)
 	if (!file_to_unwind_by(dso))
 		return NULL;
 	if (once_begin(&elf->cfi_made[kind])) {
-		const struct cfi_source *stored = stored_frame_table(dso, kind);
-		struct cfi_source table = stored ? *stored : frame_table_in_files(dso, kind);
+		const struct cfi_input *stored = stored_frame_table(dso, kind);
+		struct cfi_input table = stored ? *stored : frame_table_in_files(dso, kind);
 
 		if (table.frames.size)
 			dso_fails(dso, cfi_new(&table, &elf->cfi[kind]));
@@ -249,7 +248,7 @@ static uint64_t store(struct dso *dso, struct stored_writer *writer)
 	struct elf_file *file = elf_dso_file(dso);
 	uint64_t flags = stored_put_addresses(writer, file, dwarf_of(dso));
 	if (file && writer->wants_frame_tables) {
-		struct cfi_source tables[CFI_KINDS];
+		struct cfi_input tables[CFI_KINDS];
 
 		for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++)
 			tables[kind] = frame_table_in_files(dso, kind);

@@ -29,6 +29,14 @@ static struct elf_file *open_any(const char *path)
 	return file;
 }
 
+struct elf_file *open_with_build_id(char *path, const struct build_id *id)
+{
+	AUTO(elf_file) *file = id->size ? open_any(path) : NULL;
+
+	free(path);
+	return file && build_id_equal(&elf_file_facts(file)->build_id, id) ? TAKE(file) : NULL;
+}
+
 static struct elf_file *from_cache(const struct dso *dso, const struct build_id *id,
 				   const char *name)
 {

@@ -13,16 +13,6 @@ void file_search_release(struct file_search *search)
 	error_free(search->objection);
 }
 
-struct elf_file *open_with_build_id(char *path, const struct build_id *id)
-{
-	AUTO(elf_file) *file = NULL;
-
-	if (path && id->size)
-		error_free(elf_file_open(path, &file));
-	free(path);
-	return file && build_id_equal(&elf_file_facts(file)->build_id, id) ? TAKE(file) : NULL;
-}
-
 enum inode_likeness { DIFFERENT, ALIKE, SAME };
 
 /* File systems reuse inode numbers at once. Not all of them count generations. */

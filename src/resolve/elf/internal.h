@@ -61,12 +61,12 @@ struct file_search {
 
 void file_search_release(struct file_search *search);
 path_taker file_search_offer;
-/* The ELF file at a malloc'd path, which may be NULL and is freed, if it has this build-id. */
-struct elf_file *open_with_build_id(char *path, const struct build_id *id);
 
 /* files.c. These two return NULL if there is none. */
 struct elf_file *elf_dso_file(struct dso *dso);
 struct elf_file *elf_dso_debug_file(struct dso *dso);
+/* The ELF file at a malloc'd path, which may be NULL and is freed, if it has this build-id. */
+struct elf_file *open_with_build_id(char *path, const struct build_id *id);
 /* Sets the DSO's trouble after a search that found nothing. */
 void file_search_explain(const struct file_search *search);
 /* Opens the DWARF in `file` for a DSO of any kind. Call it under `dso->dwarf_opened`. */

@@ -50,7 +50,7 @@ struct stored_contents {
 	struct once tables_unpacked;
 	bool tables_usable;
 	uint8_t *table_bytes;
-	struct cfi_source tables[CFI_KINDS];
+	struct cfi_input tables[CFI_KINDS];
 };
 
 void stored_contents_release(struct stored_contents *contents);
@@ -76,7 +76,7 @@ size_t stored_source(struct dso *dso, uint64_t offset, enum source_detail detail
 		     struct source_frame *out, dso_source_finder *in_files);
 /* A stand-in for the DSO's file, with its headers. This and the next are NULL if none is stored. */
 struct elf_file *stored_outline(struct dso *dso);
-const struct cfi_source *stored_frame_table(struct dso *dso, enum cfi_kind kind);
+const struct cfi_input *stored_frame_table(struct dso *dso, enum cfi_kind kind);
 /* For an entry that stored_put_pieces wrote. The DSO must have one. */
 MUST_USE struct error *stored_read_pieces(struct dso *dso, struct jit_code *listed,
 					  struct jit_code *dumped);
@@ -99,6 +99,6 @@ uint64_t stored_put_addresses(struct stored_writer *writer, const struct elf_fil
 			      bool with_source);
 /* Writes what unwinding needs: the tables, and the file's code around each offset. */
 void stored_put_frame_tables(struct stored_writer *writer, const struct elf_file *file,
-			     const struct cfi_source tables[CFI_KINDS]);
+			     const struct cfi_input tables[CFI_KINDS]);
 /* Writes the pieces of generated code that were sampled. */
 void stored_put_pieces(struct stored_writer *writer, const struct jit_code *code);

@@ -276,11 +276,11 @@ static MUST_USE struct error *read_tables(const struct stored_dso *stored,
 
 	TRY(unpack(stored->frame_tables, &contents->table_bytes, &in));
 	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
-		struct cfi_source *table = &contents->tables[kind];
+		struct cfi_input *table = &contents->tables[kind];
 
-		*table = (struct cfi_source){ .kind = kind,
-					      .swapped = facts->swapped,
-					      .is_32_bit = !facts->is_64_bit };
+		*table = (struct cfi_input){ .kind = kind,
+					     .swapped = facts->swapped,
+					     .is_32_bit = !facts->is_64_bit };
 		table->frames_address = read_uleb(&in);
 		table->frames = read_bytes(&in);
 		table->index_address = read_uleb(&in);
@@ -291,7 +291,7 @@ static MUST_USE struct error *read_tables(const struct stored_dso *stored,
 	return in.overrun ? damaged() : NULL;
 }
 
-const struct cfi_source *stored_frame_table(struct dso *dso, enum cfi_kind kind)
+const struct cfi_input *stored_frame_table(struct dso *dso, enum cfi_kind kind)
 {
 	struct stored_contents *contents = dso->unpacked;
 

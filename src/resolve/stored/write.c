@@ -218,9 +218,9 @@ static void put_code(struct stored_writer *writer, const struct elf_file *file)
 }
 
 void stored_put_frame_tables(struct stored_writer *writer, const struct elf_file *file,
-			     const struct cfi_source tables[CFI_KINDS])
+			     const struct cfi_input tables[CFI_KINDS])
 {
-	for (const struct cfi_source *table = tables; table < tables + CFI_KINDS; table++) {
+	for (const struct cfi_input *table = tables; table < tables + CFI_KINDS; table++) {
 		buffer_varint(&writer->tables, table->frames_address);
 		put_bytes(&writer->tables, table->frames.data, table->frames.size);
 		buffer_varint(&writer->tables, table->index_address);

@@ -1,10 +1,11 @@
-/* What machine code itself tells the unwinder, where call-frame information is missing. */
+/*
+ * What machine code itself tells the unwinder, where call-frame information is missing. Addresses
+ * are link addresses. These functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "dwarf/cfi.h"
 #include "object/elf/file.h"
-
-/* Addresses are link addresses. */
 
 /* Whether `address` is in the code that returns from a signal handler, or just before it. */
 bool code_is_signal_return(const struct frame_layout *layout, const struct elf_file *file,

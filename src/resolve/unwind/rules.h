@@ -1,4 +1,8 @@
-/* How to leave the function at an address, worked out once per address. For one thread. */
+/*
+ * A cache of how to get from the function at an address to its caller, worked out once for each
+ * address. It belongs to one thread's unwinder. It points to DSOs, so it must not be used after any
+ * of them is freed.
+ */
 #pragma once
 
 #include "dwarf/cfi.h"
@@ -33,7 +37,8 @@ struct cached_row {
 
 enum { CACHED_RULES = 1 << 14, CACHED_ROWS = 1 << 7 };
 
-/* Each address has one slot, which it takes over. To start, zero it and set the layout. */
+/* An address has one slot, and evicts whatever was there. Set `layout`; the tables start as zero.
+ */
 struct unwind_rules {
 	const struct frame_layout *layout;
 	struct unwind_rule rules[CACHED_RULES];

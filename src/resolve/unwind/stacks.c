@@ -22,7 +22,7 @@ static enum cpu_mode mode_of_marker(uint64_t marker, enum cpu_mode former)
 	}
 }
 
-/* There is room. */
+/* The caller has reserved room. */
 static inline void add(struct stack *stack, uint64_t address, enum cpu_mode mode, bool is_return)
 {
 	stack->entries.items[stack->entries.count++] =
@@ -105,7 +105,7 @@ static MUST_USE struct error *add_unwound(struct stack *stack, const struct stac
 	TRY_ALLOC(vec_reserve(&stack->entries, found.count));
 	for (size_t i = 0; i < found.count; i++)
 		add(stack, found.addresses[i], MODE_USER, i > 0);
-	/* Whoever asks for fewer frames knows why they are missing. */
+	/* A stack that was cut at the depth that the user asked for does not count as cut. */
 	stack->end = found.count == max_depth ? STACK_WHOLE : found.end;
 	return NULL;
 }

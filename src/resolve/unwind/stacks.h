@@ -1,4 +1,8 @@
-/* A sample's stack, from its call chain, its branch records or its copy of the user stack. */
+/*
+ * A sample's stack, from its call chain, its branch records or its copy of the user stack. Each
+ * thread has a struct stack of its own, which every stack_read overwrites. It remembers DSOs, so
+ * release it before any is freed.
+ */
 #pragma once
 
 #include "base/vec.h"
@@ -13,9 +17,9 @@ struct stack_entry {
 	bool is_return;
 };
 
-/* Leaf first. Each thread has its own, and uses it again and again; set `arch`, zero the rest. */
+/* Set `arch`; the other members start as zero. */
 struct stack {
-	VEC(struct stack_entry) entries;
+	VEC(struct stack_entry) entries; /* the leaf first */
 	enum stack_end end;
 
 	enum arch arch;

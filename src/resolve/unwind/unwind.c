@@ -3,8 +3,8 @@
 #include "dwarf/numbers.h"
 #include "resolve/unwind/walk.h"
 
-/* What is kept for processes of one word size. */
-struct flavour {
+/* What is kept for the processes of one word size: 64 bits or 32. */
+struct unwind_abi {
 	uint64_t regs_mask; /* the one that the next three were worked out for */
 	uint64_t sampled; /* a bit for each DWARF register that it has */
 	uint8_t position[DWARF_REGISTERS];
@@ -13,7 +13,7 @@ struct flavour {
 };
 
 struct unwinder {
-	struct flavour flavours[2]; /* by whether the process is a 32-bit one */
+	struct unwind_abi abis[2]; /* by whether the process is a 32-bit one */
 };
 
 struct unwinder *unwinder_new(enum arch arch)
@@ -21,8 +21,8 @@ struct unwinder *unwinder_new(enum arch arch)
 	/* Large, but only the pages that come into use take memory. */
 	struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
 
-	for (size_t i = 0; unwinder && i < COUNT_OF(unwinder->flavours); i++)
-		unwinder->flavours[i].rules.layout = frame_layout_of(arch, i);
+	for (size_t i = 0; unwinder && i < COUNT_OF(unwinder->abis); i++)
+		unwinder->abis[i].rules.layout = frame_layout_of(arch, i);
 	return unwinder;
 }
 
@@ -31,36 +31,36 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static void learn_mask(struct flavour *flavour, uint64_t regs_mask)
+static void learn_mask(struct unwind_abi *abi, uint64_t regs_mask)
 {
-	const struct frame_layout *layout = flavour->rules.layout;
+	const struct frame_layout *layout = abi->rules.layout;
 
-	flavour->regs_mask = regs_mask;
-	flavour->sampled = 0;
-	flavour->word_count = (uint8_t)__builtin_popcountll(regs_mask);
+	abi->regs_mask = regs_mask;
+	abi->sampled = 0;
+	abi->word_count = (uint8_t)__builtin_popcountll(regs_mask);
 	for (unsigned number = 0; number < layout->count; number++) {
 		uint64_t bit = BIT(layout->sample_bit[number]);
 
-		flavour->position[number] = (uint8_t)__builtin_popcountll(regs_mask & (bit - 1));
+		abi->position[number] = (uint8_t)__builtin_popcountll(regs_mask & (bit - 1));
 		if (regs_mask & bit)
-			flavour->sampled |= BIT(number);
+			abi->sampled |= BIT(number);
 	}
 }
 
-static bool read_registers(struct flavour *flavour, uint64_t regs_mask, struct cursor in,
+static bool read_registers(struct unwind_abi *abi, uint64_t regs_mask, struct cursor in,
 			   struct frame_registers *out)
 {
-	const struct frame_layout *layout = flavour->rules.layout;
+	const struct frame_layout *layout = abi->rules.layout;
 
-	if (UNLIKELY(regs_mask != flavour->regs_mask))
-		learn_mask(flavour, regs_mask);
+	if (UNLIKELY(regs_mask != abi->regs_mask))
+		learn_mask(abi, regs_mask);
 
-	const uint8_t *words = cursor_take(&in, flavour->word_count * sizeof(uint64_t));
+	const uint8_t *words = cursor_take(&in, abi->word_count * sizeof(uint64_t));
 	uint64_t significant = all_ones(layout->word_size);
-	out->known = words ? flavour->sampled : 0;
+	out->known = words ? abi->sampled : 0;
 	for (uint64_t left = out->known; left; left &= left - 1) {
 		int number = __builtin_ctzll(left);
-		const uint8_t *word = words + flavour->position[number] * sizeof(uint64_t);
+		const uint8_t *word = words + abi->position[number] * sizeof(uint64_t);
 
 		out->values[number] = load_u64(word, in.swapped) & significant;
 	}
@@ -89,10 +89,10 @@ static enum stack_end walk_with_retries(struct unwind_walk *start, struct unwind
 void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t regs_mask,
 	    const struct sample_tail *sample, struct unwound *out)
 {
-	struct flavour *flavour = &unwinder->flavours[sample->user_abi == REGS_ABI_32];
-	const struct frame_layout *layout = flavour->rules.layout;
+	struct unwind_abi *abi = &unwinder->abis[sample->user_abi == REGS_ABI_32];
+	const struct frame_layout *layout = abi->rules.layout;
 	struct unwind_walk walk, start = { .layout = layout,
-					   .rules = &flavour->rules,
+					   .rules = &abi->rules,
 					   .space = space,
 					   .stack.bytes = sample->user_stack,
 					   .stack_filled = sample->user_stack_filled,
@@ -102,7 +102,7 @@ void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t 
 	out->count = 0;
 	out->end = sample->user_abi == REGS_ABI_NONE ? STACK_WHOLE : STACK_CUT_NO_RULE;
 	if (sample->user_abi == REGS_ABI_NONE || !layout ||
-	    !read_registers(flavour, regs_mask, sample->user_regs, &start.registers))
+	    !read_registers(abi, regs_mask, sample->user_regs, &start.registers))
 		return;
 	start.stack.start = start.registers.values[layout->sp];
 	out->end = walk_with_retries(&start, &walk);

@@ -1,4 +1,8 @@
-/* From a sample's user registers and its copy of the stack to return addresses. */
+/*
+ * From a sample's user registers and its copy of the stack to return addresses. An unwinder
+ * remembers the rule for each address that it meets, so each thread has its own, and must not use
+ * it after a DSO that it has met is freed.
+ */
 #pragma once
 
 #include "abi/stack_end.h"
@@ -7,7 +11,6 @@
 #include "maps/addr_space.h"
 #include "perfdata/sample.h"
 
-/* Remembers the rule for each address that it meets. Each thread has its own. */
 struct unwinder;
 
 /* NULL without memory. */

@@ -1,4 +1,7 @@
-/* One pass up one sample's stack. */
+/*
+ * One pass up one sample's stack. A walk is a local variable of the unwinder's thread, and borrows
+ * all that it points to.
+ */
 #pragma once
 
 #include "dwarf/frame.h"

@@ -1,6 +1,7 @@
 /*
- * Adds addresses with their names. Each distinct place is spelled once, and copied after that.
- * Each worker has its own texts.
+ * Adds addresses with their symbols to script's output. Each distinct location is spelled once, and
+ * copied after that. Each worker has a frame_texts of its own, which must not be used after a DSO
+ * is freed.
  */
 #pragma once
 
@@ -40,13 +41,13 @@ struct code_address {
 	bool is_sampled;
 };
 
-/* A place in the text that waits for the kernel's symbols. */
+/* A gap in the output that waits for the kernel's symbols. */
 struct postponed_frame {
 	size_t at;
 	struct code_address code;
 };
 
-/* Set `dsos` and the store's options, and zero the rest. */
+/* Set `dsos`, `store.input` and `store.options`. The other members start as zero. */
 struct frame_texts {
 	struct recent_address recent[RECENT_ADDRESSES];
 	struct recent_leaf leaves[RECENT_LEAVES];
@@ -73,7 +74,8 @@ MUST_USE struct error *frame_texts_add_stack(struct frame_texts *texts,
 MUST_USE struct error *frame_texts_add_postponed(struct frame_texts *texts,
 						 const struct code_address *code,
 						 struct buffer *out);
-/* For samples in user space: finds their places, and fetches what the next function will read. */
+/* For samples in user space: finds their locations, and fetches what the next function will read.
+ */
 void frame_texts_expect(const struct frame_texts *texts, const struct addr_space *space,
 			const struct alike_sample *samples, size_t count, struct dso_offset *out);
 /* As frame_texts_add_leaf, for fields without FIELD_DSOFF and FIELD_SRCLINE. */
