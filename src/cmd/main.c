@@ -1,4 +1,4 @@
-/* Finds the subcommand and runs it. */
+/* Reads the options before the command, finds the command, runs it, and says how it ended. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -110,7 +110,7 @@ static MUST_USE struct error *describe_commands(const struct global_settings *se
 	return print(&out);
 }
 
-static MUST_USE struct error *dispatch(struct invocation *invocation)
+static MUST_USE struct error *dispatch(struct invocation *invocation, struct system *system)
 {
 	struct global_settings settings = { 0 };
 	struct arguments *arguments = &invocation->arguments;
@@ -130,12 +130,13 @@ static MUST_USE struct error *dispatch(struct invocation *invocation)
 		return print_overview();
 	}
 	if (text_equal(words[0], "help")) {
-		arguments->words = (char *[]){ "--help", NULL };
+		static char *const help[] = { "--help", NULL };
+
+		arguments->words = (char **)help;
 		return words[1] ? run_command(words[1], invocation) : print_overview();
 	}
 
-	const struct system system = system_here(settings.tracefs);
-	invocation->system = &system;
+	*system = system_here(settings.tracefs);
 	invocation->buildid_dir = settings.buildid_dir;
 	arguments->words++;
 	arguments->after_dashes = false;
@@ -153,14 +154,16 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
 	struct terminal terminal;
+	struct system system;
 	struct invocation invocation = { .command_line = argv,
 					 .arguments.words = argv + 1,
+					 .system = &system,
 					 .terminal = &terminal };
 
 	occupy_standard_descriptors();
 	terminal_open(&terminal);
 
-	AUTO(error) *error = argc ? dispatch(&invocation) : print_overview();
+	AUTO(error) *error = argc ? dispatch(&invocation, &system) : print_overview();
 	AUTO(error) *paging = terminal_close(&terminal);
 
 	arguments_release(&invocation.arguments);

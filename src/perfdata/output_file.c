@@ -191,13 +191,17 @@ bool standard_output_is_pipe(void)
 	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
 }
 
-bool output_is_stdout(const char *path)
+bool output_is_descriptor(const char *path, int fd)
 {
 	struct stat named, ours;
 
-	return text_equal(path, "-") ||
-	       (!stat(path, &named) && !S_ISCHR(named.st_mode) && !fstat(STDOUT_FILENO, &ours) &&
-		named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
+	return !stat(path, &named) && !S_ISCHR(named.st_mode) && !fstat(fd, &ours) &&
+	       named.st_dev == ours.st_dev && named.st_ino == ours.st_ino;
+}
+
+bool output_is_stdout(const char *path)
+{
+	return text_equal(path, "-") || output_is_descriptor(path, STDOUT_FILENO);
 }
 
 static bool is_same_file(const char *input, const char *path)

@@ -97,6 +97,15 @@ def test_records_and_draws_in_one_step(box):
     assert "500000" in box.tacho("evlist", "-F").stdout
 
 
+def test_the_options_for_reading_go_with_a_command(box):
+    program = box.build("chain", "chain.c", "-DMS=50")
+    box.tacho("flame", "-e", "cpu-clock", "-o", "x.svg", "--max-stack", 3, "--symbols", "hot", "--time", "0%-100%",
+              "--waits", "raw", "--symfs", "/", "--kallsyms", "/dev/null", "--force", "--", program)
+    found = boxes(box.path / "x.svg")
+    assert found[("chain", "outer", "middle", "hot")][0] > 0.9
+    assert {stack[-1] for stack in found if len(stack) > 3} == {"hot"}
+
+
 def test_records_a_running_process(box):
     process = box.start(box.build("chain", "chain.c", "-DMS=60000"))
     box.tacho("flame", "-e", "cpu-clock", "-p", process.pid, "--duration", "500ms")

@@ -50,6 +50,8 @@ static const struct option options[] = {
 	LETTER('I', "input"),
 	HELP("input", "the source"),
 	WITHOUT("force"),
+	FLAG(0, "waiting", S, shared.force, NULL),
+	UNABBREVIATED("waiting"),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -101,6 +103,8 @@ TEST(a_group_can_be_amended)
 	assert_ok(PARSE(&settings, "-qIfile"));
 	assert_string_equal(settings.shared.input, "file");
 	assert_true(settings.shared.quiet);
+	assert_ok(PARSE(&settings, "--wa", "2", "--waiting"));
+	assert_true(settings.wait == 2000000 && settings.shared.force);
 	assert_fails(PARSE(&settings, "-i", "file"), "unknown option -i");
 	assert_fails(PARSE(&settings, "--force"), "unknown option --force");
 	help_of_options(&syntax, &help);

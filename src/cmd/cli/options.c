@@ -40,6 +40,8 @@ static MUST_USE struct error *amend(struct option_list *list, const struct optio
 			option->help = amendment->help;
 			option->more_help = NULL;
 			option->borrowed = false;
+		} else if (amendment->kind == OPTION_UNABBREVIATED) {
+			option->unabbreviated = true;
 		} else {
 			memmove(option, option + 1, (--list->all.count - i) * sizeof(*option));
 		}
@@ -193,17 +195,15 @@ static void offer(struct option_match *match, const struct option *option, const
 		  const char *typed, bool negated)
 {
 	/* An option's own name beats the negation of another's: --symbols and --no-symbols. */
-	if ((match->exact && !match->negated) || !*typed || !text_starts(name, typed))
-		return;
-
-	bool exact = text_equal(name, typed);
-	if (exact || !match->option ||
-	    (!match->exact && match->option->borrowed > option->borrowed))
+	if (text_equal(name, typed) && (!match->exact || match->negated))
 		*match = (struct option_match){ .option = option,
 						.negated = negated,
-						.exact = exact };
-	else if (!match->exact && match->option->borrowed == option->borrowed &&
-		 !are_aliases(match->option, option))
+						.exact = true };
+	if (match->exact || option->unabbreviated || !*typed || !text_starts(name, typed))
+		return;
+	if (!match->option)
+		*match = (struct option_match){ .option = option, .negated = negated };
+	else if (!are_aliases(match->option, option))
 		match->rival = option;
 }
 

@@ -34,6 +34,7 @@ enum option_kind {
 	OPTION_GROUP,
 	OPTION_LETTER,
 	OPTION_HELP,
+	OPTION_UNABBREVIATED,
 	OPTION_WITHOUT,
 };
 
@@ -62,7 +63,7 @@ struct option {
 	MUST_USE struct error *(*parse)(void *field, const char *value);
 	const struct option *group;
 	void (*more_help)(struct buffer *out); /* continues `help`; may be NULL */
-	bool borrowed;
+	bool borrowed, unabbreviated;
 };
 
 #define OPTION_ROW(...)     \
@@ -128,7 +129,7 @@ struct option {
 #define GROUP(S, field, table) \
 	OPTION_ROW(.kind = OPTION_GROUP, .offset = offsetof(S, field), .group = (table))
 #define INCLUDE(table) OPTION_ROW(.kind = OPTION_GROUP, .group = (table))
-/* A group that another command's help lists. An abbreviation prefers this command's own options. */
+/* A group that another command's help lists. This one's leaves it out, but for a row with HELP. */
 #define BORROW(S, field, table)                                                          \
 	OPTION_ROW(.kind = OPTION_GROUP, .offset = offsetof(S, field), .group = (table), \
 		   .borrowed = true)
@@ -137,6 +138,8 @@ struct option {
 #define LETTER(letter, name) OPTION_ROW(OPTION_LETTER, letter, name)
 #define HELP(name, help) OPTION_ROW(OPTION_HELP, 0, name, NULL, help)
 #define WITHOUT(name) OPTION_ROW(OPTION_WITHOUT, 0, name)
+/* For a new option that would make the abbreviation of an older one ambiguous. */
+#define UNABBREVIATED(name) OPTION_ROW(OPTION_UNABBREVIATED, 0, name)
 
 #define END_OF_OPTIONS OPTION_ROW(OPTION_END)
 
@@ -148,8 +151,7 @@ struct syntax {
 	const struct option *options;
 	/* perf's options that tacho refuses by name, such as "-b --branch-any --group". */
 	const char *not_built;
-	/* Options end at the first operand. Without this or EACH_OPERAND, an operand is an error.
-	 */
+	/* Options end at the first operand. If nothing takes an operand, it is an error. */
 	bool takes_operands;
 	bool takes_command; /* operands, but only after "--": a stray word is not run */
 };

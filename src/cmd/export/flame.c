@@ -68,6 +68,10 @@ static const struct option recording_options[] = {
 	WITHOUT("jobs"),
 	LETTER(0, "comms"),
 	LETTER(0, "symbols"),
+	UNABBREVIATED("force"),
+	UNABBREVIATED("kallsyms"),
+	UNABBREVIATED("max-stack"),
+	UNABBREVIATED("waits"),
 	END_OF_OPTIONS,
 };
 #undef S

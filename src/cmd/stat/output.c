@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "perfdata/output_file.h"
 
 enum { INTERVALS_PER_HEADING = 25 };
 
@@ -28,11 +29,8 @@ static void find_thousands(char *out, size_t size)
 /* The command may write there too, so such a file must not be emptied or written from its start. */
 static int standard_stream_at(const char *path)
 {
-	struct stat named, own;
-
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !stat(path, &named); fd++)
-		if (!fstat(fd, &own) && S_ISREG(own.st_mode) && own.st_dev == named.st_dev &&
-		    own.st_ino == named.st_ino)
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (output_is_descriptor(path, fd))
 			return fd;
 	return -1;
 }
