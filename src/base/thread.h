@@ -32,3 +32,13 @@ static inline MUST_USE struct error *thread_join(struct thread_handle *thread)
 	thread->running = false;
 	return error;
 }
+
+static inline void cleanup_lock(pthread_mutex_t **mutex)
+{
+	pthread_mutex_unlock(*mutex);
+}
+
+/* Holds the mutex to the end of the block. */
+#define HOLD_LOCK(mutex)      \
+	CLEANUP(cleanup_lock) \
+	__attribute__((unused)) pthread_mutex_t *held_lock = (pthread_mutex_lock(mutex), (mutex))

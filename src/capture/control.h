@@ -1,4 +1,7 @@
-/* --control: commands from another program, one per line, each answered with "ack". */
+/*
+ * --control: commands from another program, one per line, each answered with "ack". The struct owns
+ * its copies of the descriptors. It is part of a watch, and is for one thread.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -11,9 +11,9 @@
 
 enum { GROUP_ATTEMPTS = 4, FEW_DESCRIPTORS = 128 };
 
-static struct event *event_at(const struct opened_events *opened_events, size_t index)
+static struct event *event_at(const struct opened_events *events, size_t index)
 {
-	return &opened_events->list->events.items[index];
+	return &events->list->events.items[index];
 }
 
 static void close_from(struct opened_event *opened, size_t first)
@@ -22,44 +22,42 @@ static void close_from(struct opened_event *opened, size_t first)
 		close(opened->descriptors.items[--opened->descriptors.count].fd);
 }
 
-void opened_events_release(struct opened_events *opened_events)
+void opened_events_release(struct opened_events *events)
 {
-	for (size_t i = 0; i < opened_events->count; i++) {
-		close_from(&opened_events->of[i], 0);
-		vec_release(&opened_events->of[i].descriptors);
-		cleanup_descriptor(&opened_events->of[i].cgroup_fd);
+	for (size_t i = 0; i < events->count; i++) {
+		close_from(&events->of[i], 0);
+		vec_release(&events->of[i].descriptors);
+		cleanup_descriptor(&events->of[i].cgroup_fd);
 	}
-	free(opened_events->of);
-	*opened_events = (struct opened_events){ 0 };
+	free(events->of);
+	*events = (struct opened_events){ 0 };
 }
 
-static void set_flags(const struct opened_events *opened_events, size_t index,
-		      struct event_attr *attr)
+static void set_flags(const struct opened_events *events, size_t index, struct event_attr *attr)
 {
-	const struct event *event = event_at(opened_events, index);
-	bool on_task = !event_at(opened_events, event->leader)->cpu_wide;
+	const struct event *event = event_at(events, index);
+	bool on_task = !event_at(events, event->leader)->cpu_wide;
 
-	if (opened_events->target->inherit && on_task)
+	if (events->target->inherit && on_task)
 		attr->flags |= ATTR_INHERIT;
 	/* Members follow their leader. */
-	if (event->leader != index || opened_events->setup.start_at_once)
+	if (event->leader != index || events->setup.start_at_once)
 		return;
 	attr->flags |= ATTR_DISABLED;
-	if (opened_events->setup.enable_on_exec && opened_events->target->kind == TARGET_COMMAND &&
-	    on_task)
+	if (events->setup.enable_on_exec && events->target->kind == TARGET_COMMAND && on_task)
 		attr->flags |= ATTR_ENABLE_ON_EXEC;
 }
 
 /* The first descriptor settles the attribute for all. *fd is minus errno on failure. */
-static MUST_USE struct error *open_descriptor(struct opened_events *opened_events, size_t index,
+static MUST_USE struct error *open_descriptor(struct opened_events *events, size_t index,
 					      struct event_scope scope, int *fd)
 {
-	const struct system *system = opened_events->list->system;
-	struct event *event = event_at(opened_events, index);
-	struct opened_event *opened = &opened_events->of[index];
+	const struct system *system = events->list->system;
+	struct event *event = event_at(events, index);
+	struct opened_event *opened = &events->of[index];
 	struct event_attr attr = event->attr;
 
-	set_flags(opened_events, index, &attr);
+	set_flags(events, index, &attr);
 	if (opened->settled) {
 		*fd = open_with_room(system, &attr, scope);
 		return NULL;
@@ -72,21 +70,20 @@ static MUST_USE struct error *open_descriptor(struct opened_events *opened_event
 	opened->settled = true;
 	opened->kept_to_user = attr.flags & ~event->attr.flags & ATTR_EXCLUDE_KERNEL;
 
-	struct error *error =
-		opened->kept_to_user ? event_keep_to_user(opened_events->list, event) : NULL;
+	struct error *error = opened->kept_to_user ? event_keep_to_user(events->list, event) : NULL;
 	event->attr = attr;
 	if (error)
 		close(*fd);
 	return error;
 }
 
-/* Adds a descriptor, or sets the probe's failure. */
-static MUST_USE struct error *open_event(struct opened_events *opened_events, size_t index,
+/* Adds a descriptor, or sets the event's failure. */
+static MUST_USE struct error *open_event(struct opened_events *events, size_t index,
 					 struct descriptor where, int group_fd)
 {
-	const struct system *system = opened_events->list->system;
-	const struct event *event = event_at(opened_events, index);
-	struct opened_event *opened = &opened_events->of[index];
+	const struct system *system = events->list->system;
+	const struct event *event = event_at(events, index);
+	struct opened_event *opened = &events->of[index];
 	struct event_scope scope = { .pid = where.thread.tid,
 				     .cpu = where.cpu,
 				     .group_fd = group_fd };
@@ -97,7 +94,7 @@ static MUST_USE struct error *open_event(struct opened_events *opened_events, si
 	}
 	TRY_ALLOC(vec_reserve(&opened->descriptors, 1));
 	opened->failure = (struct open_failure){ .scope = scope, .attr = event->attr };
-	TRY(open_descriptor(opened_events, index, scope, &where.fd));
+	TRY(open_descriptor(events, index, scope, &where.fd));
 	if (where.fd < 0) {
 		opened->failure.code = -where.fd;
 		return NULL;
@@ -113,208 +110,205 @@ static MUST_USE struct error *open_event(struct opened_events *opened_events, si
 }
 
 /* Opens the group in one place, whole or not at all. *culprit is the event that failed, if any. */
-static MUST_USE struct error *try_group(struct opened_events *opened_events, size_t leader,
+static MUST_USE struct error *try_group(struct opened_events *events, size_t leader,
 					struct descriptor where, struct opened_event **culprit)
 {
-	size_t end = leader + events_group_size(opened_events->list, leader);
-	size_t before = opened_events->of[leader].descriptors.count;
+	size_t end = leader + events_group_size(events->list, leader);
+	size_t before = events->of[leader].descriptors.count;
 	int group_fd = -1;
 
 	*culprit = NULL;
 	for (size_t i = leader; i < end && !*culprit; i++) {
-		struct opened_event *opened = &opened_events->of[i];
+		struct opened_event *opened = &events->of[i];
 
 		if (opened->failure.code)
 			continue;
-		TRY(open_event(opened_events, i, where, group_fd));
+		TRY(open_event(events, i, where, group_fd));
 		if (opened->failure.code)
 			*culprit = opened;
 		else if (i == leader)
 			group_fd = vec_last(&opened->descriptors).fd;
 	}
 	for (size_t i = end; *culprit && i > leader; i--)
-		close_from(&opened_events->of[i - 1], before);
+		close_from(&events->of[i - 1], before);
 	return NULL;
 }
 
-static bool thread_is_out_of_reach(const struct opened_events *opened_events, int code)
+static bool thread_is_out_of_reach(const struct opened_events *events, int code)
 {
-	return code == ESRCH ||
-	       (opened_events->target->by_user && (code == EACCES || code == EPERM));
+	return code == ESRCH || (events->target->by_user && (code == EACCES || code == EPERM));
 }
 
 /*
  * If a thread forks just after a leader has opened, the kernel may swap the two tasks' events and
  * then refuse the members. It never swaps those of a task with an event that is not inherited.
  */
-static int pin_events_to(const struct opened_events *opened_events, struct thread_id thread)
+static int pin_events_to(const struct opened_events *events, struct thread_id thread)
 {
 	struct event_attr attr = { .type = EVENT_TYPE_SOFTWARE,
 				   .size = ATTR_SIZE_OLDEST,
 				   .config = SOFTWARE_DUMMY,
 				   .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 
-	return open_with_room(opened_events->list->system, &attr,
+	return open_with_room(events->list->system, &attr,
 			      (struct event_scope){ .pid = thread.tid, .cpu = -1, .group_fd = -1 });
 }
 
-/* Leaves a failure in one of the group's probes, unless it opened or the thread is passed over. */
-static MUST_USE struct error *open_in_place(struct opened_events *opened_events, size_t leader,
+/* Leaves a failure in one of the group's events, unless it opened or the thread is passed over. */
+static MUST_USE struct error *open_in_place(struct opened_events *events, size_t leader,
 					    struct descriptor where, struct opened_event **culprit)
 {
 	AUTO_CLOSE int pin = -1;
 
 	for (unsigned attempt = 1;; attempt++) {
-		TRY(try_group(opened_events, leader, where, culprit));
+		TRY(try_group(events, leader, where, culprit));
 		if (!*culprit)
 			return NULL;
 
 		struct open_failure *failure = &(*culprit)->failure;
-		if (thread_is_out_of_reach(opened_events, failure->code)) {
-			opened_events->last_passed_over = *failure;
+		if (thread_is_out_of_reach(events, failure->code)) {
+			events->last_passed_over = *failure;
 			failure->code = 0;
 			*culprit = NULL;
 			return NULL;
 		}
 		/* ENODEV: the thread has just ended, and the next try will say so. */
 		if ((failure->code != EINVAL && failure->code != ENODEV) ||
-		    *culprit == &opened_events->of[leader] ||
-		    opened_events->target->kind != TARGET_THREADS || attempt == GROUP_ATTEMPTS)
+		    *culprit == &events->of[leader] || events->target->kind != TARGET_THREADS ||
+		    attempt == GROUP_ATTEMPTS)
 			return NULL;
 		failure->code = 0;
 		if (pin < 0)
-			pin = pin_events_to(opened_events, where.thread);
+			pin = pin_events_to(events, where.thread);
 	}
 }
 
 /* Opens the group on each CPU that it takes for one thread. */
-static MUST_USE struct error *open_on_thread(struct opened_events *opened_events, size_t leader,
+static MUST_USE struct error *open_on_thread(struct opened_events *events, size_t leader,
 					     struct thread_id thread, struct opened_event **culprit)
 {
-	const struct target *target = opened_events->target;
-	const struct event *event = event_at(opened_events, leader);
+	const struct target *target = events->target;
+	const struct event *event = event_at(events, leader);
 	const struct cpus *only = NULL, *cpus = &target->cpus;
 
-	for (size_t i = events_group_size(opened_events->list, leader); i > 0; i--)
+	for (size_t i = events_group_size(events->list, leader); i > 0; i--)
 		only = event[i - 1].cpus ? event[i - 1].cpus : only;
-	if (thread.tid >= 0 && !opened_events->setup.per_cpu && !target->cpus_chosen)
-		return open_in_place(opened_events, leader,
+	if (thread.tid >= 0 && !events->setup.per_cpu && !target->cpus_chosen)
+		return open_in_place(events, leader,
 				     (struct descriptor){ .fd = -1, .cpu = -1, .thread = thread },
 				     culprit);
 	if (only && (event_only_tracks(event) || (event->cpu_wide && !target->cpus_chosen)))
 		cpus = only;
 	vec_for_each(cpu, &cpus->numbers)
 		if (!*culprit && (!only || cpus_has(only, *cpu)))
-			TRY(open_in_place(opened_events, leader,
-					  (struct descriptor){ -1, *cpu, thread }, culprit));
+			TRY(open_in_place(
+				events, leader,
+				(struct descriptor){ .fd = -1, .cpu = *cpu, .thread = thread },
+				culprit));
 	return NULL;
 }
 
-static MUST_USE struct error *open_group(struct opened_events *opened_events, size_t leader,
+static MUST_USE struct error *open_group(struct opened_events *events, size_t leader,
 					 struct opened_event **culprit)
 {
-	const struct thread_list *threads = &opened_events->target->threads;
+	const struct thread_list *threads = &events->target->threads;
 
 	*culprit = NULL;
-	if (opened_events->target->kind == TARGET_CPUS || event_at(opened_events, leader)->cpu_wide)
-		return opened_events->threads_done
-			       ? NULL
-			       : open_on_thread(opened_events, leader, (struct thread_id){ -1, -1 },
-						culprit);
-	for (size_t i = opened_events->threads_done; i < threads->ids.count && !*culprit; i++)
-		TRY(open_on_thread(opened_events, leader, threads->ids.items[i], culprit));
+	if (events->target->kind == TARGET_CPUS || event_at(events, leader)->cpu_wide)
+		return events->threads_done ? NULL
+					    : open_on_thread(events, leader,
+							     (struct thread_id){ -1, -1 }, culprit);
+	for (size_t i = events->threads_done; i < threads->ids.count && !*culprit; i++)
+		TRY(open_on_thread(events, leader, threads->ids.items[i], culprit));
 	return NULL;
 }
 
 /* Closes the group, and rearranges it so that what is left of it can be tried again. */
-static void regroup(struct opened_events *opened_events, size_t leader,
-		    struct opened_event *culprit)
+static void regroup(struct opened_events *events, size_t leader, struct opened_event *culprit)
 {
-	size_t end = leader + events_group_size(opened_events->list, leader);
-	bool weak = event_at(opened_events, leader)->modifiers & MODIFIER_WEAK;
+	size_t end = leader + events_group_size(events->list, leader);
+	bool weak = event_at(events, leader)->modifiers & MODIFIER_WEAK;
 
 	for (size_t i = leader; i < end; i++)
-		close_from(&opened_events->of[i], 0);
-	if (culprit == &opened_events->of[leader]) {
+		close_from(&events->of[i], 0);
+	if (culprit == &events->of[leader]) {
 		for (size_t i = leader + 1; i < end; i++)
-			event_at(opened_events, i)->leader = leader + 1;
+			event_at(events, i)->leader = leader + 1;
 	} else if (weak && !culprit->failure.in_filter && culprit->failure.code != ENOENT) {
-		events_ungroup(opened_events->list, leader);
+		events_ungroup(events->list, leader);
 		culprit->failure.code = 0;
 		for (size_t i = leader; i < end; i++)
-			opened_events->of[i].ungrouped = true;
+			events->of[i].ungrouped = true;
 	}
 }
 
-static MUST_USE struct error *open_groups(struct opened_events *opened_events)
+static MUST_USE struct error *open_groups(struct opened_events *events)
 {
-	for (size_t leader = 0; leader < opened_events->count;) {
-		struct opened_event *first = &opened_events->of[leader], *culprit = NULL;
-		size_t size = events_group_size(opened_events->list, leader);
+	for (size_t leader = 0; leader < events->count;) {
+		struct opened_event *first = &events->of[leader], *culprit = NULL;
+		size_t size = events_group_size(events->list, leader);
 
 		if (first->failure.code)
 			culprit = size > 1 ? first : NULL;
-		else if (event_at(opened_events, leader)->tool == TOOL_NONE)
-			TRY(open_group(opened_events, leader, &culprit));
+		else if (event_at(events, leader)->tool == TOOL_NONE)
+			TRY(open_group(events, leader, &culprit));
 		if (!culprit) {
 			leader += size;
 			continue;
 		}
-		regroup(opened_events, leader, culprit);
-		if (culprit->failure.code && opened_events->setup.all_or_nothing)
+		regroup(events, leader, culprit);
+		if (culprit->failure.code && events->setup.all_or_nothing)
 			break;
 	}
 	return NULL;
 }
 
 /* With every thread passed over, the reason for that is the events' failure. */
-static MUST_USE struct error *check_any_opened(struct opened_events *opened_events)
+static MUST_USE struct error *check_any_opened(struct opened_events *events)
 {
-	for (size_t i = 0; i < opened_events->count; i++)
-		if (opened_events->of[i].descriptors.count)
+	for (size_t i = 0; i < events->count; i++)
+		if (events->of[i].descriptors.count)
 			return NULL;
-	if (opened_events->last_passed_over.code == ESRCH)
+	if (events->last_passed_over.code == ESRCH)
 		return error_new(ERROR_NOT_FOUND, "every thread to be measured has ended");
-	for (size_t i = 0; i < opened_events->count; i++)
-		if (!opened_events->of[i].failure.code &&
-		    event_at(opened_events, i)->tool == TOOL_NONE)
-			opened_events->of[i].failure = opened_events->last_passed_over;
+	for (size_t i = 0; i < events->count; i++)
+		if (!events->of[i].failure.code && event_at(events, i)->tool == TOOL_NONE)
+			events->of[i].failure = events->last_passed_over;
 	return NULL;
 }
 
 /* The event's place among those that were written: one of them may stand for several. */
-static size_t written_place(const struct opened_events *opened_events, size_t index)
+static size_t written_place(const struct opened_events *events, size_t index)
 {
-	size_t origin = event_at(opened_events, index)->origin, scope = 0;
+	size_t origin = event_at(events, index)->origin, place = 0;
 
 	for (size_t earlier = 0; earlier < origin; earlier++) {
 		size_t i = 0;
 
-		while (i < opened_events->count && event_at(opened_events, i)->origin != earlier)
+		while (i < events->count && event_at(events, i)->origin != earlier)
 			i++;
-		scope += i < opened_events->count;
+		place += i < events->count;
 	}
-	return scope;
+	return place;
 }
 
-static MUST_USE struct error *open_cgroups(struct opened_events *opened_events)
+static MUST_USE struct error *open_cgroups(struct opened_events *events)
 {
-	const struct target *target = opened_events->target;
+	const struct target *target = events->target;
 	size_t named = target->cgroups.count, written = 0;
 
-	for (size_t i = 0; named && i < opened_events->count; i++) {
-		const struct event *event = event_at(opened_events, i);
-		size_t scope = named == 1 ? 0 : written_place(opened_events, i);
-		const char *name = scope < named ? target->cgroups.items[scope] : "";
+	for (size_t i = 0; named && i < events->count; i++) {
+		const struct event *event = event_at(events, i);
+		size_t place = named == 1 ? 0 : written_place(events, i);
+		const char *name = place < named ? target->cgroups.items[place] : "";
 
 		if (!event_only_tracks(event))
-			written = MAX(written, scope + 1);
+			written = MAX(written, place + 1);
 		/* A process's mappings matter even if they were made before it joined. */
 		if (!*name || event->tool != TOOL_NONE || event_only_tracks(event))
 			continue;
-		TRY(cgroup_open(opened_events->list->system, name,
-				&opened_events->of[i].cgroup_fd));
-		opened_events->of[i].cgroup = name;
+		TRY(cgroup_open(events->list->system, name, &events->of[i].cgroup_fd));
+		events->of[i].cgroup = name;
 	}
 	if (named > MAX(written, 1))
 		return error_new(
@@ -344,35 +338,34 @@ struct error *opened_events_open(struct opened_events *out, struct event_list *l
 	return check_any_opened(out);
 }
 
-struct error *opened_events_extend(struct opened_events *opened_events)
+struct error *opened_events_extend(struct opened_events *events)
 {
-	TRY(open_groups(opened_events));
-	opened_events->threads_done = opened_events->target->threads.ids.count;
+	TRY(open_groups(events));
+	events->threads_done = events->target->threads.ids.count;
 	return NULL;
 }
 
-void opened_event_enable(const struct opened_events *opened_events, size_t index, bool enable)
+void opened_event_enable(const struct opened_events *events, size_t index, bool enable)
 {
-	const struct system *system = opened_events->list->system;
+	const struct system *system = events->list->system;
 
-	/* A second pass reaches the heirs that were born during the first. */
-	for (unsigned pass = 0; pass <= opened_events->target->inherit; pass++)
-		vec_for_each(descriptor,
-			     &opened_events->of[event_at(opened_events, index)->leader].descriptors)
+	/* A second pass reaches the children that were born during the first. */
+	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
+		vec_for_each(descriptor, &events->of[event_at(events, index)->leader].descriptors)
 			system->control_event(
 				system, descriptor->fd,
 				enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-bool opened_events_enable(const struct opened_events *opened_events, const char *name, bool enable)
+bool opened_events_enable(const struct opened_events *events, const char *name, bool enable)
 {
 	bool found = false;
 
-	for (size_t i = 0; i < opened_events->count; i++) {
-		const struct event *event = event_at(opened_events, i);
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = event_at(events, i);
 
 		if (name ? text_equal(event->name, name) : event->leader == i) {
-			opened_event_enable(opened_events, i, enable);
+			opened_event_enable(events, i, enable);
 			found = true;
 		}
 	}
@@ -380,21 +373,21 @@ bool opened_events_enable(const struct opened_events *opened_events, const char 
 }
 
 /* How many of its group's open events come before the one at `index`. */
-static size_t place_in_group(const struct opened_events *opened_events, size_t index)
+static size_t place_in_group(const struct opened_events *events, size_t index)
 {
-	size_t scope = 0;
+	size_t place = 0;
 
-	for (size_t i = event_at(opened_events, index)->leader; i < index; i++)
-		scope += opened_events->of[i].descriptors.count != 0;
-	return scope;
+	for (size_t i = event_at(events, index)->leader; i < index; i++)
+		place += events->of[i].descriptors.count != 0;
+	return place;
 }
 
-bool opened_event_read(const struct opened_events *opened_events, size_t index,
+bool opened_event_read(const struct opened_events *events, size_t index,
 		       const struct descriptor *descriptor, struct counter_reading *out)
 {
 	enum { LARGEST_READ = 16 * KIB }; /* the kernel's limit on a group */
-	const struct system *system = opened_events->list->system;
-	uint64_t format = event_at(opened_events, index)->attr.read_format;
+	const struct system *system = events->list->system;
+	uint64_t format = event_at(events, index)->attr.read_format;
 	uint8_t bytes[LARGEST_READ];
 	ssize_t got = system->read_event(system, descriptor->fd, bytes, sizeof(bytes));
 	struct cursor in = cursor_over(bytes, got > 0 ? (size_t)got : 0, false);
@@ -405,7 +398,7 @@ bool opened_event_read(const struct opened_events *opened_events, size_t index,
 	if (format & READ_GROUP) {
 		size_t words = 1 + !!(format & READ_ID) + !!(format & READ_LOST);
 
-		cursor_skip(&in, place_in_group(opened_events, index) * words * sizeof(uint64_t));
+		cursor_skip(&in, place_in_group(events, index) * words * sizeof(uint64_t));
 		out->value = cursor_u64(&in);
 	}
 	cursor_skip(&in, format & READ_ID ? sizeof(uint64_t) : 0);

@@ -1,4 +1,8 @@
-/* A list of events, opened on a target: one descriptor for each event, thread and CPU. */
+/*
+ * A list of events, opened on a target: one descriptor for each event, thread and CPU. The struct
+ * owns the descriptors; the list and the target outlive it. One thread opens them, and then any may
+ * enable or read them.
+ */
 #pragma once
 
 #include "capture/target.h"
@@ -39,8 +43,7 @@ static inline bool event_only_tracks(const struct event *event)
 struct open_setup {
 	/* One descriptor for each thread and CPU, as inherited rings need; else one a thread. */
 	bool per_cpu;
-	/* A TARGET_COMMAND's events start when it execs. All others wait for opened_events_enable.
-	 */
+	/* A command's events start when it execs. All others wait for opened_events_enable. */
 	bool enable_on_exec;
 	/*
 	 * Events are on from their opening. That avoids a race in the kernel, by which a task that
@@ -72,21 +75,21 @@ struct opened_events {
 MUST_USE struct error *opened_events_open(struct opened_events *out, struct event_list *list,
 					  const struct target *target, struct open_setup setup);
 /* Opens the events on the threads that target_add_new_threads has found since. */
-MUST_USE struct error *opened_events_extend(struct opened_events *opened_events);
-void opened_events_release(struct opened_events *opened_events);
+MUST_USE struct error *opened_events_extend(struct opened_events *events);
+void opened_events_release(struct opened_events *events);
 
 /* Starts or stops the group of the event at `index`. */
-void opened_event_enable(const struct opened_events *opened_events, size_t index, bool enable);
+void opened_event_enable(const struct opened_events *events, size_t index, bool enable);
 /* The same for all events, or for those called `name`. False if none has that name. */
-bool opened_events_enable(const struct opened_events *opened_events, const char *name, bool enable);
+bool opened_events_enable(const struct opened_events *events, const char *name, bool enable);
 
-/* Totals since the opening, heirs included. What the read_format leaves out is 0. */
+/* Totals since the opening, children included. What the read_format leaves out is 0. */
 struct counter_reading {
 	uint64_t value, enabled, running, lost;
 };
 
 /* False if the kernel gives nothing, as for a pinned event that has lost its counter. */
-MUST_USE bool opened_event_read(const struct opened_events *opened_events, size_t index,
+MUST_USE bool opened_event_read(const struct opened_events *events, size_t index,
 				const struct descriptor *descriptor, struct counter_reading *out);
 /* What the kernel calls the descriptor in records, or 0. */
 uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor);

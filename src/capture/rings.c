@@ -1,12 +1,12 @@
 #include "capture/rings.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
+
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "abi/records.h"
-#include "base/cursor.h"
+
 #include "base/keyset.h"
 
 static size_t mapped_size(const struct rings *rings)
@@ -31,17 +31,16 @@ void rings_release(struct rings *rings)
 }
 
 static MUST_USE struct error *assign_writers(struct rings *rings,
-					     const struct opened_events *opened_events)
+					     const struct opened_events *events)
 {
 	SCOPED(keyset) places = { 0 };
 
-	for (size_t i = 0; i < opened_events->count; i++) {
-		bool backward =
-			opened_events->list->events.items[i].attr.flags & ATTR_WRITE_BACKWARD;
+	for (size_t i = 0; i < events->count; i++) {
+		bool backward = events->list->events.items[i].attr.flags & ATTR_WRITE_BACKWARD;
 
-		vec_for_each(descriptor, &opened_events->of[i].descriptors) {
-			uint64_t scope = (uint64_t)descriptor->cpu * 2 + backward;
-			uint32_t number = keyset_add(&places, &scope, 1);
+		vec_for_each(descriptor, &events->of[i].descriptors) {
+			uint64_t place = (uint64_t)descriptor->cpu * 2 + backward;
+			uint32_t number = keyset_add(&places, &place, 1);
 
 			TRY_ALLOC(number != KEY_NONE);
 			if (number >= rings->all.count)
@@ -66,6 +65,7 @@ static int map_all(struct rings *rings)
 			return -result;
 		}
 		ring->control = memory;
+		ring->data = (const uint8_t *)memory + getpagesize();
 	}
 	return 0;
 }
@@ -84,11 +84,11 @@ static MUST_USE struct error *join_writers(const struct system *system, const st
 	return NULL;
 }
 
-struct error *rings_open(struct rings *out, const struct opened_events *opened_events, size_t size,
+struct error *rings_open(struct rings *out, const struct opened_events *events, size_t size,
 			 size_t least_size)
 {
-	*out = (struct rings){ .system = opened_events->list->system, .size = size };
-	TRY(assign_writers(out, opened_events));
+	*out = (struct rings){ .system = events->list->system, .size = size };
+	TRY(assign_writers(out, events));
 	while ((out->map_failure = map_all(out))) {
 		if ((out->map_failure != EPERM && out->map_failure != ENOMEM) ||
 		    out->size <= least_size)
@@ -135,16 +135,16 @@ bool rings_note_hangups(struct rings *rings)
 static void copy_out(const struct rings *rings, const struct ring *ring, uint64_t from, size_t size,
 		     struct buffer *out)
 {
-	const char *data = (const char *)ring->control + getpagesize();
-	size_t offset = from & (rings->size - 1), first = MIN(size, rings->size - offset);
+	struct bytes pieces[2];
 
-	buffer_add(out, data + offset, first);
-	buffer_add(out, data, size - first);
+	ring_bytes(rings, ring, from, size, pieces);
+	buffer_add(out, pieces[0].data, pieces[0].size);
+	buffer_add(out, pieces[1].data, pieces[1].size);
 }
 
 static void drain_forward(const struct rings *rings, struct ring *ring, struct buffer *out)
 {
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t head = ring_head(ring);
 	uint64_t tail = ring->control->data_tail;
 
 	if (head == tail)
@@ -180,10 +180,10 @@ static MUST_USE struct error *drain_backward(const struct rings *rings, struct r
 	SCOPED(buffer) copy = { 0 };
 
 	system->control_event(system, ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t head = ring_head(ring);
 	copy_out(rings, ring, head, MIN(ring->last_head - head, rings->size), &copy);
 	/* A record that was under way at the pause has eaten into the oldest ones. */
-	uint64_t late = head - __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t late = head - ring_head(ring);
 	system->control_event(system, ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
 	ring->last_head = head;
 	TRY_ALLOC(!copy.failed);

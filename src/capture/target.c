@@ -22,10 +22,10 @@ static MUST_USE struct error *drop_repeats(struct thread_list *threads)
 	SCOPED(keyset) seen = { 0 };
 
 	vec_for_each(id, &threads->ids) {
-		uint32_t scope = keyset_add(&seen, &(uint64_t){ (uint64_t)id->tid }, 1);
+		uint32_t place = keyset_add(&seen, &(uint64_t){ (uint64_t)id->tid }, 1);
 
-		TRY_ALLOC(scope != KEY_NONE);
-		threads->ids.items[scope] = *id;
+		TRY_ALLOC(place != KEY_NONE);
+		threads->ids.items[place] = *id;
 	}
 	threads->ids.count = seen.count;
 	return NULL;
@@ -61,9 +61,10 @@ static MUST_USE struct error *add_tasks(const struct system *system, const char 
 		if (!text_to_u64(word, &id) || !id || id > INT32_MAX)
 			return error_new(ERROR_USAGE, "'%s' is not a %s id", word, noun);
 		if (!thread_status_read(system, (int32_t)id, &status))
-			return error_explain(
-				error_new(ERROR_NOT_FOUND, "there is no %s %s", noun, word),
-				"It has ended, or has this id only inside a container.");
+			return error_new(ERROR_NOT_FOUND,
+					 "there is no %s %s\n"
+					 "It has ended, or has this id only inside a container.",
+					 noun, word);
 		if (whole_processes)
 			TRY(add_process(target, status.id.pid));
 		else
@@ -203,29 +204,29 @@ struct error *target_resolve(const struct system *system, const struct target_re
 }
 
 /* A CPU that goes offline loses its own events for good. Those of a thread come back with it. */
-static bool misses_cpu(const struct system *system, const struct target *target, int cpu)
+static bool has_restarted(const struct system *system, const struct target *target, size_t index)
 {
-	for (size_t i = 0; i < target->cpus.numbers.count; i++) {
-		if (target->cpus.numbers.items[i] != cpu)
-			continue;
+	uint64_t then = target->cpu_incarnations.count ? target->cpu_incarnations.items[index] : 0;
+	uint64_t now = then ? cpu_incarnation(system, target->cpus.numbers.items[index]) : 0;
 
-		uint64_t then =
-			target->cpu_incarnations.count ? target->cpu_incarnations.items[i] : 0;
-		uint64_t now = then ? cpu_incarnation(system, cpu) : 0;
-		return now && now != then;
-	}
-	return !target->cpus_chosen;
+	return now && now != then;
 }
 
 void target_missed_cpus(const struct system *system, const struct target *target, struct cpus *out)
 {
-	size_t kept = 0;
+	const int *opened = target->cpus.numbers.items;
+	size_t count = target->cpus.numbers.count, at = 0, kept = 0;
 
 	out->numbers.count = 0;
 	error_free(cpus_online(system, out));
-	vec_for_each(cpu, &out->numbers)
-		if (misses_cpu(system, target, *cpu))
+	/* Both lists rise. */
+	vec_for_each(cpu, &out->numbers) {
+		while (at < count && opened[at] < *cpu)
+			at++;
+		if (at < count && opened[at] == *cpu ? has_restarted(system, target, at)
+						     : !target->cpus_chosen)
 			out->numbers.items[kept++] = *cpu;
+	}
 	out->numbers.count = kept;
 }
 
@@ -236,6 +237,12 @@ void target_explain_missed(const struct system *system, const struct target *tar
 
 	target_missed_cpus(system, target, &missed);
 	cpus_explain_missed(&missed, notes);
+	target_explain_new_cgroups(system, target, notes);
+}
+
+void target_explain_new_cgroups(const struct system *system, const struct target *target,
+				struct notes *notes)
+{
 	for (size_t i = 0; i < target->cgroup_incarnations.count; i++) {
 		uint64_t now = cgroup_incarnation(system, target->cgroups.items[i]);
 

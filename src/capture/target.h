@@ -1,4 +1,8 @@
-/* What is measured: a command that tacho starts, threads that already run, or whole CPUs. */
+/*
+ * What is measured: a command that tacho starts, threads that already run, or whole CPUs. The
+ * caller owns a target, which starts zeroed and copies what it needs from the request. Once the
+ * events are open, any thread may read it.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -50,7 +54,10 @@ MUST_USE struct error *target_resolve(const struct system *system,
 MUST_USE struct error *target_add_new_threads(const struct system *system, struct target *target);
 /* The CPUs that events, opened on each of the target's, no longer reach or never did. */
 void target_missed_cpus(const struct system *system, const struct target *target, struct cpus *out);
-/* Notes on those, and on cgroups that others of the same name have replaced. */
+/* Notes on cgroups that others of the same name have replaced. */
+void target_explain_new_cgroups(const struct system *system, const struct target *target,
+				struct notes *notes);
+/* Notes on both. */
 void target_explain_missed(const struct system *system, const struct target *target,
 			   struct notes *notes);
 /* Whether any of the threads or processes still runs. */

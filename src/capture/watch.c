@@ -93,10 +93,10 @@ static bool take_command(struct watch *watch, enum watch_cause *out)
 		const char *word;
 		enum watch_cause cause;
 	} commands[] = {
-		{ "enable", HAPPENED_ENABLE },
-		{ "disable", HAPPENED_DISABLE },
-		{ "snapshot", HAPPENED_SNAPSHOT },
-		{ "stop", HAPPENED_STOP },
+		{ "enable", WATCH_ENABLE },
+		{ "disable", WATCH_DISABLE },
+		{ "snapshot", WATCH_SNAPSHOT },
+		{ "stop", WATCH_STOP },
 	};
 
 	while (control_next(&watch->control, watch->line)) {
@@ -126,12 +126,12 @@ static bool take_signal(struct watch *watch, enum watch_cause *out)
 {
 	for (int number; (number = next_signal(watch));) {
 		if (number == SIGUSR2) {
-			*out = HAPPENED_SNAPSHOT;
+			*out = WATCH_SNAPSHOT;
 			return true;
 		}
 		if (number == SIGINT || number == SIGTERM || number == SIGHUP) {
 			watch->signal_number = number;
-			*out = HAPPENED_INTERRUPT;
+			*out = WATCH_INTERRUPT;
 			return true;
 		}
 	}
@@ -141,7 +141,7 @@ static bool take_signal(struct watch *watch, enum watch_cause *out)
 int watch_take_interrupt(struct watch *watch)
 {
 	for (enum watch_cause cause; take_signal(watch, &cause);)
-		if (cause == HAPPENED_INTERRUPT)
+		if (cause == WATCH_INTERRUPT)
 			return watch->signal_number;
 	return 0;
 }
@@ -192,7 +192,7 @@ static bool take_data(struct watch *watch, enum watch_cause *out)
 		watch->data[i].revents = watch->polled.items[POLLED_DATA + i].revents;
 		any |= watch->data[i].revents != 0;
 	}
-	*out = HAPPENED_DATA;
+	*out = WATCH_DATA;
 	return any;
 }
 
@@ -205,7 +205,7 @@ struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_caus
 		if (has_ended(watch, monotonic_now())) {
 			/* Ctrl-C reaches the workload too, which may be quicker to act on it. */
 			if (!take_signal(watch, out))
-				*out = HAPPENED_END;
+				*out = WATCH_END;
 			return NULL;
 		}
 		TRY(sleep_until(watch, follows_target(watch)
@@ -218,7 +218,7 @@ struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_caus
 		if (take_data(watch, out))
 			return NULL;
 		if (monotonic_now() >= deadline) {
-			*out = HAPPENED_DEADLINE;
+			*out = WATCH_DEADLINE;
 			return NULL;
 		}
 	}

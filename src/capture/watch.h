@@ -1,6 +1,7 @@
 /*
  * Waits for whatever comes next in a measurement: a signal, the end of the workload or the target,
- * a command through --control, a moment of the caller's choice, or data in a ring.
+ * a command through --control, a deadline, or data in a ring. The caller owns the struct, and what
+ * it points to outlives it. It is for the main thread, whose signal mask it changes.
  */
 #pragma once
 
@@ -12,15 +13,15 @@
 #include "capture/workload.h"
 
 enum watch_cause {
-	HAPPENED_DEADLINE,
-	HAPPENED_DATA, /* see the `revents` of `data` */
-	HAPPENED_END, /* of the workload or, without one, of the target's threads */
-	HAPPENED_INTERRUPT, /* SIGINT, SIGTERM or SIGHUP: see `signal_number` */
-	HAPPENED_SNAPSHOT, /* SIGUSR2, or the command "snapshot" */
+	WATCH_DEADLINE,
+	WATCH_DATA, /* see the `revents` of `data` */
+	WATCH_END, /* of the workload or, without one, of the target's threads */
+	WATCH_INTERRUPT, /* SIGINT, SIGTERM or SIGHUP: see `signal_number` */
+	WATCH_SNAPSHOT, /* SIGUSR2, or the command "snapshot" */
 	/* Commands. Each is acknowledged at the next wait or the release, so act on it first. */
-	HAPPENED_ENABLE, /* see `event_name` */
-	HAPPENED_DISABLE,
-	HAPPENED_STOP,
+	WATCH_ENABLE, /* see `event_name` */
+	WATCH_DISABLE,
+	WATCH_STOP,
 };
 
 struct watch {

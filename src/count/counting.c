@@ -149,15 +149,13 @@ static MUST_USE struct error *follow(struct counting *counting, struct schedule 
 	while (!due->over) {
 		TRY(watch_next(&counting->watch, MIN(due->enabling, MIN(due->interval, due->end)),
 			       &cause));
-		if (cause == HAPPENED_DEADLINE)
+		if (cause == WATCH_DEADLINE)
 			TRY(meet_deadline(counting, due));
-		else if (cause == HAPPENED_ENABLE || cause == HAPPENED_DISABLE)
-			switch_events(counting, counting->watch.event_name,
-				      cause == HAPPENED_ENABLE);
-		else if (cause == HAPPENED_INTERRUPT)
+		else if (cause == WATCH_ENABLE || cause == WATCH_DISABLE)
+			switch_events(counting, counting->watch.event_name, cause == WATCH_ENABLE);
+		else if (cause == WATCH_INTERRUPT)
 			counting->interrupt = counting->watch.signal_number;
-		due->over |= cause == HAPPENED_INTERRUPT || cause == HAPPENED_END ||
-			     cause == HAPPENED_STOP;
+		due->over |= cause == WATCH_INTERRUPT || cause == WATCH_END || cause == WATCH_STOP;
 	}
 	return NULL;
 }

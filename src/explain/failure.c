@@ -37,6 +37,35 @@ struct error *explain_filter(const char *event_name, const char *filter, int cod
 			 event_name, filter, event_name);
 }
 
+struct error *explain_opened(const struct opened_events *events, const char *verb,
+			     struct notes *notes)
+{
+	const struct event_list *list = events->list;
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct open_failure *failure = &events->of[i].failure;
+		const struct event *event = &list->events.items[i];
+		struct failed_open facts = { .name = event->name,
+					     .attr = &failure->attr,
+					     .scope = failure->scope,
+					     .code = failure->code,
+					     .descriptors = events->descriptors_wanted };
+
+		if (failure->code)
+			return failure->in_filter
+				       ? explain_filter(event->name, event->filter, failure->code)
+				       : explain_open(list->system, &facts);
+	}
+	for (size_t i = 0; i < events->count; i++) {
+		if (events->of[i].kept_to_user)
+			explain_user_only(list->system, notes);
+		if (events->of[i].ungrouped)
+			notes_add(notes, "%s is %s on its own: its weak group did not open as one",
+				  list->events.items[i].name, verb);
+	}
+	return NULL;
+}
+
 void explain_user_only(const struct system *system, struct notes *notes)
 {
 	struct facts facts = facts_gather(system);

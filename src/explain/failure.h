@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "os/system.h"
+#include "capture/opened_events.h"
 
 struct failed_open {
 	const char *name;
@@ -20,6 +20,13 @@ RETURNS_ERROR struct error *explain_map(const struct system *system, int code, s
 					size_t rings);
 /* The kernel refused the filter with the errno value `code`. */
 RETURNS_ERROR struct error *explain_filter(const char *event_name, const char *filter, int code);
+
+/*
+ * For events of which all must open: the error of the first that did not, or else notes on what the
+ * kernel changed. `verb` is "sampled" or "counted".
+ */
+MUST_USE struct error *explain_opened(const struct opened_events *events, const char *verb,
+				      struct notes *notes);
 
 /* Notes, for work that goes on. */
 

@@ -1,4 +1,7 @@
-/* Where the library meets its caller: errors, options, notes and the rule about fork. */
+/*
+ * Where the library meets its caller: errors, options, notes and the rule about fork. Each handle
+ * owns an opener. The other functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include <tacho.h>

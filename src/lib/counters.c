@@ -3,6 +3,7 @@
 
 #include "count/counts.h"
 #include "explain/cause.h"
+#include "explain/failure.h"
 #include "lib/boundary.h"
 #include "os/counter_page.h"
 
@@ -14,7 +15,7 @@ struct counters_part {
 	struct counter_totals at_start;
 };
 
-/* One for each of the counts's counters: several threads, kinds of core or boxes may add up. */
+/* One for each of the counters: several threads, kinds of core or boxes may add up. */
 struct parts {
 	VEC(struct counters_part) all;
 };
@@ -25,7 +26,7 @@ struct tacho_counters {
 	struct system system;
 	struct event_list list;
 	struct target target;
-	struct opened_events opened_events;
+	struct opened_events opened;
 	struct counts counts;
 	struct parts *parts;
 	struct notes notes;
@@ -42,7 +43,7 @@ static void tacho_counters_free(struct tacho_counters *counters)
 	}
 	free(counters->parts);
 	counts_release(&counters->counts);
-	opened_events_release(&counters->opened_events);
+	opened_events_release(&counters->opened);
 	target_release(&counters->target);
 	event_list_release(&counters->list);
 	notes_release(&counters->notes);
@@ -74,29 +75,6 @@ static MUST_USE struct error *prepare_event(struct tacho_counters *counters, str
 	return NULL;
 }
 
-static MUST_USE struct error *check_opened(struct tacho_counters *counters, size_t index)
-{
-	const struct opened_event *opened = &counters->opened_events.of[index];
-	const struct open_failure *failure = &opened->failure;
-	const char *name = counters->list.events.items[index].name;
-
-	if (failure->code)
-		return explain_open(
-			&counters->system,
-			&(struct failed_open){
-				.name = name,
-				.attr = &failure->attr,
-				.scope = failure->scope,
-				.code = failure->code,
-				.descriptors = counters->opened_events.descriptors_wanted });
-	if (opened->kept_to_user)
-		explain_user_only(&counters->system, &counters->notes);
-	if (opened->ungrouped)
-		notes_add(&counters->notes,
-			  "%s is counted on its own: its weak group did not open as one", name);
-	return NULL;
-}
-
 static MUST_USE struct error *find_parts(struct tacho_counters *counters)
 {
 	struct counts_rules rules = {
@@ -105,8 +83,8 @@ static MUST_USE struct error *find_parts(struct tacho_counters *counters)
 
 	TRY(counts_init(&counters->counts, rules, &counters->list, NULL));
 	TRY_ALLOC(counters->parts = calloc(counters->counts.counters.count, sizeof(struct parts)));
-	for (size_t i = 0; i < counters->opened_events.count; i++) {
-		vec_for_each(descriptor, &counters->opened_events.of[i].descriptors) {
+	for (size_t i = 0; i < counters->opened.count; i++) {
+		vec_for_each(descriptor, &counters->opened.of[i].descriptors) {
 			struct counters_part *part =
 				vec_add(&counters->parts[counters->counts.counter_of.items[i]].all);
 
@@ -139,10 +117,9 @@ static MUST_USE struct error *open_counters(const char *events,
 	TRY(target_of_scope(&counters->system, options.scope, &counters->target));
 	vec_for_each(event, &counters->list.events)
 		TRY(prepare_event(counters, event));
-	TRY(opened_events_open(&counters->opened_events, &counters->list, &counters->target,
+	TRY(opened_events_open(&counters->opened, &counters->list, &counters->target,
 			       (struct open_setup){ .all_or_nothing = true }));
-	for (size_t i = 0; i < counters->opened_events.count; i++)
-		TRY(check_opened(counters, i));
+	TRY(explain_opened(&counters->opened, "counted", &counters->notes));
 	TRY(refuse_blinded(&counters->list));
 	TRY(find_parts(counters));
 	*out = TAKE(counters);
@@ -192,7 +169,7 @@ static MUST_USE struct error *start(struct tacho_counters *counters)
 	for (size_t i = 0; i < counters->counts.counters.count; i++)
 		vec_for_each(part, &counters->parts[i].all)
 			TRY(ask_kernel(counters, part, &part->at_start));
-	opened_events_enable(&counters->opened_events, NULL, true);
+	opened_events_enable(&counters->opened, NULL, true);
 	return NULL;
 }
 
@@ -206,7 +183,7 @@ struct tacho_error *tacho_counters_stop(struct tacho_counters *counters)
 	struct error *error = CHECK_HANDLE(counters);
 
 	if (!error)
-		opened_events_enable(&counters->opened_events, NULL, false);
+		opened_events_enable(&counters->opened, NULL, false);
 	return published(error);
 }
 
@@ -313,6 +290,6 @@ void tacho_counters_close(struct tacho_counters *counters)
 		return;
 	/* A forked child's descriptors would keep them counting. */
 	if (opener_is_here(&counters->opener))
-		opened_events_enable(&counters->opened_events, NULL, false);
+		opened_events_enable(&counters->opened, NULL, false);
 	tacho_counters_free(counters);
 }

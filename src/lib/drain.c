@@ -1,6 +1,5 @@
 /* From the rings to the caller, the journal and the file. A drain is async-signal-safe. */
 #include <errno.h>
-#include <linux/perf_event.h>
 
 #include "base/text.h"
 #include "lib/sampler.h"
@@ -26,11 +25,11 @@ struct error *drain_prepare(struct tacho_sampler *sampler)
 {
 	struct drain *drain = &sampler->drain;
 
-	drain->marks = calloc(sampler->session.rings.all.count, sizeof(*drain->marks));
+	drain->positions = calloc(sampler->session.rings.all.count, sizeof(*drain->positions));
 	drain->branch_depth = branch_depth_here(sampler);
 	drain->joined = malloc(RECORD_MAX_SIZE);
 	drain->addresses = malloc(MOST_FRAMES * sizeof(uint64_t));
-	TRY_ALLOC(drain->marks && drain->joined && drain->addresses &&
+	TRY_ALLOC(drain->positions && drain->joined && drain->addresses &&
 		  vec_reserve(&drain->stack.entries, MOST_FRAMES));
 	/* The drain's own page faults would be sampled as the program's. */
 	explicit_bzero(drain->joined, USUAL_FRAMES * sizeof(struct stack_entry));
@@ -41,26 +40,10 @@ struct error *drain_prepare(struct tacho_sampler *sampler)
 
 void drain_release(struct drain *drain)
 {
-	free(drain->marks);
+	free(drain->positions);
 	free(drain->joined);
 	free(drain->addresses);
 	stack_release(&drain->stack);
-}
-
-static uint64_t head_of(const struct ring *ring)
-{
-	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-}
-
-/* The bytes between two positions: up to the ring's end, and from its start. */
-static void cut_out(const struct rings *rings, const struct ring *ring, uint64_t from, uint64_t to,
-		    struct bytes out[static 2])
-{
-	const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;
-	size_t offset = from & (rings->size - 1), first = MIN(to - from, rings->size - offset);
-
-	out[0] = (struct bytes){ data + offset, first };
-	out[1] = (struct bytes){ data, to - from - first };
 }
 
 /* The record at `position`, in one piece. A header is aligned, and so is never split. */
@@ -70,11 +53,10 @@ static struct bytes record_in(struct tacho_sampler *sampler, const struct ring *
 	const struct rings *rings = &sampler->session.rings;
 	uint8_t *joined = sampler->drain.joined;
 	struct bytes pieces[2];
+	uint16_t size =
+		load_u16(ring->data + (position & (rings->size - 1)) + RECORD_SIZE_AT, false);
 
-	cut_out(rings, ring, position, position + RECORD_HEADER_SIZE, pieces);
-
-	uint16_t size = load_u16(pieces[0].data + RECORD_SIZE_AT, false);
-	cut_out(rings, ring, position, position + MAX(size, RECORD_HEADER_SIZE), pieces);
+	ring_bytes(rings, ring, position, MAX(size, RECORD_HEADER_SIZE), pieces);
 	if (LIKELY(!pieces[1].size))
 		return pieces[0];
 	memcpy(joined, pieces[0].data, pieces[0].size);
@@ -84,7 +66,7 @@ static struct bytes record_in(struct tacho_sampler *sampler, const struct ring *
 
 static void journal_ring(struct tacho_sampler *sampler, const struct ring *ring, uint64_t *position)
 {
-	for (uint64_t head = head_of(ring); *position < head;) {
+	for (uint64_t head = ring_head(ring); *position < head;) {
 		struct bytes bytes = record_in(sampler, ring, *position);
 		struct record record = record_at(bytes.data, false);
 
@@ -98,7 +80,7 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 {
 	const struct session *session = &sampler->session;
 	struct drain *drain = &sampler->drain;
-	size_t index = session->sources.items[session_source_of(session, record)].event;
+	size_t index = session_event_of(session, record);
 	const struct sample_layout *layout = &session->layouts.items[index];
 	const struct event *event = &sampler->list.events.items[index];
 	struct sample head;
@@ -106,8 +88,7 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 
 	if (!sample_read(layout, record, &head) || !sample_read_tail(layout, record, &tail))
 		return;
-	sampler->series.first_sample = MIN(sampler->series.first_sample, head.time);
-	sampler->series.last_sample = MAX(sampler->series.last_sample, head.time);
+	file_series_note_time(&sampler->series, head.time);
 	if (!sampler->options.on_sample)
 		return;
 	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
@@ -129,18 +110,6 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 	sampler->options.on_sample(sampler->options.context, &sample);
 }
 
-static void count_record(struct drain *drain, struct record *record)
-{
-	if (record->type == RECORD_LOST) {
-		cursor_skip(&record->body, sizeof(uint64_t));
-		drain->lost_by_records += cursor_u64(&record->body);
-	} else if (record->type == RECORD_LOST_SAMPLES) {
-		drain->dropped_by_hardware += cursor_u64(&record->body);
-	} else if (record->type == RECORD_THROTTLE) {
-		drain->throttles++;
-	}
-}
-
 /* Room is given back record by record, so that a slow callback costs as little as it can. */
 static size_t deliver_ring(struct tacho_sampler *sampler, const struct ring *ring, uint64_t due)
 {
@@ -154,7 +123,7 @@ static size_t deliver_ring(struct tacho_sampler *sampler, const struct ring *rin
 			deliver_sample(sampler, &record);
 			count++;
 		} else {
-			count_record(&sampler->drain, &record);
+			outcome_count_loss(&sampler->drain.losses, &record);
 		}
 		position += bytes.size;
 		__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
@@ -166,15 +135,16 @@ static void save_ring(struct tacho_sampler *sampler, const struct ring *ring, ui
 		      bool ends_round)
 {
 	static const struct perf_event_header marker = { .type = RECORD_FINISHED_ROUND,
-							 .misc = 0,
+
 							 .size = sizeof(marker) };
 	struct bytes pieces[3] = { [2] = { (const uint8_t *)&marker,
 					   ends_round ? sizeof(marker) : 0 } };
 	struct drain *drain = &sampler->drain;
+	uint64_t tail = ring->control->data_tail;
 
 	if (!drain->saving || drain->save_failure)
 		return;
-	cut_out(&sampler->session.rings, ring, ring->control->data_tail, due, pieces);
+	ring_bytes(&sampler->session.rings, ring, tail, due - tail, pieces);
 	drain->save_failure = writer_append(&sampler->series.writer, pieces, COUNT_OF(pieces));
 }
 
@@ -182,34 +152,34 @@ static void save_ring(struct tacho_sampler *sampler, const struct ring *ring, ui
 static size_t make_round(struct tacho_sampler *sampler)
 {
 	const struct ring *rings = sampler->session.rings.all.items;
-	struct ring_marks *marks = sampler->drain.marks;
+	struct ring_positions *positions = sampler->drain.positions;
 	size_t count = 0, end = 0;
 
 	wakeups_clear(&sampler->wakeups);
 	for (size_t i = 0; i < sampler->session.rings.all.count; i++) {
-		marks[i].due = head_of(&rings[i]);
-		end = marks[i].due != rings[i].control->data_tail ? i + 1 : end;
+		positions[i].due = ring_head(&rings[i]);
+		end = positions[i].due != rings[i].control->data_tail ? i + 1 : end;
 	}
 	for (size_t i = 0; i < sampler->session.rings.all.count; i++)
-		journal_ring(sampler, &rings[i], &marks[i].journalled);
+		journal_ring(sampler, &rings[i], &positions[i].journalled);
 	for (size_t i = 0; i < end; i++) {
-		if (marks[i].due == rings[i].control->data_tail)
+		if (positions[i].due == rings[i].control->data_tail)
 			continue;
-		save_ring(sampler, &rings[i], marks[i].due, i + 1 == end);
-		count += deliver_ring(sampler, &rings[i], marks[i].due);
+		save_ring(sampler, &rings[i], positions[i].due, i + 1 == end);
+		count += deliver_ring(sampler, &rings[i], positions[i].due);
 	}
 	sampler->drain.delivered += count;
 	return count;
 }
 
-static bool take_hold(struct drain *drain)
+static bool try_lock(struct drain *drain)
 {
 	pthread_t nobody = 0;
 
 	return atomic_compare_exchange_strong(&drain->holder, &nobody, pthread_self());
 }
 
-/* A call that finds the rings held leaves a wish, which the holder looks for after letting go. */
+/* A call that finds a drain under way sets `wanted`, and that drain then goes round again. */
 size_t tacho_sampler_drain(struct tacho_sampler *sampler)
 {
 	int former_errno = errno;
@@ -220,7 +190,7 @@ size_t tacho_sampler_drain(struct tacho_sampler *sampler)
 
 	struct drain *drain = &sampler->drain;
 	drain->wanted = true;
-	while (drain->wanted && take_hold(drain)) {
+	while (drain->wanted && try_lock(drain)) {
 		drain->wanted = false;
 		count += make_round(sampler);
 		drain->holder = 0;
@@ -231,15 +201,15 @@ size_t tacho_sampler_drain(struct tacho_sampler *sampler)
 
 struct error *drain_to_end(struct tacho_sampler *sampler, bool last)
 {
-	static const struct timespec snapshot = { .tv_nsec = 50 * NS_PER_US };
+	static const struct timespec pause = { .tv_nsec = 50 * NS_PER_US };
 	struct drain *drain = &sampler->drain;
 
 	if (pthread_equal(drain->holder, pthread_self()))
 		return last ? error_new(ERROR_USAGE,
 					"a sampler cannot be saved from its own callback")
 			    : NULL;
-	while (!take_hold(drain))
-		nanosleep(&snapshot, NULL);
+	while (!try_lock(drain))
+		nanosleep(&pause, NULL);
 	make_round(sampler);
 	drain->saving &= !last;
 	drain->holder = 0;

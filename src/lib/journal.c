@@ -47,17 +47,14 @@ struct error *journal_catch_up(const struct journal *journal, const struct sessi
 	if (LIKELY(reader->position == size))
 		return NULL;
 
-	AUTO_FREE struct round *round = calloc(1, sizeof(*round) + sizeof(struct buffer));
 	SCOPED(buffer) records = { 0 };
-	TRY_ALLOC(round);
+
 	TRY(read_part(journal, reader->position, size, &records));
 	reader->position = size;
-	round->chunk_count = 1;
-	round->chunks[0] = records;
 
-	struct error *error = sideband_tracker_take_round(&reader->sideband, round);
+	struct error *error = sideband_tracker_take_round(&reader->sideband, &records, 1);
 	if (!error)
-		error = sideband_tracker_take_round(&reader->sideband, NULL);
+		error = sideband_tracker_take_round(&reader->sideband, NULL, 0);
 	reader->sideband.waiting.count = 0; /* after an error, they would outlast their bytes */
 	dsos_poll(reader->sideband.tracker.dsos);
 	return error;

@@ -10,8 +10,8 @@ struct tacho_recording {
 	struct pipeline *pipeline;
 	struct frame_namer namer;
 	VEC(uint64_t) addresses;
-	int (*ctx)(void *context, const struct tacho_sample *sample,
-		   const struct tacho_frame *frames, size_t count);
+	int (*visit)(void *context, const struct tacho_sample *sample,
+		     const struct tacho_frame *frames, size_t count);
 	void *context;
 	bool left_early;
 	struct notes notes;
@@ -91,8 +91,8 @@ static MUST_USE struct error *visit_sample(void *context, const struct sample_ct
 	TRY_ALLOC(vec_reserve(&recording->addresses, read.stack->entries.count));
 
 	struct tacho_sample sample = sample_publish(&read, recording->addresses.items);
-	recording->left_early = recording->ctx(recording->context, &sample, namer->frames.items,
-					       namer->frames.count);
+	recording->left_early = recording->visit(recording->context, &sample, namer->frames.items,
+						 namer->frames.count);
 	/* Only an error ends the pipeline. This one is not passed on. */
 	return recording->left_early ? error_new(ERROR_USAGE, "the caller has seen enough") : NULL;
 }
@@ -110,20 +110,20 @@ static MUST_USE struct error *read_recording(struct tacho_recording *recording)
 	return NULL;
 }
 
-struct tacho_error *tacho_recording_read(struct tacho_recording *recording,
-					 int (*ctx)(void *context,
-						    const struct tacho_sample *sample,
-						    const struct tacho_frame *frames, size_t count),
-					 void *context)
+struct tacho_error *
+tacho_recording_read(struct tacho_recording *recording,
+		     int (*visit)(void *context, const struct tacho_sample *sample,
+				  const struct tacho_frame *frames, size_t count),
+		     void *context)
 {
 	if (!IS_USABLE(recording))
 		return published(CHECK_HANDLE(recording));
-	if (!ctx)
+	if (!visit)
 		return published(error_new(ERROR_USAGE, "reading needs a function to call"));
-	if (recording->ctx)
+	if (recording->visit)
 		return published(error_new(ERROR_USAGE, "%s has been read\nOpen it again.",
 					   recording->path));
-	recording->ctx = ctx;
+	recording->visit = visit;
 	recording->context = context;
 	return published(read_recording(recording));
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "record/output/embed_symbols.h"
-#include "record/output/outcome.h"
+
 #include "record/sideband/synthesize.h"
 
 /* A child has neither the rings nor the threads, and must not touch the parent's file. */
@@ -23,7 +23,7 @@ static void tacho_sampler_free(struct tacho_sampler *sampler)
 	if (in_child)
 		forget_parents_parts(sampler);
 	else
-		opened_events_enable(&sampler->session.opened_events, NULL, false);
+		opened_events_enable(&sampler->session.opened, NULL, false);
 	wakeups_release(&sampler->wakeups, in_child);
 	frame_namer_release(&sampler->namer);
 	journal_reader_release(&sampler->mappings);
@@ -62,7 +62,7 @@ static MUST_USE struct error *begin(struct tacho_sampler *sampler)
 	TRY(drain_prepare(sampler));
 	if (sampler->options.save_as)
 		TRY(file_series_open(&sampler->series, session));
-	opened_event_enable(&session->opened_events, session->plan.tracking, true);
+	opened_event_enable(&session->opened, session->plan.sideband_event, true);
 	TRY(synthesize_existing(session, take_existing, sampler, &sampler->notes));
 	if (!sampler->options.save_as)
 		return wakeups_open(sampler);
@@ -70,7 +70,7 @@ static MUST_USE struct error *begin(struct tacho_sampler *sampler)
 	TRY(writer_flush(writer));
 	sampler->drain.saving = true;
 	TRY(wakeups_open(sampler));
-	return file_series_publish(&sampler->series);
+	return output_file_publish(&sampler->series.file);
 }
 
 static MUST_USE struct error *open_sampler(const char *events,
@@ -111,8 +111,8 @@ static MUST_USE struct error *start(struct tacho_sampler *sampler)
 	if (sampler->saved)
 		return error_new(ERROR_USAGE, "a sampler that has been saved cannot start again");
 	TRY(wakeups_start(sampler));
-	tacho_sampler_drain(sampler); /* mappings have gone on taking room */
-	session_switch_events(&sampler->session, true);
+	tacho_sampler_drain(sampler); /* sideband has been filling the rings meanwhile */
+	session_enable(&sampler->session, true);
 	return NULL;
 }
 
@@ -124,7 +124,7 @@ struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler)
 static MUST_USE struct error *stop(struct tacho_sampler *sampler, bool for_good)
 {
 	TRY(CHECK_HANDLE(sampler));
-	session_switch_events(&sampler->session, false);
+	session_enable(&sampler->session, false);
 	wakeups_stop(sampler);
 	return drain_to_end(sampler, for_good);
 }
@@ -160,9 +160,10 @@ static MUST_USE struct error *name(struct tacho_sampler *sampler, const struct t
 	for (uint32_t i = 0; i < sample->depth; i++)
 		TRY(frame_namer_add(
 			namer, &snapshot, sample->time,
-			(struct stack_entry){ sample->stack[i],
-					      i < sample->kernel_depth ? MODE_KERNEL : MODE_USER,
-					      i && i != sample->kernel_depth }));
+			(struct stack_entry){ .address = sample->stack[i],
+					      .mode = i < sample->kernel_depth ? MODE_KERNEL
+									       : MODE_USER,
+					      .is_return = i && i != sample->kernel_depth }));
 	return NULL;
 }
 
@@ -200,13 +201,13 @@ static struct tacho_totals totals_of(const struct tacho_sampler *sampler)
 {
 	const struct drain *drain = &sampler->drain;
 	struct tacho_totals totals = { .delivered = drain->delivered,
-				       .lost = drain->dropped_by_hardware,
-				       .throttled = drain->throttles };
+				       .lost = drain->losses.dropped_by_hardware,
+				       .throttled = drain->losses.throttles };
 
 	for (size_t i = 0; i < sampler->list.events.count; i++)
-		if (i != sampler->session.plan.tracking)
+		if (i != sampler->session.plan.sideband_event)
 			totals.lost += session_lost(&sampler->session, i);
-	totals.lost += counts_losses(sampler) ? 0 : drain->lost_by_records;
+	totals.lost += counts_losses(sampler) ? 0 : drain->losses.lost_by_records;
 	return totals;
 }
 
@@ -221,24 +222,19 @@ struct tacho_error *tacho_sampler_totals(struct tacho_sampler *sampler, struct t
 }
 
 /* With mappings of its own: those that have named samples may have read a JIT's map too early. */
-static MUST_USE struct error *add_names(struct tacho_sampler *sampler)
+static MUST_USE struct error *add_symbols(struct tacho_sampler *sampler)
 {
 	SCOPED(journal_reader) reader = { 0 };
 
 	TRY(journal_catch_up(&sampler->journal, &sampler->session, &reader));
-	embed_symbols(&(struct symbol_embedding){ .settings = &sampler->settings,
-						  .writer = &sampler->series.writer,
-						  .path = file_series_path(&sampler->series),
-						  .tracker = &reader.sideband.tracker,
-						  .has_stack_copies = session_samples(
-							  &sampler->session, SAMPLE_STACK_USER) },
-		      &sampler->notes);
+	embed_symbols(&sampler->series.writer, file_series_path(&sampler->series), &reader.sideband,
+		      NULL, &sampler->notes);
 	return NULL;
 }
 
 static MUST_USE struct error *save(struct tacho_sampler *sampler)
 {
-	SCOPED(buffer) losses = { 0 };
+	uint64_t lost;
 
 	TRY(CHECK_HANDLE(sampler));
 
@@ -254,10 +250,9 @@ static MUST_USE struct error *save(struct tacho_sampler *sampler)
 		return error_explain(
 			error_system(sampler->drain.save_failure, "cannot write %s", path),
 			"What reached it before that can be reported.");
-	session_compose_losses(&sampler->session, &losses);
-	TRY(writer_take(&sampler->series.writer, &losses));
+	TRY(file_series_add_losses(&sampler->series, &lost));
 	TRY(file_series_finish(&sampler->series));
-	return add_names(sampler);
+	return add_symbols(sampler);
 }
 
 struct tacho_error *tacho_sampler_save(struct tacho_sampler *sampler)
@@ -268,7 +263,7 @@ struct tacho_error *tacho_sampler_save(struct tacho_sampler *sampler)
 static void explain_run(const struct tacho_sampler *sampler, struct notes *notes)
 {
 	struct tacho_totals totals = totals_of(sampler);
-	uint64_t unknown = session_lost(&sampler->session, sampler->session.plan.tracking) +
+	uint64_t unknown = session_lost(&sampler->session, sampler->session.plan.sideband_event) +
 			   sampler->journal.dropped;
 
 	if (totals.lost)
@@ -301,9 +296,8 @@ const char *tacho_sampler_notes(struct tacho_sampler *sampler)
 	if (!sampler)
 		return "";
 
-	SCOPED(notes) notes = { .incomplete = sampler->notes.incomplete };
-	vec_for_each(text, &sampler->notes.texts)
-		notes_add(&notes, "%s", *text);
+	SCOPED(notes) notes = { 0 };
+	notes_add_all(&notes, &sampler->notes);
 	if (opener_is_here(&sampler->opener))
 		explain_run(sampler, &notes);
 	return notes_as_text(&notes, &sampler->notes_text);

@@ -1,40 +1,40 @@
 /*
- * A sampler is a recorder's session on the calling program. Its drain may run in a signal handler,
- * so that only writes and calls back. Whatever allocates is done at the opening, or when a name is
- * asked for.
+ * A sampler is a recorder's session on the calling program. Its drain may run on any thread, and in
+ * a signal handler, so it only writes and calls back; `drain.holder` admits one at a time. Whatever
+ * allocates is done at the opening, or when a name is asked for. The handle owns all its parts.
+ * tacho.h says which calls may overlap.
  */
 #pragma once
-
-#include <pthread.h>
-#include <stdatomic.h>
 
 #include "lib/boundary.h"
 #include "lib/frames.h"
 #include "record/output/file_series.h"
+#include "record/output/outcome.h"
 #include "record/sideband/tracker.h"
 
 /* What tells the program that samples wait. */
 struct wakeups {
 	int poll_fd, quit_fd;
-	VEC(int) signallers;
-	pthread_t thread;
-	bool has_thread;
+	VEC(int) signallers; /* events that exist only to send the signal */
+	struct thread_handle thread;
 };
 
 /* How far a ring has been seen. */
-struct ring_marks {
-	uint64_t due, journalled;
+struct ring_positions {
+	uint64_t due; /* its head when the round began */
+	uint64_t journalled;
 };
 
 struct drain {
-	_Atomic pthread_t holder; /* of the rest, or 0 */
+	_Atomic pthread_t holder; /* the thread that is draining, or 0 */
 	atomic_bool wanted;
-	struct ring_marks *marks;
+	struct ring_positions *positions;
 	uint8_t *joined; /* a record that wraps around its ring's end */
 	struct stack stack;
 	uint64_t *addresses;
 	uint32_t branch_depth; /* a stack that fills so many branch records is cut */
-	_Atomic uint64_t delivered, lost_by_records, dropped_by_hardware, throttles;
+	_Atomic uint64_t delivered;
+	struct outcome losses;
 	bool saving;
 	int save_failure; /* an errno value */
 };

@@ -190,7 +190,7 @@ struct error *sampler_open_session(struct tacho_sampler *sampler, const char *ev
 		notes_add(&sampler->notes,
 			  "threads that started during the opening may be sampled twice\n"
 			  "Open the sampler before they start.");
-	if (plan_unwinds(&session->plan))
+	if (session->plan.unwinds)
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"a sampler cannot unwind stacks as it drains\n"
@@ -202,7 +202,7 @@ bool sampler_delivers(const struct tacho_sampler *sampler, size_t index)
 {
 	const struct event *event = &sampler->list.events.items[index];
 
-	return index != sampler->session.plan.tracking && event->attr.period &&
-	       sampler->session.opened_events.of[index].descriptors.count &&
+	return index != sampler->session.plan.sideband_event && event->attr.period &&
+	       sampler->session.opened.of[index].descriptors.count &&
 	       !strstr(event->name, LOADS_LEADER);
 }

@@ -47,11 +47,9 @@ static MUST_USE struct error *open_thread(struct tacho_sampler *sampler)
 	struct wakeups *wakeups = &sampler->wakeups;
 
 	wakeups->quit_fd = eventfd(0, EFD_CLOEXEC);
-
-	int code =
-		wakeups->quit_fd < 0 ? errno : thread_start(&wakeups->thread, run_thread, sampler);
-	wakeups->has_thread = !code;
-	return code ? error_system(code, "cannot start a thread") : NULL;
+	if (wakeups->quit_fd < 0)
+		return error_system(errno, "cannot start a thread");
+	return thread_spawn(&wakeups->thread, run_thread, sampler);
 }
 
 static MUST_USE struct error *ask_for_signal(const struct tacho_sampler *sampler, int fd)
@@ -87,13 +85,12 @@ static struct event_attr companion_of(struct event_attr attr, uint64_t every)
 static MUST_USE struct error *open_signaller(struct tacho_sampler *sampler, size_t index)
 {
 	const struct event *event = &sampler->list.events.items[index];
-	const struct opened_event *opened_events = sampler->session.opened_events.of;
-	const struct descriptor *own = opened_events[index].descriptors.items;
+	const struct opened_event *opened = sampler->session.opened.of;
+	const struct descriptor *own = opened[index].descriptors.items;
 	struct event_attr attr = companion_of(event->attr, sampler->options.signal_every);
 	struct event_scope scope = { .pid = own->thread.tid,
 				     .cpu = own->cpu,
-				     .group_fd =
-					     opened_events[event->leader].descriptors.items->fd };
+				     .group_fd = opened[event->leader].descriptors.items->fd };
 	char meaning[64];
 
 	if (sampler->options.signal_every == 1)
@@ -124,9 +121,9 @@ struct error *wakeups_open(struct tacho_sampler *sampler)
 	return NULL;
 }
 
-static int tracking_fd(const struct session *session)
+static int sideband_fd(const struct session *session)
 {
-	return session->opened_events.of[session->plan.tracking].descriptors.items->fd;
+	return session->opened.of[session->plan.sideband_event].descriptors.items->fd;
 }
 
 /* Mappings could fill the ring between signals. Linux 6.10 signals at the watermark. */
@@ -143,19 +140,19 @@ struct error *wakeups_start(const struct tacho_sampler *sampler)
 			ERROR_USAGE,
 			"signal %d has no handler\nInstall one that calls tacho_sampler_drain, and then start.",
 			number);
-	return ask_for_signal(sampler, tracking_fd(&sampler->session));
+	return ask_for_signal(sampler, sideband_fd(&sampler->session));
 }
 
 void wakeups_stop(const struct tacho_sampler *sampler)
 {
 	if (sampler->options.delivery == TACHO_BY_SIGNAL)
-		fcntl(tracking_fd(&sampler->session), F_SETFL, 0);
+		fcntl(sideband_fd(&sampler->session), F_SETFL, 0);
 }
 
 void wakeups_release(struct wakeups *wakeups, bool in_child)
 {
-	if (wakeups->has_thread && !in_child && !eventfd_write(wakeups->quit_fd, 1))
-		pthread_join(wakeups->thread, NULL);
+	if (wakeups->thread.running && !in_child && !eventfd_write(wakeups->quit_fd, 1))
+		error_free(thread_join(&wakeups->thread));
 	vec_for_each(fd, &wakeups->signallers)
 		close(*fd);
 	vec_release(&wakeups->signallers);

@@ -30,14 +30,14 @@ struct error *live_driver_open(struct live_driver *live, const struct record_set
 
 static MUST_USE struct error *wait_until(struct live_driver *live, uint64_t deadline)
 {
-	enum watch_cause cause = HAPPENED_SNAPSHOT;
+	enum watch_cause cause = WATCH_SNAPSHOT;
 	bool quit = false;
 
 	if (live->client.wait)
 		TRY(live->client.wait(live->client.context, deadline, &quit));
-	while (!live->client.wait && cause == HAPPENED_SNAPSHOT)
+	while (!live->client.wait && cause == WATCH_SNAPSHOT)
 		TRY(watch_next(&live->watch, deadline, &cause));
-	if (quit || cause == HAPPENED_INTERRUPT)
+	if (quit || cause == WATCH_INTERRUPT)
 		live->state = LIVE_QUIT;
 	return NULL;
 }

@@ -4,7 +4,6 @@
 
 #include <sys/eventfd.h>
 
-#include "record/session/describe.h"
 #include "record/session/rounds.h"
 
 /* Beyond this the rings are left to fill, and the kernel counts what they drop. */
@@ -36,7 +35,7 @@ static MUST_USE struct error *describe(struct feed *feed, struct recording *reco
 					cursor_over(events.items[i].ids,
 						    events.items[i].id_count * sizeof(uint64_t),
 						    false)));
-	TRY(describe_recording(session, payloads));
+	TRY(session_describe(session, payloads));
 	describe_events(events, 1, payloads_set(payloads, FEATURE_EVENT_DESC));
 	describe_groups(events, payloads);
 	for (size_t i = 0; i < FEATURE_LIMIT; i++) {
@@ -69,12 +68,12 @@ static bool drain_ahead(struct live_source *source)
 {
 	size_t backlog = 0;
 
-	pthread_mutex_lock(&source->lock);
+	HOLD_LOCK(&source->lock);
 	for (size_t i = 0; i < ring_count(source); i++)
 		backlog += source->filling[i].size;
 	if (backlog < LARGEST_BACKLOG)
 		error_free(rings_drain(&source->session->rings, source->filling, false, NULL));
-	pthread_mutex_unlock(&source->lock);
+
 	return backlog < LARGEST_BACKLOG;
 }
 
@@ -145,14 +144,6 @@ void live_source_release(struct live_source *source)
 	payloads_release(&source->payloads);
 }
 
-static void swap_buffers(struct buffer *a, struct buffer *b)
-{
-	struct buffer former = *a;
-
-	*a = *b;
-	*b = former;
-}
-
 /* The room that one backlog needed is not kept for good. */
 static void empty_chunk(struct buffer *chunk)
 {
@@ -165,18 +156,18 @@ static MUST_USE struct error *take_rounds(struct live_source *source)
 {
 	struct buffer *first = round_chunks(source, 0), *second = round_chunks(source, 1);
 
-	pthread_mutex_lock(&source->lock);
+	HOLD_LOCK(&source->lock);
 	for (size_t i = 0; i < ring_count(source); i++) {
 		empty_chunk(&first[i]);
 		empty_chunk(&second[i]);
-		swap_buffers(&first[i], &source->filling[i]);
+
+		struct buffer emptied = first[i];
+		first[i] = source->filling[i];
+		source->filling[i] = emptied;
 	}
 
-	struct error *error = rings_drain(&source->session->rings, first, false, NULL);
-	if (!error)
-		error = rings_drain(&source->session->rings, second, false, NULL);
-	pthread_mutex_unlock(&source->lock);
-	return error;
+	TRY(rings_drain(&source->session->rings, first, false, NULL));
+	return rings_drain(&source->session->rings, second, false, NULL);
 }
 
 static MUST_USE struct error *remove_duplicates(struct live_source *source, struct buffer *chunks)
@@ -184,11 +175,8 @@ static MUST_USE struct error *remove_duplicates(struct live_source *source, stru
 	/* Bounds the memory. A thread that still runs may then have its other copy kept. */
 	if (source->dedup.threads.count > MOST_DUPLICATES)
 		dedup_release(&source->dedup);
-	for (size_t i = 0; i < ring_count(source); i++)
-		TRY(dedup_note_forks(&source->dedup, &chunks[i]));
-	for (size_t i = 0; i < ring_count(source); i++)
-		TRY(dedup_remove(&source->dedup, source->session, &chunks[i]));
-	return NULL;
+	TRY(dedup_note_forks(&source->dedup, chunks, ring_count(source)));
+	return dedup_remove(&source->dedup, source->session, chunks);
 }
 
 struct error *live_source_gather(struct live_source *source)
@@ -197,15 +185,15 @@ struct error *live_source_gather(struct live_source *source)
 	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++)
 		TRY(remove_duplicates(source, round_chunks(source, round)));
 	source->next_part = 0;
-	return lazy_synthesis_describe(&source->synthesis, source->parts + 1,
-				       source->part_count - 1, source->parts);
+	return lazy_synthesis_run(&source->synthesis, source->parts + 1, source->part_count - 1,
+				  source->parts);
 }
 
 struct error *live_source_stop(struct live_source *source)
 {
 	const struct session *session = source->session;
 
-	opened_events_enable(&session->opened_events, NULL, false);
+	opened_events_enable(&session->opened, NULL, false);
 	source->feed.closed = true;
 	target_explain_missed(session->list->system, &session->target, source->notes);
 	TRY(live_source_gather(source));

@@ -1,6 +1,6 @@
 #include "record/output/cpu_meter.h"
 
-#include "capture/watch.h"
+#include "base/clock.h"
 
 static enum recorded_scope scope_of(const struct target *target)
 {
@@ -21,12 +21,6 @@ struct error *cpu_meter_init(struct cpu_meter *meter, const struct session *sess
 			  vec_add(&meter->former) && vec_add(&meter->latest));
 	pthread_mutex_init(&meter->lock, NULL);
 	meter->session = session;
-	return NULL;
-}
-
-struct error *cpu_meter_add_command(struct cpu_meter *meter, pid_t pid)
-{
-	TRY_ALLOC(vec_push(&meter->use.commands, pid));
 	return NULL;
 }
 
@@ -57,22 +51,17 @@ static void catch_up(struct cpu_meter *meter)
 	meter->since = now;
 }
 
-void cpu_meter_switch(struct cpu_meter *meter, bool on)
+void cpu_meter_enable(struct cpu_meter *meter, bool on)
 {
-	if (!meter->session)
-		return;
-	pthread_mutex_lock(&meter->lock);
+	HOLD_LOCK(&meter->lock);
 	if (on != meter->on)
 		catch_up(meter);
 	meter->on = on;
-	pthread_mutex_unlock(&meter->lock);
 }
 
 void cpu_meter_take(struct cpu_meter *meter, struct payloads *payloads)
 {
-	if (!meter->session)
-		return;
-	pthread_mutex_lock(&meter->lock);
+	HOLD_LOCK(&meter->lock);
 	if (meter->on)
 		catch_up(meter);
 	target_missed_cpus(meter->session->list->system, &meter->session->target,
@@ -81,7 +70,6 @@ void cpu_meter_take(struct cpu_meter *meter, struct payloads *payloads)
 	meter->use.nanoseconds = 0;
 	vec_for_each(ticks, &meter->use.cpus)
 		*ticks = (struct cpu_ticks){ .cpu = ticks->cpu };
-	pthread_mutex_unlock(&meter->lock);
 }
 
 void cpu_meter_release(struct cpu_meter *meter)

@@ -8,38 +8,6 @@
 
 #define LARGEST_CACHED_FILE (256 * MIB)
 
-/* The DSOs that go in the table of build-ids. */
-struct listed {
-	VEC(struct dso *) dsos;
-};
-
-static void listed_release(struct listed *listed)
-{
-	vec_release(&listed->dsos);
-}
-
-static MUST_USE struct error *list_dsos(struct dsos *dsos, const struct sampled *sampled, bool all,
-					struct listed *out)
-{
-	for (size_t i = 0; all && i < dsos_count(dsos); i++)
-		TRY_ALLOC(vec_push(&out->dsos, dsos_at(dsos, i)));
-	vec_for_each(address, &sampled->addresses)
-		if (!all && (!out->dsos.count || vec_last(&out->dsos) != address->dso))
-			TRY_ALLOC(vec_push(&out->dsos, address->dso));
-	return NULL;
-}
-
-static void describe_build_ids(const struct listed *listed, struct payloads *payloads)
-{
-	struct buffer *out = payloads_set(payloads, FEATURE_BUILD_ID);
-	struct build_id_record entry;
-
-	vec_for_each(dso, &listed->dsos)
-		if (dso_build_id(*dso, &entry))
-			describe_build_id(&entry, out);
-	payloads->has[FEATURE_BUILD_ID] = out->size || out->failed;
-}
-
 static MUST_USE struct error *cache_dso(const char *root, struct dso *dso)
 {
 	struct build_id_record entry;
@@ -62,63 +30,78 @@ static MUST_USE struct error *cache_dso(const char *root, struct dso *dso)
 	return NULL;
 }
 
-/* Only stock perf needs the cache, so one that cannot be written is not worth a word. */
-static void fill_cache(const struct listed *listed, const char *chosen_root)
+/* Finishes the file with a table of the sampled DSOs' build-ids, and puts them into the cache. */
+static MUST_USE struct error *finish_with_build_ids(struct writer *writer,
+						    struct payloads *payloads,
+						    const struct sideband_tracker *sideband,
+						    const struct sampled *sampled)
 {
-	AUTO_FREE char *root = build_cache_root(chosen_root);
+	const struct record_settings *settings = sideband->session->settings;
+	struct buffer *table = payloads_set(payloads, FEATURE_BUILD_ID);
+	AUTO_VEC(struct dso *) dsos = { 0 };
+	struct build_id_record entry;
 
-	vec_for_each(dso, &listed->dsos)
-		if (root)
-			error_free(cache_dso(root, *dso));
+	for (size_t i = 0; settings->buildid_all && i < dsos_count(sideband->tracker.dsos); i++)
+		TRY_ALLOC(vec_push(&dsos, dsos_at(sideband->tracker.dsos, i)));
+	vec_for_each(address, &sampled->addresses)
+		if (!settings->buildid_all && (!dsos.count || vec_last(&dsos) != address->dso))
+			TRY_ALLOC(vec_push(&dsos, address->dso));
+	vec_for_each(dso, &dsos)
+		if (dso_build_id(*dso, &entry))
+			describe_build_id(&entry, table);
+	payloads->has[FEATURE_BUILD_ID] = table->size || table->failed;
+	TRY(writer_finish(writer, payloads));
+
+	/* Only stock perf needs the cache, so one that cannot be written is not worth a word. */
+	AUTO_FREE char *root =
+		settings->no_buildid_cache ? NULL : build_cache_root(settings->buildid_dir);
+	for (size_t i = 0; root && i < dsos.count; i++)
+		error_free(cache_dso(root, dsos.items[i]));
+	return NULL;
 }
 
-static MUST_USE struct error *add_features(const struct symbol_embedding *embedding)
+static MUST_USE struct error *add_features(struct writer *writer, const char *name,
+					   struct sideband_tracker *sideband,
+					   struct progress *progress)
 {
-	const struct record_settings *settings = embedding->settings;
+	const struct record_settings *settings = sideband->session->settings;
+	bool has_stack_copies = session_samples(sideband->session, SAMPLE_STACK_USER);
 	/* By its descriptor: the workload may have moved the file, or put another in its place. */
-	AUTO_FREE char *path = text_format("/proc/self/fd/%d", embedding->writer->fd);
+	AUTO_FREE char *path = text_format("/proc/self/fd/%d", writer->fd);
 	struct pipeline_options options = { .path = path,
 					    .stream = { .off_cpu = OFF_CPU_RAW, .force = true },
 					    .jobs = settings->jobs,
-					    .tracker = embedding->tracker,
-					    .progress = embedding->progress };
+					    .tracker = &sideband->tracker,
+					    .progress = progress };
 	SCOPED(progress_stage)
-	stage = progress_enter(embedding->progress, "adding names to the recording");
+	stage = progress_enter(progress, "adding names to the recording");
 	SCOPED(notes) for_readers = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(sampled) sampled = { 0 };
 	SCOPED(payloads) payloads = { 0 };
-	SCOPED(listed) listed = { 0 };
 
 	TRY_ALLOC(path);
 	if (access(path, R_OK))
-		options.path = embedding->path;
+		options.path = name;
 	TRY(pipeline_open(&options, &for_readers, &pipeline));
 	TRY(sampled_collect(pipeline, !settings->no_symbols, &sampled));
 	if (!settings->no_symbols)
-		TRY(names_section_write(embedding->tracker->dsos, sampled.addresses.items,
-					sampled.addresses.count, embedding->has_stack_copies,
+		TRY(names_section_write(sideband->tracker.dsos, sampled.addresses.items,
+					sampled.addresses.count, has_stack_copies,
 					pipeline_pool(pipeline),
 					payloads_set(&payloads, FEATURE_NAMES)));
-	if (!settings->no_buildid) {
-		TRY(list_dsos(embedding->tracker->dsos, &sampled, settings->buildid_all, &listed));
-		describe_build_ids(&listed, &payloads);
-	}
-	TRY(writer_finish(embedding->writer, &payloads));
-	if (!settings->no_buildid_cache)
-		fill_cache(&listed, settings->buildid_dir);
-	return NULL;
+	return settings->no_buildid ? writer_finish(writer, &payloads)
+				    : finish_with_build_ids(writer, &payloads, sideband, &sampled);
 }
 
-void embed_symbols(const struct symbol_embedding *embedding, struct notes *notes)
+void embed_symbols(struct writer *writer, const char *path, struct sideband_tracker *sideband,
+		   struct progress *progress, struct notes *notes)
 {
-	const struct record_settings *settings = embedding->settings;
-
-	if (embedding->writer->pipe_form || !embeds_symbols(settings))
+	if (writer->pipe_form || !embeds_symbols(sideband->session->settings))
 		return;
 
-	AUTO(error) *error = add_features(embedding);
+	AUTO(error) *error = add_features(writer, path, sideband, progress);
 	if (error)
-		notes_add(notes, "%s is whole, but carries no names: keep its binaries\n%s",
-			  embedding->path, error->text);
+		notes_add(notes, "%s is whole, but carries no names: keep its binaries\n%s", path,
+			  error->text);
 }

@@ -1,19 +1,16 @@
-/* What lets a finished file stand alone: the build-ids and the names of what was sampled. */
+/*
+ * Adds to a finished file what lets it stand alone: the build-ids and the symbols of what was
+ * sampled. It runs a pipeline over the file to find those addresses. The calling thread must have
+ * the writer and the tracker to itself.
+ */
 #pragma once
 
-#include "base/progress.h"
 #include "perfdata/writer.h"
-#include "record/session/settings.h"
-#include "resolve/dso/tracker.h"
+#include "record/sideband/tracker.h"
 
-struct symbol_embedding {
-	const struct record_settings *settings;
-	struct writer *writer; /* it has finished the file */
-	const char *path;
-	struct tracker *tracker; /* it has followed the file's processes while they ran */
-	bool has_stack_copies;
-	struct progress *progress; /* may be NULL */
-};
-
-/* The file is whole before and after. So a failure here is only a note. */
-void embed_symbols(const struct symbol_embedding *embedding, struct notes *notes);
+/*
+ * `writer` has finished the file, and `sideband` has followed its processes while they ran.
+ * `progress` may be NULL. The file is whole before and after, so a failure is only a note.
+ */
+void embed_symbols(struct writer *writer, const char *path, struct sideband_tracker *sideband,
+		   struct progress *progress, struct notes *notes);

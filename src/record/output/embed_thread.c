@@ -3,60 +3,55 @@
 #include "base/text.h"
 #include "record/output/embed_symbols.h"
 
-static void name_file(struct embed_thread *embed_thread, struct finished_file *finished)
+static void complete_file(struct embed_thread *embedder, struct finished_file *finished,
+			  bool can_embed)
 {
-	const struct session *session = embed_thread->sideband.session;
-	struct symbol_embedding embedding = { .settings = session->settings,
-					      .writer = &finished->writer,
-					      .path = finished->path,
-					      .tracker = &embed_thread->sideband.tracker,
-					      .has_stack_copies =
-						      session_samples(session, SAMPLE_STACK_USER) };
+	const struct record_settings *settings = embedder->sideband.session->settings;
 	AUTO_FREE char *line = text_format("wrote %s", finished->path);
 	uint64_t before = finished->writer.size;
 
-	if (!embed_thread->error)
-		embed_symbols(&embedding, &embed_thread->notes);
-	embed_thread->added_bytes += finished->writer.size - before;
-	if (line && session->settings->tell)
-		session->settings->tell(line);
+	if (can_embed)
+		embed_symbols(&finished->writer, finished->path, &embedder->sideband, NULL,
+			      &embedder->notes);
+	embedder->added_bytes += finished->writer.size - before;
+	if (line && settings->tell)
+		settings->tell(line);
 }
 
 static void *run(void *argument)
 {
-	struct embed_thread *embed_thread = argument;
+	struct embed_thread *embedder = argument;
+	struct error *error = NULL;
 
-	for (struct round *round; (round = rounds_receive(&embed_thread->rounds));) {
-		if (!embed_thread->error)
-			embed_thread->error = sideband_tracker_take_applied(&embed_thread->sideband,
-									    &round->chunks[0]);
-		sideband_tracker_poll(&embed_thread->sideband, round->finished);
+	for (struct round *round; (round = rounds_receive(&embedder->rounds));) {
+		if (!error)
+			error = sideband_tracker_take_applied(&embedder->sideband,
+							      &round->chunks[0]);
+		sideband_tracker_poll(&embedder->sideband, round->finished);
 		if (round->finished) {
-			name_file(embed_thread, round->finished);
+			complete_file(embedder, round->finished, !error);
 			finished_file_free(TAKE(round->finished));
-			atomic_fetch_sub(&embed_thread->files_due, 1);
+			atomic_fetch_sub(&embedder->files_due, 1);
 		}
-		rounds_recycle(&embed_thread->rounds, round);
+		rounds_recycle(&embedder->rounds, round);
 	}
-	sideband_tracker_poll(&embed_thread->sideband, true);
-	return NULL;
+	sideband_tracker_poll(&embedder->sideband, true);
+	return error;
 }
 
-struct error *embed_thread_start(struct embed_thread *embed_thread, const struct session *session)
+struct error *embed_thread_start(struct embed_thread *embedder, const struct session *session)
 {
-	rounds_init(&embed_thread->rounds, 1);
-	TRY(sideband_tracker_init(&embed_thread->sideband, session));
-	embed_thread->sideband.tracks = embeds_symbols(session->settings);
+	rounds_init(&embedder->rounds, 1);
+	TRY(sideband_tracker_init(&embedder->sideband, session));
+	embedder->sideband.builds_maps = embeds_symbols(session->settings);
 
-	int code = thread_start(&embed_thread->thread, run, embed_thread);
-	embed_thread->running = !code;
-	return code ? error_system(code, "cannot start a thread") : NULL;
+	return thread_spawn(&embedder->thread, run, embedder);
 }
 
-struct error *embed_thread_hand_over(struct embed_thread *embed_thread, struct buffer *applied,
+struct error *embed_thread_hand_over(struct embed_thread *embedder, struct buffer *applied,
 				     struct finished_file *finished)
 {
-	struct round *round = applied->failed ? NULL : rounds_blank(&embed_thread->rounds);
+	struct round *round = applied->failed ? NULL : rounds_blank(&embedder->rounds);
 
 	if (!round) {
 		finished_file_free(finished);
@@ -67,25 +62,22 @@ struct error *embed_thread_hand_over(struct embed_thread *embed_thread, struct b
 	round->chunks[0] = *applied;
 	*applied = empty;
 	round->finished = finished;
-	atomic_fetch_add(&embed_thread->files_due, finished != NULL);
-	rounds_send(&embed_thread->rounds, round);
+	atomic_fetch_add(&embedder->files_due, finished != NULL);
+	rounds_send(&embedder->rounds, round);
 	return NULL;
 }
 
-struct error *embed_thread_join(struct embed_thread *embed_thread)
+struct error *embed_thread_join(struct embed_thread *embedder)
 {
-	if (embed_thread->running) {
-		rounds_close(&embed_thread->rounds);
-		pthread_join(embed_thread->thread, NULL);
-	}
-	embed_thread->running = false;
-	return TAKE(embed_thread->error);
+	if (embedder->thread.running)
+		rounds_close(&embedder->rounds);
+	return thread_join(&embedder->thread);
 }
 
-void embed_thread_release(struct embed_thread *embed_thread)
+void embed_thread_release(struct embed_thread *embedder)
 {
-	error_free(embed_thread_join(embed_thread));
-	sideband_tracker_release(&embed_thread->sideband);
-	rounds_release(&embed_thread->rounds);
-	notes_release(&embed_thread->notes);
+	error_free(embed_thread_join(embedder));
+	sideband_tracker_release(&embedder->sideband);
+	rounds_release(&embedder->rounds);
+	notes_release(&embedder->notes);
 }

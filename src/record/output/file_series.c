@@ -5,14 +5,13 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "record/session/describe.h"
 
 void file_series_release(struct file_series *series)
 {
 	writer_release(&series->writer);
 	output_file_release(&series->file);
 	payloads_release(&series->payloads);
-	cpu_meter_release(&series->meter);
+
 	vec_for_each(path, &series->dated)
 		free(*path);
 	vec_release(&series->dated);
@@ -30,10 +29,11 @@ static MUST_USE struct error *begin_file(struct file_series *series)
 			"--switch-output and --timestamp-filename need a file, and %s is none",
 			series->file.path);
 	if (series->file.is_stream && settings->repeat)
-		return error_explain(error_new(ERROR_USAGE, "--repeat needs a file, and %s is none",
-					       series->file.path),
-				     "A pipe cannot say where runs begin. Give -o FILE.");
-	series->count++;
+		return error_new(ERROR_USAGE,
+				 "--repeat needs a file, and %s is none\n"
+				 "A pipe cannot say where runs begin. Give -o FILE.",
+				 series->file.path);
+
 	series->first_sample = UINT64_MAX;
 	series->last_sample = 0;
 	series->writer = (struct writer){ .fd = series->file.fd,
@@ -49,13 +49,16 @@ static MUST_USE struct error *begin_file(struct file_series *series)
 struct error *file_series_open(struct file_series *series, const struct session *session)
 {
 	series->session = session;
-	TRY(describe_recording(session, &series->payloads));
+	TRY(session_describe(session, &series->payloads));
 	return begin_file(series);
 }
 
-struct error *file_series_publish(struct file_series *series)
+struct error *file_series_add_losses(struct file_series *series, uint64_t *lost)
 {
-	return output_file_publish(&series->file);
+	SCOPED(buffer) records = { 0 };
+
+	*lost = session_compose_losses(series->session, &records);
+	return writer_take(&series->writer, &records);
 }
 
 /* perf's form: the local time down to hundredths of a second. */
@@ -103,7 +106,7 @@ struct error *file_series_finish(struct file_series *series)
 
 	buffer_u64(times, MIN(series->first_sample, series->last_sample));
 	buffer_u64(times, series->last_sample);
-	cpu_meter_take(&series->meter, &series->payloads);
+
 	TRY(writer_finish(&series->writer, &series->payloads));
 	return dates_files(series->session->settings) ? give_dated_name(series) : NULL;
 }
@@ -116,16 +119,14 @@ struct error *file_series_next(struct file_series *series, struct finished_file 
 	TRY_ALLOC(*out);
 	series->payloads.has[FEATURE_SAMPLE_TIME] = false;
 	series->payloads.has[FEATURE_CPU_USE] = false;
-	series->earlier_bytes += series->writer.size;
-	series->earlier_plain_bytes += series->writer.plain_bytes;
-	series->earlier_hurried_bytes += series->writer.hurried_bytes;
+
 	**out = (struct finished_file){ .file = series->file,
 					.writer = series->writer,
 					.path = TAKE(path) };
 	series->file = (struct output_file){ 0 };
 	series->writer = (struct writer){ 0 };
 	TRY(begin_file(series));
-	return file_series_publish(series);
+	return output_file_publish(&series->file);
 }
 
 void finished_file_free(struct finished_file *finished)

@@ -1,30 +1,43 @@
-/* The file of a recording or, with --switch-output, its series of files. */
+/*
+ * The file of a recording or, with --switch-output, its series of files. The caller owns the
+ * struct, and the session outlives it. One thread at a time uses it.
+ */
 #pragma once
 
 #include "perfdata/output_file.h"
 #include "perfdata/writer.h"
-#include "record/output/cpu_meter.h"
+#include "record/session/session.h"
 
 struct file_series {
 	const struct session *session;
 	struct output_file file;
 	struct writer writer;
 	struct payloads payloads;
-	struct cpu_meter meter;
+
 	uint64_t first_sample, last_sample; /* times in the current file */
-	uint64_t earlier_bytes, earlier_plain_bytes, earlier_hurried_bytes, count;
+
 	VEC(char *) dated; /* the paths of finished files, oldest first */
 };
 
+/* Taken out of the series, to get its symbols on another thread. */
 struct finished_file {
 	struct output_file file;
 	struct writer writer;
 	char *path;
 };
 
-/* Creates the first file and writes its start. It has no name until file_series_publish. */
+/* Creates the first file and writes its start. It has no name until output_file_publish. */
 MUST_USE struct error *file_series_open(struct file_series *series, const struct session *session);
-MUST_USE struct error *file_series_publish(struct file_series *series);
+
+/* Widens the current file's range of times. */
+static inline void file_series_note_time(struct file_series *series, uint64_t time)
+{
+	series->first_sample = MIN(series->first_sample, time);
+	series->last_sample = MAX(series->last_sample, time);
+}
+
+/* The last losses never get a LOST record, but the descriptors count them. *lost is their sum. */
+MUST_USE struct error *file_series_add_losses(struct file_series *series, uint64_t *lost);
 /* Makes the current file whole. Features may still be added, with writer_finish. */
 MUST_USE struct error *file_series_finish(struct file_series *series);
 /* Goes on in a new file. The current one has been finished: *out is that or NULL, even on error. */

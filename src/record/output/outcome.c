@@ -2,6 +2,20 @@
 
 #include <inttypes.h>
 
+void outcome_count_loss(struct outcome *outcome, const struct record *record)
+{
+	struct cursor body = record->body;
+
+	if (record->type == RECORD_LOST) {
+		cursor_skip(&body, sizeof(uint64_t));
+		outcome->lost_by_records += cursor_u64(&body);
+	} else if (record->type == RECORD_LOST_SAMPLES) {
+		outcome->dropped_by_hardware += cursor_u64(&body);
+	} else if (record->type == RECORD_THROTTLE) {
+		outcome->throttles++;
+	}
+}
+
 static void explain_losses(const struct outcome *outcome, struct notes *notes)
 {
 	if (outcome_lost(outcome) && outcome->overwrites && !outcome->ring_was_full)
@@ -38,7 +52,7 @@ static void explain_losses(const struct outcome *outcome, struct notes *notes)
 			  outcome->throttles);
 }
 
-/* While the workload can still be run again. Rarer cuts are left to the report. */
+/* Said now, while the workload can still be run again. Rarer cuts are left to the report. */
 static void explain_cut_stacks(const struct outcome *outcome, struct notes *notes)
 {
 	enum { WORTH_SAYING_PERCENT = 5, WORTH_SAYING_COUNT = 10 };

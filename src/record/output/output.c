@@ -1,14 +1,14 @@
 #include "record/output/output.h"
 
 #include "abi/off_cpu.h"
-#include "capture/watch.h"
+#include "base/clock.h"
 #include "record/session/off_cpu.h"
 
 /* A kill may cost 250 ms. Records wait up to 100 in the rings, and a frame may take longer. */
 #define TIME_TO_COMPRESS (60 * NS_PER_MS)
 
 /* For records that could have been written at `ready`. Under --overwrite, none wait behind them. */
-static void hurry(struct record_output *output, uint64_t ready)
+static void set_compression_deadline(struct record_output *output, uint64_t ready)
 {
 	if (!output->session->settings->overwrite)
 		writer_hurry(&output->series.writer, ready + TIME_TO_COMPRESS);
@@ -22,19 +22,21 @@ static void note_header(struct record_output *output)
 struct error *record_output_open(struct record_output *output, const struct session *session)
 {
 	output->session = session;
+	pthread_mutex_init(&output->lock, NULL);
 	output->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
 	TRY(file_series_open(&output->series, session));
 	note_header(output);
-	return NULL;
+	return cpu_meter_init(&output->meter, session);
 }
 
 void record_output_release(struct record_output *output)
 {
 	dedup_release(&output->dedup);
+	cpu_meter_release(&output->meter);
 	file_series_release(&output->series);
 }
 
-/* What was written since the file had `start` bytes describes the state, as in every file. */
+/* Counts what was written since the file had `start` bytes as something that every file repeats. */
 static MUST_USE struct error *flush_state(struct record_output *output, uint64_t start)
 {
 	struct writer *writer = &output->series.writer;
@@ -44,13 +46,14 @@ static MUST_USE struct error *flush_state(struct record_output *output, uint64_t
 	return NULL;
 }
 
-/* At once, as samples that were written ahead have no names without these. */
+/* The samples that the early writer has written have no names without these. */
 struct error *record_output_add_state(struct record_output *output, struct buffer *records)
 {
+	HOLD_LOCK(&output->lock);
 	struct writer *writer = &output->series.writer;
 	uint64_t before = writer->size;
 
-	hurry(output, monotonic_now());
+	set_compression_deadline(output, monotonic_now());
 	TRY(writer_take(writer, records));
 	return flush_state(output, before);
 }
@@ -65,36 +68,9 @@ struct error *record_output_end_state(struct record_output *output)
 	return flush_state(output, before);
 }
 
-static void cover_time(struct file_series *series, uint64_t time)
-{
-	series->first_sample = MIN(series->first_sample, time);
-	series->last_sample = MAX(series->last_sample, time);
-}
-
-static void count_sample(struct record_output *output, struct cursor body)
-{
-	cursor_skip(&body, output->session->layouts.items[0].time);
-	cover_time(&output->series, cursor_u64(&body));
-	output->outcome.samples++;
-}
-
-/* Waits reach beyond the first and the last sample. */
-static void count_switch(struct record_output *output, const struct record *record)
-{
-	const struct session *session = output->session;
-	struct sample where;
-
-	if (!session->settings->sampling.off_cpu ||
-	    !sample_read_trailer(&session->layouts.items[session->plan.switches], record, &where) ||
-	    where.tid != WATCH_MARK_TID || !where.time)
-		return;
-	cover_time(&output->series, where.time);
-	output->watched_until = record->misc & MISC_SWITCH_OUT ? 0 : where.time;
-}
-
 static bool has_branches(const struct session *session, const struct record *record)
 {
-	size_t event = session->sources.items[session_source_of(session, record)].event;
+	size_t event = session_event_of(session, record);
 	struct sample_layout layout;
 	struct sample_tail tail;
 
@@ -102,31 +78,41 @@ static bool has_branches(const struct session *session, const struct record *rec
 	return sample_read_tail(&layout, record, &tail) && cursor_left(&tail.branches);
 }
 
-static void count_record(struct record_output *output, struct record *record)
+static void count_sample(struct record_output *output, const struct record *record)
 {
-	switch (record->type) {
-	case RECORD_SAMPLE:
-		count_sample(output, record->body);
-		if (output->awaits_branches)
-			output->awaits_branches = !has_branches(output->session, record);
-		output->saw_kernel |= record_mode(record) == MODE_KERNEL;
-		break;
-	case RECORD_SWITCH:
+	struct cursor body = record->body;
+
+	cursor_skip(&body, output->session->layouts.items[0].time);
+	file_series_note_time(&output->series, cursor_u64(&body));
+	output->outcome.samples++;
+	if (output->awaits_branches)
+		output->awaits_branches = !has_branches(output->session, record);
+	output->saw_kernel |= record_mode(record) == MODE_KERNEL;
+}
+
+/* With --off-cpu the marks, too, widen the file's times: waits reach beyond the samples. */
+static void count_switch(struct record_output *output, const struct record *record)
+{
+	const struct session *session = output->session;
+	struct sample where;
+
+	if (!session->settings->sampling.off_cpu ||
+	    !sample_read_trailer(&session->layouts.items[session->plan.switch_event], record,
+				 &where) ||
+	    where.tid != WATCH_MARK_TID || !where.time)
+		return;
+	file_series_note_time(&output->series, where.time);
+	output->watched_until = record->misc & MISC_SWITCH_OUT ? 0 : where.time;
+}
+
+static void count_record(struct record_output *output, const struct record *record)
+{
+	if (record->type == RECORD_SAMPLE)
+		count_sample(output, record);
+	else if (record->type == RECORD_SWITCH)
 		count_switch(output, record);
-		break;
-	case RECORD_LOST:
-		cursor_skip(&record->body, sizeof(uint64_t));
-		output->outcome.lost_by_records += cursor_u64(&record->body);
-		break;
-	case RECORD_LOST_SAMPLES:
-		output->outcome.dropped_by_hardware += cursor_u64(&record->body);
-		break;
-	case RECORD_THROTTLE:
-		output->outcome.throttles++;
-		break;
-	default:
-		break;
-	}
+	else
+		outcome_count_loss(&output->outcome, record);
 }
 
 static uint64_t record_bytes(const struct record_output *output)
@@ -163,40 +149,56 @@ struct error *record_output_add(struct record_output *output, const struct buffe
 
 static MUST_USE struct error *note_forks(struct record_output *output, struct round *round)
 {
-	for (size_t i = 0; round && !round->forks_noted && i < round->chunk_count; i++)
-		TRY(dedup_note_forks(&output->dedup, &round->chunks[i]));
-	if (round)
-		round->forks_noted = true;
-	return NULL;
+	if (!round || round->forks_noted)
+		return NULL;
+	round->forks_noted = true;
+	return dedup_note_forks(&output->dedup, round->chunks, round->chunk_count);
 }
 
-struct error *record_output_refine(struct record_output *output, struct chains *chains,
+struct error *record_output_filter(struct record_output *output, struct round_unwinder *unwinder,
 				   struct round *round, struct round *next)
 {
 	if (output->session->has_late_threads) {
 		TRY(note_forks(output, round));
 		TRY(note_forks(output, next));
-		for (size_t i = 0; i < round->chunk_count; i++)
-			TRY(dedup_remove(&output->dedup, output->session, &round->chunks[i]));
+		TRY(dedup_remove(&output->dedup, output->session, round->chunks));
 	}
-	return chains->pool ? chains_unwind(chains, round) : NULL;
+	return unwinder->pool ? round_unwinder_run(unwinder, round) : NULL;
 }
 
 struct error *record_output_add_round(struct record_output *output, struct round *round,
 				      const struct round *next)
 {
-	hurry(output, (next ? next : round)->drained_at);
+	HOLD_LOCK(&output->lock);
+	set_compression_deadline(output, (next ? next : round)->drained_at);
 	round->written = true;
 	for (size_t i = 0; i < round->chunk_count; i++)
 		TRY(record_output_add(output, &round->chunks[i]));
 	return NULL;
 }
 
+struct error *record_output_finish(struct record_output *output)
+{
+	cpu_meter_take(&output->meter, &output->series.payloads);
+	return file_series_finish(&output->series);
+}
+
+void record_output_count_file(struct record_output *output)
+{
+	const struct writer *writer = &output->series.writer;
+
+	output->outcome.files++;
+	output->outcome.bytes += writer->size;
+	output->outcome.plain_bytes += writer->plain_bytes;
+	output->outcome.hurried_bytes += writer->hurried_bytes;
+}
+
 struct error *record_output_next_file(struct record_output *output, struct finished_file **finished)
 {
 	TRY(writer_flush(&output->series.writer));
 	output->earlier_record_bytes = record_bytes(output);
-	TRY(file_series_finish(&output->series));
+	TRY(record_output_finish(output));
+	record_output_count_file(output);
 	TRY(file_series_next(&output->series, finished));
 	note_header(output);
 	return NULL;
@@ -207,12 +209,12 @@ struct error *record_output_resume(struct record_output *output, const struct bu
 	struct writer *writer = &output->series.writer;
 	SCOPED(buffer) mark = { 0 };
 
-	hurry(output, monotonic_now());
+	set_compression_deadline(output, monotonic_now());
 	TRY(writer_add(writer, history->data, history->size));
 	/* Waits go on where those of the last file end. */
 	if (output->watched_until) {
 		off_cpu_mark(output->session, output->watched_until, true, &mark);
-		cover_time(&output->series, output->watched_until);
+		file_series_note_time(&output->series, output->watched_until);
 		TRY(writer_take(writer, &mark));
 	}
 	output->repeated_bytes = writer->size;

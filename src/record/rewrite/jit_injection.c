@@ -48,7 +48,7 @@ bool jit_injection_replaces(const struct jit_injection *injection, const struct 
 }
 
 /* One dump on its way to files. */
-struct jit_injection_conversion {
+struct dump_conversion {
 	const struct jit_dump *dump;
 	struct bytes bytes;
 	struct jit_code code;
@@ -57,7 +57,7 @@ struct jit_injection_conversion {
 	VEC(struct mmap_record) maps; /* by those */
 };
 
-static void jit_injection_conversion_release(struct jit_injection_conversion *conversion)
+static void dump_conversion_release(struct dump_conversion *conversion)
 {
 	regular_file_unmap(conversion->bytes);
 	jit_code_release(&conversion->code);
@@ -92,7 +92,7 @@ static const char *name_file(struct jit_injection *injection, const struct jit_d
 }
 
 static MUST_USE struct error *make_file(struct jit_injection *injection,
-					struct jit_injection_conversion *conversion,
+					struct dump_conversion *conversion,
 					const struct jit_piece *piece, struct mmap_record *map)
 {
 	const struct jit_dump *dump = conversion->dump;
@@ -121,7 +121,7 @@ static MUST_USE struct error *make_file(struct jit_injection *injection,
 
 /* Code that moved has the origin of its first place, and keeps that file. */
 static MUST_USE struct error *convert_piece(struct jit_injection *injection,
-					    struct jit_injection_conversion *conversion,
+					    struct dump_conversion *conversion,
 					    const struct jit_piece *piece)
 {
 	uint32_t number =
@@ -139,8 +139,8 @@ static MUST_USE struct error *convert_piece(struct jit_injection *injection,
 	return NULL;
 }
 
-static MUST_USE struct error *read_dump(struct jit_injection_conversion *conversion,
-					bool monotonic_clock, struct notes *notes)
+static MUST_USE struct error *read_dump(struct dump_conversion *conversion, bool monotonic_clock,
+					struct notes *notes)
 {
 	const struct jit_dump *dump = conversion->dump;
 	AUTO_CLOSE int fd = -1;
@@ -190,8 +190,8 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 {
 	AUTO(stream) *stream = NULL;
 
-	TRY(stream_open(path, (struct stream_options){ OFF_CPU_RAW, .force = force }, notes,
-			&stream));
+	TRY(stream_open(path, (struct stream_options){ .off_cpu = OFF_CPU_RAW, .force = force },
+			notes, &stream));
 	TRY(find_dumps(injection, stream));
 	if (!injection->dumps.count || !stream_recording(stream)->events.count) {
 		notes_add(
@@ -209,7 +209,7 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 				  "the recording has no times, so generated code cannot be placed"),
 			"Record again with \"-k 1\", and without --no-timestamp.");
 	vec_for_each(dump, &injection->dumps) {
-		SCOPED(jit_injection_conversion)
+		SCOPED(dump_conversion)
 		conversion = { .dump = dump, .code.keeps_origins = true };
 
 		TRY(read_dump(&conversion, monotonic_clock, notes));

@@ -1,6 +1,7 @@
 /*
  * Turns a recording's jitdumps into what perf can read: an ELF file for each piece of code, and a
- * record that maps it at the moment it was made.
+ * record that maps it at the moment it was made. The caller owns the struct, and one thread uses
+ * it.
  */
 #pragma once
 

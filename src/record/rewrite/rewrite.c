@@ -34,9 +34,10 @@ static void rewrite_copier_release(struct rewrite_copier *copier)
 struct error *rewrite_create_output(const char *input, const char *path, struct output_file *out)
 {
 	if (output_would_displace(path, input))
-		return error_explain(
-			error_new(ERROR_USAGE, "writing %s would replace the input", path),
-			"Choose another file with -o.");
+		return error_new(ERROR_USAGE,
+				 "writing %s would replace the input\n"
+				 "Choose another file with -o.",
+				 path);
 	return output_file_create_draft(out, path);
 }
 
@@ -57,7 +58,7 @@ static void copy_features(struct rewrite_copier *copier)
 		if (!recording_has(recording, i) || copier->payloads.has[i] ||
 		    belongs_to_old_file(i))
 			continue;
-		if (feature_is_sound(recording, i))
+		if (feature_is_valid(recording, i))
 			buffer_add(payloads_set(&copier->payloads, i), recording->features[i].data,
 				   recording->features[i].size);
 		else
@@ -132,9 +133,12 @@ static MUST_USE struct error *begin(struct rewrite_copier *copier)
 	TRY(name_unnamed_events(recording));
 	vec_for_each(event, &recording->events)
 		TRY_ALLOC(vec_push(&events,
-				   (struct written_event){ event->attr, event->name,
-							   event->ids.items, event->ids.count,
-							   event->group_size, event->group_name }));
+				   (struct written_event){ .attr = event->attr,
+							   .name = event->name,
+							   .ids = event->ids.items,
+							   .id_count = event->ids.count,
+							   .members = event->group_size,
+							   .group_name = event->group_name }));
 	copy_features(copier);
 	copier->has_begun = true;
 	return writer_begin(&copier->writer, (struct written_events){ events.items, events.count },
@@ -160,7 +164,7 @@ static bool keeps_record(struct rewrite_copier *copier, const struct record *rec
 	struct sample where = { 0 };
 	struct mmap_record map;
 
-	if (!record_is_sound(&copier->reader.recording, record, &where)) {
+	if (!record_is_valid(&copier->reader.recording, record, &where)) {
 		copier->damaged++;
 		return false;
 	}

@@ -1,6 +1,7 @@
 /*
  * Copies a recording of any form, whole or not, into one that perf reads. The copy is never
- * compressed. Records that would make perf give up are left out, with a note.
+ * compressed. Records that would make perf give up are left out, with a note. No state outlasts a
+ * call, and the caller owns the output file.
  */
 #pragma once
 

@@ -2,7 +2,7 @@
 
 #include "perfdata/sideband.h"
 
-static bool kernel_record_is_sound(const struct recording *recording, const struct record *record,
+static bool kernel_record_is_valid(const struct recording *recording, const struct record *record,
 				   struct sample *where)
 {
 	uint32_t event = recording_event_of(recording, record);
@@ -28,7 +28,7 @@ static bool kernel_record_is_sound(const struct recording *recording, const stru
 	return record->type != RECORD_COMM || comm_record_read(record, &comm);
 }
 
-bool record_is_sound(const struct recording *recording, const struct record *record,
+bool record_is_valid(const struct recording *recording, const struct record *record,
 		     struct sample *where)
 {
 	enum { THREAD_BYTES = 24, ID_INDEX_BYTES = 32, AUXTRACE_BYTES = 40, MOST_TRACE_KINDS = 16 };
@@ -37,7 +37,7 @@ bool record_is_sound(const struct recording *recording, const struct record *rec
 	if (align_up(RECORD_HEADER_SIZE + cursor_left(&in), 8) > RECORD_MAX_SIZE)
 		return false;
 	if (record->type < RECORD_ATTR)
-		return kernel_record_is_sound(recording, record, where);
+		return kernel_record_is_valid(recording, record, where);
 	/* Some old writers used these two numbers for texts of their own. */
 	if (record->type == RECORD_AUXTRACE_INFO)
 		return cursor_u32(&in) <= MOST_TRACE_KINDS && !in.overrun;
@@ -64,7 +64,7 @@ static bool counts_cpus(const struct recording *recording)
 	return online && online <= available;
 }
 
-bool feature_is_sound(const struct recording *recording, enum feature feature)
+bool feature_is_valid(const struct recording *recording, enum feature feature)
 {
 	struct cursor in = recording_feature(recording, feature);
 	struct build_id_record entry;

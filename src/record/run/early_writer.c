@@ -5,96 +5,72 @@
 /* A process with more maps than can be read in this time has its first stacks marked as cut. */
 #define LONGEST_LISTING (100 * NS_PER_MS)
 
-/* *described becomes the records for the processes that are new in the round. */
-static MUST_USE struct error *follow_round(struct early_writer *early_writer,
-					   const struct round *round, struct buffer *described)
+/* *synthesized becomes the records for the processes that are new in the round. */
+static MUST_USE struct error *track_round(struct early_writer *early, const struct round *round,
+					  struct buffer *synthesized)
 {
-	const struct session *session = early_writer->output->session;
+	const struct session *session = early->output->session;
 
-	if (!early_writer->chains.pool) {
-		TRY(sideband_tracker_init(&early_writer->sideband, session));
-		TRY(chains_init(&early_writer->chains, session,
-				early_writer->sideband.tracker.maps));
-		TRY(lazy_synthesis_init(&early_writer->lazy_synthesis, session, LONGEST_LISTING,
-					&early_writer->unsaid));
+	if (!early->unwinder.pool) {
+		TRY(sideband_tracker_init(&early->sideband, session));
+		TRY(round_unwinder_init(&early->unwinder, session, early->sideband.tracker.maps));
+		TRY(lazy_synthesis_init(&early->synthesis, session, LONGEST_LISTING,
+					&early->dropped_notes));
 	}
-	TRY(lazy_synthesis_describe(&early_writer->lazy_synthesis, round->chunks,
-				    round->chunk_count, described));
-	TRY(sideband_tracker_take_existing(&early_writer->sideband, described));
-	return sideband_tracker_take_round(&early_writer->sideband, round);
+	TRY(lazy_synthesis_run(&early->synthesis, round->chunks, round->chunk_count, synthesized));
+	TRY(sideband_tracker_take_existing(&early->sideband, synthesized));
+	return sideband_tracker_take_round(&early->sideband, round->chunks, round->chunk_count);
 }
 
-/* No marker follows: that would let readers resolve samples whose mappings are yet to come. */
-static MUST_USE struct error *write_ahead(struct early_writer *early_writer, struct round *round,
-					  const struct round *next, struct buffer *described)
+/*
+ * Writes `held`, which is NULL at first. No round marker follows it: that would let readers resolve
+ * samples whose mappings are yet to come.
+ */
+static MUST_USE struct error *advance(struct early_writer *early, struct round *held,
+				      struct round *next)
 {
-	pthread_mutex_lock(&early_writer->pen);
+	SCOPED(buffer) synthesized = { 0 };
 
-	struct error *error =
-		round ? record_output_add_round(early_writer->output, round, next) : NULL;
-	if (!error)
-		error = record_output_add_state(early_writer->output, described);
-	pthread_mutex_unlock(&early_writer->pen);
-	return error;
-}
-
-/* `held` is NULL at first. */
-static MUST_USE struct error *step(struct early_writer *early_writer, struct round *held,
-				   struct round *next)
-{
-	SCOPED(buffer) described = { 0 };
-
-	if (plan_unwinds(&early_writer->output->session->plan))
-		TRY(follow_round(early_writer, next, &described));
-	if (held)
-		TRY(record_output_refine(early_writer->output, &early_writer->chains, held, next));
-	TRY(write_ahead(early_writer, held, next, &described));
-	if (held && early_writer->chains.pool)
-		rounds_shrink(early_writer->rounds, held);
+	if (early->output->session->plan.unwinds)
+		TRY(track_round(early, next, &synthesized));
+	if (held) {
+		TRY(record_output_filter(early->output, &early->unwinder, held, next));
+		TRY(record_output_add_round(early->output, held, next));
+	}
+	TRY(record_output_add_state(early->output, &synthesized));
+	if (held && early->unwinder.pool)
+		rounds_shrink(early->rounds, held);
 	return NULL;
 }
 
 static void *run(void *argument)
 {
-	struct early_writer *early_writer = argument;
-	struct round *held = NULL, *next;
+	struct early_writer *early = argument;
 
-	if (plan_unwinds(&early_writer->output->session->plan))
-		rounds_pause_peeking(early_writer->rounds, UNWINDING_DELAY);
-	while (!early_writer->error && (next = rounds_peek(early_writer->rounds, held))) {
-		early_writer->error = step(early_writer, held, next);
-		held = next;
-	}
+	if (early->output->session->plan.unwinds)
+		rounds_pause_peeking(early->rounds, UNWINDING_DELAY);
+	for (struct round *held = NULL, *next; (next = rounds_peek(early->rounds, held));
+	     held = next)
+		TRY(advance(early, held, next));
 	return NULL;
 }
 
-void early_writer_start(struct early_writer *early_writer, struct rounds *rounds,
-			struct record_output *output)
+void early_writer_start(struct early_writer *early)
 {
-	*early_writer = (struct early_writer){ .rounds = rounds,
-					       .output = output,
-					       .pen = PTHREAD_MUTEX_INITIALIZER };
 	/* A command has no processes yet to be read. */
-	if (output->session->target.kind != TARGET_COMMAND)
-		early_writer->running = !thread_start(&early_writer->thread, run, early_writer);
+	if (early->output->session->target.kind != TARGET_COMMAND)
+		error_free(thread_spawn(&early->thread, run, early));
 }
 
-struct error *early_writer_add_state(struct early_writer *early_writer, struct buffer *records)
+struct error *early_writer_stop(struct early_writer *early)
 {
-	return write_ahead(early_writer, NULL, NULL, records);
-}
+	rounds_stop_peeking(early->rounds);
 
-struct error *early_writer_stop(struct early_writer *early_writer)
-{
-	if (!early_writer->running)
-		return NULL;
-	rounds_stop_peeking(early_writer->rounds);
-	pthread_join(early_writer->thread, NULL);
-	early_writer->running = false;
-	chains_count_ends(&early_writer->chains, early_writer->output->outcome.stack_ends);
-	lazy_synthesis_release(&early_writer->lazy_synthesis);
-	chains_release(&early_writer->chains);
-	sideband_tracker_release(&early_writer->sideband);
-	notes_release(&early_writer->unsaid);
-	return TAKE(early_writer->error);
+	struct error *error = thread_join(&early->thread);
+	round_unwinder_count_ends(&early->unwinder, early->output->outcome.stack_ends);
+	lazy_synthesis_release(&early->synthesis);
+	round_unwinder_release(&early->unwinder);
+	sideband_tracker_release(&early->sideband);
+	notes_release(&early->dropped_notes);
+	return error;
 }

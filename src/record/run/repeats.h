@@ -1,6 +1,7 @@
 /*
- * --repeat: the command runs several times, one run after another, into one recording. Every run
- * is forked and held at the start, so each gets the events just as a single command does.
+ * --repeat: the command runs several times, one run after another, into one recording. Every run is
+ * forked and held at the start, so each gets the events just as a single command does. The recorder
+ * owns the struct, and only the main thread uses it.
  */
 #pragma once
 

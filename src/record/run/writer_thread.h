@@ -1,45 +1,44 @@
 /*
  * The thread that turns rounds into a file. Whatever is slow happens here (the disk, opening
- * binaries, unwinding, /proc), so that the thread that drains the rings never waits for it.
+ * binaries, unwinding, /proc), so that the main thread, which drains the rings, never waits for it.
+ * It holds each round back until the next has come, as only then are all its mappings known.
+ * The caller owns the struct, which must not move. The output and its session outlive it.
  */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "record/output/embed_thread.h"
-#include "record/run/early_writer.h"
+#include "record/output/output.h"
 #include "record/unwind/sleepers.h"
 
 struct writer_thread {
+	/* Shared with the main thread. */
 	struct rounds rounds;
 	atomic_bool wants_end; /* it has failed, or --max-size is reached */
-	atomic_uint switches_due; /* rounds that end a file, sent and not yet acted on */
+	atomic_uint rotations_due; /* rounds that end a file, sent and not yet written */
 	atomic_bool saw_sideband; /* programs are being started; cleared by whoever reads it */
 
-	/* The rest belongs to its thread, from writer_thread_start to writer_thread_join. */
+	/* The rest, and the output, are its own from writer_thread_start to writer_thread_join. */
 	const struct session *session;
-	struct record_output output;
+	struct record_output *output;
 	struct sideband_tracker sideband;
-	struct chains chains;
-	struct early_writer early_writer;
-	struct embed_thread embed_thread;
+	struct round_unwinder unwinder;
+	struct embed_thread embedder; /* runs only with --switch-output */
 	struct sleepers sleepers; /* not written yet */
 	struct notes notes;
 	struct error *error;
-	bool switch_asked; /* by a round that has been written */
-	bool is_full, expects_kernel, running;
-	pthread_t thread;
+	bool rotates; /* with --switch-output */
+	bool rotation_asked; /* by a round that has been written */
+	bool is_full; /* by --max-size */
+	bool prefetched_kernel;
+	struct thread_handle thread;
 };
 
-/* Also creates the file, not yet under its name. */
-MUST_USE struct error *writer_thread_init(struct writer_thread *writer_thread,
-					  const struct session *session);
-MUST_USE struct error *writer_thread_start(struct writer_thread *writer_thread);
-/* Files that have been asked for, and are not finished and named yet. From any thread. */
-unsigned writer_thread_files_due(struct writer_thread *writer_thread);
-/* These close the rounds, and wait until all are written. */
-bool writer_thread_ends_within(struct writer_thread *writer_thread, time_t seconds);
-MUST_USE struct error *writer_thread_join(struct writer_thread *writer_thread);
-/* To the current file, once it is finished. */
-void writer_thread_add_names(struct writer_thread *writer_thread, struct notes *notes);
-void writer_thread_release(struct writer_thread *writer_thread);
+/* Release the zeroed *writer in any case. */
+MUST_USE struct error *writer_thread_init(struct writer_thread *writer,
+					  const struct session *session,
+					  struct record_output *output);
+MUST_USE struct error *writer_thread_start(struct writer_thread *writer);
+/* These close the queue, and wait until all its rounds are written. */
+bool writer_thread_ends_within(struct writer_thread *writer, uint64_t nanoseconds);
+MUST_USE struct error *writer_thread_join(struct writer_thread *writer);
+void writer_thread_release(struct writer_thread *writer);

@@ -5,9 +5,9 @@
 void dedup_release(struct dedup *dedup)
 {
 	keyset_release(&dedup->threads);
-	keyset_release(&dedup->voices);
+	keyset_release(&dedup->streams);
 	vec_release(&dedup->births);
-	vec_release(&dedup->heard);
+	vec_release(&dedup->kept_source);
 }
 
 /* NULL without memory. */
@@ -20,31 +20,26 @@ static uint32_t *births_of(struct dedup *dedup, int32_t tid)
 	return &dedup->births.items[number];
 }
 
-static MUST_USE struct error *note_fork(struct dedup *dedup, const struct record *record)
+struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunks, size_t count)
 {
 	struct task_record fork;
 
-	if (!task_record_read(record, &fork))
-		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		chunk_for_each(record, &chunks[i])
+		{
+			if (record.type != RECORD_FORK || !task_record_read(&record, &fork))
+				continue;
 
-	uint32_t *births = births_of(dedup, fork.tid);
-	TRY_ALLOC(births);
-	++*births;
+			uint32_t *births = births_of(dedup, fork.tid);
+			TRY_ALLOC(births);
+			++*births;
+		}
+	}
 	return NULL;
 }
 
-struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunk)
-{
-	struct cursor in = records_in(chunk);
-
-	for (struct record record; next_record(&in, &record);)
-		if (record.type == RECORD_FORK)
-			TRY(note_fork(dedup, &record));
-	return NULL;
-}
-
-static MUST_USE struct error *is_second(struct dedup *dedup, const struct session *session,
-					const struct record *record, bool *out)
+static MUST_USE struct error *is_duplicate(struct dedup *dedup, const struct session *session,
+					   const struct record *record, bool *out)
 {
 	uint32_t number = session_source_of(session, record);
 	struct record_source source = session->sources.items[number];
@@ -62,28 +57,32 @@ static MUST_USE struct error *is_second(struct dedup *dedup, const struct sessio
 
 	uint64_t key[] = { (uint64_t)*births << 32 | (uint32_t)sample.tid,
 			   (uint64_t)source.event << 32 | (uint32_t)source.cpu };
-	uint32_t voice = keyset_add(&dedup->voices, key, COUNT_OF(key));
-	TRY_ALLOC(voice != KEY_NONE);
-	if (voice == dedup->heard.count)
-		TRY_ALLOC(vec_push(&dedup->heard, number));
-	*out = dedup->heard.items[voice] != number;
+	uint32_t stream = keyset_add(&dedup->streams, key, COUNT_OF(key));
+	TRY_ALLOC(stream != KEY_NONE);
+	if (stream == dedup->kept_source.count)
+		TRY_ALLOC(vec_push(&dedup->kept_source, number));
+	*out = dedup->kept_source.items[stream] != number;
 	return NULL;
 }
 
-struct error *dedup_remove(struct dedup *dedup, const struct session *session, struct buffer *chunk)
+struct error *dedup_remove(struct dedup *dedup, const struct session *session,
+			   struct buffer *chunks)
 {
-	struct cursor in = records_in(chunk);
+	for (size_t i = 0; i < session->rings.all.count; i++) {
+		size_t kept = 0;
 
-	chunk->size = 0;
-	for (struct record record; next_record(&in, &record);) {
-		size_t size = RECORD_HEADER_SIZE + cursor_left(&record.body);
-		bool second;
+		chunk_for_each(record, &chunks[i])
+		{
+			size_t size = RECORD_HEADER_SIZE + cursor_left(&record.body);
+			bool duplicate;
 
-		TRY(is_second(dedup, session, &record, &second));
-		if (second)
-			continue;
-		memmove(chunk->data + chunk->size, in.at - size, size);
-		chunk->size += size;
+			TRY(is_duplicate(dedup, session, &record, &duplicate));
+			if (duplicate)
+				continue;
+			memmove(chunks[i].data + kept, record.body.end - size, size);
+			kept += size;
+		}
+		chunks[i].size = kept;
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /*
- * A thread that was born during the attach may have the events twice: inherited, and opened on it.
- * Its heirs then have them twice too. For each thread, only the copy heard first is kept.
+ * A thread that was born during the attach may have each event twice: inherited, and opened on it.
+ * So then have the threads that it starts. For each thread, event and CPU, this keeps the records
+ * of the descriptor that was seen first. The caller owns the struct; one thread at a time uses it.
  */
 #pragma once
 
@@ -8,14 +9,16 @@
 
 /* A zeroed one is empty. */
 struct dedup {
-	struct keyset threads, voices;
+	struct keyset threads;
 	VEC(uint32_t) births; /* for each of `threads`: how often its id has been given out */
-	VEC(uint32_t) heard; /* for each of `voices`: the source that is kept */
+	struct keyset streams; /* a thread, an event and a CPU */
+	VEC(uint32_t) kept_source; /* for each of `streams` */
 };
 
-/* Takes the records of the second copies out of the chunk. */
+/* Give it every chunk once, before dedup_remove sees samples of the threads that are born in it. */
+MUST_USE struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunks,
+					size_t count);
+/* Takes the duplicates out of a round's chunks, one for each ring. */
 MUST_USE struct error *dedup_remove(struct dedup *dedup, const struct session *session,
-				    struct buffer *chunk);
-/* Give it every chunk once, before any with samples of the threads that are born in it. */
-MUST_USE struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunk);
+				    struct buffer *chunks);
 void dedup_release(struct dedup *dedup);

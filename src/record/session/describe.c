@@ -1,6 +1,6 @@
-#include "record/session/describe.h"
-
+/* The header features that describe a session. */
 #include "perfdata/runs.h"
+#include "record/session/session.h"
 #include "tracefmt/collect.h"
 
 static MUST_USE struct error *describe_tracepoints(const struct event_list *list,
@@ -18,7 +18,7 @@ static MUST_USE struct error *describe_tracepoints(const struct event_list *list
 				    payloads_set(payloads, FEATURE_TRACING_DATA));
 }
 
-struct error *describe_recording(const struct session *session, struct payloads *payloads)
+struct error *session_describe(const struct session *session, struct payloads *payloads)
 {
 	const struct record_settings *settings = session->settings;
 

@@ -1,8 +1,7 @@
 #include "record/session/off_cpu.h"
 
-#include <time.h>
-
 #include "abi/off_cpu.h"
+#include "base/clock.h"
 
 struct error *off_cpu_add_events(struct event_list *list)
 {
@@ -32,7 +31,7 @@ struct record_settings off_cpu_settings(const struct record_settings *settings)
 void off_cpu_list_thread(const struct session *session, struct thread_id thread, struct buffer *out)
 {
 	compose_switch(out, thread.pid, thread.tid, MISC_SWITCH_OUT,
-		       session_trailer(session, session->plan.switches));
+		       session_trailer(session, session->plan.switch_event));
 }
 
 static int64_t namespace_offset(const struct system *system, int clock)
@@ -62,52 +61,44 @@ struct kernel_clock kernel_clock_of(const struct session *session)
 
 uint64_t kernel_clock_now(struct kernel_clock clock)
 {
-	struct timespec now;
-
-	clock_gettime(clock.id, &now);
-	return (uint64_t)(now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec - clock.offset);
+	return clock_now(clock.id) - (uint64_t)clock.offset;
 }
 
 void off_cpu_mark(const struct session *session, uint64_t time, bool on, struct buffer *out)
 {
-	struct trailer trailer = session_trailer(session, session->plan.switches);
+	struct trailer trailer = session_trailer(session, session->plan.switch_event);
 
 	trailer.time = time;
 	compose_switch(out, WATCH_MARK_TID, WATCH_MARK_TID, on ? 0 : MISC_SWITCH_OUT, trailer);
 }
 
-static void add_mark(struct watch_marks *marks, uint64_t time)
-{
-	off_cpu_mark(marks->session, time, marks->on, &marks->pending);
-}
-
-void watch_marks_init(struct watch_marks *marks, const struct session *session)
+void off_cpu_marks_init(struct off_cpu_marks *marks, const struct session *session)
 {
 	if (!session->settings->sampling.off_cpu)
 		return;
-	*marks = (struct watch_marks){ .session = session, .clock = kernel_clock_of(session) };
+	*marks = (struct off_cpu_marks){ .session = session, .clock = kernel_clock_of(session) };
 	/* While the events are being opened and switched on, a thread's switches come in part. */
-	add_mark(marks, 0);
-	watch_marks_set(marks, !session->settings->delay.starts_off);
+	off_cpu_mark(session, 0, false, &marks->pending);
+	off_cpu_marks_set(marks, !session->settings->delay.starts_off);
 }
 
-void watch_marks_release(struct watch_marks *marks)
+void off_cpu_marks_release(struct off_cpu_marks *marks)
 {
 	buffer_release(&marks->pending);
 }
 
-void watch_marks_set(struct watch_marks *marks, bool on)
+void off_cpu_marks_set(struct off_cpu_marks *marks, bool on)
 {
 	if (!marks->session || marks->on == on)
 		return;
 	marks->on = on;
-	add_mark(marks, kernel_clock_now(marks->clock));
+	off_cpu_mark(marks->session, kernel_clock_now(marks->clock), on, &marks->pending);
 }
 
-void watch_marks_take(struct watch_marks *marks, struct buffer *out)
+void off_cpu_marks_take(struct off_cpu_marks *marks, struct buffer *out)
 {
 	if (marks->on)
-		add_mark(marks, kernel_clock_now(marks->clock));
+		off_cpu_mark(marks->session, kernel_clock_now(marks->clock), true, &marks->pending);
 	buffer_add(out, marks->pending.data, marks->pending.size);
 	out->failed |= marks->pending.failed;
 	marks->pending.size = 0;

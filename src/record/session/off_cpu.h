@@ -1,4 +1,9 @@
-/* --off-cpu: the events that it needs, and the records that say when they were on. */
+/*
+ * --off-cpu: the events that it needs, and the marks that say when they were on. A mark is a
+ * made-up switch record of thread 0. Without them a reader could not tell a long wait from the end
+ * of the recording. The main thread owns struct off_cpu_marks, which the session outlives; the
+ * other functions keep no state.
+ */
 #pragma once
 
 #include "record/session/session.h"
@@ -24,8 +29,8 @@ void off_cpu_list_thread(const struct session *session, struct thread_id thread,
 /* Says that every switch is being recorded at that time, or that this stops there. */
 void off_cpu_mark(const struct session *session, uint64_t time, bool on, struct buffer *out);
 
-/* Without them a reader could not tell a long wait from the end of the recording. */
-struct watch_marks {
+/* The marks that have not been put into a round yet. */
+struct off_cpu_marks {
 	const struct session *session; /* NULL without --off-cpu: then the calls do nothing */
 	struct kernel_clock clock;
 	bool on;
@@ -33,9 +38,9 @@ struct watch_marks {
 };
 
 /* Call it once the events that do not wait for a delay are on. */
-void watch_marks_init(struct watch_marks *marks, const struct session *session);
-void watch_marks_release(struct watch_marks *marks);
+void off_cpu_marks_init(struct off_cpu_marks *marks, const struct session *session);
+void off_cpu_marks_release(struct off_cpu_marks *marks);
 /* Call it after switching the events on, and before switching them off. */
-void watch_marks_set(struct watch_marks *marks, bool on);
+void off_cpu_marks_set(struct off_cpu_marks *marks, bool on);
 /* Call it before the rings are drained. Moves the marks, with one for the present, to `out`. */
-void watch_marks_take(struct watch_marks *marks, struct buffer *out);
+void off_cpu_marks_take(struct off_cpu_marks *marks, struct buffer *out);

@@ -34,21 +34,21 @@ static MUST_USE struct error *add_default_event(struct event_list *list, struct 
 }
 
 /* Mappings must be reported whenever and wherever they are made, even if no sample is taken. */
-static bool needs_own_tracking(const struct record_settings *settings, const struct target *target,
-			       const struct event *first)
+static bool needs_dummy(const struct record_settings *settings, const struct target *target,
+			const struct event *first)
 {
 	return settings->delay.starts_off || settings->control || settings->overwrite ||
 	       target->cpus_chosen || target->cgroups.count || first->cpus ||
 	       (first->attr.type == EVENT_TYPE_TRACEPOINT && target->kind != TARGET_COMMAND);
 }
 
-static MUST_USE struct error *add_tracking_event(struct record_plan *plan, struct event_list *list)
+static MUST_USE struct error *add_dummy(struct record_plan *plan, struct event_list *list)
 {
 	TRY(cpus_online(list->system, &plan->online));
 	TRY(events_parse(list, "dummy:u"));
 	TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
-	plan->tracking = list->events.count - 1;
-	plan->tracks_apart = true;
+	plan->sideband_event = list->events.count - 1;
+	plan->has_dummy = true;
 
 	struct event *dummy = &vec_last(&list->events);
 	dummy->cpus = &plan->online;
@@ -57,8 +57,8 @@ static MUST_USE struct error *add_tracking_event(struct record_plan *plan, struc
 	return NULL;
 }
 
-static void set_tracking(const struct sampling *sampling, struct event_list *list,
-			 struct event_attr *attr)
+static void ask_for_sideband(const struct sampling *sampling, struct event_list *list,
+			     struct event_attr *attr)
 {
 	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK;
 	attr->flags |= sampling->no_bpf ? 0 : ATTR_KSYMBOL;
@@ -109,7 +109,8 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 	if (settings->no_buffering) {
 		attr->wakeup = 1;
 	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
-		/* Later than below, or the recorder's own switches could wake it again. */
+		/* At a quarter, as for stack copies, the recorder's own switches could wake it
+		 * again. */
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = (uint32_t)(MIN(plan->ring_size, USUAL_RING) / 2);
 	} else if (settings->wake_bytes) {
@@ -134,7 +135,8 @@ static void set_common(const struct record_plan *plan, const struct record_setti
 		attr->read_format |= READ_ID | READ_LOST;
 		if (sampling->running_time || sampling->thread_counts)
 			attr->read_format |= READ_TIME_ENABLED | READ_TIME_RUNNING;
-		/* When attaching, the id tells the samples of a thread that was caught twice. */
+		/* When attaching, the id tells apart the two copies of an event that a thread may
+		 * get. */
 		if (list->events.count > 1 || (target->processes.count && target->inherit))
 			attr->sample_type |= SAMPLE_IDENTIFIER;
 		if (target->kind == TARGET_CPUS || target->cpus_chosen)
@@ -144,7 +146,7 @@ static void set_common(const struct record_plan *plan, const struct record_setti
 			attr->flags |= ATTR_USE_CLOCKID;
 			attr->clockid = sampling->clock;
 		}
-		if (settings->overwrite && event != &list->events.items[plan->tracking])
+		if (settings->overwrite && event != &list->events.items[plan->sideband_event])
 			attr->flags |= ATTR_WRITE_BACKWARD;
 		set_wakeup(plan, settings, target, attr);
 	}
@@ -155,55 +157,51 @@ static MUST_USE struct error *check_ring_size(const struct record_plan *plan,
 {
 	vec_for_each(event, &list->events)
 		if (event->attr.user_stack_size >= plan->ring_size)
-			return error_explain(
-				error_new(
-					ERROR_USAGE,
-					"-m: a buffer of %zu bytes holds no sample with a stack copy of %u",
-					plan->ring_size, event->attr.user_stack_size),
-				"Leave -m out, or use --call-graph fp.");
+			return error_new(
+				ERROR_USAGE,
+				"-m: a buffer of %zu bytes holds no sample with a stack copy of %u\n"
+				"Leave -m out, or use --call-graph fp.",
+				plan->ring_size, event->attr.user_stack_size);
 	return NULL;
 }
 
 /* For the events that have none yet. */
-static MUST_USE struct error *apply_settings(struct record_plan *plan,
-					     const struct record_settings *settings,
-					     const struct target *target, struct event_list *list,
-					     struct notes *notes)
+static MUST_USE struct error *apply_settings(struct record_plan *plan, const struct plan_input *in)
 {
-	for (size_t i = plan->unwound_frames.count; i < list->events.count; i++) {
+	for (size_t i = plan->unwound_frames.count; i < in->list->events.count; i++) {
 		TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
-		TRY(sampling_apply(settings, target, list, i, &vec_last(&plan->unwound_frames),
-				   notes));
+		TRY(sampling_apply(in, i, &vec_last(&plan->unwound_frames)));
+		plan->unwinds |= vec_last(&plan->unwound_frames) != 0;
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *add_switches(struct record_plan *plan,
-					   const struct record_settings *settings,
-					   const struct target *target, struct event_list *list,
-					   struct notes *notes)
+static MUST_USE struct error *add_switch_event(struct record_plan *plan, struct plan_input in)
 {
-	struct record_settings plain = off_cpu_settings(settings);
+	struct record_settings plain = off_cpu_settings(in.settings);
 
-	TRY(off_cpu_add_events(list));
-	plan->switches = list->events.count - 1;
-	return apply_settings(plan, &plain, target, list, notes);
+	in.settings = &plain;
+	TRY(off_cpu_add_events(in.list));
+	plan->switch_event = in.list->events.count - 1;
+	return apply_settings(plan, &in);
 }
 
-struct error *plan_make(struct record_plan *plan, const struct record_settings *settings,
-			const struct target *target, struct event_list *list, struct notes *notes)
+struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 {
+	const struct sampling *sampling = &in->settings->sampling;
+	struct event_list *list = in->list;
+
 	if (!list->events.count)
-		TRY(settings->sampling.off_cpu ? events_parse(list, "cpu-clock")
-					       : add_default_event(list, notes));
-	TRY(apply_settings(plan, settings, target, list, notes));
-	if (settings->sampling.off_cpu)
-		TRY(add_switches(plan, settings, target, list, notes));
-	if (needs_own_tracking(settings, target, list->events.items))
-		TRY(add_tracking_event(plan, list));
-	set_tracking(&settings->sampling, list, &list->events.items[plan->tracking].attr);
-	choose_ring_size(plan, settings, target, list);
-	set_common(plan, settings, target, list);
+		TRY(sampling->off_cpu ? events_parse(list, "cpu-clock")
+				      : add_default_event(list, in->notes));
+	TRY(apply_settings(plan, in));
+	if (sampling->off_cpu)
+		TRY(add_switch_event(plan, *in));
+	if (needs_dummy(in->settings, in->target, list->events.items))
+		TRY(add_dummy(plan, list));
+	ask_for_sideband(sampling, list, &list->events.items[plan->sideband_event].attr);
+	choose_ring_size(plan, in->settings, in->target, list);
+	set_common(plan, in->settings, in->target, list);
 	return check_ring_size(plan, list);
 }
 
@@ -219,12 +217,4 @@ struct event_attr plan_written_attr(const struct record_plan *plan, const struct
 		attr.max_stack = (uint16_t)plan->unwound_frames.items[index];
 	}
 	return attr;
-}
-
-bool plan_unwinds(const struct record_plan *plan)
-{
-	vec_for_each(frames, &plan->unwound_frames)
-		if (*frames)
-			return true;
-	return false;
 }

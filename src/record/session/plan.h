@@ -1,4 +1,7 @@
-/* From settings and named events to the attributes that are opened. */
+/*
+ * From settings and named events to the attributes that are opened. A plan is part of a session,
+ * and is read-only once it is made.
+ */
 #pragma once
 
 #include "base/notes.h"
@@ -9,20 +12,27 @@
 struct record_plan {
 	/* For each event: the most frames to unwind while recording, or 0 if it is not unwound. */
 	VEC(uint32_t) unwound_frames;
-	size_t tracking; /* the event that reports mappings, names and forks */
-	size_t switches; /* with --off-cpu: the event that samples them */
-	bool tracks_apart; /* that event is a dummy, which stays on throughout */
+	bool unwinds; /* any of them */
+	size_t sideband_event; /* the index of the event that reports mappings, names and forks */
+	bool has_dummy; /* that event was added for the purpose, and stays on throughout */
+	size_t switch_event; /* with --off-cpu: the index of the event that samples context switches
+			      */
 	size_t ring_size, least_ring_size;
 	struct cpus online;
 };
 
-/* Completes the attributes. It may add an event, and the default one if there is none. */
-MUST_USE struct error *plan_make(struct record_plan *plan, const struct record_settings *settings,
-				 const struct target *target, struct event_list *list,
-				 struct notes *notes);
+/* What a plan is made from. */
+struct plan_input {
+	const struct record_settings *settings;
+	const struct target *target;
+	struct event_list *list;
+	struct notes *notes;
+};
+
+/* Completes the list's attributes. It may add events, and the default one if there is none. */
+MUST_USE struct error *plan_make(struct record_plan *plan, const struct plan_input *in);
 void record_plan_release(struct record_plan *plan);
 
 /* The attribute that describes the event's records as they are written. */
 struct event_attr plan_written_attr(const struct record_plan *plan, const struct event_list *list,
 				    size_t index);
-bool plan_unwinds(const struct record_plan *plan);

@@ -1,5 +1,7 @@
 #include "record/session/rounds.h"
 
+#include "base/clock.h"
+
 enum { LARGEST_BACKLOG = 256 * MIB, MOST_SPARES = 4 };
 
 void rounds_init(struct rounds *rounds, size_t chunk_count)
@@ -9,7 +11,7 @@ void rounds_init(struct rounds *rounds, size_t chunk_count)
 				   .chunk_count = chunk_count };
 }
 
-static void free_chain(struct round *round)
+static void free_list(struct round *round)
 {
 	while (round) {
 		struct round *next = round->next;
@@ -23,8 +25,8 @@ static void free_chain(struct round *round)
 
 void rounds_release(struct rounds *rounds)
 {
-	free_chain(TAKE(rounds->first));
-	free_chain(TAKE(rounds->spare));
+	free_list(TAKE(rounds->first));
+	free_list(TAKE(rounds->spare));
 }
 
 struct round *rounds_blank(struct rounds *rounds)
@@ -55,16 +57,15 @@ static size_t memory_of(const struct round *round)
 
 bool rounds_are_full(struct rounds *rounds)
 {
-	pthread_mutex_lock(&rounds->lock);
-	bool full = rounds->backlog > LARGEST_BACKLOG;
-	pthread_mutex_unlock(&rounds->lock);
-	return full;
+	HOLD_LOCK(&rounds->lock);
+	return rounds->backlog > LARGEST_BACKLOG;
 }
 
 void rounds_send(struct rounds *rounds, struct round *round)
 {
 	pthread_mutex_lock(&rounds->lock);
 
+	assert(!rounds->closed && !round->next);
 	*(rounds->first ? &rounds->last->next : &rounds->first) = round;
 	rounds->last = round;
 	round->memory = memory_of(round);
@@ -75,15 +76,14 @@ void rounds_send(struct rounds *rounds, struct round *round)
 
 void rounds_close(struct rounds *rounds)
 {
-	pthread_mutex_lock(&rounds->lock);
+	HOLD_LOCK(&rounds->lock);
 	rounds->closed = true;
-	pthread_mutex_unlock(&rounds->lock);
 	pthread_cond_signal(&rounds->changed);
 }
 
 struct round *rounds_receive(struct rounds *rounds)
 {
-	pthread_mutex_lock(&rounds->lock);
+	HOLD_LOCK(&rounds->lock);
 	while (!rounds->first && !rounds->closed)
 		pthread_cond_wait(&rounds->changed, &rounds->lock);
 
@@ -92,7 +92,6 @@ struct round *rounds_receive(struct rounds *rounds)
 		rounds->first = TAKE(round->next);
 		rounds->backlog -= round->memory;
 	}
-	pthread_mutex_unlock(&rounds->lock);
 	return round;
 }
 
@@ -100,13 +99,11 @@ struct round *rounds_peek(struct rounds *rounds, const struct round *last)
 {
 	struct round *const *link = last ? &last->next : &rounds->first;
 
-	pthread_mutex_lock(&rounds->lock);
+	HOLD_LOCK(&rounds->lock);
 	while (!*link && !rounds->closed && !rounds->peeking_stopped)
 		pthread_cond_wait(&rounds->changed, &rounds->lock);
 
-	struct round *round = rounds->peeking_stopped ? NULL : *link;
-	pthread_mutex_unlock(&rounds->lock);
-	return round;
+	return rounds->peeking_stopped ? NULL : *link;
 }
 
 void rounds_shrink(struct rounds *rounds, struct round *round)
@@ -122,33 +119,27 @@ void rounds_shrink(struct rounds *rounds, struct round *round)
 						  .size = chunk->size,
 						  .capacity = chunk->size + 1 };
 	}
-	pthread_mutex_lock(&rounds->lock);
+
+	HOLD_LOCK(&rounds->lock);
 	rounds->backlog -= round->memory;
 	round->memory = memory_of(round);
 	rounds->backlog += round->memory;
-	pthread_mutex_unlock(&rounds->lock);
 }
 
 void rounds_pause_peeking(struct rounds *rounds, uint64_t nanoseconds)
 {
-	struct timespec end;
+	struct timespec end = timespec_of(clock_now(CLOCK_REALTIME) + nanoseconds);
 
-	clock_gettime(CLOCK_REALTIME, &end);
-	nanoseconds += (uint64_t)end.tv_nsec;
-	end.tv_sec += (time_t)(nanoseconds / NS_PER_SECOND);
-	end.tv_nsec = (long)(nanoseconds % NS_PER_SECOND);
-	pthread_mutex_lock(&rounds->lock);
+	HOLD_LOCK(&rounds->lock);
 	while (!rounds->peeking_stopped &&
 	       !pthread_cond_timedwait(&rounds->changed, &rounds->lock, &end))
 		continue;
-	pthread_mutex_unlock(&rounds->lock);
 }
 
 void rounds_stop_peeking(struct rounds *rounds)
 {
-	pthread_mutex_lock(&rounds->lock);
+	HOLD_LOCK(&rounds->lock);
 	rounds->peeking_stopped = true;
-	pthread_mutex_unlock(&rounds->lock);
 	pthread_cond_signal(&rounds->changed);
 }
 
@@ -167,5 +158,5 @@ void rounds_recycle(struct rounds *rounds, struct round *round)
 		rounds->spare_count++;
 	}
 	pthread_mutex_unlock(&rounds->lock);
-	free_chain(round);
+	free_list(round);
 }

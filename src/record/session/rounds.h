@@ -1,16 +1,20 @@
-/* Passes over the rings, on their way from the thread that drains to the one that writes. */
+/*
+ * A round is one pass over all rings, with a chunk of records from each. This is the queue that
+ * takes rounds from one thread to another: the sender gets a blank round, fills it and sends it;
+ * the receiver owns it from then on, and recycles it. Any thread may call these, but only one at a
+ * time may wait.
+ */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/buffer.h"
+#include "base/thread.h"
 #include "perfdata/record.h"
 
 struct round {
 	struct round *next;
-	bool ends_file;
-	bool written; /* ahead of its turn */
-	bool forks_noted; /* for finding twins */
+	bool ends_file; /* --switch-output is to start a new file after it */
+	bool written; /* already, by the early writer */
+	bool forks_noted; /* by the duplicate filter */
 	struct finished_file *finished; /* on the way to the embed thread: a file that ends here */
 	uint64_t drained_at; /* by monotonic_now */
 	size_t size; /* of all chunks */
@@ -38,6 +42,12 @@ static inline struct cursor records_in(const struct buffer *chunk)
 	return cursor_over(chunk->data, chunk->size, false);
 }
 
+/* Declares `name` as each struct record of the buffer in turn. */
+#define chunk_for_each(name, chunk)                                                \
+	for (struct cursor name##_in = records_in(chunk); cursor_left(&name##_in); \
+	     name##_in.at = name##_in.end)                                         \
+		for (struct record name; next_record(&name##_in, &name);)
+
 /* Appends the record as it is. */
 static inline void copy_record(struct buffer *out, const struct record *record)
 {
@@ -50,7 +60,8 @@ struct rounds {
 	pthread_cond_t changed;
 	size_t chunk_count;
 	struct round *first, *last, *spare;
-	size_t spare_count, backlog;
+	size_t spare_count;
+	size_t backlog; /* the memory of the queued rounds */
 	bool closed, peeking_stopped;
 };
 
@@ -75,4 +86,5 @@ void rounds_shrink(struct rounds *rounds, struct round *round);
 /* Waits that long, unless peeking is stopped before. */
 void rounds_pause_peeking(struct rounds *rounds, uint64_t nanoseconds);
 void rounds_stop_peeking(struct rounds *rounds);
+/* `round` may be NULL. */
 void rounds_recycle(struct rounds *rounds, struct round *round);

@@ -41,13 +41,13 @@ static bool only_counts(const struct event_list *list, size_t index)
 	return (leader->modifiers & MODIFIER_SAMPLE_READ) && index != event->leader + has_companion;
 }
 
-static MUST_USE struct error *set_frequency(const struct sampling *sampling,
-					    const struct system *system, struct event *event,
-					    uint64_t usual, struct notes *notes)
+static MUST_USE struct error *set_frequency(const struct plan_input *in, struct event *event,
+					    uint64_t usual)
 {
+	const struct sampling *sampling = &in->settings->sampling;
 	uint64_t asked = event->terms.frequency ? event->terms.frequency : sampling->frequency;
 	uint64_t wanted = asked ? asked : usual;
-	uint64_t highest = (uint64_t)system_number(system, INT32_MAX,
+	uint64_t highest = (uint64_t)system_number(in->list->system, INT32_MAX,
 						   "/proc/sys/kernel/perf_event_max_sample_rate");
 
 	if (attr_is_clock(&event->attr))
@@ -64,7 +64,7 @@ static MUST_USE struct error *set_frequency(const struct sampling *sampling,
 				  " samples a second are more than the kernel's limit of %" PRIu64,
 				  wanted, highest),
 			"Lower -F, or raise kernel.perf_event_max_sample_rate.");
-	notes_add(notes,
+	notes_add(in->notes,
 		  "sampling %" PRIu64 " times a second, not %" PRIu64 "\n"
 		  "That is the kernel's limit: see sysctl kernel.perf_event_max_sample_rate.",
 		  highest, wanted);
@@ -91,12 +91,11 @@ static void set_period(struct event *event, uint64_t period, struct notes *notes
 		event->attr.sample_type &= ~SAMPLE_PERIOD;
 }
 
-static enum call_graph_mode best_call_graph(const struct record_settings *settings,
-					    const struct target *target, const struct event *event,
-					    struct notes *notes)
+static enum call_graph_mode best_call_graph(const struct plan_input *in, const struct event *event)
 {
+	const struct record_settings *settings = in->settings;
 	const struct sampling *sampling = &settings->sampling;
-	bool too_many = target->kind == TARGET_CPUS || fixed_period(sampling, event) == 1 ||
+	bool too_many = in->target->kind == TARGET_CPUS || fixed_period(sampling, event) == 1 ||
 			event->attr.type == EVENT_TYPE_TRACEPOINT;
 	bool no_room =
 		settings->overwrite ||
@@ -110,7 +109,7 @@ static enum call_graph_mode best_call_graph(const struct record_settings *settin
 		return CALL_GRAPH_FP;
 	if (no_room || sampling->user_regs) {
 		notes_add(
-			notes,
+			in->notes,
 			"with %s, -g follows frame pointers\nFor code built without them, use --call-graph %s.",
 			settings->overwrite ? "--overwrite"
 			: no_room	    ? "buffers this small"
@@ -121,12 +120,10 @@ static enum call_graph_mode best_call_graph(const struct record_settings *settin
 	return CALL_GRAPH_UNWIND;
 }
 
-static MUST_USE struct error *choose_call_graph(const struct record_settings *settings,
-						const struct target *target,
-						const struct event *event, struct call_graph *out,
-						struct notes *notes)
+static MUST_USE struct error *choose_call_graph(const struct plan_input *in,
+						const struct event *event, struct call_graph *out)
 {
-	*out = settings->sampling.call_graph;
+	*out = in->settings->sampling.call_graph;
 	if (event->terms.call_graph)
 		TRY(call_graph_parse(event->terms.call_graph, out));
 	if (event->terms.stack_size)
@@ -137,7 +134,7 @@ static MUST_USE struct error *choose_call_graph(const struct record_settings *se
 			out->mode = CALL_GRAPH_FP;
 	}
 	if (out->mode == CALL_GRAPH_BEST)
-		out->mode = best_call_graph(settings, target, event, notes);
+		out->mode = best_call_graph(in, event);
 	return NULL;
 }
 
@@ -150,13 +147,11 @@ static MUST_USE struct error *set_stack_copy(const struct sampling *sampling,
 	uint32_t usual = kept ? DWARF_STACK_COPY : UNWIND_STACK_COPY;
 
 	if (!registers)
-		return error_explain(
-			error_new(ERROR_UNSUPPORTED, "stacks cannot be unwound on this processor"),
-			"Use --call-graph fp.");
+		return error_new(ERROR_UNSUPPORTED, "stacks cannot be unwound on this processor\n"
+						    "Use --call-graph fp.");
 	if (!kept && sampling->user_regs)
-		return error_explain(
-			error_new(ERROR_USAGE, "--call-graph unwind keeps no registers"),
-			"With --user-regs, use --call-graph dwarf or fp.");
+		return error_new(ERROR_USAGE, "--call-graph unwind keeps no registers\n"
+					      "With --user-regs, use --call-graph dwarf or fp.");
 	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
 	attr->user_regs |= registers;
 	attr->user_stack_size =
@@ -172,15 +167,15 @@ static MUST_USE struct error *set_branch_call_stack(struct event *event)
 	struct event_attr *attr = &event->attr;
 
 	if (attr->branch_sample_type)
-		return error_explain(
-			error_new(ERROR_USAGE, "%s: --call-graph lbr cannot go with -b or -j",
-				  event->name),
-			"Both need the branch records. Use --call-graph fp or unwind.");
+		return error_new(ERROR_USAGE,
+				 "%s: --call-graph lbr cannot go with -b or -j\n"
+				 "Both need the branch records. Use --call-graph fp or unwind.",
+				 event->name);
 	if (attr->flags & ATTR_EXCLUDE_USER)
-		return error_explain(
-			error_new(ERROR_USAGE, "%s: --call-graph lbr gives only user-space stacks",
-				  event->name),
-			"For an event that leaves user space out, use --call-graph fp.");
+		return error_new(ERROR_USAGE,
+				 "%s: --call-graph lbr gives only user-space stacks\n"
+				 "For an event that leaves user space out, use --call-graph fp.",
+				 event->name);
 	attr->sample_type |= SAMPLE_BRANCH_STACK;
 	attr->branch_sample_type = BRANCH_USER | BRANCH_CALL_STACK | BRANCH_NO_FLAGS |
 				   BRANCH_NO_CYCLES | BRANCH_HW_INDEX;
@@ -205,10 +200,9 @@ static MUST_USE struct error *set_call_graph(const struct sampling *sampling,
 		return NULL;
 	}
 	if (sampling->kernel_callchains)
-		return error_explain(
-			error_new(
-				ERROR_USAGE,
-				"--kernel-callchains leaves out the stacks that this --call-graph is for"),
+		return error_new(
+			ERROR_USAGE,
+			"--kernel-callchains leaves out the stacks that this --call-graph is for\n"
 			"Use --call-graph fp.");
 	if (graph->mode == CALL_GRAPH_LBR)
 		return set_branch_call_stack(event);
@@ -263,50 +257,49 @@ static uint32_t frames_to_unwind(const struct call_graph *graph, const struct ev
  * A precise sample of x86 has the address of one instruction, but the stack pointer and stack of a
  * later one. Near a push, a call or a return, the unwinder then finds a wrong caller, or none.
  */
-static MUST_USE struct error *keep_stack_in_step(struct event_list *list, struct event *event,
-						 struct notes *notes)
+static MUST_USE struct error *keep_stack_in_step(const struct plan_input *in, struct event *event)
 {
 	bool by_ibs = event->pmu && text_starts(event->pmu, "ibs_");
 
 	if (!event->attr.user_stack_size || (!attr_precision(&event->attr) && !by_ibs))
 		return NULL;
 	if (event->is_default)
-		return event_drop_precision(list, event);
+		return event_drop_precision(in->list, event);
 	if (arch_of_host() == ARCH_X86_64)
-		notes_add(notes, "some precise samples may be unwound to wrong callers\n"
-				 "Their stack is copied a few instructions after their address is "
-				 "taken. --call-graph fp and lbr do not mix the two.");
+		notes_add(in->notes,
+			  "some precise samples may be unwound to wrong callers\n"
+			  "Their stack is copied a few instructions after their address is "
+			  "taken. --call-graph fp and lbr do not mix the two.");
 	return NULL;
 }
 
-struct error *sampling_apply(const struct record_settings *settings, const struct target *target,
-			     struct event_list *list, size_t index, uint32_t *unwound_frames,
-			     struct notes *notes)
+struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t *unwound_frames)
 {
-	const struct sampling *sampling = &settings->sampling;
+	const struct sampling *sampling = &in->settings->sampling;
+	struct event_list *list = in->list;
 	struct event *event = &list->events.items[index];
 	uint64_t period = fixed_period(sampling, event);
 	struct call_graph graph;
 
 	if (event->tool != TOOL_NONE)
-		return error_explain(
-			error_new(ERROR_UNSUPPORTED, "%s cannot be sampled", event->name),
-			"It is not a kernel event; 'tacho stat' measures it.");
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s cannot be sampled\n"
+				 "It is not a kernel event; 'tacho stat' measures it.",
+				 event->name);
 	TRY(event_keep_to_level(event, sampling->all_user, sampling->all_kernel));
 	if (sampling->side != SIDE_BOTH && !(event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST)))
 		event->attr.flags |=
 			sampling->side == SIDE_GUEST ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
-	TRY(choose_call_graph(settings, target, event, &graph, notes));
+	TRY(choose_call_graph(in, event, &graph));
 	TRY(set_call_graph(sampling, &graph, event));
 	if (graph.mode == CALL_GRAPH_UNWIND)
-		*unwound_frames = frames_to_unwind(&graph, event, notes);
+		*unwound_frames = frames_to_unwind(&graph, event, in->notes);
 	if (period)
-		set_period(event, period, notes);
+		set_period(event, period, in->notes);
 	else
-		TRY(set_frequency(sampling, list->system, event,
-				  *unwound_frames ? UNWIND_FREQUENCY : USUAL_FREQUENCY, notes));
+		TRY(set_frequency(in, event, *unwound_frames ? UNWIND_FREQUENCY : USUAL_FREQUENCY));
 	if (only_counts(list, index))
 		keep_to_counting(&event->attr);
-	return keep_stack_in_step(list, event, notes);
+	return keep_stack_in_step(in, event);
 }

@@ -20,7 +20,7 @@ struct error *session_init(struct session *session, const struct record_settings
 void session_close(struct session *session)
 {
 	rings_release(&session->rings);
-	opened_events_release(&session->opened_events);
+	opened_events_release(&session->opened);
 }
 
 void session_release(struct session *session)
@@ -43,7 +43,7 @@ static bool can_start_at_once(const struct session *session)
 	return session->target.kind == TARGET_THREADS && !session->settings->delay.starts_off;
 }
 
-static MUST_USE struct error *open_opened_events(struct session *session)
+static MUST_USE struct error *open_events(struct session *session)
 {
 	struct open_setup setup = {
 		.per_cpu = !session->settings->one_ring,
@@ -54,39 +54,40 @@ static MUST_USE struct error *open_opened_events(struct session *session)
 
 	/* Even if the others wait, the command's mappings must be seen from its first moment. */
 	if (session->target.kind == TARGET_COMMAND)
-		session->list->events.items[session->plan.tracking].attr.flags |=
+		session->list->events.items[session->plan.sideband_event].attr.flags |=
 			ATTR_ENABLE_ON_EXEC;
-	return opened_events_open(&session->opened_events, session->list, &session->target, setup);
+	return opened_events_open(&session->opened, session->list, &session->target, setup);
 }
 
 /* The index of the event that failed, or the number of events. */
-static size_t first_failure(const struct opened_events *opened_events)
+static size_t first_failure(const struct opened_events *events)
 {
 	size_t index = 0;
 
-	while (index < opened_events->count && !opened_events->of[index].failure.code)
+	while (index < events->count && !events->of[index].failure.code)
 		index++;
 	return index;
 }
 
 /* Before Linux 6.12, counts cannot be read into the samples of inherited events. */
-static MUST_USE struct error *retry_without_heirs(struct session *session, struct notes *notes)
+static MUST_USE struct error *retry_without_inheritance(struct session *session,
+							struct notes *notes)
 {
-	size_t index = first_failure(&session->opened_events);
+	size_t index = first_failure(&session->opened);
 
-	if (index == session->opened_events.count || !session->target.inherit)
+	if (index == session->opened.count || !session->target.inherit)
 		return NULL;
 
-	const struct open_failure *failure = &session->opened_events.of[index].failure;
+	const struct open_failure *failure = &session->opened.of[index].failure;
 	if (failure->code != EINVAL || failure->in_filter ||
 	    !(failure->attr.sample_type & SAMPLE_READ))
 		return NULL;
-	opened_events_release(&session->opened_events);
+	opened_events_release(&session->opened);
 	session->target.inherit = false;
 	vec_for_each(event, &session->list->events)
 		event->attr.flags &= ~ATTR_INHERIT;
-	TRY(open_opened_events(session));
-	if (first_failure(&session->opened_events) == session->opened_events.count)
+	TRY(open_events(session));
+	if (first_failure(&session->opened) == session->opened.count)
 		notes_add(
 			notes,
 			"new threads and child processes are left out\n"
@@ -104,64 +105,40 @@ static MUST_USE struct error *catch_late_threads(struct session *session)
 
 		TRY(target_add_new_threads(session->list->system, target));
 		if (target->threads.ids.count == known ||
-		    first_failure(&session->opened_events) < session->opened_events.count)
+		    first_failure(&session->opened) < session->opened.count)
 			break;
 		session->has_late_threads = target->inherit;
-		TRY(opened_events_extend(&session->opened_events));
+		TRY(opened_events_extend(&session->opened));
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *explain_failure(struct session *session, size_t index)
+static bool is_dummy(const struct session *session, size_t event)
 {
-	const struct system *system = session->list->system;
-	const struct event *event = &session->list->events.items[index];
-	struct open_failure failure = session->opened_events.of[index].failure;
-	struct failed_open facts = { .name = event->name,
-				     .attr = &failure.attr,
-				     .scope = failure.scope,
-				     .code = failure.code,
-				     .descriptors = session->opened_events.descriptors_wanted };
-
-	if (failure.in_filter)
-		return explain_filter(event->name, event->filter, failure.code);
-	return explain_open(system, &facts);
+	return session->plan.has_dummy && event == session->plan.sideband_event;
 }
 
-static MUST_USE struct error *check_opened_events(struct session *session, struct notes *notes)
+static MUST_USE struct error *check_events(struct session *session, struct notes *notes)
 {
-	size_t failed = first_failure(&session->opened_events);
 	bool any = false;
 
-	if (failed < session->opened_events.count)
-		return explain_failure(session, failed);
-	for (size_t i = 0; i < session->opened_events.count; i++) {
-		const struct opened_event *opened = &session->opened_events.of[i];
-		const struct event *event = &session->list->events.items[i];
-
-		if (opened->kept_to_user)
-			explain_user_only(session->list->system, notes);
-		if (opened->ungrouped)
-			notes_add(notes,
-				  "%s is sampled on its own: its weak group did not open as one",
-				  event->name);
-		any |= opened->descriptors.count &&
-		       !(session->plan.tracks_apart && i == session->plan.tracking);
-	}
+	TRY(explain_opened(&session->opened, "sampled", notes));
+	for (size_t i = 0; i < session->opened.count; i++)
+		any |= session->opened.of[i].descriptors.count && !is_dummy(session, i);
 	if (session->settings->sampling.off_cpu &&
-	    session->list->events.items[session->plan.switches].attr.flags & ATTR_EXCLUDE_KERNEL)
+	    session->list->events.items[session->plan.switch_event].attr.flags &
+		    ATTR_EXCLUDE_KERNEL)
 		notes_add(notes, WAITS_PER_THREAD_NOTE);
 	if (!any)
-		return error_explain(error_new(ERROR_UNSUPPORTED,
-					       "none of the events exists on the chosen CPUs"),
-				     "Choose other CPUs with -C.");
+		return error_new(ERROR_UNSUPPORTED, "none of the events exists on the chosen CPUs\n"
+						    "Choose other CPUs with -C.");
 	return NULL;
 }
 
 static MUST_USE struct error *index_sources(struct session *session)
 {
-	for (size_t i = 0; i < session->opened_events.count; i++) {
-		vec_for_each(descriptor, &session->opened_events.of[i].descriptors) {
+	for (size_t i = 0; i < session->opened.count; i++) {
+		vec_for_each(descriptor, &session->opened.of[i].descriptors) {
 			uint64_t id = descriptor_id(session->list->system, descriptor);
 
 			TRY_ALLOC(keyset_add(&session->ids, &id, 1) != KEY_NONE);
@@ -174,7 +151,7 @@ static MUST_USE struct error *index_sources(struct session *session)
 	return NULL;
 }
 
-static MUST_USE struct error *describe(struct session *session)
+static MUST_USE struct error *index_events(struct session *session)
 {
 	const struct event_list *list = session->list;
 	uint32_t source = 0;
@@ -204,26 +181,29 @@ static MUST_USE struct error *describe(struct session *session)
 struct error *session_open(struct session *session, struct notes *notes)
 {
 	struct rings *rings = &session->rings;
+	struct plan_input input = { .settings = session->settings,
+				    .target = &session->target,
+				    .list = session->list,
+				    .notes = notes };
 
-	TRY(plan_make(&session->plan, session->settings, &session->target, session->list, notes));
-	TRY(open_opened_events(session));
-	TRY(retry_without_heirs(session, notes));
+	TRY(plan_make(&session->plan, &input));
+	TRY(open_events(session));
+	TRY(retry_without_inheritance(session, notes));
 	TRY(catch_late_threads(session));
-	TRY(check_opened_events(session, notes));
-	TRY(rings_open(rings, &session->opened_events, session->plan.ring_size,
+	TRY(check_events(session, notes));
+	TRY(rings_open(rings, &session->opened, session->plan.ring_size,
 		       session->plan.least_ring_size));
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
 				   rings->all.count);
-	return describe(session);
+	return index_events(session);
 }
 
-void session_switch_events(const struct session *session, bool on)
+void session_enable(const struct session *session, bool on)
 {
-	for (size_t i = 0; i < session->opened_events.count; i++)
-		if (session->list->events.items[i].leader == i &&
-		    !(session->plan.tracks_apart && i == session->plan.tracking))
-			opened_event_enable(&session->opened_events, i, on);
+	for (size_t i = 0; i < session->opened.count; i++)
+		if (session->list->events.items[i].leader == i && !is_dummy(session, i))
+			opened_event_enable(&session->opened, i, on);
 }
 
 uint32_t session_source_of(const struct session *session, const struct record *record)
@@ -252,8 +232,8 @@ uint64_t session_lost(const struct session *session, size_t event)
 	struct counter_reading reading;
 	uint64_t lost = 0;
 
-	vec_for_each(descriptor, &session->opened_events.of[event].descriptors)
-		if (opened_event_read(&session->opened_events, event, descriptor, &reading))
+	vec_for_each(descriptor, &session->opened.of[event].descriptors)
+		if (opened_event_read(&session->opened, event, descriptor, &reading))
 			lost += reading.lost;
 	return lost;
 }
@@ -262,7 +242,7 @@ uint64_t session_compose_losses(const struct session *session, struct buffer *ou
 {
 	uint64_t all = 0;
 
-	for (size_t i = 0; i < session->opened_events.count; i++) {
+	for (size_t i = 0; i < session->opened.count; i++) {
 		uint64_t lost = session_lost(session, i);
 
 		if (lost)
@@ -293,17 +273,17 @@ void session_start(const struct session *session)
 {
 	bool on_exec = session->target.kind == TARGET_COMMAND;
 
-	if (session->opened_events.setup.start_at_once)
+	if (session->opened.setup.start_at_once)
 		return;
 
-	if (session->plan.tracks_apart && !on_exec)
-		opened_event_enable(&session->opened_events, session->plan.tracking, true);
+	if (session->plan.has_dummy && !on_exec)
+		opened_event_enable(&session->opened, session->plan.sideband_event, true);
 	if (session->settings->delay.starts_off)
 		return;
-	for (size_t i = 0; i < session->opened_events.count; i++)
+	for (size_t i = 0; i < session->opened.count; i++)
 		if (session->list->events.items[i].leader == i &&
 		    !(session->list->events.items[i].attr.flags & ATTR_ENABLE_ON_EXEC))
-			opened_event_enable(&session->opened_events, i, true);
+			opened_event_enable(&session->opened, i, true);
 }
 
 void session_explain_hangup(const struct session *session, struct notes *notes)

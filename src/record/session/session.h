@@ -1,4 +1,9 @@
-/* What has been opened for a recording. Once it is set up, its threads only read this. */
+/*
+ * The events and rings that have been opened on a target, and what describes their records. The
+ * recorder, the live driver and libtacho's sampler each own one. It must not move; the settings and
+ * the event list outlive it. After session_open any thread may read it, and only the one that
+ * drains changes `rings`.
+ */
 #pragma once
 
 #include "base/keyset.h"
@@ -18,14 +23,14 @@ struct session {
 	struct event_list *list;
 	struct target target;
 	struct record_plan plan;
-	struct opened_events opened_events;
+	struct opened_events opened;
 	struct rings rings;
-	bool has_late_threads; /* found while attaching; may have inherited too */
+	bool has_late_threads; /* born during the attach, so they may have the events twice */
 
 	struct keyset ids; /* numbered event by event, in the order of the descriptors */
 	VEC(struct record_source) sources; /* at those numbers */
 	VEC(struct sample_layout) layouts; /* for each event, as the kernel writes its records */
-	VEC(struct written_event) written;
+	VEC(struct written_event) written; /* for each event, as the file has it */
 };
 
 /* Resolves the target. For a command, workload_prepare then completes it. */
@@ -39,13 +44,23 @@ void session_release(struct session *session);
 
 /* Switches on whatever does not wait for an exec, a delay or a command. */
 void session_start(const struct session *session);
-/* Once no thread of the target writes to the rings: adds a note, unless they have just ended. */
+/* Call it once no task writes to the rings. It adds a note if the kernel has taken the events off.
+ */
 void session_explain_hangup(const struct session *session, struct notes *notes);
-/* A dummy that tracks is not the user's event, and is left as it is. */
-void session_switch_events(const struct session *session, bool on);
+/* Switches the user's events. A dummy for the sideband is left as it is. */
+void session_enable(const struct session *session, bool on);
+
+/* The header features that a recording starts with: the machine, the clock, tracepoint formats. */
+MUST_USE struct error *session_describe(const struct session *session, struct payloads *payloads);
 
 /* The number of the source that a kernel record came from; 0 if it names none. */
 uint32_t session_source_of(const struct session *session, const struct record *record);
+/* The index of that source's event. */
+static inline size_t session_event_of(const struct session *session, const struct record *record)
+{
+	return session->sources.items[session_source_of(session, record)].event;
+}
+
 /* For a record that the recorder makes up on behalf of an event. */
 struct trailer session_trailer(const struct session *session, size_t event);
 /* The records that the kernel has dropped for an event, by its own count (since Linux 6.0). */

@@ -43,8 +43,10 @@ struct error *call_graph_parse(const char *text, struct call_graph *out)
 		*out = (struct call_graph){ .mode = mode, .named = true };
 		return text[length] ? parse_limit(text + length + 1, out) : NULL;
 	}
-	return error_explain(error_new(ERROR_USAGE, "'%s' is not a way to record stacks", text),
-			     "The ways are unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] and lbr.");
+	return error_new(ERROR_USAGE,
+			 "'%s' is not a way to record stacks\n"
+			 "The ways are unwind[,BYTES], fp[,FRAMES], dwarf[,BYTES] and lbr.",
+			 text);
 }
 
 /* Adds the bit of each name in `text`. Bits without a name are NULL in `names`. */

@@ -1,4 +1,7 @@
-/* What a recording is asked to be. Start from RECORD_DEFAULTS. */
+/*
+ * What a recording is asked to be. Start from RECORD_DEFAULTS. The caller owns the settings and all
+ * that they point to. They outlive the session, and its threads only read them.
+ */
 #pragma once
 
 #include "abi/records.h"
@@ -83,7 +86,7 @@ struct record_settings {
 
 	uint64_t ring_size; /* bytes, a power of two; 0 to choose */
 	uint32_t wake_bytes; /* how much in a ring wakes its reader; 0 to choose */
-	bool one_ring; /* for a single thread without heirs: not one for each CPU */
+	bool one_ring; /* for a single thread without children: not one for each CPU */
 	bool overwrite, no_buffering;
 	uint64_t jobs; /* threads that drain, and that unwind; 0 to choose */
 	uint64_t realtime_priority;
@@ -108,7 +111,7 @@ static inline bool dates_files(const struct record_settings *settings)
 	return settings->timestamp_filename || rotation_wanted(&settings->rotation);
 }
 
-/* Whether a finished file gets names or build-ids. */
+/* Whether a finished file gets symbols or build-ids. */
 static inline bool embeds_symbols(const struct record_settings *settings)
 {
 	return !settings->no_symbols || !settings->no_buildid;

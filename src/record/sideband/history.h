@@ -1,4 +1,7 @@
-/* The names and mappings that a new file must be told again, when a recording goes on in one. */
+/*
+ * With --switch-output, each file starts with the sideband so far. This keeps that short. It keeps
+ * no state, so any thread may call it.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,6 +1,6 @@
 sources += files(
   'history.c',
-  'overlap.c',
+  'replaced.c',
   'synthesize.c',
   'synthesize_lazy.c',
   'tracker.c',

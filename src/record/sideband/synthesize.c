@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "capture/watch.h"
 #include "explain/failure.h"
 #include "object/kernel/running.h"
 #include "os/modules.h"
@@ -28,26 +28,33 @@ static void count_gap(struct synthesize_gap *gap, int32_t pid)
 		gap->first_pid = pid;
 }
 
-struct describer {
+struct synthesis {
 	const struct session *session;
 	const struct system *system;
 	struct trailer trailer;
-	struct buffer records;
+	struct buffer *out;
 	struct notes *notes;
 	struct synthesize_gap unreadable, timed_out;
-	struct keyset watched; /* with --off-cpu: the threads that have the events */
-	uint64_t hurry;
-	bool leaps, cut_short;
+	const struct keyset *watched; /* with --off-cpu: the threads that have the events */
+	uint64_t deadline;
+	bool cut_short; /* by the deadline */
+	bool leaps; /* where a list is cut short, look for code in the rest of it */
 };
 
-static void describer_release(struct describer *describer)
+static struct synthesis synthesis_of(const struct session *session, struct buffer *out,
+				     struct notes *notes)
 {
-	buffer_release(&describer->records);
-	keyset_release(&describer->watched);
+	return (struct synthesis){ .session = session,
+				   .system = session->list->system,
+				   .trailer =
+					   session_trailer(session, session->plan.sideband_event),
+				   .out = out,
+				   .notes = notes,
+				   .deadline = NEVER };
 }
 
-static void add_kernel_part(struct describer *describer, const char *path, uint64_t start,
-			    uint64_t end, uint64_t offset)
+static void add_kernel_part(struct synthesis *state, const char *path, uint64_t start, uint64_t end,
+			    uint64_t offset)
 {
 	struct mmap_record map = { .pid = -1,
 				   .start = start,
@@ -59,52 +66,57 @@ static void add_kernel_part(struct describer *describer, const char *path, uint6
 				   .path = path };
 
 	/* A pipe or an unfinished file has no other proof of which kernel this was. */
-	if (describer->session->settings->sampling.buildid_mmap)
-		map.build_id = running_build_id(describer->system,
+	if (state->session->settings->sampling.buildid_mmap)
+		map.build_id = running_build_id(state->system,
 						text_starts(path, KERNEL_NAME) ? NULL : path);
-	compose_mmap(&describer->records, &map, describer->trailer);
+	compose_mmap(state->out, &map, state->trailer);
 }
 
-static MUST_USE struct error *add_kernel(struct describer *describer)
+struct error *synthesize_kernel(const struct session *session, struct buffer *out,
+				struct notes *notes)
 {
+	if (!session_sees_kernel(session))
+		return NULL;
+
+	struct synthesis state = synthesis_of(session, out, notes);
 	SCOPED(mapping_list) list = { 0 };
 	SCOPED(module_spans) modules = { 0 };
 	const char *symbol;
-	uint64_t text = kernel_text_start(describer->system, &symbol), end = UINT64_MAX;
+	uint64_t text = kernel_text_start(state.system, &symbol), end = UINT64_MAX;
 
-	mapping_list_of_modules(describer->system, &list);
+	mapping_list_of_modules(state.system, &list);
 	TRY(module_spans_read(&list, &modules));
 	vec_for_each(module, &modules.list)
 		if (module->start > text)
 			end = MIN(end, module->start);
 	if (!text)
-		explain_hidden_kernel(describer->system, describer->notes);
+		explain_hidden_kernel(state.system, state.notes);
 
 	AUTO_FREE char *path = text_format(KERNEL_NAME "%s", symbol);
 	TRY_ALLOC(path);
-	add_kernel_part(describer, path, text ? text : KERNEL_HALF, end, text);
+	add_kernel_part(&state, path, text ? text : KERNEL_HALF, end, text);
 	vec_for_each(module, &modules.list)
-		add_kernel_part(describer, module->name, module->start, module->end, 0);
+		add_kernel_part(&state, module->name, module->start, module->end, 0);
 	return NULL;
 }
 
-static MUST_USE struct error *add_guests(struct describer *describer)
+static MUST_USE struct error *add_guests(struct synthesis *state)
 {
 	SCOPED(guests) guests = { 0 };
 
-	TRY(guests_read(&describer->session->settings->guest, describer->notes, &guests));
+	TRY(guests_read(&state->session->settings->guest, state->notes, &guests));
 	vec_for_each(guest, &guests.all) {
 		vec_for_each(part, &guest->parts) {
 			struct mmap_record map = guest_map(guest, part);
 
 			if (map.length || map.build_id.size)
-				compose_mmap(&describer->records, &map, describer->trailer);
+				compose_mmap(state->out, &map, state->trailer);
 		}
 	}
 	return NULL;
 }
 
-static void add_mapping(struct describer *describer, struct thread_id thread,
+static void add_mapping(struct synthesis *state, struct thread_id thread,
 			const struct listed_mapping *listed)
 {
 	struct mmap_record map = {
@@ -128,128 +140,122 @@ static void add_mapping(struct describer *describer, struct thread_id thread,
 		map.path = "//anon";
 	else if (strlen(map.path) >= PATH_MAX)
 		map.path = "//toolong";
-	compose_mmap(&describer->records, &map, describer->trailer);
+	compose_mmap(state->out, &map, state->trailer);
 }
 
-/* What makes a list long is mostly one run, and the program and its libraries lie beyond it. */
-static void add_code_beyond(struct describer *describer, struct thread_id thread,
+/* A long list is mostly one run of data mappings. The program and its libraries lie beyond it. */
+static void add_code_beyond(struct synthesis *state, struct thread_id thread,
 			    struct mapping_list *list, struct listed_mapping listed)
 {
 	enum { MOST_LEAPS = 256 };
 
-	for (int i = 0; describer->leaps && i < MOST_LEAPS && mapping_list_leap(list, &listed); i++)
-		add_mapping(describer, thread, &listed);
+	for (int i = 0; state->leaps && i < MOST_LEAPS && mapping_list_leap(list, &listed); i++)
+		add_mapping(state, thread, &listed);
 }
 
 /* False if the thread shows none, as one that has ended does. */
-static bool add_mappings(struct describer *describer, struct thread_id thread)
+static bool add_mappings(struct synthesis *state, struct thread_id thread)
 {
-	const struct session *session = describer->session;
-	bool data_too = session->written.items[session->plan.tracking].attr.flags & ATTR_MMAP_DATA;
+	const struct session *session = state->session;
+	bool data_too =
+		session->written.items[session->plan.sideband_event].attr.flags & ATTR_MMAP_DATA;
 	uint64_t deadline = monotonic_now() + session->settings->map_timeout_ms * NS_PER_MS;
 	SCOPED(mapping_list) list = { 0 };
-	int code = mapping_list_of_thread(describer->system, thread, &list);
+	int code = mapping_list_of_thread(state->system, thread, &list);
 	bool any = false, late = false;
 
 	if (code && code != ENOENT && code != ESRCH) {
 		struct thread_status status;
-		/* Nobody owns a thread that has ended, so that is not the process's last word. */
+		/* An ended thread's maps are refused too, but another may show them. */
 		bool refused =
-			thread_status_read(describer->system, thread.tid, &status) && !status.ended;
+			thread_status_read(state->system, thread.tid, &status) && !status.ended;
 
 		if (refused)
-			count_gap(&describer->unreadable, thread.pid);
+			count_gap(&state->unreadable, thread.pid);
 		return refused;
 	}
 	for (struct listed_mapping listed; !late && mapping_list_next(&list, &listed); any = true) {
-		size_t start = describer->records.size;
+		size_t start = state->out->size;
 		uint64_t now = monotonic_now();
 
-		describer->cut_short = describer->hurry && now > describer->hurry;
-		if (describer->cut_short) {
-			add_code_beyond(describer, thread, &list, listed);
+		state->cut_short = now > state->deadline;
+		if (state->cut_short) {
+			add_code_beyond(state, thread, &list, listed);
 			return true;
 		}
 		late = now > deadline;
 		if (late || (listed.protection & PROT_EXEC) || (data_too && listed.protection))
-			add_mapping(describer, thread, &listed);
+			add_mapping(state, thread, &listed);
 		if (late) {
-			record_add_misc(&describer->records, start, MISC_MAPS_TIMED_OUT);
-			count_gap(&describer->timed_out, thread.pid);
-			add_code_beyond(describer, thread, &list, listed);
+			record_add_misc(state->out, start, MISC_MAPS_TIMED_OUT);
+			count_gap(&state->timed_out, thread.pid);
+			add_code_beyond(state, thread, &list, listed);
 		}
 	}
 	return any;
 }
 
-static void add_name(struct describer *describer, struct thread_id thread, const char *name)
-{
-	struct comm_record comm = { .pid = thread.pid, .tid = thread.tid, .name = name };
-
-	compose_comm(&describer->records, &comm, describer->trailer);
-}
-
 /* Once the main thread has ended, only the others show the mappings. */
-static void add_mappings_of_any(struct describer *describer, const struct thread_list *threads)
+static void add_mappings_of_any(struct synthesis *state, const struct thread_list *threads)
 {
 	vec_for_each(thread, &threads->ids)
-		if (add_mappings(describer, *thread))
+		if (add_mappings(state, *thread))
 			return;
 }
 
-static MUST_USE struct error *list_watched(struct describer *describer)
+static MUST_USE struct error *list_watched(const struct session *session, struct keyset *out)
 {
-	const struct session *session = describer->session;
-
-	vec_for_each(descriptor, &session->opened_events.of[session->plan.switches].descriptors)
-		TRY_ALLOC(keyset_add(&describer->watched,
-				     &(uint64_t){ (uint64_t)descriptor->thread.tid },
-				     1) != KEY_NONE);
+	vec_for_each(descriptor, &session->opened.of[session->plan.switch_event].descriptors)
+		TRY_ALLOC(keyset_add(out, &(uint64_t){ (uint64_t)descriptor->thread.tid }, 1) !=
+			  KEY_NONE);
 	return NULL;
 }
 
-static bool is_watched(const struct describer *describer, int32_t tid)
+static bool is_watched(const struct synthesis *state, int32_t tid)
 {
-	int32_t wanted = describer->session->target.kind == TARGET_CPUS ? -1 : tid;
+	int32_t wanted = state->session->target.kind == TARGET_CPUS ? -1 : tid;
 
-	return keyset_find(&describer->watched, &(uint64_t){ (uint64_t)wanted }, 1) != KEY_NONE;
+	return state->watched &&
+	       keyset_find(state->watched, &(uint64_t){ (uint64_t)wanted }, 1) != KEY_NONE;
 }
 
 /* Mappings come first: they matter more, and the process may be about to end. */
-static MUST_USE struct error *add_process(struct describer *describer, int32_t pid)
+static MUST_USE struct error *add_process(struct synthesis *state, int32_t pid)
 {
 	SCOPED(thread_list) threads = { 0 };
-	bool done = add_mappings(describer, (struct thread_id){ pid, pid });
+	bool done = add_mappings(state, (struct thread_id){ pid, pid });
 
-	TRY(process_list_threads(describer->system, pid, &threads));
+	TRY(process_list_threads(state->system, pid, &threads));
 	if (!done && threads.ids.count > 1)
-		add_mappings_of_any(describer, &threads);
+		add_mappings_of_any(state, &threads);
 	vec_for_each(thread, &threads.ids) {
 		struct thread_status status;
 
-		describer->cut_short |= describer->hurry && monotonic_now() > describer->hurry;
-		if (describer->cut_short && thread != threads.ids.items)
+		state->cut_short |= monotonic_now() > state->deadline;
+		if (state->cut_short && thread != threads.ids.items)
 			break;
-		if (!thread_status_read(describer->system, thread->tid, &status))
+		if (!thread_status_read(state->system, thread->tid, &status))
 			continue;
-		add_name(describer, *thread, status.name);
-		if (!status.ended && is_watched(describer, thread->tid))
-			off_cpu_list_thread(describer->session, *thread, &describer->records);
+
+		struct comm_record comm = { .pid = thread->pid,
+					    .tid = thread->tid,
+					    .name = status.name };
+		compose_comm(state->out, &comm, state->trailer);
+		if (!status.ended && is_watched(state, thread->tid))
+			off_cpu_list_thread(state->session, *thread, state->out);
 	}
 	return NULL;
 }
 
-static MUST_USE struct error *add_processes(struct describer *describer, record_sink *sink,
+static MUST_USE struct error *add_processes(struct synthesis *state, record_sink *sink,
 					    void *context)
 {
-	const struct thread_list *threads = &describer->session->target.threads;
+	const struct thread_list *threads = &state->session->target.threads;
 	SCOPED(thread_list) everything = { 0 };
 	SCOPED(keyset) done = { 0 };
 
-	if (describer->session->settings->sampling.off_cpu)
-		TRY(list_watched(describer));
-	if (describer->session->target.kind == TARGET_CPUS) {
-		TRY(process_list_all(describer->system, &everything));
+	if (state->session->target.kind == TARGET_CPUS) {
+		TRY(process_list_all(state->system, &everything));
 		threads = &everything;
 	}
 	vec_for_each(thread, &threads->ids) {
@@ -258,29 +264,29 @@ static MUST_USE struct error *add_processes(struct describer *describer, record_
 		TRY_ALLOC(keyset_add(&done, &(uint64_t){ (uint64_t)thread->pid }, 1) != KEY_NONE);
 		if (done.count == before)
 			continue;
-		TRY(add_process(describer, thread->pid));
-		TRY(sink(context, &describer->records));
+		TRY(add_process(state, thread->pid));
+		TRY(sink(context, state->out));
 	}
 	return NULL;
 }
 
-static void explain_gaps(const struct describer *describer)
+static void explain_gaps(const struct synthesis *state)
 {
-	const struct synthesize_gap *unreadable = &describer->unreadable,
-				    *timed_out = &describer->timed_out;
+	const struct synthesize_gap *unreadable = &state->unreadable,
+				    *timed_out = &state->timed_out;
 
 	if (unreadable->count)
-		notes_add(describer->notes,
+		notes_add(state->notes,
 			  "the mappings of process %d%s cannot be read\n"
 			  "Samples in them will have no names. Record as their owner, or as root.",
 			  unreadable->first_pid, unreadable->count > 1 ? " and others" : "");
 	if (timed_out->count)
 		notes_add(
-			describer->notes,
+			state->notes,
 			"reading the mappings of process %d%s timed out after %" PRIu64 " ms\n"
 			"Samples in those not reached will have no names. Raise --proc-map-timeout.",
 			timed_out->first_pid, timed_out->count > 1 ? " and others" : "",
-			describer->session->settings->map_timeout_ms);
+			state->session->settings->map_timeout_ms);
 }
 
 void synthesize_command(const struct session *session, struct buffer *out)
@@ -290,55 +296,38 @@ void synthesize_command(const struct session *session, struct buffer *out)
 	struct comm_record comm = { .pid = thread.pid, .tid = thread.tid, .name = name };
 
 	snprintf(name, sizeof(name), "%s", text_basename(session->settings->command[0]));
-	compose_comm(out, &comm, session_trailer(session, session->plan.tracking));
+	compose_comm(out, &comm, session_trailer(session, session->plan.sideband_event));
 }
 
 struct error *synthesize_existing(const struct session *session, record_sink *sink, void *context,
 				  struct notes *notes)
 {
-	SCOPED(describer)
-	describer = { .session = session,
-		      .system = session->list->system,
-		      .trailer = session_trailer(session, session->plan.tracking),
-		      .notes = notes };
+	SCOPED(buffer) records = { 0 };
+	SCOPED(keyset) watched = { 0 };
+	struct synthesis state = synthesis_of(session, &records, notes);
 
-	if (session_sees_kernel(session))
-		TRY(add_kernel(&describer));
-	TRY(add_guests(&describer));
+	state.watched = &watched;
+	if (session->settings->sampling.off_cpu)
+		TRY(list_watched(session, &watched));
+	TRY(synthesize_kernel(session, &records, notes));
+	TRY(add_guests(&state));
 	if (session->target.kind == TARGET_COMMAND)
-		synthesize_command(session, &describer.records);
+		synthesize_command(session, &records);
 	else
-		TRY(add_processes(&describer, sink, context));
-	explain_gaps(&describer);
-	return sink(context, &describer.records);
+		TRY(add_processes(&state, sink, context));
+	explain_gaps(&state);
+	return sink(context, &records);
 }
 
-/* A pid of -1 stands for the kernel, as in its records. */
-static MUST_USE struct error *describe_part(const struct session *session, int32_t pid,
-					    struct partial_listing *listing)
+struct error *synthesize_process(const struct session *session, int32_t pid, uint64_t *deadline,
+				 struct buffer *out, struct notes *notes)
 {
-	struct describer describer = { .session = session,
-				       .system = session->list->system,
-				       .trailer = session_trailer(session, session->plan.tracking),
-				       .records = *listing->records,
-				       .notes = listing->notes,
-				       .hurry = listing->hurry,
-				       .leaps = true };
-	struct error *error = pid < 0 ? add_kernel(&describer) : add_process(&describer, pid);
+	struct synthesis state = synthesis_of(session, out, notes);
 
-	explain_gaps(&describer);
-	*listing->records = describer.records;
-	listing->cut_short = describer.cut_short;
-	return error;
-}
-
-struct error *describe_kernel(const struct session *session, struct partial_listing *listing)
-{
-	return session_sees_kernel(session) ? describe_part(session, -1, listing) : NULL;
-}
-
-struct error *describe_process(const struct session *session, int32_t pid,
-			       struct partial_listing *listing)
-{
-	return describe_part(session, pid, listing);
+	state.deadline = *deadline;
+	state.leaps = true;
+	TRY(add_process(&state, pid));
+	explain_gaps(&state);
+	*deadline = state.cut_short ? 0 : *deadline;
+	return NULL;
 }

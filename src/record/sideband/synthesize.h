@@ -1,4 +1,7 @@
-/* The kernel reports only changes. These make up the records for what was there before. */
+/*
+ * The kernel reports only changes. These synthesize the records for what was there before, from
+ * /proc. They keep no state and only read the session, so any thread may call them.
+ */
 #pragma once
 
 #include "record/session/session.h"
@@ -13,15 +16,10 @@ MUST_USE struct error *synthesize_existing(const struct session *session, record
 /* A command's name: it is sampled for a moment before the kernel reports that. */
 void synthesize_command(const struct session *session, struct buffer *out);
 
-/* For describing one part at a time. */
-struct partial_listing {
-	struct buffer *records; /* they are appended */
-	struct notes *notes;
-	uint64_t hurry; /* if not 0: when to stop listing maps, and set `cut_short` */
-	bool cut_short;
-};
-
-MUST_USE struct error *describe_kernel(const struct session *session,
-				       struct partial_listing *listing);
-MUST_USE struct error *describe_process(const struct session *session, int32_t pid,
-					struct partial_listing *listing);
+/* These append to `out`. The kernel is left out if no event can sample it. */
+MUST_USE struct error *synthesize_kernel(const struct session *session, struct buffer *out,
+					 struct notes *notes);
+/* At *deadline, unless that is NEVER, it stops listing and sets *deadline to 0. */
+MUST_USE struct error *synthesize_process(const struct session *session, int32_t pid,
+					  uint64_t *deadline, struct buffer *out,
+					  struct notes *notes);

@@ -1,8 +1,6 @@
 #include "record/sideband/tracker.h"
 
-#include <time.h>
-
-#include "capture/watch.h"
+#include "base/clock.h"
 
 #define POLL_INTERVAL (100 * NS_PER_MS)
 
@@ -18,7 +16,7 @@ struct error *sideband_tracker_init(struct sideband_tracker *sideband,
 	};
 
 	sideband->session = session;
-	sideband->tracks = plan_unwinds(&session->plan) || embeds_symbols(settings);
+	sideband->builds_maps = session->plan.unwinds || embeds_symbols(settings);
 	sideband->sources = (struct symbol_sources){ .vmlinux = settings->vmlinux,
 						     .guest = settings->guest,
 						     .buildid_dir = settings->buildid_dir,
@@ -31,7 +29,7 @@ void sideband_tracker_release(struct sideband_tracker *sideband)
 	tracker_release(&sideband->tracker);
 	buffer_release(&sideband->applied);
 	buffer_release(&sideband->history);
-	buffer_release(&sideband->early);
+	buffer_release(&sideband->ahead);
 	vec_release(&sideband->waiting);
 }
 
@@ -45,7 +43,7 @@ bool sideband_tracker_follows(const struct record *record)
 /* Every event's samples begin with the same fields, up to the time. */
 static uint64_t time_of(const struct session *session, const struct record *record)
 {
-	const struct sample_layout *layout = &session->layouts.items[session->plan.tracking];
+	const struct sample_layout *layout = &session->layouts.items[session->plan.sideband_event];
 	struct cursor body = record->body;
 	struct sample where;
 
@@ -63,16 +61,13 @@ static MUST_USE struct error *apply(struct sideband_tracker *sideband, const str
 {
 	if (sideband->keeps_history)
 		copy_record(&sideband->applied, record);
-	return sideband->tracks ? tracker_apply(&sideband->tracker, record, time) : NULL;
+	return sideband->builds_maps ? tracker_apply(&sideband->tracker, record, time) : NULL;
 }
 
 struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
 					     const struct buffer *records)
 {
-	struct cursor in = records_in(records);
-
-	for (struct record record; next_record(&in, &record);)
-		TRY(apply(sideband, &record, 0));
+	chunk_for_each(record, records) TRY(apply(sideband, &record, 0));
 	if (sideband->keeps_history)
 		buffer_add(&sideband->history, records->data, records->size);
 	return NULL;
@@ -81,9 +76,7 @@ struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
 struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
 					    const struct buffer *records)
 {
-	struct cursor in = records_in(records);
-
-	for (struct record record; next_record(&in, &record);)
+	chunk_for_each(record, records)
 		TRY(apply(sideband, &record, time_of(sideband->session, &record)));
 	map_history_seal(sideband->tracker.maps);
 	return NULL;
@@ -102,16 +95,16 @@ bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once)
 
 static MUST_USE struct error *collect(struct sideband_tracker *sideband, const struct buffer *chunk)
 {
-	struct cursor in = records_in(chunk);
-
-	for (struct record record; next_record(&in, &record);) {
+	chunk_for_each(record, chunk)
+	{
 		uint64_t time = time_of(sideband->session, &record);
 
 		sideband->newest = MAX(sideband->newest, time);
 		if (sideband_tracker_follows(&record))
-			TRY_ALLOC(vec_push(
-				&sideband->waiting,
-				(struct waiting_record){ time, sideband->arrivals++, record }));
+			TRY_ALLOC(vec_push(&sideband->waiting,
+					   (struct waiting_record){ .time = time,
+								    .arrival = sideband->arrivals++,
+								    .record = record }));
 	}
 	return NULL;
 }
@@ -120,20 +113,20 @@ static int compare_waiting(const void *left, const void *right)
 {
 	const struct waiting_record *a = left, *b = right;
 
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->arrival, b->arrival);
+	return COMPARE(a->time, b->time) ?: COMPARE(a->arrival, b->arrival);
 }
 
 struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
-					  const struct round *round)
+					  const struct buffer *chunks, size_t count)
 {
 	uint64_t settled = sideband->newest, first_arrival = sideband->arrivals;
 	size_t still_waiting = 0;
 
-	for (size_t i = 0; round && i < round->chunk_count; i++)
-		TRY(collect(sideband, &round->chunks[i]));
+	for (size_t i = 0; i < count; i++)
+		TRY(collect(sideband, &chunks[i]));
 	vec_sort(&sideband->waiting, compare_waiting);
-	buffer_add(&sideband->history, sideband->early.data, sideband->early.size);
-	sideband->early.size = 0;
+	buffer_add(&sideband->history, sideband->ahead.data, sideband->ahead.size);
+	sideband->ahead.size = 0;
 	sideband->settled_history = sideband->history.size;
 	vec_for_each(entry, &sideband->waiting) {
 		if (entry->time > settled) {
@@ -143,7 +136,7 @@ struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
 		TRY(apply(sideband, &entry->record, entry->time));
 		if (sideband->keeps_history)
 			copy_record(entry->arrival < first_arrival ? &sideband->history
-								   : &sideband->early,
+								   : &sideband->ahead,
 				    &entry->record);
 	}
 	sideband->waiting.count = still_waiting;

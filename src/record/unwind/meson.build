@@ -1,4 +1,4 @@
 sources += files(
-  'chains.c',
+  'round_unwinder.c',
   'sleepers.c',
 )

@@ -3,12 +3,12 @@
 #include "arch/registers.h"
 #include "os/process_view.h"
 #include "record/session/off_cpu.h"
-#include "record/unwind/chains.h"
+#include "record/unwind/round_unwinder.h"
 
 struct finder {
 	const struct session *session;
 	const struct map_history *maps;
-	const struct event_attr *attr; /* of the switches, as opened */
+	const struct event_attr *attr; /* of the switch event, as opened */
 	struct kernel_clock clock;
 	struct unwinder *unwinder;
 	uint8_t *stack;
@@ -68,7 +68,8 @@ static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
 static void add_sample(const struct finder *finder, struct thread_id thread,
 		       const struct unwound *stack, struct sleepers *out)
 {
-	struct trailer trailer = session_trailer(finder->session, finder->session->plan.switches);
+	struct trailer trailer =
+		session_trailer(finder->session, finder->session->plan.switch_event);
 	size_t start = record_begin(&out->samples, RECORD_SAMPLE, MODE_USER);
 
 	out->newest = kernel_clock_now(finder->clock);
@@ -79,18 +80,17 @@ static void add_sample(const struct finder *finder, struct thread_id thread,
 	buffer_u64(&out->samples, out->newest);
 	if (trailer.sample_type & SAMPLE_CPU)
 		buffer_u64(&out->samples, 0);
-	chain_write(&out->samples, (struct cursor){ 0 }, stack);
+	callchain_write(&out->samples, (struct cursor){ 0 }, stack);
 	record_end(&out->samples, start);
 }
 
 static bool is_wanted(const struct session *session)
 {
-	size_t switches = session->plan.switches;
+	size_t index = session->plan.switch_event;
 
 	return session->settings->sampling.off_cpu && session->target.kind == TARGET_THREADS &&
-	       !session->settings->delay.starts_off &&
-	       session->plan.unwound_frames.items[switches] &&
-	       !(session->list->events.items[switches].attr.flags & ATTR_EXCLUDE_KERNEL);
+	       !session->settings->delay.starts_off && session->plan.unwound_frames.items[index] &&
+	       !(session->list->events.items[index].attr.flags & ATTR_EXCLUDE_KERNEL);
 }
 
 struct error *sleepers_find(const struct session *session, const struct map_history *maps,
@@ -99,8 +99,9 @@ struct error *sleepers_find(const struct session *session, const struct map_hist
 	if (!is_wanted(session))
 		return NULL;
 
-	size_t most = session->plan.unwound_frames.items[session->plan.switches];
-	const struct event_attr *attr = &session->list->events.items[session->plan.switches].attr;
+	size_t most = session->plan.unwound_frames.items[session->plan.switch_event];
+	const struct event_attr *attr =
+		&session->list->events.items[session->plan.switch_event].attr;
 	SCOPED(finder)
 	finder = {
 		.session = session, .maps = maps, .attr = attr, .clock = kernel_clock_of(session)

@@ -1,6 +1,7 @@
 /*
  * A thread that sleeps when --off-cpu attaches to it gives no sample until it has run. But /proc
- * tells its stack pointer and program counter, from which most stacks can be unwound.
+ * tells its stack pointer and program counter, from which most stacks can be unwound. The writer
+ * thread does this once, and releases the buffer.
  */
 #pragma once
 
@@ -8,7 +9,8 @@
 #include "record/session/session.h"
 
 struct sleepers {
-	struct buffer samples; /* of the switch event, in user mode as no real one is */
+	struct buffer
+		samples; /* of the switch event; unlike the real ones, they are in user mode */
 	uint64_t newest; /* the time of the last */
 };
 

@@ -1,4 +1,4 @@
-#include "record/unwind/chains.h"
+#include "record/unwind/round_unwinder.h"
 
 struct chain_worker {
 	struct unwinder *unwinder;
@@ -7,40 +7,42 @@ struct chain_worker {
 	uint64_t ends[STACK_END_KINDS];
 };
 
-struct error *chains_init(struct chains *chains, const struct session *session,
-			  const struct map_history *maps)
+struct error *round_unwinder_init(struct round_unwinder *unwinder, const struct session *session,
+				  const struct map_history *maps)
 {
 	enum { RINGS_PER_WORKER = 4 };
 	uint64_t jobs = session->settings->jobs
 				? session->settings->jobs
 				: MAX(session->rings.all.count / RINGS_PER_WORKER, 1);
 
-	*chains = (struct chains){ .session = session,
-				   .maps = maps,
-				   .pool = pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
-	TRY_ALLOC(chains->pool);
-	chains->workers = calloc(pool_workers(chains->pool), sizeof(*chains->workers));
-	TRY_ALLOC(chains->workers);
+	*unwinder =
+		(struct round_unwinder){ .session = session,
+					 .maps = maps,
+					 .pool = pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) };
+	TRY_ALLOC(unwinder->pool);
+	unwinder->workers = calloc(pool_workers(unwinder->pool), sizeof(*unwinder->workers));
+	TRY_ALLOC(unwinder->workers);
 	return NULL;
 }
 
-void chains_release(struct chains *chains)
+void round_unwinder_release(struct round_unwinder *unwinder)
 {
-	for (unsigned i = 0; chains->workers && i < pool_workers(chains->pool); i++) {
-		cleanup_unwinder(&chains->workers[i].unwinder);
-		vec_release(&chains->workers[i].addresses);
-		buffer_release(&chains->workers[i].rewritten);
+	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++) {
+		cleanup_unwinder(&unwinder->workers[i].unwinder);
+		vec_release(&unwinder->workers[i].addresses);
+		buffer_release(&unwinder->workers[i].rewritten);
 	}
-	free(chains->workers);
-	cleanup_pool(&chains->pool);
-	*chains = (struct chains){ 0 };
+	free(unwinder->workers);
+	cleanup_pool(&unwinder->pool);
+	*unwinder = (struct round_unwinder){ 0 };
 }
 
-void chains_count_ends(const struct chains *chains, uint64_t ends[STACK_END_KINDS])
+void round_unwinder_count_ends(const struct round_unwinder *unwinder,
+			       uint64_t ends[STACK_END_KINDS])
 {
-	for (unsigned i = 0; chains->workers && i < pool_workers(chains->pool); i++)
+	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++)
 		for (size_t kind = 0; kind < STACK_END_KINDS; kind++)
-			ends[kind] += chains->workers[i].ends[kind];
+			ends[kind] += unwinder->workers[i].ends[kind];
 }
 
 /* The fields that follow the call chain, on either side of the registers and the stack. */
@@ -67,7 +69,7 @@ static bool find_remainder(const struct sample_layout *layout, const struct reco
 	return !in.overrun;
 }
 
-void chain_write(struct buffer *out, struct cursor kernel, const struct unwound *user)
+void callchain_write(struct buffer *out, struct cursor kernel, const struct unwound *user)
 {
 	size_t kept = 0;
 
@@ -94,11 +96,11 @@ static size_t frames_that_fit(const struct record *record, const struct remainde
 	return MIN(wanted, MAX(room / sizeof(uint64_t), STACK_END_KINDS) - STACK_END_KINDS);
 }
 
-static MUST_USE struct error *rewrite_sample(const struct chains *chains,
+static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwinder,
 					     struct chain_worker *worker,
 					     const struct record *record, size_t event)
 {
-	const struct session *session = chains->session;
+	const struct session *session = unwinder->session;
 	const struct sample_layout *layout = &session->layouts.items[event];
 	struct buffer *out = &worker->rewritten;
 	struct sample sample;
@@ -115,7 +117,7 @@ static MUST_USE struct error *rewrite_sample(const struct chains *chains,
 	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1));
 
 	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
-	map_history_at(chains->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
+	map_history_at(unwinder->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
 		       &snapshot);
 	unwind(worker->unwinder, snapshot.user, session->list->events.items[event].attr.user_regs,
 	       &tail, &user);
@@ -124,7 +126,7 @@ static MUST_USE struct error *rewrite_sample(const struct chains *chains,
 	size_t start = record_begin(out, RECORD_SAMPLE, record->misc);
 	buffer_add(out, record->body.at,
 		   (size_t)(tail.callchain.at - record->body.at) - sizeof(uint64_t));
-	chain_write(out, tail.callchain, &user);
+	callchain_write(out, tail.callchain, &user);
 	buffer_add(out, rest.before.data, rest.before.size);
 	buffer_add(out, rest.after.data, rest.after.size);
 	record_end(out, start);
@@ -133,21 +135,21 @@ static MUST_USE struct error *rewrite_sample(const struct chains *chains,
 
 static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned worker_number)
 {
-	const struct chains *chains = context;
-	const struct session *session = chains->session;
-	struct chain_worker *worker = &chains->workers[worker_number];
-	struct buffer *chunk = &chains->round->chunks[item];
-	struct cursor in = records_in(chunk);
+	const struct round_unwinder *unwinder = context;
+	const struct session *session = unwinder->session;
+	struct chain_worker *worker = &unwinder->workers[worker_number];
+	struct buffer *chunk = &unwinder->round->chunks[item];
 
 	if (!worker->unwinder)
 		worker->unwinder = unwinder_new(arch_of_host());
 	TRY_ALLOC(worker->unwinder);
 	worker->rewritten.size = 0;
-	for (struct record record; next_record(&in, &record);) {
-		size_t event = session->sources.items[session_source_of(session, &record)].event;
+	chunk_for_each(record, chunk)
+	{
+		size_t event = session_event_of(session, &record);
 
 		if (record.type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])
-			TRY(rewrite_sample(chains, worker, &record, event));
+			TRY(rewrite_sample(unwinder, worker, &record, event));
 		else
 			copy_record(&worker->rewritten, &record);
 	}
@@ -156,8 +158,8 @@ static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned
 	return chunk->failed || worker->rewritten.failed ? error_no_memory() : NULL;
 }
 
-struct error *chains_unwind(struct chains *chains, struct round *round)
+struct error *round_unwinder_run(struct round_unwinder *unwinder, struct round *round)
 {
-	chains->round = round;
-	return pool_run(chains->pool, round->chunk_count, rewrite_chunk, chains);
+	unwinder->round = round;
+	return pool_run(unwinder->pool, round->chunk_count, rewrite_chunk, unwinder);
 }

@@ -1,0 +1,26 @@
+/*
+ * The inside of a recorder, for recorder.c and collector.c. The main thread owns all of it, but for
+ * the time from writer_thread_start to writer_thread_join. Then `output` and `writer` belong to the
+ * writer thread, apart from the CPU meter and the fields that writer_thread.h marks as shared.
+ */
+#pragma once
+
+#include "capture/watch.h"
+#include "record/run/repeats.h"
+#include "record/run/writer_thread.h"
+#include "record/session/off_cpu.h"
+
+struct recorder {
+	struct session session;
+	struct record_output output;
+	struct writer_thread writer;
+	struct watch watch;
+	struct workload workload;
+	struct repeats repeats;
+	struct off_cpu_marks marks;
+	struct notes *notes;
+	int interrupt; /* the signal that ended the recording, or 0 */
+};
+
+/* Returns when the recording has ended, with the events off and every record sent to the writer. */
+MUST_USE struct error *collector_run(struct recorder *recorder);
