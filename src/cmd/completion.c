@@ -16,10 +16,7 @@ struct completion {
 	struct buffer *out;
 };
 
-static void completion_release(struct completion *completion)
-{
-	option_list_release(&completion->options);
-}
+DEFINE_RELEASE(completion, option_list, options)
 
 /* A spelling that is taken keeps its meaning. */
 static MUST_USE struct error *borrow(struct option_list *options, struct option extra)
@@ -40,7 +37,7 @@ static MUST_USE struct error *enter(struct completion *completion, const struct 
 
 	completion->command = command;
 	completion->options.all.count = 0;
-	TRY(options_list(command->syntax.options, &completion->options));
+	TRY(options_list(command->options, &completion->options));
 	if (command->other_form)
 		TRY(options_list(command->other_form, &borrowed));
 	vec_for_each(extra, &borrowed.all)
@@ -199,16 +196,16 @@ static MUST_USE struct error *complete_option(struct completion *completion, con
 
 static bool runs_a_program(const struct command *command)
 {
-	const char *usage = command->syntax.usage;
+	const char *usage = command->usage;
 
-	return command->syntax.name && (strstr(usage, "COMMAND") || strstr(usage, "PROGRAM"));
+	return command->name && (strstr(usage, "COMMAND") || strstr(usage, "PROGRAM"));
 }
 
 static MUST_USE struct error *complete_operand(struct completion *completion, const char *word,
 					       size_t index)
 {
 	const struct command *command = completion->command;
-	const char *usage = command->syntax.usage;
+	const char *usage = command->usage;
 
 	completion->typed = word;
 	if (runs_a_program(command))
@@ -217,9 +214,9 @@ static MUST_USE struct error *complete_operand(struct completion *completion, co
 		begin(completion, strstr(usage, "FILE") ? "files" : "words", word, word);
 	for (const struct command *const *each = command->subcommands; each && *each; each++)
 		if (!has_literal(usage, command_word(*each)))
-			offer(completion, command_word(*each), (*each)->syntax.summary);
+			offer(completion, command_word(*each), (*each)->summary);
 	offer_literals(completion, usage);
-	if (!command->syntax.name)
+	if (!command->name)
 		offer(completion, "help", "Show a command's options and examples");
 	return command == &command_list ? offer_events(completion, false) : NULL;
 }
@@ -246,7 +243,7 @@ struct error *complete_words(const struct command *root, char **words, struct bu
 			awaiting = option_with_value(&completion, word, &attached);
 			if (awaiting && (attached || option_value_is_optional(awaiting)))
 				awaiting = NULL;
-		} else if (runs_a_program(command) && !has_literal(command->syntax.usage, word)) {
+		} else if (runs_a_program(command) && !has_literal(command->usage, word)) {
 			buffer_printf(out, "command %zu\n", i + text_equal(word, "--"));
 			return NULL;
 		}

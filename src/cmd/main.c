@@ -22,9 +22,9 @@ static MUST_USE struct error *run_command(const char *name, struct invocation *i
 	struct error *error = NULL;
 
 	for (const struct command *const *each = all_commands; *each; each++) {
-		if (text_equal((*each)->syntax.name, name))
+		if (text_equal((*each)->name, name))
 			return command_run(*each, invocation);
-		suggestion_offer(&near, (*each)->syntax.name);
+		suggestion_offer(&near, (*each)->name);
 	}
 	for (size_t i = 0; i < COUNT_OF(commands_not_built) && !error; i++)
 		if (text_equal(commands_not_built[i], name))
@@ -58,9 +58,8 @@ static const struct option global_options[] = {
 	FLAG(0, "complete", S, complete, NULL),
 	END_OF_OPTIONS,
 };
-#undef S
 
-static const struct syntax global_syntax = {
+static const struct command tacho = {
 	.usage = "[OPTION...] COMMAND [ARGUMENT...]",
 	.summary = "A Linux profiler that takes perf's command line and files",
 	.examples = "  tacho record -g -- ./program\n"
@@ -69,19 +68,19 @@ static const struct syntax global_syntax = {
 	.options = global_options,
 	.not_built = "--exec-path --html-path --list-opts --debug --debug-file",
 	.takes_operands = true,
+	.subcommands = all_commands,
 };
 
 static MUST_USE struct error *print_overview(void)
 {
 	SCOPED(buffer) out = { 0 };
 
-	buffer_printf(&out, "usage: tacho %s\n\n%s.\n\nCommands:\n", global_syntax.usage,
-		      global_syntax.summary);
+	buffer_printf(&out, "usage: tacho %s\n\n%s.\n\nCommands:\n", tacho.usage, tacho.summary);
 	for (const struct command *const *each = all_commands; *each; each++)
-		buffer_printf(&out, "  %-15s%s\n", (*each)->syntax.name, (*each)->syntax.summary);
+		buffer_printf(&out, "  %-15s%s\n", (*each)->name, (*each)->summary);
 	buffer_text(&out, "\nOptions:\n");
-	help_of_options(&global_syntax, &out);
-	buffer_printf(&out, "\nExamples:\n%s", global_syntax.examples);
+	help_of_options(&tacho, &out);
+	buffer_printf(&out, "\nExamples:\n%s", tacho.examples);
 	return print(&out);
 }
 
@@ -89,8 +88,7 @@ static MUST_USE struct error *print_overview(void)
 static MUST_USE struct error *describe_commands(const struct global_settings *settings,
 						char **words)
 {
-	const struct command root = { .syntax = global_syntax, .subcommands = all_commands };
-	const struct command *command = &root;
+	const struct command *command = &tacho;
 	SCOPED(buffer) out = { 0 };
 
 	for (; !settings->complete && *words; words++)
@@ -100,7 +98,7 @@ static MUST_USE struct error *describe_commands(const struct global_settings *se
 				"'%s' is not a command\n'tacho --help' lists the commands.",
 				*words);
 	if (settings->complete)
-		TRY(complete_words(&root, words, &out));
+		TRY(complete_words(&tacho, words, &out));
 	else if (settings->manual)
 		TRY(manual_page(command, &out));
 	else
@@ -115,7 +113,7 @@ static MUST_USE struct error *dispatch(struct invocation *invocation, struct sys
 	struct global_settings settings = { 0 };
 	struct arguments *arguments = &invocation->arguments;
 
-	TRY(options_parse(&global_syntax, arguments, &settings));
+	TRY(options_parse(&tacho, arguments, &settings));
 	if (arguments->wants_help)
 		return print_overview();
 

@@ -28,27 +28,25 @@ static void add(struct buffer *out, const char *markup, const char *text)
 /* "tacho-mem-record" */
 static void add_page_name(struct buffer *out, const struct command *command)
 {
-	buffer_text(out, command->syntax.name ? "tacho\\-" : "tacho");
-	for (const char *at = command->syntax.name; at && *at; at++)
+	buffer_text(out, command->name ? "tacho\\-" : "tacho");
+	for (const char *at = command->name; at && *at; at++)
 		add_escaped(out, *at == ' ' ? "-" : at, 1);
 }
 
 static void add_head(const struct command *command, struct buffer *out)
 {
-	const struct syntax *syntax = &command->syntax;
-
 	buffer_text(out, ".TH ");
 	add_page_name(out, command);
 	buffer_text(out, " 1 \"\" \"tacho " TACHO_VERSION "\" \"tacho manual\"\n"
 			 ".nr HY 0\n.nh\n.ad l\n.SH NAME\n");
 	add_page_name(out, command);
 	buffer_text(out, " \\- ");
-	add_escaped(out, syntax->summary, strcspn(syntax->summary, "\n"));
+	add_escaped(out, command->summary, strcspn(command->summary, "\n"));
 	buffer_text(out, "\n.SH SYNOPSIS\n\\fBtacho");
-	if (syntax->name)
-		add(out, " ", syntax->name);
-	add(out, "\\fR ", syntax->usage);
-	add(out, "\n.SH DESCRIPTION\n", syntax->summary);
+	if (command->name)
+		add(out, " ", command->name);
+	add(out, "\\fR ", command->usage);
+	add(out, "\n.SH DESCRIPTION\n", command->summary);
 	buffer_text(out, ".\n");
 }
 
@@ -57,7 +55,7 @@ static void add_subcommands(const struct command *command, struct buffer *out)
 	for (const struct command *const *each = command->subcommands; each && *each; each++) {
 		buffer_text(out, ".TP\n\\fB");
 		add_page_name(out, *each);
-		add(out, "\\fR(1)\n", (*each)->syntax.summary);
+		add(out, "\\fR(1)\n", (*each)->summary);
 		buffer_char(out, '\n');
 		add_subcommands(*each, out);
 	}
@@ -81,10 +79,9 @@ static void add_option(const struct option *option, struct buffer *out)
 
 struct error *manual_page(const struct command *command, struct buffer *out)
 {
-	const struct syntax *syntax = &command->syntax;
 	SCOPED(option_list) options = { 0 };
 
-	TRY(options_list(syntax->options, &options));
+	TRY(options_list(command->options, &options));
 	add_head(command, out);
 	if (command->subcommands)
 		buffer_text(out, ".SH COMMANDS\n");
@@ -93,13 +90,13 @@ struct error *manual_page(const struct command *command, struct buffer *out)
 	vec_for_each(option, &options.all)
 		if (option_is_shown(option))
 			add_option(option, out);
-	if (syntax->not_built) {
+	if (command->not_built) {
 		add(out, ".PP\nThese options of perf are not built, and are refused:\n",
-		    syntax->not_built);
+		    command->not_built);
 		buffer_char(out, '\n');
 	}
-	add(out, ".SH EXAMPLES\n.EX\n", syntax->examples);
+	add(out, ".SH EXAMPLES\n.EX\n", command->examples);
 	buffer_printf(out, ".EE\n.SH SEE ALSO\n\\fB%s\n",
-		      syntax->name ? "tacho\\fR(1)" : "libtacho\\fR(3)");
+		      command->name ? "tacho\\fR(1)" : "libtacho\\fR(3)");
 	return NULL;
 }

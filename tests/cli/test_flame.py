@@ -98,12 +98,13 @@ def test_records_and_draws_in_one_step(box):
 
 
 def test_the_options_for_reading_go_with_a_command(box):
+    (box.path / "kallsyms").write_text("ffffffff81000000 T _text\nffffffff81001000 T _etext\n")
     program = box.build("chain", "chain.c", "-DMS=50")
     box.tacho("flame", "-e", "cpu-clock", "-o", "x.svg", "--max-stack", 3, "--symbols", "hot", "--time", "0%-100%",
-              "--waits", "raw", "--symfs", "/", "--kallsyms", "/dev/null", "--force", "--", program)
+              "--waits", "raw", "--symfs", "/", "--kallsyms", "kallsyms", "--force", "--", program)
     found = boxes(box.path / "x.svg")
-    assert found[("chain", "outer", "middle", "hot")][0] > 0.9
-    assert {stack[-1] for stack in found if len(stack) > 3} == {"hot"}
+    assert found[("outer", "middle", "hot")][0] > 0.9
+    assert max(map(len, found)) == 3
 
 
 def test_records_a_running_process(box):

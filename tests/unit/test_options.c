@@ -56,10 +56,10 @@ static const struct option options[] = {
 };
 #undef S
 
-static const struct syntax syntax = { .name = "trial", .options = options };
+static const struct command trial = { .name = "trial", .options = options };
 
-#define PARSE(settings, ...)                                                                    \
-	options_parse(&syntax, &(struct arguments){ .words = (char *[]){ __VA_ARGS__, NULL } }, \
+#define PARSE(settings, ...)                                                                   \
+	options_parse(&trial, &(struct arguments){ .words = (char *[]){ __VA_ARGS__, NULL } }, \
 		      settings)
 
 TEST(each_kind_stores_its_value)
@@ -107,7 +107,7 @@ TEST(a_group_can_be_amended)
 	assert_true(settings.wait == 2000000 && settings.shared.force);
 	assert_fails(PARSE(&settings, "-i", "file"), "unknown option -i");
 	assert_fails(PARSE(&settings, "--force"), "unknown option --force");
-	help_of_options(&syntax, &help);
+	help_of_options(&trial, &help);
 	assert_string_equal(buffer_as_text(&help), "      --shade red|green|blue  a colour\n"
 						   "  -I, --input FILE            the source\n"
 						   "  -q, --quiet                 hush\n");
@@ -115,7 +115,7 @@ TEST(a_group_can_be_amended)
 
 TEST(held_options_reach_the_subcommand_by_name)
 {
-	const struct syntax parent = { .options = shared_options, .takes_operands = true };
+	const struct command parent = { .options = shared_options, .takes_operands = true };
 	SCOPED(arguments)
 	arguments = { .words = (char *[]){ "-fi", "file", "--no-force", "trial", "-v", NULL } };
 	struct trial_settings settings = { 0 };
@@ -123,7 +123,7 @@ TEST(held_options_reach_the_subcommand_by_name)
 	assert_ok(options_parse(&parent, &arguments, NULL));
 	assert_string_equal(*arguments.words, "trial");
 	arguments.words++;
-	assert_ok(options_parse(&syntax, &arguments, &settings));
+	assert_ok(options_parse(&trial, &arguments, &settings));
 	assert_string_equal(settings.shared.input, "file");
 	assert_int_equal(settings.verbosity, 1);
 }
@@ -148,9 +148,9 @@ static void check_table(const char *command, const struct option *table)
 static void check_commands(const struct command *const *each)
 {
 	for (; each && *each; each++) {
-		check_table((*each)->syntax.name, (*each)->syntax.options);
+		check_table((*each)->name, (*each)->options);
 		if ((*each)->other_form)
-			check_table((*each)->syntax.name, (*each)->other_form);
+			check_table((*each)->name, (*each)->other_form);
 		check_commands((*each)->subcommands);
 	}
 }

@@ -61,7 +61,6 @@ static const struct option options[] = {
 	EACH_OPERAND(take_function),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static MUST_USE struct error *complete(struct annotate_settings *settings)
 {
@@ -156,17 +155,15 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_annotate = {
-	.syntax = {
-		.name = "annotate",
-		.usage = "[OPTION...] [FUNCTION]",
-		.summary = "Show the source and instructions of hot functions, with their shares",
-		.examples = "  tacho annotate                      every sampled function, hottest first\n"
-			    "  tacho annotate -l -M intel parse    one function, with its hottest lines\n"
-			    "  tacho annotate --percent-limit 5 --json\n",
-		.options = options,
-		.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
-			     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
-			     "--itrace --type-stat",
-	},
+	.name = "annotate",
+	.usage = "[OPTION...] [FUNCTION]",
+	.summary = "Show the source and instructions of hot functions, with their shares",
+	.examples = "  tacho annotate                      every sampled function, hottest first\n"
+		    "  tacho annotate -l -M intel parse    one function, with its hottest lines\n"
+		    "  tacho annotate --percent-limit 5 --json\n",
+	.options = options,
+	.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
+		     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
+		     "--itrace --type-stat",
 	.run = run,
 };

@@ -5,9 +5,9 @@
 
 const char *command_word(const struct command *command)
 {
-	const char *space = strrchr(command->syntax.name, ' ');
+	const char *space = strrchr(command->name, ' ');
 
-	return space ? space + 1 : command->syntax.name;
+	return space ? space + 1 : command->name;
 }
 
 const struct command *subcommand_named(const struct command *command, const char *word)
@@ -28,22 +28,22 @@ struct error *command_run(const struct command *command, struct invocation *invo
 		       : TAKE(error);
 }
 
-struct error *parse_arguments_as(const struct syntax *syntax, struct invocation *invocation,
+struct error *parse_arguments_as(const struct command *command, struct invocation *invocation,
 				 void *settings)
 {
 	SCOPED(buffer) help = { 0 };
 
-	TRY(options_parse(syntax, &invocation->arguments, settings));
+	TRY(options_parse(command, &invocation->arguments, settings));
 	if (!invocation->arguments.wants_help)
 		return NULL;
-	help_of_command(syntax, &help);
+	help_of_command(command, &help);
 	TRY(print_paged(invocation, &help));
 	return error_new(ERROR_USAGE, "only help was asked for");
 }
 
 struct error *parse_arguments(struct invocation *invocation, void *settings)
 {
-	return parse_arguments_as(&invocation->command->syntax, invocation, settings);
+	return parse_arguments_as(invocation->command, invocation, settings);
 }
 
 bool command_abbreviated(const char *word, const char *name)
@@ -68,10 +68,9 @@ struct error *subcommand_run(struct invocation *invocation, const char *choices)
 	if (chosen)
 		return command_run(chosen, invocation);
 
-	struct error *error =
-		error_new(ERROR_USAGE, "%s is followed by %s", parent->syntax.name, choices);
+	struct error *error = error_new(ERROR_USAGE, "%s is followed by %s", parent->name, choices);
 	return error_explain(command_suggest(parent, *invocation->arguments.words, NULL, error),
-			     "'tacho %s --help' has examples.", parent->syntax.name);
+			     "'tacho %s --help' has examples.", parent->name);
 }
 
 struct error *command_suggest(const struct command *command, const char *word, const char *further,
@@ -85,7 +84,7 @@ struct error *command_suggest(const struct command *command, const char *word, c
 		suggestion_offer(&near, further);
 	if (!near.best)
 		return error;
-	return error_explain(error, "Did you mean '%s %s'?", command->syntax.name, near.best);
+	return error_explain(error, "Did you mean '%s %s'?", command->name, near.best);
 }
 
 void say(const char *format, ...)
@@ -107,6 +106,11 @@ void say(const char *format, ...)
 		error_free(buffer_write(&out, STDERR_FILENO, "standard error"));
 	else
 		error_free(write_all(STDERR_FILENO, fallback, strlen(fallback), "standard error"));
+}
+
+void say_line(const char *line)
+{
+	say("%s", line);
 }
 
 void say_notes(struct notes *notes)

@@ -24,7 +24,16 @@ struct invocation {
 };
 
 struct command {
-	struct syntax syntax;
+	const char *name; /* the subcommand, or NULL for the options before it */
+	const char *usage; /* what follows the name */
+	const char *summary;
+	const char *examples; /* whole lines */
+	const struct option *options;
+	/* perf's options that tacho refuses by name, such as "-b --branch-any --group". */
+	const char *not_built;
+	/* Options end at the first operand. If nothing takes an operand, it is an error. */
+	bool takes_operands;
+	bool takes_command; /* operands, but only after "--": a stray word is not run */
 	MUST_USE struct error *(*run)(struct invocation *invocation);
 	/* For the manual and completion; ends with NULL. Names are whole: "mem record". */
 	const struct command *const *subcommands;
@@ -44,8 +53,8 @@ MUST_USE struct error *command_run(const struct command *command, struct invocat
  * With no `settings`, the options are held for a subcommand.
  */
 MUST_USE struct error *parse_arguments(struct invocation *invocation, void *settings);
-/* The same by another syntax than the command's own. */
-MUST_USE struct error *parse_arguments_as(const struct syntax *syntax,
+/* The same for a variant of the command that runs. */
+MUST_USE struct error *parse_arguments_as(const struct command *command,
 					  struct invocation *invocation, void *settings);
 
 /* After parsing: the operands as a command to run, or NULL if there are none. */
@@ -53,13 +62,6 @@ static inline char **invocation_workload(const struct invocation *invocation)
 {
 	return *invocation->arguments.words ? invocation->arguments.words : NULL;
 }
-
-/* Lets SCOPED(type) release settings that own one thing: a `struct part`, in `field`. */
-#define DEFINE_RELEASE(type, part, field)                 \
-	static void type##_release(struct type *settings) \
-	{                                                 \
-		part##_release(&settings->field);         \
-	}
 
 /* Whether `word`, or NULL, is a subcommand's name or at least its first three letters. */
 bool command_abbreviated(const char *word, const char *name);
@@ -74,6 +76,8 @@ RETURNS_ERROR struct error *command_suggest(const struct command *command, const
 
 /* Prints "tacho: TEXT" on standard error, safe for a terminal, with further lines indented. */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same as a callback, for the layers below. */
+void say_line(const char *line);
 /* Says the notes, and forgets them. */
 void say_notes(struct notes *notes);
 /* Writes the buffer to standard output, and empties it. */

@@ -39,10 +39,10 @@ static void describe_option(const struct option *option, struct buffer *out)
 	out->failed |= help.failed;
 }
 
-void help_of_options(const struct syntax *syntax, struct buffer *out)
+void help_of_options(const struct command *command, struct buffer *out)
 {
 	SCOPED(option_list) list = { 0 };
-	AUTO(error) *error = options_list(syntax->options, &list);
+	AUTO(error) *error = options_list(command->options, &list);
 
 	out->failed |= !!error;
 	vec_for_each(option, &list.all)
@@ -50,10 +50,10 @@ void help_of_options(const struct syntax *syntax, struct buffer *out)
 			describe_option(option, out);
 }
 
-void help_of_command(const struct syntax *syntax, struct buffer *out)
+void help_of_command(const struct command *command, struct buffer *out)
 {
-	buffer_printf(out, "usage: tacho %s %s\n\n%s.\n\nOptions:\n", syntax->name, syntax->usage,
-		      syntax->summary);
-	help_of_options(syntax, out);
-	buffer_printf(out, "\nExamples:\n%s", syntax->examples);
+	buffer_printf(out, "usage: tacho %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
+		      command->summary);
+	help_of_options(command, out);
+	buffer_printf(out, "\nExamples:\n%s", command->examples);
 }

@@ -1,31 +1,19 @@
 #include "cmd/cli/options.h"
 
 #include "base/text.h"
+#include "cmd/cli/command.h"
 #include "cmd/cli/values.h"
 
 enum { LONGEST_NAME = 62 };
 
 struct options_parser {
-	const struct syntax *syntax;
+	const struct command *command;
 	struct option_list options;
 	struct arguments *arguments;
 	char *settings; /* NULL while options are held */
 };
 
-void option_list_release(struct option_list *list)
-{
-	vec_release(&list->all);
-}
-
-void arguments_release(struct arguments *arguments)
-{
-	vec_release(&arguments->held);
-}
-
-static void options_parser_release(struct options_parser *parser)
-{
-	option_list_release(&parser->options);
-}
+DEFINE_RELEASE(options_parser, option_list, options)
 
 static MUST_USE struct error *amend(struct option_list *list, const struct option *amendment)
 {
@@ -77,11 +65,11 @@ bool option_value_is_optional(const struct option *option)
 	return option->value_name[0] == '[' && text_ends(option->value_name, "]");
 }
 
-static bool is_not_built(const struct syntax *syntax, const char *spelling)
+static bool is_not_built(const struct command *command, const char *spelling)
 {
 	size_t length = strlen(spelling);
 
-	for (const char *at = syntax->not_built; at && *at; at += strspn(at, " ")) {
+	for (const char *at = command->not_built; at && *at; at += strspn(at, " ")) {
 		size_t word = strcspn(at, " ");
 
 		if (word == length && strncmp(at, spelling, length) == 0)
@@ -91,21 +79,21 @@ static bool is_not_built(const struct syntax *syntax, const char *spelling)
 	return false;
 }
 
-static MUST_USE struct error *with_help_hint(const struct syntax *syntax, struct error *error)
+static MUST_USE struct error *with_help_hint(const struct command *command, struct error *error)
 {
-	if (!syntax->name)
+	if (!command->name)
 		return error_explain(error, "'tacho --help' lists the options.");
-	return error_explain(error, "'tacho %s --help' lists the options.", syntax->name);
+	return error_explain(error, "'tacho %s --help' lists the options.", command->name);
 }
 
 static MUST_USE struct error *refuse(const struct options_parser *parser, const char *spelling,
 				     bool not_built)
 {
-	const struct syntax *syntax = parser->syntax;
+	const struct command *command = parser->command;
 
 	if (not_built)
 		return with_help_hint(
-			syntax,
+			command,
 			error_new(ERROR_USAGE, "perf's option %s is not built yet", spelling));
 
 	struct error *error = error_new(ERROR_USAGE, "unknown option %s", spelling);
@@ -115,7 +103,7 @@ static MUST_USE struct error *refuse(const struct options_parser *parser, const 
 			suggestion_offer(&near, option->name);
 	if (near.best)
 		error = error_explain(error, "Did you mean --%s?", near.best);
-	return with_help_hint(syntax, error);
+	return with_help_hint(command, error);
 }
 
 struct error *options_refuse_file(const char *word)
@@ -126,13 +114,14 @@ struct error *options_refuse_file(const char *word)
 
 static MUST_USE struct error *check_operand(const struct options_parser *parser, const char *word)
 {
-	if (parser->syntax->takes_operands ||
-	    (parser->syntax->takes_command && parser->arguments->after_dashes))
+	if (parser->command->takes_operands ||
+	    (parser->command->takes_command && parser->arguments->after_dashes))
 		return NULL;
 	vec_for_each(option, &parser->options.all)
 		if (option->name && text_equal(option->name, "input") && !access(word, F_OK))
 			return options_refuse_file(word);
-	return with_help_hint(parser->syntax, error_new(ERROR_USAGE, "unexpected word '%s'", word));
+	return with_help_hint(parser->command,
+			      error_new(ERROR_USAGE, "unexpected word '%s'", word));
 }
 
 /* It is held by its name, since a subcommand may give the letter to another option. */
@@ -152,8 +141,8 @@ static MUST_USE struct error *refuse_no_value(const struct options_parser *parse
 	SCOPED(buffer) form = { 0 };
 
 	option_spell_value(option, &form);
-	return with_help_hint(parser->syntax, error_new(ERROR_USAGE, "%s needs a value:%s",
-							spelling, buffer_as_text(&form)));
+	return with_help_hint(parser->command, error_new(ERROR_USAGE, "%s needs a value:%s",
+							 spelling, buffer_as_text(&form)));
 }
 
 /* `value` is what was attached to the option's own word, if anything. */
@@ -241,8 +230,8 @@ static MUST_USE struct error *parse_name(struct options_parser *parser, const ch
 						   : text_format("--no-%s", typed);
 		TRY_ALLOC(opposite);
 
-		bool not_built = is_not_built(parser->syntax, spelling) ||
-				 is_not_built(parser->syntax, opposite);
+		bool not_built = is_not_built(parser->command, spelling) ||
+				 is_not_built(parser->command, opposite);
 		if (not_built || !match.option)
 			return refuse(parser, spelling, not_built);
 	}
@@ -267,7 +256,7 @@ static MUST_USE struct error *parse_letters(struct options_parser *parser, const
 			if (option->letter == *at)
 				found = option;
 		if (!found)
-			return refuse(parser, spelling, is_not_built(parser->syntax, spelling));
+			return refuse(parser, spelling, is_not_built(parser->command, spelling));
 		if (found->value_name)
 			return apply(parser, found, spelling, at[1] ? at + 1 : NULL, false);
 		TRY(apply(parser, found, spelling, NULL, false));
@@ -310,13 +299,13 @@ static MUST_USE struct error *parse_words(struct options_parser *parser)
 	return NULL;
 }
 
-struct error *options_parse(const struct syntax *syntax, struct arguments *arguments,
+struct error *options_parse(const struct command *command, struct arguments *arguments,
 			    void *settings)
 {
 	SCOPED(options_parser)
-	parser = { .syntax = syntax, .arguments = arguments, .settings = settings };
+	parser = { .command = command, .arguments = arguments, .settings = settings };
 
-	TRY(options_list(syntax->options, &parser.options));
+	TRY(options_list(command->options, &parser.options));
 	if (settings) {
 		vec_for_each(held, &arguments->held)
 			if (held->name)

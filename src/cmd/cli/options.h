@@ -16,12 +16,20 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/* Lets SCOPED(type) release a struct that owns one thing: a `struct part`, in `field`. */
+#define DEFINE_RELEASE(type, part, field)                     \
+	static inline void type##_release(struct type *whole) \
+	{                                                     \
+		part##_release(&whole->field);                \
+	}
+
 enum option_kind {
 	OPTION_END,
 	OPTION_FLAG,
 	OPTION_COUNT,
 	OPTION_SET,
 	OPTION_IGNORED,
+	OPTION_REFUSED,
 	OPTION_TEXT,
 	OPTION_NUMBER,
 	OPTION_ENUM,
@@ -62,6 +70,7 @@ struct option {
 	const struct option_word *words;
 	MUST_USE struct error *(*parse)(void *field, const char *value);
 	const struct option *group;
+	const char *advice;
 	void (*more_help)(struct buffer *out); /* continues `help`; may be NULL */
 	bool borrowed, unabbreviated;
 };
@@ -91,6 +100,10 @@ struct option {
 		SET(0, "no-" name, S, field, CHOICE_NO, help_of_no)
 /* An option of perf's that asks for what tacho does anyway. */
 #define ALWAYS_SO(letter, name, help) OPTION_ROW(OPTION_IGNORED, letter, name, NULL, help)
+
+/* One of perf's that is not built, but has a substitute. Others stand in the command's not_built.
+ */
+#define REFUSED(letter, name, cure) OPTION_ROW(OPTION_REFUSED, letter, name, .advice = (cure))
 
 /* Rows with a value. */
 #define TEXT(letter, name, value, S, field, help) \
@@ -143,18 +156,7 @@ struct option {
 
 #define END_OF_OPTIONS OPTION_ROW(OPTION_END)
 
-struct syntax {
-	const char *name; /* the subcommand, or NULL for the options before it */
-	const char *usage; /* what follows the name */
-	const char *summary;
-	const char *examples; /* whole lines */
-	const struct option *options;
-	/* perf's options that tacho refuses by name, such as "-b --branch-any --group". */
-	const char *not_built;
-	/* Options end at the first operand. If nothing takes an operand, it is an error. */
-	bool takes_operands;
-	bool takes_command; /* operands, but only after "--": a stray word is not run */
-};
+struct command;
 
 /* An option that stood before a subcommand's name, and is meant for the subcommand. */
 struct held_option {
@@ -174,11 +176,11 @@ struct arguments {
  * Stores the held options, and then those among the words. It stops at --help. If `settings` is
  * NULL it stores nothing, and holds the options for the next call.
  */
-MUST_USE struct error *options_parse(const struct syntax *syntax, struct arguments *arguments,
+MUST_USE struct error *options_parse(const struct command *command, struct arguments *arguments,
 				     void *settings);
 /* For an operand that names a file, where the command wants -i FILE. */
 RETURNS_ERROR struct error *options_refuse_file(const char *word);
-void arguments_release(struct arguments *arguments);
+DEFINE_RELEASE(arguments, vec, held)
 
 /* A command's options, with groups expanded and amendments made. */
 struct option_list {
@@ -186,5 +188,5 @@ struct option_list {
 };
 
 MUST_USE struct error *options_list(const struct option *table, struct option_list *out);
-void option_list_release(struct option_list *list);
+DEFINE_RELEASE(option_list, vec, all)
 bool option_value_is_optional(const struct option *option);

@@ -127,6 +127,8 @@ struct error *option_store(const struct option *option, void *field, const char 
 		return NULL;
 	case OPTION_IGNORED:
 		return NULL;
+	case OPTION_REFUSED:
+		return error_new(ERROR_USAGE, "perf's option is not built yet\n%s", option->advice);
 	case OPTION_TEXT:
 		*(const char **)field = value;
 		return NULL;

@@ -84,16 +84,10 @@ const struct option input_options[] = {
 	LETTER('C', "cpu"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const char *input_default_path(void)
 {
 	return standard_input_is_pipe() ? "-" : "perf.data";
-}
-
-static void show_progress(const char *line)
-{
-	say("%s", line);
 }
 
 static MUST_USE struct error *check_readable(const char *option, const char *path)
@@ -125,7 +119,7 @@ struct error *input_open_with_notes(struct pipeline_options *options,
 	if (by_default)
 		options->path = input_default_path();
 	interrupt_leave_to_writer(options->path);
-	options->names.progress = show_progress;
+	options->names.progress = say_line;
 	options->progress = invocation->terminal->progress;
 
 	SCOPED(progress_stage)

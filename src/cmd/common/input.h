@@ -46,8 +46,4 @@ MUST_USE struct error *input_open_with_notes(struct pipeline_options *options,
 					     struct notes *notes, struct pipeline **out);
 const char *input_default_path(void);
 
-/* For SCOPED(pipeline_options). */
-static inline void pipeline_options_release(struct pipeline_options *options)
-{
-	filter_release(&options->filter);
-}
+DEFINE_RELEASE(pipeline_options, filter, filter)

@@ -94,4 +94,3 @@ const struct option ring_options[] = {
 	       "for reading one process's mappings (500)"),
 	END_OF_OPTIONS,
 };
-#undef S

@@ -13,6 +13,8 @@ static MUST_USE struct error *assign_sides(struct diff_request *request)
 {
 	size_t count = request->files.count;
 
+	if (request->versus > 1)
+		return error_new(ERROR_USAGE, "--vs: there can be only two sides");
 	if (request->versus) {
 		if (!count || request->files.items->side || !vec_last(&request->files).side)
 			return error_explain(
@@ -184,18 +186,16 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_diff = {
-	.syntax = {
-		.name = "diff",
-		.usage = "[OPTION...] [[BASELINE] FILE... | BASELINE... --vs FILE...]",
-		.summary = "Show what changed between recordings, and whether it is noise",
-		.examples = "  tacho diff                                     perf.data.old and perf.data\n"
-			    "  tacho record --repeat 5 -o old.data ./app-v1\n"
-			    "  tacho record --repeat 5 -o new.data ./app-v2\n"
-			    "  tacho diff old.data new.data --fail-above 5%\n"
-			    "  tacho diff a1.data a2.data a3.data --vs b1.data b2.data b3.data\n"
-			    "  tacho diff -c ratio old.data new.data          perf's table\n",
-		.options = diff_request_options,
-		.not_built = diff_not_built,
-	},
+	.name = "diff",
+	.usage = "[OPTION...] [[BASELINE] FILE... | BASELINE... --vs FILE...]",
+	.summary = "Show what changed between recordings, and whether it is noise",
+	.examples = "  tacho diff                                     perf.data.old and perf.data\n"
+		    "  tacho record --repeat 5 -o old.data ./app-v1\n"
+		    "  tacho record --repeat 5 -o new.data ./app-v2\n"
+		    "  tacho diff old.data new.data --fail-above 5%\n"
+		    "  tacho diff a1.data a2.data a3.data --vs b1.data b2.data b3.data\n"
+		    "  tacho diff -c ratio old.data new.data          perf's table\n",
+	.options = diff_request_options,
+	.not_built = diff_not_built,
 	.run = run,
 };

@@ -43,13 +43,6 @@ static MUST_USE struct error *parse_computation(void *field, const char *text)
 			 text);
 }
 
-static MUST_USE struct error *count_versus(void *count, const char *value)
-{
-	(void)value;
-	return ++*(uint64_t *)count > 1 ? error_new(ERROR_USAGE, "there can be only two sides")
-					: NULL;
-}
-
 static MUST_USE struct error *take_file(void *settings, const char *path)
 {
 	struct diff_request *request = settings;
@@ -61,8 +54,8 @@ static MUST_USE struct error *take_file(void *settings, const char *path)
 #define S struct diff_request
 
 const struct option diff_request_options[] = {
-	CALL(0, "vs", NULL, S, versus, count_versus,
-	     "the files before this are runs of the baseline,\nand those after it runs of the new version"),
+	COUNTER(0, "vs", S, versus,
+		"the files before this are runs of the baseline,\nand those after it runs of the new version"),
 	PERCENT(0, "fail-above", S, fail_above, UINT64_MAX,
 		"exit with 2 if the total or a row is judged slower,\nand by more than this much of its own cost"),
 	CALL('c', "compute", "cost|delta|delta-abs|ratio|wdiff:W1,W2", S, query, parse_computation,

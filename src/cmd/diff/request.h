@@ -25,7 +25,7 @@ struct diff_request {
 	double fail_above; /* percent; negative for never */
 	enum color_choice color;
 	bool json;
-	uint64_t versus; /* how often --vs was given */
+	unsigned versus; /* how often --vs was given */
 };
 
 extern const struct option diff_request_options[];

@@ -51,7 +51,6 @@ static const struct option options[] = {
 	LETTER('d', "dsos"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static MUST_USE struct error *check(const struct export_settings *settings,
 				    const struct invocation *invocation)
@@ -114,14 +113,12 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_export = {
-	.syntax = {
-		.name = "export",
-		.usage = "--format FORMAT [OPTION...]",
-		.summary = "Write a recording's stacks for pprof, the Firefox Profiler and others",
-		.examples = "  tacho export --format folded >stacks.txt\n"
-			    "  tacho export --format pprof -o profile.pb.gz\n"
-			    "  tacho export --format firefox -o profile.json.gz\n",
-		.options = options,
-	},
+	.name = "export",
+	.usage = "--format FORMAT [OPTION...]",
+	.summary = "Write a recording's stacks for pprof, the Firefox Profiler and others",
+	.examples = "  tacho export --format folded >stacks.txt\n"
+		    "  tacho export --format pprof -o profile.pb.gz\n"
+		    "  tacho export --format firefox -o profile.json.gz\n",
+	.options = options,
 	.run = run,
 };

@@ -74,7 +74,6 @@ static const struct option recording_options[] = {
 	UNABBREVIATED("waits"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 /* The options mean different things then, so this is settled before they are parsed. */
 static bool asks_to_record(char **words)
@@ -90,14 +89,14 @@ static MUST_USE struct error *parse(struct flame_settings *settings, struct invo
 				    bool records)
 {
 	const struct arguments *arguments = &invocation->arguments;
-	struct syntax syntax = invocation->command->syntax;
+	struct command command = *invocation->command;
 
 	if (records) {
-		syntax.options = recording_options;
-		syntax.not_built = record_request_not_built;
+		command.options = recording_options;
+		command.not_built = record_request_not_built;
 	}
 
-	struct error *error = parse_arguments_as(&syntax, invocation, settings);
+	struct error *error = parse_arguments_as(&command, invocation, settings);
 	if (error && !records && text_starts(error->text, "unknown option"))
 		return error_explain(error, "Those of 'tacho record' need -- COMMAND after them.");
 	TRY(error);
@@ -210,19 +209,17 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_flame = {
-	.syntax = {
-		.name = "flame",
-		.usage = "[OPTION...] [[RECORD OPTION...] -- COMMAND [ARGUMENT...]]",
-		.summary = "Draw a flame graph, as a page that works offline or as a picture",
-		.examples = "  tacho flame -- ./program              record with -g, then draw\n"
-			    "  tacho flame --off-cpu -- ./program    the same, with its waits\n"
-			    "  tacho flame                           draw perf.data\n"
-			    "  tacho flame -p 1234 --duration 10s\n"
-			    "  tacho flame -o graph.svg\n"
-			    "  tacho flame --diff perf.data.old\n",
-		.options = reading_options,
-		.takes_operands = true,
-	},
+	.name = "flame",
+	.usage = "[OPTION...] [[RECORD OPTION...] -- COMMAND [ARGUMENT...]]",
+	.summary = "Draw a flame graph, as a page that works offline or as a picture",
+	.examples = "  tacho flame -- ./program              record with -g, then draw\n"
+		    "  tacho flame --off-cpu -- ./program    the same, with its waits\n"
+		    "  tacho flame                           draw perf.data\n"
+		    "  tacho flame -p 1234 --duration 10s\n"
+		    "  tacho flame -o graph.svg\n"
+		    "  tacho flame --diff perf.data.old\n",
+	.options = reading_options,
+	.takes_operands = true,
 	.run = run,
 	.other_form = recording_options,
 };

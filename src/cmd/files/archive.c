@@ -90,17 +90,14 @@ static const struct option options[] = {
 	FORCE_OPTION(S, force),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_archive = {
-	.syntax = {
-		.name = "archive",
-		.usage = "[OPTIONS] [FILE]",
-		.summary = "Pack the programs that a recording needs into FILE.tar.bz2",
-		.examples = "  tacho archive perf.data\n",
-		.options = options,
-		.not_built = "--all --unpack --exclude-buildids",
-		.takes_operands = true,
-	},
+	.name = "archive",
+	.usage = "[OPTIONS] [FILE]",
+	.summary = "Pack the programs that a recording needs into FILE.tar.bz2",
+	.examples = "  tacho archive perf.data\n",
+	.options = options,
+	.not_built = "--all --unpack --exclude-buildids",
+	.takes_operands = true,
 	.run = run,
 };

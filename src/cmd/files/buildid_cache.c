@@ -176,17 +176,14 @@ static const struct option options[] = {
 	FLAG('v', "verbose", S, verbose, "say what is done"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_buildid_cache = {
-	.syntax = {
-		.name = "buildid-cache",
-		.usage = "OPTIONS",
-		.summary = "Keep copies of programs, by build-id, for later reports",
-		.examples = "  tacho buildid-cache --add ./server,./libcore.so\n"
-			    "  tacho buildid-cache --missing perf.data\n",
-		.options = options,
-		.not_built = "-k --kcore --debuginfod --target-ns",
-	},
+	.name = "buildid-cache",
+	.usage = "OPTIONS",
+	.summary = "Keep copies of programs, by build-id, for later reports",
+	.examples = "  tacho buildid-cache --add ./server,./libcore.so\n"
+		    "  tacho buildid-cache --missing perf.data\n",
+	.options = options,
+	.not_built = "-k --kcore --debuginfod --target-ns",
 	.run = run,
 };

@@ -116,16 +116,13 @@ const struct option buildid_list_options[] = {
 	FLAG('v', "verbose", S, verbose, "also say how many there are"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_buildid_list = {
-	.syntax = {
-		.name = "buildid-list",
-		.usage = "[OPTIONS]",
-		.summary = "List the build-ids of the programs in a recording",
-		.examples = "  tacho buildid-list --with-hits -i perf.data\n"
-			    "  tacho buildid-list -i /usr/bin/make\n",
-		.options = buildid_list_options,
-	},
+	.name = "buildid-list",
+	.usage = "[OPTIONS]",
+	.summary = "List the build-ids of the programs in a recording",
+	.examples = "  tacho buildid-list --with-hits -i perf.data\n"
+		    "  tacho buildid-list -i /usr/bin/make\n",
+	.options = buildid_list_options,
 	.run = run,
 };

@@ -41,15 +41,12 @@ static const struct option options[] = {
 	GROUP(S, color, color_options),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_evlist = {
-	.syntax = {
-		.name = "evlist",
-		.usage = "[OPTIONS]",
-		.summary = "List the events in a recording",
-		.examples = "  tacho evlist -v -i perf.data\n",
-		.options = options,
-	},
+	.name = "evlist",
+	.usage = "[OPTIONS]",
+	.summary = "List the events in a recording",
+	.examples = "  tacho evlist -v -i perf.data\n",
+	.options = options,
 	.run = run,
 };

@@ -82,19 +82,16 @@ static const struct option options[] = {
 	FLAG('v', "verbose", S, verbose, "say how much was added"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_inject = {
-	.syntax = {
-		.name = "inject",
-		.usage = "[OPTIONS]",
-		.summary = "Copy a recording, adding generated code in the form that perf needs",
-		.examples = "  tacho inject --jit -i perf.data -o perf.jit.data\n",
-		.options = options,
-		.not_built = "-b --build-ids -B --mmap2-buildids -k --vmlinux -s --sched-stat --aslr "
-			     "--buildid-all --convert-callchain --guest-data --guestmount "
-			     "--ignore-vmlinux --itrace --kallsyms --known-build-ids "
-			     "--mmap2-buildid-all --strip --unwind-style --vm-time-correlation",
-	},
+	.name = "inject",
+	.usage = "[OPTIONS]",
+	.summary = "Copy a recording, adding generated code in the form that perf needs",
+	.examples = "  tacho inject --jit -i perf.data -o perf.jit.data\n",
+	.options = options,
+	.not_built = "-b --build-ids -B --mmap2-buildids -k --vmlinux -s --sched-stat --aslr "
+		     "--buildid-all --convert-callchain --guest-data --guestmount "
+		     "--ignore-vmlinux --itrace --kallsyms --known-build-ids "
+		     "--mmap2-buildid-all --strip --unwind-style --vm-time-correlation",
 	.run = run,
 };

@@ -58,16 +58,13 @@ static const struct option options[] = {
 	FORCE_OPTION(S, force),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_repair = {
-	.syntax = {
-		.name = "repair",
-		.usage = "[OPTIONS] [FILE]",
-		.summary = "Make a file that perf reads out of a killed, cut or damaged recording",
-		.examples = "  tacho repair -i perf.data -o whole.data\n",
-		.options = options,
-		.takes_operands = true,
-	},
+	.name = "repair",
+	.usage = "[OPTIONS] [FILE]",
+	.summary = "Make a file that perf reads out of a killed, cut or damaged recording",
+	.examples = "  tacho repair -i perf.data -o whole.data\n",
+	.options = options,
+	.takes_operands = true,
 	.run = run,
 };

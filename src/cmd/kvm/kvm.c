@@ -71,6 +71,13 @@ void kvm_check_recording(const char *path, bool exits, struct notes *notes)
 			path);
 }
 
+const struct option kvm_recording_options[] = {
+	GROUP(struct kvm_recording, sides, kvm_side_options),
+	GROUP(struct kvm_recording, record.settings.guest, guest_options),
+	GROUP(struct kvm_recording, record, record_request_options),
+	END_OF_OPTIONS,
+};
+
 struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
 			 struct invocation *invocation)
 {
@@ -108,19 +115,19 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_kvm = {
-	.syntax = {
-		.name = "kvm",
-		.usage = "[OPTION...] stat|top|record|report|diff|buildid-list [OPTION...]",
-		.summary = "Profile KVM guests, and what their hypervisor costs",
-		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
-			    "  tacho kvm stat report\n"
-			    "  tacho kvm --guestkallsyms guest.kallsyms record -p 1234 --duration 10s\n"
-			    "  tacho kvm report\n",
-		.options = kvm_prefix_options,
-		.not_built = "--guest-code",
-		.takes_operands = true,
-	},
+	.name = "kvm",
+	.usage = "[OPTION...] stat|top|record|report|diff|buildid-list [OPTION...]",
+	.summary = "Profile KVM guests, and what their hypervisor costs",
+	.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
+		    "  tacho kvm stat report\n"
+		    "  tacho kvm --guestkallsyms guest.kallsyms record -p 1234 --duration 10s\n"
+		    "  tacho kvm report\n",
+	.options = kvm_prefix_options,
+	.not_built = "--guest-code",
+	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_kvm_stat, &command_kvm_top,
-		&command_kvm_record, &command_kvm_report, &command_kvm_diff, &command_kvm_buildid_list, NULL },
+							&command_kvm_record, &command_kvm_report,
+							&command_kvm_diff,
+							&command_kvm_buildid_list, NULL },
 };

@@ -25,6 +25,15 @@ MUST_USE struct error *kvm_check_target(const struct system *system,
 					const struct target_request *request, struct notes *notes);
 /* Adds a note if the file shows no guest at work. */
 void kvm_check_recording(const char *path, bool exits, struct notes *notes);
+/* The settings of `kvm record` and `kvm stat record`. */
+struct kvm_recording {
+	struct kvm_sides sides;
+	struct record_request record;
+};
+
+DEFINE_RELEASE(kvm_recording, record_request, record)
+extern const struct option kvm_recording_options[];
+
 /* Records into perf's default file, and then looks whether a guest ran. */
 MUST_USE struct error *kvm_record(struct record_request *request, enum kvm_side side, bool exits,
 				  struct invocation *invocation);

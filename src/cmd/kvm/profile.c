@@ -4,16 +4,9 @@
 #include "cmd/kvm/kvm.h"
 #include "cmd/top/top.h"
 
-struct recording_settings {
-	struct kvm_sides sides;
-	struct record_request record;
-};
-
-DEFINE_RELEASE(recording_settings, record_request, record)
-
 static MUST_USE struct error *run_record(struct invocation *invocation)
 {
-	SCOPED(recording_settings)
+	SCOPED(kvm_recording)
 	settings = { .record = record_request_default(invocation->system) };
 	struct record_settings *chosen = &settings.record.settings;
 
@@ -24,21 +17,14 @@ static MUST_USE struct error *run_record(struct invocation *invocation)
 }
 
 const struct command command_kvm_record = {
-	.syntax = {
-		.name = "kvm record",
-		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
-		.summary = "Sample guests from their host",
-		.examples = "  tacho kvm --guestkallsyms guest.kallsyms record -p 1234 --duration 10s\n"
-			    "  tacho kvm --host --guestmount /mnt/guests record -a --duration 10s\n",
-		.options = (const struct option[]){
-			GROUP(struct recording_settings, sides, kvm_side_options),
-			GROUP(struct recording_settings, record.settings.guest, guest_options),
-			GROUP(struct recording_settings, record, record_request_options),
-			END_OF_OPTIONS,
-		},
-		.not_built = record_request_not_built,
-		.takes_operands = true,
-	},
+	.name = "kvm record",
+	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.summary = "Sample guests from their host",
+	.examples = "  tacho kvm --guestkallsyms guest.kallsyms record -p 1234 --duration 10s\n"
+		    "  tacho kvm --host --guestmount /mnt/guests record -a --duration 10s\n",
+	.options = kvm_recording_options,
+	.not_built = record_request_not_built,
+	.takes_operands = true,
 	.run = run_record,
 };
 
@@ -70,19 +56,18 @@ static MUST_USE struct error *run_report(struct invocation *invocation)
 }
 
 const struct command command_kvm_report = {
-	.syntax = {
-		.name = "kvm report",
-		.usage = "[OPTION...]",
-		.summary = "Show where guests spent their time",
-		.examples = "  tacho kvm --guestkallsyms guest.kallsyms report\n"
-			    "  tacho kvm --host --guest report -s dso\n",
-		.options = (const struct option[]){
+	.name = "kvm report",
+	.usage = "[OPTION...]",
+	.summary = "Show where guests spent their time",
+	.examples = "  tacho kvm --guestkallsyms guest.kallsyms report\n"
+		    "  tacho kvm --host --guest report -s dso\n",
+	.options =
+		(const struct option[]){
 			GROUP(struct report_settings, sides, kvm_side_options),
 			GROUP(struct report_settings, report, report_request_options),
 			END_OF_OPTIONS,
 		},
-		.not_built = report_not_built,
-	},
+	.not_built = report_not_built,
 	.run = run_report,
 };
 
@@ -109,20 +94,19 @@ static MUST_USE struct error *run_top(struct invocation *invocation)
 }
 
 const struct command command_kvm_top = {
-	.syntax = {
-		.name = "kvm top",
-		.usage = "[OPTION...]",
-		.summary = "Show the hottest functions of running guests",
-		.examples = "  tacho kvm --guestkallsyms guest.kallsyms top -p 1234\n"
-			    "  tacho kvm --host --guestmount /mnt/guests top\n",
-		.options = (const struct option[]){
+	.name = "kvm top",
+	.usage = "[OPTION...]",
+	.summary = "Show the hottest functions of running guests",
+	.examples = "  tacho kvm --guestkallsyms guest.kallsyms top -p 1234\n"
+		    "  tacho kvm --host --guestmount /mnt/guests top\n",
+	.options =
+		(const struct option[]){
 			GROUP(struct top_settings, sides, kvm_side_options),
 			GROUP(struct top_settings, top.profile.input.names.guest, guest_options),
 			GROUP(struct top_settings, top, top_request_options),
 			END_OF_OPTIONS,
 		},
-		.not_built = top_not_built,
-	},
+	.not_built = top_not_built,
 	.run = run_top,
 };
 
@@ -147,19 +131,18 @@ static MUST_USE struct error *run_diff(struct invocation *invocation)
 }
 
 const struct command command_kvm_diff = {
-	.syntax = {
-		.name = "kvm diff",
-		.usage = "[OPTION...] [OLD NEW]",
-		.summary = "Compare recordings of guests",
-		.examples = "  tacho kvm diff                    perf.data.host against perf.data.guest\n"
-			    "  tacho kvm --guest diff before.data after.data\n",
-		.options = (const struct option[]){
+	.name = "kvm diff",
+	.usage = "[OPTION...] [OLD NEW]",
+	.summary = "Compare recordings of guests",
+	.examples = "  tacho kvm diff                    perf.data.host against perf.data.guest\n"
+		    "  tacho kvm --guest diff before.data after.data\n",
+	.options =
+		(const struct option[]){
 			GROUP(struct diff_settings, sides, kvm_side_options),
 			GROUP(struct diff_settings, diff, diff_request_options),
 			END_OF_OPTIONS,
 		},
-		.not_built = diff_not_built,
-	},
+	.not_built = diff_not_built,
 	.run = run_diff,
 };
 
@@ -183,14 +166,15 @@ static MUST_USE struct error *run_buildid_list(struct invocation *invocation)
 
 #define S struct listing_settings
 const struct command command_kvm_buildid_list = {
-	.syntax = {
-		.name = "kvm buildid-list",
-		.usage = "[OPTION...]",
-		.summary = "List the build-ids in a recording of guests",
-		.examples = "  tacho kvm --host buildid-list --with-hits\n",
-		.options = (const struct option[]){
+	.name = "kvm buildid-list",
+	.usage = "[OPTION...]",
+	.summary = "List the build-ids in a recording of guests",
+	.examples = "  tacho kvm --host buildid-list --with-hits\n",
+	.options =
+		(const struct option[]){
 			GROUP(S, sides, kvm_side_options),
-			/* perf's users repeat these with every subcommand. The file has what they gave. */
+			/* perf's users repeat these with every subcommand. The file has what they
+			   gave. */
 			GROUP(S, unused, guest_options),
 			GROUP(S, list, buildid_list_options),
 			HELP("input", "the recording (default: perf.data.guest)"),
@@ -198,6 +182,5 @@ const struct command command_kvm_buildid_list = {
 			WITHOUT("kernel-maps"),
 			END_OF_OPTIONS,
 		},
-	},
 	.run = run_buildid_list,
 };

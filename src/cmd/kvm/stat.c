@@ -147,16 +147,17 @@ static MUST_USE struct error *run_report(struct invocation *invocation)
 
 #define S struct kvm_stat_settings
 const struct command command_kvm_stat_report = {
-	.syntax = {
-		.name = "kvm stat report",
-		.usage = "[OPTION...]",
-		.summary = "Show why guests exited, and where their vCPUs' time went",
-		.examples = "  tacho kvm stat report -k total\n"
-			    "  tacho kvm stat report --event mmio --vcpu 0 --json\n",
-		.options = (const struct option[]){
+	.name = "kvm stat report",
+	.usage = "[OPTION...]",
+	.summary = "Show why guests exited, and where their vCPUs' time went",
+	.examples = "  tacho kvm stat report -k total\n"
+		    "  tacho kvm stat report --event mmio --vcpu 0 --json\n",
+	.options =
+		(const struct option[]){
 			INPUT_OPTION(S, input.path, "perf.data.guest"),
 			FORCE_OPTION(S, input.stream.force),
-			CALL('p', "pid", "PID,...", S, view.query.pids, parse_numbers, "only these VMMs"),
+			CALL('p', "pid", "PID,...", S, view.query.pids, parse_numbers,
+			     "only these VMMs"),
 			GROUP(S, view, kvm_stat_view_options),
 			JOBS_OPTION(S, input.jobs),
 			GROUP(S, sides, kvm_side_options),
@@ -164,8 +165,7 @@ const struct command command_kvm_stat_report = {
 			GROUP(S, input.names.guest, guest_options),
 			END_OF_OPTIONS,
 		},
-		.not_built = "-v --verbose",
-	},
+	.not_built = "-v --verbose",
 	.run = run_report,
 };
 #undef S
@@ -193,18 +193,17 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_kvm_stat = {
-	.syntax = {
-		.name = "kvm stat",
-		.usage = "record|report|live [OPTION...]",
-		.summary = "Count and time the exits of guests; anything else is passed to stat",
-		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
-			    "  tacho kvm stat report\n"
-			    "  tacho kvm stat live\n",
-		.options = kvm_prefix_options,
-		.takes_operands = true,
-	},
+	.name = "kvm stat",
+	.usage = "record|report|live [OPTION...]",
+	.summary = "Count and time the exits of guests; anything else is passed to stat",
+	.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
+		    "  tacho kvm stat report\n"
+		    "  tacho kvm stat live\n",
+	.options = kvm_prefix_options,
+	.takes_operands = true,
 	.run = run,
-	.subcommands = (const struct command *const[]){ &command_kvm_stat_record,
-		&command_kvm_stat_report, &command_kvm_stat_live, NULL },
+	.subcommands =
+		(const struct command *const[]){ &command_kvm_stat_record, &command_kvm_stat_report,
+						 &command_kvm_stat_live, NULL },
 	.other_form = kvm_stat_count_options,
 };

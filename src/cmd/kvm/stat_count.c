@@ -51,11 +51,11 @@ struct error *kvm_stat_count(struct invocation *invocation)
 {
 	SCOPED(kvm_stat_count_settings)
 	settings = { .stat = stat_default_settings(invocation->system) };
-	struct command command = *invocation->command;
+	struct command command = command_stat;
 
-	command.syntax = command_stat.syntax;
-	command.syntax.name = invocation->command->syntax.name;
-	command.syntax.options = kvm_stat_count_options;
+	command.subcommands = invocation->command->subcommands;
+	command.name = invocation->command->name;
+	command.options = kvm_stat_count_options;
 	settings.stat.amend_events = keep_to_side;
 	return stat_run(&command, &settings, &settings.stat, invocation);
 }

@@ -125,28 +125,31 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 #define S struct monitor
 const struct command command_kvm_stat_live = {
-	.syntax = {
-		.name = "kvm stat live",
-		.usage = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
-		.summary = "Show the exits of running guests each second, and their sum at the end",
-		.examples = "  tacho kvm stat live\n"
-			    "  tacho kvm stat live -p 1234 --event mmio -d 5\n",
-		.options = (const struct option[]){
+	.name = "kvm stat live",
+	.usage = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
+	.summary = "Show the exits of running guests each second, and their sum at the end",
+	.examples = "  tacho kvm stat live\n"
+		    "  tacho kvm stat live -p 1234 --event mmio -d 5\n",
+	.options =
+		(const struct option[]){
 			TEXT('p', "pid", "PID,...", S, settings.target.pids, "only these VMMs"),
-			FLAG('a', "all-cpus", S, settings.target.all_cpus, "all guests (the default)"),
-			CALL('d', "display", "SECONDS", S, interval, parse_refresh_delay, "the interval (1)"),
-			NUMBER(0, "interval-count", "N", S, count, 1, INT32_MAX, "end after N intervals"),
+			FLAG('a', "all-cpus", S, settings.target.all_cpus,
+			     "all guests (the default)"),
+			CALL('d', "display", "SECONDS", S, interval, parse_refresh_delay,
+			     "the interval (1)"),
+			NUMBER(0, "interval-count", "N", S, count, 1, INT32_MAX,
+			       "end after N intervals"),
 			GROUP(S, view, kvm_stat_view_options),
 			GROUP(S, settings, ring_options),
-			/* perf's users repeat these with every subcommand. An exit belongs to both sides. */
+			/* perf's users repeat these with every subcommand. An exit belongs to both
+			   sides. */
 			ALWAYS_SO(0, "guest", NULL),
 			ALWAYS_SO(0, "no-guest", NULL),
 			ALWAYS_SO(0, "host", NULL),
 			ALWAYS_SO(0, "no-host", NULL),
 			END_OF_OPTIONS,
 		},
-		.not_built = "-v --verbose",
-		.takes_command = true,
-	},
+	.not_built = "-v --verbose",
+	.takes_command = true,
 	.run = run,
 };

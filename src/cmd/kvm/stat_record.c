@@ -90,16 +90,9 @@ struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct 
 	return settings->target.pids ? add_vhost_workers(&settings->target, events) : NULL;
 }
 
-struct kvm_stat_record_settings {
-	struct kvm_sides sides;
-	struct record_request record;
-};
-
-DEFINE_RELEASE(kvm_stat_record_settings, record_request, record)
-
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	SCOPED(kvm_stat_record_settings)
+	SCOPED(kvm_recording)
 	settings = { .record = record_request_default(invocation->system) };
 	struct record_settings *chosen = &settings.record.settings;
 	enum kvm_side side;
@@ -116,20 +109,13 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_kvm_stat_record = {
-	.syntax = {
-		.name = "kvm stat record",
-		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
-		.summary = "Record every exit of some guests, into perf.data.guest",
-		.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
-			    "  tacho kvm stat record -a -- sleep 10\n",
-		.options = (const struct option[]){
-			GROUP(struct kvm_stat_record_settings, record, record_request_options),
-			GROUP(struct kvm_stat_record_settings, sides, kvm_side_options),
-			GROUP(struct kvm_stat_record_settings, record.settings.guest, guest_options),
-			END_OF_OPTIONS,
-		},
-		.not_built = record_request_not_built,
-		.takes_operands = true,
-	},
+	.name = "kvm stat record",
+	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.summary = "Record every exit of some guests, into perf.data.guest",
+	.examples = "  tacho kvm stat record -p 1234 --duration 10s\n"
+		    "  tacho kvm stat record -a -- sleep 10\n",
+	.options = kvm_recording_options,
+	.not_built = record_request_not_built,
+	.takes_operands = true,
 	.run = run,
 };

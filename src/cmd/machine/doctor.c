@@ -27,13 +27,11 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_doctor = {
-	.syntax = {
-		.name = "doctor",
-		.usage = "[--json]",
-		.summary = "Try what this machine can measure, and say how to fix what it cannot",
-		.examples = "  tacho doctor\n"
-			    "  tacho doctor --json\n",
-		.options = options,
-	},
+	.name = "doctor",
+	.usage = "[--json]",
+	.summary = "Try what this machine can measure, and say how to fix what it cannot",
+	.examples = "  tacho doctor\n"
+		    "  tacho doctor --json\n",
+	.options = options,
 	.run = run,
 };

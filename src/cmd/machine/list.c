@@ -36,7 +36,6 @@ static const struct option options[] = {
 	EACH_OPERAND(take_word),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static MUST_USE struct error *deliver(const struct invocation *invocation, struct buffer *text,
 				      const char *path)
@@ -92,15 +91,13 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_list = {
-	.syntax = {
-		.name = "list",
-		.usage = "[OPTION...] [hw|sw|cache|pmu|vendor|tracepoint|metric|PMU|PATTERN]...",
-		.summary = "Show the events and metrics of this machine, and which of them open",
-		.examples = "  tacho list hw cache\n"
-			    "  tacho list --details 'sched:*'\n"
-			    "  tacho list --json uncore_imc\n",
-		.options = options,
-		.not_built = "--cputype --debug --deprecated",
-	},
+	.name = "list",
+	.usage = "[OPTION...] [hw|sw|cache|pmu|vendor|tracepoint|metric|PMU|PATTERN]...",
+	.summary = "Show the events and metrics of this machine, and which of them open",
+	.examples = "  tacho list hw cache\n"
+		    "  tacho list --details 'sched:*'\n"
+		    "  tacho list --json uncore_imc\n",
+	.options = options,
+	.not_built = "--cputype --debug --deprecated",
 	.run = run,
 };

@@ -63,12 +63,10 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_version = {
-	.syntax = {
-		.name = "version",
-		.usage = "[--build-options]",
-		.summary = "Print the version",
-		.examples = "  tacho version --build-options\n",
-		.options = options,
-	},
+	.name = "version",
+	.usage = "[--build-options]",
+	.summary = "Print the version",
+	.examples = "  tacho version --build-options\n",
+	.options = options,
 	.run = run,
 };

@@ -30,17 +30,16 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_mem = {
-	.syntax = {
-		.name = "mem",
-		.usage = "[OPTION...] record|report [OPTION...]",
-		.summary = "Sample loads and stores, and report where they waited",
-		.examples = "  tacho mem record -- ./program\n"
-			    "  tacho mem report\n"
-			    "  tacho mem record --help\n",
-		.options = options,
-		.not_built = "-D --dump-raw-samples",
-		.takes_operands = true,
-	},
+	.name = "mem",
+	.usage = "[OPTION...] record|report [OPTION...]",
+	.summary = "Sample loads and stores, and report where they waited",
+	.examples = "  tacho mem record -- ./program\n"
+		    "  tacho mem report\n"
+		    "  tacho mem record --help\n",
+	.options = options,
+	.not_built = "-D --dump-raw-samples",
+	.takes_operands = true,
 	.run = run,
-	.subcommands = (const struct command *const[]){ &command_mem_record, &command_mem_report, NULL },
+	.subcommands =
+		(const struct command *const[]){ &command_mem_record, &command_mem_report, NULL },
 };

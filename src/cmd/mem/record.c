@@ -23,7 +23,6 @@ static const struct option options[] = {
 	FLAG('K', NULL, S, record.settings.sampling.all_kernel, "the same as --all-kernel"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static MUST_USE struct error *choose_events(struct mem_record_settings *settings,
 					    struct notes *notes)
@@ -69,15 +68,13 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_mem_record = {
-	.syntax = {
-		.name = "mem record",
-		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
-		.summary = "Sample loads and stores, with their addresses, sources and latencies",
-		.examples = "  tacho mem record -- ./program\n"
-			    "  tacho mem record -t load --ldlat 100 -g -- ./program\n",
-		.options = options,
-		.not_built = record_request_not_built,
-		.takes_operands = true,
-	},
+	.name = "mem record",
+	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.summary = "Sample loads and stores, with their addresses, sources and latencies",
+	.examples = "  tacho mem record -- ./program\n"
+		    "  tacho mem record -t load --ldlat 100 -g -- ./program\n",
+	.options = options,
+	.not_built = record_request_not_built,
+	.takes_operands = true,
 	.run = run,
 };

@@ -12,29 +12,14 @@ struct mem_report_settings {
 
 DEFINE_RELEASE(mem_report_settings, report_request, report)
 
-static MUST_USE struct error *refuse_dump(void *unused, const char *value)
-{
-	(void)unused;
-	(void)value;
-	return error_explain(error_new(ERROR_USAGE, "perf's option is not built yet"),
-			     "'tacho script -F +addr,+weight,+data_src' lists each access.");
-}
-
-static MUST_USE struct error *refuse_types(void *unused, const char *value)
-{
-	(void)unused;
-	(void)value;
-	return error_explain(error_new(ERROR_USAGE, "perf's option is not built yet"),
-			     "'-s symbol_daddr' shows the variables.");
-}
-
 #define S struct mem_report_settings
 static const struct option options[] = {
 	ENUM('t', "type", S, type, mem_types, "only these accesses"),
 	FLAG('p', "phys-data", S, physical, "a column with the physical address"),
 	FLAG(0, "data-page-size", S, page_size, "a column with the size of the data's page"),
-	CALL_WITH_ALL('D', "dump-raw-samples", NULL, refuse_dump, NULL),
-	CALL_WITH_ALL('T', "type-profile", NULL, refuse_types, NULL),
+	REFUSED('D', "dump-raw-samples",
+		"'tacho script -F +addr,+weight,+data_src' lists each access."),
+	REFUSED('T', "type-profile", "'-s symbol_daddr' shows the variables."),
 	BORROW(S, report, report_request_options),
 	LETTER(0, "parent"),
 	LETTER(0, "exclude-other"),
@@ -43,7 +28,6 @@ static const struct option options[] = {
 	HELP("field-separator", "part the columns by TEXT"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
@@ -65,16 +49,15 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_mem_report = {
-	.syntax = {
-		.name = "mem report",
-		.usage = "[OPTION...]",
-		.summary = "Show which memory accesses waited, on what data and for how long.\n"
-			   "It also takes the options of 'tacho report'",
-		.examples = "  tacho mem report\n"
-			    "  tacho mem report -t load -s mem,symbol      slow loads, by level and function\n"
-			    "  tacho mem report -s dcacheline,snoop        cache lines that CPUs fight over\n",
-		.options = options,
-		.not_built = report_not_built,
-	},
+	.name = "mem report",
+	.usage = "[OPTION...]",
+	.summary = "Show which memory accesses waited, on what data and for how long.\n"
+		   "It also takes the options of 'tacho report'",
+	.examples =
+		"  tacho mem report\n"
+		"  tacho mem report -t load -s mem,symbol      slow loads, by level and function\n"
+		"  tacho mem report -s dcacheline,snoop        cache lines that CPUs fight over\n",
+	.options = options,
+	.not_built = report_not_built,
 	.run = run,
 };

@@ -10,18 +10,16 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_record = {
-	.syntax = {
-		.name = "record",
-		.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
-		.summary = "Sample a command, running processes or the whole machine",
-		.examples = "  tacho record -g -- ./program\n"
-			    "  tacho record -g -p 1234 --duration 10s\n"
-			    "  tacho record -a -F 99 -g -- sleep 30\n"
-			    "  tacho record -e sched:sched_switch --filter 'prev_state == 2' -a\n"
-			    "  tacho record -- ./program | tacho script\n",
-		.options = record_request_options,
-		.not_built = record_request_not_built,
-		.takes_operands = true,
-	},
+	.name = "record",
+	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.summary = "Sample a command, running processes or the whole machine",
+	.examples = "  tacho record -g -- ./program\n"
+		    "  tacho record -g -p 1234 --duration 10s\n"
+		    "  tacho record -a -F 99 -g -- sleep 30\n"
+		    "  tacho record -e sched:sched_switch --filter 'prev_state == 2' -a\n"
+		    "  tacho record -- ./program | tacho script\n",
+	.options = record_request_options,
+	.not_built = record_request_not_built,
+	.takes_operands = true,
 	.run = run,
 };

@@ -14,11 +14,6 @@ struct record_request record_request_default(const struct system *system)
 					.timestamps = true };
 }
 
-void record_request_release(struct record_request *request)
-{
-	event_list_release(&request->events);
-}
-
 static uint64_t sample_fields(const struct field_flags *has)
 {
 	return (has->data ? SAMPLE_ADDR | SAMPLE_DATA_SRC : 0) |
@@ -69,11 +64,6 @@ static MUST_USE struct error *check_request(const struct record_request *request
 		if (faults[i].holds)
 			return error_new(ERROR_USAGE, "%s", faults[i].text);
 	return NULL;
-}
-
-static void tell(const char *line)
-{
-	say("%s", line);
 }
 
 static void say_events(const struct event_list *list)
@@ -161,7 +151,7 @@ struct error *record_request_run(struct record_request *request, struct invocati
 		complete_for_off_cpu(&settings->sampling);
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
-	settings->tell = request->quiet ? NULL : tell;
+	settings->tell = request->quiet ? NULL : say_line;
 	settings->progress = request->quiet ? NULL : invocation->terminal->progress;
 	if (request->dry_run)
 		return NULL;

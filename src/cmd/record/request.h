@@ -28,7 +28,7 @@ extern const struct option record_request_options[];
 extern const char record_request_not_built[];
 
 struct record_request record_request_default(const struct system *system);
-void record_request_release(struct record_request *request);
+DEFINE_RELEASE(record_request, event_list, events)
 /* Records, says how it went, and sets the exit status. The operands are the command, if any. */
 MUST_USE struct error *record_request_run(struct record_request *request,
 					  struct invocation *invocation);

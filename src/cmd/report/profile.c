@@ -123,7 +123,6 @@ const struct option profile_view_options[] = {
 	       "and leave out the first N folders of their paths"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 struct profile_request profile_request_default(void)
 {

@@ -172,18 +172,17 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_report = {
-	.syntax = {
-		.name = "report",
-		.usage = "[OPTION...] [PART OF A FUNCTION'S NAME]",
-		.summary = "Show where a recorded program spent its time",
-		.examples = "  tacho report                          functions, with their callees\n"
-			    "  tacho report --no-children -g none    only the time in each function itself\n"
-			    "  tacho report -s dso --percent-limit 1 by library\n"
-			    "  tacho report -s srcline -S parse      the hot lines of one function\n"
-			    "  tacho report -i old.data --json\n",
-		.options = report_request_options,
-		.not_built = report_not_built,
-		.takes_operands = true,
-	},
+	.name = "report",
+	.usage = "[OPTION...] [PART OF A FUNCTION'S NAME]",
+	.summary = "Show where a recorded program spent its time",
+	.examples =
+		"  tacho report                          functions, with their callees\n"
+		"  tacho report --no-children -g none    only the time in each function itself\n"
+		"  tacho report -s dso --percent-limit 1 by library\n"
+		"  tacho report -s srcline -S parse      the hot lines of one function\n"
+		"  tacho report -i old.data --json\n",
+	.options = report_request_options,
+	.not_built = report_not_built,
+	.takes_operands = true,
 	.run = run,
 };

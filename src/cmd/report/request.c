@@ -102,7 +102,6 @@ const struct option report_request_options[] = {
 	FLAG('D', "dump-raw-trace", S, dump, "only list every record"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const char report_not_built[] =
 	"-T --threads --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "

@@ -20,7 +20,4 @@ extern const char report_not_built[];
 MUST_USE struct error *report_request_run(struct report_request *request,
 					  struct invocation *invocation);
 
-static inline void report_request_release(struct report_request *request)
-{
-	profile_request_release(&request->profile);
-}
+DEFINE_RELEASE(report_request, profile_request, profile)

@@ -72,26 +72,23 @@ static const struct option options[] = {
 	GROUP(S, input, input_options),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const struct command command_script = {
-	.syntax = {
-		.name = "script",
-		.usage = "[OPTIONS]",
-		.summary = "Print every sample of a recording, in time order",
-		.examples = "  tacho script\n"
-			    "  tacho script -F comm,tid,time,ip,sym --ns\n"
-			    "  tacho script -F +srcline -G --comms python3\n"
-			    "  tacho record -g -o - -- ./app | tacho script\n",
-		.options = options,
-		.not_built =
-			"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
-			"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
-			"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
-			"--graph-function --guest-code "
-			"--insn-trace --itrace --list-dlfilters --max-blocks "
-			"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
-			"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed",
-	},
+	.name = "script",
+	.usage = "[OPTIONS]",
+	.summary = "Print every sample of a recording, in time order",
+	.examples = "  tacho script\n"
+		    "  tacho script -F comm,tid,time,ip,sym --ns\n"
+		    "  tacho script -F +srcline -G --comms python3\n"
+		    "  tacho record -g -o - -- ./app | tacho script\n",
+	.options = options,
+	.not_built =
+		"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
+		"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
+		"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
+		"--graph-function --guest-code "
+		"--insn-trace --itrace --list-dlfilters --max-blocks "
+		"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
+		"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed",
 	.run = run,
 };

@@ -18,7 +18,6 @@ static const struct option options[] = {
 	GROUP(S, output, stat_output_options),
 	END_OF_OPTIONS,
 };
-#undef S
 
 static const char *spell_command_line(const struct recording *recording, struct buffer *out)
 {
@@ -79,14 +78,12 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_stat_report = {
-	.syntax = {
-		.name = "stat report",
-		.usage = "[OPTION...]",
-		.summary = "Print the counts that 'stat record' stored",
-		.examples = "  tacho stat report\n"
-			    "  tacho stat report -i counts.data --per-core -x,\n",
-		.options = options,
-		.not_built = "--per-cache --per-cluster",
-	},
+	.name = "stat report",
+	.usage = "[OPTION...]",
+	.summary = "Print the counts that 'stat record' stored",
+	.examples = "  tacho stat report\n"
+		    "  tacho stat report -i counts.data --per-core -x,\n",
+	.options = options,
+	.not_built = "--per-cache --per-cluster",
 	.run = run,
 };

@@ -237,12 +237,12 @@ struct error *stat_run(const struct command *self, void *all_settings,
 
 	if (takes_word(arguments, "report"))
 		return command_run(&command_stat_report, invocation);
-	TRY(parse_arguments_as(&self->syntax, invocation, all_settings));
+	TRY(parse_arguments_as(self, invocation, all_settings));
 	if (takes_word(arguments, "report"))
 		return error_new(ERROR_USAGE, "options go after 'stat report'");
 	job.records = takes_word(arguments, "record");
 	if (job.records)
-		TRY(parse_arguments_as(&self->syntax, invocation, all_settings));
+		TRY(parse_arguments_as(self, invocation, all_settings));
 
 	const char *word = job.records ? NULL : possible_subcommand(arguments);
 	struct error *error = count(&job, arguments->words);
@@ -260,24 +260,22 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_stat = {
-	.syntax = {
-		.name = "stat",
-		.usage = "[record] [OPTION...] [--] [COMMAND [ARGUMENT...]]",
-		.summary = "Count events while a command runs, or on running processes or CPUs",
-		.examples = "  tacho stat -- make\n"
-			    "  tacho stat -r 10 -e cycles,instructions -- ./program\n"
-			    "  tacho stat -e 'syscalls:sys_enter_*' -p 1234 --timeout 5000\n"
-			    "  tacho stat -a -A -I 1000 -x, -e context-switches\n"
-			    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
-			    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
-		.options = stat_options,
-		.not_built = "-T --transaction --affinity --cputype --for-each-cgroup "
-			     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
-			     "--per-cache --per-cluster --percore-show-thread --pmu-filter "
-			     "--record-tpebs --smi-cost --td-level --tpebs-mode -b --bpf-prog "
-			     "--bpf-counters --bpf-attr-map --pfm-events -g --group",
-		.takes_operands = true,
-	},
+	.name = "stat",
+	.usage = "[record] [OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.summary = "Count events while a command runs, or on running processes or CPUs",
+	.examples = "  tacho stat -- make\n"
+		    "  tacho stat -r 10 -e cycles,instructions -- ./program\n"
+		    "  tacho stat -e 'syscalls:sys_enter_*' -p 1234 --timeout 5000\n"
+		    "  tacho stat -a -A -I 1000 -x, -e context-switches\n"
+		    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
+		    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
+	.options = stat_options,
+	.not_built = "-T --transaction --affinity --cputype --for-each-cgroup "
+		     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
+		     "--per-cache --per-cluster --percore-show-thread --pmu-filter "
+		     "--record-tpebs --smi-cost --td-level --tpebs-mode -b --bpf-prog "
+		     "--bpf-counters --bpf-attr-map --pfm-events -g --group",
+	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_stat_report, NULL },
 };

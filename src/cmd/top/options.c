@@ -55,7 +55,6 @@ const struct option top_request_options[] = {
 	HELP("stdio", "print a table at each refresh (the default without a terminal)"),
 	END_OF_OPTIONS,
 };
-#undef S
 
 const char top_not_built[] =
 	"-b --branch-any -j --branch-filter -D --dump-symtab -f --count-filter -r --realtime -v --verbose "

@@ -138,18 +138,16 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 const struct command command_top = {
-	.syntax = {
-		.name = "top",
-		.usage = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
-		.summary = "Show the hottest functions, live",
-		.examples = "  tacho top                     the whole system; ? lists the keys\n"
-			    "  tacho top -g -p 1234          one process, with callers and callees\n"
-			    "  tacho top -- make -j8         a command and its children, until it ends\n"
-			    "  tacho top -s comm,dso -z      by program and library, afresh each time\n"
-			    "  tacho top --stdio -d 5 -E 10  ten lines every five seconds\n",
-		.options = top_request_options,
-		.not_built = top_not_built,
-		.takes_command = true,
-	},
+	.name = "top",
+	.usage = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
+	.summary = "Show the hottest functions, live",
+	.examples = "  tacho top                     the whole system; ? lists the keys\n"
+		    "  tacho top -g -p 1234          one process, with callers and callees\n"
+		    "  tacho top -- make -j8         a command and its children, until it ends\n"
+		    "  tacho top -s comm,dso -z      by program and library, afresh each time\n"
+		    "  tacho top --stdio -d 5 -E 10  ten lines every five seconds\n",
+	.options = top_request_options,
+	.not_built = top_not_built,
+	.takes_command = true,
 	.run = run,
 };
