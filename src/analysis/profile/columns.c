@@ -2,19 +2,18 @@
 
 static const char separators[] = ", ";
 
-const char *figure_name(enum report_figure figure)
-{
-	static const char *const names[FIGURES] = { "overhead_children",
-						    "overhead",
-						    "sample",
-						    "period",
-						    "overhead_sys",
-						    "overhead_us",
-						    "overhead_guest_sys",
-						    "overhead_guest_us" };
-
-	return names[figure];
-}
+const struct figure_descriptor report_figures[FIGURES] = {
+	[FIGURE_CHILDREN] = { "overhead_children", "Children", "children", SHOW_PERCENT, 8 },
+	[FIGURE_SELF] = { "overhead", "Overhead", "self", SHOW_PERCENT, 8 },
+	[FIGURE_SAMPLES] = { "sample", "Samples", NULL, SHOW_COUNT, 12 },
+	[FIGURE_PERIOD] = { "period", "Period", NULL, SHOW_PERIOD, 12 },
+	[FIGURE_KERNEL] = { "overhead_sys", "sys", "overhead_sys", SHOW_PERCENT, 8 },
+	[FIGURE_USER] = { "overhead_us", "usr", "overhead_us", SHOW_PERCENT, 8 },
+	[FIGURE_GUEST_KERNEL] = { "overhead_guest_sys", "guest sys", "overhead_guest_sys",
+				  SHOW_PERCENT, 9 },
+	[FIGURE_GUEST_USER] = { "overhead_guest_us", "guest usr", "overhead_guest_us", SHOW_PERCENT,
+				9 },
+};
 
 bool columns_have(const struct report_columns *columns, struct report_column column)
 {
@@ -40,7 +39,7 @@ static enum report_figure find_figure(const char *word)
 {
 	enum report_figure figure = 0;
 
-	while (figure < FIGURES && !word_is(word, figure_name(figure)))
+	while (figure < FIGURES && !word_is(word, report_figures[figure].name))
 		figure++;
 	return word_is(word, "samples") ? FIGURE_SAMPLES : figure;
 }

@@ -16,12 +16,26 @@ enum report_figure {
 	FIGURES
 };
 
-/* As -F spells it. */
-const char *figure_name(enum report_figure figure);
+/* How a weight is shown: its period as a share, its period, or its number of samples. */
+enum weight_form { SHOW_PERCENT, SHOW_PERIOD, SHOW_COUNT };
+
+/* What the text, the JSON and the browser know about each figure. */
+extern const struct figure_descriptor {
+	const char *name; /* as -F spells it */
+	const char *title;
+	const char *json_key; /* NULL if it is a member of each share's object */
+	enum weight_form form;
+	unsigned width;
+} report_figures[FIGURES];
 
 static inline bool figure_is_share(enum report_figure figure)
 {
-	return figure != FIGURE_SAMPLES && figure != FIGURE_PERIOD;
+	return report_figures[figure].form == SHOW_PERCENT;
+}
+
+static inline const char *figure_title(enum report_figure figure, bool beside_children)
+{
+	return figure == FIGURE_SELF && beside_children ? "Self" : report_figures[figure].title;
 }
 
 struct report_column {

@@ -1,4 +1,7 @@
-/* Annotations as text and as JSON, written function by function. */
+/*
+ * Annotations as text and as JSON, written function by function. A page owns its buffer and borrows
+ * the rest, and one thread uses it.
+ */
 #pragma once
 
 #include "analysis/annotate/hot_code.h"

@@ -1,3 +1,4 @@
+/* Writes annotations as JSON. */
 #include "view/annotate/annotate.h"
 
 enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4, DEPTH_OF_LINES = 6 };
@@ -13,10 +14,7 @@ static void add_weight(struct annotate_page *page, struct weight weight, struct 
 static void add_location(struct json *json, const struct source_line *source)
 {
 	json_text(json, "file", source->file);
-	if (source->file)
-		json_unsigned(json, "line", source->number);
-	else
-		json_null(json, "line");
+	json_optional(json, "line", source->number, source->file);
 }
 
 static void add_source(struct json *json, const struct source_line *source)
@@ -118,10 +116,7 @@ static void end_event(struct annotate_page *page)
 static void end(struct annotate_page *page, const struct notes *notes)
 {
 	json_end_array(&page->json);
-	json_array(&page->json, "notes");
-	vec_for_each(note, &notes->texts)
-		json_text(&page->json, NULL, *note);
-	json_end_array(&page->json);
+	json_notes(&page->json, notes);
 	json_end_object(&page->json);
 }
 

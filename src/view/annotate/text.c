@@ -1,20 +1,21 @@
-/* The headings and instruction lines are laid out as perf's, which scripts read. */
+/*
+ * Writes annotations as text. Headings and instruction lines are laid out as perf's, which scripts
+ * read.
+ */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "view/annotate/annotate.h"
+
 #include "view/format/color.h"
+#include "view/format/fixed.h"
+#include "view/format/wrap.h"
 
 enum { LONGEST_SOURCE = 400, ENCODING_WIDTH = 24, WIDEST_COLUMN = 40 };
 
 static unsigned value_width(const struct annotate_style *style)
 {
 	return style->show_period ? 12 : 8;
-}
-
-static void pad_from(struct buffer *out, size_t start, size_t width)
-{
-	buffer_repeat(out, ' ', width - MIN(width, out->size - start));
 }
 
 static void add_value(struct annotate_page *page, struct weight weight, struct weight whole)
@@ -27,10 +28,8 @@ static void add_value(struct annotate_page *page, struct weight weight, struct w
 	if (style->show_period || style->show_samples)
 		buffer_decimal(&page->out, style->show_period ? weight.period : weight.samples,
 			       width, ' ');
-	else if (weight.samples)
-		buffer_printf(&page->out, "%8.2f", percent);
 	else
-		buffer_text(&page->out, "    0.00");
+		add_fixed(&page->out, weight.samples ? percent : 0, width, 2);
 	color_end(&page->out, style->colored, color_of_percent(percent));
 }
 

@@ -187,13 +187,14 @@ static MUST_USE struct error *write_table(struct diff_layout *layout, struct buf
 					.title_margin = "# ",
 					.margin = "  ",
 					.gap = "  ",
-					.colored = style->colored,
+
 					.untitled = style->quiet,
 					.underlined = true };
 	choose_columns(layout);
 	TRY_ALLOC(!layout->failed);
 	if (!style->quiet)
 		add_opening(layout, out);
+	layout->table.colored = style->colored; /* the figures in the opening have no colour */
 	return table_write(&layout->table, NULL, TABLE_ROWS_OF(&layout->context.table->rows.list),
 			   fd, "the comparison");
 }

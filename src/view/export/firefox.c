@@ -1,5 +1,6 @@
 /* The Firefox Profiler's processed format, at a version that later ones upgrade. */
 #include "analysis/export/stack_times.h"
+#include "base/sort.h"
 #include "view/export/export.h"
 #include "view/export/firefox_tables.h"
 
@@ -99,7 +100,7 @@ static void add_remarks(struct firefox_writer *writer)
 }
 
 /* The usual time from one sample of a thread to its next: the median of some gaps. */
-static uint64_t usual_interval(const struct dated_samples *samples)
+static uint64_t usual_interval(const struct dated_samples *samples, struct buffer *out)
 {
 	enum { GAPS = 255 };
 	const struct dated_sample *list = samples->list.items;
@@ -108,14 +109,11 @@ static uint64_t usual_interval(const struct dated_samples *samples)
 
 	for (size_t i = 1; i < samples->list.count; i += samples->list.count / GAPS + 1) {
 		uint64_t gap = list[i].time - list[i - 1].time;
-		size_t at = count;
 
-		if (list[i].task != list[i - 1].task || !gap)
-			continue;
-		for (count++; at && gaps[at - 1] > gap; at--)
-			gaps[at] = gaps[at - 1];
-		gaps[at] = gap;
+		if (list[i].task == list[i - 1].task && gap)
+			gaps[count++] = gap;
 	}
+	out->failed |= !sort_by_first_word(gaps, count, sizeof(*gaps));
 	return count ? gaps[count / 2] : NS_PER_MS;
 }
 
@@ -130,7 +128,7 @@ static void add_meta(struct firefox_writer *writer)
 	export_model_title(model, &writer->text);
 	add_text(writer, "product");
 	json_text(json, "importedFrom", "tacho");
-	json_scaled(json, "interval", usual_interval(&writer->samples), NS_AS_MS);
+	json_scaled(json, "interval", usual_interval(&writer->samples, json->out), NS_AS_MS);
 	json_scaled(json, "startTime", export_model_date(model, writer->samples.range.first),
 		    NS_AS_MS);
 	json_unsigned(json, "processType", 0);

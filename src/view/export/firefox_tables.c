@@ -75,14 +75,6 @@ static void add_nulls(struct json *json, const char *name, uint32_t count)
 	COLUMN(name, count, json_null(json, NULL));
 }
 
-static void add_or_null(struct json *json, bool present, uint64_t value)
-{
-	if (present)
-		json_unsigned(json, NULL, value);
-	else
-		json_null(json, NULL);
-}
-
 static uint32_t high(const struct keyset *set, size_t word)
 {
 	return (uint32_t)(set->keys[word] >> 32);
@@ -100,7 +92,7 @@ static void write_stacks(const struct firefox_tables *tables, struct json *json)
 
 	json_object(json, "stackTable");
 	json_unsigned(json, "length", count);
-	COLUMN("prefix", count, add_or_null(json, high(stacks, i), high(stacks, i) - 1));
+	COLUMN("prefix", count, json_optional(json, NULL, high(stacks, i) - 1, high(stacks, i)));
 	COLUMN("frame", count, json_unsigned(json, NULL, low(stacks, i)));
 	COLUMN("category", count,
 	       json_unsigned(json, NULL,
@@ -120,7 +112,7 @@ static void write_frames(const struct firefox_tables *tables, struct json *json)
 	COLUMN("func", count, json_unsigned(json, NULL, high(frames, i * words)));
 	COLUMN("category", count, json_unsigned(json, NULL, low(frames, i * words)));
 	COLUMN("line", count,
-	       add_or_null(json, high(frames, i * words + 1), high(frames, i * words + 1)));
+	       json_optional(json, NULL, high(frames, i * words + 1), high(frames, i * words + 1)));
 	COLUMN("inlineDepth", count, json_unsigned(json, NULL, low(frames, i * words + 1)));
 	add_numbers(json, "address", count, -1);
 	add_numbers(json, "subcategory", count, 0);
@@ -154,8 +146,8 @@ static void write_functions(struct firefox_tables *tables, struct json *json)
 	COLUMN("resource", count,
 	       json_signed(json, NULL, resource_of(tables, example_of(tables, i))));
 	COLUMN("fileName", count,
-	       add_or_null(json, example_of(tables, i)->file,
-			   string_of(tables, example_of(tables, i)->file)));
+	       json_optional(json, NULL, string_of(tables, example_of(tables, i)->file),
+			     example_of(tables, i)->file));
 	COLUMN("isJS", count, json_bool(json, NULL, false));
 	COLUMN("relevantForJS", count, json_bool(json, NULL, false));
 	add_nulls(json, "lineNumber", count);

@@ -1,10 +1,13 @@
-/* The tables of one thread in a Firefox profile: stacks, frames, functions, resources, strings. */
+/*
+ * The tables of one thread in a Firefox profile: stacks, frames, functions, resources and strings.
+ * They own all but `set`, and are for one thread at a time.
+ */
 #pragma once
 
 #include "view/export/model.h"
 #include "view/format/json.h"
 
-/* Set the first, and zero the rest. */
+/* Only `set` must be given. */
 struct firefox_tables {
 	const struct stack_set *set;
 	struct keyset libraries; /* of all threads: a frame's `binary` */
@@ -18,6 +21,6 @@ struct firefox_tables {
 
 /* The number of the row's stack, which is added if it is new. */
 uint32_t firefox_tables_stack(struct firefox_tables *tables, uint32_t row);
-/* Writes them as members of the thread's DSO, and empties them for the next. */
+/* Writes them as members of the thread's object, and empties them for the next. */
 void firefox_tables_write(struct firefox_tables *tables, struct json *json);
 void firefox_tables_release(struct firefox_tables *tables);

@@ -1,8 +1,7 @@
 /* A line for each stack: "command;main;parse 1200". */
 #include "base/sort.h"
 #include "view/export/export.h"
-
-#define WRITE_AT (256 * KIB)
+#include "view/format/wrap.h"
 
 struct named_row {
 	uint64_t command;
@@ -12,11 +11,10 @@ struct named_row {
 /* The format has no way to quote its separator. */
 static void add_name(const char *name, struct buffer *out)
 {
-	for (size_t length; name[length = strcspn(name, ";")]; name += length + 1) {
-		buffer_add(out, name, length);
-		buffer_char(out, ':');
-	}
+	size_t start = out->size;
+
 	buffer_text(out, name);
+	replace_from(out, start, ';', ':');
 }
 
 static bool same_line(const struct named_row *a, const struct named_row *b)
@@ -54,8 +52,7 @@ struct error *export_folded(const struct stack_set *set, bool count_samples, int
 		buffer_decimal(&out, count_samples ? sum.samples : sum.period, 0, ' ');
 		buffer_char(&out, '\n');
 		sum = (struct weight){ 0 };
-		if (out.size >= WRITE_AT)
-			TRY(buffer_write(&out, fd, name));
+		TRY(buffer_write_if_full(&out, fd, name));
 	}
 	return buffer_write(&out, fd, name);
 }

@@ -1,4 +1,7 @@
-/* Colours for text on a terminal. Nothing is added unless `colored`. */
+/*
+ * Colours for text on a terminal. Nothing is added unless `colored`. These keep no state, so any
+ * thread may call them.
+ */
 #pragma once
 
 #include "base/buffer.h"

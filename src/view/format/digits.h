@@ -1,6 +1,7 @@
 /*
  * Numbers as text without a loop or a branch per digit, eight digits to a word. Each function
- * returns the end of its text, and may write up to 16 bytes from `out` on.
+ * returns the end of its text, and may write up to 16 bytes from `out` on. Any thread may call
+ * them.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* Compresses a buffer. It keeps no state, so any thread may call it. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,3 +1,4 @@
+/* Escapes text for HTML and XML. It keeps no state, so any thread may call it. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,4 @@
-/* Writes protocol buffers. */
+/* These write protocol buffers. They keep no state, so any thread may call them. */
 #pragma once
 
 #include "base/buffer.h"

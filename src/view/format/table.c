@@ -35,8 +35,7 @@ static inline struct table_value value_of(const struct table_column *column,
 	if (!cell->row)
 		return TABLE_VALUE(TEXT, .text = column->title);
 	if (column->absent || column->unknown)
-		return (struct table_value){ .kind = column->absent ? TABLE_ABSENT
-								    : TABLE_UNKNOWN };
+		return column->absent ? TABLE_VALUE(ABSENT) : TABLE_VALUE(UNKNOWN);
 
 	struct table_value value = column->get ? column->get(cell) : read_field(column, cell->row);
 	if ((value.kind == TABLE_TEXT && !value.text) ||
@@ -82,60 +81,48 @@ static void add_number(const struct table *table, const struct table_unit *unit,
 	}
 }
 
-/* Returns the room that it takes: a text's characters, and of anything else its bytes. */
-static inline size_t add_text(const struct table *table, const struct table_column *column,
-			      const struct table_cell *cell, struct table_value value)
+/* Returns the cell's value, and in *room the width that it takes as text. */
+static inline struct table_value add_cell(const struct table *table,
+					  const struct table_column *column, const void *row,
+					  size_t *room)
 {
+	struct table_cell cell = { .row = row,
+				   .context = table->context,
+				   .argument = column->argument };
+	struct table_value value = value_of(column, &cell);
+	bool is_plain_text = value.kind == TABLE_TEXT && !(column->spell && row);
+	bool colored = table->colored && !table->json && !table->separator;
 	size_t start = table->out->size;
 
-	if (value.kind == TABLE_ABSENT)
-		return 0;
-	if (value.kind == TABLE_UNKNOWN) {
-		buffer_text(table->out, column->missing ?: "");
-	} else if (column->spell && cell->row) {
-		column->spell(cell, value, table->out);
-	} else if (value.kind == TABLE_TEXT) {
+	start += color_begin(table->out, colored, value.color);
+	if (table->json)
+		add_member(table->json, column, value);
+	else if (value.kind == TABLE_ABSENT || value.kind == TABLE_UNKNOWN)
+		buffer_text(table->out,
+			    value.kind == TABLE_UNKNOWN && column->missing ? column->missing : "");
+	else if (is_plain_text)
 		buffer_printable_text(table->out, value.text);
-		return count_characters(value.text);
-	} else {
+	else if (column->spell)
+		column->spell(&cell, value, table->out);
+	else
 		add_number(table, column->unit, value);
-	}
-	return table->out->size - start;
-}
-
-static struct table_cell cell_at(const struct table *table, const struct table_column *column,
-				 const void *row)
-{
-	return (struct table_cell){ .row = row,
-				    .context = table->context,
-				    .argument = column->argument };
-}
-
-static inline size_t add_cell(const struct table *table, const struct table_column *column,
-			      const void *row)
-{
-	struct table_cell cell = cell_at(table, column, row);
-	struct table_value value = value_of(column, &cell);
-
-	if (!table->json)
-		return add_text(table, column, &cell, value);
-	add_member(table->json, column, value);
-	return 0;
+	*room = is_plain_text ? count_characters(value.text) : table->out->size - start;
+	color_end(table->out, colored, value.color);
+	return value;
 }
 
 void table_add_cell(const struct table *table, const struct table_column *column, const void *row)
 {
-	add_cell(table, column, row);
+	add_cell(table, column, row, &(size_t){ 0 });
 }
 
 void escape_separator(struct buffer *out, size_t start, const char *separator,
 		      enum table_escape escape)
 {
-	for (size_t i = start; escape == ESCAPE_DOTS && i < out->size; i++)
-		if (out->data[i] == separator[0])
-			out->data[i] = '.';
-	if (escape == ESCAPE_DOTS)
+	if (escape == ESCAPE_DOTS) {
+		replace_from(out, start, separator[0], '.');
 		return;
+	}
 
 	const char *all = buffer_as_text(out);
 	if (out->failed || !(strstr(all + start, separator) || strchr(all + start, '"')))
@@ -147,6 +134,17 @@ void escape_separator(struct buffer *out, size_t start, const char *separator,
 	buffer_char(out, '"');
 }
 
+/* Pads the cell that begins at `start`. Returns the offset at which its text ends. */
+static inline size_t align(struct buffer *out, const struct table_column *column, size_t start,
+			   size_t room)
+{
+	size_t end = out->size;
+
+	if (room < column->width)
+		insert_repeated(out, column->left ? end : start, ' ', column->width - room);
+	return column->left ? end : out->size;
+}
+
 size_t table_add_cells(const struct table *table, const void *row)
 {
 	struct buffer *out = table->out;
@@ -154,35 +152,19 @@ size_t table_add_cells(const struct table *table, const void *row)
 
 	assert(!table->json || table->json->out == out);
 	for (size_t index = 0; index < table->column_count; index++) {
-		struct table_column *column = &table->columns[index];
+		const struct table_column *column = &table->columns[index];
 
 		if (column->hidden || !(table->json ? column->name : column->title))
 			continue;
-		if (table->json) {
-			add_cell(table, column, row);
-			continue;
-		}
-		if (shown++)
+		if (shown++ && !table->json)
 			buffer_text(out, table->separator ?: column->gap ?: table->gap ?: " ");
 
-		struct table_cell cell = cell_at(table, column, row);
-		struct table_value value = value_of(column, &cell);
-		bool colored = table->colored && !table->separator;
-		size_t start = out->size;
-
-		color_begin(out, colored, value.color);
-		size_t used = add_text(table, column, &cell, value);
-		color_end(out, colored, value.color);
-
-		size_t padding = table->separator ? 0 : column->width - MIN(column->width, used);
-		if (table->separator && value.kind == TABLE_TEXT && !column->verbatim)
+		size_t start = out->size, room;
+		struct table_value value = add_cell(table, column, row, &room);
+		if (!table->json && !table->separator)
+			end = align(out, column, start, room);
+		else if (!table->json && value.kind == TABLE_TEXT && !column->verbatim)
 			escape_separator(out, start, table->separator, table->escape);
-		if (padding && !column->left)
-			insert_repeated(out, start, ' ', padding);
-		if (value.kind != TABLE_ABSENT)
-			end = out->size;
-		if (padding && column->left)
-			buffer_repeat(out, ' ', padding);
 	}
 	return table->json || table->separator ? out->size : end;
 }
@@ -249,7 +231,8 @@ void table_fit(struct table *table, struct table_rows rows)
 			if (!column->fits || !column->title)
 				continue;
 
-			size_t used = add_cell(table, column, row_at(rows, i));
+			size_t used;
+			add_cell(table, column, row_at(rows, i), &used);
 			column->width = MAX(column->width, (unsigned)used);
 			table->out->size = start;
 		}

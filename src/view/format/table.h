@@ -55,7 +55,8 @@ struct table_cell {
 struct table_column {
 	const char *name; /* its key in JSON; NULL leaves it out there */
 	const char *title; /* NULL leaves it out of both kinds of text */
-	unsigned width; /* a longer cell is never cut */
+	unsigned
+		width; /* in a text's characters, or the bytes that `spell` wrote; nothing is cut */
 	bool left; /* aligned to the left, not to the right */
 	bool fits; /* table_fit widens it to its longest cell */
 	bool hidden; /* in all three forms */
@@ -126,14 +127,14 @@ MUST_USE struct error *table_write(struct table *table, const char *key, struct 
 /* The steps of those, for rows that come one by one or have other output between them. */
 void table_fit(struct table *table, struct table_rows rows);
 void table_add_titles(const struct table *table);
-void table_add_row(const struct table *table, const void *row);
+void table_add_row(const struct table *table, const void *row); /* NULL: the titles, as a row */
 
 /* The steps of a row, which may hold other output too. The row NULL has the titles. */
 void table_begin_row(const struct table *table);
 /* Returns the offset in `out` at which the text ends, not counting the padding behind it. */
 size_t table_add_cells(const struct table *table, const void *row);
 void table_end_row(const struct table *table);
-/* One cell, without padding, colour or escapes. The column need not be one of the table's. */
+/* One cell, without padding or escapes. The column need not be one of the table's. */
 void table_add_cell(const struct table *table, const struct table_column *column, const void *row);
 
 /* Escapes the separator in what `out` holds from `start` on. */

@@ -1,4 +1,7 @@
-/* Dates for a recording's times, by one moment at which the recorder read both clocks. */
+/*
+ * Dates for a recording's times, from one moment at which the recorder read both clocks. A clock
+ * owns nothing, but caches its last date, so each thread needs its own.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -53,3 +53,11 @@ void insert_repeated(struct buffer *out, size_t at, char character, size_t count
 	memset(out->data + at, character, count);
 	out->size += count;
 }
+
+void replace_from(struct buffer *out, size_t start, char from, char to)
+{
+	for (char *at;
+	     start < out->size && (at = memchr(out->data + start, from, out->size - start));
+	     start = (size_t)(at - out->data) + 1)
+		*at = to;
+}

@@ -16,5 +16,7 @@ static inline void pad_from(struct buffer *out, size_t start, size_t width)
 
 /* Inserts characters at the offset `at`, in front of what has been written there. */
 void insert_repeated(struct buffer *out, size_t at, char character, size_t count);
+/* Replaces one character by another in what `out` holds from `start` on. */
+void replace_from(struct buffer *out, size_t start, char from, char to);
 /* Of UTF-8. */
 size_t count_characters(const char *text);

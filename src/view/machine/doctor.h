@@ -1,4 +1,7 @@
-/* What works on this machine, on one screen or as JSON. */
+/*
+ * These show what works on this machine, on one screen or as JSON. They keep no state, so any
+ * thread may call them.
+ */
 #pragma once
 
 #include "explain/checkup.h"

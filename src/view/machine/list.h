@@ -1,4 +1,4 @@
-/* The list of events and metrics. */
+/* These list events and metrics. They keep no state, so any thread may call them. */
 #pragma once
 
 #include "count/inventory.h"

@@ -1,16 +1,12 @@
 #include "view/mem/latencies.h"
 
+#include <inttypes.h>
+
 #include "view/format/table.h"
 
 #define LEVEL(member) TABLE_FIELD(struct level_latency, member)
-#define BUCKET(member) TABLE_FIELD(struct bucket_row, member)
 
 enum { BAR_WIDTH = 40 };
-
-struct bucket_row {
-	uint64_t from, to, samples, stars;
-	double percent;
-};
 
 /* The titles if there is no level. In JSON, the members of "latency". */
 static void add_level(struct table table, const struct level_latency *level)
@@ -37,45 +33,29 @@ static void add_level(struct table table, const struct level_latency *level)
 		table_add_row(&table, level);
 }
 
-static void spell_bar(const struct table_cell *cell, struct table_value stars, struct buffer *out)
+static void add_histogram(const struct level_latency *level, struct buffer *out)
 {
-	(void)cell;
-	buffer_text(out, stars.count ? "  " : "");
-	buffer_repeat(out, '*', stars.count);
-}
-
-static void add_histogram(struct table table, const struct level_latency *level)
-{
-	static const struct table_unit percent = { .suffix = "%", .decimals = 1 };
-	struct table_column columns[] = {
-		{ "from", "", 9, BUCKET(from) },
-		{ "to", "", 7, true, BUCKET(to), .gap = " - " },
-		{ "samples", "", 9, BUCKET(samples) },
-		{ NULL, "", 7, BUCKET(percent), .unit = &percent },
-		{ NULL, "", BUCKET(stars), .spell = spell_bar, .gap = "" },
-	};
 	unsigned first = latency_bucket(level->least), last = latency_bucket(level->most);
-	struct bucket_row rows[LATENCY_BUCKETS];
 	uint64_t fullest = 1;
 
 	for (unsigned i = first; i <= last; i++)
 		fullest = MAX(fullest, level->buckets[i]);
-	for (unsigned i = first; i <= last; i++)
-		rows[i] = (struct bucket_row){
-			.from = BIT(i),
-			.to = latency_bucket_last(i),
-			.samples = level->buckets[i],
-			.stars = (level->buckets[i] * BAR_WIDTH + fullest - 1) / fullest,
-			.percent = percent_of(level->buckets[i], level->timed)
-		};
-	table_set_columns(&table, columns, NULL);
-	table_add(&table, "histogram", TABLE_ROWS(rows + first, last + 1 - first));
+	buffer_printf(out, "#\n# %s\n", level->level);
+	for (unsigned i = first; i <= last; i++) {
+		uint64_t count = level->buckets[i];
+
+		buffer_printf(out, "# %9" PRIu64 " - %-7" PRIu64 " %9" PRIu64 " %6.1f%%%s", BIT(i),
+			      latency_bucket_last(i), count, percent_of(count, level->timed),
+			      count ? "  " : "");
+		buffer_repeat(out, '*', (count * BAR_WIDTH + fullest - 1) / fullest);
+		buffer_char(out, '\n');
+	}
 }
 
 static void add_event(const char *name, const struct level_latency *levels, size_t count,
 		      struct buffer *out)
 {
-	struct table table = { .out = out, .margin = "# ", .untitled = true };
+	struct table table = { .out = out, .margin = "# " };
 
 	buffer_text(out, "# Latency by level, in cycles, of event '");
 	buffer_printable_text(out, name);
@@ -84,10 +64,8 @@ static void add_event(const char *name, const struct level_latency *levels, size
 	for (size_t i = 0; i < count; i++)
 		add_level(table, &levels[i]);
 	for (size_t i = 0; i < count; i++)
-		if (levels[i].timed) {
-			buffer_printf(out, "#\n# %s\n", levels[i].level);
-			add_histogram(table, &levels[i]);
-		}
+		if (levels[i].timed)
+			add_histogram(&levels[i], out);
 	buffer_char(out, '\n');
 }
 
@@ -110,11 +88,17 @@ void view_latencies(const struct accesses *accesses, const struct recording *rec
 
 static void add_json_latency(const struct level_latency *level, struct json *json)
 {
-	struct table table = { .out = json->out, .json = json };
-
 	json_object(json, "latency");
-	add_level(table, level);
-	add_histogram(table, level);
+	add_level((struct table){ .out = json->out, .json = json }, level);
+	json_array(json, "histogram");
+	for (unsigned i = latency_bucket(level->least); i <= latency_bucket(level->most); i++) {
+		json_object(json, NULL);
+		json_unsigned(json, "from", BIT(i));
+		json_unsigned(json, "to", latency_bucket_last(i));
+		json_unsigned(json, "samples", level->buckets[i]);
+		json_end_object(json);
+	}
+	json_end_array(json);
 	json_end_object(json);
 }
 

@@ -1,4 +1,4 @@
-/* An event's attribute in perf's words. */
+/* Spells an event's attribute in perf's words. It keeps no state, so any thread may call it. */
 #pragma once
 
 #include "abi/attr.h"

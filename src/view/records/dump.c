@@ -6,6 +6,7 @@
 #include "view/records/dump_sample.h"
 #include "view/records/record_counts.h"
 #include "view/records/record_text.h"
+#include "view/records/template.h"
 
 enum { BYTES_PER_ROW = 16 };
 struct dump {
@@ -68,15 +69,6 @@ static void add_cpu_and_time(const struct recorded_event *event, const struct re
 		buffer_printf(out, "%" PRIu64 " ", where.time);
 }
 
-static void add_deferred_chain(const struct record *record, struct buffer *out)
-{
-	struct cursor in = record->body;
-	uint64_t cookie = cursor_u64(&in), count = cursor_u64(&in);
-
-	buffer_printf(out, " cookie: %#" PRIx64 "\n... FP chain: nr:%" PRIu64 "\n", cookie, count);
-	dump_call_chain(cursor_split_array(&in, count, sizeof(uint64_t)), out);
-}
-
 static void add_meaning(const struct recording *recording, const struct recorded_event *event,
 			const struct record *record, struct buffer *out)
 {
@@ -87,13 +79,15 @@ static void add_meaning(const struct recording *recording, const struct recorded
 		dump_sample(event, arch_from_name(recording_text(recording, FEATURE_ARCH)), record,
 			    out);
 	} else if (record->type == RECORD_CALLCHAIN_DEFERRED) {
-		record_text_name(record, out);
-		add_deferred_chain(record, out);
-	} else if (record->type == RECORD_LOST) {
-		uint64_t id = cursor_u64(&in), lost = cursor_u64(&in);
+		uint64_t cookie = cursor_u64(&in), count = cursor_u64(&in);
 
 		record_text_name(record, out);
-		buffer_printf(out, ": id:%" PRIu64 ": lost:%" PRIu64 "\n", id, lost);
+		buffer_printf(out, " cookie: %#" PRIx64 "\n... FP chain: nr:%" PRIu64 "\n", cookie,
+			      count);
+		dump_call_chain(cursor_split_array(&in, count, sizeof(uint64_t)), out);
+	} else if (record->type == RECORD_LOST) {
+		record_text_name(record, out);
+		add_template(out, ": id:%8: lost:%8\n", &in);
 	} else {
 		record_text(record, out);
 	}

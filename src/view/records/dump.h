@@ -1,4 +1,7 @@
-/* `report -D`: every record of a recording in the order stored, as bytes and as text. */
+/*
+ * `report -D` lists every record of a recording in the order stored, as bytes and as text. It keeps
+ * no state, so any thread may call it.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,7 @@
-/* The fields of one sample, as `report -D` lists them. */
+/*
+ * These list the fields of one sample for `report -D`. They keep no state, so any thread may call
+ * them.
+ */
 #pragma once
 
 #include "arch/arch.h"

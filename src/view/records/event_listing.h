@@ -1,4 +1,7 @@
-/* The events of a recording, as `perf evlist` lists them. */
+/*
+ * These list the events of a recording as `perf evlist` does. They keep no state, so any thread may
+ * call them.
+ */
 #pragma once
 
 #include "base/buffer.h"

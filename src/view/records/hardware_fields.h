@@ -1,4 +1,7 @@
-/* What the processor says about a sample, spelled as `script` prints it. */
+/*
+ * These spell what the processor says about a sample, as `script` prints it. They keep no state, so
+ * any thread may call them.
+ */
 #pragma once
 
 #include "arch/arch.h"

@@ -7,14 +7,6 @@
 #include "view/records/event_listing.h"
 #include "view/records/header_machine.h"
 
-static void add_command_line(struct cursor *in, struct buffer *out)
-{
-	buffer_text(out, "# cmdline : ");
-	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--)
-		header_add_text(out, "", in, " ");
-	buffer_char(out, '\n');
-}
-
 static bool add_events(const struct recording *recording, struct buffer *out)
 {
 	vec_for_each(event, &recording->events) {
@@ -60,11 +52,6 @@ static void add_sample_times(struct cursor *in, struct buffer *out)
 static void add_clock_resolution(struct cursor *in, struct buffer *out)
 {
 	buffer_printf(out, "# clockid frequency: %" PRIu64 " MHz\n", cursor_u64(in) * 1000);
-}
-
-static void add_directory_version(struct cursor *in, struct buffer *out)
-{
-	buffer_printf(out, "# directory data version : %" PRIu64 "\n", cursor_u64(in));
 }
 
 /* `info` is a bpf_prog_info whose pointers are offsets into `arrays`. */
@@ -156,47 +143,48 @@ static const struct header_part {
 	const char *name;
 	header_part *add;
 	header_summary *describe;
-	const char *label; /* of a feature that is one string */
-	const char *line; /* for one that says enough by being there */
+	const char *template; /* see template.h */
 	bool extended;
 } parts[] = {
 	[FEATURE_TRACING_DATA] = { .name = "TRACING_DATA" },
 	[FEATURE_BUILD_ID] = { .name = "BUILD_ID" },
-	[FEATURE_HOSTNAME] = { "HOSTNAME", .label = "# hostname : " },
-	[FEATURE_OSRELEASE] = { "OSRELEASE", .label = "# os release : " },
-	[FEATURE_VERSION] = { "VERSION", .label = "# perf version : " },
-	[FEATURE_ARCH] = { "ARCH", .label = "# arch : " },
+	[FEATURE_HOSTNAME] = { "HOSTNAME", .template = "# hostname : %s\n" },
+	[FEATURE_OSRELEASE] = { "OSRELEASE", .template = "# os release : %s\n" },
+	[FEATURE_VERSION] = { "VERSION", .template = "# perf version : %s\n" },
+	[FEATURE_ARCH] = { "ARCH", .template = "# arch : %s\n" },
 	[FEATURE_NRCPUS] = { "NRCPUS", .add = header_cpu_counts },
-	[FEATURE_CPUDESC] = { "CPUDESC", .label = "# cpudesc : " },
-	[FEATURE_CPUID] = { "CPUID", .label = "# cpuid : " },
-	[FEATURE_TOTAL_MEM] = { "TOTAL_MEM", .add = header_total_memory },
-	[FEATURE_CMDLINE] = { "CMDLINE", .add = add_command_line },
+	[FEATURE_CPUDESC] = { "CPUDESC", .template = "# cpudesc : %s\n" },
+	[FEATURE_CPUID] = { "CPUID", .template = "# cpuid : %s\n" },
+	[FEATURE_TOTAL_MEM] = { "TOTAL_MEM", .template = "# total memory : %8 kB\n" },
+	[FEATURE_CMDLINE] = { "CMDLINE", .template = "# cmdline : %(%s %)\n" },
 	[FEATURE_EVENT_DESC] = { "EVENT_DESC", .describe = add_events },
 	[FEATURE_CPU_TOPOLOGY] = { "CPU_TOPOLOGY", .describe = header_cpu_topology,
 				   .extended = true },
 	[FEATURE_NUMA_TOPOLOGY] = { "NUMA_TOPOLOGY", header_numa_topology, .extended = true },
 	[FEATURE_BRANCH_STACK] = { "BRANCH_STACK",
-				   .line = "# contains samples with branch stack\n" },
+				   .template = "# contains samples with branch stack\n" },
 	[FEATURE_PMU_MAPPINGS] = { "PMU_MAPPINGS", .add = header_pmu_mappings },
 	[FEATURE_GROUP_DESC] = { "GROUP_DESC", .describe = add_groups },
 	[FEATURE_AUXTRACE] = { "AUXTRACE",
-			       .line = "# contains AUX area data (e.g. instruction trace)\n" },
-	[FEATURE_STAT] = { "STAT", .line = "# contains stat data\n" },
+			       .template = "# contains AUX area data (e.g. instruction trace)\n" },
+	[FEATURE_STAT] = { "STAT", .template = "# contains stat data\n" },
 	[FEATURE_CACHE] = { "CACHE", header_caches, .extended = true },
 	[FEATURE_SAMPLE_TIME] = { "SAMPLE_TIME", .add = add_sample_times },
 	[FEATURE_MEM_TOPOLOGY] = { "MEM_TOPOLOGY", header_memory_topology, .extended = true },
 	[FEATURE_CLOCKID] = { "CLOCKID", .add = add_clock_resolution },
-	[FEATURE_DIR_FORMAT] = { "DIR_FORMAT", .add = add_directory_version },
+	[FEATURE_DIR_FORMAT] = { "DIR_FORMAT", .template = "# directory data version : %8\n" },
 	[FEATURE_BPF_PROG_INFO] = { "BPF_PROG_INFO", .add = add_bpf_programs },
 	[FEATURE_BPF_BTF] = { "BPF_BTF", .add = add_bpf_types },
 	[FEATURE_COMPRESSED] = { "COMPRESSED", .add = add_compression },
 	[FEATURE_CPU_PMU_CAPS] = { "CPU_PMU_CAPS", .add = header_cpu_capabilities },
 	[FEATURE_CLOCK_DATA] = { "CLOCK_DATA", .describe = add_reference_time },
-	[FEATURE_HYBRID_TOPOLOGY] = { "HYBRID_TOPOLOGY", header_hybrid_topology, .extended = true },
+	[FEATURE_HYBRID_TOPOLOGY] = { "HYBRID_TOPOLOGY",
+				      .template = "# hybrid cpu system:\n%(# %s cpu list : %s\n%)",
+				      .extended = true },
 	[FEATURE_PMU_CAPS] = { "PMU_CAPS", .add = header_pmu_capabilities },
 	[FEATURE_CPU_DOMAIN_INFO] = { .name = "CPU_DOMAIN_INFO" },
-	[FEATURE_E_MACHINE] = { "E_MACHINE", .add = header_elf_machine },
-	[FEATURE_CLN_SIZE] = { "CLN_SIZE", .add = header_cache_line },
+	[FEATURE_E_MACHINE] = { "E_MACHINE", .template = "# e_machine : %4\n#   e_flags : %4\n" },
+	[FEATURE_CLN_SIZE] = { "CLN_SIZE", .template = "# cacheline size: %4\n" },
 };
 
 static void add_feature(const struct recording *recording, enum feature feature, bool extended,
@@ -212,10 +200,8 @@ static void add_feature(const struct recording *recording, enum feature feature,
 		part->add(&in, out);
 	else if (part->describe)
 		in.overrun = !part->describe(recording, out);
-	else if (part->label)
-		header_add_text(out, part->label, &in, "\n");
-	else if (part->line)
-		buffer_text(out, part->line);
+	else if (part->template)
+		add_template(out, part->template, &in);
 	if (in.overrun) {
 		out->size = start;
 		buffer_printf(out, "# %s is damaged, or of an unknown version\n", part->name);

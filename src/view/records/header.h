@@ -1,4 +1,7 @@
-/* What a recording says about itself, as the comment lines of `--header`. */
+/*
+ * Prints what a recording says about itself, as the comment lines of `--header`. It keeps no state,
+ * so any thread may call it.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -6,15 +6,6 @@
 #include "perfdata/topology.h"
 #include "view/format/wrap.h"
 
-void header_add_text(struct buffer *out, const char *before, struct cursor *in, const char *after)
-{
-	const char *text = feature_text(in);
-
-	buffer_text(out, before);
-	buffer_printable_text(out, text);
-	buffer_text(out, after);
-}
-
 void header_cpu_counts(struct cursor *in, struct buffer *out)
 {
 	uint32_t available = cursor_u32(in), online = cursor_u32(in);
@@ -22,25 +13,14 @@ void header_cpu_counts(struct cursor *in, struct buffer *out)
 	buffer_printf(out, "# nrcpus online : %u\n# nrcpus avail : %u\n", online, available);
 }
 
-void header_total_memory(struct cursor *in, struct buffer *out)
-{
-	buffer_printf(out, "# total memory : %" PRIu64 " kB\n", cursor_u64(in));
-}
-
-static void add_siblings(struct cursor *in, const char *label, struct buffer *out)
-{
-	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--)
-		header_add_text(out, label, in, "\n");
-}
-
 bool header_cpu_topology(const struct recording *recording, struct buffer *out)
 {
 	struct topology topology = topology_read(recording);
 
-	add_siblings(&topology.socket_siblings, "# sibling sockets : ", out);
+	add_template(out, "%(# sibling sockets : %s\n%)", &topology.socket_siblings);
 	if (topology.has_dies)
-		add_siblings(&topology.die_siblings, "# sibling dies    : ", out);
-	add_siblings(&topology.thread_siblings, "# sibling threads : ", out);
+		add_template(out, "%(# sibling dies    : %s\n%)", &topology.die_siblings);
+	add_template(out, "%(# sibling threads : %s\n%)", &topology.thread_siblings);
 	if (!topology.placed_cpus)
 		buffer_text(out, "# Core ID and Socket ID information is not available\n");
 	for (uint32_t cpu = 0; cpu < topology.placed_cpus; cpu++) {
@@ -76,7 +56,8 @@ void header_pmu_mappings(struct cursor *in, struct buffer *out)
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		uint32_t type = cursor_u32(in);
 
-		header_add_text(out, before, in, " = ");
+		buffer_text(out, before);
+		add_template(out, "%s = ", in);
 		buffer_decimal(out, type, 0, ' ');
 		before = ", ";
 	}
@@ -94,7 +75,7 @@ void header_caches(struct cursor *in, struct buffer *out)
 		pad_text(out, feature_text(in), -15);
 		buffer_char(out, ' ');
 		pad_text(out, feature_text(in), 8);
-		header_add_text(out, " [", in, "]\n");
+		add_template(out, " [%s]\n", in);
 	}
 }
 
@@ -156,8 +137,8 @@ static void add_capabilities(struct cursor *in, struct buffer *out)
 
 	buffer_text(out, " pmu capabilities: ");
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
-		header_add_text(out, before, in, "=");
-		header_add_text(out, "", in, "");
+		buffer_text(out, before);
+		add_template(out, "%s=%s", in);
 		before = ", ";
 	}
 	buffer_text(out, *before ? "\n" : "not available\n");
@@ -176,28 +157,8 @@ void header_pmu_capabilities(struct cursor *in, struct buffer *out)
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		list.size = 0;
 		add_capabilities(in, &list);
-		header_add_text(out, "# ", in, buffer_as_text(&list));
+		add_template(out, "# %s", in);
+		buffer_add(out, list.data, list.size);
 	}
 	out->failed |= list.failed;
-}
-
-void header_hybrid_topology(struct cursor *in, struct buffer *out)
-{
-	buffer_text(out, "# hybrid cpu system:\n");
-	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
-		header_add_text(out, "# ", in, " cpu list : ");
-		header_add_text(out, "", in, "\n");
-	}
-}
-
-void header_elf_machine(struct cursor *in, struct buffer *out)
-{
-	uint32_t machine = cursor_u32(in), flags = cursor_u32(in);
-
-	buffer_printf(out, "# e_machine : %u\n#   e_flags : %u\n", machine, flags);
-}
-
-void header_cache_line(struct cursor *in, struct buffer *out)
-{
-	buffer_printf(out, "# cacheline size: %u\n", cursor_u32(in));
 }

@@ -8,4 +8,5 @@ sources += files(
   'header_machine.c',
   'record_counts.c',
   'record_text.c',
+  'template.c',
 )

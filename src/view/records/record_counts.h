@@ -1,4 +1,7 @@
-/* How many records there are of each type: `report --stats`. */
+/*
+ * `report --stats`: how many records there are of each type. These keep no state, but one runs a
+ * pipeline, and so is for that pipeline's thread.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

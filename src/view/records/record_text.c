@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "perfdata/sideband.h"
+#include "view/records/template.h"
 
 /* Each adds what follows the record's name, and returns false if the record is too short. */
 typedef bool describer(const struct record *record, struct buffer *out);
@@ -77,16 +78,6 @@ static bool describe_switch(const struct record *record, struct buffer *out)
 	return !in.overrun;
 }
 
-static bool describe_lost(const struct record *record, struct buffer *out)
-{
-	struct cursor in = record->body;
-
-	if (record->type == RECORD_LOST)
-		cursor_skip(&in, sizeof(uint64_t));
-	buffer_printf(out, " lost %" PRIu64, cursor_u64(&in));
-	return !in.overrun;
-}
-
 static bool describe_namespaces(const struct record *record, struct buffer *out)
 {
 	static const char *const names[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
@@ -111,15 +102,6 @@ static bool describe_namespaces(const struct record *record, struct buffer *out)
 	return true;
 }
 
-static bool describe_cgroup(const struct record *record, struct buffer *out)
-{
-	struct cursor in = record->body;
-
-	buffer_printf(out, " cgroup: %" PRIu64 " ", cursor_u64(&in));
-	buffer_printable_text(out, cursor_text(&in));
-	return !in.overrun;
-}
-
 static bool describe_ksymbol(const struct record *record, struct buffer *out)
 {
 	struct ksymbol_record symbol;
@@ -130,15 +112,6 @@ static bool describe_ksymbol(const struct record *record, struct buffer *out)
 		      symbol.length, symbol.kind, symbol.removed);
 	buffer_printable_text(out, symbol.name);
 	return true;
-}
-
-static bool describe_bpf_event(const struct record *record, struct buffer *out)
-{
-	struct cursor in = record->body;
-	unsigned kind = cursor_u16(&in), flags = cursor_u16(&in), id = cursor_u32(&in);
-
-	buffer_printf(out, " type %u, flags %u, id %u", kind, flags, id);
-	return !in.overrun;
 }
 
 static void add_poked_bytes(struct buffer *out, const char *age, struct cursor bytes)
@@ -179,23 +152,6 @@ static bool describe_aux(const struct record *record, struct buffer *out)
 	return !in.overrun;
 }
 
-static bool describe_trace_start(const struct record *record, struct buffer *out)
-{
-	struct cursor in = record->body;
-	uint32_t pid = cursor_u32(&in), tid = cursor_u32(&in);
-
-	buffer_printf(out, " pid: %u tid: %u", pid, tid);
-	return !in.overrun;
-}
-
-static bool describe_hardware_id(const struct record *record, struct buffer *out)
-{
-	struct cursor in = record->body;
-
-	buffer_printf(out, " hw_id: %#" PRIx64, cursor_u64(&in));
-	return !in.overrun;
-}
-
 static bool describe_id_index(const struct record *record, struct buffer *out)
 {
 	enum { ENTRY_SIZE = 32 };
@@ -204,15 +160,8 @@ static bool describe_id_index(const struct record *record, struct buffer *out)
 	struct cursor entries = cursor_split_array(&in, count, ENTRY_SIZE);
 
 	buffer_printf(out, " nr: %" PRIu64, count);
-	while (cursor_left(&entries)) {
-		uint64_t id = cursor_u64(&entries), ring = cursor_u64(&entries);
-		int64_t cpu = (int64_t)cursor_u64(&entries), tid = (int64_t)cursor_u64(&entries);
-
-		buffer_printf(out,
-			      "\n ... id: %" PRIu64 "  idx: %" PRIu64 "  cpu: %" PRId64
-			      "  tid: %" PRId64,
-			      id, ring, cpu, tid);
-	}
+	while (cursor_left(&entries))
+		add_template(out, "\n ... id: %8  idx: %8  cpu: %d  tid: %d", &entries);
 	return !in.overrun;
 }
 
@@ -224,17 +173,21 @@ static describer *const describers[RECORD_TYPE_LIMIT] = {
 	[RECORD_EXIT] = describe_task,
 	[RECORD_SWITCH] = describe_switch,
 	[RECORD_SWITCH_CPU_WIDE] = describe_switch,
-	[RECORD_LOST] = describe_lost,
-	[RECORD_LOST_SAMPLES] = describe_lost,
 	[RECORD_NAMESPACES] = describe_namespaces,
-	[RECORD_CGROUP] = describe_cgroup,
 	[RECORD_KSYMBOL] = describe_ksymbol,
-	[RECORD_BPF_EVENT] = describe_bpf_event,
 	[RECORD_TEXT_POKE] = describe_text_poke,
 	[RECORD_AUX] = describe_aux,
-	[RECORD_ITRACE_START] = describe_trace_start,
-	[RECORD_AUX_OUTPUT_HW_ID] = describe_hardware_id,
 	[RECORD_ID_INDEX] = describe_id_index,
+};
+
+/* Records that need no function. */
+static const char *const templates[RECORD_TYPE_LIMIT] = {
+	[RECORD_LOST] = "%_%_ lost %8",
+	[RECORD_LOST_SAMPLES] = " lost %8",
+	[RECORD_CGROUP] = " cgroup: %8 %z",
+	[RECORD_BPF_EVENT] = " type %2, flags %2, id %4",
+	[RECORD_ITRACE_START] = " pid: %4 tid: %4",
+	[RECORD_AUX_OUTPUT_HW_ID] = " hw_id: %x",
 };
 
 void record_text_name(const struct record *record, struct buffer *out)
@@ -247,12 +200,15 @@ void record_text_name(const struct record *record, struct buffer *out)
 
 void record_text(const struct record *record, struct buffer *out)
 {
-	describer *describe = record->type < RECORD_TYPE_LIMIT ? describers[record->type] : NULL;
+	uint32_t type = record->type < RECORD_TYPE_LIMIT ? record->type : 0;
+	struct cursor in = record->body;
 
 	record_text_name(record, out);
 
 	size_t named = out->size;
-	if (describe && !describe(record, out)) {
+	if (templates[type])
+		add_template(out, templates[type], &in);
+	if (templates[type] ? in.overrun : describers[type] && !describers[type](record, out)) {
 		out->size = named;
 		buffer_text(out, " (cut short)");
 	}

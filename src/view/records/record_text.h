@@ -1,4 +1,7 @@
-/* Records other than samples, in perf's words. */
+/*
+ * These describe records other than samples, in perf's words. They keep no state, so any thread may
+ * call them.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,7 @@
 #include "view/report/call_graph.h"
 
+#include "view/format/wrap.h"
+
 enum { MARGIN = 12, TRUNK_INDENT = 3, LEVEL_WIDTH = 11 };
 
 struct call_graph_drawing {
@@ -23,14 +25,8 @@ static void add_value(const struct call_graph_drawing *drawing, struct weight we
 {
 	const struct report_style *style = drawing->style;
 
-	if (style->graph_value != SHOW_PERCENT) {
-		buffer_decimal(drawing->out,
-			       style->graph_value == SHOW_PERIOD ? weight.period : weight.samples,
-			       0, ' ');
-		return;
-	}
-	add_share(drawing->out, style, weight.period, whole.period, 0);
-	if (style->error_bars)
+	add_weight_text(drawing->out, style->graph_value, weight, whole.period, 0, style->colored);
+	if (style->error_bars && style->graph_value == SHOW_PERCENT)
 		add_interval(drawing->out,
 			     report_interval(drawing->report, drawing->event, weight, whole), 0);
 }
@@ -127,25 +123,6 @@ struct way {
 	size_t parent, order;
 };
 
-struct ways {
-	VEC(struct way) list;
-};
-
-static bool list_ways(const struct call_node *root, struct ways *ways)
-{
-	if (!vec_push(&ways->list, (struct way){ root }))
-		return false;
-	for (size_t i = 0; i < ways->list.count; i++) {
-		const struct call_node *node = ways->list.items[i].node;
-
-		for (size_t branch = 0; branch < node->branch_count; branch++)
-			if (!vec_push(&ways->list,
-				      (struct way){ &node->branches[branch], i, ways->list.count }))
-				return false;
-	}
-	return true;
-}
-
 static int heaviest_end_first(const void *first, const void *second)
 {
 	const struct way *a = first, *b = second;
@@ -155,29 +132,23 @@ static int heaviest_end_first(const void *first, const void *second)
 		       : COMPARE(a->order, b->order);
 }
 
-/* Frames of a folded chain are parted by semicolons, so a name must not hold one. */
-static void add_folded_label(const struct call_graph_drawing *drawing, uint32_t label)
-{
-	struct buffer *out = drawing->out;
-	size_t start = out->size;
-
-	add_graph_label(out, report_label(drawing->report, label));
-	for (size_t i = start; i < out->size; i++)
-		if (out->data[i] == ';')
-			out->data[i] = ':';
-}
-
-static void add_way(const struct call_graph_drawing *drawing, const struct ways *ways,
+static void add_way(const struct call_graph_drawing *drawing, const struct way *ways,
 		    const struct way *way, bool folded)
 {
 	const char *separator = drawing->style->separator ? drawing->style->separator : ";";
 
 	if (way->parent)
-		add_way(drawing, ways, &ways->list.items[way->parent], folded);
+		add_way(drawing, ways, &ways[way->parent], folded);
 	for (size_t i = 0; i < way->node->length; i++) {
 		if (folded) {
 			buffer_text(drawing->out, way->parent || i ? separator : " ");
-			add_folded_label(drawing, way->node->labels[i]);
+
+			/* Frames of a folded chain are parted by semicolons, so a name must not
+			 * hold one. */
+			size_t start = drawing->out->size;
+			add_graph_label(drawing->out,
+					report_label(drawing->report, way->node->labels[i]));
+			replace_from(drawing->out, start, ';', ':');
 		} else {
 			buffer_repeat(drawing->out, ' ', MARGIN + 4);
 			add_label_line(drawing, way->node->labels[i]);
@@ -188,21 +159,29 @@ static void add_way(const struct call_graph_drawing *drawing, const struct ways 
 static void draw_chains(const struct call_graph_drawing *drawing, const struct report_row *row,
 			bool folded)
 {
-	CLEANUP(cleanup_memory) struct ways ways = { 0 };
+	AUTO_VEC(struct way) ways = { 0 };
 	AUTO_VEC(struct way) ends = { 0 };
 	uint64_t least = graph_least_period(drawing->report->query, drawing->total.period),
 		 limit = drawing->style->graph_limit;
 
-	drawing->out->failed |= !list_ways(row->graph, &ways);
-	vec_for_each(way, &ways.list)
-		if (way->order && way->node->self.samples && way->node->self.period >= least)
-			drawing->out->failed |= !vec_push(&ends, *way);
+	drawing->out->failed |= !vec_push(&ways, (struct way){ .node = row->graph });
+	for (size_t i = 0; i < ways.count; i++) {
+		const struct call_node *node = ways.items[i].node;
+
+		if (i && node->self.samples && node->self.period >= least)
+			drawing->out->failed |= !vec_push(&ends, ways.items[i]);
+		for (size_t branch = 0; branch < node->branch_count; branch++)
+			drawing->out->failed |=
+				!vec_push(&ways, (struct way){ .node = &node->branches[branch],
+							       .parent = i,
+							       .order = ways.count });
+	}
 	vec_sort(&ends, heaviest_end_first);
 	for (size_t i = 0; i < ends.count && (!limit || i < limit); i++) {
 		buffer_repeat(drawing->out, ' ', folded ? 0 : MARGIN - 1);
 		add_value(drawing, ends.items[i].node->self, drawing->total);
 		buffer_text(drawing->out, folded ? "" : "\n");
-		add_way(drawing, &ways, &ends.items[i], folded);
+		add_way(drawing, ways.items, &ends.items[i], folded);
 		buffer_char(drawing->out, '\n');
 	}
 }

@@ -1,4 +1,7 @@
-/* A row's call graph as text: a tree, or a list of chains. */
+/*
+ * A row's call graph as text: a tree, or a list of chains. It keeps no state, so any thread may
+ * call it.
+ */
 #pragma once
 
 #include "view/report/style.h"

@@ -133,13 +133,13 @@ static MUST_USE struct error *add_table(const struct report_json_section *sectio
 			continue;
 		json_object(json, NULL);
 		add_keys(json, report, row);
-		add_weight(section, "self", row->self[0]);
-		if (report->query->children)
-			add_weight(section, "children", row->children[0]);
-		for (enum report_figure figure = FIGURE_KERNEL;
-		     report->query->by_mode && figure < FIGURES; figure++)
-			add_weight(section, figure_name(figure),
-				   *row_weight(table, row, figure, 0));
+		add_weight(section, report_figures[FIGURE_SELF].json_key, *row->self);
+		for (enum report_figure figure = 0; figure < FIGURES; figure++)
+			if (figure == FIGURE_CHILDREN
+				    ? report->query->children
+				    : figure >= FIGURE_KERNEL && report->query->by_mode)
+				add_weight(section, report_figures[figure].json_key,
+					   *row_weight(table, row, figure, 0));
 		if (report->query->graph.form != GRAPH_NONE)
 			add_branches(section, "call_graph",
 				     row->graph ? row->graph : &(struct call_node){ 0 });
@@ -162,10 +162,7 @@ static void add_caveats(struct json *json, const struct pipeline_counts *counts,
 	json_unsigned(json, "dropped_by_hardware", counts->records.dropped_by_hardware);
 	json_unsigned(json, "throttled", counts->records.of_type[RECORD_THROTTLE]);
 	json_unsigned(json, "truncated_stacks", truncated);
-	json_array(json, "notes");
-	vec_for_each(note, &notes->texts)
-		json_text(json, NULL, *note);
-	json_end_array(json);
+	json_notes(json, notes);
 }
 
 struct error *view_report_json(const struct report *report, const struct accesses *accesses,
@@ -180,13 +177,16 @@ struct error *view_report_json(const struct report *report, const struct accesse
 	view_overview_json(overview, &json);
 	add_caveats(&json, pipeline_counts(overview->pipeline), notes);
 	json_array(&json, "events");
-	vec_for_each(table, &report->tables)
-		if (report_total(report, table->first_event).samples ||
-		    !attr_is_dummy(&report->recording->events.items[table->first_event].attr))
-			TRY(add_table(&(struct report_json_section){ &json, report,
-								     table->first_event,
-								     error_bars },
-				      accesses, overview, table, fd));
+	vec_for_each(table, &report->tables) {
+		struct report_json_section section = { .json = &json,
+						       .report = report,
+						       .event = table->first_event,
+						       .error_bars = error_bars };
+
+		if (report_total(report, section.event).samples ||
+		    !attr_is_dummy(&report->recording->events.items[section.event].attr))
+			TRY(add_table(&section, accesses, overview, table, fd));
+	}
 	json_end_array(&json);
 	json_end_object(&json);
 	return buffer_write(&out, fd, "the report");

@@ -1,36 +1,24 @@
 #include "view/report/style.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "view/format/color.h"
+#include "view/format/fixed.h"
 
-void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned width)
+size_t add_weight_text(struct buffer *out, enum weight_form form, struct weight weight,
+		       uint64_t whole, unsigned width, bool colored)
 {
-	enum { AFTER_UNITS = 4 };
-	double percent = percent_of(part, whole), scaled = MIN(percent, 1e9) * 100 + 0.5;
-	uint64_t hundredths = (uint64_t)scaled;
-	double excess = scaled - (double)hundredths;
-
-	/* printf is slow, but only it knows which way a value so near the middle goes. */
-	if (excess < 1e-6 || excess > 1 - 1e-6 || percent > 100) {
-		buffer_printf(out, "%*.2f%%", width ? (int)width - 1 : 0, percent);
-		return;
+	if (form != SHOW_PERCENT) {
+		buffer_decimal(out, form == SHOW_COUNT ? weight.samples : weight.period, width,
+			       ' ');
+		return 0;
 	}
-	buffer_decimal(out, hundredths / 100, width - MIN(width, AFTER_UNITS), ' ');
-	buffer_char(out, '.');
-	buffer_decimal(out, hundredths % 100, 2, '0');
+
+	double percent = percent_of(weight.period, whole);
+	size_t unseen = color_begin(out, colored, color_of_percent(percent));
+	add_fixed(out, percent, width - MIN(width, 1), 2);
 	buffer_char(out, '%');
-}
-
-size_t add_share(struct buffer *out, const struct report_style *style, uint64_t part,
-		 uint64_t whole, unsigned width)
-{
-	enum color color = style->colored ? color_of_percent(percent_of(part, whole)) : COLOR_PLAIN;
-	size_t unseen = color_begin(out, style->colored, color);
-
-	add_percent(out, part, whole, width);
-	return unseen + color_end(out, style->colored, color);
+	return unseen + color_end(out, colored, color_of_percent(percent));
 }
 
 /* Rounded outwards, so that it never looks narrower than it is. */

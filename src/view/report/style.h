@@ -1,11 +1,12 @@
-/* How a report is laid out as text. */
+/*
+ * How a report is laid out as text, and the spelling of weights and cells that the browser shares.
+ * These keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "analysis/report/report.h"
 
 enum { INTERVAL_WIDTH = sizeof(" [10.00-100.00]") - 1 };
-
-enum graph_value { SHOW_PERCENT, SHOW_PERIOD, SHOW_COUNT };
 
 struct report_style {
 	bool quiet; /* no comment lines */
@@ -15,7 +16,7 @@ struct report_style {
 	bool widths_given;
 	uint16_t widths[MAX_COLUMNS]; /* from left to right; 0 for as wide as needed */
 	const char *separator; /* between columns; NULL for two spaces */
-	enum graph_value graph_value;
+	enum weight_form graph_value;
 	uint64_t graph_limit; /* of top branches or chains per row; 0 for none */
 };
 
@@ -25,11 +26,12 @@ static inline bool shows_event(const struct report *report, const struct report_
 	return style->show_empty || report->named.totals[event].all.samples;
 }
 
-/* "12.34%", filled on the left up to `width`. */
-void add_percent(struct buffer *out, uint64_t part, uint64_t whole, unsigned width);
-/* The same in its colour. Returns how many of the bytes take no room on the screen. */
-size_t add_share(struct buffer *out, const struct report_style *style, uint64_t part,
-		 uint64_t whole, unsigned width);
+/*
+ * A count, or "12.34%" of the period `whole`, filled on the left up to `width`. Only a share is
+ * coloured. Returns how many of the bytes take no room on the screen.
+ */
+size_t add_weight_text(struct buffer *out, enum weight_form form, struct weight weight,
+		       uint64_t whole, unsigned width, bool colored);
 /* "[11.20-13.55]", from percentages. */
 void add_interval(struct buffer *out, struct confidence_interval interval, unsigned width);
 /* A cell as text that is safe for a terminal, such as "[.] name (inlined)". */

@@ -2,20 +2,11 @@
 
 #include <inttypes.h>
 
-#include "view/format/color.h"
+#include "view/format/table.h"
+#include "view/format/wrap.h"
 #include "view/report/call_graph.h"
 
-enum {
-	PERCENT_WIDTH = 8,
-	COUNT_WIDTH = 12,
-	UNKNOWN_DSO_WIDTH = 16,
-	ADDRESS_WIDTH = 18,
-	LEVEL_INDENT = 3
-};
-
-static const char *const figure_titles[FIGURES] = {
-	"Children", "Overhead", "Samples", "Period", "sys", "usr", "guest sys", "guest usr"
-};
+enum { UNKNOWN_DSO_WIDTH = 16, ADDRESS_WIDTH = 18, LEVEL_INDENT = 3 };
 
 struct placed_column {
 	struct report_column column;
@@ -74,9 +65,7 @@ static void place(struct report_table_layout *layout, struct report_column colum
 
 	layout->key_count += column.is_key;
 	layout->columns[layout->count++] = (struct placed_column){
-		.column = column,
-		.width = is_share ? MAX(PERCENT_WIDTH, strlen(figure_titles[column.number]))
-				  : COUNT_WIDTH
+		.column = column, .width = column.is_key ? 0 : report_figures[column.number].width
 	};
 	if (is_share && style->error_bars)
 		layout->columns[layout->count++] = (struct placed_column){
@@ -196,9 +185,7 @@ static void add_title(const struct report_table_layout *layout, const struct pla
 		columns_have(&query->columns, (struct report_column){ .number = FIGURE_CHILDREN });
 	const char *title = at->column.is_key ? key_of(layout, at)->header
 			    : at->is_interval ? "95% interval"
-			    : both && at->column.number == FIGURE_SELF
-				    ? "Self"
-				    : figure_titles[at->column.number];
+					      : figure_title(at->column.number, both);
 	int width = (int)(at->width * (at->column.is_key ? 1 : layout->event_count));
 
 	if (dots)
@@ -251,11 +238,6 @@ static void add_titles(const struct report_table_layout *layout, bool dots)
 	buffer_char(out, '\n');
 }
 
-static void pad_to(struct buffer *out, size_t start, size_t width)
-{
-	buffer_repeat(out, ' ', width - MIN(width, out->size - start));
-}
-
 static void add_figure(const struct report_table_layout *layout, const struct report_row *row,
 		       const struct placed_column *at)
 {
@@ -275,12 +257,11 @@ static void add_figure(const struct report_table_layout *layout, const struct re
 		if (at->is_interval)
 			add_interval(out, report_interval(layout->report, event, *part, total),
 				     width);
-		else if (figure_is_share(figure))
-			start += add_share(out, layout->style, part->period, total.period, width);
 		else
-			buffer_decimal(out, figure_amount(figure, part), width, ' ');
+			start += add_weight_text(out, report_figures[figure].form, *part,
+						 total.period, width, layout->style->colored);
 	}
-	pad_to(out, start, at->width * layout->event_count);
+	pad_from(out, start, at->width * layout->event_count);
 }
 
 static bool pads_at_line_end(enum key_aspect aspect)
@@ -310,17 +291,14 @@ static void add_key(const struct report_table_layout *layout, const struct repor
 	add_cell(layout, key, report_cell(layout->report, row, at->column.number));
 	if (at->is_cut)
 		cut_to(out, start, at->width);
-	for (size_t i = start; separator && i < out->size; i++)
-		if (out->data[i] == separator[0])
-			out->data[i] = '.';
-
-	size_t length = out->size - start;
-	if (!last || pads_at_line_end(key->aspect))
-		pad_to(out, start, at->width);
-	if (key->right_aligned && !out->failed) {
-		memmove(out->data + out->size - length, out->data + start, length);
-		memset(out->data + start, ' ', out->size - start - length);
-	}
+	if (separator)
+		escape_separator(out, start, separator, ESCAPE_DOTS);
+	if (last && !pads_at_line_end(key->aspect))
+		return;
+	if (key->right_aligned)
+		insert_repeated(out, start, ' ', at->width - MIN(at->width, out->size - start));
+	else
+		pad_from(out, start, at->width);
 }
 
 static void add_row(const struct report_table_layout *layout, const struct report_row *row)

@@ -1,4 +1,8 @@
-/* The titles and rows of one of a report's tables. */
+/*
+ * The titles and rows of one of a report's tables. perf's layout has hierarchies, call graphs and
+ * several events in one column, so this does not use view/format/table.h to place them. These keep
+ * no state, so any thread may call them.
+ */
 #pragma once
 
 #include "view/report/style.h"

@@ -1,4 +1,7 @@
-/* A report in the layout of `perf report --stdio`. */
+/*
+ * A report in the layout of `perf report --stdio`. These keep no state, so any thread may call
+ * them.
+ */
 #pragma once
 
 #include "view/report/overview.h"

@@ -1,4 +1,7 @@
-/* The full-screen view of a live profile, for `report` on a terminal and for `top`. */
+/*
+ * The full-screen view of a live profile, for `report` on a terminal and for `top`. The profile
+ * must outlive the browser, and may change only between calls. One thread uses both.
+ */
 #pragma once
 
 #include "analysis/live/live_profile.h"

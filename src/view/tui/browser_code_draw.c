@@ -5,7 +5,6 @@
 #include "view/annotate/annotate.h"
 #include "view/tui/browser_state.h"
 
-enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
 enum { MOST_SPOTS = 5, LINES_PER_SPOT = 5, LINES_AROUND_SPOTS = 2, LEAST_HEIGHT_FOR_SPOTS = 14 };
 
 /* Live, the room stays the same while places come and go, so that the code stands still. */
@@ -44,24 +43,20 @@ static void draw_heading(struct browser *browser)
 		      "%s in %s  (%" PRIu64 " samples of all threads)  %s", unit,
 		      view->annotation.name, view->annotation.total.samples,
 		      dso_path(view->hits.dso));
-	browser_put(browser, STYLE(BOLD));
-	screen_end_line(&browser->screen, STYLE(PLAIN));
+	browser_put_line(browser, STYLE(BOLD));
 }
 
 static void put_weight(struct browser *browser, struct weight weight, bool by_heat,
 		       struct screen_style style)
 {
-	enum graph_value value = browser->code.value;
-	unsigned width = value == SHOW_PERCENT ? PERCENT_WIDTH : COUNT_WIDTH;
+	enum weight_form value = browser->code.value;
+	unsigned width = report_figures[value == SHOW_PERCENT ? FIGURE_SELF : FIGURE_PERIOD].width;
 	struct buffer *out = browser_scratch(browser);
 
 	if (!weight.samples)
 		buffer_repeat(out, ' ', width);
-	else if (value == SHOW_PERCENT)
-		add_percent(out, weight.period, whole_period(browser), width);
 	else
-		buffer_decimal(out, value == SHOW_COUNT ? weight.samples : weight.period, width,
-			       ' ');
+		add_weight_text(out, value, weight, whole_period(browser), width, false);
 	if (by_heat)
 		style.color = color_of_percent(
 			percent_of(weight.period, browser->code.annotation.total.period));
@@ -106,16 +101,14 @@ static void draw_spots(struct browser *browser)
 
 	if (!rows)
 		return;
-	screen_text(screen, STYLE(DIM), "Hottest places (a number goes there)");
-	screen_end_line(screen, STYLE(PLAIN));
+	screen_line(screen, STYLE(DIM), "Hottest places (a number goes there)");
 	for (size_t rank = 0; rank < rows; rank++) {
 		if (rank < browser->code.annotation.spots.count)
 			put_spot(browser, rank);
 		screen_end_line(screen, STYLE(PLAIN));
 	}
 	buffer_repeat(browser_scratch(browser), '-', screen->width);
-	browser_put(browser, STYLE(DIM));
-	screen_end_line(screen, STYLE(PLAIN));
+	browser_put_line(browser, STYLE(DIM));
 }
 
 void code_draw(struct browser *browser)
@@ -148,7 +141,6 @@ void code_draw(struct browser *browser)
 		else
 			add_source(out, &line->source);
 		browser->screen.skip = view->shift * SHIFT_COLUMNS;
-		browser_put(browser, style);
-		screen_end_line(&browser->screen, style);
+		browser_put_line(browser, style);
 	}
 }

@@ -114,14 +114,13 @@ static void draw_selected(struct browser *browser)
 	struct weight total = node_of(&browser->flame, box)->total;
 	struct buffer *out = browser_scratch(browser);
 
-	add_percent(out, total.period, browser_whole(browser).period, 0);
+	add_weight_text(out, SHOW_PERCENT, total, browser_whole(browser).period, 0, false);
 	buffer_printf(out, "  %" PRIu64 " sample%s  ", total.samples,
 		      total.samples == 1 ? "" : "s");
 	add_name(out, label);
 	if (label && *label->dso)
 		buffer_printf(out, "  in %s", label->dso);
-	browser_put(browser, STYLE(BOLD));
-	screen_end_line(&browser->screen, STYLE(PLAIN));
+	browser_put_line(browser, STYLE(BOLD));
 }
 
 struct error *flame_view_draw(struct browser *browser)

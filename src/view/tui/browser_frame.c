@@ -38,8 +38,7 @@ static void draw_title(struct browser *browser)
 	buffer_text(out, live && live->zero ? "[zeroing] " : "");
 	buffer_text(out, browser->setup.name);
 	add_event(browser, out);
-	browser_put(browser, style);
-	screen_end_line(&browser->screen, style);
+	browser_put_line(browser, style);
 }
 
 static void draw_overview(struct browser *browser)
@@ -51,8 +50,7 @@ static void draw_overview(struct browser *browser)
 		size_t length = strcspn(line, "\n");
 
 		buffer_add(browser_scratch(browser), line, length);
-		browser_put(browser, STYLE(PLAIN));
-		screen_end_line(screen, STYLE(PLAIN));
+		browser_put_line(browser, STYLE(PLAIN));
 		line += length + !!line[length];
 	}
 }
@@ -71,8 +69,7 @@ static void draw_notes(struct browser *browser)
 		else
 			buffer_text(out, "Note: ");
 		buffer_add(out, note, strcspn(note, "\n"));
-		browser_put(browser, STYLE(YELLOW));
-		screen_end_line(&browser->screen, STYLE(PLAIN));
+		browser_put_line(browser, STYLE(YELLOW));
 	}
 }
 

@@ -124,8 +124,7 @@ static void draw_text(struct browser *browser, size_t height)
 		text = wrap_line(browser, text);
 		if (line < page->scroller.cursor)
 			continue;
-		browser_put(browser, STYLE(PLAIN));
-		screen_end_line(&browser->screen, STYLE(PLAIN));
+		browser_put_line(browser, STYLE(PLAIN));
 	}
 	if (*text)
 		browser_say(browser, "Space or Down for more  Esc back");
@@ -136,8 +135,7 @@ struct error *page_draw(struct browser *browser)
 	struct page_view *page = &browser->page;
 	size_t height = browser->body_height - 1;
 
-	screen_text(&browser->screen, STYLE(BOLD), page->title);
-	screen_end_line(&browser->screen, STYLE(PLAIN));
+	screen_line(&browser->screen, STYLE(BOLD), page->title);
 	if (!page->items.count) {
 		draw_text(browser, height);
 		return page->text.failed ? error_no_memory() : NULL;
@@ -147,8 +145,7 @@ struct error *page_draw(struct browser *browser)
 	     i++) {
 		struct screen_style style = { .reverse = i == page->scroller.cursor };
 
-		screen_text(&browser->screen, style, page->items.items[i].text);
-		screen_end_line(&browser->screen, style);
+		screen_line(&browser->screen, style, page->items.items[i].text);
 	}
 	return NULL;
 }

@@ -65,7 +65,7 @@ struct code_view {
 	struct annotation annotation;
 	VEC(size_t) shown; /* indices of its lines */
 	struct scroller scroller;
-	enum graph_value value;
+	enum weight_form value;
 	char search[LONGEST_INPUT];
 	unsigned shift;
 	bool open, hides_source, of_all;
@@ -158,6 +158,13 @@ static inline struct buffer *browser_scratch(struct browser *browser)
 static inline void browser_put(struct browser *browser, struct screen_style style)
 {
 	screen_text(&browser->screen, style, buffer_as_text(&browser->text));
+}
+
+/* The same for a piece that ends its line. A reversed style goes on to the edge. */
+static inline void browser_put_line(struct browser *browser, struct screen_style style)
+{
+	browser_put(browser, style);
+	screen_end_line(&browser->screen, style);
 }
 
 /* browser.c. After a change of what is shown, or of the thread zoom too (browser_reload). */

@@ -1,11 +1,10 @@
-/* Draws the table. */
+/* Draws the browser's table of rows, and the call trees under them. */
 #include <inttypes.h>
 
 #include "view/tui/browser_state.h"
 
 enum {
-	PERCENT_WIDTH = 8,
-	COUNT_WIDTH = 12,
+
 	GAP = 2,
 	INDENT = 2,
 	ROWS_MEASURED = 500,
@@ -49,7 +48,7 @@ void table_measure(struct browser *browser)
 
 static unsigned figure_width(enum report_figure figure)
 {
-	return figure <= FIGURE_SELF ? PERCENT_WIDTH + 1 : COUNT_WIDTH + 1;
+	return report_figures[figure].width + 1;
 }
 
 static unsigned room_for_keys(const struct browser *browser, const struct grid *columns)
@@ -130,8 +129,6 @@ static void put_column(struct browser *browser, const struct grid *columns, size
 static void draw_titles(struct browser *browser, const struct grid *columns)
 {
 	const struct query *query = browser->live_profile->query;
-	const char *const titles[FIGURES] = { "Children", query->children ? "Self" : "Overhead",
-					      "Samples", "Period" };
 	struct buffer *out = browser_scratch(browser);
 	struct grid unshifted = *columns;
 
@@ -141,7 +138,7 @@ static void draw_titles(struct browser *browser, const struct grid *columns)
 			buffer_printf(out, "%*s",
 				      (int)(figure_width(figure) *
 					    (columns->end_member - columns->first_member)),
-				      titles[figure]);
+				      figure_title(figure, query->children));
 	for (size_t key = 0; key < query->keys.count && query->hierarchy; key++)
 		buffer_printf(out, "%s%s", key ? " / " : "  ",
 			      query->keys.of[key].header + strspn(query->keys.of[key].header, " "));
@@ -154,35 +151,24 @@ static void draw_titles(struct browser *browser, const struct grid *columns)
 	screen_end_line(&browser->screen, STYLE(PLAIN));
 }
 
-static void put_percent(struct browser *browser, uint64_t part, uint64_t whole, unsigned width,
-			struct screen_style style)
+static void put_weight(struct browser *browser, enum weight_form form, struct weight weight,
+		       uint64_t whole, unsigned width, struct screen_style style)
 {
-	if (!style.reverse)
-		style.color = color_of_percent(percent_of(part, whole));
-	add_percent(browser_scratch(browser), part, whole, width);
+	if (form == SHOW_PERCENT && !style.reverse)
+		style.color = color_of_percent(percent_of(weight.period, whole));
+	add_weight_text(browser_scratch(browser), form, weight, whole, width, false);
 	browser_put(browser, style);
 }
 
 static void put_figures(struct browser *browser, const struct grid *columns,
 			const struct report_row *row, struct screen_style style)
 {
-	for (enum report_figure figure = 0; figure < FIGURES; figure++) {
+	for (enum report_figure figure = 0; figure < COUNT_OF(columns->shows); figure++)
 		for (uint32_t i = columns->first_member;
-		     columns->shows[figure] && i < columns->end_member; i++) {
-			struct weight weight =
-				figure == FIGURE_CHILDREN ? row->children[i] : row->self[i];
-
-			if (figure <= FIGURE_SELF) {
-				put_percent(browser, weight.period, browser->wholes.items[i].period,
-					    figure_width(figure), style);
-				continue;
-			}
-			buffer_decimal(browser_scratch(browser),
-				       figure == FIGURE_SAMPLES ? weight.samples : weight.period,
-				       figure_width(figure), ' ');
-			browser_put(browser, style);
-		}
-	}
+		     columns->shows[figure] && i < columns->end_member; i++)
+			put_weight(browser, report_figures[figure].form,
+				   *row_weight(browser_table(browser), row, figure, i),
+				   browser->wholes.items[i].period, figure_width(figure), style);
 }
 
 static void put_row(struct browser *browser, const struct grid *columns,
@@ -209,19 +195,10 @@ static void put_row(struct browser *browser, const struct grid *columns,
 static void put_branch_value(struct browser *browser, const struct branch_line *line,
 			     struct screen_style style)
 {
-	enum graph_value value = browser->setup.style->graph_value;
 	bool of_parent = browser->live_profile->query->graph.form == GRAPH_RELATIVE;
 
-	if (value == SHOW_PERCENT) {
-		put_percent(browser, line->total.period,
-			    of_parent ? line->parent_period : browser_whole(browser).period, 0,
-			    style);
-	} else {
-		buffer_decimal(browser_scratch(browser),
-			       value == SHOW_COUNT ? line->total.samples : line->total.period, 0,
-			       ' ');
-		browser_put(browser, style);
-	}
+	put_weight(browser, browser->setup.style->graph_value, line->total,
+		   of_parent ? line->parent_period : browser_whole(browser).period, 0, style);
 	screen_text(&browser->screen, style, " ");
 }
 
@@ -282,10 +259,9 @@ struct error *table_draw(struct browser *browser)
 	}
 	browser->screen.has_cut |= columns.lacks_room;
 	if (!view->rows.count) {
-		screen_text(&browser->screen, STYLE(DIM),
+		screen_line(&browser->screen, STYLE(DIM),
 			    browser_table(browser)->rows.count ? "No row passes the filters."
 							       : "No samples.");
-		screen_end_line(&browser->screen, STYLE(PLAIN));
 		return NULL;
 	}
 	TRY(find_top(browser, height, &spot));

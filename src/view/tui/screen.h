@@ -1,6 +1,7 @@
 /*
  * The whole terminal, drawn line by line with the ECMA-48 sequences that every terminal of today
  * knows. Only lines that have changed are sent. However the process ends, the terminal is restored.
+ * A screen owns its buffers. It takes over signals, so a process has one, on one thread.
  */
 #pragma once
 
@@ -88,4 +89,10 @@ size_t screen_fitting_bytes(struct screen *screen, const char *text, unsigned co
 static inline void screen_text(struct screen *screen, struct screen_style style, const char *text)
 {
 	screen_text_until(screen, style, text, screen->width);
+}
+
+static inline void screen_line(struct screen *screen, struct screen_style style, const char *text)
+{
+	screen_text(screen, style, text);
+	screen_end_line(screen, style);
 }
