@@ -35,10 +35,13 @@ static const char *const anonymous_paths[] = {
 
 bool mmap_is_anonymous(const struct mmap_record *record)
 {
-	for (size_t i = 0; i < COUNT_OF(anonymous_paths); i++)
-		if (text_starts(record->path, anonymous_paths[i]))
+	const char *path = record->path;
+
+	/* Every mapping comes here, and its second character rules out nearly every row. */
+	for (size_t i = 0; *path && i < COUNT_OF(anonymous_paths); i++)
+		if (path[1] == anonymous_paths[i][1] && text_starts(path, anonymous_paths[i]))
 			return true;
-	return !*record->path;
+	return !*path;
 }
 
 bool mmap_is_jitdump(const struct mmap_record *record)
