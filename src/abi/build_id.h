@@ -8,8 +8,6 @@
 
 #include "base/macros.h"
 
-#include "base/macros.h"
-
 enum { BUILD_ID_MAX = 20 };
 
 struct build_id {
