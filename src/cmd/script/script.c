@@ -42,12 +42,11 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 #define S struct script_settings
 static const struct option options[] = {
-	CALL('F', "fields", "[TYPE:]FIELD,...", S, view.fields, field_request_parse,
-	     "what to print; +FIELD adds to the defaults, -FIELD takes away.\n"
-	     "Types: hw sw trace raw break. Fields: comm pid tid cpu misc tod\n"
-	     "time period event trace addr data_src weight ins_lat retire_lat\n"
-	     "cgroup ip sym symoff dso dsoff srcline iregs uregs brstack\n"
-	     "brstacksym brstackoff phys_addr data_page_size code_page_size"),
+	OPTION_ROW(OPTION_CALL, 'F', "fields", "[TYPE:]FIELD,...",
+		   "what to print; +FIELD adds to the defaults, -FIELD takes away.\n"
+		   "Types: hw sw trace raw break. Fields:",
+		   .offset = offsetof(struct script_settings, view.fields),
+		   .parse = field_request_parse, .more_help = script_fields_help),
 	FLAG('G', "hide-call-graph", S, view.hide_call_graph,
 	     "one line per sample, without its stack"),
 	FLAG(0, "ns", S, view.nanoseconds, "times to the nanosecond"),

@@ -1,13 +1,14 @@
 /*
  * The kernel takes some 45 ms to list its symbols. Lines are made meanwhile, without the kernel's
- * frames, and held here until those can be put in.
+ * frames, and a copy of them is held here until those can be put in. Only the worker whose turn it
+ * is to write uses the backlog. A zeroed one is empty.
  */
 #pragma once
 
 #include "view/script/frames.h"
 
 struct backlog {
-	bool unwinds; /* then lines cost enough to make, beside fresh memory, to hold many */
+	bool unwinds; /* then lines are slow to make, so holding many is worth the memory */
 	struct buffer text, whole;
 	VEC(struct postponed_frame) frames;
 };

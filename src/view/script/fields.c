@@ -1,61 +1,12 @@
 #include "view/script/fields.h"
 
+#include "analysis/profile/sample_values.h"
 #include "base/text.h"
 
-static const struct script_fields_field {
-	const char *name;
-	uint32_t bit; /* 0: perf has it, and tacho does not */
-	uint64_t needs; /* any one of these sample fields */
-	const char *record_with;
-} known_fields[] = {
-	{ "comm", FIELD_COMM, 0, NULL },
-	{ "pid", FIELD_PID, SAMPLE_TID, NULL },
-	{ "tid", FIELD_TID, SAMPLE_TID, NULL },
-	{ "cpu", FIELD_CPU, SAMPLE_CPU, "--sample-cpu" },
-	{ "misc", FIELD_MISC, 0, NULL },
-	{ "tod", FIELD_TOD, SAMPLE_TIME, "-T" },
-	{ "time", FIELD_TIME, SAMPLE_TIME, "-T" },
-	{ "period", FIELD_PERIOD, 0, NULL },
-	{ "event", FIELD_EVENT, 0, NULL },
-	{ "trace", FIELD_TRACE, SAMPLE_RAW, "-R" },
-	{ "addr", FIELD_ADDR, SAMPLE_ADDR, "-d" },
-	{ "data_src", FIELD_DATA_SRC, SAMPLE_DATA_SRC, "-d" },
-	{ "weight", FIELD_WEIGHT, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "ins_lat", FIELD_INS_LAT, SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "retire_lat", FIELD_RETIRE_LAT, SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "cgroup", FIELD_CGROUP, SAMPLE_CGROUP, "perf's --all-cgroups" },
-	{ "ip", FIELD_IP, SAMPLE_IP, NULL },
-	{ "sym", FIELD_SYM, 0, NULL },
-	{ "symoff", FIELD_SYMOFF, 0, NULL },
-	{ "dso", FIELD_DSO, 0, NULL },
-	{ "dsoff", FIELD_DSOFF, 0, NULL },
-	{ "srcline", FIELD_SRCLINE, 0, NULL },
-	{ "iregs", FIELD_IREGS, SAMPLE_REGS_INTR, "-I" },
-	{ "uregs", FIELD_UREGS, SAMPLE_REGS_USER, "--user-regs" },
-	/* As in perf, an event without branches has an empty list of them. */
-	{ "brstack", FIELD_BRSTACK, 0, NULL },
-	{ "brstacksym", FIELD_BRSTACKSYM, 0, NULL },
-	{ "brstackoff", FIELD_BRSTACKOFF, 0, NULL },
-	{ "phys_addr", FIELD_PHYS_ADDR, SAMPLE_PHYS_ADDR, "--phys-data" },
-	{ "data_page_size", FIELD_DATA_PAGE_SIZE, SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
-	{ "code_page_size", FIELD_CODE_PAGE_SIZE, SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
-	{ .name = "flags" },
-	{ .name = "bpf-output" },
-	{ .name = "brstackinsn" },
-	{ .name = "brstackinsnlen" },
-	{ .name = "brstackdisasm" },
-	{ .name = "brcntr" },
-	{ .name = "callindent" },
-	{ .name = "insn" },
-	{ .name = "insnlen" },
-	{ .name = "disasm" },
-	{ .name = "synth" },
-	{ .name = "metric" },
-	{ .name = "srccode" },
-	{ .name = "ipc" },
-	{ .name = "machine_pid" },
-	{ .name = "vcpu" },
-};
+/* Refused by name, rather than taken for typos. A row of the table overrides it. */
+static const char other_fields_of_perf[] =
+	"flags bpf-output brstackinsn brstackinsnlen brstackdisasm brcntr callindent insn insnlen "
+	"disasm synth metric srccode ipc machine_pid vcpu";
 
 static const char *const type_names[FIELD_CHOICES] = {
 	[EVENT_TYPE_HARDWARE] = "hw",	   [EVENT_TYPE_SOFTWARE] = "sw",
@@ -63,30 +14,39 @@ static const char *const type_names[FIELD_CHOICES] = {
 	[EVENT_TYPE_BREAKPOINT] = "break",
 };
 
-enum {
-	FIELDS_OF_CONTEXT = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT,
-	FIELDS_OF_CODE = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO,
-	FIELDS_OF_MEMORY = FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT |
-			   FIELD_RETIRE_LAT | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE |
-			   FIELD_CODE_PAGE_SIZE,
-};
+uint32_t script_field_flags(uint64_t rows)
+{
+	uint32_t flags = 0;
 
-static MUST_USE struct error *find_field(const char *name, uint32_t *bit)
+	for (; rows; rows &= rows - 1)
+		flags |= script_field_table[__builtin_ctzll(rows)].flags ?: FIELD_PLAIN;
+	return flags;
+}
+
+void script_fields_help(struct buffer *out)
+{
+	enum { WIDTH = 64 };
+	size_t line = 0;
+
+	for (const struct script_field *field = script_field_table; field->name; field++) {
+		if (!line || out->size - line + strlen(field->name) >= WIDTH)
+			line = out->size + 1;
+		buffer_printf(out, "%c%s", line > out->size ? '\n' : ' ', field->name);
+	}
+}
+
+static MUST_USE struct error *find_field(const char *name, uint64_t *bit)
 {
 	struct suggestion nearest = { .typed = name };
 
-	for (size_t i = 0; i < COUNT_OF(known_fields); i++) {
-		const struct script_fields_field *field = &known_fields[i];
-
-		if (!text_equal(field->name, name)) {
-			if (field->bit)
-				suggestion_offer(&nearest, field->name);
-			continue;
-		}
-		*bit = field->bit;
-		return field->bit ? NULL
-				  : error_new(ERROR_USAGE, "perf's field '%s' is not built", name);
+	for (size_t i = 0; script_field_table[i].name; i++) {
+		*bit = BIT(i);
+		if (text_equal(script_field_table[i].name, name))
+			return NULL;
+		suggestion_offer(&nearest, script_field_table[i].name);
 	}
+	if (text_has_word(other_fields_of_perf, name))
+		return error_new(ERROR_USAGE, "perf's field '%s' is not built", name);
 
 	struct error *error = error_new(ERROR_USAGE, "there is no field '%s'", name);
 	return nearest.best ? error_explain(error, "Did you mean '%s'?", nearest.best)
@@ -100,7 +60,7 @@ static MUST_USE struct error *parse_list(char *list, struct field_choice *out)
 	*out = (struct field_choice){ .changed = true };
 	for (const char *word; (word = strsep(&list, ","));) {
 		bool has_sign = *word == '+' || *word == '-';
-		uint32_t bit = 0;
+		uint64_t bit = 0;
 
 		if (!*word)
 			continue;
@@ -137,7 +97,7 @@ static MUST_USE struct error *parse_for_type(struct field_request *request, cons
 		if (!type_names[type] || !text_equal(type_names[type], type_name))
 			continue;
 		TRY(parse_list(list, &choice));
-		if (choice.named & FIELD_TRACE && type != EVENT_TYPE_TRACEPOINT)
+		if (script_field_flags(choice.named) & FIELD_TRACE && type != EVENT_TYPE_TRACEPOINT)
 			return error_new(ERROR_USAGE, "only tracepoints have the field 'trace'");
 		merge_choice(&request->of_type[type], &choice);
 		return NULL;
@@ -168,23 +128,29 @@ struct error *field_request_parse(void *request, const char *text)
 	return NULL;
 }
 
-static uint32_t default_fields(const struct event_attr *attr, bool with_stack)
+static uint64_t default_rows(const struct event_attr *attr, bool with_stack)
 {
+	const uint32_t code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
+	uint32_t flags = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
+	uint64_t rows = 0;
+
 	if (attr->type == EVENT_TYPE_TRACEPOINT)
-		return FIELDS_OF_CONTEXT | FIELD_TRACE | (with_stack ? FIELDS_OF_CODE : 0);
-	return FIELDS_OF_CONTEXT | FIELD_PERIOD | FIELDS_OF_CODE |
-	       (attr->type == EVENT_TYPE_RAW ? FIELDS_OF_MEMORY : 0);
+		flags |= FIELD_TRACE | (with_stack ? code : 0);
+	else
+		flags |= FIELD_PERIOD | code | (attr->type == EVENT_TYPE_RAW ? FIELD_OF_MEMORY : 0);
+	for (size_t i = 0; script_field_table[i].name; i++)
+		rows |= script_field_table[i].flags & flags ? BIT(i) : 0;
+	return rows;
 }
 
-static MUST_USE struct error *not_recorded(const struct script_fields_field *field,
-					   const char *event_name)
+static MUST_USE struct error *not_recorded(const struct script_field *field, const char *event_name)
 {
+	const char *option = option_that_records(field->needs);
 	struct error *error = error_new(ERROR_NOT_FOUND, "the field '%s' was not recorded for %s",
 					field->name, event_name);
 
-	if (!field->record_with)
-		return error_explain(error, "Leave it out of -F.");
-	return error_explain(error, "Record with %s, or leave it out of -F.", field->record_with);
+	return option ? error_explain(error, "Record with %s, or leave it out of -F.", option)
+		      : error_explain(error, "Leave it out of -F.");
 }
 
 static MUST_USE struct error *check_companions(uint32_t named, uint32_t fields)
@@ -197,27 +163,26 @@ static MUST_USE struct error *check_companions(uint32_t named, uint32_t fields)
 }
 
 struct error *field_request_apply(const struct field_request *request,
-				  const struct event_attr *attr, const char *event_name,
-				  bool shows_stacks, uint32_t *fields)
+				  const struct recorded_event *event, bool shows_stacks,
+				  uint64_t *rows)
 {
+	const struct event_attr *attr = &event->attr;
 	const struct field_choice *choice = &request->of_type[MIN(attr->type, FIELD_CHOICES - 1)];
 	bool has_samples = attr->type != EVENT_TYPE_SOFTWARE || attr->config != SOFTWARE_DUMMY;
-	uint32_t wanted = choice->named;
 
+	*rows = choice->named;
 	if (!choice->replaces_defaults)
-		wanted |= default_fields(attr, shows_stacks && !choice->changed) & ~choice->removed;
-	TRY(check_companions(choice->named, wanted));
-	if (attr->type != EVENT_TYPE_TRACEPOINT)
-		wanted &= ~(uint32_t)FIELD_TRACE;
-	for (size_t i = 0; i < COUNT_OF(known_fields); i++) {
-		const struct script_fields_field *field = &known_fields[i];
+		*rows |= default_rows(attr, shows_stacks && !choice->changed) & ~choice->removed;
+	TRY(check_companions(script_field_flags(choice->named), script_field_flags(*rows)));
+	for (size_t i = 0; script_field_table[i].name; i++) {
+		const struct script_field *field = &script_field_table[i];
+		bool applies = field->flags != FIELD_TRACE || attr->type == EVENT_TYPE_TRACEPOINT;
 
-		if (!(wanted & field->bit) || !field->needs || attr->sample_type & field->needs)
+		if (applies && (!field->needs || attr->sample_type & field->needs))
 			continue;
-		if (choice->named & field->bit && has_samples)
-			return not_recorded(field, event_name);
-		wanted &= ~field->bit;
+		if (applies && choice->named & BIT(i) && has_samples)
+			return not_recorded(field, event->name);
+		*rows &= ~BIT(i);
 	}
-	*fields = wanted;
 	return NULL;
 }

@@ -1,9 +1,14 @@
-/* Which fields `script` prints: the defaults, what -F makes of them, and what an event can give. */
+/*
+ * Which fields `script` prints: the defaults, what -F makes of them, and what an event can give.
+ * Each field is one row of the table in field_table.c. Nothing here allocates or keeps state; a
+ * field's functions run on all workers at once.
+ */
 #pragma once
 
-#include "abi/attr.h"
-#include "base/error.h"
+#include "analysis/pipeline/pipeline.h"
+#include "base/buffer.h"
 
+/* For the fields that other code asks about. A plain field needs none of these. */
 enum {
 	FIELD_COMM = 1 << 0,
 	FIELD_PID = 1 << 1,
@@ -15,29 +20,39 @@ enum {
 	FIELD_PERIOD = 1 << 7,
 	FIELD_EVENT = 1 << 8,
 	FIELD_TRACE = 1 << 9,
-	FIELD_ADDR = 1 << 10,
-	FIELD_DATA_SRC = 1 << 11,
-	FIELD_WEIGHT = 1 << 12,
-	FIELD_INS_LAT = 1 << 13,
-	FIELD_RETIRE_LAT = 1 << 14,
-	FIELD_CGROUP = 1 << 15,
-	FIELD_IP = 1 << 16,
-	FIELD_SYM = 1 << 17,
-	FIELD_SYMOFF = 1 << 18,
-	FIELD_DSO = 1 << 19,
-	FIELD_DSOFF = 1 << 20,
-	FIELD_SRCLINE = 1 << 21,
-	FIELD_IREGS = 1 << 22,
-	FIELD_UREGS = 1 << 23,
-	FIELD_BRSTACK = 1 << 24,
-	FIELD_BRSTACKSYM = 1 << 25,
-	FIELD_BRSTACKOFF = 1 << 26,
-	FIELD_PHYS_ADDR = 1 << 27,
-	FIELD_DATA_PAGE_SIZE = 1 << 28,
-	FIELD_CODE_PAGE_SIZE = 1 << 29,
-
-	FIELDS_OF_BRANCHES = FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF,
+	FIELD_CGROUP = 1 << 10,
+	FIELD_IP = 1 << 11,
+	FIELD_SYM = 1 << 12,
+	FIELD_SYMOFF = 1 << 13,
+	FIELD_DSO = 1 << 14,
+	FIELD_DSOFF = 1 << 15,
+	FIELD_SRCLINE = 1 << 16,
+	FIELD_BRSTACK = 1 << 17,
+	FIELD_BRSTACKSYM = 1 << 18,
+	FIELD_OF_MEMORY = 1 << 19, /* a default of raw events */
+	FIELD_WITH_GAP = 1 << 20, /* depends on earlier lines; see sequence.h */
+	FIELD_PLAIN = 1 << 21, /* stands for any field without a flag */
 };
+
+struct event_style;
+struct line_writer;
+
+struct script_field {
+	const char *name;
+	uint32_t flags;
+	uint64_t needs; /* any one of these SAMPLE_* fields */
+	/* A plain field is a number. Its text includes the space before it. */
+	uint64_t (*value)(const struct sample_ctx *ctx);
+	void (*spell)(uint64_t value, struct buffer *out);
+	/* Any other. Of neighbours with the same function, only the first is printed. */
+	MUST_USE struct error *(*print)(struct line_writer *writer, const struct event_style *style,
+					const struct sample_ctx *ctx);
+};
+
+enum { MAX_SCRIPT_FIELDS = 64 };
+
+/* In the order of printing. Ends with a row without a name. */
+extern const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1];
 
 /* One choice per event type up to breakpoints, and one for all the others. */
 enum { FIELD_CHOICES = EVENT_TYPE_BREAKPOINT + 2 };
@@ -45,7 +60,7 @@ enum { FIELD_CHOICES = EVENT_TYPE_BREAKPOINT + 2 };
 /* Zeroed: the defaults. */
 struct field_request {
 	struct field_choice {
-		uint32_t named, removed;
+		uint64_t named, removed; /* a bit for each row of the table */
 		bool changed, replaces_defaults;
 	} of_type[FIELD_CHOICES];
 };
@@ -53,7 +68,11 @@ struct field_request {
 /* Applies one -F option, "[TYPE:][+|-]FIELD,...", to a struct field_request. */
 MUST_USE struct error *field_request_parse(void *request, const char *text);
 
-/* What to print for one event. A field asked for by name, and not recorded, is an error. */
+/* Appends the names of all fields, in lines that suit --help. */
+void script_fields_help(struct buffer *out);
+/* The flags of those rows of the table. */
+uint32_t script_field_flags(uint64_t rows);
+/* The rows to print for one event. A field asked for by name, and not recorded, is an error. */
 MUST_USE struct error *field_request_apply(const struct field_request *request,
-					   const struct event_attr *attr, const char *event_name,
-					   bool shows_stacks, uint32_t *fields);
+					   const struct recorded_event *event, bool shows_stacks,
+					   uint64_t *rows);

@@ -1,4 +1,8 @@
-/* The text of one sample, or of one other record. */
+/*
+ * The text of one sample, or of one other record. The events' styles are made before the pipeline
+ * runs, and are only read after that. Each worker has a line_writer of its own, which owns the text
+ * of the slice that it is working on.
+ */
 #pragma once
 
 #include "tracefmt/formats.h"
@@ -8,7 +12,8 @@
 
 /* How one event's samples are shown. */
 struct event_style {
-	uint32_t fields;
+	uint32_t fields; /* the FIELD_* flags of all that are shown */
+	const struct script_field *after_head[MAX_SCRIPT_FIELDS]; /* ends with NULL */
 	bool shows_stack, colored;
 	const struct trace_format *format; /* with FIELD_TRACE */
 	struct buffer label; /* "  cycles: " */

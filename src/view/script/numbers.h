@@ -1,4 +1,7 @@
-/* The numbers that every line has. */
+/*
+ * The numbers that every line has, spelled without printf. They keep no state but the caller's
+ * steady_number, so any thread may call them.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,7 @@
-/* The lines of samples that follow each other in one thread, with what they share spelled once. */
+/*
+ * The fast path of `script`: the lines of samples that follow each other in one thread, with what
+ * they share spelled once. It keeps no state beyond the calling worker's line_writer.
+ */
 #pragma once
 
 #include "view/script/line.h"

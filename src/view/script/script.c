@@ -38,33 +38,24 @@ static void script_release(struct script *script)
 
 static bool shows_record(const struct script_options *options, uint32_t type)
 {
-	switch (type) {
-	case RECORD_COMM:
-	case RECORD_FORK:
-	case RECORD_EXIT:
-		return options->tasks;
-	case RECORD_MMAP:
-	case RECORD_MMAP2:
-		return options->mmaps;
-	case RECORD_SWITCH:
-	case RECORD_SWITCH_CPU_WIDE:
-		return options->switches;
-	case RECORD_LOST:
-		return options->losses;
-	case RECORD_FINISHED_ROUND:
-		return options->rounds;
-	case RECORD_NAMESPACES:
-		return options->namespaces;
-	case RECORD_CGROUP:
-		return options->cgroups;
-	case RECORD_KSYMBOL:
-	case RECORD_BPF_EVENT:
-		return options->bpf;
-	case RECORD_TEXT_POKE:
-		return options->text_pokes;
-	default:
-		return false;
-	}
+	const bool shown[] = {
+		[RECORD_COMM] = options->tasks,
+		[RECORD_FORK] = options->tasks,
+		[RECORD_EXIT] = options->tasks,
+		[RECORD_MMAP] = options->mmaps,
+		[RECORD_MMAP2] = options->mmaps,
+		[RECORD_SWITCH] = options->switches,
+		[RECORD_SWITCH_CPU_WIDE] = options->switches,
+		[RECORD_LOST] = options->losses,
+		[RECORD_FINISHED_ROUND] = options->rounds,
+		[RECORD_NAMESPACES] = options->namespaces,
+		[RECORD_CGROUP] = options->cgroups,
+		[RECORD_KSYMBOL] = options->bpf,
+		[RECORD_BPF_EVENT] = options->bpf,
+		[RECORD_TEXT_POKE] = options->text_pokes,
+	};
+
+	return type < COUNT_OF(shown) && shown[type];
 }
 
 void script_prepare(const struct script_options *options, struct stream_options *stream)
@@ -73,7 +64,8 @@ void script_prepare(const struct script_options *options, struct stream_options 
 	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
 		stream->all_records |= shows_record(options, type);
 	for (size_t type = 0; type < FIELD_CHOICES; type++)
-		stream->all_records |= !!(options->fields.of_type[type].named & FIELD_CGROUP);
+		stream->all_records |=
+			!!(script_field_flags(options->fields.of_type[type].named) & FIELD_CGROUP);
 }
 
 /* Without its format an event's samples are still shown. */
@@ -101,6 +93,19 @@ static MUST_USE struct error *find_format(struct script *script, const struct re
 	return NULL;
 }
 
+static void choose_fields(uint64_t rows, struct event_style *style)
+{
+	style->fields = script_field_flags(rows);
+	for (size_t count = 0; rows; rows &= rows - 1) {
+		const struct script_field *field = &script_field_table[__builtin_ctzll(rows)];
+
+		if (field->value ||
+		    (field->print &&
+		     (!count || style->after_head[count - 1]->print != field->print)))
+			style->after_head[count++] = field;
+	}
+}
+
 static MUST_USE struct error *style_event(struct script *script, const struct recorded_event *event,
 					  size_t name_width, struct notes *notes,
 					  struct event_style *style)
@@ -108,9 +113,10 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 	const struct recording *recording = pipeline_recording(script->pipeline);
 	bool has_stacks = event_has_stacks(&event->attr) && !script->options->hide_call_graph;
 	size_t length = strlen(event->name);
+	uint64_t rows;
 
-	TRY(field_request_apply(&script->options->fields, &event->attr, event->name, has_stacks,
-				&style->fields));
+	TRY(field_request_apply(&script->options->fields, event, has_stacks, &rows));
+	choose_fields(rows, style);
 	style->shows_stack = has_stacks && style->fields & FIELD_IP;
 	script->wants_kernel_names |= (style->fields & FIELD_SYM && style->fields & FIELD_IP) ||
 				      style->fields & FIELD_BRSTACKSYM;
@@ -118,8 +124,8 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 		return error_new(ERROR_NOT_FOUND,
 				 "the field 'tod' needs the time of day, which was not recorded\n"
 				 "Record with -k CLOCK_MONOTONIC, or leave it out of -F.");
-	script->leaves_gaps |= style->fields & (FIELD_DATA_SRC | FIELD_CGROUP) ||
-			       script->options->relative_time || script->options->delta_time;
+	script->leaves_gaps |= style->fields & FIELD_WITH_GAP || script->options->relative_time ||
+			       script->options->delta_time;
 	script->backlog.unwinds |=
 		style->shows_stack && event->attr.sample_type & SAMPLE_STACK_USER;
 	style->colored = script->options->colored;

@@ -1,4 +1,8 @@
-/* A recording's samples as the lines of `perf script`, in time order. */
+/*
+ * A recording's samples as the lines of `perf script`, in time order. Workers format slices side by
+ * side, and each writes its slice when that one's turn comes. Call these functions from the thread
+ * that owns the pipeline; nothing that they allocate outlives them.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

@@ -20,18 +20,17 @@ static void fill_time(struct sequence *sequence, uint64_t time)
 static void fill_cgroup(struct sequence *sequence, uint64_t id)
 {
 	uint32_t number = keyset_find(&sequence->cgroup_ids, &id, 1);
-	const char *path = number == KEY_NONE ? "unknown"
-					      : textset_text(&sequence->paths,
-							     sequence->cgroup_paths.items[number]);
 
-	buffer_printable_text(&sequence->filled, path);
+	buffer_printable_text(&sequence->filled, number == KEY_NONE
+							 ? "unknown"
+							 : sequence->cgroup_paths.items[number]);
 }
 
 static MUST_USE struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const char *path)
 {
-	uint32_t text = textset_add(&sequence->paths, path, strlen(path));
+	const char *text = textset_intern(&sequence->paths, path, strlen(path));
 
-	TRY_ALLOC(text != KEY_NONE && vec_reserve(&sequence->cgroup_paths, 1));
+	TRY_ALLOC(text && vec_reserve(&sequence->cgroup_paths, 1));
 
 	uint32_t number = keyset_add(&sequence->cgroup_ids, &id, 1);
 	TRY_ALLOC(number != KEY_NONE);

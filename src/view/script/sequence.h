@@ -1,6 +1,7 @@
 /*
  * The fields that depend on earlier lines. Workers format slices side by side, so they leave gaps
- * for these; the gaps are filled when a slice's turn comes to be written.
+ * for these in a text of their own. The one sequence fills the gaps when a slice's turn comes to be
+ * written, so only one worker at a time uses it. Both own their buffers.
  */
 #pragma once
 
@@ -27,13 +28,13 @@ struct gapped_text {
 	VEC(struct script_gap) gaps;
 };
 
-/* Set the options, and zero the rest. */
+/* Set `options`; the rest starts as zeros. */
 struct sequence {
 	const struct script_options *options;
 	uint64_t base_time, widest_source;
 	struct steady_number seconds;
 	struct keyset cgroup_ids;
-	VEC(uint32_t) cgroup_paths;
+	VEC(const char *) cgroup_paths; /* beside the ids */
 	struct textset paths;
 	struct buffer filled;
 };
