@@ -104,10 +104,10 @@ static MUST_USE struct error *offer_events(const struct completion *completion, 
 	SCOPED(event_list) list = { .system = &system };
 	SCOPED(inventory) inventory = { 0 };
 	SCOPED(notes) unsaid = { 0 };
+	const struct inventory_query query = { .words = (char **)(metrics ? metrics_only
+									  : events_only) };
 
-	TRY(inventory_take(
-		&list, &(struct inventory_query){ (char **)(metrics ? metrics_only : events_only) },
-		&inventory, &unsaid));
+	TRY(inventory_take(&list, &query, &inventory, &unsaid));
 	vec_for_each(item, &inventory.items) {
 		if (item->availability == DOES_NOT_OPEN)
 			continue;

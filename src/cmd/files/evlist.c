@@ -23,7 +23,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 			ERROR_USAGE,
 			"--group lists only names, so it cannot go with -v, -F or --trace-fields");
 	TRY(stream_open(settings.input,
-			(struct stream_options){ OFF_CPU_RAW, .force = settings.force },
+			(struct stream_options){ .off_cpu = OFF_CPU_RAW, .force = settings.force },
 			&invocation->notes, &stream));
 	settings.details.colored = terminal_colors(invocation->terminal, settings.color);
 	TRY(event_listing(stream_recording(stream), *details, &out));
