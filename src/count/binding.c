@@ -1,4 +1,4 @@
-/* Which counters stand for a metric's events. */
+/* Finds the counters that stand for the events in each metric's formula. */
 #include <strings.h>
 
 #include "base/sort.h"
@@ -147,19 +147,6 @@ static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct 
 	return NULL;
 }
 
-static MUST_USE struct error *add_automatic(struct metrics *metrics,
-					    const struct metric_definition *definition)
-{
-	vec_for_each(metric, &metrics->all)
-		if (text_equal(metric->definition.name, definition->name))
-			return NULL;
-
-	struct metric *metric = vec_add(&metrics->all);
-	TRY_ALLOC(metric);
-	metric->definition = *definition;
-	return formula_parse(definition->formula, &metrics->arena, &metric->formula);
-}
-
 static int compare_bindings(const void *left, const void *right)
 {
 	const struct binding *a = left, *b = right;
@@ -170,8 +157,8 @@ static int compare_bindings(const void *left, const void *right)
 struct error *metrics_bind(struct metrics *metrics, const struct counts *counts)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++)
-		if (each->automatic)
-			TRY(add_automatic(metrics, each));
+		if (each->automatic && !metrics_has(metrics, each->name))
+			TRY(metrics_add(metrics, each, false));
 	for (size_t i = 0; i < metrics->all.count; i++)
 		TRY(bind_metric(metrics, counts, i));
 	vec_sort(&metrics->bindings, compare_bindings);

@@ -1,4 +1,7 @@
-/* The metrics that have names. */
+/*
+ * The metrics that tacho knows by name, such as instructions per cycle. A new one is one row of a
+ * constant table, which any thread may read.
+ */
 #pragma once
 
 #include "base/macros.h"
@@ -6,7 +9,7 @@
 /* Several may share a name: the first whose events exist here is used. */
 struct metric_definition {
 	const char *name, *alias;
-	const char *group, *unit;
+	const char *group, *unit; /* a user's own metric has no group */
 	const char *formula; /* it is shown beside its first event */
 	const char *description;
 	unsigned decimals;

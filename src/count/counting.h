@@ -1,4 +1,8 @@
-/* Counts events on a target: opens them, runs the workload, and fills a counts. */
+/*
+ * Counts events on a target: opens them, runs the workload, and reads them into a struct counts.
+ * The caller owns the struct, and what its pointers lead to must outlive it. It waits for the
+ * process's signals, so only the main thread may use it.
+ */
 #pragma once
 
 #include "capture/watch.h"
@@ -23,7 +27,7 @@ struct count_source {
 	struct counter_reading total; /* as it is shown */
 };
 
-/* The caller sets the first block, and zeroes the rest. */
+/* Initialise the fields from `plan` to `reasons` by name; the others start as zero. */
 struct counting {
 	struct counting_plan plan;
 	struct event_list *list;
@@ -31,12 +35,13 @@ struct counting {
 	struct metrics *metrics;
 	/* Called when the events are open, before anything runs. May be NULL. */
 	MUST_USE struct error *(*on_open)(void *context);
-	/* Called when the counts holds an interval. `time` counts from the start of the run. */
+	/* Called when `counts` holds an interval. `time` counts from the start of the run. */
 	MUST_USE struct error *(*on_interval)(void *context, uint64_t time);
 	void *context;
 	struct notes *notes; /* what the counts do not show */
 	struct notes *reasons; /* why some counts are marked as they are */
 
+	/* Results. */
 	struct counts counts;
 	int interrupt; /* the signal that ended the last run, or 0 */
 	uint64_t elapsed; /* of the last run */
@@ -51,9 +56,9 @@ struct counting {
 };
 
 /*
- * Adds one round to the counts. With intervals, the counts ends up holding the totals. A workload
+ * Adds one round to the counts. With intervals, they end up as the totals. A workload
  * that was told to stop may still be running: counting_settle waits for it. An interrupted run is
- * left out if the counts has whole ones.
+ * left out if there are whole ones.
  */
 MUST_USE struct error *counting_run(struct counting *counting);
 void counting_settle(struct counting *counting);

@@ -121,6 +121,7 @@ void counts_add(struct counts *counts, size_t event, uint32_t aggregate,
 {
 	struct count_cell *cell = counts_cell(counts, aggregate, counts->counter_of.items[event]);
 
+	assert(aggregate < counts->aggregates.count);
 	cell->round.value += rise.value;
 	cell->round.enabled += rise.enabled;
 	cell->round.running += rise.running;
@@ -161,7 +162,7 @@ static void correct_hybrid(const struct counts *counts, size_t aggregate, size_t
 	cell->round.enabled = stretch(cell->round.running, enabled, covered);
 }
 
-static void close_figure(struct count_cell *cell, bool scale)
+static void close_cell(struct count_cell *cell, bool scale)
 {
 	const struct counter_reading *round = &cell->round;
 	uint64_t estimate =
@@ -185,7 +186,7 @@ void counts_close_round(struct counts *counts, uint64_t elapsed, uint64_t durati
 			    counts_cell(counts, aggregate, i)->on_task)
 				correct_hybrid(counts, aggregate, i);
 	vec_for_each(cell, &counts->cells)
-		close_figure(cell, counts->rules.scale);
+		close_cell(cell, counts->rules.scale);
 	series_add(&counts->elapsed, elapsed);
 	series_add(&counts->duration, duration);
 }

@@ -1,6 +1,9 @@
 /*
- * Counts, by counter and by aggregate. Readings go in for one round (a run, or an interval);
- * closing the round turns them into figures, which average over the rounds since counts_restart.
+ * A table of counts, with a column for each counter and a row for each aggregate (a CPU, core,
+ * thread and so on). Readings are added for one round, which is a run or an interval. Closing the
+ * round scales them for multiplexing, and adds them to the means since counts_restart.
+ *
+ * The caller owns the table, starts it zeroed and releases it. One thread uses it at a time.
  */
 #pragma once
 
@@ -80,7 +83,7 @@ struct counts {
 /* `cgroups` has a name or NULL for each event, or is NULL. The list must outlive the counts. */
 MUST_USE struct error *counts_init(struct counts *counts, struct counts_rules rules,
 				   const struct event_list *list, const char *const *cgroups);
-/* The aggregate that the location counts towards; KEY_NONE without memory. */
+/* The aggregate that readings from there count towards; KEY_NONE without memory. */
 uint32_t counts_aggregate(struct counts *counts, const struct reading_origin *origin);
 /* `rise` is what the event counted in this round. */
 void counts_add(struct counts *counts, size_t event, uint32_t aggregate,

@@ -1,6 +1,9 @@
 /*
  * Arithmetic on event counts: numbers, + - * /, parentheses, min(a, b), max(a, b) and event names.
  * A dash before a letter continues a name, and '@' in a name stands for a slash: cpu@event=0x3c@.
+ *
+ * The caller owns a formula, and its arena must outlive it. Once it is parsed, any thread may
+ * evaluate it.
  */
 #pragma once
 

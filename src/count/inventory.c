@@ -76,6 +76,11 @@ static bool is_wanted(const struct inventory_search *search, unsigned kind,
 	return false;
 }
 
+static bool opens(struct event_list *list, const char *text)
+{
+	return is_duration(text) || trial_of(list, text, (struct trial){ 0 }, NULL);
+}
+
 static enum availability try_entry(struct event_list *list, const struct catalog_entry *entry)
 {
 	if (entry->kind == CATALOG_SOFTWARE || entry->kind == CATALOG_TOOL ||
@@ -84,13 +89,13 @@ static enum availability try_entry(struct event_list *list, const struct catalog
 	/* It cannot be tried before the user fills in its terms. */
 	if (entry->encoding && strchr(entry->encoding, '?'))
 		return NOT_TRIED;
-	if (trial_of(list, entry->name, (struct trial){ 0 }, NULL))
+	if (opens(list, entry->name))
 		return OPENS;
 	if (!strstr(entry->name, "/topdown-"))
 		return DOES_NOT_OPEN;
 
 	AUTO_FREE char *led = text_format("{%s/slots/,%s}", entry->pmu, entry->name);
-	return led && trial_of(list, led, (struct trial){ 0 }, NULL) ? OPENS : DOES_NOT_OPEN;
+	return led && opens(list, led) ? OPENS : DOES_NOT_OPEN;
 }
 
 /* A tracepoint's encoding comes with the fields that a filter can use. */
@@ -139,36 +144,26 @@ static MUST_USE struct error *add_events(struct inventory_search *search, enum c
 	return NULL;
 }
 
-static bool operands_open(struct event_list *list, const struct metric_definition *definition)
-{
-	SCOPED(formula) formula = { 0 };
-	AUTO(error) *error = formula_parse(definition->formula, &list->arena, &formula);
-
-	for (size_t i = 0; !error && !definition->leader && i < formula.operand_count; i++)
-		if (!is_duration(formula.operands[i]) &&
-		    !trial_of(list, formula.operands[i], (struct trial){ 0 }, NULL))
-			return false;
-	return !error;
-}
-
 static MUST_USE struct error *add_metrics(struct inventory_search *search)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
 		struct inventory_item item = { .kind = ITEM_METRIC,
+					       .availability = DOES_NOT_OPEN,
 					       .entry = { .name = each->name,
 							  .alias = each->alias,
 							  .pmu = each->group,
 							  .description = each->description,
 							  .encoding = each->formula } };
-		bool possible = metric_is_possible(each, search->list);
+		bool possible = metric_has_events(each, search->list, event_name_exists);
 
 		/* Of those that share a name, the first that is possible is shown, or the last. */
 		if (!possible && each[1].name && text_equal(each[1].name, each->name))
 			continue;
 		if (is_wanted(search, ITEM_METRIC, &item.entry)) {
-			item.availability = possible && operands_open(search->list, each)
-						    ? OPENS
-						    : DOES_NOT_OPEN;
+			/* Events that need a leader cannot be tried alone. */
+			if (possible &&
+			    (each->leader || metric_has_events(each, search->list, opens)))
+				item.availability = OPENS;
 			TRY_ALLOC(vec_push(&search->inventory->items, item));
 		}
 		while (each[1].name && text_equal(each[1].name, each->name))

@@ -1,4 +1,8 @@
-/* The events and metrics that `list` shows, and whether each can be had here. */
+/*
+ * The events and metrics that `list` shows, and whether each opens here. The caller releases the
+ * inventory, whose texts last as long as the event list. Events are tried on the calling thread,
+ * which must have the list to itself.
+ */
 #pragma once
 
 #include "base/notes.h"

@@ -10,5 +10,4 @@ sources += files(
   'reasons.c',
   'replay.c',
   'stat_file.c',
-  'stored_topology.c',
 )

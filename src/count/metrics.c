@@ -1,4 +1,3 @@
-/* Which metrics there are, and the events that they need. */
 #include "count/metrics.h"
 
 #include <strings.h>
@@ -24,16 +23,21 @@ static bool has_alias(struct event_list *list, const char *name)
 	return alias;
 }
 
-bool metric_is_possible(const struct metric_definition *definition, struct event_list *list)
+bool metric_has_events(const struct metric_definition *definition, struct event_list *list,
+		       bool (*usable)(struct event_list *list, const char *name))
 {
 	SCOPED(formula) formula = { 0 };
 	AUTO(error) *error = formula_parse(definition->formula, &list->arena, &formula);
 
 	for (size_t i = 0; !error && i < formula.operand_count; i++)
-		if (!generic_find(formula.operands[i], &(struct event){ 0 }) &&
-		    !has_alias(list, formula.operands[i]))
+		if (!usable(list, formula.operands[i]))
 			return false;
 	return !error;
+}
+
+bool event_name_exists(struct event_list *list, const char *name)
+{
+	return generic_find(name, &(struct event){ 0 }) || has_alias(list, name);
 }
 
 static bool is_counted(const struct event_list *list, const char *name)
@@ -65,8 +69,7 @@ static MUST_USE struct error *add_operand(const struct request *request, const c
 	return error;
 }
 
-static MUST_USE struct error *add_events(const struct request *request, const struct metric *metric,
-					 bool builtin)
+static MUST_USE struct error *add_events(const struct request *request, const struct metric *metric)
 {
 	SCOPED(buffer) members = { 0 };
 	const char *leader = metric->definition.leader;
@@ -75,7 +78,7 @@ static MUST_USE struct error *add_events(const struct request *request, const st
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
 		const char *name = metric->formula.operands[i];
 
-		if (builtin && text_equal(name, "task-clock"))
+		if (metric->definition.group && text_equal(name, "task-clock"))
 			name = request->clock;
 		/* A metric needs one line to be shown on. */
 		if ((grouped ? is_led_by(request->list, name, leader)
@@ -87,6 +90,7 @@ static MUST_USE struct error *add_events(const struct request *request, const st
 		else
 			TRY(add_operand(request, name));
 	}
+	TRY_ALLOC(!members.failed);
 	if (!members.size)
 		return NULL;
 
@@ -95,24 +99,29 @@ static MUST_USE struct error *add_events(const struct request *request, const st
 	return events_parse(request->list, group);
 }
 
-static MUST_USE struct error *add_metric(const struct request *request,
-					 const struct metric_definition *definition, bool builtin)
+struct error *metrics_add(struct metrics *metrics, const struct metric_definition *definition,
+			  bool requested)
 {
-	struct metrics *metrics = request->metrics;
-
-	if (metrics->all.count == MAX_METRICS)
-		return error_new(ERROR_LIMIT, "there may be at most %d metrics", MAX_METRICS);
-
-	struct metric *metric = vec_add(&metrics->all);
-	TRY_ALLOC(metric);
-	*metric = (struct metric){ .definition = *definition, .requested = true };
-	TRY(formula_parse(definition->formula, &metrics->arena, &metric->formula));
-	if (!metric->formula.operand_count)
-		return error_new(ERROR_USAGE, "the metric '%s' uses no event", definition->name);
-	return add_events(request, metric, builtin);
+	TRY_ALLOC(vec_push(&metrics->all,
+			   (struct metric){ .definition = *definition, .requested = requested }));
+	return formula_parse(definition->formula, &metrics->arena,
+			     &vec_last(&metrics->all).formula);
 }
 
-static bool has_metric(const struct metrics *metrics, const char *name)
+static MUST_USE struct error *add_metric(const struct request *request,
+					 const struct metric_definition *definition)
+{
+	if (request->metrics->all.count == MAX_METRICS)
+		return error_new(ERROR_LIMIT, "there may be at most %d metrics", MAX_METRICS);
+	TRY(metrics_add(request->metrics, definition, true));
+
+	const struct metric *metric = &vec_last(&request->metrics->all);
+	if (!metric->formula.operand_count)
+		return error_new(ERROR_USAGE, "the metric '%s' uses no event", definition->name);
+	return add_events(request, metric);
+}
+
+bool metrics_has(const struct metrics *metrics, const char *name)
 {
 	vec_for_each(metric, &metrics->all)
 		if (text_equal(metric->definition.name, name))
@@ -144,11 +153,11 @@ static MUST_USE struct error *request_builtin(const struct request *request, con
 		if (!answers_to(each, name, &near))
 			continue;
 		known = true;
-		if (!metric_is_possible(each, request->list))
+		if (!metric_has_events(each, request->list, event_name_exists))
 			continue;
 		possible = true;
-		if (!has_metric(request->metrics, each->name))
-			TRY(add_metric(request, each, true));
+		if (!metrics_has(request->metrics, each->name))
+			TRY(add_metric(request, each));
 	}
 	if (possible)
 		return NULL;
@@ -176,12 +185,11 @@ static MUST_USE struct error *request_one(const struct request *request, char *t
 		end[-1] = '\0';
 	if (!*text)
 		return error_new(ERROR_USAGE, "a metric needs a name before the '='");
-	if (has_metric(request->metrics, text))
+	if (metrics_has(request->metrics, text))
 		return error_new(ERROR_USAGE, "there are two metrics called '%s'", text);
 	return add_metric(request,
 			  &(struct metric_definition){
-				  .name = text, .unit = "", .formula = equals + 1, .decimals = 3 },
-			  false);
+				  .name = text, .unit = "", .formula = equals + 1, .decimals = 3 });
 }
 
 /* Commas in parentheses or between two '@' belong to the formula. */

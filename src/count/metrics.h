@@ -1,4 +1,8 @@
-/* Figures derived from counts: those that the user asks for, and those that come for free. */
+/*
+ * Values derived from counts: those that -M asks for, and those shown whenever their events are
+ * counted. Metrics are requested before the events open, and bound to counters after. The caller
+ * owns and releases the set, and one thread uses it at a time.
+ */
 #pragma once
 
 #include "count/builtin_metrics.h"
@@ -13,7 +17,7 @@ struct metric {
 	bool requested;
 };
 
-/* A metric on the line of one counter. */
+/* A metric as it is shown on the line of one counter, its host. */
 struct binding {
 	size_t host, metric;
 	uint32_t counters[MAX_OPERANDS]; /* KEY_NONE for duration_time */
@@ -32,8 +36,15 @@ struct metrics {
  */
 MUST_USE struct error *metrics_request(struct metrics *metrics, const char *text,
 				       struct event_list *list, const char *clock);
-/* Whether this machine has names for all events of the definition. */
-bool metric_is_possible(const struct metric_definition *definition, struct event_list *list);
+/* Adds the metric alone, without its events. The definition's texts must outlive the set. */
+MUST_USE struct error *metrics_add(struct metrics *metrics,
+				   const struct metric_definition *definition, bool requested);
+bool metrics_has(const struct metrics *metrics, const char *name);
+/* Whether every event in the formula passes the test, such as event_name_exists. */
+bool metric_has_events(const struct metric_definition *definition, struct event_list *list,
+		       bool (*usable)(struct event_list *list, const char *name));
+/* Whether it is a generic event, or one that a PMU of this machine lists. */
+bool event_name_exists(struct event_list *list, const char *name);
 /* Adds the automatic metrics, and finds each metric's counters. */
 MUST_USE struct error *metrics_bind(struct metrics *metrics, const struct counts *counts);
 /* NaN if it cannot be computed. */

@@ -62,7 +62,7 @@ static MUST_USE struct error *prepare_counts(struct counting *counting, const ch
 	return metrics_bind(counting->metrics, counts);
 }
 
-/* What is read about each CPU or thread is read once. */
+/* Finds the aggregate of each CPU or thread, reading sysfs or /proc only once for each. */
 struct locator {
 	struct counting *counting;
 	struct keyset known, packages;

@@ -1,4 +1,7 @@
-/* From open events to the counts. */
+/*
+ * The part of counting.c's work that reads the open events into counting->counts. All that it
+ * allocates belongs to the struct counting, and it runs on the thread that counts.
+ */
 #pragma once
 
 #include "count/counting.h"
@@ -12,7 +15,7 @@ enum readout {
 	READOUT_RUN,
 };
 
-/* Closes a round on the counts. */
+/* Reads every source, and closes a round of the counts. */
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed,
 		  uint64_t duration);
 

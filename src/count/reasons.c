@@ -78,35 +78,26 @@ static MUST_USE struct error *note_failures(struct counting *counting)
 	return NULL;
 }
 
-static bool is_refusal(int code)
-{
-	return code == EACCES || code == EPERM || code == ENOSYS;
-}
-
 static MUST_USE struct error *check_failures(const struct counting *counting)
 {
-	const struct opened_events *opened_events = &counting->opened_events;
 	const struct system *system = counting->list->system;
-	size_t refused = SIZE_MAX;
+	struct failed_open refused = { 0 };
 	bool any_open = false;
 
-	for (size_t i = 0; i < opened_events->count; i++) {
+	for (size_t i = 0; i < counting->opened_events.count; i++) {
+		const struct opened_event *opened = &counting->opened_events.of[i];
 		const struct event *event = &counting->list->events.items[i];
 		struct failed_open failure = failure_of(counting, i);
 
-		if (failure.code && opened_events->of[i].failure.in_filter)
+		if (failure.code && opened->failure.in_filter)
 			return explain_filter(event->name, event->filter, failure.code);
 		if (failure.code == EMFILE || failure.code == ENFILE)
 			return explain_open(system, &failure);
-		any_open |= opened_events->of[i].descriptors.count > 0;
-		if (is_refusal(failure.code))
-			refused = MIN(refused, i);
+		any_open |= opened->descriptors.count > 0;
+		if (!refused.code && failure_is_refusal(&failure))
+			refused = failure;
 	}
-	if (refused == SIZE_MAX || any_open)
-		return NULL;
-
-	struct failed_open failure = failure_of(counting, refused);
-	return explain_open(system, &failure);
+	return refused.code && !any_open ? explain_open(system, &refused) : NULL;
 }
 
 /* The kernel takes these modifiers, and counts as if they were not there. */

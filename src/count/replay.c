@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "count/stat_file.h"
-#include "count/stored_topology.h"
+#include "perfdata/topology.h"
 #include "stream/event_names.h"
 
-enum { MOST_FIGURES = 1 << 22 };
+enum { MOST_CELLS = 1 << 22 };
 
 static MUST_USE struct error *damaged(const struct replay *replay, const char *what)
 {
@@ -35,7 +35,7 @@ static MUST_USE struct error *read_threads(struct replay *replay, struct cursor 
 	return NULL;
 }
 
-/* The perf that added groupings by cache renumbered those after the die. */
+/* Versions of perf that group by cache put two numbers after that of the die, moving the rest. */
 static enum grouping stored_grouping(uint64_t number, bool has_caches)
 {
 	static const enum grouping common[] = {
@@ -116,6 +116,48 @@ static MUST_USE struct error *prepare(struct replay *replay)
 	return metrics_bind(&replay->metrics, &replay->counts);
 }
 
+static bool find_position(const struct recording *recording, struct reading_origin *origin)
+{
+	struct topology topology = topology_read(recording);
+
+	if ((uint32_t)origin->cpu >= topology.placed_cpus)
+		return false;
+
+	struct cpu_position at = topology_position(&topology, (uint32_t)origin->cpu);
+	origin->position = (struct cpu_position){ .core = MAX(at.core, 0),
+						  .socket = MAX(at.socket, 0),
+						  .die = MAX(at.die, 0) };
+	return true;
+}
+
+static bool find_node(const struct recording *recording, struct reading_origin *origin)
+{
+	struct cursor in = recording_feature(recording, FEATURE_NUMA_TOPOLOGY);
+
+	for (uint32_t count = cursor_u32(&in); count && !in.overrun; count--) {
+		SCOPED(cpus) cpus = { 0 };
+		struct stored_node node = topology_next_node(&in);
+
+		origin->node = (int)(node.number & INT32_MAX);
+		error_free(cpus_parse(node.cpus, &cpus));
+		if (cpus_has(&cpus, origin->cpu))
+			return true;
+	}
+	return false;
+}
+
+/* Completes what the grouping needs to know of origin->cpu, from the file's header. */
+static MUST_USE struct error *locate_cpu(const struct recording *recording, enum grouping grouping,
+					 struct reading_origin *origin)
+{
+	if (grouping == BY_NOTHING || grouping == BY_CPU || grouping == BY_THREAD ||
+	    (grouping == BY_NODE ? find_node(recording, origin) : find_position(recording, origin)))
+		return NULL;
+	return error_new(ERROR_NOT_FOUND,
+			 "%s does not say where CPU %d was\nUse -A for a line for each CPU.",
+			 recording->path, origin->cpu);
+}
+
 static MUST_USE struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu,
 				       uint32_t thread)
 {
@@ -132,10 +174,10 @@ static MUST_USE struct error *add_cell(struct replay *replay, uint32_t event, in
 		return error_new(ERROR_USAGE, "%s has no counts by %s\nRecord with %s.",
 				 recording->path, cpu < 0 ? "CPU" : "thread",
 				 cpu < 0 ? "-a or -C" : "-p or -t");
-	if (counts->cells.count > MOST_FIGURES)
+	if (counts->cells.count > MOST_CELLS)
 		return error_new(ERROR_LIMIT, "%s would need more than %d lines at a time",
-				 recording->path, MOST_FIGURES);
-	TRY(stored_topology_locate(recording, grouping, &origin));
+				 recording->path, MOST_CELLS);
+	TRY(locate_cpu(recording, grouping, &origin));
 
 	struct replay_cell cell = { .event = event,
 				    .aggregate = counts_aggregate(counts, &origin),

@@ -1,4 +1,7 @@
-/* Fills a counts from the records of `stat record`, round by round. */
+/*
+ * Reads a file of `stat record` into a struct counts, round by round. The caller owns and releases
+ * the replay, and the reader must outlive it. One thread uses it at a time.
+ */
 #pragma once
 
 #include "count/metrics.h"
@@ -11,7 +14,7 @@ struct replay_cell {
 	bool on_task;
 };
 
-/* The caller sets the first block, and zeroes the rest. */
+/* Initialise `reader`, `rules` and `grouping_chosen` by name; the others start as zero. */
 struct replay {
 	struct reader *reader;
 	struct counts_rules rules;
@@ -19,7 +22,7 @@ struct replay {
 
 	struct counts counts;
 	struct metrics metrics;
-	uint64_t time; /* of the round that the counts holds */
+	uint64_t time; /* of the round that `counts` holds */
 	bool is_interval;
 
 	bool prepared;

@@ -1,4 +1,7 @@
-/* Counts in a perf.data file, as `perf stat record` stores them. */
+/*
+ * Writes counts into a perf.data file, as `perf stat record` does; replay.h reads them back. The
+ * caller owns and releases the struct, and uses it on the thread that counts.
+ */
 #pragma once
 
 #include "count/counting.h"

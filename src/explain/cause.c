@@ -93,16 +93,14 @@ struct cause cause_of_silence(const struct system *system, const struct event_at
 struct cause cause_of_no_counter(const struct system *system, size_t group_size)
 {
 	struct cause cause = { .what = "never got a counter" };
-	const char *why = group_size > 1 ? "Its group needs more counters at once than are free"
-					 : "Other events held the counters for the whole run";
-	const char *cure = group_size > 1 ? "Split the group" : "Count fewer events or run longer";
+	bool watchdog = facts_gather(system).nmi_watchdog;
 
-	if (facts_gather(system).nmi_watchdog) {
-		cause_why(&cause, "%s, and the NMI watchdog holds one.", why);
-		cause_cure(&cause, "%s, or run: sudo sysctl kernel.nmi_watchdog=0", cure);
-	} else {
-		cause_why(&cause, "%s.", why);
-		cause_cure(&cause, "%s.", cure);
-	}
+	cause_why(&cause, "%s%s.",
+		  group_size > 1 ? "Its group needs more counters at once than are free"
+				 : "Other events held the counters for the whole run",
+		  watchdog ? ", and the NMI watchdog holds one" : "");
+	cause_cure(&cause, "%s%s",
+		   group_size > 1 ? "Split the group" : "Count fewer events or run longer",
+		   watchdog ? ", or run: sudo sysctl kernel.nmi_watchdog=0" : ".");
 	return cause;
 }

@@ -1,5 +1,11 @@
-/* The cause of a failure and its cure, each a sentence or two. */
+/*
+ * The cause of a failure and its cure, each a sentence or two. A cause is a plain value with
+ * nothing to free. These functions keep no state, so any thread may call them; some open events of
+ * their own for a moment, to tell one cause from another.
+ */
 #pragma once
+
+#include <errno.h>
 
 #include "explain/facts.h"
 #include "explain/failure.h"
@@ -22,6 +28,12 @@ struct cause cause_of_hidden_kernel(const struct system *system);
 struct cause cause_of_silence(const struct system *system, const struct event_attr *attr);
 /* The event was enabled, but never got a hardware counter. */
 struct cause cause_of_no_counter(const struct system *system, size_t group_size);
+
+/* Whether permission, or the system call itself, is what was lacking. */
+static inline bool failure_is_refusal(const struct failed_open *failure)
+{
+	return failure->code == EACCES || failure->code == EPERM || failure->code == ENOSYS;
+}
 
 /* For the diagnoses in this folder. */
 bool diagnose_refusal(const struct system *system, const struct facts *facts,

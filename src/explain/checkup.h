@@ -1,4 +1,8 @@
-/* Tries each thing that a profiler may want from this machine. */
+/*
+ * Tries each thing that a profiler may want from this machine, for `doctor`. A new check is one row
+ * of the table in checkup.c. The result is a plain value with nothing to free. The trials run on
+ * the calling thread.
+ */
 #pragma once
 
 #include "explain/cause.h"

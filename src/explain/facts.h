@@ -1,4 +1,7 @@
-/* What decides whether an event may open here. */
+/*
+ * What decides whether an event may open here: settings, privileges, containers and hypervisors.
+ * The facts are read anew at each call and need no freeing, so any thread may ask.
+ */
 #pragma once
 
 #include "os/system.h"

@@ -37,7 +37,7 @@ static bool is_on_core(const struct inquiry *inquiry)
 	       (inquiry->pmu && inquiry->pmu->core);
 }
 
-/* Tries a variant where the event itself failed, but in no group. */
+/* Whether a variant of the event opens on the same task or CPU, outside any group or cgroup. */
 static bool opens(const struct inquiry *inquiry, struct event_attr attr)
 {
 	struct event_scope scope = inquiry->failure->scope;
@@ -63,8 +63,7 @@ static bool opens_without(const struct inquiry *inquiry, uint64_t flags, uint64_
 
 static bool refused(struct inquiry *inquiry)
 {
-	return (failed_with(inquiry, EACCES) || failed_with(inquiry, EPERM) ||
-		failed_with(inquiry, ENOSYS)) &&
+	return failure_is_refusal(inquiry->failure) &&
 	       diagnose_refusal(inquiry->system, &inquiry->facts, inquiry->failure,
 				&inquiry->cause);
 }
@@ -137,23 +136,23 @@ static bool past_a_setting(struct inquiry *inquiry)
 		    rate, attr->period);
 }
 
-static const char *article_of(const struct hypervisor *hypervisor)
+static bool host_withholds(struct inquiry *inquiry, const char *what)
 {
-	return hypervisor->name[0] == 'A' ? "an" : "a";
+	const struct hypervisor *hypervisor = inquiry->facts.hypervisor;
+
+	return hypervisor && WHY("This is %s %s guest, and its host gives it no %s.",
+				 hypervisor->name[0] == 'A' ? "an" : "a", hypervisor->name, what);
 }
 
 static bool no_counters(struct inquiry *inquiry)
 {
-	const struct hypervisor *hypervisor = inquiry->facts.hypervisor;
 	struct event_attr cycles = { .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 
 	if (!is_on_core(inquiry) || inquiry->pmus.cores ||
 	    !system_try_event(inquiry->system, cycles, THIS_THREAD))
 		return false;
-	if (hypervisor)
-		return WHY("This is %s %s guest, and its host gives it no hardware counters.",
-			   article_of(hypervisor), hypervisor->name) &&
-		       CURE("%s", hypervisor->counters_cure);
+	if (host_withholds(inquiry, "hardware counters"))
+		return CURE("%s", inquiry->facts.hypervisor->counters_cure);
 	return WHY("The kernel has no driver for this processor's counters.") &&
 	       CURE("A newer kernel may have one. See: sudo dmesg | grep -i 'perf.*events'");
 }
@@ -233,11 +232,8 @@ static bool no_branch_records(struct inquiry *inquiry)
 		return WHY("This processor records branches, but not with that filter or as a "
 			   "call stack.") &&
 		       CURE("Use -b; for stacks, use --call-graph fp or dwarf.");
-	if (inquiry->facts.hypervisor)
-		return WHY("This is %s %s guest, and its host gives it no branch records.",
-			   article_of(inquiry->facts.hypervisor),
-			   inquiry->facts.hypervisor->name) &&
-		       CURE("Use bare metal, or KVM on Intel with -cpu host,migratable=off; "
+	if (host_withholds(inquiry, "branch records"))
+		return CURE("Use bare metal, or KVM on Intel with -cpu host,migratable=off; "
 			    "for stacks, use --call-graph fp or dwarf.");
 	return WHY("This processor, or its driver, does not record branches.") &&
 	       CURE("For stacks, use --call-graph fp or dwarf.");
@@ -260,7 +256,7 @@ static bool cannot_exclude(struct inquiry *inquiry)
 	if (opens_without(inquiry, excludes, 0))
 		return WHY("Its PMU cannot count by privilege level, guest or idleness.") &&
 		       CURE("Leave out the modifiers u, k, h, G, H and I.");
-	/* The trial above is not open to an ordinary user. */
+	/* An ordinary user may not open it with the kernel included, so that proved nothing. */
 	if (!failed_with(inquiry, EINVAL) || !(inquiry->attr->flags & ATTR_EXCLUDE_KERNEL) ||
 	    facts->privileged || facts->paranoid < 2 || is_on_core(inquiry) ||
 	    inquiry->attr->type <= EVENT_TYPE_BREAKPOINT)

@@ -1,4 +1,4 @@
-/* Failures for lack of permission. */
+/* Finds out why the kernel refused an event, or hides its addresses, for lack of permission. */
 #include <errno.h>
 
 #include "explain/cause.h"

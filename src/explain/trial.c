@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "capture/fallback.h"
 
 /* Work comes in turns, and ends early once the event has delivered. */
 enum { RING_PAGES = 8, TURNS = 40, SCRATCH_BYTES = 8 * MIB, CACHE_LINE = 64, STACK_BYTES = 1024 };
@@ -46,38 +47,17 @@ static void prepare(struct attempt *attempt, const struct event *event, struct t
 	}
 }
 
-/* Some PMUs cannot count guests at all. If that is not the cause, the failure stays as it was. */
-static void retry_without_guests(struct attempt *attempt)
+/* Opens it as a recording would, except that ":P" must give some precision, or the trial fails. */
+static void open_attempt(struct attempt *attempt, struct event event)
 {
-	struct event_attr attr = attempt->attr;
-
-	attr.flags |= ATTR_EXCLUDE_GUEST;
-
-	int fd = attempt->system->open_event(attempt->system, &attr, attempt->scope);
-	if (fd >= 0) {
-		attempt->fd = fd;
-		attempt->attr = attr;
-	}
-}
-
-static void open_attempt(struct attempt *attempt, const struct event *event)
-{
-	const struct system *system = attempt->system;
+	bool may_lower = event.modifiers & MODIFIER_MOST_PRECISE;
 	struct event_attr *attr = &attempt->attr;
 
-	for (;;) {
-		attempt->fd = system->open_event(system, attr, attempt->scope);
-		if (attempt->fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST))
-			retry_without_guests(attempt);
-		if (attempt->fd == -EACCES && !(event->modifiers & MODIFIER_LEVELS) &&
-		    !(attr->flags & ATTR_EXCLUDE_KERNEL) && attempt->scope.pid == 0)
-			attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
-		else if (attempt->fd < 0 && attr_precision(attr) > 1 &&
-			 (event->modifiers & MODIFIER_MOST_PRECISE))
-			attr->flags -= BIT(ATTR_PRECISE_SHIFT);
-		else
-			return;
-	}
+	event.modifiers &= ~MODIFIER_MOST_PRECISE;
+	while ((attempt->fd = open_with_fallbacks(attempt->system, &event, attr, attempt->scope)) <
+		       0 &&
+	       may_lower && attr_precision(attr) > 1)
+		attr->flags -= BIT(ATTR_PRECISE_SHIFT);
 }
 
 /* A millisecond of branches and cache misses. */
@@ -165,7 +145,7 @@ static bool try_event(const struct event *event, struct trial trial, struct atte
 	struct cause unwanted;
 
 	prepare(attempt, event, trial);
-	open_attempt(attempt, event);
+	open_attempt(attempt, *event);
 	if (attempt->fd >= 0)
 		return !trial.run ||
 		       delivers_on_its_cpus(attempt, event, cause ? cause : &unwanted);

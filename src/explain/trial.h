@@ -1,4 +1,7 @@
-/* Trying events for real, on this thread. */
+/*
+ * Finds out whether events work by opening them for real, on the calling thread, which must have
+ * the event list to itself. A trial closes all that it opened.
+ */
 #pragma once
 
 #include "events/events.h"

@@ -1,4 +1,4 @@
-/* Verdicts on made-up runs, whose true costs are known. Every trial follows from a seed. */
+/* Verdicts on made-up runs, whose true costs are known. Every test follows from a seed. */
 #include <math.h>
 
 #include "analysis/diff/verdicts.h"
@@ -76,10 +76,10 @@ static void judge_once(const struct world *world, uint64_t *seed, struct outcome
 {
 	AUTO_FREE struct costs *costs = calloc(1, sizeof(*costs));
 	SCOPED(arena) arena = { 0 };
-	struct cost_trial trial = {
+	struct cost_test test = {
 		{ 0, world->before }, { world->before, world->after }, 0.05, true
 	};
-	struct judged rows[MOST_ROWS];
+	struct cost_row rows[MOST_ROWS];
 	bool others = false, on_top = true;
 	double drift;
 
@@ -87,10 +87,10 @@ static void judge_once(const struct world *world, uint64_t *seed, struct outcome
 	assert(costs);
 	run_program(world, seed, &arena, costs);
 	for (size_t row = 0; row < world->rows; row++)
-		rows[row] = (struct judged){ costs->runs[row], &costs->changes[row], true };
+		rows[row] = (struct cost_row){ costs->runs[row], &costs->changes[row], true };
 	assert_ok(judge_changes(
-		&trial, rows, world->rows,
-		(struct judged){ costs->runs[MOST_ROWS], &costs->changes[MOST_ROWS] }, &drift));
+		&test, rows, world->rows,
+		(struct cost_row){ costs->runs[MOST_ROWS], &costs->changes[MOST_ROWS] }, &drift));
 
 	const struct cost_change *slower = &costs->changes[SLOWER_ROW],
 				 *total = &costs->changes[MOST_ROWS];
@@ -116,7 +116,7 @@ static struct outcomes judge_often(struct world world)
 	struct outcomes outcomes = { 0 };
 	uint64_t seed = 1;
 
-	for (int trial = 0; trial < TRIALS; trial++)
+	for (int test = 0; test < TRIALS; test++)
 		judge_once(&world, &seed, &outcomes);
 	return outcomes;
 }

@@ -5,7 +5,7 @@
 #include "analysis/diff/diff_rows.h"
 #include "base/text.h"
 
-enum compared_events_likeness { SAME_NAME, SAME_MEANING, ONLY_CHOICE, LIKENESSES };
+enum event_likeness { SAME_NAME, SAME_MEANING, ONLY_CHOICE, LIKENESSES };
 
 static size_t real_events(const struct compared_file *file)
 {
@@ -34,7 +34,7 @@ static MUST_USE struct error *pair_events(const struct compared_file *base,
 	bool one_each = real_events(base) == 1 && real_events(file) == 1;
 
 	TRY_ALLOC(taken);
-	for (enum compared_events_likeness likeness = 0; likeness < LIKENESSES; likeness++)
+	for (enum event_likeness likeness = 0; likeness < LIKENESSES; likeness++)
 		for (struct compared_event *event = file->events;
 		     event < file->events + file->event_count; event++)
 			for (uint32_t i = 0; i < base->event_count && event->table == KEY_NONE;
@@ -85,8 +85,7 @@ static const char *precision_of(const struct event_attr *attr)
 {
 	static const char *const levels[] = { "none", ":p", ":pp", ":ppp" };
 
-	return levels[attr->type == EVENT_TYPE_SOFTWARE ? 0
-							: attr->flags >> ATTR_PRECISE_SHIFT & 3];
+	return levels[attr->type == EVENT_TYPE_SOFTWARE ? 0 : attr_precision(attr)];
 }
 
 /* One note for each kind of difference, however many files have it. */

@@ -1,4 +1,4 @@
-/* Joins the rows of all recordings by their matched names. */
+/* Sums the rows of all recordings into those of the tables, by their matched names. */
 #include "analysis/diff/diff_rows.h"
 #include "analysis/profile/stable_names.h"
 #include "base/sort.h"
@@ -10,7 +10,7 @@ enum { WANTED_COMM = 1, WANTED_DSO = 2, WANTED_FUNCTION = 4 };
 /* Rows of all tables, by their cells. */
 struct row_index {
 	struct keyset keys;
-	VEC(size_t) locations; /* in the table's own list */
+	VEC(size_t) positions; /* in the table's own list */
 };
 
 struct joiner {
@@ -30,13 +30,21 @@ static void joiner_release(struct joiner *joiner)
 	keyset_release(&joiner->cell_keys);
 	vec_release(&joiner->cells);
 	keyset_release(&joiner->rows.keys);
-	vec_release(&joiner->rows.locations);
+	vec_release(&joiner->rows.positions);
 	keyset_release(&joiner->commands.keys);
-	vec_release(&joiner->commands.locations);
+	vec_release(&joiner->commands.positions);
+}
+
+/* The baseline's name for a DSO or a command. Any other text stands for itself. */
+static uint32_t matched_text(const struct joiner *joiner, enum key_aspect aspect, uint32_t text)
+{
+	if (aspect == KEY_DSO)
+		return joiner->counterparts[text].as_dso;
+	return aspect == KEY_COMM ? joiner->counterparts[text].as_comm : text;
 }
 
 static MUST_USE struct error *mark_wanted(struct joiner *joiner, const struct textset *names,
-					  uint8_t kind)
+					  enum key_aspect aspect, uint8_t kind)
 {
 	vec_for_each(entry, &names->texts) {
 		AUTO_FREE char *readable = kind == WANTED_FUNCTION ? demangle(entry->text) : NULL;
@@ -44,24 +52,14 @@ static MUST_USE struct error *mark_wanted(struct joiner *joiner, const struct te
 
 		for (size_t i = 0; i < COUNT_OF(spellings); i++) {
 			SCOPED(buffer) name = { 0 };
-
-			if (kind == WANTED_FUNCTION)
-				stable_function_name(spellings[i], &name);
-			else if (kind == WANTED_DSO)
-				stable_dso_name(text_basename(spellings[i]), &name);
-			else
-				buffer_text(&name, spellings[i]);
-
-			const char *lasting = buffer_as_text(&name);
+			const char *given =
+				aspect == KEY_DSO ? text_basename(spellings[i]) : spellings[i];
+			const char *stable = diff_stable_name(aspect, given, &name);
 			TRY_ALLOC(!name.failed);
 
-			uint32_t text = textset_find(joiner->texts, lasting, name.size);
+			uint32_t text = textset_find(joiner->texts, stable, name.size);
 			if (text != KEY_NONE)
-				joiner->wanted[kind == WANTED_COMM
-						       ? joiner->counterparts[text].as_comm
-					       : kind == WANTED_DSO
-						       ? joiner->counterparts[text].as_dso
-						       : text] |= kind;
+				joiner->wanted[matched_text(joiner, aspect, text)] |= kind;
 		}
 	}
 	return NULL;
@@ -103,10 +101,7 @@ static struct diff_cell matched_cell(const struct joiner *joiner, const struct s
 {
 	const struct counterpart *counterparts = joiner->counterparts;
 
-	if (key->aspect == KEY_DSO)
-		cell.text = counterparts[cell.text].as_dso;
-	else if (key->aspect == KEY_COMM)
-		cell.text = counterparts[cell.text].as_comm;
+	cell.text = matched_text(joiner, key->aspect, cell.text);
 	if (cell.dso == KEY_NONE)
 		return cell;
 	cell.dso = counterparts[cell.dso].as_dso;
@@ -131,7 +126,7 @@ static MUST_USE struct error *add_to_row(struct joiner *joiner, struct row_index
 	uint32_t number = keyset_add(&index->keys, words, 1 + count);
 
 	TRY_ALLOC(number != KEY_NONE);
-	if (number == index->locations.count) {
+	if (number == index->positions.count) {
 		struct compared_row row = {
 			.cells = arena_array(&joiner->comparison->arena, count,
 					     sizeof(const struct cell *)),
@@ -144,18 +139,18 @@ static MUST_USE struct error *add_to_row(struct joiner *joiner, struct row_index
 			row.cells[i] = joiner->cells.items[words[1 + i]];
 		}
 		TRY(make_row(joiner->comparison, &row));
-		TRY_ALLOC(vec_push(&index->locations, rows->list.count) &&
+		TRY_ALLOC(vec_push(&index->positions, rows->list.count) &&
 			  vec_push(&rows->list, row));
 	}
-	TRY_ALLOC(run_costs_add(&rows->list.items[index->locations.items[number]].runs,
+	TRY_ALLOC(run_costs_add(&rows->list.items[index->positions.items[number]].runs,
 				&joiner->comparison->arena, held->run, held->weight));
 	return NULL;
 }
 
-static MUST_USE struct error *join_row(struct joiner *joiner, const struct diff_row *held,
-				       const struct diff_cell *cells)
+static MUST_USE struct error *join_row(struct joiner *joiner, const struct diff_row *held)
 {
 	struct comparison *comparison = joiner->comparison;
+	const struct diff_cell *cells = &comparison->diff_rows->cells.items[held->first_cell];
 	const struct comparison_query *query = comparison->query;
 	const struct compared_file *file = &comparison->files.items[held->file];
 	uint32_t number = file->events[held->event].table,
@@ -188,25 +183,6 @@ static MUST_USE struct error *join_row(struct joiner *joiner, const struct diff_
 	return add_to_row(joiner, &joiner->commands, &table->commands, words, 1, held);
 }
 
-static MUST_USE struct error *join_run_by_run(struct joiner *joiner)
-{
-	const struct diff_rows *diff_rows = joiner->comparison->diff_rows;
-	struct turn {
-		uint64_t run, row;
-	};
-	AUTO_FREE struct turn *turns = calloc(diff_rows->rows.count + 1, sizeof(*turns));
-
-	TRY_ALLOC(turns);
-	for (size_t i = 0; i < diff_rows->rows.count; i++)
-		turns[i] = (struct turn){ diff_rows->rows.items[i].run, i };
-	TRY_ALLOC(sort_by_first_word(turns, diff_rows->rows.count, sizeof(*turns)));
-	for (size_t i = 0; i < diff_rows->rows.count; i++)
-		TRY(join_row(
-			joiner, &diff_rows->rows.items[turns[i].row],
-			&diff_rows->cells.items[turns[i].row * joiner->comparison->key_count]));
-	return NULL;
-}
-
 static MUST_USE struct error *prepare_tables(struct comparison *comparison)
 {
 	vec_for_each(table, &comparison->tables) {
@@ -219,8 +195,7 @@ static MUST_USE struct error *prepare_tables(struct comparison *comparison)
 		for (size_t i = 0; i < file->event_count; i++)
 			if (file->events[i].table != KEY_NONE && !comparison->query->relative)
 				comparison->tables.items[file->events[i].table]
-					.wholes[file->side] +=
-					(double)file->events[i].unlisted.period;
+					.wholes[file->side] += (double)file->events[i].unlisted;
 	return NULL;
 }
 
@@ -236,13 +211,17 @@ struct error *join_rows(struct comparison *comparison, const struct counterpart 
 
 	joiner.wanted = calloc(diff_rows->texts.texts.count + 1, 1);
 	TRY_ALLOC(joiner.wanted);
-	TRY(mark_wanted(&joiner, &query->comms, WANTED_COMM));
-	TRY(mark_wanted(&joiner, &query->dsos, WANTED_DSO));
-	TRY(mark_wanted(&joiner, &query->symbols, WANTED_FUNCTION));
+	TRY(mark_wanted(&joiner, &query->comms, KEY_COMM, WANTED_COMM));
+	TRY(mark_wanted(&joiner, &query->dsos, KEY_DSO, WANTED_DSO));
+	TRY(mark_wanted(&joiner, &query->symbols, KEY_SYMBOL, WANTED_FUNCTION));
 	joiner.unknown = textset_add(joiner.texts, unknown, strlen(unknown));
 	TRY_ALLOC(joiner.unknown != KEY_NONE);
 	TRY(prepare_tables(comparison));
-	TRY(join_run_by_run(&joiner));
+	/* run_costs_add wants the runs in order. */
+	TRY_ALLOC(sort_by_first_word(diff_rows->rows.items, diff_rows->rows.count,
+				     sizeof(struct diff_row)));
+	vec_for_each(row, &diff_rows->rows)
+		TRY(join_row(&joiner, row));
 	vec_for_each(table, &comparison->tables)
 		for (size_t side = 0; side < comparison->side_count; side++)
 			table->wholes[side] /= (double)comparison->sides[side].count;

@@ -53,8 +53,8 @@ static MUST_USE struct error *judge_side(struct comparison *comparison,
 					 struct compared_table *table, size_t side,
 					 struct notes *notes)
 {
-	AUTO_VEC(struct judged) judged = { 0 };
-	struct cost_trial trial = {
+	AUTO_VEC(struct cost_row) judged = { 0 };
+	struct cost_test test = {
 		.before = comparison->sides[0],
 		.after = comparison->sides[side],
 		.chance = FALSE_VERDICTS /
@@ -67,13 +67,13 @@ static MUST_USE struct error *judge_side(struct comparison *comparison,
 
 	TRY_ALLOC(vec_reserve(&judged, table->rows.list.count + 1));
 	vec_for_each(row, &table->rows.list)
-		TRY_ALLOC(vec_push(
-			&judged, (struct judged){ row->runs, &row->changes[side], row->selected }));
-	TRY(judge_changes(&trial, judged.items, judged.count,
-			  (struct judged){ table->total.runs, &table->total.changes[side] },
+		TRY_ALLOC(vec_push(&judged, (struct cost_row){ row->runs, &row->changes[side],
+							       row->selected }));
+	TRY(judge_changes(&test, judged.items, judged.count,
+			  (struct cost_row){ table->total.runs, &table->total.changes[side] },
 			  &drift));
 	vec_for_each(command, &table->commands.list)
-		command->changes[side] = change_measure(&trial, command->runs);
+		command->changes[side] = change_measure(&test, command->runs);
 	if (comparison->computation == COMPUTE_COST && fabs(drift - 1) >= DRIFT_WORTH_A_NOTE)
 		notes_add(
 			notes,
@@ -173,7 +173,7 @@ static void rank_table(const struct comparison *comparison, struct compared_tabl
 	sort_rows(&table->commands, 1);
 }
 
-static const struct sort_key *key_of_places(const struct comparison *comparison)
+static const struct sort_key *key_within_functions(const struct comparison *comparison)
 {
 	for (const struct sort_key *key = comparison->keys;
 	     key < comparison->keys + comparison->key_count; key++)
@@ -187,7 +187,7 @@ static void note_builds(const struct comparison *comparison, const struct counte
 {
 	enum { MOST_NAMED = 5 };
 	const struct textset *texts = &comparison->diff_rows->texts;
-	const struct sort_key *key = key_of_places(comparison);
+	const struct sort_key *key = key_within_functions(comparison);
 	SCOPED(buffer) names = { 0 };
 	size_t count = 0;
 
@@ -209,14 +209,12 @@ static void note_builds(const struct comparison *comparison, const struct counte
 			  key->aspect == KEY_SOURCE_LINE ? "line" : "offset");
 }
 
-static void note_if_empty(const struct comparison *comparison, struct notes *notes)
+bool comparison_has_rows(const struct comparison *comparison)
 {
-	bool any = false;
-
 	vec_for_each(table, &comparison->tables)
-		any |= table->rows.list.count;
-	if (!any && comparison->diff_rows->rows.count)
-		notes_add(notes, "no row passes the filters");
+		if (table->rows.list.count)
+			return true;
+	return false;
 }
 
 struct error *comparison_finish(struct comparison *comparison, struct notes *notes)
@@ -235,7 +233,8 @@ struct error *comparison_finish(struct comparison *comparison, struct notes *not
 			TRY(judge_side(comparison, table, side, notes));
 		rank_table(comparison, table);
 	}
-	note_if_empty(comparison, notes);
+	if (!comparison_has_rows(comparison) && comparison->diff_rows->rows.count)
+		notes_add(notes, "no row passes the filters");
 	return NULL;
 }
 
@@ -248,6 +247,6 @@ void comparison_release(struct comparison *comparison)
 	vec_release(&comparison->tables);
 	vec_release(&comparison->files);
 	if (comparison->diff_rows)
-		diff_rows_free(comparison->diff_rows);
+		diff_rows_release(comparison->diff_rows);
 	arena_release(&comparison->arena);
 }

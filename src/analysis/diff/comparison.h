@@ -1,6 +1,9 @@
 /*
  * What changed between recordings. Each side is one or more runs, from one or more files; side 0 is
  * the baseline. Add the files side by side, then finish. Costs are mean periods per run.
+ *
+ * The caller owns and releases the comparison. It keeps its own copy of what it needs from a
+ * recording, but the query must outlive it. One thread uses it at a time.
  */
 #pragma once
 
@@ -33,7 +36,7 @@ enum { MAX_SIDES = 64, MAX_COMPARED_RUNS = 10000 };
 struct compared_event {
 	const char *name;
 	struct event_attr attr;
-	struct weight unlisted; /* what the pipeline's own filter left out */
+	uint64_t unlisted; /* the period that the pipeline's own filter left out */
 	bool has_waits;
 	uint32_t table; /* or KEY_NONE */
 };
@@ -49,11 +52,11 @@ struct compared_file {
 	size_t event_count;
 };
 
-/* Of a pipeline that has run; all but `has_samples`, `side` and the events' `unlisted`. */
+/* Describes a pipeline that has run. `has_samples`, `side` and each `unlisted` stay zero. */
 MUST_USE struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
 					      struct compared_file *out);
 bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b);
-/* What else than the program may set two recordings apart. A comparison says this by itself. */
+/* Notes differences in how two recordings were made. comparison_finish does this by itself. */
 void note_differences(const struct compared_file *base, uint32_t base_event,
 		      const struct compared_file *file, uint32_t event, struct notes *notes);
 
@@ -62,7 +65,7 @@ struct compared_row {
 	struct run_costs runs; /* of all sides */
 	struct cost_change *changes; /* by side, from 1 */
 	double rank;
-	unsigned standing; /* outweighs the rank */
+	unsigned standing; /* rows are sorted by this first, and then by rank */
 	bool selected;
 };
 
@@ -77,7 +80,7 @@ struct compared_table {
 	struct compared_rows rows, commands; /* both ranked; a command has one cell */
 };
 
-/* Set `query`, and zero the rest. */
+/* It starts as { .query = &query }. */
 struct comparison {
 	const struct comparison_query *query;
 	enum computation computation; /* the query's, unless costs cannot be compared */
@@ -98,6 +101,7 @@ struct comparison {
 MUST_USE struct error *comparison_add(struct comparison *comparison, struct pipeline *pipeline,
 				      size_t side, struct notes *notes);
 MUST_USE struct error *comparison_finish(struct comparison *comparison, struct notes *notes);
+bool comparison_has_rows(const struct comparison *comparison);
 void comparison_release(struct comparison *comparison);
 
 static inline double row_cost(const struct compared_row *row, size_t side)

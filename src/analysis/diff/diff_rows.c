@@ -27,13 +27,12 @@ static void row_reader_release(struct row_reader *reader)
 	buffer_release(&reader->scratch);
 }
 
-void diff_rows_free(struct diff_rows *diff_rows)
+void diff_rows_release(struct diff_rows *diff_rows)
 {
 	textset_release(&diff_rows->texts);
 	vec_release(&diff_rows->rows);
 	vec_release(&diff_rows->cells);
 	vec_release(&diff_rows->builds);
-	free(diff_rows);
 }
 
 static MUST_USE struct error *keep_keys(struct comparison *comparison, const struct sort_keys *keys)
@@ -72,7 +71,7 @@ static MUST_USE struct error *choose_keys(struct row_reader *reader,
 	if (keys->count != reader->comparison->key_count)
 		return error_new(ERROR_USAGE, "the sort keys mean something else in %s",
 				 recording->path);
-	/* A key that varies from sample to sample takes longer. */
+	/* The key "run" varies from sample to sample, which is slow, so only --repeat gets it. */
 	for (size_t i = 0; i < NEEDED_KEYS - !reader->runs.count; i++) {
 		TRY(sort_keys_parse(keys, needed[i], recording, notes));
 		while (!text_equal(keys->of[reader->needed[i]].name, needed[i]))
@@ -106,22 +105,26 @@ static MUST_USE struct error *read_runs(struct row_reader *reader,
 	return NULL;
 }
 
+const char *diff_stable_name(enum key_aspect aspect, const char *text, struct buffer *out)
+{
+	out->size = 0;
+	if (aspect == KEY_SYMBOL)
+		stable_function_name(text, out);
+	else if (aspect == KEY_DSO)
+		stable_dso_name(text, out);
+	else
+		buffer_text(out, text);
+	return buffer_as_text(out);
+}
+
+/* The number of its stable name. A lack of memory shows in reader->scratch.failed. */
 static uint32_t hold_text(struct row_reader *reader, enum key_aspect aspect, const char *text)
 {
+	struct textset *texts = &reader->comparison->diff_rows->texts;
 	struct buffer *name = &reader->scratch;
+	const char *stable = diff_stable_name(aspect, text, name);
+	uint32_t number = name->failed ? KEY_NONE : textset_add(texts, stable, name->size);
 
-	name->size = 0;
-	if (aspect == KEY_SYMBOL)
-		stable_function_name(text, name);
-	else if (aspect == KEY_DSO)
-		stable_dso_name(text, name);
-	else
-		buffer_text(name, text);
-
-	const char *lasting = buffer_as_text(name);
-	uint32_t number = name->failed ? KEY_NONE
-				       : textset_add(&reader->comparison->diff_rows->texts, lasting,
-						     name->size);
 	name->failed |= number == KEY_NONE;
 	return number;
 }
@@ -155,7 +158,8 @@ static MUST_USE struct error *hold_row(struct row_reader *reader, uint32_t event
 	struct diff_row held = {
 		.file = (uint32_t)comparison->files.count,
 		.event = event,
-		.run = (uint32_t)(comparison->run_count + run - 1),
+		.run = comparison->run_count + run - 1,
+		.first_cell = diff_rows->cells.count,
 		.comm = hold_cell(reader, row, reader->needed[OF_COMM]).text,
 		.dso = hold_cell(reader, row, reader->needed[OF_DSO]).text,
 		.function =
@@ -209,18 +213,14 @@ static MUST_USE struct error *hold_file(struct row_reader *reader, const struct 
 					size_t side)
 {
 	struct comparison *comparison = reader->comparison;
+	const struct event_totals *totals = reader->report.named.totals;
 	struct compared_file file;
 
 	TRY(compared_file_describe(pipeline, &comparison->arena, &file));
 	file.has_samples = reader->dsos.count;
 	file.side = side;
-	for (size_t i = 0; i < file.event_count; i++) {
-		const struct event_totals *totals = &reader->report.named.totals[i];
-
-		file.events[i].unlisted =
-			(struct weight){ totals->all.period - totals->selected.period,
-					 totals->all.samples - totals->selected.samples };
-	}
+	for (size_t i = 0; i < file.event_count; i++)
+		file.events[i].unlisted = totals[i].all.period - totals[i].selected.period;
 	TRY_ALLOC(vec_push(&comparison->files, file));
 	if (side == comparison->side_count)
 		comparison->sides[comparison->side_count++].first = comparison->run_count;
@@ -234,8 +234,9 @@ struct error *comparison_add(struct comparison *comparison, struct pipeline *pip
 {
 	SCOPED(row_reader) reader = { .comparison = comparison };
 
+	assert(side < MAX_SIDES && side <= comparison->side_count);
 	if (!comparison->diff_rows)
-		comparison->diff_rows = calloc(1, sizeof(*comparison->diff_rows));
+		comparison->diff_rows = arena_new(&comparison->arena, struct diff_rows);
 	TRY_ALLOC(comparison->diff_rows);
 	TRY(read_runs(&reader, pipeline_recording(pipeline), notes));
 	TRY(choose_keys(&reader, pipeline_recording(pipeline), notes));

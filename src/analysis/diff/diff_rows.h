@@ -1,4 +1,7 @@
-/* What a comparison keeps of its recordings until all are read: their rows, in shared names. */
+/*
+ * Private to this folder: what a comparison keeps of its recordings until all are read, and the
+ * steps that then turn this into tables. The comparison owns it, and uses it on one thread.
+ */
 #pragma once
 
 #include "analysis/diff/comparison.h"
@@ -11,7 +14,9 @@ struct diff_cell {
 };
 
 struct diff_row {
-	uint32_t file, event, run;
+	uint64_t run; /* first, for sort_by_first_word */
+	size_t first_cell; /* it has one for each key */
+	uint32_t file, event;
 	uint32_t comm, dso, function; /* the function is KEY_NONE if it has no name */
 	struct weight weight;
 };
@@ -24,9 +29,12 @@ struct diff_build {
 struct diff_rows {
 	struct textset texts;
 	VEC(struct diff_row) rows;
-	VEC(struct diff_cell) cells; /* for each row, one per key */
+	VEC(struct diff_cell) cells;
 	VEC(struct diff_build) builds;
 };
+
+/* A name without the parts that differ from build to build. It replaces what `out` held. */
+const char *diff_stable_name(enum key_aspect aspect, const char *text, struct buffer *out);
 
 /* What each text stands for, once files of different names have been matched. */
 struct counterpart {
@@ -43,4 +51,4 @@ MUST_USE struct error *match_events(struct comparison *comparison, struct notes 
 /* Sums the held rows into the tables' rows, commands and totals. */
 MUST_USE struct error *join_rows(struct comparison *comparison,
 				 const struct counterpart *counterparts);
-void diff_rows_free(struct diff_rows *diff_rows);
+void diff_rows_release(struct diff_rows *diff_rows);

@@ -35,15 +35,15 @@ static double weighted_median(struct witness *witnesses, size_t count)
 	return witnesses[at].value;
 }
 
-struct error *drift_estimate(const struct cost_trial *trial, const struct judged *rows,
+struct error *drift_estimate(const struct cost_test *test, const struct cost_row *rows,
 			     size_t count, struct drift *out)
 {
 	AUTO_VEC(struct witness) witnesses = { 0 };
 
 	*out = (struct drift){ 0 };
-	for (const struct judged *row = rows; trial->may_drift && row < rows + count; row++) {
-		struct weight before = sum_of_runs(row->runs, trial->before),
-			      after = sum_of_runs(row->runs, trial->after);
+	for (const struct cost_row *row = rows; test->may_drift && row < rows + count; row++) {
+		struct weight before = sum_of_runs(row->runs, test->before),
+			      after = sum_of_runs(row->runs, test->after);
 
 		if (MIN(before.samples, after.samples) < FEWEST_SAMPLES || !before.period ||
 		    !after.period)

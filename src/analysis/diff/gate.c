@@ -40,13 +40,9 @@ static MUST_USE struct error *check_statuses(const struct comparison *comparison
 
 struct error *gate_check_evidence(const struct comparison *comparison, double threshold)
 {
-	bool has_rows = false;
-
 	vec_for_each(file, &comparison->files)
 		TRY(check_whole(file, threshold));
-	vec_for_each(table, &comparison->tables)
-		has_rows |= table->rows.list.count;
-	if (!has_rows || comparison->unlike_events)
+	if (!comparison_has_rows(comparison) || comparison->unlike_events)
 		return error_new(ERROR_UNSUPPORTED, "--fail-above has no costs to judge by");
 	return check_statuses(comparison);
 }

@@ -1,4 +1,7 @@
-/* diff --fail-above: whether a finished comparison holds a regression above `threshold` percent. */
+/*
+ * diff --fail-above: whether a finished comparison holds a regression above `threshold` percent.
+ * These functions only read the comparison, so any thread may call them.
+ */
 #pragma once
 
 #include "analysis/diff/comparison.h"

@@ -6,6 +6,7 @@ bool run_costs_add(struct run_costs *costs, struct arena *arena, size_t run, str
 {
 	size_t count = costs->count;
 
+	assert(!count || costs->items[count - 1].run <= run);
 	if (count && costs->items[count - 1].run == run) {
 		weight_add(&costs->items[count - 1].weight, weight);
 		return true;

@@ -1,4 +1,7 @@
-/* A row's weight in each run that has any. Most rows are absent from most runs. */
+/*
+ * A row's weight in each run that has any. Most rows are absent from most runs, so the list is
+ * sparse. Its items live in the caller's arena. One thread adds to it, and then any may read it.
+ */
 #pragma once
 
 #include "analysis/profile/profile.h"

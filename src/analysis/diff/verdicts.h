@@ -1,4 +1,7 @@
-/* Whether a cost changed by more than noise. docs/diff.md gives the method and its reasons. */
+/*
+ * Whether a cost changed by more than noise. docs/diff.md gives the method and its reasons. The
+ * caller owns all that goes in and out, and no state is kept, so any thread may call these.
+ */
 #pragma once
 
 #include "analysis/diff/run_costs.h"
@@ -24,25 +27,25 @@ static inline bool change_standing(const struct cost_change *change)
 double change_rank(const struct cost_change *change);
 
 /* What is compared with what, and how. */
-struct cost_trial {
+struct cost_test {
 	struct run_span before, after;
 	double chance; /* of any false verdict */
 	bool may_drift; /* the machine may have been in another state for all of one side's runs */
 	double period; /* what a sample is worth; 0 if the samples themselves tell */
 };
 
-struct judged {
+struct cost_row {
 	struct run_costs runs;
 	struct cost_change *change;
 	bool wanted; /* otherwise it only shows how fast the machine was */
 };
 
 /* Only `before` and `after`. */
-struct cost_change change_measure(const struct cost_trial *trial, struct run_costs runs);
+struct cost_change change_measure(const struct cost_test *test, struct run_costs runs);
 
 /*
  * Fills in each change. `total` is the sum of the wanted rows. *drift is the ratio by which the
  * rows moved together in a way that may be the machine's doing; 1 if they did not.
  */
-MUST_USE struct error *judge_changes(const struct cost_trial *trial, const struct judged *rows,
-				     size_t count, struct judged total, double *drift);
+MUST_USE struct error *judge_changes(const struct cost_test *test, const struct cost_row *rows,
+				     size_t count, struct cost_row total, double *drift);
