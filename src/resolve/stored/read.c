@@ -152,10 +152,11 @@ static MUST_USE struct error *read_addresses(struct stored_reader *body,
 		uint64_t frames = read_uleb(&body->in);
 		if (frames > MAX_SOURCE_FRAMES || contents->frames.count > INT32_MAX)
 			return damaged();
-		TRY_ALLOC(
-			vec_push(&contents->addresses,
-				 (struct stored_address){ offset, (uint32_t)contents->frames.count,
-							  (uint32_t)frames }));
+
+		struct stored_address address = { .offset = offset,
+						  .first_frame = (uint32_t)contents->frames.count,
+						  .frame_count = (uint32_t)frames };
+		TRY_ALLOC(vec_push(&contents->addresses, address));
 		for (; frames; frames--) {
 			struct source_frame frame = { .function = read_reference(body) };
 
