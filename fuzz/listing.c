@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct instruction instruction = { 0 };
+	struct objdump_line instruction = { 0 };
 
 	if (instruction_parse(cursor_over(data, size, false), &instruction) &&
 	    instruction.text.size + instruction.rest.size >= size)

@@ -120,7 +120,7 @@ static bool find_position(const struct recording *recording, struct reading_orig
 {
 	struct topology topology = topology_read(recording);
 
-	if ((uint32_t)origin->cpu >= topology.placed_cpus)
+	if ((uint32_t)origin->cpu >= topology.cpu_count)
 		return false;
 
 	struct cpu_position at = topology_position(&topology, (uint32_t)origin->cpu);
@@ -136,7 +136,7 @@ static bool find_node(const struct recording *recording, struct reading_origin *
 
 	for (uint32_t count = cursor_u32(&in); count && !in.overrun; count--) {
 		SCOPED(cpus) cpus = { 0 };
-		struct stored_node node = topology_next_node(&in);
+		struct topology_node node = topology_next_node(&in);
 
 		origin->node = (int)(node.number & INT32_MAX);
 		error_free(cpus_parse(node.cpus, &cpus));

@@ -19,9 +19,9 @@ struct topology topology_read(const struct recording *recording)
 	topology.thread_siblings = take_siblings(&in);
 	if (cursor_left(&in)) {
 		topology.positions = cursor_split_array(&in, cpus, 2 * sizeof(uint32_t));
-		topology.placed_cpus = in.overrun ? 0 : cpus;
+		topology.cpu_count = in.overrun ? 0 : cpus;
 	}
-	if (topology.placed_cpus && cursor_left(&in)) {
+	if (topology.cpu_count && cursor_left(&in)) {
 		topology.die_siblings = take_siblings(&in);
 		topology.dies = cursor_split_array(&in, cpus, sizeof(uint32_t));
 		topology.has_dies = !in.overrun;
@@ -45,9 +45,9 @@ struct cpu_position topology_position(const struct topology *topology, uint32_t 
 	};
 }
 
-struct stored_node topology_next_node(struct cursor *in)
+struct topology_node topology_next_node(struct cursor *in)
 {
-	struct stored_node node = { .number = cursor_u32(in) };
+	struct topology_node node = { .number = cursor_u32(in) };
 
 	node.total_kib = cursor_u64(in);
 	node.free_kib = cursor_u64(in);

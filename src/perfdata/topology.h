@@ -11,20 +11,20 @@
 struct topology {
 	/* Each is a count, and that many lists of CPUs as texts. */
 	struct cursor socket_siblings, thread_siblings, die_siblings;
-	uint32_t placed_cpus; /* how many have a position */
+	uint32_t cpu_count; /* how many have a position */
 	bool has_dies, damaged;
 	struct cursor positions, dies;
 };
 
 struct topology topology_read(const struct recording *recording);
-/* Of a CPU below `placed_cpus`. An offline one has -1; the die is 0 unless `has_dies`. */
+/* Of a CPU below `cpu_count`. An offline one has -1; the die is 0 unless `has_dies`. */
 struct cpu_position topology_position(const struct topology *topology, uint32_t cpu);
 
 /* FEATURE_NUMA_TOPOLOGY is a count, and that many of these. */
-struct stored_node {
+struct topology_node {
 	uint32_t number;
 	uint64_t total_kib, free_kib;
 	const char *cpus;
 };
 
-struct stored_node topology_next_node(struct cursor *in);
+struct topology_node topology_next_node(struct cursor *in);

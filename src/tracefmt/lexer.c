@@ -59,8 +59,8 @@ bool token_is(struct trace_token token, const char *text)
 
 static uint8_t escaped(char letter)
 {
-	static const char letters[] = "ntr0", meanings[] = "\n\t\r\0";
-	const char *found = memchr(letters, letter, strlen(letters));
+	static const char letters[] = { 'n', 't', 'r', '0' }, meanings[] = "\n\t\r\0";
+	const char *found = memchr(letters, letter, sizeof(letters));
 
 	return (uint8_t)(found ? meanings[found - letters] : letter);
 }

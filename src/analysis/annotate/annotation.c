@@ -64,7 +64,8 @@ static void add_target_name(struct annotation_batch *batch, const struct annotat
 	buffer_char(&batch->text, '>');
 }
 
-static MUST_USE struct error *take_instruction(void *context, const struct instruction *instruction)
+static MUST_USE struct error *take_instruction(void *context,
+					       const struct objdump_line *instruction)
 {
 	struct annotation_batch *batch = context;
 	struct annotation_job *job = batch->sent.items[instruction->run];

@@ -47,7 +47,7 @@ static uint64_t take_digits(struct cursor *in, unsigned base)
 }
 
 /* "call 1030 <origin+0x1030>": the number is the target, and the brackets say nothing more. */
-static void split_at_target(struct cursor text, struct instruction *out)
+static void split_at_target(struct cursor text, struct objdump_line *out)
 {
 	const uint8_t *open =
 		find_text(text, " <" CODE_ORIGIN) ?: find_text(text, " <" CODE_SECTION);
@@ -67,7 +67,7 @@ static void split_at_target(struct cursor text, struct instruction *out)
 	out->rest = (struct bytes){ close + 1, (size_t)(text.end - close - 1) };
 }
 
-bool instruction_parse(struct cursor line, struct instruction *out)
+bool instruction_parse(struct cursor line, struct objdump_line *out)
 {
 	const uint8_t *start = line.at;
 
@@ -92,7 +92,7 @@ struct listing_reader {
 static MUST_USE struct error *read_line(void *context, struct cursor line)
 {
 	struct listing_reader *listing = context;
-	struct instruction instruction = { .run = listing->run };
+	struct objdump_line instruction = { .run = listing->run };
 
 	if (!instruction_parse(line, &instruction)) {
 		const uint8_t *name = find_text(line, CODE_SECTION);

@@ -22,7 +22,7 @@ struct disassembler {
 	const char *style; /* for objdump's -M, or NULL */
 };
 
-struct instruction {
+struct objdump_line {
 	size_t run;
 	uint64_t address;
 	/* If an operand is an address, its name belongs between the two texts. */
@@ -33,11 +33,11 @@ struct instruction {
 
 /* Instructions come run by run, at rising addresses inside their run. They last for the call. */
 typedef MUST_USE struct error *instruction_reader(void *context,
-						  const struct instruction *instruction);
+						  const struct objdump_line *instruction);
 
 /* Takes 1 to MOST_CODE_SECTIONS runs, all for one machine that has this one's byte order. */
 MUST_USE struct error *disassemble(const struct disassembler *disassembler,
 				   const struct code_run *const *runs, size_t count,
 				   instruction_reader *reader, void *context);
 /* One line of objdump's output. False if it holds no instruction. `run` is left alone. */
-bool instruction_parse(struct cursor line, struct instruction *out);
+bool instruction_parse(struct cursor line, struct objdump_line *out);

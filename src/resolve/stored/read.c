@@ -34,10 +34,8 @@ static struct bytes read_bytes(struct cursor *in)
 static struct build_id read_build_id(struct cursor *in)
 {
 	struct bytes bytes = read_bytes(in);
-	struct build_id id = { .size = (uint8_t)MIN(bytes.size, BUILD_ID_MAX) };
 
-	memcpy(id.bytes, bytes.data, id.size);
-	return id;
+	return build_id_from(bytes.data, bytes.size);
 }
 
 bool stored_read_entry(struct cursor *section, struct dso_key *key, struct stored_dso *out)

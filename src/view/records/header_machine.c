@@ -21,9 +21,9 @@ bool header_cpu_topology(const struct recording *recording, struct buffer *out)
 	if (topology.has_dies)
 		add_template(out, "%(# sibling dies    : %s\n%)", &topology.die_siblings);
 	add_template(out, "%(# sibling threads : %s\n%)", &topology.thread_siblings);
-	if (!topology.placed_cpus)
+	if (!topology.cpu_count)
 		buffer_text(out, "# Core ID and Socket ID information is not available\n");
-	for (uint32_t cpu = 0; cpu < topology.placed_cpus; cpu++) {
+	for (uint32_t cpu = 0; cpu < topology.cpu_count; cpu++) {
 		struct cpu_position at = topology_position(&topology, cpu);
 
 		buffer_printf(out, "# CPU %u: Core ID %d, ", cpu, at.core);
@@ -37,7 +37,7 @@ bool header_cpu_topology(const struct recording *recording, struct buffer *out)
 void header_numa_topology(struct cursor *in, struct buffer *out)
 {
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
-		struct stored_node node = topology_next_node(in);
+		struct topology_node node = topology_next_node(in);
 
 		buffer_printf(out,
 			      "# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64
