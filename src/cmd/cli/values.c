@@ -144,8 +144,9 @@ struct error *option_store(const struct option *option, void *field, const char 
 	case OPTION_DURATION:
 		if (read_duration(value, option->unit, number) && *number)
 			return NULL;
-		return error_new(ERROR_USAGE, "'%s' is not a time such as 500ms, 10s, 5m or 2h",
-				 value);
+		return error_new(ERROR_USAGE, "'%s' is not a time such as %s", value,
+				 option->unit ? "500ms, 10s, 5m or 2h"
+					      : "10ms, in s, ms, us or ns");
 	case OPTION_SIZE:
 		if (read_size(value, 1, number) && *number)
 			return NULL;
