@@ -115,6 +115,14 @@ void workload_signal(struct workload *workload, int signal_number)
 	kill(workload->pid, SIGCONT);
 }
 
+/* Ctrl-C reaches our whole process group. Many programs take a second one for "do not clean up". */
+void workload_relay(struct workload *workload, int signal_number, bool from_kernel)
+{
+	if (signal_number == SIGINT && from_kernel && getpgid(workload->pid) == getpgrp())
+		workload->stopped_by_us = true;
+	workload_signal(workload, signal_number);
+}
+
 void workload_stop(struct workload *workload, int signal_number)
 {
 	static const struct timespec pause = { .tv_nsec = 10 * NS_PER_MS };

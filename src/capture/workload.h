@@ -39,7 +39,9 @@ MUST_USE struct error *workload_start(struct workload *workload);
 bool workload_poll(struct workload *workload);
 /* Asks it to end, unless it has ended or was asked before. Does not wait. */
 void workload_signal(struct workload *workload, int signal_number);
-/* The same, and waits. It may take its time to shut down; a further interrupt kills it. */
+/* The same for a signal that we received, unless the terminal has sent it to the command too. */
+void workload_relay(struct workload *workload, int signal_number, bool from_kernel);
+/* Asks it to end, and waits. It may take its time to shut down; a further interrupt kills it. */
 void workload_stop(struct workload *workload, int signal_number);
 /* As a shell gives it: 128 plus the signal that killed it. 0 if workload_stop ended it. */
 int workload_exit_status(const struct workload *workload);

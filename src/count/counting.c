@@ -160,15 +160,7 @@ static MUST_USE struct error *follow(struct counting *counting, struct schedule 
 	return NULL;
 }
 
-/* Ctrl-C reaches our whole process group. Many programs take a second one for "do not clean up". */
-static void pass_on(struct workload *workload, int signal_number, bool from_kernel)
-{
-	if (signal_number == SIGINT && from_kernel && getpgid(workload->pid) == getpgrp())
-		workload->stopped_by_us = true;
-	workload_signal(workload, signal_number);
-}
-
-/* Its resource usage comes only with its end. */
+/* Asks the workload to stop, and waits a little: its resource usage is known only once it ends. */
 static MUST_USE struct error *dismiss_workload(struct counting *counting)
 {
 	uint64_t deadline = monotonic_now() + PATIENCE;
@@ -176,7 +168,8 @@ static MUST_USE struct error *dismiss_workload(struct counting *counting)
 
 	if (!counting->plan.command)
 		return NULL;
-	pass_on(&counting->workload, counting->interrupt ?: SIGTERM, counting->watch.from_kernel);
+	workload_relay(&counting->workload, counting->interrupt ?: SIGTERM,
+		       counting->watch.from_kernel);
 	while (!workload_poll(&counting->workload) && monotonic_now() < deadline)
 		TRY(watch_next(&counting->watch, deadline, &cause));
 	return NULL;
@@ -230,7 +223,7 @@ static MUST_USE struct error *begin_watching(struct counting *counting)
 			  counting->notes);
 }
 
-/* Commands through --control are left for the run. */
+/* Waits for a hook's shell, or an interrupt. Commands through --control stay queued for the run. */
 static void await_hook(struct counting *counting, struct workload *shell)
 {
 	sigset_t awaited;
@@ -239,7 +232,7 @@ static void await_hook(struct counting *counting, struct workload *shell)
 	sigaddset(&awaited, SIGCHLD);
 	sigaddset(&awaited, SIGINT);
 	sigaddset(&awaited, SIGTERM);
-	/* One look follows its end, as Ctrl-C may have reached it first. */
+	/* Ctrl-C may have ended the shell before we saw it, so look once more after its end. */
 	for (bool ended = false; !ended;) {
 		ended = workload_poll(shell);
 		if (ended)
@@ -250,7 +243,7 @@ static void await_hook(struct counting *counting, struct workload *shell)
 			sigtimedwait(&awaited, &info, ended ? &(struct timespec){ 0 } : NULL);
 		if (received == SIGINT || received == SIGTERM) {
 			counting->interrupt = received;
-			pass_on(shell, received, info.si_code == SI_KERNEL);
+			workload_relay(shell, received, info.si_code == SI_KERNEL);
 			workload_stop(shell, received);
 		}
 	}
@@ -301,11 +294,6 @@ struct error *counting_run(struct counting *counting)
 					 .end = NEVER };
 	TRY(follow(counting, &due));
 	return finish(counting, &due);
-}
-
-void counting_settle(struct counting *counting)
-{
-	workload_stop(&counting->workload, SIGTERM);
 }
 
 void counting_release(struct counting *counting)

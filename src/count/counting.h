@@ -57,11 +57,10 @@ struct counting {
 
 /*
  * Adds one round to the counts. With intervals, they end up as the totals. A workload
- * that was told to stop may still be running: counting_settle waits for it. An interrupted run is
+ * that was told to stop may still be running: workload_stop waits for it. An interrupted run is
  * left out if there are whole ones.
  */
 MUST_USE struct error *counting_run(struct counting *counting);
-void counting_settle(struct counting *counting);
 /* Runs a shell command, if there is one, outside the counts. It too may set `interrupt`. */
 MUST_USE struct error *counting_run_hook(struct counting *counting, const char *option,
 					 const char *hook);

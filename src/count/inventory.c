@@ -95,6 +95,7 @@ static enum availability try_entry(struct event_list *list, const struct catalog
 		return DOES_NOT_OPEN;
 
 	AUTO_FREE char *led = text_format("{%s/slots/,%s}", entry->pmu, entry->name);
+	list->lacked_memory |= !led;
 	return led && opens(list, led) ? OPENS : DOES_NOT_OPEN;
 }
 
@@ -122,7 +123,9 @@ static const char *encoding_of(struct event_list *list, const struct catalog_ent
 		at += strlen("\tfield:");
 		buffer_printf(&text, "; %.*s", (int)strcspn(at, ";\n"), at);
 	}
-	return arena_text(&list->arena, buffer_as_text(&text));
+	const char *encoding = arena_text(&list->arena, buffer_as_text(&text));
+	list->lacked_memory |= !encoding || text.failed || format.failed;
+	return encoding;
 }
 
 static MUST_USE struct error *add_events(struct inventory_search *search, enum catalog_kind kind)
@@ -211,6 +214,7 @@ struct error *inventory_take(struct event_list *list, const struct inventory_que
 			notes_add(notes, "%s", error->text);
 	}
 	TRY(add_metrics(&search));
+	TRY_ALLOC(!list->lacked_memory);
 	return query->words[0] || query->pmu ? NULL : add_forms(&search);
 }
 

@@ -20,6 +20,7 @@ static bool has_alias(struct event_list *list, const char *name)
 
 	for (size_t i = 0; !error && !alias && i < pmus->all.count; i++)
 		error = pmu_find_alias(list->system, &pmus->all.items[i], name, &alias);
+	list->lacked_memory |= error && error->kind == ERROR_NO_MEMORY;
 	return alias;
 }
 
@@ -32,6 +33,8 @@ bool metric_has_events(const struct metric_definition *definition, struct event_
 	for (size_t i = 0; !error && i < formula.operand_count; i++)
 		if (!usable(list, formula.operands[i]))
 			return false;
+	/* A built-in formula can fail for no other reason. */
+	list->lacked_memory |= error != NULL;
 	return !error;
 }
 
@@ -159,6 +162,7 @@ static MUST_USE struct error *request_builtin(const struct request *request, con
 		if (!metrics_has(request->metrics, each->name))
 			TRY(add_metric(request, each));
 	}
+	TRY_ALLOC(!request->list->lacked_memory);
 	if (possible)
 		return NULL;
 	if (known)

@@ -46,7 +46,7 @@ static MUST_USE struct error *add_cache(struct catalog_builder *builder, uint64_
 
 	if (!cache_name(config, &name) || !cache_description(config, &meaning))
 		return NULL;
-	TRY_ALLOC(!name.failed);
+	TRY_ALLOC(!name.failed && !meaning.failed);
 	return add(builder, (struct catalog_entry){
 				    .name = arena_text(arena, buffer_as_text(&name)),
 				    .pmu = "cpu",
@@ -74,11 +74,14 @@ static MUST_USE struct error *add_aliases(struct catalog_builder *builder, struc
 	vec_for_each(alias, &pmu->aliases.names) {
 		system_line(system, terms, sizeof(terms), PMU_FOLDER "/%s/events/%s", pmu->name,
 			    *alias);
-		TRY(add(builder, (struct catalog_entry){
-					 .name = arena_format(arena, "%s/%s/", stem, *alias),
-					 .alias = *alias,
-					 .pmu = stem,
-					 .encoding = arena_format(arena, "%s/%s/", stem, terms) }));
+
+		const char *encoding = arena_format(arena, "%s/%s/", stem, terms);
+		TRY_ALLOC(encoding);
+		TRY(add(builder,
+			(struct catalog_entry){ .name = arena_format(arena, "%s/%s/", stem, *alias),
+						.alias = *alias,
+						.pmu = stem,
+						.encoding = encoding }));
 	}
 	return NULL;
 }

@@ -172,6 +172,7 @@ struct error *events_parse(struct event_list *list, const char *text)
 
 		if (error) {
 			list->events.count = first;
+			list->lacked_memory |= error->kind == ERROR_NO_MEMORY;
 			return error;
 		}
 	} while (!scanner_done(&scanner));

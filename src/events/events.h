@@ -83,6 +83,7 @@ struct event_list {
 	struct pmus *pmus; /* read on first use */
 	char *tracefs; /* found on first use */
 	struct vendor *vendor; /* loaded on first use */
+	bool lacked_memory; /* so an event may have seemed not to exist, or not to open */
 };
 
 /* Whether it competes for a counter of some PMU. */

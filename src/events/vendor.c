@@ -103,7 +103,7 @@ struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit, vo
 	enum { MOST_PMUS = 4096 };
 
 	if (!vendor_available(list))
-		return NULL;
+		return list->vendor ? NULL : error_no_memory();
 
 	const struct vendor *vendor = list->vendor;
 	for (int number = 0; number < MOST_PMUS; number++) {

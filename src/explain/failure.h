@@ -1,4 +1,7 @@
-/* Why an event would not open, and what to do about it. */
+/*
+ * Errors and notes about events that would not open or count, worded from cause.h. The caller frees
+ * the errors. These functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "base/notes.h"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -214,10 +215,10 @@ static bool is_same_file(const char *input, const char *path)
 
 bool output_would_displace(const char *path, const char *input)
 {
-	AUTO_FREE char *old = text_format("%s.old", path);
+	char old[PATH_MAX + sizeof(".old")];
 
-	return is_same_file(input, path) || !old ||
-	       (!access(path, F_OK) && is_same_file(input, old));
+	(void)snprintf(old, sizeof(old), "%s.old", path);
+	return is_same_file(input, path) || (!access(path, F_OK) && is_same_file(input, old));
 }
 
 bool output_is_also(const char *path, const char *other)

@@ -60,7 +60,9 @@ static struct answer consult_rules(const struct system *system, const struct fie
 	SCOPED(buffer) rules = { 0 };
 	char *lines, *words;
 
-	system_read(system, &rules, "/rules");
+	/* A kernel does not fail when one of tacho's allocations is made to. */
+	while (system_read(system, &rules, "/rules") == -ENOMEM)
+		buffer_release(&rules);
 	buffer_char(&rules, '\0');
 	for (char *line = strtok_r(rules.data, "\n", &lines); line;
 	     line = strtok_r(NULL, "\n", &lines)) {

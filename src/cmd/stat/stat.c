@@ -154,7 +154,7 @@ static MUST_USE struct error *run_all(struct stat_job *job)
 		if (counting->counts.elapsed.count &&
 		    (done == runs || !runs || counting->interrupt))
 			TRY(print_totals(job));
-		counting_settle(counting);
+		workload_stop(&counting->workload, SIGTERM);
 		error = counting_run_hook(counting, "--post", job->settings->post);
 		take_status(job);
 	}

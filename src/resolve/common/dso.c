@@ -30,6 +30,8 @@ bool dso_fails(struct dso *dso, struct error *error)
 		return false;
 	dso_set_trouble(dso, "%s.", error->text);
 	dso->damaged = true;
+	if (error->kind == ERROR_NO_MEMORY)
+		dso->lacked_memory = true;
 	error_free(error);
 	return true;
 }

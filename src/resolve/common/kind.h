@@ -120,7 +120,7 @@ struct dso {
 
 	_Atomic(char *) trouble; /* why symbols are missing, and what to do */
 	atomic_bool missed; /* some offset had no symbol */
-	atomic_bool damaged;
+	atomic_bool damaged, lacked_memory;
 	double unnamed_share;
 };
 

@@ -81,6 +81,9 @@ void dsos_explain(struct dsos *dsos, struct notes *notes)
 	vec_for_each(each, &dsos->all) {
 		struct dso *dso = *each;
 
+		if (dso->lacked_memory)
+			notes_add(notes, "%s may lack names, lines or callers: out of memory",
+				  label_of(dso));
 		if (dso->dwarf)
 			explain_source(dso, notes);
 		else if (dso->unpacked->used_partial_source)

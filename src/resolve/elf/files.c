@@ -119,6 +119,8 @@ static bool offer_under(struct file_search *search, const char *root, const char
 {
 	AUTO_FREE char *joined = text_format("%s%s", root, path);
 
+	if (!joined)
+		dso_fails(search->dso, error_no_memory());
 	return joined && file_search_offer(search, joined);
 }
 

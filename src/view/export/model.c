@@ -9,7 +9,7 @@ static const char *file_name(const char *path)
 }
 
 /* The name of the processes with the most samples. */
-static const char *busiest_name(const struct stack_set *set)
+static void add_busiest_name(const struct stack_set *set, struct buffer *out)
 {
 	AUTO_FREE uint64_t *samples = calloc(set->texts.count, sizeof(*samples));
 	uint32_t busiest = 0;
@@ -23,7 +23,8 @@ static const char *busiest_name(const struct stack_set *set)
 		if (samples[name] > samples[busiest])
 			busiest = name;
 	}
-	return stack_text(set, busiest);
+	out->failed |= !samples;
+	buffer_text(out, stack_text(set, busiest));
 }
 
 void export_model_title(const struct export_model *model, struct buffer *out)
@@ -33,7 +34,7 @@ void export_model_title(const struct export_model *model, struct buffer *out)
 
 	vec_for_each(thread, &set->threads)
 		alone &= thread->process_name == set->threads.items->process_name;
-	buffer_text(out, busiest_name(set));
+	add_busiest_name(set, out);
 	buffer_text(out, alone || model->base_path ? "" : " and others");
 	buffer_text(out, " in ");
 	buffer_printable_text(out, file_name(pipeline_recording(model->pipeline)->path));
