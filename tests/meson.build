@@ -23,6 +23,7 @@ foreach source : [
   'unit/test_options.c',
   'unit/test_statistics.c',
   'unit/test_map_history.c',
+  'unit/test_table.c',
   'unit/test_timing.c',
   'unit/test_tracefmt.c',
   'unit/test_verdicts.c',

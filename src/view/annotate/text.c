@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "view/annotate/annotate.h"
 
-#include "view/format/color.h"
 #include "view/format/fixed.h"
+#include "view/format/table.h"
 #include "view/format/wrap.h"
 
 enum { LONGEST_SOURCE = 400, ENCODING_WIDTH = 24, WIDEST_COLUMN = 40 };
@@ -33,12 +33,13 @@ static void add_value(struct annotate_page *page, struct weight weight, struct w
 	color_end(&page->out, style->colored, color_of_percent(percent));
 }
 
-static void add_location(struct annotate_page *page, const struct source_line *source)
+static void add_location(const struct annotate_page *page, const struct source_line *source,
+			 struct buffer *out)
 {
-	buffer_printable_text(&page->out,
+	buffer_printable_text(out,
 			      page->style->full_paths ? source->file : text_basename(source->file));
-	buffer_char(&page->out, ':');
-	buffer_decimal(&page->out, source->number, 0, ' ');
+	buffer_char(out, ':');
+	buffer_decimal(out, source->number, 0, ' ');
 }
 
 void annotate_add_source_text(struct buffer *out, const struct source_line *source)
@@ -61,46 +62,43 @@ void annotate_add_source_text(struct buffer *out, const struct source_line *sour
 		buffer_text(out, "  [source changed]");
 }
 
-static void add_function_name(struct annotate_page *page, const struct hot_line *line)
+static void spell_function(const struct table_cell *cell, struct buffer *out)
 {
+	const struct annotate_page *page = cell->context;
+	const struct hot_line *line = cell->row;
 	struct symbol symbol = line->function->code.symbol;
 
-	buffer_printable_text(&page->out, annotator_readable(page->annotator, symbol.name));
+	buffer_printable_text(out, annotator_readable(page->annotator, symbol.name));
 	if (!line->source.file)
-		buffer_printf(&page->out, "+0x%" PRIx64, line->offset - symbol.start);
+		buffer_printf(out, "+0x%" PRIx64, line->offset - symbol.start);
 }
 
-static void add_line_or_dso(struct annotate_page *page, const struct hot_line *line)
+static void spell_line_or_dso(const struct table_cell *cell, struct buffer *out)
 {
+	const struct hot_line *line = cell->row;
+
 	if (line->source.file)
-		add_location(page, &line->source);
+		add_location(cell->context, &line->source, out);
 	else
-		buffer_printable_text(&page->out, dso_short_name(line->function->code.dso));
-}
-
-typedef void column_writer(struct annotate_page *page, const struct hot_line *line);
-
-static size_t column_width(struct annotate_page *page, column_writer *write)
-{
-	size_t start = page->out.size, width = 0;
-
-	vec_for_each(line, &page->event->hottest) {
-		write(page, line);
-		width = MAX(width, page->out.size - start);
-		page->out.size = start;
-	}
-	return MIN(width, WIDEST_COLUMN);
+		buffer_printable_text(out, dso_short_name(line->function->code.dso));
 }
 
 static void add_summary(struct annotate_page *page)
 {
+	struct table_column columns[] = {
+		{ NULL, "", .left = true, .fits = true, .spell = spell_function },
+		{ NULL, "", .left = true, .fits = true, .spell = spell_line_or_dso }
+	};
 	const struct hot_event *event = page->event;
 	struct buffer *out = &page->out;
-	size_t name_width = column_width(page, add_function_name),
-	       line_width = column_width(page, add_line_or_dso);
+	struct table table = { .out = out, .gap = "  " };
 
 	if (!event->hottest.count)
 		return;
+	table_set_columns(&table, columns, page);
+	table_fit(&table, TABLE_ROWS_OF(&event->hottest));
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		columns[i].width = MIN(columns[i].width, WIDEST_COLUMN);
 	buffer_text(out, "# Hottest places of ");
 	buffer_printable_text(out, page->event_name);
 	buffer_printf(out, ", as shares of all its %" PRIu64 " samples\n#\n", event->total.samples);
@@ -108,14 +106,9 @@ static void add_summary(struct annotate_page *page)
 		buffer_printf(out, "# %6.2f%%  ",
 			      annotate_percent(page->style, line->weight, event->total));
 
-		size_t start = out->size;
-		add_function_name(page, line);
-		pad_from(out, start, name_width);
-		buffer_text(out, "  ");
-		start = out->size;
-		add_line_or_dso(page, line);
-		if (line->source.text || line->source.inlined)
-			pad_from(out, start, line_width);
+		size_t end = table_add_cells(&table, line);
+		if (!line->source.text && !line->source.inlined)
+			out->size = end;
 		annotate_add_source_text(out, &line->source);
 		buffer_char(out, '\n');
 	}
@@ -135,7 +128,7 @@ static void add_sorted_lines(struct annotate_page *page, const struct hot_functi
 
 		buffer_printf(out, "%8.2f ", annotate_percent(page->style, spot->weight, whole));
 		if (line->source.file) {
-			add_location(page, &line->source);
+			add_location(page, &line->source, out);
 		} else {
 			buffer_printable_text(out, dso_short_name(function->code.dso));
 			buffer_printf(out, "[%" PRIx64 "]", line->address);
@@ -188,7 +181,7 @@ static void add_instruction(struct annotate_page *page, const struct annotated_l
 	buffer_printable_text(out, line->instruction);
 	if (page->style->print_line && line->weight.samples && line->source.file) {
 		buffer_text(out, " // ");
-		add_location(page, &line->source);
+		add_location(page, &line->source, out);
 	}
 }
 
@@ -213,7 +206,7 @@ static void add_function(struct annotate_page *page, const struct hot_function *
 		} else if (line->source.file) {
 			buffer_text(out, " | ");
 			color_begin(out, page->style->colored, COLOR_CYAN);
-			add_location(page, &line->source);
+			add_location(page, &line->source, out);
 			annotate_add_source_text(out, &line->source);
 			color_end(out, page->style->colored, COLOR_CYAN);
 		} else {

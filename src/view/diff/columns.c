@@ -95,33 +95,30 @@ static void add_rounded(struct buffer *out, double value, unsigned decimals)
 	buffer_decimal(out, (uint64_t)scaled % one, decimals, '0');
 }
 
-static void spell_cost(const struct table_cell *cell, struct table_value value, struct buffer *out)
+static void spell_cost(const struct table_cell *cell, struct buffer *out)
 {
 	const struct diff_context *context = cell->context;
 
-	add_rounded(out, value.real / context->unit.divisor, context->unit.decimals);
+	add_rounded(out, cell->value.real / context->unit.divisor, context->unit.decimals);
 	buffer_text(out, context->unit.suffix);
 }
 
-static void spell_change(const struct table_cell *cell, struct table_value value,
-			 struct buffer *out)
+static void spell_change(const struct table_cell *cell, struct buffer *out)
 {
-	buffer_char(out, value.real < 0 ? '-' : '+');
-	spell_cost(cell, value, out);
+	buffer_char(out, cell->value.real < 0 ? '-' : '+');
+	spell_cost(cell, out);
 }
 
-static void spell_relative(const struct table_cell *cell, struct table_value value,
-			   struct buffer *out)
+static void spell_relative(const struct table_cell *cell, struct buffer *out)
 {
 	if (change_of(cell)->before > 0) {
-		buffer_char(out, value.real < 0 ? '-' : '+');
-		add_rounded(out, value.real, 1);
+		buffer_char(out, cell->value.real < 0 ? '-' : '+');
+		add_rounded(out, cell->value.real, 1);
 	}
 	buffer_text(out, change_of(cell)->before > 0 ? "%" : "new");
 }
 
-static void spell_figure(const struct table_cell *cell, struct table_value value,
-			 struct buffer *out)
+static void spell_figure(const struct table_cell *cell, struct buffer *out)
 {
 	const struct diff_context *context = cell->context;
 	enum computation computation = context->comparison->computation;
@@ -130,16 +127,15 @@ static void spell_figure(const struct table_cell *cell, struct table_value value
 		      computation == COMPUTE_RATIO   ? "%.6f"
 		      : computation == COMPUTE_WDIFF ? "%.0f"
 						     : "%+.2f%%",
-		      value.real);
+		      cell->value.real);
 }
 
-static void spell_formula(const struct table_cell *cell, struct table_value value,
-			  struct buffer *out)
+static void spell_formula(const struct table_cell *cell, struct buffer *out)
 {
 	const struct diff_context *context = cell->context;
 	const double *weights = context->comparison->query->weights,
 		     *wholes = context->table->wholes;
-	double before = row_cost(cell->row, 0), after = value.real;
+	double before = row_cost(cell->row, 0), after = cell->value.real;
 
 	switch (context->comparison->computation) {
 	case COMPUTE_COST:
@@ -158,9 +154,8 @@ static void spell_formula(const struct table_cell *cell, struct table_value valu
 	}
 }
 
-static void spell_key(const struct table_cell *cell, struct table_value value, struct buffer *out)
+static void spell_key(const struct table_cell *cell, struct buffer *out)
 {
-	(void)value;
 	add_cell_text(out, ((const struct compared_row *)cell->row)->cells[cell->argument]);
 }
 

@@ -22,7 +22,7 @@ static void diff_layout_release(struct diff_layout *layout)
 
 static struct table_unit choose_unit(const struct diff_layout *layout)
 {
-	static const struct table_unit raw = { "", 1, 2 },
+	static const struct table_unit raw = { .suffix = "", .divisor = 1, .decimals = 2 },
 				       times[] = { { "ms", 1e6, 2 }, { "s", 1e9, 2 } },
 				       counts[] = { { "", 1, 1 },
 						    { "M", 1e6, 2 },

@@ -1,4 +1,7 @@
-/* A stack set in the formats that other programs read. */
+/*
+ * A stack set in the formats that other programs read. These keep no state, but look up the model's
+ * DSOs, so they are for the thread that runs its pipeline.
+ */
 #pragma once
 
 #include "view/export/model.h"

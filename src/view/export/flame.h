@@ -1,4 +1,7 @@
-/* Flame graphs. The set has DETAIL_FUNCTIONS, or DETAIL_STABLE_NAMES if two are compared. */
+/*
+ * Flame graphs. The set has DETAIL_FUNCTIONS, or DETAIL_STABLE_NAMES if two are compared. These
+ * only read the model and append to `out`, on any thread.
+ */
 #pragma once
 
 #include "view/export/model.h"

@@ -89,7 +89,7 @@ static inline struct table_value add_cell(const struct table *table,
 	struct table_cell cell = { .row = row,
 				   .context = table->context,
 				   .argument = column->argument };
-	struct table_value value = value_of(column, &cell);
+	struct table_value value = cell.value = value_of(column, &cell);
 	bool is_plain_text = value.kind == TABLE_TEXT && !(column->spell && row);
 	bool colored = table->colored && !table->json && !table->separator;
 	size_t start = table->out->size;
@@ -103,7 +103,7 @@ static inline struct table_value add_cell(const struct table *table,
 	else if (is_plain_text)
 		buffer_printable_text(table->out, value.text);
 	else if (column->spell)
-		column->spell(&cell, value, table->out);
+		column->spell(&cell, table->out);
 	else
 		add_number(table, column->unit, value);
 	*room = is_plain_text ? count_characters(value.text) : table->out->size - start;

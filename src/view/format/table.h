@@ -50,6 +50,7 @@ struct table_cell {
 	const void *row;
 	const void *context; /* the table's */
 	size_t argument; /* the column's */
+	struct table_value value; /* for `spell` */
 };
 
 struct table_column {
@@ -72,7 +73,7 @@ struct table_column {
 	const struct table_unit *unit; /* a real number needs one, or else `spell` */
 	const char *missing;
 	/* Writes a known value's text in place of the usual. It must write printable text. */
-	void (*spell)(const struct table_cell *cell, struct table_value value, struct buffer *out);
+	void (*spell)(const struct table_cell *cell, struct buffer *out);
 	bool verbatim; /* the separator is not escaped, where perf does not escape it */
 };
 

@@ -86,12 +86,12 @@ static struct table_value host_time(const struct table_cell *cell)
 	return TABLE_VALUE(UNSIGNED, .count = kvm_host_time(&vcpu->times));
 }
 
-static void spell_use(const struct table_cell *cell, struct table_value time, struct buffer *out)
+static void spell_use(const struct table_cell *cell, struct buffer *out)
 {
 	const struct kvm_worker *vcpu = cell->row;
 
-	buffer_printf(out, "%10.4fs %5.1f%%", (double)time.count / NS_PER_SECOND,
-		      percent_of(time.count, kvm_whole_time(&vcpu->times)));
+	buffer_printf(out, "%10.4fs %5.1f%%", (double)cell->value.count / NS_PER_SECOND,
+		      percent_of(cell->value.count, kvm_whole_time(&vcpu->times)));
 }
 
 void kvm_add_vcpus(const struct kvm_summary *summary, const struct kvm_machine *machine,

@@ -49,8 +49,9 @@ struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, str
 	AUTO_FREE uint64_t *counts = calloc(workers * stride, sizeof(*counts));
 
 	TRY_ALLOC(counts);
-	TRY(pipeline_run(pipeline, &(struct visitor){ &(struct sample_counts){ counts, stride },
-						      count_sample }));
+	TRY(pipeline_run(pipeline,
+			 &(struct visitor){ .context = &(struct sample_counts){ counts, stride },
+					    .sample = count_sample }));
 
 	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
 	view_record_types(records->of_type, records->total, show_empty, out);

@@ -1,3 +1,4 @@
+/* Writes the overview as members of a report's JSON. */
 #include <math.h>
 
 #include "analysis/pipeline/off_cpu.h"

@@ -97,11 +97,9 @@ void stat_add_prefix(const struct stat_line *line, struct table table, bool as_t
 		buffer_text(table.out, table.separator ?: " ");
 }
 
-static void spell_spread(const struct table_cell *cell, struct table_value value,
-			 struct buffer *out)
+static void spell_spread(const struct table_cell *cell, struct buffer *out)
 {
-	(void)cell;
-	buffer_printf(out, "%.2f%%", value.real);
+	buffer_printf(out, "%.2f%%", cell->value.real);
 }
 
 /* For people the metric and the percentages are remarks behind the columns. */

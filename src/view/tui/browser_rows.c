@@ -124,7 +124,7 @@ static MUST_USE struct error *choose_rows(struct browser *browser)
 		bool shows_more = wanted && has_rows_below(browser, row) &&
 				  fold_of_row(browser, row) != FOLD_CLOSED;
 		deepest = row->level + shows_more;
-		TRY_ALLOC(!wanted || vec_push(&view->rows, (struct listed_row){ row }));
+		TRY_ALLOC(!wanted || vec_push(&view->rows, (struct listed_row){ .row = row }));
 	}
 	if (view->rows.count && (view->by_self || browser->member) && !query_of(browser)->hierarchy)
 		qsort_r(view->rows.items, view->rows.count, sizeof(*view->rows.items),
