@@ -1,6 +1,7 @@
 /*
  * A profile that stays in memory, to be looked at from several sides. It tells threads apart and
  * keeps whole stacks and sampled addresses, whatever the query shows. A live one fades as it grows.
+ * It owns its profiles, and views borrow from it. All calls are for the pipeline's thread.
  */
 #pragma once
 

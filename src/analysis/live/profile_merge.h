@@ -1,4 +1,7 @@
-/* Sums named profiles of one query into one that owns all it refers to, and nothing more. */
+/*
+ * Sums named profiles of one query into one that owns copies of all that its tallies refer to, and
+ * of nothing more. So what has faded away takes no memory. It is for one thread at a time.
+ */
 #pragma once
 
 #include "analysis/profile/named.h"

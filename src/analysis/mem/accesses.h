@@ -1,4 +1,8 @@
-/* Sampled memory accesses: which kinds count, and how long each level took to serve them. */
+/*
+ * Sampled memory accesses, and how long each level of memory took to serve them. One profile is
+ * collected, with the level as a further key and the latency as an accumulator. The user's report
+ * and the levels are two narrowings of it. Make them on the pipeline's thread.
+ */
 #pragma once
 
 #include "analysis/report/report.h"

@@ -1,4 +1,7 @@
-/* Following frame pointers through code that keeps none ends at once, or outside all code. */
+/*
+ * Finds call chains that broke off: following frame pointers through code that keeps none ends at
+ * once, or outside all code. It only reads the profile, once that is complete.
+ */
 #pragma once
 
 #include "analysis/profile/resolved_frames.h"

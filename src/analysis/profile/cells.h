@@ -1,4 +1,8 @@
-/* The values that rows and call graphs show. Equal values share one cell, known by its number. */
+/*
+ * The values that rows and call graphs show. Equal values share one cell, known by its number. A
+ * struct cells owns its cells and their texts. One thread makes them; after that, any may read
+ * them.
+ */
 #pragma once
 
 #include "analysis/profile/resolved_frames.h"
@@ -27,7 +31,7 @@ struct cells {
 	struct buffer scratch;
 };
 
-/* One of the calls at a site: `source` counts from the innermost. */
+/* One of the calls at an address: `source` counts from the innermost. */
 struct call {
 	const struct resolved_frame *resolved;
 	size_t source;

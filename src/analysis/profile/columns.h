@@ -1,4 +1,8 @@
-/* Which columns a report has, and by which of them its rows are ordered. */
+/*
+ * Which columns a report has, and by which of them its rows are ordered. A column is a figure, such
+ * as the overhead, or a sort key. The lists own nothing, and are only read once the query is
+ * planned.
+ */
 #pragma once
 
 #include "analysis/profile/keys.h"

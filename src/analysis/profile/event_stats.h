@@ -1,4 +1,7 @@
-/* What an event's samples were like as a whole, whatever the rows are. A zeroed one has none. */
+/*
+ * What an event's samples were like as a whole, whatever the rows are. A zeroed one has none, and
+ * it owns nothing. Each worker counts in its own, and they are added afterwards.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

@@ -1,12 +1,12 @@
 /*
  * Running sums for samples without stacks, in front of a profile's tables. Those cost a chain of
  * cache misses per sample. Here a sample touches one line, which is fetched while it waits in a
- * short queue. A sum is passed on when another needs its place, and at the end.
+ * short queue. A sum is passed on when another needs its place, and at the end. Each worker has its
+ * own cache, which owns its sums and borrows the batch and the log.
  */
 #pragma once
 
-#include "analysis/pipeline/pipeline.h"
-#include "analysis/profile/sample_log.h"
+#include "analysis/profile/insert_batch.h"
 
 enum { FLAT_CACHE_SUMS = 65536, FLAT_QUEUE = 8 };
 
@@ -25,11 +25,9 @@ struct flat_sample {
 	uint64_t time, logged_time; /* a wait is placed at its start, and logged at its end */
 };
 
-/* Set the first three, and zero the rest. */
+/* Set `batch` and `log`; the rest starts as zeros. */
 struct flat_cache {
-	MUST_USE struct error *(*pass_on)(void *receiver, const struct flat_sum *sum,
-					  struct dso_offset location, uint32_t ticket);
-	void *receiver;
+	struct insert_batch *batch; /* takes the sums that are passed on */
 	struct sample_log *log; /* may be NULL; then every ticket is 0 */
 
 	struct flat_sum *sums;
@@ -39,11 +37,11 @@ struct flat_cache {
 	size_t held; /* the sums in use */
 };
 
-MUST_USE struct error *flat_cache_add(struct flat_cache *all, const struct sample_ctx *ctx,
+MUST_USE struct error *flat_cache_add(struct flat_cache *cache, const struct sample_ctx *ctx,
 				      uint32_t context, uint64_t period);
 /* After `ctx` itself has been added. */
-MUST_USE struct error *flat_cache_add_alike(struct flat_cache *all, const struct sample_ctx *ctx,
+MUST_USE struct error *flat_cache_add_alike(struct flat_cache *cache, const struct sample_ctx *ctx,
 					    uint32_t context, const struct alike_sample *samples,
 					    size_t count);
-MUST_USE struct error *flat_cache_flush(struct flat_cache *all);
-void flat_cache_release(struct flat_cache *all);
+MUST_USE struct error *flat_cache_flush(struct flat_cache *cache);
+void flat_cache_release(struct flat_cache *cache);

@@ -1,5 +1,8 @@
-/* What each resolved frame of a profile reads as: its code for the rows, and its frames for the
- * stacks. */
+/*
+ * What each resolved frame of a profile reads as: its code, which decides its row, and its named
+ * frames for the stacks, one for each inlined call. The thread that names the profile makes these,
+ * and releases them when it is done.
+ */
 #pragma once
 
 #include "analysis/profile/named.h"

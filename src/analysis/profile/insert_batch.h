@@ -1,6 +1,7 @@
 /*
  * How one worker's samples get into its part of a profile. The tables outgrow the caches, so
- * frames, stacks and sums wait here, under PENDING numbers, and go in by batches.
+ * frames, stacks and sums wait here, under PENDING numbers, and go in by batches. Each worker has
+ * its own batch. When the run ends, the part moves into the profile, which then owns it.
  */
 #pragma once
 
@@ -55,8 +56,7 @@ struct insert_batch {
 	VEC(uint64_t) values; /* by sum, then by accumulator; the caller adds them */
 };
 
-/* What these three give lasts until the insert batch is settled. A frame is KEY_NONE without
- * memory. */
+/* The numbers from these three are valid until the batch is settled; KEY_NONE means no memory. */
 uint32_t insert_batch_frame(struct insert_batch *batch, struct dso_offset location,
 			    enum cpu_mode mode);
 uint32_t insert_batch_sampled_frame(struct insert_batch *batch, const struct sample_ctx *ctx);

@@ -1,6 +1,8 @@
 /*
  * A profile with its parts merged and its frames named. Frames that read the same have become one,
- * and inlined calls have frames of their own.
+ * and inlined calls have frames of their own. A tally's context holds its cells for the keys of the
+ * sample, and its code those for the keys of code. It owns its tables unless it `borrows`. The
+ * pipeline's thread makes it; after that, any thread may read it.
  */
 #pragma once
 
@@ -32,7 +34,7 @@ struct named_profile {
 	struct event_totals *totals; /* by event */
 	bool borrows; /* all but its contexts, tallies and totals, from another */
 	/* If the query keeps them. */
-	VEC(struct call) calls; /* the root of cut stacks has no site */
+	VEC(struct call) calls; /* the root of cut stacks has no resolved frame */
 	struct resolved_frames resolved_frames;
 	VEC(struct sample_log) logs;
 };
@@ -64,4 +66,17 @@ static inline struct named_frame named_pop(const struct named_profile *named, ui
 
 	*stack = node.caller;
 	return named_frame_at(named, node.frame);
+}
+
+/* Writes the frames of both halves, leaf first and at most `room` of them. Returns how many. */
+static inline size_t named_list_frames(const struct named_profile *named, struct split_stack stack,
+				       struct named_frame *out, size_t room)
+{
+	size_t count = 0;
+
+	while (stack.inner != STACK_ROOT && count < room)
+		out[count++] = named_pop(named, &stack.inner);
+	while (stack.outer != STACK_ROOT && count < room)
+		out[count++] = named_pop(named, &stack.outer);
+	return count;
 }

@@ -1,6 +1,7 @@
 /*
  * Nodes of stacks on their way into a table. A node's key holds its caller's number, so one stack
- * is a chain of cache misses. Here many stacks advance side by side, and their misses overlap.
+ * is a chain of cache misses. Here many stacks advance side by side, and their misses overlap. A
+ * zeroed batch is empty. It owns its vectors, and is for the one thread that fills the table.
  */
 #pragma once
 

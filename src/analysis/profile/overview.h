@@ -1,5 +1,8 @@
-/* What a reader needs in order to make sense of a profile's numbers. view/report/overview.h shows
- * it. */
+/*
+ * What a reader needs in order to make sense of a profile's numbers: what was watched, for how
+ * long, and how busy the CPUs were. view/report/overview.h shows it. It owns only its list of CPUs,
+ * and is made on the pipeline's thread after the run.
+ */
 #pragma once
 
 #include "analysis/profile/profile.h"

@@ -57,7 +57,7 @@ struct error *parents_begin(struct parents *parents, const struct query *query,
 
 	TRY(compile(pattern_of(query), &parents->pattern));
 	parents->compiled = true;
-	/* The sites of a function follow each other. */
+	/* The resolved frames of a function follow each other. */
 	vec_for_each(resolved, &resolved_frames->list) {
 		bool as_before = resolved > resolved_frames->list.items &&
 				 resolved->symbol.name == resolved[-1].symbol.name;

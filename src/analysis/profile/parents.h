@@ -1,4 +1,8 @@
-/* The sort key `parent`: the function on each stack whose name matches a pattern. */
+/*
+ * The sort key `parent`: the function on each stack whose name matches a pattern. It is known only
+ * once stacks are named, so tallies move to their contexts then. It borrows the query and the named
+ * profile, on the thread that is making that.
+ */
 #pragma once
 
 #include <regex.h>

@@ -98,16 +98,6 @@ static MUST_USE struct error *find_context(const struct collection *collection,
 	return NULL;
 }
 
-static MUST_USE struct error *tally_flat(void *batch, const struct flat_sum *sum,
-					 struct dso_offset location, uint32_t ticket)
-{
-	TRY(insert_batch_add(batch,
-			     (struct insert_batch_sum){
-				     sum->context, insert_batch_frame(batch, location, sum->mode),
-				     .weight = { sum->period, sum->samples }, .ticket = ticket }));
-	return insert_batch_settle_if_full(batch);
-}
-
 static MUST_USE struct error *tally_branches(const struct collection *collection,
 					     struct profile_collector *collector,
 					     const struct sample_ctx *ctx, uint32_t frame)
@@ -117,7 +107,8 @@ static MUST_USE struct error *tally_branches(const struct collection *collection
 
 		TRY(find_context(collection, collector, ctx, &branch));
 		TRY(insert_batch_add(&collector->batch,
-				     (struct insert_batch_sum){ collector->context, frame,
+				     (struct insert_batch_sum){ .context = collector->context,
+								.frame = frame,
 								.weight = { 1, 1 } }));
 	}
 	return insert_batch_settle_if_full(&collector->batch);
@@ -191,10 +182,12 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 	for (size_t i = 0; UNLIKELY(i < collection->query->accumulator_count); i++)
 		TRY_ALLOC(vec_push(&collector->batch.values,
 				   collection->query->accumulators[i].value(ctx)));
-	TRY(insert_batch_add(
-		&collector->batch,
-		(struct insert_batch_sum){
-			collector->context, frame, stack, weight, { ctx->sample.time } }));
+	TRY(insert_batch_add(&collector->batch,
+			     (struct insert_batch_sum){ .context = collector->context,
+							.frame = frame,
+							.stack = stack,
+							.weight = weight,
+							.time = ctx->sample.time }));
 	return insert_batch_settle_if_full(&collector->batch);
 }
 
@@ -265,8 +258,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	bool ready = true;
 
 	collection.collectors = collectors;
-	*out = (struct profile){ .parts = calloc(count, sizeof(*out->parts)),
-				 .context_words = context_words_of(&query->keys) };
+	*out = (struct profile){ .parts = calloc(count, sizeof(*out->parts)) };
 	TRY_ALLOC(collectors && out->parts);
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
@@ -275,8 +267,7 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 		collectors[i].batch.query = query;
 		collectors[i].context_event = KEY_NONE;
 		collectors[i].flat = (struct flat_cache){
-			.pass_on = tally_flat,
-			.receiver = &collectors[i].batch,
+			.batch = &collectors[i].batch,
 			.log = query->keep_times ? &collectors[i].batch.part.log : NULL
 		};
 		ready &= !!collectors[i].batch.part.totals;

@@ -1,6 +1,7 @@
 /*
- * A recording's samples, summed by everything that a query tells apart, and not yet named. Each
- * worker fills a part of its own, so nothing is shared or locked per sample.
+ * A recording's samples, summed into tallies by everything that a query tells apart, and not yet
+ * named. Each worker fills a part of its own, so nothing is shared or locked per sample. The
+ * profile owns its parts, which point to DSOs and threads' names that the pipeline owns.
  */
 #pragma once
 
@@ -57,11 +58,11 @@ struct event_totals {
 
 struct profile_part {
 	struct keyset frames;
-	struct keyset nodes; /* the caller's node and a frame; its number is FIRST_NODE less */
+	struct keyset nodes; /* the caller's node and a frame; see profile_node_at */
 	/* The event, then one word per key that is not of code: its value, or a frame. */
 	struct keyset contexts;
 	size_t context_words;
-	struct keyset tallies; /* context and sampled frame; stack */
+	struct keyset tallies; /* see profile_tally */
 	VEC(struct weight) weights; /* beside the tallies */
 	struct histograms histograms; /* by tally, then by accumulator */
 	struct sample_log log; /* if the query keeps times */
@@ -72,7 +73,6 @@ struct profile_part {
 struct profile {
 	struct profile_part *parts;
 	unsigned part_count;
-	size_t context_words;
 };
 
 /* A stack is a frame, called from a shorter stack. */
@@ -114,6 +114,7 @@ static inline struct profile_tally profile_tally(const struct profile_part *part
 	};
 }
 
+/* Runs the pipeline. Release *out even after an error. */
 MUST_USE struct error *profile_collect(struct pipeline *pipeline, const struct query *query,
 				       struct profile *out);
 void profile_release(struct profile *profile);

@@ -1,4 +1,8 @@
-/* What a report asks of a recording. */
+/*
+ * What a report asks of a recording: its keys, columns, call graphs and what counts.
+ * analysis/report/plan.h makes one from a user's request. It owns only its keys' arena, so a copy
+ * borrows that and is not released. All workers read it while the pipeline runs.
+ */
 #pragma once
 
 #include "analysis/profile/accumulators.h"

@@ -1,6 +1,7 @@
 /*
  * Each sample's time and period, with the tally that it went to, in no particular order. A sample
- * takes eight bytes; what changes more rarely has entries of its own.
+ * takes eight bytes; what changes more rarely has entries of its own. Each worker writes its own
+ * log, and the named profile takes them over.
  */
 #pragma once
 
@@ -23,7 +24,8 @@ struct log_entry {
 struct sample_log {
 	VEC(struct log_entry) entries;
 	struct timed_sample last;
-	/* A sample that is summed before its tally is known gets its sum's ticket. */
+	/* The flat cache logs a sample before its tally is known, under a ticket that stands for
+	 * it. */
 	VEC(uint32_t) tally_of_ticket;
 	VEC(uint32_t) named_tally; /* by the samples' `tally`, once they are named */
 };
@@ -46,7 +48,7 @@ MUST_USE static inline bool sample_log_add(struct sample_log *log, struct timed_
 	return true;
 }
 
-/* Set the first, and zero the rest. */
+/* Set `log`; the rest starts as zeros. */
 struct log_reader {
 	const struct sample_log *log;
 	size_t at;
@@ -77,7 +79,7 @@ static inline bool log_reader_next(struct log_reader *reader)
 	return false;
 }
 
-/* Once named_tally is filled by tallies: makes it hold for tickets, if those were logged. */
+/* If tickets were logged: makes named_tally go by ticket, and no longer by tally. */
 static inline void sample_log_redeem(struct sample_log *log)
 {
 	if (!log->tally_of_ticket.count)

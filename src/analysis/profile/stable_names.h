@@ -1,4 +1,7 @@
-/* Names without the parts that change from one build or run to the next, to match them by. */
+/*
+ * Names without the parts that change from one build or run to the next, to match them by. These
+ * functions keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,7 @@
-/* How far chance can move a figure that was estimated from samples or from runs. */
+/*
+ * How far chance can move a figure that was estimated from samples or from runs. These functions
+ * keep no state, so any thread may call them.
+ */
 #pragma once
 
 #include "analysis/profile/profile.h"

@@ -1,6 +1,7 @@
 /*
  * A call graph for each row. Stacks are divided frame by frame from the top, and a share below the
- * threshold is dropped at once, so the work follows what is shown and not what was recorded.
+ * threshold is dropped at once, so the work follows what is shown and not what was recorded. The
+ * report owns the graphs. The pool's workers build them, each row's on one worker.
  */
 #pragma once
 

@@ -185,17 +185,6 @@ uint32_t call_tree_ancestor(const struct call_tree *tree, uint32_t node, uint32_
 	return node;
 }
 
-/* Leaf first. `frames` has room for MAX_GRAPH_DEPTH. */
-static size_t list_frames(const struct report *report, struct split_stack stack,
-			  struct named_frame *frames)
-{
-	size_t count = 0;
-
-	while (count < MAX_GRAPH_DEPTH && pop_frame(report, &stack, &frames[count]))
-		count++;
-	return count;
-}
-
 /* In a recursion, the callers are those of the innermost call, and the callees the outermost's. */
 static MUST_USE struct error *add_around(const struct report_row *row,
 					 const struct named_frame *frames, size_t count,
@@ -232,7 +221,9 @@ struct error *call_trees_of_row(const struct report *report, const struct report
 	vec_for_each(tally, &report->named.tallies)
 		if (tally->context == row->context && tally->event == event &&
 		    row_holds_tally(report, row, tally))
-			TRY(add_around(row, frames, list_frames(report, tally->stack, frames),
+			TRY(add_around(row, frames,
+				       named_list_frames(&report->named, tally->stack, frames,
+							 MAX_GRAPH_DEPTH),
 				       own_frames, &tally->weight, callers, callees));
 	return NULL;
 }

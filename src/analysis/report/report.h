@@ -1,4 +1,8 @@
-/* The answer to a query: a table of rows for each event or group, heaviest first. */
+/*
+ * The answer to a query: a table of rows for each event or group, heaviest first. A report owns its
+ * rows and call graphs, and borrows the query and the pipeline. Make it on the pipeline's thread,
+ * whose pool it uses; after that, any thread may read it.
+ */
 #pragma once
 
 #include "analysis/profile/named.h"

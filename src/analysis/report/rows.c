@@ -84,19 +84,16 @@ static void look_ahead(const struct row_sums *rows, size_t tally)
 
 bool rows_walk(struct row_sums *rows, size_t tally)
 {
-	struct split_stack stack = rows->report->named.tallies.items[tally].stack;
-	struct named_frame *frames;
-	size_t count = 0;
+	const struct named_profile *named = &rows->report->named;
 
 	look_ahead(rows, tally);
 	rows->frames.count = 0;
 	if (!vec_reserve(&rows->frames, MAX_GRAPH_DEPTH))
 		return false;
-	frames = rows->frames.items;
-	while (stack.inner != STACK_ROOT && count < MAX_GRAPH_DEPTH)
-		frames[count++] = named_pop(&rows->report->named, &stack.inner);
-	while (stack.outer != STACK_ROOT && count < MAX_GRAPH_DEPTH)
-		frames[count++] = named_pop(&rows->report->named, &stack.outer);
+
+	struct named_frame *frames = rows->frames.items;
+	size_t count = named_list_frames(named, named->tallies.items[tally].stack, frames,
+					 MAX_GRAPH_DEPTH);
 	for (size_t i = 0; rows->report->query->graph.callers_first && i < count / 2; i++) {
 		struct named_frame leafward = frames[i];
 

@@ -1,4 +1,8 @@
-/* Sums a named profile's tallies into rows, and walks their stacks. */
+/*
+ * Sums a named profile's tallies into rows, and walks their stacks. A struct row_sums is scratch
+ * space while a report is made: the rows' weights and histograms belong to the report. Only one
+ * thread at a time changes it.
+ */
 #pragma once
 
 #include "analysis/report/report.h"

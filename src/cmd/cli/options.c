@@ -65,20 +65,6 @@ bool option_value_is_optional(const struct option *option)
 	return option->value_name[0] == '[' && text_ends(option->value_name, "]");
 }
 
-static bool is_not_built(const struct command *command, const char *spelling)
-{
-	size_t length = strlen(spelling);
-
-	for (const char *at = command->not_built; at && *at; at += strspn(at, " ")) {
-		size_t word = strcspn(at, " ");
-
-		if (word == length && strncmp(at, spelling, length) == 0)
-			return true;
-		at += word;
-	}
-	return false;
-}
-
 static MUST_USE struct error *with_help_hint(const struct command *command, struct error *error)
 {
 	if (!command->name)
@@ -230,8 +216,8 @@ static MUST_USE struct error *parse_name(struct options_parser *parser, const ch
 						   : text_format("--no-%s", typed);
 		TRY_ALLOC(opposite);
 
-		bool not_built = is_not_built(parser->command, spelling) ||
-				 is_not_built(parser->command, opposite);
+		bool not_built = text_has_word(parser->command->not_built, spelling) ||
+				 text_has_word(parser->command->not_built, opposite);
 		if (not_built || !match.option)
 			return refuse(parser, spelling, not_built);
 	}
@@ -256,7 +242,8 @@ static MUST_USE struct error *parse_letters(struct options_parser *parser, const
 			if (option->letter == *at)
 				found = option;
 		if (!found)
-			return refuse(parser, spelling, is_not_built(parser->command, spelling));
+			return refuse(parser, spelling,
+				      text_has_word(parser->command->not_built, spelling));
 		if (found->value_name)
 			return apply(parser, found, spelling, at[1] ? at + 1 : NULL, false);
 		TRY(apply(parser, found, spelling, NULL, false));
