@@ -50,7 +50,7 @@ struct error *control_open(struct control *control, const char *text)
 	if (second)
 		TRY((by_number ? adopt_descriptor : open_fifo)(second, &acks));
 	*control = (struct control){ .open = true,
-				     .acknowledges = second,
+
 				     .commands = take_descriptor(&commands),
 				     .acks = take_descriptor(&acks) };
 	return NULL;
@@ -94,7 +94,7 @@ void control_acknowledge(const struct control *control)
 	struct pollfd room = { .fd = control->acks, .events = POLLOUT };
 
 	/* A controller that does not listen must not stall the measurement. */
-	if (control->acknowledges && poll(&room, 1, 0) > 0)
+	if (control->open && poll(&room, 1, 0) > 0)
 		error_free(write_all(control->acks, ack, sizeof(ack), "--control"));
 }
 

@@ -10,8 +10,8 @@ enum { CONTROL_LINE_MAX = 256 };
 
 /* A zeroed one is closed. */
 struct control {
-	bool open, acknowledges;
-	int commands, acks;
+	bool open;
+	int commands, acks; /* -1 for none */
 	char pending[CONTROL_LINE_MAX];
 	size_t pending_size;
 };

@@ -105,14 +105,6 @@ struct error *rings_open(struct rings *out, const struct opened_events *events, 
 	return NULL;
 }
 
-bool rings_were_full(const struct rings *rings)
-{
-	vec_for_each(ring, &rings->all)
-		if (ring->was_full)
-			return true;
-	return false;
-}
-
 /* Any writer reports on the whole ring, so one is polled, until its own tasks have ended. */
 bool rings_note_hangups(struct rings *rings)
 {

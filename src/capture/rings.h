@@ -37,6 +37,7 @@ struct rings {
  */
 MUST_USE struct error *rings_open(struct rings *out, const struct opened_events *events,
 				  size_t size, size_t least_size);
+/* `size` stays as it is. */
 void rings_release(struct rings *rings);
 
 /* How far the kernel has written. This and ring_bytes are async-signal-safe. */
@@ -55,7 +56,6 @@ static inline void ring_bytes(const struct rings *rings, const struct ring *ring
 	out[1] = (struct bytes){ ring->data, size - first };
 }
 
-bool rings_were_full(const struct rings *rings);
 /* After a poll of `polls`. Returns whether any task that writes to a ring is left. */
 bool rings_note_hangups(struct rings *rings);
 

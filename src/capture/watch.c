@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/signalfd.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -38,7 +37,6 @@ struct error *watch_init(struct watch *watch, const struct system *system, const
 	watch->signals = signalfd(-1, &watch->watched, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (watch->signals < 0)
 		return error_system(errno, "cannot watch for signals");
-
 	pthread_sigmask(SIG_BLOCK, &watch->watched, &watch->former_mask);
 	watch->active = true;
 	return NULL;
@@ -148,14 +146,13 @@ int watch_take_interrupt(struct watch *watch)
 
 static bool follows_target(const struct watch *watch)
 {
-	return watch->target && watch->target->kind == TARGET_THREADS &&
-	       !(watch->workload && watch->workload->pid);
+	return watch->target && watch->target->kind == TARGET_THREADS && !watch->workload->pid;
 }
 
 static bool has_ended(struct watch *watch, uint64_t now)
 {
 	if (!follows_target(watch))
-		return watch->workload && workload_poll(watch->workload);
+		return workload_poll(watch->workload);
 	if (now < watch->next_target_check)
 		return false;
 	watch->next_target_check = now + TARGET_CHECK_INTERVAL;

@@ -25,8 +25,8 @@ enum watch_cause {
 };
 
 struct watch {
-	/* The caller sets those that it has. */
-	struct workload *workload;
+	/* The caller sets these; all but the first may stay zero. */
+	struct workload *workload; /* a zeroed one for none */
 	const struct target *target;
 	struct pollfd *data;
 	size_t data_count;

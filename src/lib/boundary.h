@@ -16,6 +16,15 @@ static inline struct tacho_error *published(struct error *error)
 	return (struct tacho_error *)error;
 }
 
+/* TRY and TRY_ALLOC, for a function of tacho.h. */
+#define TRY_PUBLIC(call)                            \
+	do {                                        \
+		struct error *failure_ = (call);    \
+		if (UNLIKELY(failure_))             \
+			return published(failure_); \
+	} while (0)
+#define TRY_PUBLIC_ALLOC(result) TRY_PUBLIC((result) ? NULL : error_no_memory())
+
 /* The size that options had when `field` was their last. */
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 

@@ -15,11 +15,6 @@ struct counters_part {
 	struct counter_totals at_start;
 };
 
-/* One for each of the counters: several threads, kinds of core or boxes may add up. */
-struct parts {
-	VEC(struct counters_part) all;
-};
-
 struct tacho_counters {
 	struct opener opener;
 	pthread_t thread;
@@ -28,7 +23,8 @@ struct tacho_counters {
 	struct target target;
 	struct opened_events opened;
 	struct counts counts;
-	struct parts *parts;
+	/* For each counter, its parts: several threads, kinds of core or boxes may add up. */
+	VEC(struct counters_part) *parts;
 	struct notes notes;
 	struct buffer notes_text;
 };
@@ -36,10 +32,10 @@ struct tacho_counters {
 static void tacho_counters_free(struct tacho_counters *counters)
 {
 	for (size_t i = 0; counters->parts && i < counters->counts.counters.count; i++) {
-		vec_for_each(part, &counters->parts[i].all)
+		vec_for_each(part, &counters->parts[i])
 			if (opener_is_here(&counters->opener))
 				counter_page_unmap(part->page);
-		vec_release(&counters->parts[i].all);
+		vec_release(&counters->parts[i]);
 	}
 	free(counters->parts);
 	counts_release(&counters->counts);
@@ -82,11 +78,12 @@ static MUST_USE struct error *find_parts(struct tacho_counters *counters)
 	};
 
 	TRY(counts_init(&counters->counts, rules, &counters->list, NULL));
-	TRY_ALLOC(counters->parts = calloc(counters->counts.counters.count, sizeof(struct parts)));
+	TRY_ALLOC(counters->parts =
+			  calloc(counters->counts.counters.count, sizeof(*counters->parts)));
 	for (size_t i = 0; i < counters->opened.count; i++) {
 		vec_for_each(descriptor, &counters->opened.of[i].descriptors) {
 			struct counters_part *part =
-				vec_add(&counters->parts[counters->counts.counter_of.items[i]].all);
+				vec_add(&counters->parts[counters->counts.counter_of.items[i]]);
 
 			TRY_ALLOC(part);
 			*part = (struct counters_part){ .event = i, .descriptor = descriptor };
@@ -97,40 +94,33 @@ static MUST_USE struct error *find_parts(struct tacho_counters *counters)
 	return NULL;
 }
 
-static MUST_USE struct error *open_counters(const char *events,
-					    const struct tacho_counters_options *given,
-					    struct tacho_counters **out)
+struct tacho_error *tacho_counters_open(const char *events,
+					const struct tacho_counters_options *given,
+					struct tacho_counters **out)
 {
 	struct tacho_counters_options options = { 0 };
 	AUTO(tacho_counters) *counters = calloc(1, sizeof(*counters));
 
-	TRY(CHECK_GIVEN(out));
+	TRY_PUBLIC(CHECK_GIVEN(out));
 	*out = NULL;
-	TRY_ALLOC(counters);
-	TRY(options_accept(given, SIZE_THROUGH(struct tacho_counters_options, scope), &options,
-			   sizeof(options)));
-	TRY(opener_init(&counters->opener));
+	TRY_PUBLIC_ALLOC(counters);
+	TRY_PUBLIC(options_accept(given, SIZE_THROUGH(struct tacho_counters_options, scope),
+				  &options, sizeof(options)));
+	TRY_PUBLIC(opener_init(&counters->opener));
 	counters->thread = pthread_self();
 	counters->system = embedded_system();
 	counters->list.system = &counters->system;
-	TRY(events_parse(&counters->list, events ? events : ""));
-	TRY(target_of_scope(&counters->system, options.scope, &counters->target));
+	TRY_PUBLIC(events_parse(&counters->list, events ? events : ""));
+	TRY_PUBLIC(target_of_scope(&counters->system, options.scope, &counters->target));
 	vec_for_each(event, &counters->list.events)
-		TRY(prepare_event(counters, event));
-	TRY(opened_events_open(&counters->opened, &counters->list, &counters->target,
-			       (struct open_setup){ .all_or_nothing = true }));
-	TRY(explain_opened(&counters->opened, "counted", &counters->notes));
-	TRY(refuse_blinded(&counters->list));
-	TRY(find_parts(counters));
+		TRY_PUBLIC(prepare_event(counters, event));
+	TRY_PUBLIC(opened_events_open(&counters->opened, &counters->list, &counters->target,
+				      (struct open_setup){ .all_or_nothing = true }));
+	TRY_PUBLIC(explain_opened(&counters->opened, "counted", &counters->notes));
+	TRY_PUBLIC(refuse_blinded(&counters->list));
+	TRY_PUBLIC(find_parts(counters));
 	*out = TAKE(counters);
 	return NULL;
-}
-
-struct tacho_error *tacho_counters_open(const char *events,
-					const struct tacho_counters_options *options,
-					struct tacho_counters **out)
-{
-	return published(open_counters(events, options, out));
 }
 
 size_t tacho_counters_size(const struct tacho_counters *counters)
@@ -163,28 +153,21 @@ static ALWAYS_INLINE MUST_USE struct error *ask_kernel(const struct tacho_counte
 }
 
 /* The kernel's own reset would clear neither the times nor what ended threads have counted. */
-static MUST_USE struct error *start(struct tacho_counters *counters)
+struct tacho_error *tacho_counters_start(struct tacho_counters *counters)
 {
-	TRY(CHECK_HANDLE(counters));
+	TRY_PUBLIC(CHECK_HANDLE(counters));
 	for (size_t i = 0; i < counters->counts.counters.count; i++)
-		vec_for_each(part, &counters->parts[i].all)
-			TRY(ask_kernel(counters, part, &part->at_start));
+		vec_for_each(part, &counters->parts[i])
+			TRY_PUBLIC(ask_kernel(counters, part, &part->at_start));
 	opened_events_enable(&counters->opened, NULL, true);
 	return NULL;
 }
 
-struct tacho_error *tacho_counters_start(struct tacho_counters *counters)
-{
-	return published(start(counters));
-}
-
 struct tacho_error *tacho_counters_stop(struct tacho_counters *counters)
 {
-	struct error *error = CHECK_HANDLE(counters);
-
-	if (!error)
-		opened_events_enable(&counters->opened, NULL, false);
-	return published(error);
+	TRY_PUBLIC(CHECK_HANDLE(counters));
+	opened_events_enable(&counters->opened, NULL, false);
+	return NULL;
 }
 
 /* The register's clock and the kernel's may differ by a rounding. */
@@ -238,7 +221,7 @@ static MUST_USE struct error *read_sum(struct tacho_counters *counters, size_t i
 	struct counter_reading rise;
 
 	counts_restart(counts);
-	vec_for_each(part, &counters->parts[index].all) {
+	vec_for_each(part, &counters->parts[index]) {
 		TRY(read_rise(counters, part, &rise, out));
 		counts_add(counts, part->event, 0, rise, part->descriptor->cpu < 0);
 	}
@@ -249,34 +232,28 @@ static MUST_USE struct error *read_sum(struct tacho_counters *counters, size_t i
 	return NULL;
 }
 
-static MUST_USE struct error *read_count(struct tacho_counters *counters, size_t index,
-					 struct tacho_count *out)
+struct tacho_error *tacho_counters_read(struct tacho_counters *counters, size_t index,
+					struct tacho_count *out)
 {
-	TRY(CHECK_HANDLE(counters));
-	TRY(CHECK_GIVEN(out));
+	TRY_PUBLIC(CHECK_HANDLE(counters));
+	TRY_PUBLIC(CHECK_GIVEN(out));
 	if (UNLIKELY(index >= counters->counts.counters.count))
-		return error_new(ERROR_USAGE, "there is no count %zu: the last is %zu", index,
-				 counters->counts.counters.count - 1);
+		return published(error_new(ERROR_USAGE, "there is no count %zu: the last is %zu",
+					   index, counters->counts.counters.count - 1));
 
 	const struct counter *counter = &counters->counts.counters.items[index];
-	const struct parts *parts = &counters->parts[index];
+
 	*out = (struct tacho_count){ .name = counter->name,
 				     .unit = counter->event->unit,
 				     .scale = counter->event->scale,
 				     .direct = true };
-	TRY(parts->all.count == 1 && !counter->event->hybrid
-		    ? read_alone(counters, parts->all.items, out)
-		    : read_sum(counters, index, out));
+	TRY_PUBLIC(counters->parts[index].count == 1 && !counter->event->hybrid
+			   ? read_alone(counters, counters->parts[index].items, out)
+			   : read_sum(counters, index, out));
 	out->share = out->running_ns >= out->enabled_ns
 			     ? 1
 			     : (double)out->running_ns / (double)out->enabled_ns;
 	return NULL;
-}
-
-struct tacho_error *tacho_counters_read(struct tacho_counters *counters, size_t index,
-					struct tacho_count *out)
-{
-	return published(read_count(counters, index, out));
 }
 
 const char *tacho_counters_notes(struct tacho_counters *counters)

@@ -35,32 +35,26 @@ static MUST_USE struct error *read_part(const struct journal *journal, uint64_t 
 	return NULL;
 }
 
-struct error *journal_catch_up(const struct journal *journal, const struct session *session,
-			       struct journal_reader *reader)
+struct error *journal_catch_up(const struct tacho_sampler *sampler,
+			       struct sideband_tracker *sideband, uint64_t *position)
 {
-	uint64_t size = journal->size;
+	uint64_t size = sampler->journal.size;
 
-	if (!reader->sideband.tracker.dsos) {
-		sideband_tracker_release(&reader->sideband);
-		TRY(sideband_tracker_init(&reader->sideband, session));
+	if (!sideband->tracker.dsos) {
+		sideband_tracker_release(sideband);
+		TRY(sideband_tracker_init(sideband, &sampler->session));
 	}
-	if (LIKELY(reader->position == size))
+	if (LIKELY(*position == size))
 		return NULL;
 
 	SCOPED(buffer) records = { 0 };
+	TRY(read_part(&sampler->journal, *position, size, &records));
+	*position = size;
 
-	TRY(read_part(journal, reader->position, size, &records));
-	reader->position = size;
-
-	struct error *error = sideband_tracker_take_round(&reader->sideband, &records, 1);
+	struct error *error = sideband_tracker_take_round(sideband, &records, 1);
 	if (!error)
-		error = sideband_tracker_take_round(&reader->sideband, NULL, 0);
-	reader->sideband.waiting.count = 0; /* after an error, they would outlast their bytes */
-	dsos_poll(reader->sideband.tracker.dsos);
+		error = sideband_tracker_take_round(sideband, NULL, 0);
+	sideband->waiting.count = 0; /* after an error, they would outlast their bytes */
+	dsos_poll(sideband->tracker.dsos);
 	return error;
-}
-
-void journal_reader_release(struct journal_reader *reader)
-{
-	sideband_tracker_release(&reader->sideband);
 }

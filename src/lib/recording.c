@@ -33,40 +33,34 @@ static void tacho_recording_free(struct tacho_recording *recording)
 }
 DEFINE_AUTO(tacho_recording)
 
-static MUST_USE struct error *open_recording(const char *path,
-					     const struct tacho_recording_options *given,
-					     struct tacho_recording **out)
+struct tacho_error *tacho_recording_open(const char *path,
+					 const struct tacho_recording_options *given,
+					 struct tacho_recording **out)
 {
 	struct tacho_recording_options options = { 0 };
 	AUTO(tacho_recording) *recording = calloc(1, sizeof(*recording));
 
-	TRY(CHECK_GIVEN(out));
+	TRY_PUBLIC(CHECK_GIVEN(out));
 	*out = NULL;
-	TRY_ALLOC(recording);
-	TRY(options_accept(given, SIZE_THROUGH(struct tacho_recording_options, any_owner), &options,
-			   sizeof(options)));
+	TRY_PUBLIC_ALLOC(recording);
+	TRY_PUBLIC(options_accept(given, SIZE_THROUGH(struct tacho_recording_options, any_owner),
+				  &options, sizeof(options)));
 	if (options.fields & ~(uint64_t)TACHO_SOURCE)
-		return error_new(ERROR_USAGE, "of the fields, a recording takes only TACHO_SOURCE");
+		return published(error_new(ERROR_USAGE,
+					   "of the fields, a recording takes only TACHO_SOURCE"));
 	if (!path)
-		return error_new(ERROR_USAGE, "a recording needs a path");
-	TRY(opener_init(&recording->opener));
-	TRY_ALLOC(recording->path = strdup(path));
+		return published(error_new(ERROR_USAGE, "a recording needs a path"));
+	TRY_PUBLIC(opener_init(&recording->opener));
+	TRY_PUBLIC_ALLOC(recording->path = strdup(path));
 	recording->namer.with_source = options.fields & TACHO_SOURCE;
 	recording->options = (struct pipeline_options){
 		.path = recording->path,
 		.stream = { .force = options.any_owner, .ordered = true },
 		.jobs = 1,
 	};
-	TRY(pipeline_open(&recording->options, &recording->notes, &recording->pipeline));
+	TRY_PUBLIC(pipeline_open(&recording->options, &recording->notes, &recording->pipeline));
 	*out = TAKE(recording);
 	return NULL;
-}
-
-struct tacho_error *tacho_recording_open(const char *path,
-					 const struct tacho_recording_options *options,
-					 struct tacho_recording **out)
-{
-	return published(open_recording(path, options, out));
 }
 
 static MUST_USE struct error *visit_sample(void *context, const struct sample_ctx *ctx)
@@ -97,27 +91,17 @@ static MUST_USE struct error *visit_sample(void *context, const struct sample_ct
 	return recording->left_early ? error_new(ERROR_USAGE, "the caller has seen enough") : NULL;
 }
 
-static MUST_USE struct error *read_recording(struct tacho_recording *recording)
-{
-	struct visitor visitor = { .context = recording,
-				   .sample = visit_sample,
-				   .wants_names = true };
-	AUTO(error) *error = pipeline_run(recording->pipeline, &visitor);
-
-	if (error && !recording->left_early)
-		return TAKE(error);
-	explain_caveats(recording->pipeline, &recording->notes);
-	return NULL;
-}
-
 struct tacho_error *
 tacho_recording_read(struct tacho_recording *recording,
 		     int (*visit)(void *context, const struct tacho_sample *sample,
 				  const struct tacho_frame *frames, size_t count),
 		     void *context)
 {
-	if (!IS_USABLE(recording))
-		return published(CHECK_HANDLE(recording));
+	struct visitor visitor = { .context = recording,
+				   .sample = visit_sample,
+				   .wants_names = true };
+
+	TRY_PUBLIC(CHECK_HANDLE(recording));
 	if (!visit)
 		return published(error_new(ERROR_USAGE, "reading needs a function to call"));
 	if (recording->visit)
@@ -125,7 +109,12 @@ tacho_recording_read(struct tacho_recording *recording,
 					   recording->path));
 	recording->visit = visit;
 	recording->context = context;
-	return published(read_recording(recording));
+
+	AUTO(error) *error = pipeline_run(recording->pipeline, &visitor);
+	if (error && !recording->left_early)
+		return published(TAKE(error));
+	explain_caveats(recording->pipeline, &recording->notes);
+	return NULL;
 }
 
 const char *tacho_recording_notes(struct tacho_recording *recording)
@@ -135,6 +124,5 @@ const char *tacho_recording_notes(struct tacho_recording *recording)
 
 void tacho_recording_close(struct tacho_recording *recording)
 {
-	if (recording)
-		tacho_recording_free(recording);
+	cleanup_tacho_recording(&recording);
 }

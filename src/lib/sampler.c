@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "record/output/embed_symbols.h"
-
 #include "record/sideband/synthesize.h"
 
 /* A child has neither the rings nor the threads, and must not touch the parent's file. */
@@ -12,7 +11,7 @@ static void forget_parents_parts(struct tacho_sampler *sampler)
 {
 	vec_for_each(ring, &sampler->session.rings.all)
 		ring->control = NULL;
-	sampler->mappings = (struct journal_reader){ 0 };
+	sampler->mappings = (struct sideband_tracker){ 0 };
 	sampler->namer = (struct frame_namer){ 0 };
 }
 
@@ -26,7 +25,7 @@ static void tacho_sampler_free(struct tacho_sampler *sampler)
 		opened_events_enable(&sampler->session.opened, NULL, false);
 	wakeups_release(&sampler->wakeups, in_child);
 	frame_namer_release(&sampler->namer);
-	journal_reader_release(&sampler->mappings);
+	sideband_tracker_release(&sampler->mappings);
 	cleanup_descriptor(&sampler->journal.fd);
 	drain_release(&sampler->drain);
 	file_series_release(&sampler->series);
@@ -73,52 +72,41 @@ static MUST_USE struct error *begin(struct tacho_sampler *sampler)
 	return output_file_publish(&sampler->series.file);
 }
 
-static MUST_USE struct error *open_sampler(const char *events,
-					   const struct tacho_sampler_options *given,
-					   struct tacho_sampler **out)
+struct tacho_error *tacho_sampler_open(const char *events,
+				       const struct tacho_sampler_options *given,
+				       struct tacho_sampler **out)
 {
 	struct tacho_sampler_options options = { 0 };
 
-	TRY(CHECK_GIVEN(out));
+	TRY_PUBLIC(CHECK_GIVEN(out));
 	*out = NULL;
-	TRY(options_accept(given, SIZE_THROUGH(struct tacho_sampler_options, save_as), &options,
-			   sizeof(options)));
+	TRY_PUBLIC(options_accept(given, SIZE_THROUGH(struct tacho_sampler_options, save_as),
+				  &options, sizeof(options)));
 
 	AUTO(tacho_sampler) *sampler = calloc(1, sizeof(*sampler));
-	TRY_ALLOC(sampler);
+	TRY_PUBLIC_ALLOC(sampler);
 	sampler->journal.fd = sampler->wakeups.poll_fd = sampler->wakeups.quit_fd = -1;
 	sampler->options = options;
-	TRY_ALLOC(!options.save_as || (sampler->options.save_as = strdup(options.save_as)));
+	TRY_PUBLIC_ALLOC(!options.save_as || (sampler->options.save_as = strdup(options.save_as)));
 	sampler->system = embedded_system();
 	sampler->namer.with_source = options.fields & TACHO_SOURCE;
-	TRY(opener_init(&sampler->opener));
-	TRY(sampler_open_session(sampler, events));
-	TRY(begin(sampler));
+	TRY_PUBLIC(opener_init(&sampler->opener));
+	TRY_PUBLIC(sampler_open_session(sampler, events));
+	TRY_PUBLIC(begin(sampler));
 	*out = TAKE(sampler);
-	return NULL;
-}
-
-struct tacho_error *tacho_sampler_open(const char *events,
-				       const struct tacho_sampler_options *options,
-				       struct tacho_sampler **out)
-{
-	return published(open_sampler(events, options, out));
-}
-
-static MUST_USE struct error *start(struct tacho_sampler *sampler)
-{
-	TRY(CHECK_HANDLE(sampler));
-	if (sampler->saved)
-		return error_new(ERROR_USAGE, "a sampler that has been saved cannot start again");
-	TRY(wakeups_start(sampler));
-	tacho_sampler_drain(sampler); /* sideband has been filling the rings meanwhile */
-	session_enable(&sampler->session, true);
 	return NULL;
 }
 
 struct tacho_error *tacho_sampler_start(struct tacho_sampler *sampler)
 {
-	return published(start(sampler));
+	TRY_PUBLIC(CHECK_HANDLE(sampler));
+	if (sampler->saved)
+		return published(
+			error_new(ERROR_USAGE, "a sampler that has been saved cannot start again"));
+	TRY_PUBLIC(wakeups_start(sampler));
+	tacho_sampler_drain(sampler); /* sideband has been filling the rings meanwhile */
+	session_enable(&sampler->session, true);
+	return NULL;
 }
 
 static MUST_USE struct error *stop(struct tacho_sampler *sampler, bool for_good)
@@ -142,14 +130,15 @@ int tacho_sampler_fd(const struct tacho_sampler *sampler)
 }
 
 /* `sample` may be an older program's copy: it has no field after `flags`. */
-static MUST_USE struct error *name(struct tacho_sampler *sampler, const struct tacho_sample *sample)
+static MUST_USE struct error *name_frames(struct tacho_sampler *sampler,
+					  const struct tacho_sample *sample)
 {
 	struct frame_namer *namer = &sampler->namer;
 	struct thread_snapshot snapshot;
 
-	TRY(journal_catch_up(&sampler->journal, &sampler->session, &sampler->mappings));
-	map_history_at(sampler->mappings.sideband.tracker.maps,
-		       (struct task_id){ sample->pid, sample->tid }, sample->time, &snapshot);
+	TRY(journal_catch_up(sampler, &sampler->mappings, &sampler->mappings_read));
+	map_history_at(sampler->mappings.tracker.maps, (struct task_id){ sample->pid, sample->tid },
+		       sample->time, &snapshot);
 	namer->frames.count = 0;
 	if (!sample->depth)
 		return frame_namer_add(namer, &snapshot, sample->time,
@@ -167,29 +156,22 @@ static MUST_USE struct error *name(struct tacho_sampler *sampler, const struct t
 	return NULL;
 }
 
-static MUST_USE struct error *check_and_name(struct tacho_sampler *sampler,
-					     const struct tacho_sample *sample,
-					     const struct tacho_frame **frames, size_t *count)
-{
-	TRY(CHECK_GIVEN(frames));
-	TRY(CHECK_GIVEN(count));
-	*frames = NULL;
-	*count = 0;
-	TRY(CHECK_HANDLE(sampler));
-	TRY(CHECK_GIVEN(sample));
-	if (sample->depth)
-		TRY(CHECK_GIVEN(sample->stack));
-	TRY(name(sampler, sample));
-	*frames = sampler->namer.frames.items;
-	*count = sampler->namer.frames.count;
-	return NULL;
-}
-
 struct tacho_error *tacho_sampler_name(struct tacho_sampler *sampler,
 				       const struct tacho_sample *sample,
 				       const struct tacho_frame **frames, size_t *count)
 {
-	return published(check_and_name(sampler, sample, frames, count));
+	TRY_PUBLIC(CHECK_GIVEN(frames));
+	TRY_PUBLIC(CHECK_GIVEN(count));
+	*frames = NULL;
+	*count = 0;
+	TRY_PUBLIC(CHECK_HANDLE(sampler));
+	TRY_PUBLIC(CHECK_GIVEN(sample));
+	if (sample->depth)
+		TRY_PUBLIC(CHECK_GIVEN(sample->stack));
+	TRY_PUBLIC(name_frames(sampler, sample));
+	*frames = sampler->namer.frames.items;
+	*count = sampler->namer.frames.count;
+	return NULL;
 }
 
 static bool counts_losses(const struct tacho_sampler *sampler)
@@ -213,51 +195,40 @@ static struct tacho_totals totals_of(const struct tacho_sampler *sampler)
 
 struct tacho_error *tacho_sampler_totals(struct tacho_sampler *sampler, struct tacho_totals *out)
 {
-	if (!out)
-		return published(error_null("out"));
-
-	struct error *error = CHECK_HANDLE(sampler);
-	*out = error ? (struct tacho_totals){ 0 } : totals_of(sampler);
-	return published(error);
-}
-
-/* With mappings of its own: those that have named samples may have read a JIT's map too early. */
-static MUST_USE struct error *add_symbols(struct tacho_sampler *sampler)
-{
-	SCOPED(journal_reader) reader = { 0 };
-
-	TRY(journal_catch_up(&sampler->journal, &sampler->session, &reader));
-	embed_symbols(&sampler->series.writer, file_series_path(&sampler->series), &reader.sideband,
-		      NULL, &sampler->notes);
+	TRY_PUBLIC(CHECK_GIVEN(out));
+	*out = (struct tacho_totals){ 0 };
+	TRY_PUBLIC(CHECK_HANDLE(sampler));
+	*out = totals_of(sampler);
 	return NULL;
-}
-
-static MUST_USE struct error *save(struct tacho_sampler *sampler)
-{
-	uint64_t lost;
-
-	TRY(CHECK_HANDLE(sampler));
-
-	const char *path = sampler->options.save_as;
-	if (!path)
-		return error_new(ERROR_USAGE,
-				 "the samples were not kept\nOpen the sampler with save_as.");
-	if (sampler->saved)
-		return error_new(ERROR_USAGE, "%s has been saved already", path);
-	TRY(stop(sampler, true));
-	sampler->saved = true;
-	if (sampler->drain.save_failure)
-		return error_explain(
-			error_system(sampler->drain.save_failure, "cannot write %s", path),
-			"What reached it before that can be reported.");
-	TRY(file_series_add_losses(&sampler->series, &lost));
-	TRY(file_series_finish(&sampler->series));
-	return add_symbols(sampler);
 }
 
 struct tacho_error *tacho_sampler_save(struct tacho_sampler *sampler)
 {
-	return published(save(sampler));
+	uint64_t lost;
+
+	TRY_PUBLIC(CHECK_HANDLE(sampler));
+
+	const char *path = sampler->options.save_as;
+	if (!path)
+		return published(error_new(
+			ERROR_USAGE, "the samples were not kept\nOpen the sampler with save_as."));
+	if (sampler->saved)
+		return published(error_new(ERROR_USAGE, "%s has been saved already", path));
+	TRY_PUBLIC(stop(sampler, true));
+	sampler->saved = true;
+	if (sampler->drain.save_failure)
+		return published(error_explain(
+			error_system(sampler->drain.save_failure, "cannot write %s", path),
+			"What reached it before that can be reported."));
+	TRY_PUBLIC(file_series_add_losses(&sampler->series, &lost));
+	TRY_PUBLIC(file_series_finish(&sampler->series));
+
+	/* A fresh tracker: the one that has named samples may have read a JIT's map too early. */
+	SCOPED(sideband_tracker) sideband = { 0 };
+	TRY_PUBLIC(journal_catch_up(sampler, &sideband, &(uint64_t){ 0 }));
+	embed_symbols(&sampler->series.writer, file_series_path(&sampler->series), &sideband, NULL,
+		      &sampler->notes);
+	return NULL;
 }
 
 static void explain_run(const struct tacho_sampler *sampler, struct notes *notes)
@@ -287,8 +258,8 @@ static void explain_run(const struct tacho_sampler *sampler, struct notes *notes
 	if (sampler->options.scope == TACHO_PROCESS)
 		target_explain_missed(&sampler->system, &sampler->session.target, notes);
 	outcome_explain(&(struct outcome){ .throttles = totals.throttled }, notes);
-	if (sampler->mappings.sideband.tracker.dsos)
-		dsos_explain(sampler->mappings.sideband.tracker.dsos, notes);
+	if (sampler->mappings.tracker.dsos)
+		dsos_explain(sampler->mappings.tracker.dsos, notes);
 }
 
 const char *tacho_sampler_notes(struct tacho_sampler *sampler)
@@ -308,6 +279,7 @@ void tacho_sampler_close(struct tacho_sampler *sampler)
 	if (!sampler)
 		return;
 	if (!sampler->saved)
-		error_free(sampler->options.save_as ? save(sampler) : stop(sampler, false));
+		tacho_error_free((sampler->options.save_as ? tacho_sampler_save
+							   : tacho_sampler_stop)(sampler));
 	tacho_sampler_free(sampler);
 }

@@ -46,12 +46,6 @@ struct journal {
 	_Atomic uint64_t dropped;
 };
 
-/* What the journal has told so far. A zeroed one has not begun. */
-struct journal_reader {
-	struct sideband_tracker sideband;
-	uint64_t position;
-};
-
 struct tacho_sampler {
 	struct opener opener;
 	struct tacho_sampler_options options;
@@ -65,7 +59,8 @@ struct tacho_sampler {
 	struct wakeups wakeups;
 	struct drain drain;
 	struct journal journal;
-	struct journal_reader mappings;
+	struct sideband_tracker mappings; /* for naming samples */
+	uint64_t mappings_read; /* of the journal, in bytes */
 	struct frame_namer namer;
 	struct notes notes;
 	struct buffer notes_text;
@@ -92,7 +87,6 @@ void drain_release(struct drain *drain);
 MUST_USE struct error *journal_open(struct journal *journal);
 /* Async-signal-safe. One caller at a time. */
 void journal_add(struct journal *journal, struct bytes records);
-MUST_USE struct error *journal_catch_up(const struct journal *journal,
-					const struct session *session,
-					struct journal_reader *reader);
-void journal_reader_release(struct journal_reader *reader);
+/* Gives the tracker, which starts zeroed, the journal from *position on. */
+MUST_USE struct error *journal_catch_up(const struct tacho_sampler *sampler,
+					struct sideband_tracker *sideband, uint64_t *position);

@@ -10,14 +10,14 @@ struct side {
 	struct notes *notes;
 	struct query query;
 	struct named_profile named;
-	VEC(struct stack_choice) choices;
+	VEC(uint32_t) chosen; /* events */
 };
 
 static void side_release(struct side *side)
 {
 	named_profile_release(&side->named);
 	query_release(&side->query);
-	vec_release(&side->choices);
+	vec_release(&side->chosen);
 }
 
 static MUST_USE struct error *read_side(struct side *side, const struct export_request *request,
@@ -103,12 +103,11 @@ static MUST_USE struct error *nothing_to_show(const struct side *side, const cha
 	return error_new(ERROR_NOT_FOUND, "no sample of %s passes the filters", path);
 }
 
-static MUST_USE struct error *choose_event(struct side *side, const char *wanted, uint32_t event,
-					   bool is_base)
+static MUST_USE struct error *choose_event(struct side *side, const char *wanted, uint32_t event)
 {
 	if (event == KEY_NONE || !side->named.totals[event].selected.samples)
 		return nothing_to_show(side, wanted, event);
-	TRY_ALLOC(vec_push(&side->choices, (struct stack_choice){ event, is_base }));
+	TRY_ALLOC(vec_push(&side->chosen, event));
 	return NULL;
 }
 
@@ -118,35 +117,33 @@ static MUST_USE struct error *choose_events(struct side *side, const struct expo
 	SCOPED(buffer) events = { 0 };
 
 	if (request->event)
-		return choose_event(side, request->event, find_event(recording, request->event),
-				    false);
+		return choose_event(side, request->event, find_event(recording, request->event));
 	for (uint32_t event = 0; event < recording->events.count; event++)
 		if (side->named.totals[event].selected.samples)
-			TRY(choose_event(side, NULL, event, false));
-	if (!side->choices.count)
+			TRY(choose_event(side, NULL, event));
+	if (!side->chosen.count)
 		return nothing_to_show(side, NULL, KEY_NONE);
-	if (side->choices.count == 1 || !(request->one_event || request->base_path))
+	if (side->chosen.count == 1 || !(request->one_event || request->base_path))
 		return NULL;
-	side->choices.count = 1;
+	side->chosen.count = 1;
 	list_events(side, &events);
 	notes_add(side->notes, "only the event %s is shown\n-e chooses among %s.",
-		  recording->events.items[side->choices.items->event].name,
-		  buffer_as_text(&events));
+		  recording->events.items[side->chosen.items[0]].name, buffer_as_text(&events));
 	return NULL;
 }
 
 static MUST_USE struct error *add_side(struct side *side, struct export_model *model,
 				       export_overview_printer *print_overview)
 {
+	bool is_base = side->pipeline == model->base;
 	SCOPED(overview) overview = { 0 };
 
-	TRY(stack_set_add(&model->set, &side->named, side->pipeline, side->choices.items,
-			  side->choices.count));
+	TRY(stack_set_add(&model->set, &side->named, side->pipeline, side->chosen.items,
+			  side->chosen.count, is_base));
 	TRY(overview_make(side->pipeline, side->named.totals, &overview));
 	overview_explain(&overview, side->notes);
 	if (model->base_path) {
-		buffer_text(&model->overview,
-			    side->choices.items->is_base ? "Before:   " : "\nAfter:    ");
+		buffer_text(&model->overview, is_base ? "Before:   " : "\nAfter:    ");
 		buffer_printable_text(&model->overview, text_basename(side->recording->path));
 		buffer_char(&model->overview, '\n');
 	}
@@ -176,8 +173,7 @@ static MUST_USE struct error *compare_sides(struct export_model *model, const st
 
 	TRY(compared_file_describe(base->pipeline, &arena, &before));
 	TRY(compared_file_describe(side->pipeline, &arena, &after));
-	note_differences(&before, base->choices.items->event, &after, side->choices.items->event,
-			 notes);
+	note_differences(&before, base->chosen.items[0], &after, side->chosen.items[0], notes);
 	note_broken_run(base, &before, notes);
 	note_broken_run(side, &after, notes);
 	model->base_scale = (double)after.run_count / (double)before.run_count;
@@ -206,12 +202,11 @@ static MUST_USE struct error *check_stacks(const struct recording *base,
 static MUST_USE struct error *add_base(struct export_model *model, const struct side *side,
 				       export_overview_printer *print_overview)
 {
-	const struct recorded_event *event =
-		&side->recording->events.items[side->choices.items->event];
+	const struct recorded_event *event = &side->recording->events.items[side->chosen.items[0]];
 	SCOPED(side) base = { .pipeline = model->base, .notes = &model->base_notes };
 
 	TRY(read_side(&base, model->request, &model->base_options));
-	TRY(choose_event(&base, event->name, find_like_event(base.recording, event), true));
+	TRY(choose_event(&base, event->name, find_like_event(base.recording, event)));
 	TRY(check_stacks(base.recording, side->recording));
 	TRY(add_side(&base, model, print_overview));
 	vec_for_each(note, &base.notes->texts)

@@ -211,10 +211,10 @@ static uint32_t thread_of_context(struct stack_reader *reader, uint32_t context)
 	return reader->thread_of[context] - 1;
 }
 
-static MUST_USE struct error *add_event(struct stack_reader *reader, struct stack_choice choice)
+static MUST_USE struct error *add_event(struct stack_reader *reader, uint32_t index, bool is_base)
 {
 	const struct recorded_event *event =
-		&pipeline_recording(reader->pipeline)->events.items[choice.event];
+		&pipeline_recording(reader->pipeline)->events.items[index];
 	struct stack_set *set = reader->set;
 	uint32_t name = text_of(reader, event->name);
 
@@ -222,12 +222,12 @@ static MUST_USE struct error *add_event(struct stack_reader *reader, struct stac
 		  vec_push(&set->events,
 			   (struct stack_event){ .name = textset_text(&set->known_texts, name),
 						 .is_time = attr_is_clock(&event->attr),
-						 .is_base = choice.is_base,
-						 .totals = reader->named->totals[choice.event],
+						 .is_base = is_base,
+						 .totals = reader->named->totals[index],
 						 .grain = event->has_waits
 								  ? clock_period_of(&event->attr)
 								  : 0 }));
-	reader->event_of[choice.event] = (uint32_t)set->events.count;
+	reader->event_of[index] = (uint32_t)set->events.count;
 	return NULL;
 }
 
@@ -261,8 +261,8 @@ static MUST_USE struct error *add_rows(struct stack_reader *reader, struct named
 }
 
 struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
-			    const struct pipeline *pipeline, const struct stack_choice *choices,
-			    size_t count)
+			    const struct pipeline *pipeline, const uint32_t *events, size_t count,
+			    bool is_base)
 {
 	SCOPED(stack_reader)
 	reader = {
@@ -279,7 +279,7 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 	TRY_ALLOC(reader.event_of && reader.thread_of && reader.frame_of && reader.node_of);
 	text_of(&reader, "");
 	for (size_t i = 0; i < count; i++)
-		TRY(add_event(&reader, choices[i]));
+		TRY(add_event(&reader, events[i], is_base));
 	add_nodes(&reader);
 	TRY(add_rows(&reader, named));
 	TRY_ALLOC(!reader.failed);

@@ -92,16 +92,10 @@ MUST_USE struct error *stack_set_query(enum stack_detail detail, bool keep_times
 				       const struct recording *recording, struct notes *notes,
 				       struct query *out);
 
-/* One event of a named profile that is to be added. */
-struct stack_choice {
-	uint32_t event;
-	bool is_base;
-};
-
-/* Takes over the profile's logs. */
+/* Adds the profile's events with these indexes, and takes over its logs. */
 MUST_USE struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
-				     const struct pipeline *pipeline,
-				     const struct stack_choice *choices, size_t count);
+				     const struct pipeline *pipeline, const uint32_t *events,
+				     size_t count, bool is_base);
 MUST_USE struct error *stack_set_finish(struct stack_set *set);
 void stack_set_release(struct stack_set *set);
 
@@ -148,9 +142,4 @@ static inline enum code_kind stack_leaf_kind(const struct stack_set *set, struct
 	struct stack_walk walk = { .set = set, .left = stack };
 
 	return stack_walk_next(&walk) ? set->frames.items[walk.frame].kind : CODE_UNNAMED;
-}
-
-static inline bool stack_row_is_wait(const struct stack_set *set, const struct stack_row *row)
-{
-	return stack_leaf_kind(set, row->stack) >= CODE_BLOCKED;
 }

@@ -13,7 +13,7 @@ static struct row_state *row_states(const struct stack_set *set)
 	struct row_state *states = calloc(set->rows.count + 1, sizeof(*states));
 
 	for (size_t i = 0; states && i < set->rows.count; i++)
-		states[i].is_wait = stack_row_is_wait(set, &set->rows.items[i]);
+		states[i].is_wait = stack_leaf_kind(set, set->rows.items[i].stack) >= CODE_BLOCKED;
 	return states;
 }
 
@@ -160,23 +160,19 @@ static MUST_USE struct error *date_log(const struct sample_log *log, const struc
 	return NULL;
 }
 
-static bool same_task(const struct stack_thread *a, const struct stack_thread *b)
-{
-	return a->task.pid == b->task.pid && a->task.tid == b->task.tid;
-}
-
 struct error *dated_samples_make(const struct stack_set *set, struct dated_samples *out)
 {
 	enum { BY_PERIOD, BY_ROW, BY_TIME, BY_TASK, PASSES };
 	AUTO_FREE struct row_state *states = row_states(set);
+	const struct stack_thread *threads = set->threads.items;
 	AUTO_FREE uint32_t *tasks = calloc(set->threads.count + 1, sizeof(*tasks));
 
 	TRY_ALLOC(states && tasks);
 	*out = (struct dated_samples){ .range = range_of(set, states) };
 	for (uint32_t i = 1; i < set->threads.count; i++)
-		tasks[i] = same_task(&set->threads.items[i - 1], &set->threads.items[i])
-				   ? tasks[i - 1]
-				   : i;
+		tasks[i] = memcmp(&threads[i - 1].task, &threads[i].task, sizeof(threads->task))
+				   ? i
+				   : tasks[i - 1];
 	vec_for_each(log, &set->logs)
 		TRY(date_log(log, states, out));
 	/* The sort is stable. The first two passes settle the order of samples of one moment. */

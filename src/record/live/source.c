@@ -1,7 +1,6 @@
 #include "record/live/source.h"
 
 #include <errno.h>
-
 #include <sys/eventfd.h>
 
 #include "record/session/rounds.h"
@@ -73,7 +72,6 @@ static bool drain_ahead(struct live_source *source)
 		backlog += source->filling[i].size;
 	if (backlog < LARGEST_BACKLOG)
 		error_free(rings_drain(&source->session->rings, source->filling, false, NULL));
-
 	return backlog < LARGEST_BACKLOG;
 }
 
@@ -97,9 +95,8 @@ static MUST_USE struct error *make_buffers(struct live_source *source)
 {
 	size_t count = 1 + ROUNDS * (ring_count(source) + 1);
 
-	source->filling = calloc(ring_count(source), sizeof(*source->filling));
-	source->parts = calloc(count, sizeof(*source->parts));
-	TRY_ALLOC(source->filling && source->parts);
+	TRY_ALLOC(source->parts = calloc(count + ring_count(source), sizeof(*source->parts)));
+	source->filling = source->parts + count;
 	source->part_count = source->next_part = count;
 	for (size_t round = 0; round < ROUNDS; round++) {
 		struct buffer *marker = &round_chunks(source, round)[ring_count(source)];
@@ -133,11 +130,8 @@ void live_source_release(struct live_source *source)
 	if (!eventfd_write(source->stop, 1))
 		error_free(thread_join(&source->drainer));
 	cleanup_descriptor(&source->stop);
-	for (size_t i = 0; source->filling && i < ring_count(source); i++)
-		buffer_release(&source->filling[i]);
-	for (size_t i = 0; i < source->part_count; i++)
+	for (size_t i = 0; source->parts && i < source->part_count + ring_count(source); i++)
 		buffer_release(&source->parts[i]);
-	free(source->filling);
 	free(source->parts);
 	lazy_synthesis_release(&source->synthesis);
 	dedup_release(&source->dedup);
@@ -170,20 +164,17 @@ static MUST_USE struct error *take_rounds(struct live_source *source)
 	return rings_drain(&source->session->rings, second, false, NULL);
 }
 
-static MUST_USE struct error *remove_duplicates(struct live_source *source, struct buffer *chunks)
-{
-	/* Bounds the memory. A thread that still runs may then have its other copy kept. */
-	if (source->dedup.threads.count > MOST_DUPLICATES)
-		dedup_release(&source->dedup);
-	TRY(dedup_note_forks(&source->dedup, chunks, ring_count(source)));
-	return dedup_remove(&source->dedup, source->session, chunks);
-}
-
 struct error *live_source_gather(struct live_source *source)
 {
 	TRY(take_rounds(source));
-	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++)
-		TRY(remove_duplicates(source, round_chunks(source, round)));
+	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++) {
+		/* Bounds the memory. A thread that still runs may then have its other copy kept. */
+		if (source->dedup.threads.count > MOST_DUPLICATES)
+			dedup_release(&source->dedup);
+		TRY(dedup_note_forks(&source->dedup, round_chunks(source, round),
+				     ring_count(source)));
+		TRY(dedup_remove(&source->dedup, source->session, round_chunks(source, round)));
+	}
 	source->next_part = 0;
 	return lazy_synthesis_run(&source->synthesis, source->parts + 1, source->part_count - 1,
 				  source->parts);

@@ -25,7 +25,7 @@ struct live_source {
 	int stop; /* an eventfd that ends the drainer */
 	atomic_bool hung_up; /* no task that writes to the rings is left */
 	pthread_mutex_t lock; /* for the rings' contents and `filling` */
-	struct buffer *filling; /* one for each ring */
+	struct buffer *filling; /* one for each ring, allocated behind `parts` */
 
 	/* What the feed hands out: synthesized records, then each round's chunks and its marker. */
 	struct buffer *parts;

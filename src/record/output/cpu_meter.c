@@ -2,21 +2,16 @@
 
 #include "base/clock.h"
 
-static enum recorded_scope scope_of(const struct target *target)
-{
-	if (target->kind != TARGET_CPUS)
-		return SCOPE_THREADS;
-	return target->cgroups.count ? SCOPE_CGROUPS : SCOPE_CPUS;
-}
-
 struct error *cpu_meter_init(struct cpu_meter *meter, const struct session *session)
 {
-	const struct cpus *cpus = &session->target.cpus;
+	const struct target *target = &session->target;
 
-	meter->use.scope = scope_of(&session->target);
+	meter->use.scope = target->kind != TARGET_CPUS ? SCOPE_THREADS
+			   : target->cgroups.count     ? SCOPE_CGROUPS
+						       : SCOPE_CPUS;
 	meter->use.recorder = getpid();
 	meter->use.ticks_per_second = (uint32_t)sysconf(_SC_CLK_TCK);
-	vec_for_each(cpu, &cpus->numbers)
+	vec_for_each(cpu, &target->cpus.numbers)
 		TRY_ALLOC(vec_push(&meter->use.cpus, (struct cpu_ticks){ .cpu = (uint32_t)*cpu }) &&
 			  vec_add(&meter->former) && vec_add(&meter->latest));
 	pthread_mutex_init(&meter->lock, NULL);

@@ -25,8 +25,8 @@ static void *run(void *argument)
 
 	for (struct round *round; (round = rounds_receive(&embedder->rounds));) {
 		if (!error)
-			error = sideband_tracker_take_applied(&embedder->sideband,
-							      &round->chunks[0]);
+			error = sideband_tracker_apply(&embedder->sideband, &round->chunks[0]);
+		map_history_seal(embedder->sideband.tracker.maps);
 		sideband_tracker_poll(&embedder->sideband, round->finished);
 		if (round->finished) {
 			complete_file(embedder, round->finished, !error);
@@ -44,7 +44,6 @@ struct error *embed_thread_start(struct embed_thread *embedder, const struct ses
 	rounds_init(&embedder->rounds, 1);
 	TRY(sideband_tracker_init(&embedder->sideband, session));
 	embedder->sideband.builds_maps = embeds_symbols(session->settings);
-
 	return thread_spawn(&embedder->thread, run, embedder);
 }
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "record/session/session.h"
+
 void outcome_count_loss(struct outcome *outcome, const struct record *record)
 {
 	struct cursor body = record->body;
@@ -18,7 +20,9 @@ void outcome_count_loss(struct outcome *outcome, const struct record *record)
 
 static void explain_losses(const struct outcome *outcome, struct notes *notes)
 {
-	if (outcome_lost(outcome) && outcome->overwrites && !outcome->ring_was_full)
+	const struct session *session = outcome->session;
+
+	if (outcome_lost(outcome) && session->settings->overwrite && !outcome->ring_was_full)
 		notes_add(notes,
 			  "%" PRIu64
 			  " samples were lost: a buffer takes none while its snapshot is copied\n"
@@ -35,10 +39,13 @@ static void explain_losses(const struct outcome *outcome, struct notes *notes)
 			notes,
 			"%" PRIu64
 			" records were lost: they came faster than the buffers of %zu KiB were emptied\n%s, or sample less often (-F, -c)%s.",
-			outcome_lost(outcome), outcome->ring_size / KIB,
-			outcome->ring_was_limited ? "Allow more locked memory (ulimit -l)"
-						  : "Use larger buffers (-m)",
-			outcome->copies_stacks ? ", or copy no stacks (--call-graph fp)" : "");
+			outcome_lost(outcome), session->rings.size / KIB,
+			session->rings.size < session->plan.ring_size
+				? "Allow more locked memory (ulimit -l)"
+				: "Use larger buffers (-m)",
+			session->plan.unwinds || session_samples(session, SAMPLE_STACK_USER)
+				? ", or copy no stacks (--call-graph fp)"
+				: "");
 	if (outcome->dropped_by_hardware)
 		notes_add(notes,
 			  "the hardware dropped %" PRIu64 " samples\n"

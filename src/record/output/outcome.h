@@ -12,6 +12,7 @@
 #include "perfdata/record.h"
 
 struct outcome {
+	const struct session *session; /* needed to explain lost records */
 	const char *path; /* of the last file */
 	uint64_t bytes, plain_bytes, files;
 	uint64_t hurried_bytes; /* of plain_bytes: compressed at level 1, for lack of time */
@@ -21,11 +22,7 @@ struct outcome {
 	uint64_t lost_by_reading;
 	_Atomic uint64_t dropped_by_hardware, throttles;
 	uint64_t stack_ends[STACK_END_KINDS];
-	size_t ring_size;
 	bool ring_was_full;
-	bool ring_was_limited; /* by locked memory */
-	bool copies_stacks;
-	bool overwrites;
 };
 
 /* Records that the kernel could not deliver. */

@@ -21,7 +21,7 @@ static void note_header(struct record_output *output)
 
 struct error *record_output_open(struct record_output *output, const struct session *session)
 {
-	output->session = session;
+	output->session = output->outcome.session = session;
 	pthread_mutex_init(&output->lock, NULL);
 	output->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
 	TRY(file_series_open(&output->series, session));

@@ -20,7 +20,8 @@ struct collector {
 	const struct record_settings *settings;
 	struct writer_thread *writer;
 	struct pool *pool; /* drains many rings in parallel; or NULL */
-	uint64_t started, pause, next_rotation;
+	uint64_t started, end, pause;
+	uint64_t rotation_interval, next_rotation;
 	size_t toggles_done; /* of -D */
 	bool ended, hung_up;
 };
@@ -112,16 +113,6 @@ static uint64_t next_toggle(const struct collector *collector)
 	return after(collector->started, delay->toggles[collector->toggles_done]);
 }
 
-/* --duration counts from the end of a delay. */
-static uint64_t end_time(const struct collector *collector)
-{
-	const struct record_settings *settings = collector->settings;
-	uint64_t begun =
-		after(collector->started, settings->delay.count ? settings->delay.toggles[0] : 0);
-
-	return deadline_after(begun, settings->duration);
-}
-
 static uint64_t next_deadline(struct collector *collector)
 {
 	if (atomic_exchange(&collector->writer->saw_sideband, false))
@@ -130,15 +121,8 @@ static uint64_t next_deadline(struct collector *collector)
 		collector->pause = MIN(collector->pause * 5 / 4, LONGEST_PAUSE);
 
 	uint64_t soon = monotonic_now() + collector->pause;
-	uint64_t toggle = next_toggle(collector), end = end_time(collector);
-	return MIN(MIN(soon, collector->next_rotation), MIN(toggle, end));
-}
-
-static void schedule_rotation(struct collector *collector, uint64_t now)
-{
-	uint64_t interval = collector->settings->rotation.interval;
-
-	collector->next_rotation = interval ? after(now, MAX(interval, SHORTEST_ROTATION)) : NEVER;
+	return MIN(MIN(soon, collector->next_rotation),
+		   MIN(next_toggle(collector), collector->end));
 }
 
 /* Waits for the next thing to happen, and then drains the rings if there is room. */
@@ -168,14 +152,14 @@ static MUST_USE struct error *run_once(struct collector *collector)
 		session_explain_hangup(collector->session, recorder->notes);
 	collector->hung_up = !tasks_left;
 	collector->ended = cause == WATCH_END || cause == WATCH_STOP || recorder->interrupt ||
-			   now >= end_time(collector) || collector->writer->wants_end ||
+			   now >= collector->end || collector->writer->wants_end ||
 			   (!tasks_left && collector->session->target.kind == TARGET_THREADS);
 	if (collector->ended)
 		return NULL;
 
 	bool rotates = now >= collector->next_rotation, snapshot = cause == WATCH_SNAPSHOT;
 	if (rotates)
-		schedule_rotation(collector, now);
+		collector->next_rotation = after(now, collector->rotation_interval);
 	/* Files that are asked for faster than they can be finished would queue up without end. */
 	rotates &= collector->writer->rotations_due + collector->writer->embedder.files_due <
 		   MOST_FILES_DUE;
@@ -191,21 +175,29 @@ struct error *collector_run(struct recorder *recorder)
 	const struct record_settings *settings = session->settings;
 	uint64_t jobs =
 		settings->jobs ? settings->jobs : session->rings.all.count / RINGS_PER_DRAINER;
+	uint64_t interval = settings->rotation.interval;
 	/* Without memory for a pool, this thread drains alone. */
 	AUTO(pool) *pool = jobs > 1 ? pool_new((unsigned)MIN(jobs, POOL_MAX_WORKERS)) : NULL;
-	struct collector collector = { .recorder = recorder,
-				       .session = session,
-				       .settings = settings,
-				       .writer = &recorder->writer,
-				       .pool = pool,
-				       .started = monotonic_now(),
-				       .pause = SHORTEST_PAUSE };
+	struct collector collector = {
+		.recorder = recorder,
+		.session = session,
+		.settings = settings,
+		.writer = &recorder->writer,
+		.pool = pool,
+		.started = monotonic_now(),
+		.pause = SHORTEST_PAUSE,
+		.rotation_interval = interval ? MAX(interval, SHORTEST_ROTATION) : NEVER
+	};
 	struct error *error = NULL;
 
 	recorder->watch.data = session->rings.polls;
 	recorder->watch.data_count = session->rings.all.count;
 	ask_for_short_slice();
-	schedule_rotation(&collector, collector.started);
+	collector.next_rotation = after(collector.started, collector.rotation_interval);
+	/* --duration counts from the end of a delay. */
+	collector.end =
+		deadline_after(settings->delay.count ? next_toggle(&collector) : collector.started,
+			       settings->duration);
 	while (!error && !collector.ended)
 		error = run_once(&collector);
 	recorder->watch.data_count = 0;

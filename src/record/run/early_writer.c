@@ -18,7 +18,7 @@ static MUST_USE struct error *track_round(struct early_writer *early, const stru
 					&early->dropped_notes));
 	}
 	TRY(lazy_synthesis_run(&early->synthesis, round->chunks, round->chunk_count, synthesized));
-	TRY(sideband_tracker_take_existing(&early->sideband, synthesized));
+	TRY(sideband_tracker_apply(&early->sideband, synthesized));
 	return sideband_tracker_take_round(&early->sideband, round->chunks, round->chunk_count);
 }
 

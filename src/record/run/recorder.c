@@ -14,7 +14,7 @@ void recorder_free(struct recorder *recorder)
 {
 	writer_thread_release(&recorder->writer);
 	record_output_release(&recorder->output);
-	off_cpu_marks_release(&recorder->marks);
+	buffer_release(&recorder->marks.pending);
 	session_release(&recorder->session);
 	workload_release(&recorder->workload);
 	repeats_release(&recorder->repeats);
@@ -183,12 +183,8 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	struct record_output *output = &recorder->output;
 	struct outcome *outcome = &output->outcome;
 
-	outcome->ring_size = session->rings.size;
-	outcome->ring_was_limited = session->rings.size < session->plan.ring_size;
-	outcome->copies_stacks =
-		session->plan.unwinds || session_samples(session, SAMPLE_STACK_USER);
-	outcome->overwrites = session->settings->overwrite;
-	outcome->ring_was_full = rings_were_full(&session->rings);
+	vec_for_each(ring, &session->rings.all)
+		outcome->ring_was_full |= ring->was_full;
 	outcome->path = file_series_path(&output->series);
 	explain_missing_branches(recorder);
 	cpus_explain_missed(&output->meter.use.missed, recorder->notes);

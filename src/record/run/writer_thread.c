@@ -146,7 +146,7 @@ static MUST_USE struct error *take_existing(void *context, struct buffer *record
 	struct writer_thread *writer = context;
 
 	TRY_ALLOC(!records->failed);
-	TRY(sideband_tracker_take_existing(&writer->sideband, records));
+	TRY(sideband_tracker_apply(&writer->sideband, records));
 	return record_output_add_state(writer->output, records);
 }
 

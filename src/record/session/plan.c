@@ -1,8 +1,9 @@
 #include "record/session/plan.h"
 
+#include "abi/off_cpu.h"
 #include "capture/opened_events.h"
 #include "explain/failure.h"
-#include "record/session/off_cpu.h"
+
 #include "record/session/sampling.h"
 
 enum {
@@ -176,13 +177,27 @@ static MUST_USE struct error *apply_settings(struct record_plan *plan, const str
 	return NULL;
 }
 
+/* For --off-cpu: a clock if the list has none, and the event that samples context switches. */
 static MUST_USE struct error *add_switch_event(struct record_plan *plan, struct plan_input in)
 {
-	struct record_settings plain = off_cpu_settings(in.settings);
+	struct record_settings plain = *in.settings;
+	struct sampling *sampling = &plain.sampling;
+	bool has_clock = false;
 
-	in.settings = &plain;
-	TRY(off_cpu_add_events(in.list));
+	vec_for_each(event, &in.list->events)
+		has_clock |= attr_is_clock(&event->attr);
+	if (!has_clock)
+		TRY(events_parse(in.list, "cpu-clock"));
+	TRY(events_parse(in.list, "context-switches/period=1,name=" SWITCH_EVENT_NAME "/"));
+	vec_last(&in.list->events).attr.flags |= ATTR_CONTEXT_SWITCH;
 	plan->switch_event = in.list->events.count - 1;
+
+	/* The user did not ask for these events, so most options do not concern them. */
+	sampling->period = sampling->branches = sampling->user_regs = sampling->intr_regs = 0;
+	sampling->fields &= SAMPLE_CPU | SAMPLE_IDENTIFIER;
+	if (sampling->call_graph.mode == CALL_GRAPH_LBR)
+		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	in.settings = &plain;
 	return apply_settings(plan, &in);
 }
 

@@ -8,10 +8,30 @@
 
 enum { ATTACH_PASSES = 4 };
 
+static int64_t namespace_offset(const struct system *system, int clock)
+{
+	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
+	SCOPED(buffer) file = { 0 };
+	char *rest;
+
+	if (clock == CLOCK_REALTIME || clock == CLOCK_TAI ||
+	    system_read(system, &file, "/proc/self/timens_offsets"))
+		return 0;
+
+	const char *line = strstr(buffer_as_text(&file), name);
+	if (!line)
+		return 0;
+
+	int64_t seconds = strtoll(line + strlen(name), &rest, 10);
+	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
+}
+
 struct error *session_init(struct session *session, const struct record_settings *settings,
 			   struct event_list *events)
 {
 	*session = (struct session){ .settings = settings, .list = events };
+	if (settings->sampling.off_cpu)
+		session->clock_offset = namespace_offset(events->system, settings->sampling.clock);
 	TRY(target_resolve(events->system, &settings->target, &session->target));
 	/* Mappings are read in /proc. A target of threads has been checked already. */
 	return session->target.kind == TARGET_CPUS ? check_own_proc() : NULL;
@@ -59,27 +79,22 @@ static MUST_USE struct error *open_events(struct session *session)
 	return opened_events_open(&session->opened, session->list, &session->target, setup);
 }
 
-/* The index of the event that failed, or the number of events. */
-static size_t first_failure(const struct opened_events *events)
+/* NULL if every event has opened. */
+static const struct open_failure *first_failure(const struct session *session)
 {
-	size_t index = 0;
-
-	while (index < events->count && !events->of[index].failure.code)
-		index++;
-	return index;
+	for (size_t i = 0; i < session->opened.count; i++)
+		if (session->opened.of[i].failure.code)
+			return &session->opened.of[i].failure;
+	return NULL;
 }
 
 /* Before Linux 6.12, counts cannot be read into the samples of inherited events. */
 static MUST_USE struct error *retry_without_inheritance(struct session *session,
 							struct notes *notes)
 {
-	size_t index = first_failure(&session->opened);
+	const struct open_failure *failure = first_failure(session);
 
-	if (index == session->opened.count || !session->target.inherit)
-		return NULL;
-
-	const struct open_failure *failure = &session->opened.of[index].failure;
-	if (failure->code != EINVAL || failure->in_filter ||
+	if (!failure || !session->target.inherit || failure->code != EINVAL || failure->in_filter ||
 	    !(failure->attr.sample_type & SAMPLE_READ))
 		return NULL;
 	opened_events_release(&session->opened);
@@ -87,7 +102,7 @@ static MUST_USE struct error *retry_without_inheritance(struct session *session,
 	vec_for_each(event, &session->list->events)
 		event->attr.flags &= ~ATTR_INHERIT;
 	TRY(open_events(session));
-	if (first_failure(&session->opened) == session->opened.count)
+	if (!first_failure(session))
 		notes_add(
 			notes,
 			"new threads and child processes are left out\n"
@@ -104,8 +119,7 @@ static MUST_USE struct error *catch_late_threads(struct session *session)
 		size_t known = target->threads.ids.count;
 
 		TRY(target_add_new_threads(session->list->system, target));
-		if (target->threads.ids.count == known ||
-		    first_failure(&session->opened) < session->opened.count)
+		if (target->threads.ids.count == known || first_failure(session))
 			break;
 		session->has_late_threads = target->inherit;
 		TRY(opened_events_extend(&session->opened));
@@ -256,15 +270,6 @@ bool session_samples(const struct session *session, uint64_t fields)
 {
 	vec_for_each(event, &session->written)
 		if ((event->attr.sample_type & fields) == fields)
-			return true;
-	return false;
-}
-
-bool session_sees_kernel(const struct session *session)
-{
-	vec_for_each(event, &session->written)
-		if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL) ||
-		    (event->attr.branch_sample_type & BRANCH_KERNEL))
 			return true;
 	return false;
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/keyset.h"
 #include "capture/rings.h"
 #include "perfdata/compose.h"
@@ -25,6 +26,8 @@ struct session {
 	struct record_plan plan;
 	struct opened_events opened;
 	struct rings rings;
+	int64_t clock_offset; /* of this process's time namespace, which the kernel's records ignore
+			       */
 	bool has_late_threads; /* born during the attach, so they may have the events twice */
 
 	struct keyset ids; /* numbered event by event, in the order of the descriptors */
@@ -50,6 +53,12 @@ void session_explain_hangup(const struct session *session, struct notes *notes);
 /* Switches the user's events. A dummy for the sideband is left as it is. */
 void session_enable(const struct session *session, bool on);
 
+/* With --off-cpu: the time that the kernel would give a record now. */
+static inline uint64_t session_now(const struct session *session)
+{
+	return clock_now(session->settings->sampling.clock) - (uint64_t)session->clock_offset;
+}
+
 /* The header features that a recording starts with: the machine, the clock, tracepoint formats. */
 MUST_USE struct error *session_describe(const struct session *session, struct payloads *payloads);
 
@@ -69,4 +78,3 @@ uint64_t session_lost(const struct session *session, size_t event);
 uint64_t session_compose_losses(const struct session *session, struct buffer *out);
 /* Whether any event samples all of these SAMPLE_* fields, in the file. */
 bool session_samples(const struct session *session, uint64_t fields);
-bool session_sees_kernel(const struct session *session);

@@ -10,7 +10,6 @@
 #include "explain/failure.h"
 #include "object/kernel/running.h"
 #include "os/modules.h"
-#include "record/session/off_cpu.h"
 #include "resolve/dso/guest_maps.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -75,7 +74,12 @@ static void add_kernel_part(struct synthesis *state, const char *path, uint64_t 
 struct error *synthesize_kernel(const struct session *session, struct buffer *out,
 				struct notes *notes)
 {
-	if (!session_sees_kernel(session))
+	bool sees_kernel = false;
+
+	vec_for_each(event, &session->written)
+		sees_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL) ||
+			       (event->attr.branch_sample_type & BRANCH_KERNEL);
+	if (!sees_kernel)
 		return NULL;
 
 	struct synthesis state = synthesis_of(session, out, notes);
@@ -195,14 +199,6 @@ static bool add_mappings(struct synthesis *state, struct thread_id thread)
 	return any;
 }
 
-/* Once the main thread has ended, only the others show the mappings. */
-static void add_mappings_of_any(struct synthesis *state, const struct thread_list *threads)
-{
-	vec_for_each(thread, &threads->ids)
-		if (add_mappings(state, *thread))
-			return;
-}
-
 static MUST_USE struct error *list_watched(const struct session *session, struct keyset *out)
 {
 	vec_for_each(descriptor, &session->opened.of[session->plan.switch_event].descriptors)
@@ -226,8 +222,9 @@ static MUST_USE struct error *add_process(struct synthesis *state, int32_t pid)
 	bool done = add_mappings(state, (struct thread_id){ pid, pid });
 
 	TRY(process_list_threads(state->system, pid, &threads));
-	if (!done && threads.ids.count > 1)
-		add_mappings_of_any(state, &threads);
+	/* Once the main thread has ended, only the others show the mappings. */
+	for (size_t i = 0; !done && threads.ids.count > 1 && i < threads.ids.count; i++)
+		done = add_mappings(state, threads.ids.items[i]);
 	vec_for_each(thread, &threads.ids) {
 		struct thread_status status;
 
@@ -241,8 +238,11 @@ static MUST_USE struct error *add_process(struct synthesis *state, int32_t pid)
 					    .tid = thread->tid,
 					    .name = status.name };
 		compose_comm(state->out, &comm, state->trailer);
+		/* Tells that the thread's switches are recorded: if none comes, it sleeps. */
 		if (!status.ended && is_watched(state, thread->tid))
-			off_cpu_list_thread(state->session, *thread, state->out);
+			compose_switch(
+				state->out, thread->pid, thread->tid, MISC_SWITCH_OUT,
+				session_trailer(state->session, state->session->plan.switch_event));
 	}
 	return NULL;
 }

@@ -71,12 +71,14 @@ struct error *lazy_synthesis_begin(struct lazy_synthesis *lazy, const struct ses
 }
 
 /* A child starts with its parent's maps. If the parent has gone, only the child can show them. */
-static MUST_USE struct error *see_fork(struct lazy_synthesis *lazy, const struct record *record)
+static MUST_USE struct error *see_fork_or_loss(struct lazy_synthesis *lazy,
+					       const struct record *record)
 {
 	size_t size = lazy->records.size;
 	struct task_record fork;
 
-	if (!task_record_read(record, &fork))
+	lazy->saw_loss |= record->type == RECORD_LOST;
+	if (record->type != RECORD_FORK || !task_record_read(record, &fork))
 		return NULL;
 
 	bool parent_is_new = mark_known(lazy, fork.parent_pid);
@@ -84,17 +86,6 @@ static MUST_USE struct error *see_fork(struct lazy_synthesis *lazy, const struct
 		TRY(synthesize(lazy, fork.parent_pid));
 	if (!parent_is_new || lazy->records.size > size)
 		mark_known(lazy, fork.pid);
-	return NULL;
-}
-
-static MUST_USE struct error *see_forks(struct lazy_synthesis *lazy, const struct buffer *chunk)
-{
-	chunk_for_each(record, chunk)
-	{
-		lazy->saw_loss |= record.type == RECORD_LOST;
-		if (record.type == RECORD_FORK)
-			TRY(see_fork(lazy, &record));
-	}
 	return NULL;
 }
 
@@ -135,7 +126,7 @@ struct error *lazy_synthesis_run(struct lazy_synthesis *lazy, const struct buffe
 	while (lazy->postponed.count && !is_starting(lazy))
 		TRY(synthesize(lazy, lazy->postponed.items[--lazy->postponed.count]));
 	for (size_t i = 0; i < count; i++)
-		TRY(see_forks(lazy, &chunks[i]));
+		chunk_for_each(record, &chunks[i]) TRY(see_fork_or_loss(lazy, &record));
 	for (size_t i = 0; i < count; i++)
 		TRY(see_tasks(lazy, &chunks[i]));
 	buffer_release(out);

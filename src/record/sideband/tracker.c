@@ -64,21 +64,13 @@ static MUST_USE struct error *apply(struct sideband_tracker *sideband, const str
 	return sideband->builds_maps ? tracker_apply(&sideband->tracker, record, time) : NULL;
 }
 
-struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
-					     const struct buffer *records)
-{
-	chunk_for_each(record, records) TRY(apply(sideband, &record, 0));
-	if (sideband->keeps_history)
-		buffer_add(&sideband->history, records->data, records->size);
-	return NULL;
-}
-
-struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
-					    const struct buffer *records)
+struct error *sideband_tracker_apply(struct sideband_tracker *sideband,
+				     const struct buffer *records)
 {
 	chunk_for_each(record, records)
 		TRY(apply(sideband, &record, time_of(sideband->session, &record)));
-	map_history_seal(sideband->tracker.maps);
+	if (sideband->keeps_history)
+		buffer_add(&sideband->history, records->data, records->size);
 	return NULL;
 }
 

@@ -35,12 +35,9 @@ void sideband_tracker_release(struct sideband_tracker *sideband);
 
 /* Whether it tells of a mapping, a name or a task. */
 bool sideband_tracker_follows(const struct record *record);
-/* Applies synthesized records at once. */
-MUST_USE struct error *sideband_tracker_take_existing(struct sideband_tracker *sideband,
-						      const struct buffer *records);
-/* Applies what another sideband tracker has in `applied`. */
-MUST_USE struct error *sideband_tracker_take_applied(struct sideband_tracker *sideband,
-						     const struct buffer *records);
+/* Applies records that are in order already: synthesized ones, or another tracker's `applied`. */
+MUST_USE struct error *sideband_tracker_apply(struct sideband_tracker *sideband,
+					      const struct buffer *records);
 /* Gets hold of the maps that JITs write, if that is due or `at_once`. Returns whether it did. */
 bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once);
 /*

@@ -2,25 +2,17 @@
 
 #include "arch/registers.h"
 #include "os/process_view.h"
-#include "record/session/off_cpu.h"
+
 #include "record/unwind/round_unwinder.h"
 
 struct finder {
 	const struct session *session;
 	const struct map_history *maps;
 	const struct event_attr *attr; /* of the switch event, as opened */
-	struct kernel_clock clock;
+
 	struct unwinder *unwinder;
 	uint8_t *stack;
-	uint64_t *addresses;
 };
-
-static void finder_release(struct finder *finder)
-{
-	cleanup_unwinder(&finder->unwinder);
-	free(finder->stack);
-	free(finder->addresses);
-}
 
 /* Page by page, as the stack may end before the copy is full. */
 static size_t copy_stack(const struct finder *finder, int32_t tid, uint64_t sp)
@@ -72,7 +64,7 @@ static void add_sample(const struct finder *finder, struct thread_id thread,
 		session_trailer(finder->session, finder->session->plan.switch_event);
 	size_t start = record_begin(&out->samples, RECORD_SAMPLE, MODE_USER);
 
-	out->newest = kernel_clock_now(finder->clock);
+	out->newest = session_now(finder->session);
 	buffer_u64(&out->samples, trailer.id);
 	buffer_u64(&out->samples, stack->addresses[0]);
 	buffer_u32(&out->samples, (uint32_t)thread.pid);
@@ -102,17 +94,16 @@ struct error *sleepers_find(const struct session *session, const struct map_hist
 	size_t most = session->plan.unwound_frames.items[session->plan.switch_event];
 	const struct event_attr *attr =
 		&session->list->events.items[session->plan.switch_event].attr;
-	SCOPED(finder)
-	finder = {
-		.session = session, .maps = maps, .attr = attr, .clock = kernel_clock_of(session)
+	AUTO(unwinder) *unwinder = unwinder_new(arch_of_host());
+	AUTO_FREE uint8_t *copy = malloc(attr->user_stack_size);
+	AUTO_FREE uint64_t *addresses = calloc(most + 1, sizeof(*addresses));
+	struct finder finder = {
+		.session = session, .maps = maps, .attr = attr, .unwinder = unwinder, .stack = copy
 	};
 
-	finder.unwinder = unwinder_new(arch_of_host());
-	finder.stack = malloc(attr->user_stack_size);
-	finder.addresses = calloc(most + 1, sizeof(*finder.addresses));
-	TRY_ALLOC(finder.unwinder && finder.stack && finder.addresses);
+	TRY_ALLOC(unwinder && copy && addresses);
 	vec_for_each(thread, &session->target.threads.ids) {
-		struct unwound stack = { .addresses = finder.addresses, .capacity = most };
+		struct unwound stack = { .addresses = addresses, .capacity = most };
 		struct parked_registers at;
 
 		if (thread_parked_at(session->list->system, *thread, &at))
