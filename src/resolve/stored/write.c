@@ -263,6 +263,8 @@ static MUST_USE struct error *write_entry(void *context, size_t item,
 			buffer_terminated_text(&body, text->text);
 		put_buffer(&body, &writer.body);
 	}
+	/* What was not read for lack of memory would be stored as missing from the file. */
+	TRY_ALLOC(!dso->lacked_memory);
 	dso_build_id(dso, &identity);
 	put_key(&entry->bytes, &dso->key);
 	buffer_varint(&entry->bytes, dso->since);

@@ -93,6 +93,7 @@ void stat_add_prefix(const struct stat_line *line, struct table table, bool as_t
 	};
 	table_set_columns(&table, columns, NULL);
 	table_add_cells(&table, as_titles ? NULL : line);
+	table.out->failed |= label.failed;
 	if (!table.json && (timed || line->column))
 		buffer_text(table.out, table.separator ?: " ");
 }
@@ -111,6 +112,7 @@ static void add_remarks(const struct stat_line *line, const char *value, const c
 	if (line->metric)
 		buffer_printf(&metric, " # %8s %s", value, unit);
 	pad_text(out, buffer_as_text(&metric), -METRIC_WIDTH);
+	out->failed |= metric.failed;
 	if (!line->only_metric && line->spread > 0)
 		buffer_printf(out, "  ( +-%6.2f%% )", line->spread);
 	if (!line->only_metric && line->share < 100)
@@ -146,6 +148,7 @@ static void add_cells(const struct stat_line *line, struct table table, const ch
 		columns[i].absent = i < COUNT_OF(columns) - 2 ? line->only_metric : !line->metric;
 	table_set_columns(&table, columns, NULL);
 	table_add_cells(&table, line);
+	table.out->failed |= digits.failed;
 	if (for_people)
 		add_remarks(line, value, unit, table.out);
 }
@@ -166,4 +169,5 @@ void stat_add_line(const struct stat_line *line, struct buffer *out)
 	stat_add_prefix(line, table, false);
 	add_cells(line, table, buffer_as_text(&value), buffer_as_text(&unit));
 	table_end_row(&table);
+	out->failed |= value.failed || unit.failed;
 }

@@ -110,7 +110,7 @@ static MUST_USE struct error *fill_row(struct metric_table *table, struct stat_l
 			column->text = arena_text(
 				&table->arena,
 				stat_metric_value(metric, value, metric->decimals, &digits));
-		TRY_ALLOC(column->text);
+		TRY_ALLOC(column->text && !digits.failed);
 	}
 	return NULL;
 }
