@@ -15,6 +15,7 @@ support = static_library(
 foreach source : [
   'unit/test_abi.c',
   'unit/test_base.c',
+  'unit/test_count.c',
   'unit/test_counter_page.c',
   'unit/test_kernel_names.c',
   'unit/test_kvm_steps.c',
@@ -22,6 +23,7 @@ foreach source : [
   'unit/test_names.c',
   'unit/test_options.c',
   'unit/test_statistics.c',
+  'unit/test_stream.c',
   'unit/test_map_history.c',
   'unit/test_table.c',
   'unit/test_timing.c',

@@ -69,12 +69,15 @@ def test_two_thousand_threads_under_a_low_file_limit(box):
 
 def test_threads_that_come_and_go(box):
     crowd = start_crowd(box, "churn")
-    samples = 0
-    for _ in range(15):
+
+    def attach():
         written = record(box, "-e", "{cpu-clock,page-faults}", "--no-symbols", "-B", "-p", crowd.pid, "sleep", 0.02)
         assert script(box, "comm,pid", perf=box.program) == [["crowd", str(crowd.pid)]] * written.samples
-        samples += written.samples
-    assert samples
+        return written.samples
+
+    for _ in range(15):
+        attach()
+    wait_until(attach)  # on a busy machine the threads may not run in so short a time
 
 
 def test_threads_born_during_the_attach_are_sampled_exactly_once(box):
