@@ -12,7 +12,7 @@ const char *tacho_version(void)
 	return TACHO_VERSION;
 }
 
-static const struct error *inner(const struct tacho_error *error)
+static MUST_USE const struct error *inner(const struct tacho_error *error)
 {
 	return (const struct error *)error;
 }

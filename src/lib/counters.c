@@ -95,23 +95,23 @@ static MUST_USE struct error *find_parts(struct tacho_counters *counters)
 }
 
 struct tacho_error *tacho_counters_open(const char *events,
-					const struct tacho_counters_options *given,
+					const struct tacho_counters_options *options,
 					struct tacho_counters **out)
 {
-	struct tacho_counters_options options = { 0 };
+	struct tacho_counters_options accepted = { 0 };
 	AUTO(tacho_counters) *counters = calloc(1, sizeof(*counters));
 
 	TRY_PUBLIC(CHECK_GIVEN(out));
 	*out = NULL;
 	TRY_PUBLIC_ALLOC(counters);
-	TRY_PUBLIC(options_accept(given, SIZE_THROUGH(struct tacho_counters_options, scope),
-				  &options, sizeof(options)));
+	TRY_PUBLIC(options_accept(options, SIZE_THROUGH(struct tacho_counters_options, scope),
+				  &accepted, sizeof(accepted)));
 	TRY_PUBLIC(opener_init(&counters->opener));
 	counters->thread = pthread_self();
 	counters->system = embedded_system();
 	counters->list.system = &counters->system;
 	TRY_PUBLIC(events_parse(&counters->list, events ? events : ""));
-	TRY_PUBLIC(target_of_scope(&counters->system, options.scope, &counters->target));
+	TRY_PUBLIC(target_of_scope(&counters->system, accepted.scope, &counters->target));
 	vec_for_each(event, &counters->list.events)
 		TRY_PUBLIC(prepare_event(counters, event));
 	TRY_PUBLIC(opened_events_open(&counters->opened, &counters->list, &counters->target,

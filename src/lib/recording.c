@@ -34,28 +34,28 @@ static void tacho_recording_free(struct tacho_recording *recording)
 DEFINE_AUTO(tacho_recording)
 
 struct tacho_error *tacho_recording_open(const char *path,
-					 const struct tacho_recording_options *given,
+					 const struct tacho_recording_options *options,
 					 struct tacho_recording **out)
 {
-	struct tacho_recording_options options = { 0 };
+	struct tacho_recording_options accepted = { 0 };
 	AUTO(tacho_recording) *recording = calloc(1, sizeof(*recording));
 
 	TRY_PUBLIC(CHECK_GIVEN(out));
 	*out = NULL;
 	TRY_PUBLIC_ALLOC(recording);
-	TRY_PUBLIC(options_accept(given, SIZE_THROUGH(struct tacho_recording_options, any_owner),
-				  &options, sizeof(options)));
-	if (options.fields & ~(uint64_t)TACHO_SOURCE)
+	TRY_PUBLIC(options_accept(options, SIZE_THROUGH(struct tacho_recording_options, any_owner),
+				  &accepted, sizeof(accepted)));
+	if (accepted.fields & ~(uint64_t)TACHO_SOURCE)
 		return published(error_new(ERROR_USAGE,
 					   "of the fields, a recording takes only TACHO_SOURCE"));
 	if (!path)
 		return published(error_new(ERROR_USAGE, "a recording needs a path"));
 	TRY_PUBLIC(opener_init(&recording->opener));
 	TRY_PUBLIC_ALLOC(recording->path = strdup(path));
-	recording->namer.with_source = options.fields & TACHO_SOURCE;
+	recording->namer.with_source = accepted.fields & TACHO_SOURCE;
 	recording->options = (struct pipeline_options){
 		.path = recording->path,
-		.stream = { .force = options.any_owner, .ordered = true },
+		.stream = { .force = accepted.any_owner, .ordered = true },
 		.jobs = 1,
 	};
 	TRY_PUBLIC(pipeline_open(&recording->options, &recording->notes, &recording->pipeline));
@@ -81,7 +81,8 @@ static MUST_USE struct error *visit_sample(void *context, const struct sample_ct
 		TRY(frame_namer_add(namer, ctx->snapshot, ctx->time, *entry));
 	if (!namer->frames.count)
 		TRY(frame_namer_add(namer, ctx->snapshot, ctx->time,
-				    (struct stack_entry){ ctx->sample.ip, ctx->sample.mode }));
+				    (struct stack_entry){ .address = ctx->sample.ip,
+							  .mode = ctx->sample.mode }));
 	TRY_ALLOC(vec_reserve(&recording->addresses, read.stack->entries.count));
 
 	struct tacho_sample sample = sample_publish(&read, recording->addresses.items);

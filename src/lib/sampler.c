@@ -73,23 +73,24 @@ static MUST_USE struct error *begin(struct tacho_sampler *sampler)
 }
 
 struct tacho_error *tacho_sampler_open(const char *events,
-				       const struct tacho_sampler_options *given,
+				       const struct tacho_sampler_options *options,
 				       struct tacho_sampler **out)
 {
-	struct tacho_sampler_options options = { 0 };
+	struct tacho_sampler_options accepted = { 0 };
 
 	TRY_PUBLIC(CHECK_GIVEN(out));
 	*out = NULL;
-	TRY_PUBLIC(options_accept(given, SIZE_THROUGH(struct tacho_sampler_options, save_as),
-				  &options, sizeof(options)));
+	TRY_PUBLIC(options_accept(options, SIZE_THROUGH(struct tacho_sampler_options, save_as),
+				  &accepted, sizeof(accepted)));
 
 	AUTO(tacho_sampler) *sampler = calloc(1, sizeof(*sampler));
 	TRY_PUBLIC_ALLOC(sampler);
 	sampler->journal.fd = sampler->wakeups.poll_fd = sampler->wakeups.quit_fd = -1;
-	sampler->options = options;
-	TRY_PUBLIC_ALLOC(!options.save_as || (sampler->options.save_as = strdup(options.save_as)));
+	sampler->options = accepted;
+	TRY_PUBLIC_ALLOC(!accepted.save_as ||
+			 (sampler->options.save_as = strdup(accepted.save_as)));
 	sampler->system = embedded_system();
-	sampler->namer.with_source = options.fields & TACHO_SOURCE;
+	sampler->namer.with_source = accepted.fields & TACHO_SOURCE;
 	TRY_PUBLIC(opener_init(&sampler->opener));
 	TRY_PUBLIC(sampler_open_session(sampler, events));
 	TRY_PUBLIC(begin(sampler));
