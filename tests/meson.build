@@ -18,6 +18,7 @@ foreach source : [
   'unit/test_count.c',
   'unit/test_counter_page.c',
   'unit/test_kernel_names.c',
+  'unit/test_keys.c',
   'unit/test_kvm_steps.c',
   'unit/test_live_driver.c',
   'unit/test_names.c',

@@ -138,19 +138,19 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 	return checked(reader, keyset_add(&reader->set->known_frames, key, STACK_FRAME_WORDS));
 }
 
-static uint32_t frame_of_step(struct stack_reader *reader, struct named_frame step)
+static uint32_t frame_of_named(struct stack_reader *reader, struct named_frame frame)
 {
-	const struct cell *label = &reader->named->cells.list.items[step.label];
+	const struct cell *label = &reader->named->cells.list.items[frame.label];
 
 	if (reader->set->detail == DETAIL_ADDRESSES) {
-		if (!reader->frame_of[step.code])
-			reader->frame_of[step.code] = 1 + add_frame(reader, label, step.code);
-		return reader->frame_of[step.code] - 1;
+		if (!reader->frame_of[frame.code])
+			reader->frame_of[frame.code] = 1 + add_frame(reader, label, frame.code);
+		return reader->frame_of[frame.code] - 1;
 	}
 	if (!label->is_address) {
-		if (!reader->frame_of[step.label])
-			reader->frame_of[step.label] = 1 + add_frame(reader, label, 0);
-		return reader->frame_of[step.label] - 1;
+		if (!reader->frame_of[frame.label])
+			reader->frame_of[frame.label] = 1 + add_frame(reader, label, 0);
+		return reader->frame_of[frame.label] - 1;
 	}
 	if (!reader->last_address || reader->last_address->dso != label->dso)
 		reader->last_address_frame = add_frame(reader, label, 0);
@@ -180,7 +180,7 @@ static void add_nodes(struct stack_reader *reader)
 		if (!node_of[node])
 			continue;
 
-		uint32_t frame = frame_of_step(reader, named_pop(named, &caller));
+		uint32_t frame = frame_of_named(reader, named_pop(named, &caller));
 		uint64_t key = pack_pair(node_of[caller], frame);
 		node_of[node] = 1 + checked(reader, keyset_add(&reader->set->known_nodes, &key, 1));
 	}

@@ -7,11 +7,10 @@ enum { CACHE_LINE = 64 };
 static MUST_USE struct error *pass_on(const struct flat_cache *cache, const struct flat_sum *sum,
 				      uint64_t time, uint32_t ticket)
 {
-	if (!sum->samples)
-		return NULL;
 
 	struct dso_offset location =
 		dso_offset_in(addr_space_find(sum->space, sum->address), sum->address, time);
+
 	TRY(insert_batch_add(cache->batch,
 			     (struct insert_batch_sum){
 				     .context = sum->context,
@@ -46,8 +45,10 @@ static MUST_USE struct error *start_sum(struct flat_cache *cache, const struct f
 	/* What lies at an address of generated code depends on the time: it cannot be summed. */
 	if (mapping && mapping->generated)
 		return pass_on(cache, &sample->one, sample->time, ticket);
-	TRY(pass_on(cache, sum, 0, ticket_of(cache, sum)));
-	cache->held += !sum->samples;
+	if (sum->samples)
+		TRY(pass_on(cache, sum, 0, ticket_of(cache, sum)));
+	else
+		cache->held++;
 	*sum = sample->one;
 	if (cache->log)
 		cache->tickets[sum - cache->sums] = ticket;
@@ -142,7 +143,8 @@ struct error *flat_cache_flush(struct flat_cache *cache)
 	for (size_t i = 0; i < FLAT_QUEUE; i++)
 		TRY(settle(cache, &cache->queue[i]));
 	for (size_t i = 0; cache->sums && i < FLAT_CACHE_SUMS; i++)
-		TRY(pass_on(cache, &cache->sums[i], 0, ticket_of(cache, &cache->sums[i])));
+		if (cache->sums[i].samples)
+			TRY(pass_on(cache, &cache->sums[i], 0, ticket_of(cache, &cache->sums[i])));
 	return NULL;
 }
 
