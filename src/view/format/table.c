@@ -82,9 +82,9 @@ static void add_number(const struct table *table, const struct table_unit *unit,
 }
 
 /* Returns the cell's value, and in *room the width that it takes as text. */
-static inline struct table_value add_cell(const struct table *table,
-					  const struct table_column *column, const void *row,
-					  size_t *room)
+static ALWAYS_INLINE struct table_value add_cell(const struct table *table,
+						 const struct table_column *column, const void *row,
+						 size_t *room)
 {
 	struct table_cell cell = { .row = row,
 				   .context = table->context,
