@@ -126,7 +126,7 @@ static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct 
 
 	const struct wanted *first = &wanted[count > 1 && is_duration(metric->formula.operands[0])];
 	for (size_t host = 0; host < counts->counters.count; host++) {
-		struct binding binding = { .host = host, .metric = index };
+		struct metric_binding binding = { .host = host, .metric = index };
 		bool complete = matches(first, &counts->counters.items[host]);
 
 		for (size_t i = 0; complete && i < count; i++) {
@@ -149,7 +149,7 @@ static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct 
 
 static int compare_bindings(const void *left, const void *right)
 {
-	const struct binding *a = left, *b = right;
+	const struct metric_binding *a = left, *b = right;
 
 	return a->host != b->host ? COMPARE(a->host, b->host) : COMPARE(a->metric, b->metric);
 }
@@ -165,7 +165,7 @@ struct error *metrics_bind(struct metrics *metrics, const struct counts *counts)
 	return NULL;
 }
 
-static long double operand_value(const struct metric *metric, const struct binding *binding,
+static long double operand_value(const struct metric *metric, const struct metric_binding *binding,
 				 const struct counts *counts, size_t aggregate, uint32_t counter)
 {
 	if (counter == KEY_NONE)
@@ -177,7 +177,7 @@ static long double operand_value(const struct metric *metric, const struct bindi
 	return counts_value(counts, aggregate, counter);
 }
 
-double metrics_value(const struct metrics *metrics, const struct binding *binding,
+double metrics_value(const struct metrics *metrics, const struct metric_binding *binding,
 		     const struct counts *counts, size_t aggregate)
 {
 	const struct metric *metric = &metrics->all.items[binding->metric];

@@ -90,7 +90,7 @@ static MUST_USE struct error *start(struct counting *counting)
 	}
 	counting->started = counting->round_started = monotonic_now();
 	mark_enabled(counting, !counting->plan.delay, counting->started);
-	return counting->plan.command ? workload_start(&counting->workload) : NULL;
+	return workload_start(&counting->workload);
 }
 
 static MUST_USE struct error *report_interval(struct counting *counting, uint64_t now)
@@ -249,6 +249,18 @@ static void await_hook(struct counting *counting, struct workload *shell)
 	}
 }
 
+static MUST_USE struct error *prepare_command(struct counting *counting, char **command,
+					      struct workload *workload, struct target *target)
+{
+	const struct workload_setup setup = { .command = command,
+					      .signal_mask = &counting->watch.former_mask,
+					      .output_to_stderr = counting->plan.output_to_stderr };
+
+	TRY(begin_watching(counting));
+	workload_release(workload);
+	return workload_prepare(workload, &setup, target);
+}
+
 struct error *counting_run_hook(struct counting *counting, const char *option, const char *hook)
 {
 	char *words[] = { "/bin/sh", "-c", (char *)hook, NULL };
@@ -256,11 +268,7 @@ struct error *counting_run_hook(struct counting *counting, const char *option, c
 
 	if (!hook)
 		return NULL;
-	TRY(begin_watching(counting));
-	TRY(workload_prepare(&shell,
-			     &(struct workload_setup){ words, &counting->watch.former_mask,
-						       counting->plan.output_to_stderr },
-			     &(struct target){ TARGET_CPUS }));
+	TRY(prepare_command(counting, words, &shell, &(struct target){ .kind = TARGET_CPUS }));
 	TRY(workload_start(&shell));
 	await_hook(counting, &shell);
 
@@ -274,14 +282,7 @@ struct error *counting_run(struct counting *counting)
 {
 	const struct counting_plan *plan = &counting->plan;
 
-	TRY(begin_watching(counting));
-	workload_release(&counting->workload);
-	if (plan->command)
-		TRY(workload_prepare(&counting->workload,
-				     &(struct workload_setup){ plan->command,
-							       &counting->watch.former_mask,
-							       plan->output_to_stderr },
-				     counting->target));
+	TRY(prepare_command(counting, plan->command, &counting->workload, counting->target));
 	TRY(open_events(counting));
 	if (counting->on_open)
 		TRY(counting->on_open(counting->context));

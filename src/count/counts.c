@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-void series_add(struct series *series, long double value)
+void series_add(struct count_series *series, long double value)
 {
 	long double step = value - series->mean;
 
@@ -14,7 +14,7 @@ void series_add(struct series *series, long double value)
 	series->squares += step * (value - series->mean);
 }
 
-double series_error(const struct series *series)
+double series_error(const struct count_series *series)
 {
 	double count = (double)series->count;
 
@@ -65,11 +65,12 @@ struct error *counts_init(struct counts *counts, struct counts_rules rules,
 	return NULL;
 }
 
-static struct aggregate aggregate_of(enum grouping grouping, const struct reading_origin *origin)
+static struct count_aggregate aggregate_of(enum grouping grouping,
+					   const struct reading_origin *origin)
 {
 	const struct cpu_position *at = &origin->position;
 	uint64_t socket = (uint64_t)at->socket << 44, die = socket | (uint64_t)at->die << 32;
-	struct aggregate aggregate = { 0 };
+	struct count_aggregate aggregate = { 0 };
 
 #define LABEL(number, ...)                   \
 	(aggregate.key = (uint64_t)(number), \
@@ -92,7 +93,7 @@ static struct aggregate aggregate_of(enum grouping grouping, const struct readin
 
 uint32_t counts_aggregate(struct counts *counts, const struct reading_origin *origin)
 {
-	struct aggregate aggregate = aggregate_of(counts->rules.grouping, origin);
+	struct count_aggregate aggregate = aggregate_of(counts->rules.grouping, origin);
 
 	if (!vec_reserve(&counts->aggregates, 1) ||
 	    !vec_reserve(&counts->cells, counts->counters.count))
@@ -195,7 +196,8 @@ void counts_restart(struct counts *counts)
 {
 	vec_for_each(cell, &counts->cells)
 		*cell = (struct count_cell){ 0 };
-	counts->elapsed = counts->duration = counts->user = counts->system = (struct series){ 0 };
+	counts->elapsed = counts->duration = counts->user = counts->system =
+		(struct count_series){ 0 };
 }
 
 long double counts_time_covered(const struct counts *counts, size_t aggregate, size_t counter)

@@ -36,26 +36,27 @@ struct reading_origin {
 	const char *thread_name;
 };
 
-struct aggregate {
+struct count_aggregate {
 	uint64_t key; /* aggregates are shown in its order */
 	char label[48];
 };
 
 /* A mean, and its uncertainty. */
-struct series {
+struct count_series {
 	uint64_t count;
 	long double mean, squares;
 };
 
-void series_add(struct series *series, long double value);
+void series_add(struct count_series *series, long double value);
 /* The standard error of the mean. */
-double series_error(const struct series *series);
+double series_error(const struct count_series *series);
 
 /* The estimate of a multiplexed count: the value times enabled over running. */
 uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running);
 
 struct count_cell {
-	struct series value; /* of the rounds in which it is known, before the event's scale */
+	struct count_series
+		value; /* of the rounds in which it is known, before the event's scale */
 	uint64_t enabled, running; /* over all rounds */
 	unsigned sources; /* CPUs or threads; 0 if the counter does not exist in this aggregate */
 
@@ -70,13 +71,13 @@ struct counts {
 	struct counts_rules rules;
 	VEC(struct counter) counters;
 	VEC(uint32_t) counter_of; /* for each event */
-	VEC(struct aggregate) aggregates;
+	VEC(struct count_aggregate) aggregates;
 	struct keyset aggregate_keys;
 	VEC(struct count_cell) cells; /* a row for each aggregate */
 
-	struct series elapsed, duration; /* nanoseconds in all, and with the counters on */
+	struct count_series elapsed, duration; /* nanoseconds in all, and with the counters on */
 	bool has_usage;
-	struct series user, system;
+	struct count_series user, system;
 	struct arena arena;
 };
 

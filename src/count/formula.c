@@ -129,7 +129,7 @@ static MUST_USE struct error *parse_factor(struct formula_parser *parser)
 	parser->depth--;
 	if (!negative)
 		return NULL;
-	TRY(emit(parser, (struct formula_op){ STEP_NUMBER, .number = -1 }));
+	TRY(emit(parser, (struct formula_op){ .operation = STEP_NUMBER, .number = -1 }));
 	return emit(parser, (struct formula_op){ .operation = '*' });
 }
 
@@ -139,7 +139,7 @@ static MUST_USE struct error *parse_chain(struct formula_parser *parser, const c
 	TRY(parse_part(parser));
 	for (char operation; (operation = take(parser, operations));) {
 		TRY(parse_part(parser));
-		TRY(emit(parser, (struct formula_op){ operation }));
+		TRY(emit(parser, (struct formula_op){ .operation = operation }));
 	}
 	return NULL;
 }

@@ -10,23 +10,17 @@
 #define KIND(kind) (1U << (kind))
 
 static const struct {
-	const char *word;
+	const char *word, *synonym;
 	unsigned kinds;
 } kind_words[] = {
-	{ "hw", KIND(CATALOG_HARDWARE) },
-	{ "hardware", KIND(CATALOG_HARDWARE) },
-	{ "sw", KIND(CATALOG_SOFTWARE) | KIND(CATALOG_TOOL) },
-	{ "software", KIND(CATALOG_SOFTWARE) | KIND(CATALOG_TOOL) },
-	{ "cache", KIND(CATALOG_CACHE) },
-	{ "hwcache", KIND(CATALOG_CACHE) },
-	{ "pmu", KIND(CATALOG_PMU) | KIND(CATALOG_VENDOR) },
-	{ "vendor", KIND(CATALOG_VENDOR) },
-	{ "pfm", KIND(CATALOG_VENDOR) },
-	{ "tracepoint", KIND(CATALOG_TRACEPOINT) },
-	{ "metric", KIND(ITEM_METRIC) },
-	{ "metrics", KIND(ITEM_METRIC) },
-	{ "metricgroup", KIND(ITEM_METRIC) },
-	{ "metricgroups", KIND(ITEM_METRIC) },
+	{ "hw", "hardware", KIND(CATALOG_HARDWARE) },
+	{ "sw", "software", KIND(CATALOG_SOFTWARE) | KIND(CATALOG_TOOL) },
+	{ "cache", "hwcache", KIND(CATALOG_CACHE) },
+	{ "pmu", "pmu", KIND(CATALOG_PMU) | KIND(CATALOG_VENDOR) },
+	{ "vendor", "pfm", KIND(CATALOG_VENDOR) },
+	{ "tracepoint", "tracepoint", KIND(CATALOG_TRACEPOINT) },
+	{ "metric", "metrics", KIND(ITEM_METRIC) },
+	{ "metricgroup", "metricgroups", KIND(ITEM_METRIC) },
 };
 
 struct inventory_search {
@@ -40,7 +34,7 @@ struct inventory_search {
 static unsigned kinds_named(const char *word)
 {
 	for (size_t i = 0; i < COUNT_OF(kind_words); i++)
-		if (text_equal(kind_words[i].word, word))
+		if (text_equal(kind_words[i].word, word) || text_equal(kind_words[i].synonym, word))
 			return kind_words[i].kinds;
 	return 0;
 }
@@ -186,8 +180,9 @@ static MUST_USE struct error *add_forms(struct inventory_search *search)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(forms); i++)
-		TRY_ALLOC(vec_push(&search->inventory->items,
-				   (struct inventory_item){ ITEM_FORM, forms[i] }));
+		TRY_ALLOC(
+			vec_push(&search->inventory->items,
+				 (struct inventory_item){ .kind = ITEM_FORM, .entry = forms[i] }));
 	return NULL;
 }
 

@@ -18,7 +18,7 @@ struct metric {
 };
 
 /* A metric as it is shown on the line of one counter, its host. */
-struct binding {
+struct metric_binding {
 	size_t host, metric;
 	uint32_t counters[MAX_OPERANDS]; /* KEY_NONE for duration_time */
 };
@@ -26,7 +26,7 @@ struct binding {
 /* A zeroed set is empty. */
 struct metrics {
 	VEC(struct metric) all;
-	VEC(struct binding) bindings; /* by host, the requested ones first */
+	VEC(struct metric_binding) bindings; /* by host, the requested ones first */
 	struct arena arena;
 };
 
@@ -48,7 +48,7 @@ bool event_name_exists(struct event_list *list, const char *name);
 /* Adds the automatic metrics, and finds each metric's counters. */
 MUST_USE struct error *metrics_bind(struct metrics *metrics, const struct counts *counts);
 /* NaN if it cannot be computed. */
-double metrics_value(const struct metrics *metrics, const struct binding *binding,
+double metrics_value(const struct metrics *metrics, const struct metric_binding *binding,
 		     const struct counts *counts, size_t aggregate);
 void metrics_release(struct metrics *metrics);
 

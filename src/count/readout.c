@@ -145,7 +145,8 @@ struct error *readout_prepare(struct counting *counting, const char *const *aske
 		vec_for_each(descriptor, &counting->opened_events.of[i].descriptors)
 			TRY(add_source(&locator, i, descriptor));
 		if (counting->list->events.items[i].tool)
-			TRY_ALLOC(vec_push(&counting->sources, (struct count_source){ i }));
+			TRY_ALLOC(
+				vec_push(&counting->sources, (struct count_source){ .event = i }));
 	}
 	return NULL;
 }

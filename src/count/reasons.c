@@ -70,7 +70,7 @@ static MUST_USE struct error *note_failures(struct counting *counting)
 		       !text_equal(complaints.items[same].cause.why, cause.why))
 			same++;
 		TRY_ALLOC(same < complaints.count ||
-			  vec_push(&complaints, (struct complaint){ cause }));
+			  vec_push(&complaints, (struct complaint){ .cause = cause }));
 		add_name(&complaints.items[same], failure.name);
 	}
 	vec_for_each(complaint, &complaints)

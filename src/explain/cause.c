@@ -6,22 +6,12 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-bool cause_why(struct cause *cause, const char *format, ...)
+bool cause_write(char text[static CAUSE_BYTES], const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	(void)vsnprintf(cause->why, sizeof(cause->why), format, arguments);
-	va_end(arguments);
-	return true;
-}
-
-bool cause_cure(struct cause *cause, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	(void)vsnprintf(cause->cure, sizeof(cause->cure), format, arguments);
+	(void)vsnprintf(text, CAUSE_BYTES, format, arguments);
 	va_end(arguments);
 	return true;
 }

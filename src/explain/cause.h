@@ -10,14 +10,18 @@
 #include "explain/facts.h"
 #include "explain/failure.h"
 
+enum { CAUSE_BYTES = 320 };
+
 struct cause {
 	const char *what; /* such as "not available here" */
-	char why[320], cure[320];
+	char why[CAUSE_BYTES], cure[CAUSE_BYTES];
 };
 
-/* Both return true, for a diagnosis to end with. */
-bool cause_why(struct cause *cause, const char *format, ...) PRINTF_LIKE(2, 3);
-bool cause_cure(struct cause *cause, const char *format, ...) PRINTF_LIKE(2, 3);
+/* These return true, so that a diagnosis can end with `return cause_why(...) && cause_cure(...)`.
+ */
+bool cause_write(char text[static CAUSE_BYTES], const char *format, ...) PRINTF_LIKE(2, 3);
+#define cause_why(cause, ...) cause_write((cause)->why, __VA_ARGS__)
+#define cause_cure(cause, ...) cause_write((cause)->cure, __VA_ARGS__)
 
 /* The error's first line is why, and its last the cure. */
 struct cause cause_from_error(const struct error *error);
@@ -36,6 +40,6 @@ static inline bool failure_is_refusal(const struct failed_open *failure)
 }
 
 /* For the diagnoses in this folder. */
-bool diagnose_refusal(const struct system *system, const struct facts *facts,
+bool diagnose_refusal(const struct system *system, const struct machine_facts *facts,
 		      const struct failed_open *failure, struct cause *out);
-void cure_paranoia(const struct facts *facts, int level, struct cause *out);
+void cure_paranoia(const struct machine_facts *facts, int level, struct cause *out);

@@ -11,7 +11,7 @@
 #include "events/vendor.h"
 #include "explain/trial.h"
 
-enum { SHORT_PERIOD = 200003, USUAL_RATE = 4000, USUAL_RING = 512 * KIB, ENOUGH_FILES = 4096 };
+enum { USUAL_RATE = 4000, USUAL_RING = 512 * KIB, ENOUGH_FILES = 4096 };
 
 struct check {
 	const char *name, *title, *use;
@@ -63,8 +63,8 @@ static bool tracepoints_work(struct event_list *list, struct cause *cause)
 		*cause = cause_from_error(error);
 		return false;
 	}
-	return trial_of(list, "sched:sched_switch:k",
-			(struct trial){ .period = 1, .sample_type = SAMPLE_RAW }, cause);
+	return trial_of(list, "sched:sched_switch:k", (struct trial){ .sample_type = SAMPLE_RAW },
+			cause);
 }
 
 struct cause cause_of_no_memory_events(const struct system *system)
@@ -93,11 +93,8 @@ static bool memory_sampling_works(struct event_list *list, struct cause *cause)
 		*cause = cause_of_no_memory_events(list->system);
 		return false;
 	}
-	return trial_of(
-		list, buffer_as_text(&text),
-		(struct trial){ .period = SHORT_PERIOD,
-				.sample_type = SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT },
-		cause);
+	const struct trial trial = { .sample_type = SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT };
+	return trial_of(list, buffer_as_text(&text), trial, cause);
 }
 
 /* Demand reads with any response: that much of the encoding is the same on every Intel core. */
@@ -223,47 +220,28 @@ static bool files_suffice(struct event_list *list, struct cause *cause)
 }
 
 static const struct check checks[] = {
-	{ "counting", "software counters", "stat", "task-clock", { .run = true } },
-	{ "sampling",
-	  "sampling on a timer",
-	  "record -e cpu-clock",
-	  "cpu-clock",
-	  { SHORT_PERIOD, SAMPLE_IP, .run = true } },
-	{ "stack-copies",
-	  "copies of the stack",
-	  "record --call-graph dwarf",
-	  "cpu-clock",
-	  { SHORT_PERIOD, SAMPLE_STACK_USER } },
+	{ "counting", "software counters", "stat", "task-clock", .trial.run = true },
+	{ "sampling", "sampling on a timer", "record -e cpu-clock", "cpu-clock",
+	  .trial.sample_type = SAMPLE_IP, .trial.run = true },
+	{ "stack-copies", "copies of the stack", "record --call-graph dwarf", "cpu-clock",
+	  .trial.sample_type = SAMPLE_STACK_USER },
 	{ "kernel", "measuring the kernel", "the modifier :k", "cpu-clock:k" },
 	{ "kernel-names", "names of kernel functions", "report", .works = kernel_has_names },
-	{ "whole-cpus",
-	  "whole CPUs and cgroups",
-	  "-a, -C, -G",
-	  "cpu-clock",
-	  { .whole_cpu = true } },
+	{ "whole-cpus", "whole CPUs and cgroups", "-a, -C, -G", "cpu-clock",
+	  .trial.whole_cpu = true },
 	{ "tracepoints", "tracepoints", "-e sched:sched_switch", .works = tracepoints_work },
 	{ "breakpoints", "breakpoints", "-e mem:ADDRESS", .works = breakpoints_work },
-	{ "hardware-counters", "hardware counters", "stat -e cycles", "cycles", { .run = true } },
-	{ "hardware-sampling",
-	  "sampling on cycles",
-	  "record",
-	  "cycles",
-	  { SHORT_PERIOD, SAMPLE_IP, .run = true } },
-	{ "precise-sampling",
-	  "precise sampling",
-	  "-e cycles:p",
-	  "cycles:p",
-	  { SHORT_PERIOD, SAMPLE_IP, .run = true } },
-	{ "branch-records",
-	  "branch records",
-	  "record -b",
-	  "cycles",
-	  { SHORT_PERIOD, SAMPLE_BRANCH_STACK, BRANCH_ANY, .run = true } },
-	{ "branch-call-stacks",
-	  "stacks from branch records",
-	  "record --call-graph lbr",
-	  "cycles:u",
-	  { SHORT_PERIOD, SAMPLE_BRANCH_STACK, BRANCH_USER | BRANCH_CALL_STACK } },
+	{ "hardware-counters", "hardware counters", "stat -e cycles", "cycles", .trial.run = true },
+	{ "hardware-sampling", "sampling on cycles", "record", "cycles",
+	  .trial.sample_type = SAMPLE_IP, .trial.run = true },
+	{ "precise-sampling", "precise sampling", "-e cycles:p", "cycles:p",
+	  .trial.sample_type = SAMPLE_IP, .trial.run = true },
+	{ "branch-records", "branch records", "record -b", "cycles",
+	  .trial.sample_type = SAMPLE_BRANCH_STACK, .trial.branch_sample_type = BRANCH_ANY,
+	  .trial.run = true },
+	{ "branch-call-stacks", "stacks from branch records", "record --call-graph lbr", "cycles:u",
+	  .trial.sample_type = SAMPLE_BRANCH_STACK,
+	  .trial.branch_sample_type = BRANCH_USER | BRANCH_CALL_STACK },
 	{ "offcore", "offcore events", "the term offcore_rsp", .works = offcore_works },
 	{ "vendor-names", "the maker's event names", "list vendor", .works = vendor_names_work },
 	{ "free-counters", "all counters free", "large groups", .works = all_counters_are_free },
@@ -277,19 +255,19 @@ static const struct check checks[] = {
 
 _Static_assert(COUNT_OF(checks) <= MOST_FINDINGS, "each check needs a finding");
 
-void diagnosis_run(const struct system *system, struct diagnosis *out)
+void checkup_run(const struct system *system, struct checkup *out)
 {
 	SCOPED(event_list) list = { .system = system };
 
-	*out = (struct diagnosis){ .facts = facts_gather(system), .count = COUNT_OF(checks) };
+	*out = (struct checkup){ .facts = facts_gather(system), .count = COUNT_OF(checks) };
 	system_line(system, out->kernel, sizeof(out->kernel), "/proc/sys/kernel/osrelease");
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
 		const struct check *check = &checks[i];
-		struct finding *finding = &out->findings[i];
+		struct checkup_finding *finding = &out->findings[i];
 
-		*finding = (struct finding){ .name = check->name,
-					     .title = check->title,
-					     .use = check->use };
+		*finding = (struct checkup_finding){ .name = check->name,
+						     .title = check->title,
+						     .use = check->use };
 		finding->works =
 			check->event ? trial_of(&list, check->event, check->trial, &finding->cause)
 				     : check->works(&list, &finding->cause);

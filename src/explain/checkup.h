@@ -9,20 +9,20 @@
 
 enum { MOST_FINDINGS = 24 };
 
-struct finding {
+struct checkup_finding {
 	const char *name; /* stable, for programs */
 	const char *title, *use;
 	bool works;
 	struct cause cause; /* if it does not */
 };
 
-struct diagnosis {
+struct checkup {
 	char kernel[128];
-	struct facts facts;
-	struct finding findings[MOST_FINDINGS];
+	struct machine_facts facts;
+	struct checkup_finding findings[MOST_FINDINGS];
 	size_t count;
 };
 
-void diagnosis_run(const struct system *system, struct diagnosis *out);
+void checkup_run(const struct system *system, struct checkup *out);
 /* No PMU samples loads and stores. */
 struct cause cause_of_no_memory_events(const struct system *system);

@@ -79,7 +79,7 @@ int64_t kernel_setting(const struct system *system, const char *name, int64_t fa
 	return system_number(system, fallback, "/proc/sys/kernel/%s", name);
 }
 
-struct facts facts_gather(const struct system *system)
+struct machine_facts facts_gather(const struct system *system)
 {
 	SCOPED(buffer) file = { 0 };
 
@@ -92,7 +92,7 @@ struct facts facts_gather(const struct system *system)
 	/* Debian's levels above 2 yield only to CAP_SYS_ADMIN. */
 	uint64_t enough = BIT(CAP_SYS_ADMIN_BIT) | (paranoid > 2 ? 0 : BIT(CAP_PERFMON_BIT));
 
-	return (struct facts){
+	return (struct machine_facts){
 		.has_perf_events =
 			paranoid != PARANOID_UNKNOWN || !system_has(system, "/proc/sys/kernel"),
 		.paranoid = paranoid,

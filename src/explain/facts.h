@@ -13,7 +13,7 @@ struct hypervisor {
 	const char *counters_cure; /* how to be given a virtual PMU */
 };
 
-struct facts {
+struct machine_facts {
 	bool has_perf_events;
 	int paranoid;
 	bool privileged; /* CAP_PERFMON or CAP_SYS_ADMIN, outside any user namespace */
@@ -23,6 +23,6 @@ struct facts {
 	const struct hypervisor *hypervisor; /* NULL on bare metal */
 };
 
-struct facts facts_gather(const struct system *system);
+struct machine_facts facts_gather(const struct system *system);
 /* The number in /proc/sys/kernel/NAME, or else `fallback`. */
 int64_t kernel_setting(const struct system *system, const char *name, int64_t fallback);

@@ -68,7 +68,7 @@ struct error *explain_opened(const struct opened_events *events, const char *ver
 
 void explain_user_only(const struct system *system, struct notes *notes)
 {
-	struct facts facts = facts_gather(system);
+	struct machine_facts facts = facts_gather(system);
 
 	notes_add(notes,
 		  "the kernel is left out, as kernel.perf_event_paranoid is %d "

@@ -10,7 +10,7 @@ struct inquiry {
 	const struct system *system;
 	const struct failed_open *failure;
 	const struct event_attr *attr;
-	struct facts facts;
+	struct machine_facts facts;
 	struct pmus pmus;
 	const struct pmu *pmu; /* of an event that names one, or NULL */
 	struct cause cause;
@@ -251,7 +251,7 @@ static bool cannot_exclude(struct inquiry *inquiry)
 {
 	const uint64_t excludes = ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
 				  ATTR_EXCLUDE_IDLE | ATTR_EXCLUDE_HOST | ATTR_EXCLUDE_GUEST;
-	const struct facts *facts = &inquiry->facts;
+	const struct machine_facts *facts = &inquiry->facts;
 
 	if (opens_without(inquiry, excludes, 0))
 		return WHY("Its PMU cannot count by privilege level, guest or idleness.") &&

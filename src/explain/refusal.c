@@ -3,7 +3,7 @@
 
 #include "explain/cause.h"
 
-void cure_paranoia(const struct facts *facts, int level, struct cause *out)
+void cure_paranoia(const struct machine_facts *facts, int level, struct cause *out)
 {
 	if (facts->in_container)
 		cause_cure(out,
@@ -38,7 +38,7 @@ static struct need need_of(const struct failed_open *failure)
 	return (struct need){ 2, "measure anything" };
 }
 
-static bool filtered_by_seccomp(const struct system *system, const struct facts *facts,
+static bool filtered_by_seccomp(const struct system *system, const struct machine_facts *facts,
 				struct cause *out)
 {
 	struct event_attr harmless = { .type = EVENT_TYPE_SOFTWARE,
@@ -77,7 +77,7 @@ static bool locked_down(const struct system *system, struct cause *out)
 	       cause_cure(out, "Boot it with lockdown=integrity, or measure user space only (:u).");
 }
 
-bool diagnose_refusal(const struct system *system, const struct facts *facts,
+bool diagnose_refusal(const struct system *system, const struct machine_facts *facts,
 		      const struct failed_open *failure, struct cause *out)
 {
 	struct need need = need_of(failure);
@@ -105,7 +105,7 @@ bool diagnose_refusal(const struct system *system, const struct facts *facts,
 
 struct cause cause_of_hidden_kernel(const struct system *system)
 {
-	struct facts facts = facts_gather(system);
+	struct machine_facts facts = facts_gather(system);
 	int64_t level = kernel_setting(system, "kptr_restrict", 0);
 	struct cause cause = { .what = "kernel addresses are hidden" };
 	AUTO_CLOSE int symbols = system_open(system, 0, "/proc/kallsyms");

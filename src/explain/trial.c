@@ -13,6 +13,7 @@
 
 /* Work comes in turns, and ends early once the event has delivered. */
 enum { RING_PAGES = 8, TURNS = 40, SCRATCH_BYTES = 8 * MIB, CACHE_LINE = 64, STACK_BYTES = 1024 };
+enum { SHORT_PERIOD = 200003 };
 
 struct attempt {
 	const struct system *system;
@@ -35,7 +36,7 @@ static void prepare(struct attempt *attempt, const struct event *event, struct t
 	struct event_attr *attr = &attempt->attr;
 
 	*attr = event->attr;
-	attr->period = trial.period;
+	attr->period = trial.sample_type ? SHORT_PERIOD : 0;
 	attr->sample_type = trial.sample_type;
 	attr->branch_sample_type = trial.branch_sample_type;
 	attr->read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
@@ -142,13 +143,11 @@ static bool delivers_on_its_cpus(struct attempt *attempt, const struct event *ev
 static bool try_event(const struct event *event, struct trial trial, struct attempt *attempt,
 		      struct cause *cause)
 {
-	struct cause unwanted;
-
+	assert(cause || !trial.run);
 	prepare(attempt, event, trial);
 	open_attempt(attempt, *event);
 	if (attempt->fd >= 0)
-		return !trial.run ||
-		       delivers_on_its_cpus(attempt, event, cause ? cause : &unwanted);
+		return !trial.run || delivers_on_its_cpus(attempt, event, cause);
 	if (cause)
 		*cause = cause_of_open(attempt->system,
 				       &(struct failed_open){ .name = event->name,

@@ -110,12 +110,9 @@ static struct diff_cell matched_cell(const struct joiner *joiner, const struct s
 	return cell;
 }
 
-static MUST_USE struct error *make_row(struct comparison *comparison, struct compared_row *out)
+static struct cost_change *new_changes(struct comparison *comparison)
 {
-	out->changes =
-		arena_array(&comparison->arena, comparison->side_count, sizeof(*out->changes));
-	TRY_ALLOC(out->changes);
-	return NULL;
+	return arena_array(&comparison->arena, comparison->side_count, sizeof(struct cost_change));
 }
 
 /* `words` are the table and whether the row is selected, then `count` cells. */
@@ -130,15 +127,15 @@ static MUST_USE struct error *add_to_row(struct joiner *joiner, struct row_index
 		struct compared_row row = {
 			.cells = arena_array(&joiner->comparison->arena, count,
 					     sizeof(const struct cell *)),
+			.changes = new_changes(joiner->comparison),
 			.selected = words[0] & 1,
 		};
 
-		TRY_ALLOC(row.cells);
+		TRY_ALLOC(row.cells && row.changes);
 		for (size_t i = 0; i < count; i++) {
 			TRY_ALLOC(words[1 + i] != KEY_NONE);
 			row.cells[i] = joiner->cells.items[words[1 + i]];
 		}
-		TRY(make_row(joiner->comparison, &row));
 		TRY_ALLOC(vec_push(&index->positions, rows->list.count) &&
 			  vec_push(&rows->list, row));
 	}
@@ -188,8 +185,8 @@ static MUST_USE struct error *prepare_tables(struct comparison *comparison)
 	vec_for_each(table, &comparison->tables) {
 		table->wholes =
 			arena_array(&comparison->arena, comparison->side_count, sizeof(double));
-		TRY_ALLOC(table->wholes);
-		TRY(make_row(comparison, &table->total));
+		table->total.changes = new_changes(comparison);
+		TRY_ALLOC(table->wholes && table->total.changes);
 	}
 	vec_for_each(file, &comparison->files)
 		for (size_t i = 0; i < file->event_count; i++)

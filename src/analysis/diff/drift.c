@@ -50,9 +50,9 @@ struct error *drift_estimate(const struct cost_test *test, const struct cost_row
 			continue;
 
 		double noise = sqrt(1 / (double)before.samples + 1 / (double)after.samples);
-		TRY_ALLOC(vec_push(&witnesses,
-				   (struct witness){ log(row->change->after / row->change->before),
-						     1 / noise, noise }));
+		double moved = log(row->change->after / row->change->before);
+		struct witness witness = { .value = moved, .weight = 1 / noise, .noise = noise };
+		TRY_ALLOC(vec_push(&witnesses, witness));
 	}
 	if (witnesses.count < FEWEST_WITNESSES)
 		return NULL;

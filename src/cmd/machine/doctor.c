@@ -15,14 +15,14 @@ static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct doctor_settings settings = { 0 };
 	SCOPED(buffer) out = { 0 };
-	struct diagnosis diagnosis;
+	struct checkup checkup;
 
 	TRY(parse_arguments(invocation, &settings));
-	diagnosis_run(invocation->system, &diagnosis);
+	checkup_run(invocation->system, &checkup);
 	if (settings.json)
-		doctor_json(&diagnosis, &out);
+		doctor_json(&checkup, &out);
 	else
-		doctor_text(&diagnosis, &out);
+		doctor_text(&checkup, &out);
 	return print_paged(invocation, &out);
 }
 

@@ -31,7 +31,7 @@ static MUST_USE struct error *choose_events(struct mem_record_settings *settings
 	struct memory_request request = { .loads = settings->type != MEM_STORES,
 					  .stores = settings->type != MEM_LOADS,
 					  .least_latency = settings->least_latency };
-	struct facts facts = facts_gather(list->system);
+	struct machine_facts facts = facts_gather(list->system);
 	SCOPED(buffer) text = { 0 };
 
 	if (request.least_latency && !request.loads)

@@ -5,12 +5,12 @@
 #include "view/format/json.h"
 #include "view/format/wrap.h"
 
-static void add_machine(const struct diagnosis *diagnosis, struct buffer *out)
+static void add_machine(const struct checkup *checkup, struct buffer *out)
 {
-	const struct facts *facts = &diagnosis->facts;
+	const struct machine_facts *facts = &checkup->facts;
 
 	buffer_text(out, "Linux ");
-	buffer_printable_text(out, diagnosis->kernel);
+	buffer_printable_text(out, checkup->kernel);
 	if (facts->hypervisor)
 		buffer_printf(out, ", %s guest", facts->hypervisor->name);
 	if (facts->in_container)
@@ -21,25 +21,24 @@ static void add_machine(const struct diagnosis *diagnosis, struct buffer *out)
 	buffer_text(out, linkage_is_static() ? "\n" STATIC_BUILD_LACKS "\n\n" : "\n\n");
 }
 
-static bool alike(const struct finding *a, const struct finding *b)
+static bool alike(const struct checkup_finding *a, const struct checkup_finding *b)
 {
 	return a->works == b->works && (a->works || (text_equal(a->cause.why, b->cause.why) &&
 						     text_equal(a->cause.cure, b->cause.cure)));
 }
 
 /* The findings like the one at `first` make one paragraph. */
-static void add_paragraph(const struct diagnosis *diagnosis, size_t first, struct buffer *out)
+static void add_paragraph(const struct checkup *checkup, size_t first, struct buffer *out)
 {
-	const struct finding *finding = &diagnosis->findings[first];
+	const struct checkup_finding *finding = &checkup->findings[first];
 	SCOPED(buffer) titles = { 0 };
 
-	for (size_t i = 0; i < diagnosis->count; i++) {
-		if (!alike(finding, &diagnosis->findings[i]))
+	for (size_t i = 0; i < checkup->count; i++) {
+		if (!alike(finding, &checkup->findings[i]))
 			continue;
 		if (i < first)
 			return;
-		buffer_printf(&titles, "%s%s", titles.size ? "; " : "",
-			      diagnosis->findings[i].title);
+		buffer_printf(&titles, "%s%s", titles.size ? "; " : "", checkup->findings[i].title);
 	}
 	out->failed |= titles.failed;
 	buffer_repeat(out, '\n', !finding->works);
@@ -50,24 +49,24 @@ static void add_paragraph(const struct diagnosis *diagnosis, size_t first, struc
 	}
 }
 
-void doctor_text(const struct diagnosis *diagnosis, struct buffer *out)
+void doctor_text(const struct checkup *checkup, struct buffer *out)
 {
-	add_machine(diagnosis, out);
-	for (size_t i = 0; i < diagnosis->count; i++)
-		if (diagnosis->findings[i].works)
-			add_paragraph(diagnosis, i, out);
-	for (size_t i = 0; i < diagnosis->count; i++)
-		if (!diagnosis->findings[i].works)
-			add_paragraph(diagnosis, i, out);
+	add_machine(checkup, out);
+	for (size_t i = 0; i < checkup->count; i++)
+		if (checkup->findings[i].works)
+			add_paragraph(checkup, i, out);
+	for (size_t i = 0; i < checkup->count; i++)
+		if (!checkup->findings[i].works)
+			add_paragraph(checkup, i, out);
 }
 
-void doctor_json(const struct diagnosis *diagnosis, struct buffer *out)
+void doctor_json(const struct checkup *checkup, struct buffer *out)
 {
-	const struct facts *facts = &diagnosis->facts;
+	const struct machine_facts *facts = &checkup->facts;
 	struct json json = { .out = out, .open_depth = 2 };
 
 	json_object(&json, NULL);
-	json_text(&json, "kernel", diagnosis->kernel);
+	json_text(&json, "kernel", checkup->kernel);
 	json_text(&json, "hypervisor", facts->hypervisor ? facts->hypervisor->name : NULL);
 	json_bool(&json, "container", facts->in_container);
 	json_bool(&json, "privileged", facts->privileged);
@@ -76,8 +75,8 @@ void doctor_json(const struct diagnosis *diagnosis, struct buffer *out)
 	else
 		json_signed(&json, "perf_event_paranoid", facts->paranoid);
 	json_array(&json, "checks");
-	for (size_t i = 0; i < diagnosis->count; i++) {
-		const struct finding *finding = &diagnosis->findings[i];
+	for (size_t i = 0; i < checkup->count; i++) {
+		const struct checkup_finding *finding = &checkup->findings[i];
 
 		json_object(&json, NULL);
 		json_text(&json, "name", finding->name);

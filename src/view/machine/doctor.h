@@ -6,5 +6,5 @@
 
 #include "explain/checkup.h"
 
-void doctor_text(const struct diagnosis *diagnosis, struct buffer *out);
-void doctor_json(const struct diagnosis *diagnosis, struct buffer *out);
+void doctor_text(const struct checkup *checkup, struct buffer *out);
+void doctor_json(const struct checkup *checkup, struct buffer *out);

@@ -23,7 +23,7 @@ static void metric_table_release(struct metric_table *table)
 	arena_release(&table->arena);
 }
 
-static bool has_column(const struct stat_view *view, const struct binding *binding)
+static bool has_column(const struct stat_view *view, const struct metric_binding *binding)
 {
 	const struct metric *metric = &view->metrics->all.items[binding->metric];
 
@@ -46,8 +46,8 @@ bool stat_metrics_exist(const struct stat_view *view)
 }
 
 /* A metric with several columns has its counter's name in each title. */
-static MUST_USE struct error *add_column(struct metric_table *table, const struct binding *binding,
-					 bool repeated)
+static MUST_USE struct error *add_column(struct metric_table *table,
+					 const struct metric_binding *binding, bool repeated)
 {
 	SCOPED(buffer) title = { 0 };
 	const struct counter *host = &table->view->counts->counters.items[binding->host];
@@ -96,7 +96,8 @@ static MUST_USE struct error *fill_row(struct metric_table *table, struct stat_l
 	line->aggregate = view->counts->aggregates.items[aggregate].label;
 	line->sources = 0;
 	vec_for_each(column, &table->columns) {
-		const struct binding *binding = &view->metrics->bindings.items[column->argument];
+		const struct metric_binding *binding =
+			&view->metrics->bindings.items[column->argument];
 		const struct metric_definition *metric =
 			&view->metrics->all.items[binding->metric].definition;
 		double value = metrics_value(view->metrics, binding, view->counts, aggregate);

@@ -26,7 +26,7 @@ static bool is_for_people(const struct stat_view *view)
 	return !view->style.json && !view->style.separator;
 }
 
-static double percent_error(const struct series *series)
+static double percent_error(const struct count_series *series)
 {
 	return series->mean > 0 ? 100 * series_error(series) / (double)series->mean : 0;
 }
@@ -60,14 +60,14 @@ static void add_entry(struct stat_line line, const struct stat_entry *entry, str
 	const struct metrics *metrics = line.view->metrics;
 	size_t first = entry->counter
 			       ? count_up_to(metrics->bindings.items, metrics->bindings.count,
-					     sizeof(struct binding), entry->counter - 1)
+					     sizeof(struct metric_binding), entry->counter - 1)
 			       : 0;
 
 	fill_count(&line, entry);
 	for (size_t i = first;
 	     i < metrics->bindings.count && metrics->bindings.items[i].host == entry->counter;
 	     i++) {
-		const struct binding *binding = &metrics->bindings.items[i];
+		const struct metric_binding *binding = &metrics->bindings.items[i];
 		const struct metric *metric = &metrics->all.items[binding->metric];
 		double value = metrics_value(metrics, binding, line.view->counts, entry->aggregate);
 
@@ -165,7 +165,7 @@ struct error *stat_view_interval(const struct stat_view *view, uint64_t time, bo
 			with_heading, out);
 }
 
-static double seconds_of(const struct series *series)
+static double seconds_of(const struct count_series *series)
 {
 	return (double)series->mean / (double)NS_PER_SECOND;
 }
@@ -174,7 +174,7 @@ static double seconds_of(const struct series *series)
 static void add_run_times(const struct stat_view *view, struct buffer *out)
 {
 	enum { MARKS_PER_WHOLE = 20, MOST_MARKS = 40 };
-	const struct series *elapsed = &view->counts->elapsed;
+	const struct count_series *elapsed = &view->counts->elapsed;
 
 	buffer_text(out, "\n       # Table of individual measurements:\n");
 	for (size_t i = 0; i < elapsed->count; i++) {
