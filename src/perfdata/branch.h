@@ -6,7 +6,7 @@
 
 #include "base/cursor.h"
 
-struct branch {
+struct branch_entry {
 	uint64_t from, to;
 	uint64_t flags; /* as a little-endian machine lays them out */
 };
@@ -23,9 +23,9 @@ static inline uint64_t branch_flags_from_top(uint64_t word)
 	return flags;
 }
 
-static inline struct branch branch_read(struct cursor *in)
+static inline struct branch_entry branch_read(struct cursor *in)
 {
-	struct branch branch;
+	struct branch_entry branch;
 
 	branch.from = cursor_u64(in);
 	branch.to = cursor_u64(in);

@@ -35,7 +35,7 @@ static void write_task(struct buffer *out, int32_t pid, int32_t tid)
 }
 
 static void end_with_trailer(struct buffer *out, size_t start, int32_t pid, int32_t tid,
-			     struct trailer trailer)
+			     struct record_trailer trailer)
 {
 	if (trailer.sample_type & SAMPLE_TID)
 		write_task(out, pid, tid);
@@ -54,7 +54,7 @@ static void end_with_trailer(struct buffer *out, size_t start, int32_t pid, int3
 	record_end(out, start);
 }
 
-void compose_mmap(struct buffer *out, const struct mmap_record *map, struct trailer trailer)
+void compose_mmap(struct buffer *out, const struct mmap_record *map, struct record_trailer trailer)
 {
 	size_t start = record_begin(out, RECORD_MMAP2,
 				    map->mode | (map->executable ? 0 : MISC_MMAP_DATA) |
@@ -79,7 +79,7 @@ void compose_mmap(struct buffer *out, const struct mmap_record *map, struct trai
 	end_with_trailer(out, start, map->pid, map->tid, trailer);
 }
 
-void compose_comm(struct buffer *out, const struct comm_record *comm, struct trailer trailer)
+void compose_comm(struct buffer *out, const struct comm_record *comm, struct record_trailer trailer)
 {
 	size_t start = record_begin(out, RECORD_COMM, comm->exec ? MISC_COMM_EXEC : 0);
 
@@ -89,12 +89,12 @@ void compose_comm(struct buffer *out, const struct comm_record *comm, struct tra
 }
 
 void compose_switch(struct buffer *out, int32_t pid, int32_t tid, uint16_t misc,
-		    struct trailer trailer)
+		    struct record_trailer trailer)
 {
 	end_with_trailer(out, record_begin(out, RECORD_SWITCH, misc), pid, tid, trailer);
 }
 
-void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer trailer)
+void compose_lost_samples(struct buffer *out, uint64_t count, struct record_trailer trailer)
 {
 	size_t start = record_begin(out, RECORD_LOST_SAMPLES, 0);
 

@@ -20,15 +20,16 @@ void write_padded_text(struct buffer *out, const char *text);
  * The sample_id fields that end a record of a kernel type. `sample_type` is that of the event that
  * `id` names.
  */
-struct trailer {
+struct record_trailer {
 	uint64_t sample_type; /* 0 for an event without sample_id_all */
 	uint64_t id, time;
 	uint32_t cpu;
 };
 
 /* MMAP2, with the build-id if there is one and otherwise the inode. */
-void compose_mmap(struct buffer *out, const struct mmap_record *map, struct trailer trailer);
-void compose_comm(struct buffer *out, const struct comm_record *comm, struct trailer trailer);
+void compose_mmap(struct buffer *out, const struct mmap_record *map, struct record_trailer trailer);
+void compose_comm(struct buffer *out, const struct comm_record *comm,
+		  struct record_trailer trailer);
 void compose_switch(struct buffer *out, int32_t pid, int32_t tid, uint16_t misc,
-		    struct trailer trailer);
-void compose_lost_samples(struct buffer *out, uint64_t count, struct trailer trailer);
+		    struct record_trailer trailer);
+void compose_lost_samples(struct buffer *out, uint64_t count, struct record_trailer trailer);

@@ -59,7 +59,7 @@ static MUST_USE struct error *text_word(struct profile_collector *collector,
 }
 
 static inline uint64_t key_value(const struct sort_key *key, const struct sample_ctx *ctx,
-				 const struct branch *branch)
+				 const struct branch_entry *branch)
 {
 	if (key->value)
 		return key->bucket ? key->bucket(key, key->value(ctx)) : key->value(ctx);
@@ -72,7 +72,7 @@ static inline uint64_t key_value(const struct sort_key *key, const struct sample
 static MUST_USE struct error *find_context(const struct collection *collection,
 					   struct profile_collector *collector,
 					   const struct sample_ctx *ctx,
-					   const struct branch *branch)
+					   const struct branch_entry *branch)
 {
 	const struct sort_keys *keys = &collection->query->keys;
 	uint64_t words[1 + MAX_KEYS];
@@ -103,7 +103,7 @@ static MUST_USE struct error *tally_branches(const struct collection *collection
 					     const struct sample_ctx *ctx, uint32_t frame)
 {
 	for (struct cursor in = ctx->tail.branches; cursor_left(&in);) {
-		struct branch branch = branch_read(&in);
+		struct branch_entry branch = branch_read(&in);
 
 		TRY(find_context(collection, collector, ctx, &branch));
 		TRY(insert_batch_add(&collector->batch,
@@ -118,8 +118,9 @@ static inline uint64_t measure_of(enum measure measure, const struct sample_ctx 
 {
 	if (LIKELY(measure == MEASURE_PERIOD))
 		return ctx->sample.period;
-	return measure == MEASURE_WEIGHT ? MAX(sample_ctx_weight(ctx), 1)
-					 : cursor_left(&ctx->tail.branches) / sizeof(struct branch);
+	return measure == MEASURE_WEIGHT
+		       ? MAX(sample_ctx_weight(ctx), 1)
+		       : cursor_left(&ctx->tail.branches) / sizeof(struct branch_entry);
 }
 
 static inline bool context_holds(const struct profile_collector *collector,
@@ -172,7 +173,7 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 		return tally_branches(collection, collector, ctx,
 				      sampled_frame(collection, collector, ctx));
 	if (UNLIKELY(!collection->steady_context || !context_holds(collector, ctx)))
-		TRY(find_context(collection, collector, ctx, &(struct branch){ 0 }));
+		TRY(find_context(collection, collector, ctx, &(struct branch_entry){ 0 }));
 	if (collection->is_flat)
 		return flat_cache_add(&collector->flat, ctx, collector->context, weight.period);
 

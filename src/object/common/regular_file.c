@@ -44,7 +44,7 @@ void regular_file_unmap(struct bytes image)
 		munmap((void *)image.data, image.size);
 }
 
-void regular_file_rest(struct bytes part)
+void regular_file_evict(struct bytes part)
 {
 	size_t into_page = (uintptr_t)part.data % (size_t)getpagesize();
 

@@ -13,7 +13,7 @@ MUST_USE struct error *regular_file_open(const char *path, int *fd);
 MUST_USE struct error *regular_file_map(int fd, const char *path, struct bytes *out);
 void regular_file_unmap(struct bytes image);
 /* Takes part of a mapped file out of resident memory. It stays readable. */
-void regular_file_rest(struct bytes part);
+void regular_file_evict(struct bytes part);
 
 /*
  * From here on, in the whole process, what is cut off a mapped file reads as zeros instead of

@@ -261,10 +261,10 @@ const struct elf_facts *elf_file_facts(const struct elf_file *file)
 	return &file->facts;
 }
 
-void elf_file_rest(const struct elf_file *file, struct bytes part)
+void elf_file_evict(const struct elf_file *file, struct bytes part)
 {
 	uintptr_t into = (uintptr_t)part.data - (uintptr_t)file->facts.image.data;
 
 	if (file->ownership == MAPPED && into < file->facts.image.size)
-		regular_file_rest(part);
+		regular_file_evict(part);
 }

@@ -103,7 +103,7 @@ size_t elf_file_find_section(const struct elf_file *file, const char *name);
 struct elf_section elf_file_section_at(struct elf_file *file, size_t index);
 
 /* Takes mapped pages that have been read out of resident memory. They stay readable. */
-void elf_file_rest(const struct elf_file *file, struct bytes part);
+void elf_file_evict(const struct elf_file *file, struct bytes part);
 
 static inline struct cursor elf_file_cursor(const struct elf_file *file, struct bytes bytes)
 {

@@ -172,7 +172,7 @@ static void name_slots(struct plt *plt, size_t section)
 		plt->slot_names.items[number] = symbol ? elf_symbols_get(&symbols, symbol).name
 						       : indirect_name(plt, addend);
 	}
-	elf_file_rest(plt->file, relocations);
+	elf_file_evict(plt->file, relocations);
 }
 
 static MUST_USE struct error *add_named_stubs(struct plt *plt)

@@ -57,7 +57,7 @@ static MUST_USE struct error *inflate_section(const struct elf_file *file,
 	TRY(inflate_exactly(method == COMPRESSION_ZLIB ? PACKING_ZLIB : PACKING_ZSTD,
 			    cursor_rest(&in), size, &plain));
 	section->inflated = (struct bytes){ plain, size };
-	elf_file_rest(file, stored);
+	elf_file_evict(file, stored);
 	return NULL;
 }
 

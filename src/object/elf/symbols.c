@@ -164,7 +164,7 @@ struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint3
 		TRY_ALLOC(symtab_add(table, symbol.value, size, symbol.name, merit_of(&symbol)));
 		vec_last(&table->entries).is_label = symbol.type == STT_NOTYPE && !symbol.size;
 	}
-	elf_file_rest(file, cursor_rest(&symbols.entries));
+	elf_file_evict(file, cursor_rest(&symbols.entries));
 	return NULL;
 }
 

@@ -26,7 +26,7 @@ static MUST_USE struct error *cache_dso(const char *root, struct dso *dso)
 									    : CACHED_ELF,
 				   .contents = elf_file_facts(file)->image };
 	TRY(cache_add(root, &item, false));
-	elf_file_rest(file, item.contents);
+	elf_file_evict(file, item.contents);
 	return NULL;
 }
 

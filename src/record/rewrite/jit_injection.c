@@ -225,7 +225,7 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 	return NULL;
 }
 
-void jit_injection_compose(struct jit_injection *injection, struct trailer trailer,
+void jit_injection_compose(struct jit_injection *injection, struct record_trailer trailer,
 			   struct buffer *out)
 {
 	uint64_t now = trailer.time;

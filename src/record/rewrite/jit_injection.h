@@ -37,6 +37,6 @@ MUST_USE struct error *jit_injection_load(struct jit_injection *injection, const
 /* Whether to leave the map out: it is a dump, or would hide generated code. */
 bool jit_injection_replaces(const struct jit_injection *injection, const struct mmap_record *map);
 /* Appends the records for all code made by `trailer.time` that has none yet. */
-void jit_injection_compose(struct jit_injection *injection, struct trailer trailer,
+void jit_injection_compose(struct jit_injection *injection, struct record_trailer trailer,
 			   struct buffer *out);
 void jit_injection_release(struct jit_injection *injection);

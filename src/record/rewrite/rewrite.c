@@ -148,11 +148,11 @@ static MUST_USE struct error *begin(struct rewrite_copier *copier)
 static void inject_until(struct rewrite_copier *copier, uint64_t time)
 {
 	const struct recorded_event *first = copier->reader.recording.events.items;
-	struct trailer trailer = { .sample_type = first->attr.flags & ATTR_SAMPLE_ID_ALL
-							  ? first->attr.sample_type
-							  : 0,
-				   .id = first->ids.count ? first->ids.items[0] : 0,
-				   .time = time };
+	struct record_trailer trailer = { .sample_type = first->attr.flags & ATTR_SAMPLE_ID_ALL
+								 ? first->attr.sample_type
+								 : 0,
+					  .id = first->ids.count ? first->ids.items[0] : 0,
+					  .time = time };
 
 	if (copier->request->injection)
 		jit_injection_compose(copier->request->injection, trailer, &copier->records);

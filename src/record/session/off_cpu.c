@@ -4,7 +4,7 @@
 
 void off_cpu_mark(const struct session *session, uint64_t time, bool on, struct buffer *out)
 {
-	struct trailer trailer = session_trailer(session, session->plan.switch_event);
+	struct record_trailer trailer = session_trailer(session, session->plan.switch_event);
 
 	trailer.time = time;
 	compose_switch(out, WATCH_MARK_TID, WATCH_MARK_TID, on ? 0 : MISC_SWITCH_OUT, trailer);

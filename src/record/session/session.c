@@ -233,12 +233,12 @@ uint32_t session_source_of(const struct session *session, const struct record *r
 	return number == KEY_NONE ? 0 : number;
 }
 
-struct trailer session_trailer(const struct session *session, size_t event)
+struct record_trailer session_trailer(const struct session *session, size_t event)
 {
 	const struct written_event *written = &session->written.items[event];
 
-	return (struct trailer){ .sample_type = written->attr.sample_type,
-				 .id = written->id_count ? written->ids[0] : 0 };
+	return (struct record_trailer){ .sample_type = written->attr.sample_type,
+					.id = written->id_count ? written->ids[0] : 0 };
 }
 
 uint64_t session_lost(const struct session *session, size_t event)

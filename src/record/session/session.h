@@ -71,7 +71,7 @@ static inline size_t session_event_of(const struct session *session, const struc
 }
 
 /* For a record that the recorder makes up on behalf of an event. */
-struct trailer session_trailer(const struct session *session, size_t event);
+struct record_trailer session_trailer(const struct session *session, size_t event);
 /* The records that the kernel has dropped for an event, by its own count (since Linux 6.0). */
 uint64_t session_lost(const struct session *session, size_t event);
 /* Appends a record for each event that has lost some, and returns the sum. */

@@ -30,7 +30,7 @@ static void count_gap(struct synthesize_gap *gap, int32_t pid)
 struct synthesis {
 	const struct session *session;
 	const struct system *system;
-	struct trailer trailer;
+	struct record_trailer trailer;
 	struct buffer *out;
 	struct notes *notes;
 	struct synthesize_gap unreadable, timed_out;

@@ -60,7 +60,7 @@ static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
 static void add_sample(const struct finder *finder, struct thread_id thread,
 		       const struct unwound *stack, struct sleepers *out)
 {
-	struct trailer trailer =
+	struct record_trailer trailer =
 		session_trailer(finder->session, finder->session->plan.switch_event);
 	size_t start = record_begin(&out->samples, RECORD_SAMPLE, MODE_USER);
 

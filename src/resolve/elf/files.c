@@ -219,7 +219,7 @@ static struct elf_file *open_linked(char *path, const struct build_id *id, uint3
 
 	struct bytes image = elf_file_facts(file)->image;
 	bool matches = libdeflate_crc32(0, image.data, image.size) == crc;
-	elf_file_rest(file, image);
+	elf_file_evict(file, image);
 	return matches ? TAKE(file) : NULL;
 }
 

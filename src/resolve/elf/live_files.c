@@ -145,7 +145,7 @@ void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t t
 	struct bytes image = elf_file_facts(search.found)->image;
 	if (search.copied)
 		dso->owner->copy_budget -= image.size;
-	elf_file_rest(search.found, image);
+	elf_file_evict(search.found, image);
 	dso->owner->files_held++;
 	elf->copied = search.copied;
 	elf->file_status = search.status;

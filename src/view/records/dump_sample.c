@@ -57,7 +57,7 @@ static void add_branches(const struct event_attr *attr, struct cursor branches, 
 	buffer_printf(out, "... branch %s: nr:%zu\n", calls ? "callstack" : "stack",
 		      cursor_left(&branches) / BRANCH_SIZE + (calls && cursor_left(&branches)));
 	for (size_t i = 0; cursor_left(&branches); i++) {
-		struct branch branch = branch_read(&branches);
+		struct branch_entry branch = branch_read(&branches);
 		uint64_t flags = branch.flags;
 
 		if (calls && !i) {

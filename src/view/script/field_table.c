@@ -152,7 +152,7 @@ static MUST_USE struct error *print_branches(struct line_writer *writer,
 	struct buffer *out = &writer->out.text;
 
 	for (struct cursor in = ctx->tail.branches; cursor_left(&in);) {
-		struct branch branch = branch_read(&in);
+		struct branch_entry branch = branch_read(&in);
 
 		if (!branches_by_name(style->fields))
 			buffer_char(out, ' ');
