@@ -66,6 +66,7 @@ foreach folder : [
   'perfdata',
   'dwarf',
   'capture',
+  'timing',
   'stream',
   'explain',
   'resolve',

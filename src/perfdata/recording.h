@@ -28,7 +28,15 @@ struct recorded_event {
 	const char *unit; /* NULL for none */
 	double scale; /* 0 for none */
 	uint32_t branch_depth; /* for stacks from branch records: how many the processor has */
-	bool has_waits; /* some or all of its samples are waits, whose period is their length */
+	/*
+	 * NULL, unless some or all of its samples are timed (see timing/categories.h), and have
+	 * their duration in nanoseconds as their period. Then it says what they are: "waits".
+	 */
+	const char *timed;
+	/* With `timed`, the period that sampling error goes by, as if a clock had sampled; else 0.
+	 */
+	uint64_t grain;
+	bool has_waits;
 };
 
 struct recording {
@@ -36,6 +44,7 @@ struct recording {
 	bool swapped, pipe_form;
 	bool unfinished; /* the recorder never closed it, or its end is missing */
 	bool damaged; /* some bytes could not be read as records */
+	bool has_timed; /* an event has timed samples */
 	bool waits_lack_stacks; /* it holds waits, but cannot say where they were */
 	uint64_t data_offset, data_size; /* as the header has them */
 	struct timespec modified; /* zero if it comes through a pipe */

@@ -1,4 +1,9 @@
-/* Keeps records that came through a pipe or out of zstd until their time has passed. */
+/*
+ * Keeps records that came through a pipe or out of zstd until their time has passed.
+ *
+ * The stream owns the copies. Only the thread that reads its next window calls these, and a copy
+ * lasts as long as any window that may point to it.
+ */
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,7 @@
-/* Names for the events that a recording left unnamed. */
+/*
+ * Names for the events that a recording left unnamed. The recording owns them. Call this before
+ * other threads read its events.
+ */
 #pragma once
 
 #include "perfdata/recording.h"

@@ -46,13 +46,13 @@ struct error *links_keep_chain(struct links *links, const struct framed *framed,
 	return NULL;
 }
 
-struct decoded {
+struct decoded_sample {
 	const struct recorded_event *event;
 	struct sample sample;
 	struct sample_tail tail;
 };
 
-static bool decode(const struct recording *recording, const uint8_t *at, struct decoded *out)
+static bool decode(const struct recording *recording, const uint8_t *at, struct decoded_sample *out)
 {
 	struct record record = record_at(at, recording->swapped);
 	uint32_t event =
@@ -66,7 +66,7 @@ static bool decode(const struct recording *recording, const uint8_t *at, struct 
 }
 
 /* False if the sample's chain is not deferred. */
-static bool find_chain(const struct links *links, const struct decoded *decoded,
+static bool find_chain(const struct links *links, const struct decoded_sample *decoded,
 		       const uint8_t **out)
 {
 	struct cursor chain = decoded->tail.callchain;
@@ -87,7 +87,7 @@ uint64_t links_oldest_waiting(const struct links *links, const struct recording 
 	uint64_t oldest = UINT64_MAX;
 
 	vec_for_each(ref, &samples->list) {
-		struct decoded decoded;
+		struct decoded_sample decoded;
 		const uint8_t *chain;
 
 		if (ref->time >= since && ref->time < oldest &&
@@ -129,7 +129,8 @@ static MUST_USE struct error *drop_old_chains(struct links *links, uint64_t time
 }
 
 static MUST_USE struct error *add_readings(struct links *links, const struct recording *recording,
-					   const struct decoded *decoded, struct window *window)
+					   const struct decoded_sample *decoded,
+					   struct window *window)
 {
 	uint64_t format = decoded->event->attr.read_format;
 	size_t times = sizeof(uint64_t) * (size_t)__builtin_popcountll(
@@ -172,7 +173,7 @@ struct error *links_make(struct links *links, const struct recording *recording,
 	TRY(drop_old_chains(links, time));
 	vec_for_each(ref, &window->items.list) {
 		struct sample_link link = { .first_reading = window->readings.count };
-		struct decoded decoded;
+		struct decoded_sample decoded;
 
 		if (decode(recording, ref->at, &decoded)) {
 			if (find_chain(links, &decoded, &link.user_chain) && !link.user_chain)

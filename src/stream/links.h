@@ -1,6 +1,9 @@
 /*
  * What a sample owes to other records: the counter values before its own, and a user call chain
  * that the kernel delivered later.
+ *
+ * The stream owns this state and the chains in it. Only the thread that reads its next window calls
+ * these, and a chain lasts as long as any window that may point to it.
  */
 #pragma once
 

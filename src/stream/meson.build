@@ -4,7 +4,6 @@ sources += files(
   'links.c',
   'order.c',
   'stream.c',
-  'thread_states.c',
   'wait_events.c',
   'waits.c',
 )

@@ -1,4 +1,7 @@
-/* Puts records in time order. Those of equal time keep their order. */
+/*
+ * Puts records in time order. Those of equal time keep their order. These keep no state, and the
+ * lists stay their callers', though two lists may exchange their memory.
+ */
 #pragma once
 
 #include "stream/stream.h"

@@ -70,9 +70,8 @@ static MUST_USE struct error *finish_description(struct stream *stream)
 	links_init(&stream->links, recording);
 	TRY(name_unnamed_events(recording));
 	if (stream->timed && stream->options.off_cpu != OFF_CPU_RAW)
-		TRY(wait_events_derive(recording, stream->options.off_cpu,
-				       &stream->waits.states.events));
-	if (!stream->waits.states.events.present && !stream->options.all_records)
+		TRY(wait_events_derive(recording, stream->options.off_cpu, &stream->waits.events));
+	if (!stream->waits.events.present && !stream->options.all_records)
 		stream->items.list.count = 0;
 	return NULL;
 }
@@ -80,7 +79,7 @@ static MUST_USE struct error *finish_description(struct stream *stream)
 /* Until the first sample, any recording may turn out to hold waits. */
 static bool may_hold_waits(const struct stream *stream)
 {
-	return stream->described ? stream->waits.states.events.present
+	return stream->described ? stream->waits.events.present
 				 : stream->options.off_cpu != OFF_CPU_RAW;
 }
 
@@ -264,17 +263,17 @@ static MUST_USE struct error *scan(struct stream *stream, uint64_t bytes)
 /* Small samples fill a window early, so that they are still in the cache when they are visited. */
 static MUST_USE struct error *scan_window(struct stream *stream)
 {
-	enum { WINDOW_SAMPLES = 12288, STEPS = 12 };
+	enum { WINDOW_SAMPLES = 12288, PARTS = 12 };
 	/* Whoever wants order takes turns, which needs more slices to keep all workers busy. */
 	uint64_t enough = stream->options.ordered
 				  ? UINT64_MAX
 				  : stream->counts.of_type[RECORD_SAMPLE] + WINDOW_SAMPLES;
 
 	stream->overdue = false;
-	for (int i = 0; i < STEPS && !stream->ended && !stream->overdue &&
+	for (int i = 0; i < PARTS && !stream->ended && !stream->overdue &&
 			stream->counts.of_type[RECORD_SAMPLE] < enough;
 	     i++)
-		TRY(scan(stream, WINDOW_BYTES / STEPS));
+		TRY(scan(stream, WINDOW_BYTES / PARTS));
 	return NULL;
 }
 
@@ -326,10 +325,8 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
 	window->last = stream->ended;
 	if (may_hold_waits(stream))
-		TRY(waits_make(&stream->waits,
-			       &(struct waits_pass){ &stream->reader.recording, window,
-						     &stream->spare, &stream->counts,
-						     stream->options.all_records }));
+		TRY(waits_make(&stream->waits, window, &stream->spare,
+			       stream->options.all_records));
 	if (linked)
 		TRY(links_make(&stream->links, &stream->reader.recording, window, time));
 	stream->counts.without_user_chain = stream->links.chains_missed;
@@ -362,6 +359,7 @@ struct error *stream_open(const char *path, struct stream_options options, struc
 
 	TRY_ALLOC(stream);
 	stream->options = options;
+	waits_init(&stream->waits, &stream->reader.recording, &stream->counts);
 	TRY(options.feed ? reader_open_feed(&stream->reader, options.feed, notes)
 			 : reader_open(&stream->reader, path, options.force, notes));
 	study_events(stream);
@@ -382,14 +380,14 @@ void stream_free(struct stream *stream)
 		vec_release(&stream->windows[i].links);
 		vec_release(&stream->windows[i].readings);
 		waits_clear(&stream->windows[i]);
-		vec_release(&stream->windows[i].waits);
+		vec_release(&stream->windows[i].timed);
 	}
 	vec_release(&stream->changes.list);
 	vec_release(&stream->items.list);
 	vec_release(&stream->spare.list);
 	copies_release(&stream->copies);
 	links_release(&stream->links);
-	states_release(&stream->waits.states);
+	waits_release(&stream->waits);
 	reader_release(&stream->reader);
 	free(stream);
 }

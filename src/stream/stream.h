@@ -3,10 +3,15 @@
  *
  * Rings are written one after another, so file order is not time order. A record is held back
  * until a round marker shows that nothing earlier can follow. Windows depend on the input alone.
+ *
+ * The stream owns its windows and the records in them. One thread at a time may call it, while any
+ * number read the window before.
  */
 #pragma once
 
+#include "maps/map_history.h"
 #include "perfdata/reader.h"
+#include "timing/categories.h"
 
 struct record_ref {
 	uint64_t time; /* its place in the order, where a recording has no times */
@@ -29,23 +34,14 @@ struct reading {
 	uint32_t event;
 };
 
-enum thread_state {
-	THREAD_RUNNING,
-	THREAD_UNSAMPLED, /* it ran, but the clock's samples do not cover that */
-	THREAD_BLOCKED, /* it gave up the CPU, and has not had it back */
-	THREAD_PREEMPTED, /* it could run */
-	THREAD_ALREADY_WAITING, /* since before the recording, so why and where is unknown */
-	THREAD_STATES,
-};
-
-/* It ends at its item's time. A state of THREAD_RUNNING means that the item is no wait. */
-struct wait {
+/* Makes its item a timed sample, which ends at the item's time; unless it is TIME_SAMPLED. */
+struct timed_item {
 	uint64_t start;
-	enum thread_state state;
-	int32_t pid, tid;
+	enum time_category category;
+	struct task_id task;
 	uint32_t cpu;
-	uint32_t event; /* under which it is shown; for an item that is no wait, the clock */
-	uint32_t sample_event; /* of the item, a sample from the wait's start; KEY_NONE for none */
+	uint32_t event; /* under which it is shown; for TIME_SAMPLED, the clock */
+	uint32_t sample_event; /* of the item, a sample from its start; KEY_NONE for none */
 	uint8_t *copy; /* of that sample, if it is from an earlier window */
 };
 
@@ -54,7 +50,7 @@ struct window {
 	struct record_refs items; /* samples */
 	VEC(struct sample_link) links; /* beside the items, or empty */
 	VEC(struct reading) readings;
-	VEC(struct wait) waits; /* beside the items, or empty */
+	VEC(struct timed_item) timed; /* beside the items, or empty */
 	size_t item_bytes; /* the usual size of an item */
 	bool last;
 };

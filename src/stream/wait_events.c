@@ -1,7 +1,8 @@
+/* The events under which a recording's waits are shown. */
 #include "stream/wait_events.h"
-
 #include "abi/off_cpu.h"
 #include "base/text.h"
+#include "stream/waits.h"
 
 static bool samples_switches(const struct recorded_event *event)
 {
@@ -28,7 +29,9 @@ static uint32_t first_that(const struct recording *recording,
 static void show_waits_in(struct recorded_event *event, const char *name)
 {
 	event->name = name;
+	event->timed = "waits";
 	event->has_waits = true;
+	event->grain = clock_period_of(&event->attr);
 	event->attr.sample_type |= SAMPLE_PERIOD;
 }
 
@@ -62,23 +65,24 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		.switches = switches,
 		.clock = first_that(recording, samples_time),
 	};
-	for (size_t state = 0; state < THREAD_STATES; state++)
-		shown_as[state] = out->clock;
+	for (size_t category = 0; category < TIME_CATEGORIES; category++)
+		shown_as[category] = out->clock;
 	if (view == OFF_CPU_JOINED && out->clock != KEY_NONE) {
 		struct recorded_event *clock = &recording->events.items[out->clock];
 
 		show_waits_in(clock, "wall-time");
-		out->clock_period = clock_period_of(&clock->attr);
+		out->clock_period = clock->grain;
 	} else {
-		shown_as[THREAD_UNSAMPLED] = KEY_NONE;
-		TRY(add_event(recording, out, "blocked", &shown_as[THREAD_BLOCKED]));
-		TRY(add_event(recording, out, "preempted", &shown_as[THREAD_PREEMPTED]));
-		shown_as[THREAD_ALREADY_WAITING] = shown_as[THREAD_BLOCKED];
+		shown_as[TIME_UNSAMPLED] = KEY_NONE;
+		TRY(add_event(recording, out, "blocked", &shown_as[TIME_BLOCKED]));
+		TRY(add_event(recording, out, "preempted", &shown_as[TIME_PREEMPTED]));
+		shown_as[TIME_ALREADY_WAITING] = shown_as[TIME_BLOCKED];
 	}
 
 	struct recorded_event *hidden = &recording->events.items[switches];
 	recording->waits_lack_stacks = hidden->attr.flags & ATTR_EXCLUDE_KERNEL ||
 				       !(hidden->attr.sample_type & SAMPLE_CALLCHAIN);
+	recording->has_timed = true;
 	hidden->attr.config = SOFTWARE_DUMMY;
 	hidden->name = "dummy";
 	return NULL;

@@ -3,26 +3,30 @@
 
 #include "analysis/kvm/stat.h"
 
-static void step(struct kvm_stat *stat, enum kvm_step kind, uint64_t time, uint64_t value)
+static void take(struct kvm_stat *stat, enum kvm_action action, uint64_t time, uint64_t value)
 {
-	assert_null(
-		kvm_take_step(stat, &(struct kvm_event){ time, value, { 50, 51 }, .step = kind }));
+	struct ordered_event event = { .thread = { .time = time, .task = { 50, 51 } },
+				       .action = action,
+				       .values = { value } };
+
+	assert_null(stat->events.reader.take(stat, &event));
 }
 
 TEST(a_wait_in_another_exit_is_idleness_however_often_it_is_looked_at)
 {
 	const struct kvm_query query = { .vcpu = VCPU_UNKNOWN };
-	struct kvm_stat stat = { &query, .has_intervals = true };
+	struct kvm_stat stat = { .query = &query, .has_intervals = true };
 
-	step(&stat, STEP_WAKEUP, 1000, 0);
+	kvm_follow_vcpus(&stat);
+	take(&stat, KVM_WAKES, 1000, 0);
 
-	struct kvm_thread *vcpu = stat.threads.all.items;
-	for (stat.now = 1300; stat.now < 2000; stat.now += 300) {
+	struct kvm_thread *vcpu = stat.tracker.threads.entries;
+	for (stat.tracker.now = 1300; stat.tracker.now < 2000; stat.tracker.now += 300) {
 		vcpu->times_before = vcpu->times;
 		kvm_catch_up(&stat, vcpu);
 	}
-	step(&stat, STEP_WAKEUP, 2200, 1190);
-	step(&stat, STEP_ENTRY, 2205, 0);
+	take(&stat, KVM_WAKES, 2200, 1190);
+	take(&stat, KVM_ENTERS, 2205, 0);
 	assert_int_equal(vcpu->times.of[USE_KERNEL], 15);
 	assert_int_equal(vcpu->times.of[USE_HALTED], 1190);
 	/* The last interval began at 1600. */

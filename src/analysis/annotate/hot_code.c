@@ -2,7 +2,6 @@
 
 #include "analysis/annotate/hot_addresses.h"
 #include "analysis/annotate/wanted_function.h"
-#include "analysis/pipeline/off_cpu.h"
 #include "base/sort.h"
 #include "resolve/dso/code.h"
 
@@ -28,7 +27,7 @@ static MUST_USE struct error *collect(struct pipeline *pipeline, struct notes *n
 {
 	const struct recording *recording = pipeline_recording(pipeline);
 	/* A wait has no instruction. */
-	SCOPED(query) query = { .excludes.waits = holds_waits(recording) };
+	SCOPED(query) query = { .excludes.waits = recording->has_timed };
 	SCOPED(profile) profile = { 0 };
 	SCOPED(hot_addresses) addresses = { 0 };
 

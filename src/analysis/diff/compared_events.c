@@ -20,7 +20,7 @@ static size_t real_events(const struct compared_file *file)
 static bool same_meaning(const struct compared_event *a, const struct compared_event *b)
 {
 	if (attr_is_clock(&a->attr) && attr_is_clock(&b->attr))
-		return a->has_waits == b->has_waits;
+		return !a->grain == !b->grain;
 	return text_equal(a->name, b->name) ||
 	       (a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
 		a->attr.config1 == b->attr.config1 && a->attr.type != EVENT_TYPE_TRACEPOINT);
@@ -245,10 +245,9 @@ struct error *match_events(struct comparison *comparison, struct notes *notes)
 
 static struct compared_event compared_event_of(const struct recorded_event *event)
 {
-	return (struct compared_event){ .name = event->name,
-					.attr = event->attr,
-					.has_waits = event->has_waits,
-					.table = KEY_NONE };
+	return (struct compared_event){
+		.name = event->name, .attr = event->attr, .grain = event->grain, .table = KEY_NONE
+	};
 }
 
 bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b)

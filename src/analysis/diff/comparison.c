@@ -4,7 +4,6 @@
 
 #include "analysis/diff/diff_rows.h"
 #include "base/text.h"
-#include "stream/wait_events.h"
 
 #define FALSE_VERDICTS 0.05
 #define DRIFT_WORTH_A_NOTE 0.05
@@ -60,8 +59,7 @@ static MUST_USE struct error *judge_side(struct comparison *comparison,
 		.chance = FALSE_VERDICTS /
 			  (double)(comparison->tables.count * (comparison->side_count - 1)),
 		.may_drift = !comparison->alternates[side] && !counts_work(&table->event->attr),
-		.period =
-			table->event->has_waits ? (double)clock_period_of(&table->event->attr) : 0,
+		.period = (double)table->event->grain,
 	};
 	double drift;
 

@@ -37,7 +37,7 @@ struct compared_event {
 	const char *name;
 	struct event_attr attr;
 	uint64_t unlisted; /* the period that the pipeline's own filter left out */
-	bool has_waits;
+	uint64_t grain; /* not 0 if it has timed samples */
 	uint32_t table; /* or KEY_NONE */
 };
 

@@ -1,4 +1,7 @@
-/* Whether any guest ran during a recording. */
+/*
+ * Whether any guest ran during a recording. It opens and frees a pipeline of its own, so any thread
+ * may call it.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

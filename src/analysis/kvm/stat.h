@@ -1,12 +1,14 @@
 /*
  * Follows every vCPU through its exits, in time order. An exit lasts from kvm_exit to the same
  * thread's next kvm_entry, unless records between the two may have been lost.
+ *
+ * The caller holds and releases a struct kvm_stat, which must not move once begun, and calls from
+ * one thread. The query and the pipeline outlive it.
  */
 #pragma once
 
 #include "analysis/kvm/threads.h"
-#include "analysis/timing/durations.h"
-#include "analysis/timing/lost_spans.h"
+#include "timing/spans.h"
 
 enum { MOST_SLOW_EXITS = 100 };
 
@@ -31,13 +33,14 @@ struct kvm_query {
 struct slow_exit {
 	uint64_t time, duration, vcpu;
 	int32_t pid;
-	uint64_t kind[DURATION_KEY_WORDS];
+	uint64_t key[SPAN_KEY_WORDS];
 };
 
-/* Of a span of time. A kind is a reason's number or an address, and whether it is written. */
+/* Of the whole run, or of an interval. A key is a reason's number or an address, and whether it is
+ * written. */
 struct kvm_tally {
 	uint64_t start; /* 0 until a guest has done something */
-	struct durations durations; /* marked: it went to user space */
+	struct span_sums sums; /* marked: it went to user space */
 	uint64_t unfinished, broken; /* left out: its thread ended; records are missing */
 	VEC(struct slow_exit) slow; /* the first MOST_SLOW_EXITS */
 	uint64_t slow_count;
@@ -49,50 +52,39 @@ struct kvm_stat {
 	const struct kvm_query *query;
 	bool has_intervals;
 	struct kvm_events events;
-	struct kvm_threads threads;
-	struct lost_spans losses;
+	struct span_tracker tracker; /* of struct kvm_thread */
 	struct kvm_tally tallies[TALLIES];
-	uint64_t now;
-	bool sees_all_tasks;
-
-	struct kvm_slice *slices; /* by worker */
-	unsigned workers;
 };
 
-/* What the pipeline must be opened with. */
-void kvm_stat_prepare(struct pipeline_options *options);
-/* Set `query` and `has_intervals`, perhaps `losses` from an earlier pass, and zero the rest. */
+/*
+ * The pipeline was opened with ordered_events_prepare. Set `query` and `has_intervals`, and perhaps
+ * `tracker.losses` from an earlier pass.
+ */
 MUST_USE struct error *kvm_stat_begin(struct kvm_stat *stat, const struct pipeline *pipeline);
 /* Takes in what the pipeline has, and brings all times up to its last record. */
 MUST_USE struct error *kvm_stat_read(struct kvm_stat *stat, struct pipeline *pipeline);
 MUST_USE struct error *kvm_stat_next_interval(struct kvm_stat *stat);
 void kvm_stat_release(struct kvm_stat *stat);
 
-/* steps.c */
-MUST_USE struct error *kvm_take_step(struct kvm_stat *stat, const struct kvm_event *event);
+/* In vcpus.c. The first connects the reader and the tracker to the threads' accounts. */
+void kvm_follow_vcpus(struct kvm_stat *stat);
 void kvm_catch_up(struct kvm_stat *stat, struct kvm_thread *thread);
 
 static inline bool kvm_selects(const struct kvm_query *query, const struct kvm_thread *vcpu)
 {
-	return filter_takes_number(&query->pids, (uint32_t)vcpu->task.pid) &&
+	return filter_takes_number(&query->pids, (uint32_t)vcpu->base.task.pid) &&
 	       (query->vcpu == VCPU_UNKNOWN || query->vcpu == vcpu->vcpu);
-}
-
-/* Whether the vCPU is in the middle of something that is counted. */
-static inline bool kvm_is_midway(const struct kvm_query *query, const struct kvm_thread *vcpu)
-{
-	return (query->subject == KVM_EXITS ? vcpu->exit.is_open : vcpu->access.is_open) &&
-	       kvm_selects(query, vcpu);
 }
 
 /* Otherwise the kernel's time and the VMM's are known only as a sum. */
 static inline bool kvm_knows_vmm(const struct kvm_events *events)
 {
-	return events->holds[STEP_TO_USER] && events->holds[STEP_RUN_CALL];
+	return kvm_holds(events, KVM_GOES_TO_USER) &&
+	       (kvm_holds(events, KVM_LOADS_FPU) || kvm_holds(events, KVM_CALLS_IOCTL));
 }
 
 /* Otherwise all of an exit for a halt counts as halted. */
 static inline bool kvm_knows_halts(const struct kvm_events *events)
 {
-	return events->holds[STEP_TO_USER] && events->holds[STEP_WAKEUP];
+	return kvm_holds(events, KVM_GOES_TO_USER) && kvm_holds(events, KVM_WAKES);
 }

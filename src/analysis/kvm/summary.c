@@ -42,16 +42,19 @@ static int compare_rows(const void *first, const void *second, void *query)
 static MUST_USE struct error *add_rows(struct kvm_summary *summary, const struct kvm_stat *stat,
 				       struct kvm_tally *tally)
 {
-	struct durations *durations = &tally->durations;
-
-	TRY(durations_find_percentiles(durations));
-	for (uint32_t i = 0; i < durations->sums.count; i++) {
-		const uint64_t *kind = keyset_key(&durations->kinds, i, DURATION_KEY_WORDS);
+	for (uint32_t i = 0; i < tally->sums.list.count; i++) {
+		const uint64_t *kind = keyset_key(&tally->sums.keys, i, SPAN_KEY_WORDS);
+		const struct histogram *durations = &tally->sums.list.items[i].durations;
 		struct kvm_row row = {
 			.name = name_of(summary, stat, kind),
 			.is_idle = summary->query->subject == KVM_EXITS &&
 				   stat->events.is_halt.items[kind[0]],
-			.sum = durations->sums.items[i],
+			.sum = { .count = durations->count,
+				 .total = durations->total,
+				 .least = durations->least,
+				 .most = durations->most,
+				 .marked = tally->sums.list.items[i].marked,
+				 .p99 = histogram_percentile(durations, 99) },
 		};
 
 		TRY_ALLOC(row.name && vec_push(&summary->rows, row));
@@ -62,7 +65,7 @@ static MUST_USE struct error *add_rows(struct kvm_summary *summary, const struct
 		qsort_r(summary->rows.items, summary->rows.count, sizeof(struct kvm_row),
 			compare_rows, (void *)summary->query);
 	vec_for_each(exit, &tally->slow) {
-		struct kvm_slow_row row = { name_of(summary, stat, exit->kind), *exit };
+		struct kvm_slow_row row = { name_of(summary, stat, exit->key), *exit };
 
 		TRY_ALLOC(row.name && vec_push(&summary->slow, row));
 	}
@@ -94,9 +97,10 @@ static int busiest_first(const void *first, const void *second)
 
 static MUST_USE struct error *list_workers(struct kvm_summary *summary, const struct kvm_stat *stat)
 {
-	vec_for_each(thread, &stat->threads.all) {
-		struct kvm_worker worker = { .owner = kvm_thread_owner(&stat->threads, thread),
-					     .tid = thread->task.tid,
+	thread_table_for_each(struct kvm_thread, thread, &stat->tracker.threads) {
+		struct kvm_worker worker = { .owner = kvm_thread_owner(&stat->tracker.threads,
+								       thread),
+					     .tid = thread->base.task.tid,
 					     .name = thread->name,
 					     .is_vcpu = thread->is_vcpu,
 					     .is_vhost = thread->is_vhost,
@@ -107,13 +111,14 @@ static MUST_USE struct error *list_workers(struct kvm_summary *summary, const st
 		for (size_t use = 0; summary->is_interval && use < USE_KINDS; use++)
 			worker.times.of[use] -= thread->times_before.of[use];
 
-		bool is_past =
-			summary->is_interval && thread->ended && !kvm_whole_time(&worker.times);
+		bool is_past = summary->is_interval && thread->base.ended &&
+			       !kvm_whole_time(&worker.times);
 		summary->any_guest |= thread->is_vcpu && !is_past;
 		if (thread->is_vcpu ? kvm_selects(summary->query, thread) && !is_past
 				    : summary->knows_cpu_time && worker.times.of[USE_CPU])
 			TRY_ALLOC(vec_push(&summary->workers, worker));
-		if (!summary->is_interval && kvm_is_midway(summary->query, thread))
+		if (!summary->is_interval && thread->base.in_span &&
+		    kvm_selects(summary->query, thread))
 			summary->unfinished++;
 	}
 	vec_sort(&summary->workers, by_identity);
@@ -165,11 +170,14 @@ static MUST_USE struct error *add_machines(struct kvm_summary *summary, const st
 		struct thread_snapshot snapshot;
 
 		map_history_at(pipeline_maps(pipeline),
-			       (struct task_id){ machine.pid, machine.pid }, stat->now, &snapshot);
+			       (struct task_id){ machine.pid, machine.pid }, stat->tracker.now,
+			       &snapshot);
 		machine.name = snapshot.comm ?: machine.name;
 		machine.knows_vhost =
-			summary->knows_cpu_time && (machine.vhost_cpu || stat->sees_all_tasks ||
-						    vhost_works_in_owner(release));
+			summary->knows_cpu_time &&
+			(machine.vhost_cpu ||
+			 pipeline_counts(pipeline)->records.of_type[RECORD_SWITCH_CPU_WIDE] ||
+			 vhost_works_in_owner(release));
 		TRY_ALLOC(vec_push(&summary->machines, machine));
 	}
 	return NULL;
@@ -183,14 +191,14 @@ struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pip
 	*out = (struct kvm_summary){
 		.query = stat->query,
 		.is_interval = of_interval,
-		.duration = tally->start ? stat->now - tally->start : 0,
+		.duration = tally->start ? stat->tracker.now - tally->start : 0,
 		.unfinished = tally->unfinished,
 		.broken = tally->broken,
 		.slow_count = tally->slow_count,
-		.knows_exits_to_vmm = stat->events.holds[STEP_TO_USER],
+		.knows_exits_to_vmm = kvm_holds(&stat->events, KVM_GOES_TO_USER),
 		.knows_vmm = kvm_knows_vmm(&stat->events),
 		.knows_halts = kvm_knows_halts(&stat->events),
-		.knows_cpu_time = stat->events.holds[STEP_SWITCH_IN],
+		.knows_cpu_time = stat->tracker.sees_switches,
 	};
 	TRY(add_rows(out, stat, tally));
 	TRY(list_workers(out, stat));
@@ -200,13 +208,13 @@ struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pip
 void kvm_summary_explain(const struct kvm_summary *summary, const struct kvm_stat *stat,
 			 struct notes *notes)
 {
-	if (summary->broken || stat->losses.any)
+	if (summary->broken || stat->tracker.losses.any)
 		notes_add(
 			notes,
 			"records are missing, so counts and CPU times are too low; exits seen but left out: %" PRIu64
 			"\n%s",
 			summary->broken,
-			!stat->losses.any || stat->losses.complete
+			!stat->tracker.losses.any || stat->tracker.losses.complete
 				? "No exit is timed across a gap, and a vCPU's time there counts as unknown."
 				: "A vCPU that changed CPUs in a gap may have an exit timed too long. A report from a file avoids that.");
 	if (summary->machines.count &&

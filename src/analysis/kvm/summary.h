@@ -1,7 +1,16 @@
-/* What `kvm stat` shows: the exits by kind, and an account of each virtual machine's time. */
+/*
+ * What `kvm stat` shows: the exits by kind, and an account of each virtual machine's time. The
+ * caller releases a summary, whose texts belong to the struct kvm_stat and the pipeline. Make it
+ * between two reads; then any thread may look at it.
+ */
 #pragma once
 
 #include "analysis/kvm/stat.h"
+
+struct duration_sum {
+	uint64_t count, total, least, most, marked;
+	uint64_t p99; /* within 1% */
+};
 
 /* Its texts are untrusted. */
 struct kvm_row {

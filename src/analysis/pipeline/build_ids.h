@@ -1,4 +1,7 @@
-/* The DSOs of a recording that have a build-id. */
+/*
+ * The DSOs of a recording that have a build-id. The list owns its paths, and its holder releases
+ * it. Reading may run the pipeline, so it is for the thread that opened that.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

@@ -1,4 +1,7 @@
-/* What a reader of any result should know about the recording behind it. */
+/*
+ * What a reader of any result should know about the recording behind it. These keep no state; call
+ * them once the pipeline has run, on the thread that owns the notes.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

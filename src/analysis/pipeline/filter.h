@@ -1,4 +1,7 @@
-/* Which samples a command looks at. A zeroed filter takes all. */
+/*
+ * Which samples a command looks at. A zeroed filter takes all, and its holder releases it. It is
+ * set up on one thread, and then all workers read it.
+ */
 #pragma once
 
 #include "abi/records.h"

@@ -3,6 +3,7 @@ sources += files(
   'caveats.c',
   'filter.c',
   'off_cpu.c',
+  'ordered_events.c',
   'pipeline.c',
   'sampled.c',
   'trace_symbols.c',

@@ -2,32 +2,21 @@
 
 #include <inttypes.h>
 
-static const char *const frames[THREAD_STATES] = {
-	[THREAD_UNSAMPLED] = "[unsampled]",
-	[THREAD_BLOCKED] = "[blocked]",
-	[THREAD_PREEMPTED] = "[preempted]",
-	[THREAD_ALREADY_WAITING] = "[already waiting]",
-};
-
 static const struct recorded_event *first_with_waits(const struct recording *recording)
 {
 	vec_for_each(event, &recording->events)
-		if (event->has_waits)
+		if (event->timed)
 			return event;
 	return NULL;
 }
 
-bool holds_waits(const struct recording *recording)
+struct error *name_category_frames(struct tracker *tracker)
 {
-	return first_with_waits(recording);
-}
-
-struct error *name_wait_frames(struct tracker *tracker)
-{
-	for (enum thread_state state = THREAD_RUNNING + 1; state < THREAD_STATES; state++) {
-		struct ksymbol_record symbol = { .address = wait_frame_address(state),
+	for (enum time_category category = TIME_SAMPLED + 1; category < TIME_CATEGORIES;
+	     category++) {
+		struct ksymbol_record symbol = { .address = category_frame_address(category),
 						 .length = 1,
-						 .name = frames[state] };
+						 .name = time_categories[category].frame };
 		struct mapping mapping;
 
 		TRY(dsos_map_ksymbol(tracker->dsos, &symbol, &mapping));
@@ -46,20 +35,20 @@ void describe_spent_time(const struct pipeline *pipeline, struct buffer *out)
 	const uint64_t *spent = pipeline_counts(pipeline)->spent;
 
 	buffer_printf(out, "%.3f s on the CPU, %.3f s blocked, %.3f s preempted",
-		      seconds(spent[THREAD_RUNNING] + spent[THREAD_UNSAMPLED]),
-		      seconds(spent[THREAD_BLOCKED]), seconds(spent[THREAD_PREEMPTED]));
-	if (spent[THREAD_ALREADY_WAITING])
+		      seconds(spent[TIME_SAMPLED] + spent[TIME_UNSAMPLED]),
+		      seconds(spent[TIME_BLOCKED]), seconds(spent[TIME_PREEMPTED]));
+	if (spent[TIME_ALREADY_WAITING])
 		buffer_printf(out, ", %.3f s already waiting",
-			      seconds(spent[THREAD_ALREADY_WAITING]));
+			      seconds(spent[TIME_ALREADY_WAITING]));
 }
 
 static void explain_unsampled(const uint64_t *spent, const struct event_attr *clock,
 			      struct notes *notes)
 {
 	static const uint64_t worth_a_note = 20 * NS_PER_MS;
-	uint64_t unsampled = spent[THREAD_UNSAMPLED];
+	uint64_t unsampled = spent[TIME_UNSAMPLED];
 
-	if (unsampled < worth_a_note || unsampled < spent[THREAD_RUNNING] / 10)
+	if (unsampled < worth_a_note || unsampled < spent[TIME_SAMPLED] / 10)
 		return;
 	notes_add(
 		notes, "%.3f s on the CPU are in no sample, and show as [unsampled]\n%s",
@@ -82,12 +71,12 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 	    pipeline_recording(pipeline)->waits_lack_stacks)
 		notes_add(notes, WAITS_PER_THREAD_NOTE);
 	explain_unsampled(counts->spent, &event->attr, notes);
-	if (counts->spent[THREAD_ALREADY_WAITING])
+	if (counts->spent[TIME_ALREADY_WAITING])
 		notes_add(
 			notes,
 			"%.3f s are of waits that began before the recording\n"
 			"They count from its start, as [already waiting], and may lack a stack. To see them whole, record from the program's start.",
-			seconds(counts->spent[THREAD_ALREADY_WAITING]));
+			seconds(counts->spent[TIME_ALREADY_WAITING]));
 	if (unfinished)
 		notes_add(notes,
 			  "%" PRIu64

@@ -1,19 +1,27 @@
-/* How waits read: the frames that stand for them, and what a reader should know about them. */
+/*
+ * How timed samples read: the frames that stand for their categories, and what a reader should know
+ * about waits. These keep no state, and are for the thread that runs the pipeline.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
 #include "base/buffer.h"
 
-bool holds_waits(const struct recording *recording);
+enum { THREAD_STATES = TIME_CATEGORIES };
 
-/* A wait's innermost frame is made up. It lies where no kernel has code. */
-static inline uint64_t wait_frame_address(enum thread_state state)
+static inline bool holds_waits(const struct recording *recording)
 {
-	return state;
+	return recording->has_timed;
+}
+
+/* A timed sample's innermost frame is made up. It lies where no kernel has code. */
+static inline uint64_t category_frame_address(enum time_category category)
+{
+	return category;
 }
 
 /* Gives those frames their names, such as "[blocked]". */
-MUST_USE struct error *name_wait_frames(struct tracker *tracker);
+MUST_USE struct error *name_category_frames(struct tracker *tracker);
 
 /* Once the pipeline has run: "1.000 s on the CPU, 2.000 s blocked, 0.001 s preempted". */
 void describe_spent_time(const struct pipeline *pipeline, struct buffer *out);

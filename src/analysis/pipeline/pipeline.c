@@ -13,8 +13,8 @@
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
 #define SLICE_BYTES (64 * KIB)
-/* A window that had to wait for long is worked off in steps, each of which gives back its pages. */
-#define STEP_BYTES (8 * MIB)
+/* A window that had to wait for long is worked off in batches, and each gives back its pages. */
+#define BATCH_BYTES (8 * MIB)
 #define FORGETTING_INTERVAL (5 * NS_PER_SECOND)
 
 enum { MAPS_WORTH_FORGETTING = 32768 };
@@ -45,45 +45,45 @@ struct window_job {
 	bool failed;
 };
 
-static void wait_for_turn(struct window_job *step, size_t slice)
+static void wait_for_turn(struct window_job *job, size_t slice)
 {
 	enum { TRIES_BEFORE_SLEEP = 200 };
 
 	/* Slices are alike, so the wait is mostly shorter than going to sleep takes. */
-	for (int i = 0; i < TRIES_BEFORE_SLEEP && step->turn != slice; i++)
+	for (int i = 0; i < TRIES_BEFORE_SLEEP && job->turn != slice; i++)
 		sched_yield();
-	pthread_mutex_lock(&step->lock);
-	while (step->turn != slice)
-		pthread_cond_wait(&step->turn_passed, &step->lock);
-	pthread_mutex_unlock(&step->lock);
+	pthread_mutex_lock(&job->lock);
+	while (job->turn != slice)
+		pthread_cond_wait(&job->turn_passed, &job->lock);
+	pthread_mutex_unlock(&job->lock);
 }
 
-static MUST_USE struct error *finish_in_turn(struct window_job *step, size_t slice, unsigned worker,
+static MUST_USE struct error *finish_in_turn(struct window_job *job, size_t slice, unsigned worker,
 					     struct error *error)
 {
-	wait_for_turn(step, slice);
-	if (!error && !step->failed)
-		error = step->visitor->slice_done(step->visitor->context, worker);
-	pthread_mutex_lock(&step->lock);
-	step->failed |= !!error;
-	step->turn++;
-	pthread_cond_broadcast(&step->turn_passed);
-	pthread_mutex_unlock(&step->lock);
+	wait_for_turn(job, slice);
+	if (!error && !job->failed)
+		error = job->visitor->slice_done(job->visitor->context, worker);
+	pthread_mutex_lock(&job->lock);
+	job->failed |= !!error;
+	job->turn++;
+	pthread_cond_broadcast(&job->turn_passed);
+	pthread_mutex_unlock(&job->lock);
 	return error;
 }
 
 static MUST_USE struct error *run_item(void *context, size_t item, unsigned worker)
 {
-	struct window_job *step = context;
+	struct window_job *job = context;
 
 	if (!item)
-		return step->next ? stream_next(step->pipeline->stream, step->next) : NULL;
+		return job->next ? stream_next(job->pipeline->stream, job->next) : NULL;
 
-	size_t first = step->first + (item - 1) * step->slice_size;
+	size_t first = job->first + (item - 1) * job->slice_size;
 	struct error *error =
-		worker_visit_slice(&step->pipeline->workers[worker], step->visitor, step->window,
-				   first, MIN(step->slice_size, step->end - first));
-	return step->visitor->slice_done ? finish_in_turn(step, item - 1, worker, error) : error;
+		worker_visit_slice(&job->pipeline->workers[worker], job->visitor, job->window,
+				   first, MIN(job->slice_size, job->end - first));
+	return job->visitor->slice_done ? finish_in_turn(job, item - 1, worker, error) : error;
 }
 
 static MUST_USE struct error *visit_window(struct pipeline *pipeline, const struct visitor *visitor,
@@ -91,31 +91,31 @@ static MUST_USE struct error *visit_window(struct pipeline *pipeline, const stru
 {
 	enum { SMALLEST_SLICE = 16 };
 	size_t count = window->items.list.count,
-	       step_size = MAX(STEP_BYTES / window->item_bytes, 1), first = 0;
+	       batch_size = MAX(BATCH_BYTES / window->item_bytes, 1), first = 0;
 
 	do {
-		struct window_job step = {
+		struct window_job job = {
 			.pipeline = pipeline,
 			.visitor = visitor,
 			.window = window,
 			.first = first,
-			.end = MIN(first + step_size, count),
+			.end = MIN(first + batch_size, count),
 			.slice_size = MAX(SLICE_BYTES / window->item_bytes, SMALLEST_SLICE),
 			.lock = PTHREAD_MUTEX_INITIALIZER,
 			.turn_passed = PTHREAD_COND_INITIALIZER,
 		};
 
-		step.next = step.end == count && !window->last ? next : NULL;
+		job.next = job.end == count && !window->last ? next : NULL;
 		TRY(pool_run(pipeline->pool,
-			     1 + (step.end - first + step.slice_size - 1) / step.slice_size,
-			     run_item, &step));
-		if (step.end > first)
+			     1 + (job.end - first + job.slice_size - 1) / job.slice_size, run_item,
+			     &job));
+		if (job.end > first)
 			stream_forget(pipeline->stream, window->items.list.items + first,
-				      step.end - first);
-		pipeline->visited += step.end - first;
+				      job.end - first);
+		pipeline->visited += job.end - first;
 		progress_advance(pipeline->options->progress,
 				 stream_share_of(pipeline->stream, pipeline->visited));
-		first = step.end;
+		first = job.end;
 	} while (first < count);
 	return NULL;
 }
@@ -156,8 +156,8 @@ static void sum_counts(struct pipeline *pipeline)
 		sum->without_event += part->without_event;
 		for (size_t end = 0; end < STACK_END_KINDS; end++)
 			sum->stacks[end] += part->stacks[end];
-		for (size_t state = 0; state < THREAD_STATES; state++)
-			sum->spent[state] += part->spent[state];
+		for (size_t category = 0; category < TIME_CATEGORIES; category++)
+			sum->spent[category] += part->spent[category];
 	}
 }
 
@@ -262,8 +262,8 @@ static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
 	TRY(mark_roles(pipeline));
-	if (holds_waits(pipeline->recording))
-		TRY(name_wait_frames(&pipeline->tracker));
+	if (pipeline->recording->has_timed)
+		TRY(name_category_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))
 		return NULL;
 	return dsos_note_names(pipeline->tracker.dsos,

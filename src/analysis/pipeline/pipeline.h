@@ -1,6 +1,10 @@
 /*
  * The one loop over a recording. For each window it brings the map history up to date, then hands
  * slices of samples to the workers while one of them reads the next window.
+ *
+ * The pipeline owns the stream, the pool and, unless it is lent a tracker, the maps and DSOs. One
+ * thread opens, runs and frees it. A visitor's functions run on all workers at once, so they keep
+ * their state by `ctx->worker`; a ctx lasts only for the call.
  */
 #pragma once
 
@@ -47,12 +51,13 @@ struct sample_ctx {
 	const struct recorded_event *event; /* NULL for a round marker */
 	struct sample sample; /* of another record: its trailer */
 	struct sample_tail tail;
-	/* The same address may hold another moment later. Its spaces and comm never change. */
+	/* The same address may hold another snapshot later. Its spaces and comm never change. */
 	const struct thread_snapshot *snapshot;
 	uint64_t time; /* for dso_offset_in */
 	bool selected; /* by the filter */
-	/* NULL but for a wait. That lasts for sample.period nanoseconds, up to sample.time. */
-	const struct wait *wait;
+	/* NULL but for a timed sample. That lasts for sample.period nanoseconds, up to sample.time.
+	 */
+	const struct timed_item *wait;
 
 	const uint8_t *deferred_chain;
 	struct pipeline_worker *state;
@@ -60,11 +65,11 @@ struct sample_ctx {
 
 /*
  * The sample's stack, which lasts until the worker's next call. Unwinding happens only here.
- * Look its addresses up in visit->moment as that is afterwards.
+ * Look its addresses up in ctx->snapshot as that is afterwards.
  */
 MUST_USE struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out);
 
-/* For looking up threads other than the visit's own. */
+/* For looking up threads other than the sample's own. */
 const struct map_history *sample_ctx_maps(const struct sample_ctx *ctx);
 
 /* For a memory access, its latency. */
@@ -99,7 +104,7 @@ MUST_USE struct error *pipeline_run(struct pipeline *pipeline, const struct visi
 
 /*
  * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and
- * of the DSOs that nothing uses, so no moment, name or DSO may be held across it, other than
+ * of the DSOs that nothing uses, so no snapshot, name or DSO may be held across it, other than
  * the DSOs for which `keep` (which may be NULL) calls dso_keep.
  */
 MUST_USE struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
@@ -111,8 +116,8 @@ struct pipeline_counts {
 	uint64_t damaged; /* records too short for their fields */
 	uint64_t without_event; /* samples with an id that no event has */
 	uint64_t stacks[STACK_END_KINDS]; /* those that were asked for, by how they end */
-	/* If the recording holds waits: the nanoseconds that the filter selects. */
-	uint64_t spent[THREAD_STATES];
+	/* If the recording has timed samples: the nanoseconds that the filter selects. */
+	uint64_t spent[TIME_CATEGORIES];
 };
 
 const struct pipeline_counts *pipeline_counts(const struct pipeline *pipeline);

@@ -1,4 +1,7 @@
-/* Every address that a recording's samples point to: what its names must cover. */
+/*
+ * Every address that a recording's samples point to: what its names must cover. The holder releases
+ * the list, whose DSOs are the pipeline's. Collect on the thread that opened the pipeline.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"

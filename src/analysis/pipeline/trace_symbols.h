@@ -1,4 +1,7 @@
-/* Lets a tracepoint's format name the kernel addresses in its fields. */
+/*
+ * Lets a tracepoint's format name the kernel addresses in its fields. Nothing is allocated, and any
+ * worker may call it.
+ */
 #pragma once
 
 #include "resolve/dso/dso_offset.h"

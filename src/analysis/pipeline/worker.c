@@ -137,12 +137,12 @@ static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker
 	TRY(select_sample(worker, ctx));
 	if (!ctx->selected && !visitor->wants_unselected)
 		return NULL;
-	if (UNLIKELY(window->waits.count) && ctx->event_index == window->waits.items[index].event) {
+	if (UNLIKELY(window->timed.count) && ctx->event_index == window->timed.items[index].event) {
 		/* An idle CPU is no thread's time: the threads' waits stand for it. */
-		if (!ctx->sample.tid && ctx->event->has_waits)
+		if (!ctx->sample.tid && ctx->event->timed)
 			return NULL;
 		if (ctx->sample.tid && ctx->selected)
-			worker->counts.spent[THREAD_RUNNING] += ctx->sample.period;
+			worker->counts.spent[TIME_SAMPLED] += ctx->sample.period;
 	}
 	if (UNLIKELY(window->links.count)) {
 		ctx->deferred_chain = window->links.items[index].user_chain;
@@ -153,48 +153,49 @@ static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker
 }
 
 /* Its tail, and so its stack, is that of the sample taken at its start. */
-static void read_wait(struct pipeline_worker *worker, const struct wait *wait,
-		      const struct record_ref *ref)
+static void read_timed(struct pipeline_worker *worker, const struct timed_item *timed,
+		       const struct record_ref *ref)
 {
 	const struct recording *recording = worker->recording;
 	struct sample_ctx *ctx = &worker->ctx;
-	bool sampled = wait->sample_event != KEY_NONE;
+	bool sampled = timed->sample_event != KEY_NONE;
 
 	ctx->record = sampled ? record_at(ref->at, recording->swapped)
 			      : (struct record){ .type = RECORD_SAMPLE, .misc = MODE_KERNEL };
-	if (!sampled || !sample_read_tail(&recording->events.items[wait->sample_event].layout,
+	if (!sampled || !sample_read_tail(&recording->events.items[timed->sample_event].layout,
 					  &ctx->record, &ctx->tail))
 		ctx->tail = (struct sample_tail){ 0 };
 	worker->had_tail = true;
 	ctx->deferred_chain = NULL;
-	ctx->event_index = wait->event;
-	ctx->event = &recording->events.items[wait->event];
-	ctx->time = wait->state == THREAD_UNSAMPLED ? ref->time : wait->start;
-	ctx->sample = (struct sample){ .ip = wait_frame_address(wait->state),
+	ctx->event_index = timed->event;
+	ctx->event = &recording->events.items[timed->event];
+	ctx->time = timed->category == TIME_UNSAMPLED ? ref->time : timed->start;
+	ctx->sample = (struct sample){ .ip = category_frame_address(timed->category),
 				       .time = ref->time,
-				       .pid = wait->pid,
-				       .tid = wait->tid,
-				       .cpu = wait->cpu,
+				       .pid = timed->task.pid,
+				       .tid = timed->task.tid,
+				       .cpu = timed->cpu,
 				       .mode = MODE_KERNEL };
 }
 
-static MUST_USE struct error *visit_wait(struct pipeline_worker *worker,
-					 const struct visitor *visitor, const struct wait *wait,
-					 const struct record_ref *ref)
+static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
+					  const struct visitor *visitor,
+					  const struct timed_item *timed,
+					  const struct record_ref *ref)
 {
 	const struct filter *filter = &worker->options->filter;
 	struct sample_ctx *ctx = &worker->ctx;
 
-	read_wait(worker, wait, ref);
-	ctx->sample.period = filter_overlap(filter, wait->start, &ctx->sample.time);
-	if (!ctx->sample.period || !filter_takes_number(&filter->cpus, wait->cpu))
+	read_timed(worker, timed, ref);
+	ctx->sample.period = filter_overlap(filter, timed->start, &ctx->sample.time);
+	if (!ctx->sample.period || !filter_takes_number(&filter->cpus, timed->cpu))
 		return NULL;
 	TRY(select_sample(worker, ctx));
 	if (ctx->selected)
-		worker->counts.spent[wait->state] += ctx->sample.period;
+		worker->counts.spent[timed->category] += ctx->sample.period;
 	else if (!visitor->wants_unselected)
 		return NULL;
-	ctx->wait = wait;
+	ctx->wait = timed;
 
 	struct error *error = visitor->sample(visitor->context, ctx);
 	ctx->wait = NULL;
@@ -224,12 +225,12 @@ static bool allows_alike(const struct pipeline_worker *worker, const struct wind
 {
 	const struct filter *filter = &worker->options->filter;
 
-	return !worker->recording->swapped && !window->waits.count && !window->links.count &&
+	return !worker->recording->swapped && !window->timed.count && !window->links.count &&
 	       !filter->cpus.spans.count && !filter->times.count && !filter->dsos.texts.count &&
 	       !filter_needs_symbols(filter);
 }
 
-/* `model` is the visit's record. Equal headers mean equal sizes, so all its fields are there. */
+/* `model` is the record in `ctx`. Equal headers mean equal sizes, so all its fields are there. */
 static size_t gather_alike(const struct sample_ctx *ctx, const uint8_t *model,
 			   const struct record_ref *refs, size_t count, struct alike_sample *out)
 {
@@ -288,7 +289,7 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	enum { PREFETCH_AHEAD = 12 };
 	const struct recording *recording = worker->recording;
 	const struct record_ref *refs = window->items.list.items;
-	const struct wait *waits = window->waits.items;
+	const struct timed_item *timed = window->timed.items;
 	struct sample_ctx *ctx = &worker->ctx;
 	bool seeks_alike = visitor->alike && allows_alike(worker, window);
 
@@ -297,8 +298,8 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at);
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at + 64);
 		}
-		if (UNLIKELY(waits) && waits[i].state != THREAD_RUNNING) {
-			TRY(visit_wait(worker, visitor, &waits[i], &refs[i]));
+		if (UNLIKELY(timed) && timed[i].category != TIME_SAMPLED) {
+			TRY(visit_timed(worker, visitor, &timed[i], &refs[i]));
 			continue;
 		}
 		ctx->record = record_at(refs[i].at, recording->swapped);
@@ -338,8 +339,8 @@ static void look_behind_exec(struct pipeline_worker *worker)
 	}
 }
 
-static MUST_USE struct error *add_wait_frame(struct stack *stack, const struct sample_ctx *ctx,
-					     size_t max_depth)
+static MUST_USE struct error *add_category_frame(struct stack *stack, const struct sample_ctx *ctx,
+						 size_t max_depth)
 {
 	TRY_ALLOC(vec_reserve(&stack->entries, 1));
 
@@ -371,7 +372,7 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 		source.attr = &recording->events.items[ctx->wait->sample_event].attr;
 	TRY(stack_read(&worker->stack, &source, max_depth));
 	if (UNLIKELY(ctx->wait))
-		TRY(add_wait_frame(&worker->stack, ctx, max_depth));
+		TRY(add_category_frame(&worker->stack, ctx, max_depth));
 	if (ctx->sample.mode == MODE_KERNEL && ctx->snapshot->before_exec)
 		look_behind_exec(worker);
 	worker->counts.stacks[worker->stack.end]++;

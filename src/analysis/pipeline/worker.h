@@ -1,4 +1,10 @@
-/* A worker's part of the pipeline: from a stored record to a visit. */
+/*
+ * A worker's part of the pipeline: it decodes a stored record, filters it, and hands it to the
+ * visitor.
+ *
+ * The pipeline owns one for each of its pool's threads. During a window only that thread uses it;
+ * between windows, only the thread that runs the pipeline.
+ */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
@@ -21,7 +27,7 @@ struct pipeline_worker {
 	VEC(bool) location_selected;
 	struct pipeline_counts counts;
 	struct sample_ctx ctx;
-	bool had_tail; /* visit.tail is not known to be empty */
+	bool had_tail; /* ctx.tail is not known to be empty */
 } PER_WORKER;
 
 /* After the map history has changed. */

@@ -113,12 +113,13 @@ static MUST_USE struct error *read_again_if_lost(struct kvm_stat_pass *pass,
 	if (!stream_lost(counts) || !pipeline_recording(pass->pipeline)->modified.tv_sec ||
 	    text_equal(settings->input.path, "-"))
 		return NULL;
-	TRY(lost_spans_complete(&pass->stat.losses, counts->lost_at_close > counts->lost_in_rings));
+	TRY(losses_complete(&pass->stat.tracker.losses,
+			    counts->lost_at_close > counts->lost_in_rings));
 
-	struct lost_spans losses = pass->stat.losses;
-	pass->stat.losses = (struct lost_spans){ 0 };
+	struct losses losses = pass->stat.tracker.losses;
+	pass->stat.tracker.losses = (struct losses){ 0 };
 	kvm_stat_pass_release(pass);
-	*pass = (struct kvm_stat_pass){ .stat.losses = losses };
+	*pass = (struct kvm_stat_pass){ .stat.tracker.losses = losses };
 	return read_through(pass, settings, invocation);
 }
 
@@ -134,7 +135,7 @@ static MUST_USE struct error *run_report(struct invocation *invocation)
 	TRY(kvm_choose_side(settings.sides, &side));
 	if (!settings.input.path)
 		settings.input.path = kvm_default_path(side);
-	kvm_stat_prepare(&settings.input);
+	ordered_events_prepare(&settings.input);
 	TRY(read_through(&pass, &settings, invocation));
 	TRY(read_again_if_lost(&pass, &settings, invocation));
 	TRY(kvm_summary_make(&pass.stat, pass.pipeline, false, &summary));

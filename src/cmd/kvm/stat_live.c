@@ -97,7 +97,7 @@ static MUST_USE struct error *start(struct monitor *monitor)
 	monitor->input.stream.feed = &monitor->live.source.feed;
 	monitor->input.path = "the running system";
 	monitor->input.jobs = 1;
-	kvm_stat_prepare(&monitor->input);
+	ordered_events_prepare(&monitor->input);
 	TRY(pipeline_open(&monitor->input, notes, &monitor->pipeline));
 	monitor->stat = (struct kvm_stat){ .query = &monitor->view.query, .has_intervals = true };
 	say_notes(notes);

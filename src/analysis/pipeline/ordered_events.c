@@ -1,0 +1,146 @@
+#include "analysis/pipeline/ordered_events.h"
+
+#include "base/text.h"
+
+struct ordered_slice {
+	VEC(struct ordered_event) events;
+} PER_WORKER;
+
+void ordered_events_prepare(struct pipeline_options *options)
+{
+	options->stream.ordered = options->stream.all_records = true;
+	options->stream.off_cpu = OFF_CPU_RAW;
+}
+
+/* False if the field is wanted, and missing. */
+static bool find_field(const struct trace_format *format, const char *name,
+		       const struct trace_field **out)
+{
+	return !name || (*out = trace_format_field(format, name));
+}
+
+static struct tracepoint_decoder decoder_for(const struct ordered_events *reader,
+					     const struct trace_format *format)
+{
+	for (const struct tracepoint_use *use = reader->table; format && use->name; use++) {
+		struct tracepoint_decoder decoder = { .use = use, .format = format };
+		bool fits = text_equal(use->name, trace_format_name(format)) &&
+			    (!use->variant || use->variant == reader->variant);
+
+		for (size_t i = 0; i < TRACEPOINT_VALUES; i++)
+			fits = fits && find_field(format, use->fields[i], &decoder.fields[i]);
+		if (fits && find_field(format, use->tid, &decoder.tid))
+			return decoder;
+	}
+	return (struct tracepoint_decoder){ 0 };
+}
+
+static MUST_USE struct error *add_decoder(struct ordered_events *reader,
+					  const struct recording *recording, size_t number)
+{
+	const uint64_t needed = SAMPLE_RAW | SAMPLE_TIME | SAMPLE_TID;
+	const struct event_attr *attr = &recording->events.items[number].attr;
+	struct tracepoint_decoder *decoder = &reader->decoders[number];
+
+	reader->has_switches |= !!(attr->flags & ATTR_CONTEXT_SWITCH);
+	if (attr->type == EVENT_TYPE_TRACEPOINT && !recording->formats)
+		return error_new(
+			ERROR_DAMAGED,
+			"%s has tracepoints, but not the formats that are needed to read them\n"
+			"perf writes those at the end of a file, so one that is cut short lacks them.",
+			recording->path);
+	if ((attr->sample_type & needed) == needed)
+		*decoder = decoder_for(reader, recording_format(recording, attr));
+	if (!decoder->use)
+		return NULL;
+	if (attr->flags & ATTR_FREQ || attr->period != 1)
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s holds only some of the %s events, so %s cannot be timed\n"
+				 "Record without -F and -c.",
+				 recording->path, decoder->use->name, reader->timed);
+	/* Of an event that is there twice, the first is the user's, and may have a filter. */
+	for (size_t other = 0; other < number; other++)
+		if (reader->decoders[other].use == decoder->use)
+			reader->decoders[other].use = NULL;
+	assert(decoder->use->action && decoder->use->action < 64);
+	reader->actions |= BIT(decoder->use->action);
+	return NULL;
+}
+
+struct error *ordered_events_open(struct ordered_events *reader, const struct pipeline *pipeline)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+	const struct pool *pool = pipeline_pool(pipeline);
+
+	TRY_ALLOC(reader->slices = pool_worker_array(pool, sizeof(*reader->slices)));
+	reader->workers = pool_workers(pool);
+	TRY_ALLOC(reader->decoders = calloc(recording->events.count, sizeof(*reader->decoders)));
+	if (recording_has(recording, FEATURE_TRACING_DATA))
+		TRY(recording_read_formats(recording));
+	for (size_t i = 0; i < recording->events.count; i++)
+		TRY(add_decoder(reader, recording, i));
+	return NULL;
+}
+
+static void decode_tracepoint(const struct tracepoint_decoder *decoder, struct cursor raw,
+			      struct ordered_event *out)
+{
+	out->action = decoder->use->action;
+	out->thread.kind = decoder->use->kind;
+	out->decoder = decoder;
+	out->raw = (struct bytes){ raw.at, cursor_left(&raw) };
+	for (size_t i = 0; i < TRACEPOINT_VALUES; i++)
+		out->values[i] = decoder->fields[i]
+					 ? trace_field_number(decoder->fields[i], out->raw)
+					 : NO_TRACEPOINT_VALUE;
+	if (decoder->tid)
+		out->thread.task.tid = (int32_t)trace_field_number(decoder->tid, out->raw);
+}
+
+static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx)
+{
+	struct ordered_events *reader = context;
+	struct ordered_slice *slice = &reader->slices[ctx->worker];
+	bool is_task = ctx->record.type == RECORD_FORK || ctx->record.type == RECORD_EXIT;
+
+	TRY_ALLOC(vec_reserve(&slice->events, 1));
+
+	struct ordered_event *event = &slice->events.items[slice->events.count];
+	/* A fork without a time is the recorder's listing of a thread that was there already. */
+	if (!thread_event_read(&ctx->record, &ctx->sample, &event->thread) ||
+	    (is_task && !ctx->sample.time))
+		return NULL;
+	event->action = 0;
+	event->comm = is_task ? NULL : ctx->snapshot->comm;
+	if (ctx->record.type == RECORD_SAMPLE && reader->decoders[ctx->event_index].use)
+		decode_tracepoint(&reader->decoders[ctx->event_index], ctx->tail.raw, event);
+	slice->events.count++;
+	return NULL;
+}
+
+static MUST_USE struct error *hand_over(void *context, unsigned worker)
+{
+	struct ordered_events *reader = context;
+
+	vec_for_each(event, &reader->slices[worker].events)
+		TRY(reader->take(reader->context, event));
+	reader->slices[worker].events.count = 0;
+	return NULL;
+}
+
+struct error *ordered_events_read(struct ordered_events *reader, struct pipeline *pipeline)
+{
+	struct visitor visitor = {
+		.context = reader, .sample = decode, .other = decode, .slice_done = hand_over
+	};
+
+	return pipeline_run(pipeline, &visitor);
+}
+
+void ordered_events_release(struct ordered_events *reader)
+{
+	for (unsigned i = 0; i < reader->workers; i++)
+		vec_release(&reader->slices[i].events);
+	free(reader->slices);
+	free(reader->decoders);
+}

@@ -1,0 +1,67 @@
+/*
+ * A recording's switches, births, ends, losses and samples as thread events, in time order. A table
+ * says which tracepoints matter, and which of their fields.
+ *
+ * The workers decode slices side by side, and then call `take` one at a time. The holder releases
+ * the reader; the table and the pipeline outlive it.
+ */
+#pragma once
+
+#include "analysis/pipeline/pipeline.h"
+#include "timing/scheduler.h"
+
+enum { TRACEPOINT_VALUES = 2 };
+
+/* The value of a field that the row does not name. */
+#define NO_TRACEPOINT_VALUE UINT64_MAX
+
+/* A row of the table. Of several for one name, the first whose fields all exist is used. */
+struct tracepoint_use {
+	const char *name;
+	unsigned action; /* the user's own number, from 1 to 63 */
+	const char *fields[TRACEPOINT_VALUES];
+	unsigned variant; /* if not 0, the row is only for a reader of that variant */
+	enum thread_event_kind kind;
+	const char *tid; /* the field that names the thread, if it is not the one that ran */
+};
+
+struct tracepoint_decoder {
+	const struct tracepoint_use *use; /* NULL for any other event */
+	const struct trace_format *format;
+	const struct trace_field *fields[TRACEPOINT_VALUES], *tid;
+};
+
+/* Its pointers last until `take` returns. */
+struct ordered_event {
+	struct thread_event thread;
+	const char *comm; /* of the thread that ran; NULL if unknown, and for a fork or an exit */
+	unsigned action; /* 0 if no row is about it; then the fields below are not set */
+	const struct tracepoint_decoder *decoder;
+	uint64_t values[TRACEPOINT_VALUES];
+	struct bytes raw;
+};
+
+/* The user sets `table`, `variant`, `timed`, `context` and `take`. */
+struct ordered_events {
+	const struct tracepoint_use *table; /* it ends with a row without a name */
+	unsigned variant;
+	const char *timed; /* for messages: "exits" */
+	void *context;
+	MUST_USE struct error *(*take)(void *context, struct ordered_event *event);
+
+	uint64_t actions; /* a bit for each that the recording holds */
+	bool has_switches;
+	struct tracepoint_decoder *decoders; /* by event */
+	struct ordered_slice *slices; /* by worker */
+	unsigned workers;
+};
+
+/* What the pipeline must be opened with. */
+void ordered_events_prepare(struct pipeline_options *options);
+/* Fails if the tracepoints' formats cannot be read, or a row's events were only sampled. */
+MUST_USE struct error *ordered_events_open(struct ordered_events *reader,
+					   const struct pipeline *pipeline);
+/* Runs the pipeline. */
+MUST_USE struct error *ordered_events_read(struct ordered_events *reader,
+					   struct pipeline *pipeline);
+void ordered_events_release(struct ordered_events *reader);

@@ -1,4 +1,0 @@
-sources += files(
-  'durations.c',
-  'lost_spans.c',
-)

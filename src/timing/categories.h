@@ -1,0 +1,26 @@
+/*
+ * Timed samples. An ordinary sample stands for a period by chance; a timed one has a start and a
+ * measured duration, which is its period. Its category shows as a made-up innermost frame, so the
+ * profile, the reports and the exports sum it like any other.
+ *
+ * The table is constant, so any thread may read it.
+ */
+#pragma once
+
+enum time_category {
+	TIME_SAMPLED, /* an ordinary sample, which is not timed */
+	TIME_UNSAMPLED, /* it ran, but the clock's samples do not cover that */
+	/* From here on, the thread was off the CPU. */
+	TIME_BLOCKED, /* it gave up the CPU, and has not had it back */
+	TIME_PREEMPTED, /* it could run */
+	TIME_ALREADY_WAITING, /* since before the recording, so why and where is unknown */
+	TIME_CATEGORIES,
+	TIME_OFF_CPU = TIME_BLOCKED,
+};
+
+struct time_category_names {
+	const char *frame;
+	const char *key; /* in JSON and pprof */
+};
+
+extern const struct time_category_names time_categories[TIME_CATEGORIES];

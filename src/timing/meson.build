@@ -1,0 +1,7 @@
+sources += files(
+  'categories.c',
+  'losses.c',
+  'scheduler.c',
+  'spans.c',
+  'thread_table.c',
+)

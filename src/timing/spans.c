@@ -1,0 +1,90 @@
+#include "timing/spans.h"
+
+/* Too short to move to another CPU, do something there, and come back. */
+#define NO_ROUND_TRIP (20 * NS_PER_US)
+
+/* Events of the thread may be missing between its last one and now, when it is on `cpu`. */
+static void check_for_loss(struct span_tracker *tracker, struct tracked_thread *thread,
+			   uint32_t cpu)
+{
+	uint64_t from = thread->last_time, now = tracker->now;
+	bool stayed = thread->is_pinned || (tracker->sees_switches ? thread->state == THREAD_RUNNING
+								   : now - from < NO_ROUND_TRIP);
+
+	if (stayed && cpu == thread->last_cpu ? !lost_on_cpu(&tracker->losses, cpu, from, now)
+					      : !lost_on_any_cpu(&tracker->losses, from, now))
+		return;
+	thread->state = THREAD_UNKNOWN;
+	thread->last_time = now;
+	thread->is_pinned = false;
+	span_drop(tracker, thread, SPAN_LOST);
+
+	struct state_span span = thread_span_until(thread, now);
+	span.outcome = SPAN_LOST;
+	tracker->state_ended(tracker->context, thread, &span);
+}
+
+void span_tracker_catch_up(struct span_tracker *tracker, struct tracked_thread *thread)
+{
+	check_for_loss(tracker, thread, thread->last_cpu);
+
+	struct state_span span = thread_span_until(thread, tracker->now);
+	tracker->state_ended(tracker->context, thread, &span);
+}
+
+struct error *span_tracker_take(struct span_tracker *tracker, const struct thread_event *event,
+				struct tracked_thread **out)
+{
+	struct thread_event in_order = *event;
+	bool is_birth = event->kind == THREAD_IS_BORN, is_loss = event->kind == THREAD_EVENTS_LOST;
+
+	*out = NULL;
+	in_order.time = tracker->now = MAX(tracker->now, event->time);
+	TRY(losses_see(&tracker->losses, event->cpu, tracker->now, is_loss));
+	if (is_loss || (event->task.tid <= 0 && !is_birth))
+		return NULL;
+
+	struct tracked_thread *thread = thread_table_find(&tracker->threads, event->task.tid);
+	if (UNLIKELY(!thread || is_birth || (thread->ended && event->kind == THREAD_WORKS)))
+		TRY_ALLOC(thread = thread_table_begin(&tracker->threads, event->task));
+	if (thread->ended)
+		return NULL;
+	if (UNLIKELY(tracker->losses.any) && !is_birth)
+		check_for_loss(tracker, thread, event->cpu);
+	if (event->kind < THREAD_IS_WOKEN)
+		thread->task.pid = event->task.pid;
+
+	struct state_span span = thread_advance(thread, &in_order);
+	if (!is_birth)
+		tracker->state_ended(tracker->context, thread, &span);
+	if (UNLIKELY(thread->ended)) {
+		check_for_loss(tracker, thread, event->cpu);
+		span_drop(tracker, thread, SPAN_UNFINISHED);
+	}
+	*out = thread;
+	return NULL;
+}
+
+void span_tracker_release(struct span_tracker *tracker)
+{
+	thread_table_release(&tracker->threads);
+	losses_release(&tracker->losses);
+}
+
+struct error *span_sums_add(struct span_sums *sums, const struct span *span, bool marked)
+{
+	uint32_t number = keyset_add(&sums->keys, span->key, SPAN_KEY_WORDS);
+
+	TRY_ALLOC(number != KEY_NONE && (number < sums->list.count || vec_add(&sums->list)));
+	sums->list.items[number].marked += marked;
+	TRY_ALLOC(histogram_add_rounded(&sums->list.items[number].durations, span->duration));
+	return NULL;
+}
+
+void span_sums_release(struct span_sums *sums)
+{
+	vec_for_each(sum, &sums->list)
+		histogram_release(&sum->durations);
+	vec_release(&sums->list);
+	keyset_release(&sums->keys);
+}

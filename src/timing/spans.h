@@ -1,0 +1,76 @@
+/*
+ * Pairs events into spans, and sums those. A tracker follows every thread through the scheduler's
+ * states, and holds the span that each has begun. Where records of a thread may have been lost, its
+ * state becomes unknown and its span is dropped: nothing is timed across a known loss.
+ *
+ * The holder of a tracker, or of sums, releases it. One thread at a time gives it the events, in
+ * time order, and the callbacks run on that thread.
+ */
+#pragma once
+
+#include "base/histogram.h"
+#include "timing/losses.h"
+#include "timing/thread_table.h"
+
+/* The user sets `context`, both callbacks, `sees_switches` and `threads`. */
+struct span_tracker {
+	void *context;
+	/* `entry` is the thread's in the table. These must not add threads. */
+	void (*state_ended)(void *context, void *entry, const struct state_span *span);
+	void (*span_dropped)(void *context, void *entry, enum span_outcome why);
+	bool sees_switches; /* so a running thread cannot change CPUs unseen */
+	struct thread_table threads;
+	struct losses losses;
+	uint64_t now; /* the newest event's time */
+};
+
+/* *out is the event's thread, or NULL for a loss, the idle task, or a thread that had ended. */
+MUST_USE struct error *span_tracker_take(struct span_tracker *tracker,
+					 const struct thread_event *event,
+					 struct tracked_thread **out);
+/* Passes on the thread's time in its state up to `now`, so that sums can be shown. */
+void span_tracker_catch_up(struct span_tracker *tracker, struct tracked_thread *thread);
+void span_tracker_release(struct span_tracker *tracker);
+
+/* Gives up the thread's span, if it has one. */
+static inline void span_drop(struct span_tracker *tracker, struct tracked_thread *thread,
+			     enum span_outcome why)
+{
+	if (thread->in_span)
+		tracker->span_dropped(tracker->context, thread, why);
+	thread->in_span = false;
+}
+
+/* `span` has its start and key. A thread has one at a time, so an earlier one is broken. */
+static inline void span_begin(struct span_tracker *tracker, struct tracked_thread *thread,
+			      struct span span)
+{
+	span_drop(tracker, thread, SPAN_BROKEN);
+	thread->span = span;
+	thread->in_span = true;
+}
+
+/* The thread's span, ending now; or NULL if it has none. */
+static inline struct span *span_end(const struct span_tracker *tracker,
+				    struct tracked_thread *thread)
+{
+	if (!thread->in_span)
+		return NULL;
+	thread->in_span = false;
+	thread->span.duration = tracker->now - thread->span.start;
+	return &thread->span;
+}
+
+struct span_sum {
+	struct histogram durations;
+	uint64_t marked; /* how many had a property of the user's choice */
+};
+
+/* A zeroed one is empty. */
+struct span_sums {
+	struct keyset keys;
+	VEC(struct span_sum) list; /* beside the keys */
+};
+
+MUST_USE struct error *span_sums_add(struct span_sums *sums, const struct span *span, bool marked);
+void span_sums_release(struct span_sums *sums);
