@@ -3,7 +3,7 @@
 enum { DECAY_PARTS = 8 };
 
 /* For each number in `from`: its number in `to` plus one, or 0 until that is needed. */
-struct profile_merge_copier {
+struct profile_copier {
 	const struct named_profile *from;
 	struct named_profile *to;
 	uint32_t *cells, *contexts, *codes, *frames, *stacks;
@@ -13,7 +13,7 @@ struct profile_merge_copier {
 	bool failed; /* no memory: every number given out since is 0 */
 };
 
-static void profile_merge_copier_release(struct profile_merge_copier *copier)
+static void profile_copier_release(struct profile_copier *copier)
 {
 	vec_release(&copier->path);
 	arena_release(&copier->arena);
@@ -31,7 +31,7 @@ struct weight decay_apply(struct decay *decay, struct weight weight)
 	};
 }
 
-static uint32_t intern(struct profile_merge_copier *copier, struct keyset *set, const uint64_t *key,
+static uint32_t intern(struct profile_copier *copier, struct keyset *set, const uint64_t *key,
 		       size_t words)
 {
 	uint32_t number = keyset_add(set, key, words);
@@ -40,7 +40,7 @@ static uint32_t intern(struct profile_merge_copier *copier, struct keyset *set, 
 	return number == KEY_NONE ? 0 : number;
 }
 
-static uint32_t copy_cell(struct profile_merge_copier *copier, uint64_t cell)
+static uint32_t copy_cell(struct profile_copier *copier, uint64_t cell)
 {
 	if (!copier->cells[cell])
 		copier->cells[cell] =
@@ -48,7 +48,7 @@ static uint32_t copy_cell(struct profile_merge_copier *copier, uint64_t cell)
 	return copier->cells[cell] - 1;
 }
 
-static uint32_t copy_context(struct profile_merge_copier *copier, uint32_t context)
+static uint32_t copy_context(struct profile_copier *copier, uint32_t context)
 {
 	size_t count = copier->from->context_words;
 	const uint64_t *from = keyset_key(&copier->from->contexts, context, count);
@@ -63,7 +63,7 @@ static uint32_t copy_context(struct profile_merge_copier *copier, uint32_t conte
 	return copier->contexts[context] - 1;
 }
 
-static uint32_t copy_code(struct profile_merge_copier *copier, uint32_t code)
+static uint32_t copy_code(struct profile_copier *copier, uint32_t code)
 {
 	size_t count = copier->from->code_words;
 
@@ -78,7 +78,7 @@ static uint32_t copy_code(struct profile_merge_copier *copier, uint32_t code)
 	return copier->codes[code] - 1;
 }
 
-static uint32_t copy_frame(struct profile_merge_copier *copier, uint32_t frame)
+static uint32_t copy_frame(struct profile_copier *copier, uint32_t frame)
 {
 	if (!copier->frames[frame]) {
 		struct named_frame from = named_frame_at(copier->from, frame);
@@ -91,7 +91,7 @@ static uint32_t copy_frame(struct profile_merge_copier *copier, uint32_t frame)
 }
 
 /* Goes up to the nearest caller that has been copied, and down again. */
-static uint32_t copy_stack(struct profile_merge_copier *copier, uint32_t stack)
+static uint32_t copy_stack(struct profile_copier *copier, uint32_t stack)
 {
 	const struct keyset *nodes = &copier->from->nodes;
 
@@ -111,7 +111,7 @@ static uint32_t copy_stack(struct profile_merge_copier *copier, uint32_t stack)
 }
 
 static MUST_USE struct error *add_tally(struct merged_profile *merged,
-					struct profile_merge_copier *copier,
+					struct profile_copier *copier,
 					const struct named_tally *from, struct weight weight)
 {
 	struct named_profile *to = &merged->named;
@@ -133,7 +133,7 @@ static MUST_USE struct error *add_tally(struct merged_profile *merged,
 	return NULL;
 }
 
-static bool copier_prepare(struct profile_merge_copier *copier)
+static bool copier_prepare(struct profile_copier *copier)
 {
 	const struct named_profile *from = copier->from;
 	struct arena *arena = &copier->arena;
@@ -154,7 +154,7 @@ struct error *profile_merge(struct merged_profile *merged, const struct named_pr
 			    const struct query *query, size_t events, struct decay *decays)
 {
 	struct named_profile *to = &merged->named;
-	SCOPED(profile_merge_copier)
+	SCOPED(profile_copier)
 	copier = { .from = from, .to = to, .has_code_keys = query->keys.code_count };
 
 	/* A histogram cannot be thinned out as weights are. */

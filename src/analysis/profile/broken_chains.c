@@ -5,7 +5,7 @@
 enum { WORTH_A_NOTE_PERCENT = 10 };
 
 /* What the frames from a stack's root down to some node tell. */
-enum broken_chains_chain { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
+enum chain_state { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
 
 /* What a frame is to a chain. Each is worked out when first needed. */
 enum role { ROLE_UNKNOWN, ROLE_STRAY, ROLE_START, ROLE_UNNAMED_IN_LIBC, ROLE_OTHER };
@@ -41,14 +41,14 @@ static enum role role_of(const struct resolved_frame *resolved)
  * The C library's start keeps no frame pointer either, so garbage may lie above it. A chain that
  * got that far lacks nothing.
  */
-static enum broken_chains_chain extend(enum broken_chains_chain chain, enum role role)
+static enum chain_state extend(enum chain_state chain, enum role role)
 {
 	if (role == ROLE_START || (role == ROLE_UNNAMED_IN_LIBC && chain == CHAIN_ONLY_STRAYS))
 		return CHAIN_SOUND;
 	return role == ROLE_STRAY ? chain : CHAIN_BROKEN;
 }
 
-static enum broken_chains_chain begin_chain(struct frame root)
+static enum chain_state begin_chain(struct frame root)
 {
 	if (root.mode != MODE_USER || (root.is_return && root.location.dso))
 		return CHAIN_SOUND;
@@ -71,9 +71,9 @@ static MUST_USE struct error *judge_nodes(const struct profile_part *part,
 	for (uint32_t i = 0; i < part->nodes.count; i++) {
 		struct profile_node node = profile_node_at(&part->nodes, FIRST_NODE + i);
 		uint32_t frame = node.frame;
-		enum broken_chains_chain chain = node.caller == STACK_ROOT
-							 ? begin_chain(profile_frame(part, frame))
-							 : chains[node.caller];
+		enum chain_state chain = node.caller == STACK_ROOT
+						 ? begin_chain(profile_frame(part, frame))
+						 : chains[node.caller];
 
 		if (chain == CHAIN_SOUND)
 			continue;

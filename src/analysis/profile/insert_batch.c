@@ -209,10 +209,10 @@ static MUST_USE struct error *settle_sums(struct insert_batch *batch, size_t fir
 		if (part->log.tally_of_ticket.count)
 			part->log.tally_of_ticket.items[sums[i].ticket] = numbers[i];
 		else
-			TRY_ALLOC(sample_log_add(&part->log,
-						 (struct timed_sample){ sums[i].time,
-									sums[i].weight.period,
-									numbers[i] }));
+			TRY_ALLOC(sample_log_add(
+				&part->log, (struct timed_sample){ .time = sums[i].time,
+								   .period = sums[i].weight.period,
+								   .tally = numbers[i] }));
 	return NULL;
 }
 

@@ -1,14 +1,14 @@
 #include "analysis/report/call_graphs.h"
 
 /* What is left of one stack: labels from `at` up to `end`. */
-struct call_graphs_chain {
+struct graph_chain {
 	uint32_t at, end, tally;
 };
 
 struct wanted_graph {
 	struct call_node *root;
 	uint64_t least;
-	VEC(struct call_graphs_chain) chains;
+	VEC(struct graph_chain) chains;
 };
 
 struct bucket {
@@ -16,11 +16,11 @@ struct bucket {
 	uint32_t size, next;
 };
 
-struct call_graphs_builder {
+struct graph_builder {
 	struct arena arena;
 	struct bucket *buckets; /* by label; all zero between divisions */
 	VEC(uint32_t) labels_seen;
-	VEC(struct call_graphs_chain) spare;
+	VEC(struct graph_chain) spare;
 };
 
 struct call_graphs {
@@ -28,23 +28,23 @@ struct call_graphs {
 	VEC(struct wanted_graph) wanted;
 	uint32_t *wanted_of_row; /* plus one */
 	unsigned builder_count;
-	struct call_graphs_builder builders[];
+	struct graph_builder builders[];
 };
 
 struct build {
 	const struct report *report;
-	struct call_graphs_builder *builder;
+	struct graph_builder *builder;
 	const uint32_t *labels;
 	uint64_t least; /* for a form that measures against the total */
 };
 
-static struct weight weight_of(const struct build *build, const struct call_graphs_chain *chain)
+static struct weight weight_of(const struct build *build, const struct graph_chain *chain)
 {
 	return build->report->named.tallies.items[chain->tally].weight;
 }
 
 /* Moves all chains past the frames that they share, which become the node's. */
-static void take_shared(const struct build *build, struct call_graphs_chain *chains, size_t count,
+static void take_shared(const struct build *build, struct graph_chain *chains, size_t count,
 			struct call_node *node)
 {
 	uint32_t length = chains[0].end - chains[0].at;
@@ -62,13 +62,13 @@ static void take_shared(const struct build *build, struct call_graphs_chain *cha
 		chains[i].at += length;
 }
 
-static void weigh_next_frames(const struct build *build, const struct call_graphs_chain *chains,
+static void weigh_next_frames(const struct build *build, const struct graph_chain *chains,
 			      size_t count, struct call_node *node)
 {
-	struct call_graphs_builder *builder = build->builder;
+	struct graph_builder *builder = build->builder;
 
 	builder->labels_seen.count = 0;
-	for (const struct call_graphs_chain *chain = chains; chain < chains + count; chain++) {
+	for (const struct graph_chain *chain = chains; chain < chains + count; chain++) {
 		if (chain->at == chain->end) {
 			weight_add(&node->self, weight_of(build, chain));
 			continue;
@@ -94,10 +94,10 @@ static uint64_t least_for_branch(const struct build *build, const struct call_no
 }
 
 /* Makes the node's branches, and puts the chains of each side by side. `length` says how many. */
-static MUST_USE struct error *divide(const struct build *build, struct call_graphs_chain *chains,
+static MUST_USE struct error *divide(const struct build *build, struct graph_chain *chains,
 				     size_t count, struct call_node *node)
 {
-	struct call_graphs_builder *builder = build->builder;
+	struct graph_builder *builder = build->builder;
 	uint32_t kept = 0;
 
 	weigh_next_frames(build, chains, count, node);
@@ -119,8 +119,7 @@ static MUST_USE struct error *divide(const struct build *build, struct call_grap
 		bucket->next = kept;
 		kept += bucket->size;
 	}
-	for (const struct call_graphs_chain *chain = chains; kept && chain < chains + count;
-	     chain++)
+	for (const struct graph_chain *chain = chains; kept && chain < chains + count; chain++)
 		if (chain->at < chain->end && builder->buckets[build->labels[chain->at]].size)
 			builder->spare.items[builder->buckets[build->labels[chain->at]].next++] =
 				*chain;
@@ -140,7 +139,7 @@ static int heaviest_first(const void *first, const void *second, void *report)
 	return cell_compare(report_label(report, a->labels[0]), report_label(report, b->labels[0]));
 }
 
-static MUST_USE struct error *grow(const struct build *build, struct call_graphs_chain *chains,
+static MUST_USE struct error *grow(const struct build *build, struct graph_chain *chains,
 				   size_t count, struct call_node *node)
 {
 	TRY(divide(build, chains, count, node));
@@ -170,13 +169,13 @@ static MUST_USE struct error *build_graph(void *context, size_t item, unsigned w
 {
 	const struct report *report = context;
 	struct wanted_graph *graph = &report->graphs->wanted.items[item];
-	struct call_graphs_builder *builder = &report->graphs->builders[worker];
+	struct graph_builder *builder = &report->graphs->builders[worker];
 	struct build build = { .report = report,
 			       .builder = builder,
 			       .labels = report->graphs->labels.items,
 			       .least = graph->least };
 	size_t count = graph->chains.count;
-	AUTO_FREE struct call_graphs_chain *chains = TAKE(graph->chains.items);
+	AUTO_FREE struct graph_chain *chains = TAKE(graph->chains.items);
 
 	if (!count) {
 		graph->root->total = (struct weight){ 0 };
@@ -219,8 +218,9 @@ static MUST_USE struct error *add_chains(struct row_sums *rows, size_t index)
 		if (!wanted[row] || !rows_first_meeting(rows, row, index))
 			continue;
 		TRY_ALLOC(vec_push(&graphs->wanted.items[wanted[row] - 1].chains,
-				   (struct call_graphs_chain){ start + (i ? i - 1 : 0),
-							       start + length, (uint32_t)index }));
+				   (struct graph_chain){ .at = start + (i ? i - 1 : 0),
+							 .end = start + length,
+							 .tally = (uint32_t)index }));
 		used = true;
 	}
 	TRY_ALLOC(vec_reserve(&graphs->labels, length));
@@ -236,8 +236,8 @@ struct error *call_graphs_plan(struct row_sums *rows, struct pool *pool)
 	if (report->query->graph.form == GRAPH_NONE)
 		return NULL;
 
-	struct call_graphs *graphs = report->graphs = calloc(
-		1, sizeof(*graphs) + pool_workers(pool) * sizeof(struct call_graphs_builder));
+	struct call_graphs *graphs = report->graphs =
+		calloc(1, sizeof(*graphs) + pool_workers(pool) * sizeof(struct graph_builder));
 	TRY_ALLOC(graphs);
 	graphs->builder_count = pool_workers(pool);
 	graphs->wanted_of_row = calloc(rows->list.count + 1, sizeof(*graphs->wanted_of_row));
@@ -253,7 +253,8 @@ struct error *call_graphs_plan(struct row_sums *rows, struct pool *pool)
 			continue;
 		row->graph = arena_new(&report->arena, struct call_node);
 		TRY_ALLOC(row->graph &&
-			  vec_push(&graphs->wanted, (struct wanted_graph){ row->graph, least }));
+			  vec_push(&graphs->wanted,
+				   (struct wanted_graph){ .root = row->graph, .least = least }));
 		row->graph->total = row->children[0];
 		graphs->wanted_of_row[i] = (uint32_t)graphs->wanted.count;
 	}
@@ -284,7 +285,7 @@ void call_graphs_free(struct call_graphs *graphs)
 	if (!graphs)
 		return;
 	for (unsigned i = 0; i < graphs->builder_count; i++) {
-		struct call_graphs_builder *builder = &graphs->builders[i];
+		struct graph_builder *builder = &graphs->builders[i];
 
 		arena_release(&builder->arena);
 		free(builder->buckets);

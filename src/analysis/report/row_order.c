@@ -2,7 +2,7 @@
 
 #include "analysis/report/rows.h"
 
-struct row_order_ordering {
+struct row_ordering {
 	const struct report *report;
 	size_t events;
 	size_t first_key, end_key; /* those that break ties */
@@ -19,7 +19,7 @@ static int compare_weights(const struct weight *a, const struct weight *b, size_
 
 static int by_cells(const void *a, const void *b, void *context)
 {
-	const struct row_order_ordering *ordering = context;
+	const struct row_ordering *ordering = context;
 	int order = 0;
 
 	for (size_t key = ordering->first_key; !order && key < ordering->end_key; key++)
@@ -37,7 +37,7 @@ static int64_t chain_order(const struct report *report, const struct report_row 
 
 static int heaviest_first(const void *first, const void *second, void *context)
 {
-	const struct row_order_ordering *ordering = context;
+	const struct row_ordering *ordering = context;
 	const struct report_row *a = first, *b = second;
 	int order = compare_weights(a->children, b->children, ordering->events);
 
@@ -58,7 +58,7 @@ static int by_key(const struct report *report, size_t key, const struct report_r
 	return cell_compare(of_a, of_b);
 }
 
-static int by_column(const struct row_order_ordering *ordering, struct report_column column,
+static int by_column(const struct row_ordering *ordering, struct report_column column,
 		     const struct report_row *a, const struct report_row *b)
 {
 	if (column.is_key)
@@ -77,7 +77,7 @@ static int by_column(const struct row_order_ordering *ordering, struct report_co
 
 static int as_asked(const void *a, const void *b, void *context)
 {
-	const struct row_order_ordering *ordering = context;
+	const struct row_ordering *ordering = context;
 	const struct report_columns *asked = &ordering->report->query->order;
 	int order = 0;
 
@@ -96,11 +96,11 @@ struct branch_of_hierarchy {
 static MUST_USE struct error *nest(struct report *report, struct report_table *table,
 				   struct report_row *members, size_t count, unsigned level)
 {
-	struct row_order_ordering ordering = { .report = report,
-					       .events = table->event_count,
-					       .first_key = level,
-					       .end_key = level + 1,
-					       .table = table };
+	struct row_ordering ordering = { .report = report,
+					 .events = table->event_count,
+					 .first_key = level,
+					 .end_key = level + 1,
+					 .table = table };
 	AUTO_VEC(struct branch_of_hierarchy) branches = { 0 };
 	size_t weights = row_weight_count(report->query) * table->event_count;
 	bool innermost = level + 1 == report->query->keys.count;
@@ -114,7 +114,8 @@ static MUST_USE struct error *nest(struct report *report, struct report_table *t
 						  .graph = innermost ? member->graph : NULL };
 
 			TRY_ALLOC(row_begin(report, table->event_count, &row) &&
-				  vec_push(&branches, (struct branch_of_hierarchy){ row, member }));
+				  vec_push(&branches, (struct branch_of_hierarchy){
+							      .row = row, .members = member }));
 		}
 		vec_last(&branches).member_count++;
 		for (size_t i = 0; i < weights; i++)
@@ -166,7 +167,7 @@ static int entries_heaviest_first(const void *first, const void *second, void *o
 
 /* The order of heaviest_first, for one event. */
 static MUST_USE struct error *sort_quickly(struct report_table *table,
-					   struct row_order_ordering *ordering)
+					   struct row_ordering *ordering)
 {
 	const struct report *report = ordering->report;
 	size_t count = table->rows.count;
@@ -196,11 +197,11 @@ static MUST_USE struct error *sort_quickly(struct report_table *table,
 
 struct error *table_sort(struct report *report, struct report_table *table)
 {
-	struct row_order_ordering ordering = { .report = report,
-					       .events = table->event_count,
-					       .first_key = 0,
-					       .end_key = report->query->keys.count,
-					       .table = table };
+	struct row_ordering ordering = { .report = report,
+					 .events = table->event_count,
+					 .first_key = 0,
+					 .end_key = report->query->keys.count,
+					 .table = table };
 	size_t count = table->rows.count;
 
 	if (!count)

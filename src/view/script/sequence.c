@@ -3,7 +3,10 @@
 struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
 			const char *path)
 {
-	TRY_ALLOC(vec_push(&out->gaps, (struct script_gap){ out->text.size, kind, value, path }));
+	TRY_ALLOC(vec_push(&out->gaps, (struct script_gap){ .at = out->text.size,
+							    .kind = kind,
+							    .value = value,
+							    .path = path }));
 	return NULL;
 }
 
