@@ -36,11 +36,11 @@ struct symtab {
 static inline MUST_USE bool symtab_add(struct symtab *table, uint64_t start, uint64_t size,
 				       const char *name, unsigned merit)
 {
-	struct symtab_entry entry = {
-		.start = start, .name = name, .size = (uint32_t)MIN(size, INT32_MAX), .merit = merit
-	};
-
-	return vec_push(&table->entries, entry);
+	return vec_push(&table->entries,
+			(struct symtab_entry){ .start = start,
+					       .name = name,
+					       .size = (uint32_t)MIN(size, INT32_MAX),
+					       .merit = merit });
 }
 
 /* Sorts, and keeps one name for each address. After a failure the table is empty. */
