@@ -26,14 +26,14 @@ static void ask(struct dso *dso, uint64_t offset)
 static void try_section(struct cursor section, const struct stored_dso *stand_in)
 {
 	static const char *const paths[] = { "/absent", "//anon" };
-	struct symbol_sources sources = { .symfs = "/proc" };
+	struct symbol_options sources = { .symfs = "/proc" };
 	AUTO(dsos) *dsos = NULL;
 	SCOPED(notes) notes = { 0 };
 
 	error_free(dsos_new(&sources, &(struct recording_origin){ 0 }, &dsos));
 	if (!dsos)
 		return;
-	error_free(dsos_note_names(dsos, section));
+	error_free(dsos_note_names_section(dsos, section));
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		struct mmap_record record = {
 			.length = 4096, .mode = MODE_USER, .executable = true, .path = paths[i]

@@ -89,9 +89,9 @@ static struct error *model(struct pipeline_options input, size_t way)
 	struct invocation invocation = {
 		.arguments.words =
 			(char *[]){ "--format", formats[format], "-qo", "-", "--jobs", "1", "-i",
-				    (char *)input.path, "--symfs", (char *)input.names.symfs,
-				    "--kallsyms", (char *)input.names.kallsyms, NULL },
-		.buildid_dir = input.names.buildid_dir,
+				    (char *)input.path, "--symfs", (char *)input.symbols.symfs,
+				    "--kallsyms", (char *)input.symbols.kallsyms, NULL },
+		.buildid_dir = input.symbols.buildid_dir,
 		.terminal = &(struct terminal){ 0 },
 	};
 	struct error *error =
@@ -131,15 +131,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_CLOSE int output = dup(STDOUT_FILENO);
 	AUTO_CLOSE int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	/* No recorded file is under this symfs: runs are quick, and alike anywhere. */
-	struct symbol_sources names = { .symfs = "/proc", .kallsyms = kallsyms.path };
+	struct symbol_options lookup = { .symfs = "/proc", .kallsyms = kallsyms.path };
 	AUTO(dsos) *dsos = NULL;
 
 	/* If the sources were refused, every input would end early, and nothing would be tested. */
-	if (dsos_new(&names, &(struct recording_origin){ 0 }, &dsos) ||
+	if (dsos_new(&lookup, &(struct recording_origin){ 0 }, &dsos) ||
 	    dup2(sink, STDOUT_FILENO) < 0)
 		abort();
-	read_in_several_ways((struct pipeline_options){ recording.path, .names = names, .jobs = 1 },
-			     size);
+	read_in_several_ways(
+		(struct pipeline_options){ recording.path, .symbols = lookup, .jobs = 1 }, size);
 	dup2(output, STDOUT_FILENO);
 	return 0;
 }

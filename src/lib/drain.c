@@ -94,11 +94,11 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
 	tail.user_abi = REGS_ABI_NONE;
 
-	struct stack_source source = { .attr = &event->attr,
-				       .sample = &head,
-				       .tail = &tail,
-				       .branch_depth = drain->branch_depth };
-	error_free(stack_read(&drain->stack, &source, SIZE_MAX));
+	struct stack_input input = { .attr = &event->attr,
+				     .sample = &head,
+				     .tail = &tail,
+				     .branch_depth = drain->branch_depth };
+	error_free(stack_read(&drain->stack, &input, SIZE_MAX));
 
 	struct tacho_sample sample =
 		sample_publish(&(struct read_sample){ .event_name = event->name,

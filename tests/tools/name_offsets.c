@@ -13,14 +13,15 @@
 static struct error *open_dso(const char *path, const struct buffer *section, struct dsos **dsos,
 			      struct mapping *out)
 {
-	struct symbol_sources sources = { .symfs = section ? "/proc" : NULL };
+	struct symbol_options sources = { .symfs = section ? "/proc" : NULL };
 	struct mmap_record record = {
 		.length = BIT(40), .mode = MODE_USER, .executable = true, .path = path
 	};
 
 	TRY(dsos_new(&sources, &(struct recording_origin){ 0 }, dsos));
 	if (section)
-		TRY(dsos_note_names(*dsos, cursor_over(section->data, section->size, false)));
+		TRY(dsos_note_names_section(*dsos,
+					    cursor_over(section->data, section->size, false)));
 	return dsos_map(*dsos, &record, 0, out);
 }
 

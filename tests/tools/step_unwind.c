@@ -176,7 +176,7 @@ static struct error *trace(struct tracee *tracee)
 static struct error *run(char **command)
 {
 	struct recording_origin origin = { .arch = ARCH_X86_64, .live = true };
-	struct symbol_sources sources = { 0 };
+	struct symbol_options sources = { 0 };
 	AUTO(dsos) *dsos = NULL;
 	AUTO(unwinder) *unwinder = unwinder_new(ARCH_X86_64);
 

@@ -54,7 +54,7 @@ static void unwind_one(struct unwinder *unwinder, const struct addr_space *space
 static struct error *run(enum arch arch, const char *program)
 {
 	struct recording_origin origin = { .arch = arch };
-	struct symbol_sources sources = { 0 };
+	struct symbol_options sources = { 0 };
 	SCOPED(arena) arena = { 0 };
 	SCOPED(buffer) input = { 0 };
 	AUTO(dsos) *dsos = NULL;

@@ -20,7 +20,7 @@ static struct dsos *dsos_with_list(bool for_guest)
 {
 	AUTO_CLOSE int fd = memfd_create("list", 0);
 	static char path[64];
-	struct symbol_sources sources = { .buildid_dir = "/proc" };
+	struct symbol_options sources = { .buildid_dir = "/proc" };
 	struct dsos *dsos;
 
 	assert_ok(write_all(fd, list, strlen(list), "list"));
@@ -91,7 +91,7 @@ TEST(another_kernel_does_not_get_this_ones_names)
 	AUTO(dsos) *dsos = NULL;
 	SCOPED(notes) notes = { 0 };
 
-	assert_ok(dsos_new(&(struct symbol_sources){ .buildid_dir = "/proc" },
+	assert_ok(dsos_new(&(struct symbol_options){ .buildid_dir = "/proc" },
 			   &(struct recording_origin){ 0 }, &dsos));
 	assert_ok(dsos_note_build_id(dsos, &entry));
 	dsos_expect_kernel(dsos);

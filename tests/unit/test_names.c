@@ -151,7 +151,7 @@ TEST(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process)
 	for (unsigned i = 0; i < 20000; i++)
 		fprintf(map, "%x 10 function_%u\n", 0x1000 + 16 * i, i);
 	fclose(map);
-	assert_ok(dsos_new(&(struct symbol_sources){ .symfs = root },
+	assert_ok(dsos_new(&(struct symbol_options){ .symfs = root },
 			   &(struct recording_origin){ .live = true }, &dsos));
 	assert_ok(dsos_map(dsos, &code, 1, &mapping));
 	dsos_poll(dsos);

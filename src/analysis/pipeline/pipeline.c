@@ -259,15 +259,15 @@ static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
 		pipeline->tracker = *pipeline->options->tracker;
 		return NULL;
 	}
-	TRY(tracker_init(&pipeline->tracker, &pipeline->options->names, &pipeline->origin));
+	TRY(tracker_init(&pipeline->tracker, &pipeline->options->symbols, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
 	TRY(mark_roles(pipeline));
 	if (pipeline->recording->has_timed)
 		TRY(name_category_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))
 		return NULL;
-	return dsos_note_names(pipeline->tracker.dsos,
-			       recording_feature(pipeline->recording, FEATURE_NAMES));
+	return dsos_note_names_section(pipeline->tracker.dsos,
+				       recording_feature(pipeline->recording, FEATURE_NAMES));
 }
 
 static MUST_USE struct error *measure_duration(const struct pipeline_options *options,

@@ -18,7 +18,7 @@
 struct pipeline_options {
 	const char *path;
 	struct stream_options stream;
-	struct symbol_sources names;
+	struct symbol_options symbols;
 	struct filter filter;
 	uint64_t jobs; /* 0: by the CPUs available */
 	uint64_t max_stack; /* 0: no limit */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
-#include "resolve/dso/names_section.h"
+#include "resolve/stored/section.h"
 
 struct sampled {
 	VEC(struct sampled_address) addresses; /* distinct, by DSO number and offset */

@@ -356,21 +356,21 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 	struct pipeline_worker *worker = ctx->state;
 	const struct recording *recording = worker->recording;
 	size_t max_depth = worker->options->max_stack ? worker->options->max_stack : SIZE_MAX;
-	struct stack_source source = { .attr = &ctx->event->attr,
-				       .sample = &ctx->sample,
-				       .tail = &ctx->tail,
-				       .snapshot = ctx->snapshot,
-				       .branch_depth = ctx->event->branch_depth };
+	struct stack_input input = { .attr = &ctx->event->attr,
+				     .sample = &ctx->sample,
+				     .tail = &ctx->tail,
+				     .snapshot = ctx->snapshot,
+				     .branch_depth = ctx->event->branch_depth };
 
 	if (UNLIKELY(ctx->deferred_chain)) {
 		struct cursor in = record_at(ctx->deferred_chain, recording->swapped).body;
 
 		cursor_u64(&in);
-		source.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
+		input.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
 	}
 	if (UNLIKELY(ctx->wait) && ctx->wait->sample_event != KEY_NONE)
-		source.attr = &recording->events.items[ctx->wait->sample_event].attr;
-	TRY(stack_read(&worker->stack, &source, max_depth));
+		input.attr = &recording->events.items[ctx->wait->sample_event].attr;
+	TRY(stack_read(&worker->stack, &input, max_depth));
 	if (UNLIKELY(ctx->wait))
 		TRY(add_category_frame(&worker->stack, ctx, max_depth));
 	if (ctx->sample.mode == MODE_KERNEL && ctx->snapshot->before_exec)

@@ -52,9 +52,9 @@ const struct option filter_options[] = {
 
 const struct option symbol_options[] = {
 	FLAG(0, "no-demangle", S, no_demangle, "show C++ and Rust names as the linker has them"),
-	TEXT(0, "kallsyms", "FILE", S, names.kallsyms,
+	TEXT(0, "kallsyms", "FILE", S, symbols.kallsyms,
 	     "take kernel symbols from this copy of /proc/kallsyms"),
-	TEXT('k', "vmlinux", "FILE", S, names.vmlinux, "take kernel symbols from this image"),
+	TEXT('k', "vmlinux", "FILE", S, symbols.vmlinux, "take kernel symbols from this image"),
 	END_OF_OPTIONS,
 };
 
@@ -65,8 +65,8 @@ const struct option input_common_options[] = {
 	ENUM(0, "waits", S, stream.off_cpu, off_cpu_views,
 	     "show the waits of record --off-cpu with CPU time (the default),\nas events of their own, or as stored"),
 	INCLUDE(symbol_options),
-	TEXT(0, "symfs", "DIR", S, names.symfs, "look for programs and libraries under DIR"),
-	GROUP(S, names.guest, guest_options),
+	TEXT(0, "symfs", "DIR", S, symbols.symfs, "look for programs and libraries under DIR"),
+	GROUP(S, symbols.guest, guest_options),
 	FORCE_OPTION(S, stream.force),
 	JOBS_OPTION(S, jobs),
 	END_OF_OPTIONS,
@@ -107,11 +107,11 @@ struct error *input_open_with_notes(struct pipeline_options *options,
 				    const struct invocation *invocation, struct notes *notes,
 				    struct pipeline **out)
 {
-	TRY(check_readable("--symfs", options->names.symfs));
-	TRY(check_readable("--kallsyms", options->names.kallsyms));
-	TRY(check_readable("--vmlinux", options->names.vmlinux));
+	TRY(check_readable("--symfs", options->symbols.symfs));
+	TRY(check_readable("--kallsyms", options->symbols.kallsyms));
+	TRY(check_readable("--vmlinux", options->symbols.vmlinux));
 
-	options->names.buildid_dir = invocation->buildid_dir;
+	options->symbols.buildid_dir = invocation->buildid_dir;
 	if (options->stream.feed)
 		return pipeline_open(options, notes, out);
 
@@ -119,7 +119,7 @@ struct error *input_open_with_notes(struct pipeline_options *options,
 	if (by_default)
 		options->path = input_default_path();
 	interrupt_leave_to_writer(options->path);
-	options->names.progress = say_line;
+	options->symbols.progress = say_line;
 	options->progress = invocation->terminal->progress;
 
 	SCOPED(progress_stage)

@@ -148,7 +148,7 @@ static MUST_USE struct error *record(struct flame_settings *settings, struct inv
 		record->sampling.call_graph.mode = CALL_GRAPH_BEST;
 	TRY(check_ahead(settings));
 	settings->request.input.path = record->output;
-	settings->request.input.names.vmlinux = record->vmlinux;
+	settings->request.input.symbols.vmlinux = record->vmlinux;
 	return record_request_run(&settings->record, invocation);
 }
 

@@ -30,7 +30,7 @@ const struct command command_kvm_record = {
 
 static MUST_USE struct error *read_sides(struct kvm_sides sides, struct pipeline_options *input)
 {
-	input->names.guest.expected = true;
+	input->symbols.guest.expected = true;
 	return kvm_choose_side(sides, &input->filter.side);
 }
 
@@ -102,7 +102,7 @@ const struct command command_kvm_top = {
 	.options =
 		(const struct option[]){
 			GROUP(struct top_settings, sides, kvm_side_options),
-			GROUP(struct top_settings, top.profile.input.names.guest, guest_options),
+			GROUP(struct top_settings, top.profile.input.symbols.guest, guest_options),
 			GROUP(struct top_settings, top, top_request_options),
 			END_OF_OPTIONS,
 		},

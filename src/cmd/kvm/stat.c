@@ -163,7 +163,7 @@ const struct command command_kvm_stat_report = {
 			JOBS_OPTION(S, input.jobs),
 			GROUP(S, sides, kvm_side_options),
 			/* perf's users repeat these with every subcommand. */
-			GROUP(S, input.names.guest, guest_options),
+			GROUP(S, input.symbols.guest, guest_options),
 			END_OF_OPTIONS,
 		},
 	.not_built = "-v --verbose",

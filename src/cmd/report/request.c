@@ -81,7 +81,7 @@ const struct option report_request_options[] = {
 	     "columns with the shares in the kernel and in user code"),
 	FLAG(0, "full-source-path", S, profile.query.full_source_paths,
 	     "source files with their folders"),
-	FLAG(0, "ignore-vmlinux", S, profile.input.names.no_vmlinux_search,
+	FLAG(0, "ignore-vmlinux", S, profile.input.symbols.no_vmlinux_search,
 	     "do not look for the kernel's image"),
 	ALWAYS_SO('m', "modules", "name the code of kernel modules (it always is)"),
 	TEXT(0, "symbol-filter", "TEXT", S, profile.input.filter.part_of_symbol,

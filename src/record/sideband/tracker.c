@@ -17,11 +17,11 @@ struct error *sideband_tracker_init(struct sideband_tracker *sideband,
 
 	sideband->session = session;
 	sideband->builds_maps = session->plan.unwinds || embeds_symbols(settings);
-	sideband->sources = (struct symbol_sources){ .vmlinux = settings->vmlinux,
+	sideband->symbols = (struct symbol_options){ .vmlinux = settings->vmlinux,
 						     .guest = settings->guest,
 						     .buildid_dir = settings->buildid_dir,
 						     .progress = settings->tell };
-	return tracker_init(&sideband->tracker, &sideband->sources, &origin);
+	return tracker_init(&sideband->tracker, &sideband->symbols, &origin);
 }
 
 void sideband_tracker_release(struct sideband_tracker *sideband)

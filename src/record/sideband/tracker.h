@@ -17,7 +17,7 @@ struct waiting_record {
 struct sideband_tracker {
 	const struct session *session;
 	struct tracker tracker;
-	struct symbol_sources sources;
+	struct symbol_options symbols;
 	bool builds_maps; /* nothing needs them if no symbols are embedded and nothing is unwound */
 	bool keeps_history; /* for --switch-output: copy what is applied to the three buffers */
 	struct buffer history; /* the records of earlier rounds, which a new file must repeat */

@@ -12,7 +12,7 @@
 #include "resolve/common/options.h"
 
 struct dsos {
-	struct symbol_sources options;
+	struct symbol_options options;
 	struct recording_origin origin;
 	struct system system;
 	bool same_host; /* as far as the recording says */

@@ -5,7 +5,7 @@
 #include "object/kernel/guests.h"
 
 /* Texts are NULL where not given, and outlive the DSOs. */
-struct symbol_sources {
+struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
 	bool no_vmlinux_search;
 	/* A guest kernel is named only from these. */

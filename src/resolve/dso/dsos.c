@@ -33,7 +33,7 @@ static MUST_USE struct error *check_symfs(const char *symfs)
 	return S_ISDIR(status.st_mode) ? NULL : error_system(ENOTDIR, "--symfs: %s", symfs);
 }
 
-struct error *dsos_new(const struct symbol_sources *options, const struct recording_origin *origin,
+struct error *dsos_new(const struct symbol_options *options, const struct recording_origin *origin,
 		       struct dsos **out)
 {
 	AUTO(dsos) *dsos = calloc(1, sizeof(*dsos));
@@ -152,7 +152,7 @@ static MUST_USE struct error *add_stored(struct dsos *dsos, struct dso_key *key,
 	return NULL;
 }
 
-struct error *dsos_note_names(struct dsos *dsos, struct cursor section)
+struct error *dsos_note_names_section(struct dsos *dsos, struct cursor section)
 {
 	uint64_t version = read_uleb(&section), count = read_uleb(&section);
 	bool broken = section.overrun || !version;

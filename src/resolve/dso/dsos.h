@@ -13,7 +13,7 @@
 #include "resolve/jit/dso.h"
 #include "resolve/kernel/dso.h"
 
-MUST_USE struct error *dsos_new(const struct symbol_sources *options,
+MUST_USE struct error *dsos_new(const struct symbol_options *options,
 				const struct recording_origin *origin, struct dsos **out);
 void dsos_free(struct dsos *dsos);
 DEFINE_AUTO(dsos)
@@ -21,7 +21,7 @@ DEFINE_AUTO(dsos)
 /* What the recording's header holds. These come before the mappings that they concern. */
 MUST_USE struct error *dsos_note_build_id(struct dsos *dsos, const struct build_id_record *entry);
 /* FEATURE_NAMES. The bytes outlive the DSOs. A damaged section becomes a note, not an error. */
-MUST_USE struct error *dsos_note_names(struct dsos *dsos, struct cursor section);
+MUST_USE struct error *dsos_note_names_section(struct dsos *dsos, struct cursor section);
 
 /* Both fill *out for the map history. A NULL out->dso from dsos_map means: nothing to map. */
 MUST_USE struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint64_t time,

@@ -21,12 +21,12 @@ static MUST_USE struct error *map_guests(struct tracker *tracker)
 	return NULL;
 }
 
-struct error *tracker_init(struct tracker *tracker, const struct symbol_sources *sources,
+struct error *tracker_init(struct tracker *tracker, const struct symbol_options *symbols,
 			   const struct recording_origin *origin)
 {
 	*tracker = (struct tracker){ .maps = map_history_new() };
 	TRY_ALLOC(tracker->maps);
-	TRY(dsos_new(sources, origin, &tracker->dsos));
+	TRY(dsos_new(symbols, origin, &tracker->dsos));
 	return map_guests(tracker);
 }
 

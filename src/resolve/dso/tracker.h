@@ -14,7 +14,7 @@ struct tracker {
 	uint64_t damaged; /* records that were too short for their fields */
 };
 
-MUST_USE struct error *tracker_init(struct tracker *tracker, const struct symbol_sources *sources,
+MUST_USE struct error *tracker_init(struct tracker *tracker, const struct symbol_options *symbols,
 				    const struct recording_origin *origin);
 void tracker_release(struct tracker *tracker);
 

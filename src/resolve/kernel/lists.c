@@ -11,7 +11,7 @@
 
 struct error *kernel_lists_open(struct dsos *dsos)
 {
-	const struct symbol_sources *options = &dsos->options;
+	const struct symbol_options *options = &dsos->options;
 
 	TRY_ALLOC(dsos->kernel = arena_new(&dsos->arena, struct kernel_lists));
 

@@ -68,25 +68,25 @@ static void drop_user_part(struct stack *stack)
 }
 
 /* Branch records hold the calls themselves, not the addresses after them. */
-static void add_branch_calls(struct stack *stack, const struct stack_source *source)
+static void add_branch_calls(struct stack *stack, const struct stack_input *input)
 {
-	struct cursor branches = source->tail->branches, newest = branches;
-	bool has_leaf = source->sample->mode == MODE_USER && source->attr->sample_type & SAMPLE_IP;
+	struct cursor branches = input->tail->branches, newest = branches;
+	bool has_leaf = input->sample->mode == MODE_USER && input->attr->sample_type & SAMPLE_IP;
 
 	cursor_u64(&newest);
 	drop_user_part(stack);
 	/* Once the processor's records are all in use, it forgets the outermost calls. */
-	stack->end = cursor_left(&branches) >= (size_t)source->branch_depth * BRANCH_WORDS * WORD
+	stack->end = cursor_left(&branches) >= (size_t)input->branch_depth * BRANCH_WORDS * WORD
 			     ? STACK_CUT_DEPTH
 			     : STACK_WHOLE;
-	add(stack, has_leaf ? source->sample->ip : cursor_u64(&newest), MODE_USER, false);
+	add(stack, has_leaf ? input->sample->ip : cursor_u64(&newest), MODE_USER, false);
 	while (cursor_left(&branches)) {
 		add(stack, cursor_u64(&branches), MODE_USER, false);
 		cursor_skip(&branches, (size_t)(BRANCH_WORDS - 1) * WORD);
 	}
 }
 
-static MUST_USE struct error *add_unwound(struct stack *stack, const struct stack_source *source,
+static MUST_USE struct error *add_unwound(struct stack *stack, const struct stack_input *input,
 					  size_t max_depth)
 {
 	if (!stack->unwound)
@@ -97,8 +97,7 @@ static MUST_USE struct error *add_unwound(struct stack *stack, const struct stac
 
 	struct unwound found = { .addresses = stack->unwound,
 				 .capacity = MIN(max_depth, MAX_UNWOUND_FRAMES) };
-	unwind(stack->unwinder, source->snapshot->user, source->attr->user_regs, source->tail,
-	       &found);
+	unwind(stack->unwinder, input->snapshot->user, input->attr->user_regs, input->tail, &found);
 	if (!found.count)
 		return NULL;
 	drop_user_part(stack);
@@ -110,29 +109,29 @@ static MUST_USE struct error *add_unwound(struct stack *stack, const struct stac
 	return NULL;
 }
 
-struct error *stack_read(struct stack *stack, const struct stack_source *source, size_t max_depth)
+struct error *stack_read(struct stack *stack, const struct stack_input *input, size_t max_depth)
 {
-	const struct sample_tail *tail = source->tail;
-	const struct event_attr *attr = source->attr;
-	size_t bytes = cursor_left(&tail->callchain) + cursor_left(&source->deferred_chain) +
+	const struct sample_tail *tail = input->tail;
+	const struct event_attr *attr = input->attr;
+	size_t bytes = cursor_left(&tail->callchain) + cursor_left(&input->deferred_chain) +
 		       cursor_left(&tail->branches);
 
 	stack->entries.count = 0;
 	stack->end = STACK_WHOLE;
 	TRY_ALLOC(vec_reserve(&stack->entries, bytes / WORD + 1));
 
-	unsigned user_markers = add_chain(stack, tail->callchain, source->sample->mode);
-	if (UNLIKELY(cursor_left(&source->deferred_chain)))
-		add_chain(stack, source->deferred_chain, MODE_USER);
+	unsigned user_markers = add_chain(stack, tail->callchain, input->sample->mode);
+	if (UNLIKELY(cursor_left(&input->deferred_chain)))
+		add_chain(stack, input->deferred_chain, MODE_USER);
 	if (stack->entries.count == (attr->max_stack ? attr->max_stack : KERNEL_DEPTH_LIMIT) &&
 	    stack->end == STACK_WHOLE)
 		stack->end = STACK_CUT_DEPTH;
 	if (attr->branch_sample_type & BRANCH_CALL_STACK && user_markers &&
 	    cursor_left(&tail->branches))
-		add_branch_calls(stack, source);
+		add_branch_calls(stack, input);
 	else if (tail->user_abi != REGS_ABI_NONE && attr->sample_type & SAMPLE_STACK_USER &&
 		 stack->entries.count < max_depth)
-		TRY(add_unwound(stack, source, max_depth));
+		TRY(add_unwound(stack, input, max_depth));
 	if (stack->entries.count > max_depth) {
 		stack->entries.count = max_depth;
 		stack->end = STACK_WHOLE;

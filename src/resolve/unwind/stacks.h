@@ -27,7 +27,7 @@ struct stack {
 	uint64_t *unwound;
 };
 
-struct stack_source {
+struct stack_input {
 	const struct event_attr *attr;
 	const struct sample *sample;
 	const struct sample_tail *tail;
@@ -42,6 +42,6 @@ static inline bool event_has_stacks(const struct event_attr *attr)
 }
 
 /* Takes at most `max_depth` frames. */
-MUST_USE struct error *stack_read(struct stack *stack, const struct stack_source *source,
+MUST_USE struct error *stack_read(struct stack *stack, const struct stack_input *input,
 				  size_t max_depth);
 void stack_release(struct stack *stack);

@@ -53,7 +53,7 @@ static void store_symbol(struct location_store *store, const struct location_sub
 static const char *file_label(const struct location_store *store,
 			      const struct location_subject *subject)
 {
-	const char *path = dso_path(subject->location.dso), *image = store->input->names.vmlinux;
+	const char *path = dso_path(subject->location.dso), *image = store->input->symbols.vmlinux;
 
 	if (store->options->kernel_path && image && text_starts(path, "[kernel."))
 		return image;
