@@ -64,6 +64,7 @@ struct error *tracepoint_id(struct event_list *list, const char *full_name, int6
 
 	int result = system_read(list->system, &id, "%s/events/%.*s/%s/id", folder, colon,
 				 full_name, full_name + colon + 1);
+	TRY_ALLOC(result != -ENOMEM);
 	if (result < 0 && !is_absent(result))
 		return tracefs_unreadable(folder, -result);
 	*out = id.size ? strtoll(buffer_as_text(&id), NULL, 10) : -1;

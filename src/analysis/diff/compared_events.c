@@ -228,9 +228,9 @@ struct error *match_events(struct comparison *comparison, struct notes *notes)
 		tables[i] = holders[i] == comparison->files.count
 				    ? (uint32_t)comparison->tables.count
 				    : KEY_NONE;
-		TRY_ALLOC(
-			tables[i] == KEY_NONE ||
-			vec_push(&comparison->tables, (struct compared_table){ &base->events[i] }));
+		TRY_ALLOC(tables[i] == KEY_NONE ||
+			  vec_push(&comparison->tables,
+				   (struct compared_table){ .event = &base->events[i] }));
 	}
 	vec_for_each(file, &comparison->files)
 		assign_tables(comparison, &differences, file, tables);

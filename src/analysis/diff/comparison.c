@@ -48,6 +48,13 @@ static MUST_USE struct error *find_turns(const struct comparison *comparison, si
 	return NULL;
 }
 
+static struct cost_row cost_row_of(const struct compared_row *row, size_t side)
+{
+	return (struct cost_row){ .runs = row->runs,
+				  .change = &row->changes[side],
+				  .wanted = row->selected };
+}
+
 static MUST_USE struct error *judge_side(struct comparison *comparison,
 					 struct compared_table *table, size_t side,
 					 struct notes *notes)
@@ -65,10 +72,8 @@ static MUST_USE struct error *judge_side(struct comparison *comparison,
 
 	TRY_ALLOC(vec_reserve(&judged, table->rows.list.count + 1));
 	vec_for_each(row, &table->rows.list)
-		TRY_ALLOC(vec_push(&judged, (struct cost_row){ row->runs, &row->changes[side],
-							       row->selected }));
-	TRY(judge_changes(&test, judged.items, judged.count,
-			  (struct cost_row){ table->total.runs, &table->total.changes[side] },
+		TRY_ALLOC(vec_push(&judged, cost_row_of(row, side)));
+	TRY(judge_changes(&test, judged.items, judged.count, cost_row_of(&table->total, side),
 			  &drift));
 	vec_for_each(command, &table->commands.list)
 		command->changes[side] = change_measure(&test, command->runs);

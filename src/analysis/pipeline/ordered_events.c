@@ -49,8 +49,15 @@ static MUST_USE struct error *add_decoder(struct ordered_events *reader,
 			"%s has tracepoints, but not the formats that are needed to read them\n"
 			"perf writes those at the end of a file, so one that is cut short lacks them.",
 			recording->path);
-	if ((attr->sample_type & needed) == needed)
-		*decoder = decoder_for(reader, recording_format(recording, attr));
+	if (attr->type != EVENT_TYPE_TRACEPOINT || (attr->sample_type & needed) != needed)
+		return NULL;
+
+	/* An event whose format cannot be read is passed over, unless memory is what was lacking.
+	 */
+	const struct trace_format *format = NULL;
+	AUTO(error) *unread = recording_find_format(recording, attr, &format);
+	TRY_ALLOC(!unread || unread->kind != ERROR_NO_MEMORY);
+	*decoder = decoder_for(reader, format);
 	if (!decoder->use)
 		return NULL;
 	if (attr->flags & ATTR_FREQ || attr->period != 1)
