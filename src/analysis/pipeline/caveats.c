@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/pipeline/off_cpu.h"
-#include "perfdata/cpu_use.h"
 
 static const char *by_count(uint64_t count, const char *one, const char *several)
 {
@@ -75,15 +74,6 @@ static void explain_gaps(const struct stream_counts *counts, struct notes *notes
 		note_count(
 			notes, counts->late, "record is", "records are",
 			"stored far out of time order\nSamples near them may have wrong names, or be listed out of turn.");
-}
-
-static void explain_missed_cpus(const struct recording *recording, struct notes *notes)
-{
-	SCOPED(cpu_use) use = { 0 };
-	AUTO(error) *error = cpu_use_read(recording, &use);
-
-	notes->incomplete |= error != NULL;
-	cpus_explain_missed(&use.missed, notes);
 }
 
 static void explain_unread(const struct pipeline_counts *counts, const struct recording *recording,
@@ -167,7 +157,7 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 
 	explain_losses(&counts->records, pipeline_recording(pipeline), notes);
 	explain_gaps(&counts->records, notes);
-	explain_missed_cpus(pipeline_recording(pipeline), notes);
+	cpus_explain_missed(&pipeline_cpu_use(pipeline)->missed, notes);
 	explain_unread(counts, pipeline_recording(pipeline), notes);
 	explain_cut_stacks(counts, notes);
 	explain_waits(pipeline, notes);

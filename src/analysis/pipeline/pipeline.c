@@ -8,7 +8,6 @@
 #include "analysis/pipeline/off_cpu.h"
 #include "analysis/pipeline/worker.h"
 #include "base/clock.h"
-#include "perfdata/cpu_use.h"
 #include "resolve/dso/tracker.h"
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
@@ -24,6 +23,7 @@ struct pipeline {
 	struct stream *stream;
 	struct recording *recording;
 	struct recording_origin origin;
+	struct cpu_use cpu_use;
 	struct tracker tracker;
 	struct pool *pool;
 	struct pipeline_worker *workers;
@@ -243,14 +243,13 @@ static MUST_USE struct error *note_build_ids(struct pipeline *pipeline)
 
 static MUST_USE struct error *mark_roles(struct pipeline *pipeline)
 {
-	SCOPED(cpu_use) use = { 0 };
+	const struct cpu_use *use = &pipeline->cpu_use;
 
-	TRY(cpu_use_read(pipeline->recording, &use));
-	if (use.scope != SCOPE_CPUS)
+	if (use->scope != SCOPE_CPUS)
 		return NULL;
-	vec_for_each(pid, &use.commands)
+	vec_for_each(pid, &use->commands)
 		TRY(map_history_set_role(pipeline->tracker.maps, 0, *pid, PROCESS_OF_COMMAND));
-	return map_history_set_role(pipeline->tracker.maps, 0, use.recorder, PROCESS_OF_RECORDER);
+	return map_history_set_role(pipeline->tracker.maps, 0, use->recorder, PROCESS_OF_RECORDER);
 }
 
 static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
@@ -358,6 +357,7 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 	pipeline->origin = origin_of(pipeline->recording);
 	pipeline->origin.live = pipeline->origin.watched = options->stream.feed;
 	pipeline->forgot_at = monotonic_now();
+	TRY(cpu_use_read(pipeline->recording, &pipeline->cpu_use));
 	TRY(prepare_filter(pipeline));
 	TRY(start_tracker(pipeline));
 	TRY(make_workers(pipeline));
@@ -370,6 +370,7 @@ void pipeline_free(struct pipeline *pipeline)
 	for (unsigned i = 0; pipeline->workers && i < pool_workers(pipeline->pool); i++)
 		worker_release(&pipeline->workers[i]);
 	free(pipeline->workers);
+	cpu_use_release(&pipeline->cpu_use);
 	pool_free(pipeline->pool);
 	if (!pipeline->options->tracker)
 		tracker_release(&pipeline->tracker);
@@ -396,6 +397,11 @@ struct dsos *pipeline_dsos(const struct pipeline *pipeline)
 const struct map_history *pipeline_maps(const struct pipeline *pipeline)
 {
 	return pipeline->tracker.maps;
+}
+
+const struct cpu_use *pipeline_cpu_use(const struct pipeline *pipeline)
+{
+	return &pipeline->cpu_use;
 }
 
 struct pool *pipeline_pool(const struct pipeline *pipeline)

@@ -11,6 +11,7 @@
 #include "analysis/pipeline/filter.h"
 #include "base/pool.h"
 #include "base/progress.h"
+#include "perfdata/cpu_use.h"
 #include "resolve/dso/tracker.h"
 #include "resolve/unwind/stacks.h"
 #include "stream/stream.h"
@@ -40,6 +41,7 @@ const struct pipeline_options *pipeline_options(const struct pipeline *pipeline)
 const struct recording *pipeline_recording(const struct pipeline *pipeline);
 struct dsos *pipeline_dsos(const struct pipeline *pipeline);
 const struct map_history *pipeline_maps(const struct pipeline *pipeline);
+const struct cpu_use *pipeline_cpu_use(const struct pipeline *pipeline);
 struct pool *pipeline_pool(const struct pipeline *pipeline);
 enum arch pipeline_arch(const struct pipeline *pipeline);
 

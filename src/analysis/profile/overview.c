@@ -81,18 +81,17 @@ struct error *overview_make(const struct pipeline *pipeline, const struct event_
 			    struct overview *out)
 {
 	const struct filter *filter = &pipeline_options(pipeline)->filter;
-	SCOPED(cpu_use) use = { 0 };
+	const struct cpu_use *use = pipeline_cpu_use(pipeline);
 
 	*out = (struct overview){ .pipeline = pipeline,
 				  .recording = pipeline_recording(pipeline),
 				  .totals = totals,
+				  .scope = use->scope,
+				  .recorded_ns = use->nanoseconds,
 				  .is_part = filter->times.count };
 	measure_span(out);
-	TRY(cpu_use_read(out->recording, &use));
-	out->scope = use.scope;
-	out->recorded_ns = use.nanoseconds;
-	if (use.scope != SCOPE_UNKNOWN)
-		return sum_cpu_time(&use, &filter->cpus, out);
+	if (use->scope != SCOPE_UNKNOWN)
+		return sum_cpu_time(use, &filter->cpus, out);
 	if (perf_watched_cpus(out->recording))
 		out->scope = SCOPE_CPUS;
 	return NULL;
