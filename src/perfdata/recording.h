@@ -36,7 +36,6 @@ struct recorded_event {
 	/* With `timed`, the period that sampling error goes by, as if a clock had sampled; else 0.
 	 */
 	uint64_t grain;
-	bool has_waits;
 };
 
 struct recording {

@@ -1,8 +1,15 @@
 /* The events under which a recording's waits are shown. */
-#include "stream/wait_events.h"
 #include "abi/off_cpu.h"
 #include "base/text.h"
 #include "stream/waits.h"
+
+/* Of a clock, in nanoseconds. */
+static uint64_t clock_period_of(const struct event_attr *attr)
+{
+	uint64_t period = MAX(attr->period, 1);
+
+	return attr->flags & ATTR_FREQ ? MAX(NS_PER_SECOND / period, 1) : period;
+}
 
 static bool samples_switches(const struct recorded_event *event)
 {
@@ -30,7 +37,6 @@ static void show_waits_in(struct recorded_event *event, const char *name)
 {
 	event->name = name;
 	event->timed = "waits";
-	event->has_waits = true;
 	event->grain = clock_period_of(&event->attr);
 	event->attr.sample_type |= SAMPLE_PERIOD;
 }

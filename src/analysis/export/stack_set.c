@@ -3,7 +3,6 @@
 
 #include "analysis/profile/stable_names.h"
 #include "base/text.h"
-#include "stream/wait_events.h"
 
 /* The words of a context, after its event. */
 enum { WORD_COMM = 1, WORD_TID, WORD_PID };
@@ -61,13 +60,11 @@ static uint32_t text_of(struct stack_reader *reader, const char *text)
 
 static enum code_kind kind_of(const struct cell *label)
 {
-	static const char *const waits[] = { "[blocked]", "[preempted]", "[already waiting]" };
-
 	if (label->is_address || !label->level)
 		return CODE_UNNAMED;
-	for (size_t i = 0; label->level == 'k' && i < COUNT_OF(waits); i++)
-		if (text_equal(label->text, waits[i]))
-			return CODE_BLOCKED + i;
+	for (int i = TIME_OFF_CPU; label->level == 'k' && i < TIME_CATEGORIES; i++)
+		if (text_equal(label->text, time_categories[i].frame))
+			return CODE_OF(i);
 	return label->level == '.' || label->level == 'u' ? CODE_USER : CODE_KERNEL;
 }
 
@@ -127,12 +124,12 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 	uint64_t key[STACK_FRAME_WORDS];
 
 	if (detail == DETAIL_FUNCTIONS || detail == DETAIL_ADDRESSES) {
-		frame.dso = frame.kind < CODE_BLOCKED ? text_of(reader, label->dso) : 0;
+		frame.dso = frame.kind < CODE_TIMED ? text_of(reader, label->dso) : 0;
 		frame.inline_depth = label->inlined;
 		if (frame.kind == CODE_USER && is_library(label->dso))
 			frame.kind = CODE_LIBRARY;
 	}
-	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_BLOCKED)
+	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_TIMED)
 		add_address(reader, reader->named->calls.items[call], &frame);
 	memcpy(key, &frame, sizeof(key));
 	return checked(reader, keyset_add(&reader->set->known_frames, key, STACK_FRAME_WORDS));
@@ -224,9 +221,7 @@ static MUST_USE struct error *add_event(struct stack_reader *reader, uint32_t in
 						 .is_time = attr_is_clock(&event->attr),
 						 .is_base = is_base,
 						 .totals = reader->named->totals[index],
-						 .grain = event->has_waits
-								  ? clock_period_of(&event->attr)
-								  : 0 }));
+						 .grain = event->grain }));
 	reader->event_of[index] = (uint32_t)set->events.count;
 	return NULL;
 }

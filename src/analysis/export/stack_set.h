@@ -22,12 +22,11 @@ enum code_kind {
 	CODE_LIBRARY, /* only where DSOs are told apart */
 	CODE_KERNEL,
 	CODE_UNNAMED, /* also the root of cut stacks */
-	/* The made-up leaves of waits. */
-	CODE_BLOCKED,
-	CODE_PREEMPTED,
-	CODE_ALREADY_WAITING,
-	CODE_KINDS
+	CODE_TIMED, /* from here on, the made-up leaves of time off the CPU, by category */
+	CODE_KINDS = CODE_TIMED + TIME_CATEGORIES - TIME_OFF_CPU
 };
+
+#define CODE_OF(category) (CODE_TIMED + (category)-TIME_OFF_CPU)
 
 /* Texts are given by number, and number 0 is "". */
 struct stack_frame {
@@ -57,7 +56,7 @@ struct stack_event {
 	bool is_time; /* periods are nanoseconds */
 	bool is_base; /* of the profile that the other is compared with */
 	struct event_totals totals;
-	uint64_t grain; /* with waits: the period that their sampling error goes by; else 0 */
+	uint64_t grain; /* as in struct recorded_event */
 };
 
 struct stack_row {
@@ -136,7 +135,6 @@ static inline void stack_path_release(struct stack_path *path)
 	vec_release(&path->frames);
 }
 
-/* CODE_BLOCKED or one after it for a wait. */
 static inline enum code_kind stack_leaf_kind(const struct stack_set *set, struct split_stack stack)
 {
 	struct stack_walk walk = { .set = set, .left = stack };

@@ -5,7 +5,7 @@
 /* What is known of each row while the logs are read. */
 struct row_state {
 	uint32_t newest_sum; /* plus one */
-	bool is_wait;
+	bool is_timed;
 };
 
 static struct row_state *row_states(const struct stack_set *set)
@@ -13,26 +13,26 @@ static struct row_state *row_states(const struct stack_set *set)
 	struct row_state *states = calloc(set->rows.count + 1, sizeof(*states));
 
 	for (size_t i = 0; states && i < set->rows.count; i++)
-		states[i].is_wait = stack_leaf_kind(set, set->rows.items[i].stack) >= CODE_BLOCKED;
+		states[i].is_timed = stack_leaf_kind(set, set->rows.items[i].stack) >= CODE_TIMED;
 	return states;
 }
 
 static inline uint64_t start_of(const struct timed_sample *sample, struct row_state state)
 {
-	return sample->time - (state.is_wait ? MIN(sample->period, sample->time) : 0);
+	return sample->time - (state.is_timed ? MIN(sample->period, sample->time) : 0);
 }
 
 static struct time_range range_of(const struct stack_set *set, const struct row_state *states)
 {
 	struct time_range range = { UINT64_MAX, 0 };
-	bool has_waits = false;
+	bool has_timed = false;
 
 	for (size_t row = 0; row < set->rows.count; row++)
-		has_waits |= states[row].is_wait;
+		has_timed |= states[row].is_timed;
 	vec_for_each(log, &set->logs)
 		for (struct log_reader in = { .log = log }; log_reader_next(&in);) {
 			const struct timed_sample *sample = &in.sample;
-			uint32_t row = has_waits ? log->named_tally.items[sample->tally] : KEY_NONE;
+			uint32_t row = has_timed ? log->named_tally.items[sample->tally] : KEY_NONE;
 
 			range.first =
 				MIN(range.first,

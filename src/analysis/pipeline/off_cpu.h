@@ -7,13 +7,6 @@
 #include "analysis/pipeline/pipeline.h"
 #include "base/buffer.h"
 
-enum { THREAD_STATES = TIME_CATEGORIES };
-
-static inline bool holds_waits(const struct recording *recording)
-{
-	return recording->has_timed;
-}
-
 /* A timed sample's innermost frame is made up. It lies where no kernel has code. */
 static inline uint64_t category_frame_address(enum time_category category)
 {

@@ -15,11 +15,12 @@ enum {
 	INTRUSIVE_PERCENT = 10,
 };
 
-/* With a period of 1 every event is counted, and waits are measured: chance has no part in them. */
+/* With a period of 1 every event is counted, and timed samples are measured: none is left to
+ * chance. */
 static bool is_sampled(const struct overview *overview, uint32_t event)
 {
 	return overview->totals[event].all.samples && overview_fixed_period(overview, event) != 1 &&
-	       !overview->recording->events.items[event].has_waits;
+	       !overview->recording->events.items[event].timed;
 }
 
 static void explain_few_samples(const struct overview *overview, struct notes *notes)

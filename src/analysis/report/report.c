@@ -2,7 +2,6 @@
 
 #include "analysis/report/call_graphs.h"
 #include "analysis/report/row_order.h"
-#include "stream/wait_events.h"
 
 static MUST_USE struct error *make_tables(struct report *report, struct row_sums *rows)
 {
@@ -164,12 +163,10 @@ struct confidence_interval report_interval(const struct report *report, uint32_t
 	/* A sample's branches come together, so they weigh as one in the squares. */
 	if (report->query->measure == MEASURE_BRANCHES)
 		whole.samples = whole.period;
-	/* Waits are measured. Only the clock's samples are left to chance. */
-	if (recorded->has_waits) {
-		uint64_t period = clock_period_of(&recorded->attr);
-
-		part.samples = part.period / period;
-		whole.samples = MAX(whole.period / period, 1);
+	/* Timed samples are measured. Only the clock's samples are left to chance. */
+	if (recorded->timed) {
+		part.samples = part.period / recorded->grain;
+		whole.samples = MAX(whole.period / recorded->grain, 1);
 		squares = 0;
 	}
 

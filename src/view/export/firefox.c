@@ -14,9 +14,9 @@ static const struct {
 	[CODE_LIBRARY] = { "Library", "green" },
 	[CODE_KERNEL] = { "Kernel", "orange" },
 	[CODE_UNNAMED] = { "Other", "grey" },
-	[CODE_BLOCKED] = { "Blocked", "blue" },
-	[CODE_PREEMPTED] = { "Preempted", "purple" },
-	[CODE_ALREADY_WAITING] = { "Already waiting", "lightblue" },
+	[CODE_OF(TIME_BLOCKED)] = { "Blocked", "blue" },
+	[CODE_OF(TIME_PREEMPTED)] = { "Preempted", "purple" },
+	[CODE_OF(TIME_ALREADY_WAITING)] = { "Already waiting", "lightblue" },
 };
 
 struct firefox_writer {

@@ -61,9 +61,9 @@ static struct hsl color_of_kind(const struct stack_frame *frame, const char *nam
 		[CODE_LIBRARY] = { 42, 90, 68 },
 		[CODE_KERNEL] = { 158, 42, 66 },
 		[CODE_UNNAMED] = { 30, 6, 78 },
-		[CODE_BLOCKED] = { 212, 82, 74 },
-		[CODE_PREEMPTED] = { 272, 66, 78 },
-		[CODE_ALREADY_WAITING] = { 200, 32, 74 },
+		[CODE_OF(TIME_BLOCKED)] = { 212, 82, 74 },
+		[CODE_OF(TIME_PREEMPTED)] = { 272, 66, 78 },
+		[CODE_OF(TIME_ALREADY_WAITING)] = { 200, 32, 74 },
 		[CODE_KINDS] = { 222, 16, 86 },
 	};
 	struct hsl color = colors[frame->kind];

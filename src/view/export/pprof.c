@@ -34,8 +34,8 @@ enum {
 	MAPPING_HAS_INLINES,
 };
 
-/* An event's time divided by where the thread was: on a CPU, then one for each kind of wait. */
-static const char *const states[] = { "cpu", "blocked", "preempted", "already_waiting" };
+/* An event's time is divided by where the thread was: on a CPU, then each category off it. */
+enum { STATES = 1 + CODE_KINDS - CODE_TIMED };
 
 struct binary_use {
 	uint64_t samples; /* with a frame in it, unless it is a library or the kernel */
@@ -111,8 +111,9 @@ static void add_types(struct pprof_writer *writer)
 		protobuf_number(writer->out, PROFILE_PERIOD,
 				MIN(total.period / MAX(total.samples, 1), INT64_MAX));
 	}
-	for (size_t i = 0; writer->by_state && i < COUNT_OF(states); i++)
-		add_type(writer, PROFILE_SAMPLE_TYPE, states[i], "", true);
+	for (size_t i = 0; writer->by_state && i < STATES; i++)
+		add_type(writer, PROFILE_SAMPLE_TYPE,
+			 i ? time_categories[TIME_OFF_CPU + i - 1].key : "cpu", "", true);
 }
 
 static uint64_t function_id(struct pprof_writer *writer, const struct stack_frame *frame)
@@ -162,14 +163,14 @@ static void add_label(struct pprof_writer *writer, uint64_t key, unsigned field,
 static void add_values(struct pprof_writer *writer, const struct stack_row *row)
 {
 	enum code_kind leaf = stack_leaf_kind(writer->set, row->stack);
-	size_t state = leaf < CODE_BLOCKED ? 0 : 1 + leaf - CODE_BLOCKED;
+	size_t state = leaf < CODE_TIMED ? 0 : 1 + leaf - CODE_TIMED;
 	uint64_t period = MIN(row->weight.period, INT64_MAX);
 
 	for (uint32_t event = 0; event < writer->set->events.count; event++) {
 		buffer_varint(&writer->part, event == row->event ? row->weight.samples : 0);
 		buffer_varint(&writer->part, event == row->event ? period : 0);
 	}
-	for (size_t i = 0; writer->by_state && i < COUNT_OF(states); i++)
+	for (size_t i = 0; writer->by_state && i < STATES; i++)
 		buffer_varint(&writer->part, i == state ? period : 0);
 	protobuf_nest(&writer->message, SAMPLE_VALUES, &writer->part);
 }
@@ -268,7 +269,7 @@ struct error *export_pprof(const struct export_model *model, struct buffer *out)
 
 	TRY_ALLOC(writer.located && writer.binaries);
 	vec_for_each(frame, &set->frames)
-		writer.by_state |= set->events.count == 1 && frame->kind >= CODE_BLOCKED;
+		writer.by_state |= set->events.count == 1 && frame->kind >= CODE_TIMED;
 	vec_for_each(text, &set->texts)
 		add_string(&writer, *text, "");
 	writer.process_key = add_string(&writer, "process", "");

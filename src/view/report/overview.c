@@ -69,8 +69,8 @@ static void add_sum(const struct lines *lines, uint32_t index)
 	buffer_text(out, ", ");
 	add_count(out, samples);
 	buffer_text(out, samples == 1 ? " sample" : " samples");
-	if (event->has_waits) {
-		buffer_text(out, " and waits, each as long as it took");
+	if (event->timed) {
+		buffer_printf(out, " and %s, each as long as it took", event->timed);
 	} else {
 		buffer_text(out, fixed ? " x a period of " : " x a mean period of ");
 		if (period / samples < 100 && period % samples)
@@ -80,7 +80,7 @@ static void add_sum(const struct lines *lines, uint32_t index)
 	}
 	buffer_text(out, " = ");
 	add_amount(out, &event->attr, period);
-	if (!fixed && !event->has_waits && event->attr.flags & ATTR_FREQ)
+	if (!fixed && !event->timed && event->attr.flags & ATTR_FREQ)
 		buffer_printf(out, " (the kernel varies it, aiming at %" PRIu64 " Hz)",
 			      event->attr.period);
 	buffer_char(out, '\n');
@@ -124,7 +124,7 @@ static void add_event(const struct lines *lines, uint32_t index)
 	double rate = overview_busy_rate(lines->overview, index);
 
 	add_sum(lines, index);
-	if (!event->has_waits)
+	if (!event->timed)
 		add_split(lines, index);
 	if (rate >= 1 && rate < (double)INT64_MAX && !attr_is_clock(&event->attr)) {
 		begin_line(lines, "Rate:");
@@ -190,7 +190,7 @@ static void add_time(const struct lines *lines)
 		buffer_text(out, " from the first sample to the last");
 	}
 	buffer_text(out, overview->recorded_ns || overview->sampled_ns ? "\n" : "unknown\n");
-	if (holds_waits(overview->recording)) {
+	if (overview->recording->has_timed) {
 		begin_line(lines, "Threads:");
 		describe_spent_time(overview->pipeline, out);
 		buffer_char(out, '\n');
@@ -233,7 +233,7 @@ static void add_advice(const struct lines *lines, const struct recorded_event *e
 	const struct event_attr *attr = &event->attr;
 	bool cycles = strstr(event->name, "cycles");
 
-	if (lines->overview->scope != SCOPE_CPUS || event->has_waits)
+	if (lines->overview->scope != SCOPE_CPUS || event->timed)
 		return;
 	if (attr_is_clock(attr)) {
 		add_line(

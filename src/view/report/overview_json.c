@@ -1,7 +1,6 @@
 /* Writes the overview as members of a report's JSON. */
 #include <math.h>
 
-#include "analysis/pipeline/off_cpu.h"
 #include "view/report/overview.h"
 
 enum { DECIMALS = 4, SECONDS_DECIMALS = 9 };
@@ -35,13 +34,10 @@ static void add_busy(const struct overview *overview, struct json *json)
 
 static void add_thread_time(const uint64_t *spent, struct json *json)
 {
-	static const char *const names[THREAD_STATES] = { "sampled", "unsampled", "blocked",
-							  "preempted", "already_waiting" };
-
 	json_object(json, "thread_seconds");
-	for (size_t state = 0; state < THREAD_STATES; state++)
-		json_real(json, names[state], (double)spent[state] / NS_PER_SECOND,
-			  SECONDS_DECIMALS);
+	for (size_t category = 0; category < TIME_CATEGORIES; category++)
+		json_real(json, time_categories[category].key,
+			  (double)spent[category] / NS_PER_SECOND, SECONDS_DECIMALS);
 	json_end_object(json);
 }
 
@@ -53,7 +49,7 @@ void view_overview_json(const struct overview *overview, struct json *json)
 	add_seconds(json, "recorded_seconds", overview->recorded_ns);
 	add_seconds(json, "sampled_seconds", overview->sampled_ns);
 	add_busy(overview, json);
-	if (holds_waits(overview->recording))
+	if (overview->recording->has_timed)
 		add_thread_time(pipeline_counts(overview->pipeline)->spent, json);
 }
 
@@ -81,7 +77,7 @@ void view_event_overview_json(const struct overview *overview, uint32_t event, s
 	json_object(json, "split");
 	for (enum cpu_domain domain = 0; domain < CPU_DOMAINS; domain++)
 		json_real(json, cpu_domain_name(domain),
-			  recorded->has_waits || cpu_domain_is_left_out(attr, stats, domain)
+			  recorded->timed || cpu_domain_is_left_out(attr, stats, domain)
 				  ? NAN
 				  : percent_of(stats->period_in[domain], period),
 			  DECIMALS);
