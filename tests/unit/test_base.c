@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/map.h"
 #include "base/pool.h"
 #include "base/ranges.h"
 #include "base/text.h"
@@ -64,6 +65,41 @@ TEST(texts_are_numbered_in_order_of_arrival)
 	}
 	assert_string_equal(textset_text(&set, 6999), "6999");
 	assert_int_equal(textset_find(&set, "7000", 4), KEY_NONE);
+}
+
+TEST(a_map_keeps_each_value_at_the_number_of_its_key)
+{
+	MAP(uint64_t) map = { 0 };
+	bool is_new;
+
+	assert_null(map_find(&map, MAP_KEY(0, 0)));
+	for (uint64_t i = 0; i < 3000; i++) {
+		uint64_t key[] = { i % 1000 / 10, i % 10 };
+		uint64_t *value = map_add(&map, key, &is_new);
+
+		assert_ptr_equal(value, &map.items[i % 1000]);
+		assert_int_equal(is_new, i < 1000);
+		assert_int_equal((*value)++, i / 1000);
+	}
+	assert_int_equal(map.count, 1000);
+	assert_ptr_equal(map_find(&map, MAP_KEY(12, 3)), &map.items[123]);
+	assert_null(map_find(&map, MAP_KEY(3, 12)));
+	map_clear(&map);
+	assert_null(map_find(&map, MAP_KEY(12, 3)));
+	assert_int_equal(*map_add(&map, MAP_KEY(12, 3), NULL), 0);
+	map_release(&map);
+}
+
+TEST(a_map_replaces_a_value_only_when_asked_to)
+{
+	MAP(int) map = { 0 };
+
+	assert_int_equal(*map_find_or_put(&map, MAP_KEY(7), 1), 1);
+	assert_int_equal(*map_find_or_put(&map, MAP_KEY(7), 2), 1);
+	assert_true(map_put(&map, MAP_KEY(7), 3));
+	assert_int_equal(*map_find(&map, MAP_KEY(7)), 3);
+	assert_int_equal(map.count, 1);
+	map_release(&map);
 }
 
 TEST(ranges_agree_with_a_bitmap)
@@ -129,6 +165,8 @@ RUN_TESTS(cmocka_unit_test(numbers_are_spelled_as_printf_does),
 	  cmocka_unit_test(control_characters_cannot_reach_a_terminal),
 	  cmocka_unit_test(a_cursor_stops_at_its_end),
 	  cmocka_unit_test(texts_are_numbered_in_order_of_arrival),
+	  cmocka_unit_test(a_map_keeps_each_value_at_the_number_of_its_key),
+	  cmocka_unit_test(a_map_replaces_a_value_only_when_asked_to),
 	  cmocka_unit_test(ranges_agree_with_a_bitmap), cmocka_unit_test(bad_ranges_are_refused),
 	  cmocka_unit_test(decimals_are_scaled_exactly),
 	  cmocka_unit_test(the_pool_does_each_item_once_and_keeps_the_first_error))
