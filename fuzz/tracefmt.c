@@ -19,13 +19,12 @@ static void wrap_format(const uint8_t *text, size_t size, struct buffer *out)
 static void print_all(const struct trace_format *format, struct bytes raw)
 {
 	SCOPED(buffer) out = { 0 };
-	size_t count;
-	const struct trace_field *fields = trace_format_fields(format, &count);
+	size_t count = format->field_count;
 
 	trace_format_print(format, raw, NULL, &out);
 	trace_format_print_raw(format, raw, NULL, &out);
 	if (count)
-		trace_format_print_field(format, &fields[count - 1], raw, NULL, &out);
+		trace_format_print_field(format, &format->fields[count - 1], raw, NULL, &out);
 	for (size_t i = 0; i < out.size; i++)
 		if ((uint8_t)out.data[i] < ' ' && out.data[i] != '\t' && out.data[i] != '\n')
 			abort();

@@ -242,7 +242,7 @@ static MUST_USE struct error *close_round(struct replay *replay, struct cursor i
 struct error *replay_next_round(struct replay *replay, bool *found)
 {
 	struct recording *recording = &replay->reader->recording;
-	struct framed framed;
+	struct framed_record framed;
 
 	for (*found = false; !*found;) {
 		TRY(reader_next(replay->reader, &framed));

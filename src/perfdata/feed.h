@@ -6,10 +6,10 @@
 
 #include "perfdata/recording.h"
 
-struct feed {
+struct record_feed {
 	/* Gives the recording its events and features. */
-	MUST_USE struct error *(*describe)(struct feed *feed, struct recording *recording);
+	MUST_USE struct error *(*describe)(struct record_feed *feed, struct recording *recording);
 	/* Whole records, which last until the next call. None if there are no more for now. */
-	struct bytes (*next)(struct feed *feed);
+	struct bytes (*next)(struct record_feed *feed);
 	bool closed; /* once it has run dry, nothing more will come */
 };

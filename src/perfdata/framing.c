@@ -15,7 +15,7 @@ static uint64_t trailing_bytes(uint32_t type, uint32_t size, struct cursor body)
 	return type == RECORD_AUXTRACE && size == AUXTRACE_SIZE ? cursor_u64(&body) : 0;
 }
 
-enum framing_result framing_take(struct cursor *in, struct framed *out, uint64_t *needed)
+enum framing_result framing_take(struct cursor *in, struct framed_record *out, uint64_t *needed)
 {
 	struct cursor all = *in, header = *in;
 	uint32_t type = cursor_u32(&header), misc = cursor_u16(&header), size = cursor_u16(&header);
@@ -41,7 +41,7 @@ enum framing_result framing_take(struct cursor *in, struct framed *out, uint64_t
 	const uint8_t *payload = cursor_take(&all, trailing);
 	if (!payload)
 		return FRAMING_PARTIAL;
-	*out = (struct framed){
+	*out = (struct framed_record){
 		.at = in->at, .type = type, .size = size, .payload = { payload, trailing }
 	};
 	in->at = all.at;
@@ -51,7 +51,7 @@ enum framing_result framing_take(struct cursor *in, struct framed *out, uint64_t
 static bool starts_records(struct cursor in, bool few_suffice)
 {
 	for (int i = 0; i < RECORDS_THAT_CONVINCE; i++) {
-		struct framed record;
+		struct framed_record record;
 		uint64_t needed;
 
 		if (few_suffice && i && in.at == in.end)

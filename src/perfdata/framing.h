@@ -6,14 +6,14 @@
 
 #include "perfdata/record.h"
 
-struct framed {
+struct framed_record {
 	const uint8_t *at;
 	uint32_t type, size;
 	struct bytes payload; /* what trails TRACING_DATA and AUXTRACE records */
 };
 
 /* Unlike record_at, this is right for Android's records too, whose size has more than 16 bits. */
-static inline struct record record_of(const struct framed *framed, bool swapped)
+static inline struct record record_of(const struct framed_record *framed, bool swapped)
 {
 	struct record record = record_at(framed->at, swapped);
 
@@ -28,7 +28,7 @@ enum framing_result {
 };
 
 /* The fast path, for a whole record made by the kernel. If it is false, try framing_take. */
-static inline bool framing_take_plain(struct cursor *in, struct framed *out)
+static inline bool framing_take_plain(struct cursor *in, struct framed_record *out)
 {
 	size_t left = cursor_left(in);
 
@@ -39,12 +39,12 @@ static inline bool framing_take_plain(struct cursor *in, struct framed *out)
 		 size = load_u16(in->at + RECORD_SIZE_AT, in->swapped);
 	if (UNLIKELY(!type || type >= RECORD_ATTR || size < RECORD_HEADER_SIZE || size > left))
 		return false;
-	*out = (struct framed){ .at = in->at, .type = type, .size = size };
+	*out = (struct framed_record){ .at = in->at, .type = type, .size = size };
 	in->at += size;
 	return true;
 }
 
 /* Moves on only if a record is taken. Otherwise *needed is how many bytes it would take. */
-enum framing_result framing_take(struct cursor *in, struct framed *out, uint64_t *needed);
+enum framing_result framing_take(struct cursor *in, struct framed_record *out, uint64_t *needed);
 /* Moves past damage, to where several records next follow each other, or to the end. */
 void framing_resume(struct cursor *in, enum framing_result after);

@@ -23,7 +23,7 @@ static uint64_t offset_of(const struct reader *reader, const uint8_t *at)
 	return all->size ? (uint64_t)(at - all->data) : 0;
 }
 
-uint64_t reader_offset(const struct reader *reader, const struct framed *record)
+uint64_t reader_offset(const struct reader *reader, const struct framed_record *record)
 {
 	return offset_of(reader, reader->unpacking ? reader->stored.at : record->at);
 }
@@ -94,7 +94,7 @@ static bool next_from_feed(struct reader *reader)
 	return cursor_left(&reader->stored);
 }
 
-static MUST_USE struct error *next_stored(struct reader *reader, struct framed *out)
+static MUST_USE struct error *next_stored(struct reader *reader, struct framed_record *out)
 {
 	for (;;) {
 		uint64_t needed;
@@ -114,7 +114,7 @@ static MUST_USE struct error *next_stored(struct reader *reader, struct framed *
 	}
 }
 
-static MUST_USE struct error *next_unpacked(struct reader *reader, struct framed *out)
+static MUST_USE struct error *next_unpacked(struct reader *reader, struct framed_record *out)
 {
 	AUTO(error) *error = unpacker_next(reader->unpacker, out);
 
@@ -133,7 +133,7 @@ static MUST_USE struct error *next_unpacked(struct reader *reader, struct framed
 	return NULL;
 }
 
-struct error *reader_next_slowly(struct reader *reader, struct framed *out)
+struct error *reader_next_slowly(struct reader *reader, struct framed_record *out)
 {
 	for (;;) {
 		if (reader->unpacking)

@@ -27,7 +27,7 @@ struct reader {
 	VEC(struct reader_file) files;
 	size_t current_file;
 	struct pipe_input *pipe;
-	struct feed *feed;
+	struct record_feed *feed;
 	unsigned damage_count;
 };
 
@@ -39,14 +39,14 @@ struct reader {
 MUST_USE struct error *reader_open(struct reader *reader, const char *path, bool force,
 				   struct notes *notes);
 /* The feed outlives the reader. Its end is only the end for now. */
-MUST_USE struct error *reader_open_feed(struct reader *reader, struct feed *feed,
+MUST_USE struct error *reader_open_feed(struct reader *reader, struct record_feed *feed,
 					struct notes *notes);
 void reader_release(struct reader *reader);
 
-MUST_USE struct error *reader_next_slowly(struct reader *reader, struct framed *out);
+MUST_USE struct error *reader_next_slowly(struct reader *reader, struct framed_record *out);
 
 /* out->at is NULL at the end. The bytes last until the next call, unless reader_is_lasting. */
-static inline MUST_USE struct error *reader_next(struct reader *reader, struct framed *out)
+static inline MUST_USE struct error *reader_next(struct reader *reader, struct framed_record *out)
 {
 	if (LIKELY(!reader->unpacking) && framing_take_plain(&reader->stored, out))
 		return NULL;
@@ -60,7 +60,7 @@ static inline bool reader_is_lasting(const struct reader *reader)
 }
 
 /* Where the record just read lies in its file; for an unpacked one, where its container ends. */
-uint64_t reader_offset(const struct reader *reader, const struct framed *record);
+uint64_t reader_offset(const struct reader *reader, const struct framed_record *record);
 
 /* How much has been read, from 0 to 1. Of a pipe, 0. */
 double reader_share(const struct reader *reader);

@@ -48,7 +48,7 @@ static MUST_USE struct error *map_file(struct reader *reader, int fd)
 static MUST_USE struct error *absorb_preface(struct recording *recording, struct bytes preface)
 {
 	struct cursor records = cursor_from(preface, 0, recording->swapped);
-	struct framed framed;
+	struct framed_record framed;
 	uint64_t needed;
 
 	while (framing_take(&records, &framed, &needed) == FRAMING_TAKEN) {
@@ -184,7 +184,7 @@ struct error *reader_open(struct reader *reader, const char *path, bool force, s
 	return S_ISDIR(status.st_mode) ? open_directory(reader, fd) : open_mapped(reader, fd);
 }
 
-struct error *reader_open_feed(struct reader *reader, struct feed *feed, struct notes *notes)
+struct error *reader_open_feed(struct reader *reader, struct record_feed *feed, struct notes *notes)
 {
 	*reader = (struct reader){ .recording.path = "the live source",
 				   .notes = notes,

@@ -55,7 +55,7 @@ static MUST_USE struct error *start_afresh(struct unpacker *unpacker, const char
 	return error_new(ERROR_DAMAGED, "%s", why);
 }
 
-struct error *unpacker_next(struct unpacker *unpacker, struct framed *out)
+struct error *unpacker_next(struct unpacker *unpacker, struct framed_record *out)
 {
 	struct cursor *records = &unpacker->records;
 	uint64_t needed;

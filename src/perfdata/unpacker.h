@@ -20,6 +20,6 @@ void unpacker_feed(struct unpacker *unpacker, const struct record *compressed);
  * out->at is NULL when the next compressed record is needed. After an ERROR_DAMAGED the rest of
  * this one is dropped, and unpacking resumes with the first that starts a zstd frame.
  */
-MUST_USE struct error *unpacker_next(struct unpacker *unpacker, struct framed *out);
+MUST_USE struct error *unpacker_next(struct unpacker *unpacker, struct framed_record *out);
 /* Whether the bytes so far end in the middle of a record. */
 bool unpacker_holds_part(const struct unpacker *unpacker);

@@ -13,8 +13,7 @@ struct error *name_unnamed_events(struct recording *recording)
 		const struct trace_format *format = recording_format(recording, &event->attr);
 		SCOPED(buffer) name = { 0 };
 		if (format)
-			buffer_printf(&name, "%s:%s", trace_format_system(format),
-				      trace_format_name(format));
+			buffer_printf(&name, "%s:%s", format->system, format->name);
 		else
 			attr_name(&event->attr, &name);
 		event->name = arena_text(&recording->arena, buffer_as_text(&name));

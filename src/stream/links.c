@@ -25,8 +25,8 @@ void links_release(struct links *links)
 	vec_release(&links->chains);
 }
 
-struct error *links_keep_chain(struct links *links, const struct framed *framed, bool swapped,
-			       int32_t tid, uint64_t time)
+struct error *links_keep_chain(struct links *links, const struct framed_record *framed,
+			       bool swapped, int32_t tid, uint64_t time)
 {
 	struct record record = record_at(framed->at, swapped);
 	uint64_t key[] = { (uint32_t)tid, cursor_u64(&record.body) };

@@ -27,7 +27,7 @@ static inline bool links_wanted(const struct links *links)
 	return links->reads_counters || links->defers_chains;
 }
 
-MUST_USE struct error *links_keep_chain(struct links *links, const struct framed *framed,
+MUST_USE struct error *links_keep_chain(struct links *links, const struct framed_record *framed,
 					bool swapped, int32_t tid, uint64_t time);
 /* The time of the oldest sample whose chain has not come yet, or UINT64_MAX. */
 uint64_t links_oldest_waiting(const struct links *links, const struct recording *recording,

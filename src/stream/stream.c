@@ -102,7 +102,7 @@ static struct sample locate(const struct stream *stream, const struct record *re
 	return where;
 }
 
-static inline MUST_USE struct error *hold(struct stream *stream, const struct framed *framed,
+static inline MUST_USE struct error *hold(struct stream *stream, const struct framed_record *framed,
 					  uint64_t time, struct record_refs *held)
 {
 	struct record_ref ref = { time, framed->at };
@@ -120,7 +120,8 @@ static inline MUST_USE struct error *hold(struct stream *stream, const struct fr
 	return NULL;
 }
 
-static inline MUST_USE struct error *take_sample(struct stream *stream, const struct framed *framed)
+static inline MUST_USE struct error *take_sample(struct stream *stream,
+						 const struct framed_record *framed)
 {
 	bool swapped = stream->reader.recording.swapped;
 	uint64_t time;
@@ -157,7 +158,8 @@ static void count_losses(struct stream_counts *counts, const struct record *reco
 	}
 }
 
-static MUST_USE struct error *take_kernel_record(struct stream *stream, const struct framed *framed,
+static MUST_USE struct error *take_kernel_record(struct stream *stream,
+						 const struct framed_record *framed,
 						 const struct record *record)
 {
 	struct sample where = locate(stream, record);
@@ -200,7 +202,7 @@ static bool is_overdue(const struct stream *stream)
 	       stream->newest - stream->passed_time >= PIPE_PATIENCE;
 }
 
-static MUST_USE struct error *take_other(struct stream *stream, const struct framed *framed)
+static MUST_USE struct error *take_other(struct stream *stream, const struct framed_record *framed)
 {
 	struct recording *recording = &stream->reader.recording;
 	struct record record = record_of(framed, recording->swapped);
@@ -239,7 +241,7 @@ static MUST_USE struct error *take_other(struct stream *stream, const struct fra
 static MUST_USE struct error *scan(struct stream *stream, uint64_t bytes)
 {
 	for (uint64_t stop = stream->bytes + bytes; stream->bytes < stop;) {
-		struct framed framed;
+		struct framed_record framed;
 
 		TRY(reader_next(&stream->reader, &framed));
 		if (UNLIKELY(!framed.at)) {

@@ -67,7 +67,7 @@ struct stream_options {
 	bool force; /* open another user's file */
 	bool ordered; /* items in time order */
 	bool all_records; /* the kernel's other records and round markers are items too */
-	struct feed
+	struct record_feed
 		*feed; /* read in place of the path; each time it runs dry, a window is `last` */
 };
 

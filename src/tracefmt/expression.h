@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracefmt/format.h"
+#include "tracefmt/formats.h"
 #include "tracefmt/lexer.h"
 #include "tracefmt/types.h"
 

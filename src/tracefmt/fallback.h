@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracefmt/format.h"
+#include "tracefmt/formats.h"
 
 /* NULL if the library is not installed, or cannot parse the format either. */
 struct trace_fallback *fallback_new(const struct trace_format *format);

@@ -1,4 +1,4 @@
-#include "tracefmt/format.h"
+#include "tracefmt/formats.h"
 
 #include "base/text.h"
 #include "tracefmt/types.h"
@@ -141,22 +141,6 @@ const struct trace_field *format_find_field(const struct trace_format *format, c
 			return field;
 	}
 	return NULL;
-}
-
-const char *trace_format_system(const struct trace_format *format)
-{
-	return format->system;
-}
-
-const char *trace_format_name(const struct trace_format *format)
-{
-	return format->name;
-}
-
-const struct trace_field *trace_format_fields(const struct trace_format *format, size_t *count)
-{
-	*count = format->field_count;
-	return format->fields;
 }
 
 const struct trace_field *trace_format_field(const struct trace_format *format, const char *name)

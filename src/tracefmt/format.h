@@ -6,7 +6,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "tracefmt/formats.h"
+#include "base/error.h"
+#include "tracefmt/field.h"
 #include "tracefmt/kernel_strings.h"
 
 /* What all formats of one recording share. */
@@ -20,9 +21,9 @@ struct trace_format {
 	const char *system, *name;
 	const char *text, *print_text; /* all of it, and what follows "print fmt:" */
 	const struct traced_kernel *kernel;
-	struct trace_field *fields;
+	struct trace_field *fields; /* in the format's order, the common ones first */
 	size_t field_count;
-	bool lacks_library; /* it needs the fallback, which could not be loaded */
+	bool lacks_library; /* only libtraceevent can print it, and that could not be loaded */
 	size_t least_size; /* a shorter sample lacks a field */
 
 	/* The first that is there does the printing. With neither, fields are shown raw. */

@@ -8,10 +8,9 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "tracefmt/field.h"
+#include "tracefmt/format.h"
 
 struct trace_formats;
-struct trace_format;
 
 /* `in` is untrusted, and is copied. `*used` is set to the length of the data, unless it is NULL. */
 MUST_USE struct error *trace_formats_read(struct bytes in, size_t *used,
@@ -23,10 +22,6 @@ DEFINE_AUTO(trace_formats)
 MUST_USE struct error *trace_formats_find(struct trace_formats *formats, uint64_t id,
 					  const struct trace_format **out);
 
-const char *trace_format_system(const struct trace_format *format);
-const char *trace_format_name(const struct trace_format *format);
-/* All fields in the format's order, the common ones first. */
-const struct trace_field *trace_format_fields(const struct trace_format *format, size_t *count);
 /* NULL if there is none of that name. */
 const struct trace_field *trace_format_field(const struct trace_format *format, const char *name);
 
@@ -37,8 +32,6 @@ struct trace_symbols {
 	void *context;
 };
 
-/* Whether only libtraceevent can print it, and that could not be loaded. */
-bool trace_format_lacks_library(const struct trace_format *format);
 /* Whether printing may look up a kernel symbol. If not, the symbols need not be loaded. */
 bool trace_format_needs_symbols(const struct trace_format *format);
 /*

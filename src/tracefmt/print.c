@@ -3,11 +3,6 @@
 #include "tracefmt/fallback.h"
 #include "tracefmt/program.h"
 
-bool trace_format_lacks_library(const struct trace_format *format)
-{
-	return format->lacks_library;
-}
-
 bool trace_format_needs_symbols(const struct trace_format *format)
 {
 	return format->program ? format->program->needs_symbols : format->fallback != NULL;

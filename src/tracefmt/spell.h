@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracefmt/format.h"
+#include "tracefmt/formats.h"
 
 /* 0x1f */
 void spell_address(uint64_t value, struct buffer *out);

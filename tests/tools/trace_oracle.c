@@ -14,7 +14,7 @@
 #include "os/tracefs.h"
 #include "support/unit.h"
 #include "tracefmt/collect.h"
-#include "tracefmt/format.h"
+#include "tracefmt/formats.h"
 #include "tracefmt/layout.h"
 
 enum { DYNAMIC_BYTES = 32, SYMBOL_BYTES = 256, SAMPLE_BYTES = 1 << 18, HIGHEST_ID = UINT16_MAX };

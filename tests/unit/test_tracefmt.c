@@ -321,8 +321,8 @@ TEST(fields_have_values)
 	struct bytes raw = bytes_of(&payload);
 	SCOPED(buffer) out = { 0 };
 
-	assert_string_equal(trace_format_system(format), "tests");
-	assert_string_equal(trace_format_name(format), "probe");
+	assert_string_equal(format->system, "tests");
+	assert_string_equal(format->name, "probe");
 	assert_null(trace_format_field(format, "bit"));
 	assert_int_equal(trace_field_number(trace_format_field(format, "small"), raw), -2);
 	trace_format_print_field(format, bits, raw, NULL, &out);

@@ -24,7 +24,7 @@ static struct tracepoint_decoder decoder_for(const struct ordered_events *reader
 {
 	for (const struct tracepoint_use *use = reader->table; format && use->name; use++) {
 		struct tracepoint_decoder decoder = { .use = use, .format = format };
-		bool fits = text_equal(use->name, trace_format_name(format)) &&
+		bool fits = text_equal(use->name, format->name) &&
 			    (!use->variant || use->variant == reader->variant);
 
 		for (size_t i = 0; i < TRACEPOINT_VALUES; i++)

@@ -21,7 +21,7 @@ static struct buffer *round_chunks(const struct live_source *source, size_t roun
 	return source->parts + 1 + round * (ring_count(source) + 1);
 }
 
-static MUST_USE struct error *describe(struct feed *feed, struct recording *recording)
+static MUST_USE struct error *describe(struct record_feed *feed, struct recording *recording)
 {
 	struct live_source *source = (struct live_source *)feed;
 	const struct session *session = source->session;
@@ -49,7 +49,7 @@ static MUST_USE struct error *describe(struct feed *feed, struct recording *reco
 	return NULL;
 }
 
-static struct bytes next_part(struct feed *feed)
+static struct bytes next_part(struct record_feed *feed)
 {
 	struct live_source *source = (struct live_source *)feed;
 

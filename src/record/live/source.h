@@ -14,7 +14,7 @@
 #include "record/sideband/synthesize_lazy.h"
 
 struct live_source {
-	struct feed feed; /* first, so that its callbacks can find the rest */
+	struct record_feed feed; /* first, so that its callbacks can find the rest */
 	struct session *session;
 	struct notes *notes;
 	struct payloads payloads;

@@ -178,7 +178,7 @@ static bool keeps_record(struct rewrite_copier *copier, const struct record *rec
 }
 
 static MUST_USE struct error *copy_record(struct rewrite_copier *copier,
-					  const struct framed *framed)
+					  const struct framed_record *framed)
 {
 	struct recording *recording = &copier->reader.recording;
 	struct record record = record_at(framed->at, false);
@@ -261,7 +261,7 @@ struct error *rewrite(const struct rewrite_request *request, const struct output
 		.request = request,
 		.writer = { .fd = output->fd, .name = output->path, .pipe_form = output->is_stream }
 	};
-	struct framed framed;
+	struct framed_record framed;
 
 	TRY(reader_open(&copier.reader, request->input, request->force, request->notes));
 	if (copier.reader.recording.swapped)

@@ -36,7 +36,7 @@ static void add_row(const uint8_t *bytes, size_t count, struct buffer *out)
 	buffer_add(out, row, sizeof(row));
 }
 
-static void add_bytes(const struct framed *framed, struct buffer *out)
+static void add_bytes(const struct framed_record *framed, struct buffer *out)
 {
 	buffer_printf(out, ".\n. ... raw event: size %u bytes\n", framed->size);
 	for (size_t at = 0; at < framed->size; at += BYTES_PER_ROW) {
@@ -93,7 +93,7 @@ static void add_meaning(const struct recording *recording, const struct recorded
 	}
 }
 
-static MUST_USE struct error *add_record(struct dump *dump, const struct framed *framed)
+static MUST_USE struct error *add_record(struct dump *dump, const struct framed_record *framed)
 {
 	struct recording *recording = &dump->reader.recording;
 	struct record record = record_of(framed, recording->swapped);
@@ -127,7 +127,7 @@ static MUST_USE struct error *add_record(struct dump *dump, const struct framed 
 struct error *view_dump(const char *path, bool force, struct notes *notes, int fd)
 {
 	SCOPED(dump) dump = { 0 };
-	struct framed framed;
+	struct framed_record framed;
 
 	TRY(reader_open(&dump.reader, path, force, notes));
 	for (;;) {

@@ -11,9 +11,8 @@ static MUST_USE struct error *add_attributes(const struct recording *recording,
 					     const struct event_attr *attr,
 					     const struct trace_format *format, struct buffer *out)
 {
-	AUTO_FREE char *tracepoint = format ? text_format("%s:%s", trace_format_system(format),
-							  trace_format_name(format))
-					    : NULL;
+	AUTO_FREE char *tracepoint =
+		format ? text_format("%s:%s", format->system, format->name) : NULL;
 
 	TRY_ALLOC(tracepoint || !format);
 	attr_text(attr,
@@ -24,10 +23,10 @@ static MUST_USE struct error *add_attributes(const struct recording *recording,
 
 static void add_fields(const struct trace_format *format, struct buffer *out)
 {
-	size_t count, shown = 0;
-	const struct trace_field *fields = trace_format_fields(format, &count);
+	const struct trace_field *fields = format->fields;
+	size_t shown = 0;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < format->field_count; i++)
 		if (!fields[i].is_common)
 			buffer_printf(out, "%s%s",
 				      shown++ ? "," : "trace_fields: ", fields[i].name);

@@ -79,7 +79,7 @@ static MUST_USE struct error *find_format(struct script *script, const struct re
 		error = error_new(ERROR_NOT_FOUND, "The recording holds no tracepoint formats.");
 	else
 		error = recording_find_format(recording, &event->attr, &style->format);
-	if (!error && trace_format_lacks_library(style->format))
+	if (!error && style->format->lacks_library)
 		notes_add(notes,
 			  "the fields of %s are shown raw: its format needs libtraceevent\n%s",
 			  event->name, optional_library_cure("libtraceevent1"));
