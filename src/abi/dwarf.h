@@ -1,5 +1,7 @@
-// The numbers of the DWARF standard that dwarf/ reads and object/jit/image.c writes. Those that one
-// reader alone needs stand beside it.
+/*
+ * The numbers of the DWARF standard that dwarf/ reads and object/jit/image.c writes. Those that one
+ * reader alone needs stand beside it.
+ */
 #pragma once
 
 enum {

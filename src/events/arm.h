@@ -1,5 +1,7 @@
-// The names that Arm's PMUs have in sysfs for the kernel's generic events. They come from a
-// constant table, so any thread may ask.
+/*
+ * The names that Arm's PMUs have in sysfs for the kernel's generic events. They come from a
+ * constant table, so any thread may ask.
+ */
 #pragma once
 
 #include "events/events.h"

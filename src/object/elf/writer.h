@@ -1,6 +1,8 @@
-// Writes a small ELF file of either class, in this machine's byte order. A section holds what the
-// caller adds to `out` between starting it and starting the next. The buffer stays the caller's,
-// and shows any lack of memory at the end. A writer belongs to one thread.
+/*
+ * Writes a small ELF file of either class, in this machine's byte order. A section holds what the
+ * caller adds to `out` between starting it and starting the next. The buffer stays the caller's,
+ * and shows any lack of memory at the end. A writer belongs to one thread.
+ */
 #pragma once
 
 #include <elf.h>
@@ -15,7 +17,7 @@ struct elf_writer {
 	struct buffer names, headers;
 };
 
-// Replaces what `out` held with `header_room` zeros, for the ELF header and any program headers.
+/* Replaces what `out` held with `header_room` zeros, for the ELF header and any program headers. */
 struct elf_writer elf_writer_begin(struct buffer *out, bool is_64_bit, size_t header_room);
 /* With SHF_ALLOC, its address is its offset in the file. */
 void elf_writer_section(struct elf_writer *writer, const char *name, uint32_t type, uint64_t flags,
