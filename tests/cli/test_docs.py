@@ -36,6 +36,8 @@ def examples(page):
 def way_of(line, tracing):
     if LISTED_ONLY.search(line):
         return "check"
+    if line.startswith("tacho doctor"):  # it would try events on whole CPUs
+        return "simulate"
     if not MEASURES.search(line):
         return None
     if BEYOND_THE_PROGRAM.search(line.split(" -- ")[0]) or "./program" not in line or (TRACEPOINT.search(line) and not tracing):
@@ -88,10 +90,16 @@ def test_examples(box, page):
 
 
 def test_links_lead_somewhere():
-    for page in ROOT / "README.md", *(ROOT / "docs").glob("*.md"):
+    for page in *ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"):
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], \
                 f"{page.name}: {path}#{anchor}"
+
+
+def test_the_source_files_that_the_docs_name_exist():
+    for page in ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md"):
+        for path in re.findall(r"`([a-z_]+/[a-z_/]+\.[ch])`", page.read_text()):
+            assert (ROOT / path).exists() or (ROOT / "src" / path).exists(), f"{page.name}: {path}"

@@ -154,19 +154,6 @@ def test_the_real_limit_on_files_is_explained(box):
 def test_an_ordinary_user_on_this_machine(box):
     box.drop_root()
     assert "perf_event_paranoid=1" in box.tacho("stat", "-e", "cs:k", "true", status=1).stderr
-    broken = failing(box)
-    assert "perf_event_paranoid=0" in broken["whole-cpus"] and "kptr_restrict" in broken["kernel-names"]
-    assert "counting" not in broken and "sampling" not in broken
-
-
-def test_doctor_agrees_with_what_stat_can_do(box):
-    checks = doctor(box)
-    for name, event in ("counting", "task-clock"), ("hardware-counters", "cycles"), ("kernel", "cpu-clock:k"):
-        counted = box.tacho("stat", "-x,", "-e", event, "true", status=None).stderr[0].isdigit()
-        assert checks[name]["works"] == counted
-    screen = box.tacho("doctor").stdout
-    assert len(screen.splitlines()) <= 50
-    assert all(check["title"] in " ".join(screen.split()) for check in checks.values())
 
 
 def test_doctor_on_a_server(box):

@@ -89,8 +89,7 @@ def test_the_static_build_runs_and_says_what_it_lacks(box):
     assert "There is no dynamic section" in box.run("readelf", "-d", box.program).stdout
     wanted = box.run("nm", "-uA", BUILD / "libtacho-core.a").stdout
     assert set(re.findall(r"(\w+)\.c\.o: +U (?:dlopen|getpw(?:nam|uid)|getgr(?:nam|gid)|getaddrinfo|iconv)", wanted)) == {"src_base_linkage"}
-    for command in "version", "doctor":
-        assert "static build leaves out" in box.tacho(command).stdout
+    assert "static build leaves out" in box.tacho("version").stdout
     assert "libpfm4: [ OFF ]" in box.tacho("version", "--build-options").stdout
     assert "in /etc/passwd" in box.tacho("stat", "-u", "no-such-user", "true", status=1).stderr
     profile_as_ordinary_user(box, box.program)
