@@ -129,6 +129,10 @@ def test_lines_and_summary(box, two_lines):
     assert "\x1b" not in text and "<helper>:" not in text and text.count("// two.c:5") == 2
 
 
+def test_options_go_on_after_dashes_and_a_name(box, two_lines):
+    assert box.tacho("annotate", "--", "work", *two_lines).stdout == box.tacho("annotate", *two_lines, "work").stdout
+
+
 @pytest.mark.parametrize("options, values", [
     ([], "10.00 20.00 70.00"), (["-n"], "1 1 1"), (["--show-total-period"], "10 20 70"),
     (["--percent-type", "local-hits"], "33.33 33.33 33.33"), (["--percent-type", "global-period"], "5.00 10.00 35.00"),

@@ -128,6 +128,30 @@ TEST(held_options_reach_the_subcommand_by_name)
 	assert_int_equal(settings.verbosity, 1);
 }
 
+static MUST_USE struct error *count_operand(void *settings, const char *word)
+{
+	(void)word;
+	((struct trial_settings *)settings)->size++;
+	return NULL;
+}
+
+static uint64_t operands_after_dashes(struct option taker)
+{
+	const struct option table[] = { INCLUDE(options), taker, END_OF_OPTIONS };
+	struct arguments arguments = { .words = (char *[]){ "--", "-v", "-v", "-v", NULL } };
+	struct trial_settings settings = { 0 };
+
+	assert_ok(options_parse(&(struct command){ .options = table }, &arguments, &settings));
+	assert_int_equal(settings.size + settings.verbosity, 3);
+	return settings.size;
+}
+
+TEST(dashes_cover_one_operand_but_all_files)
+{
+	assert_int_equal(operands_after_dashes((struct option)EACH_OPERAND(count_operand)), 1);
+	assert_int_equal(operands_after_dashes((struct option)EACH_FILE(count_operand)), 3);
+}
+
 static void check_table(const char *command, const struct option *table)
 {
 	SCOPED(option_list) list = { 0 };
@@ -163,4 +187,5 @@ TEST(no_command_has_a_name_or_a_letter_twice)
 RUN_TESTS(cmocka_unit_test(each_kind_stores_its_value),
 	  cmocka_unit_test(a_wrong_value_is_explained), cmocka_unit_test(a_group_can_be_amended),
 	  cmocka_unit_test(held_options_reach_the_subcommand_by_name),
+	  cmocka_unit_test(dashes_cover_one_operand_but_all_files),
 	  cmocka_unit_test(no_command_has_a_name_or_a_letter_twice))

@@ -280,6 +280,8 @@ static MUST_USE struct error *parse_words(struct options_parser *parser)
 		if (!is_option && !taker)
 			return check_operand(parser, word);
 		arguments->words++;
+		if (!is_option && !taker->takes_files)
+			arguments->after_dashes = false;
 		TRY(is_option ? parse_option(parser, word)
 			      : taker->parse(parser->settings + taker->offset, word));
 	}

@@ -72,7 +72,7 @@ struct option {
 	const struct option *group;
 	const char *advice;
 	void (*more_help)(struct buffer *out); /* continues `help`; may be NULL */
-	bool borrowed, unabbreviated;
+	bool borrowed, unabbreviated, takes_files;
 };
 
 #define OPTION_ROW(...)     \
@@ -132,8 +132,13 @@ struct option {
 /* The same with the address of all the settings. */
 #define CALL_WITH_ALL(letter, name, value, function, help) \
 	OPTION_ROW(OPTION_CALL, letter, name, value, help, .parse = (function))
-/* Lets options and operands mix: `function` gets the settings and each operand in turn. */
+/*
+ * Lets options and operands mix: `function` gets the settings and each operand in turn. "--" makes
+ * an operand of the next word, and options go on after it. For files it ends the options for good.
+ */
 #define EACH_OPERAND(function) OPTION_ROW(.kind = OPTION_OPERAND, .parse = (function))
+#define EACH_FILE(function) \
+	OPTION_ROW(.kind = OPTION_OPERAND, .parse = (function), .takes_files = true)
 /* For a command that only holds its options for a subcommand. `value` is NULL for a flag. */
 #define FOR_SUBCOMMAND(letter, name, value, help) \
 	OPTION_ROW((value) ? OPTION_TEXT : OPTION_FLAG, letter, name, value, help)

@@ -85,7 +85,7 @@ const struct option diff_request_options[] = {
 	FLAG('q', "quiet", S, style.quiet, "no comment lines and no notes"),
 	GROUP(S, color, color_options),
 	JSON_OPTION(S, json),
-	EACH_OPERAND(take_file),
+	EACH_FILE(take_file),
 	END_OF_OPTIONS,
 };
 
