@@ -121,15 +121,6 @@ static MUST_USE struct error *add_cgroups(const struct cgroup_lists *lists, stru
 	return NULL;
 }
 
-static MUST_USE struct error *not_online(int cpu, const struct cpus *online)
-{
-	SCOPED(buffer) list = { 0 };
-
-	cpus_spell(online, &list);
-	return error_explain(error_new(ERROR_NOT_FOUND, "CPU %d is not online", cpu),
-			     "These are: %s", buffer_as_text(&list));
-}
-
 static MUST_USE struct error *choose_cpus(const struct system *system, const char *list,
 					  struct target *target)
 {
@@ -140,8 +131,13 @@ static MUST_USE struct error *choose_cpus(const struct system *system, const cha
 	TRY(cpus_parse(list, &target->cpus));
 	TRY(cpus_online(system, &online));
 	vec_for_each(cpu, &target->cpus.numbers)
-		if (!cpus_has(&online, *cpu))
-			return not_online(*cpu, &online);
+		if (!cpus_has(&online, *cpu)) {
+			SCOPED(buffer) spelt = { 0 };
+
+			cpus_spell(&online, &spelt);
+			return error_new(ERROR_NOT_FOUND, "CPU %d is not online\nThese are: %s",
+					 *cpu, buffer_as_text(&spelt));
+		}
 	target->cpus_chosen = true;
 	return NULL;
 }
@@ -176,9 +172,10 @@ struct error *target_resolve(const struct system *system, const struct target_re
 	bool of_threads = request->pids || request->tids || request->user;
 
 	if (of_threads && (request->all_cpus || request->cgroups.count))
-		return error_explain(error_new(ERROR_USAGE, "%s cannot go with -p, -t or -u",
-					       request->all_cpus ? "-a" : "-G"),
-				     "It measures whole CPUs. Leave one of them out.");
+		return error_new(ERROR_USAGE,
+				 "%s cannot go with -p, -t or -u\n"
+				 "It measures whole CPUs. Leave one of them out.",
+				 request->all_cpus ? "-a" : "-G");
 	if (request->user && (request->pids || request->tids))
 		return error_new(ERROR_USAGE, "-u cannot go with -p or -t");
 	if (of_threads)

@@ -144,14 +144,6 @@ static MUST_USE struct error *complete_value(struct completion *completion,
 	return NULL;
 }
 
-static const struct option *option_with_letter(const struct completion *completion, char letter)
-{
-	vec_for_each(option, &completion->options.all)
-		if (option->letter == letter)
-			return option;
-	return NULL;
-}
-
 /* The option in the word that takes a value, if any. *attached is that value, or NULL. */
 static const struct option *option_with_value(const struct completion *completion, const char *word,
 					      const char **attached)
@@ -164,7 +156,7 @@ static const struct option *option_with_value(const struct completion *completio
 		    text_starts(word + 2, option->name))
 			return option->value_name ? option : NULL;
 	for (const char *at = word + 1; *at && *at != '-'; at++) {
-		const struct option *option = option_with_letter(completion, *at);
+		const struct option *option = option_with_letter(&completion->options, *at);
 
 		*attached = at[1] ? at + 1 : NULL;
 		if (option && option->value_name)

@@ -11,30 +11,26 @@
 #include "cmd/machine/version.h"
 #include "cmd/manual.h"
 
-static const char *const commands_not_built[] = {
-	"bench", "c2c",	  "check", "config", "daemon", "data", "ftrace",    "iostat", "kallsyms",
-	"kmem",	 "kwork", "lock",  "probe",  "sched",  "test", "timechart", "trace",
-};
+static const char commands_not_built[] =
+	"bench c2c check config daemon data ftrace iostat kallsyms "
+	"kmem kwork lock probe sched test timechart trace";
 
 static MUST_USE struct error *run_command(const char *name, struct invocation *invocation)
 {
 	struct suggestion near = { .typed = name };
-	struct error *error = NULL;
 
 	for (const struct command *const *each = all_commands; *each; each++) {
 		if (text_equal((*each)->name, name))
 			return command_run(*each, invocation);
 		suggestion_offer(&near, (*each)->name);
 	}
-	for (size_t i = 0; i < COUNT_OF(commands_not_built) && !error; i++)
-		if (text_equal(commands_not_built[i], name))
-			error = error_new(ERROR_UNSUPPORTED, "perf's command '%s' is not built yet",
-					  name);
-	if (!error) {
-		error = error_new(ERROR_NOT_FOUND, "'%s' is not a command", name);
-		if (near.best)
-			error = error_explain(error, "Did you mean '%s'?", near.best);
-	}
+
+	struct error *error =
+		text_has_word(commands_not_built, name)
+			? error_new(ERROR_UNSUPPORTED, "perf's command '%s' is not built yet", name)
+			: error_new(ERROR_NOT_FOUND, "'%s' is not a command", name);
+	if (near.best && error->kind == ERROR_NOT_FOUND)
+		error = error_explain(error, "Did you mean '%s'?", near.best);
 	return error_explain(error, "'tacho --help' lists the commands.");
 }
 
@@ -137,7 +133,6 @@ static MUST_USE struct error *dispatch(struct invocation *invocation, struct sys
 	*system = system_here(settings.tracefs);
 	invocation->buildid_dir = settings.buildid_dir;
 	arguments->words++;
-	arguments->after_dashes = false;
 	return run_command(words[0], invocation);
 }
 

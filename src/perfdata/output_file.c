@@ -185,11 +185,11 @@ bool output_may_wait(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
-bool standard_output_is_pipe(void)
+bool descriptor_is_pipe(int fd)
 {
 	struct stat status;
 
-	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
+	return !fstat(fd, &status) && S_ISFIFO(status.st_mode);
 }
 
 bool output_is_descriptor(const char *path, int fd)

@@ -28,7 +28,7 @@ void output_file_release(struct output_file *file);
 
 /* Whether creating it can take any time, as it does for a FIFO that has no reader yet. */
 bool output_may_wait(const char *path);
-bool standard_output_is_pipe(void);
+bool descriptor_is_pipe(int fd);
 /* Whether `fd` is open on the file, pipe or socket that `path` names. */
 bool output_is_descriptor(const char *path, int fd);
 /* Whether `path` is "-", or another name for standard output. */

@@ -77,20 +77,18 @@ static MUST_USE struct error *complete(struct annotate_settings *settings)
 static const char *option_for_text(const struct annotate_settings *settings)
 {
 	const struct annotate_style *style = &settings->style;
-	const struct text_option for_text[] = {
-		{ style->blank_zeros, "--stdio2" },
-		{ settings->json, "--json" },
-		{ settings->quiet, "-q" },
-		{ settings->skip_missing, "--skip-missing" },
-		{ style->print_line, "-l" },
-		{ style->full_paths, "-P" },
-		{ style->show_encoding, "--asm-raw" },
-		{ style->show_samples, "-n" },
-		{ style->show_period, "--show-total-period" },
-		{ settings->percent_type, "--percent-type" },
-	};
 
-	return first_given(for_text, COUNT_OF(for_text));
+	return style->blank_zeros	? "--stdio2"
+	       : settings->json		? "--json"
+	       : settings->quiet	? "-q"
+	       : settings->skip_missing ? "--skip-missing"
+	       : style->print_line	? "-l"
+	       : style->full_paths	? "-P"
+	       : style->show_encoding	? "--asm-raw"
+	       : style->show_samples	? "-n"
+	       : style->show_period	? "--show-total-period"
+	       : settings->percent_type ? "--percent-type"
+					: NULL;
 }
 
 /* Under the code lies a table of the functions, to choose others from. */

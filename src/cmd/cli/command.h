@@ -57,6 +57,12 @@ MUST_USE struct error *parse_arguments(struct invocation *invocation, void *sett
 MUST_USE struct error *parse_arguments_as(const struct command *command,
 					  struct invocation *invocation, void *settings);
 
+/* For options that do not go together. */
+static inline MUST_USE struct error *refuse_if(bool wrong, const char *why)
+{
+	return wrong ? error_new(ERROR_USAGE, "%s", why) : NULL;
+}
+
 /* After parsing: the operands as a command to run, or NULL if there are none. */
 static inline char **invocation_workload(const struct invocation *invocation)
 {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "perfdata/output_file.h"
 
 static void go_on(int number)
 {
@@ -18,19 +19,12 @@ static void go_on(int number)
 	errno = saved;
 }
 
-bool standard_input_is_pipe(void)
-{
-	struct stat status;
-
-	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
-}
-
 void interrupt_leave_to_writer(const char *input)
 {
 	struct sigaction former,
 		action = { .sa_handler = go_on, .sa_flags = SA_RESTART | SA_RESETHAND };
 
-	if (text_equal(input, "-") && standard_input_is_pipe() &&
+	if (text_equal(input, "-") && descriptor_is_pipe(STDIN_FILENO) &&
 	    !sigaction(SIGINT, NULL, &former) && former.sa_handler == SIG_DFL)
 		sigaction(SIGINT, &action, NULL);
 }

@@ -4,10 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-bool standard_input_is_pipe(void);
-
 /*
  * Ctrl-C is how a recording is ended, and it reaches the whole pipeline. So if `input` is "-" and
  * that is a pipe, the first leaves it to the writer to end the job. The second has its usual

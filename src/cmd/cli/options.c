@@ -60,6 +60,14 @@ struct error *options_list(const struct option *table, struct option_list *out)
 	return expand(out, &(struct option)INCLUDE(table));
 }
 
+const struct option *option_with_letter(const struct option_list *list, char letter)
+{
+	vec_for_each(option, &list->all)
+		if (option->letter == letter)
+			return option;
+	return NULL;
+}
+
 bool option_value_is_optional(const struct option *option)
 {
 	return option->value_name[0] == '[' && text_ends(option->value_name, "]");
@@ -121,16 +129,6 @@ static MUST_USE struct error *hold(struct arguments *arguments, const char *name
 	return NULL;
 }
 
-static MUST_USE struct error *refuse_no_value(const struct options_parser *parser,
-					      const struct option *option, const char *spelling)
-{
-	SCOPED(buffer) form = { 0 };
-
-	option_spell_value(option, &form);
-	return with_help_hint(parser->command, error_new(ERROR_USAGE, "%s needs a value:%s",
-							 spelling, buffer_as_text(&form)));
-}
-
 /* `value` is what was attached to the option's own word, if anything. */
 static MUST_USE struct error *apply(struct options_parser *parser, const struct option *option,
 				    const char *spelling, const char *value, bool negated)
@@ -142,8 +140,14 @@ static MUST_USE struct error *apply(struct options_parser *parser, const struct 
 	if (option->value_name && !text_starts(option->value_name, "[=") && !value) {
 		bool optional = option_value_is_optional(option);
 
-		if (!optional && !following)
-			return refuse_no_value(parser, option, spelling);
+		if (!optional && !following) {
+			SCOPED(buffer) form = { 0 };
+
+			option_spell_value(option, &form);
+			return with_help_hint(parser->command,
+					      error_new(ERROR_USAGE, "%s needs a value:%s",
+							spelling, buffer_as_text(&form)));
+		}
 		if (!optional || (following && following[0] != '-'))
 			value = *parser->arguments->words++;
 	}
@@ -231,16 +235,15 @@ static MUST_USE struct error *parse_letters(struct options_parser *parser, const
 {
 	/* "-stdio" would otherwise be read as "-s tdio". */
 	if (strlen(word) > 3 && match_name(parser, word + 1).exact)
-		return error_explain(error_new(ERROR_USAGE, "unknown option %s", word),
-				     "Did you mean -%s?", word);
+		return error_new(ERROR_USAGE,
+				 "unknown option %s\n"
+				 "Did you mean -%s?",
+				 word, word);
 
 	for (const char *at = word + 1; *at; at++) {
 		const char spelling[] = { '-', *at, '\0' };
-		const struct option *found = NULL;
+		const struct option *found = option_with_letter(&parser->options, *at);
 
-		vec_for_each(option, &parser->options.all)
-			if (option->letter == *at)
-				found = option;
 		if (!found)
 			return refuse(parser, spelling,
 				      text_has_word(parser->command->not_built, spelling));

@@ -194,4 +194,6 @@ struct option_list {
 
 MUST_USE struct error *options_list(const struct option *table, struct option_list *out);
 DEFINE_RELEASE(option_list, vec, all)
+/* NULL if no option has it. */
+const struct option *option_with_letter(const struct option_list *list, char letter);
 bool option_value_is_optional(const struct option *option);

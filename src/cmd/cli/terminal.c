@@ -31,16 +31,12 @@ const struct option color_options[] = {
 
 static bool is_dumb(void)
 {
-	const char *kind = getenv("TERM");
-
-	return kind && text_equal(kind, "dumb");
+	return text_equal(getenv("TERM") ?: "", "dumb");
 }
 
 static bool takes_escapes(void)
 {
-	const char *kind = getenv("TERM");
-
-	return kind && *kind && !is_dumb();
+	return *(getenv("TERM") ?: "") && !is_dumb();
 }
 
 void terminal_open(struct terminal *terminal)
@@ -192,7 +188,8 @@ struct error *terminal_close(struct terminal *terminal)
 	TEMP_FAILURE_RETRY(waitpid(terminal->pager_pid, &status, 0));
 	if (!WIFEXITED(status) || !WEXITSTATUS(status) || WEXITSTATUS(status) > STATUS_SIGNAL_BASE)
 		return NULL;
-	return error_explain(error_new(ERROR_SYSTEM, "the pager '%s' failed with status %d",
-				       terminal->pager, WEXITSTATUS(status)),
-			     "Set PAGER or PERF_PAGER to another, or give 'tacho --no-pager'.");
+	return error_new(ERROR_SYSTEM,
+			 "the pager '%s' failed with status %d\n"
+			 "Set PAGER or PERF_PAGER to another, or give 'tacho --no-pager'.",
+			 terminal->pager, WEXITSTATUS(status));
 }

@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "cmd/cli/interrupt.h"
+#include "perfdata/output_file.h"
 
 #define LARGE_RECORDING_BYTES (8 * MIB)
 
@@ -87,7 +88,7 @@ const struct option input_options[] = {
 
 const char *input_default_path(void)
 {
-	return standard_input_is_pipe() ? "-" : "perf.data";
+	return descriptor_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
 }
 
 static MUST_USE struct error *check_readable(const char *option, const char *path)

@@ -17,16 +17,17 @@ static MUST_USE struct error *assign_sides(struct diff_request *request)
 		return error_new(ERROR_USAGE, "--vs: there can be only two sides");
 	if (request->versus) {
 		if (!count || request->files.items->side || !vec_last(&request->files).side)
-			return error_explain(
-				error_new(ERROR_USAGE, "--vs needs files before it and after it"),
+			return error_new(
+				ERROR_USAGE,
+				"--vs needs files before it and after it\n"
 				"For example: tacho diff old-1.data old-2.data --vs new-1.data new-2.data");
 		return NULL;
 	}
 	if (count > MAX_SIDES)
-		return error_explain(error_new(ERROR_USAGE,
-					       "at most %d files can stand side by side",
-					       MAX_SIDES),
-				     "If they are runs of two versions, put --vs between the two.");
+		return error_new(ERROR_USAGE,
+				 "at most %d files can stand side by side\n"
+				 "If they are runs of two versions, put --vs between the two.",
+				 MAX_SIDES);
 	if (count < 2) {
 		const char *newer = count ? request->files.items->path : request->default_paths[1];
 

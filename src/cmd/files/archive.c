@@ -78,8 +78,9 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		if (make_cached(invocation, root, entry))
 			TRY_ALLOC(vec_push(&ids, entry->build_id));
 	if (!ids.count)
-		return error_explain(
-			error_new(ERROR_NOT_FOUND, "there is nothing to archive"),
+		return error_new(
+			ERROR_NOT_FOUND,
+			"there is nothing to archive\n"
 			"No sample of %s fell in an object that has a build-id and is on this machine.",
 			input);
 	return write_archive(root, ids.items, ids.count, output);

@@ -19,8 +19,10 @@ struct error *open_identifiable(const char *path, struct elf_file **out)
 
 	TRY(elf_file_open(path, &file));
 	if (!elf_file_facts(file)->build_id.size)
-		return error_explain(error_new(ERROR_NOT_FOUND, "%s has no build-id", path),
-				     "Link it with -Wl,--build-id.");
+		return error_new(ERROR_NOT_FOUND,
+				 "%s has no build-id\n"
+				 "Link it with -Wl,--build-id.",
+				 path);
 	*out = TAKE(file);
 	return NULL;
 }

@@ -15,6 +15,7 @@ struct buildid_cache_job {
 	const struct buildid_cache_settings *settings;
 	struct invocation *invocation;
 	char *root;
+	bool replaces; /* copies that the cache has already */
 };
 
 /* `path` is absolute. */
@@ -27,25 +28,14 @@ static void report(const struct buildid_cache_job *job, const char *deed, const 
 		say("%s %s %s", deed, build_id_spell(id).text, path);
 }
 
-static MUST_USE struct error *keep(const struct buildid_cache_job *job, const char *path,
-				   bool replace)
+static MUST_USE struct error *keep(const struct buildid_cache_job *job, const char *path)
 {
 	AUTO(elf_file) *file = NULL;
 
 	TRY(open_identifiable(path, &file));
-	TRY(cache_fill_from_file(job->root, path, file, replace));
-	report(job, replace ? "updated" : "added", &elf_file_facts(file)->build_id, path);
+	TRY(cache_fill_from_file(job->root, path, file, job->replaces));
+	report(job, job->replaces ? "updated" : "added", &elf_file_facts(file)->build_id, path);
 	return NULL;
-}
-
-static MUST_USE struct error *add_file(const struct buildid_cache_job *job, const char *path)
-{
-	return keep(job, path, false);
-}
-
-static MUST_USE struct error *update_file(const struct buildid_cache_job *job, const char *path)
-{
-	return keep(job, path, true);
 }
 
 static MUST_USE struct error *remove_file(const struct buildid_cache_job *job, const char *path)
@@ -143,21 +133,23 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	TRY(parse_arguments(invocation, &settings));
 	if (!settings.add && !settings.update && !settings.remove && !settings.purge &&
 	    !settings.purge_all && !settings.missing && !settings.list)
-		return error_explain(
-			error_new(ERROR_USAGE, "nothing to do"),
+		return error_new(
+			ERROR_USAGE,
+			"nothing to do\n"
 			"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list.");
 
 	AUTO_FREE char *root = build_cache_root(invocation->buildid_dir);
-	const struct buildid_cache_job job = { .settings = &settings,
-					       .invocation = invocation,
-					       .root = root };
+	struct buildid_cache_job job = { .settings = &settings,
+					 .invocation = invocation,
+					 .root = root };
 	TRY_ALLOC(root);
-	TRY(for_each_file(&job, settings.add, add_file));
+	TRY(for_each_file(&job, settings.add, keep));
 	TRY(for_each_file(&job, settings.remove, remove_file));
 	TRY(for_each_file(&job, settings.purge, purge));
 	if (settings.purge_all)
 		TRY(purge(&job, NULL));
-	TRY(for_each_file(&job, settings.update, update_file));
+	job.replaces = true;
+	TRY(for_each_file(&job, settings.update, keep));
 	if (settings.missing)
 		TRY(list_missing(&job));
 	return settings.list ? list_cached(&job) : NULL;

@@ -89,8 +89,7 @@ struct kvm_stat_pass {
 static void kvm_stat_pass_release(struct kvm_stat_pass *pass)
 {
 	kvm_stat_release(&pass->stat);
-	if (pass->pipeline)
-		pipeline_free(pass->pipeline);
+	cleanup_pipeline(&pass->pipeline);
 }
 
 static MUST_USE struct error *read_through(struct kvm_stat_pass *pass,

@@ -69,9 +69,10 @@ static MUST_USE struct error *parse_clock(void *field, const char *value)
 			return NULL;
 		}
 	}
-	return error_explain(
-		error_new(ERROR_USAGE, "'%s' is not a clock that events can use", value),
-		"These are: monotonic, monotonic_raw, realtime, boottime and tai.");
+	return error_new(ERROR_USAGE,
+			 "'%s' is not a clock that events can use\n"
+			 "These are: monotonic, monotonic_raw, realtime, boottime and tai.",
+			 value);
 }
 
 /* "N", or spans such as "10-20,30-40": milliseconds, each later than the one before. */

@@ -30,40 +30,35 @@ static MUST_USE struct error *check_request(const struct record_request *request
 {
 	const struct record_settings *settings = &request->settings;
 	const struct sampling *sampling = &settings->sampling;
-	const struct {
-		bool holds;
-		const char *text;
-	} faults[] = {
-		{ sampling->frequency && sampling->period, "-F cannot go with -c" },
-		{ sampling->all_user && sampling->all_kernel,
-		  "--all-user cannot go with --all-kernel" },
-		{ sampling->user_callchains && sampling->kernel_callchains,
-		  "--user-callchains cannot go with --kernel-callchains" },
-		{ settings->no_buildid && settings->buildid_all,
-		  "-B cannot go with --buildid-all" },
-		{ settings->overwrite && settings->rotation.size,
-		  "--overwrite writes only when asked, so --switch-output takes a time or no value" },
-		{ settings->repeat && !settings->command, "--repeat needs a command to repeat" },
-		{ settings->repeat &&
-			  (settings->overwrite || rotation_wanted(&settings->rotation) ||
-			   settings->delay.starts_off),
-		  "--repeat keeps whole runs in one file, so it cannot go with -D, --overwrite or --switch-output" },
-		{ sampling->off_cpu && settings->overwrite,
-		  "--off-cpu cannot go with --overwrite, which would keep one end of a wait and not the other" },
-		{ sampling->off_cpu && (settings->target.cpus || settings->target.cgroups.count),
-		  "--off-cpu cannot go with -C or -G: a thread that moved elsewhere would seem to wait. Use -p or -a" },
-		{ !request->timestamps,
-		  "times cannot be left out: they tell which program a sample belongs to" },
-		{ settings->max_files && !rotation_wanted(&settings->rotation),
-		  "--switch-max-files needs --switch-output" },
-		{ settings->delay.starts_off && !settings->delay.count && !settings->control,
-		  "-D -1 needs --control, or nothing would ever be recorded" },
-	};
 
-	for (size_t i = 0; i < COUNT_OF(faults); i++)
-		if (faults[i].holds)
-			return error_new(ERROR_USAGE, "%s", faults[i].text);
-	return NULL;
+	TRY(refuse_if(sampling->frequency && sampling->period, "-F cannot go with -c"));
+	TRY(refuse_if(sampling->all_user && sampling->all_kernel,
+		      "--all-user cannot go with --all-kernel"));
+	TRY(refuse_if(sampling->user_callchains && sampling->kernel_callchains,
+		      "--user-callchains cannot go with --kernel-callchains"));
+	TRY(refuse_if(settings->no_buildid && settings->buildid_all,
+		      "-B cannot go with --buildid-all"));
+	TRY(refuse_if(
+		settings->overwrite && settings->rotation.size,
+		"--overwrite writes only when asked, so --switch-output takes a time or no value"));
+	TRY(refuse_if(settings->repeat && !settings->command,
+		      "--repeat needs a command to repeat"));
+	TRY(refuse_if(
+		settings->repeat && (settings->overwrite || rotation_wanted(&settings->rotation) ||
+				     settings->delay.starts_off),
+		"--repeat keeps whole runs in one file, so it cannot go with -D, --overwrite or --switch-output"));
+	TRY(refuse_if(
+		sampling->off_cpu && settings->overwrite,
+		"--off-cpu cannot go with --overwrite, which would keep one end of a wait and not the other"));
+	TRY(refuse_if(
+		sampling->off_cpu && (settings->target.cpus || settings->target.cgroups.count),
+		"--off-cpu cannot go with -C or -G: a thread that moved elsewhere would seem to wait. Use -p or -a"));
+	TRY(refuse_if(!request->timestamps,
+		      "times cannot be left out: they tell which program a sample belongs to"));
+	TRY(refuse_if(settings->max_files && !rotation_wanted(&settings->rotation),
+		      "--switch-max-files needs --switch-output"));
+	return refuse_if(settings->delay.starts_off && !settings->delay.count && !settings->control,
+			 "-D -1 needs --control, or nothing would ever be recorded");
 }
 
 static void say_events(const struct event_list *list)
@@ -121,7 +116,7 @@ static MUST_USE struct error *record(struct record_request *request, struct invo
 /* As in perf. The note is for whoever only meant to keep a log, and would look for a file. */
 static const char *default_output(const struct record_settings *settings, struct notes *notes)
 {
-	if (!standard_output_is_pipe() || dates_files(settings) || settings->repeat)
+	if (!descriptor_is_pipe(STDOUT_FILENO) || dates_files(settings) || settings->repeat)
 		return "perf.data";
 	notes_add(notes, "standard output is a pipe, so the recording goes there\n"
 			 "For a file, give -o perf.data.");

@@ -8,26 +8,15 @@
 #include "view/report/overview.h"
 #include "view/tui/browser.h"
 
-const char *first_given(const struct text_option *options, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (options[i].given)
-			return options[i].name;
-	return NULL;
-}
-
 /* An option that only plain text can obey, or NULL. */
 static const char *option_for_text(const struct profile_request *request, const char *text_option)
 {
-	const struct text_option options[] = {
-		{ request->stdio, "--stdio" },
-		{ text_option, text_option },
-		{ request->query.sort && list_names_figure(request->query.sort), "a figure in -s" },
-		{ request->query.graph.form == GRAPH_FLAT, "-g flat" },
-		{ request->query.graph.form == GRAPH_FOLDED, "-g folded" },
-	};
-
-	return first_given(options, COUNT_OF(options));
+	return request->stdio						       ? "--stdio"
+	       : text_option						       ? text_option
+	       : request->query.sort && list_names_figure(request->query.sort) ? "a figure in -s"
+	       : request->query.graph.form == GRAPH_FLAT		       ? "-g flat"
+	       : request->query.graph.form == GRAPH_FOLDED		       ? "-g folded"
+									       : NULL;
 }
 
 struct error *profile_choose_view(struct profile_request *request, const char *text_option,
@@ -46,8 +35,9 @@ struct error *profile_choose_view(struct profile_request *request, const char *t
 	if (for_text)
 		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --tui",
 				 for_text);
-	return error_explain(
-		error_new(ERROR_UNSUPPORTED, "--tui needs a terminal"),
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"--tui needs a terminal\n"
 		"Input or output is redirected, or TERM is dumb or not set. Leave --tui out for plain text.");
 }
 

@@ -6,15 +6,7 @@
 
 #include "cmd/report/profile.h"
 
-/* An option that only plain text can obey. */
-struct text_option {
-	bool given;
-	const char *name;
-};
-
-/* The name of the first that is given, or NULL. */
-const char *first_given(const struct text_option *options, size_t count);
-/* Completes the style too. `text_option` is one of the command's own that was given, or NULL. */
+/* Completes the style too. `text_option` names a given option that needs text, or is NULL. */
 MUST_USE struct error *profile_choose_view(struct profile_request *request, const char *text_option,
 					   const struct terminal *terminal, bool *browses);
 

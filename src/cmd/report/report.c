@@ -95,23 +95,21 @@ static const char *option_for_text(const struct report_request *request)
 {
 	const struct report_style *style = &request->profile.style;
 	const struct query_request *query = &request->profile.query;
-	const struct text_option options[] = {
-		{ request->json, "--json" },
-		{ request->header.first || request->header.only, "--header" },
-		{ request->stats, "--stats" },
-		{ request->dump, "-D" },
-		{ style->separator, "-t" },
-		{ style->quiet, "-q" },
-		{ style->error_bars, "--error-bars" },
-		{ style->widths_given, "-w" },
-		{ query->verbose, "-v" },
-		{ query->show_modes, "--show-cpu-utilization" },
-		{ query->fields, "-F" },
-		{ style->mark_reference_graph, "--show-ref-call-graph" },
-		{ query->memory, "--mem-mode" },
-	};
 
-	return first_given(options, COUNT_OF(options));
+	return request->json				       ? "--json"
+	       : request->header.first || request->header.only ? "--header"
+	       : request->stats				       ? "--stats"
+	       : request->dump				       ? "-D"
+	       : style->separator			       ? "-t"
+	       : style->quiet				       ? "-q"
+	       : style->error_bars			       ? "--error-bars"
+	       : style->widths_given			       ? "-w"
+	       : query->verbose				       ? "-v"
+	       : query->show_modes			       ? "--show-cpu-utilization"
+	       : query->fields				       ? "-F"
+	       : style->mark_reference_graph		       ? "--show-ref-call-graph"
+	       : query->memory				       ? "--mem-mode"
+							       : NULL;
 }
 
 struct error *report_request_run(struct report_request *request, struct invocation *invocation)

@@ -36,10 +36,10 @@ static MUST_USE struct error *parse_widths(void *settings, const char *list)
 		if (!*at++)
 			return NULL;
 	}
-	return error_explain(
-		error_new(ERROR_USAGE, "'%s' is not a list of up to %d widths from 0 to %d", list,
-			  MAX_COLUMNS, WIDEST),
-		"An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.");
+	return error_new(ERROR_USAGE,
+			 "'%s' is not a list of up to %d widths from 0 to %d\n"
+			 "An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.",
+			 list, MAX_COLUMNS, WIDEST);
 }
 
 static MUST_USE struct error *parse_parent(void *pattern, const char *text)

@@ -103,11 +103,6 @@ void stat_settings_release(struct stat_settings *settings)
 	vec_release(&settings->metrics);
 }
 
-static MUST_USE struct error *refuse_if(bool wrong, const char *why)
-{
-	return wrong ? error_new(ERROR_USAGE, "%s", why) : NULL;
-}
-
 struct error *stat_rules(const struct stat_output_settings *settings, struct counts_rules *out)
 {
 	const bool chosen[] = {

@@ -131,12 +131,6 @@ struct error *stat_output_totals(struct stat_output *output, const char *subject
 	return buffer_write(&out, output->fd, output->name);
 }
 
-bool stat_output_is_parsed(const struct stat_output *output)
-{
-	return output->fd == STDERR_FILENO &&
-	       (output->settings->json || output->settings->separator);
-}
-
 void stat_output_release(struct stat_output *output)
 {
 	if (output->owns_fd)

@@ -22,6 +22,5 @@ MUST_USE struct error *stat_output_open(struct stat_output *output,
 					const struct stat_output_settings *settings);
 MUST_USE struct error *stat_output_interval(struct stat_output *output, uint64_t time);
 MUST_USE struct error *stat_output_totals(struct stat_output *output, const char *subject);
-/* Whether notes on standard error would land among lines that a program reads. */
-bool stat_output_is_parsed(const struct stat_output *output);
+
 void stat_output_release(struct stat_output *output);

@@ -36,8 +36,9 @@ static void stat_job_release(struct stat_job *job)
 static void say_new_reasons(struct stat_job *job)
 {
 	const struct stat_output_settings *settings = &job->settings->output;
+	bool is_parsed = job->output.fd == STDERR_FILENO && (settings->json || settings->separator);
 
-	if (settings->quiet || (stat_output_is_parsed(&job->output) && !settings->verbose))
+	if (settings->quiet || (is_parsed && !settings->verbose))
 		return;
 	while (job->reasons_said < job->reasons.texts.count)
 		say("%s", job->reasons.texts.items[job->reasons_said++]);
@@ -49,16 +50,6 @@ static MUST_USE struct error *begin_run(void *context)
 
 	TRY(stat_view_check(&job->output.view));
 	return job->records ? stat_file_begin(&job->file, &job->counting) : NULL;
-}
-
-static MUST_USE struct error *finish_file(struct stat_job *job)
-{
-	const struct counting *counting = &job->counting;
-
-	if (!counting->plan.interval)
-		TRY(stat_file_add_round(&job->file, counting,
-					(uint64_t)counting->counts.elapsed.mean));
-	return stat_file_finish(&job->file);
 }
 
 static MUST_USE struct error *print_interval(void *context, uint64_t time)
@@ -103,8 +94,11 @@ static MUST_USE struct error *print_totals(struct stat_job *job)
 		TRY(stat_output_totals(&job->output,
 				       plan->interval ? NULL : buffer_as_text(&subject)));
 	say_new_reasons(job);
+	if (job->records && !plan->interval)
+		TRY(stat_file_add_round(&job->file, &job->counting,
+					(uint64_t)job->counting.counts.elapsed.mean));
 	if (job->records)
-		TRY(finish_file(job));
+		TRY(stat_file_finish(&job->file));
 	counts_restart(&job->counting.counts);
 	return NULL;
 }
@@ -179,16 +173,10 @@ static MUST_USE struct error *create_file(struct stat_job *job)
 	return stat_file_create(&job->file, path, job->invocation->command_line);
 }
 
-/* After "--" the first operand is a program's name. */
-static const char *possible_subcommand(const struct arguments *arguments)
-{
-	return arguments->after_dashes ? NULL : *arguments->words;
-}
-
-/* Takes "record" or "report" from the operands. */
+/* Takes "record" or "report" from the operands. After "--" either is a program's name. */
 static bool takes_word(struct arguments *arguments, const char *word)
 {
-	if (!text_equal(possible_subcommand(arguments) ?: "", word))
+	if (arguments->after_dashes || !text_equal(*arguments->words ?: "", word))
 		return false;
 	arguments->words++;
 	return true;
@@ -244,7 +232,7 @@ struct error *stat_run(const struct command *self, void *all_settings,
 	if (job.records)
 		TRY(parse_arguments_as(self, invocation, all_settings));
 
-	const char *word = job.records ? NULL : possible_subcommand(arguments);
+	const char *word = job.records || arguments->after_dashes ? NULL : *arguments->words;
 	struct error *error = count(&job, arguments->words);
 	if (error && error->system_code == ENOENT && job.counting.workload.started && word &&
 	    !strchr(word, '/'))

@@ -44,8 +44,7 @@ static MUST_USE struct error *browse(struct watcher *watcher)
 	/* When the processes have ended, their last profile stays. */
 	if (live->state != LIVE_QUIT && live->batch_time < live->end)
 		TRY(browser_serve(watcher->browser, live->end, &quit));
-	cleanup_browser(&watcher->browser);
-	watcher->browser = NULL;
+	browser_free(TAKE(watcher->browser));
 	notes_release(watcher->lasting_notes);
 	return NULL;
 }

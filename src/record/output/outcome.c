@@ -75,19 +75,14 @@ static void explain_cut_stacks(const struct outcome *outcome, struct notes *note
 			  cut, all);
 }
 
-static void explain_hurry(const struct outcome *outcome, struct notes *notes)
+void outcome_explain(const struct outcome *outcome, struct notes *notes)
 {
+	explain_losses(outcome, notes);
+	explain_cut_stacks(outcome, notes);
 	if (outcome->hurried_bytes)
 		notes_add(notes,
 			  "-z fell behind, so %.3f MB of %.3f were compressed at level 1\n"
 			  "That limits what a kill could cost. A lower level takes less CPU time.",
 			  (double)outcome->hurried_bytes / (double)MIB,
 			  (double)outcome->plain_bytes / (double)MIB);
-}
-
-void outcome_explain(const struct outcome *outcome, struct notes *notes)
-{
-	explain_losses(outcome, notes);
-	explain_cut_stacks(outcome, notes);
-	explain_hurry(outcome, notes);
 }

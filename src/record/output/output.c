@@ -105,16 +105,6 @@ static void count_switch(struct record_output *output, const struct record *reco
 	output->watched_until = record->misc & MISC_SWITCH_OUT ? 0 : where.time;
 }
 
-static void count_record(struct record_output *output, const struct record *record)
-{
-	if (record->type == RECORD_SAMPLE)
-		count_sample(output, record);
-	else if (record->type == RECORD_SWITCH)
-		count_switch(output, record);
-	else
-		outcome_count_loss(&output->outcome, record);
-}
-
 static uint64_t record_bytes(const struct record_output *output)
 {
 	const struct writer *writer = &output->series.writer;
@@ -141,7 +131,12 @@ struct error *record_output_add(struct record_output *output, const struct buffe
 	size_t size = 0;
 
 	for (struct record record; size < room && next_record(&in, &record);) {
-		count_record(output, &record);
+		if (record.type == RECORD_SAMPLE)
+			count_sample(output, &record);
+		else if (record.type == RECORD_SWITCH)
+			count_switch(output, &record);
+		else
+			outcome_count_loss(&output->outcome, &record);
 		size = chunk->size - cursor_left(&in);
 	}
 	return writer_add(&output->series.writer, chunk->data, size);

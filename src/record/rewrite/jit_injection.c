@@ -204,10 +204,9 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 	const struct event_attr *attr = &stream_recording(stream)->events.items[0].attr;
 	bool monotonic_clock = attr->flags & ATTR_USE_CLOCKID && attr->clockid == CLOCK_MONOTONIC;
 	if (!(attr->flags & ATTR_SAMPLE_ID_ALL) || !(attr->sample_type & SAMPLE_TIME))
-		return error_explain(
-			error_new(ERROR_UNSUPPORTED,
-				  "the recording has no times, so generated code cannot be placed"),
-			"Record again with \"-k 1\", and without --no-timestamp.");
+		return error_new(ERROR_UNSUPPORTED,
+				 "the recording has no times, so generated code cannot be placed\n"
+				 "Record again with \"-k 1\", and without --no-timestamp.");
 	vec_for_each(dump, &injection->dumps) {
 		SCOPED(dump_conversion)
 		conversion = { .dump = dump, .code.keeps_origins = true };

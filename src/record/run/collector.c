@@ -98,19 +98,14 @@ static void enable_events(struct recorder *recorder, bool on, const char *name)
 		off_cpu_marks_set(&recorder->marks, true);
 }
 
-/* Saturates at NEVER. */
-static uint64_t after(uint64_t time, uint64_t span)
-{
-	return span > NEVER - time ? NEVER : time + span;
-}
-
 static uint64_t next_toggle(const struct collector *collector)
 {
 	const struct delay *delay = &collector->settings->delay;
 
 	if (collector->toggles_done == delay->count)
 		return NEVER;
-	return after(collector->started, delay->toggles[collector->toggles_done]);
+	/* A span of 0 would mean never. */
+	return deadline_after(collector->started, MAX(delay->toggles[collector->toggles_done], 1));
 }
 
 static uint64_t next_deadline(struct collector *collector)
@@ -159,7 +154,7 @@ static MUST_USE struct error *run_once(struct collector *collector)
 
 	bool rotates = now >= collector->next_rotation, snapshot = cause == WATCH_SNAPSHOT;
 	if (rotates)
-		collector->next_rotation = after(now, collector->rotation_interval);
+		collector->next_rotation = deadline_after(now, collector->rotation_interval);
 	/* Files that are asked for faster than they can be finished would queue up without end. */
 	rotates &= collector->writer->rotations_due + collector->writer->embedder.files_due <
 		   MOST_FILES_DUE;
@@ -193,7 +188,7 @@ struct error *collector_run(struct recorder *recorder)
 	recorder->watch.data = session->rings.polls;
 	recorder->watch.data_count = session->rings.all.count;
 	ask_for_short_slice();
-	collector.next_rotation = after(collector.started, collector.rotation_interval);
+	collector.next_rotation = deadline_after(collector.started, collector.rotation_interval);
 	/* --duration counts from the end of a delay. */
 	collector.end =
 		deadline_after(settings->delay.count ? next_toggle(&collector) : collector.started,

@@ -24,16 +24,6 @@ void record_plan_release(struct record_plan *plan)
 	cpus_release(&plan->online);
 }
 
-static MUST_USE struct error *add_default_event(struct event_list *list, struct notes *notes)
-{
-	int why_not = 0;
-
-	TRY(events_add_default(list, &why_not));
-	if (why_not)
-		explain_no_cycles(list->system, why_not, notes);
-	return NULL;
-}
-
 /* Mappings must be reported whenever and wherever they are made, even if no sample is taken. */
 static bool needs_dummy(const struct record_settings *settings, const struct target *target,
 			const struct event *first)
@@ -205,10 +195,13 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 {
 	const struct sampling *sampling = &in->settings->sampling;
 	struct event_list *list = in->list;
+	int why_no_cycles = 0;
 
 	if (!list->events.count)
 		TRY(sampling->off_cpu ? events_parse(list, "cpu-clock")
-				      : add_default_event(list, in->notes));
+				      : events_add_default(list, &why_no_cycles));
+	if (why_no_cycles)
+		explain_no_cycles(list->system, why_no_cycles, in->notes);
 	TRY(apply_settings(plan, in));
 	if (sampling->off_cpu)
 		TRY(add_switch_event(plan, *in));

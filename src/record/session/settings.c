@@ -70,8 +70,10 @@ static MUST_USE struct error *parse_bits(const char *text, const char *const nam
 		for (bit = 0; bit < 64; bit++)
 			if (names[bit])
 				buffer_printf(&known, " %s", names[bit]);
-		return error_explain(error_new(ERROR_USAGE, "'%s' is not a %s", word, noun),
-				     "These are:%s", buffer_as_text(&known));
+		return error_new(ERROR_USAGE,
+				 "'%s' is not a %s\n"
+				 "These are:%s",
+				 word, noun, buffer_as_text(&known));
 	}
 	return NULL;
 }

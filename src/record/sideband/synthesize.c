@@ -199,14 +199,6 @@ static bool add_mappings(struct synthesis *state, struct thread_id thread)
 	return any;
 }
 
-static MUST_USE struct error *list_watched(const struct session *session, struct keyset *out)
-{
-	vec_for_each(descriptor, &session->opened.of[session->plan.switch_event].descriptors)
-		TRY_ALLOC(keyset_add(out, &(uint64_t){ (uint64_t)descriptor->thread.tid }, 1) !=
-			  KEY_NONE);
-	return NULL;
-}
-
 static bool is_watched(const struct synthesis *state, int32_t tid)
 {
 	int32_t wanted = state->session->target.kind == TARGET_CPUS ? -1 : tid;
@@ -308,7 +300,9 @@ struct error *synthesize_existing(const struct session *session, record_sink *si
 
 	state.watched = &watched;
 	if (session->settings->sampling.off_cpu)
-		TRY(list_watched(session, &watched));
+		vec_for_each(each, &session->opened.of[session->plan.switch_event].descriptors)
+			TRY_ALLOC(keyset_add(&watched, &(uint64_t){ (uint64_t)each->thread.tid },
+					     1) != KEY_NONE);
 	TRY(synthesize_kernel(session, &records, notes));
 	TRY(add_guests(&state));
 	if (session->target.kind == TARGET_COMMAND)
