@@ -7,6 +7,7 @@
 #include "view/format/fixed.h"
 #include "view/format/flame_layout.h"
 #include "view/format/table.h"
+#include "view/format/wrap.h"
 #include "view/records/template.h"
 
 struct lock_row {
@@ -177,7 +178,16 @@ TEST(a_template_reads_its_fields_in_turn)
 	assert_true(in.overrun);
 }
 
-RUN_TESTS(cmocka_unit_test(text_is_aligned_and_printable_and_never_cut),
+TEST(only_the_arguments_of_a_format_are_made_printable)
+{
+	SCOPED(buffer) out = { 0 };
+
+	format_printable(&out, "%s\t(%s)\n", "a\n%s", "\033");
+	assert_string_equal(buffer_as_text(&out), "a\\x0a%s\t(\\x1b)\n");
+}
+
+RUN_TESTS(cmocka_unit_test(only_the_arguments_of_a_format_are_made_printable),
+	  cmocka_unit_test(text_is_aligned_and_printable_and_never_cut),
 	  cmocka_unit_test(colours_take_no_room),
 	  cmocka_unit_test(separated_values_are_raw_and_escaped),
 	  cmocka_unit_test(json_has_null_for_the_unknown_and_leaves_out_the_absent),

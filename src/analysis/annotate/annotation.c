@@ -225,9 +225,7 @@ static MUST_USE struct error *add_job(struct annotation_batch *batch,
 		weight_add(&out->total, function->hits[i].weight);
 	out->refusal =
 		dso_code(function->dso, function->symbol, &out->arena, batch->notes, &job.code);
-	if (out->refusal)
-		return NULL;
-	TRY_ALLOC(vec_push(&batch->jobs, job));
+	TRY_ALLOC(out->refusal || vec_push(&batch->jobs, job));
 	return NULL;
 }
 

@@ -174,21 +174,16 @@ struct confidence_interval report_interval(const struct report *report, uint32_t
 	return (struct confidence_interval){ 100 * interval.low, 100 * interval.high };
 }
 
-static bool has_unnamed_end(const struct report *report, const struct report_row *row)
-{
-	for (size_t key = 0; key < report->query->keys.count; key++)
-		if (key_is_of_branch(&report->query->keys.of[key]) &&
-		    (!report->query->hierarchy || key <= row->level) &&
-		    report_cell(report, row, key)->is_address)
-			return true;
-	return false;
-}
-
 bool report_shows(const struct report *report, const struct report_table *table,
 		  const struct report_row *row)
 {
-	if (report->query->only_named_branches && has_unnamed_end(report, row))
-		return false;
+	const struct query *query = report->query;
+
+	for (size_t key = 0; query->only_named_branches && key < query->keys.count; key++)
+		if (key_is_of_branch(&query->keys.of[key]) &&
+		    (!query->hierarchy || key <= row->level) &&
+		    report_cell(report, row, key)->is_address)
+			return false;
 	for (uint32_t i = 0; i < table->event_count; i++)
 		if (percent_of(row->children[i].period,
 			       report_total(report, table->first_event + i).period) >=

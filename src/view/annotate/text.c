@@ -36,9 +36,8 @@ static void add_value(struct annotate_page *page, struct weight weight, struct w
 static void add_location(const struct annotate_page *page, const struct source_line *source,
 			 struct buffer *out)
 {
-	buffer_printable_text(out,
-			      page->style->full_paths ? source->file : text_basename(source->file));
-	buffer_char(out, ':');
+	format_printable(
+		out, "%s:", page->style->full_paths ? source->file : text_basename(source->file));
 	buffer_decimal(out, source->number, 0, ' ');
 }
 
@@ -53,11 +52,8 @@ void annotate_add_source_text(struct buffer *out, const struct source_line *sour
 		buffer_printable(out, text, length);
 		buffer_text(out, text[length] ? "..." : "");
 	}
-	if (source->inlined) {
-		buffer_text(out, "  [inlined ");
-		buffer_printable_text(out, source->inlined);
-		buffer_char(out, ']');
-	}
+	if (source->inlined)
+		format_printable(out, "  [inlined %s]", source->inlined);
 	if (source->stale)
 		buffer_text(out, "  [source changed]");
 }
@@ -99,8 +95,7 @@ static void add_summary(struct annotate_page *page)
 	table_fit(&table, TABLE_ROWS_OF(&event->hottest));
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
 		columns[i].width = MIN(columns[i].width, WIDEST_COLUMN);
-	buffer_text(out, "# Hottest places of ");
-	buffer_printable_text(out, page->event_name);
+	format_printable(out, "# Hottest places of %s", page->event_name);
 	buffer_printf(out, ", as shares of all its %" PRIu64 " samples\n#\n", event->total.samples);
 	vec_for_each(line, &event->hottest) {
 		buffer_printf(out, "# %6.2f%%  ",
@@ -120,9 +115,10 @@ static void add_sorted_lines(struct annotate_page *page, const struct hot_functi
 {
 	struct buffer *out = &page->out;
 
-	buffer_text(out, "Sorted summary for file ");
-	buffer_printable_text(out, dso_path(function->code.dso));
-	buffer_text(out, "\n----------------------------------------------\n\n");
+	format_printable(
+		out,
+		"Sorted summary for file %s\n----------------------------------------------\n\n",
+		dso_path(function->code.dso));
 	vec_for_each(spot, &annotation->spots) {
 		const struct annotated_line *line = &annotation->lines.items[spot->line];
 
@@ -150,9 +146,8 @@ static void add_heading(struct annotate_page *page, const struct hot_function *f
 		      style->show_period    ? "Period"
 		      : style->show_samples ? "Samples"
 					    : "Percent");
-	buffer_printable_text(out, style->full_paths ? dso_path(dso) : dso_short_name(dso));
-	buffer_text(out, " for ");
-	buffer_printable_text(out, page->event_name);
+	format_printable(out, "%s for %s", style->full_paths ? dso_path(dso) : dso_short_name(dso),
+			 page->event_name);
 	buffer_printf(out, " (%" PRIu64 " samples, percent: %s %s)\n", annotation->total.samples,
 		      style->of_event ? "global" : "local", style->by_samples ? "hits" : "period");
 	buffer_repeat(out, '-', out->size - start + strlen("\t...."));

@@ -1,6 +1,7 @@
 /* Writes a comparison as text: for each event its totals, and then a table. */
 #include "view/report/text.h"
 #include "view/diff/columns.h"
+#include "view/format/wrap.h"
 
 enum { MOST_COMMANDS = 5, FORMULA_WIDTH = 70 };
 
@@ -161,9 +162,7 @@ static void add_opening(const struct diff_layout *layout, struct buffer *out)
 {
 	const struct comparison *comparison = layout->context.comparison;
 
-	buffer_text(out, "# Event '");
-	buffer_printable_text(out, layout->context.table->event->name);
-	buffer_text(out, "'\n#\n");
+	format_printable(out, "# Event '%s'\n#\n", layout->context.table->event->name);
 	if (layout->style->show_files || comparison->side_count > 2)
 		add_files(comparison, out);
 	for (size_t side = 1;

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "view/export/export.h"
 #include "view/export/firefox_tables.h"
+#include "view/format/wrap.h"
 
 enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27, NS_AS_MS = 6 };
 
@@ -53,19 +54,14 @@ static void add_time(struct firefox_writer *writer, const char *key, uint64_t ti
 	json_scaled(&writer->json, key, time - writer->samples.range.first, NS_AS_MS);
 }
 
-static void add_empty_array(struct json *json, const char *key)
+/* Members that are the same in every profile, as JSON with ' in place of ". None comes first. */
+static void add_constants(struct json *json, const char *members)
 {
-	json_array(json, key);
-	json_end_array(json);
-}
+	size_t start = json->out->size;
 
-static void add_empty_table(struct json *json, const char *key, const char *const *columns)
-{
-	json_object(json, key);
-	json_unsigned(json, "length", 0);
-	for (; *columns; columns++)
-		add_empty_array(json, *columns);
-	json_end_object(json);
+	assert(json->needs_comma && !json->open_depth);
+	buffer_printf(json->out, ", %s", members);
+	replace_from(json->out, start, '\'', '"');
 }
 
 static void add_remark(struct firefox_writer *writer, const char *label)
@@ -131,22 +127,16 @@ static void add_meta(struct firefox_writer *writer)
 	json_scaled(json, "interval", usual_interval(&writer->samples, json->out), NS_AS_MS);
 	json_scaled(json, "startTime", export_model_date(model, writer->samples.range.first),
 		    NS_AS_MS);
-	json_unsigned(json, "processType", 0);
-	json_unsigned(json, "stackwalk", 1);
-	json_bool(json, "symbolicated", true);
-	json_bool(json, "symbolicationNotSupported", true);
-	json_bool(json, "usesOnlyOneStackType", true);
-	json_bool(json, "doesNotUseFrameImplementation", true);
-	json_bool(json, "sourceCodeIsNotOnSearchfox", true);
-	add_empty_array(json, "markerSchema");
+	add_constants(json, "'processType': 0, 'stackwalk': 1, 'symbolicated': true, "
+			    "'symbolicationNotSupported': true, 'usesOnlyOneStackType': true, "
+			    "'doesNotUseFrameImplementation': true, "
+			    "'sourceCodeIsNotOnSearchfox': true, 'markerSchema': []");
 	json_array(json, "categories");
 	for (size_t i = 0; i < COUNT_OF(categories); i++) {
 		json_object(json, NULL);
 		json_text(json, "name", categories[i].name);
 		json_text(json, "color", categories[i].color);
-		json_array(json, "subcategories");
-		json_text(json, NULL, "Other");
-		json_end_array(json);
+		add_constants(json, "'subcategories': ['Other']");
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -202,18 +192,15 @@ static void add_thread(struct firefox_writer *writer, const struct dated_sample 
 	add_text(writer, "pid");
 	json_signed(json, "tid", thread->task.tid);
 	json_bool(json, "isMainThread", thread->task.tid == thread->task.pid);
-	json_text(json, "processType", "default");
-	json_unsigned(json, "processStartupTime", 0);
-	json_null(json, "processShutdownTime");
+	add_constants(
+		json,
+		"'processType': 'default', 'processStartupTime': 0, 'processShutdownTime': null");
 	add_time(writer, "registerTime", samples->time);
-	json_null(json, "unregisterTime");
-	add_empty_array(json, "pausedRanges");
-	add_empty_table(json, "markers",
-			(const char *const[]){ "name", "startTime", "endTime", "phase", "category",
-					       "data", NULL });
-	add_empty_table(
-		json, "nativeSymbols",
-		(const char *const[]){ "name", "libIndex", "address", "functionSize", NULL });
+	add_constants(json, "'unregisterTime': null, 'pausedRanges': [], "
+			    "'markers': {'length': 0, 'name': [], 'startTime': [], 'endTime': [], "
+			    "'phase': [], 'category': [], 'data': []}, "
+			    "'nativeSymbols': {'length': 0, 'name': [], 'libIndex': [], "
+			    "'address': [], 'functionSize': []}");
 	add_samples(writer, samples, count);
 	firefox_tables_write(&writer->tables, json);
 	json_end_object(json);
@@ -273,7 +260,7 @@ struct error *export_firefox(const struct export_model *model, struct buffer *ou
 		add_library(&writer, dsos_at(pipeline_dsos(model->pipeline),
 					     *keyset_key(&writer.tables.libraries, i, 1) - 1));
 	json_end_array(json);
-	add_empty_array(json, "pages");
+	add_constants(json, "'pages': []");
 	json_end_object(json);
 	TRY_ALLOC(!out->failed);
 	return NULL;

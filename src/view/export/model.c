@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "view/format/wall_clock.h"
+#include "view/format/wrap.h"
 
 static const char *file_name(const char *path)
 {
@@ -36,12 +37,9 @@ void export_model_title(const struct export_model *model, struct buffer *out)
 		alone &= thread->process_name == set->threads.items->process_name;
 	add_busiest_name(set, out);
 	buffer_text(out, alone || model->base_path ? "" : " and others");
-	buffer_text(out, " in ");
-	buffer_printable_text(out, file_name(pipeline_recording(model->pipeline)->path));
-	if (model->base_path) {
-		buffer_text(out, ", compared with ");
-		buffer_printable_text(out, file_name(model->base_path));
-	}
+	format_printable(out, " in %s", file_name(pipeline_recording(model->pipeline)->path));
+	if (model->base_path)
+		format_printable(out, ", compared with %s", file_name(model->base_path));
 }
 
 void export_model_note(const char *note, struct buffer *out)

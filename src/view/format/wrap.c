@@ -1,5 +1,7 @@
 #include "view/format/wrap.h"
 
+#include <stdarg.h>
+
 enum { LINE_WIDTH = 100 };
 
 void wrap_text(struct buffer *out, const char *lead, const char *text)
@@ -25,6 +27,20 @@ void wrap_text(struct buffer *out, const char *lead, const char *text)
 		text += length;
 	}
 	buffer_char(out, '\n');
+}
+
+void format_printable(struct buffer *out, const char *format, ...)
+{
+	va_list texts;
+
+	va_start(texts, format);
+	for (const char *mark; (mark = strchr(format, '%')); format = mark + strlen("%s")) {
+		assert(mark[1] == 's');
+		buffer_add(out, format, (size_t)(mark - format));
+		buffer_printable_text(out, va_arg(texts, const char *));
+	}
+	va_end(texts);
+	buffer_text(out, format);
 }
 
 size_t count_characters(const char *text)

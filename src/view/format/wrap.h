@@ -6,6 +6,8 @@
 /* Appends `lead`, the text and a newline. Further lines are indented as far as `lead` is long. */
 void wrap_text(struct buffer *out, const char *lead, const char *text);
 
+/* As buffer_printf, but it knows only %s, and makes each of those untrusted texts printable. */
+void format_printable(struct buffer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Untrusted text, with spaces in front up to `width`, or behind if that is negative. */
 void pad_text(struct buffer *out, const char *text, int width);
 /* Appends spaces until what `out` holds from `start` on is `width` bytes long. */

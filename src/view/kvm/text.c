@@ -1,6 +1,7 @@
 /* Writes a summary of `kvm stat` as text. The table of exits is followed by perf's totals. */
 #include <inttypes.h>
 
+#include "view/format/wrap.h"
 #include "view/kvm/tables.h"
 
 enum { MOST_HELPERS_SHOWN = 8 };
@@ -100,9 +101,8 @@ static void add_machine(const struct kvm_summary *summary, const struct kvm_mach
 	const uint64_t *time = machine->times.of;
 	uint64_t host = kvm_host_time(&machine->times), awake = host + time[USE_GUEST];
 
-	buffer_printf(out, "\nVM %d (", machine->pid);
-	buffer_printable_text(out, machine->name);
-	buffer_text(out, "):\n");
+	buffer_printf(out, "\nVM %d ", machine->pid);
+	format_printable(out, "(%s):\n", machine->name);
 	kvm_add_vcpus(summary, machine, (struct table){ .out = out });
 	if (awake) {
 		buffer_printf(out,

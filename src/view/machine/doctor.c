@@ -9,8 +9,7 @@ static void add_machine(const struct checkup *checkup, struct buffer *out)
 {
 	const struct machine_facts *facts = &checkup->facts;
 
-	buffer_text(out, "Linux ");
-	buffer_printable_text(out, checkup->kernel);
+	format_printable(out, "Linux %s", checkup->kernel);
 	if (facts->hypervisor)
 		buffer_printf(out, ", %s guest", facts->hypervisor->name);
 	if (facts->in_container)

@@ -27,10 +27,8 @@ static void add_title(const struct inventory_item *item, bool colored, struct bu
 	start += color_begin(out, colored, color);
 	buffer_printable_text(out, item->entry.name);
 	start += color_end(out, colored, color);
-	if (item->entry.alias) {
-		buffer_text(out, " OR ");
-		buffer_printable_text(out, item->entry.alias);
-	}
+	if (item->entry.alias)
+		format_printable(out, " OR %s", item->entry.alias);
 
 	size_t used = out->size - start;
 	buffer_repeat(out, ' ', used < KIND_COLUMN ? KIND_COLUMN - used : 1);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "view/format/table.h"
+#include "view/format/wrap.h"
 
 #define LEVEL(member) TABLE_FIELD(struct level_latency, member)
 
@@ -57,9 +58,7 @@ static void add_event(const char *name, const struct level_latency *levels, size
 {
 	struct table table = { .out = out, .margin = "# " };
 
-	buffer_text(out, "# Latency by level, in cycles, of event '");
-	buffer_printable_text(out, name);
-	buffer_text(out, "'\n#\n");
+	format_printable(out, "# Latency by level, in cycles, of event '%s'\n#\n", name);
 	add_level(table, NULL);
 	for (size_t i = 0; i < count; i++)
 		add_level(table, &levels[i]);

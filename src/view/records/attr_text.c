@@ -1,5 +1,7 @@
 #include "view/records/attr_text.h"
 
+#include "view/format/wrap.h"
+
 /* Lists of words: the Nth names the value N, or bit N. */
 static const char types[] = "HARDWARE SOFTWARE TRACEPOINT HW_CACHE RAW BREAKPOINT";
 static const char hardware_events[] =
@@ -43,25 +45,17 @@ static bool add_word(struct buffer *out, const char *prefix, const char *words, 
 	return words;
 }
 
-static void add_label(const struct attr_text_lister *lister, const char *label)
-{
-	buffer_printf(lister->out, ", %s%s", label, lister->equals);
-}
-
 static void add_number(const struct attr_text_lister *lister, const char *label, int64_t value)
 {
-	if (value) {
-		add_label(lister, label);
-		buffer_signed(lister->out, value, 0);
-	}
+	if (value)
+		buffer_printf(lister->out, ", %s%s%lld", label, lister->equals, (long long)value);
 }
 
 static void add_hex(const struct attr_text_lister *lister, const char *label, uint64_t value)
 {
-	if (value) {
-		add_label(lister, label);
-		buffer_printf(lister->out, "%#llx", (unsigned long long)value);
-	}
+	if (value)
+		buffer_printf(lister->out, ", %s%s%#llx", label, lister->equals,
+			      (unsigned long long)value);
 }
 
 static void add_bits(const struct attr_text_lister *lister, const char *label, const char *words,
@@ -70,7 +64,7 @@ static void add_bits(const struct attr_text_lister *lister, const char *label, c
 	const char *separator = "";
 
 	if (bits)
-		add_label(lister, label);
+		buffer_printf(lister->out, ", %s%s", label, lister->equals);
 	for (unsigned i = 0; i < 64; i++) {
 		unsigned bit =
 			words == sample_fields && i < COUNT_OF(sample_order) ? sample_order[i] : i;
@@ -98,15 +92,6 @@ static void add_flags(const struct attr_text_lister *lister, const struct event_
 	}
 }
 
-static void add_remark(struct buffer *out, const char *text)
-{
-	if (text) {
-		buffer_text(out, " (");
-		buffer_printable_text(out, text);
-		buffer_char(out, ')');
-	}
-}
-
 static bool name_cache_event(uint32_t config, struct buffer *out)
 {
 	return add_word(out, " (PERF_COUNT_HW_CACHE_RESULT_", "ACCESS MISS", config >> 16) &&
@@ -131,7 +116,8 @@ static void name_config(const struct event_attr *attr, struct attr_labels labels
 		return;
 	}
 	out->size = start;
-	add_remark(out, labels.tracepoint);
+	if (labels.tracepoint)
+		format_printable(out, " (%s)", labels.tracepoint);
 }
 
 static void add_identity(const struct attr_text_lister *lister, const struct event_attr *attr,
@@ -143,11 +129,10 @@ static void add_identity(const struct attr_text_lister *lister, const struct eve
 	if ((attr->type != EVENT_TYPE_RAW || !labels.pmu) &&
 	    add_word(out, " (PERF_TYPE_", types, attr->type))
 		buffer_char(out, ')');
-	else
-		add_remark(out, labels.pmu);
+	else if (labels.pmu)
+		format_printable(out, " (%s)", labels.pmu);
 	add_number(lister, "size", attr->size);
-	add_label(lister, "config");
-	buffer_printf(out, "%#llx", (unsigned long long)attr->config);
+	buffer_printf(out, ", config%s%#llx", lister->equals, (unsigned long long)attr->config);
 	name_config(attr, labels, out);
 }
 

@@ -5,31 +5,23 @@
 #include "arch/registers.h"
 #include "perfdata/branch.h"
 #include "perfdata/data_source.h"
+#include "view/format/wrap.h"
 #include "view/records/hardware_fields.h"
 
 enum { WORD = sizeof(uint64_t), BRANCH_SIZE = 3 * WORD };
 
-static const char *marker_name(uint64_t entry)
-{
-	switch (entry) {
-	case CONTEXT_HYPERVISOR:
-		return " (PERF_CONTEXT_HV)";
-	case CONTEXT_KERNEL:
-		return " (PERF_CONTEXT_KERNEL)";
-	case CONTEXT_USER:
-		return " (PERF_CONTEXT_USER)";
-	case CONTEXT_USER_DEFERRED:
-		return " (PERF_CONTEXT_USER_DEFERRED)";
-	case CONTEXT_GUEST:
-		return " (PERF_CONTEXT_GUEST)";
-	case CONTEXT_GUEST_KERNEL:
-		return " (PERF_CONTEXT_GUEST_KERNEL)";
-	case CONTEXT_GUEST_USER:
-		return " (PERF_CONTEXT_GUEST_USER)";
-	default:
-		return "";
-	}
-}
+static const struct {
+	uint64_t value;
+	const char *name;
+} markers[] = {
+	{ CONTEXT_HYPERVISOR, "HV" },
+	{ CONTEXT_KERNEL, "KERNEL" },
+	{ CONTEXT_USER, "USER" },
+	{ CONTEXT_USER_DEFERRED, "USER_DEFERRED" },
+	{ CONTEXT_GUEST, "GUEST" },
+	{ CONTEXT_GUEST_KERNEL, "GUEST_KERNEL" },
+	{ CONTEXT_GUEST_USER, "GUEST_USER" },
+};
 
 static void add_numbered_address(size_t number, uint64_t address, struct buffer *out)
 {
@@ -45,7 +37,9 @@ void dump_call_chain(struct cursor chain, struct buffer *out)
 		uint64_t entry = cursor_u64(&chain);
 
 		add_numbered_address(i, entry, out);
-		buffer_text(out, marker_name(entry));
+		for (size_t marker = 0; marker < COUNT_OF(markers); marker++)
+			if (entry == markers[marker].value)
+				format_printable(out, " (PERF_CONTEXT_%s)", markers[marker].name);
 		buffer_char(out, '\n');
 	}
 }
@@ -84,7 +78,7 @@ static void add_registers(const char *kind, enum arch arch, enum regs_abi abi, u
 	for (; mask; mask &= mask - 1) {
 		const char *name = register_name(arch, (unsigned)__builtin_ctzll(mask));
 
-		buffer_printf(out, ".... %-5s 0x%016" PRIx64 "\n", name ? name : "unknown",
+		buffer_printf(out, ".... %-5s 0x%016" PRIx64 "\n", name ?: "unknown",
 			      cursor_u64(&values));
 	}
 }

@@ -5,21 +5,8 @@
 #include "base/text.h"
 #include "tracefmt/formats.h"
 #include "view/format/color.h"
+#include "view/format/wrap.h"
 #include "view/records/attr_text.h"
-
-static MUST_USE struct error *add_attributes(const struct recording *recording,
-					     const struct event_attr *attr,
-					     const struct trace_format *format, struct buffer *out)
-{
-	AUTO_FREE char *tracepoint =
-		format ? text_format("%s:%s", format->system, format->name) : NULL;
-
-	TRY_ALLOC(tracepoint || !format);
-	attr_text(attr,
-		  (struct attr_labels){ recording_pmu_name(recording, attr->type), tracepoint },
-		  ": ", out);
-	return NULL;
-}
 
 static void add_fields(const struct trace_format *format, struct buffer *out)
 {
@@ -41,11 +28,15 @@ static MUST_USE struct error *add_event(const struct recording *recording,
 	const struct trace_format *format = details.attributes || details.trace_fields
 						    ? recording_format(recording, attr)
 						    : NULL;
+	AUTO_FREE char *tracepoint =
+		format ? text_format("%s:%s", format->system, format->name) : NULL;
+	struct attr_labels labels = { recording_pmu_name(recording, attr->type), tracepoint };
 
+	TRY_ALLOC(tracepoint || !format);
 	if (details.attributes || details.rate)
 		buffer_text(out, ": ");
 	if (details.attributes)
-		TRY(add_attributes(recording, attr, format, out));
+		attr_text(attr, labels, ": ", out);
 	else if (details.rate)
 		buffer_printf(out, "sample_%s=%" PRIu64,
 			      attr->flags & ATTR_FREQ ? "freq" : "period", attr->period);
@@ -64,15 +55,12 @@ static MUST_USE struct error *add_event(const struct recording *recording,
 size_t event_listing_group(const struct recording *recording, size_t leader, struct buffer *out)
 {
 	const struct recorded_event *events = recording->events.items;
-	const char *name = events[leader].group_name;
 	size_t next = leader;
 
-	if (name)
-		buffer_printable_text(out, name);
-	do {
-		buffer_char(out, next == leader ? '{' : ',');
-		buffer_printable_text(out, events[next++].name ?: "");
-	} while (next < recording->events.count && events[next].leader == leader);
+	buffer_printable_text(out, events[leader].group_name ?: "");
+	do
+		format_printable(out, next == leader ? "{%s" : ",%s", events[next].name ?: "");
+	while (++next < recording->events.count && events[next].leader == leader);
 	buffer_text(out, "}\n");
 	return next;
 }

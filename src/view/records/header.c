@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "view/format/wall_clock.h"
+#include "view/format/wrap.h"
 #include "view/records/attr_text.h"
 #include "view/records/event_listing.h"
 #include "view/records/header_machine.h"
@@ -14,9 +15,7 @@ static bool add_events(const struct recording *recording, struct buffer *out)
 
 		if (event->attr.type == EVENT_TYPE_TRACEPOINT)
 			labels.tracepoint = event->name;
-		buffer_text(out, "# event : name = ");
-		buffer_printable_text(out, event->name ? event->name : "");
-		buffer_text(out, ", , ");
+		format_printable(out, "# event : name = %s, , ", event->name ? event->name : "");
 		for (size_t i = 0; i < event->ids.count; i++)
 			buffer_printf(out, "%s %" PRIu64, i ? "," : "id = {", event->ids.items[i]);
 		buffer_text(out, event->ids.count ? " }, " : "");
@@ -143,7 +142,7 @@ static const struct header_part {
 	const char *name;
 	header_part *add;
 	header_summary *describe;
-	const char *template; /* see template.h */
+	const char *template; /* see template.h; it comes before what `add` writes */
 	bool extended;
 } parts[] = {
 	[FEATURE_TRACING_DATA] = { .name = "TRACING_DATA" },
@@ -163,12 +162,14 @@ static const struct header_part {
 	[FEATURE_NUMA_TOPOLOGY] = { "NUMA_TOPOLOGY", header_numa_topology, .extended = true },
 	[FEATURE_BRANCH_STACK] = { "BRANCH_STACK",
 				   .template = "# contains samples with branch stack\n" },
-	[FEATURE_PMU_MAPPINGS] = { "PMU_MAPPINGS", .add = header_pmu_mappings },
+	[FEATURE_PMU_MAPPINGS] = { "PMU_MAPPINGS", header_pmu_mappings,
+				   .template = "# pmu mappings: " },
 	[FEATURE_GROUP_DESC] = { "GROUP_DESC", .describe = add_groups },
 	[FEATURE_AUXTRACE] = { "AUXTRACE",
 			       .template = "# contains AUX area data (e.g. instruction trace)\n" },
 	[FEATURE_STAT] = { "STAT", .template = "# contains stat data\n" },
-	[FEATURE_CACHE] = { "CACHE", header_caches, .extended = true },
+	[FEATURE_CACHE] = { "CACHE", header_caches, .template = "# CPU cache info:\n",
+			    .extended = true },
 	[FEATURE_SAMPLE_TIME] = { "SAMPLE_TIME", .add = add_sample_times },
 	[FEATURE_MEM_TOPOLOGY] = { "MEM_TOPOLOGY", header_memory_topology, .extended = true },
 	[FEATURE_CLOCKID] = { "CLOCKID", .add = add_clock_resolution },
@@ -176,7 +177,7 @@ static const struct header_part {
 	[FEATURE_BPF_PROG_INFO] = { "BPF_PROG_INFO", .add = add_bpf_programs },
 	[FEATURE_BPF_BTF] = { "BPF_BTF", .add = add_bpf_types },
 	[FEATURE_COMPRESSED] = { "COMPRESSED", .add = add_compression },
-	[FEATURE_CPU_PMU_CAPS] = { "CPU_PMU_CAPS", .add = header_cpu_capabilities },
+	[FEATURE_CPU_PMU_CAPS] = { "CPU_PMU_CAPS", header_capabilities, .template = "# cpu" },
 	[FEATURE_CLOCK_DATA] = { "CLOCK_DATA", .describe = add_reference_time },
 	[FEATURE_HYBRID_TOPOLOGY] = { "HYBRID_TOPOLOGY",
 				      .template = "# hybrid cpu system:\n%(# %s cpu list : %s\n%)",
@@ -194,14 +195,15 @@ static void add_feature(const struct recording *recording, enum feature feature,
 	struct cursor in = recording_feature(recording, feature);
 	size_t start = out->size;
 
-	if (part->extended && !extended)
+	if (part->extended && !extended) {
 		buffer_printf(out, "# %s info available, use -I to display\n", part->name);
-	else if (part->add)
+		return;
+	}
+	add_template(out, part->template ?: "", &in);
+	if (part->add)
 		part->add(&in, out);
 	else if (part->describe)
 		in.overrun = !part->describe(recording, out);
-	else if (part->template)
-		add_template(out, part->template, &in);
 	if (in.overrun) {
 		out->size = start;
 		buffer_printf(out, "# %s is damaged, or of an unknown version\n", part->name);

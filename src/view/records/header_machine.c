@@ -43,32 +43,28 @@ void header_numa_topology(struct cursor *in, struct buffer *out)
 			      "# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64
 			      " kB\n# node%u cpu list : ",
 			      node.number, node.total_kib, node.free_kib, node.number);
-		buffer_printable_text(out, node.cpus);
-		buffer_char(out, '\n');
+		format_printable(out, "%s\n", node.cpus);
 	}
 }
 
 void header_pmu_mappings(struct cursor *in, struct buffer *out)
 {
-	const char *before = "# pmu mappings: ";
-	size_t start = out->size;
+	const char *before = "";
 
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		uint32_t type = cursor_u32(in);
 
-		buffer_text(out, before);
-		add_template(out, "%s = ", in);
+		format_printable(out, "%s%s = ", before, feature_text(in));
 		buffer_decimal(out, type, 0, ' ');
 		before = ", ";
 	}
-	buffer_text(out, out->size == start ? "# pmu mappings: not available\n" : "\n");
+	buffer_text(out, *before ? "\n" : "not available\n");
 }
 
 void header_caches(struct cursor *in, struct buffer *out)
 {
 	if (cursor_u32(in) != 1)
 		cursor_fail(in);
-	buffer_text(out, "# CPU cache info:\n");
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		buffer_printf(out, "#  L%u ", cursor_u32(in));
 		cursor_skip(in, 3 * sizeof(uint32_t));
@@ -131,7 +127,7 @@ void header_memory_topology(struct cursor *in, struct buffer *out)
 	}
 }
 
-static void add_capabilities(struct cursor *in, struct buffer *out)
+void header_capabilities(struct cursor *in, struct buffer *out)
 {
 	const char *before = "";
 
@@ -144,19 +140,13 @@ static void add_capabilities(struct cursor *in, struct buffer *out)
 	buffer_text(out, *before ? "\n" : "not available\n");
 }
 
-void header_cpu_capabilities(struct cursor *in, struct buffer *out)
-{
-	buffer_text(out, "# cpu");
-	add_capabilities(in, out);
-}
-
 void header_pmu_capabilities(struct cursor *in, struct buffer *out)
 {
 	SCOPED(buffer) list = { 0 };
 
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		list.size = 0;
-		add_capabilities(in, &list);
+		header_capabilities(in, &list);
 		add_template(out, "# %s", in);
 		buffer_add(out, list.data, list.size);
 	}

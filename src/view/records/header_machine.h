@@ -13,5 +13,5 @@ typedef void header_part(struct cursor *in, struct buffer *out);
 typedef bool header_summary(const struct recording *recording, struct buffer *out);
 
 header_part header_cpu_counts, header_numa_topology, header_pmu_mappings, header_caches,
-	header_memory_topology, header_cpu_capabilities, header_pmu_capabilities;
+	header_memory_topology, header_capabilities, header_pmu_capabilities;
 header_summary header_cpu_topology;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "view/format/wrap.h"
+
 /* Spare counts keep two workers' out of one cache line. */
 enum { SPARE_COUNTS = 16 };
 
@@ -10,25 +12,20 @@ struct sample_counts {
 	size_t stride;
 };
 
-static void add_count(const char *name, uint64_t count, struct buffer *out)
-{
-	buffer_printf(out, "%20s events: %10" PRIu64, name, count);
-}
+#define COUNT_FORMAT "%20s events: %10" PRIu64
 
 void view_record_types(const uint64_t *of_type, uint64_t total, bool show_empty, struct buffer *out)
 {
 	uint64_t unknown = total;
 
-	buffer_text(out, "\nAggregated stats:\n");
-	add_count("TOTAL", total, out);
-	buffer_char(out, '\n');
+	buffer_printf(out, "\nAggregated stats:\n" COUNT_FORMAT "\n", "TOTAL", total);
 	for (uint32_t type = 0; type <= RECORD_TYPE_LIMIT; type++) {
 		uint64_t count = type < RECORD_TYPE_LIMIT ? of_type[type] : unknown;
 
 		if (!count && !(show_empty && record_type_name(type)))
 			continue;
-		add_count(record_type_name(type) ? record_type_name(type) : "UNKNOWN", count, out);
-		buffer_printf(out, "  (%4.1f%%)\n", percent_of(count, total));
+		buffer_printf(out, COUNT_FORMAT "  (%4.1f%%)\n",
+			      record_type_name(type) ?: "UNKNOWN", count, percent_of(count, total));
 		unknown -= count;
 	}
 }
@@ -61,14 +58,10 @@ struct error *view_record_counts(struct pipeline *pipeline, bool show_empty, str
 
 		for (size_t worker = 0; worker < workers; worker++)
 			samples += counts[worker * stride + event];
-		if (!samples && !show_empty)
-			continue;
-		buffer_printable_text(out, name);
-		buffer_text(out, " stats:\n");
-		if (!samples)
-			continue;
-		add_count("SAMPLE", samples, out);
-		buffer_char(out, '\n');
+		if (samples || show_empty)
+			format_printable(out, "%s stats:\n", name);
+		if (samples)
+			buffer_printf(out, COUNT_FORMAT "\n", "SAMPLE", samples);
 	}
 	return NULL;
 }

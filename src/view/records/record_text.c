@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "perfdata/sideband.h"
+#include "view/format/wrap.h"
 #include "view/records/template.h"
 
 /* Each adds what follows the record's name, and returns false if the record is too short. */
@@ -44,8 +45,7 @@ static bool describe_comm(const struct record *record, struct buffer *out)
 
 	if (!comm_record_read(record, &comm))
 		return false;
-	buffer_text(out, comm.exec ? " exec: " : ": ");
-	buffer_printable_text(out, comm.name);
+	format_printable(out, comm.exec ? " exec: %s" : ": %s", comm.name);
 	buffer_printf(out, ":%d/%d", comm.pid, comm.tid);
 	return true;
 }
@@ -64,12 +64,9 @@ static bool describe_switch(const struct record *record, struct buffer *out)
 {
 	struct cursor in = record->body;
 	bool leaves = record->misc & MISC_SWITCH_OUT;
+	const char *way_out = record->misc & MISC_SWITCH_PREEMPTED ? "OUT preempt" : "OUT";
 
-	if (!leaves)
-		buffer_text(out, " IN         ");
-	else
-		buffer_text(out,
-			    record->misc & MISC_SWITCH_PREEMPTED ? " OUT preempt" : " OUT        ");
+	buffer_printf(out, " %-11s", leaves ? way_out : "IN");
 	if (record->type == RECORD_SWITCH)
 		return true;
 
@@ -192,10 +189,7 @@ static const char *const templates[RECORD_TYPE_LIMIT] = {
 
 void record_text_name(const struct record *record, struct buffer *out)
 {
-	const char *name = record_type_name(record->type);
-
-	buffer_text(out, "PERF_RECORD_");
-	buffer_text(out, name ? name : "UNKNOWN");
+	format_printable(out, "PERF_RECORD_%s", record_type_name(record->type) ?: "UNKNOWN");
 }
 
 void record_text(const struct record *record, struct buffer *out)

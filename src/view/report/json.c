@@ -61,21 +61,9 @@ static void add_branches(const struct report_json_section *section, const char *
 	json_end_array(json);
 }
 
-static const char *mode_name(char level)
-{
-	switch (level) {
-	case '.':
-		return "user";
-	case 'k':
-		return "kernel";
-	case 'g':
-		return "guest kernel";
-	case 'u':
-		return "guest user";
-	default:
-		return "hypervisor";
-	}
-}
+static const char *const mode_names[UINT8_MAX + 1] = {
+	['.'] = "user", ['k'] = "kernel", ['g'] = "guest kernel", ['u'] = "guest user"
+};
 
 void view_cells_json(const struct sort_key *keys, const struct cell *const *cells, size_t count,
 		     struct json *json)
@@ -94,7 +82,7 @@ void view_cells_json(const struct sort_key *keys, const struct cell *const *cell
 	}
 	json_end_object(json);
 	if (code) {
-		json_text(json, "mode", mode_name(code->level));
+		json_text(json, "mode", mode_names[(uint8_t)code->level] ?: "hypervisor");
 		json_bool(json, "named", !code->is_address);
 		json_bool(json, "inlined", code->inlined);
 	}

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "analysis/pipeline/off_cpu.h"
+#include "view/format/wrap.h"
 
 enum { LABEL_WIDTH = 10, MOST_EVENTS = 6 };
 
@@ -16,15 +17,11 @@ struct lines {
 	struct buffer *out;
 };
 
-static void begin_line(const struct lines *lines, const char *label)
+/* Returns the buffer, for the rest of the line. */
+static struct buffer *begin_line(const struct lines *lines, const char *label)
 {
 	buffer_printf(lines->out, "%s%-*s", lines->margin, LABEL_WIDTH, label);
-}
-
-static void add_line(const struct lines *lines, const char *label, const char *text)
-{
-	begin_line(lines, label);
-	buffer_printf(lines->out, "%s\n", text);
+	return lines->out;
 }
 
 static void add_count(struct buffer *out, uint64_t count)
@@ -62,11 +59,9 @@ static void add_sum(const struct lines *lines, uint32_t index)
 	const struct event_totals *totals = &lines->overview->totals[index];
 	uint64_t samples = totals->all.samples, period = event_stats_period(&totals->stats),
 		 fixed = overview_fixed_period(lines->overview, index);
-	struct buffer *out = lines->out;
+	struct buffer *out = begin_line(lines, "Measured:");
 
-	begin_line(lines, "Measured:");
-	buffer_printable_text(out, event->name);
-	buffer_text(out, ", ");
+	format_printable(out, "%s, ", event->name);
 	add_count(out, samples);
 	buffer_text(out, samples == 1 ? " sample" : " samples");
 	if (event->timed) {
@@ -91,9 +86,8 @@ static void add_split(const struct lines *lines, uint32_t index)
 	const struct event_attr *attr = &lines->overview->recording->events.items[index].attr;
 	const struct event_totals *totals = &lines->overview->totals[index];
 	const struct event_stats *stats = &totals->stats;
-	struct buffer *out = lines->out;
+	struct buffer *out = begin_line(lines, "Split:");
 
-	begin_line(lines, "Split:");
 	for (enum cpu_domain domain = 0; domain < CPU_DOMAINS; domain++) {
 		if (domain == CPU_DOMAIN_OTHER && !stats->period_in[domain])
 			continue;
@@ -112,8 +106,7 @@ static void add_selection(const struct lines *lines, const struct event_totals *
 {
 	if (totals->selected.samples == totals->all.samples)
 		return;
-	begin_line(lines, "Shown:");
-	add_count(lines->out, totals->selected.samples);
+	add_count(begin_line(lines, "Shown:"), totals->selected.samples);
 	buffer_printf(lines->out, " of those samples pass the filters, %.1f%% of the sum\n",
 		      percent_of(totals->selected.period, totals->all.period));
 }
@@ -127,8 +120,7 @@ static void add_event(const struct lines *lines, uint32_t index)
 	if (!event->timed)
 		add_split(lines, index);
 	if (rate >= 1 && rate < (double)INT64_MAX && !attr_is_clock(&event->attr)) {
-		begin_line(lines, "Rate:");
-		add_count(lines->out, (uint64_t)rate);
+		add_count(begin_line(lines, "Rate:"), (uint64_t)rate);
 		buffer_text(lines->out, " for each second that a CPU was busy, leaving idle out\n");
 	}
 	add_selection(lines, &lines->overview->totals[index]);
@@ -153,14 +145,12 @@ static const struct recorded_event *add_events(const struct lines *lines)
 		if (count++ < MOST_EVENTS)
 			add_event(lines, index);
 	}
-	if (count > MOST_EVENTS) {
-		begin_line(lines, "Measured:");
-		buffer_printf(lines->out, "%zu more; report --json has these figures for all\n",
+	if (count > MOST_EVENTS)
+		buffer_printf(begin_line(lines, "Measured:"),
+			      "%zu more; report --json has these figures for all\n",
 			      count - MOST_EVENTS);
-	}
 	if (silent) {
-		begin_line(lines, "Measured:");
-		buffer_printable_text(lines->out, silent->name);
+		buffer_printable_text(begin_line(lines, "Measured:"), silent->name);
 		if (silent_count > 1)
 			buffer_printf(lines->out, " and %zu more", silent_count - 1);
 		buffer_text(lines->out, ", no samples\n");
@@ -177,9 +167,8 @@ static void add_time(const struct lines *lines)
 		[SCOPE_UNKNOWN] = "",
 	};
 	const struct overview *overview = lines->overview;
-	struct buffer *out = lines->out;
+	struct buffer *out = begin_line(lines, "Time:");
 
-	begin_line(lines, "Time:");
 	if (overview->recorded_ns) {
 		add_duration(out, overview->recorded_ns);
 		buffer_printf(out, "%s%s", scopes[overview->scope],
@@ -201,17 +190,16 @@ static void add_cpus(const struct lines *lines)
 {
 	const struct overview *overview = lines->overview;
 	const struct cpu_time *time = &overview->time;
-	struct buffer *out = lines->out;
+	struct buffer *out = begin_line(lines, "Busy:");
 
 	if (!overview->cpus.numbers.count || overview->too_short) {
-		add_line(
-			lines, "Busy:",
+		buffer_printf(
+			out, "unknown: %s\n",
 			overview->cpus.numbers.count
-				? "unknown: the recording is too short for the kernel's count of CPU time"
-				: "unknown: only a file that tacho record has finished says how busy the CPUs were");
+				? "the recording is too short for the kernel's count of CPU time"
+				: "only a file that tacho record has finished says how busy the CPUs were");
 		return;
 	}
-	begin_line(lines, "Busy:");
 	buffer_printf(out, "%.1f%% of CPU%s ", 100 * time->busy / time->all,
 		      overview->cpus.numbers.count > 1 ? "s" : "");
 	cpus_spell(&overview->cpus, out);
@@ -230,24 +218,25 @@ static void add_cpus(const struct lines *lines)
 /* On whole CPUs the sum is not the cost of any one program, which is easy to miss. */
 static void add_advice(const struct lines *lines, const struct recorded_event *event)
 {
-	const struct event_attr *attr = &event->attr;
-	bool cycles = strstr(event->name, "cycles");
 
 	if (lines->overview->scope != SCOPE_CPUS || event->timed)
 		return;
-	if (attr_is_clock(attr)) {
-		add_line(
-			lines, "Compare:",
-			"the clock runs on while a CPU idles, so only the part that is not idle is work.");
+
+	struct buffer *out = begin_line(lines, "Compare:");
+	if (attr_is_clock(&event->attr)) {
+		buffer_text(
+			out,
+			"the clock runs on while a CPU idles, so only the part that is not idle is work.\n");
 		return;
 	}
-	add_line(
-		lines, "Compare:",
-		cycles ? "cycles stop while a CPU idles, so the number of samples follows how busy it was."
-		       : "the number of samples follows how much work the CPUs had, not the time.");
-	add_line(
-		lines, "",
-		"Between recordings, compare shares and rates; 'tacho diff' shows whose work differs.");
+	buffer_text(
+		out,
+		strstr(event->name, "cycles")
+			? "cycles stop while a CPU idles, so the number of samples follows how busy it was.\n"
+			: "the number of samples follows how much work the CPUs had, not the time.\n");
+	buffer_text(
+		begin_line(lines, ""),
+		"Between recordings, compare shares and rates; 'tacho diff' shows whose work differs.\n");
 }
 
 void view_overview(const struct overview *overview, const char *margin, struct buffer *out)

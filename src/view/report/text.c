@@ -2,15 +2,8 @@
 
 #include <inttypes.h>
 
+#include "view/format/wrap.h"
 #include "view/report/table.h"
-
-struct heading {
-	const struct report *report;
-	const struct report_table *table;
-	const struct report_style *style;
-	struct buffer *out;
-	const char *times;
-};
 
 void view_notes(const struct notes *notes, struct buffer *out)
 {
@@ -55,26 +48,20 @@ void view_report_preamble(const struct report *report, const struct overview *ov
 	view_notes(notes, out);
 }
 
-static void add_event_names(const struct heading *heading)
+static void add_event_names(const struct report *report, const struct report_table *table,
+			    const struct report_style *style, struct buffer *out)
 {
-	const struct report_table *table = heading->table;
-	const struct recorded_event *events =
-		&heading->report->recording->events.items[table->first_event];
-	const char *group = events->group_name ? events->group_name : "anon group";
+	const struct recorded_event *events = &report->recording->events.items[table->first_event];
 	bool braces = table->event_count > 1 && events->group_size == table->event_count;
-	struct buffer *out = heading->out;
 
 	buffer_text(out, table->event_count > 1 ? "events '" : "event '");
-	buffer_printable(out, group, braces ? strlen(group) : 0);
-	buffer_text(out, braces ? " { " : "");
-	for (uint32_t i = 0, shown = 0; i < table->event_count; i++) {
-		if (!shows_event(heading->report, heading->style, table->first_event + i))
-			continue;
-		buffer_text(out, shown++ ? ", " : "");
-		buffer_printable_text(out, events[i].name);
-	}
+	if (braces)
+		format_printable(out, "%s { ", events->group_name ?: "anon group");
+	for (uint32_t i = 0, shown = 0; i < table->event_count; i++)
+		if (shows_event(report, style, table->first_event + i))
+			format_printable(out, shown++ ? ", %s" : "%s", events[i].name);
 	buffer_text(out, braces ? " }'" : "'");
-	if (heading->style->mark_reference_graph && !event_has_stacks(&events->attr))
+	if (style->mark_reference_graph && !event_has_stacks(&events->attr))
 		buffer_text(out, ", show reference callgraph");
 }
 
@@ -87,19 +74,19 @@ static struct weight table_total(const struct report *report, const struct repor
 	return total;
 }
 
-static void add_summary(const struct heading *heading)
+static void add_summary(const struct report *report, const struct report_table *table,
+			const struct report_style *style, const char *times, struct buffer *out)
 {
-	const struct query *query = heading->report->query;
-	struct weight total = table_total(heading->report, heading->table);
-	struct buffer *out = heading->out;
+	const struct query *query = report->query;
+	struct weight total = table_total(report, table);
 	const char *unit = " KMG";
 
 	for (; total.samples > 1000 && unit[1]; unit++)
 		total.samples /= 1000;
 	buffer_printf(out, "# Samples: %" PRIu64 "%c of ", total.samples, *unit);
-	add_event_names(heading);
-	if (heading->times)
-		buffer_printf(out, " (time slices: %s)", heading->times);
+	add_event_names(report, table, style, out);
+	if (times)
+		buffer_printf(out, " (time slices: %s)", times);
 	if (query->measure != MEASURE_WEIGHT) {
 		buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
 		return;
@@ -119,11 +106,7 @@ struct error *view_report_tables(const struct report *report, const struct pipel
 		if (!table_total(report, table).samples && !style->show_empty)
 			continue;
 		if (!style->quiet)
-			add_summary(&(struct heading){ .report = report,
-						       .table = table,
-						       .style = style,
-						       .out = out,
-						       .times = filter->times_as_written });
+			add_summary(report, table, style, filter->times_as_written, out);
 		TRY(view_report_table(report, table, filter, style, out, fd));
 		buffer_text(out, "\n\n");
 	}

@@ -21,15 +21,6 @@ void location_store_release(struct location_store *store)
 	name_cache_release(&store->names);
 }
 
-static void store_function(struct location_store *store, const char *name)
-{
-	const char *shown =
-		store->input->no_demangle ? name : name_cache_readable(&store->names, name);
-
-	store->text.failed |= !shown;
-	buffer_printable_text(&store->text, shown ?: "");
-}
-
 static void store_symbol(struct location_store *store, const struct location_subject *subject,
 			 const char *function)
 {
@@ -41,7 +32,10 @@ static void store_symbol(struct location_store *store, const struct location_sub
 		buffer_text(&store->text, "[unknown]");
 		return;
 	}
-	store_function(store, function);
+	if (!store->input->no_demangle)
+		function = name_cache_readable(&store->names, function);
+	store->text.failed |= !function;
+	buffer_printable_text(&store->text, function ?: "");
 	if (!(subject->style & FIELD_SYMOFF))
 		return;
 	buffer_text(&store->text, "+0x");
@@ -50,25 +44,18 @@ static void store_symbol(struct location_store *store, const struct location_sub
 	store->offset_end = store->text.size;
 }
 
-static const char *file_label(const struct location_store *store,
-			      const struct location_subject *subject)
-{
-	const char *path = dso_path(subject->location.dso), *image = store->input->symbols.vmlinux;
-
-	if (store->options->kernel_path && image && text_starts(path, "[kernel."))
-		return image;
-	return path;
-}
-
 static void store_file(struct location_store *store, const struct location_subject *subject)
 {
 	struct dso_offset location = subject->location;
 
 	if (!(subject->style & (FIELD_DSO | FIELD_DSOFF)))
 		return;
+
+	const char *path = location.dso ? dso_path(location.dso) : "[unknown]";
+	if (store->options->kernel_path && text_starts(path, "[kernel."))
+		path = store->input->symbols.vmlinux ?: path;
 	buffer_text(&store->text, " (");
-	buffer_printable_text(&store->text,
-			      location.dso ? file_label(store, subject) : "[unknown]");
+	buffer_printable_text(&store->text, path);
 	if (location.dso && (subject->style & (FIELD_DSOFF | OF_KERNEL)) == FIELD_DSOFF) {
 		buffer_text(&store->text, "+0x");
 		buffer_hex(&store->text,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/sort.h"
+#include "view/format/wrap.h"
 #include "view/stat/metrics.h"
 
 static const struct aggregate_column columns[] = {
@@ -212,8 +213,7 @@ struct error *stat_view_totals(const struct stat_view *view, const char *subject
 			       struct buffer *out)
 {
 	if (subject && is_for_people(view)) {
-		buffer_text(out, "\n Performance counter stats for ");
-		buffer_printable_text(out, subject);
+		format_printable(out, "\n Performance counter stats for %s", subject);
 		if (view->style.repeats)
 			buffer_printf(out, " (%" PRIu64 " runs)", view->counts->elapsed.count);
 		buffer_text(out, view->counts->counters.count ? ":\n\n" : ":\n");

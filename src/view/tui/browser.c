@@ -72,22 +72,16 @@ struct error *browser_refilter(struct browser *browser)
 	return NULL;
 }
 
-static void choose_first_table(struct browser *browser)
-{
-	const struct report *report = browser_report(browser);
-
-	for (size_t i = 0; i < report->tables.count && !browser->chose_table; i++) {
-		browser->chose_table = report->tables.items[i].rows.count;
-		browser->table = browser->chose_table ? i : 0;
-	}
-}
-
 struct error *browser_reload(struct browser *browser)
 {
 	profile_view_release(&browser->profile_view);
 	TRY(profile_view_make(browser->live_profile, &browser->zoom, false,
 			      &browser->profile_view));
-	choose_first_table(browser);
+	for (size_t i = 0; i < browser_report(browser)->tables.count && !browser->chose_table;
+	     i++) {
+		browser->chose_table = browser_report(browser)->tables.items[i].rows.count;
+		browser->table = browser->chose_table ? i : 0;
+	}
 	TRY(browser_refilter(browser));
 	return browser->code.open ? code_reweigh(browser) : NULL;
 }

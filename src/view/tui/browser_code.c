@@ -77,18 +77,6 @@ static void go_by_heat(struct browser *browser, int direction)
 		jump_to(browser, next != SIZE_MAX ? next : first);
 }
 
-static const char *why_not(const struct browser *browser, const struct cell *function)
-{
-	const struct query *query = browser->live_profile->query;
-
-	if (query_function_key(query) == query->keys.count)
-		return "These rows do not tell functions apart: add symbol to --sort.";
-	if (!function)
-		return "Choose a function first.";
-	return function->inlined ? "This call is inlined: annotate the function that holds it."
-				 : NULL;
-}
-
 static MUST_USE struct error *make_annotation(struct browser *browser)
 {
 	struct code_view *view = &browser->code;
@@ -129,8 +117,15 @@ static MUST_USE struct error *show_found(struct browser *browser)
 
 struct error *code_open(struct browser *browser, const struct cell *function)
 {
-	if (why_not(browser, function))
-		browser_say(browser, "%s", why_not(browser, function));
+	const struct query *query = browser->live_profile->query;
+
+	if (query_function_key(query) == query->keys.count)
+		browser_say(browser,
+			    "These rows do not tell functions apart: add symbol to --sort.");
+	else if (!function)
+		browser_say(browser, "Choose a function first.");
+	else if (function->inlined)
+		browser_say(browser, "This call is inlined: annotate the function that holds it.");
 	else if (hot_addresses_find(&browser->live_profile->addresses, function,
 				    browser_event(browser), &browser->code.hits))
 		return show_found(browser);

@@ -3,14 +3,9 @@
 
 #include "view/tui/browser_state.h"
 
-static const struct tree_node *node_of(const struct flame_view *view, const struct flame_box *box)
-{
-	return &view->tree.nodes.items[box->node];
-}
-
 static size_t depth_of(const struct flame_view *view, size_t box)
 {
-	return node_of(view, &view->layout.boxes.items[box])->depth;
+	return view->tree.nodes.items[view->layout.boxes.items[box].node].depth;
 }
 
 static const struct cell *label_of(const struct browser *browser, uint32_t node)
@@ -53,10 +48,11 @@ static MUST_USE struct error *lay_out(struct browser *browser)
 	view->layout.zoom = call_tree_ancestor(&view->tree, wanted, (uint32_t)view->zoom_depth);
 	TRY(flame_layout_make(&view->layout, &view->tree));
 	view->cursor = 0;
-	vec_for_each(box, &view->layout.boxes)
-		if (box->parent == view->cursor &&
-		    box->node == call_tree_ancestor(&view->tree, wanted, node_of(view, box)->depth))
-			view->cursor = (size_t)(box - view->layout.boxes.items);
+	for (size_t i = 0; i < view->layout.boxes.count; i++)
+		if (view->layout.boxes.items[i].parent == view->cursor &&
+		    view->layout.boxes.items[i].node ==
+			    call_tree_ancestor(&view->tree, wanted, (uint32_t)depth_of(view, i)))
+			view->cursor = i;
 	return NULL;
 }
 
@@ -109,9 +105,9 @@ static void put_box(struct browser *browser, const struct flame_box *box, bool s
 
 static void draw_selected(struct browser *browser)
 {
-	const struct flame_box *box = &browser->flame.layout.boxes.items[browser->flame.cursor];
-	const struct cell *label = label_of(browser, box->node);
-	struct weight total = node_of(&browser->flame, box)->total;
+	uint32_t node = browser->flame.layout.boxes.items[browser->flame.cursor].node;
+	const struct cell *label = label_of(browser, node);
+	struct weight total = browser->flame.tree.nodes.items[node].total;
 	struct buffer *out = browser_scratch(browser);
 
 	add_weight_text(out, SHOW_PERCENT, total, browser_whole(browser).period, 0, false);

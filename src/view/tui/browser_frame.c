@@ -5,23 +5,13 @@
 
 enum { LEAST_HEIGHT_FOR_FRAME = 4, LINES_PER_OVERVIEW_LINE = 6, LINES_PER_NOTE = 10 };
 
-static void add_event(const struct browser *browser, struct buffer *out)
-{
-	const struct report *report = browser_report(browser);
-	uint32_t event = browser_event(browser);
-	uint64_t samples = report->named.totals[event].selected.samples;
-
-	buffer_printf(out, "  %s: %" PRIu64 " sample%s",
-		      report->recording->events.items[event].name, samples,
-		      samples == 1 ? "" : "s");
-}
-
 /* What narrows the view comes first: a narrow terminal must not hide that. */
 static void draw_title(struct browser *browser)
 {
 	const struct live_switches *live = browser->setup.live;
 	struct buffer *out = browser_scratch(browser);
-	struct screen_style style = { COLOR_BOLD, true };
+	const struct report *report = browser_report(browser);
+	uint64_t samples = report->named.totals[browser_event(browser)].selected.samples;
 
 	if (browser->zoom.by_tid)
 		buffer_printf(out, "[thread %d %s] ", browser->zoom.tid, browser->zoom.comm);
@@ -36,9 +26,10 @@ static void draw_title(struct browser *browser)
 	buffer_text(out, browser->relative ? "[relative] " : "");
 	buffer_text(out, live && live->frozen ? "[frozen] " : "");
 	buffer_text(out, live && live->zero ? "[zeroing] " : "");
-	buffer_text(out, browser->setup.name);
-	add_event(browser, out);
-	browser_put_line(browser, style);
+	buffer_printf(out, "%s  %s: %" PRIu64 " sample%s", browser->setup.name,
+		      report->recording->events.items[browser_event(browser)].name, samples,
+		      samples == 1 ? "" : "s");
+	browser_put_line(browser, (struct screen_style){ COLOR_BOLD, true });
 }
 
 static void draw_overview(struct browser *browser)
@@ -73,17 +64,10 @@ static void draw_notes(struct browser *browser)
 	}
 }
 
-static bool has_other_events(const struct browser *browser)
-{
-	size_t count = 0;
-
-	vec_for_each(table, &browser_report(browser)->tables)
-		count += table->rows.count > 0;
-	return count > 1;
-}
-
 static void add_hints(const struct browser *browser, struct buffer *out)
 {
+	size_t events = 0;
+
 	if (browser->page.title) {
 		buffer_text(out, browser->page.items.count ? "Enter choose  Esc back" : "Esc back");
 		return;
@@ -95,7 +79,9 @@ static void add_hints(const struct browser *browser, struct buffer *out)
 	}
 	buffer_text(out, "q quit  ");
 	buffer_text(out, browser->setup.notes->texts.count ? "n notes  " : "");
-	buffer_text(out, has_other_events(browser) ? "Tab event  " : "");
+	vec_for_each(table, &browser_report(browser)->tables)
+		events += table->rows.count > 0;
+	buffer_text(out, events > 1 ? "Tab event  " : "");
 	if (browser->shows_flame)
 		buffer_text(out, "g table  Enter zoom  Esc zoom out  a annotate  / search");
 	else

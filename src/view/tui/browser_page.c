@@ -122,9 +122,8 @@ static void draw_text(struct browser *browser, size_t height)
 	page->scroller.cursor = MIN(page->scroller.cursor, count - MIN(count, height));
 	for (size_t line = 0; line < MIN(count, page->scroller.cursor + height); line++) {
 		text = wrap_line(browser, text);
-		if (line < page->scroller.cursor)
-			continue;
-		browser_put_line(browser, STYLE(PLAIN));
+		if (line >= page->scroller.cursor)
+			browser_put_line(browser, STYLE(PLAIN));
 	}
 	if (*text)
 		browser_say(browser, "Space or Down for more  Esc back");

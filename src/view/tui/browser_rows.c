@@ -109,43 +109,6 @@ static void forget_rows(struct table_view *view)
 	view->rows.count = 0;
 }
 
-static MUST_USE struct error *choose_rows(struct browser *browser)
-{
-	struct table_view *view = &browser->rows;
-	const struct report_table *table = browser_table(browser);
-	unsigned deepest = MAX_KEYS;
-
-	forget_rows(view);
-	vec_for_each(row, &table->rows) {
-		if (row->level > deepest)
-			continue;
-
-		bool wanted = is_wanted(browser, row, table->rows.items + table->rows.count);
-		bool shows_more = wanted && has_rows_below(browser, row) &&
-				  fold_of_row(browser, row) != FOLD_CLOSED;
-		deepest = row->level + shows_more;
-		TRY_ALLOC(!wanted || vec_push(&view->rows, (struct listed_row){ .row = row }));
-	}
-	if (view->rows.count && (view->by_self || browser->member) && !query_of(browser)->hierarchy)
-		qsort_r(view->rows.items, view->rows.count, sizeof(*view->rows.items),
-			heaviest_row_first, browser);
-	if (browser->setup.most_rows)
-		view->rows.count = MIN(view->rows.count, browser->setup.most_rows);
-	return NULL;
-}
-
-struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines)
-{
-	struct listed_row *listed = &browser->rows.rows.items[index];
-	const struct report_row *row = listed->row;
-
-	if (!listed->unfolded && !has_rows_below(browser, row) && rows_mark(browser, row) == '-')
-		TRY(branches_list(browser, listed, id_of(browser, row), fold_of_row(browser, row)));
-	listed->unfolded = true;
-	*lines = 1 + listed->branches.count;
-	return NULL;
-}
-
 static MUST_USE struct error *find_cursor(struct browser *browser)
 {
 	struct table_view *view = &browser->rows;
@@ -167,8 +130,39 @@ static MUST_USE struct error *find_cursor(struct browser *browser)
 
 struct error *rows_list(struct browser *browser)
 {
-	TRY(choose_rows(browser));
+	struct table_view *view = &browser->rows;
+	const struct report_table *table = browser_table(browser);
+	unsigned deepest = MAX_KEYS;
+
+	forget_rows(view);
+	vec_for_each(row, &table->rows) {
+		if (row->level > deepest)
+			continue;
+
+		bool wanted = is_wanted(browser, row, table->rows.items + table->rows.count);
+		bool shows_more = wanted && has_rows_below(browser, row) &&
+				  fold_of_row(browser, row) != FOLD_CLOSED;
+		deepest = row->level + shows_more;
+		TRY_ALLOC(!wanted || vec_push(&view->rows, (struct listed_row){ .row = row }));
+	}
+	if (view->rows.count && (view->by_self || browser->member) && !query_of(browser)->hierarchy)
+		qsort_r(view->rows.items, view->rows.count, sizeof(*view->rows.items),
+			heaviest_row_first, browser);
+	if (browser->setup.most_rows)
+		view->rows.count = MIN(view->rows.count, browser->setup.most_rows);
 	return find_cursor(browser);
+}
+
+struct error *rows_unfold(struct browser *browser, size_t index, size_t *lines)
+{
+	struct listed_row *listed = &browser->rows.rows.items[index];
+	const struct report_row *row = listed->row;
+
+	if (!listed->unfolded && !has_rows_below(browser, row) && rows_mark(browser, row) == '-')
+		TRY(branches_list(browser, listed, id_of(browser, row), fold_of_row(browser, row)));
+	listed->unfolded = true;
+	*lines = 1 + listed->branches.count;
+	return NULL;
 }
 
 struct error *rows_step(struct browser *browser, struct browser_spot *spot, ptrdiff_t motion,

@@ -3,14 +3,7 @@
 
 #include "view/tui/browser_state.h"
 
-enum {
-
-	GAP = 2,
-	INDENT = 2,
-	ROWS_MEASURED = 500,
-	LEAST_COLUMN = 8,
-	LEAST_MAIN_COLUMN = 24
-};
+enum { GAP = 2, INDENT = 2, ROWS_MEASURED = 500, LEAST_COLUMN = 8, LEAST_MAIN_COLUMN = 24 };
 
 struct grid {
 	bool shows[FIGURES];
@@ -192,27 +185,22 @@ static void put_row(struct browser *browser, const struct grid *columns,
 				   cell_text(browser, report_cell(report, row, key)), style);
 }
 
-static void put_branch_value(struct browser *browser, const struct branch_line *line,
-			     struct screen_style style)
-{
-	bool of_parent = browser->live_profile->query->graph.form == GRAPH_RELATIVE;
-
-	put_weight(browser, browser->setup.style->graph_value, line->total,
-		   of_parent ? line->parent_period : browser_whole(browser).period, 0, style);
-	screen_text(&browser->screen, style, " ");
-}
-
 static void put_branch(struct browser *browser, const struct branch_line *line,
 		       struct screen_style style)
 {
+	bool of_parent = browser->live_profile->query->graph.form == GRAPH_RELATIVE;
 	struct buffer *out = browser_scratch(browser);
 
 	browser->screen.skip = browser->shift * SHIFT_COLUMNS;
 	buffer_repeat(out, ' ', (size_t)(line->depth + 2) * INDENT);
 	buffer_add(out, (char[]){ line->mark, ' ' }, 2);
 	browser_put(browser, style);
-	if (line->kind == BRANCH_FRAME || line->kind == BRANCH_REST)
-		put_branch_value(browser, line, style);
+	if (line->kind == BRANCH_FRAME || line->kind == BRANCH_REST) {
+		put_weight(browser, browser->setup.style->graph_value, line->total,
+			   of_parent ? line->parent_period : browser_whole(browser).period, 0,
+			   style);
+		screen_text(&browser->screen, style, " ");
+	}
 	out = browser_scratch(browser);
 	if (line->kind <= BRANCH_CALLEES) {
 		buffer_text(out, line->kind == BRANCH_CALLEES ? "callees"

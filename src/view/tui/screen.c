@@ -247,27 +247,19 @@ static size_t key_length(const unsigned char *bytes, size_t count)
 
 static int take_key(struct screen *screen, size_t length)
 {
-	int key = length > 1 ? key_of_sequence(screen->typed + 1, length - 1) : screen->typed[0];
+	static const int controls[UINT8_MAX + 1] = {
+		[ESCAPE] = KEY_ESCAPE, ['\r'] = KEY_ENTER,     ['\n'] = KEY_ENTER,
+		['\t'] = KEY_TAB,      ['\b'] = KEY_BACKSPACE, [DELETE] = KEY_BACKSPACE,
+		['\f'] = KEY_REDRAW,
+	};
+	int byte = controls[screen->typed[0]] ?: screen->typed[0];
+	int key = length > 1 ? key_of_sequence(screen->typed + 1, length - 1) : byte;
 
 	screen->typed_count -= length;
 	memmove(screen->typed, screen->typed + length, screen->typed_count);
-	switch (key) {
-	case ESCAPE:
-		return KEY_ESCAPE;
-	case '\r':
-	case '\n':
-		return KEY_ENTER;
-	case '\t':
-		return KEY_TAB;
-	case '\b':
-	case DELETE:
-		return KEY_BACKSPACE;
-	case '\f':
+	if (key == KEY_REDRAW)
 		screen_forget(screen);
-		return KEY_REDRAW;
-	default:
-		return key;
-	}
+	return key;
 }
 
 int screen_next_key(struct screen *screen, uint64_t deadline)

@@ -90,22 +90,14 @@ void screen_pad(struct screen *screen, struct screen_style style, unsigned colum
 	screen->x = column;
 }
 
-static const char *skip_columns(struct screen *screen, const char *text)
-{
-	while (*text && screen->skip) {
-		struct glyph glyph = glyph_at(screen, text);
-
-		screen->skip -= MIN(screen->skip, glyph.width);
-		text += glyph.length;
-	}
-	return text;
-}
-
 void screen_text_until(struct screen *screen, struct screen_style style, const char *text,
 		       unsigned end)
 {
+	for (struct glyph glyph; *text && screen->skip; text += glyph.length) {
+		glyph = glyph_at(screen, text);
+		screen->skip -= MIN(screen->skip, glyph.width);
+	}
 	end = MIN(end, screen->width);
-	text = skip_columns(screen, text);
 	screen->has_cut |= screen->x >= end && *text;
 	if (screen->x >= end || !*text)
 		return;
