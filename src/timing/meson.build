@@ -1,7 +1,6 @@
 sources += files(
   'categories.c',
   'losses.c',
-  'scheduler.c',
   'spans.c',
   'thread_table.c',
 )

@@ -8,6 +8,7 @@
 
 #include "maps/map_history.h"
 #include "perfdata/sample.h"
+#include "perfdata/sideband.h"
 
 enum thread_state {
 	THREAD_UNKNOWN, /* before its first event, and after a loss */
@@ -74,8 +75,35 @@ struct tracked_thread {
 };
 
 /* `where` is the record's head or trailer. True for a sample, switch, fork, exit or loss. */
-bool thread_event_read(const struct record *record, const struct sample *where,
-		       struct thread_event *out);
+static ALWAYS_INLINE bool thread_event_read(const struct record *record, const struct sample *where,
+					    struct thread_event *out)
+{
+	struct task_record task;
+
+	*out = (struct thread_event){ .time = where->time,
+				      .task = { where->pid, where->tid },
+				      .cpu = where->cpu };
+	switch (record->type) {
+	case RECORD_SWITCH:
+	case RECORD_SWITCH_CPU_WIDE:
+		out->kind = !(record->misc & MISC_SWITCH_OUT)	   ? THREAD_SWITCHES_IN
+			    : record->misc & MISC_SWITCH_PREEMPTED ? THREAD_IS_PREEMPTED
+								   : THREAD_BLOCKS;
+		return true;
+	case RECORD_LOST:
+		out->kind = THREAD_EVENTS_LOST;
+		return true;
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		if (!task_record_read(record, &task))
+			return false;
+		out->kind = record->type == RECORD_FORK ? THREAD_IS_BORN : THREAD_ENDS;
+		out->task = (struct task_id){ task.pid, task.tid };
+		return true;
+	default:
+		return record->type == RECORD_SAMPLE;
+	}
+}
 
 /* The thread's time in its state that has not been returned before. The state goes on. */
 static inline struct state_span thread_span_until(struct tracked_thread *thread, uint64_t time)
