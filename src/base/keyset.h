@@ -1,7 +1,7 @@
 /*
  * A keyset is the project's hash table. It numbers distinct keys 0, 1, 2... in order of arrival,
- * and owns copies of them. A key is a fixed number of 64-bit words. To make a map, keep the values
- * in a vector, at those numbers.
+ * and owns copies of them. A key is a fixed number of 64-bit words. For a value with each key, see
+ * map.h.
  *
  * A zeroed keyset is empty. Every call on one keyset passes the same `words`: as a constant, it
  * lets the compiler unroll the comparison. Many threads may read a keyset that none adds to.

@@ -1,7 +1,8 @@
 /*
  * Typed hash maps: a keyset, and a vector with each key's value at the key's number. The values
  * stand in order of arrival, and vec_for_each and `items[number]` read them. A key is an array of
- * 64-bit words, of the same length in every call on one map.
+ * 64-bit words, of the same length in every call on one map. Once the values are sorted, keys no
+ * longer find them.
  *
  * A map owns its keys and values, but not what they point to, and a zeroed one is empty. Any call
  * that may add may move the values; without memory it yields NULL or false, and adds nothing. The

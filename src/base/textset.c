@@ -4,7 +4,7 @@
 static uint32_t find(const struct textset *set, const char *text, size_t length, uint64_t *key)
 {
 	for (*key = hash_bytes(text, length);; ++*key) {
-		uint32_t number = keyset_find(&set->hashes, key, 1);
+		uint32_t number = keyset_find(&set->texts.keys, key, 1);
 
 		if (number == KEY_NONE)
 			return KEY_NONE;
@@ -32,12 +32,9 @@ uint32_t textset_add(struct textset *set, const char *text, size_t length)
 		return number;
 
 	const char *copy = arena_copy(&set->arena, text, length);
-	if (!copy || !vec_reserve(&set->texts, 1))
+	if (!copy || !map_put(&set->texts, MAP_KEY(key), (struct stored_text){ copy, length }))
 		return KEY_NONE;
-	number = keyset_add(&set->hashes, &key, 1);
-	if (number != KEY_NONE)
-		set->texts.items[set->texts.count++] = (struct stored_text){ copy, length };
-	return number;
+	return (uint32_t)set->texts.count - 1;
 }
 
 const char *textset_intern(struct textset *set, const char *text, size_t length)
@@ -49,7 +46,6 @@ const char *textset_intern(struct textset *set, const char *text, size_t length)
 
 void textset_release(struct textset *set)
 {
-	vec_release(&set->texts);
-	keyset_release(&set->hashes);
+	map_release(&set->texts);
 	arena_release(&set->arena);
 }

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/keyset.h"
-#include "base/vec.h"
+#include "base/map.h"
 
 struct stored_text {
 	const char *text; /* followed by a NUL */
@@ -15,8 +14,7 @@ struct stored_text {
 };
 
 struct textset {
-	VEC(struct stored_text) texts;
-	struct keyset hashes;
+	MAP(struct stored_text) texts;
 	struct arena arena;
 };
 

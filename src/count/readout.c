@@ -1,5 +1,6 @@
 #include "count/readout.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
 /* Whether it happens only in the kernel, and the kernel is left out. */
@@ -65,15 +66,14 @@ static MUST_USE struct error *prepare_counts(struct counting *counting, const ch
 /* Finds the aggregate of each CPU or thread, reading sysfs or /proc only once for each. */
 struct locator {
 	struct counting *counting;
-	struct keyset known, packages;
-	VEC(uint32_t) aggregates;
+	struct keyset packages;
+	MAP(uint32_t) aggregates; /* by CPU or thread */
 };
 
 static void locator_release(struct locator *locator)
 {
-	keyset_release(&locator->known);
 	keyset_release(&locator->packages);
-	vec_release(&locator->aggregates);
+	map_release(&locator->aggregates);
 }
 
 static MUST_USE struct error *locate(struct locator *locator, int cpu, int32_t tid, uint32_t *out)
@@ -81,11 +81,11 @@ static MUST_USE struct error *locate(struct locator *locator, int cpu, int32_t t
 	const struct system *system = locator->counting->list->system;
 	struct counts *counts = &locator->counting->counts;
 	enum grouping grouping = counts->rules.grouping;
-	uint64_t key = (uint64_t)(grouping == BY_THREAD ? tid : cpu);
-	uint32_t number = keyset_add(&locator->known, &key, 1);
+	uint64_t key[] = { (uint64_t)(grouping == BY_THREAD ? tid : cpu) };
+	bool is_new;
+	uint32_t *aggregate = map_add(&locator->aggregates, key, &is_new);
 
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == locator->aggregates.count) {
+	if (is_new) {
 		struct reading_origin origin = { .cpu = cpu, .tid = tid, .thread_name = "unknown" };
 		struct thread_status status;
 
@@ -95,11 +95,10 @@ static MUST_USE struct error *locate(struct locator *locator, int cpu, int32_t t
 			origin.node = cpu_node(system, cpu);
 		else if (grouping >= BY_CORE && grouping <= BY_SOCKET)
 			origin.position = cpu_position(system, cpu);
-
-		uint32_t aggregate = counts_aggregate(counts, &origin);
-		TRY_ALLOC(aggregate != KEY_NONE && vec_push(&locator->aggregates, aggregate));
+		*aggregate = counts_aggregate(counts, &origin);
 	}
-	*out = locator->aggregates.items[number];
+	TRY_ALLOC(aggregate && *aggregate != KEY_NONE);
+	*out = *aggregate;
 	return NULL;
 }
 

@@ -158,8 +158,8 @@ static MUST_USE struct error *locate_cpu(const struct recording *recording, enum
 			 recording->path, origin->cpu);
 }
 
-static MUST_USE struct error *add_cell(struct replay *replay, uint32_t event, int32_t cpu,
-				       uint32_t thread)
+static MUST_USE struct error *init_cell(struct replay *replay, uint32_t event, int32_t cpu,
+					uint32_t thread, struct replay_cell *cell)
 {
 	const struct recording *recording = &replay->reader->recording;
 	struct counts *counts = &replay->counts;
@@ -178,11 +178,10 @@ static MUST_USE struct error *add_cell(struct replay *replay, uint32_t event, in
 		return error_new(ERROR_LIMIT, "%s would need more than %d lines at a time",
 				 recording->path, MOST_CELLS);
 	TRY(locate_cpu(recording, grouping, &origin));
-
-	struct replay_cell cell = { .event = event,
-				    .aggregate = counts_aggregate(counts, &origin),
-				    .on_task = origin.tid >= 0 };
-	TRY_ALLOC(cell.aggregate != KEY_NONE && vec_push(&replay->readings, cell));
+	*cell = (struct replay_cell){ .event = event,
+				      .aggregate = counts_aggregate(counts, &origin),
+				      .on_task = origin.tid >= 0 };
+	TRY_ALLOC(cell->aggregate != KEY_NONE);
 	return NULL;
 }
 
@@ -199,12 +198,13 @@ static MUST_USE struct error *read_count(struct replay *replay, struct cursor in
 	if (in.overrun || event >= replay->list.events.count)
 		return damaged(replay, "a count belongs to none of its events");
 
-	uint64_t key[] = { event, (uint64_t)cpu << 32 | thread };
-	uint32_t number = keyset_add(&replay->cells, key, COUNT_OF(key));
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == replay->readings.count)
-		TRY(add_cell(replay, event, (int32_t)cpu, thread));
-	replay->readings.items[number].latest = totals;
+	bool is_new;
+	struct replay_cell *cell =
+		map_add(&replay->readings, MAP_KEY(event, (uint64_t)cpu << 32 | thread), &is_new);
+	TRY_ALLOC(cell);
+	if (is_new)
+		TRY(init_cell(replay, event, (int32_t)cpu, thread, cell));
+	cell->latest = totals;
 	return NULL;
 }
 
@@ -271,6 +271,5 @@ void replay_release(struct replay *replay)
 	counts_release(&replay->counts);
 	event_list_release(&replay->list);
 	vec_release(&replay->threads);
-	keyset_release(&replay->cells);
-	vec_release(&replay->readings);
+	map_release(&replay->readings);
 }

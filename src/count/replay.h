@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "count/metrics.h"
 #include "perfdata/reader.h"
 
@@ -28,8 +29,7 @@ struct replay {
 	bool prepared;
 	struct event_list list;
 	VEC(struct reading_origin) threads;
-	struct keyset cells; /* event, CPU and thread */
-	VEC(struct replay_cell) readings;
+	MAP(struct replay_cell) readings; /* by event, CPU and thread */
 };
 
 /* *found is false at the end of the file. */

@@ -110,16 +110,12 @@ const struct abbrev_table *abbrev_table_at(struct debug_file *file, uint64_t off
 	const struct abbrev_table *table = NULL;
 
 	pthread_mutex_lock(&file->lock);
-	uint32_t number = vec_reserve(&file->abbrev_tables, 1)
-				  ? keyset_add(&file->abbrev_keys, key, COUNT_OF(key))
-				  : KEY_NONE;
-	if (number == file->abbrev_tables.count)
-		file->abbrev_tables.items[file->abbrev_tables.count++] =
-			new_table(file, offset, encoding);
-	if (number == KEY_NONE)
-		debug_no_memory(file);
+	struct abbrev_table **found =
+		map_find_or_put(&file->abbrev_tables, key, new_table(file, offset, encoding));
+	if (found)
+		table = *found;
 	else
-		table = file->abbrev_tables.items[number];
+		debug_no_memory(file);
 	pthread_mutex_unlock(&file->lock);
 	return table;
 }

@@ -40,8 +40,7 @@ void debug_file_free(struct debug_file *file)
 		shared = file->shared;
 		vec_for_each(table, &file->abbrev_tables)
 			abbrev_table_free(*table);
-		vec_release(&file->abbrev_tables);
-		keyset_release(&file->abbrev_keys);
+		map_release(&file->abbrev_tables);
 		free(file->units);
 		if (file->owns_elf)
 			elf_file_free(file->elf);

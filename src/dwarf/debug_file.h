@@ -10,9 +10,8 @@
 
 #include "base/arena.h"
 #include "base/cursor.h"
-#include "base/keyset.h"
+#include "base/map.h"
 #include "base/once.h"
-#include "base/vec.h"
 #include "dwarf/debug_info.h"
 
 enum debug_section {
@@ -59,8 +58,7 @@ struct debug_file {
 	size_t unit_count;
 
 	pthread_mutex_t lock; /* for the next two */
-	struct keyset abbrev_keys;
-	VEC(struct abbrev_table *) abbrev_tables;
+	MAP(struct abbrev_table *) abbrev_tables; /* by offset and encoding */
 
 	struct once shared_sought;
 	struct debug_file *shared;

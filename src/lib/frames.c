@@ -51,8 +51,7 @@ size_t tacho_data_source_text(uint64_t data_source, char *out, size_t size)
 void frame_namer_release(struct frame_namer *namer)
 {
 	vec_release(&namer->frames);
-	keyset_release(&namer->locations);
-	vec_release(&namer->of_location);
+	map_release(&namer->of_location);
 	name_cache_release(&namer->names);
 	arena_release(&namer->arena);
 }
@@ -89,16 +88,14 @@ static MUST_USE struct error *find_location(struct frame_namer *namer, struct ds
 					    bool is_return, struct named_location *out)
 {
 	uint64_t key[] = { (uintptr_t)location.dso | is_return, location.offset };
-	uint32_t number = keyset_find(&namer->locations, key, COUNT_OF(key));
+	const struct named_location *known = map_find(&namer->of_location, key);
 
-	if (LIKELY(number != KEY_NONE)) {
-		*out = namer->of_location.items[number];
+	if (LIKELY(known)) {
+		*out = *known;
 		return NULL;
 	}
 	TRY(name_location(namer, location, is_return, out));
-	TRY_ALLOC(vec_reserve(&namer->of_location, 1) &&
-		  keyset_add(&namer->locations, key, COUNT_OF(key)) != KEY_NONE);
-	namer->of_location.items[namer->of_location.count++] = *out;
+	TRY_ALLOC(map_put(&namer->of_location, key, *out));
 	return NULL;
 }
 

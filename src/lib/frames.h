@@ -7,6 +7,7 @@
 
 #include <tacho.h>
 
+#include "base/map.h"
 #include "resolve/symbolize.h"
 #include "resolve/unwind/stacks.h"
 
@@ -32,8 +33,7 @@ struct frame_namer {
 	bool with_source;
 	VEC(struct tacho_frame) frames; /* the result */
 
-	struct keyset locations;
-	VEC(struct named_location) of_location;
+	MAP(struct named_location) of_location;
 	struct name_cache names;
 	struct arena arena;
 };

@@ -148,17 +148,17 @@ const struct addr_space *addr_space_move(struct addr_space_mover *mover,
 					 const struct addr_space *space)
 {
 	struct addr_space_editor *editor = mover->editor;
-	uint64_t key = (uintptr_t)space;
+	uint64_t key[] = { (uintptr_t)space };
 
 	if (!space || editor->failed)
 		return NULL;
 
-	uint32_t number = keyset_add(&mover->moved, &key, 1);
-	if (number < mover->copies.count)
-		return mover->copies.items[number];
+	const struct addr_space **moved = map_find(&mover->copies, key);
+	if (moved)
+		return *moved;
 
-	struct addr_space *copy = number == KEY_NONE ? NULL : new_node(editor, space);
-	if (!copy || !vec_push(&mover->copies, copy)) {
+	struct addr_space *copy = new_node(editor, space);
+	if (!copy || !map_put(&mover->copies, key, copy)) {
 		editor->failed = true;
 		return NULL;
 	}
@@ -170,6 +170,5 @@ const struct addr_space *addr_space_move(struct addr_space_mover *mover,
 
 void addr_space_mover_release(struct addr_space_mover *mover)
 {
-	keyset_release(&mover->moved);
-	vec_release(&mover->copies);
+	map_release(&mover->copies);
 }

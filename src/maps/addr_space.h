@@ -7,8 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/keyset.h"
-#include "base/vec.h"
+#include "base/map.h"
 
 struct dso;
 struct addr_space;
@@ -44,8 +43,7 @@ const struct addr_space *addr_space_map(struct addr_space_editor *editor,
 struct addr_space_mover {
 	struct addr_space_editor *editor;
 	void (*seen)(struct dso *dso); /* told of every DSO that is still mapped */
-	struct keyset moved;
-	VEC(const struct addr_space *) copies;
+	MAP(const struct addr_space *) copies; /* by the address of the original */
 };
 
 const struct addr_space *addr_space_move(struct addr_space_mover *mover,

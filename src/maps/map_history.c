@@ -195,7 +195,7 @@ static MUST_USE struct error *keep_living(struct renewal *renewal, const struct 
 					  struct task_values *to)
 {
 	for (uint32_t i = 0; i < from->of.count; i++) {
-		int32_t id = (int32_t)*keyset_key(&from->ids, i, 1);
+		int32_t id = (int32_t)*keyset_key(&from->of.keys, i, 1);
 		bool missed = id > 0 && !renewal->exists(id);
 
 		if (missed && from->of.items[i].missed)

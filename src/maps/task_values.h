@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/sort.h"
 #include "maps/map_history.h"
 
@@ -20,29 +21,17 @@ struct task_value {
 
 /* A pid or tid that is used again just continues its history. */
 struct task_values {
-	struct keyset ids;
-	VEC(struct task_value) of;
+	MAP(struct task_value) of; /* by pid or tid */
 };
 
 static inline struct task_value *history_of(struct task_values *all, int32_t id)
 {
-	uint64_t key = (uint32_t)id;
-
-	if (!vec_reserve(&all->of, 1))
-		return NULL;
-
-	uint32_t number = keyset_add(&all->ids, &key, 1);
-	if (number == all->of.count)
-		return vec_add(&all->of);
-	return number == KEY_NONE ? NULL : &all->of.items[number];
+	return map_add(&all->of, MAP_KEY((uint32_t)id), NULL);
 }
 
 static inline const struct task_value *find_history(const struct task_values *all, int32_t id)
 {
-	uint64_t key = (uint32_t)id;
-	uint32_t number = keyset_find(&all->ids, &key, 1);
-
-	return number == KEY_NONE ? NULL : &all->of.items[number];
+	return map_find(&all->of, MAP_KEY((uint32_t)id));
 }
 
 static inline const void *newest_value(const struct task_value *history)
@@ -86,6 +75,5 @@ static inline void task_values_release(struct task_values *all)
 {
 	vec_for_each(history, &all->of)
 		vec_release(&history->changes);
-	vec_release(&all->of);
-	keyset_release(&all->ids);
+	map_release(&all->of);
 }

@@ -5,8 +5,7 @@ void recording_release(struct recording *recording)
 	vec_for_each(event, &recording->events)
 		vec_release(&event->ids);
 	vec_release(&recording->events);
-	keyset_release(&recording->ids);
-	vec_release(&recording->event_of_id);
+	map_release(&recording->event_of_id);
 	trace_formats_free(recording->formats);
 	error_free(recording->formats_error);
 	arena_release(&recording->arena);
@@ -104,11 +103,9 @@ struct error *recording_add_event(struct recording *recording, const struct even
 	sample_layout_init(&event->layout, attr);
 	while (cursor_left(&ids) >= sizeof(uint64_t)) {
 		uint64_t id = cursor_u64(&ids);
-		uint32_t number = keyset_add(&recording->ids, &id, 1);
 
-		TRY_ALLOC(number != KEY_NONE);
-		if (number == recording->event_of_id.count)
-			TRY_ALLOC(vec_push(&recording->event_of_id, index) &&
+		if (!map_find(&recording->event_of_id, MAP_KEY(id)))
+			TRY_ALLOC(map_put(&recording->event_of_id, MAP_KEY(id), index) &&
 				  vec_push(&event->ids, id));
 	}
 	return NULL;
@@ -124,9 +121,9 @@ bool recording_samples_have(const struct recording *recording, uint64_t fields)
 
 uint32_t recording_event_with_id(const struct recording *recording, uint64_t id)
 {
-	uint32_t number = keyset_find(&recording->ids, &id, 1);
+	const uint32_t *event = map_find(&recording->event_of_id, MAP_KEY(id));
 
-	return number == KEY_NONE ? KEY_NONE : recording->event_of_id.items[number];
+	return event ? *event : KEY_NONE;
 }
 
 uint32_t recording_search_event(const struct recording *recording, const struct record *record)
@@ -151,5 +148,5 @@ uint32_t recording_search_event(const struct recording *recording, const struct 
 	} else {
 		id = sample_read_trailer(layout, record, &trailer) ? trailer.id : 0;
 	}
-	return id && recording->ids.count ? recording_event_with_id(recording, id) : 0;
+	return id && recording->event_of_id.count ? recording_event_with_id(recording, id) : 0;
 }

@@ -10,8 +10,7 @@
 #include "abi/file.h"
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/keyset.h"
-#include "base/vec.h"
+#include "base/map.h"
 #include "perfdata/sample.h"
 #include "tracefmt/formats.h"
 
@@ -51,8 +50,7 @@ struct recording {
 	struct bytes features[FEATURE_LIMIT]; /* data is NULL where absent */
 	uint64_t features_past_limit; /* a pipe can number them higher than a header can */
 
-	struct keyset ids;
-	VEC(uint32_t) event_of_id;
+	MAP(uint32_t) event_of_id;
 	struct trace_formats *formats; /* NULL until they have been read */
 	struct error *formats_error; /* why they cannot be */
 	struct arena arena;

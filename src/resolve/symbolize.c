@@ -22,19 +22,16 @@ void symbolize(struct dso_offset location, bool is_return, enum symbolize_depth 
 
 uint32_t name_cache_add(struct name_cache *cache, const char *name, bool demangles)
 {
-	uint64_t key = (uintptr_t)name;
-	uint32_t number = vec_reserve(&cache->text_of_address, 1)
-				  ? keyset_add(&cache->addresses, &key, 1)
-				  : KEY_NONE;
+	bool is_new;
+	uint32_t *number = map_add(&cache->text_of_address, MAP_KEY((uintptr_t)name), &is_new);
 
-	if (number == cache->text_of_address.count) {
+	if (is_new) {
 		AUTO_FREE char *readable = demangles ? demangle(name) : NULL;
 		const char *text = readable ?: name;
 
-		cache->text_of_address.items[cache->text_of_address.count++] =
-			textset_add(&cache->texts, text, strlen(text));
+		*number = textset_add(&cache->texts, text, strlen(text));
 	}
-	return number == KEY_NONE ? KEY_NONE : cache->text_of_address.items[number];
+	return number ? *number : KEY_NONE;
 }
 
 const char *name_cache_readable(struct name_cache *cache, const char *name)
@@ -50,6 +47,5 @@ const char *name_cache_readable(struct name_cache *cache, const char *name)
 void name_cache_release(struct name_cache *cache)
 {
 	textset_release(&cache->texts);
-	keyset_release(&cache->addresses);
-	vec_release(&cache->text_of_address);
+	map_release(&cache->text_of_address);
 }

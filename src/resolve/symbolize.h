@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/textset.h"
 #include "resolve/dso/dso_offset.h"
 
@@ -40,8 +41,7 @@ void symbolize(struct dso_offset location, bool is_return, enum symbolize_depth 
  */
 struct name_cache {
 	struct textset texts; /* its user may add other texts */
-	struct keyset addresses;
-	VEC(uint32_t) text_of_address;
+	MAP(uint32_t) text_of_address;
 };
 
 /* The number in `texts` of the name, demangled if `demangles` was set when it was first added;

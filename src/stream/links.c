@@ -17,12 +17,10 @@ void links_init(struct links *links, const struct recording *recording)
 
 void links_release(struct links *links)
 {
-	keyset_release(&links->counters);
-	vec_release(&links->last_values);
-	keyset_release(&links->cookies);
+	map_release(&links->last_values);
 	vec_for_each(chain, &links->chains)
 		free(chain->record);
-	vec_release(&links->chains);
+	map_release(&links->chains);
 }
 
 struct error *links_keep_chain(struct links *links, const struct framed_record *framed,
@@ -30,18 +28,15 @@ struct error *links_keep_chain(struct links *links, const struct framed_record *
 {
 	struct record record = record_at(framed->at, swapped);
 	uint64_t key[] = { (uint32_t)tid, cursor_u64(&record.body) };
-	AUTO_FREE uint8_t *copy = malloc(framed->size);
 
-	TRY_ALLOC(copy && vec_reserve(&links->chains, 1));
-	memcpy(copy, framed->at, framed->size);
-
-	uint32_t number = keyset_add(&links->cookies, key, COUNT_OF(key));
-	TRY_ALLOC(number != KEY_NONE);
-	if (number < links->chains.count)
+	if (map_find(&links->chains, key))
 		return NULL;
-	links->chains.items[links->chains.count++] = (struct kept_chain){
-		.record = TAKE(copy), .time = time, .last_window = 0, .size = framed->size
-	};
+
+	AUTO_FREE uint8_t *copy = malloc(framed->size);
+	struct kept_chain *chain = copy ? map_add(&links->chains, key, NULL) : NULL;
+	TRY_ALLOC(chain);
+	memcpy(copy, framed->at, framed->size);
+	*chain = (struct kept_chain){ .record = TAKE(copy), .time = time, .size = framed->size };
 	links->waiting_bytes += framed->size;
 	return NULL;
 }
@@ -76,8 +71,8 @@ static bool find_chain(const struct links *links, const struct decoded_sample *d
 		return false;
 
 	uint64_t key[] = { (uint32_t)decoded->sample.tid, cursor_u64(&chain) };
-	uint32_t number = keyset_find(&links->cookies, key, COUNT_OF(key));
-	*out = number == KEY_NONE ? NULL : links->chains.items[number].record;
+	const struct kept_chain *kept = map_find(&links->chains, key);
+	*out = kept ? kept->record : NULL;
 	return true;
 }
 
@@ -101,11 +96,11 @@ uint64_t links_oldest_waiting(const struct links *links, const struct recording 
 /* A chain comes after its samples, so it is done with once its own time has passed. */
 static MUST_USE struct error *drop_old_chains(struct links *links, uint64_t time)
 {
-	SCOPED(keyset) cookies = links->cookies;
+	SCOPED(keyset) cookies = links->chains.keys;
 	size_t kept = 0;
 	bool failed = false;
 
-	links->cookies = (struct keyset){ 0 };
+	links->chains.keys = (struct keyset){ 0 };
 	links->windows++;
 	for (uint32_t i = 0; i < links->chains.count; i++) {
 		struct kept_chain chain = links->chains.items[i];
@@ -117,7 +112,7 @@ static MUST_USE struct error *drop_old_chains(struct links *links, uint64_t time
 
 		bool old = chain.last_window && chain.last_window + 1 < links->windows;
 		if (!old &&
-		    keyset_add(&links->cookies, keyset_key(&cookies, i, 2), 2) != KEY_NONE) {
+		    keyset_add(&links->chains.keys, keyset_key(&cookies, i, 2), 2) != KEY_NONE) {
 			links->chains.items[kept++] = chain;
 			continue;
 		}
@@ -152,13 +147,11 @@ static MUST_USE struct error *add_readings(struct links *links, const struct rec
 		if (event == KEY_NONE)
 			continue;
 
-		uint32_t number = keyset_add(&links->counters, key, COUNT_OF(key));
-		TRY_ALLOC(number != KEY_NONE &&
-			  (number < links->last_values.count || vec_add(&links->last_values)));
+		uint64_t *last = map_add(&links->last_values, key, NULL);
+		TRY_ALLOC(last);
 
 		/* A total that falls belongs to a new thread with an old thread's id. */
-		uint64_t *last = &links->last_values.items[number],
-			 rise = value >= *last ? value - *last : value;
+		uint64_t rise = value >= *last ? value - *last : value;
 		*last = value;
 		if (rise)
 			TRY_ALLOC(vec_push(&window->readings, (struct reading){ rise, event }));

@@ -7,14 +7,13 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "stream/stream.h"
 
 struct links {
 	bool reads_counters, defers_chains;
-	struct keyset counters; /* id and thread */
-	VEC(uint64_t) last_values;
-	struct keyset cookies; /* thread and cookie */
-	VEC(struct kept_chain) chains;
+	MAP(uint64_t) last_values; /* by id and thread */
+	MAP(struct kept_chain) chains; /* by thread and cookie */
 	size_t waiting_bytes; /* of the chains whose time has not come */
 	uint64_t windows, chains_missed;
 };

@@ -73,11 +73,11 @@ void span_tracker_release(struct span_tracker *tracker)
 
 struct error *span_sums_add(struct span_sums *sums, const struct span *span, bool marked)
 {
-	uint32_t number = keyset_add(&sums->keys, span->key, SPAN_KEY_WORDS);
+	struct span_sum *sum = map_add(&sums->list, span->key, NULL);
 
-	TRY_ALLOC(number != KEY_NONE && (number < sums->list.count || vec_add(&sums->list)));
-	sums->list.items[number].marked += marked;
-	TRY_ALLOC(histogram_add_rounded(&sums->list.items[number].durations, span->duration));
+	TRY_ALLOC(sum);
+	sum->marked += marked;
+	TRY_ALLOC(histogram_add_rounded(&sum->durations, span->duration));
 	return NULL;
 }
 
@@ -85,6 +85,5 @@ void span_sums_release(struct span_sums *sums)
 {
 	vec_for_each(sum, &sums->list)
 		histogram_release(&sum->durations);
-	vec_release(&sums->list);
-	keyset_release(&sums->keys);
+	map_release(&sums->list);
 }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/histogram.h"
+#include "base/map.h"
 #include "timing/losses.h"
 #include "timing/thread_table.h"
 
@@ -68,8 +69,7 @@ struct span_sum {
 
 /* A zeroed one is empty. */
 struct span_sums {
-	struct keyset keys;
-	VEC(struct span_sum) list; /* beside the keys */
+	MAP(struct span_sum) list; /* by the spans' key */
 };
 
 MUST_USE struct error *span_sums_add(struct span_sums *sums, const struct span *span, bool marked);

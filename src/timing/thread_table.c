@@ -8,11 +8,8 @@ void *thread_table_add(struct thread_table *table, const void *entry, struct tas
 	if (table->count == table->capacity &&
 	    !vec_grow(&table->entries, &table->capacity, table->count, 1, size))
 		return NULL;
-
-	uint32_t number = keyset_add(&table->tids, &(uint64_t){ (uint32_t)task.tid }, 1);
-	if (number == KEY_NONE || (number == table->newest.count && !vec_add(&table->newest)))
+	if (!map_put(&table->newest, MAP_KEY((uint32_t)task.tid), (uint32_t)table->count))
 		return NULL;
-	table->newest.items[number] = (uint32_t)table->count;
 
 	struct tracked_thread *thread =
 		memcpy((char *)table->entries + table->count++ * size, entry, size);
@@ -35,6 +32,5 @@ void *thread_table_begin(struct thread_table *table, struct task_id task)
 void thread_table_release(struct thread_table *table)
 {
 	free(table->entries);
-	keyset_release(&table->tids);
-	vec_release(&table->newest);
+	map_release(&table->newest);
 }

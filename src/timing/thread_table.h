@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "base/keyset.h"
-#include "base/vec.h"
+#include "base/map.h"
 #include "timing/scheduler.h"
 
 struct thread_table {
@@ -16,8 +15,7 @@ struct thread_table {
 	size_t entry_size;
 	void *entries;
 	size_t count, capacity;
-	struct keyset tids;
-	VEC(uint32_t) newest; /* beside the tids */
+	MAP(uint32_t) newest; /* by tid: an index into `entries` */
 };
 
 #define THREAD_TABLE_OF(entry) \
@@ -30,11 +28,9 @@ struct thread_table {
 /* NULL if no thread has had the id. */
 static inline void *thread_table_find(const struct thread_table *table, int32_t tid)
 {
-	uint32_t number = keyset_find(&table->tids, &(uint64_t){ (uint32_t)tid }, 1);
+	const uint32_t *index = map_find(&table->newest, MAP_KEY((uint32_t)tid));
 
-	return number == KEY_NONE
-		       ? NULL
-		       : (char *)table->entries + table->newest.items[number] * table->entry_size;
+	return index ? (char *)table->entries + *index * table->entry_size : NULL;
 }
 
 /* Adds a copy of `entry` as the newest holder of its id. NULL without memory, as for the next. */

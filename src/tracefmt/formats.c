@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "tracefmt/fallback.h"
 #include "tracefmt/layout.h"
@@ -16,8 +17,7 @@ struct format_slot {
 
 struct trace_formats {
 	struct traced_kernel kernel;
-	struct keyset ids;
-	VEC(struct format_slot) entries;
+	MAP(struct format_slot) entries; /* by id */
 	unsigned fallbacks_tried; /* each takes a process */
 	struct arena arena;
 };
@@ -42,11 +42,8 @@ static MUST_USE struct error *index_format(struct trace_formats *formats, const 
 	if (!line || !text_scan_scaled(line + strlen(label), 1, &id))
 		return NULL; /* an event that needs it will find it missing */
 
-	uint32_t number = keyset_add(&formats->ids, &id, 1);
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == formats->entries.count)
-		TRY_ALLOC(vec_push(&formats->entries,
-				   (struct format_slot){ .system = system, .text = text }));
+	TRY_ALLOC(map_find_or_put(&formats->entries, MAP_KEY(id),
+				  (struct format_slot){ .system = system, .text = text }));
 	return NULL;
 }
 
@@ -131,8 +128,7 @@ void trace_formats_free(struct trace_formats *formats)
 		if (entry->format)
 			fallback_free(entry->format->fallback);
 	kernel_strings_release(&formats->kernel.strings);
-	keyset_release(&formats->ids);
-	vec_release(&formats->entries);
+	map_release(&formats->entries);
 	arena_release(&formats->arena);
 	free(formats);
 }
@@ -162,13 +158,12 @@ static MUST_USE struct error *compile(struct trace_formats *formats, struct form
 struct error *trace_formats_find(struct trace_formats *formats, uint64_t id,
 				 const struct trace_format **out)
 {
-	uint32_t number = keyset_find(&formats->ids, &id, 1);
+	struct format_slot *entry = map_find(&formats->entries, MAP_KEY(id));
 
-	if (number == KEY_NONE)
+	if (!entry)
 		return error_new(ERROR_NOT_FOUND,
 				 "the recording has no format for tracepoint %" PRIu64, id);
 
-	struct format_slot *entry = &formats->entries.items[number];
 	struct error *error = entry->format ? NULL : compile(formats, entry);
 	if (error)
 		return error_context(error, "cannot read the format of tracepoint %" PRIu64, id);

@@ -16,11 +16,8 @@ static bool add_line(struct kernel_strings *strings, const char *line, const cha
 	if (!address)
 		return true; /* hidden by kptr_restrict */
 
-	uint32_t number = keyset_add(&strings->addresses, &address, 1);
-	if (number != strings->texts.count)
-		return number != KEY_NONE;
-	return vec_push(&strings->texts,
-			(struct bytes){ (const uint8_t *)text, (size_t)(end - text) });
+	return map_find_or_put(&strings->texts, MAP_KEY(address),
+			       (struct bytes){ (const uint8_t *)text, (size_t)(end - text) });
 }
 
 bool kernel_strings_parse(struct kernel_strings *strings, const char *listing)
@@ -37,13 +34,10 @@ bool kernel_strings_parse(struct kernel_strings *strings, const char *listing)
 
 const struct bytes *kernel_strings_find(const struct kernel_strings *strings, uint64_t address)
 {
-	uint32_t number = keyset_find(&strings->addresses, &address, 1);
-
-	return number < strings->texts.count ? &strings->texts.items[number] : NULL;
+	return map_find(&strings->texts, MAP_KEY(address));
 }
 
 void kernel_strings_release(struct kernel_strings *strings)
 {
-	keyset_release(&strings->addresses);
-	vec_release(&strings->texts);
+	map_release(&strings->texts);
 }

@@ -6,12 +6,10 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/keyset.h"
-#include "base/vec.h"
+#include "base/map.h"
 
 struct kernel_strings {
-	struct keyset addresses;
-	VEC(struct bytes) texts;
+	MAP(struct bytes) texts; /* by address */
 };
 
 /* The strings point into `listing`. False without memory. */

@@ -8,12 +8,11 @@ struct error *hot_addresses_add(struct hot_addresses *addresses, struct hot_addr
 {
 	uint64_t key[] = { (uintptr_t)address.location.dso, address.location.offset,
 			   address.event };
-	uint32_t number = keyset_add(&addresses->keys, key, COUNT_OF(key));
+	struct hot_address *sum = map_add(&addresses->list, key, NULL);
 
-	if (number < addresses->list.count)
-		weight_add(&addresses->list.items[number].weight, address.weight);
-	else
-		TRY_ALLOC(number != KEY_NONE && vec_push(&addresses->list, address));
+	TRY_ALLOC(sum);
+	weight_add(&address.weight, sum->weight);
+	*sum = address;
 	return NULL;
 }
 
@@ -40,8 +39,7 @@ struct error *hot_addresses_collect(struct hot_addresses *addresses, const struc
 
 void hot_addresses_release(struct hot_addresses *addresses)
 {
-	keyset_release(&addresses->keys);
-	vec_release(&addresses->list);
+	map_release(&addresses->list);
 }
 
 void hot_addresses_keep_dsos(const struct hot_addresses *addresses)

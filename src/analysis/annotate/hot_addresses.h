@@ -7,6 +7,7 @@
 
 #include "analysis/annotate/annotation.h"
 #include "analysis/profile/cells.h"
+#include "base/map.h"
 
 struct hot_address {
 	struct dso_offset location; /* all the samples outside every DSO are at offset 0 */
@@ -16,8 +17,7 @@ struct hot_address {
 
 /* A zeroed one is empty. */
 struct hot_addresses {
-	struct keyset keys; /* DSO, offset and event */
-	VEC(struct hot_address) list;
+	MAP(struct hot_address) list; /* by DSO, offset and event */
 };
 
 MUST_USE struct error *hot_addresses_collect(struct hot_addresses *addresses,

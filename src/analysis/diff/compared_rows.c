@@ -1,6 +1,7 @@
 /* Sums the rows of all recordings into those of the tables, by their matched names. */
 #include "analysis/diff/diff_rows.h"
 #include "analysis/profile/stable_names.h"
+#include "base/map.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "object/common/demangle.h"
@@ -9,8 +10,7 @@ enum { WANTED_COMM = 1, WANTED_DSO = 2, WANTED_FUNCTION = 4 };
 
 /* Rows of all tables, by their cells. */
 struct row_index {
-	struct keyset keys;
-	VEC(size_t) positions; /* in the table's own list */
+	MAP(size_t) positions; /* in the table's own list */
 };
 
 struct joiner {
@@ -19,20 +19,16 @@ struct joiner {
 	const struct counterpart *counterparts;
 	uint8_t *wanted; /* by text */
 	uint32_t unknown; /* the text */
-	struct keyset cell_keys;
-	VEC(const struct cell *) cells;
+	MAP(const struct cell *) cells;
 	struct row_index rows, commands;
 };
 
 static void joiner_release(struct joiner *joiner)
 {
 	free(joiner->wanted);
-	keyset_release(&joiner->cell_keys);
-	vec_release(&joiner->cells);
-	keyset_release(&joiner->rows.keys);
-	vec_release(&joiner->rows.positions);
-	keyset_release(&joiner->commands.keys);
-	vec_release(&joiner->commands.positions);
+	map_release(&joiner->cells);
+	map_release(&joiner->rows.positions);
+	map_release(&joiner->commands.positions);
 }
 
 /* The baseline's name for a DSO or a command. Any other text stands for itself. */
@@ -75,13 +71,13 @@ static bool passes(const struct joiner *joiner, const struct textset *names, uin
 static uint32_t shared_cell(struct joiner *joiner, struct diff_cell held)
 {
 	uint64_t key[] = { pack_pair(held.text, held.dso), (uint64_t)held.level };
-	uint32_t number = keyset_add(&joiner->cell_keys, key, COUNT_OF(key));
+	uint32_t number = keyset_find(&joiner->cells.keys, key, COUNT_OF(key));
 
-	if (number != joiner->cells.count)
+	if (number != KEY_NONE)
 		return number;
 
 	struct cell *cell = arena_new(&joiner->comparison->arena, struct cell);
-	if (!cell || !vec_push(&joiner->cells, cell))
+	if (!cell || !map_put(&joiner->cells, key, cell))
 		return KEY_NONE;
 	*cell = (struct cell){ .text = textset_text(joiner->texts, held.text),
 			       .length = joiner->texts->texts.items[held.text].length,
@@ -92,7 +88,7 @@ static uint32_t shared_cell(struct joiner *joiner, struct diff_cell held)
 		cell->is_address = true;
 		cell->number = strtoull(cell->text, NULL, 16);
 	}
-	return number;
+	return (uint32_t)joiner->cells.count - 1;
 }
 
 /* An address in one build says nothing about the same address in another. */
@@ -120,10 +116,11 @@ static MUST_USE struct error *add_to_row(struct joiner *joiner, struct row_index
 					 struct compared_rows *rows, const uint64_t *words,
 					 size_t count, const struct diff_row *held)
 {
-	uint32_t number = keyset_add(&index->keys, words, 1 + count);
+	bool is_new;
+	size_t *position = map_add_words(&index->positions, words, 1 + count, &is_new);
 
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == index->positions.count) {
+	TRY_ALLOC(position);
+	if (is_new) {
 		struct compared_row row = {
 			.cells = arena_array(&joiner->comparison->arena, count,
 					     sizeof(const struct cell *)),
@@ -136,11 +133,11 @@ static MUST_USE struct error *add_to_row(struct joiner *joiner, struct row_index
 			TRY_ALLOC(words[1 + i] != KEY_NONE);
 			row.cells[i] = joiner->cells.items[words[1 + i]];
 		}
-		TRY_ALLOC(vec_push(&index->positions, rows->list.count) &&
-			  vec_push(&rows->list, row));
+		*position = rows->list.count;
+		TRY_ALLOC(vec_push(&rows->list, row));
 	}
-	TRY_ALLOC(run_costs_add(&rows->list.items[index->positions.items[number]].runs,
-				&joiner->comparison->arena, held->run, held->weight));
+	TRY_ALLOC(run_costs_add(&rows->list.items[*position].runs, &joiner->comparison->arena,
+				held->run, held->weight));
 	return NULL;
 }
 

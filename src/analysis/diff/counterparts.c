@@ -5,6 +5,7 @@
 #include <ctype.h>
 
 #include "analysis/diff/diff_rows.h"
+#include "base/map.h"
 
 enum { BASE, OTHER, BOTH };
 enum { COMM_LENGTH = 15, FEWEST_SAMPLES = 5 };
@@ -25,8 +26,7 @@ struct claim {
 };
 
 struct claims {
-	struct keyset keys;
-	VEC(struct claim) list;
+	MAP(struct claim) list;
 };
 
 struct matcher {
@@ -40,29 +40,19 @@ struct matcher {
 	struct claims functions, traits, pairs;
 };
 
-static void claims_release(struct claims *claims)
-{
-	keyset_release(&claims->keys);
-	vec_release(&claims->list);
-}
-
 static void matcher_release(struct matcher *matcher)
 {
 	free(matcher->presence);
 	textset_release(&matcher->bare_names);
-	claims_release(&matcher->functions);
-	claims_release(&matcher->traits);
-	claims_release(&matcher->pairs);
+	map_release(&matcher->functions.list);
+	map_release(&matcher->traits.list);
+	map_release(&matcher->pairs.list);
 }
 
 /* NULL without memory. */
 static struct claim *claim_of(struct claims *claims, uint32_t high, uint32_t low)
 {
-	uint32_t number = keyset_add(&claims->keys, &(uint64_t){ pack_pair(high, low) }, 1);
-
-	if (number == KEY_NONE)
-		return NULL;
-	return number < claims->list.count ? &claims->list.items[number] : vec_add(&claims->list);
+	return map_add(&claims->list, MAP_KEY(pack_pair(high, low)), NULL);
 }
 
 /* BOTH for a row of a side that is not being matched. */

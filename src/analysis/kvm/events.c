@@ -55,8 +55,7 @@ struct error *kvm_events_open(struct kvm_events *events, const struct pipeline *
 void kvm_events_release(struct kvm_events *events)
 {
 	ordered_events_release(&events->reader);
-	keyset_release(&events->codes);
-	vec_release(&events->reason_of_code);
+	map_release(&events->reason_of_code);
 	textset_release(&events->reasons);
 	vec_release(&events->is_halt);
 }
@@ -104,7 +103,7 @@ static uint32_t add_reason(struct kvm_events *events, const struct ordered_event
 							(uint32_t)exit->values[0]) };
 
 	uint32_t reason = textset_add(&events->reasons, (const char *)name.data, name.size);
-	if (text.failed || reason == KEY_NONE || !vec_push(&events->reason_of_code, reason) ||
+	if (text.failed || reason == KEY_NONE ||
 	    (reason == events->is_halt.count &&
 	     !vec_push(&events->is_halt, is_halt(textset_text(&events->reasons, reason)))))
 		return KEY_NONE;
@@ -113,10 +112,9 @@ static uint32_t add_reason(struct kvm_events *events, const struct ordered_event
 
 uint32_t kvm_reason_of(struct kvm_events *events, const struct ordered_event *exit)
 {
-	uint64_t both = exit->values[1] << 32 | (uint32_t)exit->values[0];
-	uint32_t code = keyset_add(&events->codes, &both, 1);
+	uint64_t code = exit->values[1] << 32 | (uint32_t)exit->values[0];
+	const uint32_t *reason =
+		map_find_or_put(&events->reason_of_code, MAP_KEY(code), add_reason(events, exit));
 
-	if (LIKELY(code < events->reason_of_code.count))
-		return events->reason_of_code.items[code];
-	return code == KEY_NONE ? KEY_NONE : add_reason(events, exit);
+	return reason ? *reason : KEY_NONE;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/pipeline/ordered_events.h"
+#include "base/map.h"
 #include "base/textset.h"
 
 /* What is counted. */
@@ -33,8 +34,7 @@ enum kvm_action {
 
 struct kvm_events {
 	struct ordered_events reader;
-	struct keyset codes;
-	VEC(uint32_t) reason_of_code;
+	MAP(uint32_t) reason_of_code;
 	struct textset reasons;
 	VEC(bool) is_halt; /* by reason */
 };

@@ -43,7 +43,7 @@ static MUST_USE struct error *add_rows(struct kvm_summary *summary, const struct
 				       struct kvm_tally *tally)
 {
 	for (uint32_t i = 0; i < tally->sums.list.count; i++) {
-		const uint64_t *kind = keyset_key(&tally->sums.keys, i, SPAN_KEY_WORDS);
+		const uint64_t *kind = keyset_key(&tally->sums.list.keys, i, SPAN_KEY_WORDS);
 		const struct histogram *durations = &tally->sums.list.items[i].durations;
 		struct kvm_row row = {
 			.name = name_of(summary, stat, kind),

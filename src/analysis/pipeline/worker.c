@@ -12,8 +12,7 @@ void worker_forget_snapshots(struct pipeline_worker *worker)
 void worker_release(struct pipeline_worker *worker)
 {
 	stack_release(&worker->stack);
-	keyset_release(&worker->filtered_locations);
-	vec_release(&worker->location_selected);
+	map_release(&worker->location_selected);
 }
 
 static void find_snapshot(const struct pipeline_worker *worker, struct task_id task, uint64_t time,
@@ -73,13 +72,11 @@ static MUST_USE struct error *filter_by_location(struct pipeline_worker *worker,
 		dso_offset_in(addr_space_find(snapshot_space(ctx->snapshot, ctx->sample.mode), ip),
 			      ip, ctx->time);
 	uint64_t key[] = { (uintptr_t)location.dso, location.offset };
-	uint32_t number = keyset_add(&worker->filtered_locations, key, COUNT_OF(key));
+	const bool *selected = map_find_or_put(&worker->location_selected, key,
+					       takes_location(worker->options, location));
 
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == worker->location_selected.count)
-		TRY_ALLOC(vec_push(&worker->location_selected,
-				   takes_location(worker->options, location)));
-	ctx->selected = worker->location_selected.items[number];
+	TRY_ALLOC(selected);
+	ctx->selected = *selected;
 	return NULL;
 }
 

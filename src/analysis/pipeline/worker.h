@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
+#include "base/map.h"
 
 enum { CACHED_SNAPSHOTS = 16 };
 
@@ -23,8 +24,7 @@ struct pipeline_worker {
 	struct cached_snapshot snapshots[CACHED_SNAPSHOTS];
 	struct thread_snapshot inside_exec;
 	struct stack stack;
-	struct keyset filtered_locations;
-	VEC(bool) location_selected;
+	MAP(bool) location_selected; /* by DSO and offset */
 	struct pipeline_counts counts;
 	struct sample_ctx ctx;
 	bool had_tail; /* ctx.tail is not known to be empty */

@@ -187,28 +187,24 @@ static void add_line(struct cells *cells, struct call call)
 	}
 }
 
+static uint32_t spell_line(struct cells *cells, struct call call)
+{
+	add_line(cells, call);
+	return cell_of_scratch(cells, 0);
+}
+
 /* Many addresses share a line, which is then spelled once. */
 uint32_t cell_of_source_line(struct cells *cells, struct call call)
 {
 	const struct source_frame *source = source_of(call);
-	bool has_line = source && source->file;
 
-	if (has_line) {
-		uint64_t key[] = { (uintptr_t)source->file, source->line };
+	if (!source || !source->file)
+		return spell_line(cells, call);
 
-		cells->failed |= !vec_reserve(&cells->cell_of_line, 1);
-
-		uint32_t number =
-			checked(cells, keyset_add(&cells->known_lines, key, COUNT_OF(key)));
-		if (cells->failed || number < cells->cell_of_line.count)
-			return cells->failed ? 0 : cells->cell_of_line.items[number];
-	}
-	add_line(cells, call);
-
-	uint32_t cell = cell_of_scratch(cells, 0);
-	if (has_line)
-		cells->cell_of_line.items[cells->cell_of_line.count++] = cell;
-	return cell;
+	uint64_t key[] = { (uintptr_t)source->file, source->line };
+	const uint32_t *cell = map_find_or_put(&cells->cell_of_line, key, spell_line(cells, call));
+	cells->failed |= !cell;
+	return cells->failed ? 0 : *cell;
 }
 
 bool cells_reserve(struct cells *cells, size_t count)
@@ -308,7 +304,6 @@ void cells_release(struct cells *cells)
 	vec_release(&cells->list);
 	keyset_release(&cells->keys);
 	name_cache_release(&cells->names);
-	keyset_release(&cells->known_lines);
-	vec_release(&cells->cell_of_line);
+	map_release(&cells->cell_of_line);
 	buffer_release(&cells->scratch);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/profile/resolved_frames.h"
+#include "base/map.h"
 
 struct cell {
 	const char *text; /* untrusted */
@@ -26,8 +27,7 @@ struct cells {
 
 	struct keyset keys;
 	struct name_cache names; /* holds all the texts */
-	struct keyset known_lines; /* the address of a file's name, and a line */
-	VEC(uint32_t) cell_of_line;
+	MAP(uint32_t) cell_of_line; /* by the address of a file's name, and a line */
 	struct buffer scratch;
 };
 

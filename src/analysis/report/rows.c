@@ -37,25 +37,21 @@ static uint32_t new_row(struct row_sums *rows, uint32_t context, uint32_t code)
 static bool keep_former(struct row_sums *rows, uint32_t code)
 {
 	uint64_t key = pack_pair(rows->of_code[code].context - 1, code);
-	uint32_t number = keyset_add(&rows->former_keys, &key, 1);
 
-	return number != KEY_NONE && (number < rows->former_rows.count ||
-				      vec_push(&rows->former_rows, rows->of_code[code].row));
+	return map_find_or_put(&rows->former_rows, MAP_KEY(key), rows->of_code[code].row);
 }
 
 uint32_t rows_add(struct row_sums *rows, uint32_t context, uint32_t code)
 {
-	uint64_t key = pack_pair(context, code);
-	uint32_t former = KEY_NONE;
+	const uint32_t *former = NULL;
 
 	if (rows->of_code[code].context) {
 		if (!keep_former(rows, code))
 			return KEY_NONE;
-		former = keyset_find(&rows->former_keys, &key, 1);
+		former = map_find(&rows->former_rows, MAP_KEY(pack_pair(context, code)));
 	}
 
-	uint32_t row =
-		former == KEY_NONE ? new_row(rows, context, code) : rows->former_rows.items[former];
+	uint32_t row = former ? *former : new_row(rows, context, code);
 	rows->of_code[code] = (struct remembered_row){ context + 1, row };
 	return row;
 }
@@ -199,8 +195,7 @@ struct error *rows_sum(struct row_sums *rows)
 
 void row_sums_release(struct row_sums *rows)
 {
-	keyset_release(&rows->former_keys);
-	vec_release(&rows->former_rows);
+	map_release(&rows->former_rows);
 	vec_release(&rows->list);
 	vec_release(&rows->last_tally);
 	free(rows->of_code);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/report/report.h"
+#include "base/map.h"
 
 /* Frames beyond this many, counted from the leaf with inlined calls, are left out. */
 enum { MAX_GRAPH_DEPTH = 8192 };
@@ -21,9 +22,7 @@ struct row_sums {
 	VEC(uint32_t) last_tally; /* by row, plus one: a recursive function counts once per stack */
 	/* Tallies come context by context, so a code's latest row is mostly the one wanted. */
 	struct remembered_row *of_code;
-	struct keyset
-		former_keys; /* context and code of the rows that are not their code's latest */
-	VEC(uint32_t) former_rows;
+	MAP(uint32_t) former_rows; /* by context and code: those that are not their code's latest */
 	uint32_t *table_of_event;
 	VEC(struct named_frame) frames; /* of the stack last walked, in the graph's order */
 };

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/keyset.h"
+#include "base/map.h"
 #include "object/elf/symbols.h"
 
 enum { LONGEST_NAME = 16 * 1024, X86_STUB = 16, ARM64_STUB = 24 };
@@ -18,15 +18,13 @@ struct plt {
 	const struct symtab *symbols;
 	struct symtab *out;
 	VEC(struct stub) stubs;
-	struct keyset slots;
-	VEC(const char *) slot_names;
+	MAP(const char *) slot_names; /* by address */
 };
 
 static void plt_release(struct plt *plt)
 {
 	vec_release(&plt->stubs);
-	keyset_release(&plt->slots);
-	vec_release(&plt->slot_names);
+	map_release(&plt->slot_names);
 }
 
 static const struct elf_section_header *header_of(const struct elf_file *file, const char *name)
@@ -103,12 +101,8 @@ static uint64_t decode_arm64(struct cursor in, uint64_t address)
 
 static MUST_USE struct error *add_stub(struct plt *plt, struct stub stub)
 {
-	uint32_t number = keyset_add(&plt->slots, &stub.slot, 1);
-
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == plt->slot_names.count)
-		TRY_ALLOC(vec_add(&plt->slot_names));
-	TRY_ALLOC(vec_push(&plt->stubs, stub));
+	TRY_ALLOC(map_add(&plt->slot_names, MAP_KEY(stub.slot), NULL) &&
+		  vec_push(&plt->stubs, stub));
 	return NULL;
 }
 
@@ -159,9 +153,9 @@ static void name_slots(struct plt *plt, size_t section)
 		uint64_t slot = cursor_elf_word(&in, wide), info = cursor_elf_word(&in, wide);
 		uint64_t addend = header->type == SHT_RELA ? cursor_elf_word(&in, wide) : 0;
 		uint64_t symbol = info >> (wide ? 32 : 8);
-		uint32_t number = keyset_find(&plt->slots, &slot, 1);
+		const char **name = map_find(&plt->slot_names, MAP_KEY(slot));
 
-		if (number == KEY_NONE || plt->slot_names.items[number])
+		if (!name || *name)
 			continue;
 		if (!symbol && header->type == SHT_REL) {
 			struct cursor stored =
@@ -169,8 +163,8 @@ static void name_slots(struct plt *plt, size_t section)
 
 			addend = cursor_elf_word(&stored, wide);
 		}
-		plt->slot_names.items[number] = symbol ? elf_symbols_get(&symbols, symbol).name
-						       : indirect_name(plt, addend);
+		*name = symbol ? elf_symbols_get(&symbols, symbol).name
+			       : indirect_name(plt, addend);
 	}
 	elf_file_evict(plt->file, relocations);
 }
@@ -182,7 +176,7 @@ static MUST_USE struct error *add_named_stubs(struct plt *plt)
 
 	for (size_t i = 0; i < plt->stubs.count; i++) {
 		struct stub stub = plt->stubs.items[i];
-		const char *name = plt->slot_names.items[keyset_find(&plt->slots, &stub.slot, 1)];
+		const char *name = *map_find(&plt->slot_names, MAP_KEY(stub.slot));
 		size_t length = name ? strnlen(name, LONGEST_NAME) : 0;
 
 		if (!length || length > room)

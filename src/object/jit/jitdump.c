@@ -1,5 +1,5 @@
 /* Reads a jitdump file: a runtime's log of the code that it loads and moves, with lines and CFI. */
-#include "base/keyset.h"
+#include "base/map.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "object/jit/code.h"
@@ -16,14 +16,12 @@ struct jitdump_reading {
 	uint64_t line_bias;
 	struct cursor lines; /* the last ENTRY_LINES, which waits for its load */
 	struct cursor frames; /* the same for ENTRY_FRAMES */
-	struct keyset indexes; /* the runtime's numbers for its code */
-	VEC(size_t) pieces; /* by those */
+	MAP(size_t) pieces; /* by the runtime's number for the code */
 };
 
 static void jitdump_reading_release(struct jitdump_reading *reading)
 {
-	keyset_release(&reading->indexes);
-	vec_release(&reading->pieces);
+	map_release(&reading->pieces);
 }
 
 static bool has_readable_files(struct cursor lines, uint64_t count)
@@ -152,13 +150,8 @@ static MUST_USE struct error *read_load(struct jitdump_reading *reading, struct 
 	if (code->keeps_origins)
 		TRY(attach_origin(reading, *in, index, &piece));
 	TRY(jit_code_add(code, piece));
-	if (code->pieces.count == position)
-		return NULL;
-
-	uint32_t number = keyset_add(&reading->indexes, &index, 1);
-	TRY_ALLOC(number != KEY_NONE &&
-		  (number < reading->pieces.count || vec_add(&reading->pieces)));
-	reading->pieces.items[number] = position;
+	if (code->pieces.count != position)
+		TRY_ALLOC(map_put(&reading->pieces, MAP_KEY(index), position));
 	return NULL;
 }
 
@@ -168,11 +161,11 @@ static MUST_USE struct error *read_move(struct jitdump_reading *reading, struct 
 	cursor_skip(in, 24); /* pid, tid, vma, the old address */
 
 	uint64_t address = cursor_u64(in), size = cursor_u64(in), index = cursor_u64(in);
-	uint32_t number = keyset_find(&reading->indexes, &index, 1);
-	if (in->overrun || number == KEY_NONE)
+	const size_t *position = map_find(&reading->pieces, MAP_KEY(index));
+	if (in->overrun || !position)
 		return NULL;
 
-	struct jit_piece piece = reading->code->pieces.items[reading->pieces.items[number]];
+	struct jit_piece piece = reading->code->pieces.items[*position];
 	piece.since = time;
 	piece.address = address;
 	piece.size = size;

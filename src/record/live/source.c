@@ -169,7 +169,7 @@ struct error *live_source_gather(struct live_source *source)
 	TRY(take_rounds(source));
 	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++) {
 		/* Bounds the memory. A thread that still runs may then have its other copy kept. */
-		if (source->dedup.threads.count > MOST_DUPLICATES)
+		if (source->dedup.births.count > MOST_DUPLICATES)
 			dedup_release(&source->dedup);
 		TRY(dedup_note_forks(&source->dedup, round_chunks(source, round),
 				     ring_count(source)));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "base/map.h"
 #include "base/new_file.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -24,15 +25,14 @@ static MUST_USE struct error *see_map(struct jit_injection *injection,
 		return NULL;
 
 	const uint64_t key[] = { (uint64_t)map->pid, hash_bytes(map->path, strlen(map->path)) };
-	uint32_t number = keyset_add(&injection->known_dumps, key, COUNT_OF(key));
-	TRY_ALLOC(number != KEY_NONE && keyset_add(&injection->pids, key, 1) != KEY_NONE);
-	if (number < injection->dumps.count)
+	if (map_find(&injection->dumps, key))
 		return NULL;
 
 	struct jit_dump dump = { .path = arena_text(&injection->arena, map->path),
 				 .pid = map->pid,
 				 .mapped_at = time };
-	TRY_ALLOC(dump.path && vec_push(&injection->dumps, dump));
+	TRY_ALLOC(dump.path && map_put(&injection->dumps, key, dump) &&
+		  keyset_add(&injection->pids, key, 1) != KEY_NONE);
 	return NULL;
 }
 
@@ -53,8 +53,7 @@ struct dump_conversion {
 	struct bytes bytes;
 	struct jit_code code;
 	struct jit_image image;
-	struct keyset origins; /* of the code that has a file */
-	VEC(struct mmap_record) maps; /* by those */
+	MAP(struct mmap_record) maps; /* of the code that has a file, by its origin */
 };
 
 static void dump_conversion_release(struct dump_conversion *conversion)
@@ -62,8 +61,7 @@ static void dump_conversion_release(struct dump_conversion *conversion)
 	regular_file_unmap(conversion->bytes);
 	jit_code_release(&conversion->code);
 	jit_image_release(&conversion->image);
-	keyset_release(&conversion->origins);
-	vec_release(&conversion->maps);
+	map_release(&conversion->maps);
 }
 
 static MUST_USE struct error *write_image(const char *path, const struct jit_image *image)
@@ -124,16 +122,15 @@ static MUST_USE struct error *convert_piece(struct jit_injection *injection,
 					    struct dump_conversion *conversion,
 					    const struct jit_piece *piece)
 {
-	uint32_t number =
-		keyset_add(&conversion->origins, &(uint64_t){ (uintptr_t)piece->origin }, 1);
+	bool is_new;
+	struct mmap_record *map =
+		map_add(&conversion->maps, MAP_KEY((uintptr_t)piece->origin), &is_new);
 
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == conversion->maps.count) {
-		TRY_ALLOC(vec_add(&conversion->maps));
-		TRY(make_file(injection, conversion, piece, &vec_last(&conversion->maps)));
-	}
+	TRY_ALLOC(map);
+	if (is_new)
+		TRY(make_file(injection, conversion, piece, map));
 
-	struct jit_mapping mapping = { piece->since, conversion->maps.items[number] };
+	struct jit_mapping mapping = { piece->since, *map };
 	mapping.map.start = piece->address;
 	TRY_ALLOC(vec_push(&injection->mappings, mapping));
 	return NULL;
@@ -241,9 +238,8 @@ void jit_injection_compose(struct jit_injection *injection, struct record_traile
 
 void jit_injection_release(struct jit_injection *injection)
 {
-	vec_release(&injection->dumps);
+	map_release(&injection->dumps);
 	vec_release(&injection->mappings);
-	keyset_release(&injection->known_dumps);
 	keyset_release(&injection->pids);
 	keyset_release(&injection->file_names);
 	buffer_release(&injection->build_ids);

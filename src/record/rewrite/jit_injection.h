@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/keyset.h"
+#include "base/map.h"
 #include "base/notes.h"
 #include "object/jit/code.h"
 #include "perfdata/compose.h"
@@ -23,8 +23,8 @@ struct jit_mapping {
 
 /* A zeroed one is empty. */
 struct jit_injection {
-	VEC(struct jit_dump) dumps;
-	struct keyset known_dumps, pids, file_names;
+	MAP(struct jit_dump) dumps; /* by pid and the hash of the path */
+	struct keyset pids, file_names;
 	VEC(struct jit_mapping) mappings; /* after loading, by time */
 	size_t added; /* how many of those have been composed */
 	struct buffer build_ids; /* the files' entries for the feature */

@@ -4,20 +4,14 @@
 
 void dedup_release(struct dedup *dedup)
 {
-	keyset_release(&dedup->threads);
-	keyset_release(&dedup->streams);
-	vec_release(&dedup->births);
-	vec_release(&dedup->kept_source);
+	map_release(&dedup->births);
+	map_release(&dedup->kept_source);
 }
 
 /* NULL without memory. */
 static uint32_t *births_of(struct dedup *dedup, int32_t tid)
 {
-	uint32_t number = keyset_add(&dedup->threads, &(uint64_t){ (uint64_t)tid }, 1);
-
-	if (number == KEY_NONE || (number == dedup->births.count && !vec_push(&dedup->births, 0)))
-		return NULL;
-	return &dedup->births.items[number];
+	return map_add(&dedup->births, MAP_KEY((uint64_t)tid), NULL);
 }
 
 struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunks, size_t count)
@@ -57,11 +51,9 @@ static MUST_USE struct error *is_duplicate(struct dedup *dedup, const struct ses
 
 	uint64_t key[] = { (uint64_t)*births << 32 | (uint32_t)sample.tid,
 			   (uint64_t)source.event << 32 | (uint32_t)source.cpu };
-	uint32_t stream = keyset_add(&dedup->streams, key, COUNT_OF(key));
-	TRY_ALLOC(stream != KEY_NONE);
-	if (stream == dedup->kept_source.count)
-		TRY_ALLOC(vec_push(&dedup->kept_source, number));
-	*out = dedup->kept_source.items[stream] != number;
+	const uint32_t *kept = map_find_or_put(&dedup->kept_source, key, number);
+	TRY_ALLOC(kept);
+	*out = *kept != number;
 	return NULL;
 }
 

@@ -5,14 +5,13 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "record/session/session.h"
 
 /* A zeroed one is empty. */
 struct dedup {
-	struct keyset threads;
-	VEC(uint32_t) births; /* for each of `threads`: how often its id has been given out */
-	struct keyset streams; /* a thread, an event and a CPU */
-	VEC(uint32_t) kept_source; /* for each of `streams` */
+	MAP(uint32_t) births; /* by tid: how often it has been given out */
+	MAP(uint32_t) kept_source; /* by thread, event and CPU */
 };
 
 /* Give it every chunk once, before dedup_remove sees samples of the threads that are born in it. */

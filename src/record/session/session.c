@@ -48,8 +48,7 @@ void session_release(struct session *session)
 	session_close(session);
 	record_plan_release(&session->plan);
 	target_release(&session->target);
-	keyset_release(&session->ids);
-	vec_release(&session->sources);
+	map_release(&session->sources);
 	vec_release(&session->layouts);
 	vec_release(&session->written);
 }
@@ -154,12 +153,9 @@ static MUST_USE struct error *index_sources(struct session *session)
 	for (size_t i = 0; i < session->opened.count; i++) {
 		vec_for_each(descriptor, &session->opened.of[i].descriptors) {
 			uint64_t id = descriptor_id(session->list->system, descriptor);
+			struct record_source source = { (uint32_t)i, descriptor->cpu };
 
-			TRY_ALLOC(keyset_add(&session->ids, &id, 1) != KEY_NONE);
-			if (session->sources.count < session->ids.count)
-				TRY_ALLOC(vec_push(
-					&session->sources,
-					(struct record_source){ (uint32_t)i, descriptor->cpu }));
+			TRY_ALLOC(map_find_or_put(&session->sources, MAP_KEY(id), source));
 		}
 	}
 	return NULL;
@@ -181,7 +177,7 @@ static MUST_USE struct error *index_events(struct session *session)
 		*written = (struct written_event){
 			.attr = plan_written_attr(&session->plan, list, i),
 			.name = event->name,
-			.ids = keyset_key(&session->ids, source, 1),
+			.ids = keyset_key(&session->sources.keys, source, 1),
 			.members = event->leader == i ? events_group_size(list, i) : 0,
 			.group_name = event->group_name,
 		};
@@ -229,7 +225,7 @@ uint32_t session_source_of(const struct session *session, const struct record *r
 	uint64_t id = load_u64(record->type == RECORD_SAMPLE ? record->body.at
 							     : record->body.end - sizeof(id),
 			       false);
-	uint32_t number = keyset_find(&session->ids, &id, 1);
+	uint32_t number = keyset_find(&session->sources.keys, &id, 1);
 	return number == KEY_NONE ? 0 : number;
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/keyset.h"
+#include "base/map.h"
 #include "capture/rings.h"
 #include "perfdata/compose.h"
 #include "perfdata/describe.h"
@@ -30,8 +30,8 @@ struct session {
 			       */
 	bool has_late_threads; /* born during the attach, so they may have the events twice */
 
-	struct keyset ids; /* numbered event by event, in the order of the descriptors */
-	VEC(struct record_source) sources; /* at those numbers */
+	/* By id: event by event, in the order of the descriptors. */
+	MAP(struct record_source) sources;
 	VEC(struct sample_layout) layouts; /* for each event, as the kernel writes its records */
 	VEC(struct written_event) written; /* for each event, as the file has it */
 };

@@ -5,9 +5,8 @@
  */
 #include "record/sideband/replaced.h"
 
-#include "base/keyset.h"
+#include "base/map.h"
 #include "base/text.h"
-#include "base/vec.h"
 #include "perfdata/sideband.h"
 
 enum property { THREAD_NAME, ADDRESS_SPACE };
@@ -23,16 +22,14 @@ struct layer_range {
 };
 
 struct layering {
-	struct keyset owners; /* a property, and its thread or process */
-	VEC(uint64_t) layers; /* the current one of each owner */
+	MAP(uint64_t) layers; /* the current one of each property of a thread or process */
 	VEC(struct layer_range) ranges; /* newest first */
 	VEC(struct layer_edge) edges;
 };
 
 static void layering_release(struct layering *all)
 {
-	keyset_release(&all->owners);
-	vec_release(&all->layers);
+	map_release(&all->layers);
 	vec_release(&all->ranges);
 	vec_release(&all->edges);
 }
@@ -41,12 +38,9 @@ static void layering_release(struct layering *all)
 static uint64_t *layer_of(struct layering *all, enum property property, int32_t id)
 {
 	uint64_t key = (uint64_t)property << 32 | (uint32_t)id;
-	uint32_t number = keyset_add(&all->owners, &key, 1);
+	uint64_t first = (uint64_t)all->layers.count << 32;
 
-	if (number == KEY_NONE ||
-	    (number == all->layers.count && !vec_push(&all->layers, (uint64_t)number << 32)))
-		return NULL;
-	return &all->layers.items[number];
+	return map_find_or_put(&all->layers, MAP_KEY(key), first);
 }
 
 static bool start_layer(struct layering *all, enum property property, int32_t parent)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/notes.h"
 #include "base/textset.h"
 #include "object/cache/debuginfod.h"
@@ -25,8 +26,7 @@ struct dsos {
 
 	struct textset paths;
 	VEC(struct build_id) path_build_ids; /* by the number of a path */
-	struct keyset keys;
-	VEC(struct dso_lineage) lineages; /* by the number of a key */
+	MAP(struct dso_lineage) lineages; /* by the words of a dso_key */
 	bool shares_known, has_jits;
 	uint64_t fork_work;
 

@@ -76,8 +76,7 @@ void dsos_free(struct dsos *dsos)
 	debuginfod_free(dsos->debuginfod);
 	textset_release(&dsos->paths);
 	vec_release(&dsos->path_build_ids);
-	keyset_release(&dsos->keys);
-	vec_release(&dsos->lineages);
+	map_release(&dsos->lineages);
 	notes_release(&dsos->notes);
 	arena_release(&dsos->arena);
 	free(dsos->cache_root);
@@ -123,15 +122,10 @@ struct error *dsos_lineage(struct dsos *dsos, struct dso_key *key, struct dso_li
 	uint64_t words[KEY_WORDS] = { (uint64_t)path << 32 | key->kind, key->words[0],
 				      key->words[1], key->words[2] };
 
-	TRY_ALLOC(path != KEY_NONE && vec_reserve(&dsos->lineages, 1));
+	TRY_ALLOC(path != KEY_NONE);
 	key->path = textset_text(&dsos->paths, path);
 	memcpy(&words[4], key->build_id.bytes, BUILD_ID_MAX);
-
-	uint32_t number = keyset_add(&dsos->keys, words, KEY_WORDS);
-	TRY_ALLOC(number != KEY_NONE);
-	if (number == dsos->lineages.count)
-		dsos->lineages.items[dsos->lineages.count++] = (struct dso_lineage){ 0 };
-	*out = &dsos->lineages.items[number];
+	TRY_ALLOC(*out = map_add(&dsos->lineages, words, NULL));
 	return NULL;
 }
 

@@ -44,8 +44,8 @@ struct error *dsos_forget_unused(struct dsos *dsos)
 	if (dsos->all.count == count)
 		return NULL;
 	textset_release(&dsos->paths);
-	keyset_clear(&dsos->keys);
-	dsos->path_build_ids.count = dsos->lineages.count = 0;
+	map_clear(&dsos->lineages);
+	dsos->path_build_ids.count = 0;
 	vec_for_each(dso, &dsos->all) {
 		struct dso_key key = (*dso)->key;
 		struct dso_lineage *lineage;

@@ -8,11 +8,9 @@
 void frame_texts_release(struct frame_texts *texts)
 {
 	location_store_release(&texts->store);
-	keyset_release(&texts->location_keys);
-	keyset_release(&texts->function_keys);
-	vec_release(&texts->locations);
+	map_release(&texts->locations);
 	vec_release(&texts->postponed);
-	vec_release(&texts->functions);
+	map_release(&texts->functions);
 	vec_release(&texts->unnamed_samples);
 }
 
@@ -22,9 +20,8 @@ static void make_room(struct frame_texts *texts)
 		return;
 	memset(texts->recent, 0, sizeof(texts->recent));
 	memset(texts->leaves, 0, sizeof(texts->leaves));
-	keyset_clear(&texts->location_keys);
-	keyset_clear(&texts->function_keys);
-	texts->locations.count = texts->functions.count = 0;
+	map_clear(&texts->locations);
+	map_clear(&texts->functions);
 	location_store_clear(&texts->store);
 }
 
@@ -35,14 +32,12 @@ static MUST_USE struct error *find_text(struct frame_texts *texts, struct dso_of
 
 	make_room(texts);
 
-	uint32_t number = keyset_add(&texts->location_keys, key, COUNT_OF(key));
-	TRY_ALLOC(number != KEY_NONE);
-	if (number < texts->locations.count) {
-		*out = texts->locations.items[number];
-		return NULL;
-	}
-	TRY(location_store_add(&texts->store, location, style, out));
-	TRY_ALLOC(vec_push(&texts->locations, *out));
+	bool is_new;
+	struct location_text *text = map_add(&texts->locations, key, &is_new);
+	TRY_ALLOC(text);
+	if (is_new)
+		TRY(location_store_add(&texts->store, location, style, text));
+	*out = *text;
 	return NULL;
 }
 
@@ -138,16 +133,16 @@ static MUST_USE struct error *find_function(struct frame_texts *texts, struct ds
 		symbol = (struct symbol){ .start = location.offset & ~(uint64_t)UINT32_MAX };
 
 	uint64_t key[] = { (uintptr_t)location.dso, symbol.start, (uintptr_t)symbol.name, style };
-	*number = keyset_add(&texts->function_keys, key, COUNT_OF(key));
-	TRY_ALLOC(*number != KEY_NONE);
-	if (*number < texts->functions.count)
+	*number = keyset_find(&texts->functions.keys, key, COUNT_OF(key));
+	if (*number != KEY_NONE)
 		return NULL;
 
 	struct function_text function = { .start = { location.dso, symbol.start }, .style = style };
 	TRY(location_store_add(&texts->store, location, style, &function.text));
 	function.head_size = (uint32_t)texts->store.offset_start - function.text.start;
 	function.tail_start = (uint32_t)texts->store.offset_end - function.text.start;
-	TRY_ALLOC(vec_push(&texts->functions, function));
+	*number = (uint32_t)texts->functions.count;
+	TRY_ALLOC(map_put(&texts->functions, key, function));
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "view/script/locations.h"
 
 enum { RECENT_ADDRESSES = 4096, RECENT_LEAVES = 32768 };
@@ -54,9 +55,8 @@ struct frame_texts {
 	const struct dsos *dsos; /* NULL if no frame may be postponed */
 	struct location_store store;
 	VEC(struct postponed_frame) postponed;
-	struct keyset location_keys, function_keys;
-	VEC(struct location_text) locations;
-	VEC(struct function_text) functions;
+	MAP(struct location_text) locations; /* by DSO, offset and style */
+	MAP(struct function_text) functions; /* by DSO, start, name and style */
 	VEC(uint64_t) unnamed_samples; /* by DSO number */
 };
 

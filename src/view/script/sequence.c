@@ -22,23 +22,16 @@ static void fill_time(struct sequence *sequence, uint64_t time)
 
 static void fill_cgroup(struct sequence *sequence, uint64_t id)
 {
-	uint32_t number = keyset_find(&sequence->cgroup_ids, &id, 1);
+	const char **path = map_find(&sequence->cgroup_paths, MAP_KEY(id));
 
-	buffer_printable_text(&sequence->filled, number == KEY_NONE
-							 ? "unknown"
-							 : sequence->cgroup_paths.items[number]);
+	buffer_printable_text(&sequence->filled, path ? *path : "unknown");
 }
 
 static MUST_USE struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const char *path)
 {
 	const char *text = textset_intern(&sequence->paths, path, strlen(path));
 
-	TRY_ALLOC(text && vec_reserve(&sequence->cgroup_paths, 1));
-
-	uint32_t number = keyset_add(&sequence->cgroup_ids, &id, 1);
-	TRY_ALLOC(number != KEY_NONE);
-	sequence->cgroup_paths.items[number] = text;
-	sequence->cgroup_paths.count = sequence->cgroup_ids.count;
+	TRY_ALLOC(text && map_put(&sequence->cgroup_paths, MAP_KEY(id), text));
 	return NULL;
 }
 
@@ -83,8 +76,7 @@ struct error *sequence_write(struct sequence *sequence, struct gapped_text *slic
 
 void sequence_release(struct sequence *sequence)
 {
-	keyset_release(&sequence->cgroup_ids);
-	vec_release(&sequence->cgroup_paths);
+	map_release(&sequence->cgroup_paths);
 	textset_release(&sequence->paths);
 	buffer_release(&sequence->filled);
 }

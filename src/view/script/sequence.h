@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/textset.h"
 #include "view/script/numbers.h"
 #include "view/script/script.h"
@@ -33,8 +34,7 @@ struct sequence {
 	const struct script_options *options;
 	uint64_t base_time, widest_source;
 	struct steady_number seconds;
-	struct keyset cgroup_ids;
-	VEC(const char *) cgroup_paths; /* beside the ids */
+	MAP(const char *) cgroup_paths; /* by id */
 	struct textset paths;
 	struct buffer filled;
 };

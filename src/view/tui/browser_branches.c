@@ -10,9 +10,9 @@ struct branch_lister {
 
 enum browser_fold fold_of(const struct table_view *view, uint64_t id, enum browser_fold otherwise)
 {
-	uint32_t number = keyset_find(&view->folded_ids, &id, 1);
+	const enum browser_fold *fold = map_find(&view->folds, MAP_KEY(id));
 
-	return number == KEY_NONE ? otherwise : view->folds.items[number];
+	return fold ? *fold : otherwise;
 }
 
 static struct branch_line line_of(const struct branch_lister *lister,

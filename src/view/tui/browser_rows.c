@@ -234,10 +234,7 @@ struct error *rows_move(struct browser *browser, ptrdiff_t motion)
 
 static MUST_USE struct error *set_fold(struct table_view *view, uint64_t id, enum browser_fold fold)
 {
-	uint32_t number = keyset_add(&view->folded_ids, &id, 1);
-
-	TRY_ALLOC(number != KEY_NONE && (number < view->folds.count || vec_add(&view->folds)));
-	view->folds.items[number] = fold;
+	TRY_ALLOC(map_put(&view->folds, MAP_KEY(id), fold));
 	return NULL;
 }
 
@@ -279,8 +276,7 @@ struct error *rows_fold_all(struct browser *browser, bool open)
 {
 	struct table_view *view = &browser->rows;
 
-	keyset_release(&view->folded_ids);
-	view->folds.count = 0;
+	map_clear(&view->folds);
 	view->all_open = open;
 	return rows_list(browser);
 }
@@ -302,6 +298,5 @@ void table_view_release(struct table_view *view)
 {
 	forget_rows(view);
 	vec_release(&view->rows);
-	keyset_release(&view->folded_ids);
-	vec_release(&view->folds);
+	map_release(&view->folds);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "view/format/flame_layout.h"
 #include "view/tui/browser.h"
 #include "view/tui/screen.h"
@@ -45,8 +46,7 @@ struct table_view {
 	struct browser_spot cursor;
 	size_t cursor_y; /* how many lines are shown above it */
 	uint64_t row_id, line_id; /* of the cursor; 0 while it rests at the top */
-	struct keyset folded_ids;
-	VEC(enum browser_fold) folds; /* beside those: what the user chose */
+	MAP(enum browser_fold) folds; /* what the user chose, by a line's id */
 	bool all_open, by_self, hides_titles;
 	unsigned widths[MAX_KEYS];
 };
