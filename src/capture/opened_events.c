@@ -242,7 +242,7 @@ static void regroup(struct opened_events *events, size_t leader, struct opened_e
 	}
 }
 
-static MUST_USE struct error *open_groups(struct opened_events *events)
+struct error *opened_events_extend(struct opened_events *events)
 {
 	for (size_t leader = 0; leader < events->count;) {
 		struct opened_event *first = &events->of[leader], *culprit = NULL;
@@ -260,6 +260,7 @@ static MUST_USE struct error *open_groups(struct opened_events *events)
 		if (culprit->failure.code && events->setup.all_or_nothing)
 			break;
 	}
+	events->threads_done = events->target->threads.ids.count;
 	return NULL;
 }
 
@@ -336,13 +337,6 @@ struct error *opened_events_open(struct opened_events *out, struct event_list *l
 	TRY(open_cgroups(out));
 	TRY(opened_events_extend(out));
 	return check_any_opened(out);
-}
-
-struct error *opened_events_extend(struct opened_events *events)
-{
-	TRY(open_groups(events));
-	events->threads_done = events->target->threads.ids.count;
-	return NULL;
 }
 
 void opened_event_enable(const struct opened_events *events, size_t index, bool enable)

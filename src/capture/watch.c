@@ -181,18 +181,6 @@ static MUST_USE struct error *sleep_until(struct watch *watch, uint64_t deadline
 	return NULL;
 }
 
-static bool take_data(struct watch *watch, enum watch_cause *out)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < watch->data_count; i++) {
-		watch->data[i].revents = watch->polled.items[POLLED_DATA + i].revents;
-		any |= watch->data[i].revents != 0;
-	}
-	*out = WATCH_DATA;
-	return any;
-}
-
 struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_cause *out)
 {
 	settle_ack(watch);
@@ -212,11 +200,13 @@ struct error *watch_next(struct watch *watch, uint64_t deadline, enum watch_caus
 			control_receive(&watch->control);
 		if (watch->polled.items[POLLED_SIGNALS].revents && take_signal(watch, out))
 			return NULL;
-		if (take_data(watch, out))
-			return NULL;
-		if (monotonic_now() >= deadline) {
-			*out = WATCH_DEADLINE;
-			return NULL;
+		*out = WATCH_DEADLINE;
+		for (size_t i = 0; i < watch->data_count; i++) {
+			watch->data[i].revents = watch->polled.items[POLLED_DATA + i].revents;
+			if (watch->data[i].revents)
+				*out = WATCH_DATA;
 		}
+		if (*out == WATCH_DATA || monotonic_now() >= deadline)
+			return NULL;
 	}
 }

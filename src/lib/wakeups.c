@@ -42,16 +42,6 @@ static void *run_thread(void *argument)
 	return NULL;
 }
 
-static MUST_USE struct error *open_thread(struct tacho_sampler *sampler)
-{
-	struct wakeups *wakeups = &sampler->wakeups;
-
-	wakeups->quit_fd = eventfd(0, EFD_CLOEXEC);
-	if (wakeups->quit_fd < 0)
-		return error_system(errno, "cannot start a thread");
-	return thread_spawn(&wakeups->thread, run_thread, sampler);
-}
-
 static MUST_USE struct error *ask_for_signal(const struct tacho_sampler *sampler, int fd)
 {
 	struct f_owner_ex owner = { F_OWNER_TID, sampler->session.target.threads.ids.items->tid };
@@ -111,14 +101,21 @@ static MUST_USE struct error *open_signaller(struct tacho_sampler *sampler, size
 
 struct error *wakeups_open(struct tacho_sampler *sampler)
 {
-	if (sampler->options.delivery != TACHO_BY_SIGNAL) {
-		TRY(open_poll(&sampler->wakeups, &sampler->session.rings));
-		return sampler->options.delivery == TACHO_BY_THREAD ? open_thread(sampler) : NULL;
+	struct wakeups *wakeups = &sampler->wakeups;
+
+	if (sampler->options.delivery == TACHO_BY_SIGNAL) {
+		for (size_t i = 0; i < sampler->list.events.count; i++)
+			if (sampler_delivers(sampler, i))
+				TRY(open_signaller(sampler, i));
+		return NULL;
 	}
-	for (size_t i = 0; i < sampler->list.events.count; i++)
-		if (sampler_delivers(sampler, i))
-			TRY(open_signaller(sampler, i));
-	return NULL;
+	TRY(open_poll(wakeups, &sampler->session.rings));
+	if (sampler->options.delivery != TACHO_BY_THREAD)
+		return NULL;
+	wakeups->quit_fd = eventfd(0, EFD_CLOEXEC);
+	if (wakeups->quit_fd < 0)
+		return error_system(errno, "cannot start a thread");
+	return thread_spawn(&wakeups->thread, run_thread, sampler);
 }
 
 static int sideband_fd(const struct session *session)

@@ -30,9 +30,8 @@ static MUST_USE struct error *take_function(void *settings, const char *name)
 {
 	struct hot_query *query = &((struct annotate_settings *)settings)->query;
 
-	if (query->symbol)
-		return error_new(ERROR_USAGE, "annotate takes one function's name\n"
-					      "For several, give -S NAME,NAME.");
+	TRY(refuse_if(query->symbol, "annotate takes one function's name\n"
+				     "For several, give -S NAME,NAME."));
 	query->symbol = name;
 	return NULL;
 }
@@ -61,17 +60,6 @@ static const struct option options[] = {
 	EACH_OPERAND(take_function),
 	END_OF_OPTIONS,
 };
-
-static MUST_USE struct error *complete(struct annotate_settings *settings)
-{
-	if (settings->style.show_period && settings->style.show_samples)
-		return error_new(ERROR_USAGE, "-n and --show-total-period cannot be combined\n"
-					      "--json has both.");
-	settings->style.of_event = settings->percent_type & OF_EVENT;
-	settings->style.by_samples = settings->percent_type & BY_SAMPLES;
-	settings->query.summary_lines = settings->quiet && !settings->json ? 0 : SUMMARY_LINES;
-	return NULL;
-}
 
 /* An option that only plain text can obey, or NULL. */
 static const char *option_for_text(const struct annotate_settings *settings)
@@ -143,7 +131,12 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	bool browses;
 
 	TRY(parse_arguments(invocation, &settings));
-	TRY(complete(&settings));
+	TRY(refuse_if(settings.style.show_period && settings.style.show_samples,
+		      "-n and --show-total-period cannot be combined\n--json has both."));
+	settings.style.of_event = settings.percent_type & OF_EVENT;
+	settings.style.by_samples = settings.percent_type & BY_SAMPLES;
+	settings.query.summary_lines = settings.quiet && !settings.json ? 0 : SUMMARY_LINES;
+
 	TRY(profile_choose_view(&settings.profile, option_for_text(&settings), invocation->terminal,
 				&browses));
 	if (browses)

@@ -23,9 +23,8 @@ struct error *command_run(const struct command *command, struct invocation *invo
 	invocation->command = command;
 
 	AUTO(error) *error = command->run(invocation);
-	return error && invocation->arguments.wants_help && error->kind == ERROR_USAGE
-		       ? NULL
-		       : TAKE(error);
+	bool helped = error && error->kind == ERROR_USAGE && invocation->arguments.wants_help;
+	return helped ? NULL : TAKE(error);
 }
 
 struct error *parse_arguments_as(const struct command *command, struct invocation *invocation,

@@ -13,8 +13,7 @@ static MUST_USE struct error *assign_sides(struct diff_request *request)
 {
 	size_t count = request->files.count;
 
-	if (request->versus > 1)
-		return error_new(ERROR_USAGE, "--vs: there can be only two sides");
+	TRY(refuse_if(request->versus > 1, "--vs: there can be only two sides"));
 	if (request->versus) {
 		if (!count || request->files.items->side || !vec_last(&request->files).side)
 			return error_new(
@@ -83,14 +82,6 @@ static MUST_USE struct error *check_request(const struct diff_request *request)
 	return check_files(request);
 }
 
-static void pass_on_notes(const struct notes *of_file, const char *path, struct notes *out)
-{
-	vec_for_each(text, &of_file->texts)
-		notes_add(out, "%s%s%s", text_starts(*text, path) ? "" : path,
-			  text_starts(*text, path) ? "" : ": ", *text);
-	out->incomplete |= of_file->incomplete;
-}
-
 /* `times` moves on to the next file's span, if that has its own. */
 static MUST_USE struct error *read_file(struct diff_request *request, struct diff_file file,
 					const char **times, struct invocation *invocation,
@@ -132,7 +123,12 @@ static MUST_USE struct error *read_files(struct diff_request *request,
 		of_file.notes = (struct notes){ 0 };
 
 		struct error *error = read_file(request, *file, &times, &of_file, comparison);
-		pass_on_notes(&of_file.notes, file->path, &invocation->notes);
+		vec_for_each(text, &of_file.notes.texts)
+			if (text_starts(*text, file->path))
+				notes_add(&invocation->notes, "%s", *text);
+			else
+				notes_add(&invocation->notes, "%s: %s", file->path, *text);
+		invocation->notes.incomplete |= of_file.notes.incomplete;
 		notes_release(&of_file.notes);
 		TRY(error);
 	}

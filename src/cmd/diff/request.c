@@ -37,8 +37,7 @@ static MUST_USE struct error *parse_computation(void *field, const char *text)
 			query->computation = computation;
 			return NULL;
 		}
-	if (text_equal(text, "cycles"))
-		return error_new(ERROR_USAGE, "perf's 'cycles' is not built yet");
+	TRY(refuse_if(text_equal(text, "cycles"), "perf's 'cycles' is not built yet"));
 	return error_new(ERROR_USAGE, "'%s' is not cost, delta, delta-abs, ratio or wdiff:W1,W2",
 			 text);
 }

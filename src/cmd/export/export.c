@@ -62,10 +62,9 @@ static MUST_USE struct error *check(const struct export_settings *settings,
 				 "export needs a format\nGive --format folded, pprof or firefox.");
 	if (settings->count_samples && format->write)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
-	if (!format->write && text_ends(settings->output, ".gz"))
-		return error_new(
-			ERROR_USAGE,
-			"folded stacks are not compressed\nLeave out -o, and pipe them through gzip.");
+	TRY(refuse_if(
+		!format->write && text_ends(settings->output, ".gz"),
+		"folded stacks are not compressed\nLeave out -o, and pipe them through gzip."));
 	if (format->write && text_equal(settings->output, "-") &&
 	    invocation->terminal->shows_output)
 		return error_new(ERROR_USAGE, "this format is not for a terminal\nGive -o %s.",

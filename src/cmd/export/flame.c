@@ -116,11 +116,9 @@ static MUST_USE struct error *check_ahead(const struct flame_settings *settings)
 	SCOPED(destination) trial = { 0 };
 	struct stat status;
 
-	if (dates_files(record) || text_equal(record->output, "-"))
-		return error_new(
-			ERROR_USAGE,
-			"flame draws one recording, from a file with a known name\n"
-			"Run 'tacho record' with these options, then 'tacho flame -i FILE'.");
+	TRY(refuse_if(dates_files(record) || text_equal(record->output, "-"),
+		      "flame draws one recording, from a file with a known name\n"
+		      "Run 'tacho record' with these options, then 'tacho flame -i FILE'."));
 	if (output_is_also(record->output, settings->output))
 		return error_new(ERROR_USAGE, "the recording and the picture would both be %s",
 				 record->output);

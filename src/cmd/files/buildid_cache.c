@@ -131,12 +131,11 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct buildid_cache_settings settings = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
-	if (!settings.add && !settings.update && !settings.remove && !settings.purge &&
-	    !settings.purge_all && !settings.missing && !settings.list)
-		return error_new(
-			ERROR_USAGE,
-			"nothing to do\n"
-			"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list.");
+	TRY(refuse_if(
+		!settings.add && !settings.update && !settings.remove && !settings.purge &&
+			!settings.purge_all && !settings.missing && !settings.list,
+		"nothing to do\n"
+		"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list."));
 
 	AUTO_FREE char *root = build_cache_root(invocation->buildid_dir);
 	struct buildid_cache_job job = { .settings = &settings,

@@ -39,32 +39,12 @@ static MUST_USE struct error *list_kernel_maps(const struct system *system, stru
 	return NULL;
 }
 
-static MUST_USE struct error *list_kernel(const struct system *system, struct buffer *out)
-{
-	struct build_id id = running_build_id(system, NULL);
-
-	if (!id.size)
-		return error_new(ERROR_NOT_FOUND,
-				 "/sys/kernel/notes gives no build-id for this kernel");
-	buffer_printf(out, "%s\n", build_id_spell(&id).text);
-	return NULL;
-}
-
 static bool is_elf(const char *path)
 {
 	AUTO(elf_file) *file = NULL;
 
 	error_free(elf_file_open(path, &file));
 	return file;
-}
-
-static MUST_USE struct error *list_program(const char *path, struct buffer *out)
-{
-	AUTO(elf_file) *file = NULL;
-
-	TRY(open_identifiable(path, &file));
-	buffer_printf(out, "%s\n", build_id_spell(&elf_file_facts(file)->build_id).text);
-	return NULL;
 }
 
 static MUST_USE struct error *list_recording(struct invocation *invocation,
@@ -86,15 +66,24 @@ struct error *buildid_list_run(const struct buildid_list_settings *settings,
 			       struct invocation *invocation)
 {
 	SCOPED(buffer) out = { 0 };
+	AUTO(elf_file) *file = NULL;
+	struct build_id id = { 0 };
 
-	if (settings->kernel)
-		TRY(list_kernel(invocation->system, &out));
-	else if (settings->kernel_maps)
+	if (settings->kernel) {
+		id = running_build_id(invocation->system, NULL);
+		if (!id.size)
+			return error_new(ERROR_NOT_FOUND,
+					 "/sys/kernel/notes gives no build-id for this kernel");
+	} else if (settings->kernel_maps) {
 		TRY(list_kernel_maps(invocation->system, &out));
-	else if (settings->input && is_elf(settings->input))
-		TRY(list_program(settings->input, &out));
-	else
+	} else if (settings->input && is_elf(settings->input)) {
+		TRY(open_identifiable(settings->input, &file));
+		id = elf_file_facts(file)->build_id;
+	} else {
 		TRY(list_recording(invocation, settings, &out));
+	}
+	if (id.size)
+		buffer_printf(&out, "%s\n", build_id_spell(&id).text);
 	return print_paged(invocation, &out);
 }
 

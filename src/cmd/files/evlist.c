@@ -18,10 +18,9 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	SCOPED(buffer) out = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
-	if (details->groups && (details->attributes || details->rate || details->trace_fields))
-		return error_new(
-			ERROR_USAGE,
-			"--group lists only names, so it cannot go with -v, -F or --trace-fields");
+	TRY(refuse_if(details->groups &&
+			      (details->attributes || details->rate || details->trace_fields),
+		      "--group lists only names, so it cannot go with -v, -F or --trace-fields"));
 	TRY(stream_open(settings.input,
 			(struct stream_options){ .off_cpu = OFF_CPU_RAW, .force = settings.force },
 			&invocation->notes, &stream));

@@ -82,12 +82,12 @@ static MUST_USE struct error *run_top(struct invocation *invocation)
 {
 	SCOPED(top_settings) settings = { .top = top_request_default(invocation->system) };
 	struct top_request *top = &settings.top;
-	struct target_request target;
 
 	TRY(parse_arguments(invocation, &settings));
 	TRY(read_sides(settings.sides, &top->profile.input));
 	top->settings.sampling.side = top->profile.input.filter.side;
-	target = top->settings.target;
+
+	struct target_request target = top->settings.target;
 	target.all_cpus |= !target_requested(&target);
 	TRY(kvm_check_target(invocation->system, &target, &invocation->notes));
 	return top_request_run(top, invocation);

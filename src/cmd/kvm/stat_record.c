@@ -7,15 +7,12 @@
 /* Switch records say nothing of a thread that polls without a break. This shows that it runs. */
 #define HEARTBEAT "cpu-clock/period=100000000/"
 
-/* *added may be NULL. */
 static MUST_USE struct error *add_if_present(struct event_list *events, const char *name,
-					     const char *filter, bool *added)
+					     const char *filter)
 {
 	int64_t id;
 
 	TRY(tracepoint_id(events, name, &id));
-	if (added)
-		*added = id >= 0;
 	if (id < 0)
 		return NULL;
 	TRY(events_parse(events, name));
@@ -28,16 +25,17 @@ static MUST_USE struct error *add_events(struct event_list *events)
 		"kvm:kvm_mmio",		  "kvm:kvm_fast_mmio",	 "kvm:kvm_pio",	      "kvm:kvm_msr",
 		"kvm:kvm_userspace_exit", "kvm:kvm_vcpu_wakeup", "task:task_newtask",
 	};
-	bool marks_run = false;
 
 	TRY(events_parse(events, "kvm:kvm_entry,kvm:kvm_exit"));
 	for (size_t i = 0; i < COUNT_OF(details); i++)
-		TRY(add_if_present(events, details[i], NULL, NULL));
+		TRY(add_if_present(events, details[i], NULL));
+
+	size_t count = events->events.count;
 	/* x86 loads the guest's registers at KVM_RUN. Tracing one call slows them all. */
-	TRY(add_if_present(events, "kvm:kvm_fpu", "load == 1", &marks_run));
-	if (!marks_run)
-		TRY(add_if_present(events, "syscalls:sys_enter_ioctl", "cmd == 0xae80", NULL));
-	return NULL;
+	TRY(add_if_present(events, "kvm:kvm_fpu", "load == 1"));
+	if (events->events.count > count)
+		return NULL;
+	return add_if_present(events, "syscalls:sys_enter_ioctl", "cmd == 0xae80");
 }
 
 static MUST_USE struct error *add_vhost_workers(struct target_request *request,

@@ -37,17 +37,6 @@ static const struct option options[] = {
 	END_OF_OPTIONS,
 };
 
-static MUST_USE struct error *deliver(const struct invocation *invocation, struct buffer *text,
-				      const char *path)
-{
-	if (!path)
-		return print_paged(invocation, text);
-
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return fd < 0 ? error_system(errno, "cannot write to %s", path)
-		      : buffer_write(text, fd, path);
-}
-
 static void note_gaps(const struct inventory *inventory, struct invocation *invocation)
 {
 	if (!inventory->items.count)
@@ -70,8 +59,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 	TRY(parse_arguments(invocation, &settings));
 	TRY_ALLOC(vec_push(&settings.words, NULL));
-	if (settings.json && settings.raw)
-		return error_new(ERROR_USAGE, "choose one of --json and --raw-dump");
+	TRY(refuse_if(settings.json && settings.raw, "choose one of --json and --raw-dump"));
 
 	const struct inventory_query query = { .words = settings.words.items,
 					       .pmu = settings.pmu,
@@ -87,7 +75,12 @@ static MUST_USE struct error *run(struct invocation *invocation)
 			  terminal_colors(invocation->terminal, settings.color), &out);
 		note_gaps(&inventory, invocation);
 	}
-	return deliver(invocation, &out, settings.output);
+	if (!settings.output)
+		return print_paged(invocation, &out);
+
+	AUTO_CLOSE int fd = open(settings.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	return fd < 0 ? error_system(errno, "cannot write to %s", settings.output)
+		      : buffer_write(&out, fd, settings.output);
 }
 
 const struct command command_list = {

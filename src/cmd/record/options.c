@@ -22,8 +22,7 @@ static MUST_USE struct error *exclude_self(void *field, const char *value)
 
 static MUST_USE struct error *choose_branches(void *field, const char *value)
 {
-	if (*(uint64_t *)field)
-		return error_new(ERROR_USAGE, "give -b or -j once, with all filters in one list");
+	TRY(refuse_if(*(uint64_t *)field, "give -b or -j once, with all filters in one list"));
 	return branch_filter_parse(value ? value : "any", field);
 }
 

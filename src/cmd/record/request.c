@@ -123,27 +123,20 @@ static const char *default_output(const struct record_settings *settings, struct
 	return "-";
 }
 
-static void complete_for_off_cpu(struct sampling *sampling)
-{
-	if (sampling->clock == CLOCK_OF_KERNEL)
-		sampling->clock = CLOCK_MONOTONIC;
-	if (!sampling->call_graph.named)
-		sampling->call_graph.mode = CALL_GRAPH_BEST;
-	sampling->fields |= SAMPLE_CPU; /* samply cannot read switch records without it */
-}
-
 struct error *record_request_run(struct record_request *request, struct invocation *invocation)
 {
 	struct record_settings *settings = &request->settings;
+	struct sampling *sampling = &settings->sampling;
 
 	settings->command = invocation_workload(invocation);
 	TRY(check_request(request));
-	/* The kernel's own clock cannot be read from here, to note when runs begin. */
-	if (settings->repeat && settings->sampling.clock == CLOCK_OF_KERNEL)
-		settings->sampling.clock = CLOCK_MONOTONIC;
-	settings->sampling.fields |= sample_fields(&request->fields);
-	if (settings->sampling.off_cpu)
-		complete_for_off_cpu(&settings->sampling);
+	/* The kernel's own clock cannot be read from here, to note when runs and waits begin. */
+	if ((settings->repeat || sampling->off_cpu) && sampling->clock == CLOCK_OF_KERNEL)
+		sampling->clock = CLOCK_MONOTONIC;
+	if (sampling->off_cpu && !sampling->call_graph.named)
+		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	/* samply cannot read switch records without the CPU. */
+	sampling->fields |= sample_fields(&request->fields) | (sampling->off_cpu ? SAMPLE_CPU : 0);
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
 	settings->tell = request->quiet ? NULL : say_line;

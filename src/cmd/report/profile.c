@@ -63,8 +63,7 @@ static MUST_USE struct error *parse_graph_word(struct profile_request *request, 
 		}
 		suggestion_offer(&near, word->text);
 	}
-	if (text_equal(text, "branch"))
-		return error_new(ERROR_USAGE, "perf's 'branch' is not built yet");
+	TRY(refuse_if(text_equal(text, "branch"), "perf's 'branch' is not built yet"));
 	if (++*numbers == 1 ? text_to_percent(text, &request->query.graph.threshold)
 			    : *numbers == 2 && text_to_u64(text, &request->style.graph_limit))
 		return NULL;

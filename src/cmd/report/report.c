@@ -75,22 +75,6 @@ static MUST_USE struct error *print_summary(const struct report_request *request
 	return print_paged(invocation, &out);
 }
 
-static MUST_USE struct error *check_combination(const struct report_request *request)
-{
-	const char *text_only = request->header.first || request->header.only ? "--header"
-				: request->stats			      ? "--stats"
-				: request->dump				      ? "-D"
-				: request->profile.style.widths_given	      ? "-w"
-				: request->profile.style.separator	      ? "-t"
-				: request->profile.query.group == CHOICE_YES  ? "--group"
-									      : NULL;
-
-	if (request->json && text_only)
-		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
-				 text_only);
-	return NULL;
-}
-
 static const char *option_for_text(const struct report_request *request)
 {
 	const struct report_style *style = &request->profile.style;
@@ -116,9 +100,18 @@ struct error *report_request_run(struct report_request *request, struct invocati
 {
 	AUTO(pipeline) *pipeline = NULL;
 	struct notes *notes = &invocation->notes;
+	const char *text_only = request->header.first || request->header.only ? "--header"
+				: request->stats			      ? "--stats"
+				: request->dump				      ? "-D"
+				: request->profile.style.widths_given	      ? "-w"
+				: request->profile.style.separator	      ? "-t"
+				: request->profile.query.group == CHOICE_YES  ? "--group"
+									      : NULL;
 	bool browses;
 
-	TRY(check_combination(request));
+	if (request->json && text_only)
+		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
+				 text_only);
 	if (request->json)
 		request->profile.query.group = CHOICE_NO;
 	TRY(profile_choose_view(&request->profile, option_for_text(request), invocation->terminal,

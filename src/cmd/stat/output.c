@@ -26,15 +26,6 @@ static void find_thousands(char *out, size_t size)
 	freelocale(locale);
 }
 
-/* The command may write there too, so such a file must not be emptied or written from its start. */
-static int standard_stream_at(const char *path)
-{
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (output_is_descriptor(path, fd))
-			return fd;
-	return -1;
-}
-
 static MUST_USE struct error *open_destination(struct stat_output *output)
 {
 	const struct stat_output_settings *settings = output->settings;
@@ -48,7 +39,10 @@ static MUST_USE struct error *open_destination(struct stat_output *output)
 			return error_new(ERROR_USAGE, "--log-fd: %d is not open for writing",
 					 output->fd);
 	} else if (settings->path && !text_equal(settings->path, "-")) {
-		int shared = standard_stream_at(settings->path);
+		/* The command may write there too, so it must not be emptied or rewound. */
+		int shared = output_is_descriptor(settings->path, STDOUT_FILENO)   ? STDOUT_FILENO
+			     : output_is_descriptor(settings->path, STDERR_FILENO) ? STDERR_FILENO
+										   : -1;
 
 		output->name = settings->path;
 		output->keeps_contents = settings->append || shared >= 0;

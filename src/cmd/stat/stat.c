@@ -163,9 +163,8 @@ static MUST_USE struct error *create_file(struct stat_job *job)
 	struct stat_settings *settings = job->settings;
 	const char *path = settings->output.path ? TAKE(settings->output.path) : "perf.data";
 
-	if (job->target.kind == TARGET_THREADS && job->target.cpus_chosen)
-		return error_new(ERROR_USAGE,
-				 "a file of counts has no room for -C with -p, -t or -u");
+	TRY(refuse_if(job->target.kind == TARGET_THREADS && job->target.cpus_chosen,
+		      "a file of counts has no room for -C with -p, -t or -u"));
 	if (settings->runs != 1 || settings->target.cgroups.count || settings->output.append)
 		return error_new(ERROR_USAGE,
 				 "a file of counts has no room for -r, -G or --append");
@@ -226,8 +225,7 @@ struct error *stat_run(const struct command *self, void *all_settings,
 	if (takes_word(arguments, "report"))
 		return command_run(&command_stat_report, invocation);
 	TRY(parse_arguments_as(self, invocation, all_settings));
-	if (takes_word(arguments, "report"))
-		return error_new(ERROR_USAGE, "options go after 'stat report'");
+	TRY(refuse_if(takes_word(arguments, "report"), "options go after 'stat report'"));
 	job.records = takes_word(arguments, "record");
 	if (job.records)
 		TRY(parse_arguments_as(self, invocation, all_settings));

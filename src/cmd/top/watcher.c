@@ -114,16 +114,6 @@ static void describe_interval(struct watcher *watcher)
 	watcher->lost_before = lost;
 }
 
-static void gather_notes(struct watcher *watcher)
-{
-	notes_release(&watcher->notes);
-	notes_add_all(&watcher->notes, watcher->lasting_notes);
-	hot_addresses_note_unnamed(&watcher->live_profile.addresses,
-				   pipeline_dsos(watcher->pipeline));
-	explain_caveats(watcher->pipeline, &watcher->notes);
-	notes_add_all(&watcher->notes, &watcher->batch_notes);
-}
-
 struct error *watcher_refresh(struct watcher *watcher)
 {
 	const struct live_switches *switches = &watcher->switches;
@@ -132,7 +122,12 @@ struct error *watcher_refresh(struct watcher *watcher)
 	TRY(live_profile_advance(&watcher->live_profile, switches->frozen ? PAST_STAYS_ALONE
 							 : switches->zero ? PAST_ENDS
 									  : PAST_FADES));
-	gather_notes(watcher);
+	notes_release(&watcher->notes);
+	notes_add_all(&watcher->notes, watcher->lasting_notes);
+	hot_addresses_note_unnamed(&watcher->live_profile.addresses,
+				   pipeline_dsos(watcher->pipeline));
+	explain_caveats(watcher->pipeline, &watcher->notes);
+	notes_add_all(&watcher->notes, &watcher->batch_notes);
 	heap_give_back();
 	return NULL;
 }

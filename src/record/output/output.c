@@ -14,18 +14,13 @@ static void set_compression_deadline(struct record_output *output, uint64_t read
 		writer_hurry(&output->series.writer, ready + TIME_TO_COMPRESS);
 }
 
-static void note_header(struct record_output *output)
-{
-	output->header_bytes = output->repeated_bytes = output->series.writer.size;
-}
-
 struct error *record_output_open(struct record_output *output, const struct session *session)
 {
 	output->session = output->outcome.session = session;
 	pthread_mutex_init(&output->lock, NULL);
 	output->awaits_branches = session_samples(session, SAMPLE_BRANCH_STACK);
 	TRY(file_series_open(&output->series, session));
-	note_header(output);
+	output->header_bytes = output->repeated_bytes = output->series.writer.size;
 	return cpu_meter_init(&output->meter, session);
 }
 
@@ -195,7 +190,7 @@ struct error *record_output_next_file(struct record_output *output, struct finis
 	TRY(record_output_finish(output));
 	record_output_count_file(output);
 	TRY(file_series_next(&output->series, finished));
-	note_header(output);
+	output->header_bytes = output->repeated_bytes = output->series.writer.size;
 	return NULL;
 }
 

@@ -51,16 +51,6 @@ static MUST_USE struct error *raise_priority(uint64_t priority)
 	return NULL;
 }
 
-/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
-static MUST_USE struct error *open_output(struct recorder *recorder)
-{
-	watch_suspend(&recorder->watch, output_may_wait(recorder->session.settings->output));
-
-	struct error *error = record_output_open(&recorder->output, &recorder->session);
-	watch_suspend(&recorder->watch, false);
-	return error;
-}
-
 struct error *recorder_new(const struct record_settings *settings, struct event_list *events,
 			   struct notes *notes, struct recorder **out)
 {
@@ -75,7 +65,12 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	TRY(raise_priority(settings->realtime_priority));
 	TRY(session_open(session, notes));
 	TRY(writer_thread_init(&recorder->writer, session, &recorder->output));
-	TRY(open_output(recorder));
+
+	/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
+	watch_suspend(&recorder->watch, output_may_wait(settings->output));
+	struct error *error = record_output_open(&recorder->output, session);
+	watch_suspend(&recorder->watch, false);
+	TRY(error);
 	*out = TAKE(recorder);
 	return NULL;
 }

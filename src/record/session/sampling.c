@@ -233,15 +233,6 @@ static void set_fields(const struct sampling *sampling, struct event *event, boo
 			     (attr->intr_regs ? SAMPLE_REGS_INTR : 0);
 }
 
-/* It takes no samples, so it needs neither branch records nor a stack. */
-static void keep_to_counting(struct event_attr *attr)
-{
-	attr->sample_type &= ~SAMPLE_BRANCH_STACK;
-	attr->branch_sample_type = 0;
-	attr->flags &= ~(ATTR_FREQ | ATTR_PRECISE_MASK);
-	attr->period = 0;
-}
-
 static uint32_t frames_to_unwind(const struct call_graph *graph, const struct event *event,
 				 struct notes *notes)
 {
@@ -299,7 +290,11 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 		set_period(event, period, in->notes);
 	else
 		TRY(set_frequency(in, event, *unwound_frames ? UNWIND_FREQUENCY : USUAL_FREQUENCY));
-	if (only_counts(list, index))
-		keep_to_counting(&event->attr);
+	/* Such an event takes no samples, so it needs no branch records. */
+	if (only_counts(list, index)) {
+		event->attr.sample_type &= ~SAMPLE_BRANCH_STACK;
+		event->attr.flags &= ~(ATTR_FREQ | ATTR_PRECISE_MASK);
+		event->attr.branch_sample_type = event->attr.period = 0;
+	}
 	return keep_stack_in_step(in, event);
 }
