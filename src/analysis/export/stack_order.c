@@ -90,14 +90,6 @@ static int compare_threads(const void *first, const void *second)
 	return COMPARE(a->name, b->name);
 }
 
-static MUST_USE struct error *order_texts(struct stack_set *set, struct renumbering *to)
-{
-	vec_for_each(text, &set->known_texts.texts)
-		TRY_ALLOC(vec_push(&set->texts, text->text));
-	TRY_ALLOC(to->text = SORT_AND_RENUMBER(&set->texts, compare_texts));
-	return NULL;
-}
-
 static MUST_USE struct error *order_frames(struct stack_set *set, struct renumbering *to)
 {
 	for (uint32_t i = 0; i < set->known_frames.count; i++) {
@@ -219,7 +211,9 @@ struct error *stack_set_finish(struct stack_set *set)
 {
 	SCOPED(renumbering) to = { 0 };
 
-	TRY(order_texts(set, &to));
+	vec_for_each(text, &set->known_texts.texts)
+		TRY_ALLOC(vec_push(&set->texts, text->text));
+	TRY_ALLOC(to.text = SORT_AND_RENUMBER(&set->texts, compare_texts));
 	TRY(order_frames(set, &to));
 	TRY(order_threads(set, &to));
 	TRY(order_nodes(set, &to));

@@ -138,16 +138,14 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 static uint32_t frame_of_named(struct stack_reader *reader, struct named_frame frame)
 {
 	const struct cell *label = &reader->named->cells.list.items[frame.label];
+	bool by_call = reader->set->detail == DETAIL_ADDRESSES;
 
-	if (reader->set->detail == DETAIL_ADDRESSES) {
-		if (!reader->frame_of[frame.code])
-			reader->frame_of[frame.code] = 1 + add_frame(reader, label, frame.code);
-		return reader->frame_of[frame.code] - 1;
-	}
-	if (!label->is_address) {
-		if (!reader->frame_of[frame.label])
-			reader->frame_of[frame.label] = 1 + add_frame(reader, label, 0);
-		return reader->frame_of[frame.label] - 1;
+	if (by_call || !label->is_address) {
+		uint32_t *known = &reader->frame_of[by_call ? frame.code : frame.label];
+
+		if (!*known)
+			*known = 1 + add_frame(reader, label, frame.code);
+		return *known - 1;
 	}
 	if (!reader->last_address || reader->last_address->dso != label->dso)
 		reader->last_address_frame = add_frame(reader, label, 0);
@@ -281,18 +279,6 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 	return NULL;
 }
 
-static void reverse_from(struct stack_path *path, size_t first)
-{
-	uint32_t *frames = path->frames.items;
-
-	for (size_t end = path->frames.count; first + 1 < end; first++, end--) {
-		uint32_t frame = frames[first];
-
-		frames[first] = frames[end - 1];
-		frames[end - 1] = frame;
-	}
-}
-
 bool stack_path_add(struct stack_path *path, const struct stack_set *set, struct split_stack stack)
 {
 	size_t first = path->frames.count;
@@ -300,7 +286,12 @@ bool stack_path_add(struct stack_path *path, const struct stack_set *set, struct
 	for (struct stack_walk walk = { .set = set, .left = stack }; stack_walk_next(&walk);)
 		if (!vec_push(&path->frames, walk.frame))
 			return false;
-	reverse_from(path, first);
+	for (size_t end = path->frames.count; first + 1 < end; first++, end--) {
+		uint32_t frame = path->frames.items[first];
+
+		path->frames.items[first] = path->frames.items[end - 1];
+		path->frames.items[end - 1] = frame;
+	}
 	return true;
 }
 

@@ -78,16 +78,7 @@ static struct bytes reason_in(const char *text)
 					  : text_between(text, "", ":");
 }
 
-static bool is_halt(const char *reason)
-{
-	static const char *const halts[] = { "HLT", "hlt", "idle-halt", "vmgexit_ap_hlt_loop",
-					     "WFx" };
-
-	for (size_t i = 0; i < COUNT_OF(halts); i++)
-		if (text_equal(reason, halts[i]))
-			return true;
-	return false;
-}
+static const char halts[] = "HLT hlt idle-halt vmgexit_ap_hlt_loop WFx";
 
 static uint32_t add_reason(struct kvm_events *events, const struct ordered_event *exit)
 {
@@ -105,7 +96,8 @@ static uint32_t add_reason(struct kvm_events *events, const struct ordered_event
 	uint32_t reason = textset_add(&events->reasons, (const char *)name.data, name.size);
 	if (text.failed || reason == KEY_NONE ||
 	    (reason == events->is_halt.count &&
-	     !vec_push(&events->is_halt, is_halt(textset_text(&events->reasons, reason)))))
+	     !vec_push(&events->is_halt,
+		       text_has_word(halts, textset_text(&events->reasons, reason)))))
 		return KEY_NONE;
 	return reason;
 }

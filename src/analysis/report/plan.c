@@ -23,8 +23,7 @@ static bool has_only_tracepoints(const struct recording *recording)
 static MUST_USE struct error *lacks(const struct recording *recording, const char *what,
 				    const char *cure)
 {
-	return error_explain(error_new(ERROR_UNSUPPORTED, "%s holds no %s", recording->path, what),
-			     "%s", cure);
+	return error_new(ERROR_UNSUPPORTED, "%s holds no %s\n%s", recording->path, what, cure);
 }
 
 static MUST_USE struct error *choose_measure(const struct query_request *request,
@@ -100,10 +99,10 @@ static MUST_USE struct error *choose_keys(const struct query_request *request,
 		return error_new(ERROR_USAGE, "--hierarchy needs at least one key");
 	for (size_t i = 0; i < query->keys.count; i++)
 		if (key_is_of_branch(&query->keys.of[i]) && query->measure != MEASURE_BRANCHES)
-			return error_explain(error_new(ERROR_USAGE,
-						       "the sort key %s is about branches",
-						       query->keys.of[i].name),
-					     "Record with -b, and report with -b.");
+			return error_new(ERROR_USAGE,
+					 "the sort key %s is about branches\n"
+					 "Record with -b, and report with -b.",
+					 query->keys.of[i].name);
 	return NULL;
 }
 

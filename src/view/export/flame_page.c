@@ -82,11 +82,11 @@ static void add_rows(const struct stack_set *set, const struct time_slots *slots
 	}
 }
 
-static void add_notes(struct json *json, const char *key, const struct notes *notes)
+static void add_notes(struct json *json, const struct notes *notes)
 {
 	SCOPED(buffer) text = { 0 };
 
-	json_array(json, key);
+	json_array(json, "notes");
 	vec_for_each(note, &notes->texts) {
 		text.size = 0;
 		export_model_note(*note, &text);
@@ -121,7 +121,7 @@ static void add_facts(const struct export_model *model, const struct time_slots 
 	json_bool(&json, "inverted", inverted);
 	json_bool(&json, "showsCommands", export_model_shows_commands(model));
 	json_bytes(&json, "overview", model->overview.data, model->overview.size);
-	add_notes(&json, "notes", model->notes);
+	add_notes(&json, model->notes);
 	add_events(model, &json);
 	json_unsigned(&json, "slotWidth", slots->width);
 	json_unsigned(&json, "slots", slots->count);

@@ -116,11 +116,6 @@ static void add_color(struct hsl color, struct buffer *out)
 	}
 }
 
-static void add_text(const char *text, struct buffer *out)
-{
-	markup_text(text, strlen(text), out);
-}
-
 /* How many bytes hold the first `characters`. */
 static size_t bytes_of(const char *text, size_t characters)
 {
@@ -205,16 +200,17 @@ static void add_box(const struct flame_svg_drawing *drawing, const struct tree_n
 	const struct export_model *model = drawing->model;
 	struct stack_frame frame = frame_of(&model->set, node);
 	const char *name = node->depth ? stack_text(&model->set, frame.name) : "all";
+	const char *dso = stack_text(&model->set, frame.dso);
 	double x = MARGIN + SPAN * (double)left / drawing->total;
 	double width = SPAN * (double)node->total.period / drawing->total;
 	uint64_t y = TOP + (uint64_t)node->depth * ROW;
 	struct buffer *out = drawing->out;
 
 	buffer_text(out, "<g><title>");
-	add_text(name, out);
+	markup_text(name, strlen(name), out);
 	buffer_text(out, frame.inline_depth ? " (inlined)\n" : "\n");
-	add_text(stack_text(&model->set, frame.dso), out);
-	buffer_text(out, *stack_text(&model->set, frame.dso) ? "\n" : "");
+	markup_text(dso, strlen(dso), out);
+	buffer_text(out, *dso ? "\n" : "");
 	add_figures(drawing, node);
 	buffer_printf(out,
 		      "</title><rect x=\"%.1f\" y=\"%" PRIu64
@@ -238,7 +234,7 @@ static void add_heading(const struct flame_svg_drawing *drawing, const struct tr
 		      MARGIN);
 	markup_text(title.data, title.size, out);
 	buffer_printf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">", MARGIN);
-	add_text(drawing->event->name, out);
+	markup_text(drawing->event->name, strlen(drawing->event->name), out);
 	buffer_text(out, ": ");
 	add_figures(drawing, root);
 	buffer_text(out, inverted ? ". Callers are below" : ". Callees are below");

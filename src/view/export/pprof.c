@@ -244,20 +244,10 @@ static void add_mappings(struct pprof_writer *writer)
 			add_mapping(writer, i);
 }
 
-static void add_circumstances(struct pprof_writer *writer)
-{
-	const struct export_model *model = writer->model;
-	const struct stream_counts *counts = &pipeline_counts(model->pipeline)->records;
-
-	protobuf_number(writer->out, PROFILE_TIME, export_model_date(model, counts->first_time));
-	protobuf_number(writer->out, PROFILE_DURATION, counts->last_time - counts->first_time);
-	vec_for_each(note, &model->notes->texts)
-		protobuf_number(writer->out, PROFILE_COMMENT, add_string(writer, *note, ""));
-}
-
 struct error *export_pprof(const struct export_model *model, struct buffer *out)
 {
 	const struct stack_set *set = &model->set;
+	const struct stream_counts *counts = &pipeline_counts(model->pipeline)->records;
 	size_t binaries = dsos_count(pipeline_dsos(model->pipeline)) + 1;
 	SCOPED(pprof_writer)
 	writer = { .model = model,
@@ -281,7 +271,10 @@ struct error *export_pprof(const struct export_model *model, struct buffer *out)
 		add_sample(&writer, row);
 	add_functions(&writer);
 	add_mappings(&writer);
-	add_circumstances(&writer);
+	protobuf_number(out, PROFILE_TIME, export_model_date(model, counts->first_time));
+	protobuf_number(out, PROFILE_DURATION, counts->last_time - counts->first_time);
+	vec_for_each(note, &model->notes->texts)
+		protobuf_number(out, PROFILE_COMMENT, add_string(&writer, *note, ""));
 	TRY_ALLOC(!out->failed);
 	return NULL;
 }

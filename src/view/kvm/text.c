@@ -40,11 +40,10 @@ static void add_remarks(const struct kvm_summary *summary, struct buffer *out)
 			      "Of that, %.2fus is overhead. The rest is idle, and not in Time%%.\n",
 			      microseconds(summary->overhead));
 	if (summary->query->subject == KVM_PORTS || summary->query->subject == KVM_MSRS)
-		buffer_text(
-			out,
-			summary->query->subject == KVM_PORTS
-				? "A read is traced once its data has come, so its time here is only the way back.\n"
-				: "An access is traced once it is done, so its time here is only the way back.\n");
+		buffer_printf(out, "%s, so its time here is only the way back.\n",
+			      summary->query->subject == KVM_PORTS
+				      ? "A read is traced once its data has come"
+				      : "An access is traced once it is done");
 	if (summary->unfinished)
 		buffer_printf(out, "Left out, as no entry followed: %" PRIu64 ".\n",
 			      summary->unfinished);

@@ -10,19 +10,6 @@
 /* Each adds what follows the record's name, and returns false if the record is too short. */
 typedef bool describer(const struct record *record, struct buffer *out);
 
-static void add_mapping_details(const struct record *record, const struct mmap_record *map,
-				struct buffer *out)
-{
-	if (record->misc & MISC_MMAP_BUILD_ID)
-		buffer_printf(out, " <%s>", build_id_spell(&map->build_id).text);
-	else
-		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, map->device_major,
-			      map->device_minor, map->inode, map->inode_generation);
-	buffer_printf(out, "]: %c%c%c%c ", map->protection & PROT_READ ? 'r' : '-',
-		      map->protection & PROT_WRITE ? 'w' : '-',
-		      map->protection & PROT_EXEC ? 'x' : '-', map->flags & MAP_SHARED ? 's' : 'p');
-}
-
 static bool describe_mapping(const struct record *record, struct buffer *out)
 {
 	struct mmap_record map;
@@ -31,10 +18,19 @@ static bool describe_mapping(const struct record *record, struct buffer *out)
 		return false;
 	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, map.pid, map.tid,
 		      map.start, map.length, map.file_offset);
-	if (record->type == RECORD_MMAP2)
-		add_mapping_details(record, &map, out);
+	if (record->type != RECORD_MMAP2) {
+		format_printable(out, "]: %s %s", record->misc & MISC_MMAP_DATA ? "r" : "x",
+				 map.path);
+		return true;
+	}
+	if (record->misc & MISC_MMAP_BUILD_ID)
+		buffer_printf(out, " <%s>", build_id_spell(&map.build_id).text);
 	else
-		buffer_text(out, record->misc & MISC_MMAP_DATA ? "]: r " : "]: x ");
+		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, map.device_major,
+			      map.device_minor, map.inode, map.inode_generation);
+	buffer_printf(out, "]: %c%c%c%c ", map.protection & PROT_READ ? 'r' : '-',
+		      map.protection & PROT_WRITE ? 'w' : '-',
+		      map.protection & PROT_EXEC ? 'x' : '-', map.flags & MAP_SHARED ? 's' : 'p');
 	buffer_printable_text(out, map.path);
 	return true;
 }

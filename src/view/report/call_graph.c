@@ -143,8 +143,7 @@ static void add_way(const struct call_graph_drawing *drawing, const struct way *
 		if (folded) {
 			buffer_text(drawing->out, way->parent || i ? separator : " ");
 
-			/* Frames of a folded chain are parted by semicolons, so a name must not
-			 * hold one. */
+			/* Semicolons part the frames, so a name must not hold one. */
 			size_t start = drawing->out->size;
 			add_graph_label(drawing->out,
 					report_label(drawing->report, way->node->labels[i]));

@@ -24,13 +24,6 @@ size_t code_height(const struct browser *browser)
 	return browser->body_height - 1 - (rows ? rows + LINES_AROUND_SPOTS : 0);
 }
 
-static uint64_t whole_period(const struct browser *browser)
-{
-	return browser->code.of_all
-		       ? browser_report(browser)->named.totals[browser_event(browser)].all.period
-		       : browser->code.annotation.total.period;
-}
-
 static void draw_heading(struct browser *browser)
 {
 	const struct code_view *view = &browser->code;
@@ -49,6 +42,9 @@ static void draw_heading(struct browser *browser)
 static void put_weight(struct browser *browser, struct weight weight, bool by_heat,
 		       struct screen_style style)
 {
+	const struct event_totals *totals =
+		&browser_report(browser)->named.totals[browser_event(browser)];
+	uint64_t own = browser->code.annotation.total.period;
 	enum weight_form value = browser->code.value;
 	unsigned width = report_figures[value == SHOW_PERCENT ? FIGURE_SELF : FIGURE_PERIOD].width;
 	struct buffer *out = browser_scratch(browser);
@@ -56,10 +52,10 @@ static void put_weight(struct browser *browser, struct weight weight, bool by_he
 	if (!weight.samples)
 		buffer_repeat(out, ' ', width);
 	else
-		add_weight_text(out, value, weight, whole_period(browser), width, false);
+		add_weight_text(out, value, weight, browser->code.of_all ? totals->all.period : own,
+				width, false);
 	if (by_heat)
-		style.color = color_of_percent(
-			percent_of(weight.period, browser->code.annotation.total.period));
+		style.color = color_of_percent(percent_of(weight.period, own));
 	browser_put(browser, style);
 }
 

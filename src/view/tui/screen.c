@@ -18,17 +18,9 @@
 
 enum { ESCAPE = 033, DELETE = 0177, LARGEST_SIDE = 4096 };
 
-/* Those that end a process, but for the two that cannot be caught, and Ctrl-C, which is a key. */
-static bool is_fatal(int number)
-{
-	static const int others[] = { SIGKILL, SIGSTOP, SIGINT,	 SIGCHLD, SIGCONT,
-				      SIGTSTP, SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH };
-
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (number == others[i])
-			return false;
-	return true;
-}
+/* All others end a process, and can be caught. Ctrl-C is a key. */
+static const char spared_signals[] = { SIGKILL, SIGSTOP, SIGINT,  SIGCHLD, SIGCONT,
+				       SIGTSTP, SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH };
 
 static void send_text(const char *text)
 {
@@ -66,8 +58,8 @@ static void replace_handlers(sighandler_t from, sighandler_t to)
 	for (int number = 1; number <= SIGRTMAX; number++) {
 		struct sigaction action;
 
-		if (is_fatal(number) && sigaction(number, NULL, &action) == 0 &&
-		    action.sa_handler == from)
+		if (!memchr(spared_signals, number, sizeof(spared_signals)) &&
+		    sigaction(number, NULL, &action) == 0 && action.sa_handler == from)
 			signal(number, to);
 	}
 }
