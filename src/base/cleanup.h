@@ -36,6 +36,13 @@ static inline void cleanup_descriptor(const int *fd)
 /* `SCOPED(thing) x = { 0 };` holds the struct itself, and ends with thing_release(&x). */
 #define SCOPED(type) CLEANUP(type##_release) struct type
 
+/* Lets SCOPED(type) release a struct that owns one thing: a `struct part`, in `field`. */
+#define DEFINE_RELEASE(type, part, field)                     \
+	static inline void type##_release(struct type *whole) \
+	{                                                     \
+		part##_release(&whole->field);                \
+	}
+
 /* Moves ownership out of a variable. */
 #define TAKE(pointer)                           \
 	({                                      \

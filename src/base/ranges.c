@@ -83,8 +83,3 @@ struct error *ranges_parse(struct ranges *set, const char *text, uint32_t highes
 	}
 	return NULL;
 }
-
-void ranges_release(struct ranges *set)
-{
-	vec_release(&set->spans);
-}

@@ -19,4 +19,4 @@ struct ranges {
 MUST_USE struct error *ranges_parse(struct ranges *set, const char *text, uint32_t highest);
 MUST_USE bool ranges_add(struct ranges *set, uint32_t first, uint32_t last);
 bool ranges_contain(const struct ranges *set, uint32_t number);
-void ranges_release(struct ranges *set);
+DEFINE_RELEASE(ranges, vec, spans)

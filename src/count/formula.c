@@ -199,8 +199,3 @@ double formula_evaluate(const struct formula *formula, const double *operands)
 	}
 	return isfinite(stack[0]) ? stack[0] : NAN;
 }
-
-void formula_release(struct formula *formula)
-{
-	vec_release(&formula->steps);
-}

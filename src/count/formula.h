@@ -32,4 +32,4 @@ struct formula {
 MUST_USE struct error *formula_parse(const char *text, struct arena *arena, struct formula *out);
 /* NaN if an operand is NaN, or on a division by zero. */
 double formula_evaluate(const struct formula *formula, const double *operands);
-void formula_release(struct formula *formula);
+DEFINE_RELEASE(formula, vec, steps)

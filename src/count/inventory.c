@@ -212,8 +212,3 @@ struct error *inventory_take(struct event_list *list, const struct inventory_que
 	TRY_ALLOC(!list->lacked_memory);
 	return query->words[0] || query->pmu ? NULL : add_forms(&search);
 }
-
-void inventory_release(struct inventory *inventory)
-{
-	vec_release(&inventory->items);
-}

@@ -32,4 +32,4 @@ struct inventory {
 /* Texts are in the list's arena. Release *out in any case. */
 MUST_USE struct error *inventory_take(struct event_list *list, const struct inventory_query *query,
 				      struct inventory *out, struct notes *notes);
-void inventory_release(struct inventory *inventory);
+DEFINE_RELEASE(inventory, vec, items)

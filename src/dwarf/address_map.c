@@ -104,8 +104,3 @@ uint32_t address_map_find(const struct address_map *map, uint64_t address)
 	return before && address < ranges[before - 1].end ? ranges[before - 1].value
 							  : ADDRESS_UNMAPPED;
 }
-
-void address_map_release(struct address_map *map)
-{
-	vec_release(&map->ranges);
-}

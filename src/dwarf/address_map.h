@@ -23,4 +23,4 @@ MUST_USE bool address_map_add(struct address_map *map, uint64_t start, uint64_t 
 /* Without memory, the map is left empty. */
 MUST_USE bool address_map_finish(struct address_map *map);
 uint32_t address_map_find(const struct address_map *map, uint64_t address);
-void address_map_release(struct address_map *map);
+DEFINE_RELEASE(address_map, vec, ranges)

@@ -152,8 +152,3 @@ struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum
 		return add_tracepoints(&builder);
 	}
 }
-
-void catalog_release(struct catalog *catalog)
-{
-	vec_release(&catalog->entries);
-}

@@ -31,4 +31,4 @@ struct catalog {
 
 MUST_USE struct error *catalog_add(struct catalog *catalog, struct event_list *list,
 				   enum catalog_kind kind);
-void catalog_release(struct catalog *catalog);
+DEFINE_RELEASE(catalog, vec, entries)

@@ -207,8 +207,3 @@ bool scanner_done(const struct event_scanner *scanner)
 {
 	return !peek(scanner);
 }
-
-void event_clause_release(struct event_clause *clause)
-{
-	vec_release(&clause->phrases);
-}

@@ -55,7 +55,7 @@ MUST_USE struct error *scan_clause(struct event_scanner *scanner, struct event_c
 /* Reads terms up to a slash or the end. */
 MUST_USE struct error *scan_terms(struct event_scanner *scanner, struct term_list *out);
 bool scanner_done(const struct event_scanner *scanner);
-void event_clause_release(struct event_clause *clause);
+DEFINE_RELEASE(event_clause, vec, phrases)
 
 /* A usage error that shows the text, with a mark under the byte at `at`. */
 RETURNS_ERROR struct error *syntax_error(const char *text, size_t at, const char *format, ...)

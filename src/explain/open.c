@@ -16,10 +16,7 @@ struct inquiry {
 	struct cause cause;
 };
 
-static void inquiry_release(struct inquiry *inquiry)
-{
-	pmus_release(&inquiry->pmus);
-}
+DEFINE_RELEASE(inquiry, pmus, pmus)
 
 #define WHY(...) cause_why(&inquiry->cause, __VA_ARGS__)
 #define CURE(...) cause_cure(&inquiry->cause, __VA_ARGS__)

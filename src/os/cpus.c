@@ -61,11 +61,6 @@ void cpus_spell(const struct cpus *cpus, struct buffer *out)
 	}
 }
 
-void cpus_release(struct cpus *cpus)
-{
-	vec_release(&cpus->numbers);
-}
-
 /* The kernel removes this folder when the CPU goes, and does not reuse its inode number. */
 uint64_t cpu_incarnation(const struct system *system, int cpu)
 {

@@ -22,7 +22,7 @@ MUST_USE struct error *cpus_online(const struct system *system, struct cpus *out
 bool cpus_has(const struct cpus *cpus, int cpu);
 /* Writes "0-3,8". */
 void cpus_spell(const struct cpus *cpus, struct buffer *out);
-void cpus_release(struct cpus *cpus);
+DEFINE_RELEASE(cpus, vec, numbers)
 
 /* A number that changes each time the CPU comes online; 0 if the kernel does not tell. */
 uint64_t cpu_incarnation(const struct system *system, int cpu);

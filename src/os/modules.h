@@ -19,7 +19,4 @@ struct module_spans {
 /* Reads the rest of the list. The spans are in order, and do not overlap. */
 MUST_USE struct error *module_spans_read(struct mapping_list *list, struct module_spans *out);
 
-static inline void module_spans_release(struct module_spans *spans)
-{
-	vec_release(&spans->list);
-}
+DEFINE_RELEASE(module_spans, vec, list)

@@ -4,11 +4,6 @@
 
 #include "base/text.h"
 
-void thread_list_release(struct thread_list *list)
-{
-	vec_release(&list->ids);
-}
-
 /* What follows `label` in a status file. A name cannot fake one: its newlines are escaped. */
 static const char *status_field(const char *status, const char *label)
 {

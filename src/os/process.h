@@ -14,7 +14,7 @@ struct thread_list {
 	VEC(struct thread_id) ids;
 };
 
-void thread_list_release(struct thread_list *list);
+DEFINE_RELEASE(thread_list, vec, ids)
 
 struct thread_status {
 	struct thread_id id;

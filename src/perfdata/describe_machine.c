@@ -18,10 +18,7 @@ struct counted_list {
 	uint32_t count;
 };
 
-static void counted_list_release(struct counted_list *list)
-{
-	buffer_release(&list->items);
-}
+DEFINE_RELEASE(counted_list, buffer, items)
 
 static void write_counted(struct buffer *out, const struct counted_list *list)
 {

@@ -95,10 +95,7 @@ struct differences {
 	struct textset said;
 };
 
-static void differences_release(struct differences *differences)
-{
-	textset_release(&differences->said);
-}
+DEFINE_RELEASE(differences, textset, said)
 
 static void point_out(struct differences *differences, const char *what, const char *in_base,
 		      const char *in_file, const char *consequence)

@@ -130,10 +130,7 @@ struct stack_path {
 MUST_USE bool stack_path_add(struct stack_path *path, const struct stack_set *set,
 			     struct split_stack stack);
 
-static inline void stack_path_release(struct stack_path *path)
-{
-	vec_release(&path->frames);
-}
+DEFINE_RELEASE(stack_path, vec, frames)
 
 static inline enum code_kind stack_leaf_kind(const struct stack_set *set, struct split_stack stack)
 {

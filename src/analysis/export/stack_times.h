@@ -28,10 +28,7 @@ struct time_slots {
 /* A set without logs gets one slot. */
 MUST_USE struct error *time_slots_make(const struct stack_set *set, struct time_slots *out);
 
-static inline void time_slots_release(struct time_slots *slots)
-{
-	vec_release(&slots->sums);
-}
+DEFINE_RELEASE(time_slots, vec, sums)
 
 struct dated_sample {
 	uint64_t key; /* for sorting */
@@ -47,7 +44,4 @@ struct dated_samples {
 /* A long wait comes in pieces, so that any stretch of time holds its share of it. */
 MUST_USE struct error *dated_samples_make(const struct stack_set *set, struct dated_samples *out);
 
-static inline void dated_samples_release(struct dated_samples *samples)
-{
-	vec_release(&samples->list);
-}
+DEFINE_RELEASE(dated_samples, vec, list)

@@ -72,7 +72,4 @@ MUST_USE struct error *live_profile_threads_of(const struct live_profile *live_p
 					       const struct report_row *row, uint32_t event,
 					       struct thread_shares *out);
 
-static inline void thread_shares_release(struct thread_shares *shares)
-{
-	vec_release(&shares->list);
-}
+DEFINE_RELEASE(thread_shares, vec, list)

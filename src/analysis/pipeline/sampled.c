@@ -132,8 +132,3 @@ struct error *sampled_collect(struct pipeline *pipeline, bool for_names, struct 
 	out->last_time = pipeline_counts(pipeline)->records.last_time;
 	return NULL;
 }
-
-void sampled_release(struct sampled *sampled)
-{
-	vec_release(&sampled->addresses);
-}

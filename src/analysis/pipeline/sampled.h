@@ -18,4 +18,4 @@ struct sampled {
  */
 MUST_USE struct error *sampled_collect(struct pipeline *pipeline, bool for_names,
 				       struct sampled *out);
-void sampled_release(struct sampled *sampled);
+DEFINE_RELEASE(sampled, vec, addresses)

@@ -119,8 +119,3 @@ struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 	}
 	return keys->count ? NULL : error_new(ERROR_USAGE, "--sort needs at least one key");
 }
-
-void sort_keys_release(struct sort_keys *keys)
-{
-	arena_release(&keys->arena);
-}

@@ -104,7 +104,7 @@ MUST_USE struct error *sort_keys_add(struct sort_keys *keys, const char *name,
 const struct sort_key *sort_keys_include(struct sort_keys *keys, const struct sort_key *key);
 /* NULL if none of these keys has the name. */
 const struct sort_key *sort_keys_find(const struct sort_keys *keys, const char *name);
-void sort_keys_release(struct sort_keys *keys);
+DEFINE_RELEASE(sort_keys, arena, arena)
 
 /* The table's row of that name, or NULL. */
 const struct sort_key *sort_key_named(const char *name);

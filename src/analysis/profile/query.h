@@ -69,7 +69,4 @@ static inline uint64_t graph_least_period(const struct query *query, uint64_t to
 	return least >= (double)UINT64_MAX ? UINT64_MAX : (uint64_t)least;
 }
 
-static inline void query_release(struct query *query)
-{
-	sort_keys_release(&query->keys);
-}
+DEFINE_RELEASE(query, sort_keys, keys)

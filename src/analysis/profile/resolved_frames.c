@@ -15,10 +15,7 @@ struct symbolize_jobs {
 	VEC(size_t) starts;
 };
 
-static void symbolize_jobs_release(struct symbolize_jobs *jobs)
-{
-	vec_release(&jobs->starts);
-}
+DEFINE_RELEASE(symbolize_jobs, vec, starts)
 
 static uint64_t sort_key_of(struct frame frame)
 {

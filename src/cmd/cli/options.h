@@ -16,13 +16,6 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-/* Lets SCOPED(type) release a struct that owns one thing: a `struct part`, in `field`. */
-#define DEFINE_RELEASE(type, part, field)                     \
-	static inline void type##_release(struct type *whole) \
-	{                                                     \
-		part##_release(&whole->field);                \
-	}
-
 enum option_kind {
 	OPTION_END,
 	OPTION_FLAG,

@@ -193,8 +193,3 @@ struct error *jit_image_make(struct jit_image *image, const struct jit_piece *pi
 	TRY_ALLOC(!image->bytes.failed);
 	return NULL;
 }
-
-void jit_image_release(struct jit_image *image)
-{
-	buffer_release(&image->bytes);
-}

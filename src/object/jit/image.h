@@ -20,4 +20,4 @@ struct jit_image {
 /* Replaces what `image` held, with the piece's name, code, lines and call-frame information. */
 MUST_USE struct error *jit_image_make(struct jit_image *image, const struct jit_piece *piece,
 				      uint16_t machine);
-void jit_image_release(struct jit_image *image);
+DEFINE_RELEASE(jit_image, buffer, bytes)

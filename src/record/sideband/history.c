@@ -103,8 +103,7 @@ struct error *history_prune(struct buffer *records, size_t settled)
 	SCOPED(buffer) kept = { 0 };
 	size_t size = 0, settled_count = 0;
 
-	chunk_for_each(record, records)
-	{
+	chunk_for_each(record, records) {
 		TRY_ALLOC(vec_push(&pruning.entries, entry_of(record)));
 		size += RECORD_HEADER_SIZE + cursor_left(&record.body);
 		settled_count += size <= settled;

@@ -94,8 +94,7 @@ static MUST_USE struct error *see_tasks(struct lazy_synthesis *lazy, const struc
 {
 	size_t pid_offset = lazy->session->layouts.items[0].time - sizeof(uint64_t);
 
-	chunk_for_each(record, chunk)
-	{
+	chunk_for_each(record, chunk) {
 		if (record.type == RECORD_SAMPLE)
 			cursor_skip(&record.body, pid_offset);
 		else if (record.type != RECORD_MMAP2 && record.type != RECORD_COMM)
@@ -126,7 +125,8 @@ struct error *lazy_synthesis_run(struct lazy_synthesis *lazy, const struct buffe
 	while (lazy->postponed.count && !is_starting(lazy))
 		TRY(synthesize(lazy, lazy->postponed.items[--lazy->postponed.count]));
 	for (size_t i = 0; i < count; i++)
-		chunk_for_each(record, &chunks[i]) TRY(see_fork_or_loss(lazy, &record));
+		chunk_for_each(record, &chunks[i])
+			TRY(see_fork_or_loss(lazy, &record));
 	for (size_t i = 0; i < count; i++)
 		TRY(see_tasks(lazy, &chunks[i]));
 	buffer_release(out);

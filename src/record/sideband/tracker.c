@@ -87,8 +87,7 @@ bool sideband_tracker_poll(struct sideband_tracker *sideband, bool at_once)
 
 static MUST_USE struct error *collect(struct sideband_tracker *sideband, const struct buffer *chunk)
 {
-	chunk_for_each(record, chunk)
-	{
+	chunk_for_each(record, chunk) {
 		uint64_t time = time_of(sideband->session, &record);
 
 		sideband->newest = MAX(sideband->newest, time);

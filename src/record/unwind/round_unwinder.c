@@ -144,8 +144,7 @@ static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned
 		worker->unwinder = unwinder_new(arch_of_host());
 	TRY_ALLOC(worker->unwinder);
 	worker->rewritten.size = 0;
-	chunk_for_each(record, chunk)
-	{
+	chunk_for_each(record, chunk) {
 		size_t event = session_event_of(session, &record);
 
 		if (record.type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])

@@ -51,8 +51,3 @@ bool excerpts_choose(const struct elf_file *file, const uint64_t *offsets, size_
 		fits &= add_around(file, *address, out);
 	return fits;
 }
-
-void excerpts_release(struct excerpts *excerpts)
-{
-	vec_release(&excerpts->list);
-}

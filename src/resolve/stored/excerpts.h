@@ -14,4 +14,4 @@ struct excerpts {
 /* The bytes around each of the file's `offsets`, and at the head of each section of code. */
 MUST_USE bool excerpts_choose(const struct elf_file *file, const uint64_t *offsets, size_t count,
 			      struct excerpts *out);
-void excerpts_release(struct excerpts *excerpts);
+DEFINE_RELEASE(excerpts, vec, list)

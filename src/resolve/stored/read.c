@@ -9,10 +9,7 @@ struct stored_reader {
 	VEC(const char *) texts;
 };
 
-static void stored_reader_release(struct stored_reader *body)
-{
-	vec_release(&body->texts);
-}
+DEFINE_RELEASE(stored_reader, vec, texts)
 
 static MUST_USE struct error *damaged(void)
 {

@@ -50,10 +50,7 @@ MUST_USE struct error *view_annotations(struct annotate_page *page,
 					const struct pipeline *pipeline, struct notes *notes,
 					int fd, struct annotate_outcome *outcome);
 
-static inline void annotate_page_release(struct annotate_page *page)
-{
-	buffer_release(&page->out);
-}
+DEFINE_RELEASE(annotate_page, buffer, out)
 
 static inline double annotate_percent(const struct annotate_style *style, struct weight part,
 				      struct weight whole)

@@ -22,7 +22,4 @@ struct flame_layout {
 /* Replaces the boxes. */
 MUST_USE struct error *flame_layout_make(struct flame_layout *layout, struct call_tree *tree);
 
-static inline void flame_layout_release(struct flame_layout *layout)
-{
-	vec_release(&layout->boxes);
-}
+DEFINE_RELEASE(flame_layout, vec, boxes)
