@@ -37,11 +37,16 @@ static ALWAYS_INLINE void *map_value_at(void *items, uint32_t number, size_t siz
 static ALWAYS_INLINE void *map_value_added(void *items, size_t *count, uint32_t number, size_t size,
 					   bool *is_new)
 {
+	void *value = map_value_at(items, number, size);
+	bool added = value && number == *count;
+
+	if (added) {
+		memset(value, 0, size);
+		++*count;
+	}
 	if (is_new)
-		*is_new = number == *count;
-	if (number == *count)
-		return memset((char *)items + (*count)++ * size, 0, size);
-	return map_value_at(items, number, size);
+		*is_new = added;
+	return value;
 }
 
 /* The address of the key's value, or NULL. */

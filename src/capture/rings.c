@@ -7,8 +7,6 @@
 
 #include "abi/records.h"
 
-#include "base/keyset.h"
-
 static size_t mapped_size(const struct rings *rings)
 {
 	return (size_t)getpagesize() + rings->size;
@@ -26,28 +24,22 @@ void rings_release(struct rings *rings)
 	unmap_all(rings);
 	vec_for_each(ring, &rings->all)
 		vec_release(&ring->writers);
-	vec_release(&rings->all);
+	map_release(&rings->all);
 	free(TAKE(rings->polls));
 }
 
 static MUST_USE struct error *assign_writers(struct rings *rings,
 					     const struct opened_events *events)
 {
-	SCOPED(keyset) places = { 0 };
-
 	for (size_t i = 0; i < events->count; i++) {
 		bool backward = events->list->events.items[i].attr.flags & ATTR_WRITE_BACKWARD;
 
 		vec_for_each(descriptor, &events->of[i].descriptors) {
-			uint64_t place = (uint64_t)descriptor->cpu * 2 + backward;
-			uint32_t number = keyset_add(&places, &place, 1);
+			struct ring *ring = map_find_or_put(
+				&rings->all, MAP_KEY((uint64_t)descriptor->cpu, backward),
+				(struct ring){ .cpu = descriptor->cpu, .backward = backward });
 
-			TRY_ALLOC(number != KEY_NONE);
-			if (number >= rings->all.count)
-				TRY_ALLOC(vec_push(&rings->all,
-						   (struct ring){ .cpu = descriptor->cpu,
-								  .backward = backward }));
-			TRY_ALLOC(vec_push(&rings->all.items[number].writers, descriptor->fd));
+			TRY_ALLOC(ring && vec_push(&ring->writers, descriptor->fd));
 		}
 	}
 	return NULL;

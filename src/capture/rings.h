@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "base/cursor.h"
+#include "base/map.h"
 #include "base/pool.h"
 #include "capture/opened_events.h"
 
@@ -25,7 +26,7 @@ struct ring {
 
 struct rings {
 	const struct system *system;
-	VEC(struct ring) all;
+	MAP(struct ring) all; /* by CPU and direction */
 	struct pollfd *polls; /* one for each ring, and a spare one; see rings_note_hangups */
 	size_t size; /* of each ring's data */
 	int map_failure; /* an errno value, for explain/ */

@@ -94,18 +94,16 @@ static struct count_aggregate aggregate_of(enum grouping grouping,
 uint32_t counts_aggregate(struct counts *counts, const struct reading_origin *origin)
 {
 	struct count_aggregate aggregate = aggregate_of(counts->rules.grouping, origin);
+	uint32_t number = keyset_find(&counts->aggregates.keys, &aggregate.key, 1);
 
-	if (!vec_reserve(&counts->aggregates, 1) ||
-	    !vec_reserve(&counts->cells, counts->counters.count))
-		return KEY_NONE;
-
-	uint32_t number = keyset_add(&counts->aggregate_keys, &aggregate.key, 1);
-	if (number != counts->aggregates.count)
+	if (number != KEY_NONE)
 		return number;
-	counts->aggregates.items[counts->aggregates.count++] = aggregate;
+	if (!vec_reserve(&counts->cells, counts->counters.count) ||
+	    !map_put(&counts->aggregates, MAP_KEY(aggregate.key), aggregate))
+		return KEY_NONE;
 	for (size_t i = 0; i < counts->counters.count; i++)
 		counts->cells.items[counts->cells.count++] = (struct count_cell){ 0 };
-	return number;
+	return (uint32_t)counts->aggregates.count - 1;
 }
 
 uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running)
@@ -221,8 +219,7 @@ void counts_release(struct counts *counts)
 {
 	vec_release(&counts->counters);
 	vec_release(&counts->counter_of);
-	vec_release(&counts->aggregates);
+	map_release(&counts->aggregates);
 	vec_release(&counts->cells);
 	arena_release(&counts->arena);
-	keyset_release(&counts->aggregate_keys);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/keyset.h"
+#include "base/map.h"
 #include "capture/opened_events.h"
 
 enum grouping { BY_NOTHING, BY_CPU, BY_CORE, BY_DIE, BY_SOCKET, BY_NODE, BY_THREAD };
@@ -71,8 +71,7 @@ struct counts {
 	struct counts_rules rules;
 	VEC(struct counter) counters;
 	VEC(uint32_t) counter_of; /* for each event */
-	VEC(struct count_aggregate) aggregates;
-	struct keyset aggregate_keys;
+	MAP(struct count_aggregate) aggregates; /* by their `key` */
 	VEC(struct count_cell) cells; /* a row for each aggregate */
 
 	struct count_series elapsed, duration; /* nanoseconds in all, and with the counters on */

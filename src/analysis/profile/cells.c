@@ -39,18 +39,19 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 			  (uint64_t)identity.is_address << 9;
 	uint64_t key[CELL_WORDS] = { pack_pair(identity.text, identity.dso), identity.number,
 				     traits };
+	bool is_new = false;
+	struct cell *cell = cells->failed ? NULL : map_add(&cells->list, key, &is_new);
 
-	cells->failed |= !vec_reserve(&cells->list, 1);
-	if (cells->failed)
+	if (!cell) {
+		cells->failed = true;
 		return 0;
-
-	uint32_t number = checked(cells, keyset_add(&cells->keys, key, COUNT_OF(key)));
-	if (number == cells->list.count) {
+	}
+	if (is_new) {
 		struct stored_text text = identity.is_address
 						  ? spell_address(cells, identity)
 						  : cells->names.texts.texts.items[identity.text];
 
-		cells->list.items[cells->list.count++] = (struct cell){
+		*cell = (struct cell){
 			.text = text.text,
 			.length = text.length,
 			.dso = identity.dso == KEY_NONE
@@ -62,7 +63,7 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 			.is_address = identity.is_address,
 		};
 	}
-	return cells->failed ? 0 : number;
+	return cells->failed ? 0 : (uint32_t)(cell - cells->list.items);
 }
 
 static uint32_t scratch_text(struct cells *cells)
@@ -209,7 +210,8 @@ uint32_t cell_of_source_line(struct cells *cells, struct call call)
 
 bool cells_reserve(struct cells *cells, size_t count)
 {
-	return vec_reserve(&cells->list, count) && keyset_reserve(&cells->keys, count, CELL_WORDS);
+	return vec_reserve(&cells->list, count) &&
+	       keyset_reserve(&cells->list.keys, count, CELL_WORDS);
 }
 
 uint32_t cell_of_dso(struct cells *cells, struct call call)
@@ -301,8 +303,7 @@ uint64_t cell_rank(const struct cell *cell)
 
 void cells_release(struct cells *cells)
 {
-	vec_release(&cells->list);
-	keyset_release(&cells->keys);
+	map_release(&cells->list);
 	name_cache_release(&cells->names);
 	map_release(&cells->cell_of_line);
 	buffer_release(&cells->scratch);

@@ -20,12 +20,11 @@ struct cell {
 };
 
 struct cells {
-	VEC(struct cell) list;
+	MAP(struct cell) list;
 	bool no_demangle, full_source_paths;
 	bool verbose; /* DSOs have their paths, and a function's number is its address */
 	bool failed; /* no memory: every cell made since is number 0 */
 
-	struct keyset keys;
 	struct name_cache names; /* holds all the texts */
 	MAP(uint32_t) cell_of_line; /* by the address of a file's name, and a line */
 	struct buffer scratch;
