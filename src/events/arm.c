@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "events/generic.h"
 
-/* What the kernel counts for each generic event. Of two rows for one event, the first is preferred.
+/*
+ * What the kernel counts for each generic event. Of two rows for one event, the first is preferred.
  */
 static const struct arm_event arm_events[] = {
 	{ "cycles", "cpu_cycles" },

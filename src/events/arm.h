@@ -10,7 +10,8 @@ struct arm_event {
 	const char *generic, *alias;
 };
 
-/* The next row after `after`, or the first if that is NULL, for the generic event `attr`; or NULL.
+/*
+ * The next row after `after`, or the first if that is NULL, for the generic event `attr`; or NULL.
  */
 const struct arm_event *arm_event_next(const struct event_attr *attr,
 				       const struct arm_event *after);

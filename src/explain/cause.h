@@ -17,7 +17,8 @@ struct cause {
 	char why[CAUSE_BYTES], cure[CAUSE_BYTES];
 };
 
-/* These return true, so that a diagnosis can end with `return cause_why(...) && cause_cure(...)`.
+/*
+ * These return true, so that a diagnosis can end with `return cause_why(...) && cause_cure(...)`.
  */
 bool cause_write(char text[static CAUSE_BYTES], const char *format, ...) PRINTF_LIKE(2, 3);
 #define cause_why(cause, ...) cause_write((cause)->why, __VA_ARGS__)

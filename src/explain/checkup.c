@@ -31,7 +31,8 @@ static bool kernel_has_names(struct event_list *list, struct cause *cause)
 	AUTO_CLOSE int fd = system_open(list->system, 0, "/proc/kallsyms");
 	char text[4096];
 
-	/* Hidden addresses read as zero. The first symbols may truly be at zero, so look further.
+	/*
+	 * Hidden addresses read as zero. The first symbols may truly be at zero, so look further.
 	 */
 	for (int pages = 0; fd >= 0 && pages < 16; pages++) {
 		ssize_t got = read(fd, text, sizeof(text) - 1);

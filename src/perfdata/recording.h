@@ -32,7 +32,8 @@ struct recorded_event {
 	 * their duration in nanoseconds as their period. Then it says what they are: "waits".
 	 */
 	const char *timed;
-	/* With `timed`, the period that sampling error goes by, as if a clock had sampled; else 0.
+	/*
+	 * With `timed`, the period that sampling error goes by, as if a clock had sampled; else 0.
 	 */
 	uint64_t grain;
 };

@@ -44,10 +44,14 @@ struct name_cache {
 	MAP(uint32_t) text_of_address;
 };
 
-/* The number in `texts` of the name, demangled if `demangles` was set when it was first added;
- * KEY_NONE without memory. */
+/*
+ * The number in `texts` of the name, demangled if `demangles` was set when it was first added;
+ * KEY_NONE without memory.
+ */
 uint32_t name_cache_add(struct name_cache *cache, const char *name, bool demangles);
-/* The name as the programmer wrote it. It lasts as long as `name` and the cache. NULL without
- * memory. */
+/*
+ * The name as the programmer wrote it. It lasts as long as `name` and the cache. NULL without
+ * memory.
+ */
 const char *name_cache_readable(struct name_cache *cache, const char *name);
 void name_cache_release(struct name_cache *cache);

@@ -8,7 +8,8 @@ struct error *name_unnamed_events(struct recording *recording)
 		if (event->name)
 			continue;
 
-		/* Whoever prints tracepoints explains damaged formats; here they only cost a name.
+		/*
+		 * Whoever prints tracepoints explains damaged formats; here they only cost a name.
 		 */
 		const struct trace_format *format = recording_format(recording, &event->attr);
 		SCOPED(buffer) name = { 0 };

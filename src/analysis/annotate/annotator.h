@@ -40,6 +40,8 @@ struct source_line annotator_locate(struct annotator *annotator, struct dso *dso
 MUST_USE struct error *annotator_read_source(struct annotator *annotator, struct dso *dso,
 					     struct source_line *line);
 
-/* Numbers a function's hot spots: each line, and each address that has none. KEY_NONE without
- * memory. */
+/*
+ * Numbers a function's hot spots: each line, and each address that has none. KEY_NONE without
+ * memory.
+ */
 uint32_t source_line_number(struct keyset *spots, const struct source_line *line, uint64_t address);

@@ -41,7 +41,8 @@ struct function_hits {
 /* Sets the DSO and symbol that a cell stands for. False if it is no sampled function. */
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,
 			uint32_t event, struct function_hits *out);
-/* The same for a name that the user typed: in the first event that has it, and where it is hottest.
+/*
+ * The same for a name that the user typed: in the first event that has it, and where it is hottest.
  */
 MUST_USE struct error *hot_addresses_find_named(const struct hot_addresses *addresses,
 						struct annotator *annotator, const char *name,

@@ -27,7 +27,7 @@ static MUST_USE struct error *collect(struct pipeline *pipeline, struct notes *n
 {
 	const struct recording *recording = pipeline_recording(pipeline);
 	/* A wait has no instruction. */
-	SCOPED(query) query = { .excludes.waits = recording->has_timed };
+	SCOPED(query) query = { .excludes.timed = recording->has_timed };
 	SCOPED(profile) profile = { 0 };
 	SCOPED(hot_addresses) addresses = { 0 };
 

@@ -36,8 +36,10 @@ struct slow_exit {
 	uint64_t key[SPAN_KEY_WORDS];
 };
 
-/* Of the whole run, or of an interval. A key is a reason's number or an address, and whether it is
- * written. */
+/*
+ * Of the whole run, or of an interval. A key is a reason's number or an address, and whether it is
+ * written.
+ */
 struct kvm_tally {
 	uint64_t start; /* 0 until a guest has done something */
 	struct span_sums sums; /* marked: it went to user space */

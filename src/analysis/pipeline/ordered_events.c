@@ -52,7 +52,8 @@ static MUST_USE struct error *add_decoder(struct ordered_events *reader,
 	if (attr->type != EVENT_TYPE_TRACEPOINT || (attr->sample_type & needed) != needed)
 		return NULL;
 
-	/* An event whose format cannot be read is passed over, unless memory is what was lacking.
+	/*
+	 * An event whose format cannot be read is passed over, unless memory is what was lacking.
 	 */
 	const struct trace_format *format = NULL;
 	AUTO(error) *unread = recording_find_format(recording, attr, &format);

@@ -57,9 +57,8 @@ struct sample_ctx {
 	const struct thread_snapshot *snapshot;
 	uint64_t time; /* for dso_offset_in */
 	bool selected; /* by the filter */
-	/* NULL but for a timed sample. That lasts for sample.period nanoseconds, up to sample.time.
-	 */
-	const struct timed_item *wait;
+	/* NULL but for a timed sample, which lasts sample.period nanoseconds, up to its time. */
+	const struct timed_item *timed;
 
 	const uint8_t *deferred_chain;
 	struct pipeline_worker *state;

@@ -192,10 +192,10 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 		worker->counts.spent[timed->category] += ctx->sample.period;
 	else if (!visitor->wants_unselected)
 		return NULL;
-	ctx->wait = timed;
+	ctx->timed = timed;
 
 	struct error *error = visitor->sample(visitor->context, ctx);
-	ctx->wait = NULL;
+	ctx->timed = NULL;
 	return error;
 }
 
@@ -365,10 +365,10 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 		cursor_u64(&in);
 		input.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
 	}
-	if (UNLIKELY(ctx->wait) && ctx->wait->sample_event != KEY_NONE)
-		input.attr = &recording->events.items[ctx->wait->sample_event].attr;
+	if (UNLIKELY(ctx->timed) && ctx->timed->sample_event != KEY_NONE)
+		input.attr = &recording->events.items[ctx->timed->sample_event].attr;
 	TRY(stack_read(&worker->stack, &input, max_depth));
-	if (UNLIKELY(ctx->wait))
+	if (UNLIKELY(ctx->timed))
 		TRY(add_category_frame(&worker->stack, ctx, max_depth));
 	if (ctx->sample.mode == MODE_KERNEL && ctx->snapshot->before_exec)
 		look_behind_exec(worker);

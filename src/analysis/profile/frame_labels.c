@@ -153,8 +153,10 @@ enum symbolize_depth frame_labels_depth(const struct query *query,
 		       : depth;
 }
 
-/* Without frame pointers most resolved frames are stray addresses, each with a cell and a frame of
- * its own. */
+/*
+ * Without frame pointers most resolved frames are stray addresses, each with a cell and a frame of
+ * its own.
+ */
 static bool make_room(const struct resolved_frames *resolved_frames, struct named_profile *named)
 {
 	size_t expected = KNOWN_FUNCTIONS;

@@ -59,7 +59,8 @@ struct sort_key {
 	/* If not NULL: maps what `value` gives to the range that it lies in. */
 	uint64_t (*bucket)(const struct sort_key *key, uint64_t value);
 
-	/* For each distinct value, one of these three says how it reads. Equal texts share a row.
+	/*
+	 * For each distinct value, one of these three says how it reads. Equal texts share a row.
 	 */
 	void (*spell)(uint64_t value, struct buffer *out);
 	void (*spell_from)(const struct pipeline *pipeline, uint64_t value, struct buffer *out);

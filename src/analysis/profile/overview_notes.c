@@ -15,8 +15,10 @@ enum {
 	INTRUSIVE_PERCENT = 10,
 };
 
-/* With a period of 1 every event is counted, and timed samples are measured: none is left to
- * chance. */
+/*
+ * With a period of 1 every event is counted, and timed samples are measured: none is left to
+ * chance.
+ */
 static bool is_sampled(const struct overview *overview, uint32_t event)
 {
 	return overview->totals[event].all.samples && overview_fixed_period(overview, event) != 1 &&

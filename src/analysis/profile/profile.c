@@ -13,6 +13,7 @@ struct profile_collector {
 	struct task_id context_task;
 	const char *context_comm;
 	struct buffer text;
+	uint64_t context_words[1 + MAX_KEYS];
 } PER_WORKER;
 
 struct collection {
@@ -75,7 +76,7 @@ static MUST_USE struct error *find_context(const struct collection *collection,
 					   const struct branch_entry *branch)
 {
 	const struct sort_keys *keys = &collection->query->keys;
-	uint64_t words[1 + MAX_KEYS];
+	uint64_t *words = collector->context_words;
 
 	words[0] = ctx->event_index;
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++) {
@@ -150,7 +151,7 @@ static bool is_excluded(const struct exclusions *excludes, const struct sample_c
 		totals->without_operation += !(ctx->tail.data_src & DATA_SOURCE_ANY_OPERATION);
 		return true;
 	}
-	return (in_kernel ? excludes->kernel : excludes->user) || (excludes->waits && ctx->wait);
+	return (in_kernel ? excludes->kernel : excludes->user) || (excludes->timed && ctx->timed);
 }
 
 static MUST_USE struct error *collect_sample(void *context, const struct sample_ctx *ctx)
@@ -222,7 +223,7 @@ static struct collection plan(const struct pipeline *pipeline, const struct quer
 	const struct exclusions *excludes = &query->excludes;
 	struct collection collection = {
 		.query = query,
-		.excludes = excludes->kernel || excludes->user || excludes->waits ||
+		.excludes = excludes->kernel || excludes->user || excludes->timed ||
 			    excludes->unless_operation,
 		.steady_context = true,
 		.needs_stacks =

@@ -27,7 +27,7 @@ struct graph_query {
 
 /* Samples that count nowhere, not even in the totals. A zeroed one excludes none. */
 struct exclusions {
-	bool kernel, user, waits;
+	bool kernel, user, timed;
 	uint64_t unless_operation; /* if not 0: those with none of these DATA_SOURCE_* bits */
 };
 

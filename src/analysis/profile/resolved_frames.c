@@ -24,8 +24,10 @@ static uint64_t sort_key_of(struct frame frame)
 	return dso << OFFSET_BITS | (uint32_t)(frame.location.offset << 1 | frame.is_return);
 }
 
-/* Sorting brings equal frames together. The rare pair that it leaves apart is just symbolised
- * twice. */
+/*
+ * Sorting brings equal frames together. The rare pair that it leaves apart is just symbolised
+ * twice.
+ */
 static MUST_USE struct error *merge_frames(const struct profile *profile,
 					   struct resolved_frames *out)
 {

@@ -24,8 +24,10 @@ struct log_entry {
 struct sample_log {
 	VEC(struct log_entry) entries;
 	struct timed_sample last;
-	/* The flat cache logs a sample before its tally is known, under a ticket that stands for
-	 * it. */
+	/*
+	 * The flat cache logs a sample before its tally is known, under a ticket that stands for
+	 * it.
+	 */
 	VEC(uint32_t) tally_of_ticket;
 	VEC(uint32_t) named_tally; /* by the samples' `tally`, once they are named */
 };

@@ -94,7 +94,8 @@ struct option {
 /* An option of perf's that asks for what tacho does anyway. */
 #define ALWAYS_SO(letter, name, help) OPTION_ROW(OPTION_IGNORED, letter, name, NULL, help)
 
-/* One of perf's that is not built, but has a substitute. Others stand in the command's not_built.
+/*
+ * One of perf's that is not built, but has a substitute. Others stand in the command's not_built.
  */
 #define REFUSED(letter, name, cure) OPTION_ROW(OPTION_REFUSED, letter, name, .advice = (cure))
 

@@ -1,5 +1,7 @@
-/* The options of commands that open events: which events, how often, and through what rings. The
- * tables are constant, and the functions keep no state. */
+/*
+ * The options of commands that open events: which events, how often, and through what rings. The
+ * tables are constant, and the functions keep no state.
+ */
 #pragma once
 
 #include "cmd/cli/options.h"

@@ -1,4 +1,5 @@
-/* From a command line's recordings to an export model, for `flame` and `export`. It keeps no state.
+/*
+ * From a command line's recordings to an export model, for `flame` and `export`. It keeps no state.
  */
 #pragma once
 

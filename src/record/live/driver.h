@@ -11,7 +11,7 @@
  *
  * The caller owns the struct, which must not move and outlives the pipeline. The arguments of
  * live_driver_open outlive it. All calls and callbacks are on one thread. The source has a second
- *that empties the rings, so a callback may take its time.
+ * that empties the rings, so a callback may take its time.
  */
 #pragma once
 
@@ -40,7 +40,8 @@ enum live_state { LIVE_RUNNING, LIVE_QUIT, LIVE_TIMED_OUT, LIVE_TARGET_ENDED };
 
 /* Its times are monotonic_now's. */
 struct live_driver {
-	/* The client may set this to LIVE_QUIT. In the last callbacks it tells why they are last.
+	/*
+	 * The client may set this to LIVE_QUIT. In the last callbacks it tells why they are last.
 	 */
 	enum live_state state;
 	uint64_t batch_time; /* when the current batch was taken */

@@ -100,8 +100,10 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 	if (settings->no_buffering) {
 		attr->wakeup = 1;
 	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
-		/* At a quarter, as for stack copies, the recorder's own switches could wake it
-		 * again. */
+		/*
+		 * At a quarter, as for stack copies, the recorder's own switches could wake it
+		 * again.
+		 */
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = (uint32_t)(MIN(plan->ring_size, USUAL_RING) / 2);
 	} else if (settings->wake_bytes) {
@@ -126,8 +128,10 @@ static void set_common(const struct record_plan *plan, const struct record_setti
 		attr->read_format |= READ_ID | READ_LOST;
 		if (sampling->running_time || sampling->thread_counts)
 			attr->read_format |= READ_TIME_ENABLED | READ_TIME_RUNNING;
-		/* When attaching, the id tells apart the two copies of an event that a thread may
-		 * get. */
+		/*
+		 * When attaching, the id tells apart the two copies of an event that a thread may
+		 * get.
+		 */
 		if (list->events.count > 1 || (target->processes.count && target->inherit))
 			attr->sample_type |= SAMPLE_IDENTIFIER;
 		if (target->kind == TARGET_CPUS || target->cpus_chosen)

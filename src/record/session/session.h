@@ -47,7 +47,8 @@ void session_release(struct session *session);
 
 /* Switches on whatever does not wait for an exec, a delay or a command. */
 void session_start(const struct session *session);
-/* Call it once no task writes to the rings. It adds a note if the kernel has taken the events off.
+/*
+ * Call it once no task writes to the rings. It adds a note if the kernel has taken the events off.
  */
 void session_explain_hangup(const struct session *session, struct notes *notes);
 /* Switches the user's events. A dummy for the sideband is left as it is. */

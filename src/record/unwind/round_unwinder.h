@@ -31,6 +31,8 @@ MUST_USE struct error *round_unwinder_run(struct round_unwinder *unwinder, struc
 void round_unwinder_count_ends(const struct round_unwinder *unwinder,
 			       uint64_t ends[STACK_END_KINDS]);
 
-/* Writes a sample's call chain. The kernel's own part stays; its user part only if nothing was
- * unwound. */
+/*
+ * Writes a sample's call chain. The kernel's own part stays; its user part only if nothing was
+ * unwound.
+ */
 void callchain_write(struct buffer *out, struct cursor kernel, const struct unwound *user);

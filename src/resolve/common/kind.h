@@ -63,8 +63,10 @@ struct dso_ops {
 
 	/* These run on the registry's thread, while nobody asks questions. */
 
-	/* Whether the record maps this kind. If so, completes the key and the mapping. A key that
-	 * is left as DSO_NAMELESS gets a DSO without symbols. */
+	/*
+	 * Whether the record maps this kind. If so, completes the key and the mapping. A key that
+	 * is left as DSO_NAMELESS gets a DSO without symbols.
+	 */
 	bool (*recognize)(const struct mmap_record *record, enum arch arch, struct dso_key *key,
 			  struct mapping *mapping);
 	/* The state is zeroed. It may change the DSO's path, short name and build-id. */

@@ -7,7 +7,8 @@ void dso_keep(struct dso *dso)
 		dso->idle_sweeps = 0;
 }
 
-/* A DSO survives one idle sweep, so that a program that runs every few seconds is read only once.
+/*
+ * A DSO survives one idle sweep, so that a program that runs every few seconds is read only once.
  */
 static bool is_unused(const struct dso *dso)
 {

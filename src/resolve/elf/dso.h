@@ -10,8 +10,10 @@
 bool dso_is_zero_filled(struct dso *dso, uint64_t offset);
 /* Whether its file has changed in place since it was opened, as it may while a user browses. */
 bool dso_was_overwritten(const struct dso *dso);
-/* While recording, before its bytes are used: drops a file overwritten since it was mapped. Not
- * while other threads ask the same DSO. */
+/*
+ * While recording, before its bytes are used: drops a file overwritten since it was mapped. Not
+ * while other threads ask the same DSO.
+ */
 void dso_check_file(struct dso *dso);
 /* What goes before the paths of its source files, for --symfs or a container; or NULL. */
 const char *dso_source_root(const struct dso *dso);

@@ -37,7 +37,8 @@ struct cached_row {
 
 enum { CACHED_RULES = 1 << 14, CACHED_ROWS = 1 << 7 };
 
-/* An address has one slot, and evicts whatever was there. Set `layout`; the tables start as zero.
+/*
+ * An address has one slot, and evicts whatever was there. Set `layout`; the tables start as zero.
  */
 struct unwind_rules {
 	const struct frame_layout *layout;

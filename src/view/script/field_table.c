@@ -165,7 +165,8 @@ static MUST_USE struct error *print_branches(struct line_writer *writer,
 }
 
 const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1] = {
-	/* The head of a line, which line.c prints itself: other records have it too, and it is hot.
+	/*
+	 * The head of a line, which line.c prints itself: other records have it too, and it is hot.
 	 */
 	{ "comm", FIELD_COMM },
 	{ "pid", FIELD_PID, SAMPLE_TID },

@@ -74,7 +74,8 @@ MUST_USE struct error *frame_texts_add_stack(struct frame_texts *texts,
 MUST_USE struct error *frame_texts_add_postponed(struct frame_texts *texts,
 						 const struct code_address *code,
 						 struct buffer *out);
-/* For samples in user space: finds their locations, and fetches what the next function will read.
+/*
+ * For samples in user space: finds their locations, and fetches what the next function will read.
  */
 void frame_texts_expect(const struct frame_texts *texts, const struct addr_space *space,
 			const struct alike_sample *samples, size_t count, struct dso_offset *out);
