@@ -107,6 +107,13 @@ def test_the_options_for_reading_go_with_a_command(box):
     assert max(map(len, found)) == 3
 
 
+def test_symbols_without_names_undoes_no_symbols(box):
+    program = box.build("chain", "chain.c", "-DMS=100")
+    box.tacho("flame", "-e", "cpu-clock", "-N", "--no-symbols", "--symbols", "--", program)
+    (box.path / program).unlink()
+    assert ";middle;hot " in box.tacho("export", "--format", "folded").stdout
+
+
 def test_records_a_running_process(box):
     process = box.start(box.build("chain", "chain.c", "-DMS=60000"))
     box.tacho("flame", "-e", "cpu-clock", "-p", process.pid, "--duration", "500ms")

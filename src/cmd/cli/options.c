@@ -118,12 +118,12 @@ static MUST_USE struct error *check_operand(const struct options_parser *parser,
 			      error_new(ERROR_USAGE, "unexpected word '%s'", word));
 }
 
-/* It is held by its name, since a subcommand may give the letter to another option. */
+/* It is held by its name, since a subcommand may give the letter to another. The last counts. */
 static MUST_USE struct error *hold(struct arguments *arguments, const char *name, const char *value,
 				   bool negated)
 {
 	vec_for_each(held, &arguments->held)
-		if (negated && held->name && text_equal(held->name, name))
+		if (held->name && text_equal(held->name, name))
 			held->name = NULL;
 	TRY_ALLOC(negated || vec_push(&arguments->held, (struct held_option){ name, value }));
 	return NULL;

@@ -159,7 +159,7 @@ struct command;
 
 /* An option that stood before a subcommand's name, and is meant for the subcommand. */
 struct held_option {
-	const char *name; /* NULL if a later --no-name undid it */
+	const char *name; /* NULL if a later one of that name undid it */
 	const char *value;
 };
 

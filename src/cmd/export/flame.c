@@ -30,6 +30,17 @@ static const struct option_word formats[] = { { "html", FORMAT_HTML },
 					      { "svg", FORMAT_SVG },
 					      { NULL } };
 
+/* With names it is report's filter. Alone, it undoes record's --no-symbols. */
+static MUST_USE struct error *parse_symbols(void *all, const char *names)
+{
+	struct flame_settings *settings = all;
+
+	if (names)
+		return parse_names(&settings->request.input.filter.symbols, names);
+	settings->record.settings.no_symbols = false;
+	return NULL;
+}
+
 #define S struct flame_settings
 static const struct option picture_options[] = {
 	TEXT('o', "output", "FILE", S, output,
@@ -67,7 +78,8 @@ static const struct option recording_options[] = {
 	WITHOUT("vmlinux"),
 	WITHOUT("jobs"),
 	LETTER(0, "comms"),
-	LETTER(0, "symbols"),
+	WITHOUT("symbols"),
+	CALL_WITH_ALL(0, "symbols", "[NAME,...]", parse_symbols, NULL),
 	UNABBREVIATED("force"),
 	UNABBREVIATED("kallsyms"),
 	UNABBREVIATED("max-stack"),
