@@ -16,12 +16,14 @@ struct record {
 /* Whoever framed the record at `at` has checked that its size is at least 8, and is all there. */
 static inline struct record record_at(const uint8_t *at, bool swapped)
 {
+	/* With a member left out, gcc builds this on the stack, and the copy stalls each sample. */
 	return (struct record){
 		.type = load_u32(at, swapped),
 		.misc = load_u16(at + RECORD_MISC_AT, swapped),
 		.body = { .at = at + RECORD_HEADER_SIZE,
 			  .end = at + load_u16(at + RECORD_SIZE_AT, swapped),
-			  .swapped = swapped },
+			  .swapped = swapped,
+			  .overrun = false },
 	};
 }
 
