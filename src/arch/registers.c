@@ -9,9 +9,23 @@ static const char *const x86_names[] = {
 };
 
 static const char *const arm64_names[] = {
-	"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	 "x7",	"x8",  "x9",	    "x10", "x11",
-	"x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",	    "x22", "x23",
-	"x24", "x25", "x26", "x27", "x28", "x29", "lr",	 "sp",	"pc",  [46] = "vg",
+	"x0",  "x1",
+	"x2",  "x3",
+	"x4",  "x5",
+	"x6",  "x7",
+	"x8",  "x9",
+	"x10", "x11",
+	"x12", "x13",
+	"x14", "x15",
+	"x16", "x17",
+	"x18", "x19",
+	"x20", "x21",
+	"x22", "x23",
+	"x24", "x25",
+	"x26", "x27",
+	"x28", "x29",
+	"lr",  "sp",
+	"pc",  [ARM64_VECTOR_GRANULES] = "vg",
 };
 
 static const char *const arm_names[] = {
@@ -85,7 +99,7 @@ static const struct frame_layout arm64_layout = {
 	.count = 33,
 	.sp = 31,
 	.fp = 29,
-	.link = 30,
+	.link = ARM64_LINK,
 	.pc = 32,
 	.preserved = BITS(19, 29),
 	.sample_bit = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10, 11, 12, 13, 14, 15, 16,

@@ -14,6 +14,9 @@ uint64_t registers_for_unwinding(enum arch arch);
 /* The name of a bit of a register mask as perf spells it ("AX", "x29"), or NULL. */
 const char *register_name(enum arch arch, unsigned bit);
 
+/* Samples and DWARF number these alike. VG is the length of SVE's vectors, in units of 8 bytes. */
+enum { ARM64_LINK = 30, ARM64_VECTOR_GRANULES = 46 };
+
 /* Unwinding follows DWARF's registers below this number. */
 enum { DWARF_REGISTERS = 33 };
 

@@ -92,6 +92,8 @@ static uint64_t register_plus_offset(struct evaluation *state, uint64_t number)
 {
 	const struct frame_registers *registers = state->context->registers;
 
+	if (number == ARM64_VECTOR_GRANULES && registers->vector_granules)
+		return registers->vector_granules + read_sleb(&state->code);
 	if (!frame_knows(registers, number))
 		return fail(state, STEP_UNKNOWN_REGISTER);
 	return registers->values[number] + read_sleb(&state->code);

@@ -68,6 +68,7 @@ enum step_result frame_step(const struct frame_context *context, const struct cf
 	if (result != STEP_DONE)
 		return result;
 	caller->known = 0;
+	caller->vector_granules = context->registers->vector_granules;
 	frame_set(caller, layout->sp, cfa);
 	for (unsigned number = 0; number < layout->count; number++)
 		if (number != row->return_column &&

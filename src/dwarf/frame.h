@@ -16,6 +16,7 @@ struct stack_copy {
 struct frame_registers {
 	uint64_t known; /* a bit for each value */
 	uint64_t values[DWARF_REGISTERS];
+	uint64_t vector_granules; /* arm64's VG, the same in every frame; 0 if unknown */
 };
 
 enum step_result {

@@ -64,6 +64,10 @@ static bool read_registers(struct unwind_abi *abi, uint64_t regs_mask, struct cu
 
 		out->values[number] = load_u64(word, in.swapped) & significant;
 	}
+	/* It is the highest register that arm64 has. */
+	if (words && layout->arch == ARCH_ARM64 && regs_mask >> ARM64_VECTOR_GRANULES == 1)
+		out->vector_granules =
+			load_u64(words + (abi->word_count - 1) * sizeof(uint64_t), in.swapped);
 	return frame_knows(out, layout->pc) && frame_knows(out, layout->sp);
 }
 
