@@ -91,32 +91,44 @@ static void set_period(struct event *event, uint64_t period, struct notes *notes
 		event->attr.sample_type &= ~SAMPLE_PERIOD;
 }
 
+static enum call_graph_mode settle_for_frame_pointers(struct notes *notes, const char *why,
+						      const char *better)
+{
+	notes_add(
+		notes,
+		"%s, -g follows frame pointers\nFor code built without them, use --call-graph %s.",
+		why, better);
+	return CALL_GRAPH_FP;
+}
+
 static enum call_graph_mode best_call_graph(const struct plan_input *in, const struct event *event)
 {
 	const struct record_settings *settings = in->settings;
 	const struct sampling *sampling = &settings->sampling;
-	bool too_many = in->target->kind == TARGET_CPUS || fixed_period(sampling, event) == 1 ||
-			event->attr.type == EVENT_TYPE_TRACEPOINT;
-	bool no_room =
-		settings->overwrite ||
-		(settings->ring_size && settings->ring_size <= (uint64_t)4 * UNWIND_STACK_COPY);
-
 	/* Threads wait in the C library, which seldom keeps frame pointers. */
-	if (sampling->off_cpu &&
-	    (attr_is_clock(&event->attr) || event->attr.flags & ATTR_CONTEXT_SWITCH))
-		too_many = false;
-	if (too_many || sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
+	bool times_waits = sampling->off_cpu &&
+			   (attr_is_clock(&event->attr) || event->attr.flags & ATTR_CONTEXT_SWITCH);
+
+	if (sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
 		return CALL_GRAPH_FP;
-	if (no_room || sampling->user_regs) {
-		notes_add(
-			in->notes,
-			"with %s, -g follows frame pointers\nFor code built without them, use --call-graph %s.",
-			settings->overwrite ? "--overwrite"
-			: no_room	    ? "buffers this small"
-					    : "--user-regs",
-			sampling->user_regs ? "dwarf" : "unwind and a large -m");
+	if (in->target->kind == TARGET_CPUS && !sampling->off_cpu)
 		return CALL_GRAPH_FP;
-	}
+	if (in->target->kind == TARGET_CPUS && !times_waits)
+		return settle_for_frame_pointers(in->notes, "on whole CPUs, but for wall time",
+						 "unwind");
+	/* A burst of stack copies overflows the rings. --off-cpu has room for one at each switch.
+	 */
+	if (fixed_period(sampling, event) == 1 && !sampling->off_cpu)
+		return settle_for_frame_pointers(in->notes, "to keep up with every occurrence",
+						 "unwind");
+	if (sampling->user_regs)
+		return settle_for_frame_pointers(in->notes, "with --user-regs", "dwarf");
+	if (settings->overwrite)
+		return settle_for_frame_pointers(in->notes, "with --overwrite",
+						 "unwind and a large -m");
+	if (settings->ring_size && settings->ring_size <= (uint64_t)4 * UNWIND_STACK_COPY)
+		return settle_for_frame_pointers(in->notes, "with buffers this small",
+						 "unwind and a large -m");
 	return CALL_GRAPH_UNWIND;
 }
 
@@ -138,9 +150,21 @@ static MUST_USE struct error *choose_call_graph(const struct plan_input *in,
 	return NULL;
 }
 
-static MUST_USE struct error *set_stack_copy(const struct sampling *sampling,
-					     const struct call_graph *graph,
-					     struct event_attr *attr)
+/* Only the processor's own events offer it, where there is SVE, and from Linux 6.1. */
+static bool offers_vector_granules(const struct system *system, const struct event_attr *attr)
+{
+	struct event_attr trial = { .type = attr->type,
+				    .config = attr->config,
+				    .flags = ATTR_EXCLUDE_KERNEL,
+				    .sample_type = SAMPLE_REGS_USER,
+				    .user_regs = BIT(ARM64_VECTOR_GRANULES) };
+
+	return arch_of_host() == ARCH_ARM64 && attr->type != EVENT_TYPE_TRACEPOINT &&
+	       !system_try_event(system, trial, THIS_THREAD);
+}
+
+static MUST_USE struct error *
+set_stack_copy(const struct plan_input *in, const struct call_graph *graph, struct event_attr *attr)
 {
 	bool kept = graph->mode == CALL_GRAPH_DWARF;
 	uint64_t registers = (kept ? registers_all : registers_for_unwinding)(arch_of_host());
@@ -149,11 +173,13 @@ static MUST_USE struct error *set_stack_copy(const struct sampling *sampling,
 	if (!registers)
 		return error_new(ERROR_UNSUPPORTED, "stacks cannot be unwound on this processor\n"
 						    "Use --call-graph fp.");
-	if (!kept && sampling->user_regs)
+	if (!kept && in->settings->sampling.user_regs)
 		return error_new(ERROR_USAGE, "--call-graph unwind keeps no registers\n"
 					      "With --user-regs, use --call-graph dwarf or fp.");
 	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
 	attr->user_regs |= registers;
+	if (offers_vector_granules(in->list->system, attr))
+		attr->user_regs |= BIT(ARM64_VECTOR_GRANULES);
 	attr->user_stack_size =
 		(uint32_t)align_up(graph->stack_size ? graph->stack_size : usual, sizeof(uint64_t));
 	/* While recording, the kernel's frame-pointer chain can take over where the copy ends. */
@@ -182,9 +208,21 @@ static MUST_USE struct error *set_branch_call_stack(struct event *event)
 	return NULL;
 }
 
-static MUST_USE struct error *set_call_graph(const struct sampling *sampling,
+static void set_frame_pointer_chain(const struct sampling *sampling, struct event_attr *attr)
+{
+	if (sampling->kernel_callchains) {
+		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
+	} else if (arch_of_host() == ARCH_ARM64) {
+		/* A leaf function makes no frame record, so the chain lacks its caller. */
+		attr->sample_type |= SAMPLE_REGS_USER;
+		attr->user_regs |= BIT(ARM64_LINK);
+	}
+}
+
+static MUST_USE struct error *set_call_graph(const struct plan_input *in,
 					     const struct call_graph *graph, struct event *event)
 {
+	const struct sampling *sampling = &in->settings->sampling;
 	struct event_attr *attr = &event->attr;
 
 	if (graph->mode == CALL_GRAPH_NONE)
@@ -196,7 +234,7 @@ static MUST_USE struct error *set_call_graph(const struct sampling *sampling,
 	if (graph->mode != CALL_GRAPH_UNWIND)
 		attr->max_stack = graph->max_frames;
 	if (graph->mode == CALL_GRAPH_FP) {
-		attr->flags |= sampling->kernel_callchains ? ATTR_EXCLUDE_CALLCHAIN_USER : 0;
+		set_frame_pointer_chain(sampling, attr);
 		return NULL;
 	}
 	if (sampling->kernel_callchains)
@@ -206,7 +244,7 @@ static MUST_USE struct error *set_call_graph(const struct sampling *sampling,
 			"Use --call-graph fp.");
 	if (graph->mode == CALL_GRAPH_LBR)
 		return set_branch_call_stack(event);
-	return set_stack_copy(sampling, graph, attr);
+	return set_stack_copy(in, graph, attr);
 }
 
 static void set_fields(const struct sampling *sampling, struct event *event, bool grouped)
@@ -283,7 +321,7 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 			sampling->side == SIDE_GUEST ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
 	TRY(choose_call_graph(in, event, &graph));
-	TRY(set_call_graph(sampling, &graph, event));
+	TRY(set_call_graph(in, &graph, event));
 	if (graph.mode == CALL_GRAPH_UNWIND)
 		*unwound_frames = frames_to_unwind(&graph, event, in->notes);
 	if (period)
