@@ -1,5 +1,6 @@
 subdir('common')
 subdir('stored')
+subdir('go')
 subdir('elf')
 subdir('jit')
 subdir('kernel')

@@ -1,6 +1,7 @@
 /*
  * source_lookup FILE: for each hexadecimal address on standard input, prints what the DWARF reader
- * finds, as llvm-symbolizer would without columns. Several threads share the reader.
+ * finds, as llvm-symbolizer would without columns. Several threads share the reader. For a Go
+ * program without DWARF, the runtime's table answers.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 #include "base/vec.h"
 #include "dwarf/debug_info.h"
 #include "object/elf/file.h"
+#include "resolve/go/module.h"
 
 enum { WORKERS = 3 };
 
@@ -21,6 +23,7 @@ struct question {
 
 struct lookup {
 	struct debug_info *info;
+	const struct go_table *go;
 	VEC(struct question) questions;
 };
 
@@ -39,7 +42,10 @@ static struct error *answer(void *context, size_t item, unsigned worker __attrib
 	struct lookup *lookup = context;
 	struct question *question = &lookup->questions.items[item];
 	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t count = debug_info_find(lookup->info, question->address, SOURCE_CALLS, frames);
+	size_t count =
+		lookup->go->count
+			? go_source_at(lookup->go, question->address, SOURCE_CALLS, frames)
+			: debug_info_find(lookup->info, question->address, SOURCE_CALLS, frames);
 
 	if (!count)
 		frames[count++] = (struct source_frame){ 0 };
@@ -54,9 +60,9 @@ static struct error *answer(void *context, size_t item, unsigned worker __attrib
 	return NULL;
 }
 
-static struct error *answer_all(struct debug_info *info)
+static struct error *answer_all(struct debug_info *info, const struct go_table *go)
 {
-	struct lookup lookup = { .info = info };
+	struct lookup lookup = { .info = info, .go = go };
 	AUTO(pool) *pool = pool_new(WORKERS);
 	bool ready = pool;
 
@@ -78,10 +84,13 @@ static struct error *run(char *path)
 	struct companion_finder finder = { open_companion, path };
 	AUTO(elf_file) *file = NULL;
 	AUTO(debug_info) *info = NULL;
+	struct go_table go = { 0 };
 
 	TRY(elf_file_open(path, &file));
 	TRY(debug_info_new(file, &finder, &info));
-	TRY(answer_all(info));
+	if (go_built(file) && !elf_file_has_section(file, ".debug_info"))
+		TRY(go_module_find_table(file, &go));
+	TRY(answer_all(info, &go));
 
 	struct debug_gaps gaps = debug_info_gaps(info);
 	if (gaps.damaged || gaps.no_memory)

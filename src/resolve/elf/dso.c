@@ -140,14 +140,22 @@ static struct debug_info *dwarf_of(struct dso *dso)
 	return dso->dwarf;
 }
 
+static bool has_source(struct dso *dso)
+{
+	return dwarf_of(dso) || dso_go_table(dso);
+}
+
 static size_t source_in_files(struct dso *dso, uint64_t offset, enum source_detail detail,
 			      struct source_frame *out)
 {
 	uint64_t address;
 
-	if (!dwarf_of(dso) || !elf_file_address_of(elf_of(dso)->file, offset, &address))
+	if (!has_source(dso) || !elf_file_address_of(elf_of(dso)->file, offset, &address))
 		return 0;
-	return debug_info_find(dso->dwarf, address, detail, out);
+
+	size_t count = dwarf_of(dso) ? debug_info_find(dso->dwarf, address, detail, out) : 0;
+	return count || !dso_go_table(dso) ? count
+					   : go_source_at(dso_go_table(dso), address, detail, out);
 }
 
 static size_t find_source(struct dso *dso, uint64_t offset, enum source_detail detail,
@@ -246,7 +254,7 @@ static uint64_t store(struct dso *dso, struct stored_writer *writer)
 		dso_check_file(dso);
 
 	struct elf_file *file = elf_dso_file(dso);
-	uint64_t flags = stored_put_addresses(writer, file, dwarf_of(dso));
+	uint64_t flags = stored_put_addresses(writer, file, has_source(dso));
 	if (file && writer->wants_frame_tables) {
 		struct cfi_input tables[CFI_KINDS];
 

@@ -11,6 +11,7 @@
 #include "os/process_view.h"
 #include "resolve/common/kind.h"
 #include "resolve/elf/dso.h"
+#include "resolve/go/table.h"
 
 extern const struct dso_ops elf_dso_ops;
 
@@ -38,6 +39,9 @@ struct elf_dso {
 
 	struct once stubs_read;
 	struct symtab stubs;
+
+	struct once go_table_sought;
+	struct go_table go_table;
 
 	struct once cfi_made[CFI_KINDS];
 	struct cfi *cfi[CFI_KINDS];
@@ -76,6 +80,9 @@ void dso_open_dwarf(struct dso *dso, struct elf_file *file);
 dso_symbol_finder elf_dso_symbol_in_files;
 const char *elf_dso_explain(const struct dso *dso);
 void elf_dsos_add_doubts(const struct dsos *dsos, struct notes *notes);
+
+/* go.c */
+bool elf_dso_go_symbol(struct dso *dso, uint64_t address, uint64_t offset, struct symbol *out);
 
 /* dso.c */
 MUST_USE struct error *code_in_file(const struct elf_file *file, uint64_t address, uint64_t size,

@@ -1,6 +1,7 @@
 sources += files(
   'dso.c',
   'files.c',
+  'go.c',
   'identity.c',
   'live_files.c',
   'symbols.c',

@@ -63,7 +63,8 @@ bool elf_dso_symbol_in_files(struct dso *dso, uint64_t offset, struct symbol *ou
 	}
 	if (!elf->has_symbols || !elf_file_address_of(file, offset, &address))
 		return false;
-	if (symbol_in_table(&elf->symbols, address, offset, out))
+	if (symbol_in_table(&elf->symbols, address, offset, out) ||
+	    elf_dso_go_symbol(dso, address, offset, out))
 		return true;
 	if (address < elf->stub_span.start || address >= elf->stub_span.end)
 		return false;

@@ -186,6 +186,8 @@ uint64_t stored_put_addresses(struct stored_writer *writer, const struct elf_fil
 	put_source(writer, with_source);
 	if (!with_source)
 		return flags;
+	if (!writer->dso->dwarf)
+		return flags | STORED_HAS_SOURCE;
 
 	struct debug_gaps gaps = debug_info_gaps(writer->dso->dwarf);
 	bool partial = gaps.missing_file || gaps.damaged || gaps.no_memory ||

@@ -1,5 +1,6 @@
 sources += files(
   'code.c',
+  'go.c',
   'rules.c',
   'stacks.c',
   'unwind.c',

@@ -3,6 +3,7 @@
 #include "object/elf/file.h"
 #include "resolve/dso/code.h"
 #include "resolve/unwind/code.h"
+#include "resolve/unwind/go.h"
 
 /* The start-up code of glibc's loader and of musl has no rules, and is shorter than this. */
 enum { ENTRY_CODE_BYTES = 96 };
@@ -25,7 +26,8 @@ static struct elf_file *usable_file(const struct frame_layout *layout, struct ds
 static bool find_row(const struct frame_layout *layout, struct dso *dso,
 		     const struct elf_file *file, uint64_t address, struct cfi_row *out)
 {
-	bool found = dso_find_cfi(dso, address, out) || code_stub_row(layout, file, address, out);
+	bool found = go_find_row(layout, dso, file, address, out) ||
+		     dso_find_cfi(dso, address, out) || code_stub_row(layout, file, address, out);
 
 	/* A handler returns to a first byte, and not all rules reach back to the one before it. */
 	if (!found)
@@ -115,6 +117,7 @@ const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct m
 		slot->before_function =
 			dso_find_cfi(dso, link_address + 1, &row) && row.start == link_address + 1;
 	}
+	go_complete_rule(rules->layout, file, link_address, slot);
 	return slot;
 }
 

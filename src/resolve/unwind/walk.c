@@ -5,6 +5,7 @@
 #include "object/elf/plt.h"
 #include "resolve/dso/dsos.h"
 #include "resolve/unwind/code.h"
+#include "resolve/unwind/go.h"
 
 /* A frame pointer further than this from the copy is not one. */
 #define LARGEST_STACK (8 * MIB)
@@ -271,6 +272,8 @@ static enum step_result step_without_rule(struct unwind_walk *walk, const struct
 						       .return_offset = -8 };
 
 	walk->fp_from_record = false;
+	if (rule->switches_stack && !rule->has_record)
+		return walk->interrupted && step_without_frame(walk) ? STEP_DONE : STEP_BAD_RULE;
 	if (is_in_python_trampoline(walk))
 		return step_compactly(walk, &trampoline);
 	if (is_at_arm64_signal_frame(walk)) {
@@ -280,7 +283,7 @@ static enum step_result step_without_rule(struct unwind_walk *walk, const struct
 		return step_by_row(walk, &row);
 	}
 	walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
-	if (walk->interrupted && walk->may_guess && step_without_frame(walk))
+	if (walk->interrupted && walk->may_guess && !rule->has_record && step_without_frame(walk))
 		return STEP_DONE;
 	walk->fp_from_record = true;
 	return step_by_record(walk);
@@ -366,6 +369,8 @@ enum stack_end walk_stack(struct unwind_walk *walk)
 		/* Nothing called an entry point, and hand-made stacks start with a null address. */
 		if (in_entry || (result == STEP_DONE && by_rule && !*pc && walk->out->count > 1))
 			return STACK_WHOLE;
+		if (result != STEP_DONE && rule->switches_stack)
+			return go_left_goroutine(walk) ? STACK_WHOLE : STACK_CUT_OTHER_STACK;
 		walk->lacked_register = result == STEP_UNKNOWN_REGISTER;
 		if (result != STEP_OUTSIDE_COPY)
 			return STACK_CUT_NO_RULE;
@@ -378,7 +383,7 @@ enum stack_end walk_stack(struct unwind_walk *walk)
 /* Whether the frame pointer points at this function's own frame record. */
 static bool keeps_record(const struct unwind_walk *walk, const struct unwind_rule *rule)
 {
-	if (rule->kind >= RULE_NONE)
+	if (rule->kind >= RULE_NONE || rule->has_record)
 		return true;
 	if (rule->kind == RULE_FROM_SP && walk->layout->arch != ARCH_ARM64)
 		return false;
@@ -424,7 +429,17 @@ enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_register
 		walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
 		if (!keeps_record(walk, rule) || !cursor_left(&callchain))
 			return cut;
-		*pc = cursor_u64(&callchain);
+
+		uint64_t next = cursor_u64(&callchain);
+		if (rule->switches_stack && !rule->has_record) {
+			uint64_t hidden = go_hidden_caller(walk, next);
+
+			if (!hidden)
+				return cut;
+			if (!add_frame(walk->out, hidden))
+				return STACK_CUT_DEPTH;
+		}
+		*pc = next;
 		walk->interrupted = false;
 		if (!arrive(walk))
 			return cut;

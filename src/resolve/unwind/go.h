@@ -1,0 +1,27 @@
+/*
+ * What the unwinder knows of Go. The rules come from the runtime's own table, which stripping
+ * leaves. The runtime and C code run on a system stack, and a sample has a copy of only one stack:
+ * the goroutine's frames are then reached through the kernel's chain of frame pointers. These
+ * functions keep no state, so any thread may call them.
+ */
+#pragma once
+
+#include "object/elf/file.h"
+#include "resolve/unwind/walk.h"
+
+/* The row for a link address in Go code. False for other code, and where the stack may change. */
+bool go_find_row(const struct frame_layout *layout, struct dso *dso, const struct elf_file *file,
+		 uint64_t address, struct cfi_row *out);
+/* Sets what only Go's table says about an address, if it is in Go code. */
+void go_complete_rule(const struct frame_layout *layout, const struct elf_file *file,
+		      uint64_t address, struct unwind_rule *rule);
+
+/* These two are for a walk whose current frame switches stacks. */
+
+/* Whether the thread has left its goroutine for the scheduler, so that nothing calls this frame. */
+bool go_left_goroutine(const struct unwind_walk *walk);
+/*
+ * A function without a frame record hides its caller from the chain, which goes on at `next`.
+ * Returns an address in that caller, as a return address would be; or 0 if the code does not tell.
+ */
+uint64_t go_hidden_caller(const struct unwind_walk *walk, uint64_t next);
