@@ -181,11 +181,12 @@ def test_list_shows_what_opens(box):
     machine = Machine(box, models.intel_hybrid)
     machine.refuse(errno.ENOENT, f"type={HARDWARE}", f"config={4 << 32 | 6}")
     entries = listed(box, "hw", "cpu_core")
-    assert [name for name, entry in entries.items() if not entry["Available"]] == ["bus-cycles"]
+    missing = ["bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend"]
+    assert [name for name, entry in entries.items() if not entry["Available"]] == missing
     assert entries["cpu_core/mem-loads/"]["Encoding"] == "cpu_core/event=0xcd,umask=0x1,ldlat=3/"
     assert "cpu_core/topdown-retiring/" in entries and "cpu_atom/mem-loads/" not in entries
     marked = [line.split()[0] for line in box.tacho("list", "hw").stdout.splitlines() if "not available" in line]
-    assert marked == ["bus-cycles"] and "bus-cycles" not in box.tacho("list", "hw", "--raw-dump").stdout
+    assert marked == missing and "bus-cycles" not in box.tacho("list", "hw", "--raw-dump").stdout
 
 
 def test_list_by_kind_pmu_and_pattern(box):

@@ -1,12 +1,23 @@
 """The machines. Each function fills a Machine as the kernel would on that hardware, in small."""
 from errno import EACCES, EINVAL, ENODATA, ENOENT, EOPNOTSUPP
 
-from machines import ANY, BRANCH_STACK, CACHE, EXCLUDES, HARDWARE, NO_KERNEL, RAW, SOFTWARE
+from machines import (ANY, BRANCH_STACK, CACHE, DATA_SOURCE, EXCLUDES, FREQUENCY, HARDWARE, NO_GUEST, NO_HOST, NO_IDLE,
+                      NO_KERNEL, PMUS, RAW, SOFTWARE)
 
 INTEL_FORMATS = {"event": "config:0-7", "umask": "config:8-15", "edge": "config:18", "inv": "config:23",
                  "cmask": "config:24-31", "offcore_rsp": "config1:0-63", "ldlat": "config1:0-15"}
 INTEL_EVENTS = {"cpu-cycles": "event=0x3c", "instructions": "event=0xc0", "branch-misses": "event=0xc5"}
 STALLS = 7, 8
+ON_A_TASK = f"pid!{1 << 63}"
+WITH_BRANCHES = f"sample_type&{BRANCH_STACK}"
+BY_IBS = ["type=10"], ["type=11"], [f"type={HARDWARE}", "config=0", "precise>0"]
+
+
+def only_steady_clocks(machine, *types):
+    """An interrupt that cannot be masked may not read realtime, boottime or tai."""
+    for number in types:
+        for clock in 0, 7, 11:
+            machine.refuse(EINVAL, f"type={number}", f"clock={clock}")
 
 
 def generic_events(machine, counters, missing=STALLS):
@@ -14,15 +25,16 @@ def generic_events(machine, counters, missing=STALLS):
     machine.count(1000, f"type={CACHE}")
     machine.count(1000, f"type={RAW}")
     for config in missing:
-        machine.refuse(ENOENT, f"type={HARDWARE}", f"config={config}")
+        machine.refuse(ENOENT, f"type={HARDWARE}", f"event={config}")
+    only_steady_clocks(machine, HARDWARE, CACHE, RAW)
     machine.refuse(EINVAL, f"position>{counters - 1}")
     machine.refuse(EINVAL, "crosses_pmus=1")
-    machine.refuse(EOPNOTSUPP, f"type={SOFTWARE}", f"sample_type&{BRANCH_STACK}")
+    machine.refuse(EOPNOTSUPP, f"type={SOFTWARE}", WITH_BRANCHES)
 
 
 def uncore(machine, name, number, formats, events, cpumask):
     machine.pmu(name, number, formats, events, cpumask=cpumask)
-    machine.refuse(EINVAL, f"type={number}", f"pid!{1 << 63}")
+    machine.refuse(EINVAL, f"type={number}", ON_A_TASK)
     machine.refuse(EINVAL, f"type={number}", f"flags&{EXCLUDES}")
     machine.refuse(EINVAL, f"type={number}", "period>0")
 
@@ -43,9 +55,14 @@ def intel_hybrid(machine):
     }, {"max_precise": 3, "branches": 32, "pmu_name": "alderlake_hybrid"}, cpus="4-7")
     machine.pmu("intel_pt", 8, {"pt": "config:0", "tsc": "config:10"})
     generic_events(machine, 8)
-    machine.refuse(ENODATA, f"type={RAW}", "config=0x1cd", "position=0", f"sample_type&{1 << 15}")
+    only_steady_clocks(machine, 10)
+    machine.refuse(EINVAL, f"type={CACHE}", f"config={RAW << 32 | 4}")  # iTLB-loads
+    # The highest precision is counter 0's, and that counter cannot sample loads.
+    machine.refuse(EINVAL, f"type={RAW}", "config=0x1cd", "precise=3")
+    machine.refuse(ENODATA, f"type={RAW}", "config=0x1cd", "position=0", f"sample_type&{DATA_SOURCE}")
     for metric in range(0x8000, 0x8400, 0x100):
-        machine.refuse(EINVAL, f"type={RAW}", f"config={metric}", "position=0")
+        for condition in "position=0", "period>0", "leader_period>0":
+            machine.refuse(EINVAL, f"type={RAW}", f"config={metric}", condition)
 
 
 def intel_server(machine):
@@ -72,15 +89,44 @@ def intel_server(machine):
 
 
 def amd_ibs(machine):
+    """No branch records, as on Zen 2. Precise cycles are handed to IBS, and so have its limits."""
     machine.cpus([(0, 0), (0, 1), (0, 0), (0, 1)])
     machine.pmu("cpu", RAW, {"event": "config:0-7,32-35", "umask": "config:8-15", "cmask": "config:24-31"},
                 {"cpu-cycles": "event=0x76", "instructions": "event=0xc0"}, {"max_precise": 0})
     machine.pmu("ibs_fetch", 10, {"rand_en": "config:57", "swfilt": "config2:0"})
     machine.pmu("ibs_op", 11, {"cnt_ctl": "config:19", "l3missonly": "config:16", "swfilt": "config2:0"})
     generic_events(machine, 6, missing=(6, 9))
-    machine.refuse(EINVAL, "type=11", f"flags&{EXCLUDES}", "config2!1")
+    for ibs in BY_IBS:
+        machine.refuse(EINVAL, *ibs, f"flags&{EXCLUDES}", "config2!1")
+        machine.refuse(EINVAL, *ibs, f"flags&{NO_HOST | NO_GUEST | NO_IDLE}")
+    machine.refuse(EOPNOTSUPP, f"type={HARDWARE}", "config>0", "precise>0")
     machine.refuse(EOPNOTSUPP, "precise=3")
-    machine.refuse(EOPNOTSUPP, f"sample_type&{BRANCH_STACK}")
+    machine.refuse(EOPNOTSUPP, WITH_BRANCHES)
+
+
+def amd_zen3(machine):
+    """It records branches for one event, at a fixed period."""
+    amd_ibs(machine)
+    machine.write(f"{PMUS}/cpu/events/branch-brs", "event=0xc4")
+    machine.write(f"{PMUS}/cpu/caps/branches", 16)
+    for number in HARDWARE, RAW:
+        machine.refuse(EINVAL, f"type={number}", "precise=0", WITH_BRANCHES)
+    machine.count(1000, f"type={RAW}", "config=0xc4", "precise=0", f"flags!{FREQUENCY}", "period>16",
+                  f"branch_sample_type!{ANY - 0b1111}")
+
+
+def amd_zen4_on_linux_6_1(machine):
+    """The counters record branches. IBS accepts them and gives none, and can neither filter nor follow a task."""
+    amd_ibs(machine)
+    machine.write(f"{PMUS}/cpu/caps/branches", 16)
+    machine.count(1000, f"type={HARDWARE}", "precise=0", WITH_BRANCHES)
+    for name in "ibs_fetch", "ibs_op":
+        (machine.root / PMUS / name / "format/swfilt").unlink()
+    for ibs in BY_IBS:
+        machine.count(0, *ibs, WITH_BRANCHES)
+        machine.refuse(EINVAL, *ibs, f"flags&{EXCLUDES}")
+        machine.refuse(EINVAL, *ibs, ON_A_TASK)
+    machine.refuse(EOPNOTSUPP, "precise=3")
 
 
 def arm(machine):
@@ -93,7 +139,9 @@ def arm(machine):
     uncore(machine, "arm_cmn_0", 10, {"type": "config:0-15", "wp_val": "config1:0-63"},
            {"watchpoint_up": "type=0x7770,wp_val=?"}, "0")
     generic_events(machine, 7, missing=(9,))
-    machine.refuse(EOPNOTSUPP, f"sample_type&{BRANCH_STACK}")
+    only_steady_clocks(machine, 8)
+    machine.refuse(EINVAL, "type=9", f"flags&{FREQUENCY}")
+    machine.refuse(EOPNOTSUPP, WITH_BRANCHES)
 
 
 def arm_big_little(machine):
@@ -111,11 +159,16 @@ def vm_without_pmu(machine):
     machine.pmu("msr", 6, {"event": "config:0-63"}, {"tsc": "event=0x00"})
     machine.refuse(EINVAL, "type=6", f"flags&{EXCLUDES}")
     machine.refuse(EINVAL, "type=6", "period>0")
-    machine.refuse(EOPNOTSUPP, f"type={SOFTWARE}", f"sample_type&{BRANCH_STACK}")
+    machine.refuse(EOPNOTSUPP, f"type={SOFTWARE}", WITH_BRANCHES)
+
+
+def before_linux_6_0(machine):
+    """Apply it last: an attribute that asks for the count of lost records is refused before all else."""
+    machine.refuse(EINVAL, f"read_format&{1 << 4}")
 
 
 def ordinary_user(machine):
-    """Apply it last: tacho then runs without privileges, under perf_event_paranoid 2."""
+    """Apply it after the hardware: tacho then runs without privileges, under perf_event_paranoid 2."""
     machine.write("proc/self/status", "Name:\ttacho\nCapEff:\t0000000000000000\nSeccomp:\t0")
     machine.refuse(EACCES, f"flags!{NO_KERNEL}")
     machine.refuse(EACCES, f"pid={ANY}")

@@ -25,7 +25,7 @@ struct answer {
 
 static struct opened {
 	struct answer answer;
-	uint64_t reads, read_format, members, pmu;
+	uint64_t reads, read_format, members, pmu, period;
 } opened[MOST_FILES];
 
 static struct system real;
@@ -123,6 +123,7 @@ static int open_event(const struct system *system, struct event_attr *attr,
 		{ "type", attr->type },
 		{ "size", attr->size },
 		{ "config", attr->config },
+		{ "event", (uint32_t)attr->config }, /* without the PMU that it is aimed at */
 		{ "config1", attr->config1 },
 		{ "config2", attr->config2 },
 		{ "config3", attr->config3 },
@@ -137,10 +138,12 @@ static int open_event(const struct system *system, struct event_attr *attr,
 		{ "user_stack_size", attr->user_stack_size },
 		{ "max_stack", attr->max_stack },
 		{ "wakeup", attr->wakeup },
+		{ "clock", attr->flags & ATTR_USE_CLOCKID ? (uint64_t)attr->clockid : UINT64_MAX },
 		{ "pid", (uint64_t)scope.pid },
 		{ "cpu", (uint64_t)scope.cpu },
 		{ "group", (uint64_t)scope.group_fd },
 		{ "position", leader ? leader->members : 0 },
+		{ "leader_period", leader ? leader->period : 0 },
 		{ "crosses_pmus", leader && leader->pmu && pmu && leader->pmu != pmu },
 		{ NULL },
 	};
@@ -152,7 +155,7 @@ static int open_event(const struct system *system, struct event_attr *attr,
 	if (fd >= MOST_FILES)
 		abort();
 	if (fd >= 0)
-		opened[fd] = (struct opened){ answer, 0, attr->read_format, 1, pmu };
+		opened[fd] = (struct opened){ answer, 0, attr->read_format, 1, pmu, attr->period };
 	if (fd >= 0 && leader)
 		leader->members++;
 	return fd;
