@@ -80,8 +80,8 @@ static int compare_members(const void *left, const void *right)
 /* Whether one of the names stood for several events, as "cycles" does on a hybrid processor. */
 static bool fans_out(const struct event *events, size_t count)
 {
-	for (size_t i = 1; i < count; i++)
-		if (events[i].origin == events[i - 1].origin)
+	for (size_t i = 0; i < count; i++)
+		if (events[i].has_siblings)
 			return true;
 	return false;
 }

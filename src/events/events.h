@@ -58,10 +58,11 @@ struct event {
 	const char *pmu; /* its folder in sysfs, or NULL for the kernel's generic events */
 	const struct cpus *cpus; /* the only CPUs that it opens on, or NULL for any */
 	bool cpu_wide; /* it counts for whole CPUs (uncore), never for a task */
+	bool beside_cores; /* its PMU is not a core's */
 	bool hybrid; /* its PMU is one of several kinds of core */
 	/*
-	 * One name can stand for an event on each of several PMUs. Those share `origin` and
-	 * `written`.
+	 * One name can stand for an event on each of several PMUs. Those of one kind, whose counts
+	 * add up, share `origin` and `written`.
 	 */
 	size_t origin;
 	const char *written;

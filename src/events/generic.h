@@ -6,9 +6,6 @@
 
 #include "events/events.h"
 
-/* On a hybrid processor, a hardware or cache event's config names its PMU from this bit up. */
-enum { CONFIG_PMU_SHIFT = 32 };
-
 struct generic_event {
 	const char *name, *alias; /* the alias may be NULL */
 	const char *description;

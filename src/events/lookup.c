@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/linkage.h"
 #include "base/text.h"
 #include "events/breakpoint.h"
 #include "events/catalog.h"
@@ -53,6 +52,7 @@ static struct event blank_event(const struct lookup *lookup, const struct pmu *p
 		event.attr.type = pmu->type;
 		event.pmu = pmu->name;
 		event.hybrid = pmu->core && lookup->list->pmus->cores > 1;
+		event.beside_cores = !pmu->core;
 		event.cpu_wide = pmu->cpu_wide;
 		if (pmu->cpus.numbers.count && (event.hybrid || !pmu->core))
 			event.cpus = &pmu->cpus;
@@ -126,8 +126,8 @@ static MUST_USE struct error *try_generic(struct lookup *lookup)
 	return append_on_cores(lookup, &event.attr);
 }
 
-/* "mem-loads/ldlat=30/" is "cpu/mem-loads,ldlat=30/", on every PMU that has the alias. */
-static MUST_USE struct error *try_alias(struct lookup *lookup)
+/* "mem-loads/ldlat=30/" is "cpu/mem-loads,ldlat=30/", on each core or other PMU with the alias. */
+static MUST_USE struct error *try_alias(struct lookup *lookup, bool on_cores)
 {
 	const struct term_list *given = &lookup->phrase->terms;
 	AUTO_FREE struct event_term *terms = calloc(given->count + 1, sizeof(*terms));
@@ -140,6 +140,8 @@ static MUST_USE struct error *try_alias(struct lookup *lookup)
 		terms[i + 1] = given->items[i];
 	TRY(events_pmus(lookup->list, &pmus));
 	vec_for_each(pmu, &pmus->all) {
+		if (pmu->core != on_cores)
+			continue;
 		TRY(pmu_find_alias(lookup->list->system, pmu, lookup->name, &alias));
 		if (alias)
 			TRY(append(lookup, blank_event(lookup, pmu),
@@ -152,7 +154,10 @@ static MUST_USE struct error *try_simple_name(struct lookup *lookup)
 {
 	TRY(split_head(lookup, strchr(lookup->phrase->head.text, ':')));
 	TRY(try_generic(lookup));
-	return found(lookup) ? NULL : try_alias(lookup);
+	/* Arm's clusters share names with its cores, but count for the whole machine. */
+	if (!found(lookup))
+		TRY(try_alias(lookup, true));
+	return found(lookup) ? NULL : try_alias(lookup, false);
 }
 
 /* Among several matching PMUs, those that lack the event or a term are passed over. */
@@ -206,22 +211,35 @@ static MUST_USE struct error *try_tracepoints(struct lookup *lookup)
 	return NULL;
 }
 
+static MUST_USE struct error *append_encoded(struct lookup *lookup, const struct event_attr *attr,
+					     struct pmu *pmu)
+{
+	struct event event = blank_event(lookup, pmu);
+
+	event.attr = *attr;
+	event.modifiers = modifiers_of(attr);
+	return append(lookup, event, lookup->phrase->terms, pmu);
+}
+
 static MUST_USE struct error *try_vendor(struct lookup *lookup)
 {
+	SCOPED(vendor_encodings) encodings = { 0 };
 	const char *colon = strrchr(lookup->phrase->head.text, ':');
-	struct event_attr attr;
 	struct pmus *pmus;
 
 	TRY(split_head(lookup, colon && modifiers_are_valid(colon + 1) ? colon : NULL));
-	if (!vendor_encode(lookup->list, lookup->name, &attr))
-		return NULL;
+	TRY(vendor_encode(lookup->list, lookup->name, &encodings));
 	TRY(events_pmus(lookup->list, &pmus));
+	vec_for_each(pmu, &pmus->all) {
+		const struct event_attr *attr = vendor_encoding_for(&encodings, pmu->type);
 
-	struct pmu *pmu = pmus_find_type(pmus, attr.type);
-	struct event event = blank_event(lookup, pmu);
-	event.attr = attr;
-	event.modifiers = modifiers_of(&attr);
-	return append(lookup, event, lookup->phrase->terms, pmu);
+		if (attr)
+			TRY(append_encoded(lookup, attr, pmu));
+	}
+	/* A raw event needs no PMU of its type. */
+	if (!found(lookup) && encodings.attrs.count)
+		return append_encoded(lookup, &encodings.attrs.items[0], NULL);
+	return NULL;
 }
 
 static MUST_USE struct error *add_breakpoint(struct lookup *lookup)
@@ -260,11 +278,8 @@ static MUST_USE struct error *unknown_name(struct lookup *lookup)
 	if (!strchr(lookup->name, ':') && !pmus->cores && (slashed || !near.best[0].name))
 		error = error_explain(error,
 				      "It has no hardware counters: 'tacho doctor' says why.");
-	else if (!near.best[0].name && !vendor_available(list))
-		error = error_explain(error,
-				      "The processor maker's own names need libpfm4, "
-				      "which could not be loaded.\n%s",
-				      optional_library_cure("libpfm4"));
+	else if (!near.best[0].name && (pmus->cores || !vendor_available(list)))
+		error = vendor_explain_unknown(list, error);
 	return error_explain(error, "'tacho list' shows the events.");
 }
 
@@ -296,16 +311,69 @@ static MUST_USE struct error *find_events(struct lookup *lookup)
 }
 
 /* The event's name with its PMU spelled out, as in "cpu_atom/cycles/u". */
-static const char *name_on_pmu(const struct lookup *lookup, const struct event *event)
+static const char *name_on_pmu(const struct lookup *lookup, const char *pmu)
 {
 	const struct event_phrase *phrase = lookup->phrase;
 	const char *name = lookup->name ? lookup->name : "";
 	const char *inside = phrase->inside.text ? phrase->inside.text : "";
 
-	return arena_format(&lookup->list->arena, "%s/%s%s%s/%s%s", event->pmu, name,
+	return arena_format(&lookup->list->arena, "%s/%s%s%s/%s%s", pmu, name,
 			    *name && *inside ? "," : "", inside,
 			    lookup->modifiers.text ? lookup->modifiers.text : "",
 			    phrase->modifiers.text ? phrase->modifiers.text : "");
+}
+
+static const struct pmu *pmu_of(const struct lookup *lookup, const struct event *event)
+{
+	return pmus_find(lookup->list->pmus, event->pmu);
+}
+
+/* The first of the phrase's events that is on the same kind of PMU; perhaps the event itself. */
+static const struct event *first_of_kind(const struct lookup *lookup, const struct event *event)
+{
+	const struct event *first = &lookup->list->events.items[lookup->first];
+	const struct pmu *own = pmu_of(lookup, event);
+
+	while (!pmu_same_kind(pmu_of(lookup, first), own))
+		first++;
+	return first;
+}
+
+/* Puts its kind of PMU into what was written, as in "uncore_imc/clockticks/". */
+static MUST_USE struct error *name_by_kind(const struct lookup *lookup, struct event *event)
+{
+	struct arena *arena = &lookup->list->arena;
+	const struct pmu *pmu = pmu_of(lookup, event);
+	const char *kind = pmu->core ? "cpu" : arena_copy(arena, pmu->name, pmu_stem_length(pmu));
+
+	TRY_ALLOC(kind);
+	if (event->written == event->name) { /* from name=TEXT */
+		event->written = arena_format(arena, "%s [%s]", event->name, kind);
+		event->name = arena_format(arena, "%s [%s]", event->name, pmu->name);
+	} else {
+		event->written = name_on_pmu(lookup, kind);
+	}
+	TRY_ALLOC(event->written && event->name);
+	return NULL;
+}
+
+/* "clockticks" of the memory controller and of the cache are two counts, not parts of one. */
+static MUST_USE struct error *separate_kinds(const struct lookup *lookup)
+{
+	struct event_list *list = lookup->list;
+	struct event *first = &list->events.items[lookup->first];
+	struct event *end = list->events.items + list->events.count;
+	bool mixed = false;
+
+	for (struct event *event = first; event < end; event++)
+		mixed |= !pmu_same_kind(pmu_of(lookup, first), pmu_of(lookup, event));
+	for (struct event *event = first; mixed && event < end; event++) {
+		const struct event *model = first_of_kind(lookup, event);
+
+		event->origin = model == event ? ++list->origins : model->origin;
+		TRY(name_by_kind(lookup, event));
+	}
+	return NULL;
 }
 
 struct error *lookup_phrase(struct event_list *list, const char *text,
@@ -326,10 +394,10 @@ struct error *lookup_phrase(struct event_list *list, const char *text,
 		if (event->name)
 			event->written = event->name;
 		else if (event->has_siblings || event->hybrid)
-			event->name = name_on_pmu(&lookup, event);
+			event->name = name_on_pmu(&lookup, event->pmu);
 		else
 			event->name = event->written;
 		TRY_ALLOC(event->name);
 	}
-	return NULL;
+	return list->events.items[lookup.first].has_siblings ? separate_kinds(&lookup) : NULL;
 }

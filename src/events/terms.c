@@ -268,9 +268,29 @@ static const char *generic_name_of(const char *alias)
 	return generic_find(alias, &(struct event){ 0 }) ? alias : arm_generic_name(alias);
 }
 
+static MUST_USE struct error *apply_vendor_name(const struct encoder *encoder,
+						const struct event_token *name)
+{
+	SCOPED(vendor_encodings) encodings = { 0 };
+	struct event_attr *attr = &encoder->event->attr;
+
+	TRY(vendor_encode(encoder->list, name->text, &encodings));
+
+	const struct event_attr *own = vendor_encoding_for(&encodings, encoder->pmu->type);
+	if (!own) {
+		struct error *error = unknown_term(encoder, name);
+
+		return strchr(name->text, '.') ? vendor_explain_unknown(encoder->list, error)
+					       : error;
+	}
+	attr->config = own->config;
+	attr->config1 = own->config1;
+	attr->config2 = own->config2;
+	return NULL;
+}
+
 static MUST_USE struct error *choose_event(struct encoder *encoder, const struct event_token *name)
 {
-	struct event_attr *attr = &encoder->event->attr, vendors;
 	const char *alias;
 
 	if (!encoder->pmu)
@@ -285,12 +305,8 @@ static MUST_USE struct error *choose_event(struct encoder *encoder, const struct
 	} else if (apply_generic(encoder, name->text)) {
 		if (encoder->event->hybrid)
 			TRY(terms_aim_at_core(encoder->list, encoder->pmu, encoder->event));
-	} else if (!raw_config(name->text, &attr->config)) {
-		if (!vendor_encode(encoder->list, name->text, &vendors) ||
-		    vendors.type != encoder->pmu->type)
-			return unknown_term(encoder, name);
-		attr->config = vendors.config;
-		attr->config1 = vendors.config1;
+	} else if (!raw_config(name->text, &encoder->event->attr.config)) {
+		TRY(apply_vendor_name(encoder, name));
 	}
 	if (former)
 		return syntax_error(encoder->text, name->at, "'%s' and '%s' are two events", former,

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/linkage.h"
+#include "base/text.h"
 
 #define FUNCTION(name) __typeof__(pfm_##name) *name
 
@@ -50,15 +51,54 @@ bool vendor_available(struct event_list *list)
 	return list->vendor && list->vendor->usable;
 }
 
-bool vendor_encode(struct event_list *list, const char *name, struct event_attr *out)
+/* Steps *number on to the library's next PMU that this machine has. Start it at 0. */
+static bool next_pmu(const struct vendor *vendor, int *number, pfm_pmu_info_t *out)
 {
-	struct perf_event_attr attr = { 0 };
+	/* A newer library has more PMUs than the header's PFM_PMU_MAX. */
+	enum { MOST_PMUS = 4096 };
+
+	while (++*number < MOST_PMUS) {
+		*out = (pfm_pmu_info_t){ .size = sizeof(*out) };
+		if (vendor->get_pmu_info((pfm_pmu_t)*number, out) == PFM_SUCCESS &&
+		    out->is_present && out->type != PFM_PMU_TYPE_OS_GENERIC)
+			return true;
+	}
+	return false;
+}
+
+bool vendor_knows_processor(struct event_list *list)
+{
+	pfm_pmu_info_t pmu;
+
+	/* Every Intel core has the few architectural events. */
+	for (int number = 0; vendor_available(list) && next_pmu(list->vendor, &number, &pmu);)
+		if (pmu.type == PFM_PMU_TYPE_CORE && pmu.pmu != PFM_PMU_INTEL_X86_ARCH)
+			return true;
+	return false;
+}
+
+struct error *vendor_explain_unknown(struct event_list *list, struct error *error)
+{
+	if (!vendor_available(list))
+		return error_explain(error,
+				     "The processor maker's own names need libpfm4, "
+				     "which could not be loaded.\n%s",
+				     optional_library_cure("libpfm4"));
+	if (!vendor_knows_processor(list))
+		return error_explain(error, VENDOR_TOO_OLD "\n" VENDOR_TOO_OLD_CURE);
+	return error;
+}
+
+/* The library answers for the first of its PMUs that knows the name. */
+static bool ask(const struct vendor *vendor, const char *name, struct event_attr *out)
+{
+	/* Without a size, the library fills only the fields before config2. */
+	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t request = { .attr = &attr, .size = sizeof(request) };
 
 	/* The library knows the kernel's generic events too, but those are not its to name. */
-	if (!vendor_available(list) ||
-	    list->vendor->get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
-						&request) != PFM_SUCCESS ||
+	if (vendor->get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request) !=
+		    PFM_SUCCESS ||
 	    attr.type < EVENT_TYPE_RAW)
 		return false;
 	*out = (struct event_attr){
@@ -72,6 +112,65 @@ bool vendor_encode(struct event_list *list, const char *name, struct event_attr 
 			 (attr.exclude_host ? ATTR_EXCLUDE_HOST : 0),
 	};
 	return true;
+}
+
+const struct event_attr *vendor_encoding_for(const struct vendor_encodings *encodings,
+					     uint32_t type)
+{
+	vec_for_each(attr, &encodings->attrs)
+		if (attr->type == type)
+			return attr;
+	return NULL;
+}
+
+/* Each kind of core and each uncore box is a PMU of its own to the library. */
+static MUST_USE struct error *ask_each_pmu(const struct vendor *vendor, const char *name,
+					   struct vendor_encodings *out)
+{
+	pfm_pmu_info_t pmu;
+
+	for (int number = 0; next_pmu(vendor, &number, &pmu);) {
+		AUTO_FREE char *qualified = text_format("%s::%s", pmu.name, name);
+		struct event_attr attr;
+
+		TRY_ALLOC(qualified);
+		if (ask(vendor, qualified, &attr) && !vendor_encoding_for(out, attr.type))
+			TRY_ALLOC(vec_push(&out->attrs, attr));
+	}
+	return NULL;
+}
+
+/* The boxes of a unit are alike, and the kernel may have more of them than the library lists. */
+static MUST_USE struct error *add_other_boxes(const struct pmus *pmus, struct vendor_encodings *out)
+{
+	enum { FIXED_COUNTER = 0xff }; /* which only a unit's first box may have */
+	struct event_attr attr = out->attrs.items[0];
+	const struct pmu *known = pmus_find_type(pmus, attr.type);
+
+	if (!known || known->core || attr.config == FIXED_COUNTER)
+		return NULL;
+	vec_for_each(pmu, &pmus->all) {
+		attr.type = pmu->type;
+		if (pmu_same_kind(pmu, known) && !vendor_encoding_for(out, pmu->type))
+			TRY_ALLOC(vec_push(&out->attrs, attr));
+	}
+	return NULL;
+}
+
+struct error *vendor_encode(struct event_list *list, const char *name, struct vendor_encodings *out)
+{
+	struct event_attr preferred;
+	struct pmus *pmus;
+
+	if (!vendor_available(list))
+		return NULL;
+	if (ask(list->vendor, name, &preferred))
+		TRY_ALLOC(vec_push(&out->attrs, preferred));
+	if (strstr(name, "::")) /* the user chose one of the library's PMUs */
+		return NULL;
+	TRY(ask_each_pmu(list->vendor, name, out));
+	TRY(events_pmus(list, &pmus));
+	return out->attrs.count ? add_other_boxes(pmus, out) : NULL;
 }
 
 static MUST_USE struct error *visit_event(const struct vendor *vendor, const char *pmu, int index,
@@ -99,21 +198,14 @@ static MUST_USE struct error *visit_event(const struct vendor *vendor, const cha
 
 struct error *vendor_for_each(struct event_list *list, vendor_visitor *visit, void *context)
 {
-	/* A newer library has more PMUs than the header's PFM_PMU_MAX. */
-	enum { MOST_PMUS = 4096 };
+	pfm_pmu_info_t pmu;
 
 	if (!vendor_available(list))
 		return list->vendor ? NULL : error_no_memory();
 
 	const struct vendor *vendor = list->vendor;
-	for (int number = 0; number < MOST_PMUS; number++) {
-		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
-
-		if (vendor->get_pmu_info((pfm_pmu_t)number, &pmu) != PFM_SUCCESS ||
-		    !pmu.is_present || pmu.type == PFM_PMU_TYPE_OS_GENERIC)
-			continue;
+	for (int number = 0; next_pmu(vendor, &number, &pmu);)
 		for (int index = pmu.first_event; index >= 0; index = vendor->get_event_next(index))
 			TRY(visit_event(vendor, pmu.name, index, visit, context));
-	}
 	return NULL;
 }

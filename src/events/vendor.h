@@ -7,8 +7,28 @@
 #include "events/events.h"
 
 bool vendor_available(struct event_list *list);
-/* Fills the type and the config words. "inst_retired.any_p" is "INST_RETIRED:ANY_P". */
-MUST_USE bool vendor_encode(struct event_list *list, const char *name, struct event_attr *out);
+/* False also if the library is older than the processor. */
+bool vendor_knows_processor(struct event_list *list);
+/* For a name that was not found: adds to the error that the library is the likely cause, if so. */
+RETURNS_ERROR struct error *vendor_explain_unknown(struct event_list *list, struct error *error);
+
+#define VENDOR_TOO_OLD "The installed libpfm4 does not know this processor's own event names."
+#define VENDOR_TOO_OLD_CURE \
+	"Install a newer one, or give the event's code from the maker's manual, as rNNN."
+
+/* What a name is to each of the kernel's PMUs that has it. A zeroed one is empty. */
+struct vendor_encodings {
+	VEC(struct event_attr) attrs; /* the type, the config words and the exclude bits */
+};
+
+DEFINE_RELEASE(vendor_encodings, vec, attrs)
+
+/* "inst_retired.any_p" is "INST_RETIRED:ANY_P". Finds none without the library. */
+MUST_USE struct error *vendor_encode(struct event_list *list, const char *name,
+				     struct vendor_encodings *out);
+/* NULL if that PMU lacks the event. */
+const struct event_attr *vendor_encoding_for(const struct vendor_encodings *encodings,
+					     uint32_t type);
 
 struct vendor_event {
 	const char *pmu, *name;

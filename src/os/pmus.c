@@ -83,6 +83,48 @@ size_t pmu_stem_length(const struct pmu *pmu)
 	return (size_t)(last - pmu->name);
 }
 
+bool pmu_same_kind(const struct pmu *a, const struct pmu *b)
+{
+	size_t stem = pmu_stem_length(a);
+
+	if (a->core || b->core)
+		return a->core == b->core;
+	return stem == pmu_stem_length(b) && strncmp(a->name, b->name, stem) == 0;
+}
+
+bool pmu_writes_trace(const struct pmu *pmu)
+{
+	static const char *const tracers[] = { "intel_pt", "intel_bts", "arm_spe", "cs_etm",
+					       "hisi_ptt" };
+
+	for (size_t i = 0; i < COUNT_OF(tracers); i++)
+		if (text_starts(pmu->name, tracers[i]))
+			return true;
+	return false;
+}
+
+bool pmu_ignores_precision(const struct pmu *pmu)
+{
+	return pmu->core && (text_starts(pmu->name, "armv") || text_starts(pmu->name, "apple_"));
+}
+
+bool pmu_is_ibs(const struct pmu *pmu)
+{
+	return text_starts(pmu->name, "ibs_");
+}
+
+const struct pmu *pmus_find_server(const struct pmus *pmus, const struct event_attr *attr)
+{
+	bool generic = attr->type == EVENT_TYPE_HARDWARE || attr->type == EVENT_TYPE_CACHE;
+	uint32_t type = generic ? (uint32_t)(attr->config >> CONFIG_PMU_SHIFT) : attr->type;
+	const struct pmu *server = pmus_find_type(pmus, type), *ibs = pmus_find(pmus, "ibs_op");
+
+	vec_for_each(pmu, &pmus->all)
+		if (!server && pmu->core && (generic || type == EVENT_TYPE_RAW))
+			server = pmu;
+	return server && server->core && ibs && attr_precision(attr) ? ibs : server;
+}
+
 static bool name_matches(const char *name, size_t stem, const char *typed)
 {
 	return (strlen(typed) == stem && strncmp(name, typed, stem) == 0) ||

@@ -9,6 +9,9 @@
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 
+/* On a hybrid processor, a hardware or cache event's config names its PMU from this bit up. */
+enum { CONFIG_PMU_SHIFT = 32 };
+
 struct pmu {
 	const char *name;
 	uint32_t type;
@@ -37,6 +40,17 @@ struct pmu *pmus_find_type(const struct pmus *pmus, uint32_t type);
 bool pmu_matches(const struct pmu *pmu, const char *typed);
 /* The length of the name without the number of an uncore box: that of "uncore_imc_0" less "_0". */
 size_t pmu_stem_length(const struct pmu *pmu);
+
+/* Whether both are cores, or boxes of one unit: only then do their counts add up. */
+bool pmu_same_kind(const struct pmu *a, const struct pmu *b);
+/* Whether it writes a trace to a buffer of its own, and takes no samples. */
+bool pmu_writes_trace(const struct pmu *pmu);
+/* Whether it accepts any precision and gives none, as Arm's cores do. */
+bool pmu_ignores_precision(const struct pmu *pmu);
+/* Whether it is one of AMD's two for Instruction-Based Sampling. */
+bool pmu_is_ibs(const struct pmu *pmu);
+/* The PMU that serves the event, or NULL. AMD's cores hand precise events on to IBS. */
+const struct pmu *pmus_find_server(const struct pmus *pmus, const struct event_attr *attr);
 
 /* Fills `aliases` with the names of the PMU's events. */
 MUST_USE struct error *pmu_read_aliases(const struct system *system, struct pmu *pmu);
