@@ -34,7 +34,7 @@ static bool drop(uint64_t *word, uint64_t bits)
 }
 
 /* Gives up the newest of the comforts that an older kernel may not know. */
-static bool shed_newest(const struct event *event, struct event_attr *attr)
+static bool shed_newest(struct event_attr *attr)
 {
 	if (drop(&attr->read_format, READ_LOST) || drop(&attr->flags, ATTR_BUILD_ID))
 		return true;
@@ -43,24 +43,38 @@ static bool shed_newest(const struct event *event, struct event_attr *attr)
 		return true;
 	}
 	return drop(&attr->branch_sample_type, BRANCH_HW_INDEX) ||
-	       drop(&attr->flags, ATTR_BPF_EVENT | ATTR_KSYMBOL) ||
-	       (!(event->modifiers & MODIFIER_HOST) && drop(&attr->flags, ATTR_EXCLUDE_GUEST));
+	       drop(&attr->flags, ATTR_BPF_EVENT | ATTR_KSYMBOL);
 }
 
-/* A change that does not help is taken back, so that the failure describes what was asked for. */
-static int open_shedding(const struct system *system, const struct event *event,
-			 struct event_attr *attr, struct event_scope scope)
+/*
+ * What is shed stays shed even on failure: the trials that look for its cause would otherwise all
+ * fail on a comfort.
+ */
+static int open_shedding(const struct system *system, struct event_attr *attr,
+			 struct event_scope scope)
 {
 	int fd = open_with_room(system, attr, scope);
-	struct event_attr trial = *attr;
 
-	if (fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST) &&
-	    !(trial.flags & ATTR_EXCLUDE_GUEST) && trial.type != EVENT_TYPE_SOFTWARE) {
-		trial.flags |= ATTR_EXCLUDE_GUEST; /* some PMUs cannot count guests at all */
-		fd = open_with_room(system, &trial, scope);
-	}
-	while (fd == -EINVAL && shed_newest(event, &trial))
-		fd = open_with_room(system, &trial, scope);
+	while (fd == -EINVAL && shed_newest(attr))
+		fd = open_with_room(system, attr, scope);
+	return fd;
+}
+
+/* Some PMUs cannot count guests at all, and others cannot leave them out. */
+static int open_for_any_guests(const struct system *system, const struct event *event,
+			       struct event_attr *attr, struct event_scope scope)
+{
+	int fd = open_shedding(system, attr, scope);
+	struct event_attr trial = *attr;
+	bool may_switch = attr->flags & ATTR_EXCLUDE_GUEST
+				  ? fd == -EINVAL && !(event->modifiers & MODIFIER_HOST)
+				  : fd == -EOPNOTSUPP && !(event->modifiers & MODIFIER_GUEST) &&
+					    attr->type != EVENT_TYPE_SOFTWARE;
+
+	if (!may_switch)
+		return fd;
+	trial.flags ^= ATTR_EXCLUDE_GUEST;
+	fd = open_shedding(system, &trial, scope);
 	if (fd >= 0)
 		*attr = trial;
 	return fd;
@@ -69,12 +83,14 @@ static int open_shedding(const struct system *system, const struct event *event,
 static int open_most_precise(const struct system *system, const struct event *event,
 			     struct event_attr *attr, struct event_scope scope)
 {
-	int fd = open_shedding(system, event, attr, scope);
+	struct event_attr asked = *attr;
+	int fd = open_for_any_guests(system, event, attr, scope);
 
 	while ((fd == -EOPNOTSUPP || fd == -EINVAL || fd == -ENOENT) &&
-	       (event->modifiers & MODIFIER_MOST_PRECISE) && attr_precision(attr)) {
-		attr->flags -= BIT(ATTR_PRECISE_SHIFT);
-		fd = open_shedding(system, event, attr, scope);
+	       (event->modifiers & MODIFIER_MOST_PRECISE) && attr_precision(&asked)) {
+		asked.flags -= BIT(ATTR_PRECISE_SHIFT);
+		*attr = asked;
+		fd = open_for_any_guests(system, event, attr, scope);
 	}
 	return fd;
 }
@@ -94,8 +110,10 @@ int open_with_fallbacks(const struct system *system, const struct event *event,
 		trial.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 
 	int second = open_most_precise(system, event, &trial, scope);
-	/* This PMU cannot leave the kernel out, so the permission is what is missing. */
-	if (second == -EINVAL && scope.group_fd < 0)
+	/* Few PMUs but the cores' can leave the kernel out, so the permission is what is missing.
+	 */
+	if (second == -EINVAL && scope.group_fd < 0 && event->beside_cores &&
+	    event_needs_counter(event))
 		return fd;
 	*attr = trial;
 	return second;

@@ -59,7 +59,8 @@ struct cause cause_of_silence(const struct system *system, const struct event_at
 	const struct hypervisor *hypervisor = facts_gather(system).hypervisor;
 	bool branches = attr->sample_type & SAMPLE_BRANCH_STACK;
 	struct cause cause = { .what = branches ? "its branch records are empty"
-						: "it counted nothing" };
+						: "it counted nothing",
+			       .silent = true };
 
 	if (hypervisor) {
 		cause_why(&cause,
@@ -78,6 +79,15 @@ struct cause cause_of_silence(const struct system *system, const struct event_at
 			   "or another program does not hold the counters.");
 	}
 	return cause;
+}
+
+struct cause cause_of_ignored_precision(void)
+{
+	return (struct cause){
+		.what = "its samples are not precise",
+		.why = "Arm's counters accept the modifier p, and take no notice of it.",
+		.cure = "Expect a sample to fall some instructions after its cause.",
+	};
 }
 
 struct cause cause_of_no_counter(const struct system *system, size_t group_size)

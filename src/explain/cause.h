@@ -15,6 +15,7 @@ enum { CAUSE_BYTES = 320 };
 struct cause {
 	const char *what; /* such as "not available here" */
 	char why[CAUSE_BYTES], cure[CAUSE_BYTES];
+	bool silent; /* the event opened and had a counter, but gave nothing */
 };
 
 /*
@@ -31,6 +32,8 @@ struct cause cause_of_map(const struct system *system, int code, size_t ring_siz
 struct cause cause_of_hidden_kernel(const struct system *system);
 /* The event opened and should have counted, but gave nothing or no branch records. */
 struct cause cause_of_silence(const struct system *system, const struct event_attr *attr);
+/* The event's PMU is one of which pmu_ignores_precision holds. */
+struct cause cause_of_ignored_precision(void);
 /* The event was enabled, but never got a hardware counter. */
 struct cause cause_of_no_counter(const struct system *system, size_t group_size);
 

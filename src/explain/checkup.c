@@ -26,6 +26,18 @@ static bool has_counters(struct event_list *list, struct cause *cause)
 	return trial_of(list, "cycles", (struct trial){ 0 }, cause);
 }
 
+static bool samples_are_precise(struct event_list *list, struct cause *cause)
+{
+	if (!trial_of(list, "cycles:p", (struct trial){ .sample_type = SAMPLE_IP, .run = true },
+		      cause))
+		return false;
+	*cause = cause_of_ignored_precision();
+	vec_for_each(pmu, &list->pmus->all)
+		if (pmu_ignores_precision(pmu))
+			return false;
+	return true;
+}
+
 static bool kernel_has_names(struct event_list *list, struct cause *cause)
 {
 	AUTO_CLOSE int fd = system_open(list->system, 0, "/proc/kallsyms");
@@ -149,7 +161,11 @@ static bool vendor_names_work(struct event_list *list, struct cause *cause)
 {
 	cause_why(cause, "libpfm4 could not be loaded.");
 	cause_cure(cause, "%s", optional_library_cure("libpfm4"));
-	return has_counters(list, cause) && vendor_available(list);
+	if (!has_counters(list, cause) || !vendor_available(list))
+		return false;
+	cause_why(cause, VENDOR_TOO_OLD);
+	cause_cure(cause, VENDOR_TOO_OLD_CURE);
+	return vendor_knows_processor(list);
 }
 
 static bool all_counters_are_free(struct event_list *list, struct cause *cause)
@@ -235,8 +251,7 @@ static const struct check checks[] = {
 	{ "hardware-counters", "hardware counters", "stat -e cycles", "cycles", .trial.run = true },
 	{ "hardware-sampling", "sampling on cycles", "record", "cycles",
 	  .trial.sample_type = SAMPLE_IP, .trial.run = true },
-	{ "precise-sampling", "precise sampling", "-e cycles:p", "cycles:p",
-	  .trial.sample_type = SAMPLE_IP, .trial.run = true },
+	{ "precise-sampling", "precise sampling", "-e cycles:p", .works = samples_are_precise },
 	{ "branch-records", "branch records", "record -b", "cycles",
 	  .trial.sample_type = SAMPLE_BRANCH_STACK, .trial.branch_sample_type = BRANCH_ANY,
 	  .trial.run = true },

@@ -36,27 +36,53 @@ static const struct {
 static const struct hypervisor unknown_hypervisor = { "virtual",
 						      "Ask its host to turn on the virtual PMU." };
 
+static const struct hypervisor wsl = {
+	"WSL 2",
+	"Run wsl --update, set hardwarePerformanceCounters=true under [wsl2] in "
+	"%UserProfile%\\.wslconfig, and run wsl --shutdown. Not every processor's can be passed on."
+};
+
 static bool bears(const char *text, const char *mark)
 {
 	return mark && text_starts(text, mark);
 }
 
+/* Only x86 has a signature. Elsewhere the firmware's name for the product has to tell. */
+static bool product_is_virtual(const struct system *system, const char *vendor)
+{
+	char product[128];
+
+	if (!system_line(system, product, sizeof(product), "/sys/class/dmi/id/product_name"))
+		return false;
+	if (bears(vendor, "Amazon EC2"))
+		return !strstr(product, ".metal");
+	/* Google's bare metal has the same name, so this must not be x86. */
+	if (bears(product, "Google Compute Engine"))
+		return system_has(system, "/sys/devices/system/cpu/cpu0/regs/identification");
+	return strstr(product, "Virtual");
+}
+
 static const struct hypervisor *find_hypervisor(const struct system *system)
 {
-	char signature[13], vendor[128];
+	char signature[13], vendor[128], release[128];
 
+	system_line(system, release, sizeof(release), "/proc/sys/kernel/osrelease");
+	if (strstr(release, "-microsoft-standard") || strstr(release, "WSL2"))
+		return &wsl;
 	system->hypervisor_signature(system, signature);
 	if (!system_line(system, vendor, sizeof(vendor), "/sys/class/dmi/id/sys_vendor"))
 		system_line(system, vendor, sizeof(vendor),
 			    "/sys/firmware/devicetree/base/compatible");
+
+	bool is_guest = signature[0] || product_is_virtual(system, vendor);
 	/* A cloud's bare metal and its laptops carry the vendor's name too. */
-	if (!signature[0] && (bears(vendor, "Google") || bears(vendor, "Amazon EC2")))
+	if (!is_guest && (bears(vendor, "Google") || bears(vendor, "Amazon EC2")))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(known); i++)
 		for (size_t j = 0; j < COUNT_OF(known[i].marks); j++)
 			if (bears(signature, known[i].marks[j]) || bears(vendor, known[i].marks[j]))
 				return &known[i].hypervisor;
-	return signature[0] ? &unknown_hypervisor : NULL;
+	return is_guest ? &unknown_hypervisor : NULL;
 }
 
 static uint64_t status_field(const char *status, const char *label, int base)

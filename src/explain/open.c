@@ -1,8 +1,10 @@
 /* Why perf_event_open failed. An errno value has many meanings: trials tell them apart. */
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <sys/resource.h>
 
+#include "events/topdown.h"
 #include "explain/cause.h"
 #include "os/pmus.h"
 
@@ -13,6 +15,7 @@ struct inquiry {
 	struct machine_facts facts;
 	struct pmus pmus;
 	const struct pmu *pmu; /* of an event that names one, or NULL */
+	const struct pmu *server; /* the one whose driver was asked, or NULL */
 	struct cause cause;
 };
 
@@ -180,23 +183,69 @@ static bool bad_breakpoint(struct inquiry *inquiry)
 		    "On x86, watch w or rw, not r; x takes no length.");
 }
 
+static bool ibs_refused(const struct inquiry *inquiry)
+{
+	return inquiry->server && pmu_is_ibs(inquiry->server) && failed_with(inquiry, EINVAL);
+}
+
+static bool precision_needs_kernel(struct inquiry *inquiry)
+{
+	return ibs_refused(inquiry) && is_on_core(inquiry) &&
+	       (inquiry->attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) &&
+	       WHY("On AMD, precise samples come from IBS, which takes in user space and the "
+		   "kernel alike.") &&
+	       CURE("Use :P for the most precision that works, or %s.",
+		    inquiry->facts.privileged ? "leave out u and k" : "sudo without u and k");
+}
+
+/* The kernel looks at the permission for a whole CPU only after the driver has agreed. */
+static bool opens_only_on_a_cpu(const struct inquiry *inquiry)
+{
+	struct event_scope cpu = { .pid = -1, .cpu = MAX(sched_getcpu(), 0), .group_fd = -1 };
+
+	if (inquiry->failure->scope.cpu >= 0)
+		cpu.cpu = inquiry->failure->scope.cpu;
+
+	int code = system_try_event(inquiry->system, *inquiry->attr, cpu);
+	return (!code || code == EACCES) && !opens(inquiry, *inquiry->attr);
+}
+
 static bool needs_whole_cpus(struct inquiry *inquiry)
 {
-	return inquiry->pmu && inquiry->pmu->cpu_wide && inquiry->failure->scope.pid != -1 &&
+	if (inquiry->failure->scope.pid == -1)
+		return false;
+	if (ibs_refused(inquiry) && opens_only_on_a_cpu(inquiry))
+		return WHY("This kernel lets IBS, which takes AMD's precise and memory samples, "
+			   "watch only whole CPUs.") &&
+		       CURE("Add -a%s, or use Linux 6.12 or later.",
+			    inquiry->facts.privileged ? "" : " and use sudo");
+	return inquiry->pmu && inquiry->pmu->cpu_wide &&
 	       WHY("%s counts for a whole socket or CPU, and cannot follow a task.",
 		   inquiry->pmu->name) &&
 	       CURE("Add -a.");
 }
 
+static bool unsafe_clock(struct inquiry *inquiry)
+{
+	return failed_with(inquiry, EINVAL) && opens_without(inquiry, ATTR_USE_CLOCKID, 0) &&
+	       WHY("Only software events can be timed by realtime, boottime or tai: those clocks "
+		   "cannot be read in every interrupt.") &&
+	       CURE("Use -k monotonic or -k monotonic_raw, or sample with -e cpu-clock.");
+}
+
 static bool needs_a_leader(struct inquiry *inquiry)
 {
-	const char *name = inquiry->failure->name;
-
 	if (failed_with(inquiry, ENODATA))
 		return WHY("On this processor, loads are sampled only behind an auxiliary event.") &&
 		       CURE("Use -e '{mem-loads-aux,mem-loads}:P', or 'tacho mem record'.");
-	return failed_with(inquiry, EINVAL) && strstr(name, "topdown-") &&
-	       inquiry->failure->scope.group_fd < 0 &&
+	if (!failed_with(inquiry, EINVAL) || !attr_is_topdown_metric(inquiry->attr) ||
+	    !is_on_core(inquiry))
+		return false;
+	if (inquiry->attr->sample_type)
+		return WHY("Top-down events take no samples, and nor can the 'slots' that leads "
+			   "them.") &&
+		       CURE("Let another event read them: -e '{slots,cycles,topdown-retiring}:S'");
+	return inquiry->failure->scope.group_fd < 0 &&
 	       WHY("Top-down events count only in a group that 'slots' leads.") &&
 	       CURE("Use -e '{slots,topdown-retiring,...}', or stat -M TopdownL1.");
 }
@@ -229,6 +278,11 @@ static bool no_branch_records(struct inquiry *inquiry)
 		return WHY("This processor records branches, but not with that filter or as a "
 			   "call stack.") &&
 		       CURE("Use -b; for stacks, use --call-graph fp or dwarf.");
+	if (system_has(inquiry->system, PMU_FOLDER "/cpu/events/branch-brs"))
+		return WHY("This processor records branches only for the event branch-brs, at a "
+			   "fixed period.") &&
+		       CURE("Use -e branch-brs -c 1000003 -b; for stacks, use --call-graph fp or "
+			    "dwarf.");
 	if (host_withholds(inquiry, "branch records"))
 		return CURE("Use bare metal, or KVM on Intel with -cpu host,migratable=off; "
 			    "for stacks, use --call-graph fp or dwarf.");
@@ -308,10 +362,15 @@ static bool no_such_event(struct inquiry *inquiry)
 struct cause cause_of_open(const struct system *system, const struct failed_open *failure)
 {
 	static bool (*const diagnoses[])(struct inquiry *) = {
-		out_of_files,	  refused,	  no_perf_events,     target_gone,
-		past_a_setting,	  no_counters,	  held_by_another,    bad_breakpoint,
-		needs_whole_cpus, needs_a_leader, does_not_fit_group, no_branch_records,
-		too_precise,	  cannot_exclude, cannot_sample,      no_such_event,
+		out_of_files,	    refused,
+		no_perf_events,	    target_gone,
+		past_a_setting,	    no_counters,
+		held_by_another,    bad_breakpoint,
+		unsafe_clock,	    precision_needs_kernel,
+		needs_whole_cpus,   needs_a_leader,
+		does_not_fit_group, no_branch_records,
+		too_precise,	    cannot_exclude,
+		cannot_sample,	    no_such_event,
 	};
 	SCOPED(inquiry)
 	inquiry = { .system = system,
@@ -322,6 +381,7 @@ struct cause cause_of_open(const struct system *system, const struct failed_open
 
 	error_free(pmus_read(system, &inquiry.pmus));
 	inquiry.pmu = pmus_find_type(&inquiry.pmus, failure->attr->type);
+	inquiry.server = pmus_find_server(&inquiry.pmus, failure->attr);
 	for (size_t i = 0; i < COUNT_OF(diagnoses); i++) {
 		inquiry.cause = (struct cause){ .what = "not available here" };
 		if (diagnoses[i](&inquiry))

@@ -12,8 +12,9 @@
 #include "capture/fallback.h"
 
 /* Work comes in turns, and ends early once the event has delivered. */
-enum { RING_PAGES = 8, TURNS = 40, SCRATCH_BYTES = 8 * MIB, CACHE_LINE = 64, STACK_BYTES = 1024 };
-enum { SHORT_PERIOD = 200003 };
+enum { SCRATCH_BYTES = 8 * MIB, TURN_BYTES = 16 * KIB, CACHE_LINE = 64, SPINS = 250 };
+enum { RING_PAGES = 8, STACK_BYTES = 1024, SHORT_PERIOD = 200003 };
+#define PATIENCE (40 * NS_PER_MS) /* of this thread's CPU time */
 
 struct attempt {
 	const struct system *system;
@@ -61,13 +62,11 @@ static void open_attempt(struct attempt *attempt, struct event event)
 		attr->flags -= BIT(ATTR_PRECISE_SHIFT);
 }
 
-/* A millisecond of branches and cache misses. */
+/* A turn of branches and cache misses, nearly all in user space. */
 static void work(volatile char *scratch)
 {
-	uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + NS_PER_MS;
-
-	while (clock_now(CLOCK_THREAD_CPUTIME_ID) < end)
-		for (size_t i = 0; i < SCRATCH_BYTES; i += CACHE_LINE)
+	for (int spin = 0; spin < SPINS; spin++)
+		for (size_t i = 0; i < TURN_BYTES; i += CACHE_LINE)
 			scratch[i]++;
 }
 
@@ -109,8 +108,10 @@ static bool delivers(struct attempt *attempt, struct cause *cause)
 	}
 	attempt->ring = ring;
 	system->control_event(system, attempt->fd, PERF_EVENT_IOC_ENABLE, 0);
-	for (int turn = 0; turn < TURNS; turn++) {
-		work(scratch);
+
+	uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + PATIENCE;
+	for (size_t at = 0; !at || clock_now(CLOCK_THREAD_CPUTIME_ID) < end; at += TURN_BYTES) {
+		work(scratch + at % SCRATCH_BYTES);
 		system->read_event(system, attempt->fd, totals, sizeof(totals));
 		if (ring ? has_sample(attempt) : totals[0] > 0)
 			return true;

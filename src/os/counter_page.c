@@ -97,7 +97,8 @@ void counter_page_request(const struct system *system, const struct pmus *pmus,
 	const struct pmu *own = pmus_find_type(pmus, attr->type);
 	struct pmu_format format;
 
-	if (own && !own->core)
+	/* With several kinds of core, Arm allows it only to a thread that is pinned to one. */
+	if ((own && !own->core) || pmus->cores > 1)
 		return;
 	vec_for_each(pmu, &pmus->all)
 		if (pmu->core && pmu_format(system, pmu, "rdpmc", &format) && format.word == 1)
