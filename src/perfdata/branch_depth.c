@@ -18,16 +18,6 @@ static uint32_t depth_in(struct cursor *capabilities)
 	return (uint32_t)MIN(depth, UINT16_MAX);
 }
 
-static const char *pmu_of(const struct recording *recording, const struct event_attr *attr)
-{
-	uint32_t type = attr->type;
-
-	/* On a hybrid processor, the high half of a generic event's config is its PMU's type. */
-	if (type == EVENT_TYPE_HARDWARE || type == EVENT_TYPE_CACHE)
-		type = (uint32_t)(attr->config >> 32) ?: EVENT_TYPE_RAW;
-	return recording_pmu_name(recording, type) ?: "cpu";
-}
-
 static uint32_t stated_depth(const struct recording *recording, const char *pmu)
 {
 	struct cursor in = recording_feature(recording, FEATURE_PMU_CAPS);
@@ -58,7 +48,7 @@ static uint32_t depth_by_model(const char *cpuid)
 
 uint32_t branch_depth_of(const struct recording *recording, const struct event_attr *attr)
 {
-	uint32_t depth = stated_depth(recording, pmu_of(recording, attr));
+	uint32_t depth = stated_depth(recording, recording_pmu_of(recording, attr) ?: "cpu");
 
 	return depth ? depth : depth_by_model(recording_text(recording, FEATURE_CPUID));
 }

@@ -32,6 +32,16 @@ const char *recording_pmu_name(const struct recording *recording, uint32_t type)
 	return NULL;
 }
 
+const char *recording_pmu_of(const struct recording *recording, const struct event_attr *attr)
+{
+	uint32_t type = attr->type;
+
+	/* On a hybrid processor, the high half of a generic event's config is its PMU's type. */
+	if (type == EVENT_TYPE_HARDWARE || type == EVENT_TYPE_CACHE)
+		type = (uint32_t)(attr->config >> 32) ?: EVENT_TYPE_RAW;
+	return recording_pmu_name(recording, type);
+}
+
 uint64_t recording_unknown_features(const struct recording *recording)
 {
 	uint64_t count = recording->features_past_limit;

@@ -8,6 +8,7 @@ sources += files(
   'features.c',
   'file_header.c',
   'framing.c',
+  'hybrid.c',
   'output_file.c',
   'pipe_input.c',
   'reader.c',

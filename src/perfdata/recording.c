@@ -99,7 +99,7 @@ struct error *recording_add_event(struct recording *recording, const struct even
 	struct recorded_event *event = vec_add(&recording->events);
 	TRY_ALLOC(event);
 	event->attr = *attr;
-	event->leader = index;
+	event->leader = event->shown_as = index;
 	sample_layout_init(&event->layout, attr);
 	while (cursor_left(&ids) >= sizeof(uint64_t)) {
 		uint64_t id = cursor_u64(&ids);

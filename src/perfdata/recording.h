@@ -14,7 +14,17 @@
 #include "perfdata/sample.h"
 #include "tracefmt/formats.h"
 
-enum { MAX_EVENTS = 65536 };
+enum { MAX_EVENTS = 65536, MAX_CORE_KINDS = 8 };
+
+/* An event's part in a set that is one event on several kinds of core: see perfdata/hybrid.h. */
+struct hybrid_part {
+	const char
+		*kind; /* the name of its PMU; NULL unless that is known to serve a kind of core */
+	const char *plain_name; /* with `kind`: the event's name without the PMU */
+	const char *stored_name; /* NULL until it has taken the plain name */
+	struct recorded_event *next; /* of its set, or NULL */
+	uint32_t place; /* in its set, from 0 */
+};
 
 struct recorded_event {
 	struct event_attr attr;
@@ -22,6 +32,7 @@ struct recorded_event {
 	const char *name; /* untrusted; NULL if the file has none, until stream_open makes one up */
 	VEC(uint64_t) ids;
 	uint32_t leader; /* the index of its group's first event: its own, if it is in no group */
+	uint32_t shown_as; /* the index of the event that its samples count for; mostly its own */
 	uint32_t group_size; /* of a leader, itself included; else 0 */
 	const char *group_name; /* of a leader; may be NULL */
 	const char *unit; /* NULL for none */
@@ -36,6 +47,7 @@ struct recorded_event {
 	 * With `timed`, the period that sampling error goes by, as if a clock had sampled; else 0.
 	 */
 	uint64_t grain;
+	struct hybrid_part hybrid;
 };
 
 struct recording {
@@ -89,6 +101,8 @@ const char *feature_text(struct cursor *in);
 const char *recording_text(const struct recording *recording, enum feature feature);
 /* The name of the PMU that had this attribute type, or NULL. */
 const char *recording_pmu_name(const struct recording *recording, uint32_t type);
+/* The same for the PMU that served an event, also a generic one. */
+const char *recording_pmu_of(const struct recording *recording, const struct event_attr *attr);
 uint64_t recording_unknown_features(const struct recording *recording);
 
 /*

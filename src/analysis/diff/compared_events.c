@@ -4,6 +4,9 @@
 
 #include "analysis/diff/diff_rows.h"
 #include "base/text.h"
+#include "perfdata/hybrid.h"
+
+#define MIGRATION_WORTH_A_NOTE 5.0 /* percent */
 
 enum event_likeness { SAME_NAME, SAME_MEANING, ONLY_CHOICE, LIKENESSES };
 
@@ -12,8 +15,18 @@ static size_t real_events(const struct compared_file *file)
 	size_t count = 0;
 
 	for (size_t i = 0; i < file->event_count; i++)
-		count += !attr_is_dummy(&file->events[i].attr);
+		count += !file->events[i].is_hidden;
 	return count;
+}
+
+bool event_counts_work(const struct event_attr *attr)
+{
+	if (attr->type == EVENT_TYPE_HARDWARE)
+		return (uint32_t)attr->config == HARDWARE_INSTRUCTIONS ||
+		       (uint32_t)attr->config == HARDWARE_BRANCHES;
+	return attr->type == EVENT_TYPE_TRACEPOINT || attr->type == EVENT_TYPE_BREAKPOINT ||
+	       (attr->type == EVENT_TYPE_SOFTWARE &&
+		(attr->config == SOFTWARE_PAGE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS));
 }
 
 /* A tracepoint's number differs from one boot to the next. */
@@ -41,8 +54,7 @@ static MUST_USE struct error *pair_events(const struct compared_file *base,
 			     i++) {
 				const struct compared_event *other = &base->events[i];
 
-				if (taken[i] || attr_is_dummy(&event->attr) ||
-				    attr_is_dummy(&other->attr) ||
+				if (taken[i] || event->is_hidden || other->is_hidden ||
 				    !(likeness == SAME_NAME ? text_equal(event->name, other->name)
 				      : likeness == SAME_MEANING ? same_meaning(event, other)
 								 : one_each))
@@ -108,6 +120,23 @@ static void point_out(struct differences *differences, const char *what, const c
 			  differences->base->path, in_file, differences->file->path, consequence);
 }
 
+static void compare_cores(struct differences *differences, const struct compared_event *base,
+			  const struct compared_event *event)
+{
+	SCOPED(buffer) before = { 0 };
+	SCOPED(buffer) after = { 0 };
+
+	if (event_counts_work(&base->attr) ||
+	    core_shares_moved(&base->cores, &event->cores) < MIGRATION_WORTH_A_NOTE)
+		return;
+	core_shares_spell(&base->cores, &before);
+	core_shares_spell(&event->cores, &after);
+	point_out(
+		differences, "the work ran on other kinds of core", buffer_as_text(&before),
+		buffer_as_text(&after),
+		"The same work costs more on some kinds. Keep both sides on one kind with taskset, or record -e instructions.");
+}
+
 static void compare_settings(struct differences *differences, const struct compared_event *base,
 			     const struct compared_event *event)
 {
@@ -119,6 +148,7 @@ static void compare_settings(struct differences *differences, const struct compa
 	else
 		point_out(differences, "the events count different things", base->name, event->name,
 			  "Only shares can be compared. Record both with the same -e.");
+	compare_cores(differences, base, event);
 	point_out(differences, "the sampled modes differ", scope_of(a), scope_of(b),
 		  "What one side left out looks like a change. Record both with --all-user.");
 	point_out(
@@ -199,7 +229,7 @@ static void assign_tables(struct comparison *comparison, struct differences *dif
 			continue;
 		}
 		event->table = KEY_NONE;
-		if (!attr_is_dummy(&event->attr))
+		if (!event->is_hidden)
 			notes_add(differences->notes,
 				  "the event %s is left out: not every recording has it",
 				  event->name);
@@ -242,9 +272,15 @@ struct error *match_events(struct comparison *comparison, struct notes *notes)
 
 static struct compared_event compared_event_of(const struct recorded_event *event)
 {
-	return (struct compared_event){
+	struct compared_event compared = {
 		.name = event->name, .attr = event->attr, .grain = event->grain, .table = KEY_NONE
 	};
+
+	/* The high half of a generic event's config names one kind of core. */
+	if (hybrid_is_merged(event) &&
+	    (event->attr.type == EVENT_TYPE_HARDWARE || event->attr.type == EVENT_TYPE_CACHE))
+		compared.attr.config &= UINT32_MAX;
+	return compared;
 }
 
 bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b)
@@ -261,7 +297,23 @@ static MUST_USE struct error *keep_text(struct arena *arena, const char *text, c
 	return NULL;
 }
 
-struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
+static MUST_USE struct error *describe_event(const struct recording *recording, uint32_t index,
+					     const struct event_totals *totals, struct arena *arena,
+					     struct compared_event *out)
+{
+	const struct recorded_event *event = &recording->events.items[index];
+
+	*out = compared_event_of(event);
+	out->unlisted = totals->all.period - totals->selected.period;
+	out->is_hidden = attr_is_dummy(&event->attr) || hybrid_is_absorbed(recording, index);
+	out->cores = core_shares_of(event, &totals->stats);
+	for (size_t i = 0; i < out->cores.count; i++)
+		TRY(keep_text(arena, out->cores.of[i].kind, &out->cores.of[i].kind));
+	return keep_text(arena, out->name, &out->name);
+}
+
+struct error *compared_file_describe(const struct pipeline *pipeline,
+				     const struct event_totals *totals, struct arena *arena,
 				     struct compared_file *out)
 {
 	const struct recording *recording = pipeline_recording(pipeline);
@@ -284,10 +336,8 @@ struct error *compared_file_describe(const struct pipeline *pipeline, struct are
 	TRY(keep_text(arena, recording_text(recording, FEATURE_HOSTNAME), &out->host));
 	TRY(keep_text(arena, recording_text(recording, FEATURE_OSRELEASE), &out->kernel));
 	TRY(keep_text(arena, recording_text(recording, FEATURE_CPUDESC), &out->processor));
-	for (size_t i = 0; i < out->event_count; i++) {
-		out->events[i] = compared_event_of(&recording->events.items[i]);
-		TRY(keep_text(arena, out->events[i].name, &out->events[i].name));
-	}
+	for (uint32_t i = 0; i < out->event_count; i++)
+		TRY(describe_event(recording, i, &totals[i], arena, &out->events[i]));
 	return NULL;
 }
 

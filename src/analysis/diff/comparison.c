@@ -8,17 +8,6 @@
 #define FALSE_VERDICTS 0.05
 #define DRIFT_WORTH_A_NOTE 0.05
 
-/* These count the program's own steps, however busy the machine is. */
-static bool counts_work(const struct event_attr *attr)
-{
-	if (attr->type == EVENT_TYPE_HARDWARE)
-		return (uint32_t)attr->config == HARDWARE_INSTRUCTIONS ||
-		       (uint32_t)attr->config == HARDWARE_BRANCHES;
-	return attr->type == EVENT_TYPE_TRACEPOINT || attr->type == EVENT_TYPE_BREAKPOINT ||
-	       (attr->type == EVENT_TYPE_SOFTWARE &&
-		(attr->config == SOFTWARE_PAGE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS));
-}
-
 static int earliest_first(const void *a, const void *b)
 {
 	return COMPARE(((const struct compared_file *)a)->first_time,
@@ -65,7 +54,8 @@ static MUST_USE struct error *judge_side(struct comparison *comparison,
 		.after = comparison->sides[side],
 		.chance = FALSE_VERDICTS /
 			  (double)(comparison->tables.count * (comparison->side_count - 1)),
-		.may_drift = !comparison->alternates[side] && !counts_work(&table->event->attr),
+		.may_drift =
+			!comparison->alternates[side] && !event_counts_work(&table->event->attr),
 		.period = (double)table->event->grain,
 	};
 	double drift;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/diff/verdicts.h"
+#include "analysis/profile/core_shares.h"
 #include "analysis/report/report.h"
 #include "perfdata/runs.h"
 
@@ -39,6 +40,8 @@ struct compared_event {
 	uint64_t unlisted; /* the period that the pipeline's own filter left out */
 	uint64_t grain; /* not 0 if it has timed samples */
 	uint32_t table; /* or KEY_NONE */
+	bool is_hidden; /* it only tracks, or is merged into another */
+	struct core_shares cores;
 };
 
 struct compared_file {
@@ -52,9 +55,12 @@ struct compared_file {
 	size_t event_count;
 };
 
-/* Describes a pipeline that has run. `has_samples`, `side` and each `unlisted` stay zero. */
-MUST_USE struct error *compared_file_describe(const struct pipeline *pipeline, struct arena *arena,
-					      struct compared_file *out);
+/* Describes a pipeline that has run. `totals` is by event. `has_samples` and `side` stay zero. */
+MUST_USE struct error *compared_file_describe(const struct pipeline *pipeline,
+					      const struct event_totals *totals,
+					      struct arena *arena, struct compared_file *out);
+/* Whether it counts the program's own steps, on whatever core and however busy the machine is. */
+bool event_counts_work(const struct event_attr *attr);
 bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b);
 /* Notes differences in how two recordings were made. comparison_finish does this by itself. */
 void note_differences(const struct compared_file *base, uint32_t base_event,

@@ -213,14 +213,12 @@ static MUST_USE struct error *hold_file(struct row_reader *reader, const struct 
 					size_t side)
 {
 	struct comparison *comparison = reader->comparison;
-	const struct event_totals *totals = reader->report.named.totals;
 	struct compared_file file;
 
-	TRY(compared_file_describe(pipeline, &comparison->arena, &file));
+	TRY(compared_file_describe(pipeline, reader->report.named.totals, &comparison->arena,
+				   &file));
 	file.has_samples = reader->dsos.count;
 	file.side = side;
-	for (size_t i = 0; i < file.event_count; i++)
-		file.events[i].unlisted = totals[i].all.period - totals[i].selected.period;
 	TRY_ALLOC(vec_push(&comparison->files, file));
 	if (side == comparison->side_count)
 		comparison->sides[comparison->side_count++].first = comparison->run_count;

@@ -20,6 +20,42 @@ static void side_release(struct side *side)
 	vec_release(&side->chosen);
 }
 
+/* "cycles" stands for "cycles:u" and "cycles/period=9/" too, and "cpu/cycles/" for "cpu/cycles/u".
+ */
+static bool is_called(const char *name, const char *wanted, bool exactly)
+{
+	size_t length = strlen(wanted);
+
+	return name && text_starts(name, wanted) &&
+	       (!name[length] ||
+		(!exactly && (strchr(":/", name[length]) || text_ends(wanted, "/"))));
+}
+
+/* With `plain`, by the names without their kinds of core. */
+static uint32_t find_called(const struct recording *recording, const char *wanted, bool plain)
+{
+	for (int exactly = 1; exactly >= 0; exactly--)
+		vec_for_each(event, &recording->events)
+			if (is_called(plain ? event->hybrid.plain_name : event->name, wanted,
+				      exactly))
+				return (uint32_t)(event - recording->events.items);
+	return KEY_NONE;
+}
+
+static uint32_t find_event(const struct recording *recording, const char *wanted)
+{
+	uint32_t event = find_called(recording, wanted, false);
+
+	return event != KEY_NONE ? event : find_called(recording, wanted, true);
+}
+
+/* As "cpu_core/cycles/" does. */
+static bool names_kind_of_core(const struct recording *recording, const char *wanted)
+{
+	return wanted && find_called(recording, wanted, false) != KEY_NONE &&
+	       find_called(recording, wanted, true) == KEY_NONE;
+}
+
 static MUST_USE struct error *read_side(struct side *side, const struct export_request *request,
 					struct pipeline_options *options)
 {
@@ -28,6 +64,8 @@ static MUST_USE struct error *read_side(struct side *side, const struct export_r
 			    !recording_samples_have(recording, SAMPLE_CALLCHAIN);
 
 	side->recording = recording;
+	if (!names_kind_of_core(recording, request->event))
+		pipeline_prefer_merged(side->pipeline);
 	/* As in a report: without stacks, inlined calls are not worth reading the debug data. */
 	options->no_inline |= lacks_stacks;
 	TRY(stack_set_query(request->detail, request->times, recording, side->notes, &side->query));
@@ -38,24 +76,6 @@ static MUST_USE struct error *read_side(struct side *side, const struct export_r
 			"%s has no stacks, so only the sampled functions are shown\nRecord with -g.",
 			recording->path);
 	return NULL;
-}
-
-/* "cycles" stands for "cycles:u" and "cycles/period=9/" too. */
-static bool is_called(const char *name, const char *wanted, bool exactly)
-{
-	size_t length = strlen(wanted);
-
-	return text_starts(name, wanted) &&
-	       (!name[length] || (!exactly && strchr(":/", name[length])));
-}
-
-static uint32_t find_event(const struct recording *recording, const char *wanted)
-{
-	for (int exactly = 1; exactly >= 0; exactly--)
-		vec_for_each(event, &recording->events)
-			if (is_called(event->name, wanted, exactly))
-				return (uint32_t)(event - recording->events.items);
-	return KEY_NONE;
 }
 
 static uint32_t find_like_event(const struct recording *recording,
@@ -115,14 +135,20 @@ static MUST_USE struct error *choose_events(struct side *side, const struct expo
 {
 	const struct recording *recording = side->recording;
 	SCOPED(buffer) events = { 0 };
+	uint32_t found = request->event ? find_event(recording, request->event) : KEY_NONE;
+	/* With --no-hybrid-merge, "cycles" is an event for each kind of core. */
+	bool of_each_kind = found != KEY_NONE &&
+			    !is_called(recording->events.items[found].name, request->event, false);
 
-	if (request->event)
-		return choose_event(side, request->event, find_event(recording, request->event));
+	if (request->event && !of_each_kind)
+		return choose_event(side, request->event, found);
 	for (uint32_t event = 0; event < recording->events.count; event++)
-		if (side->named.totals[event].selected.samples)
+		if (side->named.totals[event].selected.samples &&
+		    (!of_each_kind || is_called(recording->events.items[event].hybrid.plain_name,
+						request->event, false)))
 			TRY(choose_event(side, NULL, event));
 	if (!side->chosen.count)
-		return nothing_to_show(side, NULL, KEY_NONE);
+		return nothing_to_show(side, request->event, found);
 	if (side->chosen.count == 1 || !(request->one_event || request->base_path))
 		return NULL;
 	side->chosen.count = 1;
@@ -171,8 +197,8 @@ static MUST_USE struct error *compare_sides(struct export_model *model, const st
 	SCOPED(arena) arena = { 0 };
 	struct compared_file before, after;
 
-	TRY(compared_file_describe(base->pipeline, &arena, &before));
-	TRY(compared_file_describe(side->pipeline, &arena, &after));
+	TRY(compared_file_describe(base->pipeline, base->named.totals, &arena, &before));
+	TRY(compared_file_describe(side->pipeline, side->named.totals, &arena, &after));
 	note_differences(&before, base->chosen.items[0], &after, side->chosen.items[0], notes);
 	note_broken_run(base, &before, notes);
 	note_broken_run(side, &after, notes);

@@ -8,6 +8,7 @@
 #include "analysis/pipeline/off_cpu.h"
 #include "analysis/pipeline/worker.h"
 #include "base/clock.h"
+#include "perfdata/hybrid.h"
 #include "resolve/dso/tracker.h"
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
@@ -357,12 +358,21 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 	pipeline->origin = origin_of(pipeline->recording);
 	pipeline->origin.live = pipeline->origin.watched = options->stream.feed;
 	pipeline->forgot_at = monotonic_now();
+	TRY(hybrid_find_sets(pipeline->recording));
+	if (options->hybrid_merge == CHOICE_YES)
+		hybrid_merge_sets(pipeline->recording);
 	TRY(cpu_use_read(pipeline->recording, &pipeline->cpu_use));
 	TRY(prepare_filter(pipeline));
 	TRY(start_tracker(pipeline));
 	TRY(make_workers(pipeline));
 	*out = TAKE(pipeline);
 	return NULL;
+}
+
+void pipeline_prefer_merged(struct pipeline *pipeline)
+{
+	if (pipeline->options->hybrid_merge != CHOICE_NO)
+		hybrid_merge_sets(pipeline->recording);
 }
 
 void pipeline_free(struct pipeline *pipeline)

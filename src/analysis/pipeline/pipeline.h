@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analysis/pipeline/filter.h"
+#include "base/choice.h"
 #include "base/pool.h"
 #include "base/progress.h"
 #include "perfdata/cpu_use.h"
@@ -24,6 +25,7 @@ struct pipeline_options {
 	uint64_t jobs; /* 0: by the CPUs available */
 	uint64_t max_stack; /* 0: no limit */
 	bool no_demangle, no_inline;
+	enum choice hybrid_merge; /* the default is no, until pipeline_prefer_merged */
 	/* A recorder's own, which has followed the file's mappings already; or NULL. */
 	const struct tracker *tracker;
 	struct progress *progress; /* may be NULL */
@@ -37,6 +39,9 @@ MUST_USE struct error *pipeline_open(struct pipeline_options *options, struct no
 void pipeline_free(struct pipeline *pipeline);
 DEFINE_AUTO(pipeline)
 
+/* Before the run: makes one event of those on several kinds of core, unless the options say no. */
+void pipeline_prefer_merged(struct pipeline *pipeline);
+
 const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
 const struct recording *pipeline_recording(const struct pipeline *pipeline);
 struct dsos *pipeline_dsos(const struct pipeline *pipeline);
@@ -49,8 +54,8 @@ enum arch pipeline_arch(const struct pipeline *pipeline);
 struct sample_ctx {
 	unsigned worker;
 	struct record record;
-	uint32_t event_index;
-	const struct recorded_event *event; /* NULL for a round marker */
+	uint32_t event_index; /* of the event that it is shown as */
+	const struct recorded_event *event; /* the one that took it; NULL for a round marker */
 	struct sample sample; /* of another record: its trailer */
 	struct sample_tail tail;
 	/* The same address may hold another snapshot later. Its spaces and comm never change. */

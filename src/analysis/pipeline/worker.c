@@ -99,6 +99,13 @@ static ALWAYS_INLINE MUST_USE struct error *select_sample(struct pipeline_worker
 	return NULL;
 }
 
+static inline void set_event(struct sample_ctx *ctx, const struct recording *recording,
+			     uint32_t event)
+{
+	ctx->event = &recording->events.items[event];
+	ctx->event_index = ctx->event->shown_as;
+}
+
 static MUST_USE struct error *visit_readings(const struct visitor *visitor,
 					     const struct window *window,
 					     const struct sample_link *link, struct sample_ctx *ctx)
@@ -106,8 +113,7 @@ static MUST_USE struct error *visit_readings(const struct visitor *visitor,
 	for (size_t i = 0; i < link->reading_count; i++) {
 		const struct reading *reading = &window->readings.items[link->first_reading + i];
 
-		ctx->event_index = reading->event;
-		ctx->event = &ctx->state->recording->events.items[reading->event];
+		set_event(ctx, ctx->state->recording, reading->event);
 		ctx->sample.period = reading->rise;
 		TRY(visitor->sample(visitor->context, ctx));
 	}
@@ -164,8 +170,7 @@ static void read_timed(struct pipeline_worker *worker, const struct timed_item *
 		ctx->tail = (struct sample_tail){ 0 };
 	worker->had_tail = true;
 	ctx->deferred_chain = NULL;
-	ctx->event_index = timed->event;
-	ctx->event = &recording->events.items[timed->event];
+	set_event(ctx, recording, timed->event);
 	ctx->time = timed->category == TIME_UNSAMPLED ? ref->time : timed->start;
 	ctx->sample = (struct sample){ .ip = category_frame_address(timed->category),
 				       .time = ref->time,
@@ -303,8 +308,7 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 		ctx->time = refs[i].time;
 
 		uint32_t event = recording_event_of(recording, &ctx->record);
-		ctx->event_index = event == KEY_NONE ? 0 : event;
-		ctx->event = &recording->events.items[ctx->event_index];
+		set_event(ctx, recording, event == KEY_NONE ? 0 : event);
 		if (UNLIKELY(ctx->record.type != RECORD_SAMPLE)) {
 			TRY(visit_other(worker, visitor));
 		} else if (UNLIKELY(event == KEY_NONE)) {

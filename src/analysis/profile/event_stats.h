@@ -20,6 +20,7 @@ enum { PERIOD_CLASSES = 64 };
 struct event_stats {
 	uint64_t period_in[CPU_DOMAINS];
 	uint64_t period_of[PROCESS_ROLES];
+	uint64_t period_on[MAX_CORE_KINDS]; /* by hybrid.place; 0 for an event of no known kind */
 	uint64_t last_time, first_time_inverted;
 	/* Sums of the squares of what each sample adds. Integers, so order is no matter. */
 	unsigned __int128 squares, unselected_squares;
@@ -49,6 +50,8 @@ static inline void event_stats_count(struct event_stats *stats, const struct sam
 
 	stats->period_in[cpu_domain_of(sample)] += sample->period;
 	stats->period_of[ctx->snapshot->role] += sample->period;
+	if (UNLIKELY(ctx->event->hybrid.kind))
+		stats->period_on[ctx->event->hybrid.place] += sample->period;
 	stats->last_time = MAX(stats->last_time, sample->time);
 	stats->first_time_inverted = MAX(stats->first_time_inverted, ~sample->time);
 	stats->squares += (unsigned __int128)measure * measure;
@@ -74,6 +77,8 @@ static inline uint64_t event_stats_count_alike(struct event_stats *stats,
 	}
 	stats->period_in[cpu_domain_of(&ctx->sample)] += sum;
 	stats->period_of[ctx->snapshot->role] += sum;
+	if (UNLIKELY(ctx->event->hybrid.kind))
+		stats->period_on[ctx->event->hybrid.place] += sum;
 	stats->last_time = last;
 	stats->first_time_inverted = ~first;
 	stats->squares += squares;
@@ -86,6 +91,8 @@ static inline void event_stats_add(struct event_stats *sum, const struct event_s
 		sum->period_in[domain] += more->period_in[domain];
 	for (size_t role = 0; role < PROCESS_ROLES; role++)
 		sum->period_of[role] += more->period_of[role];
+	for (size_t place = 0; place < MAX_CORE_KINDS; place++)
+		sum->period_on[place] += more->period_on[place];
 	sum->last_time = MAX(sum->last_time, more->last_time);
 	sum->first_time_inverted = MAX(sum->first_time_inverted, more->first_time_inverted);
 	sum->squares += more->squares;

@@ -78,6 +78,11 @@ static void spell_cpu(uint64_t value, struct buffer *out)
 	buffer_printf(out, "%.3d", (int32_t)value);
 }
 
+static uint64_t core_kind_of(const struct sample_ctx *ctx)
+{
+	return (uintptr_t)(ctx->event->hybrid.kind ?: "-");
+}
+
 static uint64_t time_of(const struct sample_ctx *ctx)
 {
 	return ctx->sample.time;
@@ -245,5 +250,8 @@ const struct sort_key sort_key_table[] = {
 	{ "data_page_size", "Data Page Size", "the size of its page",
 	  .needs = SAMPLE_DATA_PAGE_SIZE, .value = sample_ctx_data_page_size,
 	  .spell = page_size_text, .rank = rising },
+
+	{ "core_kind", "Kind of core", "the kind of core, on a hybrid processor",
+	  .value = core_kind_of, .spell = key_spell_text },
 	{ 0 },
 };

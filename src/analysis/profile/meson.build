@@ -3,6 +3,7 @@ sources += files(
   'broken_chains.c',
   'cells.c',
   'columns.c',
+  'core_shares.c',
   'flat_cache.c',
   'frame_labels.c',
   'insert_batch.c',

@@ -7,8 +7,6 @@
 
 #include "analysis/profile/query.h"
 
-enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
-
 struct query_request {
 	const char *sort,
 		*fields; /* lists with commas, or NULL; a leading + adds to the defaults */

@@ -142,6 +142,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	if (browses)
 		return browse(&settings, invocation);
 	TRY(input_open(&settings.profile.input, invocation, &pipeline));
+	pipeline_prefer_merged(pipeline);
 	return show(&settings, pipeline, invocation);
 }
 

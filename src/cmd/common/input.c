@@ -59,12 +59,23 @@ const struct option symbol_options[] = {
 	END_OF_OPTIONS,
 };
 
+const struct option hybrid_options[] = {
+	TRISTATE(
+		0, "hybrid-merge", S, hybrid_merge,
+		"add up an event's kinds of core (the default, but for\nthe text and JSON of report, script and diff -c)",
+		"show each kind of core as an event of its own"),
+	UNABBREVIATED("hybrid-merge"),
+	UNABBREVIATED("no-hybrid-merge"),
+	END_OF_OPTIONS,
+};
+
 const struct option input_common_options[] = {
 	CALL(0, "cpu", "CPU,...", S, filter.cpus, parse_numbers, "only samples on these CPUs"),
 	CALL(0, "pid", "PID,...", S, filter.pids, parse_numbers, "only samples of these processes"),
 	CALL(0, "tid", "TID,...", S, filter.tids, parse_numbers, "only samples of these threads"),
 	ENUM(0, "waits", S, stream.off_cpu, off_cpu_views,
 	     "show the waits of record --off-cpu with CPU time (the default),\nas events of their own, or as stored"),
+	INCLUDE(hybrid_options),
 	INCLUDE(symbol_options),
 	TEXT(0, "symfs", "DIR", S, symbols.symfs, "look for programs and libraries under DIR"),
 	GROUP(S, symbols.guest, guest_options),

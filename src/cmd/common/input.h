@@ -29,7 +29,7 @@ extern const struct option input_options[];
 /* What suits a command with several recordings too. It holds symbol_options. */
 extern const struct option input_common_options[];
 /* What suits live events too: which samples and frames count, and how code is named. */
-extern const struct option filter_options[], symbol_options[];
+extern const struct option filter_options[], symbol_options[], hybrid_options[];
 /* For a struct guest_files. */
 extern const struct option guest_options[];
 

@@ -97,6 +97,8 @@ static MUST_USE struct error *read_file(struct diff_request *request, struct dif
 	}
 	request->input.path = file.path;
 	TRY(input_open(&request->input, invocation, &pipeline));
+	if (request->query.computation == COMPUTE_COST || request->fail_above >= 0)
+		pipeline_prefer_merged(pipeline);
 	TRY(comparison_add(comparison, pipeline, file.side, &invocation->notes));
 	if (span && vec_last(&comparison->files).run_count > 1 &&
 	    (request->query.computation == COMPUTE_COST || request->fail_above >= 0))

@@ -88,6 +88,7 @@ struct error *profile_browse(struct profile_request *request, struct browse_requ
 	SCOPED(live_profile) live_profile = { 0 };
 
 	TRY(input_open(&request->input, invocation, &pipeline));
+	pipeline_prefer_merged(pipeline);
 	TRY(query_plan(&request->query, pipeline, notes, &query));
 	TRY(live_profile_begin(&live_profile, pipeline, &query));
 	TRY(live_profile_collect(&live_profile, notes));

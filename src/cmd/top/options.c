@@ -51,6 +51,7 @@ const struct option top_request_options[] = {
 	GROUP(S, profile.input, filter_options),
 	FLAG(0, "inline", S, inlines, "show inlined calls in stacks"),
 	GROUP(S, profile.input, symbol_options),
+	GROUP(S, profile.input, hybrid_options),
 	GROUP(S, profile, profile_view_options),
 	HELP("stdio", "print a table at each refresh (the default without a terminal)"),
 	END_OF_OPTIONS,

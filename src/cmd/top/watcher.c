@@ -40,6 +40,7 @@ static MUST_USE struct error *open_pipeline(struct watcher *watcher, struct invo
 	input->jobs = 1 + (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0) / CPUS_PER_WORKER;
 	input->no_inline = !request->inlines;
 	TRY(input_open(input, invocation, &watcher->pipeline));
+	pipeline_prefer_merged(watcher->pipeline);
 	request->profile.query.usual_keys = "dso,symbol";
 	TRY(query_plan(&request->profile.query, watcher->pipeline, &invocation->notes,
 		       &watcher->query));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "perfdata/hybrid.h"
 #include "tracefmt/formats.h"
 #include "view/format/color.h"
 #include "view/format/wrap.h"
@@ -59,7 +60,8 @@ size_t event_listing_group(const struct recording *recording, size_t leader, str
 
 	buffer_printable_text(out, events[leader].group_name ?: "");
 	do
-		format_printable(out, next == leader ? "{%s" : ",%s", events[next].name ?: "");
+		format_printable(out, next == leader ? "{%s" : ",%s",
+				 hybrid_stored_name(&events[next]) ?: "");
 	while (++next < recording->events.count && events[next].leader == leader);
 	buffer_text(out, "}\n");
 	return next;
@@ -82,7 +84,7 @@ struct error *event_listing(const struct recording *recording, struct event_deta
 			continue;
 		}
 		color_begin(out, details.colored, COLOR_BOLD);
-		buffer_printable_text(out, event->name);
+		buffer_printable_text(out, hybrid_stored_name(event));
 		color_end(out, details.colored, COLOR_BOLD);
 		TRY(add_event(recording, &event->attr, details, out));
 		buffer_char(out, '\n');

@@ -1,5 +1,6 @@
 #include "view/report/json.h"
 
+#include "perfdata/hybrid.h"
 #include "view/mem/latencies.h"
 
 enum { FORMAT_VERSION = 1, PERCENT_DECIMALS = 4 };
@@ -172,7 +173,8 @@ struct error *view_report_json(const struct report *report, const struct accesse
 						       .error_bars = error_bars };
 
 		if (report_total(report, section.event).samples ||
-		    !attr_is_dummy(&report->recording->events.items[section.event].attr))
+		    (!attr_is_dummy(&report->recording->events.items[section.event].attr) &&
+		     !hybrid_is_absorbed(report->recording, section.event)))
 			TRY(add_table(&section, accesses, overview, table, fd));
 	}
 	json_end_array(&json);

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 #include "analysis/pipeline/off_cpu.h"
+#include "analysis/profile/core_shares.h"
+#include "perfdata/hybrid.h"
 #include "view/format/wrap.h"
 
 enum { LABEL_WIDTH = 10, MOST_EVENTS = 6 };
@@ -102,6 +104,34 @@ static void add_split(const struct lines *lines, uint32_t index)
 	buffer_char(out, '\n');
 }
 
+static void add_cores(const struct lines *lines, uint32_t index)
+{
+	struct core_shares shares = core_shares_of(&lines->overview->recording->events.items[index],
+						   &lines->overview->totals[index].stats);
+
+	if (!shares.count)
+		return;
+	core_shares_spell(&shares, begin_line(lines, "Cores:"));
+	buffer_text(lines->out, "; --no-hybrid-merge shows them apart\n");
+}
+
+/* Otherwise the first table would pass for the whole profile. */
+static void add_merge_hint(const struct lines *lines)
+{
+	const struct overview *overview = lines->overview;
+	const struct recorded_event *events = overview->recording->events.items;
+
+	if (pipeline_options(overview->pipeline)->hybrid_merge != CHOICE_DEFAULT)
+		return;
+	vec_for_each(event, &overview->recording->events)
+		if (event->hybrid.place && overview->totals[event - events].all.samples) {
+			buffer_text(
+				begin_line(lines, "Cores:"),
+				"each kind of core stands apart; --hybrid-merge adds them up\n");
+			return;
+		}
+}
+
 static void add_selection(const struct lines *lines, const struct event_totals *totals)
 {
 	if (totals->selected.samples == totals->all.samples)
@@ -119,6 +149,7 @@ static void add_event(const struct lines *lines, uint32_t index)
 	add_sum(lines, index);
 	if (!event->timed)
 		add_split(lines, index);
+	add_cores(lines, index);
 	if (rate >= 1 && rate < (double)INT64_MAX && !attr_is_clock(&event->attr)) {
 		add_count(begin_line(lines, "Rate:"), (uint64_t)rate);
 		buffer_text(lines->out, " for each second that a CPU was busy, leaving idle out\n");
@@ -137,7 +168,8 @@ static const struct recorded_event *add_events(const struct lines *lines)
 		const struct recorded_event *event = &recording->events.items[index];
 
 		if (!lines->overview->totals[index].all.samples) {
-			if (!attr_is_dummy(&event->attr) && !silent_count++)
+			if (!attr_is_dummy(&event->attr) && !hybrid_is_absorbed(recording, index) &&
+			    !silent_count++)
 				silent = event;
 			continue;
 		}
@@ -243,6 +275,7 @@ void view_overview(const struct overview *overview, const char *margin, struct b
 {
 	struct lines lines = { .overview = overview, .margin = margin, .out = out };
 	const struct recorded_event *first = add_events(&lines);
+	add_merge_hint(&lines);
 
 	add_time(&lines);
 	add_cpus(&lines);
