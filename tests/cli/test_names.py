@@ -190,12 +190,15 @@ def test_debuginfod_names_a_stripped_program(box, stripped_with_server):
 
 
 @pytest.mark.once
-def test_a_silent_debuginfod_server_is_given_up(box, stripped_with_server):
+def test_a_silent_debuginfod_server_is_given_up_and_asked_again(box, stripped_with_server):
     need("debuginfod-find")
     stripped_with_server.stalls = True
     box.env["TACHO_DEBUGINFOD_SECONDS"] = "0.7"
     messages = box.tacho("report", "--stdio", timeout=30).stderr
     assert "debuginfod took too long" in messages and stripped_with_server.asked <= 1
+    stripped_with_server.stalls = False
+    del box.env["TACHO_DEBUGINFOD_SECONDS"]
+    assert_mostly(leaves(box), "hot")
 
 
 @pytest.mark.parametrize("linker", ["bfd", "lld"])

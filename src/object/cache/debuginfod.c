@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -33,6 +34,7 @@ struct transfer {
 	const struct debuginfod *servers;
 	const char *label;
 	uint64_t began, shown;
+	bool cancelled;
 };
 
 struct debuginfod *debuginfod_new(void (*progress)(const char *line))
@@ -91,7 +93,8 @@ static int watch(void *client, long done, long total)
 			servers->progress(line);
 		transfer->shown = time;
 	}
-	return servers->spent + (time - transfer->began) >= servers->limit;
+	transfer->cancelled = servers->spent + (time - transfer->began) >= servers->limit;
+	return transfer->cancelled;
 }
 
 /* The library is never unloaded: those that it brings along leave handlers behind. */
@@ -123,6 +126,39 @@ static void give_up(struct debuginfod *servers, char *why)
 	servers->trouble = why;
 }
 
+/* Where the client keeps its files, as its manual has it. The result is malloc'd. */
+static char *client_cache(void)
+{
+	const char *given = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME") ?: "/";
+
+	if (given && *given)
+		return strdup(given);
+
+	AUTO_FREE char *former = text_format("%s/.debuginfod_client_cache", home);
+	if (former && access(former, F_OK) == 0)
+		return TAKE(former);
+	return caches && *caches ? text_format("%s/debuginfod_client", caches)
+				 : text_format("%s/.cache/debuginfod_client", home);
+}
+
+/*
+ * elfutils 0.188 takes a cancelled query for a file that no server has. It leaves an empty file in
+ * its cache, and for ten minutes no program asks again.
+ */
+static void forget_miss(enum download what, const struct build_id *id)
+{
+	AUTO_FREE char *cache = client_cache();
+	AUTO_FREE char *path =
+		cache ? text_format("%s/%s/%s", cache, build_id_spell(id).text,
+				    what == DOWNLOAD_PROGRAM ? "executable" : "debuginfo")
+		      : NULL;
+	struct stat status;
+
+	if (path && lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size)
+		unlink(path);
+}
+
 static char *fetch(struct debuginfod *servers, enum download what, const struct build_id *id,
 		   const char *label)
 {
@@ -146,6 +182,8 @@ static char *fetch(struct debuginfod *servers, enum download what, const struct 
 		close(fd);
 		return path;
 	}
+	if (transfer.cancelled)
+		forget_miss(what, id);
 	if (servers->spent >= servers->limit)
 		give_up(servers,
 			text_format(
