@@ -162,6 +162,21 @@ uint32_t cell_of_symbol_offset(struct cells *cells, struct call call)
 	return add_cell(cells, identity);
 }
 
+/* A JIT's names often end in FILE:LINE, after which "+31" would read as 31 lines further on. */
+static void add_offset(struct buffer *out, const struct resolved_frame *resolved)
+{
+	uint64_t offset = resolved->frame.location.offset - resolved->symbol.start;
+
+	if (resolved->frame.location.dso && dso_is_generated(resolved->frame.location.dso)) {
+		buffer_text(out, " (no line, byte 0x");
+		buffer_hex(out, offset, 0, '0');
+		buffer_char(out, ')');
+	} else {
+		buffer_char(out, '+');
+		buffer_decimal(out, offset, 0, ' ');
+	}
+}
+
 /* Without a line, perf's stand-ins: "name+12" or "DSO[1a2b]". */
 static void add_line(struct cells *cells, struct call call)
 {
@@ -175,9 +190,7 @@ static void add_line(struct cells *cells, struct call call)
 		buffer_decimal(out, source->line, 0, ' ');
 	} else if (resolved->symbol.name) {
 		add_text(cells, stable_text(cells, resolved->symbol.name, true));
-		buffer_char(out, '+');
-		buffer_decimal(out, resolved->frame.location.offset - resolved->symbol.start, 0,
-			       ' ');
+		add_offset(out, resolved);
 	} else if (resolved->frame.location.dso) {
 		add_text(cells, dso_text(cells, resolved));
 		buffer_char(out, '[');

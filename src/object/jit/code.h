@@ -37,7 +37,8 @@ struct jit_piece {
 struct jit_code {
 	VEC(struct jit_piece) pieces; /* when finished, in order of time and then of arrival */
 	struct arena arena;
-	uint64_t bad_entries;
+	uint64_t bad_entries; /* each may have held code that replaced other code */
+	bool cut_short; /* a jitdump ends inside an entry */
 	bool keeps_origins; /* set before reading a jitdump, which must then stay mapped */
 	uint16_t machine; /* a jitdump's EM_* */
 
@@ -71,6 +72,6 @@ struct jitdump_clock {
 	uint64_t mapped_at; /* when the runtime mapped the dump, in the recording; 0 if unknown */
 };
 
-/* jit-PID.dump. A last entry that is cut short is still being written, and is no error. */
+/* jit-PID.dump. After a bad entry it goes on with the next code that it can make out. */
 MUST_USE struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
 				    struct jitdump_clock clock);

@@ -6,6 +6,7 @@
 
 enum { MAGIC = 0x4a695444, HEADER_SIZE = 40, ENTRY_HEADER_SIZE = 16, FLAG_CYCLE_COUNTER = 1 };
 enum { LINE_NUMBERS_SIZE = 16 }; /* what precedes a line's file name */
+enum { LOAD_NAME_AT = 56, MOST_PADDING = 64 };
 enum { ENTRY_LOAD, ENTRY_MOVE, ENTRY_LINES, ENTRY_FRAMES = 4 };
 
 /* V8 adds to each line's address the size of the ELF header that `perf inject` puts before code. */
@@ -69,7 +70,6 @@ static struct bytes recover_file(struct cursor lines, uint64_t count, const char
 
 static MUST_USE struct error *attach_lines(struct jitdump_reading *reading, struct jit_piece *piece)
 {
-
 	struct arena *arena = &reading->code->arena;
 	struct cursor in = reading->lines;
 	uint64_t address = cursor_u64(&in), count = cursor_u64(&in);
@@ -172,19 +172,71 @@ static MUST_USE struct error *read_move(struct jitdump_reading *reading, struct 
 	return jit_code_add(reading->code, piece);
 }
 
-static MUST_USE struct error *read_entries(struct jitdump_reading *reading, struct cursor in,
-					   const char *path, uint64_t shift)
+/* The size of a load by its own fields, without padding; 0 if no whole load starts here. */
+static uint64_t size_of_load(struct cursor in)
 {
-	while (cursor_left(&in) >= ENTRY_HEADER_SIZE) {
+	enum { LONGEST_NAME_SOUGHT = 1024 };
+
+	if (cursor_u32(&in) != ENTRY_LOAD)
+		return 0;
+	cursor_skip(&in, 20); /* size, time, pid, tid */
+
+	uint64_t vma = cursor_u64(&in), address = cursor_u64(&in), code_size = cursor_u64(&in);
+	cursor_skip(&in, 8); /* index */
+	if (in.overrun || !address || vma != address || code_size >= cursor_left(&in))
+		return 0;
+
+	const uint8_t *end =
+		memchr(in.at, 0, MIN(cursor_left(&in) - code_size, LONGEST_NAME_SOUGHT));
+	return end ? LOAD_NAME_AT + (uint64_t)(end - in.at) + 1 + code_size : 0;
+}
+
+static bool is_sound_load(struct cursor in)
+{
+	uint64_t size = size_of_load(in);
+
+	cursor_skip(&in, 4);
+	return size && cursor_u32(&in) - size <= MOST_PADDING;
+}
+
+/*
+ * `entry` does not fit in the dump. Its size may be wrong, or that of the one before it, so the
+ * search for more code starts at `from`, inside that one. Returns where to go on.
+ */
+static struct cursor recover(struct jit_code *code, struct cursor entry, struct cursor from)
+{
+	while (cursor_left(&from) && (from.at == entry.at || !is_sound_load(from)))
+		cursor_skip(&from, 1);
+
+	bool belies_size = size_of_load(entry) && !is_sound_load(entry);
+	uint32_t kind = cursor_u32(&entry), size = cursor_u32(&entry);
+	if (cursor_left(&from) || belies_size || kind > ENTRY_FRAMES ||
+	    (size < ENTRY_HEADER_SIZE && !entry.overrun))
+		code->bad_entries++;
+	else
+		code->cut_short = true;
+	return from;
+}
+
+static MUST_USE struct error *read_entries(struct jitdump_reading *reading, struct cursor in,
+					   uint64_t shift)
+{
+	struct cursor last_body = in;
+
+	while (cursor_left(&in)) {
+		struct cursor entry = in;
 		uint32_t kind = cursor_u32(&in), size = cursor_u32(&in);
 		uint64_t time = cursor_u64(&in) + shift;
 
-		if (size < ENTRY_HEADER_SIZE)
-			return error_new(ERROR_DAMAGED, "%s has an entry of %u bytes", path, size);
+		if (in.overrun || size < ENTRY_HEADER_SIZE ||
+		    size - ENTRY_HEADER_SIZE > cursor_left(&in)) {
+			in = last_body = recover(reading->code, entry, last_body);
+			cursor_skip(&last_body, 1);
+			continue;
+		}
+		last_body = in;
 
 		struct cursor body = cursor_split(&in, size - ENTRY_HEADER_SIZE);
-		if (body.overrun)
-			break;
 		if (kind == ENTRY_LOAD)
 			TRY(read_load(reading, &body, time));
 		else if (kind == ENTRY_MOVE)
@@ -193,22 +245,24 @@ static MUST_USE struct error *read_entries(struct jitdump_reading *reading, stru
 			reading->lines = body;
 		else if (kind == ENTRY_FRAMES)
 			reading->frames = body;
-		reading->code->bad_entries += body.overrun;
+		/* The format may gain a few kinds, but no more than that. */
+		reading->code->bad_entries += body.overrun || kind > UINT8_MAX;
 	}
 	return NULL;
 }
 
 /* A runtime maps its dump as it writes the header, so that one event has a time on both clocks. */
-static uint64_t clock_shift(struct jitdump_clock clock, uint64_t header_time, struct cursor entries)
+static uint64_t clock_shift(struct jitdump_clock clock, uint64_t header_time, bool by_v8,
+			    struct cursor entries)
 {
 	if (clock.monotonic || !clock.mapped_at)
 		return 0;
 	cursor_skip(&entries, 8);
 
-	/* V8 puts the time of day into the header, but its first entry follows at once. */
+	/* V8 and others put the time of day into the header, but a first entry follows at once. */
 	uint64_t first_time = cursor_u64(&entries);
-	return clock.mapped_at -
-	       (first_time - header_time < 3600 * NS_PER_SECOND ? header_time : first_time);
+	bool on_one_clock = !by_v8 && first_time - header_time < 3600 * NS_PER_SECOND;
+	return clock.mapped_at - (on_one_clock ? header_time : first_time);
 }
 
 struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char *path,
@@ -239,5 +293,5 @@ struct error *jitdump_read(struct jit_code *code, struct bytes dump, const char 
 		    .lines = cursor_over(NULL, 0, false),
 		    .frames = cursor_over(NULL, 0, false),
 		    .line_bias = padding == V8_PADDING_MARK ? V8_LINE_BIAS : 0 };
-	return read_entries(&reading, in, path, clock_shift(clock, time, in));
+	return read_entries(&reading, in, clock_shift(clock, time, padding == V8_PADDING_MARK, in));
 }

@@ -154,12 +154,13 @@ static MUST_USE struct error *read_dump(struct dump_conversion *conversion, bool
 			error,
 			"Inject where the recording was made, before its jitdump is removed.");
 	TRY(regular_file_map(fd, dump->path, &conversion->bytes));
-	error = jitdump_read(&conversion->code, conversion->bytes, dump->path,
-			     (struct jitdump_clock){ monotonic_clock, dump->mapped_at });
-	if (!error || error->kind != ERROR_DAMAGED || !conversion->code.pieces.count)
-		return error;
-	notes_add(notes, "%s\nThe code that follows there has no names.", error->text);
-	error_free(error);
+	TRY(jitdump_read(&conversion->code, conversion->bytes, dump->path,
+			 (struct jitdump_clock){ monotonic_clock, dump->mapped_at }));
+	if (conversion->code.bad_entries || conversion->code.cut_short)
+		notes_add(
+			notes,
+			"%s is %s\nSome code may have no name, or that of code which it replaced.",
+			dump->path, conversion->code.bad_entries ? "damaged" : "cut short");
 	return NULL;
 }
 
@@ -209,9 +210,6 @@ struct error *jit_injection_load(struct jit_injection *injection, const char *pa
 		conversion = { .dump = dump, .code.keeps_origins = true };
 
 		TRY(read_dump(&conversion, monotonic_clock, notes));
-		if (conversion.code.bad_entries)
-			notes_add(notes, "%s has %" PRIu64 " damaged entries, which were skipped",
-				  dump->path, conversion.code.bad_entries);
 		vec_for_each(piece, &conversion.code.pieces)
 			TRY(convert_piece(injection, &conversion, piece));
 	}

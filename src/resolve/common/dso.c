@@ -16,6 +16,11 @@ const char *dso_short_name(const struct dso *dso)
 	return dso->short_name;
 }
 
+bool dso_is_generated(const struct dso *dso)
+{
+	return dso->ops->is_generated;
+}
+
 void dso_set_trouble(struct dso *dso, const char *format, ...)
 {
 	char *text = dso->trouble ? NULL : TEXT_FROM_ARGUMENTS(format), *none = NULL;

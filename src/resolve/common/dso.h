@@ -20,6 +20,8 @@ uint32_t dso_number(const struct dso *dso);
 /* As perf shows them: "/usr/lib/libc.so.6" and "libc.so.6"; "[kernel.kallsyms]"; "[JIT] tid 7". */
 const char *dso_path(const struct dso *dso);
 const char *dso_short_name(const struct dso *dso);
+/* Whether it is the output of a JIT. */
+bool dso_is_generated(const struct dso *dso);
 
 /* The DSO's entry for the BUILD_ID feature. False if it has no build-id. */
 bool dso_build_id(struct dso *dso, struct build_id_record *out);

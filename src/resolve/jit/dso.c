@@ -152,6 +152,7 @@ struct jit_dso *jit_loaded(struct dso *dso)
 			jit->loaded_bytes = jit_size_of_files(dso);
 		if (dso->stored)
 			dso_fails(dso, stored_read_pieces(dso, &jit->listed, &jit->dumped));
+		jit->dumped.cut_short = stored_has(dso, STORED_DUMP_CUT_SHORT);
 		/* Java writes its map when asked, which may be after the recording. */
 		if (!has_pieces(jit) && !stored_has(dso, STORED_HAD_FILE)) {
 			dso_fails(dso, jit_read_dump(dso, &jit->dumped));
@@ -159,6 +160,8 @@ struct jit_dso *jit_loaded(struct dso *dso)
 		} else if (stored_has(dso, STORED_DUMP_UNFINISHED)) {
 			prefer_whole_dump(dso);
 		}
+		jit->doubts[DOUBT_DAMAGED] =
+			jit->dumped.bad_entries || stored_has(dso, STORED_DUMP_DAMAGED);
 		dso_fails(dso, index_code(jit));
 		once_end(&jit->loaded);
 	}
@@ -201,10 +204,11 @@ uint64_t dso_generated_offset(struct dso *dso, uint64_t address, uint64_t time)
 		piece = jit_code_find_first(&jit->dumped, address);
 	if (!piece)
 		return address;
-	if (!dso->owner->origin.monotonic_clock && !jit->dump_time && !jit->unclocked &&
+	if (!dso->owner->origin.monotonic_clock && !jit->dump_time &&
+	    !jit->doubts[DOUBT_UNCLOCKED] &&
 	    !text_equal(jit_code_find_first(&jit->dumped, address)->name,
 			jit_code_find(&jit->dumped, address, UINT64_MAX)->name))
-		jit_of(dso)->unclocked = true;
+		jit_of(dso)->doubts[DOUBT_UNCLOCKED] = true;
 	return jit->dumped_offsets.items[piece - jit->dumped.pieces.items] +
 	       (address - piece->address);
 }
@@ -232,11 +236,12 @@ static bool find_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 	if (!piece)
 		return false;
 	*out = (struct symbol){ .name = piece->name, .start = start, .size = piece->size };
+	jit_of(dso)->gave_names = true;
 
 	const struct jit_piece *first =
 		offset < DUMPED ? jit_code_find_first(&jit_of(dso)->listed, offset) : NULL;
 	if (first && first != piece && !text_equal(first->name, piece->name))
-		jit_of(dso)->ambiguous = true;
+		jit_of(dso)->doubts[DOUBT_AMBIGUOUS] = true;
 	return true;
 }
 
@@ -248,11 +253,13 @@ static size_t find_source(struct dso *dso, uint64_t offset,
 	const struct jit_piece *piece = piece_at(dso, offset, &start);
 	const struct jit_line *line = piece ? jit_piece_line(piece, offset - start) : NULL;
 
-	if (line)
-		*out = (struct source_frame){ .function = piece->name,
-					      .file = line->file,
-					      .line = line->line };
-	return line ? 1 : 0;
+	if (!line)
+		return 0;
+	*out = (struct source_frame){ .function = piece->name,
+				      .file = line->file,
+				      .line = line->line };
+	jit_of(dso)->gave_names = true;
+	return 1;
 }
 
 static uint64_t link_address(struct dso *dso, uint64_t offset)
@@ -270,8 +277,13 @@ static uint64_t store(struct dso *dso, struct stored_writer *writer)
 	stored_put_pieces(writer, &jit->listed);
 	stored_put_pieces(writer, &jit->dumped);
 
-	bool running = jit->dump.path && system_has(&dso->owner->system, "/proc/%d", jit->dump.pid);
-	return (has_pieces(jit) ? STORED_HAD_FILE : 0) | (running ? STORED_DUMP_UNFINISHED : 0);
+	bool running = !jit->ended_at &&
+		       system_has(&dso->owner->system, "/proc/%d", (int32_t)dso->key.pid);
+	return (has_pieces(jit) ? STORED_HAD_FILE : 0) |
+	       (running && jit->dump.path ? STORED_DUMP_UNFINISHED : 0) |
+	       (running || jit->map_unreadable ? 0 : STORED_MAP_FINAL) |
+	       (jit->doubts[DOUBT_DAMAGED] ? STORED_DUMP_DAMAGED : 0) |
+	       (jit->dumped.cut_short ? STORED_DUMP_CUT_SHORT : 0);
 }
 
 static const char *explain(const struct dso *dso)
@@ -281,31 +293,47 @@ static const char *explain(const struct dso *dso)
 	if (stored_has(dso, STORED_DUMP_UNFINISHED))
 		return "The runtime was still running, and node holds back the end of its jitdump until it exits.\n"
 		       "Report again after that, or start it with --perf-basic-prof too.";
+	if (jit_of(dso)->doubts[DOUBT_DAMAGED])
+		return "Its jitdump is damaged.";
+	if (jit_of(dso)->dumped.cut_short)
+		return "Its jitdump is cut short, so newer code has no name, or that of code which it replaced.\n"
+		       "Let the runtime exit by itself: node holds back the end of its jitdump until then.";
 	if (stored_has(dso, STORED_HAD_FILE) || has_pieces(jit_of(dso)))
 		return "The runtime's list of its code leaves these addresses out.";
 	return jit_advice;
 }
 
+static const char *const doubt_notes[JIT_DOUBTS] = {
+	[DOUBT_AMBIGUOUS] =
+		"some generated code may bear the name of the code that replaced it\n"
+		"A perf map has no times, and this one gives some sampled addresses several names.\n"
+		"Have the runtime write a jitdump instead (for node: --perf-prof).",
+	[DOUBT_UNCLOCKED] =
+		"some generated code may bear the name of other code that was at its address\n"
+		"The jitdump began before the recording, so their clocks could not be matched.\n"
+		"Record with -k monotonic.",
+	[DOUBT_DAMAGED] =
+		"a jitdump is damaged, so some generated code may bear the name of code that it replaced\n"
+		"The entries that could be made out were used. Record again.",
+	[DOUBT_WRITTEN_LATER] =
+		"generated code is named from a map or jitdump that was written after the recording\n"
+		"A later process with the same pid may have written it. If it is the right one, say so with --symfs /.",
+	[DOUBT_OTHER_MACHINE] =
+		"generated code is named from a map or jitdump on this machine, but was recorded on another\n"
+		"A process here with the same pid may have written it. If it is the right one, say so with --symfs /.",
+};
+
 static void add_doubts(const struct dsos *dsos, struct notes *notes)
 {
-	bool ambiguous = false, unclocked = false;
+	bool raised[JIT_DOUBTS] = { 0 };
 
-	vec_for_each(dso, &dsos->all) {
-		ambiguous |= (*dso)->ops == &jit_dso_ops && jit_of(*dso)->ambiguous;
-		unclocked |= (*dso)->ops == &jit_dso_ops && jit_of(*dso)->unclocked;
-	}
-	if (unclocked)
-		notes_add(
-			notes,
-			"some generated code may bear the name of other code that was at its address\n"
-			"The jitdump began before the recording, so their clocks could not be matched.\n"
-			"Record with -k monotonic.");
-	if (ambiguous)
-		notes_add(
-			notes,
-			"some generated code may bear the name of the code that replaced it\n"
-			"A perf map has no times, and this one gives some sampled addresses several names.\n"
-			"Have the runtime write a jitdump instead (for node: --perf-prof).");
+	vec_for_each(dso, &dsos->all)
+		if ((*dso)->ops == &jit_dso_ops && jit_of(*dso)->gave_names)
+			for (size_t i = 0; i < JIT_DOUBTS; i++)
+				raised[i] |= jit_of(*dso)->doubts[i];
+	for (size_t i = 0; i < JIT_DOUBTS; i++)
+		if (raised[i])
+			notes_add(notes, "%s", doubt_notes[i]);
 }
 
 const struct dso_ops jit_dso_ops = {

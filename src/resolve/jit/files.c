@@ -1,4 +1,5 @@
 /* Finds a process's jitdump and perf map, and while recording, holds on to them. */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -7,6 +8,7 @@
 #include "base/text.h"
 #include "object/common/regular_file.h"
 #include "resolve/jit/internal.h"
+#include "resolve/stored/entry.h"
 
 /* Keeps a descriptor for later if there are enough; else the file is sought again at the end. */
 static int hold(struct dsos *dsos, int fd)
@@ -116,7 +118,7 @@ struct error *jit_note_dump(struct dso *dso, const struct mmap_record *record, u
 	return NULL;
 }
 
-/* /tmp is open to all, so links and special files are not followed. */
+/* /tmp is open to all, so links and special files are not followed. Fails with -errno. */
 static int open_map_in(int folder, const char *prefix, int32_t pid)
 {
 	AUTO_FREE char *path = text_format("%sperf-%d.map", prefix, pid);
@@ -124,8 +126,10 @@ static int open_map_in(int folder, const char *prefix, int32_t pid)
 
 	if (!path || fstatat(folder, path, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
 	    !S_ISREG(status.st_mode))
-		return -1;
-	return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+		return -ENOENT;
+
+	int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	return fd < 0 ? -errno : fd;
 }
 
 static int open_map(const struct dso *dso)
@@ -134,14 +138,17 @@ static int open_map(const struct dso *dso)
 	const struct jit_dso *jit = jit_of(dso);
 	int32_t pid = (int32_t)dso->key.pid, own_pid = jit->own_pid;
 
-	if (jit->map_fd >= 0)
-		return fcntl(jit->map_fd, F_DUPFD_CLOEXEC, 0);
+	if (jit->map_fd >= 0) {
+		int fd = fcntl(jit->map_fd, F_DUPFD_CLOEXEC, 0);
+
+		return fd < 0 ? -errno : fd;
+	}
 	if (jit->folder_fd >= 0)
 		return open_map_in(jit->folder_fd, "", own_pid);
 	if (dsos->options.symfs) {
 		AUTO_FREE char *prefix = text_format("%s/tmp/", dsos->options.symfs);
 
-		return prefix ? open_map_in(AT_FDCWD, prefix, pid) : -1;
+		return prefix ? open_map_in(AT_FDCWD, prefix, pid) : -ENOMEM;
 	}
 
 	/* A process that still runs may have a /tmp and a pid of its own. */
@@ -153,7 +160,7 @@ static int open_map(const struct dso *dso)
 		if (folder >= 0)
 			return open_map_in(folder, "", own_pid);
 	}
-	return jit->own_tmp ? -1 : open_map_in(AT_FDCWD, "/tmp/", own_pid ?: pid);
+	return jit->own_tmp ? -ENOENT : open_map_in(AT_FDCWD, "/tmp/", own_pid ?: pid);
 }
 
 static void *read_aside(void *dso)
@@ -217,17 +224,45 @@ void dsos_poll(struct dsos *dsos)
 static bool is_of_another_process(const struct dso *dso, int fd)
 {
 	const struct dsos *dsos = dso->owner;
-	struct statx status;
+	struct stat status;
 
-	if (dsos->options.symfs ||
-	    statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) != 0)
+	if (dsos->options.symfs || fstat(fd, &status) != 0)
 		return false;
 	if (dsos->origin.live)
-		return jit_of(dso)->is_new && status.stx_mtime.tv_sec < dsos->began_at - 1;
-	/* A map written later by a process that ran then, as Java's is, is still its own. */
+		return jit_of(dso)->is_new && status.st_mtime < dsos->began_at - 1;
+	if (stored_has(dso, STORED_MAP_FINAL))
+		return true;
+
 	int64_t started_at = process_started_at(&dsos->system, (int32_t)dso->key.pid);
-	return dsos->same_host && dsos->origin.made_at && started_at > dsos->origin.made_at &&
-	       status.stx_mtime.tv_sec >= started_at;
+	bool by_present_process = started_at && status.st_mtime >= started_at - 1;
+	if (!dsos->same_host)
+		return by_present_process;
+	if (!dsos->origin.made_at)
+		return false;
+	if (started_at > dsos->origin.made_at)
+		return status.st_mtime >= started_at;
+	/* The recorder saw this very process, and it is younger than the map. */
+	return dso->stored && started_at && !by_present_process;
+}
+
+/*
+ * A list has nothing in it that proves whose it is. One that is younger than the recording may be
+ * the process's own, as Java's is, and one on another machine may have been copied there.
+ */
+static void note_doubts(const struct dso *dso, int fd)
+{
+	const struct dsos *dsos = dso->owner;
+	struct stat status;
+
+	if (dsos->options.symfs || dsos->origin.live || fstat(fd, &status) != 0)
+		return;
+
+	int64_t started_at = process_started_at(&dsos->system, (int32_t)dso->key.pid);
+	bool still_runs = started_at && started_at <= dsos->origin.made_at;
+	if (!dsos->same_host)
+		jit_of(dso)->doubts[DOUBT_OTHER_MACHINE] = true;
+	else if (!still_runs && changed_after_recording(dsos, status.st_mtim))
+		jit_of(dso)->doubts[DOUBT_WRITTEN_LATER] = true;
 }
 
 struct error *jit_read_map(struct dso *dso)
@@ -235,11 +270,15 @@ struct error *jit_read_map(struct dso *dso)
 	struct jit_code *code = &jit_of(dso)->listed;
 	AUTO_CLOSE int fd = open_map(dso);
 
-	if (fd < 0)
+	if (fd == -ENOENT)
 		return NULL;
+	jit_of(dso)->map_unreadable = fd < 0;
+	if (fd < 0)
+		return error_system(-fd, "%s", dso->path);
 	if (is_of_another_process(dso, fd))
 		return error_new(ERROR_NOT_FOUND,
 				 "%s was written by another process with the same pid", dso->path);
+	note_doubts(dso, fd);
 	TRY(perf_map_read(code, fd, dso->path));
 	if (code->bad_entries)
 		return error_new(ERROR_DAMAGED,
@@ -260,6 +299,10 @@ struct error *jit_read_dump(const struct dso *dso, struct jit_code *code)
 	if (jit->dump_fd < 0)
 		TRY(open_dump(dso, &fd));
 	TRY(regular_file_map(MAX(fd, jit->dump_fd), jit->dump.path, &dump));
+
+	/* A dump that the recorder saw unfinished is expected to have grown. */
+	if (!stored_has(dso, STORED_DUMP_UNFINISHED))
+		note_doubts(dso, MAX(fd, jit->dump_fd));
 
 	struct error *error = jitdump_read(code, dump, jit->dump.path, clock);
 	regular_file_unmap(dump);

@@ -17,6 +17,16 @@ extern const struct dso_ops jit_dso_ops;
 /* What `explain` says when the runtime listed nothing. */
 extern const char jit_advice[];
 
+/* Why the names that a process's lists gave may be wrong. */
+enum jit_doubt {
+	DOUBT_AMBIGUOUS, /* the map has several names for an address that was asked about */
+	DOUBT_UNCLOCKED, /* the dump has several names for one, and times that may be off */
+	DOUBT_DAMAGED,
+	DOUBT_WRITTEN_LATER,
+	DOUBT_OTHER_MACHINE,
+	JIT_DOUBTS,
+};
+
 struct jit_dso {
 	int32_t own_pid; /* in its pid namespace; 0 if unknown */
 	int folder_fd, map_fd, dump_fd; /* held, or -1 */
@@ -33,8 +43,8 @@ struct jit_dso {
 	uint64_t loaded_bytes; /* the size of its files at that time, if it is watched */
 	struct jit_code listed, dumped;
 	VEC(uint64_t) dumped_offsets;
-	atomic_bool unclocked; /* the dump has several names for one, and times that may be off */
-	atomic_bool ambiguous; /* the map has several names for an address that was asked about */
+	bool map_unreadable; /* it is there, but could not be opened */
+	atomic_bool doubts[JIT_DOUBTS], gave_names;
 };
 
 static inline struct jit_dso *jit_of(const struct dso *dso)

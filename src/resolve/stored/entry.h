@@ -30,6 +30,9 @@ enum {
 	STORED_HAS_SYMTAB = 4,
 	STORED_DUMP_UNFINISHED = 8, /* its runtime still ran, and may have held back the end */
 	STORED_SOURCE_PARTIAL = 16, /* some of its debug information was missing or damaged */
+	STORED_MAP_FINAL = 32, /* its process had ended, so a later map is another's */
+	STORED_DUMP_DAMAGED = 64,
+	STORED_DUMP_CUT_SHORT = 128,
 };
 
 struct stored_address {
