@@ -1,6 +1,8 @@
 sources += files(
   'control.c',
   'fallback.c',
+  'left_out.c',
+  'lifeline.c',
   'opened_events.c',
   'rings.c',
   'target.c',

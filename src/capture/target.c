@@ -4,6 +4,7 @@
 #include "base/linkage.h"
 #include "base/text.h"
 #include "os/cgroup.h"
+#include "os/process_tree.h"
 
 void target_release(struct target *target)
 {
@@ -31,8 +32,28 @@ static MUST_USE struct error *drop_repeats(struct thread_list *threads)
 	return NULL;
 }
 
+static MUST_USE struct error *add_descendants(const struct system *system, struct target *target)
+{
+	SCOPED(process_tree) tree = { 0 };
+
+	TRY(process_tree_read(system, &tree));
+	vec_for_each(pid, &target->processes)
+		process_tree_choose(&tree, *pid);
+	vec_for_each(pid, &target->processes) {
+		struct process_node *known = process_tree_find(&tree, *pid);
+
+		if (known)
+			known->chosen = false;
+	}
+	vec_for_each(node, &tree.nodes)
+		TRY_ALLOC(!node->chosen || vec_push(&target->processes, node->pid));
+	return NULL;
+}
+
 struct error *target_add_new_threads(const struct system *system, struct target *target)
 {
+	if (target->tree)
+		TRY(add_descendants(system, target));
 	vec_for_each(pid, &target->processes)
 		TRY(process_list_threads(system, *pid, &target->threads));
 	return drop_repeats(&target->threads);
@@ -178,6 +199,9 @@ struct error *target_resolve(const struct system *system, const struct target_re
 				 request->all_cpus ? "-a" : "-G");
 	if (request->user && (request->pids || request->tids))
 		return error_new(ERROR_USAGE, "-u cannot go with -p or -t");
+	if (request->tree && !request->pids)
+		return error_new(ERROR_USAGE, "--tree needs -p\n"
+					      "The children of a command are measured without it.");
 	if (of_threads)
 		TRY(check_own_proc());
 
@@ -187,6 +211,7 @@ struct error *target_resolve(const struct system *system, const struct target_re
 	/* As in perf, -t means those threads and no others. */
 	out->inherit = out->kind != TARGET_CPUS && !request->no_inherit &&
 		       (request->pids || !request->tids);
+	out->tree = request->tree;
 	TRY(choose_cpus(system, request->cpus, out));
 	TRY(add_cgroups(&request->cgroups, out));
 	if (out->kind == TARGET_CPUS)

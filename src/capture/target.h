@@ -21,6 +21,7 @@ struct target_request {
 	const char *pids, *tids, *cpus, *user;
 	struct cgroup_lists cgroups;
 	bool all_cpus, no_inherit;
+	bool tree; /* the running descendants of `pids` too */
 };
 
 enum target_kind { TARGET_COMMAND, TARGET_THREADS, TARGET_CPUS };
@@ -32,6 +33,7 @@ struct target {
 	struct cpus cpus; /* the chosen ones, or else all that are online */
 	bool cpus_chosen; /* with threads: only while they run on those CPUs */
 	bool inherit; /* tasks that the threads start are measured too */
+	bool tree; /* so are the descendants that the processes have already */
 	bool by_user; /* threads that may not be measured are passed over */
 	/* One for each event in order, "" for none. A single one is for all events. */
 	VEC(const char *) cgroups;
@@ -50,7 +52,7 @@ MUST_USE struct error *check_own_proc(void);
 /* An empty request gives TARGET_COMMAND, which workload_prepare completes. */
 MUST_USE struct error *target_resolve(const struct system *system,
 				      const struct target_request *request, struct target *out);
-/* Appends the threads that the target's processes have started since they were last listed. */
+/* Appends the threads, and in a tree the processes, that have started since the last listing. */
 MUST_USE struct error *target_add_new_threads(const struct system *system, struct target *target);
 /* The CPUs that events, opened on each of the target's, no longer reach or never did. */
 void target_missed_cpus(const struct system *system, const struct target *target, struct cpus *out);

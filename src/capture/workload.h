@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "capture/target.h"
 
 enum { STATUS_SIGNAL_BASE = 128 };
@@ -22,6 +23,12 @@ struct workload {
 	int wait_status; /* these two once it has ended */
 	struct rusage usage;
 };
+
+/* For the times in `usage`. */
+static inline uint64_t nanoseconds_of_timeval(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
 
 struct workload_setup {
 	char **command; /* NULL for none */

@@ -7,6 +7,9 @@
 /* How long a workload that was told to stop may take, before the counts are shown without it. */
 #define PATIENCE (200 * NS_PER_MS)
 
+/* Each exit of a child wakes whoever waits on the lifeline, which would disturb a long run. */
+#define LIFELINE_WATCH (20 * NS_PER_MS)
+
 /* The PMU that an event needs a counter of, or NULL. */
 static const char *hardware_pmu(const struct event_list *list, const struct event *event)
 {
@@ -144,19 +147,30 @@ static MUST_USE struct error *meet_deadline(struct counting *counting, struct sc
 
 static MUST_USE struct error *follow(struct counting *counting, struct schedule *due)
 {
+	struct watch *watch = &counting->watch;
+	uint64_t watched_until =
+		counting->lifeline.page ? counting->started + LIFELINE_WATCH : NEVER;
 	enum watch_cause cause;
 
+	watch->data = &counting->lifeline.poll;
 	while (!due->over) {
-		TRY(watch_next(&counting->watch, MIN(due->enabling, MIN(due->interval, due->end)),
+		if (monotonic_now() >= watched_until)
+			watched_until = NEVER;
+		watch->data_count = watched_until != NEVER;
+		TRY(watch_next(watch,
+			       MIN(MIN(due->enabling, watched_until), MIN(due->interval, due->end)),
 			       &cause));
 		if (cause == WATCH_DEADLINE)
 			TRY(meet_deadline(counting, due));
+		else if (cause == WATCH_DATA)
+			lifeline_note_hangup(&counting->lifeline, &counting->workload);
 		else if (cause == WATCH_ENABLE || cause == WATCH_DISABLE)
 			switch_events(counting, counting->watch.event_name, cause == WATCH_ENABLE);
 		else if (cause == WATCH_INTERRUPT)
 			counting->interrupt = counting->watch.signal_number;
 		due->over |= cause == WATCH_INTERRUPT || cause == WATCH_END || cause == WATCH_STOP;
 	}
+	watch->data_count = 0;
 	return NULL;
 }
 
@@ -196,6 +210,9 @@ static MUST_USE struct error *finish(struct counting *counting, const struct sch
 	if (counting->plan.interval && !due->last_interval_shown)
 		TRY(report_interval(counting, now));
 	TRY(dismiss_workload(counting));
+	lifeline_explain(&counting->lifeline, &counting->workload, counting->notes);
+	left_out_explain(&counting->left_out, counting->list->system, counting->target,
+			 counting->notes);
 	if (counting->interrupt && !counting->plan.interval && counting->counts.elapsed.count) {
 		notes_add(counting->reasons, "the interrupted run is left out of the means");
 		return NULL;
@@ -283,7 +300,14 @@ struct error *counting_run(struct counting *counting)
 	const struct counting_plan *plan = &counting->plan;
 
 	TRY(prepare_command(counting, plan->command, &counting->workload, counting->target));
+	lifeline_release(&counting->lifeline);
+	left_out_release(&counting->left_out);
+	/* With -r, one note on the children is enough. */
+	if (!counting->prepared)
+		TRY(left_out_find(&counting->left_out, counting->list->system, counting->target));
 	TRY(open_events(counting));
+	if (counting->target->kind == TARGET_COMMAND && counting->sources.count)
+		lifeline_attach(&counting->lifeline, counting->target, &counting->workload);
 	if (counting->on_open)
 		TRY(counting->on_open(counting->context));
 	TRY(start(counting));
@@ -301,6 +325,8 @@ void counting_release(struct counting *counting)
 {
 	workload_release(&counting->workload);
 	opened_events_release(&counting->opened_events);
+	lifeline_release(&counting->lifeline);
+	left_out_release(&counting->left_out);
 	watch_release(&counting->watch);
 	vec_release(&counting->sources);
 	counts_release(&counting->counts);

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "capture/left_out.h"
+#include "capture/lifeline.h"
 #include "capture/watch.h"
 #include "count/metrics.h"
 
@@ -49,6 +51,8 @@ struct counting {
 
 	struct watch watch;
 	struct opened_events opened_events;
+	struct lifeline lifeline;
+	struct left_out left_out;
 	VEC(struct count_source) sources;
 	bool prepared, enabled;
 	uint64_t started, round_started, enabled_at;

@@ -172,11 +172,6 @@ static struct counter_reading read_rise(const struct counting *counting,
 	};
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 static struct counter_reading read_event(const struct counting *counting,
 					 struct count_source *source)
 {
@@ -208,7 +203,7 @@ static struct counter_reading read_tool(const struct counting *counting, const s
 	if (event->tool == TOOL_DURATION)
 		return (struct counter_reading){ .value = duration, .enabled = 1, .running = 1 };
 	if (usage_applies(counting) && counting->workload.ended)
-		return (struct counter_reading){ .value = nanoseconds(time),
+		return (struct counter_reading){ .value = nanoseconds_of_timeval(time),
 						 .enabled = 1,
 						 .running = 1 };
 	notes_add(counting->reasons,
@@ -247,6 +242,6 @@ void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed
 	counts_close_round(counts, elapsed, duration);
 
 	counts->has_usage = counting->target->kind == TARGET_COMMAND && counting->workload.ended;
-	series_add(&counts->user, nanoseconds(counting->workload.usage.ru_utime));
-	series_add(&counts->system, nanoseconds(counting->workload.usage.ru_stime));
+	series_add(&counts->user, nanoseconds_of_timeval(counting->workload.usage.ru_utime));
+	series_add(&counts->system, nanoseconds_of_timeval(counting->workload.usage.ru_stime));
 }

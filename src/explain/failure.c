@@ -86,22 +86,6 @@ void explain_hidden_kernel(const struct system *system, struct notes *notes)
 		  cause.cure);
 }
 
-void explain_no_cycles(const struct system *system, int code, struct notes *notes)
-{
-	const struct event_attr attr = { .size = ATTR_SIZE_PORTABLE,
-					 .period = NS_PER_MS,
-					 .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
-	const struct failed_open failure = {
-		.name = "cycles", .attr = &attr, .scope = THIS_THREAD, .code = code
-	};
-	struct cause cause = cause_of_open(system, &failure);
-
-	notes_add(notes,
-		  "sampling cpu-clock, as cycles cannot be sampled here\n%s "
-		  "'tacho doctor' has the cure.",
-		  cause.why);
-}
-
 void explain_silent(const struct system *system, const char *name, const struct event_attr *attr,
 		    struct notes *notes)
 {

@@ -37,8 +37,6 @@ MUST_USE struct error *explain_opened(const struct opened_events *events, const 
 void explain_user_only(const struct system *system, struct notes *notes);
 /* Kernel addresses are hidden from this user. */
 void explain_hidden_kernel(const struct system *system, struct notes *notes);
-/* The default event is cpu-clock, because cycles failed with the errno value `code`. */
-void explain_no_cycles(const struct system *system, int code, struct notes *notes);
 /* The event opened, and a workload ran, yet it gave no counts or no branch records. */
 void explain_silent(const struct system *system, const char *name, const struct event_attr *attr,
 		    struct notes *notes);

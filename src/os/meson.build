@@ -10,6 +10,7 @@ sources += files(
   'native.c',
   'pmus.c',
   'process.c',
+  'process_tree.c',
   'process_view.c',
   'system.c',
   'tracefs.c',

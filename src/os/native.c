@@ -62,16 +62,20 @@ static void hypervisor_signature(const struct system *system, char out[static 13
 #endif
 }
 
+const struct system system_native = {
+	.root = "",
+	.process_root = "",
+	.open_event = open_event,
+	.control_event = control_event,
+	.read_event = read_event,
+	.map_event = map_event,
+	.hypervisor_signature = hypervisor_signature,
+};
+
 struct system system_here(const char *tracefs)
 {
-	return (struct system){
-		.root = "",
-		.process_root = "",
-		.tracefs = tracefs,
-		.open_event = open_event,
-		.control_event = control_event,
-		.read_event = read_event,
-		.map_event = map_event,
-		.hypervisor_signature = hypervisor_signature,
-	};
+	struct system system = system_native;
+
+	system.tracefs = tracefs;
+	return system;
 }

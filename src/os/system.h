@@ -43,6 +43,8 @@ struct system {
 
 /* The machine that tacho runs on. `tracefs` may be NULL. */
 struct system system_here(const char *tracefs);
+/* For events that only follow the lives of processes, which are real on a simulated machine too. */
+extern const struct system system_native;
 
 #define THIS_THREAD ((struct event_scope){ .pid = 0, .cpu = -1, .group_fd = -1 })
 

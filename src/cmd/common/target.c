@@ -13,6 +13,8 @@ static MUST_USE struct error *add_cgroups(void *field, const char *value)
 
 const struct option target_options[] = {
 	TEXT('p', "pid", "PID,...", struct target_request, pids, "running processes"),
+	FLAG(0, "tree", struct target_request, tree, "with -p, their running descendants too"),
+	UNABBREVIATED("tree"),
 	TEXT('t', "tid", "TID,...", struct target_request, tids, "running threads"),
 	TEXT('u', "uid", "USER", struct target_request, user, "the running processes of a user"),
 	FLAG('a', "all-cpus", struct target_request, all_cpus, "everything on every CPU"),

@@ -4,5 +4,5 @@
 #include "capture/target.h"
 #include "cmd/cli/options.h"
 
-/* -p, -t, -a, -C, -u, -G and -i. They fill a struct target_request. */
+/* -p, --tree, -t, -a, -C, -u, -G and -i. They fill a struct target_request. */
 extern const struct option target_options[];

@@ -88,9 +88,9 @@ static MUST_USE struct error *start(struct monitor *monitor)
 				      .reports_on_quit = true,
 				      .takes_terminal = monitor->redraws };
 
-	if (target->pids)
+	if (target->pids && !target->tree)
 		TRY(parse_numbers(&monitor->view.query.pids, target->pids));
-	else if (!monitor->settings.command)
+	else if (!target->pids && !monitor->settings.command)
 		target->all_cpus = true;
 	TRY(kvm_stat_prepare_capture(&monitor->settings, &monitor->events, notes));
 	TRY(live_driver_open(&monitor->live, &monitor->settings, &monitor->events, &client, notes));
@@ -133,6 +133,9 @@ const struct command command_kvm_stat_live = {
 	.options =
 		(const struct option[]){
 			TEXT('p', "pid", "PID,...", S, settings.target.pids, "only these VMMs"),
+			FLAG(0, "tree", S, settings.target.tree,
+			     "with -p, their running descendants too"),
+			UNABBREVIATED("tree"),
 			FLAG('a', "all-cpus", S, settings.target.all_cpus,
 			     "all guests (the default)"),
 			CALL('d', "display", "SECONDS", S, interval, parse_refresh_delay,

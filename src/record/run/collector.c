@@ -23,7 +23,7 @@ struct collector {
 	uint64_t started, end, pause;
 	uint64_t rotation_interval, next_rotation;
 	size_t toggles_done; /* of -D */
-	bool ended, hung_up;
+	bool ended;
 };
 
 /* Asks for a short time slice, which since Linux 6.12 brings a quicker turn and no more time. */
@@ -142,10 +142,6 @@ static MUST_USE struct error *run_once(struct collector *collector)
 		enable_events(recorder, collector->toggles_done++ % 2 == 0, NULL);
 
 	bool tasks_left = rings_note_hangups(&collector->session->rings);
-	/* The kernel takes the events off a task that execs a program that we may not read. */
-	if (!tasks_left && !collector->hung_up)
-		session_explain_hangup(collector->session, recorder->notes);
-	collector->hung_up = !tasks_left;
 	collector->ended = cause == WATCH_END || cause == WATCH_STOP || recorder->interrupt ||
 			   now >= collector->end || collector->writer->wants_end ||
 			   (!tasks_left && collector->session->target.kind == TARGET_THREADS);

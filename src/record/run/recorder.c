@@ -17,6 +17,7 @@ void recorder_free(struct recorder *recorder)
 	buffer_release(&recorder->marks.pending);
 	session_release(&recorder->session);
 	workload_release(&recorder->workload);
+	left_out_release(&recorder->left_out);
 	repeats_release(&recorder->repeats);
 	watch_release(&recorder->watch);
 	free(recorder);
@@ -63,6 +64,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	TRY(watch_init(&recorder->watch, events->system, settings->control, notes));
 	TRY(prepare_workload(recorder));
 	TRY(raise_priority(settings->realtime_priority));
+	TRY(left_out_find(&recorder->left_out, events->system, &session->target));
 	TRY(session_open(session, notes));
 	TRY(writer_thread_init(&recorder->writer, session, &recorder->output));
 
@@ -171,6 +173,21 @@ static void explain_missing_branches(const struct recorder *recorder)
 			explain_silent(list->system, event->name, &event->attr, recorder->notes);
 }
 
+/* Notes on work that the user may take to be in the recording, and that is not. */
+static void explain_missed_processes(const struct recorder *recorder)
+{
+	const struct session *session = &recorder->session;
+	const struct lives *lives = &recorder->writer.sideband.lives;
+
+	left_out_explain(&recorder->left_out, session->list->system, &session->target,
+			 recorder->notes);
+	if (!outcome_lost(&recorder->output.outcome))
+		lives_explain_cuts(lives, recorder->notes);
+	if (session->target.kind == TARGET_COMMAND && session->target.inherit &&
+	    recorder->workload.ended && !recorder->workload.stopped_by_us && !recorder->interrupt)
+		lives_explain_survivors(lives, session->list->system, recorder->notes);
+}
+
 const struct outcome *recorder_finish(struct recorder *recorder)
 {
 	struct writer_thread *writer = &recorder->writer;
@@ -182,6 +199,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 		outcome->ring_was_full |= ring->was_full;
 	outcome->path = file_series_path(&output->series);
 	explain_missing_branches(recorder);
+	explain_missed_processes(recorder);
 	cpus_explain_missed(&output->meter.use.missed, recorder->notes);
 	target_explain_new_cgroups(session->list->system, &session->target, recorder->notes);
 	session_close(session);

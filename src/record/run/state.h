@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "capture/left_out.h"
 #include "capture/watch.h"
 #include "record/run/repeats.h"
 #include "record/run/writer_thread.h"
@@ -16,6 +17,7 @@ struct recorder {
 	struct writer_thread writer;
 	struct watch watch;
 	struct workload workload;
+	struct left_out left_out;
 	struct repeats repeats;
 	struct off_cpu_marks marks;
 	struct notes *notes;

@@ -205,7 +205,7 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 		TRY(sampling->off_cpu ? events_parse(list, "cpu-clock")
 				      : events_add_default(list, &why_no_cycles));
 	if (why_no_cycles)
-		explain_no_cycles(list->system, why_no_cycles, in->notes);
+		notes_add(in->notes, "sampling cpu-clock (no cycles here)");
 	TRY(apply_settings(plan, in));
 	if (sampling->off_cpu)
 		TRY(add_switch_event(plan, *in));

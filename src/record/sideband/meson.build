@@ -1,5 +1,6 @@
 sources += files(
   'history.c',
+  'lives.c',
   'replaced.c',
   'synthesize.c',
   'synthesize_lazy.c',

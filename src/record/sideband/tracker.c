@@ -27,6 +27,7 @@ struct error *sideband_tracker_init(struct sideband_tracker *sideband,
 void sideband_tracker_release(struct sideband_tracker *sideband)
 {
 	tracker_release(&sideband->tracker);
+	lives_release(&sideband->lives);
 	buffer_release(&sideband->applied);
 	buffer_release(&sideband->history);
 	buffer_release(&sideband->ahead);
@@ -125,6 +126,8 @@ struct error *sideband_tracker_take_round(struct sideband_tracker *sideband,
 			continue;
 		}
 		TRY(apply(sideband, &entry->record, entry->time));
+		if (sideband->session->target.kind != TARGET_CPUS)
+			TRY(lives_apply(&sideband->lives, &entry->record));
 		if (sideband->keeps_history)
 			copy_record(entry->arrival < first_arrival ? &sideband->history
 								   : &sideband->ahead,

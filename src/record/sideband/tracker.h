@@ -7,6 +7,7 @@
 
 #include "record/session/rounds.h"
 #include "record/session/session.h"
+#include "record/sideband/lives.h"
 #include "resolve/dso/tracker.h"
 
 struct waiting_record {
@@ -18,6 +19,7 @@ struct sideband_tracker {
 	const struct session *session;
 	struct tracker tracker;
 	struct symbol_options symbols;
+	struct lives lives; /* of the rounds' processes, unless whole CPUs are measured */
 	bool builds_maps; /* nothing needs them if no symbols are embedded and nothing is unwound */
 	bool keeps_history; /* for --switch-output: copy what is applied to the three buffers */
 	struct buffer history; /* the records of earlier rounds, which a new file must repeat */

@@ -1,0 +1,35 @@
+/*
+ * Tells whether counters covered a command's whole life. They end early at the exec of a program
+ * that the user may not trace, and a daemon outlives them. Counters have no ring to say so. A
+ * lifeline is one more event on the command, which counts nothing, and hangs up when no task has
+ * it any more. The caller owns the struct, and uses it on one thread. A zeroed one says nothing.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "base/notes.h"
+#include "capture/workload.h"
+
+#define UNTRACEABLE_CURE \
+	"To measure such a program, run tacho as the user that it runs as, and without sudo in the command."
+#define SURVIVOR_CURE \
+	"Keep a daemon in the foreground, or attach to it with -p PID --tree once it runs."
+
+struct lifeline {
+	struct pollfd poll; /* for the caller to wait on, while the command starts */
+	int fd;
+	void *page; /* only a mapped event can be polled */
+	int clock; /* an event that only keeps the time of the command and its children; or -1 */
+	bool cut; /* it hung up while the command ran on */
+};
+
+/* For a workload that has not started. If the kernel refuses, the lifeline stays zeroed. */
+void lifeline_attach(struct lifeline *lifeline, const struct target *target,
+		     const struct workload *workload);
+/* Call it when `poll` has fired. It will not fire again. */
+void lifeline_note_hangup(struct lifeline *lifeline, const struct workload *workload);
+/* Notes on what the counts lack, once the workload has been waited for. */
+void lifeline_explain(const struct lifeline *lifeline, const struct workload *workload,
+		      struct notes *notes);
+void lifeline_release(struct lifeline *lifeline);
