@@ -177,12 +177,50 @@ def test_ibs_that_cannot_follow_a_task(box, command):
     assert {attr.pid for attr in hardware(machine)} == {-1}
 
 
+def test_branches_are_not_asked_of_ibs(box):
+    machine = Machine(box, models.amd_zen4_on_linux_6_1)
+    for event in "cycles:pp", "ibs_op//":
+        assert "IBS, which records none" in refusal(box, f"record -a -b -e {event}")
+    for options in [], ["-e", "cycles:P"]:
+        box.tacho("record", "-a", "-b", *options, "true")
+        assert {(attr.precise, attr.branch_sample_type) for attr in hardware(machine)} == {(0, 8)}
+
+
 def test_the_cure_for_zen_3_works(box):
     machine = Machine(box, models.amd_zen3)
     cure = refusal(box, "record -b").split("Use ")[1].split(";")[0]
     machine.opened()
     box.tacho("record", *cure.split(), "true")
     assert {(attr.config, attr.branch_sample_type) for attr in hardware(machine)} == {(0xc4, 8)}
+
+
+@pytest.mark.parametrize("model, options, pmu", [
+    (models.intel_hybrid, "-e intel_pt//", "intel_pt"), (models.intel_hybrid, "-e cycles,intel_pt/tsc/u", "intel_pt"),
+    (models.arm, "-e arm_spe//", "arm_spe_0"), (models.arm, "-c 4096 -e arm_spe_0/ts_enable/", "arm_spe_0"),
+    (models.arm, "-e cs_etm//", "cs_etm")])
+def test_a_hardware_trace_is_refused_by_name(box, model, options, pmu):
+    Machine(box, model).pmu("cs_etm", 12)
+    said = refusal(box, f"record {options}")
+    assert "not built" in said and f"{pmu} writes a trace" in said
+
+
+@pytest.mark.parametrize("model, precise", [(models.arm, False), (models.arm_big_little, False), (models.intel_server, True)])
+def test_precision_that_is_accepted_and_not_given(box, model, precise):
+    Machine(box, model)
+    assert box.tacho("record", "-e", "cycles:ppp", "true").stderr.count("not precise") == (not precise)
+    assert "not precise" not in box.tacho("record", "true").stderr
+    assert check_of(box, "precise-sampling")["works"] == precise
+
+
+@pytest.mark.parametrize("delivers", [True, False])
+def test_a_guest_whose_counters_open_and_give_no_samples(box, delivers):
+    machine = Machine(box, models.intel_server)
+    machine.write("hypervisor", "KVMKVMKVM")
+    machine.count(1000 * delivers, f"type={HARDWARE}", "period>0")
+    assert ("give no samples" in box.tacho("record", "true").stderr) != delivers
+    assert box.tacho("evlist").stdout.split() == ["cycles:P" if delivers else "cpu-clock"]
+    assert ("-e cpu-clock" in box.tacho("record", "-e", "instructions", "true").stderr) != delivers
+    assert box.tacho("evlist").stdout.split() == ["instructions"]
 
 
 @pytest.mark.parametrize("model, asked", [(models.arm, 2), (models.arm_big_little, 0)])

@@ -3,6 +3,7 @@ sources += files(
   'describe.c',
   'off_cpu.c',
   'plan.c',
+  'pmu_limits.c',
   'rounds.c',
   'sampling.c',
   'session.c',

@@ -3,7 +3,7 @@
 #include "abi/off_cpu.h"
 #include "capture/opened_events.h"
 #include "explain/failure.h"
-
+#include "record/session/pmu_limits.h"
 #include "record/session/sampling.h"
 
 enum {
@@ -166,6 +166,7 @@ static MUST_USE struct error *apply_settings(struct record_plan *plan, const str
 	for (size_t i = plan->unwound_frames.count; i < in->list->events.count; i++) {
 		TRY_ALLOC(vec_push(&plan->unwound_frames, 0));
 		TRY(sampling_apply(in, i, &vec_last(&plan->unwound_frames)));
+		TRY(pmu_limits_apply(in, &in->list->events.items[i]));
 		plan->unwinds |= vec_last(&plan->unwound_frames) != 0;
 	}
 	return NULL;
@@ -206,6 +207,7 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 				      : events_add_default(list, &why_no_cycles));
 	if (why_no_cycles)
 		notes_add(in->notes, "sampling cpu-clock (no cycles here)");
+	TRY(pmu_limits_check_delivery(in));
 	TRY(apply_settings(plan, in));
 	if (sampling->off_cpu)
 		TRY(add_switch_event(plan, *in));
