@@ -4,7 +4,7 @@ import struct
 from recordings import USUAL, Event, Feature, Field, Flag, Recording, Type, padded
 
 TRACING_DATA, CONTEXT_SWITCH, SWITCH_OUT, PREEMPTED = 1, 1 << 26, 1 << 13, 1 << 14
-TYPES = {"I": "unsigned int", "i": "int", "Q": "u64", "16s": "char"}
+TYPES = {"I": "unsigned int", "i": "int", "Q": "u64", "16s": "char", "?": "bool"}
 
 
 def symbolic(value, **names):
@@ -13,6 +13,7 @@ def symbolic(value, **names):
 
 # A tracepoint is its fields, each with a code of `struct`, and how it prints.
 COMMON = {
+    "kvm:kvm_fpu": ({"load": "I"}, '""'),  # only x86 fires it
     "kvm:kvm_userspace_exit": ({"reason": "I", "errno": "i"}, '""'),
     "kvm:kvm_vcpu_wakeup": ({"ns": "Q"}, '""'),
     "kvm:kvm_mmio": ({"type": "I", "len": "I", "gpa": "Q"}, '""'),
@@ -27,7 +28,6 @@ X86 = {
         f'"reason %s%s%s rip 0x%lx", (REC->isa == 1) ? {VMX} : {symbolic("REC->exit_reason", read_cr12=12, hlt=0x78)}, '
         '(REC->isa == 1 && REC->exit_reason & ~0xffff) ? " " : "", (REC->isa == 1) ? '
         '__print_flags(REC->exit_reason & ~0xffff, " ", { 0x80000000, "FAILED_VMENTRY" }) : "", REC->guest_rip'),
-    "kvm:kvm_fpu": ({"load": "I"}, '""'),
     "kvm:kvm_fast_mmio": ({"gpa": "Q"}, '""'),
     "kvm:kvm_pio": ({"rw": "I", "port": "I"}, '""'),
     "kvm:kvm_msr": ({"write": "I", "ecx": "I"}, '""'),
@@ -39,6 +39,7 @@ ARM64 = {
         {"ret": "i", "esr_ec": "I", "vcpu_pc": "Q"},
         f'"%s: HSR_EC: 0x%04x (%s), PC: 0x%016lx", {symbolic("REC->ret", IRQ=0, SERROR=1, TRAP=2)}, REC->esr_ec, '
         f'{symbolic("REC->esr_ec", UNKNOWN=0, WFx=1, HVC64=0x16, DABT_LOW=0x24)}, REC->vcpu_pc'),
+    "kvm:kvm_wfx_arm64": ({"vcpu_pc": "Q", "is_wfe": "?"}, '""'),
     "syscalls:sys_enter_ioctl": ({"fd": "Q", "cmd": "Q"}, '""'),
     **COMMON,
 }
@@ -70,6 +71,8 @@ class VmRecording(Recording):
             data += system.encode() + b"\0" + self.pack("I", 1) + self.words(len(text)) + text
         self.features[TRACING_DATA] = data + self.pack("II", 0, 0) + self.words(0)
         self.features[Feature.OSRELEASE] = self.text(release)
+        if tracepoints.get("kvm:kvm_exit") == ARM64["kvm:kvm_exit"]:
+            self.features[Feature.ARCH] = self.text("aarch64")
 
     def ids(self, task):
         return self.pack("ii", *(task if isinstance(task, tuple) else (task, task)))

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 from harness import need_shared
-from machines import NO_GUEST, NO_HOST, Machine, models
+from machines import NO_GUEST, NO_HOST, TRACEPOINT, Machine, models
 from recordings import Recording, Type
 from vm_recordings import ARM64, PREEMPTED, SWITCH_OUT, X86, VmRecording
 
@@ -135,6 +135,39 @@ def test_arm64(box):
     assert account(sheet["vms"][0]["vcpus"][0]) == dict(guest=27, host=35, host_kernel=10, vmm=25, preempted=0, halted=18, unknown=0)
     assert rows(report(box, made, "--event", "mmio", "--vcpu", 2)) == {"0xa000050:W": (1, 29_000)}
     assert "only x86 has" in box.tacho("kvm", "stat", "report", "--event", "ioport", status=1).stderr
+
+
+def test_a_spin_on_arm64_is_not_idle(box):
+    made = VmRecording(ARM64)
+    for start, length, spins in (10, 30, True), (50, 20, False):
+        made.trace(start, VCPU, "exit", ret=2, esr_ec=1)
+        made.trace(start + 1, VCPU, "wfx_arm64", is_wfe=spins)
+        made.trace(start + length, VCPU, "entry")
+    made.trace(69, VCPU, "vcpu_wakeup", ns=17_000)
+    sheet = report(box, made)
+    assert rows(sheet, "total_ns", "idle", "time_percent") == {"WFE": (30_000, False, 100), "WFx": (20_000, True, None)}
+    assert account(sheet["vms"][0]["vcpus"][0])["halted"] == 17 and not sheet["notes"]
+
+
+def test_an_arm64_recording_says_what_it_cannot_tell(box):
+    made = VmRecording({name: fields for name, fields in ARM64.items() if not name.endswith(("ioctl", "arm64"))})
+    made.trace(10, VCPU, "exit", ret=2, esr_ec=0x24)
+    made.trace(11, VCPU, "userspace_exit", reason=6)
+    made.trace(40, VCPU, "entry")
+    sheet = report(box, made)
+    assert sheet["vms"][0]["vcpus"][0]["vmm_ns"] is None
+    assert "from the VMM's" in sheet["notes"][0] and "(WFE)" in sheet["notes"][0]
+
+
+@pytest.mark.parametrize("own, wanted", [("kvm_pio", {"kvm_pio", "kvm_fpu"}), ("kvm_wfx_arm64", {"kvm_wfx_arm64", "sys_enter_ioctl"})])
+def test_record_takes_the_tracepoints_that_the_architecture_fires(box, own, wanted):
+    machine = Machine(box, models.intel_server)
+    ids = {name: 100 + number for number, name in enumerate(["kvm_entry", "kvm_exit", "kvm_fpu", own])}
+    machine.tracepoints(kvm=ids, syscalls={"sys_enter_ioctl": 200})
+    machine.write("sys/class/misc/kvm/dev", 1)
+    box.run_unchecked(box.program, "kvm", "stat", "record", "true")
+    opened = {attr.config for attr in machine.attempts() if attr.type == TRACEPOINT}
+    assert {name for name, number in {**ids, "sys_enter_ioctl": 200}.items() if number in opened} == {"kvm_entry", "kvm_exit"} | wanted
 
 
 def test_accesses(box):
@@ -272,6 +305,11 @@ def test_counting_keeps_the_processors_events_to_one_side(box, side, excluded):
     said = box.tacho("kvm", *side.split(), "stat", "-C0", "-e", "cycles,instructions:H,cs,power/energy-pkg/", "true").stderr
     assert [opened.flags & (NO_HOST | NO_GUEST) for opened in machine.opened()] == [excluded, NO_GUEST, 0, 0]
     assert ("only inside guests, and this machine has no KVM" in said) == (excluded == NO_HOST)
+
+
+def test_live_says_that_it_cannot_leave_a_side_out(box):
+    Machine(box, models.intel_server)
+    assert "leaves nothing out" in box.tacho("kvm", "--host", "--no-guest", "stat", "live", status=1).stderr
 
 
 def test_the_options_before_every_subcommand_are_taken(box):

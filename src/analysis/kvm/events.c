@@ -11,6 +11,7 @@ static const struct tracepoint_use tracepoints[] = {
 	{ "kvm_exit", KVM_LEAVES, { "exit_reason", "isa" } },
 	{ "kvm_exit", KVM_LEAVES, { "esr_ec", "ret" } },
 	{ "kvm_vcpu_wakeup", KVM_WAKES, { "ns" } },
+	{ "kvm_wfx_arm64", KVM_WAITS, { "is_wfe" } },
 	{ "kvm_userspace_exit", KVM_GOES_TO_USER, { "reason", "errno" } },
 	{ "kvm_fpu", KVM_LOADS_FPU, { "load" } },
 	{ "sys_enter_ioctl", KVM_CALLS_IOCTL, { "cmd" } },
@@ -42,6 +43,9 @@ struct error *kvm_events_open(struct kvm_events *events, const struct pipeline *
 	events->reader.variant = subject;
 	events->reader.timed = "exits";
 	TRY(ordered_events_open(&events->reader, pipeline));
+	/* Every kernel lists kvm_fpu, but it fires only on x86. */
+	if (pipeline_arch(pipeline) == ARCH_ARM64)
+		events->reader.actions &= ~BIT(KVM_LOADS_FPU);
 	if (!recording->formats)
 		return lacks(recording, "exits from a guest");
 	if (!kvm_holds(events, KVM_LEAVES) || !kvm_holds(events, KVM_ENTERS))
@@ -80,6 +84,22 @@ static struct bytes reason_in(const char *text)
 
 static const char halts[] = "HLT hlt idle-halt vmgexit_ap_hlt_loop WFx";
 
+static uint32_t reason_called(struct kvm_events *events, const char *name, size_t length)
+{
+	uint32_t reason = textset_add(&events->reasons, name, length);
+
+	if (reason == events->is_halt.count &&
+	    !vec_push(&events->is_halt,
+		      text_has_word(halts, textset_text(&events->reasons, reason))))
+		return KEY_NONE;
+	return reason;
+}
+
+uint32_t kvm_reason_of_spin(struct kvm_events *events)
+{
+	return reason_called(events, "WFE", strlen("WFE"));
+}
+
 static uint32_t add_reason(struct kvm_events *events, const struct ordered_event *exit)
 {
 	SCOPED(buffer) text = { 0 };
@@ -92,14 +112,7 @@ static uint32_t add_reason(struct kvm_events *events, const struct ordered_event
 		name = (struct bytes){ (const uint8_t *)number,
 				       (size_t)snprintf(number, sizeof(number), "0x%" PRIx32,
 							(uint32_t)exit->values[0]) };
-
-	uint32_t reason = textset_add(&events->reasons, (const char *)name.data, name.size);
-	if (text.failed || reason == KEY_NONE ||
-	    (reason == events->is_halt.count &&
-	     !vec_push(&events->is_halt,
-		       text_has_word(halts, textset_text(&events->reasons, reason)))))
-		return KEY_NONE;
-	return reason;
+	return text.failed ? KEY_NONE : reason_called(events, (const char *)name.data, name.size);
 }
 
 uint32_t kvm_reason_of(struct kvm_events *events, const struct ordered_event *exit)

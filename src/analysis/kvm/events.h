@@ -26,6 +26,7 @@ enum kvm_action {
 	KVM_ENTERS, /* the vCPU's number */
 	KVM_LEAVES, /* two that tell reasons apart */
 	KVM_WAKES, /* for how long it was halted */
+	KVM_WAITS, /* on arm64: whether by WFE, as a guest does that spins on a lock */
 	KVM_ACCESSES, /* the address, port or register, and whether it is written */
 	KVM_EMULATES_MMIO, /* the address, and the type */
 };
@@ -46,6 +47,8 @@ void kvm_events_release(struct kvm_events *events);
 
 /* The number of an exit's reason, or KEY_NONE without memory. */
 uint32_t kvm_reason_of(struct kvm_events *events, const struct ordered_event *exit);
+/* The same for an exit that a later event shows to be a WFE. */
+uint32_t kvm_reason_of_spin(struct kvm_events *events);
 
 static inline bool kvm_holds(const struct kvm_events *events, enum kvm_action action)
 {

@@ -198,6 +198,8 @@ struct error *kvm_summary_make(struct kvm_stat *stat, const struct pipeline *pip
 		.knows_exits_to_vmm = kvm_holds(&stat->events, KVM_GOES_TO_USER),
 		.knows_vmm = kvm_knows_vmm(&stat->events),
 		.knows_halts = kvm_knows_halts(&stat->events),
+		.knows_spins = pipeline_arch(pipeline) != ARCH_ARM64 ||
+			       kvm_holds(&stat->events, KVM_WAITS),
 		.knows_cpu_time = stat->tracker.sees_switches,
 	};
 	TRY(add_rows(out, stat, tally));
@@ -217,15 +219,18 @@ void kvm_summary_explain(const struct kvm_summary *summary, const struct kvm_sta
 			!stat->tracker.losses.any || stat->tracker.losses.complete
 				? "No exit is timed across a gap, and a vCPU's time there counts as unknown."
 				: "A vCPU that changed CPUs in a gap may have an exit timed too long. A report from a file avoids that.");
-	if (summary->machines.count &&
-	    (!summary->knows_vmm || !summary->knows_halts || !summary->knows_cpu_time))
+	if (summary->machines.count && (!summary->knows_vmm || !summary->knows_halts ||
+					!summary->knows_spins || !summary->knows_cpu_time))
 		notes_add(
 			notes,
-			"the account of the VMs is incomplete\nThe recording lacks the events that tell%s%s%s\n'tacho kvm stat record' records them.",
+			"the account of the VMs is incomplete\nThe recording lacks the events that tell%s%s%s%s\n'tacho kvm stat record' records them.",
 			summary->knows_vmm ? "" : "\n- the host kernel's time from the VMM's",
 			summary->knows_halts
 				? ""
 				: "\n- a halt from the work around it, so all of its exit counts as halted",
+			summary->knows_spins
+				? ""
+				: "\n- a spin on a lock (WFE) from a halt, so both count as idle",
 			summary->knows_cpu_time
 				? ""
 				: "\n- the CPU time of other threads and vhost workers");

@@ -54,7 +54,7 @@ struct kvm_summary {
 	uint64_t slow_count;
 	VEC(struct kvm_machine) machines;
 	bool any_guest; /* even if the query selects none */
-	bool knows_exits_to_vmm, knows_vmm, knows_halts, knows_cpu_time;
+	bool knows_exits_to_vmm, knows_vmm, knows_halts, knows_spins, knows_cpu_time;
 
 	VEC(struct kvm_worker) workers;
 	struct arena arena;

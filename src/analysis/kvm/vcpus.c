@@ -139,6 +139,18 @@ static MUST_USE struct error *leave(struct kvm_stat *stat, struct kvm_thread *vc
 	return NULL;
 }
 
+/* The exit looked like a halt, but the vCPU only gives way to one that may hold its lock. */
+static MUST_USE struct error *spin(struct kvm_stat *stat, struct kvm_thread *vcpu)
+{
+	uint32_t reason = kvm_reason_of_spin(&stat->events);
+
+	TRY_ALLOC(reason != KEY_NONE);
+	if (vcpu->exit.is_halt && stat->query->subject == KVM_EXITS)
+		vcpu->base.span.key[0] = reason;
+	vcpu->exit.is_halt = false;
+	return NULL;
+}
+
 /* An access lasts until the next one, or the entry. But a read of MMIO is told when it is done. */
 static MUST_USE struct error *access_device(struct kvm_stat *stat, struct kvm_thread *vcpu,
 					    const struct ordered_event *event)
@@ -168,6 +180,8 @@ static MUST_USE struct error *act_as_vcpu(struct kvm_stat *stat, struct kvm_thre
 		return leave(stat, vcpu, event);
 	if (action == KVM_ACCESSES || action == KVM_EMULATES_MMIO)
 		return access_device(stat, vcpu, event);
+	if (action == KVM_WAITS && values[0])
+		return spin(stat, vcpu);
 	if (action == KVM_WAKES) {
 		wake(vcpu, stat->tracker.now, values[0]);
 	} else if (action == KVM_GOES_TO_USER) {

@@ -10,6 +10,7 @@
 
 struct monitor {
 	struct kvm_stat_view view;
+	struct kvm_sides sides;
 	struct record_settings settings;
 	struct event_list events;
 	uint64_t interval, count; /* of intervals that are left; 0 for no limit */
@@ -115,6 +116,10 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 	monitor.settings.sampling.switch_events = true;
 	TRY(parse_arguments(invocation, &monitor));
+	if (monitor.sides.guest == CHOICE_NO)
+		notes_add(
+			&invocation->notes,
+			"--no-guest leaves nothing out: an exit belongs to both the guest and the host");
 	monitor.redraws = !monitor.view.json && terminal_is_interactive(invocation->terminal);
 	monitor.settings.command = invocation_workload(invocation);
 	TRY(start(&monitor));
@@ -144,12 +149,11 @@ const struct command command_kvm_stat_live = {
 			       "end after N intervals"),
 			GROUP(S, view, kvm_stat_view_options),
 			GROUP(S, settings, ring_options),
-			/* perf's users repeat these with every subcommand. An exit belongs to both
-			   sides. */
-			ALWAYS_SO(0, "guest", NULL),
-			ALWAYS_SO(0, "no-guest", NULL),
-			ALWAYS_SO(0, "host", NULL),
-			ALWAYS_SO(0, "no-host", NULL),
+			/* perf's users repeat these with every subcommand. */
+			GROUP(S, sides, kvm_side_options),
+			HELP("host", "always so: an exit belongs to both sides"),
+			HELP("guest", "always so"),
+			HELP("no-guest", NULL),
 			END_OF_OPTIONS,
 		},
 	.not_built = "-v --verbose",

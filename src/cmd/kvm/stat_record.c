@@ -19,6 +19,19 @@ static MUST_USE struct error *add_if_present(struct event_list *events, const ch
 	return filter ? events_add_filter(events, filter) : NULL;
 }
 
+/*
+ * Tracing one system call slows them all, so x86 goes by the loading of the guest's registers at
+ * KVM_RUN. Every kernel lists that tracepoint, but it fires only on x86, which alone has ports.
+ */
+static MUST_USE struct error *add_return_to_kernel(struct event_list *events)
+{
+	int64_t ports;
+
+	TRY(tracepoint_id(events, "kvm:kvm_pio", &ports));
+	return ports >= 0 ? add_if_present(events, "kvm:kvm_fpu", "load == 1")
+			  : add_if_present(events, "syscalls:sys_enter_ioctl", "cmd == 0xae80");
+}
+
 static MUST_USE struct error *add_events(struct event_list *events)
 {
 	static const char *const details[] = {
@@ -29,13 +42,8 @@ static MUST_USE struct error *add_events(struct event_list *events)
 	TRY(events_parse(events, "kvm:kvm_entry,kvm:kvm_exit"));
 	for (size_t i = 0; i < COUNT_OF(details); i++)
 		TRY(add_if_present(events, details[i], NULL));
-
-	size_t count = events->events.count;
-	/* x86 loads the guest's registers at KVM_RUN. Tracing one call slows them all. */
-	TRY(add_if_present(events, "kvm:kvm_fpu", "load == 1"));
-	if (events->events.count > count)
-		return NULL;
-	return add_if_present(events, "syscalls:sys_enter_ioctl", "cmd == 0xae80");
+	TRY(add_if_present(events, "kvm:kvm_wfx_arm64", "is_wfe == 1"));
+	return add_return_to_kernel(events);
 }
 
 static MUST_USE struct error *add_vhost_workers(struct target_request *request,
