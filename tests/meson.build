@@ -68,6 +68,7 @@ foreach name : [
   'demangle',
   'elf',
   'events',
+  'go_table',
   'listing',
   'names_section',
   'recording',
