@@ -60,6 +60,8 @@ def test_a_real_pmu(box, guest):
         tacho stat -j -o weak -e '{{{twelve}}}:W' {loop} 100000000 2>weak.said
         tacho list --raw-dump hw >listed
         tacho doctor --json >doctor
+        tacho record -o default.data {loop} 1000000
+        tacho record -o clock.data -k boottime {loop} 1000 2>clock.said || true
     """, arm64=True)
     exact = lines_of(box, "exact")
     [count] = set(values(exact).values())
@@ -75,3 +77,6 @@ def test_a_real_pmu(box, guest):
     assert "instructions" in listed and "branch-misses" not in listed
     works = {check["name"]: check["works"] for check in json.loads((box.path / "doctor").read_text())["checks"]}
     assert works["hardware-counters"] and works["hardware-sampling"] and not works["branch-records"]
+    assert not works["precise-sampling"]
+    assert box.tacho("evlist", "-i", "default.data").stdout.split() == ["cycles:P"]
+    assert "-k monotonic" in (box.path / "clock.said").read_text()
