@@ -9,3 +9,4 @@ sources += files(
   'watch.c',
   'workload.c',
 )
+subdir('bpf')

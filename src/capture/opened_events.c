@@ -77,6 +77,24 @@ static MUST_USE struct error *open_descriptor(struct opened_events *events, size
 	return error;
 }
 
+/* At once: a task that is born before would inherit the event without it. */
+static MUST_USE struct error *attach_program(const struct opened_events *events, size_t index,
+					     int fd)
+{
+	const struct system *system = events->list->system;
+	int program = events->setup.programs ? events->setup.programs[index] : -1;
+	int result = program < 0 ? 0
+				 : system->control_event(system, fd, PERF_EVENT_IOC_SET_BPF,
+							 (uintptr_t)program);
+
+	/* Newer kernels refuse for a thread that has ended since. */
+	if (result >= 0 || result == -ENODEV)
+		return NULL;
+	return error_explain(error_system(-result, "%s: cannot attach the BPF program",
+					  event_at(events, index)->name),
+			     "To do without it, use --call-graph unwind,65528.");
+}
+
 /* Adds a descriptor, or sets the event's failure. */
 static MUST_USE struct error *open_event(struct opened_events *events, size_t index,
 					 struct descriptor where, int group_fd)
@@ -100,6 +118,7 @@ static MUST_USE struct error *open_event(struct opened_events *events, size_t in
 		return NULL;
 	}
 	opened->descriptors.items[opened->descriptors.count++] = where;
+	TRY(attach_program(events, index, where.fd));
 	if (event->filter) {
 		int result = system->control_event(system, where.fd, PERF_EVENT_IOC_SET_FILTER,
 						   (uintptr_t)event->filter);

@@ -52,6 +52,8 @@ struct open_setup {
 	bool start_at_once;
 	/* Stop at the first event that fails. Otherwise a failed leader hands on to a member. */
 	bool all_or_nothing;
+	/* For each event: a BPF program to run before each of its samples, or -1. May be NULL. */
+	const int *programs;
 };
 
 struct opened_events {

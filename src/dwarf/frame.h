@@ -5,12 +5,17 @@
  */
 #pragma once
 
+#include "base/memory_piece.h"
 #include "dwarf/cfi.h"
 
 /* The bytes of the stack that came with a sample. Unwinding can read no other memory. */
 struct stack_copy {
 	uint64_t start; /* the address of the first byte */
 	struct cursor bytes;
+	/* More of it, by address: what lies beyond pages that were not in memory, or another stack.
+	 */
+	const struct memory_piece *pieces;
+	size_t piece_count;
 };
 
 struct frame_registers {
@@ -31,11 +36,16 @@ static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t addr
 				   uint64_t *out)
 {
 	uint64_t offset = address - stack->start, valid = cursor_left(&stack->bytes);
+	const uint8_t *at;
 
-	if (UNLIKELY(offset >= valid || valid - offset < size))
-		return false;
+	if (LIKELY(offset < valid && valid - offset >= size)) {
+		at = stack->bytes.at + offset;
+	} else {
+		struct cursor in = memory_pieces_at(stack->pieces, stack->piece_count, address);
 
-	const uint8_t *at = stack->bytes.at + offset;
+		if (!(at = cursor_take(&in, size)))
+			return false;
+	}
 	*out = size == 8 ? load_u64(at, stack->bytes.swapped) : load_u32(at, stack->bytes.swapped);
 	return true;
 }

@@ -160,7 +160,7 @@ def test_no_stack_memory_reaches_the_disk(box):
 
 def test_cut_stacks_are_marked_and_cured(box, perf):
     app = build_app(box, "-fomit-frame-pointer", "-DFRAME_BYTES=30000")
-    written = record(box, *CLOCK, "-g", app)
+    written = record(box, *CLOCK, "--call-graph", "unwind,16384", app)
     cut = int(re.search(r"(\d+) of \d+ stacks were deeper", written.messages)[1])
     assert (box.path / "perf.data").read_bytes().count(struct.pack("q", -512)) >= written.samples + cut
     assert mostly(Counter(tuple(stack) for stack in stacks(box, perf=perf)), ("hot", "middle"))
@@ -359,13 +359,13 @@ def test_a_stalled_reader_does_not_make_the_recorder_deaf(box):
 
 
 def test_a_lowered_depth_is_named(box):
-    assert "1024 frames, not 8000" in record(box, "-g", "-e", "cpu-clock/max-stack=8000/u", "true").messages
+    assert "8000 frames, not 9000" in record(box, "-g", "-e", "cpu-clock/max-stack=9000/u", "true").messages
 
 
 def test_g_says_when_it_cannot_unwind(box):
     assert "frame pointers" in record(box, *CLOCK, "-g", "-m", "16K", "true").messages
-    assert "STACK_USER" not in record(box, *CLOCK, "-v", "-g", "-m", "16K", "true").messages
-    assert "STACK_USER" in record(box, *CLOCK, "-v", "-g", "true").messages
+    assert "REGS_USER" not in record(box, *CLOCK, "-v", "-g", "-m", "16K", "true").messages
+    assert "REGS_USER" in record(box, *CLOCK, "-v", "-g", "true").messages
 
 
 def test_every_sample_is_written_or_counted_as_lost_once(box):

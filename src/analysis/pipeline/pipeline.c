@@ -1,8 +1,6 @@
 #include "analysis/pipeline/pipeline.h"
 
-#include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "analysis/pipeline/off_cpu.h"
@@ -15,9 +13,6 @@
 #define SLICE_BYTES (64 * KIB)
 /* A window that had to wait for long is worked off in batches, and each gives back its pages. */
 #define BATCH_BYTES (8 * MIB)
-#define FORGETTING_INTERVAL (5 * NS_PER_SECOND)
-
-enum { MAPS_WORTH_FORGETTING = 32768 };
 
 struct pipeline {
 	struct pipeline_options *options;
@@ -30,7 +25,6 @@ struct pipeline {
 	struct pipeline_worker *workers;
 	struct pipeline_counts counts;
 	uint64_t visited;
-	uint64_t forgot_at;
 };
 
 /* Item 0 reads ahead; the others are slices. */
@@ -192,27 +186,14 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 	return NULL;
 }
 
-static bool task_exists(int32_t id)
-{
-	return kill(id, 0) == 0 || errno != ESRCH;
-}
-
 struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
 				   void *context)
 {
-	struct tracker *tracker = &pipeline->tracker;
-	uint64_t now = monotonic_now();
-
-	if (now - pipeline->forgot_at < FORGETTING_INTERVAL &&
-	    map_history_growth(tracker->maps) < MAPS_WORTH_FORGETTING)
+	if (!tracker_should_forget(&pipeline->tracker))
 		return NULL;
-	pipeline->forgot_at = now;
 	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++)
 		worker_release(&pipeline->workers[i]);
-	TRY(map_history_forget(tracker->maps, (struct forgetting){ task_exists, dso_keep }));
-	if (keep)
-		keep(context);
-	return dsos_forget_unused(tracker->dsos);
+	return tracker_forget_dead(&pipeline->tracker, keep, context);
 }
 
 static struct recording_origin origin_of(const struct recording *recording)
@@ -357,7 +338,6 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 	pipeline->recording = stream_recording(pipeline->stream);
 	pipeline->origin = origin_of(pipeline->recording);
 	pipeline->origin.live = pipeline->origin.watched = options->stream.feed;
-	pipeline->forgot_at = monotonic_now();
 	TRY(hybrid_find_sets(pipeline->recording));
 	if (options->hybrid_merge == CHOICE_YES)
 		hybrid_merge_sets(pipeline->recording);

@@ -1,4 +1,5 @@
 sources += files(
   'driver.c',
   'source.c',
+  'unwinding.c',
 )

@@ -28,12 +28,14 @@ static MUST_USE struct error *describe(struct record_feed *feed, struct recordin
 	struct written_events events = { session->written.items, session->written.count };
 	struct payloads *payloads = &source->payloads;
 
-	/* The attributes as opened: the pipeline unwinds stack copies by itself. */
+	/* The kernel's stack copies stay in the samples, for the pipeline to unwind. */
 	for (size_t i = 0; i < events.count; i++)
-		TRY(recording_add_event(recording, &session->list->events.items[i].attr,
-					cursor_over(events.items[i].ids,
-						    events.items[i].id_count * sizeof(uint64_t),
-						    false)));
+		TRY(recording_add_event(
+			recording,
+			session_copies_by_bpf(session) ? &events.items[i].attr
+						       : &session->list->events.items[i].attr,
+			cursor_over(events.items[i].ids,
+				    events.items[i].id_count * sizeof(uint64_t), false)));
 	TRY(session_describe(session, payloads));
 	describe_events(events, 1, payloads_set(payloads, FEATURE_EVENT_DESC));
 	describe_groups(events, payloads);
@@ -118,6 +120,8 @@ struct error *live_source_start(struct live_source *source, struct session *sess
 	if (source->stop < 0)
 		return error_system(errno, "cannot start a thread");
 	TRY(make_buffers(source));
+	if (session_copies_by_bpf(session))
+		TRY(live_unwinding_init(&source->unwinding, session));
 	session_start(session);
 	TRY(thread_spawn(&source->drainer, run_drainer, source));
 	return lazy_synthesis_begin(&source->synthesis, session, notes);
@@ -134,6 +138,7 @@ void live_source_release(struct live_source *source)
 		buffer_release(&source->parts[i]);
 	free(source->parts);
 	lazy_synthesis_release(&source->synthesis);
+	live_unwinding_release(&source->unwinding);
 	dedup_release(&source->dedup);
 	payloads_release(&source->payloads);
 }
@@ -167,6 +172,12 @@ static MUST_USE struct error *take_rounds(struct live_source *source)
 struct error *live_source_gather(struct live_source *source)
 {
 	TRY(take_rounds(source));
+	source->next_part = 0;
+	TRY(lazy_synthesis_run(&source->synthesis, source->parts + 1, source->part_count - 1,
+			       source->parts));
+	if (session_copies_by_bpf(source->session))
+		TRY(live_unwinding_run(&source->unwinding, source->parts, round_chunks(source, 0),
+				       round_chunks(source, 1)));
 	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++) {
 		/* Bounds the memory. A thread that still runs may then have its other copy kept. */
 		if (source->dedup.births.count > MOST_DUPLICATES)
@@ -175,9 +186,7 @@ struct error *live_source_gather(struct live_source *source)
 				     ring_count(source)));
 		TRY(dedup_remove(&source->dedup, source->session, round_chunks(source, round)));
 	}
-	source->next_part = 0;
-	return lazy_synthesis_run(&source->synthesis, source->parts + 1, source->part_count - 1,
-				  source->parts);
+	return NULL;
 }
 
 struct error *live_source_stop(struct live_source *source)

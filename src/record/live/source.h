@@ -10,6 +10,7 @@
 
 #include "base/thread.h"
 #include "perfdata/feed.h"
+#include "record/live/unwinding.h"
 #include "record/session/dedup.h"
 #include "record/sideband/synthesize_lazy.h"
 
@@ -19,6 +20,7 @@ struct live_source {
 	struct notes *notes;
 	struct payloads payloads;
 	struct lazy_synthesis synthesis;
+	struct live_unwinding unwinding;
 	struct dedup dedup;
 
 	struct thread_handle drainer;

@@ -19,8 +19,7 @@ struct error *dedup_note_forks(struct dedup *dedup, const struct buffer *chunks,
 	struct task_record fork;
 
 	for (size_t i = 0; i < count; i++) {
-		chunk_for_each(record, &chunks[i])
-		{
+		chunk_for_each(record, &chunks[i]) {
 			if (record.type != RECORD_FORK || !task_record_read(&record, &fork))
 				continue;
 
@@ -41,6 +40,10 @@ static MUST_USE struct error *is_duplicate(struct dedup *dedup, const struct ses
 	struct sample sample;
 
 	*out = false;
+	/* A message of the BPF program names no source, and later samples may need it. */
+	if (record->type == RECORD_SAMPLE &&
+	    load_u64(record->body.at, false) != *keyset_key(&session->sources.keys, number, 1))
+		return NULL;
 	if (record->type == RECORD_SAMPLE ? !sample_read(layout, record, &sample)
 					  : record->type != RECORD_SWITCH ||
 						    !sample_read_trailer(layout, record, &sample))
@@ -63,8 +66,7 @@ struct error *dedup_remove(struct dedup *dedup, const struct session *session,
 	for (size_t i = 0; i < session->rings.all.count; i++) {
 		size_t kept = 0;
 
-		chunk_for_each(record, &chunks[i])
-		{
+		chunk_for_each(record, &chunks[i]) {
 			size_t size = RECORD_HEADER_SIZE + cursor_left(&record.body);
 			bool duplicate;
 

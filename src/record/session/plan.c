@@ -16,6 +16,7 @@ enum {
 	USUAL_SWITCH_RATE = 4000,
 	SMALL_SAMPLE = 64,
 	CHAIN_SAMPLE = 256,
+	STACK_RING = 8 * MIB, /* takes a thread's first stack, which the BPF program sends whole */
 };
 
 void record_plan_release(struct record_plan *plan)
@@ -87,6 +88,9 @@ static void choose_ring_size(struct record_plan *plan, const struct record_setti
 		rate += event_only_tracks(event) ? 0 : bytes_per_second(&event->attr);
 
 	uint64_t wanted = MIN(rate / RINGFULS_PER_SECOND, LARGEST_RING);
+	for (size_t i = 0; i < list->events.count; i++)
+		if (plan_copies_by_bpf(plan, list, i))
+			wanted = MAX(wanted, STACK_RING);
 	plan->least_ring_size = MAX(LEAST_RING, getpagesize());
 	plan->ring_size = USUAL_RING;
 	while (plan->ring_size * 3 / 2 <= wanted &&
@@ -109,7 +113,7 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 	} else if (settings->wake_bytes) {
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = settings->wake_bytes;
-	} else if (attr->user_stack_size) {
+	} else if (attr->user_stack_size || plan->unwinds) {
 		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = (uint32_t)(MIN(plan->ring_size, USUAL_RING) / 4);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "capture/bpf/copier.h"
 #include "events/events.h"
 #include "record/session/settings.h"
 
@@ -26,12 +27,20 @@ struct plan_input {
 	const struct record_settings *settings;
 	const struct target *target;
 	struct event_list *list;
+	struct stack_copier *copier; /* is loaded if an event can use it */
 	struct notes *notes;
 };
 
 /* Completes the list's attributes. It may add events, and the default one if there is none. */
 MUST_USE struct error *plan_make(struct record_plan *plan, const struct plan_input *in);
 void record_plan_release(struct record_plan *plan);
+
+/* Whether the event's stacks are copied by the BPF program, and not into its samples. */
+static inline bool plan_copies_by_bpf(const struct record_plan *plan, const struct event_list *list,
+				      size_t index)
+{
+	return plan->unwound_frames.items[index] && !list->events.items[index].attr.user_stack_size;
+}
 
 /* The attribute that describes the event's records as they are written. */
 struct event_attr plan_written_attr(const struct record_plan *plan, const struct event_list *list,

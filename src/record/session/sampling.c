@@ -10,7 +10,7 @@ enum {
 	UNWIND_FREQUENCY = 1000,
 	DWARF_STACK_COPY = 8192,
 	UNWIND_STACK_COPY = 16384,
-	UNWIND_FRAMES = 1024,
+	UNWIND_FRAMES = 8000, /* nearly all that a record has room for */
 	SHORTEST_CLOCK_PERIOD = 10000, /* nanoseconds */
 	INTEL_LOADS_COMPANION = 0x8203,
 };
@@ -101,6 +101,33 @@ static enum call_graph_mode settle_for_frame_pointers(struct notes *notes, const
 	return CALL_GRAPH_FP;
 }
 
+/*
+ * Whether the BPF program can copy the event's stacks. It is loaded for the first that asks. On a
+ * tracepoint or a probe the kernel would run it for every process, whatever the target.
+ */
+static bool may_use_bpf(const struct plan_input *in, const struct event *event)
+{
+	bool is_probe = event->pmu && text_ends(event->pmu, "probe");
+
+	/* Its messages build on each other, so none may be overwritten. */
+	if (event->attr.type == EVENT_TYPE_TRACEPOINT || is_probe || in->settings->overwrite ||
+	    in->list->system->embedded || *in->list->system->root)
+		return false;
+	if (in->copier->tried)
+		return in->copier->bpf;
+
+	AUTO(error) *refusal = stack_copier_load(in->copier, in->list->system);
+	/* An ordinary user hears of it only if stacks turn out to be cut. */
+	if (refusal && (stack_copier_is_allowed() || !geteuid() || in->target->kind == TARGET_CPUS))
+		notes_add(in->notes, "%s: %s",
+			  in->target->kind == TARGET_CPUS && !in->settings->sampling.off_cpu &&
+					  in->settings->sampling.call_graph.mode == CALL_GRAPH_BEST
+				  ? "-g follows frame pointers"
+				  : "deep stacks may be cut",
+			  refusal->text);
+	return !refusal;
+}
+
 static enum call_graph_mode best_call_graph(const struct plan_input *in, const struct event *event)
 {
 	const struct record_settings *settings = in->settings;
@@ -111,9 +138,12 @@ static enum call_graph_mode best_call_graph(const struct plan_input *in, const s
 
 	if (sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
 		return CALL_GRAPH_FP;
-	if (in->target->kind == TARGET_CPUS && !sampling->off_cpu)
+	/* On every CPU at once, the kernel's copies would cost too much. */
+	if (in->target->kind == TARGET_CPUS && !sampling->off_cpu &&
+	    (fixed_period(sampling, event) == 1 || sampling->user_regs || !may_use_bpf(in, event)))
 		return CALL_GRAPH_FP;
-	if (in->target->kind == TARGET_CPUS && !times_waits)
+	if (in->target->kind == TARGET_CPUS && sampling->off_cpu && !times_waits &&
+	    !may_use_bpf(in, event))
 		return settle_for_frame_pointers(in->notes, "on whole CPUs, but for wall time",
 						 "unwind");
 	/* A burst of stack copies overflows the rings. --off-cpu has room for one at each switch.
@@ -163,9 +193,10 @@ static bool offers_vector_granules(const struct system *system, const struct eve
 	       !system_try_event(system, trial, THIS_THREAD);
 }
 
-static MUST_USE struct error *
-set_stack_copy(const struct plan_input *in, const struct call_graph *graph, struct event_attr *attr)
+static MUST_USE struct error *set_stack_copy(const struct plan_input *in,
+					     const struct call_graph *graph, struct event *event)
 {
+	struct event_attr *attr = &event->attr;
 	bool kept = graph->mode == CALL_GRAPH_DWARF;
 	uint64_t registers = (kept ? registers_all : registers_for_unwinding)(arch_of_host());
 	uint32_t usual = kept ? DWARF_STACK_COPY : UNWIND_STACK_COPY;
@@ -176,10 +207,13 @@ set_stack_copy(const struct plan_input *in, const struct call_graph *graph, stru
 	if (!kept && in->settings->sampling.user_regs)
 		return error_new(ERROR_USAGE, "--call-graph unwind keeps no registers\n"
 					      "With --user-regs, use --call-graph dwarf or fp.");
-	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+	attr->sample_type |= SAMPLE_REGS_USER;
 	attr->user_regs |= registers;
 	if (offers_vector_granules(in->list->system, attr))
 		attr->user_regs |= BIT(ARM64_VECTOR_GRANULES);
+	if (!kept && !graph->stack_size && may_use_bpf(in, event))
+		return NULL;
+	attr->sample_type |= SAMPLE_STACK_USER;
 	attr->user_stack_size =
 		(uint32_t)align_up(graph->stack_size ? graph->stack_size : usual, sizeof(uint64_t));
 	/* While recording, the kernel's frame-pointer chain can take over where the copy ends. */
@@ -244,7 +278,7 @@ static MUST_USE struct error *set_call_graph(const struct plan_input *in,
 			"Use --call-graph fp.");
 	if (graph->mode == CALL_GRAPH_LBR)
 		return set_branch_call_stack(event);
-	return set_stack_copy(in, graph, attr);
+	return set_stack_copy(in, graph, event);
 }
 
 static void set_fields(const struct sampling *sampling, struct event *event, bool grouped)
@@ -277,7 +311,7 @@ static uint32_t frames_to_unwind(const struct call_graph *graph, const struct ev
 	if (graph->max_frames > UNWIND_FRAMES)
 		notes_add(notes,
 			  "%s: stacks are unwound to %d frames, not %u\n"
-			  "For deeper ones, use --call-graph dwarf,65528.",
+			  "A record has room for no more.",
 			  event->name, UNWIND_FRAMES, graph->max_frames);
 	return graph->max_frames ? MIN(graph->max_frames, UNWIND_FRAMES) : UNWIND_FRAMES;
 }
@@ -286,11 +320,12 @@ static uint32_t frames_to_unwind(const struct call_graph *graph, const struct ev
  * A precise sample of x86 has the address of one instruction, but the stack pointer and stack of a
  * later one. Near a push, a call or a return, the unwinder then finds a wrong caller, or none.
  */
-static MUST_USE struct error *keep_stack_in_step(const struct plan_input *in, struct event *event)
+static MUST_USE struct error *keep_stack_in_step(const struct plan_input *in, struct event *event,
+						 bool unwound)
 {
 	bool by_ibs = event->pmu && text_starts(event->pmu, "ibs_");
 
-	if (!event->attr.user_stack_size || (!attr_precision(&event->attr) && !by_ibs))
+	if (!unwound || (!attr_precision(&event->attr) && !by_ibs))
 		return NULL;
 	if (event->is_default)
 		return event_drop_precision(in->list, event);
@@ -334,5 +369,5 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 		event->attr.flags &= ~(ATTR_FREQ | ATTR_PRECISE_MASK);
 		event->attr.branch_sample_type = event->attr.period = 0;
 	}
-	return keep_stack_in_step(in, event);
+	return keep_stack_in_step(in, event, *unwound_frames || event->attr.user_stack_size);
 }

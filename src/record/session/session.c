@@ -39,6 +39,7 @@ struct error *session_init(struct session *session, const struct record_settings
 
 void session_close(struct session *session)
 {
+	stack_copier_close(&session->copier);
 	rings_release(&session->rings);
 	opened_events_release(&session->opened);
 }
@@ -46,6 +47,8 @@ void session_close(struct session *session)
 void session_release(struct session *session)
 {
 	session_close(session);
+	stack_copier_release(&session->copier);
+	vec_release(&session->programs);
 	record_plan_release(&session->plan);
 	target_release(&session->target);
 	map_release(&session->sources);
@@ -69,6 +72,7 @@ static MUST_USE struct error *open_events(struct session *session)
 		.enable_on_exec = !session->settings->delay.starts_off,
 		.start_at_once = can_start_at_once(session),
 		.all_or_nothing = true,
+		.programs = session->programs.items,
 	};
 
 	/* Even if the others wait, the command's mappings must be seen from its first moment. */
@@ -188,15 +192,42 @@ static MUST_USE struct error *index_events(struct session *session)
 	return NULL;
 }
 
+static MUST_USE struct error *assign_programs(struct session *session)
+{
+	session->first_copied = SIZE_MAX;
+	for (size_t i = 0; session->copier.bpf && i < session->list->events.count; i++) {
+		bool copied = plan_copies_by_bpf(&session->plan, session->list, i);
+
+		TRY_ALLOC(vec_push(&session->programs,
+				   copied ? loaded_bpf_program(session->copier.bpf) : -1));
+		if (copied)
+			session->first_copied = MIN(session->first_copied, i);
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *start_copier(struct session *session)
+{
+	if (session->first_copied == SIZE_MAX)
+		return NULL;
+	vec_for_each(ring, &session->rings.all)
+		TRY(stack_copier_add_ring(&session->copier,
+					  &session->list->events.items[session->first_copied].attr,
+					  ring->cpu, ring->writers.items[0]));
+	return stack_copier_start(&session->copier, session->rings.size);
+}
+
 struct error *session_open(struct session *session, struct notes *notes)
 {
 	struct rings *rings = &session->rings;
 	struct plan_input input = { .settings = session->settings,
 				    .target = &session->target,
 				    .list = session->list,
+				    .copier = &session->copier,
 				    .notes = notes };
 
 	TRY(plan_make(&session->plan, &input));
+	TRY(assign_programs(session));
 	TRY(open_events(session));
 	TRY(retry_without_inheritance(session, notes));
 	TRY(catch_late_threads(session));
@@ -206,6 +237,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
 				   rings->all.count);
+	TRY(start_copier(session));
 	return index_events(session);
 }
 
@@ -240,7 +272,7 @@ struct record_trailer session_trailer(const struct session *session, size_t even
 uint64_t session_lost(const struct session *session, size_t event)
 {
 	struct counter_reading reading;
-	uint64_t lost = 0;
+	uint64_t lost = event == session->first_copied ? stack_copier_lost(&session->copier) : 0;
 
 	vec_for_each(descriptor, &session->opened.of[event].descriptors)
 		if (opened_event_read(&session->opened, event, descriptor, &reading))

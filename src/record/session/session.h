@@ -26,6 +26,9 @@ struct session {
 	struct record_plan plan;
 	struct opened_events opened;
 	struct rings rings;
+	struct stack_copier copier;
+	size_t first_copied; /* if the copier is in use: the first event that it serves */
+	VEC(int) programs; /* for struct open_setup */
 	int64_t clock_offset; /* of this process's time namespace, which the kernel's records ignore
 			       */
 	bool has_late_threads; /* born during the attach, so they may have the events twice */
@@ -53,6 +56,12 @@ void session_start(const struct session *session);
 void session_explain_hangup(const struct session *session, struct notes *notes);
 /* Switches the user's events. A dummy for the sideband is left as it is. */
 void session_enable(const struct session *session, bool on);
+
+/* If so, the rings hold messages of the BPF program, which only a round_unwinder can take out. */
+static inline bool session_copies_by_bpf(const struct session *session)
+{
+	return session->copier.outputs.count;
+}
 
 /* With --off-cpu: the time that the kernel would give a record now. */
 static inline uint64_t session_now(const struct session *session)

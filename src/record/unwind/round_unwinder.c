@@ -37,6 +37,14 @@ void round_unwinder_release(struct round_unwinder *unwinder)
 	*unwinder = (struct round_unwinder){ 0 };
 }
 
+void round_unwinder_forget_dsos(struct round_unwinder *unwinder)
+{
+	for (unsigned i = 0; i < pool_workers(unwinder->pool); i++) {
+		cleanup_unwinder(&unwinder->workers[i].unwinder);
+		unwinder->workers[i].unwinder = NULL;
+	}
+}
+
 void round_unwinder_count_ends(const struct round_unwinder *unwinder,
 			       uint64_t ends[STACK_END_KINDS])
 {
@@ -63,7 +71,7 @@ static bool find_remainder(const struct sample_layout *layout, const struct reco
 	if (cursor_u64(&in) != REGS_ABI_NONE)
 		cursor_skip(&in, layout->user_reg_count * sizeof(uint64_t));
 
-	uint64_t copied = cursor_u64(&in);
+	uint64_t copied = layout->type & SAMPLE_STACK_USER ? cursor_u64(&in) : 0;
 	cursor_skip(&in, copied ? copied + sizeof(uint64_t) : 0);
 	out->after = (struct bytes){ in.at, cursor_left(&in) };
 	return !in.overrun;
@@ -96,9 +104,20 @@ static size_t frames_that_fit(const struct record *record, const struct remainde
 	return MIN(wanted, MAX(room / sizeof(uint64_t), STACK_END_KINDS) - STACK_END_KINDS);
 }
 
+/* Gives the unwinder what the BPF program has sent ahead of the sample. */
+static void use_copied_stack(const struct copied_stack *stack, struct sample_tail *tail,
+			     struct unwound *user)
+{
+	tail->user_stack_filled = !stack || stack->truncated;
+	if (stack) {
+		user->pieces = stack->pieces.items;
+		user->piece_count = stack->pieces.count;
+	}
+}
+
 static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwinder,
 					     struct chain_worker *worker,
-					     const struct record *record, size_t event)
+					     const struct record *record, size_t event, size_t ring)
 {
 	const struct session *session = unwinder->session;
 	const struct sample_layout *layout = &session->layouts.items[event];
@@ -117,6 +136,9 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1));
 
 	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
+	if (plan_copies_by_bpf(&session->plan, session->list, event))
+		use_copied_stack(stack_copier_take(&session->copier, ring, sample.tid), &tail,
+				 &user);
 	map_history_at(unwinder->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
 		       &snapshot);
 	unwind(worker->unwinder, snapshot.user, session->list->events.items[event].attr.user_regs,
@@ -133,32 +155,50 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	return NULL;
 }
 
+static MUST_USE struct error *rewrite_record(const struct round_unwinder *unwinder,
+					     struct chain_worker *worker,
+					     const struct record *record, size_t ring)
+{
+	const struct session *session = unwinder->session;
+	bool is_message = false;
+
+	if (session_copies_by_bpf(session))
+		TRY(stack_copier_read(&session->copier, ring, record, &is_message));
+	if (is_message)
+		return NULL;
+
+	size_t event = session_event_of(session, record);
+	if (record->type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])
+		return rewrite_sample(unwinder, worker, record, event, ring);
+	if (record->type == RECORD_LOST && session_copies_by_bpf(session))
+		stack_copier_copy_loss(&session->copier, ring, record,
+				       session_trailer(session, session->first_copied).id,
+				       &worker->rewritten);
+	else
+		copy_record(&worker->rewritten, record);
+	return NULL;
+}
+
 static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned worker_number)
 {
 	const struct round_unwinder *unwinder = context;
-	const struct session *session = unwinder->session;
 	struct chain_worker *worker = &unwinder->workers[worker_number];
-	struct buffer *chunk = &unwinder->round->chunks[item];
+	struct buffer *chunk = &unwinder->chunks[item];
 
 	if (!worker->unwinder)
 		worker->unwinder = unwinder_new(arch_of_host());
 	TRY_ALLOC(worker->unwinder);
 	worker->rewritten.size = 0;
-	chunk_for_each(record, chunk) {
-		size_t event = session_event_of(session, &record);
-
-		if (record.type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])
-			TRY(rewrite_sample(unwinder, worker, &record, event));
-		else
-			copy_record(&worker->rewritten, &record);
-	}
+	chunk_for_each(record, chunk)
+		TRY(rewrite_record(unwinder, worker, &record, item));
 	chunk->size = 0;
 	buffer_add(chunk, worker->rewritten.data, worker->rewritten.size);
 	return chunk->failed || worker->rewritten.failed ? error_no_memory() : NULL;
 }
 
-struct error *round_unwinder_run(struct round_unwinder *unwinder, struct round *round)
+struct error *round_unwinder_rewrite(struct round_unwinder *unwinder, struct buffer *chunks)
 {
-	unwinder->round = round;
-	return pool_run(unwinder->pool, round->chunk_count, rewrite_chunk, unwinder);
+	unwinder->chunks = chunks;
+	return pool_run(unwinder->pool, unwinder->session->rings.all.count, rewrite_chunk,
+			unwinder);
 }

@@ -17,7 +17,7 @@ struct round_unwinder {
 	const struct map_history *maps;
 	struct pool *pool;
 	struct chain_worker *workers;
-	struct round *round;
+	struct buffer *chunks;
 };
 
 MUST_USE struct error *round_unwinder_init(struct round_unwinder *unwinder,
@@ -25,8 +25,21 @@ MUST_USE struct error *round_unwinder_init(struct round_unwinder *unwinder,
 					   const struct map_history *maps);
 void round_unwinder_release(struct round_unwinder *unwinder);
 
-/* Rewrites the round's chunks. The map history must hold every mapping made before its samples. */
-MUST_USE struct error *round_unwinder_run(struct round_unwinder *unwinder, struct round *round);
+/*
+ * Rewrites a round's chunks, one for each ring. The map history must hold every mapping made before
+ * their samples. No round of the session may be left out, or come out of order.
+ */
+MUST_USE struct error *round_unwinder_rewrite(struct round_unwinder *unwinder,
+					      struct buffer *chunks);
+
+static inline MUST_USE struct error *round_unwinder_run(struct round_unwinder *unwinder,
+							struct round *round)
+{
+	return round_unwinder_rewrite(unwinder, round->chunks);
+}
+
+/* Call it before DSOs of the map history are freed. */
+void round_unwinder_forget_dsos(struct round_unwinder *unwinder);
 /* Adds how many stacks so far have ended in each way. */
 void round_unwinder_count_ends(const struct round_unwinder *unwinder,
 			       uint64_t ends[STACK_END_KINDS]);

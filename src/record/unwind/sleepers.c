@@ -1,6 +1,7 @@
 #include "record/unwind/sleepers.h"
 
 #include "arch/registers.h"
+#include "capture/bpf/messages.h"
 #include "os/process_view.h"
 
 #include "record/unwind/round_unwinder.h"
@@ -8,19 +9,19 @@
 struct finder {
 	const struct session *session;
 	const struct map_history *maps;
-	const struct event_attr *attr; /* of the switch event, as opened */
+	size_t largest_copy;
 
 	struct unwinder *unwinder;
 	uint8_t *stack;
 };
 
 /* Page by page, as the stack may end before the copy is full. */
-static size_t copy_stack(const struct finder *finder, int32_t tid, uint64_t sp)
+static size_t copy_stack(const struct finder *finder, int32_t tid, uint64_t sp, size_t wanted)
 {
 	size_t page = (size_t)getpagesize(), done = 0;
 
-	while (done < finder->attr->user_stack_size) {
-		size_t size = MIN(page - (sp + done) % page, finder->attr->user_stack_size - done);
+	while (done < wanted) {
+		size_t size = MIN(page - (sp + done) % page, wanted - done);
 
 		if (!process_read_memory(finder->session->list->system, tid, sp + done,
 					 finder->stack + done, size))
@@ -30,19 +31,19 @@ static size_t copy_stack(const struct finder *finder, int32_t tid, uint64_t sp)
 	return done;
 }
 
-static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
-			   struct parked_registers at, struct unwound *out)
+static void unwind_copy(const struct finder *finder, struct thread_id thread,
+			struct parked_registers at, size_t wanted, struct unwound *out)
 {
 	bool narrow = at.sp <= UINT32_MAX && at.pc <= UINT32_MAX;
 	const struct frame_layout *layout = frame_layout_of(arch_of_host(), narrow);
-	size_t copied = copy_stack(finder, thread.tid, at.sp);
+	size_t copied = copy_stack(finder, thread.tid, at.sp, wanted);
 	/* In a register mask the stack pointer comes first, on every architecture. */
 	const uint64_t registers[] = { at.sp, at.pc };
 	struct sample_tail tail = {
 		.user_regs = cursor_over(registers, sizeof(registers), false),
 		.user_stack = cursor_over(finder->stack, copied, false),
 		.user_abi = narrow ? REGS_ABI_32 : REGS_ABI_64,
-		.user_stack_filled = copied == finder->attr->user_stack_size,
+		.user_stack_filled = copied == wanted,
 	};
 	struct thread_snapshot snapshot;
 
@@ -54,6 +55,17 @@ static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
 	       out);
 	if (out->end == STACK_CUT_NO_RULE)
 		out->end = STACK_CUT_ASLEEP;
+}
+
+/* Most stacks are short, and the memory above one may go on for long. */
+static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
+			   struct parked_registers at, struct unwound *out)
+{
+	for (size_t wanted = 16 * KIB;; wanted *= 4) {
+		unwind_copy(finder, thread, at, MIN(wanted, finder->largest_copy), out);
+		if (out->end != STACK_CUT_COPY || wanted >= finder->largest_copy)
+			return;
+	}
 }
 
 /* Its time is after the copy: a reader that has seen the thread run by then will not use it. */
@@ -94,12 +106,15 @@ struct error *sleepers_find(const struct session *session, const struct map_hist
 	size_t most = session->plan.unwound_frames.items[session->plan.switch_event];
 	const struct event_attr *attr =
 		&session->list->events.items[session->plan.switch_event].attr;
+	size_t largest_copy = attr->user_stack_size ?: DEEPEST_COPY;
 	AUTO(unwinder) *unwinder = unwinder_new(arch_of_host());
-	AUTO_FREE uint8_t *copy = malloc(attr->user_stack_size);
+	AUTO_FREE uint8_t *copy = malloc(largest_copy);
 	AUTO_FREE uint64_t *addresses = calloc(most + 1, sizeof(*addresses));
-	struct finder finder = {
-		.session = session, .maps = maps, .attr = attr, .unwinder = unwinder, .stack = copy
-	};
+	struct finder finder = { .session = session,
+				 .maps = maps,
+				 .largest_copy = largest_copy,
+				 .unwinder = unwinder,
+				 .stack = copy };
 
 	TRY_ALLOC(unwinder && copy && addresses);
 	vec_for_each(thread, &session->target.threads.ids) {

@@ -1,7 +1,15 @@
 #include "resolve/dso/tracker.h"
 
+#include <errno.h>
+#include <signal.h>
+
+#include "base/clock.h"
 #include "base/text.h"
 #include "resolve/dso/guest_maps.h"
+
+#define FORGETTING_INTERVAL (5 * NS_PER_SECOND)
+
+enum { MAPS_WORTH_FORGETTING = 32768 };
 
 /* The image gets every address that is no module's. The recording's own maps go over these. */
 static MUST_USE struct error *map_guests(struct tracker *tracker)
@@ -24,7 +32,7 @@ static MUST_USE struct error *map_guests(struct tracker *tracker)
 struct error *tracker_init(struct tracker *tracker, const struct symbol_options *symbols,
 			   const struct recording_origin *origin)
 {
-	*tracker = (struct tracker){ .maps = map_history_new() };
+	*tracker = (struct tracker){ .maps = map_history_new(), .forgot_at = monotonic_now() };
 	TRY_ALLOC(tracker->maps);
 	TRY(dsos_new(symbols, origin, &tracker->dsos));
 	return map_guests(tracker);
@@ -152,4 +160,25 @@ struct error *tracker_apply(struct tracker *tracker, const struct record *record
 	default:
 		return NULL;
 	}
+}
+
+static bool task_exists(int32_t id)
+{
+	return kill(id, 0) == 0 || errno != ESRCH;
+}
+
+bool tracker_should_forget(const struct tracker *tracker)
+{
+	return monotonic_now() - tracker->forgot_at >= FORGETTING_INTERVAL ||
+	       map_history_growth(tracker->maps) >= MAPS_WORTH_FORGETTING;
+}
+
+struct error *tracker_forget_dead(struct tracker *tracker, void (*keep)(void *context),
+				  void *context)
+{
+	tracker->forgot_at = monotonic_now();
+	TRY(map_history_forget(tracker->maps, (struct forgetting){ task_exists, dso_keep }));
+	if (keep)
+		keep(context);
+	return dsos_forget_unused(tracker->dsos);
 }

@@ -109,6 +109,12 @@ void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t 
 	    !read_registers(abi, regs_mask, sample->user_regs, &start.registers))
 		return;
 	start.stack.start = start.registers.values[layout->sp];
+	if (out->piece_count) {
+		start.stack.pieces = out->pieces;
+		start.stack.piece_count = out->piece_count;
+		start.stack.bytes =
+			memory_pieces_at(out->pieces, out->piece_count, start.stack.start);
+	}
 	out->end = walk_with_retries(&start, &walk);
 	if (out->end == STACK_CUT_COPY || out->end == STACK_CUT_GAP ||
 	    out->end == STACK_CUT_OTHER_STACK)

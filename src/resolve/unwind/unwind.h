@@ -8,6 +8,7 @@
 #include "abi/stack_end.h"
 #include "arch/arch.h"
 #include "base/cleanup.h"
+#include "base/memory_piece.h"
 #include "maps/addr_space.h"
 #include "perfdata/sample.h"
 
@@ -19,6 +20,11 @@ void unwinder_free(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)
 
 struct unwound {
+	/* Set by the caller if the stack was copied apart from the sample: its bytes, by address.
+	 */
+	const struct memory_piece *pieces;
+	size_t piece_count;
+
 	uint64_t *addresses; /* the caller's array: the interrupted instruction, then its callers */
 	size_t capacity, count;
 	enum stack_end end;

@@ -1,0 +1,76 @@
+/*
+ * What the BPF program and the recorder agree on. It is compiled for both, so it holds only types
+ * and numbers.
+ *
+ * Each CPU has a table of slots, and a slot stands for one chunk of some stack. The program keeps
+ * the slots' hashes, and the recorder their bytes. Just before the kernel writes a sample, the
+ * program writes messages into the same ring: the chunks whose slots must change, and then which
+ * slots make up the stack. As only contents are compared, no exec, exit or reuse of an id can leave
+ * a slot stale.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	CHUNK_SIZE = 1024,
+	DEEPEST_COPY = 8 << 20, /* of a stack whose top is known */
+	DEEPEST_SIGNAL_COPY = 256 << 10,
+
+	/* A stack takes consecutive slots. Where its top lies depends on the thread. */
+	SIGNAL_SLOTS = DEEPEST_SIGNAL_COPY / CHUNK_SIZE + 1,
+	LOWEST_TOP_SLOT = SIGNAL_SLOTS + DEEPEST_COPY / CHUNK_SIZE + 1,
+	TOP_SLOTS = 1024,
+	SLOT_COUNT = LOWEST_TOP_SLOT + TOP_SLOTS,
+
+	CHUNKS_PER_MESSAGE = 16,
+	MOST_RUNS = 1024,
+};
+
+/* The one value of the map `settings`. While it is zero, the program lets no sample through. */
+struct copy_settings {
+	uint64_t cookie; /* a random number, which tells messages from samples */
+	uint64_t chunk_budget; /* the most chunks to send for one sample */
+};
+
+/*
+ * More that must be read at the moment of a sample, such as an interpreter's frames, is another
+ * kind of message before MESSAGE_STACK, and a member of struct copied_stack in mirror.h.
+ */
+enum message_kind {
+	MESSAGE_CHUNKS,
+	MESSAGE_STACK, /* the last for a sample */
+};
+
+struct message_header {
+	uint64_t cookie;
+	uint32_t kind;
+	uint32_t count; /* of the items that follow */
+};
+
+struct sent_chunk {
+	uint64_t slot;
+	uint64_t words[CHUNK_SIZE / sizeof(uint64_t)];
+};
+
+struct chunks_message {
+	struct message_header header;
+	struct sent_chunk chunks[CHUNKS_PER_MESSAGE];
+};
+
+/* Consecutive chunks. Between two runs lie pages that are not in memory, or another stack. */
+struct chunk_run {
+	uint64_t address;
+	uint32_t slot, count;
+};
+
+struct stack_summary {
+	uint32_t truncated; /* the copy stopped before the stack's top */
+	uint32_t unused;
+};
+
+struct stack_message {
+	struct message_header header;
+	struct stack_summary summary;
+	struct chunk_run runs[MOST_RUNS];
+};

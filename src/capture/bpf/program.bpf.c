@@ -1,0 +1,89 @@
+/*
+ * The BPF program. The kernel runs it before it writes a sample of one of the recorder's events,
+ * and it sends the thread's user stack ahead. It unwinds nothing. messages.h has the idea.
+ */
+#include "capture/bpf/chunks.bpf.h"
+#include "capture/bpf/extent.bpf.h"
+
+/* Of a stack whose top is not known, such as a coroutine's. */
+enum { BLIND_COPY = 64 << 10 };
+
+enum { DROP_SAMPLE, KEEP_SAMPLE };
+
+char program_license[] SEC("license") = "Dual MIT/GPL";
+
+static __always_inline struct region thread_region(const struct sample *sample, uint64_t sp)
+{
+	uint64_t top = stack_top(sample, sp), high = top ?: sp + BLIND_COPY;
+	/* An address keeps its slot when `high` moves, and threads mostly get different slots. */
+	uint64_t place = (high - 1) / CHUNK_SIZE + mix(0, (uint32_t)sample->task->pid);
+
+	return (struct region){ .extent = { sp, high },
+				.top_slot = LOWEST_TOP_SLOT + place % TOP_SLOTS,
+				.is_whole = top };
+}
+
+static __always_inline struct region signal_region(const struct task_struct *task, uint64_t sp)
+{
+	uint64_t top = task->sas_ss_sp + task->sas_ss_size;
+	bool is_whole = top - sp <= DEEPEST_SIGNAL_COPY;
+
+	if (sp - task->sas_ss_sp >= task->sas_ss_size)
+		return (struct region){ 0 };
+	return (struct region){ .extent = { sp, is_whole ? top : sp + DEEPEST_SIGNAL_COPY },
+				.top_slot = SIGNAL_SLOTS,
+				.is_whole = is_whole };
+}
+
+static __always_inline void copy_stacks(struct sample *sample)
+{
+	uint64_t sp = user_registers(sample->task)->sp;
+	struct region signal = signal_region(sample->task, sp), thread = { 0 };
+	uint64_t thread_sp = signal.extent.high ? interrupted_sp(sample) : sp;
+
+	if (thread_sp)
+		thread = thread_region(sample, thread_sp);
+	/* A signal stack may be a local array of the thread's own. */
+	if (sp >= thread.extent.low && signal.extent.high <= thread.extent.high)
+		signal.extent.high = 0;
+	copy_region(sample, &signal);
+	copy_region(sample, &thread);
+	send_chunks(sample);
+}
+
+static __always_inline void send_stack(const struct sample *sample)
+{
+	struct stack_message *message = &sample->state->stack;
+	uint64_t count = message->header.count;
+
+	if (count <= MOST_RUNS)
+		send_message(sample, MESSAGE_STACK, &message->header,
+			     offsetof(struct stack_message, runs) + count * sizeof(*message->runs));
+}
+
+int tacho_stacks(void *context);
+
+SEC("perf_event")
+int tacho_stacks(void *context)
+{
+	uint32_t cpu = bpf_get_smp_processor_id(), first = 0;
+	const struct copy_settings *current = bpf_map_lookup_elem(&settings, &first);
+	struct cpu_state *state = bpf_map_lookup_elem(&states, &cpu);
+	struct sample sample = { .context = context,
+				 .state = state,
+				 .task = bpf_get_current_task_btf() };
+
+	if (!current || !state || !current->cookie)
+		return DROP_SAMPLE;
+	if (!sample.task->mm)
+		return KEEP_SAMPLE;
+	state->settings = *current;
+	state->failure = 0;
+	state->stack.header.count = 0;
+	state->stack.summary = (struct stack_summary){ 0 };
+
+	copy_stacks(&sample);
+	send_stack(&sample);
+	/* The kernel has counted the message that found no room, and that stands for the sample. */
+	return state->failure == -NO_SPACE ? DROP_SAMPLE : KEEP_SAMPLE;
+}
