@@ -250,3 +250,14 @@ def test_guests_that_their_signature_does_not_tell(box, files, words):
     for path, text in {"hypervisor": "", **files}.items():
         machine.write(path, text)
     assert words in stat(box, "-e", "cycles", "true")[1]
+
+
+@pytest.mark.parametrize("group, sampler", [("{slots,cycles,topdown-retiring}:S", RAW << 32),
+                                            ("{slots,topdown-retiring,instructions}:S", RAW << 32 | 1),
+                                            ("{slots,cycles}:S", 0x400)])
+def test_slots_leaves_the_sampling_to_another_where_it_leads_top_down_events(box, group, sampler):
+    machine = Machine(box, models.intel_hybrid)
+    box.tacho("record", "-e", group, "true")
+    attrs = [attr for attr in hardware(machine) if attr.cpu == 0]
+    assert (attrs[0].config, len(attrs)) == (0x400, group.count(",") + 1)
+    assert [attr.config for attr in attrs if attr.period] == [sampler]

@@ -4,6 +4,7 @@
 
 #include "arch/registers.h"
 #include "base/text.h"
+#include "events/topdown.h"
 
 enum {
 	USUAL_FREQUENCY = 4000,
@@ -30,15 +31,32 @@ static uint64_t fixed_period(const struct sampling *sampling, const struct event
 	return marks_occurrences(&event->attr) && !sampling->frequency;
 }
 
+/* The place in its group of the event that samples for it. Two of Intel's leaders cannot. */
+static size_t sampling_member(const struct event *group, size_t size)
+{
+	bool has_metric = false;
+	size_t first_other = 0;
+
+	if (group->pmu && group->attr.config == INTEL_LOADS_COMPANION)
+		return size > 1;
+	for (size_t i = size - 1; i > 0; i--) {
+		if (attr_is_topdown_metric(&group[i].attr))
+			has_metric = true;
+		else
+			first_other = i;
+	}
+	return has_metric && attr_is_topdown_slots(&group->attr) ? first_other : 0;
+}
+
 /* In a group with :S one event takes the samples, and the others' counts ride along. */
 static bool only_counts(const struct event_list *list, size_t index)
 {
 	const struct event *event = &list->events.items[index];
 	const struct event *leader = &list->events.items[event->leader];
-	bool has_companion = leader->pmu && leader->attr.config == INTEL_LOADS_COMPANION &&
-			     events_group_size(list, event->leader) > 1;
 
-	return (leader->modifiers & MODIFIER_SAMPLE_READ) && index != event->leader + has_companion;
+	return (leader->modifiers & MODIFIER_SAMPLE_READ) &&
+	       index != event->leader +
+				sampling_member(leader, events_group_size(list, event->leader));
 }
 
 static MUST_USE struct error *set_frequency(const struct plan_input *in, struct event *event,
