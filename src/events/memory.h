@@ -16,3 +16,9 @@ struct memory_request {
 /* Appends event text. ERROR_NOT_FOUND if no PMU samples memory. */
 MUST_USE struct error *memory_events(struct event_list *list, struct memory_request request,
 				     struct buffer *out, struct notes *notes);
+
+/* Intel's mem-loads-aux, which must lead the sampling of loads. */
+static inline bool event_is_loads_companion(const struct event *event)
+{
+	return event->pmu && event->attr.config == 0x8203;
+}

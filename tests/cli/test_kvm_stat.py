@@ -3,11 +3,12 @@ import json
 import random
 import re
 import shutil
+import subprocess
 from collections import Counter
 
 import pytest
 from harness import need_shared
-from machines import NO_GUEST, NO_HOST, TRACEPOINT, Machine, models
+from machines import HARDWARE, NO_GUEST, NO_HOST, TRACEPOINT, Machine, models
 from recordings import Recording, Type
 from vm_recordings import ARM64, PREEMPTED, SWITCH_OUT, X86, VmRecording
 
@@ -310,6 +311,29 @@ def test_counting_keeps_the_processors_events_to_one_side(box, side, excluded):
 def test_live_says_that_it_cannot_leave_a_side_out(box):
     Machine(box, models.intel_server)
     assert "leaves nothing out" in box.tacho("kvm", "--host", "--no-guest", "stat", "live", status=1).stderr
+
+
+@pytest.mark.parametrize("side, precision", [("", 0), ("--host --guest", 0), ("--host --no-guest", 3)])
+@pytest.mark.parametrize("command", ["record", "top"])
+def test_guests_are_sampled_without_precision(box, command, side, precision):
+    """An Intel host turns precise events off inside guests."""
+    machine = Machine(box, models.intel_server)
+    machine.write("sys/class/misc/kvm/dev", "10:232")
+    if command == "record":
+        box.tacho("kvm", *side.split(), "record", "true")
+    else:
+        top = box.start(box.program, "kvm", *side.split(), "top", "--stdio", stdout=subprocess.PIPE)
+        assert top.stdout.readline()
+        top.terminate()
+        top.communicate()
+    assert {attr.precise for attr in machine.opened() if attr.type == HARDWARE} == {precision}
+
+
+def test_a_named_precision_is_kept_for_guests_with_a_note(box):
+    machine = Machine(box, models.intel_server)
+    machine.write("sys/class/misc/kvm/dev", "10:232")
+    assert "no such samples inside guests" in box.tacho("kvm", "record", "-e", "cycles:pp", "true").stderr
+    assert {attr.precise for attr in machine.opened()} == {2}
 
 
 def test_the_options_before_every_subcommand_are_taken(box):

@@ -31,6 +31,12 @@ def test_hybrid_loads_follow_their_auxiliary_leader(box):
         *[(cpu, 10, config, 0) for cpu in range(4, 8) for config in (0x5d0, 0x6d0)]]
 
 
+def test_the_auxiliary_event_leaves_the_first_counter_to_the_stores(box):
+    """Precision 3 confines an event to counter 0, which alone can sample stores."""
+    precision = {attr.config: attr.precise for attr in sampled(box, Machine(box, models.intel_hybrid))}
+    assert (precision[0x8203], precision[0x2cd]) == (2, 3)
+
+
 def test_amd(box):
     machine = Machine(box, models.amd_ibs)
     assert {(attr.type, attr.config, attr.config2) for attr in sampled(box, machine)} == {(11, 0, 0)}

@@ -12,6 +12,7 @@ static MUST_USE struct error *run_record(struct invocation *invocation)
 
 	TRY(parse_arguments(invocation, &settings));
 	TRY(kvm_choose_side(settings.sides, &chosen->sampling.side));
+	chosen->sampling.wants_guests = chosen->sampling.side != SIDE_HOST;
 	TRY(kvm_check_target(invocation->system, &chosen->target, &invocation->notes));
 	return kvm_record(&settings.record, chosen->sampling.side, false, invocation);
 }
@@ -86,6 +87,7 @@ static MUST_USE struct error *run_top(struct invocation *invocation)
 	TRY(parse_arguments(invocation, &settings));
 	TRY(read_sides(settings.sides, &top->profile.input));
 	top->settings.sampling.side = top->profile.input.filter.side;
+	top->settings.sampling.wants_guests = top->settings.sampling.side != SIDE_HOST;
 
 	struct target_request target = top->settings.target;
 	target.all_cpus |= !target_requested(&target);

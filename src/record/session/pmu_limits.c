@@ -1,5 +1,6 @@
 #include "record/session/pmu_limits.h"
 
+#include "events/memory.h"
 #include "explain/trial.h"
 
 /* Linux 6.1 lets IBS open with branch records, and leaves them empty. */
@@ -15,12 +16,39 @@ static MUST_USE struct error *keep_branches_from_ibs(struct event *event)
 	return NULL;
 }
 
+/* An Intel host turns its precise events off whenever it enters a guest. */
+static MUST_USE struct error *keep_guests_in_sight(const struct plan_input *in, struct event *event)
+{
+	if (!in->settings->sampling.wants_guests || !attr_precision(&event->attr) ||
+	    event->attr.flags & ATTR_EXCLUDE_GUEST)
+		return NULL;
+	if (event->is_default)
+		return event_drop_precision(in->list, event);
+	notes_add(in->notes,
+		  "%s is precise, and an Intel host takes no such samples inside guests\n"
+		  "Leave out p and P.",
+		  event->name);
+	return NULL;
+}
+
+/* At the highest precision, the loads' group would take the one counter that can sample stores. */
+static void spare_counter_of_stores(struct event *event)
+{
+	uint64_t precision = MIN(attr_precision(&event->attr), 2);
+
+	if (event_is_loads_companion(event) && event->modifiers & MODIFIER_MOST_PRECISE)
+		event->attr.flags =
+			(event->attr.flags & ~ATTR_PRECISE_MASK) | precision << ATTR_PRECISE_SHIFT;
+}
+
 struct error *pmu_limits_apply(const struct plan_input *in, struct event *event)
 {
 	struct pmus *pmus;
 
 	if (!event_needs_counter(event))
 		return NULL;
+	spare_counter_of_stores(event);
+	TRY(keep_guests_in_sight(in, event));
 	TRY(events_pmus(in->list, &pmus));
 
 	const struct pmu *pmu = pmus_find_server(pmus, &event->attr);

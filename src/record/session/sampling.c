@@ -4,6 +4,7 @@
 
 #include "arch/registers.h"
 #include "base/text.h"
+#include "events/memory.h"
 #include "events/topdown.h"
 
 enum {
@@ -13,7 +14,6 @@ enum {
 	UNWIND_STACK_COPY = 16384,
 	UNWIND_FRAMES = 8000, /* nearly all that a record has room for */
 	SHORTEST_CLOCK_PERIOD = 10000, /* nanoseconds */
-	INTEL_LOADS_COMPANION = 0x8203,
 };
 
 static bool marks_occurrences(const struct event_attr *attr)
@@ -37,7 +37,7 @@ static size_t sampling_member(const struct event *group, size_t size)
 	bool has_metric = false;
 	size_t first_other = 0;
 
-	if (group->pmu && group->attr.config == INTEL_LOADS_COMPANION)
+	if (event_is_loads_companion(group))
 		return size > 1;
 	for (size_t i = size - 1; i > 0; i--) {
 		if (attr_is_topdown_metric(&group[i].attr))

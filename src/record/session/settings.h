@@ -52,6 +52,7 @@ struct sampling {
 	bool off_cpu; /* needs a `clock` that the recorder can read too */
 	int clock;
 	enum kvm_side side; /* for events that do not say :G or :H */
+	bool wants_guests; /* their samples are what the command is for */
 };
 
 enum { MAX_TOGGLES = 64 };
