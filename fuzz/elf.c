@@ -1,15 +1,27 @@
-/* An ELF file: its headers, compressed sections, symbols and PLT. */
+/* An ELF file: its headers, compressed sections, symbols and PLT. Or an archive of them. */
 #include "fuzz.h"
 
 #include "object/common/inflate.h"
 #include "object/elf/plt.h"
 #include "object/elf/symbols.h"
+#include "object/elf/zip.h"
 
 static void look_up(const struct symtab *table)
 {
 	vec_for_each(entry, &table->entries)
 		if (entry->size &&
 		    (symtab_find(table, entry->start) != entry || strlen(entry->name) == SIZE_MAX))
+			abort();
+}
+
+static void read_as_archive(struct bytes archive)
+{
+	SCOPED(zip_members) members = { 0 };
+
+	error_free(zip_members_read(&members, archive));
+	vec_for_each(member, &members.list)
+		if (member->offset + member->size > archive.size ||
+		    !zip_members_find(&members, member->offset))
 			abort();
 }
 
@@ -21,6 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE uint8_t *mini = NULL;
 	uint64_t location = 0;
 
+	read_as_archive((struct bytes){ data, size });
 	error_free(elf_file_from_memory((struct bytes){ data, size }, "input", &file));
 	if (!file)
 		return 0;

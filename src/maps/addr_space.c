@@ -116,7 +116,8 @@ static bool holds_already(const struct addr_space *space, const struct mapping *
 	const struct mapping *there = addr_space_find(space, mapping->start);
 
 	return there && there->end >= mapping->end && there->dso == mapping->dso &&
-	       there->bias == mapping->bias && there->generated == mapping->generated;
+	       there->bias == mapping->bias && there->generated == mapping->generated &&
+	       there->file == mapping->file;
 }
 
 const struct addr_space *addr_space_map(struct addr_space_editor *editor,
@@ -163,6 +164,8 @@ const struct addr_space *addr_space_move(struct addr_space_mover *mover,
 		return NULL;
 	}
 	mover->seen(space->mapping.dso);
+	if (space->mapping.file)
+		mover->seen(space->mapping.file);
 	copy->below = addr_space_move(mover, space->below);
 	copy->above = addr_space_move(mover, space->above);
 	return copy;

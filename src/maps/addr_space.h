@@ -16,6 +16,8 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; /* an address minus this is its offset in the DSO */
 	struct dso *dso;
+	/* If it is generated: the file that `bias` refers to, for what the JIT does not list. */
+	struct dso *file;
 	bool generated; /* JIT code, whose offset depends on the time */
 };
 

@@ -32,6 +32,10 @@ static MUST_USE struct error *add_mapped(struct sampled_collector *collector,
 {
 	if (!mapping)
 		return NULL;
+	if (mapping->file)
+		TRY(add_mapped(collector,
+			       &(struct mapping){ .dso = mapping->file, .bias = mapping->bias },
+			       address, kind));
 
 	/* The names of generated code are kept by run-time address, for all times at once. */
 	uint64_t key[] = { (uintptr_t)mapping->dso,

@@ -61,6 +61,8 @@ static MUST_USE struct error *read_segments(struct elf_file *file, struct header
 			break;
 		if (type == PT_LOAD)
 			TRY_ALLOC(vec_push(&file->segments, segment));
+		else if (type == PT_DYNAMIC)
+			file->dynamic = part_of(file, segment.offset, segment.file_size);
 		else if (type == PT_NOTE)
 			offer_notes(file, segment.offset, segment.file_size);
 		else if (type == PT_GNU_EH_FRAME)
@@ -159,7 +161,8 @@ static MUST_USE struct error *read_headers(struct elf_file *file)
 	if (in.overrun)
 		return error_new(ERROR_DAMAGED, "%s is cut short", file->path);
 	TRY(read_sections(file, sections, names_index));
-	return read_segments(file, segments);
+	TRY(read_segments(file, segments));
+	return file->section_count ? NULL : elf_file_infer_sections(file);
 }
 
 static void release_image(struct bytes image, enum elf_ownership ownership)
@@ -170,18 +173,20 @@ static void release_image(struct bytes image, enum elf_ownership ownership)
 		free((void *)image.data);
 }
 
-static MUST_USE struct error *elf_file_new(struct bytes image, enum elf_ownership ownership,
-					   const char *path, struct elf_file **out)
+static MUST_USE struct error *elf_file_new(struct bytes held, struct bytes image,
+					   enum elf_ownership ownership, const char *path,
+					   struct elf_file **out)
 {
 	size_t path_size = strlen(path) + 1;
 	AUTO(elf_file) *file = calloc(1, sizeof(*file) + path_size);
 
 	if (!file) {
-		release_image(image, ownership);
+		release_image(held, ownership);
 		return error_no_memory();
 	}
 	file->facts.path = memcpy(file->path, path, path_size);
 	file->facts.image = image;
+	file->held = held;
 	file->ownership = ownership;
 	TRY(read_headers(file));
 	*out = TAKE(file);
@@ -218,12 +223,14 @@ struct error *elf_file_furnish(struct elf_file *file, const struct elf_section_h
 
 struct error *elf_file_from_memory(struct bytes image, const char *label, struct elf_file **out)
 {
-	return elf_file_new(image, BORROWED, label, out);
+	return elf_file_new(image, image, BORROWED, label, out);
 }
 
 struct error *elf_file_adopt(void *image, size_t size, const char *label, struct elf_file **out)
 {
-	return elf_file_new((struct bytes){ image, size }, ALLOCATED, label, out);
+	struct bytes whole = { image, size };
+
+	return elf_file_new(whole, whole, ALLOCATED, label, out);
 }
 
 struct error *elf_file_from_descriptor(int fd, const char *path, struct elf_file **out)
@@ -231,7 +238,19 @@ struct error *elf_file_from_descriptor(int fd, const char *path, struct elf_file
 	struct bytes image;
 
 	TRY(regular_file_map(fd, path, &image));
-	return elf_file_new(image, MAPPED, path, out);
+	return elf_file_new(image, image, MAPPED, path, out);
+}
+
+struct error *elf_file_from_archive(int fd, const char *path, uint64_t offset, uint64_t size,
+				    struct elf_file **out)
+{
+	struct bytes archive;
+
+	TRY(regular_file_map(fd, path, &archive));
+
+	struct cursor in = cursor_from(archive, offset, false);
+	struct cursor member = cursor_split(&in, size);
+	return elf_file_new(archive, cursor_rest(&member), MAPPED, path, out);
 }
 
 struct error *elf_file_open(const char *path, struct elf_file **out)
@@ -252,7 +271,7 @@ void elf_file_free(struct elf_file *file)
 	vec_release(&file->segments);
 	vec_release(&file->excerpts);
 	free(file->trouble);
-	release_image(file->facts.image, file->ownership);
+	release_image(file->held, file->ownership);
 	free(file);
 }
 

@@ -16,6 +16,9 @@ struct elf_file;
 MUST_USE struct error *elf_file_open(const char *path, struct elf_file **out);
 /* The descriptor stays the caller's, and may be closed at once. `path` is only a label. */
 MUST_USE struct error *elf_file_from_descriptor(int fd, const char *path, struct elf_file **out);
+/* The same for an ELF file that is `size` bytes of an archive, from `offset` on. */
+MUST_USE struct error *elf_file_from_archive(int fd, const char *path, uint64_t offset,
+					     uint64_t size, struct elf_file **out);
 /* The bytes outlive the file. */
 MUST_USE struct error *elf_file_from_memory(struct bytes image, const char *label,
 					    struct elf_file **out);
@@ -95,9 +98,13 @@ struct elf_section_header {
 	uint64_t flags, address, offset, size;
 };
 
+/* A file without section headers gets ".dynsym", ".dynstr", and a nameless one for each segment. */
 size_t elf_file_section_count(const struct elf_file *file);
 /* NULL past the last. */
 const struct elf_section_header *elf_file_section_header(const struct elf_file *file, size_t index);
+/* The section of a symbol with this section index and value, or NULL. */
+const struct elf_section_header *elf_file_section_of_symbol(const struct elf_file *file,
+							    size_t index, uint64_t address);
 /* The section's index, or 0. */
 size_t elf_file_find_section(const struct elf_file *file, const char *name);
 struct elf_section elf_file_section_at(struct elf_file *file, size_t index);

@@ -18,15 +18,21 @@ enum elf_ownership { BORROWED, MAPPED, ALLOCATED };
 
 struct elf_file {
 	struct elf_facts facts;
+	struct bytes held; /* the image, or the archive that it lies in */
 	enum elf_ownership ownership;
 	VEC(struct elf_segment) segments;
 	VEC(struct elf_excerpt) excerpts; /* of a stand-in */
 	struct elf_section_slot *sections;
 	size_t section_count;
+	bool sections_inferred;
+	struct bytes dynamic; /* PT_DYNAMIC */
 	struct elf_section frame_index; /* PT_GNU_EH_FRAME */
 	_Atomic(char *) trouble;
 	char path[];
 };
+
+/* dynamic.c. For a file without sections, once its segments are read. */
+MUST_USE struct error *elf_file_infer_sections(struct elf_file *file);
 
 static inline struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
 {

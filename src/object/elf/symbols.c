@@ -150,7 +150,7 @@ struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint3
 	for (size_t i = 0; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbols_get(&symbols, i);
 		const struct elf_section_header *section =
-			elf_file_section_header(file, symbol.section);
+			elf_file_section_of_symbol(file, symbol.section, symbol.value);
 		uint64_t size = symbol.size;
 
 		if (thumb_bit && symbol.type == STT_FUNC)

@@ -147,6 +147,35 @@ static void add_mapping(struct synthesis *state, struct thread_id thread,
 	compose_mmap(state->out, &map, state->trailer);
 }
 
+/*
+ * A program may have copied its code to anonymous huge pages. Its file then lies on both sides of
+ * them, and they are described once more, as the part of it that they replace.
+ */
+static void add_moved_code(struct synthesis *state, struct thread_id thread,
+			   const struct listed_mapping *below, const struct listed_mapping *copy,
+			   const struct listed_mapping *above)
+{
+	if (!above->inode || above->inode != below->inode)
+		return;
+
+	/* Segments may lie apart, and at other distances than in the file. */
+	bool follows = below->end == copy->start, precedes = copy->end == above->start;
+	bool in_line = below->start - below->file_offset == above->start - above->file_offset;
+	const struct listed_mapping *guide = follows && below->protection & PROT_EXEC	 ? below
+					     : precedes && above->protection & PROT_EXEC ? above
+					     : follows && precedes && in_line		 ? below
+											 : NULL;
+	if (!guide)
+		return;
+
+	struct listed_mapping restored = *above;
+	restored.start = copy->start;
+	restored.end = copy->end;
+	restored.file_offset = guide->file_offset + (copy->start - guide->start);
+	restored.protection = copy->protection;
+	add_mapping(state, thread, &restored);
+}
+
 /* A long list is mostly one run of data mappings. The program and its libraries lie beyond it. */
 static void add_code_beyond(struct synthesis *state, struct thread_id thread,
 			    struct mapping_list *list, struct listed_mapping listed)
@@ -166,7 +195,8 @@ static bool add_mappings(struct synthesis *state, struct thread_id thread)
 	uint64_t deadline = monotonic_now() + session->settings->map_timeout_ms * NS_PER_MS;
 	SCOPED(mapping_list) list = { 0 };
 	int code = mapping_list_of_thread(state->system, thread, &list);
-	bool any = false, late = false;
+	struct listed_mapping last = { 0 }, before_last = { 0 }; /* their paths are gone */
+	bool any = false, late = false, last_is_anonymous = false;
 
 	if (code && code != ENOENT && code != ESRCH) {
 		struct thread_status status;
@@ -179,7 +209,6 @@ static bool add_mappings(struct synthesis *state, struct thread_id thread)
 		return refused;
 	}
 	for (struct listed_mapping listed; !late && mapping_list_next(&list, &listed); any = true) {
-		size_t start = state->out->size;
 		uint64_t now = monotonic_now();
 
 		state->cut_short = now > state->deadline;
@@ -187,6 +216,13 @@ static bool add_mappings(struct synthesis *state, struct thread_id thread)
 			add_code_beyond(state, thread, &list, listed);
 			return true;
 		}
+		if (last_is_anonymous && last.protection & PROT_EXEC)
+			add_moved_code(state, thread, &before_last, &last, &listed);
+		before_last = last;
+		last = listed;
+		last_is_anonymous = !listed.inode || text_starts(listed.path, "/anon_hugepage");
+
+		size_t start = state->out->size;
 		late = now > deadline;
 		if (late || (listed.protection & PROT_EXEC) || (data_too && listed.protection))
 			add_mapping(state, thread, &listed);

@@ -49,6 +49,7 @@ struct dso_key {
 	};
 };
 
+struct buffer;
 struct stored_writer;
 
 typedef bool dso_symbol_finder(struct dso *dso, uint64_t offset, struct symbol *out);
@@ -98,6 +99,8 @@ struct dso_ops {
 	struct elf_file *(*code_file)(struct dso *dso);
 	/* Writes the DSO's part of the names section, and returns its STORED_* flags. */
 	uint64_t (*store)(struct dso *dso, struct stored_writer *writer);
+	/* Writes what a reader needs to follow its mappings, even if it was never sampled. */
+	void (*store_layout)(const struct dso *dso, struct buffer *out);
 };
 
 struct dso {
@@ -121,6 +124,7 @@ struct dso {
 	struct debug_info *dwarf;
 
 	_Atomic(char *) trouble; /* why symbols are missing, and what to do */
+	_Atomic(char *) obstacle; /* why a file that may have had more could not be opened */
 	atomic_bool missed; /* some offset had no symbol */
 	atomic_bool damaged, lacked_memory;
 	double unnamed_share;

@@ -29,8 +29,11 @@ static inline struct dso_offset dso_offset_in(const struct mapping *mapping, uin
 		return (struct dso_offset){ NULL, address };
 	if (UNLIKELY(mapping->generated)) {
 		struct dso *maker = dso_generator(mapping->dso, address, &time);
+		uint64_t offset = dso_generated_offset(maker, address, time);
 
-		return (struct dso_offset){ maker, dso_generated_offset(maker, address, time) };
+		if (mapping->file && !dso_lists(maker, offset))
+			return (struct dso_offset){ mapping->file, address - mapping->bias };
+		return (struct dso_offset){ maker, offset };
 	}
 	return (struct dso_offset){ mapping->dso, address - mapping->bias };
 }

@@ -214,6 +214,7 @@ void dso_free(struct dso *dso)
 		dso->ops->release(dso);
 	stored_contents_release(dso->unpacked);
 	free(dso->trouble);
+	free(dso->obstacle);
 	arena_release(&dso->arena);
 	free(dso);
 }
@@ -299,6 +300,42 @@ struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct addr_spac
 	return NULL;
 }
 
+/* A library in an archive is a file of its own, whose path is "ARCHIVE!/NAME", as on Android. */
+static MUST_USE struct error *map_member(struct dsos *dsos, struct mmap_record record,
+					 uint64_t time, const struct zip_member *member,
+					 struct mapping *out)
+{
+	struct dso_key key = out->dso->key;
+	AUTO_FREE char *path =
+		text_format("%s!/%s", elf_of(out->dso)->first_mapping.path, member->name);
+
+	TRY_ALLOC(key.path = path);
+	record.file_offset -= member->offset;
+	out->bias += member->offset;
+	TRY(find_dso(dsos, &elf_dso_ops, key, &record, time, &out->dso));
+	if (!elf_of(out->dso)->member_size) {
+		elf_of(out->dso)->member_offset = member->offset;
+		elf_of(out->dso)->member_size = member->size;
+	}
+	return elf_dso_ops.note_mapping(out->dso, &record, time);
+}
+
+/* Amends the mapping of a file that has turned out not to be ELF. */
+static MUST_USE struct error *map_other_file(struct dsos *dsos, const struct mmap_record *record,
+					     uint64_t time, struct mapping *out)
+{
+	const struct zip_member *member =
+		zip_members_find(&elf_of(out->dso)->members, record->file_offset);
+
+	if (member)
+		return map_member(dsos, *record, time, member, out);
+	if (!record->executable)
+		return NULL;
+	out->file = out->dso;
+	out->generated = true;
+	return find_dso(dsos, &jit_dso_ops, jit_key(record->pid, false), record, time, &out->dso);
+}
+
 struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint64_t time,
 		       struct mapping *out)
 {
@@ -313,7 +350,11 @@ struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint
 	if (out->start == out->end)
 		return NULL;
 	TRY(find_dso(dsos, ops, key, record, time, &out->dso));
-	return ops->note_mapping ? ops->note_mapping(out->dso, record, time) : NULL;
+	if (ops->note_mapping)
+		TRY(ops->note_mapping(out->dso, record, time));
+	return ops == &elf_dso_ops && elf_of(out->dso)->is_other_file
+		       ? map_other_file(dsos, record, time, out)
+		       : NULL;
 }
 
 struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,

@@ -41,7 +41,7 @@ static void explain_source(const struct dso *dso, struct notes *notes)
 	struct debug_gaps gaps = debug_info_gaps(dso->dwarf);
 	const char *trouble = elf_file_trouble(dso->dwarf_file);
 
-	if (gaps.missing_file)
+	if (gaps.missing_file && !dso->obstacle)
 		notes_add(
 			notes,
 			"%s lacks some lines and inlined calls\nPart of its debug information is in %s, "
@@ -84,6 +84,9 @@ void dsos_explain(struct dsos *dsos, struct notes *notes)
 		if (dso->lacked_memory)
 			notes_add(notes, "%s may lack names, lines or callers: out of memory",
 				  label_of(dso));
+		if (dso->obstacle)
+			notes_add(notes, "%s may lack names, lines or callers\n%s", label_of(dso),
+				  dso->obstacle);
 		if (dso->dwarf)
 			explain_source(dso, notes);
 		else if (dso->unpacked->used_partial_source)

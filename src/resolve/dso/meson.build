@@ -5,5 +5,6 @@ sources += files(
   'explain.c',
   'forget.c',
   'kinds.c',
+  'moved_code.c',
   'tracker.c',
 )

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "resolve/dso/guest_maps.h"
+#include "resolve/dso/moved_code.h"
 
 #define FORGETTING_INTERVAL (5 * NS_PER_SECOND)
 
@@ -60,7 +61,8 @@ static MUST_USE struct error *apply_mmap(struct tracker *tracker, const struct r
 
 	if (!mmap_record_read(record, &map))
 		return count_damage(tracker);
-	TRY(dsos_map(tracker->dsos, &map, time, &mapping));
+	if (map.mode != MODE_USER || !moved_code_recognize(tracker->maps, &map, time, &mapping))
+		TRY(dsos_map(tracker->dsos, &map, time, &mapping));
 	if (!mapping.dso)
 		return NULL;
 	if (map.mode == MODE_KERNEL)
@@ -96,10 +98,13 @@ static MUST_USE struct error *inherit_generated_code(struct tracker *tracker, st
 		bool generated = at->generated;
 
 		run.start = at->start;
+		run.file = at->file;
+		run.bias = at->bias;
 		do {
 			run.end = at->end;
 			at = addr_space_next(snapshot.user, run.end);
-		} while (generated && at && at->generated && at->start == run.end);
+		} while (generated && at && at->generated && at->start == run.end && !run.file &&
+			 !at->file);
 		if (generated)
 			TRY(map_history_map(tracker->maps, time, child.pid, &run));
 	}

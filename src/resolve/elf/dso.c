@@ -47,17 +47,19 @@ static MUST_USE struct error *note_mapping(struct dso *dso, const struct mmap_re
 				     .path = first->path };
 
 	if (!first->path) {
-		size_t length = strlen(dso->path);
+		size_t length = strlen(record->path);
 
-		length -= text_ends(dso->path, " (deleted)") ? strlen(" (deleted)") : 0;
-		TRY_ALLOC(mapping.path = arena_copy(&dso->arena, dso->path, length));
+		length -= text_ends(record->path, " (deleted)") ? strlen(" (deleted)") : 0;
+		TRY_ALLOC(mapping.path = arena_copy(&dso->arena, record->path, length));
 		*first = mapping;
 	}
 	if (record->executable && !elf->code_length && !once_done(&elf->file_sought)) {
 		elf->code_offset = record->file_offset;
 		elf->code_length = record->length;
+		if (!dso->owner->origin.live)
+			TRY(other_file_detect(dso));
 	}
-	if (dso->owner->origin.live && record->executable && !elf->file)
+	if (dso->owner->origin.live && record->executable && !elf->file && !elf->is_other_file)
 		live_hold_file(dso, &mapping, time);
 	return NULL;
 }
@@ -81,6 +83,7 @@ static void release(struct dso *dso)
 			cfi_free(elf->cfi[i]);
 	symtab_release(&elf->symbols);
 	symtab_release(&elf->stubs);
+	zip_members_release(&elf->members);
 	elf_file_free(elf->mini_debug_file);
 	elf_file_free(elf->debug_file);
 	elf_file_free(elf->file);
@@ -113,6 +116,23 @@ bool dso_is_zero_filled(struct dso *dso, uint64_t offset)
 	const struct elf_file *file = dso->key.kind == DSO_FILE ? outline_of(dso) : NULL;
 
 	return file && elf_file_is_zero_filled(file, offset);
+}
+
+bool dso_has_code_for(struct dso *dso, uint64_t offset, uint64_t length)
+{
+	enum { LARGEST_PAGE = 64 * KIB };
+	const struct elf_file *file = dso->key.kind == DSO_FILE ? outline_of(dso) : NULL;
+	size_t count = 0;
+	const struct elf_segment *segments = file ? elf_file_segments(file, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t start = segments[i].offset, end = start + segments[i].file_size;
+
+		if (segments[i].executable && offset < end && offset + length > start &&
+		    offset + LARGEST_PAGE > start && offset + length < end + LARGEST_PAGE)
+			return true;
+	}
+	return false;
 }
 
 static bool find_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
@@ -283,4 +303,5 @@ const struct dso_ops elf_dso_ops = {
 	.code = read_code,
 	.code_file = elf_dso_file,
 	.store = store,
+	.store_layout = other_file_store,
 };

@@ -1,4 +1,5 @@
 /* Where a DSO's files may be: the one that was mapped, its debug file, and their companions. */
+#include <errno.h>
 #include <libdeflate.h>
 
 #include "base/text.h"
@@ -20,56 +21,74 @@ static const char *root_of(const struct dso *dso)
 	return dso_source_root(dso) ?: "";
 }
 
-static struct elf_file *open_any(const char *path)
+/* What to do about an error that is not the file's fault, or else NULL. */
+static const char *cure_for(const struct error *error)
+{
+	if (error->kind == ERROR_NO_MEMORY || error->system_code == ENOMEM)
+		return "Allow tacho more memory (ulimit -v).";
+	if (error->system_code == EMFILE)
+		return "Allow tacho more open files (ulimit -n).";
+	return error->system_code == EACCES ? "Run as a user who may read it." : NULL;
+}
+
+static struct elf_file *open_any(struct dso *dso, const char *path)
 {
 	struct elf_file *file = NULL;
+	AUTO(error) *error = path ? elf_file_open(path, &file) : NULL;
 
-	if (path)
-		error_free(elf_file_open(path, &file));
+	if (error && cure_for(error) && access(path, F_OK) == 0)
+		free(atomic_exchange(&dso->obstacle,
+				     text_format("%s.\n%s", error->text, cure_for(error))));
 	return file;
 }
 
-struct elf_file *open_with_build_id(char *path, const struct build_id *id)
+/* A file that could not be opened no longer matters once another has taken its place. */
+static struct elf_file *settle_for(struct dso *dso, struct elf_file *file)
 {
-	AUTO(elf_file) *file = id->size ? open_any(path) : NULL;
+	if (file)
+		free(atomic_exchange(&dso->obstacle, NULL));
+	return file;
+}
+
+struct elf_file *open_with_build_id(struct dso *dso, char *path, const struct build_id *id)
+{
+	AUTO(elf_file) *file = id->size ? open_any(dso, path) : NULL;
 
 	free(path);
 	return file && build_id_equal(&elf_file_facts(file)->build_id, id) ? TAKE(file) : NULL;
 }
 
-static struct elf_file *from_cache(const struct dso *dso, const struct build_id *id,
-				   const char *name)
+static struct elf_file *from_cache(struct dso *dso, const struct build_id *id, const char *name)
 {
 	if (!id->size)
 		return NULL;
-	return open_with_build_id(build_id_path(dso->owner->cache_root, id, name), id);
+	return open_with_build_id(dso, build_id_path(dso->owner->cache_root, id, name), id);
 }
 
-static struct elf_file *from_debug_folder(const char *root, const struct build_id *id,
-					  const char *suffix)
+static struct elf_file *from_debug_folder(struct dso *dso, const char *root,
+					  const struct build_id *id, const char *suffix)
 {
 	AUTO_FREE char *folder = text_format("%s" DEBUG_ROOT, root);
 
-	return folder && id->size ? open_with_build_id(build_id_path(folder, id, suffix), id)
+	return folder && id->size ? open_with_build_id(dso, build_id_path(folder, id, suffix), id)
 				  : NULL;
 }
 
-static struct elf_file *from_server(const struct dso *dso, enum download what,
-				    const struct build_id *id)
+static struct elf_file *from_server(struct dso *dso, enum download what, const struct build_id *id)
 {
 	struct debuginfod *servers = dso->owner->debuginfod;
 
 	if (!servers || !id->size)
 		return NULL;
-	return open_with_build_id(debuginfod_fetch(servers, what, id, dso->short_name), id);
+	return open_with_build_id(dso, debuginfod_fetch(servers, what, id, dso->short_name), id);
 }
 
-static struct elf_file *debug_file_by_id(const struct dso *dso, const struct build_id *id)
+static struct elf_file *debug_file_by_id(struct dso *dso, const struct build_id *id)
 {
 	const char *root = root_of(dso);
 
-	return from_debug_folder(root, id, ".debug")
-		       ?: (*root ? from_debug_folder("", id, ".debug") : NULL)
+	return from_debug_folder(dso, root, id, ".debug")
+		       ?: (*root ? from_debug_folder(dso, "", id, ".debug") : NULL)
 		       ?: from_cache(dso, id, "/" CACHED_DEBUG);
 }
 
@@ -101,6 +120,8 @@ void file_search_explain(const struct file_search *search)
 				"%s, and the process did not lead to it either.\n"
 				"It ended too soon, or it takes root to reach its files.",
 				why);
+	else if (search->objection && cure_for(search->objection))
+		dso_set_trouble(dso, "%s.\n%s", why, cure_for(search->objection));
 	else if (dso->build_id.size && !search->replaced)
 		dso_set_trouble(
 			dso,
@@ -128,7 +149,7 @@ static bool offer_under(struct file_search *search, const char *root, const char
  * A debug file keeps the addresses of segments, but not their places in the file. The mapping gives
  * the place of the code, if it is exactly as long as the only segment of code.
  */
-static struct elf_file *outline_from_debug_file(const struct dso *dso)
+static struct elf_file *outline_from_debug_file(struct dso *dso)
 {
 	const struct build_id *id = &dso->build_id;
 	AUTO(elf_file) *debug =
@@ -158,6 +179,13 @@ static struct elf_file *outline_from_debug_file(const struct dso *dso)
 	return outline;
 }
 
+void elf_dso_seek_other_file(struct dso *dso)
+{
+	SCOPED(file_search) search = { .dso = dso, .wanted = OTHER_FILE };
+
+	offer_under(&search, root_of(dso), elf_of(dso)->first_mapping.path);
+}
+
 static struct elf_file *find_mapped_file(struct dso *dso)
 {
 	const struct dsos *dsos = dso->owner;
@@ -171,7 +199,7 @@ static struct elf_file *find_mapped_file(struct dso *dso)
 	struct elf_file *file = NULL;
 	if (!search.replaced)
 		file = from_cache(dso, id, "/" CACHED_ELF) ?: from_cache(dso, id, "")
-							      ?: from_debug_folder(root_of(dso), id, "");
+							      ?: from_debug_folder(dso, root_of(dso), id, "");
 	search.foreign = true;
 	if (!file && !dsos->options.symfs && dsos->same_host && (id->size || dso->key.inode) &&
 	    dsos->origin.made_at > machine_booted_at() &&
@@ -191,7 +219,7 @@ static void seek_file(struct dso *dso)
 
 	if (file)
 		stat(elf_file_facts(file)->path, &elf_of(dso)->file_status);
-	elf_of(dso)->file = file;
+	elf_of(dso)->file = settle_for(dso, file);
 }
 
 struct elf_file *elf_dso_file(struct dso *dso)
@@ -207,12 +235,13 @@ struct elf_file *elf_dso_file(struct dso *dso)
 }
 
 /* A debug link holds a file name and the CRC of that file. */
-static struct elf_file *open_linked(char *path, const struct build_id *id, uint32_t crc)
+static struct elf_file *open_linked(struct dso *dso, char *path, const struct build_id *id,
+				    uint32_t crc)
 {
 	if (id->size)
-		return open_with_build_id(path, id);
+		return open_with_build_id(dso, path, id);
 
-	AUTO(elf_file) *file = open_any(path);
+	AUTO(elf_file) *file = open_any(dso, path);
 	free(path);
 	if (!file)
 		return NULL;
@@ -228,7 +257,7 @@ static bool has_debug_data(const struct elf_file *file)
 	return elf_has_symtab(file) || elf_file_has_section(file, ".debug_info");
 }
 
-static struct elf_file *debug_file_by_link(const struct dso *dso, struct elf_file *file)
+static struct elf_file *debug_file_by_link(struct dso *dso, struct elf_file *file)
 {
 	static const struct {
 		const char *before, *after;
@@ -242,7 +271,8 @@ static struct elf_file *debug_file_by_link(const struct dso *dso, struct elf_fil
 	int folder = (int)(text_basename(path) - path);
 	for (size_t i = 0; !in.overrun && i < COUNT_OF(locations); i++) {
 		AUTO(elf_file) *linked =
-			open_linked(text_format("%s%s%.*s%s%s", root_of(dso), locations[i].before,
+			open_linked(dso,
+				    text_format("%s%s%.*s%s%s", root_of(dso), locations[i].before,
 						folder, path, locations[i].after, name),
 				    &elf_file_facts(file)->build_id, crc);
 
@@ -255,7 +285,7 @@ static struct elf_file *debug_file_by_link(const struct dso *dso, struct elf_fil
 	return NULL;
 }
 
-static struct elf_file *find_debug_file(const struct dso *dso, struct elf_file *file)
+static struct elf_file *find_debug_file(struct dso *dso, struct elf_file *file)
 {
 	const struct build_id *id = &elf_file_facts(file)->build_id;
 	struct elf_file *found = debug_file_by_id(dso, id) ?: debug_file_by_link(dso, file);
@@ -268,7 +298,8 @@ static struct elf_file *find_debug_file(const struct dso *dso, struct elf_file *
 	if (cached && elf_file_facts(cached)->image.size > elf_file_facts(file)->image.size &&
 	    has_debug_data(cached))
 		return TAKE(cached);
-	return open_with_build_id(text_format("%s" DEBUG_ROOT "%s.debug", root_of(dso),
+	return open_with_build_id(dso,
+				  text_format("%s" DEBUG_ROOT "%s.debug", root_of(dso),
 					      elf_of(dso)->first_mapping.path),
 				  id)
 		       ?: from_server(dso, DOWNLOAD_DEBUG_FILE, id);
@@ -280,7 +311,7 @@ struct elf_file *elf_dso_debug_file(struct dso *dso)
 	struct elf_file *file = elf_dso_file(dso);
 
 	if (file && once_begin(&elf->debug_file_sought)) {
-		elf->debug_file = find_debug_file(dso, file);
+		elf->debug_file = settle_for(dso, find_debug_file(dso, file));
 		once_end(&elf->debug_file_sought);
 	}
 	return file ? elf->debug_file : NULL;
@@ -296,8 +327,7 @@ static char *path_beside(const struct dso *dso, const struct elf_file *file, con
 	return real ? text_format("%.*s%s", (int)(text_basename(real) - real), real, path) : NULL;
 }
 
-static struct elf_file *open_beside_program(const struct dso *dso, const char *name,
-					    const char *suffix)
+static struct elf_file *open_beside_program(struct dso *dso, const char *name, const char *suffix)
 {
 	const char *program =
 		dso->ops == &elf_dso_ops ? elf_of(dso)->first_mapping.path : dso->path;
@@ -305,26 +335,26 @@ static struct elf_file *open_beside_program(const struct dso *dso, const char *n
 		text_format("%s%.*s%s%s", root_of(dso), (int)(text_basename(program) - program),
 			    program, name ?: text_basename(program), suffix);
 
-	return open_any(path);
+	return open_any(dso, path);
 }
 
 static struct elf_file *open_companion(void *context, enum companion_kind kind, const char *path,
 				       const struct build_id *id)
 {
-	const struct dso *dso = context;
+	struct dso *dso = context;
 	const struct elf_file *holder = dso->dwarf_file;
 
 	if (kind == COMPANION_SHARED && id->size)
-		return open_with_build_id(path_beside(dso, holder, path), id)
+		return open_with_build_id(dso, path_beside(dso, holder, path), id)
 			       ?: debug_file_by_id(dso, id) ?: from_server(dso, DOWNLOAD_DEBUG_FILE, id);
 	if (kind == COMPANION_PACKAGE) {
 		AUTO_FREE char *package = text_format("%s.dwp", elf_file_facts(holder)->path);
 
-		return open_beside_program(dso, NULL, ".dwp") ?: open_any(package);
+		return open_beside_program(dso, NULL, ".dwp") ?: open_any(dso, package);
 	}
 
 	AUTO_FREE char *split = path_beside(dso, holder, path);
-	return open_any(split) ?: open_any(path) ?: open_beside_program(dso, text_basename(path), "");
+	return open_any(dso, split) ?: open_any(dso, path) ?: open_beside_program(dso, text_basename(path), "");
 }
 
 void dso_open_dwarf(struct dso *dso, struct elf_file *file)

@@ -127,9 +127,12 @@ static bool is_worth_copying(const struct dsos *dsos, const struct stat *status)
 static MUST_USE struct error *load(struct file_search *search, int fd, const char *path,
 				   struct elf_file **out)
 {
+	const struct elf_dso *elf = elf_of(search->dso);
 	size_t size = (size_t)search->status.st_size;
 
-	search->copied = is_worth_copying(search->dso->owner, &search->status);
+	search->copied = !elf->member_size && is_worth_copying(search->dso->owner, &search->status);
+	if (elf->member_size)
+		return elf_file_from_archive(fd, path, elf->member_offset, elf->member_size, out);
 	if (!search->copied)
 		return elf_file_from_descriptor(fd, path, out);
 
@@ -139,6 +142,14 @@ static MUST_USE struct error *load(struct file_search *search, int fd, const cha
 	ssize_t got = pread(fd, image, size, 0);
 	return got < 0 ? error_system(errno, "%s", path)
 		       : elf_file_adopt(TAKE(image), (size_t)got, path, out);
+}
+
+static bool is_other_file(const struct dso *dso, int fd)
+{
+	char magic[SELFMAG];
+
+	return !dso->build_id.size && !elf_of(dso)->member_size &&
+	       pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) != 0;
 }
 
 static MUST_USE struct error *examine(struct file_search *search, const char *path)
@@ -153,6 +164,10 @@ static MUST_USE struct error *examine(struct file_search *search, const char *pa
 	/* Under --symfs all files are copies, and the user vouches for them. */
 	if (!dso->build_id.size && !dso->owner->options.symfs)
 		TRY(check_inode(search, fd, path));
+	if (search->wanted != ELF_FILE && is_other_file(dso, fd))
+		return other_file_take(search->dso, fd, path, &search->status);
+	if (search->wanted == OTHER_FILE)
+		return NULL;
 	TRY(load(search, fd, path, &file));
 	if (dso->build_id.size && !build_id_equal(&elf_file_facts(file)->build_id, &dso->build_id))
 		return another_file(path, "its build-id differs");
@@ -169,5 +184,5 @@ bool file_search_offer(void *context, const char *path)
 
 	if (!search->objection)
 		search->objection = TAKE(objection);
-	return search->found;
+	return search->found || (search->wanted != ELF_FILE && elf_of(search->dso)->is_other_file);
 }

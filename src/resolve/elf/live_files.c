@@ -122,7 +122,7 @@ static void give_up(struct dso *dso)
 void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t time)
 {
 	struct elf_dso *elf = elf_of(dso);
-	SCOPED(file_search) search = { .dso = dso };
+	SCOPED(file_search) search = { .dso = dso, .wanted = ANY_FILE };
 
 	if (dso->key.kind != DSO_FILE) {
 		elf->file =
@@ -137,6 +137,8 @@ void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t t
 		return;
 	}
 	search_everywhere(&search, mapping);
+	if (elf->is_other_file)
+		return;
 	if (!search.found) {
 		file_search_explain(&search);
 		return;
@@ -168,6 +170,8 @@ bool dso_was_overwritten(const struct dso *dso)
 {
 	const struct elf_dso *elf = dso->key.kind == DSO_FILE ? elf_of(dso) : NULL;
 
+	if (elf && elf->members.list.count)
+		return path_changed(elf->first_mapping.path, &elf->file_status);
 	if (!elf || !elf->file)
 		return false;
 	if (!elf->root)

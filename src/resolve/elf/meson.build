@@ -4,5 +4,6 @@ sources += files(
   'go.c',
   'identity.c',
   'live_files.c',
+  'other_files.c',
   'symbols.c',
 )

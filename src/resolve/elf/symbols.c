@@ -84,7 +84,7 @@ const char *elf_dso_explain(const struct dso *dso)
 
 	if (!whole_table && !elf->file && !stored_has(dso, STORED_HAD_FILE))
 		return stored_trouble(dso) ?: dso->trouble;
-	if (!matters)
+	if (!matters || (!whole_table && dso->obstacle))
 		return NULL;
 	if (whole_table)
 		return "Its symbol table leaves this code out.\n"
@@ -93,11 +93,25 @@ const char *elf_dso_explain(const struct dso *dso)
 	       "Install its debug symbols or set DEBUGINFOD_URLS; the recording need not be made again.";
 }
 
+static void doubt_moved_code(const struct dsos *dsos, struct notes *notes)
+{
+	vec_for_each(dso, &dsos->all)
+		if ((*dso)->ops == &elf_dso_ops && elf_of(*dso)->assumed_moved) {
+			notes_add(
+				notes,
+				"huge pages in place of the code of %s were taken for a copy of it\n"
+				"If the library was unloaded instead, their names are wrong.",
+				(*dso)->path);
+			return;
+		}
+}
+
 void elf_dsos_add_doubts(const struct dsos *dsos, struct notes *notes)
 {
 	const struct dso *first = NULL;
 	size_t count = 0;
 
+	doubt_moved_code(dsos, notes);
 	vec_for_each(dso, &dsos->all)
 		if ((*dso)->ops == &elf_dso_ops && elf_of(*dso)->unproven &&
 		    elf_of(*dso)->has_symbols && !count++)

@@ -228,6 +228,13 @@ static const struct jit_piece *piece_at(struct dso *dso, uint64_t offset, uint64
 	return offset - *start < piece->size ? piece : NULL;
 }
 
+bool dso_lists(struct dso *dso, uint64_t offset)
+{
+	uint64_t start;
+
+	return piece_at(dso, offset, &start);
+}
+
 static bool find_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
 	uint64_t start;

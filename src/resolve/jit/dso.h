@@ -11,6 +11,8 @@
 struct dso *dso_generator(struct dso *dso, uint64_t address, uint64_t *time);
 /* For a mapping that is `generated`: the offset that stands for the code at `address` at `time`. */
 uint64_t dso_generated_offset(struct dso *dso, uint64_t address, uint64_t time);
+/* Whether the runtime named the code at such an offset. */
+bool dso_lists(struct dso *dso, uint64_t offset);
 
 /* For a live origin: call some ten times a second, to get hold of the maps that JITs write. */
 void dsos_poll(struct dsos *dsos);

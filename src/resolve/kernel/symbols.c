@@ -31,7 +31,7 @@ bool kernel_vmlinux_shift(const struct dso *dso, struct elf_file *vmlinux, uint6
 	return reference;
 }
 
-static struct elf_file *search_vmlinux(const struct dso *dso)
+static struct elf_file *search_vmlinux(struct dso *dso)
 {
 	static const char *const locations[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
@@ -49,9 +49,12 @@ static struct elf_file *search_vmlinux(const struct dso *dso)
 		return NULL;
 	for (size_t i = 0; !file && release && i < COUNT_OF(locations); i++)
 		file = open_with_build_id(
+			dso,
 			text_format("%s%s%s%s", root, locations[i][0], release, locations[i][1]),
 			id);
-	return file ?: open_with_build_id(build_id_path(dsos->cache_root, id, "/" CACHED_ELF), id);
+	return file
+		       ?: open_with_build_id(
+				  dso, build_id_path(dsos->cache_root, id, "/" CACHED_ELF), id);
 }
 
 struct elf_file *kernel_find_vmlinux(struct dso *dso)

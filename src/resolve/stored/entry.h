@@ -21,6 +21,7 @@ struct stored_dso {
 	uint64_t flags;
 	const char *trouble; /* "" if there was none */
 	struct cursor body, frame_tables; /* packed */
+	struct cursor layout; /* what `store_layout` wrote; may be empty */
 	const struct stored_dso *later; /* the next with the same key */
 };
 

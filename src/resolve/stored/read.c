@@ -50,6 +50,7 @@ bool stored_read_entry(struct cursor *section, struct dso_key *key, struct store
 	out->trouble = cursor_text(&in);
 	out->body = read_part(&in);
 	out->frame_tables = read_part(&in);
+	out->layout = cursor_left(&in) ? read_part(&in) : in;
 	return !in.overrun;
 }
 

@@ -275,6 +275,11 @@ static MUST_USE struct error *write_entry(void *context, size_t item,
 	buffer_terminated_text(&entry->bytes, dso->trouble ?: "");
 	put_packed(&entry->bytes, &body);
 	put_packed(&entry->bytes, &writer.tables);
+
+	SCOPED(buffer) layout = { 0 };
+	if (dso->ops->store_layout)
+		dso->ops->store_layout(dso, &layout);
+	put_buffer(&entry->bytes, &layout);
 	return NULL;
 }
 
