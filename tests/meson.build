@@ -70,6 +70,7 @@ foreach name : [
   'events',
   'go_table',
   'listing',
+  'lookahead',
   'names_section',
   'recording',
   'symbol_lists',

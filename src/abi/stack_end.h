@@ -14,5 +14,6 @@ enum stack_end {
 	STACK_CUT_ASLEEP =
 		6, /* the thread slept when it was attached to, and showed few registers */
 	STACK_CUT_GAP = 7, /* the copy had room left, but stopped at a page that is not in memory */
+	STACK_CUT_BRANCHES = 8, /* the processor's records of calls begin below the root */
 	STACK_END_KINDS,
 };

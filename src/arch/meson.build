@@ -1,4 +1,7 @@
 sources += files(
   'arch.c',
+  'instruction_arm64.c',
+  'instruction_x86.c',
+  'lookahead.c',
   'registers.c',
 )

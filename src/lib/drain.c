@@ -26,6 +26,7 @@ struct error *drain_prepare(struct tacho_sampler *sampler)
 	struct drain *drain = &sampler->drain;
 
 	drain->positions = calloc(sampler->session.rings.all.count, sizeof(*drain->positions));
+	drain->stack.arch = arch_of_host();
 	drain->branch_depth = branch_depth_here(sampler);
 	drain->joined = malloc(RECORD_MAX_SIZE);
 	drain->addresses = malloc(MOST_FRAMES * sizeof(uint64_t));
@@ -70,10 +71,27 @@ static void journal_ring(struct tacho_sampler *sampler, const struct ring *ring,
 		struct bytes bytes = record_in(sampler, ring, *position);
 		struct record record = record_at(bytes.data, false);
 
-		if (UNLIKELY(record.type != RECORD_SAMPLE) && sideband_tracker_follows(&record))
+		if (UNLIKELY(record.type != RECORD_SAMPLE) && sideband_tracker_follows(&record)) {
 			journal_add(&sampler->journal, bytes);
+			sampler->drain.leaf_callers = (struct leaf_callers){ 0 };
+		}
 		*position += bytes.size;
 	}
+}
+
+static void read_stack(struct drain *drain, const struct stack_input *input)
+{
+	struct chain_top top;
+
+	/* With room for any chain, and no snapshot to unwind by, this neither allocates nor fails.
+	 */
+	error_free(stack_read(&drain->stack, input, SIZE_MAX));
+	if (!stack_chain_top(&drain->stack, input, &top))
+		return;
+
+	uint64_t caller = leaf_callers_find(&drain->leaf_callers, input->sample->pid, top);
+	if (caller)
+		stack_add_leaf_caller(&drain->stack, caller);
 }
 
 static void deliver_sample(struct tacho_sampler *sampler, const struct record *record)
@@ -91,14 +109,12 @@ static void deliver_sample(struct tacho_sampler *sampler, const struct record *r
 	file_series_note_time(&sampler->series, head.time);
 	if (!sampler->options.on_sample)
 		return;
-	/* With room for any chain, and nothing to unwind, this neither allocates nor fails. */
-	tail.user_abi = REGS_ABI_NONE;
 
 	struct stack_input input = { .attr = &event->attr,
 				     .sample = &head,
 				     .tail = &tail,
 				     .branch_depth = drain->branch_depth };
-	error_free(stack_read(&drain->stack, &input, SIZE_MAX));
+	read_stack(drain, &input);
 
 	struct tacho_sample sample =
 		sample_publish(&(struct read_sample){ .event_name = event->name,

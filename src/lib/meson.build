@@ -7,6 +7,7 @@ interface = static_library(
   'drain.c',
   'frames.c',
   'journal.c',
+  'leaf_callers.c',
   'recording.c',
   'sampler.c',
   'sampler_session.c',

@@ -8,6 +8,7 @@
 
 #include "lib/boundary.h"
 #include "lib/frames.h"
+#include "lib/leaf_callers.h"
 #include "record/output/file_series.h"
 #include "record/output/outcome.h"
 #include "record/sideband/tracker.h"
@@ -31,6 +32,7 @@ struct drain {
 	struct ring_positions *positions;
 	uint8_t *joined; /* a record that wraps around its ring's end */
 	struct stack stack;
+	struct leaf_callers leaf_callers;
 	uint64_t *addresses;
 	uint32_t branch_depth; /* a stack that fills so many branch records is cut */
 	_Atomic uint64_t delivered;

@@ -5,7 +5,7 @@ import struct
 from collections import Counter
 
 import pytest
-from harness import BUILD, need
+from harness import BUILD, WORKLOADS, need
 from signal_stacks import assert_stacks_of_frames_c
 
 WHOLE, CUT_COPY, CUT_NO_RULE, CUT_DEPTH, CUT_NO_FILE, CUT_OTHER_STACK, CUT_ASLEEP, CUT_GAP = range(8)
@@ -42,6 +42,16 @@ def test_every_instruction_of_a_dynamic_program(box):
     assert {function for verdict, function in steps if verdict != "right"} <= WITHOUT_RULES
     for function in ("realigned", "compare", "qsort@plt", "[vdso]", "[JIT]", "from_generated", "in_handler"):
         assert steps["right", function]
+
+
+@pytest.mark.once
+def test_every_instruction_of_assembly_without_rules(box):
+    (box.path / "app.c").write_text("""
+        void pushes(int), borrows_bp(int), realigns(int), calls_back(int, void (*)(int)), may_abort(int);
+        int main(void) { borrows_bp(2); realigns(2); calls_back(2, pushes); may_abort(1); return 0; }""")
+    steps = stepped(box, box.build("app", "app.c", WORKLOADS / "bare_frames.S", "-static"))
+    for function in ("pushes", "borrows_bp", "realigns", "calls_back", "may_abort"):
+        assert {verdict for verdict, name in steps if name == function} == {"right"}
 
 
 @pytest.mark.once
@@ -182,6 +192,21 @@ def test_x86_follows_frame_pointers_through_code_without_rules(x86):
     x86.check(WHOLE, [JIT, "in_thread"], stack=["in_framed", 0, "in_thread"], fp=x86.slot(1))
 
 
+def test_code_that_does_not_show_its_frame_hides_no_caller(box):
+    for machine in "x86_64", "i386":
+        x86 = MadeUp(box, machine, more="calls: .cfi_startproc; call spins; in_calls: nop; .cfi_endproc; spins: jmp spins")
+        x86.check(CUT_NO_RULE, ["spins"], stack=[1, "in_calls", 0, "in_thread"], fp=x86.slot(2))
+        x86.check(WHOLE, ["spins", "in_thread"], stack=[1, 2, 0, "in_thread"], fp=x86.slot(2))
+
+
+def test_compiled_java_does_not_pass_for_the_interpreter(x86):
+    fp = x86.slot(5)
+    x86.check(CUT_NO_RULE, [JIT], stack=[1, fp, JIT + 8, 2, x86.slot(7), 0, "in_thread"], fp=fp)
+    # The interpreter's own frame; and another runtime's, with what an earlier call left in it.
+    x86.check(WHOLE, [JIT, "in_thread"], stack=[1, 2, 3, 4, x86.slot(7), 0, "in_thread"], fp=fp)
+    x86.check(WHOLE, [JIT, "in_thread"], stack=[1, fp, JIT + 8, 2, 3, 0, "in_thread"], fp=fp)
+
+
 def test_a_null_frame_pointer_ends_a_stack_of_go(box):
     go = MadeUp(box, "x86_64", more='.section .go.buildinfo, "a"; .byte 0')
     go.check(WHOLE, [JIT, "in_bare"], stack=[0, 0, "in_bare"], fp=go.slot(1))
@@ -251,6 +276,28 @@ def test_arm64_link_register_and_signed_addresses(arm64, signature):
     arm64.check(CUT_COPY, ["leaf", "in_signs"], lr="in_signs", stack=stack[:1])
     # The link register is known only in the innermost frame.
     arm64.check(CUT_NO_RULE, ["in_signs", arm64.labels["leaf"] + 4], lr="in_start", stack=[0, arm64.labels["leaf"] + 4])
+
+
+def test_arm64_assembly_shows_its_frame(box):
+    arm64 = MadeUp(box, "aarch64", more="""
+                   .skip 16
+        spills:    stp x19, x20, [sp, #-16]!; sub sp, sp, #16
+        in_spills: subs x0, x0, #1; b.ne in_spills; add sp, sp, #16; ldp x19, x20, [sp], #16; ret
+        nests:     str x30, [sp, #-16]!; bl spills
+        in_nests:  ldr x30, [sp], #16; ret""")
+    outer = [0, "in_start", 0, 0, 0, 0]
+    arm64.check(WHOLE, ["spills", "in_signs", "in_start"], lr="in_signs", stack=outer)
+    arm64.check(WHOLE, ["in_spills", "in_nests", "in_signs", "in_start"], lr="in_nests", stack=[1, 2, 3, 4, "in_signs", 5, *outer])
+
+
+def test_arm64_frames_sized_by_the_vector_length(box):
+    # The CFA is sp + 8 * VG.
+    arm64 = MadeUp(box, "aarch64", more="""
+        scalable: .cfi_startproc; .cfi_escape 0x0f, 8, 0x8f, 0, 0x92, 46, 0, 0x38, 0x1e, 0x22; nop; .cfi_endproc""")
+    sample = {"lr": "in_signs", "stack": [1, 2, 3, 4, 0, "in_start", 0, 0, 0, 0]}
+    arm64.check(CUT_NO_RULE, ["scalable"], **sample)
+    arm64.bits["vg"] = 46
+    arm64.check(WHOLE, ["scalable", "in_signs", "in_start"], vg=4, **sample)
 
 
 def test_arm64_finds_its_way_back_from_frame_records(arm64):

@@ -119,6 +119,9 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 		[STACK_CUT_ASLEEP] =
 			"their threads slept when recording began, and /proc shows too few registers\n"
 			"Record from the program's start, or for long enough that they run.",
+		[STACK_CUT_BRANCHES] =
+			"the branch records lack calls made before sampling began, or pushed out by deeper ones\n"
+			"Record with --call-graph unwind.",
 		[STACK_CUT_NO_FILE] =
 			"they pass through code whose file is missing, or is not the recorded one\n"
 			"Point --symfs at the recorded files, or record with --call-graph unwind.",

@@ -37,6 +37,16 @@ static const uint8_t *code_at(const struct elf_file *file, uint64_t address, siz
 	return cursor_take(&in, size);
 }
 
+static struct bytes read_file(void *file, uint64_t address)
+{
+	return elf_file_loaded_at(file, address);
+}
+
+struct code_reader code_reader_of(enum arch arch, struct elf_file *file)
+{
+	return (struct code_reader){ .arch = arch, .context = file, .read = read_file };
+}
+
 static const struct signal_return *signal_return_of(const struct frame_layout *layout)
 {
 	const struct signal_return *known = signal_returns;
@@ -73,6 +83,22 @@ void code_signal_row(const struct frame_layout *layout, struct cfi_row *out)
 					   .offset = known->saved_at + i * layout->word_size };
 	if (layout->arch == ARCH_I386)
 		out->registers[layout->pc].offset += I386_TRAP_BYTES;
+}
+
+/*
+ * The signature is in the bits that the kernel's addresses do not use. A recording does not say
+ * which those are, so the widths that Linux offers are tried in turn.
+ */
+bool code_find_signed(const struct addr_space *space, uint64_t *address)
+{
+	static const uint8_t widths[] = { 52, 48, 47, 42, 39, 36 };
+
+	for (size_t i = 0; i < COUNT_OF(widths); i++) {
+		*address &= BIT(widths[i]) - 1;
+		if (addr_space_find(space, *address - 1))
+			return true;
+	}
+	return false;
 }
 
 /* Instructions are little-endian, whatever the order of data. */

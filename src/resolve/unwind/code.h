@@ -4,14 +4,22 @@
  */
 #pragma once
 
+#include "arch/lookahead.h"
 #include "dwarf/cfi.h"
+#include "maps/addr_space.h"
 #include "object/elf/file.h"
+
+/* It borrows the file. */
+struct code_reader code_reader_of(enum arch arch, struct elf_file *file);
 
 /* Whether `address` is in the code that returns from a signal handler, or just before it. */
 bool code_is_signal_return(const struct frame_layout *layout, const struct elf_file *file,
 			   uint64_t address);
 /* The row for that code. */
 void code_signal_row(const struct frame_layout *layout, struct cfi_row *out);
+
+/* Takes an arm64 return address's signature off. False if it then leads into no mapping. */
+bool code_find_signed(const struct addr_space *space, uint64_t *address);
 
 enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 

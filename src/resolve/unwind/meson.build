@@ -1,4 +1,6 @@
 sources += files(
+  'bare.c',
+  'chains.c',
   'code.c',
   'go.c',
   'rules.c',

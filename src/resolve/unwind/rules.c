@@ -121,6 +121,28 @@ const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct m
 	return slot;
 }
 
+const struct frame_shape *rules_shape(struct unwind_rules *rules, const struct mapping *mapping,
+				      uint64_t address, bool is_return)
+{
+	struct dso *dso = mapping->dso;
+	uint64_t offset = address - mapping->bias, link_address;
+	struct cached_shape *slot = &rules->shapes[rules_hash(dso, offset) % CACHED_SHAPES];
+
+	if (slot->dso != dso || slot->offset != offset || slot->is_return != is_return) {
+		struct elf_file *file = mapping->generated ? NULL : usable_file(rules->layout, dso);
+
+		if (!file || !elf_file_address_of(file, offset, &link_address))
+			return NULL;
+
+		struct code_reader reader = code_reader_of(rules->layout->arch, file);
+		*slot = (struct cached_shape){ .dso = dso,
+					       .offset = offset,
+					       .is_return = is_return };
+		slot->found = lookahead_frame(&reader, link_address, is_return, &slot->shape);
+	}
+	return slot->found ? &slot->shape : NULL;
+}
+
 const struct cfi_row *rules_row(struct unwind_rules *rules, struct dso *dso, uint64_t offset)
 {
 	struct cached_row *slot = &rules->rows[rules_hash(dso, offset) % CACHED_ROWS];

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "arch/lookahead.h"
 #include "dwarf/cfi.h"
 #include "maps/addr_space.h"
 
@@ -38,7 +39,14 @@ struct cached_row {
 	struct cfi_row row;
 };
 
-enum { CACHED_RULES = 1 << 14, CACHED_ROWS = 1 << 7 };
+struct cached_shape {
+	struct dso *dso;
+	uint64_t offset;
+	struct frame_shape shape;
+	bool is_return, found;
+};
+
+enum { CACHED_RULES = 1 << 14, CACHED_ROWS = 1 << 7, CACHED_SHAPES = 1 << 12 };
 
 /*
  * An address has one slot, and evicts whatever was there. Set `layout`; the tables start as zero.
@@ -47,6 +55,7 @@ struct unwind_rules {
 	const struct frame_layout *layout;
 	struct unwind_rule rules[CACHED_RULES];
 	struct cached_row rows[CACHED_ROWS];
+	struct cached_shape shapes[CACHED_SHAPES];
 };
 
 /* What these return lasts until the next call. */
@@ -54,6 +63,9 @@ const struct unwind_rule *rules_learn(struct unwind_rules *rules, const struct m
 				      uint64_t address, struct unwind_rule *slot);
 /* NULL if there is none. */
 const struct cfi_row *rules_row(struct unwind_rules *rules, struct dso *dso, uint64_t offset);
+/* For code without a rule: what the instructions from `address` on tell. NULL if nothing. */
+const struct frame_shape *rules_shape(struct unwind_rules *rules, const struct mapping *mapping,
+				      uint64_t address, bool is_return);
 
 static inline uint64_t rules_hash(const struct dso *dso, uint64_t offset)
 {

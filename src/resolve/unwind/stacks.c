@@ -1,5 +1,7 @@
 #include "resolve/unwind/stacks.h"
 
+#include "arch/registers.h"
+
 enum { WORD = sizeof(uint64_t), BRANCH_WORDS = 3, KERNEL_DEPTH_LIMIT = 127 };
 
 static enum cpu_mode mode_of_marker(uint64_t marker, enum cpu_mode former)
@@ -67,6 +69,80 @@ static void drop_user_part(struct stack *stack)
 		stack->entries.count--;
 }
 
+static size_t first_in_user(const struct stack *stack)
+{
+	size_t first = 0;
+
+	while (first < stack->entries.count && stack->entries.items[first].mode != MODE_USER)
+		first++;
+	return first;
+}
+
+bool stack_chain_top(const struct stack *stack, const struct stack_input *input,
+		     struct chain_top *out)
+{
+	uint64_t mask = input->attr->user_regs;
+	struct cursor registers = input->tail->user_regs;
+
+	if (stack->arch != ARCH_ARM64 || input->tail->user_abi != REGS_ABI_64 ||
+	    !(mask & BIT(ARM64_LINK)))
+		return false;
+
+	size_t first = first_in_user(stack);
+	if (first == stack->entries.count)
+		return false;
+	cursor_skip(&registers, (size_t)__builtin_popcountll(mask & (BIT(ARM64_LINK) - 1)) * WORD);
+	*out = (struct chain_top){ .pc = stack->entries.items[first].address,
+				   .link = cursor_u64(&registers) };
+	if (first + 1 < stack->entries.count)
+		out->next = stack->entries.items[first + 1].address;
+	return !registers.overrun;
+}
+
+/* stack_read has reserved room for one more than the chain. */
+void stack_add_leaf_caller(struct stack *stack, uint64_t address)
+{
+	size_t place = first_in_user(stack) + 1;
+	struct stack_entry *entry = stack->entries.items + place;
+
+	memmove(entry + 1, entry, (stack->entries.count++ - place) * sizeof(*entry));
+	*entry = (struct stack_entry){ .address = address, .mode = MODE_USER, .is_return = true };
+}
+
+static bool has_chain_cache(struct stack *stack)
+{
+	if (!stack->chains)
+		stack->chains = calloc(1, sizeof(*stack->chains));
+	return stack->chains;
+}
+
+static MUST_USE struct error *mend_leaf(struct stack *stack, const struct stack_input *input)
+{
+	struct chain_top top;
+
+	if (!input->snapshot || !stack_chain_top(stack, input, &top))
+		return NULL;
+	TRY_ALLOC(has_chain_cache(stack));
+
+	uint64_t caller = chain_leaf_caller(stack->chains, input->snapshot->user, top);
+	if (caller)
+		stack_add_leaf_caller(stack, caller);
+	return NULL;
+}
+
+/* The records hold only the calls since sampling began, and none that deeper ones have pushed out.
+ */
+static MUST_USE struct error *check_root(struct stack *stack, const struct stack_input *input)
+{
+	if (!input->snapshot || stack->end != STACK_WHOLE)
+		return NULL;
+	TRY_ALLOC(has_chain_cache(stack));
+	if (chain_lacks_root(stack->chains, input->snapshot->user,
+			     vec_last(&stack->entries).address))
+		stack->end = STACK_CUT_BRANCHES;
+	return NULL;
+}
+
 /* Branch records hold the calls themselves, not the addresses after them. */
 static void add_branch_calls(struct stack *stack, const struct stack_input *input)
 {
@@ -127,11 +203,16 @@ struct error *stack_read(struct stack *stack, const struct stack_input *input, s
 	    stack->end == STACK_WHOLE)
 		stack->end = STACK_CUT_DEPTH;
 	if (attr->branch_sample_type & BRANCH_CALL_STACK && user_markers &&
-	    cursor_left(&tail->branches))
+	    cursor_left(&tail->branches)) {
 		add_branch_calls(stack, input);
-	else if (tail->user_abi != REGS_ABI_NONE && attr->sample_type & SAMPLE_STACK_USER &&
-		 stack->entries.count < max_depth)
+		TRY(check_root(stack, input));
+	} else if (!(attr->sample_type & SAMPLE_STACK_USER)) {
+		if (UNLIKELY(tail->user_abi != REGS_ABI_NONE))
+			TRY(mend_leaf(stack, input));
+	} else if (input->snapshot && tail->user_abi != REGS_ABI_NONE &&
+		   stack->entries.count < max_depth) {
 		TRY(add_unwound(stack, input, max_depth));
+	}
 	if (stack->entries.count > max_depth) {
 		stack->entries.count = max_depth;
 		stack->end = STACK_WHOLE;
@@ -145,4 +226,5 @@ void stack_release(struct stack *stack)
 	if (stack->unwinder)
 		unwinder_free(TAKE(stack->unwinder));
 	free(TAKE(stack->unwound));
+	free(TAKE(stack->chains));
 }

@@ -2,15 +2,13 @@
 
 #include "abi/records.h"
 #include "base/text.h"
-#include "object/elf/plt.h"
 #include "resolve/dso/dsos.h"
+#include "resolve/unwind/bare.h"
 #include "resolve/unwind/code.h"
 #include "resolve/unwind/go.h"
 
 /* A frame pointer further than this from the copy is not one. */
 #define LARGEST_STACK (8 * MIB)
-/* How far into a function without rules its caller is still looked for by the call's target. */
-#define LONGEST_BARE_FUNCTION (4 * KIB)
 
 static inline bool holds(const struct mapping *mapping, uint64_t address)
 {
@@ -33,43 +31,19 @@ static inline bool enter_mapping(struct unwind_walk *walk, uint64_t address)
 	return true;
 }
 
-/*
- * On arm64 a return address may be signed, in the bits that the kernel's addresses do not use. A
- * recording does not say which those are, so the widths that Linux offers are tried in turn.
- */
-static bool enter_signed(struct unwind_walk *walk, uint64_t *address)
-{
-	static const uint8_t widths[] = { 52, 48, 47, 42, 39, 36 };
-
-	for (size_t i = 0; walk->layout->arch == ARCH_ARM64 && i < COUNT_OF(widths); i++) {
-		*address &= BIT(widths[i]) - 1;
-		if (enter_mapping(walk, *address - 1))
-			return true;
-	}
-	return false;
-}
-
 /* Whether a return address leads into mapped code, whose mapping then becomes current. */
 static inline bool enter_caller(struct unwind_walk *walk, uint64_t *address)
 {
-	return LIKELY(enter_mapping(walk, *address - 1)) || enter_signed(walk, address);
-}
-
-static inline bool read_word(const struct unwind_walk *walk, uint64_t address, uint64_t *out)
-{
-	return stack_copy_read(&walk->stack, address, walk->layout->word_size, out);
-}
-
-static inline uint64_t current_address(const struct unwind_walk *walk)
-{
-	return walk->registers.values[walk->layout->pc] - !walk->interrupted;
+	return LIKELY(enter_mapping(walk, *address - 1)) ||
+	       (walk->layout->arch == ARCH_ARM64 && code_find_signed(walk->space, address) &&
+		enter_mapping(walk, *address - 1));
 }
 
 static inline const struct unwind_rule *current_rule(struct unwind_walk *walk)
 {
 	static const struct unwind_rule unmapped = { .kind = RULE_NO_FILE };
 
-	return walk->mapping ? rules_find(walk->rules, walk->mapping, current_address(walk))
+	return walk->mapping ? rules_find(walk->rules, walk->mapping, walk_address(walk))
 			     : &unmapped;
 }
 
@@ -108,7 +82,7 @@ static inline enum step_result step_compactly(struct unwind_walk *walk,
 	if (UNLIKELY(!rises(walk, cfa)))
 		return STEP_BAD_RULE;
 	if (LIKELY(rule->return_offset)) {
-		if (UNLIKELY(!read_word(walk, cfa + (uint64_t)rule->return_offset, &pc)))
+		if (UNLIKELY(!walk_read(walk, cfa + (uint64_t)rule->return_offset, &pc)))
 			return STEP_OUTSIDE_COPY;
 	} else if (frame_knows(registers, layout->link)) {
 		pc = registers->values[layout->link];
@@ -119,7 +93,7 @@ static inline enum step_result step_compactly(struct unwind_walk *walk,
 	/* A slot below the stack pointer has been popped already. */
 	uint64_t fp_slot = cfa + (uint64_t)rule->fp_offset;
 	if (rule->fp_offset && fp_slot >= registers->values[layout->sp])
-		fp_known = (uint64_t)read_word(walk, fp_slot, &registers->values[layout->fp])
+		fp_known = (uint64_t)walk_read(walk, fp_slot, &registers->values[layout->fp])
 			   << layout->fp;
 	registers->values[layout->sp] = cfa;
 	registers->values[layout->pc] = pc;
@@ -162,7 +136,7 @@ static enum step_result step_by_record(struct unwind_walk *walk)
 		return STEP_UNKNOWN_REGISTER;
 	if (fp % word || fp < registers->values[layout->sp])
 		return STEP_BAD_RULE;
-	if (!read_word(walk, fp, &caller_fp) || !read_word(walk, fp + word, &pc))
+	if (!walk_read(walk, fp, &caller_fp) || !walk_read(walk, fp + word, &pc))
 		return walk->stack_filled && fp - walk->stack.start < LARGEST_STACK
 			       ? STEP_OUTSIDE_COPY
 			       : STEP_BAD_RULE;
@@ -176,30 +150,35 @@ static enum step_result step_by_record(struct unwind_walk *walk)
 	return STEP_DONE;
 }
 
-/* Whether the instruction before `address`, in `caller`, can have called the current function. */
-static bool may_have_called(struct unwind_walk *walk, const struct mapping *caller,
-			    uint64_t address)
+static bool is_record_at(const struct unwind_walk *walk, int32_t fp_offset, int32_t return_offset)
 {
-	const struct mapping *callee = walk->mapping;
-	uint64_t link_address, target, inside;
+	return fp_offset && return_offset == (int64_t)fp_offset + walk->layout->word_size;
+}
 
-	if (rules_find(walk->rules, caller, address - 1)->kind >= RULE_NONE)
-		return false;
+/* Unless the step leads to a return address, the code was misread, and the walk stays put. */
+static enum step_result step_by_shape(struct unwind_walk *walk, struct frame_shape shape)
+{
+	const struct frame_layout *layout = walk->layout;
+	struct unwind_rule rule = { .kind = shape.from_fp ? RULE_FROM_FP : RULE_FROM_SP,
+				    .cfa_offset = shape.cfa_offset,
+				    .return_offset = shape.return_offset,
+				    .fp_offset = shape.loses_fp ? 0 : shape.fp_offset };
+	struct unwind_walk next = *walk;
+	enum step_result result = step_compactly(&next, &rule);
+	uint64_t *pc = &next.registers.values[layout->pc];
 
-	const struct elf_file *file = dso_file(caller->dso);
-	if (!elf_file_address_of(file, address - 1 - caller->bias, &link_address))
-		return false;
-
-	enum call_kind kind = code_call_before(walk->layout, file, link_address + 1, &target);
-	if (kind != CALL_DIRECT)
-		return kind == CALL_INDIRECT;
-	if (!callee || callee->generated)
-		return false;
-	/* A stub passes a call on without making a frame. */
-	if (callee->dso != caller->dso)
-		return plt_section_at(file, target);
-	return elf_file_address_of(file, current_address(walk) - callee->bias, &inside) &&
-	       inside - target < LONGEST_BARE_FUNCTION;
+	if (result != STEP_DONE)
+		return result;
+	if (!enter_caller(&next, pc) || !bare_is_return_address(&next, *pc))
+		return STEP_BAD_RULE;
+	/* A function with no frame has nowhere to save a register, so it has changed none. */
+	if (!shape.from_fp && shape.cfa_offset <= layout->word_size)
+		next.registers.known |= walk->registers.known & layout->preserved;
+	if (shape.loses_fp)
+		next.registers.known &= ~BIT(layout->fp);
+	next.fp_from_record = is_record_at(walk, rule.fp_offset, rule.return_offset);
+	*walk = next;
+	return STEP_DONE;
 }
 
 /* Stubs and short assembly routines make no frame: the return address is as the call left it. */
@@ -210,11 +189,9 @@ static bool step_without_frame(struct unwind_walk *walk)
 	uint64_t pc = registers->values[layout->link], sp = registers->values[layout->sp];
 	bool on_stack = layout->link == layout->pc;
 
-	if (on_stack ? !read_word(walk, sp, &pc) : !frame_knows(registers, layout->link))
+	if (on_stack ? !walk_read(walk, sp, &pc) : !frame_knows(registers, layout->link))
 		return false;
-
-	const struct mapping *caller = addr_space_find(walk->space, pc - 1);
-	if (!caller || !may_have_called(walk, caller, pc))
+	if (!bare_may_return_to(walk, pc))
 		return false;
 	registers->known &= layout->preserved;
 	frame_set(registers, layout->pc, pc);
@@ -236,7 +213,7 @@ static bool is_at_arm64_signal_frame(const struct unwind_walk *walk)
 
 	return walk->layout->arch == ARCH_ARM64 && !walk->interrupted &&
 	       frame_knows(&walk->registers, walk->layout->sp) &&
-	       read_word(walk, walk->registers.values[walk->layout->sp] + HEADER_AT, &header) &&
+	       walk_read(walk, walk->registers.values[walk->layout->sp] + HEADER_AT, &header) &&
 	       header == size_and_magic;
 }
 
@@ -283,8 +260,15 @@ static enum step_result step_without_rule(struct unwind_walk *walk, const struct
 		return step_by_row(walk, &row);
 	}
 	walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
+
+	const struct frame_shape *shape = bare_shape(walk, rule);
+	enum step_result result = shape ? step_by_shape(walk, *shape) : STEP_BAD_RULE;
+	if (result == STEP_DONE || result == STEP_OUTSIDE_COPY)
+		return result;
 	if (walk->interrupted && walk->may_guess && !rule->has_record && step_without_frame(walk))
 		return STEP_DONE;
+	if (bare_hides_caller(walk, rule))
+		return STEP_BAD_RULE;
 	walk->fp_from_record = true;
 	return step_by_record(walk);
 }
@@ -310,10 +294,11 @@ static inline bool add_frame(struct unwound *out, uint64_t address)
 }
 
 /* Threads that start without rules, such as Go's, do so with a frame pointer of zero. */
-static inline bool is_outermost(const struct unwind_walk *walk, const struct unwind_rule *rule)
+static inline bool is_outermost(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
-	return rule->kind == RULE_OUTERMOST || (rule->may_end_chain && walk->fp_from_record &&
-						!walk->registers.values[walk->layout->fp]);
+	return rule->kind == RULE_OUTERMOST ||
+	       (rule->may_end_chain && walk->fp_from_record &&
+		!walk->registers.values[walk->layout->fp] && !bare_shape(walk, rule));
 }
 
 /* makecontext and its like start a stack with a return address that no call has left there. */
@@ -381,14 +366,19 @@ enum stack_end walk_stack(struct unwind_walk *walk)
 }
 
 /* Whether the frame pointer points at this function's own frame record. */
-static bool keeps_record(const struct unwind_walk *walk, const struct unwind_rule *rule)
+static bool keeps_record(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
+	const struct frame_shape *shape = bare_shape(walk, rule);
+
+	if (shape)
+		return !shape->loses_fp &&
+		       is_record_at(walk, shape->fp_offset, shape->return_offset);
 	if (rule->kind >= RULE_NONE || rule->has_record)
 		return true;
 	if (rule->kind == RULE_FROM_SP && walk->layout->arch != ARCH_ARM64)
 		return false;
-	return rule->kind <= RULE_FROM_FP && rule->fp_offset &&
-	       rule->return_offset == (int64_t)rule->fp_offset + walk->layout->word_size;
+	return rule->kind <= RULE_FROM_FP &&
+	       is_record_at(walk, rule->fp_offset, rule->return_offset);
 }
 
 /* Retraces the kernel's steps inside the copy, up to the current frame pointer. */
@@ -407,7 +397,7 @@ static bool join_chain(const struct unwind_walk *walk, const struct frame_regist
 	while (cursor_left(chain) && !((cursor_u64(chain) ^ pc) & compared)) {
 		if (fp == walk->registers.values[layout->fp])
 			return true;
-		if (!read_word(walk, fp + layout->word_size, &pc) || !read_word(walk, fp, &fp))
+		if (!walk_read(walk, fp + layout->word_size, &pc) || !walk_read(walk, fp, &fp))
 			return false;
 	}
 	return false;

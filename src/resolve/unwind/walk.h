@@ -30,6 +30,17 @@ struct unwind_walk {
 	bool lacked_register, guessed, passed_missing_file;
 };
 
+static inline bool walk_read(const struct unwind_walk *walk, uint64_t address, uint64_t *out)
+{
+	return stack_copy_read(&walk->stack, address, walk->layout->word_size, out);
+}
+
+/* A byte of the current frame's instruction. */
+static inline uint64_t walk_address(const struct unwind_walk *walk)
+{
+	return walk->registers.values[walk->layout->pc] - !walk->interrupted;
+}
+
 /* Walks from `registers`, adding to `out`. The walk is left at the last frame reached. */
 enum stack_end walk_stack(struct unwind_walk *walk);
 

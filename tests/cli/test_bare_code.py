@@ -1,0 +1,82 @@
+"""Stacks through code without unwind rules: the caller is found, or the stack is marked."""
+import json
+import platform
+
+import pytest
+from harness import WORKLOADS, need
+from recorded import CLOCK, record
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the workloads are x86-64 assembly")
+
+CALLER = """
+#include "spin.h"
+void pushes(int), borrows_bp(int), realigns(int), calls_back(int, void (*)(int));
+FUNCTION void called_back(int turns) { pushes(turns); }
+FUNCTION void encrypt(int turns) { borrows_bp(turns); realigns(turns); calls_back(turns, called_back); }
+FUNCTION void serve(void) { REPEAT_FOR(MS) encrypt(100000); }
+int main(void) { serve(); return 0; }
+"""
+
+MULTIPLIER = """
+#include <gmp.h>
+#include "spin.h"
+FUNCTION void power(mpz_t number) { mpz_ui_pow_ui(number, 3, 100000); }
+int main(void) { mpz_t number; mpz_init(number); REPEAT_FOR(MS) power(number); return 0; }
+"""
+
+JAVA = """
+public class Busy {
+    static long leaf(long x) { for (int i = 0; i < 2000; i++) x = x * 31 + (x >> 3); return x; }
+    static long middle(long x) { return leaf(x) + 1; }
+    static long outer(long x) { return middle(x) + 1; }
+    public static void main(String[] arguments) {
+        long x = 1;
+        for (int i = 0; i < 150000; i++) x = outer(x);
+        System.out.println(x);
+    }
+}
+"""
+
+
+def folded(box):
+    """Samples by stack, from the root."""
+    lines = box.tacho("export", "--format", "folded", "--no-inline", "-o", "-").stdout.splitlines()
+    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+
+
+def share(stacks, part):
+    return sum(weight for stack, weight in stacks.items() if part in stack) / sum(stacks.values())
+
+
+@pytest.mark.parametrize("mode", ["unwind"])
+def test_assembly_keeps_its_callers(box, mode):
+    (box.path / "app.c").write_text(CALLER)
+    record(box, *CLOCK, "-N", "--call-graph", mode, box.build("app", "app.c", WORKLOADS / "bare_frames.S", "-DMS=200"))
+    (box.path / "app").unlink()
+    ends = {stack.partition(";main;")[2] for stack in folded(box) if stack.endswith(("pushes", "borrows_bp"))}
+    assert ends - {"serve;encrypt;pushes"} == {
+        f"serve;encrypt;{rest}" for rest in ("borrows_bp", "realigns;pushes", "calls_back;called_back;pushes")}
+
+
+def test_the_assembly_of_gmp_is_unwound(box):
+    (box.path / "app.c").write_text(MULTIPLIER)
+    record(box, *CLOCK, "--call-graph", "unwind,65528", box.build("app", "app.c", "-DMS=300", "-fomit-frame-pointer", "-lgmp"))
+    in_gmp = {stack: weight for stack, weight in folded(box).items() if "__gmpn_" in stack}
+    assert share(in_gmp, ";main;power;__gmpz_ui_pow_ui;") > 0.9
+    assert all(";main;power;" in stack or "[truncated]" in stack for stack in in_gmp)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("preserved", "+-")
+def test_java_shows_every_caller_or_is_marked(box, preserved):
+    need("java", "javac")
+    (box.path / "Busy.java").write_text(JAVA)
+    box.run("javac", "Busy.java")
+    record(box, *CLOCK, "-g", "java", f"-XX:{preserved}PreserveFramePointer", "-XX:-Inline", "-XX:+UnlockDiagnosticVMOptions",
+           "-XX:+DumpPerfMapAtExit", "Busy")
+    in_leaf = {stack: weight for stack, weight in folded(box).items() if "Busy.leaf" in stack.rpartition(";")[2]}
+    if preserved == "+":
+        assert share(in_leaf, "[truncated]") < 0.05 and share(in_leaf, "Busy.middle") > 0.5
+    else:
+        assert share(in_leaf, "[truncated]") > 0.9
+        assert any("PreserveFramePointer" in note for note in json.loads(box.tacho("report", "--json").stdout)["notes"])
