@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/printable.h"
 #include "base/vec.h"
 
 bool buffer_grow(struct buffer *out, size_t more)
@@ -147,19 +147,6 @@ void buffer_printf(struct buffer *out, const char *format, ...)
 		}
 		wanted = (size_t)length;
 	}
-}
-
-/* The length of the character at `text` if a terminal would only show it, else 0. */
-static size_t printable_length(const char *text, size_t left)
-{
-	unsigned char first = (unsigned char)text[0];
-
-	if (first < 0x80)
-		return first >= ' ' && first != 0x7f;
-
-	size_t length = text_utf8_length(text, left);
-	bool c1_control = length == 2 && first == 0xc2 && (unsigned char)text[1] < 0xa0;
-	return c1_control ? 0 : length;
 }
 
 /* Whether all bytes are from ' ' to '~'. Any other sets its top bit in one of three terms. */

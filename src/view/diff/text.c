@@ -1,6 +1,7 @@
 /* Writes a comparison as text: for each event its totals, and then a table. */
 #include "view/report/text.h"
 #include "view/diff/columns.h"
+#include "view/format/formula.h"
 #include "view/format/wrap.h"
 
 enum { MOST_COMMANDS = 5, FORMULA_WIDTH = 70 };
@@ -176,6 +177,7 @@ static void add_opening(const struct diff_layout *layout, struct buffer *out)
 static MUST_USE struct error *write_table(struct diff_layout *layout, struct buffer *out, int fd)
 {
 	const struct diff_style *style = layout->style;
+	size_t start = out->size;
 
 	layout->context.unit = choose_unit(layout);
 	layout->context.has_blanks = layout->context.comparison->computation != COMPUTE_COST;
@@ -193,6 +195,7 @@ static MUST_USE struct error *write_table(struct diff_layout *layout, struct buf
 	TRY_ALLOC(!layout->failed);
 	if (!style->quiet)
 		add_opening(layout, out);
+	formula_defuse_lines(out, start, style->separator);
 	layout->table.colored = style->colored; /* the figures in the opening have no colour */
 	return table_write(&layout->table, NULL, TABLE_ROWS_OF(&layout->context.table->rows.list),
 			   fd, "the comparison");
@@ -205,6 +208,7 @@ struct error *view_diff_text(const struct comparison *comparison, const struct d
 
 	if (!style->quiet)
 		view_notes(notes, &out);
+	formula_defuse_lines(&out, 0, style->separator);
 	vec_for_each(table, &comparison->tables) {
 		SCOPED(diff_layout)
 		layout = { .context = { .comparison = comparison, .table = table },

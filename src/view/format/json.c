@@ -1,6 +1,6 @@
 #include "view/format/json.h"
 
-#include "base/text.h"
+#include "base/printable.h"
 #include "view/format/fixed.h"
 
 static bool is_plain(unsigned char byte)
@@ -19,10 +19,10 @@ static void add_escape(struct buffer *out, unsigned code)
 	}
 }
 
-/* Returns how many bytes it took. C1 controls are escaped too, as terminals obey them. */
+/* Returns how many bytes it took. Controls beyond ASCII are escaped too, as terminals obey them. */
 static size_t add_special(struct buffer *out, const char *text, size_t left)
 {
-	enum { REPLACEMENT = 0xfffd, C1_LEAD = 0xc2, C1_END = 0xa0 };
+	enum { REPLACEMENT = 0xfffd };
 	const unsigned char *bytes = (const unsigned char *)text;
 
 	if (bytes[0] < 0x80) {
@@ -33,8 +33,8 @@ static size_t add_special(struct buffer *out, const char *text, size_t left)
 	size_t length = text_utf8_length(text, left);
 	if (!length)
 		add_escape(out, REPLACEMENT);
-	else if (bytes[0] == C1_LEAD && bytes[1] < C1_END)
-		add_escape(out, bytes[1]);
+	else if (is_control(code_point_at(text, length)))
+		add_escape(out, code_point_at(text, length));
 	else
 		buffer_add(out, text, length);
 	return MAX(length, 1);

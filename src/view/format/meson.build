@@ -1,5 +1,6 @@
 sources += files(
   'flame_layout.c',
+  'formula.c',
   'gzip.c',
   'json.c',
   'markup.c',

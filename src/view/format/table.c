@@ -1,6 +1,7 @@
 #include "view/format/table.h"
 
 #include "view/format/fixed.h"
+#include "view/format/formula.h"
 #include "view/format/wrap.h"
 
 const struct table_unit table_percent = { .suffix = "%", .decimals = 2, .json_decimals = 4 };
@@ -119,6 +120,7 @@ void table_add_cell(const struct table *table, const struct table_column *column
 void escape_separator(struct buffer *out, size_t start, const char *separator,
 		      enum table_escape escape)
 {
+	formula_defuse_cell(out, start, escape == ESCAPE_QUOTES);
 	if (escape == ESCAPE_DOTS) {
 		replace_from(out, start, separator[0], '.');
 		return;

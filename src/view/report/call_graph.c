@@ -143,11 +143,12 @@ static void add_way(const struct call_graph_drawing *drawing, const struct way *
 		if (folded) {
 			buffer_text(drawing->out, way->parent || i ? separator : " ");
 
-			/* Semicolons part the frames, so a name must not hold one. */
+			/* A name must not hold what parts the frames. */
 			size_t start = drawing->out->size;
 			add_graph_label(drawing->out,
 					report_label(drawing->report, way->node->labels[i]));
 			replace_from(drawing->out, start, ';', ':');
+			replace_from(drawing->out, start, separator[0], '.');
 		} else {
 			buffer_repeat(drawing->out, ' ', MARGIN + 4);
 			add_label_line(drawing, way->node->labels[i]);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "view/format/formula.h"
 #include "view/format/table.h"
 #include "view/format/wrap.h"
 #include "view/report/call_graph.h"
@@ -220,6 +221,7 @@ static void add_titles(const struct report_table_layout *layout, bool dots)
 	bool hierarchy = layout->report->query->hierarchy;
 	enum color color = dots ? COLOR_PLAIN : COLOR_BOLD;
 	struct buffer *out = layout->out;
+	size_t start = out->size;
 
 	buffer_text(out, "# ");
 	color_begin(out, layout->style->colored, color);
@@ -236,6 +238,7 @@ static void add_titles(const struct report_table_layout *layout, bool dots)
 		add_hierarchy_title(layout, dots);
 	color_end(out, layout->style->colored, color);
 	buffer_char(out, '\n');
+	formula_defuse_lines(out, start, layout->style->separator);
 }
 
 static void add_figure(const struct report_table_layout *layout, const struct report_row *row,
@@ -321,8 +324,12 @@ static void add_row(const struct report_table_layout *layout, const struct repor
 		add_key(layout, row, &layout->columns[flat + row->level], true);
 	}
 	buffer_char(out, '\n');
-	if (row->graph)
+	if (row->graph) {
+		size_t start = out->size;
+
 		view_call_graph(layout->report, layout->table, row, layout->style, out);
+		formula_defuse_lines(out, start, layout->style->separator);
+	}
 }
 
 struct error *view_report_table(const struct report *report, const struct report_table *table,

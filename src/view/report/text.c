@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "view/format/formula.h"
 #include "view/format/wrap.h"
 #include "view/report/table.h"
 
@@ -102,11 +103,15 @@ struct error *view_report_tables(const struct report *report, const struct pipel
 {
 	const struct filter *filter = &pipeline_options(pipeline)->filter;
 
+	formula_defuse_lines(out, 0, style->separator); /* the preamble */
 	vec_for_each(table, &report->tables) {
+		size_t start = out->size;
+
 		if (!table_total(report, table).samples && !style->show_empty)
 			continue;
 		if (!style->quiet)
 			add_summary(report, table, style, filter->times_as_written, out);
+		formula_defuse_lines(out, start, style->separator);
 		TRY(view_report_table(report, table, filter, style, out, fd));
 		buffer_text(out, "\n\n");
 	}

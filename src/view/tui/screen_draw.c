@@ -2,7 +2,7 @@
 #include <wchar.h>
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/printable.h"
 #include "view/tui/screen.h"
 
 enum { ESCAPED_WIDTH = sizeof("\\xNN") - 1 };
@@ -13,13 +13,6 @@ struct glyph {
 	unsigned width;
 	bool escaped;
 };
-
-/* These would turn round the text that follows them, figures included. */
-static bool changes_direction(wchar_t code)
-{
-	return code == 0x61c || code == 0x200e || code == 0x200f ||
-	       (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
 
 static struct glyph glyph_at(const struct screen *screen, const char *text)
 {
@@ -35,7 +28,7 @@ static struct glyph glyph_at(const struct screen *screen, const char *text)
 		locale_t former = uselocale(screen->utf8);
 
 		if (mbrtowc(&code, text, length, &(mbstate_t){ 0 }) == length &&
-		    !changes_direction(code))
+		    !is_control((uint32_t)code))
 			width = wcwidth(code);
 		uselocale(former);
 	}
