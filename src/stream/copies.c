@@ -23,13 +23,17 @@ const uint8_t *copies_keep(struct copies *copies, const uint8_t *record, size_t 
 
 void copies_pass(struct copies *copies, uint64_t window, uint64_t time)
 {
+	vec_for_each(block, &copies->blocks)
+		if (!block->last_window && block->newest_time <= time)
+			block->last_window = window;
+}
+
+void copies_drop_before(struct copies *copies, uint64_t window)
+{
 	size_t kept = 0;
 
 	vec_for_each(block, &copies->blocks) {
-		if (!block->last_window && block->newest_time <= time)
-			block->last_window = window;
-		/* The window before this one may still be in use. */
-		if (block->last_window && block->last_window + 1 < window)
+		if (block->last_window && block->last_window < window)
 			free(block->bytes);
 		else
 			copies->blocks.items[kept++] = *block;
@@ -39,11 +43,7 @@ void copies_pass(struct copies *copies, uint64_t window, uint64_t time)
 
 size_t copies_bytes(const struct copies *copies)
 {
-	size_t waiting = 0;
-
-	vec_for_each(block, &copies->blocks)
-		waiting += !block->last_window;
-	return waiting * BLOCK_SIZE;
+	return copies->blocks.count * BLOCK_SIZE;
 }
 
 void copies_release(struct copies *copies)

@@ -24,5 +24,8 @@ const uint8_t *copies_keep(struct copies *copies, const uint8_t *record, size_t 
 			   uint64_t time);
 /* Window number `window`, counting from 1, takes all records up to `time`. */
 void copies_pass(struct copies *copies, uint64_t window, uint64_t time);
+/* The windows before this one are no longer in use. */
+void copies_drop_before(struct copies *copies, uint64_t window);
+/* Of those that wait, and of those that a window in use has taken. */
 size_t copies_bytes(const struct copies *copies);
 void copies_release(struct copies *copies);

@@ -10,6 +10,7 @@
 /* Room for the window in use, the one being read, and the rounds held back. */
 #define MAPPED_BYTES (10 * MIB)
 #define HELD_BYTES_LIMIT (1024 * MIB)
+#define LARGE_LIST_BYTES (32 * MIB)
 /* How long a sample waits for its deferred call chain, in bytes of later records. */
 #define DEFERRED_BYTES_LIMIT (64 * MIB)
 /* A pipe's writer may be live and slow. Its records are passed on after this much of their time. */
@@ -279,10 +280,37 @@ static MUST_USE struct error *scan_window(struct stream *stream)
 	return NULL;
 }
 
+static size_t ref_bytes(const struct record_refs *items, const struct record_refs *changes)
+{
+	return (items->list.count + changes->list.count) * sizeof(struct record_ref);
+}
+
+/* The window in use counts too, or one that is as large as the limit would be followed by another.
+ */
 static size_t held_bytes(const struct stream *stream)
 {
+	const struct window *in_use =
+		&stream->windows[(stream->window_count + 1) % COUNT_OF(stream->windows)];
+
 	return copies_bytes(&stream->copies) + stream->links.waiting_bytes +
-	       (stream->items.list.count + stream->changes.list.count) * sizeof(struct record_ref);
+	       ref_bytes(&stream->items, &stream->changes) +
+	       ref_bytes(&in_use->items, &in_use->changes);
+}
+
+/* The lists are passed round, so in time each would be as large as the largest window. */
+static void drop_if_large(struct record_refs *refs)
+{
+	if (refs->list.capacity * sizeof(struct record_ref) > LARGE_LIST_BYTES)
+		vec_release(&refs->list);
+}
+
+/* Frees what only the window before the last one needed. */
+static void recycle(struct stream *stream, struct window *window)
+{
+	copies_drop_before(&stream->copies, stream->window_count - 1);
+	drop_if_large(&window->items);
+	drop_if_large(&window->changes);
+	drop_if_large(&stream->spare);
 }
 
 /* The time up to which the next window may go. */
@@ -312,6 +340,7 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	bool linked = links_wanted(&stream->links);
 	uint64_t time;
 
+	recycle(stream, window);
 	stream->ended &= !stream->reader.feed;
 	do {
 		TRY(scan_window(stream));
@@ -365,8 +394,7 @@ struct error *stream_open(const char *path, struct stream_options options, struc
 	TRY(options.feed ? reader_open_feed(&stream->reader, options.feed, notes)
 			 : reader_open(&stream->reader, path, options.force, notes));
 	study_events(stream);
-	while (!stream->described && !stream->ended &&
-	       (stream->counts.total % 4096 || held_bytes(stream) <= HELD_BYTES_LIMIT))
+	while (!stream->described && !stream->ended && held_bytes(stream) <= HELD_BYTES_LIMIT)
 		TRY(scan(stream, 1));
 	if (!stream->described)
 		TRY(finish_description(stream));

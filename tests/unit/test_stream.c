@@ -49,13 +49,15 @@ TEST(a_copy_outlives_its_window_by_one)
 	const uint8_t *copy = copies_keep(&copies, record, sizeof(record), 20);
 
 	copies_pass(&copies, 1, 19);
-	assert_true(copies_bytes(&copies) > 0);
+	copies_drop_before(&copies, 2);
 	copies_pass(&copies, 2, 20);
-	assert_int_equal(copies_bytes(&copies), 0);
+	copies_drop_before(&copies, 2);
 	copies_pass(&copies, 3, 30);
+	assert_true(copies_bytes(&copies) > 0);
 	assert_int_equal(copies.blocks.count, 1);
 	assert_memory_equal(copy, record, sizeof(record));
-	copies_pass(&copies, 4, 40);
+	copies_drop_before(&copies, 3);
+	assert_int_equal(copies_bytes(&copies), 0);
 	assert_int_equal(copies.blocks.count, 0);
 }
 
