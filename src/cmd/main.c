@@ -7,6 +7,7 @@
 #include "capture/workload.h"
 #include "cmd/cli/help.h"
 #include "cmd/commands.h"
+#include "cmd/common/shrinking.h"
 #include "cmd/completion.h"
 #include "cmd/machine/version.h"
 #include "cmd/manual.h"
@@ -154,6 +155,7 @@ int main(int argc, char **argv)
 					 .terminal = &terminal };
 
 	occupy_standard_descriptors();
+	shrinking_ends_command();
 	terminal_open(&terminal);
 
 	AUTO(error) *error = argc ? dispatch(&invocation, &system) : print_overview();

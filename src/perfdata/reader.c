@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "base/hash.h"
 #include "perfdata/pipe_input.h"
 #include "perfdata/unpacker.h"
 
@@ -10,6 +11,9 @@ enum { DAMAGE_NOTES = 5 };
 
 /* A record and its payload must fit in memory when they come through a pipe. */
 #define LARGEST_PIPED_RECORD (1024 * MIB)
+
+/* What describes events stays in memory. Recorders compress none of it. */
+#define MOST_UNPACKED_DESCRIPTION (16 * MIB)
 
 static uint64_t offset_of(const struct reader *reader, const uint8_t *at)
 {
@@ -72,6 +76,30 @@ static void skip_damage(struct reader *reader, enum framing_result result)
 			  offset_of(reader, reader->stored.at) - from);
 }
 
+static uint64_t hash_of_start(struct bytes records)
+{
+	return records.size ? hash_bytes(records.data, MIN(records.size, 4 * KIB)) : 0;
+}
+
+void reader_file_set_records(struct reader_file *file, struct bytes records)
+{
+	file->records = records;
+	file->start_hash = hash_of_start(records);
+}
+
+/* A mapping shows what is copied over its file. A recorder that is still at work only appends. */
+static MUST_USE struct error *check_not_overwritten(const struct reader *reader)
+{
+	vec_for_each(file, &reader->files)
+		if (hash_of_start(file->records) != file->start_hash)
+			return error_new(
+				ERROR_DAMAGED,
+				"%s was overwritten while it was being read\n"
+				"The output mixes two files. Try again when nothing is writing to it.",
+				reader->recording.path);
+	return NULL;
+}
+
 /* Each file of a directory has a zstd stream of its own. */
 static bool next_file(struct reader *reader)
 {
@@ -110,8 +138,23 @@ static MUST_USE struct error *next_stored(struct reader *reader, struct framed_r
 		else if (reader->stored.at < reader->stored.end)
 			skip_damage(reader, result);
 		else if (!(reader->feed ? next_from_feed(reader) : next_file(reader)))
-			return NULL;
+			return check_not_overwritten(reader);
 	}
+}
+
+static MUST_USE struct error *count_description(struct reader *reader,
+						const struct framed_record *record)
+{
+	if (record->type != RECORD_ATTR && record->type != RECORD_EVENT_UPDATE &&
+	    record->type != RECORD_EVENT_TYPE)
+		return NULL;
+	reader->unpacked_description_bytes += record->size;
+	if (reader->unpacked_description_bytes <= MOST_UNPACKED_DESCRIPTION)
+		return NULL;
+	return error_new(ERROR_LIMIT,
+			 "%s unpacks to more than %d MiB of descriptions of events\n"
+			 "No recorder writes that: the file is damaged or made up.",
+			 reader->recording.path, (int)(MOST_UNPACKED_DESCRIPTION / MIB));
 }
 
 static MUST_USE struct error *next_unpacked(struct reader *reader, struct framed_record *out)
@@ -130,7 +173,8 @@ static MUST_USE struct error *next_unpacked(struct reader *reader, struct framed
 	reader->unpacking = out->at;
 	if (error || out->at)
 		reader->lost_unpacking = error;
-	return NULL;
+	return out->at && UNLIKELY(out->type >= RECORD_ATTR) ? count_description(reader, out)
+							     : NULL;
 }
 
 struct error *reader_next_slowly(struct reader *reader, struct framed_record *out)

@@ -13,6 +13,7 @@
 struct reader_file {
 	struct bytes all, records;
 	size_t released; /* pages before this offset have been given back */
+	uint64_t start_hash; /* of the first records, to notice a file that is overwritten */
 };
 
 struct reader {
@@ -29,6 +30,7 @@ struct reader {
 	struct pipe_input *pipe;
 	struct record_feed *feed;
 	unsigned damage_count;
+	uint64_t unpacked_description_bytes;
 };
 
 /*
@@ -43,6 +45,8 @@ MUST_USE struct error *reader_open_feed(struct reader *reader, struct record_fee
 					struct notes *notes);
 void reader_release(struct reader *reader);
 
+/* For reader_open: sets `records`, and notes how they start. */
+void reader_file_set_records(struct reader_file *file, struct bytes records);
 MUST_USE struct error *reader_next_slowly(struct reader *reader, struct framed_record *out);
 
 /* out->at is NULL at the end. The bytes last until the next call, unless reader_is_lasting. */

@@ -39,9 +39,9 @@ static MUST_USE struct error *map_file(struct reader *reader, int fd)
 	if (mapping == MAP_FAILED)
 		return error_system(errno, "cannot map %s", reader->recording.path);
 
-	struct bytes all = { mapping, (size_t)status.st_size };
-	reader->files.items[reader->files.count++] =
-		(struct reader_file){ .all = all, .records = all };
+	struct reader_file *file = &reader->files.items[reader->files.count++];
+	*file = (struct reader_file){ .all = { mapping, (size_t)status.st_size } };
+	reader_file_set_records(file, file->all);
 	return NULL;
 }
 
@@ -69,15 +69,15 @@ static MUST_USE struct error *open_mapped(struct reader *reader, int fd)
 	struct reader_file *file = &reader->files.items[0];
 	TRY(file_header_identify(file->all, recording));
 	if (recording->pipe_form) {
-		file->records = (struct bytes){ file->all.data + PIPE_HEADER_SIZE,
-						file->all.size - PIPE_HEADER_SIZE };
+		reader_file_set_records(file, (struct bytes){ file->all.data + PIPE_HEADER_SIZE,
+							      file->all.size - PIPE_HEADER_SIZE });
 	} else {
 		struct file_header_parts parts;
 
 		TRY(file_header_read(file->all, recording, reader->notes, &parts));
 		TRY(absorb_preface(recording, parts.preface));
 		recording_apply_features(recording);
-		file->records = parts.records;
+		reader_file_set_records(file, parts.records);
 	}
 	reader->stored = cursor_from(file->records, 0, recording->swapped);
 	return NULL;

@@ -155,6 +155,8 @@ static void start_pager(struct terminal *terminal, const char *pager)
 	terminal->pager = pager;
 	terminal->pager_pid = pid;
 	dup2(ours, STDOUT_FILENO);
+	/* As the pipe's owner it gets no signal, but terminal_abandon can find it. */
+	fcntl(STDOUT_FILENO, F_SETOWN, pid);
 	handle_unless_ignored(SIGPIPE);
 	handle_unless_ignored(SIGINT);
 	handle_unless_ignored(SIGQUIT);
@@ -192,4 +194,17 @@ struct error *terminal_close(struct terminal *terminal)
 			 "the pager '%s' failed with status %d\n"
 			 "Set PAGER or PERF_PAGER to another, or give 'tacho --no-pager'.",
 			 terminal->pager, WEXITSTATUS(status));
+}
+
+void terminal_abandon(void)
+{
+	static const char clear_progress[] = "\r\033[K";
+	pid_t pager = fcntl(STDOUT_FILENO, F_GETOWN);
+
+	if (pager > 0) {
+		close(STDOUT_FILENO);
+		TEMP_FAILURE_RETRY(waitpid(pager, NULL, 0));
+	} else if (isatty(STDERR_FILENO) && !is_dumb()) {
+		(void)!write(STDERR_FILENO, clear_progress, sizeof(clear_progress) - 1);
+	}
 }

@@ -33,3 +33,5 @@ bool terminal_is_interactive(const struct terminal *terminal);
 void terminal_page(struct terminal *terminal);
 /* Waits until the user has left the pager. Messages go after this, where they can be seen. */
 MUST_USE struct error *terminal_close(struct terminal *terminal);
+/* The same for a signal handler that is about to give a last message and exit, on any thread. */
+void terminal_abandon(void);

@@ -2,5 +2,6 @@ sources += files(
   'input.c',
   'output.c',
   'sampling.c',
+  'shrinking.c',
   'target.c',
 )

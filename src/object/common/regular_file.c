@@ -61,19 +61,20 @@ static bool map_zeros_at(char *address)
 	       start;
 }
 
-static void fill_with_zeros(int number, siginfo_t *fault, void *context __attribute__((unused)))
+/* It gets SIGSEGV's handler, which may have a terminal to restore. */
+void regular_file_pass_on_crash(int number)
 {
-	if (fault->si_code == BUS_ADRERR && map_zeros_at(fault->si_addr))
-		return;
-
-	/*
-	 * Any other SIGBUS is a crash. It gets SIGSEGV's handler, which may have a terminal to
-	 * restore.
-	 */
 	struct sigaction on_crash = { .sa_handler = SIG_DFL };
+
 	sigaction(SIGSEGV, NULL, &on_crash);
 	sigaction(number, &on_crash, NULL);
 	raise(number);
+}
+
+static void fill_with_zeros(int number, siginfo_t *fault, void *context __attribute__((unused)))
+{
+	if (fault->si_code != BUS_ADRERR || !map_zeros_at(fault->si_addr))
+		regular_file_pass_on_crash(number);
 }
 
 void regular_file_survive_truncation(void)

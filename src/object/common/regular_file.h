@@ -20,3 +20,5 @@ void regular_file_evict(struct bytes part);
  * raising SIGBUS. For a recorder, which must outlive a library that is overwritten in place.
  */
 void regular_file_survive_truncation(void);
+/* For a handler of SIGBUS, when the signal has another cause than a file that was cut. */
+void regular_file_pass_on_crash(int number);
