@@ -13,7 +13,7 @@ static uint64_t id_of(size_t event)
 
 struct error *stat_file_create(struct stat_file *out, const char *path, char **command_line)
 {
-	TRY(output_file_create(&out->file, path));
+	TRY(output_file_create_draft(&out->file, path));
 	out->writer = (struct writer){ .fd = out->file.fd,
 				       .name = out->file.path,
 				       .pipe_form = out->file.is_stream };
@@ -199,9 +199,12 @@ struct error *stat_file_add_round(struct stat_file *file, const struct counting 
 	return output_file_publish(&file->file);
 }
 
-struct error *stat_file_finish(struct stat_file *file)
+struct error *stat_file_finish(struct stat_file *file, struct notes *notes)
 {
-	return writer_finish(&file->writer, &file->payloads);
+	TRY(writer_finish(&file->writer, &file->payloads));
+	TRY(output_file_settle(&file->file));
+	output_file_explain(&file->file, notes);
+	return NULL;
 }
 
 void stat_file_release(struct stat_file *file)

@@ -33,5 +33,5 @@ MUST_USE struct error *stat_file_begin(struct stat_file *file, const struct coun
 /* Stores the totals so far, as an interval or as the end. */
 MUST_USE struct error *stat_file_add_round(struct stat_file *file, const struct counting *counting,
 					   uint64_t time);
-MUST_USE struct error *stat_file_finish(struct stat_file *file);
+MUST_USE struct error *stat_file_finish(struct stat_file *file, struct notes *notes);
 void stat_file_release(struct stat_file *file);

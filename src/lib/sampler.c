@@ -229,6 +229,7 @@ struct tacho_error *tacho_sampler_save(struct tacho_sampler *sampler)
 	TRY_PUBLIC(journal_catch_up(sampler, &sideband, &(uint64_t){ 0 }));
 	embed_symbols(&sampler->series.writer, file_series_path(&sampler->series), &sideband, NULL,
 		      &sampler->notes);
+	file_series_close(&sampler->series, &sampler->notes);
 	return NULL;
 }
 

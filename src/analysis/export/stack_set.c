@@ -3,6 +3,7 @@
 
 #include "analysis/profile/stable_names.h"
 #include "base/text.h"
+#include "resolve/kernel/dso.h"
 
 /* The words of a context, after its event. */
 enum { WORD_COMM = 1, WORD_TID, WORD_PID };
@@ -58,6 +59,11 @@ static uint32_t text_of(struct stack_reader *reader, const char *text)
 							       printable->size));
 }
 
+static bool is_user_level(const struct cell *label)
+{
+	return label->level == '.' || label->level == 'u';
+}
+
 static enum code_kind kind_of(const struct cell *label)
 {
 	if (label->is_address || !label->level)
@@ -65,7 +71,7 @@ static enum code_kind kind_of(const struct cell *label)
 	for (int i = TIME_OFF_CPU; label->level == 'k' && i < TIME_CATEGORIES; i++)
 		if (text_equal(label->text, time_categories[i].frame))
 			return CODE_OF(i);
-	return label->level == '.' || label->level == 'u' ? CODE_USER : CODE_KERNEL;
+	return is_user_level(label) ? CODE_USER : CODE_KERNEL;
 }
 
 static bool is_library(const char *dso)
@@ -93,7 +99,16 @@ static uint32_t name_of(struct stack_reader *reader, const struct cell *label)
 	return text_of(reader, buffer_as_text(&name));
 }
 
-static void add_address(struct stack_reader *reader, struct call call, struct stack_frame *frame)
+/* Where the kernel lies is a secret of the running machine, and exports are passed around. */
+static uint64_t without_kernel_base(const struct dso *dso, uint64_t address, bool in_kernel)
+{
+	if (dso)
+		address = kernel_relative_address(dso, address);
+	return (in_kernel && !dso) || address > INT64_MAX ? 0 : address;
+}
+
+static void add_address(struct stack_reader *reader, struct call call, bool in_kernel,
+			struct stack_frame *frame)
 {
 	const struct resolved_frame *resolved = call.resolved;
 	/* With --no-inline too, a function's line is the one in its own text. */
@@ -110,6 +125,7 @@ static void add_address(struct stack_reader *reader, struct call call, struct st
 		frame->address -= location.offset -
 				  dso_offset_for_lookup(location, resolved->frame.is_return);
 	}
+	frame->address = without_kernel_base(location.dso, frame->address, in_kernel);
 	if (source) {
 		frame->file = text_of(reader, source->file);
 		frame->line = source->line;
@@ -130,7 +146,8 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 			frame.kind = CODE_LIBRARY;
 	}
 	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_TIMED)
-		add_address(reader, reader->named->calls.items[call], &frame);
+		add_address(reader, reader->named->calls.items[call], !is_user_level(label),
+			    &frame);
 	memcpy(key, &frame, sizeof(key));
 	return checked(reader, keyset_add(&reader->set->known_frames, key, STACK_FRAME_WORDS));
 }

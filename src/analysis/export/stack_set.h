@@ -37,7 +37,8 @@ struct stack_frame {
 	/* These, and the last two texts, come only with DETAIL_ADDRESSES. */
 	uint32_t line;
 	uint32_t binary; /* the DSO's number plus one, or 0 */
-	uint64_t address; /* as linked; of a caller, inside its call */
+	uint64_t
+		address; /* as linked, or from the start of kernel code; of a caller, in its call */
 };
 
 /* Node 0 is the empty stack. The others follow depth first, with callees in the frames' order. */

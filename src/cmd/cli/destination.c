@@ -32,12 +32,13 @@ static int descriptor_named(const char *path)
 }
 
 /* `former` is the file to replace, or NULL. A link stays, and what it leads to is replaced. */
-static MUST_USE struct error *open_draft(struct destination *to, const struct stat *former)
+static MUST_USE struct error *open_draft(struct destination *to, const struct stat *former,
+					 mode_t mode)
 {
 	to->real_path = former ? realpath(to->name, NULL) : strdup(to->name);
 	if (!to->real_path || (former && access(to->real_path, W_OK) < 0))
 		return error_system(errno, "cannot write %s", to->name);
-	TRY(new_file_open(&to->file, to->real_path, former ? 0600 : 0666));
+	TRY(new_file_open(&to->file, to->real_path, former ? 0600 : mode));
 	to->fd = to->file.fd;
 	/* Some file systems have no modes, and the file is no worse for that. */
 	if (former)
@@ -45,7 +46,7 @@ static MUST_USE struct error *open_draft(struct destination *to, const struct st
 	return NULL;
 }
 
-struct error *destination_open(struct destination *to, const char *path)
+struct error *destination_open(struct destination *to, const char *path, mode_t mode)
 {
 	struct stat status;
 
@@ -70,12 +71,12 @@ struct error *destination_open(struct destination *to, const char *path)
 		to->owns_fd = to->fd >= 0;
 		return to->owns_fd ? NULL : error_system(errno, "cannot write %s", path);
 	}
-	return open_draft(to, exists ? &status : NULL);
+	return open_draft(to, exists ? &status : NULL, mode);
 }
 
 struct error *destination_commit(struct destination *to)
 {
-	return to->file.draft ? new_file_commit(&to->file) : NULL;
+	return to->file.path ? new_file_commit(&to->file) : NULL;
 }
 
 void destination_release(struct destination *to)

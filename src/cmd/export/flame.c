@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cmd/cli/destination.h"
+#include "cmd/common/shrinking.h"
 #include "cmd/export/input.h"
 #include "cmd/record/request.h"
 #include "perfdata/output_file.h"
@@ -145,7 +146,7 @@ static MUST_USE struct error *check_ahead(const struct flame_settings *settings)
 	/* Opening and closing a pipe would end its reader. */
 	return stat(settings->output, &status) == 0 && S_ISFIFO(status.st_mode)
 		       ? NULL
-		       : destination_open(&trial, settings->output);
+		       : destination_open(&trial, settings->output, 0600);
 }
 
 static MUST_USE struct error *record(struct flame_settings *settings, struct invocation *invocation)
@@ -159,7 +160,9 @@ static MUST_USE struct error *record(struct flame_settings *settings, struct inv
 	TRY(check_ahead(settings));
 	settings->request.input.path = record->output;
 	settings->request.input.symbols.vmlinux = record->vmlinux;
-	return record_request_run(&settings->record, invocation);
+	TRY(record_request_run(&settings->record, invocation));
+	shrinking_ends_command(); /* the recorder had chosen to outlive it */
+	return NULL;
 }
 
 static MUST_USE struct error *draw(struct flame_settings *settings, struct invocation *invocation)
@@ -175,7 +178,7 @@ static MUST_USE struct error *draw(struct flame_settings *settings, struct invoc
 	TRY(export_input_read(&model, request, invocation));
 	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&model, settings->inverted,
 								      &out));
-	TRY(destination_open(&to, settings->output));
+	TRY(export_output_open(&to, settings->output, request, &invocation->notes));
 	TRY(buffer_write(&out, to.fd, to.name));
 	TRY(destination_commit(&to));
 	if (settings->record.quiet)

@@ -1,9 +1,6 @@
 /* tacho inject: copies a recording, and adds the code in its jitdump files. */
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/new_file.h"
 #include "base/text.h"
 #include "cmd/cli/interrupt.h"
 #include "cmd/common/input.h"
@@ -27,16 +24,9 @@ static bool can_be_read_twice(const char *path)
 /* The dumps are whole only when the recording has ended, so a pipe is saved first. */
 static MUST_USE struct error *save_input(struct rewrite_request *request, struct output_file *saved)
 {
-	AUTO_FREE char *path = text_format("%s/tacho-XXXXXX", temporary_folder());
 	struct rewrite_result result;
 
-	TRY_ALLOC(path);
-
-	int fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0)
-		return error_system(errno, "cannot create %s", path);
-	*saved = (struct output_file){ .fd = fd, .path = path, .temporary = path };
-	path = NULL;
+	TRY(output_file_create_scratch(saved));
 	TRY(rewrite(request, saved, &result));
 	request->input = saved->path;
 	return NULL;
@@ -70,7 +60,9 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	if (settings.verbose)
 		notes_add(&invocation->notes, "added %zu pieces of code from %zu dumps",
 			  injection.mappings.count, injection.dumps.count);
-	return output_file_publish(&output);
+	TRY(output_file_publish(&output));
+	output_file_explain(&output, &invocation->notes);
+	return NULL;
 }
 
 #define S struct inject_settings

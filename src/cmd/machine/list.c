@@ -1,10 +1,8 @@
 /* tacho list: the events and metrics that have names here. */
-#include <errno.h>
-#include <fcntl.h>
-
+#include "view/machine/list.h"
 #include "base/text.h"
 #include "cmd/cli/command.h"
-#include "view/machine/list.h"
+#include "cmd/cli/destination.h"
 
 struct list_settings {
 	enum color_choice color;
@@ -78,9 +76,10 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	if (!settings.output)
 		return print_paged(invocation, &out);
 
-	AUTO_CLOSE int fd = open(settings.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return fd < 0 ? error_system(errno, "cannot write to %s", settings.output)
-		      : buffer_write(&out, fd, settings.output);
+	SCOPED(destination) to = { 0 };
+	TRY(destination_open(&to, settings.output, 0666));
+	TRY(buffer_write(&out, to.fd, to.name));
+	return destination_commit(&to);
 }
 
 const struct command command_list = {

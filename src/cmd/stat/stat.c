@@ -98,7 +98,7 @@ static MUST_USE struct error *print_totals(struct stat_job *job)
 		TRY(stat_file_add_round(&job->file, &job->counting,
 					(uint64_t)job->counting.counts.elapsed.mean));
 	if (job->records)
-		TRY(stat_file_finish(&job->file));
+		TRY(stat_file_finish(&job->file, &job->invocation->notes));
 	counts_restart(&job->counting.counts);
 	return NULL;
 }

@@ -23,6 +23,7 @@ static MUST_USE struct error *add_file(const char *root, struct cache_item item,
 	if (!is_build(debug, &item.id))
 		return NULL;
 	item.file = CACHED_DEBUG;
+	item.source = debug_path;
 	item.contents = elf_file_facts(debug)->image;
 	return cache_add(root, &item, replace);
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -22,9 +23,41 @@ static bool stays_inside(const char *path)
 	       !text_ends(path, "/..") && !text_equal(path, "..");
 }
 
-static MUST_USE struct error *make_folders_above(const char *path)
+static int open_folder(int parent, const char *name)
 {
-	AUTO_FREE char *copy = strdup(path);
+	return openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/*
+ * Opens the folder that holds `path`, which starts with `root`, and makes what is missing if asked
+ * to. Below the root no link is followed: one there gives ENOTDIR. Returns 0 or an errno value.
+ */
+static int open_folder_above(const char *root, const char *path, bool make, int *out)
+{
+	AUTO_FREE char *copy = strdup(path + strlen(root));
+	AUTO_CLOSE int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder < 0 || !copy)
+		return folder < 0 ? errno : ENOMEM;
+	for (char *rest = copy, *name; (name = strsep(&rest, "/")) && rest;) {
+		if (!*name)
+			continue;
+		if (make && mkdirat(folder, name, 0755) < 0 && errno != EEXIST)
+			return errno;
+
+		int next = open_folder(folder, name);
+		if (next < 0)
+			return errno;
+		close(folder);
+		folder = next;
+	}
+	*out = take_descriptor(&folder);
+	return 0;
+}
+
+static MUST_USE struct error *make_root(const char *root)
+{
+	AUTO_FREE char *copy = text_format("%s/", root);
 
 	TRY_ALLOC(copy);
 	for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -36,15 +69,79 @@ static MUST_USE struct error *make_folders_above(const char *path)
 	return NULL;
 }
 
-/* Kernel addresses are secret from other users. */
-static MUST_USE struct error *store(const char *path, const struct cache_item *item)
+static MUST_USE struct error *make_folders_above(const char *root, const char *path, int *folder)
+{
+	TRY(make_root(root));
+
+	int code = open_folder_above(root, path, true, folder);
+	if (code == ENOTDIR)
+		return error_explain(
+			error_system(code, "cannot create %s", path),
+			"A file or a link is in the way. No link in the cache is followed.");
+	return code ? error_system(code, "cannot create %s", path) : NULL;
+}
+
+/* Whether every user can pass through the folders that lead to it. */
+static bool is_reachable_by_all(const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct stat status;
+
+	for (char *slash; real && (slash = strrchr(real, '/')) != real;) {
+		*slash = '\0';
+		if (stat(real, &status) || !(status.st_mode & S_IXGRP) ||
+		    !(status.st_mode & S_IXOTH))
+			return false;
+	}
+	return real;
+}
+
+static mode_t mode_of_copy(const struct cache_item *item)
+{
+	const char *source = item->source ?: item->path;
+	struct stat status;
+
+	if (text_equal(item->file, CACHED_VDSO))
+		return 0644;
+	/* The kernel's addresses are secret, and a container's file is not the one at its path. */
+	if (source[0] != '/' || stat(source, &status) ||
+	    (size_t)status.st_size != item->contents.size)
+		return 0600;
+
+	bool is_public = mode_for_copy_of(source) & S_IROTH && is_reachable_by_all(source);
+	return (status.st_mode | 0600) & (is_public ? 0755 : 0700);
+}
+
+static MUST_USE struct error *store(const char *root, const char *path,
+				    const struct cache_item *item)
 {
 	SCOPED(new_file) file = { 0 };
+	AUTO_CLOSE int folder = -1;
 
-	TRY(make_folders_above(path));
-	TRY(new_file_open(&file, path, text_equal(item->file, CACHED_KALLSYMS) ? 0600 : 0644));
-	TRY(new_file_write(&file, item->contents.data, item->contents.size));
+	TRY(make_folders_above(root, path, &folder));
+	TRY(new_file_open(&file, path, mode_of_copy(item)));
+
+	struct error *error = new_file_write(&file, item->contents.data, item->contents.size);
+	if (error && error->system_code == EFAULT)
+		return error_explain(error, "%s shrank while it was being copied.",
+				     item->source ?: item->path);
+	TRY(error);
 	return new_file_commit(&file);
+}
+
+/* The original may have become private since. perf's hard link to it has the same mode anyway. */
+static void narrow_mode(const char *root, const char *path, const struct cache_item *item)
+{
+	AUTO_CLOSE int folder = -1;
+	struct stat status;
+
+	if (mode_of_copy(item) & S_IROTH || open_folder_above(root, path, false, &folder))
+		return;
+
+	AUTO_CLOSE int fd =
+		openat(folder, item->file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (!fstat(fd, &status) && status.st_nlink == 1 && status.st_mode & 077)
+		(void)fchmod(fd, status.st_mode & 0700);
 }
 
 static MUST_USE struct error *link_folder(const char *root, const char *folder,
@@ -52,11 +149,12 @@ static MUST_USE struct error *link_folder(const char *root, const char *folder,
 {
 	AUTO_FREE char *link = build_id_path(root, id, "");
 	AUTO_FREE char *target = text_format("%s%s", to_root, folder);
+	AUTO_CLOSE int parent = -1;
 
 	TRY_ALLOC(link && target);
-	TRY(make_folders_above(link));
-	unlink(link);
-	if (symlink(target, link) < 0 && errno != EEXIST)
+	TRY(make_folders_above(root, link, &parent));
+	unlinkat(parent, text_basename(link), 0);
+	if (symlinkat(target, parent, text_basename(link)) < 0 && errno != EEXIST)
 		return error_system(errno, "cannot create %s", link);
 	return NULL;
 }
@@ -88,25 +186,29 @@ struct error *cache_add(const char *root, const struct cache_item *item, bool re
 	AUTO_FREE char *path = text_format("%s/%s/%s", root, kept ? kept : fresh + 1, item->file);
 	TRY_ALLOC(path);
 	if (replace || access(path, F_OK) < 0)
-		TRY(store(path, item));
+		TRY(store(root, path, item));
+	else if (!kept || text_equal(kept, fresh + 1))
+		narrow_mode(root, path, item);
 	return kept ? NULL : link_folder(root, fresh + 1, &item->id);
 }
 
-static MUST_USE struct error *remove_folder(const char *root, const char *folder)
+/* Removes an object's folder, or the file or link at `path`. What lies behind a link stays. */
+static MUST_USE struct error *remove_entry(const char *root, const char *path)
 {
-	/* perf keeps a list of probe points too. The last is the folder itself. */
-	static const char *const files[] = {
-		"/" CACHED_ELF,	 "/" CACHED_DEBUG, "/" CACHED_KALLSYMS,
-		"/" CACHED_VDSO, "/probes",	   "",
-	};
+	/* perf keeps a list of probe points too. */
+	static const char *const files[] = { CACHED_ELF, CACHED_DEBUG, CACHED_KALLSYMS, CACHED_VDSO,
+					     "probes" };
+	AUTO_CLOSE int parent = -1;
+	int code = open_folder_above(root, path, false, &parent);
+	AUTO_CLOSE int folder = code ? -1 : open_folder(parent, text_basename(path));
 
-	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		AUTO_FREE char *path = text_format("%s/%s%s", root, folder, files[i]);
-
-		TRY_ALLOC(path);
-		if (remove(path) < 0 && errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY)
-			return error_system(errno, "cannot remove %s", path);
-	}
+	for (size_t i = 0; folder >= 0 && i < COUNT_OF(files); i++)
+		if (unlinkat(folder, files[i], 0) < 0 && errno != ENOENT)
+			return error_system(errno, "cannot remove %s/%s", path, files[i]);
+	if (!code && unlinkat(parent, text_basename(path), folder < 0 ? 0 : AT_REMOVEDIR) < 0)
+		code = errno;
+	if (code && code != ENOENT && code != ENOTDIR && code != ENOTEMPTY)
+		return error_system(code, "cannot remove %s", path);
 	return NULL;
 }
 
@@ -119,8 +221,11 @@ struct error *cache_remove(const char *root, const struct build_id *id)
 	if (!folder)
 		return error_new(ERROR_NOT_FOUND, "build-id %s is not in %s",
 				 build_id_spell(id).text, root);
-	TRY(remove_folder(root, folder));
-	return unlink(link) < 0 ? error_system(errno, "cannot remove %s", link) : NULL;
+
+	AUTO_FREE char *path = text_format("%s/%s", root, folder);
+	TRY_ALLOC(path);
+	TRY(remove_entry(root, path));
+	return remove_entry(root, link);
 }
 
 /* `link` is "XX/REST". */

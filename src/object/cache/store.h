@@ -15,14 +15,16 @@ struct cache_item {
 	struct build_id id;
 	const char *file; /* CACHED_ELF or one of its kin */
 	struct bytes contents;
+	const char *source; /* the file that has those contents, if not `path` */
 };
 
 /*
  * Keeps a copy, unless the cache has one and `replace` is false. It is never a hard link, which
- * would change with the original. A copy appears whole or not at all.
+ * would change with the original. A copy appears whole or not at all, and only its owner may
+ * read it unless all may read the original.
  */
 MUST_USE struct error *cache_add(const char *root, const struct cache_item *item, bool replace);
-/* ERROR_NOT_FOUND if the cache has no such id. */
+/* Follows no link that lies in the cache. ERROR_NOT_FOUND if the cache has no such id. */
 MUST_USE struct error *cache_remove(const char *root, const struct build_id *id);
 
 struct cache_entry {

@@ -1,6 +1,7 @@
 #include "record/output/embed_symbols.h"
 
 #include "analysis/pipeline/sampled.h"
+#include "base/new_file.h"
 #include "base/text.h"
 #include "object/cache/layout.h"
 #include "object/cache/store.h"
@@ -67,8 +68,8 @@ static MUST_USE struct error *add_features(struct writer *writer, const char *na
 	const struct record_settings *settings = sideband->session->settings;
 	bool has_stack_copies = session_samples(sideband->session, SAMPLE_STACK_USER);
 	/* By its descriptor: the workload may have moved the file, or put another in its place. */
-	AUTO_FREE char *path = text_format("/proc/self/fd/%d", writer->fd);
-	struct pipeline_options options = { .path = path,
+	struct descriptor_path path = descriptor_path(writer->fd);
+	struct pipeline_options options = { .path = path.text,
 					    .stream = { .off_cpu = OFF_CPU_RAW, .force = true },
 					    .jobs = settings->jobs,
 					    .tracker = &sideband->tracker,
@@ -80,8 +81,7 @@ static MUST_USE struct error *add_features(struct writer *writer, const char *na
 	SCOPED(sampled) sampled = { 0 };
 	SCOPED(payloads) payloads = { 0 };
 
-	TRY_ALLOC(path);
-	if (access(path, R_OK))
+	if (access(path.text, R_OK))
 		options.path = name;
 	TRY(pipeline_open(&options, &for_readers, &pipeline));
 	TRY(sampled_collect(pipeline, !settings->no_symbols, &sampled));

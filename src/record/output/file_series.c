@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "abi/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 void file_series_release(struct file_series *series)
@@ -15,6 +17,19 @@ void file_series_release(struct file_series *series)
 	vec_for_each(path, &series->dated)
 		free(*path);
 	vec_release(&series->dated);
+}
+
+/* Of what follows the header, which is written once, and holds ids that no other recording has. */
+static uint64_t hash_of_tables(const struct file_series *series)
+{
+	char bytes[512] = { 0 };
+
+	if (series->file.is_stream)
+		return 0;
+	(void)!pread(series->file.fd, bytes,
+		     MIN(sizeof(bytes), series->writer.data_offset - FILE_HEADER_SIZE),
+		     FILE_HEADER_SIZE);
+	return hash_bytes(bytes, sizeof(bytes));
 }
 
 static MUST_USE struct error *begin_file(struct file_series *series)
@@ -40,15 +55,19 @@ static MUST_USE struct error *begin_file(struct file_series *series)
 					  .name = series->file.path,
 					  .pipe_form = series->file.is_stream,
 					  .compression = (int)settings->compression };
-	return writer_begin(
-		&series->writer,
-		(struct written_events){ session->written.items, session->written.count },
-		&series->payloads);
+	TRY(writer_begin(&series->writer,
+			 (struct written_events){ session->written.items, session->written.count },
+			 &series->payloads));
+	series->tables_hash = hash_of_tables(series);
+	return NULL;
 }
 
 struct error *file_series_open(struct file_series *series, const struct session *session)
 {
 	series->session = session;
+	/* A file that ends up with a dated name can make do with another until then. */
+	if (!dates_files(session->settings))
+		TRY(output_check_free(session->settings->output));
 	TRY(session_describe(session, &series->payloads));
 	return begin_file(series);
 }
@@ -82,7 +101,7 @@ static MUST_USE struct error *give_dated_name(struct file_series *series)
 	AUTO_FREE char *path = NULL;
 
 	TRY_ALLOC(vec_reserve(&series->dated, 1));
-	while ((path = dated_path(series->file.path)) && !access(path, F_OK)) {
+	while ((path = dated_path(series->session->settings->output)) && !access(path, F_OK)) {
 		free(TAKE(path));
 		nanosleep(&tick, NULL);
 	}
@@ -100,6 +119,17 @@ static MUST_USE struct error *give_dated_name(struct file_series *series)
 	return NULL;
 }
 
+/* After `> FILE` the writer goes on at its offset, behind a hole. */
+static MUST_USE struct error *check_not_overwritten(const struct file_series *series)
+{
+	if (hash_of_tables(series) == series->tables_hash)
+		return NULL;
+	return error_new(ERROR_DAMAGED,
+			 "%s was emptied or overwritten during the recording, which is lost\n"
+			 "Give -o a file that nothing else writes to.",
+			 series->file.path);
+}
+
 struct error *file_series_finish(struct file_series *series)
 {
 	struct buffer *times = payloads_set(&series->payloads, FEATURE_SAMPLE_TIME);
@@ -107,7 +137,9 @@ struct error *file_series_finish(struct file_series *series)
 	buffer_u64(times, MIN(series->first_sample, series->last_sample));
 	buffer_u64(times, series->last_sample);
 
+	TRY(check_not_overwritten(series));
 	TRY(writer_finish(&series->writer, &series->payloads));
+	TRY(output_file_settle(&series->file));
 	return dates_files(series->session->settings) ? give_dated_name(series) : NULL;
 }
 
@@ -137,6 +169,13 @@ void finished_file_free(struct finished_file *finished)
 	output_file_release(&finished->file);
 	free(finished->path);
 	free(finished);
+}
+
+void file_series_close(const struct file_series *series, struct notes *notes)
+{
+	output_file_unlock(&series->file);
+	if (!series->dated.count)
+		output_file_explain(&series->file, notes);
 }
 
 const char *file_series_path(const struct file_series *series)

@@ -14,6 +14,7 @@ struct file_series {
 	struct writer writer;
 	struct payloads payloads;
 
+	uint64_t tables_hash; /* of the current file, to notice if it is overwritten */
 	uint64_t first_sample, last_sample; /* times in the current file */
 
 	VEC(char *) dated; /* the paths of finished files, oldest first */
@@ -43,6 +44,8 @@ MUST_USE struct error *file_series_finish(struct file_series *series);
 /* Goes on in a new file. The current one has been finished: *out is that or NULL, even on error. */
 MUST_USE struct error *file_series_next(struct file_series *series, struct finished_file **out);
 void finished_file_free(struct finished_file *finished);
+/* After the last features: frees the file's name for others, and says if it got another one. */
+void file_series_close(const struct file_series *series, struct notes *notes);
 /* Where the finished file is. */
 const char *file_series_path(const struct file_series *series);
 void file_series_release(struct file_series *series);

@@ -164,6 +164,8 @@ struct error *record_output_add_round(struct record_output *output, struct round
 	round->written = true;
 	for (size_t i = 0; i < round->chunk_count; i++)
 		TRY(record_output_add(output, &round->chunks[i]));
+	if (output->outcome.samples)
+		output_file_confirm(&output->series.file);
 	return NULL;
 }
 

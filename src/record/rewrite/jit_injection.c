@@ -64,11 +64,12 @@ static void dump_conversion_release(struct dump_conversion *conversion)
 	map_release(&conversion->maps);
 }
 
-static MUST_USE struct error *write_image(const char *path, const struct jit_image *image)
+static MUST_USE struct error *write_image(const char *path, const struct jit_image *image,
+					  mode_t mode)
 {
 	SCOPED(new_file) file = { 0 };
 
-	TRY(new_file_open(&file, path, 0644));
+	TRY(new_file_open(&file, path, mode));
 	TRY(new_file_write(&file, image->bytes.data, image->bytes.size));
 	unlink(path); /* renaming over a file would make ext4 write this one out, and wait */
 	return new_file_commit(&file);
@@ -99,7 +100,7 @@ static MUST_USE struct error *make_file(struct jit_injection *injection,
 
 	TRY_ALLOC(path);
 	TRY(jit_image_make(&conversion->image, piece, conversion->code.machine));
-	TRY(write_image(path, image));
+	TRY(write_image(path, image, mode_for_copy_of(dump->path) & 0644));
 	describe_build_id(
 		&(struct build_id_record){
 			.pid = -1, .mode = MODE_USER, .build_id = image->build_id, .path = path },

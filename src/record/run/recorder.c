@@ -92,7 +92,8 @@ static MUST_USE struct error *explain_write_failure(const struct recorder *recor
 		error->system_code = 0;
 		return error_explain(error, "Its reader has gone, so recording has stopped.");
 	}
-	if (file->path && !file->is_stream)
+	if (file->path && error->kind != ERROR_DAMAGED &&
+	    output_is_descriptor(file->path, file->fd) && !file->is_stream)
 		error = error_explain(error,
 				      "Recording has stopped. What reached %s can be reported.",
 				      file->path);
@@ -140,6 +141,8 @@ static MUST_USE struct error *start_meter(struct recorder *recorder)
 
 struct error *recorder_run(struct recorder *recorder)
 {
+	struct output_file *file = &recorder->output.series.file;
+
 	recorder->interrupt = watch_take_interrupt(&recorder->watch);
 	if (recorder->interrupt)
 		return error_new(ERROR_SYSTEM,
@@ -149,12 +152,15 @@ struct error *recorder_run(struct recorder *recorder)
 	off_cpu_marks_init(&recorder->marks, &recorder->session);
 	repeats_begin(&recorder->repeats);
 	TRY(workload_start(&recorder->workload));
-	TRY(output_file_publish(&recorder->output.series.file));
 	TRY(writer_thread_start(&recorder->writer));
+	TRY(output_file_publish_on_trial(file));
 
 	AUTO(error) *draining = collector_run(recorder);
 	struct error *writing = complete_file(recorder);
 	notes_add_all(recorder->notes, &recorder->writer.notes);
+	if ((writing || draining) && output_file_withdraw(file))
+		return error_explain(writing ?: TAKE(draining),
+				     "Nothing was recorded, and %s is as it was.", file->path);
 	if (writing)
 		return explain_write_failure(recorder, writing);
 	stop_watching(recorder);
@@ -206,6 +212,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	embed_symbols(&output->series.writer, outcome->path,
 		      writer->rotates ? &writer->embedder.sideband : &writer->sideband,
 		      session->settings->progress, recorder->notes);
+	file_series_close(&output->series, recorder->notes);
 	round_unwinder_count_ends(&writer->unwinder, outcome->stack_ends);
 	record_output_count_file(output);
 	outcome->bytes += writer->embedder.added_bytes;

@@ -179,6 +179,13 @@ static MUST_USE struct error *read_code(struct dso *dso, struct symbol symbol, s
 	return code_in_memory(dso, symbol, arena, out) ? NULL : no_kernel_image(dso);
 }
 
+uint64_t kernel_relative_address(const struct dso *dso, uint64_t address)
+{
+	if (dso->ops != &kernel_dso_ops)
+		return address;
+	return dso->key.start && address >= dso->key.start ? address - dso->key.start : 0;
+}
+
 static uint64_t store(struct dso *dso, struct stored_writer *writer)
 {
 	stored_put_addresses(writer, NULL, false);
