@@ -11,5 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *name = strndup(size ? (const char *)data : "", size);
 
 	free(name ? demangle(name) : NULL);
+	free(name ? demangle_signature(name) : NULL);
 	return 0;
 }

@@ -20,6 +20,17 @@ void symbolize(struct dso_offset location, bool is_return, enum symbolize_depth 
 	out->frames[out->count - 1].function = out->symbol.name;
 }
 
+bool symbol_is_called(const struct symbol *symbol,
+		      bool (*matches)(const void *context, const char *name), const void *context)
+{
+	const char *name = symbol->name;
+	AUTO_FREE char *readable = demangle(name);
+	AUTO_FREE char *signature = readable ? demangle_signature(name) : NULL;
+
+	return matches(context, name) || (readable && matches(context, readable)) ||
+	       (signature && matches(context, signature));
+}
+
 uint32_t name_cache_add(struct name_cache *cache, const char *name, bool demangles)
 {
 	bool is_new;
@@ -36,8 +47,7 @@ uint32_t name_cache_add(struct name_cache *cache, const char *name, bool demangl
 
 const char *name_cache_readable(struct name_cache *cache, const char *name)
 {
-	/* Every mangled name starts with an underscore. */
-	if (name[0] != '_')
+	if (!may_be_mangled(name))
 		return name;
 
 	uint32_t text = name_cache_add(cache, name, true);

@@ -205,6 +205,16 @@ TEST(names_are_demangled_without_parameters_or_hashes)
 		{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
 		{ "_ZN3app13_$LT$impl$GT$3run17h0123456789abcdefE.llvm.12", "app::<impl>::run" },
 		{ "_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar" },
+		{ "_D4shop4Till5countMxFiZl", "shop.Till.count" },
+		{ "_D4shop__T3sumTiZQhFAiZi", "shop.sum!(int).sum" },
+		{ "_DYNAMIC", NULL },
+		{ "camlStdlib__List__map_123", "Stdlib.List.map_123" },
+		{ "camlMill__$2b$3e_81", "Mill.+>_81" },
+		{ "camlMill.$2b$3e_81", "Mill.+>_81" },
+		{ "camlMill$$$2b$$3e_81", "Mill.+>_81" },
+		{ "camlMill$add_7", "Mill.add_7" },
+		{ "caml_call_gc", NULL },
+		{ "camlCase", NULL },
 		{ "main", NULL },
 		{ "_Z", NULL },
 	};
@@ -227,6 +237,20 @@ TEST(a_name_that_doubles_thirty_times_stays_mangled)
 		buffer_printf(&name, "S0_IS%c_S%c_E", earlier, earlier);
 	}
 	buffer_text(&name, "Evv");
+	assert_null(demangle(buffer_as_text(&name)));
+}
+
+TEST(a_d_name_that_doubles_forty_times_stays_mangled)
+{
+	SCOPED(buffer) name = { 0 };
+	AUTO_FREE char *short_one = demangle_signature("_D1fFHAiAiHQgQiZv");
+
+	assert_string_equal(short_one, "f(int[][int[]], int[][int[]][int[][int[]]])");
+	/* Each parameter is a map from the one before to the one before. */
+	buffer_text(&name, "_D1fFHAiAi");
+	for (int i = 0; i < 40; i++)
+		buffer_text(&name, "HQgQi");
+	buffer_text(&name, "Zv");
 	assert_null(demangle(buffer_as_text(&name)));
 }
 
@@ -299,4 +323,5 @@ RUN_TESTS(cmocka_unit_test(symbolize_goes_as_deep_as_it_is_asked),
 	  cmocka_unit_test(the_recorder_does_not_wait_for_the_long_map_of_an_ended_process),
 	  cmocka_unit_test(generated_code_is_found_as_a_plain_search_finds_it),
 	  cmocka_unit_test(names_are_demangled_without_parameters_or_hashes),
+	  cmocka_unit_test(a_d_name_that_doubles_forty_times_stays_mangled),
 	  cmocka_unit_test(a_name_that_doubles_thirty_times_stays_mangled))

@@ -76,11 +76,15 @@ static bool is_in_function(struct dso_offset location, const struct cell *cell, 
 			   struct symbol *symbol)
 {
 	if (cell->is_address)
-		return dso_link_address(location.dso, location.offset) == cell->number &&
+		return dso_link_address(location.dso, location.offset) >= cell->number &&
+		       !dso_symbol(location.dso, location.offset, symbol) &&
+		       dso_function_extent(location.dso, location.offset, symbol) &&
+		       cell->number - dso_link_address(location.dso, symbol->start) <
+			       symbol->size &&
 		       dso_unnamed_function(location.dso, location.offset, names, symbol);
 	return location.offset >= cell->number &&
 	       dso_symbol(location.dso, location.offset, symbol) && symbol->start == cell->number &&
-	       (dso_was_overwritten(location.dso) || is_called(symbol, cell->text));
+	       (dso_was_overwritten(location.dso) || is_called(symbol, cell_name(cell)));
 }
 
 bool hot_addresses_find(const struct hot_addresses *addresses, const struct cell *function,

@@ -6,6 +6,11 @@ static bool is_qualified_form(const char *name, const char *typed)
 	       name[strlen(name) - strlen(typed) - 1] == ':';
 }
 
+static bool is_typed(const void *typed, const char *name)
+{
+	return text_equal(typed, name);
+}
+
 bool function_is_wanted(struct annotator *annotator, struct dso *dso, struct symbol symbol,
 			struct suggestion *wanted)
 {
@@ -21,7 +26,7 @@ bool function_is_wanted(struct annotator *annotator, struct dso *dso, struct sym
 	if (is_qualified_form(readable, wanted->typed) && (!wanted->best || wanted->distance))
 		*wanted = (struct suggestion){ .typed = wanted->typed, .best = readable };
 	suggestion_offer(wanted, readable);
-	return text_equal(symbol.name, wanted->typed) || text_equal(readable, wanted->typed);
+	return symbol_is_called(&symbol, is_typed, wanted->typed);
 }
 
 struct error *no_such_function(const struct suggestion *wanted)

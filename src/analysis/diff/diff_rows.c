@@ -136,7 +136,7 @@ static struct diff_cell hold_cell(struct row_reader *reader, const struct report
 	uint32_t *text = &reader->texts[key][cell - reader->report.named.cells.list.items];
 
 	if (!*text)
-		*text = 1 + hold_text(reader, reader->query.keys.of[key].aspect, cell->text);
+		*text = 1 + hold_text(reader, reader->query.keys.of[key].aspect, cell_name(cell));
 	return (struct diff_cell){ .text = *text - 1,
 				   .dso = cell->is_address ? hold_text(reader, KEY_DSO, cell->dso)
 							   : KEY_NONE,

@@ -1,5 +1,6 @@
 #include "analysis/live/live_profile.h"
 
+#include "analysis/profile/namesakes.h"
 #include "analysis/report/call_tree.h"
 #include "base/text.h"
 
@@ -61,7 +62,7 @@ struct error *live_profile_collect(struct live_profile *live_profile, struct not
 			 live ? &batch : &live_profile->shown.named));
 	return live ? profile_merge(&live_profile->incoming, &batch, query,
 				    event_count(live_profile), NULL)
-		    : NULL;
+		    : cells_tell_apart(&live_profile->shown.named.cells);
 }
 
 struct error *live_profile_advance(struct live_profile *live_profile, enum live_profile_past past)
@@ -90,7 +91,7 @@ struct error *live_profile_advance(struct live_profile *live_profile, enum live_
 	live_profile->incoming = (struct merged_profile){ 0 };
 	live_profile->incoming_addresses = (struct hot_addresses){ 0 };
 	keyset_release(&live_profile->shown.tally_keys);
-	return NULL;
+	return cells_tell_apart(&live_profile->shown.named.cells);
 }
 
 static struct thread_share thread_of(const struct live_profile *live_profile, uint32_t context)

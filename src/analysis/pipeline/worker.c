@@ -2,6 +2,7 @@
 
 #include "analysis/pipeline/off_cpu.h"
 #include "object/common/demangle.h"
+#include "resolve/symbolize.h"
 
 void worker_forget_snapshots(struct pipeline_worker *worker)
 {
@@ -39,6 +40,11 @@ static inline void set_snapshot(struct pipeline_worker *worker, struct sample_ct
 	ctx->selected = cached->selected;
 }
 
+static bool is_listed(const void *names, const char *name)
+{
+	return filter_takes_name(names, name);
+}
+
 static bool takes_location(const struct pipeline_options *options, struct dso_offset location)
 {
 	const struct filter *filter = &options->filter;
@@ -55,13 +61,11 @@ static bool takes_location(const struct pipeline_options *options, struct dso_of
 	if (!dso_symbol(location.dso, location.offset, &symbol))
 		return false;
 
-	AUTO_FREE char *readable = demangle(symbol.name);
-	if (filter->part_of_symbol &&
-	    !strstr(readable && !options->no_demangle ? readable : symbol.name,
-		    filter->part_of_symbol))
+	AUTO_FREE char *readable =
+		filter->part_of_symbol && !options->no_demangle ? demangle(symbol.name) : NULL;
+	if (filter->part_of_symbol && !strstr(readable ?: symbol.name, filter->part_of_symbol))
 		return false;
-	return filter_takes_name(&filter->symbols, symbol.name) ||
-	       (readable && filter_takes_name(&filter->symbols, readable));
+	return symbol_is_called(&symbol, is_listed, &filter->symbols);
 }
 
 static MUST_USE struct error *filter_by_location(struct pipeline_worker *worker,

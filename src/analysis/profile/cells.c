@@ -1,5 +1,6 @@
 #include "analysis/profile/cells.h"
 
+#include "analysis/profile/stable_names.h"
 #include "base/text.h"
 
 enum { ADDRESS_DIGITS = 16, CELL_WORDS = 3 };
@@ -8,7 +9,7 @@ struct identity {
 	uint32_t text, dso;
 	uint64_t number;
 	char level;
-	bool inlined, is_address;
+	bool inlined, is_address, is_start;
 };
 
 static uint32_t checked(struct cells *cells, uint32_t number)
@@ -36,7 +37,7 @@ static struct stored_text spell_address(struct cells *cells, struct identity ide
 static uint32_t add_cell(struct cells *cells, struct identity identity)
 {
 	uint64_t traits = (uint64_t)identity.level | (uint64_t)identity.inlined << 8 |
-			  (uint64_t)identity.is_address << 9;
+			  (uint64_t)identity.is_address << 9 | (uint64_t)identity.is_start << 10;
 	uint64_t key[CELL_WORDS] = { pack_pair(identity.text, identity.dso), identity.number,
 				     traits };
 	bool is_new = false;
@@ -61,6 +62,7 @@ static uint32_t add_cell(struct cells *cells, struct identity identity)
 			.level = identity.level,
 			.inlined = identity.inlined,
 			.is_address = identity.is_address,
+			.is_start = identity.is_start,
 		};
 	}
 	return cells->failed ? 0 : (uint32_t)(cell - cells->list.items);
@@ -78,10 +80,10 @@ static uint32_t scratch_text(struct cells *cells)
 }
 
 /* `name` must stay at its address for as long as cells are made. */
-static uint32_t stable_text(struct cells *cells, const char *name, bool may_be_mangled)
+static uint32_t stable_text(struct cells *cells, const char *name, bool is_function)
 {
 	return checked(cells,
-		       name_cache_add(&cells->names, name, may_be_mangled && !cells->no_demangle));
+		       name_cache_add(&cells->names, name, is_function && !cells->no_demangle));
 }
 
 static void add_text(struct cells *cells, uint32_t text)
@@ -142,9 +144,54 @@ static struct identity function_of(struct cells *cells, struct call call)
 	return identity;
 }
 
+static const char *own_copy(struct cells *cells, const char *text)
+{
+	const char *copy = text ? arena_text(&cells->names.texts.arena, text) : NULL;
+
+	cells->failed |= text && !copy;
+	return copy;
+}
+
+static void describe_function(struct cells *cells, struct cell *cell, struct cell_function function)
+{
+	function.name = cell->text;
+	function.linkage_name = own_copy(cells, function.linkage_name);
+	function.twins = own_copy(cells, function.twins);
+
+	struct cell_function *kept = arena_new(&cells->names.texts.arena, struct cell_function);
+	if (kept)
+		*kept = function;
+	cell->function = kept;
+	cells->failed |= !kept;
+}
+
 uint32_t cell_of_symbol(struct cells *cells, struct call call)
 {
-	return add_cell(cells, function_of(cells, call));
+	const struct resolved_frame *resolved = call.resolved;
+	struct identity identity = function_of(cells, call);
+	uint64_t start =
+		resolved->link_address - (resolved->frame.location.offset - resolved->symbol.start);
+
+	if (identity.is_address && resolved->symbol.size) {
+		identity.number = start;
+		identity.is_start = true;
+	}
+
+	uint32_t number = add_cell(cells, identity);
+	if (cells->failed || identity.is_address || call.inlined)
+		return number;
+
+	struct cell *cell = &cells->list.items[number];
+	/* A JIT compiles one function many times. */
+	if (cell->function || dso_name_is_generated(cell->dso))
+		return number;
+
+	const char *name = resolved->symbol.name;
+	describe_function(
+		cells, cell,
+		(struct cell_function){ .linkage_name = text_equal(name, cell->text) ? NULL : name,
+					.address = start });
+	return number;
 }
 
 uint32_t cell_of_symbol_offset(struct cells *cells, struct call call)
@@ -242,9 +289,12 @@ uint32_t cell_of_source_file(struct cells *cells, struct call call)
 
 uint32_t cell_of_graph_node(struct cells *cells, struct call call, enum graph_unit unit)
 {
-	struct identity identity = function_of(cells, call);
+	if (unit == GRAPH_BY_FUNCTION ||
+	    (unit == GRAPH_BY_LINE && !call.inlined && !call.resolved->symbol.name))
+		return cell_of_symbol(cells, call);
 
-	if (!identity.is_address && unit != GRAPH_BY_FUNCTION) {
+	struct identity identity = function_of(cells, call);
+	if (!identity.is_address) {
 		add_text(cells, identity.text);
 		buffer_char(&cells->scratch, ' ');
 		add_line(cells, call);
@@ -275,15 +325,21 @@ uint32_t cell_copy(struct cells *cells, const struct cell *cell)
 				     .number = cell->number,
 				     .level = cell->level,
 				     .inlined = cell->inlined,
-				     .is_address = cell->is_address };
+				     .is_address = cell->is_address,
+				     .is_start = cell->is_start };
+	size_t length = cell->function ? strlen(cell_name(cell)) : cell->length;
 
 	if (!cell->is_address)
 		identity.text =
-			checked(cells, textset_add(&cells->names.texts, cell->text, cell->length));
+			checked(cells, textset_add(&cells->names.texts, cell_name(cell), length));
 	if (*cell->dso)
 		identity.dso = checked(
 			cells, textset_add(&cells->names.texts, cell->dso, strlen(cell->dso)));
-	return add_cell(cells, identity);
+
+	uint32_t number = add_cell(cells, identity);
+	if (cell->function && !cells->failed && !cells->list.items[number].function)
+		describe_function(cells, &cells->list.items[number], *cell->function);
+	return number;
 }
 
 int cell_compare(const struct cell *a, const struct cell *b)
@@ -300,7 +356,7 @@ int cell_compare(const struct cell *a, const struct cell *b)
 		order = strcmp(a->dso, b->dso);
 	if (!order)
 		order = COMPARE(a->level, b->level);
-	return order ? order : COMPARE(a->inlined, b->inlined);
+	return order ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->is_start, b->is_start);
 }
 
 uint64_t cell_rank(const struct cell *cell)

@@ -8,16 +8,32 @@
 #include "analysis/profile/resolved_frames.h"
 #include "base/map.h"
 
+/* What else is known of a cell that is a named function, by which to tell it from others. */
+struct cell_function {
+	const char *name; /* the cell's text before cells_tell_apart */
+	const char *linkage_name; /* NULL unless it was demangled */
+	const char *twins; /* " [or NAME]" if the linker folded other functions into it, or NULL */
+	uint64_t address; /* as linked */
+};
+
 struct cell {
 	const char *text; /* untrusted */
 	size_t length;
 	/* What tells equal texts apart, such as two static functions of one name. */
 	const char *dso;
 	uint64_t number; /* for a key of a sample, its rank */
+	const struct cell_function *function; /* NULL for inlined and generated code too */
 	char level; /* '.', 'k' and so on, for what perf shows as "[k] name"; else 0 */
 	bool inlined;
 	bool is_address; /* no name is known: the text spells `number` */
+	bool is_start; /* that address stands for the whole function that starts there */
 };
+
+/* The text without what tells it apart, which depends on what else was sampled. */
+static inline const char *cell_name(const struct cell *cell)
+{
+	return cell->function ? cell->function->name : cell->text;
+}
 
 struct cells {
 	MAP(struct cell) list;

@@ -10,6 +10,7 @@ sources += files(
   'key_table.c',
   'keys.c',
   'named.c',
+  'namesakes.c',
   'node_batch.c',
   'overview.c',
   'overview_notes.c',

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/broken_chains.h"
 #include "analysis/profile/frame_labels.h"
+#include "analysis/profile/namesakes.h"
 #include "analysis/profile/node_batch.h"
 #include "analysis/profile/parents.h"
 
@@ -293,7 +294,8 @@ struct error *named_profile_make(struct pipeline *pipeline, const struct query *
 	SCOPED(profile) profile = { 0 };
 
 	TRY(profile_collect(pipeline, query, &profile));
-	return profile_name(&profile, pipeline, query, notes, out);
+	TRY(profile_name(&profile, pipeline, query, notes, out));
+	return cells_tell_apart(&out->cells);
 }
 
 void named_profile_release(struct named_profile *named)

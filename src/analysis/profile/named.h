@@ -43,7 +43,7 @@ struct named_profile {
 MUST_USE struct error *profile_name(struct profile *profile, struct pipeline *pipeline,
 				    const struct query *query, struct notes *notes,
 				    struct named_profile *out);
-/* profile_collect, which runs the pipeline, and then profile_name. */
+/* profile_collect, which runs the pipeline, and then profile_name and cells_tell_apart. */
 MUST_USE struct error *named_profile_make(struct pipeline *pipeline, const struct query *query,
 					  struct notes *notes, struct named_profile *out);
 void named_profile_release(struct named_profile *named);

@@ -1,6 +1,7 @@
 #include "analysis/profile/resolved_frames.h"
 
 #include "base/sort.h"
+#include "resolve/dso/code.h"
 
 enum { FRAMES_PER_JOB = 256, OFFSET_BITS = 32 };
 
@@ -62,14 +63,19 @@ static MUST_USE struct error *merge_frames(const struct profile *profile,
 	return NULL;
 }
 
+/* `unnamed` is the last function without a name in this DSO, which the next frame often shares. */
 static MUST_USE struct error *symbolize_frame(struct resolved_frame *resolved,
-					      enum symbolize_depth depth, struct arena *arena)
+					      struct symbol *unnamed, enum symbolize_depth depth,
+					      struct arena *arena)
 {
 	struct dso_offset location = resolved->frame.location;
 	struct symbolized found;
 
 	symbolize(location, resolved->frame.is_return, depth, &found);
 	resolved->symbol = found.symbol;
+	if (!found.symbol.name && (found.offset - unnamed->start < unnamed->size ||
+				   dso_function_extent(location.dso, found.offset, unnamed)))
+		resolved->symbol = *unnamed;
 	resolved->link_address =
 		dso_link_address(location.dso, found.offset) + (location.offset - found.offset);
 	if (found.has_source) {
@@ -91,9 +97,10 @@ static MUST_USE struct error *run_job(void *context, size_t job, unsigned worker
 	struct symbolize_jobs *jobs = context;
 	size_t first = jobs->starts.items[job],
 	       end = MIN(first + FRAMES_PER_JOB, jobs->frames->list.count);
+	struct symbol unnamed = { 0 };
 
 	for (size_t i = first; i < end && dso_at(jobs, i) == dso_at(jobs, first); i++)
-		TRY(symbolize_frame(&jobs->frames->list.items[i], jobs->depth,
+		TRY(symbolize_frame(&jobs->frames->list.items[i], &unnamed, jobs->depth,
 				    &jobs->frames->arenas[worker]));
 	return NULL;
 }

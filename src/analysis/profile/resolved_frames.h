@@ -10,7 +10,9 @@
 
 struct resolved_frame {
 	struct frame frame;
-	struct symbol symbol; /* its name is NULL outside every symbol */
+	/* Outside every symbol it has no name, and a size only if the function's extent is known.
+	 */
+	struct symbol symbol;
 	uint64_t link_address;
 	const struct source_frame
 		*sources; /* as in struct symbolized; none without debug information */

@@ -86,10 +86,13 @@ void stable_function_name(const char *name, struct buffer *out)
 	}
 }
 
+bool dso_name_is_generated(const char *name)
+{
+	return text_starts(name, "[JIT] tid ") ||
+	       (text_starts(name, "jitted-") && text_ends(name, ".so"));
+}
+
 void stable_dso_name(const char *name, struct buffer *out)
 {
-	bool generated = text_starts(name, "[JIT] tid ") ||
-			 (text_starts(name, "jitted-") && text_ends(name, ".so"));
-
-	buffer_text(out, generated ? "[JIT]" : name);
+	buffer_text(out, dso_name_is_generated(name) ? "[JIT]" : name);
 }

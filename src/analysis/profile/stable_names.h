@@ -11,5 +11,7 @@
  * ".cold", ".llvm.123"), a symbol version, a Rust hash or a BPF program's tag.
  */
 void stable_function_name(const char *name, struct buffer *out);
+/* Whether a DSO's short name is that of a JIT's code. */
+bool dso_name_is_generated(const char *name);
 /* Appends a DSO's short name without the process id that generated code has in it. */
 void stable_dso_name(const char *name, struct buffer *out);

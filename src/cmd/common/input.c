@@ -52,7 +52,7 @@ const struct option filter_options[] = {
 };
 
 const struct option symbol_options[] = {
-	FLAG(0, "no-demangle", S, no_demangle, "show C++ and Rust names as the linker has them"),
+	FLAG(0, "no-demangle", S, no_demangle, "show names as the linker has them"),
 	TEXT(0, "kallsyms", "FILE", S, symbols.kallsyms,
 	     "take kernel symbols from this copy of /proc/kallsyms"),
 	TEXT('k', "vmlinux", "FILE", S, symbols.vmlinux, "take kernel symbols from this image"),

@@ -18,7 +18,7 @@ bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out)
 	return false;
 }
 
-bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena, struct symbol *out)
+bool dso_function_extent(struct dso *dso, uint64_t offset, struct symbol *out)
 {
 	uint64_t address = dso_link_address(dso, offset);
 	struct cfi_row row;
@@ -31,9 +31,16 @@ bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena,
 	/* One entry may span named code too, as in the PLT. Those samples are shown there. */
 	if (dso_symbol(dso, start, &named) || dso_symbol(dso, start + size - 1, &named))
 		return false;
-	*out = (struct symbol){ .name = arena_format(arena, "[unnamed 0x%" PRIx64 "]", row.start),
-				.start = start,
-				.size = size };
+	*out = (struct symbol){ .start = start, .size = size };
+	return true;
+}
+
+bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena, struct symbol *out)
+{
+	if (!dso_function_extent(dso, offset, out))
+		return false;
+	out->name =
+		arena_format(arena, "[unnamed 0x%" PRIx64 "]", dso_link_address(dso, out->start));
 	return out->name;
 }
 

@@ -13,9 +13,11 @@
 /* The rules for a link address, from the first of the DSO's tables that has them. */
 bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out);
 /*
- * For an offset outside every symbol: the function that the call-frame tables put there, named
- * in the arena after its address. False if they have none.
+ * For an offset outside every symbol: the start and size of the function that the call-frame
+ * tables put there, as a symbol without a name. False if they have none.
  */
+bool dso_function_extent(struct dso *dso, uint64_t offset, struct symbol *out);
+/* The same, named in the arena after its address. */
 bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena,
 			  struct symbol *out);
 /* The bytes last as long as the DSOs and the arena. */

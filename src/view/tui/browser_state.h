@@ -142,7 +142,7 @@ static inline struct weight browser_whole(const struct browser *browser)
 
 static inline uint64_t cell_id(uint64_t parent, const struct cell *cell)
 {
-	return hash_pair(hash_pair(parent, hash_bytes(cell->text, cell->length)),
+	return hash_pair(hash_pair(parent, hash_bytes(cell_name(cell), strlen(cell_name(cell)))),
 			 cell->number ^ hash_bytes(cell->dso, strlen(cell->dso))) |
 	       1;
 }

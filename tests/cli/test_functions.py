@@ -1,0 +1,100 @@
+"""A function is one row and one box, and no other reads like it."""
+import json
+import re
+from collections import Counter
+
+import pytest
+from harness import need
+from naming import assert_mostly, leaves, record, report
+
+
+def build(box, sources, *flags, compiler="gcc"):
+    for name, text in sources.items():
+        (box.path / name).write_text('#include "spin.h"\n' + text)
+    return box.build("app", *sources, *flags, compiler=compiler)
+
+
+def rows(box, *arguments):
+    """Each function with a tenth of the samples or more, heaviest first."""
+    sheet = json.loads(box.tacho("report", "--json", "--no-children", "-g", "none", "--percent-limit", 10, *arguments).stdout)
+    return [row["keys"]["symbol"] for row in sheet["events"][0]["rows"]]
+
+
+def boxes(box):
+    """The same for the leaves of folded stacks."""
+    weights = Counter()
+    for line in box.tacho("export", "--format", "folded").stdout.splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        weights[stack.split(";")[-1]] += int(weight)
+    return [name for name, weight in weights.most_common() if weight >= sum(weights.values()) / 10]
+
+
+def addresses(box, program, name):
+    return [int(address, 16) for address in re.findall(rf"(?m)^(\w+) [tT] {name}$", box.run("nm", "-n", program).stdout)]
+
+
+OVERLOADS = {"app.cc": """
+    FUNCTION void parse(int) { SPIN(120); }
+    FUNCTION void parse(const char *) { SPIN(60); }
+    FUNCTION void alone(long) { SPIN(30); }
+    int main() { parse(1); parse(""); alone(1); }"""}
+
+
+def test_overloads_get_their_parameters(box):
+    record(box, "-g", build(box, OVERLOADS, compiler="g++"))
+    assert rows(box) == boxes(box) == ["parse(int)", "parse(char const*)", "alone"]
+    assert "parse(char const*)" in box.tacho("flame", "--format", "svg", "-o", "-").stdout
+    assert rows(box, "-S", "parse") == ["parse(int)", "parse(char const*)"]
+    assert rows(box, "--no-demangle", "-S", "parse(char const*)") == ["_Z5parsePKc"]
+    assert set(leaves(box)) >= {"parse", "alone"}
+    need("objdump")
+    both, one = (box.tacho("annotate", "--json", name).stdout.count('"symbol"') for name in ("parse", "parse(int)"))
+    assert both == 2 * one > 0
+
+
+def test_top_tells_overloads_apart_that_ran_in_different_batches(box):
+    shown = box.tacho("top", "--stdio", "-e", "cpu-clock:u", "-d", 60, "--", build(box, OVERLOADS, compiler="g++")).stdout
+    assert re.findall(r"\] (parse.*?) *$", shown, re.M)[-2:] == ["parse(int)", "parse(char const*)"]
+
+
+def test_static_functions_of_one_name_get_their_addresses(box):
+    record(box, "-g", build(box, {
+        "a.c": "FUNCTION static void step(void) { SPIN(100); } void b(void); int main(void) { step(); b(); }",
+        "b.c": "FUNCTION static void step(void) { SPIN(50); } void b(void) { step(); }"}))
+    assert rows(box) == boxes(box) == [f"step [{address:#x}]" for address in addresses(box, "app", "step")]
+
+
+def test_d(box):
+    record(box, build(box, {"app.c": """
+        void hot(void) __asm__("_D4shop4Till5countMFiZl");
+        FUNCTION void hot(void) { SPIN(80); }
+        int main(void) { hot(); }"""}))
+    assert_mostly(leaves(box), "shop.Till.count")
+    assert rows(box) == ["shop.Till.count"]
+
+
+def test_ocaml(box):
+    """As ocamlopt 4.13 names the operator +> of mill.ml."""
+    record(box, build(box, {"app.c": """
+        void hot(void) __asm__("camlMill__$2b$3e_81");
+        FUNCTION void hot(void) { SPIN(80); }
+        int main(void) { hot(); }"""}))
+    assert_mostly(leaves(box), "Mill.+>_81")
+    assert rows(box) == ["Mill.+>_81"]
+
+
+@pytest.mark.parametrize("source", ["files"])
+def test_a_stripped_function_is_one_row_led_by_its_start(box, source):
+    build(box, {"app.c": r"""
+        #define WORK(ms) REPEAT_FOR(ms) for (int i = 0; i < 2000; i++) __asm__ volatile(".rept 500\nnop\n.endr")
+        FUNCTION void hot(void) { WORK(100); }
+        FUNCTION void warm(void) { WORK(50); }
+        int main(void) { hot(); warm(); }"""})
+    starts = addresses(box, "app", "hot") + addresses(box, "app", "warm")
+    box.run("strip", "app")
+    record(box, "-g", "-N", *(["--no-symbols"] if source == "files" else []), "./app")
+    if source == "recording":
+        (box.path / "app").unlink()
+    assert rows(box) == [f"{start:#018x}" for start in starts]
+    assert "stripped" in report(box).stderr
+    assert len(re.findall(r"\[\.\] 0x", report(box, "--no-children", "-g", "none", "-s", "symoff").stdout)) > 10
