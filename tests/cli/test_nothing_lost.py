@@ -77,6 +77,18 @@ def test_a_program_that_shrinks_under_a_reader(box):
     assert reader.returncode == 1 and b"/pro?gram shrank" in said
 
 
+def test_the_browser_gives_the_terminal_back_first(box, tmux):
+    need("objdump")
+    write(box, SAMPLES[:100])
+    before = tmux.state()
+    tmux.tacho("report --no-children")
+    tmux.expect("q quit", "lex")
+    os.truncate(box.path / "program", 0)
+    tmux.press("a")
+    tmux.expect("program shrank")
+    assert tmux.status() == 1 and tmux.state() == before
+
+
 def test_a_name_that_is_being_recorded_to_is_refused(box):
     record(box, *CLOCK, "-o", "other", "true")
     long = Recorder(box, *FAULTS, *UNTIL_GO)
