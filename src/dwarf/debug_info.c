@@ -161,7 +161,8 @@ static size_t find_in_unit(struct opened_unit *unit, uint64_t address, enum sour
 	struct line_state row;
 	bool has_row = line_table_find(&unit->lines, address, &row);
 
-	out[0] = (struct source_frame){ .function = count ? scopes[0]->name : NULL };
+	out[0] = (struct source_frame){ .function = count ? scopes[0]->name : NULL,
+					.start_line = count ? scopes[0]->start_line : 0 };
 	if (has_row) {
 		out[0].file = line_table_path(&unit->lines, row.file);
 		out[0].line = row.line;
@@ -169,7 +170,8 @@ static size_t find_in_unit(struct opened_unit *unit, uint64_t address, enum sour
 	for (size_t i = 1; i < count; i++) {
 		const struct dwarf_scope *callee = scopes[i - 1];
 
-		out[i] = (struct source_frame){ .function = scopes[i]->name };
+		out[i] = (struct source_frame){ .function = scopes[i]->name,
+						.start_line = scopes[i]->start_line };
 		/* If the chain was cut, the last call kept was made in a scope that is left out. */
 		if (i == count - 1 && callee->parent != 0)
 			break;

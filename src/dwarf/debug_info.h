@@ -40,6 +40,7 @@ struct source_frame {
 	const char *function; /* the linkage name where there is one; NULL if unknown */
 	const char *file; /* with its directory; NULL if unknown */
 	uint32_t line; /* 0 if unknown */
+	uint32_t start_line; /* of the function; 0 if unknown */
 };
 
 enum { MAX_SOURCE_FRAMES = 128 };

@@ -72,15 +72,18 @@ static struct dwarf_unit *follow(struct dwarf_unit *unit, struct dwarf_value ref
 	return bsearch(offset, file->units, file->unit_count, sizeof(*unit), compare_to_unit);
 }
 
-const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset)
+const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset, uint32_t *start_line)
 {
 	const char *name = NULL;
 	struct dwarf_entry entry;
 
+	*start_line = 0;
 	for (int hop = 0; hop < MAX_REFERENCES && unit && entry_at(unit, offset, &entry); hop++) {
 		const char *linkage_name = unit_text(unit, entry.at[AT_LINKAGE_NAME]);
 		bool is_instance = entry.at[AT_ABSTRACT_ORIGIN].kind != VALUE_ABSENT;
 
+		if (!*start_line)
+			*start_line = value_as_u32(entry.at[AT_DECL_LINE], 0);
 		if (linkage_name)
 			return linkage_name;
 		if (!name)

@@ -44,3 +44,9 @@ enum { FORM_SIZE_VARIES = -1 };
 int form_size(uint64_t form, struct dwarf_encoding encoding);
 /* A form not known fails the cursor. An implicit constant is not in `in`, and reads as 0. */
 struct dwarf_value form_read(struct cursor *in, uint64_t form, struct dwarf_encoding encoding);
+
+static inline uint32_t value_as_u32(struct dwarf_value value, uint32_t otherwise)
+{
+	return value.kind == VALUE_NUMBER && value.number <= UINT32_MAX ? (uint32_t)value.number
+									: otherwise;
+}

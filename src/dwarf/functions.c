@@ -81,12 +81,6 @@ void functions_read(struct dwarf_functions *functions, struct dwarf_unit *unit)
 		debug_no_memory(unit->file);
 }
 
-static uint32_t small_number(struct dwarf_value value, uint32_t otherwise)
-{
-	return value.kind == VALUE_NUMBER && value.number <= UINT32_MAX ? (uint32_t)value.number
-									: otherwise;
-}
-
 /* Moves past the DIE's values, and returns the scope that its children are in. */
 static uint32_t visit(struct inlined_calls *calls, struct die_walk *entries,
 		      const struct abbrev *abbrev, uint32_t parent)
@@ -102,8 +96,8 @@ static uint32_t visit(struct inlined_calls *calls, struct die_walk *entries,
 
 	struct dwarf_scope scope = { .entry = entries->offset,
 				     .parent = parent,
-				     .call_file = small_number(entry.at[AT_CALL_FILE], UINT32_MAX),
-				     .call_line = small_number(entry.at[AT_CALL_LINE], 0) };
+				     .call_file = value_as_u32(entry.at[AT_CALL_FILE], UINT32_MAX),
+				     .call_line = value_as_u32(entry.at[AT_CALL_LINE], 0) };
 	if (!vec_push(&calls->scopes, scope)) {
 		debug_no_memory(entries->unit->file);
 		return NO_SCOPE;
@@ -174,7 +168,8 @@ size_t functions_find(struct dwarf_functions *functions, uint64_t address,
 		struct dwarf_scope *scope = &calls->scopes.items[number];
 
 		if (!scope->named) {
-			scope->name = entry_function_name(functions->unit, scope->entry);
+			scope->name = entry_function_name(functions->unit, scope->entry,
+							  &scope->start_line);
 			scope->named = true;
 		}
 		out[count++] = scope;

@@ -16,6 +16,7 @@ struct dwarf_scope {
 		const char *name;
 	};
 	uint32_t parent, call_file, call_line;
+	uint32_t start_line; /* known once it is named */
 	bool named;
 };
 

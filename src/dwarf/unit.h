@@ -53,8 +53,11 @@ static inline void entry_skip(const struct dwarf_unit *unit, const struct abbrev
 		cursor_skip(in, (uint64_t)abbrev->size);
 }
 
-/* The linkage name, or else the name, of the function that the entry at `offset` stands for. */
-const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset);
+/*
+ * The linkage name, or else the name, of the function that the entry at `offset` stands for.
+ * *start_line is where its definition begins, or 0.
+ */
+const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset, uint32_t *start_line);
 
 /* What a value refers to. NULL or false if it is of another kind, or leads nowhere. */
 const char *unit_text(const struct dwarf_unit *unit, struct dwarf_value value);

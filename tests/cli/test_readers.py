@@ -75,6 +75,26 @@ def test_pprof_gets_mappings_lines_and_inlined_calls(box):
         main="hot();", hot="outer_step();", outer_step="inner_step();", inner_step="BURN();")
 
 
+@pytest.mark.parametrize("from_file", [False, True], ids=["stored", "from the program"])
+def test_pprof_gets_the_line_at_which_each_function_starts(box, from_file):
+    (box.path / "starts.c").write_text("""static volatile long sum;
+static inline __attribute__((always_inline)) void inner(void)
+{ for (long i = 0; i < 50000000; i++) sum += i; }
+void outer(void);
+
+__attribute__((noinline)) void outer(void) { inner(); }
+int main(void)
+{ outer(); return 0; }
+""")
+    box.build("starts", "starts.c", "-g", "-O1")
+    box.tacho("record", "-g", *["--no-symbols"] * from_file, "./starts")
+    if not from_file:
+        (box.path / "starts").unlink()
+    export_pprof(box)
+    found = re.findall(r"(\w+) \S*starts\.c:[\d:]+ s=(\d+)", pprof(box, "-raw", "-symbolize=none"))
+    assert set(found) == {("inner", "2"), ("outer", "6"), ("main", "7")}
+
+
 def test_pprof_gets_waits_apart(box):
     need_root()
     box.tacho("record", "--off-cpu", box.build("waiter", "waiter.c"), 50, 100)

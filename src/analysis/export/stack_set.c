@@ -129,7 +129,8 @@ static void add_address(struct stack_reader *reader, struct call call, bool in_k
 	if (source) {
 		frame->file = text_of(reader, source->file);
 		frame->line = source->line;
-		frame->inline_depth = (uint32_t)(resolved->source_count - 1 - level);
+		frame->start_line = source->start_line;
+		frame->inline_depth = (uint16_t)(resolved->source_count - 1 - level);
 	}
 }
 

@@ -32,10 +32,10 @@ enum code_kind {
 struct stack_frame {
 	uint32_t name; /* without a symbol: "[libc.so.6]" */
 	uint32_t dso, linkage_name, file;
-	uint32_t kind; /* an enum code_kind */
-	uint32_t inline_depth; /* with DETAIL_FUNCTIONS, at most 1 */
+	uint16_t kind; /* an enum code_kind */
+	uint16_t inline_depth; /* with DETAIL_FUNCTIONS, at most 1 */
 	/* These, and the last two texts, come only with DETAIL_ADDRESSES. */
-	uint32_t line;
+	uint32_t line, start_line; /* the second is its function's */
 	uint32_t binary; /* the DSO's number plus one, or 0 */
 	uint64_t
 		address; /* as linked, or from the start of kernel code; of a caller, in its call */

@@ -164,6 +164,17 @@ static MUST_USE struct error *read_addresses(struct stored_reader *body,
 	return NULL;
 }
 
+/* Older recordings end before these. */
+static void read_start_lines(struct cursor *in, struct stored_contents *contents)
+{
+	if (!cursor_left(in))
+		return;
+
+	struct cursor lines = cursor_split(in, read_uleb(in));
+	vec_for_each(frame, &contents->frames)
+		frame->start_line = (uint32_t)read_uleb(&lines);
+}
+
 static MUST_USE struct error *read_body(struct dso *dso, struct stored_contents *contents)
 {
 	SCOPED(stored_reader) body = { 0 };
@@ -172,6 +183,7 @@ static MUST_USE struct error *read_body(struct dso *dso, struct stored_contents 
 	TRY(read_outline(&body.in, &dso->build_id, &contents->outline));
 	TRY(read_symbols(&body, &contents->symbols));
 	TRY(read_addresses(&body, contents));
+	read_start_lines(&body.in, contents);
 	return body.in.overrun ? damaged() : NULL;
 }
 

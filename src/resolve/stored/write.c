@@ -125,6 +125,7 @@ static void put_symbols(struct stored_writer *writer)
 
 static void put_source(struct stored_writer *writer, bool with_source)
 {
+	SCOPED(buffer) start_lines = { 0 };
 	uint64_t previous = 0;
 
 	buffer_varint(&writer->body, writer->offset_count);
@@ -140,9 +141,11 @@ static void put_source(struct stored_writer *writer, bool with_source)
 			put_reference(writer, frames[i].function);
 			put_reference(writer, frames[i].file);
 			buffer_varint(&writer->body, frames[i].line);
+			buffer_varint(&start_lines, frames[i].start_line);
 		}
 		previous = writer->offsets[at];
 	}
+	put_buffer(&writer->body, &start_lines);
 }
 
 static bool was_sampled(const struct stored_writer *writer, const struct jit_piece *piece)

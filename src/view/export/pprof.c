@@ -22,7 +22,7 @@ enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 enum {
 	MAPPING_ID = 1,
 	MAPPING_LIMIT = 3,
@@ -118,7 +118,8 @@ static void add_types(struct pprof_writer *writer)
 
 static uint64_t function_id(struct pprof_writer *writer, const struct stack_frame *frame)
 {
-	uint64_t key[] = { pack_pair(frame->name, frame->linkage_name), frame->file };
+	uint64_t key[] = { pack_pair(frame->name, frame->linkage_name),
+			   pack_pair(frame->file, frame->start_line) };
 	uint32_t number = keyset_add(&writer->functions, key, COUNT_OF(key));
 
 	writer->out->failed |= number == KEY_NONE;
@@ -204,7 +205,8 @@ static void add_functions(struct pprof_writer *writer)
 		protobuf_number(&writer->message, FUNCTION_ID, i + UINT64_C(1));
 		protobuf_number(&writer->message, FUNCTION_NAME, key[0] >> 32);
 		protobuf_number(&writer->message, FUNCTION_SYSTEM_NAME, (uint32_t)key[0]);
-		protobuf_number(&writer->message, FUNCTION_FILE, key[1]);
+		protobuf_number(&writer->message, FUNCTION_FILE, key[1] >> 32);
+		protobuf_number(&writer->message, FUNCTION_START_LINE, (uint32_t)key[1]);
 		protobuf_nest(writer->out, PROFILE_FUNCTION, &writer->message);
 	}
 }
