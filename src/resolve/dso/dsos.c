@@ -320,17 +320,10 @@ static MUST_USE struct error *map_member(struct dsos *dsos, struct mmap_record r
 	return elf_dso_ops.note_mapping(out->dso, &record, time);
 }
 
-/* Amends the mapping of a file that has turned out not to be ELF. */
-static MUST_USE struct error *map_other_file(struct dsos *dsos, const struct mmap_record *record,
-					     uint64_t time, struct mapping *out)
+/* A runtime may list the code in a file that is not ELF. */
+static MUST_USE struct error *map_as_generated(struct dsos *dsos, const struct mmap_record *record,
+					       uint64_t time, struct mapping *out)
 {
-	const struct zip_member *member =
-		zip_members_find(&elf_of(out->dso)->members, record->file_offset);
-
-	if (member)
-		return map_member(dsos, *record, time, member, out);
-	if (!record->executable)
-		return NULL;
 	out->file = out->dso;
 	out->generated = true;
 	return find_dso(dsos, &jit_dso_ops, jit_key(record->pid, false), record, time, &out->dso);
@@ -352,9 +345,14 @@ struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint
 	TRY(find_dso(dsos, ops, key, record, time, &out->dso));
 	if (ops->note_mapping)
 		TRY(ops->note_mapping(out->dso, record, time));
-	return ops == &elf_dso_ops && elf_of(out->dso)->is_other_file
-		       ? map_other_file(dsos, record, time, out)
-		       : NULL;
+	if (ops != &elf_dso_ops || !elf_of(out->dso)->is_other_file)
+		return NULL;
+
+	const struct zip_member *member =
+		zip_members_find(&elf_of(out->dso)->members, record->file_offset);
+	if (member)
+		return map_member(dsos, *record, time, member, out);
+	return record->executable ? map_as_generated(dsos, record, time, out) : NULL;
 }
 
 struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
