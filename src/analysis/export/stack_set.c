@@ -1,6 +1,8 @@
 /* Takes a named profile into a stack set. */
 #include "analysis/export/stack_set.h"
 
+#include <inttypes.h>
+
 #include "analysis/profile/stable_names.h"
 #include "base/text.h"
 #include "resolve/kernel/dso.h"
@@ -87,9 +89,11 @@ static uint32_t name_of(struct stack_reader *reader, const struct cell *label)
 
 	if (!stable && !label->is_address)
 		return text_of(reader, label->text);
+	if (label->is_start && !stable)
+		buffer_printf(&name, "0x%" PRIx64 " ", label->number);
 	buffer_text(&name, brackets ? "[" : "");
 	if (!label->is_address)
-		stable_function_name(label->text, &name);
+		stable_function_name(cell_name(label), &name);
 	else if (stable)
 		stable_dso_name(label->dso, &name);
 	else
@@ -158,7 +162,7 @@ static uint32_t frame_of_named(struct stack_reader *reader, struct named_frame f
 	const struct cell *label = &reader->named->cells.list.items[frame.label];
 	bool by_call = reader->set->detail == DETAIL_ADDRESSES;
 
-	if (by_call || !label->is_address) {
+	if (by_call || !label->is_address || label->is_start) {
 		uint32_t *known = &reader->frame_of[by_call ? frame.code : frame.label];
 
 		if (!*known)

@@ -30,7 +30,7 @@ enum code_kind {
 
 /* Texts are given by number, and number 0 is "". */
 struct stack_frame {
-	uint32_t name; /* without a symbol: "[libc.so.6]" */
+	uint32_t name; /* without a symbol: "0x9a40 [libc.so.6]", or just "[libc.so.6]" */
 	uint32_t dso, linkage_name, file;
 	uint16_t kind; /* an enum code_kind */
 	uint16_t inline_depth; /* with DETAIL_FUNCTIONS, at most 1 */
