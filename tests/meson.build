@@ -31,6 +31,7 @@ foreach source : [
   'unit/test_tracefmt.c',
   'unit/test_verdicts.c',
   'tools/cfi_compare.c',
+  'tools/lookahead_compare.c',
   'tools/name_offsets.c',
   'tools/source_lookup.c',
   'tools/step_unwind.c',

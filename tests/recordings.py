@@ -30,6 +30,7 @@ class Event:
     period: int = 1
     read_format: int = 0
     branch_type: int = 0
+    user_regs: int = 0
 
 
 def padded(data):
@@ -76,7 +77,7 @@ class Recording:
         flags = self.bit_fields(*((2, event.flags >> 15 & 3) if bit == 15 else (1, event.flags >> bit & 1)
                                   for bit in range(64) if bit != 16))
         attr = (self.pack("IIQQQQ", event.type, self.attr_size, event.config, event.period, event.fields,
-                          event.read_format) + flags + self.words(0, 0, 0, event.branch_type))
+                          event.read_format) + flags + self.words(0, 0, 0, event.branch_type, event.user_regs))
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def group(self):
@@ -119,7 +120,7 @@ class Recording:
         self.add(Type.ROUND)
 
     def sample(self, time, pid, ip, period=1, event=0, mode=Mode.USER, chain=(), counters=(), branches=(), address=0,
-               weight=0, source=0, tid=None):
+               weight=0, source=0, registers=(), tid=None):
         """`counters` are the group's running totals; a branch is (from, to, mispredicted, cycles)."""
         parts = {
             Field.IDENTIFIER: self.words(event + 1),
@@ -136,6 +137,7 @@ class Recording:
             Field.BRANCHES: self.words(len(branches)) + b"".join(
                 self.words(origin, target) + self.bit_fields((1, missed), (1, not missed), (2, 0), (16, cycles))
                 for origin, target, missed, cycles in branches),
+            Field.REGS_USER: self.words(2, *registers) if registers else self.words(0),
             Field.WEIGHT: self.words(weight),
             Field.DATA_SRC: self.words(source),
         }

@@ -1,9 +1,11 @@
 """Stacks through code without unwind rules: the caller is found, or the stack is marked."""
 import json
 import platform
+import re
+from collections import Counter
 
 import pytest
-from harness import WORKLOADS, need
+from harness import BUILD, WORKLOADS, need
 from recorded import CLOCK, record
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the workloads are x86-64 assembly")
@@ -56,6 +58,20 @@ def test_assembly_keeps_its_callers(box, mode):
     ends = {stack.partition(";main;")[2] for stack in folded(box) if stack.endswith(("pushes", "borrows_bp"))}
     assert ends - {"serve;encrypt;pushes"} == {
         f"serve;encrypt;{rest}" for rest in ("borrows_bp", "realigns;pushes", "calls_back;called_back;pushes")}
+
+
+@pytest.mark.once
+def test_reading_on_agrees_with_objdump_and_the_compilers_rules(box):
+    need("objdump")
+    library = box.run("gcc", "-print-file-name=libc.so.6").stdout.strip()
+    listing = box.run("objdump", "-dw", "-j", ".text", library).stdout
+    # No sample falls on padding. objdump joins fwait to the next instruction.
+    lengths = {address: len(code.split()) for address, code, text in re.findall(r"(?m)^ +(\w+):\t([^\t]+)\t(.*)", listing)[::5]
+               if not re.search("nop|xchg +%ax,%ax", text) and not code.startswith("9b")}
+    found = [line.split() for line in box.run(BUILD / "tests/lookahead_compare", library, input="\n".join(lengths)).stdout.splitlines()]
+    assert [address for (address, length), (ours, _) in zip(lengths.items(), found, strict=True) if int(ours) not in (0, length)] == []
+    verdicts = Counter(verdict for _, verdict in found)
+    assert verdicts["same"] > 0.85 * len(found) and verdicts["differs"] < 0.01 * len(found)
 
 
 def test_the_assembly_of_gmp_is_unwound(box):

@@ -1,0 +1,76 @@
+"""What the kernel's and the processor's call chains lack, and the notes on it, in made-up recordings."""
+import json
+import platform
+
+import pytest
+from harness import need
+from recordings import CALL_STACK, IN_KERNEL, IN_USER, USUAL, Event, Feature, Field, Mode, Recording
+
+BASE, KERNEL, LINK = 0x400000, 0xffffffff81000000, 1 << 30
+
+ARM64 = """
+#define FUNCTION(name, ...) .type name, %function; name: __VA_ARGS__; .size name, . - name
+.globl _start
+FUNCTION(_start, bl outer; in_start: brk #0)
+FUNCTION(outer, stp x29, x30, [sp, #-16]!; mov x29, sp; bl middle; in_outer: ldp x29, x30, [sp], #16; ret)
+FUNCTION(middle, stp x29, x30, [sp, #-16]!; saved: mov x29, sp; linked: bl leaf; in_middle: ldp x29, x30, [sp], #16; left: ret)
+FUNCTION(leaf, subs x0, x0, #1; b.ne leaf; ret)
+FUNCTION(endless, b endless)
+"""
+
+
+def program(box, machine, source):
+    """Builds it, and returns its labels."""
+    need("clang", "ld.lld", "llvm-nm")
+    (box.path / "code.S").write_text(source)
+    box.run("clang", f"--target={machine}-linux-gnu", "-c", "code.S")
+    box.run("ld.lld", f"--image-base={BASE}", "-zseparate-code", "code.o", "-o", "app")
+    return {label: int(address, 16) for address, _, label in map(str.split, box.run("llvm-nm", "app").stdout.splitlines())}
+
+
+def mapping_app(box, machine, event):
+    made = Recording(event)
+    made.features.update({Feature.ARCH: made.text(machine), Feature.HOSTNAME: made.text(platform.node())})
+    made.mmap(1, 10, BASE, str(box.path / "app"), length=0x100000)
+    return made
+
+
+def run(box, made, *arguments):
+    (box.path / "perf.data").write_bytes(made.as_file())
+    return box.tacho(*arguments)
+
+
+def report(box, made, *options):
+    return json.loads(run(box, made, "report", "--json", *options).stdout)
+
+
+@pytest.mark.parametrize("other_registers", [0, 0b11])
+def test_an_arm64_leaf_gets_its_caller_from_the_link_register(box, other_registers):
+    at = program(box, "aarch64", ARM64)
+    made = mapping_app(box, "aarch64", Event(fields=USUAL | Field.CALLCHAIN | Field.REGS_USER, user_regs=LINK | other_registers))
+    others = [0] * other_registers.bit_count()
+    cases = [("leaf", at["in_middle"], ["in_outer"]), ("leaf", at["in_middle"] | 0x5b << 48, ["in_outer"]),
+             ("endless", at["in_middle"], ["in_outer"]), ("middle", at["in_outer"], []), ("saved", at["in_outer"], []),
+             ("linked", at["in_outer"], ["in_outer"]), ("in_middle", at["in_middle"], ["in_outer"]), ("left", at["in_outer"], [])]
+    for time, (pc, link, chain) in enumerate(cases, 2):
+        made.sample(time, 10, at[pc], chain=[IN_USER, *map(at.get, [pc, *chain, "in_start"])], registers=[*others, link])
+    made.sample(20, 10, KERNEL, mode=Mode.KERNEL, registers=[*others, at["in_middle"]],
+                chain=[IN_KERNEL, KERNEL, IN_USER, at["leaf"], at["in_outer"], at["in_start"]])
+    stacks = [text.split()[1::2] for text in run(box, made, "script", "-F", "ip,sym").stdout.strip().split("\n\n")]
+    callers = ["middle", "outer", "_start"]
+    assert stacks == [["leaf", *callers]] * 2 + [["endless", *callers]] + [callers] * 5 + [["[unknown]", "leaf", *callers]]
+
+
+def test_calls_from_branch_records_are_whole_only_with_their_root(box):
+    at = program(box, "x86_64", """
+        .globl _start
+        _start: .cfi_startproc; .cfi_undefined %rip; call work; .cfi_endproc
+        work:   .cfi_startproc; call leaf; .cfi_endproc
+        leaf:   .cfi_startproc; ret; .cfi_endproc""")
+    made = mapping_app(box, "x86_64", Event(fields=USUAL | Field.CALLCHAIN | Field.BRANCHES, branch_type=CALL_STACK))
+    calls = [(at["work"], at["leaf"], False, 0), (at["_start"], at["work"], False, 0)]
+    made.sample(2, 10, at["leaf"], chain=(IN_USER, at["leaf"]), branches=calls)
+    assert report(box, made)["truncated_stacks"] == 0
+    made.sample(3, 10, at["leaf"], chain=(IN_USER, at["leaf"]), branches=calls[:1])
+    document = report(box, made)
+    assert document["truncated_stacks"] == 1 and any("calls made before sampling began" in note for note in document["notes"])
