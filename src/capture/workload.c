@@ -31,7 +31,8 @@ _Noreturn static void run_child(const struct workload_setup *setup, int gate)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
 		if (setup->off_terminal)
 			leave_terminal();
-		execvp(setup->command[0], setup->command);
+		if (!setup->variable || !setenv(setup->variable, "1", true))
+			execvp(setup->command[0], setup->command);
 
 		int code = errno;
 		send(gate, &code, sizeof(code), MSG_NOSIGNAL);

@@ -32,6 +32,7 @@ static inline uint64_t nanoseconds_of_timeval(struct timeval time)
 
 struct workload_setup {
 	char **command; /* NULL for none */
+	const char *variable; /* is set to 1 in its environment; or NULL */
 	const sigset_t *signal_mask; /* what the command starts with: see struct watch */
 	bool output_to_stderr; /* our standard output carries a recording, or tables */
 	bool off_terminal; /* we draw on the terminal: the command gets /dev/null in its place */

@@ -90,6 +90,7 @@ struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct 
 	TRY(kvm_check_target(events->system, &settings->target, notes));
 	TRY(add_events(events));
 	settings->sampling.fields |= SAMPLE_CPU;
+	settings->no_runtime_flags = true;
 	if (!settings->sampling.switch_events)
 		return NULL;
 	TRY(events_parse(events, HEARTBEAT));

@@ -20,7 +20,10 @@ struct error *live_driver_open(struct live_driver *live, const struct record_set
 			"nothing to watch\nGive a process (-p PID), or -a for everything.");
 	if (!client->wait)
 		TRY(watch_init(&live->watch, events->system, NULL, notes));
+	TRY(runtimes_init(&live->runtimes, session, &setup, notes));
+	live->runtimes.reads_meanwhile = live->runtimes.removes_maps = true;
 	TRY(workload_prepare(&live->workload, &setup, &session->target));
+	TRY(runtimes_adopt(&live->runtimes, live->workload.pid));
 	TRY(session_open(session, notes));
 	TRY(live_source_start(&live->source, session, notes));
 	live->interval_start = live->source.synthesis.began;
@@ -74,6 +77,9 @@ struct error *live_driver_run(struct live_driver *live)
 		live->state = next_state(live);
 		last = live->state != LIVE_RUNNING;
 		TRY(last ? live_source_stop(&live->source) : live_source_gather(&live->source));
+		TRY(runtimes_follow(&live->runtimes, live->source.parts, live->source.part_count));
+		if (last)
+			runtimes_finish(&live->runtimes, live->source.notes);
 		TRY(client->on_batch(client->context));
 		if (!last && live->batch_time < live->interval_end)
 			continue;
@@ -95,5 +101,6 @@ void live_driver_release(struct live_driver *live)
 	live_source_release(&live->source);
 	session_release(&live->session);
 	workload_release(&live->workload);
+	runtimes_release(&live->runtimes);
 	watch_release(&live->watch);
 }

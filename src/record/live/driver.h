@@ -17,6 +17,7 @@
 
 #include "capture/watch.h"
 #include "record/live/source.h"
+#include "record/runtime/runtimes.h"
 
 struct live_client {
 	void *context;
@@ -54,6 +55,7 @@ struct live_driver {
 	struct session session;
 	struct watch watch;
 	struct workload workload;
+	struct runtimes runtimes;
 };
 
 /*

@@ -94,14 +94,15 @@ static MUST_USE struct error *add_features(struct writer *writer, const char *na
 				    : finish_with_build_ids(writer, &payloads, sideband, &sampled);
 }
 
-void embed_symbols(struct writer *writer, const char *path, struct sideband_tracker *sideband,
+bool embed_symbols(struct writer *writer, const char *path, struct sideband_tracker *sideband,
 		   struct progress *progress, struct notes *notes)
 {
 	if (writer->pipe_form || !embeds_symbols(sideband->session->settings))
-		return;
+		return false;
 
 	AUTO(error) *error = add_features(writer, path, sideband, progress);
 	if (error)
 		notes_add(notes, "%s is whole, but carries no names: keep its binaries\n%s", path,
 			  error->text);
+	return !error && !sideband->session->settings->no_symbols;
 }

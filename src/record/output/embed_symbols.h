@@ -11,6 +11,7 @@
 /*
  * `writer` has finished the file, and `sideband` has followed its processes while they ran.
  * `progress` may be NULL. The file is whole before and after, so a failure is only a note.
+ * Returns whether it now carries names.
  */
-void embed_symbols(struct writer *writer, const char *path, struct sideband_tracker *sideband,
+bool embed_symbols(struct writer *writer, const char *path, struct sideband_tracker *sideband,
 		   struct progress *progress, struct notes *notes);

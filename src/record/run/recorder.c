@@ -19,6 +19,7 @@ void recorder_free(struct recorder *recorder)
 	workload_release(&recorder->workload);
 	left_out_release(&recorder->left_out);
 	repeats_release(&recorder->repeats);
+	runtimes_release(&recorder->runtimes);
 	watch_release(&recorder->watch);
 	free(recorder);
 }
@@ -37,6 +38,8 @@ static MUST_USE struct error *prepare_workload(struct recorder *recorder)
 			ERROR_USAGE,
 			"nothing to record\n"
 			"Give a command (tacho record -- ./program), a process (-p PID), or -a for everything.");
+	TRY(runtimes_init(&recorder->runtimes, &recorder->session, &setup, recorder->notes));
+	recorder->runtimes.reads_meanwhile = rotation_wanted(&settings->rotation);
 	TRY(workload_prepare(&recorder->workload, &setup, target));
 	return repeats_prepare(&recorder->repeats, settings, &setup, target);
 }
@@ -67,6 +70,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	TRY(left_out_find(&recorder->left_out, events->system, &session->target));
 	TRY(session_open(session, notes));
 	TRY(writer_thread_init(&recorder->writer, session, &recorder->output));
+	recorder->writer.runtimes = &recorder->runtimes;
 
 	/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
 	watch_suspend(&recorder->watch, output_may_wait(settings->output));
@@ -148,6 +152,8 @@ struct error *recorder_run(struct recorder *recorder)
 		return error_new(ERROR_SYSTEM,
 				 "interrupted before the start: nothing was recorded");
 	TRY(start_meter(recorder));
+	vec_for_each(pid, &recorder->output.meter.use.commands)
+		TRY(runtimes_adopt(&recorder->runtimes, *pid));
 	session_start(&recorder->session);
 	off_cpu_marks_init(&recorder->marks, &recorder->session);
 	repeats_begin(&recorder->repeats);
@@ -163,6 +169,7 @@ struct error *recorder_run(struct recorder *recorder)
 				     "Nothing was recorded, and %s is as it was.", file->path);
 	if (writing)
 		return explain_write_failure(recorder, writing);
+	runtimes_finish(&recorder->runtimes, recorder->notes);
 	stop_watching(recorder);
 	return TAKE(draining);
 }
@@ -209,9 +216,11 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	cpus_explain_missed(&output->meter.use.missed, recorder->notes);
 	target_explain_new_cgroups(session->list->system, &session->target, recorder->notes);
 	session_close(session);
-	embed_symbols(&output->series.writer, outcome->path,
-		      writer->rotates ? &writer->embedder.sideband : &writer->sideband,
-		      session->settings->progress, recorder->notes);
+	runtimes_await_exit(&recorder->runtimes, &recorder->workload);
+	recorder->runtimes.removes_maps =
+		embed_symbols(&output->series.writer, outcome->path,
+			      writer->rotates ? &writer->embedder.sideband : &writer->sideband,
+			      session->settings->progress, recorder->notes);
 	file_series_close(&output->series, recorder->notes);
 	round_unwinder_count_ends(&writer->unwinder, outcome->stack_ends);
 	record_output_count_file(output);

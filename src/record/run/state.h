@@ -19,6 +19,7 @@ struct recorder {
 	struct workload workload;
 	struct left_out left_out;
 	struct repeats repeats;
+	struct runtimes runtimes; /* the writer thread's too, in that time */
 	struct off_cpu_marks marks;
 	struct notes *notes;
 	int interrupt; /* the signal that ended the recording, or 0 */

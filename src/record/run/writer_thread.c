@@ -121,8 +121,10 @@ static MUST_USE struct error *advance(struct writer_thread *writer, struct round
 
 	TRY(sideband_tracker_take_round(sideband, next ? next->chunks : NULL,
 					next ? next->chunk_count : 0));
-	if (sideband->arrivals != arrivals)
+	if (next && sideband->arrivals != arrivals) {
 		writer->saw_sideband = true;
+		TRY(runtimes_follow(writer->runtimes, next->chunks, next->chunk_count));
+	}
 	if ((sideband_tracker_poll(sideband, !next) || sideband->applied.size) && writer->rotates)
 		TRY(embed_thread_hand_over(&writer->embedder, &sideband->applied, NULL));
 	if (!held)
@@ -147,6 +149,7 @@ static MUST_USE struct error *take_existing(void *context, struct buffer *record
 
 	TRY_ALLOC(!records->failed);
 	TRY(sideband_tracker_apply(&writer->sideband, records));
+	TRY(runtimes_follow(writer->runtimes, records, 1));
 	return record_output_add_state(writer->output, records);
 }
 

@@ -8,6 +8,7 @@
 
 #include "record/output/embed_thread.h"
 #include "record/output/output.h"
+#include "record/runtime/runtimes.h"
 #include "record/unwind/sleepers.h"
 
 struct writer_thread {
@@ -20,6 +21,7 @@ struct writer_thread {
 	/* The rest, and the output, are its own from writer_thread_start to writer_thread_join. */
 	const struct session *session;
 	struct record_output *output;
+	struct runtimes *runtimes; /* the owner sets it before the start */
 	struct sideband_tracker sideband;
 	struct round_unwinder unwinder;
 	struct embed_thread embedder; /* runs only with --switch-output */

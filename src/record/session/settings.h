@@ -79,6 +79,7 @@ struct record_settings {
 	struct target_request target;
 	struct sampling sampling;
 	char **command; /* the workload, or NULL */
+	bool no_runtime_flags; /* add none to it, and ask no JVM for names */
 	uint64_t repeat; /* how often to run it, or 0; needs a sampling.clock of our choice */
 
 	struct delay delay;

@@ -1,0 +1,1 @@
+sources += files('jvm.c', 'launch.c', 'runtimes.c')
