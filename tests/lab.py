@@ -18,7 +18,7 @@ class Guest:
             pytest.skip("the lab needs an x86-64 host")
         need("qemu-system-x86_64", "qemu-system-aarch64", "cpio")
 
-    def __call__(self, script, arm64=False, modules="", cpus=None, status=0):
+    def __call__(self, script, arm64=False, modules="", packages="", cpus=None, status=0):
         """Runs `script` under `bash -e` in the box's folder, with `tacho` on PATH."""
         if arm64:
             self.need_arm64()
@@ -28,7 +28,8 @@ class Guest:
         (programs / "script").write_text(f'export PATH="$PWD/guest-bin:$PATH" LC_ALL=C\n{script}\n')
         options = ["--arm64"] * arm64 + (["--cpus", cpus] if cpus else [])
         # The real HOME, where the lab keeps its kernels.
-        env = {**os.environ, "GUEST_MODULES": modules, "GUEST_TIMEOUT": str(TIMEOUT_SECONDS)}
+        env = {**os.environ, "GUEST_MODULES": modules, "GUEST_PACKAGES": packages,
+               "GUEST_TIMEOUT": str(TIMEOUT_SECONDS)}
         return self.box.run(self.lab / "guest", *options, "--", "bash", "-e", "guest-bin/script",
                             env=env, status=status, timeout=2 * TIMEOUT_SECONDS)
 

@@ -10,7 +10,8 @@
 
 #include "base/macros.h"
 
-#define STATIC_BUILD_LACKS "This static build leaves out libpfm4, libtraceevent and libdebuginfod."
+#define STATIC_BUILD_LACKS \
+	"This static build leaves out libbpf, libpfm4, libtraceevent and libdebuginfod."
 
 bool linkage_is_static(void);
 

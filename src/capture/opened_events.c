@@ -82,7 +82,7 @@ static MUST_USE struct error *attach_program(const struct opened_events *events,
 					     int fd)
 {
 	const struct system *system = events->list->system;
-	int program = events->setup.programs ? events->setup.programs[index] : -1;
+	int program = events->setup.extras ? events->setup.extras[index].program : -1;
 	int result = program < 0 ? 0
 				 : system->control_event(system, fd, PERF_EVENT_IOC_SET_BPF,
 							 (uintptr_t)program);
@@ -93,6 +93,28 @@ static MUST_USE struct error *attach_program(const struct opened_events *events,
 	return error_explain(error_system(-result, "%s: cannot attach the BPF program",
 					  event_at(events, index)->name),
 			     "To do without it, use --call-graph unwind,65528.");
+}
+
+static bool has_spares(const struct opened_events *events, size_t index)
+{
+	return events->setup.extras && events->setup.extras[index].spare_stack_size;
+}
+
+/* The descriptors have room for one more. A thread that has ended meanwhile goes without. */
+static void open_spare(struct opened_events *events, size_t index, struct descriptor where,
+		       struct event_scope scope)
+{
+	struct opened_event *opened = &events->of[index];
+	struct event_attr attr = event_at(events, index)->attr;
+
+	if (!has_spares(events, index))
+		return;
+	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
+	attr.user_stack_size = events->setup.extras[index].spare_stack_size;
+	where.fd = open_with_room(events->list->system, &attr, scope);
+	where.is_spare = true;
+	if (where.fd >= 0)
+		opened->descriptors.items[opened->descriptors.count++] = where;
 }
 
 /* Adds a descriptor, or sets the event's failure. */
@@ -110,7 +132,7 @@ static MUST_USE struct error *open_event(struct opened_events *events, size_t in
 		scope.pid = opened->cgroup_fd;
 		scope.flags = OPEN_PID_IS_CGROUP;
 	}
-	TRY_ALLOC(vec_reserve(&opened->descriptors, 1));
+	TRY_ALLOC(vec_reserve(&opened->descriptors, 2));
 	opened->failure = (struct open_failure){ .scope = scope, .attr = event->attr };
 	TRY(open_descriptor(events, index, scope, &where.fd));
 	if (where.fd < 0) {
@@ -119,6 +141,7 @@ static MUST_USE struct error *open_event(struct opened_events *events, size_t in
 	}
 	opened->descriptors.items[opened->descriptors.count++] = where;
 	TRY(attach_program(events, index, where.fd));
+	open_spare(events, index, where, scope);
 	if (event->filter) {
 		int result = system->control_event(system, where.fd, PERF_EVENT_IOC_SET_FILTER,
 						   (uintptr_t)event->filter);
@@ -358,16 +381,54 @@ struct error *opened_events_open(struct opened_events *out, struct event_list *l
 	return check_any_opened(out);
 }
 
-void opened_event_enable(const struct opened_events *events, size_t index, bool enable)
+static void switch_descriptor(const struct opened_events *events,
+			      const struct descriptor *descriptor, bool on)
 {
 	const struct system *system = events->list->system;
 
+	system->control_event(system, descriptor->fd,
+			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void opened_event_enable(const struct opened_events *events, size_t index, bool enable)
+{
+	struct opened_event *leader = &events->of[event_at(events, index)->leader];
+
+	if (has_spares(events, index))
+		leader->paused = !enable;
 	/* A second pass reaches the children that were born during the first. */
 	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
-		vec_for_each(descriptor, &events->of[event_at(events, index)->leader].descriptors)
-			system->control_event(
-				system, descriptor->fd,
-				enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		vec_for_each(descriptor, &leader->descriptors)
+			switch_descriptor(events, descriptor, enable && !descriptor->is_spare);
+}
+
+/* Both are on for a moment, so that no mapping goes unreported. There are two passes, as above. */
+static void hand_over(const struct opened_events *events, const struct descriptor *from,
+		      const struct descriptor *to)
+{
+	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
+		switch_descriptor(events, to, true);
+	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
+		switch_descriptor(events, from, false);
+}
+
+void opened_events_swap_spares(const struct opened_events *events)
+{
+	for (struct opened_event *opened = events->of; opened < events->of + events->count;
+	     opened++) {
+		for (size_t i = 1; i < opened->descriptors.count; i++) {
+			struct descriptor *second = &opened->descriptors.items[i],
+					  *first = second - 1;
+
+			if (first->cpu != second->cpu || first->thread.tid != second->thread.tid)
+				continue;
+			first->is_spare = !first->is_spare;
+			second->is_spare = !second->is_spare;
+			if (!opened->paused)
+				hand_over(events, first->is_spare ? first : second,
+					  first->is_spare ? second : first);
+		}
+	}
 }
 
 bool opened_events_enable(const struct opened_events *events, const char *name, bool enable)

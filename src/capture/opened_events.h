@@ -12,6 +12,7 @@ struct descriptor {
 	int fd;
 	int cpu; /* -1 for any */
 	struct thread_id thread; /* -1 for any */
+	bool is_spare; /* it stays off until it takes over from the one next to it */
 };
 
 /* The facts that explain/ puts into words. */
@@ -31,6 +32,7 @@ struct opened_event {
 	bool ungrouped; /* its weak group did not open as one */
 
 	bool settled; /* it has opened once, so its attribute changes no more */
+	bool paused; /* by opened_event_enable; kept only if it has spares */
 	int cgroup_fd;
 };
 
@@ -39,6 +41,13 @@ static inline bool event_only_tracks(const struct event *event)
 {
 	return event->attr.type == EVENT_TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
 }
+
+/* What an event gets beyond its attribute. */
+struct event_extras {
+	int program; /* of BPF, to run before each sample; or -1 */
+	/* If not 0, each descriptor has a spare that copies this much stack. Not for groups. */
+	uint32_t spare_stack_size;
+};
 
 struct open_setup {
 	/* One descriptor for each thread and CPU, as inherited rings need; else one a thread. */
@@ -52,8 +61,7 @@ struct open_setup {
 	bool start_at_once;
 	/* Stop at the first event that fails. Otherwise a failed leader hands on to a member. */
 	bool all_or_nothing;
-	/* For each event: a BPF program to run before each of its samples, or -1. May be NULL. */
-	const int *programs;
+	const struct event_extras *extras; /* one for each event, or NULL */
 };
 
 struct opened_events {
@@ -84,6 +92,9 @@ void opened_events_release(struct opened_events *events);
 void opened_event_enable(const struct opened_events *events, size_t index, bool enable);
 /* The same for all events, or for those called `name`. False if none has that name. */
 bool opened_events_enable(const struct opened_events *events, const char *name, bool enable);
+
+/* Wherever there is a spare, it takes over, and the other descriptor becomes the spare. */
+void opened_events_swap_spares(const struct opened_events *events);
 
 /* Totals since the opening, children included. What the read_format leaves out is 0. */
 struct counter_reading {

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "base/linkage.h"
+#include "capture/bpf/copier.h"
 #include "events/memory.h"
 #include "events/vendor.h"
 #include "explain/trial.h"
@@ -56,6 +57,16 @@ static bool kernel_has_names(struct event_list *list, struct cause *cause)
 	}
 	*cause = cause_of_hidden_kernel(list->system);
 	return false;
+}
+
+static bool whole_stacks_work(struct event_list *list, struct cause *cause)
+{
+	SCOPED(stack_copier) copier = { 0 };
+	AUTO(error) *error = stack_copier_load(&copier, list->system);
+
+	if (error)
+		*cause = cause_from_error(error);
+	return !error;
 }
 
 static bool breakpoints_work(struct event_list *list, struct cause *cause)
@@ -242,6 +253,7 @@ static const struct check checks[] = {
 	  .trial.sample_type = SAMPLE_IP, .trial.run = true },
 	{ "stack-copies", "copies of the stack", "record --call-graph dwarf", "cpu-clock",
 	  .trial.sample_type = SAMPLE_STACK_USER },
+	{ "deep-stacks", "stacks of any depth, by BPF", "record -g", .works = whole_stacks_work },
 	{ "kernel", "measuring the kernel", "the modifier :k", "cpu-clock:k" },
 	{ "kernel-names", "names of kernel functions", "report", .works = kernel_has_names },
 	{ "whole-cpus", "whole CPUs and cgroups", "-a, -C, -G", "cpu-clock",

@@ -1,4 +1,5 @@
 sources += files(
+  'capabilities.c',
   'cgroup.c',
   'cpu_ticks.c',
   'counter_page.c',

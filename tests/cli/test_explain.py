@@ -160,7 +160,7 @@ def test_doctor_on_a_server(box):
     machine = Machine(box, models.intel_server)
     machine.tracepoints(sched={"sched_switch": 1})
     machine.write("proc/kallsyms", "0000000000000000 A zero\nffffffff81000000 T _text")
-    assert set(failing(box)) - {"vendor-names", "open-files"} == {"free-counters"}
+    assert set(failing(box)) - {"vendor-names", "open-files"} == {"free-counters", "deep-stacks"}  # it has no BTF
 
     machine.set(kptr_restrict=2, perf_event_max_sample_rate=1000)
     machine.write("proc/kallsyms", "0000000000000000 A zero\n0000000000000000 T _text")

@@ -27,4 +27,5 @@ def test_doctor_agrees_with_what_stat_can_do(box, guest):
 
     broken = {name: check["why"] + check["fix"] for name, check in user.items() if not check["works"]}
     assert "perf_event_paranoid=0" in broken["whole-cpus"] and "kptr_restrict" in broken["kernel-names"]
+    assert root["deep-stacks"]["works"] and "CAP_BPF" in broken["deep-stacks"]
     assert "counting" not in broken and "sampling" not in broken

@@ -103,7 +103,7 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 	static const char *const reasons[STACK_END_KINDS] = {
 		[STACK_CUT_COPY] =
 			"they are deeper than the bytes copied from them\n"
-			"Record with a larger copy: --call-graph unwind,65528 (or dwarf,65528).",
+			"Record with plain -g as root, or with a larger copy: --call-graph unwind,65528 (or dwarf,65528).",
 		[STACK_CUT_GAP] =
 			"the kernel's copy stops at a stack page that is not in memory, as in a large buffer that is partly unused\n"
 			"Build with -fstack-clash-protection, which touches each page, or with -fno-omit-frame-pointer.",
@@ -112,7 +112,7 @@ static void explain_cut_stacks(const struct pipeline_counts *counts, struct note
 			"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer (Java: -XX:+PreserveFramePointer).",
 		[STACK_CUT_DEPTH] =
 			"they have more frames than the limit\n"
-			"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 1024, dwarf 4096, and lbr 32 at most.",
+			"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 8000, dwarf 4096, and lbr 32 at most.",
 		[STACK_CUT_OTHER_STACK] =
 			"they go on in another stack (sigaltstack, coroutines), which no copy holds\n"
 			"Build with -fno-omit-frame-pointer, and record with --call-graph fp.",

@@ -1,15 +1,14 @@
 #include "capture/bpf/copier.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
-#include <sys/syscall.h>
 
 #include "arch/arch.h"
 #include "capture/bpf/messages.h"
+#include "os/capabilities.h"
 #include "perfdata/compose.h"
 
 #define ID_FIELDS (SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_IDENTIFIER)
@@ -18,14 +17,8 @@
 
 bool stack_copier_is_allowed(void)
 {
-	enum { SYS_ADMIN = 21, PERFMON = 38, BPF = 39 };
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct halves[2] = { 0 };
-
-	syscall(SYS_capget, &header, halves);
-
-	uint64_t held = (uint64_t)halves[1].effective << 32 | halves[0].effective;
-	return held & BIT(SYS_ADMIN) || (held & BIT(PERFMON) && held & BIT(BPF));
+	return capability_is_held(CAPABILITY_SYS_ADMIN) ||
+	       (capability_is_held(CAPABILITY_PERFMON) && capability_is_held(CAPABILITY_BPF));
 }
 
 static struct event_attr output_attr(void)
@@ -51,6 +44,10 @@ struct error *stack_copier_load(struct stack_copier *copier, const struct system
 	if (!stack_copier_is_allowed())
 		return error_new(ERROR_UNSUPPORTED, "this process may not load a BPF program\n"
 						    "It takes root, or CAP_BPF and CAP_PERFMON.");
+	if (!system_has(system, "/sys/kernel/btf/vmlinux"))
+		return error_new(ERROR_UNSUPPORTED,
+				 "the kernel does not describe its types to BPF programs\n"
+				 "It takes CONFIG_DEBUG_INFO_BTF, and /sys mounted.");
 
 	AUTO(loaded_bpf) *bpf = NULL;
 	TRY(loaded_bpf_new(&bpf));
@@ -125,6 +122,18 @@ void stack_copier_release(struct stack_copier *copier)
 	vec_for_each(output, &copier->outputs)
 		stack_mirror_release(&output->mirror);
 	vec_release(&copier->outputs);
+}
+
+void stack_copier_note_cut(const struct stack_copier *copier, const struct copied_stack *stack,
+			   uint64_t depth)
+{
+	uint32_t size = stack->summary.blind_size;
+
+	/* A walk that ended early has followed a stray pointer, and would gain nothing. */
+	if (!size || size >= DEEPEST_BLIND_COPY || depth < size / 2)
+		return;
+	size *= 2;
+	error_free(loaded_bpf_set(copier->bpf, "blind_sizes", stack->summary.process, &size));
 }
 
 uint64_t stack_copier_lost(const struct stack_copier *copier)

@@ -42,6 +42,10 @@ MUST_USE struct error *stack_copier_start(struct stack_copier *copier, size_t ri
 void stack_copier_close(struct stack_copier *copier);
 void stack_copier_release(struct stack_copier *copier);
 
+/* The copy ran out after `depth` bytes. If its top was not known, later ones are made longer. */
+void stack_copier_note_cut(const struct stack_copier *copier, const struct copied_stack *stack,
+			   uint64_t depth);
+
 /* The samples that were dropped since their stacks found no room (known since Linux 6.0). */
 uint64_t stack_copier_lost(const struct stack_copier *copier);
 

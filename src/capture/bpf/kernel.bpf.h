@@ -21,7 +21,7 @@ typedef long long __s64;
 
 #include <bpf/bpf_core_read.h>
 
-enum { MAP_ARRAY = 2, MAP_PERF_EVENT_ARRAY = 4 };
+enum { MAP_ARRAY = 2, MAP_PERF_EVENT_ARRAY = 4, MAP_LRU_HASH = 9 };
 enum { NO_SPACE = 28 }; /* ENOSPC */
 enum { SMALLEST_PAGE = 4096 };
 #define OUTPUT_OF_THIS_CPU 0xffffffffULL
@@ -38,7 +38,7 @@ struct vm_area_struct {
 
 struct task_struct {
 	struct mm_struct *mm;
-	int pid; /* the thread's id, in the first namespace */
+	int pid, tgid; /* the ids of the thread and its process, in the first namespace */
 	int *clear_child_tid;
 	unsigned long sas_ss_sp, sas_ss_size; /* sigaltstack's */
 } RELOCATED;

@@ -66,8 +66,7 @@ static MUST_USE struct error *explain_refusal(int code)
 	if (code == EPERM)
 		return error_explain(error, "It takes root, or CAP_BPF and CAP_PERFMON; in a "
 					    "container, those of the host.");
-	return error_explain(error, "It takes Linux 5.17 or later, built with CONFIG_BPF_EVENTS "
-				    "and CONFIG_DEBUG_INFO_BTF.");
+	return error_explain(error, "It takes Linux 5.17 or later, built with CONFIG_BPF_EVENTS.");
 }
 
 struct error *loaded_bpf_new(struct loaded_bpf **out)

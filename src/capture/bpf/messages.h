@@ -16,6 +16,10 @@ enum {
 	CHUNK_SIZE = 1024,
 	DEEPEST_COPY = 8 << 20, /* of a stack whose top is known */
 	DEEPEST_SIGNAL_COPY = 256 << 10,
+	/* Of one whose top is not known, such as a coroutine's: at first, and after some were cut.
+	 */
+	FIRST_BLIND_COPY = 64 << 10,
+	DEEPEST_BLIND_COPY = 1 << 20,
 
 	/* A stack takes consecutive slots. Where its top lies depends on the thread. */
 	SIGNAL_SLOTS = DEEPEST_SIGNAL_COPY / CHUNK_SIZE + 1,
@@ -65,8 +69,9 @@ struct chunk_run {
 };
 
 struct stack_summary {
-	uint32_t truncated; /* the copy stopped before the stack's top */
-	uint32_t unused;
+	uint64_t truncated; /* the stack may go on beyond the copy */
+	uint32_t blind_size; /* of the copy, if the stack's top was not known; or 0 */
+	uint32_t process; /* its key in the map `blind_sizes` */
 };
 
 struct stack_message {

@@ -1,7 +1,5 @@
 #include "capture/bpf/mirror.h"
 
-#include "capture/bpf/messages.h"
-
 void stack_mirror_release(struct stack_mirror *mirror)
 {
 	free(mirror->slots);
@@ -33,8 +31,9 @@ static MUST_USE struct error *take_stack(struct stack_mirror *mirror, struct cur
 {
 	struct copied_stack *stack = &mirror->stack;
 
-	stack->truncated = cursor_u32(in);
-	cursor_u32(in);
+	stack->summary.truncated = cursor_u64(in);
+	stack->summary.blind_size = cursor_u32(in);
+	stack->summary.process = cursor_u32(in);
 	stack->pieces.count = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t address = cursor_u64(in), slot = cursor_u32(in), chunks = cursor_u32(in);

@@ -9,11 +9,12 @@
 #include "base/error.h"
 #include "base/memory_piece.h"
 #include "base/vec.h"
+#include "capture/bpf/messages.h"
 
 /* What the program has read for one sample. */
 struct copied_stack {
 	VEC(struct memory_piece) pieces; /* by address */
-	bool truncated; /* the stack may go on beyond them */
+	struct stack_summary summary;
 };
 
 struct stack_mirror {

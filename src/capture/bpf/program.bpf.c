@@ -5,16 +5,24 @@
 #include "capture/bpf/chunks.bpf.h"
 #include "capture/bpf/extent.bpf.h"
 
-/* Of a stack whose top is not known, such as a coroutine's. */
-enum { BLIND_COPY = 64 << 10 };
-
 enum { DROP_SAMPLE, KEEP_SAMPLE };
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
+static __always_inline uint32_t choose_blind_size(const struct sample *sample)
+{
+	struct stack_summary *summary = &sample->state->stack.summary;
+
+	summary->process = (uint32_t)sample->task->tgid;
+
+	const uint32_t *raised = bpf_map_lookup_elem(&blind_sizes, &summary->process);
+	summary->blind_size = raised ? *raised : FIRST_BLIND_COPY;
+	return summary->blind_size;
+}
+
 static __always_inline struct region thread_region(const struct sample *sample, uint64_t sp)
 {
-	uint64_t top = stack_top(sample, sp), high = top ?: sp + BLIND_COPY;
+	uint64_t top = stack_top(sample, sp), high = top ?: sp + choose_blind_size(sample);
 	/* An address keeps its slot when `high` moves, and threads mostly get different slots. */
 	uint64_t place = (high - 1) / CHUNK_SIZE + mix(0, (uint32_t)sample->task->pid);
 

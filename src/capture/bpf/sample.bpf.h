@@ -60,6 +60,14 @@ struct {
 	__uint(value_size, sizeof(struct copy_settings));
 } settings SEC(".maps");
 
+/* By process, for those whose blind copies the recorder has found too short. */
+struct {
+	__uint(type, MAP_LRU_HASH);
+	__uint(max_entries, 1024);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(uint32_t));
+} blind_sizes SEC(".maps");
+
 struct sample {
 	void *context; /* the kernel's */
 	struct cpu_state *state;

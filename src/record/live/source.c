@@ -28,14 +28,11 @@ static MUST_USE struct error *describe(struct record_feed *feed, struct recordin
 	struct written_events events = { session->written.items, session->written.count };
 	struct payloads *payloads = &source->payloads;
 
-	/* The kernel's stack copies stay in the samples, for the pipeline to unwind. */
 	for (size_t i = 0; i < events.count; i++)
-		TRY(recording_add_event(
-			recording,
-			session_copies_by_bpf(session) ? &events.items[i].attr
-						       : &session->list->events.items[i].attr,
-			cursor_over(events.items[i].ids,
-				    events.items[i].id_count * sizeof(uint64_t), false)));
+		TRY(recording_add_event(recording, &events.items[i].attr,
+					cursor_over(events.items[i].ids,
+						    events.items[i].id_count * sizeof(uint64_t),
+						    false)));
 	TRY(session_describe(session, payloads));
 	describe_events(events, 1, payloads_set(payloads, FEATURE_EVENT_DESC));
 	describe_groups(events, payloads);
@@ -120,7 +117,7 @@ struct error *live_source_start(struct live_source *source, struct session *sess
 	if (source->stop < 0)
 		return error_system(errno, "cannot start a thread");
 	TRY(make_buffers(source));
-	if (session_copies_by_bpf(session))
+	if (session->plan.unwinds)
 		TRY(live_unwinding_init(&source->unwinding, session));
 	session_start(session);
 	TRY(thread_spawn(&source->drainer, run_drainer, source));
@@ -175,7 +172,7 @@ struct error *live_source_gather(struct live_source *source)
 	source->next_part = 0;
 	TRY(lazy_synthesis_run(&source->synthesis, source->parts + 1, source->part_count - 1,
 			       source->parts));
-	if (session_copies_by_bpf(source->session))
+	if (source->session->plan.unwinds)
 		TRY(live_unwinding_run(&source->unwinding, source->parts, round_chunks(source, 0),
 				       round_chunks(source, 1)));
 	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++) {

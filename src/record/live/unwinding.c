@@ -22,8 +22,9 @@ struct error *live_unwinding_run(struct live_unwinding *live, const struct buffe
 	TRY(sideband_tracker_take_round(sideband, first, count));
 	TRY(sideband_tracker_take_round(sideband, second, count));
 	TRY(sideband_tracker_take_round(sideband, NULL, 0));
-	TRY(round_unwinder_rewrite(&live->unwinder, first));
-	TRY(round_unwinder_rewrite(&live->unwinder, second));
+	TRY(round_unwinder_run(&live->unwinder, first));
+	TRY(round_unwinder_run(&live->unwinder, second));
+	session_adapt(sideband->session);
 	if (!tracker_should_forget(&sideband->tracker))
 		return NULL;
 	round_unwinder_forget_dsos(&live->unwinder);

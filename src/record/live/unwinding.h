@@ -1,6 +1,6 @@
 /*
- * Turns what the BPF program sends into call chains, before the records go into a live feed: no
- * sample could hold such a stack for the pipeline to unwind. It follows the mappings by itself, as
+ * Turns stack copies into call chains before the records go into a live feed: no sample could hold
+ * what the BPF program sends, for the pipeline to unwind. It follows the mappings by itself, as
  * the recorder does. The caller owns the struct, which must not move, and a zeroed one is not in
  * use. The session outlives it. One thread makes the calls.
  */

@@ -59,6 +59,20 @@ static void explain_losses(const struct outcome *outcome, struct notes *notes)
 			  outcome->throttles);
 }
 
+static const char *cure_for_cut_stacks(const struct session *session)
+{
+	if (session_copies_by_bpf(session))
+		return "The limit is 8 MiB for a thread's stack, and 1 MiB for a coroutine's.";
+	if (!session->copier.tried)
+		return "Copy more: --call-graph unwind,65528.";
+	if (stack_copier_is_allowed())
+		return "Without the BPF program, the limit is 64 KiB. 'tacho doctor' says more.";
+	if (session->plan.copy_sizes.large == LARGEST_STACK_COPY)
+		return "Root (or CAP_BPF and CAP_PERFMON) gets whole stacks, by a BPF program.";
+	return "Root (or CAP_BPF and CAP_PERFMON) gets whole stacks, by a BPF program.\n"
+	       "Or allow more locked memory (ulimit -l), and copy more: --call-graph unwind,65528.";
+}
+
 /* Said now, while the workload can still be run again. Rarer cuts are left to the report. */
 static void explain_cut_stacks(const struct outcome *outcome, struct notes *notes)
 {
@@ -70,9 +84,8 @@ static void explain_cut_stacks(const struct outcome *outcome, struct notes *note
 	if (cut >= WORTH_SAYING_COUNT && cut * 100 >= all * WORTH_SAYING_PERCENT)
 		notes_add(notes,
 			  "%" PRIu64 " of %" PRIu64
-			  " stacks were deeper than the bytes copied, and are marked as cut\n"
-			  "Copy more: --call-graph unwind,65528.",
-			  cut, all);
+			  " stacks were deeper than the bytes copied, and are marked as cut\n%s",
+			  cut, all, cure_for_cut_stacks(outcome->session));
 }
 
 void outcome_explain(const struct outcome *outcome, struct notes *notes)

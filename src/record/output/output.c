@@ -148,12 +148,15 @@ static MUST_USE struct error *note_forks(struct record_output *output, struct ro
 struct error *record_output_filter(struct record_output *output, struct round_unwinder *unwinder,
 				   struct round *round, struct round *next)
 {
-	if (output->session->has_late_threads) {
-		TRY(note_forks(output, round));
-		TRY(note_forks(output, next));
-		TRY(dedup_remove(&output->dedup, output->session, round->chunks));
-	}
-	return unwinder->pool ? round_unwinder_run(unwinder, round) : NULL;
+	/* First, since a duplicate too may have brought parts of a stack that later samples need.
+	 */
+	if (unwinder->pool)
+		TRY(round_unwinder_run(unwinder, round->chunks));
+	if (!output->session->has_late_threads)
+		return NULL;
+	TRY(note_forks(output, round));
+	TRY(note_forks(output, next));
+	return dedup_remove(&output->dedup, output->session, round->chunks);
 }
 
 struct error *record_output_add_round(struct record_output *output, struct round *round,

@@ -148,6 +148,8 @@ static MUST_USE struct error *run_once(struct collector *collector)
 	if (collector->ended)
 		return NULL;
 
+	session_adapt(collector->session);
+
 	bool rotates = now >= collector->next_rotation, snapshot = cause == WATCH_SNAPSHOT;
 	if (rotates)
 		collector->next_rotation = deadline_after(now, collector->rotation_interval);

@@ -40,10 +40,6 @@ static MUST_USE struct error *is_duplicate(struct dedup *dedup, const struct ses
 	struct sample sample;
 
 	*out = false;
-	/* A message of the BPF program names no source, and later samples may need it. */
-	if (record->type == RECORD_SAMPLE &&
-	    load_u64(record->body.at, false) != *keyset_key(&session->sources.keys, number, 1))
-		return NULL;
 	if (record->type == RECORD_SAMPLE ? !sample_read(layout, record, &sample)
 					  : record->type != RECORD_SWITCH ||
 						    !sample_read_trailer(layout, record, &sample))

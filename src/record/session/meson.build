@@ -1,4 +1,5 @@
 sources += files(
+  'copy_sizer.c',
   'dedup.c',
   'describe.c',
   'off_cpu.c',

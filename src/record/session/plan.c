@@ -1,8 +1,12 @@
 #include "record/session/plan.h"
 
+#include <sys/resource.h>
+
 #include "abi/off_cpu.h"
 #include "capture/opened_events.h"
+#include "explain/facts.h"
 #include "explain/failure.h"
+#include "os/capabilities.h"
 #include "record/session/pmu_limits.h"
 #include "record/session/sampling.h"
 
@@ -22,6 +26,7 @@ enum {
 void record_plan_release(struct record_plan *plan)
 {
 	vec_release(&plan->unwound_frames);
+	vec_release(&plan->extras);
 	cpus_release(&plan->online);
 }
 
@@ -76,6 +81,75 @@ static uint64_t bytes_per_second(const struct event_attr *attr)
 	return attr->period ? BURST_RING * RINGFULS_PER_SECOND : 0;
 }
 
+/* The largest ring that each CPU can be expected to get. */
+static size_t room_for_ring(const struct plan_input *in)
+{
+	size_t cpus = in->target->cpus.numbers.count, size = LARGEST_RING;
+	uint64_t share = (uint64_t)kernel_setting(in->list->system, "perf_event_mlock_kb", 0) * KIB;
+	uint64_t room = ALL_RINGS;
+	struct rlimit limit;
+
+	if (in->settings->ring_size)
+		return in->settings->ring_size;
+	if (!capability_is_held(CAPABILITY_IPC_LOCK) && !getrlimit(RLIMIT_MEMLOCK, &limit))
+		room = MIN(MIN(limit.rlim_cur, room) + share * cpus, room);
+	while (size > LEAST_RING && size * cpus > room)
+		size /= 2;
+	return size;
+}
+
+/* How many copies the event makes in a second, if it is one whose size may adapt; or 0. */
+static uint64_t adaptable_rate(const struct record_plan *plan, const struct plan_input *in,
+			       size_t index)
+{
+	const struct event *event = &in->list->events.items[index];
+	const struct event_attr *attr = &event->attr;
+
+	if (!plan->unwound_frames.items[index] || !attr->user_stack_size || event->filter ||
+	    sampling_names_copy_size(in, event) || events_group_size(in->list, event->leader) > 1 ||
+	    attr->sample_type & SAMPLE_READ)
+		return 0;
+	if (attr->flags & ATTR_FREQ)
+		return attr->period;
+	return attr_is_clock(attr) ? MAX(NS_PER_SECOND / attr->period, 1) : 0;
+}
+
+/* The runs of --repeat that still wait would each switch the first size on again. */
+static bool may_have_spares(const struct plan_input *in)
+{
+	size_t descriptors = in->list->events.count * MAX(in->target->threads.ids.count, 1) *
+			     in->target->cpus.numbers.count;
+	struct rlimit limit;
+
+	return !in->settings->repeat && !in->settings->overwrite && !in->list->system->embedded &&
+	       !getrlimit(RLIMIT_NOFILE, &limit) && descriptors <= limit.rlim_max / 4;
+}
+
+static MUST_USE struct error *choose_extras(struct record_plan *plan, const struct plan_input *in)
+{
+	struct copy_sizes *sizes = &plan->copy_sizes;
+	uint64_t rate = 0;
+
+	for (size_t i = 0; i < in->list->events.count; i++)
+		rate += adaptable_rate(plan, in, i);
+	if (rate && may_have_spares(in))
+		*sizes = copy_sizes_for(room_for_ring(in), rate);
+	for (size_t i = 0; i < in->list->events.count; i++) {
+		struct event_extras extras = { .program = -1 };
+
+		if (plan_copies_by_bpf(plan, in->list, i))
+			extras.program = loaded_bpf_program(in->copier->bpf);
+		if (sizes->large && adaptable_rate(plan, in, i)) {
+			extras.spare_stack_size =
+				sizes->starts_large ? SMALL_STACK_COPY : sizes->large;
+			if (sizes->starts_large)
+				in->list->events.items[i].attr.user_stack_size = sizes->large;
+		}
+		TRY_ALLOC(vec_push(&plan->extras, extras));
+	}
+	return NULL;
+}
+
 static void choose_ring_size(struct record_plan *plan, const struct record_settings *settings,
 			     const struct target *target, const struct event_list *list)
 {
@@ -113,6 +187,10 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 	} else if (settings->wake_bytes) {
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = settings->wake_bytes;
+	} else if (plan->copy_sizes.starts_large) {
+		/* The ring is known to be large, and a wakeup for every other sample is costly. */
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = 6 * plan->copy_sizes.large;
 	} else if (attr->user_stack_size || plan->unwinds) {
 		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
 		attr->flags |= ATTR_WATERMARK;
@@ -218,6 +296,7 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 	if (needs_dummy(in->settings, in->target, list->events.items))
 		TRY(add_dummy(plan, list));
 	ask_for_sideband(sampling, list, &list->events.items[plan->sideband_event].attr);
+	TRY(choose_extras(plan, in));
 	choose_ring_size(plan, in->settings, in->target, list);
 	set_common(plan, in->settings, in->target, list);
 	return check_ring_size(plan, list);

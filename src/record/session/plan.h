@@ -7,6 +7,7 @@
 #include "base/notes.h"
 #include "capture/bpf/copier.h"
 #include "events/events.h"
+#include "record/session/copy_sizer.h"
 #include "record/session/settings.h"
 
 /* A zeroed plan is empty. */
@@ -14,6 +15,8 @@ struct record_plan {
 	/* For each event: the most frames to unwind while recording, or 0 if it is not unwound. */
 	VEC(uint32_t) unwound_frames;
 	bool unwinds; /* any of them */
+	VEC(struct event_extras) extras; /* for each event */
+	struct copy_sizes copy_sizes; /* of the events that have spares */
 	size_t sideband_event; /* the index of the event that reports mappings, names and forks */
 	bool has_dummy; /* that event was added for the purpose, and stays on throughout */
 	size_t switch_event; /* with --off-cpu: the index of the event that samples context switches

@@ -11,7 +11,6 @@ enum {
 	USUAL_FREQUENCY = 4000,
 	UNWIND_FREQUENCY = 1000,
 	DWARF_STACK_COPY = 8192,
-	UNWIND_STACK_COPY = 16384,
 	UNWIND_FRAMES = 8000, /* nearly all that a record has room for */
 	SHORTEST_CLOCK_PERIOD = 10000, /* nanoseconds */
 };
@@ -127,7 +126,7 @@ static bool may_use_bpf(const struct plan_input *in, const struct event *event)
 {
 	bool is_probe = event->pmu && text_ends(event->pmu, "probe");
 
-	/* Its messages build on each other, so none may be overwritten. */
+	/* No message may be overwritten, and the events of a simulated machine run no program. */
 	if (event->attr.type == EVENT_TYPE_TRACEPOINT || is_probe || in->settings->overwrite ||
 	    in->list->system->embedded || *in->list->system->root)
 		return false;
@@ -174,10 +173,18 @@ static enum call_graph_mode best_call_graph(const struct plan_input *in, const s
 	if (settings->overwrite)
 		return settle_for_frame_pointers(in->notes, "with --overwrite",
 						 "unwind and a large -m");
-	if (settings->ring_size && settings->ring_size <= (uint64_t)4 * UNWIND_STACK_COPY)
+	if (settings->ring_size && settings->ring_size <= (uint64_t)4 * SMALL_STACK_COPY)
 		return settle_for_frame_pointers(in->notes, "with buffers this small",
 						 "unwind and a large -m");
 	return CALL_GRAPH_UNWIND;
+}
+
+bool sampling_names_copy_size(const struct plan_input *in, const struct event *event)
+{
+	if (event->terms.stack_size)
+		return true;
+	return event->terms.call_graph ? strchr(event->terms.call_graph, ',') != NULL
+				       : in->settings->sampling.call_graph.stack_size != 0;
 }
 
 static MUST_USE struct error *choose_call_graph(const struct plan_input *in,
@@ -217,7 +224,7 @@ static MUST_USE struct error *set_stack_copy(const struct plan_input *in,
 	struct event_attr *attr = &event->attr;
 	bool kept = graph->mode == CALL_GRAPH_DWARF;
 	uint64_t registers = (kept ? registers_all : registers_for_unwinding)(arch_of_host());
-	uint32_t usual = kept ? DWARF_STACK_COPY : UNWIND_STACK_COPY;
+	uint32_t usual = kept ? DWARF_STACK_COPY : SMALL_STACK_COPY;
 
 	if (!registers)
 		return error_new(ERROR_UNSUPPORTED, "stacks cannot be unwound on this processor\n"

@@ -6,7 +6,7 @@
 #include "explain/failure.h"
 #include "os/mappings.h"
 
-enum { ATTACH_PASSES = 4 };
+enum { ATTACH_PASSES = 4, LEAST_LARGE_COPIES = 8 };
 
 static int64_t namespace_offset(const struct system *system, int clock)
 {
@@ -48,7 +48,7 @@ void session_release(struct session *session)
 {
 	session_close(session);
 	stack_copier_release(&session->copier);
-	vec_release(&session->programs);
+	free(TAKE(session->sizer));
 	record_plan_release(&session->plan);
 	target_release(&session->target);
 	map_release(&session->sources);
@@ -72,7 +72,7 @@ static MUST_USE struct error *open_events(struct session *session)
 		.enable_on_exec = !session->settings->delay.starts_off,
 		.start_at_once = can_start_at_once(session),
 		.all_or_nothing = true,
-		.programs = session->programs.items,
+		.extras = session->plan.extras.items,
 	};
 
 	/* Even if the others wait, the command's mappings must be seen from its first moment. */
@@ -192,24 +192,29 @@ static MUST_USE struct error *index_events(struct session *session)
 	return NULL;
 }
 
-static MUST_USE struct error *assign_programs(struct session *session)
+/* A thread that was born during the attach may have inherited only one of the two sizes. */
+static MUST_USE struct error *start_sizer(struct session *session)
 {
-	session->first_copied = SIZE_MAX;
-	for (size_t i = 0; session->copier.bpf && i < session->list->events.count; i++) {
-		bool copied = plan_copies_by_bpf(&session->plan, session->list, i);
+	struct copy_sizes sizes = session->plan.copy_sizes;
 
-		TRY_ALLOC(vec_push(&session->programs,
-				   copied ? loaded_bpf_program(session->copier.bpf) : -1));
-		if (copied)
-			session->first_copied = MIN(session->first_copied, i);
-	}
+	if (!sizes.large || session->has_late_threads ||
+	    session->rings.size < (size_t)LEAST_LARGE_COPIES * sizes.large)
+		return NULL;
+	TRY_ALLOC(session->sizer = calloc(1, sizeof(*session->sizer)));
+	session->sizer->is_large = sizes.starts_large;
 	return NULL;
 }
 
 static MUST_USE struct error *start_copier(struct session *session)
 {
-	if (session->first_copied == SIZE_MAX)
+	size_t first = 0;
+
+	while (first < session->opened.count &&
+	       !plan_copies_by_bpf(&session->plan, session->list, first))
+		first++;
+	if (first == session->opened.count)
 		return NULL;
+	session->first_copied = first;
 	vec_for_each(ring, &session->rings.all)
 		TRY(stack_copier_add_ring(&session->copier,
 					  &session->list->events.items[session->first_copied].attr,
@@ -227,7 +232,6 @@ struct error *session_open(struct session *session, struct notes *notes)
 				    .notes = notes };
 
 	TRY(plan_make(&session->plan, &input));
-	TRY(assign_programs(session));
 	TRY(open_events(session));
 	TRY(retry_without_inheritance(session, notes));
 	TRY(catch_late_threads(session));
@@ -237,6 +241,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
 				   rings->all.count);
+	TRY(start_sizer(session));
 	TRY(start_copier(session));
 	return index_events(session);
 }
@@ -246,6 +251,12 @@ void session_enable(const struct session *session, bool on)
 	for (size_t i = 0; i < session->opened.count; i++)
 		if (session->list->events.items[i].leader == i && !is_dummy(session, i))
 			opened_event_enable(&session->opened, i, on);
+}
+
+void session_adapt(const struct session *session)
+{
+	if (session->sizer)
+		copy_sizer_adapt(session->sizer, &session->opened);
 }
 
 uint32_t session_source_of(const struct session *session, const struct record *record)

@@ -28,7 +28,7 @@ struct session {
 	struct rings rings;
 	struct stack_copier copier;
 	size_t first_copied; /* if the copier is in use: the first event that it serves */
-	VEC(int) programs; /* for struct open_setup */
+	struct copy_sizer *sizer; /* NULL if the size of stack copies is fixed */
 	int64_t clock_offset; /* of this process's time namespace, which the kernel's records ignore
 			       */
 	bool has_late_threads; /* born during the attach, so they may have the events twice */
@@ -56,6 +56,9 @@ void session_start(const struct session *session);
 void session_explain_hangup(const struct session *session, struct notes *notes);
 /* Switches the user's events. A dummy for the sideband is left as it is. */
 void session_enable(const struct session *session, bool on);
+
+/* Fits the size of stack copies to what has been unwound. Call it now and then while they run. */
+void session_adapt(const struct session *session);
 
 /* If so, the rings hold messages of the BPF program, which only a round_unwinder can take out. */
 static inline bool session_copies_by_bpf(const struct session *session)

@@ -4,8 +4,7 @@
 
 #include "arch/registers.h"
 #include "base/text.h"
-
-enum { LARGEST_STACK_COPY = 65528 };
+#include "record/session/copy_sizer.h"
 
 static MUST_USE struct error *parse_limit(const char *text, struct call_graph *out)
 {

@@ -104,11 +104,18 @@ static size_t frames_that_fit(const struct record *record, const struct remainde
 	return MIN(wanted, MAX(room / sizeof(uint64_t), STACK_END_KINDS) - STACK_END_KINDS);
 }
 
+/* After a step onto another stack, the depth means nothing. */
+static bool needs_large_copy(const struct unwound *user)
+{
+	return user->end == STACK_CUT_COPY ||
+	       (user->depth > SMALL_STACK_COPY && user->depth <= LARGEST_STACK_COPY);
+}
+
 /* Gives the unwinder what the BPF program has sent ahead of the sample. */
 static void use_copied_stack(const struct copied_stack *stack, struct sample_tail *tail,
 			     struct unwound *user)
 {
-	tail->user_stack_filled = !stack || stack->truncated;
+	tail->user_stack_filled = !stack || stack->summary.truncated;
 	if (stack) {
 		user->pieces = stack->pieces.items;
 		user->piece_count = stack->pieces.count;
@@ -136,14 +143,20 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1));
 
 	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
-	if (plan_copies_by_bpf(&session->plan, session->list, event))
-		use_copied_stack(stack_copier_take(&session->copier, ring, sample.tid), &tail,
-				 &user);
+	const struct copied_stack *copied = NULL;
+	if (plan_copies_by_bpf(&session->plan, session->list, event)) {
+		copied = stack_copier_take(&session->copier, ring, sample.tid);
+		use_copied_stack(copied, &tail, &user);
+	}
 	map_history_at(unwinder->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
 		       &snapshot);
 	unwind(worker->unwinder, snapshot.user, session->list->events.items[event].attr.user_regs,
 	       &tail, &user);
 	worker->ends[user.end] += user.count != 0;
+	if (copied && user.end == STACK_CUT_COPY)
+		stack_copier_note_cut(&session->copier, copied, user.depth);
+	if (session->sizer && user.count)
+		copy_sizer_note_stack(session->sizer, needs_large_copy(&user));
 
 	size_t start = record_begin(out, RECORD_SAMPLE, record->misc);
 	buffer_add(out, record->body.at,
@@ -170,6 +183,8 @@ static MUST_USE struct error *rewrite_record(const struct round_unwinder *unwind
 	size_t event = session_event_of(session, record);
 	if (record->type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])
 		return rewrite_sample(unwinder, worker, record, event, ring);
+	if (record->type == RECORD_LOST && session->sizer)
+		copy_sizer_note_loss(session->sizer);
 	if (record->type == RECORD_LOST && session_copies_by_bpf(session))
 		stack_copier_copy_loss(&session->copier, ring, record,
 				       session_trailer(session, session->first_copied).id,
@@ -196,7 +211,7 @@ static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned
 	return chunk->failed || worker->rewritten.failed ? error_no_memory() : NULL;
 }
 
-struct error *round_unwinder_rewrite(struct round_unwinder *unwinder, struct buffer *chunks)
+struct error *round_unwinder_run(struct round_unwinder *unwinder, struct buffer *chunks)
 {
 	unwinder->chunks = chunks;
 	return pool_run(unwinder->pool, unwinder->session->rings.all.count, rewrite_chunk,

@@ -29,15 +29,7 @@ void round_unwinder_release(struct round_unwinder *unwinder);
  * Rewrites a round's chunks, one for each ring. The map history must hold every mapping made before
  * their samples. No round of the session may be left out, or come out of order.
  */
-MUST_USE struct error *round_unwinder_rewrite(struct round_unwinder *unwinder,
-					      struct buffer *chunks);
-
-static inline MUST_USE struct error *round_unwinder_run(struct round_unwinder *unwinder,
-							struct round *round)
-{
-	return round_unwinder_rewrite(unwinder, round->chunks);
-}
-
+MUST_USE struct error *round_unwinder_run(struct round_unwinder *unwinder, struct buffer *chunks);
 /* Call it before DSOs of the map history are freed. */
 void round_unwinder_forget_dsos(struct round_unwinder *unwinder);
 /* Adds how many stacks so far have ended in each way. */

@@ -116,6 +116,7 @@ void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t 
 			memory_pieces_at(out->pieces, out->piece_count, start.stack.start);
 	}
 	out->end = walk_with_retries(&start, &walk);
+	out->depth = walk.registers.values[layout->sp] - start.stack.start;
 	if (out->end == STACK_CUT_COPY || out->end == STACK_CUT_GAP ||
 	    out->end == STACK_CUT_OTHER_STACK)
 		out->end = walk_splice(&walk, &start.registers, sample->callchain, out->end);

@@ -28,6 +28,7 @@ struct unwound {
 	uint64_t *addresses; /* the caller's array: the interrupted instruction, then its callers */
 	size_t capacity, count;
 	enum stack_end end;
+	uint64_t depth; /* in bytes: how far up the stack the walk came */
 };
 
 /*
