@@ -77,11 +77,17 @@ static void explain_missed_time(const struct lifeline *lifeline, const struct ru
 			(int)((seen * 10 + used / 2) / used * 10));
 }
 
-void lifeline_explain(const struct lifeline *lifeline, const struct workload *workload,
-		      struct notes *notes)
+bool lifeline_has_survivors(const struct lifeline *lifeline, const struct workload *workload)
 {
 	struct pollfd hangup = { .fd = lifeline->fd };
 
+	return lifeline->page && workload->ended && !workload->stopped_by_us &&
+	       !poll(&hangup, 1, 0);
+}
+
+void lifeline_explain(const struct lifeline *lifeline, const struct workload *workload,
+		      struct notes *notes)
+{
 	if (!lifeline->page)
 		return;
 	if (lifeline->cut)
@@ -90,7 +96,7 @@ void lifeline_explain(const struct lifeline *lifeline, const struct workload *wo
 			"counting stopped early, at the exec of a set-user-ID or unreadable program\n" UNTRACEABLE_CURE);
 	else if (workload->ended && lifeline->clock >= 0)
 		explain_missed_time(lifeline, &workload->usage, notes);
-	if (workload->ended && !workload->stopped_by_us && !poll(&hangup, 1, 0))
+	if (lifeline_has_survivors(lifeline, workload))
 		notes_add(
 			notes,
 			"counting ended with the command, but processes that it started still run\n" SURVIVOR_CURE);

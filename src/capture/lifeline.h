@@ -29,6 +29,8 @@ void lifeline_attach(struct lifeline *lifeline, const struct target *target,
 		     const struct workload *workload);
 /* Call it when `poll` has fired. It will not fire again. */
 void lifeline_note_hangup(struct lifeline *lifeline, const struct workload *workload);
+/* Whether the workload has ended by itself, and left processes running. */
+bool lifeline_has_survivors(const struct lifeline *lifeline, const struct workload *workload);
 /* Notes on what the counts lack, once the workload has been waited for. */
 void lifeline_explain(const struct lifeline *lifeline, const struct workload *workload,
 		      struct notes *notes);

@@ -7,11 +7,12 @@ from harness import need_root
 from recorded import CLOCK, leaves, mostly, script, wait_until
 
 COMMANDS = {"record": ["record", *CLOCK], "stat": ["stat", "-e", "task-clock"]}
+LINES = {**COMMANDS, "top": ["top", "--stdio", "-e", "cpu-clock:u", "--"]}
 each_command = pytest.mark.parametrize("command", COMMANDS)
 
 
 def messages(box, command, *arguments):
-    return box.tacho(*COMMANDS[command], *arguments).stderr
+    return box.tacho(*LINES[command], *arguments).stderr
 
 
 def start_server(box, worker):
@@ -58,15 +59,15 @@ def test_tree_needs_a_process(box, command):
     assert "--tree needs -p" in box.tacho(*COMMANDS[command], "--tree", "true", status=None).stderr
 
 
-@each_command
+@pytest.mark.parametrize("command", [*COMMANDS, "top"])
 def test_a_daemon_is_announced(box, command):
     """It lasts until its standard input closes."""
     daemon = "exec 3<&0; setsid cat <&3 >/dev/null 2>&1 & echo $! >pid"
-    tacho = box.start(box.program, *COMMANDS[command], "sh", "-c", daemon, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    tacho = box.start(box.program, *LINES[command], "sh", "-c", daemon, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
     said = tacho.stderr.read()
     tacho.stdin.close()
     assert tacho.wait() == 0 and "still run" in said
-    assert command == "stat" or f"still run: {(box.path / 'pid').read_text().strip()} (" in said
+    assert command != "record" or f"still run: {(box.path / 'pid').read_text().strip()} (" in said
     assert "still run" not in messages(box, command, "sh", "-c", "true | cat; sleep 0.01 & wait")
 
 

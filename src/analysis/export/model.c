@@ -115,7 +115,8 @@ static MUST_USE struct error *nothing_to_show(const struct side *side, const cha
 	if (!events.size)
 		return error_new(
 			ERROR_NOT_FOUND,
-			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with --off-cpu.",
+			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with --off-cpu.\n"
+			"If -p named a parent whose children do the work, add --tree.",
 			path);
 	if (wanted && (event == KEY_NONE || !side->named.totals[event].all.samples))
 		return error_new(ERROR_NOT_FOUND, "%s has no samples of %s\nIts events: %s", path,

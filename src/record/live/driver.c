@@ -25,6 +25,8 @@ struct error *live_driver_open(struct live_driver *live, const struct record_set
 	TRY(workload_prepare(&live->workload, &setup, &session->target));
 	TRY(runtimes_adopt(&live->runtimes, live->workload.pid));
 	TRY(session_open(session, notes));
+	if (session->target.kind == TARGET_COMMAND)
+		lifeline_attach(&live->lifeline, &session->target, &live->workload);
 	TRY(live_source_start(&live->source, session, notes));
 	live->interval_start = live->source.synthesis.began;
 	live->end = deadline_after(live->interval_start, settings->duration);
@@ -76,6 +78,11 @@ struct error *live_driver_run(struct live_driver *live)
 		live->batch_time = monotonic_now();
 		live->state = next_state(live);
 		last = live->state != LIVE_RUNNING;
+		if (live->state == LIVE_TARGET_ENDED &&
+		    lifeline_has_survivors(&live->lifeline, &live->workload))
+			notes_add(
+				live->source.notes,
+				"sampling ended with the command, but processes that it started still run\n" SURVIVOR_CURE);
 		TRY(last ? live_source_stop(&live->source) : live_source_gather(&live->source));
 		TRY(runtimes_follow(&live->runtimes, live->source.parts, live->source.part_count));
 		if (last)
@@ -100,6 +107,7 @@ void live_driver_release(struct live_driver *live)
 {
 	live_source_release(&live->source);
 	session_release(&live->session);
+	lifeline_release(&live->lifeline);
 	workload_release(&live->workload);
 	runtimes_release(&live->runtimes);
 	watch_release(&live->watch);

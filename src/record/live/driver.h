@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "capture/lifeline.h"
 #include "capture/watch.h"
 #include "record/live/source.h"
 #include "record/runtime/runtimes.h"
@@ -55,6 +56,7 @@ struct live_driver {
 	struct session session;
 	struct watch watch;
 	struct workload workload;
+	struct lifeline lifeline;
 	struct runtimes runtimes;
 };
 
