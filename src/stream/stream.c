@@ -175,6 +175,10 @@ static MUST_USE struct error *take_kernel_record(struct stream *stream,
 	case RECORD_KSYMBOL:
 		TRY(hold(stream, framed, where.time, &stream->changes));
 		break;
+	case RECORD_EXIT:
+		if (stream->options.exits)
+			TRY(hold(stream, framed, where.time, &stream->changes));
+		break;
 	case RECORD_LOST:
 	case RECORD_LOST_SAMPLES:
 		count_losses(&stream->counts, record, where.time);

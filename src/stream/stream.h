@@ -66,6 +66,7 @@ struct stream_options {
 	enum off_cpu_view off_cpu;
 	bool force; /* open another user's file */
 	bool ordered; /* items in time order */
+	bool exits; /* the ends of threads are changes too */
 	bool all_records; /* the kernel's other records and round markers are items too */
 	struct record_feed
 		*feed; /* read in place of the path; each time it runs dry, a window is `last` */

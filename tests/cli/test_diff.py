@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import need
 from known_stacks import write_waits
-from recordings import USUAL, Event, Feature, Field, Flag, Recording, Type
+from recordings import EXEC, USUAL, Event, Feature, Field, Flag, Recording, Type
 
 MS = 1_000_000
 RUNS = 244
@@ -348,3 +348,51 @@ def test_a_longer_wait_is_found(box):
     for path, seconds in ("a", "0.05"), ("b", "0.9"):
         box.tacho("record", "-N", "--off-cpu", "-o", path, "sleep", seconds)
     assert [row[3] for row in rows(box, "a", "b") if row[0] == "[blocked]"] == ["slower"]
+
+
+def lasting(*milliseconds, statuses=None):
+    """A change for Maker.write: runs of these lengths, the first of which has all samples."""
+    def change(made):
+        starts = [1000 + sum(milliseconds[:run]) * MS for run in range(len(milliseconds) + 1)]
+        made.features[RUNS] = made.pack("II", 1, len(milliseconds)) + b"".join(
+            made.words(*run) for run in zip(starts, starts[1:], statuses or [0] * len(milliseconds)))
+    return change
+
+
+def test_elapsed_time_gets_a_verdict_and_a_gate_of_its_own(box, make):
+    make.write("old", {"parse": 300}, change=lasting(100, 104, 96))
+    make.write("same", {"parse": 300}, change=lasting(108, 99, 102))
+    make.write("sleeps", {"parse": 300}, change=lasting(300, 302, 298))
+    make.write("fails", {"parse": 300}, change=lasting(9, 9, 9, statuses=[0, 1, 0]))
+    elapsed = diff(box, "old", "same", "sleeps")["elapsed"]
+    assert elapsed["baseline"]["runs"] == [100 * MS, 104 * MS, 96 * MS]
+    assert [(side["change"] / MS, side["verdict"]) for side in elapsed["new"]] == [(3, "within noise"), (200, "slower")]
+    assert re.search(r"# Elapsed: 300.00ms -> 100.00ms, -200.00ms \(-66.7%\), interval .*: faster\n", box.tacho("diff", "sleeps", "old").stdout)
+    box.tacho("diff", "old", "sleeps", "--fail", "5%")
+    assert "elapsed time is 200.0% slower" in box.tacho("diff", "old", "sleeps", "--fail-elapsed-above", "5%", status=2).stderr
+    box.tacho("diff", "old", "sleeps", "--fail-elapsed-above", "201%")
+    box.tacho("diff", "old", "same", "--fail-elapsed-above", "0%")
+    assert "ended differently" in box.tacho("diff", "old", "fails", "--fail-elapsed-above", "5%", status=1).stderr
+
+
+def test_a_single_command_lasts_from_its_exec_to_its_end(box, make):
+    def write(path, *exits, flags=ENABLE_ON_EXEC):
+        def change(made):
+            for pid, milliseconds in exits:
+                made.exit(500 + milliseconds * MS, pid)
+            made.comm(900, 101, "child", EXEC)
+            made.comm(500, 100, "app", EXEC)
+        return make.write(path, {"parse": 50}, event=Event(period=MS, flags=Flag.SAMPLE_ID_ALL | flags), change=change)
+
+    elapsed = diff(box, write("old", (100, 1000), (101, 5000)), write("close", (100, 1050)), write("new", (101, 10), (100, 1300)))["elapsed"]
+    assert [(side["cost"] / MS, side["verdict"]) for side in elapsed["new"]] == [(1050, "within noise"), (1300, "slower")]
+    for unknown in [write("cut", (101, 10))], [write("attached", (100, 1300), flags=0)], ["new", "--time", "0%-50%"]:
+        assert "elapsed" not in diff(box, "old", *unknown)
+        assert "no elapsed time" in box.tacho("diff", "old", *unknown, "--fail-elapsed-above", "5%", status=1).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--repeat", "1"]])
+def test_a_real_sleep_is_in_the_elapsed_time(box, options):
+    box.tacho("record", *options, "-o", "old", "true")
+    box.tacho("record", *options, "-o", "new", "sleep", "0.3")
+    assert diff(box, "old", "new")["elapsed"]["new"][0]["cost"] >= 300 * MS

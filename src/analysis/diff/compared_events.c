@@ -326,6 +326,7 @@ struct error *compared_file_describe(const struct pipeline *pipeline,
 		.unfinished = recording->unfinished,
 		.damaged = recording->damaged || pipeline_counts(pipeline)->damaged,
 		.lost_percent = percent_of(lost, lost + counts->of_type[RECORD_SAMPLE]),
+		.command_ns = pipeline_counts(pipeline)->command_ns,
 		.events = arena_array(arena, recording->events.count, sizeof(*out->events)),
 		.event_count = recording->events.count,
 	};

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/diff/diff_rows.h"
+#include "analysis/diff/elapsed.h"
 #include "base/text.h"
 
 #define FALSE_VERDICTS 0.05
@@ -226,6 +227,7 @@ struct error *comparison_finish(struct comparison *comparison, struct notes *not
 			TRY(judge_side(comparison, table, side, notes));
 		rank_table(comparison, table);
 	}
+	TRY(elapsed_judge(comparison));
 	if (!comparison_has_rows(comparison) && comparison->diff_rows->rows.count)
 		notes_add(notes, "no row passes the filters");
 	return NULL;

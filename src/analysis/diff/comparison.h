@@ -27,6 +27,7 @@ struct comparison_query {
 	double weights[2]; /* for wdiff: of the baseline, and of the other side */
 	uint64_t order; /* the side that ranks the rows */
 	bool baseline_only, relative;
+	bool of_spans; /* only a part of each recording's time counts */
 	double percent_limit;
 	/* Applied once names are matched, so that either side's name for a thing will do. */
 	struct textset comms, dsos, symbols;
@@ -49,6 +50,7 @@ struct compared_file {
 	uint64_t first_time, last_time; /* of its samples */
 	bool has_samples, unfinished, damaged;
 	double lost_percent;
+	uint64_t command_ns; /* as in struct pipeline_counts */
 	struct command_runs runs; /* none without --repeat */
 	size_t side, run_count;
 	struct compared_event *events;
@@ -98,6 +100,8 @@ struct comparison {
 	size_t side_count, run_count;
 	VEC(struct compared_file) files;
 	VEC(struct compared_table) tables;
+	/* It has only a total. Its event is NULL unless a command set the length of every run. */
+	struct compared_table elapsed;
 
 	struct diff_rows *diff_rows;
 	struct arena arena;

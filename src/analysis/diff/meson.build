@@ -5,6 +5,7 @@ sources += files(
   'counterparts.c',
   'diff_rows.c',
   'drift.c',
+  'elapsed.c',
   'gate.c',
   'run_costs.c',
   'verdicts.c',

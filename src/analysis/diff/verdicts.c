@@ -38,6 +38,13 @@ struct study {
 	struct critical criticals[CHANCE_STEPS];
 };
 
+static struct study study_of(const struct cost_test *test)
+{
+	return (struct study){ .test = test,
+			       .spans = { test->before, test->after },
+			       .freedom = test->before.count + test->after.count - 2 };
+}
+
 static void study_release(struct study *study)
 {
 	free(study->all);
@@ -284,10 +291,7 @@ static MUST_USE struct error *sum_rows(struct study *study, const struct cost_ro
 struct error *judge_changes(const struct cost_test *test, const struct cost_row *rows, size_t count,
 			    struct cost_row total, double *drift)
 {
-	SCOPED(study)
-	study = { .test = test,
-		  .spans = { test->before, test->after },
-		  .freedom = test->before.count + test->after.count - 2 };
+	SCOPED(study) study = study_of(test);
 	double counted = 0, samples = fmax(samples_of(&study, total.runs), 1);
 
 	TRY(sum_rows(&study, rows, count));
@@ -309,5 +313,17 @@ struct error *judge_changes(const struct cost_test *test, const struct cost_row 
 			      false);
 	*total.change = change_measure(test, total.runs);
 	judge(&study, total, test->chance * CHANCE_FOR_TOTAL, true);
+	return NULL;
+}
+
+struct error *judge_lone_change(const struct cost_test *test, struct run_costs runs,
+				struct cost_change *out)
+{
+	SCOPED(study) study = study_of(test);
+	struct cost_row row = { .runs = runs, .change = out, .wanted = true };
+
+	TRY(sum_rows(&study, &row, 1));
+	*out = change_measure(test, runs);
+	judge(&study, row, test->chance, true);
 	return NULL;
 }

@@ -49,3 +49,6 @@ struct cost_change change_measure(const struct cost_test *test, struct run_costs
  */
 MUST_USE struct error *judge_changes(const struct cost_test *test, const struct cost_row *rows,
 				     size_t count, struct cost_row total, double *drift);
+/* For a cost that is not divided into rows. All of the test's chance goes to it. */
+MUST_USE struct error *judge_lone_change(const struct cost_test *test, struct run_costs runs,
+					 struct cost_change *out);

@@ -1,6 +1,7 @@
 sources += files(
   'build_ids.c',
   'caveats.c',
+  'command_life.c',
   'filter.c',
   'off_cpu.c',
   'ordered_events.c',

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "analysis/pipeline/command_life.h"
 #include "analysis/pipeline/off_cpu.h"
 #include "analysis/pipeline/worker.h"
 #include "base/clock.h"
@@ -20,6 +21,7 @@ struct pipeline {
 	struct recording *recording;
 	struct recording_origin origin;
 	struct cpu_use cpu_use;
+	struct command_life command;
 	struct tracker tracker;
 	struct pool *pool;
 	struct pipeline_worker *workers;
@@ -120,6 +122,7 @@ static MUST_USE struct error *apply_changes(struct pipeline *pipeline, const str
 	vec_for_each(ref, &window->changes.list) {
 		struct record record = record_at(ref->at, pipeline->recording->swapped);
 
+		command_life_follow(&pipeline->command, &record, ref->time);
 		if (!pipeline->options->tracker)
 			TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
 	}
@@ -143,7 +146,8 @@ static void sum_counts(struct pipeline *pipeline)
 	struct pipeline_counts *sum = &pipeline->counts;
 
 	*sum = (struct pipeline_counts){ .records = *stream_counts(pipeline->stream),
-					 .damaged = pipeline->tracker.damaged };
+					 .damaged = pipeline->tracker.damaged,
+					 .command_ns = command_life_length(&pipeline->command) };
 	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++) {
 		const struct pipeline_counts *part = &pipeline->workers[i].counts;
 
@@ -342,6 +346,7 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 	if (options->hybrid_merge == CHOICE_YES)
 		hybrid_merge_sets(pipeline->recording);
 	TRY(cpu_use_read(pipeline->recording, &pipeline->cpu_use));
+	pipeline->command = command_life_begin(pipeline->recording, &pipeline->cpu_use);
 	TRY(prepare_filter(pipeline));
 	TRY(start_tracker(pipeline));
 	TRY(make_workers(pipeline));

@@ -124,6 +124,8 @@ struct pipeline_counts {
 	uint64_t stacks[STACK_END_KINDS]; /* those that were asked for, by how they end */
 	/* If the recording has timed samples: the nanoseconds that the filter selects. */
 	uint64_t spent[TIME_CATEGORIES];
+	uint64_t command_ns; /* with stream.exits: from the command's exec to its end; 0 if unknown
+			      */
 };
 
 const struct pipeline_counts *pipeline_counts(const struct pipeline *pipeline);

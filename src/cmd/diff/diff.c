@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "analysis/diff/gate.h"
 #include "analysis/pipeline/caveats.h"
 #include "base/text.h"
 #include "cmd/diff/request.h"
@@ -97,11 +96,11 @@ static MUST_USE struct error *read_file(struct diff_request *request, struct dif
 	}
 	request->input.path = file.path;
 	TRY(input_open(&request->input, invocation, &pipeline));
-	if (request->query.computation == COMPUTE_COST || request->fail_above >= 0)
+	if (request->query.computation == COMPUTE_COST || request->gate.cost >= 0)
 		pipeline_prefer_merged(pipeline);
 	TRY(comparison_add(comparison, pipeline, file.side, &invocation->notes));
 	if (span && vec_last(&comparison->files).run_count > 1 &&
-	    (request->query.computation == COMPUTE_COST || request->fail_above >= 0))
+	    (request->query.computation == COMPUTE_COST || request->gate.cost >= 0))
 		return error_new(
 			ERROR_USAGE,
 			"--time would cut across the runs of %s, and count those outside it as costing nothing\n"
@@ -146,7 +145,7 @@ static MUST_USE struct error *show(struct diff_request *request,
 	request->style.colored = terminal_colors(invocation->terminal, request->color);
 	terminal_page(invocation->terminal);
 	/* A reader that has seen enough, such as head, must not change the exit status. */
-	if (request->fail_above >= 0)
+	if (gate_is_set(request->gate))
 		signal(SIGPIPE, SIG_IGN);
 
 	struct error *error =
@@ -155,10 +154,10 @@ static MUST_USE struct error *show(struct diff_request *request,
 	/* The notes stand in the output. They are said as well, unless it is on the same screen. */
 	if (request->style.quiet || invocation->terminal->shows_output)
 		notes_release(notes);
-	if (request->fail_above < 0 || (error && error->system_code != EPIPE))
+	if (!gate_is_set(request->gate) || (error && error->system_code != EPIPE))
 		return error;
 	error_free(error);
-	if (gate_finds_regression(comparison, request->fail_above, notes))
+	if (gate_finds_regression(comparison, request->gate, notes))
 		invocation->status = STATUS_REGRESSION;
 	return NULL;
 }
@@ -167,12 +166,13 @@ struct error *diff_request_run(struct diff_request *request, struct invocation *
 {
 	SCOPED(comparison) comparison = { .query = &request->query };
 
+	request->query.of_spans = request->times;
 	TRY(assign_sides(request));
 	TRY(check_request(request));
 	TRY(read_files(request, invocation, &comparison));
 	TRY(comparison_finish(&comparison, &invocation->notes));
-	if (request->fail_above >= 0)
-		TRY(gate_check_evidence(&comparison, request->fail_above));
+	if (gate_is_set(request->gate))
+		TRY(gate_check_evidence(&comparison, request->gate));
 	return show(request, &comparison, invocation);
 }
 

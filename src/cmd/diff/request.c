@@ -55,8 +55,11 @@ static MUST_USE struct error *take_file(void *settings, const char *path)
 const struct option diff_request_options[] = {
 	COUNTER(0, "vs", S, versus,
 		"the files before this are runs of the baseline,\nand those after it runs of the new version"),
-	PERCENT(0, "fail-above", S, fail_above, UINT64_MAX,
+	PERCENT(0, "fail-above", S, gate.cost, UINT64_MAX,
 		"exit with 2 if the total or a row is judged slower,\nand by more than this much of its own cost"),
+	PERCENT(0, "fail-elapsed-above", S, gate.elapsed, UINT64_MAX,
+		"the same for the time that the commands took"),
+	UNABBREVIATED("fail-elapsed-above"),
 	CALL('c', "compute", "cost|delta|delta-abs|ratio|wdiff:W1,W2", S, query, parse_computation,
 	     "cost, the default, gives verdicts; the others are perf's"),
 	TEXT('s', "sort", "KEY,...", S, query.sort,
@@ -94,7 +97,8 @@ struct diff_request diff_request_default(void)
 {
 	return (struct diff_request){ .default_paths = { "perf.data.old", "perf.data" },
 				      .query.order = 1,
-				      .fail_above = -1 };
+				      .input.stream.exits = true,
+				      .gate = { -1, -1 } };
 }
 
 void diff_request_release(struct diff_request *request)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/diff/gate.h"
 #include "cmd/common/input.h"
 #include "view/diff/diff.h"
 
@@ -22,7 +23,7 @@ struct diff_request {
 	struct comparison_query query;
 	struct diff_style style;
 	const char *times;
-	double fail_above; /* percent; negative for never */
+	struct gate gate;
 	enum color_choice color;
 	bool json;
 	unsigned versus; /* how often --vs was given */

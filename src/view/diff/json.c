@@ -80,6 +80,18 @@ static MUST_USE struct error *add_table(const struct comparison *comparison,
 	return NULL;
 }
 
+static MUST_USE struct error *add_elapsed(const struct comparison *comparison, struct json *json,
+					  int fd)
+{
+	struct diff_context context = { .comparison = comparison, .table = &comparison->elapsed };
+	struct table cells = { .out = json->out, .json = json, .context = &context };
+
+	if (!comparison->elapsed.event)
+		return NULL;
+	json_object(json, "elapsed");
+	return add_sides(&cells, &comparison->elapsed.total, true, fd);
+}
+
 static void add_side(struct json *json, const struct comparison *comparison, const char *key,
 		     size_t side)
 {
@@ -113,6 +125,7 @@ struct error *view_diff_json(const struct comparison *comparison, const struct n
 		add_side(json, comparison, NULL, side);
 	json_end_array(json);
 	json_notes(json, notes);
+	TRY(add_elapsed(comparison, json, fd));
 	json_array(json, "events");
 	vec_for_each(table, &comparison->tables)
 		TRY(add_table(comparison, table, json, fd));

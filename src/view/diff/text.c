@@ -105,20 +105,43 @@ static void add_sentence(const struct table *table, const struct compared_row *r
 	}
 }
 
-static void add_total(const struct diff_layout *layout, size_t side, struct buffer *out)
+/* The line of the table's total, under this title. */
+static void add_verdict(const struct diff_layout *layout, const char *title, size_t side)
 {
-	const struct compared_rows *commands = &layout->context.table->commands;
-	enum verdict verdict = layout->context.table->total.changes[side].verdict;
+	const struct compared_row *total = &layout->context.table->total;
+	enum verdict verdict = total->changes[side].verdict;
+	struct buffer *out = layout->table.out;
 
-	buffer_printf(
-		out,
-		layout->context.comparison->side_count > 2 ? "# Total/%zu: " : "# Total: ", side);
-	add_sentence(&layout->table, &layout->context.table->total, side,
-		     "@ -> @, @ (@), interval @ to @: ");
+	buffer_printf(out,
+		      layout->context.comparison->side_count > 2 ? "# %s/%zu: " : "# %s: ", title,
+		      side);
+	add_sentence(&layout->table, total, side, "@ -> @, @ (@), interval @ to @: ");
 	color_begin(out, layout->style->colored, color_of_verdict(verdict));
 	buffer_text(out, verdict_text(verdict));
 	color_end(out, layout->style->colored, color_of_verdict(verdict));
 	buffer_char(out, '\n');
+}
+
+static void add_elapsed(const struct diff_layout *of_event, size_t side)
+{
+	const struct comparison *comparison = of_event->context.comparison;
+	struct diff_layout layout = { .context = { .comparison = comparison,
+						   .table = &comparison->elapsed },
+				      .style = of_event->style,
+				      .table = of_event->table };
+
+	if (!comparison->elapsed.event || of_event->context.table != comparison->tables.items)
+		return;
+	layout.context.unit = choose_unit(&layout);
+	layout.table.context = &layout.context;
+	add_verdict(&layout, "Elapsed", side);
+}
+
+static void add_total(const struct diff_layout *layout, size_t side, struct buffer *out)
+{
+	const struct compared_rows *commands = &layout->context.table->commands;
+
+	add_verdict(layout, "Total", side);
 	for (size_t i = 0; i < MIN(commands->list.count, MOST_COMMANDS); i++) {
 		buffer_text(out, "#   in ");
 		diff_add_cell(&layout->table, &commands->list.items[i], DIFF_KEY, 0);
@@ -169,6 +192,7 @@ static void add_opening(const struct diff_layout *layout, struct buffer *out)
 	for (size_t side = 1;
 	     comparison->computation == COMPUTE_COST && side < comparison->side_count; side++) {
 		add_total(layout, side, out);
+		add_elapsed(layout, side);
 		add_method(comparison, side, out);
 		buffer_text(out, "#\n");
 	}
