@@ -13,6 +13,7 @@ enum flow {
 	FLOW_CALL,
 	FLOW_JUMP,
 	FLOW_BRANCH, /* to the target, or to the next */
+	FLOW_COMPUTED, /* a jump through a register: a switch, or a tail call */
 	FLOW_RETURN, /* to where the link register points; a tail call comes to the same */
 	FLOW_STOP, /* a trap, or not understood */
 };

@@ -30,7 +30,7 @@ static enum tracked_register pointer_at(uint32_t word, unsigned lowest)
 	return field(word, lowest, 5) == SP ? TRACKED_SP : data_at(word, lowest);
 }
 
-/* Tail calls go through x16 or x17. Any other jump is a switch, and one of its cases comes next. */
+/* Stubs and most tail calls go through x16 or x17. */
 static enum flow indirect_flow(uint32_t word)
 {
 	enum { JUMP, CALL, RETURN };
@@ -38,7 +38,7 @@ static enum flow indirect_flow(uint32_t word)
 
 	switch (field(word, 21, 3)) {
 	case JUMP:
-		return through == 16 || through == 17 ? FLOW_RETURN : FLOW_NEXT;
+		return through == 16 || through == 17 ? FLOW_RETURN : FLOW_COMPUTED;
 	case CALL:
 		return FLOW_CALL;
 	case RETURN: /* the forms that authenticate have 31 here */

@@ -232,10 +232,6 @@ static void decode_move(const struct x86_fields *fields, struct decoded_instruct
 		instruction_add_move(out, MOVE_SET, overwritten(fields), UNTRACKED, 0);
 }
 
-/*
- * A jump through a register is passed over. If it is a switch, one of its cases comes next. If it
- * is a tail call, another function does, which returns just as the one called would.
- */
 static void decode_indirect(const struct x86_fields *fields, struct decoded_instruction *out)
 {
 	enum { CALL = 2, JUMP = 4, PUSH = 6 };
@@ -244,6 +240,8 @@ static void decode_indirect(const struct x86_fields *fields, struct decoded_inst
 		out->flow = FLOW_CALL;
 	else if (fields->extension == JUMP && fields->from_pc)
 		leave_function(out);
+	else if (fields->extension == JUMP)
+		out->flow = FLOW_COMPUTED;
 	else if (fields->extension == PUSH)
 		push(out, rm_register(fields));
 }

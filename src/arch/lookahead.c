@@ -63,6 +63,19 @@ static void fork_to(struct path_search *search, uint64_t target)
 	search->forks[search->fork_count++].address = target;
 }
 
+/*
+ * After a computed jump most likely comes one of its cases; or, after a tail call, a function that
+ * returns just as the one called would. That is a guess, so every other path goes first.
+ */
+static void put_off(struct path_search *search)
+{
+	if (search->fork_count == MOST_FORKS)
+		return;
+	memmove(search->forks + 1, search->forks, search->fork_count++ * sizeof(*search->forks));
+	search->forks[0] = search->path;
+	search->forks[0].address += search->instruction.length;
+}
+
 /* Goes past the current instruction. False where its path ends. */
 static bool advance(struct path_search *search)
 {
@@ -70,7 +83,9 @@ static bool advance(struct path_search *search)
 	uint64_t target = search->path.address + (uint64_t)instruction->distance;
 	enum flow flow = instruction->flow;
 
-	if (flow == FLOW_RETURN || flow == FLOW_STOP)
+	if (flow == FLOW_COMPUTED)
+		put_off(search);
+	if (flow == FLOW_COMPUTED || flow == FLOW_RETURN || flow == FLOW_STOP)
 		return false;
 	if ((flow == FLOW_JUMP || flow == FLOW_BRANCH) && !is_new_jump(search))
 		return false;
