@@ -50,7 +50,7 @@ def share(stacks, part):
     return sum(weight for stack, weight in stacks.items() if part in stack) / sum(stacks.values())
 
 
-@pytest.mark.parametrize("mode", ["unwind"])
+@pytest.mark.parametrize("mode", ["unwind", "dwarf,2048"])
 def test_assembly_keeps_its_callers(box, mode):
     (box.path / "app.c").write_text(CALLER)
     record(box, *CLOCK, "-N", "--call-graph", mode, box.build("app", "app.c", WORKLOADS / "bare_frames.S", "-DMS=200"))
@@ -71,7 +71,7 @@ def test_reading_on_agrees_with_objdump_and_the_compilers_rules(box):
     found = [line.split() for line in box.run(BUILD / "tests/lookahead_compare", library, input="\n".join(lengths)).stdout.splitlines()]
     assert [address for (address, length), (ours, _) in zip(lengths.items(), found, strict=True) if int(ours) not in (0, length)] == []
     verdicts = Counter(verdict for _, verdict in found)
-    assert verdicts["same"] > 0.85 * len(found) and verdicts["differs"] < 0.01 * len(found)
+    assert verdicts["same"] > 0.85 * len(found) and verdicts["differs"] < 0.005 * len(found)
 
 
 def test_the_assembly_of_gmp_is_unwound(box):

@@ -6,12 +6,16 @@
 
 #include "base/vec.h"
 #include "object/elf/file.h"
+#include "resolve/common/dso.h"
 
 struct excerpts {
 	VEC(struct elf_excerpt) list; /* rising, and apart */
 };
 
-/* The bytes around each of the file's `offsets`, and at the head of each section of code. */
-MUST_USE bool excerpts_choose(const struct elf_file *file, const uint64_t *offsets, size_t count,
-			      struct excerpts *out);
+/*
+ * The bytes around each of the `offsets` and at the head of each section of code; and from an
+ * offset that has no rule, those on the way to a return.
+ */
+MUST_USE bool excerpts_choose(struct dso *dso, const struct elf_file *file, const uint64_t *offsets,
+			      size_t count, struct excerpts *out);
 DEFINE_RELEASE(excerpts, vec, list)

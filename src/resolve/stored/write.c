@@ -213,7 +213,8 @@ static void put_code(struct stored_writer *writer, const struct elf_file *file)
 		buffer_varint(out, section->address);
 		buffer_varint(out, section->size);
 	}
-	out->failed |= !excerpts_choose(file, writer->offsets, writer->offset_count, &excerpts);
+	out->failed |= !excerpts_choose(writer->dso, file, writer->offsets, writer->offset_count,
+					&excerpts);
 	buffer_varint(out, excerpts.list.count);
 	vec_for_each(excerpt, &excerpts.list) {
 		buffer_varint(out, excerpt->address - previous);
