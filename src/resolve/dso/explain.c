@@ -2,8 +2,6 @@
 #include "resolve/dso/internal.h"
 #include "resolve/jit/internal.h"
 
-#define SHARE_THAT_MATTERS 0.005
-
 enum { MOST_EXPLAINED = 5 };
 
 static const char partial_source_advice[] =
@@ -57,7 +55,8 @@ static void explain_source(const struct dso *dso, struct notes *notes)
 						: "out of memory");
 }
 
-static void explain_unnamed(const struct dso *dso, bool *flags_listed, struct notes *notes)
+static void explain_unnamed(const struct dso *dso, double at_stake, bool *flags_listed,
+			    struct notes *notes)
 {
 	const char *reason = reason_for(dso);
 
@@ -65,16 +64,17 @@ static void explain_unnamed(const struct dso *dso, bool *flags_listed, struct no
 		reason = "Its runtime needs one of those flags too.";
 	*flags_listed |= reason == jit_advice;
 	if (dso->owner->shares_known && dso->unnamed_share > 0)
-		notes_add(notes, "%.1f%% of the samples have no name, in %s\n%s",
-			  100 * dso->unnamed_share, label_of(dso), reason);
+		notes_add_share(notes, at_stake, "%.1f%% of the samples have no name, in %s\n%s",
+				100 * dso->unnamed_share, label_of(dso), reason);
 	else
-		notes_add(notes, "names are missing in %s\n%s", label_of(dso), reason);
+		notes_add_share(notes, at_stake, "names are missing in %s\n%s", label_of(dso),
+				reason);
 }
 
 void dsos_explain(struct dsos *dsos, struct notes *notes)
 {
 	AUTO_VEC(struct dso *) unnamed = { 0 };
-	double total = 0;
+	double percent = dsos->shares_known ? 0 : 100;
 
 	vec_for_each(text, &dsos->notes.texts)
 		notes_add(notes, "%s", *text);
@@ -94,7 +94,7 @@ void dsos_explain(struct dsos *dsos, struct notes *notes)
 				  partial_source_advice);
 		if ((dso->missed || dso->damaged) && reason_for(dso)) {
 			notes->incomplete |= !vec_push(&unnamed, dso);
-			total += dso->unnamed_share;
+			percent += 100 * dso->unnamed_share;
 		}
 	}
 	vec_sort(&unnamed, compare_shares);
@@ -103,14 +103,13 @@ void dsos_explain(struct dsos *dsos, struct notes *notes)
 	size_t shown = 0;
 	bool flags_listed = false;
 	for (; shown < MIN(unnamed.count, MOST_EXPLAINED); shown++) {
-		if (dsos->shares_known && total < SHARE_THAT_MATTERS)
-			break;
-		explain_unnamed(unnamed.items[shown], &flags_listed, notes);
-		total -= unnamed.items[shown]->unnamed_share;
+		explain_unnamed(unnamed.items[shown], percent, &flags_listed, notes);
+		percent -= 100 * unnamed.items[shown]->unnamed_share;
 	}
-	if (shown < unnamed.count && (!dsos->shares_known || total >= SHARE_THAT_MATTERS))
-		notes_add(notes, "names are missing in %zu more objects\nSort by dso to see which.",
-			  unnamed.count - shown);
+	if (shown < unnamed.count)
+		notes_add_share(notes, percent,
+				"names are missing in %zu more objects\nSort by dso to see which.",
+				unnamed.count - shown);
 	dso_kinds_add_doubts(dsos, notes);
 	if (dsos->debuginfod && debuginfod_trouble(dsos->debuginfod))
 		notes_add(notes, "%s", debuginfod_trouble(dsos->debuginfod));

@@ -197,5 +197,7 @@ void json_notes(struct json *json, const struct notes *notes)
 	json_array(json, "notes");
 	vec_for_each(note, &notes->texts)
 		json_text(json, NULL, *note);
+	vec_for_each(note, &notes->minor)
+		json_text(json, NULL, *note);
 	json_end_array(json);
 }
