@@ -111,19 +111,25 @@ struct error *refuse_blinded(const struct event_list *list)
 	return NULL;
 }
 
+static void add_note(struct buffer *text, const char *note)
+{
+	for (const char *line = note; *line; line += *line == '\n') {
+		size_t length = strcspn(line, "\n");
+
+		buffer_repeat(text, ' ', line == note ? 0 : 2);
+		buffer_printable(text, line, length);
+		buffer_char(text, '\n');
+		line += length;
+	}
+}
+
 const char *notes_as_text(const struct notes *notes, struct buffer *text)
 {
 	text->size = 0;
-	vec_for_each(note, &notes->texts) {
-		for (const char *line = *note; *line; line += *line == '\n') {
-			size_t length = strcspn(line, "\n");
-
-			buffer_repeat(text, ' ', line == *note ? 0 : 2);
-			buffer_printable(text, line, length);
-			buffer_char(text, '\n');
-			line += length;
-		}
-	}
+	vec_for_each(note, &notes->texts)
+		add_note(text, *note);
+	vec_for_each(note, &notes->minor)
+		add_note(text, *note);
 
 	const char *all = buffer_as_text(text);
 	return text->failed || notes->incomplete ? "notes were lost for lack of memory\n" : all;

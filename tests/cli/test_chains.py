@@ -4,7 +4,7 @@ import platform
 
 import pytest
 from harness import need
-from recordings import CALL_STACK, IN_KERNEL, IN_USER, USUAL, Event, Feature, Field, Mode, Recording
+from recordings import CALL_STACK, IN_KERNEL, IN_USER, USUAL, Event, Feature, Field, Mode, Recording, Type
 
 BASE, KERNEL, LINK = 0x400000, 0xffffffff81000000, 1 << 30
 
@@ -74,3 +74,50 @@ def test_calls_from_branch_records_are_whole_only_with_their_root(box):
     made.sample(3, 10, at["leaf"], chain=(IN_USER, at["leaf"]), branches=calls[:1])
     document = report(box, made)
     assert document["truncated_stacks"] == 1 and any("calls made before sampling began" in note for note in document["notes"])
+
+
+def with_one_cut_stack(period):
+    made = Recording(Event(fields=USUAL | Field.CALLCHAIN, period=1000))
+    for time in range(1, 1000):
+        made.sample(time, 10, 0x50, chain=(IN_USER, 0x50))
+    made.sample(1000, 10, 0x50, period=period, chain=(IN_USER, 0x50, IN_USER))
+    return made
+
+
+@pytest.mark.parametrize("options", [[], ["--no-children", "-g", "none"], ["--no-children", "-g", "none", "-s", "comm"]])
+def test_cut_stacks_are_counted_whatever_the_report_shows(box, options):
+    assert report(box, with_one_cut_stack(1), *options)["truncated_stacks"] == 1
+
+
+@pytest.mark.parametrize("command", [["report"], ["script"], ["flame", "-o", "graph.svg"]])
+def test_the_note_on_cut_stacks_goes_by_their_weight(box, command):
+    assert "1 of 1000 stacks (50.0% of cpu-clock) are truncated" in run(box, with_one_cut_stack(999), *command).stderr
+    done = run(box, with_one_cut_stack(1), *command)
+    assert "are truncated" not in done.stdout + done.stderr
+
+
+def test_json_keeps_the_notes_that_text_leaves_out(box):
+    made = with_one_cut_stack(1)
+    made.add_with_trailer(Type.LOST, made.words(1, 1), 1001, 10)
+    notes = "\n".join(report(box, made)["notes"])
+    assert "1 of 1000 stacks (0.1% of cpu-clock) are truncated" in notes and "1 record was lost" in notes
+    assert "was lost" not in run(box, made, "report").stderr
+    compared = json.loads(box.tacho("diff", "--json", "perf.data", "perf.data").stdout)
+    assert any(note.startswith("perf.data: 1 record was lost") for note in compared["notes"])
+
+
+def test_one_lost_occurrence_is_worth_a_note(box):
+    made = Recording(Event("page-faults", config=2, period=1))
+    for time in range(1, 1000):
+        made.sample(time, 10, 0x50)
+    made.add_with_trailer(Type.LOST, made.words(1, 1), 1001, 10)
+    assert "1 record was lost" in run(box, made, "script").stderr
+
+
+def test_one_events_broken_chains_are_not_drowned_by_anothers(box):
+    made = Recording(Event("many", USUAL | Field.CALLCHAIN), Event("few", USUAL | Field.CALLCHAIN, config=2))
+    made.mmap(1, 10, BASE, "/no/such/file")
+    for time in range(2, 200):
+        made.sample(time, 10, BASE, chain=(IN_USER, BASE, BASE + 16))
+    made.sample(200, 10, BASE, event=1, chain=(IN_USER, BASE))
+    assert "100% of the stacks break off early" in run(box, made, "report").stderr

@@ -8,5 +8,6 @@ sources += files(
   'pipeline.c',
   'sampled.c',
   'trace_symbols.c',
+  'stack_ends.c',
   'worker.c',
 )

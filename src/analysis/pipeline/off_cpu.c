@@ -42,6 +42,15 @@ void describe_spent_time(const struct pipeline *pipeline, struct buffer *out)
 			      seconds(spent[TIME_ALREADY_WAITING]));
 }
 
+static uint64_t all_time(const uint64_t *spent)
+{
+	uint64_t all = 0;
+
+	for (size_t category = 0; category < TIME_CATEGORIES; category++)
+		all += spent[category];
+	return all;
+}
+
 static void explain_unsampled(const uint64_t *spent, const struct event_attr *clock,
 			      struct notes *notes)
 {
@@ -50,8 +59,9 @@ static void explain_unsampled(const uint64_t *spent, const struct event_attr *cl
 
 	if (unsampled < worth_a_note || unsampled < spent[TIME_SAMPLED] / 10)
 		return;
-	notes_add(
-		notes, "%.3f s on the CPU are in no sample, and show as [unsampled]\n%s",
+	notes_add_share(
+		notes, percent_of(unsampled, all_time(spent)),
+		"%.3f s on the CPU are in no sample, and show as [unsampled]\n%s",
 		seconds(unsampled),
 		clock->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)
 			? "The clock was sampled in only one of kernel and user space."
@@ -72,8 +82,9 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 		notes_add(notes, WAITS_PER_THREAD_NOTE);
 	explain_unsampled(counts->spent, &event->attr, notes);
 	if (counts->spent[TIME_ALREADY_WAITING])
-		notes_add(
+		notes_add_share(
 			notes,
+			percent_of(counts->spent[TIME_ALREADY_WAITING], all_time(counts->spent)),
 			"%.3f s are of waits that began before the recording\n"
 			"They count from its start, as [already waiting], and may lack a stack. To see them whole, record from the program's start.",
 			seconds(counts->spent[TIME_ALREADY_WAITING]));

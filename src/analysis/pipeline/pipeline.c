@@ -141,10 +141,11 @@ static bool may_sample_kernel(const struct recording *recording)
 	return false;
 }
 
-static void sum_counts(struct pipeline *pipeline)
+static MUST_USE struct error *sum_counts(struct pipeline *pipeline)
 {
 	struct pipeline_counts *sum = &pipeline->counts;
 
+	stack_ends_release(&sum->stack_ends);
 	*sum = (struct pipeline_counts){ .records = *stream_counts(pipeline->stream),
 					 .damaged = pipeline->tracker.damaged,
 					 .command_ns = command_life_length(&pipeline->command) };
@@ -153,11 +154,11 @@ static void sum_counts(struct pipeline *pipeline)
 
 		sum->damaged += part->damaged;
 		sum->without_event += part->without_event;
-		for (size_t end = 0; end < STACK_END_KINDS; end++)
-			sum->stacks[end] += part->stacks[end];
+		TRY_ALLOC(stack_ends_add_all(&sum->stack_ends, &part->stack_ends));
 		for (size_t category = 0; category < TIME_CATEGORIES; category++)
 			sum->spent[category] += part->spent[category];
 	}
+	return NULL;
 }
 
 struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor)
@@ -186,8 +187,7 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 		window = next;
 	}
 	pool_spare_cpu(pipeline->pool, false);
-	sum_counts(pipeline);
-	return NULL;
+	return sum_counts(pipeline);
 }
 
 struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
@@ -362,8 +362,11 @@ void pipeline_prefer_merged(struct pipeline *pipeline)
 
 void pipeline_free(struct pipeline *pipeline)
 {
-	for (unsigned i = 0; pipeline->workers && i < pool_workers(pipeline->pool); i++)
+	for (unsigned i = 0; pipeline->workers && i < pool_workers(pipeline->pool); i++) {
 		worker_release(&pipeline->workers[i]);
+		stack_ends_release(&pipeline->workers[i].counts.stack_ends);
+	}
+	stack_ends_release(&pipeline->counts.stack_ends);
 	free(pipeline->workers);
 	cpu_use_release(&pipeline->cpu_use);
 	pool_free(pipeline->pool);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analysis/pipeline/filter.h"
+#include "analysis/pipeline/stack_ends.h"
 #include "base/choice.h"
 #include "base/pool.h"
 #include "base/progress.h"
@@ -121,7 +122,7 @@ struct pipeline_counts {
 	struct stream_counts records;
 	uint64_t damaged; /* records too short for their fields */
 	uint64_t without_event; /* samples with an id that no event has */
-	uint64_t stacks[STACK_END_KINDS]; /* those that were asked for, by how they end */
+	struct stack_ends stack_ends; /* of those that were asked for */
 	/* If the recording has timed samples: the nanoseconds that the filter selects. */
 	uint64_t spent[TIME_CATEGORIES];
 	uint64_t command_ns; /* with stream.exits: from the command's exec to its end; 0 if unknown

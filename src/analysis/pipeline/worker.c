@@ -380,7 +380,8 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 		TRY(add_category_frame(&worker->stack, ctx, max_depth));
 	if (ctx->sample.mode == MODE_KERNEL && ctx->snapshot->before_exec)
 		look_behind_exec(worker);
-	worker->counts.stacks[worker->stack.end]++;
+	TRY_ALLOC(stack_ends_add(&worker->counts.stack_ends, ctx->event_index, worker->stack.end,
+				 ctx->sample.period));
 	*out = &worker->stack;
 	return NULL;
 }

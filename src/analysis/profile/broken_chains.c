@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-enum { WORTH_A_NOTE_PERCENT = 10 };
+/* A few chains look broken in any program, such as those of the loader's start. */
+enum { TELLING_PERCENT = 10 };
 
 /* What the frames from a stack's root down to some node tell. */
 enum chain_state { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
@@ -10,8 +11,8 @@ enum chain_state { CHAIN_SOUND, CHAIN_ONLY_STRAYS, CHAIN_BROKEN };
 /* What a frame is to a chain. Each is worked out when first needed. */
 enum role { ROLE_UNKNOWN, ROLE_STRAY, ROLE_START, ROLE_UNNAMED_IN_LIBC, ROLE_OTHER };
 
-struct chain_counts {
-	uint64_t all, broken;
+struct event_chains {
+	uint64_t all, broken; /* by weight */
 };
 
 static bool is_c_library(const char *name)
@@ -86,16 +87,16 @@ static MUST_USE struct error *judge_nodes(const struct profile_part *part,
 }
 
 static void count_stacks(const struct recording *recording, const struct profile_part *part,
-			 const uint8_t *chains, struct chain_counts *counts)
+			 const uint8_t *chains, struct event_chains *of_event)
 {
 	for (uint32_t i = 0; i < part->tallies.count; i++) {
 		struct profile_tally tally = profile_tally(part, i);
 
 		if (!follows_frame_pointers(&recording->events.items[tally.event].attr))
 			continue;
-		counts->all += tally.weight.samples;
+		of_event[tally.event].all += tally.weight.period;
 		if (chains[tally.stack.outer] != CHAIN_SOUND)
-			counts->broken += tally.weight.samples;
+			of_event[tally.event].broken += tally.weight.period;
 	}
 }
 
@@ -103,8 +104,12 @@ struct error *explain_broken_chains(const struct pipeline *pipeline, const struc
 				    const struct resolved_frames *resolved_frames,
 				    struct notes *notes)
 {
-	struct chain_counts counts = { 0 };
+	const struct recording *recording = pipeline_recording(pipeline);
+	AUTO_FREE struct event_chains *of_event =
+		calloc(recording->events.count, sizeof(*of_event));
+	double worst = 0;
 
+	TRY_ALLOC(of_event);
 	/* Such a limit takes the roots away. */
 	if (pipeline_options(pipeline)->max_stack)
 		return NULL;
@@ -114,13 +119,15 @@ struct error *explain_broken_chains(const struct pipeline *pipeline, const struc
 
 		TRY_ALLOC(chains);
 		TRY(judge_nodes(part, resolved_frames, resolved_frames->of_frame[i], chains));
-		count_stacks(pipeline_recording(pipeline), part, chains, &counts);
+		count_stacks(recording, part, chains, of_event);
 	}
-	if (percent_of(counts.broken, counts.all) >= WORTH_A_NOTE_PERCENT)
+	for (size_t i = 0; i < recording->events.count; i++)
+		worst = MAX(worst, percent_of(of_event[i].broken, of_event[i].all));
+	if (worst >= TELLING_PERCENT)
 		notes_add(
 			notes,
 			"%.0f%% of the stacks break off early: they lead through code built without frame pointers\n"
 			"Record with 'tacho record --call-graph unwind', which needs none.",
-			percent_of(counts.broken, counts.all));
+			worst);
 	return NULL;
 }

@@ -193,6 +193,15 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 	return insert_batch_settle_if_full(&collector->batch);
 }
 
+static MUST_USE struct error *collect_and_read_stack(void *context, const struct sample_ctx *ctx)
+{
+	const struct stack *stack;
+
+	TRY(collect_sample(context, ctx));
+	return ctx->selected && event_has_stacks(&ctx->event->attr) ? sample_ctx_stack(ctx, &stack)
+								    : NULL;
+}
+
 static MUST_USE struct error *collect_alike(void *context, const struct sample_ctx *ctx,
 					    const struct alike_sample *samples, size_t count)
 {
@@ -279,6 +288,9 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 				   .sample = collect_sample,
 				   .wants_unselected = true,
 				   .wants_names = needs_symbols(query) };
+	if (query->count_cut_stacks &&
+	    (!collection.needs_stacks || query->measure == MEASURE_BRANCHES))
+		visitor.sample = collect_and_read_stack;
 	if (collection.is_flat && collection.steady_context && !collection.excludes &&
 	    query->measure == MEASURE_PERIOD)
 		visitor.alike = collect_alike;

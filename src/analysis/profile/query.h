@@ -49,6 +49,7 @@ struct query {
 	bool only_with_parent;
 	/* With a graph: a sample without a stack gets one, of the sampled code alone. */
 	bool always_stacks;
+	bool count_cut_stacks; /* even if nothing else needs the stacks */
 	bool keep_calls; /* with a graph: a frame's code is its number among the named calls */
 	bool keep_times; /* with a graph: list every sample */
 	struct exclusions excludes;

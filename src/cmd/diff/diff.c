@@ -124,12 +124,7 @@ static MUST_USE struct error *read_files(struct diff_request *request,
 		of_file.notes = (struct notes){ 0 };
 
 		struct error *error = read_file(request, *file, &times, &of_file, comparison);
-		vec_for_each(text, &of_file.notes.texts)
-			if (text_starts(*text, file->path))
-				notes_add(&invocation->notes, "%s", *text);
-			else
-				notes_add(&invocation->notes, "%s: %s", file->path, *text);
-		invocation->notes.incomplete |= of_file.notes.incomplete;
+		notes_add_all_of(&invocation->notes, file->path, &of_file.notes);
 		notes_release(&of_file.notes);
 		TRY(error);
 	}

@@ -44,6 +44,7 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	SCOPED(overview) overview = { 0 };
 
 	TRY(query_plan(&request->profile.query, pipeline, notes, &query));
+	query.count_cut_stacks = request->json;
 	if (request->profile.style.error_bars && !request->json && !query_shows_a_share(&query))
 		return error_new(ERROR_USAGE,
 				 "--error-bars has no share to stand beside\nAdd overhead to -F.");

@@ -81,7 +81,7 @@ static void note_unbounded(const struct annotate_walk *walk, const struct hot_fu
 	struct dso *dso = function->code.dso;
 	double percent = percent_of(function->weight.period, walk->page->event->total.period);
 
-	if (percent >= 1 && dso && dso_file(dso))
+	if (percent >= LEAST_PERCENT_WORTH_A_NOTE && dso && dso_file(dso))
 		notes_add(walk->notes,
 			  "cannot annotate some code in %s (%.1f%%)\n"
 			  "Neither a symbol nor an unwinding table says where its functions begin.",

@@ -143,14 +143,10 @@ static MUST_USE struct error *add_table(const struct report_json_section *sectio
 static void add_caveats(struct json *json, const struct pipeline_counts *counts,
 			const struct notes *notes)
 {
-	uint64_t truncated = 0;
-
-	for (size_t end = STACK_WHOLE + 1; end < STACK_END_KINDS; end++)
-		truncated += counts->stacks[end];
 	json_unsigned(json, "lost", stream_lost(&counts->records));
 	json_unsigned(json, "dropped_by_hardware", counts->records.dropped_by_hardware);
 	json_unsigned(json, "throttled", counts->records.of_type[RECORD_THROTTLE]);
-	json_unsigned(json, "truncated_stacks", truncated);
+	json_unsigned(json, "truncated_stacks", stack_ends_count_cut(&counts->stack_ends));
 	json_notes(json, notes);
 }
 
