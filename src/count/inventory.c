@@ -111,8 +111,8 @@ static const char *encoding_of(struct event_list *list, const struct catalog_ent
 
 	int colon = (int)strcspn(entry->name, ":");
 	if (entry->kind == CATALOG_TRACEPOINT)
-		system_read(list->system, &format, "%s/events/%.*s/%s/format", list->tracefs, colon,
-			    entry->name, entry->name + colon + 1);
+		system_read(list->system, &format, "%s/events/%.*s/%s/format", list->tracefs.folder,
+			    colon, entry->name, entry->name + colon + 1);
 	for (const char *at = buffer_as_text(&format); (at = strstr(at, "\tfield:"));) {
 		at += strlen("\tfield:");
 		buffer_printf(&text, "; %.*s", (int)strcspn(at, ";\n"), at);

@@ -6,7 +6,6 @@
 #include "events/lookup.h"
 #include "events/modifiers.h"
 #include "events/vendor.h"
-#include "os/tracefs.h"
 
 struct error *events_pmus(struct event_list *list, struct pmus **out)
 {
@@ -21,9 +20,9 @@ struct error *events_pmus(struct event_list *list, struct pmus **out)
 
 struct error *events_tracefs(struct event_list *list, const char **out)
 {
-	if (!list->tracefs)
+	if (!list->tracefs.folder)
 		TRY(tracefs_find(list->system, &list->tracefs));
-	*out = list->tracefs;
+	*out = list->tracefs.folder;
 	return NULL;
 }
 
@@ -38,7 +37,7 @@ void event_list_release(struct event_list *list)
 	if (list->pmus)
 		pmus_release(list->pmus);
 	free(list->vendor);
-	free(list->tracefs);
+	tracefs_release(&list->tracefs);
 	vec_release(&list->events);
 	arena_release(&list->arena);
 	*list = (struct event_list){ .system = list->system };

@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "os/pmus.h"
+#include "os/tracefs.h"
 
 enum { MAX_LISTED_EVENTS = 16384 };
 
@@ -82,7 +83,7 @@ struct event_list {
 	size_t origins;
 	struct arena arena;
 	struct pmus *pmus; /* read on first use */
-	char *tracefs; /* found on first use */
+	struct tracefs tracefs; /* found on first use */
 	struct vendor *vendor; /* loaded on first use */
 	bool lacked_memory; /* so an event may have seemed not to exist, or not to open */
 };

@@ -1,5 +1,6 @@
-/* The `struct system` of the real machine: its system calls on events, and CPUID. */
+/* The `struct system` of the real machine: its system calls on events and tracefs, and CPUID. */
 #include <errno.h>
+#include <linux/mount.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -46,6 +47,18 @@ static int map_event(const struct system *system, int fd, size_t size, bool writ
 	return 0;
 }
 
+static int mount_tracefs(const struct system *system)
+{
+	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+
+	(void)system;
+	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -errno;
+
+	long mount = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+	return mount < 0 ? -errno : (int)mount;
+}
+
 static void hypervisor_signature(const struct system *system, char out[static 13])
 {
 	(void)system;
@@ -69,6 +82,7 @@ const struct system system_native = {
 	.control_event = control_event,
 	.read_event = read_event,
 	.map_event = map_event,
+	.mount_tracefs = mount_tracefs,
 	.hypervisor_signature = hypervisor_signature,
 };
 

@@ -37,6 +37,8 @@ struct system {
 	ssize_t (*read_event)(const struct system *system, int fd, void *into, size_t size);
 	int (*map_event)(const struct system *system, int fd, size_t size, bool writable,
 			 void **out);
+	/* A close-on-exec descriptor of a new mount, which is in no mount namespace. */
+	int (*mount_tracefs)(const struct system *system);
 	/* The twelve bytes by which a hypervisor names itself, or "", with a NUL. */
 	void (*hypervisor_signature)(const struct system *system, char out[static 13]);
 };

@@ -64,7 +64,20 @@ struct error *tracefs_unreadable(const char *folder, int code)
 			     folder);
 }
 
-struct error *tracefs_find(const struct system *system, char **out)
+static void try_private_mount(struct tracefs_search *search, struct tracefs *out)
+{
+	AUTO_CLOSE int mount = search->system->mount_tracefs(search->system);
+	char folder[64];
+
+	if (mount < 0)
+		return;
+	(void)snprintf(folder, sizeof(folder), "/proc/thread-self/fd/%d", mount);
+	try_folder(search, folder, "");
+	if (search->found)
+		*out = (struct tracefs){ .is_private = true, .mount = take_descriptor(&mount) };
+}
+
+struct error *tracefs_find(const struct system *system, struct tracefs *out)
 {
 	SCOPED(tracefs_search) search = { .system = system };
 
@@ -73,10 +86,12 @@ struct error *tracefs_find(const struct system *system, char **out)
 		try_folder(&search, system->tracefs, "/tracing");
 	else if (!search.found)
 		try_mounts(&search);
+	if (!system->tracefs && !search.found)
+		try_private_mount(&search, out);
 
 	TRY_ALLOC(!search.no_memory);
 	if (search.found) {
-		*out = TAKE(search.found);
+		out->folder = TAKE(search.found);
 		return NULL;
 	}
 	if (search.locked)
@@ -87,5 +102,13 @@ struct error *tracefs_find(const struct system *system, char **out)
 			"--tracefs takes the folder where tracefs or debugfs is mounted.");
 	return error_explain(
 		error_new(ERROR_NOT_FOUND, "tracefs is not mounted, so there are no tracepoints"),
-		"Mount it with: sudo mount -t tracefs nodev " USUAL_FOLDER);
+		"Run tacho as root, or mount it with: sudo mount -t tracefs nodev " USUAL_FOLDER);
+}
+
+void tracefs_release(struct tracefs *tracefs)
+{
+	if (tracefs->is_private)
+		close(tracefs->mount);
+	free(tracefs->folder);
+	*tracefs = (struct tracefs){ 0 };
 }

@@ -1,15 +1,22 @@
 /*
- * Finds tracefs, where the kernel describes its tracepoints, wherever it is mounted. The functions
- * keep no state, so any thread may call them.
+ * Finds tracefs, where the kernel describes its tracepoints, wherever it is mounted; or else mounts
+ * it in no mount namespace, so that only a descriptor leads there. The caller releases the result.
+ * Any thread may call the functions.
  */
 #pragma once
 
 #include "os/system.h"
 
-/*
- * Finds tracefs. *out is malloc'd, and is a path for system_read and its kin: a tracepoint's format
- * is at OUT/events/SYSTEM/NAME/format. The error says how to mount it, or to be let in.
- */
-MUST_USE struct error *tracefs_find(const struct system *system, char **out);
+/* A zeroed one has not been found. */
+struct tracefs {
+	/* For system_read and its kin: a format is at FOLDER/events/SYSTEM/NAME/format. */
+	char *folder;
+	bool is_private;
+	int mount; /* of a private one */
+};
+
+/* The error says how to mount it, or to be let in. */
+MUST_USE struct error *tracefs_find(const struct system *system, struct tracefs *out);
+void tracefs_release(struct tracefs *tracefs);
 /* The error for a file under `folder` that gave the errno value `code`. */
 RETURNS_ERROR struct error *tracefs_unreadable(const char *folder, int code);

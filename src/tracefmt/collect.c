@@ -16,7 +16,7 @@ struct found_tracepoint {
 
 struct format_search {
 	const struct system *system;
-	char *tracefs;
+	struct tracefs tracefs;
 	struct keyset ids;
 	bool *is_found; /* for each of the ids */
 	VEC(struct found_tracepoint) found;
@@ -25,7 +25,7 @@ struct format_search {
 
 static void format_search_release(struct format_search *collector)
 {
-	free(collector->tracefs);
+	tracefs_release(&collector->tracefs);
 	free(collector->is_found);
 	keyset_release(&collector->ids);
 	vec_release(&collector->found);
@@ -41,7 +41,7 @@ static MUST_USE struct error *consider(struct format_search *collector, const ch
 				       const char *name)
 {
 	uint64_t id = (uint64_t)system_number(collector->system, -1, "%s/events/%s/%s/id",
-					      collector->tracefs, system, name);
+					      collector->tracefs.folder, system, name);
 	uint32_t number = keyset_find(&collector->ids, &id, 1);
 
 	if (number == KEY_NONE || collector->is_found[number])
@@ -71,23 +71,24 @@ static MUST_USE struct error *follow_hint(struct format_search *collector, const
 static MUST_USE struct error *search(struct format_search *collector)
 {
 	SCOPED(listing) systems = { 0 };
-	int code = system_list(collector->system, &systems, "%s/events", collector->tracefs);
+	int code = system_list(collector->system, &systems, "%s/events", collector->tracefs.folder);
 
 	if (code < 0)
-		return tracefs_unreadable(collector->tracefs, -code);
+		return tracefs_unreadable(collector->tracefs.folder, -code);
 	for (size_t i = 0; i < systems.names.count && !has_all(collector); i++) {
 		const char *system = systems.names.items[i];
 		SCOPED(listing) names = { 0 };
 
-		TRY_ALLOC(system_list(collector->system, &names, "%s/events/%s", collector->tracefs,
-				      system) != -ENOMEM);
+		TRY_ALLOC(system_list(collector->system, &names, "%s/events/%s",
+				      collector->tracefs.folder, system) != -ENOMEM);
 		vec_for_each(name, &names.names)
 			TRY(consider(collector, system, *name));
 	}
 	for (uint32_t i = 0; i < collector->ids.count; i++)
 		if (!collector->is_found[i])
 			return error_new(ERROR_NOT_FOUND, "no tracepoint in %s has the id %" PRIu64,
-					 collector->tracefs, *keyset_key(&collector->ids, i, 1));
+					 collector->tracefs.folder,
+					 *keyset_key(&collector->ids, i, 1));
 	return NULL;
 }
 
@@ -123,10 +124,11 @@ static MUST_USE struct error *add_file(const struct format_search *collector, co
 				       struct buffer *out)
 {
 	SCOPED(buffer) text = { 0 };
-	int code = system_read(collector->system, &text, "%s/events/%s", collector->tracefs, path);
+	int code = system_read(collector->system, &text, "%s/events/%s", collector->tracefs.folder,
+			       path);
 
 	if (code < 0)
-		return tracefs_unreadable(collector->tracefs, -code);
+		return tracefs_unreadable(collector->tracefs.folder, -code);
 	buffer_u64(out, text.size);
 	buffer_add(out, text.data, text.size);
 	return NULL;
@@ -173,7 +175,8 @@ static void add_kernel_strings(const struct format_search *collector, struct buf
 {
 	SCOPED(buffer) text = { 0 };
 
-	if (system_read(collector->system, &text, "%s/printk_formats", collector->tracefs) < 0)
+	if (system_read(collector->system, &text, "%s/printk_formats", collector->tracefs.folder) <
+	    0)
 		text.size = 0;
 	buffer_u32(out, (uint32_t)text.size);
 	buffer_add(out, text.data, text.size);

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import BUILD, NEWEST_PERF, need, need_shared
+from harness import BUILD, NEWEST_PERF, need, need_root, need_shared
 from tracing import mount_tracefs
 
 # What libtraceevent is known to misprint; see docs/tracepoints.md. test_tracefmt.c covers these.
@@ -120,3 +120,14 @@ def test_a_field_key_counts_what_the_workload_did(box):
     box.tacho("record", "-e", "syscalls:sys_exit_write", "sh", "-c",
               "dd if=/dev/zero of=/dev/null status=none bs=17 count=30; dd if=/dev/zero of=/dev/null status=none bs=5 count=10")
     assert rows(box, box.program, "-s", "ret") == [["25.00%", "10", "0x5"], ["75.00%", "30", "0x11"]]
+
+
+def test_tracefs_is_mounted_where_nobody_else_sees_it(box):
+    need_root()
+    need("unshare")
+    box.prefix = ["unshare", "-m", "sh", "-c", 'umount -a -t tracefs,debugfs; exec "$@"', "sh"]
+    look = "grep -c tracefs /proc/self/mounts /proc/$PPID/mounts; ls /proc/self/fd/*/events"
+    done = box.tacho("record", "-e", "sched:sched_process_exit", "sh", "-c", look, status=2)
+    assert re.findall(r":(\d+)", done.stdout) == ["0", "0"] and "sched" not in done.stdout
+    assert "comm=grep" in box.tacho("script").stdout
+    assert "sched:sched_switch" in box.tacho("list", "tracepoint").stdout

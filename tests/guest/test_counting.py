@@ -23,10 +23,10 @@ def test_whole_cpus_and_cgroups(box, guest):
             sh -c './app 50; echo $$ >/sys/fs/cgroup/busy/cgroup.procs; exec ./app 1000'
         tacho doctor --json >doctor
         umount -a -t tracefs,debugfs
-        tacho stat -e sched:sched_switch true 2>unmounted || eval "$(sed -n 's/.*sudo //p' unmounted)"
         tacho stat -j -o mounted -e $GETPPID ./app 7
         cp app guest-bin/tacho /tmp && sysctl kernel.perf_event_paranoid=2
         as_user() { (cd /tmp; setpriv --reuid=9 --regid=9 --clear-groups ./tacho stat -j -e $GETPPID ./app 9); }
+        as_user 2>unmounted || eval "$(sed -n 's/.*sudo //p' unmounted)"
         as_user 2>locked || eval "$(sed -n 's/$(id -g)/9/; s/.*: sudo //p' locked)"
         as_user 2>unlocked
     """)

@@ -190,6 +190,12 @@ static int map_event(const struct system *system, int fd, size_t size, bool writ
 	return real.map_event(system, fd, size, writable, out);
 }
 
+static int mount_tracefs(const struct system *system)
+{
+	(void)system;
+	return -EPERM;
+}
+
 static void hypervisor_signature(const struct system *system, char out[static 13])
 {
 	system_line(system, out, 13, "/hypervisor");
@@ -211,6 +217,7 @@ struct system __wrap_system_here(const char *tracefs)
 	simulated.read_event = read_event;
 	simulated.control_event = control_event;
 	simulated.map_event = map_event;
+	simulated.mount_tracefs = mount_tracefs;
 	simulated.hypervisor_signature = hypervisor_signature;
 	return simulated;
 }

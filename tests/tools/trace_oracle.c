@@ -32,17 +32,17 @@ static void collect_all(struct buffer *out)
 	struct system system = system_here(NULL);
 	AUTO_VEC(struct tracepoint_wanted) wanted = { 0 };
 	SCOPED(listing) systems = { 0 };
-	AUTO_FREE char *tracefs = NULL;
+	SCOPED(tracefs) tracefs = { 0 };
 
 	check(tracefs_find(&system, &tracefs));
-	system_list(&system, &systems, "%s/events", tracefs);
+	system_list(&system, &systems, "%s/events", tracefs.folder);
 	vec_for_each(group, &systems.names) {
 		SCOPED(listing) names = { 0 };
 
-		system_list(&system, &names, "%s/events/%s", tracefs, *group);
+		system_list(&system, &names, "%s/events/%s", tracefs.folder, *group);
 		vec_for_each(name, &names.names) {
-			int64_t id = system_number(&system, -1, "%s/events/%s/%s/id", tracefs,
-						   *group, *name);
+			int64_t id = system_number(&system, -1, "%s/events/%s/%s/id",
+						   tracefs.folder, *group, *name);
 
 			if (id >= 0 &&
 			    !vec_push(&wanted, (struct tracepoint_wanted){ (uint64_t)id }))
