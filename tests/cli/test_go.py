@@ -1,27 +1,32 @@
 """Go programs: names from the runtime's own table, and stacks that cross from the system stack."""
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, NEWEST_PERF, WORKLOADS, need
+from harness import BUILD, NEWEST_PERF, WORKLOADS, need, need_root
 from recorded import CLOCK, record
 from runtime_stacks import folded, share
 
 pytestmark = pytest.mark.once
 NEWEST_GO = NEWEST_PERF.with_name("go-new")
 GOROUTINE = "runtime.goexit;runtime.main;main.main;main.drive;"
+IN_C = r"[^;]*\[stripped\]"
 
 
 @pytest.fixture(params=["go", NEWEST_GO], ids=["installed", "newest"])
-def go(request, box):
+def go(request, box, tmp_path_factory):
     """Builds the workload as `full`, and as `stripped` with the same addresses."""
     need(request.param, "gcc", "strip")
 
     def build(*flags):
         # Newer releases compile their own library first, which is worth keeping.
         env = {**box.env, "GOCACHE": str(Path.home() / ".cache/tacho-dev/go-cache"), "CGO_ENABLED": "1", "CC": "gcc"}
-        box.run(request.param, "build", *flags, "-o", "full", WORKLOADS / "goroutines.go", env=env, timeout=600)
+        built = tmp_path_factory.getbasetemp() / f"{Path(request.param).name}-{len(flags)}"
+        if not built.exists():
+            box.run(request.param, "build", *flags, "-o", built, WORKLOADS / "goroutines.go", env=env, timeout=600)
+        shutil.copy(built, box.path / "full")
         box.run("strip", "-o", "stripped", "full")
 
     return build
@@ -66,8 +71,7 @@ def test_stacks_go_on_to_the_goroutine(box, go, user):
         box.drop_root()
     crossings = {
         "ask": ("callers.func1", "main.ask;runtime.Callers;runtime.callers;runtime.systemstack;runtime.callers.func1"),
-        "cgo": (r"\[stripped\];\[stripped\]$",
-                r"main.cgo;main._Cfunc_c_middle;runtime.cgocall;runtime.asmcgocall;\[stripped\];\[stripped\]$"),
+        "cgo": (f"{IN_C};{IN_C}$", f"main.cgo;main._Cfunc_c_middle;runtime.cgocall;runtime.asmcgocall;{IN_C};{IN_C}$"),
         "clock": ("main.clock;.*vdso", r"main.clock;time.Now;(time.runtimeNow;)?time.now;\S*vdso"),
     }
     for work, (among, wanted) in crossings.items():
@@ -86,8 +90,15 @@ def test_the_collector_is_below_its_workers(box, go):
     assert share(stacks, "truncated") < 0.03
 
 
-def test_a_growing_stack_has_its_callers_or_is_marked_as_cut(box, go):
+@pytest.mark.parametrize("user", ["root", "ordinary"])
+def test_where_no_frame_pointer_leads_to_the_goroutine(box, go, user):
+    """The BPF program finds it all the same. Without that, a stack is right or is marked as cut."""
     go()
-    record(box, *CLOCK, "-F", 4000, "-g", "./stripped", "grow", 400)
-    whole = r"runtime.goexit;main.grow.func1;(main.descend;)*"
-    assert share(folded(box), rf"^({whole}|\[truncated\];)runtime.morestack;runtime.newstack;", "newstack;runtime.copystack") > 0.97
+    need_root() if user == "root" else box.drop_root()
+    cut = "" if user == "root" else r"|\[truncated\];"
+    record(box, *CLOCK, "-F", 4000, "-g", "./full", "grow", 400)
+    callers = "runtime.goexit[^;]*;main.grow.func1;(main.descend;)" + ("+" if user == "root" else "*")
+    assert share(folded(box), f"^({callers}{cut})runtime.morestack[^;]*;runtime.newstack", "newstack[^;]*;runtime.copystack") > 0.97
+    record(box, *CLOCK, "-F", 4000, "-g", "./full", "careless", 300)
+    callers = f"{GOROUTINE}main.careless;main._Cfunc_c_careless[^;]*;runtime.cgocall;"
+    assert share(folded(box), f"^({callers}{cut})runtime.asmcgocall[^;]*;c_careless", ";c_careless$") > 0.97

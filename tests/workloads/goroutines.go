@@ -4,6 +4,14 @@ package main
 /*
 __attribute__((noinline)) static void c_leaf(void) { for (volatile int i = 0; i < 100000; i++); }
 __attribute__((noinline)) static void c_middle(void) { c_leaf(); __asm__ volatile(""); }
+
+// As optimised code may, this uses the frame pointer's register, and Go's own, for something else.
+__attribute__((noinline, optimize("omit-frame-pointer"))) static void c_careless(void)
+{
+#ifdef __x86_64__
+	__asm__ volatile("mov $1, %%r14d; mov $100000, %%ebp; 1: dec %%ebp; jnz 1b" ::: "rbp", "r14");
+#endif
+}
 */
 import "C"
 
@@ -47,6 +55,11 @@ func cgo() {
 }
 
 //go:noinline
+func careless() {
+	C.c_careless()
+}
+
+//go:noinline
 func clock() {
 	for i := 0; i < 100; i++ {
 		sink += time.Now().Nanosecond()
@@ -87,6 +100,7 @@ func drive(work func(), span time.Duration) {
 
 func main() {
 	span, _ := time.ParseDuration(os.Args[2] + "ms")
-	works := map[string]func(){"leaf": leaf, "ask": ask, "cgo": cgo, "clock": clock, "collect": collect, "grow": grow}
+	works := map[string]func(){"leaf": leaf, "ask": ask, "cgo": cgo, "careless": careless,
+		"clock": clock, "collect": collect, "grow": grow}
 	drive(works[os.Args[1]], span)
 }

@@ -34,6 +34,8 @@ static MUST_USE struct error *take_stack(struct stack_mirror *mirror, struct cur
 	stack->summary.truncated = cursor_u64(in);
 	stack->summary.blind_size = cursor_u32(in);
 	stack->summary.process = cursor_u32(in);
+	stack->summary.goroutine_sp = cursor_u64(in);
+	stack->summary.goroutine_pc = cursor_u64(in);
 	stack->pieces.count = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t address = cursor_u64(in), slot = cursor_u32(in), chunks = cursor_u32(in);

@@ -4,6 +4,7 @@
  */
 #include "capture/bpf/chunks.bpf.h"
 #include "capture/bpf/extent.bpf.h"
+#include "capture/bpf/goroutine.bpf.h"
 
 enum { DROP_SAMPLE, KEEP_SAMPLE };
 
@@ -31,30 +32,46 @@ static __always_inline struct region thread_region(const struct sample *sample, 
 				.is_whole = top };
 }
 
-static __always_inline struct region signal_region(const struct task_struct *task, uint64_t sp)
+/* A sample has room for one stack beside the thread's own. */
+static __always_inline struct region second_region(uint64_t sp, uint64_t top)
 {
-	uint64_t top = task->sas_ss_sp + task->sas_ss_size;
 	bool is_whole = top - sp <= DEEPEST_SIGNAL_COPY;
 
-	if (sp - task->sas_ss_sp >= task->sas_ss_size)
-		return (struct region){ 0 };
 	return (struct region){ .extent = { sp, is_whole ? top : sp + DEEPEST_SIGNAL_COPY },
 				.top_slot = SIGNAL_SLOTS,
 				.is_whole = is_whole };
 }
 
+static __always_inline struct region signal_region(const struct task_struct *task, uint64_t sp)
+{
+	if (sp - task->sas_ss_sp >= task->sas_ss_size)
+		return (struct region){ 0 };
+	return second_region(sp, task->sas_ss_sp + task->sas_ss_size);
+}
+
+static __always_inline struct region goroutine_region(const struct sample *sample, uint64_t sp)
+{
+	uint64_t top = find_waiting_goroutine(sample, sp);
+
+	if (!top)
+		return (struct region){ 0 };
+	return second_region(sample->state->stack.summary.goroutine_sp, top);
+}
+
 static __always_inline void copy_stacks(struct sample *sample)
 {
 	uint64_t sp = user_registers(sample->task)->sp;
-	struct region signal = signal_region(sample->task, sp), thread = { 0 };
-	uint64_t thread_sp = signal.extent.high ? interrupted_sp(sample) : sp;
+	struct region second = signal_region(sample->task, sp), thread = { 0 };
+	uint64_t thread_sp = second.extent.high ? interrupted_sp(sample) : sp;
 
 	if (thread_sp)
 		thread = thread_region(sample, thread_sp);
 	/* A signal stack may be a local array of the thread's own. */
-	if (sp >= thread.extent.low && signal.extent.high <= thread.extent.high)
-		signal.extent.high = 0;
-	copy_region(sample, &signal);
+	if (sp >= thread.extent.low && second.extent.high <= thread.extent.high)
+		second.extent.high = 0;
+	if (thread_sp == sp)
+		second = goroutine_region(sample, sp);
+	copy_region(sample, &second);
 	copy_region(sample, &thread);
 	send_chunks(sample);
 }

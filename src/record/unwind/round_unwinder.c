@@ -119,6 +119,8 @@ static void use_copied_stack(const struct copied_stack *stack, struct sample_tai
 	if (stack) {
 		user->pieces = stack->pieces.items;
 		user->piece_count = stack->pieces.count;
+		user->goroutine_sp = stack->summary.goroutine_sp;
+		user->goroutine_pc = stack->summary.goroutine_pc;
 	}
 }
 

@@ -8,10 +8,11 @@
 /* How far into a function without rules its caller is still looked for by the call's target. */
 #define LONGEST_BARE_FUNCTION (4 * KIB)
 #define LARGEST_JAVA_FRAME (64 * KIB)
+#define JAVA_INTERPRETER_BYTES (128 * KIB)
 
 const struct frame_shape *bare_shape(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
-	if (rule->kind != RULE_NONE || rule->in_entry || rule->has_record || rule->switches_stack)
+	if (rule->kind != RULE_NONE || rule->in_entry)
 		return NULL;
 	return rules_shape(walk->rules, walk->mapping, walk->registers.values[walk->layout->pc],
 			   !walk->interrupted);
@@ -86,7 +87,8 @@ static bool is_record_of_hotspot(const struct unwind_walk *walk, uint64_t fp)
 
 /*
  * A compiled Java method saves the frame pointer next to its return address, but does not set it.
- * Earlier calls leave such pairs too, so they tell that frames are hidden, but not which.
+ * Earlier calls leave such pairs too, so they tell that frames are hidden, but not which. Those
+ * that lead to code nearby do not count: the interpreter's frames are full of its own.
  */
 static bool hides_java_frames(const struct unwind_walk *walk, uint64_t sp, uint64_t fp)
 {
@@ -94,7 +96,9 @@ static bool hides_java_frames(const struct unwind_walk *walk, uint64_t sp, uint6
 
 	for (uint64_t slot = sp; slot + word < fp && walk_read(walk, slot, &value); slot += word)
 		if (value == fp && walk_read(walk, slot + word, &value) &&
-		    is_generated(walk, value))
+		    is_generated(walk, value) &&
+		    value - walk_address(walk) + JAVA_INTERPRETER_BYTES >
+			    2 * JAVA_INTERPRETER_BYTES)
 			return is_record_of_hotspot(walk, fp);
 	return false;
 }
@@ -105,7 +109,7 @@ bool bare_hides_caller(struct unwind_walk *walk, const struct unwind_rule *rule)
 	const struct frame_registers *registers = &walk->registers;
 	uint64_t sp = registers->values[layout->sp], fp = registers->values[layout->fp], value;
 
-	if (rule->kind != RULE_NONE || rule->has_record || !frame_knows(registers, layout->fp))
+	if (rule->kind != RULE_NONE || !frame_knows(registers, layout->fp))
 		return false;
 	if (walk->mapping->generated)
 		return hides_java_frames(walk, sp, fp);

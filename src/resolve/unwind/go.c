@@ -91,6 +91,7 @@ void go_complete_rule(const struct frame_layout *layout, const struct elf_file *
 
 	if (!find_frame(layout, rule->dso, file, address, &frame))
 		return;
+	rule->is_go = true;
 	rule->has_record = frame.record == RECORD_LINKED;
 	rule->switches_stack = frame.switches_stack;
 	if (starts_stack(&frame.function))
@@ -140,6 +141,41 @@ static bool called_before(const struct unwind_walk *walk, uint64_t next, struct 
 	return link_address_of(walk, next, &address) &&
 	       code_call_before(walk->layout, dso_file(dso), address, &target) == CALL_DIRECT &&
 	       go_function_at(dso_go_table(dso), target, out) && out->start == target;
+}
+
+bool go_step_to_goroutine(struct unwind_walk *walk, const struct unwind_rule *rule)
+{
+	const struct frame_layout *layout = walk->layout;
+	struct frame_registers *registers = &walk->registers;
+	uint64_t sp = walk->out->goroutine_sp, pc = walk->out->goroutine_pc;
+	uint64_t fp = registers->values[layout->fp], word = layout->word_size;
+	struct go_function current, called;
+
+	if (!sp || !function_below(walk, 0, &current))
+		return false;
+	if (rule->has_record) {
+		/* Any other switch is one within the system stack. */
+		if (!frame_knows(registers, layout->fp) || fp != sp ||
+		    !walk_read(walk, sp + word, &pc) || !walk_read(walk, sp, &fp))
+			return false;
+		sp += 2 * word;
+	} else if (text_equal(current.name, "runtime.morestack")) {
+		/* It has saved the state of its caller. The others save their own. */
+		if (go_left_goroutine(walk) || !called_before(walk, pc, &called) ||
+		    !text_starts(called.name, current.name))
+			return false;
+	} else {
+		if (!walk_read(walk, sp, &pc) || !called_before(walk, pc, &called) ||
+		    called.start != current.start)
+			return false;
+		sp += word;
+	}
+	registers->known = 0;
+	frame_set(registers, layout->sp, sp);
+	frame_set(registers, layout->pc, pc);
+	frame_set(registers, layout->fp, fp);
+	walk->interrupted = false;
+	return true;
 }
 
 /* What runs on the system stack is mostly a closure: F.func1 lies shortly after F. */

@@ -1,7 +1,7 @@
 /*
  * What the unwinder knows of Go. The rules come from the runtime's own table, which stripping
- * leaves. The runtime and C code run on a system stack, and a sample has a copy of only one stack:
- * the goroutine's frames are then reached through the kernel's chain of frame pointers. These
+ * leaves. The runtime and C code run on a system stack, apart from the goroutine's. The BPF
+ * program copies both; otherwise the kernel's chain of frame pointers is the way across. These
  * functions keep no state, so any thread may call them.
  */
 #pragma once
@@ -16,10 +16,12 @@ bool go_find_row(const struct frame_layout *layout, struct dso *dso, const struc
 void go_complete_rule(const struct frame_layout *layout, const struct elf_file *file,
 		      uint64_t address, struct unwind_rule *rule);
 
-/* These two are for a walk whose current frame switches stacks. */
+/* The rest are for a walk whose current frame is in Go code. */
 
-/* Whether the thread has left its goroutine for the scheduler, so that nothing calls this frame. */
+/* At a switch of stacks: whether the thread has left its goroutine for the scheduler. */
 bool go_left_goroutine(const struct unwind_walk *walk);
+/* At a switch of stacks: steps to the goroutine's frame, if its stack was copied. */
+bool go_step_to_goroutine(struct unwind_walk *walk, const struct unwind_rule *rule);
 /*
  * A function without a frame record hides its caller from the chain, which goes on at `next`.
  * Returns an address in that caller, as a return address would be; or 0 if the code does not tell.

@@ -28,8 +28,8 @@ struct unwind_rule {
 	bool may_end_chain; /* with a null frame pointer, it is where a thread starts */
 	bool before_function; /* it has no rule, and a function starts at the next byte */
 	bool in_entry; /* the function is where its file starts to run */
-	bool has_record; /* the frame pointer is known to point at the function's own frame record
-			  */
+	bool is_go; /* only then are the next two known */
+	bool has_record; /* the frame pointer points at the function's own frame record */
 	bool switches_stack; /* its caller may be on another stack */
 };
 

@@ -242,6 +242,16 @@ static bool is_in_python_trampoline(const struct unwind_walk *walk)
 	       text_starts(symbol.name, "_PyEval_EvalFrameDefault");
 }
 
+/* The stack may not have changed yet, or may not need to. */
+static enum step_result step_at_switch(struct unwind_walk *walk, const struct unwind_rule *rule)
+{
+	if (go_step_to_goroutine(walk, rule))
+		return STEP_DONE;
+	if (rule->has_record)
+		return step_by_record(walk);
+	return walk->interrupted && step_without_frame(walk) ? STEP_DONE : STEP_BAD_RULE;
+}
+
 static enum step_result step_without_rule(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	static const struct unwind_rule trampoline = { .kind = RULE_FROM_SP,
@@ -249,8 +259,8 @@ static enum step_result step_without_rule(struct unwind_walk *walk, const struct
 						       .return_offset = -8 };
 
 	walk->fp_from_record = false;
-	if (rule->switches_stack && !rule->has_record)
-		return walk->interrupted && step_without_frame(walk) ? STEP_DONE : STEP_BAD_RULE;
+	if (rule->switches_stack)
+		return step_at_switch(walk, rule);
 	if (is_in_python_trampoline(walk))
 		return step_compactly(walk, &trampoline);
 	if (is_at_arm64_signal_frame(walk)) {
@@ -265,7 +275,7 @@ static enum step_result step_without_rule(struct unwind_walk *walk, const struct
 	enum step_result result = shape ? step_by_shape(walk, *shape) : STEP_BAD_RULE;
 	if (result == STEP_DONE || result == STEP_OUTSIDE_COPY)
 		return result;
-	if (walk->interrupted && walk->may_guess && !rule->has_record && step_without_frame(walk))
+	if (walk->interrupted && walk->may_guess && step_without_frame(walk))
 		return STEP_DONE;
 	if (bare_hides_caller(walk, rule))
 		return STEP_BAD_RULE;
@@ -373,7 +383,7 @@ static bool keeps_record(struct unwind_walk *walk, const struct unwind_rule *rul
 	if (shape)
 		return !shape->loses_fp &&
 		       is_record_at(walk, shape->fp_offset, shape->return_offset);
-	if (rule->kind >= RULE_NONE || rule->has_record)
+	if (rule->kind >= RULE_NONE)
 		return true;
 	if (rule->kind == RULE_FROM_SP && walk->layout->arch != ARCH_ARM64)
 		return false;
@@ -417,11 +427,11 @@ enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_register
 		if (rule->kind == RULE_OUTERMOST || rule->in_entry)
 			return STACK_WHOLE;
 		walk->passed_missing_file |= rule->kind == RULE_NO_FILE;
-		if (!keeps_record(walk, rule) || !cursor_left(&callchain))
+		if (!(rule->is_go || keeps_record(walk, rule)) || !cursor_left(&callchain))
 			return cut;
 
 		uint64_t next = cursor_u64(&callchain);
-		if (rule->switches_stack && !rule->has_record) {
+		if (rule->is_go && !rule->has_record) {
 			uint64_t hidden = go_hidden_caller(walk, next);
 
 			if (!hidden)
