@@ -11,7 +11,7 @@ from runtime_stacks import folded, share
 
 pytestmark = pytest.mark.once
 NEWEST_GO = NEWEST_PERF.with_name("go-new")
-GOROUTINE = "runtime.goexit;runtime.main;main.main;main.drive;"
+GOROUTINE = "runtime.goexit[^;]*;runtime.main;main.main;main.drive;"
 IN_C = r"[^;]*\[stripped\]"
 
 
