@@ -126,6 +126,19 @@ static void copy_out(const struct rings *rings, const struct ring *ring, uint64_
 	buffer_add(out, pieces[1].data, pieces[1].size);
 }
 
+/* Only where the records lie in one piece: the ring wraps seldom. */
+static void copy_records(const struct rings *rings, const struct ring *ring, uint64_t from,
+			 size_t size, struct buffer *out)
+{
+	struct bytes pieces[2];
+
+	ring_bytes(rings, ring, from, size, pieces);
+	if (rings->copy && !pieces[1].size)
+		rings->copy(rings->copy_context, cursor_over(pieces[0].data, size, false), out);
+	else
+		copy_out(rings, ring, from, size, out);
+}
+
 static void drain_forward(const struct rings *rings, struct ring *ring, struct buffer *out)
 {
 	uint64_t head = ring_head(ring);
@@ -134,7 +147,7 @@ static void drain_forward(const struct rings *rings, struct ring *ring, struct b
 	if (head == tail)
 		return;
 	ring->was_full |= head - tail + MIN(RECORD_MAX_SIZE, rings->size / 2) > rings->size;
-	copy_out(rings, ring, tail, MIN(head - tail, rings->size), out);
+	copy_records(rings, ring, tail, MIN(head - tail, rings->size), out);
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }
 

@@ -29,6 +29,9 @@ struct rings {
 	MAP(struct ring) all; /* by CPU and direction */
 	struct pollfd *polls; /* one for each ring, and a spare one; see rings_note_hangups */
 	size_t size; /* of each ring's data */
+	/* May be NULL. It appends whole records of a forward ring, and may leave bytes out. */
+	void (*copy)(const void *context, struct cursor records, struct buffer *out);
+	const void *copy_context;
 	int map_failure; /* an errno value, for explain/ */
 };
 

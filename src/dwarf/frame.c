@@ -77,3 +77,10 @@ enum step_result frame_step(const struct frame_context *context, const struct cf
 	frame_set(caller, layout->pc, pc);
 	return STEP_DONE;
 }
+
+const uint8_t *stack_copy_find(const struct stack_copy *stack, uint64_t address, unsigned size)
+{
+	struct cursor in = memory_pieces_at(stack->pieces, stack->piece_count, address);
+
+	return cursor_take(&in, size);
+}

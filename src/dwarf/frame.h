@@ -12,8 +12,7 @@
 struct stack_copy {
 	uint64_t start; /* the address of the first byte */
 	struct cursor bytes;
-	/* More of it, by address: what lies beyond pages that were not in memory, or another stack.
-	 */
+	/* More of it, by address: from beyond pages that were not in memory, or another stack. */
 	const struct memory_piece *pieces;
 	size_t piece_count;
 };
@@ -31,21 +30,20 @@ enum step_result {
 	STEP_BAD_RULE,
 };
 
+/* Looks among the pieces. NULL if none has that many bytes there. */
+const uint8_t *stack_copy_find(const struct stack_copy *stack, uint64_t address, unsigned size);
+
 /* `size` is 4 or 8. */
 static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t address, unsigned size,
 				   uint64_t *out)
 {
 	uint64_t offset = address - stack->start, valid = cursor_left(&stack->bytes);
-	const uint8_t *at;
+	const uint8_t *at = LIKELY(offset < valid && valid - offset >= size)
+				    ? stack->bytes.at + offset
+				    : stack_copy_find(stack, address, size);
 
-	if (LIKELY(offset < valid && valid - offset >= size)) {
-		at = stack->bytes.at + offset;
-	} else {
-		struct cursor in = memory_pieces_at(stack->pieces, stack->piece_count, address);
-
-		if (!(at = cursor_take(&in, size)))
-			return false;
-	}
+	if (UNLIKELY(!at))
+		return false;
 	*out = size == 8 ? load_u64(at, stack->bytes.swapped) : load_u32(at, stack->bytes.swapped);
 	return true;
 }

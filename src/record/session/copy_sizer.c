@@ -6,7 +6,7 @@ enum {
 	/* How long the recorder may have to wait for a CPU, before a ring is full. */
 	NEEDED_MS = 16,
 	AMPLE_MS = 60,
-	SHALLOW_STACKS_TO_SHRINK = 250,
+	SHALLOW_TO_SHRINK = 250, /* stacks in a row; twice as many each time */
 };
 
 #define FIRST_PAUSE (250 * NS_PER_MS)
@@ -28,6 +28,8 @@ static bool wants_large(struct copy_sizer *sizer)
 
 	sizer->deep_seen = deep;
 	sizer->losses_seen = losses;
+	if (saw_deep)
+		sizer->shallow_before = sizer->shallow;
 	if (!sizer->is_large)
 		return saw_deep && now >= sizer->small_until;
 	if (saw_loss) {
@@ -35,7 +37,10 @@ static bool wants_large(struct copy_sizer *sizer)
 		sizer->small_until = now + sizer->pause;
 		return false;
 	}
-	return deep || sizer->shallow < SHALLOW_STACKS_TO_SHRINK;
+	if (sizer->shallow - sizer->shallow_before < (uint64_t)SHALLOW_TO_SHRINK << sizer->shrinks)
+		return true;
+	sizer->shrinks++;
+	return false;
 }
 
 void copy_sizer_adapt(struct copy_sizer *sizer, const struct opened_events *events)

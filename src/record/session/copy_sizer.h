@@ -28,6 +28,8 @@ struct copy_sizer {
 
 	bool is_large;
 	uint64_t deep_seen, losses_seen;
+	uint64_t shallow_before; /* the last deep stack */
+	unsigned shrinks;
 	uint64_t small_until, pause; /* after a loss */
 };
 

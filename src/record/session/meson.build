@@ -9,4 +9,5 @@ sources += files(
   'sampling.c',
   'session.c',
   'settings.c',
+  'trim.c',
 )

@@ -190,7 +190,7 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 	} else if (plan->copy_sizes.starts_large) {
 		/* The ring is known to be large, and a wakeup for every other sample is costly. */
 		attr->flags |= ATTR_WATERMARK;
-		attr->wakeup = 6 * plan->copy_sizes.large;
+		attr->wakeup = 10 * plan->copy_sizes.large;
 	} else if (attr->user_stack_size || plan->unwinds) {
 		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
 		attr->flags |= ATTR_WATERMARK;

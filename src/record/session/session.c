@@ -5,6 +5,7 @@
 #include "analysis/pipeline/off_cpu.h"
 #include "explain/failure.h"
 #include "os/mappings.h"
+#include "record/session/trim.h"
 
 enum { ATTACH_PASSES = 4, LEAST_LARGE_COPIES = 8 };
 
@@ -241,6 +242,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
 				   rings->all.count);
+	trim_when_draining(session);
 	TRY(start_sizer(session));
 	TRY(start_copier(session));
 	return index_events(session);
