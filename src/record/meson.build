@@ -1,5 +1,6 @@
 subdir('live')
 subdir('output')
+subdir('python')
 subdir('rewrite')
 subdir('run')
 subdir('runtime')

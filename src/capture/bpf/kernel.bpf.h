@@ -39,6 +39,8 @@ struct vm_area_struct {
 struct task_struct {
 	struct mm_struct *mm;
 	int pid, tgid; /* the ids of the thread and its process, in the first namespace */
+	struct task_struct *group_leader;
+	uint64_t start_time, self_exec_id; /* the latter counts execs */
 	int *clear_child_tid;
 	unsigned long sas_ss_sp, sas_ss_size; /* sigaltstack's */
 } RELOCATED;

@@ -1,6 +1,7 @@
 sources += files(
   'copier.c',
   'mirror.c',
+  'python_mirror.c',
 )
 
 # libbpf is loaded on first use: only its headers are needed here.

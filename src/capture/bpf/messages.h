@@ -37,13 +37,12 @@ struct copy_settings {
 	uint64_t chunk_budget; /* the most chunks to send for one sample */
 };
 
-/*
- * More that must be read at the moment of a sample, such as an interpreter's frames, is another
- * kind of message before MESSAGE_STACK, and a member of struct copied_stack in mirror.h.
- */
+/* In the order in which they come for a sample. */
 enum message_kind {
 	MESSAGE_CHUNKS,
-	MESSAGE_STACK, /* the last for a sample */
+	MESSAGE_STACK,
+	MESSAGE_PYTHON_CODE, /* python_messages.h has these two */
+	MESSAGE_PYTHON_FRAMES,
 };
 
 struct message_header {

@@ -4,6 +4,7 @@ void stack_mirror_release(struct stack_mirror *mirror)
 {
 	free(mirror->slots);
 	vec_release(&mirror->stack.pieces);
+	python_mirror_release(&mirror->stack.python);
 	*mirror = (struct stack_mirror){ 0 };
 }
 
@@ -36,6 +37,7 @@ static MUST_USE struct error *take_stack(struct stack_mirror *mirror, struct cur
 	stack->summary.process = cursor_u32(in);
 	stack->summary.goroutine_sp = cursor_u64(in);
 	stack->summary.goroutine_pc = cursor_u64(in);
+	python_mirror_drop_frames(&stack->python);
 	stack->pieces.count = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t address = cursor_u64(in), slot = cursor_u32(in), chunks = cursor_u32(in);
@@ -57,6 +59,8 @@ struct error *stack_mirror_apply(struct stack_mirror *mirror, struct cursor mess
 
 	uint32_t kind = cursor_u32(&message), count = cursor_u32(&message);
 
+	if (kind == MESSAGE_PYTHON_CODE || kind == MESSAGE_PYTHON_FRAMES)
+		return python_mirror_apply(&mirror->stack.python, kind, count, &message);
 	/* Large, but only the pages that come into use take memory. */
 	if (!mirror->slots)
 		TRY_ALLOC(mirror->slots = calloc(SLOT_COUNT, CHUNK_SIZE));

@@ -10,11 +10,13 @@
 #include "base/memory_piece.h"
 #include "base/vec.h"
 #include "capture/bpf/messages.h"
+#include "capture/bpf/python_mirror.h"
 
 /* What the program has read for one sample. */
 struct copied_stack {
 	VEC(struct memory_piece) pieces; /* by address */
 	struct stack_summary summary;
+	struct python_mirror python;
 };
 
 struct stack_mirror {

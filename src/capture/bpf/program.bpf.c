@@ -5,6 +5,7 @@
 #include "capture/bpf/chunks.bpf.h"
 #include "capture/bpf/extent.bpf.h"
 #include "capture/bpf/goroutine.bpf.h"
+#include "capture/bpf/python.bpf.h"
 
 enum { DROP_SAMPLE, KEEP_SAMPLE };
 
@@ -109,6 +110,7 @@ int tacho_stacks(void *context)
 
 	copy_stacks(&sample);
 	send_stack(&sample);
+	send_python_frames(&sample);
 	/* The kernel has counted the message that found no room, and that stands for the sample. */
 	return state->failure == -NO_SPACE ? DROP_SAMPLE : KEEP_SAMPLE;
 }

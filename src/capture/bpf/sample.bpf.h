@@ -6,6 +6,7 @@
 
 #include "capture/bpf/kernel.bpf.h"
 #include "capture/bpf/messages.h"
+#include "capture/bpf/python_state.h"
 
 enum { KNOWN_THREADS = 128 };
 
@@ -35,6 +36,7 @@ struct cpu_state {
 
 	uint64_t interrupted_sp;
 	struct known_thread threads[KNOWN_THREADS];
+	struct python_state python;
 	struct chunks_message chunks;
 	struct stack_message stack;
 	uint64_t hashes[SLOT_COUNT]; /* of what the recorder has in each slot; 0 if not known */

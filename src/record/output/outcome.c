@@ -92,6 +92,7 @@ void outcome_explain(const struct outcome *outcome, struct notes *notes)
 {
 	explain_losses(outcome, notes);
 	explain_cut_stacks(outcome, notes);
+	python_tally_explain(&outcome->python, notes);
 	if (outcome->hurried_bytes)
 		notes_add(notes,
 			  "-z fell behind, so %.3f MB of %.3f were compressed at level 1\n"

@@ -10,6 +10,7 @@
 #include "abi/stack_end.h"
 #include "base/notes.h"
 #include "perfdata/record.h"
+#include "record/python/tally.h"
 
 struct outcome {
 	const struct session *session; /* needed to explain lost records */
@@ -22,6 +23,7 @@ struct outcome {
 	uint64_t lost_by_reading;
 	_Atomic uint64_t dropped_by_hardware, throttles;
 	uint64_t stack_ends[STACK_END_KINDS];
+	struct python_tally python;
 	bool ring_was_full;
 };
 

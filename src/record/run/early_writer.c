@@ -68,6 +68,7 @@ struct error *early_writer_stop(struct early_writer *early)
 
 	struct error *error = thread_join(&early->thread);
 	round_unwinder_count_ends(&early->unwinder, early->output->outcome.stack_ends);
+	round_unwinder_count_python(&early->unwinder, &early->output->outcome.python);
 	lazy_synthesis_release(&early->synthesis);
 	round_unwinder_release(&early->unwinder);
 	sideband_tracker_release(&early->sideband);

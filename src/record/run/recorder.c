@@ -223,6 +223,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 			      session->settings->progress, recorder->notes);
 	file_series_close(&output->series, recorder->notes);
 	round_unwinder_count_ends(&writer->unwinder, outcome->stack_ends);
+	round_unwinder_count_python(&writer->unwinder, &outcome->python);
 	record_output_count_file(output);
 	outcome->bytes += writer->embedder.added_bytes;
 	return outcome;

@@ -78,6 +78,7 @@ static MUST_USE struct error *rotate_file(struct writer_thread *writer)
 	struct finished_file *finished = NULL;
 
 	writer->rotation_asked = false;
+	round_unwinder_begin_file(&writer->unwinder);
 	TRY_ALLOC(!sideband->ahead.failed && !sideband->history.failed);
 	/* The old file's last samples may need these, although they came with the next round. */
 	TRY(writer_add(&writer->output->series.writer, sideband->ahead.data, sideband->ahead.size));

@@ -1,8 +1,12 @@
 #include "record/unwind/round_unwinder.h"
 
+#include "record/python/weaver.h"
+
 struct chain_worker {
 	struct unwinder *unwinder;
 	VEC(uint64_t) addresses;
+	VEC(struct frame_place) places;
+	struct python_weaver python;
 	struct buffer rewritten;
 	uint64_t ends[STACK_END_KINDS];
 };
@@ -30,6 +34,8 @@ void round_unwinder_release(struct round_unwinder *unwinder)
 	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++) {
 		cleanup_unwinder(&unwinder->workers[i].unwinder);
 		vec_release(&unwinder->workers[i].addresses);
+		vec_release(&unwinder->workers[i].places);
+		python_weaver_release(&unwinder->workers[i].python);
 		buffer_release(&unwinder->workers[i].rewritten);
 	}
 	free(unwinder->workers);
@@ -42,7 +48,20 @@ void round_unwinder_forget_dsos(struct round_unwinder *unwinder)
 	for (unsigned i = 0; i < pool_workers(unwinder->pool); i++) {
 		cleanup_unwinder(&unwinder->workers[i].unwinder);
 		unwinder->workers[i].unwinder = NULL;
+		python_weaver_forget_dsos(&unwinder->workers[i].python);
 	}
+}
+
+void round_unwinder_begin_file(struct round_unwinder *unwinder)
+{
+	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++)
+		python_weaver_forget_functions(&unwinder->workers[i].python);
+}
+
+void round_unwinder_count_python(const struct round_unwinder *unwinder, struct python_tally *sum)
+{
+	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++)
+		python_tally_add(sum, &unwinder->workers[i].python.tally);
 }
 
 void round_unwinder_count_ends(const struct round_unwinder *unwinder,
@@ -142,13 +161,15 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 				 "the kernel wrote a sample that is too short for its fields");
 
 	size_t most = frames_that_fit(record, &rest, session->plan.unwound_frames.items[event]);
-	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1));
+	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1) &&
+		  vec_reserve(&worker->places, most + 1));
 
 	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
 	const struct copied_stack *copied = NULL;
 	if (plan_copies_by_bpf(&session->plan, session->list, event)) {
 		copied = stack_copier_take(&session->copier, ring, sample.tid);
 		use_copied_stack(copied, &tail, &user);
+		user.places = worker->places.items;
 	}
 	map_history_at(unwinder->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
 		       &snapshot);
@@ -159,6 +180,18 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 		stack_copier_note_cut(&session->copier, copied, user.depth);
 	if (session->sizer && user.count)
 		copy_sizer_note_stack(session->sizer, needs_large_copy(&user));
+	if (copied) {
+		struct python_sample python = { .mirror = &copied->python,
+						.source = ring,
+						.space = snapshot.user,
+						.pid = sample.pid,
+						.tid = sample.tid,
+						.trailer = session_trailer(
+							session, session->plan.sideband_event) };
+
+		python.trailer.time = sample.time;
+		TRY(python_weave(&worker->python, &python, &user, out));
+	}
 
 	size_t start = record_begin(out, RECORD_SAMPLE, record->misc);
 	buffer_add(out, record->body.at,

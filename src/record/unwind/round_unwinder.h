@@ -7,6 +7,7 @@
 
 #include "abi/stack_end.h"
 #include "maps/map_history.h"
+#include "record/python/tally.h"
 #include "record/session/rounds.h"
 #include "record/session/session.h"
 #include "resolve/unwind/unwind.h"
@@ -32,6 +33,9 @@ void round_unwinder_release(struct round_unwinder *unwinder);
 MUST_USE struct error *round_unwinder_run(struct round_unwinder *unwinder, struct buffer *chunks);
 /* Call it before DSOs of the map history are freed. */
 void round_unwinder_forget_dsos(struct round_unwinder *unwinder);
+/* Call it when later rounds go to another file, which must name Python's functions anew. */
+void round_unwinder_begin_file(struct round_unwinder *unwinder);
+void round_unwinder_count_python(const struct round_unwinder *unwinder, struct python_tally *sum);
 /* Adds how many stacks so far have ended in each way. */
 void round_unwinder_count_ends(const struct round_unwinder *unwinder,
 			       uint64_t ends[STACK_END_KINDS]);

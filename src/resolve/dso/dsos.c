@@ -9,6 +9,7 @@
 #include "resolve/elf/internal.h"
 #include "resolve/jit/internal.h"
 #include "resolve/kernel/internal.h"
+#include "resolve/python/dso.h"
 
 enum { KEY_WORDS = 7 };
 
@@ -345,6 +346,8 @@ struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint
 	TRY(find_dso(dsos, ops, key, record, time, &out->dso));
 	if (ops->note_mapping)
 		TRY(ops->note_mapping(out->dso, record, time));
+	if (ops == &python_dso_ops)
+		return python_dso_place(record, out);
 	if (ops != &elf_dso_ops || !elf_of(out->dso)->is_other_file)
 		return NULL;
 

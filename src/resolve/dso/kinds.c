@@ -3,6 +3,7 @@
 #include "resolve/elf/internal.h"
 #include "resolve/jit/internal.h"
 #include "resolve/kernel/internal.h"
+#include "resolve/python/dso.h"
 
 /* A guest's processes, the hypervisor, and anonymous memory without code. */
 static bool recognize_nameless(const struct mmap_record *record,
@@ -38,10 +39,7 @@ const struct dso_ops ksymbol_dso_ops = {
 
 /* From the general to the particular: a record is offered to the last row first. */
 static const struct dso_ops *const dso_kinds[] = {
-	&elf_dso_ops,
-	&jit_dso_ops,
-	&nameless_dso_ops,
-	&kernel_dso_ops,
+	&elf_dso_ops, &jit_dso_ops, &python_dso_ops, &nameless_dso_ops, &kernel_dso_ops,
 };
 
 const struct dso_ops *dso_kinds_recognize(const struct mmap_record *record, enum arch arch,

@@ -19,6 +19,11 @@ struct unwinder *unwinder_new(enum arch arch);
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)
 
+struct frame_place {
+	uint64_t sp;
+	const struct mapping *mapping; /* of its code; may be NULL */
+};
+
 struct unwound {
 	/* Set by the caller if the stack was copied apart from the sample: its bytes, by address.
 	 */
@@ -28,6 +33,7 @@ struct unwound {
 		goroutine_pc; /* where a goroutine left the stack that is among them */
 
 	uint64_t *addresses; /* the caller's array: the interrupted instruction, then its callers */
+	struct frame_place *places; /* if not NULL, another such array */
 	size_t capacity, count;
 	enum stack_end end;
 	uint64_t depth; /* in bytes: how far up the stack the walk came */

@@ -295,10 +295,16 @@ static inline enum step_result step(struct unwind_walk *walk, const struct unwin
 	return step_compactly(walk, rule);
 }
 
-static inline bool add_frame(struct unwound *out, uint64_t address)
+static inline bool add_frame(const struct unwind_walk *walk, uint64_t address)
 {
+	struct unwound *out = walk->out;
+
 	if (UNLIKELY(out->count == out->capacity))
 		return false;
+	if (out->places)
+		out->places[out->count] =
+			(struct frame_place){ walk->registers.values[walk->layout->sp],
+					      walk->mapping };
 	out->addresses[out->count++] = address;
 	return true;
 }
@@ -341,10 +347,12 @@ enum stack_end walk_stack(struct unwind_walk *walk)
 	const uint64_t *pc = &walk->registers.values[walk->layout->pc];
 
 	walk->interrupted = true;
-	if (!add_frame(walk->out, *pc))
+
+	bool is_mapped = arrive(walk);
+	if (!add_frame(walk, *pc))
 		return STACK_CUT_DEPTH;
 	/* During an exec, the registers are those of a program and a stack that are gone. */
-	if (!arrive(walk) && !cursor_left(&walk->stack.bytes))
+	if (!is_mapped && !cursor_left(&walk->stack.bytes))
 		return STACK_WHOLE;
 	for (;;) {
 		const struct unwind_rule *rule = current_rule(walk);
@@ -357,7 +365,7 @@ enum stack_end walk_stack(struct unwind_walk *walk)
 
 		enum step_result result = step(walk, rule);
 		if (LIKELY(result == STEP_DONE && arrive(walk))) {
-			if (!add_frame(walk->out, *pc + walk->interrupted))
+			if (!add_frame(walk, *pc + walk->interrupted))
 				return STACK_CUT_DEPTH;
 			continue;
 		}
@@ -436,14 +444,14 @@ enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_register
 
 			if (!hidden)
 				return cut;
-			if (!add_frame(walk->out, hidden))
+			if (!add_frame(walk, hidden))
 				return STACK_CUT_DEPTH;
 		}
 		*pc = next;
 		walk->interrupted = false;
 		if (!arrive(walk))
 			return cut;
-		if (!add_frame(walk->out, *pc))
+		if (!add_frame(walk, *pc))
 			return STACK_CUT_DEPTH;
 	}
 }

@@ -1,0 +1,7 @@
+sources += files(
+  'function.c',
+  'interpreter.c',
+  'sleeper.c',
+  'tally.c',
+  'weaver.c',
+)
