@@ -36,8 +36,8 @@ static void begin(struct path_search *search, const struct code_reader *reader, 
 {
 	*search = (struct path_search){ .reader = reader,
 					.path = { .address = address, .highest_call = unknown } };
-	for (uint8_t each = 0; each < UNTRACKED; each++) {
-		search->path.values[each].base = each;
+	for (unsigned each = 0; each < UNTRACKED; each++) {
+		search->path.values[each].base = (uint8_t)each;
 		search->path.saved[each].place = unknown;
 	}
 }

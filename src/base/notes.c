@@ -3,19 +3,17 @@
 #include "base/text.h"
 
 /* Takes the text, which is NULL if memory ran out. */
-static void keep(struct notes *notes, bool is_minor, char *taken)
+static void keep(struct notes *notes, bool is_minor, char *text)
 {
-	AUTO_FREE char *text = taken;
 	typeof(notes->texts) *list = is_minor ? &notes->minor : &notes->texts;
+	bool is_known = false;
 
-	if (!text || !vec_reserve(list, 1)) {
-		notes->incomplete = true;
-		return;
-	}
 	vec_for_each(known, list)
-		if (text_equal(*known, text))
-			return;
-	list->items[list->count++] = TAKE(text);
+		is_known |= text && text_equal(*known, text);
+	if (!is_known && text && vec_push(list, text))
+		return;
+	notes->incomplete |= !is_known;
+	free(text);
 }
 
 void notes_add(struct notes *notes, const char *format, ...)
