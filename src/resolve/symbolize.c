@@ -20,15 +20,21 @@ void symbolize(struct dso_offset location, bool is_return, enum symbolize_depth 
 	out->frames[out->count - 1].function = out->symbol.name;
 }
 
-bool symbol_is_called(const struct symbol *symbol,
-		      bool (*matches)(const void *context, const char *name), const void *context)
+static bool any_spelling(const char *name, name_matcher *matches, const void *context)
 {
-	const char *name = symbol->name;
 	AUTO_FREE char *readable = demangle(name);
 	AUTO_FREE char *signature = readable ? demangle_signature(name) : NULL;
 
 	return matches(context, name) || (readable && matches(context, readable)) ||
 	       (signature && matches(context, signature));
+}
+
+bool symbol_is_called(const struct symbol *symbol, name_matcher *matches, const void *context)
+{
+	for (uint32_t i = 0; i < symbol->twin_count; i++)
+		if (any_spelling(symbol->twins[i].name, matches, context))
+			return true;
+	return any_spelling(symbol->name, matches, context);
 }
 
 uint32_t name_cache_add(struct name_cache *cache, const char *name, bool demangles)

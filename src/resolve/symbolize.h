@@ -34,9 +34,10 @@ struct symbolized {
 void symbolize(struct dso_offset location, bool is_return, enum symbolize_depth depth,
 	       struct symbolized *out);
 
-/* Calls `matches` with each name by which a user may ask for the function, until one does. */
-bool symbol_is_called(const struct symbol *symbol,
-		      bool (*matches)(const void *context, const char *name), const void *context);
+typedef bool name_matcher(const void *context, const char *name);
+
+/* Whether any name matches by which a user may ask for the function, or for one of its twins. */
+bool symbol_is_called(const struct symbol *symbol, name_matcher *matches, const void *context);
 
 /*
  * Demangles and hashes each name once. Names are recognised by their addresses, so the cache must

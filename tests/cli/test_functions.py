@@ -64,6 +64,36 @@ def test_static_functions_of_one_name_get_their_addresses(box):
     assert rows(box) == boxes(box) == [f"step [{address:#x}]" for address in addresses(box, "app", "step")]
 
 
+@pytest.mark.parametrize("source", ["files", "recording"])
+def test_folded_functions_are_named_together(box, source):
+    need("ld.lld")
+    build(box, {"app.c": """
+        FUNCTION void never_sum_prices(void) { BURN(); }
+        FUNCTION void sum_weights(void) { BURN(); }
+        int main(int argc, char **argv) { if (argc > 5) never_sum_prices(); REPEAT_FOR(80) sum_weights(); }"""},
+          "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all")
+    record(box, "-g", "-N", *(["--no-symbols"] if source == "files" else []), "./app")
+    if source == "recording":
+        (box.path / "app").unlink()
+    assert rows(box) == boxes(box) == rows(box, "-S", "sum_weights") == ["never_sum_prices [or sum_weights]"]
+    assert "share their code" in box.tacho("script").stderr
+    assert "share their code" not in report(box).stderr
+
+
+def test_aliases_are_not_taken_for_folded_functions(box):
+    record(box, build(box, {"app.cc": """
+        struct Till { Till(); };
+        FUNCTION Till::Till() { SPIN(80); }
+        extern "C" {
+        FUNCTION void count(void) { SPIN(40); }
+        void __count(void) __attribute__((alias("count")));
+        void tally(void) __attribute__((weak, alias("count")));
+        }
+        int main() { Till till; count(); }"""}, "-rdynamic", compiler="g++"))
+    assert rows(box) == ["Till::Till", "count"]
+    assert box.tacho("script").stderr == ""
+
+
 def test_d(box):
     record(box, build(box, {"app.c": """
         void hot(void) __asm__("_D4shop4Till5countMFiZl");
@@ -83,7 +113,7 @@ def test_ocaml(box):
     assert rows(box) == ["Mill.+>_81"]
 
 
-@pytest.mark.parametrize("source", ["files"])
+@pytest.mark.parametrize("source", ["files", "recording"])
 def test_a_stripped_function_is_one_row_led_by_its_start(box, source):
     build(box, {"app.c": r"""
         #define WORK(ms) REPEAT_FOR(ms) for (int i = 0; i < 2000; i++) __asm__ volatile(".rept 500\nnop\n.endr")
@@ -96,5 +126,6 @@ def test_a_stripped_function_is_one_row_led_by_its_start(box, source):
     if source == "recording":
         (box.path / "app").unlink()
     assert rows(box) == [f"{start:#018x}" for start in starts]
+    assert boxes(box) == [f"{start:#x} [app]" for start in starts]
     assert "stripped" in report(box).stderr
     assert len(re.findall(r"\[\.\] 0x", report(box, "--no-children", "-g", "none", "-s", "symoff").stdout)) > 10

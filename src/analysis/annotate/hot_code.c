@@ -269,6 +269,7 @@ struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *q
 	TRY(pool_run(pipeline_pool(pipeline), dsos_count(dsos), find_symbols, &hits));
 	TRY(unite_dsos(&hits));
 	take_unnamed(dsos, &hits, &out->names);
+	dsos_explain_twins(dsos, notes);
 	TRY(make_functions(&hits, out));
 	if (!out->functions.count)
 		return error_new(ERROR_NOT_FOUND,

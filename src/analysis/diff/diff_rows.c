@@ -239,6 +239,7 @@ struct error *comparison_add(struct comparison *comparison, struct pipeline *pip
 	TRY(read_runs(&reader, pipeline_recording(pipeline), notes));
 	TRY(choose_keys(&reader, pipeline_recording(pipeline), notes));
 	TRY(report_make(pipeline, &reader.query, notes, &reader.report));
+	dsos_explain_twins(pipeline_dsos(pipeline), notes);
 	TRY(hold_rows(&reader));
 	TRY(hold_builds(&reader, pipeline_dsos(pipeline)));
 	return hold_file(&reader, pipeline, side);

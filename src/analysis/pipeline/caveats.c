@@ -142,7 +142,8 @@ void explain_emptiness(const struct pipeline *pipeline, struct notes *notes)
 	else
 		notes_add(
 			notes,
-			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with a higher -F.",
+			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with a higher -F.\n"
+			"If -p named a parent whose children do the work, add --tree.",
 			recording->path);
 }
 

@@ -165,6 +165,26 @@ static void describe_function(struct cells *cells, struct cell *cell, struct cel
 	cells->failed |= !kept;
 }
 
+/* Twins that read as the function does, such as its overloads, would add nothing. */
+static void add_twins(struct cells *cells, const struct symbol *symbol, uint32_t own_text)
+{
+	enum { MOST_SHOWN = 2 };
+	uint32_t shown = 0, last_text = own_text;
+
+	for (uint32_t i = 0; i < symbol->twin_count && shown <= MOST_SHOWN; i++) {
+		uint32_t text = stable_text(cells, symbol->twins[i].name, true);
+
+		if (text == own_text || text == last_text)
+			continue;
+		buffer_text(&cells->scratch, shown ? " or " : " [or ");
+		if (shown++ < MOST_SHOWN)
+			add_text(cells, last_text = text);
+		else
+			buffer_text(&cells->scratch, "others");
+	}
+	buffer_text(&cells->scratch, shown ? "]" : "");
+}
+
 uint32_t cell_of_symbol(struct cells *cells, struct call call)
 {
 	const struct resolved_frame *resolved = call.resolved;
@@ -187,10 +207,17 @@ uint32_t cell_of_symbol(struct cells *cells, struct call call)
 		return number;
 
 	const char *name = resolved->symbol.name;
-	describe_function(
-		cells, cell,
-		(struct cell_function){ .linkage_name = text_equal(name, cell->text) ? NULL : name,
-					.address = start });
+	struct cell_function function = { .linkage_name =
+						  text_equal(name, cell->text) ? NULL : name,
+					  .address = start };
+	add_twins(cells, &resolved->symbol, identity.text);
+	if (cells->scratch.size) {
+		uint32_t twins = scratch_text(cells);
+
+		function.twins =
+			twins == KEY_NONE ? NULL : textset_text(&cells->names.texts, twins);
+	}
+	describe_function(cells, cell, function);
 	return number;
 }
 

@@ -136,7 +136,8 @@ static unsigned merit_of(const struct elf_symbol *symbol)
 {
 	return (symbol->size ? MERIT_SIZED : 0) | (symbol->type != STT_NOTYPE ? MERIT_TYPED : 0) |
 	       (symbol->binding != STB_WEAK ? MERIT_STRONG : 0) |
-	       (symbol->binding == STB_GLOBAL ? MERIT_GLOBAL : 0);
+	       (symbol->binding == STB_GLOBAL ? MERIT_GLOBAL : 0) |
+	       (symbol->type == STT_FUNC ? MERIT_FUNCTION : 0);
 }
 
 struct error *elf_symbols_add(struct symtab *table, struct elf_file *file, uint32_t type,

@@ -51,6 +51,8 @@ bool symbol_in_table(const struct symtab *table, uint64_t address, uint64_t offs
 					.start = offset - (address - entry->start),
 					.size = entry->size,
 					.is_label = entry->is_label };
+	if (entry && table->twins.count)
+		out->twins = symtab_twins(table, entry, &out->twin_count);
 	return entry;
 }
 
@@ -71,8 +73,11 @@ uint64_t dso_link_address(struct dso *dso, uint64_t offset)
 
 bool dso_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
-	if (dso->ops->symbol && dso->ops->symbol(dso, offset, out))
+	if (dso->ops->symbol && dso->ops->symbol(dso, offset, out)) {
+		if (out->twin_count)
+			atomic_store_explicit(&dso->gave_twins, true, memory_order_relaxed);
 		return true;
+	}
 	atomic_store_explicit(&dso->missed, true, memory_order_relaxed);
 	return false;
 }
@@ -91,4 +96,15 @@ struct elf_file *dso_file(struct dso *dso)
 const struct cfi *dso_cfi(struct dso *dso, enum cfi_kind kind)
 {
 	return dso->ops->cfi ? dso->ops->cfi(dso, kind) : NULL;
+}
+
+bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out)
+{
+	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
+		const struct cfi *cfi = dso_cfi(dso, kind);
+
+		if (cfi && cfi_find(cfi, address, out))
+			return true;
+	}
+	return false;
 }

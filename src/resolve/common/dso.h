@@ -10,6 +10,7 @@
 
 #include "dwarf/cfi.h"
 #include "dwarf/debug_info.h"
+#include "object/common/symtab.h"
 #include "perfdata/sideband.h"
 
 struct dso;
@@ -32,6 +33,9 @@ uint64_t dso_link_address(struct dso *dso, uint64_t offset);
 struct symbol {
 	const char *name; /* mangled; untrusted text */
 	uint64_t start, size; /* in offsets, as the question was */
+	const struct symtab_twin
+		*twins; /* other functions with this very code; only the names count */
+	uint32_t twin_count;
 	bool is_label; /* in assembly code; nothing says that a function starts here */
 };
 
@@ -53,3 +57,5 @@ size_t dso_source(struct dso *dso, uint64_t offset, enum source_detail detail,
 struct elf_file *dso_file(struct dso *dso);
 /* NULL if the DSO has no such table. Asking for CFI_DEBUG_FRAME may open the debug file. */
 const struct cfi *dso_cfi(struct dso *dso, enum cfi_kind kind);
+/* The rules for a link address, from the first of the DSO's tables that has them. */
+bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out);

@@ -126,6 +126,7 @@ struct dso {
 	_Atomic(char *) trouble; /* why symbols are missing, and what to do */
 	_Atomic(char *) obstacle; /* why a file that may have had more could not be opened */
 	atomic_bool missed; /* some offset had no symbol */
+	atomic_bool gave_twins; /* a symbol that was asked for had some */
 	atomic_bool damaged, lacked_memory;
 	double unnamed_share;
 };

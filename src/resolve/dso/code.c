@@ -3,36 +3,13 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "resolve/common/kind.h"
+#include "resolve/stored/entry.h"
 
 #define LARGEST_FUNCTION (16 * MIB)
 
-bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out)
-{
-	for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++) {
-		const struct cfi *cfi = dso_cfi(dso, kind);
-
-		if (cfi && cfi_find(cfi, address, out))
-			return true;
-	}
-	return false;
-}
-
 bool dso_function_extent(struct dso *dso, uint64_t offset, struct symbol *out)
 {
-	uint64_t address = dso_link_address(dso, offset);
-	struct cfi_row row;
-	struct symbol named;
-
-	if (!dso_find_cfi(dso, address, &row))
-		return false;
-
-	uint64_t start = offset - (address - row.start), size = row.end - row.start;
-	/* One entry may span named code too, as in the PLT. Those samples are shown there. */
-	if (dso_symbol(dso, start, &named) || dso_symbol(dso, start + size - 1, &named))
-		return false;
-	*out = (struct symbol){ .start = start, .size = size };
-	return true;
+	return stored_extent(dso, offset, out);
 }
 
 bool dso_unnamed_function(struct dso *dso, uint64_t offset, struct arena *arena, struct symbol *out)

@@ -10,8 +10,6 @@
 #include "object/source/disassembler.h"
 #include "resolve/dso/dsos.h"
 
-/* The rules for a link address, from the first of the DSO's tables that has them. */
-bool dso_find_cfi(struct dso *dso, uint64_t address, struct cfi_row *out);
 /*
  * For an offset outside every symbol: the start and size of the function that the call-frame
  * tables put there, as a symbol without a name. False if they have none.

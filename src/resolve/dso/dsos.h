@@ -43,6 +43,8 @@ MUST_USE struct error *dsos_fork(struct dsos *dsos, int32_t child, const struct 
 void dsos_note_unnamed(struct dsos *dsos, struct dso *dso, double share);
 /* Says why DSOs that were asked for symbols had none, in an order that depends on no thread. */
 void dsos_explain(struct dsos *dsos, struct notes *notes);
+/* A note on folded functions, for output that shows a symbol without its twins. */
+void dsos_explain_twins(const struct dsos *dsos, struct notes *notes);
 
 /* For a watched origin: makes way for newer shares. */
 void dsos_forget_unnamed(struct dsos *dsos);

@@ -114,3 +114,22 @@ void dsos_explain(struct dsos *dsos, struct notes *notes)
 	if (dsos->debuginfod && debuginfod_trouble(dsos->debuginfod))
 		notes_add(notes, "%s", debuginfod_trouble(dsos->debuginfod));
 }
+
+void dsos_explain_twins(const struct dsos *dsos, struct notes *notes)
+{
+	const struct dso *first = NULL;
+	bool more = false;
+
+	vec_for_each(dso, &dsos->all) {
+		if (!(*dso)->gave_twins)
+			continue;
+		first = first ?: *dso;
+		more |= strcmp(first->path, (*dso)->path) != 0;
+	}
+	if (first)
+		notes_add(
+			notes,
+			"identical functions share their code in %s%s, so a name may be of one that never ran\n"
+			"'tacho report' shows the others. To keep them apart, build with -fno-ipa-icf and link without --icf.",
+			first->path, more ? " and other files" : "");
+}

@@ -47,6 +47,8 @@ struct stored_contents {
 	uint8_t *body_bytes;
 	struct elf_file *outline;
 	struct symtab symbols;
+	struct symtab extents; /* of functions without a symbol; their names are empty */
+	bool lists_extents;
 	VEC(struct stored_address) addresses;
 	VEC(struct source_frame) frames;
 	atomic_bool used_partial_source;
@@ -78,6 +80,8 @@ bool stored_symbol(struct dso *dso, uint64_t offset, struct symbol *out,
 		   dso_symbol_finder *in_files);
 size_t stored_source(struct dso *dso, uint64_t offset, enum source_detail detail,
 		     struct source_frame *out, dso_source_finder *in_files);
+/* As dso_function_extent: from the entry, or where it may not know, from the call-frame tables. */
+bool stored_extent(struct dso *dso, uint64_t offset, struct symbol *out);
 /* A stand-in for the DSO's file, with its headers. This and the next are NULL if none is stored. */
 struct elf_file *stored_outline(struct dso *dso);
 const struct cfi_input *stored_frame_table(struct dso *dso, enum cfi_kind kind);

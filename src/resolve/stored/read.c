@@ -175,6 +175,31 @@ static void read_start_lines(struct cursor *in, struct stored_contents *contents
 		frame->start_line = (uint32_t)read_uleb(&lines);
 }
 
+static MUST_USE struct error *read_extents(struct cursor *in, struct symtab *extents)
+{
+	uint64_t start = 0;
+
+	for (uint64_t count = read_count(in); count && !in->overrun; count--) {
+		start += read_uleb(in);
+		TRY_ALLOC(symtab_add(extents, start, read_uleb(in), "", MERIT_SIZED));
+	}
+	return symtab_finish(extents);
+}
+
+static MUST_USE struct error *read_twins(struct stored_reader *body, struct symtab *symbols)
+{
+	uint64_t start = 0;
+
+	for (uint64_t count = read_count(&body->in); count && !body->in.overrun; count--) {
+		start += read_uleb(&body->in);
+		TRY_ALLOC(vec_push(&symbols->twins,
+				   (struct symtab_twin){ start, read_reference(body) ?: "" }));
+	}
+	TRY_ALLOC(sort_by_first_word(symbols->twins.items, symbols->twins.count,
+				     sizeof(struct symtab_twin)));
+	return NULL;
+}
+
 static MUST_USE struct error *read_body(struct dso *dso, struct stored_contents *contents)
 {
 	SCOPED(stored_reader) body = { 0 };
@@ -184,6 +209,11 @@ static MUST_USE struct error *read_body(struct dso *dso, struct stored_contents 
 	TRY(read_symbols(&body, &contents->symbols));
 	TRY(read_addresses(&body, contents));
 	read_start_lines(&body.in, contents);
+	contents->lists_extents = cursor_left(&body.in);
+	if (contents->lists_extents) {
+		TRY(read_extents(&body.in, &contents->extents));
+		TRY(read_twins(&body, &contents->symbols));
+	}
 	return body.in.overrun ? damaged() : NULL;
 }
 
@@ -222,6 +252,40 @@ bool stored_symbol(struct dso *dso, uint64_t offset, struct symbol *out,
 	if (contents && stored_has(dso, STORED_HAS_SYMTAB) && address_at(contents, offset))
 		return false;
 	return in_files(dso, offset, out);
+}
+
+static bool extent_in_tables(struct dso *dso, uint64_t offset, struct symbol *out)
+{
+	uint64_t address = dso_link_address(dso, offset);
+	struct cfi_row row;
+	struct symbol named;
+
+	if (!dso_find_cfi(dso, address, &row))
+		return false;
+
+	uint64_t start = offset - (address - row.start), size = row.end - row.start;
+	/* One entry may span named code too, as in the PLT. Those samples are shown there. */
+	if (dso_symbol(dso, start, &named) || dso_symbol(dso, start + size - 1, &named))
+		return false;
+	*out = (struct symbol){ .start = start, .size = size };
+	return true;
+}
+
+bool stored_extent(struct dso *dso, uint64_t offset, struct symbol *out)
+{
+	/* A JIT's entry has another layout, and its code no tables. */
+	if (!dso->ops->cfi)
+		return false;
+
+	const struct stored_contents *contents = contents_of(dso);
+	if (contents && symbol_in_table(&contents->extents, offset, offset, out)) {
+		out->name = NULL;
+		return true;
+	}
+	if (contents && contents->lists_extents && stored_has(dso, STORED_HAD_FILE) &&
+	    address_at(contents, offset))
+		return false;
+	return extent_in_tables(dso, offset, out);
 }
 
 size_t stored_source(struct dso *dso, uint64_t offset, enum source_detail detail,
@@ -356,6 +420,7 @@ void stored_contents_release(struct stored_contents *contents)
 	free(contents->table_bytes);
 	elf_file_free(contents->outline);
 	symtab_release(&contents->symbols);
+	symtab_release(&contents->extents);
 	vec_release(&contents->addresses);
 	vec_release(&contents->frames);
 }

@@ -102,25 +102,74 @@ static void put_outline(struct buffer *out, const struct elf_file *file)
 	}
 }
 
-static void put_symbols(struct stored_writer *writer)
+struct sampled_functions {
+	VEC(struct symbol) named, unnamed;
+	size_t twin_count;
+};
+
+static void sampled_functions_release(struct sampled_functions *functions)
 {
-	AUTO_VEC(struct symbol) symbols = { 0 };
-	uint64_t previous = 0;
+	vec_release(&functions->named);
+	vec_release(&functions->unnamed);
+}
+
+static bool find_functions(const struct stored_writer *writer, struct sampled_functions *out)
+{
+	struct symbol symbol, extent = { 0 };
 
 	for (size_t at = 0; at < writer->offset_count; at++) {
-		struct symbol symbol;
+		uint64_t offset = writer->offsets[at];
 
-		if (dso_symbol(writer->dso, writer->offsets[at], &symbol) &&
-		    !(symbols.count && vec_last(&symbols).start == symbol.start))
-			writer->body.failed |= !vec_push(&symbols, symbol);
+		if (!dso_symbol(writer->dso, offset, &symbol)) {
+			if (offset - extent.start >= extent.size &&
+			    stored_extent(writer->dso, offset, &extent) &&
+			    !vec_push(&out->unnamed, extent))
+				return false;
+		} else if (!out->named.count || vec_last(&out->named).start != symbol.start) {
+			out->twin_count += symbol.twin_count;
+			if (!vec_push(&out->named, symbol))
+				return false;
+		}
 	}
-	buffer_varint(&writer->body, symbols.count);
-	vec_for_each(symbol, &symbols) {
+	return true;
+}
+
+static void put_symbols(struct stored_writer *writer, const struct sampled_functions *functions)
+{
+	uint64_t previous = 0;
+
+	buffer_varint(&writer->body, functions->named.count);
+	vec_for_each(symbol, &functions->named) {
 		buffer_varint(&writer->body, symbol->start - previous);
 		buffer_varint(&writer->body, symbol->size << 1 | symbol->is_label);
 		put_reference(writer, symbol->name);
 		previous = symbol->start;
 	}
+}
+
+static void put_extents(struct stored_writer *writer, const struct sampled_functions *functions)
+{
+	uint64_t previous = 0;
+
+	buffer_varint(&writer->body, functions->unnamed.count);
+	vec_for_each(extent, &functions->unnamed) {
+		buffer_varint(&writer->body, extent->start - previous);
+		buffer_varint(&writer->body, extent->size);
+		previous = extent->start;
+	}
+}
+
+static void put_twins(struct stored_writer *writer, const struct sampled_functions *functions)
+{
+	uint64_t previous = 0;
+
+	buffer_varint(&writer->body, functions->twin_count);
+	vec_for_each(symbol, &functions->named)
+		for (uint32_t i = 0; i < symbol->twin_count; i++) {
+			buffer_varint(&writer->body, symbol->start - previous);
+			put_reference(writer, symbol->twins[i].name);
+			previous = symbol->start;
+		}
 }
 
 static void put_source(struct stored_writer *writer, bool with_source)
@@ -183,10 +232,14 @@ uint64_t stored_put_addresses(struct stored_writer *writer, const struct elf_fil
 			      bool with_source)
 {
 	uint64_t flags = file ? STORED_HAD_FILE : 0;
+	SCOPED(sampled_functions) functions = { 0 };
 
+	writer->body.failed |= !find_functions(writer, &functions);
 	put_outline(&writer->body, file);
-	put_symbols(writer);
+	put_symbols(writer, &functions);
 	put_source(writer, with_source);
+	put_extents(writer, &functions);
+	put_twins(writer, &functions);
 	if (!with_source)
 		return flags;
 	if (!writer->dso->dwarf)

@@ -290,6 +290,7 @@ struct error *view_script(struct pipeline *pipeline, const struct script_options
 	TRY_ALLOC(writer_of(&script, 0));
 	TRY(backlog_write(&script.backlog, &writer_of(&script, 0)->frames, fd));
 	note_unnamed(&script);
+	dsos_explain_twins(pipeline_dsos(pipeline), notes);
 	if (!selected_samples(&script) && !pipeline_options(pipeline)->stream.all_records)
 		explain_emptiness(pipeline, notes);
 	return NULL;
