@@ -222,6 +222,21 @@ def test_started_node(box, command):
 
 
 @pytest.mark.once
+def test_each_file_of_a_series_names_the_code_that_is_new_in_it(box):
+    need("node")
+    late = """function spin(name, until) { eval(`(function ${name}() {
+                  while (process.cpuUsage().user < until) for (let i = 0; i < 1e6; i++); })`)(); }
+              spin("early", 2e5);
+              process.kill(process.ppid, "SIGUSR2");
+              const later = () => require("fs").readdirSync(".").some(name => /^perf.data.\\d/.test(name))
+                  ? setTimeout(() => spin("late", 6e5), 500) : setTimeout(later, 10);
+              later();"""
+    record(box, *CLOCK, "--switch-output", "node", "-e", late)
+    max(box.path.glob("perf.data.*")).rename(box.path / "perf.data")
+    assert share(folded(box), "late ") > 0.5
+
+
+@pytest.mark.once
 def test_the_map_stays_for_a_recording_without_names(box):
     need("node")
     pid = box.tacho("record", *CLOCK, "--no-symbols", "node", "-p", "process.pid").stdout.strip()

@@ -17,7 +17,7 @@ static const char *const reasons[STACK_END_KINDS] = {
 		"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 8000, dwarf 4096, and lbr 32 at most.",
 	[STACK_CUT_OTHER_STACK] =
 		"they go on in another stack (sigaltstack, coroutines), which no copy holds\n"
-		"Build with -fno-omit-frame-pointer, and record with --call-graph fp.",
+		"Build with -fno-omit-frame-pointer, and record with --call-graph fp. For Go, record with -g as root.",
 	[STACK_CUT_ASLEEP] =
 		"their threads slept when recording began, and /proc shows too few registers\n"
 		"Record from the program's start, or for long enough that they run.",

@@ -6,6 +6,7 @@
 #include "object/cache/layout.h"
 #include "object/cache/store.h"
 #include "object/elf/file.h"
+#include "resolve/jit/dso.h"
 
 #define LARGEST_CACHED_FILE (256 * MIB)
 
@@ -83,6 +84,7 @@ static MUST_USE struct error *add_features(struct writer *writer, const char *na
 
 	if (access(path.text, R_OK))
 		options.path = name;
+	dsos_reread_jits(sideband->tracker.dsos);
 	TRY(pipeline_open(&options, &for_readers, &pipeline));
 	TRY(sampled_collect(pipeline, !settings->no_symbols, &sampled));
 	if (!settings->no_symbols)

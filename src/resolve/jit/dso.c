@@ -120,22 +120,26 @@ static MUST_USE struct error *index_code(struct jit_dso *jit)
 	return error ?: jit_code_finish(&jit->listed);
 }
 
+void jit_forget_if_grown(struct dso *dso)
+{
+	struct jit_dso *jit = jit_of(dso);
+
+	if (jit->has_reader || !once_done(&jit->loaded) ||
+	    jit_size_of_files(dso) == jit->loaded_bytes)
+		return;
+	jit_code_release(&jit->listed);
+	jit_code_release(&jit->dumped);
+	jit->dumped_offsets.count = 0;
+	jit->loaded.state = ONCE_IDLE;
+	/* The last line may have been half written. */
+	dso->damaged = false;
+	free(atomic_exchange(&dso->trouble, NULL));
+}
+
 void dsos_reread_jits(struct dsos *dsos)
 {
-	vec_for_each(each, &dsos->watched_jits) {
-		struct dso *dso = *each;
-		struct jit_dso *jit = jit_of(dso);
-
-		if (!once_done(&jit->loaded) || jit_size_of_files(dso) == jit->loaded_bytes)
-			continue;
-		jit_code_release(&jit->listed);
-		jit_code_release(&jit->dumped);
-		jit->dumped_offsets.count = 0;
-		jit->loaded.state = ONCE_IDLE;
-		/* The last line may have been half written. */
-		dso->damaged = false;
-		free(atomic_exchange(&dso->trouble, NULL));
-	}
+	vec_for_each(dso, &dsos->watched_jits)
+		jit_forget_if_grown(*dso);
 }
 
 static bool has_pieces(const struct jit_dso *jit)
@@ -148,7 +152,7 @@ struct jit_dso *jit_loaded(struct dso *dso)
 	struct jit_dso *jit = jit_of(dso);
 
 	if (once_begin(&jit->loaded)) {
-		if (dso->owner->origin.watched)
+		if (dso->owner->origin.live)
 			jit->loaded_bytes = jit_size_of_files(dso);
 		if (dso->stored)
 			dso_fails(dso, stored_read_pieces(dso, &jit->listed, &jit->dumped));

@@ -16,5 +16,5 @@ bool dso_lists(struct dso *dso, uint64_t offset);
 
 /* For a live origin: call some ten times a second, to get hold of the maps that JITs write. */
 void dsos_poll(struct dsos *dsos);
-/* For a watched origin: makes way for the code that JITs have added. Their former symbols end. */
+/* For a live origin: makes way for the code that JITs have added. Their former symbols end. */
 void dsos_reread_jits(struct dsos *dsos);

@@ -174,11 +174,15 @@ static bool read_at_end(struct dso *dso)
 {
 	enum { QUICKLY_READ = 256 * KIB };
 	const struct recording_origin *origin = &dso->owner->origin;
+	bool in_recorder = !origin->watched && !origin->embedded;
 	struct jit_dso *jit = jit_of(dso);
 
 	if (jit->has_reader)
 		return once_done(&jit->loaded);
-	if (!origin->watched && !origin->embedded && jit_size_of_files(dso) > QUICKLY_READ)
+	/* An earlier file of a series may have needed them. */
+	if (in_recorder)
+		jit_forget_if_grown(dso);
+	if (in_recorder && jit_size_of_files(dso) > QUICKLY_READ)
 		jit->has_reader = !thread_start(&jit->reader, read_aside, dso);
 	if (!jit->has_reader)
 		jit_loaded(dso);

@@ -40,7 +40,7 @@ struct jit_dso {
 	bool has_reader;
 
 	struct once loaded;
-	uint64_t loaded_bytes; /* the size of its files at that time, if it is watched */
+	uint64_t loaded_bytes; /* the size of its files at that time, in a live recording */
 	struct jit_code listed, dumped;
 	VEC(uint64_t) dumped_offsets;
 	bool map_unreadable; /* it is there, but could not be opened */
@@ -65,6 +65,8 @@ bool mmap_is_anonymous(const struct mmap_record *record);
 bool mmap_is_jitdump(const struct mmap_record *record);
 /* The state, with its lists loaded. */
 struct jit_dso *jit_loaded(struct dso *dso);
+/* Lists that have grown since they were loaded will be loaded again. Their symbols end. */
+void jit_forget_if_grown(struct dso *dso);
 
 /* files.c */
 MUST_USE struct error *jit_watch(struct dso *dso);
