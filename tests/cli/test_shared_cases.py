@@ -4,7 +4,7 @@ from harness import Box, need_shared
 
 # Those that tacho gets right, and that need only the packages of the other tests.
 CASES = """
-    attach-main-thread-exited binary-deleted binary-replaced binary-replaced-no-build-id binary-replaced-uncached
+    asm-no-cfi attach-main-thread-exited binary-deleted binary-replaced binary-replaced-no-build-id binary-replaced-uncached
     compressed-debug-zlib compressed-debug-zstd debug-frame-only deep-stack-two-callers diff-two-builds dwz
     jit-map-container-gone jit-map-container-running large-stack-frame lld-layout minidebuginfo mount-namespace-gone
     no-frame-pointers non-root-record non-root-stat-switches plt-sec recorder-killed split-dwarf stacks-after-exec
