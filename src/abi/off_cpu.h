@@ -6,10 +6,15 @@
  * - "out" at time 0, for each thread that it attached to, which sleeps unless shown to run;
  * - for thread 0, "in" while every switch is being recorded, and "out" when that stops.
  * A sample of the event in user mode is the recorder's too: the stack of a thread that it found
- * asleep.
+ * asleep. Its other samples hold the registers with a system call's first two arguments.
+ *
+ * Where tracepoints may be recorded, two more events give the causes: sched_switch, which comes
+ * just before the switch's sample, and sched_waking, with the stack of whoever wakes.
  */
 #pragma once
 
 #define SWITCH_EVENT_NAME "off-cpu-switches"
+#define HANDOVER_EVENT_NAME "off-cpu-handovers"
+#define WAKEUP_EVENT_NAME "off-cpu-wakeups"
 
 enum { WATCH_MARK_TID = 0 };

@@ -61,6 +61,23 @@ uint64_t registers_for_unwinding(enum arch arch)
 	return arch < COUNT_OF(tables) ? tables[arch].for_unwinding : 0;
 }
 
+uint64_t registers_for_arguments(enum arch arch)
+{
+	uint64_t mask = 0;
+
+	for (unsigned i = 0; i < 2 && registers_all(arch); i++)
+		mask |= BIT(register_of_argument(arch, false, i)) |
+			BIT(register_of_argument(arch, true, i));
+	return mask;
+}
+
+unsigned register_of_argument(enum arch arch, bool is_32_bit, unsigned argument)
+{
+	if (arch == ARCH_X86_64 && !is_32_bit)
+		return argument ? SI : DI;
+	return arch == ARCH_X86_64 || arch == ARCH_I386 ? BX + argument : argument;
+}
+
 const char *register_name(enum arch arch, unsigned bit)
 {
 	if (arch >= COUNT_OF(tables) || bit >= tables[arch].name_count)

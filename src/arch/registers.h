@@ -11,6 +11,10 @@
 uint64_t registers_all(enum arch arch);
 /* Those that unwinding can use. 0 where stacks cannot be unwound. */
 uint64_t registers_for_unwinding(enum arch arch);
+/* Those that hold a system call's first two arguments, in 32-bit processes too. 0 if unknown. */
+uint64_t registers_for_arguments(enum arch arch);
+/* The bit of the first (0) or second (1) of those arguments, if there are such registers. */
+unsigned register_of_argument(enum arch arch, bool is_32_bit, unsigned argument);
 /* The name of a bit of a register mask as perf spells it ("AX", "x29"), or NULL. */
 const char *register_name(enum arch arch, unsigned bit);
 

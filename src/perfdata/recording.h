@@ -57,6 +57,7 @@ struct recording {
 	bool damaged; /* some bytes could not be read as records */
 	bool has_timed; /* an event has timed samples */
 	bool waits_lack_stacks; /* it holds waits, but cannot say where they were */
+	bool waits_have_causes; /* it holds waits, and the wake-ups and handovers that end them */
 	uint64_t data_offset, data_size; /* as the header has them */
 	struct timespec modified; /* zero if it comes through a pipe */
 	VEC(struct recorded_event) events;

@@ -4,6 +4,7 @@ sources += files(
   'links.c',
   'order.c',
   'stream.c',
+  'wait_causes.c',
   'wait_events.c',
   'waits.c',
 )

@@ -11,6 +11,7 @@
 
 #include "maps/map_history.h"
 #include "perfdata/reader.h"
+#include "stream/wait_causes.h"
 #include "timing/categories.h"
 
 struct record_ref {
@@ -34,6 +35,13 @@ struct reading {
 	uint32_t event;
 };
 
+/* The wake-up that ended a sleep. */
+struct wait_waker {
+	const uint8_t *sample; /* taken in the waker; NULL if none was seen */
+	uint32_t event;
+	enum wakeup_context context;
+};
+
 /* Makes its item a timed sample, which ends at the item's time; unless it is TIME_SAMPLED. */
 struct timed_item {
 	uint64_t start;
@@ -43,6 +51,15 @@ struct timed_item {
 	uint32_t event; /* under which it is shown; for TIME_SAMPLED, the clock */
 	uint32_t sample_event; /* of the item, a sample from its start; KEY_NONE for none */
 	uint8_t *copy; /* of that sample, if it is from an earlier window */
+	union {
+		struct wait_waker waker; /* if time_is_sleep */
+		/* Else: who took its CPU, or left one to it after a wake-up. */
+		struct {
+			struct traced_thread rival;
+			bool has_rival;
+			uint64_t slept; /* before it became runnable */
+		};
+	};
 };
 
 struct window {
@@ -58,7 +75,7 @@ struct window {
 /* How a recording of time off the CPU is shown. */
 enum off_cpu_view {
 	OFF_CPU_JOINED, /* one event for time on and off the CPU */
-	OFF_CPU_APART, /* the clock, and an event each for blocked and preempted */
+	OFF_CPU_APART, /* the clock, and an event each for blocked, preempted and runnable */
 	OFF_CPU_RAW, /* as stored */
 };
 

@@ -58,6 +58,18 @@ static MUST_USE struct error *add_event(struct recording *recording,
 	return NULL;
 }
 
+static void hide(struct recording *recording, uint32_t index)
+{
+	if (index == KEY_NONE)
+		return;
+
+	struct recorded_event *event = &recording->events.items[index];
+	event->attr.type = EVENT_TYPE_SOFTWARE;
+	event->attr.config = SOFTWARE_DUMMY;
+	event->attr.sample_type &= ~SAMPLE_RAW;
+	event->name = "dummy";
+}
+
 struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
 				 struct wait_events *out)
 {
@@ -71,6 +83,7 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		.switches = switches,
 		.clock = first_that(recording, samples_time),
 	};
+	recording->waits_have_causes = wait_causes_find(recording, &out->causes);
 	for (size_t category = 0; category < TIME_CATEGORIES; category++)
 		shown_as[category] = out->clock;
 	if (view == OFF_CPU_JOINED && out->clock != KEY_NONE) {
@@ -82,14 +95,18 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		shown_as[TIME_UNSAMPLED] = KEY_NONE;
 		TRY(add_event(recording, out, "blocked", &shown_as[TIME_BLOCKED]));
 		TRY(add_event(recording, out, "preempted", &shown_as[TIME_PREEMPTED]));
-		shown_as[TIME_ALREADY_WAITING] = shown_as[TIME_BLOCKED];
+		if (recording->waits_have_causes)
+			TRY(add_event(recording, out, "runnable", &shown_as[TIME_RUNNABLE]));
+		shown_as[TIME_ALREADY_WAITING] = shown_as[TIME_UNINTERRUPTIBLE] =
+			shown_as[TIME_BLOCKED];
 	}
 
-	struct recorded_event *hidden = &recording->events.items[switches];
-	recording->waits_lack_stacks = hidden->attr.flags & ATTR_EXCLUDE_KERNEL ||
-				       !(hidden->attr.sample_type & SAMPLE_CALLCHAIN);
+	const struct event_attr *attr = &recording->events.items[switches].attr;
+	recording->waits_lack_stacks =
+		attr->flags & ATTR_EXCLUDE_KERNEL || !(attr->sample_type & SAMPLE_CALLCHAIN);
 	recording->has_timed = true;
-	hidden->attr.config = SOFTWARE_DUMMY;
-	hidden->name = "dummy";
+	hide(recording, switches);
+	hide(recording, out->causes.handovers);
+	hide(recording, out->causes.wakeups);
 	return NULL;
 }

@@ -6,6 +6,14 @@
 /* A clock lags by up to a period on each CPU that was used, and then catches up. */
 enum { PERIODS_OF_GRACE = 16 };
 
+/* What the tracepoints have told of a thread since it last got a CPU. */
+struct cause {
+	bool sleeps; /* it is leaving the CPU to sleep, or has left it */
+	bool is_uninterruptible, is_woken, has_rival;
+	struct traced_thread rival;
+	uint64_t slept; /* until it was woken */
+};
+
 /* Nothing is kept of a thread that has ended, so the next holder of its id takes its entry. */
 struct waiter {
 	struct tracked_thread base;
@@ -15,6 +23,7 @@ struct waiter {
 	uint8_t *copy; /* owns the sample, if that is from an earlier window */
 	int64_t unsampled; /* time on the CPU, less the periods of the clock's samples */
 	uint64_t executed_at;
+	struct cause cause;
 };
 
 /* What a record says besides its thread event. */
@@ -55,14 +64,15 @@ static void presume_waiting(struct waiter *thread)
 {
 	drop_sample(thread);
 	thread->watched = true;
+	thread->cause = (struct cause){ 0 };
 	thread->base.state = THREAD_UNKNOWN;
 	thread->base.ended = false;
 }
 
 /* Whether its own records say what it does. */
-static bool is_known(enum thread_state state)
+static bool is_known(const struct waiter *thread, enum thread_state state)
 {
-	return state != THREAD_UNKNOWN && state != THREAD_RUNNABLE;
+	return state != THREAD_UNKNOWN && (state != THREAD_RUNNABLE || thread->cause.is_woken);
 }
 
 static inline MUST_USE struct error *add_item(struct window *window, struct record_ref item,
@@ -83,11 +93,20 @@ static struct timed_item timed_item_of(const struct waits *waits, const struct w
 				    .sample_event = KEY_NONE };
 }
 
+static enum time_category category_of(const struct cause *cause, enum thread_state state)
+{
+	if (state == THREAD_BLOCKED)
+		return cause->is_uninterruptible ? TIME_UNINTERRUPTIBLE : TIME_BLOCKED;
+	return state == THREAD_RUNNABLE && cause->is_woken ? TIME_RUNNABLE : TIME_PREEMPTED;
+}
+
+/* `waker` may be NULL. */
 static MUST_USE struct error *add_wait(struct waits *waits, struct waiter *thread,
-				       const struct state_span *span, uint64_t end)
+				       const struct state_span *span, uint64_t end,
+				       const struct wait_waker *waker)
 {
 	bool is_old = span->state == THREAD_UNKNOWN || span->start < waits->watching_since;
-	enum time_category category = span->state == THREAD_BLOCKED ? TIME_BLOCKED : TIME_PREEMPTED;
+	enum time_category category = category_of(&thread->cause, span->state);
 	struct timed_item wait =
 		timed_item_of(waits, thread, is_old ? TIME_ALREADY_WAITING : category,
 			      is_old ? waits->watching_since : span->start);
@@ -97,6 +116,14 @@ static MUST_USE struct error *add_wait(struct waits *waits, struct waiter *threa
 		return NULL;
 	wait.sample_event = thread->sample ? waits->events.switches : KEY_NONE;
 	wait.copy = thread->copy;
+	if (!time_is_sleep(wait.category)) {
+		wait.rival = thread->cause.rival;
+		wait.has_rival = thread->cause.has_rival;
+		wait.slept = thread->cause.slept;
+	} else if (waker) {
+		wait.waker = *waker;
+		thread->cause.slept = end - wait.start;
+	}
 	TRY(add_item(waits->window, (struct record_ref){ end, thread->sample ?: no_record }, wait));
 	thread->sample = thread->copy = NULL;
 	if (!counts->first_time || wait.start < counts->first_time)
@@ -144,13 +171,13 @@ static MUST_USE struct error *stop_watching_thread(struct waits *waits, struct w
 	/* A thread that execs takes its process's id, and no record ends its own. */
 	if (span.state == THREAD_RUNNING && first && first->executed_at > span.start)
 		thread->base.ended = true;
-	if (thread->base.ended || !(thread->watched || is_known(span.state)))
+	if (thread->base.ended || !(thread->watched || is_known(thread, span.state)))
 		return NULL;
 	if (span.state == THREAD_RUNNING) {
 		add_unsampled(thread, span.duration);
 	} else {
-		waits->counts->unfinished_waits += is_known(span.state);
-		TRY(add_wait(waits, thread, &span, time));
+		waits->counts->unfinished_waits += is_known(thread, span.state);
+		TRY(add_wait(waits, thread, &span, time, NULL));
 	}
 	presume_waiting(thread);
 	return thread->unsampled < 0 ? settle(waits, thread, time, 0) : NULL;
@@ -169,6 +196,12 @@ static MUST_USE struct error *stop_watching(struct waits *waits, uint64_t time)
 	return NULL;
 }
 
+static struct state_span wake(struct waiter *thread, uint64_t time)
+{
+	return thread_advance(&thread->base,
+			      &(struct thread_event){ .time = time, .kind = THREAD_IS_WOKEN });
+}
+
 static MUST_USE struct error *take_while_watching(struct waits *waits, struct waiter *thread,
 						  const struct thread_news *news)
 {
@@ -176,21 +209,27 @@ static MUST_USE struct error *take_while_watching(struct waits *waits, struct wa
 	enum thread_state was = thread->base.state;
 
 	if (news->detail == NEWS_FOUND_ASLEEP)
-		return thread->watched && !is_known(was) ? keep_sample(waits, thread, news->record)
-							 : NULL;
+		return thread->watched && !is_known(thread, was)
+			       ? keep_sample(waits, thread, news->record)
+			       : NULL;
 	if (was == THREAD_UNKNOWN)
 		thread->base.since =
 			news->detail == NEWS_EXECUTED ? event->time : waits->watching_since;
 
 	struct state_span span = thread_advance(&thread->base, event);
 	if (span.outcome == SPAN_BROKEN)
-		waits->counts->broken_waits += is_known(was);
+		waits->counts->broken_waits += is_known(thread, was);
 	else if (span.state == THREAD_RUNNING)
 		add_unsampled(thread, span.duration);
 	else
-		TRY(add_wait(waits, thread, &span, event->time));
+		TRY(add_wait(waits, thread, &span, event->time, NULL));
 	if (was != THREAD_RUNNING || event->kind == THREAD_SWITCHES_IN)
 		drop_sample(thread);
+	if (span.state != THREAD_RUNNING || event->kind == THREAD_SWITCHES_IN)
+		thread->cause = (struct cause){ 0 };
+	/* Another CPU may wake it while it is still on its way out. */
+	if (thread->cause.is_woken && event->kind == THREAD_BLOCKS)
+		wake(thread, event->time);
 	if (event->kind == THREAD_SWITCHES_IN)
 		return NULL;
 	add_unsampled(thread, -news->sampled);
@@ -212,6 +251,7 @@ static MUST_USE struct error *take_news(struct waits *waits, const struct thread
 	if (event->kind == THREAD_IS_BORN) {
 		drop_sample(thread);
 		thread->unsampled = 0;
+		thread->cause = (struct cause){ 0 };
 		thread->watched = waits->events.follows_heirs;
 		thread_advance(&thread->base, event);
 		return NULL;
@@ -280,6 +320,87 @@ static MUST_USE struct error *follow(struct waits *waits, const struct record *r
 	return event->task.tid > 0 ? take_news(waits, news) : NULL;
 }
 
+/* NULL unless the thread with this id of the kernel's is being followed. */
+static struct waiter *find_traced(const struct waits *waits, int32_t id)
+{
+	const int32_t *tid =
+		waits->ids_differ ? map_find(&waits->tids, MAP_KEY((uint32_t)id)) : &id;
+	struct waiter *thread = tid ? thread_table_find(&waits->threads, *tid) : NULL;
+
+	return thread && !thread->base.ended ? thread : NULL;
+}
+
+static MUST_USE struct error *take_handover(struct waits *waits, int32_t tid,
+					    struct handover handover)
+{
+	waits->ids_differ |= tid >= 0 && tid != handover.from.id;
+	if (waits->ids_differ && tid > 0) {
+		int32_t *known = map_add(&waits->tids, MAP_KEY((uint32_t)handover.from.id), NULL);
+
+		TRY_ALLOC(known);
+		*known = tid;
+	}
+
+	struct waiter *from = find_traced(waits, handover.from.id),
+		      *to = find_traced(waits, handover.to.id);
+	if (from)
+		from->cause = (struct cause){ .sleeps = handover.sleeps,
+					      .is_uninterruptible = handover.is_uninterruptible,
+					      .has_rival = !handover.sleeps,
+					      .rival = handover.to };
+	if (to && !to->cause.has_rival) {
+		to->cause.rival = handover.from;
+		to->cause.has_rival = true;
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *take_wakeup(struct waits *waits, struct waiter *thread, uint64_t time,
+					  struct wait_waker waker)
+{
+	enum thread_state state = thread->base.state;
+	const uint8_t *sample = thread->sample;
+
+	/* A thread that is woken before it has begun to leave mostly stays on its CPU. */
+	if (state == THREAD_RUNNING)
+		thread->cause.is_woken = thread->cause.sleeps;
+	if (state != THREAD_BLOCKED && (state != THREAD_UNKNOWN || !thread->watched))
+		return NULL;
+
+	struct state_span span = wake(thread, time);
+	TRY(add_wait(waits, thread, &span, time, &waker));
+	thread->cause.is_woken = true;
+	return sample && !thread->sample ? keep_sample(waits, thread, sample) : NULL;
+}
+
+static MUST_USE struct error *follow_cause(struct waits *waits, const struct record *record,
+					   const uint8_t *at, uint32_t event)
+{
+	const struct sample_layout *layout = &waits->recording->events.items[event].layout;
+	const struct wait_causes *causes = &waits->events.causes;
+	struct sample where;
+	struct sample_tail tail;
+
+	if (!waits->recording->waits_have_causes || !waits->watching_since ||
+	    !sample_read(layout, record, &where) || !sample_read_tail(layout, record, &tail))
+		return NULL;
+	if (event == causes->handovers)
+		return take_handover(waits, where.tid, handover_read(causes, tail.raw));
+
+	struct wakeup wakeup = wakeup_read(causes, tail.raw);
+	struct wait_waker waker = { .sample = at, .event = event, .context = wakeup.context };
+	struct waiter *thread = find_traced(waits, wakeup.woken);
+	return thread ? take_wakeup(waits, thread, where.time, waker) : NULL;
+}
+
+static bool tells_cause(const struct waits *waits, const struct record *record, uint32_t event)
+{
+	const struct wait_causes *causes = &waits->events.causes;
+
+	return record->type == RECORD_SAMPLE && event != KEY_NONE &&
+	       (event == causes->handovers || event == causes->wakeups);
+}
+
 /* Copies the samples that are still needed, before their window goes. */
 static MUST_USE struct error *copy_borrowed(struct waits *waits)
 {
@@ -313,6 +434,10 @@ struct error *waits_make(struct waits *waits, struct window *window, struct reco
 							   : KEY_NONE;
 		struct thread_news news = { .record = ref->at };
 
+		if (tells_cause(waits, &record, event)) {
+			TRY(follow_cause(waits, &record, ref->at, event));
+			continue;
+		}
 		if (event != KEY_NONE && read_news(waits, &record, event, &news))
 			TRY(follow(waits, &record, &news));
 		if (record.type == RECORD_SAMPLE ? event != waits->events.switches : keeps_records)
@@ -346,4 +471,5 @@ void waits_release(struct waits *waits)
 		free(thread->copy);
 	thread_table_release(&waits->threads);
 	vec_release(&waits->borrowers);
+	map_release(&waits->tids);
 }

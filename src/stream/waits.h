@@ -1,6 +1,7 @@
 /*
  * Turns the switches of `record --off-cpu` into timed samples: one for each wait, with the stack at
- * which the thread left the CPU. abi/off_cpu.h says what such a recording holds.
+ * which the thread left the CPU. A wake-up ends a sleep, and begins a wait for a CPU with the same
+ * stack. abi/off_cpu.h says what such a recording holds.
  *
  * The stream owns this state, and only the thread that reads its next window uses it.
  */
@@ -15,9 +16,11 @@ struct wait_events {
 	uint32_t switches, clock; /* the clock may be KEY_NONE */
 	uint32_t shown_as[TIME_CATEGORIES]; /* KEY_NONE for unsampled time that is not shown */
 	uint64_t clock_period;
+	struct wait_causes causes; /* its fields are for a recording whose waits have causes */
 };
 
-/* If the recording holds waits: renames or adds events, and makes the switches' look unused. */
+/* If the recording holds waits: renames or adds events, and makes those it is read from look
+ * unused. */
 MUST_USE struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
 					  struct wait_events *out);
 
@@ -28,6 +31,10 @@ struct waits {
 	struct window *window; /* the one that is being made */
 	struct thread_table threads;
 	VEC(int32_t) borrowers; /* threads whose sample lies in that window */
+	/* The tids of the tracepoints' ids, if the recorder was in a namespace where they differ.
+	 */
+	MAP(int32_t) tids;
+	bool ids_differ;
 	bool marked; /* the recorder says when it watched; otherwise the records have to */
 	uint64_t watching_since; /* every switch is being recorded; 0 while not */
 	uint64_t newest;

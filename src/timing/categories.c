@@ -6,4 +6,6 @@ const struct time_category_names time_categories[TIME_CATEGORIES] = {
 	[TIME_BLOCKED] = { "[blocked]", "blocked" },
 	[TIME_PREEMPTED] = { "[preempted]", "preempted" },
 	[TIME_ALREADY_WAITING] = { "[already waiting]", "already_waiting" },
+	[TIME_RUNNABLE] = { "[runnable]", "runnable" },
+	[TIME_UNINTERRUPTIBLE] = { .frame = "[uninterruptible]" },
 };

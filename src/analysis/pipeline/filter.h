@@ -21,6 +21,7 @@ struct filter {
 	struct ranges cpus;
 	VEC(struct time_span) times;
 	const char *times_as_written;
+	uint64_t min_wait; /* if not 0: only waits, of at least so many nanoseconds */
 	/* Samples outside these are not shown, but count in the total. */
 	struct ranges pids, tids;
 	struct textset comms, dsos, symbols;

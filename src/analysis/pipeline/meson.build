@@ -9,5 +9,6 @@ sources += files(
   'sampled.c',
   'trace_symbols.c',
   'stack_ends.c',
+  'wakers.c',
   'worker.c',
 )

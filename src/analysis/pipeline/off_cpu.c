@@ -10,19 +10,33 @@ static const struct recorded_event *first_with_waits(const struct recording *rec
 	return NULL;
 }
 
+static MUST_USE struct error *name_frame(struct tracker *tracker, uint64_t address,
+					 const char *name)
+{
+	struct ksymbol_record symbol = { .address = address, .length = 1, .name = name };
+	struct mapping mapping;
+
+	TRY(dsos_map_ksymbol(tracker->dsos, &symbol, &mapping));
+	return map_history_map_kernel(tracker->maps, 0, &mapping);
+}
+
 struct error *name_category_frames(struct tracker *tracker)
 {
-	for (enum time_category category = TIME_SAMPLED + 1; category < TIME_CATEGORIES;
-	     category++) {
-		struct ksymbol_record symbol = { .address = category_frame_address(category),
-						 .length = 1,
-						 .name = time_categories[category].frame };
-		struct mapping mapping;
+	for (enum time_category category = TIME_SAMPLED + 1; category < TIME_CATEGORIES; category++)
+		TRY(name_frame(tracker, category_frame_address(category),
+			       time_categories[category].frame));
+	TRY(name_frame(tracker, WAKEUP_FRAME_ADDRESS, "[wake-up]"));
+	return name_frame(tracker, CUT_WAKER_FRAME_ADDRESS, "[truncated waker]");
+}
 
-		TRY(dsos_map_ksymbol(tracker->dsos, &symbol, &mapping));
-		TRY(map_history_map_kernel(tracker->maps, 0, &mapping));
-	}
-	return NULL;
+struct error *need_waits(const struct recording *recording, const char *option)
+{
+	if (first_with_waits(recording))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 "%s is about waits, and %s shows none\n"
+			 "Record with --off-cpu, and leave out --waits raw.",
+			 option, recording->path);
 }
 
 static double seconds(uint64_t nanoseconds)
@@ -33,13 +47,21 @@ static double seconds(uint64_t nanoseconds)
 void describe_spent_time(const struct pipeline *pipeline, struct buffer *out)
 {
 	const uint64_t *spent = pipeline_counts(pipeline)->spent;
+	uint64_t unwoken = pipeline_counts(pipeline)->spent_unwoken;
 
 	buffer_printf(out, "%.3f s on the CPU, %.3f s blocked, %.3f s preempted",
 		      seconds(spent[TIME_SAMPLED] + spent[TIME_UNSAMPLED]),
 		      seconds(spent[TIME_BLOCKED]), seconds(spent[TIME_PREEMPTED]));
+	if (spent[TIME_RUNNABLE])
+		buffer_printf(out, ", %.3f s runnable", seconds(spent[TIME_RUNNABLE]));
+	if (spent[TIME_UNINTERRUPTIBLE])
+		buffer_printf(out, ", %.3f s uninterruptible",
+			      seconds(spent[TIME_UNINTERRUPTIBLE]));
 	if (spent[TIME_ALREADY_WAITING])
 		buffer_printf(out, ", %.3f s already waiting",
 			      seconds(spent[TIME_ALREADY_WAITING]));
+	if (pipeline_recording(pipeline)->waits_have_causes && unwoken)
+		buffer_printf(out, "; no wake-up was seen for %.3f s of sleep", seconds(unwoken));
 }
 
 static uint64_t all_time(const uint64_t *spent)
@@ -88,6 +110,12 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 			"%.3f s are of waits that began before the recording\n"
 			"They count from its start, as [already waiting], and may lack a stack. To see them whole, record from the program's start.",
 			seconds(counts->spent[TIME_ALREADY_WAITING]));
+	if (counts->missed_a_waker && pipeline_recording(pipeline)->waits_have_causes)
+		notes_add(
+			notes,
+			"the wakers of %.3f s of sleep are [not seen], and any wait for a CPU counts as part of those sleeps\n"
+			"The kernel may show a wake-up only if a recorded thread makes it, or is running when an interrupt does. Record the wakers too, or all CPUs with -a.",
+			seconds(counts->spent_unwoken));
 	if (unfinished)
 		notes_add(notes,
 			  "%" PRIu64

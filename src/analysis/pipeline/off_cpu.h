@@ -13,8 +13,14 @@ static inline uint64_t category_frame_address(enum time_category category)
 	return category;
 }
 
+/* Two more: where a wait's stack goes on in its waker's, and the root of that if it is cut. */
+enum { WAKEUP_FRAME_ADDRESS = TIME_CATEGORIES, CUT_WAKER_FRAME_ADDRESS };
+
 /* Gives those frames their names, such as "[blocked]". */
 MUST_USE struct error *name_category_frames(struct tracker *tracker);
+
+/* Fails unless the recording is being read with waits. `option` asked for them. */
+MUST_USE struct error *need_waits(const struct recording *recording, const char *option);
 
 /* Once the pipeline has run: "1.000 s on the CPU, 2.000 s blocked, 0.001 s preempted". */
 void describe_spent_time(const struct pipeline *pipeline, struct buffer *out);

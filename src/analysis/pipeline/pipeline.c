@@ -157,6 +157,8 @@ static MUST_USE struct error *sum_counts(struct pipeline *pipeline)
 		TRY_ALLOC(stack_ends_add_all(&sum->stack_ends, &part->stack_ends));
 		for (size_t category = 0; category < TIME_CATEGORIES; category++)
 			sum->spent[category] += part->spent[category];
+		sum->spent_unwoken += part->spent_unwoken;
+		sum->missed_a_waker |= part->missed_a_waker;
 	}
 	return NULL;
 }
@@ -308,6 +310,8 @@ static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
 		TRY(need_field(pipeline->recording, SAMPLE_CPU, "--cpu", "--sample-cpu"));
 	if (filter->times.count)
 		TRY(need_field(pipeline->recording, SAMPLE_TIME, "--time", "-T"));
+	if (filter->min_wait)
+		TRY(need_waits(pipeline->recording, "--min-wait"));
 	return filter_has_relative_times(filter) ? fix_relative_times(pipeline) : NULL;
 }
 

@@ -76,6 +76,11 @@ struct sample_ctx {
  */
 MUST_USE struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out);
 
+/* The length of a wait, and 0 for any other sample. */
+uint64_t sample_ctx_wait(const struct sample_ctx *ctx);
+/* The same, but a sleep counts with the wait for a CPU that follows it, and not by itself. */
+uint64_t sample_ctx_whole_wait(const struct sample_ctx *ctx);
+
 /* For looking up threads other than the sample's own. */
 const struct map_history *sample_ctx_maps(const struct sample_ctx *ctx);
 
@@ -125,6 +130,8 @@ struct pipeline_counts {
 	struct stack_ends stack_ends; /* of those that were asked for */
 	/* If the recording has timed samples: the nanoseconds that the filter selects. */
 	uint64_t spent[TIME_CATEGORIES];
+	uint64_t spent_unwoken; /* of those, in sleeps whose wake-up was not seen */
+	bool missed_a_waker; /* that was asked for */
 	uint64_t command_ns; /* with stream.exits: from the command's exec to its end; 0 if unknown
 			      */
 };

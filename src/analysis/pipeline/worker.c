@@ -13,6 +13,8 @@ void worker_forget_snapshots(struct pipeline_worker *worker)
 void worker_release(struct pipeline_worker *worker)
 {
 	stack_release(&worker->stack);
+	stack_release(&worker->waker_stack);
+	map_release(&worker->kernel_roles);
 	map_release(&worker->location_selected);
 }
 
@@ -139,7 +141,7 @@ static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker
 		return NULL;
 	}
 	worker->had_tail = layout->has_tail;
-	if (!in_scope(filter, &ctx->sample))
+	if (!in_scope(filter, &ctx->sample) || UNLIKELY(filter->min_wait))
 		return NULL;
 	TRY(select_sample(worker, ctx));
 	if (!ctx->selected && !visitor->wants_unselected)
@@ -184,6 +186,14 @@ static void read_timed(struct pipeline_worker *worker, const struct timed_item *
 				       .mode = MODE_KERNEL };
 }
 
+static void count_timed(struct pipeline_counts *counts, const struct timed_item *timed,
+			uint64_t length)
+{
+	counts->spent[timed->category] += length;
+	if (time_is_sleep(timed->category) && !timed->waker.sample)
+		counts->spent_unwoken += length;
+}
+
 static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 					  const struct visitor *visitor,
 					  const struct timed_item *timed,
@@ -192,13 +202,16 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 	const struct filter *filter = &worker->options->filter;
 	struct sample_ctx *ctx = &worker->ctx;
 
+	if (filter->min_wait &&
+	    (timed->category < TIME_OFF_CPU || ref->time - timed->start < filter->min_wait))
+		return NULL;
 	read_timed(worker, timed, ref);
 	ctx->sample.period = filter_overlap(filter, timed->start, &ctx->sample.time);
 	if (!ctx->sample.period || !filter_takes_number(&filter->cpus, timed->cpu))
 		return NULL;
 	TRY(select_sample(worker, ctx));
 	if (ctx->selected)
-		worker->counts.spent[timed->category] += ctx->sample.period;
+		count_timed(&worker->counts, timed, ctx->sample.period);
 	else if (!visitor->wants_unselected)
 		return NULL;
 	ctx->timed = timed;
@@ -233,7 +246,7 @@ static bool allows_alike(const struct pipeline_worker *worker, const struct wind
 
 	return !worker->recording->swapped && !window->timed.count && !window->links.count &&
 	       !filter->cpus.spans.count && !filter->times.count && !filter->dsos.texts.count &&
-	       !filter_needs_symbols(filter);
+	       !filter_needs_symbols(filter) && !filter->min_wait;
 }
 
 /* `model` is the record in `ctx`. Equal headers mean equal sizes, so all its fields are there. */
@@ -384,6 +397,25 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 				 ctx->sample.period));
 	*out = &worker->stack;
 	return NULL;
+}
+
+uint64_t sample_ctx_wait(const struct sample_ctx *ctx)
+{
+	return ctx->timed && ctx->timed->category >= TIME_OFF_CPU ? ctx->sample.period : 0;
+}
+
+uint64_t sample_ctx_whole_wait(const struct sample_ctx *ctx)
+{
+	const struct timed_item *timed = ctx->timed;
+	uint64_t end = ctx->sample.time, next = end + 1;
+	const struct filter *filter = &ctx->state->options->filter;
+
+	if (timed && timed->category == TIME_RUNNABLE)
+		return filter_overlap(filter, timed->start - timed->slept, &end);
+	if (timed && time_is_sleep(timed->category) && timed->waker.sample &&
+	    filter_overlap(filter, end, &next))
+		return 0;
+	return sample_ctx_wait(ctx);
 }
 
 const struct map_history *sample_ctx_maps(const struct sample_ctx *ctx)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/pipeline/pipeline.h"
+#include "analysis/pipeline/wakers.h"
 #include "base/map.h"
 
 enum { CACHED_SNAPSHOTS = 16 };
@@ -23,7 +23,9 @@ struct pipeline_worker {
 	const struct map_history *maps;
 	struct cached_snapshot snapshots[CACHED_SNAPSHOTS];
 	struct thread_snapshot inside_exec;
-	struct stack stack;
+	struct stack stack, waker_stack;
+	struct waker waker;
+	MAP(uint8_t) kernel_roles; /* by DSO and offset; see wakers.c */
 	MAP(bool) location_selected; /* by DSO and offset */
 	struct pipeline_counts counts;
 	struct sample_ctx ctx;

@@ -1,5 +1,10 @@
 #include "analysis/profile/accumulators.h"
 
+const struct accumulator wait_accumulators[WAIT_ACCUMULATORS] = {
+	[WAITS_IN_PARTS] = { sample_ctx_wait, histogram_add_rounded },
+	[WAITS_WHOLE] = { sample_ctx_whole_wait, histogram_add_rounded },
+};
+
 bool histograms_extend(struct histograms *all, size_t count)
 {
 	while (all->of.count < count)

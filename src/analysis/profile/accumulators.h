@@ -14,6 +14,10 @@ struct accumulator {
 	MUST_USE bool (*add)(struct histogram *histogram, uint64_t value); /* exact, or rounded */
 };
 
+/* Lengths of waits: with a sleep and the wait for a CPU after it as two, and as one. */
+enum { WAITS_IN_PARTS, WAITS_WHOLE, WAIT_ACCUMULATORS };
+extern const struct accumulator wait_accumulators[WAIT_ACCUMULATORS];
+
 struct histograms {
 	VEC(struct histogram) of;
 };

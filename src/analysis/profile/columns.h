@@ -12,6 +12,11 @@ enum report_figure {
 	FIGURE_SELF,
 	FIGURE_SAMPLES,
 	FIGURE_PERIOD,
+	/* Of the lengths of a row's waits, with those of its callees if there are children. */
+	FIGURE_WAITS,
+	FIGURE_WAIT_MEDIAN,
+	FIGURE_WAIT_P99,
+	FIGURE_WAIT_MAX,
 	/* The parts of a row's own share, by the mode of the CPU. */
 	FIGURE_KERNEL,
 	FIGURE_USER,
@@ -20,8 +25,8 @@ enum report_figure {
 	FIGURES
 };
 
-/* How a weight is shown: its period as a share, its period, or its number of samples. */
-enum weight_form { SHOW_PERCENT, SHOW_PERIOD, SHOW_COUNT };
+/* How a weight is shown: its period as a share, as it is or in milliseconds; or its samples. */
+enum weight_form { SHOW_PERCENT, SHOW_PERIOD, SHOW_COUNT, SHOW_MILLISECONDS };
 
 /* What the text, the JSON and the browser know about each figure. */
 extern const struct figure_descriptor {
@@ -35,6 +40,11 @@ extern const struct figure_descriptor {
 static inline bool figure_is_share(enum report_figure figure)
 {
 	return report_figures[figure].form == SHOW_PERCENT;
+}
+
+static inline bool figure_is_of_waits(enum report_figure figure)
+{
+	return figure >= FIGURE_WAITS && figure <= FIGURE_WAIT_MAX;
 }
 
 static inline const char *figure_title(enum report_figure figure, bool beside_children)

@@ -136,6 +136,20 @@ struct error *insert_batch_stack(struct insert_batch *batch, const struct sample
 			   in_kernel, &out->inner);
 }
 
+struct error *insert_batch_extend(struct insert_batch *batch, const struct sample_ctx *ctx,
+				  const struct stack_entry *entries, size_t count,
+				  struct split_stack *stack)
+{
+	TRY_ALLOC(node_batch_reserve(&batch->nodes, count));
+	for (size_t i = count; i > 0; i--) {
+		uint32_t tag = tag_of(&entries[i - 1]);
+
+		TRY(add_node(batch, find_frame(batch, ctx, entries[i - 1].address, &tag),
+			     &stack->inner));
+	}
+	return NULL;
+}
+
 static MUST_USE struct error *settle_frames(struct insert_batch *batch, size_t first, size_t count)
 {
 	struct pending_frame *frames = &batch->frames.items[first];

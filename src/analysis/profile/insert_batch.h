@@ -62,6 +62,10 @@ uint32_t insert_batch_frame(struct insert_batch *batch, struct dso_offset locati
 uint32_t insert_batch_sampled_frame(struct insert_batch *batch, const struct sample_ctx *ctx);
 MUST_USE struct error *insert_batch_stack(struct insert_batch *batch, const struct sample_ctx *ctx,
 					  const struct stack *stack, struct split_stack *out);
+/* Puts more entries, leaf first and looked up in `ctx`, at the inner end of a stack. */
+MUST_USE struct error *insert_batch_extend(struct insert_batch *batch, const struct sample_ctx *ctx,
+					   const struct stack_entry *entries, size_t count,
+					   struct split_stack *stack);
 
 static inline MUST_USE struct error *insert_batch_add(struct insert_batch *batch,
 						      struct insert_batch_sum sum)

@@ -8,6 +8,7 @@
 #include "analysis/profile/cells.h"
 #include "analysis/profile/sample_values.h"
 #include "analysis/profile/trace_keys.h"
+#include "analysis/profile/wait_keys.h"
 #include "perfdata/data_source.h"
 
 static uint64_t rising(uint64_t value)
@@ -173,6 +174,7 @@ static void spell_physical_address(uint64_t address, struct buffer *out)
 #define AS_LINE .aspect = KEY_SOURCE_LINE, .cell = cell_of_source_line
 #define AS_TASK .aspect = KEY_TASK, .steady = true, .spell_from = spell_task, .rank = rising
 #define AS_LATENCY .needs = SAMPLE_ANY_WEIGHT, .spell = spell_number, .rank = falling
+#define AS_CAUSE(of) .categories = (of), .spell = key_spell_text, .prepare = wait_key_prepare
 #define BRANCH_SOURCE OF_BRANCH_SOURCE, .needs = SAMPLE_BRANCH_STACK
 #define BRANCH_TARGET OF_BRANCH_TARGET, .needs = SAMPLE_BRANCH_STACK
 #define BRANCH_FLAGS(mask) .needs = SAMPLE_BRANCH_STACK, .branch_flags = (mask)
@@ -253,5 +255,14 @@ const struct sort_key sort_key_table[] = {
 
 	{ "core_kind", "Kind of core", "the kind of core, on a hybrid processor",
 	  .value = core_kind_of, .spell = key_spell_text },
+
+	{ "waker", "Waker", "who ended a sleep; call graphs go on into its stack",
+	  .aspect = KEY_WAKER, .text = waker_text, AS_CAUSE(OF_SLEEPS) },
+	{ "waker_comm", "Waker", "the same, by name alone", .aspect = KEY_WAKER,
+	  .text = waker_comm_text, AS_CAUSE(OF_SLEEPS) },
+	{ "rival", "Rival", "who had the CPU while a thread could run", .text = rival_text,
+	  AS_CAUSE(OF_RUN_QUEUES) },
+	{ "futex", "Futex", "the address and operation of a wait in a futex",
+	  .needs = SAMPLE_REGS_USER, .text = futex_text, .spell = key_spell_text },
 	{ 0 },
 };

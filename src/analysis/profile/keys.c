@@ -83,6 +83,8 @@ const struct sort_key *sort_keys_include(struct sort_keys *keys, const struct so
 	keys->of[keys->count].word =
 		key->subject == OF_CODE ? keys->code_count++ : context_words_of(keys);
 	keys->has_parent |= key->aspect == KEY_PARENT;
+	keys->has_waker |= key->aspect == KEY_WAKER;
+	keys->categories |= key->categories;
 	return &keys->of[keys->count++];
 }
 

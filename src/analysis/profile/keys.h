@@ -31,6 +31,7 @@ enum key_aspect {
 	KEY_TASK, /* an id, with spaces in front, and a name */
 	KEY_PARENT,
 	KEY_TRACE,
+	KEY_WAKER,
 	KEY_DSO,
 	KEY_SYMBOL,
 	KEY_SYMBOL_OFFSET,
@@ -47,6 +48,7 @@ struct sort_key {
 	enum key_subject subject;
 	enum key_aspect aspect;
 	uint64_t needs; /* any one of these SAMPLE_* fields */
+	uint64_t categories; /* if not 0: a bit for each category of time that it is about */
 	unsigned least_width;
 	bool right_aligned;
 	bool steady; /* the same for all samples of a thread, until it is renamed */
@@ -86,7 +88,8 @@ extern const struct sort_key sort_key_table[];
 struct sort_keys {
 	struct sort_key of[MAX_KEYS];
 	size_t count, code_count; /* the second counts those of code */
-	bool has_parent;
+	bool has_parent, has_waker;
+	uint64_t categories; /* those of all keys; if not 0, other samples count for nothing */
 	/* For the key `time`; 0 means its default. Set them before it is added. */
 	uint64_t time_quantum;
 	bool nanoseconds;

@@ -20,4 +20,5 @@ sources += files(
   'stable_names.c',
   'statistics.c',
   'trace_keys.c',
+  'wait_keys.c',
 )

@@ -1,5 +1,7 @@
 #include "analysis/profile/profile.h"
 
+#include "analysis/pipeline/off_cpu.h"
+#include "analysis/pipeline/wakers.h"
 #include "analysis/profile/flat_cache.h"
 #include "analysis/profile/insert_batch.h"
 #include "perfdata/branch.h"
@@ -29,6 +31,27 @@ static MUST_USE struct error *take_stack(struct profile_collector *collector,
 
 	TRY(sample_ctx_stack(ctx, &stack));
 	return insert_batch_stack(&collector->batch, ctx, stack, out);
+}
+
+/* As if the wait had called its waker. */
+static MUST_USE struct error *add_waker_stack(struct insert_batch *batch,
+					      const struct sample_ctx *ctx, struct split_stack *out)
+{
+	static const struct stack_entry seam[] = {
+		{ .address = CUT_WAKER_FRAME_ADDRESS, .mode = MODE_KERNEL },
+		{ .address = WAKEUP_FRAME_ADDRESS, .mode = MODE_KERNEL },
+	};
+	const struct waker *waker = sample_ctx_waker(ctx);
+	const struct stack *stack;
+
+	if (waker->kind < WAKER_THREAD)
+		return NULL;
+	TRY(waker_stack(waker, &stack));
+
+	bool is_whole = stack->end == STACK_WHOLE;
+	TRY(insert_batch_extend(batch, ctx, seam + is_whole, COUNT_OF(seam) - is_whole, out));
+	return insert_batch_extend(batch, &waker->ctx, stack->entries.items, stack->entries.count,
+				   out);
 }
 
 static MUST_USE struct error *address_word(struct profile_collector *collector,
@@ -142,11 +165,15 @@ static inline uint32_t sampled_frame(const struct collection *collection,
 	return collection->needs_code ? insert_batch_sampled_frame(&collector->batch, ctx) : 0;
 }
 
-static bool is_excluded(const struct exclusions *excludes, const struct sample_ctx *ctx,
+static bool is_excluded(const struct query *query, const struct sample_ctx *ctx,
 			struct event_totals *totals)
 {
+	const struct exclusions *excludes = &query->excludes;
 	bool in_kernel = ctx->sample.mode == MODE_KERNEL || ctx->sample.mode == MODE_GUEST_KERNEL;
 
+	if (query->keys.categories &&
+	    !(ctx->timed && query->keys.categories & BIT(ctx->timed->category)))
+		return true;
 	if (excludes->unless_operation && !(ctx->tail.data_src & excludes->unless_operation)) {
 		totals->without_operation += !(ctx->tail.data_src & DATA_SOURCE_ANY_OPERATION);
 		return true;
@@ -162,8 +189,7 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 	struct weight weight = { measure_of(collection->query->measure, ctx), 1 };
 	struct split_stack stack = { STACK_ROOT, STACK_ROOT };
 
-	if (UNLIKELY(collection->excludes) &&
-	    is_excluded(&collection->query->excludes, ctx, totals))
+	if (UNLIKELY(collection->excludes) && is_excluded(collection->query, ctx, totals))
 		return NULL;
 	weight_add(&totals->all, weight);
 	event_stats_count(&totals->stats, ctx, weight.period);
@@ -181,6 +207,8 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 	uint32_t frame = sampled_frame(collection, collector, ctx);
 	if (collection->needs_stacks && event_has_stacks(&ctx->event->attr))
 		TRY(take_stack(collector, ctx, &stack));
+	if (collection->needs_stacks && UNLIKELY(collection->query->keys.has_waker))
+		TRY(add_waker_stack(&collector->batch, ctx, &stack));
 	for (size_t i = 0; UNLIKELY(i < collection->query->accumulator_count); i++)
 		TRY_ALLOC(vec_push(&collector->batch.values,
 				   collection->query->accumulators[i].value(ctx)));
@@ -233,7 +261,7 @@ static struct collection plan(const struct pipeline *pipeline, const struct quer
 	struct collection collection = {
 		.query = query,
 		.excludes = excludes->kernel || excludes->user || excludes->timed ||
-			    excludes->unless_operation,
+			    excludes->unless_operation || keys->categories,
 		.steady_context = true,
 		.needs_stacks =
 			query_needs_stacks(query) &&

@@ -39,6 +39,7 @@ struct query {
 	enum measure measure;
 	bool children, hierarchy;
 	bool by_mode; /* rows have the figures from FIGURE_KERNEL on */
+	bool times_waits; /* rows have the figures of waits, from wait_accumulators */
 	bool full_source_paths;
 	bool only_named_branches;
 	bool verbose; /* see struct cells */

@@ -1,5 +1,6 @@
 #include "analysis/report/plan.h"
 
+#include "analysis/pipeline/off_cpu.h"
 #include "analysis/profile/sample_values.h"
 
 static bool has_branches(const struct recording *recording)
@@ -135,7 +136,7 @@ static MUST_USE struct error *choose_graph(const struct query_request *request,
 	query->children = request->children && has_stacks && !request->hierarchy &&
 			  query->measure == MEASURE_PERIOD;
 	if (!request->graph_order_given)
-		query->graph.callers_first = query->children;
+		query->graph.callers_first = query->children && !query->keys.has_waker;
 	return NULL;
 }
 
@@ -171,6 +172,9 @@ static void choose_columns(const struct query_request *request, const struct nam
 		columns_add(columns, figure_column(FIGURE_SAMPLES));
 	if (request->show_period)
 		columns_add(columns, figure_column(FIGURE_PERIOD));
+	for (enum report_figure figure = 0; request->show_waits && figure < FIGURES; figure++)
+		if (figure_is_of_waits(figure))
+			columns_add(columns, figure_column(figure));
 	add_all(columns, &named->sort, true, flat);
 	add_all(columns, &named->fields, false, true);
 	add_all(columns, &named->sort, false, true);
@@ -178,13 +182,35 @@ static void choose_columns(const struct query_request *request, const struct nam
 		query->by_mode |= columns_have(columns, figure_column(figure));
 }
 
+static bool has_figure_of_waits(const struct report_columns *columns)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		if (!columns->of[i].is_key && figure_is_of_waits(columns->of[i].number))
+			return true;
+	return false;
+}
+
+static MUST_USE struct error *time_waits(const struct recording *recording, struct query *query)
+{
+	TRY(need_waits(recording, "a column of --wait-stats"));
+	if (query->measure != MEASURE_PERIOD)
+		return error_explain(
+			error_new(ERROR_USAGE, "branches and memory accesses have no waits"),
+			"Report with --no-branch-stack, and without --mem-mode.");
+	query->times_waits = true;
+	query->accumulators = wait_accumulators;
+	query->accumulator_count = WAIT_ACCUMULATORS;
+	return NULL;
+}
+
 /* As in perf, the heaviest row is first unless -s names the overhead, or -F gives all columns. */
 static void choose_order(const struct query_request *request, const struct named_columns *named,
 			 struct query *query)
 {
-	if (query->hierarchy || !(replaces_defaults(request->fields) ||
-				  columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
-				  columns_have(&named->sort, figure_column(FIGURE_CHILDREN))))
+	if (query->hierarchy ||
+	    !(replaces_defaults(request->fields) || has_figure_of_waits(&named->sort) ||
+	      columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
+	      columns_have(&named->sort, figure_column(FIGURE_CHILDREN))))
 		return;
 	add_all(&query->order, &named->sort, true, true);
 	add_all(&query->order, &named->fields, true, true);
@@ -227,6 +253,8 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 	TRY(choose_graph(request, recording, out));
 	choose_columns(request, &named, out);
 	choose_order(request, &named, out);
+	if (has_figure_of_waits(&out->columns))
+		TRY(time_waits(recording, out));
 	if (columns_have(&out->columns, figure_column(FIGURE_CHILDREN)) && !out->children)
 		return error_explain(
 			error_new(ERROR_USAGE, "overhead_children needs the callees' time"),

@@ -20,7 +20,7 @@ struct query_request {
 	struct exclusions excludes;
 	bool children, hierarchy, relative, memory, verbose, full_source_paths;
 	bool only_with_parent, nanoseconds;
-	bool show_samples, show_period, show_modes; /* further columns */
+	bool show_samples, show_period, show_modes, show_waits; /* further columns */
 };
 
 /* Release *out even after an error. */

@@ -135,6 +135,23 @@ struct error *report_narrow(struct pipeline *pipeline, const struct named_profil
 	return tabulate(pipeline, out);
 }
 
+struct weight report_figure_of(const struct report *report, const struct report_table *table,
+			       const struct report_row *row, enum report_figure figure,
+			       size_t event)
+{
+	if (!figure_is_of_waits(figure))
+		return *row_weight(table, row, figure, event);
+
+	const struct histogram *parts = row_histogram(report, row, event, WAITS_IN_PARTS),
+			       *whole = row_histogram(report, row, event, WAITS_WHOLE);
+	/* Waits count whole in a row that has all their parts. */
+	const struct histogram *waits = whole->total == parts->total ? whole : parts;
+	uint64_t length = figure == FIGURE_WAIT_MEDIAN ? histogram_percentile(waits, 50)
+			  : figure == FIGURE_WAIT_P99  ? histogram_percentile(waits, 99)
+						       : waits->most;
+	return (struct weight){ length, waits->count };
+}
+
 void report_look_ahead(const struct report *report, const struct report_table *table,
 		       const struct report_row *row)
 {

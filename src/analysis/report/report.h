@@ -38,7 +38,7 @@ static inline size_t row_weight_count(const struct query *query)
 	return 2 + (query->by_mode ? FIGURES - FIGURE_KERNEL : 0);
 }
 
-/* What a figure is made from. `event` counts within the table. */
+/* What a figure that is not of waits is made from. `event` counts within the table. */
 static inline struct weight *row_weight(const struct report_table *table,
 					const struct report_row *row, enum report_figure figure,
 					size_t event)
@@ -50,7 +50,7 @@ static inline struct weight *row_weight(const struct report_table *table,
 
 static inline uint64_t figure_amount(enum report_figure figure, const struct weight *weight)
 {
-	return figure == FIGURE_SAMPLES ? weight->samples : weight->period;
+	return report_figures[figure].form == SHOW_COUNT ? weight->samples : weight->period;
 }
 
 struct report {
@@ -96,7 +96,8 @@ static inline const struct cell *report_cell(const struct report *report,
 	return report_label(report, (uint32_t)words[report->query->keys.of[key].word]);
 }
 
-/* Of the row's own samples. `event` counts within the table. */
+/* Of the row's own samples, and its callees' if there are children. `event` counts within the
+ * table. */
 static inline const struct histogram *row_histogram(const struct report *report,
 						    const struct report_row *row, size_t event,
 						    size_t accumulator)
@@ -104,6 +105,11 @@ static inline const struct histogram *row_histogram(const struct report *report,
 	return &report->histograms.of.items[row->first_histogram +
 					    event * report->query->accumulator_count + accumulator];
 }
+
+/* What any figure is made from. One of waits has their number as `samples`, and a length. */
+struct weight report_figure_of(const struct report *report, const struct report_table *table,
+			       const struct report_row *row, enum report_figure figure,
+			       size_t event);
 
 /* For a walk through the rows: sorting has scattered their parts, so fetch those of later ones. */
 void report_look_ahead(const struct report *report, const struct report_table *table,

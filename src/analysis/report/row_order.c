@@ -58,16 +58,23 @@ static int by_key(const struct report *report, size_t key, const struct report_r
 	return cell_compare(of_a, of_b);
 }
 
+static uint64_t amount_of(const struct row_ordering *ordering, const struct report_row *row,
+			  enum report_figure figure, size_t event)
+{
+	struct weight weight =
+		report_figure_of(ordering->report, ordering->table, row, figure, event);
+
+	return figure_amount(figure, &weight);
+}
+
 static int by_column(const struct row_ordering *ordering, struct report_column column,
 		     const struct report_row *a, const struct report_row *b)
 {
 	if (column.is_key)
 		return by_key(ordering->report, column.number, a, b);
 	for (size_t i = 0; i < ordering->events; i++) {
-		uint64_t of_a = figure_amount(column.number,
-					      row_weight(ordering->table, a, column.number, i)),
-			 of_b = figure_amount(column.number,
-					      row_weight(ordering->table, b, column.number, i));
+		uint64_t of_a = amount_of(ordering, a, column.number, i),
+			 of_b = amount_of(ordering, b, column.number, i);
 
 		if (of_a != of_b)
 			return COMPARE(of_b, of_a);

@@ -100,6 +100,17 @@ bool rows_walk(struct row_sums *rows, size_t tally)
 	return true;
 }
 
+/* To a row that stands for the tally's code, or for one of its callers. False without memory. */
+static inline bool add_below(struct report *report, const struct report_row *row, size_t column,
+			     const struct named_tally *tally)
+{
+	size_t each = report->query->accumulator_count;
+
+	weight_add(&row->children[column], tally->weight);
+	return !each || histograms_merge(&report->histograms, row->first_histogram + column * each,
+					 &report->named.histograms, tally->number * each, each);
+}
+
 static MUST_USE struct error *add_children(struct row_sums *rows, size_t index, uint32_t own_row,
 					   size_t column)
 {
@@ -117,7 +128,7 @@ static MUST_USE struct error *add_children(struct row_sums *rows, size_t index, 
 			continue;
 
 		struct report_row *row = &rows->list.items[number];
-		weight_add(&row->children[column], tally->weight);
+		TRY_ALLOC(add_below(rows->report, row, column, tally));
 		row->longest_chain =
 			MAX(row->longest_chain, (uint16_t)(rows->frames.count - (i ? i - 1 : 0)));
 	}
@@ -164,7 +175,6 @@ struct error *rows_sum(struct row_sums *rows)
 {
 	struct named_profile *named = &rows->report->named;
 	bool children = rows->report->query->children;
-	size_t each = rows->report->query->accumulator_count;
 
 	rows->of_code = calloc(named->codes.count + 1, sizeof(*rows->of_code));
 	TRY_ALLOC(rows->of_code && vec_reserve(&rows->list, named->codes.count));
@@ -177,18 +187,13 @@ struct error *rows_sum(struct row_sums *rows)
 
 		TRY_ALLOC(row != KEY_NONE);
 		weight_add(&rows->list.items[row].self[column], tally->weight);
-		if (each)
-			TRY_ALLOC(histograms_merge(&rows->report->histograms,
-						   rows->list.items[row].first_histogram +
-							   column * each,
-						   &named->histograms, tally->number * each, each));
 		if (rows->report->query->by_mode)
 			add_by_mode(rows_table(rows, tally->context), &rows->list.items[row],
 				    tally);
 		if (children)
 			TRY(add_children(rows, i, row, column));
 		else
-			weight_add(&rows->list.items[row].children[column], tally->weight);
+			TRY_ALLOC(add_below(rows->report, &rows->list.items[row], column, tally));
 	}
 	return NULL;
 }

@@ -40,6 +40,7 @@ static MUST_USE struct error *take_function(void *settings, const char *name)
 static const struct option options[] = {
 	TEXT('s', "symbol", "NAME", S, query.symbol, "only this function"),
 	GROUP(S, profile.input, input_options),
+	WITHOUT("min-wait"),
 	LETTER('d', "dsos"),
 	PERCENT(0, "percent-limit", S, query.percent_limit, 100,
 		"leave out functions below this share"),

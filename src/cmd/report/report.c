@@ -91,6 +91,7 @@ static const char *option_for_text(const struct report_request *request)
 	       : style->widths_given			       ? "-w"
 	       : query->verbose				       ? "-v"
 	       : query->show_modes			       ? "--show-cpu-utilization"
+	       : query->show_waits			       ? "--wait-stats"
 	       : query->fields				       ? "-F"
 	       : style->mark_reference_graph		       ? "--show-ref-call-graph"
 	       : query->memory				       ? "--mem-mode"

@@ -56,7 +56,11 @@ const struct option report_request_options[] = {
 	TEXT('F', "fields", "FIELD,...", S, profile.query.fields,
 	     "the columns and the order of rows: overhead overhead_children\n"
 	     "overhead_sys overhead_us overhead_guest_sys overhead_guest_us\n"
-	     "sample period, and any sort key; +FIELD adds to the usual ones"),
+	     "sample period wait_count wait_median wait_p99 wait_max,\n"
+	     "and any sort key; +FIELD adds to the usual ones"),
+	FLAG(0, "wait-stats", S, profile.query.show_waits,
+	     "columns for the waits of record --off-cpu: their number,\nmedian, 99th percentile and longest"),
+	UNABBREVIATED("wait-stats"),
 	CALL('g', "call-graph", "[WORD,...]", S, profile, profile_parse_graph,
 	     "graph|fractal|flat|folded|none, caller|callee, a threshold\n"
 	     "in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)"),

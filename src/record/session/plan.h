@@ -21,6 +21,8 @@ struct record_plan {
 	bool has_dummy; /* that event was added for the purpose, and stays on throughout */
 	size_t switch_event; /* with --off-cpu: the index of the event that samples context switches
 			      */
+	size_t cause_events; /* with --off-cpu: so many of the last events tell why threads waited
+			      */
 	size_t ring_size, least_ring_size;
 	struct cpus online;
 };
@@ -43,6 +45,12 @@ static inline bool plan_copies_by_bpf(const struct record_plan *plan, const stru
 				      size_t index)
 {
 	return plan->unwound_frames.items[index] && !list->events.items[index].attr.user_stack_size;
+}
+
+static inline bool plan_tells_cause(const struct record_plan *plan, const struct event_list *list,
+				    size_t index)
+{
+	return index + plan->cause_events >= list->events.count;
 }
 
 /* The attribute that describes the event's records as they are written. */

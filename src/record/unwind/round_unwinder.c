@@ -115,12 +115,28 @@ void callchain_write(struct buffer *out, struct cursor kernel, const struct unwo
 
 /* As many as were asked for, but the record must stay within its limit. */
 static size_t frames_that_fit(const struct record *record, const struct remainder *rest,
-			      size_t wanted)
+			      uint64_t kept_registers, size_t wanted)
 {
 	size_t removed = (size_t)(rest->after.data - rest->before.data) - rest->before.size;
 	size_t room = RECORD_MAX_SIZE - RECORD_HEADER_SIZE - cursor_left(&record->body) + removed;
 
+	room -= MIN(room, (1 + (size_t)__builtin_popcountll(kept_registers)) * sizeof(uint64_t));
 	return MIN(wanted, MAX(room / sizeof(uint64_t), STACK_END_KINDS) - STACK_END_KINDS);
+}
+
+/* `kept` is a part of the mask `sampled`. */
+static void keep_registers(struct buffer *out, const struct sample_tail *tail, uint64_t sampled,
+			   uint64_t kept)
+{
+	struct cursor in = tail->user_regs;
+
+	buffer_u64(out, tail->user_abi);
+	for (; cursor_left(&in); sampled &= sampled - 1) {
+		uint64_t value = cursor_u64(&in);
+
+		if (kept & sampled & -sampled)
+			buffer_u64(out, value);
+	}
 }
 
 /* After a step onto another stack, the depth means nothing. */
@@ -160,7 +176,10 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 		return error_new(ERROR_DAMAGED,
 				 "the kernel wrote a sample that is too short for its fields");
 
-	size_t most = frames_that_fit(record, &rest, session->plan.unwound_frames.items[event]);
+	uint64_t registers = session->list->events.items[event].attr.user_regs,
+		 kept = session->written.items[event].attr.user_regs;
+	size_t most =
+		frames_that_fit(record, &rest, kept, session->plan.unwound_frames.items[event]);
 	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1) &&
 		  vec_reserve(&worker->places, most + 1));
 
@@ -173,12 +192,13 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	}
 	map_history_at(unwinder->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
 		       &snapshot);
-	unwind(worker->unwinder, snapshot.user, session->list->events.items[event].attr.user_regs,
-	       &tail, &user);
-	worker->ends[user.end] += user.count != 0;
+	unwind(worker->unwinder, snapshot.user, registers, &tail, &user);
+	/* A waker's stack is copied short on purpose, and the report marks it if it is cut. */
+	bool counts = user.count && !plan_tells_cause(&session->plan, session->list, event);
+	worker->ends[user.end] += counts;
 	if (copied && user.end == STACK_CUT_COPY)
 		stack_copier_note_cut(&session->copier, copied, user.depth);
-	if (session->sizer && user.count)
+	if (session->sizer && counts)
 		copy_sizer_note_stack(session->sizer, needs_large_copy(&user));
 	if (copied) {
 		struct python_sample python = { .mirror = &copied->python,
@@ -198,6 +218,8 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 		   (size_t)(tail.callchain.at - record->body.at) - sizeof(uint64_t));
 	callchain_write(out, tail.callchain, &user);
 	buffer_add(out, rest.before.data, rest.before.size);
+	if (kept)
+		keep_registers(out, &tail, registers, kept);
 	buffer_add(out, rest.after.data, rest.after.size);
 	record_end(out, start);
 	return NULL;

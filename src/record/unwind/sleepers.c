@@ -85,6 +85,8 @@ static void add_sample(const struct finder *finder, struct thread_id thread,
 	if (trailer.sample_type & SAMPLE_CPU)
 		buffer_u64(&out->samples, 0);
 	callchain_write(&out->samples, (struct cursor){ 0 }, stack);
+	if (trailer.sample_type & SAMPLE_REGS_USER)
+		buffer_u64(&out->samples, REGS_ABI_NONE);
 	record_end(&out->samples, start);
 }
 

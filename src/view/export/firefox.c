@@ -18,6 +18,8 @@ static const struct {
 	[CODE_OF(TIME_BLOCKED)] = { "Blocked", "blue" },
 	[CODE_OF(TIME_PREEMPTED)] = { "Preempted", "purple" },
 	[CODE_OF(TIME_ALREADY_WAITING)] = { "Already waiting", "lightblue" },
+	[CODE_OF(TIME_RUNNABLE)] = { "Runnable", "magenta" },
+	[CODE_OF(TIME_UNINTERRUPTIBLE)] = { "Uninterruptible", "brown" },
 };
 
 struct firefox_writer {

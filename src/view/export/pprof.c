@@ -35,7 +35,12 @@ enum {
 };
 
 /* An event's time is divided by where the thread was: on a CPU, then each category off it. */
-enum { STATES = 1 + CODE_KINDS - CODE_TIMED };
+static size_t state_of(enum code_kind leaf)
+{
+	if (leaf == CODE_OF(TIME_UNINTERRUPTIBLE))
+		leaf = CODE_OF(TIME_BLOCKED);
+	return leaf < CODE_TIMED ? 0 : 1 + leaf - CODE_TIMED;
+}
 
 struct binary_use {
 	uint64_t samples; /* with a frame in it, unless it is a library or the kernel */
@@ -49,7 +54,7 @@ struct pprof_writer {
 	struct buffer message, part, locations, text;
 	uint64_t strings;
 	uint64_t process_key, thread_key, pid_key, tid_key;
-	bool by_state;
+	size_t states; /* by which the time is divided, or 0 */
 	struct keyset functions;
 	bool *located; /* by frame */
 	struct binary_use *binaries;
@@ -97,7 +102,7 @@ static void add_types(struct pprof_writer *writer)
 	vec_for_each(event, &set->events) {
 		struct weight total = event->totals.selected;
 		const char *name = !lone || !event->is_time ? event->name
-				   : writer->by_state	    ? "wall"
+				   : writer->states	    ? "wall"
 							    : "cpu";
 
 		add_type(writer, PROFILE_SAMPLE_TYPE, lone ? "" : name,
@@ -111,7 +116,7 @@ static void add_types(struct pprof_writer *writer)
 		protobuf_number(writer->out, PROFILE_PERIOD,
 				MIN(total.period / MAX(total.samples, 1), INT64_MAX));
 	}
-	for (size_t i = 0; writer->by_state && i < STATES; i++)
+	for (size_t i = 0; i < writer->states; i++)
 		add_type(writer, PROFILE_SAMPLE_TYPE,
 			 i ? time_categories[TIME_OFF_CPU + i - 1].key : "cpu", "", true);
 }
@@ -163,15 +168,14 @@ static void add_label(struct pprof_writer *writer, uint64_t key, unsigned field,
 
 static void add_values(struct pprof_writer *writer, const struct stack_row *row)
 {
-	enum code_kind leaf = stack_leaf_kind(writer->set, row->stack);
-	size_t state = leaf < CODE_TIMED ? 0 : 1 + leaf - CODE_TIMED;
+	size_t state = state_of(stack_leaf_kind(writer->set, row->stack));
 	uint64_t period = MIN(row->weight.period, INT64_MAX);
 
 	for (uint32_t event = 0; event < writer->set->events.count; event++) {
 		buffer_varint(&writer->part, event == row->event ? row->weight.samples : 0);
 		buffer_varint(&writer->part, event == row->event ? period : 0);
 	}
-	for (size_t i = 0; writer->by_state && i < STATES; i++)
+	for (size_t i = 0; i < writer->states; i++)
 		buffer_varint(&writer->part, i == state ? period : 0);
 	protobuf_nest(&writer->message, SAMPLE_VALUES, &writer->part);
 }
@@ -261,7 +265,10 @@ struct error *export_pprof(const struct export_model *model, struct buffer *out)
 
 	TRY_ALLOC(writer.located && writer.binaries);
 	vec_for_each(frame, &set->frames)
-		writer.by_state |= set->events.count == 1 && frame->kind >= CODE_TIMED;
+		if (set->events.count == 1 && frame->kind >= CODE_TIMED)
+			writer.states = MAX(writer.states,
+					    1 + MAX(state_of(frame->kind),
+						    state_of(CODE_OF(TIME_ALREADY_WAITING))));
 	vec_for_each(text, &set->texts)
 		add_string(&writer, *text, "");
 	writer.process_key = add_string(&writer, "process", "");

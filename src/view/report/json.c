@@ -100,6 +100,19 @@ static void add_keys(struct json *json, const struct report *report, const struc
 	view_cells_json(query->keys.of, cells, count, json);
 }
 
+static void add_waits(struct json *json, const struct report *report,
+		      const struct report_table *table, const struct report_row *row)
+{
+	json_object(json, "waits");
+	for (enum report_figure figure = FIGURE_WAITS; figure_is_of_waits(figure); figure++) {
+		struct weight weight = report_figure_of(report, table, row, figure, 0);
+
+		json_unsigned(json, report_figures[figure].json_key,
+			      figure_amount(figure, &weight));
+	}
+	json_end_object(json);
+}
+
 static MUST_USE struct error *add_table(const struct report_json_section *section,
 					const struct accesses *accesses,
 					const struct overview *overview,
@@ -129,6 +142,8 @@ static MUST_USE struct error *add_table(const struct report_json_section *sectio
 				    : figure >= FIGURE_KERNEL && report->query->by_mode)
 				add_weight(section, report_figures[figure].json_key,
 					   *row_weight(table, row, figure, 0));
+		if (report->query->times_waits)
+			add_waits(json, report, table, row);
 		if (report->query->graph.form != GRAPH_NONE)
 			add_branches(section, "call_graph",
 				     row->graph ? row->graph : &(struct call_node){ 0 });

@@ -35,9 +35,14 @@ static void add_busy(const struct overview *overview, struct json *json)
 static void add_thread_time(const uint64_t *spent, struct json *json)
 {
 	json_object(json, "thread_seconds");
-	for (size_t category = 0; category < TIME_CATEGORIES; category++)
-		json_real(json, time_categories[category].key,
-			  (double)spent[category] / NS_PER_SECOND, SECONDS_DECIMALS);
+	for (size_t category = 0; category < TIME_CATEGORIES; category++) {
+		uint64_t time = spent[category] +
+				(category == TIME_BLOCKED ? spent[TIME_UNINTERRUPTIBLE] : 0);
+
+		if (time_categories[category].key)
+			json_real(json, time_categories[category].key, (double)time / NS_PER_SECOND,
+				  SECONDS_DECIMALS);
+	}
 	json_end_object(json);
 }
 

@@ -8,6 +8,10 @@
 size_t add_weight_text(struct buffer *out, enum weight_form form, struct weight weight,
 		       uint64_t whole, unsigned width, bool colored)
 {
+	if (form == SHOW_MILLISECONDS) {
+		add_fixed(out, (double)weight.period / NS_PER_MS, width, 3);
+		return 0;
+	}
 	if (form != SHOW_PERCENT) {
 		buffer_decimal(out, form == SHOW_COUNT ? weight.samples : weight.period, width,
 			       ' ');

@@ -252,16 +252,17 @@ static void add_figure(const struct report_table_layout *layout, const struct re
 	for (uint32_t i = 0; i < layout->table->event_count; i++) {
 		uint32_t event = layout->table->first_event + i;
 		struct weight total = report_total(layout->report, event);
-		const struct weight *part = row_weight(layout->table, row, figure, i);
+		struct weight part =
+			report_figure_of(layout->report, layout->table, row, figure, i);
 
 		if (!shows_event(layout->report, layout->style, event))
 			continue;
 		buffer_char(out, ' ');
 		if (at->is_interval)
-			add_interval(out, report_interval(layout->report, event, *part, total),
+			add_interval(out, report_interval(layout->report, event, part, total),
 				     width);
 		else
-			start += add_weight_text(out, report_figures[figure].form, *part,
+			start += add_weight_text(out, report_figures[figure].form, part,
 						 total.period, width, layout->style->colored);
 	}
 	pad_from(out, start, at->width * layout->event_count);

@@ -160,7 +160,8 @@ static void put_figures(struct browser *browser, const struct grid *columns,
 		for (uint32_t i = columns->first_member;
 		     columns->shows[figure] && i < columns->end_member; i++)
 			put_weight(browser, report_figures[figure].form,
-				   *row_weight(browser_table(browser), row, figure, i),
+				   report_figure_of(browser_report(browser), browser_table(browser),
+						    row, figure, i),
 				   browser->wholes.items[i].period, figure_width(figure), style);
 }
 

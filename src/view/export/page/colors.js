@@ -9,6 +9,8 @@ const KIND_LOOKS = [
   { name: "Blocked", hue: 212, light: [82, 74], dark: [76, 67] },
   { name: "Preempted", hue: 272, light: [66, 78], dark: [60, 73] },
   { name: "Already waiting", hue: 200, light: [32, 74], dark: [26, 62] },
+  { name: "Runnable", hue: 312, light: [62, 78], dark: [56, 72] },
+  { name: "Uninterruptible", hue: 186, light: [62, 62], dark: [56, 54] },
   { name: "Command", hue: 222, light: [16, 88], dark: [14, 70] },
 ];
 

@@ -1,8 +1,10 @@
 // Reads the profile that view/export/flame_page.c wrote into the page.
 
 /** As enum code_kind, and one more for the root and for commands. */
-const Kind = { USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, COMMAND: 7 };
-const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING];
+const Kind = {
+  USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, RUNNABLE: 7, UNINTERRUPTIBLE: 8, COMMAND: 9,
+};
+const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUNNABLE, Kind.UNINTERRUPTIBLE];
 
 /**
  * @typedef {{name: string, isTime: boolean, isBase: boolean, scale: number, grain: number}} RecordedEvent

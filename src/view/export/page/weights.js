@@ -67,11 +67,11 @@ class Amount {
     }
     this.period += period;
     this.samples += weights.samples[stack];
-    if (wait >= 0 && period) (this.waits ??= [0, 0, 0])[wait] += period;
+    if (wait >= 0 && period) (this.waits ??= WAIT_KINDS.map(() => 0))[wait] += period;
   }
 
   get onCpu() {
-    return this.waits ? this.period - this.waits[0] - this.waits[1] - this.waits[2] : this.period;
+    return this.waits ? this.waits.reduce((left, wait) => left - wait, this.period) : this.period;
   }
 
   get change() {
