@@ -68,12 +68,10 @@ static bool join_set(struct recorded_event *first, struct recorded_event *event)
 {
 	struct recorded_event *last = first;
 
-	for (struct recorded_event *each = first; each; each = each->hybrid.next) {
-		if (text_equal(each->hybrid.kind, event->hybrid.kind))
-			return false;
-		last = each;
-	}
-	if (last->hybrid.place + 1 == MAX_CORE_KINDS)
+	while (last->hybrid.next && !text_equal(last->hybrid.kind, event->hybrid.kind))
+		last = last->hybrid.next;
+	if (text_equal(last->hybrid.kind, event->hybrid.kind) ||
+	    last->hybrid.place + 1 == MAX_CORE_KINDS)
 		return false;
 	last->hybrid.next = event;
 	event->hybrid.place = last->hybrid.place + 1;

@@ -6,6 +6,7 @@ import re
 
 import pytest
 from harness import need, need_shared
+from machines import Machine, models
 from recordings import IN_KERNEL, USUAL, Event, Feature, Field, Flag, Mode, Recording
 
 KERNEL = 0xffffffff81000000
@@ -154,6 +155,12 @@ def test_the_browser_opens_on_the_sum(tmux):
     write_usual(tmux.box)
     tmux.tacho("report --kallsyms symbols")
     assert re.search(r"90\.00% +90\.00%.* hot", "\n".join(tmux.expect("q quit")))
+
+
+def test_what_record_writes_on_a_hybrid_machine_is_merged(box):
+    Machine(box, models.intel_hybrid)
+    box.tacho("record", "--no-symbols", "true")
+    assert [event["name"] for event in events_of(box, "report", "--hybrid-merge")] == ["cycles:P"]
 
 
 @pytest.mark.parametrize("name", ["osp-hybrid-6.18", "quipper-hybrid-topology"])
