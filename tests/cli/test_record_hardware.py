@@ -193,3 +193,27 @@ def test_a_pmu_that_cannot_count_guests(box):
     machine.refuse(EOPNOTSUPP, f"type={HARDWARE}", f"flags!{NO_GUEST}")
     assert open_on(box, machine, "-e", "cycles")[0].flags & NO_GUEST
     assert box.tacho("list", "hw").stdout == without_the_rule
+
+
+@pytest.mark.parametrize("options, running, said", [
+    (["-C0-1"], 1, None), (["-C0-1"], 0.5, "50%"),
+    ([], 1, None), ([], 0.5, "50%"),
+])
+def test_record_says_when_an_event_was_multiplexed(box, options, running, said):
+    """A task's event is enabled on every CPU, but runs only where the task is."""
+    machine = Machine(box, models.intel_server)
+    machine.count(1, f"type={HARDWARE}", running=10**9 if options else 0)
+    machine.count(1, f"type={HARDWARE}", "cpu=1", running=10**9)
+    machine.count(1, f"type={HARDWARE}", "config=1", *["cpu=1"] * (not options), running=int(running * 10**9))
+    notes = box.tacho("record", "--no-symbols", *options, "-e", "cycles,instructions", "true").stderr
+    assert re.findall(r"took turns.*time: (.*)", notes) == ([f"instructions for at most {said}"] if said else [])
+
+
+@pytest.mark.parametrize("on_atom, said", [(3, []), (1, ["cpu_atom/cycles/ for at most 33%"])])
+def test_time_on_another_kind_of_core_is_no_multiplexing(box, on_atom, said):
+    machine = Machine(box, models.intel_hybrid)
+    for kind, tenths in (SOFTWARE, 3), (HARDWARE, on_atom):
+        machine.count(1, f"type={kind}", running=0)
+        machine.count(1, f"type={kind}", "cpu=0", running=7 * 10**8)
+        machine.count(1, f"type={kind}", "cpu=5", running=tenths * 10**8)
+    assert re.findall(r"took turns.*time: (.*)", box.tacho("record", "--no-symbols", "-e", "cycles", "true").stderr) == said

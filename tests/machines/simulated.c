@@ -169,10 +169,17 @@ static ssize_t read_event(const struct system *system, int fd, void *into, size_
 	uint64_t totals[] = { step * event->answer.count, step * event->answer.enabled,
 			      step * event->answer.running };
 
-	if (event->read_format != (READ_TIME_ENABLED | READ_TIME_RUNNING))
-		return real.read_event(system, fd, into, size);
-	memcpy(into, totals, sizeof(totals));
-	return sizeof(totals);
+	if (event->read_format == (READ_TIME_ENABLED | READ_TIME_RUNNING)) {
+		memcpy(into, totals, sizeof(totals));
+		return sizeof(totals);
+	}
+
+	/* A recorder gets real ids and losses, and the times of one step. */
+	ssize_t got = real.read_event(system, fd, into, size);
+	uint64_t times[] = { event->answer.enabled, event->answer.running };
+	if (event->read_format & READ_TIME_RUNNING && got >= (ssize_t)sizeof(totals))
+		memcpy((uint64_t *)into + 1, times, sizeof(times));
+	return got;
 }
 
 static int control_event(const struct system *system, int fd, unsigned long request,

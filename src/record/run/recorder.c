@@ -7,6 +7,7 @@
 #include "explain/failure.h"
 #include "record/output/embed_symbols.h"
 #include "record/run/state.h"
+#include "record/session/multiplexing.h"
 
 #define PATIENCE (2 * NS_PER_SECOND)
 
@@ -213,6 +214,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	outcome->path = file_series_path(&output->series);
 	explain_missing_branches(recorder);
 	explain_missed_processes(recorder);
+	multiplexing_explain(session, recorder->notes);
 	cpus_explain_missed(&output->meter.use.missed, recorder->notes);
 	target_explain_new_cgroups(session->list->system, &session->target, recorder->notes);
 	session_close(session);

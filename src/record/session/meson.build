@@ -2,6 +2,7 @@ sources += files(
   'copy_sizer.c',
   'dedup.c',
   'describe.c',
+  'multiplexing.c',
   'off_cpu.c',
   'plan.c',
   'pmu_limits.c',

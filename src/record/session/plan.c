@@ -202,13 +202,17 @@ static void set_common(const struct record_plan *plan, const struct record_setti
 		       const struct target *target, struct event_list *list)
 {
 	const struct sampling *sampling = &settings->sampling;
+	bool reads_times = sampling->running_time || sampling->thread_counts;
 
+	/* The times show multiplexing. perf wants one read format for all events. */
+	vec_for_each(event, &list->events)
+		reads_times |= event_needs_counter(event);
 	vec_for_each(event, &list->events) {
 		struct event_attr *attr = &event->attr;
 
 		attr->flags |= ATTR_SAMPLE_ID_ALL;
 		attr->read_format |= READ_ID | READ_LOST;
-		if (sampling->running_time || sampling->thread_counts)
+		if (reads_times)
 			attr->read_format |= READ_TIME_ENABLED | READ_TIME_RUNNING;
 		/*
 		 * When attaching, the id tells apart the two copies of an event that a thread may
