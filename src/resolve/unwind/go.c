@@ -41,9 +41,9 @@ static bool find_frame(const struct frame_layout *layout, struct dso *dso,
 	    code_is_signal_return(layout, file, address))
 		return false;
 	out->size = go_frame_size(table, &out->function, address);
-	out->record = out->size <= 0 || layout->arch == ARCH_I386 ? RECORD_ABSENT
-		      : layout->arch == ARCH_X86_64		  ? x86_record_state(file, address)
-								  : RECORD_LINKED;
+	/* On i386 there is none. On arm64 it lies below the stack pointer, outside a copy. */
+	out->record = out->size > 0 && layout->arch == ARCH_X86_64 ? x86_record_state(file, address)
+								   : RECORD_ABSENT;
 	out->switches_stack = out->function.writes_sp && address != out->function.start &&
 			      out->record != RECORD_SAVED;
 	return out->size >= 0;
@@ -71,7 +71,7 @@ bool go_find_row(const struct frame_layout *layout, struct dso *dso, const struc
 		.return_column = layout->link
 	};
 
-	/* On arm64 the return address is at the bottom of the frame, and the record just below. */
+	/* On arm64 the return address is at the bottom of the frame. */
 	int64_t return_at = layout->arch == ARCH_ARM64 ? -(int64_t)frame.size : -word;
 	if (layout->arch != ARCH_ARM64)
 		out->cfa.offset += word;
