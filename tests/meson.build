@@ -74,6 +74,7 @@ foreach name : [
   'lookahead',
   'names_section',
   'recording',
+  'stack_messages',
   'symbol_lists',
   'tracefmt',
 ]

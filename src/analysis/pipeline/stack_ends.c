@@ -8,7 +8,7 @@ static const char *const reasons[STACK_END_KINDS] = {
 		"Record with plain -g as root, or with a larger copy: --call-graph unwind,65528 (or dwarf,65528).",
 	[STACK_CUT_GAP] =
 		"the kernel's copy stops at a stack page that is not in memory, as in a large buffer that is partly unused\n"
-		"Build with -fstack-clash-protection, which touches each page, or with -fno-omit-frame-pointer.",
+		"Record with plain -g as root; or build with -fstack-clash-protection, which touches each page, or with -fno-omit-frame-pointer.",
 	[STACK_CUT_NO_RULE] =
 		"they pass through code without unwind tables\n"
 		"Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer (Java: -XX:+PreserveFramePointer).",
@@ -16,8 +16,8 @@ static const char *const reasons[STACK_END_KINDS] = {
 		"they have more frames than the limit\n"
 		"--call-graph fp keeps kernel.perf_event_max_stack frames, unwind 8000, dwarf 4096, and lbr 32 at most.",
 	[STACK_CUT_OTHER_STACK] =
-		"they go on in another stack (sigaltstack, coroutines), which no copy holds\n"
-		"Build with -fno-omit-frame-pointer, and record with --call-graph fp. For Go, record with -g as root.",
+		"they go on in another stack (sigaltstack, coroutines), which the copy lacks\n"
+		"Record with plain -g as root; or build with -fno-omit-frame-pointer, and use --call-graph fp.",
 	[STACK_CUT_ASLEEP] =
 		"their threads slept when recording began, and /proc shows too few registers\n"
 		"Record from the program's start, or for long enough that they run.",

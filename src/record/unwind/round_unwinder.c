@@ -139,6 +139,15 @@ static void keep_registers(struct buffer *out, const struct sample_tail *tail, u
 	}
 }
 
+/* A task that exits gives up its memory, and older kernels still sample its last registers. */
+static bool has_user_space(struct cursor callchain)
+{
+	while (cursor_left(&callchain))
+		if (cursor_u64(&callchain) == CONTEXT_USER)
+			return true;
+	return false;
+}
+
 /* After a step onto another stack, the depth means nothing. */
 static bool needs_large_copy(const struct unwound *user)
 {
@@ -190,6 +199,8 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 		use_copied_stack(copied, &tail, &user);
 		user.places = worker->places.items;
 	}
+	if (!copied && !cursor_left(&tail.user_stack) && !has_user_space(tail.callchain))
+		tail.user_abi = REGS_ABI_NONE;
 	map_history_at(unwinder->maps, (struct task_id){ sample.pid, sample.tid }, sample.time,
 		       &snapshot);
 	unwind(worker->unwinder, snapshot.user, registers, &tail, &user);
