@@ -94,23 +94,14 @@ def test_aliases_are_not_taken_for_folded_functions(box):
     assert box.tacho("script").stderr == ""
 
 
-def test_d(box):
-    record(box, build(box, {"app.c": """
-        void hot(void) __asm__("_D4shop4Till5countMFiZl");
-        FUNCTION void hot(void) { SPIN(80); }
-        int main(void) { hot(); }"""}))
-    assert_mostly(leaves(box), "shop.Till.count")
-    assert rows(box) == ["shop.Till.count"]
-
-
-def test_ocaml(box):
-    """As ocamlopt 4.13 names the operator +> of mill.ml."""
-    record(box, build(box, {"app.c": """
-        void hot(void) __asm__("camlMill__$2b$3e_81");
-        FUNCTION void hot(void) { SPIN(80); }
-        int main(void) { hot(); }"""}))
-    assert_mostly(leaves(box), "Mill.+>_81")
-    assert rows(box) == ["Mill.+>_81"]
+@pytest.mark.parametrize("mangled, plain", [("_D4shop4Till5countMFiZl", "shop.Till.count"), ("camlMill__$2b$3e_81", "Mill.+>_81")],
+                         ids=["d", "ocaml"])
+def test_other_languages_are_demangled(box, mangled, plain):
+    box.build("app", "chain.c", "-DMS=80")
+    box.run("objcopy", "--redefine-sym", f"hot={mangled}", "-R", ".note.gnu.build-id", "app", "renamed")
+    record(box, "./renamed")
+    assert_mostly(leaves(box), plain)
+    assert rows(box) == [plain]
 
 
 @pytest.mark.parametrize("source", ["files", "recording"])
