@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 
 #include "abi/off_cpu.h"
+#include "arch/registers.h"
+#include "base/text.h"
 #include "capture/opened_events.h"
 #include "explain/facts.h"
 #include "explain/failure.h"
@@ -20,6 +22,7 @@ enum {
 	USUAL_SWITCH_RATE = 4000,
 	SMALL_SAMPLE = 64,
 	CHAIN_SAMPLE = 256,
+	WAKER_STACK_COPY = 8 * KIB,
 	STACK_RING = 8 * MIB, /* takes a thread's first stack, which the BPF program sends whole */
 };
 
@@ -258,11 +261,34 @@ static MUST_USE struct error *apply_settings(struct record_plan *plan, const str
 	return NULL;
 }
 
-/* For --off-cpu: a clock if the list has none, and the event that samples context switches. */
-static MUST_USE struct error *add_switch_event(struct record_plan *plan, struct plan_input in)
+/* The user did not ask for the events of --off-cpu, so most options do not concern them. */
+static MUST_USE struct error *apply_plain_settings(struct record_plan *plan, struct plan_input in,
+						   struct call_graph graph)
 {
 	struct record_settings plain = *in.settings;
 	struct sampling *sampling = &plain.sampling;
+
+	sampling->period = sampling->branches = sampling->user_regs = sampling->intr_regs = 0;
+	sampling->fields &= SAMPLE_CPU | SAMPLE_IDENTIFIER;
+	sampling->call_graph = graph;
+	if (graph.mode == CALL_GRAPH_LBR)
+		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	in.settings = &plain;
+	return apply_settings(plan, &in);
+}
+
+/* A wait's sample keeps the arguments of its system call, even once it has been unwound. */
+static uint64_t kept_registers(const struct event *event)
+{
+	bool samples_waits = event->attr.sample_type & SAMPLE_CALLCHAIN &&
+			     text_starts(event->name, SWITCH_EVENT_NAME);
+
+	return samples_waits ? registers_for_arguments(arch_of_host()) : 0;
+}
+
+/* For --off-cpu: a clock if the list has none, and the event that samples context switches. */
+static MUST_USE struct error *add_switch_event(struct record_plan *plan, struct plan_input in)
+{
 	bool has_clock = false;
 
 	vec_for_each(event, &in.list->events)
@@ -272,14 +298,69 @@ static MUST_USE struct error *add_switch_event(struct record_plan *plan, struct 
 	TRY(events_parse(in.list, "context-switches/period=1,name=" SWITCH_EVENT_NAME "/"));
 	vec_last(&in.list->events).attr.flags |= ATTR_CONTEXT_SWITCH;
 	plan->switch_event = in.list->events.count - 1;
+	TRY(apply_plain_settings(plan, in, in.settings->sampling.call_graph));
 
-	/* The user did not ask for these events, so most options do not concern them. */
-	sampling->period = sampling->branches = sampling->user_regs = sampling->intr_regs = 0;
-	sampling->fields &= SAMPLE_CPU | SAMPLE_IDENTIFIER;
-	if (sampling->call_graph.mode == CALL_GRAPH_LBR)
-		sampling->call_graph.mode = CALL_GRAPH_BEST;
-	in.settings = &plain;
-	return apply_settings(plan, &in);
+	struct event_attr *attr = &vec_last(&in.list->events).attr;
+	attr->user_regs |= kept_registers(&vec_last(&in.list->events));
+	attr->sample_type |= attr->user_regs ? SAMPLE_REGS_USER : 0;
+	return NULL;
+}
+
+void plan_drop_causes(struct record_plan *plan, struct event_list *list, const struct error *why,
+		      struct notes *notes)
+{
+	list->events.count -= plan->cause_events;
+	plan->unwound_frames.count = list->events.count;
+	plan->cause_events = 0;
+	notes_add(notes, "wakers, [runnable] and [uninterruptible] are not recorded: %s",
+		  why->text);
+}
+
+/* No BPF program may run on a tracepoint, so the kernel copies a waker's stack. */
+static struct call_graph call_graph_of_wakers(const struct record_plan *plan,
+					      const struct plan_input *in)
+{
+	struct call_graph graph = in->settings->sampling.call_graph;
+
+	if (plan->unwound_frames.items[plan->switch_event]) {
+		graph.mode = CALL_GRAPH_UNWIND;
+		graph.stack_size = graph.stack_size ?: WAKER_STACK_COPY;
+	} else if (graph.mode == CALL_GRAPH_BEST || graph.mode == CALL_GRAPH_LBR) {
+		graph.mode = CALL_GRAPH_FP;
+	}
+	return graph;
+}
+
+static MUST_USE struct error *add_cause_event(struct record_plan *plan, const struct plan_input *in,
+					      const char *text, struct call_graph graph)
+{
+	TRY(events_parse(in->list, text));
+	plan->cause_events++;
+	return apply_plain_settings(plan, *in, graph);
+}
+
+static MUST_USE struct error *add_cause_events(struct record_plan *plan,
+					       const struct plan_input *in)
+{
+	if (in->settings->sampling.all_user)
+		return error_new(ERROR_USAGE, "--all-user leaves the scheduler out");
+	TRY(add_cause_event(plan, in, "sched:sched_switch/period=1,name=" HANDOVER_EVENT_NAME "/",
+			    (struct call_graph){ 0 }));
+	return add_cause_event(plan, in, "sched:sched_waking/period=1,name=" WAKEUP_EVENT_NAME "/",
+			       call_graph_of_wakers(plan, in));
+}
+
+/* They come last, so that they can be dropped if they do not open. */
+static MUST_USE struct error *try_cause_events(struct record_plan *plan,
+					       const struct plan_input *in)
+{
+	AUTO(error) *refusal = add_cause_events(plan, in);
+
+	if (refusal && refusal->kind == ERROR_NO_MEMORY)
+		return TAKE(refusal);
+	if (refusal)
+		plan_drop_causes(plan, in->list, refusal, in->notes);
+	return NULL;
 }
 
 struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
@@ -299,6 +380,8 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 		TRY(add_switch_event(plan, *in));
 	if (needs_dummy(in->settings, in->target, list->events.items))
 		TRY(add_dummy(plan, list));
+	if (sampling->off_cpu)
+		TRY(try_cause_events(plan, in));
 	ask_for_sideband(sampling, list, &list->events.items[plan->sideband_event].attr);
 	TRY(choose_extras(plan, in));
 	choose_ring_size(plan, in->settings, in->target, list);
@@ -312,8 +395,8 @@ struct event_attr plan_written_attr(const struct record_plan *plan, const struct
 	struct event_attr attr = list->events.items[index].attr;
 
 	if (plan->unwound_frames.items[index]) {
-		attr.sample_type &= ~(SAMPLE_REGS_USER | SAMPLE_STACK_USER);
-		attr.user_regs = 0;
+		attr.user_regs &= kept_registers(&list->events.items[index]);
+		attr.sample_type &= ~(SAMPLE_STACK_USER | (attr.user_regs ? 0 : SAMPLE_REGS_USER));
 		attr.user_stack_size = 0;
 		attr.max_stack = (uint16_t)plan->unwound_frames.items[index];
 	}

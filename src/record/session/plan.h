@@ -39,6 +39,9 @@ struct plan_input {
 /* Completes the list's attributes. It may add events, and the default one if there is none. */
 MUST_USE struct error *plan_make(struct record_plan *plan, const struct plan_input *in);
 void record_plan_release(struct record_plan *plan);
+/* Goes on without the events that tell the causes of waits, and notes why. */
+void plan_drop_causes(struct record_plan *plan, struct event_list *list, const struct error *why,
+		      struct notes *notes);
 
 /* Whether the event's stacks are copied by the BPF program, and not into its samples. */
 static inline bool plan_copies_by_bpf(const struct record_plan *plan, const struct event_list *list,

@@ -114,6 +114,23 @@ static MUST_USE struct error *retry_without_inheritance(struct session *session,
 	return NULL;
 }
 
+/* Tracepoints need more privilege than the other events of --off-cpu, and more descriptors. */
+static MUST_USE struct error *retry_without_causes(struct session *session, struct notes *notes)
+{
+	const struct opened_events *opened = &session->opened;
+	size_t failed = 0;
+
+	while (failed < opened->count && !opened->of[failed].failure.code)
+		failed++;
+	if (failed == opened->count || !plan_tells_cause(&session->plan, session->list, failed))
+		return NULL;
+
+	AUTO(error) *why = explain_opened(opened, "sampled", notes);
+	opened_events_release(&session->opened);
+	plan_drop_causes(&session->plan, session->list, why, notes);
+	return open_events(session);
+}
+
 /* A thread that is born before its parent has the events inherits nothing: look again. */
 static MUST_USE struct error *catch_late_threads(struct session *session)
 {
@@ -235,6 +252,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 	TRY(plan_make(&session->plan, &input));
 	TRY(open_events(session));
 	TRY(retry_without_inheritance(session, notes));
+	TRY(retry_without_causes(session, notes));
 	TRY(catch_late_threads(session));
 	TRY(check_events(session, notes));
 	TRY(rings_open(rings, &session->opened, session->plan.ring_size,
