@@ -9,8 +9,9 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "lab", "tmux")
 from chromium import Chromium  # noqa: E402
-from harness import NEWEST_PERF, Box, need  # noqa: E402
+from harness import NEWEST_PERF, Box, need, need_root  # noqa: E402
 from lab import Guest  # noqa: E402
+from recorded import CLOCK, record  # noqa: E402
 from tmux import Tmux  # noqa: E402
 
 
@@ -57,6 +58,14 @@ def chromium(tmp_path_factory):
     made = Chromium(shutil.which("chromium"), tmp_path_factory.mktemp("chromium"))
     yield made
     made.close()
+
+
+@pytest.fixture
+def bpf(box):
+    need_root()
+    messages = record(box, *CLOCK, "-g", "-o", "trial.data", "true").messages
+    if "deep stacks may be cut" in messages:
+        pytest.skip(f"needs BPF: {messages}")
 
 
 @pytest.fixture

@@ -73,6 +73,7 @@ foreach name : [
   'listing',
   'lookahead',
   'names_section',
+  'python_code',
   'recording',
   'stack_messages',
   'symbol_lists',

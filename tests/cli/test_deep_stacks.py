@@ -16,14 +16,6 @@ def build(box, *flags, **options):
     return box.build("app", "deep.c", *FLAGS, *flags, **options)
 
 
-@pytest.fixture
-def bpf(box):
-    need_root()
-    messages = record(box, *CLOCK, "-g", "-o", "trial.data", "true").messages
-    if "deep stacks may be cut" in messages:
-        pytest.skip(f"needs BPF: {messages}")
-
-
 @pytest.mark.parametrize("place, depth", [("main", 4200), ("thread", 600), ("signal", 100), ("coroutine", 40)])
 def test_every_stack_is_whole_from_the_first_sample(box, bpf, place, depth):
     written = record(box, *CLOCK, "-g", "-F", 250, build(box), place, depth, 150)

@@ -3,6 +3,7 @@ sources += files(
   'caveats.c',
   'command_life.c',
   'filter.c',
+  'interpreter_frames.c',
   'off_cpu.c',
   'ordered_events.c',
   'pipeline.c',

@@ -25,7 +25,7 @@ struct pipeline_options {
 	struct filter filter;
 	uint64_t jobs; /* 0: by the CPUs available */
 	uint64_t max_stack; /* 0: no limit */
-	bool no_demangle, no_inline;
+	bool no_demangle, no_inline, hide_interpreter;
 	enum choice hybrid_merge; /* the default is no, until pipeline_prefer_merged */
 	/* A recorder's own, which has followed the file's mappings already; or NULL. */
 	const struct tracker *tracker;

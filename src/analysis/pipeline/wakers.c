@@ -1,5 +1,6 @@
 #include "analysis/pipeline/wakers.h"
 
+#include "analysis/pipeline/interpreter_frames.h"
 #include "analysis/pipeline/worker.h"
 #include "arch/registers.h"
 #include "base/text.h"
@@ -133,11 +134,14 @@ struct error *waker_stack(const struct waker *waker, const struct stack **out)
 				     .sample = &ctx->sample,
 				     .tail = &ctx->tail,
 				     .snapshot = ctx->snapshot };
+	size_t max_depth = MIN(waker->own_frames, worker->options->max_stack ?: SIZE_MAX);
 
 	worker->waker_stack.arch = worker->stack.arch;
 	*out = &worker->waker_stack;
-	return stack_read(&worker->waker_stack, &input,
-			  MIN(waker->own_frames, worker->options->max_stack ?: SIZE_MAX));
+	if (worker->options->hide_interpreter)
+		return stack_read_hiding(&worker->waker_stack, &input, max_depth, ctx->time,
+					 &(bool){ false });
+	return stack_read(&worker->waker_stack, &input, max_depth);
 }
 
 static bool read_argument(const struct sample_ctx *ctx, unsigned argument, uint64_t *out)

@@ -1,5 +1,6 @@
 #include "analysis/pipeline/worker.h"
 
+#include "analysis/pipeline/interpreter_frames.h"
 #include "analysis/pipeline/off_cpu.h"
 #include "object/common/demangle.h"
 #include "resolve/symbolize.h"
@@ -126,6 +127,51 @@ static MUST_USE struct error *visit_readings(const struct visitor *visitor,
 	return NULL;
 }
 
+static size_t max_depth_of(const struct pipeline_worker *worker)
+{
+	return worker->options->max_stack ?: SIZE_MAX;
+}
+
+static ALWAYS_INLINE MUST_USE struct error *
+read_stack(struct pipeline_worker *worker, const struct sample_ctx *ctx, bool *has_new_leaf)
+{
+	const struct recording *recording = worker->recording;
+	struct stack_input input = { .attr = &ctx->event->attr,
+				     .sample = &ctx->sample,
+				     .tail = &ctx->tail,
+				     .snapshot = ctx->snapshot,
+				     .branch_depth = ctx->event->branch_depth };
+
+	if (UNLIKELY(ctx->deferred_chain)) {
+		struct cursor in = record_at(ctx->deferred_chain, recording->swapped).body;
+
+		cursor_u64(&in);
+		input.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
+	}
+	if (UNLIKELY(ctx->timed) && ctx->timed->sample_event != KEY_NONE)
+		input.attr = &recording->events.items[ctx->timed->sample_event].attr;
+	if (UNLIKELY(worker->options->hide_interpreter))
+		return stack_read_hiding(&worker->stack, &input, max_depth_of(worker), ctx->time,
+					 has_new_leaf);
+	return stack_read(&worker->stack, &input, max_depth_of(worker));
+}
+
+/* Moves the sample to its innermost frame that stays, before any filter or key looks at it. */
+static MUST_USE struct error *hide_interpreter(struct pipeline_worker *worker,
+					       const struct window *window, size_t index)
+{
+	struct sample_ctx *ctx = &worker->ctx;
+	bool has_new_leaf = false;
+
+	if (window->links.count)
+		ctx->deferred_chain = window->links.items[index].user_chain;
+	set_snapshot(worker, ctx);
+	TRY(read_stack(worker, ctx, &has_new_leaf));
+	if (has_new_leaf)
+		ctx->sample.ip = worker->stack.entries.items[0].address;
+	return NULL;
+}
+
 static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker,
 						  const struct visitor *visitor,
 						  const struct window *window, size_t index)
@@ -143,6 +189,8 @@ static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker
 	worker->had_tail = layout->has_tail;
 	if (!in_scope(filter, &ctx->sample) || UNLIKELY(filter->min_wait))
 		return NULL;
+	if (UNLIKELY(worker->options->hide_interpreter))
+		TRY(hide_interpreter(worker, window, index));
 	TRY(select_sample(worker, ctx));
 	if (!ctx->selected && !visitor->wants_unselected)
 		return NULL;
@@ -372,25 +420,12 @@ static MUST_USE struct error *add_category_frame(struct stack *stack, const stru
 struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack **out)
 {
 	struct pipeline_worker *worker = ctx->state;
-	const struct recording *recording = worker->recording;
-	size_t max_depth = worker->options->max_stack ? worker->options->max_stack : SIZE_MAX;
-	struct stack_input input = { .attr = &ctx->event->attr,
-				     .sample = &ctx->sample,
-				     .tail = &ctx->tail,
-				     .snapshot = ctx->snapshot,
-				     .branch_depth = ctx->event->branch_depth };
 
-	if (UNLIKELY(ctx->deferred_chain)) {
-		struct cursor in = record_at(ctx->deferred_chain, recording->swapped).body;
-
-		cursor_u64(&in);
-		input.deferred_chain = cursor_split_array(&in, cursor_u64(&in), sizeof(uint64_t));
-	}
-	if (UNLIKELY(ctx->timed) && ctx->timed->sample_event != KEY_NONE)
-		input.attr = &recording->events.items[ctx->timed->sample_event].attr;
-	TRY(stack_read(&worker->stack, &input, max_depth));
+	/* With --hide-interpreter, a stored sample's has been read already. */
+	if (!worker->options->hide_interpreter || ctx->timed)
+		TRY(read_stack(worker, ctx, &(bool){ false }));
 	if (UNLIKELY(ctx->timed))
-		TRY(add_category_frame(&worker->stack, ctx, max_depth));
+		TRY(add_category_frame(&worker->stack, ctx, max_depth_of(worker)));
 	if (ctx->sample.mode == MODE_KERNEL && ctx->snapshot->before_exec)
 		look_behind_exec(worker);
 	TRY_ALLOC(stack_ends_add(&worker->counts.stack_ends, ctx->event_index, worker->stack.end,

@@ -48,6 +48,9 @@ const struct option filter_options[] = {
 	NAME_FILTER_OPTIONS(S, filter),
 	NUMBER(0, "max-stack", "N", S, max_stack, 1, INT32_MAX,
 	       "use at most N frames of each stack"),
+	FLAG(0, "hide-interpreter", S, hide_interpreter,
+	     "leave out Python's own C functions, so that Self\nfalls on the Python functions"),
+	UNABBREVIATED("hide-interpreter"),
 	END_OF_OPTIONS,
 };
 

@@ -166,6 +166,17 @@ static MUST_USE struct error *take_rounds(struct live_source *source)
 	return rings_drain(&source->session->rings, second, false, NULL);
 }
 
+/* A note with counts in it would be there once for each batch, so it waits for the last. */
+static void explain_python(const struct live_source *source)
+{
+	struct python_tally tally = { 0 };
+
+	round_unwinder_count_python(&source->unwinding.unwinder, &tally);
+	if (!source->feed.closed)
+		tally.unread = 0;
+	python_tally_explain(&tally, source->notes);
+}
+
 struct error *live_source_gather(struct live_source *source)
 {
 	TRY(take_rounds(source));
@@ -175,6 +186,7 @@ struct error *live_source_gather(struct live_source *source)
 	if (source->session->plan.unwinds)
 		TRY(live_unwinding_run(&source->unwinding, source->parts, round_chunks(source, 0),
 				       round_chunks(source, 1)));
+	explain_python(source);
 	for (size_t round = 0; round < ROUNDS && source->session->has_late_threads; round++) {
 		/* Bounds the memory. A thread that still runs may then have its other copy kept. */
 		if (source->dedup.births.count > MOST_DUPLICATES)

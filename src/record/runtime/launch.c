@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "capture/bpf/python_layouts.h"
 #include "object/common/regular_file.h"
 
 enum { HEAD_BYTES = 1024 };
@@ -42,14 +43,27 @@ static bool is_java_17(const char *program)
 }
 
 /* A virtual environment may have a copy of the interpreter, under a name without its version. */
-static bool is_python_3_12(const char *program)
+static long python_minor_of(const char *program)
 {
 	AUTO_FREE char *real = realpath(program, NULL);
 	const char *name = real ? text_basename(real) : "";
 
 	if (text_starts(name, "python3."))
-		return strtol(name + strlen("python3."), NULL, 10) >= 12;
-	return number_beside(program, "pyvenv.cfg", "\nversion = 3.") >= 12;
+		return strtol(name + strlen("python3."), NULL, 10);
+	return number_beside(program, "pyvenv.cfg", "\nversion = 3.");
+}
+
+static bool is_python_3_12(const char *program)
+{
+	return python_minor_of(program) >= 12;
+}
+
+static bool is_python_for_bpf(const char *program)
+{
+	AUTO_FREE char *real = realpath(program, NULL);
+	bool is_free_threaded = real && text_ends(real, "t");
+
+	return python_minor_of(program) <= NEWEST_PYTHON && !is_free_threaded;
 }
 
 /* Lists have spaces between their words. */
@@ -58,7 +72,8 @@ static const struct runtime {
 	const char *map_flags; /* make it write a perf map */
 	const char *map_variable; /* does the same, for its children and scripts too */
 	bool (*has_map_flags)(const char *program); /* NULL if every version has */
-	bool map_is_for_stacks; /* it lists only stand-ins for interpreted frames */
+	/* If the map lists only stand-ins for interpreted frames: whether BPF can read those. */
+	bool (*is_read_by_bpf)(const char *program);
 	const char *own_flags; /* with one of these, the user has seen to the map */
 	const char *flag_variables; /* where else the user may give flags */
 	const char *stack_flags;
@@ -83,7 +98,7 @@ static const struct runtime {
 	  .map_flags = "-Xperf",
 	  .map_variable = "PYTHONPERFSUPPORT",
 	  .has_map_flags = is_python_3_12,
-	  .map_is_for_stacks = true,
+	  .is_read_by_bpf = is_python_for_bpf,
 	  .own_flags = "perf -Xperf perf_jit -Xperf_jit" },
 };
 
@@ -248,9 +263,10 @@ struct error *launch_plan(struct launch *launch, char **command, struct launch_n
 		return NULL;
 
 	const struct runtime *runtime = call.runtime;
+	bool wants_map = !runtime->is_read_by_bpf ||
+			 (needs.stacks && !(needs.by_bpf && runtime->is_read_by_bpf(path)));
 	/* node aborts if it cannot write its map. */
-	launch->writes_maps = !access("/tmp", W_OK) &&
-			      (needs.interpreted_frames || !runtime->map_is_for_stacks) &&
+	launch->writes_maps = !access("/tmp", W_OK) && wants_map &&
 			      (!runtime->has_map_flags || runtime->has_map_flags(path)) &&
 			      !has_own_variable(runtime) &&
 			      (call.script || !has_own_flag(runtime, command));

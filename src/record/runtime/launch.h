@@ -11,7 +11,7 @@
 
 struct launch_needs {
 	bool stacks;
-	bool interpreted_frames; /* in those stacks, since nothing else will read them */
+	bool by_bpf; /* the BPF program copies those */
 };
 
 struct launch {

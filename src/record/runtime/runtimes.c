@@ -30,7 +30,7 @@ struct error *runtimes_init(struct runtimes *runtimes, const struct session *ses
 	bool stacks = graph->mode != CALL_GRAPH_NONE;
 	bool by_bpf = (graph->mode == CALL_GRAPH_BEST || graph->mode == CALL_GRAPH_UNWIND) &&
 		      !graph->stack_size && stack_copier_is_allowed();
-	struct launch_needs needs = { .stacks = stacks, .interpreted_frames = stacks && !by_bpf };
+	struct launch_needs needs = { .stacks = stacks, .by_bpf = by_bpf };
 
 	if (settings->no_runtime_flags)
 		return NULL;

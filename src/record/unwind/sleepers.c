@@ -3,7 +3,8 @@
 #include "arch/registers.h"
 #include "capture/bpf/messages.h"
 #include "os/process_view.h"
-
+#include "record/python/sleeper.h"
+#include "record/python/weaver.h"
 #include "record/unwind/round_unwinder.h"
 
 struct finder {
@@ -13,6 +14,8 @@ struct finder {
 
 	struct unwinder *unwinder;
 	uint8_t *stack;
+	struct python_sleeper *python; /* NULL unless the samples have Python frames too */
+	struct python_weaver *weaver;
 };
 
 /* Page by page, as the stack may end before the copy is full. */
@@ -68,6 +71,26 @@ static void unwind_sleeper(const struct finder *finder, struct thread_id thread,
 	}
 }
 
+static MUST_USE struct error *add_python_frames(const struct finder *finder,
+						struct thread_id thread, struct unwound *stack,
+						struct sleepers *out)
+{
+	const struct session *session = finder->session;
+	struct thread_snapshot snapshot;
+
+	map_history_at(finder->maps, (struct task_id){ thread.pid, thread.tid }, 0, &snapshot);
+
+	struct python_sample sample = { .mirror = &finder->python->mirror,
+					.source = session->rings.all.count,
+					.space = snapshot.user,
+					.pid = thread.pid,
+					.tid = thread.tid,
+					.trailer = session_trailer(session,
+								   session->plan.sideband_event) };
+	TRY(python_sleeper_read(finder->python, session->list->system, thread.pid, thread.tid));
+	return python_weave(finder->weaver, &sample, stack, &out->samples);
+}
+
 /* Its time is after the copy: a reader that has seen the thread run by then will not use it. */
 static void add_sample(const struct finder *finder, struct thread_id thread,
 		       const struct unwound *stack, struct sleepers *out)
@@ -112,19 +135,28 @@ struct error *sleepers_find(const struct session *session, const struct map_hist
 	AUTO(unwinder) *unwinder = unwinder_new(arch_of_host());
 	AUTO_FREE uint8_t *copy = malloc(largest_copy);
 	AUTO_FREE uint64_t *addresses = calloc(most + 1, sizeof(*addresses));
+	AUTO_FREE struct frame_place *places = calloc(most + 1, sizeof(*places));
+	SCOPED(python_sleeper) python = { 0 };
+	SCOPED(python_weaver) weaver = { 0 };
 	struct finder finder = { .session = session,
 				 .maps = maps,
 				 .largest_copy = largest_copy,
 				 .unwinder = unwinder,
-				 .stack = copy };
+				 .stack = copy,
+				 .python = session_copies_by_bpf(session) ? &python : NULL,
+				 .weaver = &weaver };
 
-	TRY_ALLOC(unwinder && copy && addresses);
+	TRY_ALLOC(unwinder && copy && addresses && places);
 	vec_for_each(thread, &session->target.threads.ids) {
-		struct unwound stack = { .addresses = addresses, .capacity = most };
+		struct unwound stack = { .addresses = addresses,
+					 .places = places,
+					 .capacity = most };
 		struct parked_registers at;
 
 		if (thread_parked_at(session->list->system, *thread, &at))
 			unwind_sleeper(&finder, *thread, at, &stack);
+		if (stack.count && finder.python)
+			TRY(add_python_frames(&finder, *thread, &stack, out));
 		if (stack.count)
 			add_sample(&finder, *thread, &stack, out);
 	}

@@ -27,6 +27,7 @@ enum dso_kind {
 	DSO_GUEST_KERNEL,
 	DSO_GUEST_MODULE,
 	DSO_COMPAT_VDSO, /* a 32-bit process's, under a 64-bit kernel */
+	DSO_PYTHON,
 	DSO_KINDS,
 };
 

@@ -14,7 +14,7 @@ static bool recognize(const struct mmap_record *record, enum arch arch __attribu
 	if (record->start < PYTHON_FRAMES_START || record->length != PYTHON_FUNCTION_SIZE ||
 	    !text_starts(record->path, PYTHON_FRAME_PREFIX))
 		return false;
-	*key = (struct dso_key){ .kind = DSO_JIT, .path = "[python]" };
+	*key = (struct dso_key){ .kind = DSO_PYTHON, .path = "[python]" };
 	return true;
 }
 
