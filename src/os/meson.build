@@ -10,6 +10,7 @@ sources += files(
   'modules.c',
   'native.c',
   'pmus.c',
+  'priority.c',
   'process.c',
   'process_tree.c',
   'process_view.c',

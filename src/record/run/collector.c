@@ -1,8 +1,6 @@
 /* The main thread of a running recording: it drains the rings, and obeys signals and commands. */
-#include <sched.h>
-#include <sys/syscall.h>
-
 #include "base/text.h"
+#include "os/priority.h"
 #include "record/run/state.h"
 
 /* Short while programs start, so that their files are opened before they can go. */
@@ -25,23 +23,6 @@ struct collector {
 	size_t toggles_done; /* of -D */
 	bool ended;
 };
-
-/* Asks for a short time slice, which since Linux 6.12 brings a quicker turn and no more time. */
-static void ask_for_short_slice(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t slice, deadline, period;
-	} attr = { 0 };
-
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
-		return;
-	attr.slice = 100 * NS_PER_US;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-}
 
 /* Sends one round. *found says whether the one before held anything, and then whether this does. */
 static MUST_USE struct error *send_round(struct collector *collector, bool snapshot, bool ends_file,
@@ -185,7 +166,9 @@ struct error *collector_run(struct recorder *recorder)
 
 	recorder->watch.data = session->rings.polls;
 	recorder->watch.data_count = session->rings.all.count;
-	ask_for_short_slice();
+	priority_shorten_slice();
+	if (session_copies_at_switches(session))
+		priority_raise(20);
 	collector.next_rotation = deadline_after(collector.started, collector.rotation_interval);
 	/* --duration counts from the end of a delay. */
 	collector.end =

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
+#include "os/priority.h"
 #include "record/run/early_writer.h"
 #include "record/sideband/history.h"
 #include "record/sideband/synthesize.h"
@@ -182,6 +183,8 @@ static void *run(void *argument)
 	snprintf(name, sizeof(name), WRITING_THREAD_NAME, getpid());
 	prctl(PR_SET_NAME, name);
 	writer->error = write_initial_state(writer);
+	if (session_copies_at_switches(writer->session))
+		priority_raise(10);
 	do {
 		writer->wants_end = writer->error || writer->is_full;
 

@@ -180,6 +180,12 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 {
 	if (settings->no_buffering) {
 		attr->wakeup = 1;
+	} else if (settings->sampling.off_cpu && plan->ring_size >= STACK_RING &&
+		   capability_is_held(CAPABILITY_IPC_LOCK)) {
+		/* The recorder goes ahead of the threads that it watches, so it should seldom wake.
+		 */
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = STACK_RING / 8;
 	} else if (settings->sampling.off_cpu && target->kind == TARGET_CPUS) {
 		/*
 		 * At a quarter, as for stack copies, the recorder's own switches could wake it

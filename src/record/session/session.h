@@ -66,6 +66,12 @@ static inline bool session_copies_by_bpf(const struct session *session)
 	return session->copier.outputs.count;
 }
 
+/* If so, a ring can fill within another thread's time slice, and the recorder must go first. */
+static inline bool session_copies_at_switches(const struct session *session)
+{
+	return session->settings->sampling.off_cpu && session->plan.unwinds;
+}
+
 /* With --off-cpu: the time that the kernel would give a record now. */
 static inline uint64_t session_now(const struct session *session)
 {

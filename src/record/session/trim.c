@@ -26,8 +26,10 @@ static void copy_records(const void *context, struct cursor records, struct buff
 
 	for (struct record record; next_record(&records, &record);) {
 		size_t event = session_event_of(session, &record);
+		/* The messages of the BPF program pass for samples of the first event. */
+		bool is_sample = record.type == RECORD_SAMPLE && (event || !session->copier.bpf);
 
-		if (record.type == RECORD_SAMPLE && session->plan.unwound_frames.items[event] &&
+		if (is_sample && session->plan.unwound_frames.items[event] &&
 		    sample_read_tail(&session->layouts.items[event], &record, &tail) &&
 		    cursor_left(&tail.user_stack))
 			copy_trimmed(&record, tail.user_stack, out);
@@ -38,8 +40,7 @@ static void copy_records(const void *context, struct cursor records, struct buff
 
 void trim_when_draining(struct session *session)
 {
-	/* The messages of the BPF program would be taken for samples. */
-	if (!session->plan.unwinds || session->copier.bpf)
+	if (!session->plan.unwinds || (session->copier.bpf && !session->plan.cause_events))
 		return;
 	session->rings.copy = copy_records;
 	session->rings.copy_context = session;
