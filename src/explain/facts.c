@@ -1,8 +1,9 @@
 #include "explain/facts.h"
 
 #include "base/text.h"
+#include "os/capabilities.h"
 
-enum { CAP_SYS_ADMIN_BIT = 21, CAP_PERFMON_BIT = 38, SECCOMP_FILTER_MODE = 2 };
+enum { SECCOMP_FILTER_MODE = 2 };
 
 #define KVM_CURE                                                                    \
 	"Have its host pass them on (QEMU: -cpu host; libvirt: <pmu state='on'/>; " \
@@ -116,7 +117,7 @@ struct machine_facts facts_gather(const struct system *system)
 	bool confined = in_user_namespace(system);
 	uint64_t capabilities = confined ? 0 : status_field(status, "\nCapEff:", 16);
 	/* Debian's levels above 2 yield only to CAP_SYS_ADMIN. */
-	uint64_t enough = BIT(CAP_SYS_ADMIN_BIT) | (paranoid > 2 ? 0 : BIT(CAP_PERFMON_BIT));
+	uint64_t enough = BIT(CAPABILITY_SYS_ADMIN) | (paranoid > 2 ? 0 : BIT(CAPABILITY_PERFMON));
 
 	return (struct machine_facts){
 		.has_perf_events =
