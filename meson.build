@@ -60,6 +60,7 @@ foreach folder : [
   'arch',
   'os',
   'maps',
+  'syscalls',
   'tracefmt',
   'events',
   'object',

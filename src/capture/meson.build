@@ -1,4 +1,5 @@
 sources += files(
+  'argument_reader.c',
   'control.c',
   'fallback.c',
   'left_out.c',

@@ -3,15 +3,6 @@
 
 #include "capture/bpf/sample.bpf.h"
 
-enum { GO_ON, STOP }; /* what a loop's body returns */
-
-/* One-to-one in either argument, so that a change of a single word always shows. */
-static __always_inline uint64_t mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
-
 /* In lanes, whose multiplications overlap. */
 static __always_inline uint64_t hash_chunk(const volatile uint64_t *words)
 {

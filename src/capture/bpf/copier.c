@@ -50,7 +50,7 @@ struct error *stack_copier_load(struct stack_copier *copier, const struct system
 				 "It takes CONFIG_DEBUG_INFO_BTF, and /sys mounted.");
 
 	AUTO(loaded_bpf) *bpf = NULL;
-	TRY(loaded_bpf_new(&bpf));
+	TRY(loaded_bpf_new(BPF_FOR_STACKS, &bpf));
 
 	int code = system_try_event(system, output_attr(), output_scope(sched_getcpu()));
 	if (code)

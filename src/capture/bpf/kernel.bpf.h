@@ -101,3 +101,12 @@ static __always_inline bool read_user(void *into, uint32_t size, uint64_t addres
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	return !bpf_probe_read_user(into, size, (const void *)address);
 }
+
+enum { GO_ON, STOP }; /* what a loop's body returns */
+
+/* One-to-one in either argument, so that a change of a single word always shows. */
+static __always_inline uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}

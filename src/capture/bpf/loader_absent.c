@@ -1,8 +1,9 @@
 /* loader.h for a build that has no BPF program. Nothing is ever loaded. */
 #include "capture/bpf/loader.h"
 
-struct error *loaded_bpf_new(struct loaded_bpf **out)
+struct error *loaded_bpf_new(enum bpf_purpose purpose, struct loaded_bpf **out)
 {
+	(void)purpose;
 	*out = NULL;
 	return error_new(
 		ERROR_UNSUPPORTED,
@@ -18,6 +19,12 @@ void loaded_bpf_free(struct loaded_bpf *bpf)
 int loaded_bpf_program(const struct loaded_bpf *bpf)
 {
 	(void)bpf;
+	return -1;
+}
+
+int loaded_bpf_program_named(const struct loaded_bpf *bpf, const char *name)
+{
+	(void)bpf, (void)name;
 	return -1;
 }
 

@@ -8,7 +8,7 @@ struct error *live_driver_open(struct live_driver *live, const struct record_set
 	struct workload_setup setup = { .command = settings->command,
 					.signal_mask =
 						client->wait ? NULL : &live->watch.former_mask,
-					.output_to_stderr = true,
+					.output_to_stderr = !client->shares_output,
 					.off_terminal = client->takes_terminal };
 
 	live->client = *client;

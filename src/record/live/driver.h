@@ -35,6 +35,7 @@ struct live_client {
 	 */
 	MUST_USE struct error *(*wait)(void *context, uint64_t deadline, bool *quit);
 	bool reports_on_quit; /* quitting, too, is followed by a last batch and interval */
+	bool shares_output; /* a command keeps standard output, which the client does not use */
 	bool takes_terminal; /* so a command must keep off it */
 };
 
@@ -62,7 +63,8 @@ struct live_driver {
 
 /*
  * Opens the events and starts them. A command is forked, and held until live_driver_run; its
- * standard output goes to standard error. Release the zeroed *live in any case.
+ * standard output goes to standard error, unless the client shares it. Release the zeroed *live in
+ * any case.
  */
 MUST_USE struct error *live_driver_open(struct live_driver *live,
 					const struct record_settings *settings,

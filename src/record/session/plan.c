@@ -81,6 +81,8 @@ static uint64_t bytes_per_second(const struct event_attr *attr)
 		return attr->period * (size + attr->user_stack_size);
 	if (attr->flags & ATTR_CONTEXT_SWITCH && attr->user_stack_size)
 		return (uint64_t)USUAL_SWITCH_RATE * attr->user_stack_size;
+	if (attr->type == EVENT_TYPE_TRACEPOINT && attr->user_stack_size)
+		return (uint64_t)LARGEST_RING * RINGFULS_PER_SECOND;
 	return attr->period ? BURST_RING * RINGFULS_PER_SECOND : 0;
 }
 

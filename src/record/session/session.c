@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "analysis/pipeline/off_cpu.h"
+#include "capture/argument_reader.h"
 #include "explain/failure.h"
 #include "os/mappings.h"
 #include "record/session/trim.h"
@@ -263,6 +264,8 @@ struct error *session_open(struct session *session, struct notes *notes)
 	trim_when_draining(session);
 	TRY(start_sizer(session));
 	TRY(start_copier(session));
+	if (session->settings->argument_reader)
+		TRY(argument_reader_start(session->settings->argument_reader, &session->opened));
 	return index_events(session);
 }
 

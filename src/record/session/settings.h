@@ -75,12 +75,16 @@ static inline bool rotation_wanted(const struct rotation *rotation)
 	return rotation->on_signal || rotation->size || rotation->interval;
 }
 
+struct argument_reader;
+
 struct record_settings {
 	struct target_request target;
 	struct sampling sampling;
 	char **command; /* the workload, or NULL */
 	bool no_runtime_flags; /* add none to it, and ask no JVM for names */
 	uint64_t repeat; /* how often to run it, or 0; needs a sampling.clock of our choice */
+
+	const struct argument_reader *argument_reader; /* whose events are in the list; or NULL */
 
 	struct delay delay;
 	uint64_t duration; /* nanoseconds, or 0 */

@@ -1,0 +1,146 @@
+#include "syscalls/call.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "syscalls/constants.h"
+
+enum { CREATES_FILE = 0x40, CREATES_UNNAMED_FILE = 0x400000 };
+enum { FAMILY_INET = 2, FAMILY_INET6 = 10 };
+enum { LEVEL_IP = 0, LEVEL_SOCKET = 1, LEVEL_TCP = 6, LEVEL_IPV6 = 41 };
+
+struct syscall_name syscall_name_of_number(int64_t number)
+{
+	struct syscall_name name;
+
+	(void)snprintf(name.text, sizeof(name.text), "syscall_%" PRId64, number);
+	return name;
+}
+
+const struct syscall_argument *call_parameters(const struct syscall_call *call)
+{
+	static const struct syscall_argument unknown[SYSCALL_ARGUMENTS] = {
+		{ "arg0", ARG_POINTER }, { "arg1", ARG_POINTER }, { "arg2", ARG_POINTER },
+		{ "arg3", ARG_POINTER }, { "arg4", ARG_POINTER }, { "arg5", ARG_POINTER },
+	};
+
+	return call->syscall ? call->syscall->arguments : unknown;
+}
+
+uint64_t call_argument(const struct syscall_call *call, size_t index)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+	uint64_t value = call->arguments[index];
+
+	if (type == ARG_INT || type == ARG_FD || type == ARG_DIRFD ||
+	    (type == ARG_LONG && call->abi == ABI_I386))
+		return (uint64_t)(int32_t)value;
+	if (type == ARG_LOW_HALF)
+		return call->arguments[index + 1] << 32 | (uint32_t)value;
+	if (type == ARG_MODE || type == ARG_NEW_MODE)
+		return (uint16_t)value;
+	if (type == ARG_UINT || type == ARG_BITS || type >= ARG_PROTOCOL || call->abi == ABI_I386)
+		return (uint32_t)value;
+	return value;
+}
+
+bool call_uses_argument(const struct syscall_call *call, size_t index)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+
+	if (type == ARG_NEW_MODE)
+		return call->arguments[index - 1] & (CREATES_FILE | CREATES_UNNAMED_FILE);
+	return type != ARG_NONE && type != ARG_HIGH_HALF;
+}
+
+bool call_argument_is_unread(const struct syscall_call *call, size_t index)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+	bool is_given = type >= ARG_PATH && type <= ARG_ADDRESS;
+	bool is_filled =
+		(type == ARG_NEW_PATH || type == ARG_PEER) && call->has_result && call->result >= 0;
+
+	return (is_given || is_filled) && !call->texts[index] && call_argument(call, index);
+}
+
+enum argument_type call_argument_names(const struct syscall_call *call, size_t index)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+
+	if (type == ARG_PROTOCOL) {
+		uint32_t family = (uint32_t)call->arguments[0];
+
+		return family == FAMILY_INET || family == FAMILY_INET6 ? ARG_IP_PROTOCOL : ARG_NONE;
+	}
+	if (type == ARG_SOCKET_OPTION) {
+		uint32_t level = (uint32_t)call->arguments[index - 1];
+
+		return level == LEVEL_SOCKET ? ARG_SOCKET_LEVEL_OPTION
+		       : level == LEVEL_TCP  ? ARG_TCP_OPTION
+		       : level == LEVEL_IP   ? ARG_IP_OPTION
+		       : level == LEVEL_IPV6 ? ARG_IPV6_OPTION
+					     : ARG_NONE;
+	}
+	return constant_lists[type].count ? type : ARG_NONE;
+}
+
+static bool exists_in(const struct constant *constant, enum syscall_abi abi)
+{
+	return !constant->abis || constant->abis & BIT(abi);
+}
+
+const char *constant_name(enum argument_type type, enum syscall_abi abi, uint32_t value)
+{
+	const struct constant_list *list = &constant_lists[type];
+
+	for (size_t i = 0; i < list->count; i++)
+		if (list->names[i].value == value && exists_in(&list->names[i], abi))
+			return list->names[i].name;
+	return NULL;
+}
+
+static void add_name(const struct constant_list *list, const char *name, bool is_short,
+		     struct buffer *out)
+{
+	buffer_text(out, name + (is_short && text_starts(name, list->prefix) ? strlen(list->prefix)
+									     : 0));
+	buffer_char(out, '|');
+}
+
+/* Requests of ioctl read best in hexadecimal, and other numbers without names in decimal. */
+static void add_rest(enum argument_type type, uint32_t rest, struct buffer *out)
+{
+	if (!rest || (constant_lists[type].field == WHOLE_VALUE && type != ARG_IOCTL)) {
+		buffer_signed(out, (int32_t)rest, 0);
+		return;
+	}
+	buffer_text(out, "0x");
+	buffer_hex(out, rest, 0, ' ');
+}
+
+void constants_spell(enum argument_type type, enum syscall_abi abi, uint32_t value, bool is_short,
+		     struct buffer *out)
+{
+	const struct constant_list *list = &constant_lists[type];
+	const char *choice =
+		list->field || !value ? constant_name(type, abi, value & list->field) : NULL;
+	uint32_t rest = choice ? value & ~list->field : value;
+	size_t start = out->size;
+
+	if (choice)
+		add_name(list, choice, is_short, out);
+	for (size_t i = 0; i < list->count && rest & ~list->field; i++) {
+		const struct constant *flag = &list->names[i];
+
+		if (!(flag->value & ~list->field) || (rest & flag->value) != flag->value ||
+		    !exists_in(flag, abi))
+			continue;
+		add_name(list, flag->name, is_short, out);
+		rest &= ~flag->value;
+	}
+	if (rest || out->size == start)
+		add_rest(type, rest, out);
+	else
+		out->size--;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'call.c',
+  'constants.c',
+  'places.c',
+  'selection.c',
+  'table.c',
+)
