@@ -3,11 +3,10 @@
 /* Too short to move to another CPU, do something there, and come back. */
 #define NO_ROUND_TRIP (20 * NS_PER_US)
 
-/* Events of the thread may be missing between its last one and now, when it is on `cpu`. */
-static void check_for_loss(struct span_tracker *tracker, struct tracked_thread *thread,
-			   uint32_t cpu)
+void span_tracker_check_for_loss(struct span_tracker *tracker, struct tracked_thread *thread,
+				 uint32_t cpu)
 {
-	uint64_t from = thread->last_time, now = tracker->now;
+	uint64_t from = thread->last_time ?: thread->since, now = tracker->now;
 	bool stayed = thread->is_pinned || (tracker->sees_switches ? thread->state == THREAD_RUNNING
 								   : now - from < NO_ROUND_TRIP);
 
@@ -26,7 +25,7 @@ static void check_for_loss(struct span_tracker *tracker, struct tracked_thread *
 
 void span_tracker_catch_up(struct span_tracker *tracker, struct tracked_thread *thread)
 {
-	check_for_loss(tracker, thread, thread->last_cpu);
+	span_tracker_check_for_loss(tracker, thread, thread->last_cpu);
 
 	struct state_span span = thread_span_until(thread, tracker->now);
 	tracker->state_ended(tracker->context, thread, &span);
@@ -35,13 +34,11 @@ void span_tracker_catch_up(struct span_tracker *tracker, struct tracked_thread *
 struct error *span_tracker_take(struct span_tracker *tracker, const struct thread_event *event,
 				struct tracked_thread **out)
 {
-	struct thread_event in_order = *event;
-	bool is_birth = event->kind == THREAD_IS_BORN, is_loss = event->kind == THREAD_EVENTS_LOST;
+	bool is_birth = event->kind == THREAD_IS_BORN;
 
 	*out = NULL;
-	in_order.time = tracker->now = MAX(tracker->now, event->time);
-	TRY(losses_see(&tracker->losses, event->cpu, tracker->now, is_loss));
-	if (is_loss || (event->task.tid <= 0 && !is_birth))
+	TRY(span_tracker_tick(tracker, event));
+	if (event->kind == THREAD_EVENTS_LOST || (event->task.tid <= 0 && !is_birth))
 		return NULL;
 
 	struct tracked_thread *thread = thread_table_find(&tracker->threads, event->task.tid);
@@ -49,16 +46,14 @@ struct error *span_tracker_take(struct span_tracker *tracker, const struct threa
 		TRY_ALLOC(thread = thread_table_begin(&tracker->threads, event->task));
 	if (thread->ended)
 		return NULL;
-	if (UNLIKELY(tracker->losses.any) && !is_birth)
-		check_for_loss(tracker, thread, event->cpu);
 	if (event->kind < THREAD_IS_WOKEN)
 		thread->task.pid = event->task.pid;
 
-	struct state_span span = thread_advance(thread, &in_order);
+	struct state_span span = span_tracker_advance(tracker, thread, event->kind, event->cpu);
 	if (!is_birth)
 		tracker->state_ended(tracker->context, thread, &span);
 	if (UNLIKELY(thread->ended)) {
-		check_for_loss(tracker, thread, event->cpu);
+		span_tracker_check_for_loss(tracker, thread, event->cpu);
 		span_drop(tracker, thread, SPAN_UNFINISHED);
 	}
 	*out = thread;

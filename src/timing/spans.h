@@ -33,6 +33,34 @@ MUST_USE struct error *span_tracker_take(struct span_tracker *tracker,
 void span_tracker_catch_up(struct span_tracker *tracker, struct tracked_thread *thread);
 void span_tracker_release(struct span_tracker *tracker);
 
+/* If events may be missing between the thread's last one and now, on `cpu`, forgets its state. */
+void span_tracker_check_for_loss(struct span_tracker *tracker, struct tracked_thread *thread,
+				 uint32_t cpu);
+
+/*
+ * The two steps of span_tracker_take, for a user who looks threads up itself, since one record can
+ * tell of several. The first is for each record, and the second for each of its threads.
+ */
+static inline MUST_USE struct error *span_tracker_tick(struct span_tracker *tracker,
+						       const struct thread_event *event)
+{
+	tracker->now = MAX(tracker->now, event->time);
+	return losses_see(&tracker->losses, event->cpu, tracker->now,
+			  event->kind == THREAD_EVENTS_LOST);
+}
+
+/* Returns the span that ends now. Only one that a loss has ended goes to `state_ended`. */
+static ALWAYS_INLINE struct state_span span_tracker_advance(struct span_tracker *tracker,
+							    struct tracked_thread *thread,
+							    enum thread_event_kind kind,
+							    uint32_t cpu)
+{
+	if (UNLIKELY(tracker->losses.any) && kind != THREAD_IS_BORN)
+		span_tracker_check_for_loss(tracker, thread, cpu);
+	return thread_advance(
+		thread, &(struct thread_event){ .time = tracker->now, .cpu = cpu, .kind = kind });
+}
+
 /* Gives up the thread's span, if it has one. */
 static inline void span_drop(struct span_tracker *tracker, struct tracked_thread *thread,
 			     enum span_outcome why)

@@ -1,6 +1,9 @@
 #include "analysis/pipeline/ordered_events.h"
 
+#include <sys/stat.h>
+
 #include "base/text.h"
+#include "perfdata/reader.h"
 
 struct ordered_slice {
 	VEC(struct ordered_event) events;
@@ -109,19 +112,27 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 {
 	struct ordered_events *reader = context;
 	struct ordered_slice *slice = &reader->slices[ctx->worker];
-	bool is_task = ctx->record.type == RECORD_FORK || ctx->record.type == RECORD_EXIT;
+	uint32_t type = ctx->record.type;
+	bool is_task = type == RECORD_FORK || type == RECORD_EXIT;
 
 	TRY_ALLOC(vec_reserve(&slice->events, 1));
 
 	struct ordered_event *event = &slice->events.items[slice->events.count];
 	/* A fork without a time is the recorder's listing of a thread that was there already. */
-	if (!thread_event_read(&ctx->record, &ctx->sample, &event->thread) ||
-	    (is_task && !ctx->sample.time))
+	if ((!thread_event_read(&ctx->record, &ctx->sample, &event->thread) ||
+	     (is_task && !ctx->sample.time)) &&
+	    !(reader->wants_listings && (type == RECORD_FORK || type == RECORD_ID_INDEX)))
 		return NULL;
+	event->type = type;
 	event->action = 0;
 	event->comm = is_task ? NULL : ctx->snapshot->comm;
-	if (ctx->record.type == RECORD_SAMPLE && reader->decoders[ctx->event_index].use)
+	if (type != RECORD_SAMPLE) {
+		event->raw = (struct bytes){ ctx->record.body.at, cursor_left(&ctx->record.body) };
+	} else if (reader->decoders[ctx->event_index].use) {
 		decode_tracepoint(&reader->decoders[ctx->event_index], ctx->tail.raw, event);
+		if (reader->inspect)
+			TRY(reader->inspect(reader->context, ctx, event));
+	}
 	slice->events.count++;
 	return NULL;
 }
@@ -151,4 +162,64 @@ void ordered_events_release(struct ordered_events *reader)
 		vec_release(&reader->slices[i].events);
 	free(reader->slices);
 	free(reader->decoders);
+}
+
+static bool can_be_read_again(const char *path)
+{
+	struct stat status;
+
+	return !text_equal(path, "-") && !stat(path, &status) &&
+	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+bool ordered_events_need_second_pass(const struct pipeline *pipeline)
+{
+	return stream_lost(&pipeline_counts(pipeline)->records) &&
+	       can_be_read_again(pipeline_options(pipeline)->path);
+}
+
+struct error *ordered_events_keep_losses(const struct pipeline *pipeline, struct losses *first,
+					 struct losses *second)
+{
+	const struct stream_counts *counts = &pipeline_counts(pipeline)->records;
+
+	*second = *first;
+	*first = (struct losses){ 0 };
+	return losses_complete(second, counts->lost_at_close > counts->lost_in_rings);
+}
+
+static bool tells_of_loss(const struct framed_record *framed, bool swapped)
+{
+	if (LIKELY(framed->type != RECORD_LOST_SAMPLES))
+		return framed->type == RECORD_LOST;
+
+	struct record record = record_of(framed, swapped);
+	return cursor_u64(&record.body);
+}
+
+static MUST_USE struct error *find_loss(const char *path, bool *out)
+{
+	enum { RECORDS_PER_RELEASE = 1 << 15 };
+	SCOPED(notes) for_the_pipeline_to_say = { 0 };
+	SCOPED(reader) reader = { 0 };
+	struct framed_record framed;
+
+	TRY(reader_open(&reader, path, true, &for_the_pipeline_to_say));
+	for (size_t count = 1; !*out; count++) {
+		TRY(reader_next(&reader, &framed));
+		if (!framed.at)
+			break;
+		*out = tells_of_loss(&framed, reader.recording.swapped);
+		if (count % RECORDS_PER_RELEASE == 0)
+			reader_release_behind(&reader, 0);
+	}
+	return NULL;
+}
+
+struct error *ordered_events_foresee_losses(const char *path, bool *out)
+{
+	*out = false;
+
+	AUTO(error) *error = can_be_read_again(path) ? find_loss(path, out) : NULL;
+	return error && error->kind == ERROR_NO_MEMORY ? TAKE(error) : NULL;
 }

@@ -8,9 +8,10 @@
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
+#include "timing/losses.h"
 #include "timing/scheduler.h"
 
-enum { TRACEPOINT_VALUES = 2 };
+enum { TRACEPOINT_VALUES = 3 };
 
 /* The value of a field that the row does not name. */
 #define NO_TRACEPOINT_VALUE UINT64_MAX
@@ -35,19 +36,27 @@ struct tracepoint_decoder {
 struct ordered_event {
 	struct thread_event thread;
 	const char *comm; /* of the thread that ran; NULL if unknown, and for a fork or an exit */
+	struct bytes raw; /* a tracepoint's data, or the body of a record that is no sample */
+	uint32_t type; /* of the record */
 	unsigned action; /* 0 if no row is about it; then the fields below are not set */
 	const struct tracepoint_decoder *decoder;
 	uint64_t values[TRACEPOINT_VALUES];
-	struct bytes raw;
+	const void *detail; /* what `inspect` has put there */
 };
 
-/* The user sets `table`, `variant`, `timed`, `context` and `take`. */
+/* The user sets the members above the blank line. */
 struct ordered_events {
 	const struct tracepoint_use *table; /* it ends with a row without a name */
 	unsigned variant;
 	const char *timed; /* for messages: "exits" */
 	void *context;
 	MUST_USE struct error *(*take)(void *context, struct ordered_event *event);
+	/* If not NULL: sees a row's event first, on its worker. For what is slow, such as stacks.
+	 */
+	MUST_USE struct error *(*inspect)(void *context, const struct sample_ctx *ctx,
+					  struct ordered_event *event);
+	/* Also the recorder's ID_INDEX, and its forks for the threads that were there already. */
+	bool wants_listings;
 
 	uint64_t actions; /* a bit for each that the recording holds */
 	bool has_switches;
@@ -65,3 +74,17 @@ MUST_USE struct error *ordered_events_open(struct ordered_events *reader,
 MUST_USE struct error *ordered_events_read(struct ordered_events *reader,
 					   struct pipeline *pipeline);
 void ordered_events_release(struct ordered_events *reader);
+
+/*
+ * A loss is told only when it is over, and by then a thread may have gone on, on another CPU. So
+ * after a run: whether records were lost, and the input is a file that can be read again.
+ */
+bool ordered_events_need_second_pass(const struct pipeline *pipeline);
+/* Takes the losses from a first pass, for the second. The caller releases them in either case. */
+MUST_USE struct error *ordered_events_keep_losses(const struct pipeline *pipeline,
+						  struct losses *first, struct losses *second);
+/*
+ * For who prints while reading: whether `path` is a file that may need two passes. It only walks
+ * the records' headers. What is wrong with the file is left for the pipeline to say.
+ */
+MUST_USE struct error *ordered_events_foresee_losses(const char *path, bool *out);

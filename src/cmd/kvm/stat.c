@@ -2,7 +2,6 @@
 #include "cmd/kvm/stat.h"
 
 #include "analysis/pipeline/caveats.h"
-#include "base/text.h"
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
 #include "view/kvm/stat.h"
@@ -102,23 +101,18 @@ static MUST_USE struct error *read_through(struct kvm_stat_pass *pass,
 	return kvm_stat_read(&pass->stat, pass->pipeline);
 }
 
-/* A loss is told only when it is over. By then a vCPU may have gone on, on another CPU. */
 static MUST_USE struct error *read_again_if_lost(struct kvm_stat_pass *pass,
 						 struct kvm_stat_settings *settings,
 						 struct invocation *invocation)
 {
-	const struct stream_counts *counts = &pipeline_counts(pass->pipeline)->records;
+	SCOPED(losses) losses = { 0 };
 
-	if (!stream_lost(counts) || !pipeline_recording(pass->pipeline)->modified.tv_sec ||
-	    text_equal(settings->input.path, "-"))
+	if (!ordered_events_need_second_pass(pass->pipeline))
 		return NULL;
-	TRY(losses_complete(&pass->stat.tracker.losses,
-			    counts->lost_at_close > counts->lost_in_rings));
-
-	struct losses losses = pass->stat.tracker.losses;
-	pass->stat.tracker.losses = (struct losses){ 0 };
+	TRY(ordered_events_keep_losses(pass->pipeline, &pass->stat.tracker.losses, &losses));
 	kvm_stat_pass_release(pass);
 	*pass = (struct kvm_stat_pass){ .stat.tracker.losses = losses };
+	losses = (struct losses){ 0 };
 	return read_through(pass, settings, invocation);
 }
 
