@@ -99,6 +99,7 @@ def test_a_waker_that_is_not_recorded_is_marked(box):
     recorder.wait()
     document = json.loads(box.tacho("report", "--json", "-s", "waker_comm", "-S", "[already waiting]").stdout)
     waker, = (row["keys"]["waker_comm"] for row in document["events"][0]["rows"])
+    assert waker != "[not seen]" or document["unwoken_seconds"] >= document["thread_seconds"]["already_waiting"] > 0
     # Older kernels give the wake-up to the woken thread's event as well.
     assert waker == "[not recorded]" or (waker == "[not seen]" and "all CPUs with -a" in "".join(document["notes"]))
 
@@ -136,6 +137,25 @@ def test_min_wait_keeps_the_same_long_waits_in_every_view(box):
     assert sum(int(line.split()[-1]) for line in folded.splitlines()) == sum(long)
     box.tacho("flame", "--min-wait", "60ms", "-o", "long.svg")
     assert "do_nanosleep" in (box.path / "long.svg").read_text()
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("stacks", ["unwind", "unwind,16384"])
+def test_a_program_that_does_nothing_but_switch_loses_no_wait(box, stacks):
+    run(box, "switch", "--call-graph", stacks)
+    assert report(box)["lost"] == 0
+    # On one CPU it has to leave once in each turn, by its own will or not.
+    assert rows(box, "comm", "--wait-stats")["waiter"]["waits"]["count"] >= 5000
+
+
+def test_root_without_the_capabilities_records_what_it_may(box):
+    need_root()
+    need("unshare", "setpriv")
+    script = 'mount -t tracefs none /sys/kernel/tracing; exec setpriv --bounding-set=-perfmon,-sys_admin "$@"'
+    box.prefix = ["unshare", "-m", "sh", "-c", script, "sh"]
+    messages = box.tacho("record", "--off-cpu", "sleep", "0.05").stderr
+    assert ("are not recorded" in messages) == (int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 0)
+    assert json.loads(box.tacho("report", "--json").stdout)["thread_seconds"]["blocked"] >= 0.049
 
 
 def test_perf_reads_the_wake_ups(box, perf):

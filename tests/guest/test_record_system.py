@@ -78,6 +78,10 @@ def test_waits_of_the_whole_machine(box, guest):
     assert below["dormant", "[already waiting]"] > lifetime
     assert not any("left out" in note for note in document["notes"])
     assert not any(comm == "swapper" for comm, _ in below)
+    # Here a timer is seen on an idle CPU too. Without the kernel's symbols it is just an interrupt.
+    wakers = box.tacho("report", "-i", "all.data", "--json", "-s", "waker", "--comms", "waiter", "--min-wait", "400ms")
+    row, = json.loads(wakers.stdout)["events"][0]["rows"]
+    assert row["keys"]["waker"] in ("[timer]", "[interrupt]") and row["self"]["samples"] == 2
 
 
 def test_cycles_on_arm64(box, guest):

@@ -5,6 +5,7 @@
  *   timer    50 times for a timer, while "holder" spins on its CPU
  *   vfork    uninterruptibly, for 100 ms
  *   naps     20 times for 2 ms, and once for 80 ms: the nanoseconds of each
+ *   switch   5,000 times for "holder", and each does nothing else
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -69,6 +70,10 @@ static void *hold(void *mode)
 		sem_wait(&to_holder);
 		usleep(1000);
 	}
+	for (int i = 0; !strcmp(mode, "switch") && i < 5000; i++) {
+		sem_wait(&to_holder);
+		sem_post(&to_waiter);
+	}
 	if (!strcmp(mode, "timer"))
 		spin(1000);
 	return NULL;
@@ -121,6 +126,10 @@ int main(int count, char **arguments)
 		nap(1);
 	for (int i = 0; !strcmp(mode, "naps") && i <= 20; i++)
 		nap(i == 10 ? 80 : 2);
+	for (int i = 0; !strcmp(mode, "switch") && i < 5000; i++) {
+		sem_post(&to_holder);
+		sem_wait(&to_waiter);
+	}
 	if (!strcmp(mode, "vfork"))
 		return clone(rest, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, NULL) < 0;
 	return strcmp(mode, "starve") ? 0 : starve();

@@ -32,8 +32,10 @@ static void add_busy(const struct overview *overview, struct json *json)
 	json_end_object(json);
 }
 
-static void add_thread_time(const uint64_t *spent, struct json *json)
+static void add_thread_time(const struct pipeline_counts *counts, struct json *json)
 {
+	const uint64_t *spent = counts->spent;
+
 	json_object(json, "thread_seconds");
 	for (size_t category = 0; category < TIME_CATEGORIES; category++) {
 		uint64_t time = spent[category] +
@@ -44,6 +46,8 @@ static void add_thread_time(const uint64_t *spent, struct json *json)
 				  SECONDS_DECIMALS);
 	}
 	json_end_object(json);
+	json_real(json, "unwoken_seconds", (double)counts->spent_unwoken / NS_PER_SECOND,
+		  SECONDS_DECIMALS);
 }
 
 void view_overview_json(const struct overview *overview, struct json *json)
@@ -55,7 +59,7 @@ void view_overview_json(const struct overview *overview, struct json *json)
 	add_seconds(json, "sampled_seconds", overview->sampled_ns);
 	add_busy(overview, json);
 	if (overview->recording->has_timed)
-		add_thread_time(pipeline_counts(overview->pipeline)->spent, json);
+		add_thread_time(pipeline_counts(overview->pipeline), json);
 }
 
 void view_event_overview_json(const struct overview *overview, uint32_t event, struct json *json)
