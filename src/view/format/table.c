@@ -160,6 +160,8 @@ size_t table_add_cells(const struct table *table, const void *row)
 			continue;
 		if (shown++ && !table->json)
 			buffer_text(out, table->separator ?: column->gap ?: table->gap ?: " ");
+		if (shown > 1 && table->spaced && table->separator)
+			buffer_char(out, ' ');
 
 		size_t start = out->size, room;
 		struct table_value value = add_cell(table, column, row, &room);

@@ -93,6 +93,7 @@ struct table {
 	struct buffer *out;
 	struct json *json; /* if set, the table is JSON; it must write to `out` */
 	const char *separator; /* else, if set, it is separated values; else aligned text */
+	bool spaced; /* a blank follows each separator */
 	enum table_escape escape;
 
 	struct table_column *columns;
