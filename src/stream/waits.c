@@ -7,7 +7,7 @@
 enum { PERIODS_OF_GRACE = 16 };
 
 /* What the tracepoints have told of a thread since it last got a CPU. */
-struct cause {
+struct waiter_cause {
 	bool sleeps; /* it is leaving the CPU to sleep, or has left it */
 	bool is_uninterruptible, is_woken, has_rival;
 	struct traced_thread rival;
@@ -23,7 +23,7 @@ struct waiter {
 	uint8_t *copy; /* owns the sample, if that is from an earlier window */
 	int64_t unsampled; /* time on the CPU, less the periods of the clock's samples */
 	uint64_t executed_at;
-	struct cause cause;
+	struct waiter_cause cause;
 };
 
 /* What a record says besides its thread event. */
@@ -64,7 +64,7 @@ static void presume_waiting(struct waiter *thread)
 {
 	drop_sample(thread);
 	thread->watched = true;
-	thread->cause = (struct cause){ 0 };
+	thread->cause = (struct waiter_cause){ 0 };
 	thread->base.state = THREAD_UNKNOWN;
 	thread->base.ended = false;
 }
@@ -93,7 +93,7 @@ static struct timed_item timed_item_of(const struct waits *waits, const struct w
 				    .sample_event = KEY_NONE };
 }
 
-static enum time_category category_of(const struct cause *cause, enum thread_state state)
+static enum time_category category_of(const struct waiter_cause *cause, enum thread_state state)
 {
 	if (state == THREAD_BLOCKED)
 		return cause->is_uninterruptible ? TIME_UNINTERRUPTIBLE : TIME_BLOCKED;
@@ -226,7 +226,7 @@ static MUST_USE struct error *take_while_watching(struct waits *waits, struct wa
 	if (was != THREAD_RUNNING || event->kind == THREAD_SWITCHES_IN)
 		drop_sample(thread);
 	if (span.state != THREAD_RUNNING || event->kind == THREAD_SWITCHES_IN)
-		thread->cause = (struct cause){ 0 };
+		thread->cause = (struct waiter_cause){ 0 };
 	/* Another CPU may wake it while it is still on its way out. */
 	if (thread->cause.is_woken && event->kind == THREAD_BLOCKS)
 		wake(thread, event->time);
@@ -251,7 +251,7 @@ static MUST_USE struct error *take_news(struct waits *waits, const struct thread
 	if (event->kind == THREAD_IS_BORN) {
 		drop_sample(thread);
 		thread->unsampled = 0;
-		thread->cause = (struct cause){ 0 };
+		thread->cause = (struct waiter_cause){ 0 };
 		thread->watched = waits->events.follows_heirs;
 		thread_advance(&thread->base, event);
 		return NULL;
@@ -344,10 +344,11 @@ static MUST_USE struct error *take_handover(struct waits *waits, int32_t tid,
 	struct waiter *from = find_traced(waits, handover.from.id),
 		      *to = find_traced(waits, handover.to.id);
 	if (from)
-		from->cause = (struct cause){ .sleeps = handover.sleeps,
-					      .is_uninterruptible = handover.is_uninterruptible,
-					      .has_rival = !handover.sleeps,
-					      .rival = handover.to };
+		from->cause =
+			(struct waiter_cause){ .sleeps = handover.sleeps,
+					       .is_uninterruptible = handover.is_uninterruptible,
+					       .has_rival = !handover.sleeps,
+					       .rival = handover.to };
 	if (to && !to->cause.has_rival) {
 		to->cause.rival = handover.from;
 		to->cause.has_rival = true;

@@ -19,8 +19,7 @@ struct wait_events {
 	struct wait_causes causes; /* its fields are for a recording whose waits have causes */
 };
 
-/* If the recording holds waits: renames or adds events, and makes those it is read from look
- * unused. */
+/* If the recording holds waits: renames or adds events, and makes the stored ones look unused. */
 MUST_USE struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,
 					  struct wait_events *out);
 
@@ -31,8 +30,7 @@ struct waits {
 	struct window *window; /* the one that is being made */
 	struct thread_table threads;
 	VEC(int32_t) borrowers; /* threads whose sample lies in that window */
-	/* The tids of the tracepoints' ids, if the recorder was in a namespace where they differ.
-	 */
+	/* By the tracepoints' ids, if the recorder was in a namespace where those differ. */
 	MAP(int32_t) tids;
 	bool ids_differ;
 	bool marked; /* the recorder says when it watched; otherwise the records have to */

@@ -21,8 +21,7 @@ struct record_plan {
 	bool has_dummy; /* that event was added for the purpose, and stays on throughout */
 	size_t switch_event; /* with --off-cpu: the index of the event that samples context switches
 			      */
-	size_t cause_events; /* with --off-cpu: so many of the last events tell why threads waited
-			      */
+	size_t cause_events; /* so many of the last events tell why threads waited */
 	size_t ring_size, least_ring_size;
 	struct cpus online;
 };
