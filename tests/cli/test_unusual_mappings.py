@@ -56,6 +56,21 @@ def test_code_moved_before_the_recording(box, recorder, size):
 
 
 @X86_64
+def test_moved_code_keeps_the_names_that_an_older_recorder_stored(box):
+    """That one took the code for a JIT's. So does today's, if the copy is too long; the test then cuts it to size."""
+    app = build_mover(box, BRIEF, "-no-pie", "-DBEYOND=4096")
+    symbols = box.run("nm", "-S", app).stdout
+    start, size = re.search(r"(\w+) (\w+) T hot", symbols).groups()
+    record(box, "-N", "sh", "-c", f"echo $$ >pid; echo {start} {size} listed >/tmp/perf-$$.map; exec {app}")
+    Path(f"/tmp/perf-{int((box.path / 'pid').read_text())}.map").unlink()
+    data, page = bytearray((box.path / "perf.data").read_bytes()), int(re.search(r"(\w+) T _init", symbols)[1], 16)
+    [copy] = re.finditer(re.escape(struct.pack("Q", page)) + rb".{48}//anon", data, re.S)
+    struct.pack_into("Q", data, copy.start() + 8, struct.unpack_from("Q", data, copy.start() + 8)[0] - 4096)
+    (box.path / "perf.data").write_bytes(data)
+    assert_mostly(leaves(box), "listed")
+
+
+@X86_64
 @pytest.mark.parametrize("size, name", [(4096, "[unknown]"), (2 << 20, "hot")])
 def test_only_huge_pages_pass_for_the_code_of_a_library(box, size, name):
     """A JIT may take the place of a library that was unloaded."""

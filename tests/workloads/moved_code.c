@@ -1,7 +1,8 @@
 /*
  * As a library (-DMOVER): copies code to anonymous memory at the same address, as for huge pages.
  * As a program: has its own code moved, prints a line, and then runs chain.c until it is killed or
- * MS have passed. With -DLARGE, only a whole huge page in the middle of its code is moved.
+ * MS have passed. With -DLARGE, only a whole huge page in the middle of its code is moved. With
+ * -DBEYOND=N, so many bytes past its code are moved too.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,9 @@ void move_code(char *start, char *end)
 }
 #else
 #define HUGE_PAGE (2 << 20)
+#ifndef BEYOND
+#define BEYOND 0
+#endif
 
 #ifdef LARGE
 __asm__(".text\n.skip 4096\n.balign 2 << 20");
@@ -42,7 +46,7 @@ int main(void)
 #else
 	extern char _init[], etext[];
 
-	move_code(_init, etext);
+	move_code(_init, etext + BEYOND);
 #endif
 	puts("moved");
 	fflush(stdout);

@@ -321,7 +321,7 @@ static MUST_USE struct error *map_member(struct dsos *dsos, struct mmap_record r
 	return elf_dso_ops.note_mapping(out->dso, &record, time);
 }
 
-/* A runtime may list the code in a file that is not ELF. */
+/* The runtime's lists name what they can of the mapping, and its file the rest. */
 static MUST_USE struct error *map_as_generated(struct dsos *dsos, const struct mmap_record *record,
 					       uint64_t time, struct mapping *out)
 {
@@ -356,6 +356,23 @@ struct error *dsos_map(struct dsos *dsos, const struct mmap_record *record, uint
 	if (member)
 		return map_member(dsos, *record, time, member, out);
 	return record->executable ? map_as_generated(dsos, record, time, out) : NULL;
+}
+
+struct error *dsos_keep_stored_names(struct dsos *dsos, const struct mmap_record *record,
+				     uint64_t time, struct mapping *moved)
+{
+	struct dso_key key = jit_key(record->pid, false);
+	struct dso_lineage *lineage;
+	struct dso *jit;
+	bool stored;
+
+	TRY(dsos_lineage(dsos, &key, &lineage));
+	if (!record->executable || !stored_by(lineage, time))
+		return NULL;
+	TRY(find_dso(dsos, &jit_dso_ops, key, record, time, &jit));
+	if (dso_fails(jit, jit_stores_names_in(jit, moved->start, moved->end, &stored)) || !stored)
+		return NULL;
+	return map_as_generated(dsos, record, time, moved);
 }
 
 struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,

@@ -28,6 +28,12 @@ MUST_USE struct error *dsos_map(struct dsos *dsos, const struct mmap_record *rec
 				struct mapping *out);
 MUST_USE struct error *dsos_map_ksymbol(struct dsos *dsos, const struct ksymbol_record *record,
 					struct mapping *out);
+/*
+ * For the mapping of moved code. An older recorder took such code for a JIT's, and stored no names
+ * but those of the runtime's lists. These then come before the file's.
+ */
+MUST_USE struct error *dsos_keep_stored_names(struct dsos *dsos, const struct mmap_record *record,
+					      uint64_t time, struct mapping *moved);
 
 /*
  * A child may generate code of its own in the memory that it inherits. *out is the DSO for that

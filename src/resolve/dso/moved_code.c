@@ -5,15 +5,20 @@
 
 #define HUGE_PAGE (2 * MIB)
 
+static struct dso *file_of(const struct mapping *mapping)
+{
+	return mapping->file ?: mapping->dso;
+}
+
 /* The program, which is never unloaded, lies below its libraries. Code is moved at the start. */
 static bool is_program(const struct addr_space *space, const struct dso *dso)
 {
 	enum { MOST_STEPS = 64 };
 	const struct mapping *at = addr_space_next(space, 0);
 
-	for (int i = 0; at && at->dso->key.kind != DSO_FILE && i < MOST_STEPS; i++)
+	for (int i = 0; at && file_of(at)->key.kind != DSO_FILE && i < MOST_STEPS; i++)
 		at = addr_space_next(space, at->end);
-	return at && at->dso == dso;
+	return at && file_of(at) == dso;
 }
 
 bool moved_code_recognize(const struct map_history *maps, const struct mmap_record *record,
@@ -33,14 +38,15 @@ bool moved_code_recognize(const struct map_history *maps, const struct mmap_reco
 	bool follows = !file && !time && record->executable;
 	if (follows)
 		file = addr_space_find(space, start - 1);
-	if (!file || file->dso->key.kind != DSO_FILE || (!follows && end > file->end))
+	if (!file || file_of(file)->key.kind != DSO_FILE || (!follows && end > file->end))
 		return false;
 
-	bool certain = follows || is_program(space, file->dso);
+	struct dso *dso = file_of(file);
+	bool certain = follows || is_program(space, dso);
 	if ((!certain && (start | end) % HUGE_PAGE) ||
-	    !dso_has_code_for(file->dso, start - file->bias, record->length))
+	    !dso_has_code_for(dso, start - file->bias, record->length))
 		return false;
-	elf_of(file->dso)->assumed_moved |= !certain && record->executable;
-	*out = (struct mapping){ .start = start, .end = end, .bias = file->bias, .dso = file->dso };
+	elf_of(dso)->assumed_moved |= !certain && record->executable;
+	*out = (struct mapping){ .start = start, .end = end, .bias = file->bias, .dso = dso };
 	return true;
 }

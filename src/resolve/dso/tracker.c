@@ -61,7 +61,9 @@ static MUST_USE struct error *apply_mmap(struct tracker *tracker, const struct r
 
 	if (!mmap_record_read(record, &map))
 		return count_damage(tracker);
-	if (map.mode != MODE_USER || !moved_code_recognize(tracker->maps, &map, time, &mapping))
+	if (map.mode == MODE_USER && moved_code_recognize(tracker->maps, &map, time, &mapping))
+		TRY(dsos_keep_stored_names(tracker->dsos, &map, time, &mapping));
+	else
 		TRY(dsos_map(tracker->dsos, &map, time, &mapping));
 	if (!mapping.dso)
 		return NULL;

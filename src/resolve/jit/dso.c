@@ -172,6 +172,19 @@ struct jit_dso *jit_loaded(struct dso *dso)
 	return jit;
 }
 
+/* The lists are not loaded for it, since a jitdump may yet be announced. */
+struct error *jit_stores_names_in(struct dso *dso, uint64_t start, uint64_t end, bool *out)
+{
+	SCOPED(jit_code) code = { 0 };
+
+	*out = false;
+	if (dso->stored)
+		TRY(stored_read_pieces(dso, &code, &code));
+	vec_for_each(piece, &code.pieces)
+		*out |= piece->address < end && piece->address + piece->size > start;
+	return NULL;
+}
+
 static void release(struct dso *dso)
 {
 	struct jit_dso *jit = jit_of(dso);

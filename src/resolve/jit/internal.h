@@ -65,6 +65,9 @@ bool mmap_is_anonymous(const struct mmap_record *record);
 bool mmap_is_jitdump(const struct mmap_record *record);
 /* The state, with its lists loaded. */
 struct jit_dso *jit_loaded(struct dso *dso);
+/* Whether the recording holds names that the lists gave to addresses in this range. */
+MUST_USE struct error *jit_stores_names_in(struct dso *dso, uint64_t start, uint64_t end,
+					   bool *out);
 /* Lists that have grown since they were loaded will be loaded again. Their symbols end. */
 void jit_forget_if_grown(struct dso *dso);
 
