@@ -57,6 +57,28 @@ def test_top_tells_overloads_apart_that_ran_in_different_batches(box):
     assert re.findall(r"\] (parse.*?) *$", shown, re.M)[-2:] == ["parse(int)", "parse(char const*)"]
 
 
+def test_comparisons_tell_overloads_apart_even_where_one_side_ran_only_one(box):
+    def run(output, body, parameter):
+        source = f"""
+            FUNCTION void parse(int) {{ SPIN(100); }}
+            FUNCTION void parse(const char *) {{ SPIN(100); }}
+            FUNCTION void alone({parameter}) {{ SPIN(50); }}
+            int main() {{ {body}; alone(1); }}"""
+        record(box, "-g", "-o", output, build(box, {"app.cc": source}, compiler="g++"))
+
+    def compared(*arguments):
+        [table] = json.loads(box.tacho("diff", "--json", "old", "new", *arguments).stdout)["events"]
+        return {row["keys"]["symbol"] for row in table["rows"]}
+
+    run("old", 'parse(1); parse("")', "int")
+    run("new", "parse(1); parse(1)", "long")
+    both = {"parse(int)", "parse(char const*)"}
+    assert {name for name in compared() if name.startswith(("parse", "alone"))} == both | {"alone"}
+    assert compared("-S", "parse") == both and compared("-S", "parse(int)") == {"parse(int)"}
+    picture = box.tacho("flame", "-i", "new", "--diff", "old", "--format", "svg", "-o", "-").stdout
+    assert set(re.findall(r"<title>((?:parse|alone).*)", picture)) == {"parse(int)", "alone"}
+
+
 def test_static_functions_of_one_name_get_their_addresses(box):
     record(box, "-g", build(box, {
         "a.c": "FUNCTION static void step(void) { SPIN(100); } void b(void); int main(void) { step(); b(); }",

@@ -158,7 +158,9 @@ static MUST_USE struct error *join_row(struct joiner *joiner, const struct diff_
 	bool selected =
 		of_command &&
 		passes(joiner, &query->dsos, joiner->counterparts[held->dso].as_dso, WANTED_DSO) &&
-		passes(joiner, &query->symbols, held->function, WANTED_FUNCTION);
+		(passes(joiner, &query->symbols, held->function, WANTED_FUNCTION) ||
+		 (held->overload.linkage_name &&
+		  passes(joiner, &query->symbols, held->overload.text, WANTED_FUNCTION)));
 	if (selected || !query->relative)
 		table->wholes[file->side] += (double)held->weight.period;
 	if (!of_command)

@@ -217,6 +217,7 @@ struct error *comparison_finish(struct comparison *comparison, struct notes *not
 
 	comparison->computation = comparison->query->computation;
 	TRY(match_events(comparison, notes));
+	TRY(diff_rows_spell_overloads(comparison->diff_rows));
 	TRY(counterparts_find(comparison, notes, &counterparts));
 	note_builds(comparison, counterparts, notes);
 	TRY(join_rows(comparison, counterparts));

@@ -33,6 +33,7 @@ void diff_rows_release(struct diff_rows *diff_rows)
 	vec_release(&diff_rows->rows);
 	vec_release(&diff_rows->cells);
 	vec_release(&diff_rows->builds);
+	overloads_release(&diff_rows->overloads);
 }
 
 static MUST_USE struct error *keep_keys(struct comparison *comparison, const struct sort_keys *keys)
@@ -134,13 +135,16 @@ static struct diff_cell hold_cell(struct row_reader *reader, const struct report
 {
 	const struct cell *cell = report_cell(&reader->report, row, key);
 	uint32_t *text = &reader->texts[key][cell - reader->report.named.cells.list.items];
+	const char *linkage_name = cell->function ? cell->function->linkage_name : NULL;
 
 	if (!*text)
 		*text = 1 + hold_text(reader, reader->query.keys.of[key].aspect, cell_name(cell));
-	return (struct diff_cell){ .text = *text - 1,
-				   .dso = cell->is_address ? hold_text(reader, KEY_DSO, cell->dso)
-							   : KEY_NONE,
-				   .level = cell->level };
+	return (struct diff_cell){
+		.text = *text - 1,
+		.dso = cell->is_address ? hold_text(reader, KEY_DSO, cell->dso) : KEY_NONE,
+		.linkage_name = linkage_name ? 1 + hold_text(reader, KEY_SYMBOL, linkage_name) : 0,
+		.level = cell->level
+	};
 }
 
 static MUST_USE struct error *hold_row(struct row_reader *reader, uint32_t event,
@@ -154,7 +158,7 @@ static MUST_USE struct error *hold_row(struct row_reader *reader, uint32_t event
 	    !text_to_u64(report_cell(&reader->report, row, reader->needed[OF_RUN])->text, &run))
 		return NULL;
 
-	bool named = !report_cell(&reader->report, row, reader->needed[OF_FUNCTION])->is_address;
+	struct diff_cell function = hold_cell(reader, row, reader->needed[OF_FUNCTION]);
 	struct diff_row held = {
 		.file = (uint32_t)comparison->files.count,
 		.event = event,
@@ -162,8 +166,8 @@ static MUST_USE struct error *hold_row(struct row_reader *reader, uint32_t event
 		.first_cell = diff_rows->cells.count,
 		.comm = hold_cell(reader, row, reader->needed[OF_COMM]).text,
 		.dso = hold_cell(reader, row, reader->needed[OF_DSO]).text,
-		.function =
-			named ? hold_cell(reader, row, reader->needed[OF_FUNCTION]).text : KEY_NONE,
+		.function = function.dso == KEY_NONE ? function.text : KEY_NONE,
+		.overload = function,
 		.weight = *row->self,
 	};
 	TRY_ALLOC(vec_push(&diff_rows->rows, held) &&
@@ -227,6 +231,31 @@ static MUST_USE struct error *hold_file(struct row_reader *reader, const struct 
 	return NULL;
 }
 
+static MUST_USE struct error *spell_overload(struct diff_rows *diff_rows, struct diff_cell *cell)
+{
+	struct textset *texts = &diff_rows->texts;
+
+	if (!cell->linkage_name)
+		return NULL;
+
+	AUTO_FREE char *signature =
+		overloads_signature(&diff_rows->overloads, textset_text(texts, cell->text),
+				    textset_text(texts, cell->linkage_name - 1));
+	if (signature)
+		cell->text = textset_add(texts, signature, strlen(signature));
+	TRY_ALLOC(cell->text != KEY_NONE);
+	return NULL;
+}
+
+struct error *diff_rows_spell_overloads(struct diff_rows *diff_rows)
+{
+	vec_for_each(cell, &diff_rows->cells)
+		TRY(spell_overload(diff_rows, cell));
+	vec_for_each(row, &diff_rows->rows)
+		TRY(spell_overload(diff_rows, &row->overload));
+	return NULL;
+}
+
 struct error *comparison_add(struct comparison *comparison, struct pipeline *pipeline, size_t side,
 			     struct notes *notes)
 {
@@ -240,6 +269,7 @@ struct error *comparison_add(struct comparison *comparison, struct pipeline *pip
 	TRY(choose_keys(&reader, pipeline_recording(pipeline), notes));
 	TRY(report_make(pipeline, &reader.query, notes, &reader.report));
 	dsos_explain_twins(pipeline_dsos(pipeline), notes);
+	TRY(overloads_add(&comparison->diff_rows->overloads, &reader.report.named.cells));
 	TRY(hold_rows(&reader));
 	TRY(hold_builds(&reader, pipeline_dsos(pipeline)));
 	return hold_file(&reader, pipeline, side);

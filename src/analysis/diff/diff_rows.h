@@ -5,11 +5,13 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
+#include "analysis/profile/overloads.h"
 
 /* Texts are numbers in `diff_rows.texts`. */
 struct diff_cell {
 	uint32_t text;
 	uint32_t dso; /* of an address without a name; else KEY_NONE */
+	uint32_t linkage_name; /* plus one; 0 unless it is a function with a mangled name */
 	char level;
 };
 
@@ -18,6 +20,7 @@ struct diff_row {
 	size_t first_cell; /* it has one for each key */
 	uint32_t file, event;
 	uint32_t comm, dso, function; /* the function is KEY_NONE if it has no name */
+	struct diff_cell overload; /* the function again, to be given its signature */
 	struct weight weight;
 };
 
@@ -31,10 +34,14 @@ struct diff_rows {
 	VEC(struct diff_row) rows;
 	VEC(struct diff_cell) cells;
 	VEC(struct diff_build) builds;
+	struct overloads overloads;
 };
 
 /* A name without the parts that differ from build to build. It replaces what `out` held. */
 const char *diff_stable_name(enum key_aspect aspect, const char *text, struct buffer *out);
+
+/* Once all files are read: gives each overload its signature for a text. */
+MUST_USE struct error *diff_rows_spell_overloads(struct diff_rows *diff_rows);
 
 /* What each text stands for, once files of different names have been matched. */
 struct counterpart {

@@ -235,6 +235,8 @@ static MUST_USE struct error *add_base(struct export_model *model, const struct 
 	TRY(read_side(&base, model->request, &model->base_options));
 	TRY(choose_event(&base, event->name, find_like_event(base.recording, event)));
 	TRY(check_stacks(base.recording, side->recording));
+	TRY(overloads_add(&model->set.overloads, &base.named.cells));
+	TRY(overloads_add(&model->set.overloads, &side->named.cells));
 	TRY(add_side(&base, model, print_overview));
 	vec_for_each(note, &base.notes->texts)
 		notes_add(model->notes, "in the base, %s: %s", text_basename(model->base_path),

@@ -100,7 +100,13 @@ static uint32_t name_of(struct stack_reader *reader, const struct cell *label)
 		buffer_text(&name, label->dso);
 	buffer_text(&name, brackets ? "]" : "");
 	reader->failed |= name.failed;
-	return text_of(reader, buffer_as_text(&name));
+
+	AUTO_FREE char *signature =
+		label->function
+			? overloads_signature(&reader->set->overloads, buffer_as_text(&name),
+					      label->function->linkage_name)
+			: NULL;
+	return text_of(reader, signature ?: buffer_as_text(&name));
 }
 
 /* Where the kernel lies is a secret of the running machine, and exports are passed around. */
@@ -319,6 +325,7 @@ bool stack_path_add(struct stack_path *path, const struct stack_set *set, struct
 
 void stack_set_release(struct stack_set *set)
 {
+	overloads_release(&set->overloads);
 	vec_release(&set->texts);
 	vec_release(&set->frames);
 	vec_release(&set->nodes);

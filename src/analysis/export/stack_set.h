@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/profile/named.h"
+#include "analysis/profile/overloads.h"
 
 /* What tells two frames apart. */
 enum stack_detail {
@@ -68,6 +69,7 @@ struct stack_row {
 
 struct stack_set {
 	enum stack_detail detail;
+	struct overloads overloads; /* for stable names: of both profiles, before either is added */
 	VEC(const char *) texts; /* in alphabetical order */
 	VEC(struct stack_frame) frames;
 	VEC(struct stack_node) nodes;

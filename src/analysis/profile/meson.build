@@ -12,6 +12,7 @@ sources += files(
   'named.c',
   'namesakes.c',
   'node_batch.c',
+  'overloads.c',
   'overview.c',
   'overview_notes.c',
   'parents.c',
