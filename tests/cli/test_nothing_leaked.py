@@ -6,7 +6,6 @@ import re
 import shutil
 
 import pytest
-from harness import need_root
 from known_stacks import CLOCK, KERNEL, SPACING, in_turn, write
 from recorded import record
 
@@ -57,30 +56,13 @@ def test_no_link_leads_out_of_the_cache(box, levels, option, status):
 
 
 @pytest.mark.parametrize("command", [("flame",), ("export", "--format", "pprof")])
-def test_an_export_is_as_private_as_its_recording(box, command):
+def test_an_export_is_made_to_be_shared_unless_the_umask_says_otherwise(box, command):
     write(box, CLOCK[:100])
-    for recording, umask, expected in (0o600, 0, 0o600), (0o640, 0, 0o600), (0o644, 0o022, 0o644), (0o644, 0o027, 0o640):
-        (box.path / "perf.data").chmod(recording)
+    (box.path / "perf.data").chmod(0o600)
+    for umask, expected in (0o022, 0o644), (0o077, 0o600):
         box.tacho(*command, "-o", "out", umask=umask)
         assert mode(box.path / "out") == expected
         (box.path / "out").unlink()
-    box.tacho(*command, "-o", "out", input=(box.path / "perf.data").read_bytes(), text=False, umask=0)
-    assert mode(box.path / "out") == 0o600
-
-
-def test_a_comparison_is_as_private_as_its_base(box):
-    for name, bits in ("perf.data", 0o644), ("base", 0o600):
-        write(box, CLOCK[:100], name, f"{name}.so")
-        (box.path / name).chmod(bits)
-    box.tacho("flame", "--diff", "base", umask=0)
-    assert mode(box.path / "flame.html") == 0o600
-
-
-def test_sudo_is_told_who_may_read(box):
-    need_root()
-    write(box, CLOCK[:100])
-    (box.path / "perf.data").chmod(0o600)
-    assert "only root may read flame.html" in box.tacho("flame", env={**box.env, "SUDO_USER": "someone"}).stderr
 
 
 def varint(number):

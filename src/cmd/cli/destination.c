@@ -32,13 +32,12 @@ static int descriptor_named(const char *path)
 }
 
 /* `former` is the file to replace, or NULL. A link stays, and what it leads to is replaced. */
-static MUST_USE struct error *open_draft(struct destination *to, const struct stat *former,
-					 mode_t mode)
+static MUST_USE struct error *open_draft(struct destination *to, const struct stat *former)
 {
 	to->real_path = former ? realpath(to->name, NULL) : strdup(to->name);
 	if (!to->real_path || (former && access(to->real_path, W_OK) < 0))
 		return error_system(errno, "cannot write %s", to->name);
-	TRY(new_file_open(&to->file, to->real_path, former ? 0600 : mode));
+	TRY(new_file_open(&to->file, to->real_path, former ? 0600 : 0666));
 	to->fd = to->file.fd;
 	/* Some file systems have no modes, and the file is no worse for that. */
 	if (former)
@@ -46,7 +45,7 @@ static MUST_USE struct error *open_draft(struct destination *to, const struct st
 	return NULL;
 }
 
-struct error *destination_open(struct destination *to, const char *path, mode_t mode)
+struct error *destination_open(struct destination *to, const char *path)
 {
 	struct stat status;
 
@@ -71,7 +70,7 @@ struct error *destination_open(struct destination *to, const char *path, mode_t 
 		to->owns_fd = to->fd >= 0;
 		return to->owns_fd ? NULL : error_system(errno, "cannot write %s", path);
 	}
-	return open_draft(to, exists ? &status : NULL, mode);
+	return open_draft(to, exists ? &status : NULL);
 }
 
 struct error *destination_commit(struct destination *to)

@@ -17,10 +17,7 @@ struct destination {
 };
 
 bool is_recording(const char *path);
-/*
- * "-" is standard output. Refuses to replace a recording. `mode` is for a file that is new: one
- * that is replaced keeps its own.
- */
-MUST_USE struct error *destination_open(struct destination *to, const char *path, mode_t mode);
+/* "-" is standard output. Refuses to replace a recording. */
+MUST_USE struct error *destination_open(struct destination *to, const char *path);
 MUST_USE struct error *destination_commit(struct destination *to);
 void destination_release(struct destination *to);

@@ -100,7 +100,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	request->one_event = settings.format->one_event;
 	request->times = settings.format->times;
 	TRY(export_input_read(&model, request, invocation));
-	TRY(export_output_open(&to, settings.output, request, &invocation->notes));
+	TRY(destination_open(&to, settings.output));
 	if (text_equal(settings.output, "-"))
 		terminal_page(invocation->terminal);
 	TRY(settings.format->write

@@ -146,7 +146,7 @@ static MUST_USE struct error *check_ahead(const struct flame_settings *settings)
 	/* Opening and closing a pipe would end its reader. */
 	return stat(settings->output, &status) == 0 && S_ISFIFO(status.st_mode)
 		       ? NULL
-		       : destination_open(&trial, settings->output, 0600);
+		       : destination_open(&trial, settings->output);
 }
 
 static MUST_USE struct error *record(struct flame_settings *settings, struct invocation *invocation)
@@ -178,7 +178,7 @@ static MUST_USE struct error *draw(struct flame_settings *settings, struct invoc
 	TRY(export_input_read(&model, request, invocation));
 	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&model, settings->inverted,
 								      &out));
-	TRY(export_output_open(&to, settings->output, request, &invocation->notes));
+	TRY(destination_open(&to, settings->output));
 	TRY(buffer_write(&out, to.fd, to.name));
 	TRY(destination_commit(&to));
 	if (settings->record.quiet)

@@ -1,8 +1,5 @@
 #include "cmd/export/input.h"
 
-#include <sys/stat.h>
-
-#include "base/text.h"
 #include "view/report/overview.h"
 
 struct error *export_input_read(struct export_model *model, struct export_request *request,
@@ -14,27 +11,4 @@ struct error *export_input_read(struct export_model *model, struct export_reques
 					  &model->base));
 	TRY(input_open(&request->input, invocation, &model->pipeline));
 	return export_model_read(model, view_overview);
-}
-
-static mode_t mode_for(const char *recording)
-{
-	return mode_for_copy_of(text_equal(recording, "-") ? "/dev/stdin" : recording);
-}
-
-struct error *export_output_open(struct destination *to, const char *path,
-				 const struct export_request *request, struct notes *notes)
-{
-	mode_t mode = mode_for(request->input.path);
-	struct stat status;
-
-	if (request->base_path)
-		mode &= mode_for(request->base_path);
-	TRY(destination_open(to, path, mode));
-	/* Whoever typed sudo will open the file as themselves. */
-	if (to->real_path && !geteuid() && getenv("SUDO_USER") && !fstat(to->fd, &status) &&
-	    !(status.st_mode & S_IROTH))
-		notes_add(notes,
-			  "only root may read %s\nTo open it as %s, hand it over with chown.", path,
-			  getenv("SUDO_USER"));
-	return NULL;
 }

@@ -4,13 +4,8 @@
 #pragma once
 
 #include "analysis/export/model.h"
-#include "cmd/cli/destination.h"
 #include "cmd/common/input.h"
 
 /* Release the zeroed *model in any case. */
 MUST_USE struct error *export_input_read(struct export_model *model, struct export_request *request,
 					 struct invocation *invocation);
-/* Opens the file for what is made of the request's recordings. It is as private as they are. */
-MUST_USE struct error *export_output_open(struct destination *to, const char *path,
-					  const struct export_request *request,
-					  struct notes *notes);

@@ -77,7 +77,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		return print_paged(invocation, &out);
 
 	SCOPED(destination) to = { 0 };
-	TRY(destination_open(&to, settings.output, 0666));
+	TRY(destination_open(&to, settings.output));
 	TRY(buffer_write(&out, to.fd, to.name));
 	return destination_commit(&to);
 }
