@@ -117,6 +117,22 @@ static void note_idle_modifiers(struct notes *notes, const struct event *event)
 			  "Only the processor's own events can be kept to guests.");
 }
 
+static MUST_USE struct error *note_trace(struct counting *counting, const struct event *event)
+{
+	struct pmus *pmus;
+
+	if (event->attr.type <= EVENT_TYPE_BREAKPOINT)
+		return NULL;
+	TRY(events_pmus(counting->list, &pmus));
+
+	const struct pmu *pmu = pmus_find_server(pmus, &event->attr);
+	if (pmu && pmu_writes_trace(pmu))
+		notes_add(counting->reasons,
+			  "%s counts nothing: %s writes a trace\nRecord and decode it with perf.",
+			  event->name, pmu->name);
+	return NULL;
+}
+
 /* Before Ice Lake, the slots are the core's, and each of its two threads is given half of them. */
 static bool shares_slots(const struct counting *counting)
 {
@@ -174,6 +190,8 @@ struct error *reasons_for_opening(struct counting *counting)
 
 		kept_to_user |= opened->kept_to_user;
 		note_idle_modifiers(counting->reasons, event);
+		if (opened->descriptors.count)
+			TRY(note_trace(counting, event));
 		if (opened->ungrouped)
 			add_name(&split, counter->name);
 		if (!opened->failure.code && !opened->descriptors.count && event->cpus &&

@@ -204,6 +204,11 @@ def test_a_hardware_trace_is_refused_by_name(box, model, options, pmu):
     assert "not built" in said and f"{pmu} writes a trace" in said
 
 
+def test_stat_says_that_a_hardware_trace_counts_nothing(box):
+    Machine(box, models.intel_hybrid)
+    assert "counts nothing: intel_pt writes a trace" in box.tacho("stat", "-e", "intel_pt//", "true").stderr
+
+
 @pytest.mark.parametrize("model, precise", [(models.arm, False), (models.arm_big_little, False), (models.intel_server, True)])
 def test_precision_that_is_accepted_and_not_given(box, model, precise):
     Machine(box, model)
