@@ -96,10 +96,6 @@ void lifeline_explain(const struct lifeline *lifeline, const struct workload *wo
 			"counting stopped early, at the exec of a set-user-ID or unreadable program\n" UNTRACEABLE_CURE);
 	else if (workload->ended && lifeline->clock >= 0)
 		explain_missed_time(lifeline, &workload->usage, notes);
-	if (lifeline_has_survivors(lifeline, workload))
-		notes_add(
-			notes,
-			"counting ended with the command, but processes that it started still run\n" SURVIVOR_CURE);
 }
 
 void lifeline_release(struct lifeline *lifeline)

@@ -31,7 +31,7 @@ void lifeline_attach(struct lifeline *lifeline, const struct target *target,
 void lifeline_note_hangup(struct lifeline *lifeline, const struct workload *workload);
 /* Whether the workload has ended by itself, and left processes running. */
 bool lifeline_has_survivors(const struct lifeline *lifeline, const struct workload *workload);
-/* Notes on what the counts lack, once the workload has been waited for. */
+/* Notes on counts that ended before the workload did, once the workload has been waited for. */
 void lifeline_explain(const struct lifeline *lifeline, const struct workload *workload,
 		      struct notes *notes);
 void lifeline_release(struct lifeline *lifeline);

@@ -211,8 +211,13 @@ static MUST_USE struct error *finish(struct counting *counting, const struct sch
 		TRY(report_interval(counting, now));
 	TRY(dismiss_workload(counting));
 	lifeline_explain(&counting->lifeline, &counting->workload, counting->notes);
+	/* These counts are of what was asked for, so a script's input need not be broken. */
+	if (lifeline_has_survivors(&counting->lifeline, &counting->workload))
+		notes_add(
+			counting->reasons,
+			"counting ended with the command, but processes that it started still run\n" SURVIVOR_CURE);
 	left_out_explain(&counting->left_out, counting->list->system, counting->target,
-			 counting->notes);
+			 counting->reasons);
 	if (counting->interrupt && !counting->plan.interval && counting->counts.elapsed.count) {
 		notes_add(counting->reasons, "the interrupted run is left out of the means");
 		return NULL;

@@ -1,4 +1,5 @@
 """Work that a measurement does not cover is announced: older children, daemons, and programs that may not be traced."""
+import json
 import re
 import subprocess
 
@@ -7,7 +8,7 @@ from harness import need_root
 from recorded import CLOCK, leaves, mostly, script, wait_until
 
 COMMANDS = {"record": ["record", *CLOCK], "stat": ["stat", "-e", "task-clock"]}
-LINES = {**COMMANDS, "top": ["top", "--stdio", "-e", "cpu-clock:u", "--"]}
+LINES = {**COMMANDS, "top": ["top", "--stdio", "-e", "cpu-clock:u"]}
 each_command = pytest.mark.parametrize("command", COMMANDS)
 
 
@@ -28,15 +29,18 @@ def until_it_has_worked(pid):
     return "--", "sh", "-c", f"end=$(({ticks} + 8)); while [ {ticks} -lt $end ]; do sleep 0.02; done"
 
 
-@each_command
+@pytest.mark.parametrize("command", LINES)
 def test_an_idle_parent_names_its_busy_descendants_and_tree_takes_them(box, command):
     parent, worker = start_server(box, box.build("app", "chain.c", "-DMS=60000"))
     said = messages(box, command, "-p", parent, *until_it_has_worked(worker))
     assert f"not measured: {worker} (app)" in said and "--tree" in said
-    said = messages(box, command, "--tree", "-p", parent, *until_it_has_worked(worker))
+    done = box.tacho(*LINES[command], "--tree", "-p", parent, *until_it_has_worked(worker))
+    said = done.stderr
     assert "not measured" not in said
     if command == "record":
         assert mostly(leaves(box), "hot") and {words[0] for words in script(box, "pid")} == {worker}
+    elif command == "top":
+        assert re.search(r"app +\[\.\] hot", done.stdout)
     else:
         assert float(re.search(r"([\d.]+) msec", said)[1]) > 50
 
@@ -63,12 +67,20 @@ def test_tree_needs_a_process(box, command):
 def test_a_daemon_is_announced(box, command):
     """It lasts until its standard input closes."""
     daemon = "exec 3<&0; setsid cat <&3 >/dev/null 2>&1 & echo $! >pid"
-    tacho = box.start(box.program, *LINES[command], "sh", "-c", daemon, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    tacho = box.start(box.program, *LINES[command], "--", "sh", "-c", daemon, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
     said = tacho.stderr.read()
     tacho.stdin.close()
     assert tacho.wait() == 0 and "still run" in said
     assert command != "record" or f"still run: {(box.path / 'pid').read_text().strip()} (" in said
-    assert "still run" not in messages(box, command, "sh", "-c", "true | cat; sleep 0.01 & wait")
+    assert "still run" not in messages(box, command, "--", "sh", "-c", "true | cat; sleep 0.01 & wait")
+
+
+@pytest.mark.parametrize("form, read", [("-j", lambda line: json.loads(line)["event"]), ("-x,", lambda line: line.split(",")[2])])
+def test_notes_on_other_processes_keep_out_of_the_lines_that_scripts_read(box, form, read):
+    parent, worker = start_server(box, box.build("app", "chain.c", "-DMS=60000"))
+    for target, words in (["sh", "-c", "sleep 1 >/dev/null 2>&1 &"], "still run"), (["-p", parent, *until_it_has_worked(worker)], "not measured"):
+        assert [read(line) for line in messages(box, "stat", form, *target).splitlines()] == ["task-clock"]
+        assert words in messages(box, "stat", form, "-o", "counts", *target)
 
 
 @each_command

@@ -57,6 +57,7 @@ void watcher_release(struct watcher *watcher)
 	cleanup_pipeline(&watcher->pipeline);
 	live_driver_release(&watcher->live);
 	buffer_release(&watcher->status);
+	left_out_release(&watcher->left_out);
 	notes_release(&watcher->notes);
 	notes_release(&watcher->batch_notes);
 }
@@ -127,6 +128,8 @@ struct error *watcher_refresh(struct watcher *watcher)
 	notes_add_all(&watcher->notes, watcher->lasting_notes);
 	hot_addresses_note_unnamed(&watcher->live_profile.addresses,
 				   pipeline_dsos(watcher->pipeline));
+	left_out_explain(&watcher->left_out, watcher->live.session.list->system,
+			 &watcher->live.session.target, &watcher->notes);
 	explain_caveats(watcher->pipeline, &watcher->notes);
 	notes_add_all(&watcher->notes, &watcher->batch_notes);
 	heap_give_back();
@@ -175,6 +178,7 @@ struct error *watcher_open(struct watcher *watcher, struct top_request *request,
 	view.batch_ns = WATCHER_BATCH_NS;
 	view.interval_ns = request->delay;
 	view.on_batch = collect;
+	view.left_out = &watcher->left_out;
 	choose_target(watcher, &invocation->notes);
 	/* Whatever the target, rows can then be told apart by CPU. */
 	request->settings.sampling.fields |= SAMPLE_CPU;

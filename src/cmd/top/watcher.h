@@ -13,6 +13,7 @@
 struct watcher {
 	struct top_request *request;
 	struct live_driver live;
+	struct left_out left_out;
 	struct pipeline *pipeline;
 	struct query query;
 	struct live_profile live_profile;

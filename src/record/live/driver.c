@@ -24,6 +24,8 @@ struct error *live_driver_open(struct live_driver *live, const struct record_set
 	live->runtimes.reads_meanwhile = live->runtimes.removes_maps = true;
 	TRY(workload_prepare(&live->workload, &setup, &session->target));
 	TRY(runtimes_adopt(&live->runtimes, live->workload.pid));
+	if (client->left_out)
+		TRY(left_out_find(client->left_out, events->system, &session->target));
 	TRY(session_open(session, notes));
 	if (session->target.kind == TARGET_COMMAND)
 		lifeline_attach(&live->lifeline, &session->target, &live->workload);

@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "capture/left_out.h"
 #include "capture/lifeline.h"
 #include "capture/watch.h"
 #include "record/live/source.h"
@@ -34,6 +35,7 @@ struct live_client {
 	 * alone.
 	 */
 	MUST_USE struct error *(*wait)(void *context, uint64_t deadline, bool *quit);
+	struct left_out *left_out; /* if not NULL, this is filled before the events open */
 	bool reports_on_quit; /* quitting, too, is followed by a last batch and interval */
 	bool shares_output; /* a command keeps standard output, which the client does not use */
 	bool takes_terminal; /* so a command must keep off it */
