@@ -8,7 +8,7 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
-from harness import NEWEST_PERF, ROOT, WORKLOADS, need
+from harness import NEWEST_PERF, READERS, ROOT, WORKLOADS, need
 from recorded import CLOCK, Recorder, let_run, record, stacks, wait_until
 from runtime_stacks import folded, share
 
@@ -210,6 +210,13 @@ def test_the_recording_needs_nothing_else_and_perf_opens_it(box, app, perf):
     assert folded(box) == before and share(before, r"py::handle:.*py::pack:", "deflate") == 1
 
 
+def test_pprof_keeps_names_and_lines(box, app):
+    need(READERS / "pprof")
+    record(box, *FAST, DEBIAN, app, 0.05)
+    box.tacho("export", "--format", "pprof", "-o", "profile.pb.gz")
+    assert re.search(r"py::<module>:\S*app.py \S*app.py:12$", box.run(READERS / "pprof", "-top", "-lines", "profile.pb.gz").stdout, re.M)
+
+
 def test_each_file_of_a_series_and_a_killed_recording_have_the_names(box, app):
     process = start(box, DEBIAN, app, 60)
     recorder = Recorder(box, *FAST, "--switch-output=20K", "-p", process.pid)
@@ -242,6 +249,13 @@ def test_only_a_started_python_that_cannot_be_read_gets_x_perf(box, bpf, name, f
     (box.path / name).write_text('#!/bin/sh\necho "$@"\n')
     (box.path / name).chmod(0o755)
     assert box.tacho("record", *CLOCK, "-g", f"./{name}").stdout.strip() == flags
+
+
+def test_the_newest_python_has_frames_one_way_or_the_other(box, app):
+    newest = NEWEST_PERF.with_name("python3-new")
+    need(newest)
+    assert "shows only" not in record(box, *FAST, newest, app, 0.1).messages
+    assert share(folded(box), r"py::handle:.*py::pack:", "deflate") == 1
 
 
 def test_frames_of_x_perf_are_not_doubled(box, app):

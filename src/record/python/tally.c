@@ -10,6 +10,7 @@ void python_tally_add(struct python_tally *sum, const struct python_tally *more)
 {
 	sum->samples += more->samples;
 	sum->unread += more->unread;
+	sum->listed += more->listed;
 	sum->unknown += more->unknown;
 	if (more->unknown) {
 		sum->unknown_version = more->unknown_version;
@@ -25,7 +26,8 @@ void python_tally_explain(const struct python_tally *tally, struct notes *notes)
 	if (tally->unknown_version)
 		snprintf(version, sizeof(version), "%u.%u", tally->unknown_version >> 24,
 			 python_minor(tally->unknown_version));
-	if (tally->unknown)
+	/* -X perf takes effect only after the interpreter has run some code of its own. */
+	if (tally->unknown > 4 * tally->listed)
 		notes_add(
 			notes,
 			"this %sPython %s shows only the interpreter's C functions\n"
@@ -36,7 +38,7 @@ void python_tally_explain(const struct python_tally *tally, struct notes *notes)
 				? " Start it with -X perf."
 				: "");
 	if (tally->unread >= WORTH_SAYING_COUNT &&
-	    tally->unread * 100 >= tally->samples * WORTH_SAYING_PERCENT)
+	    tally->unread * 100 >= (tally->samples + tally->listed) * WORTH_SAYING_PERCENT)
 		notes_add(notes,
 			  "%" PRIu64 " of %" PRIu64 " samples in Python have no Python frames\n"
 			  "Its C library is not glibc, or its memory is swapped out. "

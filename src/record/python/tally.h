@@ -9,7 +9,8 @@
 struct python_tally {
 	uint64_t samples; /* those with a known interpreter on their stacks */
 	uint64_t unread; /* of those */
-	uint64_t unknown; /* samples with another */
+	uint64_t listed; /* samples that have the frames of -X perf instead */
+	uint64_t unknown; /* samples with another interpreter, and none of those */
 	uint32_t unknown_version; /* of one such, as in struct python_interpreter */
 	bool unknown_is_free_threaded;
 };

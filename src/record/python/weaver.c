@@ -97,6 +97,15 @@ static size_t frame_holding(const struct weaving *work, uint64_t address)
 	return work->native->count;
 }
 
+/* For a caller of the evaluator: whether it is what -X perf generates for a Python function. */
+static bool is_stand_in(const struct weaving *work, size_t frame)
+{
+	const struct mapping *mapping =
+		frame < work->native->count ? work->native->places[frame].mapping : NULL;
+
+	return mapping && mapping->generated;
+}
+
 static MUST_USE struct error *add_native(struct weaving *work, size_t end)
 {
 	for (; work->next < end; work->next++)
@@ -172,9 +181,8 @@ static MUST_USE struct error *add_call(struct weaving *work, size_t holder, cons
 	if (holder == native->count) {
 		TRY_ALLOC(vec_push(&work->weaver->chain,
 				   work->mapping->bias + work->interpreter.evaluator + 1));
-	} else if (work->next < native->count && native->places[work->next].mapping &&
-		   native->places[work->next].mapping->generated) {
-		work->next++; /* the stand-in that -X perf has made for the same function */
+	} else if (is_stand_in(work, work->next)) {
+		work->next++;
 	}
 	for (size_t i = 0; i < count; i++)
 		TRY(add_python(work, items[i]));
@@ -212,13 +220,14 @@ static bool count_sample(const struct weaving *work)
 	bool is_known = python_interpreter_is_known(&work->interpreter);
 	bool has_frames = is_known && mirror->items.count &&
 			  mirror->minor == python_minor(work->interpreter.version);
-	size_t evaluator = has_frames ? 0 : next_evaluator(work, 0);
-	const struct frame_place *caller = &work->native->places[evaluator + 1];
+	size_t caller = has_frames ? 0 : next_evaluator(work, 0) + 1;
 
-	/* It runs no Python code, or -X perf names that. */
-	if (!has_frames && (evaluator + 1 >= work->native->count ||
-			    (caller->mapping && caller->mapping->generated)))
+	if (caller >= work->native->count) /* it runs no Python code */
 		return false;
+	if (!has_frames && is_stand_in(work, caller)) {
+		tally->listed++;
+		return false;
+	}
 	python_tally_add(tally,
 			 &(struct python_tally){ .samples = is_known,
 						 .unread = is_known && !has_frames,

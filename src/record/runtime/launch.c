@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/bpf/python_layouts.h"
 #include "object/common/regular_file.h"
+#include "record/python/interpreter.h"
 
 enum { HEAD_BYTES = 1024 };
 
@@ -58,12 +59,17 @@ static bool is_python_3_12(const char *program)
 	return python_minor_of(program) >= 12;
 }
 
+/* The interpreter may be in a library, and then the program's name has to do. */
 static bool is_python_for_bpf(const char *program)
 {
-	AUTO_FREE char *real = realpath(program, NULL);
-	bool is_free_threaded = real && text_ends(real, "t");
+	AUTO(elf_file) *file = NULL;
 
-	return python_minor_of(program) <= NEWEST_PYTHON && !is_free_threaded;
+	error_free(elf_file_open(program, &file));
+
+	struct python_interpreter interpreter = python_interpreter_in(file);
+	if (interpreter.file)
+		return python_interpreter_is_known(&interpreter);
+	return python_minor_of(program) <= NEWEST_PYTHON && !text_ends(program, "t");
 }
 
 /* Lists have spaces between their words. */

@@ -1,4 +1,6 @@
 /* pprof's profile.proto. The set's texts are the first of its strings. */
+#include "abi/python_frames.h"
+#include "base/text.h"
 #include "view/export/export.h"
 #include "view/format/protobuf.h"
 
@@ -123,7 +125,9 @@ static void add_types(struct pprof_writer *writer)
 
 static uint64_t function_id(struct pprof_writer *writer, const struct stack_frame *frame)
 {
-	uint64_t key[] = { pack_pair(frame->name, frame->linkage_name),
+	/* pprof takes a system name with "::" for C++, and would cut "<module>" out of it. */
+	bool is_python = text_starts(writer->set->texts.items[frame->name], PYTHON_FRAME_PREFIX);
+	uint64_t key[] = { pack_pair(frame->name, is_python ? 0 : frame->linkage_name),
 			   pack_pair(frame->file, frame->start_line) };
 	uint32_t number = keyset_add(&writer->functions, key, COUNT_OF(key));
 
