@@ -192,6 +192,21 @@ def test_recursion_beyond_the_limit_is_marked_as_cut(box, bpf):
     assert share(folded(box), r"^\[[^;]*\];(py::f:<string>;){4000}", r"builtin_sum") == 1
 
 
+def test_odd_and_overlong_names_and_line_tables(box, bpf):
+    (box.path / "odd.py").write_text("""\
+def f(): sum(range(1000000))
+class Text(str): pass
+for name, file in ("a:b\\0c\\x1b", "p:q"), ("n" * 5000, "long"), (Text("subclass"), "other"), ("g", "\\udcff.py"):
+    f.__code__ = f.__code__.replace(co_qualname=name, co_filename=file)
+    f()
+exec(compile("x = [1]\\n" * 9000 + "f()", "huge", "exec"))
+""")
+    record(box, *FAST, DEBIAN, "odd.py")
+    found = {frame for sample in samples(box) for frame in python_part(sample)}
+    assert found >= {("py::a?b?c\\x1b:p:q", 1), (f"py::{'n' * 2000}...:long", 1), ("py::[unknown]:other", 1),
+                     ("py::g:\\xff.py", 1), ("py::<module>:huge", 0)}
+
+
 def test_numpy(box, bpf):
     record(box, *FAST, DEBIAN, "-c", "import numpy\ndef order(a): numpy.sort(a)\norder(numpy.random.rand(1000000))")
     found = folded(box)

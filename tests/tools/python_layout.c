@@ -65,6 +65,7 @@ int main(void)
 	CHECK(PYTHON_TYPE_AT, offsetof(PyObject, ob_type));
 	MEMBER(PYTHON_LENGTH_AT, PyVarObject, ob_size, PYTHON_OBJECT_READ);
 	MEMBER(PYTHON_LENGTH_AT, PyASCIIObject, length, PYTHON_OBJECT_READ);
+	CHECK(PYTHON_HASH_AT, offsetof(PyASCIIObject, hash));
 	CHECK(PYTHON_BYTES_AT, offsetof(PyBytesObject, ob_sval));
 	CHECK(PYTHON_TYPE_SIZES_AT, offsetof(PyTypeObject, tp_basicsize));
 	CHECK(PYTHON_TYPE_SIZES_AT + 8, offsetof(PyTypeObject, tp_itemsize));

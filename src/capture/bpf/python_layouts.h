@@ -11,6 +11,7 @@
 enum {
 	PYTHON_TYPE_AT = 8, /* ob_type */
 	PYTHON_LENGTH_AT = 16, /* of a str or a bytes */
+	PYTHON_HASH_AT = 24,
 	PYTHON_BYTES_AT = 32,
 	PYTHON_TEXT_STATE_AT = 32,
 	PYTHON_TYPE_SIZES_AT = 32, /* tp_basicsize, and then tp_itemsize */

@@ -14,24 +14,24 @@
 enum {
 	PYTHON_SLOTS = 4096,
 	MOST_PYTHON_ITEMS = 4096,
-	LONGEST_PYTHON_TEXT = 1024, /* in bytes, as Python stores it */
+	/* In bytes, with the object's header. Longer ones are cut. */
+	LONGEST_PYTHON_TEXT = 2 << 10,
 	LONGEST_PYTHON_LINES = 32 << 10,
 };
 
-enum python_part_kind { PYTHON_NAME, PYTHON_FILE, PYTHON_LINES, PYTHON_PARTS };
+enum python_part_kind { PYTHON_FILE, PYTHON_NAME, PYTHON_LINES, PYTHON_PARTS };
 
+/* A str or a bytes, as it is in memory, but without its reference count and its hash. */
 struct python_part {
 	uint64_t absent; /* the object's address, if it could not be read; or 0 */
-	uint32_t size; /* in bytes */
-	uint16_t width; /* of a character */
-	uint16_t is_cut;
+	uint64_t size;
 };
 
 struct python_code {
 	uint64_t process; /* differs after an exec, and for another process with the same id */
 	int64_t first_line;
 	struct python_part parts[PYTHON_PARTS];
-	uint8_t bytes[]; /* of the parts, end to end */
+	uint64_t words[]; /* of the parts, each ended by one to eight zero bytes */
 };
 
 /*

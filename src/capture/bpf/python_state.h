@@ -12,8 +12,8 @@
 
 enum {
 	THREAD_KEYS = 32, /* those whose values glibc keeps in a thread's descriptor */
-	PYTHON_HASH_BLOCK = 64,
-	PYTHON_CODE_ROOM = 64 << 10, /* a power of two, so that a mask satisfies the verifier */
+	PYTHON_HASH_WORDS = 8,
+	PYTHON_CODE_WORDS = 8 << 10, /* a power of two, so that a mask satisfies the verifier */
 	PYTHON_MEMOS = 64,
 };
 
@@ -45,7 +45,8 @@ struct python_state {
 		outer_call; /* the top frame of the call before `call`, and that call */
 	uint64_t code_type; /* 0 until a frame's code has shown that the layout fits */
 	bool complete;
-	union python_fields thread_fields, fields, object;
+	union python_fields thread_fields, fields;
+	uint64_t type_sizes[2];
 
 	/* While a thread runs a code object, its address means nothing else. */
 	struct python_memo {
@@ -57,7 +58,9 @@ struct python_state {
 	} slots[PYTHON_SLOTS];
 
 	struct python_frames_message frames;
-	uint64_t code_size, hash;
+	uint64_t file; /* the str that `code` starts with, if this walk has read it; or 0 */
+	uint64_t file_end, code_end; /* in words of `code` */
+	uint64_t hash;
 	struct message_header code_header;
-	uint64_t code[(PYTHON_CODE_ROOM + LONGEST_PYTHON_LINES) / sizeof(uint64_t)];
+	uint64_t code[PYTHON_CODE_WORDS + LONGEST_PYTHON_LINES / sizeof(uint64_t) + 1];
 };

@@ -34,47 +34,54 @@ static inline struct python_code *python_code_of(struct python_state *state)
 	return (struct python_code *)state->code;
 }
 
-static inline uint8_t *python_code_end(struct python_state *state)
+static inline uint64_t *python_code_end(struct python_state *state)
 {
-	return (uint8_t *)state->code + state->code_size % PYTHON_CODE_ROOM;
+	return &state->code[state->code_end % PYTHON_CODE_WORDS];
 }
 
-/* Adds a str or a bytes to the description of a code object. */
-static PYTHON_STEP void python_add_part(python_reader *reader, struct python_part *part,
-					uint64_t object, bool is_text)
+/* With its header. */
+static inline uint64_t python_object_size(const struct python_layout *layout,
+					  const uint64_t *object, bool is_text)
 {
+	uint64_t length = object[PYTHON_LENGTH_AT / sizeof(*object)];
+	uint64_t flags = object[PYTHON_TEXT_STATE_AT / sizeof(*object)];
+
+	if (!is_text)
+		return PYTHON_BYTES_AT + length;
+	return (flags & PYTHON_TEXT_ASCII ? layout->ascii_text : layout->other_text) +
+	       length * (flags >> PYTHON_TEXT_WIDTH_SHIFT & PYTHON_TEXT_WIDTH_MASK);
+}
+
+/* Adds a str or a bytes to the description. Each read is costly, so the first guesses the size. */
+static PYTHON_STEP void python_add_part(python_reader *reader, struct python_part *part,
+					uint64_t address, bool is_text)
+{
+	enum { USUAL_SIZE = 256, PAGE = 4096 };
 	struct python_state *state = python_state_of(reader);
-	uint64_t width = 1, start = PYTHON_BYTES_AT, longest = LONGEST_PYTHON_LINES;
+	uint64_t *object = python_code_end(state);
+	uint64_t longest = is_text ? LONGEST_PYTHON_TEXT : LONGEST_PYTHON_LINES;
+	uint32_t guess = address % PAGE + USUAL_SIZE > PAGE ? PYTHON_OBJECT_READ : USUAL_SIZE;
 
-	*part = (struct python_part){ .absent = object };
-	if (!python_read(reader, &state->object, PYTHON_OBJECT_READ, object))
+	*part = (struct python_part){ .absent = address };
+	if (!python_read(reader, object, guess, address))
 		return;
-	if (is_text) {
-		uint8_t flags = state->object.bytes[PYTHON_TEXT_STATE_AT];
 
-		if (!(flags & PYTHON_TEXT_COMPACT))
-			return;
-		width = flags >> PYTHON_TEXT_WIDTH_SHIFT & PYTHON_TEXT_WIDTH_MASK;
-		start = flags & PYTHON_TEXT_ASCII ? state->layout.ascii_text
-						  : state->layout.other_text;
-		longest = LONGEST_PYTHON_TEXT;
-	}
-
-	uint64_t whole = python_word(&state->object, PYTHON_LENGTH_AT) * width;
-	uint64_t size = whole < longest ? whole : longest;
-	if (!python_read(reader, python_code_end(state), (uint32_t)size, object + start))
+	uint64_t size = python_object_size(&state->layout, object, is_text);
+	if (size > longest)
+		size = longest;
+	if (size > guess && !python_read(reader, object, (uint32_t)size, address))
 		return;
-	*part = (struct python_part){ .size = (uint32_t)size,
-				      .width = (uint16_t)width,
-				      .is_cut = size < whole };
-	state->code_size += size;
+	object[0] = object[PYTHON_HASH_AT / sizeof(*object)] = 0;
+	object[size / sizeof(*object)] &= (UINT64_C(1) << size % sizeof(*object) * 8) - 1;
+	*part = (struct python_part){ .size = size };
+	state->code_end += size / sizeof(*object) + 1;
 }
 
 static long python_hash_block(uint32_t turn, python_reader *reader)
 {
 	struct python_state *state = python_state_of(reader);
-	const uint64_t *words = &state->code[(uint64_t)turn * PYTHON_HASH_BLOCK % PYTHON_CODE_ROOM /
-					     sizeof(*words)];
+	const uint64_t *words =
+		&state->code[(uint64_t)turn * PYTHON_HASH_WORDS % PYTHON_CODE_WORDS];
 	uint64_t a = state->hash, b = turn;
 
 	/* In two lanes, whose multiplications overlap. */
@@ -92,20 +99,25 @@ static inline void python_describe(python_reader *reader)
 	struct python_state *state = python_state_of(reader);
 	const struct python_layout *layout = &state->layout;
 	struct python_code *code = python_code_of(state);
+	uint64_t file = python_word(&state->fields, layout->code_file);
 
 	code->process = state->process;
 	code->first_line = state->fields.ints[layout->code_first_line / sizeof(int32_t)];
-	state->code_size = sizeof(*code);
+	if (!file || file != state->file) {
+		state->code_end = sizeof(*code) / sizeof(*code->words);
+		python_add_part(reader, &code->parts[PYTHON_FILE], file, true);
+		state->file = file;
+		state->file_end = state->code_end;
+	}
+	state->code_end = state->file_end;
 	python_add_part(reader, &code->parts[PYTHON_NAME],
 			python_word(&state->fields, layout->code_name), true);
-	python_add_part(reader, &code->parts[PYTHON_FILE],
-			python_word(&state->fields, layout->code_file), true);
 	python_add_part(reader, &code->parts[PYTHON_LINES],
 			python_word(&state->fields, layout->code_lines), false);
-	__builtin_memset(python_code_end(state), 0, PYTHON_HASH_BLOCK);
+	__builtin_memset(python_code_end(state), 0, PYTHON_HASH_WORDS * sizeof(*code->words));
 	state->hash = 0;
-	python_loop((uint32_t)(state->code_size / PYTHON_HASH_BLOCK + 1), python_hash_block,
-		    reader);
+	python_loop((uint32_t)((state->code_end + PYTHON_HASH_WORDS - 1) / PYTHON_HASH_WORDS),
+		    python_hash_block, reader);
 	state->hash |= 1;
 }
 
@@ -131,7 +143,8 @@ static PYTHON_STEP uint32_t python_find_slot(python_reader *reader)
 			idlest = first + way;
 	}
 
-	uint64_t size = sizeof(state->code_header) + state->code_size % PYTHON_CODE_ROOM;
+	uint64_t size = sizeof(state->code_header) +
+			state->code_end % PYTHON_CODE_WORDS * sizeof(*state->code);
 	state->code_header.count = idlest;
 	if (state->slots[idlest].walk == state->walks || !python_spend(state, size) ||
 	    !python_send(reader, MESSAGE_PYTHON_CODE, &state->code_header, size))
@@ -148,7 +161,7 @@ static PYTHON_STEP bool python_is_code(python_reader *reader, uint64_t address)
 	if (!python_read(reader, &state->fields, PYTHON_CODE_READ, address))
 		return false;
 
-	uint64_t type = python_word(&state->fields, PYTHON_TYPE_AT), *sizes = state->object.words;
+	uint64_t type = python_word(&state->fields, PYTHON_TYPE_AT), *sizes = state->type_sizes;
 	if (!state->code_type &&
 	    python_read(reader, sizes, 2 * sizeof(*sizes), type + PYTHON_TYPE_SIZES_AT) &&
 	    sizes[0] == state->layout.code_instructions && sizes[1] == PYTHON_INSTRUCTION_SIZE)
@@ -266,7 +279,7 @@ static long python_try_layout(uint32_t turn, python_reader *reader)
 			return WALK_ON;
 	}
 	state->walks++;
-	state->code_type = state->frames.header.count = state->frames.truncated = 0;
+	state->file = state->code_type = state->frames.header.count = state->frames.truncated = 0;
 	state->complete = false;
 	python_loop(2 * MOST_PYTHON_ITEMS, python_take_frame, reader);
 	if (!state->code_type || !(state->complete || state->frames.truncated))

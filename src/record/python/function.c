@@ -10,23 +10,32 @@ struct code_part {
 	bool is_cut;
 };
 
-static struct code_part part_in_image(const struct python_image *image, uint64_t address,
-				      bool is_text)
+static struct code_part part_in(struct bytes object, const struct python_layout *layout,
+				bool is_text)
 {
-	struct bytes object = image->file
-				      ? elf_file_loaded_at(image->file, address - image->load_bias)
-				      : (struct bytes){ 0 };
-	struct cursor length = cursor_from(object, PYTHON_LENGTH_AT, false),
-		      state = cursor_from(object, PYTHON_TEXT_STATE_AT, false);
-	uint8_t flags = cursor_u8(&state);
-	struct cursor in =
-		cursor_from(object, is_text ? image->layout->ascii_text : PYTHON_BYTES_AT, false);
-	uint64_t size = cursor_u64(&length);
-	struct code_part part = { .bytes = cursor_split(&in, size), .width = 1 };
+	struct cursor header = cursor_from(object, PYTHON_LENGTH_AT, false);
+	uint64_t length = cursor_u64(&header);
+	struct code_part part = { .width = 1 };
+	size_t start = PYTHON_BYTES_AT;
 
-	if (state.overrun ||
-	    (is_text && (!(flags & PYTHON_TEXT_ASCII) || size > LONGEST_PYTHON_TEXT)))
-		cursor_fail(&part.bytes);
+	cursor_skip(&header, PYTHON_TEXT_STATE_AT - PYTHON_HASH_AT);
+	if (is_text) {
+		uint8_t flags = cursor_u8(&header);
+
+		part.width = flags >> PYTHON_TEXT_WIDTH_SHIFT & PYTHON_TEXT_WIDTH_MASK;
+		start = flags & PYTHON_TEXT_ASCII ? layout->ascii_text : layout->other_text;
+		/* An instance of a subclass has its characters elsewhere. */
+		if (!(flags & PYTHON_TEXT_COMPACT) || !part.width)
+			object.size = 0;
+		object.size = MIN(object.size, LONGEST_PYTHON_TEXT);
+	}
+	part.bytes = cursor_from(object, start, false);
+	if (part.bytes.overrun)
+		return part;
+
+	uint64_t present = cursor_left(&part.bytes) / part.width;
+	part.is_cut = length > present;
+	part.bytes = cursor_split(&part.bytes, MIN(length, present) * part.width);
 	return part;
 }
 
@@ -119,13 +128,15 @@ struct error *python_function_read(struct python_function *function, struct curs
 	function->first_line = (int32_t)cursor_u64(&head);
 	function->runs.count = 0;
 	for (size_t i = 0; i < PYTHON_PARTS; i++) {
-		uint64_t absent = cursor_u64(&head);
+		uint64_t absent = cursor_u64(&head), size = cursor_u64(&head);
+		struct cursor sent = cursor_split(&description, size);
+		struct bytes object = cursor_rest(&sent);
 
-		parts[i].bytes = cursor_split(&description, cursor_u32(&head));
-		parts[i].width = cursor_u16(&head);
-		parts[i].is_cut = cursor_u16(&head);
-		if (absent)
-			parts[i] = part_in_image(image, absent, i != PYTHON_LINES);
+		if (size)
+			cursor_skip(&description, sizeof(uint64_t) - size % sizeof(uint64_t));
+		else if (image->file)
+			object = elf_file_loaded_at(image->file, absent - image->load_bias);
+		parts[i] = part_in(object, image->layout, i != PYTHON_LINES);
 	}
 	buffer_text(name, PYTHON_FRAME_PREFIX);
 	add_text(name, parts[PYTHON_NAME], ':');
