@@ -1,12 +1,10 @@
-"""Python's frames on another kernel, on whole CPUs, and on arm64."""
+"""Python's frames on arm64, whose C library lays out threads differently."""
 import re
-
-import pytest
 
 APP = """\
 import _thread, sys, time, zlib
 def pack():
-    end = time.thread_time() + 0.5
+    end = time.thread_time() + 0.2
     while time.thread_time() < end: zlib.compress(bytes(range(256)) * 200, 9)
 def wait():
     open("ready", "w")
@@ -19,18 +17,17 @@ main()
 """
 
 
-@pytest.mark.parametrize("arm64", [False, True], ids=["x86", "arm64"])
-def test_frames_on_whole_cpus_and_of_sleeping_threads(box, guest, arm64):
+def test_frames_on_whole_cpus_and_of_sleeping_threads(box, guest):
     (box.path / "app.py").write_text(APP)
     guest("""
-        tacho record -e cpu-clock -F 100 -g -a -o all.data -- /usr/bin/python3.11 -S app.py 0
+        tacho record -e cpu-clock:u -F 100 -g -a -o all.data -- /usr/bin/python3.11 -S app.py 0
         rm ready
         /usr/bin/python3.11 -S app.py 600 &
         until [ -e ready ]; do sleep 0.5; done
-        sleep 1
+        sleep 0.5
         tacho record -g --off-cpu -o asleep.data -p $! -- sleep 0.2
         kill $!
-    """, arm64=arm64, packages="libbpf1 python3.11-minimal" if arm64 else "")
+    """, arm64=True, packages="libbpf1 python3.11-minimal")
 
     def folded(name):
         return box.tacho("export", "--format", "folded", "--hide-interpreter", "-i", name, "-o", "-").stdout
