@@ -120,8 +120,8 @@ int main(int argc, char **argv)
 {
 	if (argc != 4)
 		return 2;
-	depth = atoi(argv[2]);
-	milliseconds = atoi(argv[3]);
+	depth = (int)strtol(argv[2], NULL, 10);
+	milliseconds = (int)strtol(argv[3], NULL, 10);
 	sleeps = !strcmp(argv[1], "asleep");
 	if (!strcmp(argv[1], "thread"))
 		start_thread_and_wait();
