@@ -3,6 +3,7 @@ sources += files(
   'event_names.c',
   'links.c',
   'order.c',
+  'parallelism.c',
   'stream.c',
   'wait_causes.c',
   'wait_events.c',

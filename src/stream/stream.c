@@ -4,6 +4,7 @@
 #include "stream/event_names.h"
 #include "stream/links.h"
 #include "stream/order.h"
+#include "stream/parallelism.h"
 #include "stream/waits.h"
 
 #define WINDOW_BYTES (3 * MIB)
@@ -24,6 +25,7 @@ struct stream {
 	struct copies copies;
 	struct links links;
 	struct waits waits;
+	struct parallelism parallelism;
 	struct window windows[2];
 	uint64_t window_count;
 
@@ -35,6 +37,7 @@ struct stream {
 	uint64_t passed_time; /* windows have taken all up to this time */
 	uint64_t abandoned_time; /* samples before this wait no longer for their chains */
 	uint64_t bytes, bytes_at_window, sample_bytes;
+	bool holds_switches; /* the first items, in case parallelism is to be counted */
 	bool overdue; /* the window is to end here, however small it is */
 	bool ended;
 };
@@ -72,8 +75,7 @@ static MUST_USE struct error *finish_description(struct stream *stream)
 	TRY(name_unnamed_events(recording));
 	if (stream->timed && stream->options.off_cpu != OFF_CPU_RAW)
 		TRY(wait_events_derive(recording, stream->options.off_cpu, &stream->waits.events));
-	if (!stream->waits.events.present && !stream->options.all_records)
-		stream->items.list.count = 0;
+	stream->holds_switches = !stream->options.all_records && !stream->waits.events.present;
 	return NULL;
 }
 
@@ -82,6 +84,11 @@ static bool may_hold_waits(const struct stream *stream)
 {
 	return stream->described ? stream->waits.events.present
 				 : stream->options.off_cpu != OFF_CPU_RAW;
+}
+
+static bool may_count_parallelism(const struct stream *stream)
+{
+	return !stream->described || stream->parallelism.recording;
 }
 
 /* Time and thread of any kernel record. The time is 0 for one that takes effect at once. */
@@ -193,7 +200,8 @@ static MUST_USE struct error *take_kernel_record(struct stream *stream,
 		break;
 	}
 	if (stream->options.all_records ||
-	    (may_hold_waits(stream) && waits_depend_on(record->type)))
+	    (may_hold_waits(stream) && waits_depend_on(record->type)) ||
+	    (may_count_parallelism(stream) && parallelism_depends_on(record->type)))
 		return hold(stream, framed, where.time, &stream->items);
 	stream->newest = MAX(stream->newest, stream->timed ? where.time : 0);
 	return NULL;
@@ -337,13 +345,33 @@ static uint64_t reachable_time(struct stream *stream)
 	return MIN(stream->safe_time, waiting - 1);
 }
 
+void stream_count_parallelism(struct stream *stream)
+{
+	if (!stream->parallelism.recording)
+		parallelism_init(&stream->parallelism, &stream->reader.recording);
+}
+
+static void keep_only_samples(struct stream *stream)
+{
+	size_t kept = 0;
+
+	vec_for_each(ref, &stream->items.list)
+		if (record_at(ref->at, stream->reader.recording.swapped).type == RECORD_SAMPLE)
+			stream->items.list.items[kept++] = *ref;
+	stream->items.list.count = kept;
+}
+
 struct error *stream_next(struct stream *stream, const struct window **out)
 {
 	struct window *window =
 		&stream->windows[++stream->window_count % COUNT_OF(stream->windows)];
 	bool linked = links_wanted(&stream->links);
+	bool counts = stream->parallelism.recording, all_records = stream->options.all_records;
 	uint64_t time;
 
+	if (stream->holds_switches && !counts)
+		keep_only_samples(stream);
+	stream->holds_switches = false;
 	recycle(stream, window);
 	stream->ended &= !stream->reader.feed;
 	do {
@@ -356,12 +384,13 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	TRY_ALLOC(order_take_until(&stream->changes, time, &window->changes) &&
 		  order_take_until(&stream->items, time, &window->items));
 	TRY_ALLOC(order_by_time(&window->changes, &stream->spare));
-	if (stream->options.ordered || linked || may_hold_waits(stream))
+	if (stream->options.ordered || linked || counts || may_hold_waits(stream))
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
 	window->last = stream->ended;
 	if (may_hold_waits(stream))
-		TRY(waits_make(&stream->waits, window, &stream->spare,
-			       stream->options.all_records));
+		TRY(waits_make(&stream->waits, window, &stream->spare, all_records || counts));
+	if (counts)
+		TRY(parallelism_count(&stream->parallelism, window, all_records));
 	if (linked)
 		TRY(links_make(&stream->links, &stream->reader.recording, window, time));
 	stream->counts.without_user_chain = stream->links.chains_missed;
@@ -415,6 +444,7 @@ void stream_free(struct stream *stream)
 		vec_release(&stream->windows[i].readings);
 		waits_clear(&stream->windows[i]);
 		vec_release(&stream->windows[i].timed);
+		vec_release(&stream->windows[i].parallelism);
 	}
 	vec_release(&stream->changes.list);
 	vec_release(&stream->items.list);
@@ -422,6 +452,7 @@ void stream_free(struct stream *stream)
 	copies_release(&stream->copies);
 	links_release(&stream->links);
 	waits_release(&stream->waits);
+	parallelism_release(&stream->parallelism);
 	reader_release(&stream->reader);
 	free(stream);
 }

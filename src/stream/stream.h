@@ -68,6 +68,7 @@ struct window {
 	VEC(struct sample_link) links; /* beside the items, or empty */
 	VEC(struct reading) readings;
 	VEC(struct timed_item) timed; /* beside the items, or empty */
+	VEC(uint16_t) parallelism; /* beside the items, or empty */
 	size_t item_bytes; /* the usual size of an item */
 	bool last;
 };
@@ -115,6 +116,9 @@ DEFINE_AUTO(stream)
 
 struct recording *stream_recording(struct stream *stream);
 const struct stream_counts *stream_counts(const struct stream *stream);
+
+/* Before the first window, if parallelism_is_known: gives the samples their parallelism. */
+void stream_count_parallelism(struct stream *stream);
 
 /* What part of a file its first `samples` samples are, roughly. Not while stream_next runs. */
 double stream_share_of(const struct stream *stream, uint64_t samples);

@@ -130,6 +130,20 @@ static void explain_unread(const struct pipeline_counts *counts, const struct re
 			"Only ordinary samples are shown. perf can decode the trace.");
 }
 
+static void explain_parallelism(const struct pipeline *pipeline, struct notes *notes)
+{
+	if (!pipeline_counts_parallelism(pipeline))
+		return;
+	if (pipeline_recording(pipeline)->has_timed)
+		notes_add(notes,
+			  "waits are left out: latency and parallelism are of time on the CPU");
+	if (stream_lost(&pipeline_counts(pipeline)->records))
+		notes_add(
+			notes,
+			"where records were lost, the parallelism may be too low, and so the latency too high\n"
+			"Record with a larger -m.");
+}
+
 void explain_emptiness(const struct pipeline *pipeline, struct notes *notes)
 {
 	const struct recording *recording = pipeline_recording(pipeline);
@@ -156,6 +170,7 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 	cpus_explain_missed(&pipeline_cpu_use(pipeline)->missed, notes);
 	explain_unread(counts, pipeline_recording(pipeline), notes);
 	stack_ends_explain(&counts->stack_ends, pipeline_recording(pipeline), notes);
+	explain_parallelism(pipeline, notes);
 	explain_waits(pipeline, notes);
 	dsos_explain(pipeline_dsos(pipeline), notes);
 }

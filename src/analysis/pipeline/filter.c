@@ -225,6 +225,7 @@ void filter_release(struct filter *filter)
 	vec_release(&filter->times);
 	ranges_release(&filter->pids);
 	ranges_release(&filter->tids);
+	ranges_release(&filter->parallelism);
 	textset_release(&filter->comms);
 	textset_release(&filter->dsos);
 	textset_release(&filter->symbols);

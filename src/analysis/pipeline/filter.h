@@ -23,7 +23,7 @@ struct filter {
 	const char *times_as_written;
 	uint64_t min_wait; /* if not 0: only waits, of at least so many nanoseconds */
 	/* Samples outside these are not shown, but count in the total. */
-	struct ranges pids, tids;
+	struct ranges pids, tids, parallelism;
 	struct textset comms, dsos, symbols;
 	enum kvm_side side;
 	const char *part_of_symbol; /* or NULL */

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "perfdata/hybrid.h"
 #include "resolve/dso/tracker.h"
+#include "stream/parallelism.h"
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
 #define SLICE_BYTES (64 * KIB)
@@ -27,6 +28,7 @@ struct pipeline {
 	struct pipeline_worker *workers;
 	struct pipeline_counts counts;
 	uint64_t visited;
+	bool counts_parallelism;
 };
 
 /* Item 0 reads ahead; the others are slices. */
@@ -302,6 +304,28 @@ static MUST_USE struct error *need_field(const struct recording *recording, uint
 		"Record again with %s.", cure);
 }
 
+struct error *pipeline_count_parallelism(struct pipeline *pipeline, const char *asker)
+{
+	if (!parallelism_is_known(pipeline->recording))
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s needs to know when threads ran, and %s does not say\n"
+				 "Record with 'tacho record --latency', or with --off-cpu.",
+				 asker, pipeline->recording->path);
+	if (pipeline->options->filter.min_wait)
+		return error_new(
+			ERROR_USAGE,
+			"%s is about time on the CPU, and cannot be combined with --min-wait",
+			asker);
+	stream_count_parallelism(pipeline->stream);
+	pipeline->counts_parallelism = true;
+	return NULL;
+}
+
+bool pipeline_counts_parallelism(const struct pipeline *pipeline)
+{
+	return pipeline->counts_parallelism;
+}
+
 static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
 {
 	const struct filter *filter = &pipeline->options->filter;
@@ -312,6 +336,8 @@ static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
 		TRY(need_field(pipeline->recording, SAMPLE_TIME, "--time", "-T"));
 	if (filter->min_wait)
 		TRY(need_waits(pipeline->recording, "--min-wait"));
+	if (filter->parallelism.spans.count)
+		TRY(pipeline_count_parallelism(pipeline, "--parallelism"));
 	return filter_has_relative_times(filter) ? fix_relative_times(pipeline) : NULL;
 }
 

@@ -11,6 +11,7 @@
 #include "analysis/pipeline/filter.h"
 #include "analysis/pipeline/stack_ends.h"
 #include "base/choice.h"
+#include "base/hash.h"
 #include "base/pool.h"
 #include "base/progress.h"
 #include "perfdata/cpu_use.h"
@@ -43,6 +44,13 @@ DEFINE_AUTO(pipeline)
 /* Before the run: makes one event of those on several kinds of core, unless the options say no. */
 void pipeline_prefer_merged(struct pipeline *pipeline);
 
+/*
+ * Before the run: gives each sample its parallelism, and leaves waits out, as they have none.
+ * `asker` names the option, for the error if the recording has no switches.
+ */
+MUST_USE struct error *pipeline_count_parallelism(struct pipeline *pipeline, const char *asker);
+bool pipeline_counts_parallelism(const struct pipeline *pipeline);
+
 const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
 const struct recording *pipeline_recording(const struct pipeline *pipeline);
 struct dsos *pipeline_dsos(const struct pipeline *pipeline);
@@ -63,6 +71,7 @@ struct sample_ctx {
 	const struct thread_snapshot *snapshot;
 	uint64_t time; /* for dso_offset_in */
 	bool selected; /* by the filter */
+	uint16_t parallelism; /* the threads on CPUs at its time; 0 unless they are counted */
 	/* NULL but for a timed sample, which lasts sample.period nanoseconds, up to its time. */
 	const struct timed_item *timed;
 
@@ -89,6 +98,14 @@ static inline uint64_t sample_ctx_weight(const struct sample_ctx *ctx)
 {
 	return ctx->event->attr.sample_type & SAMPLE_WEIGHT_STRUCT ? (uint32_t)ctx->tail.weight
 								   : ctx->tail.weight;
+}
+
+/* Its part of the wall-clock time. Its time decides how to round, so that periods of 1 add up. */
+static inline uint64_t sample_ctx_latency(const struct sample_ctx *ctx)
+{
+	uint64_t period = ctx->sample.period, threads = ctx->parallelism;
+
+	return period / threads + (hash_u64(ctx->sample.time) % threads < period % threads);
 }
 
 /* A sample with nothing after its head, which differs from the one before it only in these. */

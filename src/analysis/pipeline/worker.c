@@ -99,6 +99,8 @@ static ALWAYS_INLINE MUST_USE struct error *select_sample(struct pipeline_worker
 	const struct filter *filter = &worker->options->filter;
 
 	set_snapshot(worker, ctx);
+	if (UNLIKELY(ctx->parallelism))
+		ctx->selected &= filter_takes_number(&filter->parallelism, ctx->parallelism);
 	if (UNLIKELY(filter->side != SIDE_BOTH))
 		ctx->selected &= mode_is_guest(ctx->sample.mode) == (filter->side == SIDE_GUEST);
 	if (UNLIKELY(filter->dsos.texts.count || filter_needs_symbols(filter)) && ctx->selected)
@@ -260,7 +262,7 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 	TRY(select_sample(worker, ctx));
 	if (ctx->selected)
 		count_timed(&worker->counts, timed, ctx->sample.period);
-	else if (!visitor->wants_unselected)
+	if (ctx->parallelism || (!ctx->selected && !visitor->wants_unselected))
 		return NULL;
 	ctx->timed = timed;
 
@@ -294,7 +296,7 @@ static bool allows_alike(const struct pipeline_worker *worker, const struct wind
 
 	return !worker->recording->swapped && !window->timed.count && !window->links.count &&
 	       !filter->cpus.spans.count && !filter->times.count && !filter->dsos.texts.count &&
-	       !filter_needs_symbols(filter) && !filter->min_wait;
+	       !filter_needs_symbols(filter) && !filter->min_wait && !window->parallelism.count;
 }
 
 /* `model` is the record in `ctx`. Equal headers mean equal sizes, so all its fields are there. */
@@ -357,6 +359,7 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	const struct recording *recording = worker->recording;
 	const struct record_ref *refs = window->items.list.items;
 	const struct timed_item *timed = window->timed.items;
+	const uint16_t *parallelism = window->parallelism.items;
 	struct sample_ctx *ctx = &worker->ctx;
 	bool seeks_alike = visitor->alike && allows_alike(worker, window);
 
@@ -365,6 +368,8 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at);
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at + 64);
 		}
+		if (UNLIKELY(parallelism))
+			ctx->parallelism = parallelism[i];
 		if (UNLIKELY(timed) && timed[i].category != TIME_SAMPLED) {
 			TRY(visit_timed(worker, visitor, &timed[i], &refs[i]));
 			continue;

@@ -1,5 +1,13 @@
 #include "analysis/profile/accumulators.h"
 
+static uint64_t period_of(const struct sample_ctx *ctx)
+{
+	return ctx->sample.period;
+}
+
+const struct accumulator period_accumulator = { period_of, histogram_add_rounded },
+			 latency_accumulator = { sample_ctx_latency, histogram_add_rounded };
+
 const struct accumulator wait_accumulators[WAIT_ACCUMULATORS] = {
 	[WAITS_IN_PARTS] = { sample_ctx_wait, histogram_add_rounded },
 	[WAITS_WHOLE] = { sample_ctx_whole_wait, histogram_add_rounded },

@@ -18,6 +18,9 @@ struct accumulator {
 enum { WAITS_IN_PARTS, WAITS_WHOLE, WAIT_ACCUMULATORS };
 extern const struct accumulator wait_accumulators[WAIT_ACCUMULATORS];
 
+/* For a query with two measures. */
+extern const struct accumulator period_accumulator, latency_accumulator;
+
 struct histograms {
 	VEC(struct histogram) of;
 };

@@ -12,6 +12,9 @@ enum report_figure {
 	FIGURE_SELF,
 	FIGURE_SAMPLES,
 	FIGURE_PERIOD,
+	/* The first two, by wall-clock time. */
+	FIGURE_LATENCY_CHILDREN,
+	FIGURE_LATENCY,
 	/* Of the lengths of a row's waits, with those of its callees if there are children. */
 	FIGURE_WAITS,
 	FIGURE_WAIT_MEDIAN,
@@ -45,6 +48,16 @@ static inline bool figure_is_share(enum report_figure figure)
 static inline bool figure_is_of_waits(enum report_figure figure)
 {
 	return figure >= FIGURE_WAITS && figure <= FIGURE_WAIT_MAX;
+}
+
+static inline bool figure_is_latency(enum report_figure figure)
+{
+	return figure == FIGURE_LATENCY || figure == FIGURE_LATENCY_CHILDREN;
+}
+
+static inline bool figure_has_children(enum report_figure figure)
+{
+	return figure == FIGURE_CHILDREN || figure == FIGURE_LATENCY_CHILDREN;
 }
 
 static inline const char *figure_title(enum report_figure figure, bool beside_children)

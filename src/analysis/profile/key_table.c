@@ -84,6 +84,11 @@ static uint64_t core_kind_of(const struct sample_ctx *ctx)
 	return (uintptr_t)(ctx->event->hybrid.kind ?: "-");
 }
 
+static uint64_t parallelism_of(const struct sample_ctx *ctx)
+{
+	return ctx->parallelism;
+}
+
 static uint64_t time_of(const struct sample_ctx *ctx)
 {
 	return ctx->sample.time;
@@ -264,5 +269,8 @@ const struct sort_key sort_key_table[] = {
 	  AS_CAUSE(OF_RUN_QUEUES) },
 	{ "futex", "Futex", "the address and operation of a wait in a futex",
 	  .needs = SAMPLE_REGS_USER, .text = futex_text, .spell = key_spell_text },
+
+	{ "parallelism", "Parallelism", "how many threads were on a CPU", .aspect = KEY_PARALLELISM,
+	  .right_aligned = true, .value = parallelism_of, .spell = spell_number, .rank = rising },
 	{ 0 },
 };

@@ -6,9 +6,9 @@
 
 /* Refused by name, rather than read as abbreviations or typos. A row of the table overrides it. */
 static const char other_keys_of_perf[] =
-	"latency latency_children weight weight1 weight2 weight3 ins_lat retire_lat p_stage_cyc op "
+	"weight weight1 weight2 weight3 ins_lat retire_lat p_stage_cyc op "
 	"cache memory dtlb comm_nodigit socket transaction symbol_size dso_size cgroup cgroup_id "
-	"ipc_null addr simd type typeoff typecln parallelism ipc_lbr symbol_iaddr trace_fields "
+	"ipc_null addr simd type typeoff typecln ipc_lbr symbol_iaddr trace_fields "
 	"callchain_branch_predicted callchain_branch_abort callchain_branch_cycles";
 
 static const struct sort_key *find_row(const char *name, size_t length)
@@ -84,6 +84,7 @@ const struct sort_key *sort_keys_include(struct sort_keys *keys, const struct so
 		key->subject == OF_CODE ? keys->code_count++ : context_words_of(keys);
 	keys->has_parent |= key->aspect == KEY_PARENT;
 	keys->has_waker |= key->aspect == KEY_WAKER;
+	keys->has_parallelism |= key->aspect == KEY_PARALLELISM;
 	keys->categories |= key->categories;
 	return &keys->of[keys->count++];
 }

@@ -32,6 +32,7 @@ enum key_aspect {
 	KEY_PARENT,
 	KEY_TRACE,
 	KEY_WAKER,
+	KEY_PARALLELISM,
 	KEY_DSO,
 	KEY_SYMBOL,
 	KEY_SYMBOL_OFFSET,
@@ -88,7 +89,7 @@ extern const struct sort_key sort_key_table[];
 struct sort_keys {
 	struct sort_key of[MAX_KEYS];
 	size_t count, code_count; /* the second counts those of code */
-	bool has_parent, has_waker;
+	bool has_parent, has_waker, has_parallelism;
 	uint64_t categories; /* those of all keys; if not 0, other samples count for nothing */
 	/* For the key `time`; 0 means its default. Set them before it is added. */
 	uint64_t time_quantum;

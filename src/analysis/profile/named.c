@@ -246,6 +246,7 @@ static MUST_USE struct error *merge_parts(struct merger *merger, struct profile 
 		for (size_t event = 0; event < events; event++) {
 			weight_add(&out->totals[event].all, part->totals[event].all);
 			weight_add(&out->totals[event].selected, part->totals[event].selected);
+			out->totals[event].second_all += part->totals[event].second_all;
 			out->totals[event].without_operation +=
 				part->totals[event].without_operation;
 			event_stats_add(&out->totals[event].stats, &part->totals[event].stats);

@@ -142,6 +142,8 @@ static inline uint64_t measure_of(enum measure measure, const struct sample_ctx 
 {
 	if (LIKELY(measure == MEASURE_PERIOD))
 		return ctx->sample.period;
+	if (measure == MEASURE_LATENCY)
+		return sample_ctx_latency(ctx);
 	return measure == MEASURE_WEIGHT
 		       ? MAX(sample_ctx_weight(ctx), 1)
 		       : cursor_left(&ctx->tail.branches) / sizeof(struct branch_entry);
@@ -193,6 +195,8 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 		return NULL;
 	weight_add(&totals->all, weight);
 	event_stats_count(&totals->stats, ctx, weight.period);
+	if (UNLIKELY(collection->query->two_measures))
+		totals->second_all += collection->query->accumulators->value(ctx);
 	if (!ctx->selected)
 		return NULL;
 	weight_add(&totals->selected, weight);
@@ -299,6 +303,10 @@ struct error *profile_collect(struct pipeline *pipeline, const struct query *que
 	collection.collectors = collectors;
 	*out = (struct profile){ .parts = calloc(count, sizeof(*out->parts)) };
 	TRY_ALLOC(collectors && out->parts);
+	if (query->measure == MEASURE_LATENCY || query->two_measures)
+		TRY(pipeline_count_parallelism(pipeline, "latency"));
+	if (query->keys.has_parallelism)
+		TRY(pipeline_count_parallelism(pipeline, "the sort key parallelism"));
 	for (unsigned i = 0; i < count; i++) {
 		/* Spare entries keep two workers' totals out of one cache line. */
 		collectors[i].batch.part.totals = calloc(events + 4, sizeof(struct event_totals));

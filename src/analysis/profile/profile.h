@@ -52,6 +52,7 @@ static inline uint64_t pack_pair(uint32_t high, uint32_t low)
 
 struct event_totals {
 	struct weight all, selected;
+	uint64_t second_all, second_selected; /* with two measures; summing rows gives the latter */
 	struct event_stats stats; /* of all */
 	uint64_t without_operation; /* samples that were excluded for not saying theirs */
 };

@@ -12,7 +12,8 @@
 enum measure {
 	MEASURE_PERIOD,
 	MEASURE_BRANCHES, /* one for each of its branch records, which has a row of its own */
-	MEASURE_WEIGHT, /* its latency */
+	MEASURE_WEIGHT, /* of a memory access: its latency */
+	MEASURE_LATENCY, /* its period, divided by its parallelism */
 };
 
 enum graph_form { GRAPH_NONE, GRAPH_ABSOLUTE, GRAPH_RELATIVE, GRAPH_FLAT, GRAPH_FOLDED };
@@ -39,6 +40,9 @@ struct query {
 	enum measure measure;
 	bool children, hierarchy;
 	bool by_mode; /* rows have the figures from FIGURE_KERNEL on */
+	/* Rows have periods and latencies. What is not the measure comes from the one accumulator.
+	 */
+	bool two_measures;
 	bool times_waits; /* rows have the figures of waits, from wait_accumulators */
 	bool full_source_paths;
 	bool only_named_branches;

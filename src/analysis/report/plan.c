@@ -2,6 +2,8 @@
 
 #include "analysis/pipeline/off_cpu.h"
 #include "analysis/profile/sample_values.h"
+#include "base/text.h"
+#include "stream/parallelism.h"
 
 static bool has_branches(const struct recording *recording)
 {
@@ -153,16 +155,55 @@ static void add_all(struct report_columns *to, const struct report_columns *from
 			columns_add(to, from->of[i]);
 }
 
+/* Only the command line tells it from one of --switch-events, whose reports get no new column. */
+static bool was_recorded_for_latency(const struct recording *recording)
+{
+	struct cursor in = recording_feature(recording, FEATURE_CMDLINE);
+
+	if (recording->has_timed || !parallelism_is_known(recording))
+		return false;
+	for (uint32_t left = cursor_u32(&in); left && !in.overrun; left--) {
+		const char *word = feature_text(&in);
+
+		if (text_equal(word, "--") || text_equal(word, "--latency"))
+			return word[2];
+	}
+	return false;
+}
+
+/* FIGURES if the list has no share. */
+static enum report_figure first_share(const struct report_columns *columns)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		if (!columns->of[i].is_key && figure_is_share(columns->of[i].number))
+			return columns->of[i].number;
+	return FIGURES;
+}
+
+/* The usual shares. Of two, those that the rows are weighed by come first. */
+static void add_shares(struct query *query, bool with_second)
+{
+	static const enum report_figure shares[][2] = {
+		{ FIGURE_CHILDREN, FIGURE_LATENCY_CHILDREN }, { FIGURE_SELF, FIGURE_LATENCY }
+	};
+	bool latency_first = query->measure == MEASURE_LATENCY && query->two_measures;
+
+	for (size_t i = !query->children; i < COUNT_OF(shares); i++) {
+		columns_add(&query->columns, figure_column(shares[i][latency_first]));
+		if (with_second)
+			columns_add(&query->columns, figure_column(shares[i][!latency_first]));
+	}
+}
+
 static void choose_columns(const struct query_request *request, const struct named_columns *named,
 			   struct query *query)
 {
 	struct report_columns *columns = &query->columns;
 	bool exact = replaces_defaults(request->fields), flat = !query->hierarchy;
 
-	if (!exact && query->children)
-		columns_add(columns, figure_column(FIGURE_CHILDREN));
-	if (!exact)
-		columns_add(columns, figure_column(FIGURE_SELF));
+	if (!exact && (request->latency || !figure_is_latency(first_share(&named->sort))))
+		add_shares(query, query->two_measures && (request->latency ||
+							  first_share(&named->sort) == FIGURES));
 	add_all(columns, &named->fields, true, flat);
 	if (request->show_modes) {
 		columns_add(columns, figure_column(FIGURE_KERNEL));
@@ -203,13 +244,55 @@ static MUST_USE struct error *time_waits(const struct recording *recording, stru
 	return NULL;
 }
 
+static bool has_latency(const struct report_columns *columns)
+{
+	return columns_have(columns, figure_column(FIGURE_LATENCY)) ||
+	       columns_have(columns, figure_column(FIGURE_LATENCY_CHILDREN));
+}
+
+static MUST_USE struct error *choose_latency(const struct query_request *request,
+					     const struct named_columns *named,
+					     const struct recording *recording, struct query *query)
+{
+	enum report_figure first = first_share(&named->sort);
+	bool asked = request->latency || has_latency(&named->sort) || has_latency(&named->fields);
+
+	if (first == FIGURES && replaces_defaults(request->fields))
+		first = first_share(&named->fields);
+	if ((asked || query->keys.has_parallelism) &&
+	    (request->show_waits || query->keys.categories || has_figure_of_waits(&named->sort) ||
+	     has_figure_of_waits(&named->fields)))
+		return error_new(
+			ERROR_USAGE,
+			"waits have no latency or parallelism, which are of time on the CPU\n"
+			"Ask for them in a report of their own.");
+	if (query->measure != MEASURE_PERIOD)
+		return asked ? error_new(
+				       ERROR_USAGE,
+				       "branches and memory accesses cannot be weighed by wall-clock time\n"
+				       "Report with --no-branch-stack, and without --mem-mode.")
+			     : NULL;
+	if (has_latency(&named->sort) && !request->two_measures)
+		return error_new(ERROR_USAGE, "only 'tacho report' has columns of latency");
+	if (request->latency || figure_is_latency(first))
+		query->measure = MEASURE_LATENCY;
+	query->two_measures =
+		request->two_measures && (asked || was_recorded_for_latency(recording));
+	if (query->two_measures) {
+		query->accumulators = query->measure == MEASURE_LATENCY ? &period_accumulator
+									: &latency_accumulator;
+		query->accumulator_count = 1;
+	}
+	return NULL;
+}
+
 /* As in perf, the heaviest row is first unless -s names the overhead, or -F gives all columns. */
 static void choose_order(const struct query_request *request, const struct named_columns *named,
 			 struct query *query)
 {
 	if (query->hierarchy ||
 	    !(replaces_defaults(request->fields) || has_figure_of_waits(&named->sort) ||
-	      columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
+	      has_latency(&named->sort) || columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
 	      columns_have(&named->sort, figure_column(FIGURE_CHILDREN))))
 		return;
 	add_all(&query->order, &named->sort, true, true);
@@ -251,13 +334,17 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 	TRY(choose_keys(request, recording, notes, out, &named));
 	TRY(check_parent(recording, out));
 	TRY(choose_graph(request, recording, out));
+	TRY(choose_latency(request, &named, recording, out));
 	choose_columns(request, &named, out);
 	choose_order(request, &named, out);
 	if (has_figure_of_waits(&out->columns))
 		TRY(time_waits(recording, out));
-	if (columns_have(&out->columns, figure_column(FIGURE_CHILDREN)) && !out->children)
-		return error_explain(
-			error_new(ERROR_USAGE, "overhead_children needs the callees' time"),
-			"Record with -g, and report without --no-children, --hierarchy, -b or --mem-mode.");
+	for (enum report_figure figure = 0; figure < FIGURES && !out->children; figure++)
+		if (figure_has_children(figure) &&
+		    columns_have(&out->columns, figure_column(figure)))
+			return error_explain(
+				error_new(ERROR_USAGE, "%s needs the callees' time",
+					  report_figures[figure].name),
+				"Record with -g, and report without --no-children, --hierarchy, -b or --mem-mode.");
 	return NULL;
 }

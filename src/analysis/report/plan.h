@@ -20,6 +20,8 @@ struct query_request {
 	struct exclusions excludes;
 	bool children, hierarchy, relative, memory, verbose, full_source_paths;
 	bool only_with_parent, nanoseconds;
+	bool latency; /* weigh by wall-clock time */
+	bool two_measures; /* the view can show periods and latencies side by side */
 	bool show_samples, show_period, show_modes, show_waits; /* further columns */
 };
 

@@ -139,8 +139,15 @@ struct weight report_figure_of(const struct report *report, const struct report_
 			       const struct report_row *row, enum report_figure figure,
 			       size_t event)
 {
+	if (figure >= FIGURE_KERNEL)
+		return *row_weight(table, row, place_of_mode(figure), event);
+	if (figure_is_second(report->query, figure))
+		return figure_has_children(figure)
+			       ? (struct weight){ row_histogram(report, row, event, 0)->total,
+						  row->children[event].samples }
+			       : *row_weight(table, row, PLACE_SECOND_SELF, event);
 	if (!figure_is_of_waits(figure))
-		return *row_weight(table, row, figure, event);
+		return (figure_has_children(figure) ? row->children : row->self)[event];
 
 	const struct histogram *parts = row_histogram(report, row, event, WAITS_IN_PARTS),
 			       *whole = row_histogram(report, row, event, WAITS_WHOLE);

@@ -32,20 +32,32 @@ struct report_table {
 	VEC(struct report_row) rows;
 };
 
-/* How many weights a row has for each event. They lie in one array: own, children's, by mode. */
+/* A row's weights lie in one array, with one for each event in each of these places. */
+enum row_place { PLACE_SELF, PLACE_CHILDREN, PLACE_SECOND_SELF, PLACE_FIRST_MODE };
+
 static inline size_t row_weight_count(const struct query *query)
 {
-	return 2 + (query->by_mode ? FIGURES - FIGURE_KERNEL : 0);
+	return query->by_mode ? PLACE_FIRST_MODE + FIGURES - FIGURE_KERNEL
+			      : PLACE_SECOND_SELF + query->two_measures;
 }
 
-/* What a figure that is not of waits is made from. `event` counts within the table. */
+/* `event` counts within the table. */
 static inline struct weight *row_weight(const struct report_table *table,
-					const struct report_row *row, enum report_figure figure,
-					size_t event)
+					const struct report_row *row, size_t place, size_t event)
 {
-	if (figure >= FIGURE_KERNEL)
-		return &row->self[(2 + figure - FIGURE_KERNEL) * table->event_count + event];
-	return &(figure == FIGURE_CHILDREN ? row->children : row->self)[event];
+	return &row->self[place * table->event_count + event];
+}
+
+static inline size_t place_of_mode(enum report_figure figure)
+{
+	return PLACE_FIRST_MODE + figure - FIGURE_KERNEL;
+}
+
+/* Whether the figure is by the one of two measures that the rows are not weighed by. */
+static inline bool figure_is_second(const struct query *query, enum report_figure figure)
+{
+	return query->two_measures &&
+	       figure_is_latency(figure) != (query->measure == MEASURE_LATENCY);
 }
 
 static inline uint64_t figure_amount(enum report_figure figure, const struct weight *weight)
@@ -120,6 +132,19 @@ static inline struct weight report_total(const struct report *report, uint32_t e
 {
 	return report->query->relative ? report->named.totals[event].selected
 				       : report->named.totals[event].all;
+}
+
+/* The same for any figure. */
+static inline struct weight report_figure_total(const struct report *report,
+						enum report_figure figure, uint32_t event)
+{
+	const struct event_totals *totals = &report->named.totals[event];
+	struct weight total = report_total(report, event);
+
+	if (figure_is_second(report->query, figure))
+		total.period =
+			report->query->relative ? totals->second_selected : totals->second_all;
+	return total;
 }
 
 /* A 95% interval, in percent, for the share of `part` in `whole`: the total, or some of it. */

@@ -158,7 +158,7 @@ static MUST_USE struct error *sort_by_context(struct named_profile *named)
 }
 
 static void add_by_mode(const struct report_table *table, const struct report_row *row,
-			const struct named_tally *tally)
+			const struct named_tally *tally, struct weight weight)
 {
 	enum report_figure figure = tally->mode == MODE_KERNEL	       ? FIGURE_KERNEL
 				    : tally->mode == MODE_USER	       ? FIGURE_USER
@@ -167,8 +167,28 @@ static void add_by_mode(const struct report_table *table, const struct report_ro
 								       : FIGURES;
 
 	if (figure != FIGURES)
-		weight_add(row_weight(table, row, figure, tally->event - table->first_event),
-			   tally->weight);
+		weight_add(row_weight(table, row, place_of_mode(figure),
+				      tally->event - table->first_event),
+			   weight);
+}
+
+/* To the places that only some queries have. */
+static void add_further(struct report *report, const struct report_table *table,
+			const struct report_row *row, const struct named_tally *tally)
+{
+	const struct query *query = report->query;
+	struct weight second = tally->weight;
+
+	if (query->two_measures) {
+		second.period = report->named.histograms.of.items[tally->number].total;
+		weight_add(row_weight(table, row, PLACE_SECOND_SELF,
+				      tally->event - table->first_event),
+			   second);
+		report->named.totals[tally->event].second_selected += second.period;
+	}
+	if (query->by_mode)
+		add_by_mode(table, row, tally,
+			    query->measure == MEASURE_LATENCY ? second : tally->weight);
 }
 
 struct error *rows_sum(struct row_sums *rows)
@@ -187,9 +207,9 @@ struct error *rows_sum(struct row_sums *rows)
 
 		TRY_ALLOC(row != KEY_NONE);
 		weight_add(&rows->list.items[row].self[column], tally->weight);
-		if (rows->report->query->by_mode)
-			add_by_mode(rows_table(rows, tally->context), &rows->list.items[row],
-				    tally);
+		if (rows->report->query->by_mode || rows->report->query->two_measures)
+			add_further(rows->report, rows_table(rows, tally->context),
+				    &rows->list.items[row], tally);
 		if (children)
 			TRY(add_children(rows, i, row, column));
 		else

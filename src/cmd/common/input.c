@@ -21,6 +21,12 @@ struct error *parse_numbers(void *ranges, const char *list)
 						      : error_new(ERROR_USAGE, "the list is empty");
 }
 
+static MUST_USE struct error *parse_parallelism(void *ranges, const char *list)
+{
+	TRY(parse_numbers(ranges, list));
+	return ranges_contain(ranges, 0) ? error_new(ERROR_USAGE, "parallelism starts at 1") : NULL;
+}
+
 static MUST_USE struct error *parse_times(void *filter, const char *text)
 {
 	return filter_set_times(filter, text);
@@ -96,6 +102,9 @@ const struct option input_options[] = {
 	DURATION(0, "min-wait", S, filter.min_wait, NS_PER_MS,
 		 "only the waits of record --off-cpu that took this long"),
 	UNABBREVIATED("min-wait"),
+	CALL(0, "parallelism", "N,...", S, filter.parallelism, parse_parallelism,
+	     "only samples taken while so many threads ran: 1 or 2-4,8"),
+	UNABBREVIATED("parallelism"),
 	INCLUDE(input_common_options),
 	LETTER('c', "comms"),
 	LETTER('S', "symbols"),

@@ -7,6 +7,8 @@
 #include "analysis/pipeline/pipeline.h"
 #include "cmd/cli/command.h"
 
+#define LATENCY_HELP "weigh samples by wall-clock time, after 'record --latency'"
+
 /* Rows for fields that commands keep in different structs. `usual` is a string literal. */
 #define INPUT_OPTION(S, field, usual) \
 	TEXT('i', "input", "FILE", S, field, "the recording (default: " usual ")")

@@ -165,6 +165,8 @@ const struct option record_request_options[] = {
 	FLAG(0, "running-time", R, SAMPLING(running_time),
 	     "with :S, record how long each event ran"),
 	FLAG(0, "switch-events", R, SAMPLING(switch_events), "record context switches"),
+	FLAG(0, "latency", R, SAMPLING(switch_events),
+	     "the same, so that reports show wall-clock time too"),
 	CALL('k', "clockid", "CLOCK", R, SAMPLING(clock), parse_clock,
 	     "the clock for times, such as monotonic"),
 
@@ -214,7 +216,7 @@ const struct option record_request_options[] = {
 
 const char record_request_not_built[] =
 	"-n --no-samples -S --snapshot --affinity --aio --all-cgroups --aux-sample "
-	"--debuginfod --kcore --latency --mmap-flush --namespaces "
+	"--debuginfod --kcore --mmap-flush --namespaces "
 	"--num-thread-synthesize --off-cpu-thresh --per-thread "
 	"--setup-filter --switch-output-event --synth --tail-synthesize --threads "
 	"--group --clang-path --clang-opt";

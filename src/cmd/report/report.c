@@ -43,6 +43,7 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	SCOPED(report) report = { 0 };
 	SCOPED(overview) overview = { 0 };
 
+	request->profile.query.two_measures = true;
 	TRY(query_plan(&request->profile.query, pipeline, notes, &query));
 	query.count_cut_stacks = request->json;
 	if (request->profile.style.error_bars && !request->json && !query_shows_a_share(&query))
@@ -92,6 +93,7 @@ static const char *option_for_text(const struct report_request *request)
 	       : query->verbose				       ? "-v"
 	       : query->show_modes			       ? "--show-cpu-utilization"
 	       : query->show_waits			       ? "--wait-stats"
+	       : query->latency && query->show_period	       ? "--show-total-period"
 	       : query->fields				       ? "-F"
 	       : style->mark_reference_graph		       ? "--show-ref-call-graph"
 	       : query->memory				       ? "--mem-mode"

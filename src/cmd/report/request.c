@@ -56,11 +56,12 @@ const struct option report_request_options[] = {
 	TEXT('F', "fields", "FIELD,...", S, profile.query.fields,
 	     "the columns and the order of rows: overhead overhead_children\n"
 	     "overhead_sys overhead_us overhead_guest_sys overhead_guest_us\n"
-	     "sample period wait_count wait_median wait_p99 wait_max,\n"
-	     "and any sort key; +FIELD adds to the usual ones"),
+	     "sample period wait_count wait_median wait_p99 wait_max\n"
+	     "latency latency_children, and\nany sort key; +FIELD adds to the usual ones"),
 	FLAG(0, "wait-stats", S, profile.query.show_waits,
 	     "columns for the waits of record --off-cpu: their number,\nmedian, 99th percentile and longest"),
 	UNABBREVIATED("wait-stats"),
+	FLAG(0, "latency", S, profile.query.latency, LATENCY_HELP),
 	CALL('g', "call-graph", "[WORD,...]", S, profile, profile_parse_graph,
 	     "graph|fractal|flat|folded|none, caller|callee, a threshold\n"
 	     "in percent, a limit of chains, function|address|srcline,\npercent|period|count (default: graph,0.5,caller)"),
@@ -109,7 +110,7 @@ const struct option report_request_options[] = {
 
 const char report_not_built[] =
 	"-T --threads --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
-	"--disable-order --group-sort-idx --ignore-callees --itrace --latency --mmaps "
-	"--parallelism --percent-type --pretty --raw-trace --samples "
+	"--disable-order --group-sort-idx --ignore-callees --itrace --mmaps "
+	"--percent-type --pretty --raw-trace --samples "
 	"--show-on-off-events --socket-filter --stitch-lbr --switch-off --switch-on --tasks "
 	"--total-cycles --gtk --unwind-style";

@@ -13,17 +13,16 @@ struct report_json_section {
 	bool error_bars;
 };
 
-static void add_weight(const struct report_json_section *section, const char *key,
-		       struct weight weight)
+static void add_share(const struct report_json_section *section, const char *key,
+		      struct weight weight, struct weight total, bool with_interval)
 {
-	struct weight total = report_total(section->report, section->event);
 	struct json *json = section->json;
 
 	json_object(json, key);
 	json_real(json, "percent", percent_of(weight.period, total.period), PERCENT_DECIMALS);
 	json_unsigned(json, "period", weight.period);
 	json_unsigned(json, "samples", weight.samples);
-	if (section->error_bars) {
+	if (with_interval) {
 		struct confidence_interval interval =
 			report_interval(section->report, section->event, weight, total);
 
@@ -31,6 +30,34 @@ static void add_weight(const struct report_json_section *section, const char *ke
 		json_real(json, "high", interval.high, PERCENT_DECIMALS);
 	}
 	json_end_object(json);
+}
+
+static void add_weight(const struct report_json_section *section, const char *key,
+		       struct weight weight)
+{
+	add_share(section, key, weight, report_total(section->report, section->event),
+		  section->error_bars);
+}
+
+static void add_figure(const struct report_json_section *section, const struct report_table *table,
+		       const struct report_row *row, enum report_figure figure)
+{
+	const struct report *report = section->report;
+
+	add_share(section, report_figures[figure].json_key,
+		  report_figure_of(report, table, row, figure, 0),
+		  report_figure_total(report, figure, section->event),
+		  section->error_bars && !figure_is_second(report->query, figure));
+}
+
+/* Besides the row's own share. */
+static bool has_figure(const struct query *query, enum report_figure figure)
+{
+	if (figure_has_children(figure) && !query->children)
+		return false;
+	return figure_is_latency(figure) ? query->two_measures
+	       : figure >= FIGURE_KERNEL ? query->by_mode
+					 : figure == FIGURE_CHILDREN;
 }
 
 static void add_branches(const struct report_json_section *section, const char *key,
@@ -119,7 +146,7 @@ static MUST_USE struct error *add_table(const struct report_json_section *sectio
 					const struct report_table *table, int fd)
 {
 	const struct report *report = section->report;
-	struct weight total = report_total(report, table->first_event);
+	struct weight total = report_figure_total(report, FIGURE_SELF, table->first_event);
 	struct json *json = section->json;
 
 	json_object(json, NULL);
@@ -135,13 +162,10 @@ static MUST_USE struct error *add_table(const struct report_json_section *sectio
 			continue;
 		json_object(json, NULL);
 		add_keys(json, report, row);
-		add_weight(section, report_figures[FIGURE_SELF].json_key, *row->self);
+		add_figure(section, table, row, FIGURE_SELF);
 		for (enum report_figure figure = 0; figure < FIGURES; figure++)
-			if (figure == FIGURE_CHILDREN
-				    ? report->query->children
-				    : figure >= FIGURE_KERNEL && report->query->by_mode)
-				add_weight(section, report_figures[figure].json_key,
-					   *row_weight(table, row, figure, 0));
+			if (has_figure(report->query, figure))
+				add_figure(section, table, row, figure);
 		if (report->query->times_waits)
 			add_waits(json, report, table, row);
 		if (report->query->graph.form != GRAPH_NONE)

@@ -68,7 +68,8 @@ static void place(struct report_table_layout *layout, struct report_column colum
 	layout->columns[layout->count++] = (struct placed_column){
 		.column = column, .width = column.is_key ? 0 : report_figures[column.number].width
 	};
-	if (is_share && style->error_bars)
+	if (is_share && style->error_bars &&
+	    !figure_is_second(layout->report->query, column.number))
 		layout->columns[layout->count++] = (struct placed_column){
 			.column = column, .is_interval = true, .width = INTERVAL_WIDTH
 		};
@@ -251,7 +252,7 @@ static void add_figure(const struct report_table_layout *layout, const struct re
 
 	for (uint32_t i = 0; i < layout->table->event_count; i++) {
 		uint32_t event = layout->table->first_event + i;
-		struct weight total = report_total(layout->report, event);
+		struct weight total = report_figure_total(layout->report, figure, event);
 		struct weight part =
 			report_figure_of(layout->report, layout->table, row, figure, i);
 

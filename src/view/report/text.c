@@ -28,7 +28,11 @@ void view_report_preamble(const struct report *report, const struct overview *ov
 	const struct stream_counts *counts = &pipeline_counts(pipeline)->records;
 
 	view_overview(overview, "# ", out);
-	if (report->query->measure != MEASURE_PERIOD)
+	if (report->query->measure == MEASURE_LATENCY)
+		buffer_text(
+			out,
+			"# Shares:   rows and call graphs go by latency, which is wall-clock time\n");
+	else if (report->query->measure != MEASURE_PERIOD)
 		buffer_text(
 			out,
 			report->query->measure == MEASURE_WEIGHT
@@ -71,7 +75,8 @@ static struct weight table_total(const struct report *report, const struct repor
 	struct weight total = { 0 };
 
 	for (uint32_t i = 0; i < table->event_count; i++)
-		weight_add(&total, report_total(report, table->first_event + i));
+		weight_add(&total,
+			   report_figure_total(report, FIGURE_SELF, table->first_event + i));
 	return total;
 }
 

@@ -39,6 +39,16 @@ void table_measure(struct browser *browser)
 	}
 }
 
+/* The browser has one measure, so with --latency its usual columns show that. */
+static const char *title_of(const struct query *query, enum report_figure figure)
+{
+	if (query->measure == MEASURE_LATENCY && figure == FIGURE_SELF)
+		return query->children ? "Self lat" : "Latency";
+	if (query->measure == MEASURE_LATENCY && figure == FIGURE_CHILDREN)
+		return "Latency";
+	return figure_title(figure, query->children);
+}
+
 static unsigned figure_width(enum report_figure figure)
 {
 	return report_figures[figure].width + 1;
@@ -131,7 +141,7 @@ static void draw_titles(struct browser *browser, const struct grid *columns)
 			buffer_printf(out, "%*s",
 				      (int)(figure_width(figure) *
 					    (columns->end_member - columns->first_member)),
-				      figure_title(figure, query->children));
+				      title_of(query, figure));
 	for (size_t key = 0; key < query->keys.count && query->hierarchy; key++)
 		buffer_printf(out, "%s%s", key ? " / " : "  ",
 			      query->keys.of[key].header + strspn(query->keys.of[key].header, " "));
