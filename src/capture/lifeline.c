@@ -10,7 +10,7 @@
 #define UNSEEN_AT_LEAST (20 * NS_PER_MS)
 #define UNSEEN_PER_FAULT_OR_SWITCH (10 * NS_PER_US)
 
-static int open_dummy(const struct workload *workload, int cpu, uint64_t flags)
+static int open_dummy(int32_t pid, int cpu, uint64_t flags)
 {
 	struct event_attr attr = { .type = EVENT_TYPE_SOFTWARE,
 				   .size = ATTR_SIZE_OLDEST,
@@ -20,15 +20,20 @@ static int open_dummy(const struct workload *workload, int cpu, uint64_t flags)
 
 	return system_native.open_event(
 		&system_native, &attr,
-		(struct event_scope){ .pid = workload->pid, .cpu = cpu, .group_fd = -1 });
+		(struct event_scope){ .pid = pid, .cpu = cpu, .group_fd = -1 });
 }
 
 void lifeline_attach(struct lifeline *lifeline, const struct target *target,
 		     const struct workload *workload)
 {
+	bool of_command = target->kind == TARGET_COMMAND, inherited = of_command && target->inherit;
+
+	if (!of_command && !target->processes.count)
+		return;
+
+	int32_t pid = of_command ? workload->pid : target->processes.items[0];
 	/* An inherited event can be mapped only if it names a CPU, and then its time is unsound. */
-	int fd = open_dummy(workload, sched_getcpu(),
-			    ATTR_DISABLED | (target->inherit ? ATTR_INHERIT : 0));
+	int fd = open_dummy(pid, sched_getcpu(), ATTR_DISABLED | (inherited ? ATTR_INHERIT : 0));
 	void *page;
 
 	if (fd < 0)
@@ -40,18 +45,17 @@ void lifeline_attach(struct lifeline *lifeline, const struct target *target,
 	*lifeline =
 		(struct lifeline){ .poll.fd = fd,
 				   .fd = fd,
+				   .pid = pid,
+				   .inherited = inherited,
+				   .of_command = of_command,
 				   .page = page,
-				   .clock = target->inherit ? open_dummy(workload, -1, ATTR_INHERIT)
-							    : -1 };
+				   .clock = inherited ? open_dummy(pid, -1, ATTR_INHERIT) : -1 };
 }
 
-void lifeline_note_hangup(struct lifeline *lifeline, const struct workload *workload)
+void lifeline_note_hangup(struct lifeline *lifeline)
 {
-	struct process_node process;
-
 	lifeline->poll.fd = -1;
-	lifeline->cut =
-		process_node_read(&system_native, workload->pid, &process) && !process.exiting;
+	lifeline->cut = task_runs_on(&system_native, lifeline->pid);
 }
 
 /* The command's resource usage has the time of every descendant that was waited for. */
@@ -81,7 +85,7 @@ bool lifeline_has_survivors(const struct lifeline *lifeline, const struct worklo
 {
 	struct pollfd hangup = { .fd = lifeline->fd };
 
-	return lifeline->page && workload->ended && !workload->stopped_by_us &&
+	return lifeline->of_command && workload->ended && !workload->stopped_by_us &&
 	       !poll(&hangup, 1, 0);
 }
 

@@ -148,22 +148,23 @@ static MUST_USE struct error *meet_deadline(struct counting *counting, struct sc
 static MUST_USE struct error *follow(struct counting *counting, struct schedule *due)
 {
 	struct watch *watch = &counting->watch;
-	uint64_t watched_until =
-		counting->lifeline.page ? counting->started + LIFELINE_WATCH : NEVER;
+	struct lifeline *lifeline = &counting->lifeline;
+	uint64_t watched_until = lifeline->inherited ? counting->started + LIFELINE_WATCH : NEVER;
 	enum watch_cause cause;
 
-	watch->data = &counting->lifeline.poll;
+	watch->data = &lifeline->poll;
 	while (!due->over) {
 		if (monotonic_now() >= watched_until)
 			watched_until = NEVER;
-		watch->data_count = watched_until != NEVER;
+		watch->data_count =
+			lifeline->page && (!lifeline->inherited || watched_until != NEVER);
 		TRY(watch_next(watch,
 			       MIN(MIN(due->enabling, watched_until), MIN(due->interval, due->end)),
 			       &cause));
 		if (cause == WATCH_DEADLINE)
 			TRY(meet_deadline(counting, due));
 		else if (cause == WATCH_DATA)
-			lifeline_note_hangup(&counting->lifeline, &counting->workload);
+			lifeline_note_hangup(lifeline);
 		else if (cause == WATCH_ENABLE || cause == WATCH_DISABLE)
 			switch_events(counting, counting->watch.event_name, cause == WATCH_ENABLE);
 		else if (cause == WATCH_INTERRUPT)
@@ -311,7 +312,7 @@ struct error *counting_run(struct counting *counting)
 	if (!counting->prepared)
 		TRY(left_out_find(&counting->left_out, counting->list->system, counting->target));
 	TRY(open_events(counting));
-	if (counting->target->kind == TARGET_COMMAND && counting->sources.count)
+	if (counting->sources.count)
 		lifeline_attach(&counting->lifeline, counting->target, &counting->workload);
 	if (counting->on_open)
 		TRY(counting->on_open(counting->context));

@@ -12,7 +12,7 @@ enum {
 };
 enum { FLAG_EXITING = 4 };
 
-bool process_node_read(const struct system *system, int32_t pid, struct process_node *out)
+static bool process_node_read(const struct system *system, int32_t pid, struct process_node *out)
 {
 	SCOPED(buffer) file = { 0 };
 	uint64_t fields[FIELD_START + 1] = { 0 };
@@ -35,6 +35,13 @@ bool process_node_read(const struct system *system, int32_t pid, struct process_
 	for (size_t i = FIELD_FIRST_TIME; i <= FIELD_LAST_TIME; i++)
 		out->cpu_time += fields[i] * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 	return true;
+}
+
+bool task_runs_on(const struct system *system, int32_t tid)
+{
+	struct process_node task;
+
+	return process_node_read(system, tid, &task) && !task.exiting;
 }
 
 struct process_node *process_tree_find(const struct process_tree *tree, int32_t pid)

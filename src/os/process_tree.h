@@ -23,8 +23,8 @@ struct process_tree {
 
 DEFINE_RELEASE(process_tree, map, nodes)
 
-/* False if there is no such process. */
-MUST_USE bool process_node_read(const struct system *system, int32_t pid, struct process_node *out);
+/* Whether the task is there, and has not begun to exit. */
+bool task_runs_on(const struct system *system, int32_t tid);
 /* Leaves tacho out, so that neither it nor its commands descend from anything. */
 MUST_USE struct error *process_tree_read(const struct system *system, struct process_tree *out);
 /* NULL if the tree has no such process. */

@@ -97,5 +97,19 @@ def test_a_program_that_may_not_be_traced_is_announced(box, command, mode, line)
     assert command == "stat" or mode == 0o755 or "(app)" in said
 
 
+@pytest.mark.parametrize("command", LINES)
+@pytest.mark.parametrize("mode", [0o4755, 0o755])
+def test_a_running_process_that_becomes_untraceable_is_announced_to_root_too(box, command, mode):
+    need_root()
+    box.build("app", "chain.c", "-DMS=60000")
+    box.run("chown", "nobody", "app")
+    (box.path / "app").chmod(mode)
+    box.run("mkfifo", "go")
+    target = box.start("sh", "-c", "read line <go; exec ./app")
+    begin = f"echo >go; until grep -q app /proc/{target.pid}/comm; do sleep 0.01; done; sleep 0.1"
+    said = messages(box, command, "-p", target.pid, "--", "sh", "-c", begin)
+    assert ("set-user-ID or unreadable" in said) == (mode != 0o755)
+
+
 def test_many_short_processes_are_no_gap_in_the_counts(box):
     assert "cover only" not in messages(box, "stat", "sh", "-c", "for i in $(seq 300); do /bin/true; done")

@@ -4,8 +4,9 @@
 
 #include "analysis/pipeline/off_cpu.h"
 #include "capture/argument_reader.h"
+#include "capture/lifeline.h"
 #include "explain/failure.h"
-#include "os/mappings.h"
+#include "os/process_tree.h"
 #include "record/session/trim.h"
 
 enum { ATTACH_PASSES = 4, LEAST_LARGE_COPIES = 8 };
@@ -355,13 +356,10 @@ void session_start(const struct session *session)
 
 void session_explain_hangup(const struct session *session, struct notes *notes)
 {
-	SCOPED(mapping_list) mappings = { 0 };
+	const struct thread_list *threads = &session->target.threads;
 
-	if (session->target.threads.ids.count &&
-	    mapping_list_of_thread(session->list->system, session->target.threads.ids.items[0],
-				   &mappings) == EACCES)
+	if (threads->ids.count && task_runs_on(session->list->system, threads->ids.items[0].tid))
 		notes_add(
 			notes,
-			"the kernel ended sampling when the target ran a set-user-ID or unreadable program\n"
-			"To profile such a program, run tacho as root, and without sudo in the command.");
+			"sampling stopped at the exec of a set-user-ID or unreadable program\n" UNTRACEABLE_CURE);
 }
