@@ -207,6 +207,34 @@ exec(compile("x = [1]\\n" * 9000 + "f()", "huge", "exec"))
                      ("py::g:\\xff.py", 1), ("py::<module>:huge", 0)}
 
 
+def test_calls_through_c_in_quick_succession(box, bpf, python):
+    """The interpreter is entered and left all the time, and its records are half made in between."""
+    (box.path / "quick.py").write_text("""\
+def one(x): return x
+def two():
+    for i in range(50): yield i
+def first(): sum(map(one, range(50)))
+def second(): sum(two())
+def main():
+    for _ in range(10000): first(), second()
+main()
+""")
+    record(box, *CLOCK, "-g", "-F", 10000, python, "-S", "quick.py")
+    found = [" ".join(functions(sample)) for sample in samples(box)]
+    inside = [number for number, stack in enumerate(found) if "main" in stack.split()]
+    counts = Counter(found[inside[0]:inside[-1]])
+    assert counts[""] <= 0.01 * counts.total()
+    assert set(counts) <= {"", *(f"{top}main <module>" for top in ("", "first ", "second ", "one first ", "two second "))}
+
+
+def test_python_frames_outlast_a_cut_in_the_native_stack(box, bpf):
+    (box.path / "lost.c").write_text("""
+        __attribute__((noinline)) static void spin(void) { for (volatile int i = 0; i < 50000000; i++); }
+        void lose_way(void) { __asm__ volatile(".cfi_escape 0x0f, 1, 0xff"); spin(); }""")
+    record(box, *CLOCK, "-g", DEBIAN, "-c", f"import ctypes\ndef f(): ctypes.CDLL('{box.build('lost.so', 'lost.c', '-shared')}').lose_way()\nf()")
+    assert share(folded(box), rf"^\[[^;]*\];py::<module>:<string>;py::f:<string>;{EVALUATOR};lose_way;spin", "spin$") == 1
+
+
 def test_numpy(box, bpf):
     record(box, *FAST, DEBIAN, "-c", "import numpy\ndef order(a): numpy.sort(a)\norder(numpy.random.rand(1000000))")
     found = folded(box)

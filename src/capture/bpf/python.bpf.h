@@ -1,4 +1,4 @@
-/* The BPF program's side of python_walk.h. */
+/* The BPF program's side of python_walk.bpf.h. */
 #pragma once
 
 #include "capture/bpf/sample.bpf.h"
@@ -11,7 +11,7 @@ typedef struct sample python_reader;
 #define python_read(sample, into, size, address) read_user(into, size, address)
 #define python_send send_message
 
-#include "capture/bpf/python_walk.h"
+#include "capture/bpf/python_walk.bpf.h"
 
 enum { SMALLEST_ARM64_DESCRIPTOR = 1728, DESCRIPTOR_ALIGNMENT = 16, ARM64_DESCRIPTOR_SIZES = 16 };
 

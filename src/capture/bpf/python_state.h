@@ -1,6 +1,6 @@
 /*
- * What python_walk.h keeps: during a walk, and from one to the next. Whoever walks owns it, and it
- * starts as zero. It is compiled for the BPF program too, whose loops must keep their variables
+ * What python_walk.bpf.h keeps: during a walk, and from one to the next. Whoever walks owns it, and
+ * it starts as zero. It is compiled for the BPF program too, whose loops must keep their variables
  * here.
  */
 #pragma once
@@ -41,6 +41,7 @@ struct python_state {
 	} keys[THREAD_KEYS];
 	uint64_t first_keys; /* it follows them in the descriptor, and points to them */
 	uint64_t frame, call;
+	uint64_t landmark; /* a frame that has been passed */
 	uint64_t outer_frame,
 		outer_call; /* the top frame of the call before `call`, and that call */
 	uint64_t code_type; /* 0 until a frame's code has shown that the layout fits */

@@ -25,12 +25,12 @@ static struct code_part part_in(struct bytes object, const struct python_layout 
 		part.width = flags >> PYTHON_TEXT_WIDTH_SHIFT & PYTHON_TEXT_WIDTH_MASK;
 		start = flags & PYTHON_TEXT_ASCII ? layout->ascii_text : layout->other_text;
 		/* An instance of a subclass has its characters elsewhere. */
-		if (!(flags & PYTHON_TEXT_COMPACT) || !part.width)
+		if (!(flags & PYTHON_TEXT_COMPACT))
 			object.size = 0;
 		object.size = MIN(object.size, LONGEST_PYTHON_TEXT);
 	}
 	part.bytes = cursor_from(object, start, false);
-	if (part.bytes.overrun)
+	if (part.bytes.overrun || !part.width)
 		return part;
 
 	uint64_t present = cursor_left(&part.bytes) / part.width;

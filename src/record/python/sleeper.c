@@ -43,7 +43,7 @@ static void python_loop(uint32_t count, long (*body)(uint32_t turn, python_reade
 }
 
 #define PYTHON_STEP
-#include "capture/bpf/python_walk.h"
+#include "capture/bpf/python_walk.bpf.h"
 
 struct error *python_sleeper_read(struct python_sleeper *sleeper, const struct system *system,
 				  int32_t pid, int32_t tid)

@@ -16,6 +16,7 @@
 #include "capture/bpf/python_state.h"
 
 enum { WALK_ON, WALK_ENDS }; /* what a loop's body returns */
+enum { FIRST_PYTHON_WITH_ENTRY_FRAMES = 12 }; /* one of which ends each call of the interpreter */
 enum { NO_PYTHON_SLOT = PYTHON_SLOTS, PYTHON_WAYS = 4 };
 
 static inline uint64_t python_word(const union python_fields *fields, uint8_t offset)
@@ -229,7 +230,11 @@ static long python_take_frame(uint32_t turn, python_reader *reader)
 	const struct python_layout *layout = &state->layout;
 	uint64_t frame = state->frame;
 
-	(void)turn;
+	/* A frame that is being pushed may still have an old link, and so lead in a circle. */
+	if (frame == state->landmark)
+		return WALK_ENDS;
+	if (!(turn & (turn - 1)))
+		state->landmark = frame;
 	if (state->frames.header.count + 2 > MOST_PYTHON_ITEMS) {
 		state->frames.truncated = true;
 		return WALK_ENDS;
@@ -246,6 +251,8 @@ static long python_take_frame(uint32_t turn, python_reader *reader)
 		return WALK_ENDS;
 	if (layout->call_previous ? state->frame != state->outer_frame : !is_entry)
 		return WALK_ON;
+	if (!is_entry && layout->minor >= FIRST_PYTHON_WITH_ENTRY_FRAMES)
+		return WALK_ENDS;
 	python_add_item(state, PYTHON_CALL_MARK | (layout->call_previous ? state->call : frame));
 	state->complete = !state->frame;
 	if (state->complete || (layout->call_previous && !python_next_call(reader)))
@@ -280,6 +287,7 @@ static long python_try_layout(uint32_t turn, python_reader *reader)
 	}
 	state->walks++;
 	state->file = state->code_type = state->frames.header.count = state->frames.truncated = 0;
+	state->landmark = 0;
 	state->complete = false;
 	python_loop(2 * MOST_PYTHON_ITEMS, python_take_frame, reader);
 	if (!state->code_type || !(state->complete || state->frames.truncated))
