@@ -8,6 +8,7 @@ interface = static_library(
   'frames.c',
   'journal.c',
   'leaf_callers.c',
+  'no_d_names.c',
   'recording.c',
   'sampler.c',
   'sampler_session.c',
