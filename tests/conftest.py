@@ -1,7 +1,9 @@
 import contextlib
+import ctypes
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -14,8 +16,13 @@ from lab import Guest  # noqa: E402
 from recorded import CLOCK, record  # noqa: E402
 from tmux import Tmux  # noqa: E402
 
+CLONE_NEWNS = 0x20000
 
-def pytest_configure():
+
+def pytest_configure(config):
+    # As root, perf mounts tracefs where it finds none. That must not outlast the tests.
+    if not hasattr(config, "workerinput") and ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0:
+        subprocess.run(["mount", "--make-rprivate", "/"], check=True)
     # Under nohup or a shell's &, signals are ignored, and the programs under test would inherit that.
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM:
         if signal.getsignal(number) == signal.SIG_IGN:
