@@ -77,16 +77,18 @@ def test_a_program_that_shrinks_under_a_reader(box):
     assert reader.returncode == 1 and b"/pro?gram shrank" in said
 
 
-def test_the_browser_gives_the_terminal_back_first(box, tmux):
+@pytest.mark.parametrize("file, said", [("program", "was overwritten"), ("perf.data", "Shares in lex  (100 samples")])
+def test_the_browser_outlives_a_file_that_shrinks(box, tmux, file, said):
     need("objdump")
     write(box, SAMPLES[:100])
     before = tmux.state()
     tmux.tacho("report --no-children")
     tmux.expect("q quit", "lex")
-    os.truncate(box.path / "program", 0)
+    os.truncate(box.path / file, 0)
     tmux.press("a")
-    tmux.expect("program shrank")
-    assert tmux.status() == 1 and tmux.state() == before
+    tmux.expect(said)
+    tmux.press("q q")
+    assert tmux.status() == 0 and tmux.state() == before
 
 
 def test_a_name_that_is_being_recorded_to_is_refused(box):

@@ -9,7 +9,6 @@
 #include "base/printable.h"
 #include "cmd/cli/command.h"
 #include "object/common/regular_file.h"
-#include "view/tui/screen.h"
 
 /* A line of /proc/self/maps: "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 struct maps_line {
@@ -91,7 +90,6 @@ static void end_command(int number, siginfo_t *fault, void *context __attribute_
 		wait_for_exit(number);
 
 	const char *path = file_mapped_at((uintptr_t)fault->si_addr, &line);
-	screen_abandon();
 	terminal_abandon();
 	say_shrunk(path);
 	_exit(STATUS_FAILED);

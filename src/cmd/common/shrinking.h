@@ -1,7 +1,7 @@
 /*
  * Recordings, programs and debug files are read through mappings, and reading what another program
  * has cut off one raises SIGBUS. The handler belongs to the whole process, so the main thread sets
- * it. A recorder, which must go on, replaces it: see regular_file_survive_truncation.
+ * it. A recorder or a browser, which must go on, replaces it: see regular_file_survive_truncation.
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include "analysis/profile/overview.h"
 #include "base/text.h"
 #include "capture/watch.h"
+#include "object/common/regular_file.h"
 #include "view/report/overview.h"
 #include "view/tui/browser.h"
 
@@ -68,6 +69,8 @@ static MUST_USE struct error *show(struct profile_request *request, struct brows
 	view_overview(&overview, "", &lines);
 	request->input.progress = NULL;
 	progress_free(TAKE(invocation->terminal->progress));
+	/* The user may rebuild or record again in another window. */
+	regular_file_survive_truncation();
 	TRY(browser_open(live_profile, &setup, &browser));
 	if (browse.opens_code)
 		TRY(browser_annotate(browser, browse.function));

@@ -28,42 +28,23 @@ static void send_text(const char *text)
 }
 
 /* It needs no saved state, since taking the terminal changes only what this puts back. */
-static void restore_terminal(bool leave_screen)
+static void restore_modes_and_die(int number)
 {
 	struct termios modes;
 
-	if (tcgetpgrp(STDIN_FILENO) != getpgrp())
-		return;
-	if (leave_screen)
-		send_text(LEAVE_SCREEN);
-	if (tcgetattr(STDIN_FILENO, &modes) == 0) {
+	if (tcgetpgrp(STDIN_FILENO) == getpgrp() && tcgetattr(STDIN_FILENO, &modes) == 0) {
 		modes.c_lflag |= LINE_MODES;
 		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
 	}
-}
-
-static void restore_modes_and_die(int number)
-{
-	restore_terminal(false);
 	signal(number, SIG_DFL);
 	raise(number);
 }
 
 static void leave_screen_and_die(int number)
 {
-	restore_terminal(true);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-/* The handler of a signal that nothing else catches shows whether a screen is open. */
-void screen_abandon(void)
-{
-	struct sigaction action;
-
-	if (sigaction(SIGSYS, NULL, &action) == 0 && (action.sa_handler == leave_screen_and_die ||
-						      action.sa_handler == restore_modes_and_die))
-		restore_terminal(action.sa_handler == leave_screen_and_die);
+	if (tcgetpgrp(STDIN_FILENO) == getpgrp())
+		send_text(LEAVE_SCREEN);
+	restore_modes_and_die(number);
 }
 
 static sighandler_t fatal_handler(const struct screen *screen)

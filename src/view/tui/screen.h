@@ -67,8 +67,6 @@ struct screen {
 /* Without `alternate`, it only reads keys: the caller writes to the ordinary screen. */
 MUST_USE struct error *screen_open(struct screen *screen, bool colored, bool alternate);
 void screen_release(struct screen *screen);
-/* Gives the terminal back, if a screen has it. For a signal handler that is about to exit. */
-void screen_abandon(void);
 /* Waits for a key until `deadline`, which is in monotonic_now's time. */
 int screen_next_key(struct screen *screen, uint64_t deadline);
 
