@@ -9,6 +9,7 @@
 #include "abi/syscall_messages.h"
 #include "capture/bpf/copier.h"
 #include "capture/bpf/syscalls.h"
+#include "events/tracepoints.h"
 
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
@@ -16,17 +17,45 @@ _Static_assert((int)PLANNED_NUMBERS == SYSCALL_NUMBERS &&
 		       (int)FETCHED_ARGUMENTS == SYSCALL_ARGUMENTS,
 	       "the BPF program goes by the table");
 
-static const struct {
-	const char *program, *event;
-} hooks[HOOKS] = {
-	[HOOK_ENTER] = { "tacho_enter" },
-	[HOOK_EXIT] = { "tacho_exit" },
-	[HOOK_BIRTH] = { "tacho_birth", "task:task_newtask" },
-	[HOOK_EXEC] = { "tacho_exec", "sched:sched_process_exec" },
-	[HOOK_END] = { "tacho_end", "sched:sched_process_exit" },
+/* Ends come first: they are followed before anything can make a target. */
+static const struct hook {
+	const char *program, *tracepoint;
+} hooks[] = {
+	{ "tacho_end", "sched:sched_process_exit" }, { "tacho_exec", "sched:sched_process_exec" },
+	{ "tacho_birth", "task:task_newtask" },	     { "tacho_exit", "raw_syscalls:sys_exit" },
+	{ "tacho_enter", "raw_syscalls:sys_enter" },
 };
 
-struct error *argument_reader_load(struct argument_reader *reader,
+/*
+ * To an event of this thread, which is never enabled. The target's own events would not do: when an
+ * inherited copy ends, some kernels take the program off its tracepoint.
+ */
+static MUST_USE struct error *attach(struct argument_reader *reader, struct event_list *list,
+				     const struct hook *hook)
+{
+	const struct system *system = list->system;
+	int64_t id;
+
+	TRY(tracepoint_id(list, hook->tracepoint, &id));
+	TRY_ALLOC(vec_reserve(&reader->carriers, 1));
+
+	struct event_attr attr = { .type = EVENT_TYPE_TRACEPOINT,
+				   .size = ATTR_SIZE_PORTABLE,
+				   .config = (uint64_t)id,
+				   .flags = ATTR_DISABLED };
+	int result = id < 0 ? -ENOENT : system->open_event(system, &attr, THIS_THREAD);
+	if (result >= 0) {
+		reader->carriers.items[reader->carriers.count++] = result;
+		result = system->control_event(
+			system, result, PERF_EVENT_IOC_SET_BPF,
+			(uintptr_t)loaded_bpf_program_named(reader->bpf, hook->program));
+	}
+	return result < 0 ? error_system(-result, "cannot attach the BPF program to %s",
+					 hook->tracepoint)
+			  : NULL;
+}
+
+struct error *argument_reader_load(struct argument_reader *reader, struct event_list *list,
 				   const struct target_request *target)
 {
 	if (arch_of_host() != ARCH_X86_64 && arch_of_host() != ARCH_ARM64)
@@ -38,26 +67,20 @@ struct error *argument_reader_load(struct argument_reader *reader,
 	    (target->cgroups.count && strchr(target->cgroups.texts[0], ',')))
 		return error_new(ERROR_UNSUPPORTED, "the BPF program follows only one cgroup\n"
 						    "Give -G one name.");
-	return loaded_bpf_new(BPF_FOR_SYSCALLS, &reader->bpf);
+	TRY(loaded_bpf_new(BPF_FOR_SYSCALLS, &reader->bpf));
+	for (size_t i = 0; i < COUNT_OF(hooks); i++)
+		TRY(attach(reader, list, &hooks[i]));
+	return NULL;
 }
 
-struct error *argument_reader_add_events(struct argument_reader *reader, struct event_list *list)
+struct error *argument_reader_add_event(struct argument_reader *reader, struct event_list *list)
 {
-	size_t first = list->events.count;
-
-	/* These only carry their programs, and take no samples. */
-	for (size_t hook = HOOK_BIRTH; hook < HOOKS; hook++) {
-		reader->hooks[hook] = list->events.count;
-		TRY(events_parse(list, hooks[hook].event));
-		TRY(events_add_filter(list, "common_pid < 0"));
-	}
 	reader->output = list->events.count;
 	TRY(events_parse(list, "bpf-output/period=1,name=" SYSCALL_MESSAGES_NAME "/"));
 	/* Only an event of the CPU can serve all the tasks that run there. */
 	vec_last(&list->events).cpu_wide = true;
 	vec_last(&list->events).attr.sample_type |= SAMPLE_RAW;
-	for (size_t i = first; i < list->events.count; i++)
-		list->events.items[i].terms.call_graph = "no";
+	vec_last(&list->events).terms.call_graph = "no";
 	return NULL;
 }
 
@@ -79,14 +102,18 @@ static struct fetch_plan plan_for(const struct syscall *syscall)
 	return plan;
 }
 
+/* For every call that the kernel's filter lets into a recording. */
 static void add_plans(const struct syscall_selection *selection, enum syscall_abi abi,
 		      struct fetch_plan *plans)
 {
-	for (size_t row = 0; row < syscall_count && abi != ABI_UNKNOWN; row++) {
-		const struct syscall *syscall = &syscall_table[row];
+	struct syscall_index index;
 
-		if (syscall->numbers[abi] >= 0 && syscall_selection_takes(selection, syscall))
-			plans[syscall->numbers[abi]] = plan_for(syscall);
+	syscall_index_init(&index);
+	for (int number = 0; number < SYSCALL_NUMBERS; number++) {
+		const struct syscall *syscall = syscall_index_find(&index, abi, number);
+
+		if (syscall && syscall_selection_passes(selection, &index, number))
+			plans[number] = plan_for(syscall);
 	}
 }
 
@@ -108,10 +135,11 @@ static MUST_USE struct error *choose_targets(const struct argument_reader *reade
 					     const struct opened_events *opened,
 					     struct fetch_settings *settings)
 {
-	const struct opened_event *entries = &opened->of[reader->hooks[HOOK_ENTER]];
+	const struct opened_event *entries = &opened->of[reader->entries];
 	const uint32_t present = 1;
 
 	TRY(find_namespace(settings));
+	settings->inherits = opened->target->inherit;
 	settings->own_pid = (uint32_t)getpid();
 	settings->scope = opened->target->kind != TARGET_CPUS	? SCOPE_TARGETS
 			  : entries->cgroup && *entries->cgroup ? SCOPE_CGROUP
@@ -125,23 +153,6 @@ static MUST_USE struct error *choose_targets(const struct argument_reader *reade
 	return NULL;
 }
 
-/* Any one of the event's descriptors serves for all. That of a thread that has ended is refused. */
-static MUST_USE struct error *attach(const struct argument_reader *reader,
-				     const struct opened_events *opened, size_t hook)
-{
-	const struct system *system = opened->list->system;
-	int program = loaded_bpf_program_named(reader->bpf, hooks[hook].program), result = -ENODEV;
-
-	vec_for_each(descriptor, &opened->of[reader->hooks[hook]].descriptors)
-		if (result == -ENODEV)
-			result = system->control_event(system, descriptor->fd,
-						       PERF_EVENT_IOC_SET_BPF, (uintptr_t)program);
-	if (result >= 0 || result == -ENODEV)
-		return NULL;
-	return error_system(-result, "%s: cannot attach the BPF program",
-			    opened->list->events.items[reader->hooks[hook]].name);
-}
-
 static MUST_USE struct error *start(const struct argument_reader *reader,
 				    const struct opened_events *opened)
 {
@@ -153,13 +164,7 @@ static MUST_USE struct error *start(const struct argument_reader *reader,
 	TRY(choose_targets(reader, opened, &settings));
 	vec_for_each(output, &opened->of[reader->output].descriptors)
 		TRY(loaded_bpf_set(reader->bpf, "outputs", (uint32_t)output->cpu, &output->fd));
-	TRY(loaded_bpf_set(reader->bpf, "settings", 0, &settings));
-	/* Ends are followed before anything can make a target. */
-	for (size_t hook = HOOKS; hook--;)
-		if (hook != HOOK_BIRTH ||
-		    (opened->target->inherit && settings.scope == SCOPE_TARGETS))
-			TRY(attach(reader, opened, hook));
-	return NULL;
+	return loaded_bpf_set(reader->bpf, "settings", 0, &settings);
 }
 
 struct error *argument_reader_start(const struct argument_reader *reader,
@@ -172,5 +177,9 @@ struct error *argument_reader_start(const struct argument_reader *reader,
 
 void argument_reader_release(struct argument_reader *reader)
 {
-	cleanup_loaded_bpf(&reader->bpf);
+	vec_for_each(carrier, &reader->carriers)
+		close(*carrier);
+	vec_release(&reader->carriers);
+	if (reader->bpf)
+		loaded_bpf_free(TAKE(reader->bpf));
 }

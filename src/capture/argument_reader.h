@@ -11,23 +11,25 @@
 #include "capture/opened_events.h"
 #include "syscalls/selection.h"
 
-enum { HOOK_ENTER, HOOK_EXIT, HOOK_BIRTH, HOOK_EXEC, HOOK_END, HOOKS };
-
-/* The user sets `selection`, and the first two `hooks`. */
+/* The user sets `selection` and `entries`. */
 struct argument_reader {
 	const struct syscall_selection *selection;
-	size_t hooks[HOOKS]; /* the events that carry the programs, by their place in the list */
-	size_t output;
+	/* Places in the list of events: of raw_syscalls:sys_enter, and of the messages. */
+	size_t entries, output;
 	struct loaded_bpf *bpf;
+	VEC(int) carriers; /* events that hold the programs to their tracepoints */
 };
 
-/* The error says why arguments cannot be read here, and then what to do. */
-MUST_USE struct error *argument_reader_load(struct argument_reader *reader,
+/*
+ * Loads the programs, which have no target yet. The error says why arguments cannot be read here,
+ * and then what to do.
+ */
+MUST_USE struct error *argument_reader_load(struct argument_reader *reader, struct event_list *list,
 					    const struct target_request *target);
-/* Appends the events that a loaded reader needs. */
-MUST_USE struct error *argument_reader_add_events(struct argument_reader *reader,
-						  struct event_list *list);
-/* Once those are open and have their rings. The programs run until the events are closed. */
+/* Appends the event of a loaded reader's messages. */
+MUST_USE struct error *argument_reader_add_event(struct argument_reader *reader,
+						 struct event_list *list);
+/* Once the events are open and have their rings: gives the programs the same target. */
 MUST_USE struct error *argument_reader_start(const struct argument_reader *reader,
 					     const struct opened_events *opened);
 void argument_reader_release(struct argument_reader *reader);

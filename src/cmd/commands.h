@@ -22,6 +22,7 @@
 	X(archive)       \
 	X(inject)        \
 	X(annotate)      \
+	X(trace)         \
 	X(kvm)           \
 	X(diff)          \
 	X(flame)         \

@@ -59,8 +59,8 @@ bool syscall_selection_add(struct syscall_selection *selection, const char *patt
 	return any;
 }
 
-static bool takes_number(const struct syscall_selection *selection,
-			 const struct syscall_index *index, int number)
+bool syscall_selection_passes(const struct syscall_selection *selection,
+			      const struct syscall_index *index, int number)
 {
 	enum syscall_abi abi = syscall_abi_of(arch_of_host());
 	const struct syscall *narrow =
@@ -77,7 +77,7 @@ void syscall_selection_filter(const struct syscall_selection *selection, struct 
 
 	syscall_index_init(&index);
 	for (int number = 0; number < SYSCALL_NUMBERS; number++) {
-		if (takes_number(selection, &index, number) != selection->includes)
+		if (syscall_selection_passes(selection, &index, number) != selection->includes)
 			continue;
 		/* The return from a signal handler ends with the number -1. */
 		if (out->size == start)

@@ -47,6 +47,10 @@ static inline bool syscall_selection_takes(const struct syscall_selection *selec
 	       !selection->excluded[syscall - syscall_table];
 }
 
+/* Whether the number is that of a chosen call, in a program of this machine or a 32-bit one. */
+bool syscall_selection_passes(const struct syscall_selection *selection,
+			      const struct syscall_index *index, int number);
+
 /*
  * A filter for the raw_syscalls tracepoints, which passes at least the chosen calls of this
  * machine's programs, 32-bit ones included. It adds nothing if all must pass.

@@ -72,7 +72,18 @@ struct error *span_sums_add(struct span_sums *sums, const struct span *span, boo
 
 	TRY_ALLOC(sum);
 	sum->marked += marked;
+	sum->squares += (double)span->duration * (double)span->duration;
 	TRY_ALLOC(histogram_add_rounded(&sum->durations, span->duration));
+	return NULL;
+}
+
+struct error *span_sums_add_untimed(struct span_sums *sums, const struct span *span, bool marked)
+{
+	struct span_sum *sum = map_add(&sums->list, span->key, NULL);
+
+	TRY_ALLOC(sum);
+	sum->marked += marked;
+	sum->untimed++;
 	return NULL;
 }
 

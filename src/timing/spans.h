@@ -93,6 +93,8 @@ static inline struct span *span_end(const struct span_tracker *tracker,
 struct span_sum {
 	struct histogram durations;
 	uint64_t marked; /* how many had a property of the user's choice */
+	uint64_t untimed; /* how many more there were, whose start was not seen */
+	double squares; /* of the durations */
 };
 
 /* A zeroed one is empty. */
@@ -101,4 +103,6 @@ struct span_sums {
 };
 
 MUST_USE struct error *span_sums_add(struct span_sums *sums, const struct span *span, bool marked);
+MUST_USE struct error *span_sums_add_untimed(struct span_sums *sums, const struct span *span,
+					     bool marked);
 void span_sums_release(struct span_sums *sums);

@@ -19,11 +19,12 @@ PROGRAM = """#include <unistd.h>
 FUNCTION void parse(void) { SPIN(20); }
 int main(void) { parse(); return usleep(5000); }
 """
-MEASURES = re.compile(r"^tacho (record|mem record|stat(?! report)|(flame|export) .*-- )")
+MEASURES = re.compile(r"^tacho (record|mem record|trace(?! -i)|stat(?! report)|(flame|export) .*-- )")
 LISTED_ONLY = re.compile(r"^tacho (top|kvm)|[ =/:](?!IPC|CPI)[A-Z]{3,}\b(?![-=])|\.\.\.")
 BEYOND_THE_PROGRAM = re.compile(r" (-[a-zA-Z]*[aCGptu]|--all-cpus|--cgroup|--cpu|--pid|--tid|--uid)")
 HARDWARE = re.compile(r"^tacho mem | -[bjM] |cycles|instructions|cache-|lbr")
 TRACEPOINT = re.compile(r"\b(sched|syscalls|raw_syscalls|kvm|irq|block):(\w+)")
+TRACES = re.compile(rf"{TRACEPOINT.pattern}|tacho trace ")
 SIMULATED = BUILD / "tests/machines/tacho-simulated"
 
 
@@ -40,7 +41,7 @@ def way_of(line, tracing):
         return "simulate"
     if not MEASURES.search(line):
         return None
-    if BEYOND_THE_PROGRAM.search(line.split(" -- ")[0]) or "./program" not in line or (TRACEPOINT.search(line) and not tracing):
+    if BEYOND_THE_PROGRAM.search(line.split(" -- ")[0]) or "./program" not in line or (TRACES.search(line) and not tracing):
         return "check"
     return "simulate" if HARDWARE.search(line) else "run"
 
@@ -72,7 +73,7 @@ PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.m
 def test_examples(box, page):
     (box.path / "program.c").write_text(PROGRAM)
     box.tacho("record", "-g", box.build("program", "program.c", "-g"))
-    tracing = TRACEPOINT.search(page.read_text()) and not box.tacho(
+    tracing = TRACES.search(page.read_text()) and not box.tacho(
         "record", "-e", "sched:sched_switch", "-o", "trial.data", "true", status=None).returncode
     machine = Machine(box, models.intel_server)
     for number, (system, event) in enumerate(TRACEPOINT.findall(page.read_text())):

@@ -13,7 +13,7 @@ ROWS = {name: set(re.findall(r"(?<![\w-])--?\w[\w-]*", refused))
         for name, refused in re.findall(r"(?m)^\| \[?`([a-z -]+)`.*\|(.*)\|$", PAGE)}
 MISSING = re.findall(r"`([a-z0-9]+)`", re.search(r"(?m)^\| perf's other commands .*", PAGE)[0])
 # perf runs these when asked for help, or shows another command's.
-WITHOUT_HELP = {"archive", "mem record"}
+WITHOUT_HELP = {"archive", "mem record", "trace record"}
 USAGE = 129
 
 pytestmark = pytest.mark.once

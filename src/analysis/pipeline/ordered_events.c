@@ -7,6 +7,7 @@
 
 struct ordered_slice {
 	VEC(struct ordered_event) events;
+	struct arena stacks;
 } PER_WORKER;
 
 void ordered_events_prepare(struct pipeline_options *options)
@@ -96,7 +97,7 @@ struct error *ordered_events_open(struct ordered_events *reader, const struct pi
 static void decode_tracepoint(const struct tracepoint_decoder *decoder, struct cursor raw,
 			      struct ordered_event *out)
 {
-	out->action = decoder->use->action;
+	out->action = (uint16_t)decoder->use->action;
 	out->thread.kind = decoder->use->kind;
 	out->decoder = decoder;
 	out->raw = (struct bytes){ raw.at, cursor_left(&raw) };
@@ -106,6 +107,34 @@ static void decode_tracepoint(const struct tracepoint_decoder *decoder, struct c
 					 : NO_TRACEPOINT_VALUE;
 	if (decoder->tid)
 		out->thread.task.tid = (int32_t)trace_field_number(decoder->tid, out->raw);
+}
+
+static MUST_USE struct error *copy_stack(const struct sample_ctx *ctx, struct arena *arena,
+					 const struct ordered_stack **out)
+{
+	struct stack_entry leaf = { .address = ctx->sample.ip, .mode = ctx->sample.mode };
+	const struct stack alone = { .entries = { .items = &leaf, .count = 1 } }, *stack = &alone;
+
+	if (event_has_stacks(&ctx->event->attr))
+		TRY(sample_ctx_stack(ctx, &stack));
+
+	struct ordered_stack *copy =
+		arena_alloc(arena, sizeof(*copy) + stack->entries.count * sizeof(*copy->frames));
+	TRY_ALLOC(copy);
+	copy->is_cut = stack->end != STACK_WHOLE;
+	vec_for_each(entry, &stack->entries) {
+		const struct mapping *mapping =
+			addr_space_find(snapshot_space(ctx->snapshot, entry->mode), entry->address);
+
+		copy->frames[copy->count++] = (struct ordered_frame){
+			.address = entry->address,
+			.location = dso_offset_in(mapping, entry->address, ctx->time),
+			.mode = entry->mode,
+			.is_return = entry->is_return,
+		};
+	}
+	*out = copy;
+	return NULL;
 }
 
 static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx)
@@ -123,7 +152,10 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 	     (is_task && !ctx->sample.time)) &&
 	    !(reader->wants_listings && (type == RECORD_FORK || type == RECORD_ID_INDEX)))
 		return NULL;
-	event->type = type;
+	event->type = (uint16_t)type;
+	event->source = type == RECORD_SAMPLE ? ctx->event_index : KEY_NONE;
+	event->space = ctx->snapshot->user;
+	event->stack = NULL;
 	event->action = 0;
 	event->comm = is_task ? NULL : ctx->snapshot->comm;
 	if (type != RECORD_SAMPLE) {
@@ -132,7 +164,14 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 		decode_tracepoint(&reader->decoders[ctx->event_index], ctx->tail.raw, event);
 		if (reader->inspect)
 			TRY(reader->inspect(reader->context, ctx, event));
+	} else {
+		event->raw = cursor_rest(&ctx->tail.raw);
+		event->values[0] = ctx->sample.addr;
 	}
+	if (reader->wants_stacks && type == RECORD_SAMPLE &&
+	    UNLIKELY(event_has_stacks(&ctx->event->attr) ||
+		     ctx->event->attr.type != EVENT_TYPE_TRACEPOINT))
+		TRY(copy_stack(ctx, &slice->stacks, &event->stack));
 	slice->events.count++;
 	return NULL;
 }
@@ -144,6 +183,7 @@ static MUST_USE struct error *hand_over(void *context, unsigned worker)
 	vec_for_each(event, &reader->slices[worker].events)
 		TRY(reader->take(reader->context, event));
 	reader->slices[worker].events.count = 0;
+	arena_release(&reader->slices[worker].stacks);
 	return NULL;
 }
 
@@ -158,8 +198,10 @@ struct error *ordered_events_read(struct ordered_events *reader, struct pipeline
 
 void ordered_events_release(struct ordered_events *reader)
 {
-	for (unsigned i = 0; i < reader->workers; i++)
+	for (unsigned i = 0; i < reader->workers; i++) {
 		vec_release(&reader->slices[i].events);
+		arena_release(&reader->slices[i].stacks);
+	}
 	free(reader->slices);
 	free(reader->decoders);
 }

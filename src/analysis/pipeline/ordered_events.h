@@ -32,13 +32,31 @@ struct tracepoint_decoder {
 	const struct trace_field *fields[TRACEPOINT_VALUES], *tid;
 };
 
+struct ordered_frame {
+	uint64_t address;
+	struct dso_offset location;
+	enum cpu_mode mode;
+	bool is_return;
+};
+
+struct ordered_stack {
+	size_t count;
+	bool is_cut;
+	struct ordered_frame frames[]; /* the leaf first */
+};
+
 /* Its pointers last until `take` returns. */
 struct ordered_event {
 	struct thread_event thread;
 	const char *comm; /* of the thread that ran; NULL if unknown, and for a fork or an exit */
-	struct bytes raw; /* a tracepoint's data, or the body of a record that is no sample */
-	uint32_t type; /* of the record */
-	unsigned action; /* 0 if no row is about it; then the fields below are not set */
+	struct bytes raw; /* a sample's raw data, or the body of a record that is no sample */
+	const struct addr_space *space; /* of the process that ran */
+	const struct ordered_stack *stack; /* see `wants_stacks`; or NULL */
+	uint32_t source; /* the index of a sample's event; KEY_NONE for another record */
+	uint16_t type; /* of the record */
+	/* 0 if no row is about it. Then of the fields below only values[0] is set: a sample's
+	 * address. */
+	uint16_t action;
 	const struct tracepoint_decoder *decoder;
 	uint64_t values[TRACEPOINT_VALUES];
 	const void *detail; /* what `inspect` has put there */
@@ -57,6 +75,8 @@ struct ordered_events {
 					  struct ordered_event *event);
 	/* Also the recorder's ID_INDEX, and its forks for the threads that were there already. */
 	bool wants_listings;
+	/* Of the samples that have them; and the address of any other that is no tracepoint's. */
+	bool wants_stacks;
 
 	uint64_t actions; /* a bit for each that the recording holds */
 	bool has_switches;
@@ -64,6 +84,11 @@ struct ordered_events {
 	struct ordered_slice *slices; /* by worker */
 	unsigned workers;
 };
+
+static inline size_t ordered_event_depth(const struct ordered_event *event)
+{
+	return event->stack ? event->stack->count : 0;
+}
 
 /* What the pipeline must be opened with. */
 void ordered_events_prepare(struct pipeline_options *options);

@@ -177,6 +177,14 @@ static __always_inline void send_file(struct run *run, uint32_t fd)
 		*sent = identity;
 }
 
+/* Its length with the NUL, for which some kernels give 0 if it is empty; or minus an errno value.
+ */
+static __always_inline long read_user_text(char *into, uint32_t size, uint64_t address)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	return bpf_probe_read_user_str(into, size, (const void *)address) ?: 1;
+}
+
 /* These fill the message, and return false if the memory could not be read. */
 static __always_inline bool fetch_bytes(struct outgoing *out, uint64_t address, uint64_t size,
 					uint64_t most)
@@ -191,8 +199,7 @@ static __always_inline bool fetch_bytes(struct outgoing *out, uint64_t address, 
 
 static __always_inline bool fetch_text(struct outgoing *out, uint64_t address)
 {
-	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	long length = bpf_probe_read_user_str(out->bytes, LONGEST_TEXT + 1, (const void *)address);
+	long length = read_user_text(out->bytes, LONGEST_TEXT + 1, address);
 
 	out->head.size = (uint16_t)(length - 1);
 	out->head.flags = length > LONGEST_TEXT ? SYSCALL_MESSAGE_CUT : 0;
@@ -217,8 +224,7 @@ static long add_text(uint32_t index, struct run *run)
 	if (!address || size >= LONGEST_TEXT)
 		return STOP;
 
-	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	long length = bpf_probe_read_user_str(out->bytes + size, LONGEST_TEXT, (void *)address);
+	long length = read_user_text(out->bytes + size, LONGEST_TEXT, address);
 	if (length <= 0 || length == LONGEST_TEXT)
 		return STOP;
 	out->head.size = (uint16_t)(size + length);
@@ -363,11 +369,13 @@ int tacho_exit(struct trace_event_raw_sys_exit *event)
 	return KEEP_SAMPLE;
 }
 
-/* It is attached only if new tasks are followed. */
 SEC("tracepoint")
 int tacho_birth(struct trace_event_raw_task_newtask *event)
 {
-	if (find_target(current_tid()))
+	const struct fetch_settings *chosen = only_entry(&settings);
+
+	if (chosen && chosen->scope == SCOPE_TARGETS && chosen->inherits &&
+	    find_target(current_tid()))
 		add_thread(event->pid);
 	return KEEP_SAMPLE;
 }

@@ -33,5 +33,6 @@ struct fetch_settings {
 	uint64_t namespace_device, namespace_inode;
 	uint32_t scope;
 	uint32_t own_pid;
+	uint32_t inherits; /* what a target starts is one too */
 	struct fetch_plan plans[2 * PLANNED_NUMBERS];
 };

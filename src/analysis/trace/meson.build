@@ -1,0 +1,5 @@
+sources += files(
+  'call_texts.c',
+  'summary.c',
+  'tracer.c',
+)

@@ -1,0 +1,231 @@
+#include "analysis/trace/summary.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+/* The file that a call is about: the one it returns, else the first path, else the first open one.
+ */
+static const struct call_text *subject_of(const struct syscall_call *call)
+{
+	const struct syscall_argument *parameters = call_parameters(call);
+	const struct call_text *file = NULL;
+
+	if (call->texts[SYSCALL_ARGUMENTS])
+		return call->texts[SYSCALL_ARGUMENTS];
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+		const struct call_text *text = call->texts[i];
+
+		if (parameters[i].type == ARG_PATH && text && text->bytes.size)
+			return text;
+		if (!file && (parameters[i].type == ARG_FD || parameters[i].type == ARG_DIRFD))
+			file = text;
+	}
+	return file;
+}
+
+/* *number is KEY_NONE for a call about no known file. */
+static MUST_USE struct error *count_bytes(struct tracer *tracer, struct calling_thread *thread,
+					  uint64_t *number)
+{
+	struct syscall_call *call = &thread->call;
+
+	*number = KEY_NONE;
+	if (!thread->texts || !call->syscall)
+		return NULL;
+	call_texts_lend(thread->texts, call);
+
+	const struct call_text *name = subject_of(call);
+	if (!name)
+		return NULL;
+	*number = textset_add(&tracer->file_names, name->bytes.data, name->bytes.size);
+	TRY_ALLOC(*number != KEY_NONE &&
+		  (*number < tracer->files.count || vec_add(&tracer->files)));
+
+	struct traced_file *file = &tracer->files.items[*number];
+	if (call->result > 0 && call->syscall->result == ARG_BYTES_READ)
+		file->bytes_read += (uint64_t)call->result;
+	if (call->result > 0 && call->syscall->result == ARG_BYTES_WRITTEN)
+		file->bytes_written += (uint64_t)call->result;
+	return NULL;
+}
+
+/* Rows of one name count as one. */
+static uint64_t key_of_call(const struct syscall_call *call)
+{
+	const struct syscall *row = call->syscall;
+
+	if (!row)
+		return UNKNOWN_SYSCALL | (uint32_t)call->number;
+	if (UNLIKELY(call->abi != ABI_X86_64) && row > syscall_table &&
+	    text_equal(row[-1].name, row->name))
+		row--;
+	return (uint64_t)(row - syscall_table);
+}
+
+struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thread, size_t place)
+{
+	enum tracer_summary kind = tracer->query->summary;
+	struct span *span = &thread->base.span;
+	uint32_t error = call_error(&thread->call);
+
+	span->key[0] = kind == SUMMARY_BY_THREAD ? place : 0;
+	span->key[1] = key_of_call(&thread->call);
+	if (kind == SUMMARY_BY_FILE) {
+		TRY(count_bytes(tracer, thread, &span->key[1]));
+		if (span->key[1] == KEY_NONE)
+			return NULL;
+	}
+	if (error) {
+		uint64_t *count =
+			map_add(&tracer->errors, MAP_KEY(span->key[0], span->key[1], error), NULL);
+
+		TRY_ALLOC(count);
+		++*count;
+	}
+	return thread->call.has_arguments ? span_sums_add(&tracer->sums, span, error)
+					  : span_sums_add_untimed(&tracer->sums, span, error);
+}
+
+static int compare_keys(const uint64_t *a, const uint64_t *b)
+{
+	return COMPARE(a[0], b[0]) ?: COMPARE(a[1], b[1]);
+}
+
+static int by_key_and_error(const void *left, const void *right)
+{
+	const struct error_count *a = left, *b = right;
+
+	return compare_keys(a->key, b->key) ?: COMPARE(a->error, b->error);
+}
+
+static int by_key(const void *left, const void *right)
+{
+	const struct call_row *a = left, *b = right;
+
+	return compare_keys(a->key, b->key);
+}
+
+static int by_group_and_total(const void *left, const void *right)
+{
+	const struct call_row *a = left, *b = right;
+
+	return COMPARE(a->key[0], b->key[0]) ?: COMPARE(b->total, a->total) ?: strcmp(a->name, b->name);
+}
+
+static int by_events(const void *left, const void *right)
+{
+	const struct call_group *a = left, *b = right;
+
+	return COMPARE(a->events, b->events) ?: COMPARE(a->thread, b->thread);
+}
+
+static struct call_row row_of(const struct span_sum *sum, const uint64_t *key)
+{
+	const struct histogram *times = &sum->durations;
+	double count = (double)times->count, mean = times->count ? (double)times->total / count : 0;
+	double spread =
+		times->count > 1 && mean > 0
+			? sqrt(fmax(sum->squares / count - mean * mean, 0) / (count - 1)) / mean
+			: 0;
+
+	return (struct call_row){ .key = { key[0], key[1] },
+				  .calls = times->count + sum->untimed,
+				  .errors = sum->marked,
+				  .untimed = sum->untimed,
+				  .total = times->total,
+				  .least = times->least,
+				  .most = times->most,
+				  .median = histogram_percentile(times, 50),
+				  .p99 = histogram_percentile(times, 99),
+				  .mean = mean,
+				  .error_of_mean = 100 * spread };
+}
+
+static MUST_USE struct error *add_rows(const struct tracer *tracer, struct call_summary *out)
+{
+	for (uint32_t i = 0; i < tracer->sums.list.count; i++) {
+		const uint64_t *key = keyset_key(&tracer->sums.list.keys, i, SPAN_KEY_WORDS);
+		struct call_row row = row_of(&tracer->sums.list.items[i], key);
+
+		if (out->kind == SUMMARY_BY_FILE) {
+			row.name = textset_text(&tracer->file_names, (uint32_t)key[1]);
+			row.file = tracer->files.items[key[1]];
+		} else {
+			row.name =
+				key[1] & UNKNOWN_SYSCALL
+					? arena_text(&out->arena,
+						     syscall_name_of_number((int32_t)key[1]).text)
+					: syscall_table[key[1]].name;
+		}
+		TRY_ALLOC(row.name && vec_push(&out->rows, row));
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *add_errors(const struct tracer *tracer, struct call_summary *out)
+{
+	for (uint32_t i = 0; i < tracer->errors.count; i++) {
+		const uint64_t *key = keyset_key(&tracer->errors.keys, i, SPAN_KEY_WORDS + 1);
+
+		TRY_ALLOC(vec_push(&out->errors,
+				   (struct error_count){ .key = { key[0], key[1] },
+							 .error = key[2],
+							 .count = tracer->errors.items[i] }));
+	}
+	vec_sort(&out->errors, by_key_and_error);
+	vec_sort(&out->rows, by_key);
+
+	size_t next = 0;
+	vec_for_each(row, &out->rows)
+		for (; next < out->errors.count &&
+		       !compare_keys(out->errors.items[next].key, row->key);
+		     next++)
+			if (!row->error_kinds++)
+				row->error_counts = &out->errors.items[next];
+	return NULL;
+}
+
+/* `*next` is the first row that no group has yet. */
+static MUST_USE struct error *add_group(struct call_summary *out, struct call_group group,
+					size_t place, size_t *next)
+{
+	for (; *next < out->rows.count && out->rows.items[*next].key[0] == place; ++*next)
+		if (!group.count++)
+			group.rows = &out->rows.items[*next];
+	TRY_ALLOC(vec_push(&out->groups, group));
+	return NULL;
+}
+
+struct error *call_summary_make(const struct tracer *tracer, size_t most_rows,
+				struct call_summary *out)
+{
+	const struct calling_thread *threads = tracer->tracker.threads.entries;
+	size_t next = 0;
+
+	out->kind = tracer->query->summary;
+	out->events = tracer->events;
+	TRY(add_rows(tracer, out));
+	TRY(add_errors(tracer, out));
+	vec_sort(&out->rows, by_group_and_total);
+	if (out->kind != SUMMARY_BY_THREAD)
+		TRY(add_group(out, (struct call_group){ .events = tracer->events }, 0, &next));
+	for (size_t i = 0; out->kind == SUMMARY_BY_THREAD && i < tracer->tracker.threads.count; i++)
+		if (threads[i].events)
+			TRY(add_group(out,
+				      (struct call_group){ .thread = &threads[i],
+							   .events = threads[i].events },
+				      i, &next));
+	vec_sort(&out->groups, by_events);
+	vec_for_each(group, &out->groups)
+		group->count = most_rows ? MIN(group->count, most_rows) : group->count;
+	return NULL;
+}
+
+void call_summary_release(struct call_summary *summary)
+{
+	vec_release(&summary->groups);
+	vec_release(&summary->rows);
+	vec_release(&summary->errors);
+	arena_release(&summary->arena);
+}

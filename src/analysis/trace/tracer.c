@@ -1,0 +1,432 @@
+#include "analysis/trace/tracer.h"
+
+#include <inttypes.h>
+
+#include "analysis/trace/summary.h"
+#include "base/text.h"
+
+/* What an event's samples are to the tracer. The first three are actions of the table too. */
+enum role {
+	ROLE_NONE,
+	ROLE_ENTERS = TRACER_ENTERS,
+	ROLE_RETURNS = TRACER_RETURNS,
+	ROLE_RUNS,
+	ROLE_MESSAGE,
+	ROLE_MAJOR_FAULT,
+	ROLE_MINOR_FAULT,
+	ROLE_OTHER,
+};
+
+static const struct tracepoint_use tracepoints[] = {
+	{ "sys_enter", ROLE_ENTERS, { "id", "args" }, .kind = THREAD_WORKS },
+	{ "sys_exit", ROLE_RETURNS, { "id", "ret" }, .kind = THREAD_WORKS },
+	{ "sched_stat_runtime", ROLE_RUNS, { "runtime", "pid" } },
+	{ 0 },
+};
+
+static const struct calling_thread blank = { .abi = ABI_UNKNOWN };
+
+static size_t place_of(const struct tracer *tracer, const struct calling_thread *thread)
+{
+	return (size_t)(thread - (const struct calling_thread *)tracer->tracker.threads.entries);
+}
+
+static MUST_USE struct error *tell(struct tracer *tracer, const struct tracer_entry *entry)
+{
+	tracer->is_done = ++tracer->entries == tracer->query->most_entries;
+	return tracer->listen(tracer->context, entry);
+}
+
+static MUST_USE struct error *tell_call(struct tracer *tracer, struct calling_thread *thread,
+					enum tracer_entry_kind kind,
+					const struct ordered_event *event)
+{
+	struct syscall_call *call = &thread->call;
+	struct tracer_entry entry = { .kind = kind,
+				      .thread = thread,
+				      .event = event,
+				      .time = call->has_arguments ? thread->base.span.start
+								  : tracer->tracker.now,
+				      .duration = thread->base.span.duration };
+
+	if (tracer->is_done)
+		return NULL;
+	if (thread->texts)
+		call_texts_lend(thread->texts, call);
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS && tracer->has_texts && call->has_arguments &&
+			   kind != ENTRY_CALL_BEGUN;
+	     i++)
+		tracer->unread += call_argument_is_unread(call, i);
+	return tell(tracer, &entry);
+}
+
+/* Then a call can be judged only once it has returned. */
+static bool picks_calls(const struct tracer_query *query)
+{
+	return query->only_failures || query->longer_than || query->least_frames;
+}
+
+struct error *tracer_announce(struct tracer *tracer)
+{
+	if (!tracer->quiet)
+		return NULL;
+
+	struct calling_thread *thread =
+		(struct calling_thread *)tracer->tracker.threads.entries + tracer->quiet - 1;
+	tracer->quiet = 0;
+	if (!thread->base.in_span)
+		return NULL;
+	thread->is_announced = true;
+	return tell_call(tracer, thread, ENTRY_CALL_BEGUN, NULL);
+}
+
+static MUST_USE struct error *tell_unfinished(struct tracer *tracer, struct calling_thread *thread)
+{
+	thread->is_dropped = false;
+	if (!tracer->listen || thread->is_announced || picks_calls(tracer->query))
+		return NULL;
+	return tell_call(tracer, thread, ENTRY_CALL_UNFINISHED, NULL);
+}
+
+/* A 64-bit process has its vDSO above 4 GiB, if nothing else. */
+static enum syscall_abi abi_of_space(const struct tracer *tracer, const struct addr_space *space)
+{
+	return addr_space_next(space, 0) && !addr_space_next(space, BIT(32))
+		       ? syscall_abi_compatible(tracer->abi)
+		       : tracer->abi;
+}
+
+static enum syscall_abi abi_of_call(const struct tracer *tracer, struct calling_thread *thread,
+				    const struct ordered_event *event)
+{
+	if (UNLIKELY(event->space != thread->space) || !event->space) {
+		thread->space = event->space;
+		thread->abi = abi_of_space(tracer, event->space);
+	}
+	if (thread->texts && thread->texts->is_32_bit)
+		return syscall_abi_compatible(tracer->abi);
+	return thread->abi;
+}
+
+/* False if the query leaves it out. */
+static bool begin_call(struct tracer *tracer, struct calling_thread *thread,
+		       const struct ordered_event *event)
+{
+	struct syscall_call *call = &thread->call;
+
+	call->abi = abi_of_call(tracer, thread, event);
+	call->number = (int32_t)event->values[0];
+	call->syscall = syscall_index_find(&tracer->index, call->abi, call->number);
+	call->swapped = tracer->recording->swapped;
+	call->has_arguments = call->has_result = thread->is_announced = false;
+	return syscall_selection_takes(&tracer->query->syscalls, call->syscall);
+}
+
+static void count_event(struct tracer *tracer, struct calling_thread *thread)
+{
+	if (UNLIKELY(!tracer->events++))
+		tracer->first_time = tracer->tracker.now;
+	thread->events++;
+}
+
+static void read_arguments(const struct ordered_event *event, struct syscall_call *call)
+{
+	const struct trace_field *field = event->decoder->fields[1];
+	struct cursor in = cursor_from(event->raw, field->offset, field->swapped);
+	bool is_wide = field->size == SYSCALL_ARGUMENTS * sizeof(uint64_t);
+
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+		call->arguments[i] = is_wide ? cursor_u64(&in) : cursor_u32(&in);
+}
+
+static MUST_USE struct error *enter(struct tracer *tracer, struct calling_thread *thread,
+				    const struct ordered_event *event)
+{
+	const struct tracer_query *query = tracer->query;
+	struct syscall_call *call = &thread->call;
+
+	span_drop(&tracer->tracker, &thread->base, SPAN_BROKEN);
+	if (UNLIKELY(thread->is_dropped))
+		TRY(tell_unfinished(tracer, thread));
+	if (!begin_call(tracer, thread, event))
+		return NULL;
+	count_event(tracer, thread);
+	call->has_arguments = true;
+	span_begin(&tracer->tracker, &thread->base, (struct span){ .start = tracer->tracker.now });
+	if (tracer->listen || thread->texts)
+		read_arguments(event, call);
+	if (!tracer->listen)
+		return NULL;
+	if (UNLIKELY(tracer->quiet) && tracer->quiet != place_of(tracer, thread) + 1)
+		TRY(tracer_announce(tracer));
+	if (UNLIKELY(call->syscall && call->syscall->result == ARG_NONE)) {
+		thread->base.in_span = false;
+		return tell_unfinished(tracer, thread);
+	}
+	if (query->announces && !picks_calls(query))
+		tracer->quiet = place_of(tracer, thread) + 1;
+	return NULL;
+}
+
+/* A signal handler's return has the number -1, and an exec may lead to a program of another ABI. */
+static bool ends_call(const struct syscall_call *call, int32_t number)
+{
+	return number == call->number || number == -1 ||
+	       (call->syscall && text_starts(call->syscall->name, "execve"));
+}
+
+static bool is_picked(const struct tracer_query *query, const struct calling_thread *thread,
+		      const struct ordered_event *event)
+{
+	return (!query->only_failures || call_error(&thread->call)) &&
+	       (!query->longer_than || thread->base.span.duration > query->longer_than) &&
+	       ordered_event_depth(event) >= query->least_frames;
+}
+
+static MUST_USE struct error *leave(struct tracer *tracer, struct calling_thread *thread,
+				    const struct ordered_event *event)
+{
+	struct syscall_call *call = &thread->call;
+	int32_t number = (int32_t)event->values[0];
+
+	if (UNLIKELY(thread->base.in_span && !ends_call(call, number))) {
+		span_drop(&tracer->tracker, &thread->base, SPAN_BROKEN);
+		TRY(tell_unfinished(tracer, thread));
+	}
+	if (UNLIKELY(!span_end(&tracer->tracker, &thread->base))) {
+		if (number == -1 || !begin_call(tracer, thread, event))
+			return NULL;
+		thread->base.span.duration = 0;
+	}
+	count_event(tracer, thread);
+	call->has_result = true;
+	call->result = (int64_t)event->values[1];
+	if (call->abi == ABI_I386)
+		call->result = (uint32_t)call->result > -4096U ? (int64_t)(int32_t)call->result
+							       : (int64_t)(uint32_t)call->result;
+	if (tracer->query->sums)
+		TRY(tracer_sum_call(tracer, thread, place_of(tracer, thread)));
+	if (!tracer->listen || !is_picked(tracer->query, thread, event))
+		return NULL;
+	TRY(tracer_announce(tracer));
+	return tell_call(tracer, thread,
+			 thread->is_announced || !call->has_arguments ? ENTRY_CALL_CONTINUED
+								      : ENTRY_CALL,
+			 event);
+}
+
+static MUST_USE struct error *take_other(struct tracer *tracer, struct calling_thread *thread,
+					 const struct ordered_event *event, enum role role)
+{
+	struct tracer_entry entry = { .kind = role == ROLE_MAJOR_FAULT	 ? ENTRY_MAJOR_FAULT
+					      : role == ROLE_MINOR_FAULT ? ENTRY_MINOR_FAULT
+									 : ENTRY_EVENT,
+				      .thread = thread,
+				      .event = event,
+				      .time = tracer->tracker.now };
+
+	count_event(tracer, thread);
+	thread->major_faults += role == ROLE_MAJOR_FAULT;
+	thread->minor_faults += role == ROLE_MINOR_FAULT;
+	if (!tracer->listen || ordered_event_depth(event) < tracer->query->least_frames)
+		return NULL;
+	TRY(tracer_announce(tracer));
+	return tracer->is_done ? NULL : tell(tracer, &entry);
+}
+
+static void rename_thread(struct calling_thread *thread, const char *name)
+{
+	size_t length = strnlen(name, sizeof(thread->name) - 1);
+
+	thread->name_source = name;
+	memcpy(thread->name, name, length);
+	thread->name[length] = '\0';
+}
+
+static void note_loss(const struct tracer *tracer, const struct ordered_event *event)
+{
+	struct calling_thread *thread =
+		thread_table_find(&tracer->tracker.threads, event->thread.task.tid);
+
+	if (thread && thread->texts)
+		call_texts_forget(thread->texts, true);
+}
+
+static void add_runtime(const struct tracer *tracer, const struct ordered_event *event)
+{
+	struct calling_thread *thread =
+		thread_table_find(&tracer->tracker.threads, (int32_t)event->values[1]);
+
+	if (thread)
+		thread->runtime += event->values[0];
+}
+
+static MUST_USE struct error *act(struct tracer *tracer, struct calling_thread *thread,
+				  const struct ordered_event *event, enum role role)
+{
+	if (UNLIKELY(event->comm != thread->name_source) && event->comm)
+		rename_thread(thread, event->comm);
+	if (role == ROLE_ENTERS)
+		return enter(tracer, thread, event);
+	if (role == ROLE_RETURNS) {
+		TRY(leave(tracer, thread, event));
+		if (thread->texts)
+			call_texts_forget(thread->texts, false);
+		return NULL;
+	}
+	if (role == ROLE_MESSAGE)
+		return call_texts_take(&thread->texts, event->raw, tracer->recording->swapped);
+	return take_other(tracer, thread, event, role);
+}
+
+/* The tracker follows neither the idle task nor one that has ended, but their events count. */
+static MUST_USE struct error *take_stray(struct tracer *tracer, const struct ordered_event *event,
+					 enum role role)
+{
+	struct calling_thread stray = { .base.task = event->thread.task };
+	struct calling_thread *thread =
+		thread_table_find(&tracer->tracker.threads, event->thread.task.tid);
+
+	return role >= ROLE_MAJOR_FAULT ? act(tracer, thread ?: &stray, event, role) : NULL;
+}
+
+static MUST_USE struct error *take_event(void *context, struct ordered_event *event)
+{
+	struct tracer *tracer = context;
+	const struct ranges *hidden = &tracer->query->hidden_pids;
+	enum role role = event->source == KEY_NONE ? ROLE_NONE : tracer->roles[event->source];
+	struct tracked_thread *base;
+
+	if (UNLIKELY(tracer->is_done))
+		return NULL;
+	if (UNLIKELY(event->thread.kind == THREAD_EVENTS_LOST))
+		note_loss(tracer, event);
+	else if (UNLIKELY(hidden->spans.count) &&
+		 (ranges_contain(hidden, (uint32_t)event->thread.task.pid) ||
+		  ranges_contain(hidden, (uint32_t)event->thread.task.tid)))
+		return NULL;
+	if (UNLIKELY(role == ROLE_RUNS)) {
+		add_runtime(tracer, event);
+		return NULL;
+	}
+	if (role == ROLE_MESSAGE)
+		event->thread.kind = THREAD_WORKS;
+	TRY(span_tracker_take(&tracer->tracker, &event->thread, &base));
+
+	struct calling_thread *thread = (struct calling_thread *)base;
+	if (UNLIKELY(!thread))
+		return take_stray(tracer, event, role);
+	if (UNLIKELY(thread->is_dropped))
+		TRY(tell_unfinished(tracer, thread));
+	if (UNLIKELY(base->ended))
+		call_texts_free(TAKE(thread->texts));
+	return role ? act(tracer, thread, event, role) : NULL;
+}
+
+static void ignore_state(void *context, void *thread, const struct state_span *span)
+{
+	(void)context, (void)thread, (void)span;
+}
+
+static void note_dropped(void *context, void *entry, enum span_outcome why)
+{
+	struct tracer *tracer = context;
+	struct calling_thread *thread = entry;
+
+	thread->is_dropped = true;
+	tracer->lost_calls += why != SPAN_UNFINISHED;
+}
+
+static enum role role_of(const struct tracer *tracer, size_t index)
+{
+	const struct recorded_event *event = &tracer->recording->events.items[index];
+	const struct tracepoint_use *use = tracer->reader.decoders[index].use;
+	const struct event_attr *attr = &event->attr;
+
+	if (use)
+		return use->action == ROLE_RUNS && !tracer->query->sums ? ROLE_OTHER : use->action;
+	if (attr->type != EVENT_TYPE_SOFTWARE)
+		return ROLE_OTHER;
+	if (attr->config == SOFTWARE_BPF_OUTPUT && text_equal(event->name, SYSCALL_MESSAGES_NAME))
+		return ROLE_MESSAGE;
+	if (!(attr->sample_type & SAMPLE_ADDR))
+		return ROLE_OTHER;
+	return attr->config == SOFTWARE_MAJOR_FAULTS   ? ROLE_MAJOR_FAULT
+	       : attr->config == SOFTWARE_MINOR_FAULTS ? ROLE_MINOR_FAULT
+						       : ROLE_OTHER;
+}
+
+struct error *tracer_begin(struct tracer *tracer, const struct pipeline *pipeline)
+{
+	struct ordered_events *reader = &tracer->reader;
+
+	tracer->recording = pipeline_recording(pipeline);
+	tracer->abi = syscall_abi_of(pipeline_arch(pipeline));
+	syscall_index_init(&tracer->index);
+	*reader = (struct ordered_events){ .table = tracepoints,
+					   .timed = "system calls",
+					   .wants_stacks = tracer->listen,
+					   .context = tracer,
+					   .take = take_event };
+	tracer->tracker.context = tracer;
+	tracer->tracker.state_ended = ignore_state;
+	tracer->tracker.span_dropped = note_dropped;
+	tracer->tracker.threads = THREAD_TABLE_OF(blank);
+	TRY(ordered_events_open(reader, pipeline));
+	TRY_ALLOC(tracer->roles = calloc(tracer->recording->events.count + 1, 1));
+	for (size_t i = 0; i < tracer->recording->events.count; i++) {
+		tracer->roles[i] = role_of(tracer, i);
+		tracer->has_texts |= tracer->roles[i] == ROLE_MESSAGE;
+		tracer->has_faults |= tracer->roles[i] == ROLE_MAJOR_FAULT ||
+				      tracer->roles[i] == ROLE_MINOR_FAULT;
+	}
+	return NULL;
+}
+
+struct error *tracer_read(struct tracer *tracer, struct pipeline *pipeline)
+{
+	TRY(ordered_events_read(&tracer->reader, pipeline));
+	thread_table_for_each(struct calling_thread, thread, &tracer->tracker.threads) {
+		thread->name_source = NULL;
+		thread->space = NULL;
+	}
+	return NULL;
+}
+
+struct error *tracer_finish(struct tracer *tracer)
+{
+	TRY(tracer_announce(tracer));
+	thread_table_for_each(struct calling_thread, thread, &tracer->tracker.threads)
+		if (thread->base.in_span)
+			TRY(tell_unfinished(tracer, thread));
+	return NULL;
+}
+
+void tracer_explain(const struct tracer *tracer, struct notes *notes)
+{
+	if (tracer->lost_calls)
+		notes_add(notes, "%" PRIu64 " system %s not timed, since records are missing",
+			  tracer->lost_calls, tracer->lost_calls == 1 ? "call was" : "calls were");
+	if (tracer->unread)
+		notes_add(
+			notes,
+			"%" PRIu64 " %s marked (unread)\n"
+			"They pointed to no memory, or to a page that was not loaded, or a record was lost.",
+			tracer->unread, tracer->unread == 1 ? "argument is" : "arguments are");
+	if (tracer->abi == ABI_UNKNOWN && tracer_has_syscalls(tracer))
+		notes_add(notes, "system calls are shown by number\n"
+				 "Their names are known for x86-64, i386 and arm64.");
+}
+
+void tracer_release(struct tracer *tracer)
+{
+	thread_table_for_each(struct calling_thread, thread, &tracer->tracker.threads)
+		call_texts_free(thread->texts);
+	ordered_events_release(&tracer->reader);
+	span_tracker_release(&tracer->tracker);
+	free(tracer->roles);
+	span_sums_release(&tracer->sums);
+	map_release(&tracer->errors);
+	textset_release(&tracer->file_names);
+	vec_release(&tracer->files);
+}

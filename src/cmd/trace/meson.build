@@ -1,0 +1,5 @@
+sources += files(
+  'capture.c',
+  'record.c',
+  'trace.c',
+)

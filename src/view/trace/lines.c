@@ -1,0 +1,385 @@
+/* A trace's entries as text, in perf's layout. */
+#include <inttypes.h>
+
+#include "view/format/digits.h"
+#include "view/trace/trace.h"
+
+enum { RESULT_COLUMN = 70, DOTS_COLUMN = 67, FRAME_MARGIN = 39, CURRENT_FOLDER = -100 };
+enum { LONGEST_NUMBER = 48 }; /* with what the functions of digits.h write past the end */
+
+#define ADD(out, literal) buffer_add(out, literal, sizeof(literal) - 1)
+
+/* As "%*.3f" of milliseconds, where `width` is that of the whole part, at most 8. */
+static void add_milliseconds(struct buffer *out, uint64_t nanoseconds, unsigned width)
+{
+	uint64_t microseconds = (nanoseconds + NS_PER_US / 2) / NS_PER_US;
+
+	buffer_decimal(out, microseconds / 1000, width, ' ');
+
+	char *room = buffer_room(out, LONGEST_NUMBER);
+	if (!room)
+		return;
+	*room = '.';
+	out->size += (size_t)(put_decimal(room + 1, (uint32_t)(microseconds % 1000), 3) - room);
+}
+
+static void add_pointer(struct buffer *out, uint64_t value)
+{
+	char *room = buffer_room(out, LONGEST_NUMBER);
+
+	if (!room)
+		return;
+	room[0] = '0';
+	room[1] = 'x';
+	out->size += (size_t)(put_hex(room + 2, value) - room);
+}
+
+static void add_quoted(struct buffer *out, struct bytes text)
+{
+	const char *at = (const char *)text.data;
+	size_t start = 0;
+
+	buffer_char(out, '"');
+	for (size_t i = 0; i < text.size; i++) {
+		if (at[i] != '"' && at[i] != '\\')
+			continue;
+		buffer_printable(out, at + start, i - start);
+		buffer_char(out, '\\');
+		start = i;
+	}
+	if (text.size)
+		buffer_printable(out, at + start, text.size - start);
+	buffer_char(out, '"');
+}
+
+static void add_texts(struct buffer *out, const struct call_text *texts)
+{
+	struct cursor in = cursor_over(texts->bytes.data, texts->bytes.size, false);
+
+	buffer_char(out, '[');
+	for (bool first = true; cursor_left(&in); first = false) {
+		const char *text = cursor_text(&in);
+
+		buffer_text(out, first ? "" : ", ");
+		add_quoted(out, (struct bytes){ (const uint8_t *)text, strlen(text) });
+	}
+	buffer_text(out, texts->is_cut ? ", ...]" : "]");
+}
+
+static void add_descriptor(struct buffer *out, int64_t fd, const struct call_text *file)
+{
+	buffer_signed(out, fd, 0);
+	if (!file)
+		return;
+	buffer_char(out, '<');
+	buffer_printable(out, file->bytes.data, file->bytes.size);
+	buffer_char(out, '>');
+}
+
+static void add_what_was_read(struct trace_printer *printer, const struct syscall_call *call,
+			      size_t index)
+{
+	const struct call_text *text = call->texts[index];
+	enum argument_type type = call_parameters(call)[index].type;
+	struct buffer *out = &printer->out;
+	struct bytes bytes = call_text_bytes(text);
+
+	if (type == ARG_TEXTS) {
+		add_texts(out, text);
+	} else if (type == ARG_FD_PAIR) {
+		buffer_printf(out, "[%d, %d]", (int32_t)trace_load(bytes, 0, 4, call->swapped),
+			      (int32_t)trace_load(bytes, 4, 4, call->swapped));
+	} else if (argument_is_address(type)) {
+		printer->scratch.size = 0;
+		socket_address_spell(bytes, call->swapped, &printer->scratch);
+		buffer_char(out, '{');
+		buffer_printable(out, printer->scratch.data, printer->scratch.size);
+		buffer_char(out, '}');
+	} else {
+		add_quoted(out, bytes);
+		buffer_text(out, text->is_cut ? "..." : "");
+	}
+}
+
+static void add_value(struct trace_printer *printer, const struct syscall_call *call, size_t index,
+		      uint64_t value)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+	struct buffer *out = &printer->out;
+
+	if (type == ARG_DIRFD && (int64_t)value == CURRENT_FOLDER) {
+		ADD(out, "CWD");
+	} else if (type == ARG_FD || type == ARG_DIRFD) {
+		add_descriptor(out, (int64_t)value, call->texts[index]);
+	} else if (argument_is_signed(type)) {
+		buffer_signed(out, (int64_t)value, 0);
+	} else if (type == ARG_MODE || type == ARG_NEW_MODE) {
+		buffer_printf(out, "%#03" PRIo64, value);
+	} else if (type >= ARG_PROTOCOL && call_argument_names(call, index)) {
+		constants_spell(call_argument_names(call, index), call->abi, (uint32_t)value, true,
+				out);
+	} else if (!argument_is_hexadecimal(type)) {
+		buffer_decimal(out, value, 0, ' ');
+	} else if (call->texts[index] && type >= ARG_PATH) {
+		add_what_was_read(printer, call, index);
+	} else {
+		add_pointer(out, value);
+		if (type >= ARG_PATH && call_argument_is_unread(call, index))
+			ADD(out, " (unread)");
+	}
+}
+
+/* As in perf, a zero is left out unless it means something. */
+static bool shows_zero(const struct syscall_call *call, size_t index)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+
+	return type == ARG_FD || type == ARG_DIRFD ||
+	       (type > ARG_PROTOCOL &&
+		constant_name(call_argument_names(call, index), call->abi, 0));
+}
+
+static void add_arguments(struct trace_printer *printer, const struct syscall_call *call)
+{
+	const struct syscall_argument *parameters = call_parameters(call);
+	struct buffer *out = &printer->out;
+	size_t start = out->size;
+
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS && parameters[i].type; i++) {
+		uint64_t value = call_argument(call, i);
+
+		if ((!value && !shows_zero(call, i)) || !call_uses_argument(call, i))
+			continue;
+		if (out->size != start)
+			ADD(out, ", ");
+		buffer_text(out, parameters[i].name);
+		ADD(out, ": ");
+		add_value(printer, call, i, value);
+	}
+}
+
+static void add_error(struct buffer *out, const struct syscall_call *call)
+{
+	uint32_t error = call_error(call);
+
+	ADD(out, "-1 ");
+	constants_spell(ARG_ERROR, call->abi, error, false, out);
+	ADD(out, " (");
+	// NOLINTNEXTLINE(concurrency-mt-unsafe): one thread at a time prints
+	buffer_text(out, error_restarts(error) ? "Interrupted by a signal" : strerror((int)error));
+	buffer_char(out, ')');
+}
+
+static void add_result(struct buffer *out, const struct syscall_call *call)
+{
+	enum argument_type type = call->syscall ? call->syscall->result : ARG_LONG;
+
+	if (!call->has_result)
+		buffer_char(out, '?');
+	else if (call_error(call))
+		add_error(out, call);
+	else if (type == ARG_POINTER)
+		add_pointer(out, (uint64_t)call->result);
+	else if (type == ARG_MODE)
+		buffer_printf(out, "%#03" PRIo64, (uint64_t)call->result);
+	else
+		add_descriptor(out, call->result, call->texts[SYSCALL_ARGUMENTS]);
+}
+
+static bool has_texts(const struct syscall_call *call)
+{
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+		if (call->texts[i] && call_parameters(call)[i].type >= ARG_PATH)
+			return true;
+	return false;
+}
+
+static void add_call(struct trace_printer *printer, const struct tracer_entry *entry)
+{
+	const struct syscall_call *call = &entry->thread->call;
+	bool continues = entry->kind == ENTRY_CALL_CONTINUED;
+	struct buffer *out = &printer->out;
+	size_t start = out->size;
+
+	if (continues)
+		ADD(out, " ... [continued]: ");
+	if (LIKELY(call->syscall))
+		buffer_text(out, call->syscall->name);
+	else
+		buffer_text(out, syscall_name_of_number(call->number).text);
+	buffer_char(out, '(');
+	/* Texts may have come since the call was announced. */
+	if (!continues || (call->has_arguments && has_texts(call)))
+		add_arguments(printer, call);
+	else
+		buffer_char(out, ')');
+	buffer_char(out, ')');
+
+	size_t column = entry->kind == ENTRY_CALL_BEGUN ? DOTS_COLUMN : RESULT_COLUMN;
+	buffer_repeat(out, ' ', column - MIN(out->size - start, column - 1));
+	if (entry->kind == ENTRY_CALL_BEGUN) {
+		ADD(out, "...");
+		return;
+	}
+	ADD(out, "= ");
+	add_result(out, call);
+}
+
+static MUST_USE struct error *add_fault(struct trace_printer *printer,
+					const struct tracer_entry *entry)
+{
+	const struct ordered_event *event = entry->event;
+	uint64_t address = event->values[0];
+	struct dso_offset data =
+		dso_offset_in(addr_space_find(event->space, address), address, entry->time);
+	struct buffer *out = &printer->out;
+	struct named_frame code = { 0 };
+
+	if (ordered_event_depth(event))
+		TRY(trace_printer_name(printer, event->stack->frames, &code));
+	buffer_text(out, entry->kind == ENTRY_MAJOR_FAULT ? "majfault [" : "minfault [");
+	if (code.function) {
+		buffer_printable_text(out, code.function);
+		buffer_char(out, '+');
+	}
+	add_pointer(out, code.function || !ordered_event_depth(event)
+				 ? code.offset
+				 : event->stack->frames->address);
+	ADD(out, "] => ");
+	if (data.dso) {
+		buffer_printable_text(out, dso_path(data.dso));
+		buffer_char(out, '@');
+	}
+	add_pointer(out, data.offset);
+	buffer_printf(out, " (%c%c)", data.dso ? 'd' : '?',
+		      ordered_event_depth(event) && event->stack->frames->mode == MODE_KERNEL
+			      ? 'k'
+			      : '.');
+	return NULL;
+}
+
+static void add_fields(struct buffer *out, const struct trace_format *format, struct bytes raw)
+{
+	size_t start = out->size;
+
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct trace_field *field = &format->fields[i];
+
+		if (field->is_common ||
+		    (!field->is_text && !field->is_array && !trace_field_number(field, raw)))
+			continue;
+		buffer_text(out, out->size == start ? "" : ", ");
+		buffer_printable_text(out, field->name);
+		ADD(out, ": ");
+		if (field->is_text)
+			add_quoted(out, trace_field_text(field, raw));
+		else
+			trace_field_print(field, raw, out);
+	}
+}
+
+static void add_event(struct trace_printer *printer, const struct ordered_event *event)
+{
+	const struct trace_format *format = printer->formats[event->source];
+	struct buffer *out = &printer->out;
+
+	buffer_printable_text(out, printer->tracer->recording->events.items[event->source].name);
+	buffer_char(out, '(');
+	if (format && printer->style->by_format)
+		trace_format_print(format, event->raw, NULL, out);
+	else if (format)
+		add_fields(out, format, event->raw);
+	buffer_char(out, ')');
+}
+
+static void add_thread(struct trace_printer *printer, const struct calling_thread *thread)
+{
+	struct buffer *label = &printer->label;
+
+	if (UNLIKELY(!label->size || printer->label_tid != thread->base.task.tid ||
+		     memcmp(printer->label_name, thread->name, sizeof(thread->name)) != 0)) {
+		printer->label_tid = thread->base.task.tid;
+		memcpy(printer->label_name, thread->name, sizeof(thread->name));
+		label->size = 0;
+		if (printer->style->shows_comm) {
+			if (*thread->name)
+				buffer_printable_text(label, thread->name);
+			else
+				buffer_printf(label, ":%d", thread->base.task.tid);
+			buffer_char(label, '/');
+		}
+		buffer_printf(label, "%d ", thread->base.task.tid);
+	}
+	buffer_add(&printer->out, label->data, label->size);
+}
+
+static void add_head(struct trace_printer *printer, const struct tracer_entry *entry)
+{
+	const struct syscall_call *call = &entry->thread->call;
+	bool is_call = entry->kind <= ENTRY_CALL_UNFINISHED;
+	bool is_fault = !is_call && entry->kind != ENTRY_EVENT;
+	uint64_t base = printer->style->full_time ? 0 : printer->tracer->first_time;
+	struct buffer *out = &printer->out;
+
+	if (is_call && !call->has_arguments)
+		ADD(out, "         ?");
+	else
+		add_milliseconds(out, entry->time - base, 6);
+	if (printer->style->shows_cpu && tracer_entry_cpu(entry) != CPU_UNKNOWN) {
+		ADD(out, " [");
+		buffer_decimal(out, tracer_entry_cpu(entry), 3, '0');
+		buffer_char(out, ']');
+	}
+	if (is_fault || (is_call && call->has_arguments && call->has_result)) {
+		ADD(out, " (");
+		add_milliseconds(out, entry->duration, 2);
+		ADD(out, " ms): ");
+	} else {
+		buffer_text(out, tracer_has_syscalls(printer->tracer) ? " (         ): " : " ");
+	}
+	add_thread(printer, entry->thread);
+}
+
+static MUST_USE struct error *add_stack(struct trace_printer *printer,
+					const struct ordered_event *event, size_t depth)
+{
+	struct buffer *out = &printer->out;
+
+	for (size_t i = 0; i < depth; i++) {
+		struct named_frame frame;
+
+		TRY(trace_printer_name(printer, &event->stack->frames[i], &frame));
+		buffer_repeat(out, ' ', FRAME_MARGIN);
+		if (frame.function)
+			buffer_printable_text(out, frame.function);
+		else
+			buffer_printf(out, "[%#" PRIx64 "]",
+				      event->stack->frames[i].location.offset);
+		ADD(out, " (");
+		buffer_printable_text(out, frame.dso);
+		ADD(out, ")\n");
+	}
+	if (event->stack->is_cut) {
+		buffer_repeat(out, ' ', FRAME_MARGIN);
+		ADD(out, "[truncated]\n");
+	}
+	return NULL;
+}
+
+struct error *trace_printer_add_line(void *context, const struct tracer_entry *entry)
+{
+	struct trace_printer *printer = context;
+	size_t depth = trace_printer_depth(printer, entry->event);
+
+	add_head(printer, entry);
+	if (entry->kind <= ENTRY_CALL_UNFINISHED)
+		add_call(printer, entry);
+	else if (entry->kind == ENTRY_EVENT)
+		add_event(printer, entry->event);
+	else
+		TRY(add_fault(printer, entry));
+	buffer_char(&printer->out, '\n');
+	if (depth)
+		TRY(add_stack(printer, entry->event, depth));
+	return buffer_write_if_full(&printer->out, printer->fd, printer->name);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'json.c',
+  'lines.c',
+  'printer.c',
+  'summary.c',
+)
