@@ -1,5 +1,7 @@
 #include "analysis/pipeline/sampled.h"
 
+#include "analysis/pipeline/wakers.h"
+
 enum { RECENT_ADDRESSES = 4096 };
 
 enum address_kind { EXACT, RETURN, KINDS };
@@ -67,6 +69,22 @@ static MUST_USE struct error *add_anywhere(struct sampled_collector *collector,
 			  EXACT);
 }
 
+/* A thread that leaves the CPU may wait for the futex that its first argument points to. */
+static MUST_USE struct error *add_futex(struct sampled_collector *collector,
+					const struct sample_ctx *ctx)
+{
+	enum cpu_mode mode = MODE_USER;
+	uint64_t address;
+
+	if (!sample_ctx_argument(ctx, 0, &address))
+		return NULL;
+
+	const struct mapping *mapping = snapshot_find_anywhere(ctx->snapshot, address, &mode);
+	return mapping && mode == MODE_USER && !mapping->generated && !dso_is_nameless(mapping->dso)
+		       ? add_mapped(collector, mapping, address, EXACT)
+		       : NULL;
+}
+
 static MUST_USE struct error *collect_sample(void *context, const struct sample_ctx *ctx)
 {
 	struct sampled_collector *collector =
@@ -77,6 +95,9 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 		     EXACT));
 	if (ctx->sample.addr)
 		TRY(add_anywhere(collector, ctx, ctx->sample.addr));
+	if (ctx->event->attr.type == EVENT_TYPE_SOFTWARE &&
+	    ctx->event->attr.config == SOFTWARE_CONTEXT_SWITCHES)
+		TRY(add_futex(collector, ctx));
 	for (struct cursor branches = ctx->tail.branches; cursor_left(&branches);
 	     cursor_u64(&branches)) {
 		TRY(add_anywhere(collector, ctx, cursor_u64(&branches)));

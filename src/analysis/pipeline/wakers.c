@@ -144,10 +144,11 @@ struct error *waker_stack(const struct waker *waker, const struct stack **out)
 	return stack_read(&worker->waker_stack, &input, max_depth);
 }
 
-static bool read_argument(const struct sample_ctx *ctx, unsigned argument, uint64_t *out)
+bool sample_ctx_argument(const struct sample_ctx *ctx, unsigned argument, uint64_t *out)
 {
 	const struct pipeline_worker *worker = ctx->state;
-	uint64_t mask = worker->recording->events.items[ctx->timed->sample_event].attr.user_regs;
+	uint32_t event = ctx->timed ? ctx->timed->sample_event : ctx->event_index;
+	uint64_t mask = worker->recording->events.items[event].attr.user_regs;
 	bool is_32_bit = ctx->tail.user_abi == REGS_ABI_32;
 	uint64_t bit = BIT(register_of_argument(worker->stack.arch, is_32_bit, argument));
 	struct cursor in = ctx->tail.user_regs;
@@ -163,8 +164,8 @@ bool sample_ctx_futex(const struct sample_ctx *ctx, struct futex_call *out)
 	uint64_t operation;
 
 	if (!wait || (wait->category != TIME_BLOCKED && wait->category != TIME_RUNNABLE) ||
-	    wait->sample_event == KEY_NONE || !read_argument(ctx, 0, &out->address) ||
-	    !read_argument(ctx, 1, &operation))
+	    wait->sample_event == KEY_NONE || !sample_ctx_argument(ctx, 0, &out->address) ||
+	    !sample_ctx_argument(ctx, 1, &operation))
 		return false;
 	out->operation = (uint32_t)operation;
 	return read_kernel_chain(ctx).roles & BIT(ROLE_FUTEX_CALL);

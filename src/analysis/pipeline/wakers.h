@@ -30,6 +30,9 @@ const struct waker *sample_ctx_waker(const struct sample_ctx *ctx);
 /* Of a waker that has a sample. Look its addresses up in waker->ctx.snapshot. */
 MUST_USE struct error *waker_stack(const struct waker *waker, const struct stack **out);
 
+/* Of the system call that a switch's sample was taken in, if it was. False without the register. */
+bool sample_ctx_argument(const struct sample_ctx *ctx, unsigned argument, uint64_t *out);
+
 /* The first two arguments of futex(2). */
 struct futex_call {
 	uint64_t address; /* in the waiter's address space */

@@ -135,6 +135,8 @@ struct error *record_request_run(struct record_request *request, struct invocati
 		sampling->clock = CLOCK_MONOTONIC;
 	if (sampling->off_cpu && !sampling->call_graph.named)
 		sampling->call_graph.mode = CALL_GRAPH_BEST;
+	/* They name the locks that threads wait for. */
+	sampling->data_mmap |= sampling->off_cpu && !sampling->no_data_mmap;
 	/* samply cannot read switch records without the CPU. */
 	sampling->fields |= sample_fields(&request->fields) | (sampling->off_cpu ? SAMPLE_CPU : 0);
 	settings->buildid_dir = invocation->buildid_dir;

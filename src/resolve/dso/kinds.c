@@ -7,12 +7,16 @@
 
 /* A guest's processes, the hypervisor, and anonymous memory without code. */
 static bool recognize_nameless(const struct mmap_record *record,
-			       enum arch arch __attribute__((unused)),
-			       struct dso_key *key __attribute__((unused)),
+			       enum arch arch __attribute__((unused)), struct dso_key *key,
 			       struct mapping *mapping __attribute__((unused)))
 {
-	return record->mode == MODE_GUEST_USER || record->mode == MODE_HYPERVISOR ||
-	       (!record->executable && mmap_is_anonymous(record));
+	if (record->mode == MODE_GUEST_USER || record->mode == MODE_HYPERVISOR)
+		return true;
+	if (record->executable || !mmap_is_anonymous(record))
+		return false;
+	/* Pieces of shared memory have one path, and only this tells them apart. */
+	key->inode = record->inode;
+	return true;
 }
 
 static const struct dso_ops nameless_dso_ops = {
