@@ -77,7 +77,7 @@ def test_a_program_that_shrinks_under_a_reader(box):
     assert reader.returncode == 1 and b"/pro?gram shrank" in said
 
 
-@pytest.mark.parametrize("file, said", [("program", "was overwritten"), ("perf.data", "Shares in lex  (100 samples")])
+@pytest.mark.parametrize("file, said", [("program", "was overwritten"), ("perf.data", "Shares in lex (100 samples")])
 def test_the_browser_outlives_a_file_that_shrinks(box, tmux, file, said):
     need("objdump")
     write(box, SAMPLES[:100])
