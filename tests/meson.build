@@ -77,6 +77,7 @@ foreach name : [
   'recording',
   'stack_messages',
   'symbol_lists',
+  'syscall_messages',
   'tracefmt',
 ]
   executable(

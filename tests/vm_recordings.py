@@ -4,7 +4,7 @@ import struct
 from recordings import USUAL, Event, Feature, Field, Flag, Recording, Type, padded
 
 TRACING_DATA, CONTEXT_SWITCH, SWITCH_OUT, PREEMPTED = 1, 1 << 26, 1 << 13, 1 << 14
-TYPES = {"I": "unsigned int", "i": "int", "Q": "u64", "16s": "char", "?": "bool"}
+TYPES = {"I": "unsigned int", "i": "int", "Q": "u64", "16s": "char", "48s": "unsigned long", "?": "bool"}
 
 
 def symbolic(value, **names):
@@ -49,7 +49,7 @@ def format_text(name, number, fields, printing):
     lines, offset = ["\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"], 8
     for field, code in fields.items():
         size = struct.calcsize(code)
-        lines.append(f"\tfield:{TYPES[code]} {field}{'[16]' * (code == '16s')};\toffset:{offset};\tsize:{size};"
+        lines.append(f"\tfield:{TYPES[code]} {field}{'[16]' * (code == '16s')}{'[6]' * (code == '48s')};\toffset:{offset};\tsize:{size};"
                      f"\tsigned:{int(code == 'i')};\n")
         offset += size
     return f"name: {name}\nID: {number}\nformat:\n{''.join(lines)}\nprint fmt: {printing}\n".encode()

@@ -136,6 +136,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "flame -i stored --jobs 1 -o out", "export -i waits --jobs 1 --format folded",
     "export -i stored --jobs 1 --format pprof -o out", "export -i stored --jobs 1 --format firefox",
     "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1",
+    "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",
     "inject -i raw -o out", "repair -i cut -o out", "evlist -i stored -v", "buildid-list -i stored",
 ])
 def test_reading(box: Box, inputs: Path, line: str) -> None:

@@ -377,6 +377,8 @@ struct error *tracer_begin(struct tracer *tracer, const struct pipeline *pipelin
 	for (size_t i = 0; i < tracer->recording->events.count; i++) {
 		tracer->roles[i] = role_of(tracer, i);
 		tracer->has_texts |= tracer->roles[i] == ROLE_MESSAGE;
+		tracer->has_runtime |= tracer->roles[i] == ROLE_RUNS;
+		tracer->has_stacks |= event_has_stacks(&tracer->recording->events.items[i].attr);
 		tracer->has_faults |= tracer->roles[i] == ROLE_MAJOR_FAULT ||
 				      tracer->roles[i] == ROLE_MINOR_FAULT;
 	}

@@ -83,7 +83,7 @@ struct tracer {
 	size_t quiet; /* the place, plus one, of the thread whose call has not been announced; or 0
 		       */
 	uint64_t first_time, events, entries, unread, lost_calls;
-	bool has_texts, has_faults, is_done;
+	bool has_texts, has_faults, has_stacks, has_runtime, is_done;
 
 	/* By the thread's place (0 in total) and the call; or by the file's number and 0. */
 	struct span_sums sums;

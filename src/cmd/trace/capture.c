@@ -179,6 +179,8 @@ struct error *trace_capture_prepare(struct trace_capture *capture, bool wants_te
 	TRY(refuse_if(!has_syscalls && !has_others, "--no-syscalls leaves nothing to trace\n"
 						    "Name events with -e, or faults with -F."));
 	choose_stacks(&sampling->call_graph);
+	/* Where no code is named, a runtime makes the calls that it would make alone. */
+	capture->record.settings.no_runtime_flags |= !sampling->call_graph.mode;
 	sampling->period = 1;
 	sampling->fields |= SAMPLE_CPU;
 	vec_for_each(event, &events->events)

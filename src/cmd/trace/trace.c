@@ -65,6 +65,11 @@ static MUST_USE struct error *finish(struct trace_command *trace)
 	TRY(tracer_finish(&trace->tracer));
 	explain_caveats(trace->pipeline, notes);
 	tracer_explain(&trace->tracer, notes);
+	if (trace->capture.record.settings.target.cpus && tracer_has_syscalls(&trace->tracer))
+		notes_add(
+			notes,
+			"with -C, some calls may be missing or seem longer than they were\n"
+			"What a thread did on another CPU is not seen. Choose with -p, or pin it.");
 	if (sums)
 		TRY(call_summary_make(&trace->tracer, trace->most_rows, &summary));
 	if (trace->style.json)
@@ -118,6 +123,12 @@ static MUST_USE struct error *open_output(struct trace_command *trace)
 	return NULL;
 }
 
+static bool wants_stacks(const struct trace_command *trace)
+{
+	return trace->input.max_stack || trace->capture.query.least_frames ||
+	       trace->capture.record.settings.sampling.call_graph.mode;
+}
+
 static MUST_USE struct error *trace_live(struct trace_command *trace)
 {
 	struct invocation *invocation = trace->invocation;
@@ -137,15 +148,12 @@ static MUST_USE struct error *trace_live(struct trace_command *trace)
 	if (target_requested(&settings->target))
 		TRY_ALLOC(ranges_add(&capture->query.hidden_pids, (uint32_t)getpid(),
 				     (uint32_t)getpid()));
-	if ((trace->input.max_stack || capture->query.least_frames) &&
-	    !settings->sampling.call_graph.named)
+	if (wants_stacks(trace) && !settings->sampling.call_graph.named)
 		settings->sampling.call_graph.mode = CALL_GRAPH_BEST;
 	settings->delay.starts_off = trace->delay_ms;
 	TRY(trace_capture_prepare(capture,
 				  !trace->only_summary || capture->query.summary == SUMMARY_BY_FILE,
 				  &invocation->notes));
-	/* A traced program makes the calls that it would make alone. */
-	settings->no_runtime_flags |= !settings->sampling.call_graph.mode;
 	TRY(live_driver_open(&trace->live, settings, &capture->record.events, &client,
 			     &invocation->notes));
 	trace->input.stream.feed = &trace->live.source.feed;
@@ -182,6 +190,15 @@ static MUST_USE struct error *check_recording(const struct trace_command *trace)
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s does not say which files were used\n"
 				 "Record with 'tacho trace record', as root.",
+				 tracer->recording->path);
+	if (trace->capture.runtime && !tracer->has_runtime)
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s holds no sched:sched_stat_runtime events\n"
+				 "Record with 'tacho trace record --sched'.",
+				 tracer->recording->path);
+	if (!tracer->has_stacks && wants_stacks(trace))
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s holds no stacks\nRecord with 'tacho trace record -g'.",
 				 tracer->recording->path);
 	if (!tracer->has_texts && tracer_has_syscalls(tracer) && !trace->only_summary)
 		notes_add(&trace->invocation->notes,
