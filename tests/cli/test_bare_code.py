@@ -60,6 +60,36 @@ def test_assembly_keeps_its_callers(box, mode):
         f"serve;encrypt;{rest}" for rest in ("borrows_bp", "realigns;pushes", "calls_back;called_back;pushes")}
 
 
+@pytest.mark.parametrize("mode", ["unwind", "dwarf"])
+def test_a_caller_that_cannot_be_found_is_not_passed_over(box, mode):
+    """The frame pointer is still that of `hidden`, which no stack has, and whose code must be stored all the same."""
+    (box.path / "app.c").write_text(r"""
+        #include "spin.h"
+        void keeps_sp_elsewhere(void);
+        __asm__(".text; .type keeps_sp_elsewhere, @function; keeps_sp_elsewhere: push %r12; mov %rsp, %r12; and $-64, %rsp;"
+                "call hot; mov %r12, %rsp; pop %r12; ret; .size keeps_sp_elsewhere, . - keeps_sp_elsewhere; .skip 64");
+        FUNCTION void hot(void) { SPIN(60); }
+        FUNCTION void hidden(void) { keeps_sp_elsewhere(); __asm__(".rept 64; nop; .endr"); }
+        int main(void) { hidden(); }""")
+    record(box, *CLOCK, "-N", "--call-graph", mode, box.build("app", "app.c", "-fno-omit-frame-pointer"))
+    assert {stack for stack in folded(box) if stack.endswith(";hot")} == {"app;[truncated];keeps_sp_elsewhere;hot"}
+
+
+@pytest.mark.parametrize("mode", ["unwind", "dwarf"])
+@pytest.mark.parametrize("prologue, epilogue, whole", [("53", "5b", False), ("55 48 89 e5 53", "5b 5d", True)], ids=["push", "record"])
+def test_generated_code_without_a_frame_record_hides_no_caller(box, mode, prologue, epilogue, whole):
+    code = "".join(f"\\x{byte}" for byte in f"{prologue} 48 ff cf 75 fb {epilogue} c3".split())  # counts rdi down
+    (box.path / "app.c").write_text(f"""
+        #include <string.h>
+        #include <sys/mman.h>
+        #include "spin.h"
+        FUNCTION void run(void (*code)(long)) {{ REPEAT_FOR(60) code(1000000); }}
+        int main(void) {{ run(memcpy(mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), "{code}", sizeof("{code}"))); }}""")
+    record(box, *CLOCK, "-N", "--call-graph", mode, box.build("app", "app.c", "-fno-omit-frame-pointer"))
+    generated = {stack: weight for stack, weight in folded(box).items() if "[JIT]" in stack}
+    assert share(generated, ";main;run;[JIT]" if whole else ";[truncated];[JIT]") > 0.9
+
+
 @pytest.mark.once
 def test_reading_on_agrees_with_objdump_and_the_compilers_rules(box):
     need("objdump")

@@ -109,6 +109,9 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 	vec_for_each(entry, &stack->entries)
 		TRY(add_code(collector, snapshot_space(ctx->snapshot, entry->mode), entry->address,
 			     entry->is_return ? RETURN : EXACT));
+	/* Without the code there, a later unwinding would take the stack for whole. */
+	for (size_t i = 0; i < COUNT_OF(stack->cut_by) && stack->cut_by[i]; i++)
+		TRY(add_code(collector, ctx->snapshot->user, stack->cut_by[i], RETURN));
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 
 /* How far into a function without rules its caller is still looked for by the call's target. */
 #define LONGEST_BARE_FUNCTION (4 * KIB)
+#define LONGEST_CALLER (16 * KIB) /* the same, for one that calls generated code */
 #define LARGEST_JAVA_FRAME (64 * KIB)
 #define JAVA_INTERPRETER_BYTES (128 * KIB)
 
@@ -103,6 +104,43 @@ static bool hides_java_frames(const struct unwind_walk *walk, uint64_t sp, uint6
 	return false;
 }
 
+static bool cuts_stack(struct unwind_walk *walk, uint64_t address)
+{
+	if (!bare_may_return_to(walk, address))
+		return false;
+	walk->out->cut_by[0] = address;
+	return true;
+}
+
+/*
+ * Compiled code calls generated code through a pointer. So a record that a direct call led to is
+ * most likely of a function in between, and certainly if that has left its return address below.
+ */
+static bool hides_compiled_caller(struct unwind_walk *walk, uint64_t sp, uint64_t fp)
+{
+	uint64_t word = walk->layout->word_size, outer, target, value, inside;
+	const struct mapping *caller =
+		walk_read(walk, fp + word, &outer) ? addr_space_find(walk->space, outer - 1) : NULL;
+
+	if (!caller || rules_find(walk->rules, caller, outer - 1)->kind >= RULE_NONE ||
+	    call_before(walk, caller, outer, &target) != CALL_DIRECT)
+		return false;
+
+	const struct elf_file *file = dso_file(caller->dso);
+	bool through_stub = plt_section_at(file, target);
+	for (; sp < fp && walk_read(walk, sp, &value); sp += word) {
+		bool in_callee =
+			through_stub || (elf_file_address_of(file, value - caller->bias, &inside) &&
+					 inside - target < LONGEST_CALLER);
+
+		if (in_callee && cuts_stack(walk, value)) {
+			walk->out->cut_by[1] = outer;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool bare_hides_caller(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	const struct frame_layout *layout = walk->layout;
@@ -112,15 +150,15 @@ bool bare_hides_caller(struct unwind_walk *walk, const struct unwind_rule *rule)
 	if (rule->kind != RULE_NONE || !frame_knows(registers, layout->fp))
 		return false;
 	if (walk->mapping->generated)
-		return hides_java_frames(walk, sp, fp);
+		return hides_java_frames(walk, sp, fp) || hides_compiled_caller(walk, sp, fp);
 	if (layout->link != layout->pc && frame_knows(registers, layout->link) &&
 	    walk_read(walk, fp + layout->word_size, &value) &&
 	    value != registers->values[layout->link] &&
-	    bare_may_return_to(walk, registers->values[layout->link]))
+	    cuts_stack(walk, registers->values[layout->link]))
 		return true;
 	/* Without a record of its own, the function has its return address below the other's. */
 	for (; sp < fp && walk_read(walk, sp, &value); sp += layout->word_size)
-		if (bare_may_return_to(walk, value))
+		if (cuts_stack(walk, value))
 			return true;
 	return false;
 }

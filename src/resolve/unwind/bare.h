@@ -16,6 +16,6 @@ bool bare_may_return_to(struct unwind_walk *walk, uint64_t address);
 
 /*
  * Whether the frame pointer seems to be still that of an outer function. Following it would then
- * pass over callers.
+ * pass over callers. It may set the result's `cut_by`.
  */
 bool bare_hides_caller(struct unwind_walk *walk, const struct unwind_rule *rule);

@@ -182,6 +182,7 @@ static MUST_USE struct error *add_unwound(struct stack *stack, const struct stac
 		add(stack, found.addresses[i], MODE_USER, i > 0);
 	/* A stack that was cut at the depth that the user asked for does not count as cut. */
 	stack->end = found.count == max_depth ? STACK_WHOLE : found.end;
+	memcpy(stack->cut_by, found.cut_by, sizeof(stack->cut_by));
 	return NULL;
 }
 
@@ -193,6 +194,7 @@ struct error *stack_read(struct stack *stack, const struct stack_input *input, s
 		       cursor_left(&tail->branches);
 
 	stack->entries.count = 0;
+	memset(stack->cut_by, 0, sizeof(stack->cut_by));
 	stack->end = STACK_WHOLE;
 	TRY_ALLOC(vec_reserve(&stack->entries, bytes / WORD + 1));
 

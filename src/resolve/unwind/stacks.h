@@ -22,6 +22,7 @@ struct stack_entry {
 struct stack {
 	VEC(struct stack_entry) entries; /* the leaf first */
 	enum stack_end end;
+	uint64_t cut_by[2]; /* as in struct unwound */
 
 	enum arch arch;
 	struct unwinder *unwinder;

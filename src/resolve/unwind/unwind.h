@@ -36,6 +36,7 @@ struct unwound {
 	struct frame_place *places; /* if not NULL, another such array */
 	size_t capacity, count;
 	enum stack_end end;
+	uint64_t cut_by[2]; /* return addresses that showed callers to be hidden, or 0 */
 	uint64_t depth; /* in bytes: how far up the stack the walk came */
 };
 
