@@ -200,11 +200,13 @@ def test_code_that_does_not_show_its_frame_hides_no_caller(box):
 
 
 def test_compiled_java_does_not_pass_for_the_interpreter(x86):
-    fp = x86.slot(5)
-    x86.check(CUT_NO_RULE, [JIT], stack=[1, fp, JIT + 8, 2, x86.slot(7), 0, "in_thread"], fp=fp)
+    fp, compiled = x86.slot(5), JIT + 0x80000
+    x86.check(CUT_NO_RULE, [JIT], stack=[1, fp, compiled, 2, x86.slot(7), 0, "in_thread"], fp=fp)
+    # Code nearby is the interpreter's own.
+    x86.check(WHOLE, [JIT, "in_thread"], stack=[1, fp, JIT + 8, 2, x86.slot(7), 0, "in_thread"], fp=fp)
     # The interpreter's own frame; and another runtime's, with what an earlier call left in it.
     x86.check(WHOLE, [JIT, "in_thread"], stack=[1, 2, 3, 4, x86.slot(7), 0, "in_thread"], fp=fp)
-    x86.check(WHOLE, [JIT, "in_thread"], stack=[1, fp, JIT + 8, 2, 3, 0, "in_thread"], fp=fp)
+    x86.check(WHOLE, [JIT, "in_thread"], stack=[1, fp, compiled, 2, 3, 0, "in_thread"], fp=fp)
 
 
 def test_a_null_frame_pointer_ends_a_stack_of_go(box):
