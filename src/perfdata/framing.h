@@ -27,6 +27,8 @@ enum framing_result {
 	FRAMING_DAMAGED,
 };
 
+enum { FRAMING_AHEAD = 4096, FRAMING_LINE = 64 };
+
 /* The fast path, for a whole record made by the kernel. If it is false, try framing_take. */
 static inline bool framing_take_plain(struct cursor *in, struct framed_record *out)
 {
@@ -41,6 +43,11 @@ static inline bool framing_take_plain(struct cursor *in, struct framed_record *o
 		return false;
 	*out = (struct framed_record){ .at = in->at, .type = type, .size = size };
 	in->at += size;
+	/* Each header tells where the next is, so nothing else could overlap the cache misses. */
+	if (LIKELY(left > FRAMING_AHEAD + 2 * FRAMING_LINE + size)) {
+		__builtin_prefetch(in->at + FRAMING_AHEAD);
+		__builtin_prefetch(in->at + FRAMING_AHEAD + FRAMING_LINE);
+	}
 	return true;
 }
 

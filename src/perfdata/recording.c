@@ -126,7 +126,8 @@ uint32_t recording_event_with_id(const struct recording *recording, uint64_t id)
 	return event ? *event : KEY_NONE;
 }
 
-uint32_t recording_search_event(const struct recording *recording, const struct record *record)
+static __attribute__((noinline)) uint32_t search_any_record(const struct recording *recording,
+							    const struct record *record)
 {
 	if (!recording->events.count)
 		return KEY_NONE;
@@ -149,4 +150,19 @@ uint32_t recording_search_event(const struct recording *recording, const struct 
 		id = sample_read_trailer(layout, record, &trailer) ? trailer.id : 0;
 	}
 	return id && recording->event_of_id.count ? recording_event_with_id(recording, id) : 0;
+}
+
+uint32_t recording_search_event(const struct recording *recording, const struct record *record)
+{
+	if (UNLIKELY(record->type != RECORD_SAMPLE || !recording->event_of_id.count))
+		return search_any_record(recording, record);
+
+	const struct sample_layout *layout = &recording->events.items[0].layout;
+	if (UNLIKELY(!(layout->type & (SAMPLE_ID | SAMPLE_IDENTIFIER)) ||
+		     cursor_left(&record->body) < layout->head_size))
+		return search_any_record(recording, record);
+
+	uint64_t id = load_u64(record->body.at + layout->id, record->body.swapped);
+	const uint32_t *event = map_find(&recording->event_of_id, MAP_KEY(id));
+	return !id ? 0 : event ? *event : KEY_NONE;
 }

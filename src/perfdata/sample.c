@@ -135,8 +135,30 @@ static inline bool read_tail(const struct sample_layout *layout, const struct re
 	return !in.overrun;
 }
 
-bool sample_read_tail(const struct sample_layout *layout, const struct record *record,
-		      struct sample_tail *out)
+/* Most tracepoints have nothing else, and come by the million. */
+static bool read_raw_tail(const struct sample_layout *layout, const struct record *record,
+			  struct sample_tail *out)
+{
+	static const struct sample_tail empty;
+	const uint8_t *body = record->body.at;
+	size_t left = cursor_left(&record->body), start = layout->head_size + sizeof(uint32_t);
+
+	if (UNLIKELY(left < start))
+		return false;
+
+	uint32_t size = load_u32(body + layout->head_size, record->body.swapped);
+	if (UNLIKELY(size > left - start))
+		return false;
+	*out = empty;
+	out->raw.at = body + start;
+	out->raw.end = body + start + size;
+	out->raw.swapped = record->body.swapped;
+	return true;
+}
+
+static __attribute__((noinline)) bool read_any_tail(const struct sample_layout *layout,
+						    const struct record *record,
+						    struct sample_tail *out)
 {
 	/* An empty branch stack may or may not have its index: only the record's size tells. */
 	for (bool index_if_empty = true; !read_tail(layout, record, index_if_empty, out);
@@ -144,6 +166,14 @@ bool sample_read_tail(const struct sample_layout *layout, const struct record *r
 		if (!index_if_empty || !layout->has_branch_index)
 			return false;
 	return true;
+}
+
+bool sample_read_tail(const struct sample_layout *layout, const struct record *record,
+		      struct sample_tail *out)
+{
+	return ((layout->type & ~HEAD_FIELDS) == SAMPLE_RAW &&
+		read_raw_tail(layout, record, out)) ||
+	       read_any_tail(layout, record, out);
 }
 
 bool sample_read_trailer(const struct sample_layout *layout, const struct record *record,

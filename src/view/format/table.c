@@ -147,6 +147,19 @@ static inline size_t align(struct buffer *out, const struct table_column *column
 	return column->left ? end : out->size;
 }
 
+/* A gap is a character or two, for which strlen and memcpy cost more than the cell. */
+static inline void add_gap(struct buffer *out, const char *gap)
+{
+	char *room = buffer_room(out, 2);
+
+	if (UNLIKELY(!room || !gap[0] || (gap[1] && gap[2]))) {
+		buffer_text(out, gap);
+		return;
+	}
+	memcpy(room, gap, 2);
+	out->size += gap[1] ? 2 : 1;
+}
+
 size_t table_add_cells(const struct table *table, const void *row)
 {
 	struct buffer *out = table->out;
@@ -159,7 +172,7 @@ size_t table_add_cells(const struct table *table, const void *row)
 		if (column->hidden || !(table->json ? column->name : column->title))
 			continue;
 		if (shown++ && !table->json)
-			buffer_text(out, table->separator ?: column->gap ?: table->gap ?: " ");
+			add_gap(out, table->separator ?: column->gap ?: table->gap ?: " ");
 		if (shown > 1 && table->spaced && table->separator)
 			buffer_char(out, ' ');
 
