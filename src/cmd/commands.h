@@ -24,6 +24,7 @@
 	X(annotate)      \
 	X(trace)         \
 	X(kvm)           \
+	X(sched)         \
 	X(diff)          \
 	X(flame)         \
 	X(export)        \

@@ -174,6 +174,25 @@ static MUST_USE struct error *absorb_event_type(struct recording *recording, str
 	return NULL;
 }
 
+static void absorb_id_index(struct recording *recording, struct cursor in)
+{
+	enum { ENTRY_BYTES = 32, INDEX_AND_CPU = 16 };
+	uint64_t count = cursor_u64(&in);
+	struct cursor entries = cursor_split_array(&in, count, ENTRY_BYTES);
+
+	while (cursor_left(&entries)) {
+		uint32_t index = recording_event_with_id(recording, cursor_u64(&entries));
+
+		cursor_skip(&entries, INDEX_AND_CPU);
+
+		bool has_task = (int32_t)cursor_u64(&entries) >= 0;
+		if (index == KEY_NONE)
+			continue;
+		recording->events.items[index].on_tasks += has_task;
+		recording->events.items[index].on_whole_cpus += !has_task;
+	}
+}
+
 struct error *recording_absorb(struct recording *recording, const struct record *record,
 			       struct bytes payload)
 {
@@ -186,6 +205,9 @@ struct error *recording_absorb(struct recording *recording, const struct record 
 		return absorb_update(recording, in);
 	case RECORD_EVENT_TYPE:
 		return absorb_event_type(recording, in);
+	case RECORD_ID_INDEX:
+		absorb_id_index(recording, in);
+		return NULL;
 	case RECORD_TRACING_DATA:
 	case RECORD_ANDROID_TRACING_DATA:
 		if (!payload.size) {

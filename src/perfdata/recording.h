@@ -48,6 +48,8 @@ struct recorded_event {
 	 */
 	uint64_t grain;
 	struct hybrid_part hybrid;
+	/* From perf's list of its descriptors, if there is one: how many were for each target. */
+	uint32_t on_tasks, on_whole_cpus;
 };
 
 struct recording {

@@ -1,9 +1,11 @@
 /* tacho script: every sample of a recording, in time order. */
-#include "view/script/script.h"
+#include "cmd/script/script.h"
+
 #include "analysis/pipeline/caveats.h"
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
 #include "view/records/header.h"
+#include "view/script/script.h"
 
 struct script_settings {
 	struct pipeline_options input;
@@ -14,7 +16,7 @@ struct script_settings {
 
 DEFINE_RELEASE(script_settings, pipeline_options, input)
 
-static MUST_USE struct error *run(struct invocation *invocation)
+struct error *script_command_run(struct invocation *invocation)
 {
 	SCOPED(script_settings) settings = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
@@ -41,7 +43,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 #define SHOW(name, field, help) FLAG(0, "show-" name "-events", S, view.field, help)
 
 #define S struct script_settings
-static const struct option options[] = {
+const struct option script_command_options[] = {
 	OPTION_ROW(OPTION_CALL, 'F', "fields", "[TYPE:]FIELD,...",
 		   "what to print; +FIELD adds to the defaults, -FIELD takes away.\n"
 		   "Types: hw sw trace raw break. Fields:",
@@ -72,6 +74,15 @@ static const struct option options[] = {
 	END_OF_OPTIONS,
 };
 
+const char script_not_built[] =
+	"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
+	"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
+	"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
+	"--graph-function --guest-code "
+	"--insn-trace --itrace --list-dlfilters --max-blocks "
+	"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
+	"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed";
+
 const struct command command_script = {
 	.name = "script",
 	.usage = "[OPTIONS]",
@@ -80,14 +91,7 @@ const struct command command_script = {
 		    "  tacho script -F comm,tid,time,ip,sym --ns\n"
 		    "  tacho script -F +srcline -G --comms python3\n"
 		    "  tacho record -g -o - -- ./app | tacho script\n",
-	.options = options,
-	.not_built =
-		"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
-		"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
-		"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
-		"--graph-function --guest-code "
-		"--insn-trace --itrace --list-dlfilters --max-blocks "
-		"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
-		"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed",
-	.run = run,
+	.options = script_command_options,
+	.not_built = script_not_built,
+	.run = script_command_run,
 };

@@ -58,8 +58,8 @@ static inline char *put_padded_hex(char *out, uint64_t value)
 	return put_last_bytes(out, hex_characters((uint32_t)value) - (uint64_t)zero_to_blank, 8);
 }
 
-/* As "%0*u", for a value that fits in `count` digits, of which there are at most 8. */
-static inline char *put_decimal(char *out, uint32_t value, unsigned count)
+/* Eight digits, one to a byte, as numbers. */
+static inline uint64_t decimal_digits(uint32_t value)
 {
 	/* Halves of four digits, then quarters of two. The products divide by 100 and by 10. */
 	uint64_t word = (uint64_t)(value / 10000) << 32 | value % 10000;
@@ -68,5 +68,40 @@ static inline char *put_decimal(char *out, uint32_t value, unsigned count)
 	word += hundreds * (0x10000 - 100);
 
 	uint64_t tens = word * 103 >> 10 & UINT64_C(0x000f000f000f000f);
-	return put_last_bytes(out, word + tens * (0x100 - 10) + EACH_BYTE('0'), count);
+	return word + tens * (0x100 - 10);
+}
+
+/* As "%0*u", for a value that fits in `count` digits, of which there are at most 8. */
+static inline char *put_decimal(char *out, uint32_t value, unsigned count)
+{
+	return put_last_bytes(out, decimal_digits(value) + EACH_BYTE('0'), count);
+}
+
+/* Eight characters, with blanks for the leading zeros but for the last `kept`. *count: the rest. */
+static inline uint64_t padded_characters(uint32_t value, unsigned kept, unsigned *count)
+{
+	uint64_t digits = decimal_digits(value);
+
+	*count = 8 - (unsigned)__builtin_clzll(digits | BIT(8 * (kept - 1))) / 8;
+	return digits + EACH_BYTE('0') - (EACH_BYTE('0' - ' ') << 8 << 8 * (*count - 1));
+}
+
+/* As "%*u", for a value of at most 8 digits, and a width of at most 8. */
+static inline char *put_padded_decimal(char *out, uint32_t value, unsigned width)
+{
+	unsigned count;
+	uint64_t word = padded_characters(value, 1, &count);
+
+	return put_last_bytes(out, word, MAX(count, width));
+}
+
+/* The same with a point before the last `decimals`, from 1 to 7, and a width of at most 9. */
+static inline char *put_scaled(char *out, uint32_t value, unsigned decimals, unsigned width)
+{
+	unsigned count;
+	uint64_t word = padded_characters(value, decimals + 1, &count);
+
+	out = put_last_bytes(out, word >> 8 * decimals, MAX(count + 1, width) - 1 - decimals);
+	*out++ = '.';
+	return put_last_bytes(out, word, decimals);
 }

@@ -1,0 +1,7 @@
+sources += files(
+  'events.c',
+  'history.c',
+  'latency.c',
+  'stacks.c',
+  'timeline.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'latency.c',
+  'map.c',
+  'record.c',
+  'sched.c',
+  'timehist.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'latency.c',
+  'map.c',
+  'parts.c',
+  'summary.c',
+  'timehist.c',
+)
