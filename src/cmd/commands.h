@@ -24,6 +24,7 @@
 	X(annotate)      \
 	X(trace)         \
 	X(kvm)           \
+	X(lock)          \
 	X(sched)         \
 	X(diff)          \
 	X(flame)         \

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, SANITIZER_STATUS, Box, need
+from lock_recordings import LockRecording
 from machines import Machine, models
 from recordings import IN_USER, SWITCH_OUT, USUAL, Event, Field, Flag, Mode, Recording, Type
 from vm_recordings import X86, VmRecording
@@ -62,6 +63,14 @@ def made_up_exits() -> Recording:
     return made
 
 
+def made_up_locks() -> Recording:
+    made = LockRecording()
+    for n in range(4):
+        made.wait(10 + 10 * n, 15 + 11 * n, 50, 0x1000 + n % 2)
+    made.lost(80, 1)
+    return made
+
+
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     box = Box(tmp_path_factory.mktemp("inputs"))
@@ -74,6 +83,7 @@ def inputs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     (box.path / "waits").write_bytes(made_up_waits().as_pipe())
     (box.path / "accesses").write_bytes(made_up_accesses().as_file())
     (box.path / "exits").write_bytes(made_up_exits().as_file())
+    (box.path / "locks").write_bytes(made_up_locks().as_file())
     return box.path
 
 
@@ -137,6 +147,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "export -i stored --jobs 1 --format pprof -o out", "export -i stored --jobs 1 --format firefox",
     "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1",
     "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",
+    "lock contention -i locks --jobs 1 -v -Y mutex", "lock contention -i waits --jobs 1 --user --json",
     "inject -i raw -o out", "repair -i cut -o out", "evlist -i stored -v", "buildid-list -i stored",
 ])
 def test_reading(box: Box, inputs: Path, line: str) -> None:

@@ -5,7 +5,8 @@ This proves that an option is recognised, or refused by name. What it does is fo
 import re
 
 import pytest
-from harness import ROOT
+from harness import BUILD, ROOT
+from machines import Machine, models
 
 PAGE = (ROOT / "docs/perf-compatibility.md").read_text()
 # The command, and its last column: what is refused.
@@ -17,6 +18,13 @@ WITHOUT_HELP = {"archive", "mem record", "trace record"}
 USAGE = 129
 
 pytestmark = pytest.mark.once
+
+
+@pytest.fixture(autouse=True)
+def on_a_simulated_machine(box):
+    """Some of the options name whole CPUs, and no slip of the parser may open events on the real ones."""
+    Machine(box, models.intel_server)
+    box.program = BUILD / "tests/machines/tacho-simulated"
 
 
 def words(name):

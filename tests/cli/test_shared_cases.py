@@ -6,7 +6,7 @@ from harness import Box, need_shared
 CASES = """
     asm-no-cfi attach-main-thread-exited binary-deleted binary-replaced binary-replaced-no-build-id binary-replaced-uncached
     compressed-debug-zlib compressed-debug-zstd debug-frame-only deep-stack-two-callers diff-two-builds dwz
-    jit-map-container-gone jit-map-container-running large-stack-frame lld-layout minidebuginfo mount-namespace-gone
+    jit-map-container-gone jit-map-container-running large-stack-frame lld-layout minidebuginfo mount-namespace-gone mutex-holder
     no-frame-pointers non-root-record non-root-stat-switches plt-sec recorder-killed split-dwarf stacks-after-exec
     stat-unsupported-leader stat-workload-crashes static-no-eh-frame-hdr thread-names truncated-recording vdso
 """.split()

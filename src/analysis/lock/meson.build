@@ -1,0 +1,7 @@
+sources += files(
+  'kernel.c',
+  'libraries.c',
+  'stacks.c',
+  'summary.c',
+  'user.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'lock.c',
+  'record.c',
+  'report.c',
+)

@@ -1,0 +1,65 @@
+/* tacho lock record: record, with the events that begin and end each wait for a kernel lock. */
+#include "cmd/lock/lock.h"
+#include "cmd/record/request.h"
+#include "events/tracepoints.h"
+
+/* As many as perf keeps. */
+enum { USUAL_FRAMES = 8 };
+
+static MUST_USE struct error *check_settings(const struct record_settings *settings)
+{
+	const char *partial = settings->sampling.frequency    ? "-F"
+			      : settings->sampling.period > 1 ? "-c"
+			      : settings->sampling.all_user   ? "--all-user"
+			      : settings->target.cpus	      ? "-C"
+			      : settings->overwrite	      ? "--overwrite"
+			      : settings->control	      ? "--control"
+			      : settings->delay.count > 1     ? "-D with spans"
+							      : NULL;
+
+	if (partial)
+		return error_new(ERROR_USAGE,
+				 "%s would leave events out, and waits could not be timed",
+				 partial);
+	return NULL;
+}
+
+static MUST_USE struct error *add_events(struct event_list *events)
+{
+	int64_t id;
+
+	TRY(tracepoint_id(events, "lock:contention_begin", &id));
+	if (id < 0)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"this kernel has no tracepoint lock:contention_begin\n"
+			"It came with Linux 5.19. 'tacho record --off-cpu' shows where threads sleep on any kernel.");
+	return events_parse(events, "lock:contention_begin,lock:contention_end");
+}
+
+static MUST_USE struct error *run(struct invocation *invocation)
+{
+	SCOPED(record_request) request = record_request_default(invocation->system);
+	struct sampling *sampling = &request.settings.sampling;
+
+	TRY(parse_arguments(invocation, &request));
+	TRY(check_settings(&request.settings));
+	TRY(add_events(&request.events));
+	if (!sampling->call_graph.named && sampling->call_graph.mode == CALL_GRAPH_NONE)
+		sampling->call_graph =
+			(struct call_graph){ .mode = CALL_GRAPH_FP, .max_frames = USUAL_FRAMES };
+	request.settings.no_runtime_flags = true;
+	return record_request_run(&request, invocation);
+}
+
+const struct command command_lock_record = {
+	.name = "lock record",
+	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.summary = "Record every wait for a lock in the kernel",
+	.examples = "  tacho lock record -- ./program\n"
+		    "  tacho lock record -a --call-graph fp,32 -- sleep 10\n",
+	.options = record_request_options,
+	.not_built = record_request_not_built,
+	.takes_operands = true,
+	.run = run,
+};
