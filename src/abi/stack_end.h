@@ -4,6 +4,10 @@
  */
 #pragma once
 
+/* The usual max_stack of an event that the recorder unwinds: nearly all that a record has room for.
+ */
+enum { UNWIND_FRAMES = 8000 };
+
 enum stack_end {
 	STACK_WHOLE,
 	STACK_CUT_COPY = 1, /* the stack is deeper than the bytes copied from it */

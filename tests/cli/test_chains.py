@@ -114,6 +114,16 @@ def test_one_lost_occurrence_is_worth_a_note(box):
     assert "1 record was lost" in run(box, made, "script").stderr
 
 
+@pytest.mark.parametrize("function, broken", [("_start", False), ("work", True)])
+def test_a_lone_frame_where_a_program_begins_is_no_break(box, function, broken):
+    source = "".join(f".globl {name}; .type {name}, %function; {name}: nop; .size {name}, 4\n" for name in ("_start", "work"))
+    address = program(box, "aarch64", source)[function]
+    made = mapping_app(box, "aarch64", Event(fields=USUAL | Field.CALLCHAIN))
+    made.sample(2, 10, address, chain=(IN_USER, address))
+    done = run(box, made, "report")
+    assert function in done.stdout and ("break off" in done.stderr) == broken
+
+
 def test_one_events_broken_chains_are_not_drowned_by_anothers(box):
     made = Recording(Event("many", USUAL | Field.CALLCHAIN), Event("few", USUAL | Field.CALLCHAIN, config=2))
     made.mmap(1, 10, BASE, "/no/such/file")

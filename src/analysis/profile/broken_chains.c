@@ -1,5 +1,6 @@
 #include "analysis/profile/broken_chains.h"
 
+#include "abi/stack_end.h"
 #include "base/text.h"
 
 /* A few chains look broken in any program, such as those of the loader's start. */
@@ -28,8 +29,9 @@ static enum role role_of(const struct resolved_frame *resolved)
 	if (!resolved->frame.location.dso)
 		return ROLE_STRAY;
 	if (name)
-		return text_equal(name, "main") || text_starts(name, "__libc_start_") ||
-				       text_equal(name, "start_thread")
+		return text_has_word("main start_thread _start clone clone3 __clone __clone3",
+				     name) ||
+				       text_starts(name, "__libc_start_")
 			       ? ROLE_START
 			       : ROLE_OTHER;
 	return resolved->frame.is_return &&
@@ -58,7 +60,7 @@ static enum chain_state begin_chain(struct frame root)
 
 static bool follows_frame_pointers(const struct event_attr *attr)
 {
-	return event_has_stacks(attr) &&
+	return event_has_stacks(attr) && attr->max_stack != UNWIND_FRAMES &&
 	       !(attr->sample_type & (SAMPLE_STACK_USER | SAMPLE_BRANCH_STACK));
 }
 

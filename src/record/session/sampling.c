@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "abi/stack_end.h"
 #include "arch/registers.h"
 #include "base/text.h"
 #include "events/memory.h"
@@ -11,7 +12,6 @@ enum {
 	USUAL_FREQUENCY = 4000,
 	UNWIND_FREQUENCY = 1000,
 	DWARF_STACK_COPY = 8192,
-	UNWIND_FRAMES = 8000, /* nearly all that a record has room for */
 	SHORTEST_CLOCK_PERIOD = 10000, /* nanoseconds */
 };
 
