@@ -39,7 +39,8 @@ struct reading {
 struct wait_waker {
 	const uint8_t *sample; /* taken in the waker; NULL if none was seen */
 	uint32_t event;
-	enum wakeup_context context;
+	enum wakeup_context context : 8;
+	bool has_time; /* seen or not: so the sleep holds no wait for a CPU */
 };
 
 /* Makes its item a timed sample, which ends at the item's time; unless it is TIME_SAMPLED. */

@@ -42,6 +42,17 @@ bool wait_causes_find(const struct recording *recording, struct wait_causes *out
 	       find_field(recording, wakeups, "common_flags", &out->flags);
 }
 
+uint64_t switch_reading(const struct sample_layout *layout, const struct record *record)
+{
+	struct cursor in = record->body;
+
+	if (record->type == RECORD_SWITCH_CPU_WIDE)
+		cursor_skip(&in, 2 * sizeof(uint32_t));
+	else if (record->type != RECORD_SWITCH)
+		return 0;
+	return cursor_left(&in) == sizeof(uint64_t) + layout->trailer_size ? cursor_u64(&in) : 0;
+}
+
 static struct traced_thread thread_in(struct bytes raw, const struct trace_field *id,
 				      const struct trace_field *name)
 {

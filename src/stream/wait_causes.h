@@ -35,6 +35,9 @@ struct wait_causes {
 /* False if the recording lacks an event or a field. The events that it has are set even then. */
 bool wait_causes_find(const struct recording *recording, struct wait_causes *out);
 
+/* What abi/off_cpu.h calls so; 0 for a record that has none, or is no switch. */
+uint64_t switch_reading(const struct sample_layout *layout, const struct record *record);
+
 /* Both take a sample's raw bytes. */
 struct handover handover_read(const struct wait_causes *causes, struct cursor raw);
 struct wakeup wakeup_read(const struct wait_causes *causes, struct cursor raw);

@@ -98,7 +98,7 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		if (recording->waits_have_causes)
 			TRY(add_event(recording, out, "runnable", &shown_as[TIME_RUNNABLE]));
 		shown_as[TIME_ALREADY_WAITING] = shown_as[TIME_UNINTERRUPTIBLE] =
-			shown_as[TIME_BLOCKED];
+			shown_as[TIME_DISK] = shown_as[TIME_BLOCKED];
 	}
 
 	const struct event_attr *attr = &recording->events.items[switches].attr;

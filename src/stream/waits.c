@@ -6,10 +6,11 @@
 /* A clock lags by up to a period on each CPU that was used, and then catches up. */
 enum { PERIODS_OF_GRACE = 16 };
 
-/* What the tracepoints have told of a thread since it last got a CPU. */
+/* What has been told of a thread since it last got a CPU. */
 struct waiter_cause {
 	bool sleeps; /* it is leaving the CPU to sleep, or has left it */
 	bool is_uninterruptible, is_woken, has_rival;
+	uint64_t reading; /* of its switch out */
 	struct traced_thread rival;
 	uint64_t slept; /* until it was woken */
 };
@@ -39,6 +40,7 @@ struct thread_news {
 	struct thread_event event;
 	enum news_detail detail;
 	uint64_t sampled; /* the period of a sample of the clock */
+	uint64_t reading; /* of a switch; 0 if it has none */
 	const uint8_t *record;
 };
 
@@ -95,8 +97,11 @@ static struct timed_item timed_item_of(const struct waits *waits, const struct w
 
 static enum time_category category_of(const struct waiter_cause *cause, enum thread_state state)
 {
+	/* A server that idles in io_uring is in iowait too, but can be interrupted. */
+	if (state == THREAD_BLOCKED && cause->is_uninterruptible)
+		return cause->reading & READING_IN_IOWAIT ? TIME_DISK : TIME_UNINTERRUPTIBLE;
 	if (state == THREAD_BLOCKED)
-		return cause->is_uninterruptible ? TIME_UNINTERRUPTIBLE : TIME_BLOCKED;
+		return TIME_BLOCKED;
 	return state == THREAD_RUNNABLE && cause->is_woken ? TIME_RUNNABLE : TIME_PREEMPTED;
 }
 
@@ -202,6 +207,39 @@ static struct state_span wake(struct waiter *thread, uint64_t time)
 			      &(struct thread_event){ .time = time, .kind = THREAD_IS_WOKEN });
 }
 
+static MUST_USE struct error *take_wakeup(struct waits *waits, struct waiter *thread, uint64_t time,
+					  struct wait_waker waker)
+{
+	enum thread_state state = thread->base.state;
+	const uint8_t *sample = thread->sample;
+
+	/* A thread that is woken before it has begun to leave mostly stays on its CPU. */
+	if (state == THREAD_RUNNING)
+		thread->cause.is_woken = thread->cause.sleeps;
+	if (state != THREAD_BLOCKED && (state != THREAD_UNKNOWN || !thread->watched))
+		return NULL;
+
+	struct state_span span = wake(thread, time);
+	TRY(add_wait(waits, thread, &span, time, &waker));
+	thread->cause.is_woken = true;
+	return sample && !thread->sample ? keep_sample(waits, thread, sample) : NULL;
+}
+
+/* For a thread that gets a CPU: no wake-up was seen, but its run delay has grown ever since. */
+static MUST_USE struct error *wake_by_run_delay(struct waits *waits, struct waiter *thread,
+						const struct thread_news *news)
+{
+	uint64_t now = news->event.time;
+	uint64_t before = thread->cause.reading, after = news->reading;
+	/* The scheduler's clock may not have moved, but each wake-up has a wait after it. */
+	uint64_t queued = ((after - before) & READING_RUN_DELAY) ?: 1;
+
+	if (thread->base.state != THREAD_BLOCKED || !(before & after & READING_HAS_RUN_DELAY) ||
+	    thread->base.since + queued >= now)
+		return NULL;
+	return take_wakeup(waits, thread, now - queued, (struct wait_waker){ .has_time = true });
+}
+
 static MUST_USE struct error *take_while_watching(struct waits *waits, struct waiter *thread,
 						  const struct thread_news *news)
 {
@@ -227,6 +265,8 @@ static MUST_USE struct error *take_while_watching(struct waits *waits, struct wa
 		drop_sample(thread);
 	if (span.state != THREAD_RUNNING || event->kind == THREAD_SWITCHES_IN)
 		thread->cause = (struct waiter_cause){ 0 };
+	if (event->kind == THREAD_BLOCKS)
+		thread->cause.reading = news->reading;
 	/* Another CPU may wake it while it is still on its way out. */
 	if (thread->cause.is_woken && event->kind == THREAD_BLOCKS)
 		wake(thread, event->time);
@@ -264,6 +304,8 @@ static MUST_USE struct error *take_news(struct waits *waits, const struct thread
 	}
 	if (thread->base.ended)
 		return NULL;
+	if (event->kind == THREAD_SWITCHES_IN && waits->recording->waits_have_causes)
+		TRY(wake_by_run_delay(waits, thread, news));
 	if (news->detail == NEWS_LISTED)
 		thread->watched |= thread->base.state == THREAD_UNKNOWN;
 	else if (waits->watching_since)
@@ -296,6 +338,8 @@ static bool read_news(const struct waits *waits, const struct record *record, ui
 		out->detail = NEWS_EXECUTED;
 	} else if (!where.time && record->type != RECORD_FORK && record->type != RECORD_EXIT) {
 		out->detail = NEWS_LISTED;
+	} else {
+		out->reading = switch_reading(layout, record);
 	}
 	return thread_event_read(record, &where, &out->event) || out->detail == NEWS_EXECUTED;
 }
@@ -356,24 +400,6 @@ static MUST_USE struct error *take_handover(struct waits *waits, int32_t tid,
 	return NULL;
 }
 
-static MUST_USE struct error *take_wakeup(struct waits *waits, struct waiter *thread, uint64_t time,
-					  struct wait_waker waker)
-{
-	enum thread_state state = thread->base.state;
-	const uint8_t *sample = thread->sample;
-
-	/* A thread that is woken before it has begun to leave mostly stays on its CPU. */
-	if (state == THREAD_RUNNING)
-		thread->cause.is_woken = thread->cause.sleeps;
-	if (state != THREAD_BLOCKED && (state != THREAD_UNKNOWN || !thread->watched))
-		return NULL;
-
-	struct state_span span = wake(thread, time);
-	TRY(add_wait(waits, thread, &span, time, &waker));
-	thread->cause.is_woken = true;
-	return sample && !thread->sample ? keep_sample(waits, thread, sample) : NULL;
-}
-
 static MUST_USE struct error *follow_cause(struct waits *waits, const struct record *record,
 					   const uint8_t *at, uint32_t event)
 {
@@ -389,7 +415,9 @@ static MUST_USE struct error *follow_cause(struct waits *waits, const struct rec
 		return take_handover(waits, where.tid, handover_read(causes, tail.raw));
 
 	struct wakeup wakeup = wakeup_read(causes, tail.raw);
-	struct wait_waker waker = { .sample = at, .event = event, .context = wakeup.context };
+	struct wait_waker waker = {
+		.sample = at, .event = event, .context = wakeup.context, .has_time = true
+	};
 	struct waiter *thread = find_traced(waits, wakeup.woken);
 	return thread ? take_wakeup(waits, thread, where.time, waker) : NULL;
 }

@@ -8,4 +8,5 @@ const struct time_category_names time_categories[TIME_CATEGORIES] = {
 	[TIME_ALREADY_WAITING] = { "[already waiting]", "already_waiting" },
 	[TIME_RUNNABLE] = { "[runnable]", "runnable" },
 	[TIME_UNINTERRUPTIBLE] = { .frame = "[uninterruptible]" },
+	[TIME_DISK] = { .frame = "[disk]" },
 };

@@ -17,7 +17,8 @@ enum time_category {
 	TIME_PREEMPTED, /* it could run */
 	TIME_ALREADY_WAITING, /* since before the recording, so why and where is unknown */
 	TIME_RUNNABLE, /* it has been woken, and has not had a CPU since */
-	TIME_UNINTERRUPTIBLE, /* blocked where no signal reaches it, as for the disk */
+	TIME_UNINTERRUPTIBLE, /* blocked where no signal reaches it */
+	TIME_DISK, /* likewise, and the kernel counts it as iowait */
 	TIME_CATEGORIES,
 	TIME_OFF_CPU = TIME_BLOCKED,
 };
@@ -29,9 +30,14 @@ struct time_category_names {
 
 extern const struct time_category_names time_categories[TIME_CATEGORIES];
 
+/* What it counts as where kinds of sleep are not told apart. */
+static inline enum time_category time_broadly(enum time_category category)
+{
+	return category == TIME_UNINTERRUPTIBLE || category == TIME_DISK ? TIME_BLOCKED : category;
+}
+
 /* Whether a wake-up ends it. */
 static inline bool time_is_sleep(enum time_category category)
 {
-	return category == TIME_BLOCKED || category == TIME_UNINTERRUPTIBLE ||
-	       category == TIME_ALREADY_WAITING;
+	return time_broadly(category) == TIME_BLOCKED || category == TIME_ALREADY_WAITING;
 }

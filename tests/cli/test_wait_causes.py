@@ -1,5 +1,6 @@
 """Why threads waited, for whom and for how long, in a program whose waits are known."""
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -52,11 +53,56 @@ def test_the_wait_for_a_cpu_agrees_with_the_kernels_count_and_names_the_rival(bo
     assert (apart["runnable"], apart["preempted"]) == (found["[runnable]"], found["[preempted]"])
 
 
+def crowded(box, *options):
+    """Nanoseconds without a CPU, by the kernel's count, beside processes that are not recorded."""
+    need("taskset")
+    pinned = "taskset", "-c", min(os.sched_getaffinity(0))
+    app = box.build("app", "wait_causes.c", "-pthread")
+    hogs = [box.start(*pinned, "sh", "-c", "while :; do :; done") for _ in range(3)]
+    done = box.tacho("record", "--off-cpu", *options, *pinned, app, "crowded")
+    for hog in hogs:
+        hog.kill()
+    assert ("may count as sleep" in done.stderr) == bool(options)
+    counts = done.stdout.split()
+    return int(counts[4]) - int(counts[1])
+
+
+def test_a_thread_that_other_processes_starve_is_runnable_though_no_wake_up_is_seen(box):
+    need_root()
+    queued = crowded(box)
+    in_naps = "-p", "^do_nanosleep$", "-x"
+    found = lengths(box, "symbol", *in_naps)
+    unsplit = report(box, *in_naps)["unsplit_seconds"] * 1e9
+    assert found["[runnable]"] > 5 * MS and unsplit < found["[blocked]"] / 2
+    assert found["[runnable]"] - 2 * MS <= queued <= found["[runnable]"] + lengths(box, "symbol")["[preempted]"] + unsplit + 2 * MS
+    assert found["[blocked]"] >= 195 * MS
+    assert 19 <= rows(box, "symbol", "--wait-stats")["do_nanosleep"]["waits"]["count"] <= 21
+
+
+def test_without_the_run_delay_the_report_says_what_sleeps_may_hide(box):
+    need_root()
+    crowded(box, "--call-graph", "fp")
+    assert report(box)["unsplit_seconds"] >= 0.15
+    assert "of sleep may hide waits for a CPU" in box.tacho("report").stdout
+
+
+def test_a_wait_for_the_disk_stands_apart(box):
+    run(box, "disk")
+    found = lengths(box, "symbol")
+    stacks = box.tacho("export", "--format", "folded", "-o", "-").stdout.splitlines()
+    for stack in stacks:
+        assert ("[disk]" in stack) == ("io_schedule" in stack) or not re.search(r"\[(disk|uninterruptible)\]", stack)
+    in_memory = box.run("stat", "-f", "-c", "%T", ".").stdout.strip() in ("tmpfs", "ramfs")
+    assert in_memory or found["[disk]"] + found["[uninterruptible]"] > 0
+    asleep = found["[blocked]"] + found["[uninterruptible]"] + found["[disk]"]
+    assert report(box)["thread_seconds"]["blocked"] == pytest.approx(asleep / 1e9, abs=1e-5)
+
+
 def test_an_uninterruptible_wait_stands_apart_but_scripts_find_it_under_blocked(box):
     run(box, "vfork")
     found = lengths(box, "symbol")
     assert found["[uninterruptible]"] >= 99 * MS <= found["[blocked]"]
-    assert report(box)["thread_seconds"]["blocked"] == pytest.approx((found["[blocked]"] + found["[uninterruptible]"]) / 1e9, abs=1e-5)
+    assert report(box)["thread_seconds"]["blocked"] == pytest.approx((found["[blocked]"] + found["[uninterruptible]"] + found["[disk]"]) / 1e9, abs=1e-5)
 
 
 @pytest.mark.parametrize("options", [[], ["--call-graph", "unwind,16384"], ["--call-graph", "dwarf"], ["-z"]], ids=str)
@@ -128,7 +174,7 @@ def test_the_columns_of_waits_agree_with_the_waits_that_script_lists(box):
 
 def test_min_wait_keeps_the_same_long_waits_in_every_view(box):
     run(box, "naps")
-    everything = map(int, box.tacho("script", "-F", "period", "-S", "[blocked],[runnable],[preempted],[uninterruptible]").stdout.split())
+    everything = map(int, box.tacho("script", "-F", "period", "-S", "[blocked],[runnable],[preempted],[uninterruptible],[disk]").stdout.split())
     long = [length for length in everything if length >= 60 * MS]
     assert long and list(map(int, box.tacho("script", "-F", "period", "--min-wait", "60ms").stdout.split())) == long
     event, = json.loads(box.tacho("report", "--json", "--min-wait", "60").stdout)["events"]
@@ -158,8 +204,12 @@ def test_root_without_the_capabilities_records_what_it_may(box):
     assert json.loads(box.tacho("report", "--json").stdout)["thread_seconds"]["blocked"] >= 0.049
 
 
-def test_perf_reads_the_wake_ups(box, perf):
+def test_perf_reads_the_wake_ups_and_the_switches(box, perf):
     run(box, "lock")
+    listing = "script", "-G", "-i", "perf.data", "--show-switch-events", "-F", "tid,time"
+    theirs, ours = ([line.split() for line in done.stdout.splitlines() if "SWITCH" in line]
+                    for done in (box.run(perf, *listing), box.tacho(*listing, "--waits", "raw")))
+    assert len(ours) > 40 and sorted(theirs) == sorted(ours)
     assert sum("comm=waiter pid=" in line and "off-cpu-wakeups" in line
                for line in box.run(perf, "script", "-G", "-i", "perf.data").stdout.splitlines()) >= 8
 

@@ -2,12 +2,15 @@
  * wait_causes MODE: the thread "waiter" waits in a known way, and prints what it knows of that.
  *   lock     10 times for a mutex that "holder" keeps for 20 ms: the mutex's address
  *   starve   for a CPU, 20 times after "holder" woke it: those nanoseconds, by the kernel's count
+ *   crowded  for a timer and then a CPU, 20 times: prints as starve does, at the start and the end
+ *   disk     for 20 writes to reach the disk
  *   timer    50 times for a timer, while "holder" spins on its CPU
  *   vfork    uninterruptibly, for 100 ms
  *   naps     20 times for 2 ms, and once for 80 ms: the nanoseconds of each
  *   switch   5,000 times for "holder", and each does nothing else
  */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -79,22 +82,47 @@ static void *hold(void *mode)
 	return NULL;
 }
 
-static int starve(void)
+static int print_schedstat(void)
 {
 	char line[128];
-
-	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
-	for (int i = 0; i < 20; i++) {
-		sem_wait(&to_waiter);
-		sem_post(&to_holder);
-	}
-
 	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+
 	if (!file)
 		return 1;
 	if (fgets(line, sizeof(line), file))
 		fputs(line, stdout);
 	return fclose(file);
+}
+
+static int starve(void)
+{
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	for (int i = 0; i < 20; i++) {
+		sem_wait(&to_waiter);
+		sem_post(&to_holder);
+	}
+	return print_schedstat();
+}
+
+/* A batch thread that wakes preempts nobody. */
+static int crowd(void)
+{
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	print_schedstat();
+	for (int i = 0; i < 20; i++)
+		usleep(10000);
+	spin(3);
+	return print_schedstat();
+}
+
+static int write_through(void)
+{
+	int fd = open("written", O_WRONLY | O_CREAT | O_SYNC, 0600);
+
+	for (int i = 0; i < 20; i++)
+		if (write(fd, "x", 1) != 1)
+			return 1;
+	return close(fd);
 }
 
 static int rest(void *unused)
@@ -132,5 +160,9 @@ int main(int count, char **arguments)
 	}
 	if (!strcmp(mode, "vfork"))
 		return clone(rest, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, NULL) < 0;
+	if (!strcmp(mode, "crowded"))
+		return crowd();
+	if (!strcmp(mode, "disk"))
+		return write_through();
 	return strcmp(mode, "starve") ? 0 : starve();
 }

@@ -47,7 +47,7 @@ static double seconds(uint64_t nanoseconds)
 void describe_spent_time(const struct pipeline *pipeline, struct buffer *out)
 {
 	const uint64_t *spent = pipeline_counts(pipeline)->spent;
-	uint64_t unwoken = pipeline_counts(pipeline)->spent_unwoken;
+	uint64_t unsplit = pipeline_counts(pipeline)->spent_unsplit;
 
 	buffer_printf(out, "%.3f s on the CPU, %.3f s blocked, %.3f s preempted",
 		      seconds(spent[TIME_SAMPLED] + spent[TIME_UNSAMPLED]),
@@ -57,11 +57,13 @@ void describe_spent_time(const struct pipeline *pipeline, struct buffer *out)
 	if (spent[TIME_UNINTERRUPTIBLE])
 		buffer_printf(out, ", %.3f s uninterruptible",
 			      seconds(spent[TIME_UNINTERRUPTIBLE]));
+	if (spent[TIME_DISK])
+		buffer_printf(out, ", %.3f s for the disk", seconds(spent[TIME_DISK]));
 	if (spent[TIME_ALREADY_WAITING])
 		buffer_printf(out, ", %.3f s already waiting",
 			      seconds(spent[TIME_ALREADY_WAITING]));
-	if (pipeline_recording(pipeline)->waits_have_causes && unwoken)
-		buffer_printf(out, "; no wake-up was seen for %.3f s of sleep", seconds(unwoken));
+	if (unsplit >= NS_PER_MS)
+		buffer_printf(out, "; %.3f s of sleep may hide waits for a CPU", seconds(unsplit));
 }
 
 static uint64_t all_time(const uint64_t *spent)
@@ -113,7 +115,7 @@ void explain_waits(const struct pipeline *pipeline, struct notes *notes)
 	if (counts->missed_a_waker && pipeline_recording(pipeline)->waits_have_causes)
 		notes_add(
 			notes,
-			"the wakers of %.3f s of sleep are [not seen], and any wait for a CPU counts as part of those sleeps\n"
+			"the wakers of %.3f s of sleep are [not seen]\n"
 			"The kernel may show a wake-up only if a recorded thread makes it, or is running when an interrupt does. Record the wakers too, or all CPUs with -a.",
 			seconds(counts->spent_unwoken));
 	if (unfinished)

@@ -160,6 +160,7 @@ static MUST_USE struct error *sum_counts(struct pipeline *pipeline)
 		for (size_t category = 0; category < TIME_CATEGORIES; category++)
 			sum->spent[category] += part->spent[category];
 		sum->spent_unwoken += part->spent_unwoken;
+		sum->spent_unsplit += part->spent_unsplit;
 		sum->missed_a_waker |= part->missed_a_waker;
 	}
 	return NULL;

@@ -148,6 +148,7 @@ struct pipeline_counts {
 	/* If the recording has timed samples: the nanoseconds that the filter selects. */
 	uint64_t spent[TIME_CATEGORIES];
 	uint64_t spent_unwoken; /* of those, in sleeps whose wake-up was not seen */
+	uint64_t spent_unsplit; /* and of those, in sleeps that may hide a wait for a CPU */
 	bool missed_a_waker; /* that was asked for */
 	uint64_t command_ns; /* with stream.exits: from the command's exec to its end; 0 if unknown
 			      */

@@ -242,6 +242,8 @@ static void count_timed(struct pipeline_counts *counts, const struct timed_item 
 	counts->spent[timed->category] += length;
 	if (time_is_sleep(timed->category) && !timed->waker.sample)
 		counts->spent_unwoken += length;
+	if (time_is_sleep(timed->category) && !timed->waker.has_time)
+		counts->spent_unsplit += length;
 }
 
 static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
@@ -452,7 +454,7 @@ uint64_t sample_ctx_whole_wait(const struct sample_ctx *ctx)
 
 	if (timed && timed->category == TIME_RUNNABLE)
 		return filter_overlap(filter, timed->start - timed->slept, &end);
-	if (timed && time_is_sleep(timed->category) && timed->waker.sample &&
+	if (timed && time_is_sleep(timed->category) && timed->waker.has_time &&
 	    filter_overlap(filter, end, &next))
 		return 0;
 	return sample_ctx_wait(ctx);

@@ -6,7 +6,8 @@
 
 #include "analysis/profile/keys.h"
 
-#define OF_SLEEPS (BIT(TIME_BLOCKED) | BIT(TIME_UNINTERRUPTIBLE) | BIT(TIME_ALREADY_WAITING))
+#define OF_SLEEPS \
+	(BIT(TIME_BLOCKED) | BIT(TIME_UNINTERRUPTIBLE) | BIT(TIME_DISK) | BIT(TIME_ALREADY_WAITING))
 #define OF_RUN_QUEUES (BIT(TIME_PREEMPTED) | BIT(TIME_RUNNABLE))
 
 void waker_text(const struct sort_key *key, const struct sample_ctx *ctx, struct buffer *out);

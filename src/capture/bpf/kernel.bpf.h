@@ -36,6 +36,10 @@ struct vm_area_struct {
 	unsigned long vm_start, vm_end;
 } RELOCATED;
 
+struct sched_info {
+	unsigned long long run_delay;
+} RELOCATED;
+
 struct task_struct {
 	struct mm_struct *mm;
 	int pid, tgid; /* the ids of the thread and its process, in the first namespace */
@@ -43,6 +47,8 @@ struct task_struct {
 	uint64_t start_time, self_exec_id; /* the latter counts execs */
 	int *clear_child_tid;
 	unsigned long sas_ss_sp, sas_ss_size; /* sigaltstack's */
+	struct sched_info sched_info; /* with CONFIG_SCHED_INFO */
+	unsigned in_iowait : 1;
 } RELOCATED;
 
 struct pt_regs {

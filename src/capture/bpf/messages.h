@@ -67,12 +67,19 @@ struct chunk_run {
 	uint32_t slot, count;
 };
 
+/* What the scheduler knows of the sampled thread. */
+struct scheduler_reading {
+	uint64_t run_delay; /* the nanoseconds that it has ever waited for a CPU */
+	uint32_t has_run_delay, in_iowait;
+};
+
 struct stack_summary {
 	uint64_t truncated; /* the stack may go on beyond the copy */
 	uint32_t blind_size; /* of the copy, if the stack's top was not known; or 0 */
 	uint32_t process; /* its key in the map `blind_sizes` */
 	/* On Go's system stack: where the goroutine left its own, which is copied too; or 0. */
 	uint64_t goroutine_sp, goroutine_pc;
+	struct scheduler_reading scheduler;
 };
 
 struct stack_message {

@@ -77,6 +77,18 @@ static __always_inline void copy_stacks(struct sample *sample)
 	send_chunks(sample);
 }
 
+static __always_inline void read_scheduler(const struct sample *sample)
+{
+	struct scheduler_reading *reading = &sample->state->stack.summary.scheduler;
+	const struct task_struct *task = sample->task;
+
+	reading->in_iowait = (uint32_t)BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+	if (bpf_core_field_exists(task->sched_info.run_delay)) {
+		reading->run_delay = task->sched_info.run_delay;
+		reading->has_run_delay = true;
+	}
+}
+
 static __always_inline void send_stack(const struct sample *sample)
 {
 	struct stack_message *message = &sample->state->stack;
@@ -109,6 +121,7 @@ int tacho_stacks(void *context)
 	state->stack.summary = (struct stack_summary){ 0 };
 
 	copy_stacks(&sample);
+	read_scheduler(&sample);
 	send_stack(&sample);
 	send_python_frames(&sample);
 	/* The kernel has counted the message that found no room, and that stands for the sample. */

@@ -166,6 +166,12 @@ static MUST_USE struct error *check_events(struct session *session, struct notes
 	    session->list->events.items[session->plan.switch_event].attr.flags &
 		    ATTR_EXCLUDE_KERNEL)
 		notes_add(notes, WAITS_PER_THREAD_NOTE);
+	if (session->plan.cause_events && session->target.kind != TARGET_CPUS &&
+	    !plan_copies_by_bpf(&session->plan, session->list, session->plan.switch_event))
+		notes_add(
+			notes,
+			"after a wake-up by a timer or another process, a wait for a CPU may count as sleep\n"
+			"Telling them apart takes the BPF program: record as root, without --call-graph.");
 	if (!any)
 		return error_new(ERROR_UNSUPPORTED, "none of the events exists on the chosen CPUs\n"
 						    "Choose other CPUs with -C.");

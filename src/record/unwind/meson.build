@@ -1,4 +1,5 @@
 sources += files(
   'round_unwinder.c',
   'sleepers.c',
+  'switch_readings.c',
 )

@@ -1,12 +1,14 @@
 #include "record/unwind/round_unwinder.h"
 
 #include "record/python/weaver.h"
+#include "record/unwind/switch_readings.h"
 
 struct chain_worker {
 	struct unwinder *unwinder;
 	VEC(uint64_t) addresses;
 	VEC(struct frame_place) places;
 	struct python_weaver python;
+	struct switch_readings readings;
 	struct buffer rewritten;
 	uint64_t ends[STACK_END_KINDS];
 };
@@ -221,6 +223,8 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 							session, session->plan.sideband_event) };
 
 		python.trailer.time = sample.time;
+		switch_readings_take(&worker->readings, sample.tid, &copied->summary.scheduler,
+				     out);
 		TRY(python_weave(&worker->python, &python, &user, out));
 	}
 
@@ -234,6 +238,13 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	buffer_add(out, rest.after.data, rest.after.size);
 	record_end(out, start);
 	return NULL;
+}
+
+static bool takes_reading(const struct session *session, const struct record *record)
+{
+	return (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) &&
+	       session->settings->sampling.off_cpu &&
+	       plan_copies_by_bpf(&session->plan, session->list, session->plan.switch_event);
 }
 
 static MUST_USE struct error *rewrite_record(const struct round_unwinder *unwinder,
@@ -251,12 +262,17 @@ static MUST_USE struct error *rewrite_record(const struct round_unwinder *unwind
 	size_t event = session_event_of(session, record);
 	if (record->type == RECORD_SAMPLE && session->plan.unwound_frames.items[event])
 		return rewrite_sample(unwinder, worker, record, event, ring);
+	if (record->type == RECORD_LOST)
+		worker->readings = (struct switch_readings){ 0 };
 	if (record->type == RECORD_LOST && session->sizer)
 		copy_sizer_note_loss(session->sizer);
 	if (record->type == RECORD_LOST && session_copies_by_bpf(session))
 		stack_copier_copy_loss(&session->copier, ring, record,
 				       session_trailer(session, session->first_copied).id,
 				       &worker->rewritten);
+	else if (takes_reading(session, record))
+		switch_readings_copy(&worker->readings, &session->layouts.items[event], record,
+				     &worker->rewritten);
 	else
 		copy_record(&worker->rewritten, record);
 	return NULL;
@@ -272,6 +288,7 @@ static MUST_USE struct error *rewrite_chunk(void *context, size_t item, unsigned
 		worker->unwinder = unwinder_new(arch_of_host());
 	TRY_ALLOC(worker->unwinder);
 	worker->rewritten.size = 0;
+	worker->readings = (struct switch_readings){ 0 };
 	chunk_for_each(record, chunk)
 		TRY(rewrite_record(unwinder, worker, &record, item));
 	chunk->size = 0;

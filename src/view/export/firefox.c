@@ -20,6 +20,7 @@ static const struct {
 	[CODE_OF(TIME_ALREADY_WAITING)] = { "Already waiting", "lightblue" },
 	[CODE_OF(TIME_RUNNABLE)] = { "Runnable", "magenta" },
 	[CODE_OF(TIME_UNINTERRUPTIBLE)] = { "Uninterruptible", "brown" },
+	[CODE_OF(TIME_DISK)] = { "Disk", "red" },
 };
 
 struct firefox_writer {

@@ -66,6 +66,7 @@ static struct hsl color_of_kind(const struct stack_frame *frame, const char *nam
 		[CODE_OF(TIME_ALREADY_WAITING)] = { 200, 32, 74 },
 		[CODE_OF(TIME_RUNNABLE)] = { 312, 62, 78 },
 		[CODE_OF(TIME_UNINTERRUPTIBLE)] = { 186, 62, 62 },
+		[CODE_OF(TIME_DISK)] = { 236, 70, 80 },
 		[CODE_KINDS] = { 222, 16, 86 },
 	};
 	struct hsl color = colors[frame->kind];

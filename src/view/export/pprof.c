@@ -39,9 +39,9 @@ enum {
 /* An event's time is divided by where the thread was: on a CPU, then each category off it. */
 static size_t state_of(enum code_kind leaf)
 {
-	if (leaf == CODE_OF(TIME_UNINTERRUPTIBLE))
-		leaf = CODE_OF(TIME_BLOCKED);
-	return leaf < CODE_TIMED ? 0 : 1 + leaf - CODE_TIMED;
+	if (leaf < CODE_TIMED)
+		return 0;
+	return 1 + time_broadly(TIME_OFF_CPU + (leaf - CODE_TIMED)) - TIME_OFF_CPU;
 }
 
 struct binary_use {

@@ -34,19 +34,19 @@ static void add_busy(const struct overview *overview, struct json *json)
 
 static void add_thread_time(const struct pipeline_counts *counts, struct json *json)
 {
-	const uint64_t *spent = counts->spent;
+	uint64_t spent[TIME_CATEGORIES] = { 0 };
 
+	for (enum time_category category = 0; category < TIME_CATEGORIES; category++)
+		spent[time_broadly(category)] += counts->spent[category];
 	json_object(json, "thread_seconds");
-	for (size_t category = 0; category < TIME_CATEGORIES; category++) {
-		uint64_t time = spent[category] +
-				(category == TIME_BLOCKED ? spent[TIME_UNINTERRUPTIBLE] : 0);
-
+	for (size_t category = 0; category < TIME_CATEGORIES; category++)
 		if (time_categories[category].key)
-			json_real(json, time_categories[category].key, (double)time / NS_PER_SECOND,
-				  SECONDS_DECIMALS);
-	}
+			json_real(json, time_categories[category].key,
+				  (double)spent[category] / NS_PER_SECOND, SECONDS_DECIMALS);
 	json_end_object(json);
 	json_real(json, "unwoken_seconds", (double)counts->spent_unwoken / NS_PER_SECOND,
+		  SECONDS_DECIMALS);
+	json_real(json, "unsplit_seconds", (double)counts->spent_unsplit / NS_PER_SECOND,
 		  SECONDS_DECIMALS);
 }
 

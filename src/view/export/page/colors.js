@@ -11,6 +11,7 @@ const KIND_LOOKS = [
   { name: "Already waiting", hue: 200, light: [32, 74], dark: [26, 62] },
   { name: "Runnable", hue: 312, light: [62, 78], dark: [56, 72] },
   { name: "Uninterruptible", hue: 186, light: [62, 62], dark: [56, 54] },
+  { name: "Disk", hue: 236, light: [70, 80], dark: [64, 74] },
   { name: "Command", hue: 222, light: [16, 88], dark: [14, 70] },
 ];
 

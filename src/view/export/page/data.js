@@ -2,9 +2,10 @@
 
 /** As enum code_kind, and one more for the root and for commands. */
 const Kind = {
-  USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, RUNNABLE: 7, UNINTERRUPTIBLE: 8, COMMAND: 9,
+  USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, RUNNABLE: 7, UNINTERRUPTIBLE: 8,
+  DISK: 9, COMMAND: 10,
 };
-const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUNNABLE, Kind.UNINTERRUPTIBLE];
+const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUNNABLE, Kind.UNINTERRUPTIBLE, Kind.DISK];
 
 /**
  * @typedef {{name: string, isTime: boolean, isBase: boolean, scale: number, grain: number}} RecordedEvent
