@@ -9,6 +9,7 @@
 void target_release(struct target *target)
 {
 	thread_list_release(&target->threads);
+	vec_release(&target->first_seen);
 	vec_release(&target->processes);
 	vec_release(&target->cgroups);
 	cpus_release(&target->cpus);
@@ -52,11 +53,21 @@ static MUST_USE struct error *add_descendants(const struct system *system, struc
 
 struct error *target_add_new_threads(const struct system *system, struct target *target)
 {
+	size_t seen = target->first_seen.count;
+
 	if (target->tree)
 		TRY(add_descendants(system, target));
 	vec_for_each(pid, &target->processes)
 		TRY(process_list_threads(system, *pid, &target->threads));
-	return drop_repeats(&target->threads);
+	TRY(drop_repeats(&target->threads));
+	for (; seen < target->threads.ids.count; seen++) {
+		struct thread_status status;
+
+		if (!thread_status_read(system, target->threads.ids.items[seen].tid, &status))
+			status = (struct thread_status){ .ended = true };
+		TRY_ALLOC(vec_push(&target->first_seen, status));
+	}
+	return NULL;
 }
 
 static MUST_USE struct error *add_process(struct target *target, int32_t pid)

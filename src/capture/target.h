@@ -29,6 +29,7 @@ enum target_kind { TARGET_COMMAND, TARGET_THREADS, TARGET_CPUS };
 struct target {
 	enum target_kind kind;
 	struct thread_list threads; /* none for TARGET_CPUS */
+	VEC(struct thread_status) first_seen; /* read before their events open: they may end soon */
 	VEC(int32_t) processes; /* those of which every thread is wanted */
 	struct cpus cpus; /* the chosen ones, or else all that are online */
 	bool cpus_chosen; /* with threads: only while they run on those CPUs */

@@ -1,6 +1,5 @@
 """record on processes that already run."""
 import os
-import re
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -73,13 +72,7 @@ def test_threads_that_come_and_go(box):
 
     def attach():
         written = record(box, "-e", "{cpu-clock,page-faults}", "--no-symbols", "-B", "-p", crowd.pid, "sleep", 0.02)
-        samples = script(box, "comm,pid", perf=box.program)
-        assert [pid for _, pid in samples] == [str(crowd.pid)] * written.samples
-        # No record names a thread that began before the sampling, and ended before /proc was read.
-        born = re.findall(r"FORK\(\d+:(\d+)", box.tacho("script", "--show-task-events", "-F", "tid").stdout)
-        for name in {name for name, _ in samples} - {"crowd"}:
-            assert re.fullmatch(r":\d+", name) and name[1:] not in born
-            assert not Path(f"/proc/{crowd.pid}/task/{name[1:]}").exists()
+        assert script(box, "comm,pid", perf=box.program) == [["crowd", str(crowd.pid)]] * written.samples
         return written.samples
 
     for _ in range(15):

@@ -275,6 +275,21 @@ static MUST_USE struct error *add_process(struct synthesis *state, int32_t pid)
 	return NULL;
 }
 
+/* The kernel sends no name for a thread that was there before, and /proc has none once it is gone.
+ */
+static void add_vanished_threads(struct synthesis *state)
+{
+	vec_for_each(seen, &state->session->target.first_seen) {
+		struct comm_record comm = { .pid = seen->id.pid,
+					    .tid = seen->id.tid,
+					    .name = seen->name };
+		struct thread_status now;
+
+		if (!seen->ended && !thread_status_read(state->system, seen->id.tid, &now))
+			compose_comm(state->out, &comm, state->trailer);
+	}
+}
+
 static MUST_USE struct error *add_processes(struct synthesis *state, record_sink *sink,
 					    void *context)
 {
@@ -295,6 +310,7 @@ static MUST_USE struct error *add_processes(struct synthesis *state, record_sink
 		TRY(add_process(state, thread->pid));
 		TRY(sink(context, state->out));
 	}
+	add_vanished_threads(state);
 	return NULL;
 }
 
