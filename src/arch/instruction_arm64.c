@@ -1,3 +1,4 @@
+/* What an A64 instruction does to the stack pointer, the frame pointer and the flow of control. */
 #include "arch/instruction.h"
 
 enum { LENGTH = 4, WORD = 8, FP = 29, LINK = 30, SP = 31 };

@@ -1,3 +1,4 @@
+/* The length of an x86-64 instruction, and what it does to the stack and the flow of control. */
 #include "arch/instruction.h"
 
 enum { RSP = 4, RBP = 5, WORD = 8, LONGEST = 15 };
