@@ -95,6 +95,7 @@ struct error *wait_events_derive(struct recording *recording, enum off_cpu_view 
 		shown_as[TIME_UNSAMPLED] = KEY_NONE;
 		TRY(add_event(recording, out, "blocked", &shown_as[TIME_BLOCKED]));
 		TRY(add_event(recording, out, "preempted", &shown_as[TIME_PREEMPTED]));
+		shown_as[TIME_RUNNABLE] = shown_as[TIME_PREEMPTED];
 		if (recording->waits_have_causes)
 			TRY(add_event(recording, out, "runnable", &shown_as[TIME_RUNNABLE]));
 		shown_as[TIME_ALREADY_WAITING] = shown_as[TIME_UNINTERRUPTIBLE] =

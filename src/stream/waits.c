@@ -304,7 +304,7 @@ static MUST_USE struct error *take_news(struct waits *waits, const struct thread
 	}
 	if (thread->base.ended)
 		return NULL;
-	if (event->kind == THREAD_SWITCHES_IN && waits->recording->waits_have_causes)
+	if (event->kind == THREAD_SWITCHES_IN)
 		TRY(wake_by_run_delay(waits, thread, news));
 	if (news->detail == NEWS_LISTED)
 		thread->watched |= thread->base.state == THREAD_UNKNOWN;

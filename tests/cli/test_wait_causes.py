@@ -79,6 +79,16 @@ def test_a_thread_that_other_processes_starve_is_runnable_though_no_wake_up_is_s
     assert 19 <= rows(box, "symbol", "--wait-stats")["do_nanosleep"]["waits"]["count"] <= 21
 
 
+def test_the_run_delay_needs_no_tracepoints(box):
+    need_root()
+    need("unshare", "setpriv")
+    script = 'mount -t tmpfs none /sys/kernel/tracing; mount -t tmpfs none /sys/kernel/debug; exec setpriv --bounding-set=-sys_admin "$@"'
+    box.prefix = ["unshare", "-m", "sh", "-c", script, "sh"]
+    crowded(box)
+    assert "off-cpu-wakeups" not in box.tacho("evlist").stdout
+    assert lengths(box, "symbol")["[runnable]"] > 5 * MS
+
+
 def test_without_the_run_delay_the_report_says_what_sleeps_may_hide(box):
     need_root()
     crowded(box, "--call-graph", "fp")

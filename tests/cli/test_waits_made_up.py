@@ -176,3 +176,17 @@ def test_views(box):
     assert totals("--waits", "raw") == {"cpu-clock": 12, "off-cpu-switches": 2}
     assert box.tacho("evlist").stdout.split() == ["cpu-clock", "off-cpu-switches"]
     assert "joined, apart or raw" in box.tacho("report", "--waits", "both", status=129).stderr
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_what_the_run_delay_grew_by_ends_a_sleep_and_nothing_else_is_guessed(box, order):
+    made, known, woken = start(order=order), 1 << 63, 5
+    # When it leaves and returns, and the run delay at each; 0 is no reading.
+    for out, back, before, after in [(100, 200, known + 7, known + 37), (200, 300, known + 37, 0), (300, 400, 0, known + 60),
+                                     (400, 500, known + 60, known + 900), (500, 600, known + 900, known + 1)]:
+        made.sample(out, 10, out, event=1, mode=Mode.KERNEL, chain=(IN_USER, out))
+        made.add_with_trailer(Type.SWITCH, made.words(before), out, 10, SWITCH_OUT)
+        made.add_with_trailer(Type.SWITCH, made.words(after), back, 10, 0)
+    expected = [(10, 70, BLOCKED, 100), (10, 30, woken, 100), *((10, 100, BLOCKED, out) for out in (200, 300, 400, 500))]
+    assert listed(box, made)[0] == expected
+    assert listed(box, made, "--waits", "apart")[0] == expected

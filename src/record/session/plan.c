@@ -320,7 +320,8 @@ void plan_drop_causes(struct record_plan *plan, struct event_list *list, const s
 	list->events.count -= plan->cause_events;
 	plan->unwound_frames.count = list->events.count;
 	plan->cause_events = 0;
-	notes_add(notes, "wakers, [runnable] and [uninterruptible] are not recorded: %s",
+	notes_add(notes, "wakers%s and [uninterruptible] are not recorded: %s",
+		  plan_copies_by_bpf(plan, list, plan->switch_event) ? "" : ", [runnable]",
 		  why->text);
 }
 
