@@ -6,9 +6,13 @@
 #include "base/text.h"
 #include "syscalls/constants.h"
 
-enum { CREATES_FILE = 0x40, CREATES_UNNAMED_FILE = 0x400000 };
 enum { FAMILY_INET = 2, FAMILY_INET6 = 10 };
 enum { LEVEL_IP = 0, LEVEL_SOCKET = 1, LEVEL_TCP = 6, LEVEL_IPV6 = 41 };
+
+const struct syscall_argument unknown_parameters[SYSCALL_ARGUMENTS] = {
+	{ "arg0", ARG_POINTER }, { "arg1", ARG_POINTER }, { "arg2", ARG_POINTER },
+	{ "arg3", ARG_POINTER }, { "arg4", ARG_POINTER }, { "arg5", ARG_POINTER },
+};
 
 struct syscall_name syscall_name_of_number(int64_t number)
 {
@@ -16,42 +20,6 @@ struct syscall_name syscall_name_of_number(int64_t number)
 
 	(void)snprintf(name.text, sizeof(name.text), "syscall_%" PRId64, number);
 	return name;
-}
-
-const struct syscall_argument *call_parameters(const struct syscall_call *call)
-{
-	static const struct syscall_argument unknown[SYSCALL_ARGUMENTS] = {
-		{ "arg0", ARG_POINTER }, { "arg1", ARG_POINTER }, { "arg2", ARG_POINTER },
-		{ "arg3", ARG_POINTER }, { "arg4", ARG_POINTER }, { "arg5", ARG_POINTER },
-	};
-
-	return call->syscall ? call->syscall->arguments : unknown;
-}
-
-uint64_t call_argument(const struct syscall_call *call, size_t index)
-{
-	enum argument_type type = call_parameters(call)[index].type;
-	uint64_t value = call->arguments[index];
-
-	if (type == ARG_INT || type == ARG_FD || type == ARG_DIRFD ||
-	    (type == ARG_LONG && call->abi == ABI_I386))
-		return (uint64_t)(int32_t)value;
-	if (type == ARG_LOW_HALF)
-		return call->arguments[index + 1] << 32 | (uint32_t)value;
-	if (type == ARG_MODE || type == ARG_NEW_MODE)
-		return (uint16_t)value;
-	if (type == ARG_UINT || type == ARG_BITS || type >= ARG_PROTOCOL || call->abi == ABI_I386)
-		return (uint32_t)value;
-	return value;
-}
-
-bool call_uses_argument(const struct syscall_call *call, size_t index)
-{
-	enum argument_type type = call_parameters(call)[index].type;
-
-	if (type == ARG_NEW_MODE)
-		return call->arguments[index - 1] & (CREATES_FILE | CREATES_UNNAMED_FILE);
-	return type != ARG_NONE && type != ARG_HIGH_HALF;
 }
 
 bool call_argument_is_unread(const struct syscall_call *call, size_t index)

@@ -32,8 +32,14 @@ struct syscall_name {
 /* Such as "syscall_999", for a number that the table lacks. */
 struct syscall_name syscall_name_of_number(int64_t number);
 
-/* One that the table lacks has six, named by their places. ARG_NONE follows the last. */
-const struct syscall_argument *call_parameters(const struct syscall_call *call);
+/* Of a call that the table lacks. */
+extern const struct syscall_argument unknown_parameters[SYSCALL_ARGUMENTS];
+
+/* Those after the last are ARG_NONE. */
+static inline const struct syscall_argument *call_parameters(const struct syscall_call *call)
+{
+	return call->syscall ? call->syscall->arguments : unknown_parameters;
+}
 
 /* Its error's number, or 0. */
 static inline uint32_t call_error(const struct syscall_call *call)
@@ -52,9 +58,34 @@ static inline bool error_restarts(uint32_t error)
 }
 
 /* The argument at its own width: sign-extended, cut to 32 bits, or joined with its other half. */
-uint64_t call_argument(const struct syscall_call *call, size_t index);
+static inline uint64_t call_argument(const struct syscall_call *call, size_t index)
+{
+	enum argument_type type = call_parameters(call)[index].type;
+	uint64_t value = call->arguments[index];
+
+	if (type == ARG_INT || type == ARG_FD || type == ARG_DIRFD ||
+	    (type == ARG_LONG && call->abi == ABI_I386))
+		return (uint64_t)(int32_t)value;
+	if (type == ARG_LOW_HALF)
+		return call->arguments[index + 1] << 32 | (uint32_t)value;
+	if (type == ARG_MODE || type == ARG_NEW_MODE)
+		return (uint16_t)value;
+	if (type == ARG_UINT || type == ARG_BITS || type >= ARG_PROTOCOL || call->abi == ABI_I386)
+		return (uint32_t)value;
+	return value;
+}
+
 /* False for one that means nothing in this call, such as the mode of an open that makes no file. */
-bool call_uses_argument(const struct syscall_call *call, size_t index);
+static inline bool call_uses_argument(const struct syscall_call *call, size_t index)
+{
+	enum { CREATES_FILE = 0x40, CREATES_UNNAMED_FILE = 0x400000 };
+	enum argument_type type = call_parameters(call)[index].type;
+
+	if (type == ARG_NEW_MODE)
+		return call->arguments[index - 1] & (CREATES_FILE | CREATES_UNNAMED_FILE);
+	return type != ARG_NONE && type != ARG_HIGH_HALF;
+}
+
 /* Whether it points to a text or an address that should have been read, and was not. */
 bool call_argument_is_unread(const struct syscall_call *call, size_t index);
 /* The type whose list names the argument's value, or ARG_NONE. */

@@ -37,9 +37,10 @@ static MUST_USE struct error *tell(struct tracer *tracer, const struct tracer_en
 	return tracer->listen(tracer->context, entry);
 }
 
-static MUST_USE struct error *tell_call(struct tracer *tracer, struct calling_thread *thread,
-					enum tracer_entry_kind kind,
-					const struct ordered_event *event)
+static ALWAYS_INLINE MUST_USE struct error *tell_call(struct tracer *tracer,
+						      struct calling_thread *thread,
+						      enum tracer_entry_kind kind,
+						      const struct ordered_event *event)
 {
 	struct syscall_call *call = &thread->call;
 	struct tracer_entry entry = { .kind = kind,
@@ -109,8 +110,8 @@ static enum syscall_abi abi_of_call(const struct tracer *tracer, struct calling_
 }
 
 /* False if the query leaves it out. */
-static bool begin_call(struct tracer *tracer, struct calling_thread *thread,
-		       const struct ordered_event *event)
+static ALWAYS_INLINE bool begin_call(struct tracer *tracer, struct calling_thread *thread,
+				     const struct ordered_event *event)
 {
 	struct syscall_call *call = &thread->call;
 
@@ -124,8 +125,8 @@ static bool begin_call(struct tracer *tracer, struct calling_thread *thread,
 
 static void count_event(struct tracer *tracer, struct calling_thread *thread)
 {
-	if (UNLIKELY(!tracer->events++))
-		tracer->first_time = tracer->tracker.now;
+	tracer->first_time = tracer->first_time ?: tracer->tracker.now;
+	tracer->events++;
 	thread->events++;
 }
 
@@ -135,6 +136,10 @@ static void read_arguments(const struct ordered_event *event, struct syscall_cal
 	struct cursor in = cursor_from(event->raw, field->offset, field->swapped);
 	bool is_wide = field->size == SYSCALL_ARGUMENTS * sizeof(uint64_t);
 
+	if (LIKELY(is_wide && !field->swapped && cursor_left(&in) >= sizeof(call->arguments))) {
+		memcpy(call->arguments, in.at, sizeof(call->arguments));
+		return;
+	}
 	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
 		call->arguments[i] = is_wide ? cursor_u64(&in) : cursor_u32(&in);
 }
@@ -183,8 +188,8 @@ static bool is_picked(const struct tracer_query *query, const struct calling_thr
 	       ordered_event_depth(event) >= query->least_frames;
 }
 
-static MUST_USE struct error *leave(struct tracer *tracer, struct calling_thread *thread,
-				    const struct ordered_event *event)
+static ALWAYS_INLINE MUST_USE struct error *
+end_call(struct tracer *tracer, struct calling_thread *thread, const struct ordered_event *event)
 {
 	struct syscall_call *call = &thread->call;
 	int32_t number = (int32_t)event->values[0];
@@ -208,11 +213,23 @@ static MUST_USE struct error *leave(struct tracer *tracer, struct calling_thread
 		TRY(tracer_sum_call(tracer, thread, place_of(tracer, thread)));
 	if (!tracer->listen || !is_picked(tracer->query, thread, event))
 		return NULL;
-	TRY(tracer_announce(tracer));
+	if (tracer->quiet == place_of(tracer, thread) + 1)
+		tracer->quiet = 0;
+	else
+		TRY(tracer_announce(tracer));
 	return tell_call(tracer, thread,
 			 thread->is_announced || !call->has_arguments ? ENTRY_CALL_CONTINUED
 								      : ENTRY_CALL,
 			 event);
+}
+
+static MUST_USE struct error *leave(struct tracer *tracer, struct calling_thread *thread,
+				    const struct ordered_event *event)
+{
+	TRY(end_call(tracer, thread, event));
+	if (thread->texts)
+		call_texts_forget(thread->texts, false);
+	return NULL;
 }
 
 static MUST_USE struct error *take_other(struct tracer *tracer, struct calling_thread *thread,
@@ -225,7 +242,10 @@ static MUST_USE struct error *take_other(struct tracer *tracer, struct calling_t
 				      .event = event,
 				      .time = tracer->tracker.now };
 
-	count_event(tracer, thread);
+	/* As in perf, a summary of system calls does not count other events. */
+	if (role != ROLE_OTHER || !tracer_has_syscalls(tracer))
+		count_event(tracer, thread);
+	tracer->first_time = tracer->first_time ?: tracer->tracker.now;
 	thread->major_faults += role == ROLE_MAJOR_FAULT;
 	thread->minor_faults += role == ROLE_MINOR_FAULT;
 	if (!tracer->listen || ordered_event_depth(event) < tracer->query->least_frames)
@@ -268,12 +288,8 @@ static MUST_USE struct error *act(struct tracer *tracer, struct calling_thread *
 		rename_thread(thread, event->comm);
 	if (role == ROLE_ENTERS)
 		return enter(tracer, thread, event);
-	if (role == ROLE_RETURNS) {
-		TRY(leave(tracer, thread, event));
-		if (thread->texts)
-			call_texts_forget(thread->texts, false);
-		return NULL;
-	}
+	if (role == ROLE_RETURNS)
+		return leave(tracer, thread, event);
 	if (role == ROLE_MESSAGE)
 		return call_texts_take(&thread->texts, event->raw, tracer->recording->swapped);
 	return take_other(tracer, thread, event, role);
@@ -290,13 +306,14 @@ static MUST_USE struct error *take_stray(struct tracer *tracer, const struct ord
 	return role >= ROLE_MAJOR_FAULT ? act(tracer, thread ?: &stray, event, role) : NULL;
 }
 
-static MUST_USE struct error *take_event(void *context, struct ordered_event *event)
+static __attribute__((noinline)) MUST_USE struct error *take_any(struct tracer *tracer,
+								 struct ordered_event *event)
 {
-	struct tracer *tracer = context;
 	const struct ranges *hidden = &tracer->query->hidden_pids;
 	enum role role = event->source == KEY_NONE ? ROLE_NONE : tracer->roles[event->source];
 	struct tracked_thread *base;
 
+	tracer->current = NULL;
 	if (UNLIKELY(tracer->is_done))
 		return NULL;
 	if (UNLIKELY(event->thread.kind == THREAD_EVENTS_LOST))
@@ -320,7 +337,25 @@ static MUST_USE struct error *take_event(void *context, struct ordered_event *ev
 		TRY(tell_unfinished(tracer, thread));
 	if (UNLIKELY(base->ended))
 		call_texts_free(TAKE(thread->texts));
+	else if (role && !tracer->tracker.losses.any && !tracer->query->most_entries)
+		tracer->current = thread;
 	return role ? act(tracer, thread, event, role) : NULL;
+}
+
+/* Nearly every event is an entry or an exit of the thread that made the one before. */
+static MUST_USE struct error *take_event(void *context, struct ordered_event *event)
+{
+	struct tracer *tracer = context;
+	struct calling_thread *thread = tracer->current;
+
+	if (UNLIKELY(!thread || thread->base.task.tid != event->thread.task.tid ||
+		     event->comm != thread->name_source ||
+		     (event->action != ROLE_ENTERS && event->action != ROLE_RETURNS)))
+		return take_any(tracer, event);
+	TRY(span_tracker_tick(&tracer->tracker, &event->thread));
+	span_tracker_advance(&tracer->tracker, &thread->base, THREAD_WORKS, event->thread.cpu);
+	return event->action == ROLE_ENTERS ? enter(tracer, thread, event)
+					    : leave(tracer, thread, event);
 }
 
 static void ignore_state(void *context, void *thread, const struct state_span *span)

@@ -79,6 +79,7 @@ struct tracer {
 	const struct recording *recording;
 	struct syscall_index index;
 	enum syscall_abi abi; /* of the kernel */
+	struct calling_thread *current; /* the last event's, if its next needs no checks; or NULL */
 	uint8_t *roles; /* by event */
 	size_t quiet; /* the place, plus one, of the thread whose call has not been announced; or 0
 		       */

@@ -9,21 +9,68 @@ enum { LONGEST_NUMBER = 48 }; /* with what the functions of digits.h write past 
 
 #define ADD(out, literal) buffer_add(out, literal, sizeof(literal) - 1)
 
-/* As "%*.3f" of milliseconds, where `width` is that of the whole part, at most 8. */
-static void add_milliseconds(struct buffer *out, uint64_t nanoseconds, unsigned width)
+enum { EIGHT_DIGITS = 100000000 };
+
+/* As "%*.3f" of milliseconds, for a width of at most 10. */
+static ALWAYS_INLINE void add_milliseconds(struct buffer *out, uint64_t nanoseconds, unsigned width)
 {
 	uint64_t microseconds = (nanoseconds + NS_PER_US / 2) / NS_PER_US;
-
-	buffer_decimal(out, microseconds / 1000, width, ' ');
-
 	char *room = buffer_room(out, LONGEST_NUMBER);
-	if (!room)
+
+	if (UNLIKELY(microseconds >= EIGHT_DIGITS || !room)) {
+		buffer_decimal(out, microseconds / 1000, 0, ' ');
+		buffer_char(out, '.');
+		buffer_decimal(out, microseconds % 1000, 3, '0');
 		return;
-	*room = '.';
-	out->size += (size_t)(put_decimal(room + 1, (uint32_t)(microseconds % 1000), 3) - room);
+	}
+	*room = ' ';
+	out->size +=
+		(size_t)(put_scaled(room + (width > 9), (uint32_t)microseconds, 3, MIN(width, 9)) -
+			 room);
 }
 
-static void add_pointer(struct buffer *out, uint64_t value)
+static ALWAYS_INLINE void add_number(struct buffer *out, uint64_t value, bool is_signed)
+{
+	char *room = buffer_room(out, LONGEST_NUMBER);
+
+	if (LIKELY(room && value < 10)) {
+		*room = (char)('0' + value);
+		out->size++;
+	} else if (LIKELY(room && value < EIGHT_DIGITS)) {
+		out->size += (size_t)(put_padded_decimal(room, (uint32_t)value, 0) - room);
+	} else if (is_signed) {
+		buffer_signed(out, (int64_t)value, 0);
+	} else {
+		buffer_decimal(out, value, 0, ' ');
+	}
+}
+
+/* A copy of a fixed size is the quicker: all `size` bytes of `from` can be read. */
+static ALWAYS_INLINE void add_from_array(struct buffer *out, const char *from, size_t size,
+					 size_t length)
+{
+	char *room = buffer_room(out, size);
+
+	if (LIKELY(room)) {
+		memcpy(room, from, size);
+		out->size += length;
+	}
+}
+
+#define ADD_NAME(out, array) add_from_array(out, array, sizeof(array), strlen(array))
+
+static ALWAYS_INLINE void add_blanks(struct buffer *out, size_t count)
+{
+	char *room = buffer_room(out, RESULT_COLUMN);
+
+	assert(count <= RESULT_COLUMN);
+	if (LIKELY(room)) {
+		memset(room, ' ', RESULT_COLUMN);
+		out->size += count;
+	}
+}
+
+static ALWAYS_INLINE void add_pointer(struct buffer *out, uint64_t value)
 {
 	char *room = buffer_room(out, LONGEST_NUMBER);
 
@@ -66,9 +113,10 @@ static void add_texts(struct buffer *out, const struct call_text *texts)
 	buffer_text(out, texts->is_cut ? ", ...]" : "]");
 }
 
-static void add_descriptor(struct buffer *out, int64_t fd, const struct call_text *file)
+static ALWAYS_INLINE void add_descriptor(struct buffer *out, int64_t fd,
+					 const struct call_text *file)
 {
-	buffer_signed(out, fd, 0);
+	add_number(out, (uint64_t)fd, true);
 	if (!file)
 		return;
 	buffer_char(out, '<');
@@ -76,8 +124,8 @@ static void add_descriptor(struct buffer *out, int64_t fd, const struct call_tex
 	buffer_char(out, '>');
 }
 
-static void add_what_was_read(struct trace_printer *printer, const struct syscall_call *call,
-			      size_t index)
+static __attribute__((noinline)) void
+add_what_was_read(struct trace_printer *printer, const struct syscall_call *call, size_t index)
 {
 	const struct call_text *text = call->texts[index];
 	enum argument_type type = call_parameters(call)[index].type;
@@ -112,14 +160,14 @@ static void add_value(struct trace_printer *printer, const struct syscall_call *
 	} else if (type == ARG_FD || type == ARG_DIRFD) {
 		add_descriptor(out, (int64_t)value, call->texts[index]);
 	} else if (argument_is_signed(type)) {
-		buffer_signed(out, (int64_t)value, 0);
+		add_number(out, value, true);
 	} else if (type == ARG_MODE || type == ARG_NEW_MODE) {
 		buffer_printf(out, "%#03" PRIo64, value);
 	} else if (type >= ARG_PROTOCOL && call_argument_names(call, index)) {
 		constants_spell(call_argument_names(call, index), call->abi, (uint32_t)value, true,
 				out);
 	} else if (!argument_is_hexadecimal(type)) {
-		buffer_decimal(out, value, 0, ' ');
+		add_number(out, value, false);
 	} else if (call->texts[index] && type >= ARG_PATH) {
 		add_what_was_read(printer, call, index);
 	} else {
@@ -152,7 +200,7 @@ static void add_arguments(struct trace_printer *printer, const struct syscall_ca
 			continue;
 		if (out->size != start)
 			ADD(out, ", ");
-		buffer_text(out, parameters[i].name);
+		ADD_NAME(out, parameters[i].name);
 		ADD(out, ": ");
 		add_value(printer, call, i, value);
 	}
@@ -204,7 +252,7 @@ static void add_call(struct trace_printer *printer, const struct tracer_entry *e
 	if (continues)
 		ADD(out, " ... [continued]: ");
 	if (LIKELY(call->syscall))
-		buffer_text(out, call->syscall->name);
+		ADD_NAME(out, call->syscall->name);
 	else
 		buffer_text(out, syscall_name_of_number(call->number).text);
 	buffer_char(out, '(');
@@ -216,7 +264,7 @@ static void add_call(struct trace_printer *printer, const struct tracer_entry *e
 	buffer_char(out, ')');
 
 	size_t column = entry->kind == ENTRY_CALL_BEGUN ? DOTS_COLUMN : RESULT_COLUMN;
-	buffer_repeat(out, ' ', column - MIN(out->size - start, column - 1));
+	add_blanks(out, column - MIN(out->size - start, column - 1));
 	if (entry->kind == ENTRY_CALL_BEGUN) {
 		ADD(out, "...");
 		return;
@@ -324,7 +372,7 @@ static void add_head(struct trace_printer *printer, const struct tracer_entry *e
 	if (is_call && !call->has_arguments)
 		ADD(out, "         ?");
 	else
-		add_milliseconds(out, entry->time - base, 6);
+		add_milliseconds(out, entry->time - base, 10);
 	if (printer->style->shows_cpu && tracer_entry_cpu(entry) != CPU_UNKNOWN) {
 		ADD(out, " [");
 		buffer_decimal(out, tracer_entry_cpu(entry), 3, '0');
@@ -332,7 +380,7 @@ static void add_head(struct trace_printer *printer, const struct tracer_entry *e
 	}
 	if (is_fault || (is_call && call->has_arguments && call->has_result)) {
 		ADD(out, " (");
-		add_milliseconds(out, entry->duration, 2);
+		add_milliseconds(out, entry->duration, 6);
 		ADD(out, " ms): ");
 	} else {
 		buffer_text(out, tracer_has_syscalls(printer->tracer) ? " (         ): " : " ");
@@ -349,7 +397,7 @@ static MUST_USE struct error *add_stack(struct trace_printer *printer,
 		struct named_frame frame;
 
 		TRY(trace_printer_name(printer, &event->stack->frames[i], &frame));
-		buffer_repeat(out, ' ', FRAME_MARGIN);
+		add_blanks(out, FRAME_MARGIN);
 		if (frame.function)
 			buffer_printable_text(out, frame.function);
 		else
@@ -360,7 +408,7 @@ static MUST_USE struct error *add_stack(struct trace_printer *printer,
 		ADD(out, ")\n");
 	}
 	if (event->stack->is_cut) {
-		buffer_repeat(out, ' ', FRAME_MARGIN);
+		add_blanks(out, FRAME_MARGIN);
 		ADD(out, "[truncated]\n");
 	}
 	return NULL;
@@ -381,5 +429,7 @@ struct error *trace_printer_add_line(void *context, const struct tracer_entry *e
 	buffer_char(&printer->out, '\n');
 	if (depth)
 		TRY(add_stack(printer, entry->event, depth));
-	return buffer_write_if_full(&printer->out, printer->fd, printer->name);
+	if (LIKELY(printer->out.size < BUFFER_FULL))
+		return NULL;
+	return buffer_write(&printer->out, printer->fd, printer->name);
 }
