@@ -103,10 +103,16 @@ struct error *recording_add_event(struct recording *recording, const struct even
 	sample_layout_init(&event->layout, attr);
 	while (cursor_left(&ids) >= sizeof(uint64_t)) {
 		uint64_t id = cursor_u64(&ids);
+		size_t slot = id % COUNT_OF(recording->quick_ids);
 
-		if (!map_find(&recording->event_of_id, MAP_KEY(id)))
-			TRY_ALLOC(map_put(&recording->event_of_id, MAP_KEY(id), index) &&
-				  vec_push(&event->ids, id));
+		if (map_find(&recording->event_of_id, MAP_KEY(id)))
+			continue;
+		TRY_ALLOC(map_put(&recording->event_of_id, MAP_KEY(id), index) &&
+			  vec_push(&event->ids, id));
+		if (id) {
+			recording->quick_ids[slot].id = id;
+			recording->quick_ids[slot].event = index;
+		}
 	}
 	return NULL;
 }
@@ -163,6 +169,8 @@ uint32_t recording_search_event(const struct recording *recording, const struct 
 		return search_any_record(recording, record);
 
 	uint64_t id = load_u64(record->body.at + layout->id, record->body.swapped);
-	const uint32_t *event = map_find(&recording->event_of_id, MAP_KEY(id));
-	return !id ? 0 : event ? *event : KEY_NONE;
+	size_t slot = id % COUNT_OF(recording->quick_ids);
+	if (LIKELY(recording->quick_ids[slot].id == id))
+		return recording->quick_ids[slot].event;
+	return id ? recording_event_with_id(recording, id) : 0;
 }

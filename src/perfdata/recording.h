@@ -67,6 +67,11 @@ struct recording {
 	uint64_t features_past_limit; /* a pipe can number them higher than a header can */
 
 	MAP(uint32_t) event_of_id;
+	/* The same for most ids, by their remainder: a recorder's follow one another. */
+	struct {
+		uint64_t id;
+		uint32_t event;
+	} quick_ids[256];
 	struct trace_formats *formats; /* NULL until they have been read */
 	struct error *formats_error; /* why they cannot be */
 	struct arena arena;

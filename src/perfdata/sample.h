@@ -55,8 +55,15 @@ static inline bool sample_read(const struct sample_layout *layout, const struct 
 	if (UNLIKELY(cursor_left(&record->body) < layout->head_size))
 		return false;
 	out->ip = type & SAMPLE_IP ? load_u64(body + layout->ip, swapped) : 0;
-	out->pid = type & SAMPLE_TID ? (int32_t)load_u32(body + layout->tid, swapped) : -1;
-	out->tid = type & SAMPLE_TID ? (int32_t)load_u32(body + layout->tid + 4, swapped) : -1;
+	/* In one store, since the two are read back in one load, which would wait for two. */
+	if (LIKELY(type & SAMPLE_TID && !swapped)) {
+		memcpy((char *)out + offsetof(struct sample, pid), body + layout->tid,
+		       2 * sizeof(int32_t));
+	} else {
+		out->pid = type & SAMPLE_TID ? (int32_t)load_u32(body + layout->tid, swapped) : -1;
+		out->tid =
+			type & SAMPLE_TID ? (int32_t)load_u32(body + layout->tid + 4, swapped) : -1;
+	}
 	out->time = type & SAMPLE_TIME ? load_u64(body + layout->time, swapped) : 0;
 	out->addr = type & SAMPLE_ADDR ? load_u64(body + layout->addr, swapped) : 0;
 	out->id = type & (SAMPLE_ID | SAMPLE_IDENTIFIER) ? load_u64(body + layout->id, swapped) : 0;

@@ -64,7 +64,11 @@ bool order_take_until(struct record_refs *held, uint64_t time, struct record_ref
 	/* Most are taken, so they stay where they are and the rest move. */
 	order_exchange(held, out);
 	held->list.count = 0;
-	vec_for_each(ref, &out->list) {
+	while (taken < out->list.count && out->list.items[taken].time <= time)
+		taken++;
+	for (size_t i = taken; i < out->list.count; i++) {
+		const struct record_ref *ref = &out->list.items[i];
+
 		if (LIKELY(ref->time <= time))
 			out->list.items[taken++] = *ref;
 		else if (!vec_push(&held->list, *ref))

@@ -157,7 +157,9 @@ static MUST_USE struct error *enter(struct tracer *tracer, struct calling_thread
 		return NULL;
 	count_event(tracer, thread);
 	call->has_arguments = true;
-	span_begin(&tracer->tracker, &thread->base, (struct span){ .start = tracer->tracker.now });
+	/* As span_begin would, but the key is set at the end, and copying it costs time. */
+	thread->base.span.start = tracer->tracker.now;
+	thread->base.in_span = true;
 	if (tracer->listen || thread->texts)
 		read_arguments(event, call);
 	if (!tracer->listen)
