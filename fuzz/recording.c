@@ -112,6 +112,8 @@ static void read_in_several_ways(struct pipeline_options input, size_t size)
 		(char *[]){ "--no-branch-stack", "--no-children", "-g", "fractal,callee", NULL },
 		(char *[]){ "--mem-mode", "--json", "-s", "mem,dcacheline", NULL },
 		(char *[]){ "-D", NULL },
+		(char *[]){ "--latency", "-s", "parallelism,comm", "--show-cpu-utilization", NULL },
+		(char *[]){ "-s", "cmdline", NULL },
 	};
 
 	error_free(report(input, (char *[]){ NULL }));

@@ -17,7 +17,7 @@ struct error *stat_file_create(struct stat_file *out, const char *path, char **c
 	out->writer = (struct writer){ .fd = out->file.fd,
 				       .name = out->file.path,
 				       .pipe_form = out->file.is_stream };
-	describe_command_line(command_line, &out->payloads);
+	describe_command_line(command_line, 0, &out->payloads);
 	payloads_set(&out->payloads, FEATURE_STAT);
 	return NULL;
 }

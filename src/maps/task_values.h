@@ -1,5 +1,5 @@
 /*
- * For map_history.c: one value of each task, such as its name or its address space, as it changed
+ * One value of each task, such as its name or its address space, as it changed
  * over time. The values are borrowed pointers. Threads may look while none makes a change.
  */
 #pragma once

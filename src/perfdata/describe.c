@@ -89,16 +89,19 @@ void describe_groups(struct written_events events, struct payloads *payloads)
 	}
 }
 
-void describe_command_line(char **words, struct payloads *payloads)
+void describe_command_line(char **words, size_t hidden, struct payloads *payloads)
 {
 	struct buffer *out = payloads_set(payloads, FEATURE_CMDLINE);
 	uint32_t count = 0;
 
 	while (words[count])
 		count++;
-	buffer_u32(out, count);
+	count -= (uint32_t)MIN(hidden, count);
+	buffer_u32(out, count + !!hidden);
 	for (uint32_t i = 0; i < count; i++)
 		write_feature_text(out, words[i]);
+	if (hidden)
+		write_feature_text(out, "[arguments left out]");
 }
 
 void describe_clock(clockid_t clock, struct payloads *payloads)

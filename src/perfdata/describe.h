@@ -42,7 +42,8 @@ void write_feature_text(struct buffer *out, const char *text);
 void describe_events(struct written_events events, size_t most_ids, struct buffer *out);
 /* GROUP_DESC, if there is a group. */
 void describe_groups(struct written_events events, struct payloads *payloads);
-void describe_command_line(char **words, struct payloads *payloads);
+/* Leaves out the last `hidden` words, and marks that. */
+void describe_command_line(char **words, size_t hidden, struct payloads *payloads);
 /* CLOCKID and CLOCK_DATA. */
 void describe_clock(clockid_t clock, struct payloads *payloads);
 /* Appends one entry of BUILD_ID, which is also a record of that name. */

@@ -1,5 +1,6 @@
 sources += files(
   'branch_depth.c',
+  'command_lines.c',
   'compose.c',
   'cpu_use.c',
   'data_source.c',

@@ -7,6 +7,7 @@ sources += files(
   'off_cpu.c',
   'ordered_events.c',
   'pipeline.c',
+  'process_arguments.c',
   'sampled.c',
   'trace_symbols.c',
   'stack_ends.c',

@@ -23,6 +23,7 @@ struct pipeline {
 	struct recording_origin origin;
 	struct cpu_use cpu_use;
 	struct command_life command;
+	struct process_arguments arguments;
 	struct tracker tracker;
 	struct pool *pool;
 	struct pipeline_worker *workers;
@@ -125,6 +126,7 @@ static MUST_USE struct error *apply_changes(struct pipeline *pipeline, const str
 		struct record record = record_at(ref->at, pipeline->recording->swapped);
 
 		command_life_follow(&pipeline->command, &record, ref->time);
+		TRY(process_arguments_follow(&pipeline->arguments, &record, ref->time));
 		if (!pipeline->options->tracker)
 			TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
 	}
@@ -252,6 +254,8 @@ static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
 	TRY(tracker_init(&pipeline->tracker, &pipeline->options->symbols, &pipeline->origin));
 	TRY(note_build_ids(pipeline));
 	TRY(mark_roles(pipeline));
+	TRY(process_arguments_load(&pipeline->arguments, pipeline->recording,
+				   &pipeline->tracker.damaged));
 	if (pipeline->recording->has_timed)
 		TRY(name_category_frames(&pipeline->tracker));
 	if (!recording_has(pipeline->recording, FEATURE_NAMES))
@@ -355,6 +359,7 @@ static MUST_USE struct error *make_workers(struct pipeline *pipeline)
 			.options = pipeline->options,
 			.recording = pipeline->recording,
 			.maps = pipeline->tracker.maps,
+			.arguments = &pipeline->arguments,
 			.stack.arch = pipeline->origin.arch,
 			.ctx = { .worker = i, .state = &pipeline->workers[i] },
 			.had_tail = true,
@@ -400,6 +405,7 @@ void pipeline_free(struct pipeline *pipeline)
 	stack_ends_release(&pipeline->counts.stack_ends);
 	free(pipeline->workers);
 	cpu_use_release(&pipeline->cpu_use);
+	process_arguments_release(&pipeline->arguments);
 	pool_free(pipeline->pool);
 	if (!pipeline->options->tracker)
 		tracker_release(&pipeline->tracker);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analysis/pipeline/process_arguments.h"
 #include "analysis/pipeline/wakers.h"
 #include "base/map.h"
 
@@ -21,6 +22,7 @@ struct pipeline_worker {
 	const struct pipeline_options *options;
 	const struct recording *recording;
 	const struct map_history *maps;
+	const struct process_arguments *arguments;
 	struct cached_snapshot snapshots[CACHED_SNAPSHOTS];
 	struct thread_snapshot inside_exec;
 	struct stack stack, waker_stack;

@@ -5,6 +5,7 @@
  */
 #include <inttypes.h>
 
+#include "analysis/pipeline/process_arguments.h"
 #include "analysis/profile/cells.h"
 #include "analysis/profile/sample_values.h"
 #include "analysis/profile/trace_keys.h"
@@ -47,6 +48,26 @@ static void spell_comm(uint64_t value, struct buffer *out)
 		buffer_printf(out, ":%d", (int32_t)(value >> 1));
 	else
 		buffer_text(out, pointer_from_key(value));
+}
+
+/* An odd number stands for the name of a thread whose process's command line is not known. */
+static uint64_t command_line_of(const struct sample_ctx *ctx)
+{
+	return (uintptr_t)sample_ctx_command_line(ctx) ?: (uintptr_t)ctx->snapshot->comm | 1;
+}
+
+static void spell_command_line(uint64_t value, struct buffer *out)
+{
+	buffer_text(out, value == 1 ? "[unknown]" : pointer_from_key(value & ~UINT64_C(1)));
+	buffer_text(out, value & 1 ? ARGUMENTS_NOT_READ : "");
+}
+
+static MUST_USE struct error *prepare_command_line(struct sort_key *key, struct sort_keys *keys,
+						   const struct recording *recording,
+						   struct notes *notes)
+{
+	(void)key, (void)keys, (void)notes;
+	return need_command_lines(recording);
 }
 
 static uint64_t thread_of(const struct sample_ctx *ctx)
@@ -272,5 +293,8 @@ const struct sort_key sort_key_table[] = {
 
 	{ "parallelism", "Parallelism", "how many threads were on a CPU", .aspect = KEY_PARALLELISM,
 	  .right_aligned = true, .value = parallelism_of, .spell = spell_number, .rank = rising },
+	{ "cmdline", "Command line", "the process's program and arguments",
+	  .aspect = KEY_COMMAND_LINE, .value = command_line_of, .spell = spell_command_line,
+	  .prepare = prepare_command_line },
 	{ 0 },
 };

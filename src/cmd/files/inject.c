@@ -9,7 +9,7 @@
 
 struct inject_settings {
 	const char *input, *output;
-	bool jit, force, verbose;
+	bool jit, force, verbose, no_command_lines;
 };
 
 static bool can_be_read_twice(const char *path)
@@ -40,6 +40,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 	struct rewrite_request request = { .input = settings.input,
 					   .force = settings.force,
+					   .no_command_lines = settings.no_command_lines,
 					   .system = invocation->system,
 					   .notes = &invocation->notes,
 					   .progress = invocation->terminal->progress };
@@ -70,6 +71,9 @@ static const struct option options[] = {
 	FLAG('j', "jit", S, jit, "add the code in the recording's jitdump files"),
 	INPUT_OPTION(S, input, "standard input"),
 	TEXT('o', "output", "FILE", S, output, "where to write (standard output)"),
+	FLAG(0, "no-command-lines", S, no_command_lines,
+	     "leave out all command lines, which can hold secrets"),
+	UNABBREVIATED("no-command-lines"),
 	FORCE_OPTION(S, force),
 	FLAG('v', "verbose", S, verbose, "say how much was added"),
 	END_OF_OPTIONS,

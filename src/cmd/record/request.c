@@ -123,6 +123,17 @@ static const char *default_output(const struct record_settings *settings, struct
 	return "-";
 }
 
+/* The command's arguments end tacho's own command line, which the header holds. */
+static void hide_arguments(struct record_settings *settings, struct notes *notes)
+{
+	while (settings->command && settings->command[1 + settings->secret_words])
+		settings->secret_words++;
+	if (settings->sampling.call_graph.mode == CALL_GRAPH_DWARF)
+		notes_add(notes,
+			  "--call-graph dwarf stores stack memory, which can still hold arguments\n"
+			  "Plain -g stores none.");
+}
+
 struct error *record_request_run(struct record_request *request, struct invocation *invocation)
 {
 	struct record_settings *settings = &request->settings;
@@ -141,6 +152,8 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	sampling->fields |= sample_fields(&request->fields) | (sampling->off_cpu ? SAMPLE_CPU : 0);
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
+	if (settings->no_command_lines)
+		hide_arguments(settings, &invocation->notes);
 	settings->tell = request->quiet ? NULL : say_line;
 	settings->progress = request->quiet ? NULL : invocation->terminal->progress;
 	if (request->dry_run)

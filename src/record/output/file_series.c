@@ -151,6 +151,7 @@ struct error *file_series_next(struct file_series *series, struct finished_file 
 	TRY_ALLOC(*out);
 	series->payloads.has[FEATURE_SAMPLE_TIME] = false;
 	series->payloads.has[FEATURE_CPU_USE] = false;
+	series->payloads.has[FEATURE_COMMAND_LINES] = false;
 
 	**out = (struct finished_file){ .file = series->file,
 					.writer = series->writer,

@@ -58,6 +58,9 @@ static void copy_features(struct rewrite_copier *copier)
 		if (!recording_has(recording, i) || copier->payloads.has[i] ||
 		    belongs_to_old_file(i))
 			continue;
+		if (copier->request->no_command_lines &&
+		    (i == FEATURE_CMDLINE || i == FEATURE_COMMAND_LINES))
+			continue;
 		if (feature_is_valid(recording, i))
 			buffer_add(payloads_set(&copier->payloads, i), recording->features[i].data,
 				   recording->features[i].size);

@@ -12,6 +12,7 @@
 struct rewrite_request {
 	const char *input;
 	bool force; /* read another user's file */
+	bool no_command_lines; /* leave out those of processes, and the recorder's own */
 	const struct system *system; /* has the tracepoint formats, if the recording lost its own */
 	struct jit_injection *injection; /* loaded; or NULL */
 	struct notes *notes;

@@ -129,6 +129,8 @@ static MUST_USE struct error *complete_file(struct recorder *recorder)
 			  recorder->session.settings->max_size);
 	TRY(file_series_add_losses(&output->series, &output->outcome.lost_by_reading));
 	repeats_describe(&recorder->repeats, &output->series.payloads, recorder->notes);
+	arguments_describe(&writer->arguments, &output->series.payloads);
+	arguments_explain(&writer->arguments, recorder->notes);
 	return record_output_finish(output);
 }
 

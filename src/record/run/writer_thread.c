@@ -20,6 +20,7 @@ struct error *writer_thread_init(struct writer_thread *writer, const struct sess
 	writer->output = output;
 	writer->rotates = rotation_wanted(&session->settings->rotation);
 	rounds_init(&writer->rounds, session->rings.all.count);
+	arguments_init(&writer->arguments, session);
 	TRY(sideband_tracker_init(sideband, session));
 	/* The embed thread then has a tracker of its own, and this one serves only to unwind. */
 	if (writer->rotates) {
@@ -38,6 +39,7 @@ void writer_thread_release(struct writer_thread *writer)
 	buffer_release(&writer->sleepers.samples);
 	round_unwinder_release(&writer->unwinder);
 	sideband_tracker_release(&writer->sideband);
+	arguments_release(&writer->arguments);
 	rounds_release(&writer->rounds);
 	notes_release(&writer->notes);
 }
@@ -83,6 +85,8 @@ static MUST_USE struct error *rotate_file(struct writer_thread *writer)
 	TRY_ALLOC(!sideband->ahead.failed && !sideband->history.failed);
 	/* The old file's last samples may need these, although they came with the next round. */
 	TRY(writer_add(&writer->output->series.writer, sideband->ahead.data, sideband->ahead.size));
+	arguments_describe(&writer->arguments, &writer->output->series.payloads);
+	TRY(arguments_forget_ended(&writer->arguments));
 
 	AUTO(error) *error = record_output_next_file(writer->output, &finished);
 	TRY(embed_thread_hand_over(&writer->embedder, &sideband->applied, finished));
@@ -121,6 +125,7 @@ static MUST_USE struct error *advance(struct writer_thread *writer, struct round
 	struct sideband_tracker *sideband = &writer->sideband;
 	uint64_t arrivals = sideband->arrivals;
 
+	TRY(arguments_take_round(&writer->arguments, next));
 	TRY(sideband_tracker_take_round(sideband, next ? next->chunks : NULL,
 					next ? next->chunk_count : 0));
 	if (next && sideband->arrivals != arrivals) {
@@ -150,6 +155,7 @@ static MUST_USE struct error *take_existing(void *context, struct buffer *record
 	struct writer_thread *writer = context;
 
 	TRY_ALLOC(!records->failed);
+	TRY(arguments_take_existing(&writer->arguments, records));
 	TRY(sideband_tracker_apply(&writer->sideband, records));
 	TRY(runtimes_follow(writer->runtimes, records, 1));
 	return record_output_add_state(writer->output, records);

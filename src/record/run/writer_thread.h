@@ -9,6 +9,7 @@
 #include "record/output/embed_thread.h"
 #include "record/output/output.h"
 #include "record/runtime/runtimes.h"
+#include "record/sideband/arguments.h"
 #include "record/unwind/sleepers.h"
 
 struct writer_thread {
@@ -23,6 +24,7 @@ struct writer_thread {
 	struct record_output *output;
 	struct runtimes *runtimes; /* the owner sets it before the start */
 	struct sideband_tracker sideband;
+	struct arguments_reader arguments;
 	struct round_unwinder unwinder;
 	struct embed_thread embedder; /* runs only with --switch-output */
 	struct sleepers sleepers; /* not written yet */

@@ -24,7 +24,7 @@ struct error *session_describe(const struct session *session, struct payloads *p
 
 	TRY(describe_machine(session->list->system, payloads));
 	if (settings->command_line)
-		describe_command_line(settings->command_line, payloads);
+		describe_command_line(settings->command_line, settings->secret_words, payloads);
 	if (settings->sampling.clock != CLOCK_OF_KERNEL)
 		describe_clock(settings->sampling.clock, payloads);
 	/* An empty list tells that a killed recording holds more than one run. */

@@ -106,6 +106,8 @@ struct record_settings {
 	const char *buildid_dir, *vmlinux;
 	struct guest_files guest;
 	char **command_line; /* for the header */
+	bool no_command_lines; /* of processes */
+	size_t secret_words; /* at the end of `command_line`: left out */
 
 	/* Shows one line about the recording as it runs. Called from any thread. May be NULL. */
 	void (*tell)(const char *line);

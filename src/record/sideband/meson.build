@@ -1,4 +1,5 @@
 sources += files(
+  'arguments.c',
   'history.c',
   'lives.c',
   'replaced.c',

@@ -272,7 +272,7 @@ static void add_figure(const struct report_table_layout *layout, const struct re
 static bool pads_at_line_end(enum key_aspect aspect)
 {
 	return aspect != KEY_SYMBOL && aspect != KEY_SYMBOL_OFFSET && aspect != KEY_SOURCE_LINE &&
-	       aspect != KEY_SOURCE_FILE && aspect != KEY_TRACE;
+	       aspect != KEY_SOURCE_FILE && aspect != KEY_TRACE && aspect != KEY_COMMAND_LINE;
 }
 
 /* Never in the middle of a UTF-8 character. */

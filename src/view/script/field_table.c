@@ -2,6 +2,7 @@
  * Every field of `script`, as a row with its small functions above the table. To add one, add its
  * row where it is to be printed: -F and the help read it. fields.h explains the members.
  */
+#include "analysis/pipeline/process_arguments.h"
 #include "analysis/pipeline/trace_symbols.h"
 #include "analysis/profile/sample_values.h"
 #include "perfdata/branch.h"
@@ -80,6 +81,20 @@ static MUST_USE struct error *print_cgroup(struct line_writer *writer,
 	(void)style;
 	buffer_char(&writer->out.text, ' ');
 	return leave_gap(&writer->out, GAP_CGROUP, ctx->tail.cgroup, NULL);
+}
+
+static MUST_USE struct error *print_command_line(struct line_writer *writer,
+						 const struct event_style *style,
+						 const struct sample_ctx *ctx)
+{
+	const char *line = sample_ctx_command_line(ctx);
+	struct buffer *out = &writer->out.text;
+
+	(void)style;
+	buffer_char(out, ' ');
+	buffer_printable_text(out, line ?: snapshot_comm(ctx->snapshot).text);
+	buffer_text(out, line ? "" : ARGUMENTS_NOT_READ);
+	return NULL;
 }
 
 static MUST_USE struct error *print_code(struct line_writer *writer,
@@ -188,6 +203,7 @@ const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1] = {
 	{ "retire_lat", FIELD_OF_MEMORY, SAMPLE_WEIGHT_STRUCT, sample_ctx_retire_latency,
 	  spell_decimal },
 	{ "cgroup", FIELD_CGROUP | FIELD_WITH_GAP, SAMPLE_CGROUP, .print = print_cgroup },
+	{ "cmdline", FIELD_COMMAND_LINE, SAMPLE_TID, .print = print_command_line },
 	{ "ip", FIELD_IP, SAMPLE_IP, .print = print_code },
 	/* These five say how addresses are named. */
 	{ "sym", FIELD_SYM },

@@ -31,7 +31,8 @@ enum {
 	FIELD_BRSTACKSYM = 1 << 18,
 	FIELD_OF_MEMORY = 1 << 19, /* a default of raw events */
 	FIELD_WITH_GAP = 1 << 20, /* depends on earlier lines; see sequence.h */
-	FIELD_PLAIN = 1 << 21, /* stands for any field without a flag */
+	FIELD_COMMAND_LINE = 1 << 21,
+	FIELD_PLAIN = 1 << 22, /* stands for any field without a flag */
 };
 
 struct event_style;

@@ -1,4 +1,5 @@
 #include "view/script/script.h"
+#include "analysis/pipeline/process_arguments.h"
 
 #include <stdalign.h>
 
@@ -120,6 +121,8 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 	style->shows_stack = has_stacks && style->fields & FIELD_IP;
 	script->wants_kernel_names |= (style->fields & FIELD_SYM && style->fields & FIELD_IP) ||
 				      style->fields & FIELD_BRSTACKSYM;
+	if (style->fields & FIELD_COMMAND_LINE)
+		TRY(need_command_lines(recording));
 	if (style->fields & FIELD_TOD && !wall_clock_read(recording, &script->clock))
 		return error_new(ERROR_NOT_FOUND,
 				 "the field 'tod' needs the time of day, which was not recorded\n"
