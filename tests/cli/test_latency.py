@@ -122,7 +122,15 @@ def test_the_serial_step_keeps_its_whole_time(box, option):
     by_level = sums(rows(box, "parallelism", "-S", "compile"), "self")
     assert found["compile"]["latency"]["period"] == pytest.approx(sum(period / int(level) for level, period in by_level.items()), rel=1e-4)
     assert found["main"]["latency_children"]["period"] >= sum(found[name]["latency"]["period"] for name in ("compile", "link_all"))
+    folded = box.tacho("export", "--format", "folded", "--latency").stdout.splitlines()
+    assert sum(int(line.split()[-1]) for line in folded) == sum(sums(found, "latency").values())
     assert ("latency" in rows(box, "symbol")["main"]) == (option == "--latency")
+
+
+def test_flame_records_what_it_needs(box):
+    box.tacho("flame", "--latency", "--", box.build("app", "serial_step.c"))
+    assert "wall-clock time" in (box.path / "flame.html").read_text()
+    assert "latency" in rows(box, "symbol")["link_all"]
 
 
 @pytest.mark.once

@@ -69,6 +69,8 @@ static MUST_USE struct error *read_side(struct side *side, const struct export_r
 	/* As in a report: without stacks, inlined calls are not worth reading the debug data. */
 	options->no_inline |= lacks_stacks;
 	TRY(stack_set_query(request->detail, request->times, recording, side->notes, &side->query));
+	if (request->latency)
+		side->query.measure = MEASURE_LATENCY;
 	TRY(named_profile_make(side->pipeline, &side->query, side->notes, &side->named));
 	if (lacks_stacks && side->named.tallies.count)
 		notes_add(
@@ -175,6 +177,8 @@ static MUST_USE struct error *add_side(struct side *side, struct export_model *m
 		buffer_char(&model->overview, '\n');
 	}
 	print_overview(&overview, "", &model->overview);
+	if (side->query.measure == MEASURE_LATENCY)
+		buffer_text(&model->overview, "Shares:   of latency, which is wall-clock time\n");
 	TRY_ALLOC(!model->overview.failed);
 	return NULL;
 }

@@ -22,6 +22,7 @@ struct export_request {
 	const char *base_path; /* to compare with; implies `one_event` */
 	enum stack_detail detail;
 	bool one_event;
+	bool latency; /* weigh by wall-clock time */
 	bool times; /* keep the time of each sample */
 };
 

@@ -46,6 +46,7 @@ static const struct option options[] = {
 	TEXT('e', "event", "EVENT", S, request.event,
 	     "only this event (default: all for pprof, else the first)"),
 	FLAG('n', "samples", S, count_samples, "folded: count samples, and not their periods"),
+	FLAG(0, "latency", S, request.latency, LATENCY_HELP),
 	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
 	GROUP(S, request.input, input_options),
 	LETTER('d', "dsos"),
@@ -60,6 +61,9 @@ static MUST_USE struct error *check(const struct export_settings *settings,
 	if (!format)
 		return error_new(ERROR_USAGE,
 				 "export needs a format\nGive --format folded, pprof or firefox.");
+	if (settings->count_samples && settings->request.latency)
+		return error_new(ERROR_USAGE,
+				 "-n counts samples alike, and cannot be combined with --latency");
 	if (settings->count_samples && format->write)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
 	TRY(refuse_if(

@@ -49,6 +49,7 @@ static const struct option picture_options[] = {
 	ENUM(0, "format", S, format, formats,
 	     "a page, or a static picture (default: svg for a name with .svg)"),
 	TEXT(0, "diff", "FILE", S, request.base_path, "colour by the change since this recording"),
+	FLAG(0, "latency", S, request.latency, LATENCY_HELP),
 	FLAG(0, "inverted", S, inverted,
 	     "start from the sampled functions, with their callers below"),
 	END_OF_OPTIONS,
@@ -71,6 +72,7 @@ static const struct option recording_options[] = {
 	     "where to keep the recording (default: perf.data)"),
 	GROUP(S, record, record_request_options),
 	WITHOUT("output"),
+	WITHOUT("latency"),
 	BORROW(S, request.input, input_options),
 	WITHOUT("input"),
 	WITHOUT("cpu"),
@@ -157,6 +159,8 @@ static MUST_USE struct error *record(struct flame_settings *settings, struct inv
 		record->output = "perf.data";
 	if (!record->sampling.call_graph.named)
 		record->sampling.call_graph.mode = CALL_GRAPH_BEST;
+	record->sampling.switch_events |=
+		settings->request.latency || settings->request.input.filter.parallelism.spans.count;
 	TRY(check_ahead(settings));
 	settings->request.input.path = record->output;
 	settings->request.input.symbols.vmlinux = record->vmlinux;
