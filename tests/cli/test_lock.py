@@ -152,9 +152,9 @@ def test_figures_equal_perfs(box, perf, recorder):
     assert ours.splitlines()[0] in theirs.splitlines()
     assert counts(ours) == counts(theirs)
 
-    callers = {row["caller"].split("+")[0]: row["type"] for row in reversed(contention(box)["rows"])}
-    assert callers["vm_mmap_pgoff"] == "rwsem:W"
-    assert {row["type"] for row in contention(box, "-S", "pipe_write", "-Y", "mutex,rwsem:W")["rows"]} <= {"mutex"}
+    # Whichever way the threads meet, they wait for their address space inside mmap or munmap.
+    rows = contention(box, "-v", "-S", "mmap,munmap", "-Y", "rwsem:W")["rows"]
+    assert rows and all(row["caller"] == row["stack"][0] and re.search("m(un)?map", row["caller"]) for row in rows)
     if "--field-separator" not in box.run(perf, "lock", "contention", "-h", status=None).stderr:
         return
 

@@ -5,7 +5,7 @@ This proves that an option is recognised, or refused by name. What it does is fo
 import re
 
 import pytest
-from harness import BUILD, ROOT
+from harness import ROOT
 from machines import Machine, models
 
 PAGE = (ROOT / "docs/perf-compatibility.md").read_text()
@@ -24,7 +24,6 @@ pytestmark = pytest.mark.once
 def on_a_simulated_machine(box):
     """Some of the options name whole CPUs, and no slip of the parser may open events on the real ones."""
     Machine(box, models.intel_server)
-    box.program = BUILD / "tests/machines/tacho-simulated"
 
 
 def words(name):
