@@ -8,21 +8,14 @@ enum { SCANNED_BYTES_PER_CHARGE = 16 };
 enum dwarf_attribute attribute_from_name(uint64_t name)
 {
 	static const uint8_t standard[] = {
-		[0x03] = AT_NAME,
-		[0x10] = AT_STMT_LIST,
-		[0x11] = AT_LOW_PC,
-		[0x12] = AT_HIGH_PC,
-		[0x1b] = AT_COMP_DIR,
-		[0x31] = AT_ABSTRACT_ORIGIN,
-		[0x3b] = AT_DECL_LINE,
-		[0x47] = AT_SPECIFICATION,
-		[0x55] = AT_RANGES,
-		[0x58] = AT_CALL_FILE,
-		[0x59] = AT_CALL_LINE,
-		[0x6e] = AT_LINKAGE_NAME,
-		[0x72] = AT_STR_OFFSETS_BASE,
-		[0x73] = AT_ADDR_BASE,
-		[0x74] = AT_RNGLISTS_BASE,
+		[0x03] = AT_NAME,	  [0x10] = AT_STMT_LIST,
+		[0x11] = AT_LOW_PC,	  [0x12] = AT_HIGH_PC,
+		[0x1b] = AT_COMP_DIR,	  [0x31] = AT_ABSTRACT_ORIGIN,
+		[0x3b] = AT_DECL_LINE,	  [0x47] = AT_SPECIFICATION,
+		[0x52] = AT_ENTRY_PC,	  [0x55] = AT_RANGES,
+		[0x58] = AT_CALL_FILE,	  [0x59] = AT_CALL_LINE,
+		[0x6e] = AT_LINKAGE_NAME, [0x72] = AT_STR_OFFSETS_BASE,
+		[0x73] = AT_ADDR_BASE,	  [0x74] = AT_RNGLISTS_BASE,
 		[0x76] = AT_DWO_NAME,
 	};
 

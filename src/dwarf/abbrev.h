@@ -19,6 +19,7 @@ enum dwarf_attribute {
 	AT_LOW_PC,
 	AT_HIGH_PC,
 	AT_RANGES,
+	AT_ENTRY_PC,
 	AT_CALL_FILE,
 	AT_CALL_LINE,
 	AT_DECL_LINE,

@@ -141,14 +141,19 @@ static struct opened_unit *open_unit(struct debug_info *info, struct dwarf_unit 
 	return opened;
 }
 
-static void read_functions(struct debug_info *info, struct dwarf_unit *unit,
-			   struct opened_unit *opened)
+static struct dwarf_unit *unit_with_entries(struct debug_info *info, struct dwarf_unit *unit)
 {
 	struct dwarf_unit *split =
 		unit->dwo_name.kind != VALUE_ABSENT ? split_unit(&info->splits, unit) : NULL;
 
 	/* A skeleton may itself list the inlined calls. */
-	functions_read(&opened->functions, split ? split : unit);
+	return split ? split : unit;
+}
+
+static void read_functions(struct debug_info *info, struct dwarf_unit *unit,
+			   struct opened_unit *opened)
+{
+	functions_read(&opened->functions, unit_with_entries(info, unit));
 	opened->has_functions = true;
 }
 
@@ -206,6 +211,63 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, enum source_de
 	size_t count = find_in_unit(slot->opened, address, detail, out);
 	pthread_mutex_unlock(&slot->opened->lock);
 	return count;
+}
+
+void debug_info_visit_inlined(struct debug_info *info, struct start_visitor visitor)
+{
+	await_index(info, SOURCE_CALLS);
+	for (size_t i = 0; info->slots && i < info->file->unit_count; i++)
+		functions_visit_inlined(unit_with_entries(info, &info->file->units[i]), visitor);
+}
+
+struct line_search {
+	struct debug_info *info;
+	struct dwarf_unit *unit;
+	struct opened_unit *opened;
+	struct start_visitor visitor;
+};
+
+static void visit_statement(void *context, const struct line_state *row)
+{
+	struct line_search *search = context;
+	struct opened_unit *opened = search->opened;
+	const struct dwarf_scope *scopes[MAX_SOURCE_FRAMES];
+	struct source_start start = { .name = line_table_path(&opened->lines, row->file),
+				      .address = row->address };
+
+	if (!opened->has_functions)
+		read_functions(search->info, search->unit, opened);
+
+	size_t count = functions_find(&opened->functions, row->address, scopes);
+	start.copy = count ? scopes[0] : NULL;
+	/* The line may begin with a call that was inlined. */
+	for (size_t i = 0; i + 1 < count; i++)
+		if (scopes[i]->call_line == row->line && scopes[i]->call_file == row->file)
+			start.copy = scopes[i + 1];
+	if (start.name)
+		search->visitor.visit(search->visitor.context, &start);
+}
+
+void debug_info_visit_line(struct debug_info *info, uint32_t line, struct start_visitor visitor)
+{
+	await_index(info, SOURCE_CALLS);
+	for (size_t i = 0; info->slots && i < info->file->unit_count; i++) {
+		struct unit_slot *slot = &info->slots[i];
+		struct line_search search = { .info = info,
+					      .unit = &info->file->units[i],
+					      .visitor = visitor };
+
+		if (search.unit->tag != DW_TAG_COMPILE_UNIT &&
+		    search.unit->tag != DW_TAG_SKELETON_UNIT)
+			continue;
+		if (once_begin(&slot->once)) {
+			slot->opened = open_unit(info, search.unit);
+			once_end(&slot->once);
+		}
+		search.opened = slot->opened;
+		if (search.opened)
+			line_table_visit(&search.opened->lines, line, visit_statement, &search);
+	}
 }
 
 struct debug_gaps debug_info_gaps(const struct debug_info *info)

@@ -55,6 +55,24 @@ enum source_detail { SOURCE_LINE, SOURCE_CALLS };
 size_t debug_info_find(struct debug_info *info, uint64_t address, enum source_detail detail,
 		       struct source_frame out[MAX_SOURCE_FRAMES]);
 
+/* A place where the code of an inlined call, or of a source line, begins. */
+struct source_start {
+	const char *name; /* the inlined function, as in source_frame; or the line's file */
+	uint64_t address;
+	bool called_at_start; /* the call is on the line where the function begins */
+	const void *copy; /* for a line: the same for all starts in one copy of a function */
+};
+
+struct start_visitor {
+	void (*visit)(void *context, const struct source_start *start);
+	void *context;
+};
+
+/* These two read every unit. No other thread may use the reader meanwhile. */
+void debug_info_visit_inlined(struct debug_info *info, struct start_visitor visitor);
+/* The statements on this line of any file. */
+void debug_info_visit_line(struct debug_info *info, uint32_t line, struct start_visitor visitor);
+
 /* What the answers so far may have lacked. Ask when no thread is looking anything up. */
 struct debug_gaps {
 	bool damaged, no_memory;

@@ -178,6 +178,48 @@ size_t functions_find(struct dwarf_functions *functions, uint64_t address,
 	return count;
 }
 
+static bool entry_address(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
+			  uint64_t *out)
+{
+	struct dwarf_value entry_pc = entry->at[AT_ENTRY_PC];
+	SCOPED(address_map) code = { 0 };
+
+	if (unit_address(unit, entry_pc, out))
+		return !is_discarded(*out, unit->encoding.address_size);
+	code_ranges_of_entry(unit, entry, &code, 0);
+	if (code.ranges.count)
+		*out = code.ranges.items[0].start + value_as_u32(entry_pc, 0);
+	return code.ranges.count;
+}
+
+void functions_visit_inlined(struct dwarf_unit *unit, struct start_visitor visitor)
+{
+	struct die_walk entries;
+
+	if (!entries_open(&entries, unit, unit->root))
+		return;
+	while (cursor_left(&entries.in)) {
+		const struct abbrev *abbrev = entries_next(&entries);
+		struct source_start start = { 0 };
+		struct dwarf_entry entry;
+		uint32_t start_line;
+
+		if (!abbrev)
+			continue;
+		if (abbrev->tag != DW_TAG_INLINED_SUBROUTINE) {
+			entry_skip(unit, abbrev, &entries.in);
+			continue;
+		}
+		entry_read(unit, abbrev, &entries.in, &entry);
+		if (entries.in.overrun || !entry_address(unit, &entry, &start.address))
+			continue;
+		start.name = entry_function_name(unit, entries.offset, &start_line);
+		start.called_at_start = value_as_u32(entry.at[AT_CALL_LINE], 0) == start_line;
+		if (start.name)
+			visitor.visit(visitor.context, &start);
+	}
+}
+
 void functions_release(struct dwarf_functions *functions)
 {
 	vec_for_each(function, &functions->list) {

@@ -41,3 +41,6 @@ void functions_release(struct dwarf_functions *functions);
  */
 size_t functions_find(struct dwarf_functions *functions, uint64_t address,
 		      const struct dwarf_scope *out[MAX_SOURCE_FRAMES]);
+
+/* Where each of the unit's inlined calls is entered. It needs no index. */
+void functions_visit_inlined(struct dwarf_unit *unit, struct start_visitor visitor);

@@ -27,8 +27,8 @@ static inline bool run_extended(struct cursor *in, struct line_state *state)
 	return opcode == DW_LNE_END_SEQUENCE;
 }
 
-static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, struct cursor *in,
-					      struct line_state *state)
+static ALWAYS_INLINE enum line_event run_to_row(const struct line_table *table, struct cursor *in,
+						struct line_state *state, bool *is_statement)
 {
 	while (cursor_left(in)) {
 		uint8_t opcode = cursor_u8(in);
@@ -61,6 +61,8 @@ static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, st
 			read_uleb(in);
 			break;
 		case DW_LNS_NEGATE_STMT:
+			*is_statement = !*is_statement;
+			break;
 		case DW_LNS_SET_BASIC_BLOCK:
 			break;
 		case DW_LNS_CONST_ADD_PC:
@@ -76,6 +78,14 @@ static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, st
 		}
 	}
 	return LINE_PROGRAM_END;
+}
+
+static ALWAYS_INLINE enum line_event next_row(const struct line_table *table, struct cursor *in,
+					      struct line_state *state)
+{
+	bool is_statement = true;
+
+	return run_to_row(table, in, state, &is_statement);
 }
 
 /* Leaves bookmarks along one sequence. False without memory. */
@@ -149,4 +159,19 @@ bool line_table_find(const struct line_table *table, uint64_t address, struct li
 		*out = state;
 	while (next_row(table, &in, &state) == LINE_ROW && state.address <= address);
 	return true;
+}
+
+void line_table_visit(const struct line_table *table, uint32_t line,
+		      void (*visit)(void *context, const struct line_state *row), void *context)
+{
+	for (struct cursor in = table->program; table->bookmarks.count && cursor_left(&in);) {
+		struct line_state state = { .file = 1, .line = 1 };
+		bool is_statement = true; /* every compiler's default */
+		enum line_event event = run_to_row(table, &in, &state, &is_statement);
+		bool discarded = is_discarded(state.address, table->unit->encoding.address_size);
+
+		for (; event == LINE_ROW; event = run_to_row(table, &in, &state, &is_statement))
+			if (!discarded && is_statement && state.line == line)
+				visit(context, &state);
+	}
 }

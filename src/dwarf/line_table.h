@@ -43,6 +43,9 @@ void line_table_release(struct line_table *table);
 
 /* The last row at or before the address, in a sequence that goes past it. */
 bool line_table_find(const struct line_table *table, uint64_t address, struct line_state *out);
+/* Calls `visit` for each row of this line that begins a statement. */
+void line_table_visit(const struct line_table *table, uint32_t line,
+		      void (*visit)(void *context, const struct line_state *row), void *context);
 /* NULL if unknown. */
 const char *line_table_path(struct line_table *table, uint64_t file);
 

@@ -7,5 +7,6 @@ subdir('python')
 subdir('kernel')
 subdir('dso')
 subdir('unwind')
+subdir('probe')
 
 sources += files('symbolize.c')

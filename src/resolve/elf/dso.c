@@ -165,6 +165,16 @@ static bool has_source(struct dso *dso)
 	return dwarf_of(dso) || dso_go_table(dso);
 }
 
+struct elf_file *dso_debug_file(struct dso *dso)
+{
+	return dso->ops == &elf_dso_ops ? elf_dso_debug_file(dso) : NULL;
+}
+
+struct debug_info *dso_debug_info(struct dso *dso)
+{
+	return dso->ops == &elf_dso_ops ? dwarf_of(dso) : NULL;
+}
+
 static size_t source_in_files(struct dso *dso, uint64_t offset, enum source_detail detail,
 			      struct source_frame *out)
 {

@@ -10,6 +10,10 @@
 bool dso_is_zero_filled(struct dso *dso, uint64_t offset);
 /* Whether a segment of code holds these bytes of the file, give or take the rest of a page. */
 bool dso_has_code_for(struct dso *dso, uint64_t offset, uint64_t length);
+/* The file that holds its debug information, if that is a separate one; else NULL. */
+struct elf_file *dso_debug_file(struct dso *dso);
+/* NULL without debug information. */
+struct debug_info *dso_debug_info(struct dso *dso);
 /* The function table of a Go program, or NULL. */
 const struct go_table *dso_go_table(struct dso *dso);
 /* Whether its file has changed in place since it was opened, as it may while a user browses. */

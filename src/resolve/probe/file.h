@@ -1,0 +1,24 @@
+/*
+ * A program or library that is to be probed, with its debug information wherever a report would
+ * find that. The struct owns all that it points to, and belongs to one thread.
+ */
+#pragma once
+
+#include "object/elf/file.h"
+#include "resolve/dso/dsos.h"
+
+struct probe_file {
+	char *path; /* absolute, without links */
+	struct elf_file *elf;
+	struct dso *dso;
+	struct dsos *dsos;
+};
+
+/*
+ * A name without a slash is sought in the current folder, among the libraries ("libc" and
+ * "libc.so.6" both do), and in $PATH. Release *out in any case.
+ */
+MUST_USE struct error *probe_file_open(const char *name, struct probe_file *out);
+void probe_file_release(struct probe_file *file);
+/* False unless the link address is in a section of instructions. */
+bool probe_file_code_offset(const struct probe_file *file, uint64_t address, uint64_t *offset);

@@ -1,0 +1,1 @@
+sources += files('file.c', 'markers.c', 'returns.c', 'sites.c')
