@@ -1,10 +1,13 @@
 #include "os/process_view.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 #include "base/text.h"
@@ -109,10 +112,25 @@ bool process_offer_paths(const struct system *system, const struct mapped_by *ma
 		offer_by_thread(system, mapping->tid, mapping, take, context));
 }
 
+int process_folder(const struct system *system, int32_t pid, const char *folder)
+{
+	AUTO_CLOSE int root = system_open(system, O_PATH | O_DIRECTORY, "/proc/%d/root", pid);
+	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+
+	if (root < 0 || text_equal(folder, "/"))
+		return take_descriptor(&root);
+
+	/* Followed as usual, a container's link would lead into our own files. */
+	int fd = openat(root, folder + 1, (int)how.flags | O_NOFOLLOW);
+	if (fd < 0 && errno == ENOTDIR)
+		fd = (int)syscall(SYS_openat2, root, folder, &how, sizeof(how));
+	return fd < 0 ? -errno : fd;
+}
+
 int process_foreign_folder(const struct system *system, int32_t pid, const char *folder)
 {
-	AUTO_CLOSE int fd =
-		system_open(system, O_PATH | O_DIRECTORY, "/proc/%d/root%s", pid, folder);
+	AUTO_CLOSE int fd = process_folder(system, pid, folder);
 	struct stat theirs, ours;
 
 	if (fd < 0 || fstat(fd, &theirs) != 0)

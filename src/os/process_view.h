@@ -27,7 +27,10 @@ typedef bool path_taker(void *context, const char *path);
 bool process_offer_paths(const struct system *system, const struct mapped_by *mapping,
 			 path_taker *take, void *context);
 
-/* An O_PATH descriptor of `folder` in the process's view, or -1 if that is this process's too. */
+/* An O_PATH descriptor of "/", or of a folder right in it, in the process's view; or minus errno.
+ */
+int process_folder(const struct system *system, int32_t pid, const char *folder);
+/* The same, but -1 if there is none, or if it is this process's too. */
 int process_foreign_folder(const struct system *system, int32_t pid, const char *folder);
 /* Needs the right to trace the process. */
 MUST_USE bool process_read_memory(const struct system *system, int32_t pid, uint64_t address,

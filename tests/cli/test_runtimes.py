@@ -1,4 +1,5 @@
 """Java, node and Python with no flags of the user's: names, whole stacks, no litter, and no harm."""
+import ctypes
 import os
 import re
 import shutil
@@ -111,6 +112,7 @@ def test_which_flags_are_added(box, options, command, release, added):
     assert done.stdout.split() == added.split() + arguments
     assert done.stderr.count("--no-runtime-flags") == bool(added)
     assert added in done.stderr
+    assert ("recursion" in done.stderr) == ("-Xperf" in added)
 
 
 def test_flags_in_the_environment_are_the_users(box):
@@ -171,6 +173,25 @@ def test_a_jvm_of_another_user_with_its_own_tmp_and_pids(box, java):
 
 
 @pytest.mark.once
+@pytest.mark.parametrize("tmp", ["missing", "a link"])
+def test_a_jvm_with_its_own_root(box, java, tmp):
+    """A link means what it does in that root. With the trigger file elsewhere, the JVM would print its threads."""
+    need_root()
+    inside = """mount -t tmpfs none root
+        for name in usr bin lib lib64 etc proc dev; do
+            if [ -e /$name ]; then mkdir root/$name; mount --rbind /$name root/$name; fi
+        done
+        mkdir root/scratch; cp Spin.class root
+    """ + "ln -s /scratch root/tmp\n" * (tmp == "a link") + 'exec chroot root "$@"'
+    (box.path / "root").mkdir()
+    process = java(prefix=("unshare", "-m", "sh", "-ec", inside, "sh"))
+    messages = record(box, *CLOCK, "-p", process.pid, "--duration", "0.2").messages
+    assert "Cannot reach its /tmp" in messages if tmp == "missing" else named(folded(box)) > 0.99
+    Path(f"/proc/{process.pid}/root/stop").touch()
+    assert_undisturbed(box, process)
+
+
+@pytest.mark.once
 @pytest.mark.parametrize("flags", ["-XX:+DisableAttachMechanism", "-XX:+DisableAttachMechanism -Xrs",
                                    "@options", "@options -XX:-UsePerfData"])
 def test_a_jvm_that_forbids_attaching_gets_no_signal(box, java, flags):
@@ -190,6 +211,22 @@ def test_a_stopped_jvm_gets_no_signal_and_neither_does_one_that_is_to_be_left_al
     process.send_signal(signal.SIGCONT)
     assert not os.path.exists(f"/tmp/.java_pid{process.pid}")
     assert_undisturbed(box, process)
+
+
+@pytest.mark.once
+def test_a_jvm_that_takes_the_signal_late_still_finds_its_trigger(box, java):
+    """As in a paused container. Here only the thread that takes signals is held."""
+    seize, interrupt, detach = 0x4206, 0x4207, 17
+    ptrace = ctypes.CDLL(None).ptrace
+    process = java()
+    tid, = (int(comm.parent.name) for comm in Path(f"/proc/{process.pid}/task").glob("*/comm")
+            if comm.read_text() == "Signal Dispatch\n")
+    assert ptrace(seize, tid, None, None) == ptrace(interrupt, tid, None, None) == 0
+    messages = record(box, *CLOCK, "-p", process.pid, "--duration", "0.01").messages
+    assert ptrace(detach, tid, None, None) == 0 and "timed out" in messages
+    let_run(process, 0.1)
+    assert_undisturbed(box, process)
+    os.unlink(f"/tmp/.attach_pid{process.pid}")
 
 
 def test_a_program_that_only_loads_a_library_of_that_name_gets_no_signal(box):

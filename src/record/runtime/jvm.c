@@ -27,10 +27,11 @@ static struct file_name map_name(const struct jvm *jvm)
 	return name;
 }
 
+/* Once the JVM has ended, only a /tmp that it shared with us is left. */
 static int open_tmp(const struct system *system, const struct jvm *jvm)
 {
-	return jvm->own_tmp ? process_foreign_folder(system, jvm->pid, "/tmp")
-			    : open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return jvm->shares_tmp ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)
+			       : process_folder(system, jvm->pid, "/tmp");
 }
 
 static bool holds(const struct buffer *bytes, const char *text)
@@ -58,6 +59,7 @@ static bool is_descriptor(void *context __attribute__((unused)), const char *pat
 bool jvm_meet(const struct system *system, int32_t pid, struct jvm *out)
 {
 	AUTO_CLOSE int foreign = process_foreign_folder(system, pid, "/tmp");
+	AUTO_CLOSE int tmp = process_folder(system, pid, "/tmp");
 	SCOPED(buffer) options = { 0 };
 	struct stat status;
 	char path[64];
@@ -65,10 +67,8 @@ bool jvm_meet(const struct system *system, int32_t pid, struct jvm *out)
 	read_options(system, pid, &options);
 	*out = (struct jvm){ .pid = pid,
 			     .own_pid = process_own_pid(system, pid),
-			     .own_tmp = foreign >= 0,
+			     .shares_tmp = tmp >= 0 && foreign < 0,
 			     .dumps_at_exit = holds(&options, "-XX:+DumpPerfMapAtExit") };
-
-	AUTO_CLOSE int tmp = open_tmp(system, out);
 	out->had_map = !fstatat(tmp, map_name(out).text, &status, AT_SYMLINK_NOFOLLOW) &&
 		       status.st_mtime >= process_started_at(system, pid);
 	snprintf(path, sizeof(path), "/tmp/%s", map_name(out).text);
@@ -226,7 +226,10 @@ static MUST_USE struct error *start_listener(const struct system *system, struct
 		return error_system(errno, "Cannot create /tmp/%s", trigger.text);
 	jvm->signalled = !fchown(fd, process.user, (gid_t)-1) && !kill(jvm->pid, SIGQUIT);
 	*connection = jvm->signalled ? await_listener(system, jvm, tmp) : -errno;
-	unlinkat(tmp, trigger.text, 0);
+	/* A frozen JVM gets the signal when it thaws. Without the file it would print its threads.
+	 */
+	if (*connection != -ETIMEDOUT || jvm_has_ended(system, jvm))
+		unlinkat(tmp, trigger.text, 0);
 	return NULL;
 }
 
@@ -249,9 +252,12 @@ static MUST_USE struct error *request_map(int connection)
 struct error *jvm_ask_for_map(const struct system *system, struct jvm *jvm)
 {
 	AUTO_CLOSE int tmp = open_tmp(system, jvm);
-	AUTO_CLOSE int connection = tmp < 0 ? -EACCES : connect_to(jvm, tmp);
 	struct stat status;
 
+	if (tmp < 0)
+		return error_system(-tmp, "Cannot reach its /tmp");
+
+	AUTO_CLOSE int connection = connect_to(jvm, tmp);
 	if (is_unheard(connection) && !jvm->signalled)
 		TRY(start_listener(system, jvm, tmp, &connection));
 	if (connection < 0)

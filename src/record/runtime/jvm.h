@@ -12,7 +12,7 @@
 struct jvm {
 	int32_t pid;
 	int32_t own_pid; /* in its pid namespace */
-	bool own_tmp; /* its /tmp is not ours */
+	bool shares_tmp; /* its /tmp is ours */
 	bool dumps_at_exit; /* it has the flag for that */
 	bool had_map; /* somebody else had asked for one */
 	bool signalled, wrote_map;

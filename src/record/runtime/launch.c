@@ -78,6 +78,7 @@ static const struct runtime {
 	const char *map_flags; /* make it write a perf map */
 	const char *map_variable; /* does the same, for its children and scripts too */
 	bool (*has_map_flags)(const char *program); /* NULL if every version has */
+	const char *map_risk; /* a line on how they may break a program, or NULL */
 	/* If the map lists only stand-ins for interpreted frames: whether BPF can read those. */
 	bool (*is_read_by_bpf)(const char *program);
 	const char *own_flags; /* with one of these, the user has seen to the map */
@@ -104,6 +105,8 @@ static const struct runtime {
 	  .map_flags = "-Xperf",
 	  .map_variable = "PYTHONPERFSUPPORT",
 	  .has_map_flags = is_python_3_12,
+	  .map_risk =
+		  "\nCalls then go through C: recursion deeper than some hundred calls may fail.",
 	  .is_read_by_bpf = is_python_for_bpf,
 	  .own_flags = "perf -Xperf perf_jit -Xperf_jit" },
 };
@@ -279,8 +282,9 @@ struct error *launch_plan(struct launch *launch, char **command, struct launch_n
 	TRY(compose(launch, &call, needs, &said));
 	TRY_ALLOC(!said.failed);
 	if (said.size)
-		notes_add(notes, "%s runs with%s (--no-runtime-flags adds none)",
-			  text_basename(call.program), buffer_as_text(&said));
+		notes_add(notes, "%s runs with%s (--no-runtime-flags adds none)%s",
+			  text_basename(call.program), buffer_as_text(&said),
+			  runtime->map_risk ?: "");
 	return NULL;
 }
 
