@@ -1,6 +1,10 @@
 """Real arm64 stacks: unwound on an arm64 kernel while recording, and afterwards on this machine."""
+import os
+from pathlib import Path
+
 import pytest
-from harness import ROOT
+from harness import NEWEST_PERF, ROOT, WORKLOADS, need
+from runtime_stacks import folded, share
 from signal_stacks import assert_stacks_of_frames_c
 
 LEAF = """
@@ -64,3 +68,30 @@ def test_stacks_pass_through_a_signal_frame(box, guest):
           arm64=True)
     assert_stacks_of_frames_c(box, "unwind.data")
     assert_stacks_of_frames_c(box, "dwarf.data")
+
+
+@pytest.mark.parametrize("go", ["go", NEWEST_PERF.with_name("go-new")], ids=["installed", "newest"])
+def test_go_stacks_go_on_to_the_goroutine(box, guest, go):
+    need(go)
+    guest.need_arm64()
+    env = {**os.environ, "GOCACHE": str(Path.home() / ".cache/tacho-dev/go-cache"), "GOARCH": "arm64", "CGO_ENABLED": "1",
+           "CC": str(ROOT / "tools/arm64-cc")}
+    box.run(go, "build", "-ldflags=-linkmode=external", "-o", "app", WORKLOADS / "goroutines.go", env=env, timeout=600)
+    guest("""
+        cat >all <<<'for work in ask cgo clock grow; do ./app $work 100; done'
+        tacho record -N -e cpu-clock:u -F 2000 -g -o bpf.data sh all
+        tacho record -N -e cpu-clock:u -F 2000 --call-graph unwind,8192 -o copy.data sh all
+    """, arm64=True, packages="libbpf1")
+    main = "runtime.goexit[^;]*;runtime.main;main.main;main.drive;"
+    crossings = {
+        "runtime.callers.func1": f"{main}main.ask;runtime.Callers;runtime.callers;",
+        ";c_leaf": f"{main}main.cgo;main._Cfunc_c_middle[^;]*;runtime.cgocall;",
+        "newstack[^;]*;runtime.copystack": "runtime.goexit[^;]*;main.grow.func1;(main.descend;)+",
+    }
+    switch = "runtime.(systemstack|asmcgocall|morestack)"
+    for name, cut in ("bpf", ""), ("copy", r"|\[truncated\];"):
+        (box.path / f"{name}.data").rename(box.path / "perf.data")
+        stacks = folded(box)
+        for among, callers in crossings.items():
+            assert share(stacks, f"^({callers}{cut}){switch}", among) > 0.9, (name, among)
+        assert share(stacks, "runtime.main;main.main;main.drive;(main.clock;)?time.Now;", "runtime.walltime") > 0.7, name

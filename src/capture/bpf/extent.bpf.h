@@ -11,13 +11,20 @@ static __always_inline bool is_in_reach(uint64_t sp, uint64_t top)
 	return top - sp <= DEEPEST_COPY;
 }
 
-/* Go keeps the running goroutine in a register. It starts with the bounds of its stack. */
+/* Where Go keeps the running goroutine. */
+static __always_inline uint64_t goroutine_register(struct task_struct *task)
+{
+	void *registers = user_registers(task);
+
+	return is_x86() ? ((struct pt_regs___x86 *)registers)->r14
+			: ((struct pt_regs___arm64 *)registers)->regs[28];
+}
+
+/* A goroutine starts with the bounds of its stack. */
 static __always_inline uint64_t goroutine_top(struct task_struct *task, uint64_t sp)
 {
 	enum { SMALLEST_STACK = 2048, LOWEST_MAPPING = 65536 };
-	void *registers = user_registers(task);
-	uint64_t goroutine = is_x86() ? ((struct pt_regs___x86 *)registers)->r14
-				      : ((struct pt_regs___arm64 *)registers)->regs[28];
+	uint64_t goroutine = goroutine_register(task);
 	struct extent stack;
 
 	if (goroutine < LOWEST_MAPPING || goroutine % sizeof(uint64_t) ||

@@ -78,7 +78,7 @@ struct stack_summary {
 	uint32_t blind_size; /* of the copy, if the stack's top was not known; or 0 */
 	uint32_t process; /* its key in the map `blind_sizes` */
 	/* On Go's system stack: where the goroutine left its own, which is copied too; or 0. */
-	uint64_t goroutine_sp, goroutine_pc;
+	uint64_t goroutine_sp, goroutine_pc, goroutine_link;
 	struct scheduler_reading scheduler;
 };
 

@@ -37,6 +37,7 @@ static MUST_USE struct error *take_stack(struct stack_mirror *mirror, struct cur
 	stack->summary.process = cursor_u32(in);
 	stack->summary.goroutine_sp = cursor_u64(in);
 	stack->summary.goroutine_pc = cursor_u64(in);
+	stack->summary.goroutine_link = cursor_u64(in);
 	stack->summary.scheduler.run_delay = cursor_u64(in);
 	stack->summary.scheduler.has_run_delay = cursor_u32(in);
 	stack->summary.scheduler.in_iowait = cursor_u32(in);

@@ -167,6 +167,7 @@ static void use_copied_stack(const struct copied_stack *stack, struct sample_tai
 		user->piece_count = stack->pieces.count;
 		user->goroutine_sp = stack->summary.goroutine_sp;
 		user->goroutine_pc = stack->summary.goroutine_pc;
+		user->goroutine_link = stack->summary.goroutine_link;
 	}
 }
 

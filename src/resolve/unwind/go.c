@@ -12,7 +12,7 @@ struct go_frame {
 	struct go_function function;
 	int32_t size;
 	enum record_state record;
-	bool switches_stack;
+	bool switches_stack, is_injected;
 };
 
 static enum record_state x86_record_state(const struct elf_file *file, uint64_t address)
@@ -46,6 +46,12 @@ static bool find_frame(const struct frame_layout *layout, struct dso *dso,
 								   : RECORD_ABSENT;
 	out->switches_stack = out->function.writes_sp && address != out->function.start &&
 			      out->record != RECORD_SAVED;
+	/* A signal handler fakes the calls of these. On arm64 that leaves a frame that no table
+	 * has. */
+	out->is_injected =
+		layout->arch == ARCH_ARM64 &&
+		text_has_word("runtime.asyncPreempt runtime.sigpanic", out->function.name);
+	out->switches_stack |= out->is_injected;
 	return out->size >= 0;
 }
 
@@ -92,7 +98,8 @@ void go_complete_rule(const struct frame_layout *layout, const struct elf_file *
 	if (!find_frame(layout, rule->dso, file, address, &frame))
 		return;
 	rule->is_go = true;
-	rule->has_record = frame.record == RECORD_LINKED;
+	rule->has_record = layout->arch == ARCH_ARM64 ? frame.size && !frame.is_injected
+						      : frame.record == RECORD_LINKED;
 	rule->switches_stack = frame.switches_stack;
 	if (starts_stack(&frame.function))
 		rule->kind = RULE_OUTERMOST;
@@ -143,17 +150,38 @@ static bool called_before(const struct unwind_walk *walk, uint64_t next, struct 
 	       go_function_at(dso_go_table(dso), target, out) && out->start == target;
 }
 
+static bool returns_from(const struct unwind_walk *walk, uint64_t address,
+			 const struct go_function *function)
+{
+	struct go_function called;
+
+	return called_before(walk, address, &called) && called.start == function->start;
+}
+
+/* How far the current function's stack pointer is below its caller's. */
+static uint64_t frame_extent(const struct unwind_walk *walk, const struct go_function *current)
+{
+	uint64_t address;
+
+	if (walk->layout->arch != ARCH_ARM64 ||
+	    !link_address_of(walk, walk_address(walk), &address))
+		return walk->layout->word_size;
+	return (uint64_t)go_frame_size(dso_go_table(walk->mapping->dso), current, address);
+}
+
 bool go_step_to_goroutine(struct unwind_walk *walk, const struct unwind_rule *rule)
 {
 	const struct frame_layout *layout = walk->layout;
 	struct frame_registers *registers = &walk->registers;
 	uint64_t sp = walk->out->goroutine_sp, pc = walk->out->goroutine_pc;
 	uint64_t fp = registers->values[layout->fp], word = layout->word_size;
+	bool is_arm64 = layout->arch == ARCH_ARM64;
+	uint64_t link = 0;
 	struct go_function current, called;
 
 	if (!sp || !function_below(walk, 0, &current))
 		return false;
-	if (rule->has_record) {
+	if (rule->has_record && !is_arm64) {
 		/* Any other switch is one within the system stack. */
 		if (!frame_knows(registers, layout->fp) || fp != sp ||
 		    !walk_read(walk, sp + word, &pc) || !walk_read(walk, sp, &fp))
@@ -164,18 +192,47 @@ bool go_step_to_goroutine(struct unwind_walk *walk, const struct unwind_rule *ru
 		if (go_left_goroutine(walk) || !called_before(walk, pc, &called) ||
 		    !text_starts(called.name, current.name))
 			return false;
+		link = is_arm64 ? walk->out->goroutine_link : 0;
 	} else {
-		if (!walk_read(walk, sp, &pc) || !called_before(walk, pc, &called) ||
-		    called.start != current.start)
+		if (!walk_read(walk, sp, &pc) || !returns_from(walk, pc, &current))
 			return false;
-		sp += word;
+		sp += frame_extent(walk, &current);
 	}
 	registers->known = 0;
+	/* A function that still has its link register is as if interrupted in its call. */
+	walk->interrupted = link;
+	if (link)
+		frame_set(registers, layout->link, link);
 	frame_set(registers, layout->sp, sp);
-	frame_set(registers, layout->pc, pc);
+	frame_set(registers, layout->pc, pc - walk->interrupted);
 	frame_set(registers, layout->fp, fp);
-	walk->interrupted = false;
 	return true;
+}
+
+bool go_find_in_chain(const struct unwind_walk *walk, struct cursor *chain)
+{
+	struct go_function current;
+
+	if (!function_below(walk, 0, &current))
+		return false;
+	/* The chain may skip callers, but has none that the walk lacks. */
+	for (size_t i = 0; i <= walk->out->count && cursor_left(chain); i++) {
+		struct cursor rest = *chain;
+
+		if (returns_from(walk, cursor_u64(&rest), &current))
+			return i > 0;
+		*chain = rest;
+	}
+	return false;
+}
+
+bool go_chain_strays(const struct unwind_walk *walk, uint64_t next)
+{
+	struct go_function current, called;
+
+	/* Go 1.19 leaves some frame pointers behind there when it moves a stack. */
+	return walk->layout->arch == ARCH_ARM64 && function_below(walk, 0, &current) &&
+	       called_before(walk, next, &called) && called.start != current.start;
 }
 
 /* What runs on the system stack is mostly a closure: F.func1 lies shortly after F. */

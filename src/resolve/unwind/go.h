@@ -22,6 +22,10 @@ void go_complete_rule(const struct frame_layout *layout, const struct elf_file *
 bool go_left_goroutine(const struct unwind_walk *walk);
 /* At a switch of stacks: steps to the goroutine's frame, if its stack was copied. */
 bool go_step_to_goroutine(struct unwind_walk *walk, const struct unwind_rule *rule);
+/* At a switch of stacks: moves on in a chain of user frames, up to the return into the caller. */
+bool go_find_in_chain(const struct unwind_walk *walk, struct cursor *chain);
+/* Whether the chain's next address is known not to be in the current function's caller. */
+bool go_chain_strays(const struct unwind_walk *walk, uint64_t next);
 /*
  * A function without a frame record hides its caller from the chain, which goes on at `next`.
  * Returns an address in that caller, as a return address would be; or 0 if the code does not tell.

@@ -29,8 +29,8 @@ struct unwound {
 	 */
 	const struct memory_piece *pieces;
 	size_t piece_count;
-	uint64_t goroutine_sp,
-		goroutine_pc; /* where a goroutine left the stack that is among them */
+	/* Where a goroutine left the stack that is among them. */
+	uint64_t goroutine_sp, goroutine_pc, goroutine_link;
 
 	uint64_t *addresses; /* the caller's array: the interrupted instruction, then its callers */
 	struct frame_place *places; /* if not NULL, another such array */

@@ -247,6 +247,10 @@ static enum step_result step_at_switch(struct unwind_walk *walk, const struct un
 {
 	if (go_step_to_goroutine(walk, rule))
 		return STEP_DONE;
+	/* Go's frame pointer is not followed there, and the link register has no frame to go with
+	 * it. */
+	if (walk->layout->arch == ARCH_ARM64)
+		return STEP_BAD_RULE;
 	if (rule->has_record)
 		return step_by_record(walk);
 	return walk->interrupted && step_without_frame(walk) ? STEP_DONE : STEP_BAD_RULE;
@@ -410,8 +414,6 @@ static bool join_chain(const struct unwind_walk *walk, const struct frame_regist
 
 	if (!frame_knows(sampled, layout->fp) || !frame_knows(&walk->registers, layout->fp))
 		return false;
-	while (cursor_left(chain) && cursor_u64(chain) != CONTEXT_USER)
-		continue;
 	while (cursor_left(chain) && !((cursor_u64(chain) ^ pc) & compared)) {
 		if (fp == walk->registers.values[layout->fp])
 			return true;
@@ -426,7 +428,15 @@ enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_register
 {
 	uint64_t *pc = &walk->registers.values[walk->layout->pc];
 
-	if (!join_chain(walk, sampled, &callchain))
+	while (cursor_left(&callchain) && cursor_u64(&callchain) != CONTEXT_USER)
+		continue;
+
+	/* On arm64, Go's frame records lie below the stack pointer, so the first is not in the
+	 * copy. */
+	const struct unwind_rule *last = current_rule(walk);
+	if (last->is_go && walk->layout->arch == ARCH_ARM64
+		    ? !last->switches_stack || !go_find_in_chain(walk, &callchain)
+		    : !join_chain(walk, sampled, &callchain))
 		return cut;
 	/* Past a function without a frame record, the chain skips callers or goes astray. */
 	for (;;) {
@@ -439,6 +449,8 @@ enum stack_end walk_splice(struct unwind_walk *walk, const struct frame_register
 			return cut;
 
 		uint64_t next = cursor_u64(&callchain);
+		if (rule->is_go && go_chain_strays(walk, next))
+			return cut;
 		if (rule->is_go && !rule->has_record) {
 			uint64_t hidden = go_hidden_caller(walk, next);
 
