@@ -1,10 +1,12 @@
 sources += files(
   'argument_reader.c',
+  'birth_watch.c',
   'control.c',
   'fallback.c',
   'left_out.c',
   'lifeline.c',
   'opened_events.c',
+  'probe_heirs.c',
   'rings.c',
   'target.c',
   'watch.c',

@@ -7,6 +7,8 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "capture/fallback.h"
+#include "capture/probe_heirs.h"
+#include "events/probes.h"
 #include "os/cgroup.h"
 
 enum { GROUP_ATTEMPTS = 4, FEW_DESCRIPTORS = 128 };
@@ -24,6 +26,7 @@ static void close_from(struct opened_event *opened, size_t first)
 
 void opened_events_release(struct opened_events *events)
 {
+	probe_heirs_free(events->heirs);
 	for (size_t i = 0; i < events->count; i++) {
 		close_from(&events->of[i], 0);
 		vec_release(&events->of[i].descriptors);
@@ -38,7 +41,7 @@ static void set_flags(const struct opened_events *events, size_t index, struct e
 	const struct event *event = event_at(events, index);
 	bool on_task = !event_at(events, event->leader)->cpu_wide;
 
-	if (events->target->inherit && on_task)
+	if (events->target->inherit && on_task && !event->probe)
 		attr->flags |= ATTR_INHERIT;
 	/* Members follow their leader. */
 	if (event->leader != index || events->setup.start_at_once)
@@ -50,7 +53,7 @@ static void set_flags(const struct opened_events *events, size_t index, struct e
 
 /* The first descriptor settles the attribute for all. *fd is minus errno on failure. */
 static MUST_USE struct error *open_descriptor(struct opened_events *events, size_t index,
-					      struct event_scope scope, int *fd)
+					      struct event_scope scope, uint32_t point, int *fd)
 {
 	const struct system *system = events->list->system;
 	struct event *event = event_at(events, index);
@@ -58,6 +61,8 @@ static MUST_USE struct error *open_descriptor(struct opened_events *events, size
 	struct event_attr attr = event->attr;
 
 	set_flags(events, index, &attr);
+	if (event->probe)
+		probe_aim(event->probe, point, &attr);
 	if (opened->settled) {
 		*fd = open_with_room(system, &attr, scope);
 		return NULL;
@@ -72,6 +77,9 @@ static MUST_USE struct error *open_descriptor(struct opened_events *events, size
 
 	struct error *error = opened->kept_to_user ? event_keep_to_user(events->list, event) : NULL;
 	event->attr = attr;
+	/* A recording has no use for a pointer. */
+	if (event->probe)
+		event->attr.config1 = 0;
 	if (error)
 		close(*fd);
 	return error;
@@ -134,7 +142,7 @@ static MUST_USE struct error *open_event(struct opened_events *events, size_t in
 	}
 	TRY_ALLOC(vec_reserve(&opened->descriptors, 2));
 	opened->failure = (struct open_failure){ .scope = scope, .attr = event->attr };
-	TRY(open_descriptor(events, index, scope, &where.fd));
+	TRY(open_descriptor(events, index, scope, where.point, &where.fd));
 	if (where.fd < 0) {
 		opened->failure.code = -where.fd;
 		return NULL;
@@ -148,6 +156,19 @@ static MUST_USE struct error *open_event(struct opened_events *events, size_t in
 		opened->failure.in_filter = result < 0;
 		opened->failure.code = -MIN(result, 0);
 	}
+	return NULL;
+}
+
+/* A probe has a descriptor for each of its points. */
+static MUST_USE struct error *open_points(struct opened_events *events, size_t index,
+					  struct descriptor where, int group_fd)
+{
+	const struct event_probe *probe = event_at(events, index)->probe;
+
+	assert(!probe || probe->point_count);
+	do
+		TRY(open_event(events, index, where, group_fd));
+	while (probe && ++where.point < probe->point_count && !events->of[index].failure.code);
 	return NULL;
 }
 
@@ -165,7 +186,7 @@ static MUST_USE struct error *try_group(struct opened_events *events, size_t lea
 
 		if (opened->failure.code)
 			continue;
-		TRY(open_event(events, i, where, group_fd));
+		TRY(open_points(events, i, where, group_fd));
 		if (opened->failure.code)
 			*culprit = opened;
 		else if (i == leader)
@@ -394,6 +415,7 @@ void opened_event_enable(const struct opened_events *events, size_t index, bool 
 {
 	struct opened_event *leader = &events->of[event_at(events, index)->leader];
 
+	probe_heirs_enable(events->heirs, index, enable);
 	if (has_spares(events, index))
 		leader->paused = !enable;
 	/* A second pass reaches the children that were born during the first. */
@@ -456,8 +478,8 @@ static size_t place_in_group(const struct opened_events *events, size_t index)
 	return place;
 }
 
-bool opened_event_read(const struct opened_events *events, size_t index,
-		       const struct descriptor *descriptor, struct counter_reading *out)
+bool descriptor_read(const struct opened_events *events, size_t index,
+		     const struct descriptor *descriptor, struct counter_reading *out)
 {
 	enum { LARGEST_READ = 16 * KIB }; /* the kernel's limit on a group */
 	const struct system *system = events->list->system;
@@ -478,6 +500,15 @@ bool opened_event_read(const struct opened_events *events, size_t index,
 	cursor_skip(&in, format & READ_ID ? sizeof(uint64_t) : 0);
 	out->lost = format & READ_LOST ? cursor_u64(&in) : 0;
 	return !in.overrun;
+}
+
+bool opened_event_read(const struct opened_events *events, size_t index,
+		       const struct descriptor *descriptor, struct counter_reading *out)
+{
+	if (!descriptor_read(events, index, descriptor, out))
+		return false;
+	probe_heirs_read(events->heirs, descriptor, out);
+	return true;
 }
 
 uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor)

@@ -12,6 +12,7 @@ struct descriptor {
 	int fd;
 	int cpu; /* -1 for any */
 	struct thread_id thread; /* -1 for any */
+	uint32_t point; /* of a probe */
 	bool is_spare; /* it stays off until it takes over from the one next to it */
 };
 
@@ -74,6 +75,7 @@ struct opened_events {
 	struct open_setup setup;
 	size_t threads_done;
 	struct open_failure last_passed_over;
+	struct probe_heirs *heirs; /* or NULL */
 };
 
 /*
@@ -104,5 +106,8 @@ struct counter_reading {
 /* False if the kernel gives nothing, as for a pinned event that has lost its counter. */
 MUST_USE bool opened_event_read(const struct opened_events *events, size_t index,
 				const struct descriptor *descriptor, struct counter_reading *out);
+/* The same, without the heirs of a probe. */
+MUST_USE bool descriptor_read(const struct opened_events *events, size_t index,
+			      const struct descriptor *descriptor, struct counter_reading *out);
 /* What the kernel calls the descriptor in records, or 0. */
 uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor);

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "abi/records.h"
+#include "capture/probe_heirs.h"
 
 static size_t mapped_size(const struct rings *rings)
 {
@@ -79,7 +80,7 @@ static MUST_USE struct error *join_writers(const struct system *system, const st
 struct error *rings_open(struct rings *out, const struct opened_events *events, size_t size,
 			 size_t least_size)
 {
-	*out = (struct rings){ .system = events->list->system, .size = size };
+	*out = (struct rings){ .system = events->list->system, .events = events, .size = size };
 	TRY(assign_writers(out, events));
 	while ((out->map_failure = map_all(out))) {
 		if ((out->map_failure != EPERM && out->map_failure != ENOMEM) ||
@@ -198,12 +199,14 @@ static MUST_USE struct error *drain_one(void *context, size_t item, unsigned wor
 {
 	const struct rings_drain *drain = context;
 	struct ring *ring = &drain->rings->all.items[item];
+	size_t before = drain->chunks[item].size;
 
 	(void)worker;
 	if (!ring->backward)
 		drain_forward(drain->rings, ring, &drain->chunks[item]);
 	else if (drain->snapshot)
 		TRY(drain_backward(drain->rings, ring, &drain->chunks[item]));
+	probe_heirs_rename(drain->rings->events->heirs, &drain->chunks[item], before);
 	return drain->chunks[item].failed ? error_no_memory() : NULL;
 }
 

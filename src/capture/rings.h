@@ -32,6 +32,7 @@ struct rings {
 	/* May be NULL. It appends whole records of a forward ring, and may leave bytes out. */
 	void (*copy)(const void *context, struct cursor records, struct buffer *out);
 	const void *copy_context;
+	const struct opened_events *events;
 	int map_failure; /* an errno value, for explain/ */
 };
 

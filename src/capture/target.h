@@ -28,6 +28,7 @@ enum target_kind { TARGET_COMMAND, TARGET_THREADS, TARGET_CPUS };
 
 struct target {
 	enum target_kind kind;
+	const char *program; /* the first word of the command, if there is one */
 	struct thread_list threads; /* none for TARGET_CPUS */
 	VEC(struct thread_status) first_seen; /* read before their events open: they may end soon */
 	VEC(int32_t) processes; /* those of which every thread is wanted */

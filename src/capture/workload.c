@@ -64,6 +64,7 @@ struct error *workload_prepare(struct workload *workload, const struct workload_
 	*workload = (struct workload){ .pid = pid,
 				       .name = setup->command[0],
 				       .gate = take_descriptor(&ours) };
+	target->program = setup->command[0];
 	if (target->kind == TARGET_COMMAND) {
 		target->threads.ids.count = 0;
 		TRY_ALLOC(vec_push(&target->threads.ids, (struct thread_id){ pid, pid }));

@@ -1,8 +1,10 @@
 #include "count/counting.h"
 
 #include "base/text.h"
+#include "capture/probe_heirs.h"
 #include "count/readout.h"
 #include "count/reasons.h"
+#include "resolve/probe/events.h"
 
 /* How long a workload that was told to stop may take, before the counts are shown without it. */
 #define PATIENCE (200 * NS_PER_MS)
@@ -53,10 +55,12 @@ static MUST_USE struct error *open_events(struct counting *counting)
 		asked[i] = list->events.items[i].written;
 		list->events.items[i].attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
 	}
+	TRY(probe_events_resolve(list, counting->target, counting->notes));
 	weaken_mixed_groups(list);
 	opened_events_release(&counting->opened_events);
 	TRY(opened_events_open(&counting->opened_events, list, counting->target,
 			       (struct open_setup){ .enable_on_exec = starts_on_exec(counting) }));
+	TRY(probe_heirs_start(&counting->opened_events, false));
 	TRY(readout_prepare(counting, asked));
 	return first ? reasons_for_opening(counting) : NULL;
 }
@@ -324,6 +328,7 @@ struct error *counting_run(struct counting *counting)
 					 .interval = NEVER,
 					 .end = NEVER };
 	TRY(follow(counting, &due));
+	probe_heirs_explain(counting->opened_events.heirs, counting->notes);
 	return finish(counting, &due);
 }
 

@@ -49,6 +49,7 @@ struct event {
 	unsigned modifiers; /* those that the user gave, to the event or its group */
 	struct event_terms terms;
 	const char *filter; /* or NULL */
+	struct event_probe *probe; /* or NULL: see probes.h */
 	enum event_tool tool;
 	bool is_default; /* the user did not name it */
 
@@ -93,8 +94,8 @@ static inline bool event_needs_counter(const struct event *event)
 {
 	uint32_t type = event->attr.type;
 
-	return !event->tool && type != EVENT_TYPE_SOFTWARE && type != EVENT_TYPE_TRACEPOINT &&
-	       type != EVENT_TYPE_BREAKPOINT;
+	return !event->tool && !event->probe && type != EVENT_TYPE_SOFTWARE &&
+	       type != EVENT_TYPE_TRACEPOINT && type != EVENT_TYPE_BREAKPOINT;
 }
 
 /* Whether the modifiers G and H have an effect on it: only a core's counters obey them. */

@@ -8,6 +8,7 @@
 #include "events/generic.h"
 #include "events/modifiers.h"
 #include "events/nearest.h"
+#include "events/probes.h"
 #include "events/terms.h"
 #include "events/tracepoints.h"
 #include "events/vendor.h"
@@ -250,6 +251,15 @@ static MUST_USE struct error *add_breakpoint(struct lookup *lookup)
 	return append_plain(lookup, event);
 }
 
+static MUST_USE struct error *add_probe(struct lookup *lookup)
+{
+	struct event event = blank_event(lookup, NULL);
+
+	lookup->modifiers = (struct event_token){ 0 };
+	TRY(probe_parse(lookup->list, lookup->text, lookup->phrase->head, &event));
+	return append_plain(lookup, event);
+}
+
 static MUST_USE struct error *unknown_name(struct lookup *lookup)
 {
 	SCOPED(catalog) catalog = { 0 };
@@ -291,6 +301,8 @@ static MUST_USE struct error *find_events(struct lookup *lookup)
 
 	if (text_starts(head, "mem:"))
 		return add_breakpoint(lookup);
+	if (probe_starts(head))
+		return add_probe(lookup);
 	if (lookup->phrase->inside.text && !colon)
 		TRY(try_pmu(lookup));
 	if (!found(lookup) && simple)
@@ -300,6 +312,9 @@ static MUST_USE struct error *find_events(struct lookup *lookup)
 		if (found(lookup) || (tracing && tracing->kind == ERROR_USAGE))
 			return TAKE(tracing);
 	}
+	/* A marker that "probe" has defined is a tracepoint, and was found above. */
+	if (!found(lookup) && colon && text_starts(head, "sdt_"))
+		return add_probe(lookup);
 	/* If it is a known name after all, this finds the fault in its modifiers. */
 	if (!found(lookup) && !simple)
 		TRY(try_simple_name(lookup));

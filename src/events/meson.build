@@ -9,6 +9,7 @@ sources += files(
   'memory.c',
   'modifiers.c',
   'nearest.c',
+  'probes.c',
   'syntax.c',
   'terms.c',
   'tracepoints.c',

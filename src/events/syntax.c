@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "events/probes.h"
 
 enum { LONGEST_WORD = 512, MOST_TERMS = 64 };
 
@@ -146,7 +147,10 @@ static MUST_USE struct error *scan_phrase(struct event_scanner *scanner,
 
 	size_t start = scanner->at;
 	const char *text = scanner->text;
-	skip_word(scanner, NAME_MARKS ":=");
+	if (probe_starts(text + start))
+		scanner->at += probe_head_length(text + start);
+	else
+		skip_word(scanner, NAME_MARKS ":=");
 	/* In "mem:0x1000/8:w" the slash brings a length, not terms. */
 	if (text_starts(text + start, "mem:") && peek(scanner) == '/' &&
 	    isdigit((unsigned char)text[scanner->at + 1])) {

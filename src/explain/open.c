@@ -6,6 +6,7 @@
 
 #include "events/topdown.h"
 #include "explain/cause.h"
+#include "os/capabilities.h"
 #include "os/pmus.h"
 
 struct inquiry {
@@ -59,6 +60,27 @@ static bool opens_without(const struct inquiry *inquiry, uint64_t flags, uint64_
 	if (samples & SAMPLE_BRANCH_STACK)
 		attr.branch_sample_type = 0;
 	return opens(inquiry, attr);
+}
+
+static bool bad_probe(struct inquiry *inquiry)
+{
+	enum { KERNEL_ENOTSUPP = 524 };
+	const char *pmu = inquiry->pmu ? inquiry->pmu->name : "";
+	bool in_kernel = !strcmp(pmu, "kprobe");
+
+	if (!in_kernel && strcmp(pmu, "uprobe") != 0)
+		return false;
+	if (failure_is_refusal(inquiry->failure) && !capability_is_held(CAPABILITY_SYS_ADMIN))
+		return WHY("A probe changes running code, which takes CAP_SYS_ADMIN, whatever "
+			   "kernel.perf_event_paranoid says.") &&
+		       CURE("Use sudo; in a container, start it with --cap-add SYS_ADMIN.");
+	return (failed_with(inquiry, KERNEL_ENOTSUPP) || failed_with(inquiry, EILSEQ) ||
+		(in_kernel && failed_with(inquiry, EINVAL))) &&
+	       WHY("The kernel will not put a probe on this %s.",
+		   in_kernel ? "function" : "kind of instruction") &&
+	       CURE("Probe a caller%s.",
+		    in_kernel ? ": /sys/kernel/debug/kprobes/blacklist lists what is barred"
+			      : ", or another line");
 }
 
 static bool refused(struct inquiry *inquiry)
@@ -362,15 +384,25 @@ static bool no_such_event(struct inquiry *inquiry)
 struct cause cause_of_open(const struct system *system, const struct failed_open *failure)
 {
 	static bool (*const diagnoses[])(struct inquiry *) = {
-		out_of_files,	    refused,
-		no_perf_events,	    target_gone,
-		past_a_setting,	    no_counters,
-		held_by_another,    bad_breakpoint,
-		unsafe_clock,	    precision_needs_kernel,
-		needs_whole_cpus,   needs_a_leader,
-		does_not_fit_group, no_branch_records,
-		too_precise,	    cannot_exclude,
-		cannot_sample,	    no_such_event,
+		out_of_files,
+		bad_probe,
+		refused,
+		no_perf_events,
+		target_gone,
+		past_a_setting,
+		no_counters,
+		held_by_another,
+		bad_breakpoint,
+		unsafe_clock,
+		precision_needs_kernel,
+		needs_whole_cpus,
+		needs_a_leader,
+		does_not_fit_group,
+		no_branch_records,
+		too_precise,
+		cannot_exclude,
+		cannot_sample,
+		no_such_event,
 	};
 	SCOPED(inquiry)
 	inquiry = { .system = system,

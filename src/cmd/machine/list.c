@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cmd/cli/command.h"
 #include "cmd/cli/destination.h"
+#include "resolve/probe/listing.h"
 
 struct list_settings {
 	enum color_choice color;
@@ -16,7 +17,8 @@ DEFINE_RELEASE(list_settings, vec, words)
 static MUST_USE struct error *take_word(void *settings, const char *word)
 {
 	if (text_equal(word, "sdt"))
-		return error_new(ERROR_UNSUPPORTED, "perf's SDT events are not built yet");
+		return error_new(ERROR_USAGE,
+				 "markers are listed for one file\nName it: tacho list sdt:FILE");
 	TRY_ALLOC(vec_push(&((struct list_settings *)settings)->words, (char *)word));
 	return NULL;
 }
@@ -48,31 +50,60 @@ static void note_gaps(const struct inventory *inventory, struct invocation *invo
 				  item->kind == ITEM_METRIC ? "-M METRIC" : "-e EVENT");
 }
 
+static MUST_USE struct error *list_events(struct invocation *invocation,
+					  const struct list_settings *settings, struct buffer *out)
+{
+	SCOPED(event_list) list = { .system = invocation->system };
+	SCOPED(inventory) inventory = { 0 };
+	const struct inventory_query query = { .words = settings->words.items,
+					       .pmu = settings->pmu,
+					       .with_encodings =
+						       settings->details || settings->json };
+
+	TRY(inventory_take(&list, &query, &inventory, &invocation->notes));
+	if (settings->json) {
+		list_json(&inventory, out);
+	} else if (settings->raw) {
+		list_names(&inventory, out);
+	} else {
+		list_text(&inventory, settings->descriptions, settings->details,
+			  terminal_colors(invocation->terminal, settings->color), out);
+		note_gaps(&inventory, invocation);
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *list_probes(const struct list_settings *settings, struct buffer *out)
+{
+	SCOPED(probe_listing) listing = { 0 };
+
+	TRY(refuse_if(
+		settings->json || settings->raw || settings->pmu || settings->words.items[1],
+		"a file's probes are listed alone, and without --json, --raw-dump or --unit"));
+	TRY(probe_listing_read(settings->words.items[0], &listing));
+	vec_for_each(probe, &listing.all) {
+		buffer_printable_text(out, probe->event);
+		if (settings->descriptions && *probe->arguments) {
+			buffer_text(out, "  ");
+			buffer_printable_text(out, probe->arguments);
+		}
+		buffer_char(out, '\n');
+	}
+	return NULL;
+}
+
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(list_settings) settings = { .descriptions = true };
-	SCOPED(event_list) list = { .system = invocation->system };
-	SCOPED(inventory) inventory = { 0 };
 	SCOPED(buffer) out = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
 	TRY_ALLOC(vec_push(&settings.words, NULL));
 	TRY(refuse_if(settings.json && settings.raw, "choose one of --json and --raw-dump"));
-
-	const struct inventory_query query = { .words = settings.words.items,
-					       .pmu = settings.pmu,
-					       .with_encodings =
-						       settings.details || settings.json };
-	TRY(inventory_take(&list, &query, &inventory, &invocation->notes));
-	if (settings.json) {
-		list_json(&inventory, &out);
-	} else if (settings.raw) {
-		list_names(&inventory, &out);
-	} else {
-		list_text(&inventory, settings.descriptions, settings.details,
-			  terminal_colors(invocation->terminal, settings.color), &out);
-		note_gaps(&inventory, invocation);
-	}
+	if (settings.words.items[0] && probe_listing_is_asked(settings.words.items[0]))
+		TRY(list_probes(&settings, &out));
+	else
+		TRY(list_events(invocation, &settings, &out));
 	if (!settings.output)
 		return print_paged(invocation, &out);
 
@@ -88,7 +119,9 @@ const struct command command_list = {
 	.summary = "Show the events and metrics of this machine, and which of them open",
 	.examples = "  tacho list hw cache\n"
 		    "  tacho list --details 'sched:*'\n"
-		    "  tacho list --json uncore_imc\n",
+		    "  tacho list --json uncore_imc\n"
+		    "  tacho list 'uprobe:libc:str*'\n"
+		    "  tacho list sdt:./server\n",
 	.options = options,
 	.not_built = "--cputype --debug --deprecated",
 	.run = run,

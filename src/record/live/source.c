@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/eventfd.h>
 
+#include "capture/probe_heirs.h"
 #include "record/session/rounds.h"
 
 /* Beyond this the rings are left to fill, and the kernel counts what they drop. */
@@ -205,6 +206,7 @@ struct error *live_source_stop(struct live_source *source)
 	opened_events_enable(&session->opened, NULL, false);
 	source->feed.closed = true;
 	target_explain_missed(session->list->system, &session->target, source->notes);
+	probe_heirs_explain(session->opened.heirs, source->notes);
 	TRY(live_source_gather(source));
 	session_compose_losses(session, source->parts);
 	return source->parts->failed ? error_no_memory() : NULL;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sched.h>
 
+#include "capture/probe_heirs.h"
 #include "explain/failure.h"
 #include "record/output/embed_symbols.h"
 #include "record/run/state.h"
@@ -216,6 +217,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	outcome->path = file_series_path(&output->series);
 	explain_missing_branches(recorder);
 	explain_missed_processes(recorder);
+	probe_heirs_explain(session->opened.heirs, recorder->notes);
 	multiplexing_explain(session, recorder->notes);
 	cpus_explain_missed(&output->meter.use.missed, recorder->notes);
 	target_explain_new_cgroups(session->list->system, &session->target, recorder->notes);

@@ -38,7 +38,7 @@ static bool needs_dummy(const struct record_settings *settings, const struct tar
 			const struct event *first)
 {
 	return settings->delay.starts_off || settings->control || settings->overwrite ||
-	       target->cpus_chosen || target->cgroups.count || first->cpus ||
+	       target->cpus_chosen || target->cgroups.count || first->cpus || first->probe ||
 	       (first->attr.type == EVENT_TYPE_TRACEPOINT && target->kind != TARGET_COMMAND);
 }
 
@@ -72,8 +72,9 @@ static void ask_for_sideband(const struct sampling *sampling, struct event_list 
 }
 
 /* A guess at what one busy CPU writes for the event in a second. */
-static uint64_t bytes_per_second(const struct event_attr *attr)
+static uint64_t bytes_per_second(const struct event *event)
 {
+	const struct event_attr *attr = &event->attr;
 	uint64_t size = attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_BRANCH_STACK) ? CHAIN_SAMPLE
 										     : SMALL_SAMPLE;
 
@@ -81,7 +82,7 @@ static uint64_t bytes_per_second(const struct event_attr *attr)
 		return attr->period * (size + attr->user_stack_size);
 	if (attr->flags & ATTR_CONTEXT_SWITCH && attr->user_stack_size)
 		return (uint64_t)USUAL_SWITCH_RATE * attr->user_stack_size;
-	if (attr->type == EVENT_TYPE_TRACEPOINT && attr->user_stack_size)
+	if ((attr->type == EVENT_TYPE_TRACEPOINT || event->probe) && attr->user_stack_size)
 		return (uint64_t)LARGEST_RING * RINGFULS_PER_SECOND;
 	return attr->period ? BURST_RING * RINGFULS_PER_SECOND : 0;
 }
@@ -111,8 +112,8 @@ static uint64_t adaptable_rate(const struct record_plan *plan, const struct plan
 	const struct event_attr *attr = &event->attr;
 
 	if (!plan->unwound_frames.items[index] || !attr->user_stack_size || event->filter ||
-	    sampling_names_copy_size(in, event) || events_group_size(in->list, event->leader) > 1 ||
-	    attr->sample_type & SAMPLE_READ)
+	    event->probe || sampling_names_copy_size(in, event) ||
+	    events_group_size(in->list, event->leader) > 1 || attr->sample_type & SAMPLE_READ)
 		return 0;
 	if (attr->flags & ATTR_FREQ)
 		return attr->period;
@@ -164,7 +165,7 @@ static void choose_ring_size(struct record_plan *plan, const struct record_setti
 	if (settings->ring_size)
 		return;
 	vec_for_each(event, &list->events)
-		rate += event_only_tracks(event) ? 0 : bytes_per_second(&event->attr);
+		rate += event_only_tracks(event) ? 0 : bytes_per_second(event);
 
 	uint64_t wanted = MIN(rate / RINGFULS_PER_SECOND, LARGEST_RING);
 	for (size_t i = 0; i < list->events.count; i++)

@@ -15,9 +15,10 @@ enum {
 	SHORTEST_CLOCK_PERIOD = 10000, /* nanoseconds */
 };
 
-static bool marks_occurrences(const struct event_attr *attr)
+static bool marks_occurrences(const struct event *event)
 {
-	return attr->type == EVENT_TYPE_TRACEPOINT || attr->type == EVENT_TYPE_BREAKPOINT;
+	return event->attr.type == EVENT_TYPE_TRACEPOINT ||
+	       event->attr.type == EVENT_TYPE_BREAKPOINT || event->probe;
 }
 
 /* The period asked for, or 0 for sampling at a frequency. */
@@ -27,7 +28,7 @@ static uint64_t fixed_period(const struct sampling *sampling, const struct event
 		return event->terms.period;
 	if (sampling->period)
 		return sampling->period;
-	return marks_occurrences(&event->attr) && !sampling->frequency;
+	return marks_occurrences(event) && !sampling->frequency;
 }
 
 /* The place in its group of the event that samples for it. Two of Intel's leaders cannot. */
@@ -103,7 +104,7 @@ static void set_period(struct event *event, uint64_t period, struct notes *notes
 	if (event->attr.type == EVENT_TYPE_TRACEPOINT && period == 1)
 		event->attr.sample_type |= SAMPLE_PERIOD;
 	else if (period > 1 &&
-		 (marks_occurrences(&event->attr) ||
+		 (marks_occurrences(event) ||
 		  (event->attr.type == EVENT_TYPE_SOFTWARE && !attr_is_clock(&event->attr))))
 		event->attr.sample_type &= ~SAMPLE_PERIOD;
 }

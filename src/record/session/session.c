@@ -5,9 +5,11 @@
 #include "analysis/pipeline/off_cpu.h"
 #include "capture/argument_reader.h"
 #include "capture/lifeline.h"
+#include "capture/probe_heirs.h"
 #include "explain/failure.h"
 #include "os/process_tree.h"
 #include "record/session/trim.h"
+#include "resolve/probe/events.h"
 
 enum { ATTACH_PASSES = 4, LEAST_LARGE_COPIES = 8 };
 
@@ -257,6 +259,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 				    .copier = &session->copier,
 				    .notes = notes };
 
+	TRY(probe_events_resolve(session->list, &session->target, notes));
 	TRY(plan_make(&session->plan, &input));
 	TRY(open_events(session));
 	TRY(retry_without_inheritance(session, notes));
@@ -268,6 +271,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
 				   rings->all.count);
+	TRY(probe_heirs_start(&session->opened, true));
 	trim_when_draining(session);
 	TRY(start_sizer(session));
 	TRY(start_copier(session));

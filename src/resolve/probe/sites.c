@@ -127,8 +127,7 @@ char *probe_source_name(const char *linkage_name)
 	return bare ? demangle(bare) ?: TAKE(bare) : NULL;
 }
 
-/* Code that a call reaches only along with its function's entry: a split part, or `delete`. */
-static bool is_second_entry(const char *name)
+bool probe_is_second_entry(const char *name)
 {
 	return find_suffix(name, ".part") || find_suffix(name, ".cold") ||
 	       text_ends(name, ".cold") || (text_starts(name, "_ZN") && text_ends(name, "D0Ev"));
@@ -164,7 +163,7 @@ static bool name_matches(struct site_search *search, const char *name)
 
 	if (text_equal(wanted, name))
 		return true;
-	if (is_second_entry(name))
+	if (probe_is_second_entry(name))
 		return false;
 	if (strchr(wanted, '(') && may_be_mangled(name)) {
 		AUTO_FREE char *bare = without_suffixes(name);
@@ -317,7 +316,7 @@ static void offer_function(void *context, const struct probe_function *function)
 	AUTO_FREE char *source = probe_source_name(function->name);
 	const char *kept = source ? arena_text(&offers->names, source) : NULL;
 
-	if (kept && !is_second_entry(function->name))
+	if (kept && !probe_is_second_entry(function->name))
 		nearest_offer(&offers->nearest, kept);
 }
 

@@ -53,3 +53,5 @@ void probe_functions_visit(const struct probe_file *file,
 			   void *context);
 /* The source name, without the suffix of a clone or a version. It is malloc'd, or NULL. */
 char *probe_source_name(const char *linkage_name);
+/* Code that a call reaches only along with its function's entry: a split part, or `delete`. */
+bool probe_is_second_entry(const char *name);

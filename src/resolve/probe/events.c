@@ -1,0 +1,177 @@
+#include "resolve/probe/events.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+#include "events/nearest.h"
+#include "events/probes.h"
+#include "resolve/probe/markers.h"
+#include "resolve/probe/returns.h"
+
+/* The kernel takes tens of milliseconds to remove each. */
+enum { MOST_POINTS = 1024 };
+
+struct point_list {
+	VEC(struct probe_point) all;
+};
+
+DEFINE_RELEASE(point_list, vec, all)
+
+static size_t count_inlined(const struct probe_sites *sites)
+{
+	size_t count = 0;
+
+	vec_for_each(site, &sites->list)
+		count += site->kind == SITE_INLINED;
+	return count;
+}
+
+static MUST_USE struct error *find_returns(const struct event *event, const struct probe_file *file,
+					   struct probe_sites *out, struct notes *notes)
+{
+	SCOPED(probe_sites) entries = { 0 };
+
+	TRY(probe_sites_find(file, event->probe->place, &entries));
+	if (entries.list.items[0].kind == SITE_LINE)
+		return error_new(ERROR_USAGE, "a line does not return\nName its function.");
+	TRY(probe_returns_find(file, &entries, out));
+	if (!out->list.count)
+		return error_new(ERROR_NOT_FOUND, "the function %s\nProbe its entry, with uprobe:.",
+				 count_inlined(&entries) ? "is always inlined" : "never returns");
+	if (count_inlined(&entries))
+		notes_add(notes, "%s leaves out inlined copies (%zu), which have no return",
+			  event->name, count_inlined(&entries));
+	return NULL;
+}
+
+static MUST_USE struct error *find_sites(const struct event *event, const struct probe_file *file,
+					 struct probe_sites *out, struct notes *notes)
+{
+	if (event->probe->kind == PROBE_MARKER)
+		return sdt_find_sites(file, event->probe->place, out);
+	if (event->probe->kind == PROBE_RETURN)
+		return find_returns(event, file, out, notes);
+	TRY(probe_sites_find(file, event->probe->place, out));
+	if (count_inlined(out))
+		notes_add(
+			notes,
+			"%s includes inlined copies (%zu), whose count may differ from the source's\n"
+			"The compiler may have merged them, or moved them out of a loop.",
+			event->name, count_inlined(out));
+	return NULL;
+}
+
+static MUST_USE struct error *find_in_file(struct event_list *list, const struct event *event,
+					   const struct target *target, struct point_list *out,
+					   struct notes *notes)
+{
+	const char *name = event->probe->file;
+	SCOPED(probe_file) file = { 0 };
+	SCOPED(probe_sites) sites = { 0 };
+
+	if (!name && target->kind == TARGET_THREADS && target->threads.ids.count)
+		TRY_ALLOC(name = arena_format(&list->arena, "/proc/%d/exe",
+					      target->threads.ids.items[0].tid));
+	if (!name && !target->program)
+		return error_new(ERROR_USAGE,
+				 "there is no program to find the marker in\n"
+				 "Name its file: sdt:FILE:%s",
+				 event->probe->place);
+	TRY(probe_file_open(name ?: target->program, &file));
+	TRY(find_sites(event, &file, &sites, notes));
+
+	const char *path = arena_text(&list->arena, file.path);
+	TRY_ALLOC(path);
+	vec_for_each(site, &sites.list)
+		TRY_ALLOC(
+			vec_push(&out->all, (struct probe_point){ .name = path,
+								  .offset = site->offset,
+								  .semaphore = site->semaphore }));
+	return NULL;
+}
+
+/* A line of kallsyms is "ADDRESS TYPE NAME", and perhaps a tab and the module. */
+static MUST_USE struct error *find_in_kernel(struct event_list *list, const char *wanted,
+					     struct point_list *out)
+{
+	SCOPED(buffer) symbols = { 0 };
+	struct nearest nearest = { .typed = wanted };
+	int code = system_read(list->system, &symbols, "/proc/kallsyms");
+	char *rest = (char *)buffer_as_text(&symbols), *line;
+
+	if (code)
+		return error_system(-code, "cannot read /proc/kallsyms");
+	while (symbols.size && (line = strsep(&rest, "\n"))) {
+		uint64_t address = strtoull(line, &line, 16);
+
+		if (!text_starts(line, " t ") && !text_starts(line, " T ") &&
+		    !text_starts(line, " W "))
+			continue;
+
+		char *name = line + strlen(" t ");
+		name[strcspn(name, "\t")] = '\0';
+		if (text_starts(name, "__pfx_") || probe_is_second_entry(name))
+			continue;
+
+		AUTO_FREE char *source = probe_source_name(name);
+		TRY_ALLOC(source);
+		if (!text_equal(wanted, name) && fnmatch(wanted, source, 0) != 0) {
+			nearest_offer(&nearest, name);
+			continue;
+		}
+
+		/* Static functions share names, so the address is better where it is not hidden. */
+		struct probe_point point = { .offset = address };
+		if (!address)
+			TRY_ALLOC(point.name = arena_text(&list->arena, name));
+		if (!address || !out->all.count || vec_last(&out->all).offset != address)
+			TRY_ALLOC(vec_push(&out->all, point));
+	}
+	if (out->all.count)
+		return NULL;
+	return error_explain(
+		nearest_explain(&nearest, error_new(ERROR_NOT_FOUND,
+						    "the kernel has no function '%s'", wanted)),
+		"It may be inlined, or in a module that is not loaded.");
+}
+
+static MUST_USE struct error *resolve(struct event_list *list, size_t index,
+				      const struct target *target, struct notes *notes)
+{
+	const struct event *event = &list->events.items[index];
+	struct event_probe *probe = event->probe;
+	SCOPED(point_list) points = { 0 };
+
+	if (events_group_size(list, event->leader) > 1 || (event->modifiers & MODIFIER_SAMPLE_READ))
+		return error_new(ERROR_UNSUPPORTED,
+				 "probes in groups, and with :S, are not built yet");
+	if (probe->kind == PROBE_KERNEL || probe->kind == PROBE_KERNEL_RETURN)
+		TRY(find_in_kernel(list, probe->place, &points));
+	else
+		TRY(find_in_file(list, event, target, &points, notes));
+	if (points.all.count > MOST_POINTS)
+		return error_new(ERROR_LIMIT,
+				 "it stands for %zu places, and at most %d can be probed\n"
+				 "Narrow the pattern, or probe a caller.",
+				 points.all.count, MOST_POINTS);
+	probe->points = arena_copy(&list->arena, points.all.items,
+				   points.all.count * sizeof(*probe->points));
+	TRY_ALLOC(probe->points);
+	probe->point_count = points.all.count;
+	return NULL;
+}
+
+struct error *probe_events_resolve(struct event_list *list, const struct target *target,
+				   struct notes *notes)
+{
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct event *event = &list->events.items[i];
+		struct error *error = event->probe && !event->probe->point_count
+					      ? resolve(list, i, target, notes)
+					      : NULL;
+
+		if (error)
+			return error_context(error, "%s", event->name);
+	}
+	return NULL;
+}
