@@ -120,6 +120,7 @@ bench:
 	$(if $(JOBS),,bench/scaling build/tacho "$(BENCH_CACHE)/recordings")
 	$(if $(JOBS),,bench/flame-page build/tacho "$(BENCH_CACHE)/recordings")
 	$(if $(JOBS),,bench/unwind-targets build/tacho)
+	$(if $(JOBS),,bench/whole-stacks build/tacho)
 	$(if $(JOBS),,build/counter_read)
 
 clean:
