@@ -72,6 +72,7 @@ foreach folder : [
   'explain',
   'resolve',
   'count',
+  'dynevent',
   'analysis',
   'record',
   'view',

@@ -73,6 +73,7 @@ foreach name : [
   'listing',
   'lookahead',
   'names_section',
+  'probe_syntax',
   'python_code',
   'recording',
   'stack_messages',

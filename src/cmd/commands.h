@@ -26,6 +26,7 @@
 	X(kvm)           \
 	X(lock)          \
 	X(sched)         \
+	X(probe)         \
 	X(diff)          \
 	X(flame)         \
 	X(export)        \

@@ -14,7 +14,7 @@
 
 static const char commands_not_built[] =
 	"bench c2c check config daemon data ftrace iostat kallsyms "
-	"kmem kwork probe test timechart";
+	"kmem kwork test timechart";
 
 static MUST_USE struct error *run_command(const char *name, struct invocation *invocation)
 {

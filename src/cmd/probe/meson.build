@@ -1,0 +1,4 @@
+sources += files(
+  'browse.c',
+  'probe.c',
+)

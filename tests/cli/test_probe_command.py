@@ -1,0 +1,86 @@
+"""The modes of `probe` that write nothing. tests/guest/test_probe_system.py has those that do."""
+import re
+
+import pytest
+from harness import need
+
+OPTIMISATION = pytest.mark.parametrize("level", ["-O0", "-O2"])
+
+
+def show(box, mode, *words, program="./orders", status=0):
+    assert mode in ("-D", "-F", "-L", "-V")
+    done = box.tacho("probe", "-x", program, mode, *words, status=status)
+    return done.stderr if status else done.stdout
+
+
+@OPTIMISATION
+def test_definitions_are_perfs(box, perf, level):
+    box.build("orders", "orders.c", "-g", level)
+    for probe in ("place", "place%return $retval", "shop:placed=place n=%si:s32", "twice number",
+                  "place order count why:string order->id order->name:string order->packing.low n=count:u",
+                  "place order->next->sizes[2]", "place $params"):
+        theirs = box.run("unshare", "-rm", perf, "probe", "-x", "./orders", "-D", probe).stdout
+        assert set(show(box, "-D", probe).splitlines()) == set(theirs.splitlines()), probe
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_functions_lines_and_variables(box, compiler):
+    box.build("orders", "orders.c", "-g", "-O0", compiler=compiler)
+    assert {"main", "place", "twice"} <= set(show(box, "-F").split())
+    assert show(box, "-F", "(pl* | tw*) & !*ice").split() == ["place"]
+    lines = show(box, "-L", "place").splitlines()
+    assert re.fullmatch(r"<place@/.*/orders.c:0>", lines[0])
+    assert re.fullmatch(r" +2 +long sum = order->id;", lines[3]) and not lines[4].strip()
+    assert "main" not in "".join(lines[1:]) and "return sum" in "".join(lines)
+    assert [line.split()[0] for line in show(box, "-L", "place:4+2").splitlines()[1:]] == ["4", "5"]
+    assert [line.split()[0] for line in show(box, "-L", "orders.c:32-33").splitlines()[1:]] == ["32", "33"]
+
+    def names(*words):
+        return set(re.findall(r"^\t\t.*\t(\w+)$", show(box, "-V", *words), re.M))
+
+    assert names("place:5") == names("orders.c:33") == {"order", "count", "why", "sum", "i"}
+    assert names("place:6", "--externs", "--filter", "[ips]*") == {"sum", "placed", "sink"}
+    assert "\t\tstruct order*\torder\n" in show(box, "-V", "place")
+
+
+def test_a_separate_debug_file_and_cxx(box):
+    (box.path / "cart.cc").write_text("""namespace shop { struct Base { long a, total; };
+struct Cart : Base { __attribute__((noinline)) void add(int price) { total += price; } }; }
+int main(int count, char **) { shop::Cart cart{}; cart.add(count); return cart.total; }""")
+    box.build("cart", "cart.cc", "-g", "-O1", compiler="g++")
+    box.run("objcopy", "--only-keep-debug", "cart", "cart.debug")
+    box.run("objcopy", "--strip-all", "--add-gnu-debuglink=cart.debug", "cart")
+    assert re.fullmatch(r"p:probe_cart/shop_Cart_add \S+ total=\+8\(%(di|x0)\):s64 price=%(si|x1):s32\n",
+                        show(box, "-D", "shop::Cart::add this->total price", program="./cart"))
+
+
+def test_a_kernels_debug_file(box):
+    box.build("vmlinux", "orders.c", "-g", "-Wl,--defsym,_text=main")
+    addresses = {name: int(value, 16) for value, name in re.findall(r"(\w+) \w (\w+)", box.run("nm", "vmlinux").stdout)}
+    place, placed = (addresses[name] - addresses["_text"] for name in ("place", "placed"))
+    assert box.tacho("probe", "-k", "./vmlinux", "-D", "place placed").stdout == \
+        f"p:probe/place _text+{place % 2**64} placed=@_text{placed:+}:s32\n"
+
+
+def test_mistakes(box):
+    box.build("orders", "orders.c", "-g", "-O0")
+    for probe, message in {
+        "plaec": "place", "place cuont": "count", "place order.id": "Use '->id'", "place order->nope": "struct order has no member",
+        "place order->packing": "not a number", "place count:string": "pointer to char", "place%return count": "$retval",
+        "place:90": "ends at its line", "place+9999": "past the function's end", "place+2": "no instruction starts",
+        "place;sum*": "not built", "%sdt_a:b": "not built", "9=place": "cannot be a name", "place:2%return": "at most one",
+        "place@other.c": "not in other.c", "place %di\r-:probe/x": "control character", "place a[": "not a line number",
+    }.items():
+        done = box.tacho("probe", "-x", "./orders", "-D", probe, status=None)
+        assert done.returncode and not done.stdout and message in done.stderr, probe
+    assert "not a filter" in show(box, "-F", "(a", status=129)
+    box.build("bare", "orders.c")
+    assert "Build with -g" in show(box, "-V", "place", program="./bare", status=1)
+
+
+def test_no_return_probe_in_go(box):
+    need("go")
+    (box.path / "main.go").write_text("package main\nfunc main() {}\n")
+    box.run("go", "tool", "compile", "-p", "main", "main.go")
+    box.run("go", "tool", "link", "-o", "program", "main.o")
+    assert "crash a Go program" in show(box, "-D", "main.main%return", program="./program", status=1)
