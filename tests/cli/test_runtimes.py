@@ -103,6 +103,8 @@ NODE_MAP = "--perf-basic-prof --no-logfile-per-isolate --logfile=+"
     ("--call-graph dwarf", "python3.13t a.py", None, "1 -Xperf"),
     ("--call-graph dwarf", "python3.12 -X perf_jit a.py", None, ""),
     ("--call-graph dwarf", "python3.11 a.py", None, ""),
+    ("--call-graph dwarf", "python3 a.py", None, "1 -Xperf"),
+    ("--call-graph dwarf", "python a.py", None, ""),
     ("", "python3.12 a.py", None, ""),
 ])
 def test_which_flags_are_added(box, options, command, release, added):

@@ -54,9 +54,12 @@ static long python_minor_of(const char *program)
 	return number_beside(program, "pyvenv.cfg", "\nversion = 3.");
 }
 
-static bool is_python_3_12(const char *program)
+/* A version manager's shim does not tell. An older Python 3 ignores the flag. */
+static bool may_be_python_3_12(const char *program)
 {
-	return python_minor_of(program) >= 12;
+	long minor = python_minor_of(program);
+
+	return minor ? minor >= 12 : text_equal(text_basename(program), "python3");
 }
 
 /* The interpreter may be in a library, and then the program's name has to do. */
@@ -104,7 +107,7 @@ static const struct runtime {
 	{ .programs = "python",
 	  .map_flags = "-Xperf",
 	  .map_variable = "PYTHONPERFSUPPORT",
-	  .has_map_flags = is_python_3_12,
+	  .has_map_flags = may_be_python_3_12,
 	  .map_risk =
 		  "\nCalls then go through C: recursion deeper than some hundred calls may fail.",
 	  .is_read_by_bpf = is_python_for_bpf,
