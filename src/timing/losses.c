@@ -13,7 +13,7 @@ static MUST_USE struct error *add_loss(struct losses *all, struct cpu_losses *cp
 	return NULL;
 }
 
-struct error *losses_see(struct losses *all, uint32_t cpu, uint64_t time, bool is_lost)
+struct error *losses_see_any(struct losses *all, uint32_t cpu, uint64_t time, bool is_lost)
 {
 	if (all->complete)
 		return NULL;

@@ -26,7 +26,9 @@ struct losses {
 	bool complete; /* the same records are going by for a second time */
 };
 
-MUST_USE struct error *losses_see(struct losses *all, uint32_t cpu, uint64_t time, bool is_lost);
+/* The slow path of losses_see. */
+MUST_USE struct error *losses_see_any(struct losses *all, uint32_t cpu, uint64_t time,
+				      bool is_lost);
 /* After the last record. `at_end`: more was lost than LOST records tell of, on unknown CPUs. */
 MUST_USE struct error *losses_complete(struct losses *all, bool at_end);
 /* Whether records between the two times may be missing. */
@@ -35,3 +37,13 @@ bool lost_on_any_cpu(const struct losses *all, uint64_t from, uint64_t to);
 /* Keeps what is needed to judge times that reach up to now. */
 void losses_forget(struct losses *all);
 void losses_release(struct losses *all);
+
+static inline MUST_USE struct error *losses_see(struct losses *all, uint32_t cpu, uint64_t time,
+						bool is_lost)
+{
+	if (UNLIKELY(is_lost || cpu >= all->cpus.count))
+		return losses_see_any(all, cpu, time, is_lost);
+	all->cpus.items[cpu].before_last = all->cpus.items[cpu].last;
+	all->cpus.items[cpu].last = time;
+	return NULL;
+}

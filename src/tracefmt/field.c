@@ -27,14 +27,10 @@ struct bytes trace_field_text(const struct trace_field *field, struct bytes raw)
 	return text;
 }
 
-uint64_t trace_field_number(const struct trace_field *field, struct bytes raw)
+uint64_t trace_field_any_number(const struct trace_field *field, struct bytes raw)
 {
 	if (field->is_array)
 		return 0;
-	/* Most fields are such, and this is called several times for each sample. */
-	if (LIKELY(field->size == sizeof(int32_t) && field->is_signed &&
-		   (uint64_t)field->offset + sizeof(int32_t) <= raw.size))
-		return (uint64_t)(int32_t)load_u32(raw.data + field->offset, field->swapped);
 	return trace_int_fit((struct trace_int){ (uint8_t)field->size, field->is_signed },
 			     trace_load(raw, field->offset, field->size, field->swapped));
 }

@@ -29,8 +29,8 @@ struct trace_field {
 struct bytes trace_field_bytes(const struct trace_field *field, struct bytes raw);
 /* The same up to the first NUL. The text is not terminated, and not safe for a terminal. */
 struct bytes trace_field_text(const struct trace_field *field, struct bytes raw);
-/* Sign-extended if the field is signed. Zero if it is not a number, or the sample is too short. */
-uint64_t trace_field_number(const struct trace_field *field, struct bytes raw);
+/* The slow path of trace_field_number. */
+uint64_t trace_field_any_number(const struct trace_field *field, struct bytes raw);
 /* Adds the value as its type alone suggests, safe for a terminal. */
 void trace_field_print(const struct trace_field *field, struct bytes raw, struct buffer *out);
 
@@ -46,4 +46,17 @@ static inline uint64_t trace_load(struct bytes from, uint64_t offset, unsigned s
 	if (size == 2)
 		return cursor_u16(&in);
 	return size == 1 ? cursor_u8(&in) : 0;
+}
+
+/* Sign-extended if the field is signed. Zero if it is not a number, or the sample is too short. */
+static inline uint64_t trace_field_number(const struct trace_field *field, struct bytes raw)
+{
+	if (LIKELY(!field->is_array && (uint64_t)field->offset + field->size <= raw.size)) {
+		if (field->size == sizeof(int32_t) && field->is_signed)
+			return (uint64_t)(int32_t)load_u32(raw.data + field->offset,
+							   field->swapped);
+		if (field->size == sizeof(uint64_t))
+			return load_u64(raw.data + field->offset, field->swapped);
+	}
+	return trace_field_any_number(field, raw);
 }
