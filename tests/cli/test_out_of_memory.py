@@ -17,6 +17,7 @@ from harness import BUILD, SANITIZER_STATUS, Box, need
 from lock_recordings import LockRecording
 from machines import Machine, models
 from recordings import IN_USER, SWITCH_OUT, USUAL, Event, Field, Flag, Mode, Recording, Type
+from sched_recordings import small_history
 from vm_recordings import X86, VmRecording
 
 FAILING = BUILD / "tests/machines/tacho-failing"
@@ -82,6 +83,7 @@ def inputs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     (box.path / "cut").write_bytes(whole[:len(whole) // 2])
     (box.path / "waits").write_bytes(made_up_waits().as_pipe())
     (box.path / "accesses").write_bytes(made_up_accesses().as_file())
+    (box.path / "switches").write_bytes(small_history().as_file())
     (box.path / "exits").write_bytes(made_up_exits().as_file())
     (box.path / "locks").write_bytes(made_up_locks().as_file())
     return box.path
@@ -145,6 +147,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "diff --jobs 1 stored other", "diff --jobs 1 -c delta stored other",
     "flame -i stored --jobs 1 -o out", "export -i waits --jobs 1 --format folded",
     "export -i stored --jobs 1 --format pprof -o out", "export -i stored --jobs 1 --format firefox",
+    "sched latency -i switches --jobs 1", "sched timehist -i switches --jobs 1 -SMw", "sched map -i switches --jobs 1",
     "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1",
     "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",
     "lock contention -i locks --jobs 1 -v -Y mutex", "lock contention -i waits --jobs 1 --user --json",

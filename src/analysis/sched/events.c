@@ -123,7 +123,7 @@ static char spell_state(const struct ordered_event *event)
 	return (char)(isalpha((uint8_t)letter) ? letter : event->values[2] ? '?' : 'R');
 }
 
-char sched_state_letter(struct sched_events *events, const struct ordered_event *a_switch)
+char sched_new_state_letter(struct sched_events *events, const struct ordered_event *a_switch)
 {
 	const char *letter = map_find_or_put(&events->state_letters, MAP_KEY(a_switch->values[2]),
 					     spell_state(a_switch));

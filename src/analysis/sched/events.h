@@ -50,8 +50,17 @@ void sched_events_release(struct sched_events *events);
 
 MUST_USE struct error *sched_events_learn_kin(struct sched_events *events,
 					      const struct ordered_event *fork, bool swapped);
+/* The slow path of sched_state_letter. */
+char sched_new_state_letter(struct sched_events *events, const struct ordered_event *a_switch);
+
 /* 'R', 'S', 'D' and so on, for the thread that leaves; 0 without memory. */
-char sched_state_letter(struct sched_events *events, const struct ordered_event *a_switch);
+static inline char sched_state_letter(struct sched_events *events,
+				      const struct ordered_event *a_switch)
+{
+	const char *letter = map_find(&events->state_letters, MAP_KEY(a_switch->values[2]));
+
+	return (char)(LIKELY(letter) ? *letter : sched_new_state_letter(events, a_switch));
+}
 
 static inline bool sched_holds(const struct sched_events *events, enum sched_action action)
 {

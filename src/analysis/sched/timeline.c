@@ -276,8 +276,11 @@ static MUST_USE struct error *take_wakeup(struct sched_timeline *timeline, struc
 		TRY(take_birth(timeline, event, &thread));
 	else
 		TRY(find_thread(timeline, event->values[0], event, name, &thread));
-	/* Only a sleeper is woken, so it has run since the last wake-up, unseen. */
 	if (UNLIKELY(thread->base.state == THREAD_RUNNABLE)) {
+		/* Some kernels tell the events of both the waker and the sleeper. */
+		if (timeline->events.of_tasks && thread->is_watched)
+			return NULL;
+		/* Only a sleeper is woken, so it has run since the last wake-up, unseen. */
 		thread->base.state = THREAD_UNKNOWN;
 		thread->left_at = 0;
 	}
@@ -455,7 +458,7 @@ void sched_timeline_explain(const struct sched_timeline *timeline, struct notes 
 	if (events->of_tasks)
 		notes_add(
 			notes,
-			"only some tasks were recorded, so delays are unknown after a wake-up by a timer, an interrupt or another task%s\n"
+			"only some tasks were recorded, so a delay may be unknown after a wake-up by a timer, an interrupt or another task%s\n"
 			"'tacho sched record' without --tasks-only, -p or -t sees them all.",
 			events->reader.has_switches
 				? ""

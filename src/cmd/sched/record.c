@@ -30,9 +30,10 @@ static MUST_USE struct error *check_whole(const struct record_settings *settings
 			      : settings->overwrite	      ? "--overwrite"
 			      : settings->control	      ? "--control"
 			      : settings->delay.count > 1     ? "-D with spans"
-			      : settings->sampling.off_cpu    ? "--off-cpu"
 							      : NULL;
 
+	TRY(refuse_if(settings->sampling.off_cpu,
+		      "--off-cpu is for 'tacho record'; for stacks here, give -g"));
 	if (!partial)
 		return NULL;
 	return error_new(ERROR_USAGE,

@@ -1,17 +1,23 @@
 #include "view/sched/map.h"
 
+#include <stdio.h>
+
 #include "view/sched/parts.h"
 
 #define OUTPUT_NAME "standard output"
 
+struct sched_short_name {
+	char text[12];
+};
+
 struct sched_map_thread {
 	const char *name; /* under which `is_chosen` was decided */
 	bool is_chosen, is_introduced;
-	uint32_t short_name; /* from 1; 0 if it has none yet */
+	struct sched_short_name short_name; /* empty until it is needed */
 };
 
 struct sched_map_cpu {
-	char text[8]; /* of what it runs; empty if that is unknown */
+	struct sched_short_name running; /* empty before its first switch */
 	bool is_colored, has_column;
 	uint64_t since;
 };
@@ -38,26 +44,26 @@ static MUST_USE struct error *look_up(struct sched_map *map, const struct sched_
 }
 
 /* A0 to Z0, A1 and so on. Where perf uses a name for a second time, these grow longer. */
-static void spell_short_name(uint32_t number, struct sched_map_cpu *cpu)
+static struct sched_short_name short_name_of(uint32_t number)
 {
-	enum { LETTERS = 26, MOST_DIGITS = 6, FIRST_TOO_LONG = 1000000 };
-	char digits[16];
-	char *end = put_padded_decimal(digits, number / LETTERS % FIRST_TOO_LONG, 0);
+	enum { LETTERS = 26 };
+	struct sched_short_name name;
 
-	memset(cpu->text, 0, sizeof(cpu->text));
-	cpu->text[0] = (char)('A' + number % LETTERS);
-	memcpy(cpu->text + 1, digits, MIN((size_t)(end - digits), MOST_DIGITS));
+	snprintf(name.text, sizeof(name.text), "%c%u", 'A' + number % LETTERS, number / LETTERS);
+	return name;
 }
 
 static void occupy(struct sched_map *map, struct sched_map_cpu *cpu,
 		   const struct sched_thread *thread, struct sched_map_thread *entry)
 {
 	if (!thread || sched_is_idle(thread) || !entry->is_chosen) {
-		memset(cpu->text, 0, sizeof(cpu->text));
-		cpu->text[0] = thread && sched_is_idle(thread) ? '.' : '-';
+		cpu->running = (struct sched_short_name){
+			{ thread && sched_is_idle(thread) ? '.' : '-' }
+		};
 	} else {
-		entry->short_name = entry->short_name ?: ++map->short_names;
-		spell_short_name(entry->short_name - 1, cpu);
+		if (!*entry->short_name.text)
+			entry->short_name = short_name_of(map->short_names++);
+		cpu->running = entry->short_name;
 	}
 	cpu->is_colored = thread && ranges_contain(&map->options->color_tids,
 						   (uint32_t)thread->base.task.tid);
@@ -89,7 +95,7 @@ static void add_cell(struct sched_map *map, uint32_t number, const struct sched_
 	const char *text =
 		!is_own && losses->any && lost_on_cpu(losses, number, cpu->since, step->time)
 			? "?"
-			: cpu->text;
+			: cpu->running.text;
 	size_t length = strlen(text);
 
 	color_begin(out, colored, of_mark);
@@ -114,7 +120,7 @@ static void add_line(struct sched_map *map, const struct sched_step *step,
 	buffer_text(out, " secs");
 	if (next && next->is_chosen && !next->is_introduced) {
 		next->is_introduced = true;
-		buffer_printf(out, " %-2s => ", map->cpus.items[step->cpu].text);
+		buffer_printf(out, " %-2s => ", map->cpus.items[step->cpu].running.text);
 		buffer_printable_text(out, next->name);
 		buffer_printf(out, ":%d", step->other->base.task.tid);
 	}

@@ -2,9 +2,7 @@
 
 enum { FORMAT_VERSION = 1 };
 
-enum { WORD = 8, EIGHT_DIGITS = 100000000, ROOM = 40 };
-
-static void add_any(struct buffer *out, uint64_t time, uint64_t unit, unsigned decimals,
+static void add_cut(struct buffer *out, uint64_t time, uint64_t unit, unsigned decimals,
 		    unsigned width)
 {
 	buffer_decimal(out, time / unit, width - MIN(width, decimals + 1), ' ');
@@ -14,33 +12,12 @@ static void add_any(struct buffer *out, uint64_t time, uint64_t unit, unsigned d
 
 void sched_add_seconds(struct buffer *out, uint64_t time, unsigned width)
 {
-	enum { DECIMALS = 6 };
-	uint64_t whole = time / NS_PER_SECOND;
-	unsigned before = width - MIN(width, DECIMALS + 1);
-	char *room = buffer_room(out, ROOM);
-
-	if (UNLIKELY(whole >= EIGHT_DIGITS || before > WORD || !room)) {
-		add_any(out, time, NS_PER_SECOND, DECIMALS, width);
-		return;
-	}
-
-	char *end = put_padded_decimal(room, (uint32_t)whole, before);
-	*end++ = '.';
-	end = put_decimal(end, (uint32_t)(time % NS_PER_SECOND) / (uint32_t)NS_PER_US, DECIMALS);
-	out->size += (size_t)(end - room);
+	add_cut(out, time, NS_PER_SECOND, 6, width);
 }
 
 void sched_add_milliseconds(struct buffer *out, uint64_t time, unsigned width)
 {
-	enum { DECIMALS = 3 };
-	char *room = buffer_room(out, ROOM);
-
-	if (UNLIKELY(time / NS_PER_US >= EIGHT_DIGITS || width > WORD + 1 || !room))
-		add_any(out, time, NS_PER_MS, DECIMALS, width);
-	else
-		out->size +=
-			(size_t)(put_scaled(room, (uint32_t)(time / NS_PER_US), DECIMALS, width) -
-				 room);
+	add_cut(out, time, NS_PER_MS, 3, width);
 }
 
 void sched_add_label(struct buffer *out, const struct sched_thread *thread)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "analysis/sched/timeline.h"
-#include "view/format/digits.h"
 #include "view/format/table.h"
 
 /* Seconds and whole microseconds, or milliseconds and the same; padded to `width`. */

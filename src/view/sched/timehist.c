@@ -1,10 +1,13 @@
 #include "view/sched/timehist.h"
 
+#include "view/format/digits.h"
 #include "view/format/wrap.h"
 #include "view/sched/parts.h"
 #include "view/sched/summary.h"
 
 enum { TIME_WIDTH = 15, CPU_WIDTH = 6, NAME_WIDTH = 30, PRIORITY_WIDTH = 8, FIGURE_WIDTH = 9 };
+
+enum { EIGHT_DIGITS = 100000000, CELL_ROOM = 32 };
 
 #define OUTPUT_NAME "standard output"
 
@@ -99,20 +102,41 @@ static struct table_value moved(const struct table_cell *cell)
 		       : TABLE_VALUE(ABSENT);
 }
 
+/* Where the cell's size does not wait for its digits, the next cells can be begun meanwhile. */
 static void spell_time(const struct table_cell *cell, struct buffer *out)
 {
-	sched_add_seconds(out, cell->value.count, TIME_WIDTH);
+	enum { WHOLE_WIDTH = 8, DECIMALS = 6 };
+	uint64_t time = cell->value.count;
+	char *room = buffer_room(out, CELL_ROOM);
+
+	if (UNLIKELY(!room || time / NS_PER_SECOND >= EIGHT_DIGITS)) {
+		sched_add_seconds(out, time, TIME_WIDTH);
+		return;
+	}
+	out->size += TIME_WIDTH;
+	put_padded_decimal(room, (uint32_t)(time / NS_PER_SECOND));
+	room[WHOLE_WIDTH] = '.';
+	put_decimal(room + WHOLE_WIDTH + 1, (uint32_t)(time % NS_PER_SECOND / NS_PER_US), DECIMALS);
 }
 
 static void spell_figure(const struct table_cell *cell, struct buffer *out)
 {
-	sched_add_milliseconds(out, cell->value.count, FIGURE_WIDTH);
+	enum { DECIMALS = 3 };
+	uint64_t time = cell->value.count;
+	char *room = buffer_room(out, CELL_ROOM);
+
+	if (UNLIKELY(!room || time / NS_PER_US >= EIGHT_DIGITS)) {
+		sched_add_milliseconds(out, time, FIGURE_WIDTH);
+		return;
+	}
+	out->size += FIGURE_WIDTH;
+	put_scaled(room, (uint32_t)(time / NS_PER_US), DECIMALS);
 }
 
 static void spell_cpu(const struct table_cell *cell, struct buffer *out)
 {
-	enum { DIGITS = 4, ROOM = 24 };
-	char *room = buffer_room(out, ROOM);
+	enum { DIGITS = 4 };
+	char *room = buffer_room(out, CELL_ROOM);
 
 	if (UNLIKELY(!room))
 		return;
