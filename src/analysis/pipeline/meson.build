@@ -4,6 +4,7 @@ sources += files(
   'command_life.c',
   'filter.c',
   'interpreter_frames.c',
+  'loss_lookout.c',
   'off_cpu.c',
   'ordered_events.c',
   'pipeline.c',
@@ -11,6 +12,7 @@ sources += files(
   'sampled.c',
   'trace_symbols.c',
   'stack_ends.c',
+  'traced_samples.c',
   'wakers.c',
   'worker.c',
 )

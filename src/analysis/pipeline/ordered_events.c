@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "analysis/pipeline/loss_lookout.h"
 #include "base/text.h"
-#include "perfdata/reader.h"
 
 struct ordered_slice {
 	VEC(struct ordered_event) events;
@@ -94,19 +94,18 @@ struct error *ordered_events_open(struct ordered_events *reader, const struct pi
 	return NULL;
 }
 
-static void decode_tracepoint(const struct tracepoint_decoder *decoder, struct cursor raw,
-			      struct ordered_event *out)
+static ALWAYS_INLINE void decode_tracepoint(const struct tracepoint_decoder *decoder,
+					    struct bytes raw, struct ordered_event *out)
 {
 	out->action = (uint16_t)decoder->use->action;
 	out->thread.kind = decoder->use->kind;
 	out->decoder = decoder;
-	out->raw = (struct bytes){ raw.at, cursor_left(&raw) };
+	out->raw = raw;
 	for (size_t i = 0; i < TRACEPOINT_VALUES; i++)
-		out->values[i] = decoder->fields[i]
-					 ? trace_field_number(decoder->fields[i], out->raw)
-					 : NO_TRACEPOINT_VALUE;
+		out->values[i] = decoder->fields[i] ? trace_field_number(decoder->fields[i], raw)
+						    : NO_TRACEPOINT_VALUE;
 	if (decoder->tid)
-		out->thread.task.tid = (int32_t)trace_field_number(decoder->tid, out->raw);
+		out->thread.task.tid = (int32_t)trace_field_number(decoder->tid, raw);
 }
 
 static MUST_USE struct error *copy_stack(const struct sample_ctx *ctx, struct arena *arena,
@@ -150,7 +149,7 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 	/* A fork without a time is the recorder's listing of a thread that was there already. */
 	if ((!thread_event_read(&ctx->record, &ctx->sample, &event->thread) ||
 	     (is_task && !ctx->sample.time)) &&
-	    !(reader->wants_listings && (type == RECORD_FORK || type == RECORD_ID_INDEX)))
+	    !(reader->wants_listings && type == RECORD_FORK))
 		return NULL;
 	event->type = (uint16_t)type;
 	event->source = type == RECORD_SAMPLE ? ctx->event_index : KEY_NONE;
@@ -161,7 +160,8 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 	if (type != RECORD_SAMPLE) {
 		event->raw = (struct bytes){ ctx->record.body.at, cursor_left(&ctx->record.body) };
 	} else if (reader->decoders[ctx->event_index].use) {
-		decode_tracepoint(&reader->decoders[ctx->event_index], ctx->tail.raw, event);
+		decode_tracepoint(&reader->decoders[ctx->event_index], cursor_rest(&ctx->tail.raw),
+				  event);
 		if (reader->inspect)
 			TRY(reader->inspect(reader->context, ctx, event));
 	} else {
@@ -176,10 +176,46 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 	return NULL;
 }
 
+static MUST_USE struct error *decode_traced(void *context, unsigned worker,
+					    const struct traced_sample *samples, size_t count)
+{
+	struct ordered_events *reader = context;
+	struct ordered_slice *slice = &reader->slices[worker];
+
+	TRY_ALLOC(vec_reserve(&slice->events, count));
+
+	struct ordered_event *event = &slice->events.items[slice->events.count];
+	for (const struct traced_sample *sample = samples; sample < samples + count;
+	     sample++, event++) {
+		const struct tracepoint_decoder *decoder = &reader->decoders[sample->event_index];
+
+		event->thread = (struct thread_event){ .time = sample->time,
+						       .task = sample->task,
+						       .cpu = sample->cpu };
+		event->comm = sample->snapshot->comm;
+		event->space = sample->snapshot->user;
+		event->stack = NULL;
+		event->source = sample->event_index;
+		event->type = RECORD_SAMPLE;
+		if (decoder->use) {
+			decode_tracepoint(decoder, sample->raw, event);
+		} else {
+			event->action = 0;
+			event->raw = sample->raw;
+			event->values[0] = 0;
+		}
+	}
+	slice->events.count += count;
+	return NULL;
+}
+
 static MUST_USE struct error *hand_over(void *context, unsigned worker)
 {
 	struct ordered_events *reader = context;
 
+	if (UNLIKELY(reader->lookout))
+		TRY(loss_lookout_finish(TAKE(reader->lookout), &reader->losses_ahead));
+	reader->worker_in_turn = worker;
 	vec_for_each(event, &reader->slices[worker].events)
 		TRY(reader->take(reader->context, event));
 	reader->slices[worker].events.count = 0;
@@ -187,12 +223,26 @@ static MUST_USE struct error *hand_over(void *context, unsigned worker)
 	return NULL;
 }
 
+static bool can_be_read_again(const char *path)
+{
+	struct stat status;
+
+	return !text_equal(path, "-") && !stat(path, &status) &&
+	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
 struct error *ordered_events_read(struct ordered_events *reader, struct pipeline *pipeline)
 {
-	struct visitor visitor = {
-		.context = reader, .sample = decode, .other = decode, .slice_done = hand_over
-	};
+	struct visitor visitor = { .context = reader,
+				   .sample = decode,
+				   .other = decode,
+				   .traced = reader->inspect ? NULL : decode_traced,
+				   .slice_done = hand_over,
+				   .output = reader->output };
+	const char *path = pipeline_options(pipeline)->path;
 
+	if (reader->looks_ahead && can_be_read_again(path))
+		TRY_ALLOC(reader->lookout = loss_lookout_start(path));
 	return pipeline_run(pipeline, &visitor);
 }
 
@@ -202,16 +252,10 @@ void ordered_events_release(struct ordered_events *reader)
 		vec_release(&reader->slices[i].events);
 		arena_release(&reader->slices[i].stacks);
 	}
+	if (reader->lookout)
+		error_free(loss_lookout_finish(reader->lookout, &reader->losses_ahead));
 	free(reader->slices);
 	free(reader->decoders);
-}
-
-static bool can_be_read_again(const char *path)
-{
-	struct stat status;
-
-	return !text_equal(path, "-") && !stat(path, &status) &&
-	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
 bool ordered_events_need_second_pass(const struct pipeline *pipeline)
@@ -230,38 +274,13 @@ struct error *ordered_events_keep_losses(const struct pipeline *pipeline, struct
 	return losses_complete(second, counts->lost_at_close > counts->lost_in_rings);
 }
 
-static bool tells_of_loss(const struct framed_record *framed, bool swapped)
-{
-	if (LIKELY(framed->type != RECORD_LOST_SAMPLES))
-		return framed->type == RECORD_LOST;
-
-	struct record record = record_of(framed, swapped);
-	return cursor_u64(&record.body);
-}
-
-static MUST_USE struct error *find_loss(const char *path, bool *out)
-{
-	enum { RECORDS_PER_RELEASE = 1 << 15 };
-	SCOPED(notes) for_the_pipeline_to_say = { 0 };
-	SCOPED(reader) reader = { 0 };
-	struct framed_record framed;
-
-	TRY(reader_open(&reader, path, true, &for_the_pipeline_to_say));
-	for (size_t count = 1; !*out; count++) {
-		TRY(reader_next(&reader, &framed));
-		if (!framed.at)
-			break;
-		*out = tells_of_loss(&framed, reader.recording.swapped);
-		if (count % RECORDS_PER_RELEASE == 0)
-			reader_release_behind(&reader, 0);
-	}
-	return NULL;
-}
-
 struct error *ordered_events_foresee_losses(const char *path, bool *out)
 {
 	*out = false;
+	if (!can_be_read_again(path))
+		return NULL;
 
-	AUTO(error) *error = can_be_read_again(path) ? find_loss(path, out) : NULL;
-	return error && error->kind == ERROR_NO_MEMORY ? TAKE(error) : NULL;
+	struct loss_lookout *lookout = loss_lookout_start(path);
+	TRY_ALLOC(lookout);
+	return loss_lookout_finish(lookout, out);
 }

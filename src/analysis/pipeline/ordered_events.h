@@ -45,7 +45,8 @@ struct ordered_stack {
 	struct ordered_frame frames[]; /* the leaf first */
 };
 
-/* Its pointers last until `take` returns. */
+/* Its pointers last until `take` returns. With `output`, it and `raw` last until that is written.
+ */
 struct ordered_event {
 	struct thread_event thread;
 	const char *comm; /* of the thread that ran; NULL if unknown, and for a fork or an exit */
@@ -73,13 +74,21 @@ struct ordered_events {
 	 */
 	MUST_USE struct error *(*inspect)(void *context, const struct sample_ctx *ctx,
 					  struct ordered_event *event);
-	/* Also the recorder's ID_INDEX, and its forks for the threads that were there already. */
+	/* Also the recorder's forks for the threads that were there already. */
 	bool wants_listings;
+	/*
+	 * For who prints while reading. Another thread walks the file's headers, and `losses_ahead`
+	 * is known before the first `take`: then this pass is only good for finding them.
+	 */
+	bool looks_ahead;
+	const struct slice_output *output; /* or NULL */
 	/* Of the samples that have them; and the address of any other that is no tracepoint's. */
 	bool wants_stacks;
 
 	uint64_t actions; /* a bit for each that the recording holds */
-	bool has_switches;
+	bool has_switches, losses_ahead;
+	unsigned worker_in_turn;
+	struct loss_lookout *lookout;
 	struct tracepoint_decoder *decoders; /* by event */
 	struct ordered_slice *slices; /* by worker */
 	unsigned workers;
@@ -108,8 +117,5 @@ bool ordered_events_need_second_pass(const struct pipeline *pipeline);
 /* Takes the losses from a first pass, for the second. The caller releases them in either case. */
 MUST_USE struct error *ordered_events_keep_losses(const struct pipeline *pipeline,
 						  struct losses *first, struct losses *second);
-/*
- * For who prints while reading: whether `path` is a file that may need two passes. It only walks
- * the records' headers. What is wrong with the file is left for the pipeline to say.
- */
+/* What `looks_ahead` finds, for who must know before the run. */
 MUST_USE struct error *ordered_events_foresee_losses(const char *path, bool *out);

@@ -32,6 +32,8 @@ struct pipeline {
 	bool counts_parallelism;
 };
 
+enum turn_kind { TURN_DONE, TURN_WRITE, TURN_KINDS };
+
 /* Item 0 reads ahead; the others are slices. */
 struct window_job {
 	struct pipeline *pipeline;
@@ -41,35 +43,51 @@ struct window_job {
 
 	pthread_mutex_t lock;
 	pthread_cond_t turn_passed;
-	_Atomic size_t turn;
-	bool failed;
+	_Atomic size_t turns[TURN_KINDS];
+	_Atomic bool failed;
 };
 
-static void wait_for_turn(struct window_job *job, size_t slice)
+static void wait_for_turn(struct window_job *job, enum turn_kind kind, size_t slice)
 {
 	enum { TRIES_BEFORE_SLEEP = 200 };
 
 	/* Slices are alike, so the wait is mostly shorter than going to sleep takes. */
-	for (int i = 0; i < TRIES_BEFORE_SLEEP && job->turn != slice; i++)
+	for (int i = 0; i < TRIES_BEFORE_SLEEP && job->turns[kind] != slice; i++)
 		sched_yield();
 	pthread_mutex_lock(&job->lock);
-	while (job->turn != slice)
+	while (job->turns[kind] != slice)
 		pthread_cond_wait(&job->turn_passed, &job->lock);
 	pthread_mutex_unlock(&job->lock);
+}
+
+static MUST_USE struct error *take_turn(struct window_job *job, enum turn_kind kind, size_t slice,
+					unsigned worker, struct error *error)
+{
+	const struct visitor *visitor = job->visitor;
+
+	wait_for_turn(job, kind, slice);
+	if (!error && !job->failed)
+		error = kind == TURN_DONE
+				? visitor->slice_done(visitor->context, worker)
+				: visitor->output->write(visitor->output->context, worker);
+	pthread_mutex_lock(&job->lock);
+	job->failed = job->failed || error;
+	job->turns[kind]++;
+	pthread_cond_broadcast(&job->turn_passed);
+	pthread_mutex_unlock(&job->lock);
+	return error;
 }
 
 static MUST_USE struct error *finish_in_turn(struct window_job *job, size_t slice, unsigned worker,
 					     struct error *error)
 {
-	wait_for_turn(job, slice);
-	if (!error && !job->failed)
-		error = job->visitor->slice_done(job->visitor->context, worker);
-	pthread_mutex_lock(&job->lock);
-	job->failed |= !!error;
-	job->turn++;
-	pthread_cond_broadcast(&job->turn_passed);
-	pthread_mutex_unlock(&job->lock);
-	return error;
+	const struct slice_output *output = job->visitor->output;
+
+	error = take_turn(job, TURN_DONE, slice, worker, error);
+	if (!output)
+		return error;
+	return take_turn(job, TURN_WRITE, slice, worker,
+			 error ?: output->spell(output->context, worker));
 }
 
 static MUST_USE struct error *run_item(void *context, size_t item, unsigned worker)

@@ -115,16 +115,37 @@ struct alike_sample {
 
 enum { MOST_ALIKE = 64 };
 
+/* A selected sample of a tracepoint, with nothing after its head but the tracepoint's data. */
+struct traced_sample {
+	uint64_t time;
+	struct task_id task;
+	uint32_t cpu, event_index;
+	const struct thread_snapshot *snapshot;
+	struct bytes raw;
+};
+
+typedef MUST_USE struct error *slice_step(void *context, unsigned worker);
+
+/* For what `slice_done` has left to print: workers spell it side by side, and write it in turn. */
+struct slice_output {
+	void *context;
+	slice_step *spell, *write;
+};
+
 struct visitor {
 	void *context;
 	MUST_USE struct error *(*sample)(void *context, const struct sample_ctx *ctx);
 	/* With stream.all_records. */
 	MUST_USE struct error *(*other)(void *context, const struct sample_ctx *ctx);
 	/* If not NULL: called after each slice by its worker, one at a time, in order. */
-	MUST_USE struct error *(*slice_done)(void *context, unsigned worker);
+	slice_step *slice_done;
+	const struct slice_output *output; /* or NULL */
 	/* If not NULL: gets samples that follow a selected `ctx`, at much less cost. */
 	MUST_USE struct error *(*alike)(void *context, const struct sample_ctx *ctx,
 					const struct alike_sample *samples, size_t count);
+	/* The same for tracepoints, which may differ in their events, threads and CPUs too. */
+	MUST_USE struct error *(*traced)(void *context, unsigned worker,
+					 const struct traced_sample *samples, size_t count);
 	bool wants_unselected;
 	bool wants_names; /* then the kernel's are read meanwhile */
 };

@@ -363,7 +363,8 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	const struct timed_item *timed = window->timed.items;
 	const uint16_t *parallelism = window->parallelism.items;
 	struct sample_ctx *ctx = &worker->ctx;
-	bool seeks_alike = visitor->alike && allows_alike(worker, window);
+	bool seeks_alike = visitor->alike && allows_alike(worker, window),
+	     seeks_traced = visitor->traced && allows_alike(worker, window);
 
 	for (size_t i = first; i < first + count; i++) {
 		if (i + PREFETCH_AHEAD < first + count) {
@@ -389,6 +390,8 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 			TRY(visit_sample(worker, visitor, window, i));
 			if (seeks_alike && !ctx->event->layout.has_tail)
 				TRY(visit_alike(ctx, visitor, refs, first + count, &i));
+			else if (seeks_traced)
+				TRY(worker_visit_traced(worker, visitor, refs, first + count, &i));
 		}
 	}
 	return NULL;

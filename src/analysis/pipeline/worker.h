@@ -39,5 +39,10 @@ void worker_forget_snapshots(struct pipeline_worker *worker);
 MUST_USE struct error *worker_visit_slice(struct pipeline_worker *worker,
 					  const struct visitor *visitor,
 					  const struct window *window, size_t first, size_t count);
+/* The sample at *index has been visited. Gives the visitor's `traced` what it can of the next. */
+MUST_USE struct error *worker_visit_traced(const struct pipeline_worker *worker,
+					   const struct visitor *visitor,
+					   const struct record_ref *refs, size_t end,
+					   size_t *index);
 /* Also drops all that it remembers of DSOs: it may go on afterwards. */
 void worker_release(struct pipeline_worker *worker);

@@ -13,7 +13,8 @@ static bool takes_priority(const struct sched_history *history, const struct sch
 	const struct ranges *priorities = &history->query->priorities;
 
 	return !priorities->spans.count ||
-	       ranges_contain(priorities, (uint32_t)sched_step_priority(history->timeline, step));
+	       ranges_contain(priorities,
+			      (uint32_t)sched_event_priority(history->timeline, step->event));
 }
 
 /* False if nothing of it is left. */
@@ -107,7 +108,7 @@ static MUST_USE struct error *note_last_thread(struct sched_history *history,
 	TRY_ALLOC(cpu);
 	if (step->kind == STEP_SWITCH && step->thread && !sched_is_idle(step->thread)) {
 		cpu->last_thread = step->thread->number;
-		cpu->last_stack = sched_step_stack(history->timeline, step);
+		cpu->last_stack = sched_event_stack(history->timeline, step->event);
 	}
 	return NULL;
 }

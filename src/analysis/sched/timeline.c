@@ -171,7 +171,7 @@ static ALWAYS_INLINE uint64_t leave(struct sched_timeline *timeline, struct sche
 
 static inline bool wants(const struct sched_timeline *timeline, enum sched_step_kind kind)
 {
-	return timeline->kinds & BIT(kind);
+	return timeline->kinds & BIT(kind) && !timeline->events.reader.losses_ahead;
 }
 
 static inline MUST_USE struct error *tell(const struct sched_timeline *timeline,
@@ -430,20 +430,16 @@ struct error *sched_timeline_open(struct sched_timeline *timeline, const struct 
 	return sched_stacks_open(&timeline->stacks, pipeline, timeline->stack_depth);
 }
 
-struct error *sched_timeline_read(struct sched_timeline *timeline, struct pipeline *pipeline)
+int32_t sched_event_priority(const struct sched_timeline *timeline,
+			     const struct ordered_event *event)
 {
-	return ordered_events_read(&timeline->events.reader, pipeline);
+	return (int32_t)field_number(timeline->events.fields[event->action].priority[0], event);
 }
 
-int32_t sched_step_priority(const struct sched_timeline *timeline, const struct sched_step *step)
+const char *sched_event_stack(const struct sched_timeline *timeline,
+			      const struct ordered_event *event)
 {
-	return (int32_t)field_number(timeline->events.fields[step->event->action].priority[0],
-				     step->event);
-}
-
-const char *sched_step_stack(const struct sched_timeline *timeline, const struct sched_step *step)
-{
-	return timeline->events.reader.inspect && step->event->action ? step->event->detail : NULL;
+	return timeline->events.reader.inspect && event->action ? event->detail : NULL;
 }
 
 void sched_timeline_explain(const struct sched_timeline *timeline, struct notes *notes)

@@ -77,18 +77,19 @@ struct sched_timeline {
 		gaps; /* a gap: what left a CPU is not what had come, and no loss says why */
 };
 
+/* Then ordered_events_read on `events.reader` runs it. */
 MUST_USE struct error *sched_timeline_open(struct sched_timeline *timeline,
 					   const struct pipeline *pipeline);
-MUST_USE struct error *sched_timeline_read(struct sched_timeline *timeline,
-					   struct pipeline *pipeline);
 /* What the recording leaves out. */
 void sched_timeline_explain(const struct sched_timeline *timeline, struct notes *notes);
 void sched_timeline_release(struct sched_timeline *timeline);
 
 /* Of the thread that leaves, is woken or is moved; -1 if unknown. */
-int32_t sched_step_priority(const struct sched_timeline *timeline, const struct sched_step *step);
+int32_t sched_event_priority(const struct sched_timeline *timeline,
+			     const struct ordered_event *event);
 /* Where the thread was as it left, as "inner <- outer"; or NULL. */
-const char *sched_step_stack(const struct sched_timeline *timeline, const struct sched_step *step);
+const char *sched_event_stack(const struct sched_timeline *timeline,
+			      const struct ordered_event *event);
 
 static inline bool sched_is_idle(const struct sched_thread *thread)
 {

@@ -45,30 +45,24 @@ static MUST_USE struct error *parse_keys(void *field, const char *list)
 	return NULL;
 }
 
-static MUST_USE struct error *read_through(struct latency_settings *settings,
-					   struct sched_latency *latency)
+static MUST_USE struct error *follow(void *context, struct sched_timeline *timeline)
 {
+	struct sched_latency *latency = context;
+
 	sched_latency_release(latency);
-	*latency = (struct sched_latency){ .query = &settings->query };
-	sched_latency_follow(latency, &settings->reading.timeline);
-	return sched_timeline_read(&settings->reading.timeline, settings->reading.pipeline);
+	sched_latency_follow(latency, timeline);
+	return NULL;
 }
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(latency_settings) settings = { 0 };
-	SCOPED(sched_latency) latency = { 0 };
+	SCOPED(sched_latency) latency = { .query = &settings.query };
 	SCOPED(buffer) out = { 0 };
 	struct sched_reading *reading = &settings.reading;
 
 	TRY(parse_arguments(invocation, &settings));
-	TRY(sched_reading_open_hopefully(reading, invocation));
-	TRY(read_through(&settings, &latency));
-	if (ordered_events_need_second_pass(reading->pipeline)) {
-		TRY(sched_reading_reopen(reading, invocation));
-		TRY(read_through(&settings, &latency));
-	}
-	sched_reading_explain(reading, &invocation->notes);
+	TRY(sched_reading_run(reading, invocation, false, follow, &latency));
 	TRY(sched_latency_finish(&latency, &reading->timeline, &invocation->notes));
 	view_sched_latency(&latency, &reading->timeline, settings.json, &invocation->notes, &out);
 	return print_paged(invocation, &out);

@@ -17,6 +17,12 @@ static void map_settings_release(struct map_settings *settings)
 	textset_release(&settings->view.names);
 }
 
+static MUST_USE struct error *follow(void *map, struct sched_timeline *timeline)
+{
+	sched_map_follow(map, timeline);
+	return NULL;
+}
+
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(map_settings) settings = { 0 };
@@ -27,11 +33,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	TRY(refuse_if(settings.view.fuzzy && !settings.view.names.texts.count,
 		      "--fuzzy-name needs --task-name"));
 	settings.view.colored = terminal_colors(invocation->terminal, settings.color);
-	TRY(sched_reading_open(reading, invocation));
-	sched_map_follow(&map, &reading->timeline);
-	terminal_page(invocation->terminal);
-	TRY(sched_timeline_read(&reading->timeline, reading->pipeline));
-	sched_reading_explain(reading, &invocation->notes);
+	TRY(sched_reading_run(reading, invocation, true, follow, &map));
 	if (!map.lines && reading->timeline.last_switch)
 		notes_add(&invocation->notes, "no switch passes --cpus and --task-name");
 	return sched_map_end(&map);

@@ -2,7 +2,6 @@
 #include "cmd/sched/sched.h"
 
 #include "analysis/pipeline/caveats.h"
-#include "base/text.h"
 #include "cmd/script/script.h"
 
 #define S struct sched_reading
@@ -16,43 +15,48 @@ const struct option sched_reading_options[] = {
 
 const char sched_reading_not_built[] = "-D --dump-raw-trace -v --verbose";
 
-struct error *sched_reading_open_hopefully(struct sched_reading *reading,
-					   struct invocation *invocation)
+static MUST_USE struct error *read_through(struct sched_reading *reading,
+					   struct invocation *invocation, sched_follower *follow,
+					   void *context)
 {
-	ordered_events_prepare(&reading->input);
+	struct sched_timeline *timeline = &reading->timeline;
+
+	timeline->stack_depth = reading->stack_depth;
 	TRY(input_open(&reading->input, invocation, &reading->pipeline));
-	return sched_timeline_open(&reading->timeline, reading->pipeline);
+	TRY(sched_timeline_open(timeline, reading->pipeline));
+	TRY(follow(context, timeline));
+	if (timeline->events.reader.looks_ahead)
+		terminal_page(invocation->terminal);
+	return ordered_events_read(&timeline->events.reader, reading->pipeline);
 }
 
-struct error *sched_reading_reopen(struct sched_reading *reading, struct invocation *invocation)
+static MUST_USE struct error *start_again(struct sched_reading *reading)
 {
-	struct sched_timeline again = { .stack_depth = reading->timeline.stack_depth };
+	struct losses losses;
 	struct error *error = ordered_events_keep_losses(
-		reading->pipeline, &reading->timeline.tracker.losses, &again.tracker.losses);
+		reading->pipeline, &reading->timeline.tracker.losses, &losses);
 
 	sched_timeline_release(&reading->timeline);
 	pipeline_free(TAKE(reading->pipeline));
-	reading->timeline = again;
-	return error ?: sched_reading_open_hopefully(reading, invocation);
+	reading->timeline = (struct sched_timeline){ .tracker.losses = losses };
+	return error;
 }
 
-struct error *sched_reading_open(struct sched_reading *reading, struct invocation *invocation)
+struct error *sched_reading_run(struct sched_reading *reading, struct invocation *invocation,
+				bool prints, sched_follower *follow, void *context)
 {
-	bool has_losses;
+	struct ordered_events *reader = &reading->timeline.events.reader;
 
-	TRY(sched_reading_open_hopefully(reading, invocation));
-	TRY(ordered_events_foresee_losses(reading->input.path, &has_losses));
-	if (!has_losses)
-		return NULL;
-	reading->timeline.events.reader.inspect = NULL;
-	TRY(sched_timeline_read(&reading->timeline, reading->pipeline));
-	return sched_reading_reopen(reading, invocation);
-}
-
-void sched_reading_explain(const struct sched_reading *reading, struct notes *notes)
-{
-	explain_caveats(reading->pipeline, notes);
-	sched_timeline_explain(&reading->timeline, notes);
+	ordered_events_prepare(&reading->input);
+	reader->looks_ahead = prints;
+	TRY(read_through(reading, invocation, follow, context));
+	if (prints ? reader->losses_ahead : ordered_events_need_second_pass(reading->pipeline)) {
+		TRY(start_again(reading));
+		TRY(read_through(reading, invocation, follow, context));
+	}
+	explain_caveats(reading->pipeline, &invocation->notes);
+	sched_timeline_explain(&reading->timeline, &invocation->notes);
+	return NULL;
 }
 
 void sched_reading_release(struct sched_reading *reading)

@@ -9,6 +9,7 @@
 
 struct sched_reading {
 	struct pipeline_options input;
+	uint64_t stack_depth;
 	struct pipeline *pipeline;
 	struct sched_timeline timeline;
 };
@@ -17,17 +18,13 @@ struct sched_reading {
 extern const struct option sched_reading_options[];
 extern const char sched_reading_not_built[];
 
-/* If the file has losses, this finds them in a pass of its own. Then set the timeline's `step`. */
-MUST_USE struct error *sched_reading_open(struct sched_reading *reading,
-					  struct invocation *invocation);
-/* The same without that pass, for a command that prints nothing before the end. */
-MUST_USE struct error *sched_reading_open_hopefully(struct sched_reading *reading,
-						    struct invocation *invocation);
-/* After a run: starts again, knowing of the losses. */
-MUST_USE struct error *sched_reading_reopen(struct sched_reading *reading,
-					    struct invocation *invocation);
-/* After the last run. */
-void sched_reading_explain(const struct sched_reading *reading, struct notes *notes);
+/* Makes what follows the timeline ready, and forgets what an earlier call has gathered. */
+typedef MUST_USE struct error *sched_follower(void *context, struct sched_timeline *timeline);
+
+/* A file with losses is read twice. If `prints`, the steps come only in the last pass. */
+MUST_USE struct error *sched_reading_run(struct sched_reading *reading,
+					 struct invocation *invocation, bool prints,
+					 sched_follower *follow, void *context);
 void sched_reading_release(struct sched_reading *reading);
 
 extern const struct command command_sched_record, command_sched_latency, command_sched_timehist,

@@ -44,9 +44,24 @@ static MUST_USE struct error *settle(struct timehist_settings *settings)
 		      "-I shows idle CPUs, so it cannot go with -p or -t"));
 	query->sums = settings->only_summary || settings->with_summary;
 	if (settings->stacks && (lists || query->only_idle))
-		settings->reading.timeline.stack_depth = settings->stack_depth;
+		settings->reading.stack_depth = settings->stack_depth;
 	settings->reading.input.max_stack = settings->stack_depth + SCHED_OWN_FRAMES;
 	return NULL;
+}
+
+static MUST_USE struct error *follow(void *context, struct sched_timeline *timeline)
+{
+	struct sched_history *history = context;
+	struct timehist_view *view = history->context;
+
+	sched_history_release(history);
+	*history = (struct sched_history){ .query = history->query,
+					   .context = view,
+					   .show = history->show };
+	sched_history_follow(history, timeline);
+	timehist_view_release(view);
+	*view = (struct timehist_view){ .options = view->options, .fd = view->fd };
+	return timehist_view_begin(view, timeline, history->show);
 }
 
 static MUST_USE struct error *run(struct invocation *invocation)
@@ -54,19 +69,14 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	SCOPED(timehist_settings) settings = { .stacks = true, .stack_depth = USUAL_STACK_DEPTH };
 	SCOPED(timehist_view) view = { .options = &settings.view, .fd = STDOUT_FILENO };
 	SCOPED(sched_history) history = { .query = &settings.query, .context = &view };
-	struct sched_reading *reading = &settings.reading;
 
 	TRY(parse_arguments(invocation, &settings));
 	TRY(settle(&settings));
-	TRY(sched_reading_open(reading, invocation));
-	reading->timeline.wants_priorities = settings.view.priority;
 	history.show = settings.only_summary ? NULL : timehist_view_step;
-	sched_history_follow(&history, &reading->timeline);
-	timehist_view_begin(&view, &reading->timeline, history.show);
-	terminal_page(invocation->terminal);
-	TRY(sched_timeline_read(&reading->timeline, reading->pipeline));
+	TRY(sched_reading_run(&settings.reading, invocation, history.show, follow, &history));
 	sched_history_finish(&history);
-	sched_reading_explain(reading, &invocation->notes);
+	if (!history.show)
+		terminal_page(invocation->terminal);
 	return timehist_view_end(&view, &history, &invocation->notes);
 }
 

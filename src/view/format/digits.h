@@ -77,27 +77,31 @@ static inline char *put_decimal(char *out, uint32_t value, unsigned count)
 	return put_last_bytes(out, decimal_digits(value) + EACH_BYTE('0'), count);
 }
 
-/* Eight characters, with blanks for the leading zeros but for the last `kept`. */
-static inline uint64_t padded_characters(uint32_t value, unsigned kept)
+/* Eight characters, with blanks for the leading zeros but for the last `kept`. *count: the rest. */
+static inline uint64_t padded_characters(uint32_t value, unsigned kept, unsigned *count)
 {
 	uint64_t digits = decimal_digits(value);
-	unsigned last_bit = 63 - (unsigned)__builtin_clzll(digits | BIT(8 * (kept - 1)));
 
-	return digits + EACH_BYTE('0') - (EACH_BYTE('0' - ' ') << 8 << (last_bit & ~7u));
+	*count = 8 - (unsigned)__builtin_clzll(digits | BIT(8 * (kept - 1))) / 8;
+	return digits + EACH_BYTE('0') - (EACH_BYTE('0' - ' ') << 8 << 8 * (*count - 1));
 }
 
-/* As "%8u", for a value of at most 8 digits. */
-static inline char *put_padded_decimal(char *out, uint32_t value)
+/* As "%*u", for a value of at most 8 digits, and a width of at most 8. */
+static inline char *put_padded_decimal(char *out, uint32_t value, unsigned width)
 {
-	return put_last_bytes(out, padded_characters(value, 1), 8);
+	unsigned count;
+	uint64_t word = padded_characters(value, 1, &count);
+
+	return put_last_bytes(out, word, MAX(count, width));
 }
 
-/* The same with a point before the last `decimals`, from 1 to 7. */
-static inline char *put_scaled(char *out, uint32_t value, unsigned decimals)
+/* The same with a point before the last `decimals`, from 1 to 7, and a width of at most 9. */
+static inline char *put_scaled(char *out, uint32_t value, unsigned decimals, unsigned width)
 {
-	uint64_t word = padded_characters(value, decimals + 1);
+	unsigned count;
+	uint64_t word = padded_characters(value, decimals + 1, &count);
 
-	out = put_last_bytes(out, word >> 8 * decimals, 8 - decimals);
+	out = put_last_bytes(out, word >> 8 * decimals, MAX(count + 1, width) - 1 - decimals);
 	*out++ = '.';
 	return put_last_bytes(out, word, decimals);
 }

@@ -11,22 +11,31 @@ enum { EIGHT_DIGITS = 100000000, CELL_ROOM = 32 };
 
 #define OUTPUT_NAME "standard output"
 
-/* A thread's label, padded. It holds while the thread has that name and process. */
+/* A thread as it was called at one time. It never changes. */
 struct timehist_label {
 	const char *name, *text;
-	int32_t pid;
-	uint32_t length;
+	int32_t tid, pid;
+	uint32_t length, padded_length;
 };
 
+/* A step, without what the next one may change. */
 struct timehist_row {
-	const struct sched_step *step;
-	const struct timehist_label *label;
-	uint64_t time, cpu, waited, delay, ran, before_move;
+	const struct ordered_event *event;
+	const struct timehist_label *thread, *other;
+	uint64_t time, cpu, ran;
+	struct sched_arrival arrival;
+	enum sched_step_kind kind;
+	char state[2];
 };
 
-static const struct sched_step *step_of(const struct table_cell *cell)
+struct timehist_batch {
+	VEC(struct timehist_row) rows;
+	struct buffer text;
+} PER_WORKER;
+
+static const struct timehist_row *row_of(const struct table_cell *cell)
 {
-	return ((const struct timehist_row *)cell->row)->step;
+	return cell->row;
 }
 
 static const struct sched_timeline *timeline_of(const struct table_cell *cell)
@@ -48,45 +57,44 @@ static struct table_value kind(const struct table_cell *cell)
 		[STEP_SWITCH] = "switch", [STEP_WAKEUP] = "wakeup", [STEP_MIGRATION] = "migration"
 	};
 
-	return TABLE_VALUE(TEXT, .text = names[step_of(cell)->kind]);
+	return TABLE_VALUE(TEXT, .text = names[row_of(cell)->kind]);
 }
 
 enum thread_part { PART_NAME, PART_TID, PART_PID, OF_OTHER = 4 };
 
 static struct table_value thread_part(const struct table_cell *cell)
 {
-	const struct sched_step *step = step_of(cell);
-	const struct sched_thread *thread = cell->argument & OF_OTHER ? step->other : step->thread;
+	const struct timehist_row *row = row_of(cell);
+	const struct timehist_label *thread = cell->argument & OF_OTHER ? row->other : row->thread;
 	enum thread_part part = cell->argument % OF_OTHER;
 
 	if (!thread)
 		return TABLE_VALUE(UNKNOWN);
 	if (part == PART_NAME)
 		return TABLE_VALUE(TEXT, .text = thread->name);
-	return TABLE_VALUE(SIGNED, .integer = part == PART_TID ? thread->base.task.tid
-							       : thread->base.task.pid);
+	return TABLE_VALUE(SIGNED, .integer = part == PART_TID ? thread->tid : thread->pid);
 }
 
 static struct table_value priority(const struct table_cell *cell)
 {
-	const struct sched_step *step = step_of(cell);
+	const struct timehist_row *row = row_of(cell);
 
-	return step->event->action
+	return row->event->action
 		       ? TABLE_VALUE(SIGNED,
-				     .integer = sched_step_priority(timeline_of(cell), step))
+				     .integer = sched_event_priority(timeline_of(cell), row->event))
 		       : TABLE_VALUE(UNKNOWN);
 }
 
 static struct table_value state(const struct table_cell *cell)
 {
-	const struct sched_step *step = step_of(cell);
+	const struct timehist_row *row = row_of(cell);
 
-	return TABLE_VALUE(TEXT, .text = sched_is_idle(step->thread) ? "I" : step->state);
+	return TABLE_VALUE(TEXT, .text = !row->thread->tid ? "I" : row->state);
 }
 
 static struct table_value stack(const struct table_cell *cell)
 {
-	const char *text = sched_step_stack(timeline_of(cell), step_of(cell));
+	const char *text = sched_event_stack(timeline_of(cell), row_of(cell)->event);
 
 	return text ? TABLE_VALUE(TEXT, .text = text) : TABLE_VALUE(ABSENT);
 }
@@ -94,11 +102,10 @@ static struct table_value stack(const struct table_cell *cell)
 /* The argument is the index among the event's values. */
 static struct table_value moved(const struct table_cell *cell)
 {
-	const struct sched_step *step = step_of(cell);
+	const struct timehist_row *row = row_of(cell);
 
-	return step->kind == STEP_MIGRATION
-		       ? TABLE_VALUE(SIGNED,
-				     .integer = (int32_t)step->event->values[cell->argument])
+	return row->kind == STEP_MIGRATION
+		       ? TABLE_VALUE(SIGNED, .integer = (int32_t)row->event->values[cell->argument])
 		       : TABLE_VALUE(ABSENT);
 }
 
@@ -114,7 +121,7 @@ static void spell_time(const struct table_cell *cell, struct buffer *out)
 		return;
 	}
 	out->size += TIME_WIDTH;
-	put_padded_decimal(room, (uint32_t)(time / NS_PER_SECOND));
+	put_padded_decimal(room, (uint32_t)(time / NS_PER_SECOND), WHOLE_WIDTH);
 	room[WHOLE_WIDTH] = '.';
 	put_decimal(room + WHOLE_WIDTH + 1, (uint32_t)(time % NS_PER_SECOND / NS_PER_US), DECIMALS);
 }
@@ -130,7 +137,7 @@ static void spell_figure(const struct table_cell *cell, struct buffer *out)
 		return;
 	}
 	out->size += FIGURE_WIDTH;
-	put_scaled(room, (uint32_t)(time / NS_PER_US), DECIMALS);
+	put_scaled(room, (uint32_t)(time / NS_PER_US), DECIMALS, FIGURE_WIDTH);
 }
 
 static void spell_cpu(const struct table_cell *cell, struct buffer *out)
@@ -147,12 +154,12 @@ static void spell_cpu(const struct table_cell *cell, struct buffer *out)
 
 static void spell_visual(const struct table_cell *cell, struct buffer *out)
 {
-	const struct sched_step *step = step_of(cell);
+	const struct timehist_row *row = row_of(cell);
 
-	buffer_repeat(out, ' ', step->cpu);
-	if (step->kind == STEP_SWITCH)
-		buffer_char(out, sched_is_idle(step->thread) ? 'i' : 's');
-	else if (step->kind == STEP_MIGRATION)
+	buffer_repeat(out, ' ', row->cpu);
+	if (row->kind == STEP_SWITCH)
+		buffer_char(out, !row->thread->tid ? 'i' : 's');
+	else if (row->kind == STEP_MIGRATION)
 		buffer_char(out, 'm');
 }
 
@@ -160,15 +167,15 @@ static void spell_label(const struct table_cell *cell, struct buffer *out)
 {
 	const struct timehist_row *row = cell->row;
 
-	if (row->step->kind == STEP_SWITCH && sched_is_idle(row->step->thread))
+	if (row->kind == STEP_SWITCH && !row->thread->tid)
 		buffer_text(out, "<idle>");
 	else
-		buffer_add(out, row->label->text, row->label->length);
+		buffer_add(out, row->thread->text, row->thread->padded_length);
 }
 
 static void spell_priority(const struct table_cell *cell, struct buffer *out)
 {
-	const struct sched_arrival *arrival = &step_of(cell)->thread->arrival;
+	const struct sched_arrival *arrival = &row_of(cell)->arrival;
 
 	if (arrival->has_priority && arrival->priority != cell->value.integer) {
 		buffer_signed(out, arrival->priority, 0);
@@ -180,29 +187,29 @@ static void spell_priority(const struct table_cell *cell, struct buffer *out)
 /* As the tracepoint names it, which tells the CPUs' idle tasks apart. */
 static void spell_next(const struct table_cell *cell, struct buffer *out)
 {
-	const struct sched_step *step = step_of(cell);
+	const struct timehist_row *row = row_of(cell);
 	const struct trace_field *field = timeline_of(cell)->events.fields[SCHED_SWITCHES].name[1];
-	struct bytes name = field ? trace_field_text(field, step->event->raw) : (struct bytes){ 0 };
+	struct bytes name = field ? trace_field_text(field, row->event->raw) : (struct bytes){ 0 };
 
 	buffer_text(out, "next: ");
 	buffer_printable(out, (const char *)name.data, name.size);
 	buffer_char(out, '[');
-	buffer_signed(out, step->other->base.task.tid, 0);
+	buffer_signed(out, row->other->tid, 0);
 	buffer_char(out, ']');
 }
 
 static void spell_deed(const struct table_cell *cell, struct buffer *out)
 {
-	const struct sched_step *step = step_of(cell);
+	const struct timehist_row *row = row_of(cell);
 
-	buffer_text(out, step->kind == STEP_WAKEUP ? "awakened: " : "migrated: ");
-	sched_add_label(out, step->other);
-	if (step->kind == STEP_WAKEUP)
+	buffer_text(out, row->kind == STEP_WAKEUP ? "awakened: " : "migrated: ");
+	buffer_add(out, row->other->text, row->other->length);
+	if (row->kind == STEP_WAKEUP)
 		return;
 	buffer_text(out, " cpu ");
-	buffer_signed(out, (int32_t)step->event->values[1], 0);
+	buffer_signed(out, (int32_t)row->event->values[1], 0);
 	buffer_text(out, " => ");
-	buffer_signed(out, (int32_t)step->event->values[2], 0);
+	buffer_signed(out, (int32_t)row->event->values[2], 0);
 }
 
 /* Keeps only the columns that show, since each costs time on every line. JSON hides none. */
@@ -240,10 +247,10 @@ static void choose_columns(struct timehist_view *view, const char *cpu_digits)
 	const struct table_column of_switch[] = {
 		{ "prio", "prio", PRIORITY_WIDTH, .left = true, .get = priority,
 		  .spell = spell_priority, .missing = "-", .hidden = !options->priority },
-		{ "wait_ns", "wait time", FIGURE(waited) },
-		{ "delay_ns", "sch delay", FIGURE(delay) },
+		{ "wait_ns", "wait time", FIGURE(arrival.waited) },
+		{ "delay_ns", "sch delay", FIGURE(arrival.delay) },
 		{ "run_ns", "run time", FIGURE(ran) },
-		{ "pre_migration_ns", "pre-mig time", FIGURE(before_move),
+		{ "pre_migration_ns", "pre-mig time", FIGURE(arrival.before_move),
 		  .hidden = !options->pre_migration },
 		{ "state", "state", 5, .get = state, .hidden = !options->state },
 		{ "next_name", "", NAME_WIDTH, .left = true, THREAD(OF_OTHER | PART_NAME),
@@ -310,9 +317,52 @@ static const char *spell_cpu_digits(struct timehist_view *view)
 	return digits ?: "";
 }
 
-void timehist_view_begin(struct timehist_view *view, const struct sched_timeline *timeline,
-			 bool lists)
+static MUST_USE struct error *spell_batch(void *context, unsigned worker)
 {
+	struct timehist_view *view = context;
+	struct timehist_batch *batch = &view->batches[worker];
+	struct table switches = view->switches, others = view->others;
+
+	if (switches.json)
+		return NULL;
+	switches.out = others.out = &batch->text;
+	vec_for_each(row, &batch->rows) {
+		table_add_cells(row->kind == STEP_SWITCH ? &switches : &others, row);
+		end_line(&batch->text);
+	}
+	TRY_ALLOC(!batch->text.failed);
+	return NULL;
+}
+
+/* JSON has one writer, so it is spelled here. */
+static MUST_USE struct error *write_batch(void *context, unsigned worker)
+{
+	struct timehist_view *view = context;
+	struct timehist_batch *batch = &view->batches[worker];
+
+	if (!batch->rows.count)
+		return NULL;
+	if (view->switches.json)
+		vec_for_each(row, &batch->rows)
+			table_add_row(row->kind == STEP_SWITCH ? &view->switches : &view->others,
+				      row);
+	buffer_add(&view->out, batch->text.data, batch->text.size);
+	batch->rows.count = batch->text.size = 0;
+	return buffer_write_if_full(&view->out, view->fd, OUTPUT_NAME);
+}
+
+struct error *timehist_view_begin(struct timehist_view *view, struct sched_timeline *timeline,
+				  bool lists)
+{
+	const struct pool *pool = pipeline_pool(timeline->pipeline);
+
+	TRY_ALLOC(view->batches = pool_worker_array(pool, sizeof(*view->batches)));
+	view->workers = pool_workers(pool);
+	view->output = (struct slice_output){ .context = view,
+					      .spell = spell_batch,
+					      .write = write_batch };
+	timeline->events.reader.output = lists ? &view->output : NULL;
+	timeline->wants_priorities = view->options->priority;
 	view->timeline = timeline;
 	view->json = (struct json){ .out = &view->out, .open_depth = 2 };
 	view->switches = view->others =
@@ -329,53 +379,63 @@ void timehist_view_begin(struct timehist_view *view, const struct sched_timeline
 		json_array(&view->json, "events");
 	else if (lists)
 		add_heading(&view->switches);
+	return NULL;
 }
 
-static MUST_USE struct error *make_label(struct timehist_view *view,
-					 const struct sched_thread *thread,
-					 struct timehist_label *out)
+/* NULL without memory, as for the next. */
+static const struct timehist_label *make_label(struct timehist_view *view,
+					       const struct sched_thread *thread)
 {
+	struct timehist_label *label = arena_alloc(&view->arena, sizeof(*label));
 	struct buffer *text = &view->scratch;
 
+	if (!label)
+		return NULL;
 	text->size = 0;
 	sched_add_label(text, thread);
+	*label = (struct timehist_label){ .name = thread->name,
+					  .tid = thread->base.task.tid,
+					  .pid = thread->base.task.pid,
+					  .length = (uint32_t)text->size };
 	buffer_repeat(text, ' ',
 		      NAME_WIDTH - MIN(NAME_WIDTH, count_characters(buffer_as_text(text))));
-	*out = (struct timehist_label){ .name = thread->name,
-					.text = arena_format(&view->arena, "%s",
-							     buffer_as_text(text)),
-					.pid = thread->base.task.pid,
-					.length = (uint32_t)text->size };
-	TRY_ALLOC(out->text && !text->failed);
-	return NULL;
+	label->padded_length = (uint32_t)text->size;
+	label->text = arena_format(&view->arena, "%s", buffer_as_text(text));
+	return label->text && !text->failed ? label : NULL;
+}
+
+static inline const struct timehist_label *label_of(struct timehist_view *view,
+						    const struct sched_thread *thread)
+{
+	const struct timehist_label **label = sched_item(&view->labels, thread->number);
+
+	if (UNLIKELY(!label))
+		return NULL;
+	if (UNLIKELY(!*label || (*label)->name != thread->name ||
+		     (*label)->pid != thread->base.task.pid))
+		*label = make_label(view, thread);
+	return *label;
 }
 
 struct error *timehist_view_step(void *context, const struct sched_step *step)
 {
 	struct timehist_view *view = context;
-	const struct sched_thread *thread = step->thread;
-	const struct table *table = step->kind == STEP_SWITCH ? &view->switches : &view->others;
-	struct timehist_label *label = sched_item(&view->labels, thread->number);
+	struct timehist_batch *batch = &view->batches[view->timeline->events.reader.worker_in_turn];
+	const struct timehist_label *thread = label_of(view, step->thread),
+				    *other = step->other ? label_of(view, step->other) : NULL;
 
-	TRY_ALLOC(label);
-	if (UNLIKELY(label->name != thread->name || label->pid != thread->base.task.pid))
-		TRY(make_label(view, thread, label));
-
-	struct timehist_row row = { .step = step,
-				    .label = label,
-				    .time = step->time,
-				    .cpu = step->cpu,
-				    .waited = thread->arrival.waited,
-				    .delay = thread->arrival.delay,
-				    .ran = step->ran,
-				    .before_move = thread->arrival.before_move };
-	if (table->json) {
-		table_add_row(table, &row);
-	} else {
-		table_add_cells(table, &row);
-		end_line(&view->out);
-	}
-	return buffer_write_if_full(&view->out, view->fd, OUTPUT_NAME);
+	TRY_ALLOC(thread && (other || !step->other) && vec_reserve(&batch->rows, 1));
+	batch->rows.items[batch->rows.count++] =
+		(struct timehist_row){ .event = step->event,
+				       .thread = thread,
+				       .other = other,
+				       .time = step->time,
+				       .cpu = step->cpu,
+				       .ran = step->ran,
+				       .arrival = step->thread->arrival,
+				       .kind = step->kind,
+				       .state = { *step->state } };
+	return NULL;
 }
 
 struct error *timehist_view_end(struct timehist_view *view, const struct sched_history *history,
@@ -394,6 +454,11 @@ struct error *timehist_view_end(struct timehist_view *view, const struct sched_h
 
 void timehist_view_release(struct timehist_view *view)
 {
+	for (unsigned i = 0; i < view->workers; i++) {
+		vec_release(&view->batches[i].rows);
+		buffer_release(&view->batches[i].text);
+	}
+	free(view->batches);
 	buffer_release(&view->out);
 	buffer_release(&view->scratch);
 	vec_release(&view->labels);

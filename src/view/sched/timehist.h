@@ -1,6 +1,7 @@
 /*
  * The lines of `sched timehist`, as text or JSON, written as the steps come. The holder releases
- * the view, which must not move once begun. It is used by the thread whose turn it is.
+ * the view, which must not move once begun. The thread whose turn it is gathers
+ * rows, and then spells their text beside the other workers.
  */
 #pragma once
 
@@ -25,14 +26,17 @@ struct timehist_view {
 	struct table switches, others;
 	struct table_column switch_columns[TIMEHIST_MOST_COLUMNS],
 		other_columns[TIMEHIST_MOST_COLUMNS];
-	VEC(struct timehist_label) labels; /* by thread */
+	struct slice_output output;
+	struct timehist_batch *batches; /* by worker */
+	unsigned workers;
+	VEC(const struct timehist_label *) labels; /* by thread */
 	struct buffer scratch;
 	struct arena arena;
 };
 
 /* `lists`: steps follow, and not only a summary. */
-void timehist_view_begin(struct timehist_view *view, const struct sched_timeline *timeline,
-			 bool lists);
+MUST_USE struct error *timehist_view_begin(struct timehist_view *view,
+					   struct sched_timeline *timeline, bool lists);
 /* A history's `show`. */
 MUST_USE struct error *timehist_view_step(void *view, const struct sched_step *step);
 /* Adds the summary, if the history has sums, and writes what is left. JSON holds the notes. */
