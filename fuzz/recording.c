@@ -101,6 +101,24 @@ static struct error *model(struct pipeline_options input, size_t way)
 	return error;
 }
 
+static struct error *sched(struct pipeline_options input, size_t way)
+{
+	char *const ways[][2] = { { "latency", "-p" },	     { "latency", "--json" },
+				  { "timehist", "-SMVwnP" }, { "timehist", "--json" },
+				  { "timehist", "-Is" },     { "map", "--compact" } };
+	char *const *words = ways[way % COUNT_OF(ways)];
+	struct invocation invocation = {
+		.arguments.words = (char *[]){ words[0], words[1], "--jobs", "1", "-i",
+					       (char *)input.path, NULL },
+		.terminal = &(struct terminal){ 0 },
+	};
+	struct error *error = command_run(&command_sched, &invocation);
+
+	arguments_release(&invocation.arguments);
+	notes_release(&invocation.notes);
+	return error;
+}
+
 /* The size picks the second report, since every byte of the input has a meaning already. */
 static void read_in_several_ways(struct pipeline_options input, size_t size)
 {
@@ -119,6 +137,7 @@ static void read_in_several_ways(struct pipeline_options input, size_t size)
 	error_free(report(input, (char *[]){ NULL }));
 	error_free(report(input, reports[size % COUNT_OF(reports)]));
 	error_free(script(input, size % 3));
+	error_free(sched(input, size / 8));
 	if (size % 5 == 1)
 		error_free(model(input, size / 5));
 	if (size % 5 == 0)
