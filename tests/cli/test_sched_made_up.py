@@ -134,6 +134,16 @@ def test_a_task_that_is_only_mentioned_has_no_row(box, of_task):
     assert ("only some tasks" if of_task > 0 else "switches are missing") in sched(box, made, "latency").stderr
 
 
+def test_a_wakeup_that_is_told_twice(box):
+    made = SchedRecording(of_task=10)
+    made.swap(500, 0, 11, "S", 10)
+    made.wake(1000, 0, 10, 11)
+    made.wake(1001, 0, 10, 11)
+    made.swap(1100, 0, 10, "S", 11)
+    made.swap(1300, 0, 11, "S", 10)
+    assert runs(box, made)[-1] == (11, 600, 100, 200)
+
+
 def test_an_id_that_is_used_again(box):
     made = small_history()
     made.event(5000, 0, 0, "wakeup_new", 11)

@@ -33,7 +33,7 @@ def test_sched(box, guest):
     guest("""
         cp queue /tmp; tacho sched record -o /tmp/ours.data /tmp/queue >accounts
         tacho sched record -o /tmp/sleep.data sleep 0.05
-        tacho sched record --tasks-only -o /tmp/tasks.data sh -c "/tmp/queue; sleep 0.05" >/dev/null
+        tacho sched record --tasks-only -o /tmp/tasks.data /tmp/queue >/dev/null
         tacho sched record -C 1 -o /tmp/one.data true
         perf sched record -o /tmp/perfs.data /tmp/queue >/dev/null
         tacho sched record -m 1 -o /tmp/lossy.data perf bench sched messaging -g 1 -l 10 >/dev/null
@@ -54,10 +54,9 @@ def test_sched(box, guest):
     assert partner["runtime_ns"] >= ran and partner["total_ns"] >= 0.8 * waited
     assert partner["total_ns"] - partner["max_ns"] <= 1.2 * waited
     assert tid in latencies(box.run(*box.prefix, "perf", "sched", "latency", "-p", "-i", "ours.data").stdout)
-    for name in "sleep", "tasks":
-        assert any(row["name"] == "sleep" and (row["wait_ns"] or 0) >= 45e6 and row["delay_ns"] is not None
-                   for row in sheet(name, "timehist")["events"])
-    # This kernel tells of a wake-up twice where both threads are recorded.
+    # Only whole CPUs are sure to show the timer's wake-up.
+    assert any(row["name"] == "sleep" and (row["wait_ns"] or 0) >= 45e6 and row["delay_ns"] is not None
+               for row in sheet("sleep", "timehist")["events"])
     waits = [row["wait_ns"] for row in sheet("tasks", "timehist")["events"] if row["name"] == "partner"]
     assert len(waits) >= 10 and None not in waits[1:]
     assert "only 1 of 2 CPUs" in "".join(sheet("one", "latency")["notes"])
