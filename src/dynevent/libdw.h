@@ -42,7 +42,9 @@
 	X(dwarf_formaddr)               \
 	X(dwarf_cfi_addrframe)          \
 	X(dwarf_frame_cfa)              \
-	X(dwarf_decl_file)              \
+	X(dwarf_cu_die)                 \
+	X(dwarf_getsrcfiles)            \
+	X(dwarf_filesrc)                \
 	X(dwarf_decl_line)              \
 	X(dwarf_formstring)             \
 	X(dwarf_getsrclines)            \

@@ -351,6 +351,38 @@ static const char *folder_of(const struct libdw *dw, Dwarf_Die *unit)
 	return dw->dwarf_formstring(dw->dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 }
 
+/* libdw 0.188's dwarf_decl_file aborts in a split unit, and takes DWARF 5's file 0 for none. */
+static const char *file_of(const struct libdw *dw, Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	if (dw->dwarf_formudata(dw->dwarf_attr_integrate(function, DW_AT_decl_file, &attribute),
+				&index) ||
+	    !dw->dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dw->dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dw->dwarf_filesrc(files, index, NULL, NULL);
+}
+
+/* An inlined function shares addresses with its callers' statements, but ends before their lines.
+ */
+static uint64_t first_line_of_next_caller(struct scopes *scopes, const struct source_extent *extent)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = 0; i < scopes->function; i++) {
+		const char *path = file_of(scopes->dw, &scopes->dies[i]);
+		uint64_t line = libdw_number(scopes->dw, &scopes->dies[i], DW_AT_decl_line, 0);
+
+		if (path && text_equal(path, extent->path) && line > extent->first)
+			least = MIN(least, line);
+	}
+	return least;
+}
+
 static bool is_in_inlined_call(const struct libdw *dw, Dwarf_Die *function, uint64_t address)
 {
 	struct scopes inner = { .dw = dw, .address = address };
@@ -369,19 +401,20 @@ struct error *scopes_extent(struct scopes *scopes, struct source_extent *out)
 	struct statements statements = statements_of(dw, &scopes->skeleton);
 	int first;
 
-	out->path = dw->dwarf_decl_file(function);
+	out->path = file_of(dw, function);
 	out->folder = folder_of(dw, &scopes->skeleton);
-	/* libdw takes DWARF 5's file 0, which is the unit's own, for none. */
-	if (!out->path && libdw_number(dw, function, DW_AT_decl_file, 1) == 0)
-		out->path = dw->dwarf_diename(&scopes->unit);
 	if (!out->path || dw->dwarf_decl_line(function, &first))
 		return error_new(ERROR_NOT_FOUND, "the debug information has no source for it");
 	out->first = out->last = (uint64_t)first;
+
+	uint64_t limit = first_line_of_next_caller(scopes, out);
 	for (struct statement row; next_statement(&statements, &row);) {
-		if (row.line < first || !source_path_ends(row.path, out->path))
+		if (row.line < first ||
+		    !text_equal(text_basename(row.path), text_basename(out->path)))
 			continue;
 		TRY_ALLOC(vec_push(&out->with_code, (uint32_t)row.line));
-		if ((uint64_t)row.line > out->last && dw->dwarf_haspc(function, row.address) > 0 &&
+		if ((uint64_t)row.line > out->last && (uint64_t)row.line < limit &&
+		    dw->dwarf_haspc(function, row.address) > 0 &&
 		    !is_in_inlined_call(dw, function, row.address))
 			out->last = (uint64_t)row.line;
 	}

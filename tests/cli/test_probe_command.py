@@ -24,8 +24,9 @@ def test_definitions_are_perfs(box, perf, level):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_functions_lines_and_variables(box, compiler):
-    box.build("orders", "orders.c", "-g", "-O0", compiler=compiler)
+@pytest.mark.parametrize("form", ["-gdwarf-4", "-gdwarf-5", "-gsplit-dwarf"])
+def test_functions_lines_and_variables(box, compiler, form):
+    box.build("orders", "orders.c", "-g", form, "-O0", compiler=compiler)
     assert {"main", "place", "twice"} <= set(show(box, "-F").split())
     assert show(box, "-F", "(pl* | tw*) & !*ice").split() == ["place"]
     lines = show(box, "-L", "place").splitlines()
@@ -41,6 +42,12 @@ def test_functions_lines_and_variables(box, compiler):
     assert names("place:5") == names("orders.c:33") == {"order", "count", "why", "sum", "i"}
     assert names("place:6", "--externs", "--filter", "[ips]*") == {"sum", "placed", "sink"}
     assert "\t\tstruct order*\torder\n" in show(box, "-V", "place")
+
+
+def test_the_lines_of_an_inlined_function_end_before_its_callers(box):
+    box.build("orders", "orders.c", "-g")
+    lines = show(box, "-L", "twice")
+    assert "sink = number" in lines and "sum" not in lines
 
 
 def test_a_separate_debug_file_and_cxx(box):

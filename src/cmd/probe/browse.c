@@ -81,9 +81,10 @@ static MUST_USE struct error *find_extent(struct subject *subject, const struct 
 static const char *source_path(const struct source_extent *extent, const char *folder,
 			       struct arena *arena)
 {
-	const char *path = *extent->path == '/' || !extent->folder
-				   ? extent->path
-				   : arena_format(arena, "%s/%s", extent->folder, extent->path);
+	const char *path =
+		*extent->path == '/' || !extent->folder || text_starts(extent->path, extent->folder)
+			? extent->path
+			: arena_format(arena, "%s/%s", extent->folder, extent->path);
 
 	for (const char *ending = path; folder && ending; ending = strchr(ending + 1, '/')) {
 		const char *moved = arena_format(arena, "%s/%s", folder, ending + (*ending == '/'));
