@@ -122,6 +122,15 @@ def test_a_field_key_counts_what_the_workload_did(box):
     assert rows(box, box.program, "-s", "ret") == [["25.00%", "10", "0x5"], ["75.00%", "30", "0x11"]]
 
 
+@pytest.mark.parametrize("name", ["latency", "cmdline"])
+def test_a_field_keeps_a_name_that_a_newer_column_has_too(box, name):
+    mount_tracefs(box)
+    pid = box.tacho("record", "-e", "sched:sched_process_exec", "sh", "-c", "echo $$").stdout.strip()
+    file = box.path / "perf.data"
+    file.write_bytes(file.read_bytes().replace(b"old_pid", name.encode()))
+    assert rows(box, box.program, "-s", name) == [["100.00%", "1", pid]]
+
+
 def test_tracefs_is_mounted_where_nobody_else_sees_it(box):
     need_root()
     need("unshare")

@@ -1,5 +1,7 @@
 #include "analysis/profile/columns.h"
 
+#include "analysis/profile/trace_keys.h"
+
 static const char separators[] = ", ";
 
 const struct figure_descriptor report_figures[FIGURES] = {
@@ -69,7 +71,12 @@ struct error *columns_parse(struct report_columns *columns, struct sort_keys *ke
 		TRY_ALLOC(name);
 
 		size_t number = find_figure(name);
-		bool is_key = number == FIGURES;
+		struct sort_key field = { 0 };
+		/* Scripts sorted by a tracepoint's "latency" before there was such a figure. */
+		if (figure_is_latency(number) || figure_is_of_waits(number))
+			TRY(trace_key_of_field(keys, name, recording, notes, &field));
+
+		bool is_key = number == FIGURES || field.fields;
 		if (is_key)
 			TRY(sort_keys_add(keys, name, recording, notes, &number));
 		columns_add(columns, (struct report_column){ is_key, (uint8_t)number });

@@ -42,6 +42,13 @@ static MUST_USE struct error *unknown_key(const char *name)
 	return error_explain(error, "'tacho report --help' lists the keys.");
 }
 
+/* Keys added after the first release leave their names to the fields that scripts already sort by.
+ */
+static bool yields_to_fields(const struct sort_key *row)
+{
+	return row > sort_key_named("data_page_size");
+}
+
 /* A key's whole name comes first, then a tracepoint's field, then an abbreviation. */
 static MUST_USE struct error *find_key(struct sort_keys *keys, const char *name,
 				       const struct recording *recording, struct notes *notes,
@@ -49,10 +56,12 @@ static MUST_USE struct error *find_key(struct sort_keys *keys, const char *name,
 {
 	const struct sort_key *row = sort_key_named(text_equal(name, "sym") ? "symbol" : name);
 
-	if (!row) {
+	if (!row || yields_to_fields(row)) {
 		TRY(trace_key_of_field(keys, name, recording, notes, out));
 		if (out->fields)
 			return NULL;
+	}
+	if (!row) {
 		if (text_has_word(other_keys_of_perf, name))
 			return error_new(ERROR_USAGE, "perf's sort key '%s' is not built yet",
 					 name);
