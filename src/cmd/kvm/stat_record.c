@@ -63,24 +63,14 @@ static MUST_USE struct error *add_vhost_workers(struct target_request *request,
 static MUST_USE struct error *check_settings(const struct record_settings *settings)
 {
 	const struct target_request *target = &settings->target;
-	const char *partial = settings->sampling.frequency    ? "-F"
-			      : settings->sampling.period > 1 ? "-c"
-			      : settings->sampling.all_user   ? "--all-user"
-			      : target->cpus		      ? "-C"
-			      : target->tids		      ? "-t"
-			      : target->no_inherit	      ? "--no-inherit"
-			      : settings->overwrite	      ? "--overwrite"
-			      : settings->control	      ? "--control"
-			      : settings->delay.count > 1     ? "-D with spans"
-							      : NULL;
+	const char *own = target->cpus	       ? "-C"
+			  : target->tids       ? "-t"
+			  : target->no_inherit ? "--no-inherit"
+					       : NULL;
 
-	if (partial)
-		return error_new(
-			ERROR_USAGE,
-			"%s would leave events out, and exits could not be timed\n"
-			"Record whole processes; 'kvm stat report' can choose with -p and --vcpu.",
-			partial);
-	return NULL;
+	return record_refuse_gaps(
+		settings, own, "exits",
+		"Record whole processes; 'kvm stat report' can choose with -p and --vcpu.");
 }
 
 struct error *kvm_stat_prepare_capture(struct record_settings *settings, struct event_list *events,
@@ -107,10 +97,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	chosen->sampling.switch_events = true;
 	TRY(parse_arguments(invocation, &settings));
 	TRY(kvm_choose_side(settings.sides, &side));
-	/* The report names no code. */
-	if (!settings.record.events.events.count && !chosen->buildid_all &&
-	    chosen->sampling.call_graph.mode == CALL_GRAPH_NONE)
-		chosen->no_symbols = chosen->no_buildid = true;
+	record_request_spare_names(&settings.record);
 	TRY(kvm_stat_prepare_capture(chosen, &settings.record.events, &invocation->notes));
 	return kvm_record(&settings.record, side, true, invocation);
 }

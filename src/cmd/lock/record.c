@@ -6,24 +6,6 @@
 /* As many as perf keeps. */
 enum { USUAL_FRAMES = 8 };
 
-static MUST_USE struct error *check_settings(const struct record_settings *settings)
-{
-	const char *partial = settings->sampling.frequency    ? "-F"
-			      : settings->sampling.period > 1 ? "-c"
-			      : settings->sampling.all_user   ? "--all-user"
-			      : settings->target.cpus	      ? "-C"
-			      : settings->overwrite	      ? "--overwrite"
-			      : settings->control	      ? "--control"
-			      : settings->delay.count > 1     ? "-D with spans"
-							      : NULL;
-
-	if (partial)
-		return error_new(ERROR_USAGE,
-				 "%s would leave events out, and waits could not be timed",
-				 partial);
-	return NULL;
-}
-
 static MUST_USE struct error *add_events(struct event_list *events)
 {
 	int64_t id;
@@ -43,7 +25,9 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct sampling *sampling = &request.settings.sampling;
 
 	TRY(parse_arguments(invocation, &request));
-	TRY(check_settings(&request.settings));
+	TRY(record_refuse_gaps(
+		&request.settings, request.settings.target.cpus ? "-C" : NULL, "waits",
+		"Record without it; 'lock contention' can choose with -p, -Y, -L and -S."));
 	TRY(add_events(&request.events));
 	if (!sampling->call_graph.named && sampling->call_graph.mode == CALL_GRAPH_NONE)
 		sampling->call_graph =

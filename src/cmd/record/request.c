@@ -61,6 +61,32 @@ static MUST_USE struct error *check_request(const struct record_request *request
 			 "-D -1 needs --control, or nothing would ever be recorded");
 }
 
+struct error *record_refuse_gaps(const struct record_settings *settings, const char *own,
+				 const char *timed, const char *advice)
+{
+	const char *option = settings->sampling.frequency    ? "-F"
+			     : settings->sampling.period > 1 ? "-c"
+			     : settings->sampling.all_user   ? "--all-user"
+			     : settings->overwrite	     ? "--overwrite"
+			     : settings->control	     ? "--control"
+			     : settings->delay.count > 1     ? "-D with spans"
+							     : own;
+
+	if (!option)
+		return NULL;
+	return error_new(ERROR_USAGE, "%s would leave events out, and %s could not be timed\n%s",
+			 option, timed, advice);
+}
+
+void record_request_spare_names(struct record_request *request)
+{
+	struct record_settings *settings = &request->settings;
+
+	if (!request->events.events.count && !settings->buildid_all &&
+	    settings->sampling.call_graph.mode == CALL_GRAPH_NONE)
+		settings->no_symbols = settings->no_buildid = true;
+}
+
 static void say_events(const struct event_list *list)
 {
 	vec_for_each(event, &list->events) {

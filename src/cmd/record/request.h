@@ -29,6 +29,15 @@ extern const char record_request_not_built[];
 
 struct record_request record_request_default(const struct system *system);
 DEFINE_RELEASE(record_request, event_list, events)
+/*
+ * For commands that time from one event to another: refuses the options that would record only
+ * some events, and then `own`, the name of one that this command cannot bear, unless it is NULL.
+ * `timed` is a plural, and `advice` a sentence.
+ */
+MUST_USE struct error *record_refuse_gaps(const struct record_settings *settings, const char *own,
+					  const char *timed, const char *advice);
+/* For those whose reports name no code: stores no names, unless stacks or events are asked for. */
+void record_request_spare_names(struct record_request *request);
 /* Records, says how it went, and sets the exit status. The operands are the command, if any. */
 MUST_USE struct error *record_request_run(struct record_request *request,
 					  struct invocation *invocation);

@@ -1,36 +1,19 @@
 /* tacho trace record: record, with the events that `trace -i` shows. */
 #include "cmd/trace/capture.h"
 
-static MUST_USE struct error *check_settings(const struct trace_capture *capture)
-{
-	const struct record_settings *settings = &capture->record.settings;
-	const char *partial = settings->sampling.frequency    ? "--freq"
-			      : settings->sampling.period > 1 ? "-c"
-			      : settings->sampling.all_user   ? "--all-user"
-			      : settings->overwrite	      ? "--overwrite"
-							      : NULL;
-
-	if (partial)
-		return error_new(ERROR_USAGE,
-				 "%s would leave events out, and system calls could not be timed\n"
-				 "Choose among them with -e.",
-				 partial);
-	return refuse_if(settings->repeat, "a trace is of one run: leave --repeat out");
-}
-
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(trace_capture) capture = { .record = record_request_default(invocation->system) };
 	struct record_settings *settings = &capture.record.settings;
 
 	TRY(parse_arguments(invocation, &capture));
-	TRY(check_settings(&capture));
+	TRY(record_refuse_gaps(settings, NULL, "system calls", "Choose among them with -e."));
+	TRY(refuse_if(settings->repeat, "a trace is of one run: leave --repeat out"));
 	/* As in perf, -e adds to the system calls. */
 	if (capture.syscalls != CHOICE_NO)
 		capture.syscalls = CHOICE_YES;
-	if (!capture.record.events.events.count && !capture.faults && !settings->buildid_all &&
-	    settings->sampling.call_graph.mode == CALL_GRAPH_NONE)
-		settings->no_symbols = settings->no_buildid = true;
+	if (!capture.faults)
+		record_request_spare_names(&capture.record);
 	TRY(trace_capture_prepare(&capture, !capture.record.dry_run, &invocation->notes));
 	return record_request_run(&capture.record, invocation);
 }
