@@ -122,8 +122,25 @@ def test_what_cannot_be_answered_is_refused(box):
     assert "tacho lock record" in box.tacho("lock", "contention", status=1).stderr
     for words, said in [("contention -t -l", "cannot go with"), ("contention -Y latch", "no type of lock 'latch'"),
                         ("report -F wait", "no field 'wait'"), ("contention -x:", "separator"), ("info", "not built"),
-                        ("record -F 99 true", "-F would leave events out")]:
+                        ("contention -v -l", "a row for each stack"), ("record -F 99 true", "-F would leave events out")]:
         assert said in box.tacho("lock", *words.split(), status=USAGE).stderr
+
+
+def test_a_function_is_sought_in_all_frames_and_cut_stacks_are_counted(box):
+    mount_tracefs(box)
+    app = box.build("app", "kernel_locks.c", "-pthread")
+    box.tacho("lock", "record", "-m", 2048, "--call-graph", "fp,32", app)
+
+    def waits(*options):
+        found = contention(box, "-Y", "rwsem:W", *options)
+        return sum(row["count"] for row in found["rows"]), " ".join(found["notes"])
+
+    # This is the kernel's outermost frame.
+    outermost = "entry_SYSCALL,el0t_64_sync"
+    count, notes = waits("-S", outermost)
+    assert count and count == waits("-S", outermost, "--max-stack", 32)[0] and "-S left out" not in notes
+    cut, notes = waits("-S", outermost, "--max-stack", 2)
+    assert not cut and f"-S left out {waits()[0]} of the waits" in notes
 
 
 def separated(text):

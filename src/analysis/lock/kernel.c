@@ -111,6 +111,7 @@ struct kernel_locks {
 	MAP(struct call_site) sites; /* by the stack's address */
 	MAP(struct kernel_lock) locks; /* by address */
 	struct buffer text;
+	uint64_t most_frames; /* a stack of so many may go on */
 };
 
 static void kernel_locks_release(struct kernel_locks *state)
@@ -211,17 +212,21 @@ static MUST_USE struct error *count_wait(struct kernel_locks *state, const struc
 	const struct kernel_lock_type *type = &types[(uint32_t)span->key[1]];
 	bool is_new;
 
-	if (!site->selected || !lock_query_takes_type(query, type->name))
+	if (!lock_query_takes_type(query, type->name))
 		return NULL;
 
 	struct kernel_lock *lock = map_add(&state->locks, MAP_KEY(span->key[0]), &is_new);
 	TRY_ALLOC(lock);
-	if (is_new) {
-		lock->caller = site->caller;
+	if (is_new)
 		TRY(describe_lock(state, site, span->key[0], lock));
-	}
 	if (!lock->selected)
 		return NULL;
+	if (!site->selected) {
+		state->summary->unsearched +=
+			!site->stack->count || site->stack->count >= state->most_frames;
+		return NULL;
+	}
+	lock->caller = lock->caller ?: site->caller;
 
 	struct lock_row *row, blank = { .name = lock->name,
 					.type = type->family,
@@ -345,6 +350,17 @@ static MUST_USE struct error *check_events(uint64_t actions, const struct record
 		"'tacho record --off-cpu' and 'tacho lock contention --user'.");
 }
 
+static uint64_t frames_recorded(const struct ordered_events *reader,
+				const struct pipeline *pipeline)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+
+	for (size_t i = 0; i < recording->events.count; i++)
+		if (reader->decoders[i].use && reader->decoders[i].use->action == WAIT_BEGINS)
+			return recording->events.items[i].attr.max_stack ?: UINT64_MAX;
+	return UINT64_MAX;
+}
+
 struct error *kernel_locks_read(struct pipeline *pipeline, struct losses *losses,
 				struct lock_summary *summary)
 {
@@ -367,6 +383,7 @@ struct error *kernel_locks_read(struct pipeline *pipeline, struct losses *losses
 	TRY(lock_stacks_open(&summary->stacks, pipeline));
 	TRY(ordered_events_open(&state.reader, pipeline));
 	TRY(check_events(state.reader.actions, pipeline_recording(pipeline)));
+	state.most_frames = MIN(summary->query->depth, frames_recorded(&state.reader, pipeline));
 	state.tracker.sees_switches = state.reader.has_switches;
 	TRY(ordered_events_read(&state.reader, pipeline));
 	thread_table_for_each(struct waiting_thread, thread, &state.tracker.threads)
@@ -384,4 +401,10 @@ void kernel_locks_explain(const struct lock_summary *summary, struct notes *note
 			  "%" PRIu64 " of the waits could not be timed, and are left out\n"
 			  "They reach beyond the recording, or records were lost meanwhile.",
 			  summary->left_out);
+	if (summary->unsearched)
+		notes_add(notes,
+			  "-S left out %" PRIu64
+			  " of the waits whose stacks are cut, and may go on to such a function\n"
+			  "Record with --call-graph fp,32, and give no --max-stack.",
+			  summary->unsearched);
 }

@@ -77,6 +77,7 @@ struct lock_summary {
 	struct lock_stacks stacks;
 	struct textset texts;
 	uint64_t left_out; /* waits that lack their start or their end */
+	uint64_t unsearched; /* waits whose stacks are cut before any of the query's functions */
 };
 
 enum { LOCK_KEY_WORDS = 4 };

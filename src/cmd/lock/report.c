@@ -157,6 +157,10 @@ static MUST_USE struct error *complete_settings(struct lock_settings *settings,
 	TRY(refuse_if(settings->json && view->separator, "--json cannot go with -x"));
 	TRY(refuse_if(settings->user && skips,
 		      "--stack-skip is for the kernel's locks, not for --user"));
+	TRY(refuse_if(!settings->user && view->verbose &&
+			      (settings->by_thread || settings->by_address),
+		      "-v has a row for each stack, so it cannot go with -t or -l\n"
+		      "For the stacks of one thread or lock, use -v with --tid or -L."));
 	TRY(check_types(settings));
 	if (settings->by_thread)
 		query->grouping = LOCKS_BY_THREAD;
@@ -170,7 +174,10 @@ static MUST_USE struct error *complete_settings(struct lock_settings *settings,
 		view->layout = LAYOUT_USER;
 		query->depth = query->depth ?: USUAL_USER_FUNCTIONS;
 	} else {
-		query->depth = query->depth ?: USUAL_KERNEL_FRAMES;
+		/* The function that -S seeks may be in any frame that was recorded. */
+		query->depth = query->depth
+				       ?: query->functions.texts.count ? INT32_MAX
+								       : USUAL_KERNEL_FRAMES;
 		ordered_events_prepare(&settings->input);
 	}
 	if (!view->fields.count)
