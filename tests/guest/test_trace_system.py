@@ -34,6 +34,9 @@ def test_only_targets_are_read(box, guest):
         tacho trace -s -G busy -o cgroup-summary -- sh -c './calls 50; echo $$ >/sys/fs/cgroup/busy/cgroup.procs; exec ./calls 1000'
         tacho trace --json -a -e openat -o all -- sh -c './calls open anybody 3; sleep 0.3'
         tacho trace -a -o everything -- sleep 0.3
+        tacho trace record --no-strings -C 0 -o one-cpu.data -- ./calls 1
+        tacho trace -s -i one-cpu.data 2>one-cpu
+        taskset 1 tacho trace -s ./calls 1 2>pinned
         kill $other
     """)
     text = lambda name: (box.path / name).read_text()
@@ -46,6 +49,7 @@ def test_only_targets_are_read(box, guest):
     assert opened_in(text("cgroup")) == ["member"] * 7
     assert rows_in(text("cgroup-summary"))["getppid"][0] == 1000
     assert opened_in(text("all")).count("anybody") == 3 and "bystander-secret" in opened_in(text("all"))
+    assert "another CPU" in text("one-cpu") and "another CPU" not in text("pinned")
     assert "sleep/" in text("everything") and not re.search(r"tacho/\d+ (write|poll)\(", text("everything"))
 
 

@@ -56,6 +56,16 @@ static MUST_USE struct error *begin(struct trace_command *trace, bool prints)
 	return trace_printer_begin(&trace->printer, &trace->tracer, trace->pipeline);
 }
 
+static bool sees_only_some_cpus(const struct trace_command *trace)
+{
+	const struct cpu_use *use = pipeline_cpu_use(trace->pipeline);
+	struct cursor counts = recording_feature(trace->tracer.recording, FEATURE_NRCPUS);
+
+	cursor_u32(&counts); /* those that are present come before those online */
+	return trace->capture.record.settings.target.cpus ||
+	       (use->cpus.count && use->cpus.count < cursor_u32(&counts));
+}
+
 static MUST_USE struct error *finish(struct trace_command *trace)
 {
 	struct notes *notes = &trace->invocation->notes;
@@ -65,7 +75,7 @@ static MUST_USE struct error *finish(struct trace_command *trace)
 	TRY(tracer_finish(&trace->tracer));
 	explain_caveats(trace->pipeline, notes);
 	tracer_explain(&trace->tracer, notes);
-	if (trace->capture.record.settings.target.cpus && tracer_has_syscalls(&trace->tracer))
+	if (sees_only_some_cpus(trace) && tracer_has_syscalls(&trace->tracer))
 		notes_add(
 			notes,
 			"with -C, some calls may be missing or seem longer than they were\n"
