@@ -84,7 +84,8 @@ struct error *argument_reader_add_event(struct argument_reader *reader, struct e
 	return NULL;
 }
 
-static struct fetch_plan plan_for(const struct syscall *syscall)
+static struct fetch_plan plan_for(const struct argument_reader *reader,
+				  const struct syscall *syscall)
 {
 	static const uint8_t fetches[ARGUMENT_TYPES] = {
 		[ARG_FD] = FETCH_FILE,	       [ARG_DIRFD] = FETCH_FILE,
@@ -98,12 +99,13 @@ static struct fetch_plan plan_for(const struct syscall *syscall)
 
 	plan.is_wanted = plan.returns_file;
 	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
-		plan.is_wanted |= plan.arguments[i] = fetches[syscall->arguments[i].type];
+		if (syscall->arguments[i].type != ARG_TEXTS || !reader->skips_command_lines)
+			plan.is_wanted |= plan.arguments[i] = fetches[syscall->arguments[i].type];
 	return plan;
 }
 
 /* For every call that the kernel's filter lets into a recording. */
-static void add_plans(const struct syscall_selection *selection, enum syscall_abi abi,
+static void add_plans(const struct argument_reader *reader, enum syscall_abi abi,
 		      struct fetch_plan *plans)
 {
 	struct syscall_index index;
@@ -112,8 +114,8 @@ static void add_plans(const struct syscall_selection *selection, enum syscall_ab
 	for (int number = 0; number < SYSCALL_NUMBERS; number++) {
 		const struct syscall *syscall = syscall_index_find(&index, abi, number);
 
-		if (syscall && syscall_selection_passes(selection, &index, number))
-			plans[number] = plan_for(syscall);
+		if (syscall && syscall_selection_passes(reader->selection, &index, number))
+			plans[number] = plan_for(reader, syscall);
 	}
 }
 
@@ -159,8 +161,8 @@ static MUST_USE struct error *start(const struct argument_reader *reader,
 	struct fetch_settings settings = { 0 };
 	enum syscall_abi abi = syscall_abi_of(arch_of_host());
 
-	add_plans(reader->selection, abi, settings.plans);
-	add_plans(reader->selection, syscall_abi_compatible(abi), settings.plans + PLANNED_NUMBERS);
+	add_plans(reader, abi, settings.plans);
+	add_plans(reader, syscall_abi_compatible(abi), settings.plans + PLANNED_NUMBERS);
 	TRY(choose_targets(reader, opened, &settings));
 	vec_for_each(output, &opened->of[reader->output].descriptors)
 		TRY(loaded_bpf_set(reader->bpf, "outputs", (uint32_t)output->cpu, &output->fd));

@@ -11,11 +11,12 @@
 #include "capture/opened_events.h"
 #include "syscalls/selection.h"
 
-/* The user sets `selection` and `entries`. */
+/* The user sets `selection`, `entries` and `skips_command_lines`. */
 struct argument_reader {
 	const struct syscall_selection *selection;
 	/* Places in the list of events: of raw_syscalls:sys_enter, and of the messages. */
 	size_t entries, output;
+	bool skips_command_lines;
 	struct loaded_bpf *bpf;
 	VEC(int) carriers; /* events that hold the programs to their tracepoints */
 };

@@ -53,6 +53,31 @@ enum argument_type call_argument_names(const struct syscall_call *call, size_t i
 	return constant_lists[type].count ? type : ARG_NONE;
 }
 
+bool syscall_message_read(struct cursor in, struct syscall_message *out, struct cursor *bytes)
+{
+	out->kind = cursor_u8(&in);
+	out->flags = cursor_u8(&in);
+	out->size = cursor_u16(&in);
+	out->number = (int32_t)cursor_u32(&in);
+	out->which = (int32_t)cursor_u32(&in);
+	*bytes = cursor_split(&in, out->size);
+	return !in.overrun && out->which >= 0;
+}
+
+bool syscall_message_is_command_line(const struct syscall_message *message)
+{
+	if (message->kind != SYSCALL_MESSAGE_BYTES || message->which >= SYSCALL_ARGUMENTS)
+		return false;
+	for (size_t row = 0; row < syscall_count; row++) {
+		if (syscall_table[row].arguments[message->which].type != ARG_TEXTS)
+			continue;
+		for (size_t abi = 0; abi < ABI_UNKNOWN; abi++)
+			if (syscall_table[row].numbers[abi] == message->number)
+				return true;
+	}
+	return false;
+}
+
 static bool exists_in(const struct constant *constant, enum syscall_abi abi)
 {
 	return !constant->abis || constant->abis & BIT(abi);

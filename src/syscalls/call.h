@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/syscall_messages.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "syscalls/table.h"
@@ -96,6 +97,12 @@ const char *constant_name(enum argument_type type, enum syscall_abi abi, uint32_
 /* As "O_WRONLY|O_CREAT|0x100000"; `is_short` leaves the prefixes out. A lone 0 may be "0". */
 void constants_spell(enum argument_type type, enum syscall_abi abi, uint32_t value, bool is_short,
 		     struct buffer *out);
+
+/* From a sample's raw data; *bytes is what follows the message. False if it is damaged. */
+MUST_USE bool syscall_message_read(struct cursor in, struct syscall_message *out,
+				   struct cursor *bytes);
+/* Whether its bytes are an argv. A message does not name its ABI, so that of any counts. */
+bool syscall_message_is_command_line(const struct syscall_message *message);
 
 /* As "127.0.0.1:80", "[::1]:80", "/run/socket" or "@abstract". It is not safe for a terminal. */
 void socket_address_spell(struct bytes address, bool swapped, struct buffer *out);

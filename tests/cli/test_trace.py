@@ -173,6 +173,19 @@ def test_a_recording_keeps_paths_files_and_stacks(box, calls):
     assert "does not say which files" in trace(box, "-i", "perf.data", "--summary-mode", "file", status=1)
 
 
+def test_command_lines_can_be_left_out_of_a_recording(box, calls):
+    script = f"{calls} 1 hunter$((1 + 1)); {calls} open kept 1"
+    box.tacho("trace", "record", "sh", "-c", script)
+    box.tacho("inject", "--no-command-lines", "-i", "perf.data", "-o", "stripped.data")
+    box.tacho("trace", "record", "--no-command-lines", "-o", "without.data", "sh", "-c", script)
+    assert '"hunter2"]' in trace(box, "-i", "perf.data")
+    for name in "stripped.data", "without.data":
+        assert b"hunter" not in (box.path / name).read_bytes()
+        text = trace(box, "-i", name)
+        assert re.search(r'execve\(filename: "\S+calls", argv: 0x\w+ \(unread\)', text)
+        assert 'filename: "kept"' in text and "--no-command-lines" in text
+
+
 def test_figures_are_perfs(box, calls, perf):
     mount_tracefs(box)
     box.run(*box.prefix, perf, "trace", "record", "-o", "perf.data", calls, "all")
@@ -208,6 +221,7 @@ def test_without_bpf_it_says_what_is_missing(box, calls):
     ("-e read --filter fd==1", "it is for tracepoints"), ("--no-syscalls", "nothing to trace"),
     ("-s --failure", "Use -S"), ("-i perf.data", "takes no command"), ("-e cpu-clock", "too often"),
     ("--duration soon", "not a time"), ("record -c 5", "would leave events out"), ("--tool_stats", "not built"),
+    ("record -D 10-20,30-40", "-D with spans would leave events out"),
 ])
 def test_refusals(box, options, message):
     assert message in trace(box, *options.split(), "--", "true", status=USAGE)

@@ -16,17 +16,10 @@ static MUST_USE struct error *store(struct call_text *text, const struct syscall
 
 struct error *call_texts_take(struct call_texts **holder, struct bytes raw, bool swapped)
 {
-	struct cursor in = cursor_over(raw.data, raw.size, swapped);
-	struct syscall_message message = { 0 };
+	struct syscall_message message;
+	struct cursor bytes;
 
-	message.kind = cursor_u8(&in);
-	message.flags = cursor_u8(&in);
-	message.size = cursor_u16(&in);
-	message.number = (int32_t)cursor_u32(&in);
-	message.which = (int32_t)cursor_u32(&in);
-
-	struct cursor bytes = cursor_split(&in, message.size);
-	if (in.overrun || message.which < 0)
+	if (!syscall_message_read(cursor_over(raw.data, raw.size, swapped), &message, &bytes))
 		return NULL;
 	if (!*holder)
 		TRY_ALLOC(*holder = calloc(1, sizeof(**holder)));

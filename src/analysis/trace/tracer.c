@@ -450,7 +450,8 @@ void tracer_explain(const struct tracer *tracer, struct notes *notes)
 		notes_add(
 			notes,
 			"%" PRIu64 " %s marked (unread)\n"
-			"They pointed to no memory, or to a page that was not loaded, or a record was lost.",
+			"They pointed to no memory, or to a page that was not loaded, or a record was lost.\n"
+			"An argv is also left out by --no-command-lines.",
 			tracer->unread, tracer->unread == 1 ? "argument is" : "arguments are");
 	if (tracer->abi == ABI_UNKNOWN && tracer_has_syscalls(tracer))
 		notes_add(notes, "system calls are shown by number\n"

@@ -162,6 +162,7 @@ static MUST_USE struct error *add_reader(struct trace_capture *capture, struct n
 		return NULL;
 	}
 	capture->reader.selection = &capture->query.syscalls;
+	capture->reader.skips_command_lines = settings->no_command_lines;
 	settings->argument_reader = &capture->reader;
 	return argument_reader_add_event(&capture->reader, &capture->record.events);
 }

@@ -8,6 +8,7 @@
 #include "perfdata/writer.h"
 #include "record/rewrite/validate.h"
 #include "stream/event_names.h"
+#include "syscalls/call.h"
 #include "tracefmt/collect.h"
 #include "tracefmt/formats.h"
 
@@ -161,6 +162,24 @@ static void inject_until(struct rewrite_copier *copier, uint64_t time)
 		jit_injection_compose(copier->request->injection, trailer, &copier->records);
 }
 
+/* `trace record` keeps the argv of each exec in a sample. The record is valid. */
+static bool holds_command_line(const struct recording *recording, const struct record *record)
+{
+	if (record->type != RECORD_SAMPLE)
+		return false;
+
+	const struct recorded_event *event =
+		&recording->events.items[recording_event_of(recording, record)];
+	struct syscall_message message;
+	struct sample_tail tail;
+	struct cursor bytes;
+
+	return text_equal(event->name, SYSCALL_MESSAGES_NAME) &&
+	       sample_read_tail(&event->layout, record, &tail) &&
+	       syscall_message_read(tail.raw, &message, &bytes) &&
+	       syscall_message_is_command_line(&message);
+}
+
 static bool keeps_record(struct rewrite_copier *copier, const struct record *record)
 {
 	const struct jit_injection *injection = copier->request->injection;
@@ -171,6 +190,9 @@ static bool keeps_record(struct rewrite_copier *copier, const struct record *rec
 		copier->damaged++;
 		return false;
 	}
+	if (copier->request->no_command_lines &&
+	    holds_command_line(&copier->reader.recording, record))
+		return false;
 	copier->samples += record->type == RECORD_SAMPLE;
 	copier->has_deferred_chains |= record->type == RECORD_CALLCHAIN_DEFERRED;
 	/* Just ahead of the first later record, so that the round markers stay true. */
