@@ -1,6 +1,7 @@
 """trace on workloads with known calls, beside strace and perf. Whole machines are in tests/guest."""
 import re
 import signal
+import sys
 import time
 
 import pytest
@@ -36,7 +37,7 @@ def test_lines(box, calls, bits):
     text = trace(box, calls if bits == 64 else build_32_bit(box), "all")
     assert_known_calls(text, str(box.path))
     assert "unread" not in text
-    assert re.search(r"(?m)^ {5}\d\.\d{3} \( \d\.\d{3} ms\): calls\w*/\d+ getpid\(\) {62}= \d+$", text)
+    assert re.search(r"(?m)^[ \d]{5}\d\.\d{3} \([ \d]\d\.\d{3} ms\): calls\w*/\d+ getpid\(\) {62}= \d+$", text)
 
 
 @pytest.mark.parametrize("bits", [64, 32])
@@ -104,6 +105,20 @@ def test_summaries(box, calls):
     assert 1e6 < thread["runtime_ns"] < 1e10
 
 
+def test_a_copy_counts_for_both_of_its_files(box):
+    need_root()
+    (box.path / "source").write_bytes(bytes(1000))
+    script = """if True:
+        import os
+        source, copy, (output, input) = os.open("source", 0), os.open("copy", os.O_CREAT | os.O_WRONLY), os.pipe()
+        assert (os.copy_file_range(source, copy, 1), os.sendfile(copy, source, None, 20)) == (1, 20)
+        assert (os.splice(source, input, 300), os.splice(output, copy, 300)) == (300, 300)"""
+    rows = objects(as_json(box, "--summary-mode", "file", sys.executable, "-S", "-c", script))[-1]["files"]
+    moved = {row["file"]: (row["calls"], row["bytes_read"], row["bytes_written"]) for row in rows}
+    assert (moved[f"{box.path}/source"], moved[f"{box.path}/copy"]) == ((4, 321, 0), (4, 0, 321))
+    assert (2, 300, 300) in [figures for name, figures in moved.items() if name.startswith("pipe:")]
+
+
 def test_stacks_without_frame_pointers(box):
     need_root()
     program = box.build("calls", "calls.c", "-static", "-pthread", "-fomit-frame-pointer")
@@ -112,6 +127,9 @@ def test_stacks_without_frame_pointers(box):
     assert functions[1:203] == ["descend"] * 201 + ["main"] and functions[-1] == "_start" and not call["stack_cut"]
     text = trace(box, "-e", "getppid", "--max-stack", 2, "--kernel-syscall-graph", program, "deep", 1)
     assert len(re.findall(r"(?m)^ {39}\S+ \(\[kernel\.kallsyms\]\)$", text)) == 2
+    assert "([kernel.kallsyms])" in trace(box, "-e", "getppid", "--kernel-syscall-graph", program, 1)
+    box.tacho("trace", "record", "-e", "getppid", "--kernel-syscall-graph", program, 1)
+    assert "([kernel.kallsyms])" in trace(box, "-i", "perf.data")
     assert "[truncated]" in trace(box, "-e", "getppid", "--call-graph", "dwarf,512", program, "deep", 200)
     assert {call["name"] for call in calls_in(as_json(box, "--min-stack", 30, program, "deep", 40))} == {"getppid"}
 

@@ -24,32 +24,6 @@ static const struct call_text *subject_of(const struct syscall_call *call)
 	return file;
 }
 
-/* *number is KEY_NONE for a call about no known file. */
-static MUST_USE struct error *count_bytes(struct tracer *tracer, struct calling_thread *thread,
-					  uint64_t *number)
-{
-	struct syscall_call *call = &thread->call;
-
-	*number = KEY_NONE;
-	if (!thread->texts || !call->syscall)
-		return NULL;
-	call_texts_lend(thread->texts, call);
-
-	const struct call_text *name = subject_of(call);
-	if (!name)
-		return NULL;
-	*number = textset_add(&tracer->file_names, name->bytes.data, name->bytes.size);
-	TRY_ALLOC(*number != KEY_NONE &&
-		  (*number < tracer->files.count || vec_add(&tracer->files)));
-
-	struct traced_file *file = &tracer->files.items[*number];
-	if (call->result > 0 && call->syscall->result == ARG_BYTES_READ)
-		file->bytes_read += (uint64_t)call->result;
-	if (call->result > 0 && call->syscall->result == ARG_BYTES_WRITTEN)
-		file->bytes_written += (uint64_t)call->result;
-	return NULL;
-}
-
 /* Rows of one name count as one. */
 static uint64_t key_of_call(const struct syscall_call *call)
 {
@@ -63,19 +37,13 @@ static uint64_t key_of_call(const struct syscall_call *call)
 	return (uint64_t)(row - syscall_table);
 }
 
-struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thread, size_t place)
+/* Under the key of the thread's span. */
+static ALWAYS_INLINE MUST_USE struct error *count_call(struct tracer *tracer,
+						       const struct calling_thread *thread)
 {
-	enum tracer_summary kind = tracer->query->summary;
-	struct span *span = &thread->base.span;
+	const struct span *span = &thread->base.span;
 	uint32_t error = call_error(&thread->call);
 
-	span->key[0] = kind == SUMMARY_BY_THREAD ? place : 0;
-	span->key[1] = key_of_call(&thread->call);
-	if (kind == SUMMARY_BY_FILE) {
-		TRY(count_bytes(tracer, thread, &span->key[1]));
-		if (span->key[1] == KEY_NONE)
-			return NULL;
-	}
 	if (error) {
 		uint64_t *count =
 			map_add(&tracer->errors, MAP_KEY(span->key[0], span->key[1], error), NULL);
@@ -85,6 +53,53 @@ struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thre
 	}
 	return thread->call.has_arguments ? span_sums_add(&tracer->sums, span, error)
 					  : span_sums_add_untimed(&tracer->sums, span, error);
+}
+
+static MUST_USE struct error *count_for_file(struct tracer *tracer, struct calling_thread *thread,
+					     const struct call_text *name, bool reads, bool writes)
+{
+	uint64_t bytes = (uint64_t)MAX(thread->call.result, 0);
+
+	if (!name)
+		return NULL;
+
+	uint32_t number = textset_add(&tracer->file_names, name->bytes.data, name->bytes.size);
+	TRY_ALLOC(number != KEY_NONE && (number < tracer->files.count || vec_add(&tracer->files)));
+	tracer->files.items[number].bytes_read += reads ? bytes : 0;
+	tracer->files.items[number].bytes_written += writes ? bytes : 0;
+	thread->base.span.key[1] = number;
+	return count_call(tracer, thread);
+}
+
+/* A call that moves bytes names its file first. A second descriptor is the other end of a copy. */
+static MUST_USE struct error *count_for_files(struct tracer *tracer, struct calling_thread *thread)
+{
+	struct syscall_call *call = &thread->call;
+
+	if (!thread->texts || !call->syscall)
+		return NULL;
+	call_texts_lend(thread->texts, call);
+
+	bool reads = call->syscall->result == ARG_BYTES_READ;
+	bool writes = call->syscall->result == ARG_BYTES_WRITTEN;
+	if (!reads && !writes)
+		return count_for_file(tracer, thread, subject_of(call), false, false);
+	for (size_t i = 1; i < SYSCALL_ARGUMENTS; i++)
+		if (call->syscall->arguments[i].type == ARG_FD)
+			TRY(count_for_file(tracer, thread, call->texts[i], !reads, !writes));
+	return count_for_file(tracer, thread, call->texts[0], reads, writes);
+}
+
+struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thread, size_t place)
+{
+	enum tracer_summary kind = tracer->query->summary;
+	struct span *span = &thread->base.span;
+
+	span->key[0] = kind == SUMMARY_BY_THREAD ? place : 0;
+	if (kind == SUMMARY_BY_FILE)
+		return count_for_files(tracer, thread);
+	span->key[1] = key_of_call(&thread->call);
+	return count_call(tracer, thread);
 }
 
 static int compare_keys(const uint64_t *a, const uint64_t *b)

@@ -12,6 +12,9 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	/* As in perf, -e adds to the system calls. */
 	if (capture.syscalls != CHOICE_NO)
 		capture.syscalls = CHOICE_YES;
+	if (capture.kernel_frames && !settings->sampling.call_graph.named &&
+	    !settings->sampling.call_graph.mode)
+		settings->sampling.call_graph.mode = CALL_GRAPH_BEST;
 	if (!capture.faults)
 		record_request_spare_names(&capture.record);
 	TRY(trace_capture_prepare(&capture, !capture.record.dry_run, &invocation->notes));

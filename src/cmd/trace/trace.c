@@ -136,6 +136,7 @@ static MUST_USE struct error *open_output(struct trace_command *trace)
 static bool wants_stacks(const struct trace_command *trace)
 {
 	return trace->input.max_stack || trace->capture.query.least_frames ||
+	       trace->capture.kernel_frames ||
 	       trace->capture.record.settings.sampling.call_graph.mode;
 }
 
