@@ -22,26 +22,6 @@ static MUST_USE struct error *add_events(struct event_list *events)
 	return events_parse(events, waking >= 0 ? "sched:sched_waking" : "sched:sched_wakeup");
 }
 
-static MUST_USE struct error *check_whole(const struct record_settings *settings)
-{
-	const char *partial = settings->sampling.frequency    ? "-F"
-			      : settings->sampling.period > 1 ? "-c"
-			      : settings->sampling.all_user   ? "--all-user"
-			      : settings->overwrite	      ? "--overwrite"
-			      : settings->control	      ? "--control"
-			      : settings->delay.count > 1     ? "-D with spans"
-							      : NULL;
-
-	TRY(refuse_if(settings->sampling.off_cpu,
-		      "--off-cpu is for 'tacho record'; for stacks here, give -g"));
-	if (!partial)
-		return NULL;
-	return error_new(ERROR_USAGE,
-			 "%s would leave events out, and delays could not be timed\n"
-			 "Record without it; 'sched timehist' can choose with --time, -p and -C.",
-			 partial);
-}
-
 /* As in perf, a running target is all that is recorded, but a command only says for how long. */
 static MUST_USE struct error *choose_target(struct sched_recording *settings, bool has_command)
 {
@@ -68,12 +48,11 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct record_settings *chosen = &settings.record.settings;
 
 	TRY(parse_arguments(invocation, &settings));
-	TRY(check_whole(chosen));
+	TRY(record_refuse_gaps(
+		chosen, chosen->sampling.off_cpu ? "--off-cpu" : NULL, "delays",
+		"Record without it; 'sched timehist' can choose with --time, -p and -C."));
 	TRY(choose_target(&settings, invocation_workload(invocation)));
-	/* The reports name code only in stacks. */
-	if (!settings.record.events.events.count && !chosen->buildid_all &&
-	    chosen->sampling.call_graph.mode == CALL_GRAPH_NONE)
-		chosen->no_symbols = chosen->no_buildid = true;
+	record_request_spare_names(&settings.record);
 	chosen->no_runtime_flags = chosen->no_symbols;
 	TRY(add_events(&settings.record.events));
 	return record_request_run(&settings.record, invocation);
