@@ -10,14 +10,26 @@ def latencies(text):
     return {int(tid): (runtime, int(count), rest) for _, tid, runtime, count, rest in LATENCY.findall(text)}
 
 
-def compare_latencies(ours, perfs, untimed):
+def with_missing_switches(script):
+    """The threads that are woken twice, or switch in or out twice, in a row. perf turns events on and off CPU by CPU."""
+    last, found = {}, set()
+    for woken, leaving, coming in re.findall(r"sched_waking: .* pid=(\d+)|prev_pid=(\d+).*next_pid=(\d+)", script):
+        for tid, what in (woken, "woken"), (leaving, "out"), (coming, "in"):
+            if tid and tid != "0" and last.get(tid) == what:
+                found.add(int(tid))
+            last[tid] = what
+    return found
+
+
+def compare_latencies(ours, perfs, untimed, but=()):
     """perf counts a first turn whose wake-up it has not seen as a delay of 0, which changes the count and the mean."""
     ours, perfs = latencies(ours), latencies(perfs)
+    ours = {tid: row for tid, row in ours.items() if tid not in but}
     for tid, (runtime, count, rest) in ours.items():
         if untimed[tid] and perfs[tid][1] == count + 1:
             assert (runtime, rest.split("|")[1:]) == (perfs[tid][0], perfs[tid][2].split("|")[1:]), tid
         else:
-            assert (runtime, count, rest) == perfs[tid], tid
+            assert (runtime, count, rest) == perfs[tid], (tid, ours[tid], perfs[tid])
     return len(ours)
 
 

@@ -3,7 +3,7 @@ import json
 import re
 
 from harness import NEWEST_PERF, need
-from sched_layouts import compare_latencies, compare_runs, latencies
+from sched_layouts import compare_latencies, compare_runs, latencies, with_missing_switches
 from tracing import mount_tracefs
 
 
@@ -13,13 +13,14 @@ def check_perfs_recording(box, sched, sheet):
                 box.run(*box.prefix, NEWEST_PERF, "sched", *words, "-i", "perfs.data").stdout)
 
     untimed = {row["tid"]: row["untimed"] for row in sheet("perfs", "latency", "-p")["rows"]}
-    assert compare_latencies(*both("latency", "-p"), untimed) >= 4
+    gapped = with_missing_switches(sched("perfs", "script"))
+    assert compare_latencies(*both("latency", "-p"), untimed, but=gapped) >= 4
     exits = {tid: time for time, tid in re.findall(
         r"([\d.]+): PERF_RECORD_EXIT\(\d+:(\d+)", sched("perfs", "script", "--show-task-events"))}
 
     def living(row):
         tid = re.search(r"\[(\d+)[/\d]*\]$|$", row[2])[1]
-        return float(row[0]) < float(exits.get(tid, "inf"))
+        return int(tid or 0) not in gapped and float(row[0]) < float(exits.get(tid, "inf"))
 
     assert compare_runs(*both("timehist", "-n", "--state"), living) > 100
     for pattern, words in (r"(?m)^.* secs", ["map"]), (r"CPU.* idle .*|Total scheduling.*", ["timehist", "-s"]):
