@@ -12,14 +12,14 @@ struct probe_texts {
 };
 
 /* An option whose value may be left out. */
-struct probe_listing {
+struct listing_request {
 	bool wanted;
 	const char *filter;
 };
 
 struct probe_settings {
 	struct probe_texts additions, deletions, definitions, variables;
-	struct probe_listing events, functions;
+	struct listing_request events, functions;
 	struct buffer operands; /* together they are one probe */
 	struct subject_choice subject;
 	const char *lines, *source, *filter;
@@ -46,7 +46,7 @@ static MUST_USE struct error *take_text(void *field, const char *value)
 
 static MUST_USE struct error *take_listing(void *field, const char *value)
 {
-	*(struct probe_listing *)field = (struct probe_listing){ true, value };
+	*(struct listing_request *)field = (struct listing_request){ true, value };
 	return value ? name_filter_check(value) : NULL;
 }
 
@@ -146,8 +146,8 @@ static MUST_USE struct error *delete_events(const struct probe_settings *setting
 		if (!is_doomed(settings, event))
 			defined->all.items[kept++] = *event;
 	if (kept == defined->all.count && !settings->additions.all.count)
-		return error_new(ERROR_NOT_FOUND, "no event matches '%s'\n-l lists the events.",
-				 *settings->deletions.all.items);
+		return error_new(ERROR_NOT_FOUND,
+				 "no event matches what -d names\n-l lists the events.");
 	defined->all.count = kept;
 	return TAKE(failure);
 }
@@ -195,6 +195,7 @@ static MUST_USE struct error *add_events(const struct invocation *invocation,
 		      events.all.count > 1 ? "s" : "");
 	TRY(spell_events(invocation, &events, "*", &text));
 	if (!settings->dry_run) {
+		assert(events.all.count);
 		TRY(dynevent_registry_add(registry, &events));
 		buffer_printf(&text, "\nRecord it with:\n\n\ttacho record -e %s:%s -a sleep 1\n\n",
 			      vec_last(&events.all).group, vec_last(&events.all).name);
