@@ -72,6 +72,7 @@ foreach name : [
   'go_table',
   'listing',
   'lookahead',
+  'markers',
   'names_section',
   'probe_syntax',
   'python_code',

@@ -59,6 +59,8 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, enum source_de
 struct source_start {
 	const char *name; /* the inlined function, as in source_frame; or the line's file */
 	uint64_t address;
+	const char
+		*scope; /* "a::b::" if `name` is not a linkage name and has one. Not to be kept */
 	bool called_at_start; /* the call is on the line where the function begins */
 	const void *copy; /* for a line: the same for all starts in one copy of a function */
 };

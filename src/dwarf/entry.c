@@ -93,3 +93,22 @@ const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset, uint32
 	}
 	return name;
 }
+
+uint64_t entry_plain_declaration(struct dwarf_unit *unit, uint64_t offset)
+{
+	struct dwarf_entry entry;
+
+	for (int hop = 0; hop < MAX_REFERENCES && entry_at(unit, offset, &entry); hop++) {
+		bool is_instance = entry.at[AT_ABSTRACT_ORIGIN].kind != VALUE_ABSENT;
+		struct dwarf_value next =
+			entry.at[is_instance ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION];
+
+		if (entry.at[AT_LINKAGE_NAME].kind != VALUE_ABSENT)
+			return 0;
+		if (next.kind == VALUE_ABSENT)
+			return offset;
+		if (follow(unit, next, &offset) != unit)
+			return 0;
+	}
+	return 0;
+}

@@ -1,5 +1,7 @@
 #include "dwarf/functions.h"
 
+#include "base/arena.h"
+#include "base/sort.h"
 #include "dwarf/code_ranges.h"
 
 /* Entries that are nested deeper than this in a function are passed over. */
@@ -192,12 +194,85 @@ static bool entry_address(const struct dwarf_unit *unit, const struct dwarf_entr
 	return code.ranges.count;
 }
 
+/* From this entry on, names lie in this namespace or type. */
+struct name_scope {
+	uint64_t offset;
+	const char *prefix;
+};
+
+struct name_scopes {
+	VEC(struct name_scope) changes;
+	struct arena prefixes;
+};
+
+static void name_scopes_release(struct name_scopes *scopes)
+{
+	vec_release(&scopes->changes);
+	arena_release(&scopes->prefixes);
+}
+
+/* Moves past the DIE's values, and returns the prefix of its children. NULL without memory. */
+static const char *enter_scope(struct name_scopes *scopes, struct die_walk *entries,
+			       const struct abbrev *abbrev, const char *outer)
+{
+	enum { CLASS = 0x02, STRUCTURE = 0x13, UNION = 0x17, NAMESPACE = 0x39, LONGEST = 256 };
+	struct dwarf_entry entry;
+
+	if (!abbrev->has_children || (abbrev->tag != CLASS && abbrev->tag != STRUCTURE &&
+				      abbrev->tag != UNION && abbrev->tag != NAMESPACE)) {
+		entry_skip(entries->unit, abbrev, &entries->in);
+		return outer;
+	}
+	entry_read(entries->unit, abbrev, &entries->in, &entry);
+	return arena_format(&scopes->prefixes, "%.*s%.*s::", LONGEST, outer, LONGEST,
+			    unit_text(entries->unit, entry.at[AT_NAME]) ?: "(anonymous namespace)");
+}
+
+/* GCC gives no linkage name to a C++ function that only its own unit can see. */
+static bool read_name_scopes(struct name_scopes *scopes, struct die_walk entries)
+{
+	const char *prefixes[MAX_NESTING] = { "" };
+
+	for (size_t depth = 0; cursor_left(&entries.in) && depth + 1 < MAX_NESTING;) {
+		const struct abbrev *abbrev = entries_next(&entries);
+
+		if (!abbrev) {
+			depth -= depth > 0;
+			continue;
+		}
+		if (abbrev->tag == DW_TAG_SUBPROGRAM &&
+		    (!scopes->changes.count ||
+		     vec_last(&scopes->changes).prefix != prefixes[depth]) &&
+		    !vec_push(&scopes->changes,
+			      (struct name_scope){ entries.offset, prefixes[depth] }))
+			return false;
+		prefixes[depth + 1] = enter_scope(scopes, &entries, abbrev, prefixes[depth]);
+		if (!prefixes[depth + 1])
+			return false;
+		depth += abbrev->has_children;
+	}
+	return true;
+}
+
+static const char *scope_of(const struct name_scopes *scopes, uint64_t offset)
+{
+	size_t count = count_up_to(scopes->changes.items, scopes->changes.count,
+				   sizeof(struct name_scope), offset);
+
+	return count && *scopes->changes.items[count - 1].prefix
+		       ? scopes->changes.items[count - 1].prefix
+		       : NULL;
+}
+
 void functions_visit_inlined(struct dwarf_unit *unit, struct start_visitor visitor)
 {
+	SCOPED(name_scopes) scopes = { 0 };
 	struct die_walk entries;
 
 	if (!entries_open(&entries, unit, unit->root))
 		return;
+	if (!read_name_scopes(&scopes, entries))
+		debug_no_memory(unit->file);
 	while (cursor_left(&entries.in)) {
 		const struct abbrev *abbrev = entries_next(&entries);
 		struct source_start start = { 0 };
@@ -214,6 +289,7 @@ void functions_visit_inlined(struct dwarf_unit *unit, struct start_visitor visit
 		if (entries.in.overrun || !entry_address(unit, &entry, &start.address))
 			continue;
 		start.name = entry_function_name(unit, entries.offset, &start_line);
+		start.scope = scope_of(&scopes, entry_plain_declaration(unit, entries.offset));
 		start.called_at_start = value_as_u32(entry.at[AT_CALL_LINE], 0) == start_line;
 		if (start.name)
 			visitor.visit(visitor.context, &start);

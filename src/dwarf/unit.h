@@ -59,6 +59,9 @@ static inline void entry_skip(const struct dwarf_unit *unit, const struct abbrev
  */
 const char *entry_function_name(struct dwarf_unit *unit, uint64_t offset, uint32_t *start_line);
 
+/* The offset of the function's declaration. 0 if it has a linkage name, or is in another unit. */
+uint64_t entry_plain_declaration(struct dwarf_unit *unit, uint64_t offset);
+
 /* What a value refers to. NULL or false if it is of another kind, or leads nowhere. */
 const char *unit_text(const struct dwarf_unit *unit, struct dwarf_value value);
 bool unit_address(const struct dwarf_unit *unit, struct dwarf_value value, uint64_t *out);

@@ -153,11 +153,13 @@ static enum call_graph_mode best_call_graph(const struct plan_input *in, const s
 	/* Threads wait in the C library, which seldom keeps frame pointers. */
 	bool times_waits = sampling->off_cpu &&
 			   (attr_is_clock(&event->attr) || event->attr.flags & ATTR_CONTEXT_SWITCH);
+	/* At an entry or a return there is no frame, so frame pointers would skip the caller. */
+	bool frameless = event->probe && text_equal(event->pmu, "uprobe");
 
 	if (sampling->kernel_callchains || !registers_for_unwinding(arch_of_host()))
 		return CALL_GRAPH_FP;
 	/* On every CPU at once, the kernel's copies would cost too much. */
-	if (in->target->kind == TARGET_CPUS && !sampling->off_cpu &&
+	if (in->target->kind == TARGET_CPUS && !frameless && !sampling->off_cpu &&
 	    (fixed_period(sampling, event) == 1 || sampling->user_regs || !may_use_bpf(in, event)))
 		return CALL_GRAPH_FP;
 	if (in->target->kind == TARGET_CPUS && sampling->off_cpu && !times_waits &&
@@ -166,7 +168,7 @@ static enum call_graph_mode best_call_graph(const struct plan_input *in, const s
 						 "unwind");
 	/* A burst of stack copies overflows the rings. --off-cpu has room for one at each switch.
 	 */
-	if (fixed_period(sampling, event) == 1 && !sampling->off_cpu)
+	if (fixed_period(sampling, event) == 1 && !sampling->off_cpu && !frameless)
 		return settle_for_frame_pointers(in->notes, "to keep up with every occurrence",
 						 "unwind");
 	if (sampling->user_regs)

@@ -226,7 +226,13 @@ static void add_ifunc_choices(struct site_search *search, const struct probe_fun
 				 resolver->address + at + LEA_LENGTH +
 					 (uint64_t)(int32_t)load_u32(bytes + 3, false));
 	}
-	if (search->sites->list.count == before)
+
+	/* With one version in sight, the other is elsewhere, as gettimeofday's is in the vdso. */
+	const struct probe_site *sites = search->sites->list.items;
+	bool has_choice = false;
+	for (size_t i = before; i < search->sites->list.count; i++)
+		has_choice |= sites[i].offset != sites[before].offset;
+	if (!has_choice)
 		search->unread_ifunc = resolver->name;
 }
 
@@ -261,12 +267,15 @@ static bool is_rejoined_part(const struct site_search *search, const struct sour
 static void try_inlined(void *context, const struct source_start *start)
 {
 	struct site_search *search = context;
-	bool *matches = map_find_or_put(&search->seen, MAP_KEY((uintptr_t)start->name),
-					name_matches(search, start->name));
+	AUTO_FREE char *scoped =
+		start->scope ? text_format("%s%s", start->scope, start->name) : NULL;
+	bool *matches = scoped ? &(bool){ name_matches(search, scoped) }
+			       : map_find_or_put(&search->seen, MAP_KEY((uintptr_t)start->name),
+						 name_matches(search, start->name));
 
-	search->no_memory |= !matches;
+	search->no_memory |= !matches || (start->scope && !scoped);
 	if (matches && *matches && !is_rejoined_part(search, start))
-		add_site(search, SITE_INLINED, start->name, start->address);
+		add_site(search, SITE_INLINED, scoped ?: start->name, start->address);
 }
 
 /* A line has several statements in one copy of a function. The first stands for it. */

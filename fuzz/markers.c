@@ -1,0 +1,30 @@
+/* An input is the contents of a .note.stapsdt. */
+#include "fuzz.h"
+
+#include "resolve/probe/markers.h"
+
+static void read_arguments(const char *rest)
+{
+	const char *end = rest + strlen(rest), *before = rest;
+
+	for (struct sdt_argument argument; sdt_read_argument(&rest, &argument); before = rest)
+		if (rest <= before || rest > end || argument.size > sizeof(uint64_t) ||
+		    (const char *)argument.operand.data + argument.operand.size != rest)
+			abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	for (int is_64_bit = 0; is_64_bit < 2; is_64_bit++) {
+		struct sdt_reader reader = { .notes = cursor_over(data, size, false),
+					     .base = size,
+					     .is_64_bit = is_64_bit };
+
+		for (struct sdt_marker marker; sdt_read(&reader, &marker);) {
+			if (strlen(marker.provider) + strlen(marker.name) > size)
+				abort();
+			read_arguments(marker.arguments);
+		}
+	}
+	return 0;
+}
