@@ -48,8 +48,10 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct record_settings *chosen = &settings.record.settings;
 
 	TRY(parse_arguments(invocation, &settings));
+	TRY(refuse_if(chosen->sampling.off_cpu,
+		      "--off-cpu is for 'tacho record'; for stacks here, give -g"));
 	TRY(record_refuse_gaps(
-		chosen, chosen->sampling.off_cpu ? "--off-cpu" : NULL, "delays",
+		chosen, NULL, "delays",
 		"Record without it; 'sched timehist' can choose with --time, -p and -C."));
 	TRY(choose_target(&settings, invocation_workload(invocation)));
 	record_request_spare_names(&settings.record);
