@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* What an event's samples are to the tracer. The first three are actions of the table too. */
-enum role {
+enum tracer_role {
 	ROLE_NONE,
 	ROLE_ENTERS = TRACER_ENTERS,
 	ROLE_RETURNS = TRACER_RETURNS,
@@ -235,7 +235,7 @@ static MUST_USE struct error *leave(struct tracer *tracer, struct calling_thread
 }
 
 static MUST_USE struct error *take_other(struct tracer *tracer, struct calling_thread *thread,
-					 const struct ordered_event *event, enum role role)
+					 const struct ordered_event *event, enum tracer_role role)
 {
 	struct tracer_entry entry = { .kind = role == ROLE_MAJOR_FAULT	 ? ENTRY_MAJOR_FAULT
 					      : role == ROLE_MINOR_FAULT ? ENTRY_MINOR_FAULT
@@ -284,7 +284,7 @@ static void add_runtime(const struct tracer *tracer, const struct ordered_event 
 }
 
 static MUST_USE struct error *act(struct tracer *tracer, struct calling_thread *thread,
-				  const struct ordered_event *event, enum role role)
+				  const struct ordered_event *event, enum tracer_role role)
 {
 	if (UNLIKELY(event->comm != thread->name_source) && event->comm)
 		rename_thread(thread, event->comm);
@@ -299,7 +299,7 @@ static MUST_USE struct error *act(struct tracer *tracer, struct calling_thread *
 
 /* The tracker follows neither the idle task nor one that has ended, but their events count. */
 static MUST_USE struct error *take_stray(struct tracer *tracer, const struct ordered_event *event,
-					 enum role role)
+					 enum tracer_role role)
 {
 	struct calling_thread stray = { .base.task = event->thread.task };
 	struct calling_thread *thread =
@@ -312,7 +312,8 @@ static __attribute__((noinline)) MUST_USE struct error *take_any(struct tracer *
 								 struct ordered_event *event)
 {
 	const struct ranges *hidden = &tracer->query->hidden_pids;
-	enum role role = event->source == KEY_NONE ? ROLE_NONE : tracer->roles[event->source];
+	enum tracer_role role =
+		event->source == KEY_NONE ? ROLE_NONE : tracer->roles[event->source];
 	struct tracked_thread *base;
 
 	tracer->current = NULL;
@@ -374,7 +375,7 @@ static void note_dropped(void *context, void *entry, enum span_outcome why)
 	tracer->lost_calls += why != SPAN_UNFINISHED;
 }
 
-static enum role role_of(const struct tracer *tracer, size_t index)
+static enum tracer_role role_of(const struct tracer *tracer, size_t index)
 {
 	const struct recorded_event *event = &tracer->recording->events.items[index];
 	const struct tracepoint_use *use = tracer->reader.decoders[index].use;

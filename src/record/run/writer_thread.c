@@ -39,7 +39,7 @@ void writer_thread_release(struct writer_thread *writer)
 	buffer_release(&writer->sleepers.samples);
 	round_unwinder_release(&writer->unwinder);
 	sideband_tracker_release(&writer->sideband);
-	arguments_release(&writer->arguments);
+	arguments_reader_release(&writer->arguments);
 	rounds_release(&writer->rounds);
 	notes_release(&writer->notes);
 }

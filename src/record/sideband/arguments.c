@@ -34,7 +34,7 @@ static void drop_words(struct arguments_reader *reader, struct started_program *
 	program->entry.words = (struct bytes){ 0 };
 }
 
-void arguments_release(struct arguments_reader *reader)
+void arguments_reader_release(struct arguments_reader *reader)
 {
 	vec_for_each(program, &reader->programs)
 		drop_words(reader, program);

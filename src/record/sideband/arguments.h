@@ -38,7 +38,7 @@ struct arguments_reader {
 };
 
 void arguments_init(struct arguments_reader *reader, const struct session *session);
-void arguments_release(struct arguments_reader *reader);
+void arguments_reader_release(struct arguments_reader *reader);
 
 /* For the records that are synthesized for running processes. */
 MUST_USE struct error *arguments_take_existing(struct arguments_reader *reader,

@@ -155,7 +155,7 @@ static MUST_USE struct error *add_stack(struct trace_printer *printer, struct js
 {
 	json_array(json, "stack");
 	for (size_t i = 0; i < ordered_event_depth(event); i++) {
-		struct named_frame frame;
+		struct printed_frame frame;
 
 		TRY(trace_printer_name(printer, &event->stack->frames[i], &frame));
 		json_object(json, NULL);

@@ -281,7 +281,7 @@ static MUST_USE struct error *add_fault(struct trace_printer *printer,
 	struct dso_offset data =
 		dso_offset_in(addr_space_find(event->space, address), address, entry->time);
 	struct buffer *out = &printer->out;
-	struct named_frame code = { 0 };
+	struct printed_frame code = { 0 };
 
 	if (ordered_event_depth(event))
 		TRY(trace_printer_name(printer, event->stack->frames, &code));
@@ -394,7 +394,7 @@ static MUST_USE struct error *add_stack(struct trace_printer *printer,
 	struct buffer *out = &printer->out;
 
 	for (size_t i = 0; i < depth; i++) {
-		struct named_frame frame;
+		struct printed_frame frame;
 
 		TRY(trace_printer_name(printer, &event->stack->frames[i], &frame));
 		add_blanks(out, FRAME_MARGIN);

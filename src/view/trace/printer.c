@@ -24,15 +24,15 @@ struct error *trace_printer_begin(struct trace_printer *printer, const struct tr
 }
 
 struct error *trace_printer_name(struct trace_printer *printer, const struct ordered_frame *frame,
-				 struct named_frame *out)
+				 struct printed_frame *out)
 {
 	struct symbolized found;
 
 	symbolize(frame->location, frame->is_return, SYMBOLIZE_FUNCTIONS, &found);
-	*out = (struct named_frame){ .function = found.symbol.name,
-				     .dso = frame->location.dso ? dso_path(frame->location.dso)
-								: "[unknown]",
-				     .offset = frame->location.offset - found.symbol.start };
+	*out = (struct printed_frame){ .function = found.symbol.name,
+				       .dso = frame->location.dso ? dso_path(frame->location.dso)
+								  : "[unknown]",
+				       .offset = frame->location.offset - found.symbol.start };
 	if (out->function && printer->demangles)
 		TRY_ALLOC(out->function = name_cache_readable(&printer->names, out->function));
 	return NULL;

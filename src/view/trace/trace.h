@@ -48,7 +48,7 @@ void view_trace_end_json(const struct call_summary *summary, const struct trace_
 			 uint64_t lost, const struct notes *notes, struct buffer *out);
 
 /* For both kinds of entry. */
-struct named_frame {
+struct printed_frame {
 	const char *function; /* NULL if it is not known */
 	const char *dso;
 	uint64_t offset; /* into the function */
@@ -56,7 +56,7 @@ struct named_frame {
 
 MUST_USE struct error *trace_printer_name(struct trace_printer *printer,
 					  const struct ordered_frame *frame,
-					  struct named_frame *out);
+					  struct printed_frame *out);
 
 /* How many of the event's frames are a stack that was asked for. */
 static inline size_t trace_printer_depth(const struct trace_printer *printer,
