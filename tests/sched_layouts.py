@@ -2,7 +2,7 @@
 import re
 
 LATENCY = re.compile(r"(?m)^  (.*):(\d+) *\| +(\S+) ms \| +(\d+) \| (avg: .* s \| max end: +\S+ s)")
-RUN = re.compile(r"(?m)^ +(\S+) \[(\d+)\]  (.*?\]|<idle>) +([\d.]+|-) +([\d.]+|-) +([\d.]+|-)(.*?) *$")
+RUN = re.compile(r"(?m)^ +(\S+) \[(\d+)\]  (\S.*?) +([\d.]+|-) +([\d.]+|-) +([\d.]+|-)(.*?) *$")
 
 
 def latencies(text):
