@@ -18,6 +18,13 @@ def with_missing_switches(script):
             if tid and tid != "0" and last.get(tid) == what:
                 found.add(int(tid))
             last[tid] = what
+    # One that has run time, and then comes without having left, ran before switches were recorded.
+    first = {}
+    for ran, leaving, coming in re.findall(r"sched_stat_runtime: .* pid=(\d+)|prev_pid=(\d+).*next_pid=(\d+)", script):
+        if first.get(coming) == "ran":
+            found.add(int(coming))
+        first.setdefault(ran, "ran")
+        first[leaving] = first[coming] = "switched"
     return found
 
 
