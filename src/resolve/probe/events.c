@@ -95,7 +95,9 @@ static MUST_USE struct error *find_in_kernel(struct event_list *list, const char
 					     struct point_list *out)
 {
 	SCOPED(buffer) symbols = { 0 };
+	AUTO_VEC(const char *) names = { 0 };
 	struct nearest nearest = { .typed = wanted };
+	size_t literal = strcspn(wanted, "*?[\\");
 	int code = system_read(list->system, &symbols, "/proc/kallsyms");
 	char *rest = (char *)buffer_as_text(&symbols), *line;
 
@@ -110,15 +112,16 @@ static MUST_USE struct error *find_in_kernel(struct event_list *list, const char
 
 		char *name = line + strlen(" t ");
 		name[strcspn(name, "\t")] = '\0';
-		if (text_starts(name, "__pfx_") || probe_is_second_entry(name))
+		if (text_starts(name, "__pfx_"))
+			continue;
+		TRY_ALLOC(vec_push(&names, name));
+		if (strncmp(name, wanted, literal) != 0 || probe_is_second_entry(name))
 			continue;
 
 		AUTO_FREE char *source = probe_source_name(name);
 		TRY_ALLOC(source);
-		if (!text_equal(wanted, name) && fnmatch(wanted, source, 0) != 0) {
-			nearest_offer(&nearest, name);
+		if (!text_equal(wanted, name) && fnmatch(wanted, source, 0) != 0)
 			continue;
-		}
 
 		/* Static functions share names, so the address is better where it is not hidden. */
 		struct probe_point point = { .offset = address };
@@ -129,6 +132,8 @@ static MUST_USE struct error *find_in_kernel(struct event_list *list, const char
 	}
 	if (out->all.count)
 		return NULL;
+	vec_for_each(name, &names)
+		nearest_offer(&nearest, *name);
 	return error_explain(
 		nearest_explain(&nearest, error_new(ERROR_NOT_FOUND,
 						    "the kernel has no function '%s'", wanted)),
