@@ -17,7 +17,9 @@ static const struct probe_form {
 	{ "kretprobe:", "FUNCTION", PROBE_KERNEL_RETURN, true },
 };
 
-static const struct probe_form perf_marker = { "sdt_", "PROVIDER:NAME", PROBE_MARKER, false };
+static const struct probe_form perf_marker = { .prefix = "sdt_",
+					       .rest = "PROVIDER:NAME",
+					       .kind = PROBE_MARKER };
 
 static const struct probe_form *form_of(const char *text)
 {

@@ -7,7 +7,7 @@
 
 enum { MOST_PARTS = 16 };
 
-struct code_part {
+struct function_part {
 	uint64_t start, end;
 };
 
@@ -15,7 +15,8 @@ struct exit_search {
 	const struct probe_file *file;
 	const struct probe_site *entry;
 	bool is_x86;
-	struct code_part parts[MOST_PARTS]; /* the function, and what was split off it as cold */
+	struct function_part
+		parts[MOST_PARTS]; /* the function, and what was split off it as cold */
 	size_t part_count;
 	struct probe_sites *out;
 };
@@ -47,12 +48,12 @@ static bool is_known(const struct exit_search *search, uint64_t address)
 
 static MUST_USE struct error *add_part(struct exit_search *search, uint64_t address)
 {
-	struct code_part part = { 0 };
+	struct function_part part = { 0 };
 	struct symbol symbol;
 	struct cfi_row row;
 
 	if (dso_find_cfi(search->file->dso, address, &row) && !row.signal_frame) {
-		part = (struct code_part){ row.start, row.end };
+		part = (struct function_part){ row.start, row.end };
 	} else if (symbol_at(search->file, address, &symbol) && !symbol.is_label) {
 		part.start = dso_link_address(search->file->dso, symbol.start);
 		part.end = part.start + symbol.size;
@@ -127,7 +128,7 @@ static unsigned trap_length(struct bytes code)
 	return code.size >= 2 && code.data[0] == 0x0f && code.data[1] == 0x0b ? 2 : 0;
 }
 
-static MUST_USE struct error *sweep(struct exit_search *search, struct code_part part)
+static MUST_USE struct error *sweep(struct exit_search *search, struct function_part part)
 {
 	struct bytes code = elf_file_loaded_at(search->file->elf, part.start);
 	struct decoded_instruction instruction;

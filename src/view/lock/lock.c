@@ -276,8 +276,8 @@ static void add_text_row(const struct lock_table *to, const struct lock_row *row
 static void add_heading(const struct lock_table *to, enum lock_section section, bool has_stacks)
 {
 	static const char *const headings[LOCK_SECTIONS] = {
-		"# Contended locks. The holder is inferred: it is the code that woke the waiter, as an unlock does.\n"
-		"# Earlier holders in the same wait are not seen, and one that unlocks by a tail call shows as its caller.\n",
+		("# Contended locks. The holder is inferred: it is the code that woke the waiter, as an unlock does.\n"
+		 "# Earlier holders in the same wait are not seen, and one that unlocks by a tail call shows as its caller.\n"),
 		"# Idle waits: for an event, and for no lock.\n",
 		"# Sleeps without a stack, for locks or for anything else.\n",
 	};
