@@ -1,6 +1,7 @@
 """Runs tacho, its peers and small workloads for the tests. Each test has a folder and a HOME."""
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ NEWEST_PERF = Path(os.environ.get("TACHO_PEERS", Path.home() / ".cache/tacho-ben
 READERS = Path(os.environ.get("TACHO_READERS", Path.home() / ".cache/tacho-dev/readers"))
 SANITIZER_STATUS = 97
 CRASHES = {signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV, signal.SIGTRAP}
+WITHOUT_BPF = "--bounding-set=-sys_admin,-bpf"  # for setpriv
 
 
 def need(*programs):
@@ -35,6 +37,15 @@ def need_shared(path):
     if not (SHARED / path).exists():
         pytest.skip(f"needs ../shared/{path}, which is not part of the project")
     return SHARED / path
+
+
+def refuse_tracing_with_bpf(command):
+    """The kernel runs trace's BPF programs for every process of the machine, so only a guest may load them."""
+    line = " ".join(map(str, command))
+    if WITHOUT_BPF in command or command[-1] == "--help":
+        return
+    assert not re.search(r"\btacho[\w-]* trace (?!-i |(record )?--no-strings\b)", f"{line} "), \
+        f"{line}\nMake --no-strings or -i the first option, or move the test to tests/guest."
 
 
 class Box:
@@ -63,6 +74,7 @@ class Box:
         return done
 
     def run_unchecked(self, *command, timeout=120, **options):
+        refuse_tracing_with_bpf(command)
         if "record" in command and "stdout" not in options:  # a pipe would get the recording
             with tempfile.TemporaryFile("w+" if options.get("text", True) else "w+b") as output:
                 done = self.run_unchecked(*command, timeout=timeout, stdout=output, **options)
@@ -79,6 +91,7 @@ class Box:
 
     def start(self, *command, **options):
         """A process in the background. It is killed when the test ends."""
+        refuse_tracing_with_bpf(command)
         options = {"cwd": self.path, "env": self.env, "stdin": subprocess.DEVNULL, "text": True, **options}
         if "record" in command:
             options.setdefault("stdout", subprocess.DEVNULL)

@@ -58,10 +58,10 @@ def format_text(name, number, fields, printing):
 class VmRecording(Recording):
     """Times are in microseconds. A task is a pid, or (pid, tid). `cpu` is where the next records are made."""
 
-    def __init__(self, tracepoints, switches=True, release="6.12.0", period=1):
+    def __init__(self, tracepoints, switches=True, release="6.12.0", period=1, others=()):
         flags = Flag.SAMPLE_ID_ALL | CONTEXT_SWITCH * switches
         super().__init__(*(Event(name, USUAL | Field.CPU | Field.RAW, flags, 2, 100 + number, period)
-                           for number, name in enumerate(tracepoints)))
+                           for number, name in enumerate(tracepoints)), *others)
         self.tracepoints, self.cpu = tracepoints, 0
         data = b"\x17\x08\x44tracing0.6\0\0\x08" + self.pack("I", 4096) + b"header_page\0" + self.words(0)
         data += b"header_event\0" + self.words(0) + self.pack("II", 0, len(tracepoints))

@@ -3,7 +3,7 @@
 A page's examples run in order, in a folder that holds ./program and a perf.data of it. Those that
 need hardware run on a simulated machine. Those that need something filled in (PID), a terminal, a
 VM or the whole machine only have their options checked. An example that reads a recording goes the
-same way as the last one that made one.
+same way as the last one that made one. `trace` runs with --no-strings, and so without its BPF programs.
 """
 import itertools
 import re
@@ -59,6 +59,7 @@ def check_options(box, line):
 
 
 def run_line(box, line, program):
+    line = re.sub(r"tacho trace( record)?(?! -i)", r"\g<0> --no-strings", line)
     # With a pipe as standard output, record would write there.
     with open(box.path / "output", "w") as output:
         done = box.run("bash", "-o", "pipefail", "-c", f'tacho() {{ "$0" "$@"; }}; {line}', program, stdout=output, status=None)

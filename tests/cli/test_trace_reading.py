@@ -1,8 +1,8 @@
-"""trace -i on made-up recordings: other processors, losses, and what no kernel would write."""
+"""trace -i on made-up recordings: other processors, losses, the BPF programs' messages, and what no kernel would write."""
 import re
 import struct
 
-from recordings import Feature
+from recordings import USUAL, Event, Feature, Field, Type
 from syscall_traces import calls_in, objects, rows_in
 from vm_recordings import VmRecording
 
@@ -11,11 +11,16 @@ TRACEPOINTS = {
     "raw_syscalls:sys_exit": ({"id": "Q", "ret": "Q"}, '""'),
 }
 READ, OPENAT_OF_ARM64, CLONE_OF_ARM64 = 0, 56, 220
+WRITE, CLOSE, SENDFILE, CONNECT, EXECVE, OPENAT, PIPE2, OPEN_OF_I386 = 1, 3, 40, 42, 59, 257, 293, 5
+MESSAGES = Event("syscall-arguments", USUAL | Field.CPU | Field.RAW, config=10)
+BYTES, FILE, RESULT, IS_32_BIT = 1, 2, 3, 4
+CUT, DELETED = 1, 2
+PIPEFS = 0x50495045
 
 
 class Trace(VmRecording):
-    def __init__(self, arch="x86_64"):
-        super().__init__(TRACEPOINTS, switches=False)
+    def __init__(self, arch="x86_64", others=()):
+        super().__init__(TRACEPOINTS, switches=False, others=others)
         self.features[Feature.ARCH] = self.text(arch)
 
     def enter(self, time, number, *arguments):
@@ -24,10 +29,27 @@ class Trace(VmRecording):
     def leave(self, time, number, result=0):
         self.trace(time, 7, "syscalls:sys_exit", id=number, ret=result % 2**64)
 
+    def message(self, time, number, kind, which=0, data=b"", flags=0, size=None):
+        raw = struct.pack("BBHii", kind, flags, len(data) if size is None else size, number, which) + data
+        raw += bytes(-(len(raw) + 4) % 8)
+        self.add(Type.SAMPLE, self.words(len(TRACEPOINTS) + 1, 0) + self.ids(7) + self.words(1000 * time, self.cpu, 1)
+                 + self.pack("I", len(raw)) + raw, 1)
+
+    def call(self, number, arguments, result, *messages):
+        time = 10 * len(self.records) + 10
+        for message in messages:
+            self.message(time, number, *message)
+        self.enter(time + 1, number, *arguments)
+        self.leave(time + 2, number, result)
+
     def shown(self, box, *options, status=0):
         (box.path / "perf.data").write_bytes(self.as_file())
         done = box.tacho("trace", "-i", "perf.data", *options, status=status)
         return done.stdout if "--json" in options else done.stderr
+
+
+def described(path="", magic=0, inode=0):
+    return struct.pack("=IQ", magic, inode) + b"".join(part.encode() + b"\0" for part in reversed(path.split("/")[1:]))
 
 
 def test_arm64_has_its_own_numbers_flags_and_order(box):
@@ -81,3 +103,46 @@ def test_what_a_recording_lacks_is_said(box):
     assert "no sched:sched_stat_runtime" in made.shown(box, "--sched", status=1)
     assert "holds no stacks" in made.shown(box, "--call-graph", "dwarf", status=1)
     assert "another CPU" in made.shown(box, "-C", 0)
+
+
+def test_messages_give_texts_addresses_and_files(box):
+    made = Trace(others=[MESSAGES])
+    made.call(OPENAT, (-100, 16), 3, (BYTES, 1, b'a"b\n'), (RESULT, 0, described("/etc/a")))
+    made.call(OPENAT, (-100, 16), -36, (BYTES, 1, b"d" * 4096, CUT))
+    made.call(OPENAT, (-100, 16), -14)
+    made.call(CONNECT, (4, 16, 16), 0, (BYTES, 1, struct.pack("H", 2) + bytes([0, 80, 127, 0, 0, 1]) + bytes(8)))
+    made.call(PIPE2, (16,), 0, (BYTES, 0, struct.pack("ii", 5, 6)))
+    made.call(WRITE, (6, 16, 9), 9, (FILE, 6, described(magic=PIPEFS, inode=2**32)))
+    made.call(CLOSE, (3,), 0, (FILE, 3, described("/etc/a"), DELETED))
+    made.call(CLOSE, (3,), -9, (FILE, 3))
+    made.call(OPEN_OF_I386, (16,), -2, (IS_32_BIT,), (BYTES, 0, b"narrow"))
+    made.call(EXECVE, (16, 32), 0, (BYTES, 0, b"/bin/true"), (BYTES, 1, b"true\0hunter 2\0"))
+    text = re.sub(r" += ", " = ", made.shown(box))
+    for expected in [r'filename: "a\"b\x0a"', "= 3</etc/a>", f'"{"d" * 4096}"...', "filename: 0x10 (unread)", "1 argument is marked",
+                     "uservaddr: {127.0.0.1:80}", "fildes: [5, 6]", "write(fd: 6<pipe:[4294967296]>", "close(fd: 3</etc/a (deleted)>)",
+                     "close(fd: 3) = -1 EBADF", 'open(filename: "narrow"', 'argv: ["true", "hunter 2"]']:
+        assert expected in text
+    first, long, unread = calls_in(made.shown(box, "--json"), "openat")
+    assert (first["arguments"]["filename"], first["files"]) == ('a"b\n', {"result": "/etc/a"})
+    assert long["arguments_cut"] and unread["arguments"]["filename"] == {"unread": "0x10"}
+    box.tacho("inject", "--no-command-lines", "-i", "perf.data", "-o", "stripped.data")
+    assert b"hunter" not in (box.path / "stripped.data").read_bytes()
+    assert '"/bin/true", argv: 0x20 (unread)' in box.tacho("trace", "-i", "stripped.data").stderr
+
+
+def test_files_are_remembered_and_summed_though_they_share_a_slot(box):
+    made = Trace(others=[MESSAGES])
+    made.call(READ, (3, 16, 5), 5, (FILE, 3, described("/source")))
+    made.call(SENDFILE, (67, 3, 0, 20), 20, (FILE, 67, described("/copy")))
+    made.call(WRITE, (67, 16, 300), 300)
+    rows = objects(made.shown(box, "--json", "--summary-mode", "file"))[-1]["files"]
+    assert {row["file"]: (row["calls"], row["bytes_read"], row["bytes_written"]) for row in rows} == {
+        "/source": (2, 25, 0), "/copy": (2, 0, 320)}
+    assert re.search(r"(?m)^ +2 +0 +[\d.]+ +[\d.]+ +0 +320  /copy$", made.shown(box, "--summary-mode", "file"))
+
+
+def test_messages_that_make_no_sense_are_passed_over(box):
+    made = Trace(others=[MESSAGES])
+    made.call(OPENAT, (-100, 16), -2, (BYTES, 1, b"longer than its sample", 0, 5000), (BYTES, 6, b"x"), (FILE, -1, b"x"), (99, 1, b"x"))
+    call, = calls_in(made.shown(box, "--json"))
+    assert (call["arguments"]["filename"], call["files"]) == ({"unread": "0x10"}, {})

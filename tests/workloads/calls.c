@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -114,6 +116,18 @@ static void use_odd_paths(void)
 	execve(page + 14, (char *[]){ "true", "two words", NULL }, NULL);
 }
 
+/* Moves 321 bytes from the file "source" to "copy". False if a call moves fewer than it should. */
+static bool use_copies(void)
+{
+	int source = open("source", O_RDONLY), copy = open("copy", O_WRONLY | O_CREAT, 0600);
+	int ends[2];
+
+	return !pipe(ends) && copy_file_range(source, NULL, copy, NULL, 1, 0) == 1 &&
+	       sendfile(copy, source, NULL, 20) == 20 &&
+	       splice(source, NULL, ends[1], NULL, 300, 0) == 300 &&
+	       splice(ends[0], NULL, copy, NULL, 300, 0) == 300;
+}
+
 static void *exec_from_thread(void *unused)
 {
 	open("in-thread", O_RDONLY);
@@ -159,6 +173,8 @@ int main(int argc, char **argv)
 		sched_yield();
 	} else if (!strcmp(mode, "odd")) {
 		use_odd_paths();
+	} else if (!strcmp(mode, "copy")) {
+		return !use_copies();
 	} else if (!strcmp(mode, "tasks")) {
 		use_tasks();
 	} else if (!strcmp(mode, "deep")) {
