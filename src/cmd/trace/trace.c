@@ -224,6 +224,8 @@ static MUST_USE struct error *read_through(struct trace_command *trace, bool pri
 	TRY(input_open(&trace->input, trace->invocation, &trace->pipeline));
 	TRY(begin(trace, prints));
 	TRY(check_recording(trace));
+	if (prints && !trace->style.json)
+		return trace_printer_read_lines(&trace->printer, &trace->tracer, trace->pipeline);
 	return tracer_read(&trace->tracer, trace->pipeline);
 }
 

@@ -218,7 +218,7 @@ static void add_error(struct buffer *out, const struct syscall_call *call)
 	buffer_char(out, ')');
 }
 
-static void add_result(struct buffer *out, const struct syscall_call *call)
+static ALWAYS_INLINE void add_result(struct buffer *out, const struct syscall_call *call)
 {
 	enum argument_type type = call->syscall ? call->syscall->result : ARG_LONG;
 
@@ -242,10 +242,11 @@ static bool has_texts(const struct syscall_call *call)
 	return false;
 }
 
-static void add_call(struct trace_printer *printer, const struct tracer_entry *entry)
+/* Up to the result. */
+static void add_request(struct trace_printer *printer, const struct syscall_call *call,
+			enum tracer_entry_kind kind)
 {
-	const struct syscall_call *call = &entry->thread->call;
-	bool continues = entry->kind == ENTRY_CALL_CONTINUED;
+	bool continues = kind == ENTRY_CALL_CONTINUED;
 	struct buffer *out = &printer->out;
 	size_t start = out->size;
 
@@ -263,8 +264,42 @@ static void add_call(struct trace_printer *printer, const struct tracer_entry *e
 		buffer_char(out, ')');
 	buffer_char(out, ')');
 
-	size_t column = entry->kind == ENTRY_CALL_BEGUN ? DOTS_COLUMN : RESULT_COLUMN;
+	size_t column = kind == ENTRY_CALL_BEGUN ? DOTS_COLUMN : RESULT_COLUMN;
 	add_blanks(out, column - MIN(out->size - start, column - 1));
+}
+
+static ALWAYS_INLINE void add_repeated_request(struct trace_printer *printer,
+					       const struct syscall_call *call)
+{
+	uint64_t hash = hash_u64((uint64_t)call->number + (call->arguments[0] << 10));
+	struct spelled_call *known = &printer->spelled[hash % SPELLED_CALLS];
+	struct buffer *out = &printer->out;
+	uint64_t differs = known->syscall != call->syscall || known->abi != call->abi;
+
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+		differs |= known->arguments[i] ^ call->arguments[i];
+	if (!differs) {
+		add_from_array(out, known->text, sizeof(known->text), known->length);
+		return;
+	}
+
+	size_t start = out->size;
+	add_request(printer, call, ENTRY_CALL);
+	if (out->failed || out->size - start > sizeof(known->text))
+		return;
+	known->syscall = call->syscall;
+	known->abi = call->abi;
+	known->length = (uint32_t)(out->size - start);
+	memcpy(known->arguments, call->arguments, sizeof(known->arguments));
+	memcpy(known->text, out->data + start, known->length);
+}
+
+static void add_call(struct trace_printer *printer, const struct tracer_entry *entry)
+{
+	const struct syscall_call *call = &entry->thread->call;
+	struct buffer *out = &printer->out;
+
+	add_request(printer, call, entry->kind);
 	if (entry->kind == ENTRY_CALL_BEGUN) {
 		ADD(out, "...");
 		return;
@@ -340,25 +375,45 @@ static void add_event(struct trace_printer *printer, const struct ordered_event 
 	buffer_char(out, ')');
 }
 
-static void add_thread(struct trace_printer *printer, const struct calling_thread *thread)
+static void make_label(struct trace_printer *printer, int32_t tid, const char *name)
 {
 	struct buffer *label = &printer->label;
 
-	if (UNLIKELY(!label->size || printer->label_tid != thread->base.task.tid ||
-		     memcmp(printer->label_name, thread->name, sizeof(thread->name)) != 0)) {
-		printer->label_tid = thread->base.task.tid;
-		memcpy(printer->label_name, thread->name, sizeof(thread->name));
-		label->size = 0;
-		if (printer->style->shows_comm) {
-			if (*thread->name)
-				buffer_printable_text(label, thread->name);
-			else
-				buffer_printf(label, ":%d", thread->base.task.tid);
-			buffer_char(label, '/');
-		}
-		buffer_printf(label, "%d ", thread->base.task.tid);
+	printer->label_tid = tid;
+	memcpy(printer->label_name, name, sizeof(printer->label_name));
+	label->size = 0;
+	if (printer->style->shows_comm) {
+		if (*name)
+			buffer_printable_text(label, name);
+		else
+			buffer_printf(label, ":%d", tid);
+		buffer_char(label, '/');
 	}
-	buffer_add(&printer->out, label->data, label->size);
+	buffer_printf(label, "%d ", tid);
+}
+
+static ALWAYS_INLINE void add_thread(struct trace_printer *printer, int32_t tid, const char *name)
+{
+	if (UNLIKELY(!printer->label.size || printer->label_tid != tid ||
+		     memcmp(printer->label_name, name, sizeof(printer->label_name)) != 0))
+		make_label(printer, tid, name);
+	buffer_add(&printer->out, printer->label.data, printer->label.size);
+}
+
+static ALWAYS_INLINE void add_cpu(struct trace_printer *printer, uint32_t cpu)
+{
+	if (!printer->style->shows_cpu || cpu == CPU_UNKNOWN)
+		return;
+	ADD(&printer->out, " [");
+	buffer_decimal(&printer->out, cpu, 3, '0');
+	buffer_char(&printer->out, ']');
+}
+
+static ALWAYS_INLINE void add_duration(struct buffer *out, uint64_t duration)
+{
+	ADD(out, " (");
+	add_milliseconds(out, duration, 6);
+	ADD(out, " ms): ");
 }
 
 static void add_head(struct trace_printer *printer, const struct tracer_entry *entry)
@@ -366,26 +421,18 @@ static void add_head(struct trace_printer *printer, const struct tracer_entry *e
 	const struct syscall_call *call = &entry->thread->call;
 	bool is_call = entry->kind <= ENTRY_CALL_UNFINISHED;
 	bool is_fault = !is_call && entry->kind != ENTRY_EVENT;
-	uint64_t base = printer->style->full_time ? 0 : printer->tracer->first_time;
 	struct buffer *out = &printer->out;
 
 	if (is_call && !call->has_arguments)
 		ADD(out, "         ?");
 	else
-		add_milliseconds(out, entry->time - base, 10);
-	if (printer->style->shows_cpu && tracer_entry_cpu(entry) != CPU_UNKNOWN) {
-		ADD(out, " [");
-		buffer_decimal(out, tracer_entry_cpu(entry), 3, '0');
-		buffer_char(out, ']');
-	}
-	if (is_fault || (is_call && call->has_arguments && call->has_result)) {
-		ADD(out, " (");
-		add_milliseconds(out, entry->duration, 6);
-		ADD(out, " ms): ");
-	} else {
+		add_milliseconds(out, trace_printer_time(printer, entry), 10);
+	add_cpu(printer, tracer_entry_cpu(entry));
+	if (is_fault || (is_call && call->has_arguments && call->has_result))
+		add_duration(out, entry->duration);
+	else
 		buffer_text(out, tracer_has_syscalls(printer->tracer) ? " (         ): " : " ");
-	}
-	add_thread(printer, entry->thread);
+	add_thread(printer, entry->thread->base.task.tid, entry->thread->name);
 }
 
 static MUST_USE struct error *add_stack(struct trace_printer *printer,
@@ -414,9 +461,25 @@ static MUST_USE struct error *add_stack(struct trace_printer *printer,
 	return NULL;
 }
 
-struct error *trace_printer_add_line(void *context, const struct tracer_entry *entry)
+void trace_printer_spell_call(struct trace_printer *printer, const struct call_line *line)
 {
-	struct trace_printer *printer = context;
+	struct buffer *out = &printer->out;
+
+	add_milliseconds(out, line->time, 10);
+	add_cpu(printer, line->cpu);
+	add_duration(out, line->duration);
+	add_thread(printer, line->tid, line->name);
+	if (line->has_texts || !line->call.syscall)
+		add_request(printer, &line->call, ENTRY_CALL);
+	else
+		add_repeated_request(printer, &line->call);
+	ADD(out, "= ");
+	add_result(out, &line->call);
+	buffer_char(out, '\n');
+}
+
+struct error *trace_printer_spell(struct trace_printer *printer, const struct tracer_entry *entry)
+{
 	size_t depth = trace_printer_depth(printer, entry->event);
 
 	add_head(printer, entry);
@@ -427,8 +490,14 @@ struct error *trace_printer_add_line(void *context, const struct tracer_entry *e
 	else
 		TRY(add_fault(printer, entry));
 	buffer_char(&printer->out, '\n');
-	if (depth)
-		TRY(add_stack(printer, entry->event, depth));
+	return depth ? add_stack(printer, entry->event, depth) : NULL;
+}
+
+struct error *trace_printer_add_line(void *context, const struct tracer_entry *entry)
+{
+	struct trace_printer *printer = context;
+
+	TRY(trace_printer_spell(printer, entry));
 	if (LIKELY(printer->out.size < BUFFER_FULL))
 		return NULL;
 	return buffer_write(&printer->out, printer->fd, printer->name);

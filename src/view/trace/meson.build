@@ -1,4 +1,5 @@
 sources += files(
+  'batches.c',
   'json.c',
   'lines.c',
   'printer.c',

@@ -14,6 +14,17 @@ struct trace_style {
 	bool by_format; /* a tracepoint's fields are shown as its format prints them */
 };
 
+/* "name(arguments)" and the blanks after it, of a call that has no texts. */
+struct spelled_call {
+	const struct syscall *syscall;
+	uint64_t arguments[SYSCALL_ARGUMENTS];
+	enum syscall_abi abi;
+	uint32_t length;
+	char text[128];
+};
+
+enum { SPELLED_CALLS = 64 };
+
 /* Set `style`, `fd` and `name`; the rest starts as zeros. */
 struct trace_printer {
 	const struct trace_style *style;
@@ -29,6 +40,8 @@ struct trace_printer {
 	struct buffer label;
 	int32_t label_tid;
 	char label_name[16];
+	/* A program's loops make the same calls again and again. */
+	struct spelled_call spelled[SPELLED_CALLS];
 };
 
 MUST_USE struct error *trace_printer_begin(struct trace_printer *printer,
@@ -37,6 +50,9 @@ MUST_USE struct error *trace_printer_begin(struct trace_printer *printer,
 /* A tracer's listeners, for a printer as their context. */
 MUST_USE struct error *trace_printer_add_line(void *context, const struct tracer_entry *entry);
 MUST_USE struct error *trace_printer_add_json(void *context, const struct tracer_entry *entry);
+/* As tracer_read with trace_printer_add_line, but all workers spell the lines. */
+MUST_USE struct error *trace_printer_read_lines(struct trace_printer *printer,
+						struct tracer *tracer, struct pipeline *pipeline);
 /* Writes what is held, and lets go of the names of code. */
 MUST_USE struct error *trace_printer_flush(struct trace_printer *printer);
 void trace_printer_release(struct trace_printer *printer);
@@ -46,6 +62,27 @@ void view_trace_summary(const struct call_summary *summary, const struct trace_s
 			struct buffer *out);
 void view_trace_end_json(const struct call_summary *summary, const struct trace_style *style,
 			 uint64_t lost, const struct notes *notes, struct buffer *out);
+
+/* A call that succeeded and has no stack, without what its thread's next one changes. */
+struct call_line {
+	struct syscall_call call;
+	uint64_t time, duration;
+	uint32_t cpu;
+	int32_t tid;
+	char name[16];
+	bool has_texts;
+};
+
+/* These add to `out`, and write nothing. The second needs only a printer's `style`. */
+MUST_USE struct error *trace_printer_spell(struct trace_printer *printer,
+					   const struct tracer_entry *entry);
+void trace_printer_spell_call(struct trace_printer *printer, const struct call_line *line);
+
+static inline uint64_t trace_printer_time(const struct trace_printer *printer,
+					  const struct tracer_entry *entry)
+{
+	return entry->time - (printer->style->full_time ? 0 : printer->tracer->first_time);
+}
 
 /* For both kinds of entry. */
 struct printed_frame {
