@@ -146,3 +146,37 @@ def test_messages_that_make_no_sense_are_passed_over(box):
     made.call(OPENAT, (-100, 16), -2, (BYTES, 1, b"longer than its sample", 0, 5000), (BYTES, 6, b"x"), (FILE, -1, b"x"), (99, 1, b"x"))
     call, = calls_in(made.shown(box, "--json"))
     assert (call["arguments"]["filename"], call["files"]) == ({"unread": "0x10"}, {})
+
+
+def add_reads(made, time, count):
+    for i in range(count):
+        made.enter(time + 2 * i, READ)
+        made.leave(time + 2 * i + 1, READ)
+
+
+def test_a_loss_is_foreseen_in_either_half_of_a_file(box):
+    for before, after in (0, 30_000), (30_000, 0):
+        made = Trace()
+        made.cpu = 1
+        add_reads(made, 10, before)
+        made.cpu = 0
+        made.enter(1_000_000, READ, 77_777)
+        made.cpu = 1
+        made.leave(1_900_000, READ)
+        made.cpu = 0
+        made.lost(1_950_000, 2)
+        add_reads(made, 2_000_000, after)
+        text = made.shown(box)
+        assert (box.path / "perf.data").stat().st_size > 4 << 20
+        assert re.search(r"\( +\): .* read\(fd: 77777\) += \?", text)
+
+
+def test_lines_keep_their_order_with_any_number_of_workers(box):
+    made = Trace()
+    calls = [(i % 3, i // 7 % 5 + 1, -9 if i % 11 == 0 else i) for i in range(3000)]
+    for i, (fd, count, result) in enumerate(calls):
+        made.enter(10 + 2 * i, READ, fd, 0, count)
+        made.leave(11 + 2 * i, READ, result)
+    for jobs in 1, 4:
+        shown = re.findall(r"read\(fd: (\d+), count: (\d+)\) += (-?\d+)", made.shown(box, "--jobs", jobs))
+        assert [tuple(map(int, call)) for call in shown] == [(fd, count, max(result, -1)) for fd, count, result in calls]
