@@ -22,7 +22,8 @@ static MUST_USE struct error *take_chunks(struct stack_mirror *mirror, struct cu
 
 		if (!bytes || slot >= SLOT_COUNT)
 			return damaged();
-		memcpy(mirror->slots + slot * CHUNK_SIZE, bytes, CHUNK_SIZE);
+		/* GCC makes this memcpy a `rep movsq`, which is slow on unaligned bytes. */
+		memmove(mirror->slots + slot * CHUNK_SIZE, bytes, CHUNK_SIZE);
 	}
 	return NULL;
 }

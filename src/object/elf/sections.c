@@ -20,13 +20,21 @@ static bool has_gnu_compression(const char *name)
 	return text_starts(name, ".zdebug_");
 }
 
+/* Unwinding looks for sections often, and the letter after the dot rules out most. */
+static bool start_alike(const char *a, const char *b)
+{
+	return a[0] == b[0] && (!a[0] || a[1] == b[1]);
+}
+
 size_t elf_file_find_section(const struct elf_file *file, const char *name)
 {
+	bool is_debug = text_starts(name, ".debug_");
+
 	for (size_t i = 1; i < file->section_count; i++) {
 		const char *own = file->sections[i].header.name;
 
-		if (text_equal(own, name) ||
-		    (name[0] == '.' && has_gnu_compression(own) && text_equal(own + 2, name + 1)))
+		if ((start_alike(own, name) && text_equal(own, name)) ||
+		    (is_debug && has_gnu_compression(own) && text_equal(own + 2, name + 1)))
 			return i;
 	}
 	return 0;

@@ -32,7 +32,8 @@ static MUST_USE struct error *send_round(struct collector *collector, bool snaps
 	struct round *round = rounds_blank(rounds);
 	TRY_ALLOC(round);
 
-	if (!*found)
+	bool is_first = !*found;
+	if (is_first)
 		off_cpu_marks_take(&collector->recorder->marks, &round->chunks[0]);
 
 	struct error *error =
@@ -43,7 +44,11 @@ static MUST_USE struct error *send_round(struct collector *collector, bool snaps
 	round->ends_file = ends_file;
 	collector->writer->rotations_due += ends_file;
 	*found = round->size || ends_file;
-	rounds_send(rounds, round);
+	/* One wakeup serves both rounds of a pair. */
+	if (is_first && *found)
+		rounds_queue(rounds, round);
+	else
+		rounds_send(rounds, round);
 	return error;
 }
 

@@ -4,7 +4,9 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "os/priority.h"
+#include "perfdata/sideband.h"
 #include "record/run/early_writer.h"
 #include "record/sideband/history.h"
 #include "record/sideband/synthesize.h"
@@ -118,6 +120,36 @@ static void prefetch_kernel_symbols(struct writer_thread *writer)
 		dsos_expect_kernel(writer->sideband.tracker.dsos);
 }
 
+/* Where processes come and go, files follow. A JIT's endless mappings and threads bring none. */
+static bool may_lead_to_file(const struct record *record)
+{
+	struct mmap_record mmap;
+	struct task_record task;
+	struct comm_record comm;
+
+	switch (record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return mmap_record_read(record, &mmap) && !text_equal(mmap.path, "//anon");
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		return task_record_read(record, &task) && task.pid == task.tid;
+	case RECORD_COMM:
+		return comm_record_read(record, &comm) && comm.exec;
+	default:
+		return false;
+	}
+}
+
+static bool heralds_files(const struct round *round)
+{
+	for (size_t i = 0; i < round->chunk_count; i++)
+		chunk_for_each(record, &round->chunks[i])
+			if (may_lead_to_file(&record))
+				return true;
+	return false;
+}
+
 /* With `next` in hand, all that the samples of `held` depend on is known. Either may be NULL. */
 static MUST_USE struct error *advance(struct writer_thread *writer, struct round *held,
 				      struct round *next)
@@ -129,7 +161,8 @@ static MUST_USE struct error *advance(struct writer_thread *writer, struct round
 	TRY(sideband_tracker_take_round(sideband, next ? next->chunks : NULL,
 					next ? next->chunk_count : 0));
 	if (next && sideband->arrivals != arrivals) {
-		writer->saw_sideband = true;
+		if (heralds_files(next))
+			writer->saw_sideband = true;
 		TRY(runtimes_follow(writer->runtimes, next->chunks, next->chunk_count));
 	}
 	if ((sideband_tracker_poll(sideband, !next) || sideband->applied.size) && writer->rotates)

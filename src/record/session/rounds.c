@@ -61,16 +61,19 @@ bool rounds_are_full(struct rounds *rounds)
 	return rounds->backlog > LARGEST_BACKLOG;
 }
 
-void rounds_send(struct rounds *rounds, struct round *round)
+void rounds_queue(struct rounds *rounds, struct round *round)
 {
-	pthread_mutex_lock(&rounds->lock);
-
+	HOLD_LOCK(&rounds->lock);
 	assert(!rounds->closed && !round->next);
 	*(rounds->first ? &rounds->last->next : &rounds->first) = round;
 	rounds->last = round;
 	round->memory = memory_of(round);
 	rounds->backlog += round->memory;
-	pthread_mutex_unlock(&rounds->lock);
+}
+
+void rounds_send(struct rounds *rounds, struct round *round)
+{
+	rounds_queue(rounds, round);
 	pthread_cond_signal(&rounds->changed);
 }
 

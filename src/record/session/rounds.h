@@ -73,6 +73,8 @@ struct round *rounds_blank(struct rounds *rounds);
 /* Whether the backlog is at its limit. Leave the rings then: the kernel counts what they drop. */
 bool rounds_are_full(struct rounds *rounds);
 void rounds_send(struct rounds *rounds, struct round *round);
+/* Sends it without waking the receiver: rounds_send or rounds_close must follow. */
+void rounds_queue(struct rounds *rounds, struct round *round);
 void rounds_close(struct rounds *rounds);
 /* Waits for the next. NULL once they are closed and all received. */
 struct round *rounds_receive(struct rounds *rounds);

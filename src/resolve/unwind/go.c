@@ -35,7 +35,7 @@ static enum record_state x86_record_state(const struct elf_file *file, uint64_t 
 static bool find_frame(const struct frame_layout *layout, struct dso *dso,
 		       const struct elf_file *file, uint64_t address, struct go_frame *out)
 {
-	const struct go_table *table = go_built(file) ? dso_go_table(dso) : NULL;
+	const struct go_table *table = dso_go_table(dso);
 
 	if (!table || !go_function_at(table, address, &out->function) ||
 	    code_is_signal_return(layout, file, address))
