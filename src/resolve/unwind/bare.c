@@ -95,12 +95,14 @@ static bool hides_java_frames(const struct unwind_walk *walk, uint64_t sp, uint6
 {
 	uint64_t word = walk->layout->word_size, value;
 
+	if (!is_record_of_hotspot(walk, fp))
+		return false;
 	for (uint64_t slot = sp; slot + word < fp && walk_read(walk, slot, &value); slot += word)
 		if (value == fp && walk_read(walk, slot + word, &value) &&
 		    is_generated(walk, value) &&
 		    value - walk_address(walk) + JAVA_INTERPRETER_BYTES >
 			    2 * JAVA_INTERPRETER_BYTES)
-			return is_record_of_hotspot(walk, fp);
+			return true;
 	return false;
 }
 

@@ -128,8 +128,10 @@ const struct frame_shape *rules_shape(struct unwind_rules *rules, const struct m
 	uint64_t offset = address - mapping->bias, link_address;
 	struct cached_shape *slot = &rules->shapes[rules_hash(dso, offset) % CACHED_SHAPES];
 
+	if (mapping->generated)
+		return NULL;
 	if (slot->dso != dso || slot->offset != offset || slot->is_return != is_return) {
-		struct elf_file *file = mapping->generated ? NULL : usable_file(rules->layout, dso);
+		struct elf_file *file = usable_file(rules->layout, dso);
 
 		if (!file || !elf_file_address_of(file, offset, &link_address))
 			return NULL;

@@ -78,7 +78,8 @@ static inline const struct unwind_rule *rules_find(struct unwind_rules *rules,
 	uint64_t offset = address - mapping->bias;
 	struct unwind_rule *slot = &rules->rules[rules_hash(mapping->dso, offset) % CACHED_RULES];
 
-	if (LIKELY(slot->dso == mapping->dso && slot->offset == offset))
+	/* Generated code is never kept, so its slot need not be fetched from memory. */
+	if (LIKELY(!mapping->generated && slot->dso == mapping->dso && slot->offset == offset))
 		return slot;
 	return rules_learn(rules, mapping, address, slot);
 }
