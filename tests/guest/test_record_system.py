@@ -105,3 +105,19 @@ def test_cycles_on_arm64(box, guest):
     assert abs(totals["instructions"] - 2e7) < 2e5 and abs(totals["cycles"] - 2e7) < 2e5
     found = stacks(box, "-i", "stacks.data")
     assert sum(stack[:4] == ["hot", "middle", "outer", "main"] for stack in found) > 0.8 * len(found) > 30
+
+
+def test_of_all_the_jvms_only_the_sampled_are_asked(box, guest):
+    """Neither stand-in can answer, so a note tells of each request."""
+    (box.path / "empty.c").write_text("int unused;\n")
+    box.build("libjvm.so", "empty.c", "-shared")
+    guest("""
+        LD_PRELOAD=$PWD/libjvm.so sleep 600 & idle=$!
+        LD_PRELOAD=$PWD/libjvm.so sh -c 'while :; do :; done' & busy=$!
+        until grep -q nanosleep /proc/$idle/wchan && grep -q libjvm /proc/$busy/maps; do sleep 0.1; done
+        tacho record -a -e cpu-clock -F 250 --no-symbols sleep 1 2>log
+        echo $busy >busy
+        kill $idle $busy
+    """)
+    asked = re.findall(r"the JVM (\d+) did not give", (box.path / "log").read_text())
+    assert asked == (box.path / "busy").read_text().split()

@@ -160,11 +160,12 @@ static MUST_USE struct error *advance(struct writer_thread *writer, struct round
 	TRY(arguments_take_round(&writer->arguments, next));
 	TRY(sideband_tracker_take_round(sideband, next ? next->chunks : NULL,
 					next ? next->chunk_count : 0));
-	if (next && sideband->arrivals != arrivals) {
-		if (heralds_files(next))
-			writer->saw_sideband = true;
+
+	bool has_sideband = next && sideband->arrivals != arrivals;
+	if (has_sideband && heralds_files(next))
+		writer->saw_sideband = true;
+	if (has_sideband || (next && runtimes_need_samples(writer->runtimes)))
 		TRY(runtimes_follow(writer->runtimes, next->chunks, next->chunk_count));
-	}
 	if ((sideband_tracker_poll(sideband, !next) || sideband->applied.size) && writer->rotates)
 		TRY(embed_thread_hand_over(&writer->embedder, &sideband->applied, NULL));
 	if (!held)

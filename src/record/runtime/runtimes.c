@@ -134,14 +134,59 @@ static MUST_USE struct error *meet_jvm(struct runtimes *runtimes, int32_t pid)
 	return runtimes->asker.running ? NULL : thread_spawn(&runtimes->asker, run_asker, runtimes);
 }
 
+/*
+ * Asking disturbs a JVM, and most of a machine's may never be sampled. But a sleeper's sample is
+ * made up elsewhere, and a snapshot's may come after its JVM has gone.
+ */
+static bool awaits_samples(const struct session *session)
+{
+	return session->target.kind == TARGET_CPUS && !session->settings->sampling.off_cpu &&
+	       !session->settings->overwrite;
+}
+
+static MUST_USE struct error *see_jvm(struct runtimes *runtimes, int32_t pid)
+{
+	if (!awaits_samples(runtimes->session))
+		return meet_jvm(runtimes, pid);
+	TRY_ALLOC(map_put(&runtimes->unsampled, MAP_KEY((uint32_t)pid), true));
+	return NULL;
+}
+
+/* Returns whether the process was a JVM that awaited a sample. */
+static bool take_unsampled(struct runtimes *runtimes, int32_t pid)
+{
+	bool *awaits = map_find(&runtimes->unsampled, MAP_KEY((uint32_t)pid));
+
+	if (!awaits || !*awaits)
+		return false;
+	*awaits = false;
+	return true;
+}
+
+/* Every event's samples begin with the same fields. */
+static MUST_USE struct error *follow_sample(struct runtimes *runtimes, const struct record *record)
+{
+	const struct session *session = runtimes->session;
+	struct cursor body = record->body;
+
+	cursor_skip(&body, session->layouts.items[session->plan.sideband_event].tid);
+
+	int32_t pid = (int32_t)cursor_u32(&body);
+	return take_unsampled(runtimes, pid) ? meet_jvm(runtimes, pid) : NULL;
+}
+
 static MUST_USE struct error *follow(struct runtimes *runtimes, const struct record *record)
 {
 	struct mmap_record mmap;
 	struct task_record task;
 
+	if (record->type == RECORD_SAMPLE)
+		return runtimes_need_samples(runtimes) ? follow_sample(runtimes, record) : NULL;
+	if (record->type == RECORD_EXIT && task_record_read(record, &task) && task.pid == task.tid)
+		take_unsampled(runtimes, task.pid);
 	if (record->type == RECORD_MMAP2 && mmap_record_read(record, &mmap) && mmap.executable &&
 	    mmap.pid > 0 && strstr(mmap.path, "/libjvm.so"))
-		return meet_jvm(runtimes, mmap.pid);
+		return see_jvm(runtimes, mmap.pid);
 	if (record->type == RECORD_FORK && task_record_read(record, &task) &&
 	    (runtimes->session->target.kind == TARGET_COMMAND ||
 	     was_launched(runtimes, task.parent_pid)))
@@ -223,5 +268,6 @@ void runtimes_release(struct runtimes *runtimes)
 	vec_release(&runtimes->jvms);
 	vec_release(&runtimes->met);
 	keyset_release(&runtimes->launched);
+	map_release(&runtimes->unsampled);
 	launch_release(&runtimes->launch);
 }

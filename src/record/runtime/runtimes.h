@@ -30,6 +30,7 @@ struct runtimes {
 	struct launch launch;
 	int64_t began_at;
 	struct keyset launched; /* the pids of a command that writes maps, and of its descendants */
+	MAP(bool) unsampled; /* by pid: true for a JVM that is left alone until its first sample */
 
 	struct thread_handle asker;
 	pthread_mutex_t lock; /* for the next three */
@@ -44,9 +45,14 @@ MUST_USE struct error *runtimes_init(struct runtimes *runtimes, const struct ses
 				     struct workload_setup *setup, struct notes *notes);
 /* Takes note of a process that runs the command. A pid of 0 is passed over. */
 MUST_USE struct error *runtimes_adopt(struct runtimes *runtimes, int32_t pid);
-/* Looks through buffers of records for their sideband. */
+/* Looks through buffers of records for their sideband, and for samples of JVMs. */
 MUST_USE struct error *runtimes_follow(struct runtimes *runtimes, const struct buffer *chunks,
 				       size_t count);
+/* If not, buffers without sideband need not be looked through. */
+static inline bool runtimes_need_samples(const struct runtimes *runtimes)
+{
+	return runtimes->unsampled.count;
+}
 /* Asks for the last time, after the last record. The notes tell of JVMs that gave no names. */
 void runtimes_finish(struct runtimes *runtimes, struct notes *notes);
 /* A JVM that has been told to end writes its map anew: waits a moment for that. */
