@@ -1,5 +1,8 @@
 #include "stream/order.h"
 
+#include "base/pages.h"
+#include "base/sort.h"
+
 void order_exchange(struct record_refs *a, struct record_refs *b)
 {
 	struct record_refs former = *a;
@@ -74,6 +77,25 @@ bool order_take_until(struct record_refs *held, uint64_t time, struct record_ref
 		else if (!vec_push(&held->list, *ref))
 			return false;
 	}
+	out->list.count = taken;
+	return true;
+}
+
+bool order_cut_at(struct record_refs *held, uint64_t time, struct record_refs *out)
+{
+	const size_t size = sizeof(struct record_ref);
+	size_t taken = count_up_to(held->list.items, held->list.count, size, time),
+	       rest = held->list.count - taken;
+
+	order_exchange(held, out);
+	held->list.count = 0;
+	if (!rest)
+		return true;
+	if (!vec_reserve(&held->list, rest))
+		return false;
+	pages_prepare(held->list.items, rest * size);
+	memcpy(held->list.items, out->list.items + taken, rest * size);
+	held->list.count = rest;
 	out->list.count = taken;
 	return true;
 }

@@ -1,5 +1,6 @@
 #include "stream/stream.h"
 
+#include "base/pages.h"
 #include "stream/copies.h"
 #include "stream/event_names.h"
 #include "stream/links.h"
@@ -37,6 +38,7 @@ struct stream {
 	uint64_t passed_time; /* windows have taken all up to this time */
 	uint64_t abandoned_time; /* samples before this wait no longer for their chains */
 	uint64_t bytes, bytes_at_window, sample_bytes;
+	bool shuffled; /* some record so far came after a later one, or is a copy */
 	bool holds_switches; /* the first items, in case parallelism is to be counted */
 	bool overdue; /* the window is to end here, however small it is */
 	bool ended;
@@ -110,8 +112,21 @@ static struct sample locate(const struct stream *stream, const struct record *re
 	return where;
 }
 
-static inline MUST_USE struct error *hold(struct stream *stream, const struct framed_record *framed,
-					  uint64_t time, struct record_refs *held)
+/* Few rounds make long lists, whose pages cost less by the batch than by the fault. */
+enum { REFS_PER_BATCH = 16384 };
+
+static MUST_USE bool prepare_batch(struct record_refs *held)
+{
+	if (!vec_reserve(&held->list, REFS_PER_BATCH))
+		return false;
+	pages_prepare(held->list.items + held->list.count,
+		      REFS_PER_BATCH * sizeof(struct record_ref));
+	return true;
+}
+
+static ALWAYS_INLINE MUST_USE struct error *hold(struct stream *stream,
+						 const struct framed_record *framed, uint64_t time,
+						 struct record_refs *held)
 {
 	struct record_ref ref = { time, framed->at };
 
@@ -119,12 +134,16 @@ static inline MUST_USE struct error *hold(struct stream *stream, const struct fr
 		ref.time = stream->safe_time = stream->counts.total;
 	else if (UNLIKELY(time < stream->passed_time) && time)
 		stream->counts.late++;
+	stream->shuffled |= ref.time < stream->newest;
 	stream->newest = MAX(stream->newest, ref.time);
 	if (UNLIKELY(!reader_is_lasting(&stream->reader))) {
+		stream->shuffled = true;
 		ref.at = copies_keep(&stream->copies, framed->at, framed->size, ref.time);
 		TRY_ALLOC(ref.at);
 	}
 	TRY_ALLOC(vec_push(&held->list, ref));
+	if (UNLIKELY(held->list.count % REFS_PER_BATCH == 0))
+		TRY_ALLOC(prepare_batch(held));
 	return NULL;
 }
 
@@ -382,9 +401,11 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 		 held_bytes(stream) <= HELD_BYTES_LIMIT);
 
 	TRY_ALLOC(order_take_until(&stream->changes, time, &window->changes) &&
-		  order_take_until(&stream->items, time, &window->items));
-	TRY_ALLOC(order_by_time(&window->changes, &stream->spare));
-	if (stream->options.ordered || linked || counts || may_hold_waits(stream))
+		  order_by_time(&window->changes, &stream->spare));
+	TRY_ALLOC(stream->shuffled ? order_take_until(&stream->items, time, &window->items)
+				   : order_cut_at(&stream->items, time, &window->items));
+	if (stream->shuffled &&
+	    (stream->options.ordered || linked || counts || may_hold_waits(stream)))
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
 	window->last = stream->ended;
 	if (may_hold_waits(stream))
@@ -407,8 +428,12 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 void stream_forget(const struct stream *stream, const struct record_ref *items, size_t count)
 {
 	uintptr_t first = UINTPTR_MAX, last = 0;
+	/* Of items that still stand as they do in one file, the first and the last tell enough. */
+	bool as_stored =
+		!stream->shuffled && !stream->reader.several_files && !may_hold_waits(stream);
+	size_t step = as_stored && count > 1 ? count - 1 : 1;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i += step) {
 		first = MIN(first, (uintptr_t)items[i].at);
 		last = MAX(last, (uintptr_t)items[i].at);
 	}

@@ -42,6 +42,31 @@ TEST(later_records_are_held_back)
 	vec_release(&out.list);
 }
 
+TEST(records_in_order_are_cut_after_the_last_of_a_time)
+{
+	static const uint64_t times[] = { 1, 5, 5, 8, 9 };
+	static const struct {
+		uint64_t time;
+		size_t taken, held;
+	} cuts[] = {
+		{ 0, 0, 5 }, { 5, 3, 2 }, { 8, 1, 1 }, { UINT64_MAX, 1, 0 }, { UINT64_MAX, 0, 0 }
+	};
+	struct record_refs held = { 0 }, out = { 0 };
+	const uint64_t *next = times;
+
+	for (size_t i = 0; i < COUNT_OF(times); i++)
+		assert_true(vec_push(&held.list, (struct record_ref){ .time = times[i] }));
+	for (size_t i = 0; i < COUNT_OF(cuts); i++) {
+		assert_true(order_cut_at(&held, cuts[i].time, &out));
+		assert_int_equal(out.list.count, cuts[i].taken);
+		assert_int_equal(held.list.count, cuts[i].held);
+		vec_for_each(ref, &out.list)
+			assert_int_equal(ref->time, *next++);
+	}
+	vec_release(&held.list);
+	vec_release(&out.list);
+}
+
 TEST(a_copy_outlives_its_window_by_one)
 {
 	static const uint8_t record[] = "record";
@@ -63,4 +88,5 @@ TEST(a_copy_outlives_its_window_by_one)
 
 RUN_TESTS(cmocka_unit_test(records_of_equal_time_keep_their_order),
 	  cmocka_unit_test(later_records_are_held_back),
+	  cmocka_unit_test(records_in_order_are_cut_after_the_last_of_a_time),
 	  cmocka_unit_test(a_copy_outlives_its_window_by_one))
