@@ -54,11 +54,17 @@ static MUST_USE struct error *introduce(struct sched_timeline *timeline,
 	return NULL;
 }
 
+static inline struct sched_recent *recent_of(struct sched_timeline *timeline, int32_t tid)
+{
+	return &timeline->recent[(uint32_t)tid % SCHED_RECENT_THREADS];
+}
+
 static MUST_USE struct error *begin_thread(struct sched_timeline *timeline, int32_t tid,
 					   const struct ordered_event *event,
 					   const struct trace_field *mention,
 					   struct sched_thread **out)
 {
+	recent_of(timeline, tid)->tid = 0;
 	TRY_ALLOC(*out = thread_table_begin(&timeline->tracker.threads,
 					    (struct task_id){ tid, tid }));
 	return introduce(timeline, *out, event, mention);
@@ -75,10 +81,19 @@ find_thread(struct sched_timeline *timeline, uint64_t id, const struct ordered_e
 		*out = &timeline->cpus.items[event->thread.cpu].idle;
 		return NULL;
 	}
-	*out = thread_table_find(&timeline->tracker.threads, tid);
-	return LIKELY(*out && !(*out)->base.ended)
-		       ? NULL
-		       : begin_thread(timeline, tid, event, mention, out);
+
+	struct sched_recent *recent = recent_of(timeline, tid);
+	if (UNLIKELY(recent->tid != tid)) {
+		const struct sched_thread *known =
+			thread_table_find(&timeline->tracker.threads, tid);
+
+		if (!known)
+			return begin_thread(timeline, tid, event, mention, out);
+		*recent = (struct sched_recent){ tid, known->number };
+	}
+	*out = sched_thread_numbered(timeline, recent->number);
+	return LIKELY(!(*out)->base.ended) ? NULL
+					   : begin_thread(timeline, tid, event, mention, out);
 }
 
 static inline struct sched_thread *find_again(struct sched_timeline *timeline, uint32_t number,

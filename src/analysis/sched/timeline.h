@@ -56,6 +56,14 @@ struct sched_cpu {
 	uint64_t last_switch; /* 0 before the first */
 };
 
+/* A thread that was looked up lately. No thread has the id 0. */
+struct sched_recent {
+	int32_t tid;
+	uint32_t number;
+};
+
+enum { SCHED_RECENT_THREADS = 256 };
+
 /* The user sets the members above the blank line. */
 struct sched_timeline {
 	void *context;
@@ -68,6 +76,7 @@ struct sched_timeline {
 	struct sched_events events;
 	struct sched_stacks stacks;
 	struct span_tracker tracker; /* of struct sched_thread */
+	struct sched_recent recent[SCHED_RECENT_THREADS]; /* by the low bits of the id */
 	VEC(struct sched_cpu) cpus;
 	struct textset names;
 	MAP(int32_t) tid_of_local; /* where the recorder was in a pid namespace */
