@@ -9,7 +9,8 @@ const struct table_unit table_microseconds = {
 	.suffix = "us", .divisor = NS_PER_US, .decimals = 2, .json_decimals = 1
 };
 
-static struct table_value read_field(const struct table_column *column, const void *row)
+static ALWAYS_INLINE struct table_value read_field(const struct table_column *column,
+						   const void *row)
 {
 	const void *field = (const char *)row + column->argument;
 
@@ -30,8 +31,8 @@ static struct table_value read_field(const struct table_column *column, const vo
 }
 
 /* Without a row, the cell is the title. */
-static inline struct table_value value_of(const struct table_column *column,
-					  const struct table_cell *cell)
+static ALWAYS_INLINE struct table_value value_of(const struct table_column *column,
+						 const struct table_cell *cell)
 {
 	if (!cell->row)
 		return TABLE_VALUE(TEXT, .text = column->title);
@@ -62,8 +63,8 @@ static void add_member(struct json *json, const struct table_column *column,
 		json_bool(json, column->name, value.count);
 }
 
-static void add_number(const struct table *table, const struct table_unit *unit,
-		       struct table_value value)
+static ALWAYS_INLINE void add_number(const struct table *table, const struct table_unit *unit,
+				     struct table_value value)
 {
 	double real = value.kind == TABLE_REAL	   ? value.real
 		      : value.kind == TABLE_SIGNED ? (double)value.integer
@@ -160,7 +161,7 @@ static inline void add_gap(struct buffer *out, const char *gap)
 	out->size += gap[1] ? 2 : 1;
 }
 
-size_t table_add_cells(const struct table *table, const void *row)
+static ALWAYS_INLINE size_t add_cells(const struct table *table, const void *row)
 {
 	struct buffer *out = table->out;
 	size_t end = out->size, shown = 0;
@@ -184,6 +185,21 @@ size_t table_add_cells(const struct table *table, const void *row)
 			escape_separator(out, start, table->separator, table->escape);
 	}
 	return table->json || table->separator ? out->size : end;
+}
+
+size_t table_add_cells(const struct table *table, const void *row)
+{
+	if (!row || table->json || table->separator || table->colored)
+		return add_cells(table, row);
+
+	/* Listings have millions of plain rows. With this copy, the compiler drops the other
+	 * styles. */
+	const struct table plain = { .out = table->out,
+				     .columns = table->columns,
+				     .column_count = table->column_count,
+				     .context = table->context,
+				     .gap = table->gap ?: " " };
+	return add_cells(&plain, row);
 }
 
 void table_begin_row(const struct table *table)
