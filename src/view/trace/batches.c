@@ -35,8 +35,22 @@ static void batches_release(struct batches *batches)
 	free(batches->of_worker);
 }
 
+/* Field by field: a copy of the whole would wait for the narrow stores that have just made it. */
+static inline void copy_numbers(struct syscall_call *to, const struct syscall_call *call)
+{
+	to->syscall = call->syscall;
+	to->number = (int32_t)call->number;
+	to->result = call->result;
+	memcpy(to->arguments, call->arguments, sizeof(to->arguments));
+	memset(to->texts, 0, sizeof(to->texts));
+	to->abi = call->abi;
+	to->has_arguments = to->has_result = true;
+	to->swapped = call->swapped;
+}
+
 /* The thread's next call overwrites those that it has lent. */
-static MUST_USE struct error *copy_texts(struct syscall_call *call, struct arena *arena)
+static MUST_USE struct error *copy_texts(struct syscall_call *to, const struct syscall_call *call,
+					 struct arena *arena)
 {
 	for (size_t i = 0; i < COUNT_OF(call->texts); i++) {
 		const struct call_text *text = call->texts[i];
@@ -50,7 +64,7 @@ static MUST_USE struct error *copy_texts(struct syscall_call *call, struct arena
 							      text->bytes.size),
 					       .size = text->bytes.size };
 		copy->is_cut = text->is_cut;
-		call->texts[i] = copy;
+		to->texts[i] = copy;
 	}
 	return NULL;
 }
@@ -80,14 +94,14 @@ static MUST_USE struct error *take_entry(void *context, const struct tracer_entr
 	struct call_line *line = &put_off->line;
 
 	put_off->after = batch->spelled_in_turn.size;
-	line->call = thread->call;
+	copy_numbers(&line->call, &thread->call);
 	line->time = trace_printer_time(printer, entry);
 	line->duration = entry->duration;
 	line->cpu = tracer_entry_cpu(entry);
 	line->tid = thread->base.task.tid;
 	memcpy(line->name, thread->name, sizeof(line->name));
 	line->has_texts = thread->texts;
-	return line->has_texts ? copy_texts(&line->call, &batch->texts) : NULL;
+	return line->has_texts ? copy_texts(&line->call, &thread->call, &batch->texts) : NULL;
 }
 
 static inline void catch_up(struct batch *batch, size_t *done, size_t end)
@@ -122,7 +136,9 @@ struct error *trace_printer_read_lines(struct trace_printer *printer, struct tra
 {
 	const struct pool *pool = pipeline_pool(pipeline);
 	SCOPED(batches) batches = { .printer = printer };
-	struct slice_output output = { &batches, spell_batch, write_batch };
+	struct slice_output output = { .context = &batches,
+				       .spell = spell_batch,
+				       .write = write_batch };
 
 	TRY_ALLOC(batches.of_worker = pool_worker_array(pool, sizeof(*batches.of_worker)));
 	batches.workers = pool_workers(pool);
