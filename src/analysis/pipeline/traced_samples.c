@@ -30,7 +30,7 @@ static bool find_event(const struct recording *recording, uint64_t id, uint64_t 
 	const struct recorded_event *event = &recording->events.items[*index];
 	if (event->layout.type != type || event->attr.type != EVENT_TYPE_TRACEPOINT)
 		return false;
-	*out = (struct recent_event){ id, event->shown_as, true };
+	*out = (struct recent_event){ .id = id, .shown_as = event->shown_as, .is_known = true };
 	return true;
 }
 
