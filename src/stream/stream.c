@@ -6,6 +6,7 @@
 #include "stream/links.h"
 #include "stream/order.h"
 #include "stream/parallelism.h"
+#include "stream/read_ahead.h"
 #include "stream/waits.h"
 
 #define WINDOW_BYTES (3 * MIB)
@@ -18,6 +19,8 @@
 /* A pipe's writer may be live and slow. Its records are passed on after this much of their time. */
 #define PIPE_PATIENCE (100 * NS_PER_MS)
 
+enum window_stage { WINDOW_NOT_BEGUN, WINDOW_SCANNING, WINDOW_SCANNED, WINDOW_MADE };
+
 struct stream {
 	struct reader reader;
 	struct stream_options options;
@@ -29,6 +32,9 @@ struct stream {
 	struct parallelism parallelism;
 	struct window windows[2];
 	uint64_t window_count;
+	enum window_stage stage; /* of the next window */
+	uint64_t window_end; /* its time, once it is scanned */
+	struct error *error_ahead;
 
 	bool described; /* the first sample has come: the events are fixed */
 	bool timed; /* every kernel record has a time */
@@ -380,25 +386,44 @@ static void keep_only_samples(struct stream *stream)
 	stream->items.list.count = kept;
 }
 
-struct error *stream_next(struct stream *stream, const struct window **out)
+static struct window *newest_window(struct stream *stream)
 {
-	struct window *window =
-		&stream->windows[++stream->window_count % COUNT_OF(stream->windows)];
-	bool linked = links_wanted(&stream->links);
-	bool counts = stream->parallelism.recording, all_records = stream->options.all_records;
-	uint64_t time;
+	return &stream->windows[stream->window_count % COUNT_OF(stream->windows)];
+}
 
-	if (stream->holds_switches && !counts)
+static void begin_window(struct stream *stream)
+{
+	stream->window_count++;
+	if (stream->holds_switches && !stream->parallelism.recording)
 		keep_only_samples(stream);
 	stream->holds_switches = false;
-	recycle(stream, window);
+	recycle(stream, newest_window(stream));
 	stream->ended &= !stream->reader.feed;
-	do {
+	stream->stage = WINDOW_SCANNING;
+}
+
+/* Until the window has an end, or `stop` bytes of the recording have been read. */
+static MUST_USE struct error *find_window_end(struct stream *stream, uint64_t stop)
+{
+	if (stream->stage == WINDOW_NOT_BEGUN)
+		begin_window(stream);
+	while (stream->stage == WINDOW_SCANNING && stream->bytes < stop) {
 		TRY(scan_window(stream));
 		reader_release_behind(&stream->reader, MAPPED_BYTES);
-		time = reachable_time(stream);
-	} while (time <= stream->passed_time && !stream->ended &&
-		 held_bytes(stream) <= HELD_BYTES_LIMIT);
+		stream->window_end = reachable_time(stream);
+		if (stream->window_end > stream->passed_time || stream->ended ||
+		    held_bytes(stream) > HELD_BYTES_LIMIT)
+			stream->stage = WINDOW_SCANNED;
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *make_window(struct stream *stream)
+{
+	struct window *window = newest_window(stream);
+	bool linked = links_wanted(&stream->links);
+	bool counts = stream->parallelism.recording, all_records = stream->options.all_records;
+	uint64_t time = stream->window_end;
 
 	TRY_ALLOC(order_take_until(&stream->changes, time, &window->changes) &&
 		  order_by_time(&window->changes, &stream->spare));
@@ -421,7 +446,27 @@ struct error *stream_next(struct stream *stream, const struct window **out)
 	window->item_bytes =
 		MAX(stream->sample_bytes / MAX(stream->counts.of_type[RECORD_SAMPLE], 1),
 		    RECORD_HEADER_SIZE);
-	*out = window;
+	stream->stage = WINDOW_MADE;
+	return NULL;
+}
+
+void stream_read_ahead(struct stream *stream, uint64_t bytes)
+{
+	if (!stream->reader.files.count || stream->error_ahead)
+		return;
+	stream->error_ahead = stream->stage == WINDOW_SCANNED
+				      ? make_window(stream)
+				      : find_window_end(stream, stream->bytes + bytes);
+}
+
+struct error *stream_next(struct stream *stream, const struct window **out)
+{
+	TRY(TAKE(stream->error_ahead));
+	TRY(find_window_end(stream, UINT64_MAX));
+	if (stream->stage == WINDOW_SCANNED)
+		TRY(make_window(stream));
+	stream->stage = WINDOW_NOT_BEGUN;
+	*out = newest_window(stream);
 	return NULL;
 }
 
@@ -479,6 +524,7 @@ void stream_free(struct stream *stream)
 	waits_release(&stream->waits);
 	parallelism_release(&stream->parallelism);
 	reader_release(&stream->reader);
+	error_free(stream->error_ahead);
 	free(stream);
 }
 

@@ -10,6 +10,7 @@
 #include "perfdata/hybrid.h"
 #include "resolve/dso/tracker.h"
 #include "stream/parallelism.h"
+#include "stream/read_ahead.h"
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
 #define SLICE_BYTES (64 * KIB)
@@ -45,6 +46,7 @@ struct window_job {
 	pthread_cond_t turn_passed;
 	_Atomic size_t turns[TURN_KINDS];
 	_Atomic bool failed;
+	struct record_ref extent[2]; /* the items at the lowest and the highest address */
 };
 
 static void wait_for_turn(struct window_job *job, enum turn_kind kind, size_t slice)
@@ -90,17 +92,54 @@ static MUST_USE struct error *finish_in_turn(struct window_job *job, size_t slic
 			 error ?: output->spell(output->context, worker));
 }
 
+static inline const uint8_t *lower(const uint8_t *a, const uint8_t *b)
+{
+	return (uintptr_t)a < (uintptr_t)b ? a : b;
+}
+
+static inline const uint8_t *higher(const uint8_t *a, const uint8_t *b)
+{
+	return (uintptr_t)a > (uintptr_t)b ? a : b;
+}
+
+/* Slice by slice, the items are in the cache, and no other worker waits for this. */
+static void widen_extent(struct window_job *job, const struct record_ref *items, size_t count)
+{
+	const uint8_t *lowest = items[0].at, *highest = lowest;
+
+	for (size_t i = 1; i < count; i++) {
+		lowest = lower(lowest, items[i].at);
+		highest = higher(highest, items[i].at);
+	}
+	pthread_mutex_lock(&job->lock);
+	job->extent[0].at = lower(job->extent[0].at, lowest);
+	job->extent[1].at = higher(job->extent[1].at, highest);
+	pthread_mutex_unlock(&job->lock);
+}
+
+static MUST_USE struct error *read_ahead(const struct window_job *job)
+{
+	if (job->next)
+		return stream_next(job->pipeline->stream, job->next);
+	/* Scanning is several times quicker than visiting in turns. */
+	if (!job->window->last && job->visitor->slice_done)
+		stream_read_ahead(job->pipeline->stream, 2 * BATCH_BYTES);
+	return NULL;
+}
+
 static MUST_USE struct error *run_item(void *context, size_t item, unsigned worker)
 {
 	struct window_job *job = context;
 
 	if (!item)
-		return job->next ? stream_next(job->pipeline->stream, job->next) : NULL;
+		return read_ahead(job);
 
-	size_t first = job->first + (item - 1) * job->slice_size;
-	struct error *error =
-		worker_visit_slice(&job->pipeline->workers[worker], job->visitor, job->window,
-				   first, MIN(job->slice_size, job->end - first));
+	size_t first = job->first + (item - 1) * job->slice_size,
+	       count = MIN(job->slice_size, job->end - first);
+	struct error *error = worker_visit_slice(&job->pipeline->workers[worker], job->visitor,
+						 job->window, first, count);
+
+	widen_extent(job, job->window->items.list.items + first, count);
 	return job->visitor->slice_done ? finish_in_turn(job, item - 1, worker, error) : error;
 }
 
@@ -123,13 +162,14 @@ static MUST_USE struct error *visit_window(struct pipeline *pipeline, const stru
 			.turn_passed = PTHREAD_COND_INITIALIZER,
 		};
 
+		if (job.end > first)
+			job.extent[0] = job.extent[1] = window->items.list.items[first];
 		job.next = job.end == count && !window->last ? next : NULL;
 		TRY(pool_run(pipeline->pool,
 			     1 + (job.end - first + job.slice_size - 1) / job.slice_size, run_item,
 			     &job));
 		if (job.end > first)
-			stream_forget(pipeline->stream, window->items.list.items + first,
-				      job.end - first);
+			stream_forget(pipeline->stream, job.extent, COUNT_OF(job.extent));
 		pipeline->visited += job.end - first;
 		progress_advance(pipeline->options->progress,
 				 stream_share_of(pipeline->stream, pipeline->visited));
