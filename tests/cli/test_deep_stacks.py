@@ -91,11 +91,21 @@ def test_waits_have_whole_stacks(box, bpf):
     assert all(wholeness(box, "asleep", 300))
 
 
+def is_idle(process):
+    try:
+        return all(re.search("futex|poll", wchan.read_text()) for wchan in Path(f"/proc/{process.pid}/task").glob("*/wchan"))
+    except OSError:  # a thread has just ended
+        return False
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere, /proc shows too few registers")
 def test_a_thread_that_sleeps_at_the_attach_has_a_whole_stack(box, bpf):
     app = box.start(build(box), "asleep", 300, 60000)
     wait_until(lambda: "nanosleep" in Path(f"/proc/{app.pid}/wchan").read_text())
-    Recorder(box, "--off-cpu", "-p", app.pid).interrupt()
+    recorder = Recorder(box, "--off-cpu", "-p", app.pid)
+    # Its stack is read after the mappings, and only the time from then on counts.
+    wait_until(lambda: is_idle(recorder.process))
+    recorder.interrupt()
     assert all(wholeness(box, "asleep", 300))
 
 

@@ -101,8 +101,8 @@ def test_a_dump_is_read_on_any_clock(box, clock):
 
 
 def test_a_map_of_a_later_process_is_not_used(box):
-    box.build("app", "jit.c", BRIEF)
-    record(box, "sh", "-c", "./app & echo $! >pid; wait; mv /tmp/perf-$!.map kept")
+    box.build("app", "jit.c", BRIEF, '-DMAP_FOLDER="."')
+    record(box, "sh", "-c", "./app & echo $! >pid; wait; mv perf-$!.map kept")
     path = Path(f"/tmp/perf-{int((box.path / 'pid').read_text())}.map")
     path.write_text((box.path / "kept").read_text())
     try:
