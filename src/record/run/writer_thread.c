@@ -107,16 +107,14 @@ static bool has_reached_size(struct writer_thread *writer)
 	       writer->embedder.files_due < MOST_FILES_AWAITING_SYMBOLS;
 }
 
-/* Reads the kernel's symbols while the recording runs, unless the events would measure that. */
+/*
+ * The kernel takes as long to print its symbols as thousands of samples take to unwind. So that
+ * waits until the workload is done with the CPUs, and then runs beside the reading of other files.
+ */
 static void prefetch_kernel_symbols(struct writer_thread *writer)
 {
-	const struct session *session = writer->session;
-
-	if (!writer->output->saw_kernel || writer->prefetched_kernel || writer->rotates ||
-	    session->target.kind == TARGET_CPUS)
-		return;
-	writer->prefetched_kernel = true;
-	if (!writer->output->series.file.is_stream && !session->settings->no_symbols)
+	if (writer->output->saw_kernel && !writer->rotates &&
+	    !writer->output->series.file.is_stream && !writer->session->settings->no_symbols)
 		dsos_expect_kernel(writer->sideband.tracker.dsos);
 }
 
@@ -172,7 +170,8 @@ static MUST_USE struct error *advance(struct writer_thread *writer, struct round
 		return NULL;
 	TRY(write_round(writer, held, next));
 	TRY(write_sleepers(writer, !next));
-	prefetch_kernel_symbols(writer);
+	if (!next)
+		prefetch_kernel_symbols(writer);
 	writer->rotation_asked |= held->ends_file;
 	writer->rotations_due -= held->ends_file;
 	/* The file cannot end before the tracker has seen all that the early writer put in it. */

@@ -33,7 +33,6 @@ struct writer_thread {
 	bool rotates; /* with --switch-output */
 	bool rotation_asked; /* by a round that has been written */
 	bool is_full; /* by --max-size */
-	bool prefetched_kernel;
 	struct thread_handle thread;
 };
 
