@@ -180,3 +180,13 @@ def test_lines_keep_their_order_with_any_number_of_workers(box):
     for jobs in 1, 4:
         shown = re.findall(r"read\(fd: (\d+), count: (\d+)\) += (-?\d+)", made.shown(box, "--jobs", jobs))
         assert [tuple(map(int, call)) for call in shown] == [(fd, count, max(result, -1)) for fd, count, result in calls]
+
+
+def test_rounds_of_several_batches_are_read_ahead_whole(box):
+    made, rounds, calls = Trace(), 3, 60_000
+    for number in range(rounds):
+        add_reads(made, 10 + number * 2 * calls, calls)
+        made.round()
+    for jobs in 1, 3:
+        assert rows_in(made.shown(box, "-s", "--jobs", jobs))["read"][:3] == (rounds * calls, 0, rounds * calls / 1000)
+    assert (box.path / "perf.data").stat().st_size > rounds * (9 << 20)
