@@ -181,10 +181,12 @@ static void choose_ring_size(struct record_plan *plan, const struct record_setti
 static void set_wakeup(const struct record_plan *plan, const struct record_settings *settings,
 		       const struct target *target, struct event_attr *attr)
 {
+	bool is_surely_large =
+		plan->ring_size >= STACK_RING && capability_is_held(CAPABILITY_IPC_LOCK);
+
 	if (settings->no_buffering) {
 		attr->wakeup = 1;
-	} else if (settings->sampling.off_cpu && plan->ring_size >= STACK_RING &&
-		   capability_is_held(CAPABILITY_IPC_LOCK)) {
+	} else if (settings->sampling.off_cpu && is_surely_large) {
 		/* The recorder goes ahead of the threads that it watches, so it should seldom wake.
 		 */
 		attr->flags |= ATTR_WATERMARK;
@@ -203,6 +205,10 @@ static void set_wakeup(const struct record_plan *plan, const struct record_setti
 		/* The ring is known to be large, and a wakeup for every other sample is costly. */
 		attr->flags |= ATTR_WATERMARK;
 		attr->wakeup = 10 * plan->copy_sizes.large;
+	} else if (plan->unwinds && is_surely_large) {
+		/* A wakeup costs as much as unwinding several deep stacks. */
+		attr->flags |= ATTR_WATERMARK;
+		attr->wakeup = STACK_RING / 16;
 	} else if (attr->user_stack_size || plan->unwinds) {
 		/* Early, to leave room for a late turn on the CPU: the ring may turn out small. */
 		attr->flags |= ATTR_WATERMARK;
