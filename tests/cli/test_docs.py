@@ -11,7 +11,7 @@ import shlex
 import shutil
 
 import pytest
-from harness import BUILD, ROOT, TACHO
+from harness import BUILD, ROOT, TACHO, need_root
 from machines import Machine, models
 
 PROGRAM = """#include <unistd.h>
@@ -72,6 +72,8 @@ PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.m
 @pytest.mark.once
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(box, page):
+    if any("-e uprobe:" in line for line in examples(page)):
+        need_root()
     (box.path / "program.c").write_text(PROGRAM)
     box.tacho("record", "-g", box.build("program", "program.c", "-g"))
     tracing = TRACES.search(page.read_text()) and not box.tacho(
