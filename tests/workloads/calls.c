@@ -163,7 +163,7 @@ __attribute__((noinline)) static void descend(int depth)
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
-	int count = atoi(argv[argc - 1]);
+	int count = (int)strtol(argv[argc - 1], NULL, 10);
 
 	if (!strcmp(mode, "all")) {
 		sched_yield();
