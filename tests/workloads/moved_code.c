@@ -35,7 +35,7 @@ void move_code(char *start, char *end)
 __asm__(".text\n.skip 4096\n.balign 2 << 20");
 #endif
 #define NO_MAIN
-#include "chain.c"
+#include "chain.c" // NOLINT(bugprone-suspicious-include): its code must follow the padding
 
 int main(void)
 {
