@@ -223,7 +223,7 @@ def test_another_binary_is_refused_and_the_cache_has_the_right_one(box, recorder
 def test_separate_debug_file_and_vdso(box):
     (box.path / "clock.c").write_text("""#include <time.h>
         int main(void) { for (int i = 0; i < 20000000; i++)
-            time(0); }""")
+            time(0); for (volatile int i = 0; i < 30000000; i++); }""")
     app = box.build("app", "clock.c", "-g")
     box.run("objcopy", "--only-keep-debug", app, "app.debug")
     box.run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", app)
