@@ -58,6 +58,8 @@ class Box:
         self.started = []
         (path / "home").mkdir()
         sanitizer = f"exitcode={SANITIZER_STATUS}:halt_on_error=1"
+        # LeakSanitizer 14 misreads the thread-local storage of a library that is loaded late, such as libdw, and crashes.
+        sanitizer += ":intercept_tls_get_addr=0"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(path / "home"), "LC_ALL": "C",
                     "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": sanitizer, "TSAN_OPTIONS": sanitizer}
 
