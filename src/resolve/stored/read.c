@@ -54,10 +54,12 @@ bool stored_read_entry(struct cursor *section, struct dso_key *key, struct store
 	return !in.overrun;
 }
 
+/* Bytes that an earlier call left in *bytes are used again. */
 static MUST_USE struct error *unpack(struct cursor packed, uint8_t **bytes, struct cursor *out)
 {
 	uint64_t size = read_uleb(&packed);
-	AUTO(error) *error = inflate_exactly(PACKING_ZSTD, cursor_rest(&packed), size, bytes);
+	AUTO(error) *error =
+		*bytes ? NULL : inflate_exactly(PACKING_ZSTD, cursor_rest(&packed), size, bytes);
 
 	if (error)
 		return error->kind == ERROR_DAMAGED ? damaged() : TAKE(error);
