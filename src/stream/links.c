@@ -66,7 +66,9 @@ static bool find_chain(const struct links *links, const struct decoded_sample *d
 {
 	struct cursor chain = decoded->tail.callchain;
 
-	cursor_skip(&chain, cursor_left(&chain) - MIN(cursor_left(&chain), 2 * sizeof(uint64_t)));
+	if (cursor_left(&chain) < 2 * sizeof(uint64_t))
+		return false;
+	cursor_skip(&chain, cursor_left(&chain) - 2 * sizeof(uint64_t));
 	if (cursor_u64(&chain) != CONTEXT_USER_DEFERRED)
 		return false;
 
