@@ -47,11 +47,11 @@ static inline const uint8_t *cursor_take(struct cursor *in, uint64_t size)
 {
 	const uint8_t *start = in->at;
 
-	assert(start);
 	if (UNLIKELY(size > cursor_left(in))) {
 		cursor_fail(in);
 		return NULL;
 	}
+	assert(start);
 	in->at += size;
 	return start;
 }
