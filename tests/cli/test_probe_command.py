@@ -3,6 +3,7 @@ import re
 
 import pytest
 from harness import need
+from tracing import mount_tracefs
 
 OPTIMISATION = pytest.mark.parametrize("level", ["-O0", "-O2"])
 
@@ -15,11 +16,12 @@ def show(box, mode, *words, program="./orders", status=0):
 
 @OPTIMISATION
 def test_definitions_are_perfs(box, perf, level):
+    mount_tracefs(box)  # where perf learns that the kernel has hexadecimal types
     box.build("orders", "orders.c", "-g", level)
     for probe in ("place", "place%return $retval", "shop:placed=place n=%si:s32", "twice number",
                   "place order count why:string order->id order->name:string order->packing.low n=count:u",
                   "place order->next->sizes[2]", "place $params"):
-        theirs = box.run("unshare", "-rm", perf, "probe", "-x", "./orders", "-D", probe).stdout
+        theirs = box.run(*box.prefix, perf, "probe", "-x", "./orders", "-D", probe).stdout
         assert set(show(box, "-D", probe).splitlines()) == set(theirs.splitlines()), probe
 
 
