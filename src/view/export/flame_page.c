@@ -123,6 +123,7 @@ static void add_facts(const struct export_model *model, const struct time_slots 
 	json_bytes(&json, "overview", model->overview.data, model->overview.size);
 	add_notes(&json, model->notes);
 	add_events(model, &json);
+	json_unsigned(&json, "start", 0);
 	json_unsigned(&json, "slotWidth", slots->width);
 	json_unsigned(&json, "slots", slots->count);
 	json_unsigned(&json, "frames", set->frames.count);

@@ -1,27 +1,15 @@
-// What the user has chosen, and all that follows from it.
-
-/**
- * @typedef {object} Pointing
- * @property {Frame[]} zoom  a box's path
- * @property {Frame[] | null} cursor  the same, for the keyboard
- * @property {string} query
- * @property {Func | null} chosen  in the table
- * @property {boolean} dark
- *
- * @typedef {Choice & Shape & Pointing} State
- */
+// All that follows from the state.
 
 class App {
   /** @param {Profile} profile */
   constructor(profile) {
     const { facts } = profile;
     this.profile = profile;
-    /** @type {State} */
-    this.state = {
-      event: Number(profile.isComparison), threads: null, range: null,
-      inverted: facts.inverted, root: null, byBase: false,
-      zoom: [], cursor: null, query: "", chosen: null, dark: matchMedia("(prefers-color-scheme: dark)").matches,
-    };
+    this.address = new Address(profile);
+    const { changes, unfit } = this.address.read();
+    this.state = { ...this.address.initial, ...changes };
+    /** @type {{gesture: unknown, zoom: Frame[]}} How the newest step began. */
+    this.step = { gesture: null, zoom: [] };
     this.weights = new Weights(profile, this.state);
     this.tree = new Tree(profile, this.weights, this.state);
     /** @type {Marks | null} */
@@ -29,10 +17,12 @@ class App {
     /** @type {Marks | null} */
     this.marks = null;
     this.graph = new Graph({ tree: this.tree, zoom: this.tree.root, cursor: null, marks: null });
-    this.timeline = new Timeline(facts, (range) => this.set({ range }));
-    this.table = new Table((chosen) => this.set({ chosen }), (func) => this.rootAt(func));
+    this.timeline = new Timeline(facts, (range, gesture) => this.set({ range }, gesture));
+    this.table = new Table((chosen) => this.set({ chosen }, "choosing"), (func) => this.rootAt(func));
     this.picker = new ThreadPicker(profile.threads, (threads) => this.set({ threads }));
-    this.set({ dark: this.state.dark });
+    this.show({ query: this.state.query, dark: this.state.dark });
+    announceUnfit(unfit);
+    addEventListener("popstate", () => this.followAddress());
   }
 
   get event() {
@@ -40,10 +30,29 @@ class App {
   }
 
   /**
+   * Each call is a step that Back undoes, but calls in a row with the same gesture are one step together.
+   * @param {Partial<State>} changes
+   * @param {unknown} [gesture]  anything that stands for a drag, for typing, or the like
+   */
+  set(changes, gesture) {
+    // A drag may pass over a time without the box that is zoomed to.
+    if (!gesture || gesture !== this.step.gesture) this.step = { gesture, zoom: this.state.zoom };
+    this.show("range" in changes ? { zoom: this.step.zoom, ...changes } : changes);
+    this.address.write(this.state, gesture);
+  }
+
+  followAddress() {
+    const { changes, unfit } = this.address.read();
+    this.step.gesture = null;
+    this.show({ ...changes, cursor: null });
+    announceUnfit(unfit);
+  }
+
+  /**
    * Works out again only what depends on the changes.
    * @param {Partial<State>} changes
    */
-  set(changes) {
+  show(changes) {
     const { profile } = this, state = (this.state = { ...this.state, ...changes });
     /** @param {...(keyof State)} keys */
     const changed = (...keys) => keys.some((key) => key in changes);
@@ -56,6 +65,8 @@ class App {
     if (changed("query", "chosen")) this.marks = state.chosen ? new Marks(profile, (func) => func === state.chosen) : this.found;
 
     const { tree, weights, marks, found } = this, zoom = tree.find(state.zoom), cursor = state.cursor && tree.find(state.cursor);
+    // A zoom to a box that has gone is not kept for when it returns.
+    state.zoom = zoom.path;
     showControls(this, zoom);
     if (changed("event", "threads", "query", "chosen", "dark"))
       this.timeline.show(weighSlots(profile, state, marks?.stacks ?? null), state.range, Boolean(marks));

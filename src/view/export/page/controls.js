@@ -8,6 +8,7 @@ function showControls(app, zoom) {
   const { state, weights: { total }, found, event } = app;
   const pressed = { "top-down": !state.inverted, inverted: state.inverted, before: state.byBase, after: !state.byBase };
   for (const [id, value] of Object.entries(pressed)) byId(id).setAttribute("aria-pressed", String(value));
+  /** @type {HTMLSelectElement} */ (byId("event")).selectedIndex = state.event;
 
   const amount = `${formatPeriod(total.period, event)} of ${event.name}`;
   byId("total").textContent = app.profile.isComparison
@@ -30,11 +31,12 @@ function showControls(app, zoom) {
  */
 function showLimits(app, zoom) {
   const { threads, range, root, inverted } = app.state, { timeline, picker } = app;
+  const slots = range && slotsOf(range, app.profile.facts);
   /** @type {(label: string, undo: () => void) => HTMLElement} */
   const limit = (label, undo) => Object.assign(element("button", "", element("span", "", label)), { onclick: undo });
   byId("limits").replaceChildren(
     ...(threads ? [limit(picker.describe([...threads]), () => app.set({ threads: null }))] : []),
-    ...(range ? [limit(`${timeline.label(range.first)} to ${timeline.label(range.last + 1)}`, () => app.set({ range: null }))] : []),
+    ...(slots ? [limit(`${timeline.label(slots.first)} to ${timeline.label(slots.last + 1)}`, () => app.set({ range: null }))] : []),
     ...(root ? [limit(`${inverted ? "Callers" : "Callees"} of ${root.name}`, () => app.rootAt(null))] : []),
     ...(zoom.parent ? [limit(`Zoomed to ${zoom.frame.func.name}`, () => app.set({ zoom: [] }))] : []),
   );
@@ -47,6 +49,19 @@ function showLegend({ profile }) {
     ? [[changeColor(1), "More"], [changeColor(-1), "Less"], [changeColor(0), "Within sampling error"]]
     : KIND_LOOKS.flatMap(({ name }, kind) => (kinds.has(kind) && kind !== Kind.COMMAND ? [[kindColor(kind), name]] : []));
   byId("legend").replaceChildren(...entries.map(([color, name]) => element("li", "", swatch(color), name)));
+}
+
+/**
+ * Shows a message for a few seconds.
+ * @param {string} text
+ */
+function announce(text) {
+  byId("announcements").replaceChildren(Object.assign(element("p", "", text), { onanimationend: () => byId("announcements").replaceChildren() }));
+}
+
+/** @param {string[]} names  of parts of the address */
+function announceUnfit(names) {
+  if (names.length) announce(`This page has nothing that fits the address's ${names.join(" and ")}, so that is left out.`);
 }
 
 /**

@@ -19,6 +19,7 @@ const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUN
  * @property {string} overview
  * @property {string[]} notes
  * @property {RecordedEvent[]} events  in a comparison: the base, then the other
+ * @property {number} start  of the first slot, in nanoseconds from the start of the recording
  * @property {number} slotWidth  in nanoseconds
  * @property {number} slots
  * @property {number} frames

@@ -21,6 +21,14 @@ function formatTime(nanoseconds) {
 }
 
 /**
+ * With all its digits, and never an exponent.
+ * @param {number} nanoseconds
+ */
+function formatSeconds(nanoseconds) {
+  return (nanoseconds / 1e9).toFixed(9).replace(/\.?0+$/, "");
+}
+
+/**
  * A moment on the timeline, with all the digits that tell slots apart.
  * @param {number} nanoseconds
  * @param {number} duration

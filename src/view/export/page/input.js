@@ -35,14 +35,19 @@ function listenToControls(app) {
     inverted: () => app.invert(true),
     before: () => app.set({ byBase: true }),
     after: () => app.set({ byBase: false }),
-    theme: () => app.set({ dark: !app.state.dark }),
+    theme: () => {
+      app.set({ dark: !app.state.dark });
+      rememberTheme(app.state.dark);
+    },
     "help-button": () => help.showModal(),
     help: () => help.close(),
   };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
-  search.addEventListener("input", () => app.set({ query: search.value, chosen: null }));
+  search.addEventListener("input", () => app.set({ query: search.value, chosen: null }, "typing"));
+  search.addEventListener("change", () => app.address.settle());
+  addEventListener("pointerup", () => app.address.settle());
   events.addEventListener("change", () => app.set({ event: events.selectedIndex }));
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", (event) => app.set({ dark: event.matches }));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", (event) => rememberedTheme() || app.set({ dark: event.matches }));
 }
 
 /**

@@ -13,6 +13,8 @@ page_scripts = files(
   'table.js',
   'threads.js',
   'controls.js',
+  'state.js',
+  'address.js',
   'app.js',
   'input.js',
   'main.js',

@@ -5,11 +5,12 @@ const AXIS_HEIGHT = 16;
 class Timeline {
   /**
    * @param {Facts} facts
-   * @param {(range: SlotRange | null) => void} select
+   * @param {(range: TimeRange | null, gesture: unknown) => void} select
    */
   constructor(facts, select) {
     this.facts = facts;
-    this.select = select;
+    /** @type {(slots: SlotRange | null, gesture: unknown) => void} */
+    this.select = (slots, gesture) => select(slots && rangeOf(slots, facts), gesture);
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
     this.canvas.hidden = facts.slots < 2;
     /** @type {Float64Array[]} */
@@ -24,17 +25,17 @@ class Timeline {
 
   /**
    * @param {Float64Array[]} slots
-   * @param {SlotRange | null} range
+   * @param {TimeRange | null} range
    * @param {boolean} hasMarks
    */
   show(slots, range, hasMarks) {
-    Object.assign(this, { slots, range, hasMarks });
+    Object.assign(this, { slots, range: range && slotsOf(range, this.facts), hasMarks });
     this.paint();
   }
 
   /** @param {number} slot  where it starts */
   label(slot) {
-    return formatMoment(slot * this.facts.slotWidth, this.facts.slots * this.facts.slotWidth);
+    return formatMoment(this.facts.start + slot * this.facts.slotWidth, this.facts.slots * this.facts.slotWidth);
   }
 
   /** @param {PointerEvent} event */
@@ -50,11 +51,11 @@ class Timeline {
   drag(press) {
     if (press.button) return;
     const anchor = this.slotAt(press);
-    this.select(null);
+    this.select(null, press);
     followDrag(press, (move) => {
       const slot = this.slotAt(move), first = Math.min(anchor, slot), last = Math.max(anchor, slot);
       if (this.range ? first !== this.range.first || last !== this.range.last : Math.abs(move.clientX - press.clientX) > 2)
-        this.select({ first, last });
+        this.select({ first, last }, press);
     });
   }
 
@@ -64,11 +65,11 @@ class Timeline {
     if (!direction || event.altKey) return;
     event.preventDefault();
     const end = this.facts.slots - 1, stride = Math.ceil(this.facts.slots / 50);
-    if (!this.range) return this.select({ first: 0, last: stride - 1 });
+    if (!this.range) return this.select({ first: 0, last: stride - 1 }, this);
     const { first, last } = this.range;
-    if (event.shiftKey) return this.select({ first, last: clamp(last + direction * stride, first, end) });
+    if (event.shiftKey) return this.select({ first, last: clamp(last + direction * stride, first, end) }, this);
     const shift = clamp(direction * stride, -first, end - last);
-    this.select({ first: first + shift, last: last + shift });
+    this.select({ first: first + shift, last: last + shift }, this);
   }
 
   paint() {

@@ -1,9 +1,29 @@
 // What each stack weighs, given the chosen event, threads and time.
 
 /**
+ * @typedef {{start: number, end: number}} TimeRange  in nanoseconds from the start of the first slot, without the end
  * @typedef {{first: number, last: number}} SlotRange  both are included
- * @typedef {{event: number, threads: Set<number> | null, range: SlotRange | null}} Choice
+ * @typedef {{event: number, threads: Set<number> | null, range: TimeRange | null}} Choice
  */
+
+/**
+ * Those that the range touches.
+ * @param {TimeRange} range
+ * @param {Facts} facts
+ * @returns {SlotRange}
+ */
+function slotsOf({ start, end }, { slotWidth }) {
+  return { first: Math.floor(start / slotWidth), last: Math.ceil(end / slotWidth) - 1 };
+}
+
+/**
+ * @param {SlotRange} slots
+ * @param {Facts} facts
+ * @returns {TimeRange}
+ */
+function rangeOf({ first, last }, { slotWidth }) {
+  return { start: first * slotWidth, end: (last + 1) * slotWidth };
+}
 
 /** In a comparison a stack belongs to one side. */
 class Weights {
@@ -13,7 +33,7 @@ class Weights {
    */
   constructor(profile, choice) {
     const { rows, sums, facts } = profile;
-    const { first, last } = choice.range ?? { first: 0, last: facts.slots };
+    const { first, last } = choice.range ? slotsOf(choice.range, facts) : { first: 0, last: facts.slots };
     this.leafKind = profile.leafKind;
     /** With waits: what each nanosecond adds to the variance, on the new side and in the base. */
     this.grains = [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale);
