@@ -1,5 +1,7 @@
 #include "cmd/cli/options.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "cmd/cli/command.h"
 #include "cmd/cli/values.h"
@@ -45,6 +47,7 @@ static MUST_USE struct error *expand(struct option_list *list, const struct opti
 
 		option.offset += group->offset;
 		option.borrowed |= group->borrowed;
+		option.unabbreviated |= group->unabbreviated;
 		if (option.kind == OPTION_GROUP)
 			TRY(expand(list, &option));
 		else if (option.kind > OPTION_GROUP)
@@ -135,6 +138,9 @@ static MUST_USE struct error *apply(struct options_parser *parser, const struct 
 {
 	const char *following = *parser->arguments->words;
 
+	if (option->kind == OPTION_REFUSED)
+		return error_new(ERROR_USAGE, "perf's option %s is not built\n%s", spelling,
+				 option->advice);
 	if (!option->value_name && value)
 		return error_new(ERROR_USAGE, "%s takes no value", spelling);
 	if (option->value_name && !text_starts(option->value_name, "[=") && !value) {
@@ -194,7 +200,7 @@ static struct option_match match_name(const struct options_parser *parser, const
 		if (!option->name)
 			continue;
 		offer(&match, option, option->name, typed, false);
-		if (option->kind != OPTION_FLAG)
+		if (option->kind != OPTION_FLAG && option->kind != OPTION_COUNT)
 			continue;
 		if (text_starts(option->name, "no-"))
 			offer(&match, option, option->name + strlen("no-"), typed, true);
@@ -231,6 +237,14 @@ static MUST_USE struct error *parse_name(struct options_parser *parser, const ch
 	return apply(parser, match.option, spelling, value, match.negated);
 }
 
+/* What follows a letter, or NULL. Some programs pass "-F 99" as one word, which perf takes. */
+static const char *attached_value(const char *rest)
+{
+	const char *number = rest + strspn(rest, " ");
+
+	return isdigit((unsigned char)*number) ? number : *rest ? rest : NULL;
+}
+
 static MUST_USE struct error *parse_letters(struct options_parser *parser, const char *word)
 {
 	/* "-stdio" would otherwise be read as "-s tdio". */
@@ -248,7 +262,7 @@ static MUST_USE struct error *parse_letters(struct options_parser *parser, const
 			return refuse(parser, spelling,
 				      text_has_word(parser->command->not_built, spelling));
 		if (found->value_name)
-			return apply(parser, found, spelling, at[1] ? at + 1 : NULL, false);
+			return apply(parser, found, spelling, attached_value(at + 1), false);
 		TRY(apply(parser, found, spelling, NULL, false));
 	}
 	return NULL;

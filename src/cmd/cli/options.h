@@ -93,6 +93,8 @@ struct option {
 		SET(0, "no-" name, S, field, CHOICE_NO, help_of_no)
 /* An option of perf's that asks for what tacho does anyway. */
 #define ALWAYS_SO(letter, name, help) OPTION_ROW(OPTION_IGNORED, letter, name, NULL, help)
+/* One with a value that only tunes perf's insides: the result is the same for any. */
+#define NO_NEED(letter, name, value, help) OPTION_ROW(OPTION_IGNORED, letter, name, value, help)
 
 /*
  * One of perf's that is not built, but has a substitute. Others stand in the command's not_built.
@@ -141,6 +143,9 @@ struct option {
 #define GROUP(S, field, table) \
 	OPTION_ROW(.kind = OPTION_GROUP, .offset = offsetof(S, field), .group = (table))
 #define INCLUDE(table) OPTION_ROW(.kind = OPTION_GROUP, .group = (table))
+/* The same for options that came after a release, and must leave its abbreviations alone. */
+#define INCLUDE_UNABBREVIATED(table) \
+	OPTION_ROW(.kind = OPTION_GROUP, .group = (table), .unabbreviated = true)
 /* A group that another command's help lists. This one's leaves it out, but for a row with HELP. */
 #define BORROW(S, field, table)                                                          \
 	OPTION_ROW(.kind = OPTION_GROUP, .offset = offsetof(S, field), .group = (table), \

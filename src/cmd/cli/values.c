@@ -120,15 +120,13 @@ struct error *option_store(const struct option *option, void *field, const char 
 		*(bool *)field = !negated;
 		return NULL;
 	case OPTION_COUNT:
-		++*(unsigned *)field;
+		*(unsigned *)field = negated ? 0 : *(unsigned *)field + 1;
 		return NULL;
 	case OPTION_SET:
 		store_enum(option, field, (unsigned)option->constant);
 		return NULL;
 	case OPTION_IGNORED:
 		return NULL;
-	case OPTION_REFUSED:
-		return error_new(ERROR_USAGE, "perf's option is not built yet\n%s", option->advice);
 	case OPTION_TEXT:
 		*(const char **)field = value;
 		return NULL;
