@@ -39,6 +39,37 @@ func main() {
     for i := 0; i < 4; i++ { <-done }
 }
 """
+LIBRARY = """
+#include <sys/sdt.h>
+int serve(int n) { STAP_PROBE1(shop, served, n); return n; }
+"""
+CLIENT = """
+#include <unistd.h>
+int serve(int);
+int main(int count, char **words) {
+    char byte;
+    if (count > 1 && (write(1, "\\n", 1) != 1 || read(0, &byte, 1) != 1)) return 1;
+    for (int n = 0; n < 70; n++) serve(n);
+}
+"""
+TAILS = """
+volatile int sink;
+__attribute__((noipa)) int leaf(int n) { return sink = n; }
+int (*volatile hook)(int) = leaf;
+__attribute__((noipa)) int relay(int n) {
+    switch (n % 8) {
+    case 0: return leaf(n);
+    case 1: return hook(n);
+    case 2: sink = 3; break;
+    case 3: sink += 5; break;
+    case 4: sink ^= 9; break;
+    case 5: sink *= 7; break;
+    }
+    return 1;
+}
+int twin(int) __attribute__((alias("leaf")));
+int main(void) { for (int n = 0; n < 80; n++) relay(n); }
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -81,16 +112,51 @@ def test_markers_set_their_semaphores(box, app):
     assert count(box, ["sdt_app:tick"], app, "alone") == [100]
 
 
-def test_attaching(box, app):
-    process = box.start(app, "wait", stdin=subprocess.PIPE)
-    stat = box.start(box.program, "stat", "-x;", "-o", "counts", "-e", "uprobe:./app:work", "-p", process.pid,
-                     "--", "sh", "-c", "touch ready; while [ ! -e done ]; do sleep 0.05; done")
+def attach(box, event, process):
+    stat = box.start(box.program, "stat", "-x;", "-o", "counts", "-e", event, "-p", process.pid, "--",
+                     "sh", "-c", "touch ready; while [ ! -e done ]; do sleep 0.05; done", stderr=subprocess.PIPE)
     while not (box.path / "ready").exists():
         assert stat.poll() is None
         time.sleep(0.01)
+    return stat
+
+
+def count_attached(box, event, process):
+    stat = attach(box, event, process)
     process.communicate("x")
     (box.path / "done").touch()
-    assert (process.returncode, stat.wait(), read_counts(box)) == (0, 0, [CALLS])
+    stat.communicate()
+    assert (process.returncode, stat.returncode) == (0, 0)
+    return read_counts(box)
+
+
+def test_attaching(box, app):
+    assert count_attached(box, "uprobe:./app:work", box.start(app, "wait", stdin=subprocess.PIPE)) == [CALLS]
+
+
+def test_the_programs_own_libraries_are_found(box):
+    (box.path / "private").mkdir()
+    (box.path / "library.c").write_text(LIBRARY)
+    (box.path / "client.c").write_text(CLIENT)
+    box.run("gcc", "-O2", "-shared", "-fPIC", "library.c", "-o", "private/libshop.so")
+    box.run("gcc", "client.c", "-o", "client", "-Lprivate", "-lshop", "-Wl,-rpath,$ORIGIN/private")
+    assert count(box, ["sdt_shop:served", "uprobe:libshop:serve"], "./client") == [70, 70]
+    assert "Did you mean 'shop:served'" in box.tacho("stat", "-e", "sdt_shop:serve", "./client", status=None).stderr
+
+    process = box.start("./client", "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process.stdout.readline()
+    (box.path / "private/libshop.so").unlink()
+    assert count_attached(box, "sdt_shop:served,uprobe:libshop:serve", process) == [70, 70]
+
+
+def test_tail_calls_are_returns_and_switches_are_not(box):
+    (box.path / "tails.c").write_text(TAILS)
+    box.run("gcc", "-O2", "tails.c", "-o", "tails")
+    code = box.run("objdump", "--disassemble=relay", "tails").stdout
+    assert "call" not in code and len(re.findall(r"jmp +\*", code)) == 2
+    assert count(box, ["uprobe:./tails:relay", "uretprobe:./tails:relay", "uretprobe:./tails:leaf"],
+                 "./tails") == [80, 80, 20]
+    assert "also counts the calls of twin" in box.tacho("stat", "-e", "uprobe:./tails:leaf", "./tails").stderr
 
 
 def test_signals_and_job_control_reach_the_program(box, app):

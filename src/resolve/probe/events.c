@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "events/nearest.h"
 #include "events/probes.h"
+#include "resolve/probe/libraries.h"
 #include "resolve/probe/markers.h"
 #include "resolve/probe/returns.h"
 
@@ -26,6 +27,16 @@ static size_t count_inlined(const struct probe_sites *sites)
 	return count;
 }
 
+static void note_twin(const struct event *event, const struct probe_file *file,
+		      const struct probe_sites *entries, struct notes *notes)
+{
+	AUTO_FREE char *twin = probe_sites_find_twin(file, event->probe->place, entries);
+
+	if (twin)
+		notes_add(notes, "%s also counts the calls of %s, which has the same code",
+			  event->name, twin);
+}
+
 static MUST_USE struct error *find_returns(const struct event *event, const struct probe_file *file,
 					   struct probe_sites *out, struct notes *notes)
 {
@@ -38,6 +49,7 @@ static MUST_USE struct error *find_returns(const struct event *event, const stru
 	if (!out->list.count)
 		return error_new(ERROR_NOT_FOUND, "the function %s\nProbe its entry, with uprobe:.",
 				 count_inlined(&entries) ? "is always inlined" : "never returns");
+	note_twin(event, file, &entries, notes);
 	if (count_inlined(&entries))
 		notes_add(notes, "%s leaves out inlined copies (%zu), which have no return",
 			  event->name, count_inlined(&entries));
@@ -52,6 +64,12 @@ static MUST_USE struct error *find_sites(const struct event *event, const struct
 	if (event->probe->kind == PROBE_RETURN)
 		return find_returns(event, file, out, notes);
 	TRY(probe_sites_find(file, event->probe->place, out));
+	note_twin(event, file, out, notes);
+	if (out->list.items[0].kind == SITE_LINE)
+		notes_add(notes,
+			  "%s counts the line as it was compiled\n"
+			  "In an unrolled or vectorised loop, several turns count as one.",
+			  event->name);
 	if (count_inlined(out))
 		notes_add(
 			notes,
@@ -62,22 +80,13 @@ static MUST_USE struct error *find_sites(const struct event *event, const struct
 }
 
 static MUST_USE struct error *find_in_file(struct event_list *list, const struct event *event,
-					   const struct target *target, struct point_list *out,
+					   const char *name, struct point_list *out,
 					   struct notes *notes)
 {
-	const char *name = event->probe->file;
 	SCOPED(probe_file) file = { 0 };
 	SCOPED(probe_sites) sites = { 0 };
 
-	if (!name && target->kind == TARGET_THREADS && target->threads.ids.count)
-		TRY_ALLOC(name = arena_format(&list->arena, "/proc/%d/exe",
-					      target->threads.ids.items[0].tid));
-	if (!name && !target->program)
-		return error_new(ERROR_USAGE,
-				 "there is no program to find the marker in\n"
-				 "Name its file: sdt:FILE:%s",
-				 event->probe->place);
-	TRY(probe_file_open(name ?: target->program, &file));
+	TRY(probe_file_open(name, &file));
 	TRY(find_sites(event, &file, &sites, notes));
 
 	const char *path = arena_text(&list->arena, file.path);
@@ -88,6 +97,62 @@ static MUST_USE struct error *find_in_file(struct event_list *list, const struct
 								  .offset = site->offset,
 								  .semaphore = site->semaphore }));
 	return NULL;
+}
+
+/* For perf's sdt_PROVIDER:NAME, which names no file. */
+static MUST_USE struct error *find_marker_in(struct event_list *list, const struct event *event,
+					     const struct target_files *files,
+					     struct point_list *out, struct notes *notes)
+{
+	const char *wanted = event->probe->place;
+	AUTO_FREE char *siblings = text_format("%.*s:*", (int)strcspn(wanted, ":"), wanted);
+
+	TRY_ALLOC(siblings);
+	vec_for_each(file, &files->list)
+		if (sdt_file_has(file->path, wanted))
+			TRY(find_in_file(list, event, file->path, out, notes));
+	if (out->all.count)
+		return NULL;
+	/* A file of the same provider has the nearest names. */
+	vec_for_each(file, &files->list)
+		if (sdt_file_has(file->path, siblings))
+			return find_in_file(list, event, file->path, out, notes);
+	return error_new(ERROR_NOT_FOUND, "%s\nName its file: sdt:FILE:%s",
+			 files->list.count
+				 ? "neither the program nor its libraries have this marker"
+				 : "there is no program to find the marker in",
+			 wanted);
+}
+
+static void warn_of_leak_checker(const char *program, struct notes *notes)
+{
+	AUTO(elf_file) *file = NULL;
+
+	error_free(elf_file_open(program, &file));
+
+	struct bytes names = file ? elf_file_section(file, ".dynstr").bytes : (struct bytes){ 0 };
+	if (names.size && (memmem(names.data, names.size, "__asan_init", sizeof("__asan_init")) ||
+			   memmem(names.data, names.size, "__lsan_init", sizeof("__lsan_init"))))
+		notes_add(
+			notes,
+			"LeakSanitizer fails at the program's exit, since probes follow new tasks by ptrace\n"
+			"Set ASAN_OPTIONS=detect_leaks=0, or use --no-inherit or -a.");
+}
+
+/* The target's own copy of a library comes before the system's. */
+static MUST_USE struct error *find_in_target(struct event_list *list, const struct event *event,
+					     const struct target *target, struct point_list *out,
+					     struct notes *notes)
+{
+	const char *name = event->probe->file;
+	SCOPED(target_files) files = { 0 };
+
+	TRY(target_files_find(list->system, target, &files));
+	if (files.list.count && target->inherit && target->kind != TARGET_CPUS)
+		warn_of_leak_checker(files.list.items[0].path, notes);
+	if (!name)
+		return find_marker_in(list, event, &files, out, notes);
+	return find_in_file(list, event, target_files_path_of(&files, name) ?: name, out, notes);
 }
 
 /* A line of kallsyms is "ADDRESS TYPE NAME", and perhaps a tab and the module. */
@@ -153,7 +218,7 @@ static MUST_USE struct error *resolve(struct event_list *list, size_t index,
 	if (probe->kind == PROBE_KERNEL || probe->kind == PROBE_KERNEL_RETURN)
 		TRY(find_in_kernel(list, probe->place, &points));
 	else
-		TRY(find_in_file(list, event, target, &points, notes));
+		TRY(find_in_target(list, event, target, &points, notes));
 	if (points.all.count > MOST_POINTS)
 		return error_new(ERROR_LIMIT,
 				 "it stands for %zu places, and at most %d can be probed\n"

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glob.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -41,7 +42,7 @@ static char *find_in(const char *folders, const char *name, const char *suffix)
 		int length = (int)strcspn(at, ":");
 		AUTO_FREE char *pattern = text_format("%.*s/%s%s", length, at, name, suffix);
 
-		path = first_elf_file(pattern);
+		path = length ? first_elf_file(pattern) : NULL;
 		at += length;
 	}
 	return path;
@@ -52,12 +53,38 @@ static char *find_library(const char *folders, const char *name)
 	return find_in(folders, name, "") ?: find_in(folders, name, ".so*");
 }
 
+/* A link in /proc may lead to a file that has no path here, and then it must stay. */
+static char *follow_links(const char *name)
+{
+	AUTO_FREE char *path = realpath(name, NULL);
+	struct stat named, found;
+
+	if (stat(name, &named))
+		return NULL;
+	if (path && !stat(path, &found) && found.st_dev == named.st_dev &&
+	    found.st_ino == named.st_ino)
+		return TAKE(path);
+	return strdup(name);
+}
+
+char *probe_locate_library(const char *first_folders, const char *name)
+{
+	if (strchr(name, '/'))
+		return follow_links(name);
+	return find_library(first_folders, name) ?: find_library(LIBRARY_FOLDERS, name);
+}
+
+char *probe_locate_program(const char *name)
+{
+	return strchr(name, '/') ? follow_links(name) : find_in(getenv("PATH"), name, "");
+}
+
 static char *locate(const char *name)
 {
 	if (strchr(name, '/'))
-		return realpath(name, NULL);
-	return find_in(".", name, "") ?: find_library(getenv("LD_LIBRARY_PATH"), name)
-		?: find_library(LIBRARY_FOLDERS, name) ?: find_in(getenv("PATH"), name, "");
+		return follow_links(name);
+	return find_in(".", name, "") ?: probe_locate_library(getenv("LD_LIBRARY_PATH"), name)
+		?: probe_locate_program(name);
 }
 
 struct error *probe_file_open(const char *name, struct probe_file *out)

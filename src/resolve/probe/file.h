@@ -8,7 +8,7 @@
 #include "resolve/dso/dsos.h"
 
 struct probe_file {
-	char *path; /* absolute, without links */
+	char *path; /* absolute, and without links where it can be */
 	struct elf_file *elf;
 	struct dso *dso;
 	struct dsos *dsos;
@@ -20,5 +20,8 @@ struct probe_file {
  */
 MUST_USE struct error *probe_file_open(const char *name, struct probe_file *out);
 void probe_file_release(struct probe_file *file);
+/* Both give a malloc'd path, or NULL. The system's folders come after those given, if any. */
+char *probe_locate_library(const char *first_folders, const char *name);
+char *probe_locate_program(const char *name);
 /* False unless the link address is in a section of instructions. */
 bool probe_file_code_offset(const struct probe_file *file, uint64_t address, uint64_t *offset);

@@ -70,6 +70,24 @@ bool sdt_read_argument(const char **arguments, struct sdt_argument *out)
 	return true;
 }
 
+bool sdt_file_has(const char *path, const char *wanted)
+{
+	AUTO(elf_file) *file = NULL;
+	struct sdt_marker marker;
+
+	error_free(elf_file_open(path, &file));
+	if (!file)
+		return false;
+	for (struct sdt_reader reader = sdt_reader_of(file); sdt_read(&reader, &marker);) {
+		AUTO_FREE char *name = text_format("%s:%s", marker.provider, marker.name);
+
+		/* Without memory, the closer look that follows will say so. */
+		if (!name || fnmatch(wanted, name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
 struct error *sdt_find_sites(const struct probe_file *file, const char *wanted,
 			     struct probe_sites *out)
 {
@@ -81,6 +99,7 @@ struct error *sdt_find_sites(const struct probe_file *file, const char *wanted,
 		struct probe_site site = {
 			.address = marker.address,
 			.kind = SITE_MARKER,
+			.arguments = marker.arguments,
 			.name = arena_format(&out->names, "%s:%s", marker.provider, marker.name),
 		};
 

@@ -31,6 +31,8 @@ struct sdt_argument {
 /* Takes the next argument from *arguments. False after the last. */
 MUST_USE bool sdt_read_argument(const char **arguments, struct sdt_argument *out);
 
+/* A quick look for PROVIDER:NAME, or a pattern of that. */
+bool sdt_file_has(const char *path, const char *wanted);
 /* As probe_sites_find, for PROVIDER:NAME or a pattern of that. */
 MUST_USE struct error *sdt_find_sites(const struct probe_file *file, const char *wanted,
 				      struct probe_sites *out);

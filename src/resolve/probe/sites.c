@@ -375,3 +375,48 @@ struct error *probe_sites_find(const struct probe_file *file, const char *place,
 	probe_sites_finish(out);
 	return NULL;
 }
+
+struct twin_search {
+	struct site_search other;
+	const struct probe_sites *sites;
+	char *twin;
+};
+
+/* As "__libc_malloc" is to "malloc", and "fopen64" to "fopen". */
+static bool is_alias(const char *name, const char *other)
+{
+	return *other == '_' || strstr(other, name) || strstr(name, other);
+}
+
+static void try_twin(void *context, const struct probe_function *function)
+{
+	struct twin_search *search = context;
+	SCOPED(probe_sites) choices = { 0 };
+
+	search->other.sites = &choices;
+	if (function->is_indirect)
+		add_ifunc_choices(&search->other, function);
+	search->other.sites = NULL;
+	vec_for_each(site, &search->sites->list) {
+		bool shared = site->address == function->address;
+
+		vec_for_each(choice, &choices.list)
+			shared |= site->address == choice->address;
+		if (search->twin || !shared || site->kind != SITE_ENTRY ||
+		    name_matches(&search->other, function->name))
+			continue;
+
+		AUTO_FREE char *name = probe_source_name(function->name);
+		if (name && !is_alias(site->name, name))
+			search->twin = TAKE(name);
+	}
+}
+
+char *probe_sites_find_twin(const struct probe_file *file, const char *place,
+			    const struct probe_sites *sites)
+{
+	struct twin_search search = { .other = { .file = file, .wanted = place }, .sites = sites };
+
+	probe_functions_visit(file, try_twin, &search);
+	return search.twin;
+}

@@ -21,6 +21,7 @@ struct probe_site {
 	uint64_t semaphore; /* its offset in the file, or 0 */
 	enum site_kind kind;
 	const char *name; /* of the function, demangled; a line's file; a marker's PROVIDER:NAME */
+	const char *arguments; /* a marker's, as its file has them and for as long; or NULL */
 };
 
 struct probe_sites {
@@ -35,6 +36,9 @@ struct probe_sites {
  */
 MUST_USE struct error *probe_sites_find(const struct probe_file *file, const char *place,
 					struct probe_sites *out);
+/* Another function whose calls pass the entries found for `place`. It is malloc'd, or NULL. */
+char *probe_sites_find_twin(const struct probe_file *file, const char *place,
+			    const struct probe_sites *sites);
 /* Ignores an address that is not of code. The list is in order again after probe_sites_finish. */
 MUST_USE bool probe_sites_add(struct probe_sites *sites, const struct probe_file *file,
 			      struct probe_site site);
