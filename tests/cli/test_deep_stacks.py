@@ -18,7 +18,8 @@ def build(box, *flags, **options):
 
 @pytest.mark.parametrize("place, depth", [("main", 4200), ("thread", 600), ("signal", 100), ("coroutine", 40)])
 def test_every_stack_is_whole_from_the_first_sample(box, bpf, place, depth):
-    written = record(box, *CLOCK, "-g", "-F", 250, build(box), place, depth, 150)
+    # A sample may send 4 MiB. The ring holds all fifteen, so none is lost however late the recorder gets a CPU.
+    written = record(box, *CLOCK, "-g", "-F", 100, "-m", "128M", build(box), place, depth, 150)
     assert all(wholeness(box, place, depth)) and not written.lost and "cut" not in written.messages
 
 
