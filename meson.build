@@ -119,6 +119,14 @@ executable(
   dependencies: papi,
   build_by_default: false,
 )
+executable(
+  'joined_stacks',
+  'bench/joined_stacks.c',
+  link_with: core,
+  include_directories: includes,
+  dependencies: program_libraries,
+  build_by_default: false,
+)
 executable('floor', 'bench/floor.c', build_by_default: false)
 executable(
   'demo',

@@ -19,9 +19,10 @@ def leaf_stacks(box, recording="perf.data"):
 
 
 def wholeness(box, place, depth, recording="perf.data"):
-    """For each of those, in time order, whether it is whole. One that is not must be right as far as it goes."""
+    """For each of those, in time order, whether it is whole. One that is not must be right as far as it was measured."""
     verdicts = []
     for stack in leaf_stacks(box, recording):
+        stack = stack.partition(";[joined]")[0]
         caller = "reader" if stack.startswith("read") else "writer"
         inner = f"{stack.partition(';')[0]};{'descend;' * depth}{caller};work;"
         assert stack.startswith(inner) or inner.startswith(stack + ";"), stack

@@ -70,10 +70,10 @@ def test_losses_are_counted_and_falsify_no_stack(box, bpf, perf, events):
     recorder = Recorder(box, *CLOCK, *events, "-g", "-m", "128K", "-p", app.pid)
     for number in signal.SIGSTOP, signal.SIGCONT, signal.SIGSTOP, signal.SIGCONT:
         recorder.process.send_signal(number)
-        let_run(app, 0.15 if number == signal.SIGSTOP else 0.04)
+        let_run(app, 0.35 if number == signal.SIGSTOP else 0.04)
     written = recorder.interrupt()
     assert written.lost > 50 and len(script(box, "tid", perf=perf)) == written.samples
-    assert written.samples + written.lost > 330 * (1 + bool(events))
+    assert written.samples + written.lost > 680 * (1 + bool(events))
     assert all(wholeness(box, "thread", 20))
     assert "PERF_RECORD_LOST" in box.run(perf, "script", "--show-lost-events").stdout
 
@@ -172,7 +172,7 @@ def without_bpf(box):
 
 def test_with_ample_rings_the_copy_starts_large(box):
     without_bpf(box)
-    written = record(box, *CLOCK, "-g", build(box), "main", 50, 100)
+    written = record(box, *CLOCK, "-g", build(box), "main", 50, 50)
     assert all(wholeness(box, "main", 50)) and not written.lost
 
 
@@ -195,6 +195,24 @@ def test_an_ordinary_user_with_small_rings_gets_what_fits(box):
     assert not verdicts[0] and any(verdicts)
     messages = record(box, *CLOCK, "-g", "-m", "512K", app, "main", 100, 100).messages
     assert "CAP_BPF" in messages and "ulimit -l" in messages
+
+
+def test_cut_stacks_are_joined_to_earlier_ones_behind_a_mark(box, perf):
+    without_bpf(box)
+    record(box, *CLOCK, "-g", "-m", "32M", build(box), "sinking", 100, 15)
+    deepest = [stack for stack in leaf_stacks(box) if stack.count("descend") == 100]
+    assert {stack.partition(";")[0] for stack in deepest} == {"read_leaf", "write_leaf"}
+    # The guess is right for one leaf and wrong for the other, and is marked for both.
+    assert all(re.fullmatch(r"\w+;(descend;)+\[joined\];(descend;)+reader;sink;main;.+;_start", stack) for stack in deepest)
+    assert "[joined] are a guess" in box.tacho("report", "--stdio", "-g", "none").stdout
+    assert "([joined])" in box.run(perf, "script", "--no-inline", "-F", "ip,dso").stdout
+
+
+def test_a_copy_of_a_named_size_is_never_joined(box):
+    record(box, *CLOCK, "--call-graph", "unwind,16384", build(box), "sinking", 30, 15)
+    found = leaf_stacks(box)
+    assert any("main" in stack for stack in found) and not all("main" in stack for stack in found)
+    assert not any("[joined]" in stack for stack in found)
 
 
 def test_a_pause_holds_for_both_sizes(box):

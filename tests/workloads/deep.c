@@ -1,9 +1,10 @@
 /*
- * usage: deep main|thread|signal|coroutine|asleep DEPTH MILLISECONDS
+ * usage: deep main|thread|signal|coroutine|asleep|sinking DEPTH MILLISECONDS
  *
  * `reader` and `writer` take turns above DEPTH frames of `descend`, and each has a leaf of its own.
  * The first word says on which stack that happens. The frames are alike under both, so an outer
- * frame from another moment would show.
+ * frame from another moment would show. With "sinking", `reader` goes a little deeper each time,
+ * and only then `writer` has a turn, at the full depth.
  */
 #include "spin.h"
 #include <pthread.h>
@@ -116,6 +117,18 @@ FUNCTION void start_thread_and_wait(void)
 	pthread_join(thread, NULL);
 }
 
+FUNCTION void sink(void)
+{
+	int full_depth = depth;
+
+	for (depth = 10; depth <= full_depth; depth += 10)
+		REPEAT_FOR(milliseconds)
+			reader();
+	depth = full_depth;
+	REPEAT_FOR(milliseconds)
+		writer();
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4)
@@ -129,6 +142,8 @@ int main(int argc, char **argv)
 		interrupted();
 	else if (!strcmp(argv[1], "coroutine"))
 		start_coroutine();
+	else if (!strcmp(argv[1], "sinking"))
+		sink();
 	else
 		work();
 	return 0;

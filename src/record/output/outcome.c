@@ -82,10 +82,11 @@ static void explain_cut_stacks(const struct outcome *outcome, struct notes *note
 	for (size_t kind = 0; kind < STACK_END_KINDS; kind++)
 		all += outcome->stack_ends[kind];
 	if (cut >= WORTH_SAYING_COUNT && cut * 100 >= all * WORTH_SAYING_PERCENT)
-		notes_add(notes,
-			  "%" PRIu64 " of %" PRIu64
-			  " stacks were deeper than the bytes copied, and are marked as cut\n%s",
-			  cut, all, cure_for_cut_stacks(outcome->session));
+		notes_add(
+			notes,
+			"%" PRIu64 " of %" PRIu64
+			" stacks were deeper than the bytes copied, and are marked as cut or joined\n%s",
+			cut, all, cure_for_cut_stacks(outcome->session));
 }
 
 void outcome_explain(const struct outcome *outcome, struct notes *notes)

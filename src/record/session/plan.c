@@ -30,6 +30,7 @@ void record_plan_release(struct record_plan *plan)
 {
 	vec_release(&plan->unwound_frames);
 	vec_release(&plan->extras);
+	vec_release(&plan->joins);
 	cpus_release(&plan->online);
 }
 
@@ -120,6 +121,15 @@ static uint64_t adaptable_rate(const struct record_plan *plan, const struct plan
 	return attr_is_clock(attr) ? MAX(NS_PER_SECOND / attr->period, 1) : 0;
 }
 
+/* A user who names the copy's size gets what that copy holds, and nothing else. */
+static bool may_join(const struct record_plan *plan, const struct plan_input *in, size_t index)
+{
+	const struct event *event = &in->list->events.items[index];
+
+	return plan->unwound_frames.items[index] && event->attr.user_stack_size &&
+	       !sampling_names_copy_size(in, event);
+}
+
 /* The runs of --repeat that still wait would each switch the first size on again. */
 static bool may_have_spares(const struct plan_input *in)
 {
@@ -151,7 +161,8 @@ static MUST_USE struct error *choose_extras(struct record_plan *plan, const stru
 			if (sizes->starts_large)
 				in->list->events.items[i].attr.user_stack_size = sizes->large;
 		}
-		TRY_ALLOC(vec_push(&plan->extras, extras));
+		TRY_ALLOC(vec_push(&plan->extras, extras) &&
+			  vec_push(&plan->joins, may_join(plan, in, i)));
 	}
 	return NULL;
 }

@@ -15,6 +15,8 @@ struct record_plan {
 	/* For each event: the most frames to unwind while recording, or 0 if it is not unwound. */
 	VEC(uint32_t) unwound_frames;
 	bool unwinds; /* any of them */
+	VEC(bool) joins; /* for each event: whether a stack that the copy cuts is completed by a
+			    guess */
 	VEC(struct event_extras) extras; /* for each event */
 	struct copy_sizes copy_sizes; /* of the events that have spares */
 	size_t sideband_event; /* the index of the event that reports mappings, names and forks */

@@ -1,4 +1,5 @@
 sources += files(
+  'joiner.c',
   'round_unwinder.c',
   'sleepers.c',
   'switch_readings.c',

@@ -1,6 +1,7 @@
 #include "record/unwind/round_unwinder.h"
 
 #include "record/python/weaver.h"
+#include "record/unwind/joiner.h"
 #include "record/unwind/switch_readings.h"
 
 struct chain_worker {
@@ -8,6 +9,7 @@ struct chain_worker {
 	VEC(uint64_t) addresses;
 	VEC(struct frame_place) places;
 	struct python_weaver python;
+	struct stack_joiner joiner;
 	struct switch_readings readings;
 	struct buffer rewritten;
 	uint64_t ends[STACK_END_KINDS];
@@ -38,6 +40,7 @@ void round_unwinder_release(struct round_unwinder *unwinder)
 		vec_release(&unwinder->workers[i].addresses);
 		vec_release(&unwinder->workers[i].places);
 		python_weaver_release(&unwinder->workers[i].python);
+		stack_joiner_release(&unwinder->workers[i].joiner);
 		buffer_release(&unwinder->workers[i].rewritten);
 	}
 	free(unwinder->workers);
@@ -56,8 +59,10 @@ void round_unwinder_forget_dsos(struct round_unwinder *unwinder)
 
 void round_unwinder_begin_file(struct round_unwinder *unwinder)
 {
-	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++)
+	for (unsigned i = 0; unwinder->workers && i < pool_workers(unwinder->pool); i++) {
 		python_weaver_forget_functions(&unwinder->workers[i].python);
+		stack_joiner_begin_file(&unwinder->workers[i].joiner);
+	}
 }
 
 void round_unwinder_count_python(const struct round_unwinder *unwinder, struct python_tally *sum)
@@ -195,12 +200,13 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	TRY_ALLOC(vec_reserve(&worker->addresses, most + 1) &&
 		  vec_reserve(&worker->places, most + 1));
 
-	struct unwound user = { .addresses = worker->addresses.items, .capacity = most };
+	struct unwound user = { .addresses = worker->addresses.items,
+				.places = worker->places.items,
+				.capacity = most };
 	const struct copied_stack *copied = NULL;
 	if (plan_copies_by_bpf(&session->plan, session->list, event)) {
 		copied = stack_copier_take(&session->copier, ring, sample.tid);
 		use_copied_stack(copied, &tail, &user);
-		user.places = worker->places.items;
 	}
 	if (!copied && !cursor_left(&tail.user_stack) && !has_user_space(tail.callchain))
 		tail.user_abi = REGS_ABI_NONE;
@@ -214,16 +220,20 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 		stack_copier_note_cut(&session->copier, copied, user.depth);
 	if (session->sizer && counts)
 		copy_sizer_note_stack(session->sizer, needs_large_copy(&user));
+
+	struct record_trailer trailer = session_trailer(session, session->plan.sideband_event);
+	trailer.time = sample.time;
+	if (counts && session->plan.joins.items[event])
+		TRY(stack_joiner_run(&worker->joiner,
+				     &(struct join_site){ snapshot.task, trailer, out }, &user));
 	if (copied) {
 		struct python_sample python = { .mirror = &copied->python,
 						.source = ring,
 						.space = snapshot.user,
 						.pid = sample.pid,
 						.tid = sample.tid,
-						.trailer = session_trailer(
-							session, session->plan.sideband_event) };
+						.trailer = trailer };
 
-		python.trailer.time = sample.time;
 		switch_readings_take(&worker->readings, sample.tid, &copied->summary.scheduler,
 				     out);
 		TRY(python_weave(&worker->python, &python, &user, out));

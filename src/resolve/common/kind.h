@@ -1,7 +1,7 @@
 /*
  * What a kind of code implements: a table of operations, with the kind's own state behind
  * `dso->state`. To add one, give it a number at the end of enum dso_kind, write its operations, and
- * add a row to dso_kinds in resolve/dso/kinds.c. That file has the two smallest examples.
+ * add a row to dso_kinds in resolve/dso/kinds.c. That file has the smallest examples.
  *
  * The registry allocates and frees the DSO and its state. Whatever a question loads, it loads under
  * a `struct once`, because many threads ask at the same time.
@@ -28,6 +28,7 @@ enum dso_kind {
 	DSO_GUEST_MODULE,
 	DSO_COMPAT_VDSO, /* a 32-bit process's, under a 64-bit kernel */
 	DSO_PYTHON,
+	DSO_JOINED,
 	DSO_KINDS,
 };
 

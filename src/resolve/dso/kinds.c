@@ -1,4 +1,6 @@
-/* The list of the kinds of code, and the two kinds that are too small for a file of their own. */
+/* The list of the kinds of code, and the kinds that are too small for a file of their own. */
+#include "abi/joined_frame.h"
+#include "base/text.h"
 #include "resolve/dso/internal.h"
 #include "resolve/elf/internal.h"
 #include "resolve/jit/internal.h"
@@ -29,21 +31,51 @@ bool dso_is_nameless(const struct dso *dso)
 	return dso->ops == &nameless_dso_ops;
 }
 
-/* One function that the kernel generated, such as a BPF program. A ksymbol record maps it. */
-static bool find_ksymbol(struct dso *dso, uint64_t offset, struct symbol *out)
+static bool find_sole_symbol(struct dso *dso, uint64_t offset, struct symbol *out)
 {
 	*out = (struct symbol){ .name = dso->path, .size = dso->key.size };
 	return offset < out->size;
 }
 
+/* One function that the kernel generated, such as a BPF program. A ksymbol record maps it. */
 const struct dso_ops ksymbol_dso_ops = {
-	.symbol = find_ksymbol,
+	.symbol = find_sole_symbol,
 	.why_no_code = "The kernel generated it, and kept no copy.",
+};
+
+static bool recognize_joined(const struct mmap_record *record,
+			     enum arch arch __attribute__((unused)), struct dso_key *key,
+			     struct mapping *mapping)
+{
+	if (record->start != JOINED_FRAME_START || !text_equal(record->path, JOINED_FRAME_NAME))
+		return false;
+	key->kind = DSO_JOINED;
+	key->size = JOINED_FRAME_SIZE;
+	mapping->bias = record->start;
+	return true;
+}
+
+static void doubt_joined(const struct dsos *dsos, struct notes *notes)
+{
+	vec_for_each(dso, &dsos->all)
+		if ((*dso)->key.kind == DSO_JOINED)
+			notes_add(
+				notes,
+				"callers beyond [joined] are a guess, from another sample of the thread\n"
+				"Those stacks are deeper than the bytes copied. For whole ones, record with plain -g as root.");
+}
+
+static const struct dso_ops joined_dso_ops = {
+	.recognize = recognize_joined,
+	.add_doubts = doubt_joined,
+	.symbol = find_sole_symbol,
+	.why_no_code = "It is a mark in call chains, and no function.",
 };
 
 /* From the general to the particular: a record is offered to the last row first. */
 static const struct dso_ops *const dso_kinds[] = {
-	&elf_dso_ops, &jit_dso_ops, &python_dso_ops, &nameless_dso_ops, &kernel_dso_ops,
+	&elf_dso_ops,	 &jit_dso_ops,	    &python_dso_ops,
+	&joined_dso_ops, &nameless_dso_ops, &kernel_dso_ops,
 };
 
 const struct dso_ops *dso_kinds_recognize(const struct mmap_record *record, enum arch arch,
