@@ -2,6 +2,7 @@
 
 #include "analysis/annotate/hot_addresses.h"
 #include "analysis/annotate/wanted_function.h"
+#include "analysis/pipeline/caveats.h"
 #include "base/sort.h"
 #include "resolve/dso/code.h"
 
@@ -266,6 +267,7 @@ struct error *hot_code_find(struct pipeline *pipeline, const struct hot_query *q
 	CLEANUP(cleanup_memory) named_hits hits = { 0 };
 
 	TRY(collect(pipeline, notes, &hits, out));
+	TRY(check_times(pipeline, &pipeline_options(pipeline)->filter));
 	TRY(pool_run(pipeline_pool(pipeline), dsos_count(dsos), find_symbols, &hits));
 	TRY(unite_dsos(&hits));
 	take_unnamed(dsos, &hits, &out->names);

@@ -144,6 +144,36 @@ static void explain_parallelism(const struct pipeline *pipeline, struct notes *n
 			"Record with a larger -m.");
 }
 
+static double seconds_of(uint64_t microseconds)
+{
+	return (double)microseconds / 1e6;
+}
+
+struct error *check_times(const struct pipeline *pipeline, const struct filter *filter)
+{
+	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
+	uint64_t first = records->first_time, last = records->last_time, end = last + 1;
+
+	if (!filter->times.count || !last || filter_overlap(filter, first, &end))
+		return NULL;
+	return error_new(
+		ERROR_NOT_FOUND,
+		"--time %s lies outside %s\n"
+		"Its clock runs from %.6f to %.6f. In seconds from its start, that is --time +0,+%.6f.",
+		filter->times_as_written, pipeline_recording(pipeline)->path,
+		seconds_of(first / NS_PER_US), seconds_of(last / NS_PER_US + 1),
+		seconds_of((last - first) / NS_PER_US + 1));
+}
+
+void explain_times(const struct pipeline *pipeline, const struct filter *filter,
+		   struct notes *notes)
+{
+	AUTO(error) *error = check_times(pipeline, filter);
+
+	if (error)
+		notes_add(notes, "%s", error->text);
+}
+
 void explain_emptiness(const struct pipeline *pipeline, struct notes *notes)
 {
 	const struct recording *recording = pipeline_recording(pipeline);
@@ -165,6 +195,7 @@ void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 {
 	const struct pipeline_counts *counts = pipeline_counts(pipeline);
 
+	explain_times(pipeline, &pipeline_options(pipeline)->filter, notes);
 	explain_losses(&counts->records, pipeline_recording(pipeline), notes);
 	explain_gaps(&counts->records, notes);
 	cpus_explain_missed(&pipeline_cpu_use(pipeline)->missed, notes);

@@ -113,7 +113,7 @@ static const char *scan_share(const char *at, struct time_span *span)
 {
 	uint64_t share, slice = 1;
 
-	span->relative = true;
+	span->base = TIMES_AS_SHARES;
 	at = scan_percent(at, &share);
 	if (at && *at == '-') {
 		span->first = share;
@@ -128,16 +128,26 @@ static const char *scan_share(const char *at, struct time_span *span)
 	return at && span->last <= TIME_WHOLE ? at : NULL;
 }
 
+/* "+1,2" could mean two things, so both ends have a plus or neither. */
+static const char *scan_moment(const char *at, enum time_base base, uint64_t *out)
+{
+	bool from_start = base == TIMES_FROM_START;
+
+	return (*at == '+') == from_start ? text_scan_scaled(at + from_start, NS_PER_SECOND, out)
+					  : NULL;
+}
+
 /* Either end may be left out. */
 static const char *scan_seconds(const char *at, struct time_span *span)
 {
+	span->base = at[*at == ','] == '+' ? TIMES_FROM_START : TIMES_ON_CLOCK;
 	span->last = UINT64_MAX;
 	if (*at != ',')
-		at = text_scan_scaled(at, NS_PER_SECOND, &span->first);
+		at = scan_moment(at, span->base, &span->first);
 	if (!at || *at != ',')
 		return at;
 	at++;
-	return *at && *at != ' ' ? text_scan_scaled(at, NS_PER_SECOND, &span->last) : at;
+	return *at && *at != ' ' ? scan_moment(at, span->base, &span->last) : at;
 }
 
 struct error *filter_set_times(struct filter *filter, const char *text)
@@ -154,7 +164,8 @@ struct error *filter_set_times(struct filter *filter, const char *text)
 		if (!at || (*at && *at != ' ' && !(relative && *at == ',')))
 			return error_explain(
 				error_new(ERROR_USAGE, "'%s' is not a span of time", text),
-				"Write START,STOP in seconds as 'tacho script' shows them, or shares such as 10%%/2 or 0%%-25%%.");
+				"Write +START,+STOP in seconds from the recording's start, START,STOP as 'tacho script' shows them,\n"
+				"or shares such as 10%%/2 or 0%%-25%%.");
 		if (span.first > span.last)
 			return error_new(ERROR_USAGE, "'%s' ends before it starts", text);
 		TRY_ALLOC(vec_push(&filter->times, span));
@@ -163,29 +174,34 @@ struct error *filter_set_times(struct filter *filter, const char *text)
 	return NULL;
 }
 
-bool filter_has_relative_times(const struct filter *filter)
+bool filter_has_times(const struct filter *filter, enum time_base base)
 {
 	vec_for_each(span, &filter->times)
-		if (span->relative)
+		if (span->base == base)
 			return true;
 	return false;
 }
 
+static uint64_t time_after(uint64_t time, uint64_t nanoseconds)
+{
+	return time + MIN(nanoseconds, UINT64_MAX - time);
+}
+
+/* Spans that touch must not both take the sample between them. */
 void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last)
 {
 	unsigned __int128 duration = last > first ? last - first : 0;
 
 	vec_for_each(span, &filter->times) {
-		if (!span->relative)
-			continue;
-
-		/* Slices that touch must not both take the sample between them. */
-		uint64_t end = first + (uint64_t)(duration * span->last / TIME_WHOLE) -
-			       (span->last < TIME_WHOLE);
-		*span = (struct time_span){ .first = first + (uint64_t)(duration * span->first /
-									TIME_WHOLE),
-					    .last = end,
-					    .relative = false };
+		if (span->base == TIMES_AS_SHARES) {
+			span->first = first + (uint64_t)(duration * span->first / TIME_WHOLE);
+			span->last = first + (uint64_t)(duration * span->last / TIME_WHOLE) -
+				     (span->last < TIME_WHOLE);
+		} else if (span->base == TIMES_FROM_START) {
+			span->first = time_after(first, span->first);
+			span->last = MAX(time_after(first, span->last), 1) - 1;
+		}
+		span->base = TIMES_ON_CLOCK;
 	}
 }
 

@@ -8,10 +8,17 @@
 #include "base/ranges.h"
 #include "base/textset.h"
 
-/* Both ends are included. */
+/* What the ends of a span count. filter_fix_times turns the others into the first. */
+enum time_base {
+	TIMES_ON_CLOCK,
+	TIMES_AS_SHARES, /* of the recording's duration, out of TIME_WHOLE */
+	TIMES_FROM_START,
+};
+
+/* On the clock, both ends are included. */
 struct time_span {
 	uint64_t first, last;
-	bool relative; /* the ends are shares of the recording's duration, out of TIME_WHOLE */
+	enum time_base base;
 };
 
 #define TIME_WHOLE UINT64_C(100000000)
@@ -32,9 +39,9 @@ struct filter {
 
 /* A list with commas. An entry "file://PATH" stands for that file's lines. */
 MUST_USE struct error *filter_add_names(struct textset *names, const char *list);
-/* "START,STOP" in seconds, "10%/2" or "0%-10%", or several of them. Replaces earlier ones. */
+/* "START,STOP" or "+START,+STOP", "10%/2" or "0%-10%", or several. Replaces earlier ones. */
 MUST_USE struct error *filter_set_times(struct filter *filter, const char *text);
-bool filter_has_relative_times(const struct filter *filter);
+bool filter_has_times(const struct filter *filter, enum time_base base);
 void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last);
 bool filter_takes_time(const struct filter *filter, uint64_t time);
 /* How much of the time from `start` to *end it takes. *end moves to where that ends. */

@@ -322,36 +322,44 @@ static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
 				       recording_feature(pipeline->recording, FEATURE_NAMES));
 }
 
+/* The first samples tell the start, but for waits: those come when they end. */
 static MUST_USE struct error *measure_duration(const struct pipeline_options *options,
-					       uint64_t *first, uint64_t *last)
+					       bool only_start, uint64_t *first, uint64_t *last)
 {
 	SCOPED(notes) said_again_later = { 0 };
 	AUTO(stream) *stream = NULL;
 	const struct window *window;
 
 	TRY(stream_open(options->path, options->stream, &said_again_later, &stream));
+	only_start &= !stream_recording(stream)->has_timed && !options->stream.all_records;
 	do
 		TRY(stream_next(stream, &window));
-	while (!window->last);
+	while (!window->last && !(only_start && window->items.list.count));
 	*first = stream_counts(stream)->first_time;
 	*last = stream_counts(stream)->last_time;
 	return NULL;
 }
 
-static MUST_USE struct error *fix_relative_times(struct pipeline *pipeline)
+struct error *pipeline_fix_times(const struct pipeline *pipeline, struct filter *filter)
 {
 	struct cursor in = recording_feature(pipeline->recording, FEATURE_SAMPLE_TIME);
 	uint64_t first = cursor_u64(&in), last = cursor_u64(&in);
+	bool from_start = filter_has_times(filter, TIMES_FROM_START);
 
-	if (!last && !pipeline->recording->modified.tv_sec)
-		return error_explain(
-			error_new(
+	if (!from_start && !filter_has_times(filter, TIMES_AS_SHARES))
+		return NULL;
+	/* The header knows nothing of waits, which may start before the first sample. */
+	if (from_start || !last) {
+		if (!pipeline->recording->modified.tv_sec)
+			return error_new(
 				ERROR_UNSUPPORTED,
-				"--time in percent needs the recording's duration, which a pipe does not tell"),
-			"Give seconds, or save the recording in a file first.");
-	if (!last)
-		TRY(measure_duration(pipeline->options, &first, &last));
-	filter_fix_times(&pipeline->options->filter, first, last);
+				"--time %s, which a pipe does not tell\n"
+				"Give seconds as 'tacho script' shows them, or save the recording in a file first.",
+				from_start ? "with + needs the recording's start"
+					   : "in percent needs the recording's duration");
+		TRY(measure_duration(pipeline->options, from_start, &first, &last));
+	}
+	filter_fix_times(filter, first, last);
 	return NULL;
 }
 
@@ -401,7 +409,7 @@ static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
 		TRY(need_waits(pipeline->recording, "--min-wait"));
 	if (filter->parallelism.spans.count)
 		TRY(pipeline_count_parallelism(pipeline, "--parallelism"));
-	return filter_has_relative_times(filter) ? fix_relative_times(pipeline) : NULL;
+	return pipeline_fix_times(pipeline, &pipeline->options->filter);
 }
 
 static MUST_USE struct error *make_workers(struct pipeline *pipeline)

@@ -41,6 +41,9 @@ MUST_USE struct error *pipeline_open(struct pipeline_options *options, struct no
 void pipeline_free(struct pipeline *pipeline);
 DEFINE_AUTO(pipeline)
 
+/* Puts a filter's times on the recording's clock. Opening has done so for that of the options. */
+MUST_USE struct error *pipeline_fix_times(const struct pipeline *pipeline, struct filter *filter);
+
 /* Before the run: makes one event of those on several kinds of core, unless the options say no. */
 void pipeline_prefer_merged(struct pipeline *pipeline);
 

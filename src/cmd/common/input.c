@@ -98,7 +98,7 @@ const struct option input_options[] = {
 	INCLUDE(filter_options),
 	FLAG(0, "no-inline", S, no_inline, "leave inlined calls out of stacks"),
 	CALL(0, "time", "SPAN", S, filter, parse_times,
-	     "only samples in START,STOP (seconds), 10%/2 or 0%-25%"),
+	     "only samples in +1,+2.5 (seconds from the start),\nSTART,STOP (on the clock), 10%/2 or 0%-25%"),
 	DURATION(0, "min-wait", S, filter.min_wait, NS_PER_MS,
 		 "only the waits of record --off-cpu that took this long"),
 	UNABBREVIATED("min-wait"),

@@ -76,7 +76,7 @@ const struct option diff_request_options[] = {
 	LETTER('S', "symbols"),
 	PERCENTAGE_OPTION(S, query.relative),
 	TEXT(0, "time", "SPAN", S, times,
-	     "only samples in 10%/2, 0%-25% or START,STOP (seconds);\nSPAN:SPAN gives each file its own"),
+	     "only samples in +1,+2.5 (seconds from the start),\nSTART,STOP (on the clock), 10%/2 or 0%-25%;\nSPAN:SPAN gives each file its own"),
 	GROUP(S, input, input_common_options),
 	FLAG('p', "period", S, style.show_period, "columns with the sums of periods"),
 	FLAG('F', "formula", S, style.show_formula,

@@ -23,6 +23,8 @@ static MUST_USE struct error *read_through(struct sched_reading *reading,
 
 	timeline->stack_depth = reading->stack_depth;
 	TRY(input_open(&reading->input, invocation, &reading->pipeline));
+	if (reading->filter)
+		TRY(pipeline_fix_times(reading->pipeline, reading->filter));
 	TRY(sched_timeline_open(timeline, reading->pipeline));
 	TRY(follow(context, timeline));
 	if (timeline->events.reader.looks_ahead)
@@ -54,6 +56,8 @@ struct error *sched_reading_run(struct sched_reading *reading, struct invocation
 		TRY(start_again(reading));
 		TRY(read_through(reading, invocation, follow, context));
 	}
+	if (reading->filter)
+		explain_times(reading->pipeline, reading->filter, &invocation->notes);
 	explain_caveats(reading->pipeline, &invocation->notes);
 	sched_timeline_explain(&reading->timeline, &invocation->notes);
 	return NULL;

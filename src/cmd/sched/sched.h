@@ -9,6 +9,7 @@
 
 struct sched_reading {
 	struct pipeline_options input;
+	struct filter *filter; /* if not NULL: one that the command applies itself */
 	uint64_t stack_depth;
 	struct pipeline *pipeline;
 	struct sched_timeline timeline;

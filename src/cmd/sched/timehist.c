@@ -23,7 +23,7 @@ static void timehist_settings_release(struct timehist_settings *settings)
 static MUST_USE struct error *parse_span(void *filter, const char *text)
 {
 	TRY(filter_set_times(filter, text));
-	return refuse_if(filter_has_relative_times(filter), "give START,STOP in seconds");
+	return refuse_if(filter_has_times(filter, TIMES_AS_SHARES), "give START,STOP in seconds");
 }
 
 static MUST_USE struct error *parse_priorities(void *ranges, const char *list)
@@ -42,6 +42,7 @@ static MUST_USE struct error *settle(struct timehist_settings *settings)
 	TRY(refuse_if(query->only_idle &&
 			      (query->filter.pids.spans.count || query->filter.tids.spans.count),
 		      "-I shows idle CPUs, so it cannot go with -p or -t"));
+	settings->reading.filter = &query->filter;
 	query->sums = settings->only_summary || settings->with_summary;
 	if (settings->stacks && (lists || query->only_idle))
 		settings->reading.stack_depth = settings->stack_depth;
@@ -101,7 +102,7 @@ static const struct option options[] = {
 	CALL(0, "prio", "LIST", S, query.priorities, parse_priorities,
 	     "only these priorities: 0,120-129"),
 	CALL(0, "time", "START,STOP", S, query.filter, parse_span,
-	     "only this span, in seconds; runs are cut to it"),
+	     "only this span, in seconds (+1,+2.5: from the start);\nruns are cut to it"),
 	JSON_OPTION(S, view.json),
 	GROUP(S, reading.input, symbol_options),
 	TEXT(0, "symfs", "DIR", S, reading.input.symbols.symfs,
