@@ -1,6 +1,7 @@
 #include "analysis/export/model.h"
 
 #include "analysis/diff/comparison.h"
+#include "analysis/pipeline/caveats.h"
 #include "base/text.h"
 
 /* One recording, read and named. */
@@ -69,6 +70,7 @@ static MUST_USE struct error *read_side(struct side *side, const struct export_r
 	/* As in a report: without stacks, inlined calls are not worth reading the debug data. */
 	options->no_inline |= lacks_stacks;
 	TRY(stack_set_query(request->detail, request->times, recording, side->notes, &side->query));
+	side->query.keep_calls |= request->source || (request->lines && !options->no_inline);
 	if (request->latency)
 		side->query.measure = MEASURE_LATENCY;
 	TRY(named_profile_make(side->pipeline, &side->query, side->notes, &side->named));
@@ -109,18 +111,19 @@ static MUST_USE struct error *nothing_to_show(const struct side *side, const cha
 	const char *path = side->recording->path;
 	SCOPED(buffer) events = { 0 };
 
+	TRY(check_times(side->pipeline, &pipeline_options(side->pipeline)->filter));
 	list_events(side, &events);
 	if (!events.size && pipeline_counts(side->pipeline)->records.of_type[RECORD_STAT])
 		return error_new(ERROR_NOT_FOUND,
 				 "%s holds counts, and no samples\n'tacho stat report' shows them.",
 				 path);
-	if (!events.size)
+	if (!events.size && !pipeline_counts(side->pipeline)->records.of_type[RECORD_SAMPLE])
 		return error_new(
 			ERROR_NOT_FOUND,
 			"%s has no samples\nThe program may have ended too soon, or only waited. Record for longer, or with --off-cpu.\n"
 			"If -p named a parent whose children do the work, add --tree.",
 			path);
-	if (wanted && (event == KEY_NONE || !side->named.totals[event].all.samples))
+	if (wanted && events.size && (event == KEY_NONE || !side->named.totals[event].all.samples))
 		return error_new(ERROR_NOT_FOUND, "%s has no samples of %s\nIts events: %s", path,
 				 wanted, buffer_as_text(&events));
 	return error_new(ERROR_NOT_FOUND, "no sample of %s passes the filters", path);
@@ -255,6 +258,7 @@ struct error *export_model_init(struct export_model *model, struct export_reques
 	struct filter *filter = &model->base_options.filter;
 
 	*model = (struct export_model){ .set.detail = request->detail,
+					.set.sources = request->source ? &request->sources : NULL,
 					.request = request,
 					.notes = notes,
 					.base_path = request->base_path,
@@ -279,11 +283,16 @@ struct error *export_model_read(struct export_model *model, export_overview_prin
 	if (model->base)
 		TRY(add_base(model, &side, print_overview));
 	TRY(add_side(&side, model, print_overview));
+	source_files_explain(&request->sources, model->notes);
+	if (request->most_functions)
+		TRY(stack_set_merge_small(&model->set, request->most_functions, model->notes));
 	return stack_set_finish(&model->set);
 }
 
 void export_model_release(struct export_model *model)
 {
+	if (model->set.sources)
+		source_files_release(model->set.sources);
 	stack_set_release(&model->set);
 	buffer_release(&model->overview);
 	cleanup_pipeline(&model->pipeline);

@@ -24,6 +24,11 @@ struct export_request {
 	bool one_event;
 	bool latency; /* weigh by wall-clock time */
 	bool times; /* keep the time of each sample */
+	bool lines; /* with DETAIL_FUNCTIONS: keep the frames' lines, where debug data is read
+		       anyway */
+	bool source; /* keep them in any case, and with their text */
+	struct source_files sources; /* the model releases what it reads into them */
+	size_t most_functions; /* if not 0: smaller ones than these are merged */
 };
 
 struct export_model {

@@ -5,6 +5,8 @@
 
 #include "analysis/profile/stable_names.h"
 #include "base/text.h"
+#include "resolve/dso/code.h"
+#include "resolve/elf/dso.h"
 #include "resolve/kernel/dso.h"
 
 /* The words of a context, after its event. */
@@ -15,10 +17,12 @@ struct stack_reader {
 	const struct named_profile *named;
 	const struct pipeline *pipeline;
 	/* By the profile's own numbers: the set's number plus one, or 0 if there is none yet. */
-	uint32_t *event_of, *thread_of, *frame_of, *node_of;
+	uint32_t *event_of, *thread_of, *frame_of_label, *frame_of_call, *node_of;
 	/* Stray addresses are many, and mostly read the same as the one before. */
 	const struct cell *last_address;
 	uint32_t last_address_frame;
+	struct dso *dated; /* whose time `built` is */
+	struct timespec built;
 	struct buffer scratch;
 	bool failed; /* no memory: every number given out since is 0 */
 };
@@ -27,7 +31,8 @@ static void stack_reader_release(struct stack_reader *reader)
 {
 	free(reader->event_of);
 	free(reader->thread_of);
-	free(reader->frame_of);
+	free(reader->frame_of_label);
+	free(reader->frame_of_call);
 	free(reader->node_of);
 	buffer_release(&reader->scratch);
 }
@@ -117,14 +122,60 @@ static uint64_t without_kernel_base(const struct dso *dso, uint64_t address, boo
 	return (in_kernel && !dso) || address > INT64_MAX ? 0 : address;
 }
 
+/* With --no-inline too, a function's line is the one in its own text. NULL if none is known. */
+static const struct source_frame *source_of(struct call call)
+{
+	const struct resolved_frame *resolved = call.resolved;
+
+	if (!resolved || !resolved->source_count)
+		return NULL;
+	return &resolved->sources[call.inlined ? call.source : resolved->source_count - 1];
+}
+
+static uint32_t source_text_of(struct stack_reader *reader, struct dso *dso,
+			       const struct source_frame *source)
+{
+	enum { LONGEST = 300 };
+	struct source_text found = { 0 };
+	char start[LONGEST + 1];
+
+	if (dso != reader->dated)
+		reader->built = dso_built_by(dso);
+	reader->dated = dso;
+
+	struct source_request request = { .root = dso_source_root(dso),
+					  .path = source->file,
+					  .line = source->line,
+					  .built = reader->built };
+	AUTO(error) *no_memory = source_files_find(reader->set->sources, &request, &found);
+	reader->failed |= no_memory != NULL;
+	snprintf(start, sizeof(start), "%s", found.text ?: "");
+	return text_of(reader, start);
+}
+
+static bool has_line(struct call call)
+{
+	const struct source_frame *source = source_of(call);
+
+	return source && source->file && source->line;
+}
+
+static void add_line(struct stack_reader *reader, struct call call, struct stack_frame *frame)
+{
+	const struct source_frame *source = source_of(call);
+
+	frame->file = text_of(reader, text_basename(source->file));
+	frame->line = source->line;
+	if (reader->set->sources)
+		frame->source_text =
+			source_text_of(reader, call.resolved->frame.location.dso, source);
+}
+
 static void add_address(struct stack_reader *reader, struct call call, bool in_kernel,
 			struct stack_frame *frame)
 {
 	const struct resolved_frame *resolved = call.resolved;
-	/* With --no-inline too, a function's line is the one in its own text. */
-	size_t level = call.inlined ? call.source : resolved->source_count - 1;
-	const struct source_frame *source =
-		resolved->source_count ? &resolved->sources[level] : NULL;
+	const struct source_frame *source = source_of(call);
 	struct dso_offset location = resolved->frame.location;
 
 	frame->linkage_name =
@@ -140,11 +191,14 @@ static void add_address(struct stack_reader *reader, struct call call, bool in_k
 		frame->file = text_of(reader, source->file);
 		frame->line = source->line;
 		frame->start_line = source->start_line;
-		frame->inline_depth = (uint16_t)(resolved->source_count - 1 - level);
+		frame->inline_depth =
+			(uint16_t)(resolved->sources + resolved->source_count - 1 - source);
 	}
 }
 
-static uint32_t add_frame(struct stack_reader *reader, const struct cell *label, uint32_t call)
+/* `call` is NULL for a frame that is told by its label alone. */
+static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
+			  const struct call *call)
 {
 	enum stack_detail detail = reader->set->detail;
 	struct stack_frame frame = { .name = name_of(reader, label), .kind = kind_of(label) };
@@ -156,9 +210,10 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 		if (frame.kind == CODE_USER && is_library(label->dso))
 			frame.kind = CODE_LIBRARY;
 	}
-	if (detail == DETAIL_ADDRESSES && label->level && frame.kind < CODE_TIMED)
-		add_address(reader, reader->named->calls.items[call], !is_user_level(label),
-			    &frame);
+	if (call && detail == DETAIL_FUNCTIONS)
+		add_line(reader, *call, &frame);
+	else if (call && label->level && frame.kind < CODE_TIMED)
+		add_address(reader, *call, !is_user_level(label), &frame);
 	memcpy(key, &frame, sizeof(key));
 	return checked(reader, keyset_add(&reader->set->known_frames, key, STACK_FRAME_WORDS));
 }
@@ -166,17 +221,21 @@ static uint32_t add_frame(struct stack_reader *reader, const struct cell *label,
 static uint32_t frame_of_named(struct stack_reader *reader, struct named_frame frame)
 {
 	const struct cell *label = &reader->named->cells.list.items[frame.label];
-	bool by_call = reader->set->detail == DETAIL_ADDRESSES;
+	const struct call *call =
+		reader->named->calls.count ? &reader->named->calls.items[frame.code] : NULL;
 
-	if (by_call || !label->is_address || label->is_start) {
-		uint32_t *known = &reader->frame_of[by_call ? frame.code : frame.label];
+	if (call && reader->set->detail != DETAIL_ADDRESSES && !has_line(*call))
+		call = NULL;
+	if (call || !label->is_address || label->is_start) {
+		uint32_t *known = call ? &reader->frame_of_call[frame.code]
+				       : &reader->frame_of_label[frame.label];
 
 		if (!*known)
-			*known = 1 + add_frame(reader, label, frame.code);
+			*known = 1 + add_frame(reader, label, call);
 		return *known - 1;
 	}
 	if (!reader->last_address || reader->last_address->dso != label->dso)
-		reader->last_address_frame = add_frame(reader, label, 0);
+		reader->last_address_frame = add_frame(reader, label, NULL);
 	reader->last_address = label;
 	return reader->last_address_frame;
 }
@@ -292,12 +351,14 @@ struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 		.pipeline = pipeline,
 		.event_of = calloc(pipeline_recording(pipeline)->events.count, sizeof(uint32_t)),
 		.thread_of = calloc(named->contexts.count + 1, sizeof(uint32_t)),
-		.frame_of = calloc(MAX(named->cells.list.count, named->calls.count) + 1,
-				   sizeof(uint32_t)),
+		.frame_of_label = calloc(named->cells.list.count + 1, sizeof(uint32_t)),
+		.frame_of_call = calloc(named->calls.count + 1, sizeof(uint32_t)),
 		.node_of = calloc(FIRST_NODE + (size_t)named->nodes.count, sizeof(uint32_t)),
 	};
 
-	TRY_ALLOC(reader.event_of && reader.thread_of && reader.frame_of && reader.node_of);
+	TRY_ALLOC(reader.event_of && reader.thread_of && reader.frame_of_label &&
+		  reader.frame_of_call && reader.node_of);
+	set->start = pipeline_counts(pipeline)->records.first_time;
 	text_of(&reader, "");
 	for (size_t i = 0; i < count; i++)
 		TRY(add_event(&reader, events[i], is_base));

@@ -8,6 +8,7 @@
 
 #include "analysis/profile/named.h"
 #include "analysis/profile/overloads.h"
+#include "object/source/files.h"
 
 /* What tells two frames apart. */
 enum stack_detail {
@@ -32,11 +33,17 @@ enum code_kind {
 /* Texts are given by number, and number 0 is "". */
 struct stack_frame {
 	uint32_t name; /* without a symbol: "0x9a40 [libc.so.6]", or just "[libc.so.6]" */
-	uint32_t dso, linkage_name, file;
+	uint32_t dso;
+	union {
+		uint32_t linkage_name; /* with DETAIL_ADDRESSES */
+		uint32_t source_text; /* with DETAIL_FUNCTIONS, if the set has `sources` */
+	};
+	uint32_t file; /* with DETAIL_FUNCTIONS, without its folder */
 	uint16_t kind; /* an enum code_kind */
 	uint16_t inline_depth; /* with DETAIL_FUNCTIONS, at most 1 */
-	/* These, and the last two texts, come only with DETAIL_ADDRESSES. */
-	uint32_t line, start_line; /* the second is its function's */
+	uint32_t line; /* it and the file come from a query that keeps calls */
+	/* These come only with DETAIL_ADDRESSES. */
+	uint32_t start_line; /* of its function */
 	uint32_t binary; /* the DSO's number plus one, or 0 */
 	uint64_t
 		address; /* as linked, or from the start of kernel code; of a caller, in its call */
@@ -70,6 +77,8 @@ struct stack_row {
 struct stack_set {
 	enum stack_detail detail;
 	struct overloads overloads; /* for stable names: of both profiles, before either is added */
+	struct source_files *sources; /* or NULL: where to read the frames' lines; borrowed */
+	uint64_t start; /* of the last profile's recording: what --time +0 stands for */
 	VEC(const char *) texts; /* in alphabetical order */
 	VEC(struct stack_frame) frames;
 	VEC(struct stack_node) nodes;
@@ -98,6 +107,12 @@ MUST_USE struct error *stack_set_query(enum stack_detail detail, bool keep_times
 MUST_USE struct error *stack_set_add(struct stack_set *set, struct named_profile *named,
 				     const struct pipeline *pipeline, const uint32_t *events,
 				     size_t count, bool is_base);
+
+#define MERGED_FUNCTIONS "[small functions]"
+
+/* Before it is finished: keeps the `most` heaviest functions, and one for the rest of each DSO. */
+MUST_USE struct error *stack_set_merge_small(struct stack_set *set, size_t most,
+					     struct notes *notes);
 MUST_USE struct error *stack_set_finish(struct stack_set *set);
 void stack_set_release(struct stack_set *set);
 

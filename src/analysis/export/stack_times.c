@@ -44,7 +44,7 @@ static struct time_range range_of(const struct stack_set *set, const struct row_
 }
 
 /* A round number, and wide enough that an even load does not look like a comb. */
-static uint64_t slot_width(const struct stack_set *set, uint64_t duration)
+static uint64_t slot_width(const struct stack_set *set, uint64_t first, uint64_t last)
 {
 	enum { SAMPLES_PER_SLOT = 8, FEWEST_SLOTS = 16 };
 	static const unsigned steps[] = { 10, 20, 25, 40, 50 };
@@ -56,7 +56,7 @@ static uint64_t slot_width(const struct stack_set *set, uint64_t duration)
 	uint64_t slots = MIN(MAX(samples / SAMPLES_PER_SLOT, FEWEST_SLOTS), MAX_SLOTS);
 	for (uint64_t scale = 1;; scale *= 10)
 		for (size_t i = 0; i < COUNT_OF(steps); i++)
-			if (steps[i] * scale > duration / slots)
+			if (last / (steps[i] * scale) - first / (steps[i] * scale) < slots)
 				return steps[i] * scale;
 }
 
@@ -122,9 +122,10 @@ struct error *time_slots_make(const struct stack_set *set, struct time_slots *ou
 	TRY_ALLOC(states);
 
 	struct time_range range = range_of(set, states);
-	*out = (struct time_slots){ .start = range.first,
-				    .width = slot_width(set, range.last - range.first) };
-	out->count = (uint32_t)((range.last - range.first) / out->width) + 1;
+	uint64_t origin = MIN(set->start, range.first), first = range.first - origin;
+	uint64_t width = slot_width(set, first, range.last - origin);
+	*out = (struct time_slots){ .start = range.first - first % width, .width = width };
+	out->count = (uint32_t)((range.last - out->start) / width) + 1;
 	vec_for_each(log, &set->logs)
 		TRY(sum_log(log, states, out));
 	if (!out->sums.count)

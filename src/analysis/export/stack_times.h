@@ -20,7 +20,7 @@ enum { SLOT_BITS = 8, MAX_SLOTS = 1 << SLOT_BITS };
 
 /* The time cut into equal slots. A wait is spread over those that it covers. */
 struct time_slots {
-	uint64_t start, width;
+	uint64_t start, width; /* the start is a whole number of slots after the set's */
 	uint32_t count;
 	VEC(struct slot_sum) sums; /* by key; each row has at least one */
 };

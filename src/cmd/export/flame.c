@@ -52,6 +52,13 @@ static const struct option picture_options[] = {
 	FLAG(0, "latency", S, request.latency, LATENCY_HELP),
 	FLAG(0, "inverted", S, inverted,
 	     "start from the sampled functions, with their callers below"),
+	FLAG(0, "source", S, request.source, "put the text of the hot lines into the page"),
+	TEXT(0, "prefix", "DIR", S, request.sources.prefix, "look for source files under DIR"),
+	NUMBER(0, "prefix-strip", "N", S, request.sources.strip, 0, INT32_MAX,
+	       "without the first N folders of their paths"),
+	UNABBREVIATED("source"),
+	UNABBREVIATED("prefix"),
+	UNABBREVIATED("prefix-strip"),
 	END_OF_OPTIONS,
 };
 
@@ -179,6 +186,8 @@ static MUST_USE struct error *draw(struct flame_settings *settings, struct invoc
 	request->detail = request->base_path ? DETAIL_STABLE_NAMES : DETAIL_FUNCTIONS;
 	request->one_event = settings->format == FORMAT_SVG;
 	request->times = settings->format == FORMAT_HTML && !request->base_path;
+	request->lines = request->times;
+	request->most_functions = settings->format == FORMAT_HTML ? FLAME_PAGE_FUNCTIONS : 0;
 	TRY(export_input_read(&model, request, invocation));
 	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&model, settings->inverted,
 								      &out));
@@ -210,6 +219,18 @@ static MUST_USE struct error *format_by_name(const char *path, enum flame_format
 	return NULL;
 }
 
+static MUST_USE struct error *check_source(const struct flame_settings *settings)
+{
+	const struct export_request *request = &settings->request;
+
+	TRY(refuse_if(request->source && settings->format == FORMAT_SVG,
+		      "--source is for the page: a picture shows no lines"));
+	TRY(refuse_if(request->source && request->base_path,
+		      "--source cannot go with --diff: the lines of two builds do not match"));
+	return refuse_if(!request->source && (request->sources.prefix || request->sources.strip),
+			 "--prefix and --prefix-strip need --source");
+}
+
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(flame_settings) settings = { .record = record_request_default(invocation->system) };
@@ -220,6 +241,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		settings.output = settings.format == FORMAT_SVG ? "flame.svg" : "flame.html";
 	if (settings.format == FORMAT_BY_NAME)
 		TRY(format_by_name(settings.output, &settings.format));
+	TRY(check_source(&settings));
 	if (records)
 		TRY(record(&settings, invocation));
 	return settings.record.dry_run ? NULL : draw(&settings, invocation);

@@ -6,6 +6,9 @@
 
 #include "view/export/model.h"
 
+/* With many more, a page would be slow to open. */
+enum { FLAME_PAGE_FUNCTIONS = 30000 };
+
 /* An interactive page that needs no other file. */
 MUST_USE struct error *flame_page(const struct export_model *model, bool inverted,
 				  struct buffer *out);

@@ -27,6 +27,11 @@ static void add_stacks(const struct stack_set *set, struct buffer *out)
 		add_number(out, frame->name);
 		add_number(out, frame->dso);
 		add_number(out, frame->kind << 1 | frame->inline_depth);
+		add_number(out, frame->line);
+		if (frame->line) {
+			add_number(out, frame->file);
+			add_number(out, frame->source_text);
+		}
 	}
 	for (uint32_t node = 1; node < set->nodes.count; node++) {
 		add_number(out, node - set->nodes.items[node].caller);
@@ -123,10 +128,11 @@ static void add_facts(const struct export_model *model, const struct time_slots 
 	json_bytes(&json, "overview", model->overview.data, model->overview.size);
 	add_notes(&json, model->notes);
 	add_events(model, &json);
-	json_unsigned(&json, "start", 0);
+	json_bool(&json, "hasSource", set->sources);
+	json_unsigned(&json, "start", slots->start - MIN(set->start, slots->start));
 	json_unsigned(&json, "slotWidth", slots->width);
 	json_unsigned(&json, "slots", slots->count);
-	json_unsigned(&json, "frames", set->frames.count);
+	json_unsigned(&json, "sites", set->frames.count);
 	json_unsigned(&json, "nodes", set->nodes.count);
 	json_unsigned(&json, "threads", set->threads.count);
 	json_unsigned(&json, "rows", set->rows.count);

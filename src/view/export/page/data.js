@@ -11,18 +11,20 @@ const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUN
  * @typedef {{name: string, isTime: boolean, isBase: boolean, scale: number, grain: number}} RecordedEvent
  * @typedef {{id: number, name: string, object: string, kind: number}} Func
  * @typedef {{func: Func, inlined: boolean}} Frame
+ * @typedef {{file: string, number: number, text: string}} SourceLine
  * @typedef {{pid: number, tid: number, name: string, process: string}} Thread
  *
  * @typedef {object} Facts
  * @property {boolean} inverted
  * @property {boolean} showsCommands  whether each stack starts with its thread's name
+ * @property {boolean} hasSource  whether lines come with their text
  * @property {string} overview
  * @property {string[]} notes
  * @property {RecordedEvent[]} events  in a comparison: the base, then the other
  * @property {number} start  of the first slot, in nanoseconds from the start of the recording
  * @property {number} slotWidth  in nanoseconds
  * @property {number} slots
- * @property {number} frames
+ * @property {number} sites
  * @property {number} nodes
  * @property {number} threads
  * @property {number} rows
@@ -46,7 +48,10 @@ class NumberReader {
   }
 }
 
-/** A row is an event, a thread and a stack. It has a sum for each slot of time in which it was seen. */
+/**
+ * A site is a frame at one of its source lines; stacks that differ only in those count as different.
+ * A row is an event, a thread and a stack. It has a sum for each slot of time in which it was seen.
+ */
 class Profile {
   /**
    * @param {Facts} facts
@@ -63,6 +68,10 @@ class Profile {
     this.threads = [];
     /** @type {number[]} */
     this.commandOfThread = [];
+    this.frameOfSite = new Int32Array(facts.sites);
+    /** @type {(SourceLine | null)[]} */
+    this.lineOfSite = [];
+    this.siteOfNode = new Int32Array(facts.nodes);
     this.callerOfNode = new Int32Array(facts.nodes);
     this.frameOfNode = new Int32Array(facts.nodes);
     this.depthOfNode = new Int32Array(facts.nodes);
@@ -71,6 +80,8 @@ class Profile {
     this.pathStart = [0];
     /** @type {number[]} */
     this.leafKind = [];
+    /** @type {number[]} For each stack, its outer node and then its inner one. */
+    this.nodesOfStack = [];
     this.rows = {
       event: new Int32Array(facts.rows),
       thread: new Int32Array(facts.rows),
@@ -79,7 +90,7 @@ class Profile {
     };
     this.sums = { slot: new Uint8Array(facts.sums), samples: new Float64Array(facts.sums), period: new Float64Array(facts.sums) };
     this.lastPeriod = 0;
-    this.readFrames(numbers);
+    this.readSites(numbers);
     this.readNodes(numbers);
     this.readThreads(numbers);
     this.readRows(numbers);
@@ -91,7 +102,7 @@ class Profile {
   }
 
   /**
-   * Frames come sorted, so those of one function are neighbours.
+   * Sites come sorted, so those of one frame or function are neighbours.
    * @param {string} name
    * @param {string} object
    * @param {number} kind
@@ -103,15 +114,18 @@ class Profile {
       func = { id: this.functions.length, name, object, kind };
       this.functions.push(func);
     }
-    return this.frames.push({ func, inlined }) - 1;
+    const last = this.frames.at(-1);
+    if (last?.func !== func || last.inlined !== inlined) this.frames.push({ func, inlined });
+    return this.frames.length - 1;
   }
 
   /** @param {NumberReader} numbers */
-  readFrames(numbers) {
-    const { texts, frames } = this.facts;
-    for (let i = 0; i < frames; i++) {
-      const name = texts[numbers.next()], object = texts[numbers.next()], traits = numbers.next();
-      this.addFrame(name, object, traits >> 1, Boolean(traits & 1));
+  readSites(numbers) {
+    const { texts, sites } = this.facts;
+    for (let site = 0; site < sites; site++) {
+      const name = texts[numbers.next()], object = texts[numbers.next()], traits = numbers.next(), number = numbers.next();
+      this.frameOfSite[site] = this.addFrame(name, object, traits >> 1, Boolean(traits & 1));
+      this.lineOfSite.push(number ? { number, file: texts[numbers.next()], text: texts[numbers.next()] } : null);
     }
   }
 
@@ -119,7 +133,8 @@ class Profile {
   readNodes(numbers) {
     for (let node = 1; node < this.facts.nodes; node++) {
       this.callerOfNode[node] = node - numbers.next();
-      this.frameOfNode[node] = numbers.next();
+      this.siteOfNode[node] = numbers.next();
+      this.frameOfNode[node] = this.frameOfSite[this.siteOfNode[node]];
       this.depthOfNode[node] = this.depthOfNode[this.callerOfNode[node]] + 1;
     }
   }
@@ -156,6 +171,7 @@ class Profile {
     for (let node = inner; node; node = callerOfNode[node]) paths[--at] = frameOfNode[node];
     for (let node = outer; node; node = callerOfNode[node]) paths[--at] = frameOfNode[node];
     this.pathStart.push(end);
+    this.nodesOfStack.push(outer, inner);
     return this.leafKind.push(this.frames[paths[end - 1]].func.kind) - 1;
   }
 
