@@ -41,7 +41,7 @@ static void set_flags(const struct opened_events *events, size_t index, struct e
 	const struct event *event = event_at(events, index);
 	bool on_task = !event_at(events, event->leader)->cpu_wide;
 
-	if (events->target->inherit && on_task && !event->probe)
+	if (event_is_inherited(events->list, event, events->target) && on_task && !event->probe)
 		attr->flags |= ATTR_INHERIT;
 	/* Members follow their leader. */
 	if (event->leader != index || events->setup.start_at_once)
@@ -252,18 +252,24 @@ static MUST_USE struct error *open_on_thread(struct opened_events *events, size_
 {
 	const struct target *target = events->target;
 	const struct event *event = event_at(events, leader);
-	const struct cpus *only = NULL, *cpus = &target->cpus;
+	const struct cpus *only = NULL, *named = NULL, *cpus = &target->cpus;
 
-	for (size_t i = events_group_size(events->list, leader); i > 0; i--)
-		only = event[i - 1].cpus ? event[i - 1].cpus : only;
-	if (thread.tid >= 0 && !events->setup.per_cpu && !target->cpus_chosen)
+	for (size_t i = events_group_size(events->list, leader); i > 0; i--) {
+		only = event[i - 1].cpus ?: only;
+		named = event[i - 1].terms.cpus ?: named;
+	}
+	if (thread.tid >= 0 && !events->setup.per_cpu && !target->cpus_chosen && !named)
 		return open_in_place(events, leader,
 				     (struct descriptor){ .fd = -1, .cpu = -1, .thread = thread },
 				     culprit);
+	/* Any CPU can read an uncore box, and its own list only suggests some. */
+	if (named && event->cpu_wide)
+		only = named;
 	if (only && (event_only_tracks(event) || (event->cpu_wide && !target->cpus_chosen)))
 		cpus = only;
 	vec_for_each(cpu, &cpus->numbers)
-		if (!*culprit && (!only || cpus_has(only, *cpu)))
+		if (!*culprit && (!only || cpus_has(only, *cpu)) &&
+		    (!named || cpus_has(named, *cpu)))
 			TRY(open_in_place(
 				events, leader,
 				(struct descriptor){ .fd = -1, .cpu = *cpu, .thread = thread },
@@ -361,10 +367,10 @@ static MUST_USE struct error *open_cgroups(struct opened_events *events)
 	const struct target *target = events->target;
 	size_t named = target->cgroups.count, written = 0;
 
-	for (size_t i = 0; named && i < events->count; i++) {
+	for (size_t i = 0; i < events->count; i++) {
 		const struct event *event = event_at(events, i);
-		size_t place = named == 1 ? 0 : written_place(events, i);
-		const char *name = place < named ? target->cgroups.items[place] : "";
+		size_t place = named > 1 ? written_place(events, i) : 0;
+		const char *name = place < named ? target->cgroups.items[place] : event->cgroup ?: "";
 
 		if (!event_only_tracks(event))
 			written = MAX(written, place + 1);
@@ -379,6 +385,22 @@ static MUST_USE struct error *open_cgroups(struct opened_events *events)
 			ERROR_USAGE,
 			"-G names %zu cgroups, one for each event, but there are fewer events",
 			named);
+	return NULL;
+}
+
+static MUST_USE struct error *check_named_cpus(const struct event_list *list,
+					       const struct target *target)
+{
+	vec_for_each(event, &list->events) {
+		bool any = !event->terms.cpus;
+
+		for (size_t i = 0; !any && i < target->cpus.numbers.count; i++)
+			any = cpus_has(event->terms.cpus, target->cpus.numbers.items[i]);
+		if (!any)
+			return error_new(ERROR_USAGE, "%s: none of the CPUs of its term cpu is %s",
+					 event->name,
+					 target->cpus_chosen ? "among those of -C" : "online");
+	}
 	return NULL;
 }
 
@@ -397,6 +419,7 @@ struct error *opened_events_open(struct opened_events *out, struct event_list *l
 	/* Even if the events would just fit, other files must open after them. */
 	if (out->descriptors_wanted > FEW_DESCRIPTORS)
 		raise_file_limit(list->system);
+	TRY(check_named_cpus(list, target));
 	TRY(open_cgroups(out));
 	TRY(opened_events_extend(out));
 	return check_any_opened(out);

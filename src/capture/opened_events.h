@@ -43,6 +43,16 @@ static inline bool event_only_tracks(const struct event *event)
 	return event->attr.type == EVENT_TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
 }
 
+/* Whether the tasks that the target starts get the event too. A group follows its leader. */
+static inline bool event_is_inherited(const struct event_list *list, const struct event *event,
+				      const struct target *target)
+{
+	enum choice own = list->events.items[event->leader].terms.inherit;
+
+	return own == CHOICE_DEFAULT ? target->inherit
+				     : own == CHOICE_YES && target->kind != TARGET_CPUS;
+}
+
 /* What an event gets beyond its attribute. */
 struct event_extras {
 	int program; /* of BPF, to run before each sample; or -1 */

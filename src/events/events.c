@@ -85,6 +85,14 @@ static bool fans_out(const struct event *events, size_t count)
 	return false;
 }
 
+static bool stays_as_written(const struct event *events, size_t count, const char *modifiers)
+{
+	for (size_t i = 0; i < count; i++)
+		if (events[i].modifiers & MODIFIER_AS_WRITTEN)
+			return true;
+	return modifiers && strchr(modifiers, 'X');
+}
+
 /* Which group the event joins: that of its PMU, or for a software event the first. */
 static size_t group_of(const struct event_list *list, const struct event *event, size_t fallback)
 {
@@ -97,12 +105,14 @@ static size_t group_of(const struct event_list *list, const struct event *event,
  * A group cannot span hardware PMUs, so {cycles,instructions} on a hybrid processor is one group
  * for each kind of core. The same goes for uncore boxes. Tool events stand apart, after it.
  */
-static MUST_USE struct error *form_groups(struct event_list *list, size_t first, const char *name)
+static MUST_USE struct error *form_groups(struct event_list *list, size_t first,
+					  const struct event_clause *clause)
 {
 	struct event *events = &list->events.items[first];
 	size_t count = list->events.count - first, lowest = SIZE_MAX, leader = 0;
 	AUTO_FREE struct group_member *members = calloc(count, sizeof(*members));
-	bool split = fans_out(events, count);
+	bool split =
+		fans_out(events, count) && !stays_as_written(events, count, clause->modifiers.text);
 
 	TRY_ALLOC(members);
 	for (size_t i = 0; split && i < count; i++)
@@ -120,7 +130,7 @@ static MUST_USE struct error *form_groups(struct event_list *list, size_t first,
 			leader = i;
 		events[i] = members[i].event;
 		events[i].leader = first + leader;
-		events[i].group_name = events[i].tool ? NULL : name;
+		events[i].group_name = events[i].tool ? NULL : clause->name.text;
 	}
 	return NULL;
 }
@@ -131,7 +141,7 @@ static MUST_USE struct error *apply_to_group(struct event_list *list, const char
 	const unsigned leaders_only = MODIFIER_PINNED | MODIFIER_EXCLUSIVE;
 	struct event *events = list->events.items;
 
-	TRY(form_groups(list, first, clause->name.text));
+	TRY(form_groups(list, first, clause));
 	for (size_t i = first; i < list->events.count; i++) {
 		struct event *leader = &events[events[i].leader];
 
@@ -145,6 +155,34 @@ static MUST_USE struct error *apply_to_group(struct event_list *list, const char
 			events[i].attr.flags &= ~(ATTR_PINNED | ATTR_EXCLUSIVE);
 		leader->modifiers |= events[i].modifiers & MODIFIER_WEAK;
 	}
+	return NULL;
+}
+
+struct error *events_group_all(struct event_list *list)
+{
+	return list->events.count ? apply_to_group(list, "", &(struct event_clause){ 0 }, 0) : NULL;
+}
+
+struct error *events_repeat_for(struct event_list *list, const struct listing *cgroups)
+{
+	size_t count = list->events.count;
+
+	if (count * cgroups->names.count > MAX_LISTED_EVENTS)
+		return error_new(
+			ERROR_LIMIT,
+			"%zu events for each of %zu cgroups are more than the limit of %d\n"
+			"Name fewer of either.",
+			count, cgroups->names.count, MAX_LISTED_EVENTS);
+	for (size_t i = 0; i < count; i++)
+		list->events.items[i].cgroup = cgroups->names.items[0];
+	for (size_t copy = 1; copy < cgroups->names.count; copy++)
+		for (size_t i = 0; i < count; i++) {
+			struct event event = list->events.items[i];
+
+			event.cgroup = cgroups->names.items[copy];
+			event.leader += list->events.count - i;
+			TRY_ALLOC(event.tool || vec_push(&list->events, event));
+		}
 	return NULL;
 }
 
@@ -208,6 +246,31 @@ static int try_sampling(const struct event_list *list, const struct event *event
 	return system_try_event(list->system, attr, THIS_THREAD);
 }
 
+static bool means_no_counters(int code)
+{
+	return code == ENOENT || code == ENODEV || code == ENXIO;
+}
+
+struct error *events_replace_missing_cycles(struct event_list *list, bool *replaced)
+{
+	vec_for_each(event, &list->events) {
+		if (event->attr.type != EVENT_TYPE_HARDWARE ||
+		    event->attr.config != HARDWARE_CYCLES || event->pmu || event->terms.branches ||
+		    !means_no_counters(try_sampling(list, event)))
+			continue;
+		/* Modifiers and terms stay, and so does a name of the user's own. */
+		if (text_starts(event->name, "cycles") || text_starts(event->name, "cpu-cycles"))
+			TRY_ALLOC(event->name = event->written = arena_format(
+					  &list->arena, "cpu-clock%s",
+					  strstr(event->name, "cycles") + strlen("cycles")));
+		event->attr.type = EVENT_TYPE_SOFTWARE;
+		event->attr.config = SOFTWARE_CPU_CLOCK;
+		event->attr.flags &= ~ATTR_PRECISE_MASK;
+		*replaced = true;
+	}
+	return NULL;
+}
+
 struct error *events_add_default(struct event_list *list, int *why_not)
 {
 	size_t first = list->events.count;
@@ -215,8 +278,7 @@ struct error *events_add_default(struct event_list *list, int *why_not)
 	TRY(events_parse(list, "cycles:P"));
 	*why_not = try_sampling(list, &list->events.items[first]);
 	/* Any other failure would stop the clock as well, and the real opening will explain it. */
-	if (*why_not == ENOENT || *why_not == ENODEV || *why_not == ENXIO ||
-	    *why_not == EOPNOTSUPP) {
+	if (means_no_counters(*why_not) || *why_not == EOPNOTSUPP) {
 		list->events.count = first;
 		TRY(events_parse(list, "cpu-clock"));
 	} else {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/choice.h"
 #include "os/pmus.h"
 #include "os/tracefs.h"
 
@@ -28,6 +29,8 @@ enum {
 	MODIFIER_PINNED = 1 << 9, /* D */
 	MODIFIER_WEAK = 1 << 10, /* W: if the group does not open, open its members alone */
 	MODIFIER_EXCLUSIVE = 1 << 11, /* e */
+	MODIFIER_BY_BPF = 1 << 12, /* b: perf's other way to the same count */
+	MODIFIER_AS_WRITTEN = 1 << 13, /* X: its group is not divided by PMU */
 
 	MODIFIER_LEVELS = MODIFIER_USER | MODIFIER_KERNEL | MODIFIER_HYPERVISOR,
 };
@@ -35,12 +38,18 @@ enum {
 /* Events that the tool measures itself. They are never opened, nor in a group. */
 enum event_tool { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
 
-/* What the event's own terms say of sampling. Zero and NULL leave it to the options. */
+/* What the event's own terms say of its use. Zero and NULL leave it to the options. */
 struct event_terms {
 	uint64_t period, frequency; /* at most one is set */
 	const char *call_graph; /* "fp", "dwarf", "unwind", "lbr" or "no" */
 	uint32_t stack_size;
 	uint16_t max_stack;
+	const char *branches; /* a list of branch filters, or "no" */
+	enum choice inherit, overwrite;
+	const struct cpus *cpus; /* it counts only on these */
+	bool per_core; /* stat -A adds up a core's threads */
+	const char *metric_id; /* its name in formulas */
+	uint64_t most_shown; /* by trace */
 };
 
 struct event {
@@ -49,6 +58,7 @@ struct event {
 	unsigned modifiers; /* those that the user gave, to the event or its group */
 	struct event_terms terms;
 	const char *filter; /* or NULL */
+	const char *cgroup; /* or NULL, which leaves it to the target */
 	struct event_probe *probe; /* or NULL: see probes.h */
 	enum event_tool tool;
 	bool is_default; /* the user did not name it */
@@ -110,12 +120,18 @@ MUST_USE struct error *events_add_filter(struct event_list *list, const char *fi
  * that they can be sampled. Otherwise it is cpu-clock, and *why_not is the trial's errno value.
  */
 MUST_USE struct error *events_add_default(struct event_list *list, int *why_not);
+/* Where there are no counters, turns the cycles of the list into cpu-clock, and says if it did. */
+MUST_USE struct error *events_replace_missing_cycles(struct event_list *list, bool *replaced);
 /* Turns an event that events_add_default added from "cycles:P" into plain "cycles". */
 MUST_USE struct error *event_drop_precision(struct event_list *list, struct event *event);
 void event_list_release(struct event_list *list);
 
 /* How many events the one at `leader` leads, itself included. */
 size_t events_group_size(const struct event_list *list, size_t leader);
+/* Makes one group of all events, as braces around them would. */
+MUST_USE struct error *events_group_all(struct event_list *list);
+/* Gives each cgroup its own copy of the events. The names must outlive the list. */
+MUST_USE struct error *events_repeat_for(struct event_list *list, const struct listing *cgroups);
 /* Makes each member of the group lead itself. */
 void events_ungroup(struct event_list *list, size_t leader);
 /* Leaves the kernel and the hypervisor out, and says so in the name: "cycles:u". */

@@ -10,6 +10,7 @@ sources += files(
   'modifiers.c',
   'nearest.c',
   'probes.c',
+  'settings.c',
   'syntax.c',
   'terms.c',
   'tracepoints.c',

@@ -3,7 +3,7 @@
 enum { MOST_PRECISE = 3 };
 
 /* In the order of the MODIFIER_* bits. */
-static const char known[] = "ukhGHIpPSDWe";
+static const char known[] = "ukhGHIpPSDWebX";
 
 bool modifiers_are_valid(const char *letters)
 {
@@ -61,10 +61,10 @@ static void update_attr(struct event *event, unsigned precision)
 
 static MUST_USE struct error *unknown_modifier(const char *text, size_t at)
 {
-	if (strchr("bRX", text[at]))
+	if (text[at] == 'R')
 		return syntax_error(text, at, "perf's modifier '%c' is not built yet", text[at]);
 	return error_explain(syntax_error(text, at, "'%c' is not a modifier", text[at]),
-			     "The modifiers are u k h G H I p P S D W e.");
+			     "The modifiers are u k h G H I p P S D W e b X.");
 }
 
 struct error *modifiers_apply(const char *text, struct event_token letters, struct event *event)

@@ -1,7 +1,6 @@
 #include "events/terms.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 
@@ -9,6 +8,7 @@
 #include "events/arm.h"
 #include "events/generic.h"
 #include "events/nearest.h"
+#include "events/settings.h"
 #include "events/vendor.h"
 
 struct encoder {
@@ -22,14 +22,7 @@ struct encoder {
 
 static const char *const config_words[CONFIG_WORDS + 1] = { "config", "config1", "config2",
 							    "config3", "config4" };
-static const char *const settings[] = { "name",	      "period",	   "freq", "call-graph",
-					"stack-size", "max-stack", NULL };
-static const char *const not_built[] = {
-	"time",		"branch_type", "inherit",    "no-inherit",    "overwrite",
-	"no-overwrite", "percore",     "aux-output", "aux-action",    "aux-sample-size",
-	"metric-id",	"nr",	       "cpu",	     "ratio-to-prev", NULL,
-};
-static const char *const call_graphs[] = { "fp", "dwarf", "unwind", "lbr", "no", NULL };
+static const char not_built[] = "aux-output aux-action aux-sample-size ratio-to-prev";
 
 static int index_in(const char *const *words, const char *word)
 {
@@ -48,61 +41,14 @@ static uint64_t *config_word(struct event_attr *attr, unsigned word)
 	return words[word];
 }
 
-/* A term without a value means 1. */
-static MUST_USE struct error *term_number(const struct encoder *encoder,
-					  const struct event_term *term, uint64_t least,
-					  uint64_t most, uint64_t *out)
-{
-	*out = 1;
-	if ((!term->value.text || text_to_u64(term->value.text, out)) && *out >= least &&
-	    *out <= most)
-		return NULL;
-	return syntax_error(encoder->text, term->value.text ? term->value.at : term->name.at,
-			    "'%s' takes a number from %" PRIu64 " to %" PRIu64, term->name.text,
-			    least, most);
-}
-
-static MUST_USE struct error *apply_setting(const struct encoder *encoder,
-					    const struct event_term *term)
-{
-	enum { LARGEST_STACK = 65528 };
-	struct event_terms *terms = &encoder->event->terms;
-	const char *name = term->name.text;
-	uint64_t number;
-
-	if (!term->value.text)
-		return syntax_error(encoder->text, term->name.at, "'%s' needs a value", name);
-	if (text_equal(name, "name")) {
-		encoder->event->name = term->value.text;
-	} else if (text_equal(name, "period")) {
-		TRY(term_number(encoder, term, 1, INT64_MAX, &terms->period));
-		terms->frequency = 0;
-	} else if (text_equal(name, "freq")) {
-		TRY(term_number(encoder, term, 1, INT32_MAX, &terms->frequency));
-		terms->period = 0;
-	} else if (text_equal(name, "stack-size")) {
-		TRY(term_number(encoder, term, 1, LARGEST_STACK, &number));
-		terms->stack_size = (uint32_t)align_up(number, sizeof(uint64_t));
-	} else if (text_equal(name, "max-stack")) {
-		TRY(term_number(encoder, term, 1, UINT16_MAX, &number));
-		terms->max_stack = (uint16_t)number;
-	} else if (index_in(call_graphs, term->value.text) >= 0) {
-		terms->call_graph = term->value.text;
-	} else {
-		return syntax_error(encoder->text, term->value.at,
-				    "'call-graph' takes fp, dwarf, unwind, lbr or no");
-	}
-	return NULL;
-}
-
 /* The value's low bits fill the mask's lowest range first. */
 static MUST_USE struct error *apply_format(const struct encoder *encoder,
 					   const struct event_term *term, struct pmu_format format)
 {
 	uint64_t *word = config_word(&encoder->event->attr, format.word), value;
 
-	TRY(term_number(encoder, term, 0, UINT64_MAX >> (64 - __builtin_popcountll(format.mask)),
-			&value));
+	TRY(term_number(encoder->text, term, 0,
+			UINT64_MAX >> (64 - __builtin_popcountll(format.mask)), &value));
 	*word &= ~format.mask;
 	for (uint64_t left = format.mask; left; left &= left - 1, value >>= 1)
 		*word |= value & 1 ? left & -left : 0;
@@ -127,7 +73,7 @@ static MUST_USE struct error *unknown_term(const struct encoder *encoder,
 	struct nearest near = { .typed = name->text };
 	const struct pmu *pmu = encoder->pmu;
 
-	if (index_in(not_built, name->text) >= 0)
+	if (text_has_word(not_built, name->text))
 		return syntax_error(encoder->text, name->at, "perf's term '%s' is not built yet",
 				    name->text);
 	if (pmu) {
@@ -139,9 +85,9 @@ static MUST_USE struct error *unknown_term(const struct encoder *encoder,
 		nearest_offer(&near, *format);
 		buffer_printf(&names, "%s, ", *format);
 	}
-	for (const char *const *setting = settings; *setting; setting++) {
-		nearest_offer(&near, *setting);
-		buffer_printf(&names, "%s, ", *setting);
+	for (const struct event_setting *setting = event_settings; setting->name; setting++) {
+		nearest_offer(&near, setting->name);
+		buffer_printf(&names, "%s, ", setting->name);
 	}
 
 	struct error *error =
@@ -180,7 +126,7 @@ static MUST_USE struct error *apply_definition(const struct encoder *user, const
 						 user->pmu->name, user->alias, term->name.text);
 		} else if (find_format(&encoder, term->name.text, &format)) {
 			TRY(apply_format(&encoder, term, format));
-		} else if (index_in(settings, term->name.text) < 0) {
+		} else if (!event_setting_named(term->name.text)) {
 			return unknown_term(&encoder, &term->name);
 		}
 	}
@@ -314,6 +260,21 @@ static MUST_USE struct error *choose_event(struct encoder *encoder, const struct
 	return NULL;
 }
 
+static MUST_USE struct error *find_setting(const struct encoder *encoder, const char *name,
+					   const struct event_setting **out)
+{
+	struct pmu_format format;
+	const char *alias;
+
+	*out = event_setting_named(name);
+	if (!*out || (*out)->hides_pmu_terms || !encoder->pmu)
+		return NULL;
+	TRY(pmu_find_alias(encoder->list->system, encoder->pmu, name, &alias));
+	if (alias || find_format(encoder, name, &format))
+		*out = NULL;
+	return NULL;
+}
+
 /* However they are written, terms apply in this order: the event, whole words, single fields. */
 enum terms_pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
 
@@ -321,10 +282,18 @@ static MUST_USE struct error *apply_term(struct encoder *encoder, const struct e
 					 enum terms_pass pass)
 {
 	const char *name = term->name.text, *value = term->value.text;
+	const struct event_setting *setting;
 	struct pmu_format format;
 
-	if (index_in(settings, name) >= 0)
-		return pass == PASS_FIELDS ? apply_setting(encoder, term) : NULL;
+	TRY(find_setting(encoder, name, &setting));
+	if (setting && pass == PASS_FIELDS)
+		return event_setting_apply(setting,
+					   &(struct setting_use){ .text = encoder->text,
+								  .term = term,
+								  .event = encoder->event,
+								  .arena = &encoder->list->arena });
+	if (setting)
+		return NULL;
 	if (text_equal(name, "event") && value && !strchr("0123456789", value[0]))
 		return pass == PASS_EVENT ? choose_event(encoder, &term->value) : NULL;
 	if (find_format(encoder, name, &format)) {

@@ -94,6 +94,28 @@ void compose_switch(struct buffer *out, int32_t pid, int32_t tid, uint16_t misc,
 	end_with_trailer(out, record_begin(out, RECORD_SWITCH, misc), pid, tid, trailer);
 }
 
+void compose_namespaces(struct buffer *out, int32_t pid, int32_t tid,
+			const struct namespace_id ids[static NAMESPACE_KINDS],
+			struct record_trailer trailer)
+{
+	size_t start = record_begin(out, RECORD_NAMESPACES, 0);
+
+	write_task(out, pid, tid);
+	buffer_u64(out, NAMESPACE_KINDS);
+	buffer_add(out, ids, NAMESPACE_KINDS * sizeof(*ids));
+	end_with_trailer(out, start, pid, tid, trailer);
+}
+
+void compose_cgroup(struct buffer *out, uint64_t id, const char *path,
+		    struct record_trailer trailer)
+{
+	size_t start = record_begin(out, RECORD_CGROUP, 0);
+
+	buffer_u64(out, id);
+	write_padded_text(out, path);
+	end_with_trailer(out, start, 0, 0, trailer);
+}
+
 void compose_lost_samples(struct buffer *out, uint64_t count, struct record_trailer trailer)
 {
 	size_t start = record_begin(out, RECORD_LOST_SAMPLES, 0);

@@ -32,4 +32,17 @@ void compose_comm(struct buffer *out, const struct comm_record *comm,
 		  struct record_trailer trailer);
 void compose_switch(struct buffer *out, int32_t pid, int32_t tid, uint16_t misc,
 		    struct record_trailer trailer);
+
+/* In the order of the record: net, uts, ipc, pid, user, mnt, cgroup. */
+enum { NAMESPACE_KINDS = 7 };
+
+struct namespace_id {
+	uint64_t device, inode;
+};
+
+void compose_namespaces(struct buffer *out, int32_t pid, int32_t tid,
+			const struct namespace_id ids[static NAMESPACE_KINDS],
+			struct record_trailer trailer);
+void compose_cgroup(struct buffer *out, uint64_t id, const char *path,
+		    struct record_trailer trailer);
 void compose_lost_samples(struct buffer *out, uint64_t count, struct record_trailer trailer);

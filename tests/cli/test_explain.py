@@ -37,9 +37,9 @@ def test_a_machine_without_counters(box, files, words):
     assert all(word in said for word in words)
 
 
-def test_a_named_event_is_never_swapped(box):
+def test_no_named_event_but_cycles_is_swapped(box):
     machine = Machine(box, models.vm_without_pmu)
-    assert "KVM guest" in box.tacho("record", "-e", "cycles", "true", status=1).stderr
+    assert "KVM guest" in box.tacho("record", "-e", "instructions", "true", status=1).stderr
     assert machine.opened() == []
     assert "sampling cpu-clock" in box.tacho("record", "true").stderr
 

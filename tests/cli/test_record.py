@@ -237,7 +237,7 @@ def test_output_is_private_and_the_last_is_kept(box):
     (["-o", "no/folder", "true"], "cannot create no/folder"),
     (["-o", ".", "true"], "directory"),
     (["-o", "-", "--switch-output", "true"], "need a file"),
-    (["--kcore", "true"], "not built"),
+    (["--snapshot", "true"], "not built"),
 ])
 def test_a_mistake_is_named_and_costs_no_recording(box, arguments, words):
     for name in "perf.data", "perf.data.old":

@@ -127,7 +127,7 @@ def test_branch_records(box, options, branches, fields):
     (models.intel_server, ["-e", "cycles:k", "--all-user"], "contradicts"),
     (models.arm, ["-b"], "branch"),
     (models.vm_without_pmu, ["-b"], "branch"),
-    (models.vm_without_pmu, ["-e", "cycles"], "KVM"),
+    (models.vm_without_pmu, ["-e", "instructions"], "KVM"),
 ])
 def test_what_cannot_be_is_refused_not_changed(box, model, options, words):
     Machine(box, model)

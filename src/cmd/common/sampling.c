@@ -53,6 +53,23 @@ struct error *parse_call_graph(void *field, const char *value)
 	return NULL;
 }
 
+struct error *fall_back_to_clock(const struct sampling *sampling, struct event_list *events,
+				 struct notes *notes)
+{
+	bool replaced = false;
+
+	/* No clock has branch records, and the error should be about what was asked for. */
+	if (sampling->branches || sampling->call_graph.mode == CALL_GRAPH_LBR)
+		return NULL;
+	TRY(events_replace_missing_cycles(events, &replaced));
+	if (replaced)
+		notes_add(
+			notes,
+			"the cycles event is not supported here, so cpu-clock is sampled instead\n"
+			"Periods are nanoseconds. 'tacho doctor' says why there are no counters.");
+	return NULL;
+}
+
 #define SHORTEST_DELAY (100 * NS_PER_MS)
 #define LONGEST_DELAY (86400 * NS_PER_SECOND)
 
@@ -70,6 +87,8 @@ struct error *parse_refresh_delay(void *field, const char *value)
 const struct option event_options[] = {
 	CALL_WITH_ALL('e', "event", "EVENT,...", parse_events,
 		      "the events; 'tacho list' shows their names"),
+	CALL_WITH_ALL(0, "pfm-events", "EVENT,...", parse_events, NULL),
+	UNABBREVIATED("pfm-events"),
 	CALL_WITH_ALL(0, "filter", "EXPRESSION", parse_event_filter,
 		      "for the tracepoints of the -e before it"),
 	END_OF_OPTIONS,

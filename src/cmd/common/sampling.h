@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/notes.h"
 #include "cmd/cli/options.h"
 
 /* For a struct event_list. */
@@ -15,3 +16,10 @@ extern const struct option sampling_options[], ring_options[];
 MUST_USE struct error *parse_call_graph(void *field, const char *value);
 /* The time between two refreshes of a live view, into nanoseconds. */
 MUST_USE struct error *parse_refresh_delay(void *field, const char *value);
+
+struct event_list;
+struct sampling;
+
+/* As perf does, samples the clock for `-e cycles` where there are no counters, with a note. */
+MUST_USE struct error *fall_back_to_clock(const struct sampling *sampling,
+					  struct event_list *events, struct notes *notes);

@@ -104,22 +104,105 @@ static MUST_USE struct error *parse_delay(void *field, const char *value)
 		MAX_TOGGLES / 2);
 }
 
-static MUST_USE struct error *parse_rotation(void *field, const char *value)
+/* Calls `take` for each item of a list with commas. */
+static MUST_USE struct error *parse_items(void *field, const char *list,
+					  struct error *(*take)(void *field, const char *item))
+{
+	AUTO_FREE char *copy = strdup(list);
+	char *rest = copy;
+
+	TRY_ALLOC(copy);
+	for (const char *item; (item = strsep(&rest, ","));)
+		TRY(take(field, item));
+	return NULL;
+}
+
+static MUST_USE struct error *take_rotation(void *field, const char *item)
 {
 	struct rotation *rotation = field;
+	uint64_t amount;
 
-	if (!value || text_equal(value, "signal"))
+	if (text_equal(item, "signal"))
 		rotation->on_signal = true;
-	else if (!(read_size(value, 0, &rotation->size) && rotation->size) &&
-		 !(read_duration(value, 0, &rotation->interval) && rotation->interval))
+	else if (read_size(item, 0, &amount) && amount)
+		rotation->size = amount;
+	else if (read_duration(item, 0, &amount) && amount)
+		rotation->interval = amount;
+	else
 		return error_new(ERROR_USAGE,
 				 "'%s' is not 'signal', a size such as 100M, or a time such as 30s",
-				 value);
+				 item);
 	return NULL;
+}
+
+static MUST_USE struct error *parse_rotation(void *field, const char *value)
+{
+	return parse_items(field, value ?: "signal", take_rotation);
+}
+
+static MUST_USE struct error *parse_triggers(void *field, const char *value)
+{
+	return events_parse(field, value);
+}
+
+static MUST_USE struct error *take_synthesis(void *field, const char *item)
+{
+	static const struct option_word kinds[] = {
+		{ "no", 0 },
+		{ "task", SYNTHESIZE_TASKS },
+		{ "mmap", SYNTHESIZE_TASKS | SYNTHESIZE_MAPPINGS },
+		{ "cgroup", SYNTHESIZE_CGROUPS },
+		{ "all", SYNTHESIZE_ALL },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (!strcasecmp(item, kinds[i].text)) {
+			*(unsigned *)field &= ~kinds[i].value;
+			return NULL;
+		}
+	return error_new(ERROR_USAGE, "'%s' is not no, task, mmap, cgroup or all", item);
+}
+
+static MUST_USE struct error *parse_synthesis(void *field, const char *value)
+{
+	*(unsigned *)field = SYNTHESIZE_ALL;
+	return parse_items(field, value, take_synthesis);
 }
 
 #define R struct record_request
 #define SAMPLING(field) settings.sampling.field
+
+#define NO_BPF_EVENTS "Events in BPF have left perf too. Load the program with bpftool or bpftrace."
+
+static const struct option rarer_options[] = {
+	CALL(0, "switch-output-event", "EVENT,...", R, triggers, parse_triggers,
+	     "start a new file whenever this event happens"),
+	FLAG('n', "no-samples", R, SAMPLING(no_samples),
+	     "take no samples; with -s, keep the counts"),
+	FLAG(0, "group", R, group, "make one group of all events"),
+	FLAG(0, "per-thread", R, per_thread, "the same as -i"),
+	FLAG(0, "namespaces", R, SAMPLING(namespaces), "record each thread's namespaces"),
+	FLAG(0, "all-cgroups", R, SAMPLING(cgroups), "record each sample's cgroup"),
+	CALL(0, "synth", "no|task|mmap|cgroup|all,...", R, settings.unsynthesized, parse_synthesis,
+	     "what to read about processes that run already (all)"),
+	FLAG(0, "kcore", R, kcore, "make a directory, with a copy of the kernel's code"),
+
+	NO_NEED(0, "aio", "[=N]", "no effect: another thread always does the writing"),
+	NO_NEED(0, "threads", "[=SPEC]", "no effect: see --jobs; there is always one file"),
+	NO_NEED(0, "affinity", "node|cpu", "no effect: the recorder's threads are never pinned"),
+	NO_NEED(0, "mmap-flush", "SIZE", "no effect: buffers are always emptied whole"),
+	NO_NEED(0, "num-thread-synthesize", "N", "no effect: /proc is read while sampling goes on"),
+	ALWAYS_SO(0, "tail-synthesize", "no effect: every file has the mappings that it needs"),
+	NO_NEED(0, "off-cpu-thresh", "MS", "no effect: every wait is kept; see report --min-wait"),
+
+	REFUSED(0, "debuginfod",
+		"A recording never waits for a server. Set DEBUGINFOD_URLS when you read it."),
+	REFUSED(0, "setup-filter",
+		"It serves perf's filters in BPF. --filter on a tracepoint needs none."),
+	REFUSED(0, "clang-path", NO_BPF_EVENTS),
+	REFUSED(0, "clang-opt", NO_BPF_EVENTS),
+	END_OF_OPTIONS,
+};
 
 const struct option record_request_options[] = {
 	GROUP(R, settings.target, target_options),
@@ -214,12 +297,8 @@ const struct option record_request_options[] = {
 	FLAG('q', "quiet", R, quiet, "say nothing but errors"),
 	COUNTER('v', "verbose", R, verbosity, "show the events as they were opened"),
 	FLAG(0, "dry-run", R, dry_run, "check the options and stop"),
+	INCLUDE_UNABBREVIATED(rarer_options),
 	END_OF_OPTIONS,
 };
 
-const char record_request_not_built[] =
-	"-n --no-samples -S --snapshot --affinity --aio --all-cgroups --aux-sample "
-	"--debuginfod --kcore --mmap-flush --namespaces "
-	"--num-thread-synthesize --off-cpu-thresh --per-thread "
-	"--setup-filter --switch-output-event --synth --tail-synthesize --threads "
-	"--group --clang-path --clang-opt";
+const char record_request_not_built[] = "-S --snapshot --aux-sample";

@@ -1,9 +1,13 @@
 #include "cmd/record/request.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <time.h>
 
+#include "base/text.h"
+#include "cmd/common/sampling.h"
 #include "perfdata/output_file.h"
+#include "record/output/kernel_copy.h"
 #include "record/run/recorder.h"
 #include "view/records/attr_text.h"
 
@@ -11,7 +15,14 @@ struct record_request record_request_default(const struct system *system)
 {
 	return (struct record_request){ .settings = RECORD_DEFAULTS,
 					.events.system = system,
+					.triggers.system = system,
 					.timestamps = true };
+}
+
+void record_request_release(struct record_request *request)
+{
+	event_list_release(&request->events);
+	event_list_release(&request->triggers);
 }
 
 static uint64_t sample_fields(const struct field_flags *has)
@@ -53,6 +64,14 @@ static MUST_USE struct error *check_request(const struct record_request *request
 	TRY(refuse_if(
 		sampling->off_cpu && (settings->target.cpus || settings->target.cgroups.count),
 		"--off-cpu cannot go with -C or -G: a thread that moved elsewhere would seem to wait. Use -p or -a"));
+	TRY(refuse_if(
+		sampling->off_cpu &&
+			(sampling->no_samples || settings->unsynthesized & SYNTHESIZE_TASKS),
+		"--off-cpu needs samples and the threads' names, so it cannot go with -n or --synth=no"));
+	TRY(refuse_if(
+		settings->triggers && settings->target.cgroups.count &&
+			strchr(settings->target.cgroups.texts[0], ','),
+		"--switch-output-event goes with one cgroup for all events, not with one for each"));
 	TRY(refuse_if(!request->timestamps,
 		      "times cannot be left out: they tell which program a sample belongs to"));
 	TRY(refuse_if(settings->max_files && !rotation_wanted(&settings->rotation),
@@ -66,6 +85,7 @@ struct error *record_refuse_gaps(const struct record_settings *settings, const c
 {
 	const char *option = settings->sampling.frequency    ? "-F"
 			     : settings->sampling.period > 1 ? "-c"
+			     : settings->sampling.no_samples ? "-n"
 			     : settings->sampling.all_user   ? "--all-user"
 			     : settings->overwrite	     ? "--overwrite"
 			     : settings->control	     ? "--control"
@@ -139,6 +159,29 @@ static MUST_USE struct error *record(struct record_request *request, struct invo
 	return NULL;
 }
 
+static MUST_USE struct error *record_with_kernel(struct record_request *request,
+						 struct invocation *invocation)
+{
+	struct record_settings *settings = &request->settings;
+	const char *path = settings->output;
+	AUTO_FREE char *inside = text_format("%s/data", path);
+	struct stat status;
+
+	TRY_ALLOC(inside);
+	TRY(refuse_if(
+		dates_files(settings) || output_is_stdout(path) ||
+			(!lstat(path, &status) && !S_ISREG(status.st_mode) &&
+			 !S_ISDIR(status.st_mode)),
+		"--kcore makes one directory, so it cannot go with a pipe, a link, --switch-output or --timestamp-filename"));
+	TRY(kernel_copy_check(invocation->system));
+	if (kernel_copy_exists(path))
+		settings->output = inside;
+
+	struct error *error = record(request, invocation);
+	settings->output = path;
+	return error ?: kernel_copy_make(invocation->system, path);
+}
+
 /* As in perf. The note is for whoever only meant to keep a log, and would look for a file. */
 static const char *default_output(const struct record_settings *settings, struct notes *notes)
 {
@@ -160,12 +203,40 @@ static void hide_arguments(struct record_settings *settings, struct notes *notes
 			  "Plain -g stores none.");
 }
 
+/* Events that ask to be overwritten make a flight recorder, which the others stay out of. */
+static void follow_overwrite_terms(struct record_request *request)
+{
+	bool for_all = request->settings.overwrite;
+
+	vec_for_each(event, &request->events.events) {
+		if (event->terms.overwrite == CHOICE_YES)
+			request->settings.overwrite = true;
+		else if (!for_all)
+			event->terms.overwrite = CHOICE_NO;
+	}
+}
+
+/* Turns the options that imply others into settings. */
+static MUST_USE struct error *follow_implications(struct record_request *request)
+{
+	struct record_settings *settings = &request->settings;
+
+	follow_overwrite_terms(request);
+	settings->target.no_inherit |= request->per_thread;
+	if (request->triggers.events.count) {
+		settings->triggers = &request->triggers;
+		settings->rotation.on_signal = true;
+	}
+	return request->group ? events_group_all(&request->events) : NULL;
+}
+
 struct error *record_request_run(struct record_request *request, struct invocation *invocation)
 {
 	struct record_settings *settings = &request->settings;
 	struct sampling *sampling = &settings->sampling;
 
 	settings->command = invocation_workload(invocation);
+	TRY(follow_implications(request));
 	TRY(check_request(request));
 	/* The kernel's own clock cannot be read from here, to note when runs and waits begin. */
 	if ((settings->repeat || sampling->off_cpu) && sampling->clock == CLOCK_OF_KERNEL)
@@ -186,5 +257,10 @@ struct error *record_request_run(struct record_request *request, struct invocati
 		return NULL;
 	if (!settings->output)
 		settings->output = default_output(settings, &invocation->notes);
-	return record(request, invocation);
+	/* The samples mean something else than was asked for, so even -q does not hide this. */
+	SCOPED(notes) fallback = { 0 };
+	TRY(fall_back_to_clock(sampling, &request->events, &fallback));
+	say_notes(&fallback);
+	return request->kcore ? record_with_kernel(request, invocation)
+			      : record(request, invocation);
 }

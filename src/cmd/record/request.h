@@ -16,9 +16,10 @@ struct field_flags {
 
 struct record_request {
 	struct record_settings settings;
-	struct event_list events;
+	struct event_list events, triggers;
 	struct field_flags fields;
 	bool timestamps, timestamp_boundary, quiet, dry_run;
+	bool group, per_thread, kcore;
 	unsigned verbosity;
 };
 
@@ -28,7 +29,7 @@ extern const struct option record_request_options[];
 extern const char record_request_not_built[];
 
 struct record_request record_request_default(const struct system *system);
-DEFINE_RELEASE(record_request, event_list, events)
+void record_request_release(struct record_request *request);
 /*
  * For commands that time from one event to another: refuses the options that would record only
  * some events, and then `own`, the name of one that this command cannot bear, unless it is NULL.

@@ -1,5 +1,6 @@
 /* tacho top: a live table of the hottest functions. */
 
+#include "cmd/common/sampling.h"
 #include "cmd/report/browser.h"
 #include "cmd/top/watcher.h"
 #include "view/report/text.h"
@@ -121,6 +122,7 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 									 invocation->terminal) };
 	if (view.takes_terminal)
 		view.wait = browses ? serve_browser : read_keys;
+	TRY(fall_back_to_clock(&request->settings.sampling, &request->events, &invocation->notes));
 	TRY(watcher_open(&watcher, request, view, invocation));
 	TRY(browses ? browse(&watcher) : print_each_refresh(&watcher, view.takes_terminal));
 	invocation->status = live_driver_wait(&watcher.live);

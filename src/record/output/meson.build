@@ -3,6 +3,7 @@ sources += files(
   'embed_symbols.c',
   'embed_thread.c',
   'file_series.c',
+  'kernel_copy.c',
   'outcome.c',
   'output.c',
 )

@@ -21,6 +21,7 @@ struct collector {
 	uint64_t started, end, pause;
 	uint64_t rotation_interval, next_rotation;
 	size_t toggles_done; /* of -D */
+	bool snapshot_due;
 	bool ended;
 };
 
@@ -136,12 +137,17 @@ static MUST_USE struct error *run_once(struct collector *collector)
 
 	session_adapt(collector->session);
 
-	bool rotates = now >= collector->next_rotation, snapshot = cause == WATCH_SNAPSHOT;
+	bool rotates = now >= collector->next_rotation;
 	if (rotates)
 		collector->next_rotation = deadline_after(now, collector->rotation_interval);
 	/* Files that are asked for faster than they can be finished would queue up without end. */
-	rotates &= collector->writer->rotations_due + collector->writer->embedder.files_due <
-		   MOST_FILES_DUE;
+	bool has_room = collector->writer->rotations_due + collector->writer->embedder.files_due <
+			MOST_FILES_DUE;
+	rotates &= has_room;
+	collector->snapshot_due |= cause == WATCH_SNAPSHOT;
+
+	bool snapshot = collector->snapshot_due && (has_room || !settings->triggers);
+	collector->snapshot_due &= !snapshot;
 	if (!rotates && !snapshot && rounds_are_full(&collector->writer->rounds))
 		return NULL;
 	return drain(collector, rotates || snapshot,

@@ -3,5 +3,6 @@ sources += files(
   'early_writer.c',
   'recorder.c',
   'repeats.c',
+  'triggers.c',
   'writer_thread.c',
 )

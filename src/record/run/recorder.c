@@ -8,12 +8,14 @@
 #include "explain/failure.h"
 #include "record/output/embed_symbols.h"
 #include "record/run/state.h"
+#include "record/run/triggers.h"
 #include "record/session/multiplexing.h"
 
 #define PATIENCE (2 * NS_PER_SECOND)
 
 void recorder_free(struct recorder *recorder)
 {
+	opened_events_release(&recorder->triggers);
 	writer_thread_release(&recorder->writer);
 	record_output_release(&recorder->output);
 	buffer_release(&recorder->marks.pending);
@@ -79,6 +81,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	struct error *error = record_output_open(&recorder->output, session);
 	watch_suspend(&recorder->watch, false);
 	TRY(error);
+	TRY(triggers_open(&recorder->triggers, session, notes));
 	*out = TAKE(recorder);
 	return NULL;
 }
@@ -166,6 +169,7 @@ struct error *recorder_run(struct recorder *recorder)
 	TRY(output_file_publish_on_trial(file));
 
 	AUTO(error) *draining = collector_run(recorder);
+	opened_events_release(&recorder->triggers);
 	struct error *writing = complete_file(recorder);
 	notes_add_all(recorder->notes, &recorder->writer.notes);
 	if ((writing || draining) && output_file_withdraw(file))

@@ -16,6 +16,7 @@ struct recorder {
 	struct record_output output;
 	struct writer_thread writer;
 	struct watch watch;
+	struct opened_events triggers;
 	struct workload workload;
 	struct left_out left_out;
 	struct repeats repeats;

@@ -30,7 +30,9 @@ struct error *session_describe(const struct session *session, struct payloads *p
 	/* An empty list tells that a killed recording holds more than one run. */
 	if (settings->repeat)
 		describe_runs((struct command_runs){ 0 }, payloads);
-	if (settings->sampling.branches)
-		payloads_set(payloads, FEATURE_BRANCH_STACK);
+	vec_for_each(event, &session->list->events)
+		if (event->attr.branch_sample_type &&
+		    (settings->sampling.branches || event->terms.branches))
+			payloads_set(payloads, FEATURE_BRANCH_STACK);
 	return describe_tracepoints(session->list, payloads);
 }

@@ -36,10 +36,16 @@ void record_plan_release(struct record_plan *plan)
 
 /* Mappings must be reported whenever and wherever they are made, even if no sample is taken. */
 static bool needs_dummy(const struct record_settings *settings, const struct target *target,
-			const struct event *first)
+			const struct event_list *list)
 {
-	return settings->delay.starts_off || settings->control || settings->overwrite ||
-	       target->cpus_chosen || target->cgroups.count || first->cpus || first->probe ||
+	const struct event *first = list->events.items;
+
+	vec_for_each(event, &list->events)
+		if (event->terms.inherit != CHOICE_DEFAULT)
+			return true;
+	return first->terms.cpus || settings->delay.starts_off || settings->control ||
+	       settings->overwrite || target->cpus_chosen || target->cgroups.count || first->cpus ||
+	       first->probe ||
 	       (first->attr.type == EVENT_TYPE_TRACEPOINT && target->kind != TARGET_COMMAND);
 }
 
@@ -52,6 +58,9 @@ static MUST_USE struct error *add_dummy(struct record_plan *plan, struct event_l
 	plan->has_dummy = true;
 
 	struct event *dummy = &vec_last(&list->events);
+	vec_for_each(event, &list->events)
+		if (event->terms.inherit == CHOICE_YES)
+			dummy->terms.inherit = CHOICE_YES;
 	dummy->cpus = &plan->online;
 	dummy->attr.period = 1;
 	dummy->attr.sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
@@ -63,6 +72,8 @@ static void ask_for_sideband(const struct sampling *sampling, struct event_list 
 {
 	attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK;
 	attr->flags |= sampling->no_bpf ? 0 : ATTR_KSYMBOL;
+	attr->flags |= sampling->namespaces ? ATTR_NAMESPACES : 0;
+	attr->flags |= sampling->cgroups ? ATTR_CGROUP : 0;
 	attr->flags |= sampling->buildid_mmap ? ATTR_BUILD_ID : 0;
 	attr->flags |= sampling->switch_events && !sampling->off_cpu ? ATTR_CONTEXT_SWITCH : 0;
 	vec_for_each(event, &list->events)
@@ -256,7 +267,8 @@ static void set_common(const struct record_plan *plan, const struct record_setti
 			attr->flags |= ATTR_USE_CLOCKID;
 			attr->clockid = sampling->clock;
 		}
-		if (settings->overwrite && event != &list->events.items[plan->sideband_event])
+		if (settings->overwrite && event->terms.overwrite != CHOICE_NO &&
+		    event != &list->events.items[plan->sideband_event])
 			attr->flags |= ATTR_WRITE_BACKWARD;
 		set_wakeup(plan, settings, target, attr);
 	}
@@ -405,7 +417,7 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 	TRY(apply_settings(plan, in));
 	if (sampling->off_cpu)
 		TRY(add_switch_event(plan, *in));
-	if (needs_dummy(in->settings, in->target, list->events.items))
+	if (needs_dummy(in->settings, in->target, list))
 		TRY(add_dummy(plan, list));
 	if (sampling->off_cpu)
 		TRY(try_cause_events(plan, in));

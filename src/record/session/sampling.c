@@ -203,6 +203,8 @@ static MUST_USE struct error *choose_call_graph(const struct plan_input *in,
 		if (out->mode == CALL_GRAPH_NONE && !event->terms.call_graph)
 			out->mode = CALL_GRAPH_FP;
 	}
+	if (in->settings->sampling.no_samples)
+		out->mode = CALL_GRAPH_NONE;
 	if (out->mode == CALL_GRAPH_BEST)
 		out->mode = best_call_graph(in, event);
 	return NULL;
@@ -309,6 +311,30 @@ static MUST_USE struct error *set_call_graph(const struct plan_input *in,
 	return set_stack_copy(in, graph, event);
 }
 
+static MUST_USE struct error *choose_branches(const struct sampling *sampling, struct event *event)
+{
+	const char *own = event->terms.branches;
+
+	if (own && !text_equal(own, "no"))
+		return branch_filter_parse(own, &event->attr.branch_sample_type);
+	if (!own && !event->attr.branch_sample_type)
+		event->attr.branch_sample_type = sampling->branches;
+	return NULL;
+}
+
+/* Terms that only one command can obey. That command takes them up before the plan is made. */
+static MUST_USE struct error *check_terms(const struct record_settings *settings,
+					  const struct event *event)
+{
+	if (event->terms.most_shown)
+		return error_new(ERROR_USAGE, "%s: only 'tacho trace' takes the term nr",
+				 event->name);
+	if (event->terms.overwrite == CHOICE_YES && !settings->overwrite)
+		return error_new(ERROR_USAGE, "%s: only 'tacho record' takes the term overwrite",
+				 event->name);
+	return NULL;
+}
+
 static void set_fields(const struct sampling *sampling, struct event *event, bool grouped)
 {
 	struct event_attr *attr = &event->attr;
@@ -324,8 +350,8 @@ static void set_fields(const struct sampling *sampling, struct event *event, boo
 		attr->flags |= ATTR_MMAP_DATA;
 	if (sampling->thread_counts)
 		attr->flags |= ATTR_INHERIT_STAT;
-	if (!attr->branch_sample_type)
-		attr->branch_sample_type = sampling->branches;
+	if (sampling->cgroups)
+		attr->sample_type |= SAMPLE_CGROUP;
 	attr->user_regs = sampling->user_regs;
 	attr->intr_regs = sampling->intr_regs;
 	attr->sample_type |= (attr->branch_sample_type ? SAMPLE_BRANCH_STACK : 0) |
@@ -382,6 +408,8 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 	if (sampling->side != SIDE_BOTH && !(event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST)))
 		event->attr.flags |=
 			sampling->side == SIDE_GUEST ? ATTR_EXCLUDE_HOST : ATTR_EXCLUDE_GUEST;
+	TRY(check_terms(in->settings, event));
+	TRY(choose_branches(sampling, event));
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
 	TRY(choose_call_graph(in, event, &graph));
 	TRY(set_call_graph(in, &graph, event));
@@ -392,7 +420,7 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 	else
 		TRY(set_frequency(in, event, *unwound_frames ? UNWIND_FREQUENCY : USUAL_FREQUENCY));
 	/* Such an event takes no samples, so it needs no branch records. */
-	if (only_counts(list, index)) {
+	if (sampling->no_samples || only_counts(list, index)) {
 		event->attr.sample_type &= ~SAMPLE_BRANCH_STACK;
 		event->attr.flags &= ~(ATTR_FREQ | ATTR_PRECISE_MASK);
 		event->attr.branch_sample_type = event->attr.period = 0;

@@ -48,6 +48,8 @@ struct sampling {
 	uint64_t branches, user_regs, intr_regs;
 	bool running_time, thread_counts, switch_events, data_mmap, no_bpf;
 	bool buildid_mmap;
+	bool no_samples; /* the events only count */
+	bool namespaces, cgroups; /* record those of each thread, and of each sample */
 	bool no_data_mmap; /* not even for samples with addresses */
 	bool off_cpu; /* needs a `clock` that the recorder can read too */
 	int clock;
@@ -75,7 +77,11 @@ static inline bool rotation_wanted(const struct rotation *rotation)
 	return rotation->on_signal || rotation->size || rotation->interval;
 }
 
+/* What is read from /proc and the cgroup hierarchy about the time before the recording. */
+enum { SYNTHESIZE_TASKS = 1, SYNTHESIZE_MAPPINGS = 2, SYNTHESIZE_CGROUPS = 4, SYNTHESIZE_ALL = 7 };
+
 struct argument_reader;
+struct event_list;
 
 struct record_settings {
 	struct target_request target;
@@ -97,10 +103,12 @@ struct record_settings {
 	uint64_t jobs; /* threads that drain, and that unwind; 0 to choose */
 	uint64_t realtime_priority;
 	uint64_t map_timeout_ms;
+	unsigned unsynthesized; /* SYNTHESIZE_* bits to leave out */
 
 	const char *output; /* the caller must set it */
 	uint64_t compression, max_size, max_files;
 	struct rotation rotation;
+	struct event_list *triggers; /* each occurrence acts as SIGUSR2 does; or NULL */
 	bool timestamp_filename;
 	bool no_symbols, no_buildid, no_buildid_cache, buildid_all;
 	const char *buildid_dir, *vmlinux;

@@ -42,7 +42,7 @@ static struct history_entry entry_of(struct record record)
 							.tid = task.tid,
 							.parent_pid = task.parent_pid,
 							.parent_tid = task.parent_tid };
-	} else if (record.type != RECORD_KSYMBOL) {
+	} else if (record.type != RECORD_KSYMBOL && record.type != RECORD_CGROUP) {
 		entry.pid = (int32_t)cursor_u32(&record.body);
 		entry.tid = (int32_t)cursor_u32(&record.body);
 	}

@@ -1,14 +1,17 @@
 #include "record/sideband/synthesize.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "explain/failure.h"
 #include "object/kernel/running.h"
+#include "os/cgroup.h"
 #include "os/modules.h"
 #include "resolve/dso/guest_maps.h"
 
@@ -52,6 +55,49 @@ static struct synthesis synthesis_of(const struct session *session, struct buffe
 				   .deadline = NEVER };
 }
 
+static bool is_wanted(const struct session *session, unsigned kind)
+{
+	return !(session->settings->unsynthesized & kind);
+}
+
+static MUST_USE struct error *add_cgroups(const struct synthesis *state)
+{
+	SCOPED(cgroups) cgroups = { 0 };
+
+	if (!state->session->settings->sampling.cgroups ||
+	    !is_wanted(state->session, SYNTHESIZE_CGROUPS))
+		return NULL;
+
+	AUTO(error) *error = cgroups_read(state->system, &cgroups);
+	if (error && error->kind == ERROR_NO_MEMORY)
+		return TAKE(error);
+	if (error)
+		notes_add(state->notes, "cgroups will have no names: %s", error->text);
+	vec_for_each(cgroup, &cgroups.all)
+		compose_cgroup(state->out, cgroup->id, cgroup->path, state->trailer);
+	return NULL;
+}
+
+/* Gives the thread those that `model` has now. One that cannot be read is 0. */
+static void add_namespaces(const struct synthesis *state, struct thread_id thread, int32_t model)
+{
+	static const char *const kinds[NAMESPACE_KINDS] = { "net",  "uts", "ipc",   "pid",
+							    "user", "mnt", "cgroup" };
+	struct namespace_id ids[NAMESPACE_KINDS] = { 0 };
+
+	if (!state->session->settings->sampling.namespaces)
+		return;
+	for (size_t i = 0; i < NAMESPACE_KINDS; i++) {
+		AUTO_CLOSE int fd =
+			system_open(state->system, O_PATH, "/proc/%d/ns/%s", model, kinds[i]);
+		struct stat status;
+
+		if (fd >= 0 && !fstat(fd, &status))
+			ids[i] = (struct namespace_id){ status.st_dev, status.st_ino };
+	}
+	compose_namespaces(state->out, thread.pid, thread.tid, ids, state->trailer);
+}
+
 static void add_kernel_part(struct synthesis *state, const char *path, uint64_t start, uint64_t end,
 			    uint64_t offset)
 {
@@ -74,15 +120,16 @@ static void add_kernel_part(struct synthesis *state, const char *path, uint64_t 
 struct error *synthesize_kernel(const struct session *session, struct buffer *out,
 				struct notes *notes)
 {
+	struct synthesis state = synthesis_of(session, out, notes);
 	bool sees_kernel = false;
 
+	TRY(add_cgroups(&state));
 	vec_for_each(event, &session->written)
 		sees_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL) ||
 			       (event->attr.branch_sample_type & BRANCH_KERNEL);
 	if (!sees_kernel)
 		return NULL;
 
-	struct synthesis state = synthesis_of(session, out, notes);
 	SCOPED(mapping_list) list = { 0 };
 	SCOPED(module_spans) modules = { 0 };
 	const char *symbol;
@@ -247,7 +294,8 @@ static bool is_watched(const struct synthesis *state, int32_t tid)
 static MUST_USE struct error *add_process(struct synthesis *state, int32_t pid)
 {
 	SCOPED(thread_list) threads = { 0 };
-	bool done = add_mappings(state, (struct thread_id){ pid, pid });
+	bool done = !is_wanted(state->session, SYNTHESIZE_MAPPINGS) ||
+		    add_mappings(state, (struct thread_id){ pid, pid });
 
 	TRY(process_list_threads(state->system, pid, &threads));
 	/* Once the main thread has ended, only the others show the mappings. */
@@ -266,6 +314,7 @@ static MUST_USE struct error *add_process(struct synthesis *state, int32_t pid)
 					    .tid = thread->tid,
 					    .name = status.name };
 		compose_comm(state->out, &comm, state->trailer);
+		add_namespaces(state, *thread, thread->tid);
 		/* Tells that the thread's switches are recorded: if none comes, it sleeps. */
 		if (!status.ended && is_watched(state, thread->tid))
 			compose_switch(
@@ -335,12 +384,15 @@ static void explain_gaps(const struct synthesis *state)
 
 void synthesize_command(const struct session *session, struct buffer *out)
 {
+	struct synthesis state = synthesis_of(session, out, NULL);
 	struct thread_id thread = session->target.threads.ids.items[0];
 	char name[sizeof(((struct thread_status *)0)->name)];
 	struct comm_record comm = { .pid = thread.pid, .tid = thread.tid, .name = name };
 
 	snprintf(name, sizeof(name), "%s", text_basename(session->settings->command[0]));
-	compose_comm(out, &comm, session_trailer(session, session->plan.sideband_event));
+	compose_comm(out, &comm, state.trailer);
+	/* It was born with ours, and may have left them by now. */
+	add_namespaces(&state, thread, getpid());
 }
 
 struct error *synthesize_existing(const struct session *session, record_sink *sink, void *context,
@@ -359,7 +411,7 @@ struct error *synthesize_existing(const struct session *session, record_sink *si
 	TRY(add_guests(&state));
 	if (session->target.kind == TARGET_COMMAND)
 		synthesize_command(session, &records);
-	else
+	else if (is_wanted(session, SYNTHESIZE_TASKS))
 		TRY(add_processes(&state, sink, context));
 	explain_gaps(&state);
 	return sink(context, &records);

@@ -16,7 +16,8 @@ MUST_USE struct error *synthesize_existing(const struct session *session, record
 /* A command's name: it is sampled for a moment before the kernel reports that. */
 void synthesize_command(const struct session *session, struct buffer *out);
 
-/* These append to `out`. The kernel is left out if no event can sample it. */
+/* These append to `out`. The kernel comes with its cgroups, and its code only if an event can
+ * sample it. */
 MUST_USE struct error *synthesize_kernel(const struct session *session, struct buffer *out,
 					 struct notes *notes);
 /* At *deadline, unless that is NEVER, it stops listing and sets *deadline to 0. */

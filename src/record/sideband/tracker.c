@@ -38,7 +38,8 @@ bool sideband_tracker_follows(const struct record *record)
 {
 	return record->type == RECORD_MMAP2 || record->type == RECORD_MMAP ||
 	       record->type == RECORD_COMM || record->type == RECORD_FORK ||
-	       record->type == RECORD_EXIT || record->type == RECORD_KSYMBOL;
+	       record->type == RECORD_EXIT || record->type == RECORD_KSYMBOL ||
+	       record->type == RECORD_NAMESPACES || record->type == RECORD_CGROUP;
 }
 
 /* Every event's samples begin with the same fields, up to the time. */
