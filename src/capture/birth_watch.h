@@ -2,13 +2,21 @@
  * Holds each task that the target's threads or their descendants start, before its first
  * instruction, until the caller lets it go. A process of ours does that by ptrace; as a thread, it
  * would confuse the waits for the workload. When its socket closes it exits, and the kernel lets
- * every task go on. The caller owns the struct, and one thread at a time reads the news.
+ * every task go on. While the caller's process is stopped, nothing is held. The caller owns the
+ * struct, and one thread at a time reads the news.
  */
 #pragma once
 
 #include "capture/target.h"
 
+/* In memory that the tracer shares. */
+struct birth_tally {
+	_Atomic uint64_t held_ns;
+	_Atomic uint64_t unserved; /* tasks that went on because the caller was stopped */
+};
+
 struct birth_watch {
+	struct birth_tally *tally;
 	pid_t tracer; /* 0 if there is none */
 	int socket;
 };

@@ -1,15 +1,19 @@
 #include "capture/probe_heirs.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/perf_event.h>
 
 #include "abi/records.h"
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/thread.h"
 #include "capture/birth_watch.h"
 #include "capture/fallback.h"
 #include "events/probes.h"
+
+enum { NOTICEABLE_HOLD_MS = 100 };
 
 struct heir_model {
 	const struct descriptor *descriptor;
@@ -34,7 +38,8 @@ struct probe_heirs {
 	MAP(struct heir_model) models; /* by descriptor */
 	VEC(struct heir_task) tasks;
 	MAP(uint64_t) model_ids; /* by an heir's id */
-	size_t tasks_missed;
+	size_t tasks_adopted, tasks_missed;
+	bool tracer_has_gone;
 	int why_missed; /* an errno value */
 };
 
@@ -105,6 +110,7 @@ static void adopt(struct probe_heirs *heirs, int32_t tid)
 		code = enlist(heirs, &heirs->models.items[i], task.fds[i]) ?: code;
 	if (!kept)
 		close_heirs(heirs, task.fds);
+	heirs->tasks_adopted++;
 	heirs->tasks_missed += code != 0;
 	heirs->why_missed = code ?: heirs->why_missed;
 }
@@ -154,6 +160,9 @@ static void *follow_tasks(void *argument)
 			adopt(heirs, news.tid);
 		birth_watch_let_go(&heirs->watch);
 	}
+
+	HOLD_LOCK(&heirs->lock);
+	heirs->tracer_has_gone = true;
 	return NULL;
 }
 
@@ -178,6 +187,41 @@ static MUST_USE struct error *add_models(struct probe_heirs *heirs, size_t event
 	return NULL;
 }
 
+/* For the threads that have started since the events were opened. It adds them to `known`. */
+static MUST_USE struct error *adopt_latecomers(struct probe_heirs *heirs, struct thread_list *known)
+{
+	SCOPED(thread_list) now = { 0 };
+
+	vec_for_each(pid, &heirs->events->target->processes)
+		TRY(process_list_threads(heirs->events->list->system, *pid, &now));
+	vec_for_each(thread, &now.ids) {
+		if (find_task(heirs, thread->tid))
+			continue;
+		TRY_ALLOC(vec_push(&known->ids, *thread));
+		adopt(heirs, thread->tid);
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *start_watching(struct probe_heirs *heirs)
+{
+	SCOPED(thread_list) known = { 0 };
+
+	vec_for_each(thread, &heirs->events->target->threads.ids)
+		TRY_ALLOC(vec_push(&known.ids, *thread) &&
+			  vec_push(&heirs->tasks, (struct heir_task){ .tid = thread->tid }));
+	TRY(adopt_latecomers(heirs, &known));
+
+	struct error *error = birth_watch_start(&heirs->watch, &known);
+	if (error)
+		return error_explain(
+			error,
+			"Probes reach new threads and processes by ptrace, which a debugger or a sandbox prevents.\n"
+			"Use --no-inherit to leave those out, or -a.");
+	TRY(adopt_latecomers(heirs, &known));
+	return thread_spawn(&heirs->thread, follow_tasks, heirs);
+}
+
 struct error *probe_heirs_start(struct opened_events *events, bool has_rings)
 {
 	const struct target *target = events->target;
@@ -196,16 +240,7 @@ struct error *probe_heirs_start(struct opened_events *events, bool has_rings)
 	for (size_t i = 0; i < events->count; i++)
 		if (events->list->events.items[i].probe)
 			TRY(add_models(heirs, i));
-	vec_for_each(thread, &target->threads.ids)
-		TRY_ALLOC(vec_push(&heirs->tasks, (struct heir_task){ .tid = thread->tid }));
-
-	struct error *error = birth_watch_start(&heirs->watch, &target->threads);
-	if (error)
-		return error_explain(
-			error,
-			"Probes reach new threads and processes by ptrace, which a debugger or a sandbox prevents.\n"
-			"Use --no-inherit to leave those out, or -a.");
-	return thread_spawn(&heirs->thread, follow_tasks, heirs);
+	return start_watching(heirs);
 }
 
 void probe_heirs_free(struct probe_heirs *heirs)
@@ -299,4 +334,28 @@ void probe_heirs_explain(struct probe_heirs *heirs, struct notes *notes)
 			  "With -a, probes need nothing for each task.",
 			  heirs->tasks_missed,
 			  strerror_r(heirs->why_missed, meaning, sizeof(meaning)));
+
+	const struct birth_tally *tally = heirs->watch.tally;
+	if (heirs->tracer_has_gone)
+		notes_add(notes, "the probes may have missed new threads or processes\n"
+				 "The helper process that watches for them was killed.");
+	if (tally && tally->unserved)
+		notes_add(
+			notes,
+			"the probes missed threads or processes that started while tacho was stopped");
+	if (tally && tally->held_ns >= NOTICEABLE_HOLD_MS * NS_PER_MS)
+		notes_add(
+			notes,
+			"new threads and processes waited %" PRIu64 " ms in all for their probes\n"
+			"That is part of the times measured. With -a or --no-inherit, none waits.",
+			(uint64_t)(tally->held_ns / NS_PER_MS));
+}
+
+size_t probe_heirs_count_tasks(struct probe_heirs *heirs)
+{
+	if (!heirs)
+		return 0;
+
+	HOLD_LOCK(&heirs->lock);
+	return heirs->tasks_adopted;
 }

@@ -23,5 +23,7 @@ void probe_heirs_read(struct probe_heirs *heirs, const struct descriptor *model,
 		      struct counter_reading *sum);
 /* Gives the heirs' records their models' ids. `records` has whole records from `from` on. */
 void probe_heirs_rename(struct probe_heirs *heirs, struct buffer *records, size_t from);
-/* A note on the tasks that went without. */
+/* Notes on the tasks that went without, or had to wait long. */
 void probe_heirs_explain(struct probe_heirs *heirs, struct notes *notes);
+/* How many tasks have had heirs. */
+size_t probe_heirs_count_tasks(struct probe_heirs *heirs);

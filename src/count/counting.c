@@ -329,6 +329,11 @@ struct error *counting_run(struct counting *counting)
 					 .end = NEVER };
 	TRY(follow(counting, &due));
 	probe_heirs_explain(counting->opened_events.heirs, counting->notes);
+	if (counting->counts.rules.grouping == BY_THREAD &&
+	    probe_heirs_count_tasks(counting->opened_events.heirs))
+		notes_add(
+			counting->notes,
+			"the probes' counts for new threads and processes are in the first thread's row");
 	return finish(counting, &due);
 }
 

@@ -2,6 +2,7 @@
 import collections
 import os
 import re
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -164,6 +165,41 @@ def test_signals_and_job_control_reach_the_program(box, app):
               'kill -TERM $!; kill -CONT $!; wait $!; echo $?')
     os.mkfifo(box.path / "fifo")
     assert box.tacho("stat", "-e", "uprobe:./app:work", "sh", "-c", script).stdout == "143\n"
+
+
+def test_a_stopped_recorder_does_not_stop_the_program(box, app):
+    process = box.start(app, "wait", stdin=subprocess.PIPE)
+    stat = attach(box, "uprobe:./app:work", process)
+    stat.send_signal(signal.SIGSTOP)
+    os.waitpid(stat.pid, os.WUNTRACED)
+    process.communicate("x", timeout=60)
+    stat.send_signal(signal.SIGCONT)
+    (box.path / "done").touch()
+    assert process.returncode == 0 and "started while tacho was stopped" in stat.communicate()[1]
+
+
+def test_a_killed_recorder_leaves_the_program_running(box, app):
+    process = box.start(app, "wait", stdin=subprocess.PIPE)
+    stat = attach(box, "uprobe:./app:work,sdt_app:tick", process)
+    stat.kill()
+    (box.path / "done").touch()
+    process.communicate("x", timeout=60)
+    stat.communicate()
+    assert process.returncode == 0
+
+
+def test_vfork_and_exit_status(box):
+    (box.path / "spawn.c").write_text("""
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(void) {
+            int status;
+            if (!vfork()) _exit(getppid() ? 7 : 0);
+            return wait(&status) > 0 && getppid() ? WEXITSTATUS(status) : 1;
+        }""")
+    box.run("gcc", "spawn.c", "-o", "spawn")
+    box.tacho("stat", "-x;", "-o", "counts", "-e", "uprobe:libc:getppid", "./spawn", status=7)
+    assert read_counts(box) == [2]
 
 
 def test_samples_have_their_events_and_whole_stacks(box, app):
