@@ -8,6 +8,7 @@
 #include "stream/parallelism.h"
 #include "stream/read_ahead.h"
 #include "stream/waits.h"
+#include "timing/thread_log.h"
 
 #define WINDOW_BYTES (3 * MIB)
 /* Room for the window in use, the one being read, and the rounds held back. */
@@ -30,6 +31,7 @@ struct stream {
 	struct links links;
 	struct waits waits;
 	struct parallelism parallelism;
+	struct thread_log thread_log;
 	struct window windows[2];
 	uint64_t window_count;
 	enum window_stage stage; /* of the next window */
@@ -197,6 +199,8 @@ static MUST_USE struct error *take_kernel_record(struct stream *stream,
 {
 	struct sample where = locate(stream, record);
 
+	if (stream->options.logs_threads)
+		TRY_ALLOC(thread_log_add(&stream->thread_log, record, &where));
 	switch (record->type) {
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
@@ -523,9 +527,15 @@ void stream_free(struct stream *stream)
 	links_release(&stream->links);
 	waits_release(&stream->waits);
 	parallelism_release(&stream->parallelism);
+	thread_log_release(&stream->thread_log);
 	reader_release(&stream->reader);
 	error_free(stream->error_ahead);
 	free(stream);
+}
+
+struct thread_log *stream_thread_log(struct stream *stream)
+{
+	return &stream->thread_log;
 }
 
 struct recording *stream_recording(struct stream *stream)

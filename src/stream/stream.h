@@ -87,6 +87,7 @@ struct stream_options {
 	bool ordered; /* items in time order */
 	bool exits; /* the ends of threads are changes too */
 	bool all_records; /* the kernel's other records and round markers are items too */
+	bool logs_threads; /* for stream_thread_log; the pipeline then logs wake-ups too */
 	struct record_feed
 		*feed; /* read in place of the path; each time it runs dry, a window is `last` */
 };
@@ -117,6 +118,9 @@ DEFINE_AUTO(stream)
 
 struct recording *stream_recording(struct stream *stream);
 const struct stream_counts *stream_counts(const struct stream *stream);
+
+/* Complete once the last window has been read. */
+struct thread_log *stream_thread_log(struct stream *stream);
 
 /* Before the first window, if parallelism_is_known: gives the samples their parallelism. */
 void stream_count_parallelism(struct stream *stream);

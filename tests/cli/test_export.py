@@ -138,7 +138,7 @@ def test_waits_keep_their_time_and_their_stacks(box):
 
 @pytest.mark.parametrize("options, status, message", [
     ("", 129, "export needs a format"),
-    ("--format xml", 129, "'xml' is not folded, pprof or firefox"),
+    ("--format xml", 129, "'xml' is not folded, pprof, firefox or trace-event"),
     ("--format pprof -n", 129, "--samples is for --format folded"),
     ("--format pprof -e cycles -o kept", 1, "has no samples of cycles\n  Its events: cpu-clock"),
     ("--format folded -e page-faults -o kept", 1, "has no samples of page-faults"),

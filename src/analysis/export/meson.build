@@ -1,4 +1,7 @@
 sources += files(
+  'lane_states.c',
+  'lane_summary.c',
+  'lanes.c',
   'model.c',
   'stack_merge.c',
   'stack_order.c',

@@ -306,6 +306,9 @@ static MUST_USE struct error *add_event(struct stack_reader *reader, uint32_t in
 						 .is_time = attr_is_clock(&event->attr),
 						 .is_base = is_base,
 						 .totals = reader->named->totals[index],
+						 .frequency = event->attr.flags & ATTR_FREQ
+								      ? event->attr.period
+								      : 0,
 						 .grain = event->grain }));
 	reader->event_of[index] = (uint32_t)set->events.count;
 	return NULL;

@@ -29,6 +29,7 @@ enum code_kind {
 };
 
 #define CODE_OF(category) (CODE_TIMED + (category)-TIME_OFF_CPU)
+#define CATEGORY_OF(kind) ((enum time_category)((kind)-CODE_TIMED + TIME_OFF_CPU))
 
 /* Texts are given by number, and number 0 is "". */
 struct stack_frame {
@@ -65,6 +66,7 @@ struct stack_event {
 	bool is_time; /* periods are nanoseconds */
 	bool is_base; /* of the profile that the other is compared with */
 	struct event_totals totals;
+	uint64_t frequency; /* 0 unless it was sampled so many times a second */
 	uint64_t grain; /* as in struct recorded_event */
 };
 

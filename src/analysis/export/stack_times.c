@@ -43,6 +43,15 @@ static struct time_range range_of(const struct stack_set *set, const struct row_
 	return range;
 }
 
+struct error *time_range_find(const struct stack_set *set, struct time_range *out)
+{
+	AUTO_FREE struct row_state *states = row_states(set);
+
+	TRY_ALLOC(states);
+	*out = range_of(set, states);
+	return NULL;
+}
+
 /* A round number, and wide enough that an even load does not look like a comb. */
 static uint64_t slot_width(const struct stack_set *set, uint64_t first, uint64_t last)
 {

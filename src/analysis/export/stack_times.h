@@ -11,6 +11,8 @@ struct time_range {
 	uint64_t first, last;
 };
 
+MUST_USE struct error *time_range_find(const struct stack_set *set, struct time_range *out);
+
 struct slot_sum {
 	uint64_t key; /* the row, above SLOT_BITS for the slot */
 	struct weight weight;

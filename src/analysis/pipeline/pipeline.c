@@ -505,6 +505,21 @@ const struct cpu_use *pipeline_cpu_use(const struct pipeline *pipeline)
 	return &pipeline->cpu_use;
 }
 
+struct thread_log *pipeline_thread_log(const struct pipeline *pipeline)
+{
+	return stream_thread_log(pipeline->stream);
+}
+
+const struct wakeup_log *pipeline_wakeups(const struct pipeline *pipeline, unsigned worker)
+{
+	return &pipeline->workers[worker].wakeups;
+}
+
+const char *pipeline_command_line(const struct pipeline *pipeline, int32_t pid, uint64_t time)
+{
+	return process_arguments_at(&pipeline->arguments, pid, time);
+}
+
 struct pool *pipeline_pool(const struct pipeline *pipeline)
 {
 	return pipeline->pool;

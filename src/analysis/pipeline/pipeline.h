@@ -59,6 +59,9 @@ const struct recording *pipeline_recording(const struct pipeline *pipeline);
 struct dsos *pipeline_dsos(const struct pipeline *pipeline);
 const struct map_history *pipeline_maps(const struct pipeline *pipeline);
 const struct cpu_use *pipeline_cpu_use(const struct pipeline *pipeline);
+struct thread_log *pipeline_thread_log(const struct pipeline *pipeline);
+/* NULL if it is not known. */
+const char *pipeline_command_line(const struct pipeline *pipeline, int32_t pid, uint64_t time);
 struct pool *pipeline_pool(const struct pipeline *pipeline);
 enum arch pipeline_arch(const struct pipeline *pipeline);
 

@@ -47,10 +47,16 @@ struct error *process_arguments_follow(struct process_arguments *arguments,
 	return set_value(history_of(&arguments->current, task.pid), time, inherited);
 }
 
+const char *process_arguments_at(const struct process_arguments *arguments, int32_t pid,
+				 uint64_t time)
+{
+	return value_at(find_history(&arguments->current, pid), time,
+			&(struct thread_snapshot){ 0 });
+}
+
 const char *sample_ctx_command_line(const struct sample_ctx *ctx)
 {
-	return value_at(find_history(&ctx->state->arguments->current, ctx->sample.pid), ctx->time,
-			&(struct thread_snapshot){ 0 });
+	return process_arguments_at(ctx->state->arguments, ctx->sample.pid, ctx->time);
 }
 
 void process_arguments_release(struct process_arguments *arguments)

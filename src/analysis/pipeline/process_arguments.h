@@ -23,7 +23,10 @@ MUST_USE struct error *process_arguments_follow(struct process_arguments *argume
 						const struct record *record, uint64_t time);
 void process_arguments_release(struct process_arguments *arguments);
 
-/* Of the sample's process; NULL if that is not known. Equal texts have one address. */
+/* NULL if it is not known. Equal texts have one address. */
+const char *process_arguments_at(const struct process_arguments *arguments, int32_t pid,
+				 uint64_t time);
+/* The same, of the sample's process. */
 const char *sample_ctx_command_line(const struct sample_ctx *ctx);
 
 /* What stands after a process's name, in place of its arguments. */

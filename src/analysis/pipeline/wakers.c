@@ -126,6 +126,34 @@ const struct waker *sample_ctx_waker(const struct sample_ctx *ctx)
 	return &worker->waker;
 }
 
+const char *waker_kind_name(enum waker_kind kind)
+{
+	static const char *const names[] = {
+		[WAKER_NONE] = "-",
+		[WAKER_NOT_SEEN] = "[not seen]",
+		[WAKER_THREAD] = "[unknown thread]", /* it is ending, or in another namespace */
+		[WAKER_TIMER] = "[timer]",
+		[WAKER_INTERRUPT] = "[interrupt]",
+		[WAKER_SOFT_INTERRUPT] = "[soft interrupt]",
+	};
+
+	return names[kind];
+}
+
+struct error *sample_ctx_log_wakeup(const struct sample_ctx *ctx)
+{
+	struct pipeline_worker *worker = ctx->state;
+	const struct waker *waker = &worker->waker;
+	struct logged_wakeup wakeup = { .time = ctx->sample.time,
+					.woken = ctx->sample.tid,
+					.kind = find_waker(ctx, &worker->waker) };
+
+	if (wakeup.kind >= WAKER_THREAD && waker->own_frames == SIZE_MAX)
+		wakeup.waker = waker->ctx.sample.tid;
+	TRY_ALLOC(vec_push(&worker->wakeups.list, wakeup));
+	return NULL;
+}
+
 struct error *waker_stack(const struct waker *waker, const struct stack **out)
 {
 	const struct sample_ctx *ctx = &waker->ctx;

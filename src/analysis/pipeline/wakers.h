@@ -30,6 +30,25 @@ const struct waker *sample_ctx_waker(const struct sample_ctx *ctx);
 /* Of a waker that has a sample. Look its addresses up in waker->ctx.snapshot. */
 MUST_USE struct error *waker_stack(const struct waker *waker, const struct stack **out);
 
+/* As a report shows a waker that is no known thread: "[timer]". */
+const char *waker_kind_name(enum waker_kind kind);
+
+struct logged_wakeup {
+	uint64_t time;
+	int32_t woken;
+	int32_t waker; /* 0 unless it was a thread's own doing */
+	enum waker_kind kind;
+};
+
+struct wakeup_log {
+	VEC(struct logged_wakeup) list;
+};
+
+/* For a sleep: adds its end to the worker's log. */
+MUST_USE struct error *sample_ctx_log_wakeup(const struct sample_ctx *ctx);
+/* After a run with stream.logs_threads. */
+const struct wakeup_log *pipeline_wakeups(const struct pipeline *pipeline, unsigned worker);
+
 /* Of the system call that a switch's sample was taken in, if it was. False without the register. */
 bool sample_ctx_argument(const struct sample_ctx *ctx, unsigned argument, uint64_t *out);
 

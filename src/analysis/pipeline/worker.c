@@ -15,6 +15,7 @@ void worker_release(struct pipeline_worker *worker)
 {
 	stack_release(&worker->stack);
 	stack_release(&worker->waker_stack);
+	vec_release(&worker->wakeups.list);
 	map_release(&worker->kernel_roles);
 	map_release(&worker->location_selected);
 }
@@ -269,6 +270,8 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 	ctx->timed = timed;
 
 	struct error *error = visitor->sample(visitor->context, ctx);
+	if (!error && worker->options->stream.logs_threads && time_is_sleep(timed->category))
+		error = sample_ctx_log_wakeup(ctx);
 	ctx->timed = NULL;
 	return error;
 }

@@ -27,6 +27,7 @@ struct pipeline_worker {
 	struct thread_snapshot inside_exec;
 	struct stack stack, waker_stack;
 	struct waker waker;
+	struct wakeup_log wakeups;
 	MAP(uint8_t) kernel_roles; /* by DSO and offset; see wakers.c */
 	MAP(bool) location_selected; /* by DSO and offset */
 	struct pipeline_counts counts;

@@ -2,8 +2,6 @@
 
 #include "analysis/pipeline/wakers.h"
 
-#define NOT_SEEN "[not seen]"
-
 static void add_id(struct buffer *out, int32_t id)
 {
 	buffer_decimal(out, (uint32_t)id, 0, ' ');
@@ -12,18 +10,10 @@ static void add_id(struct buffer *out, int32_t id)
 
 static void add_waker(const struct sample_ctx *ctx, bool with_id, struct buffer *out)
 {
-	static const char *const names[] = {
-		[WAKER_NONE] = "-",
-		[WAKER_NOT_SEEN] = NOT_SEEN,
-		[WAKER_THREAD] = "[unknown thread]", /* it is ending, or in another namespace */
-		[WAKER_TIMER] = "[timer]",
-		[WAKER_INTERRUPT] = "[interrupt]",
-		[WAKER_SOFT_INTERRUPT] = "[soft interrupt]",
-	};
 	const struct waker *waker = sample_ctx_waker(ctx);
 
 	if (waker->kind != WAKER_THREAD || waker->ctx.sample.tid <= 0) {
-		buffer_text(out, names[waker->kind]);
+		buffer_text(out, waker_kind_name(waker->kind));
 		return;
 	}
 	if (with_id)
@@ -51,7 +41,7 @@ void rival_text(const struct sort_key *key, const struct sample_ctx *ctx, struct
 	if (!wait || !(OF_RUN_QUEUES & BIT(wait->category))) {
 		buffer_char(out, '-');
 	} else if (!wait->has_rival || !wait->rival.id) {
-		buffer_text(out, wait->has_rival ? "[idle]" : NOT_SEEN);
+		buffer_text(out, wait->has_rival ? "[idle]" : waker_kind_name(WAKER_NOT_SEEN));
 	} else {
 		add_id(out, wait->rival.id);
 		buffer_add(out, wait->rival.name,

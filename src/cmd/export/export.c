@@ -9,7 +9,7 @@
 struct export_format {
 	/* What its model needs: see struct export_request. */
 	enum stack_detail detail;
-	bool one_event, times;
+	bool one_event, times, lanes;
 	/* Makes the whole file. NULL for folded stacks, which are written line by line. */
 	MUST_USE struct error *(*write)(const struct export_model *model, struct buffer *out);
 	bool always_gzip; /* else only to a name with .gz */
@@ -25,6 +25,8 @@ static const struct option_word formats[] = {
 	       .usual_file = "profile.pb.gz"),
 	FORMAT("firefox", .detail = DETAIL_ADDRESSES, .one_event = true, .times = true,
 	       .write = export_firefox, .usual_file = "profile.json.gz"),
+	FORMAT("trace-event", .detail = DETAIL_NAMES, .times = true, .lanes = true,
+	       .write = export_trace_event, .usual_file = "trace.json.gz"),
 	{ NULL },
 };
 
@@ -40,11 +42,11 @@ DEFINE_RELEASE(export_settings, pipeline_options, request.input)
 #define S struct export_settings
 static const struct option options[] = {
 	ENUM(0, "format", S, format, formats,
-	     "lines for flame graph tools, pprof's protocol buffer,\nor JSON for the Firefox Profiler"),
+	     "lines for flame graph tools, pprof's protocol buffer,\nJSON for the Firefox Profiler, or threads in time for Perfetto"),
 	TEXT('o', "output", "FILE", S, output,
-	     "where to write (default: standard output);\npprof, and firefox to a name with .gz, are compressed"),
+	     "where to write (default: standard output);\npprof, and JSON to a name with .gz, are compressed"),
 	TEXT('e', "event", "EVENT", S, request.event,
-	     "only this event (default: all for pprof, else the first)"),
+	     "only this event (default: all for pprof and trace-event, else the first)"),
 	FLAG('n', "samples", S, count_samples, "folded: count samples, and not their periods"),
 	FLAG(0, "latency", S, request.latency, LATENCY_HELP),
 	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
@@ -59,8 +61,9 @@ static MUST_USE struct error *check(const struct export_settings *settings,
 	const struct export_format *format = settings->format;
 
 	if (!format)
-		return error_new(ERROR_USAGE,
-				 "export needs a format\nGive --format folded, pprof or firefox.");
+		return error_new(
+			ERROR_USAGE,
+			"export needs a format\nGive --format folded, pprof, firefox or trace-event.");
 	if (settings->count_samples && settings->request.latency)
 		return error_new(ERROR_USAGE,
 				 "-n counts samples alike, and cannot be combined with --latency");
@@ -103,6 +106,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	request->detail = settings.format->detail;
 	request->one_event = settings.format->one_event;
 	request->times = settings.format->times;
+	request->input.stream.logs_threads = settings.format->lanes;
 	TRY(export_input_read(&model, request, invocation));
 	TRY(destination_open(&to, settings.output));
 	if (text_equal(settings.output, "-"))
@@ -118,10 +122,12 @@ static MUST_USE struct error *run(struct invocation *invocation)
 const struct command command_export = {
 	.name = "export",
 	.usage = "--format FORMAT [OPTION...]",
-	.summary = "Write a recording's stacks for pprof, the Firefox Profiler and others",
+	.summary =
+		"Write a recording's stacks for pprof, the Firefox Profiler, Perfetto and others",
 	.examples = "  tacho export --format folded >stacks.txt\n"
 		    "  tacho export --format pprof -o profile.pb.gz\n"
-		    "  tacho export --format firefox -o profile.json.gz\n",
+		    "  tacho export --format firefox -o profile.json.gz\n"
+		    "  tacho export --format trace-event -o trace.json.gz\n",
 	.options = options,
 	.run = run,
 };

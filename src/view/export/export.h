@@ -13,3 +13,5 @@ MUST_USE struct error *export_folded(const struct stack_set *set, bool count_sam
 MUST_USE struct error *export_pprof(const struct export_model *model, struct buffer *out);
 /* For DETAIL_ADDRESSES, one event, and times. */
 MUST_USE struct error *export_firefox(const struct export_model *model, struct buffer *out);
+/* For DETAIL_NAMES, times, and stream.logs_threads. It may add a note. */
+MUST_USE struct error *export_trace_event(const struct export_model *model, struct buffer *out);

@@ -6,5 +6,6 @@ sources += files(
   'folded.c',
   'model.c',
   'pprof.c',
+  'trace_event.c',
 )
 subdir('page')
