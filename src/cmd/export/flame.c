@@ -186,7 +186,7 @@ static MUST_USE struct error *draw(struct flame_settings *settings, struct invoc
 	request->detail = request->base_path ? DETAIL_STABLE_NAMES : DETAIL_FUNCTIONS;
 	request->one_event = settings->format == FORMAT_SVG;
 	request->times = settings->format == FORMAT_HTML && !request->base_path;
-	request->lines = request->times;
+	request->lines = request->input.stream.logs_threads = request->times;
 	request->most_functions = settings->format == FORMAT_HTML ? FLAME_PAGE_FUNCTIONS : 0;
 	TRY(export_input_read(&model, request, invocation));
 	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&model, settings->inverted,

@@ -1,47 +1,35 @@
 /* Fills the page in view/export/page with a profile. page/data.js reads what this writes. */
 #include "analysis/export/stack_times.h"
 #include "view/export/flame.h"
+#include "view/export/page_lanes.h"
+#include "view/export/page_numbers.h"
 #include "view/format/json.h"
 #include "view/format/markup.h"
 
 /* Made by tools/embed-page: the page around its three slots. */
 extern const char page_before_title[], page_before_facts[], page_before_numbers[], page_end[];
 
-/* Five bits to a character, lowest first, from '?' up. A sixth bit says that more follow. */
-static inline void add_number(struct buffer *out, uint64_t value)
-{
-	enum { BITS = 5, MORE = 1 << BITS, LONGEST = 13 };
-	char *start = buffer_room(out, LONGEST), *at = start;
-
-	if (!start)
-		return;
-	for (; value >= MORE; value >>= BITS)
-		*at++ = (char)('?' + MORE + value % MORE);
-	*at++ = (char)('?' + value);
-	out->size += (size_t)(at - start);
-}
-
 static void add_stacks(const struct stack_set *set, struct buffer *out)
 {
 	vec_for_each(frame, &set->frames) {
-		add_number(out, frame->name);
-		add_number(out, frame->dso);
-		add_number(out, frame->kind << 1 | frame->inline_depth);
-		add_number(out, frame->line);
+		page_add_number(out, frame->name);
+		page_add_number(out, frame->dso);
+		page_add_number(out, frame->kind << 1 | frame->inline_depth);
+		page_add_number(out, frame->line);
 		if (frame->line) {
-			add_number(out, frame->file);
-			add_number(out, frame->source_text);
+			page_add_number(out, frame->file);
+			page_add_number(out, frame->source_text);
 		}
 	}
 	for (uint32_t node = 1; node < set->nodes.count; node++) {
-		add_number(out, node - set->nodes.items[node].caller);
-		add_number(out, set->nodes.items[node].frame);
+		page_add_number(out, node - set->nodes.items[node].caller);
+		page_add_number(out, set->nodes.items[node].frame);
 	}
 	vec_for_each(thread, &set->threads) {
-		add_number(out, (uint32_t)thread->task.pid);
-		add_number(out, (uint32_t)thread->task.tid);
-		add_number(out, thread->name);
-		add_number(out, thread->process_name);
+		page_add_number(out, (uint32_t)thread->task.pid);
+		page_add_number(out, (uint32_t)thread->task.tid);
+		page_add_number(out, thread->name);
+		page_add_number(out, thread->process_name);
 	}
 }
 
@@ -51,11 +39,11 @@ static void add_sum(const struct slot_sum *sum, bool last_of_row, uint64_t *peri
 {
 	bool usual = sum->weight.period == sum->weight.samples * *period;
 
-	add_number(out, sum->key % MAX_SLOTS << 1 | last_of_row);
-	add_number(out, sum->weight.samples << 1 | usual);
+	page_add_number(out, sum->key % MAX_SLOTS << 1 | last_of_row);
+	page_add_number(out, sum->weight.samples << 1 | usual);
 	if (usual)
 		return;
-	add_number(out, sum->weight.period);
+	page_add_number(out, sum->weight.period);
 	if (sum->weight.samples == 1)
 		*period = sum->weight.period;
 }
@@ -75,11 +63,11 @@ static void add_rows(const struct stack_set *set, const struct time_slots *slots
 			bool new_event = row->event != former.event;
 			uint64_t onward = row->stack.outer - (new_event ? 0 : former.stack.outer);
 
-			add_number(out, onward << 1 | new_event);
+			page_add_number(out, onward << 1 | new_event);
 			if (new_event)
-				add_number(out, row->event);
-			add_number(out, row->stack.inner);
-			add_number(out, row->thread);
+				page_add_number(out, row->event);
+			page_add_number(out, row->stack.inner);
+			page_add_number(out, row->thread);
 			former = *row;
 		}
 		add_sum(&sums[i], i + 1 == count || sums[i + 1].key >> SLOT_BITS != number, &period,
@@ -117,7 +105,7 @@ static void add_events(const struct export_model *model, struct json *json)
 }
 
 static void add_facts(const struct export_model *model, const struct time_slots *slots,
-		      bool inverted, struct buffer *out)
+		      const struct lanes *lanes, bool inverted, struct buffer *out)
 {
 	const struct stack_set *set = &model->set;
 	struct json json = { .out = out };
@@ -137,6 +125,7 @@ static void add_facts(const struct export_model *model, const struct time_slots 
 	json_unsigned(&json, "threads", set->threads.count);
 	json_unsigned(&json, "rows", set->rows.count);
 	json_unsigned(&json, "sums", slots->sums.count);
+	page_lanes_add_facts(lanes, slots->start, &json);
 	json_array(&json, "texts");
 	vec_for_each(text, &set->texts)
 		json_text(&json, NULL, *text);
@@ -157,12 +146,16 @@ static void add_inert(const char *json, struct buffer *out)
 struct error *flame_page(const struct export_model *model, bool inverted, struct buffer *out)
 {
 	SCOPED(time_slots) slots = { 0 };
+	SCOPED(lanes) lanes = { 0 };
 	SCOPED(buffer) title = { 0 };
 	SCOPED(buffer) facts = { 0 };
 
 	TRY(time_slots_make(&model->set, &slots));
+	if (!model->base)
+		TRY(lanes_make(&model->set, model->pipeline, &lanes));
+	page_lanes_fit(&lanes);
 	export_model_title(model, &title);
-	add_facts(model, &slots, inverted, &facts);
+	add_facts(model, &slots, &lanes, inverted, &facts);
 
 	buffer_text(out, page_before_title);
 	markup_text(title.data, title.size, out);
@@ -171,6 +164,7 @@ struct error *flame_page(const struct export_model *model, bool inverted, struct
 	buffer_text(out, page_before_numbers);
 	add_stacks(&model->set, out);
 	add_rows(&model->set, &slots, out);
+	page_lanes_add_numbers(&lanes, out);
 	buffer_text(out, page_end);
 	TRY_ALLOC(!title.failed && !facts.failed && !out->failed);
 	return NULL;

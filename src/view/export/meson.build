@@ -5,6 +5,7 @@ sources += files(
   'flame_svg.c',
   'folded.c',
   'model.c',
+  'page_lanes.c',
   'pprof.c',
   'trace_event.c',
 )
