@@ -100,12 +100,12 @@ def test_the_table_sorts_and_leads_to_a_function(known):
 
 def test_search(known):
     known.press("/", *"LEX")
-    assert known.text("#matches") == "35.0%" and known.names() == ["lex"]
+    assert known.text("#matches") == "35.0% of all" and known.names() == ["lex"]
     assert known.color(0.05, 4)[3] == 255 > known.color(0.05, 3)[3]
     known.press("Escape", "/", *"/^(render|draw)$/")
-    assert known.text("#matches") == "45.0%" and known.names() == ["draw", "render"]
+    assert known.text("#matches") == "45.0% of all" and known.names() == ["draw", "render"]
     known.press("Escape", "/", *"/(/")
-    assert known.text("#matches") == "not valid"
+    assert known.text("#matches") == "not a valid regular expression"
 
 
 def test_threads_events_and_time(known):
@@ -120,11 +120,12 @@ def test_threads_events_and_time(known):
     assert known.text("#limits") == "worker 101" and known.names() == ["draw", "main", "render"]
     known.press("Escape")
     browser.drag(browser.point("#timeline", 0.305), browser.point("#timeline", 0.495))
-    assert known.text("#limits") == "0.3 s to 0.5 s" and known.text("#total") == "200 ms of cpu-clock, 200 samples"
+    assert known.texts("#limits button") == ["0.3 s to 0.5 s", "--time +0.3,+0.5"]
+    assert known.text("#total") == "200 ms of cpu-clock, 200 samples"
     assert known.texts("#rows tr")[0] == "100 ms 50.0% 100 ms 50.0% draw program"
     known.press("ArrowRight")
     known.press("ArrowRight", modifiers=SHIFT)
-    assert known.text("#limits") == "0.32 s to 0.54 s"
+    assert known.text(".limit") == "0.32 s to 0.54 s"
     known.click("#timeline")
     browser.value("document.getElementById('event').focus()")
     known.press("ArrowDown")
@@ -153,7 +154,7 @@ def test_themes_notes_and_odd_names(box, page):
     assert page.text("h1") == r"</title>\xff in perf.data" and sorted(page.names()) == sorted(ODD_SHOWN)
     shown = [page.hover((n + 0.5) / len(ODD_SHOWN), 1).partition(" program Total")[0] for n in range(len(ODD_SHOWN))]
     assert shown == sorted(ODD_SHOWN)
-    page.press("/", *"operator<<", "Enter")
+    page.press("/", *"operator<<", "ArrowDown")
     assert page.names() == ["operator<<"] and page.texts("img") == []
 
     background = "getComputedStyle(document.body).backgroundColor"
@@ -177,7 +178,7 @@ def test_a_comparison(box, page):
     write(box, in_turn((200, APP, "main slower.isra.0"), (500, APP, "main same"), (300, APP, "main gone")), "old.data", "old")
     write(box, in_turn((400, APP, "main slower"), (510, APP, "main same")))
     page.draw("--diff", "old.data")
-    assert page.texts("#rows tr")[0] == "+200 ms ×2.0 +200 ms ×2.0 200 ms 20.0% 400 ms 44.0% slower"
+    assert page.texts("#rows tr")[1] == "+200 ms ×2.0 +200 ms ×2.0 200 ms 20.0% slower 400 ms 44.0%"
     assert page.hover(0.2, 2).startswith("same Change +10.0 ms +2.0% within sampling error Before 500 ms")
     red, _, blue, _ = page.color(0.8, 2)
     assert red > blue + 50

@@ -59,7 +59,9 @@ function changeStrength(amount) {
  * A box that does little but wait takes the colour of its waits.
  * @param {Box} box
  */
-function boxColor({ frame, amount }) {
+function boxColor(box) {
+  if (!box.weights.total.waits) return frameColor(box.frame);
+  const { frame, amount } = box;
   const longest = amount.waits ? Math.max(...amount.waits) : 0;
   if (!amount.waits || amount.onCpu > amount.period / 10 || frame.func.kind >= Kind.BLOCKED) return frameColor(frame);
   return kindColor(WAIT_KINDS[amount.waits.indexOf(longest)], 0, frame.inlined ? 12 : 8);

@@ -5,6 +5,8 @@ const Kind = {
   USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, RUNNABLE: 7, UNINTERRUPTIBLE: 8,
   DISK: 9, COMMAND: 10,
 };
+/** As MERGED_FUNCTIONS. */
+const MERGED_NAME = "[small functions]";
 const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUNNABLE, Kind.UNINTERRUPTIBLE, Kind.DISK];
 
 /**
@@ -50,6 +52,7 @@ class NumberReader {
 
 /**
  * A site is a frame at one of its source lines; stacks that differ only in those count as different.
+ * A strand is a stack under one command, the name of its threads.
  * A row is an event, a thread and a stack. It has a sum for each slot of time in which it was seen.
  */
 class Profile {
@@ -78,14 +81,17 @@ class Profile {
     /** Each stack's frames, root first, from pathStart[stack] up to pathStart[stack + 1]. */
     this.paths = new Int32Array(1024);
     this.pathStart = [0];
-    /** @type {number[]} */
+    /** @type {number[]} By stack. */
     this.leafKind = [];
+    /** @type {number[]} */
+    this.eventOfStack = [];
     /** @type {number[]} For each stack, its outer node and then its inner one. */
     this.nodesOfStack = [];
     this.rows = {
       event: new Int32Array(facts.rows),
       thread: new Int32Array(facts.rows),
       stack: new Int32Array(facts.rows),
+      strand: new Int32Array(facts.rows),
       firstSum: new Int32Array(facts.rows + 1),
     };
     this.sums = { slot: new Uint8Array(facts.sums), samples: new Float64Array(facts.sums), period: new Float64Array(facts.sums) };
@@ -94,6 +100,9 @@ class Profile {
     this.readNodes(numbers);
     this.readThreads(numbers);
     this.readRows(numbers);
+    this.stackTraits = { leafKind: Uint8Array.from(this.leafKind), isBase: Uint8Array.from(this.eventOfStack, (event) => Number(facts.events[event].isBase)) };
+    this.strands = this.makeStrands();
+    this.nameProcesses();
     this.funcOfFrame = Int32Array.from(this.frames, (frame) => frame.func.id);
   }
 
@@ -122,10 +131,14 @@ class Profile {
   /** @param {NumberReader} numbers */
   readSites(numbers) {
     const { texts, sites } = this.facts;
+    /** @type {Map<string, SourceLine>} A function's line is one, whether it was inlined or not. */
+    const lines = new Map();
     for (let site = 0; site < sites; site++) {
       const name = texts[numbers.next()], object = texts[numbers.next()], traits = numbers.next(), number = numbers.next();
       this.frameOfSite[site] = this.addFrame(name, object, traits >> 1, Boolean(traits & 1));
-      this.lineOfSite.push(number ? { number, file: texts[numbers.next()], text: texts[numbers.next()] } : null);
+      const line = number ? { number, file: texts[numbers.next()], text: texts[numbers.next()] } : null, key = line && `${line.file}:${number}:${line.text}`;
+      if (line && key && !lines.has(key)) lines.set(key, line);
+      this.lineOfSite.push(key ? lines.get(key) ?? null : null);
     }
   }
 
@@ -153,13 +166,12 @@ class Profile {
   }
 
   /**
-   * @param {number} command  a frame, or -1
+   * @param {number} event
    * @param {number} outer
    * @param {number} inner  a node that stands on the outer one
    */
-  addStack(command, outer, inner) {
-    const start = this.pathStart[this.stackCount];
-    const end = start + Number(command >= 0) + this.depthOfNode[outer] + this.depthOfNode[inner];
+  addStack(event, outer, inner) {
+    const end = this.pathStart[this.stackCount] + this.depthOfNode[outer] + this.depthOfNode[inner];
     if (end > this.paths.length) {
       const larger = new Int32Array(2 * end);
       larger.set(this.paths);
@@ -167,34 +179,69 @@ class Profile {
     }
     const { paths, callerOfNode, frameOfNode } = this;
     let at = end;
-    paths[start] = command;
     for (let node = inner; node; node = callerOfNode[node]) paths[--at] = frameOfNode[node];
     for (let node = outer; node; node = callerOfNode[node]) paths[--at] = frameOfNode[node];
     this.pathStart.push(end);
     this.nodesOfStack.push(outer, inner);
-    return this.leafKind.push(this.frames[paths[end - 1]].func.kind) - 1;
+    this.eventOfStack.push(event);
+    this.leafKind.push(at < end ? this.frames[paths[end - 1]].func.kind : Kind.UNNAMED);
+  }
+
+  /**
+   * Root first, as its path.
+   * @param {number} stack
+   */
+  sitesOf(stack) {
+    const sites = [];
+    for (const part of [1, 0])
+      for (let node = this.nodesOfStack[2 * stack + part]; node; node = this.callerOfNode[node]) sites.push(this.siteOfNode[node]);
+    return sites.reverse();
   }
 
   /** @param {NumberReader} numbers */
   readRows(numbers) {
     const { rows } = this;
-    /** By command: the stacks made since the nodes last changed. */
-    const stackOf = new Int32Array(this.frames.length + 1).fill(-1);
-    let event = 0, outer = 0, inner = -1, firstAlike = 0;
-    for (let row = 0; row < this.facts.rows; row++) {
-      const step = numbers.next();
+    for (let row = 0, event = 0, outer = 0, inner = -1; row < this.facts.rows; row++) {
+      const step = numbers.next(), formerInner = inner;
       if (step % 2) [event, outer] = [numbers.next(), 0];
       outer += Math.floor(step / 2);
-      const formerInner = inner;
       inner = numbers.next();
-      if (step || inner !== formerInner) firstAlike = this.stackCount;
-      const thread = numbers.next(), command = this.commandOfThread[thread];
-      if (stackOf[command + 1] < firstAlike) stackOf[command + 1] = this.addStack(command, outer, inner);
+      if (step || inner !== formerInner) this.addStack(event, outer, inner);
       rows.event[row] = event;
-      rows.thread[row] = thread;
-      rows.stack[row] = stackOf[command + 1];
+      rows.thread[row] = numbers.next();
+      rows.stack[row] = this.stackCount - 1;
       rows.firstSum[row + 1] = this.readSums(numbers, rows.firstSum[row]);
     }
+  }
+
+  /** A stack's rows are neighbours. */
+  makeStrands() {
+    const { rows, commandOfThread, stackTraits, facts } = this;
+    const stack = new Int32Array(facts.rows), command = new Int32Array(facts.rows), kind = new Uint8Array(facts.rows), isBase = new Uint8Array(facts.rows);
+    /** By command: its newest strand. */
+    const newest = new Int32Array(this.frames.length + 1).fill(-1);
+    let count = 0;
+    for (let row = 0; row < facts.rows; row++) {
+      const frame = commandOfThread[rows.thread[row]], own = rows.stack[row];
+      if (newest[frame + 1] < 0 || stack[newest[frame + 1]] !== own) {
+        stack[count] = own;
+        command[count] = frame;
+        kind[count] = stackTraits.leafKind[own];
+        isBase[count] = stackTraits.isBase[own];
+        newest[frame + 1] = count++;
+      }
+      rows.strand[row] = newest[frame + 1];
+    }
+    return { stack: stack.subarray(0, count), command: command.subarray(0, count), leafKind: kind, isBase };
+  }
+
+  /** A process that changed its name goes by the one with the most samples. */
+  nameProcesses() {
+    const { rows, sums, threads } = this, samples = new Float64Array(threads.length);
+    for (let row = 0; row < rows.thread.length; row++)
+      for (let sum = rows.firstSum[row]; sum < rows.firstSum[row + 1]; sum++) samples[rows.thread[row]] += sums.samples[sum];
+    const names = new Map([...threads.keys()].sort((a, b) => samples[a] - samples[b]).map((i) => [threads[i].pid, threads[i].process]));
+    for (const thread of threads) thread.process = names.get(thread.pid) ?? "";
   }
 
   /**

@@ -1,13 +1,26 @@
-// A box's figures, in the tooltip and in the line under the graph.
+// The figures of a box or a function, in the tooltip and in the line under the graph.
+
+const LONGEST_TOOLTIP_NAME = 480;
+
+/** @typedef {{frame: Frame, amount: Amount, self: Amount}} Subject */
 
 /**
  * @param {Tree} tree
  * @param {Box} box
+ * @returns {Subject}
+ */
+function subjectOf(tree, box) {
+  return { frame: box.frame, amount: box.amount, self: tree.selfOf(box) };
+}
+
+/**
+ * @param {Tree} tree
+ * @param {Subject} subject
  * @param {RecordedEvent} event
  * @returns {string[][]} a label, an amount, a share and a remark each
  */
-function figuresOf(tree, box, event) {
-  const { total } = tree.weights, { amount } = box, self = tree.selfOf(box);
+function figuresOf(tree, { amount, self }, event) {
+  const { total } = tree.weights;
   /** @type {(label: string, period: number, whole: number, samples?: number) => string[]} */
   const line = (label, period, whole, samples) =>
     [label, formatPeriod(period, event), formatShare(period, whole), samples === undefined ? "" : counted(samples, "sample")];
@@ -33,12 +46,16 @@ function placeOf({ func, inlined }) {
 
 /**
  * @param {Tree} tree
- * @param {Box} box
+ * @param {Subject} subject
  * @param {RecordedEvent} event
  */
-function showStatus(tree, box, event) {
-  const figures = figuresOf(tree, box, event).map(([label, amount, share]) => element("span", "figure", `${label} ${amount} (${share || "0%"})`));
-  byId("status").replaceChildren(element("span", "name", box.frame.func.name), element("span", "figure", placeOf(box.frame)), ...figures);
+function showStatus(tree, subject, event) {
+  const { frame } = subject, status = byId("status"), name = element("span", "name");
+  const figures = figuresOf(tree, subject, event).map(([label, amount, share]) => element("span", "figure", `${label} ${amount} (${share || "0%"})`));
+  status.replaceChildren(name, element("span", "figure", placeOf(frame)), ...figures);
+  // The name takes what the figures leave, and half of the line if it needs to.
+  const taken = figures[figures.length - 1].getBoundingClientRect().right, room = Math.max(status.clientWidth - taken - 12, status.clientWidth / 2);
+  Object.assign(name, { textContent: shorten(frame.func.name, Math.floor(room / NAME_LETTER_WIDTH)), title: frame.func.name });
 }
 
 /**
@@ -47,9 +64,9 @@ function showStatus(tree, box, event) {
  * @param {RecordedEvent} event
  */
 function fillTooltip(tree, box, event) {
-  const cells = figuresOf(tree, box, event).flat().map((text) => element("span", "", text));
+  const cells = figuresOf(tree, subjectOf(tree, box), event).flat().map((text) => element("span", "", text));
   if (tree.profile.isComparison) cells[1].className = cells[2].className = changeClass(box.amount);
-  byId("tooltip").replaceChildren(element("div", "name", box.frame.func.name), element("div", "place", placeOf(box.frame)), element("div", "figures", ...cells));
+  byId("tooltip").replaceChildren(element("div", "name", shorten(box.frame.func.name, LONGEST_TOOLTIP_NAME)), element("div", "place", placeOf(box.frame)), element("div", "figures", ...cells));
 }
 
 /** @param {MouseEvent | null} pointer  null hides it */

@@ -29,6 +29,33 @@ function styleValue(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 }
 
+/** Of the monospaced font, at the size of names in text. */
+const NAME_LETTER_WIDTH = 7.25;
+
+/**
+ * Fills an element of a fixed width with as much of a name as fits.
+ * @param {Element} holder
+ * @param {string} name
+ */
+function showName(holder, name) {
+  holder.textContent = shorten(name, Math.floor(holder.clientWidth / NAME_LETTER_WIDTH) || name.length);
+  holder.setAttribute("title", name);
+}
+
+/**
+ * navigator.clipboard is missing from a page that came over plain http. Returns whether it worked.
+ * @param {string} text
+ */
+function copyText(text) {
+  const focused = /** @type {HTMLElement | null} */ (document.activeElement), field = Object.assign(document.createElement("textarea"), { value: text });
+  document.body.append(field);
+  field.select();
+  const copied = document.execCommand("copy");
+  field.remove();
+  focused?.focus({ preventScroll: true });
+  return copied;
+}
+
 /**
  * Empties the canvas and gives it the screen's resolution. Drawing is in CSS pixels.
  * @param {HTMLCanvasElement} canvas

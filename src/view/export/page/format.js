@@ -1,4 +1,4 @@
-// Numbers and names as text.
+// Numbers as text.
 
 /** @param {number} count */
 function formatCount(count) {
@@ -75,20 +75,4 @@ function formatChange(amount, event) {
  */
 function changeClass(amount) {
   return !amount.hasChanged ? "" : amount.change > 0 ? "more" : "less";
-}
-
-/**
- * Template arguments go first, then namespaces, and last the end of the name. What stands before
- * Rust's "::<T>" or "::{closure}" is no namespace, but the function.
- * @param {string} name
- * @param {number} room
- */
-function shorten(name, room) {
-  if (name.length > room && name.includes(">") && !/operator *[<>]/.test(name)) {
-    let depth = 0;
-    name = name.replace(/[<>]|(?:->|[^<>])+/g, (part) =>
-      part === "<" ? (depth++ ? "" : "<…") : part === ">" ? (--depth ? "" : ">") : depth > 0 ? "" : part);
-  }
-  for (let cut; name.length > room && (cut = name.search(/::(?!<…|{)/)) >= 0; ) name = name.slice(cut + 2);
-  return name.length > room ? `${name.slice(0, room - 1)}…` : name;
 }

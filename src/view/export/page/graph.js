@@ -76,13 +76,23 @@ class Graph {
     if (trunk) this.reveal(trunk[0], 0.4);
   }
 
+  /** Scrolls to the widest marked box, unless one like it is in sight. */
+  revealMarked() {
+    const { marks, zoom } = this.scene, { scrollTop, clientHeight } = this.scroller;
+    const marked = this.levels.slice(zoom.depth).flat().filter((box) => marks?.functions[box.frame.func.id]);
+    const widest = marked.reduce((best, box) => (box.width > best.width ? box : best), marked[0]);
+    /** @param {Box} box */
+    const isInSight = (box) => box.depth * ROW_HEIGHT >= scrollTop && (box.depth + 1) * ROW_HEIGHT <= scrollTop + clientHeight;
+    if (widest && !marked.some((box) => isInSight(box) && box.width > widest.width / 2)) this.reveal(widest, 0.6);
+  }
+
   layOut() {
     const { tree } = this.scene, { left, width } = this.span;
     const least = (NARROWEST_BOX * width) / this.canvas.clientWidth;
     /** @param {Box} box */
     const shows = (box) => box.width >= least && box.left < left + width && box.left + box.width > left;
     this.levels = [];
-    for (let level = width ? [tree.root] : []; level.length; level = level.flatMap((box) => tree.childrenOf(box).filter(shows)))
+    for (let level = width ? [tree.root] : []; level.length; level = level.flatMap((box) => tree.childrenOf(box, least).filter(shows)))
       this.levels.push(level);
     byId("graph-height").style.height = `${(this.levels.length + 1) * ROW_HEIGHT}px`;
     byId("empty").hidden = width > 0;
@@ -119,12 +129,11 @@ class Graph {
         this.paintBox(pen, box, x, y, width > 3 ? width - 1 : width);
 
         // Callees too narrow to be drawn must not look like time in the box itself.
-        const children = box.children ?? [], last = children[children.length - 1];
-        const narrow = children.find((child) => child.width * scale < NARROWEST_BOX);
-        if (!narrow) continue;
+        const narrow = box.children.find((child) => child.width * scale < NARROWEST_BOX), from = edge(narrow?.left ?? box.childrenEnd);
+        if (!narrow && !box.widthLeftOut) continue;
         context.globalAlpha = 0.13;
         context.fillStyle = pen.ink;
-        context.fillRect(edge(narrow.left), y + ROW_HEIGHT, edge(last.left + last.width) - edge(narrow.left), ROW_HEIGHT - 1);
+        context.fillRect(from, y + ROW_HEIGHT, edge(box.childrenEnd + box.widthLeftOut) - from, ROW_HEIGHT - 1);
       }
   }
 
@@ -141,13 +150,13 @@ class Graph {
     context.globalAlpha = faded ? 0.28 : 1;
     context.fillStyle = tree.profile.isComparison ? changeColor(changeStrength(box.amount)) : boxColor(box);
     context.fillRect(x, y, width, height);
-    if (!tree.profile.isComparison && !faded) paintStates(context, box.amount, x, y + height - 3, width);
+    if (!tree.profile.isComparison && tree.weights.total.waits && !faded) paintStates(context, box.amount, x, y + height - 3, width);
     context.globalAlpha = faded ? 0.6 : 1;
     context.fillStyle = faded ? ink : BOX_INK;
     context.strokeStyle = ink;
     const room = Math.floor((width - 8) / letterWidth);
     if (room >= 3) context.fillText(shorten(func.name, room), x + 4, y + height / 2 + 0.5, width - 8);
-    if (box === cursor || (func === this.hovered?.frame.func && width > 3)) {
+    if ((box === cursor && width) || (func === this.hovered?.frame.func && width > 3)) {
       context.globalAlpha = box === cursor || box === this.hovered ? 1 : 0.5;
       context.lineWidth = box === cursor ? 2 : 1;
       context.strokeRect(x + context.lineWidth / 2, y + context.lineWidth / 2, width - context.lineWidth, height - context.lineWidth);

@@ -1,14 +1,17 @@
 // The table of functions. Rows are made as they are scrolled to.
 
-const ROWS_AT_ONCE = 80;
-const LONGEST_NAME = 110;
+const ROWS_AT_ONCE = 50;
+/** @type {Record<string, number>} In pixels, by class, as style.css has them. */
+const COLUMN_WIDTHS = { amount: 136, object: 170 };
+/** Of a name's cell. The margin is what it takes beside the text. */
+const LEAST_NAME_WIDTH = 240, AMPLE_NAME_WIDTH = 360, NAME_MARGIN = 40;
 
 /**
  * @typedef {object} Column
  * @property {string} title
  * @property {string} className
  * @property {(row: FunctionRow) => number | string} key
- * @property {(row: FunctionRow) => HTMLElement} cell
+ * @property {(row: FunctionRow, room: number) => HTMLElement} cell  a name may have `room` letters
  */
 
 /**
@@ -41,7 +44,7 @@ function changeColumn(title, amount, event) {
     const [change, share] = formatChange(amount(row), event);
     return share ? element("td", `amount ${changeClass(amount(row))}`, change, element("small", "", share)) : element("td", "amount");
   };
-  return { title, className: "amount", key: (row) => amount(row).change, cell };
+  return { title, className: "amount", key: (row) => Math.abs(amount(row).change), cell };
 }
 
 /**
@@ -56,9 +59,9 @@ function columnsFor(profile, total, event) {
     title: "Function",
     className: "",
     key: ({ func }) => func.name,
-    cell: ({ func, total: amount }) => {
+    cell: ({ func, total: amount }, room) => {
       const color = profile.isComparison ? changeColor(changeStrength(amount)) : kindColor(func.kind);
-      return Object.assign(element("td", "name", swatch(color), shorten(func.name, LONGEST_NAME)), { title: func.name });
+      return Object.assign(element("td", "name", swatch(color), shorten(func.name, room)), { title: func.name });
     },
   };
   if (profile.isComparison)
@@ -80,9 +83,21 @@ function columnsFor(profile, total, event) {
   ];
 }
 
+/**
+ * The name gets its room first. Columns that would take it move behind the name, where they are scrolled to.
+ * @param {Column[]} columns
+ * @param {number} width
+ */
+function fitColumns(columns, width) {
+  const at = columns.findIndex(({ className }) => !className), ahead = clamp(Math.floor((width - LEAST_NAME_WIDTH) / COLUMN_WIDTHS.amount), 1, at);
+  const others = columns.reduce((sum, { className }) => sum + (COLUMN_WIDTHS[className] ?? 0), 0);
+  const nameWidth = width - others >= AMPLE_NAME_WIDTH ? width - others : Math.max(width - ahead * COLUMN_WIDTHS.amount, LEAST_NAME_WIDTH);
+  return { placed: [...columns.slice(0, ahead), columns[at], ...columns.slice(ahead, at), ...columns.slice(at + 1)], nameWidth, width: others + nameWidth };
+}
+
 class Table {
   /**
-   * @param {(func: Func | null) => void} choose
+   * @param {(func: Func | null, gesture?: unknown) => void} choose
    * @param {(func: Func) => void} open
    */
   constructor(choose, open) {
@@ -97,6 +112,9 @@ class Table {
     /** @type {Func | null} */
     this.chosen = null;
     this.order = { title: "", descending: true };
+    this.layout = { placed: this.columns, nameWidth: 0, width: 0 };
+    this.fittedTo = 0;
+    new ResizeObserver(() => this.scroller.clientWidth === this.fittedTo || this.fill()).observe(this.scroller);
     this.scroller.addEventListener("scroll", () => {
       const { scrollTop, scrollHeight, clientHeight } = this.scroller;
       if (scrollTop + 2 * clientHeight > scrollHeight) this.extend();
@@ -112,13 +130,20 @@ class Table {
     const column = columns.find(({ title }) => title === this.order.title) ?? columns[0], sign = this.order.descending ? -1 : 1;
     this.order.title = column.title;
     this.columns = columns;
-    this.rows = rows.sort((a, b) => {
-      const first = column.key(a), second = column.key(b);
-      return sign * (Number(first > second) - Number(first < second)) || b.total.period - a.total.period || a.func.id - b.func.id;
-    });
-    byId("columns").replaceChildren(...columns.map((each) => this.heading(each)));
-    this.body.replaceChildren();
+    this.rows = rows.map((row) => ({ row, key: column.key(row) }))
+      .sort(({ row: a, key: first }, { row: b, key: second }) =>
+        sign * (Number(first > second) - Number(first < second)) || b.total.period - a.total.period || a.func.id - b.func.id)
+      .map(({ row }) => row);
     this.scroller.scrollTop = 0;
+    this.fill();
+  }
+
+  fill() {
+    this.fittedTo = this.scroller.clientWidth;
+    this.layout = fitColumns(this.columns, this.fittedTo);
+    /** @type {HTMLElement} */ (this.body.parentElement).style.width = `${this.layout.width}px`;
+    byId("columns").replaceChildren(...this.layout.placed.map((each) => this.heading(each)));
+    this.body.replaceChildren();
     this.extend();
   }
 
@@ -129,16 +154,16 @@ class Table {
     button.addEventListener("click", () => {
       this.order = { title, descending: title === this.order.title ? !this.order.descending : className === "amount" };
       this.show(this.rows, this.columns);
-      byId("columns").querySelectorAll("button")[this.columns.indexOf(column)].focus();
+      byId("columns").querySelectorAll("button")[this.layout.placed.indexOf(column)].focus();
     });
     return cell;
   }
 
   extend() {
-    const shown = this.body.childElementCount;
+    const shown = this.body.childElementCount, room = Math.floor((this.layout.nameWidth - NAME_MARGIN) / NAME_LETTER_WIDTH);
     for (const row of this.rows.slice(shown, shown + ROWS_AT_ONCE)) {
-      const line = element("tr", row.func === this.chosen ? "chosen" : "", ...this.columns.map((column) => column.cell(row)));
-      line.addEventListener("click", () => this.choose(row.func === this.chosen ? null : row.func));
+      const line = element("tr", row.func === this.chosen ? "chosen" : "", ...this.layout.placed.map((column) => column.cell(row, room)));
+      line.addEventListener("click", (click) => click.detail > 1 || this.choose(row.func === this.chosen ? null : row.func));
       line.addEventListener("dblclick", () => this.open(row.func));
       this.body.append(line);
     }
@@ -159,7 +184,7 @@ class Table {
     const next = clamp(this.rows.findIndex(({ func }) => func === this.chosen) + direction, 0, this.rows.length - 1);
     while (next >= this.body.childElementCount) this.extend();
     this.scroller.focus();
-    this.choose(this.rows[next].func);
+    this.choose(this.rows[next].func, this);
     this.body.children[next].scrollIntoView({ block: "nearest" });
   }
 }

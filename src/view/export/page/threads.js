@@ -20,7 +20,8 @@ class ThreadPicker {
     this.chosen = null;
     this.button.addEventListener("click", () => this.setOpen(this.panel.hidden));
     this.search.addEventListener("input", () => this.list());
-    this.panel.addEventListener("keydown", (event) => this.press(event));
+    // Wherever the focus has gone, and before the page's own keys.
+    document.addEventListener("keydown", (event) => this.panel.hidden || this.press(event), { capture: true });
     document.addEventListener("pointerdown", (event) => {
       if (!event.composedPath().some((each) => each === this.panel || each === this.button)) this.setOpen(false);
     });
@@ -38,14 +39,34 @@ class ThreadPicker {
   }
 
   /**
-   * A thread that changed its name is listed under each.
+   * A thread that changed its name is a member under each.
    * @param {number[]} members
    */
+  count(members) {
+    return new Set(members.map((member) => this.threads[member].tid)).size;
+  }
+
+  /**
+   * The heaviest first.
+   * @param {number[]} members
+   */
+  names(members) {
+    return [...new Set([...members].sort((a, b) => this.weights[b] - this.weights[a]).map((member) => this.threads[member].name))];
+  }
+
+  /** @param {number[]} members */
   describe(members) {
-    const threads = members.map((member) => this.threads[member]), [{ name, tid }] = threads;
-    const count = new Set(threads.map((thread) => thread.tid)).size;
-    if (threads.length === 1) return `${name} ${tid}`;
-    return threads.every((thread) => thread.name === name) ? `${name}, ${counted(count, "thread")}` : counted(count, "thread");
+    const names = this.names(members), count = this.count(members);
+    if (count === 1) return `${names[0]} ${this.threads[members[0]].tid}`;
+    const programs = new Set(members.map((member) => this.threads[member].process));
+    const [common] = names.length === 1 ? names : programs.size === 1 ? programs : [];
+    return `${common ? `${common}, ` : ""}${counted(count, "thread")}`;
+  }
+
+  /** @param {number[]} members  of one thread */
+  label(members) {
+    const [name, ...others] = this.names(members), { pid, tid } = this.threads[members[0]];
+    return `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}${others.length ? ` (also ${others.slice(0, 3).join(", ")}${others.length > 3 ? "…" : ""})` : ""}`;
   }
 
   /** @param {boolean} open */
@@ -56,6 +77,7 @@ class ThreadPicker {
     const { left, bottom } = this.button.getBoundingClientRect();
     this.panel.style.left = `${clamp(left, 0, innerWidth - this.panel.offsetWidth - 8)}px`;
     this.panel.style.top = `${bottom + 4}px`;
+    this.search.value = "";
     this.list();
     this.search.focus();
   }
@@ -79,18 +101,16 @@ class ThreadPicker {
   }
 
   list() {
-    const query = this.search.value.toLowerCase(), whole = this.weights.reduce((a, b) => a + b, 0);
-    const found = [...this.threads.keys()].filter((member) => {
-      const { name, process, pid, tid } = this.threads[member];
-      return `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query);
-    });
+    const query = this.search.value.trim().toLowerCase(), whole = this.weights.reduce((a, b) => a + b, 0);
+    const tids = new Set(this.threads.filter(({ name, process, pid, tid }) => `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query)).map(({ tid }) => tid));
+    const found = [...this.threads.keys()].filter((member) => tids.has(this.threads[member].tid));
     const programs = this.group(found, (thread) => thread.process).slice(0, THREADS_LISTED);
     const each = Math.max(3, Math.floor(THREADS_LISTED / programs.length / (programs.length > 1 ? 4 : 1)));
     const lines = [this.line("All threads", null, whole, whole)];
     for (const { label, members, period } of programs) {
-      if (members.length > 1) lines.push(this.line(`${label}, ${counted(members.length, "thread")}`, members, period, whole));
-      const threads = this.group(members, ({ name, pid, tid }) => `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}`);
-      for (const thread of threads.slice(0, each)) lines.push(this.line(thread.label, thread.members, thread.period, whole, members.length > 1));
+      const threads = this.group(members, ({ pid, tid }) => `${pid} ${tid}`), several = threads.length > 1;
+      if (several) lines.push(this.line(`${label}, ${counted(threads.length, "thread")}`, threads.flatMap((thread) => thread.members), period, whole));
+      for (const thread of threads.slice(0, each)) lines.push(this.line(this.label(thread.members), thread.members, thread.period, whole, several));
       if (threads.length > each) lines.push(element("p", "member", `${formatCount(threads.length - each)} more; search to find them`));
     }
     byId("thread-list").replaceChildren(...lines);
@@ -122,7 +142,7 @@ class ThreadPicker {
   press(event) {
     const stops = [this.search, ...this.panel.querySelectorAll("button")], at = stops.findIndex((stop) => stop === event.target);
     event.stopPropagation();
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") stops[at + (event.key === "ArrowUp" ? -1 : 1)]?.focus();
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") stops[Math.max(at + (event.key === "ArrowUp" ? -1 : 1), 0)]?.focus();
     else if (event.key === "Enter" && !at) stops[2]?.click();
     else if (event.key === "Escape") {
       this.setOpen(false);

@@ -107,7 +107,8 @@ class Timeline {
     context.fillStyle = styleValue("--line");
     context.fillRect(0, top, right, 1);
     context.fillStyle = styleValue("--faint");
-    for (let slot = 0; slot * step < right - 50; slot += stride) {
+    const before = Math.round(this.facts.start / this.facts.slotWidth);
+    for (let slot = (stride - (before % stride)) % stride; slot * step < right - 50; slot += stride) {
       context.fillRect(snap(slot * step), top, 1, 5);
       context.fillText(this.label(slot), slot * step + 4, top + 10);
     }

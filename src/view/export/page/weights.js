@@ -1,4 +1,4 @@
-// What each stack weighs, given the chosen event, threads and time.
+// What each strand weighs, given the chosen event, threads and time.
 
 /**
  * @typedef {{start: number, end: number}} TimeRange  in nanoseconds from the start of the first slot, without the end
@@ -25,40 +25,79 @@ function rangeOf({ first, last }, { slotWidth }) {
   return { start: first * slotWidth, end: (last + 1) * slotWidth };
 }
 
-/** In a comparison a stack belongs to one side. */
+/**
+ * By strand or by stack. In a comparison each belongs to one side.
+ * @typedef {object} Sums
+ * @property {Float64Array} period
+ * @property {Float64Array} samples
+ * @property {Uint8Array} leafKind
+ * @property {Uint8Array} isBase
+ * @property {number[]} grains  with waits: what each nanosecond adds to the variance, on the new side and in the base
+ */
+
+/** Sums by strand. */
 class Weights {
   /**
    * @param {Profile} profile
    * @param {Choice} choice
    */
   constructor(profile, choice) {
-    const { rows, sums, facts } = profile;
-    const { first, last } = choice.range ? slotsOf(choice.range, facts) : { first: 0, last: facts.slots };
-    this.leafKind = profile.leafKind;
-    /** With waits: what each nanosecond adds to the variance, on the new side and in the base. */
+    const { strands, facts } = profile;
+    this.profile = profile;
+    this.leafKind = strands.leafKind;
+    this.isBase = strands.isBase;
     this.grains = [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale);
-    this.period = new Float64Array(profile.stackCount);
-    this.samples = new Float64Array(profile.stackCount);
-    this.isBase = new Uint8Array(profile.stackCount);
+    this.period = new Float64Array(strands.stack.length);
+    this.samples = new Float64Array(strands.stack.length);
     /** Whether they are chosen or not. */
     this.ofThread = new Float64Array(profile.threads.length);
-    for (let row = 0; row < facts.rows; row++) {
-      const { isBase, scale } = facts.events[rows.event[row]], stack = rows.stack[row];
-      if (rows.event[row] !== choice.event && !isBase) continue;
+    this.addRows(choice);
+    this.ofStacks = this.byStack(null);
+    this.total = new Amount();
+    for (let stack = 0; stack < profile.stackCount; stack++) this.total.add(this.ofStacks, stack);
+  }
+
+  /** @param {Choice} choice */
+  addRows({ event, threads, range }) {
+    const { rows, sums, facts } = this.profile, { firstSum } = rows, { slot } = sums;
+    const { first, last } = range ? slotsOf(range, facts) : { first: 0, last: facts.slots };
+    const scales = Float64Array.from(facts.events, ({ isBase, scale }, i) => (i === event || isBase ? scale : 0));
+    const isChosen = Uint8Array.from(this.ofThread, (_, thread) => Number(!threads || threads.has(thread)));
+    for (let row = 0, count = rows.event.length; row < count; row++) {
+      const scale = scales[rows.event[row]], thread = rows.thread[row];
       let period = 0, samples = 0;
-      for (let sum = rows.firstSum[row]; sum < rows.firstSum[row + 1]; sum++) {
-        if (sums.slot[sum] < first || sums.slot[sum] > last) continue;
+      for (let sum = firstSum[row]; scale && sum < firstSum[row + 1] && slot[sum] <= last; sum++) {
+        if (slot[sum] < first) continue;
         period += sums.period[sum];
         samples += sums.samples[sum];
       }
-      this.ofThread[rows.thread[row]] += period;
-      if (choice.threads && !choice.threads.has(rows.thread[row])) continue;
-      this.period[stack] += period * scale;
-      this.samples[stack] += samples;
-      this.isBase[stack] = Number(isBase);
+      this.ofThread[thread] += period;
+      if (!isChosen[thread]) continue;
+      this.period[rows.strand[row]] += period * scale;
+      this.samples[rows.strand[row]] += samples;
     }
-    this.total = new Amount();
-    for (let stack = 0; stack < profile.stackCount; stack++) this.total.add(this, stack);
+  }
+
+  /** @param {Int32Array} strands */
+  sum(strands) {
+    const amount = new Amount();
+    for (let i = 0; i < strands.length; i++) amount.add(this, strands[i]);
+    return amount;
+  }
+
+  /**
+   * @param {Int32Array | null} among  null for all strands
+   * @returns {Sums}
+   */
+  byStack(among) {
+    const { stackCount, strands: { stack: stackOf } } = this.profile, count = (among ?? stackOf).length;
+    const period = new Float64Array(stackCount), samples = new Float64Array(stackCount);
+    for (let i = 0; i < count; i++) {
+      const strand = among ? among[i] : i;
+      period[stackOf[strand]] += this.period[strand];
+      samples[stackOf[strand]] += this.samples[strand];
+    }
+    return { period, samples, ...this.profile.stackTraits, grains: this.grains };
   }
 }
 
@@ -74,19 +113,19 @@ class Amount {
   waits = null;
 
   /**
-   * @param {Weights} weights
-   * @param {number} stack
+   * @param {Sums} sums
+   * @param {number} index
    */
-  add(weights, stack) {
-    const period = weights.period[stack], wait = weights.leafKind[stack] - Kind.BLOCKED;
-    this.varianceWithWaits += period * weights.grains[weights.isBase[stack]];
-    if (weights.isBase[stack]) {
+  add(sums, index) {
+    const period = sums.period[index], wait = sums.leafKind[index] - Kind.BLOCKED;
+    this.varianceWithWaits += period * sums.grains[sums.isBase[index]];
+    if (sums.isBase[index]) {
       this.basePeriod += period;
-      this.baseSamples += weights.samples[stack];
+      this.baseSamples += sums.samples[index];
       return;
     }
     this.period += period;
-    this.samples += weights.samples[stack];
+    this.samples += sums.samples[index];
     if (wait >= 0 && period) (this.waits ??= WAIT_KINDS.map(() => 0))[wait] += period;
   }
 
@@ -107,20 +146,21 @@ class Amount {
 }
 
 /**
- * For each slot, its period by the kind of code that ran; as Kind.COMMAND, that of the marked stacks.
+ * For each slot, its period by the kind of code that ran; as Kind.COMMAND, that of the marked strands.
  * @param {Profile} profile
  * @param {Choice} choice
  * @param {Uint8Array | null} marked
  */
 function weighSlots(profile, choice, marked) {
   const { rows, sums, facts } = profile;
-  const slots = Array.from({ length: facts.slots }, () => new Float64Array(Kind.COMMAND + 1));
-  for (let row = 0; row < facts.rows; row++) {
-    if (rows.event[row] !== choice.event || (choice.threads && !choice.threads.has(rows.thread[row]))) continue;
-    const stack = rows.stack[row], kind = marked?.[stack] ? Kind.COMMAND : profile.leafKind[stack];
-    for (let sum = rows.firstSum[row]; sum < rows.firstSum[row + 1]; sum++) slots[sums.slot[sum]][kind] += sums.period[sum];
+  const kinds = Kind.COMMAND + 1, periods = new Float64Array(facts.slots * kinds), { leafKind } = profile.strands;
+  const isChosen = Uint8Array.from(profile.threads, (_, thread) => Number(!choice.threads || choice.threads.has(thread)));
+  for (let row = 0; row < rows.event.length; row++) {
+    if (rows.event[row] !== choice.event || !isChosen[rows.thread[row]]) continue;
+    const strand = rows.strand[row], kind = marked?.[strand] ? Kind.COMMAND : leafKind[strand];
+    for (let sum = rows.firstSum[row]; sum < rows.firstSum[row + 1]; sum++) periods[sums.slot[sum] * kinds + kind] += sums.period[sum];
   }
-  return slots;
+  return Array.from({ length: facts.slots }, (_, slot) => periods.subarray(slot * kinds, (slot + 1) * kinds));
 }
 
 /** @typedef {{func: Func, self: Amount, total: Amount}} FunctionRow */
@@ -128,22 +168,21 @@ function weighSlots(profile, choice, marked) {
 /**
  * A recursive function counts once for each stack.
  * @param {Profile} profile
- * @param {Weights} weights
- * @param {Int32Array} stacks
+ * @param {Sums} sums  by stack
  * @returns {FunctionRow[]}
  */
-function weighFunctions(profile, weights, stacks) {
+function weighFunctions(profile, sums) {
   const { paths, pathStart, funcOfFrame } = profile;
   const rows = profile.functions.map((func) => ({ func, self: new Amount(), total: new Amount() }));
   const lastStack = new Int32Array(rows.length).fill(-1);
-  for (const stack of stacks) {
+  for (let stack = 0; stack < profile.stackCount; stack++) {
     const end = pathStart[stack + 1];
-    rows[funcOfFrame[paths[end - 1]]].self.add(weights, stack);
-    for (let at = pathStart[stack]; at < end; at++) {
+    for (let at = pathStart[stack]; sums.period[stack] && at < end; at++) {
       const func = funcOfFrame[paths[at]];
-      if (lastStack[func] !== stack) rows[func].total.add(weights, stack);
+      if (lastStack[func] !== stack) rows[func].total.add(sums, stack);
+      if (at === end - 1) rows[func].self.add(sums, stack);
       lastStack[func] = stack;
     }
   }
-  return rows.filter(({ func }) => lastStack[func.id] >= 0 && func.kind !== Kind.COMMAND);
+  return rows.filter(({ func }) => lastStack[func.id] >= 0);
 }
