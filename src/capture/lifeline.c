@@ -28,7 +28,7 @@ void lifeline_attach(struct lifeline *lifeline, const struct target *target,
 {
 	bool of_command = target->kind == TARGET_COMMAND, inherited = of_command && target->inherit;
 
-	if (!of_command && !target->processes.count)
+	if (!of_command && (!target->processes.count || target->by_user))
 		return;
 
 	int32_t pid = of_command ? workload->pid : target->processes.items[0];

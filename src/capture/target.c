@@ -120,21 +120,25 @@ static MUST_USE struct error *find_user(const char *name, uid_t *out)
 	return NULL;
 }
 
+/* With no name, the processes of every user. */
 static MUST_USE struct error *add_user(const struct system *system, const char *name,
 				       struct target *target)
 {
 	SCOPED(thread_list) all = { 0 };
 	uid_t user = 0;
 
-	TRY(find_user(name, &user));
+	if (name)
+		TRY(find_user(name, &user));
 	TRY(process_list_all(system, &all));
 	vec_for_each(id, &all.ids) {
 		struct thread_status status;
 
 		if (id->pid != getpid() && thread_status_read(system, id->pid, &status) &&
-		    status.user == user)
+		    (!name || status.user == user))
 			TRY_ALLOC(vec_push(&target->processes, id->pid));
 	}
+	if (!target->processes.count && !name)
+		return error_new(ERROR_NOT_FOUND, "no other process is running");
 	if (!target->processes.count)
 		return error_new(ERROR_NOT_FOUND, "the user '%s' has no running process", name);
 	target->by_user = true;
@@ -201,7 +205,7 @@ struct error *check_own_proc(void)
 struct error *target_resolve(const struct system *system, const struct target_request *request,
 			     struct target *out)
 {
-	bool of_threads = request->pids || request->tids || request->user;
+	bool of_threads = request->pids || request->tids || request->user || request->all_threads;
 
 	if (of_threads && (request->all_cpus || request->cgroups.count))
 		return error_new(ERROR_USAGE,
@@ -231,7 +235,7 @@ struct error *target_resolve(const struct system *system, const struct target_re
 		TRY(add_tasks(system, request->pids, true, out));
 	if (request->tids)
 		TRY(add_tasks(system, request->tids, false, out));
-	if (request->user)
+	if (request->user || request->all_threads)
 		TRY(add_user(system, request->user, out));
 	return target_add_new_threads(system, out);
 }

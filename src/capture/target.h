@@ -22,6 +22,7 @@ struct target_request {
 	struct cgroup_lists cgroups;
 	bool all_cpus, no_inherit;
 	bool tree; /* the running descendants of `pids` too */
+	bool all_threads; /* those of every user, each with events of its own */
 };
 
 enum target_kind { TARGET_COMMAND, TARGET_THREADS, TARGET_CPUS };
@@ -46,7 +47,7 @@ struct target {
 static inline bool target_requested(const struct target_request *request)
 {
 	return request->pids || request->tids || request->cpus || request->user ||
-	       request->all_cpus || request->cgroups.count;
+	       request->all_cpus || request->all_threads || request->cgroups.count;
 }
 
 /* Fails if /proc is another pid namespace's, where an id would lead to the wrong process. */

@@ -25,6 +25,7 @@ struct count_source {
 	size_t event;
 	const struct descriptor *descriptor; /* NULL for a tool event */
 	uint32_t aggregate;
+	bool repeats; /* the reading of the source before it, for another aggregate */
 	struct counter_reading last; /* as the kernel gave it */
 	struct counter_reading total; /* as it is shown */
 };

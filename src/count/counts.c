@@ -70,13 +70,23 @@ static struct count_aggregate aggregate_of(enum grouping grouping,
 {
 	const struct cpu_position *at = &origin->position;
 	uint64_t socket = (uint64_t)at->socket << 44, die = socket | (uint64_t)at->die << 32;
-	struct count_aggregate aggregate = { 0 };
+	struct count_aggregate aggregate = { .whole_core = origin->whole_core };
 
 #define LABEL(number, ...)                   \
 	(aggregate.key = (uint64_t)(number), \
 	 (void)snprintf(aggregate.label, sizeof(aggregate.label), __VA_ARGS__))
-	if (grouping == BY_CPU)
+	if (origin->whole_core)
+		LABEL(BIT(63) | die | (uint32_t)at->core, "S%d-D%d-C%d", at->socket, at->die,
+		      at->core);
+	else if (grouping == BY_CPU)
 		LABEL(origin->cpu, "%d", origin->cpu);
+	else if (grouping == BY_CLUSTER)
+		LABEL(die | (uint32_t)origin->cluster, "S%d-D%d-CLS%d", at->socket, at->die,
+		      origin->cluster);
+	else if (grouping == BY_CACHE)
+		LABEL(die | (uint64_t)origin->cache.level << 24 | (uint32_t)origin->cache.id,
+		      "S%d-D%d-L%d-ID%d", at->socket, at->die, origin->cache.level,
+		      origin->cache.id);
 	else if (grouping == BY_CORE)
 		LABEL(die | (uint32_t)at->core, "S%d-D%d-C%d", at->socket, at->die, at->core);
 	else if (grouping == BY_DIE)
@@ -170,6 +180,7 @@ static void close_cell(struct count_cell *cell, bool scale)
 	/* A round in which the task did not run is a true 0, and belongs in the mean. */
 	if (round->running || !round->enabled || cell->unscaled)
 		series_add(&cell->value, scale ? estimate : round->value);
+	cell->raw += round->value;
 	cell->enabled += round->enabled;
 	cell->running += round->running;
 	cell->sources = cell->round_sources;

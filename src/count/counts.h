@@ -10,10 +10,22 @@
 #include "base/map.h"
 #include "capture/opened_events.h"
 
-enum grouping { BY_NOTHING, BY_CPU, BY_CORE, BY_DIE, BY_SOCKET, BY_NODE, BY_THREAD };
+enum grouping {
+	BY_NOTHING,
+	BY_CPU,
+	BY_CORE,
+	BY_CLUSTER,
+	BY_CACHE,
+	BY_DIE,
+	BY_SOCKET,
+	BY_NODE,
+	BY_THREAD
+};
 
 struct counts_rules {
 	enum grouping grouping;
+	int cache_level; /* 0 for the last */
+	bool repeats_cores; /* by CPU: each thread of a core shows the sum of a percore event */
 	bool merge_boxes, merge_hybrid;
 	bool scale; /* estimate what multiplexing missed */
 };
@@ -30,15 +42,18 @@ struct counter {
 
 /* Where a reading comes from. Only what the grouping needs has to be set. */
 struct reading_origin {
-	int cpu, node;
+	int cpu, node, cluster;
 	struct cpu_position position;
+	struct cpu_cache cache;
+	bool whole_core; /* by CPU: it counts towards its core all the same */
 	int32_t tid;
 	const char *thread_name;
 };
 
 struct count_aggregate {
 	uint64_t key; /* aggregates are shown in its order */
-	char label[48];
+	char label[64];
+	bool whole_core;
 };
 
 /* A mean, and its uncertainty. */
@@ -57,7 +72,7 @@ uint64_t stretch(uint64_t value, uint64_t enabled, uint64_t running);
 struct count_cell {
 	struct count_series
 		value; /* of the rounds in which it is known, before the event's scale */
-	uint64_t enabled, running; /* over all rounds */
+	uint64_t raw, enabled, running; /* over all rounds, as they were read */
 	unsigned sources; /* CPUs or threads; 0 if the counter does not exist in this aggregate */
 
 	struct counter_reading round;

@@ -34,7 +34,8 @@ static bool usage_applies(const struct counting *counting)
 static bool comes_from_usage(const struct counting *counting, const struct event *event)
 {
 	return event_is_blinded(event) && event->attr.type == EVENT_TYPE_SOFTWARE &&
-	       event->attr.config == SOFTWARE_CONTEXT_SWITCHES && usage_applies(counting);
+	       event->attr.config == SOFTWARE_CONTEXT_SWITCHES && usage_applies(counting) &&
+	       !event->terms.cpus && event_is_inherited(counting->list, event, counting->target);
 }
 
 static MUST_USE struct error *prepare_counts(struct counting *counting, const char *const *asked)
@@ -67,38 +68,85 @@ static MUST_USE struct error *prepare_counts(struct counting *counting, const ch
 struct locator {
 	struct counting *counting;
 	struct keyset packages;
-	MAP(uint32_t) aggregates; /* by CPU or thread */
+	VEC(struct cpu_position) positions; /* of the target's CPUs, once they are needed */
+	MAP(uint32_t) aggregates; /* by CPU or thread, and whether its whole core is meant */
 };
 
 static void locator_release(struct locator *locator)
 {
 	keyset_release(&locator->packages);
+	vec_release(&locator->positions);
 	map_release(&locator->aggregates);
 }
 
-static MUST_USE struct error *locate(struct locator *locator, int cpu, int32_t tid, uint32_t *out)
+static MUST_USE struct error *place_cpu(const struct system *system,
+					const struct counts_rules *rules,
+					struct reading_origin *origin)
+{
+	if (origin->whole_core || (rules->grouping >= BY_CORE && rules->grouping <= BY_SOCKET))
+		origin->position = cpu_position(system, origin->cpu);
+	if (rules->grouping == BY_NODE)
+		origin->node = cpu_node(system, origin->cpu);
+	if (rules->grouping == BY_CLUSTER)
+		origin->cluster = cpu_cluster(system, origin->cpu);
+	if (rules->grouping != BY_CACHE)
+		return NULL;
+	origin->cache = cpu_cache(system, origin->cpu, rules->cache_level);
+	if (origin->cache.level)
+		return NULL;
+	return error_new(
+		ERROR_NOT_FOUND,
+		"--per-cache: the kernel lists no such cache for CPU %d\n'lscpu -C' shows the caches.",
+		origin->cpu);
+}
+
+static MUST_USE struct error *locate(struct locator *locator, struct reading_origin origin,
+				     uint32_t *out)
 {
 	const struct system *system = locator->counting->list->system;
 	struct counts *counts = &locator->counting->counts;
 	enum grouping grouping = counts->rules.grouping;
-	uint64_t key[] = { (uint64_t)(grouping == BY_THREAD ? tid : cpu) };
+	uint64_t key[] = { (uint64_t)(grouping == BY_THREAD ? origin.tid : origin.cpu),
+			   origin.whole_core };
 	bool is_new;
 	uint32_t *aggregate = map_add(&locator->aggregates, key, &is_new);
 
 	if (is_new) {
-		struct reading_origin origin = { .cpu = cpu, .tid = tid, .thread_name = "unknown" };
 		struct thread_status status;
+		bool has_name =
+			grouping == BY_THREAD && thread_status_read(system, origin.tid, &status);
 
-		if (grouping == BY_THREAD && thread_status_read(system, tid, &status))
-			origin.thread_name = status.name;
-		else if (grouping == BY_NODE)
-			origin.node = cpu_node(system, cpu);
-		else if (grouping >= BY_CORE && grouping <= BY_SOCKET)
-			origin.position = cpu_position(system, cpu);
+		origin.thread_name = has_name ? status.name : "unknown";
+		TRY(place_cpu(system, &counts->rules, &origin));
 		*aggregate = counts_aggregate(counts, &origin);
 	}
 	TRY_ALLOC(aggregate && *aggregate != KEY_NONE);
 	*out = *aggregate;
+	return NULL;
+}
+
+/* Gives the reading to each of the target's CPUs on that core. */
+static MUST_USE struct error *add_for_siblings(struct locator *locator, struct count_source source)
+{
+	struct counting *counting = locator->counting;
+	struct cpu_position own = cpu_position(counting->list->system, source.descriptor->cpu);
+
+	if (!locator->positions.count)
+		vec_for_each(cpu, &counting->target->cpus.numbers)
+			TRY_ALLOC(vec_push(&locator->positions,
+					   cpu_position(counting->list->system, *cpu)));
+	for (size_t i = 0; i < locator->positions.count; i++) {
+		const struct cpu_position *at = &locator->positions.items[i];
+
+		if (at->socket != own.socket || at->die != own.die || at->core != own.core)
+			continue;
+		TRY(locate(
+			locator,
+			(struct reading_origin){ .cpu = counting->target->cpus.numbers.items[i] },
+			&source.aggregate));
+		TRY_ALLOC(vec_push(&counting->sources, source));
+		source.repeats = true;
+	}
 	return NULL;
 }
 
@@ -107,6 +155,12 @@ static MUST_USE struct error *add_source(struct locator *locator, size_t index,
 {
 	struct counting *counting = locator->counting;
 	struct count_source source = { .event = index, .descriptor = descriptor };
+	struct reading_origin origin = {
+		.cpu = descriptor->cpu,
+		.tid = descriptor->thread.tid,
+		.whole_core = counting->counts.rules.grouping == BY_CPU &&
+			      counting->list->events.items[index].terms.per_core
+	};
 
 	/* Every CPU of a package gives the whole package's count. */
 	if (counting->list->events.items[index].per_package && descriptor->cpu >= 0) {
@@ -119,7 +173,9 @@ static MUST_USE struct error *add_source(struct locator *locator, size_t index,
 		if (number < seen)
 			return NULL;
 	}
-	TRY(locate(locator, descriptor->cpu, descriptor->thread.tid, &source.aggregate));
+	if (origin.whole_core && counting->counts.rules.repeats_cores)
+		return add_for_siblings(locator, source);
+	TRY(locate(locator, origin, &source.aggregate));
 	TRY_ALLOC(vec_push(&counting->sources, source));
 	return NULL;
 }
@@ -137,9 +193,11 @@ struct error *readout_prepare(struct counting *counting, const char *const *aske
 	/* The aggregates exist even if no event opened. */
 	if (target->kind == TARGET_CPUS)
 		vec_for_each(cpu, &target->cpus.numbers)
-			TRY(locate(&locator, *cpu, -1, &aggregate));
+			TRY(locate(&locator, (struct reading_origin){ .cpu = *cpu, .tid = -1 },
+				   &aggregate));
 	vec_for_each(thread, &target->threads.ids)
-		TRY(locate(&locator, -1, thread->tid, &aggregate));
+		TRY(locate(&locator, (struct reading_origin){ .cpu = -1, .tid = thread->tid },
+			   &aggregate));
 	for (size_t i = 0; i < counting->opened_events.count; i++) {
 		vec_for_each(descriptor, &counting->opened_events.of[i].descriptors)
 			TRY(add_source(&locator, i, descriptor));
@@ -213,8 +271,8 @@ static struct counter_reading read_tool(const struct counting *counting, const s
 	return (struct counter_reading){ 0 };
 }
 
-static void take_source(struct counting *counting, struct count_source *source, enum readout kind,
-			uint64_t duration)
+static struct counter_reading read_source(struct counting *counting, struct count_source *source,
+					  enum readout kind, uint64_t duration)
 {
 	const struct event *event = &counting->list->events.items[source->event];
 	struct counter_reading shown = source->total;
@@ -226,19 +284,24 @@ static void take_source(struct counting *counting, struct count_source *source, 
 		source->total.enabled += shown.enabled;
 		source->total.running += shown.running;
 	}
-	counts_add(&counting->counts, source->event, source->aggregate, shown,
-		   source->descriptor && source->descriptor->cpu < 0);
+	return shown;
 }
 
 void readout_take(struct counting *counting, enum readout kind, uint64_t elapsed, uint64_t duration)
 {
 	struct counts *counts = &counting->counts;
+	struct counter_reading shown = { 0 };
 
 	if (kind != READOUT_RUN)
 		counts_restart(counts);
-	vec_for_each(source, &counting->sources)
-		if (counts_counter(counts, source->event)->supported)
-			take_source(counting, source, kind, duration);
+	vec_for_each(source, &counting->sources) {
+		if (!counts_counter(counts, source->event)->supported)
+			continue;
+		if (!source->repeats)
+			shown = read_source(counting, source, kind, duration);
+		counts_add(counts, source->event, source->aggregate, shown,
+			   source->descriptor && source->descriptor->cpu < 0);
+	}
 	counts_close_round(counts, elapsed, duration);
 
 	counts->has_usage = counting->target->kind == TARGET_COMMAND && counting->workload.ended;

@@ -11,7 +11,7 @@ enum { MOST_CELLS = 1 << 22 };
 
 static MUST_USE struct error *damaged(const struct replay *replay, const char *what)
 {
-	return error_new(ERROR_DAMAGED, "%s is damaged: %s", replay->reader->recording.path, what);
+	return error_new(ERROR_DAMAGED, "%s is damaged: %s", replay->recording->path, what);
 }
 
 static MUST_USE struct error *read_threads(struct replay *replay, struct cursor in)
@@ -83,7 +83,7 @@ static void recognise_hybrid(struct event *event, const struct event *before, st
 
 static MUST_USE struct error *prepare(struct replay *replay)
 {
-	struct recording *recording = &replay->reader->recording;
+	struct recording *recording = replay->recording;
 	struct event_list *list = &replay->list;
 
 	replay->prepared = true;
@@ -146,12 +146,31 @@ static bool find_node(const struct recording *recording, struct reading_origin *
 	return false;
 }
 
+static bool find_place(const struct recording *recording, const struct counts_rules *rules,
+		       struct reading_origin *origin)
+{
+	if (rules->grouping == BY_NODE)
+		return find_node(recording, origin);
+	if (rules->grouping == BY_CLUSTER &&
+	    !topology_cluster(recording, (uint32_t)origin->cpu, &origin->cluster))
+		return false;
+	if (rules->grouping == BY_CACHE) {
+		origin->cache = topology_cache(recording, origin->cpu, rules->cache_level);
+		if (!origin->cache.level)
+			return false;
+	}
+	return find_position(recording, origin);
+}
+
 /* Completes what the grouping needs to know of origin->cpu, from the file's header. */
-static MUST_USE struct error *locate_cpu(const struct recording *recording, enum grouping grouping,
+static MUST_USE struct error *locate_cpu(const struct recording *recording,
+					 const struct counts_rules *rules,
 					 struct reading_origin *origin)
 {
+	enum grouping grouping = rules->grouping;
+
 	if (grouping == BY_NOTHING || grouping == BY_CPU || grouping == BY_THREAD ||
-	    (grouping == BY_NODE ? find_node(recording, origin) : find_position(recording, origin)))
+	    find_place(recording, rules, origin))
 		return NULL;
 	return error_new(ERROR_NOT_FOUND,
 			 "%s does not say where CPU %d was\nUse -A for a line for each CPU.",
@@ -161,7 +180,7 @@ static MUST_USE struct error *locate_cpu(const struct recording *recording, enum
 static MUST_USE struct error *init_cell(struct replay *replay, uint32_t event, int32_t cpu,
 					uint32_t thread, struct replay_cell *cell)
 {
-	const struct recording *recording = &replay->reader->recording;
+	const struct recording *recording = replay->recording;
 	struct counts *counts = &replay->counts;
 	enum grouping grouping = counts->rules.grouping;
 
@@ -177,17 +196,18 @@ static MUST_USE struct error *init_cell(struct replay *replay, uint32_t event, i
 	if (counts->cells.count > MOST_CELLS)
 		return error_new(ERROR_LIMIT, "%s would need more than %d lines at a time",
 				 recording->path, MOST_CELLS);
-	TRY(locate_cpu(recording, grouping, &origin));
+	TRY(locate_cpu(recording, &counts->rules, &origin));
 	*cell = (struct replay_cell){ .event = event,
 				      .aggregate = counts_aggregate(counts, &origin),
-				      .on_task = origin.tid >= 0 };
+				      .cpu = cpu,
+				      .tid = origin.tid };
 	TRY_ALLOC(cell->aggregate != KEY_NONE);
 	return NULL;
 }
 
 static MUST_USE struct error *read_count(struct replay *replay, struct cursor in)
 {
-	uint32_t event = recording_event_with_id(&replay->reader->recording, cursor_u64(&in));
+	uint32_t event = recording_event_with_id(replay->recording, cursor_u64(&in));
 	uint32_t cpu = cursor_u32(&in), thread = cursor_u32(&in);
 	struct counter_reading totals = { .value = cursor_u64(&in) };
 
@@ -230,7 +250,7 @@ static MUST_USE struct error *close_round(struct replay *replay, struct cursor i
 				   .value = rise(before.value, cell->latest.value),
 				   .enabled = rise(before.enabled, cell->latest.enabled),
 				   .running = rise(before.running, cell->latest.running) },
-			   cell->on_task);
+			   cell->tid >= 0);
 		cell->shown = cell->latest;
 	}
 	counts_close_round(&replay->counts, elapsed, elapsed);
@@ -239,27 +259,33 @@ static MUST_USE struct error *close_round(struct replay *replay, struct cursor i
 	return NULL;
 }
 
-struct error *replay_next_round(struct replay *replay, bool *found)
+struct error *replay_take(struct replay *replay, const struct record *record)
 {
-	struct recording *recording = &replay->reader->recording;
+	if (record->type == RECORD_STAT_ROUND)
+		return close_round(replay, record->body);
+	if (record->type == RECORD_STAT)
+		return read_count(replay, record->body);
+	if (record->type == RECORD_THREAD_MAP)
+		return read_threads(replay, record->body);
+	if (record->type == RECORD_STAT_CONFIG)
+		read_config(replay, record->body);
+	return NULL;
+}
+
+struct error *replay_next_round(struct replay *replay, struct reader *reader, bool *found)
+{
+	struct recording *recording = replay->recording;
 	struct framed_record framed;
 
 	for (*found = false; !*found;) {
-		TRY(reader_next(replay->reader, &framed));
+		TRY(reader_next(reader, &framed));
 		if (!framed.at)
 			return NULL;
 
 		struct record record = record_of(&framed, recording->swapped);
 		*found = record.type == RECORD_STAT_ROUND;
-		if (*found)
-			TRY(close_round(replay, record.body));
-		else if (record.type == RECORD_STAT)
-			TRY(read_count(replay, record.body));
-		else if (record.type == RECORD_THREAD_MAP)
-			TRY(read_threads(replay, record.body));
-		else if (record.type == RECORD_STAT_CONFIG)
-			read_config(replay, record.body);
-		else if (record.type >= RECORD_ATTR)
+		TRY(replay_take(replay, &record));
+		if (record.type >= RECORD_ATTR)
 			TRY(recording_absorb(recording, &record, framed.payload));
 	}
 	return NULL;

@@ -157,6 +157,8 @@ struct error *stat_file_begin(struct stat_file *file, const struct counting *cou
 					 "of tasks\nAdd -a.",
 					 event->name);
 	TRY(describe_machine(counting->list->system, &file->payloads));
+	if (counting->target->kind == TARGET_CPUS)
+		TRY(describe_sharing(counting->list->system, &file->payloads));
 	TRY(write_events(file, counting));
 	add_units(counting, &records);
 	TRY(add_threads(file, counting, &records));
@@ -187,7 +189,7 @@ struct error *stat_file_add_round(struct stat_file *file, const struct counting 
 	SCOPED(buffer) records = { 0 };
 
 	vec_for_each(source, &counting->sources)
-		if (counts_counter(&counting->counts, source->event)->supported)
+		if (counts_counter(&counting->counts, source->event)->supported && !source->repeats)
 			add_reading(file, counting->target, source, &records);
 
 	size_t start = record_begin(&records, RECORD_STAT_ROUND, 0);

@@ -101,6 +101,27 @@ struct cpu_position cpu_position(const struct system *system, int cpu)
 	};
 }
 
+int cpu_cluster(const struct system *system, int cpu)
+{
+	return topology_id(system, cpu, "cluster_id");
+}
+
+struct cpu_cache cpu_cache(const struct system *system, int cpu, int level)
+{
+	struct cpu_cache best = { 0 };
+	char list[4096];
+
+	for (int index = 0;
+	     system_line(system, list, sizeof(list), CACHE_FOLDER "/shared_cpu_list", cpu, index);
+	     index++)
+		cpu_cache_offer(
+			&best, level,
+			(struct cpu_cache){
+				(int)system_number(system, 0, CACHE_FOLDER "/level", cpu, index),
+				(int)strtol(list, NULL, 10) });
+	return best;
+}
+
 int cpu_node(const struct system *system, int cpu)
 {
 	SCOPED(listing) entries = { 0 };

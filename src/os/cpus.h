@@ -8,6 +8,7 @@
 #include "os/system.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
+#define CACHE_FOLDER CPU_FOLDER "/cpu%d/cache/index%d"
 
 enum { MAX_CPUS = 16384 };
 
@@ -35,5 +36,22 @@ struct cpu_position {
 };
 
 struct cpu_position cpu_position(const struct system *system, int cpu);
+/* Cores of one cluster share a resource, such as an L2 cache. */
+int cpu_cluster(const struct system *system, int cpu);
+
+/* Its id is the first of the CPUs that share it. */
+struct cpu_cache {
+	int level, id;
+};
+
+/* Takes `offered` if it is of that level or, for level 0, beyond *best, which starts zeroed. */
+static inline void cpu_cache_offer(struct cpu_cache *best, int level, struct cpu_cache offered)
+{
+	if (offered.level > best->level && (!level || offered.level == level))
+		*best = offered;
+}
+
+/* The CPU's cache of that level, or with 0 its last. The result's level is 0 if there is none. */
+struct cpu_cache cpu_cache(const struct system *system, int cpu, int level);
 /* The CPU's memory node. */
 int cpu_node(const struct system *system, int cpu);

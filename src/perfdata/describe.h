@@ -50,3 +50,5 @@ void describe_clock(clockid_t clock, struct payloads *payloads);
 void describe_build_id(const struct build_id_record *entry, struct buffer *out);
 /* The names, processors, memory, topology and PMUs of the machine. */
 MUST_USE struct error *describe_machine(const struct system *system, struct payloads *payloads);
+/* The caches and clusters, which only counts are grouped by. */
+MUST_USE struct error *describe_sharing(const struct system *system, struct payloads *payloads);

@@ -7,6 +7,7 @@
 #include "os/cpus.h"
 #include "os/pmus.h"
 #include "perfdata/describe.h"
+#include "perfdata/topology.h"
 
 #define NODE_FOLDER "/sys/devices/system/node"
 
@@ -231,4 +232,56 @@ struct error *describe_machine(const struct system *system, struct payloads *pay
 	describe_memory(system, payloads);
 	describe_pmus(system, payloads);
 	return describe_topology(system, payloads);
+}
+
+static void write_cache(const struct system *system, int cpu, int index, struct buffer *out)
+{
+	static const char *const numbers[] = { "level", "coherency_line_size", "number_of_sets",
+					       "ways_of_associativity" };
+	static const char *const texts[] = { "type", "size", "shared_cpu_list" };
+	char line[LINE_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		buffer_u32(out, (uint32_t)system_number(system, 0, CACHE_FOLDER "/%s", cpu, index,
+							numbers[i]));
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		system_line(system, line, sizeof(line), CACHE_FOLDER "/%s", cpu, index, texts[i]);
+		write_feature_text(out, line);
+	}
+}
+
+/* A cache that several CPUs share is listed once, under the first. */
+static void list_caches(const struct system *system, int cpu, struct counted_list *out)
+{
+	char list[LINE_SIZE];
+
+	for (int index = 0;
+	     system_line(system, list, sizeof(list), CACHE_FOLDER "/shared_cpu_list", cpu, index);
+	     index++)
+		if (strtol(list, NULL, 10) == cpu) {
+			write_cache(system, cpu, index, &out->items);
+			out->count++;
+		}
+}
+
+struct error *describe_sharing(const struct system *system, struct payloads *payloads)
+{
+	SCOPED(cpus) online = { 0 };
+	SCOPED(counted_list) caches = { 0 };
+
+	TRY(cpus_online(system, &online));
+
+	struct buffer *out = payloads_set(payloads, FEATURE_CLUSTERS);
+	buffer_u32(out, CLUSTERS_VERSION);
+	buffer_u32(out, (uint32_t)vec_last(&online.numbers) + 1);
+	for (int cpu = 0; cpu <= vec_last(&online.numbers); cpu++) {
+		buffer_u32(out, (uint32_t)cpu_cluster(system, cpu));
+		list_caches(system, cpu, &caches);
+	}
+	if (caches.count) {
+		out = payloads_set(payloads, FEATURE_CACHE);
+		buffer_u32(out, CACHES_VERSION);
+		write_counted(out, &caches);
+	}
+	return NULL;
 }

@@ -1,5 +1,7 @@
 #include "perfdata/topology.h"
 
+#include "base/ranges.h"
+
 static struct cursor take_siblings(struct cursor *in)
 {
 	struct cursor start = *in;
@@ -53,4 +55,40 @@ struct topology_node topology_next_node(struct cursor *in)
 	node.free_kib = cursor_u64(in);
 	node.cpus = feature_text(in);
 	return node;
+}
+
+struct cpu_cache topology_cache(const struct recording *recording, int cpu, int level)
+{
+	struct cursor in = recording_feature(recording, FEATURE_CACHE);
+	struct cpu_cache best = { 0 };
+
+	if (cursor_u32(&in) != CACHES_VERSION)
+		return best;
+	for (uint32_t count = cursor_u32(&in); count && !in.overrun; count--) {
+		SCOPED(ranges) sharers = { 0 };
+		struct cpu_cache cache = { .level = (int)(cursor_u32(&in) & UINT8_MAX) };
+
+		cursor_skip(&in, 3 * sizeof(uint32_t)); /* line size, sets and ways */
+		feature_text(&in); /* type */
+		feature_text(&in); /* size */
+
+		AUTO(error) *error = ranges_parse(&sharers, feature_text(&in), MAX_CPUS - 1);
+		if (error || !ranges_contain(&sharers, (uint32_t)cpu))
+			continue;
+		cache.id = (int)sharers.spans.items[0].first;
+		cpu_cache_offer(&best, level, cache);
+	}
+	return best;
+}
+
+bool topology_cluster(const struct recording *recording, uint32_t cpu, int *out)
+{
+	struct cursor in = recording_feature(recording, FEATURE_CLUSTERS);
+
+	if (cursor_u32(&in) != CLUSTERS_VERSION)
+		return false;
+
+	uint32_t count = cursor_u32(&in);
+	*out = id_at(cursor_split_array(&in, count, sizeof(uint32_t)), cpu) & INT32_MAX;
+	return cpu < count && !in.overrun;
 }

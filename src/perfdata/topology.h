@@ -28,3 +28,10 @@ struct topology_node {
 };
 
 struct topology_node topology_next_node(struct cursor *in);
+
+enum { CACHES_VERSION = 1, CLUSTERS_VERSION = 1 };
+
+/* As cpu_cache, from FEATURE_CACHE. */
+struct cpu_cache topology_cache(const struct recording *recording, int cpu, int level);
+/* False if the recording does not say. */
+MUST_USE bool topology_cluster(const struct recording *recording, uint32_t cpu, int *out);

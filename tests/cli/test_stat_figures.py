@@ -87,13 +87,13 @@ def test_metrics_alone_in_every_form(box):
         return box.tacho("stat", "--metric-only", "-C1,2", "-A", "-M", "IPC,x=cycles / 0", *form, "true").stderr
 
     title = "instructions  insn_per_cycle"
-    assert list(csv.reader(printed("-x,").splitlines())) == [["cpu", title, "x"], ["CPU1", "1.00", ""], ["CPU2", "4.00", ""]]
+    assert list(csv.reader(printed("-x,").splitlines())) == [["cpu", title, "x", ""], ["CPU1", "1.00", "", ""], ["CPU2", "4.00", "", ""]]
     assert json_lines(printed("-j")) == [{"cpu": "1", title: "1.00", "x": "none"}, {"cpu": "2", title: "4.00", "x": "none"}]
     heading, *rows = printed().splitlines()[3:6]
     assert [row.split() for row in rows] == [["CPU1", "1.00", "nan"], ["CPU2", "4.00", "nan"]]
     assert len(heading) == len(rows[0]) and heading.index(title) + len(title) == rows[0].index("1.00") + 4
     said = box.tacho("stat", "--metric-only", "-x,", "-M", "IPC", "-I1", "--interval-count", 30, "sleep", 1000).stderr
-    assert said.count("time,") == 1 and said.count(",1.00\n") == 30
+    assert said.count("time,") == 1 and said.count(",1.00,\n") == 30
 
 
 def test_intervals_on_a_screen_and_an_unlabelled_summary(box):

@@ -1,5 +1,6 @@
 sources += files(
   'input.c',
+  'open_log.c',
   'output.c',
   'sampling.c',
   'shrinking.c',

@@ -3,12 +3,13 @@
 #include "base/text.h"
 #include "cmd/cli/command.h"
 #include "cmd/cli/destination.h"
+#include "cmd/common/open_log.h"
 #include "resolve/probe/listing.h"
 
 struct list_settings {
 	enum color_choice color;
 	const char *pmu, *output;
-	bool descriptions, details, json, raw;
+	bool descriptions, details, json, raw, debug;
 	VEC(char *) words;
 };
 
@@ -32,6 +33,8 @@ static const struct option options[] = {
 	FLAG('j', "json", S, json, "print JSON"),
 	FLAG(0, "raw-dump", S, raw, "print only the names that work here, on one line"),
 	TEXT('o', "output", "FILE", S, output, "print to FILE"),
+	FLAG(0, "debug", S, debug, "show each trial of an event, on standard error"),
+	UNABBREVIATED("debug"),
 	GROUP(struct list_settings, color, color_options),
 	EACH_OPERAND(take_word),
 	END_OF_OPTIONS,
@@ -53,7 +56,11 @@ static void note_gaps(const struct inventory *inventory, struct invocation *invo
 static MUST_USE struct error *list_events(struct invocation *invocation,
 					  const struct list_settings *settings, struct buffer *out)
 {
-	SCOPED(event_list) list = { .system = invocation->system };
+	struct open_log log;
+	SCOPED(event_list) list = {
+		.system = settings->debug ? open_log_start(&log, invocation->system, STDERR_FILENO)
+					  : invocation->system
+	};
 	SCOPED(inventory) inventory = { 0 };
 	const struct inventory_query query = { .words = settings->words.items,
 					       .pmu = settings->pmu,
@@ -123,6 +130,6 @@ const struct command command_list = {
 		    "  tacho list 'uprobe:libc:str*'\n"
 		    "  tacho list sdt:./server\n",
 	.options = options,
-	.not_built = "--cputype --debug --deprecated",
+	.not_built = "--cputype --deprecated",
 	.run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cmd/common/sampling.h"
+#include "os/cgroup.h"
 
 #define LONGEST_MS UINT64_C(1000000000000)
 
@@ -26,14 +27,33 @@ static MUST_USE struct error *parse_delay(void *field, const char *value)
 	return NULL;
 }
 
+static MUST_USE struct error *parse_cache_level(void *all, const char *value)
+{
+	struct stat_output_settings *settings = all;
+
+	settings->per_cache = true;
+	settings->cache_level = 0;
+	if (!value)
+		return NULL;
+	if ((value[0] != 'L' && value[0] != 'l') || value[1] < '1' || value[1] > '9' || value[2])
+		return error_new(ERROR_USAGE, "'%s' is not a level of cache, such as L2", value);
+	settings->cache_level = value[1] - '0';
+	return NULL;
+}
+
 #define S struct stat_output_settings
 const struct option stat_output_options[] = {
 	FLAG('A', "no-aggr", S, per_cpu, "a line for each CPU and PMU"),
 	FLAG(0, "per-core", S, per_core, "a line for each core"),
+	FLAG(0, "per-cluster", S, per_cluster, "a line for each cluster of cores"),
+	UNABBREVIATED("per-cluster"),
+	CALL_WITH_ALL(0, "per-cache", "[=LEVEL]", parse_cache_level,
+		      "a line for each cache of the last level, or of L1, L2 or L3"),
+	UNABBREVIATED("per-cache"),
 	FLAG(0, "per-die", S, per_die, "a line for each die"),
 	FLAG(0, "per-socket", S, per_socket, "a line for each socket"),
 	FLAG(0, "per-node", S, per_node, "a line for each memory node"),
-	FLAG(0, "per-thread", S, per_thread, "a line for each thread of -p, -t or -u"),
+	FLAG(0, "per-thread", S, per_thread, "a line for each thread of -p, -t, -u or -a"),
 	FLAG(0, "no-merge", S, no_merge, "a line for each uncore box"),
 	FLAG(0, "hybrid-merge", S, hybrid_merge, "add up the kinds of core"),
 	FLAG(0, "scale", S, scale, "estimate multiplexed counts (--no-scale: do not)"),
@@ -44,12 +64,29 @@ const struct option stat_output_options[] = {
 	FLAG(0, "append", S, append, "add to the file of -o"),
 	NUMBER(0, "log-fd", "N", S, log_fd, 0, INT32_MAX, "print to this descriptor"),
 	FLAG(0, "quiet", S, quiet, "print no counts"),
-	FLAG('v', "verbose", S, verbose, "explain marked counts even among -x or -j lines"),
+	COUNTER('v', "verbose", S, verbosity,
+		"show the raw readings, and explain marked counts even\namong -x or -j lines; -vv shows each perf_event_open"),
 	END_OF_OPTIONS,
 };
 #undef S
 
 #define S struct stat_settings
+static const struct option rarer_options[] = {
+	TEXT(0, "for-each-cgroup", "NAME,...", S, each_cgroup,
+	     "count every event in each of these cgroups; a name may be\na regular expression"),
+	FLAG('g', "group", S, group, "make one group of all events"),
+	FLAG(0, "percore-show-thread", S, output.repeats_cores,
+	     "with -A, show a percore event's sum for each thread"),
+	FLAG(0, "affinity", S, affinity, "no effect: counters are read from one CPU"),
+	ALWAYS_SO(0, "bpf-counters", "no effect: the same counts need no BPF"),
+	NO_NEED(0, "bpf-attr-map", "PATH", "no effect: no counters are shared"),
+	REFUSED('b', "bpf-prog",
+		"That takes hooks inside the program. Use 'bpftool prog profile'."),
+	REFUSED(0, "iostat",
+		"It needs tables for each server. Count the events of 'tacho list uncore_iio'."),
+	END_OF_OPTIONS,
+};
+
 const struct option stat_options[] = {
 	GROUP(S, events, event_options),
 	CALL('M', "metrics", "METRIC,...", S, metrics, add_metrics,
@@ -81,6 +118,7 @@ const struct option stat_options[] = {
 	TEXT('o', "output", "FILE", S, output.path,
 	     "print to FILE (stat record: store the counts in it)"),
 	GROUP(S, output, stat_output_options),
+	INCLUDE_UNABBREVIATED(rarer_options),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -101,17 +139,21 @@ void stat_settings_release(struct stat_settings *settings)
 {
 	event_list_release(&settings->events);
 	vec_release(&settings->metrics);
+	listing_release(&settings->cgroups);
 }
 
 struct error *stat_rules(const struct stat_output_settings *settings, struct counts_rules *out)
 {
 	const bool chosen[] = {
-		[BY_CPU] = settings->per_cpu,	[BY_CORE] = settings->per_core,
-		[BY_DIE] = settings->per_die,	[BY_SOCKET] = settings->per_socket,
-		[BY_NODE] = settings->per_node, [BY_THREAD] = settings->per_thread,
+		[BY_CPU] = settings->per_cpu,	      [BY_CORE] = settings->per_core,
+		[BY_DIE] = settings->per_die,	      [BY_SOCKET] = settings->per_socket,
+		[BY_NODE] = settings->per_node,	      [BY_THREAD] = settings->per_thread,
+		[BY_CLUSTER] = settings->per_cluster, [BY_CACHE] = settings->per_cache,
 	};
 
 	*out = (struct counts_rules){
+		.cache_level = settings->cache_level,
+		.repeats_cores = settings->repeats_cores,
 		.merge_boxes = !settings->no_merge && !settings->per_cpu,
 		.merge_hybrid = settings->hybrid_merge,
 		.scale = settings->scale,
@@ -149,12 +191,22 @@ static MUST_USE struct error *check_target(struct stat_settings *settings, bool 
 	struct target_request *target = &settings->target;
 	bool on_threads = target->pids || target->tids || target->user;
 
-	if (!target_requested(target) && (!has_command || only_whole_cpus(&settings->events)))
+	bool on_cgroups = settings->each_cgroup || target->cgroups.count;
+
+	TRY(refuse_if(settings->each_cgroup && (on_threads || target->cgroups.count),
+		      "--for-each-cgroup cannot go with -G, -p, -t or -u"));
+	if (!target_requested(target) &&
+	    (!has_command || on_cgroups || only_whole_cpus(&settings->events)))
 		target->all_cpus = true;
-	TRY(refuse_if(grouping == BY_THREAD && !on_threads, "--per-thread needs -p, -t or -u"));
+	if (grouping == BY_THREAD && !on_threads) {
+		TRY(refuse_if(!target->all_cpus || on_cgroups,
+			      "--per-thread needs -p, -t, -u, or -a without cgroups"));
+		target->all_threads = true;
+		target->all_cpus = false;
+	}
 	return refuse_if(
 		grouping && grouping != BY_THREAD && (on_threads || !target_requested(target)),
-		"counts by CPU, core, die, socket or node need -a or -C, without -p, -t or -u");
+		"counts by CPU, core, cluster, cache, die, socket or node need -a or -C, without -p, -t or -u");
 }
 
 struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out)
@@ -230,5 +282,10 @@ struct error *stat_choose_events(struct stat_settings *settings, const struct ta
 		TRY(metrics_request(metrics, *text, list, on_cpus ? "cpu-clock" : "task-clock"));
 	vec_for_each(event, &list->events)
 		TRY(event_keep_to_level(event, settings->all_user, settings->all_kernel));
-	return NULL;
+	if (settings->group)
+		TRY(events_group_all(list));
+	if (!settings->each_cgroup)
+		return NULL;
+	TRY(cgroups_match(list->system, settings->each_cgroup, &settings->cgroups));
+	return events_repeat_for(list, &settings->cgroups);
 }

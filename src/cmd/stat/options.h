@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cmd/cli/command.h"
+#include "cmd/common/open_log.h"
 #include "cmd/common/target.h"
 #include "count/counting.h"
 #include "view/stat/stat.h"
@@ -15,8 +16,11 @@
 struct stat_output_settings {
 	const char *separator, *path;
 	uint64_t log_fd;
-	bool json, append, big_numbers, quiet, verbose;
+	bool json, append, big_numbers, quiet;
+	unsigned verbosity;
 	bool per_cpu, per_core, per_die, per_socket, per_node, per_thread;
+	bool per_cluster, per_cache, repeats_cores;
+	int cache_level;
 	bool no_merge, hybrid_merge, scale, metric_only, csv_summary, clear;
 };
 
@@ -25,10 +29,12 @@ struct stat_settings {
 	struct target_request target;
 	VEC(const char *) metrics;
 	struct stat_output_settings output;
-	const char *control, *pre, *post;
+	const char *control, *pre, *post, *each_cgroup;
+	struct listing cgroups; /* that `each_cgroup` stands for */
+	struct open_log log; /* with -vv, the events' machine */
 	uint64_t runs, interval, interval_count, timeout, delay;
 	unsigned detail;
-	bool summary, null, sync, topdown, all_user, all_kernel, table;
+	bool summary, null, sync, topdown, all_user, all_kernel, table, group, affinity;
 	/* Called when the list of events is complete; or NULL. The notes follow the counts. */
 	MUST_USE struct error *(*amend_events)(void *all_settings, struct notes *notes);
 };

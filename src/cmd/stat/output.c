@@ -65,6 +65,7 @@ struct error *stat_output_open(struct stat_output *output,
 
 	*output = (struct stat_output){ .settings = settings,
 					.fd = STDERR_FILENO,
+					.left_to_reader = output->left_to_reader,
 					.name = "standard error" };
 	output->view.style = (struct stat_style){
 		.separator = separator && text_equal(separator, "\\t") ? "\t" : separator,
@@ -95,11 +96,22 @@ static MUST_USE struct error *start_file(struct stat_output *output, struct buff
 	return NULL;
 }
 
+static MUST_USE struct error *show_readings(const struct stat_output *output)
+{
+	SCOPED(buffer) out = { 0 };
+
+	if (!output->settings->verbosity)
+		return NULL;
+	stat_view_readings(&output->view, &out);
+	return buffer_write(&out, STDERR_FILENO, "standard error");
+}
+
 struct error *stat_output_interval(struct stat_output *output, uint64_t time)
 {
 	SCOPED(buffer) out = { 0 };
 
-	if (output->settings->quiet)
+	TRY(show_readings(output));
+	if (output->settings->quiet || output->left_to_reader)
 		return NULL;
 	TRY(start_file(output, &out));
 	if (output->settings->clear)
@@ -118,7 +130,8 @@ struct error *stat_output_totals(struct stat_output *output, const char *subject
 {
 	SCOPED(buffer) out = { 0 };
 
-	if (output->settings->quiet)
+	TRY(show_readings(output));
+	if (output->settings->quiet || output->left_to_reader)
 		return NULL;
 	TRY(start_file(output, &out));
 	TRY(stat_view_totals(&output->view, subject, &out));

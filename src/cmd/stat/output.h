@@ -11,6 +11,7 @@ struct stat_output {
 	struct stat_view view; /* the caller sets its counts and metrics */
 	int fd;
 	bool keeps_contents, owns_fd, started;
+	bool left_to_reader; /* the counts go down a pipe, and are not printed here too */
 	const char *name;
 	char thousands[8];
 	uint64_t intervals;

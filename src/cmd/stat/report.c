@@ -30,15 +30,16 @@ static const char *spell_command_line(const struct recording *recording, struct 
 	return buffer_as_text(out);
 }
 
-static MUST_USE struct error *print_rounds(struct replay *replay, struct stat_output *output)
+static MUST_USE struct error *print_rounds(struct replay *replay, struct reader *reader,
+					   struct stat_output *output)
 {
-	const struct recording *recording = &replay->reader->recording;
+	const struct recording *recording = replay->recording;
 	bool any = false;
 
 	for (bool found;; any = true) {
 		SCOPED(buffer) subject = { 0 };
 
-		TRY(replay_next_round(replay, &found));
+		TRY(replay_next_round(replay, reader, &found));
 		if (!found)
 			break;
 		TRY(stat_view_check(&output->view));
@@ -57,10 +58,10 @@ static MUST_USE struct error *print_rounds(struct replay *replay, struct stat_ou
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
-	struct stat_report_settings settings = { .input = "perf.data",
+	struct stat_report_settings settings = { .input = input_default_path(),
 						 .output = stat_default_settings(NULL).output };
 	SCOPED(reader) reader = { 0 };
-	SCOPED(replay) replay = { .reader = &reader };
+	SCOPED(replay) replay = { .recording = &reader.recording };
 	SCOPED(stat_output) output = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
@@ -74,7 +75,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	TRY(stat_output_open(&output, &settings.output));
 	output.view.counts = &replay.counts;
 	output.view.metrics = &replay.metrics;
-	return print_rounds(&replay, &output);
+	return print_rounds(&replay, &reader, &output);
 }
 
 const struct command command_stat_report = {
@@ -84,6 +85,5 @@ const struct command command_stat_report = {
 	.examples = "  tacho stat report\n"
 		    "  tacho stat report -i counts.data --per-core -x,\n",
 	.options = options,
-	.not_built = "--per-cache --per-cluster",
 	.run = run,
 };

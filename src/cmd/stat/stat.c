@@ -38,7 +38,7 @@ static void say_new_reasons(struct stat_job *job)
 	const struct stat_output_settings *settings = &job->settings->output;
 	bool is_parsed = job->output.fd == STDERR_FILENO && (settings->json || settings->separator);
 
-	if (settings->quiet || (is_parsed && !settings->verbose))
+	if (settings->quiet || (is_parsed && !settings->verbosity))
 		return;
 	while (job->reasons_said < job->reasons.texts.count)
 		say("%s", job->reasons.texts.items[job->reasons_said++]);
@@ -161,13 +161,21 @@ static MUST_USE struct error *run_all(struct stat_job *job)
 static MUST_USE struct error *create_file(struct stat_job *job)
 {
 	struct stat_settings *settings = job->settings;
-	const char *path = settings->output.path ? TAKE(settings->output.path) : "perf.data";
+	bool to_reader = !settings->output.path && descriptor_is_pipe(STDOUT_FILENO);
+	const char *path = settings->output.path ? TAKE(settings->output.path)
+			   : to_reader		 ? "-"
+						 : "perf.data";
 
 	TRY(refuse_if(job->target.kind == TARGET_THREADS && job->target.cpus_chosen,
 		      "a file of counts has no room for -C with -p, -t or -u"));
-	if (settings->runs != 1 || settings->target.cgroups.count || settings->output.append)
-		return error_new(ERROR_USAGE,
-				 "a file of counts has no room for -r, -G or --append");
+	if (settings->runs != 1 || settings->target.cgroups.count || settings->each_cgroup ||
+	    settings->output.append)
+		return error_new(
+			ERROR_USAGE,
+			"a file of counts has no room for -r, -G, --for-each-cgroup or --append");
+	if (to_reader && !settings->output.quiet)
+		say("standard output is a pipe, so the counts go there\nFor a file, give -o perf.data.");
+	job->output.left_to_reader = to_reader;
 	job->counting.plan.output_to_stderr = output_is_stdout(path);
 	return stat_file_create(&job->file, path, job->invocation->command_line);
 }
@@ -196,6 +204,9 @@ static MUST_USE struct error *count(struct stat_job *job, char **command)
 		.reasons = &job->reasons,
 	};
 	TRY(stat_plan(settings, command, &job->counting.plan));
+	if (settings->output.verbosity > 1)
+		settings->events.system =
+			open_log_start(&settings->log, settings->events.system, STDERR_FILENO);
 	TRY(target_resolve(settings->events.system, &settings->target, &job->target));
 	/* Unlike record's, stat's -t takes in what the threads start. */
 	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
@@ -207,6 +218,7 @@ static MUST_USE struct error *count(struct stat_job *job, char **command)
 	TRY(stat_output_open(&job->output, &settings->output));
 	job->output.view.counts = &job->counting.counts;
 	job->output.view.metrics = &job->metrics;
+	job->output.view.style.hides_zeros = settings->target.all_threads;
 	job->output.view.style.repeats = settings->runs > 1;
 	TRY(run_all(job));
 	if (job->target.kind == TARGET_CPUS)
@@ -256,11 +268,9 @@ const struct command command_stat = {
 		    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
 		    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
 	.options = stat_options,
-	.not_built = "-T --transaction --affinity --cputype --for-each-cgroup "
-		     "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
-		     "--per-cache --per-cluster --percore-show-thread --pmu-filter "
-		     "--record-tpebs --smi-cost --td-level --tpebs-mode -b --bpf-prog "
-		     "--bpf-counters --bpf-attr-map --pfm-events -g --group",
+	.not_built =
+		"-T --transaction --cputype --metric-no-group --metric-no-merge --metric-no-threshold "
+		"--pmu-filter --record-tpebs --smi-cost --td-level --tpebs-mode",
 	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_stat_report, NULL },

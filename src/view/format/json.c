@@ -58,7 +58,10 @@ static void add_string(struct buffer *out, const char *text, size_t length)
 static void new_line(const struct json *json, unsigned depth)
 {
 	buffer_char(json->out, '\n');
-	buffer_repeat(json->out, ' ', 2 * (size_t)depth);
+	if (json->tab_indent)
+		buffer_repeat(json->out, '\t', depth ? depth - 1 : 0);
+	else
+		buffer_repeat(json->out, ' ', 2 * (size_t)depth);
 }
 
 static void begin_value(struct json *json, const char *key)

@@ -13,6 +13,7 @@ struct json {
 	struct buffer *out;
 	/* Containers up to this deep put each item on its own line; 0 gives one line in all. */
 	unsigned open_depth;
+	bool tab_indent; /* none for the outermost items, and tabs within, as in perf list */
 	bool spaced_colon; /* `"key" : 1`, as perf stat writes it */
 
 	unsigned depth;

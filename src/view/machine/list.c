@@ -60,7 +60,8 @@ static void add_if_known(struct json *json, const char *key, const char *text)
 
 void list_json(const struct inventory *inventory, struct buffer *out)
 {
-	struct json json = { .out = out, .open_depth = 1 };
+	/* Some programs read it line by line, so it has perf's layout. */
+	struct json json = { .out = out, .open_depth = 2, .tab_indent = true };
 
 	json_array(&json, NULL);
 	vec_for_each(item, &inventory->items) {

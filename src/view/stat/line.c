@@ -26,6 +26,18 @@ static const char *spell_value(const struct stat_line *line, int decimals, const
 	return buffer_as_text(out);
 }
 
+void stat_line_set_aggregate(struct stat_line *line, size_t aggregate)
+{
+	static const struct aggregate_column whole_core = { .key = "core",
+							    .prefix = "",
+							    .width = -16 };
+	const struct count_aggregate *chosen = &line->view->counts->aggregates.items[aggregate];
+
+	line->aggregate = chosen->label;
+	if (chosen->whole_core)
+		line->column = &whole_core;
+}
+
 const char *stat_metric_unit(const struct metric_definition *metric, struct buffer *out)
 {
 	buffer_printf(out, "%s%s%s", metric->unit, *metric->unit ? "  " : "", metric->name);

@@ -37,6 +37,9 @@ struct stat_line {
 	double metric_value;
 };
 
+/* Labels the line. The aggregates of whole cores come last, and change its column. */
+void stat_line_set_aggregate(struct stat_line *line, size_t aggregate);
+
 /* These append to `out`, and return all its text. */
 const char *stat_metric_unit(const struct metric_definition *metric, struct buffer *out);
 const char *stat_metric_value(const struct metric_definition *metric, double value,

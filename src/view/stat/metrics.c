@@ -67,6 +67,14 @@ static MUST_USE struct error *add_column(struct metric_table *table,
 	return NULL;
 }
 
+static bool is_hidden(const struct stat_view *view, size_t aggregate)
+{
+	for (size_t i = 0; view->style.hides_zeros && i < view->counts->counters.count; i++)
+		if (counts_cell(view->counts, aggregate, i)->raw)
+			return false;
+	return view->style.hides_zeros;
+}
+
 static MUST_USE struct error *lay_out(struct metric_table *table)
 {
 	const struct metrics *metrics = table->view->metrics;
@@ -80,7 +88,8 @@ static MUST_USE struct error *lay_out(struct metric_table *table)
 		if (has_column(table->view, binding))
 			TRY(add_column(table, binding, uses[binding->metric] > 1));
 	for (size_t i = 0; i < counts->aggregates.count; i++)
-		TRY_ALLOC(vec_push(&table->rows,
+		TRY_ALLOC(is_hidden(table->view, i) ||
+			  vec_push(&table->rows,
 				   (struct metric_row){ counts->aggregates.items[i].key, i }));
 	TRY_ALLOC(sort_by_first_word(table->rows.items, table->rows.count,
 				     sizeof(struct metric_row)));
@@ -93,7 +102,7 @@ static MUST_USE struct error *fill_row(struct metric_table *table, struct stat_l
 {
 	const struct stat_view *view = table->view;
 
-	line->aggregate = view->counts->aggregates.items[aggregate].label;
+	stat_line_set_aggregate(line, aggregate);
 	line->sources = 0;
 	vec_for_each(column, &table->columns) {
 		const struct metric_binding *binding =
@@ -116,6 +125,13 @@ static MUST_USE struct error *fill_row(struct metric_table *table, struct stat_l
 	return NULL;
 }
 
+/* In perf's layout a separator follows every column, the last too. */
+static void end_row(const struct table *table)
+{
+	buffer_text(table->out, table->separator ?: "");
+	table_end_row(table);
+}
+
 struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct buffer *out)
 {
 	SCOPED(metric_table) metrics = { .view = line.view };
@@ -127,14 +143,15 @@ struct error *stat_metrics_add(struct stat_line line, bool with_heading, struct 
 	table.column_count = metrics.columns.count;
 	if (with_heading && !table.json) {
 		stat_add_prefix(&line, table, true);
-		table_add_titles(&table);
+		out->size = table_add_cells(&table, NULL);
+		end_row(&table);
 	}
 	vec_for_each(row, &metrics.rows) {
 		TRY(fill_row(&metrics, &line, row->aggregate));
 		table_begin_row(&table);
 		stat_add_prefix(&line, table, false);
 		table_add_cells(&table, row);
-		table_end_row(&table);
+		end_row(&table);
 	}
 	return NULL;
 }

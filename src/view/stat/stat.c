@@ -9,9 +9,14 @@
 #include "view/stat/metrics.h"
 
 static const struct aggregate_column columns[] = {
-	[BY_CPU] = { "cpu", "CPU", -6 },      [BY_CORE] = { "core", "", -16, true },
-	[BY_DIE] = { "die", "", -10, true },  [BY_SOCKET] = { "socket", "", -4, true },
-	[BY_NODE] = { "node", "", -4, true }, [BY_THREAD] = { "thread", "", 22 },
+	[BY_CPU] = { "cpu", "CPU", -6 },
+	[BY_CORE] = { "core", "", -16, true },
+	[BY_DIE] = { "die", "", -10, true },
+	[BY_SOCKET] = { "socket", "", -4, true },
+	[BY_NODE] = { "node", "", -4, true },
+	[BY_THREAD] = { "thread", "", 22 },
+	[BY_CLUSTER] = { "cluster", "", -18, true },
+	[BY_CACHE] = { "cache", "", -21, true },
 };
 
 /* One counter of one aggregate, and what its line is sorted by. */
@@ -38,7 +43,7 @@ static void fill_count(struct stat_line *line, const struct stat_entry *entry)
 	const struct count_cell *cell = counts_cell(counts, entry->aggregate, entry->counter);
 	const struct counter *counter = &counts->counters.items[entry->counter];
 
-	line->aggregate = counts->aggregates.items[entry->aggregate].label;
+	stat_line_set_aggregate(line, entry->aggregate);
 	line->counter = counter;
 	line->sources = cell->sources;
 	line->value = counts_value(counts, entry->aggregate, entry->counter);
@@ -109,6 +114,18 @@ static struct stat_entry entry_for(const struct counts *counts, size_t aggregate
 	};
 }
 
+static bool has_line(const struct stat_view *view, size_t aggregate, size_t counter)
+{
+	const struct counts *counts = view->counts;
+	const struct count_cell *cell = counts_cell(counts, aggregate, counter);
+
+	if (!counts->counters.items[counter].supported)
+		return !counts->aggregates.items[aggregate].whole_core &&
+		       (!view->style.hides_zeros || !aggregate);
+	return !counts->rules.grouping ||
+	       (cell->sources && (cell->raw || !view->style.hides_zeros));
+}
+
 static MUST_USE struct error *add_lines(struct stat_line line, struct buffer *out)
 {
 	const struct counts *counts = line.view->counts;
@@ -121,8 +138,7 @@ static MUST_USE struct error *add_lines(struct stat_line line, struct buffer *ou
 		line.has_cgroups |= counter->cgroup != NULL;
 		for (size_t aggregate = 0;
 		     !counter->omitted && aggregate < counts->aggregates.count; aggregate++)
-			if (!line.column || !counter->supported ||
-			    counts_cell(counts, aggregate, i)->sources)
+			if (has_line(line.view, aggregate, i))
 				TRY_ALLOC(vec_push(&entries, entry_for(counts, aggregate, i)));
 	}
 	vec_sort(&entries, compare_entries);
@@ -223,4 +239,23 @@ struct error *stat_view_totals(const struct stat_view *view, const char *subject
 	if (is_for_people(view))
 		add_times(view, out);
 	return NULL;
+}
+
+void stat_view_readings(const struct stat_view *view, struct buffer *out)
+{
+	const struct counts *counts = view->counts;
+
+	for (size_t i = 0; i < counts->counters.count; i++)
+		for (size_t aggregate = 0; aggregate < counts->aggregates.count; aggregate++) {
+			const struct count_cell *cell = counts_cell(counts, aggregate, i);
+
+			if (!cell->sources)
+				continue;
+			format_printable(out, "%s: ", counts->counters.items[i].name);
+			if (counts->rules.grouping)
+				format_printable(out,
+						 "%s: ", counts->aggregates.items[aggregate].label);
+			buffer_printf(out, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", cell->raw,
+				      cell->enabled, cell->running);
+		}
 }

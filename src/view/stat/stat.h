@@ -12,6 +12,7 @@ struct stat_style {
 	bool metric_only; /* a line for each aggregate, with a column for each metric */
 	bool labels_summary; /* among separated intervals, the totals start with "summary" */
 	bool repeats; /* show the spread over the rounds */
+	bool hides_zeros; /* among all threads of the machine, most are idle */
 	const char *thousands; /* between groups of three digits; may be "" */
 };
 
@@ -31,3 +32,5 @@ MUST_USE struct error *stat_view_interval(const struct stat_view *view, uint64_t
 /* `subject` is what was measured, with its quotes; NULL for the totals after intervals. */
 MUST_USE struct error *stat_view_totals(const struct stat_view *view, const char *subject,
 					struct buffer *out);
+/* For -v: each count as the kernel gave it, with its nanoseconds enabled and running. */
+void stat_view_readings(const struct stat_view *view, struct buffer *out);
