@@ -69,7 +69,7 @@ uint64_t cgroup_incarnation(const struct system *system, const char *name)
 
 /* A cgroup that has gone meanwhile, or may not be read, has none. */
 static MUST_USE struct error *add_children(const struct system *system, const char *hierarchy,
-					   const char *parent, struct cgroups *out)
+					   const char *parent, struct cgroup_tree *out)
 {
 	AUTO_CLOSE int fd = system_open(system, O_DIRECTORY, "%s%s", hierarchy, parent);
 	AUTO_FREE struct dirent **entries = NULL;
@@ -92,7 +92,7 @@ static MUST_USE struct error *add_children(const struct system *system, const ch
 	return stored ? NULL : error_no_memory();
 }
 
-struct error *cgroups_read(const struct system *system, struct cgroups *out)
+struct error *cgroup_tree_read(const struct system *system, struct cgroup_tree *out)
 {
 	AUTO_FREE char *hierarchy = find_hierarchy(system);
 
@@ -105,13 +105,13 @@ struct error *cgroups_read(const struct system *system, struct cgroups *out)
 	return NULL;
 }
 
-void cgroups_release(struct cgroups *cgroups)
+void cgroup_tree_release(struct cgroup_tree *cgroups)
 {
 	vec_release(&cgroups->all);
 	arena_release(&cgroups->arena);
 }
 
-static MUST_USE struct error *add_matches(const struct cgroups *cgroups, const char *pattern,
+static MUST_USE struct error *add_matches(const struct cgroup_tree *cgroups, const char *pattern,
 					  struct textset *names)
 {
 	bool any = false, stored = true;
@@ -136,7 +136,7 @@ static MUST_USE struct error *add_matches(const struct cgroups *cgroups, const c
 
 struct error *cgroups_match(const struct system *system, const char *list, struct listing *out)
 {
-	SCOPED(cgroups) cgroups = { 0 };
+	SCOPED(cgroup_tree) cgroups = { 0 };
 	SCOPED(textset) names = { 0 };
 	char *rest = arena_text(&out->arena, list);
 
@@ -149,7 +149,7 @@ struct error *cgroups_match(const struct system *system, const char *list, struc
 			continue;
 		}
 		if (!cgroups.all.count)
-			TRY(cgroups_read(system, &cgroups));
+			TRY(cgroup_tree_read(system, &cgroups));
 		TRY(add_matches(&cgroups, item, &names));
 	}
 	vec_for_each(name, &names.texts) {

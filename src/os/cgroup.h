@@ -15,14 +15,14 @@ struct cgroup_entry {
 };
 
 /* It owns the paths. A zeroed one is empty. */
-struct cgroups {
+struct cgroup_tree {
 	VEC(struct cgroup_entry) all;
 	struct arena arena;
 };
 
 /* Every cgroup of that hierarchy, each after its parent. */
-MUST_USE struct error *cgroups_read(const struct system *system, struct cgroups *out);
-void cgroups_release(struct cgroups *cgroups);
+MUST_USE struct error *cgroup_tree_read(const struct system *system, struct cgroup_tree *out);
+void cgroup_tree_release(struct cgroup_tree *cgroups);
 /*
  * Appends the names of a list with commas, each once. An item with one of {}[]()|*+?^$ is an
  * extended regular expression, and stands for the cgroups whose paths hold a match.

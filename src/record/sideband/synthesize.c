@@ -62,13 +62,13 @@ static bool is_wanted(const struct session *session, unsigned kind)
 
 static MUST_USE struct error *add_cgroups(const struct synthesis *state)
 {
-	SCOPED(cgroups) cgroups = { 0 };
+	SCOPED(cgroup_tree) cgroups = { 0 };
 
 	if (!state->session->settings->sampling.cgroups ||
 	    !is_wanted(state->session, SYNTHESIZE_CGROUPS))
 		return NULL;
 
-	AUTO(error) *error = cgroups_read(state->system, &cgroups);
+	AUTO(error) *error = cgroup_tree_read(state->system, &cgroups);
 	if (error && error->kind == ERROR_NO_MEMORY)
 		return TAKE(error);
 	if (error)
