@@ -12,7 +12,7 @@ def at(time):
 
 
 class Schedule:
-    """`knows` is "samples", "switches" or "waits". A running thread is sampled at the end of each millisecond."""
+    """`knows` is "samples", "switches" or "waits". A running thread is sampled as each millisecond ends; with waits, halfway."""
 
     def __init__(self, box, knows):
         fields = USUAL | Field.CALLCHAIN
@@ -38,7 +38,7 @@ class Schedule:
         if self.knows != "samples":
             self.made.switch(at(start), pid)
         for time in range(start + 1, end + 1):
-            self.sample(time, pid, function)
+            self.sample(time - (self.knows == "waits") / 2, pid, function)
         if then == "exits":
             return self.made.exit(at(end), pid)
         if self.knows == "waits":

@@ -33,6 +33,9 @@ const ADDRESS_FIELDS = {
   zoom: { name: "zoom", write: (path) => path.map(frameKey).join("."), read: readPath },
   query: { name: "search", write: (query) => query, read: (text) => text },
   chosen: functionField("function"),
+  showsLanes: { ...switchField("lanes", "hidden", "shown"), read: (text, profile) => (hasLanes(profile) ? text === "shown" : undefined) },
+  window: rangeField("window"),
+  spot: SPOT_FIELD,
 };
 
 /**

@@ -32,6 +32,7 @@ class App {
     this.timeline = new Timeline(facts, (range, gesture) => this.set({ range }, gesture));
     this.table = new Table((chosen, gesture) => this.set({ chosen }, gesture), (func) => this.rootAt(func));
     this.picker = new ThreadPicker(profile.threads, (threads) => this.set({ threads }));
+    this.laneView = new LaneView(this);
     this.show({ query: this.state.query, dark: this.state.dark });
     announceUnfit(unfit);
     addEventListener("popstate", () => this.followAddress());
@@ -87,6 +88,7 @@ class App {
     }
     if (rezoomed || changed("query")) this.tour = null;
     this.picker.show(state.threads, weights.ofThread);
+    this.laneView.show(changed);
     showControls(this, zoom);
     if (remarked || changed("event", "threads", "dark"))
       this.timeline.show(weighSlots(profile, state, marks?.strands ?? null), state.range, Boolean(marks));
@@ -165,12 +167,14 @@ class App {
 
   /** Takes back the narrowest choice. */
   undo() {
-    const { chosen, query, zoom, root, range, threads } = this.state;
+    const { chosen, query, zoom, root, range, threads, spot, window } = this.state;
     if (chosen) this.set({ chosen: null });
     else if (query) this.set({ query: "" });
     else if (zoom.length) this.set({ zoom: [] });
     else if (root) this.rootAt(null);
+    else if (spot) this.set({ spot: null });
     else if (range) this.set({ range: null });
+    else if (window) this.set({ window: null });
     else this.set(threads ? { threads: null } : { cursor: null });
   }
 }

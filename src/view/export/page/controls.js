@@ -64,9 +64,11 @@ function showLimits(app, zoom) {
   const buttons = [];
   if (threads) buttons.push(button(picker.describe([...threads]), () => app.set({ threads: null })));
   if (range) {
-    const slots = slotsOf(range, facts), { start, end } = rangeOf(slots, facts);
+    const isFine = isFinerThanSlots(range, app.profile), slots = slotsOf(range, facts), { start, end } = isFine ? range : rangeOf(slots, facts);
+    const [from, to] = isFine ? [start, end].map((time) => formatInstant(time, Math.max((end - start) / 100, 1), facts))
+      : [timeline.label(slots.first), timeline.label(slots.last + 1)];
     const option = `--time +${formatSeconds(facts.start + start)},+${formatSeconds(facts.start + end)}`;
-    buttons.push(button(`${timeline.label(slots.first)} to ${timeline.label(slots.last + 1)}`, () => app.set({ range: null })),
+    buttons.push(button(`${from} to ${to}`, () => app.set({ range: null })),
       Object.assign(button(option, () => copy(option), "option"), { title: "Copy: every tacho command takes this range so" }));
   }
   if (root) buttons.push(limitTo(`${inverted ? "Callers" : "Callees"} of`, root, () => app.rootAt(null)));

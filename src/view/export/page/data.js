@@ -31,6 +31,7 @@ const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUN
  * @property {number} threads
  * @property {number} rows
  * @property {number} sums
+ * @property {LaneFacts} lanes
  * @property {string[]} texts
  */
 
@@ -100,6 +101,7 @@ class Profile {
     this.readNodes(numbers);
     this.readThreads(numbers);
     this.readRows(numbers);
+    this.lanes = new Lanes(facts.lanes, numbers);
     this.stackTraits = { leafKind: Uint8Array.from(this.leafKind), isBase: Uint8Array.from(this.eventOfStack, (event) => Number(facts.events[event].isBase)) };
     this.strands = this.makeStrands();
     this.nameProcesses();

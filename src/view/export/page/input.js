@@ -90,6 +90,7 @@ function pageKeys(app) {
     d: () => byId("theme").click(),
     f: () => app.join(),
     i: () => app.invert(!app.state.inverted),
+    l: () => app.set({ showsLanes: hasLanes(app.profile) && !app.state.showsLanes }),
     n: () => byId("about").toggleAttribute("open"),
     t: () => byId("below").toggleAttribute("hidden"),
   };

@@ -8,7 +8,7 @@
  * @property {Func | null} chosen  in the table or the panel
  * @property {boolean} dark
  *
- * @typedef {Choice & Shape & Pointing} State
+ * @typedef {Choice & Shape & Pointing & LaneChoice} State
  */
 
 const THEME_KEY = "tacho-theme";
@@ -23,6 +23,7 @@ function initialState(profile) {
     event: Number(profile.isComparison), threads: null, range: null,
     inverted: profile.facts.inverted, root: null, byBase: false,
     zoom: [], cursor: null, query: "", chosen: null,
+    showsLanes: startsWithLanes(profile), window: null, spot: null,
     dark: theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
   };
 }

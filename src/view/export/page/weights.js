@@ -26,6 +26,15 @@ function rangeOf({ first, last }, { slotWidth }) {
 }
 
 /**
+ * Whether it is weighed sample by sample, which takes the lanes.
+ * @param {TimeRange} range
+ * @param {Profile} profile
+ */
+function isFinerThanSlots({ start, end }, { facts: { slotWidth }, lanes }) {
+  return lanes.facts.isExact && lanes.list.length > 0 && (start % slotWidth > 0 || end % slotWidth > 0);
+}
+
+/**
  * By strand or by stack. In a comparison each belongs to one side.
  * @typedef {object} Sums
  * @property {Float64Array} period
@@ -63,6 +72,14 @@ class Weights {
     const { first, last } = range ? slotsOf(range, facts) : { first: 0, last: facts.slots };
     const scales = Float64Array.from(facts.events, ({ isBase, scale }, i) => (i === event || isBase ? scale : 0));
     const isChosen = Uint8Array.from(this.ofThread, (_, thread) => Number(!threads || threads.has(thread)));
+    if (range && isFinerThanSlots(range, this.profile))
+      return this.profile.lanes.weigh(range, (row, period, samples) => {
+        if (rows.event[row] !== event) return;
+        this.ofThread[rows.thread[row]] += period;
+        if (!isChosen[rows.thread[row]]) return;
+        this.period[rows.strand[row]] += period;
+        this.samples[rows.strand[row]] += samples;
+      });
     for (let row = 0, count = rows.event.length; row < count; row++) {
       const scale = scales[rows.event[row]], thread = rows.thread[row];
       let period = 0, samples = 0;

@@ -1,0 +1,160 @@
+// A stretch of a lane in words: in the tooltip, and under the lanes once it is clicked.
+
+/** By enum waker_kind. */
+const WAKER_WORDS = ["", "Its wake-up was not seen", "Woken by an unknown thread", "Woken by a timer", "Woken by an interrupt", "Woken by a soft interrupt"];
+const TOOLTIP_FRAMES = 8;
+
+/**
+ * @param {number} state
+ * @param {LaneFacts} facts
+ */
+function stateName(state, { basis }) {
+  return ["Running", "Running (estimated)", "Runnable", "Blocked", basis <= Basis.SAMPLES ? "Not sampled" : "Not known"][state];
+}
+
+/** @param {Lane} lane */
+function laneName({ name, pid, tid }) {
+  return `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}`;
+}
+
+/**
+ * A moment as the timeline and --time count it, with the digits that tell such steps apart.
+ * @param {number} time
+ * @param {number} step
+ * @param {Facts} facts
+ */
+function formatInstant(time, step, { start }) {
+  return `${((start + time) / 1e9).toFixed(clamp(9 - Math.floor(Math.log10(step)), 0, 9))} s`;
+}
+
+/**
+ * A row's functions, the innermost first.
+ * @param {Profile} profile
+ * @param {number} row
+ */
+function functionsOfRow({ rows, paths, pathStart, frames }, row) {
+  const stack = rows.stack[row];
+  return Array.from(paths.subarray(pathStart[stack], pathStart[stack + 1]), (frame) => frames[frame].func).reverse();
+}
+
+/**
+ * The innermost ones say little about why a thread is there.
+ * @param {Func[]} functions
+ */
+function withoutKernel(functions) {
+  const outside = functions.filter((func) => func.kind !== Kind.KERNEL);
+  return outside.length ? outside : functions;
+}
+
+/**
+ * The row of the stretch's sample that is nearest to the time, or -1.
+ * @param {Lanes} lanes
+ * @param {Stretch} stretch
+ * @param {number} time
+ */
+function nearestSample(lanes, { lane, start, end }, time) {
+  const { samples } = lanes, next = lanes.sampleFrom(lane, time);
+  const [nearest] = [next - 1, next]
+    .filter((at) => at >= lane.firstSample && at < lane.endSample && samples.time[at] >= start && samples.time[at] <= end)
+    .sort((a, b) => Math.abs(samples.time[a] - time) - Math.abs(samples.time[b] - time));
+  return nearest === undefined ? -1 : samples.row[nearest];
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Spot} spot
+ */
+function describeSpot(profile, spot) {
+  const { lanes } = profile, { intervals } = lanes, stretch = lanes.stretchAt(spot), length = stretch.end - stretch.start;
+  const waitRow = intervals.row[stretch.interval] ?? -1, row = waitRow >= 0 ? waitRow : nearestSample(lanes, stretch, spot.time);
+  const functions = row >= 0 ? functionsOfRow(profile, row) : [];
+  const state = waitRow >= 0 ? KIND_LOOKS[functions[0].kind].name : stateName(stretch.state, lanes.facts);
+  /** @type {Lane | undefined} */
+  const waker = lanes.list[intervals.waker[stretch.interval]];
+  return {
+    stretch, waker,
+    title: `${state} for ${formatTime(length)}`,
+    place: `${laneName(spot.lane)}, from ${formatInstant(stretch.start, Math.max(length / 100, 1), profile.facts)}`,
+    commandLine: lanes.list[spot.lane.leader].commandLine,
+    wakerText: waker ? `Woken by ${laneName(waker)}` : WAKER_WORDS[intervals.wakerKind[stretch.interval] ?? 0],
+    stackLabel: waitRow >= 0 ? "In" : "Nearest sample",
+    stack: functions.slice(Number(waitRow >= 0)),
+  };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Spot} spot
+ */
+function fillLaneTooltip(profile, spot) {
+  const { title, place, commandLine, wakerText, stackLabel, stack } = describeSpot(profile, spot), frames = withoutKernel(stack);
+  byId("tooltip").replaceChildren(
+    element("div", "name", title), element("div", "place", place), element("div", "command", commandLine), element("div", "", wakerText),
+    element("div", "place", frames.length ? `${stackLabel}:` : ""),
+    ...frames.slice(0, TOOLTIP_FRAMES).map((func) => element("div", "frame", shorten(func.name, 70))));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Lane[]} lanes  of a row
+ * @param {TimeRange} range
+ */
+function fillLoadTooltip({ lanes: all }, lanes, range) {
+  const figures = all.load(lanes, range, 1).flatMap(([threads], state) =>
+    (threads >= 0.005 ? [element("div", "", `${stateName(state, all.facts)}: ${threads.toFixed(2)}`)] : []));
+  byId("tooltip").replaceChildren(element("div", "name", `Threads, on average over ${formatTime(range.end - range.start)}`), ...figures);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Spot | null} spot
+ */
+function showSpot(profile, spot) {
+  byId("spot").hidden = !spot;
+  if (!spot) return;
+  const { title, place, commandLine, waker, wakerText, stackLabel, stack } = describeSpot(profile, spot);
+  byId("spot-title").textContent = title;
+  byId("spot-place").textContent = place;
+  byId("spot-command").textContent = byId("spot-command").title = commandLine;
+  Object.assign(byId("spot-waker"), { textContent: wakerText, hidden: !wakerText, disabled: !waker?.isShown });
+  byId("spot-wait").hidden = !formerWait(profile.lanes, spot);
+  byId("spot-stack").replaceChildren(stack.length ? `${stackLabel}:` : "",
+    ...stack.map((func) => element("span", func.kind === Kind.KERNEL ? "" : "name", shorten(func.name, 60))));
+}
+
+/**
+ * The thread's last sleep before the spot.
+ * @param {Lanes} lanes
+ * @param {Spot} spot
+ * @returns {Spot | null}
+ */
+function formerWait(lanes, { lane, time }) {
+  for (let at = lanes.intervalFrom(lane, time) - 1; at >= lane.firstInterval; at--)
+    if (lanes.intervals.state[at] === LaneState.BLOCKED) return { lane, time: lanes.intervals.start[at] };
+  return null;
+}
+
+/**
+ * Where its stretch was ended: the waker's lane, just before.
+ * @param {Lanes} lanes
+ * @param {Spot} spot
+ * @returns {Spot | null}
+ */
+function wakerOf(lanes, spot) {
+  const { interval, end } = lanes.stretchAt(spot), lane = lanes.list[lanes.intervals.waker[interval]];
+  return lane?.isShown ? { lane, time: end - 1 } : null;
+}
+
+/**
+ * What the reader must know to trust the lanes.
+ * @param {Profile} profile
+ */
+function describeBasis({ lanes: { facts }, facts: { slotWidth } }) {
+  return [
+    ["Only births and ends are known. Record with --off-cpu for the rest.",
+      `Estimated from a sample every ${formatTime(facts.estimatePeriod)}. Record with --off-cpu to see the waits.`,
+      "Measured. Record with --off-cpu for stacks and wakers.", ""][facts.basis],
+    facts.summedGrain ? `Within each ${formatTime(facts.summedGrain)}, stretches are summed by state.` : "",
+    facts.isExact ? "" : `A selection goes by ${formatTime(slotWidth)}; --time gives a closer look.`,
+  ].filter(Boolean).join(" ");
+}
