@@ -1,7 +1,7 @@
 // All that follows from the state.
 
 /** In pixels. */
-const NARROWEST_MATCH = 6;
+const NARROWEST_MATCH = 24;
 
 class App {
   /** @param {Profile} profile */

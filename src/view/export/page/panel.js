@@ -1,6 +1,6 @@
 // The panel beside the table: the callers, callees and hot lines of the function in the status line.
 
-const LINKS_AT_FIRST = 6, LINES_AT_FIRST = 12, PANEL_ENTRIES_AT_ONCE = 100;
+const LINKS_AT_FIRST = 4, LINES_AT_FIRST = 12, PANEL_ENTRIES_AT_ONCE = 100;
 
 /**
  * Amounts by key, in which a stack counts once however often it comes by.
@@ -155,14 +155,14 @@ class Panel {
    * @param {Amount} ofFunction
    */
   hotLines({ ranked }, ofFunction) {
-    const { profile: { facts, lineOfSite }, weights } = this.app, known = ranked.some(({ key }) => key);
+    const { profile: { facts, lineOfSite }, weights } = this.app, files = new Set(ranked.flatMap(({ key }) => key?.file ?? []));
+    const known = files.size > 0, [file] = files.size === 1 ? files : [];
     const made = this.section("lines", "Hot lines", known ? ranked : [], LINES_AT_FIRST, ({ key: line, total, self }) =>
       element("div", "entry", this.figure(total, ofFunction),
         element("span", "self", self.period ? formatShare(self.period, weights.total.period) : ""),
-        element("span", "place", line ? `${line.file}:${line.number}` : "no line"),
+        element("span", "place", !line ? "no line" : file ? String(line.number) : `${line.file}:${line.number}`),
         Object.assign(element("code", "", line?.text.trim() ?? ""), { title: line?.text.trim() ?? "" })));
-    made.classList.toggle("with-source", ranked.some(({ key }) => key?.text));
-    if (known) made.firstElementChild?.append(element("small", "", `total, self${facts.hasSource ? "" : " · --source adds their text"}`));
+    if (known) made.firstElementChild?.append(element("small", "", [`total, self${file ? `, line in ${file}` : ""}`, ...(facts.hasSource ? [] : ["--source adds the text"])].join(" · ")));
     else if (ranked.length) made.lastElementChild?.replaceChildren(facts.hasSource || lineOfSite.some(Boolean)
       ? "Its code has no debug information." : "They need debug information, and either stacks or --source.");
     return made;
