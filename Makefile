@@ -28,7 +28,7 @@ SANITIZED = -Dtests=true -Doptimization=1 -Ddebug=false -Dc_args=-g1 -Db_ndebug=
 # The sanitizers of gcc 12 and clang 14 crash at start under wide address randomisation.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all library install uninstall deb static demo test test-asan test-tsan lint sanitized fuzz arm64 bench clean
+.PHONY: all library install uninstall deb static demo test test-asan test-tsan lint sanitized thread-sanitized fuzz arm64 bench clean
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -86,10 +86,12 @@ sanitized:
 test-asan: sanitized
 	TACHO_BUILD=build-asan $(FIXED_ADDRESSES) $(PYTEST) -m 'not once'
 
-test-tsan:
+thread-sanitized:
 	tools/packages install build test fuzz
 	export CC=clang; $(call configure,build-tsan,$(SANITIZED) -Db_sanitize=thread)
 	ninja -C build-tsan
+
+test-tsan: thread-sanitized
 	TACHO_BUILD=build-tsan $(FIXED_ADDRESSES) $(PYTEST) -m 'threads and not once'
 
 lint:
