@@ -4,10 +4,9 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-#include "base/cursor.h"
-#include "base/text.h"
 #include "capture/fallback.h"
 #include "capture/probe_heirs.h"
+#include "capture/spares.h"
 #include "events/probes.h"
 #include "os/cgroup.h"
 
@@ -103,28 +102,6 @@ static MUST_USE struct error *attach_program(const struct opened_events *events,
 			     "To do without it, use --call-graph unwind,65528.");
 }
 
-static bool has_spares(const struct opened_events *events, size_t index)
-{
-	return events->setup.extras && events->setup.extras[index].spare_stack_size;
-}
-
-/* The descriptors have room for one more. A thread that has ended meanwhile goes without. */
-static void open_spare(struct opened_events *events, size_t index, struct descriptor where,
-		       struct event_scope scope)
-{
-	struct opened_event *opened = &events->of[index];
-	struct event_attr attr = event_at(events, index)->attr;
-
-	if (!has_spares(events, index))
-		return;
-	attr.flags = (attr.flags | ATTR_DISABLED) & ~ATTR_ENABLE_ON_EXEC;
-	attr.user_stack_size = events->setup.extras[index].spare_stack_size;
-	where.fd = open_with_room(events->list->system, &attr, scope);
-	where.is_spare = true;
-	if (where.fd >= 0)
-		opened->descriptors.items[opened->descriptors.count++] = where;
-}
-
 /* Adds a descriptor, or sets the event's failure. */
 static MUST_USE struct error *open_event(struct opened_events *events, size_t index,
 					 struct descriptor where, int group_fd)
@@ -149,7 +126,7 @@ static MUST_USE struct error *open_event(struct opened_events *events, size_t in
 	}
 	opened->descriptors.items[opened->descriptors.count++] = where;
 	TRY(attach_program(events, index, where.fd));
-	open_spare(events, index, where, scope);
+	spares_open(events, index, where, scope);
 	if (event->filter) {
 		int result = system->control_event(system, where.fd, PERF_EVENT_IOC_SET_FILTER,
 						   (uintptr_t)event->filter);
@@ -423,121 +400,4 @@ struct error *opened_events_open(struct opened_events *out, struct event_list *l
 	TRY(open_cgroups(out));
 	TRY(opened_events_extend(out));
 	return check_any_opened(out);
-}
-
-static void switch_descriptor(const struct opened_events *events,
-			      const struct descriptor *descriptor, bool on)
-{
-	const struct system *system = events->list->system;
-
-	system->control_event(system, descriptor->fd,
-			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-void opened_event_enable(const struct opened_events *events, size_t index, bool enable)
-{
-	struct opened_event *leader = &events->of[event_at(events, index)->leader];
-
-	probe_heirs_enable(events->heirs, index, enable);
-	if (has_spares(events, index))
-		leader->paused = !enable;
-	/* A second pass reaches the children that were born during the first. */
-	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
-		vec_for_each(descriptor, &leader->descriptors)
-			switch_descriptor(events, descriptor, enable && !descriptor->is_spare);
-}
-
-/* Both are on for a moment, so that no mapping goes unreported. There are two passes, as above. */
-static void hand_over(const struct opened_events *events, const struct descriptor *from,
-		      const struct descriptor *to)
-{
-	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
-		switch_descriptor(events, to, true);
-	for (unsigned pass = 0; pass <= events->target->inherit; pass++)
-		switch_descriptor(events, from, false);
-}
-
-void opened_events_swap_spares(const struct opened_events *events)
-{
-	for (struct opened_event *opened = events->of; opened < events->of + events->count;
-	     opened++) {
-		for (size_t i = 1; i < opened->descriptors.count; i++) {
-			struct descriptor *second = &opened->descriptors.items[i],
-					  *first = second - 1;
-
-			if (first->cpu != second->cpu || first->thread.tid != second->thread.tid)
-				continue;
-			first->is_spare = !first->is_spare;
-			second->is_spare = !second->is_spare;
-			if (!opened->paused)
-				hand_over(events, first->is_spare ? first : second,
-					  first->is_spare ? second : first);
-		}
-	}
-}
-
-bool opened_events_enable(const struct opened_events *events, const char *name, bool enable)
-{
-	bool found = false;
-
-	for (size_t i = 0; i < events->count; i++) {
-		const struct event *event = event_at(events, i);
-
-		if (name ? text_equal(event->name, name) : event->leader == i) {
-			opened_event_enable(events, i, enable);
-			found = true;
-		}
-	}
-	return found;
-}
-
-/* How many of its group's open events come before the one at `index`. */
-static size_t place_in_group(const struct opened_events *events, size_t index)
-{
-	size_t place = 0;
-
-	for (size_t i = event_at(events, index)->leader; i < index; i++)
-		place += events->of[i].descriptors.count != 0;
-	return place;
-}
-
-bool descriptor_read(const struct opened_events *events, size_t index,
-		     const struct descriptor *descriptor, struct counter_reading *out)
-{
-	enum { LARGEST_READ = 16 * KIB }; /* the kernel's limit on a group */
-	const struct system *system = events->list->system;
-	uint64_t format = event_at(events, index)->attr.read_format;
-	uint8_t bytes[LARGEST_READ];
-	ssize_t got = system->read_event(system, descriptor->fd, bytes, sizeof(bytes));
-	struct cursor in = cursor_over(bytes, got > 0 ? (size_t)got : 0, false);
-
-	*out = (struct counter_reading){ .value = cursor_u64(&in) };
-	out->enabled = format & READ_TIME_ENABLED ? cursor_u64(&in) : 0;
-	out->running = format & READ_TIME_RUNNING ? cursor_u64(&in) : 0;
-	if (format & READ_GROUP) {
-		size_t words = 1 + !!(format & READ_ID) + !!(format & READ_LOST);
-
-		cursor_skip(&in, place_in_group(events, index) * words * sizeof(uint64_t));
-		out->value = cursor_u64(&in);
-	}
-	cursor_skip(&in, format & READ_ID ? sizeof(uint64_t) : 0);
-	out->lost = format & READ_LOST ? cursor_u64(&in) : 0;
-	return !in.overrun;
-}
-
-bool opened_event_read(const struct opened_events *events, size_t index,
-		       const struct descriptor *descriptor, struct counter_reading *out)
-{
-	if (!descriptor_read(events, index, descriptor, out))
-		return false;
-	probe_heirs_read(events->heirs, descriptor, out);
-	return true;
-}
-
-uint64_t descriptor_id(const struct system *system, const struct descriptor *descriptor)
-{
-	uint64_t id = 0;
-
-	system->control_event(system, descriptor->fd, PERF_EVENT_IOC_ID, (uintptr_t)&id);
-	return id;
 }

@@ -104,9 +104,9 @@ void opened_events_release(struct opened_events *events);
 void opened_event_enable(const struct opened_events *events, size_t index, bool enable);
 /* The same for all events, or for those called `name`. False if none has that name. */
 bool opened_events_enable(const struct opened_events *events, const char *name, bool enable);
-
-/* Wherever there is a spare, it takes over, and the other descriptor becomes the spare. */
-void opened_events_swap_spares(const struct opened_events *events);
+/* The same for one descriptor. */
+void descriptor_switch(const struct opened_events *events, const struct descriptor *descriptor,
+		       bool on);
 
 /* Totals since the opening, children included. What the read_format leaves out is 0. */
 struct counter_reading {

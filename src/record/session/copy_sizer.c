@@ -1,6 +1,7 @@
 #include "record/session/copy_sizer.h"
 
 #include "base/clock.h"
+#include "capture/spares.h"
 
 enum {
 	/* How long the recorder may have to wait for a CPU, before a ring is full. */
@@ -48,5 +49,5 @@ void copy_sizer_adapt(struct copy_sizer *sizer, const struct opened_events *even
 	if (wants_large(sizer) == sizer->is_large)
 		return;
 	sizer->is_large = !sizer->is_large;
-	opened_events_swap_spares(events);
+	spares_swap(events);
 }
