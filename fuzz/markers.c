@@ -1,7 +1,7 @@
 /* An input is the contents of a .note.stapsdt. */
 #include "fuzz.h"
 
-#include "resolve/probe/markers.h"
+#include "resolve/probe/marker_arguments.h"
 
 static void read_arguments(const char *rest)
 {
@@ -11,6 +11,16 @@ static void read_arguments(const char *rest)
 		if (rest <= before || rest > end || argument.size > sizeof(uint64_t) ||
 		    (const char *)argument.operand.data + argument.operand.size != rest)
 			abort();
+}
+
+static void spell_arguments(enum arch arch, const char *arguments, struct cursor bytes)
+{
+	struct sample_tail tail = { .user_regs = bytes, .user_stack = bytes };
+	SCOPED(buffer) text = { 0 };
+	struct marker_point point;
+
+	marker_point_parse(arch, arguments, &point);
+	marker_point_spell(&point, arch, UINT32_MAX, &tail, &text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -24,6 +34,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			if (strlen(marker.provider) + strlen(marker.name) > size)
 				abort();
 			read_arguments(marker.arguments);
+			spell_arguments(ARCH_X86_64, marker.arguments,
+					cursor_over(data, size, false));
+			spell_arguments(ARCH_ARM64, marker.arguments,
+					cursor_over(data, size, false));
 		}
 	}
 	return 0;

@@ -14,6 +14,7 @@ enum probe_kind { PROBE_ENTRY, PROBE_RETURN, PROBE_MARKER, PROBE_KERNEL, PROBE_K
 struct probe_point {
 	const char *name; /* a file, or a kernel function; NULL if `offset` is a kernel address */
 	uint64_t offset, semaphore;
+	const char *arguments; /* a marker's, as its note has them; or NULL */
 };
 
 struct event_probe {

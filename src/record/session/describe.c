@@ -1,6 +1,7 @@
 /* The header features that describe a session. */
 #include "perfdata/runs.h"
 #include "record/session/session.h"
+#include "resolve/probe/marker_arguments.h"
 #include "tracefmt/collect.h"
 
 static MUST_USE struct error *describe_tracepoints(const struct event_list *list,
@@ -34,5 +35,6 @@ struct error *session_describe(const struct session *session, struct payloads *p
 		if (event->attr.branch_sample_type &&
 		    (settings->sampling.branches || event->terms.branches))
 			payloads_set(payloads, FEATURE_BRANCH_STACK);
+	describe_markers(session->list, payloads);
 	return describe_tracepoints(session->list, payloads);
 }

@@ -11,6 +11,7 @@
 #include "os/capabilities.h"
 #include "record/session/pmu_limits.h"
 #include "record/session/sampling.h"
+#include "resolve/probe/marker_arguments.h"
 
 enum {
 	USUAL_RING = 512 * KIB, /* what an ordinary user may always lock for each CPU */
@@ -315,13 +316,15 @@ static MUST_USE struct error *apply_plain_settings(struct record_plan *plan, str
 	return apply_settings(plan, &in);
 }
 
-/* A wait's sample keeps the arguments of its system call, even once it has been unwound. */
+/* Even once it has been unwound, a sample keeps the arguments of a wait's system call or a marker.
+ */
 static uint64_t kept_registers(const struct event *event)
 {
 	bool samples_waits = event->attr.sample_type & SAMPLE_CALLCHAIN &&
 			     text_starts(event->name, SWITCH_EVENT_NAME);
 
-	return samples_waits ? registers_for_arguments(arch_of_host()) : 0;
+	return samples_waits ? registers_for_arguments(arch_of_host())
+			     : marker_needs_of(event->probe).registers;
 }
 
 /* For --off-cpu: a clock if the list has none, and the event that samples context switches. */

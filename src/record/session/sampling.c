@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "events/memory.h"
 #include "events/topdown.h"
+#include "resolve/probe/marker_arguments.h"
 
 enum {
 	USUAL_FREQUENCY = 4000,
@@ -391,6 +392,31 @@ static MUST_USE struct error *keep_stack_in_step(const struct plan_input *in, st
 	return NULL;
 }
 
+/* Unwinding while recording uses the stack's copy up. */
+static void set_marker_arguments(struct event *event, bool unwound, struct notes *notes)
+{
+	struct marker_needs needs = marker_needs_of(event->probe);
+	struct event_attr *attr = &event->attr;
+
+	attr->user_regs |= needs.registers;
+	attr->sample_type |= needs.registers ? SAMPLE_REGS_USER : 0;
+	if (needs.out_of_reach)
+		notes_add(
+			notes,
+			"%s: arg%d%s may be missing, since samples hold only general registers and the stack",
+			event->name, __builtin_ffs((int)needs.out_of_reach),
+			__builtin_popcount(needs.out_of_reach) > 1 ? " and others" : "");
+	if (needs.on_stack && unwound)
+		notes_add(notes,
+			  "%s: arguments on the stack are not recorded\n"
+			  "Use --call-graph fp or dwarf.",
+			  event->name);
+	if (needs.on_stack && !attr->user_stack_size) {
+		attr->sample_type |= SAMPLE_STACK_USER;
+		attr->user_stack_size = MARKER_STACK_COPY;
+	}
+}
+
 struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t *unwound_frames)
 {
 	const struct sampling *sampling = &in->settings->sampling;
@@ -413,6 +439,13 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 	set_fields(sampling, event, events_group_size(list, event->leader) > 1);
 	TRY(choose_call_graph(in, event, &graph));
 	TRY(set_call_graph(in, &graph, event));
+	if (graph.mode == CALL_GRAPH_FP && event->probe &&
+	    (event->probe->kind == PROBE_ENTRY || event->probe->kind == PROBE_RETURN))
+		notes_add(
+			in->notes,
+			"%s: its stacks may lack the direct caller\n"
+			"A function has no frame at its entry or return. Use --call-graph unwind.",
+			event->name);
 	if (graph.mode == CALL_GRAPH_UNWIND)
 		*unwound_frames = frames_to_unwind(&graph, event, in->notes);
 	if (period)
@@ -425,5 +458,6 @@ struct error *sampling_apply(const struct plan_input *in, size_t index, uint32_t
 		event->attr.flags &= ~(ATTR_FREQ | ATTR_PRECISE_MASK);
 		event->attr.branch_sample_type = event->attr.period = 0;
 	}
+	set_marker_arguments(event, *unwound_frames, in->notes);
 	return keep_stack_in_step(in, event, *unwound_frames || event->attr.user_stack_size);
 }

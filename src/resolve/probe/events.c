@@ -91,11 +91,15 @@ static MUST_USE struct error *find_in_file(struct event_list *list, const struct
 
 	const char *path = arena_text(&list->arena, file.path);
 	TRY_ALLOC(path);
-	vec_for_each(site, &sites.list)
-		TRY_ALLOC(
-			vec_push(&out->all, (struct probe_point){ .name = path,
-								  .offset = site->offset,
-								  .semaphore = site->semaphore }));
+	vec_for_each(site, &sites.list) {
+		struct probe_point point = { .name = path,
+					     .offset = site->offset,
+					     .semaphore = site->semaphore };
+
+		if (site->arguments)
+			TRY_ALLOC(point.arguments = arena_text(&list->arena, site->arguments));
+		TRY_ALLOC(vec_push(&out->all, point));
+	}
 	return NULL;
 }
 

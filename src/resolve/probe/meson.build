@@ -1,1 +1,1 @@
-sources += files('events.c', 'file.c', 'libraries.c', 'listing.c', 'markers.c', 'returns.c', 'sites.c')
+sources += files('events.c', 'file.c', 'libraries.c', 'listing.c', 'marker_arguments.c', 'markers.c', 'returns.c', 'sites.c')

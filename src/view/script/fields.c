@@ -128,12 +128,13 @@ struct error *field_request_parse(void *request, const char *text)
 	return NULL;
 }
 
-static uint64_t default_rows(const struct event_attr *attr, bool with_stack)
+static uint64_t default_rows(const struct event_attr *attr, bool with_stack, bool is_marker)
 {
 	const uint32_t code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
 	uint32_t flags = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
 	uint64_t rows = 0;
 
+	flags |= is_marker ? FIELD_TRACE : 0;
 	if (attr->type == EVENT_TYPE_TRACEPOINT)
 		flags |= FIELD_TRACE | (with_stack ? code : 0);
 	else
@@ -164,7 +165,7 @@ static MUST_USE struct error *check_companions(uint32_t named, uint32_t fields)
 
 struct error *field_request_apply(const struct field_request *request,
 				  const struct recorded_event *event, bool shows_stacks,
-				  uint64_t *rows)
+				  bool is_marker, uint64_t *rows)
 {
 	const struct event_attr *attr = &event->attr;
 	const struct field_choice *choice = &request->of_type[MIN(attr->type, FIELD_CHOICES - 1)];
@@ -172,12 +173,15 @@ struct error *field_request_apply(const struct field_request *request,
 
 	*rows = choice->named;
 	if (!choice->replaces_defaults)
-		*rows |= default_rows(attr, shows_stacks && !choice->changed) & ~choice->removed;
+		*rows |= default_rows(attr, shows_stacks && !choice->changed, is_marker) &
+			 ~choice->removed;
 	TRY(check_companions(script_field_flags(choice->named), script_field_flags(*rows)));
 	for (size_t i = 0; script_field_table[i].name; i++) {
 		const struct script_field *field = &script_field_table[i];
 		bool applies = field->flags != FIELD_TRACE || attr->type == EVENT_TYPE_TRACEPOINT;
 
+		if (field->flags == FIELD_TRACE && is_marker)
+			continue;
 		if (applies && (!field->needs || attr->sample_type & field->needs))
 			continue;
 		if (applies && choice->named & BIT(i) && has_samples)

@@ -76,4 +76,4 @@ uint32_t script_field_flags(uint64_t rows);
 /* The rows to print for one event. A field asked for by name, and not recorded, is an error. */
 MUST_USE struct error *field_request_apply(const struct field_request *request,
 					   const struct recorded_event *event, bool shows_stacks,
-					   uint64_t *rows);
+					   bool is_marker, uint64_t *rows);

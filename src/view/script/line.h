@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "resolve/probe/marker_arguments.h"
 #include "tracefmt/formats.h"
 #include "view/format/wall_clock.h"
 #include "view/script/frames.h"
@@ -16,6 +17,7 @@ struct event_style {
 	const struct script_field *after_head[MAX_SCRIPT_FIELDS]; /* ends with NULL */
 	bool shows_stack, colored;
 	const struct trace_format *format; /* with FIELD_TRACE */
+	struct marker_points markers; /* in place of a format, for a static marker */
 	struct buffer label; /* "  cycles: " */
 };
 

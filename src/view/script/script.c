@@ -24,8 +24,10 @@ struct script {
 
 static void script_release(struct script *script)
 {
-	vec_for_each(style, &script->styles)
+	vec_for_each(style, &script->styles) {
 		buffer_release(&style->label);
+		vec_release(&style->markers.all);
+	}
 	vec_release(&script->styles);
 	vec_for_each(writer, &script->writers) {
 		if (*writer)
@@ -116,7 +118,11 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 	size_t length = strlen(event->name);
 	uint64_t rows;
 
-	TRY(field_request_apply(&script->options->fields, event, has_stacks, &rows));
+	TRY(marker_points_read(recording, pipeline_arch(script->pipeline), event->name,
+			       &style->markers));
+
+	bool is_marker = style->markers.all.count;
+	TRY(field_request_apply(&script->options->fields, event, has_stacks, is_marker, &rows));
 	choose_fields(rows, style);
 	style->shows_stack = has_stacks && style->fields & FIELD_IP;
 	script->wants_kernel_names |= (style->fields & FIELD_SYM && style->fields & FIELD_IP) ||
@@ -140,7 +146,8 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 		buffer_text(&style->label, ": ");
 		TRY_ALLOC(!style->label.failed);
 	}
-	return style->fields & FIELD_TRACE ? find_format(script, event, notes, style) : NULL;
+	return style->fields & FIELD_TRACE && !is_marker ? find_format(script, event, notes, style)
+							 : NULL;
 }
 
 static MUST_USE struct error *style_events(struct script *script, struct notes *notes)
