@@ -65,6 +65,7 @@ executable(
 
 foreach name : [
   'cfi',
+  'config',
   'debug_info',
   'demangle',
   'elf',

@@ -30,6 +30,10 @@
 	X(diff)          \
 	X(flame)         \
 	X(export)        \
+	X(data)          \
+	X(kallsyms)      \
+	X(config)        \
+	X(check)         \
 	X(version)
 
 #define DECLARE_COMMAND(name) extern const struct command command_##name;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "capture/workload.h"
+#include "cmd/cli/config_keys.h"
 #include "cmd/cli/help.h"
 #include "cmd/commands.h"
 #include "cmd/common/shrinking.h"
@@ -12,9 +13,29 @@
 #include "cmd/machine/version.h"
 #include "cmd/manual.h"
 
-static const char commands_not_built[] =
-	"bench c2c check config daemon data ftrace iostat kallsyms "
-	"kmem kwork test timechart";
+/* With what to use instead. */
+static const struct {
+	char name[10], advice[150];
+} commands_not_built[] = {
+	{ "bench",
+	  "It measures the kernel, not a program: run perf's, or stress-ng, under 'tacho stat'." },
+	{ "c2c",
+	  "'tacho mem record' and 'tacho mem report' show loads that hit a line in another core's cache." },
+	{ "daemon",
+	  "Let a service manager run 'tacho record --switch-output' or '--overwrite', with '--control'." },
+	{ "ftrace",
+	  "trace-cmd drives ftrace. 'tacho probe' and 'tacho record -e probe:NAME' follow single functions." },
+	{ "iostat",
+	  "'tacho stat -a -e' counts the uncore_iio events that 'tacho list' shows; sysstat's iostat shows disks." },
+	{ "kmem",
+	  "Run 'tacho record -g -e kmem:kmalloc' or 'kmem:mm_page_alloc', then 'tacho report'." },
+	{ "kwork",
+	  "Run 'tacho record -a -e irq:*,workqueue:*', then 'tacho script' or 'tacho report'." },
+	{ "test",
+	  "'tacho doctor' says what works on this machine, and 'make test' in tacho's source tests it." },
+	{ "timechart",
+	  "'tacho sched map' and 'tacho sched timehist' show who ran when, and 'tacho flame' has a timeline." },
+};
 
 static MUST_USE struct error *run_command(const char *name, struct invocation *invocation)
 {
@@ -26,11 +47,13 @@ static MUST_USE struct error *run_command(const char *name, struct invocation *i
 		suggestion_offer(&near, (*each)->name);
 	}
 
-	struct error *error =
-		text_has_word(commands_not_built, name)
-			? error_new(ERROR_UNSUPPORTED, "perf's command '%s' is not built yet", name)
-			: error_new(ERROR_NOT_FOUND, "'%s' is not a command", name);
-	if (near.best && error->kind == ERROR_NOT_FOUND)
+	for (size_t i = 0; i < COUNT_OF(commands_not_built); i++)
+		if (text_equal(commands_not_built[i].name, name))
+			return error_new(ERROR_UNSUPPORTED, "perf's command '%s' is not built\n%s",
+					 name, commands_not_built[i].advice);
+
+	struct error *error = error_new(ERROR_NOT_FOUND, "'%s' is not a command", name);
+	if (near.best)
 		error = error_explain(error, "Did you mean '%s'?", near.best);
 	return error_explain(error, "'tacho --help' lists the commands.");
 }
@@ -38,9 +61,10 @@ static MUST_USE struct error *run_command(const char *name, struct invocation *i
 struct global_settings {
 	const char *buildid_dir, *tracefs;
 	enum color_choice paging;
-	bool version, build_options, manual, list_commands, complete;
+	bool version, build_options, manual, list_commands, list_options, complete;
 };
 
+#define NO_DEBUG "Commands take -v, and 'tacho report -D' lists every record."
 #define S struct global_settings
 static const struct option global_options[] = {
 	TEXT(0, "buildid-dir", "DIR", S, buildid_dir, "the build-id cache (default: ~/.debug)"),
@@ -52,7 +76,16 @@ static const struct option global_options[] = {
 	FLAG(0, "build-options", S, build_options, NULL),
 	FLAG(0, "manual", S, manual, "print the manual page of COMMAND, for 'man -l -'"),
 	FLAG(0, "list-cmds", S, list_commands, "print the names of the commands, or of COMMAND's"),
+	FLAG(0, "list-opts", S, list_options, "print the names of the options, or of COMMAND's"),
+	UNABBREVIATED("list-opts"),
 	FLAG(0, "complete", S, complete, NULL),
+	REFUSED(0, "exec-path", "tacho is one program, with its scripts inside it."),
+	REFUSED(0, "html-path", "'tacho --manual COMMAND | man -l -' shows a manual page."),
+	REFUSED(0, "debug", NO_DEBUG),
+	UNABBREVIATED("debug"),
+	REFUSED(0, "debug-file", NO_DEBUG),
+	UNABBREVIATED("debug-file"),
+	UNABBREVIATED("html-path"),
 	END_OF_OPTIONS,
 };
 
@@ -63,7 +96,6 @@ static const struct command tacho = {
 		    "  tacho report\n"
 		    "  tacho report --help\n",
 	.options = global_options,
-	.not_built = "--exec-path --html-path --list-opts --debug --debug-file",
 	.takes_operands = true,
 	.subcommands = all_commands,
 };
@@ -79,6 +111,19 @@ static MUST_USE struct error *print_overview(void)
 	help_of_options(&tacho, &out);
 	buffer_printf(&out, "\nExamples:\n%s", tacho.examples);
 	return print(&out);
+}
+
+static MUST_USE struct error *list_options(const struct command *command, struct buffer *out)
+{
+	SCOPED(option_list) options = { 0 };
+
+	TRY(options_list(command->options, &options));
+	buffer_text(out, "--help");
+	vec_for_each(option, &options.all)
+		if (option->name && option->help)
+			buffer_printf(out, " --%s", option->name);
+	buffer_char(out, '\n');
+	return NULL;
 }
 
 /* What the manual and the shells ask about the commands. */
@@ -98,6 +143,8 @@ static MUST_USE struct error *describe_commands(const struct global_settings *se
 		TRY(complete_words(&tacho, words, &out));
 	else if (settings->manual)
 		TRY(manual_page(command, &out));
+	else if (settings->list_options)
+		TRY(list_options(command, &out));
 	else
 		for (const struct command *const *each = command->subcommands; each && *each;
 		     each++)
@@ -116,7 +163,7 @@ static MUST_USE struct error *dispatch(struct invocation *invocation, struct sys
 
 	char **words = arguments->words;
 	invocation->terminal->paging = settings.paging;
-	if (settings.manual || settings.list_commands || settings.complete)
+	if (settings.manual || settings.list_commands || settings.list_options || settings.complete)
 		return describe_commands(&settings, words);
 	if (settings.version || settings.build_options)
 		return print_version(invocation->command_line[0], settings.build_options);
@@ -134,7 +181,14 @@ static MUST_USE struct error *dispatch(struct invocation *invocation, struct sys
 	*system = system_here(settings.tracefs);
 	invocation->buildid_dir = settings.buildid_dir;
 	arguments->words++;
-	return run_command(words[0], invocation);
+	TRY(config_follow_globally(invocation, words[0]));
+
+	struct error *error = run_command(words[0], invocation);
+	if (!error || !invocation->followed_keys.size || error->system_code == EPIPE)
+		return error;
+	return error_explain(error,
+			     "The configuration gave:%s\nPERF_CONFIG=/dev/null leaves it out.",
+			     buffer_as_text(&invocation->followed_keys));
 }
 
 /* Otherwise the next file opened would get a closed one's number, and our messages with it. */
@@ -162,6 +216,8 @@ int main(int argc, char **argv)
 	AUTO(error) *paging = terminal_close(&terminal);
 
 	arguments_release(&invocation.arguments);
+	config_release(&invocation.config);
+	buffer_release(&invocation.followed_keys);
 	/* The reader has seen enough. Unless that was our pager, end as SIGPIPE would have. */
 	if (error && error->system_code == EPIPE) {
 		error_free(TAKE(error));

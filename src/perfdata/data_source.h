@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/attr.h"
 #include "base/buffer.h"
 
 /* The lowest bits of data_src. "Any" also has those of a prefetch and of an instruction fetch. */
@@ -16,6 +17,13 @@ void data_source_snoop(uint64_t source, struct buffer *out);
 void data_source_tlb(uint64_t source, struct buffer *out);
 void data_source_lock(uint64_t source, struct buffer *out);
 void data_source_blocked(uint64_t source, struct buffer *out);
+
+static inline bool event_is_page_fault(const struct event_attr *attr)
+{
+	return attr->type == EVENT_TYPE_SOFTWARE &&
+	       (attr->config == SOFTWARE_PAGE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS ||
+		attr->config == SOFTWARE_MAJOR_FAULTS);
+}
 
 /* "4K" */
 void page_size_text(uint64_t size, struct buffer *out);

@@ -9,6 +9,7 @@ sources += files(
   'formats.c',
   'kernel_strings.c',
   'lexer.c',
+  'naming.c',
   'nodes.c',
   'parser.c',
   'print.c',

@@ -1,6 +1,7 @@
 #include "cmd/cli/command.h"
 
 #include "base/text.h"
+#include "cmd/cli/config_keys.h"
 #include "cmd/cli/help.h"
 
 const char *command_word(const struct command *command)
@@ -32,7 +33,7 @@ struct error *parse_arguments_as(const struct command *command, struct invocatio
 {
 	SCOPED(buffer) help = { 0 };
 
-	TRY(options_parse(command, &invocation->arguments, settings));
+	TRY(config_parse_options(command, invocation, settings));
 	if (!invocation->arguments.wants_help)
 		return NULL;
 	help_of_command(command, &help);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "cmd/cli/config_file.h"
 #include "cmd/cli/terminal.h"
 #include "os/system.h"
 
@@ -16,7 +17,10 @@ struct invocation {
 	char **command_line; /* all of argv */
 	const struct command *command; /* the one that runs */
 	struct arguments arguments; /* what follows its name */
-	const char *buildid_dir; /* from before the subcommand's name, or NULL */
+	const char *buildid_dir; /* from before the subcommand's name or the config; or NULL */
+	struct config config;
+	bool is_configured; /* a command has followed its keys */
+	struct buffer followed_keys; /* those that gave it an option, as " key=value" */
 	const struct system *system;
 	struct terminal *terminal;
 	struct notes notes; /* shown when the command ends, if not before */

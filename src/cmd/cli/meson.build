@@ -1,5 +1,7 @@
 sources += files(
   'command.c',
+  'config_file.c',
+  'config_keys.c',
   'destination.c',
   'help.c',
   'interrupt.c',

@@ -13,6 +13,7 @@ struct options_parser {
 	struct option_list options;
 	struct arguments *arguments;
 	char *settings; /* NULL while options are held */
+	struct given_options *survey; /* if not NULL, they are only listed there */
 };
 
 DEFINE_RELEASE(options_parser, option_list, options)
@@ -157,6 +158,13 @@ static MUST_USE struct error *apply(struct options_parser *parser, const struct 
 		if (!optional || (following && following[0] != '-'))
 			value = *parser->arguments->words++;
 	}
+	if (parser->survey) {
+		TRY_ALLOC(negated || vec_push(&parser->survey->all,
+					      (struct given_option){ .name = option->name,
+								     .value = value,
+								     .letter = option->letter }));
+		return NULL;
+	}
 	if (!parser->settings)
 		return hold(parser->arguments, option->name, value, negated);
 
@@ -299,8 +307,10 @@ static MUST_USE struct error *parse_words(struct options_parser *parser)
 		arguments->words++;
 		if (!is_option && !taker->takes_files)
 			arguments->after_dashes = false;
-		TRY(is_option ? parse_option(parser, word)
-			      : taker->parse(parser->settings + taker->offset, word));
+		if (is_option)
+			TRY(parse_option(parser, word));
+		else if (!parser->survey)
+			TRY(taker->parse(parser->settings + taker->offset, word));
 	}
 	return NULL;
 }
@@ -320,4 +330,36 @@ struct error *options_parse(const struct command *command, struct arguments *arg
 	}
 	arguments->after_dashes = false;
 	return parse_words(&parser);
+}
+
+struct error *options_survey(const struct command *command, const struct arguments *arguments,
+			     struct given_options *out)
+{
+	struct arguments copy = { .words = arguments->words };
+	SCOPED(options_parser) parser = { .command = command, .arguments = &copy, .survey = out };
+
+	TRY(options_list(command->options, &parser.options));
+	vec_for_each(held, &arguments->held)
+		TRY_ALLOC(vec_push(&out->all, (struct given_option){ .name = held->name,
+								     .value = held->value }));
+
+	AUTO(error) *error = parse_words(&parser);
+	out->operands = error || copy.wants_help ? NULL : copy.words;
+	return error && error->kind == ERROR_NO_MEMORY ? TAKE(error) : NULL;
+}
+
+struct error *options_give(const struct command *command, void *settings, const char *name,
+			   const char *value)
+{
+	SCOPED(options_parser) parser = { .command = command };
+
+	TRY(options_list(command->options, &parser.options));
+
+	struct option_match match = match_name(&parser, name);
+	if (!match.exact || match.option->kind == OPTION_REFUSED)
+		return error_new(ERROR_UNSUPPORTED, "%s has no --%s", command->name, name);
+	if (match.option->kind == OPTION_NUMBER)
+		TRY(option_store(match.option, &(uint64_t){ 0 }, value, false));
+	return option_store(match.option, (char *)settings + match.option->offset, value,
+			    match.negated);
 }

@@ -182,6 +182,24 @@ struct arguments {
  */
 MUST_USE struct error *options_parse(const struct command *command, struct arguments *arguments,
 				     void *settings);
+struct given_option {
+	const char *name, *value; /* either may be NULL */
+	char letter;
+};
+
+/* What a command line holds, for a look ahead of parsing it. */
+struct given_options {
+	VEC(struct given_option) all; /* but for negated flags */
+	char **operands; /* NULL after a mistake, or --help */
+};
+
+/* Takes no word and stores nothing. It ends at a mistake, which is left to options_parse. */
+MUST_USE struct error *options_survey(const struct command *command,
+				      const struct arguments *arguments, struct given_options *out);
+DEFINE_RELEASE(given_options, vec, all)
+/* Stores one option, by its whole name. A bad value leaves a number as it was. */
+MUST_USE struct error *options_give(const struct command *command, void *settings, const char *name,
+				    const char *value);
 /* For an operand that names a file, where the command wants -i FILE. */
 RETURNS_ERROR struct error *options_refuse_file(const char *word);
 DEFINE_RELEASE(arguments, vec, held)

@@ -60,8 +60,7 @@ bool terminal_is_interactive(const struct terminal *terminal)
 	return terminal->shows_output && takes_escapes() && isatty(STDIN_FILENO);
 }
 
-/* Whether a shell would find the first word. All but plain words is left to the shell. */
-static bool can_run(const char *command)
+bool shell_can_run(const char *command)
 {
 	command += strspn(command, " \t");
 
@@ -92,10 +91,10 @@ static const char *choose_pager(const struct terminal *terminal)
 	if (terminal->paging == WHEN_NEVER || (is_dumb() && !forced))
 		return NULL;
 	if (!chosen)
-		return (takes_escapes() || forced) && can_run("less") ? "less" : NULL;
+		return (takes_escapes() || forced) && shell_can_run("less") ? "less" : NULL;
 	if (!chosen[strspn(chosen, " \t")] || text_equal(chosen, "cat"))
 		return NULL;
-	if (can_run(chosen))
+	if (shell_can_run(chosen))
 		return chosen;
 	say("the pager '%s' is not found, so the output is not paged\n"
 	    "Set PAGER or PERF_PAGER to another, or give 'tacho --no-pager'.",

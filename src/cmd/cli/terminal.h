@@ -26,6 +26,8 @@ void terminal_open(struct terminal *terminal);
 bool terminal_colors(const struct terminal *terminal, enum color_choice wish);
 /* Whether a full-screen program can run: input and output are a terminal that moves its cursor. */
 bool terminal_is_interactive(const struct terminal *terminal);
+/* Whether a shell would find the first word. All but plain words is left to the shell. */
+bool shell_can_run(const char *command);
 /*
  * Call this just before the first output, when most errors are past. On a terminal, standard output
  * leads to the pager from then on. Progress ends, unless the output goes to a file.

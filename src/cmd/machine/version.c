@@ -2,6 +2,7 @@
 
 #include "base/linkage.h"
 #include "base/text.h"
+#include "cmd/machine/features.h"
 
 /* Scripts choose their options by this: the oldest perf that tacho is tested with. */
 #define PERF_VERSION "6.1.0"
@@ -9,24 +10,9 @@
 /* In perf's form and by its names, since scripts look for lines such as "dwarf: [ on". */
 static void add_build_options(struct buffer *out)
 {
-	static const struct {
-		const char *name, *library; /* the one loaded on first use, if any */
-	} features[] = {
-		{ "dwarf" },
-		{ "dwarf-unwind" },
-		{ "zlib" },
-		{ "lzma" },
-		{ "zstd" },
-		{ "debuginfod", "libdebuginfod.so.1" },
-		{ "libpfm4", "libpfm.so.4" },
-		{ "libtraceevent", "libtraceevent.so.1" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(features); i++) {
-		bool on = !features[i].library || optional_library_open(features[i].library);
-
-		buffer_printf(out, "%22s: [ %s ]\n", features[i].name, on ? "on " : "OFF");
-	}
+	for (const struct build_feature *feature = build_features; *feature->name; feature++)
+		buffer_printf(out, "%22s: [ %s ]\n", feature->name,
+			      build_feature_is_on(feature) ? "on " : "OFF");
 }
 
 struct error *print_version(const char *program, bool with_build_options)

@@ -90,6 +90,17 @@ struct error *profile_parse_graph(void *settings, const char *list)
 	return NULL;
 }
 
+/* For ~/.perfconfig, which holds for recordings without stacks too. */
+static MUST_USE struct error *parse_usual_graph(void *settings, const char *list)
+{
+	struct profile_request *request = settings;
+	bool was_asked = request->query.graph_asked;
+	struct error *error = profile_parse_graph(request, list);
+
+	request->query.graph_asked = was_asked;
+	return error;
+}
+
 #define S struct profile_request
 const struct option profile_row_options[] = {
 	OPTION_ROW(
@@ -101,6 +112,8 @@ const struct option profile_row_options[] = {
 	FLAG('H', "hierarchy", S, query.hierarchy, "nest the rows, one sort key a level"),
 	CALL_WITH_ALL(0, "percent-limit", "PERCENT", parse_limit,
 		      "leave out rows and call chains below this share"),
+	CALL_WITH_ALL(0, "usual-call-graph", "WORD,...", parse_usual_graph, NULL),
+	UNABBREVIATED("usual-call-graph"),
 	PERCENTAGE_OPTION(S, query.relative),
 	FLAG('n', "show-nr-samples", S, query.show_samples, "a column with the number of samples"),
 	FLAG(0, "show-total-period", S, query.show_period,

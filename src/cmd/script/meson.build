@@ -1,3 +1,5 @@
 sources += files(
+  'handlers.c',
   'script.c',
 )
+subdir('python')

@@ -4,6 +4,7 @@
 #include "analysis/pipeline/caveats.h"
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
+#include "cmd/script/handlers.h"
 #include "view/records/header.h"
 #include "view/script/script.h"
 
@@ -12,6 +13,7 @@ struct script_settings {
 	struct script_options view;
 	enum color_choice color;
 	struct header_request header;
+	struct handlers_request handlers;
 };
 
 DEFINE_RELEASE(script_settings, pipeline_options, input)
@@ -23,6 +25,10 @@ struct error *script_command_run(struct invocation *invocation)
 	SCOPED(buffer) header = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
+	if (*invocation->arguments.words && !settings.handlers.script)
+		return options_refuse_file(*invocation->arguments.words);
+	if (handlers_are_wanted(&settings.handlers) && !settings.header.only)
+		return handlers_run(&settings.handlers, &settings.input, invocation);
 	if (settings.view.relative_time && settings.view.delta_time)
 		return error_new(ERROR_USAGE, "--reltime and --deltatime exclude each other");
 	settings.view.colored = terminal_colors(invocation->terminal, settings.color);
@@ -69,6 +75,7 @@ const struct option script_command_options[] = {
 	SHOW("text-poke", text_pokes, "also changes to the kernel's code"),
 	ALWAYS_SO(0, "no-itrace", "do not decode hardware traces (they never are)"),
 	ALWAYS_SO('a', "all-cpus", "the samples of all CPUs (the default)"),
+	GROUP(S, handlers, handlers_options),
 	GROUP(S, color, color_options),
 	GROUP(S, input, input_options),
 	END_OF_OPTIONS,
@@ -76,7 +83,7 @@ const struct option script_command_options[] = {
 
 const char script_not_built[] =
 	"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
-	"-g --gen-script -L --Latency -l --list -s --script -v --verbose --addr-range "
+	"-L --Latency -l --list -v --verbose --addr-range "
 	"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
 	"--graph-function --guest-code "
 	"--insn-trace --itrace --list-dlfilters --max-blocks "
@@ -93,5 +100,6 @@ const struct command command_script = {
 		    "  tacho record -g -o - -- ./app | tacho script\n",
 	.options = script_command_options,
 	.not_built = script_not_built,
+	.takes_operands = true,
 	.run = script_command_run,
 };

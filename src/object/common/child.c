@@ -24,19 +24,26 @@ static int spawn(const char *const *words, const posix_spawn_file_actions_t *act
 	return code;
 }
 
-int child_run(const char *const *words, struct child_streams streams, int *status)
+int child_start(const char *const *words, struct child_streams streams, pid_t *child)
 {
 	posix_spawn_file_actions_t actions;
 	int code = posix_spawn_file_actions_init(&actions);
-	pid_t child = 0;
 
 	if (code)
 		return code;
 	code = posix_spawn_file_actions_adddup2(&actions, streams.input, STDIN_FILENO)
 		       ?: posix_spawn_file_actions_adddup2(&actions, streams.output, STDOUT_FILENO)
 		       ?: posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO)
-		       ?: spawn(words, &actions, &child);
+		       ?: spawn(words, &actions, child);
 	posix_spawn_file_actions_destroy(&actions);
+	return code;
+}
+
+int child_run(const char *const *words, struct child_streams streams, int *status)
+{
+	pid_t child = 0;
+	int code = child_start(words, streams, &child);
+
 	if (!code && TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
 		return errno;
 	return code;

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 struct child_streams {
 	int input, output, errors;
 };
@@ -13,3 +15,5 @@ struct child_streams {
  * otherwise 0, with its wait status in *status.
  */
 int child_run(const char *const *words, struct child_streams streams, int *status);
+/* The same, but the caller waits. */
+int child_start(const char *const *words, struct child_streams streams, pid_t *child);

@@ -40,13 +40,6 @@ static MUST_USE struct error *print_trace(struct line_writer *writer,
 	return NULL;
 }
 
-static bool is_page_fault(const struct event_attr *attr)
-{
-	return attr->type == EVENT_TYPE_SOFTWARE &&
-	       (attr->config == SOFTWARE_PAGE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS ||
-		attr->config == SOFTWARE_MAJOR_FAULTS);
-}
-
 static MUST_USE struct error *print_address(struct line_writer *writer,
 					    const struct event_style *style,
 					    const struct sample_ctx *ctx)
@@ -54,7 +47,7 @@ static MUST_USE struct error *print_address(struct line_writer *writer,
 	uint32_t names = style->fields & FIELDS_OF_LOCATIONS & ~(uint32_t)FIELD_SRCLINE;
 
 	spell_hex(ctx->sample.addr, &writer->out.text);
-	if (!is_page_fault(&ctx->event->attr))
+	if (!event_is_page_fault(&ctx->event->attr))
 		return NULL;
 	return frame_texts_add_name(&writer->frames, ctx, ctx->sample.addr, AS_SUFFIX | names,
 				    &writer->out.text);

@@ -1,0 +1,6 @@
+sources += files(
+  'convert.c',
+  'handler_feed.c',
+  'places.c',
+  'starter.c',
+)
