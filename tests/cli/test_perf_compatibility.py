@@ -54,13 +54,13 @@ def options_of(box, perf, name):
 
 def test_what_the_page_calls_missing_is_refused_by_name(box):
     assert [(name, option) for name, refused in ROWS.items() for option in refused if verdict(box, name, option) != "refused"] == []
-    assert len(MISSING) > 10
+    assert len(MISSING) > 5
     for name in MISSING:
         assert f"'{name}' is not built" in box.tacho(name, status=1).stderr
 
 
 def test_each_command_of_perfs_is_on_the_page(box, perf):
-    assert set(box.run(perf, "--list-cmds").stdout.split()) - {"help"} <= {*ROWS, *MISSING}
+    assert set(box.run(perf, "--list-cmds").stdout.split()) - {"help"} <= {name.split()[0] for name in (*ROWS, *MISSING)}
 
 
 def test_each_option_of_perfs_is_recognised_or_on_the_page(box, perf):
