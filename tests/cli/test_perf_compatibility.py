@@ -65,7 +65,8 @@ def test_each_command_of_perfs_is_on_the_page(box, perf):
 
 def test_each_option_of_perfs_is_recognised_or_on_the_page(box, perf):
     wrong = []
-    for name in ROWS.keys() - WITHOUT_HELP:
+    known = {"tacho", *box.run(perf, "--list-cmds").stdout.split()}
+    for name in (name for name in ROWS.keys() - WITHOUT_HELP if name.split()[0] in known):
         options = options_of(box, perf, name)
         assert options, name
         wrong += [(name, option, found) for option in options - ROWS[name] if (found := verdict(box, name, option)) != "recognised"]

@@ -53,7 +53,7 @@ def few_samples(count=3):
 def test_a_real_programs_samples_are_perfs(box):
     need(NEWEST_PERF)
     (box.path / "calls.c").write_text(CALLS)
-    box.run(NEWEST_PERF, "record", "-e", "cpu-clock:u", "-g", "--user-regs=sp", "-o", "perf.data", box.build("calls", "calls.c", "-g"))
+    box.run(NEWEST_PERF, "record", "-e", "cpu-clock:u", "-g", "--user-regs=sp", "--intr-regs=sp", "-o", "perf.data", box.build("calls", "calls.c", "-g"))
     ours, theirs = beside_perf(box, """
 def process_event(p):
     if p.get("symbol") == "leaf":
