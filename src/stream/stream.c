@@ -209,6 +209,9 @@ static MUST_USE struct error *take_kernel_record(struct stream *stream,
 	case RECORD_COMM:
 	case RECORD_FORK:
 	case RECORD_KSYMBOL:
+	case RECORD_CGROUP:
+	case RECORD_NAMESPACES:
+	case RECORD_READ:
 		TRY(hold(stream, framed, where.time, &stream->changes));
 		break;
 	case RECORD_EXIT:

@@ -191,10 +191,33 @@ void explain_emptiness(const struct pipeline *pipeline, struct notes *notes)
 			recording->path);
 }
 
+static void describe_input(const struct pipeline *pipeline, struct notes *notes)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+	const struct stream_counts *records = &pipeline_counts(pipeline)->records;
+	SCOPED(buffer) lines = { 0 };
+
+	vec_for_each(event, &recording->events)
+		buffer_printf(&lines, "\nevent %s: type %" PRIu32 ", config %#" PRIx64, event->name,
+			      event->attr.type, event->attr.config);
+	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+		if (records->of_type[type])
+			buffer_printf(&lines, "\n%s records: %" PRIu64, record_type_name(type),
+				      records->of_type[type]);
+	notes_add(notes, "read %" PRIu64 " records of %s%s", records->total, recording->path,
+		  buffer_as_text(&lines));
+}
+
 void explain_caveats(const struct pipeline *pipeline, struct notes *notes)
 {
+	const struct pipeline_options *options = pipeline_options(pipeline);
 	const struct pipeline_counts *counts = pipeline_counts(pipeline);
 
+	if (options->verbose)
+		describe_input(pipeline, notes);
+	if (counts->never_switched_on)
+		notes_add(notes, "nothing counts before a sample of %s, and none has come",
+			  options->filter.switch_on);
 	explain_times(pipeline, &pipeline_options(pipeline)->filter, notes);
 	explain_losses(&counts->records, pipeline_recording(pipeline), notes);
 	explain_gaps(&counts->records, notes);

@@ -235,8 +235,71 @@ uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t *e
 	return sum;
 }
 
+struct error *pattern_compile(const char *text, regex_t *out)
+{
+	int code = regcomp(out, text, REG_EXTENDED | REG_NOSUB);
+	char reason[128];
+
+	if (!code)
+		return NULL;
+	regerror(code, out, reason, sizeof(reason));
+	return error_new(ERROR_USAGE, "'%s' is not an extended regular expression: %s", text,
+			 reason);
+}
+
+static void drop_pattern(regex_t **pattern)
+{
+	if (*pattern)
+		regfree(*pattern);
+	free(TAKE(*pattern));
+}
+
+struct error *filter_ignore_callees(struct filter *filter, const char *pattern)
+{
+	AUTO_FREE regex_t *compiled = malloc(sizeof(*compiled));
+
+	TRY_ALLOC(compiled);
+	TRY(pattern_compile(pattern, compiled));
+	drop_pattern(&filter->ignore_callees);
+	filter->ignore_callees = TAKE(compiled);
+	return NULL;
+}
+
+/* "add" is a function. "ffffffff81000000" is an address, although it starts with a letter. */
+struct error *filter_find_addresses(struct filter *filter)
+{
+	enum { LONGEST_HEX_WORD = 7 };
+
+	filter->addresses.count = 0;
+	vec_for_each(name, &filter->symbols.texts) {
+		char *end;
+		uint64_t address = strtoull(name->text, &end, 16);
+
+		if (!*end && isxdigit((unsigned char)*name->text) &&
+		    (isdigit((unsigned char)*name->text) || end - name->text > LONGEST_HEX_WORD))
+			TRY_ALLOC(vec_push(&filter->addresses, address));
+	}
+	if (filter->address_range && !filter->addresses.count)
+		return error_new(ERROR_USAGE, "--addr-range needs an address to start from\n"
+					      "An example: -S 0x4007a0 --addr-range 10");
+	return NULL;
+}
+
+bool filter_takes_address(const struct filter *filter, uint64_t address)
+{
+	vec_for_each(start, &filter->addresses)
+		if (address - *start < MAX(filter->address_range, 1))
+			return true;
+	return false;
+}
+
 void filter_release(struct filter *filter)
 {
+	ranges_release(&filter->sockets);
+	ranges_release(&filter->cpus_of_sockets);
+	vec_release(&filter->addresses);
+	drop_pattern(&filter->ignore_callees);
+	textset_release(&filter->last_frames);
 	ranges_release(&filter->cpus);
 	vec_release(&filter->times);
 	ranges_release(&filter->pids);

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <regex.h>
+
 #include "abi/records.h"
 #include "base/ranges.h"
 #include "base/textset.h"
@@ -29,12 +31,22 @@ struct filter {
 	VEC(struct time_span) times;
 	const char *times_as_written;
 	uint64_t min_wait; /* if not 0: only waits, of at least so many nanoseconds */
+	const char *switch_on, *switch_off; /* names of events, or NULL: see on_off.h */
+	bool shows_switch_events;
 	/* Samples outside these are not shown, but count in the total. */
 	struct ranges pids, tids, parallelism;
 	struct textset comms, dsos, symbols;
+	struct ranges sockets, cpus_of_sockets; /* the pipeline works out the second */
+	/* Those of `symbols` that are numbers. Each stands for `address_range` bytes, or for one.
+	 */
+	VEC(uint64_t) addresses;
+	uint64_t address_range;
 	enum kvm_side side;
 	const char *part_of_symbol; /* or NULL */
 	bool only_named; /* in a function that has a name; other frames are left out too */
+	/* These cut stacks: see stack_cuts.h. */
+	regex_t *ignore_callees; /* or NULL */
+	struct textset last_frames;
 };
 
 /* A list with commas. An entry "file://PATH" stands for that file's lines. */
@@ -46,6 +58,12 @@ void filter_fix_times(struct filter *filter, uint64_t first, uint64_t last);
 bool filter_takes_time(const struct filter *filter, uint64_t time);
 /* How much of the time from `start` to *end it takes. *end moves to where that ends. */
 uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t *end);
+/* An extended regular expression. After success, `out` needs regfree. */
+MUST_USE struct error *pattern_compile(const char *text, regex_t *out);
+MUST_USE struct error *filter_ignore_callees(struct filter *filter, const char *pattern);
+/* Fills `addresses`. */
+MUST_USE struct error *filter_find_addresses(struct filter *filter);
+bool filter_takes_address(const struct filter *filter, uint64_t address);
 void filter_release(struct filter *filter);
 
 static inline bool filter_needs_symbols(const struct filter *filter)
@@ -53,9 +71,20 @@ static inline bool filter_needs_symbols(const struct filter *filter)
 	return filter->symbols.texts.count || filter->part_of_symbol || filter->only_named;
 }
 
+static inline bool filter_switches(const struct filter *filter)
+{
+	return filter->switch_on || filter->switch_off;
+}
+
 static inline bool filter_takes_name(const struct textset *names, const char *name)
 {
 	return !names->texts.count || textset_find(names, name, strlen(name)) != KEY_NONE;
+}
+
+/* The same as a name_matcher. */
+static inline bool filter_lists_name(const void *names, const char *name)
+{
+	return filter_takes_name(names, name);
 }
 
 static inline bool filter_takes_number(const struct ranges *numbers, uint32_t number)

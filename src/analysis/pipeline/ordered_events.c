@@ -156,6 +156,7 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 	event->space = ctx->snapshot->user;
 	event->stack = NULL;
 	event->action = 0;
+	event->switched_off = ctx->switched_off;
 	event->comm = is_task ? NULL : ctx->snapshot->comm;
 	if (type != RECORD_SAMPLE) {
 		event->raw = (struct bytes){ ctx->record.body.at, cursor_left(&ctx->record.body) };
@@ -197,6 +198,7 @@ static MUST_USE struct error *decode_traced(void *context, unsigned worker,
 		event->stack = NULL;
 		event->source = sample->event_index;
 		event->type = RECORD_SAMPLE;
+		event->switched_off = false;
 		if (decoder->use) {
 			decode_tracepoint(decoder, sample->raw, event);
 		} else {
@@ -238,7 +240,8 @@ struct error *ordered_events_read(struct ordered_events *reader, struct pipeline
 				   .other = decode,
 				   .traced = reader->inspect ? NULL : decode_traced,
 				   .slice_done = hand_over,
-				   .output = reader->output };
+				   .output = reader->output,
+				   .wants_switched_off = true };
 	const char *path = pipeline_options(pipeline)->path;
 
 	if (reader->looks_ahead && can_be_read_again(path))

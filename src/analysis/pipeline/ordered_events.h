@@ -58,6 +58,7 @@ struct ordered_event {
 	/* 0 if no row is about it. Then of the fields below only values[0] is set: a sample's
 	 * address. */
 	uint16_t action;
+	bool switched_off; /* it is still needed, to pair it with one that is not */
 	const struct tracepoint_decoder *decoder;
 	uint64_t values[TRACEPOINT_VALUES];
 	const void *detail; /* what `inspect` has put there */

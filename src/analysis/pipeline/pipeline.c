@@ -5,9 +5,10 @@
 
 #include "analysis/pipeline/command_life.h"
 #include "analysis/pipeline/off_cpu.h"
-#include "analysis/pipeline/worker.h"
+#include "analysis/pipeline/stack_cuts.h"
 #include "base/clock.h"
 #include "perfdata/hybrid.h"
+#include "perfdata/topology.h"
 #include "resolve/dso/tracker.h"
 #include "stream/parallelism.h"
 #include "stream/read_ahead.h"
@@ -25,6 +26,9 @@ struct pipeline {
 	struct cpu_use cpu_use;
 	struct command_life command;
 	struct process_arguments arguments;
+	struct recorded_cgroups cgroups;
+	struct on_off on_off;
+	struct sideband_listener listener;
 	struct tracker tracker;
 	struct pool *pool;
 	struct pipeline_worker *workers;
@@ -185,6 +189,9 @@ static MUST_USE struct error *apply_changes(struct pipeline *pipeline, const str
 
 		command_life_follow(&pipeline->command, &record, ref->time);
 		TRY(process_arguments_follow(&pipeline->arguments, &record, ref->time));
+		TRY(recorded_cgroups_follow(&pipeline->cgroups, &record, ref->time));
+		if (pipeline->listener.take)
+			TRY(pipeline->listener.take(pipeline->listener.context, &record));
 		if (!pipeline->options->tracker)
 			TRY(tracker_apply(&pipeline->tracker, &record, ref->time));
 	}
@@ -210,6 +217,8 @@ static MUST_USE struct error *sum_counts(struct pipeline *pipeline)
 	stack_ends_release(&sum->stack_ends);
 	*sum = (struct pipeline_counts){ .records = *stream_counts(pipeline->stream),
 					 .damaged = pipeline->tracker.damaged,
+					 .never_switched_on = pipeline->on_off.recording &&
+							      !pipeline->on_off.was_on,
 					 .command_ns = command_life_length(&pipeline->command) };
 	for (unsigned i = 0; i < pool_workers(pipeline->pool); i++) {
 		const struct pipeline_counts *part = &pipeline->workers[i].counts;
@@ -244,6 +253,7 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 		const struct window *next = NULL;
 
 		TRY(apply_changes(pipeline, window));
+		TRY(on_off_mark(&pipeline->on_off, window));
 		if (wants_kernel)
 			dsos_expect_kernel(pipeline->tracker.dsos);
 		wants_kernel = false;
@@ -253,6 +263,17 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 	}
 	pool_spare_cpu(pipeline->pool, false);
 	return sum_counts(pipeline);
+}
+
+static MUST_USE struct error *pass_over(void *context, const struct sample_ctx *ctx)
+{
+	(void)context, (void)ctx;
+	return NULL;
+}
+
+struct error *pipeline_skim(struct pipeline *pipeline)
+{
+	return pipeline_run(pipeline, &(struct visitor){ .sample = pass_over });
 }
 
 struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),
@@ -397,10 +418,43 @@ bool pipeline_counts_parallelism(const struct pipeline *pipeline)
 	return pipeline->counts_parallelism;
 }
 
+void pipeline_listen(struct pipeline *pipeline, struct sideband_listener listener)
+{
+	pipeline->listener = listener;
+}
+
+static MUST_USE struct error *find_cpus_of_sockets(const struct recording *recording,
+						   struct filter *filter)
+{
+	struct topology topology = topology_read(recording);
+
+	TRY(need_field(recording, SAMPLE_CPU, "--socket-filter", "--sample-cpu"));
+	for (uint32_t cpu = 0; cpu < topology.cpu_count; cpu++)
+		if (ranges_contain(&filter->sockets,
+				   (uint32_t)topology_position(&topology, cpu).socket))
+			TRY_ALLOC(ranges_add(&filter->cpus_of_sockets, cpu, cpu));
+	if (filter->cpus_of_sockets.spans.count)
+		return NULL;
+	return error_new(ERROR_NOT_FOUND,
+			 "--socket-filter: %s lists no CPU on such a socket\n"
+			 "'tacho report --header-only -I' shows what it knows. -C chooses by CPU.",
+			 recording->path);
+}
+
 static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
 {
-	const struct filter *filter = &pipeline->options->filter;
+	struct filter *filter = &pipeline->options->filter;
 
+	TRY(filter_find_addresses(filter));
+	if (filter_switches(filter))
+		TRY(on_off_begin(&pipeline->on_off, filter, pipeline->recording));
+	if (filter->sockets.spans.count)
+		TRY(find_cpus_of_sockets(pipeline->recording, filter));
+	if (filter->ignore_callees &&
+	    !recording_samples_have(pipeline->recording, SAMPLE_CALLCHAIN))
+		return error_new(ERROR_UNSUPPORTED,
+				 "--ignore-callees needs stacks, and these samples have none\n"
+				 "Take them with -g.");
 	if (filter->cpus.spans.count)
 		TRY(need_field(pipeline->recording, SAMPLE_CPU, "--cpu", "--sample-cpu"));
 	if (filter->times.count)
@@ -417,6 +471,7 @@ static MUST_USE struct error *make_workers(struct pipeline *pipeline)
 	pipeline->pool = pool_new((unsigned)pipeline->options->jobs);
 	TRY_ALLOC(pipeline->pool);
 
+	const struct pipeline_options *options = pipeline->options;
 	unsigned count = pool_workers(pipeline->pool);
 	pipeline->workers = pool_worker_array(pipeline->pool, sizeof(*pipeline->workers));
 	TRY_ALLOC(pipeline->workers);
@@ -426,9 +481,14 @@ static MUST_USE struct error *make_workers(struct pipeline *pipeline)
 			.recording = pipeline->recording,
 			.maps = pipeline->tracker.maps,
 			.arguments = &pipeline->arguments,
+			.cgroups = &pipeline->cgroups,
+			.on_off = &pipeline->on_off,
 			.stack.arch = pipeline->origin.arch,
 			.ctx = { .worker = i, .state = &pipeline->workers[i] },
 			.had_tail = true,
+			.reshapes_stacks =
+				options->hide_interpreter || filter_cuts_stacks(&options->filter),
+			.moves_leaves = options->hide_interpreter || options->filter.ignore_callees,
 		};
 	return NULL;
 }
@@ -440,6 +500,7 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 
 	TRY_ALLOC(pipeline);
 	pipeline->options = options;
+	options->stream.ordered |= filter_switches(&options->filter);
 	TRY(stream_open(options->path, options->stream, notes, &pipeline->stream));
 	pipeline->recording = stream_recording(pipeline->stream);
 	pipeline->origin = origin_of(pipeline->recording);
@@ -472,6 +533,8 @@ void pipeline_free(struct pipeline *pipeline)
 	free(pipeline->workers);
 	cpu_use_release(&pipeline->cpu_use);
 	process_arguments_release(&pipeline->arguments);
+	recorded_cgroups_release(&pipeline->cgroups);
+	on_off_release(&pipeline->on_off);
 	pool_free(pipeline->pool);
 	if (!pipeline->options->tracker)
 		tracker_release(&pipeline->tracker);

@@ -27,6 +27,8 @@ struct pipeline_options {
 	uint64_t jobs; /* 0: by the CPUs available */
 	uint64_t max_stack; /* 0: no limit */
 	bool no_demangle, no_inline, hide_interpreter;
+	bool guest_code; /* a guest's kernel is part of its VMM's own code, at the same addresses */
+	bool verbose; /* the caveats also say what was read */
 	enum choice hybrid_merge; /* the default is no, until pipeline_prefer_merged */
 	/* A recorder's own, which has followed the file's mappings already; or NULL. */
 	const struct tracker *tracker;
@@ -54,6 +56,15 @@ void pipeline_prefer_merged(struct pipeline *pipeline);
 MUST_USE struct error *pipeline_count_parallelism(struct pipeline *pipeline, const char *asker);
 bool pipeline_counts_parallelism(const struct pipeline *pipeline);
 
+/* Sees each record that changes the map history or the cgroups, and each of `record -s`. */
+struct sideband_listener {
+	void *context;
+	MUST_USE struct error *(*take)(void *context, const struct record *record);
+};
+
+/* Before the run, which then calls it in time order, on its own thread. */
+void pipeline_listen(struct pipeline *pipeline, struct sideband_listener listener);
+
 const struct pipeline_options *pipeline_options(const struct pipeline *pipeline);
 const struct recording *pipeline_recording(const struct pipeline *pipeline);
 struct dsos *pipeline_dsos(const struct pipeline *pipeline);
@@ -77,6 +88,7 @@ struct sample_ctx {
 	const struct thread_snapshot *snapshot;
 	uint64_t time; /* for dso_offset_in */
 	bool selected; /* by the filter */
+	bool switched_off; /* by --switch-on or --switch-off */
 	uint16_t parallelism; /* the threads on CPUs at its time; 0 unless they are counted */
 	/* NULL but for a timed sample, which lasts sample.period nanoseconds, up to its time. */
 	const struct timed_item *timed;
@@ -152,11 +164,13 @@ struct visitor {
 	/* The same for tracepoints, which may differ in their events, threads and CPUs too. */
 	MUST_USE struct error *(*traced)(void *context, unsigned worker,
 					 const struct traced_sample *samples, size_t count);
-	bool wants_unselected;
+	bool wants_unselected, wants_switched_off;
 	bool wants_names; /* then the kernel's are read meanwhile */
 };
 
 MUST_USE struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
+/* A run for the counts and the sideband alone. */
+MUST_USE struct error *pipeline_skim(struct pipeline *pipeline);
 
 /*
  * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and
@@ -176,6 +190,7 @@ struct pipeline_counts {
 	uint64_t spent[TIME_CATEGORIES];
 	uint64_t spent_unwoken; /* of those, in sleeps whose wake-up was not seen */
 	uint64_t spent_unsplit; /* and of those, in sleeps that may hide a wait for a CPU */
+	bool never_switched_on; /* the event of --switch-on did not come */
 	bool missed_a_waker; /* that was asked for */
 	uint64_t command_ns; /* with stream.exits: from the command's exec to its end; 0 if unknown
 			      */

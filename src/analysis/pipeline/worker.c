@@ -2,6 +2,7 @@
 
 #include "analysis/pipeline/interpreter_frames.h"
 #include "analysis/pipeline/off_cpu.h"
+#include "analysis/pipeline/stack_cuts.h"
 #include "object/common/demangle.h"
 #include "resolve/symbolize.h"
 
@@ -18,6 +19,7 @@ void worker_release(struct pipeline_worker *worker)
 	vec_release(&worker->wakeups.list);
 	map_release(&worker->kernel_roles);
 	map_release(&worker->location_selected);
+	map_release(&worker->stack_cuts);
 }
 
 static void find_snapshot(const struct pipeline_worker *worker, struct task_id task, uint64_t time,
@@ -26,6 +28,8 @@ static void find_snapshot(const struct pipeline_worker *worker, struct task_id t
 	const struct filter *filter = &worker->options->filter;
 
 	map_history_at(worker->maps, task, time, &out->snapshot);
+	if (worker->options->guest_code)
+		out->snapshot.guest_kernel = out->snapshot.user;
 	out->selected = filter_takes_number(&filter->pids, (uint32_t)task.pid) &&
 			filter_takes_number(&filter->tids, (uint32_t)task.tid);
 	if (out->selected && filter->comms.texts.count)
@@ -44,32 +48,42 @@ static inline void set_snapshot(struct pipeline_worker *worker, struct sample_ct
 	ctx->selected = cached->selected;
 }
 
-static bool is_listed(const void *names, const char *name)
+/* As the file has it: that of the instruction, or of its function's start. */
+static bool takes_link_address(const struct filter *filter, struct dso_offset location)
 {
-	return filter_takes_name(names, name);
+	struct symbol symbol;
+
+	if (filter_takes_address(filter, dso_link_address(location.dso, location.offset)))
+		return true;
+	if (filter->address_range || !dso_symbol(location.dso, location.offset, &symbol))
+		return false;
+	return filter_takes_address(filter, dso_link_address(location.dso, symbol.start));
 }
 
-static bool takes_location(const struct pipeline_options *options, struct dso_offset location)
+/* `by_address`: --symbols has the address at which it ran. */
+static bool takes_location(const struct pipeline_options *options, struct dso_offset location,
+			   bool by_address)
 {
 	const struct filter *filter = &options->filter;
 	struct symbol symbol;
 
 	if (!location.dso)
-		return !filter_needs_symbols(filter) &&
+		return (by_address || !filter_needs_symbols(filter)) &&
 		       filter_takes_name(&filter->dsos, "[unknown]");
 	if (!filter_takes_name(&filter->dsos, dso_short_name(location.dso)) &&
 	    !filter_takes_name(&filter->dsos, dso_path(location.dso)))
 		return false;
 	if (!filter_needs_symbols(filter))
 		return true;
+	by_address |= filter->addresses.count && takes_link_address(filter, location);
 	if (!dso_symbol(location.dso, location.offset, &symbol))
-		return false;
+		return by_address && !filter->only_named && !filter->part_of_symbol;
 
 	AUTO_FREE char *readable =
 		filter->part_of_symbol && !options->no_demangle ? demangle(symbol.name) : NULL;
 	if (filter->part_of_symbol && !strstr(readable ?: symbol.name, filter->part_of_symbol))
 		return false;
-	return symbol_is_called(&symbol, is_listed, &filter->symbols);
+	return by_address || symbol_is_called(&symbol, filter_lists_name, &filter->symbols);
 }
 
 static MUST_USE struct error *filter_by_location(struct pipeline_worker *worker,
@@ -79,9 +93,11 @@ static MUST_USE struct error *filter_by_location(struct pipeline_worker *worker,
 	struct dso_offset location =
 		dso_offset_in(addr_space_find(snapshot_space(ctx->snapshot, ctx->sample.mode), ip),
 			      ip, ctx->time);
-	uint64_t key[] = { (uintptr_t)location.dso, location.offset };
-	const bool *selected = map_find_or_put(&worker->location_selected, key,
-					       takes_location(worker->options, location));
+	bool by_address = filter_takes_address(&worker->options->filter, ip);
+	uint64_t key[] = { (uintptr_t)location.dso, location.offset, by_address };
+	const bool *selected =
+		map_find_or_put(&worker->location_selected, key,
+				takes_location(worker->options, location, by_address));
 
 	TRY_ALLOC(selected);
 	ctx->selected = *selected;
@@ -102,6 +118,8 @@ static ALWAYS_INLINE MUST_USE struct error *select_sample(struct pipeline_worker
 	set_snapshot(worker, ctx);
 	if (UNLIKELY(ctx->parallelism))
 		ctx->selected &= filter_takes_number(&filter->parallelism, ctx->parallelism);
+	if (UNLIKELY(filter->sockets.spans.count))
+		ctx->selected &= ranges_contain(&filter->cpus_of_sockets, ctx->sample.cpu);
 	if (UNLIKELY(filter->side != SIDE_BOTH))
 		ctx->selected &= mode_is_guest(ctx->sample.mode) == (filter->side == SIDE_GUEST);
 	if (UNLIKELY(filter->dsos.texts.count || filter_needs_symbols(filter)) && ctx->selected)
@@ -135,6 +153,18 @@ static size_t max_depth_of(const struct pipeline_worker *worker)
 	return worker->options->max_stack ?: SIZE_MAX;
 }
 
+static MUST_USE struct error *read_reshaped(struct pipeline_worker *worker,
+					    const struct stack_input *input, bool *has_new_leaf)
+{
+	bool cuts = filter_cuts_stacks(&worker->options->filter);
+	size_t depth = cuts ? SIZE_MAX : max_depth_of(worker);
+
+	TRY(worker->options->hide_interpreter ? stack_read_hiding(&worker->stack, input, depth,
+								  worker->ctx.time, has_new_leaf)
+					      : stack_read(&worker->stack, input, depth));
+	return cuts ? worker_cut_stack(worker, max_depth_of(worker), has_new_leaf) : NULL;
+}
+
 static ALWAYS_INLINE MUST_USE struct error *
 read_stack(struct pipeline_worker *worker, const struct sample_ctx *ctx, bool *has_new_leaf)
 {
@@ -153,15 +183,14 @@ read_stack(struct pipeline_worker *worker, const struct sample_ctx *ctx, bool *h
 	}
 	if (UNLIKELY(ctx->timed) && ctx->timed->sample_event != KEY_NONE)
 		input.attr = &recording->events.items[ctx->timed->sample_event].attr;
-	if (UNLIKELY(worker->options->hide_interpreter))
-		return stack_read_hiding(&worker->stack, &input, max_depth_of(worker), ctx->time,
-					 has_new_leaf);
+	if (UNLIKELY(worker->reshapes_stacks))
+		return read_reshaped(worker, &input, has_new_leaf);
 	return stack_read(&worker->stack, &input, max_depth_of(worker));
 }
 
 /* Moves the sample to its innermost frame that stays, before any filter or key looks at it. */
-static MUST_USE struct error *hide_interpreter(struct pipeline_worker *worker,
-					       const struct window *window, size_t index)
+static MUST_USE struct error *move_leaf(struct pipeline_worker *worker, const struct window *window,
+					size_t index)
 {
 	struct sample_ctx *ctx = &worker->ctx;
 	bool has_new_leaf = false;
@@ -170,8 +199,10 @@ static MUST_USE struct error *hide_interpreter(struct pipeline_worker *worker,
 		ctx->deferred_chain = window->links.items[index].user_chain;
 	set_snapshot(worker, ctx);
 	TRY(read_stack(worker, ctx, &has_new_leaf));
-	if (has_new_leaf)
+	if (has_new_leaf) {
 		ctx->sample.ip = worker->stack.entries.items[0].address;
+		ctx->sample.mode = worker->stack.entries.items[0].mode;
+	}
 	return NULL;
 }
 
@@ -190,10 +221,11 @@ static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker
 		return NULL;
 	}
 	worker->had_tail = layout->has_tail;
-	if (!in_scope(filter, &ctx->sample) || UNLIKELY(filter->min_wait))
+	if (!in_scope(filter, &ctx->sample) || UNLIKELY(filter->min_wait) ||
+	    (UNLIKELY(ctx->switched_off) && !visitor->wants_switched_off))
 		return NULL;
-	if (UNLIKELY(worker->options->hide_interpreter))
-		TRY(hide_interpreter(worker, window, index));
+	if (UNLIKELY(worker->moves_leaves))
+		TRY(move_leaf(worker, window, index));
 	TRY(select_sample(worker, ctx));
 	if (!ctx->selected && !visitor->wants_unselected)
 		return NULL;
@@ -258,6 +290,8 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 	if (filter->min_wait &&
 	    (timed->category < TIME_OFF_CPU || ref->time - timed->start < filter->min_wait))
 		return NULL;
+	if (ctx->switched_off)
+		return NULL;
 	read_timed(worker, timed, ref);
 	ctx->sample.period = filter_overlap(filter, timed->start, &ctx->sample.time);
 	if (!ctx->sample.period || !filter_takes_number(&filter->cpus, timed->cpu))
@@ -301,7 +335,8 @@ static bool allows_alike(const struct pipeline_worker *worker, const struct wind
 
 	return !worker->recording->swapped && !window->timed.count && !window->links.count &&
 	       !filter->cpus.spans.count && !filter->times.count && !filter->dsos.texts.count &&
-	       !filter_needs_symbols(filter) && !filter->min_wait && !window->parallelism.count;
+	       !filter_needs_symbols(filter) && !filter->min_wait && !window->parallelism.count &&
+	       !filter->sockets.spans.count && !filter_switches(filter);
 }
 
 /* `model` is the record in `ctx`. Equal headers mean equal sizes, so all its fields are there. */
@@ -365,6 +400,7 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 	const struct record_ref *refs = window->items.list.items;
 	const struct timed_item *timed = window->timed.items;
 	const uint16_t *parallelism = window->parallelism.items;
+	const bool *is_off = worker->on_off->item_is_off.items;
 	struct sample_ctx *ctx = &worker->ctx;
 	bool seeks_alike = visitor->alike && allows_alike(worker, window),
 	     seeks_traced = visitor->traced && allows_alike(worker, window);
@@ -374,6 +410,8 @@ struct error *worker_visit_slice(struct pipeline_worker *worker, const struct vi
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at);
 			__builtin_prefetch(refs[i + PREFETCH_AHEAD].at + 64);
 		}
+		if (UNLIKELY(is_off))
+			ctx->switched_off = is_off[i];
 		if (UNLIKELY(parallelism))
 			ctx->parallelism = parallelism[i];
 		if (UNLIKELY(timed) && timed[i].category != TIME_SAMPLED) {
@@ -434,8 +472,8 @@ struct error *sample_ctx_stack(const struct sample_ctx *ctx, const struct stack 
 {
 	struct pipeline_worker *worker = ctx->state;
 
-	/* With --hide-interpreter, a stored sample's has been read already. */
-	if (!worker->options->hide_interpreter || ctx->timed)
+	/* move_leaf has read a stored sample's already. */
+	if (!worker->moves_leaves || ctx->timed)
 		TRY(read_stack(worker, ctx, &(bool){ false }));
 	if (UNLIKELY(ctx->timed))
 		TRY(add_category_frame(&worker->stack, ctx, max_depth_of(worker)));

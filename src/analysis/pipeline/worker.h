@@ -7,7 +7,9 @@
  */
 #pragma once
 
+#include "analysis/pipeline/on_off.h"
 #include "analysis/pipeline/process_arguments.h"
+#include "analysis/pipeline/recorded_cgroups.h"
 #include "analysis/pipeline/wakers.h"
 #include "base/map.h"
 
@@ -23,6 +25,8 @@ struct pipeline_worker {
 	const struct recording *recording;
 	const struct map_history *maps;
 	const struct process_arguments *arguments;
+	const struct recorded_cgroups *cgroups;
+	const struct on_off *on_off;
 	struct cached_snapshot snapshots[CACHED_SNAPSHOTS];
 	struct thread_snapshot inside_exec;
 	struct stack stack, waker_stack;
@@ -30,9 +34,12 @@ struct pipeline_worker {
 	struct wakeup_log wakeups;
 	MAP(uint8_t) kernel_roles; /* by DSO and offset; see wakers.c */
 	MAP(bool) location_selected; /* by DSO and offset */
+	MAP(uint8_t) stack_cuts; /* the same; see stack_cuts.c */
 	struct pipeline_counts counts;
 	struct sample_ctx ctx;
 	bool had_tail; /* ctx.tail is not known to be empty */
+	bool reshapes_stacks; /* frames are hidden or cut off */
+	bool moves_leaves; /* and that may be the sampled one */
 } PER_WORKER;
 
 /* After the map history has changed. */

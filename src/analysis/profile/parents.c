@@ -8,23 +8,11 @@ static const char *pattern_of(const struct query *query)
 	return query->parent_pattern ?: default_pattern;
 }
 
-static MUST_USE struct error *compile(const char *text, regex_t *out)
-{
-	int code = regcomp(out, text, REG_EXTENDED | REG_NOSUB);
-	char reason[128];
-
-	if (!code)
-		return NULL;
-	regerror(code, out, reason, sizeof(reason));
-	return error_new(ERROR_USAGE, "'%s' is not an extended regular expression: %s", text,
-			 reason);
-}
-
 struct error *parents_check_pattern(const char *pattern)
 {
 	regex_t compiled;
 
-	TRY(compile(pattern, &compiled));
+	TRY(pattern_compile(pattern, &compiled));
 	regfree(&compiled);
 	return NULL;
 }
@@ -55,7 +43,7 @@ struct error *parents_begin(struct parents *parents, const struct query *query,
 				     .word = sort_keys_find(&query->keys, "parent")->word,
 				     .no_match = cell_of_text(&named->cells, NO_PARENT, 0) };
 
-	TRY(compile(pattern_of(query), &parents->pattern));
+	TRY(pattern_compile(pattern_of(query), &parents->pattern));
 	parents->compiled = true;
 	/* The resolved frames of a function follow each other. */
 	vec_for_each(resolved, &resolved_frames->list) {

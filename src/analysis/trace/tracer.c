@@ -50,7 +50,7 @@ static ALWAYS_INLINE MUST_USE struct error *tell_call(struct tracer *tracer,
 								  : tracer->tracker.now,
 				      .duration = thread->base.span.duration };
 
-	if (tracer->is_done)
+	if (tracer->is_done || tracer->is_off)
 		return NULL;
 	if (thread->texts)
 		call_texts_lend(thread->texts, call);
@@ -126,8 +126,8 @@ static ALWAYS_INLINE bool begin_call(struct tracer *tracer, struct calling_threa
 static void count_event(struct tracer *tracer, struct calling_thread *thread)
 {
 	tracer->first_time = tracer->first_time ?: tracer->tracker.now;
-	tracer->events++;
-	thread->events++;
+	tracer->events += !tracer->is_off;
+	thread->events += !tracer->is_off;
 }
 
 static void read_arguments(const struct ordered_event *event, struct syscall_call *call)
@@ -170,7 +170,7 @@ static MUST_USE struct error *enter(struct tracer *tracer, struct calling_thread
 		thread->base.in_span = false;
 		return tell_unfinished(tracer, thread);
 	}
-	if (query->announces && !picks_calls(query))
+	if (query->announces && !picks_calls(query) && !tracer->is_off)
 		tracer->quiet = place_of(tracer, thread) + 1;
 	return NULL;
 }
@@ -211,7 +211,7 @@ end_call(struct tracer *tracer, struct calling_thread *thread, const struct orde
 	if (call->abi == ABI_I386)
 		call->result = (uint32_t)call->result > -4096U ? (int64_t)(int32_t)call->result
 							       : (int64_t)(uint32_t)call->result;
-	if (tracer->query->sums)
+	if (tracer->query->sums && !tracer->is_off)
 		TRY(tracer_sum_call(tracer, thread, place_of(tracer, thread)));
 	if (!tracer->listen || !is_picked(tracer->query, thread, event))
 		return NULL;
@@ -244,6 +244,8 @@ static MUST_USE struct error *take_other(struct tracer *tracer, struct calling_t
 				      .event = event,
 				      .time = tracer->tracker.now };
 
+	if (tracer->is_off)
+		return NULL;
 	/* As in perf, a summary of system calls does not count other events. */
 	if (role != ROLE_OTHER || !tracer_has_syscalls(tracer))
 		count_event(tracer, thread);
@@ -279,7 +281,7 @@ static void add_runtime(const struct tracer *tracer, const struct ordered_event 
 	struct calling_thread *thread =
 		thread_table_find(&tracer->tracker.threads, (int32_t)event->values[1]);
 
-	if (thread)
+	if (thread && !tracer->is_off)
 		thread->runtime += event->values[0];
 }
 
@@ -319,6 +321,9 @@ static __attribute__((noinline)) MUST_USE struct error *take_any(struct tracer *
 	tracer->current = NULL;
 	if (UNLIKELY(tracer->is_done))
 		return NULL;
+	if (UNLIKELY(event->switched_off) && !tracer->is_off)
+		TRY(tracer_announce(tracer));
+	tracer->is_off = event->switched_off;
 	if (UNLIKELY(event->thread.kind == THREAD_EVENTS_LOST))
 		note_loss(tracer, event);
 	else if (UNLIKELY(hidden->spans.count) &&
@@ -352,7 +357,7 @@ static MUST_USE struct error *take_event(void *context, struct ordered_event *ev
 	struct calling_thread *thread = tracer->current;
 
 	if (UNLIKELY(!thread || thread->base.task.tid != event->thread.task.tid ||
-		     event->comm != thread->name_source ||
+		     event->comm != thread->name_source || event->switched_off != tracer->is_off ||
 		     (event->action != ROLE_ENTERS && event->action != ROLE_RETURNS)))
 		return take_any(tracer, event);
 	TRY(span_tracker_tick(&tracer->tracker, &event->thread));

@@ -85,6 +85,7 @@ struct tracer {
 		       */
 	uint64_t first_time, events, entries, unread, lost_calls;
 	bool has_texts, has_faults, has_stacks, has_runtime, is_done;
+	bool is_off; /* by --switch-off: calls are followed, but neither told nor counted */
 
 	/* By the thread's place (0 in total) and the call; or by the file's number and 0. */
 	struct span_sums sums;
