@@ -100,6 +100,7 @@ def test_nothing_is_measured_across_a_loss_or_a_pause(box):
     schedule.run(50, 52, 10, "serve")
     schedule.made.switch(at(55), 0, SWITCH_OUT)
     schedule.made.switch(at(80), 0)
+    schedule.made.switch(at(91), 0)
     schedule.run(90, 92, 10, "serve", "exits")
     schedule.write()
     assert Trace(box).slices[10][4:] == [("running (estimated)", 20, 22), ("running", 50, 52), ("[blocked]", 52, 55), ("running", 90, 92)]

@@ -88,14 +88,16 @@ static void stop_watching(struct state_follower *follower)
 	follower->paused = true;
 }
 
+/* The recorder repeats its mark for as long as it watches. */
 static void take_mark(struct state_follower *follower, const struct thread_event *mark)
 {
 	follower->tracker.now = mark->time;
-	if (mark->kind == THREAD_SWITCHES_IN) {
+	if (mark->kind != THREAD_SWITCHES_IN) {
+		if (!follower->paused)
+			stop_watching(follower);
+	} else if (follower->paused || !follower->watching_since) {
 		follower->paused = false;
 		follower->watching_since = mark->time;
-	} else if (!follower->paused) {
-		stop_watching(follower);
 	}
 }
 

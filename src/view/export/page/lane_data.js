@@ -172,8 +172,9 @@ class Lanes {
    * @param {Lane[]} lanes
    * @param {TimeRange} range
    * @param {number} columns
+   * @param {number} [bridge]  an interval lasts until the next, if the gap is shorter than this
    */
-  load(lanes, range, columns) {
+  load(lanes, range, columns, bridge = 0) {
     const { start, end, state } = this.intervals, scale = columns / (range.end - range.start);
     // First each holds its change from the column before, so that a long interval costs no more than a short one.
     const loads = Object.values(LaneState).map(() => new Float64Array(columns + 2));
@@ -189,7 +190,7 @@ class Lanes {
       step(loads[LaneState.UNKNOWN], lane.end, -1);
       for (let at = this.intervalFrom(lane, range.start); at < lane.endInterval && start[at] < range.end; at++) {
         step(loads[state[at]], start[at], 1);
-        step(loads[state[at]], end[at], -1);
+        step(loads[state[at]], at + 1 < lane.endInterval && start[at + 1] - end[at] < bridge ? start[at + 1] : end[at], -1);
       }
     }
     for (const load of loads) for (let column = 1; column < columns; column++) load[column] += load[column - 1];

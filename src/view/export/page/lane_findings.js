@@ -9,10 +9,11 @@
  * @returns {SerialStep | null}
  */
 function findSerialStep(lanes, whole) {
-  const SAMPLES_PER_COLUMN = 8, LEAST_SHARE = 0.03, LEAST_PARALLEL = 1.6, MOST_SERIAL = 1.3, LEAST_SERIAL = 0.5;
+  const SAMPLES_PER_COLUMN = 8, LEAST_SHARE = 0.03, LEAST_PARALLEL = 1.6, MOST_SERIAL = 1.3, LEAST_SERIAL = 0.5, TIME_SLICES_NS = 50e6;
   const { basis, estimatePeriod } = lanes.facts, length = whole.end - whole.start;
   const columns = basis === Basis.SAMPLES ? clamp(Math.floor(length / estimatePeriod / SAMPLES_PER_COLUMN), 1, 500) : 500;
-  const [running, sampled, runnable] = lanes.load(lanes.shown, whole, columns);
+  // Samples do not show a wait for a CPU, but a thread that is back within a few time slices probably had work.
+  const [running, sampled, runnable] = lanes.load(lanes.shown, whole, columns, basis === Basis.SAMPLES ? TIME_SLICES_NS : 0);
   const demand = running.map((threads, column) => threads + sampled[column] + runnable[column]);
   if (demand.filter((threads) => threads >= LEAST_PARALLEL).length < 0.1 * columns) return null;
   let best = { first: 0, count: 0 };
