@@ -49,8 +49,8 @@ uint64_t recording_unknown_features(const struct recording *recording)
 	for (unsigned feature = FEATURE_LAST_OF_PERF + 1; feature < FEATURE_LIMIT; feature++)
 		count += feature != FEATURE_NAMES && feature != FEATURE_RUNS &&
 			 feature != FEATURE_CPU_USE && feature != FEATURE_COMMAND_LINES &&
-			 feature != FEATURE_MARKERS && feature != FEATURE_CLUSTERS &&
-			 recording_has(recording, feature);
+			 feature != FEATURE_CALLS && feature != FEATURE_MARKERS &&
+			 feature != FEATURE_CLUSTERS && recording_has(recording, feature);
 	return count;
 }
 

@@ -47,6 +47,7 @@ struct recorded_event {
 	 * With `timed`, the period that sampling error goes by, as if a clock had sampled; else 0.
 	 */
 	uint64_t grain;
+	bool times_calls; /* it is a probe of `record --calls`: see abi/calls.h */
 	struct hybrid_part hybrid;
 	/* From perf's list of its descriptors, if there is one: how many were for each target. */
 	uint32_t on_tasks, on_whole_cpus;

@@ -22,3 +22,11 @@ struct error *name_unnamed_events(struct recording *recording)
 	}
 	return NULL;
 }
+
+void hide_event(struct recorded_event *event)
+{
+	event->attr.type = EVENT_TYPE_SOFTWARE;
+	event->attr.config = SOFTWARE_DUMMY;
+	event->attr.sample_type &= ~SAMPLE_RAW;
+	event->name = "dummy";
+}

@@ -7,3 +7,5 @@
 #include "perfdata/recording.h"
 
 MUST_USE struct error *name_unnamed_events(struct recording *recording);
+/* Makes it look unused, for an event whose samples are taken out of the stream. */
+void hide_event(struct recorded_event *event);

@@ -1,4 +1,5 @@
 sources += files(
+  'call_events.c',
   'copies.c',
   'event_names.c',
   'links.c',

@@ -1,6 +1,7 @@
 #include "stream/stream.h"
 
 #include "base/pages.h"
+#include "stream/call_events.h"
 #include "stream/copies.h"
 #include "stream/event_names.h"
 #include "stream/links.h"
@@ -48,6 +49,7 @@ struct stream {
 	uint64_t bytes, bytes_at_window, sample_bytes;
 	bool shuffled; /* some record so far came after a later one, or is a copy */
 	bool holds_switches; /* the first items, in case parallelism is to be counted */
+	bool hides_calls;
 	bool overdue; /* the window is to end here, however small it is */
 	bool ended;
 };
@@ -83,6 +85,7 @@ static MUST_USE struct error *finish_description(struct stream *stream)
 	recording_apply_features(recording);
 	links_init(&stream->links, recording);
 	TRY(name_unnamed_events(recording));
+	stream->hides_calls = call_events_find(recording, stream->options.off_cpu != OFF_CPU_RAW);
 	if (stream->timed && stream->options.off_cpu != OFF_CPU_RAW)
 		TRY(wait_events_derive(recording, stream->options.off_cpu, &stream->waits.events));
 	stream->holds_switches = !stream->options.all_records && !stream->waits.events.present;
@@ -440,6 +443,8 @@ static MUST_USE struct error *make_window(struct stream *stream)
 	    (stream->options.ordered || linked || counts || may_hold_waits(stream)))
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
 	window->last = stream->ended;
+	if (stream->hides_calls)
+		call_events_drop(&stream->reader.recording, &window->items);
 	if (may_hold_waits(stream))
 		TRY(waits_make(&stream->waits, window, &stream->spare, all_records || counts));
 	if (counts)

@@ -1,6 +1,7 @@
 /* The events under which a recording's waits are shown. */
 #include "abi/off_cpu.h"
 #include "base/text.h"
+#include "stream/event_names.h"
 #include "stream/waits.h"
 
 /* Of a clock, in nanoseconds. */
@@ -60,14 +61,8 @@ static MUST_USE struct error *add_event(struct recording *recording,
 
 static void hide(struct recording *recording, uint32_t index)
 {
-	if (index == KEY_NONE)
-		return;
-
-	struct recorded_event *event = &recording->events.items[index];
-	event->attr.type = EVENT_TYPE_SOFTWARE;
-	event->attr.config = SOFTWARE_DUMMY;
-	event->attr.sample_type &= ~SAMPLE_RAW;
-	event->name = "dummy";
+	if (index != KEY_NONE)
+		hide_event(&recording->events.items[index]);
 }
 
 struct error *wait_events_derive(struct recording *recording, enum off_cpu_view view,

@@ -1,4 +1,6 @@
 sources += files(
+  'call_pairer.c',
+  'call_probes.c',
   'categories.c',
   'losses.c',
   'spans.c',

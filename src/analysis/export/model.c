@@ -251,7 +251,8 @@ static MUST_USE struct error *add_base(struct export_model *model, const struct 
 	return compare_sides(model, side, &base);
 }
 
-/* The base borrows the filter, but for its times, which opening fits to each recording. */
+/* The base borrows the filter, but for its times and calls, which opening fits to each recording.
+ */
 struct error *export_model_init(struct export_model *model, struct export_request *request,
 				struct notes *notes)
 {
@@ -264,6 +265,7 @@ struct error *export_model_init(struct export_model *model, struct export_reques
 					.base_path = request->base_path,
 					.base_options = request->input };
 	model->base_options.path = request->base_path;
+	filter->calls = (struct call_windows){ 0 };
 	memset(&filter->times, 0, sizeof(filter->times));
 	vec_for_each(span, &request->input.filter.times)
 		TRY_ALLOC(vec_push(&filter->times, *span));
@@ -298,5 +300,6 @@ void export_model_release(struct export_model *model)
 	cleanup_pipeline(&model->pipeline);
 	cleanup_pipeline(&model->base);
 	vec_release(&model->base_options.filter.times);
+	call_windows_release(&model->base_options.filter.calls);
 	notes_release(&model->base_notes);
 }

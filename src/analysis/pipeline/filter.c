@@ -302,6 +302,7 @@ void filter_release(struct filter *filter)
 	textset_release(&filter->last_frames);
 	ranges_release(&filter->cpus);
 	vec_release(&filter->times);
+	call_windows_release(&filter->calls);
 	ranges_release(&filter->pids);
 	ranges_release(&filter->tids);
 	ranges_release(&filter->parallelism);

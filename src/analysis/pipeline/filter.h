@@ -7,6 +7,7 @@
 #include <regex.h>
 
 #include "abi/records.h"
+#include "analysis/pipeline/call_windows.h"
 #include "base/ranges.h"
 #include "base/textset.h"
 
@@ -33,6 +34,8 @@ struct filter {
 	uint64_t min_wait; /* if not 0: only waits, of at least so many nanoseconds */
 	const char *switch_on, *switch_off; /* names of events, or NULL: see on_off.h */
 	bool shows_switch_events;
+	struct slowness slowness;
+	struct call_windows calls; /* by the slowness, once the recording is open */
 	/* Samples outside these are not shown, but count in the total. */
 	struct ranges pids, tids, parallelism;
 	struct textset comms, dsos, symbols;

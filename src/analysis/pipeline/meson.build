@@ -1,5 +1,6 @@
 sources += files(
   'build_ids.c',
+  'call_windows.c',
   'caveats.c',
   'command_life.c',
   'filter.c',
@@ -13,8 +14,8 @@ sources += files(
   'recorded_cgroups.c',
   'sampled.c',
   'stack_cuts.c',
-  'trace_symbols.c',
   'stack_ends.c',
+  'trace_symbols.c',
   'traced_samples.c',
   'wakers.c',
   'worker.c',

@@ -163,12 +163,12 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 	} else if (reader->decoders[ctx->event_index].use) {
 		decode_tracepoint(&reader->decoders[ctx->event_index], cursor_rest(&ctx->tail.raw),
 				  event);
-		if (reader->inspect)
-			TRY(reader->inspect(reader->context, ctx, event));
 	} else {
 		event->raw = cursor_rest(&ctx->tail.raw);
 		event->values[0] = ctx->sample.addr;
 	}
+	if (reader->inspect && (event->action || reader->inspects_all))
+		TRY(reader->inspect(reader->context, ctx, event));
 	if (reader->wants_stacks && type == RECORD_SAMPLE &&
 	    UNLIKELY(event_has_stacks(&ctx->event->attr) ||
 		     ctx->event->attr.type != EVENT_TYPE_TRACEPOINT))

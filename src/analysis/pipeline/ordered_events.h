@@ -75,6 +75,7 @@ struct ordered_events {
 	 */
 	MUST_USE struct error *(*inspect)(void *context, const struct sample_ctx *ctx,
 					  struct ordered_event *event);
+	bool inspects_all; /* any event, whose `action` and `values` it may then set */
 	/* Also the recorder's forks for the threads that were there already. */
 	bool wants_listings;
 	/*

@@ -4,6 +4,7 @@
 #include "analysis/pipeline/worker.h"
 #include "arch/registers.h"
 #include "base/text.h"
+#include "perfdata/user_registers.h"
 
 /* What a function of the kernel says about the stacks that it is in. */
 enum kernel_role { ROLE_NONE, ROLE_ENTERS_INTERRUPT, ROLE_RUNS_TIMERS, ROLE_FUTEX_CALL };
@@ -178,12 +179,10 @@ bool sample_ctx_argument(const struct sample_ctx *ctx, unsigned argument, uint64
 	uint32_t event = ctx->timed ? ctx->timed->sample_event : ctx->event_index;
 	uint64_t mask = worker->recording->events.items[event].attr.user_regs;
 	bool is_32_bit = ctx->tail.user_abi == REGS_ABI_32;
-	uint64_t bit = BIT(register_of_argument(worker->stack.arch, is_32_bit, argument));
-	struct cursor in = ctx->tail.user_regs;
+	unsigned bit = register_of_argument(worker->stack.arch, is_32_bit, argument);
 
-	cursor_skip(&in, (size_t)__builtin_popcountll(mask & (bit - 1)) * sizeof(uint64_t));
-	*out = cursor_u64(&in) & (is_32_bit ? UINT32_MAX : UINT64_MAX);
-	return mask & registers_for_arguments(worker->stack.arch) & bit && !in.overrun;
+	return sample_user_register(&ctx->tail, mask, bit, out) &&
+	       registers_for_arguments(worker->stack.arch) & BIT(bit);
 }
 
 bool sample_ctx_futex(const struct sample_ctx *ctx, struct futex_call *out)

@@ -110,6 +110,11 @@ static inline bool in_scope(const struct filter *filter, const struct sample *sa
 	       (!filter->times.count || filter_takes_time(filter, sample->time));
 }
 
+static inline bool is_outside_calls(const struct filter *filter, const struct sample_ctx *ctx)
+{
+	return UNLIKELY(filter->slowness.as_written) && !sample_ctx_call_speed(ctx);
+}
+
 static ALWAYS_INLINE MUST_USE struct error *select_sample(struct pipeline_worker *worker,
 							  struct sample_ctx *ctx)
 {
@@ -222,6 +227,7 @@ static inline MUST_USE struct error *visit_sample(struct pipeline_worker *worker
 	}
 	worker->had_tail = layout->has_tail;
 	if (!in_scope(filter, &ctx->sample) || UNLIKELY(filter->min_wait) ||
+	    is_outside_calls(filter, ctx) ||
 	    (UNLIKELY(ctx->switched_off) && !visitor->wants_switched_off))
 		return NULL;
 	if (UNLIKELY(worker->moves_leaves))
@@ -296,6 +302,8 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 	ctx->sample.period = filter_overlap(filter, timed->start, &ctx->sample.time);
 	if (!ctx->sample.period || !filter_takes_number(&filter->cpus, timed->cpu))
 		return NULL;
+	if (UNLIKELY(filter->slowness.as_written) && !wait_call_speed(ctx, timed))
+		return NULL;
 	TRY(select_sample(worker, ctx));
 	if (ctx->selected)
 		count_timed(&worker->counts, timed, ctx->sample.period);
@@ -335,8 +343,9 @@ static bool allows_alike(const struct pipeline_worker *worker, const struct wind
 
 	return !worker->recording->swapped && !window->timed.count && !window->links.count &&
 	       !filter->cpus.spans.count && !filter->times.count && !filter->dsos.texts.count &&
-	       !filter_needs_symbols(filter) && !filter->min_wait && !window->parallelism.count &&
-	       !filter->sockets.spans.count && !filter_switches(filter);
+	       !filter_needs_symbols(filter) && !filter->min_wait && !filter->slowness.as_written &&
+	       !window->parallelism.count && !filter->sockets.spans.count &&
+	       !filter_switches(filter);
 }
 
 /* `model` is the record in `ctx`. Equal headers mean equal sizes, so all its fields are there. */

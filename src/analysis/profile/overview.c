@@ -88,7 +88,7 @@ struct error *overview_make(const struct pipeline *pipeline, const struct event_
 				  .totals = totals,
 				  .scope = use->scope,
 				  .recorded_ns = use->nanoseconds,
-				  .is_part = filter->times.count };
+				  .is_part = filter->times.count || filter->slowness.as_written };
 	measure_span(out);
 	if (use->scope != SCOPE_UNKNOWN)
 		return sum_cpu_time(use, &filter->cpus, out);

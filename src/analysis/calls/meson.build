@@ -1,0 +1,5 @@
+sources += files(
+  'contrast.c',
+  'slow_calls.c',
+  'timed_calls.c',
+)
