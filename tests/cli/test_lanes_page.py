@@ -132,3 +132,12 @@ def test_a_wait_leads_to_its_waker(lanes):
     assert lanes.text("#spot-waker").startswith("Woken by holder")
     lanes.click("#spot-waker")
     assert lanes.text("#spot-title").startswith("Running") and lanes.text("#spot-place").startswith("holder")
+
+
+def test_a_range_that_cuts_through_slots_weighs_what_report_finds_there(lanes):
+    write_server(lanes.box, "waits")
+    lanes.draw()
+    for start, end in (0.1234, 0.7771), (0.4003, 0.4011), (0, 0.0509):
+        lanes.open(f"#range={start},{end}")
+        event, = json.loads(lanes.box.tacho("report", "--json", "--time", f"+{start},+{end}").stdout)["events"]
+        assert lanes.text("#total").startswith(lanes.browser.value(f"formatTime({event['period']})"))

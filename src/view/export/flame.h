@@ -1,6 +1,6 @@
 /*
  * Flame graphs. The set has DETAIL_FUNCTIONS, or DETAIL_STABLE_NAMES if two are compared. These
- * only read the model and append to `out`, on any thread.
+ * append to `out`, on the thread that runs the model's pipeline.
  */
 #pragma once
 

@@ -151,9 +151,7 @@ struct error *flame_page(const struct export_model *model, bool inverted, struct
 	SCOPED(buffer) facts = { 0 };
 
 	TRY(time_slots_make(&model->set, &slots));
-	if (!model->base)
-		TRY(lanes_make(&model->set, model->pipeline, &lanes));
-	page_lanes_fit(&lanes);
+	TRY(page_lanes_make(model, &lanes));
 	export_model_title(model, &title);
 	add_facts(model, &slots, &lanes, inverted, &facts);
 

@@ -1,9 +1,11 @@
 #include "view/export/page_lanes.h"
 
+#include "timing/thread_log.h"
 #include "view/export/page_numbers.h"
 
 /* Each comes to some 8 MB of page. */
 enum { MOST_INTERVALS = 1000000, MOST_SAMPLES = 1500000 };
+enum { MOST_SAMPLES_ALONE = 100000 };
 
 enum { HAS_GAP = 1 << 2, HAS_ROW = 1 << 3, WAKER_KIND_BITS = 3 };
 
@@ -13,9 +15,27 @@ static bool is_exact(const struct lanes *lanes)
 	return !lanes->summed_grain && lanes->sample_count <= MOST_SAMPLES;
 }
 
-void page_lanes_fit(struct lanes *lanes)
+/* Its lane would repeat the timeline, at several times the page's size and cost. */
+static bool is_one_much_sampled_thread(const struct export_model *model)
 {
-	lanes_sum_up(lanes, MOST_INTERVALS);
+	const struct stack_set *set = &model->set;
+	uint64_t samples = 0;
+
+	vec_for_each(event, &set->events)
+		samples += event->totals.selected.samples;
+	vec_for_each(thread, &set->threads)
+		if (thread->task.tid != set->threads.items->task.tid)
+			return false;
+	return samples > MOST_SAMPLES_ALONE && !pipeline_thread_log(model->pipeline)->has_switches;
+}
+
+struct error *page_lanes_make(const struct export_model *model, struct lanes *out)
+{
+	if (model->base || is_one_much_sampled_thread(model))
+		return NULL;
+	TRY(lanes_make(&model->set, model->pipeline, out));
+	lanes_sum_up(out, MOST_INTERVALS);
+	return NULL;
 }
 
 void page_lanes_add_facts(const struct lanes *lanes, uint64_t origin, struct json *json)

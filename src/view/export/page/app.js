@@ -69,6 +69,10 @@ class App {
     const { profile } = this, formerZoom = this.graph.scene.zoom, formerChosen = this.state.chosen, state = (this.state = { ...this.state, ...changes });
     /** @param {...(keyof State)} keys */
     const changed = (...keys) => keys.some((key) => key in changes);
+    if (Object.keys(changes).every((key) => key === "window" || key === "spot") && changed("window", "spot")) {
+      moveTooltip(null);
+      return this.laneView.show(changed);
+    }
     const reweighed = changed("event", "threads", "range"), reshaped = reweighed || changed("inverted", "root", "byBase");
 
     document.documentElement.dataset.theme = state.dark ? "dark" : "light";

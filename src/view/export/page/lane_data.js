@@ -157,7 +157,7 @@ class Lanes {
    */
   weigh(range, add) {
     const { samples, intervals: { start, end, row } } = this;
-    for (const lane of this.list) {
+    for (const lane of range.start < range.end ? this.list : []) {
       if (lane.end < range.start || lane.start >= range.end) continue;
       for (let at = this.sampleFrom(lane, range.start); at < lane.endSample && samples.time[at] < range.end; at++)
         add(samples.row[at], samples.period[at], 1);

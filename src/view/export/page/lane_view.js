@@ -4,6 +4,8 @@ const NARROWEST_WINDOW = 1000;
 const LANE_ROW_HEIGHTS = { least: 13, most: 18 };
 /** Where a step of a drag takes longer than this, the graph follows only when the pointer rests. */
 const SLOW_STEP_MS = 40, REST_MS = 120;
+/** For a guess at that, before the first step. */
+const ROWS_PER_MS = 2000;
 
 /**
  * @typedef {object} LaneChoice
@@ -52,7 +54,8 @@ class LaneView {
     this.chosen = null;
     /** @type {TimeRange | null} While the graph lags behind a drag. */
     this.dragged = null;
-    this.stepMs = this.restTimer = 0;
+    this.stepMs = facts.rows / ROWS_PER_MS;
+    this.restTimer = 0;
     byId("lanes").hidden = !hasLanes(profile);
     byId("lane-basis").textContent = byId("lane-basis").title = describeBasis(profile);
     this.listenToButtons();
@@ -84,7 +87,8 @@ class LaneView {
     byId("lanes-button").setAttribute("aria-expanded", String(showsLanes));
     byId("lane-fit").toggleAttribute("disabled", !range && !spot);
     byId("lane-all").toggleAttribute("disabled", !window);
-    byId("lane-legend").replaceChildren(...this.statesInUse().map((state) => element("li", "", swatch(stateColor(state)), stateName(state, this.lanes.facts))));
+    if (isFirst || changed("dark"))
+      byId("lane-legend").replaceChildren(...this.statesInUse().map((state) => element("li", "", swatch(stateColor(state)), stateName(state, this.lanes.facts))));
     showSpot(profile, showsLanes ? spot : null);
     this.paint();
     const lane = spot?.lane ?? (isFirst ? this.findings.stall?.lane : null);
@@ -283,13 +287,23 @@ class LaneView {
     followDrag(press, (move) => {
       if (!(hasMoved ||= Math.abs(move.clientX - press.clientX) > 2)) return;
       const time = clamp(this.locate(move).time, this.window.start, this.window.end);
-      this.dragged = this.weighable({ start: Math.min(from.time, time), end: Math.max(from.time, time) });
+      this.dragged = this.weighable({ start: this.rounded(Math.min(from.time, time)), end: this.rounded(Math.max(from.time, time)) });
       clearTimeout(this.restTimer);
       if (this.stepMs < SLOW_STEP_MS) return this.applyDrag(press);
       this.restTimer = setTimeout(() => this.applyDrag(press), REST_MS);
       this.paint();
     });
     this.painter.canvas.addEventListener("pointerup", () => (hasMoved ? this.applyDrag(press) : app.set(from.spot ? { spot: from.spot } : { spot: null, range: null })), { once: true });
+  }
+
+  /**
+   * Without the digits that no pixel tells apart, since they would end up in the address and in --time.
+   * @param {number} time
+   */
+  rounded(time) {
+    const { start } = this.app.profile.facts, pixel = (this.window.end - this.window.start) / this.painter.width;
+    const step = 10 ** Math.floor(Math.log10(Math.max(pixel, 1)));
+    return Math.round((start + time) / step) * step - start;
   }
 
   /** @param {PointerEvent} gesture */

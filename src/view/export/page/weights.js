@@ -26,12 +26,25 @@ function rangeOf({ first, last }, { slotWidth }) {
 }
 
 /**
- * Whether it is weighed sample by sample, which takes the lanes.
+ * Whether it has edges that are weighed sample by sample, which takes the lanes.
  * @param {TimeRange} range
  * @param {Profile} profile
  */
 function isFinerThanSlots({ start, end }, { facts: { slotWidth }, lanes }) {
   return lanes.facts.isExact && lanes.list.length > 0 && (start % slotWidth > 0 || end % slotWidth > 0);
+}
+
+/**
+ * Into whole slots, which are quick to weigh, and what lies before and after those.
+ * @param {TimeRange} range
+ * @param {Profile} profile
+ * @returns {SlotRange & {edges: TimeRange[]}}
+ */
+function divideRange(range, profile) {
+  const { facts } = profile, slots = { first: Math.ceil(range.start / facts.slotWidth), last: Math.floor(range.end / facts.slotWidth) - 1 };
+  if (!isFinerThanSlots(range, profile)) return { ...slotsOf(range, facts), edges: [] };
+  const { start, end } = rangeOf(slots, facts);
+  return { ...slots, edges: start < end ? [{ start: range.start, end: start }, { start: end, end: range.end }] : [range] };
 }
 
 /**
@@ -69,18 +82,18 @@ class Weights {
   /** @param {Choice} choice */
   addRows({ event, threads, range }) {
     const { rows, sums, facts } = this.profile, { firstSum } = rows, { slot } = sums;
-    const { first, last } = range ? slotsOf(range, facts) : { first: 0, last: facts.slots };
+    const { first, last, edges } = range ? divideRange(range, this.profile) : { first: 0, last: facts.slots, edges: [] };
     const scales = Float64Array.from(facts.events, ({ isBase, scale }, i) => (i === event || isBase ? scale : 0));
     const isChosen = Uint8Array.from(this.ofThread, (_, thread) => Number(!threads || threads.has(thread)));
-    if (range && isFinerThanSlots(range, this.profile))
-      return this.profile.lanes.weigh(range, (row, period, samples) => {
+    for (const edge of edges)
+      this.profile.lanes.weigh(edge, (row, period, samples) => {
         if (rows.event[row] !== event) return;
         this.ofThread[rows.thread[row]] += period;
         if (!isChosen[rows.thread[row]]) return;
         this.period[rows.strand[row]] += period;
         this.samples[rows.strand[row]] += samples;
       });
-    for (let row = 0, count = rows.event.length; row < count; row++) {
+    for (let row = 0, count = rows.event.length; first <= last && row < count; row++) {
       const scale = scales[rows.event[row]], thread = rows.thread[row];
       let period = 0, samples = 0;
       for (let sum = firstSum[row]; scale && sum < firstSum[row + 1] && slot[sum] <= last; sum++) {
