@@ -5,16 +5,16 @@ import os
 import select
 import subprocess
 
+from browser import CONTROL, PATIENCE_S, SHIFT, Browser  # noqa: F401
+
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-extensions", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
-PATIENCE_S = 60
-CONTROL, SHIFT = 2, 8
 KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
              "ArrowDown": 40}
 
 
-class Chromium:
+class Chromium(Browser):
     """One tab. `problems` gathers exceptions, errors and dialogs, and `requests` every address asked for."""
 
     def __init__(self, program, folder):
@@ -60,8 +60,18 @@ class Chromium:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=scale, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme},
                                                           {"name": "prefers-reduced-motion", "value": "reduce"}])
-        self.problems, self.requests, self.loaded = [], [], False
-        self.call("Page.navigate", url=address)
+        self.forget_storage()
+        if "#" in address:  # else the page that is open might only follow it
+            self.load("Page.navigate", url="about:blank")
+        self.problems, self.requests = [], []
+        self.load("Page.navigate", url=address)
+
+    def reload(self):
+        self.load("Page.reload")
+
+    def load(self, method, **parameters):
+        self.loaded = False
+        self.call(method, **parameters)
         while not self.loaded:
             self.receive()
 
@@ -69,22 +79,6 @@ class Chromium:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
-
-    def wait_for(self, condition):
-        self.value(f"new Promise(function look(resolve) {{ {condition} ? resolve() : setTimeout(look, 20, resolve) }})")
-
-    def texts(self, selector):
-        """Of the elements that are displayed, with the parts of each apart."""
-        return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})]
-            .filter(node => node.getClientRects().length)
-            .map(node => {{ const walk = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), parts = [];
-                            while (walk.nextNode()) if (walk.currentNode.data) parts.push(walk.currentNode.data);
-                            return parts.join(" ") }})""")
-
-    def point(self, selector, across=0.5, down=None):
-        """`across` is a share of the element's width, and `down` is in pixels."""
-        box = self.value(f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()")
-        return {"x": box["left"] + across * box["width"], "y": box["top"] + (down or box["height"] / 2)}
 
     def mouse(self, kind, point, **details):
         self.call("Input.dispatchMouseEvent", type=kind, **point, **details)
@@ -106,6 +100,12 @@ class Chromium:
             for kind in "keyDown", "keyUp":
                 self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text, modifiers=modifiers,
                           windowsVirtualKeyCode=KEY_CODES.get(key, 0))
+
+    def type(self, text):
+        self.call("Input.insertText", text=text)
+
+    def paste(self):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key="v", modifiers=CONTROL, commands=["paste"])
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

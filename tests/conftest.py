@@ -11,6 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "lab", "tmux")
 from chromium import Chromium  # noqa: E402
+from firefox import Firefox  # noqa: E402
 from harness import NEWEST_PERF, Box, need, need_root  # noqa: E402
 from lab import Guest  # noqa: E402
 from recorded import CLOCK, record  # noqa: E402
@@ -68,6 +69,14 @@ def chromium(tmp_path_factory):
 
 
 @pytest.fixture
+def firefox(tmp_path):
+    need("firefox-esr")
+    made = Firefox(shutil.which("firefox-esr"), tmp_path / "firefox")
+    yield made
+    made.close()
+
+
+@pytest.fixture
 def bpf(box):
     need_root()
     messages = record(box, *CLOCK, "-g", "-o", "trial.data", "true").messages
@@ -90,7 +99,7 @@ def tmux(box):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"guest", "chromium"} & set(item.fixturenames):
+        if {"guest", "chromium", "firefox"} & set(item.fixturenames):
             item.add_marker(pytest.mark.once)
         if item.path.parent.name == "unit":
             item.add_marker(pytest.mark.threads)

@@ -31,6 +31,9 @@ LONG_NAMES = {
     "std::basic_ostream<char, Traits>::operator<<": "operator<<",
     "compiler::backend::emit_block::<compiler::Builder>": "emit_block::<*>",
     "core::ops::function::call_once::<fn() -> u8, (u8, u8)>": "call_once::<*>",
+    "std::chrono::operator< <long, std::ratio<1l, 1l> >": "operator< <*>",
+    "net::Server::accept(std::string const&, std::size_t)": "Server::accept(*)",
+    "(anonymous namespace)::Parser::statement": "Parser::statement",
     "compiler::backend::generate_all_code::{closure#1}": "generate_all_code::…",
 }
 
@@ -66,6 +69,13 @@ def build_program(box, path, functions):
     box.run("objcopy", *(f"--redefine-sym=f{n}={name}" for n, name in enumerate(functions)), path)
 
 
+def recording_from_here(*events):
+    """Programs without build-ids are read only on the machine that ran them."""
+    made = Recording(*events)
+    made.features[Feature.HOSTNAME] = made.text(os.uname().nodename)
+    return made
+
+
 def write(box, samples, path="perf.data", program="program", stacks=True, offset=lambda sample: 8):
     """Returns the options that name its kernel."""
     functions = sorted({name for sample in samples for name in sample.stack} - set(KERNEL_FUNCTIONS))
@@ -75,8 +85,7 @@ def write(box, samples, path="perf.data", program="program", stacks=True, offset
     (box.path / "kallsyms").write_text("".join(f"{addresses[name]:x} T {name}\n" for name in KERNEL_FUNCTIONS))
 
     fields = USUAL | Field.CALLCHAIN * stacks
-    made = Recording(Event("cpu-clock", fields), Event("page-faults", fields, config=2))
-    made.features[Feature.HOSTNAME] = made.text(os.uname().nodename)
+    made = recording_from_here(Event("cpu-clock", fields), Event("page-faults", fields, config=2))
     made.mmap(0, -1, KERNEL, "[kernel.kallsyms]_text", 4 * SPACING, KERNEL, Mode.KERNEL)
     for name, pid, tid in sorted({sample.thread for sample in samples}, key=lambda thread: thread[1:]):
         made.add_with_trailer(Type.COMM, made.pack("ii", pid, tid) + os.fsencode(name) + b"\0", 1, pid)

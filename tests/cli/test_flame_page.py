@@ -3,53 +3,10 @@ import json
 import re
 
 import pytest
-from chromium import CONTROL, SHIFT
+from browser import CONTROL, SHIFT
+from flame_pages import known, page  # noqa: F401
 from harness import need_root
-from known_stacks import APP, CLOCK, FAULTS, LONG_NAMES, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
-
-ROW = 19
-
-
-class Page:
-    def __init__(self, box, browser):
-        self.box, self.browser = box, browser
-        self.click, self.press, self.texts = browser.click, browser.press, browser.texts
-
-    def draw(self, *options, theme="light"):
-        self.box.tacho("flame", *options)
-        self.browser.open((self.box.path / "flame.html").as_uri(), theme)
-
-    def text(self, selector):
-        text, = self.texts(selector)
-        return text
-
-    def at(self, across, depth):
-        return self.browser.point("#boxes", across, (depth + 0.4) * ROW)
-
-    def hover(self, across, depth):
-        self.browser.mouse("mouseMoved", self.at(across, depth))
-        return "".join(self.texts("#tooltip"))
-
-    def color(self, across, depth):
-        """Red, green, blue and opacity."""
-        return self.browser.value(f"""(canvas => [...canvas.getContext("2d").getImageData(
-            canvas.width * {across}, {depth * ROW + 2}, 1, 1).data])(document.getElementById("boxes"))""")
-
-    def names(self):
-        return self.texts("#rows .name")
-
-
-@pytest.fixture
-def page(box, chromium):
-    yield Page(box, chromium)
-    assert chromium.problems == []
-    assert [address for address in chromium.requests if not address.startswith("data:")] == [(box.path / "flame.html").as_uri()]
-
-
-@pytest.fixture
-def known(box, page):
-    page.draw(*write(box, CLOCK + FAULTS))
-    return page
+from known_stacks import APP, LONG_NAMES, ODD_NAMES, ODD_SHOWN, in_turn, write, write_waits
 
 
 def test_a_narrow_box_keeps_the_functions_own_name(page):

@@ -157,23 +157,37 @@ static bool fits(const char *text, size_t room)
 	return !text[bytes_of(text, room)];
 }
 
+/* How many characters here only look like brackets: an arrow, or the sign of an operator. */
+static size_t sign_length(const char *name, const char *at)
+{
+	size_t word = strlen("operator");
+
+	if (text_starts(at, "->"))
+		return strlen("->");
+	return at >= name + word && text_starts(at - word, "operator") ? strspn(at, "<=>") : 0;
+}
+
+/* Empties the brackets of template arguments and of parameters. */
 static const char *without_arguments(const char *name, struct buffer *scratch)
 {
 	size_t depth = 0;
 
-	for (const char *at = name; *at; at++) {
-		depth -= depth && *at == '>' && at[-1] != '-';
+	for (const char *at = name; *at;) {
+		size_t sign = sign_length(name, at), length = sign ?: 1;
+
+		depth -= !sign && depth && strchr(">)", *at);
 		if (!depth)
-			buffer_char(scratch, *at);
-		depth += *at == '<';
+			buffer_add(scratch, at, length);
+		depth += !sign && strchr("<(", *at);
+		at += length;
 	}
-	return buffer_as_text(scratch);
+	return depth ? name : buffer_as_text(scratch);
 }
 
-/* As page/format.js does it. The result may still be too long. */
+/* As page/names.js does it for C++ and Rust. The result may still be too long. */
 static const char *shorten(const char *name, size_t room, struct buffer *scratch)
 {
-	if (!fits(name, room) && !strstr(name, "operator<") && !strstr(name, "operator>"))
+	if (!fits(name, room))
 		name = without_arguments(name, scratch);
 	for (const char *at = name; !fits(name, room) && (at = strstr(at, "::"));) {
 		at += strlen("::");
