@@ -1,4 +1,5 @@
 sources += files(
+  'call_counts.c',
   'call_texts.c',
   'summary.c',
   'tracer.c',

@@ -34,7 +34,8 @@ struct export_settings {
 	struct export_request request;
 	const char *output;
 	const struct export_format *format;
-	bool count_samples, quiet;
+	struct folded_style folded;
+	bool quiet;
 };
 
 DEFINE_RELEASE(export_settings, pipeline_options, request.input)
@@ -47,7 +48,8 @@ static const struct option options[] = {
 	     "where to write (default: standard output);\npprof, and JSON to a name with .gz, are compressed"),
 	TEXT('e', "event", "EVENT", S, request.event,
 	     "only this event (default: all for pprof and trace-event, else the first)"),
-	FLAG('n', "samples", S, count_samples, "folded: count samples, and not their periods"),
+	FLAG('n', "samples", S, folded.count_samples,
+	     "folded: count samples, and not their periods"),
 	FLAG(0, "latency", S, request.latency, LATENCY_HELP),
 	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
 	GROUP(S, request.input, input_options),
@@ -64,10 +66,10 @@ static MUST_USE struct error *check(const struct export_settings *settings,
 		return error_new(
 			ERROR_USAGE,
 			"export needs a format\nGive --format folded, pprof, firefox or trace-event.");
-	if (settings->count_samples && settings->request.latency)
+	if (settings->folded.count_samples && settings->request.latency)
 		return error_new(ERROR_USAGE,
 				 "-n counts samples alike, and cannot be combined with --latency");
-	if (settings->count_samples && format->write)
+	if (settings->folded.count_samples && format->write)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
 	TRY(refuse_if(
 		!format->write && text_ends(settings->output, ".gz"),
@@ -111,9 +113,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	TRY(destination_open(&to, settings.output));
 	if (text_equal(settings.output, "-"))
 		terminal_page(invocation->terminal);
-	TRY(settings.format->write
-		    ? write_whole(&settings, &model, &to)
-		    : export_folded(&model.set, settings.count_samples, to.fd, to.name));
+	TRY(settings.format->write ? write_whole(&settings, &model, &to)
+				   : export_folded(&model.set, settings.folded, to.fd, to.name));
 	if (settings.quiet)
 		notes_release(&invocation->notes);
 	return destination_commit(&to);

@@ -1,5 +1,6 @@
 sources += files(
   'handlers.c',
+  'reports.c',
   'script.c',
 )
 subdir('python')

@@ -5,6 +5,7 @@
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
 #include "cmd/script/handlers.h"
+#include "cmd/script/reports.h"
 #include "view/records/header.h"
 #include "view/script/script.h"
 
@@ -14,6 +15,7 @@ struct script_settings {
 	enum color_choice color;
 	struct header_request header;
 	struct handlers_request handlers;
+	bool lists_scripts;
 };
 
 DEFINE_RELEASE(script_settings, pipeline_options, input)
@@ -25,8 +27,8 @@ struct error *script_command_run(struct invocation *invocation)
 	SCOPED(buffer) header = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
-	if (*invocation->arguments.words && !settings.handlers.script)
-		return options_refuse_file(*invocation->arguments.words);
+	if (settings.lists_scripts)
+		return script_reports_list();
 	if (handlers_are_wanted(&settings.handlers) && !settings.header.only)
 		return handlers_run(&settings.handlers, &settings.input, invocation);
 	if (settings.view.relative_time && settings.view.delta_time)
@@ -76,6 +78,7 @@ const struct option script_command_options[] = {
 	ALWAYS_SO(0, "no-itrace", "do not decode hardware traces (they never are)"),
 	ALWAYS_SO('a', "all-cpus", "the samples of all CPUs (the default)"),
 	GROUP(S, handlers, handlers_options),
+	FLAG('l', "list", S, lists_scripts, "list the scripts that are built in"),
 	GROUP(S, color, color_options),
 	GROUP(S, input, input_options),
 	END_OF_OPTIONS,
@@ -83,23 +86,43 @@ const struct option script_command_options[] = {
 
 const char script_not_built[] =
 	"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
-	"-L --Latency -l --list -v --verbose --addr-range "
+	"-L --Latency -v --verbose --addr-range "
 	"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
 	"--graph-function --guest-code "
 	"--insn-trace --itrace --list-dlfilters --max-blocks "
 	"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
 	"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed";
 
+/* Operands are the arguments of -s, or else begin with a subcommand or a built-in script. */
+static MUST_USE struct error *run(struct invocation *invocation)
+{
+	SCOPED(given_options) given = { 0 };
+
+	TRY(options_survey(invocation->command, &invocation->arguments, &given));
+
+	bool names_script = given.operands && *given.operands;
+	vec_for_each(option, &given.all)
+		names_script &= option->letter != 's';
+	if (!names_script)
+		return script_command_run(invocation);
+	TRY(parse_arguments(invocation, NULL));
+	return script_reports_run(invocation);
+}
+
 const struct command command_script = {
 	.name = "script",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTION...] [-s FILE [ARGUMENT...] | [record|report] SCRIPT...]",
 	.summary = "Print every sample of a recording, in time order",
 	.examples = "  tacho script\n"
 		    "  tacho script -F comm,tid,time,ip,sym --ns\n"
 		    "  tacho script -F +srcline -G --comms python3\n"
+		    "  tacho script -s handlers.py\n"
+		    "  tacho script report flamegraph\n"
 		    "  tacho record -g -o - -- ./app | tacho script\n",
 	.options = script_command_options,
 	.not_built = script_not_built,
 	.takes_operands = true,
-	.run = script_command_run,
+	.run = run,
+	.subcommands = (const struct command *const[]){ &command_script_record,
+							&command_script_report, NULL },
 };

@@ -4,6 +4,7 @@ sources += files(
   'flame_page.c',
   'flame_svg.c',
   'folded.c',
+  'gecko.c',
   'model.c',
   'page_lanes.c',
   'pprof.c',

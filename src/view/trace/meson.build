@@ -1,5 +1,6 @@
 sources += files(
   'batches.c',
+  'call_counts.c',
   'json.c',
   'lines.c',
   'printer.c',
