@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/trace/call_abi.h"
 #include "analysis/trace/summary.h"
 #include "base/text.h"
 
@@ -89,20 +90,12 @@ static MUST_USE struct error *tell_unfinished(struct tracer *tracer, struct call
 	return tell_call(tracer, thread, ENTRY_CALL_UNFINISHED, NULL);
 }
 
-/* A 64-bit process has its vDSO above 4 GiB, if nothing else. */
-static enum syscall_abi abi_of_space(const struct tracer *tracer, const struct addr_space *space)
-{
-	return addr_space_next(space, 0) && !addr_space_next(space, BIT(32))
-		       ? syscall_abi_compatible(tracer->abi)
-		       : tracer->abi;
-}
-
 static enum syscall_abi abi_of_call(const struct tracer *tracer, struct calling_thread *thread,
 				    const struct ordered_event *event)
 {
 	if (UNLIKELY(event->space != thread->space) || !event->space) {
 		thread->space = event->space;
-		thread->abi = abi_of_space(tracer, event->space);
+		thread->abi = syscall_abi_of_space(tracer->abi, event->space);
 	}
 	if (thread->texts && thread->texts->is_32_bit)
 		return syscall_abi_compatible(tracer->abi);
