@@ -2,9 +2,10 @@
 import os
 
 from known_stacks import MS, SPACING, START, USER, build_program
-from recordings import EXEC, IN_USER, PREEMPTED, SWITCH_OUT, USUAL, Event, Feature, Field, Mode, Recording
+from recordings import IN_USER, PREEMPTED, SWITCH_OUT, USUAL, Event, Feature, Field, Mode, Recording
 
 FUNCTIONS = "main", "compile", "link", "serve", "take_lock", "read_request"
+STACK_POINTER = 1 << 7
 
 
 def at(time):
@@ -14,10 +15,12 @@ def at(time):
 class Schedule:
     """`knows` is "samples", "switches" or "waits". A running thread is sampled as each millisecond ends; with waits, halfway."""
 
-    def __init__(self, box, knows):
+    def __init__(self, box, knows, times_calls=False):
         fields = USUAL | Field.CALLCHAIN
         self.box, self.knows = box, knows
-        self.made = Recording(Event(fields=fields, period=MS), *[Event("off-cpu-switches", fields, config=3)] * (knows == "waits"))
+        probes = [Event(f"call-{role}:serve", USUAL | Field.REGS_USER, type=8, user_regs=STACK_POINTER) for role in ("entry", "return")]
+        self.made = Recording(Event(fields=fields, period=MS), *[Event("off-cpu-switches", fields, config=3)] * (knows == "waits"),
+                              *probes * times_calls)
         self.made.features[Feature.HOSTNAME] = self.made.text(os.uname().nodename)
         self.made.comm(0, 1, "init")
         self.made.mmap(0, 1, USER, str(box.path / "program"), (len(FUNCTIONS) + 1) * SPACING)
@@ -29,9 +32,6 @@ class Schedule:
     def start(self, time, pid, name):
         self.made.fork(at(time), pid, 1)
         self.made.comm(at(time), pid, name)
-
-    def execute(self, time, pid, name):
-        self.made.comm(at(time), pid, name, EXEC)
 
     def run(self, start, end, pid, function, then="blocks", waits_in="main"):
         """`then` is "blocks", "yields" or "exits"."""
@@ -45,6 +45,10 @@ class Schedule:
             self.sample(end, pid, waits_in, event=1, mode=Mode.KERNEL)
         if self.knows != "samples":
             self.made.switch(at(end), pid, SWITCH_OUT | PREEMPTED * (then == "yields"))
+
+    def call(self, start, end, pid, depth=0):
+        for time, event in (start, -2), (end, -1):
+            self.made.sample(at(time), pid, USER, event=len(self.made.events) + event, registers=[0x7000 - 64 * depth])
 
     def write(self):
         build_program(self.box, "program", FUNCTIONS)
@@ -75,4 +79,16 @@ def write_server(box, knows):
         schedule.run(start, start + 2, 10, "serve", then, "read_request")
         if not 400 < start < 610:
             schedule.run(start, start + 2, 11, "serve", then, "take_lock" if start == 400 else "read_request")
+    schedule.write()
+
+
+def write_calls(box):
+    """A short call, and one of 70 ms that sleeps for 40 and calls itself 33 deep."""
+    schedule = Schedule(box, "switches", times_calls=True)
+    schedule.start(0, 10, "worker")
+    schedule.run(0, 40, 10, "serve")
+    schedule.run(80, 100, 10, "take_lock", "exits")
+    schedule.call(5.25, 10.25, 10)
+    for depth in range(34):
+        schedule.call(20.25 + depth / 4, 90.25 - depth / 4, 10, depth)
     schedule.write()

@@ -6,7 +6,7 @@ import pytest
 from chromium import CONTROL
 from harness import need_root
 from known_stacks import ODD_NAMES, in_turn, write
-from lane_recordings import write_build, write_server
+from lane_recordings import write_build, write_calls, write_server
 
 pytestmark = pytest.mark.once
 GUTTER, ROWS_TOP, ROW = 150, 64, 18
@@ -90,6 +90,17 @@ def test_a_servers_longest_stall_is_found_and_shows_its_stack(lanes):
     assert lanes.text("#spot-title") == "Running for 2.00 ms"
     lanes.click("#spot-wait")
     assert lanes.text("#spot-title") == "Blocked for 208 ms"
+
+
+def test_the_slowest_call_is_found_and_taken_apart(lanes):
+    write_calls(lanes.box)
+    lanes.draw()
+    assert lanes.text("#lane-slowest") == "Slowest call: serve, 70.0 ms"
+    lanes.click("#lane-slowest")
+    lanes.open(lanes.address())
+    assert lanes.texts("#spot-title, #spot-parts") == ["serve for 70.0 ms", "Running 30.0 ms, Blocked 40.0 ms"]
+    lanes.click("#spot-select")
+    assert lanes.text("#total") == "30.0 ms of cpu-clock, 30 samples"
 
 
 def test_the_zoom_reaches_microseconds_and_a_selection_there_is_exact(lanes):

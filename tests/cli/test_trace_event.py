@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 from harness import need_root
 from known_stacks import CLOCK, FAULTS, ODD_NAMES, START, in_turn, write
-from lane_recordings import Schedule, at, write_build, write_server
+from lane_recordings import Schedule, at, write_build, write_calls, write_server
 from recordings import SWITCH_OUT, Event, Field, Recording, Type
 
 
@@ -104,6 +104,16 @@ def test_nothing_is_measured_across_a_loss_or_a_pause(box):
     schedule.run(90, 92, 10, "serve", "exits")
     schedule.write()
     assert Trace(box).slices[10][4:] == [("running (estimated)", 20, 22), ("running", 50, 52), ("[blocked]", 52, 55), ("running", 90, 92)]
+
+
+def test_timed_calls_lie_beside_the_states(box):
+    write_calls(box)
+    trace = Trace(box)
+    ends = {event["id2"]["local"]: trace.time(event) for event in trace.of("e")}
+    calls = sorted((trace.time(event), ends[event["id2"]["local"]], event["name"], event["tid"]) for event in trace.of("b"))
+    assert calls == [(5.25, 10.25, "serve", 10), *((20.25 + depth / 4, 90.25 - depth / 4, "serve", 10) for depth in range(32))]
+    assert "leave out 2 of the timed calls" in trace.messages
+    assert trace.slices == {10: [("running", 0, 40), ("[blocked]", 40, 80), ("running", 80, 100)]}
 
 
 def test_filters_choose_lanes_and_time(box):

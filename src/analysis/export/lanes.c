@@ -1,13 +1,9 @@
 #include "analysis/export/lanes.h"
 
+#include "analysis/export/lane_calls.h"
 #include "analysis/export/lane_states.h"
 #include "base/sort.h"
 #include "timing/thread_log.h"
-
-/* The lanes of the threads that have had one id. */
-struct id_holders {
-	uint32_t first, count;
-};
 
 struct lane_row {
 	struct id_holders holders;
@@ -19,24 +15,21 @@ struct lane_maker {
 	const struct stack_set *set;
 	struct pipeline *pipeline;
 	struct lanes *out;
-	MAP(struct id_holders) holders; /* by tid */
 	struct lane_row *rows; /* beside the set's */
-	struct lane_intervals *waits; /* beside the lanes */
+	struct lane_intervals *waits; /* beside the threads' lanes */
+	size_t thread_count;
 	uint64_t sample_length; /* 0 if a sample's period is its time */
 	struct lane_intervals estimates, spare;
-	struct buffer text;
 };
 
 static void lane_maker_release(struct lane_maker *maker)
 {
-	for (size_t i = 0; maker->waits && i < maker->out->list.count; i++)
+	for (size_t i = 0; maker->waits && i < maker->thread_count; i++)
 		lane_intervals_release(&maker->waits[i]);
 	free(maker->waits);
 	free(maker->rows);
-	map_release(&maker->holders);
 	lane_intervals_release(&maker->estimates);
 	lane_intervals_release(&maker->spare);
-	buffer_release(&maker->text);
 }
 
 static int compare_lanes(const void *left, const void *right)
@@ -52,7 +45,7 @@ static MUST_USE struct error *need_lane(struct lane_maker *maker, struct task_id
 {
 	bool is_new;
 
-	TRY_ALLOC(map_add(&maker->holders, MAP_KEY((uint32_t)task.tid), &is_new));
+	TRY_ALLOC(map_add(&maker->out->holders, MAP_KEY((uint32_t)task.tid), &is_new));
 	if (is_new)
 		TRY_ALLOC(vec_push(
 			&maker->out->list,
@@ -66,7 +59,7 @@ static MUST_USE struct error *complete_list(struct lane_maker *maker)
 	struct lanes *lanes = maker->out;
 
 	vec_for_each(lane, &lanes->list)
-		TRY_ALLOC(map_add(&maker->holders, MAP_KEY((uint32_t)lane->task.tid), NULL));
+		TRY_ALLOC(map_add(&maker->out->holders, MAP_KEY((uint32_t)lane->task.tid), NULL));
 	vec_for_each(thread, &maker->set->threads)
 		TRY(need_lane(maker, thread->task, thread->task.tid > 0));
 	for (size_t i = 0; i < lanes->list.count; i++) {
@@ -77,7 +70,7 @@ static MUST_USE struct error *complete_list(struct lane_maker *maker)
 	vec_sort(&lanes->list, compare_lanes);
 	vec_for_each(lane, &lanes->list) {
 		struct id_holders *holders =
-			map_find(&maker->holders, MAP_KEY((uint32_t)lane->task.tid));
+			map_find(&maker->out->holders, MAP_KEY((uint32_t)lane->task.tid));
 
 		lane->reuses_id = holders->count++;
 		if (!lane->reuses_id)
@@ -93,12 +86,11 @@ static inline uint32_t holder_at(const struct lanes *lanes, struct id_holders ho
 						     holders.count - 1, sizeof(struct lane), time);
 }
 
-/* KEY_NONE if no thread has had the id. */
-static uint32_t find_lane(const struct lane_maker *maker, int32_t tid, uint64_t time)
+uint32_t lanes_find(const struct lanes *lanes, int32_t tid, uint64_t time)
 {
-	const struct id_holders *holders = map_find(&maker->holders, MAP_KEY((uint32_t)tid));
+	const struct id_holders *holders = map_find(&lanes->holders, MAP_KEY((uint32_t)tid));
 
-	return holders ? holder_at(maker->out, *holders, time) : KEY_NONE;
+	return holders ? holder_at(lanes, *holders, time) : KEY_NONE;
 }
 
 /* The first clock, or else the first event that was sampled so many times a second; or KEY_NONE. */
@@ -133,7 +125,7 @@ static MUST_USE struct error *study_rows(struct lane_maker *maker)
 		bool is_wait = kind >= CODE_TIMED;
 
 		maker->rows[row - set->rows.items] = (struct lane_row){
-			.holders = *map_find(&maker->holders, MAP_KEY(tid)),
+			.holders = *map_find(&maker->out->holders, MAP_KEY(tid)),
 			.is_wait = is_wait,
 			.is_estimate = row->event == estimator,
 			.state = is_wait && time_is_sleep(CATEGORY_OF(kind)) ? LANE_BLOCKED
@@ -192,6 +184,7 @@ static MUST_USE struct error *deal_samples(struct lane_maker *maker)
 {
 	struct lanes *lanes = maker->out;
 
+	maker->thread_count = lanes->list.count;
 	TRY_ALLOC(maker->waits = calloc(lanes->list.count + 1, sizeof(*maker->waits)));
 	vec_for_each(log, &maker->set->logs)
 		TRY(count_log(maker, log));
@@ -240,7 +233,7 @@ static MUST_USE struct error *sort_lane(void *context, size_t number, unsigned w
 
 static void add_waker(const struct lane_maker *maker, const struct logged_wakeup *wakeup)
 {
-	uint32_t lane = find_lane(maker, wakeup->woken, wakeup->time - 1);
+	uint32_t lane = lanes_find(maker->out, wakeup->woken, wakeup->time - 1);
 	const struct lane_intervals *waits = lane == KEY_NONE ? NULL : &maker->waits[lane];
 	size_t begun = waits ? count_up_to(waits->list.items, waits->list.count,
 					   sizeof(*waits->list.items), wakeup->time - 1)
@@ -252,7 +245,7 @@ static void add_waker(const struct lane_maker *maker, const struct logged_wakeup
 	struct lane_interval *wait = &waits->list.items[begun - 1];
 	wait->waker_kind = wakeup->kind;
 	if (wakeup->waker > 0)
-		wait->waker = find_lane(maker, wakeup->waker, wakeup->time);
+		wait->waker = lanes_find(maker->out, wakeup->waker, wakeup->time);
 }
 
 /* A timer is never quite punctual, so a gap of less than half a period is none. */
@@ -350,13 +343,14 @@ static void clip(struct lane *lane, struct time_range range, const struct filter
 	lane->end = MAX(lane->end, lane->start);
 }
 
-static MUST_USE struct error *keep_text(struct lane_maker *maker, const char *text, uint32_t *out)
+struct error *lanes_add_text(struct lanes *lanes, const char *text, uint32_t *out)
 {
-	maker->text.size = 0;
-	buffer_printable_text(&maker->text, text);
-	text = buffer_as_text(&maker->text);
-	*out = textset_add(&maker->out->texts, text, maker->text.size);
-	TRY_ALLOC(!maker->text.failed && *out != KEY_NONE);
+	SCOPED(buffer) printable = { 0 };
+
+	buffer_printable_text(&printable, text);
+	text = buffer_as_text(&printable);
+	*out = textset_add(&lanes->texts, text, printable.size);
+	TRY_ALLOC(!printable.failed && *out != KEY_NONE);
 	return NULL;
 }
 
@@ -372,9 +366,9 @@ static MUST_USE struct error *name_lane(struct lane_maker *maker, struct lane *l
 	const char *command_line =
 		task.pid == task.tid ? pipeline_command_line(maker->pipeline, task.pid, lane->end)
 				     : NULL;
-	TRY(keep_text(maker, name.text, &lane->name));
-	TRY(keep_text(maker, command_line ?: "", &lane->command_line));
-	lane->leader = find_lane(maker, task.pid, lane->born);
+	TRY(lanes_add_text(maker->out, name.text, &lane->name));
+	TRY(lanes_add_text(maker->out, command_line ?: "", &lane->command_line));
+	lane->leader = lanes_find(maker->out, task.pid, lane->born);
 	if (!lane->sample_count && !maker->waits[lane - maker->out->list.items].list.count)
 		lane->is_shown &= filter_takes_number(&filter->pids, (uint32_t)task.pid) &&
 				  filter_takes_number(&filter->tids, (uint32_t)task.tid) &&
@@ -421,7 +415,8 @@ static void fit_range(struct lanes *lanes, const struct filter *filter)
 	range->first = MIN(range->first, range->last);
 }
 
-struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline, struct lanes *out)
+struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline,
+			 struct notes *notes, struct lanes *out)
 {
 	const struct recording *recording = pipeline_recording(pipeline);
 	struct pool *pool = pipeline_pool(pipeline);
@@ -445,7 +440,7 @@ struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline,
 	fit_range(out, &pipeline_options(pipeline)->filter);
 	vec_for_each(lane, &out->list)
 		TRY(finish_lane(&maker, lane));
-	return NULL;
+	return lane_calls_add(pipeline, notes, out);
 }
 
 void lanes_release(struct lanes *lanes)
@@ -453,6 +448,7 @@ void lanes_release(struct lanes *lanes)
 	vec_for_each(lane, &lanes->list)
 		lane_intervals_release(&lane->intervals);
 	vec_release(&lanes->list);
+	map_release(&lanes->holders);
 	free(lanes->samples);
 	textset_release(&lanes->texts);
 }

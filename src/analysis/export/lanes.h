@@ -6,6 +6,8 @@
  *	the records of switches, as timing/spans.h follows them;
  *	the samples, each of which stands for the period before it. That is an estimate.
  *
+ * A thread's timed calls have lanes of their own, one for each depth at which they nest.
+ *
  * The caller owns and releases the lanes, which borrow nothing. The pipeline's thread makes them;
  * after that, any thread may read them.
  */
@@ -20,6 +22,7 @@ enum lane_state {
 	LANE_SAMPLED, /* running, as far as samples tell */
 	LANE_RUNNABLE, /* also preempted */
 	LANE_BLOCKED,
+	LANE_CALLING, /* the only state in a lane of calls */
 	LANE_STATES
 };
 
@@ -33,7 +36,10 @@ enum lane_basis {
 
 struct lane_interval {
 	uint64_t start, end;
-	uint32_t row; /* of a wait, in the stack set; else KEY_NONE */
+	union {
+		uint32_t row; /* of a wait, in the stack set; else KEY_NONE */
+		uint32_t target; /* of a call: a text; KEY_NONE once calls are summed up */
+	};
 	uint32_t waker; /* the lane of the thread that ended the sleep, or KEY_NONE */
 	enum lane_state state : 8;
 	enum waker_kind waker_kind : 8;
@@ -56,6 +62,8 @@ struct lane {
 	uint32_t leader; /* the lane of its process's first thread, which may be itself */
 	/* Texts, as they were at its end. Only a leader has a command line; else it is "". */
 	uint32_t name, command_line;
+	unsigned call_depth; /* from 1 in a lane of calls; 0 in a thread's own */
+	uint32_t caller; /* for a lane of calls, its thread's */
 	bool reuses_id; /* the lane before it has the same tid */
 	bool is_shown; /* not the idle task, a leader that was never seen, or one filtered out */
 	struct lane_intervals intervals;
@@ -64,8 +72,14 @@ struct lane {
 	size_t sample_count;
 };
 
+/* The lanes of the threads that have had one id. */
+struct id_holders {
+	uint32_t first, count;
+};
+
 struct lanes {
-	VEC(struct lane) list; /* by tid, then birth */
+	VEC(struct lane) list; /* the threads' by tid and birth, and then those of calls */
+	MAP(struct id_holders) holders; /* by tid */
 	struct time_range range;
 	enum lane_basis basis;
 	uint64_t
@@ -81,8 +95,13 @@ struct lanes {
  * no lanes if the samples lack their times or threads. Release the zeroed *out in any case.
  */
 MUST_USE struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline,
-				  struct lanes *out);
+				  struct notes *notes, struct lanes *out);
 void lanes_release(struct lanes *lanes);
+
+/* The lane of the thread that had the id then; KEY_NONE if none ever had it. */
+uint32_t lanes_find(const struct lanes *lanes, int32_t tid, uint64_t time);
+/* Keeps a printable copy. */
+MUST_USE struct error *lanes_add_text(struct lanes *lanes, const char *text, uint32_t *out);
 
 /*
  * Leaves about `most` intervals. Within each stretch of a grain, those of one state become one, so

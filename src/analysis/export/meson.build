@@ -1,4 +1,5 @@
 sources += files(
+  'lane_calls.c',
   'lane_states.c',
   'lane_summary.c',
   'lanes.c',

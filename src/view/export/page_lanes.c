@@ -7,7 +7,7 @@
 enum { MOST_INTERVALS = 1000000, MOST_SAMPLES = 1500000 };
 enum { MOST_SAMPLES_ALONE = 100000 };
 
-enum { HAS_GAP = 1 << 2, HAS_ROW = 1 << 3, WAKER_KIND_BITS = 3 };
+enum { HAS_GAP = 1 << 3, HAS_ROW = 1 << 4, WAKER_KIND_BITS = 3 };
 
 /* Whether the page can weigh any range of time. Else it goes by whole slots. */
 static bool is_exact(const struct lanes *lanes)
@@ -33,7 +33,7 @@ struct error *page_lanes_make(const struct export_model *model, struct lanes *ou
 {
 	if (model->base || is_one_much_sampled_thread(model))
 		return NULL;
-	TRY(lanes_make(&model->set, model->pipeline, out));
+	TRY(lanes_make(&model->set, model->pipeline, model->notes, out));
 	lanes_sum_up(out, MOST_INTERVALS);
 	return NULL;
 }
@@ -109,6 +109,9 @@ void page_lanes_add_numbers(const struct lanes *lanes, struct buffer *out)
 		page_add_number(out, (uint32_t)lane->task.pid);
 		page_add_number(out, (uint32_t)lane->task.tid);
 		page_add_number(out, (uint64_t)lane->leader << 1 | lane->is_shown);
+		page_add_number(out, lane->call_depth);
+		if (lane->call_depth)
+			page_add_number(out, lane->caller);
 		page_add_number(out, lane->name);
 		page_add_number(out, lane->command_line);
 		page_add_number(out, lane->start - lanes->range.first);

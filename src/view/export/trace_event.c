@@ -10,7 +10,7 @@ struct trace_writer {
 	const struct lanes *lanes;
 	struct json json;
 	struct buffer text;
-	uint64_t flows;
+	uint64_t last_id; /* of a flow or a call */
 };
 
 DEFINE_RELEASE(trace_writer, buffer, text)
@@ -112,11 +112,11 @@ static void add_flow(struct trace_writer *writer, const struct lane *lane,
 
 	if (!waker->is_shown)
 		return;
-	writer->flows++;
+	writer->last_id++;
 	for (int ends = 0; ends <= 1; ends++) {
 		begin_event(writer, ends ? "f" : "s", "wakeup", "wake-up", ends ? lane : waker);
 		add_time(writer, "ts", wait->end);
-		json_unsigned(&writer->json, "id", writer->flows);
+		json_unsigned(&writer->json, "id", writer->last_id);
 		json_end_object(&writer->json);
 	}
 }
@@ -165,6 +165,28 @@ static void add_lane(struct trace_writer *writer, const struct lane *lane)
 		add_interval(writer, lane, interval);
 }
 
+/* Asynchronous, since a call begins and ends in the middle of its thread's slices. */
+static void add_calls(struct trace_writer *writer, const struct lane *calls)
+{
+	const struct lanes *lanes = writer->lanes;
+
+	vec_for_each(call, &calls->intervals.list) {
+		writer->last_id++;
+		for (int ends = 0; ends <= 1; ends++) {
+			begin_event(writer, ends ? "e" : "b", "call",
+				    lanes_text(lanes, call->target),
+				    &lanes->list.items[calls->caller]);
+			add_time(writer, "ts", ends ? call->end : call->start);
+			json_object(&writer->json, "id2");
+			json_address(&writer->json, "local", writer->last_id);
+			json_end_object(&writer->json);
+			json_object(&writer->json, "args");
+			json_signed(&writer->json, "tid", calls->task.tid);
+			end_with_arguments(writer);
+		}
+	}
+}
+
 static MUST_USE struct error *add_processes(struct trace_writer *writer)
 {
 	const struct lanes *lanes = writer->lanes;
@@ -172,7 +194,9 @@ static MUST_USE struct error *add_processes(struct trace_writer *writer)
 
 	TRY_ALLOC(is_named);
 	vec_for_each(lane, &lanes->list) {
-		if (!lane->is_shown)
+		if (lane->call_depth)
+			add_calls(writer, lane);
+		if (!lane->is_shown || lane->call_depth)
 			continue;
 		if (!is_named[lane->leader])
 			add_name(writer, "process_name",
@@ -208,7 +232,7 @@ struct error *export_trace_event(const struct export_model *model, struct buffer
 	writer = { .set = &model->set, .lanes = &lanes, .json = { .out = out, .open_depth = 2 } };
 	struct json *json = &writer.json;
 
-	TRY(lanes_make(&model->set, model->pipeline, &lanes));
+	TRY(lanes_make(&model->set, model->pipeline, model->notes, &lanes));
 	if (!lanes.list.count)
 		return error_new(ERROR_UNSUPPORTED,
 				 "the samples of %s lack their times or their threads\n"

@@ -1,7 +1,7 @@
 // Reads the lanes that view/export/page_lanes.c wrote into the page. Times count from the start of the first slot.
 
 /** As enum lane_state, and one more for where a lane has no interval. */
-const LaneState = { RUNNING: 0, SAMPLED: 1, RUNNABLE: 2, BLOCKED: 3, UNKNOWN: 4 };
+const LaneState = { RUNNING: 0, SAMPLED: 1, RUNNABLE: 2, BLOCKED: 3, CALLING: 4, UNKNOWN: 5 };
 /** As enum lane_basis. */
 const Basis = { LIVES: 0, SAMPLES: 1, SWITCHES: 2, WAITS: 3 };
 
@@ -17,11 +17,13 @@ const Basis = { LIVES: 0, SAMPLES: 1, SWITCHES: 2, WAITS: 3 };
  * @property {number} samples
  * @property {string[]} texts
  *
- * @typedef {object} Lane  a thread
+ * @typedef {object} Lane  of a thread, or of its timed calls at one depth
  * @property {number} pid
  * @property {number} tid
  * @property {number} leader  the number of the lane of its process's first thread
  * @property {boolean} isShown
+ * @property {number} callDepth  from 1 in a lane of calls
+ * @property {Lane | null} caller  the thread's own lane, if this is one of calls
  * @property {string} name
  * @property {string} commandLine  of a leader, if it is known
  * @property {number} start
@@ -61,7 +63,7 @@ class Lanes {
     const count = facts.intervals;
     this.facts = facts;
     this.numbers = numbers;
-    /** A row and a waker are -1 where there is none. */
+    /** A row and a waker are -1 where there is none. A call has the text of its name in place of a row. */
     this.intervals = {
       start: new Float64Array(count), end: new Float64Array(count), state: new Uint8Array(count),
       row: new Int32Array(count).fill(-1), waker: new Int32Array(count).fill(-1), wakerKind: new Uint8Array(count),
@@ -69,7 +71,8 @@ class Lanes {
     /** @type {Lane[]} */
     this.list = [];
     while (this.list.length < facts.count) this.readLane();
-    this.shown = this.list.filter((lane) => lane.isShown);
+    this.shown = this.list.filter((lane) => lane.isShown && !lane.caller);
+    this.ofCalls = this.list.filter((lane) => lane.caller);
     /** @type {LaneSamples | null} */
     this.samplesRead = null;
   }
@@ -77,20 +80,21 @@ class Lanes {
   readLane() {
     const { numbers, facts } = this, former = this.list.at(-1);
     const pid = numbers.next() | 0, tid = numbers.next() | 0, traits = numbers.next();
+    const callDepth = numbers.next(), caller = callDepth ? this.list[numbers.next()] : null;
     const name = facts.texts[numbers.next()], commandLine = facts.texts[numbers.next()];
     const start = facts.start + numbers.next(), end = start + numbers.next();
     const firstSample = former?.endSample ?? 0, endSample = firstSample + numbers.next();
     const firstInterval = former?.endInterval ?? 0, endInterval = firstInterval + numbers.next();
     this.list.push({
-      pid, tid, leader: traits >> 1, isShown: Boolean(traits & 1), name, commandLine, start, end,
+      pid, tid, leader: traits >> 1, isShown: Boolean(traits & 1), callDepth, caller, name, commandLine, start, end,
       firstInterval, endInterval, firstSample, endSample,
     });
     for (let at = firstInterval, time = start, { intervals } = this; at < endInterval; at++) {
       const head = numbers.next();
-      intervals.state[at] = head & 3;
-      intervals.start[at] = time += head & 4 ? numbers.next() : 0;
+      intervals.state[at] = head & 7;
+      intervals.start[at] = time += head & 8 ? numbers.next() : 0;
       intervals.end[at] = time += numbers.next();
-      if (!(head & 8)) continue;
+      if (!(head & 16)) continue;
       intervals.row[at] = numbers.next();
       const waker = numbers.next();
       intervals.waker[at] = (waker >> 3) - 1;
@@ -150,6 +154,11 @@ class Lanes {
     };
   }
 
+  /** @param {number} interval  of a lane of calls */
+  callName(interval) {
+    return this.facts.texts[this.intervals.row[interval]] ?? "Several calls";
+  }
+
   /**
    * Calls `add` for each sample in the range, and for the part of each wait. As in a slot, a wait is a sample where it ends.
    * @param {TimeRange} range
@@ -158,7 +167,7 @@ class Lanes {
   weigh(range, add) {
     const { samples, intervals: { start, end, row } } = this;
     for (const lane of range.start < range.end ? this.list : []) {
-      if (lane.end < range.start || lane.start >= range.end) continue;
+      if (lane.caller || lane.end < range.start || lane.start >= range.end) continue;
       for (let at = this.sampleFrom(lane, range.start); at < lane.endSample && samples.time[at] < range.end; at++)
         add(samples.row[at], samples.period[at], 1);
       if (this.facts.basis !== Basis.WAITS) continue;

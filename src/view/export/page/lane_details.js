@@ -9,7 +9,7 @@ const TOOLTIP_FRAMES = 8;
  * @param {LaneFacts} facts
  */
 function stateName(state, { basis }) {
-  return ["Running", "Running (estimated)", "Runnable", "Blocked", basis <= Basis.SAMPLES ? "Not sampled" : "Not known"][state];
+  return ["Running", "Running (estimated)", "Runnable", "Blocked", "Timed call", basis <= Basis.SAMPLES ? "Not sampled" : "Not known"][state];
 }
 
 /** @param {Lane} lane */
@@ -61,20 +61,34 @@ function nearestSample(lanes, { lane, start, end }, time) {
 }
 
 /**
+ * What the thread did meanwhile.
+ * @param {Lanes} lanes
+ * @param {Lane} thread
+ * @param {TimeRange} range
+ */
+function describeParts(lanes, thread, range) {
+  const parts = lanes.load([thread], range, 1).map(([share]) => Math.round(share * (range.end - range.start)));
+  return parts.flatMap((time, state) => (time > 0 ? [`${stateName(state, lanes.facts)} ${formatTime(time)}`] : [])).join(", ");
+}
+
+/**
  * @param {Profile} profile
  * @param {Spot} spot
  */
 function describeSpot(profile, spot) {
   const { lanes } = profile, { intervals } = lanes, stretch = lanes.stretchAt(spot), length = stretch.end - stretch.start;
-  const waitRow = intervals.row[stretch.interval] ?? -1, row = waitRow >= 0 ? waitRow : nearestSample(lanes, stretch, spot.time);
+  const { caller } = spot.lane, waitRow = caller ? -1 : intervals.row[stretch.interval] ?? -1;
+  const row = waitRow >= 0 ? waitRow : nearestSample(lanes, { ...stretch, lane: caller ?? spot.lane }, spot.time);
   const functions = row >= 0 ? functionsOfRow(profile, row) : [];
-  const state = waitRow >= 0 ? KIND_LOOKS[functions[0].kind].name : stateName(stretch.state, lanes.facts);
+  const state = caller ? (stretch.interval < 0 ? "No timed call" : lanes.callName(stretch.interval))
+    : waitRow >= 0 ? KIND_LOOKS[functions[0].kind].name : stateName(stretch.state, lanes.facts);
   /** @type {Lane | undefined} */
   const waker = lanes.list[intervals.waker[stretch.interval]];
   return {
     stretch, waker,
     title: `${state} for ${formatTime(length)}`,
     place: `${laneName(spot.lane)}, from ${formatInstant(stretch.start, Math.max(length / 100, 1), profile.facts)}`,
+    parts: caller ? describeParts(lanes, caller, stretch) : "",
     commandLine: lanes.list[spot.lane.leader].commandLine,
     wakerText: waker ? `Woken by ${laneName(waker)}` : WAKER_WORDS[intervals.wakerKind[stretch.interval] ?? 0],
     stackLabel: waitRow >= 0 ? "In" : "Nearest sample",
@@ -87,9 +101,9 @@ function describeSpot(profile, spot) {
  * @param {Spot} spot
  */
 function fillLaneTooltip(profile, spot) {
-  const { title, place, commandLine, wakerText, stackLabel, stack } = describeSpot(profile, spot), frames = withoutKernel(stack);
+  const { title, place, parts, commandLine, wakerText, stackLabel, stack } = describeSpot(profile, spot), frames = withoutKernel(stack);
   byId("tooltip").replaceChildren(
-    element("div", "name", title), element("div", "place", place), element("div", "command", commandLine), element("div", "", wakerText),
+    element("div", "name", title), element("div", "place", place), element("div", "command", commandLine), element("div", "", wakerText || parts),
     element("div", "place", frames.length ? `${stackLabel}:` : ""),
     ...frames.slice(0, TOOLTIP_FRAMES).map((func) => element("div", "frame", shorten(func.name, 70))));
 }
@@ -112,8 +126,9 @@ function fillLoadTooltip({ lanes: all }, lanes, range) {
 function showSpot(profile, spot) {
   byId("spot").hidden = !spot;
   if (!spot) return;
-  const { title, place, commandLine, waker, wakerText, stackLabel, stack } = describeSpot(profile, spot);
+  const { title, place, parts, commandLine, waker, wakerText, stackLabel, stack } = describeSpot(profile, spot);
   byId("spot-title").textContent = title;
+  byId("spot-parts").textContent = parts;
   byId("spot-place").textContent = place;
   byId("spot-command").textContent = byId("spot-command").title = commandLine;
   Object.assign(byId("spot-waker"), { textContent: wakerText, hidden: !wakerText, disabled: !waker?.isShown });

@@ -1,4 +1,4 @@
-// What people look for first in the lanes: the step where parallel work goes on in one thread, and the longest stall.
+// What people look for first in the lanes: the step where parallel work goes on in one thread, the longest stall, and the slowest call.
 
 /** @typedef {TimeRange & {name: string}} SerialStep  it is named after the program that ran most */
 
@@ -72,5 +72,19 @@ function findLongestStall(lanes, whole) {
       time = stretch.end;
     }
   }
+  return found;
+}
+
+/**
+ * Not one that stands for several.
+ * @param {Lanes} lanes
+ */
+function findSlowestCall(lanes) {
+  const { start, end, row } = lanes.intervals;
+  /** @type {Stretch | null} */
+  let found = null;
+  for (const lane of lanes.ofCalls)
+    for (let at = lane.firstInterval; at < lane.endInterval; at++)
+      if (row[at] >= 0 && (!found || end[at] - start[at] > found.end - found.start)) found = lanes.stretchAt({ lane, time: start[at] });
   return found;
 }

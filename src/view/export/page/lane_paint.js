@@ -5,8 +5,8 @@ const LANE_FONT = "11px system-ui, sans-serif", LANE_LETTER_WIDTH = 6;
 
 /** By state: red, green and blue in each theme. Sleep is pale, so that work stands out, and text can be read on all. */
 const STATE_COLORS = {
-  light: [[249, 138, 84], [250, 160, 106], [226, 150, 218], [208, 226, 250], [238, 238, 241]],
-  dark: [[196, 88, 38], [178, 92, 44], [146, 72, 142], [32, 52, 82], [38, 40, 47]],
+  light: [[249, 138, 84], [250, 160, 106], [226, 150, 218], [208, 226, 250], [140, 210, 180], [238, 238, 241]],
+  dark: [[196, 88, 38], [178, 92, 44], [146, 72, 142], [32, 52, 82], [42, 112, 88], [38, 40, 47]],
 };
 
 function stateColors() {
@@ -152,7 +152,7 @@ class LanePainter {
   /** @param {LaneRow} row */
   isFaded({ lanes }) {
     const { chosen } = this.scene;
-    return Boolean(chosen) && !lanes.some((lane) => chosen?.has(lane));
+    return Boolean(chosen) && !lanes.some((lane) => chosen?.has(lane.caller ?? lane));
   }
 
   /**
@@ -168,7 +168,7 @@ class LanePainter {
     context.fillText(row.remark, gutter - 6, middle);
     context.textAlign = "left";
     context.font = row.isSum ? `600 ${LANE_FONT}` : LANE_FONT;
-    context.fillStyle = styleValue(!this.scene.chosen ? "--text" : this.isFaded(row) ? "--faint" : "--accent");
+    context.fillStyle = styleValue(row.isOfCalls || this.isFaded(row) ? "--faint" : this.scene.chosen ? "--accent" : "--text");
     context.fillText(shorten(row.label, Math.max(room, 2)), left, middle, room * LANE_LETTER_WIDTH);
   }
 
@@ -181,13 +181,13 @@ class LanePainter {
     const { context, strip, scene: { rowHeight } } = this, columns = Math.ceil(this.width * devicePixelRatio), colors = stateColors();
     const image = new ImageData(columns, Math.max(rows.length, 1)), pixels = image.data;
     rows.forEach((row, line) => {
-      const loads = this.loadOf(row.lanes);
+      const loads = this.loadOf(row.lanes), states = row.isOfCalls ? LaneState.UNKNOWN : loads.length;
       for (let column = 0, at = 4 * line * columns; column < columns; column++, at += 4) {
         let red = 0, green = 0, blue = 0, left = 1;
-        for (let state = 0; state < loads.length && left > 0; state++) {
+        for (let state = 0; state < states && left > 0; state++) {
           const threads = loads[state][column];
           if (threads < 1e-6) continue;
-          const share = Math.min(left, state <= LaneState.SAMPLED ? 0.15 + threads : threads), color = colors[state];
+          const share = Math.min(left, state <= LaneState.SAMPLED || row.isOfCalls ? 0.15 + threads : threads), color = colors[state];
           red += share * color[0];
           green += share * color[1];
           blue += share * color[2];
@@ -215,6 +215,7 @@ class LanePainter {
    */
   paintLabels(row, y) {
     const { context, scene: { window, rowHeight } } = this, pixel = (window.end - window.start) / this.width;
+    if (row.isOfCalls) return row.lanes.forEach((lane) => this.paintCalls(lane, y));
     if (row.isSum) {
       if (row.showsCommands) this.paintCommand(this.lanes.list[row.lanes[0].leader], { left: this.gutter, width: this.width / 2 }, y);
       return;
@@ -259,9 +260,35 @@ class LanePainter {
       if (end[at] - start[at] < least || row[at] < 0 || lanes.intervals.state[at] !== LaneState.BLOCKED) continue;
       const extent = this.extentOf({ start: start[at], end: end[at] }), left = Math.max(extent.left + 5, free), width = extent.left + extent.width - left - 3;
       const stack = withoutKernel(functionsOfRow(this.profile, row[at]).slice(1)), func = stack.find(({ kind }) => kind === Kind.USER) ?? stack[0];
-      const text = `${formatTime(end[at] - start[at])}${func ? ` in ${shorten(func.name, 50)}` : ""}`, room = Math.floor(width / LANE_LETTER_WIDTH);
-      if (room > 7) context.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, left, y + this.scene.rowHeight / 2, width);
+      this.paintText(`${formatTime(end[at] - start[at])}${func ? ` in ${shorten(func.name, 50)}` : ""}`, left, width, y);
     }
+  }
+
+  /**
+   * @param {Lane} lane
+   * @param {number} y
+   */
+  paintCalls(lane, y) {
+    const { context, lanes, scene: { window, rowHeight } } = this, { start, end } = lanes.intervals, least = (4 * (window.end - window.start)) / this.width;
+    context.fillStyle = styleValue("--text");
+    for (let at = lanes.intervalFrom(lane, window.start); at < lane.endInterval && start[at] < window.end; at++) {
+      if (end[at] - start[at] < least) continue;
+      const extent = this.extentOf({ start: start[at], end: end[at] });
+      context.clearRect(snap(extent.left), y, 1, rowHeight);
+      this.paintText(`${shorten(lanes.callName(at), 50)}, ${formatTime(end[at] - start[at])}`, extent.left + 5, extent.width - 8, y);
+    }
+  }
+
+  /**
+   * As much of it as fits, if that is worth reading.
+   * @param {string} text
+   * @param {number} left
+   * @param {number} width
+   * @param {number} y
+   */
+  paintText(text, left, width, y) {
+    const room = Math.floor(width / LANE_LETTER_WIDTH);
+    if (room > 7) this.context.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, left, y + this.scene.rowHeight / 2, width);
   }
 
   /**

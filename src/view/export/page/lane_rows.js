@@ -10,6 +10,7 @@ const PROCESSES_APART = 8;
  * @property {Lane[]} lanes  by their start
  * @property {boolean} isSum  of the rows below it, which are its members
  * @property {boolean} isMember
+ * @property {boolean} isOfCalls  that the lanes of a row above it made
  * @property {boolean} showsCommands  on its lanes
  */
 
@@ -57,10 +58,22 @@ function rowsOfGroup(all, lanes) {
   // A server's processes all have the command line of the first, which would only cover their lanes.
   const showsCommands = leaders.length === 1 ? !isMember : leaders.some((leader) => leader.commandLine !== leaders[0].commandLine);
   const rows = [...groupBy(lanes, (lane) => lane.name)].flatMap(([label, namesakes]) => packLanes(namesakes).map((packed) => (
-    { label, remark: packed.length > 1 ? `×${formatCount(packed.length)}` : `${packed[0].tid}`, lanes: packed, isSum: false, isMember, showsCommands })));
+    { label, remark: packed.length > 1 ? `×${formatCount(packed.length)}` : `${packed[0].tid}`, lanes: packed, isSum: false, isOfCalls: false, isMember, showsCommands })));
   if (!isMember) return rows;
   const remark = leaders.length > 1 ? `×${formatCount(leaders.length)}` : `${leaders[0].pid}`;
-  return [{ label: leaders[0].name, remark, lanes, isSum: true, isMember: false, showsCommands: leaders.length === 1 }, ...rows];
+  return [{ label: leaders[0].name, remark, lanes, isSum: true, isOfCalls: false, isMember: false, showsCommands: leaders.length === 1 }, ...rows];
+}
+
+/**
+ * A row for each depth.
+ * @param {LaneRow} row
+ * @param {Map<Lane | null, Lane[]>} callsOf
+ * @returns {LaneRow[]}
+ */
+function rowsOfCalls(row, callsOf) {
+  const byDepth = groupBy(row.isSum ? [] : row.lanes.flatMap((lane) => callsOf.get(lane) ?? []), (lane) => lane.callDepth);
+  return [...byDepth].map(([depth, lanes]) => (
+    { label: depth > 1 ? "" : "timed calls", remark: "", lanes, isSum: false, isOfCalls: true, isMember: true, showsCommands: false }));
 }
 
 /**
@@ -68,10 +81,11 @@ function rowsOfGroup(all, lanes) {
  * @param {Lanes} all
  */
 function arrangeLanes(all) {
-  const byStart = [...all.shown].sort((a, b) => a.start - b.start || a.tid - b.tid);
-  return [...groupBy(byStart, (lane) => all.list[lane.leader].name).values()].flatMap((lanes) => {
+  const byStart = [...all.shown].sort((a, b) => a.start - b.start || a.tid - b.tid), callsOf = groupBy(all.ofCalls, (lane) => lane.caller);
+  const rows = [...groupBy(byStart, (lane) => all.list[lane.leader].name).values()].flatMap((lanes) => {
     const threaded = new Set(lanes.filter((lane) => all.list[lane.leader] !== lane).map((lane) => lane.leader));
     const groups = threaded.size > PROCESSES_APART ? [lanes] : groupBy(lanes, (lane) => (threaded.has(lane.leader) ? lane.leader : -1)).values();
     return [...groups].flatMap((group) => rowsOfGroup(all, group));
   });
+  return callsOf.size ? rows.flatMap((row) => [row, ...rowsOfCalls(row, callsOf)]) : rows;
 }

@@ -24,17 +24,17 @@ function hasLanes({ lanes, facts }) {
  * @param {Profile} profile
  */
 function startsWithLanes(profile) {
-  const { shown, facts: { basis } } = profile.lanes;
-  return hasLanes(profile) && (basis > Basis.SAMPLES || (basis === Basis.SAMPLES && shown.length > 1));
+  const { shown, ofCalls, facts: { basis } } = profile.lanes;
+  return hasLanes(profile) && (basis > Basis.SAMPLES || ofCalls.length > 0 || (basis === Basis.SAMPLES && shown.length > 1));
 }
 
-/** @type {AddressField<Spot | null>} A thread's id and a moment. */
+/** @type {AddressField<Spot | null>} A thread's id, a moment, and for a call its depth. */
 const SPOT_FIELD = {
   name: "spot",
-  write: (spot, { facts }) => (spot ? `${spot.lane.tid},${formatSeconds(facts.start + spot.time)}` : ""),
+  write: (spot, { facts }) => (spot ? [spot.lane.tid, formatSeconds(facts.start + spot.time), spot.lane.callDepth || []].flat().join() : ""),
   read: (text, { facts, lanes }) => {
-    const [tid, seconds] = text.split(",").map(Number), time = Math.round(seconds * 1e9) - facts.start;
-    const lane = lanes.shown.find((each) => each.tid === tid && each.start <= time && time <= each.end);
+    const [tid, seconds, depth = 0] = text.split(",").map(Number), time = Math.round(seconds * 1e9) - facts.start;
+    const lane = lanes.list.find((each) => each.isShown && each.tid === tid && each.callDepth === depth && each.start <= time && time <= each.end);
     return lane && { lane, time };
   },
 };
@@ -47,7 +47,7 @@ class LaneView {
     this.lanes = lanes;
     this.whole = { start: 0, end: facts.slots * facts.slotWidth };
     this.rows = arrangeLanes(lanes);
-    this.findings = { serial: findSerialStep(lanes, this.whole), stall: findLongestStall(lanes, this.whole) };
+    this.findings = { serial: findSerialStep(lanes, this.whole), stall: findLongestStall(lanes, this.whole), slowest: findSlowestCall(lanes) };
     this.painter = new LanePainter(profile, this.rows, this.findings);
     this.scroller = byId("lane-scroller");
     /** @type {Set<Lane> | null} */
@@ -91,7 +91,7 @@ class LaneView {
       byId("lane-legend").replaceChildren(...this.statesInUse().map((state) => element("li", "", swatch(stateColor(state)), stateName(state, this.lanes.facts))));
     showSpot(profile, showsLanes ? spot : null);
     this.paint();
-    const lane = spot?.lane ?? (isFirst ? this.findings.stall?.lane : null);
+    const lane = spot?.lane ?? (isFirst ? (this.findings.slowest ?? this.findings.stall)?.lane : null);
     if (lane && showsLanes && (isFirst || changed("spot"))) this.reveal(lane);
   }
 
@@ -223,11 +223,12 @@ class LaneView {
   }
 
   listenToButtons() {
-    const { app, lanes, findings: { serial, stall } } = this;
+    const { app, lanes, findings: { serial, stall, slowest } } = this;
     const clicks = {
       "lanes-button": () => app.set({ showsLanes: !app.state.showsLanes }),
       "lane-serial": () => app.set({ showsLanes: true, range: serial && this.weighable(serial) }),
       "lane-stall": () => this.goTo(stall && { lane: stall.lane, time: stall.start }),
+      "lane-slowest": () => this.goTo(slowest && { lane: slowest.lane, time: slowest.start }),
       "lane-in": () => this.zoom(1 / 2),
       "lane-out": () => this.zoom(2),
       "lane-fit": () => this.fit(),
@@ -240,6 +241,9 @@ class LaneView {
     for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
     const stallWord = lanes.facts.basis === Basis.SAMPLES ? "gap" : "stall";
     Object.assign(byId("lane-serial"), { hidden: !serial, textContent: serial && `Serial step: ${serial.name}, ${formatTime(serial.end - serial.start)}` });
+    Object.assign(byId("lane-slowest"), {
+      hidden: !slowest, textContent: slowest && `Slowest call: ${shorten(lanes.callName(slowest.interval), 24)}, ${formatTime(slowest.end - slowest.start)}`,
+    });
     Object.assign(byId("lane-stall"), { hidden: !stall, textContent: stall && `Longest ${stallWord}: ${stall.lane.name}, ${formatTime(stall.end - stall.start)}` });
   }
 
@@ -255,7 +259,7 @@ class LaneView {
   /** @param {MouseEvent} event */
   hover(event) {
     const { profile } = this.app, { row, time, slack, onName, spot } = this.locate(event), lanes = row < 0 ? this.lanes.shown : this.rows[row]?.lanes;
-    const showsLoad = lanes && (onName || row < 0 || this.rows[row].isSum);
+    const showsLoad = lanes && !lanes[0].caller && (onName || row < 0 || this.rows[row].isSum);
     this.painter.canvas.style.cursor = onName ? "pointer" : "";
     if (event.buttons || !(spot || showsLoad)) return moveTooltip(null);
     if (spot) fillLaneTooltip(profile, spot);
