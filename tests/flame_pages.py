@@ -3,6 +3,7 @@ import pytest
 from known_stacks import CLOCK, FAULTS, write
 
 ROW = 19
+ADDRESS_PAUSE_MS = 300
 
 
 class Page:
@@ -50,7 +51,7 @@ class Page:
 
     def fragment(self):
         """Once the address has caught up with a gesture."""
-        return self.browser.value("new Promise(done => setTimeout(() => done(location.hash), ADDRESS_PAUSE_MS))")
+        return self.browser.value(f"new Promise(done => setTimeout(() => done(location.hash), {ADDRESS_PAUSE_MS}))")
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ LONG_NAMES = {
     "std::basic_ostream<char, Traits>::operator<<": "operator<<",
     "compiler::backend::emit_block::<compiler::Builder>": "emit_block::<*>",
     "core::ops::function::call_once::<fn() -> u8, (u8, u8)>": "call_once::<*>",
-    "std::chrono::operator< <long, std::ratio<1l, 1l> >": "operator< <*>",
+    "units::duration::operator< <long, std::ratio<1l, 1l> >": "operator< <*>",
     "net::Server::accept(std::string const&, std::size_t)": "Server::accept(*)",
     "(anonymous namespace)::Parser::statement": "Parser::statement",
     "compiler::backend::generate_all_code::{closure#1}": "generate_all_code::…",
