@@ -84,7 +84,7 @@ static struct error *script(struct pipeline_options input, bool all_records)
 
 static struct error *model(struct pipeline_options input, size_t way)
 {
-	char *const formats[] = { "html", "svg", "folded", "pprof", "firefox" };
+	char *const formats[] = { "html", "svg", "folded", "pprof", "firefox", "trace-event" };
 	size_t format = way % COUNT_OF(formats);
 	struct invocation invocation = {
 		.arguments.words =

@@ -20,6 +20,7 @@ foreach source : [
   'unit/test_kernel_names.c',
   'unit/test_keys.c',
   'unit/test_kvm_steps.c',
+  'unit/test_lanes.c',
   'unit/test_live_driver.c',
   'unit/test_names.c',
   'unit/test_options.c',

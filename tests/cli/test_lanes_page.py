@@ -130,6 +130,18 @@ def test_one_threads_samples_leave_the_lanes_closed_and_names_stay_text(lanes):
     assert not lanes.texts("#lanes")
 
 
+def test_firefox_draws_and_selects(box, firefox):
+    write_server(box, "waits")
+    lanes = Lanes(box, firefox)
+    lanes.draw()
+    assert lanes.hover(0.5, 1).startswith("Blocked for 208 ms") and lanes.color(0.5, 1) == [208, 226, 250, 255]
+    lanes.click(lanes.at(0.5, 1))
+    lanes.press("z")
+    firefox.drag(lanes.at(0.3, 1), lanes.at(0.7, 1))
+    assert lanes.text("#spot-stack") == "In: take_lock main" and {"take_lock", "serve"} <= set(lanes.names())
+    assert re.match(r"(29|30)\d ms of wall-time", lanes.text("#total"))
+
+
 def test_a_wait_leads_to_its_waker(lanes):
     need_root()
     app = lanes.box.build("app", "wait_causes.c", "-pthread")

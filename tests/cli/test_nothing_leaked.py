@@ -87,7 +87,7 @@ TURNS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u206
 @pytest.mark.parametrize("command", [
     "report --stdio", "report --json", "report -D", "report --stdio -t , -g folded", "script --show-task-events --show-mmap-events",
     "diff perf.data perf.data", "diff --json perf.data perf.data", "export --format folded", "export --format firefox", "flame -o -",
-    "flame -o - --format svg", "annotate --stdio", "annotate --json"])
+    "export --format trace-event", "flame -o - --format svg", "annotate --stdio", "annotate --json"])
 def test_no_name_turns_a_line_round(box, command):
     name = f"left{TURNS}שלום"
     write(box, in_turn((200, (name, 100, 100), ["main", name])), program=name)

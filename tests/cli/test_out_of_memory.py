@@ -147,6 +147,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "diff --jobs 1 stored other", "diff --jobs 1 -c delta stored other",
     "flame -i stored --jobs 1 -o out", "export -i waits --jobs 1 --format folded",
     "export -i stored --jobs 1 --format pprof -o out", "export -i stored --jobs 1 --format firefox",
+    "export -i waits --jobs 1 --format trace-event",
     "sched latency -i switches --jobs 1", "sched timehist -i switches --jobs 1 -SMw", "sched map -i switches --jobs 1",
     "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1",
     "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",

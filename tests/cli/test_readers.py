@@ -5,10 +5,12 @@ import re
 import socket
 import struct
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 from harness import NEWEST_PERF, READERS, WORKLOADS, need, need_root
 from known_stacks import APP, CLOCK, FAULTS, MS, ODD_NAMES, ODD_SHOWN, folded, in_turn, sums, write
+from lane_recordings import write_calls
 
 CHAIN = "main", "outer", "middle", "hot"
 
@@ -216,3 +218,23 @@ def test_hotspot_parses_a_recording(box, stacks):
     box.run(parser, "--input", "perf.data", "--output", "parsed", env=box.env | {"LD_LIBRARY_PATH": str(parser.parent.parent)})
     found = Counter(stack[-4:] for stack in hotspot_stacks((box.path / "parsed").read_bytes()))
     assert (found.total(), found[CHAIN]) == expected
+
+
+@pytest.mark.once
+def test_chromiums_trace_viewer_reads_trace_events(box, chromium):
+    """Go's sources hold a copy of it, with what it needs to run in today's browsers."""
+    viewer = next(Path("/usr/share").glob("go-*/src/*/*/static/trace_viewer_full.html"), None) or pytest.skip("needs golang-go")
+    (box.path / "viewer.html").write_text(f'<script src="{viewer.with_name("webcomponents.min.js").as_uri()}"></script>'
+                                          + viewer.read_text(encoding="utf-8"), encoding="utf-8")
+    write_calls(box)
+    trace = box.tacho("export", "--format", "trace-event").stdout
+    chromium.open((box.path / "viewer.html").as_uri())
+    warnings, name, slices, call, counters = chromium.value(f"""(trace => {{
+        const model = new tr.Model(), brief = slice => [slice.title, Math.round(slice.duration)];
+        new tr.importer.Import(model).importTraces([trace]);
+        const thread = model.processes[10].threads[10], [life] = thread.sliceGroup.topLevelSlices;
+        return [model.importWarnings, thread.name, life.subSlices.map(brief), brief(thread.asyncSliceGroup.slices[0]),
+                model.getAllCounters().map(counter => counter.series[0].samples.map(sample => sample.value))];
+    }})({json.dumps(trace)})""")
+    assert (warnings, name, call, counters) == ([], "worker", ["serve", 5], [[1, 0, 1, 0]])
+    assert slices == [["running", 40], ["[blocked]", 40], ["running", 20]]

@@ -1,6 +1,9 @@
 // What people look for first in the lanes: the step where parallel work goes on in one thread, the longest stall, and the slowest call.
 
-/** @typedef {TimeRange & {name: string}} SerialStep  it is named after the program that ran most */
+/**
+ * @typedef {TimeRange & {name: string}} SerialStep  it is named after the program that ran most
+ * @typedef {{serial: SerialStep | null, stall: Stretch | null, slowest: Stretch | null}} LaneFindings
+ */
 
 /**
  * The longest time in which about one thread ran or could have, where at other times several did.

@@ -44,7 +44,7 @@ class LanePainter {
   /**
    * @param {Profile} profile
    * @param {LaneRow[]} rows
-   * @param {{serial: SerialStep | null, stall: Stretch | null}} findings
+   * @param {LaneFindings} findings
    */
   constructor(profile, rows, findings) {
     this.profile = profile;
