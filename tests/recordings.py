@@ -8,7 +8,8 @@ Type = IntEnum("Type", dict(MMAP=1, LOST=2, COMM=3, EXIT=4, THROTTLE=5, UNTHROTT
                             FEATURE=80, COMPRESSED=81, COMPRESSED2=83))
 Mode = IntEnum("Mode", "KERNEL USER HYPERVISOR GUEST_KERNEL GUEST_USER")
 Field = IntFlag("Field", "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCHES REGS_USER STACK_USER "
-                         "WEIGHT DATA_SRC IDENTIFIER")
+                         "WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE "
+                         "CODE_PAGE_SIZE WEIGHT_STRUCT")
 Flag = IntFlag("Flag", dict(INHERIT=1 << 1, EXCLUDE_KERNEL=1 << 5, SAMPLE_ID_ALL=1 << 18, DEFER_CALLCHAIN=1 << 38))
 Feature = IntEnum("Feature", dict(HOSTNAME=3, OSRELEASE=4, ARCH=6, NRCPUS=7, CPUID=9, EVENT_DESC=12, PMU_MAPPINGS=16,
                                   GROUP_DESC=17, DIR_FORMAT=24, COMPRESSED=27, CPU_PMU_CAPS=28, PMU_CAPS=31))
@@ -120,7 +121,7 @@ class Recording:
         self.add(Type.ROUND)
 
     def sample(self, time, pid, ip, period=1, event=0, mode=Mode.USER, chain=(), counters=(), branches=(), address=0,
-               weight=0, source=0, registers=(), tid=None):
+               weight=0, source=0, registers=(), tid=None, cpu=0, cgroup=0, transaction=0):
         """`counters` are the group's running totals; a branch is (from, to, mispredicted, cycles)."""
         parts = {
             Field.IDENTIFIER: self.words(event + 1),
@@ -129,7 +130,7 @@ class Recording:
             Field.TIME: self.words(time),
             Field.ADDR: self.words(address),
             Field.ID: self.words(event + 1),
-            Field.CPU: self.words(0),
+            Field.CPU: self.pack("II", cpu, 0),
             Field.PERIOD: self.words(period),
             Field.READ: self.words(len(counters), *(word for number, total in enumerate(counters)
                                                     for word in (total, number + 1))),
@@ -139,7 +140,10 @@ class Recording:
                 for origin, target, missed, cycles in branches),
             Field.REGS_USER: self.words(2, *registers) if registers else self.words(0),
             Field.WEIGHT: self.words(weight),
+            Field.WEIGHT_STRUCT: self.words(weight),
             Field.DATA_SRC: self.words(source),
+            Field.TRANSACTION: self.words(transaction),
+            Field.CGROUP: self.words(cgroup),
         }
         fields = int(self.events[event].fields)
         self.add(Type.SAMPLE, b"".join(part for field, part in parts.items() if fields & field.value), mode)

@@ -1,5 +1,6 @@
 #include "os/priority.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,4 +42,17 @@ void priority_raise(int steps)
 	attr.flags |= RESET_ON_FORK;
 	attr.nice = MAX(attr.nice - steps, LEAST_NICE);
 	syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+struct error *priority_take_realtime(pthread_t thread, uint64_t priority)
+{
+	struct sched_param wish = { .sched_priority = (int)priority };
+	int code = priority ? pthread_setschedparam(thread, SCHED_FIFO | SCHED_RESET_ON_FORK, &wish)
+			    : 0;
+
+	if (!code)
+		return NULL;
+	return error_explain(
+		error_system(code, "cannot take real-time priority %" PRIu64, priority),
+		"That needs root, or ulimit -r. Or leave -r out.");
 }

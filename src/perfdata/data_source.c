@@ -116,6 +116,62 @@ void data_source_blocked(uint64_t source, struct buffer *out)
 	buffer_text(out, blocks[source & BIT(40) ? 0 : bits_of(source, 41, 2)]);
 }
 
+static enum access_class class_of_operation(uint64_t source)
+{
+	static const uint8_t of_bit[] = { ACCESS_LOAD, ACCESS_STORE, ACCESS_PREFETCH,
+					  ACCESS_EXECUTE, ACCESS_OTHER_OPERATION };
+
+	return bits_of(source, 1, 2) == 3 ? ACCESS_LOAD_AND_STORE
+					  : of_bit[__builtin_ctz(bits_of(source, 1, 4) | 1U << 4)];
+}
+
+/* That of a cache or of a memory; else 0. Old kernels give a level only as a bit. */
+static enum access_class class_of_level(uint64_t source)
+{
+	static const uint8_t of_number[16] = {
+		[1] = ACCESS_L1,
+		ACCESS_L2,
+		ACCESS_L3,
+		ACCESS_L4,
+		ACCESS_L2_BUFFER,
+		ACCESS_MEMORY_SIDE_CACHE,
+		[8] = ACCESS_UNCACHED,
+		ACCESS_CXL,
+		ACCESS_IO,
+		[12] = ACCESS_L1_BUFFER,
+		ACCESS_RAM,
+		ACCESS_PERSISTENT,
+	};
+	static const uint8_t of_bit[12] = {
+		ACCESS_L1,  ACCESS_L1_BUFFER, ACCESS_L2,       ACCESS_L3,	ACCESS_RAM,
+		ACCESS_RAM, ACCESS_RAM,	      [9] = ACCESS_IO, ACCESS_UNCACHED,
+	};
+
+	if (bits_of(source, 33, 4) || !(bits_of(source, 5, 3) & HIT))
+		return of_number[bits_of(source, 33, 4)];
+	return of_bit[__builtin_ctz(bits_of(source, 8, 11) | 1U << 11)];
+}
+
+static enum access_class class_of_tlb(uint64_t source)
+{
+	static const uint8_t of_levels[] = { ACCESS_SOME_TLB, ACCESS_L1_TLB, ACCESS_L2_TLB,
+					     ACCESS_SOME_TLB };
+	unsigned bits = bits_of(source, 26, 3);
+
+	return bits & HIT    ? of_levels[bits_of(source, 29, 2)]
+	       : bits & MISS ? ACCESS_TLB_MISS
+			     : ACCESS_OTHER_TLB;
+}
+
+uint64_t data_source_classes(uint64_t source)
+{
+	enum access_class level = class_of_level(source);
+
+	return BIT(class_of_operation(source)) |
+	       BIT(level && level < ACCESS_RAM ? level : ACCESS_OTHER_CACHE) |
+	       BIT(level >= ACCESS_RAM ? level : ACCESS_OTHER_MEMORY) | BIT(class_of_tlb(source));
+}
+
 void page_size_text(uint64_t size, struct buffer *out)
 {
 	const char *unit = "BKMG";

@@ -27,3 +27,39 @@ static inline bool event_is_page_fault(const struct event_attr *attr)
 
 /* "4K" */
 void page_size_text(uint64_t size, struct buffer *out);
+
+/* An access is in one class of each of four groups: operation, cache, memory and TLB. */
+enum access_class {
+	ACCESS_LOAD,
+	ACCESS_STORE,
+	ACCESS_LOAD_AND_STORE,
+	ACCESS_PREFETCH,
+	ACCESS_EXECUTE,
+	ACCESS_OTHER_OPERATION,
+
+	ACCESS_L1,
+	ACCESS_L2,
+	ACCESS_L3,
+	ACCESS_L4,
+	ACCESS_L1_BUFFER,
+	ACCESS_L2_BUFFER,
+	ACCESS_OTHER_CACHE,
+
+	ACCESS_RAM,
+	ACCESS_MEMORY_SIDE_CACHE,
+	ACCESS_UNCACHED,
+	ACCESS_CXL,
+	ACCESS_IO,
+	ACCESS_PERSISTENT,
+	ACCESS_OTHER_MEMORY,
+
+	ACCESS_L1_TLB,
+	ACCESS_L2_TLB,
+	ACCESS_SOME_TLB,
+	ACCESS_TLB_MISS,
+	ACCESS_OTHER_TLB,
+	ACCESS_CLASSES
+};
+
+/* A bit for each of its four classes. */
+uint64_t data_source_classes(uint64_t source);

@@ -93,7 +93,7 @@ def test_diff_and_buildid_list(box, made):
     ("--guestkallsyms absent report", 1, "absent: No such file"), ("--guestkallsyms modules report", 1, "made by root in the guest"),
     ("--guestmodules modules report", 129, "needs --guestkallsyms"), ("--guestmount home report", 1, "no folder that is named by a pid"),
     ("--guestvmlinux any report", 1, "any"), ("--no-guest report", 129, "needs --host"), ("", 129, "followed by stat"),
-    ("stat", 129, "followed by record"), ("-i file record true", 129, "written to -o"), ("--guest-code report", 129, "not built")])
+    ("stat", 129, "followed by record"), ("-i file record true", 129, "written to -o")])
 def test_refusals(box, made, words, status, message):
     (box.path / "perf.data.guest").write_bytes(made.as_file())
     assert message in box.tacho("kvm", *words.split(), status=status).stderr

@@ -1,6 +1,6 @@
 """Keeps the table of docs/perf-compatibility.md true against tacho's options and perf's.
 
-This proves that an option is recognised, or refused by name. What it does is for its command's tests to show.
+This proves that an option is refused by name, or that it is recognised and some other test gives it to its command.
 """
 import re
 
@@ -8,7 +8,7 @@ import pytest
 from harness import ROOT
 from machines import Machine, models
 
-PAGE = (ROOT / "docs/perf-compatibility.md").read_text()
+PAGE = (ROOT / "docs/perf-compatibility.md").read_text().partition("## Commands and options")[2].partition("\n## ")[0]
 # The command, and its last column: what is refused.
 ROWS = {name: set(re.findall(r"(?<![\w-])--?\w[\w-]*", refused))
         for name, refused in re.findall(r"(?m)^\| \[?`([a-z -]+)`.*\|(.*)\|$", PAGE)}
@@ -44,12 +44,18 @@ def verdict(box, name, option):
     return f"status {done.returncode}: {said}"
 
 
-def options_of(box, perf, name):
+def spellings_of(box, perf, name):
+    """A set for each option: its letter and its name."""
     if name == "tacho":
-        return set(box.run(perf, "--list-opts").stdout.split())
+        return [{option} for option in box.run(perf, "--list-opts").stdout.split()]
     done = box.run(perf, *words(name), "-h", status=None)
     found = re.findall(r"^ {4,8}(?:(-\w)(?:, | |$))?(--[\w-]+)?", done.stdout + done.stderr, re.M)
-    return {option for pair in found for option in pair if option}
+    return [set(pair) - {""} for pair in found if any(pair)]
+
+
+def commands_of(box, perf):
+    known = {"tacho", *box.run(perf, "--list-cmds").stdout.split()}
+    return [name for name in ROWS.keys() - WITHOUT_HELP if name.split()[0] in known]
 
 
 def test_what_the_page_calls_missing_is_refused_by_name(box):
@@ -65,9 +71,8 @@ def test_each_command_of_perfs_is_on_the_page(box, perf):
 
 def test_each_option_of_perfs_is_recognised_or_on_the_page(box, perf):
     wrong = []
-    known = {"tacho", *box.run(perf, "--list-cmds").stdout.split()}
-    for name in (name for name in ROWS.keys() - WITHOUT_HELP if name.split()[0] in known):
-        options = options_of(box, perf, name)
+    for name in commands_of(box, perf):
+        options = set().union(*spellings_of(box, perf, name))
         assert options, name
         wrong += [(name, option, found) for option in options - ROWS[name] if (found := verdict(box, name, option)) != "recognised"]
     assert wrong == []

@@ -164,7 +164,7 @@ def test_what_a_recording_lacks_is_said(box):
 
 
 @pytest.mark.parametrize("line, said", [
-    ("replay", "'sched replay' is not built"), ("stats report", "'sched stats' is not built"), ("-D latency", "not built"),
+    ("replay", "'sched replay' is not built"), ("stats report", "'sched stats' is not built"),
     ("latncy", "Did you mean 'sched latency'"), ("latency -s slow", "slow"), ("timehist -sw", "Use -S"),
     ("timehist --time 10%/2", "in seconds"), ("map --fuzzy-name", "needs --task-name"),
     ("record --dry-run --tasks-only", "needs a command"), ("record --dry-run --tasks-only -F 99 true", "-F would leave"),

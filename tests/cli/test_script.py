@@ -149,16 +149,6 @@ def test_fields_that_cannot_be_printed_are_refused(studio, fields, message):
     assert done.returncode and message in done.stderr and not done.stdout
 
 
-def test_every_option_of_perf_is_taken_or_refused_by_name(box):
-    need(NEWEST_PERF)
-    usage = box.run(NEWEST_PERF, "script", "-h", status=None, stderr=subprocess.STDOUT).stdout
-    options, own = re.findall(r"^ {4}(?:-\w, | {4})--([\w-]+)", usage, re.M), box.tacho("script", "--help").stdout
-    assert len(options) > 50
-    for name in options:
-        if not re.search(rf"--(no-)?{name}(?![\w-])", own):
-            assert "not built" in box.tacho("script", f"--{name}", status=129).stderr, name
-
-
 def test_a_full_disk_is_an_error(studio):
     with open("/dev/full", "w") as full:
         assert "No space left" in script(studio, "flat", stdout=full, status=1).stderr

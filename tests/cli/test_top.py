@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import need, need_root
-from machines import Machine, models
+from machines import BRANCH_STACK, Machine, models
 
 FAULTS = "-e", "page-faults:u", "-c", "1"
 MOST_REFRESHES = 600
@@ -283,10 +283,64 @@ def test_plain_tables_on_a_terminal(box, tmux):
 
 @pytest.mark.parametrize("arguments, message", [
     ("-d soon", "number of seconds"), ("-F 99 -c 5", "cannot go with"), ("-K -U", "nothing to show"),
-    ("-s sybmol", "Did you mean 'symbol'"), ("--call-graph fp,grpah", "Did you mean 'graph'"), ("-b", "not built"),
+    ("-s sybmol", "Did you mean 'symbol'"), ("--call-graph fp,grpah", "Did you mean 'graph'"), ("-D", "not built"),
+    ("--sym-annotate main", "needs the browser"), ("--fields weight1", "-W"), ("--fields latency", "only 'tacho report'"),
     ("--call-graph dwarf,99999", "from 1 to"), ("-e cylces", "cycles"), ("--tui", "needs a terminal"),
     ("-t 4194305", "no thread"), ("./program", "./program"), ("--kallsyms absent", "No such file"),
     ("-- ./absent", "cannot run")])
 def test_bad_options_are_explained(box, arguments, message):
     done = box.tacho("top", "-p", box.start("sleep", 100).pid, *arguments.split(), status=None)
     assert done.returncode and message in done.stderr and not done.stdout
+
+
+def test_rows_and_columns_are_chosen_as_in_report(box):
+    app = box.build("app", "faults.c", "-Wl,-z,now")
+
+    def last(*options):
+        text = box.tacho("top", *FAULTS, "-d", "100", "-m", "1024", *options, "--", app).stdout
+        return [line.split() for line in text.rpartition("# top: ")[2].splitlines() if line.startswith("  ")]
+
+    assert [row[-1] for row in last("--fields", "sample,sym", "-f", 1000)] == ["leaf", "left"]
+    assert last("--fields", "dso,sym", "-w", "2,6", "--symbols", "leaf,left") == [["ap", "[.]", "le"]] * 2
+    assert last("-v", "--symbols", "leaf,left")[0][1] == str(box.path / "app")
+    assert last("--call-graph", "fp,none", "--no-children", "--ignore-callees", "^main$")[0][-1] == "main"
+    assert last("--force", "--overwrite", "--num-thread-synthesize", 2, "--ignore-vmlinux", "--demangle-kernel", "--addr2line", "false",
+                "--raw-trace")[0][-1] == "leaf"
+    grouped = last("-e", "cpu-clock:u", "--group", "--group-sort-idx", 1, "-e", "minor-faults:u", "--symbols", "leaf,left")
+    assert {len(row) for row in grouped} <= {5, 6} and {row[-1] for row in grouped} == {"leaf", "left"}
+    assert not last("-e", "major-faults:u", "--switch-on", "alignment-faults", "-e", "alignment-faults:u")
+    assert [row[-1] for row in last("--switch-off", "page-faults", "--show-on-off-events", "--fields", "sample")] == ["1"]
+
+
+def test_options_that_are_for_the_kernel_reach_it(box):
+    machine = Machine(box, models.intel_server)
+    namespaces, bpf_events, cgroup_sample = 1 << 28, 1 << 30, 1 << 21
+
+    def opened(*options):
+        box.tacho("top", *options, "--", "true")
+        return machine.opened()
+
+    plain = opened()
+    assert not any(attr.sample_type & (BRANCH_STACK | cgroup_sample) or attr.flags & namespaces for attr in plain)
+    assert [opened(*option.split())[0].branch_sample_type & 0x18 for option in ("-b", "-j any_call")] == [0x08, 0x10]
+    assert opened("--all-cgroups")[0].sample_type & cgroup_sample
+    assert any(attr.flags & namespaces for attr in opened("--namespaces"))
+    assert not any(attr.flags & bpf_events for attr in opened("--no-bpf-event"))
+
+
+def test_buffers_are_drained_at_real_time_priority(box):
+    if box.run("chrt", "-f", "7", "true", status=None).returncode:
+        assert "real-time priority 7" in box.tacho("top", "-r", 7, "--", "true", status=1).stderr
+        return
+    top = Top(box, "-r", 7, "-p", box.start("sleep", 100).pid)
+    priorities = [os.sched_getparam(int(tid)).sched_priority for tid in os.listdir(f"/proc/{top.process.pid}/task")]
+    assert [priority for priority in priorities if priority] == [7]
+
+
+def test_a_function_is_opened_once_it_runs(box, tmux):
+    need("objdump")
+    app = box.start(box.build("app", "phases.c"))
+    tmux.tacho(f"top -p {app.pid} -e cpu-clock:u -d 0.1 --sym-annotate late --asm-raw --percent-type global-hits")
+    tmux.expect("[.] early")
+    (box.path / "turn").touch()
+    assert re.search(r"[0-9a-f]+:  ([0-9a-f]{2} )+ +\w", "\n".join(tmux.expect("Shares of all samples in late", "q back")))

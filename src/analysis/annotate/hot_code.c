@@ -181,7 +181,7 @@ static MUST_USE struct error *select_functions(const struct hot_query *query,
 					       struct annotator *annotator, struct hot_code *code)
 {
 	struct suggestion wanted = { .typed = query->symbol };
-	size_t kept = 0, named = 0;
+	size_t kept = 0, shown = 0;
 
 	vec_for_each(function, &code->functions) {
 		struct hot_event *event = &code->events.items[function->event];
@@ -189,17 +189,17 @@ static MUST_USE struct error *select_functions(const struct hot_query *query,
 		if (query->symbol && !function_is_wanted(annotator, function->code.dso,
 							 function->code.symbol, &wanted))
 			continue;
-		named++;
+		code->functions.items[kept++] = *function;
 		if (percent_of(function->weight.period, event->total.period) < query->percent_limit)
 			continue;
+		shown++;
 		if (!event->function_count++)
-			event->functions = &code->functions.items[kept];
-		code->functions.items[kept++] = *function;
+			event->functions = &code->functions.items[kept - 1];
 	}
 	code->functions.count = kept;
-	if (!named)
+	if (!kept)
 		return no_such_function(&wanted);
-	return kept ? NULL : error_new(ERROR_NOT_FOUND, "no function reaches --percent-limit");
+	return shown ? NULL : error_new(ERROR_NOT_FOUND, "no function reaches --percent-limit");
 }
 
 static int hottest_first(const void *first, const void *second)

@@ -31,7 +31,7 @@ struct hot_event {
 
 struct hot_code {
 	VEC(struct hot_event) events; /* beside the recording's */
-	VEC(struct hot_function) functions;
+	VEC(struct hot_function) functions; /* with those below the limit, which no event lists */
 	VEC(struct code_hit) hits;
 	struct arena names; /* of the functions that have no symbol */
 };

@@ -67,6 +67,13 @@ static MUST_USE struct error *choose_keys(struct row_reader *reader,
 		TRY(sort_keys_parse(keys, "dso,symbol", recording, notes));
 	if (sort)
 		TRY(sort_keys_parse(keys, sort + (*sort == '+'), recording, notes));
+	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++)
+		if (key->summed)
+			return error_new(
+				ERROR_USAGE,
+				"the sort key %s is a sum, which differs from file to file\n"
+				"Sort by local_%s.",
+				key->name, key->name);
 	if (!reader->comparison->files.count)
 		TRY(keep_keys(reader->comparison, keys));
 	if (keys->count != reader->comparison->key_count)

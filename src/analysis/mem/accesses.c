@@ -15,7 +15,6 @@ static void spell_level(uint64_t source, struct buffer *out)
 static const struct sort_key level_key = { .name = "memory level",
 					   .value = sample_ctx_data_source,
 					   .spell = spell_level };
-static const struct accumulator latency = { sample_ctx_weight, histogram_add };
 
 static struct level_latency sum_up(const struct report *report, const struct report_row *row,
 				   uint32_t first_event, uint32_t column)
@@ -52,8 +51,8 @@ static MUST_USE struct error *list_levels(struct accesses *accesses, struct pipe
 {
 	struct query query = { .join_groups = collected->join_groups,
 			       .join_all = collected->join_all,
-			       .accumulators = &latency,
-			       .accumulator_count = 1 };
+			       .accumulators = collected->accumulators,
+			       .accumulator_count = collected->accumulator_count };
 	const struct recorded_event *events = pipeline_recording(pipeline)->events.items;
 	SCOPED(report) report = { 0 };
 
@@ -79,8 +78,11 @@ struct error *accesses_report(struct accesses *accesses, struct pipeline *pipeli
 	uint64_t unknown = 0;
 
 	sort_keys_include(&collected.keys, &level_key);
-	collected.accumulators = &latency;
-	collected.accumulator_count = 1;
+	/* Any that the query has begin with the same one. */
+	if (!collected.accumulator_count) {
+		collected.accumulators = weight_accumulators;
+		collected.accumulator_count = 1;
+	}
 	TRY(named_profile_make(pipeline, &collected, notes, &accesses->profile));
 	TRY(list_levels(accesses, pipeline, &collected));
 	for (size_t event = 0; event < pipeline_recording(pipeline)->events.count; event++)

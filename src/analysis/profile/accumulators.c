@@ -1,5 +1,7 @@
 #include "analysis/profile/accumulators.h"
 
+#include "analysis/profile/sample_values.h"
+
 static uint64_t period_of(const struct sample_ctx *ctx)
 {
 	return ctx->sample.period;
@@ -12,6 +14,14 @@ const struct accumulator wait_accumulators[WAIT_ACCUMULATORS] = {
 	[WAITS_IN_PARTS] = { sample_ctx_wait, histogram_add_rounded },
 	[WAITS_WHOLE] = { sample_ctx_whole_wait, histogram_add_rounded },
 };
+
+const struct accumulator weight_accumulators[SAMPLE_WEIGHTS] = {
+	{ sample_ctx_weight, histogram_add },
+	{ sample_ctx_instruction_latency, histogram_add_rounded },
+	{ sample_ctx_retire_latency, histogram_add_rounded },
+};
+
+const struct accumulator access_accumulator = { sample_ctx_access_weight, histogram_add_rounded };
 
 bool histograms_extend(struct histograms *all, size_t count)
 {

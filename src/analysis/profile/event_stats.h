@@ -27,15 +27,16 @@ struct event_stats {
 	uint64_t samples_by_period[PERIOD_CLASSES]; /* by the period's highest bit */
 };
 
-static inline enum cpu_domain cpu_domain_of(const struct sample *sample)
+/* By the record's own mode: --ignore-callees may have moved the sample to a caller. */
+static inline enum cpu_domain cpu_domain_of(const struct sample_ctx *ctx)
 {
+	enum cpu_mode mode = ctx->timed ? ctx->sample.mode : record_mode(&ctx->record);
 	static const uint8_t of_mode[MISC_MODE_MASK + 1] = {
 		CPU_DOMAIN_OTHER, CPU_DOMAIN_KERNEL, CPU_DOMAIN_USER,  CPU_DOMAIN_OTHER,
 		CPU_DOMAIN_GUEST, CPU_DOMAIN_GUEST,  CPU_DOMAIN_OTHER, CPU_DOMAIN_OTHER,
 	};
 
-	return !sample->tid && sample->mode == MODE_KERNEL ? CPU_DOMAIN_IDLE
-							   : of_mode[sample->mode];
+	return !ctx->sample.tid && mode == MODE_KERNEL ? CPU_DOMAIN_IDLE : of_mode[mode];
 }
 
 static inline int period_class(uint64_t period)
@@ -48,7 +49,7 @@ static inline void event_stats_count(struct event_stats *stats, const struct sam
 {
 	const struct sample *sample = &ctx->sample;
 
-	stats->period_in[cpu_domain_of(sample)] += sample->period;
+	stats->period_in[cpu_domain_of(ctx)] += sample->period;
 	stats->period_of[ctx->snapshot->role] += sample->period;
 	if (UNLIKELY(ctx->event->hybrid.kind))
 		stats->period_on[ctx->event->hybrid.place] += sample->period;
@@ -75,7 +76,7 @@ static inline uint64_t event_stats_count_alike(struct event_stats *stats,
 		squares += (unsigned __int128)sample->period * sample->period;
 		stats->samples_by_period[period_class(sample->period)]++;
 	}
-	stats->period_in[cpu_domain_of(&ctx->sample)] += sum;
+	stats->period_in[cpu_domain_of(ctx)] += sum;
 	stats->period_of[ctx->snapshot->role] += sum;
 	if (UNLIKELY(ctx->event->hybrid.kind))
 		stats->period_on[ctx->event->hybrid.place] += sum;

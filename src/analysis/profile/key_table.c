@@ -3,14 +3,17 @@
  * -F, the JSON, diff, top, the help, the manual and completion all read it. keys.h explains the
  * members.
  */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analysis/pipeline/process_arguments.h"
+#include "analysis/pipeline/recorded_cgroups.h"
 #include "analysis/profile/cells.h"
 #include "analysis/profile/sample_values.h"
 #include "analysis/profile/trace_keys.h"
 #include "analysis/profile/wait_keys.h"
 #include "perfdata/data_source.h"
+#include "perfdata/topology.h"
 
 static uint64_t rising(uint64_t value)
 {
@@ -193,13 +196,111 @@ static void spell_physical_address(uint64_t address, struct buffer *out)
 	buffer_printf(out, "[.] %#.16" PRIx64, address);
 }
 
+static void spell_comm_without_numbers(uint64_t value, struct buffer *out)
+{
+	for (const char *at = value & 1 ? ":0" : pointer_from_key(value); *at; at++)
+		if (!isdigit((unsigned char)*at))
+			buffer_char(out, *at);
+		else if (!isdigit((unsigned char)at[1]))
+			buffer_text(out, "<N>");
+}
+
+static void spell_socket(const struct pipeline *pipeline, uint64_t cpu, struct buffer *out)
+{
+	struct topology topology = topology_read(pipeline_recording(pipeline));
+
+	if (cpu < topology.cpu_count)
+		buffer_printf(out, "%.3d", topology_position(&topology, (uint32_t)cpu).socket);
+	else
+		buffer_char(out, '-');
+}
+
+static uint64_t cgroup_of(const struct sample_ctx *ctx)
+{
+	return (uintptr_t)(sample_ctx_cgroup(ctx) ?: "N/A");
+}
+
+static uint64_t cgroup_namespace_of(const struct sample_ctx *ctx)
+{
+	return (uintptr_t)(sample_ctx_cgroup_namespace(ctx) ?: "0/0x0");
+}
+
+static MUST_USE struct error *prepare_cgroup_namespace(struct sort_key *key, struct sort_keys *keys,
+						       const struct recording *recording,
+						       struct notes *notes)
+{
+	(void)keys;
+	vec_for_each(event, &recording->events)
+		if (event->attr.flags & ATTR_NAMESPACES)
+			return NULL;
+	notes_add(notes,
+		  "the sort key %s tells nothing: namespaces were not recorded\n"
+		  "Record again with --namespaces.",
+		  key->name);
+	return NULL;
+}
+
+static uint64_t address_of(const struct sample_ctx *ctx)
+{
+	return ctx->sample.ip;
+}
+
+static void spell_address(uint64_t address, struct buffer *out)
+{
+	buffer_printf(out, "%#" PRIx64, address);
+}
+
+static uint64_t mapping_size_of(const struct sample_ctx *ctx)
+{
+	const struct mapping *mapping =
+		addr_space_find(snapshot_space(ctx->snapshot, ctx->sample.mode), ctx->sample.ip);
+
+	return mapping ? mapping->end - mapping->start : 0;
+}
+
+static void spell_size(uint64_t size, struct buffer *out)
+{
+	if (size)
+		spell_number(size, out);
+	else
+		buffer_text(out, "unknown");
+}
+
+static uint32_t cell_of_symbol_size(struct cells *cells, struct call call)
+{
+	spell_size(call.resolved->symbol.size, &cells->scratch);
+	return cell_of_scratch(cells, 0);
+}
+
+static uint64_t transaction_of(const struct sample_ctx *ctx)
+{
+	return ctx->tail.transaction;
+}
+
+/* Flags, and in the upper half the code of an explicit abort. */
+static void spell_transaction(uint64_t value, struct buffer *out)
+{
+	enum { SYNCHRONOUS = 4, ASYNCHRONOUS = 8 };
+	static const char *const flags[] = { "EL ",    "TX ",  "SYNC ",	     "ASYNC ",
+					     "RETRY ", "CON ", "CAP-WRITE ", "CAP-READ " };
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		buffer_text(out, value & BIT(i) ? flags[i] : "");
+	if (value && !(value & (SYNCHRONOUS | ASYNCHRONOUS)))
+		buffer_text(out, "NEITHER ");
+	if (value >> 32)
+		buffer_printf(out, ":%" PRIx64, value >> 32);
+}
+
 /* What several rows have in common. */
+#define YIELDS .yields_to_field = true
 #define AS_DSO .aspect = KEY_DSO, .cell = cell_of_dso
 #define AS_SYMBOL .aspect = KEY_SYMBOL, .cell = cell_of_symbol
 #define AS_OFFSET .aspect = KEY_SYMBOL_OFFSET, .cell = cell_of_symbol_offset
 #define AS_LINE .aspect = KEY_SOURCE_LINE, .cell = cell_of_source_line
 #define AS_TASK .aspect = KEY_TASK, .steady = true, .spell_from = spell_task, .rank = rising
 #define AS_LATENCY .needs = SAMPLE_ANY_WEIGHT, .spell = spell_number, .rank = falling
+#define AS_SUM AS_LATENCY, .summed = true
 #define AS_CAUSE(of) .categories = (of), .spell = key_spell_text, .prepare = wait_key_prepare
 #define BRANCH_SOURCE OF_BRANCH_SOURCE, .needs = SAMPLE_BRANCH_STACK
 #define BRANCH_TARGET OF_BRANCH_TARGET, .needs = SAMPLE_BRANCH_STACK
@@ -279,22 +380,51 @@ const struct sort_key sort_key_table[] = {
 	  .needs = SAMPLE_DATA_PAGE_SIZE, .value = sample_ctx_data_page_size,
 	  .spell = page_size_text, .rank = rising },
 
-	{ "core_kind", "Kind of core", "the kind of core, on a hybrid processor",
+	{ "core_kind", "Kind of core", "the kind of core, on a hybrid processor", YIELDS,
 	  .value = core_kind_of, .spell = key_spell_text },
 
-	{ "waker", "Waker", "who ended a sleep; call graphs go on into its stack",
+	{ "waker", "Waker", "who ended a sleep; call graphs go on into its stack", YIELDS,
 	  .aspect = KEY_WAKER, .text = waker_text, AS_CAUSE(OF_SLEEPS) },
-	{ "waker_comm", "Waker", "the same, by name alone", .aspect = KEY_WAKER,
+	{ "waker_comm", "Waker", "the same, by name alone", YIELDS, .aspect = KEY_WAKER,
 	  .text = waker_comm_text, AS_CAUSE(OF_SLEEPS) },
-	{ "rival", "Rival", "who had the CPU while a thread could run", .text = rival_text,
+	{ "rival", "Rival", "who had the CPU while a thread could run", YIELDS, .text = rival_text,
 	  AS_CAUSE(OF_RUN_QUEUES) },
-	{ "futex", "Futex", "the address and operation of a wait in a futex",
+	{ "futex", "Futex", "the address and operation of a wait in a futex", YIELDS,
 	  .needs = SAMPLE_REGS_USER, .text = futex_text, .spell = key_spell_text },
 
-	{ "parallelism", "Parallelism", "how many threads were on a CPU", .aspect = KEY_PARALLELISM,
-	  .right_aligned = true, .value = parallelism_of, .spell = spell_number, .rank = rising },
-	{ "cmdline", "Command line", "the process's program and arguments",
+	{ "parallelism", "Parallelism", "how many threads were on a CPU", YIELDS,
+	  .aspect = KEY_PARALLELISM, .right_aligned = true, .value = parallelism_of,
+	  .spell = spell_number, .rank = rising },
+	{ "cmdline", "Command line", "the process's program and arguments", YIELDS,
 	  .aspect = KEY_COMMAND_LINE, .value = command_line_of, .spell = spell_command_line,
 	  .prepare = prepare_command_line },
+
+	{ "comm_nodigit", "CommandNoDigit", "the thread's name, with <N> for each number", YIELDS,
+	  .steady = true, .value = comm_of, .spell = spell_comm_without_numbers },
+	{ "socket", "Socket", "the processor's socket", YIELDS, .needs = SAMPLE_CPU,
+	  .right_aligned = true, .value = cpu_of, .spell_from = spell_socket },
+	{ "cgroup", "Cgroup", "the path of the thread's cgroup", YIELDS, .needs = SAMPLE_CGROUP,
+	  .value = cgroup_of, .spell = key_spell_text },
+	{ "cgroup_id", "cgroup id (dev/inode)", "its cgroup namespace", YIELDS,
+	  .value = cgroup_namespace_of, .spell = key_spell_text,
+	  .prepare = prepare_cgroup_namespace },
+	{ "addr", "Address", "the address at which the instruction ran", YIELDS, .of_leaf = true,
+	  .least_width = 18, .value = address_of, .spell = spell_address, .rank = rising },
+	{ "symbol_iaddr", "Code Symbol", "the same as symoff", OF_CODE, AS_OFFSET, YIELDS },
+	{ "symbol_size", "Symbol size", "the bytes of the function", OF_CODE, YIELDS,
+	  .right_aligned = true, .cell = cell_of_symbol_size },
+	{ "dso_size", "DSO size", "the bytes of the mapping that holds it", YIELDS, .of_leaf = true,
+	  .right_aligned = true, .value = mapping_size_of, .spell = spell_size, .rank = falling },
+	{ "transaction", "Transaction", "why a transaction aborted", YIELDS,
+	  .needs = SAMPLE_TRANSACTION, .least_width = 27, .value = transaction_of,
+	  .spell = spell_transaction },
+	{ "weight", "Weight", "local_weight, summed over the row", YIELDS, .least_width = 12,
+	  .value = sample_ctx_weight, AS_SUM },
+	{ "ins_lat", "INSTR Latency", "local_ins_lat, summed", YIELDS,
+	  .value = sample_ctx_instruction_latency, AS_SUM },
+	{ "p_stage_cyc", "Retire Latency", "local_p_stage_cyc, summed", YIELDS,
+	  .value = sample_ctx_retire_latency, AS_SUM },
+	{ "retire_lat", "Retire Latency", "the same", YIELDS, .value = sample_ctx_retire_latency,
+	  AS_SUM },
 	{ 0 },
 };

@@ -5,11 +5,15 @@
 #include "base/text.h"
 
 /* Refused by name, rather than read as abbreviations or typos. A row of the table overrides it. */
-static const char other_keys_of_perf[] =
-	"weight weight1 weight2 weight3 ins_lat retire_lat p_stage_cyc op "
-	"cache memory dtlb comm_nodigit socket transaction symbol_size dso_size cgroup cgroup_id "
-	"ipc_null addr simd type typeoff typecln ipc_lbr symbol_iaddr trace_fields "
-	"callchain_branch_predicted callchain_branch_abort callchain_branch_cycles";
+static const struct {
+	const char *names, *advice;
+} other_keys_of_perf[] = {
+	{ "type typeoff typecln", "It needs the types of data. symbol_daddr names the variables." },
+	{ "simd",
+	  "It needs the decoding of Arm SPE traces. 'tacho annotate' shows the instructions." },
+	{ "ipc_null ipc_lbr callchain_branch_predicted callchain_branch_abort callchain_branch_cycles",
+	  "It sums over branch histories. With -b, there are the keys mispredict, abort and cycles." },
+};
 
 static const struct sort_key *find_row(const char *name, size_t length)
 {
@@ -42,13 +46,6 @@ static MUST_USE struct error *unknown_key(const char *name)
 	return error_explain(error, "'tacho report --help' lists the keys.");
 }
 
-/* Keys added after the first release leave their names to the fields that scripts already sort by.
- */
-static bool yields_to_fields(const struct sort_key *row)
-{
-	return row > sort_key_named("data_page_size");
-}
-
 /* A key's whole name comes first, then a tracepoint's field, then an abbreviation. */
 static MUST_USE struct error *find_key(struct sort_keys *keys, const char *name,
 				       const struct recording *recording, struct notes *notes,
@@ -56,17 +53,16 @@ static MUST_USE struct error *find_key(struct sort_keys *keys, const char *name,
 {
 	const struct sort_key *row = sort_key_named(text_equal(name, "sym") ? "symbol" : name);
 
-	if (!row || yields_to_fields(row)) {
+	if (!row || row->yields_to_field) {
 		TRY(trace_key_of_field(keys, name, recording, notes, out));
 		if (out->fields)
 			return NULL;
 	}
-	if (!row) {
-		if (text_has_word(other_keys_of_perf, name))
-			return error_new(ERROR_USAGE, "perf's sort key '%s' is not built yet",
-					 name);
-		row = find_row(name, strlen(name));
-	}
+	for (size_t i = 0; !row && i < COUNT_OF(other_keys_of_perf); i++)
+		if (text_has_word(other_keys_of_perf[i].names, name))
+			return error_new(ERROR_USAGE, "perf's sort key '%s' is not built yet\n%s",
+					 name, other_keys_of_perf[i].advice);
+	row = row ?: find_row(name, strlen(name));
 	if (!row)
 		return unknown_key(name);
 	*out = *row;
@@ -107,7 +103,10 @@ struct error *sort_keys_add(struct sort_keys *keys, const char *name,
 
 	bool is_new = !sort_keys_find(keys, key.name);
 	if (is_new && keys->count >= MAX_SHOWN_KEYS)
-		return error_new(ERROR_USAGE, "there can be at most %d sort keys", MAX_SHOWN_KEYS);
+		return error_new(
+			ERROR_USAGE,
+			"there can be at most %d sort keys\nFor the fields of one tracepoint, write EVENT.*.",
+			MAX_SHOWN_KEYS);
 	if (is_new && key.needs && !recording_samples_have(recording, key.needs))
 		notes_add(
 			notes,
@@ -122,6 +121,7 @@ struct error *sort_keys_parse(struct sort_keys *keys, const char *list,
 {
 	static const char separators[] = ", ";
 
+	TRY(trace_keys_expand(keys, &list, recording, notes));
 	for (const char *at = list; *(at += strspn(at, separators));) {
 		const char *name = arena_copy(&keys->arena, at, strcspn(at, separators));
 

@@ -54,6 +54,10 @@ struct sort_key {
 	unsigned least_width;
 	bool right_aligned;
 	bool steady; /* the same for all samples of a thread, until it is renamed */
+	/* Where a tracepoint has a field of this name, that is meant: scripts have sorted by it. */
+	bool yields_to_field;
+	bool of_leaf; /* it describes the sampled code, and so none of its callers */
+	bool summed; /* a row shows the value times its samples; the rank is `falling` */
 
 	/* For each sample, one of these three gives the value. A key of code has none. */
 	uint64_t (*value)(const struct sample_ctx *ctx);
@@ -79,6 +83,7 @@ struct sort_key {
 	const struct trace_field **fields; /* the same, for a key that is a tracepoint's field */
 	struct command_runs runs;
 	uint64_t quantum;
+	bool raw; /* a tracepoint's values as they are stored, and not as its format prints them */
 
 	size_t word; /* where a profile keeps it: in a code if it is of code, else in a context */
 };
@@ -92,9 +97,9 @@ struct sort_keys {
 	size_t count, code_count; /* the second counts those of code */
 	bool has_parent, has_waker, has_parallelism;
 	uint64_t categories; /* those of all keys; if not 0, other samples count for nothing */
-	/* For the key `time`; 0 means its default. Set them before it is added. */
-	uint64_t time_quantum;
-	bool nanoseconds;
+	/* For the keys of time and of tracepoints. Set them before those are added. */
+	uint64_t time_quantum; /* 0 for the default */
+	bool nanoseconds, raw_trace;
 	const struct trace_format **formats; /* by event; NULL unless a key needs them */
 	struct arena arena;
 };

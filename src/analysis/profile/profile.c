@@ -145,7 +145,7 @@ static inline uint64_t measure_of(enum measure measure, const struct sample_ctx 
 	if (measure == MEASURE_LATENCY)
 		return sample_ctx_latency(ctx);
 	return measure == MEASURE_WEIGHT
-		       ? MAX(sample_ctx_weight(ctx), 1)
+		       ? sample_ctx_access_weight(ctx)
 		       : cursor_left(&ctx->tail.branches) / sizeof(struct branch_entry);
 }
 
@@ -215,7 +215,7 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 		TRY(add_waker_stack(&collector->batch, ctx, &stack));
 	for (size_t i = 0; UNLIKELY(i < collection->query->accumulator_count); i++)
 		TRY_ALLOC(vec_push(&collector->batch.values,
-				   collection->query->accumulators[i].value(ctx)));
+				   accumulator_value(&collection->query->accumulators[i], ctx)));
 	TRY(insert_batch_add(&collector->batch,
 			     (struct insert_batch_sum){ .context = collector->context,
 							.frame = frame,

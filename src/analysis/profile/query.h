@@ -50,6 +50,8 @@ struct query {
 	bool relative; /* shares are of the samples that the filter selects */
 	bool join_groups, join_all; /* events that share a table */
 	double percent_limit;
+	uint64_t least_samples; /* of a row that is shown */
+	uint64_t sorting_event; /* within a table; its first, if that has no such event */
 	const char *parent_pattern; /* NULL for perf's */
 	bool only_with_parent;
 	/* With a graph: a sample without a stack gets one, of the sampled code alone. */
@@ -60,6 +62,7 @@ struct query {
 	struct exclusions excludes;
 	const struct accumulator *accumulators; /* not with MEASURE_BRANCHES */
 	size_t accumulator_count;
+	uint8_t accumulator_of[FIGURES]; /* where figure_is_accumulated */
 };
 
 static inline bool query_needs_stacks(const struct query *query)

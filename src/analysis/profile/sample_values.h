@@ -23,7 +23,7 @@ static inline const char *option_that_records(uint64_t fields)
 		{ SAMPLE_ADDR | SAMPLE_DATA_SRC, "-d" },
 		{ SAMPLE_ANY_WEIGHT, "-W" },
 		{ SAMPLE_TRANSACTION, "--transaction" },
-		{ SAMPLE_CGROUP, "perf's --all-cgroups" },
+		{ SAMPLE_CGROUP, "--all-cgroups" },
 		{ SAMPLE_REGS_INTR, "-I" },
 		{ SAMPLE_REGS_USER, "--user-regs" },
 		{ SAMPLE_PHYS_ADDR, "--phys-data" },

@@ -14,3 +14,6 @@ void trace_key_text(const struct sort_key *key, const struct sample_ctx *ctx, st
 MUST_USE struct error *trace_key_of_field(struct sort_keys *keys, const char *name,
 					  const struct recording *recording, struct notes *notes,
 					  struct sort_key *out);
+/* In a list of keys, replaces "trace_fields" and "EVENT.*" by the fields that they stand for. */
+MUST_USE struct error *trace_keys_expand(struct sort_keys *keys, const char **list,
+					 const struct recording *recording, struct notes *notes);

@@ -5,4 +5,6 @@ sources += files(
   'report.c',
   'row_order.c',
   'rows.c',
+  'task_tree.c',
+  'thread_counts.c',
 )

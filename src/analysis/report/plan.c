@@ -29,15 +29,22 @@ static MUST_USE struct error *lacks(const struct recording *recording, const cha
 	return error_new(ERROR_UNSUPPORTED, "%s holds no %s\n%s", recording->path, what, cure);
 }
 
+struct error *need_accesses(const struct recording *recording)
+{
+	if (recording_samples_have(recording, SAMPLE_ADDR))
+		return NULL;
+	return lacks(
+		recording, "memory accesses",
+		"Record with 'tacho mem record'. Without such hardware, 'tacho record -e page-faults -d' gives data addresses.");
+}
+
 static MUST_USE struct error *choose_measure(const struct query_request *request,
 					     const struct recording *recording, enum measure *out)
 {
 	if (request->memory && request->branches == CHOICE_YES)
 		return error_new(ERROR_USAGE, "-b and --mem-mode cannot be combined");
-	if (request->memory && !recording_samples_have(recording, SAMPLE_ADDR))
-		return lacks(
-			recording, "memory accesses",
-			"Record with 'tacho mem record'. Without such hardware, 'tacho record -e page-faults -d' gives data addresses.");
+	if (request->memory)
+		TRY(need_accesses(recording));
 	if (request->branches == CHOICE_YES &&
 	    !recording_samples_have(recording, SAMPLE_BRANCH_STACK))
 		return lacks(recording, "branch records", "Record with -b.");
@@ -74,14 +81,16 @@ struct named_columns {
 	struct report_columns sort, fields;
 };
 
-static MUST_USE struct error *parse_list(const char *option, const char *list,
+static MUST_USE struct error *parse_list(enum column_list kind, const char *list,
 					 const struct recording *recording, struct notes *notes,
 					 struct query *query, struct report_columns *out)
 {
 	if (!list)
 		return NULL;
-	TRY(columns_parse(out, &query->keys, list + (*list == '+'), recording, notes));
-	return out->count ? NULL : error_new(ERROR_USAGE, "%s needs at least one key", option);
+	TRY(columns_parse(out, &query->keys, kind, list + (*list == '+'), recording, notes));
+	return out->count ? NULL
+			  : error_new(ERROR_USAGE, "%s needs at least one key",
+				      kind == LIST_OF_SORT ? "--sort" : "--fields");
 }
 
 static MUST_USE struct error *choose_keys(const struct query_request *request,
@@ -90,14 +99,15 @@ static MUST_USE struct error *choose_keys(const struct query_request *request,
 {
 	const char *sort = request->sort;
 
-	TRY(parse_list("--fields", request->fields, recording, notes, query, &out->fields));
+	TRY(parse_list(LIST_OF_FIELDS, request->fields, recording, notes, query, &out->fields));
 	if (sort ? *sort == '+' : !replaces_defaults(request->fields))
-		TRY(columns_parse(&out->sort, &query->keys,
+		TRY(columns_parse(&out->sort, &query->keys, LIST_OF_SORT,
 				  default_keys(request, query->measure, recording), recording,
 				  notes));
-	TRY(parse_list("--sort", sort, recording, notes, query, &out->sort));
+	TRY(parse_list(LIST_OF_SORT, sort, recording, notes, query, &out->sort));
 	if (request->parent || request->only_with_parent)
-		TRY(columns_parse(&out->sort, &query->keys, "parent", recording, notes));
+		TRY(columns_parse(&out->sort, &query->keys, LIST_OF_SORT, "parent", recording,
+				  notes));
 	if (query->hierarchy && !query->keys.count)
 		return error_new(ERROR_USAGE, "--hierarchy needs at least one key");
 	for (size_t i = 0; i < query->keys.count; i++)
@@ -121,7 +131,30 @@ static MUST_USE struct error *check_parent(const struct recording *recording,
 	return NULL;
 }
 
+static bool has_figure(const struct report_columns *columns, bool (*is)(enum report_figure figure))
+{
+	for (size_t i = 0; i < columns->count; i++)
+		if (!columns->of[i].is_key && is(columns->of[i].number))
+			return true;
+	return false;
+}
+
+static bool names_figure(const struct named_columns *named, bool (*is)(enum report_figure figure))
+{
+	return has_figure(&named->sort, is) || has_figure(&named->fields, is);
+}
+
+/* Then a row for a caller would show what is true only of its callees. */
+static bool describes_leaves(const struct named_columns *named, const struct sort_keys *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->of[i].of_leaf || keys->of[i].summed)
+			return true;
+	return names_figure(named, figure_is_accumulated);
+}
+
 static MUST_USE struct error *choose_graph(const struct query_request *request,
+					   const struct named_columns *named,
 					   const struct recording *recording, struct query *query)
 {
 	bool asked = request->graph_asked && request->graph.form != GRAPH_NONE;
@@ -136,7 +169,8 @@ static MUST_USE struct error *choose_graph(const struct query_request *request,
 	if (!has_stacks || query->measure == MEASURE_BRANCHES)
 		query->graph.form = GRAPH_NONE;
 	query->children = request->children && has_stacks && !request->hierarchy &&
-			  query->measure == MEASURE_PERIOD;
+			  query->measure == MEASURE_PERIOD &&
+			  !describes_leaves(named, &query->keys);
 	if (!request->graph_order_given)
 		query->graph.callers_first = query->children && !query->keys.has_waker;
 	return NULL;
@@ -204,7 +238,8 @@ static void choose_columns(const struct query_request *request, const struct nam
 	if (!exact && (request->latency || !figure_is_latency(first_share(&named->sort))))
 		add_shares(query, query->two_measures && (request->latency ||
 							  first_share(&named->sort) == FIGURES));
-	add_all(columns, &named->fields, true, flat);
+	if (exact)
+		add_all(columns, &named->fields, true, flat);
 	if (request->show_modes) {
 		columns_add(columns, figure_column(FIGURE_KERNEL));
 		columns_add(columns, figure_column(FIGURE_USER));
@@ -216,19 +251,12 @@ static void choose_columns(const struct query_request *request, const struct nam
 	for (enum report_figure figure = 0; request->show_waits && figure < FIGURES; figure++)
 		if (figure_is_of_waits(figure))
 			columns_add(columns, figure_column(figure));
+	add_all(columns, &named->fields, true, flat);
 	add_all(columns, &named->sort, true, flat);
 	add_all(columns, &named->fields, false, true);
 	add_all(columns, &named->sort, false, true);
 	for (enum report_figure figure = FIGURE_KERNEL; figure < FIGURES; figure++)
 		query->by_mode |= columns_have(columns, figure_column(figure));
-}
-
-static bool has_figure_of_waits(const struct report_columns *columns)
-{
-	for (size_t i = 0; i < columns->count; i++)
-		if (!columns->of[i].is_key && figure_is_of_waits(columns->of[i].number))
-			return true;
-	return false;
 }
 
 static MUST_USE struct error *time_waits(const struct recording *recording, struct query *query)
@@ -244,10 +272,48 @@ static MUST_USE struct error *time_waits(const struct recording *recording, stru
 	return NULL;
 }
 
-static bool has_latency(const struct report_columns *columns)
+static struct accumulator accumulator_for(enum report_figure figure, enum measure measure)
 {
-	return columns_have(columns, figure_column(FIGURE_LATENCY)) ||
-	       columns_have(columns, figure_column(FIGURE_LATENCY_CHILDREN));
+	if (!figure_is_of_access(figure))
+		return weight_accumulators[figure - FIGURE_WEIGHT1];
+
+	struct accumulator of_class =
+		measure == MEASURE_WEIGHT ? access_accumulator : period_accumulator;
+	of_class.classes = BIT(figure - FIGURE_FIRST_ACCESS);
+	return of_class;
+}
+
+/* The first weight always has the first accumulator, where a report of accesses expects it. */
+static MUST_USE struct error *accumulate_figures(const struct recording *recording,
+						 struct query *query)
+{
+	struct accumulator *list =
+		arena_array(&query->keys.arena, FIGURE_KERNEL - FIGURE_WEIGHT1, sizeof(*list));
+
+	TRY_ALLOC(list);
+	if (query->accumulator_count ||
+	    (query->measure != MEASURE_PERIOD && query->measure != MEASURE_WEIGHT))
+		return error_new(
+			ERROR_USAGE,
+			"columns of weights and accesses do not go with branches, waits or latency\n"
+			"Ask for them in a report of their own, with --no-branch-stack.");
+	query->accumulators = list;
+	for (enum report_figure figure = FIGURE_WEIGHT1; figure_is_accumulated(figure); figure++) {
+		bool shown = columns_have(&query->columns, figure_column(figure));
+		uint64_t needs = figure_is_of_access(figure) ? SAMPLE_DATA_SRC : SAMPLE_ANY_WEIGHT;
+
+		if (shown && !recording_samples_have(recording, needs))
+			return error_new(ERROR_UNSUPPORTED,
+					 "the samples of %s do not carry what the column %s shows\n"
+					 "Record again with %s.",
+					 recording->path, report_figures[figure].name,
+					 option_that_records(needs));
+		if (!shown && figure != FIGURE_WEIGHT1)
+			continue;
+		query->accumulator_of[figure] = (uint8_t)query->accumulator_count;
+		list[query->accumulator_count++] = accumulator_for(figure, query->measure);
+	}
+	return NULL;
 }
 
 static MUST_USE struct error *choose_latency(const struct query_request *request,
@@ -255,13 +321,13 @@ static MUST_USE struct error *choose_latency(const struct query_request *request
 					     const struct recording *recording, struct query *query)
 {
 	enum report_figure first = first_share(&named->sort);
-	bool asked = request->latency || has_latency(&named->sort) || has_latency(&named->fields);
+	bool asked = request->latency || names_figure(named, figure_is_latency);
 
 	if (first == FIGURES && replaces_defaults(request->fields))
 		first = first_share(&named->fields);
 	if ((asked || query->keys.has_parallelism) &&
-	    (request->show_waits || query->keys.categories || has_figure_of_waits(&named->sort) ||
-	     has_figure_of_waits(&named->fields)))
+	    (request->show_waits || query->keys.categories ||
+	     names_figure(named, figure_is_of_waits)))
 		return error_new(
 			ERROR_USAGE,
 			"waits have no latency or parallelism, which are of time on the CPU\n"
@@ -272,12 +338,13 @@ static MUST_USE struct error *choose_latency(const struct query_request *request
 				       "branches and memory accesses cannot be weighed by wall-clock time\n"
 				       "Report with --no-branch-stack, and without --mem-mode.")
 			     : NULL;
-	if (has_latency(&named->sort) && !request->two_measures)
+	if (names_figure(named, figure_is_latency) && !request->two_measures)
 		return error_new(ERROR_USAGE, "only 'tacho report' has columns of latency");
 	if (request->latency || figure_is_latency(first))
 		query->measure = MEASURE_LATENCY;
 	query->two_measures =
-		request->two_measures && (asked || was_recorded_for_latency(recording));
+		request->two_measures && (asked || (was_recorded_for_latency(recording) &&
+						    !names_figure(named, figure_is_accumulated)));
 	if (query->two_measures) {
 		query->accumulators = query->measure == MEASURE_LATENCY ? &period_accumulator
 									: &latency_accumulator;
@@ -291,8 +358,9 @@ static void choose_order(const struct query_request *request, const struct named
 			 struct query *query)
 {
 	if (query->hierarchy ||
-	    !(replaces_defaults(request->fields) || has_figure_of_waits(&named->sort) ||
-	      has_latency(&named->sort) || columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
+	    !(replaces_defaults(request->fields) || has_figure(&named->sort, figure_is_of_waits) ||
+	      has_figure(&named->sort, figure_is_latency) ||
+	      columns_have(&named->sort, figure_column(FIGURE_SELF)) ||
 	      columns_have(&named->sort, figure_column(FIGURE_CHILDREN))))
 		return;
 	add_all(&query->order, &named->sort, true, true);
@@ -316,7 +384,8 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 
 	*out = (struct query){
 		.keys = { .time_quantum = request->time_quantum,
-			  .nanoseconds = request->nanoseconds },
+			  .nanoseconds = request->nanoseconds,
+			  .raw_trace = request->raw_trace },
 		.hierarchy = request->hierarchy,
 		.excludes = request->excludes,
 		.relative = request->relative || only_named,
@@ -324,6 +393,8 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 		.verbose = request->verbose,
 		.full_source_paths = request->full_source_paths,
 		.percent_limit = request->percent_limit,
+		.least_samples = request->least_samples,
+		.sorting_event = request->sorting_event,
 		.parent_pattern = request->parent,
 		.only_with_parent = request->only_with_parent,
 		.join_groups = request->group != CHOICE_NO && !request->memory,
@@ -333,12 +404,17 @@ struct error *query_plan(const struct query_request *request, const struct pipel
 	TRY(choose_measure(request, recording, &out->measure));
 	TRY(choose_keys(request, recording, notes, out, &named));
 	TRY(check_parent(recording, out));
-	TRY(choose_graph(request, recording, out));
+	TRY(choose_graph(request, &named, recording, out));
 	TRY(choose_latency(request, &named, recording, out));
 	choose_columns(request, &named, out);
 	choose_order(request, &named, out);
-	if (has_figure_of_waits(&out->columns))
+	if (has_figure(&out->columns, figure_is_of_waits))
 		TRY(time_waits(recording, out));
+	if (has_figure(&out->columns, figure_is_accumulated))
+		TRY(accumulate_figures(recording, out));
+	if (out->accumulator_count && pipeline_options(pipeline)->stream.feed)
+		return error_new(ERROR_USAGE,
+				 "only 'tacho report' has columns of weights and accesses");
 	for (enum report_figure figure = 0; figure < FIGURES && !out->children; figure++)
 		if (figure_has_children(figure) &&
 		    columns_have(&out->columns, figure_column(figure)))

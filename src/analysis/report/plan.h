@@ -14,12 +14,13 @@ struct query_request {
 	const char *parent; /* a pattern for the key `parent`, or NULL */
 	uint64_t time_quantum; /* 0 for the default */
 	double percent_limit;
+	uint64_t least_samples, sorting_event; /* as in struct query */
 	struct graph_query graph;
 	bool graph_asked, graph_order_given;
 	enum choice group, branches;
 	struct exclusions excludes;
 	bool children, hierarchy, relative, memory, verbose, full_source_paths;
-	bool only_with_parent, nanoseconds;
+	bool only_with_parent, nanoseconds, raw_trace;
 	bool latency; /* weigh by wall-clock time */
 	bool two_measures; /* the view can show periods and latencies side by side */
 	bool show_samples, show_period, show_modes, show_waits; /* further columns */
@@ -31,3 +32,5 @@ MUST_USE struct error *query_plan(const struct query_request *request,
 				  struct query *out);
 /* Whether any column or call graph has percentages. */
 bool query_shows_a_share(const struct query *query);
+/* Fails unless the samples have data addresses. */
+MUST_USE struct error *need_accesses(const struct recording *recording);

@@ -1,5 +1,8 @@
 #include "analysis/report/report.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "analysis/report/call_graphs.h"
 #include "analysis/report/row_order.h"
 
@@ -135,12 +138,43 @@ struct error *report_narrow(struct pipeline *pipeline, const struct named_profil
 	return tabulate(pipeline, out);
 }
 
+static uint64_t samples_in(const struct report_row *row, const struct weight *of_events)
+{
+	uint64_t samples = 0;
+
+	for (ptrdiff_t i = 0; i < row->children - row->self; i++)
+		samples += of_events[i].samples;
+	return samples;
+}
+
+const struct cell *report_shown_cell(const struct report *report, const struct report_row *row,
+				     size_t key, struct summed_cell *room)
+{
+	const struct cell *cell = report_cell(report, row, key);
+
+	if (LIKELY(!report->query->keys.of[key].summed))
+		return cell;
+	room->cell = *cell;
+	room->cell.text = room->text;
+	room->cell.length = (size_t)snprintf(room->text, sizeof(room->text), "%" PRIu64,
+					     ~cell->number * samples_in(row, row->self));
+	return &room->cell;
+}
+
 struct weight report_figure_of(const struct report *report, const struct report_table *table,
 			       const struct report_row *row, enum report_figure figure,
 			       size_t event)
 {
 	if (figure >= FIGURE_KERNEL)
 		return *row_weight(table, row, place_of_mode(figure), event);
+	if (figure_is_accumulated(figure)) {
+		const struct histogram *sum =
+			row_histogram(report, row, event, report->query->accumulator_of[figure]);
+
+		return (struct weight){ sum->total, figure_is_of_access(figure)
+							    ? sum->count
+							    : row->self[event].samples };
+	}
 	if (figure_is_second(report->query, figure))
 		return figure_has_children(figure)
 			       ? (struct weight){ row_histogram(report, row, event, 0)->total,
@@ -157,6 +191,18 @@ struct weight report_figure_of(const struct report *report, const struct report_
 			  : figure == FIGURE_WAIT_P99  ? histogram_percentile(waits, 99)
 						       : waits->most;
 	return (struct weight){ length, waits->count };
+}
+
+bool report_has_figure(const struct report *report, const struct report_table *table,
+		       enum report_figure figure)
+{
+	if (!figure_is_of_access(figure))
+		return true;
+	vec_for_each(row, &table->rows)
+		for (size_t event = 0; event < table->event_count; event++)
+			if (report_figure_of(report, table, row, figure, event).samples)
+				return true;
+	return false;
 }
 
 void report_look_ahead(const struct report *report, const struct report_table *table,
@@ -203,6 +249,8 @@ bool report_shows(const struct report *report, const struct report_table *table,
 {
 	const struct query *query = report->query;
 
+	if (query->least_samples && samples_in(row, row->children) < query->least_samples)
+		return false;
 	for (size_t key = 0; query->only_named_branches && key < query->keys.count; key++)
 		if (key_is_of_branch(&query->keys.of[key]) &&
 		    (!query->hierarchy || key <= row->level) &&

@@ -62,6 +62,11 @@ static inline bool figure_is_second(const struct query *query, enum report_figur
 
 static inline uint64_t figure_amount(enum report_figure figure, const struct weight *weight)
 {
+	enum { PARTS_OF_AN_AVERAGE = 1024 };
+
+	if (report_figures[figure].form == SHOW_AVERAGE)
+		return (uint64_t)((unsigned __int128)weight->period * PARTS_OF_AN_AVERAGE /
+				  MAX(weight->samples, 1));
 	return report_figures[figure].form == SHOW_COUNT ? weight->samples : weight->period;
 }
 
@@ -108,6 +113,15 @@ static inline const struct cell *report_cell(const struct report *report,
 	return report_label(report, (uint32_t)words[report->query->keys.of[key].word]);
 }
 
+struct summed_cell {
+	struct cell cell;
+	char text[sizeof("18446744073709551615")];
+};
+
+/* As report_cell, but the cell of a `summed` key is made in `room`. */
+const struct cell *report_shown_cell(const struct report *report, const struct report_row *row,
+				     size_t key, struct summed_cell *room);
+
 /* Of the row's own samples, and its callees' if there are children. `event` counts within the
  * table. */
 static inline const struct histogram *row_histogram(const struct report *report,
@@ -122,6 +136,10 @@ static inline const struct histogram *row_histogram(const struct report *report,
 struct weight report_figure_of(const struct report *report, const struct report_table *table,
 			       const struct report_row *row, enum report_figure figure,
 			       size_t event);
+
+/* Most processors report few classes of accesses. False for one that no row of the table has. */
+bool report_has_figure(const struct report *report, const struct report_table *table,
+		       enum report_figure figure);
 
 /* For a walk through the rows: sorting has scattered their parts, so fetch those of later ones. */
 void report_look_ahead(const struct report *report, const struct report_table *table,
@@ -151,6 +169,6 @@ static inline struct weight report_figure_total(const struct report *report,
 struct confidence_interval report_interval(const struct report *report, uint32_t event,
 					   struct weight part, struct weight whole);
 
-/* Whether the row reaches the query's percent limit, and has the names that it asks for. */
+/* Whether the row reaches the query's limits, and has the names that it asks for. */
 bool report_shows(const struct report *report, const struct report_table *table,
 		  const struct report_row *row);

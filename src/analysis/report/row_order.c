@@ -9,11 +9,23 @@ struct row_ordering {
 	const struct report_table *table;
 };
 
-static int compare_weights(const struct weight *a, const struct weight *b, size_t events)
+/* The events in the order in which they decide. */
+static size_t event_in_turn(const struct row_ordering *ordering, size_t turn)
 {
-	for (size_t i = 0; i < events; i++)
+	uint64_t first = ordering->report->query->sorting_event;
+
+	return first >= ordering->events || turn > first ? turn : turn ? turn - 1 : first;
+}
+
+static int compare_weights(const struct weight *a, const struct weight *b,
+			   const struct row_ordering *ordering)
+{
+	for (size_t turn = 0; turn < ordering->events; turn++) {
+		size_t i = event_in_turn(ordering, turn);
+
 		if (a[i].period != b[i].period)
 			return COMPARE(b[i].period, a[i].period);
+	}
 	return 0;
 }
 
@@ -39,12 +51,12 @@ static int heaviest_first(const void *first, const void *second, void *context)
 {
 	const struct row_ordering *ordering = context;
 	const struct report_row *a = first, *b = second;
-	int order = compare_weights(a->children, b->children, ordering->events);
+	int order = compare_weights(a->children, b->children, ordering);
 
 	if (!order)
 		order = COMPARE(chain_order(ordering->report, b), chain_order(ordering->report, a));
 	if (!order)
-		order = compare_weights(a->self, b->self, ordering->events);
+		order = compare_weights(a->self, b->self, ordering);
 	return order ? order : by_cells(a, b, context);
 }
 
@@ -72,7 +84,8 @@ static int by_column(const struct row_ordering *ordering, struct report_column c
 {
 	if (column.is_key)
 		return by_key(ordering->report, column.number, a, b);
-	for (size_t i = 0; i < ordering->events; i++) {
+	for (size_t turn = 0; turn < ordering->events; turn++) {
+		size_t i = event_in_turn(ordering, turn);
 		uint64_t of_a = amount_of(ordering, a, column.number, i),
 			 of_b = amount_of(ordering, b, column.number, i);
 

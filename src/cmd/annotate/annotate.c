@@ -8,23 +8,11 @@ enum { SUMMARY_LINES = 10 };
 
 struct annotate_settings {
 	struct profile_request profile; /* the input, and what the browser needs */
-	struct annotate_style style;
 	struct hot_query query;
-	unsigned percent_type;
-	bool json, quiet, skip_missing, skip_empty;
+	bool json, quiet, skip_missing, skip_empty, dump;
 };
 
 DEFINE_RELEASE(annotate_settings, profile_request, profile)
-
-enum { OF_EVENT = 1, BY_SAMPLES = 2 };
-
-static const struct option_word percent_types[] = {
-	{ "local-period", 0 },
-	{ "local-hits", BY_SAMPLES },
-	{ "global-period", OF_EVENT },
-	{ "global-hits", OF_EVENT | BY_SAMPLES },
-	{ NULL },
-};
 
 static MUST_USE struct error *take_function(void *settings, const char *name)
 {
@@ -37,6 +25,16 @@ static MUST_USE struct error *take_function(void *settings, const char *name)
 }
 
 #define S struct annotate_settings
+static const struct option further_options[] = {
+	FLAG(0, "group", S, profile.code_style.grouped,
+	     "a column for each event of a group, or for all events"),
+	IGNORE_VMLINUX_OPTION(S, profile.input),
+	MODULES_OPTION,
+	VERBOSE_OPTION(S, profile.input),
+	DUMP_OPTION(S, dump),
+	END_OF_OPTIONS,
+};
+
 static const struct option options[] = {
 	TEXT('s', "symbol", "NAME", S, query.symbol, "only this function"),
 	GROUP(S, profile.input, input_options),
@@ -44,20 +42,23 @@ static const struct option options[] = {
 	LETTER('d', "dsos"),
 	PERCENT(0, "percent-limit", S, query.percent_limit, 100,
 		"leave out functions below this share"),
-	ENUM(0, "percent-type", S, percent_type, percent_types,
-	     "shares of the function (the default) or of all;\nof periods (the default) or of samples"),
-	FLAG('n', "show-nr-samples", S, style.show_samples, "numbers of samples, not shares"),
-	FLAG(0, "show-total-period", S, style.show_period, "sums of periods, not shares"),
-	FLAG('l', "print-line", S, style.print_line, "list each function's lines, hottest first"),
-	FLAG('P', "full-paths", S, style.full_paths, "show files with their folders"),
-	FLAG(0, "asm-raw", S, style.show_encoding, "show the bytes of each instruction"),
+	GROUP(S, profile, profile_code_options),
+	FLAG('n', "show-nr-samples", S, profile.code_style.show_samples,
+	     "numbers of samples, not shares"),
+	FLAG(0, "show-total-period", S, profile.code_style.show_period,
+	     "sums of periods, not shares"),
+	FLAG('l', "print-line", S, profile.code_style.print_line,
+	     "list each function's lines, hottest first"),
+	FLAG('P', "full-paths", S, profile.code_style.full_paths, "show files with their folders"),
 	FLAG(0, "skip-missing", S, skip_missing,
 	     "succeed even if the hottest function cannot be annotated"),
 	FLAG(0, "skip-empty", S, skip_empty, NULL), /* events without samples are never shown */
 	FLAG('q', "quiet", S, quiet, "no summary and no notes"),
 	GROUP(S, profile, profile_view_options),
-	FLAG(0, "stdio2", S, style.blank_zeros, "plain text, with no figure where no sample fell"),
+	FLAG(0, "stdio2", S, profile.code_style.blank_zeros,
+	     "plain text, with no figure where no sample fell"),
 	JSON_OPTION(S, json),
+	INCLUDE_UNABBREVIATED(further_options),
 	EACH_OPERAND(take_function),
 	END_OF_OPTIONS,
 };
@@ -65,19 +66,21 @@ static const struct option options[] = {
 /* An option that only plain text can obey, or NULL. */
 static const char *option_for_text(const struct annotate_settings *settings)
 {
-	const struct annotate_style *style = &settings->style;
+	const struct annotate_style *style = &settings->profile.code_style;
 
-	return style->blank_zeros	? "--stdio2"
-	       : settings->json		? "--json"
-	       : settings->quiet	? "-q"
-	       : settings->skip_missing ? "--skip-missing"
-	       : style->print_line	? "-l"
-	       : style->full_paths	? "-P"
-	       : style->show_encoding	? "--asm-raw"
-	       : style->show_samples	? "-n"
-	       : style->show_period	? "--show-total-period"
-	       : settings->percent_type ? "--percent-type"
-					: NULL;
+	return style->blank_zeros		 ? "--stdio2"
+	       : settings->json			 ? "--json"
+	       : settings->quiet		 ? "-q"
+	       : settings->skip_missing		 ? "--skip-missing"
+	       : style->print_line		 ? "-l"
+	       : style->full_paths		 ? "-P"
+	       : style->show_encoding		 ? "--asm-raw"
+	       : style->show_samples		 ? "-n"
+	       : style->show_period		 ? "--show-total-period"
+	       : style->grouped			 ? "--group"
+	       : settings->profile.input.verbose ? "-v"
+	       : settings->profile.percent_type	 ? "--percent-type"
+						 : NULL;
 }
 
 /* Under the code lies a table of the functions, to choose others from. */
@@ -101,7 +104,8 @@ static MUST_USE struct error *show(struct annotate_settings *settings, struct pi
 	struct notes *notes = &invocation->notes;
 	SCOPED(hot_code) code = { 0 };
 	SCOPED(annotate_page)
-	page = { .style = &settings->style, .annotator = &settings->profile.annotator };
+	page = { .style = &settings->profile.code_style,
+		 .annotator = &settings->profile.annotator };
 	struct annotate_outcome outcome;
 	struct error *error = hot_code_find(pipeline, &settings->query,
 					    &settings->profile.annotator, notes, &code);
@@ -110,7 +114,6 @@ static MUST_USE struct error *show(struct annotate_settings *settings, struct pi
 		explain_caveats(pipeline, notes);
 		return error;
 	}
-	settings->style.colored = settings->profile.style.colored;
 	terminal_page(invocation->terminal);
 	TRY(view_annotations(&page, settings->json ? &annotate_as_json : &annotate_as_text, &code,
 			     pipeline, notes, STDOUT_FILENO, &outcome));
@@ -132,10 +135,13 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	bool browses;
 
 	TRY(parse_arguments(invocation, &settings));
-	TRY(refuse_if(settings.style.show_period && settings.style.show_samples,
+	TRY(refuse_if(settings.profile.code_style.show_period &&
+			      settings.profile.code_style.show_samples,
 		      "-n and --show-total-period cannot be combined\n--json has both."));
-	settings.style.of_event = settings.percent_type & OF_EVENT;
-	settings.style.by_samples = settings.percent_type & BY_SAMPLES;
+	TRY(refuse_if(settings.json && settings.profile.code_style.grouped,
+		      "--group is for text, and cannot be combined with --json"));
+	if (settings.dump)
+		return input_dump(&settings.profile.input, invocation);
 	settings.query.summary_lines = settings.quiet && !settings.json ? 0 : SUMMARY_LINES;
 
 	TRY(profile_choose_view(&settings.profile, option_for_text(&settings), invocation->terminal,
@@ -155,8 +161,6 @@ const struct command command_annotate = {
 		    "  tacho annotate -l -M intel parse    one function, with its hottest lines\n"
 		    "  tacho annotate --percent-limit 5 --json\n",
 	.options = options,
-	.not_built = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --code-with-type "
-		     "--data-type --demangle-kernel --group --gtk --ignore-vmlinux --insn-stat "
-		     "--itrace --type-stat",
+	.not_built = "--code-with-type --data-type --gtk --insn-stat --itrace --type-stat",
 	.run = run,
 };

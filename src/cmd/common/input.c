@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cmd/cli/interrupt.h"
 #include "perfdata/output_file.h"
+#include "view/records/dump.h"
 
 #define LARGE_RECORDING_BYTES (8 * MIB)
 
@@ -32,6 +33,11 @@ static MUST_USE struct error *parse_times(void *filter, const char *text)
 	return filter_set_times(filter, text);
 }
 
+static MUST_USE struct error *parse_ignored_callees(void *filter, const char *pattern)
+{
+	return filter_ignore_callees(filter, pattern);
+}
+
 static const struct option_word off_cpu_views[] = {
 	{ "joined", OFF_CPU_JOINED },
 	{ "apart", OFF_CPU_APART },
@@ -50,6 +56,16 @@ const struct option guest_options[] = {
 };
 
 #define S struct pipeline_options
+const struct option on_off_options[] = {
+	TEXT(0, "switch-on", "EVENT", S, filter.switch_on,
+	     "only what comes after a sample of this event"),
+	TEXT(0, "switch-off", "EVENT", S, filter.switch_off,
+	     "and nothing after one of this, until it is switched on again"),
+	FLAG(0, "show-on-off-events", S, filter.shows_switch_events,
+	     "the samples that switch count too"),
+	END_OF_OPTIONS,
+};
+
 const struct option filter_options[] = {
 	NAME_FILTER_OPTIONS(S, filter),
 	NUMBER(0, "max-stack", "N", S, max_stack, 1, INT32_MAX,
@@ -57,6 +73,19 @@ const struct option filter_options[] = {
 	FLAG(0, "hide-interpreter", S, hide_interpreter,
 	     "leave out Python's own C functions, so that Self\nfalls on the Python functions"),
 	UNABBREVIATED("hide-interpreter"),
+	CALL(0, "ignore-callees", "REGEX", S, filter, parse_ignored_callees,
+	     "what these functions call counts as their own time"),
+	UNABBREVIATED("ignore-callees"),
+	INCLUDE_UNABBREVIATED(on_off_options),
+	END_OF_OPTIONS,
+};
+
+/* perf's choices among the programs and libraries that read DWARF for it. tacho reads it itself. */
+static const struct option needless_symbol_options[] = {
+	ALWAYS_SO(0, "demangle-kernel", NULL),
+	NO_NEED(0, "addr2line", "PROGRAM", NULL),
+	NO_NEED(0, "addr2line-style", "STYLE", NULL),
+	NO_NEED(0, "unwind-style", "STYLE", NULL),
 	END_OF_OPTIONS,
 };
 
@@ -65,6 +94,7 @@ const struct option symbol_options[] = {
 	TEXT(0, "kallsyms", "FILE", S, symbols.kallsyms,
 	     "take kernel symbols from this copy of /proc/kallsyms"),
 	TEXT('k', "vmlinux", "FILE", S, symbols.vmlinux, "take kernel symbols from this image"),
+	INCLUDE_UNABBREVIATED(needless_symbol_options),
 	END_OF_OPTIONS,
 };
 
@@ -88,6 +118,7 @@ const struct option input_common_options[] = {
 	INCLUDE(symbol_options),
 	TEXT(0, "symfs", "DIR", S, symbols.symfs, "look for programs and libraries under DIR"),
 	GROUP(S, symbols.guest, guest_options),
+	GUEST_CODE_OPTION(S, guest_code),
 	FORCE_OPTION(S, stream.force),
 	JOBS_OPTION(S, jobs),
 	END_OF_OPTIONS,
@@ -115,6 +146,13 @@ const struct option input_options[] = {
 const char *input_default_path(void)
 {
 	return descriptor_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+}
+
+struct error *input_dump(const struct pipeline_options *options, struct invocation *invocation)
+{
+	terminal_page(invocation->terminal);
+	return view_dump(options->path ?: input_default_path(), options->stream.force,
+			 &invocation->notes, STDOUT_FILENO);
 }
 
 static MUST_USE struct error *check_readable(const char *option, const char *path)

@@ -17,6 +17,19 @@
 #define JOBS_OPTION(S, field)                                 \
 	NUMBER(0, "jobs", "N", S, field, 1, POOL_MAX_WORKERS, \
 	       "work on N threads; the output is the same")
+/* The command then calls input_dump in place of its work. */
+#define DUMP_OPTION(S, field) FLAG('D', "dump-raw-trace", S, field, "only list every record")
+/* `input` is a struct pipeline_options. */
+#define VERBOSE_OPTION(S, input)                                                               \
+	FLAG('v', "verbose", S, input.verbose, "also say which events and records were read"), \
+		UNABBREVIATED("verbose")
+#define IGNORE_VMLINUX_OPTION(S, input)                               \
+	FLAG(0, "ignore-vmlinux", S, input.symbols.no_vmlinux_search, \
+	     "do not look for the kernel's image")
+#define MODULES_OPTION ALWAYS_SO('m', "modules", "name the code of kernel modules (it always is)")
+#define GUEST_CODE_OPTION(S, field)                                                            \
+	FLAG(0, "guest-code", S, field, "a guest runs its VMM's own code, as KVM's tests do"), \
+		UNABBREVIATED("guest-code")
 /* `owner` has the textsets comms, dsos and symbols. The letters differ from command to command. */
 #define NAME_FILTER_OPTIONS(S, owner)                                         \
 	CALL(0, "comms", "NAME,...", S, owner.comms, parse_names,             \
@@ -32,6 +45,8 @@ extern const struct option input_options[];
 extern const struct option input_common_options[];
 /* What suits live events too: which samples and frames count, and how code is named. */
 extern const struct option filter_options[], symbol_options[], hybrid_options[];
+/* --switch-on and its kin, which filter_options holds. */
+extern const struct option on_off_options[];
 /* For a struct guest_files. */
 extern const struct option guest_options[];
 
@@ -47,5 +62,8 @@ MUST_USE struct error *input_open_with_notes(struct pipeline_options *options,
 					     const struct invocation *invocation,
 					     struct notes *notes, struct pipeline **out);
 const char *input_default_path(void);
+/* Prints the records of the recording as they are stored. */
+MUST_USE struct error *input_dump(const struct pipeline_options *options,
+				  struct invocation *invocation);
 
 DEFINE_RELEASE(pipeline_options, filter, filter)

@@ -1,6 +1,7 @@
 #include "cmd/common/sampling.h"
 
 #include "base/text.h"
+#include "cmd/cli/command.h"
 #include "cmd/cli/values.h"
 #include "events/events.h"
 #include "record/session/settings.h"
@@ -70,6 +71,12 @@ struct error *fall_back_to_clock(const struct sampling *sampling, struct event_l
 	return NULL;
 }
 
+static MUST_USE struct error *choose_branches(void *field, const char *value)
+{
+	TRY(refuse_if(*(uint64_t *)field, "give -b or -j once, with all filters in one list"));
+	return branch_filter_parse(value ? value : "any", field);
+}
+
 #define SHORTEST_DELAY (100 * NS_PER_MS)
 #define LONGEST_DELAY (86400 * NS_PER_SECOND)
 
@@ -106,6 +113,26 @@ const struct option sampling_options[] = {
 	UNABBREVIATED("no-runtime-flags"),
 	CALL('g', NULL, NULL, S, sampling.call_graph, parse_call_graph,
 	     "take stacks, with or without frame pointers"),
+	END_OF_OPTIONS,
+};
+
+const struct option branch_options[] = {
+	CALL('b', "branch-any", NULL, S, sampling.branches, choose_branches,
+	     "record the last branches taken"),
+	CALL('j', "branch-filter", "KINDS", S, sampling.branches, choose_branches,
+	     "only these branches: any_call,u"),
+	END_OF_OPTIONS,
+};
+
+const struct option container_options[] = {
+	FLAG(0, "namespaces", S, sampling.namespaces, "record each thread's namespaces"),
+	FLAG(0, "all-cgroups", S, sampling.cgroups, "record each sample's cgroup"),
+	END_OF_OPTIONS,
+};
+
+const struct option realtime_options[] = {
+	NUMBER('r', "realtime", "PRIORITY", S, realtime_priority, 1, 99,
+	       "drain buffers under SCHED_FIFO"),
 	END_OF_OPTIONS,
 };
 

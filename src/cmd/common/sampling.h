@@ -11,6 +11,7 @@
 extern const struct option event_options[];
 /* For a struct record_settings. */
 extern const struct option sampling_options[], ring_options[];
+extern const struct option branch_options[], container_options[], realtime_options[];
 
 /* Into a struct call_graph. Without a value, it is plain -g. */
 MUST_USE struct error *parse_call_graph(void *field, const char *value);

@@ -157,6 +157,16 @@ static MUST_USE struct error *show(struct diff_request *request,
 	return NULL;
 }
 
+static MUST_USE struct error *dump_files(struct diff_request *request,
+					 struct invocation *invocation)
+{
+	vec_for_each(file, &request->files) {
+		request->input.path = file->path;
+		TRY(input_dump(&request->input, invocation));
+	}
+	return NULL;
+}
+
 struct error *diff_request_run(struct diff_request *request, struct invocation *invocation)
 {
 	SCOPED(comparison) comparison = { .query = &request->query };
@@ -164,6 +174,8 @@ struct error *diff_request_run(struct diff_request *request, struct invocation *
 	request->query.of_spans = request->times;
 	TRY(assign_sides(request));
 	TRY(check_request(request));
+	if (request->dump)
+		return dump_files(request, invocation);
 	TRY(read_files(request, invocation, &comparison));
 	TRY(comparison_finish(&comparison, &invocation->notes));
 	if (gate_is_set(request->gate))

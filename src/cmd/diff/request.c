@@ -87,11 +87,15 @@ const struct option diff_request_options[] = {
 	FLAG('q', "quiet", S, style.quiet, "no comment lines and no notes"),
 	GROUP(S, color, color_options),
 	JSON_OPTION(S, json),
+	MODULES_OPTION,
+	UNABBREVIATED("modules"),
+	DUMP_OPTION(S, dump),
+	UNABBREVIATED("dump-raw-trace"),
 	EACH_FILE(take_file),
 	END_OF_OPTIONS,
 };
 
-const char diff_not_built[] = "-D --dump-raw-trace -m --modules --cycles-hist --stream";
+const char diff_not_built[] = "--cycles-hist --stream";
 
 struct diff_request diff_request_default(void)
 {

@@ -25,7 +25,7 @@ struct diff_request {
 	const char *times;
 	struct gate gate;
 	enum color_choice color;
-	bool json;
+	bool dump, json;
 	unsigned versus; /* how often --vs was given */
 };
 

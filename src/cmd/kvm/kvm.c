@@ -75,6 +75,8 @@ const struct option kvm_recording_options[] = {
 	GROUP(struct kvm_recording, sides, kvm_side_options),
 	GROUP(struct kvm_recording, record.settings.guest, guest_options),
 	GROUP(struct kvm_recording, record, record_request_options),
+	ALWAYS_SO(0, "guest-code", NULL), /* the VMM's maps are recorded anyway */
+	UNABBREVIATED("guest-code"),
 	END_OF_OPTIONS,
 };
 
@@ -98,6 +100,8 @@ const struct option kvm_prefix_options[] = {
 	FOR_SUBCOMMAND('i', "input", "FILE", "the recording to read"),
 	FOR_SUBCOMMAND('o', "output", "FILE", "the recording to write"),
 	FOR_SUBCOMMAND('v', "verbose", NULL, "say more"),
+	FOR_SUBCOMMAND(0, "guest-code", NULL, "a guest runs its VMM's own code"),
+	UNABBREVIATED("guest-code"),
 	END_OF_OPTIONS,
 };
 
@@ -123,7 +127,6 @@ const struct command command_kvm = {
 		    "  tacho kvm --guestkallsyms guest.kallsyms record -p 1234 --duration 10s\n"
 		    "  tacho kvm report\n",
 	.options = kvm_prefix_options,
-	.not_built = "--guest-code",
 	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_kvm_stat, &command_kvm_top,

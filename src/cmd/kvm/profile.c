@@ -105,6 +105,7 @@ const struct command command_kvm_top = {
 		(const struct option[]){
 			GROUP(struct top_settings, sides, kvm_side_options),
 			GROUP(struct top_settings, top.profile.input.symbols.guest, guest_options),
+			GUEST_CODE_OPTION(struct top_settings, top.profile.input.guest_code),
 			GROUP(struct top_settings, top, top_request_options),
 			END_OF_OPTIONS,
 		},

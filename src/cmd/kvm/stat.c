@@ -154,12 +154,12 @@ const struct command command_kvm_stat_report = {
 			     "only these VMMs"),
 			GROUP(S, view, kvm_stat_view_options),
 			JOBS_OPTION(S, input.jobs),
+			VERBOSE_OPTION(S, input),
 			GROUP(S, sides, kvm_side_options),
 			/* perf's users repeat these with every subcommand. */
 			GROUP(S, input.symbols.guest, guest_options),
 			END_OF_OPTIONS,
 		},
-	.not_built = "-v --verbose",
 	.run = run_report,
 };
 #undef S

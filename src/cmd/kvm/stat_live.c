@@ -149,6 +149,7 @@ const struct command command_kvm_stat_live = {
 			       "end after N intervals"),
 			GROUP(S, view, kvm_stat_view_options),
 			GROUP(S, settings, ring_options),
+			VERBOSE_OPTION(S, input),
 			/* perf's users repeat these with every subcommand. */
 			GROUP(S, sides, kvm_side_options),
 			HELP("host", "always so: an exit belongs to both sides"),
@@ -156,7 +157,6 @@ const struct command command_kvm_stat_live = {
 			HELP("no-guest", NULL),
 			END_OF_OPTIONS,
 		},
-	.not_built = "-v --verbose",
 	.takes_command = true,
 	.run = run,
 };

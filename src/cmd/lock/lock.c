@@ -10,6 +10,7 @@ static const struct option options[] = {
 	FOR_SUBCOMMAND('q', "quiet", NULL, "say less"),
 	FOR_SUBCOMMAND(0, "kallsyms", "FILE", "take kernel symbols from this list"),
 	FOR_SUBCOMMAND(0, "vmlinux", "FILE", "or from this image"),
+	FOR_SUBCOMMAND('D', "dump-raw-trace", NULL, "only list every record"),
 	END_OF_OPTIONS,
 };
 
@@ -36,7 +37,6 @@ const struct command command_lock = {
 	.examples = "  tacho lock record -- ./program && tacho lock contention\n"
 		    "  tacho record --off-cpu -- ./program && tacho lock contention --user\n",
 	.options = options,
-	.not_built = "-D --dump-raw-trace",
 	.takes_operands = true,
 	.run = run,
 	.subcommands =

@@ -20,7 +20,7 @@ struct lock_settings {
 	struct lock_query query;
 	struct lock_view view;
 	const char *output;
-	bool user, json, by_thread, by_address, by_name;
+	bool user, json, dump, by_thread, by_address, by_name;
 };
 
 static void lock_settings_release(struct lock_settings *settings)
@@ -85,6 +85,8 @@ static const struct option common_options[] = {
 	     "look for programs and libraries under DIR"),
 	FORCE_OPTION(S, input.stream.force),
 	JOBS_OPTION(S, input.jobs),
+	DUMP_OPTION(S, dump),
+	UNABBREVIATED("dump-raw-trace"),
 	END_OF_OPTIONS,
 };
 
@@ -122,6 +124,7 @@ static const struct option contention_options[] = {
 static const struct option report_options[] = {
 	INCLUDE(common_options),
 	FLAG('c', "combine-locks", S, by_name, "one row for the locks of one name"),
+	VERBOSE_OPTION(S, input),
 	END_OF_OPTIONS,
 };
 #undef S
@@ -233,6 +236,8 @@ static MUST_USE struct error *show(struct lock_settings *settings,
 	SCOPED(buffer) out = { 0 };
 
 	TRY(parse_arguments(invocation, settings));
+	if (settings->dump)
+		return input_dump(&settings->input, invocation);
 	TRY(complete_settings(settings, usual_fields));
 	if (settings->output)
 		TRY(destination_open(&file, settings->output));
@@ -287,7 +292,7 @@ const struct command command_lock_contention = {
 		    "  tacho lock contention -l -Y mutex,rwsem\n"
 		    "  tacho lock contention --user\n",
 	.options = contention_options,
-	.not_built = "-D --dump-raw-trace -J --inject-delay --lock-cgroup -o --lock-owner "
+	.not_built = "-J --inject-delay --lock-cgroup -o --lock-owner "
 		     "-M --map-nr-entries",
 	.run = run_contention,
 };
@@ -299,6 +304,5 @@ const struct command command_lock_report = {
 	.examples = "  tacho lock report -k wait_total\n"
 		    "  tacho lock report -t -F contended,avg_wait\n",
 	.options = report_options,
-	.not_built = "-D --dump-raw-trace -v --verbose",
 	.run = run_report,
 };

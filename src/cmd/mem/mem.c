@@ -20,6 +20,8 @@ static const struct option options[] = {
 	FOR_SUBCOMMAND('i', "input", "FILE", "for report: the recording"),
 	FOR_SUBCOMMAND('x', "field-separator", "TEXT", "for report: part the columns by TEXT"),
 	FOR_SUBCOMMAND('U', "hide-unresolved", NULL, "for report: leave out code without a name"),
+	FOR_SUBCOMMAND('D', "dump-raw-samples", NULL, "for report: only list every access"),
+	UNABBREVIATED("dump-raw-samples"),
 	END_OF_OPTIONS,
 };
 
@@ -37,7 +39,6 @@ const struct command command_mem = {
 		    "  tacho mem report\n"
 		    "  tacho mem record --help\n",
 	.options = options,
-	.not_built = "-D --dump-raw-samples",
 	.takes_operands = true,
 	.run = run,
 	.subcommands =

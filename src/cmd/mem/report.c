@@ -1,13 +1,15 @@
 /* tacho mem report: report --mem-mode, with the options and defaults of `perf mem`. */
+#include "analysis/pipeline/caveats.h"
 #include "base/text.h"
 #include "cmd/mem/mem.h"
 #include "cmd/report/request.h"
 #include "perfdata/data_source.h"
+#include "view/mem/listing.h"
 
 struct mem_report_settings {
 	struct report_request report;
 	enum mem_type type;
-	bool physical, page_size;
+	bool physical, page_size, lists;
 };
 
 DEFINE_RELEASE(mem_report_settings, report_request, report)
@@ -17,17 +19,37 @@ static const struct option options[] = {
 	ENUM('t', "type", S, type, mem_types, "only these accesses"),
 	FLAG('p', "phys-data", S, physical, "a column with the physical address"),
 	FLAG(0, "data-page-size", S, page_size, "a column with the size of the data's page"),
-	REFUSED('D', "dump-raw-samples",
-		"'tacho script -F +addr,+weight,+data_src' lists each access."),
+	FLAG('D', "dump-raw-samples", S, lists, "only list every access"),
 	REFUSED('T', "type-profile", "'-s symbol_daddr' shows the variables."),
 	BORROW(S, report, report_request_options),
 	LETTER(0, "parent"),
+	LETTER(0, "threads"),
 	LETTER(0, "exclude-other"),
 	LETTER(0, "dump-raw-trace"),
 	LETTER('x', "field-separator"),
 	HELP("field-separator", "part the columns by TEXT"),
 	END_OF_OPTIONS,
 };
+
+static MUST_USE struct error *list_accesses(struct mem_report_settings *settings,
+					    struct invocation *invocation)
+{
+	struct profile_request *profile = &settings->report.profile;
+	struct access_listing listing = { .separator = profile->style.separator,
+					  .operations = profile->query.excludes.unless_operation,
+					  .physical = settings->physical,
+					  .page_size = settings->page_size };
+	AUTO(pipeline) *pipeline = NULL;
+
+	TRY(refuse_if(settings->report.json, "-D is for text, and cannot be combined with --json"));
+	profile->input.stream.ordered = true;
+	TRY(input_open(&profile->input, invocation, &pipeline));
+	TRY(need_accesses(pipeline_recording(pipeline)));
+	terminal_page(invocation->terminal);
+	TRY(view_access_listing(pipeline, &listing, STDOUT_FILENO));
+	explain_caveats(pipeline, &invocation->notes);
+	return NULL;
+}
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
@@ -39,6 +61,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	TRY(parse_arguments(invocation, &settings));
 	query->excludes.unless_operation = (settings.type & MEM_LOADS ? DATA_SOURCE_LOAD : 0) |
 					   (settings.type & MEM_STORES ? DATA_SOURCE_STORE : 0);
+	if (settings.lists)
+		return list_accesses(&settings, invocation);
 	if (settings.physical || settings.page_size) {
 		query->sort = sort = text_format("%s%s%s", query->sort ? query->sort : "+",
 						 settings.physical ? ",phys_daddr" : "",

@@ -20,12 +20,6 @@ static MUST_USE struct error *exclude_self(void *field, const char *value)
 	return events_add_filter(field, filter);
 }
 
-static MUST_USE struct error *choose_branches(void *field, const char *value)
-{
-	TRY(refuse_if(*(uint64_t *)field, "give -b or -j once, with all filters in one list"));
-	return branch_filter_parse(value ? value : "any", field);
-}
-
 static MUST_USE struct error *choose_registers(void *field, const char *value)
 {
 	return register_list_parse(value, field);
@@ -181,8 +175,7 @@ static const struct option rarer_options[] = {
 	     "take no samples; with -s, keep the counts"),
 	FLAG(0, "group", R, group, "make one group of all events"),
 	FLAG(0, "per-thread", R, per_thread, "the same as -i"),
-	FLAG(0, "namespaces", R, SAMPLING(namespaces), "record each thread's namespaces"),
-	FLAG(0, "all-cgroups", R, SAMPLING(cgroups), "record each sample's cgroup"),
+	GROUP(R, settings, container_options),
 	CALL(0, "synth", "no|task|mmap|cgroup|all,...", R, settings.unsynthesized, parse_synthesis,
 	     "what to read about processes that run already (all)"),
 	FLAG(0, "kcore", R, kcore, "make a directory, with a copy of the kernel's code"),
@@ -220,10 +213,7 @@ const struct option record_request_options[] = {
 	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),
 	FLAG(0, "kernel-callchains", R, SAMPLING(kernel_callchains),
 	     "only the kernel part of stacks"),
-	CALL('b', "branch-any", NULL, R, SAMPLING(branches), choose_branches,
-	     "record the last branches taken"),
-	CALL('j', "branch-filter", "KINDS", R, SAMPLING(branches), choose_branches,
-	     "only these branches: any_call,u"),
+	GROUP(R, settings, branch_options),
 
 	FLAG('d', "data", R, fields.data, "record data addresses, and where the data came from"),
 	FLAG('W', "weight", R, fields.weight, "record latencies"),
@@ -265,8 +255,7 @@ const struct option record_request_options[] = {
 	FLAG(0, "no-buffering", R, settings.no_buffering, "write each sample at once"),
 	NUMBER(0, "jobs", "N", R, settings.jobs, 1, 256,
 	       "threads that drain buffers, and that unwind"),
-	NUMBER('r', "realtime", "PRIORITY", R, settings.realtime_priority, 1, 99,
-	       "drain buffers under SCHED_FIFO"),
+	GROUP(R, settings, realtime_options),
 
 	TEXT('o', "output", "FILE", R, settings.output,
 	     "where to write (perf.data, or a pipe); - for standard output"),

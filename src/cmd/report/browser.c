@@ -13,6 +13,9 @@ static const char *option_for_text(const struct profile_request *request, const 
 {
 	return request->stdio						       ? "--stdio"
 	       : text_option						       ? text_option
+	       : request->style.widths_given				       ? "-w"
+	       : request->query.verbose					       ? "-v"
+	       : request->query.fields					       ? "--fields"
 	       : request->query.sort && list_names_figure(request->query.sort) ? "a figure in -s"
 	       : request->query.graph.form == GRAPH_FLAT		       ? "-g flat"
 	       : request->query.graph.form == GRAPH_FOLDED		       ? "-g folded"
@@ -27,6 +30,9 @@ struct error *profile_choose_view(struct profile_request *request, const char *t
 	if (request->annotator.sources.strip && !request->annotator.sources.prefix)
 		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
 	request->style.colored = terminal_colors(terminal, request->color);
+	request->code_style.colored = request->style.colored;
+	request->code_style.of_event = request->percent_type & PERCENT_OF_EVENT;
+	request->code_style.by_samples = request->percent_type & PERCENT_BY_SAMPLES;
 	request->annotator.no_demangle = request->input.no_demangle;
 	request->annotator.no_inline = request->input.no_inline;
 	*browses = !for_text && terminal_is_interactive(terminal);
@@ -52,6 +58,7 @@ static MUST_USE struct error *show(struct profile_request *request, struct brows
 					   pipeline_recording(live_profile->pipeline)->path);
 	struct browser_setup setup = { .name = name,
 				       .style = &request->style,
+				       .code_style = &request->code_style,
 				       .annotator = &request->annotator,
 				       .overview = &lines,
 				       .notes = notes,

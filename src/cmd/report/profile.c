@@ -101,6 +101,38 @@ static MUST_USE struct error *parse_usual_graph(void *settings, const char *list
 	return error;
 }
 
+static MUST_USE struct error *parse_widths(void *settings, const char *list)
+{
+	enum { WIDEST = 4096 };
+	struct report_style *style = settings;
+	const char *at = list;
+
+	memset(style->widths, 0, sizeof(style->widths));
+	style->widths_given = true;
+	for (size_t i = 0; i < COUNT_OF(style->widths); i++) {
+		uint64_t width;
+
+		at = strchr(list, '.') ? NULL : text_scan_scaled(at, 1, &width);
+		if (!at || width > WIDEST || (*at && *at != ','))
+			break;
+		style->widths[i] = (uint16_t)width;
+		if (!*at++)
+			return NULL;
+	}
+	return error_new(ERROR_USAGE,
+			 "'%s' is not a list of up to %d widths from 0 to %d\n"
+			 "An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.",
+			 list, MAX_COLUMNS, WIDEST);
+}
+
+static const struct option_word percent_types[] = {
+	{ "local-period", 0 },
+	{ "local-hits", PERCENT_BY_SAMPLES },
+	{ "global-period", PERCENT_OF_EVENT },
+	{ "global-hits", PERCENT_OF_EVENT | PERCENT_BY_SAMPLES },
+	{ NULL },
+};
+
 #define S struct profile_request
 const struct option profile_row_options[] = {
 	OPTION_ROW(
@@ -118,6 +150,34 @@ const struct option profile_row_options[] = {
 	FLAG('n', "show-nr-samples", S, query.show_samples, "a column with the number of samples"),
 	FLAG(0, "show-total-period", S, query.show_period,
 	     "a column with the sum of their periods"),
+	FLAG(0, "raw-trace", S, query.raw_trace, "the values of tracepoints as they are stored"),
+	UNABBREVIATED("raw-trace"),
+	NUMBER(0, "group-sort-idx", "N", S, query.sorting_event, 0, INT32_MAX,
+	       "order the rows of a group by its Nth event, from 0"),
+	UNABBREVIATED("group-sort-idx"),
+	END_OF_OPTIONS,
+};
+
+const struct option profile_column_options[] = {
+	TEXT('F', "fields", "FIELD,...", S, query.fields,
+	     "the columns and the order of rows: overhead overhead_children\n"
+	     "overhead_sys overhead_us overhead_guest_sys overhead_guest_us\n"
+	     "sample period wait_count wait_median wait_p99 wait_max\n"
+	     "latency latency_children weight1 weight2 weight3 op cache\n"
+	     "memory dtlb, and any sort key; +FIELD adds to the usual ones"),
+	TRISTATE(0, "group", S, query.group,
+		 "all events side by side; groups are so unless --no-group", NULL),
+	FLAG('v', "verbose", S, query.verbose,
+	     "objects with their paths, functions with their addresses"),
+	CALL('w', "column-widths", "WIDTH,...", S, style, parse_widths,
+	     "cut or widen the columns; 0 leaves one as it is"),
+	END_OF_OPTIONS,
+};
+
+const struct option profile_code_options[] = {
+	ENUM(0, "percent-type", S, percent_type, percent_types,
+	     "an instruction's share: of the function (the default) or of\nall; of periods (the default) or of samples"),
+	FLAG(0, "asm-raw", S, code_style.show_encoding, "show the bytes of each instruction"),
 	END_OF_OPTIONS,
 };
 

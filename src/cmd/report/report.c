@@ -5,11 +5,11 @@
 #include "cmd/report/browser.h"
 #include "cmd/report/request.h"
 #include "view/mem/latencies.h"
-#include "view/records/dump.h"
 #include "view/records/header.h"
 #include "view/records/record_counts.h"
 #include "view/report/json.h"
 #include "view/report/text.h"
+#include "view/report/threads.h"
 
 static MUST_USE struct error *print_text(struct report_request *request,
 					 const struct report *report,
@@ -42,7 +42,10 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	SCOPED(accesses) accesses = { 0 };
 	SCOPED(report) report = { 0 };
 	SCOPED(overview) overview = { 0 };
+	SCOPED(thread_counts) counts = { 0 };
 
+	if (request->thread_counts)
+		thread_counts_follow(&counts, pipeline);
 	request->profile.query.two_measures = true;
 	TRY(query_plan(&request->profile.query, pipeline, notes, &query));
 	query.count_cut_stacks = request->json;
@@ -56,10 +59,14 @@ static MUST_USE struct error *print_report(struct report_request *request,
 		explain_emptiness(pipeline, notes);
 	TRY(overview_make(pipeline, report.named.totals, &overview));
 	overview_explain(&overview, notes);
+	if (request->thread_counts)
+		thread_counts_explain(&counts, notes);
 	terminal_page(invocation->terminal);
-	return request->json ? view_report_json(&report, &accesses, &overview, notes,
-						request->profile.style.error_bars, STDOUT_FILENO)
-			     : print_text(request, &report, &accesses, &overview, invocation);
+	if (request->json)
+		return view_report_json(&report, &accesses, &overview, notes,
+					request->profile.style.error_bars, STDOUT_FILENO);
+	TRY(print_text(request, &report, &accesses, &overview, invocation));
+	return view_thread_counts(&counts, request->raw_counts, STDOUT_FILENO);
 }
 
 static MUST_USE struct error *print_summary(const struct report_request *request,
@@ -77,40 +84,72 @@ static MUST_USE struct error *print_summary(const struct report_request *request
 	return print_paged(invocation, &out);
 }
 
+static MUST_USE struct error *print_tasks(struct report_request *request,
+					  struct invocation *invocation)
+{
+	AUTO(pipeline) *pipeline = NULL;
+	SCOPED(task_tree) tree = { .keeps_maps = request->mmaps };
+	SCOPED(buffer) out = { 0 };
+
+	request->profile.input.stream.off_cpu = OFF_CPU_RAW;
+	TRY(input_open(&request->profile.input, invocation, &pipeline));
+	TRY(task_tree_read(&tree, pipeline));
+	explain_caveats(pipeline, &invocation->notes);
+	if (request->header.first)
+		TRY(view_header(pipeline_recording(pipeline), request->header.extended, &out));
+	terminal_page(invocation->terminal);
+	return view_task_tree(&tree, &out, STDOUT_FILENO);
+}
+
+/* An option that asks for something other than the usual rows, or NULL. */
+static const char *option_for_listing(const struct report_request *request)
+{
+	return request->header.first || request->header.only ? "--header"
+	       : request->stats				     ? "--stats"
+	       : request->dump				     ? "-D"
+	       : request->tasks				     ? "--tasks"
+	       : request->mmaps				     ? "--mmaps"
+	       : request->thread_counts			     ? "-T"
+							     : NULL;
+}
+
+static const char *option_against_json(const struct report_request *request)
+{
+	const struct profile_request *profile = &request->profile;
+
+	if (option_for_listing(request))
+		return option_for_listing(request);
+	return profile->style.widths_given	    ? "-w"
+	       : profile->style.separator	    ? "-t"
+	       : profile->query.group == CHOICE_YES ? "--group"
+	       : profile->query.sorting_event	    ? "--group-sort-idx"
+						    : NULL;
+}
+
 static const char *option_for_text(const struct report_request *request)
 {
 	const struct report_style *style = &request->profile.style;
 	const struct query_request *query = &request->profile.query;
 
-	return request->json				       ? "--json"
-	       : request->header.first || request->header.only ? "--header"
-	       : request->stats				       ? "--stats"
-	       : request->dump				       ? "-D"
-	       : style->separator			       ? "-t"
-	       : style->quiet				       ? "-q"
-	       : style->error_bars			       ? "--error-bars"
-	       : style->widths_given			       ? "-w"
-	       : query->verbose				       ? "-v"
-	       : query->show_modes			       ? "--show-cpu-utilization"
-	       : query->show_waits			       ? "--wait-stats"
-	       : query->latency && query->show_period	       ? "--show-total-period"
-	       : query->fields				       ? "-F"
-	       : style->mark_reference_graph		       ? "--show-ref-call-graph"
-	       : query->memory				       ? "--mem-mode"
-							       : NULL;
+	if (option_for_listing(request))
+		return option_for_listing(request);
+	return request->json			      ? "--json"
+	       : style->separator		      ? "-t"
+	       : style->quiet			      ? "-q"
+	       : style->error_bars		      ? "--error-bars"
+	       : query->show_modes		      ? "--show-cpu-utilization"
+	       : query->show_waits		      ? "--wait-stats"
+	       : query->latency && query->show_period ? "--show-total-period"
+	       : style->mark_reference_graph	      ? "--show-ref-call-graph"
+	       : query->memory			      ? "--mem-mode"
+						      : NULL;
 }
 
 struct error *report_request_run(struct report_request *request, struct invocation *invocation)
 {
 	AUTO(pipeline) *pipeline = NULL;
 	struct notes *notes = &invocation->notes;
-	const char *text_only = request->header.first || request->header.only ? "--header"
-				: request->stats			      ? "--stats"
-				: request->dump				      ? "-D"
-				: request->profile.style.widths_given	      ? "-w"
-				: request->profile.style.separator	      ? "-t"
-				: request->profile.query.group == CHOICE_YES  ? "--group"
-									      : NULL;
+	const char *text_only = option_against_json(request);
 	bool browses;
 
 	if (request->json && text_only)
@@ -120,12 +159,10 @@ struct error *report_request_run(struct report_request *request, struct invocati
 		request->profile.query.group = CHOICE_NO;
 	TRY(profile_choose_view(&request->profile, option_for_text(request), invocation->terminal,
 				&browses));
-	if (request->dump) {
-		terminal_page(invocation->terminal);
-		return view_dump(request->profile.input.path ? request->profile.input.path
-							     : input_default_path(),
-				 request->profile.input.stream.force, notes, STDOUT_FILENO);
-	}
+	if (request->dump)
+		return input_dump(&request->profile.input, invocation);
+	if (request->tasks || request->mmaps)
+		return print_tasks(request, invocation);
 	if (request->header.only || request->stats)
 		request->profile.input.stream.off_cpu = OFF_CPU_RAW;
 	if (browses)

@@ -1,7 +1,6 @@
 #include "cmd/report/request.h"
 
 #include "analysis/profile/parents.h"
-#include "base/text.h"
 
 static MUST_USE struct error *callers_first(void *profile, const char *value)
 {
@@ -18,46 +17,38 @@ static MUST_USE struct error *no_graph(void *profile, const char *value)
 	return profile_parse_graph(profile, "none");
 }
 
-static MUST_USE struct error *parse_widths(void *settings, const char *list)
-{
-	enum { WIDEST = 4096 };
-	struct report_style *style = settings;
-	const char *at = list;
-
-	memset(style->widths, 0, sizeof(style->widths));
-	style->widths_given = true;
-	for (size_t i = 0; i < COUNT_OF(style->widths); i++) {
-		uint64_t width;
-
-		at = strchr(list, '.') ? NULL : text_scan_scaled(at, 1, &width);
-		if (!at || width > WIDEST || (*at && *at != ','))
-			break;
-		style->widths[i] = (uint16_t)width;
-		if (!*at++)
-			return NULL;
-	}
-	return error_new(ERROR_USAGE,
-			 "'%s' is not a list of up to %d widths from 0 to %d\n"
-			 "An example: -w 0,10,20,40. A column of width 0 is as wide as it needs.",
-			 list, MAX_COLUMNS, WIDEST);
-}
-
 static MUST_USE struct error *parse_parent(void *pattern, const char *text)
 {
 	*(const char **)pattern = text;
 	return parents_check_pattern(text);
 }
 
+static const struct option_word count_layouts[] = { { "normal", false },
+						    { "raw", true },
+						    { NULL } };
+
 #define S struct report_request
+static const struct option further_options[] = {
+	FLAG(0, "tasks", S, tasks, "only list the processes and threads, as a tree"),
+	FLAG(0, "mmaps", S, mmaps, "the same, with what each process had mapped"),
+	FLAG('T', "threads", S, thread_counts, "end with each thread's counts, after 'record -s'"),
+	ENUM(0, "pretty", S, raw_counts, count_layouts,
+	     "for -T: a line for each thread (the default), or each count"),
+	CALL(0, "socket-filter", "N,...", S, profile.input.filter.sockets, parse_numbers,
+	     "only samples on the CPUs of these sockets"),
+	GROUP(S, profile, profile_code_options),
+	ALWAYS_SO(0, "disable-order", NULL),
+	REFUSED(0, "samples",
+		"The browser keeps no single samples. 'tacho script -S FUNCTION' lists them all."),
+	REFUSED(0, "gtk", "For a graphical view, 'tacho flame' writes a page."),
+	END_OF_OPTIONS,
+};
+
 const struct option report_request_options[] = {
 	GROUP(S, profile.input, input_options),
 	LETTER('d', "dsos"),
 	GROUP(S, profile, profile_row_options),
-	TEXT('F', "fields", "FIELD,...", S, profile.query.fields,
-	     "the columns and the order of rows: overhead overhead_children\n"
-	     "overhead_sys overhead_us overhead_guest_sys overhead_guest_us\n"
-	     "sample period wait_count wait_median wait_p99 wait_max\n"
-	     "latency latency_children, and\nany sort key; +FIELD adds to the usual ones"),
+	GROUP(S, profile, profile_column_options),
 	FLAG(0, "wait-stats", S, profile.query.show_waits,
 	     "columns for the waits of record --off-cpu: their number,\nmedian, 99th percentile and longest"),
 	UNABBREVIATED("wait-stats"),
@@ -74,8 +65,6 @@ const struct option report_request_options[] = {
 	DURATION(0, "time-quantum", S, profile.query.time_quantum, 0,
 		 "the step of the key 'time' (default: 100ms)"),
 	FLAG(0, "ns", S, profile.query.nanoseconds, "show that key to the nanosecond"),
-	TRISTATE(0, "group", S, profile.query.group,
-		 "all events side by side; groups are so unless --no-group", NULL),
 	TRISTATE('b', "branch-stack", S, profile.query.branches,
 		 "a row per branch; the default after 'record -b'", NULL),
 	FLAG(0, "no-skip-empty", S, profile.style.show_empty, "show events without samples too"),
@@ -86,31 +75,22 @@ const struct option report_request_options[] = {
 	     "columns with the shares in the kernel and in user code"),
 	FLAG(0, "full-source-path", S, profile.query.full_source_paths,
 	     "source files with their folders"),
-	FLAG(0, "ignore-vmlinux", S, profile.input.symbols.no_vmlinux_search,
-	     "do not look for the kernel's image"),
-	ALWAYS_SO('m', "modules", "name the code of kernel modules (it always is)"),
+	IGNORE_VMLINUX_OPTION(S, profile.input),
+	MODULES_OPTION,
 	TEXT(0, "symbol-filter", "TEXT", S, profile.input.filter.part_of_symbol,
 	     "only samples in functions whose name holds TEXT"),
 	FLAG(0, "error-bars", S, profile.style.error_bars, "a 95% interval beside each share"),
 	FLAG('U', "hide-unresolved", S, profile.input.filter.only_named,
 	     "leave out code without a name; shares are of the rest"),
-	FLAG('v', "verbose", S, profile.query.verbose,
-	     "objects with their paths, functions with their addresses"),
-	CALL('w', "column-widths", "WIDTH,...", S, profile.style, parse_widths,
-	     "cut or widen the columns; 0 leaves one as it is"),
 	SEPARATOR_OPTION(S, profile.style.separator),
 	FLAG('q', "quiet", S, profile.style.quiet, "no comment lines and no notes"),
 	GROUP(S, profile, profile_view_options),
 	JSON_OPTION(S, json),
 	GROUP(S, header, header_options),
 	FLAG(0, "stats", S, stats, "only count the records of each type"),
-	FLAG('D', "dump-raw-trace", S, dump, "only list every record"),
+	DUMP_OPTION(S, dump),
+	INCLUDE_UNABBREVIATED(further_options),
 	END_OF_OPTIONS,
 };
 
-const char report_not_built[] =
-	"-T --threads --addr2line --addr2line-style --asm-raw --branch-history --demangle-kernel "
-	"--disable-order --group-sort-idx --ignore-callees --itrace --mmaps "
-	"--percent-type --pretty --raw-trace --samples "
-	"--show-on-off-events --socket-filter --stitch-lbr --switch-off --switch-on --tasks "
-	"--total-cycles --gtk --unwind-style";
+const char report_not_built[] = "--branch-history --itrace --stitch-lbr --total-cycles";

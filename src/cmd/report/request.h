@@ -10,7 +10,8 @@
 struct report_request {
 	struct profile_request profile;
 	struct header_request header;
-	bool json, stats, dump;
+	bool json, stats, dump, tasks, mmaps;
+	bool thread_counts, raw_counts;
 };
 
 extern const struct option report_request_options[];

@@ -62,6 +62,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct sched_reading *reading = &settings.reading;
 
 	TRY(parse_arguments(invocation, &settings));
+	if (settings.reading.dump)
+		return input_dump(&settings.reading.input, invocation);
 	TRY(sched_reading_run(reading, invocation, false, follow, &latency));
 	TRY(sched_latency_finish(&latency, &reading->timeline, &invocation->notes));
 	view_sched_latency(&latency, &reading->timeline, settings.json, &invocation->notes, &out);
@@ -87,6 +89,5 @@ const struct command command_sched_latency = {
 			GROUP(S, reading, sched_reading_options),
 			END_OF_OPTIONS,
 		},
-	.not_built = sched_reading_not_built,
 	.run = run,
 };

@@ -30,6 +30,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	struct sched_reading *reading = &settings.reading;
 
 	TRY(parse_arguments(invocation, &settings));
+	if (settings.reading.dump)
+		return input_dump(&settings.reading.input, invocation);
 	TRY(refuse_if(settings.view.fuzzy && !settings.view.names.texts.count,
 		      "--fuzzy-name needs --task-name"));
 	settings.view.colored = terminal_colors(invocation->terminal, settings.color);
@@ -62,6 +64,5 @@ const struct command command_sched_map = {
 			GROUP(S, reading, sched_reading_options),
 			END_OF_OPTIONS,
 		},
-	.not_built = sched_reading_not_built,
 	.run = run,
 };

@@ -9,11 +9,12 @@ const struct option sched_reading_options[] = {
 	INPUT_OPTION(S, input.path, "perf.data; - is standard input"),
 	FORCE_OPTION(S, input.stream.force),
 	JOBS_OPTION(S, input.jobs),
+	VERBOSE_OPTION(S, input),
+	DUMP_OPTION(S, dump),
+	UNABBREVIATED("dump-raw-trace"),
 	END_OF_OPTIONS,
 };
 #undef S
-
-const char sched_reading_not_built[] = "-D --dump-raw-trace -v --verbose";
 
 static MUST_USE struct error *read_through(struct sched_reading *reading,
 					   struct invocation *invocation, sched_follower *follow,
@@ -84,6 +85,8 @@ static const struct command command_sched_script = {
 static const struct option options[] = {
 	FOR_SUBCOMMAND('i', "input", "FILE", "the recording to read"),
 	FOR_SUBCOMMAND('f', "force", NULL, "read a file that belongs to another user"),
+	FOR_SUBCOMMAND('v', "verbose", NULL, "say more"),
+	FOR_SUBCOMMAND('D', "dump-raw-trace", NULL, "only list every record"),
 	END_OF_OPTIONS,
 };
 
@@ -109,7 +112,6 @@ const struct command command_sched = {
 		    "  tacho sched latency\n"
 		    "  tacho sched timehist -w\n",
 	.options = options,
-	.not_built = sched_reading_not_built,
 	.takes_operands = true,
 	.run = run,
 	.subcommands =

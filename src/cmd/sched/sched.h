@@ -10,6 +10,7 @@
 struct sched_reading {
 	struct pipeline_options input;
 	struct filter *filter; /* if not NULL: one that the command applies itself */
+	bool dump; /* the subcommand is to call input_dump, and nothing else */
 	uint64_t stack_depth;
 	struct pipeline *pipeline;
 	struct sched_timeline timeline;
@@ -17,7 +18,6 @@ struct sched_reading {
 
 /* For a field of that type. */
 extern const struct option sched_reading_options[];
-extern const char sched_reading_not_built[];
 
 /* Makes what follows the timeline ready, and forgets what an earlier call has gathered. */
 typedef MUST_USE struct error *sched_follower(void *context, struct sched_timeline *timeline);

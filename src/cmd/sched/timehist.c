@@ -72,6 +72,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	SCOPED(sched_history) history = { .query = &settings.query, .context = &view };
 
 	TRY(parse_arguments(invocation, &settings));
+	if (settings.reading.dump)
+		return input_dump(&settings.reading.input, invocation);
 	TRY(settle(&settings));
 	history.show = settings.only_summary ? NULL : timehist_view_step;
 	TRY(sched_reading_run(&settings.reading, invocation, history.show, follow, &history));
@@ -119,6 +121,5 @@ const struct command command_sched_timehist = {
 		    "  tacho sched timehist -s\n"
 		    "  tacho sched timehist -p 1234 --state --json\n",
 	.options = options,
-	.not_built = sched_reading_not_built,
 	.run = run,
 };

@@ -1,4 +1,5 @@
 sources += files(
+  'event_dumps.c',
   'handlers.c',
   'reports.c',
   'script.c',

@@ -1,9 +1,12 @@
 /* tacho script: every sample of a recording, in time order. */
 #include "cmd/script/script.h"
 
+#include <inttypes.h>
+
 #include "analysis/pipeline/caveats.h"
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
+#include "cmd/script/event_dumps.h"
 #include "cmd/script/handlers.h"
 #include "cmd/script/reports.h"
 #include "view/records/header.h"
@@ -14,43 +17,84 @@ struct script_settings {
 	struct script_options view;
 	enum color_choice color;
 	struct header_request header;
+	bool dump, checks, per_event;
 	struct handlers_request handlers;
 	bool lists_scripts;
 };
 
 DEFINE_RELEASE(script_settings, pipeline_options, input)
 
+static MUST_USE struct error *check_order(struct pipeline *pipeline, struct notes *notes)
+{
+	TRY(pipeline_skim(pipeline));
+	explain_caveats(pipeline, notes);
+	say("Misordered timestamps: %" PRIu64, pipeline_counts(pipeline)->records.late);
+	return NULL;
+}
+
 struct error *script_command_run(struct invocation *invocation)
 {
 	SCOPED(script_settings) settings = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(buffer) header = { 0 };
+	SCOPED(event_dumps) dumps = { 0 };
 
 	TRY(parse_arguments(invocation, &settings));
 	if (settings.lists_scripts)
 		return script_reports_list();
+	if (settings.dump)
+		return input_dump(&settings.input, invocation);
 	if (handlers_are_wanted(&settings.handlers) && !settings.header.only)
 		return handlers_run(&settings.handlers, &settings.input, invocation);
 	if (settings.view.relative_time && settings.view.delta_time)
 		return error_new(ERROR_USAGE, "--reltime and --deltatime exclude each other");
-	settings.view.colored = terminal_colors(invocation->terminal, settings.color);
+	settings.view.colored =
+		!settings.per_event && terminal_colors(invocation->terminal, settings.color);
 	script_prepare(&settings.view, &settings.input.stream);
 	if (settings.header.only)
 		settings.input.stream.off_cpu = OFF_CPU_RAW;
 	TRY(input_open(&settings.input, invocation, &pipeline));
+	if (settings.checks)
+		return check_order(pipeline, &invocation->notes);
 	if (settings.header.first || settings.header.only || settings.header.extended)
 		TRY(view_header(pipeline_recording(pipeline), settings.header.extended, &header));
 	terminal_page(invocation->terminal);
 	if (settings.header.only)
 		return print(&header);
+	if (settings.per_event)
+		TRY(event_dumps_open(&dumps, settings.input.path, pipeline_recording(pipeline)));
+	settings.view.dumps = dumps.of_event.items;
 	TRY(view_script(pipeline, &settings.view, &header, &invocation->notes, STDOUT_FILENO));
 	explain_caveats(pipeline, &invocation->notes);
-	return NULL;
+	return event_dumps_commit(&dumps);
 }
 
 #define SHOW(name, field, help) FLAG(0, "show-" name "-events", S, view.field, help)
 
 #define S struct script_settings
+#define NO_DLFILTERS \
+	"Filter by --comms, --dsos, -S and --time, or in Python with 'tacho script -s'."
+
+static const struct option further_options[] = {
+	NUMBER(0, "addr-range", "N", S, input.filter.address_range, 1, INT64_MAX,
+	       "an address in -S stands for N bytes from there"),
+	CALL(0, "stop-bt", "NAME,...", S, input.filter.last_frames, parse_names,
+	     "end each stack at these functions"),
+	FLAG('L', "Latency", S, view.narrow, "less room for the command and the CPU"),
+	FLAG(0, "per-event-dump", S, per_event, "write each event's samples to INPUT.EVENT.dump"),
+	FLAG('d', "debug-mode", S, checks, "only say how many records are out of order, or lost"),
+	VERBOSE_OPTION(S, input),
+	DUMP_OPTION(S, dump),
+	FLAG(0, "dump-unsorted-raw-trace", S, dump, NULL),
+	ALWAYS_SO(0, "merge-callchains", NULL),
+	REFUSED(0, "no-merge-callchains",
+		"A sample's stack is always shown whole. -D lists the records of its parts."),
+	REFUSED(0, "dlfilter", NO_DLFILTERS),
+	REFUSED(0, "dlarg", NO_DLFILTERS),
+	REFUSED(0, "list-dlfilters", NO_DLFILTERS),
+	END_OF_OPTIONS,
+};
+
 const struct option script_command_options[] = {
 	OPTION_ROW(OPTION_CALL, 'F', "fields", "[TYPE:]FIELD,...",
 		   "what to print; +FIELD adds to the defaults, -FIELD takes away.\n"
@@ -81,17 +125,13 @@ const struct option script_command_options[] = {
 	FLAG('l', "list", S, lists_scripts, "list the scripts that are built in"),
 	GROUP(S, color, color_options),
 	GROUP(S, input, input_options),
+	INCLUDE_UNABBREVIATED(further_options),
 	END_OF_OPTIONS,
 };
 
 const char script_not_built[] =
-	"-d --debug-mode -D --dump-raw-trace --dump-unsorted-raw-trace "
-	"-L --Latency -v --verbose --addr-range "
-	"--addr2line --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
-	"--graph-function --guest-code "
-	"--insn-trace --itrace --list-dlfilters --max-blocks "
-	"--merge-callchains --no-merge-callchains --per-event-dump --show-on-off-events "
-	"--stitch-lbr --stop-bt --switch-off --switch-on --unwind-style --xed";
+	"--call-ret-trace --call-trace --graph-function --insn-trace --itrace "
+	"--max-blocks --stitch-lbr --xed";
 
 /* Operands are the arguments of -s, or else begin with a subcommand or a built-in script. */
 static MUST_USE struct error *run(struct invocation *invocation)

@@ -31,6 +31,26 @@ static MUST_USE struct error *parse_stacks(void *settings, const char *value)
 }
 
 #define S struct top_request
+static const struct option further_options[] = {
+	NUMBER('f', "count-filter", "N", S, profile.query.least_samples, 0, INT32_MAX,
+	       "only rows with at least N samples"),
+	GROUP(S, profile, profile_column_options),
+	LETTER(0, "fields"),
+	TEXT(0, "sym-annotate", "NAME", S, function,
+	     "open the code of this function, once it has a sample"),
+	GROUP(S, profile, profile_code_options),
+	IGNORE_VMLINUX_OPTION(S, profile.input),
+	GROUP(S, settings, branch_options),
+	GROUP(S, settings, container_options),
+	GROUP(S, settings, realtime_options),
+	ALWAYS_SO(0, "force", NULL),
+	ALWAYS_SO(0, "overwrite", NULL),
+	NO_NEED(0, "num-thread-synthesize", "N", NULL),
+	REFUSED('D', "dump-symtab",
+		"Symbols are only looked up, and no table is kept. nm lists a file's."),
+	END_OF_OPTIONS,
+};
+
 const struct option top_request_options[] = {
 	GROUP(S, settings.target, target_options),
 	GROUP(S, events, event_options),
@@ -54,14 +74,11 @@ const struct option top_request_options[] = {
 	GROUP(S, profile.input, hybrid_options),
 	GROUP(S, profile, profile_view_options),
 	HELP("stdio", "print a table at each refresh (the default without a terminal)"),
+	INCLUDE_UNABBREVIATED(further_options),
 	END_OF_OPTIONS,
 };
 
-const char top_not_built[] =
-	"-b --branch-any -j --branch-filter -D --dump-symtab -f --count-filter -r --realtime -v --verbose "
-	"-w --column-widths --addr2line --all-cgroups --asm-raw --branch-history --demangle-kernel --fields --force "
-	"--group --group-sort-idx --ignore-callees --ignore-vmlinux --namespaces --num-thread-synthesize --overwrite "
-	"--raw-trace --show-on-off-events --stitch-lbr --switch-off --switch-on --sym-annotate";
+const char top_not_built[] = "--branch-history --stitch-lbr";
 
 struct top_request top_request_default(const struct system *system)
 {

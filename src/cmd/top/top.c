@@ -23,7 +23,15 @@ static MUST_USE struct error *reload_browser(void *context)
 	struct watcher *watcher = context;
 
 	TRY(watcher_refresh(watcher));
-	return browser_reload(watcher->browser);
+	TRY(browser_reload(watcher->browser));
+	if (!watcher->request->function)
+		return NULL;
+
+	AUTO(error) *error = browser_annotate(watcher->browser, watcher->request->function);
+	if (error && error->kind == ERROR_NOT_FOUND)
+		return NULL;
+	watcher->request->function = NULL;
+	return TAKE(error);
 }
 
 static MUST_USE struct error *browse(struct watcher *watcher)
@@ -31,6 +39,7 @@ static MUST_USE struct error *browse(struct watcher *watcher)
 	struct profile_request *profile = &watcher->request->profile;
 	struct browser_setup setup = { .name = "tacho top",
 				       .style = &profile->style,
+				       .code_style = &profile->code_style,
 				       .annotator = &profile->annotator,
 				       .overview = &watcher->status,
 				       .notes = &watcher->notes,
@@ -47,6 +56,9 @@ static MUST_USE struct error *browse(struct watcher *watcher)
 		TRY(browser_serve(watcher->browser, live->end, &quit));
 	browser_free(TAKE(watcher->browser));
 	notes_release(watcher->lasting_notes);
+	if (watcher->request->function)
+		notes_add(watcher->lasting_notes, "no row showed a function called %s",
+			  watcher->request->function);
 	return NULL;
 }
 
@@ -116,6 +128,9 @@ struct error *top_request_run(struct top_request *request, struct invocation *in
 	if (request->profile.query.excludes.kernel && request->profile.query.excludes.user)
 		return error_new(ERROR_USAGE, "-K and -U together would leave nothing to show");
 	TRY(profile_choose_view(&request->profile, NULL, invocation->terminal, &browses));
+	TRY(refuse_if(request->function && !browses,
+		      "--sym-annotate needs the browser\n"
+		      "For text, use 'tacho record' and then 'tacho annotate NAME'."));
 
 	struct live_client view = { .on_interval = browses ? reload_browser : print_tables,
 				    .takes_terminal = browses || terminal_is_interactive(

@@ -14,6 +14,7 @@ struct top_request {
 	struct profile_request profile;
 	uint64_t delay; /* nanoseconds between refreshes */
 	uint64_t entries; /* 0 for as many as fit */
+	const char *function; /* whose code is yet to be opened; or NULL */
 	bool zero, inlines;
 };
 

@@ -329,6 +329,12 @@ static const struct option_word summaries[] = {
 };
 
 #define S struct trace_command
+static const struct option further_options[] = {
+	VERBOSE_OPTION(S, input),
+	GROUP(S, input, on_off_options),
+	END_OF_OPTIONS,
+};
+
 const struct command command_trace = {
 	.name = "trace",
 	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
@@ -383,11 +389,11 @@ const struct command command_trace = {
 			GROUP(S, capture.record.settings, ring_options),
 			FORCE_OPTION(S, input.stream.force),
 			JOBS_OPTION(S, input.jobs),
+			INCLUDE_UNABBREVIATED(further_options),
 			REFUSED(0, "bpf-summary", "-s gives the same summary."),
 			END_OF_OPTIONS,
 		},
-	.not_built = "-v --verbose --force-btf --map-dump --print-sample --show-on-off-events "
-		     "--switch-off --switch-on --tool_stats",
+	.not_built = "--force-btf --map-dump --print-sample --tool_stats",
 	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_trace_record, NULL },

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "capture/probe_heirs.h"
+#include "os/priority.h"
 #include "record/session/rounds.h"
 
 /* Beyond this the rings are left to fill, and the kernel counts what they drop. */
@@ -122,6 +123,7 @@ struct error *live_source_start(struct live_source *source, struct session *sess
 		TRY(live_unwinding_init(&source->unwinding, session));
 	session_start(session);
 	TRY(thread_spawn(&source->drainer, run_drainer, source));
+	TRY(priority_take_realtime(source->drainer.id, session->settings->realtime_priority));
 	return lazy_synthesis_begin(&source->synthesis, session, notes);
 }
 

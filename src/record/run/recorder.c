@@ -1,4 +1,5 @@
 #include "record/run/recorder.h"
+#include "os/priority.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -48,17 +49,6 @@ static MUST_USE struct error *prepare_workload(struct recorder *recorder)
 	return repeats_prepare(&recorder->repeats, settings, &setup, target);
 }
 
-static MUST_USE struct error *raise_priority(uint64_t priority)
-{
-	struct sched_param wish = { .sched_priority = (int)priority };
-
-	if (priority && sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &wish))
-		return error_explain(
-			error_system(errno, "cannot take real-time priority %" PRIu64, priority),
-			"That needs root, or ulimit -r. Or leave -r out.");
-	return NULL;
-}
-
 struct error *recorder_new(const struct record_settings *settings, struct event_list *events,
 			   struct notes *notes, struct recorder **out)
 {
@@ -70,7 +60,7 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	TRY(session_init(session, settings, events));
 	TRY(watch_init(&recorder->watch, events->system, settings->control, notes));
 	TRY(prepare_workload(recorder));
-	TRY(raise_priority(settings->realtime_priority));
+	TRY(priority_take_realtime(pthread_self(), settings->realtime_priority));
 	TRY(left_out_find(&recorder->left_out, events->system, &session->target));
 	TRY(session_open(session, notes));
 	TRY(writer_thread_init(&recorder->writer, session, &recorder->output));

@@ -20,6 +20,9 @@ struct annotate_walk {
 	const struct annotate_view *view;
 	struct notes *notes;
 	int fd;
+	const struct hot_code *code;
+	const struct recording *recording;
+	MAP(const struct hot_function *) by_place; /* if grouped: by event, DSO and start */
 	VEC(struct omission) omissions;
 	struct annotate_outcome outcome;
 	struct annotation annotations[BATCH_FUNCTIONS];
@@ -30,6 +33,7 @@ static void annotate_walk_release(struct annotate_walk *walk)
 	vec_for_each(omission, &walk->omissions)
 		free(omission->reason);
 	vec_release(&walk->omissions);
+	map_release(&walk->by_place);
 	for (size_t i = 0; i < BATCH_FUNCTIONS; i++)
 		annotation_release(&walk->annotations[i]);
 }
@@ -88,6 +92,63 @@ static void note_unbounded(const struct annotate_walk *walk, const struct hot_fu
 			  dso_short_name(dso), percent);
 }
 
+static MUST_USE struct error *index_functions(struct annotate_walk *walk)
+{
+	vec_for_each(function, &walk->code->functions) {
+		uint64_t key[] = { function->event, (uintptr_t)function->code.dso,
+				   function->code.symbol.start };
+
+		TRY_ALLOC(!function->code.symbol.name || map_put(&walk->by_place, key, function));
+	}
+	return NULL;
+}
+
+static bool stand_together(const struct annotate_walk *walk, uint32_t event, uint32_t other)
+{
+	const struct recorded_event *events = walk->recording->events.items;
+
+	return walk->code->events.items[other].total.samples &&
+	       (events[event].leader == events[other].leader ||
+		!recording_has(walk->recording, FEATURE_GROUP_DESC));
+}
+
+static MUST_USE struct error *choose_columns(struct annotate_walk *walk,
+					     const struct hot_function *function)
+{
+	struct annotate_page *page = walk->page;
+
+	page->columns.count = 0;
+	if (!page->style->grouped) {
+		TRY_ALLOC(vec_push(&page->columns,
+				   (struct annotate_column){ .event_name = page->event_name,
+							     .event = page->event,
+							     .function = function }));
+		return NULL;
+	}
+	for (uint32_t event = 0; event < walk->code->events.count; event++) {
+		uint64_t key[] = { event, (uintptr_t)function->code.dso,
+				   function->code.symbol.start };
+		const struct hot_function *const *found = map_find(&walk->by_place, key);
+		struct annotate_column column = { .event_name =
+							  walk->recording->events.items[event].name,
+						  .event = &walk->code->events.items[event],
+						  .function = found ? *found : NULL };
+
+		TRY_ALLOC(!stand_together(walk, function->event, event) ||
+			  vec_push(&page->columns, column));
+	}
+	return NULL;
+}
+
+/* A function comes once, under the first of the columns' events in which it reaches the limit. */
+static bool was_shown(const struct annotate_page *page)
+{
+	for (const struct annotate_column *at = page->columns.items; at->event != page->event; at++)
+		if (at->function && at->function < at->event->functions + at->event->function_count)
+			return true;
+	return false;
+}
+
 /* Shows some functions from *next on, and moves it past them. */
 static MUST_USE struct error *show_batch(struct annotate_walk *walk, size_t *next)
 {
@@ -105,6 +166,9 @@ static MUST_USE struct error *show_batch(struct annotate_walk *walk, size_t *nex
 			note_unbounded(walk, function);
 			continue;
 		}
+		TRY(choose_columns(walk, function));
+		if (was_shown(walk->page))
+			continue;
 		bytes += function->code.symbol.size;
 		codes[count] = function->code;
 		chosen[count++] = function;
@@ -118,6 +182,7 @@ static MUST_USE struct error *show_batch(struct annotate_walk *walk, size_t *nex
 		walk->outcome.shown += !annotation->refusal;
 		walk->outcome.hottest_shown |=
 			!annotation->refusal && chosen[i] == event->functions;
+		TRY(choose_columns(walk, chosen[i]));
 		walk->view->function(walk->page, chosen[i], annotation);
 		annotation_release(annotation);
 	}
@@ -128,8 +193,15 @@ struct error *view_annotations(struct annotate_page *page, const struct annotate
 			       const struct hot_code *code, const struct pipeline *pipeline,
 			       struct notes *notes, int fd, struct annotate_outcome *outcome)
 {
-	SCOPED(annotate_walk) walk = { .page = page, .view = view, .notes = notes, .fd = fd };
+	SCOPED(annotate_walk) walk = { .page = page,
+				       .view = view,
+				       .notes = notes,
+				       .fd = fd,
+				       .code = code,
+				       .recording = pipeline_recording(pipeline) };
 
+	if (page->style->grouped)
+		TRY(index_functions(&walk));
 	if (view->begin)
 		view->begin(page);
 	for (size_t number = 0; number < code->events.count; number++) {

@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "view/annotate/annotate.h"
 
@@ -138,7 +139,7 @@ static void add_heading(struct annotate_page *page, const struct hot_function *f
 {
 	const struct annotate_style *style = page->style;
 	const struct dso *dso = function->code.dso;
-	int width = (int)value_width(style);
+	int width = (int)(value_width(style) * page->columns.count);
 	struct buffer *out = &page->out;
 	size_t start = out->size;
 
@@ -146,8 +147,10 @@ static void add_heading(struct annotate_page *page, const struct hot_function *f
 		      style->show_period    ? "Period"
 		      : style->show_samples ? "Samples"
 					    : "Percent");
-	format_printable(out, "%s for %s", style->full_paths ? dso_path(dso) : dso_short_name(dso),
-			 page->event_name);
+	format_printable(out, "%s for", style->full_paths ? dso_path(dso) : dso_short_name(dso));
+	vec_for_each(column, &page->columns)
+		format_printable(out, column == page->columns.items ? " %s" : ", %s",
+				 column->event_name);
 	buffer_printf(out, " (%" PRIu64 " samples, percent: %s %s)\n", annotation->total.samples,
 		      style->of_event ? "global" : "local", style->by_samples ? "hits" : "period");
 	buffer_repeat(out, '-', out->size - start + strlen("\t...."));
@@ -157,6 +160,53 @@ static void add_heading(struct annotate_page *page, const struct hot_function *f
 		      annotate_percent(style, annotation->total, page->event->total));
 }
 
+void annotate_add_encoding(struct buffer *out, const struct annotated_line *line)
+{
+	size_t start = out->size;
+
+	for (size_t i = 0; i < line->encoding.size; i++) {
+		buffer_hex(out, line->encoding.data[i], 2, '0');
+		buffer_char(out, ' ');
+	}
+	pad_from(out, start, ENCODING_WIDTH);
+}
+
+/* What another event's function, whose hits are in order, has on a line of the annotation. */
+static struct weight weight_on(const struct sampled_function *code,
+			       const struct annotation *annotation,
+			       const struct annotated_line *line)
+{
+	const struct annotated_line *next = line + 1, *end = &vec_last(&annotation->lines) + 1;
+	uint64_t to_offset = code->symbol.start - annotation->lines.items->address;
+	struct weight sum = { 0 };
+
+	while (!line->is_instruction && next < end && next->is_instruction)
+		next++;
+	for (size_t i = count_up_to(code->hits, code->hit_count, sizeof(*code->hits),
+				    next < end ? next->address + to_offset - 1 : UINT64_MAX);
+	     i-- && code->hits[i].offset >= line->address + to_offset;)
+		weight_add(&sum, code->hits[i].weight);
+	return sum;
+}
+
+static void add_column(struct annotate_page *page, const struct annotate_column *column,
+		       const struct annotation *annotation, const struct annotated_line *line)
+{
+	struct weight weight = { 0 }, whole = { 0 };
+
+	if (column->event == page->event) {
+		weight = line->weight;
+		whole = annotation->total;
+	} else if (column->function) {
+		weight = weight_on(&column->function->code, annotation, line);
+		whole = column->function->weight;
+	}
+	if (weight.samples || (line->is_instruction && !page->style->blank_zeros))
+		add_value(page, weight, page->style->of_event ? column->event->total : whole);
+	else
+		buffer_repeat(&page->out, ' ', value_width(page->style));
+}
+
 static void add_instruction(struct annotate_page *page, const struct annotated_line *line)
 {
 	struct buffer *out = &page->out;
@@ -164,15 +214,8 @@ static void add_instruction(struct annotate_page *page, const struct annotated_l
 	buffer_text(out, " :   ");
 	buffer_hex(out, line->address, 0, ' ');
 	buffer_text(out, ":   ");
-	if (page->style->show_encoding) {
-		size_t start = out->size;
-
-		for (size_t i = 0; i < line->encoding.size; i++) {
-			buffer_hex(out, line->encoding.data[i], 2, '0');
-			buffer_char(out, ' ');
-		}
-		pad_from(out, start, ENCODING_WIDTH);
-	}
+	if (page->style->show_encoding)
+		annotate_add_encoding(out, line);
 	buffer_printable_text(out, line->instruction);
 	if (page->style->print_line && line->weight.samples && line->source.file) {
 		buffer_text(out, " // ");
@@ -192,10 +235,8 @@ static void add_function(struct annotate_page *page, const struct hot_function *
 		add_sorted_lines(page, function, annotation, whole);
 	add_heading(page, function, annotation);
 	vec_for_each(line, &annotation->lines) {
-		if (line->weight.samples || (line->is_instruction && !page->style->blank_zeros))
-			add_value(page, line->weight, whole);
-		else
-			buffer_repeat(out, ' ', value_width(page->style));
+		vec_for_each(column, &page->columns)
+			add_column(page, column, annotation, line);
 		if (line->is_instruction) {
 			add_instruction(page, line);
 		} else if (line->source.file) {

@@ -1,3 +1,4 @@
 sources += files(
   'latencies.c',
+  'listing.c',
 )

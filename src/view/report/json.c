@@ -1,5 +1,6 @@
 #include "view/report/json.h"
 
+#include "base/text.h"
 #include "perfdata/hybrid.h"
 #include "view/mem/latencies.h"
 
@@ -121,9 +122,10 @@ static void add_keys(struct json *json, const struct report *report, const struc
 	const struct query *query = report->query;
 	size_t count = query->hierarchy ? row->level + 1U : query->keys.count;
 	const struct cell *cells[MAX_KEYS];
+	struct summed_cell room[MAX_KEYS];
 
 	for (size_t key = 0; key < count; key++)
-		cells[key] = report_cell(report, row, key);
+		cells[key] = report_shown_cell(report, row, key, &room[key]);
 	view_cells_json(query->keys.of, cells, count, json);
 }
 
@@ -138,6 +140,35 @@ static void add_waits(struct json *json, const struct report *report,
 			      figure_amount(figure, &weight));
 	}
 	json_end_object(json);
+}
+
+/* The classes of one name share an object, which has only those that the row has samples in. */
+static void add_accumulated(const struct report_json_section *section,
+			    const struct report_table *table, const struct report_row *row)
+{
+	const struct report *report = section->report;
+
+	for (enum report_figure figure = FIGURE_WEIGHT1; figure_is_accumulated(figure); figure++) {
+		const struct figure_descriptor *about = &report_figures[figure];
+
+		if (!columns_have(&report->query->columns,
+				  (struct report_column){ .number = figure }))
+			continue;
+
+		struct weight sum = report_figure_of(report, table, row, figure, 0);
+		if (!figure_is_of_access(figure)) {
+			json_real(section->json, about->json_key,
+				  (double)sum.period / (double)MAX(sum.samples, 1),
+				  PERCENT_DECIMALS);
+			continue;
+		}
+		if (!text_equal(about[-1].name, about->name))
+			json_object(section->json, about->name);
+		if (sum.samples)
+			add_figure(section, table, row, figure);
+		if (!text_equal(about[1].name, about->name))
+			json_end_object(section->json);
+	}
 }
 
 static MUST_USE struct error *add_table(const struct report_json_section *section,
@@ -168,6 +199,8 @@ static MUST_USE struct error *add_table(const struct report_json_section *sectio
 				add_figure(section, table, row, figure);
 		if (report->query->times_waits)
 			add_waits(json, report, table, row);
+		if (report->query->accumulator_count)
+			add_accumulated(section, table, row);
 		if (report->query->graph.form != GRAPH_NONE)
 			add_branches(section, "call_graph",
 				     row->graph ? row->graph : &(struct call_node){ 0 });

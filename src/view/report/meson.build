@@ -6,4 +6,5 @@ sources += files(
   'style.c',
   'table.c',
   'text.c',
+  'threads.c',
 )

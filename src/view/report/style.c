@@ -12,6 +12,10 @@ size_t add_weight_text(struct buffer *out, enum weight_form form, struct weight 
 		add_fixed(out, (double)weight.period / NS_PER_MS, width, 3);
 		return 0;
 	}
+	if (form == SHOW_AVERAGE) {
+		add_fixed(out, (double)weight.period / (double)MAX(weight.samples, 1), width, 1);
+		return 0;
+	}
 	if (form != SHOW_PERCENT) {
 		buffer_decimal(out, form == SHOW_COUNT ? weight.samples : weight.period, width,
 			       ' ');

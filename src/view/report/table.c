@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "view/format/formula.h"
 #include "view/format/table.h"
 #include "view/format/wrap.h"
@@ -89,7 +90,8 @@ static void choose_columns(struct report_table_layout *layout, const struct filt
 	for (size_t i = 0; i < query->columns.count; i++) {
 		struct report_column column = query->columns.of[i];
 
-		if (!column.is_key || !needless[column.number] || !any_key)
+		if (column.is_key ? !needless[column.number] || !any_key
+				  : report_has_figure(layout->report, layout->table, column.number))
 			place(layout, column);
 	}
 }
@@ -124,14 +126,15 @@ static void measure_keys(const struct report_table_layout *layout, size_t widths
 	const struct report *report = layout->report;
 	const struct sort_keys *keys = &report->query->keys;
 	const struct cell *previous[MAX_KEYS] = { 0 };
+	struct summed_cell room;
 
 	for (size_t key = 0; key < keys->count; key++)
 		widths[key] = MAX(strlen(keys->of[key].header), keys->of[key].least_width);
 	vec_for_each(row, &layout->table->rows) {
 		report_look_ahead(report, layout->table, row);
 		for (size_t key = 0; key < keys->count; key++) {
-			const struct cell *cell = report_cell(report, row, key);
-			size_t width = cell == previous[key]
+			const struct cell *cell = report_shown_cell(report, row, key, &room);
+			size_t width = cell == previous[key] && cell != &room.cell
 					       ? 0
 					       : cell_width(layout, &keys->of[key], cell);
 
@@ -217,6 +220,43 @@ static void add_hierarchy_title(const struct report_table_layout *layout, bool d
 	}
 }
 
+static const char *heading_of(const struct placed_column *at)
+{
+	return at->column.is_key ? NULL : report_figures[at->column.number].heading;
+}
+
+/* A line above the titles, if any figure has a heading: "---- Cache ----". */
+static void add_headings(const struct report_table_layout *layout)
+{
+	const struct placed_column *at = layout->columns, *end = at + flat_count(layout);
+	size_t gap = strlen(layout->separator), blanks = hierarchy_indent(layout);
+	struct buffer *out = layout->out;
+	const char *opening = "# ";
+
+	while (at < end) {
+		const char *heading = heading_of(at);
+		size_t width = 0;
+
+		for (; at < end && (heading && heading_of(at) ? text_equal(heading_of(at), heading)
+							      : heading_of(at) == heading);
+		     at++)
+			width += at->width * (at->column.is_key ? 1 : layout->event_count) + gap;
+		if (!heading) {
+			blanks += width;
+			continue;
+		}
+
+		size_t dashes = width - MIN(width, gap + strlen(heading) + strlen("  "));
+		buffer_printf(out, "%s%*s", opening, (int)blanks, "");
+		buffer_repeat(out, '-', dashes / 2);
+		buffer_printf(out, " %s ", heading);
+		buffer_repeat(out, '-', dashes - dashes / 2);
+		opening = "";
+		blanks = gap;
+	}
+	buffer_text(out, *opening ? "" : "\n");
+}
+
 static void add_titles(const struct report_table_layout *layout, bool dots)
 {
 	bool hierarchy = layout->report->query->hierarchy;
@@ -292,8 +332,9 @@ static void add_key(const struct report_table_layout *layout, const struct repor
 	const char *separator = layout->style->separator;
 	struct buffer *out = layout->out;
 	size_t start = out->size;
+	struct summed_cell room;
 
-	add_cell(layout, key, report_cell(layout->report, row, at->column.number));
+	add_cell(layout, key, report_shown_cell(layout->report, row, at->column.number, &room));
 	if (at->is_cut)
 		cut_to(out, start, at->width);
 	if (separator)
@@ -349,6 +390,8 @@ struct error *view_report_table(const struct report *report, const struct report
 		layout.event_count += shows_event(report, style, table->first_event + i);
 	choose_columns(&layout, filter);
 	measure_columns(&layout);
+	if (!style->quiet && !style->separator)
+		add_headings(&layout);
 	if (!style->quiet)
 		add_titles(&layout, false);
 	if (!style->quiet && !style->separator) {

@@ -48,6 +48,11 @@ void view_report_preamble(const struct report *report, const struct overview *ov
 		buffer_printable(out, value->text, value->length);
 		buffer_char(out, '\n');
 	}
+	vec_for_each(sockets, &pipeline_options(pipeline)->filter.sockets.spans)
+		buffer_printf(out,
+			      sockets->first == sockets->last ? "# Processor Socket: %u\n"
+							      : "# Processor Socket: %u-%u\n",
+			      sockets->first, sockets->last);
 	buffer_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 		      stream_lost(counts) + counts->dropped_by_hardware);
 	view_notes(notes, out);

@@ -3,6 +3,7 @@
  * row where it is to be printed: -F and the help read it. fields.h explains the members.
  */
 #include "analysis/pipeline/process_arguments.h"
+#include "analysis/pipeline/recorded_cgroups.h"
 #include "analysis/pipeline/trace_symbols.h"
 #include "analysis/profile/sample_values.h"
 #include "perfdata/branch.h"
@@ -64,7 +65,7 @@ static MUST_USE struct error *print_data_source(struct line_writer *writer,
 	spell_hex(ctx->tail.data_src, out);
 	buffer_char(out, ' ');
 	spell_data_source(ctx->tail.data_src, out);
-	return leave_gap(&writer->out, GAP_PADDING, out->size - start, NULL);
+	return leave_gap(&writer->out, GAP_PADDING, out->size - start);
 }
 
 static MUST_USE struct error *print_cgroup(struct line_writer *writer,
@@ -73,7 +74,8 @@ static MUST_USE struct error *print_cgroup(struct line_writer *writer,
 {
 	(void)style;
 	buffer_char(&writer->out.text, ' ');
-	return leave_gap(&writer->out, GAP_CGROUP, ctx->tail.cgroup, NULL);
+	buffer_printable_text(&writer->out.text, sample_ctx_cgroup(ctx) ?: "unknown");
+	return NULL;
 }
 
 static MUST_USE struct error *print_command_line(struct line_writer *writer,
@@ -172,6 +174,25 @@ static MUST_USE struct error *print_branches(struct line_writer *writer,
 	return NULL;
 }
 
+static MUST_USE struct error *print_source(struct line_writer *writer,
+					   const struct event_style *style,
+					   const struct sample_ctx *ctx)
+{
+	uint64_t ip = ctx->sample.ip;
+	struct script_gap gap = {
+		.at = writer->out.text.size,
+		.kind = GAP_SOURCE,
+		.value = (uint32_t)ctx->sample.tid,
+		.code = dso_offset_in(
+			addr_space_find(snapshot_space(ctx->snapshot, ctx->sample.mode), ip), ip,
+			ctx->time)
+	};
+
+	(void)style;
+	TRY_ALLOC(!gap.code.dso || vec_push(&writer->out.gaps, gap));
+	return NULL;
+}
+
 const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1] = {
 	/*
 	 * The head of a line, which line.c prints itself: other records have it too, and it is hot.
@@ -195,7 +216,7 @@ const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1] = {
 	  spell_decimal },
 	{ "retire_lat", FIELD_OF_MEMORY, SAMPLE_WEIGHT_STRUCT, sample_ctx_retire_latency,
 	  spell_decimal },
-	{ "cgroup", FIELD_CGROUP | FIELD_WITH_GAP, SAMPLE_CGROUP, .print = print_cgroup },
+	{ "cgroup", 0, SAMPLE_CGROUP, .print = print_cgroup },
 	{ "cmdline", FIELD_COMMAND_LINE, SAMPLE_TID, .print = print_command_line },
 	{ "ip", FIELD_IP, SAMPLE_IP, .print = print_code },
 	/* These five say how addresses are named. */
@@ -215,4 +236,5 @@ const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1] = {
 	  spell_page_size },
 	{ "code_page_size", FIELD_OF_MEMORY, SAMPLE_CODE_PAGE_SIZE, sample_ctx_code_page_size,
 	  spell_page_size },
+	{ "srccode", FIELD_WITH_GAP, SAMPLE_IP, .print = print_source },
 };

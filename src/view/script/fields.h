@@ -20,7 +20,6 @@ enum {
 	FIELD_PERIOD = 1 << 7,
 	FIELD_EVENT = 1 << 8,
 	FIELD_TRACE = 1 << 9,
-	FIELD_CGROUP = 1 << 10,
 	FIELD_IP = 1 << 11,
 	FIELD_SYM = 1 << 12,
 	FIELD_SYMOFF = 1 << 13,

@@ -3,7 +3,7 @@
 #include "view/format/color.h"
 #include "view/records/record_text.h"
 
-enum { COMM_WIDTH = 16, ID_WIDTH = 7 };
+enum { COMM_WIDTH = 16, NARROW_COMM_WIDTH = 8, ID_WIDTH = 7 };
 
 void line_writer_release(struct line_writer *writer)
 {
@@ -20,9 +20,11 @@ static void spell_thread(const struct event_style *style, const char *comm, stru
 	uint32_t ids = style->fields & (FIELD_PID | FIELD_TID);
 
 	if (style->fields & FIELD_COMM) {
-		size_t length = strlen(comm);
+		size_t length = style->narrow ? strnlen(comm, NARROW_COMM_WIDTH) : strlen(comm);
 
-		if (!style->shows_stack)
+		if (style->narrow)
+			buffer_repeat(out, ' ', NARROW_COMM_WIDTH - length);
+		else if (!style->shows_stack)
 			buffer_repeat(out, ' ', COMM_WIDTH - MIN(length, COMM_WIDTH));
 		color_begin(out, style->colored, COLOR_BOLD);
 		buffer_printable(out, comm, length);
@@ -86,7 +88,9 @@ static inline MUST_USE struct error *add_cpu_and_time(struct line_writer *writer
 	const struct script_options *options = writer->options;
 	struct buffer *out = &writer->out.text;
 
-	if (fields & FIELD_CPU)
+	if (fields & FIELD_CPU && UNLIKELY(options->narrow))
+		buffer_printf(out, "%3d ", (int32_t)sample->cpu);
+	else if (fields & FIELD_CPU)
 		spell_cpu(sample->cpu, out);
 	if (fields & FIELD_MISC)
 		add_misc(record, out);
@@ -95,7 +99,7 @@ static inline MUST_USE struct error *add_cpu_and_time(struct line_writer *writer
 		buffer_char(out, ' ');
 	}
 	if (fields & FIELD_TIME && (options->relative_time || options->delta_time))
-		return leave_gap(&writer->out, GAP_TIME, sample->time, NULL);
+		return leave_gap(&writer->out, GAP_TIME, sample->time);
 	if (fields & FIELD_TIME)
 		spell_time(&writer->seconds, sample->time, options->nanoseconds, out);
 	return NULL;

@@ -15,7 +15,7 @@
 struct event_style {
 	uint32_t fields; /* the FIELD_* flags of all that are shown */
 	const struct script_field *after_head[MAX_SCRIPT_FIELDS]; /* ends with NULL */
-	bool shows_stack, colored;
+	bool shows_stack, colored, narrow;
 	const struct trace_format *format; /* with FIELD_TRACE */
 	struct marker_points markers; /* in place of a format, for a static marker */
 	struct buffer label; /* "  cycles: " */

@@ -66,9 +66,6 @@ void script_prepare(const struct script_options *options, struct stream_options 
 	stream->ordered = true;
 	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
 		stream->all_records |= shows_record(options, type);
-	for (size_t type = 0; type < FIELD_CHOICES; type++)
-		stream->all_records |=
-			!!(script_field_flags(options->fields.of_type[type].named) & FIELD_CGROUP);
 }
 
 /* Without its format an event's samples are still shown. */
@@ -134,10 +131,11 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 				 "the field 'tod' needs the time of day, which was not recorded\n"
 				 "Record with -k CLOCK_MONOTONIC, or leave it out of -F.");
 	script->leaves_gaps |= style->fields & FIELD_WITH_GAP || script->options->relative_time ||
-			       script->options->delta_time;
+			       script->options->delta_time || script->options->dumps;
 	script->backlog.unwinds |=
 		style->shows_stack && event->attr.sample_type & SAMPLE_STACK_USER;
 	style->colored = script->options->colored;
+	style->narrow = script->options->narrow;
 	if (style->fields & FIELD_EVENT) {
 		buffer_repeat(&style->label, ' ', name_width - MIN(length, name_width));
 		color_begin(&style->label, style->colored, COLOR_CYAN);
@@ -196,6 +194,8 @@ static MUST_USE struct error *on_sample(void *context, const struct sample_ctx *
 	struct line_writer *writer = writer_of(script, ctx->worker);
 
 	TRY_ALLOC(writer);
+	if (UNLIKELY(script->options->dumps))
+		TRY(leave_gap(&writer->out, GAP_EVENT, ctx->event_index));
 	return line_add_sample(writer, &script->styles.items[ctx->event_index], ctx);
 }
 
@@ -212,6 +212,8 @@ static bool suits_runs(const struct script *script)
 {
 	const struct recorded_event *event = pipeline_recording(script->pipeline)->events.items;
 
+	if (script->options->dumps)
+		return false;
 	/* An event with a tail has no runs, however it is shown. */
 	vec_for_each(style, &script->styles)
 		if (!event++->layout.has_tail && !style_suits_runs(style, script->options))
@@ -227,15 +229,11 @@ static MUST_USE struct error *on_other(void *context, const struct sample_ctx *c
 	struct line_writer *writer = writer_of(script, ctx->worker);
 
 	TRY_ALLOC(writer);
-	if (ctx->record.type == RECORD_CGROUP && script->leaves_gaps) {
-		struct cursor in = ctx->record.body;
-		uint64_t id = cursor_u64(&in);
-
-		TRY(leave_gap(&writer->out, GAP_NEW_CGROUP, id, cursor_text(&in)));
-	}
 	if (!shows_record(script->options, ctx->record.type) ||
 	    (ctx->event && !filter_takes_number(&filter->cpus, ctx->sample.cpu)))
 		return NULL;
+	if (script->options->dumps)
+		TRY(leave_gap(&writer->out, GAP_EVENT, KEY_NONE));
 	return line_add_record(writer, ctx->event ? &script->styles.items[ctx->event_index] : NULL,
 			       ctx);
 }
@@ -300,6 +298,7 @@ struct error *view_script(struct pipeline *pipeline, const struct script_options
 	TRY_ALLOC(writer_of(&script, 0));
 	TRY(backlog_write(&script.backlog, &writer_of(&script, 0)->frames, fd));
 	note_unnamed(&script);
+	source_files_explain(&script.sequence.annotator.sources, notes);
 	dsos_explain_twins(pipeline_dsos(pipeline), notes);
 	if (!selected_samples(&script) && !pipeline_options(pipeline)->stream.all_records)
 		explain_emptiness(pipeline, notes);

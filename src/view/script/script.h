@@ -9,10 +9,20 @@
 #include "base/buffer.h"
 #include "view/script/fields.h"
 
+/* A file for the samples of some events, in place of the one output. */
+struct event_dump {
+	const char *name;
+	int fd;
+	uint64_t samples;
+	struct buffer text; /* what its owner has yet to write, once view_script has returned */
+};
+
 struct script_options {
 	struct field_request fields;
 	bool nanoseconds, relative_time, delta_time;
 	bool hide_call_graph, full_source_path, kernel_path, colored;
+	bool narrow; /* perf's -L: less room for the command and the CPU */
+	struct event_dump *const *dumps; /* by event; or NULL */
 	/* Which other records are shown among the samples. */
 	bool tasks, mmaps, switches, losses, rounds, namespaces, cgroups, bpf, text_pokes;
 };

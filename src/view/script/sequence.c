@@ -1,13 +1,16 @@
 #include "view/script/sequence.h"
 
-struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
-			const char *path)
+struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value)
 {
-	TRY_ALLOC(vec_push(&out->gaps, (struct script_gap){ .at = out->text.size,
-							    .kind = kind,
-							    .value = value,
-							    .path = path }));
+	TRY_ALLOC(vec_push(
+		&out->gaps,
+		(struct script_gap){ .at = out->text.size, .kind = kind, .value = value }));
 	return NULL;
+}
+
+static struct buffer *output_of(struct sequence *sequence)
+{
+	return sequence->dump ? &sequence->dump->text : &sequence->filled;
 }
 
 /* Records that the recorder made up have time 0, and are no base for others. */
@@ -16,23 +19,50 @@ static void fill_time(struct sequence *sequence, uint64_t time)
 	uint64_t base = sequence->base_time ? sequence->base_time : time;
 
 	spell_time(&sequence->seconds, time - MIN(base, time), sequence->options->nanoseconds,
-		   &sequence->filled);
+		   output_of(sequence));
 	sequence->base_time = sequence->options->delta_time && time ? time : base;
 }
 
-static void fill_cgroup(struct sequence *sequence, uint64_t id)
+static MUST_USE struct error *find_line(struct sequence *sequence, struct dso_offset code,
+					const struct source_line **out)
 {
-	const char **path = map_find(&sequence->cgroup_paths, MAP_KEY(id));
+	uint64_t key[] = { (uintptr_t)code.dso, code.offset };
+	bool is_new;
+	struct source_line *line = map_add(&sequence->lines, key, &is_new);
 
-	buffer_printable_text(&sequence->filled, path ? *path : "unknown");
+	TRY_ALLOC(*out = line);
+	if (!is_new)
+		return NULL;
+	*line = annotator_locate(&sequence->annotator, code.dso, code.offset);
+	return annotator_read_source(&sequence->annotator, code.dso, line);
 }
 
-static MUST_USE struct error *learn_cgroup(struct sequence *sequence, uint64_t id, const char *path)
+static MUST_USE struct error *fill_source(struct sequence *sequence, const struct script_gap *gap)
 {
-	const char *text = textset_intern(&sequence->paths, path, strlen(path));
+	struct buffer *out = output_of(sequence);
+	const char **last = map_add(&sequence->last_source, MAP_KEY(gap->value), NULL);
+	const struct source_line *line;
 
-	TRY_ALLOC(text && map_put(&sequence->cgroup_paths, MAP_KEY(id), text));
+	TRY_ALLOC(last);
+	TRY(find_line(sequence, gap->code, &line));
+	if (!line->text || line->text == *last)
+		return NULL;
+	*last = line->text;
+	buffer_printf(out, "\n|%-8u ", line->number);
+	buffer_printable_text(out, line->text);
+	buffer_text(out, line->stale ? "  [source changed]" : "");
 	return NULL;
+}
+
+static MUST_USE struct error *turn_to_event(struct sequence *sequence, uint64_t event)
+{
+	struct event_dump *dump = event == KEY_NONE ? NULL : sequence->options->dumps[event];
+
+	sequence->dump = dump;
+	if (!dump)
+		return NULL;
+	dump->samples++;
+	return buffer_write_if_full(&dump->text, dump->fd, dump->name);
 }
 
 static MUST_USE struct error *fill(struct sequence *sequence, const struct script_gap *gap)
@@ -43,13 +73,12 @@ static MUST_USE struct error *fill(struct sequence *sequence, const struct scrip
 		break;
 	case GAP_PADDING:
 		sequence->widest_source = MAX(sequence->widest_source, gap->value);
-		buffer_repeat(&sequence->filled, ' ', sequence->widest_source - gap->value);
+		buffer_repeat(output_of(sequence), ' ', sequence->widest_source - gap->value);
 		break;
-	case GAP_CGROUP:
-		fill_cgroup(sequence, gap->value);
-		break;
-	case GAP_NEW_CGROUP:
-		return learn_cgroup(sequence, gap->value, gap->path);
+	case GAP_SOURCE:
+		return fill_source(sequence, gap);
+	case GAP_EVENT:
+		return turn_to_event(sequence, gap->value);
 	}
 	return NULL;
 }
@@ -65,18 +94,19 @@ struct error *sequence_write(struct sequence *sequence, struct gapped_text *slic
 
 	const char *text = buffer_as_text(&slice->text);
 	vec_for_each(gap, &slice->gaps) {
-		buffer_add(&sequence->filled, text + copied, gap->at - copied);
+		buffer_add(output_of(sequence), text + copied, gap->at - copied);
 		copied = gap->at;
 		TRY(fill(sequence, gap));
 	}
-	buffer_add(&sequence->filled, text + copied, slice->text.size - copied);
+	buffer_add(output_of(sequence), text + copied, slice->text.size - copied);
 	slice->text.size = slice->gaps.count = 0;
 	return buffer_write(&sequence->filled, fd, name);
 }
 
 void sequence_release(struct sequence *sequence)
 {
-	map_release(&sequence->cgroup_paths);
-	textset_release(&sequence->paths);
+	annotator_release(&sequence->annotator);
+	map_release(&sequence->lines);
+	map_release(&sequence->last_source);
 	buffer_release(&sequence->filled);
 }

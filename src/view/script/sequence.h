@@ -5,23 +5,22 @@
  */
 #pragma once
 
-#include "base/map.h"
-#include "base/textset.h"
+#include "analysis/annotate/annotator.h"
 #include "view/script/numbers.h"
 #include "view/script/script.h"
 
 enum script_gap_kind {
 	GAP_TIME, /* for --reltime and --deltatime */
 	GAP_PADDING, /* a data source is as wide as the widest so far; `value` is its own width */
-	GAP_CGROUP, /* the path of the cgroup with this id */
-	GAP_NEW_CGROUP, /* no text: from here on the id has `path` */
+	GAP_SOURCE, /* the source line of `code`, unless thread `value` was last seen in it */
+	GAP_EVENT, /* no text: what follows goes to this event's dump, or with KEY_NONE to none */
 };
 
 struct script_gap {
 	size_t at;
 	enum script_gap_kind kind;
 	uint64_t value;
-	const char *path;
+	struct dso_offset code;
 };
 
 struct gapped_text {
@@ -34,14 +33,16 @@ struct sequence {
 	const struct script_options *options;
 	uint64_t base_time, widest_source;
 	struct steady_number seconds;
-	MAP(const char *) cgroup_paths; /* by id */
-	struct textset paths;
+	struct annotator annotator;
+	MAP(struct source_line) lines; /* by DSO and offset */
+	MAP(const char *) last_source; /* by tid: the text of its line */
 	struct buffer filled;
+	struct event_dump *dump; /* which takes the text at present; NULL for `filled` */
 };
 
 /* Leaves a gap at the end of the text. */
-MUST_USE struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind, uint64_t value,
-				 const char *path);
+MUST_USE struct error *leave_gap(struct gapped_text *out, enum script_gap_kind kind,
+				 uint64_t value);
 /* Writes the slice, and empties it. */
 MUST_USE struct error *sequence_write(struct sequence *sequence, struct gapped_text *slice, int fd);
 void sequence_release(struct sequence *sequence);

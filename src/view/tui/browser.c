@@ -94,6 +94,7 @@ struct error *browser_open(const struct live_profile *live_profile,
 	TRY_ALLOC(browser);
 	browser->live_profile = live_profile;
 	browser->setup = *setup;
+	browser->code.of_all = setup->code_style->of_event;
 	browser->percent_limit = live_profile->query->percent_limit;
 	browser->relative = live_profile->query->relative;
 	TRY(screen_open(&browser->screen, setup->style->colored, true));

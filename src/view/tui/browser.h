@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/live/live_profile.h"
+#include "view/annotate/annotate.h"
 #include "view/report/style.h"
 
 /* What the user of a live view can switch. */
@@ -16,6 +17,7 @@ struct live_switches {
 struct browser_setup {
 	const char *name;
 	const struct report_style *style;
+	const struct annotate_style *code_style;
 	struct annotator *annotator;
 	struct buffer *overview; /* whole lines */
 	const struct notes *notes;

@@ -44,18 +44,22 @@ static void put_weight(struct browser *browser, struct weight weight, bool by_he
 {
 	const struct event_totals *totals =
 		&browser_report(browser)->named.totals[browser_event(browser)];
-	uint64_t own = browser->code.annotation.total.period;
+	struct weight own = browser->code.annotation.total,
+		      whole = browser->code.of_all ? totals->all : own;
 	enum weight_form value = browser->code.value;
 	unsigned width = report_figures[value == SHOW_PERCENT ? FIGURE_SELF : FIGURE_PERIOD].width;
 	struct buffer *out = browser_scratch(browser);
 
+	if (by_heat)
+		style.color = color_of_percent(percent_of(weight.period, own.period));
+	if (value == SHOW_PERCENT && browser->setup.code_style->by_samples) {
+		weight.period = weight.samples;
+		whole.period = whole.samples;
+	}
 	if (!weight.samples)
 		buffer_repeat(out, ' ', width);
 	else
-		add_weight_text(out, value, weight, browser->code.of_all ? totals->all.period : own,
-				width, false);
-	if (by_heat)
-		style.color = color_of_percent(percent_of(weight.period, own));
+		add_weight_text(out, value, weight, whole.period, width, false);
 	browser_put(browser, style);
 }
 
@@ -130,12 +134,16 @@ void code_draw(struct browser *browser)
 		put_weight(browser, line->weight, line->is_instruction && !selected, style);
 
 		struct buffer *out = browser_scratch(browser);
-		if (line->is_instruction)
-			buffer_printf(out, "   %s %6" PRIx64 ":  %s",
+		if (line->is_instruction) {
+			buffer_printf(out, "   %s %6" PRIx64 ":  ",
 				      target && line->address == target ? "->" : "  ",
-				      line->address, line->instruction);
-		else
+				      line->address);
+			if (browser->setup.code_style->show_encoding)
+				annotate_add_encoding(out, line);
+			buffer_text(out, line->instruction);
+		} else {
 			add_source(out, &line->source);
+		}
 		browser->screen.skip = view->shift * SHIFT_COLUMNS;
 		browser_put_line(browser, style);
 	}

@@ -20,6 +20,13 @@ static const char *cell_text(struct browser *browser, const struct cell *cell)
 	return buffer_as_text(&browser->text);
 }
 
+static const char *key_text(struct browser *browser, const struct report_row *row, size_t key)
+{
+	struct summed_cell room;
+
+	return cell_text(browser, report_shown_cell(browser_report(browser), row, key, &room));
+}
+
 /* The rows at the top decide: one long name among thousands would waste everyone's room. */
 void table_measure(struct browser *browser)
 {
@@ -29,10 +36,8 @@ void table_measure(struct browser *browser)
 	for (size_t key = 0; key < keys->count; key++) {
 		view->widths[key] = MAX(view->widths[key], (unsigned)strlen(keys->of[key].header));
 		for (size_t i = 0; i < MIN(view->rows.count, ROWS_MEASURED); i++) {
-			const struct cell *cell =
-				report_cell(browser_report(browser), view->rows.items[i].row, key);
-			unsigned width =
-				screen_width_of(&browser->screen, cell_text(browser, cell));
+			unsigned width = screen_width_of(
+				&browser->screen, key_text(browser, view->rows.items[i].row, key));
 
 			view->widths[key] = MAX(view->widths[key], width);
 		}
@@ -186,14 +191,12 @@ static void put_row(struct browser *browser, const struct grid *columns,
 	if (report->query->hierarchy) {
 		screen_pad(screen, style, screen->x + GAP + row->level * INDENT);
 		screen->skip = columns->skip;
-		screen_text(screen, style,
-			    cell_text(browser, report_cell(report, row, row->level)));
+		screen_text(screen, style, key_text(browser, row, row->level));
 		return;
 	}
 	for (size_t key = 0; key < report->query->keys.count; key++)
 		if (columns->widths[key])
-			put_column(browser, columns, key,
-				   cell_text(browser, report_cell(report, row, key)), style);
+			put_column(browser, columns, key, key_text(browser, row, key), style);
 }
 
 static void put_branch(struct browser *browser, const struct branch_line *line,
