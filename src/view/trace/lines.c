@@ -1,15 +1,9 @@
 /* A trace's entries as text, in perf's layout. */
 #include <inttypes.h>
 
-#include "view/format/digits.h"
-#include "view/trace/trace.h"
+#include "view/trace/arguments.h"
 
-enum { RESULT_COLUMN = 70, DOTS_COLUMN = 67, FRAME_MARGIN = 39, CURRENT_FOLDER = -100 };
-enum { LONGEST_NUMBER = 48 }; /* with what the functions of digits.h write past the end */
-
-#define ADD(out, literal) buffer_add(out, literal, sizeof(literal) - 1)
-
-enum { EIGHT_DIGITS = 100000000 };
+enum { RESULT_COLUMN = 70, DOTS_COLUMN = 67, FRAME_MARGIN = 39 };
 
 /* As "%*.3f" of milliseconds, for a width of at most 10. */
 static ALWAYS_INLINE void add_milliseconds(struct buffer *out, uint64_t nanoseconds, unsigned width)
@@ -29,36 +23,6 @@ static ALWAYS_INLINE void add_milliseconds(struct buffer *out, uint64_t nanoseco
 			 room);
 }
 
-static ALWAYS_INLINE void add_number(struct buffer *out, uint64_t value, bool is_signed)
-{
-	char *room = buffer_room(out, LONGEST_NUMBER);
-
-	if (LIKELY(room && value < 10)) {
-		*room = (char)('0' + value);
-		out->size++;
-	} else if (LIKELY(room && value < EIGHT_DIGITS)) {
-		out->size += (size_t)(put_padded_decimal(room, (uint32_t)value, 0) - room);
-	} else if (is_signed) {
-		buffer_signed(out, (int64_t)value, 0);
-	} else {
-		buffer_decimal(out, value, 0, ' ');
-	}
-}
-
-/* A copy of a fixed size is the quicker: all `size` bytes of `from` can be read. */
-static ALWAYS_INLINE void add_from_array(struct buffer *out, const char *from, size_t size,
-					 size_t length)
-{
-	char *room = buffer_room(out, size);
-
-	if (LIKELY(room)) {
-		memcpy(room, from, size);
-		out->size += length;
-	}
-}
-
-#define ADD_NAME(out, array) add_from_array(out, array, sizeof(array), strlen(array))
-
 static ALWAYS_INLINE void add_blanks(struct buffer *out, size_t count)
 {
 	char *room = buffer_room(out, RESULT_COLUMN);
@@ -67,142 +31,6 @@ static ALWAYS_INLINE void add_blanks(struct buffer *out, size_t count)
 	if (LIKELY(room)) {
 		memset(room, ' ', RESULT_COLUMN);
 		out->size += count;
-	}
-}
-
-static ALWAYS_INLINE void add_pointer(struct buffer *out, uint64_t value)
-{
-	char *room = buffer_room(out, LONGEST_NUMBER);
-
-	if (!room)
-		return;
-	room[0] = '0';
-	room[1] = 'x';
-	out->size += (size_t)(put_hex(room + 2, value) - room);
-}
-
-static void add_quoted(struct buffer *out, struct bytes text)
-{
-	const char *at = (const char *)text.data;
-	size_t start = 0;
-
-	buffer_char(out, '"');
-	for (size_t i = 0; i < text.size; i++) {
-		if (at[i] != '"' && at[i] != '\\')
-			continue;
-		buffer_printable(out, at + start, i - start);
-		buffer_char(out, '\\');
-		start = i;
-	}
-	if (text.size)
-		buffer_printable(out, at + start, text.size - start);
-	buffer_char(out, '"');
-}
-
-static void add_texts(struct buffer *out, const struct call_text *texts)
-{
-	struct cursor in = cursor_over(texts->bytes.data, texts->bytes.size, false);
-
-	buffer_char(out, '[');
-	for (bool first = true; cursor_left(&in); first = false) {
-		const char *text = cursor_text(&in);
-
-		buffer_text(out, first ? "" : ", ");
-		add_quoted(out, (struct bytes){ (const uint8_t *)text, strlen(text) });
-	}
-	buffer_text(out, texts->is_cut ? ", ...]" : "]");
-}
-
-static ALWAYS_INLINE void add_descriptor(struct buffer *out, int64_t fd,
-					 const struct call_text *file)
-{
-	add_number(out, (uint64_t)fd, true);
-	if (!file)
-		return;
-	buffer_char(out, '<');
-	buffer_printable(out, file->bytes.data, file->bytes.size);
-	buffer_char(out, '>');
-}
-
-static __attribute__((noinline)) void
-add_what_was_read(struct trace_printer *printer, const struct syscall_call *call, size_t index)
-{
-	const struct call_text *text = call->texts[index];
-	enum argument_type type = call_parameters(call)[index].type;
-	struct buffer *out = &printer->out;
-	struct bytes bytes = call_text_bytes(text);
-
-	if (type == ARG_TEXTS) {
-		add_texts(out, text);
-	} else if (type == ARG_FD_PAIR) {
-		buffer_printf(out, "[%d, %d]", (int32_t)trace_load(bytes, 0, 4, call->swapped),
-			      (int32_t)trace_load(bytes, 4, 4, call->swapped));
-	} else if (argument_is_address(type)) {
-		printer->scratch.size = 0;
-		socket_address_spell(bytes, call->swapped, &printer->scratch);
-		buffer_char(out, '{');
-		buffer_printable(out, printer->scratch.data, printer->scratch.size);
-		buffer_char(out, '}');
-	} else {
-		add_quoted(out, bytes);
-		buffer_text(out, text->is_cut ? "..." : "");
-	}
-}
-
-static void add_value(struct trace_printer *printer, const struct syscall_call *call, size_t index,
-		      uint64_t value)
-{
-	enum argument_type type = call_parameters(call)[index].type;
-	struct buffer *out = &printer->out;
-
-	if (type == ARG_DIRFD && (int64_t)value == CURRENT_FOLDER) {
-		ADD(out, "CWD");
-	} else if (type == ARG_FD || type == ARG_DIRFD) {
-		add_descriptor(out, (int64_t)value, call->texts[index]);
-	} else if (argument_is_signed(type)) {
-		add_number(out, value, true);
-	} else if (type == ARG_MODE || type == ARG_NEW_MODE) {
-		buffer_printf(out, "%#03" PRIo64, value);
-	} else if (type >= ARG_PROTOCOL && call_argument_names(call, index)) {
-		constants_spell(call_argument_names(call, index), call->abi, (uint32_t)value, true,
-				out);
-	} else if (!argument_is_hexadecimal(type)) {
-		add_number(out, value, false);
-	} else if (call->texts[index] && type >= ARG_PATH) {
-		add_what_was_read(printer, call, index);
-	} else {
-		add_pointer(out, value);
-		if (type >= ARG_PATH && call_argument_is_unread(call, index))
-			ADD(out, " (unread)");
-	}
-}
-
-/* As in perf, a zero is left out unless it means something. */
-static bool shows_zero(const struct syscall_call *call, size_t index)
-{
-	enum argument_type type = call_parameters(call)[index].type;
-
-	return type == ARG_FD || type == ARG_DIRFD ||
-	       (type > ARG_PROTOCOL &&
-		constant_name(call_argument_names(call, index), call->abi, 0));
-}
-
-static void add_arguments(struct trace_printer *printer, const struct syscall_call *call)
-{
-	const struct syscall_argument *parameters = call_parameters(call);
-	struct buffer *out = &printer->out;
-	size_t start = out->size;
-
-	for (size_t i = 0; i < SYSCALL_ARGUMENTS && parameters[i].type; i++) {
-		uint64_t value = call_argument(call, i);
-
-		if ((!value && !shows_zero(call, i)) || !call_uses_argument(call, i))
-			continue;
-		if (out->size != start)
-			ADD(out, ", ");
-		ADD_NAME(out, parameters[i].name);
-		ADD(out, ": ");
-		add_value(printer, call, i, value);
 	}
 }
 
@@ -259,7 +87,7 @@ static void add_request(struct trace_printer *printer, const struct syscall_call
 	buffer_char(out, '(');
 	/* Texts may have come since the call was announced. */
 	if (!continues || (call->has_arguments && has_texts(call)))
-		add_arguments(printer, call);
+		trace_add_arguments(printer, call);
 	else
 		buffer_char(out, ')');
 	buffer_char(out, ')');
@@ -355,7 +183,7 @@ static void add_fields(struct buffer *out, const struct trace_format *format, st
 		buffer_printable_text(out, field->name);
 		ADD(out, ": ");
 		if (field->is_text)
-			add_quoted(out, trace_field_text(field, raw));
+			trace_add_quoted(out, trace_field_text(field, raw));
 		else
 			trace_field_print(field, raw, out);
 	}

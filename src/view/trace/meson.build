@@ -1,4 +1,5 @@
 sources += files(
+  'arguments.c',
   'batches.c',
   'call_counts.c',
   'json.c',
