@@ -8,5 +8,6 @@ sources += files(
   'stream.c',
   'wait_causes.c',
   'wait_events.c',
+  'waiter_causes.c',
   'waits.c',
 )

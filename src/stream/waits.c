@@ -2,30 +2,10 @@
 
 #include "abi/off_cpu.h"
 #include "stream/order.h"
+#include "stream/waiter.h"
 
 /* A clock lags by up to a period on each CPU that was used, and then catches up. */
 enum { PERIODS_OF_GRACE = 16 };
-
-/* What has been told of a thread since it last got a CPU. */
-struct waiter_cause {
-	bool sleeps; /* it is leaving the CPU to sleep, or has left it */
-	bool is_uninterruptible, is_woken, has_rival;
-	uint64_t reading; /* of its switch out */
-	struct traced_thread rival;
-	uint64_t slept; /* until it was woken */
-};
-
-/* Nothing is kept of a thread that has ended, so the next holder of its id takes its entry. */
-struct waiter {
-	struct tracked_thread base;
-	bool watched; /* its switches are recorded, so it waits unless it shows that it runs */
-	uint32_t cpu; /* where it last showed that */
-	const uint8_t *sample; /* of where it waits */
-	uint8_t *copy; /* owns the sample, if that is from an earlier window */
-	int64_t unsampled; /* time on the CPU, less the periods of the clock's samples */
-	uint64_t executed_at;
-	struct waiter_cause cause;
-};
 
 /* What a record says besides its thread event. */
 enum news_detail {
@@ -207,8 +187,8 @@ static struct state_span wake(struct waiter *thread, uint64_t time)
 			      &(struct thread_event){ .time = time, .kind = THREAD_IS_WOKEN });
 }
 
-static MUST_USE struct error *take_wakeup(struct waits *waits, struct waiter *thread, uint64_t time,
-					  struct wait_waker waker)
+struct error *waiter_take_wakeup(struct waits *waits, struct waiter *thread, uint64_t time,
+				 struct wait_waker waker)
 {
 	enum thread_state state = thread->base.state;
 	const uint8_t *sample = thread->sample;
@@ -237,7 +217,8 @@ static MUST_USE struct error *wake_by_run_delay(struct waits *waits, struct wait
 	if (thread->base.state != THREAD_BLOCKED || !(before & after & READING_HAS_RUN_DELAY) ||
 	    thread->base.since + queued >= now)
 		return NULL;
-	return take_wakeup(waits, thread, now - queued, (struct wait_waker){ .has_time = true });
+	return waiter_take_wakeup(waits, thread, now - queued,
+				  (struct wait_waker){ .has_time = true });
 }
 
 static MUST_USE struct error *take_while_watching(struct waits *waits, struct waiter *thread,
@@ -364,72 +345,6 @@ static MUST_USE struct error *follow(struct waits *waits, const struct record *r
 	return event->task.tid > 0 ? take_news(waits, news) : NULL;
 }
 
-/* NULL unless the thread with this id of the kernel's is being followed. */
-static struct waiter *find_traced(const struct waits *waits, int32_t id)
-{
-	const int32_t *tid =
-		waits->ids_differ ? map_find(&waits->tids, MAP_KEY((uint32_t)id)) : &id;
-	struct waiter *thread = tid ? thread_table_find(&waits->threads, *tid) : NULL;
-
-	return thread && !thread->base.ended ? thread : NULL;
-}
-
-static MUST_USE struct error *take_handover(struct waits *waits, int32_t tid,
-					    struct handover handover)
-{
-	waits->ids_differ |= tid >= 0 && tid != handover.from.id;
-	if (waits->ids_differ && tid > 0) {
-		int32_t *known = map_add(&waits->tids, MAP_KEY((uint32_t)handover.from.id), NULL);
-
-		TRY_ALLOC(known);
-		*known = tid;
-	}
-
-	struct waiter *from = find_traced(waits, handover.from.id),
-		      *to = find_traced(waits, handover.to.id);
-	if (from)
-		from->cause =
-			(struct waiter_cause){ .sleeps = handover.sleeps,
-					       .is_uninterruptible = handover.is_uninterruptible,
-					       .has_rival = !handover.sleeps,
-					       .rival = handover.to };
-	if (to && !to->cause.has_rival) {
-		to->cause.rival = handover.from;
-		to->cause.has_rival = true;
-	}
-	return NULL;
-}
-
-static MUST_USE struct error *follow_cause(struct waits *waits, const struct record *record,
-					   const uint8_t *at, uint32_t event)
-{
-	const struct sample_layout *layout = &waits->recording->events.items[event].layout;
-	const struct wait_causes *causes = &waits->events.causes;
-	struct sample where;
-	struct sample_tail tail;
-
-	if (!waits->recording->waits_have_causes || !waits->watching_since ||
-	    !sample_read(layout, record, &where) || !sample_read_tail(layout, record, &tail))
-		return NULL;
-	if (event == causes->handovers)
-		return take_handover(waits, where.tid, handover_read(causes, tail.raw));
-
-	struct wakeup wakeup = wakeup_read(causes, tail.raw);
-	struct wait_waker waker = {
-		.sample = at, .event = event, .context = wakeup.context, .has_time = true
-	};
-	struct waiter *thread = find_traced(waits, wakeup.woken);
-	return thread ? take_wakeup(waits, thread, where.time, waker) : NULL;
-}
-
-static bool tells_cause(const struct waits *waits, const struct record *record, uint32_t event)
-{
-	const struct wait_causes *causes = &waits->events.causes;
-
-	return record->type == RECORD_SAMPLE && event != KEY_NONE &&
-	       (event == causes->handovers || event == causes->wakeups);
-}
-
 /* Copies the samples that are still needed, before their window goes. */
 static MUST_USE struct error *copy_borrowed(struct waits *waits)
 {
@@ -463,8 +378,8 @@ struct error *waits_make(struct waits *waits, struct window *window, struct reco
 							   : KEY_NONE;
 		struct thread_news news = { .record = ref->at };
 
-		if (tells_cause(waits, &record, event)) {
-			TRY(follow_cause(waits, &record, ref->at, event));
+		if (waits_record_is_cause(waits, &record, event)) {
+			TRY(waits_follow_cause(waits, &record, ref->at, event));
 			continue;
 		}
 		if (event != KEY_NONE && read_news(waits, &record, event, &news))
