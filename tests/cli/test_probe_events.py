@@ -11,6 +11,8 @@ import pytest
 from harness import WORKLOADS, need, need_root
 
 CALLS = 600
+MARKED_SALES = ["arg1=-3 arg2=200 arg3=1099511627776 arg4=42", "arg1=7"]
+MARKED_SALES = ["arg1=-3 arg2=200 arg3=1099511627776 arg4=42", "arg1=7"]
 CPP = """
 #include <stdexcept>
 volatile int sink;
@@ -111,6 +113,36 @@ def test_clones_inlined_copies_lines_and_ifuncs(box, app):
 def test_markers_set_their_semaphores(box, app):
     assert count(box, ["sdt:./app:app:tick"], app) == [CALLS]
     assert count(box, ["sdt_app:tick"], app, "alone") == [100]
+
+
+@pytest.mark.parametrize("optimisation, options", [("-O0", []), ("-O2", []), ("-O2", ["-g"])])
+def test_script_prints_the_arguments_of_markers(box, optimisation, options):
+    box.run("gcc", optimisation, WORKLOADS / "marked.c", "-o", "marked")
+    box.tacho("record", "-o", "data", *options, "-e", "sdt_shop:sale", "./marked")
+    (box.path / "marked").unlink()
+    assert box.tacho("script", "-i", "data", "-F", "trace").stdout.splitlines() == MARKED_SALES
+    assert f"sdt_shop:sale: {MARKED_SALES[0]}" in box.tacho("script", "-i", "data").stdout
+
+
+def test_an_argument_that_samples_cannot_hold_is_marked(box):
+    box.run("gcc", "-O2", WORKLOADS / "marked.c", "-o", "marked")
+    assert "arg2 may be missing" in box.tacho("record", "-o", "data", "-e", "sdt_shop:stock", "./marked").stderr
+    assert box.tacho("script", "-i", "data", "-F", "trace").stdout == "arg1=9 arg2=?\n"
+
+
+@pytest.mark.parametrize("optimisation, options", [("-O0", []), ("-O2", []), ("-O2", ["-g"])])
+def test_script_prints_the_arguments_of_markers(box, optimisation, options):
+    box.run("gcc", optimisation, "-I", WORKLOADS, WORKLOADS / "marked.c", "-o", "marked")
+    box.tacho("record", "-o", "data", *options, "-e", "sdt_shop:sale", "./marked")
+    (box.path / "marked").unlink()
+    assert box.tacho("script", "-i", "data", "-F", "trace").stdout.splitlines() == MARKED_SALES
+    assert f"sdt_shop:sale: {MARKED_SALES[0]}" in box.tacho("script", "-i", "data").stdout
+
+
+def test_an_argument_that_samples_cannot_hold_is_marked(box):
+    box.run("gcc", "-O2", WORKLOADS / "marked.c", "-o", "marked")
+    assert "arg2 may be missing" in box.tacho("record", "-o", "data", "-e", "sdt_shop:stock", "./marked").stderr
+    assert box.tacho("script", "-i", "data", "-F", "trace").stdout == "arg1=9 arg2=?\n"
 
 
 def attach(box, event, process):

@@ -3,15 +3,22 @@
 
 long stock = 5;
 
+/* A function that calls nothing may keep its variables below the stack pointer. */
+__attribute__((noipa)) void log_sale(void)
+{
+}
+
 __attribute__((noipa)) void sell(int change, unsigned char item, long price)
 {
 	STAP_PROBE4(shop, sale, change, item, price, 42);
+	log_sale();
 }
 
 __attribute__((noipa)) void refund(short amount)
 {
 	STAP_PROBE1(shop, sale, amount);
 	STAP_PROBE2(shop, stock, 9, stock);
+	log_sale();
 }
 
 int main(void)

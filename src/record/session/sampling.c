@@ -414,6 +414,11 @@ static void set_marker_arguments(struct event *event, bool unwound, struct notes
 	if (needs.on_stack && !attr->user_stack_size) {
 		attr->sample_type |= SAMPLE_STACK_USER;
 		attr->user_stack_size = MARKER_STACK_COPY;
+		notes_add(
+			notes,
+			"%s: arguments on the stack may be missing\n"
+			"Samples hold %d bytes above the stack pointer, and a leaf function's variables may be below it.",
+			event->name, MARKER_STACK_COPY);
 	}
 }
 

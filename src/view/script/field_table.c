@@ -29,6 +29,24 @@ static void spell_page_size(uint64_t size, struct buffer *out)
 	page_size_text(size, out);
 }
 
+static void spell_marker(struct line_writer *writer, const struct marker_points *points,
+			 const struct sample_ctx *ctx)
+{
+	enum cpu_mode mode = MODE_USER;
+	const struct mapping *mapping =
+		snapshot_find_anywhere(ctx->snapshot, ctx->sample.ip, &mode);
+
+	vec_for_each(point, &points->all) {
+		if (points->all.count == 1 ||
+		    (mapping && ctx->sample.ip - mapping->bias == point->offset)) {
+			marker_point_spell(point, writer->arch, ctx->event->attr.user_regs,
+					   &ctx->tail, &writer->out.text);
+			return;
+		}
+	}
+	buffer_text(&writer->out.text, "[arguments unknown]");
+}
+
 static MUST_USE struct error *print_trace(struct line_writer *writer,
 					  const struct event_style *style,
 					  const struct sample_ctx *ctx)
@@ -38,6 +56,8 @@ static MUST_USE struct error *print_trace(struct line_writer *writer,
 
 	if (style->format)
 		trace_format_print(style->format, raw, &symbols, &writer->out.text);
+	else if (style->markers.all.count)
+		spell_marker(writer, &style->markers, ctx);
 	return NULL;
 }
 
