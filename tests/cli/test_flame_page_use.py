@@ -333,6 +333,17 @@ def test_small_functions_are_merged_and_the_page_says_so(box, page):
     assert (box.path / "flame.html").read_bytes() == one
 
 
+def test_many_small_threads_share_a_box_on_a_large_page(page):
+    page.draw(*write(page.box, in_turn((60, APP, "main"), *((1, (f"job{n}", 100, 101 + n), "main work") for n in range(40)))))
+    boxes, notes = page.browser.value("""[MERGE_COMMANDS.rows, 40].map(rows => {
+        MERGE_COMMANDS.rows = rows;
+        const profile = new Profile(JSON.parse(byId("facts").textContent), new NumberReader(byId("numbers").textContent));
+        const state = initialState(profile), tree = new Tree(profile, new Weights(profile, state), state);
+        return [tree.childrenOf(tree.root, 0).map(box => [box.frame.func.name, box.amount.samples]), profile.facts.notes] })
+        .find(([boxes]) => boxes.length !== 41)""")
+    assert boxes == [["app", 60], ["[small threads]", 40]] and notes[-1].startswith("threads of 40 names, of under 2% each")
+
+
 def test_in_firefox(box, firefox):
     """One browser serves them all, as it is slow to start."""
     for check in (test_the_address_holds_the_view_and_back_undoes_each_step, test_the_theme_is_remembered,

@@ -53,7 +53,6 @@ class NumberReader {
 
 /**
  * A site is a frame at one of its source lines; stacks that differ only in those count as different.
- * A strand is a stack under one command, the name of its threads.
  * A row is an event, a thread and a stack. It has a sum for each slot of time in which it was seen.
  */
 class Profile {
@@ -70,8 +69,6 @@ class Profile {
     this.frames = [];
     /** @type {Thread[]} */
     this.threads = [];
-    /** @type {number[]} */
-    this.commandOfThread = [];
     this.frameOfSite = new Int32Array(facts.sites);
     /** @type {(SourceLine | null)[]} */
     this.lineOfSite = [];
@@ -93,9 +90,8 @@ class Profile {
       thread: new Int32Array(facts.rows),
       stack: new Int32Array(facts.rows),
       strand: new Int32Array(facts.rows),
-      firstSum: new Int32Array(facts.rows + 1),
     };
-    this.sums = { slot: new Uint8Array(facts.sums), samples: new Float64Array(facts.sums), period: new Float64Array(facts.sums) };
+    this.sums = { row: new Int32Array(facts.sums), slot: new Uint8Array(facts.sums), samples: new Uint32Array(facts.sums), period: new Float64Array(facts.sums) };
     this.lastPeriod = 0;
     this.readSites(numbers);
     this.readNodes(numbers);
@@ -103,8 +99,15 @@ class Profile {
     this.readRows(numbers);
     this.lanes = new Lanes(facts.lanes, numbers);
     this.stackTraits = { leafKind: Uint8Array.from(this.leafKind), isBase: Uint8Array.from(this.eventOfStack, (event) => Number(facts.events[event].isBase)) };
-    this.strands = this.makeStrands();
-    this.nameProcesses();
+    const shares = sharesOfThreads(this);
+    nameProcesses(this.threads, shares);
+    /** @type {number[]} */
+    this.commandOfThread = addCommands(this, shares);
+    /** @type {{stack: Int32Array, command: Int32Array, leafKind: Uint8Array, isBase: Uint8Array}} */
+    this.strands = makeStrands(this);
+    /** For Tree.divide. The first two are by key, and are left empty. */
+    this.scratch = { counts: new Int32Array(this.frames.length + 1), widths: new Float64Array(this.frames.length + 1),
+                     keys: new Int32Array(this.strands.stack.length), strands: new Int32Array(this.strands.stack.length) };
     this.funcOfFrame = Int32Array.from(this.frames, (frame) => frame.func.id);
   }
 
@@ -156,14 +159,10 @@ class Profile {
 
   /** @param {NumberReader} numbers */
   readThreads(numbers) {
-    const { texts, threads, showsCommands } = this.facts;
-    /** @type {Map<string, number>} */
-    const commands = new Map();
+    const { texts, threads } = this.facts;
     for (let i = 0; i < threads; i++) {
       const pid = numbers.next() | 0, tid = numbers.next() | 0, name = texts[numbers.next()];
       this.threads.push({ pid, tid, name, process: texts[numbers.next()] });
-      if (showsCommands && !commands.has(name)) commands.set(name, this.addFrame(name, "", Kind.COMMAND, false));
-      this.commandOfThread.push(commands.get(name) ?? -1);
     }
   }
 
@@ -203,7 +202,7 @@ class Profile {
   /** @param {NumberReader} numbers */
   readRows(numbers) {
     const { rows } = this;
-    for (let row = 0, event = 0, outer = 0, inner = -1; row < this.facts.rows; row++) {
+    for (let row = 0, event = 0, outer = 0, inner = -1, sum = 0; row < this.facts.rows; row++) {
       const step = numbers.next(), formerInner = inner;
       if (step % 2) [event, outer] = [numbers.next(), 0];
       outer += Math.floor(step / 2);
@@ -212,48 +211,20 @@ class Profile {
       rows.event[row] = event;
       rows.thread[row] = numbers.next();
       rows.stack[row] = this.stackCount - 1;
-      rows.firstSum[row + 1] = this.readSums(numbers, rows.firstSum[row]);
+      sum = this.readSums(numbers, row, sum);
     }
-  }
-
-  /** A stack's rows are neighbours. */
-  makeStrands() {
-    const { rows, commandOfThread, stackTraits, facts } = this;
-    const stack = new Int32Array(facts.rows), command = new Int32Array(facts.rows), kind = new Uint8Array(facts.rows), isBase = new Uint8Array(facts.rows);
-    /** By command: its newest strand. */
-    const newest = new Int32Array(this.frames.length + 1).fill(-1);
-    let count = 0;
-    for (let row = 0; row < facts.rows; row++) {
-      const frame = commandOfThread[rows.thread[row]], own = rows.stack[row];
-      if (newest[frame + 1] < 0 || stack[newest[frame + 1]] !== own) {
-        stack[count] = own;
-        command[count] = frame;
-        kind[count] = stackTraits.leafKind[own];
-        isBase[count] = stackTraits.isBase[own];
-        newest[frame + 1] = count++;
-      }
-      rows.strand[row] = newest[frame + 1];
-    }
-    return { stack: stack.subarray(0, count), command: command.subarray(0, count), leafKind: kind, isBase };
-  }
-
-  /** A process that changed its name goes by the one with the most samples. */
-  nameProcesses() {
-    const { rows, sums, threads } = this, samples = new Float64Array(threads.length);
-    for (let row = 0; row < rows.thread.length; row++)
-      for (let sum = rows.firstSum[row]; sum < rows.firstSum[row + 1]; sum++) samples[rows.thread[row]] += sums.samples[sum];
-    const names = new Map([...threads.keys()].sort((a, b) => samples[a] - samples[b]).map((i) => [threads[i].pid, threads[i].process]));
-    for (const thread of threads) thread.process = names.get(thread.pid) ?? "";
   }
 
   /**
    * Reads one row's, and returns where they end.
    * @param {NumberReader} numbers
+   * @param {number} row
    * @param {number} at
    */
-  readSums(numbers, at) {
+  readSums(numbers, row, at) {
     for (const { sums } = this; ; at++) {
       const slot = numbers.next(), count = numbers.next(), samples = Math.floor(count / 2);
+      sums.row[at] = row;
       sums.slot[at] = slot >> 1;
       sums.samples[at] = samples;
       sums.period[at] = count % 2 ? samples * this.lastPeriod : numbers.next();

@@ -72,9 +72,10 @@ function freshContext(canvas) {
 /**
  * The nearest edge of a pixel on the screen.
  * @param {number} position
+ * @param {number} ratio  asking the window for it is slow
  */
-function snap(position) {
-  return Math.round(position * devicePixelRatio) / devicePixelRatio;
+function snap(position, ratio = devicePixelRatio) {
+  return Math.round(position * ratio) / ratio;
 }
 
 /**

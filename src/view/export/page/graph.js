@@ -118,15 +118,15 @@ class Graph {
 
   paint() {
     const context = freshContext(this.canvas), { clientWidth, clientHeight } = this.canvas, top = this.scroller.scrollTop;
-    const scale = clientWidth / this.span.width;
+    const scale = clientWidth / this.span.width, ratio = devicePixelRatio;
     context.font = `11px ${styleValue("--mono")}`;
     const pen = { context, ink: styleValue("--text"), letterWidth: context.measureText("m").width };
     /** @param {number} period */
-    const edge = (period) => snap(clamp((period - this.span.left) * scale, 0, clientWidth));
+    const edge = (period) => snap(clamp((period - this.span.left) * scale, 0, clientWidth), ratio);
     for (const level of this.levels.slice(Math.max(0, Math.floor(top / ROW_HEIGHT) - 1), Math.ceil((top + clientHeight) / ROW_HEIGHT)))
       for (const box of level) {
-        const x = edge(box.left), y = snap(box.depth * ROW_HEIGHT - top), width = edge(box.left + box.width) - x;
-        this.paintBox(pen, box, x, y, width > 3 ? width - 1 : width);
+        const x = edge(box.left), y = snap(box.depth * ROW_HEIGHT - top, ratio), width = edge(box.left + box.width) - x;
+        if (width) this.paintBox(pen, box, x, y, width > 3 ? width - 1 : width);
 
         // Callees too narrow to be drawn must not look like time in the box itself.
         const narrow = box.children.find((child) => child.width * scale < NARROWEST_BOX), from = edge(narrow?.left ?? box.childrenEnd);
@@ -151,13 +151,15 @@ class Graph {
     context.fillStyle = tree.profile.isComparison ? changeColor(changeStrength(box.amount)) : boxColor(box);
     context.fillRect(x, y, width, height);
     if (!tree.profile.isComparison && tree.weights.total.waits && !faded) paintStates(context, box.amount, x, y + height - 3, width);
-    context.globalAlpha = faded ? 0.6 : 1;
-    context.fillStyle = faded ? ink : BOX_INK;
-    context.strokeStyle = ink;
     const room = Math.floor((width - 8) / letterWidth);
-    if (room >= 3) context.fillText(shorten(func.name, room), x + 4, y + height / 2 + 0.5, width - 8);
-    if ((box === cursor && width) || (func === this.hovered?.frame.func && width > 3)) {
+    if (room >= 3) {
+      context.globalAlpha = faded ? 0.6 : 1;
+      context.fillStyle = faded ? ink : BOX_INK;
+      context.fillText(shorten(func.name, room), x + 4, y + height / 2 + 0.5, width - 8);
+    }
+    if (box === cursor || (func === this.hovered?.frame.func && width > 3)) {
       context.globalAlpha = box === cursor || box === this.hovered ? 1 : 0.5;
+      context.strokeStyle = ink;
       context.lineWidth = box === cursor ? 2 : 1;
       context.strokeRect(x + context.lineWidth / 2, y + context.lineWidth / 2, width - context.lineWidth, height - context.lineWidth);
     }

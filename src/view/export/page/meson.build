@@ -1,6 +1,7 @@
 # The scripts share one scope. A file may use what a later one defines, since only the last runs anything.
 page_scripts = files(
   'data.js',
+  'strands.js',
   'weights.js',
   'search.js',
   'tree.js',

@@ -1,6 +1,6 @@
 // The table of functions. Rows are made as they are scrolled to.
 
-const ROWS_AT_ONCE = 50;
+const TABLE_ROW_HEIGHT = 22;
 /** @type {Record<string, number>} In pixels, by class, as style.css has them. */
 const COLUMN_WIDTHS = { amount: 136, object: 170 };
 /** Of a name's cell. The margin is what it takes beside the text. */
@@ -113,10 +113,14 @@ class Table {
     this.chosen = null;
     this.order = { title: "", descending: true };
     this.layout = { placed: this.columns, nameWidth: 0, width: 0 };
-    this.fittedTo = 0;
-    new ResizeObserver(() => this.scroller.clientWidth === this.fittedTo || this.fill()).observe(this.scroller);
+    this.width = this.rowsInSight = 0;
+    /** Asking the element would lay the page out once more. */
+    this.isScrolled = false;
+    this.measure();
+    new ResizeObserver(() => this.resize()).observe(this.scroller);
     this.scroller.addEventListener("scroll", () => {
       const { scrollTop, scrollHeight, clientHeight } = this.scroller;
+      this.isScrolled = scrollTop > 0;
       if (scrollTop + 2 * clientHeight > scrollHeight) this.extend();
     });
     this.scroller.addEventListener("keydown", (event) => this.press(event));
@@ -132,15 +136,26 @@ class Table {
     this.columns = columns;
     this.rows = rows.map((row) => ({ row, key: column.key(row) }))
       .sort(({ row: a, key: first }, { row: b, key: second }) =>
-        sign * (Number(first > second) - Number(first < second)) || b.total.period - a.total.period || a.func.id - b.func.id)
+        (first === second ? 0 : first > second ? sign : -sign) || b.total.period - a.total.period || a.func.id - b.func.id)
       .map(({ row }) => row);
-    this.scroller.scrollTop = 0;
+    if (this.isScrolled) this.scroller.scrollTop = 0;
     this.fill();
   }
 
+  measure() {
+    this.width = this.scroller.clientWidth;
+    this.rowsInSight = Math.ceil(this.scroller.clientHeight / TABLE_ROW_HEIGHT);
+  }
+
+  resize() {
+    const { width } = this;
+    this.measure();
+    if (this.width !== width) this.fill();
+    else if (this.body.childElementCount <= this.rowsInSight) this.extend();
+  }
+
   fill() {
-    this.fittedTo = this.scroller.clientWidth;
-    this.layout = fitColumns(this.columns, this.fittedTo);
+    this.layout = fitColumns(this.columns, this.width);
     /** @type {HTMLElement} */ (this.body.parentElement).style.width = `${this.layout.width}px`;
     byId("columns").replaceChildren(...this.layout.placed.map((each) => this.heading(each)));
     this.body.replaceChildren();
@@ -161,7 +176,7 @@ class Table {
 
   extend() {
     const shown = this.body.childElementCount, room = Math.floor((this.layout.nameWidth - NAME_MARGIN) / NAME_LETTER_WIDTH);
-    for (const row of this.rows.slice(shown, shown + ROWS_AT_ONCE)) {
+    for (const row of this.rows.slice(shown, shown + this.rowsInSight + 3)) {
       const line = element("tr", row.func === this.chosen ? "chosen" : "", ...this.layout.placed.map((column) => column.cell(row, room)));
       line.addEventListener("click", (click) => click.detail > 1 || this.choose(row.func === this.chosen ? null : row.func));
       line.addEventListener("dblclick", () => this.open(row.func));

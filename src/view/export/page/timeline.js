@@ -51,11 +51,12 @@ class Timeline {
   drag(press) {
     if (press.button) return;
     const anchor = this.slotAt(press);
-    this.select(null, press);
+    let hasMoved = false;
+    this.canvas.addEventListener("pointerup", () => hasMoved || this.select(null, press), { once: true });
     followDrag(press, (move) => {
       const slot = this.slotAt(move), first = Math.min(anchor, slot), last = Math.max(anchor, slot);
-      if (this.range ? first !== this.range.first || last !== this.range.last : Math.abs(move.clientX - press.clientX) > 2)
-        this.select({ first, last }, press);
+      hasMoved ||= Math.abs(move.clientX - press.clientX) > 2;
+      if (hasMoved && (first !== this.range?.first || last !== this.range.last)) this.select({ first, last }, press);
     });
   }
 
@@ -75,14 +76,16 @@ class Timeline {
   paint() {
     const context = freshContext(this.canvas), { range } = this;
     const height = this.canvas.clientHeight - AXIS_HEIGHT, step = this.canvas.clientWidth / this.facts.slots;
+    const ratio = devicePixelRatio;
     const highest = Math.max(1, ...this.slots.map((kinds) => kinds.reduce((a, b) => a + b)));
     const colors = KIND_LOOKS.map((_, kind) => (kind === Kind.COMMAND ? styleValue("--accent") : kindColor(kind)));
     this.slots.forEach((kinds, slot) => {
-      const x = snap(slot * step), width = snap((slot + 1) * step) - x - (step > 9 ? 1 : 0);
+      const x = snap(slot * step, ratio), width = snap((slot + 1) * step, ratio) - x - (step > 9 ? 1 : 0);
       const inside = !range || (slot >= range.first && slot <= range.last);
       let y = height;
       for (const kind of [Kind.COMMAND, ...Array(Kind.COMMAND).keys()]) {
         const size = ((height - 2) * kinds[kind]) / highest;
+        if (!size) continue;
         context.globalAlpha = (inside ? 1 : 0.3) * (this.hasMarks && kind !== Kind.COMMAND ? 0.35 : 1);
         context.fillStyle = colors[kind];
         context.fillRect(x, (y -= size), width, size);

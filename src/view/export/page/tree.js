@@ -80,9 +80,6 @@ class Tree {
     this.widths = profile.isComparison
       ? weights.period.map((period, strand) => (Boolean(weights.isBase[strand]) === shape.byBase ? period : 0)) : weights.period;
     this.root = this.makeRoot(only);
-    /** For `divide`. The first two are by key, and are left empty. */
-    this.scratch = { counts: new Int32Array(profile.frames.length + 1), widths: new Float64Array(profile.frames.length + 1),
-                     keys: new Int32Array(this.root.strands.length), strands: new Int32Array(this.root.strands.length) };
   }
 
   /** @param {number} stack */
@@ -129,7 +126,7 @@ class Tree {
    */
   countKeys({ undivided, depth }) {
     const { paths, pathStart, strands: { stack: stackOf, command } } = this.profile, { start, widths } = this;
-    const { counts, widths: sums, keys } = this.scratch, onward = this.step * depth, present = [];
+    const { counts, widths: sums, keys } = this.profile.scratch, onward = this.step * depth, present = [];
     for (let i = 0; i < undivided.length; i++) {
       const strand = undivided[i], stack = stackOf[strand], place = start[stack] + onward, at = pathStart[stack] + place;
       const key = place === COMMAND_PLACE ? command[strand] + 1 : place < 0 || at >= pathStart[stack + 1] ? 0 : paths[at] + 1;
@@ -146,7 +143,7 @@ class Tree {
    * @param {number} least
    */
   divide(box, least) {
-    const { counts, widths, keys, strands: unsorted } = this.scratch, { undivided } = box, present = this.countKeys(box);
+    const { counts, widths, keys, strands: unsorted } = this.profile.scratch, { undivided } = box, present = this.countKeys(box);
     const wide = present.filter((key) => key && widths[key] && widths[key] >= least).sort((a, b) => widths[b] - widths[a] || a - b);
     let end = 0;
     for (const key of wide) {

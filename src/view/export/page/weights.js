@@ -51,7 +51,7 @@ function divideRange(range, profile) {
  * By strand or by stack. In a comparison each belongs to one side.
  * @typedef {object} Sums
  * @property {Float64Array} period
- * @property {Float64Array} samples
+ * @property {Float64Array | Uint32Array} samples
  * @property {Uint8Array} leafKind
  * @property {Uint8Array} isBase
  * @property {number[]} grains  with waits: what each nanosecond adds to the variance, on the new side and in the base
@@ -70,7 +70,7 @@ class Weights {
     this.isBase = strands.isBase;
     this.grains = [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale);
     this.period = new Float64Array(strands.stack.length);
-    this.samples = new Float64Array(strands.stack.length);
+    this.samples = new Uint32Array(strands.stack.length);
     /** Whether they are chosen or not. */
     this.ofThread = new Float64Array(profile.threads.length);
     this.addRows(choice);
@@ -81,7 +81,7 @@ class Weights {
 
   /** @param {Choice} choice */
   addRows({ event, threads, range }) {
-    const { rows, sums, facts } = this.profile, { firstSum } = rows, { slot } = sums;
+    const { rows, sums, facts } = this.profile, { ofThread, period: periodOf, samples: samplesOf } = this;
     const { first, last, edges } = range ? divideRange(range, this.profile) : { first: 0, last: facts.slots, edges: [] };
     const scales = Float64Array.from(facts.events, ({ isBase, scale }, i) => (i === event || isBase ? scale : 0));
     const isChosen = Uint8Array.from(this.ofThread, (_, thread) => Number(!threads || threads.has(thread)));
@@ -93,18 +93,17 @@ class Weights {
         this.period[rows.strand[row]] += period;
         this.samples[rows.strand[row]] += samples;
       });
-    for (let row = 0, count = rows.event.length; first <= last && row < count; row++) {
-      const scale = scales[rows.event[row]], thread = rows.thread[row];
-      let period = 0, samples = 0;
-      for (let sum = firstSum[row]; scale && sum < firstSum[row + 1] && slot[sum] <= last; sum++) {
-        if (slot[sum] < first) continue;
-        period += sums.period[sum];
-        samples += sums.samples[sum];
-      }
-      this.ofThread[thread] += period;
+    // Factors of 0 and 1, since a branch on the slot would be a guess.
+    const inRange = new Uint8Array(facts.slots).fill(1, first, Math.max(last + 1, first));
+    const { row: rowOf, slot, period, samples } = sums, { event: eventOf, thread: threadOf, strand: strandOf } = rows;
+    for (let sum = 0, count = first <= last ? rowOf.length : 0; sum < count; sum++) {
+      const row = rowOf[sum], scale = scales[eventOf[row]], thread = threadOf[row], taken = inRange[slot[sum]], part = period[sum] * taken;
+      if (!scale) continue;
+      ofThread[thread] += part;
       if (!isChosen[thread]) continue;
-      this.period[rows.strand[row]] += period * scale;
-      this.samples[rows.strand[row]] += samples;
+      const strand = strandOf[row];
+      periodOf[strand] += part * scale;
+      samplesOf[strand] += samples[sum] * taken;
     }
   }
 
@@ -183,14 +182,15 @@ class Amount {
  */
 function weighSlots(profile, choice, marked) {
   const { rows, sums, facts } = profile;
-  const kinds = Kind.COMMAND + 1, periods = new Float64Array(facts.slots * kinds), { leafKind } = profile.strands;
+  const kinds = Kind.COMMAND + 1, periods = new Float64Array(facts.slots * kinds);
   const isChosen = Uint8Array.from(profile.threads, (_, thread) => Number(!choice.threads || choice.threads.has(thread)));
-  for (let row = 0; row < rows.event.length; row++) {
-    if (rows.event[row] !== choice.event || !isChosen[rows.thread[row]]) continue;
-    const strand = rows.strand[row], kind = marked?.[strand] ? Kind.COMMAND : leafKind[strand];
-    for (let sum = rows.firstSum[row]; sum < rows.firstSum[row + 1]; sum++) periods[sums.slot[sum] * kinds + kind] += sums.period[sum];
+  const kindOf = profile.strands.leafKind.map((kind, strand) => (marked?.[strand] ? Kind.COMMAND : kind));
+  const { row: rowOf, slot, period } = sums, { event: eventOf, thread: threadOf, strand: strandOf } = rows;
+  for (let sum = 0, { event } = choice; sum < rowOf.length; sum++) {
+    const row = rowOf[sum];
+    if (eventOf[row] === event && isChosen[threadOf[row]]) periods[slot[sum] * kinds + kindOf[strandOf[row]]] += period[sum];
   }
-  return Array.from({ length: facts.slots }, (_, slot) => periods.subarray(slot * kinds, (slot + 1) * kinds));
+  return Array.from({ length: facts.slots }, (_, i) => periods.subarray(i * kinds, (i + 1) * kinds));
 }
 
 /** @typedef {{func: Func, self: Amount, total: Amount}} FunctionRow */
