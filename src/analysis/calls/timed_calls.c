@@ -266,16 +266,17 @@ static void explain_cost(const struct timed_calls *calls, const struct call_targ
 			 struct notes *notes)
 {
 	uint64_t median = call_target_percentile(target, UINT64_C(50) * PERCENTILE_UNIT);
-	double percent = MAX(percent_of(target->hits * calls->hit_cost, target->total),
-			     percent_of(calls->hit_cost, median));
+	double of_total = percent_of(target->hits * calls->hit_cost, target->total),
+	       of_median = percent_of(calls->hit_cost, median), percent = MAX(of_total, of_median);
 
 	if (percent >= NOTICEABLE_PERCENT)
-		notes_add(notes,
-			  "the probes are up to %.0f%% of the times of %s\n"
-			  "Passing one took %.1f us on the recording's machine, and a call's time "
-			  "includes about %.1f of that. Time a caller that does more.",
-			  MIN(percent, 100), target->name, (double)calls->hit_cost / NS_PER_US,
-			  (double)target->hits / (double)target->durations.count);
+		notes_add(
+			notes,
+			"the probes are up to %.0f%% of the %s time of %s\n"
+			"Passing one took %.1f us, and a call's time includes %.1f of those on average.",
+			MIN(percent, 100), of_total > of_median ? "total" : "median", target->name,
+			(double)calls->hit_cost / NS_PER_US,
+			(double)target->hits / (double)target->durations.count);
 }
 
 void timed_calls_explain(const struct timed_calls *calls, const struct call_target *target,
