@@ -1,4 +1,5 @@
 subdir('annotate')
+subdir('calls')
 subdir('diff')
 subdir('export')
 subdir('format')

@@ -108,6 +108,11 @@ static uint64_t core_kind_of(const struct sample_ctx *ctx)
 	return (uintptr_t)(ctx->event->hybrid.kind ?: "-");
 }
 
+static uint64_t call_speed_of(const struct sample_ctx *ctx)
+{
+	return (uintptr_t)call_speed_name(sample_ctx_call_speed(ctx));
+}
+
 static uint64_t parallelism_of(const struct sample_ctx *ctx)
 {
 	return ctx->parallelism;
@@ -426,5 +431,7 @@ const struct sort_key sort_key_table[] = {
 	  .value = sample_ctx_retire_latency, AS_SUM },
 	{ "retire_lat", "Retire Latency", "the same", YIELDS, .value = sample_ctx_retire_latency,
 	  AS_SUM },
+	{ "call_speed", "Call speed", "slow, for a sample that --slower-than has kept",
+	  .value = call_speed_of, .spell = key_spell_text },
 	{ 0 },
 };

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 
+#include "analysis/calls/slow_calls.h"
 #include "base/heap.h"
 #include "base/text.h"
 #include "cmd/cli/interrupt.h"
+#include "cmd/cli/values.h"
 #include "perfdata/output_file.h"
 #include "view/records/dump.h"
 
@@ -36,6 +38,18 @@ static MUST_USE struct error *parse_times(void *filter, const char *text)
 static MUST_USE struct error *parse_ignored_callees(void *filter, const char *pattern)
 {
 	return filter_ignore_callees(filter, pattern);
+}
+
+static MUST_USE struct error *parse_slowness(void *field, const char *text)
+{
+	struct slowness *slowness = field;
+	const char *time;
+
+	TRY(slowness_parse(slowness, text, &time));
+	if (slowness->is_percentile || read_duration(time, NS_PER_MS, &slowness->limit))
+		return NULL;
+	return error_new(ERROR_USAGE,
+			 "'%s' is not a time such as 35ms, or a percentile such as p99", time);
 }
 
 static const struct option_word off_cpu_views[] = {
@@ -133,6 +147,9 @@ const struct option input_options[] = {
 	DURATION(0, "min-wait", S, filter.min_wait, NS_PER_MS,
 		 "only the waits of record --off-cpu that took this long"),
 	UNABBREVIATED("min-wait"),
+	CALL(0, "slower-than", "TIME", S, filter.slowness, parse_slowness,
+	     "only what happened in the calls of record --calls that took\nlonger than 35ms, or than the percentile p99"),
+	UNABBREVIATED("slower-than"),
 	CALL(0, "parallelism", "N,...", S, filter.parallelism, parse_parallelism,
 	     "only samples taken while so many threads ran: 1 or 2-4,8"),
 	UNABBREVIATED("parallelism"),
@@ -198,5 +215,7 @@ struct error *input_open_with_notes(struct pipeline_options *options,
 	TRY(error);
 	if (pipeline_recording(*out)->data_size >= LARGE_RECORDING_BYTES)
 		heap_expect_large_tables();
-	return NULL;
+	return options->filter.slowness.as_written
+		       ? slow_calls_select(*out, &options->filter, notes)
+		       : NULL;
 }

@@ -1,5 +1,6 @@
 sources += files(
   'browser.c',
+  'calls.c',
   'profile.c',
   'report.c',
   'request.c',

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cmd/cli/destination.h"
 #include "cmd/report/browser.h"
+#include "cmd/report/calls.h"
 #include "cmd/report/request.h"
 #include "view/mem/latencies.h"
 #include "view/records/header.h"
@@ -145,6 +146,17 @@ static const char *option_for_text(const struct report_request *request)
 						      : NULL;
 }
 
+/* Of the options for a profile's text, the tables of calls know only these three. */
+static MUST_USE struct error *report_calls(struct report_request *request,
+					   struct invocation *invocation)
+{
+	struct report_request rest = *request;
+
+	rest.json = rest.profile.style.quiet = false;
+	rest.profile.style.separator = NULL;
+	return calls_report_run(request, option_for_text(&rest), invocation);
+}
+
 struct error *report_request_run(struct report_request *request, struct invocation *invocation)
 {
 	AUTO(pipeline) *pipeline = NULL;
@@ -155,6 +167,8 @@ struct error *report_request_run(struct report_request *request, struct invocati
 	if (request->json && text_only)
 		return error_new(ERROR_USAGE, "%s is for text, and cannot be combined with --json",
 				 text_only);
+	if (request->calls || request->vs_others)
+		return report_calls(request, invocation);
 	if (request->json)
 		request->profile.query.group = CHOICE_NO;
 	TRY(profile_choose_view(&request->profile, option_for_text(request), invocation->terminal,

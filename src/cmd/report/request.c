@@ -1,6 +1,7 @@
 #include "cmd/report/request.h"
 
 #include "analysis/profile/parents.h"
+#include "cmd/report/calls.h"
 
 static MUST_USE struct error *callers_first(void *profile, const char *value)
 {
@@ -52,6 +53,12 @@ const struct option report_request_options[] = {
 	FLAG(0, "wait-stats", S, profile.query.show_waits,
 	     "columns for the waits of record --off-cpu: their number,\nmedian, 99th percentile and longest"),
 	UNABBREVIATED("wait-stats"),
+	CALL(0, "calls", "[=each]", S, calls, parse_calls_report,
+	     "the times of the calls of record --calls, or a row for each"),
+	UNABBREVIATED("calls"),
+	FLAG(0, "vs-others", S, vs_others,
+	     "with --slower-than: what a slow call did more of than another"),
+	UNABBREVIATED("vs-others"),
 	FLAG(0, "latency", S, profile.query.latency, LATENCY_HELP),
 	CALL('g', "call-graph", "[WORD,...]", S, profile, profile_parse_graph,
 	     "graph|fractal|flat|folded|none, caller|callee, a threshold\n"

@@ -7,9 +7,13 @@
 #include "cmd/common/output.h"
 #include "cmd/report/profile.h"
 
+enum calls_report { CALLS_NOT_ASKED, CALLS_SUMMARY, CALLS_EACH };
+
 struct report_request {
 	struct profile_request profile;
 	struct header_request header;
+	enum calls_report calls;
+	bool vs_others;
 	bool json, stats, dump, tasks, mmaps;
 	bool thread_counts, raw_counts;
 };

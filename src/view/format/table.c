@@ -9,6 +9,31 @@ const struct table_unit table_microseconds = {
 	.suffix = "us", .divisor = NS_PER_US, .decimals = 2, .json_decimals = 1
 };
 
+void add_duration(struct buffer *out, uint64_t nanoseconds)
+{
+	static const struct {
+		uint64_t length;
+		const char *name;
+	} units[] = { { 3600 * NS_PER_SECOND, " h " },
+		      { 60 * NS_PER_SECOND, " m " },
+		      { NS_PER_SECOND, " s " },
+		      { NS_PER_MS, " ms" },
+		      { NS_PER_US, " us" },
+		      { 1, " ns" } };
+	size_t unit = 0;
+
+	while (units[unit].length > (nanoseconds ?: 1))
+		unit++;
+	add_fixed(out, (double)nanoseconds / (double)units[unit].length, 0,
+		  units[unit].length > 1 ? 2 : 0);
+	buffer_text(out, units[unit].name);
+}
+
+void table_spell_duration(const struct table_cell *cell, struct buffer *out)
+{
+	add_duration(out, cell->value.count);
+}
+
 static ALWAYS_INLINE struct table_value read_field(const struct table_column *column,
 						   const void *row)
 {

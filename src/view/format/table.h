@@ -53,6 +53,10 @@ struct table_cell {
 	struct table_value value; /* for `spell` */
 };
 
+/* A `spell` for nanoseconds: "1.25 ms". */
+void table_spell_duration(const struct table_cell *cell, struct buffer *out);
+void add_duration(struct buffer *out, uint64_t nanoseconds);
+
 struct table_column {
 	const char *name; /* its key in JSON; NULL leaves it out there */
 	const char *title; /* NULL leaves it out of both kinds of text */

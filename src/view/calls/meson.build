@@ -1,0 +1,1 @@
+sources += files('contrast.c', 'page.c', 'times.c', )
