@@ -335,8 +335,9 @@ class LanePainter {
   paintBusy() {
     const { context, gutter } = this, [running, sampled, runnable] = this.loadOf(this.lanes.shown), bottom = BUSY_TOP + BUSY_HEIGHT;
     const busy = running.map((threads, column) => threads + sampled[column]), wanted = busy.map((threads, column) => threads + runnable[column]);
-    const [mostBusy, mostWanted] = [busy, wanted].map((load) => Math.max(1, Math.ceil(Math.max(...load) - 0.05)));
-    const top = Math.min(mostWanted, 2 * mostBusy), isEstimate = this.lanes.facts.basis === Basis.SAMPLES;
+    // Brief queues are cut off, since they would flatten all the rest.
+    const mostBusy = Math.max(1, Math.ceil(Math.max(...busy) - 0.05)), usuallyWanted = wanted.slice().sort()[Math.floor(0.9 * wanted.length)];
+    const top = clamp(Math.ceil(usuallyWanted - 0.05), mostBusy, 2 * mostBusy), isEstimate = this.lanes.facts.basis === Basis.SAMPLES;
     /** @type {(load: Float64Array, state: number) => void} */
     const fill = (load, state) => {
       context.fillStyle = stateColor(state);
@@ -380,11 +381,13 @@ class LanePainter {
     const { context, findings: { serial, stall } } = this;
     /** @type {(range: TimeRange, text: string, color: string, y: number) => void} */
     const bracket = (range, text, color, y) => {
-      const { left, width } = this.extentOf(range);
+      const { left, width } = this.extentOf(range), textWidth = context.measureText(text).width, fits = textWidth < width - 10;
+      context.fillStyle = styleValue("--back");
+      if (fits) context.fillRect(left, y, textWidth + 10, 17);
       context.fillStyle = styleValue(color);
       context.fillRect(left, y, width, 1.5);
       for (const x of [left, left + width - 1.5]) context.fillRect(x, y, 1.5, 6);
-      if (context.measureText(text).width < width - 10) context.fillText(text, left + 6, y + 10);
+      if (fits) context.fillText(text, left + 6, y + 10);
     };
     if (serial) bracket(serial, `serial: ${serial.name}`, "--accent", BUSY_TOP);
     if (stall && !(serial && serial.start < stall.end && stall.start < serial.end)) bracket(stall, "stall", "--less", BUSY_TOP);
