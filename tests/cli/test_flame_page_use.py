@@ -205,6 +205,7 @@ def test_a_long_name_keeps_its_own_part_everywhere(page):
     page.press("c")
     assert clipboard(page) == LONG_NAME
     for name, short in {"net/http.(*conn).serveRequest": "(*conn).serveRequest", "java.util.HashMap.computeIfAbsent": "computeIfAbsent",
+                        "py::<module>:/usr/lib/app.py": "<module>:…/app.py", "py::Parser.run.<locals>.step:/a/b.py": "<locals>.step:…/b.py",
                         "handle_the_request.constprop.0": "handle_the_request.…", "ns::Type::step [or ns::other]": "step [or ns::other]"}.items():
         assert page.browser.value(f"shorten({json.dumps(name)}, 20)") == short
 

@@ -1,6 +1,8 @@
 // The figures of a box or a function, in the tooltip and in the line under the graph.
 
 const LONGEST_TOOLTIP_NAME = 480;
+/** In pixels, as style.css has it. */
+const STATUS_GAP = 14;
 
 /** @typedef {{frame: Frame, amount: Amount, self: Amount}} Subject */
 
@@ -54,7 +56,8 @@ function showStatus(tree, subject, event) {
   const figures = figuresOf(tree, subject, event).map(([label, amount, share]) => element("span", "figure", `${label} ${amount} (${share || "0%"})`));
   status.replaceChildren(name, element("span", "figure", placeOf(frame)), ...figures);
   // The name takes what the figures leave, and half of the line if it needs to.
-  const taken = figures[figures.length - 1].getBoundingClientRect().right, room = Math.max(status.clientWidth - taken - 12, status.clientWidth / 2);
+  const taken = Array.from(status.children).reduce((sum, part) => sum + part.clientWidth + STATUS_GAP, STATUS_GAP);
+  const room = Math.max(status.clientWidth - taken, status.clientWidth / 2);
   Object.assign(name, { textContent: shorten(frame.func.name, Math.floor(room / NAME_LETTER_WIDTH)), title: frame.func.name });
 }
 

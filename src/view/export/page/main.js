@@ -7,7 +7,8 @@ function start() {
   listenToPointer(app);
   listenToControls(app);
   listenToKeys(app);
-  app.graph.skipTrunk();
+  // What an address marks or zooms to has been scrolled to already.
+  if (!app.marks && !app.state.zoom.length) app.graph.skipTrunk();
   app.graph.scroller.focus();
 }
 

@@ -6,6 +6,9 @@ const NAME_PARTS = /\boperator ?(?:<=>|<<=?|>>=?|[<>]=?|\(\))|->|\(\)|[<>()]|(?:
 const FIRST_SCOPE = /^.*?::(?!<…|{)/;
 /** Of Go and Java. What a compiler appends after a dot is no function of its own. */
 const FIRST_PACKAGE = /^(?:[\w-]+|\(\*?\w+\))[./](?!cold|part|isra|constprop|llvm|lto_priv|localalias|func\d|abi)(?=[A-Za-z_(][^ :]*$)/;
+/** A script's function is followed by its file: "py::parse:/usr/lib/ast.py". */
+const SCRIPT_FOLDERS = /(?<=[: ])\/.*\//;
+const FIRST_PYTHON_SCOPE = /^(?:py::|[^.:]*\.)/;
 
 /**
  * Puts "…" for all template arguments and parameters.
@@ -22,15 +25,34 @@ function withoutArguments(name) {
 }
 
 /**
+ * Drops the first scope again and again, until the name fits.
+ * @param {RegExp} scope
+ * @param {string} name
+ * @param {number} room
+ */
+function withoutLeading(scope, name, room) {
+  while (name.length > room && scope.test(name)) name = name.replace(scope, "");
+  return name;
+}
+
+/**
+ * @param {string} text
+ * @param {number} room
+ */
+function cutEnd(text, room) {
+  return text.length > room ? `${text.slice(0, Math.max(room - 1, 1))}…` : text;
+}
+
+/**
  * The function's own part goes last: after the arguments, the scopes, and what follows it.
  * @param {string} name
  * @param {number} room  in letters
  */
 function shorten(name, room) {
-  while (name.length > room && FIRST_PACKAGE.test(name)) name = name.replace(FIRST_PACKAGE, "");
+  if (name.length <= room) return name;
+  if (name.startsWith("py::")) return cutEnd(withoutLeading(FIRST_PYTHON_SCOPE, name.replace(SCRIPT_FOLDERS, "…/"), room), room);
+  name = withoutLeading(FIRST_PACKAGE, name.replace(SCRIPT_FOLDERS, "…/"), room);
   if (name.length <= room) return name;
   const [, own, remark = ""] = /** @type {string[]} */ (/^(.*?)( \[.*)?$/s.exec(withoutArguments(name)));
-  for (name = own; name.length + remark.length > room && FIRST_SCOPE.test(name); ) name = name.replace(FIRST_SCOPE, "");
-  name += remark;
-  return name.length > room ? `${name.slice(0, Math.max(room - 1, 1))}…` : name;
+  return cutEnd(withoutLeading(FIRST_SCOPE, own, room - remark.length) + remark, room);
 }

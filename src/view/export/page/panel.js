@@ -108,7 +108,7 @@ class Panel {
     /** @param {number} count */
     const extend = (count) => {
       more.before(...entries.slice(shown, (shown += count)).map(row));
-      more.textContent = `${formatCount(entries.length - shown)} more`;
+      more.textContent = `${formatCount(Math.max(entries.length - shown, 0))} more`;
       more.hidden = shown >= entries.length;
     };
     more.onclick = () => {
@@ -164,7 +164,7 @@ class Panel {
         Object.assign(element("code", "", line?.text.trim() ?? ""), { title: line?.text.trim() ?? "" })));
     if (known) made.firstElementChild?.append(element("small", "", [`total, self${file ? `, line in ${file}` : ""}`, ...(facts.hasSource ? [] : ["--source adds the text"])].join(" · ")));
     else if (ranked.length) made.lastElementChild?.replaceChildren(facts.hasSource || lineOfSite.some(Boolean)
-      ? "Its code has no debug information." : "They need debug information, and either stacks or --source.");
+      ? "None is known: that takes debug information." : "They need debug information, and either stacks or --source.");
     return made;
   }
 }
