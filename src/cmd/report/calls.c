@@ -113,30 +113,41 @@ static MUST_USE struct error *show_contrast(struct report_request *request,
 	return view_contrast(view, &contrast, STDOUT_FILENO);
 }
 
-/* An option that was given, and means nothing to this report; or NULL. */
-static const char *unsuited_option(const struct report_request *request)
+/* These two name an option that was given and has no meaning here, or give NULL. */
+static const char *unsuited_to_both(const struct profile_request *profile)
+{
+	const struct query_request *query = &profile->query;
+
+	return profile->tui				 ? "--tui"
+	       : profile->style.widths_given		 ? "-w"
+	       : query->fields				 ? "-F"
+	       : query->hierarchy			 ? "--hierarchy"
+	       : query->latency				 ? "--latency"
+	       : query->group == CHOICE_YES		 ? "--group"
+	       : query->branches == CHOICE_YES		 ? "-b"
+	       : query->graph_asked && query->graph.form ? "-g"
+	       : query->show_period			 ? "--show-total-period"
+							 : NULL;
+}
+
+static const char *unsuited_to_times(const struct report_request *request)
 {
 	const struct query_request *query = &request->profile.query;
 	const struct filter *filter = &request->profile.input.filter;
-	const char *in_both = request->profile.tui			? "--tui"
-			      : query->hierarchy			? "--hierarchy"
-			      : query->latency				? "--latency"
-			      : query->group == CHOICE_YES		? "--group"
-			      : query->branches == CHOICE_YES		? "-b"
-			      : query->graph_asked && query->graph.form ? "-g"
-			      : query->show_period			? "--show-total-period"
-			      : request->vs_others && request->calls	? "--vs-others"
-									: NULL;
 
-	return in_both || request->vs_others	 ? in_both
+	return request->vs_others		 ? "--vs-others"
 	       : query->sort			 ? "--sort"
 	       : query->parent			 ? "--parent"
 	       : query->percent_limit		 ? "--percent-limit"
+	       : query->verbose			 ? "-v"
 	       : filter->cpus.spans.count	 ? "--cpu"
+	       : filter->sockets.spans.count	 ? "--socket-filter"
 	       : filter->dsos.texts.count	 ? "--dsos"
 	       : filter->symbols.texts.count	 ? "--symbols"
 	       : filter->min_wait		 ? "--min-wait"
 	       : filter->parallelism.spans.count ? "--parallelism"
+	       : filter->switch_on		 ? "--switch-on"
+	       : filter->switch_off		 ? "--switch-off"
 						 : NULL;
 }
 
@@ -149,7 +160,9 @@ struct error *calls_report_run(struct report_request *request, const char *unsui
 				   .lists_each = request->calls == CALLS_EACH,
 				   .notes = &invocation->notes };
 
-	unsuited = unsuited ?: unsuited_option(request);
+	unsuited = unsuited ?: unsuited_to_both(&request->profile);
+	if (!unsuited && request->calls)
+		unsuited = unsuited_to_times(request);
 	if (unsuited)
 		return error_new(ERROR_USAGE, "%s cannot be combined with %s", unsuited,
 				 request->calls ? "--calls" : "--vs-others");
