@@ -171,21 +171,49 @@ static MUST_USE struct error *add_reversed(const struct buffer *newest_first, st
 	return NULL;
 }
 
+static void pause_ring(const struct rings *rings, const struct ring *ring, bool paused)
+{
+	if (!rings->never_pauses)
+		rings->system->control_event(rings->system, ring->writers.items[0],
+					     PERF_EVENT_IOC_PAUSE_OUTPUT, paused);
+}
+
+/* Copies what has come since *since, the newest first, and moves that on. */
+static void copy_backward(const struct rings *rings, struct ring *ring, uint64_t *since,
+			  struct buffer *out)
+{
+	uint64_t head = ring_head(ring), written = *since - head;
+
+	copy_out(rings, ring, head, MIN(written, rings->size), out);
+
+	/* What was written meanwhile has eaten into the oldest records, as may one under way. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+
+	uint64_t late = head - ring_head(ring) +
+			(rings->never_pauses ? MIN(RECORD_MAX_SIZE, rings->size / 8) : 0);
+	out->size = MIN(out->size, rings->size - MIN(late, rings->size));
+	ring->has_gap = out->size < written;
+	*since = head;
+}
+
 static MUST_USE struct error *drain_backward(const struct rings *rings, struct ring *ring,
 					     struct buffer *out)
 {
-	const struct system *system = rings->system;
 	SCOPED(buffer) copy = { 0 };
 
-	system->control_event(system, ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
-	uint64_t head = ring_head(ring);
-	copy_out(rings, ring, head, MIN(ring->last_head - head, rings->size), &copy);
-	/* A record that was under way at the pause has eaten into the oldest ones. */
-	uint64_t late = head - ring_head(ring);
-	system->control_event(system, ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
-	ring->last_head = head;
+	pause_ring(rings, ring, true);
+	copy_backward(rings, ring, &ring->last_head, &copy);
+	pause_ring(rings, ring, false);
 	TRY_ALLOC(!copy.failed);
-	copy.size = MIN(copy.size, rings->size - MIN(late, rings->size));
+	return add_reversed(&copy, out);
+}
+
+struct error *ring_peek(const struct rings *rings, struct ring *ring, struct buffer *out)
+{
+	SCOPED(buffer) copy = { 0 };
+
+	copy_backward(rings, ring, &ring->peeked_head, &copy);
+	TRY_ALLOC(!copy.failed);
 	return add_reversed(&copy, out);
 }
 

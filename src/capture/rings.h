@@ -19,7 +19,9 @@ struct ring {
 	int cpu;
 	bool backward; /* the kernel overwrites the oldest records, and never waits for us */
 	bool was_full; /* or too nearly so for the largest record */
-	uint64_t last_head; /* of a backward ring: up to here it has been read */
+	/* Of a backward ring. */
+	bool has_gap; /* before what was last read or peeked at, since records were overwritten */
+	uint64_t last_head, peeked_head; /* up to here it has been read, and peeked at */
 	VEC(int) writers; /* descriptors; the first is the one mapped */
 	size_t polled; /* the first writer whose tasks have not all ended */
 };
@@ -33,6 +35,7 @@ struct rings {
 	void (*copy)(const void *context, struct cursor records, struct buffer *out);
 	const void *copy_context;
 	const struct opened_events *events;
+	bool never_pauses; /* for a snapshot: that then loses old records, and no new ones */
 	int map_failure; /* an errno value, for explain/ */
 };
 
@@ -70,3 +73,5 @@ bool rings_note_hangups(struct rings *rings);
  */
 MUST_USE struct error *rings_drain(struct rings *rings, struct buffer *chunks, bool snapshot,
 				   struct pool *pool);
+/* Appends what is new in a backward ring since the last call, and leaves it for a snapshot. */
+MUST_USE struct error *ring_peek(const struct rings *rings, struct ring *ring, struct buffer *out);

@@ -2,10 +2,13 @@
 #include "base/text.h"
 #include "os/priority.h"
 #include "record/run/state.h"
+#include "record/session/calls.h"
 
 /* Short while programs start, so that their files are opened before they can go. */
 #define SHORTEST_PAUSE (4 * NS_PER_MS)
 #define LONGEST_PAUSE (100 * NS_PER_MS)
+/* The rings must hold a slow call, and what follows it until it is noticed. */
+#define LONGEST_PAUSE_FOR_CALLS (20 * NS_PER_MS)
 
 /* The files of a series are named by the hundredth of a second. */
 #define SHORTEST_ROTATION (10 * NS_PER_MS)
@@ -25,6 +28,20 @@ struct collector {
 	bool ended;
 };
 
+static void mark_gaps(struct collector *collector, struct round *snapshot)
+{
+	const struct session *session = collector->session;
+	uint64_t whole_since = 0;
+
+	for (size_t i = 0; i < snapshot->chunk_count; i++) {
+		uint64_t end =
+			calls_mark_gap(session, &session->rings.all.items[i], &snapshot->chunks[i]);
+
+		whole_since = MAX(whole_since, end);
+	}
+	call_trigger_note_snapshot(&collector->recorder->call_trigger, whole_since);
+}
+
 /* Sends one round. *found says whether the one before held anything, and then whether this does. */
 static MUST_USE struct error *send_round(struct collector *collector, bool snapshot, bool ends_file,
 					 bool *found)
@@ -39,6 +56,8 @@ static MUST_USE struct error *send_round(struct collector *collector, bool snaps
 
 	struct error *error =
 		rings_drain(&collector->session->rings, round->chunks, snapshot, collector->pool);
+	if (snapshot && collector->settings->calls.texts.count)
+		mark_gaps(collector, round);
 	for (size_t i = 0; i < round->chunk_count; i++)
 		round->size += round->chunks[i].size;
 	round->drained_at = monotonic_now();
@@ -102,6 +121,9 @@ static uint64_t next_deadline(struct collector *collector)
 	else
 		collector->pause = MIN(collector->pause * 5 / 4, LONGEST_PAUSE);
 
+	if (collector->settings->snapshot_over)
+		collector->pause = MIN(collector->pause, LONGEST_PAUSE_FOR_CALLS);
+
 	uint64_t soon = monotonic_now() + collector->pause;
 	return MIN(MIN(soon, collector->next_rotation),
 		   MIN(next_toggle(collector), collector->end));
@@ -132,6 +154,7 @@ static MUST_USE struct error *run_once(struct collector *collector)
 	collector->ended = cause == WATCH_END || cause == WATCH_STOP || recorder->interrupt ||
 			   now >= collector->end || collector->writer->wants_end ||
 			   (!tasks_left && collector->session->target.kind == TARGET_THREADS);
+	TRY(call_trigger_poll(&recorder->call_trigger, &collector->session->rings));
 	if (collector->ended)
 		return NULL;
 
@@ -144,9 +167,11 @@ static MUST_USE struct error *run_once(struct collector *collector)
 	bool has_room = collector->writer->rotations_due + collector->writer->embedder.files_due <
 			MOST_FILES_DUE;
 	rotates &= has_room;
-	collector->snapshot_due |= cause == WATCH_SNAPSHOT;
+	collector->snapshot_due |=
+		cause == WATCH_SNAPSHOT || call_trigger_fires(&recorder->call_trigger);
 
-	bool snapshot = collector->snapshot_due && (has_room || !settings->triggers);
+	bool snapshot = collector->snapshot_due &&
+			(has_room || !(settings->triggers || settings->snapshot_over));
 	collector->snapshot_due &= !snapshot;
 	if (!rotates && !snapshot && rounds_are_full(&collector->writer->rounds))
 		return NULL;

@@ -1,4 +1,5 @@
 sources += files(
+  'call_trigger.c',
   'collector.c',
   'early_writer.c',
   'recorder.c',

@@ -20,6 +20,7 @@ void recorder_free(struct recorder *recorder)
 	writer_thread_release(&recorder->writer);
 	record_output_release(&recorder->output);
 	buffer_release(&recorder->marks.pending);
+	call_trigger_release(&recorder->call_trigger);
 	session_release(&recorder->session);
 	workload_release(&recorder->workload);
 	left_out_release(&recorder->left_out);
@@ -63,6 +64,8 @@ struct error *recorder_new(const struct record_settings *settings, struct event_
 	TRY(priority_take_realtime(pthread_self(), settings->realtime_priority));
 	TRY(left_out_find(&recorder->left_out, events->system, &session->target));
 	TRY(session_open(session, notes));
+	if (settings->snapshot_over)
+		TRY(call_trigger_init(&recorder->call_trigger, session));
 	TRY(writer_thread_init(&recorder->writer, session, &recorder->output));
 	recorder->writer.runtimes = &recorder->runtimes;
 
@@ -212,6 +215,7 @@ const struct outcome *recorder_finish(struct recorder *recorder)
 	explain_missing_branches(recorder);
 	explain_missed_processes(recorder);
 	probe_heirs_explain(session->opened.heirs, recorder->notes);
+	call_trigger_explain(&recorder->call_trigger, recorder->notes);
 	multiplexing_explain(session, recorder->notes);
 	cpus_explain_missed(&output->meter.use.missed, recorder->notes);
 	target_explain_new_cgroups(session->list->system, &session->target, recorder->notes);

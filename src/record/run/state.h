@@ -7,6 +7,7 @@
 
 #include "capture/left_out.h"
 #include "capture/watch.h"
+#include "record/run/call_trigger.h"
 #include "record/run/repeats.h"
 #include "record/run/writer_thread.h"
 #include "record/session/off_cpu.h"
@@ -22,6 +23,7 @@ struct recorder {
 	struct repeats repeats;
 	struct runtimes runtimes; /* the writer thread's too, in that time */
 	struct off_cpu_marks marks;
+	struct call_trigger call_trigger;
 	struct notes *notes;
 	int interrupt; /* the signal that ended the recording, or 0 */
 };

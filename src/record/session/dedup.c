@@ -40,6 +40,9 @@ static MUST_USE struct error *is_duplicate(struct dedup *dedup, const struct ses
 	struct sample sample;
 
 	*out = false;
+	/* No thread inherits a probe, and each of its points is a source. */
+	if (session->list->events.items[source.event].probe)
+		return NULL;
 	if (record->type == RECORD_SAMPLE ? !sample_read(layout, record, &sample)
 					  : record->type != RECORD_SWITCH ||
 						    !sample_read_trailer(layout, record, &sample))

@@ -1,5 +1,6 @@
 /* The header features that describe a session. */
 #include "perfdata/runs.h"
+#include "record/session/calls.h"
 #include "record/session/session.h"
 #include "resolve/probe/marker_arguments.h"
 #include "tracefmt/collect.h"
@@ -26,6 +27,8 @@ struct error *session_describe(const struct session *session, struct payloads *p
 	TRY(describe_machine(session->list->system, payloads));
 	if (settings->command_line)
 		describe_command_line(settings->command_line, settings->secret_words, payloads);
+	if (settings->calls.texts.count)
+		describe_calls(&session->plan, payloads);
 	if (settings->sampling.clock != CLOCK_OF_KERNEL)
 		describe_clock(settings->sampling.clock, payloads);
 	/* An empty list tells that a killed recording holds more than one run. */

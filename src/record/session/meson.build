@@ -1,4 +1,5 @@
 sources += files(
+  'calls.c',
   'copy_sizer.c',
   'dedup.c',
   'describe.c',
@@ -6,6 +7,7 @@ sources += files(
   'off_cpu.c',
   'plan.c',
   'pmu_limits.c',
+  'probe_cost.c',
   'rounds.c',
   'sampling.c',
   'session.c',

@@ -9,6 +9,7 @@
 #include "explain/facts.h"
 #include "explain/failure.h"
 #include "os/capabilities.h"
+#include "record/session/calls.h"
 #include "record/session/pmu_limits.h"
 #include "record/session/sampling.h"
 #include "resolve/probe/marker_arguments.h"
@@ -32,6 +33,7 @@ void record_plan_release(struct record_plan *plan)
 	vec_release(&plan->unwound_frames);
 	vec_release(&plan->extras);
 	vec_release(&plan->joins);
+	vec_release(&plan->calls.inlined_copies);
 	cpus_release(&plan->online);
 }
 
@@ -68,6 +70,14 @@ static MUST_USE struct error *add_dummy(struct record_plan *plan, struct event_l
 	return NULL;
 }
 
+static bool has_switches(const struct event_list *list)
+{
+	vec_for_each(event, &list->events)
+		if (event->attr.flags & ATTR_CONTEXT_SWITCH)
+			return true;
+	return false;
+}
+
 static void ask_for_sideband(const struct sampling *sampling, struct event_list *list,
 			     struct event_attr *attr)
 {
@@ -76,7 +86,7 @@ static void ask_for_sideband(const struct sampling *sampling, struct event_list 
 	attr->flags |= sampling->namespaces ? ATTR_NAMESPACES : 0;
 	attr->flags |= sampling->cgroups ? ATTR_CGROUP : 0;
 	attr->flags |= sampling->buildid_mmap ? ATTR_BUILD_ID : 0;
-	attr->flags |= sampling->switch_events && !sampling->off_cpu ? ATTR_CONTEXT_SWITCH : 0;
+	attr->flags |= sampling->switch_events && !has_switches(list) ? ATTR_CONTEXT_SWITCH : 0;
 	vec_for_each(event, &list->events)
 		if (event->attr.flags & ATTR_MMAP_DATA) {
 			event->attr.flags &= ~ATTR_MMAP_DATA;
@@ -420,6 +430,8 @@ struct error *plan_make(struct record_plan *plan, const struct plan_input *in)
 	TRY(apply_settings(plan, in));
 	if (sampling->off_cpu)
 		TRY(add_switch_event(plan, *in));
+	if (in->settings->calls.texts.count)
+		TRY(plan_add_calls(plan, in));
 	if (needs_dummy(in->settings, in->target, list))
 		TRY(add_dummy(plan, list));
 	if (sampling->off_cpu)
@@ -437,7 +449,8 @@ struct event_attr plan_written_attr(const struct record_plan *plan, const struct
 	struct event_attr attr = list->events.items[index].attr;
 
 	if (plan->unwound_frames.items[index]) {
-		attr.user_regs &= kept_registers(&list->events.items[index]);
+		attr.user_regs &=
+			kept_registers(&list->events.items[index]) | plan->calls.registers;
 		attr.sample_type &= ~(SAMPLE_STACK_USER | (attr.user_regs ? 0 : SAMPLE_REGS_USER));
 		attr.user_stack_size = 0;
 		attr.max_stack = (uint16_t)plan->unwound_frames.items[index];

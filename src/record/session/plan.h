@@ -10,6 +10,13 @@
 #include "record/session/copy_sizer.h"
 #include "record/session/settings.h"
 
+/* Of --calls. */
+struct call_plan {
+	VEC(uint32_t) inlined_copies; /* for each target */
+	uint32_t hit_cost; /* nanoseconds, or 0 */
+	uint64_t registers; /* that every sample keeps */
+};
+
 /* A zeroed plan is empty. */
 struct record_plan {
 	/* For each event: the most frames to unwind while recording, or 0 if it is not unwound. */
@@ -24,6 +31,7 @@ struct record_plan {
 	size_t switch_event; /* with --off-cpu: the index of the event that samples context switches
 			      */
 	size_t cause_events; /* so many of the last events tell why threads waited */
+	struct call_plan calls;
 	size_t ring_size, least_ring_size;
 	struct cpus online;
 };

@@ -35,7 +35,7 @@ struct error *session_init(struct session *session, const struct record_settings
 			   struct event_list *events)
 {
 	*session = (struct session){ .settings = settings, .list = events };
-	if (settings->sampling.off_cpu)
+	if (settings->sampling.off_cpu || settings->snapshot_over)
 		session->clock_offset = namespace_offset(events->system, settings->sampling.clock);
 	TRY(target_resolve(events->system, &settings->target, &session->target));
 	/* Mappings are read in /proc. A target of threads has been checked already. */
@@ -271,6 +271,7 @@ struct error *session_open(struct session *session, struct notes *notes)
 	if (rings->map_failure)
 		return explain_map(session->list->system, rings->map_failure, rings->size,
 				   rings->all.count);
+	rings->never_pauses = session->settings->calls.texts.count;
 	TRY(probe_heirs_start(&session->opened, true));
 	trim_when_draining(session);
 	TRY(start_sizer(session));

@@ -6,6 +6,7 @@
 
 #include "abi/records.h"
 #include "base/progress.h"
+#include "base/textset.h"
 #include "capture/target.h"
 #include "object/kernel/guests.h"
 
@@ -91,6 +92,9 @@ struct record_settings {
 	uint64_t repeat; /* how often to run it, or 0; needs a sampling.clock of our choice */
 
 	const struct argument_reader *argument_reader; /* whose events are in the list; or NULL */
+
+	struct textset calls; /* what to time, as resolve/probe/call_points.h reads it */
+	uint64_t snapshot_over; /* nanoseconds, or 0; needs a sampling.clock of our choice */
 
 	struct delay delay;
 	uint64_t duration; /* nanoseconds, or 0 */

@@ -1,0 +1,50 @@
+#include "record/session/probe_cost.h"
+
+#include "base/clock.h"
+#include "events/probes.h"
+#include "os/mappings.h"
+
+enum { BATCHES = 8, CALLS_PER_BATCH = 32 };
+
+/* It is only a return, which the kernel has to step through, as at the end of any timed call. */
+static __attribute__((noinline, no_sanitize("address", "undefined"))) void do_nothing(void)
+{
+}
+
+static bool find_own_offset(const struct system *system, uintptr_t address, uint64_t *out)
+{
+	SCOPED(mapping_list) list = { 0 };
+
+	mapping_list_of_thread(system, (struct thread_id){ getpid(), getpid() }, &list);
+	for (struct listed_mapping mapping; mapping_list_next(&list, &mapping);) {
+		*out = address - mapping.start + mapping.file_offset;
+		if (address >= mapping.start && address < mapping.end)
+			return true;
+	}
+	return false;
+}
+
+uint32_t probe_cost_measure(const struct system *system, struct event_attr attr)
+{
+	void (*volatile function)(void) = do_nothing;
+	struct probe_point point = { .name = "/proc/self/exe" };
+	uint64_t least = UINT32_MAX, hits = 0;
+
+	if (!find_own_offset(system, (uintptr_t)function, &point.offset))
+		return 0;
+	probe_aim(&(struct event_probe){ .points = &point }, 0, &attr);
+
+	AUTO_CLOSE int fd = system->open_event(system, &attr, THIS_THREAD);
+	for (int batch = 0; batch < BATCHES && fd >= 0; batch++) {
+		uint64_t start = monotonic_now();
+
+		for (int call = 0; call < CALLS_PER_BATCH; call++)
+			function();
+
+		uint64_t each = (monotonic_now() - start) / CALLS_PER_BATCH;
+		least = MIN(least, each);
+	}
+	return fd >= 0 && system->read_event(system, fd, &hits, sizeof(hits)) > 0 && hits
+		       ? (uint32_t)least
+		       : 0;
+}
