@@ -1,6 +1,7 @@
 // Threads in time: the lanes under the mouse and the keyboard. All that they change goes through App.set.
 
 const NARROWEST_WINDOW = 1000;
+const READ_AHEAD_MS = 500;
 const LANE_ROW_HEIGHTS = { least: 13, most: 18 };
 /** Where a step of a drag takes longer than this, the graph follows only when the pointer rests. */
 const SLOW_STEP_MS = 40, REST_MS = 120;
@@ -62,6 +63,8 @@ class LaneView {
     this.listenToPointer();
     this.scroller.addEventListener("keydown", (event) => this.press(event));
     this.scroller.addEventListener("scroll", () => this.paint());
+    // After the page has opened, and before the first selection needs them.
+    setTimeout(() => lanes.samples, READ_AHEAD_MS);
     new ResizeObserver(() => this.paint()).observe(this.scroller);
   }
 
