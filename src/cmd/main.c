@@ -8,6 +8,7 @@
 #include "cmd/cli/config_keys.h"
 #include "cmd/cli/help.h"
 #include "cmd/commands.h"
+#include "cmd/common/open_log.h"
 #include "cmd/common/shrinking.h"
 #include "cmd/completion.h"
 #include "cmd/machine/version.h"
@@ -59,12 +60,32 @@ static MUST_USE struct error *run_command(const char *name, struct invocation *i
 }
 
 struct global_settings {
-	const char *buildid_dir, *tracefs;
+	const char *buildid_dir, *tracefs, *debug_file;
 	enum color_choice paging;
-	bool version, build_options, manual, list_commands, list_options, complete;
+	bool version, build_options, manual, list_commands, list_options, complete, debug;
 };
 
-#define NO_DEBUG "Commands take -v, and 'tacho report -D' lists every record."
+/* A list of NAME[=LEVEL]. */
+static MUST_USE struct error *parse_debug(void *field, const char *list)
+{
+	AUTO_FREE char *copy = strdup(list);
+	char *rest = copy;
+
+	TRY_ALLOC(copy);
+	for (char *level; (level = strsep(&rest, ","));) {
+		const char *name = strsep(&level, "=");
+
+		if (!text_has_word("verbose perf-event-open stderr", name))
+			return error_new(
+				ERROR_USAGE,
+				"'%s' is not verbose, perf-event-open or stderr\n"
+				"perf's other topics are its own insides. 'tacho report -D' lists every record.",
+				name);
+		*(bool *)field |= !text_equal(name, "stderr") && !text_equal(level ?: "1", "0");
+	}
+	return NULL;
+}
+
 #define S struct global_settings
 static const struct option global_options[] = {
 	TEXT(0, "buildid-dir", "DIR", S, buildid_dir, "the build-id cache (default: ~/.debug)"),
@@ -81,9 +102,10 @@ static const struct option global_options[] = {
 	FLAG(0, "complete", S, complete, NULL),
 	REFUSED(0, "exec-path", "tacho is one program, with its scripts inside it."),
 	REFUSED(0, "html-path", "'tacho --manual COMMAND | man -l -' shows a manual page."),
-	REFUSED(0, "debug", NO_DEBUG),
+	CALL(0, "debug", "perf-event-open", S, debug, parse_debug,
+	     "show each perf_event_open, with its result"),
 	UNABBREVIATED("debug"),
-	REFUSED(0, "debug-file", NO_DEBUG),
+	TEXT(0, "debug-file", "FILE", S, debug_file, "the same, added to FILE"),
 	UNABBREVIATED("debug-file"),
 	UNABBREVIATED("html-path"),
 	END_OF_OPTIONS,
@@ -91,7 +113,7 @@ static const struct option global_options[] = {
 
 static const struct command tacho = {
 	.usage = "[OPTION...] COMMAND [ARGUMENT...]",
-	.summary = "A Linux profiler that takes perf's command line and files",
+	.summary = "A Linux profiler that takes perf's command line and perf.data files",
 	.examples = "  tacho record -g -- ./program\n"
 		    "  tacho report\n"
 		    "  tacho report --help\n",
@@ -152,7 +174,30 @@ static MUST_USE struct error *describe_commands(const struct global_settings *se
 	return print(&out);
 }
 
-static MUST_USE struct error *dispatch(struct invocation *invocation, struct system *system)
+/* The machine that commands run on. It outlives them, as does the log's descriptor. */
+struct host {
+	struct system system;
+	struct open_log log;
+};
+
+static MUST_USE struct error *choose_system(const struct global_settings *settings,
+					    struct host *host, const struct system **out)
+{
+	int fd = settings->debug_file ? open(settings->debug_file,
+					     O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+				      : STDERR_FILENO;
+
+	if (fd < 0)
+		return error_system(errno, "--debug-file: cannot write to %s",
+				    settings->debug_file);
+	host->system = system_here(settings->tracefs);
+	*out = settings->debug || settings->debug_file
+		       ? open_log_start(&host->log, &host->system, fd)
+		       : &host->system;
+	return NULL;
+}
+
+static MUST_USE struct error *dispatch(struct invocation *invocation, struct host *host)
 {
 	struct global_settings settings = { 0 };
 	struct arguments *arguments = &invocation->arguments;
@@ -178,7 +223,7 @@ static MUST_USE struct error *dispatch(struct invocation *invocation, struct sys
 		return words[1] ? run_command(words[1], invocation) : print_overview();
 	}
 
-	*system = system_here(settings.tracefs);
+	TRY(choose_system(&settings, host, &invocation->system));
 	invocation->buildid_dir = settings.buildid_dir;
 	arguments->words++;
 	TRY(config_follow_globally(invocation, words[0]));
@@ -202,17 +247,16 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
 	struct terminal terminal;
-	struct system system;
+	struct host host;
 	struct invocation invocation = { .command_line = argv,
 					 .arguments.words = argv + 1,
-					 .system = &system,
 					 .terminal = &terminal };
 
 	occupy_standard_descriptors();
 	shrinking_ends_command();
 	terminal_open(&terminal);
 
-	AUTO(error) *error = argc ? dispatch(&invocation, &system) : print_overview();
+	AUTO(error) *error = argc ? dispatch(&invocation, &host) : print_overview();
 	AUTO(error) *paging = terminal_close(&terminal);
 
 	arguments_release(&invocation.arguments);

@@ -37,7 +37,8 @@ static bool matches(const struct wanted *wanted, const struct counter *counter)
 	if (counter->omitted)
 		return false;
 	if (!wanted->generic)
-		return strcasecmp(counter->asked, wanted->name) == 0;
+		return strcasecmp(counter->asked, wanted->name) == 0 ||
+		       text_equal(event->terms.metric_id ?: "", wanted->name);
 	if (event->tool)
 		return false;
 	if (event->generic_name && generic_find(event->generic_name, &meant))

@@ -46,7 +46,8 @@ bool event_name_exists(struct event_list *list, const char *name)
 static bool is_counted(const struct event_list *list, const char *name)
 {
 	vec_for_each(event, &list->events)
-		if (strcasecmp(event->written, name) == 0)
+		if (strcasecmp(event->written, name) == 0 ||
+		    text_equal(event->terms.metric_id ?: "", name))
 			return true;
 	return false;
 }

@@ -1,6 +1,7 @@
 #include "dynevent/libdw.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 
 #include "base/linkage.h"
 #include "base/text.h"
@@ -172,6 +173,38 @@ static void spell_type(const struct libdw *dw, type_id type, int depth, struct b
 static void spell(const struct type_reader *reader, type_id type, struct buffer *out)
 {
 	spell_type((const struct libdw *)reader, type, 0, out);
+}
+
+static void add_span(uint64_t start, uint64_t end, bool *any, struct buffer *out)
+{
+	if (start == end)
+		return;
+	buffer_printf(out, "%s%" PRId64 "-%" PRId64, *any ? "," : "", (int64_t)start, (int64_t)end);
+	*any = true;
+}
+
+void libdw_spell_lifetime(const struct libdw *dw, const struct variable *variable, uint64_t origin,
+			  struct buffer *out)
+{
+	Dwarf_Die entry, block;
+	Dwarf_Attribute location;
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *ops;
+	size_t count;
+	bool any = false, everywhere = variable->place.kind == PLACE_CONSTANT;
+
+	if (!die_of(dw, variable->entry, &entry) || !die_of(dw, variable->block, &block))
+		return;
+	if (dw->dwarf_attr(&entry, DW_AT_location, &location))
+		for (ptrdiff_t at = 0; (at = dw->dwarf_getlocations(&location, at, &base, &start,
+								    &end, &ops, &count)) > 0;) {
+			everywhere = end == UINT64_MAX;
+			if (!everywhere)
+				add_span(start - origin, end - origin, &any, out);
+		}
+	for (ptrdiff_t at = 0;
+	     everywhere && (at = dw->dwarf_ranges(&block, at, &base, &start, &end)) > 0;)
+		add_span(start - origin, end - origin, &any, out);
 }
 
 static bool find_functions(struct libdw *dw)

@@ -37,6 +37,8 @@
 	X(dwarf_peel_type)              \
 	X(dwarf_aggregate_size)         \
 	X(dwarf_getlocation)            \
+	X(dwarf_getlocations)           \
+	X(dwarf_ranges)                 \
 	X(dwarf_getlocation_addr)       \
 	X(dwarf_getlocation_attr)       \
 	X(dwarf_formaddr)               \
@@ -75,6 +77,11 @@ DEFINE_AUTO(libdw)
 type_id libdw_type_of(const struct libdw *dw, Dwarf_Die *die);
 /* An attribute that is a number, or else `fallback`. */
 uint64_t libdw_number(const struct libdw *dw, Dwarf_Die *die, unsigned name, uint64_t fallback);
+
+/* Adds "0-12,20-35": the offsets from `origin` at which the variable has a place, without their
+ * ends. */
+void libdw_spell_lifetime(const struct libdw *dw, const struct variable *variable, uint64_t origin,
+			  struct buffer *out);
 
 /* Declares `child`, and runs the statement for each child of `parent`. */
 #define libdw_for_each_child(dw, child, parent)                                                   \

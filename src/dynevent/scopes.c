@@ -216,7 +216,9 @@ static MUST_USE struct error *add_variables(struct scopes *scopes, Dwarf_Die *sc
 	libdw_for_each_child(dw, child, scope)
 	{
 		int tag = dw->dwarf_tag(child);
-		struct variable variable = { .name = dw->dwarf_diename(child) };
+		struct variable variable = { .name = dw->dwarf_diename(child),
+					     .entry = (uintptr_t)child->addr,
+					     .block = (uintptr_t)scope->addr };
 
 		if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !variable.name ||
 		    dw->dwarf_hasattr(child, DW_AT_declaration))

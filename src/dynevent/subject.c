@@ -1,5 +1,6 @@
 #include "dynevent/subject.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -8,6 +9,7 @@
 #include "events/nearest.h"
 #include "object/elf/symbols.h"
 #include "object/kernel/running.h"
+#include "os/process_view.h"
 #include "resolve/elf/dso.h"
 #include "resolve/probe/sites.h"
 
@@ -33,12 +35,27 @@ static MUST_USE struct error *open_vmlinux(struct subject *subject)
 		path);
 }
 
+static MUST_USE struct error *open_program(struct subject *subject)
+{
+	const struct subject_choice *choice = &subject->choice;
+
+	if (!choice->viewer)
+		return probe_file_open_under(choice->program, choice->symfs, &subject->file);
+
+	AUTO_FREE char *path =
+		process_file_path(subject->system, (int32_t)choice->viewer, choice->program);
+	if (!path)
+		return error_system(errno, "cannot find %s as process %" PRIu64 " sees it",
+				    choice->program, choice->viewer);
+	return probe_file_open_under(path, choice->symfs, &subject->file);
+}
+
 struct error *subject_open(struct subject *subject)
 {
 	struct subject_choice *choice = &subject->choice;
 
 	if (choice->program)
-		return probe_file_open(choice->program, &subject->file);
+		return open_program(subject);
 	if (!choice->module)
 		return choice->vmlinux ? open_vmlinux(subject) : NULL;
 	if (strchr(choice->module, '/') || text_ends(choice->module, ".ko"))
@@ -86,7 +103,13 @@ struct error *subject_read_dwarf(struct subject *subject)
 				 "source lines in the kernel need its debug information\nInstall "
 				 "that, and name it: -k /usr/lib/debug/boot/vmlinux-$(uname -r). "
 				 "For a program, use -x.");
-	return subject->dw ? NULL : libdw_new(subject->file.path, &subject->dw);
+	if (subject->dw)
+		return NULL;
+
+	/* libdw knows only the usual places. */
+	const struct elf_file *debug =
+		subject->choice.symfs ? probe_file_companion(&subject->file) : NULL;
+	return libdw_new(debug ? elf_file_facts(debug)->path : subject->file.path, &subject->dw);
 }
 
 /* Clones such as "name.isra.0" count. A ".cold" or ".part" is entered from the function itself. */

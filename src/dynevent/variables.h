@@ -58,6 +58,7 @@ struct variable {
 	const char *name;
 	type_id type;
 	struct variable_place place;
+	uintptr_t entry, block; /* in DWARF: its own, and that of its scope; else 0 */
 	enum { VARIABLE_PARAMETER, VARIABLE_LOCAL, VARIABLE_GLOBAL } scope;
 };
 

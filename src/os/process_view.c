@@ -128,6 +128,48 @@ int process_folder(const struct system *system, int32_t pid, const char *folder)
 	return fd < 0 ? -errno : fd;
 }
 
+static bool is_file(const char *path, const struct stat *wanted)
+{
+	struct stat found;
+
+	return path && !stat(path, &found) && found.st_dev == wanted->st_dev &&
+	       found.st_ino == wanted->st_ino;
+}
+
+char *process_file_path(const struct system *system, int32_t pid, const char *path)
+{
+	AUTO_CLOSE int root = process_folder(system, pid, "/");
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	struct stat status;
+
+	if (root < 0) {
+		errno = -root;
+		return NULL;
+	}
+
+	AUTO_CLOSE int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	if (fd < 0 || fstat(fd, &status))
+		return NULL;
+
+	/* An absolute link on the way would lead out of its root, so the kernel's name comes first.
+	 */
+	AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
+	char resolved[PATH_MAX] = "";
+	const char *names[] = {
+		link && readlink(link, resolved, sizeof(resolved) - 1) > 0 ? resolved : path, path
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		AUTO_FREE char *joined =
+			text_format("/proc/%d/root/%s", pid, names[i] + (*names[i] == '/'));
+
+		if (is_file(joined, &status))
+			return TAKE(joined);
+	}
+	errno = ELOOP;
+	return NULL;
+}
+
 int process_foreign_folder(const struct system *system, int32_t pid, const char *folder)
 {
 	AUTO_CLOSE int fd = process_folder(system, pid, folder);

@@ -32,6 +32,9 @@ bool process_offer_paths(const struct system *system, const struct mapped_by *ma
 int process_folder(const struct system *system, int32_t pid, const char *folder);
 /* The same, but -1 if there is none, or if it is this process's too. */
 int process_foreign_folder(const struct system *system, int32_t pid, const char *folder);
+/* A malloc'd path under /proc for the file that the process sees at `path`; or NULL, with errno
+ * set. */
+char *process_file_path(const struct system *system, int32_t pid, const char *path);
 /* Needs the right to trace the process. */
 MUST_USE bool process_read_memory(const struct system *system, int32_t pid, uint64_t address,
 				  void *into, size_t size);

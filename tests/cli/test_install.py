@@ -103,7 +103,7 @@ def test_the_static_build_runs_and_says_what_it_lacks(box):
 def test_under_the_name_perf(box):
     perf = shutil.copy(TACHO, box.path / "perf")
     for spelling in "--version", "-v", "version":
-        assert re.fullmatch(r"perf version 6\.1\.0-tacho-[\d.]+\n", box.run(perf, spelling).stdout)
+        assert re.fullmatch(r"perf version 7\.2\.0-tacho-[\d.]+\n", box.run(perf, spelling).stdout)
     assert re.search(r"^ +dwarf: \[ on  \]", box.run(perf, "version", "--build-options").stdout, re.M)
     assert box.tacho("--version").stdout.startswith("tacho version ")
     profile_as_ordinary_user(box, perf)

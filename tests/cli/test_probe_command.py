@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from harness import need
+from harness import need, need_root
 from tracing import mount_tracefs
 
 OPTIMISATION = pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -71,6 +71,53 @@ def test_a_kernels_debug_file(box):
         f"p:probe/place _text+{place % 2**64} placed=@_text{placed:+}:s32\n"
 
 
+def test_lines_for_the_boot_configuration(box):
+    box.build("vmlinux", "orders.c", "-g", "-O0", "-Wl,--defsym,_text=place")
+    shown = box.tacho("probe", "-k", "./vmlinux", "--cache", "--bootconfig", "-D", "place n=%si", "-D", "place%return $retval").stdout
+    assert shown.splitlines() == ["ftrace.event.kprobes.place.probes = '_text+0 n=%si'",
+                                  "ftrace.event.kprobes.place__return.probes = '_text+0%return $retval'"]
+
+
+def test_the_kernels_names_are_demangled_by_choice(box):
+    (box.path / "kernel.cc").write_text("void tick(int) {} int main() {}")
+    box.build("vmlinux", "kernel.cc", "-Wl,--defsym,_text=main", compiler="g++")
+    assert "_Z4ticki" in box.tacho("probe", "-k", "./vmlinux", "--no-demangle-kernel", "-F", "*tick*").stdout
+    assert box.tacho("probe", "-k", "./vmlinux", "--no-demangle", "--demangle-kernel", "-F", "*tick*").stdout.startswith("tick")
+
+
+@OPTIMISATION
+def test_ranges_of_variables_are_perfs(box, perf, level):
+    def offsets(text):
+        found = re.findall(r"\[VAL\]\t.*\t(\w+)\t@<place\+\[(.*)\]>", text)
+        return {name: {at for span in spans.split(",") for at in range(*map(int, span.split("-")))} for name, spans in found}
+
+    box.build("orders", "orders.c", "-g", level)
+    ours = offsets(show(box, "-V", "place:6", "--range"))
+    theirs = offsets(box.run(perf, "probe", "-x", "./orders", "-V", "place:6", "--range").stdout)
+    assert {"sum", "why"} <= ours.keys() and ours.items() <= theirs.items()
+
+
+def test_debug_information_under_another_root(box):
+    box.build("orders", "orders.c", "-g", "-O0")
+    expected = show(box, "-D", "place:5 count")
+    box.run("install", "-D", "orders", f"root{box.path.resolve()}/orders")
+    box.run("strip", "orders")
+    show(box, "-D", "place:5 count", status=1)
+    assert show(box, "-D", "place:5 count", "--symfs", "root") == expected
+
+
+def test_a_program_in_another_mount_namespace(box):
+    need_root()
+    box.build("orders", "orders.c")
+    inside = box.start("unshare", "-m", "sh", "-c", "mount -t tmpfs none home; cp orders home/app; ln -s $PWD/home/app home/link; echo; read _",
+                       stdin=-1, stdout=-1)
+    inside.stdout.readline()
+    home = box.path.resolve() / "home"
+    offset = show(box, "-D", "place").rpartition(":")[2]
+    assert show(box, "-D", "place", "--target-ns", inside.pid, program=home / "link") == \
+        f"p:probe_app/place /proc/{inside.pid}/root{home}/app:{offset}"
+
+
 def test_mistakes(box):
     box.build("orders", "orders.c", "-g", "-O0")
     for probe, message in {
@@ -83,6 +130,7 @@ def test_mistakes(box):
         done = box.tacho("probe", "-x", "./orders", "-D", probe, status=None)
         assert done.returncode and not done.stdout and message in done.stderr, probe
     assert "not a filter" in show(box, "-F", "(a", status=129)
+    assert "no cache of probes" in box.tacho("probe", "--cache", "-n", "-d", "*", status=129).stderr
     box.build("bare", "orders.c")
     assert "Build with -g" in show(box, "-V", "place", program="./bare", status=1)
 

@@ -79,6 +79,10 @@ def test_each_cgroup_gets_every_event(box, server):
     assert "no cgroup matches" in box.tacho("stat", "--for-each-cgroup", "^x", "true", status=1).stderr
 
 
+def test_a_formula_names_an_event_by_its_metric_id(box, server):
+    assert metrics(stat(box, "-C", 3, "-e", "cpu/event=0x3c,metric-id=ticks/,cycles/metric-id=spins/", "-M", "sum=ticks + spins", "true")[0])["sum"] == 1008
+
+
 def test_an_event_that_children_do_not_get(box):
     lines, _ = stat(box, "-e", "faults/no-inherit,name=own/u,faults/name=all/u", "sh", "-c", f"{box.build('app', 'touch_pages.c')} 1000; true")
     assert values(lines)["own"] < 1000 < values(lines)["all"]

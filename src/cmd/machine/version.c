@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cmd/machine/features.h"
 
-/* Scripts choose their options by this: the oldest perf that tacho is tested with. */
-#define PERF_VERSION "6.1.0"
+/* Scripts choose their options by this: the perf whose options and output tacho follows. */
+#define PERF_VERSION "7.2.0"
 
 /* In perf's form and by its names, since scripts look for lines such as "dwarf: [ on". */
 static void add_build_options(struct buffer *out)

@@ -153,8 +153,33 @@ struct error *browse_lines(struct subject *subject, const char *text, const char
 	return NULL;
 }
 
-static MUST_USE struct error *spell_variables(const struct variables *variables, const char *filter,
-					      bool with_globals, struct buffer *out)
+static bool is_listed(const struct variables *variables, const struct variable *variable,
+		      const struct variable_listing *listing)
+{
+	if (variable->scope == VARIABLE_GLOBAL && !listing->with_globals)
+		return false;
+	return (listing->with_ranges ? variables_find(variables, variable->name) == variable
+				     : variable_is_readable(variables, variable)) &&
+	       name_filter_passes(listing->filter, variable->name);
+}
+
+static void spell_lifetime(const struct subject *subject, const struct variable *variable,
+			   const struct function_symbol *function, struct buffer *out)
+{
+	if (!function || variable->scope == VARIABLE_GLOBAL)
+		return;
+	buffer_text(out, "\t@<");
+	buffer_printable_text(out, function->name);
+	buffer_text(out, "+[");
+	libdw_spell_lifetime(subject->dw, variable, function->address, out);
+	buffer_text(out, "]>");
+}
+
+static MUST_USE struct error *spell_variables(const struct subject *subject,
+					      const struct variables *variables,
+					      const struct function_symbol *function,
+					      const struct variable_listing *listing,
+					      struct buffer *out)
 {
 	SCOPED(sorted_lines) lines = { 0 };
 	SCOPED(buffer) line = { 0 };
@@ -162,16 +187,19 @@ static MUST_USE struct error *spell_variables(const struct variables *variables,
 	vec_for_each(variable, &variables->all) {
 		SCOPED(buffer) type = { 0 };
 
-		if ((variable->scope == VARIABLE_GLOBAL && !with_globals) ||
-		    !variable_is_readable(variables, variable) ||
-		    !name_filter_passes(filter, variable->name))
+		if (!is_listed(variables, variable, listing))
 			continue;
 		variables->types->spell(variables->types, variable->type, &type);
 		buffer_text(&line, "\t\t");
+		if (listing->with_ranges)
+			buffer_text(&line,
+				    variable->place.kind == PLACE_NOWHERE ? "[INV]\t" : "[VAL]\t");
 		buffer_printable_text(&line, buffer_as_text(&type));
 		TRY_ALLOC(!type.failed);
 		buffer_char(&line, '\t');
 		buffer_printable_text(&line, variable->name);
+		if (listing->with_ranges)
+			spell_lifetime(subject, variable, function, &line);
 		TRY(sorted_lines_add(&lines, &line));
 	}
 	if (!lines.all.count)
@@ -180,8 +208,8 @@ static MUST_USE struct error *spell_variables(const struct variables *variables,
 	return NULL;
 }
 
-struct error *browse_variables(struct subject *subject, const char *point, const char *filter,
-			       bool with_globals, struct buffer *out)
+struct error *browse_variables(struct subject *subject, const char *point,
+			       const struct variable_listing *listing, struct buffer *out)
 {
 	SCOPED(subject_places) places = { 0 };
 	struct dynevent_request request;
@@ -190,6 +218,8 @@ struct error *browse_variables(struct subject *subject, const char *point, const
 	if (request.argument_count || request.point.is_return)
 		return error_new(ERROR_USAGE,
 				 "-V takes a probe point without arguments or %%return");
+	if (listing->with_ranges)
+		TRY(subject_read_dwarf(subject));
 	TRY(subject_find(subject, &request.point, &places));
 	TRY(subject_read_symbols(subject));
 	buffer_text(out, "Available variables at ");
@@ -209,7 +239,7 @@ struct error *browse_variables(struct subject *subject, const char *point, const
 							     : "");
 		buffer_printf(out, "+%" PRIu64 ">\n",
 			      symbol ? place->address - symbol->address : 0);
-		TRY(spell_variables(&variables, filter, with_globals, out));
+		TRY(spell_variables(subject, &variables, symbol, listing, out));
 	}
 	return NULL;
 }

@@ -11,5 +11,13 @@ MUST_USE struct error *browse_functions(struct subject *subject, const char *fil
 /* `source_folder` may be NULL. */
 MUST_USE struct error *browse_lines(struct subject *subject, const char *range,
 				    const char *source_folder, struct buffer *out);
+
+struct variable_listing {
+	const char *filter;
+	bool with_globals;
+	bool with_ranges; /* where in the function each has a place; those that have none here too
+			   */
+};
+
 MUST_USE struct error *browse_variables(struct subject *subject, const char *point,
-					const char *filter, bool with_globals, struct buffer *out);
+					const struct variable_listing *listing, struct buffer *out);

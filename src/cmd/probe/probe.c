@@ -6,6 +6,7 @@
 #include "cmd/cli/options.h"
 #include "cmd/probe/browse.h"
 #include "dynevent/define.h"
+#include "view/format/wrap.h"
 
 struct probe_texts {
 	VEC(const char *) all;
@@ -23,8 +24,8 @@ struct probe_settings {
 	struct buffer operands; /* together they are one probe */
 	struct subject_choice subject;
 	const char *lines, *source, *filter;
-	bool dry_run, force, quiet, verbose, globals;
-	enum choice demangle;
+	bool dry_run, force, quiet, verbose, globals, ranges, for_boot, cache;
+	enum choice demangle, demangle_kernel;
 };
 
 static void probe_settings_release(struct probe_settings *settings)
@@ -179,6 +180,22 @@ static void spell_definitions(const struct dynevents *events, struct buffer *out
 	}
 }
 
+/* In the syntax of the kernel's boot configuration, which has a suffix for a return probe. */
+static MUST_USE struct error *spell_for_boot(const struct dynevents *events, struct buffer *out)
+{
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct dynevent *event = &events->all.items[i];
+
+		TRY(refuse_if(strchr(event->arguments, '\''),
+			      "--bootconfig cannot hold an argument with a single quote"));
+		format_printable(out, "ftrace.event.kprobes.%s.probes %s '%s%s%s'", event->name,
+				 dynevents_have(events, i, event->group, event->name) ? "+=" : "=",
+				 event->place, event->is_return ? "%return" : "", event->arguments);
+		buffer_char(out, '\n');
+	}
+	return NULL;
+}
+
 static MUST_USE struct error *add_events(const struct invocation *invocation,
 					 const struct probe_settings *settings,
 					 struct subject *subject,
@@ -228,19 +245,24 @@ static MUST_USE struct error *show(const struct probe_settings *settings, struct
 {
 	const char *filter =
 		settings->functions.filter ? settings->functions.filter : settings->filter;
+	struct variable_listing listing = { .filter = filter ?: "!__k???tab_* & !__crc_*",
+					    .with_globals = settings->globals,
+					    .with_ranges = settings->ranges };
+	enum choice demangle = subject->choice.program ? settings->demangle : settings->demangle_kernel ?: settings->demangle;
 	SCOPED(dynevents) events = { 0 };
 
 	if (filter)
 		TRY(name_filter_check(filter));
 	if (settings->functions.wanted)
-		return browse_functions(subject, filter ? filter : "!_*",
-					settings->demangle != CHOICE_NO, out);
+		return browse_functions(subject, filter ? filter : "!_*", demangle != CHOICE_NO,
+					out);
 	if (settings->lines)
 		return browse_lines(subject, settings->lines, settings->source, out);
 	vec_for_each(point, &settings->variables.all)
-		TRY(browse_variables(subject, *point, filter ? filter : "!__k???tab_* & !__crc_*",
-				     settings->globals, out));
+		TRY(browse_variables(subject, *point, &listing, out));
 	TRY(define_all(subject, &settings->definitions, (struct dynevent_naming){ 0 }, &events));
+	if (settings->for_boot)
+		return spell_for_boot(&events, out);
 	spell_definitions(&events, out);
 	return NULL;
 }
@@ -285,6 +307,17 @@ static MUST_USE struct error *check_settings(const struct probe_settings *settin
 	TRY(refuse_if(settings->filter && !has_variables && !settings->functions.wanted,
 		      "--filter needs -F or -V"));
 	TRY(refuse_if(settings->globals && !has_variables, "--externs needs -V"));
+	TRY(refuse_if(settings->ranges && !has_variables, "--range needs -V"));
+	TRY(refuse_if(settings->for_boot && (!settings->definitions.all.count || subject->program),
+		      "--bootconfig needs -D, and is for the kernel's probes"));
+	TRY(refuse_if(
+		(subject->symfs || subject->viewer) && !subject->program,
+		"--symfs and --target-ns are for the program of -x\nName the kernel's debug information with -k."));
+	TRY(refuse_if(subject->viewer && *subject->program != '/',
+		      "with --target-ns, -x takes an absolute path"));
+	TRY(refuse_if(settings->cache && (settings->events.wanted || settings->deletions.all.count),
+		      "tacho keeps no cache of probes, so --cache has none to list or delete\n"
+		      "'tacho list sdt:FILE' shows a file's markers."));
 	return refuse_if(settings->quiet && settings->verbose, "-q cannot go with -v");
 }
 
@@ -312,6 +345,20 @@ static MUST_USE struct error *run(struct invocation *invocation)
 }
 
 #define S struct probe_settings
+static const struct option rarer_options[] = {
+	FLAG(0, "range", S, ranges, "with -V, show where in the function each variable exists"),
+	FLAG(0, "bootconfig", S, for_boot,
+	     "with -D, print lines for the kernel's boot configuration"),
+	TEXT(0, "symfs", "DIR", S, subject.symfs,
+	     "look for the program's debug information under DIR"),
+	NUMBER(0, "target-ns", "PID", S, subject.viewer, 1, INT32_MAX,
+	       "find the file of -x as this process does, in its container"),
+	TRISTATE(0, "demangle-kernel", S, demangle_kernel, "as --demangle, for the kernel alone",
+		 "as --no-demangle, for the kernel alone"),
+	FLAG(0, "cache", S, cache, "no effect: a probe is worked out anew each time"),
+	END_OF_OPTIONS,
+};
+
 static const struct option options[] = {
 	CALL('a', "add", "PROBE", S, additions, take_text,
 	     "define an event: [[GROUP:]NAME=]POINT [ARGUMENT...]"),
@@ -338,6 +385,7 @@ static const struct option options[] = {
 		 "with -F, show linkage names"),
 	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
 	FLAG('v', "verbose", S, verbose, "show the lines that are written to tracefs"),
+	INCLUDE_UNABBREVIATED(rarer_options),
 	EACH_OPERAND(take_operand),
 	END_OF_OPTIONS,
 };
@@ -351,6 +399,5 @@ const struct command command_probe = {
 		    "  tacho probe 'do_sys_openat2%return $retval'\n"
 		    "  tacho probe -d 'parse*'\n",
 	.options = options,
-	.not_built = "--bootconfig --cache --demangle-kernel --range --symfs --target-ns",
 	.run = run,
 };

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "resolve/elf/dso.h"
 
 #if defined(__aarch64__)
 #define TRIPLET "aarch64-linux-gnu"
@@ -89,11 +90,16 @@ static char *locate(const char *name)
 
 struct error *probe_file_open(const char *name, struct probe_file *out)
 {
-	const struct symbol_options options = { 0 };
+	return probe_file_open_under(name, NULL, out);
+}
+
+struct error *probe_file_open_under(const char *name, const char *symfs, struct probe_file *out)
+{
+	const struct symbol_options options = { .symfs = symfs };
 	const struct recording_origin origin = { .arch = arch_of_host() };
 	struct mapping mapping;
 
-	*out = (struct probe_file){ .path = locate(name) };
+	*out = (struct probe_file){ .path = locate(name), .has_symfs = symfs };
 	if (!out->path && strchr(name, '/'))
 		return error_system(errno, "%s", name);
 	if (!out->path)
@@ -116,6 +122,11 @@ struct error *probe_file_open(const char *name, struct probe_file *out)
 	TRY(dsos_map(out->dsos, &record, 0, &mapping));
 	out->dso = mapping.dso;
 	return out->dso ? NULL : error_new(ERROR_UNSUPPORTED, "%s holds no code", out->path);
+}
+
+struct elf_file *probe_file_companion(const struct probe_file *file)
+{
+	return dso_debug_file(file->dso) ?: file->has_symfs ? dso_file(file->dso) : NULL;
 }
 
 void probe_file_release(struct probe_file *file)

@@ -12,6 +12,7 @@ struct probe_file {
 	struct elf_file *elf;
 	struct dso *dso;
 	struct dsos *dsos;
+	bool has_symfs;
 };
 
 /*
@@ -19,6 +20,11 @@ struct probe_file {
  * "libc.so.6" both do), and in $PATH. Release *out in any case.
  */
 MUST_USE struct error *probe_file_open(const char *name, struct probe_file *out);
+/* The same, with symbols and debug information from under `symfs`, unless that is NULL. */
+MUST_USE struct error *probe_file_open_under(const char *name, const char *symfs,
+					     struct probe_file *out);
+/* Another file with its symbols and debug information, or NULL. */
+struct elf_file *probe_file_companion(const struct probe_file *file);
 void probe_file_release(struct probe_file *file);
 /* Both give a malloc'd path, or NULL. The system's folders come after those given, if any. */
 char *probe_locate_library(const char *first_folders, const char *name);

@@ -89,7 +89,7 @@ void probe_functions_visit(const struct probe_file *file, function_visitor *visi
 	struct go_function go;
 
 	visit_symbols(file->elf, visit, context);
-	visit_symbols(dso_debug_file(file->dso), visit, context);
+	visit_symbols(probe_file_companion(file), visit, context);
 	if (!table || elf_has_symtab(file->elf))
 		return;
 	for (uint64_t at = table->text; go_function_at(table, at, &go) && go.end > at; at = go.end)

@@ -163,3 +163,8 @@ void attr_text(const struct event_attr *attr, struct attr_labels labels, const c
 	add_hex(lister, "config3", attr->config3);
 	add_hex(lister, "config4", attr->config4);
 }
+
+void attr_text_of_field(uint64_t fields, struct buffer *out)
+{
+	add_word(out, "", sample_fields, (uint64_t)__builtin_ctzll(fields));
+}

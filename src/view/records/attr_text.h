@@ -15,3 +15,5 @@ struct attr_labels {
  */
 void attr_text(const struct event_attr *attr, struct attr_labels labels, const char *equals,
 	       struct buffer *out);
+/* Adds the name of the lowest of these SAMPLE_* bits, such as "ADDR". */
+void attr_text_of_field(uint64_t fields, struct buffer *out);

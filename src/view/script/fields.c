@@ -2,6 +2,7 @@
 
 #include "analysis/profile/sample_values.h"
 #include "base/text.h"
+#include "view/records/attr_text.h"
 
 /* Refused by name, rather than taken for typos. A row of the table overrides it. */
 static const char other_fields_of_perf[] =
@@ -144,12 +145,18 @@ static uint64_t default_rows(const struct event_attr *attr, bool with_stack, boo
 	return rows;
 }
 
+/* The first line has perf's words: perf2bolt goes on only if it finds them. */
 static MUST_USE struct error *not_recorded(const struct script_field *field, const char *event_name)
 {
 	const char *option = option_that_records(field->needs);
-	struct error *error = error_new(ERROR_NOT_FOUND, "the field '%s' was not recorded for %s",
-					field->name, event_name);
+	SCOPED(buffer) attribute = { 0 };
 
+	attr_text_of_field(field->needs, &attribute);
+
+	struct error *error = error_new(
+		ERROR_NOT_FOUND,
+		"Samples for '%s' event do not have %s attribute set. Cannot print '%s' field.",
+		event_name, buffer_as_text(&attribute), field->name);
 	return option ? error_explain(error, "Record with %s, or leave it out of -F.", option)
 		      : error_explain(error, "Leave it out of -F.");
 }
