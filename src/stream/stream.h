@@ -88,6 +88,11 @@ struct stream_options {
 	bool exits; /* the ends of threads are changes too */
 	bool all_records; /* the kernel's other records and round markers are items too */
 	bool logs_threads; /* for stream_thread_log; the pipeline then logs wake-ups too */
+	/* If not NULL, it gets the recorder's own records as they are read, such as those of
+	 * counts. */
+	MUST_USE struct error *(*take_own)(void *context, struct recording *recording,
+					   const struct record *record);
+	void *context;
 	struct record_feed
 		*feed; /* read in place of the path; each time it runs dry, a window is `last` */
 };

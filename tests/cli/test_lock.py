@@ -189,3 +189,17 @@ def test_figures_equal_perfs(box, perf, recorder):
             for row in rows:
                 total[row[-1]] += int(row[1])
         assert sums[0] == sums[1]
+
+
+def test_waits_are_chosen_by_the_cpu_on_which_they_began(box, three_waits):
+    assert totals(box, "comm", "-t", "-a", "-M", 1, "-C", "0-3") == totals(box, "comm", "-t") != {}
+    assert totals(box, "comm", "-t", "-C", 99) == {}
+    assert "--all-cgroups" in box.tacho("lock", "contention", "--lock-cgroup", status=1).stderr
+    assert "give -b" in box.tacho("lock", "contention", "sleep", status=USAGE).stderr
+
+
+@pytest.mark.once
+def test_measuring_without_a_file(box):
+    mount_tracefs(box)
+    found = contention(box, "-b", "-t", box.build("app", "kernel_locks.c", "-pthread"))
+    assert {row["comm"] for row in found["rows"]} == {"app"} and not (box.path / "perf.data").exists()

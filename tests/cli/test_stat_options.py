@@ -4,6 +4,7 @@ import re
 
 import pytest
 from counts import json_lines, metrics, stat, values
+from harness import need
 from machines import HARDWARE, Machine, models
 
 
@@ -101,6 +102,15 @@ def test_counts_go_down_a_pipe(box, perf):
         said = box.run("sh", "-c", f"{box.program} stat record -e faults:u true | {reader}").stderr
         assert len(re.findall(r"[1-9]\d* +faults:u", said)) == 1
     assert not (box.path / "perf.data").exists()
+
+
+def test_script_lists_the_readings(box):
+    need("perf")
+    box.tacho("stat", "record", "-I", 10, "-e", "faults:u,task-clock:u", "sleep", 0.03)
+    listed = box.tacho("script")
+    assert listed.stdout == box.run("perf", "script").stdout and listed.stdout.count("faults:u") > 1 and not listed.stderr
+    piped = box.run("sh", "-c", f"{box.program} stat record -e faults:u true | {box.program} script").stdout
+    assert re.fullmatch(r"CPU +THREAD .*\n +-1( +[1-9]\d*){5} faults:u\n", piped)
 
 
 def test_list_has_perfs_layout_in_json_and_shows_its_trials(box, server):

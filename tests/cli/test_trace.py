@@ -180,3 +180,9 @@ def test_the_harness_keeps_the_bpf_programs_off_the_host(line):
 ])
 def test_refusals(box, options, message):
     assert message in trace(box, *options.split(), "--", "true", status=USAGE)
+
+
+def test_the_term_nr_limits_one_event(box):
+    need_root()
+    shown = trace(box, "-e", "syscalls:sys_enter_getppid/nr=2/,syscalls:sys_enter_exit_group", box.build("app", "known_counts.c"), 5)
+    assert (shown.count("sys_enter_getppid"), shown.count("sys_enter_exit_group")) == (2, 1)

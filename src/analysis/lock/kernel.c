@@ -4,10 +4,14 @@
 #include <limits.h>
 
 #include "analysis/pipeline/ordered_events.h"
+#include "analysis/pipeline/recorded_cgroups.h"
 #include "base/text.h"
 #include "timing/nested_spans.h"
 
 #define LARGEST_KERNEL_IMAGE (512 * MIB)
+
+/* The event's third value, which no field fills. */
+enum { CGROUP_VALUE = 2 };
 
 enum { WAIT_BEGINS = 1, WAIT_ENDS, LOCKDEP_ACQUIRES };
 
@@ -83,13 +87,15 @@ static bool is_locking_function(const struct lock_frame *frame)
 	return text_equal(name, "down");
 }
 
-/* What is known of all waits with one stack. */
+/* What is known of all waits with one stack, in one cgroup if that matters. */
 struct call_site {
 	const struct lock_stack *stack;
 	size_t caller_frame;
 	const char *caller;
 	const char *identity; /* equal for the sites that share a row */
+	const char *cgroup; /* or NULL */
 	bool selected;
+	bool is_elsewhere; /* than in the query's cgroups and on its CPUs */
 };
 
 struct kernel_lock {
@@ -108,7 +114,8 @@ struct kernel_locks {
 	const struct map_history *maps;
 	struct ordered_events reader;
 	struct span_tracker tracker;
-	MAP(struct call_site) sites; /* by the stack's address */
+	MAP(struct call_site) sites; /* by the addresses of the stack and the cgroup, and by whether
+					the CPU is chosen */
 	MAP(struct kernel_lock) locks; /* by address */
 	struct buffer text;
 	uint64_t most_frames; /* a stack of so many may go on */
@@ -193,6 +200,9 @@ static struct lock_key choose_row(const struct lock_query *query, const struct c
 		row->stack = query->by_stack ? site->stack : NULL;
 		row->first_frame = site->caller_frame;
 		return (struct lock_key){ { (uintptr_t)site->identity, (uintptr_t)type } };
+	case LOCKS_BY_CGROUP:
+		row->name = site->cgroup ?: "[unknown]";
+		return (struct lock_key){ { (uintptr_t)site->cgroup } };
 	case LOCKS_BY_ADDRESS:
 		return (struct lock_key){ { row->address } };
 	case LOCKS_BY_NAME:
@@ -212,7 +222,7 @@ static MUST_USE struct error *count_wait(struct kernel_locks *state, const struc
 	const struct kernel_lock_type *type = &types[(uint32_t)span->key[1]];
 	bool is_new;
 
-	if (!lock_query_takes_type(query, type->name))
+	if (site->is_elsewhere || !lock_query_takes_type(query, type->name))
 		return NULL;
 
 	struct kernel_lock *lock = map_add(&state->locks, MAP_KEY(span->key[0]), &is_new);
@@ -266,10 +276,18 @@ static MUST_USE struct error *begin_wait(struct kernel_locks *state, struct wait
 		state->summary->left_out++;
 	}
 
-	struct call_site *site = map_add(&state->sites, MAP_KEY((uintptr_t)event->detail), &is_new);
+	const struct lock_query *query = state->summary->query;
+	bool on_chosen_cpu = filter_takes_number(&query->cpus, event->thread.cpu);
+	struct call_site *site = map_add(
+		&state->sites,
+		MAP_KEY((uintptr_t)event->detail, event->values[CGROUP_VALUE], on_chosen_cpu),
+		&is_new);
 	TRY_ALLOC(site);
 	if (is_new) {
 		site->stack = event->detail;
+		site->cgroup = (const char *)(uintptr_t)event->values[CGROUP_VALUE];
+		site->is_elsewhere =
+			!on_chosen_cpu || !lock_query_takes_cgroup(query, site->cgroup);
 		TRY(describe_site(state, site));
 	}
 
@@ -306,6 +324,11 @@ static MUST_USE struct error *take_event(void *context, struct ordered_event *ev
 	return count_wait(state, &span, tid, event->comm);
 }
 
+static bool needs_cgroups(const struct lock_query *query)
+{
+	return query->grouping == LOCKS_BY_CGROUP || query->cgroups.texts.count;
+}
+
 static MUST_USE struct error *find_stack(void *context, const struct sample_ctx *ctx,
 					 struct ordered_event *event)
 {
@@ -317,7 +340,15 @@ static MUST_USE struct error *find_stack(void *context, const struct sample_ctx 
 	TRY(lock_stacks_add_innermost(&state->summary->stacks, ctx, state->summary->query->depth,
 				      &named));
 	event->detail = named;
-	return NULL;
+	event->values[CGROUP_VALUE] = 0;
+	if (!needs_cgroups(state->summary->query))
+		return NULL;
+	event->values[CGROUP_VALUE] = (uintptr_t)sample_ctx_cgroup(ctx);
+	return ctx->tail.cgroup
+		       ? NULL
+		       : error_new(ERROR_NOT_FOUND,
+				   "the recording does not say in which cgroup a thread waited\n"
+				   "Record with 'tacho lock record --all-cgroups', or use -b.");
 }
 
 static void ignore_state(void *context, void *entry, const struct state_span *span)

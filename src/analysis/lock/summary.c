@@ -7,6 +7,8 @@ void lock_query_release(struct lock_query *query)
 	textset_release(&query->types);
 	textset_release(&query->locks);
 	textset_release(&query->functions);
+	textset_release(&query->cgroups);
+	ranges_release(&query->cpus);
 }
 
 bool lock_query_takes_type(const struct lock_query *query, const char *type)
@@ -33,6 +35,19 @@ bool lock_query_takes_lock(const struct lock_query *query, const char *name, uin
 			return true;
 	}
 	return !query->locks.texts.count;
+}
+
+bool lock_query_takes_cgroup(const struct lock_query *query, const char *path)
+{
+	vec_for_each(wanted, &query->cgroups.texts) {
+		const char *name = wanted->text + (*wanted->text == '/');
+		size_t length = strlen(name) - text_ends(name, "/");
+
+		if (path && *path == '/' && !strncmp(path + 1, name, length) &&
+		    (!length || strchr("/", path[1 + length])))
+			return true;
+	}
+	return !query->cgroups.texts.count;
 }
 
 bool lock_query_takes_stack(const struct lock_query *query, const struct lock_stack *stack)

@@ -19,7 +19,13 @@ enum lock_figure {
 	LOCK_FIGURES,
 };
 
-enum lock_grouping { LOCKS_BY_CALLER, LOCKS_BY_ADDRESS, LOCKS_BY_NAME, LOCKS_BY_THREAD };
+enum lock_grouping {
+	LOCKS_BY_CALLER,
+	LOCKS_BY_ADDRESS,
+	LOCKS_BY_NAME,
+	LOCKS_BY_THREAD,
+	LOCKS_BY_CGROUP
+};
 
 struct lock_query {
 	enum lock_grouping grouping;
@@ -28,13 +34,16 @@ struct lock_query {
 	uint64_t stack_skip; /* frames at the leaf that are no caller */
 	uint64_t depth; /* frames of a kernel stack, or functions that name a waiter or a holder */
 	/* Each selects waits, unless it is empty. */
-	struct textset types, locks, functions;
+	struct textset types, locks, functions, cgroups;
+	struct ranges cpus; /* on which a wait began */
 };
 
 void lock_query_release(struct lock_query *query);
-/* These three apply the lists. A type's name stands for its variants too: rwsem for rwsem:R. */
+/* These apply the lists. A type's name stands for its variants too: rwsem for rwsem:R. */
 bool lock_query_takes_type(const struct lock_query *query, const char *type);
 bool lock_query_takes_lock(const struct lock_query *query, const char *name, uint64_t address);
+/* A cgroup's name stands for those below it too. `path` may be NULL. */
+bool lock_query_takes_cgroup(const struct lock_query *query, const char *path);
 bool lock_query_takes_stack(const struct lock_query *query, const struct lock_stack *stack);
 
 /* In the order in which they are shown. */
@@ -49,7 +58,7 @@ enum lock_section {
 enum lock_side { SIDE_WAITER, SIDE_HOLDER, LOCK_SIDES };
 
 struct lock_row {
-	const char *name; /* of the caller, lock or thread; may be NULL for a lock */
+	const char *name; /* of the caller, lock, thread or cgroup; may be NULL for a lock */
 	struct histogram waits;
 	const char *type;
 	const char *caller; /* of a kernel lock's first wait */

@@ -90,7 +90,8 @@ static MUST_USE struct error *count_for_files(struct tracer *tracer, struct call
 	return count_for_file(tracer, thread, call->texts[0], reads, writes);
 }
 
-struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thread, size_t place)
+struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thread, size_t place,
+			      const struct ordered_event *event)
 {
 	enum tracer_summary kind = tracer->query->summary;
 	struct span *span = &thread->base.span;
@@ -98,6 +99,12 @@ struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thre
 	span->key[0] = kind == SUMMARY_BY_THREAD ? place : 0;
 	if (kind == SUMMARY_BY_FILE)
 		return count_for_files(tracer, thread);
+	if (UNLIKELY(kind == SUMMARY_BY_CGROUP)) {
+		const char *path = event->detail ?: "[unknown]";
+
+		span->key[0] = textset_add(&tracer->cgroups, path, strlen(path));
+		TRY_ALLOC(span->key[0] != KEY_NONE);
+	}
 	span->key[1] = key_of_call(&thread->call);
 	return count_call(tracer, thread);
 }
@@ -132,7 +139,7 @@ static int by_events(const void *left, const void *right)
 {
 	const struct call_group *a = left, *b = right;
 
-	return COMPARE(a->events, b->events) ?: COMPARE(a->thread, b->thread);
+	return COMPARE(a->events, b->events) ?: COMPARE(a->thread, b->thread) ?: strcmp(a->cgroup ?: "", b->cgroup ?: "");
 }
 
 static struct call_row row_of(const struct span_sum *sum, const uint64_t *key)
@@ -205,9 +212,14 @@ static MUST_USE struct error *add_errors(const struct tracer *tracer, struct cal
 static MUST_USE struct error *add_group(struct call_summary *out, struct call_group group,
 					size_t place, size_t *next)
 {
-	for (; *next < out->rows.count && out->rows.items[*next].key[0] == place; ++*next)
+	for (; *next < out->rows.count && out->rows.items[*next].key[0] == place; ++*next) {
+		const struct call_row *row = &out->rows.items[*next];
+
 		if (!group.count++)
-			group.rows = &out->rows.items[*next];
+			group.rows = row;
+		/* An entry and a return each. */
+		group.events += group.cgroup ? 2 * row->calls - row->untimed : 0;
+	}
 	TRY_ALLOC(vec_push(&out->groups, group));
 	return NULL;
 }
@@ -223,7 +235,11 @@ struct error *call_summary_make(const struct tracer *tracer, size_t most_rows,
 	TRY(add_rows(tracer, out));
 	TRY(add_errors(tracer, out));
 	vec_sort(&out->rows, by_group_and_total);
-	if (out->kind != SUMMARY_BY_THREAD)
+	for (uint32_t i = 0; i < tracer->cgroups.texts.count; i++)
+		TRY(add_group(out,
+			      (struct call_group){ .cgroup = textset_text(&tracer->cgroups, i) }, i,
+			      &next));
+	if (out->kind == SUMMARY_IN_TOTAL || out->kind == SUMMARY_BY_FILE)
 		TRY(add_group(out, (struct call_group){ .events = tracer->events }, 0, &next));
 	for (size_t i = 0; out->kind == SUMMARY_BY_THREAD && i < tracer->tracker.threads.count; i++)
 		if (threads[i].events)

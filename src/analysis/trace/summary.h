@@ -24,7 +24,8 @@ struct call_row {
 };
 
 struct call_group {
-	const struct calling_thread *thread; /* NULL for all together */
+	const struct calling_thread *thread; /* NULL for a cgroup, or all together */
+	const char *cgroup; /* or NULL */
 	uint64_t events;
 	const struct call_row *rows; /* the longest in total first */
 	size_t count;
@@ -39,9 +40,9 @@ struct call_summary {
 	struct arena arena;
 };
 
-/* Adds the call that the thread at that place in the table has just ended. */
+/* Adds the call that the thread at that place in the table has just ended, by `event`. */
 MUST_USE struct error *tracer_sum_call(struct tracer *tracer, struct calling_thread *thread,
-				       size_t place);
+				       size_t place, const struct ordered_event *event);
 
 /* Each group keeps at most `most_rows`, unless that is 0. */
 MUST_USE struct error *call_summary_make(const struct tracer *tracer, size_t most_rows,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/pipeline/recorded_cgroups.h"
 #include "analysis/trace/call_abi.h"
 #include "analysis/trace/summary.h"
 #include "base/text.h"
@@ -205,7 +206,7 @@ end_call(struct tracer *tracer, struct calling_thread *thread, const struct orde
 		call->result = (uint32_t)call->result > -4096U ? (int64_t)(int32_t)call->result
 							       : (int64_t)(uint32_t)call->result;
 	if (tracer->query->sums && !tracer->is_off)
-		TRY(tracer_sum_call(tracer, thread, place_of(tracer, thread)));
+		TRY(tracer_sum_call(tracer, thread, place_of(tracer, thread), event));
 	if (!tracer->listen || !is_picked(tracer->query, thread, event))
 		return NULL;
 	if (tracer->quiet == place_of(tracer, thread) + 1)
@@ -246,6 +247,11 @@ static MUST_USE struct error *take_other(struct tracer *tracer, struct calling_t
 	thread->major_faults += role == ROLE_MAJOR_FAULT;
 	thread->minor_faults += role == ROLE_MINOR_FAULT;
 	if (!tracer->listen || ordered_event_depth(event) < tracer->query->least_frames)
+		return NULL;
+	if (event->source < tracer->query->most_of_event.count &&
+	    tracer->query->most_of_event.items[event->source] &&
+	    tracer->told_of_event[event->source]++ >=
+		    tracer->query->most_of_event.items[event->source])
 		return NULL;
 	TRY(tracer_announce(tracer));
 	return tracer->is_done ? NULL : tell(tracer, &entry);
@@ -392,6 +398,18 @@ static enum tracer_role role_of(const struct tracer *tracer, size_t index)
 						       : ROLE_OTHER;
 }
 
+static MUST_USE struct error *find_cgroup(void *context, const struct sample_ctx *ctx,
+					  struct ordered_event *event)
+{
+	(void)context;
+	event->detail = sample_ctx_cgroup(ctx);
+	if (ctx->tail.cgroup || event->action != ROLE_RETURNS)
+		return NULL;
+	return error_new(ERROR_NOT_FOUND,
+			 "the recording does not say in which cgroup a call was made\n"
+			 "Record with 'tacho trace record --all-cgroups'.");
+}
+
 struct error *tracer_begin(struct tracer *tracer, const struct pipeline *pipeline)
 {
 	struct ordered_events *reader = &tracer->reader;
@@ -404,11 +422,15 @@ struct error *tracer_begin(struct tracer *tracer, const struct pipeline *pipelin
 					   .wants_stacks = tracer->listen,
 					   .context = tracer,
 					   .take = take_event };
+	if (tracer->query->summary == SUMMARY_BY_CGROUP)
+		reader->inspect = find_cgroup;
 	tracer->tracker.context = tracer;
 	tracer->tracker.state_ended = ignore_state;
 	tracer->tracker.span_dropped = note_dropped;
 	tracer->tracker.threads = THREAD_TABLE_OF(blank);
 	TRY(ordered_events_open(reader, pipeline));
+	TRY_ALLOC(tracer->told_of_event =
+			  calloc(tracer->query->most_of_event.count + 1, sizeof(uint64_t)));
 	TRY_ALLOC(tracer->roles = calloc(tracer->recording->events.count + 1, 1));
 	for (size_t i = 0; i < tracer->recording->events.count; i++) {
 		tracer->roles[i] = role_of(tracer, i);
@@ -464,6 +486,8 @@ void tracer_release(struct tracer *tracer)
 	ordered_events_release(&tracer->reader);
 	span_tracker_release(&tracer->tracker);
 	free(tracer->roles);
+	free(tracer->told_of_event);
+	textset_release(&tracer->cgroups);
 	span_sums_release(&tracer->sums);
 	map_release(&tracer->errors);
 	textset_release(&tracer->file_names);

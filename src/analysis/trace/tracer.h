@@ -13,7 +13,7 @@
 #include "timing/spans.h"
 
 enum tracer_faults { FAULTS_MAJOR = 1, FAULTS_MINOR = 2 };
-enum tracer_summary { SUMMARY_BY_THREAD, SUMMARY_IN_TOTAL, SUMMARY_BY_FILE };
+enum tracer_summary { SUMMARY_BY_THREAD, SUMMARY_IN_TOTAL, SUMMARY_BY_FILE, SUMMARY_BY_CGROUP };
 
 struct tracer_query {
 	struct syscall_selection syscalls;
@@ -24,6 +24,7 @@ struct tracer_query {
 	bool only_failures;
 	uint64_t longer_than, least_frames;
 	uint64_t most_entries; /* after these, everything is passed over; 0 for no limit */
+	VEC(uint64_t) most_of_event; /* by event, as far as it goes: the term nr, or 0 */
 	/* A call that is under way is told of before anything that another thread does. */
 	bool announces;
 };
@@ -81,16 +82,18 @@ struct tracer {
 	enum syscall_abi abi; /* of the kernel */
 	struct calling_thread *current; /* the last event's, if its next needs no checks; or NULL */
 	uint8_t *roles; /* by event */
+	uint64_t *told_of_event;
 	size_t quiet; /* the place, plus one, of the thread whose call has not been announced; or 0
 		       */
 	uint64_t first_time, events, entries, unread, lost_calls;
 	bool has_texts, has_faults, has_stacks, has_runtime, is_done;
 	bool is_off; /* by --switch-off: calls are followed, but neither told nor counted */
 
-	/* By the thread's place (0 in total) and the call; or by the file's number and 0. */
+	/* By the thread's place (0 in total) or the cgroup's number, and the call; or by the file's
+	 * number and 0. */
 	struct span_sums sums;
 	MAP(uint64_t) errors; /* by the same and the error's number */
-	struct textset file_names;
+	struct textset file_names, cgroups;
 	VEC(struct traced_file) files; /* beside their names */
 };
 

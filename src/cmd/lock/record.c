@@ -1,6 +1,5 @@
 /* tacho lock record: record, with the events that begin and end each wait for a kernel lock. */
 #include "cmd/lock/lock.h"
-#include "cmd/record/request.h"
 #include "events/tracepoints.h"
 
 /* As many as perf keeps. */
@@ -19,20 +18,25 @@ static MUST_USE struct error *add_events(struct event_list *events)
 	return events_parse(events, "lock:contention_begin,lock:contention_end");
 }
 
+struct error *lock_record_prepare(struct record_request *request)
+{
+	struct call_graph *graph = &request->settings.sampling.call_graph;
+
+	if (!graph->named && graph->mode == CALL_GRAPH_NONE)
+		*graph = (struct call_graph){ .mode = CALL_GRAPH_FP, .max_frames = USUAL_FRAMES };
+	request->settings.no_runtime_flags = true;
+	return add_events(&request->events);
+}
+
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(record_request) request = record_request_default(invocation->system);
-	struct sampling *sampling = &request.settings.sampling;
 
 	TRY(parse_arguments(invocation, &request));
 	TRY(record_refuse_gaps(
 		&request.settings, request.settings.target.cpus ? "-C" : NULL, "waits",
-		"Record without it; 'lock contention' can choose with -p, -Y, -L and -S."));
-	TRY(add_events(&request.events));
-	if (!sampling->call_graph.named && sampling->call_graph.mode == CALL_GRAPH_NONE)
-		sampling->call_graph =
-			(struct call_graph){ .mode = CALL_GRAPH_FP, .max_frames = USUAL_FRAMES };
-	request.settings.no_runtime_flags = true;
+		"Record without it; 'lock contention' can choose with -p, -C, -Y, -L and -S."));
+	TRY(lock_record_prepare(&request));
 	return record_request_run(&request, invocation);
 }
 

@@ -8,7 +8,9 @@
 #include "cmd/cli/destination.h"
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
+#include "cmd/common/shrinking.h"
 #include "cmd/lock/lock.h"
+#include "perfdata/output_file.h"
 #include "view/lock/lock.h"
 
 enum { USUAL_KERNEL_FRAMES = 8, USUAL_USER_FUNCTIONS = 3 };
@@ -20,7 +22,8 @@ struct lock_settings {
 	struct lock_query query;
 	struct lock_view view;
 	const char *output;
-	bool user, json, dump, by_thread, by_address, by_name;
+	bool user, json, dump, by_thread, by_address, by_name, by_cgroup;
+	bool records, all_cpus;
 };
 
 static void lock_settings_release(struct lock_settings *settings)
@@ -90,7 +93,26 @@ static const struct option common_options[] = {
 	END_OF_OPTIONS,
 };
 
-#define RECORD_FIRST "Use 'tacho lock record' with its -a, -G or -p, and then this command."
+static const struct option live_options[] = {
+	FLAG('b', "use-bpf", S, records,
+	     "measure now, while COMMAND runs or until Ctrl-C, and read no file"),
+	FLAG('a', "all-cpus", S, all_cpus, "with -b, the whole machine, even with a command"),
+	CALL('C', "cpu", "CPU,...", S, query.cpus, parse_numbers,
+	     "only waits that began on these CPUs"),
+	CALL('G', "cgroup-filter", "NAME,...", S, query.cgroups, parse_names,
+	     "only waits in these cgroups, and in those below"),
+	END_OF_OPTIONS,
+};
+
+static const struct option rarer_options[] = {
+	FLAG(0, "lock-cgroup", S, by_cgroup, "a row for each cgroup"),
+	NO_NEED('M', "map-nr-entries", "N", "no effect: there is no limit on locks or stacks"),
+	REFUSED('o', "lock-owner",
+		"The kernel's events do not name the owner. For a program's own locks, --user shows the holders."),
+	REFUSED('J', "inject-delay",
+		"tacho does not change how the kernel runs. Use perf, built with BPF."),
+	END_OF_OPTIONS,
+};
 
 static const struct option contention_options[] = {
 	FLAG(0, "user", S, user, "a program's own locks, from a recording of record --off-cpu"),
@@ -114,10 +136,8 @@ static const struct option contention_options[] = {
 	       "seek the caller beyond N frames, and tell stacks apart"),
 	CALL('x', "field-separator", "TEXT", S, view.separator, parse_lock_separator,
 	     "part the columns by TEXT, with times in nanoseconds"),
-	REFUSED('b', "use-bpf", RECORD_FIRST),
-	REFUSED('a', "all-cpus", RECORD_FIRST),
-	REFUSED('C', "cpu", RECORD_FIRST),
-	REFUSED('G', "cgroup-filter", RECORD_FIRST),
+	INCLUDE(live_options),
+	INCLUDE_UNABBREVIATED(rarer_options),
 	END_OF_OPTIONS,
 };
 
@@ -157,6 +177,15 @@ static MUST_USE struct error *complete_settings(struct lock_settings *settings,
 
 	TRY(refuse_if(settings->by_thread && (settings->by_address || settings->by_name),
 		      "-t has a row for each thread, so it cannot go with -l or -c"));
+	TRY(refuse_if(
+		settings->by_cgroup &&
+			(settings->by_thread || settings->by_address || view->verbose),
+		"--lock-cgroup has a row for each cgroup, so it cannot go with -t, -l or -v"));
+	TRY(refuse_if(settings->user && (settings->by_cgroup || query->cgroups.texts.count ||
+					 query->cpus.spans.count),
+		      "-C, -G and --lock-cgroup are for the kernel's locks, not for --user"));
+	TRY(refuse_if(settings->records && settings->input.path,
+		      "-b measures now, so it cannot go with -i"));
 	TRY(refuse_if(settings->json && view->separator, "--json cannot go with -x"));
 	TRY(refuse_if(settings->user && skips,
 		      "--stack-skip is for the kernel's locks, not for --user"));
@@ -167,6 +196,8 @@ static MUST_USE struct error *complete_settings(struct lock_settings *settings,
 	TRY(check_types(settings));
 	if (settings->by_thread)
 		query->grouping = LOCKS_BY_THREAD;
+	else if (settings->by_cgroup)
+		query->grouping = LOCKS_BY_CGROUP;
 	else if (settings->by_name)
 		query->grouping = LOCKS_BY_NAME;
 	else if (settings->by_address || settings->user)
@@ -227,10 +258,73 @@ static MUST_USE struct error *read_waits(struct lock_pass *pass, struct lock_set
 	return NULL;
 }
 
+/* "1,2,3", or NULL for none. */
+static const char *spell_ids(const struct ranges *ids, struct buffer *out)
+{
+	enum { MOST_BYTES = 64 * KIB };
+
+	vec_for_each(span, &ids->spans)
+		for (uint32_t id = span->first; id <= span->last && out->size < MOST_BYTES; id++)
+			buffer_printf(out, "%s%u", out->size ? "," : "", id);
+	return out->size ? buffer_as_text(out) : NULL;
+}
+
+/* For -b. Nothing is summed in the kernel: the waits go to a temporary file, which is then read. */
+static MUST_USE struct error *record_waits(const struct lock_settings *settings, const char *path,
+					   struct invocation *invocation)
+{
+	SCOPED(record_request) request = record_request_default(invocation->system);
+	SCOPED(buffer) pids = { 0 };
+	SCOPED(buffer) tids = { 0 };
+	const struct lock_query *query = &settings->query;
+	struct record_settings *record = &request.settings;
+	struct target_request *target = &record->target;
+
+	if (!settings->all_cpus) {
+		target->pids = spell_ids(&settings->input.filter.pids, &pids);
+		target->tids = spell_ids(&settings->input.filter.tids, &tids);
+	}
+	TRY_ALLOC(!pids.failed && !tids.failed);
+	target->all_cpus = !target_requested(target) &&
+			   (settings->all_cpus || !invocation_workload(invocation) ||
+			    query->cpus.spans.count || query->cgroups.texts.count);
+	record->sampling.cgroups = settings->by_cgroup || query->cgroups.texts.count;
+	record->sampling.off_cpu = settings->user;
+	record->output = path;
+	record->no_buildid = record->no_command_lines = request.is_scratch = true;
+	request.quiet = settings->view.quiet;
+	if (!settings->user) {
+		/* Beyond the kernel's usual limit, the events would not open. */
+		enum { MOST_FRAMES = 127 };
+
+		record->sampling.call_graph =
+			(struct call_graph){ .mode = CALL_GRAPH_FP,
+					     .max_frames =
+						     (uint16_t)MIN(query->depth, MOST_FRAMES) };
+		TRY(lock_record_prepare(&request));
+	}
+	TRY(record_request_run(&request, invocation));
+	shrinking_ends_command();
+	/* Ctrl-C is then the usual end. */
+	if (!record->command)
+		invocation->status = 0;
+	return NULL;
+}
+
+static MUST_USE struct error *refuse_operand(const char *word)
+{
+	if (!access(word, F_OK) && access(word, X_OK))
+		return options_refuse_file(word);
+	return error_new(ERROR_USAGE,
+			 "unexpected word '%s'\nTo measure while that command runs, give -b.",
+			 word);
+}
+
 static MUST_USE struct error *show(struct lock_settings *settings,
 				   const struct lock_fields *usual_fields,
 				   struct invocation *invocation)
 {
+	SCOPED(output_file) scratch = { 0 };
 	SCOPED(lock_pass) pass = { 0 };
 	SCOPED(destination) file = { 0 };
 	SCOPED(buffer) out = { 0 };
@@ -238,14 +332,22 @@ static MUST_USE struct error *show(struct lock_settings *settings,
 	TRY(parse_arguments(invocation, settings));
 	if (settings->dump)
 		return input_dump(&settings->input, invocation);
+	if (invocation_workload(invocation) && !settings->records)
+		return refuse_operand(*invocation->arguments.words);
 	TRY(complete_settings(settings, usual_fields));
 	if (settings->output)
 		TRY(destination_open(&file, settings->output));
+	if (settings->records) {
+		TRY(output_file_create_scratch(&scratch));
+		output_file_unlock(&scratch);
+		TRY(record_waits(settings, scratch.path, invocation));
+		settings->input.path = scratch.path;
+	}
 	TRY(read_waits(&pass, settings, invocation));
 	if (!pass.summary.rows.count)
 		notes_add(&invocation->notes,
 			  "%s has no wait for a lock, or none that passes the filters",
-			  settings->input.path);
+			  settings->records ? "the run" : settings->input.path);
 	explain_caveats(pass.pipeline, &invocation->notes);
 	if (settings->json)
 		view_locks_json(&settings->view, &pass.summary,
@@ -286,14 +388,14 @@ static MUST_USE struct error *run_report(struct invocation *invocation)
 
 const struct command command_lock_contention = {
 	.name = "lock contention",
-	.usage = "[OPTION...]",
+	.usage = "[OPTION...] [-b [--] [COMMAND [ARGUMENT...]]]",
+	.takes_operands = true,
 	.summary = "Show where threads waited for locks, and for how long",
 	.examples = "  tacho lock contention -E 10\n"
 		    "  tacho lock contention -l -Y mutex,rwsem\n"
+		    "  tacho lock contention -ab -- sleep 5\n"
 		    "  tacho lock contention --user\n",
 	.options = contention_options,
-	.not_built = "-J --inject-delay --lock-cgroup -o --lock-owner "
-		     "-M --map-nr-entries",
 	.run = run_contention,
 };
 

@@ -153,7 +153,7 @@ static MUST_USE struct error *record(struct record_request *request, struct invo
 	const struct outcome *outcome = recorder_finish(recorder);
 	outcome_explain(outcome, &invocation->notes);
 	pass_on_notes(request, &invocation->notes);
-	if (!request->quiet)
+	if (!request->quiet && !request->is_scratch)
 		say_outcome(outcome);
 	invocation->status = recorder_wait(recorder);
 	return NULL;

@@ -20,6 +20,7 @@ struct record_request {
 	struct field_flags fields;
 	bool timestamps, timestamp_boundary, quiet, dry_run;
 	bool group, per_thread, kcore;
+	bool is_scratch; /* the file is the command's own business, so no closing line names it */
 	unsigned verbosity;
 };
 

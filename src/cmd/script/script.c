@@ -1,6 +1,7 @@
 /* tacho script: every sample of a recording, in time order. */
 #include "cmd/script/script.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "analysis/pipeline/caveats.h"
@@ -9,7 +10,9 @@
 #include "cmd/script/event_dumps.h"
 #include "cmd/script/handlers.h"
 #include "cmd/script/reports.h"
+#include "perfdata/output_file.h"
 #include "view/records/header.h"
+#include "view/script/counts.h"
 #include "view/script/script.h"
 
 struct script_settings {
@@ -32,9 +35,20 @@ static MUST_USE struct error *check_order(struct pipeline *pipeline, struct note
 	return NULL;
 }
 
+/* Programs such as llvm-profgen take both streams for data. The notes then go to the terminal, if
+ * any. */
+static void keep_notes_apart(struct notes *notes)
+{
+	AUTO_CLOSE int terminal = open("/dev/tty", O_WRONLY | O_NOCTTY | O_CLOEXEC);
+
+	if (terminal < 0 || dup2(terminal, STDERR_FILENO) < 0)
+		notes_release(notes);
+}
+
 struct error *script_command_run(struct invocation *invocation)
 {
 	SCOPED(script_settings) settings = { 0 };
+	SCOPED(script_counts) counts = { 0 };
 	AUTO(pipeline) *pipeline = NULL;
 	SCOPED(buffer) header = { 0 };
 	SCOPED(event_dumps) dumps = { 0 };
@@ -53,19 +67,31 @@ struct error *script_command_run(struct invocation *invocation)
 	script_prepare(&settings.view, &settings.input.stream);
 	if (settings.header.only)
 		settings.input.stream.off_cpu = OFF_CPU_RAW;
+
+	bool with_header =
+		settings.header.first || settings.header.only || settings.header.extended;
+	bool shares_stream =
+		!settings.per_event && output_is_descriptor("/dev/stderr", STDOUT_FILENO);
+	counts.holds_back = with_header || settings.checks;
+	settings.input.stream.take_own = script_counts_take;
+	settings.input.stream.context = &counts;
 	TRY(input_open(&settings.input, invocation, &pipeline));
 	if (settings.checks)
 		return check_order(pipeline, &invocation->notes);
-	if (settings.header.first || settings.header.only || settings.header.extended)
+	if (with_header)
 		TRY(view_header(pipeline_recording(pipeline), settings.header.extended, &header));
 	terminal_page(invocation->terminal);
 	if (settings.header.only)
 		return print(&header);
+	if (counts.any)
+		return print(&header) ?: print(&counts.out);
 	if (settings.per_event)
 		TRY(event_dumps_open(&dumps, settings.input.path, pipeline_recording(pipeline)));
 	settings.view.dumps = dumps.of_event.items;
 	TRY(view_script(pipeline, &settings.view, &header, &invocation->notes, STDOUT_FILENO));
 	explain_caveats(pipeline, &invocation->notes);
+	if (shares_stream)
+		keep_notes_apart(&invocation->notes);
 	return event_dumps_commit(&dumps);
 }
 

@@ -184,6 +184,7 @@ struct error *trace_capture_prepare(struct trace_capture *capture, bool wants_te
 	capture->record.settings.no_runtime_flags |= !sampling->call_graph.mode;
 	sampling->period = 1;
 	sampling->fields |= SAMPLE_CPU;
+	sampling->cgroups |= capture->query.summary == SUMMARY_BY_CGROUP;
 	vec_for_each(event, &events->events)
 		if (!event->terms.period && !event->terms.frequency &&
 		    (attr_is_clock(&event->attr) || event_needs_counter(event)))
@@ -212,4 +213,5 @@ void trace_capture_release(struct trace_capture *capture)
 	argument_reader_release(&capture->reader);
 	record_request_release(&capture->record);
 	ranges_release(&capture->query.hidden_pids);
+	vec_release(&capture->query.most_of_event);
 }

@@ -162,6 +162,10 @@ static MUST_USE struct error *trace_live(struct trace_command *trace)
 	if (wants_stacks(trace) && !settings->sampling.call_graph.named)
 		settings->sampling.call_graph.mode = CALL_GRAPH_BEST;
 	settings->delay.starts_off = trace->delay_ms;
+	vec_for_each(event, &capture->record.events.events) {
+		TRY_ALLOC(vec_push(&capture->query.most_of_event, event->terms.most_shown));
+		event->terms.most_shown = 0;
+	}
 	TRY(trace_capture_prepare(capture,
 				  !trace->only_summary || capture->query.summary == SUMMARY_BY_FILE,
 				  &invocation->notes));
@@ -325,7 +329,20 @@ static const struct option_word summaries[] = {
 	{ "thread", SUMMARY_BY_THREAD },
 	{ "total", SUMMARY_IN_TOTAL },
 	{ "file", SUMMARY_BY_FILE },
+	{ "cgroup", SUMMARY_BY_CGROUP },
 	{ NULL },
+};
+
+#define DEBUGS_PERF \
+	"It is for debugging perf. For the samples, use 'tacho trace record' and 'tacho report -D'."
+
+static const struct option refused_options[] = {
+	REFUSED(0, "force-btf",
+		"Arguments are decoded by tacho's own tables. For their raw values, use -e syscalls:sys_enter_NAME."),
+	REFUSED(0, "map-dump", "Use 'bpftool map dump'."),
+	REFUSED(0, "print-sample", DEBUGS_PERF),
+	REFUSED(0, "tool_stats", DEBUGS_PERF),
+	END_OF_OPTIONS,
 };
 
 #define S struct trace_command
@@ -390,10 +407,10 @@ const struct command command_trace = {
 			FORCE_OPTION(S, input.stream.force),
 			JOBS_OPTION(S, input.jobs),
 			INCLUDE_UNABBREVIATED(further_options),
-			REFUSED(0, "bpf-summary", "-s gives the same summary."),
+			ALWAYS_SO(0, "bpf-summary", "no effect: -s gives the same summary"),
+			INCLUDE_UNABBREVIATED(refused_options),
 			END_OF_OPTIONS,
 		},
-	.not_built = "--force-btf --map-dump --print-sample --tool_stats",
 	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_trace_record, NULL },

@@ -135,6 +135,8 @@ static void add_kernel_subjects(struct lock_table *to)
 	if (to->grouping == LOCKS_BY_THREAD) {
 		ADD_COLUMN(to, "tid", "pid", 12, ROW(id));
 		ADD_COLUMN(to, "comm", "comm", .gap = WIDE_GAP, ROW(name));
+	} else if (to->grouping == LOCKS_BY_CGROUP) {
+		ADD_COLUMN(to, "cgroup", "cgroup", .gap = WIDE_GAP, ROW(name));
 	} else if (to->grouping == LOCKS_BY_CALLER) {
 		ADD_COLUMN(to, "type", "type", 12, ROW(type));
 		ADD_COLUMN(to, "caller", "caller", .gap = WIDE_GAP, ROW(name));

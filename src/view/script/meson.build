@@ -1,5 +1,6 @@
 sources += files(
   'backlog.c',
+  'counts.c',
   'field_table.c',
   'fields.c',
   'frames.c',

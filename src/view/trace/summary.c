@@ -88,7 +88,9 @@ static void add_heading(const struct call_summary *summary, const struct call_gr
 	const struct calling_thread *thread = group->thread;
 
 	if (!thread) {
-		buffer_printf(out, " total, %" PRIu64 " events", group->events);
+		buffer_text(out, group->cgroup ? " cgroup " : " total");
+		buffer_printable_text(out, group->cgroup ?: "");
+		buffer_printf(out, ", %" PRIu64 " events", group->events);
 		return;
 	}
 	buffer_char(out, ' ');
@@ -135,6 +137,10 @@ static void add_json_group(const struct call_summary *summary, const struct call
 		json_unsigned(json, "minor_faults", thread->minor_faults);
 		json_optional(json, "runtime_ns", thread->runtime, style->shows_runtime);
 	}
+	if (group->cgroup) {
+		json_text(json, "cgroup", group->cgroup);
+		json_unsigned(json, "events", group->events);
+	}
 	json_array(json, summary->kind == SUMMARY_BY_FILE ? "files" : "syscalls");
 	add_rows(summary, group, true, (struct table){ .out = json->out, .json = json });
 	json_end_array(json);
@@ -150,10 +156,10 @@ void view_trace_end_json(const struct call_summary *summary, const struct trace_
 	json_unsigned(&json, "lost", lost);
 	if (summary)
 		json_unsigned(&json, "events", summary->events);
-	if (summary && summary->kind != SUMMARY_BY_THREAD) {
+	if (summary && (summary->kind == SUMMARY_IN_TOTAL || summary->kind == SUMMARY_BY_FILE)) {
 		add_json_group(summary, summary->groups.items, style, &json);
 	} else if (summary) {
-		json_array(&json, "threads");
+		json_array(&json, summary->kind == SUMMARY_BY_CGROUP ? "cgroups" : "threads");
 		vec_for_each(group, &summary->groups) {
 			json_object(&json, NULL);
 			add_json_group(summary, group, style, &json);
