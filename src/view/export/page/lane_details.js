@@ -168,7 +168,7 @@ function describeBasis({ lanes: { facts }, facts: { slotWidth } }) {
   return [
     ["Only births and ends are known. Record with --off-cpu for the rest.",
       `Estimated from a sample every ${formatTime(facts.estimatePeriod)}. Record with --off-cpu to see the waits.`,
-      "Measured. Record with --off-cpu for stacks and wakers.", ""][facts.basis],
+      "Measured, but without the stacks and wakers that --off-cpu shows.", ""][facts.basis],
     facts.summedGrain ? `Within each ${formatTime(facts.summedGrain)}, stretches are summed by state.` : "",
     facts.isExact ? "" : `A selection goes by ${formatTime(slotWidth)}; --time gives a closer look.`,
   ].filter(Boolean).join(" ");
