@@ -14,6 +14,7 @@ sources += files(
   'progress.c',
   'ranges.c',
   'relay.c',
+  'scratch_folder.c',
   'sort.c',
   'text.c',
   'textset.c',

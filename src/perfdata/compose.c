@@ -22,6 +22,14 @@ void record_end(struct buffer *out, size_t start)
 		memcpy(out->data + start + RECORD_SIZE_AT, &size, sizeof(size));
 }
 
+void compose_record(struct buffer *out, const struct record *record)
+{
+	size_t start = record_begin(out, record->type, record->misc);
+
+	buffer_add(out, record->body.at, cursor_left(&record->body));
+	record_end(out, start);
+}
+
 void write_padded_text(struct buffer *out, const char *text)
 {
 	buffer_text(out, text);

@@ -12,6 +12,8 @@
 size_t record_begin(struct buffer *out, enum record_type type, uint16_t misc);
 /* Pads the record to a multiple of 8 bytes and fills in its size. It must fit 65,535 bytes. */
 void record_end(struct buffer *out, size_t start);
+/* A copy, padded. */
+void compose_record(struct buffer *out, const struct record *record);
 void record_add_misc(struct buffer *out, size_t start, uint16_t bits);
 /* Text, a NUL, and zeros up to a multiple of 8 bytes. */
 void write_padded_text(struct buffer *out, const char *text);

@@ -1,3 +1,4 @@
+subdir('inject')
 subdir('live')
 subdir('output')
 subdir('python')

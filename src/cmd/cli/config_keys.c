@@ -137,7 +137,6 @@ static const struct config_key {
 	{ "record.build-id", RECORD, KEY_IF_WORD, "no-buildid", .word = "skip" },
 	{ "record.build-id", RECORD, KEY_IF_WORD, "buildid-mmap", .word = "mmap" },
 	{ "record.aio", RECORD, KEY_VALUE, "aio" },
-	{ "record.debuginfod", RECORD, KEY_VALUE, "debuginfod" },
 	{ "buildid.dir", RECORD, KEY_IF_WORD, "no-buildid-cache", .word = "/dev/null" },
 	{ "buildid-cache.debuginfod", CACHE, KEY_VALUE, "debuginfod" },
 	{ "diff.compute", DIFF, KEY_VALUE, "compute", NOT_FOR_PROGRAMS,

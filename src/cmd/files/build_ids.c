@@ -33,3 +33,21 @@ void add_build_id_line(struct buffer *out, const struct build_id *id, const char
 	buffer_printable_text(out, path);
 	buffer_char(out, '\n');
 }
+
+struct error *read_build_id_line(const char *line, struct build_id *id, const char **path)
+{
+	const char *hex = line + strspn(line, " \t");
+	size_t digits = strspn(hex, "0123456789abcdefABCDEF"), blanks = strspn(hex + digits, " \t");
+
+	if (!digits || digits % 2 || digits / 2 > BUILD_ID_MAX || (hex[digits] && !blanks))
+		return error_new(ERROR_USAGE,
+				 "'%s' does not begin with a build-id\n"
+				 "'tacho buildid-list' prints lines of the right form.",
+				 line);
+	*id = (struct build_id){ .size = (uint8_t)(digits / 2) };
+	for (size_t i = 0; i < id->size; i++)
+		id->bytes[i] =
+			(uint8_t)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
+	*path = hex + digits + blanks;
+	return NULL;
+}

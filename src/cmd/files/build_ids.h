@@ -14,6 +14,8 @@ MUST_USE struct error *load_build_ids(struct invocation *invocation, const char 
 MUST_USE struct error *open_identifiable(const char *path, struct elf_file **out);
 /* "BUILDID PATH" */
 void add_build_id_line(struct buffer *out, const struct build_id *id, const char *path);
+/* Reads such a line. The path points into it, and may be empty. */
+MUST_USE struct error *read_build_id_line(const char *line, struct build_id *id, const char **path);
 
 struct buildid_list_settings {
 	const char *input;

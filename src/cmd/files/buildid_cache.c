@@ -1,13 +1,17 @@
 /* tacho buildid-cache: adds programs to the build-id cache, lists them and removes them. */
 #include "base/text.h"
+#include "cmd/cli/destination.h"
 #include "cmd/common/input.h"
 #include "cmd/files/build_ids.h"
+#include "object/cache/debuginfod.h"
 #include "object/cache/fill.h"
 #include "object/cache/layout.h"
 #include "object/cache/store.h"
+#include "record/output/kernel_copy.h"
 
 struct buildid_cache_settings {
-	const char *add, *update, *remove, *purge, *missing;
+	const char *add, *update, *remove, *purge, *missing, *kcore;
+	const char *servers; /* "" for those of the environment; NULL for none */
 	bool list, purge_all, force, verbose;
 };
 
@@ -15,6 +19,7 @@ struct buildid_cache_job {
 	const struct buildid_cache_settings *settings;
 	struct invocation *invocation;
 	char *root;
+	struct debuginfod *servers; /* or NULL */
 	bool replaces; /* copies that the cache has already */
 };
 
@@ -28,10 +33,67 @@ static void report(const struct buildid_cache_job *job, const char *deed, const 
 		say("%s %s %s", deed, build_id_spell(id).text, path);
 }
 
+/* `why` says why this machine does not have it, and is returned if no server does. */
+static MUST_USE struct error *download(const struct buildid_cache_job *job,
+				       const struct build_id_record *entry, struct error *why)
+{
+	enum download what = entry->mode == MODE_USER ? DOWNLOAD_PROGRAM : DOWNLOAD_DEBUG_FILE;
+	AUTO_FREE char *path = debuginfod_fetch(job->servers, what, &entry->build_id, entry->path);
+	AUTO(elf_file) *file = NULL;
+
+	if (!path)
+		return error_explain(why, "%s",
+				     debuginfod_trouble(job->servers) ?: "No server has it.");
+	error_free(why);
+	TRY(open_identifiable(path, &file));
+	if (!build_id_equal(&elf_file_facts(file)->build_id, &entry->build_id))
+		return error_new(ERROR_DAMAGED, "the server sent another build");
+	return cache_fill_from_file(job->root, entry->path, file, false);
+}
+
+/* Every object that it lists. One's failure does not stop the others. */
+static MUST_USE struct error *keep_recorded(const struct buildid_cache_job *job, const char *path)
+{
+	SCOPED(build_ids) list = { 0 };
+
+	TRY(load_build_ids(job->invocation, path, job->settings->force, BUILD_IDS_LISTED, &list));
+	vec_for_each(entry, &list.entries) {
+		AUTO_FREE char *folder = cache_folder_of(job->root, &entry->build_id);
+		AUTO(error) *error = folder ? NULL
+					    : cache_fill(job->root, job->invocation->system,
+							 entry->path, &entry->build_id);
+
+		if (error && job->servers)
+			error = download(job, entry, error);
+		if (error) {
+			say("%s is not added: %s", entry->path, error->text);
+			job->invocation->status = STATUS_FAILED;
+		} else if (!folder) {
+			report(job, "added", &entry->build_id, entry->path);
+		}
+	}
+	return NULL;
+}
+
+static MUST_USE struct error *keep_kernel_code(const struct buildid_cache_job *job)
+{
+	AUTO_FREE char *made = NULL;
+
+	TRY(refuse_if(!text_equal(job->settings->kcore, "/proc/kcore"),
+		      "--kcore copies the running kernel, so it takes /proc/kcore"));
+	TRY(kernel_copy_cache(job->invocation->system, job->root, job->settings->force, &made));
+	if (job->settings->verbose)
+		say("%s%s", made ? "added " : "the cache has this kernel's code already",
+		    made ?: "");
+	return NULL;
+}
+
 static MUST_USE struct error *keep(const struct buildid_cache_job *job, const char *path)
 {
 	AUTO(elf_file) *file = NULL;
 
+	if (is_recording(path))
+		return keep_recorded(job, path);
 	TRY(open_identifiable(path, &file));
 	TRY(cache_fill_from_file(job->root, path, file, job->replaces));
 	report(job, job->replaces ? "updated" : "added", &elf_file_facts(file)->build_id, path);
@@ -126,6 +188,24 @@ static MUST_USE struct error *list_missing(const struct buildid_cache_job *job)
 	return print(&out);
 }
 
+static MUST_USE struct error *parse_servers(void *field, const char *urls)
+{
+	*(const char **)field = urls && !text_equal(urls, "system") ? urls : "";
+	return NULL;
+}
+
+/* The client library reads them from the environment. */
+static MUST_USE struct error *find_servers(const char *urls, struct debuginfod **out)
+{
+	// NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread reads the environment yet
+	TRY_ALLOC(!*urls || !setenv("DEBUGINFOD_URLS", urls, true));
+	*out = debuginfod_new(say_line);
+	return refuse_if(!*out, "--debuginfod has no server\n"
+				"Give --debuginfod=URL, or set DEBUGINFOD_URLS.");
+}
+
+DEFINE_AUTO(debuginfod)
+
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	struct buildid_cache_settings settings = { 0 };
@@ -133,14 +213,19 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	TRY(parse_arguments(invocation, &settings));
 	TRY(refuse_if(
 		!settings.add && !settings.update && !settings.remove && !settings.purge &&
-			!settings.purge_all && !settings.missing && !settings.list,
+			!settings.purge_all && !settings.missing && !settings.list &&
+			!settings.kcore,
 		"nothing to do\n"
-		"Give one of --add, --update, --remove, --purge, --purge-all, --missing and --list."));
+		"Give one of --add, --update, --remove, --purge, --purge-all, --kcore, --missing and --list."));
+
+	AUTO(debuginfod) *servers = NULL;
+	if (settings.servers && settings.add)
+		TRY(find_servers(settings.servers, &servers));
 
 	AUTO_FREE char *root = build_cache_root(invocation->buildid_dir);
-	struct buildid_cache_job job = { .settings = &settings,
-					 .invocation = invocation,
-					 .root = root };
+	struct buildid_cache_job job = {
+		.settings = &settings, .invocation = invocation, .root = root, .servers = servers
+	};
 	TRY_ALLOC(root);
 	TRY(for_each_file(&job, settings.add, keep));
 	TRY(for_each_file(&job, settings.remove, remove_file));
@@ -149,6 +234,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		TRY(purge(&job, NULL));
 	job.replaces = true;
 	TRY(for_each_file(&job, settings.update, keep));
+	if (settings.kcore)
+		TRY(keep_kernel_code(&job));
 	if (settings.missing)
 		TRY(list_missing(&job));
 	return settings.list ? list_cached(&job) : NULL;
@@ -156,14 +243,19 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 #define S struct buildid_cache_settings
 static const struct option options[] = {
-	TEXT('a', "add", "FILES", S, add, "keep a copy of these files"),
+	TEXT('a', "add", "FILES", S, add,
+	     "keep a copy of these files, or of a recording's objects"),
 	TEXT('u', "update", "FILES", S, update, "the same, replacing earlier copies"),
 	TEXT('r', "remove", "FILES", S, remove, "remove the present build of each"),
 	TEXT('p', "purge", "FILES", S, purge, "remove every build of each"),
 	FLAG('P', "purge-all", S, purge_all, "remove everything"),
 	FLAG('l', "list", S, list, "list what the cache holds"),
 	TEXT('M', "missing", "FILE", S, missing, "list what it lacks for a recording"),
+	TEXT('k', "kcore", "/proc/kcore", S, kcore, "keep the running kernel's code, for perf"),
+	CALL(0, "debuginfod", "[=URLS]", S, servers, parse_servers,
+	     "with -a RECORDING, download what this machine lacks"),
 	FORCE_OPTION(S, force),
+	HELP("force", "read a file of another user; with -k, make a new copy"),
 	FLAG('v', "verbose", S, verbose, "say what is done"),
 	END_OF_OPTIONS,
 };
@@ -175,6 +267,6 @@ const struct command command_buildid_cache = {
 	.examples = "  tacho buildid-cache --add ./server,./libcore.so\n"
 		    "  tacho buildid-cache --missing perf.data\n",
 	.options = options,
-	.not_built = "-k --kcore --debuginfod --target-ns",
+	.not_built = "--target-ns",
 	.run = run,
 };

@@ -81,6 +81,13 @@ static MUST_USE struct error *make_folders_above(const char *root, const char *p
 	return code ? error_system(code, "cannot create %s", path) : NULL;
 }
 
+struct error *cache_make_folders(const char *root, const char *path)
+{
+	AUTO_CLOSE int folder = -1;
+
+	return make_folders_above(root, path, &folder);
+}
+
 /* Whether every user can pass through the folders that lead to it. */
 static bool is_reachable_by_all(const char *path)
 {

@@ -24,6 +24,8 @@ struct cache_item {
  * read it unless all may read the original.
  */
 MUST_USE struct error *cache_add(const char *root, const struct cache_item *item, bool replace);
+/* Makes the folders above `path`, which starts with `root`, following no link below that. */
+MUST_USE struct error *cache_make_folders(const char *root, const char *path);
 /* Follows no link that lies in the cache. ERROR_NOT_FOUND if the cache has no such id. */
 MUST_USE struct error *cache_remove(const char *root, const struct build_id *id);
 

@@ -80,18 +80,24 @@ struct error *file_series_add_losses(struct file_series *series, uint64_t *lost)
 	return writer_take(&series->writer, &records);
 }
 
-/* perf's form: the local time down to hundredths of a second. */
-static char *dated_path(const char *path)
+struct date_stamp date_stamp_now(void)
 {
+	struct date_stamp stamp = { 0 };
 	struct timespec now;
 	struct tm local;
-	char date[32] = "";
+	size_t length = 0;
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	if (localtime_r(&now.tv_sec, &local))
-		strftime(date, sizeof(date), "%Y%m%d%H%M%S", &local);
-	return text_format("%s.%s%02u", path, date,
-			   (unsigned)((uint64_t)now.tv_nsec / (10 * NS_PER_MS)));
+		length = strftime(stamp.text, sizeof(stamp.text), "%Y%m%d%H%M%S", &local);
+	snprintf(stamp.text + length, sizeof(stamp.text) - length, "%02u",
+		 (unsigned)((uint64_t)now.tv_nsec / (10 * NS_PER_MS)));
+	return stamp;
+}
+
+static char *dated_path(const char *path)
+{
+	return text_format("%s.%s", path, date_stamp_now().text);
 }
 
 static MUST_USE struct error *give_dated_name(struct file_series *series)

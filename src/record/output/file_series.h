@@ -49,3 +49,10 @@ void file_series_close(const struct file_series *series, struct notes *notes);
 /* Where the finished file is. */
 const char *file_series_path(const struct file_series *series);
 void file_series_release(struct file_series *series);
+
+struct date_stamp {
+	char text[32];
+};
+
+/* perf's form for names: the local time down to hundredths of a second. */
+struct date_stamp date_stamp_now(void);

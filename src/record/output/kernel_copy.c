@@ -1,12 +1,16 @@
 #include "record/output/kernel_copy.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "object/cache/layout.h"
+#include "object/cache/store.h"
 #include "object/kernel/running.h"
 #include "os/modules.h"
+#include "record/output/file_series.h"
 
 #define COPY_FOLDER "kcore_dir"
 
@@ -134,7 +138,7 @@ static MUST_USE struct error *read_kernel(struct kernel_copy *copy)
 static MUST_USE struct error *write_file(const char *folder, const char *name, struct buffer *first,
 					 struct buffer *rest)
 {
-	AUTO_FREE char *path = text_format("%s/" COPY_FOLDER "/%s", folder, name);
+	AUTO_FREE char *path = text_format("%s/%s", folder, name);
 	TRY_ALLOC(path);
 
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
@@ -142,6 +146,13 @@ static MUST_USE struct error *write_file(const char *folder, const char *name, s
 		return error_system(errno, "cannot create %s", path);
 	TRY(buffer_write(first, fd, path));
 	return rest ? buffer_write(rest, fd, path) : NULL;
+}
+
+static MUST_USE struct error *write_files(struct kernel_copy *copy, const char *folder)
+{
+	TRY(write_file(folder, "kallsyms", &copy->kallsyms, NULL));
+	TRY(write_file(folder, "modules", &copy->modules, NULL));
+	return write_file(folder, "kcore", &copy->header, &copy->code);
 }
 
 static MUST_USE struct error *move_into_directory(const char *path)
@@ -168,7 +179,58 @@ struct error *kernel_copy_make(const struct system *system, const char *path)
 	TRY(read_kernel(&copy));
 	if (!kernel_copy_exists(path))
 		TRY(move_into_directory(path));
-	TRY(write_file(path, "kallsyms", &copy.kallsyms, NULL));
-	TRY(write_file(path, "modules", &copy.modules, NULL));
-	return write_file(path, "kcore", &copy.header, &copy.code);
+
+	AUTO_FREE char *folder = text_format("%s/" COPY_FOLDER, path);
+	TRY_ALLOC(folder);
+	return write_files(&copy, folder);
+}
+
+/* A copy's header says where the kernel and each module lie. */
+static bool has_same_layout(const struct kernel_copy *copy, const char *parent, const char *name)
+{
+	AUTO_FREE char *path = text_format("%s/%s/kcore", parent, name);
+	AUTO_FREE char *header = malloc(copy->header.size);
+	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+
+	return header && fd >= 0 &&
+	       read(fd, header, copy->header.size) == (ssize_t)copy->header.size &&
+	       !memcmp(header, copy->header.data, copy->header.size);
+}
+
+static bool has_copy(const struct kernel_copy *copy, const char *parent)
+{
+	DIR *copies = opendir(parent);
+	bool found = false;
+
+	for (struct dirent *entry; copies && !found && (entry = readdir(copies));)
+		found = has_same_layout(copy, parent, entry->d_name);
+	if (copies)
+		closedir(copies);
+	return found;
+}
+
+struct error *kernel_copy_cache(const struct system *system, const char *root, bool always,
+				char **made)
+{
+	SCOPED(kernel_copy) copy = { .system = system };
+	struct build_id id = running_build_id(system, NULL);
+
+	if (!id.size)
+		return error_new(ERROR_NOT_FOUND,
+				 "/sys/kernel/notes gives no build-id for this kernel");
+	TRY(kernel_copy_check(system));
+	TRY(read_kernel(&copy));
+
+	AUTO_FREE char *parent = build_cache_folder(root, "[kernel.kcore]", &id);
+	AUTO_FREE char *folder =
+		parent ? text_format("%s/%s", parent, date_stamp_now().text) : NULL;
+	TRY_ALLOC(folder && !copy.header.failed);
+	if (!always && has_copy(&copy, parent))
+		return NULL;
+	TRY(cache_make_folders(root, folder));
+	if (mkdir(folder, 0700) < 0)
+		return error_system(errno, "cannot create %s", folder);
+	TRY(write_files(&copy, folder));
+	*made = TAKE(folder);
+	return NULL;
 }

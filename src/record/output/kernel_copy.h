@@ -15,3 +15,10 @@ bool kernel_copy_exists(const char *path);
 /* Makes the file at `path` into that directory, or renews the copy there. A failure keeps the
  * recording. */
 MUST_USE struct error *kernel_copy_make(const struct system *system, const char *path);
+/*
+ * Puts such a copy into the build-id cache, where perf looks for it. `*made` is its folder,
+ * malloc'd. It stays NULL if one with the same modules at the same addresses is there, unless
+ * `always`.
+ */
+MUST_USE struct error *kernel_copy_cache(const struct system *system, const char *root, bool always,
+					 char **made);

@@ -49,6 +49,12 @@ static bool belongs_to_old_file(enum feature feature)
 	       feature == FEATURE_AUXTRACE;
 }
 
+static bool is_edited_away(const struct record_editor *editor, enum feature feature)
+{
+	return editor && ((feature == FEATURE_BUILD_ID && editor->build_ids) ||
+			  (editor->keeps_feature && !editor->keeps_feature(feature)));
+}
+
 /* A pipe may bring more of them after its first sample, so this is done twice. */
 static void copy_features(struct rewrite_copier *copier)
 {
@@ -57,7 +63,7 @@ static void copy_features(struct rewrite_copier *copier)
 	copier->damaged_features = 0;
 	for (enum feature i = FEATURE_TRACING_DATA; i < FEATURE_LIMIT; i++) {
 		if (!recording_has(recording, i) || copier->payloads.has[i] ||
-		    belongs_to_old_file(i))
+		    belongs_to_old_file(i) || is_edited_away(copier->request->editor, i))
 			continue;
 		if (copier->request->no_command_lines &&
 		    (i == FEATURE_CMDLINE || i == FEATURE_COMMAND_LINES))
@@ -123,8 +129,19 @@ static MUST_USE struct error *restore_formats(struct rewrite_copier *copier)
 	return NULL;
 }
 
+/* A pipe has them as records. */
+static void add_build_ids(struct rewrite_copier *copier, const struct buffer *list)
+{
+	if (list && list->size)
+		buffer_add(copier->writer.pipe_form
+				   ? &copier->records
+				   : payloads_set(&copier->payloads, FEATURE_BUILD_ID),
+			   list->data, list->size);
+}
+
 static MUST_USE struct error *begin(struct rewrite_copier *copier)
 {
+	const struct record_editor *editor = copier->request->editor;
 	struct recording *recording = &copier->reader.recording;
 	AUTO_VEC(struct written_event) events = { 0 };
 
@@ -143,6 +160,9 @@ static MUST_USE struct error *begin(struct rewrite_copier *copier)
 							   .id_count = event->ids.count,
 							   .members = event->group_size,
 							   .group_name = event->group_name }));
+	for (size_t i = 0; editor && editor->edit_attr && i < events.count; i++)
+		editor->edit_attr(&events.items[i].attr);
+	add_build_ids(copier, editor ? editor->build_ids : NULL);
 	copy_features(copier);
 	copier->has_begun = true;
 	return writer_begin(&copier->writer, (struct written_events){ events.items, events.count },
@@ -202,6 +222,28 @@ static bool keeps_record(struct rewrite_copier *copier, const struct record *rec
 	       !mmap_record_read(record, &map) || !jit_injection_replaces(injection, &map);
 }
 
+static MUST_USE struct error *add_record(struct rewrite_copier *copier, const struct record *record,
+					 struct bytes payload)
+{
+	const struct record_editor *editor = copier->request->editor;
+	const struct recording *recording = &copier->reader.recording;
+	size_t start = copier->records.size;
+
+	if (editor) {
+		uint32_t event = record->type < RECORD_ATTR ? recording_event_of(recording, record)
+							    : KEY_NONE;
+
+		TRY(editor->edit(editor->context,
+				 event == KEY_NONE ? NULL : &recording->events.items[event], record,
+				 &copier->records));
+	} else {
+		compose_record(&copier->records, record);
+	}
+	if (copier->records.size > start)
+		buffer_add(&copier->records, payload.data, payload.size);
+	return NULL;
+}
+
 static MUST_USE struct error *copy_record(struct rewrite_copier *copier,
 					  const struct framed_record *framed)
 {
@@ -236,11 +278,7 @@ static MUST_USE struct error *copy_record(struct rewrite_copier *copier,
 		TRY(begin(copier));
 	if (!keeps_record(copier, &record))
 		return NULL;
-
-	size_t start = record_begin(&copier->records, record.type, record.misc);
-	buffer_add(&copier->records, record.body.at, cursor_left(&record.body));
-	record_end(&copier->records, start);
-	buffer_add(&copier->records, framed->payload.data, framed->payload.size);
+	TRY(add_record(copier, &record, framed->payload));
 	return copier->has_begun ? writer_take(&copier->writer, &copier->records) : NULL;
 }
 

@@ -7,7 +7,19 @@
 
 #include "base/progress.h"
 #include "perfdata/output_file.h"
+#include "perfdata/recording.h"
 #include "record/rewrite/jit_injection.h"
+
+/* Changes a recording as it is copied. Only `edit` must be set. */
+struct record_editor {
+	void *context;
+	/* Appends what takes the place of a valid record, if anything. `event` may be NULL. */
+	MUST_USE struct error *(*edit)(void *context, const struct recorded_event *event,
+				       const struct record *record, struct buffer *out);
+	void (*edit_attr)(struct event_attr *attr);
+	bool (*keeps_feature)(enum feature feature);
+	const struct buffer *build_ids; /* in the place of the recording's list */
+};
 
 struct rewrite_request {
 	const char *input;
@@ -15,6 +27,7 @@ struct rewrite_request {
 	bool no_command_lines; /* leave out those of processes, and the recorder's own */
 	const struct system *system; /* has the tracepoint formats, if the recording lost its own */
 	struct jit_injection *injection; /* loaded; or NULL */
+	const struct record_editor *editor; /* or NULL */
 	struct notes *notes;
 	struct progress *progress; /* may be NULL */
 };
