@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "analysis/pipeline/caveats.h"
@@ -156,8 +157,8 @@ static MUST_USE struct error *run_script(const char *script, struct pipeline *pi
 	int ends[2], status = 0;
 	pid_t child = 0;
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_system(errno, "cannot make a pipe to python3");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_system(errno, "cannot make a channel to python3");
 
 	AUTO_CLOSE int feed = ends[1];
 	AUTO(error) *error =
@@ -172,7 +173,7 @@ static MUST_USE struct error *run_script(const char *script, struct pipeline *pi
 	close(take_descriptor(&feed));
 	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	/* A script may end before the recording does. */
-	if (error && error->system_code != EPIPE)
+	if (error && error->system_code != EPIPE && error->system_code != ECONNRESET)
 		return TAKE(error);
 	if (WIFSIGNALED(status))
 		notes_add(&invocation->notes, "python3 was killed by signal %d", WTERMSIG(status));

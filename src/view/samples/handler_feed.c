@@ -1,5 +1,7 @@
 #include "view/samples/handler_feed.h"
 
+#include <errno.h>
+
 #include "perfdata/branch.h"
 #include "perfdata/data_source.h"
 #include "syscalls/selection.h"
@@ -12,6 +14,9 @@
 /* What perf says of a sample that has no data source: each part is "not available". */
 #define NO_DATA_SOURCE UINT64_C(0x1e05080021)
 
+/* The answer to "begin" has one of these for each event, and one for the other records. */
+enum { WANTS_NOTHING, WANTS_FIELDS, WANTS_ALL };
+
 struct place_numbers {
 	VEC(uint64_t) all;
 };
@@ -20,6 +25,7 @@ struct handler_feed {
 	struct sample_writers writers;
 	/* By worker: the sample's places, which must be described before its message begins. */
 	VEC(struct place_numbers) numbers;
+	VEC(uint8_t) wants;
 	int fd;
 };
 
@@ -29,6 +35,7 @@ static void handler_feed_release(struct handler_feed *feed)
 	vec_for_each(numbers, &feed->numbers)
 		vec_release(&numbers->all);
 	vec_release(&feed->numbers);
+	vec_release(&feed->wants);
 }
 
 void handler_feed_prepare(struct stream_options *stream)
@@ -330,7 +337,7 @@ static void add_attachments(struct handler_feed *feed, const struct sample_ctx *
 	enum arch arch = pipeline_arch(feed->writers.pipeline);
 	struct json *json = &writer->json;
 
-	if (raw.size)
+	if (raw.size && feed->wants.items[ctx->event_index] == WANTS_ALL)
 		add_hex(writer, "raw", raw);
 	if (format)
 		add_fields(writer, format, raw);
@@ -359,6 +366,9 @@ static MUST_USE struct error *on_sample(void *context, const struct sample_ctx *
 	struct handler_feed *feed = context;
 	struct sample_writer *writer = &feed->writers.all.items[ctx->worker];
 
+	writer->samples++;
+	if (feed->wants.items[ctx->event_index] == WANTS_NOTHING)
+		return NULL;
 	TRY(number_places(feed, ctx));
 
 	struct json *json = begin_message(writer, "sample");
@@ -375,13 +385,13 @@ static MUST_USE struct error *on_sample(void *context, const struct sample_ctx *
 		json_unsigned(json, NULL, *number);
 	json_end_array(json);
 	json_object(json, NULL);
-	add_rare_values(writer, ctx);
+	if (feed->wants.items[ctx->event_index] == WANTS_ALL)
+		add_rare_values(writer, ctx);
 	json_end_object(json);
 	json_object(json, NULL);
 	add_attachments(feed, ctx);
 	json_end_object(json);
 	json_end_array(json);
-	writer->samples++;
 	return NULL;
 }
 
@@ -429,12 +439,30 @@ static MUST_USE struct error *on_other(void *context, const struct sample_ctx *c
 	bool is_switch = type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE;
 
 	if ((!is_switch && type != RECORD_THROTTLE && type != RECORD_UNTHROTTLE) ||
+	    vec_last(&feed->wants) == WANTS_NOTHING ||
 	    !filter_takes_number(&filter->cpus, ctx->sample.cpu))
 		return NULL;
 
 	struct json *json = begin_message(&feed->writers.all.items[ctx->worker], "call");
 	(is_switch ? add_switch : add_throttle)(json, ctx);
 	json_end_array(json);
+	return NULL;
+}
+
+static MUST_USE struct error *read_wants(struct handler_feed *feed)
+{
+	size_t count = feed->writers.formats.count + 1;
+
+	TRY_ALLOC(vec_reserve(&feed->wants, count));
+	while (feed->wants.count < count) {
+		ssize_t got =
+			TEMP_FAILURE_RETRY(read(feed->fd, feed->wants.items + feed->wants.count,
+						count - feed->wants.count));
+
+		if (got <= 0)
+			return error_system(got ? errno : EPIPE, "cannot hear from " READER);
+		feed->wants.count += (size_t)got;
+	}
 	return NULL;
 }
 
@@ -452,6 +480,7 @@ struct error *view_handler_feed(struct pipeline *pipeline, struct notes *notes, 
 			       feed.writers.formats.items[i]);
 	add_beginning(first, pipeline_arch(pipeline));
 	TRY(send_line(&feed, 0));
+	TRY(read_wants(&feed));
 	TRY(pipeline_run(pipeline, &(struct visitor){ .context = &feed,
 						      .sample = on_sample,
 						      .other = on_other,

@@ -10,5 +10,5 @@
 
 /* Sets what the pipeline must deliver. Call it before opening that. */
 void handler_feed_prepare(struct stream_options *stream);
-/* Runs the pipeline. Unless all went well, the last message, "end", is not sent. */
+/* Runs the pipeline. `fd` is a socket. Unless all went well, the message "end" is not sent. */
 MUST_USE struct error *view_handler_feed(struct pipeline *pipeline, struct notes *notes, int fd);

@@ -14,8 +14,10 @@ from perf_trace_context import perf_script_context as context
 
 Values = Dict[str, Any]
 
+WANTS_NOTHING, WANTS_FIELDS, WANTS_ALL = range(3)
 NOT_RECORDED = 2**64 - 1
 NO_CPU = 2**32 - 1
+COMMON_KEYS = ("common_cpu", "common_s", "common_ns", "common_pid", "common_comm", "common_callchain")
 DSO_KEYS = ("dso", "dso_bid", "dso_map_start", "dso_map_end", "map_pgoff")
 # Scripts look for further modules under PERF_EXEC_PATH.
 PERF_FOLDERS = ("/usr/lib/perf-core", "/usr/libexec/perf-core")
@@ -64,6 +66,9 @@ class Event:
         self.first_own = next((i for i, field in enumerate(fields) if not field["common"]), len(fields))
         self.own_names = tuple(self.field_names[self.first_own:])
         self.arrays = [i for i, field in enumerate(fields) if field["bytes"]]
+        self.keys = COMMON_KEYS + self.own_names
+        self.function: Any = None
+        self.is_handled = self.omits_stack = self.wants_whole = False
         for field in fields:
             if "flags" in field:
                 Core.define_flag_field(handler, field["name"], field["delimiter"])
@@ -71,6 +76,16 @@ class Event:
                 Core.define_flag_value(handler, field["name"], value, text)
             for value, text in field.get("symbols", ()):
                 Core.define_symbolic_value(handler, field["name"], value, text)
+
+    def bind(self, script: Values) -> int:
+        """Finds its handler. As in perf, the parameters decide whether that gets the sample's dictionary too."""
+        self.is_handled = self.handler in script
+        self.function = script.get(self.handler, script.get("trace_unhandled")) if self.handler else script.get("process_event")
+        names, count = parameters(self.function), len(self.keys) + 2 if self.is_handled else 3
+        self.wants_whole = not self.handler or len(names) == count + 1
+        # The form in perf's manual.
+        self.omits_stack = self.is_handled and len(names) == count - 1 and names[7:] == self.own_names
+        return WANTS_NOTHING if not self.function else WANTS_ALL if self.wants_whole else WANTS_FIELDS
 
 
 def add_branch(whole: Values, source: Place, target: Place, flags: int) -> None:
@@ -87,12 +102,11 @@ def add_branch(whole: Values, source: Place, target: Place, flags: int) -> None:
 class Session:
     """Each method without an underscore is a kind of message."""
 
-    def __init__(self, script: Values) -> None:
-        self.script = script
+    def __init__(self, script: Values, channel: int) -> None:
+        self.script, self.channel = script, channel
         self.events: list[Event] = []
         self.places: dict[int, Place] = {}
         self.blank_sample: Values = {}
-        self.parameters: dict[Any, tuple[str, ...]] = {}
         self.has_ended = False
 
     def event(self, *description: Any) -> None:
@@ -110,6 +124,9 @@ class Session:
         self.blank_sample = {"id": NOT_RECORDED, "stream_id": NOT_RECORDED, "phys_addr": 0, "addr": 0, "weight": 0,
                              "ins_lat": 0, "transaction": 0, "datasrc": datasrc, "datasrc_decode": datasrc_decode}
         self.call("trace_begin")
+        others = WANTS_ALL if self.script.keys() & {"context_switch", "throttle", "unthrottle"} else WANTS_NOTHING
+        with open(self.channel, "wb", closefd=False) as answer:
+            answer.write(bytes([*(event.bind(self.script) for event in self.events), others]))
 
     def end(self) -> None:
         self.has_ended = True
@@ -146,38 +163,28 @@ class Session:
             if key in more:
                 whole[key] = more[key][len(" ABI:2 "):]
 
-    def sample(self, *message: Any) -> None:
-        event = self.events[message[0]]
-        context.line = self.places[message[8][0]].line
+    def sample(self, index: int, pid: int, tid: int, cpu: int, time: int, period: int, mode: int, comm: str,
+               numbers: list[int], rare: Values, more: Values) -> None:
+        """The hot path, so it calls little."""
+        event = self.events[index]
+        name, handler = event.handler, event.function
+        context.line = self.places[numbers[0]].line
         context.field_names = event.field_names
-        if event.handler:
-            self._tracepoint(event, message)
-        elif "process_event" in self.script:
-            self.script["process_event"](self._whole(*message))
-
-    def _tracepoint(self, event: Event, message: tuple[Any, ...]) -> None:
-        """As in perf, a handler's parameters decide whether it gets the sample's dictionary too."""
-        handler = self.script.get(event.handler) or self.script.get("trace_unhandled")
-        if not handler:
+        if not name:
+            handler(self._whole(index, pid, tid, cpu, time, period, mode, comm, numbers, rare, more))
             return
-        if handler not in self.parameters:
-            self.parameters[handler] = parameters(handler)
-        names = self.parameters[handler]
-        _, _, tid, cpu, time, _, _, comm, numbers, _, more = message
         fields = context.fields = more["fields"]
         for i in event.arrays:
             fields[i] = bytearray.fromhex(fields[i])
-        own = fields[event.first_own:]
-        common = (-1 if cpu == NO_CPU else cpu, *divmod(time, Util.NSECS_PER_SEC), tid, comm, self._stack(numbers, more))
-        if event.handler not in self.script:
-            keys = ("common_cpu", "common_s", "common_ns", "common_pid", "common_comm", "common_callchain")
-            arguments = [event.handler, context, dict(zip(keys + event.own_names, (*common, *own)))]
-        elif len(names) == 7 + len(own) and names[7:] == event.own_names:
-            arguments = [event.handler, context, *common[:-1], *own]  # the form in perf's manual, without a stack
-        else:
-            arguments = [event.handler, context, *common, *own]
-        if len(names) == len(arguments) + 1:
-            arguments.append(self._whole(*message))
+        arguments = [name, context, -1 if cpu == NO_CPU else cpu, time // 10**9, time % 10**9, tid, comm,
+                     self._stack(numbers, more) if len(numbers) > 1 else []]
+        if event.omits_stack:
+            arguments.pop()
+        arguments += fields[event.first_own:]
+        if not event.is_handled:
+            arguments = [name, context, dict(zip(event.keys, arguments[2:]))]
+        if event.wants_whole:
+            arguments.append(self._whole(index, pid, tid, cpu, time, period, mode, comm, numbers, rare, more))
         handler(*arguments)
 
 
@@ -202,8 +209,8 @@ def serve(feed: IO[bytes], session: Session) -> None:
     for line in feed:
         if not line.endswith(b"\n"):
             break
-        for method, *arguments in json.loads(line):
-            methods[method](*arguments)
+        for message in json.loads(line):
+            methods[message.pop(0)](*message)
 
 
 def report(error: BaseException) -> None:
@@ -220,7 +227,7 @@ def main(feed: IO[bytes], config: dict[str, str], outlives_interrupt: bool) -> N
     if outlives_interrupt:
         signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, signal.default_int_handler))
     try:
-        session = Session(load(sys.argv[0]))
+        session = Session(load(sys.argv[0]), feed.fileno())
         serve(feed, session)
         sys.stdout.flush()
     except BrokenPipeError:
