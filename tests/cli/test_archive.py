@@ -89,6 +89,15 @@ def test_a_recordings_objects_are_added_and_downloaded_only_if_asked(box, ids):
     assert cached(box) == ids and copy_of(box, ids["two"]) == served.read_bytes()
 
 
+def test_a_file_is_found_as_another_process_sees_it(box, ids):
+    need_root()
+    need("unshare")
+    inside = box.start("unshare", "-m", "sh", "-c", "mount --bind two one && touch ready && exec sleep 60")
+    wait_until((box.path / "ready").exists)
+    box.tacho("buildid-cache", "--target-ns", inside.pid, "-a", box.path / "one")
+    assert cached(box) == {"one": ids["two"]}
+
+
 def test_the_kernels_code_is_kept_once(box):
     machine, start, code = Machine(box, models.intel_server), 0xffffffff81000000, bytes(range(64))
     machine.write("proc/kallsyms", f"{start:x} T _text\n{start:x} T _stext\n{start + 32:x} T _etext")

@@ -1,4 +1,6 @@
 /* tacho buildid-cache: adds programs to the build-id cache, lists them and removes them. */
+#include <errno.h>
+
 #include "base/text.h"
 #include "cmd/cli/destination.h"
 #include "cmd/common/input.h"
@@ -7,11 +9,13 @@
 #include "object/cache/fill.h"
 #include "object/cache/layout.h"
 #include "object/cache/store.h"
+#include "os/process_view.h"
 #include "record/output/kernel_copy.h"
 
 struct buildid_cache_settings {
 	const char *add, *update, *remove, *purge, *missing, *kcore;
 	const char *servers; /* "" for those of the environment; NULL for none */
+	uint64_t target;
 	bool list, purge_all, force, verbose;
 };
 
@@ -31,6 +35,19 @@ static void report(const struct buildid_cache_job *job, const char *deed, const 
 {
 	if (job->settings->verbose)
 		say("%s %s %s", deed, build_id_spell(id).text, path);
+}
+
+static MUST_USE struct error *open_object(const struct buildid_cache_job *job, const char *path,
+					  struct elf_file **out)
+{
+	int32_t pid = (int32_t)job->settings->target;
+
+	if (!pid)
+		return open_identifiable(path, out);
+
+	AUTO_FREE char *seen = process_file_path(job->invocation->system, pid, path);
+	return seen ? open_identifiable(seen, out)
+		    : error_system(errno, "cannot find %s as process %d sees it", path, pid);
 }
 
 /* `why` says why this machine does not have it, and is returned if no server does. */
@@ -92,9 +109,9 @@ static MUST_USE struct error *keep(const struct buildid_cache_job *job, const ch
 {
 	AUTO(elf_file) *file = NULL;
 
-	if (is_recording(path))
+	if (!job->settings->target && is_recording(path))
 		return keep_recorded(job, path);
-	TRY(open_identifiable(path, &file));
+	TRY(open_object(job, path, &file));
 	TRY(cache_fill_from_file(job->root, path, file, job->replaces));
 	report(job, job->replaces ? "updated" : "added", &elf_file_facts(file)->build_id, path);
 	return NULL;
@@ -104,7 +121,7 @@ static MUST_USE struct error *remove_file(const struct buildid_cache_job *job, c
 {
 	AUTO(elf_file) *file = NULL;
 
-	TRY(open_identifiable(path, &file));
+	TRY(open_object(job, path, &file));
 
 	struct error *error = cache_remove(job->root, &elf_file_facts(file)->build_id);
 	if (error)
@@ -151,7 +168,9 @@ static MUST_USE struct error *for_each_file(const struct buildid_cache_job *job,
 		if (!*name)
 			continue;
 
-		AUTO_FREE char *path = absolute_path(name);
+		AUTO_FREE char *path = job->settings->target && name[0] == '/'
+					       ? strdup(name)
+					       : absolute_path(name);
 		AUTO(error) *error = path ? act(job, path) : error_no_memory();
 		if (error) {
 			say("%s", error->text);
@@ -254,6 +273,8 @@ static const struct option options[] = {
 	TEXT('k', "kcore", "/proc/kcore", S, kcore, "keep the running kernel's code, for perf"),
 	CALL(0, "debuginfod", "[=URLS]", S, servers, parse_servers,
 	     "with -a RECORDING, download what this machine lacks"),
+	NUMBER(0, "target-ns", "PID", S, target, 1, INT32_MAX,
+	       "find files as this process sees them"),
 	FORCE_OPTION(S, force),
 	HELP("force", "read a file of another user; with -k, make a new copy"),
 	FLAG('v', "verbose", S, verbose, "say what is done"),
@@ -267,6 +288,5 @@ const struct command command_buildid_cache = {
 	.examples = "  tacho buildid-cache --add ./server,./libcore.so\n"
 		    "  tacho buildid-cache --missing perf.data\n",
 	.options = options,
-	.not_built = "--target-ns",
 	.run = run,
 };

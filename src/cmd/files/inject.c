@@ -150,8 +150,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 	return NULL;
 }
 
-#define FOR_TRACES \
-	"It serves hardware traces, which tacho does not decode. Use perf for those."
+#define FOR_TRACES "It serves hardware traces, which tacho does not decode. Use perf for those."
 #define S struct inject_settings
 static const struct option change_options[] = {
 	FLAG('b', "build-ids", S, hit_ids, "list the build-ids of the objects that were hit"),
