@@ -9,6 +9,7 @@
 #include "cmd/common/target.h"
 #include "cmd/record/request.h"
 #include "record/run/repeats.h"
+#include "record/session/calls.h"
 
 static MUST_USE struct error *exclude_self(void *field, const char *value)
 {
@@ -18,6 +19,11 @@ static MUST_USE struct error *exclude_self(void *field, const char *value)
 	snprintf(filter, sizeof(filter), "common_pid != %d && COMM != \"" WRITING_THREAD_NAME "\"",
 		 getpid(), getpid());
 	return events_add_filter(field, filter);
+}
+
+static MUST_USE struct error *choose_calls(void *field, const char *value)
+{
+	return call_names_add(field, value);
 }
 
 static MUST_USE struct error *choose_registers(void *field, const char *value)
@@ -210,6 +216,9 @@ const struct option record_request_options[] = {
 	FLAG(0, "all-user", R, SAMPLING(all_user), "sample only in user space"),
 	FLAG(0, "all-kernel", R, SAMPLING(all_kernel), "sample only in the kernel"),
 	FLAG(0, "off-cpu", R, SAMPLING(off_cpu), "also record where threads wait; implies -g"),
+	CALL(0, "calls", "FUNCTION,...", R, settings.calls, choose_calls,
+	     "time each call of [FILE:]FUNCTION, or between two markers: START..END"),
+	UNABBREVIATED("calls"),
 	FLAG(0, "user-callchains", R, SAMPLING(user_callchains), "only the user part of stacks"),
 	FLAG(0, "kernel-callchains", R, SAMPLING(kernel_callchains),
 	     "only the kernel part of stacks"),
@@ -252,6 +261,9 @@ const struct option record_request_options[] = {
 	GROUP(R, settings, ring_options),
 	FLAG(0, "overwrite", R, settings.overwrite,
 	     "keep only the newest samples; SIGUSR2 saves them"),
+	DURATION(0, "snapshot-over", R, settings.snapshot_over, NS_PER_MS,
+		 "with --overwrite and --calls: save them when a call takes longer"),
+	UNABBREVIATED("snapshot-over"),
 	FLAG(0, "no-buffering", R, settings.no_buffering, "write each sample at once"),
 	NUMBER(0, "jobs", "N", R, settings.jobs, 1, 256,
 	       "threads that drain buffers, and that unwind"),

@@ -22,6 +22,7 @@ struct record_request record_request_default(const struct system *system)
 void record_request_release(struct record_request *request)
 {
 	event_list_release(&request->events);
+	textset_release(&request->settings.calls);
 	event_list_release(&request->triggers);
 }
 
@@ -37,11 +38,30 @@ static uint64_t sample_fields(const struct field_flags *has)
 	       (has->identifier ? SAMPLE_IDENTIFIER : 0);
 }
 
+static MUST_USE struct error *check_calls(const struct record_settings *settings)
+{
+	const char *option = settings->control		      ? "--control"
+			     : settings->delay.count > 2      ? "-D with several spans"
+			     : settings->target.cpus	      ? "-C"
+			     : settings->target.cgroups.count ? "-G"
+							      : NULL;
+
+	if (settings->calls.texts.count && option)
+		return error_new(
+			ERROR_USAGE,
+			"--calls cannot go with %s, which could keep one end of a call and not the other",
+			option);
+	return refuse_if(settings->snapshot_over &&
+				 !(settings->overwrite && settings->calls.texts.count),
+			 "--snapshot-over needs --overwrite and --calls");
+}
+
 static MUST_USE struct error *check_request(const struct record_request *request)
 {
 	const struct record_settings *settings = &request->settings;
 	const struct sampling *sampling = &settings->sampling;
 
+	TRY(check_calls(settings));
 	TRY(refuse_if(sampling->frequency && sampling->period, "-F cannot go with -c"));
 	TRY(refuse_if(sampling->all_user && sampling->all_kernel,
 		      "--all-user cannot go with --all-kernel"));
@@ -239,7 +259,8 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	TRY(follow_implications(request));
 	TRY(check_request(request));
 	/* The kernel's own clock cannot be read from here, to note when runs and waits begin. */
-	if ((settings->repeat || sampling->off_cpu) && sampling->clock == CLOCK_OF_KERNEL)
+	if ((settings->repeat || sampling->off_cpu || settings->snapshot_over) &&
+	    sampling->clock == CLOCK_OF_KERNEL)
 		sampling->clock = CLOCK_MONOTONIC;
 	if (sampling->off_cpu && !sampling->call_graph.named)
 		sampling->call_graph.mode = CALL_GRAPH_BEST;
@@ -247,6 +268,8 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	sampling->data_mmap |= sampling->off_cpu && !sampling->no_data_mmap;
 	/* samply cannot read switch records without the CPU. */
 	sampling->fields |= sample_fields(&request->fields) | (sampling->off_cpu ? SAMPLE_CPU : 0);
+	/* A loss is on one CPU, and spoils only the calls that may have been there. */
+	sampling->fields |= settings->calls.texts.count ? SAMPLE_CPU : 0;
 	settings->buildid_dir = invocation->buildid_dir;
 	settings->command_line = invocation->command_line;
 	if (settings->no_command_lines)

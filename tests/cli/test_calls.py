@@ -1,0 +1,206 @@
+"""`record --calls` on programs whose calls are known. Times have only lower bounds: the machine may be busy."""
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import need, need_root
+
+NAP = 2_000_000
+MS = 1_000_000
+CPP = """
+#include <stdexcept>
+#include <unistd.h>
+namespace shop {
+__attribute__((noipa)) int pay(int depth, bool fails) {
+    if (!depth && fails) throw std::runtime_error("no");
+    if (depth != 2) return depth ? pay(depth - 1, fails) + usleep(1) : 0;
+    try { return pay(1, fails) + usleep(2000); } catch (std::exception &) { return usleep(2000); }
+}
+}
+int main() { for (int n = 0; n < 20; n++) shop::pay(2, n % 4 == 0); }
+"""
+RUST = """
+mod shop { #[inline(never)] pub fn add(n: u64) -> u64 { assert!(n % 100 != 99); unsafe { std::ptr::read_volatile(&n) } } }
+fn main() {
+    std::panic::set_hook(Box::new(|_| {}));
+    std::thread::spawn(|| for n in 0..321 { let _ = std::panic::catch_unwind(|| shop::add(n)); }).join().unwrap();
+}
+"""
+GO = """package main
+import ("sync"; "time")
+var sink int
+//go:noinline
+func deep(n int, fails bool) int {
+    var pad [200]int
+    pad[n%200] = n
+    if n == 0 { time.Sleep(2 * time.Millisecond); if fails { panic(n) }; return 0 }
+    if n == 50 { defer func() { recover() }() }
+    return deep(n-1, fails) + pad[n%7]
+}
+//go:noinline
+func inside() { for i := 0; i < 100000000; i++ { sink += i } }
+//go:noinline
+func outside() { for i := 0; i < 100000000; i++ { sink -= i } }
+//go:noinline
+func handle(parked, resume chan int) { parked <- 1; <-resume; inside() }
+func main() {
+    var group sync.WaitGroup
+    for i := 0; i < 4; i++ { group.Add(1); go func(i int) { deep(99, i == 0); group.Done() }(i) }
+    group.Wait()
+    parked, resume := make(chan int), make(chan int)
+    go func() { <-parked; outside(); resume <- 1 }()
+    handle(parked, resume)
+}
+"""
+# It waits for a line, and then call 3 of 300 is slow. The calls after it overflow a small ring.
+REQUESTS = """
+#include <stdio.h>
+#include <unistd.h>
+#include "spin.h"
+FUNCTION void rehash(void) { SPIN(40); }
+FUNCTION void flush(void) { usleep(60000); }
+FUNCTION void between(void) { SPIN(20); }
+FUNCTION void handle(int slow) { if (slow) { rehash(); flush(); } }
+int main(void) {
+    puts("ready"); fflush(stdout);
+    for (int key; (key = getchar()) != EOF; puts("done"), fflush(stdout))
+        for (int n = 0; n < (key == 's' ? 1 : key == 'f' ? 3000 : 20); n++) { handle(key == 's'); if (n == 9) between(); }
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def uprobes():
+    need_root()
+    if not Path("/sys/bus/event_source/devices/uprobe").exists():
+        pytest.skip("needs uprobes")
+
+
+def report(box, *options):
+    return json.loads(box.tacho("report", "--json", *options).stdout)
+
+
+def targets(box, *options):
+    return {target["name"]: target for target in report(box, "--calls", *options)["targets"]}
+
+
+def outcomes(target):
+    assert target["lost"] == target["unentered"] == 0
+    return target["count"], target["unreturned"]
+
+
+def durations(box, name):
+    return sorted(call["duration_ns"] for call in report(box, "--calls=each")["calls"] if call["name"] == name)
+
+
+def build(box, name, text, *flags, compiler="gcc"):
+    (box.path / name).write_text(text)
+    return box.build("app", name, *flags, compiler=compiler)
+
+
+@pytest.mark.once
+def test_recursion_tail_calls_longjmp_coroutines_and_threads(box):
+    known = {"recursive": (50, 0), "thunk": (5, 0), "to_library": (5, 0), "by_pointer": (5, 0), "ping": (15, 0),
+             "risky": (5, 5), "count_down": (5, 0), "suspended": (2, 0)}
+    app = box.build("app", "timed.c", "-foptimize-sibling-calls", "-fomit-frame-pointer", "-pthread")
+    box.tacho("record", "--no-inherit", "--calls", ",".join(known), app)
+    found = targets(box)
+    assert {name: outcomes(target) for name, target in found.items()} == known
+    assert {name for name, target in found.items() if target["cut"]} == {"by_pointer"}
+    for name in "thunk", "to_library", "ping", "suspended":
+        assert durations(box, name)[0] >= NAP, name
+    assert all(duration >= (rank // 5 + 1) * NAP for rank, duration in enumerate(durations(box, "recursive")))
+    assert "tail call that could not be followed" in box.tacho("report", "--calls", "by_pointer").stdout
+
+    box.build("app", "timed.c", "-foptimize-sibling-calls", "-fno-plt", "-pthread")
+    box.tacho("record", "--calls", "work", "--calls", "job__start..job__done", "--calls", "wait,./app:to_library", app)
+    found = targets(box)
+    assert durations(box, "./app:to_library")[0] >= NAP
+    assert outcomes(found["work"]) == (24, 0) and outcomes(found["job__start..job__done"]) == (20, 4)
+    assert outcomes(found["wait"]) == (1, 0)  # in the C library
+    assert len({call["tid"] for call in report(box, "--calls=each", "work")["calls"]}) == 4
+    assert sum(found["work"][f"{part}_ns"] for part in ("running", "runnable", "blocked")) == found["work"]["total_ns"]
+
+
+@pytest.mark.once
+def test_exceptions_of_cpp(box):
+    box.tacho("record", "--calls", "shop::pay", build(box, "app.cc", CPP, compiler="g++"))
+    assert outcomes(targets(box)["shop::pay"]) == (50, 10)
+    assert durations(box, "shop::pay")[-20] >= NAP
+
+
+@pytest.mark.once
+def test_panics_of_rust(box):
+    need("rustc")
+    (box.path / "app.rs").write_text(RUST)
+    box.run("rustc", "-O", "app.rs", env=os.environ)
+    box.tacho("record", "--calls", "app::shop::add", "./app")
+    assert outcomes(targets(box)["app::shop::add"]) == (318, 3)
+
+
+@pytest.mark.once
+def test_goroutines_that_grow_move_and_panic(box):
+    need("go")
+    (box.path / "app.go").write_text(GO)
+    box.run("go", "build", "-o", "app", "app.go", env={"GOCACHE": str(box.path / "cache"), **os.environ})
+    box.env["GOMAXPROCS"] = "1"
+    box.tacho("record", "-g", "--calls", "main.deep,main.handle", "./app")
+    deep = targets(box)["main.deep"]
+    assert outcomes(deep) == (350, 50) and deep["running_ns"] is None
+    assert durations(box, "main.deep")[0] >= NAP
+    stacks = box.tacho("export", "--format", "folded", "--slower-than", "main.handle=0").stdout
+    assert "main.handle;main.inside" in stacks and "main.outside" not in stacks
+
+
+def test_only_the_slow_calls_are_profiled(box):
+    box.tacho("record", "--off-cpu", "--calls", "handle", build(box, "app.c", REQUESTS, "-fomit-frame-pointer"), input=".s.")
+    assert outcomes(targets(box)["handle"]) == (41, 0)
+    assert "main;between" in box.tacho("export", "--format", "folded").stdout
+    stacks = box.tacho("export", "--format", "folded", "--slower-than", "p96").stdout
+    assert "_start;" in stacks and ";main;handle;rehash" in stacks and ";main;handle;flush;" in stacks
+    assert "between" not in stacks
+    rows = report(box, "--slower-than", "p96", "--vs-others")["events"][0]["rows"]
+    assert {row["symbol"]: row["extra_with_callees"] for row in rows}["flush"] >= 50 * MS
+    assert "call-" not in box.tacho("script").stdout and "call-entry:handle" in box.tacho("script", "--waits", "raw").stdout
+
+
+def test_a_slow_call_sets_off_a_snapshot(box):
+    app = box.start(build(box, "app.c", REQUESTS), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert app.stdout.readline()
+    recorder = box.start(box.program, "record", "--overwrite", "-m", "1M", "-F", "500", "--calls", "handle",
+                         "--snapshot-over", "90ms", "-p", app.pid, stderr=subprocess.PIPE)
+
+    def send(keys):
+        for key in keys:
+            app.stdin.write(key)
+            app.stdin.flush()
+            assert app.stdout.readline()
+
+    while not (box.path / "perf.data").exists():
+        assert recorder.poll() is None
+        time.sleep(0.01)
+    send("s")
+    assert any("snapshot: a call of handle took" in line for line in recorder.stderr)
+    send("f" * 8)
+    app.stdin.close()
+    assert recorder.wait() == 0
+    assert durations(box, "handle")[-1] >= 100 * MS
+    assert "rehash" in box.tacho("report", "--slower-than", "90ms").stdout
+
+
+def test_stock_perf_reads_the_recording(box, perf):
+    box.tacho("record", "--calls", "handle", build(box, "app.c", REQUESTS), input=".")
+    assert box.run(perf, "script", "-F", "event").stdout.count("call-entry:handle") == 20
+
+
+def test_what_cannot_be_timed_is_refused(box):
+    app = box.build("app", "timed.c", "-pthread")
+    for options, status, words in ((["--calls", "recursiv"], 1, "recursive"), (["--calls", "job__start"], 1, "START..END"),
+                                   (["--calls", "job__start..job__don"], 1, "job__done"), (["--calls", "a,,b"], 129, "a list"),
+                                   (["--calls", "nap", "--snapshot-over", "1s"], 129, "needs --overwrite"),
+                                   (["--calls", "nap", "-D", "1-2,3-4"], 129, "one end of a call")):
+        assert words in box.tacho("record", *options, app, status=status).stderr
+    assert not (box.path / "perf.data").exists()
