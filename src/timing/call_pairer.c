@@ -169,11 +169,11 @@ static bool has_own_frame(const struct call_hit *hit)
 static MUST_USE struct error *take_entry(struct call_pairer *pairer, struct open_calls *calls,
 					 const struct caller *caller, const struct call_hit *hit)
 {
-	struct open_call *last = calls->list.count ? &vec_last(&calls->list) : NULL;
-	enum pending_jump jump = last && last->frame == hit->frame ? last->jump : JUMP_NONE;
+	bool in_frame = calls->list.count && vec_last(&calls->list).frame == hit->frame;
+	enum pending_jump jump = in_frame ? vec_last(&calls->list).jump : JUMP_NONE;
 
 	if (jump)
-		last->jump = JUMP_NONE;
+		vec_last(&calls->list).jump = JUMP_NONE;
 	else if (has_own_frame(hit))
 		TRY(abandon(pairer, calls, 0, caller));
 	if (jump == JUMP_TO_START || hit->roles & CALL_IN_CALLEE)

@@ -55,7 +55,7 @@ func main() {
     handle(parked, resume)
 }
 """
-# It waits for a line, and then call 3 of 300 is slow. The calls after it overflow a small ring.
+# For each key that it reads: "s" is one slow call, "f" a flood of quick ones, and any other 20 of those.
 REQUESTS = """
 #include <stdio.h>
 #include <unistd.h>
@@ -173,7 +173,8 @@ def test_a_slow_call_sets_off_a_snapshot(box):
     recorder = box.start(box.program, "record", "--overwrite", "-m", "1M", "-F", "500", "--calls", "handle",
                          "--snapshot-over", "90ms", "-p", app.pid, stderr=subprocess.PIPE)
 
-    def send(keys):
+    def send(keys, choose_cpu):
+        os.sched_setaffinity(app.pid, [choose_cpu(os.sched_getaffinity(0))])
         for key in keys:
             app.stdin.write(key)
             app.stdin.flush()
@@ -182,9 +183,10 @@ def test_a_slow_call_sets_off_a_snapshot(box):
     while not (box.path / "perf.data").exists():
         assert recorder.poll() is None
         time.sleep(0.01)
-    send("s")
+    send(".", min)
+    send("s", max)
     assert any("snapshot: a call of handle took" in line for line in recorder.stderr)
-    send("f" * 8)
+    send("f" * 4, min)  # this ring has a gap, but only after the first snapshot
     app.stdin.close()
     assert recorder.wait() == 0
     assert durations(box, "handle")[-1] >= 100 * MS

@@ -102,9 +102,12 @@ static MUST_USE struct error *find_limits(const struct timed_calls *calls,
 	return NULL;
 }
 
-static bool is_slow(const void *limits, const struct timed_call *call)
+static bool is_slow(const void *context, const struct timed_call *call)
 {
-	return call->duration > ((const struct call_limits *)limits)->of.items[call->target];
+	const struct call_limits *limits = context;
+
+	assert(call->target < limits->of.count);
+	return call->duration > limits->of.items[call->target];
 }
 
 struct error *slow_calls_keep(struct timed_calls *calls, const struct slowness *slowness,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "abi/off_cpu.h"
 #include "analysis/pipeline/ordered_events.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -11,7 +12,7 @@ enum { NOTICEABLE_PERCENT = 5 };
 
 /* What `inspect` puts in an event's values. */
 enum { VALUE_READING, VALUE_FRAME, VALUE_GOROUTINE };
-enum { ACTION_HIT = 1 };
+enum { ACTION_HIT = 1, ACTION_NOTHING };
 
 struct call_reading {
 	const struct filter *filter;
@@ -41,6 +42,10 @@ static MUST_USE struct error *inspect(void *context, const struct sample_ctx *ct
 	struct call_hit hit;
 
 	event->values[VALUE_READING] = switch_reading(&ctx->event->layout, &ctx->record);
+	/* The marks of --off-cpu say nothing of a ring. Those of --overwrite begin its gaps. */
+	if (ctx->record.type == RECORD_SWITCH && ctx->sample.tid == WATCH_MARK_TID &&
+	    !(ctx->event->attr.flags & ATTR_WRITE_BACKWARD))
+		event->action = ACTION_NOTHING;
 	if (ctx->record.type != RECORD_SAMPLE ||
 	    !call_hit_read(&reading->probes, ctx->event_index, &ctx->tail, &hit))
 		return NULL;
@@ -54,8 +59,7 @@ static MUST_USE struct error *take(void *context, struct ordered_event *event)
 {
 	struct call_reading *reading = context;
 
-	/* The recorder's marks come by no ring. */
-	if (event->type == RECORD_SWITCH && !event->thread.task.tid)
+	if (event->action == ACTION_NOTHING)
 		return NULL;
 	if (event->action != ACTION_HIT)
 		return call_pairer_take(&reading->pairer, &event->thread,

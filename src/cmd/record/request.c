@@ -259,7 +259,8 @@ struct error *record_request_run(struct record_request *request, struct invocati
 	TRY(follow_implications(request));
 	TRY(check_request(request));
 	/* The kernel's own clock cannot be read from here, to note when runs and waits begin. */
-	if ((settings->repeat || sampling->off_cpu || settings->snapshot_over) &&
+	if ((settings->repeat || sampling->off_cpu ||
+	     (settings->overwrite && settings->calls.texts.count)) &&
 	    sampling->clock == CLOCK_OF_KERNEL)
 		sampling->clock = CLOCK_MONOTONIC;
 	if (sampling->off_cpu && !sampling->call_graph.named)

@@ -72,7 +72,7 @@ static MUST_USE struct error *look_into(struct call_trigger *trigger, const stru
 {
 	trigger->records.size = 0;
 	TRY(ring_peek(rings, ring, &trigger->records));
-	calls_mark_gap(trigger->session, ring, &trigger->records);
+	calls_mark_gap(trigger->session, ring, trigger->last_poll, &trigger->records);
 	TRY_ALLOC(!trigger->records.failed);
 	chunk_for_each(record, &trigger->records) {
 		struct seen_event seen = { 0 };
@@ -117,6 +117,7 @@ struct error *call_trigger_poll(struct call_trigger *trigger, struct rings *ring
 	TRY_ALLOC(sort_by_first_word(seen, trigger->seen.count, sizeof(*seen)));
 	for (; done < trigger->seen.count && seen[done].event.time <= now; done++)
 		TRY(pair_event(trigger, &seen[done]));
+	trigger->last_poll = now;
 	trigger->seen.count -= done;
 	if (done)
 		memmove(seen, seen + done, trigger->seen.count * sizeof(*seen));

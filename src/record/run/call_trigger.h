@@ -20,6 +20,7 @@ struct call_trigger {
 	/* Both get every hit, and when the newer has grown, it takes the older one's place. */
 	struct call_pairer pairers[2];
 	size_t newer;
+	uint64_t last_poll;
 	struct buffer records;
 	VEC(struct seen_event) seen; /* too new for all rings to have shown what came before */
 	struct timed_call slowest; /* since the last snapshot; 0 long if none was too slow */

@@ -23,22 +23,24 @@ struct collector {
 	struct pool *pool; /* drains many rings in parallel; or NULL */
 	uint64_t started, end, pause;
 	uint64_t rotation_interval, next_rotation;
+	uint64_t last_snapshot; /* in the records' clock; only with --calls */
 	size_t toggles_done; /* of -D */
 	bool snapshot_due;
 	bool ended;
 };
 
-static void mark_gaps(struct collector *collector, struct round *snapshot)
+static void mark_gaps(struct collector *collector, struct round *snapshot, uint64_t begun)
 {
 	const struct session *session = collector->session;
 	uint64_t whole_since = 0;
 
 	for (size_t i = 0; i < snapshot->chunk_count; i++) {
-		uint64_t end =
-			calls_mark_gap(session, &session->rings.all.items[i], &snapshot->chunks[i]);
+		uint64_t end = calls_mark_gap(session, &session->rings.all.items[i],
+					      collector->last_snapshot, &snapshot->chunks[i]);
 
 		whole_since = MAX(whole_since, end);
 	}
+	collector->last_snapshot = begun;
 	call_trigger_note_snapshot(&collector->recorder->call_trigger, whole_since);
 }
 
@@ -54,10 +56,13 @@ static MUST_USE struct error *send_round(struct collector *collector, bool snaps
 	if (is_first)
 		off_cpu_marks_take(&collector->recorder->marks, &round->chunks[0]);
 
+	bool marks_gaps = snapshot && collector->settings->overwrite &&
+			  collector->settings->calls.texts.count;
+	uint64_t begun = marks_gaps ? session_now(collector->session) : 0;
 	struct error *error =
 		rings_drain(&collector->session->rings, round->chunks, snapshot, collector->pool);
-	if (snapshot && collector->settings->calls.texts.count)
-		mark_gaps(collector, round);
+	if (marks_gaps)
+		mark_gaps(collector, round, begun);
 	for (size_t i = 0; i < round->chunk_count; i++)
 		round->size += round->chunks[i].size;
 	round->drained_at = monotonic_now();

@@ -1,5 +1,6 @@
 #include "record/session/calls.h"
 
+#include "abi/off_cpu.h"
 #include "events/probes.h"
 #include "record/session/probe_cost.h"
 #include "record/session/rounds.h"
@@ -120,7 +121,7 @@ void describe_calls(const struct record_plan *plan, struct payloads *payloads)
 		buffer_u32(out, *count);
 }
 
-uint64_t calls_mark_gap(const struct session *session, const struct ring *ring,
+uint64_t calls_mark_gap(const struct session *session, const struct ring *ring, uint64_t last_read,
 			struct buffer *records)
 {
 	struct cursor in = records_in(records);
@@ -130,11 +131,17 @@ uint64_t calls_mark_gap(const struct session *session, const struct ring *ring,
 	if (!ring->has_gap || !next_record(&in, &first))
 		return 0;
 
-	const struct sample_layout *layout =
-		&session->layouts.items[session_event_of(session, &first)];
+	size_t event = session_event_of(session, &first);
+	const struct sample_layout *layout = &session->layouts.items[event];
 	if (first.type == RECORD_SAMPLE ? !sample_read(layout, &first, &where)
 					: !sample_read_trailer(layout, &first, &where))
 		return 0;
+
+	struct record_trailer trailer = session_trailer(session, event);
+	trailer.cpu = where.cpu;
+	trailer.time = last_read;
+	if (last_read)
+		compose_switch(records, WATCH_MARK_TID, WATCH_MARK_TID, 0, trailer);
 
 	/* The event's id and the count. Under --calls, every trailer has the other four. */
 	const struct {

@@ -35,7 +35,7 @@ struct error *session_init(struct session *session, const struct record_settings
 			   struct event_list *events)
 {
 	*session = (struct session){ .settings = settings, .list = events };
-	if (settings->sampling.off_cpu || settings->snapshot_over)
+	if (settings->sampling.off_cpu || settings->calls.texts.count)
 		session->clock_offset = namespace_offset(events->system, settings->sampling.clock);
 	TRY(target_resolve(events->system, &settings->target, &session->target));
 	/* Mappings are read in /proc. A target of threads has been checked already. */

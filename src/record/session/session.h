@@ -72,7 +72,7 @@ static inline bool session_copies_at_switches(const struct session *session)
 	return session->settings->sampling.off_cpu && session->plan.unwinds;
 }
 
-/* With --off-cpu or --snapshot-over: the time that the kernel would give a record now. */
+/* With --off-cpu or --calls: the time that the kernel would give a record now. */
 static inline uint64_t session_now(const struct session *session)
 {
 	return clock_now(session->settings->sampling.clock) - (uint64_t)session->clock_offset;
