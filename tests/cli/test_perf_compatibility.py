@@ -7,6 +7,7 @@ import re
 import pytest
 from harness import ROOT
 from machines import Machine, models
+from option_uses import words_of_tests
 
 PAGE = (ROOT / "docs/perf-compatibility.md").read_text().partition("## Commands and options")[2].partition("\n## ")[0]
 # The command, and its last column: what is refused.
@@ -16,6 +17,16 @@ MISSING = re.findall(r"`([a-z0-9]+)`", re.search(r"(?m)^\| perf's other commands
 # perf runs these when asked for help, or shows another command's.
 WITHOUT_HELP = {"archive", "mem record", "trace record"}
 USAGE = 129
+# Options that are accepted, but that no test gives to this command: most need a guest. The list may only shrink.
+UNTESTED = {
+    "buildid-cache": "--force",
+    "kvm stat live": "--duration --key --mmap-pages --proc-map-timeout --vcpu --verbose",
+    "probe": "--verbose",
+    "record": "--no-buffering",
+    "stat": "--big-num",
+    "stat report": "--per-thread",
+    "trace": "--proc-map-timeout",
+}
 
 pytestmark = pytest.mark.once
 
@@ -76,6 +87,16 @@ def test_each_option_of_perfs_is_recognised_or_on_the_page(box, perf):
         assert options, name
         wrong += [(name, option, found) for option in options - ROWS[name] if (found := verdict(box, name, option)) != "recognised"]
     assert wrong == []
+
+
+def test_each_option_that_is_accepted_has_a_test(box, perf):
+    tests = list(words_of_tests(without="test_perf_compatibility.py"))
+    wrong = []
+    for name in commands_of(box, perf):
+        given = set().union(*(test for test in tests if set(words(name)) <= test))
+        given |= ROWS[name] | set(UNTESTED.get(name, "").split())
+        wrong += [(name, max(option, key=len)) for option in spellings_of(box, perf, name) if not option & given]
+    assert not wrong, f"no test shows what these do: {sorted(wrong)}"
 
 
 def test_what_does_not_exist_is_not_taken_for_recognised(box):

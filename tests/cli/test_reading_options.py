@@ -5,7 +5,7 @@ import re
 import pytest
 from harness import NEWEST_PERF, need
 from lock_recordings import LockRecording
-from recordings import EXEC, IN_KERNEL, USUAL, Event, Feature, Field, Flag, Mode, Recording, Type
+from recordings import EXEC, IN_KERNEL, IN_USER, USUAL, Event, Feature, Field, Flag, Mode, Recording, Type
 from sched_recordings import small_history
 from syscall_traces import calls_in, rows_in
 from vm_recordings import X86, VmRecording
@@ -368,17 +368,24 @@ def test_trace_shows_and_hides_what_it_is_told(box):
         return box.tacho("trace", "-i", "perf.data", *options).stderr
 
     assert re.findall(r"/(\d) (\w+)\(", lines("--expr", "read", "--filter-pids", 8)) == [("7", "read")]
+    assert lines("-s", "--bpf-summary") == lines("-s") != ""
     assert "reader/7" in lines("--comm") and "reader" not in lines("--no-comm")
     assert "[003]" in lines("--show-cpu") and "[003]" not in lines() == lines("--sort-events")
 
 
 def test_names_come_from_where_the_options_say(box):
     """The kernel is a program of two functions, and the recorded program has moved to another root."""
-    record_two_functions(box)
+    in_program = record_two_functions(box)
     (box.path / "root" / box.path.relative_to("/")).mkdir(parents=True)
     (box.path / "two").rename(box.path / "root" / box.path.relative_to("/") / "two")
     (box.path / "perf.data.old").write_bytes((box.path / "perf.data").read_bytes())
     assert "rare" in box.tacho("diff", "-c", "delta", "--symfs", "root").stdout and "rare" not in box.tacho("diff", "-c", "delta").stdout
+
+    (box.path / "flat").mkdir()
+    box.run("objcopy", "--only-keep-debug", f"root{box.path}/two", "flat/two.debug")
+    box.run("objcopy", "--strip-all", "--add-gnu-debuglink=flat/two.debug", f"root{box.path}/two", "flat/two")
+    assert ["rare" in box.tacho("script", "--symfs", folder).stdout
+            for folder in ("flat,flat", "flat,hierarchy", "root,hierarchy", "root,flat")] == [True, False, True, False]
 
     box.run("gcc", "-O0", "-static", "-nostdlib", "-e", "main", f"-Wl,-Ttext={KERNEL:#x},--defsym=_text={KERNEL:#x}", "two.c", "-o", "image")
     inside = int(re.search(r"(\w+) T rare", box.run("nm", "image").stdout)[1], 16) + 1
@@ -391,6 +398,21 @@ def test_names_come_from_where_the_options_say(box):
     save(box, made)
     assert "rare+0x1 (image)" in box.tacho("script", "-k", "image", "--show-kernel-path").stdout
     assert "rare" in box.tacho("script", "--guestvmlinux", "image").stdout.splitlines()[1]
+    (box.path / "guests/7/proc").mkdir(parents=True)
+    (box.path / "guests/7/proc/kallsyms").write_text((box.path / "list").read_text())
+    assert "rare" in box.tacho("script", "--guestmount", "guests").stdout.splitlines()[1]
+
+    made = small_history()
+    chain = made.words(4, IN_KERNEL, inside, IN_USER, in_program)
+    for event in made.events:
+        event.fields |= Field.CALLCHAIN
+    made.records = [made.framed(Type.SAMPLE, record[8:56] + chain + record[56:], Mode.KERNEL) if record[0] == Type.SAMPLE else record
+                    for record in made.records]
+    made.other(Type.MMAP, made.pack("iiQQQ", -1, 0, KERNEL, 0x1000, KERNEL) + b"[kernel.kallsyms]_text\0", 0, 0, Mode.KERNEL)
+    made.other(Type.MMAP, made.pack("iiQQQ", 10, 10, 0x400000, 0x10000, 0) + f"{box.path}/two\0".encode(), 0, 10, Mode.USER)
+    save(box, made)
+    found = [box.tacho("sched", "timehist", *option.split()).stdout for option in ("", "--vmlinux image", "--kallsyms list", "--symfs root")]
+    assert [("rare" in text, "work" in text) for text in found] == [(False, False), (True, False), (True, False), (False, True)]
 
     made = LockRecording()
     made.other(Type.MMAP, made.pack("iiQQQ", -1, 0, KERNEL, 0x1000, KERNEL) + b"[kernel.kallsyms]_text\0", 0, 0, Mode.KERNEL)
@@ -407,6 +429,12 @@ def test_an_event_without_stacks_is_marked(box):
     made.sample(2, 1, 0x1000, event=1)
     save(box, made)
     assert re.findall(r"'(\w+)', show reference", shown(box, "report --show-ref-call-graph")) == ["misses"]
+
+
+def test_samples_are_converted_from_the_input_and_counted(box):
+    save(box, history(), "other")
+    plain, verbose = (box.tacho("data", "convert", "--input", "other", "--to-json", "-", *option) for option in ([], ["--verbose"]))
+    assert len(json.loads(plain.stdout)["samples"]) == len(SAMPLES) and "6 samples" in verbose.stderr and "6 samples" not in plain.stderr
 
 
 def one_lock():
@@ -450,6 +478,8 @@ def test_what_only_tunes_perf_changes_nothing(box):
         assert "os::copy" in plain
         assert [option for option in options if shown(box, f"{command} {option}") != plain] == []
     assert shown(box, "script --dump-unsorted-raw-trace") == shown(box, "report -D")
+    save(box, one_lock())
+    assert shown(box, "lock contention -l --map-nr-entries 1") == shown(box, "lock contention -l") != ""
 
 
 @pytest.mark.parametrize("line, said", [

@@ -56,11 +56,15 @@ def test_a_system_wide_file_of_perf(box):
                 if line["event"] == "page-faults"] == faults
 
 
-@pytest.mark.parametrize("option", ["-A", "--per-core", "--per-socket"])
+@pytest.mark.parametrize("option", ["-A", "--per-core", "--per-socket", "--per-die", "--per-node"])
 def test_the_grouping_can_be_chosen_later(box, option):
     machine = Machine(box, models.intel_server)
     for cpu in range(8):
         machine.count(2**cpu, f"type={HARDWARE}", f"cpu={cpu}")
+    for node in range(2):
+        cpus = [link.parent.name[3:] for link in machine.root.glob(f"sys/devices/system/cpu/*/node{node}")]
+        machine.write(f"sys/devices/system/node/node{node}/cpulist", ",".join(sorted(cpus)))
+        machine.write(f"sys/devices/system/node/node{node}/meminfo", f"Node {node} MemTotal: 1024 kB")
     arguments = "-j", "-C", "1-6", "-e", "cycles,power/energy-pkg/", "true"
     box.tacho("stat", "record", *arguments)
     assert report(box, option) == json_lines(box.tacho("stat", option, *arguments).stderr)

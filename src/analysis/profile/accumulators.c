@@ -7,21 +7,23 @@ static uint64_t period_of(const struct sample_ctx *ctx)
 	return ctx->sample.period;
 }
 
-const struct accumulator period_accumulator = { period_of, histogram_add_rounded },
-			 latency_accumulator = { sample_ctx_latency, histogram_add_rounded };
+const struct accumulator period_accumulator = { .value = period_of, .add = histogram_add_rounded },
+			 latency_accumulator = { .value = sample_ctx_latency,
+						 .add = histogram_add_rounded };
 
 const struct accumulator wait_accumulators[WAIT_ACCUMULATORS] = {
-	[WAITS_IN_PARTS] = { sample_ctx_wait, histogram_add_rounded },
-	[WAITS_WHOLE] = { sample_ctx_whole_wait, histogram_add_rounded },
+	[WAITS_IN_PARTS] = { .value = sample_ctx_wait, .add = histogram_add_rounded },
+	[WAITS_WHOLE] = { .value = sample_ctx_whole_wait, .add = histogram_add_rounded },
 };
 
 const struct accumulator weight_accumulators[SAMPLE_WEIGHTS] = {
-	{ sample_ctx_weight, histogram_add },
-	{ sample_ctx_instruction_latency, histogram_add_rounded },
-	{ sample_ctx_retire_latency, histogram_add_rounded },
+	{ .value = sample_ctx_weight, .add = histogram_add },
+	{ .value = sample_ctx_instruction_latency, .add = histogram_add_rounded },
+	{ .value = sample_ctx_retire_latency, .add = histogram_add_rounded },
 };
 
-const struct accumulator access_accumulator = { sample_ctx_access_weight, histogram_add_rounded };
+const struct accumulator access_accumulator = { .value = sample_ctx_access_weight,
+						.add = histogram_add_rounded };
 
 bool histograms_extend(struct histograms *all, size_t count)
 {

@@ -57,7 +57,7 @@ void thread_counts_explain(const struct thread_counts *counts, struct notes *not
 		notes_add(
 			notes,
 			"%s holds no counts of threads\n"
-			"Record with -s. Only the threads that start and end meanwhile are counted.",
+			"Record with -s. The kernel gives them only for threads that start and end meanwhile.",
 			counts->recording->path);
 }
 

@@ -32,6 +32,7 @@ static const struct option further_options[] = {
 	MODULES_OPTION,
 	VERBOSE_OPTION(S, profile.input),
 	DUMP_OPTION(S, dump),
+	REFUSED(0, "gtk", "There is no such view. On a terminal, annotate opens the browser."),
 	END_OF_OPTIONS,
 };
 
@@ -161,6 +162,6 @@ const struct command command_annotate = {
 		    "  tacho annotate -l -M intel parse    one function, with its hottest lines\n"
 		    "  tacho annotate --percent-limit 5 --json\n",
 	.options = options,
-	.not_built = "--code-with-type --data-type --gtk --insn-stat --itrace --type-stat",
+	.not_built = "--code-with-type --data-type --insn-stat --itrace --type-stat",
 	.run = run,
 };

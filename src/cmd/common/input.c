@@ -189,7 +189,6 @@ struct error *input_open_with_notes(struct pipeline_options *options,
 				    const struct invocation *invocation, struct notes *notes,
 				    struct pipeline **out)
 {
-	TRY(check_readable("--symfs", options->symbols.symfs));
 	TRY(check_readable("--kallsyms", options->symbols.kallsyms));
 	TRY(check_readable("--vmlinux", options->symbols.vmlinux));
 

@@ -18,6 +18,8 @@ struct dsos {
 	struct system system;
 	bool same_host; /* as far as the recording says */
 	char *cache_root;
+	char *symfs_folder; /* what options.symfs points to, if the option had a layout after it */
+	bool symfs_is_flat; /* its files lie there by their own names, without their folders */
 	struct debuginfod *debuginfod;
 	struct kernel_lists *kernel;
 	struct arena arena;

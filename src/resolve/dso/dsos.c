@@ -23,14 +23,23 @@ struct dso_block {
 /* Each fork of a process with generated code goes over its mappings. Together they are bounded. */
 enum { MOST_FORK_WORK = 1 << 26, WORK_OF_REMAPPING = 64, MOST_GENERATIONS = 32 };
 
-static MUST_USE struct error *check_symfs(const char *symfs)
+/* "FOLDER", "FOLDER,hierarchy" or "FOLDER,flat". */
+static MUST_USE struct error *take_symfs(struct dsos *dsos, const char *symfs)
 {
 	struct stat status;
 
-	if (!symfs)
+	if (!symfs || !*symfs) {
+		dsos->options.symfs = NULL;
 		return NULL;
-	if (stat(symfs, &status) != 0)
-		return error_system(errno, "--symfs: %s", symfs);
+	}
+	if (stat(symfs, &status) != 0 &&
+	    (text_ends(symfs, ",flat") || text_ends(symfs, ",hierarchy"))) {
+		dsos->symfs_is_flat = text_ends(symfs, ",flat");
+		dsos->symfs_folder = strndup(symfs, (size_t)(strrchr(symfs, ',') - symfs));
+		TRY_ALLOC(symfs = dsos->options.symfs = dsos->symfs_folder);
+	}
+	if (stat(symfs, &status) != 0 || access(symfs, R_OK) != 0)
+		return error_system(errno, "--symfs: cannot read %s", symfs);
 	return S_ISDIR(status.st_mode) ? NULL : error_system(ENOTDIR, "--symfs: %s", symfs);
 }
 
@@ -44,9 +53,7 @@ struct error *dsos_new(const struct symbol_options *options, const struct record
 	dsos->options = *options;
 	dsos->origin = *origin;
 	dsos->system = system_here(NULL);
-	if (options->symfs && !*options->symfs)
-		dsos->options.symfs = NULL;
-	TRY(check_symfs(dsos->options.symfs));
+	TRY(take_symfs(dsos, options->symfs));
 	uname(&machine);
 	dsos->same_host = !origin->hostname || text_equal(origin->hostname, machine.nodename);
 
@@ -81,6 +88,7 @@ void dsos_free(struct dsos *dsos)
 	notes_release(&dsos->notes);
 	arena_release(&dsos->arena);
 	free(dsos->cache_root);
+	free(dsos->symfs_folder);
 	free(dsos);
 }
 

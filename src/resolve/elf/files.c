@@ -16,6 +16,14 @@ const char *dso_source_root(const struct dso *dso)
 }
 
 /* What goes before the absolute paths of the recorded system. */
+/* What follows the root in the path of its file. */
+static const char *path_under_root(struct dso *dso)
+{
+	const char *path = elf_of(dso)->first_mapping.path, *last = strrchr(path, '/');
+
+	return dso->owner->symfs_is_flat && last ? last : path;
+}
+
 static const char *root_of(const struct dso *dso)
 {
 	return dso_source_root(dso) ?: "";
@@ -183,14 +191,14 @@ void elf_dso_seek_other_file(struct dso *dso)
 {
 	SCOPED(file_search) search = { .dso = dso, .wanted = OTHER_FILE };
 
-	offer_under(&search, root_of(dso), elf_of(dso)->first_mapping.path);
+	offer_under(&search, root_of(dso), path_under_root(dso));
 }
 
 static struct elf_file *find_mapped_file(struct dso *dso)
 {
 	const struct dsos *dsos = dso->owner;
 	const struct build_id *id = &dso->build_id;
-	const char *path = elf_of(dso)->first_mapping.path;
+	const char *path = path_under_root(dso);
 	SCOPED(file_search) search = { .dso = dso };
 
 	if (offer_under(&search, root_of(dso), path))
@@ -263,7 +271,7 @@ static struct elf_file *debug_file_by_link(struct dso *dso, struct elf_file *fil
 		const char *before, *after;
 	} locations[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
 	struct cursor in = elf_file_cursor(file, elf_file_section(file, ".gnu_debuglink").bytes);
-	const char *name = cursor_text(&in), *path = elf_of(dso)->first_mapping.path;
+	const char *name = cursor_text(&in), *path = path_under_root(dso);
 
 	cursor_skip(&in, -(strlen(name) + 1) & 3);
 

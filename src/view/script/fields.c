@@ -7,7 +7,7 @@
 /* Refused by name, rather than taken for typos. A row of the table overrides it. */
 static const char other_fields_of_perf[] =
 	"flags bpf-output brstackinsn brstackinsnlen brstackdisasm brcntr callindent insn insnlen "
-	"disasm synth metric srccode ipc machine_pid vcpu";
+	"disasm synth metric ipc machine_pid vcpu";
 
 static const char *const type_names[FIELD_CHOICES] = {
 	[EVENT_TYPE_HARDWARE] = "hw",	   [EVENT_TYPE_SOFTWARE] = "sw",
