@@ -5,6 +5,7 @@
 
 #include "analysis/pipeline/caveats.h"
 #include "base/linkage.h"
+#include "base/text.h"
 #include "view/format/color.h"
 #include "view/script/backlog.h"
 #include "view/script/runs.h"
@@ -119,6 +120,12 @@ static MUST_USE struct error *style_event(struct script *script, const struct re
 			       &style->markers));
 
 	bool is_marker = style->markers.all.count;
+	if (!is_marker && text_starts(event->name, "sdt") && event->attr.user_regs &&
+	    !recording_has(recording, FEATURE_MARKERS))
+		notes_add(
+			notes,
+			"the arguments of %s are not shown\nA recording made into a pipe does not say where they are.",
+			event->name);
 	TRY(field_request_apply(&script->options->fields, event, has_stacks, is_marker, &rows));
 	choose_fields(rows, style);
 	style->shows_stack = has_stacks && style->fields & FIELD_IP;
