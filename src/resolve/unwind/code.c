@@ -188,6 +188,21 @@ static int64_t arm64_words_pushed(const uint8_t *head, uint64_t offset)
 	return 0;
 }
 
+void code_mend_return_row(const struct frame_layout *layout, const struct elf_file *file,
+			  uint64_t address, struct cfi_row *out)
+{
+	const uint32_t ret = 0xd65f03c0;
+	const uint8_t *code = layout->arch == ARCH_ARM64 && address % sizeof(ret) == 0
+				      ? code_at(file, address, sizeof(ret))
+				      : NULL;
+
+	if (code && load_u32(code, false) == ret)
+		*out = (struct cfi_row){ .start = out->start,
+					 .end = out->end,
+					 .cfa = { .how = CFI_IS_REGISTER, .number = layout->sp },
+					 .return_column = layout->link };
+}
+
 bool code_stub_row(const struct frame_layout *layout, const struct elf_file *file, uint64_t address,
 		   struct cfi_row *out)
 {

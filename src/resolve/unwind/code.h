@@ -27,6 +27,9 @@ enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 enum call_kind code_call_before(const struct frame_layout *layout, const struct elf_file *file,
 				uint64_t address, uint64_t *target);
 
+/* An arm64 `ret` has no frame. Before version 15, clang's rules pass over a function's epilogue. */
+void code_mend_return_row(const struct frame_layout *layout, const struct elf_file *file,
+			  uint64_t address, struct cfi_row *out);
 /* The row for an address in a PLT. Not every linker writes one. */
 bool code_stub_row(const struct frame_layout *layout, const struct elf_file *file, uint64_t address,
 		   struct cfi_row *out);

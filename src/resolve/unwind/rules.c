@@ -29,6 +29,8 @@ static bool find_row(const struct frame_layout *layout, struct dso *dso,
 	bool found = go_find_row(layout, dso, file, address, out) ||
 		     dso_find_cfi(dso, address, out) || code_stub_row(layout, file, address, out);
 
+	if (found && !out->signal_frame)
+		code_mend_return_row(layout, file, address, out);
 	/* A handler returns to a first byte, and not all rules reach back to the one before it. */
 	if (!found)
 		found = dso_find_cfi(dso, address + 1, out) && out->signal_frame;
