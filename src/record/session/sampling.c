@@ -416,8 +416,8 @@ static void set_marker_arguments(struct event *event, bool unwound, struct notes
 		attr->user_stack_size = MARKER_STACK_COPY;
 		notes_add(
 			notes,
-			"%s: arguments on the stack may be missing\n"
-			"Samples hold %d bytes above the stack pointer, and a leaf function's variables may be below it.",
+			"%s: arguments in memory may be missing\n"
+			"Samples hold only %d bytes above the stack pointer, and a leaf function's variables may be below it.",
 			event->name, MARKER_STACK_COPY);
 	}
 }

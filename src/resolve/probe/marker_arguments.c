@@ -195,9 +195,8 @@ static void add_needs(const struct marker_argument *argument, uint32_t flag,
 
 	if (argument->kind == OPERAND_REGISTER) {
 		needs->registers |= BIT(argument->bit);
-	} else if (argument->kind == OPERAND_MEMORY &&
-		   (argument->bit == layout->sample_bit[layout->sp] ||
-		    argument->bit == layout->sample_bit[layout->fp])) {
+	} else if (argument->kind == OPERAND_MEMORY) {
+		/* Clang reaches the stack through any register. */
 		needs->registers |= BIT(argument->bit) | BIT(layout->sample_bit[layout->sp]);
 		needs->on_stack |= flag;
 	} else if (argument->kind != OPERAND_CONSTANT) {

@@ -40,7 +40,8 @@ void marker_point_spell(const struct marker_point *point, enum arch arch, uint64
 
 struct marker_needs {
 	uint64_t registers;
-	/* A bit for each argument that is on the stack, and for each that no sample can hold. */
+	/* A bit for each argument that may be on the stack, and for each that no sample can hold.
+	 */
 	uint32_t on_stack, out_of_reach;
 };
 
