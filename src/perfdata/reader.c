@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/hash.h"
+#include "base/pages.h"
 #include "perfdata/pipe_input.h"
 #include "perfdata/unpacker.h"
 
@@ -200,24 +201,37 @@ struct error *reader_next_slowly(struct reader *reader, struct framed_record *ou
 /* The kernel maps pages in runs, so whole runs are given back. A multiple of every page size. */
 #define RUN_OF_PAGES (256 * KIB)
 
-static void release_pages(const struct reader_file *file, size_t from, size_t to)
+static struct bytes pages_between(const struct reader_file *file, size_t from, size_t to)
 {
 	from &= ~(RUN_OF_PAGES - 1);
-	if (from < to)
-		madvise((void *)(file->all.data + from), to - from, MADV_DONTNEED);
+	return from < to ? (struct bytes){ file->all.data + from, to - from } : (struct bytes){ 0 };
+}
+
+static void release_pages(const struct reader_file *file, size_t from, size_t to)
+{
+	struct bytes pages = pages_between(file, from, to);
+
+	pages_release(pages.data, pages.size);
+}
+
+struct bytes reader_give_up_behind(struct reader *reader, size_t keep)
+{
+	if (!reader->files.count)
+		return (struct bytes){ 0 };
+
+	struct reader_file *file = &reader->files.items[reader->current_file];
+	size_t offset = offset_of(reader, reader->stored.at), from = file->released;
+	if (offset <= from + keep)
+		return (struct bytes){ 0 };
+	file->released = offset - keep;
+	return pages_between(file, from, file->released);
 }
 
 void reader_release_behind(struct reader *reader, size_t keep)
 {
-	if (!reader->files.count)
-		return;
+	struct bytes pages = reader_give_up_behind(reader, keep);
 
-	struct reader_file *file = &reader->files.items[reader->current_file];
-	size_t offset = offset_of(reader, reader->stored.at);
-	if (offset <= file->released + keep)
-		return;
-	release_pages(file, file->released, offset - keep);
-	file->released = offset - keep;
+	pages_release(pages.data, pages.size);
 }
 
 void reader_release_again(const struct reader *reader, uintptr_t first, uintptr_t last)

@@ -71,5 +71,7 @@ double reader_share(const struct reader *reader);
 
 /* Mapped pages count as memory. This gives back those more than `keep` bytes behind the reader. */
 void reader_release_behind(struct reader *reader, size_t keep);
+/* The same, but it leaves the call of pages_release to the caller. */
+struct bytes reader_give_up_behind(struct reader *reader, size_t keep);
 /* Gives back again those from address `first` to `last`, which a worker has touched since. */
 void reader_release_again(const struct reader *reader, uintptr_t first, uintptr_t last);

@@ -5,6 +5,8 @@ sources += files(
   'links.c',
   'order.c',
   'parallelism.c',
+  'sample_run.c',
+  'scan_step.c',
   'stream.c',
   'wait_causes.c',
   'wait_events.c',

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "stream/stream.h"
 
 /*
@@ -12,3 +13,8 @@
  * `bytes`, and nothing from a pipe or a feed, which might make it wait.
  */
 void stream_read_ahead(struct stream *stream, uint64_t bytes);
+/*
+ * Scans a file as far as the next stream_next must, which again returns any error. The pool is
+ * idle, and takes the kernel's share of a long scan.
+ */
+struct scanned_part stream_scan_ahead(struct stream *stream, struct pool *pool);

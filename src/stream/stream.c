@@ -8,6 +8,8 @@
 #include "stream/order.h"
 #include "stream/parallelism.h"
 #include "stream/read_ahead.h"
+#include "stream/sample_run.h"
+#include "stream/scan_step.h"
 #include "stream/waits.h"
 #include "timing/thread_log.h"
 
@@ -126,9 +128,21 @@ static struct sample locate(const struct stream *stream, const struct record *re
 /* Few rounds make long lists, whose pages cost less by the batch than by the fault. */
 enum { REFS_PER_BATCH = 16384 };
 
-static MUST_USE bool prepare_batch(struct record_refs *held)
+/* Room that is never used costs nothing, while a list that moves is paid for twice. */
+static size_t room_to_reserve(const struct stream *stream, size_t count)
 {
-	if (!vec_reserve(&held->list, REFS_PER_BATCH))
+	enum { LONG_LIST = 3 * REFS_PER_BATCH };
+	size_t usual_size = MAX(stream->bytes / stream->counts.total, 1);
+
+	if (count != LONG_LIST || !reader_is_lasting(&stream->reader))
+		return REFS_PER_BATCH;
+	return REFS_PER_BATCH + MIN(cursor_left(&stream->reader.stored) / usual_size,
+				    LARGE_LIST_BYTES / 2 / sizeof(struct record_ref));
+}
+
+static MUST_USE bool prepare_batch(const struct stream *stream, struct record_refs *held)
+{
+	if (!vec_reserve(&held->list, room_to_reserve(stream, held->list.count)))
 		return false;
 	pages_prepare(held->list.items + held->list.count,
 		      REFS_PER_BATCH * sizeof(struct record_ref));
@@ -154,7 +168,7 @@ static ALWAYS_INLINE MUST_USE struct error *hold(struct stream *stream,
 	}
 	TRY_ALLOC(vec_push(&held->list, ref));
 	if (UNLIKELY(held->list.count % REFS_PER_BATCH == 0))
-		TRY_ALLOC(prepare_batch(held));
+		TRY_ALLOC(prepare_batch(stream, held));
 	return NULL;
 }
 
@@ -287,6 +301,42 @@ static MUST_USE struct error *take_other(struct stream *stream, const struct fra
 	return NULL;
 }
 
+/* After a sample, takes those that follow it, until `stop` bytes of the recording have been read.
+ */
+static void take_sample_run(struct stream *stream, uint64_t stop)
+{
+	struct stream_counts *counts = &stream->counts;
+	struct cursor *in = &stream->reader.stored;
+	struct record_refs *held = &stream->items;
+
+	if (stream->sample_time_offset < 0 || in->swapped || !reader_is_lasting(&stream->reader) ||
+	    !counts->first_time || stream->bytes >= stop)
+		return;
+
+	struct sample_run run = { .time_offset = (size_t)stream->sample_time_offset,
+				  .least_time = MAX(stream->passed_time, 1),
+				  .newest = stream->newest,
+				  .first_time = counts->first_time,
+				  .last_time = counts->last_time,
+				  .shuffled = stream->shuffled };
+	/* The last of a batch goes the usual way, which prepares the next. */
+	size_t room = MIN(held->list.capacity - held->list.count,
+			  REFS_PER_BATCH - 1 - held->list.count % REFS_PER_BATCH);
+	size_t left = cursor_left(in),
+	       count = sample_run_take(&run, in, stop - stream->bytes,
+				       held->list.items + held->list.count, room);
+
+	held->list.count += count;
+	stream->bytes += left - cursor_left(in);
+	stream->sample_bytes += left - cursor_left(in);
+	stream->newest = run.newest;
+	stream->shuffled = run.shuffled;
+	counts->total += count;
+	counts->of_type[RECORD_SAMPLE] += count;
+	counts->first_time = run.first_time;
+	counts->last_time = run.last_time;
+}
+
 /* Reads `bytes` more, or to the end. */
 static MUST_USE struct error *scan(struct stream *stream, uint64_t bytes)
 {
@@ -303,6 +353,7 @@ static MUST_USE struct error *scan(struct stream *stream, uint64_t bytes)
 		if (LIKELY(framed.type == RECORD_SAMPLE)) {
 			stream->counts.of_type[RECORD_SAMPLE]++;
 			TRY(take_sample(stream, &framed));
+			take_sample_run(stream, stop);
 		} else {
 			TRY(take_other(stream, &framed));
 			if (stream->overdue)
@@ -414,6 +465,14 @@ static void begin_window(struct stream *stream)
 	stream->stage = WINDOW_SCANNING;
 }
 
+static void seek_window_end(struct stream *stream)
+{
+	stream->window_end = reachable_time(stream);
+	if (stream->window_end > stream->passed_time || stream->ended ||
+	    held_bytes(stream) > HELD_BYTES_LIMIT)
+		stream->stage = WINDOW_SCANNED;
+}
+
 /* Until the window has an end, or `stop` bytes of the recording have been read. */
 static MUST_USE struct error *find_window_end(struct stream *stream, uint64_t stop)
 {
@@ -422,12 +481,14 @@ static MUST_USE struct error *find_window_end(struct stream *stream, uint64_t st
 	while (stream->stage == WINDOW_SCANNING && stream->bytes < stop) {
 		TRY(scan_window(stream));
 		reader_release_behind(&stream->reader, MAPPED_BYTES);
-		stream->window_end = reachable_time(stream);
-		if (stream->window_end > stream->passed_time || stream->ended ||
-		    held_bytes(stream) > HELD_BYTES_LIMIT)
-			stream->stage = WINDOW_SCANNED;
+		seek_window_end(stream);
 	}
 	return NULL;
+}
+
+static bool is_as_stored(const struct stream *stream)
+{
+	return !stream->shuffled && !stream->reader.several_files && !may_hold_waits(stream);
 }
 
 static MUST_USE struct error *make_window(struct stream *stream)
@@ -444,6 +505,7 @@ static MUST_USE struct error *make_window(struct stream *stream)
 	if (stream->shuffled &&
 	    (stream->options.ordered || linked || counts || may_hold_waits(stream)))
 		TRY_ALLOC(order_by_time(&window->items, &stream->spare));
+	window->as_stored = is_as_stored(stream);
 	window->last = stream->ended;
 	if (stream->hides_calls)
 		call_events_drop(&stream->reader.recording, &window->items);
@@ -473,6 +535,50 @@ void stream_read_ahead(struct stream *stream, uint64_t bytes)
 				      : find_window_end(stream, stream->bytes + bytes);
 }
 
+static MUST_USE struct error *scan_one_step(void *stream)
+{
+	return scan_window(stream);
+}
+
+static MUST_USE struct error *scan_with_help(struct stream *stream, struct pool *pool)
+{
+	struct scan_step step = { .reader = &stream->reader,
+				  .held = &stream->items,
+				  .kept_bytes = MAPPED_BYTES - 2 * WINDOW_BYTES,
+				  .context = stream,
+				  .scan = scan_one_step };
+	uint64_t bytes = stream->bytes, samples = stream->counts.of_type[RECORD_SAMPLE];
+
+	TRY(find_window_end(stream, stream->bytes + 1));
+	while (stream->stage == WINDOW_SCANNING) {
+		step.bytes = stream->bytes - bytes;
+		step.refs = stream->counts.of_type[RECORD_SAMPLE] - samples;
+		bytes += step.bytes;
+		samples += step.refs;
+		TRY(scan_step_run(&step, pool));
+		seek_window_end(stream);
+	}
+	return NULL;
+}
+
+struct scanned_part stream_scan_ahead(struct stream *stream, struct pool *pool)
+{
+	const struct reader *reader = &stream->reader;
+	const struct stream_counts *counts = &stream->counts;
+
+	if (reader->files.count != 1 || stream->error_ahead)
+		return (struct scanned_part){ 0 };
+	stream->error_ahead = scan_with_help(stream, pool);
+	return (struct scanned_part){
+		.bytes = reader->unpacker || stream->error_ahead
+				 ? 0
+				 : reader->files.items[0].records.size -
+					   cursor_left(&reader->stored),
+		.tells_of_loss = counts->of_type[RECORD_LOST] || counts->dropped_by_filter ||
+				 counts->dropped_by_hardware || counts->lost_at_close,
+	};
+}
+
 struct error *stream_next(struct stream *stream, const struct window **out)
 {
 	TRY(TAKE(stream->error_ahead));
@@ -488,9 +594,7 @@ void stream_forget(const struct stream *stream, const struct record_ref *items, 
 {
 	uintptr_t first = UINTPTR_MAX, last = 0;
 	/* Of items that still stand as they do in one file, the first and the last tell enough. */
-	bool as_stored =
-		!stream->shuffled && !stream->reader.several_files && !may_hold_waits(stream);
-	size_t step = as_stored && count > 1 ? count - 1 : 1;
+	size_t step = is_as_stored(stream) && count > 1 ? count - 1 : 1;
 
 	for (size_t i = 0; i < count; i += step) {
 		first = MIN(first, (uintptr_t)items[i].at);

@@ -71,7 +71,13 @@ struct window {
 	VEC(struct timed_item) timed; /* beside the items, or empty */
 	VEC(uint16_t) parallelism; /* beside the items, or empty */
 	size_t item_bytes; /* the usual size of an item */
+	bool as_stored; /* the items lie in one file, in this order */
 	bool last;
+};
+
+struct scanned_part {
+	size_t bytes; /* of records, where a second reader could go on from there; or else 0 */
+	bool tells_of_loss;
 };
 
 /* How a recording of time off the CPU is shown. */

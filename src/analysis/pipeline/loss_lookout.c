@@ -7,9 +7,9 @@
 
 struct loss_lookout {
 	const char *path;
-	size_t skipped; /* bytes of records, which another lookout walks */
+	size_t skipped; /* bytes of records, which another walks */
 	pthread_t thread;
-	bool has_thread, found;
+	bool is_second_half, has_thread, found;
 	struct error *error;
 };
 
@@ -55,21 +55,22 @@ static const uint8_t *guess_middle(const struct reader *reader)
 	return cursor_left(&in) ? in.at : NULL;
 }
 
-static struct loss_lookout *start_at(const char *path, size_t skipped);
+static struct loss_lookout *start_at(const char *path, size_t skipped, bool is_second_half);
 
-static MUST_USE struct error *find_loss(const char *path, size_t skipped, bool *out)
+static MUST_USE struct error *find_loss(const struct loss_lookout *lookout, bool *out)
 {
 	SCOPED(notes) for_the_pipeline_to_say = { 0 };
 	SCOPED(reader) reader = { 0 };
 
-	TRY(reader_open(&reader, path, true, &for_the_pipeline_to_say));
-	cursor_skip(&reader.stored, skipped);
+	TRY(reader_open(&reader, lookout->path, true, &for_the_pipeline_to_say));
+	cursor_skip(&reader.stored, lookout->skipped);
 
-	const uint8_t *middle = skipped ? NULL : guess_middle(&reader);
+	const uint8_t *middle = lookout->is_second_half ? NULL : guess_middle(&reader);
 	if (!middle)
 		return walk(&reader, NULL, out);
 
-	struct loss_lookout *second_half = start_at(path, (size_t)(middle - reader.stored.at));
+	struct loss_lookout *second_half = start_at(
+		lookout->path, lookout->skipped + (size_t)(middle - reader.stored.at), true);
 	TRY_ALLOC(second_half);
 
 	AUTO(error) *error = walk(&reader, middle, out);
@@ -84,25 +85,26 @@ static void *look(void *argument)
 {
 	struct loss_lookout *lookout = argument;
 
-	lookout->error = find_loss(lookout->path, lookout->skipped, &lookout->found);
+	lookout->error = find_loss(lookout, &lookout->found);
 	return NULL;
 }
 
-static struct loss_lookout *start_at(const char *path, size_t skipped)
+static struct loss_lookout *start_at(const char *path, size_t skipped, bool is_second_half)
 {
 	struct loss_lookout *lookout = calloc(1, sizeof(*lookout));
 
 	if (lookout) {
 		lookout->path = path;
 		lookout->skipped = skipped;
+		lookout->is_second_half = is_second_half;
 		lookout->has_thread = !thread_start(&lookout->thread, look, lookout);
 	}
 	return lookout;
 }
 
-struct loss_lookout *loss_lookout_start(const char *path)
+struct loss_lookout *loss_lookout_start(const char *path, size_t skipped)
 {
-	return start_at(path, 0);
+	return start_at(path, skipped, false);
 }
 
 struct error *loss_lookout_finish(struct loss_lookout *lookout, bool *found)

@@ -9,7 +9,7 @@
 
 struct loss_lookout;
 
-/* `path` outlives it. NULL without memory. */
-struct loss_lookout *loss_lookout_start(const char *path);
+/* It begins after `skipped` bytes of records. `path` outlives it. NULL without memory. */
+struct loss_lookout *loss_lookout_start(const char *path, size_t skipped);
 /* Waits for the answer. */
 MUST_USE struct error *loss_lookout_finish(struct loss_lookout *lookout, bool *found);

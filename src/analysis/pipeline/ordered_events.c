@@ -1,8 +1,10 @@
 #include "analysis/pipeline/ordered_events.h"
 
+#include <endian.h>
 #include <sys/stat.h>
 
 #include "analysis/pipeline/loss_lookout.h"
+#include "analysis/pipeline/traced_samples.h"
 #include "base/text.h"
 
 struct ordered_slice {
@@ -39,6 +41,29 @@ static struct tracepoint_decoder decoder_for(const struct ordered_events *reader
 	return (struct tracepoint_decoder){ 0 };
 }
 
+/* Most fields are signed or whole words, which one load and one shift can read. */
+static void prepare_quick_fields(struct tracepoint_decoder *decoder)
+{
+	decoder->quick_size = sizeof(uint64_t);
+	for (size_t i = 0; i < TRACEPOINT_VALUES; i++) {
+		const struct trace_field *field = decoder->fields[i];
+		size_t end = field ? (size_t)field->offset + field->size : 0;
+
+		if (!field) {
+			decoder->quick[i].absent = NO_TRACEPOINT_VALUE;
+		} else if (field->is_array || field->swapped || end < sizeof(uint64_t) ||
+			   BYTE_ORDER != LITTLE_ENDIAN ||
+			   !(field->size == sizeof(uint64_t) ||
+			     (field->size == sizeof(int32_t) && field->is_signed))) {
+			decoder->quick_size = SIZE_MAX;
+		} else {
+			decoder->quick[i].word_offset = (uint32_t)(end - sizeof(uint64_t));
+			decoder->quick[i].shift = 64 - 8 * field->size;
+			decoder->quick_size = MAX(decoder->quick_size, end);
+		}
+	}
+}
+
 static MUST_USE struct error *add_decoder(struct ordered_events *reader,
 					  const struct recording *recording, size_t number)
 {
@@ -65,6 +90,7 @@ static MUST_USE struct error *add_decoder(struct ordered_events *reader,
 	*decoder = decoder_for(reader, format);
 	if (!decoder->use)
 		return NULL;
+	prepare_quick_fields(decoder);
 	if (attr->flags & ATTR_FREQ || attr->period != 1)
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s holds only some of the %s events, so %s cannot be timed\n"
@@ -94,6 +120,13 @@ struct error *ordered_events_open(struct ordered_events *reader, const struct pi
 	return NULL;
 }
 
+static ALWAYS_INLINE uint64_t read_quickly(const struct quick_field *field, struct bytes raw)
+{
+	int64_t word = (int64_t)load_u64(raw.data + field->word_offset, false);
+
+	return (uint64_t)(word >> field->shift) | field->absent;
+}
+
 static ALWAYS_INLINE void decode_tracepoint(const struct tracepoint_decoder *decoder,
 					    struct bytes raw, struct ordered_event *out)
 {
@@ -101,9 +134,16 @@ static ALWAYS_INLINE void decode_tracepoint(const struct tracepoint_decoder *dec
 	out->thread.kind = decoder->use->kind;
 	out->decoder = decoder;
 	out->raw = raw;
-	for (size_t i = 0; i < TRACEPOINT_VALUES; i++)
-		out->values[i] = decoder->fields[i] ? trace_field_number(decoder->fields[i], raw)
-						    : NO_TRACEPOINT_VALUE;
+	if (LIKELY(raw.size >= decoder->quick_size)) {
+#pragma GCC unroll 4
+		for (size_t i = 0; i < TRACEPOINT_VALUES; i++)
+			out->values[i] = read_quickly(&decoder->quick[i], raw);
+	} else {
+		for (size_t i = 0; i < TRACEPOINT_VALUES; i++)
+			out->values[i] = decoder->fields[i]
+						 ? trace_field_number(decoder->fields[i], raw)
+						 : NO_TRACEPOINT_VALUE;
+	}
 	if (decoder->tid)
 		out->thread.task.tid = (int32_t)trace_field_number(decoder->tid, raw);
 }
@@ -178,36 +218,40 @@ static MUST_USE struct error *decode(void *context, const struct sample_ctx *ctx
 }
 
 static MUST_USE struct error *decode_traced(void *context, unsigned worker,
-					    const struct traced_sample *samples, size_t count)
+					    struct traced_reader *samples)
 {
-	struct ordered_events *reader = context;
+	const struct ordered_events *reader = context;
+	const struct tracepoint_decoder *decoders = reader->decoders;
 	struct ordered_slice *slice = &reader->slices[worker];
+	/* A copy, which no store to an event can change. */
+	struct traced_reader in = *samples;
 
-	TRY_ALLOC(vec_reserve(&slice->events, count));
+	TRY_ALLOC(vec_reserve(&slice->events, traced_reader_left(&in)));
 
 	struct ordered_event *event = &slice->events.items[slice->events.count];
-	for (const struct traced_sample *sample = samples; sample < samples + count;
-	     sample++, event++) {
-		const struct tracepoint_decoder *decoder = &reader->decoders[sample->event_index];
+	for (struct traced_sample sample; traced_reader_next(&in, &sample); event++) {
+		const struct tracepoint_decoder *decoder = &decoders[sample.event_index];
 
-		event->thread = (struct thread_event){ .time = sample->time,
-						       .task = sample->task,
-						       .cpu = sample->cpu };
-		event->comm = sample->snapshot->comm;
-		event->space = sample->snapshot->user;
+		event->thread.time = sample.time;
+		event->thread.task = sample.task;
+		event->thread.cpu = sample.cpu;
+		event->comm = sample.snapshot->comm;
+		event->space = sample.snapshot->user;
 		event->stack = NULL;
-		event->source = sample->event_index;
+		event->source = sample.event_index;
 		event->type = RECORD_SAMPLE;
 		event->switched_off = false;
-		if (decoder->use) {
-			decode_tracepoint(decoder, sample->raw, event);
+		if (LIKELY(decoder->use)) {
+			decode_tracepoint(decoder, sample.raw, event);
 		} else {
+			event->thread.kind = THREAD_RUNS;
 			event->action = 0;
-			event->raw = sample->raw;
+			event->raw = sample.raw;
 			event->values[0] = 0;
 		}
 	}
-	slice->events.count += count;
+	slice->events.count = (size_t)(event - slice->events.items);
+	samples->next = in.next;
 	return NULL;
 }
 
@@ -218,8 +262,12 @@ static MUST_USE struct error *hand_over(void *context, unsigned worker)
 	if (UNLIKELY(reader->lookout))
 		TRY(loss_lookout_finish(TAKE(reader->lookout), &reader->losses_ahead));
 	reader->worker_in_turn = worker;
-	vec_for_each(event, &reader->slices[worker].events)
-		TRY(reader->take(reader->context, event));
+	if (reader->take_many)
+		TRY(reader->take_many(reader->context, reader->slices[worker].events.items,
+				      reader->slices[worker].events.count));
+	else
+		vec_for_each(event, &reader->slices[worker].events)
+			TRY(reader->take(reader->context, event));
 	reader->slices[worker].events.count = 0;
 	arena_release(&reader->slices[worker].stacks);
 	return NULL;
@@ -244,8 +292,13 @@ struct error *ordered_events_read(struct ordered_events *reader, struct pipeline
 				   .wants_switched_off = true };
 	const char *path = pipeline_options(pipeline)->path;
 
-	if (reader->looks_ahead && can_be_read_again(path))
-		TRY_ALLOC(reader->lookout = loss_lookout_start(path));
+	if (reader->looks_ahead && can_be_read_again(path)) {
+		struct scanned_part scanned = pipeline_scan_ahead(pipeline);
+
+		reader->losses_ahead = scanned.tells_of_loss;
+		if (!scanned.tells_of_loss)
+			TRY_ALLOC(reader->lookout = loss_lookout_start(path, scanned.bytes));
+	}
 	return pipeline_run(pipeline, &visitor);
 }
 
@@ -283,7 +336,7 @@ struct error *ordered_events_foresee_losses(const char *path, bool *out)
 	if (!can_be_read_again(path))
 		return NULL;
 
-	struct loss_lookout *lookout = loss_lookout_start(path);
+	struct loss_lookout *lookout = loss_lookout_start(path, 0);
 	TRY_ALLOC(lookout);
 	return loss_lookout_finish(lookout, out);
 }

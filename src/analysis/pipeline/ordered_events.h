@@ -26,10 +26,18 @@ struct tracepoint_use {
 	const char *tid; /* the field that names the thread, if it is not the one that ran */
 };
 
+/* A number is the word that ends with it, shifted down. All bits of `absent` are set for none. */
+struct quick_field {
+	uint32_t word_offset, shift;
+	uint64_t absent;
+};
+
 struct tracepoint_decoder {
 	const struct tracepoint_use *use; /* NULL for any other event */
 	const struct trace_format *format;
 	const struct trace_field *fields[TRACEPOINT_VALUES], *tid;
+	struct quick_field quick[TRACEPOINT_VALUES];
+	size_t quick_size; /* raw data that is at least this long may be read by `quick` */
 };
 
 struct ordered_frame {
@@ -71,6 +79,9 @@ struct ordered_events {
 	const char *timed; /* for messages: "exits" */
 	void *context;
 	MUST_USE struct error *(*take)(void *context, struct ordered_event *event);
+	/* If not NULL: in place of `take`, which it can then inline. */
+	MUST_USE struct error *(*take_many)(void *context, struct ordered_event *events,
+					    size_t count);
 	/* If not NULL: sees a row's event first, on its worker. For what is slow, such as stacks.
 	 */
 	MUST_USE struct error *(*inspect)(void *context, const struct sample_ctx *ctx,

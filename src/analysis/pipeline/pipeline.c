@@ -15,6 +15,8 @@
 
 /* Small enough that a slice, and the text made from it, stay in a core's own cache. */
 #define SLICE_BYTES (64 * KIB)
+/* At each turn, the state of a tracepoints' reader has to move to another core's cache. */
+#define TRACED_SLICE_BYTES (256 * KIB)
 /* A window that had to wait for long is worked off in batches, and each gives back its pages. */
 #define BATCH_BYTES (8 * MIB)
 
@@ -109,9 +111,9 @@ static inline const uint8_t *higher(const uint8_t *a, const uint8_t *b)
 /* Slice by slice, the items are in the cache, and no other worker waits for this. */
 static void widen_extent(struct window_job *job, const struct record_ref *items, size_t count)
 {
-	const uint8_t *lowest = items[0].at, *highest = lowest;
+	const uint8_t *lowest = items[0].at, *highest = items[count - 1].at;
 
-	for (size_t i = 1; i < count; i++) {
+	for (size_t i = 0; !job->window->as_stored && i < count; i++) {
 		lowest = lower(lowest, items[i].at);
 		highest = higher(highest, items[i].at);
 	}
@@ -125,9 +127,9 @@ static MUST_USE struct error *read_ahead(const struct window_job *job)
 {
 	if (job->next)
 		return stream_next(job->pipeline->stream, job->next);
-	/* Scanning is several times quicker than visiting in turns. */
+	/* As much as the batch holds: more would keep the other workers waiting at its end. */
 	if (!job->window->last && job->visitor->slice_done)
-		stream_read_ahead(job->pipeline->stream, 2 * BATCH_BYTES);
+		stream_read_ahead(job->pipeline->stream, BATCH_BYTES);
 	return NULL;
 }
 
@@ -152,6 +154,7 @@ static MUST_USE struct error *visit_window(struct pipeline *pipeline, const stru
 {
 	enum { SMALLEST_SLICE = 16 };
 	size_t count = window->items.list.count,
+	       slice_bytes = visitor->traced ? TRACED_SLICE_BYTES : SLICE_BYTES,
 	       batch_size = MAX(BATCH_BYTES / window->item_bytes, 1), first = 0;
 
 	do {
@@ -161,7 +164,7 @@ static MUST_USE struct error *visit_window(struct pipeline *pipeline, const stru
 			.window = window,
 			.first = first,
 			.end = MIN(first + batch_size, count),
-			.slice_size = MAX(SLICE_BYTES / window->item_bytes, SMALLEST_SLICE),
+			.slice_size = MAX(slice_bytes / window->item_bytes, SMALLEST_SLICE),
 			.lock = PTHREAD_MUTEX_INITIALIZER,
 			.turn_passed = PTHREAD_COND_INITIALIZER,
 		};
@@ -248,6 +251,7 @@ struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visi
 	/* Which kernel it was is known from the header, or else from the first window's maps. */
 	if (wants_kernel && recording_has(pipeline->recording, FEATURE_BUILD_ID))
 		dsos_expect_kernel(pipeline->tracker.dsos);
+	pipeline_scan_ahead(pipeline);
 	TRY(stream_next(pipeline->stream, &window));
 	while (window) {
 		const struct window *next = NULL;
@@ -274,6 +278,11 @@ static MUST_USE struct error *pass_over(void *context, const struct sample_ctx *
 struct error *pipeline_skim(struct pipeline *pipeline)
 {
 	return pipeline_run(pipeline, &(struct visitor){ .sample = pass_over });
+}
+
+struct scanned_part pipeline_scan_ahead(struct pipeline *pipeline)
+{
+	return stream_scan_ahead(pipeline->stream, pipeline->pool);
 }
 
 struct error *pipeline_forget_dead(struct pipeline *pipeline, void (*keep)(void *context),

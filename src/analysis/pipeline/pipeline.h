@@ -133,14 +133,7 @@ struct alike_sample {
 
 enum { MOST_ALIKE = 64 };
 
-/* A selected sample of a tracepoint, with nothing after its head but the tracepoint's data. */
-struct traced_sample {
-	uint64_t time;
-	struct task_id task;
-	uint32_t cpu, event_index;
-	const struct thread_snapshot *snapshot;
-	struct bytes raw;
-};
+struct traced_reader;
 
 typedef MUST_USE struct error *slice_step(void *context, unsigned worker);
 
@@ -163,7 +156,7 @@ struct visitor {
 					const struct alike_sample *samples, size_t count);
 	/* The same for tracepoints, which may differ in their events, threads and CPUs too. */
 	MUST_USE struct error *(*traced)(void *context, unsigned worker,
-					 const struct traced_sample *samples, size_t count);
+					 struct traced_reader *reader);
 	bool wants_unselected, wants_switched_off;
 	bool wants_names; /* then the kernel's are read meanwhile */
 };
@@ -171,6 +164,8 @@ struct visitor {
 MUST_USE struct error *pipeline_run(struct pipeline *pipeline, const struct visitor *visitor);
 /* A run for the counts and the sideband alone. */
 MUST_USE struct error *pipeline_skim(struct pipeline *pipeline);
+/* Before the run: see stream_scan_ahead. */
+struct scanned_part pipeline_scan_ahead(struct pipeline *pipeline);
 
 /*
  * With a feed, call this after each run. Now and then it lets go of the tasks that have ended and

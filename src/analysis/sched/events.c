@@ -128,5 +128,7 @@ char sched_new_state_letter(struct sched_events *events, const struct ordered_ev
 	const char *letter = map_find_or_put(&events->state_letters, MAP_KEY(a_switch->values[2]),
 					     spell_state(a_switch));
 
+	if (letter && a_switch->values[2] < SCHED_COMMON_STATES)
+		events->common_letters[a_switch->values[2]] = *letter;
 	return (char)(letter ? *letter : 0);
 }

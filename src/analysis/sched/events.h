@@ -33,6 +33,9 @@ struct sched_kin {
 	int32_t pid, parent, youngest_child;
 };
 
+/* Kernels tell a preemption by a bit no higher than 4096. */
+enum { SCHED_COMMON_STATES = 4097 };
+
 struct sched_events {
 	struct ordered_events reader;
 	struct sched_fields fields[SCHED_ACTIONS];
@@ -41,6 +44,7 @@ struct sched_events {
 	uint32_t cpus_watched; /* 0 if unknown */
 	MAP(struct sched_kin) kin; /* by thread */
 	MAP(char) state_letters; /* by the kernel's number */
+	char common_letters[SCHED_COMMON_STATES]; /* the same for low numbers; 0 until it is met */
 };
 
 /* Set the reader's `context`, `take` and `inspect`. Fails if the recording cannot answer. */
@@ -57,9 +61,11 @@ char sched_new_state_letter(struct sched_events *events, const struct ordered_ev
 static inline char sched_state_letter(struct sched_events *events,
 				      const struct ordered_event *a_switch)
 {
-	const char *letter = map_find(&events->state_letters, MAP_KEY(a_switch->values[2]));
+	uint64_t state = a_switch->values[2];
 
-	return (char)(LIKELY(letter) ? *letter : sched_new_state_letter(events, a_switch));
+	if (LIKELY(state < SCHED_COMMON_STATES && events->common_letters[state]))
+		return events->common_letters[state];
+	return sched_new_state_letter(events, a_switch);
 }
 
 static inline bool sched_holds(const struct sched_events *events, enum sched_action action)

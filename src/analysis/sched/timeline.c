@@ -387,9 +387,9 @@ static MUST_USE struct error *add_cpus(struct sched_timeline *timeline, uint32_t
 	return NULL;
 }
 
-static MUST_USE struct error *take_event(void *context, struct ordered_event *event)
+static ALWAYS_INLINE MUST_USE struct error *take_event(struct sched_timeline *timeline,
+						       const struct ordered_event *event)
 {
-	struct sched_timeline *timeline = context;
 	struct sched_step step = { .cpu = event->thread.cpu, .event = event };
 
 	if (UNLIKELY(event->type == RECORD_FORK))
@@ -416,6 +416,13 @@ static MUST_USE struct error *take_event(void *context, struct ordered_event *ev
 	}
 }
 
+static MUST_USE struct error *take_events(void *context, struct ordered_event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRY(take_event(context, &events[i]));
+	return NULL;
+}
+
 static MUST_USE struct error *spell_stack(void *context, const struct sample_ctx *ctx,
 					  struct ordered_event *event)
 {
@@ -433,7 +440,7 @@ struct error *sched_timeline_open(struct sched_timeline *timeline, const struct 
 {
 	timeline->pipeline = pipeline;
 	timeline->events.reader.context = timeline;
-	timeline->events.reader.take = take_event;
+	timeline->events.reader.take_many = take_events;
 	timeline->tracker.state_ended = forget;
 	timeline->tracker.sees_switches = true;
 	timeline->tracker.threads = THREAD_TABLE_OF(blank);

@@ -77,6 +77,17 @@ static inline char *put_decimal(char *out, uint32_t value, unsigned count)
 	return put_last_bytes(out, decimal_digits(value) + EACH_BYTE('0'), count);
 }
 
+/* As "%03u", for a value below 1000. The products divide by 100 and by 10. */
+static inline char *put_three_digits(char *out, uint32_t value)
+{
+	uint32_t hundreds = value * 41 >> 12, tens = value * 205 >> 11;
+
+	out[0] = (char)('0' + hundreds);
+	out[1] = (char)('0' + tens - 10 * hundreds);
+	out[2] = (char)('0' + value - 10 * tens);
+	return out + 3;
+}
+
 /* Eight characters, with blanks for the leading zeros but for the last `kept`. *count: the rest. */
 static inline uint64_t padded_characters(uint32_t value, unsigned kept, unsigned *count)
 {

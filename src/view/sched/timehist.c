@@ -137,18 +137,24 @@ static void spell_figure(const struct table_cell *cell, struct buffer *out)
 		return;
 	}
 	out->size += FIGURE_WIDTH;
-	put_scaled(room, (uint32_t)(time / NS_PER_US), DECIMALS, FIGURE_WIDTH);
+	if (time >= NS_PER_MS) {
+		put_scaled(room, (uint32_t)(time / NS_PER_US), DECIMALS, FIGURE_WIDTH);
+		return;
+	}
+	memcpy(room, "    0.", FIGURE_WIDTH - DECIMALS);
+	put_three_digits(room + FIGURE_WIDTH - DECIMALS, (uint32_t)time / (uint32_t)NS_PER_US);
 }
 
 static void spell_cpu(const struct table_cell *cell, struct buffer *out)
 {
-	enum { DIGITS = 4 };
+	uint32_t cpu = (uint32_t)cell->value.count;
 	char *room = buffer_room(out, CELL_ROOM);
 
 	if (UNLIKELY(!room))
 		return;
-	*room = '[';
-	*put_decimal(room + 1, (uint32_t)cell->value.count, DIGITS) = ']';
+	room[0] = '[';
+	room[1] = (char)('0' + cpu / 1000);
+	*put_three_digits(room + 2, cpu % 1000) = ']';
 	out->size += CPU_WIDTH;
 }
 
@@ -425,16 +431,18 @@ struct error *timehist_view_step(void *context, const struct sched_step *step)
 				    *other = step->other ? label_of(view, step->other) : NULL;
 
 	TRY_ALLOC(thread && (other || !step->other) && vec_reserve(&batch->rows, 1));
-	batch->rows.items[batch->rows.count++] =
-		(struct timehist_row){ .event = step->event,
-				       .thread = thread,
-				       .other = other,
-				       .time = step->time,
-				       .cpu = step->cpu,
-				       .ran = step->ran,
-				       .arrival = step->thread->arrival,
-				       .kind = step->kind,
-				       .state = { *step->state } };
+
+	/* Member by member: an initialiser would first clear the row, which takes as long again. */
+	struct timehist_row *row = &batch->rows.items[batch->rows.count++];
+	row->event = step->event;
+	row->thread = thread;
+	row->other = other;
+	row->time = step->time;
+	row->cpu = step->cpu;
+	row->ran = step->ran;
+	row->arrival = step->thread->arrival;
+	row->kind = step->kind;
+	memcpy(row->state, step->state, sizeof(row->state));
 	return NULL;
 }
 
