@@ -158,5 +158,6 @@ def test_no_file_in_the_current_folder_is_imported(box):
 def test_what_is_lacking_is_named(box):
     write(box, "", few_samples())
     assert "cannot read other.py" in box.tacho("script", "-s", "other.py", status=1).stderr
+    assert "--fields is for script's text" in box.tacho("script", "-F", "ip", "-s", "s.py").stderr
     box.env["PATH"] = "/nowhere"
     assert "cannot run python3" in box.tacho("script", "-s", "s.py", status=1).stderr

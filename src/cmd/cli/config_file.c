@@ -129,7 +129,8 @@ static bool take_escape(struct config_parser *parser)
 		return true;
 	}
 
-	const char *found = memchr(written, cursor_u8(&parser->in), strlen(written));
+	uint8_t letter = cursor_u8(&parser->in);
+	const char *found = letter ? strchr(written, letter) : NULL;
 	if (found)
 		buffer_char(&parser->value, meant[found - written]);
 	return found;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "analysis/pipeline/caveats.h"
+#include "base/text.h"
 #include "cmd/common/input.h"
 #include "cmd/common/output.h"
 #include "cmd/script/event_dumps.h"
@@ -159,6 +160,16 @@ const char script_not_built[] =
 	"--call-ret-trace --call-trace --graph-function --insn-trace --itrace "
 	"--max-blocks --stitch-lbr --xed";
 
+static bool only_shapes_text(const char *name)
+{
+	return name &&
+	       (text_has_word("fields hide-call-graph ns reltime deltatime full-source-path "
+			      "header Latency per-event-dump debug-mode",
+			      name) ||
+		(text_starts(name, "show-") && !text_equal(name, "show-switch-events") &&
+		 !text_equal(name, "show-on-off-events")));
+}
+
 /* Operands are the arguments of -s, or else begin with a subcommand or a built-in script. */
 static MUST_USE struct error *run(struct invocation *invocation)
 {
@@ -166,10 +177,15 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 	TRY(options_survey(invocation->command, &invocation->arguments, &given));
 
-	bool names_script = given.operands && *given.operands;
+	bool has_handlers = false;
 	vec_for_each(option, &given.all)
-		names_script &= option->letter != 's';
-	if (!names_script)
+		has_handlers |= option->letter == 's';
+	vec_for_each(option, &given.all)
+		if (has_handlers && only_shapes_text(option->name))
+			notes_add(&invocation->notes,
+				  "--%s is for script's text, and does nothing with -s",
+				  option->name);
+	if (has_handlers || !given.operands || !*given.operands)
 		return script_command_run(invocation);
 	TRY(parse_arguments(invocation, NULL));
 	return script_reports_run(invocation);

@@ -1,3 +1,4 @@
+/* Lists the build-ids of a recording's objects, in its header and if wished in its mappings. */
 #include <limits.h>
 
 #include "analysis/pipeline/sampled.h"
@@ -56,7 +57,7 @@ static MUST_USE struct error *add_entry(struct build_id_pass *ids, struct build_
 	if (!entry.build_id.size || strlen(entry.path) >= PATH_MAX)
 		return NULL;
 	TRY(add_path(ids, entry.path, (struct identified_path){ .id = entry.build_id }));
-	path = find_path(ids, entry.path);
+	path = path ?: &vec_last(&ids->of_path);
 	path->has_other_builds |= !build_id_equal(&path->id, &entry.build_id);
 	path->is_listed |= is_listed;
 	if (!is_listed)

@@ -1,3 +1,4 @@
+/* Unwinds each copy of a stack, and stores the call chain in its place. */
 #include "analysis/pipeline/caveats.h"
 #include "record/inject/passes.h"
 #include "record/inject/sample_edit.h"

@@ -1,3 +1,4 @@
+/* Joins where a thread left the CPU, from sched_switch, with how long it waited. */
 #include "base/text.h"
 #include "record/inject/passes.h"
 #include "record/inject/sample_edit.h"
