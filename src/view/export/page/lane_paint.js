@@ -275,7 +275,7 @@ class LanePainter {
       if (end[at] - start[at] < least) continue;
       const extent = this.extentOf({ start: start[at], end: end[at] });
       context.clearRect(snap(extent.left), y, 1, rowHeight);
-      this.paintText(`${shorten(lanes.callName(at), 50)}, ${formatTime(end[at] - start[at])}`, extent.left + 5, extent.width - 8, y);
+      this.paintText(`${formatTime(end[at] - start[at])} ${shorten(lanes.callName(at), 50)}`, extent.left + 5, extent.width - 8, y);
     }
   }
 
