@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "view/format/fixed.h"
 #include "view/format/table.h"
 
 enum { FORMAT_VERSION = 1, DEPTH_OF_PARTS = 4, USUAL_PARTS = 3, MOST_COLUMNS = LOCK_FIGURES + 6 };
@@ -31,26 +30,6 @@ static struct table_value p99_of(const struct table_cell *cell)
 	const struct lock_row *row = cell->row;
 
 	return TABLE_VALUE(UNSIGNED, .count = histogram_percentile(&row->waits, 99));
-}
-
-static void spell_time(const struct table_cell *cell, struct buffer *out)
-{
-	static const struct {
-		uint64_t length;
-		const char *name;
-	} units[] = { { 3600 * NS_PER_SECOND, " h " },
-		      { 60 * NS_PER_SECOND, " m " },
-		      { NS_PER_SECOND, " s " },
-		      { NS_PER_MS, " ms" },
-		      { NS_PER_US, " us" },
-		      { 1, " ns" } };
-	size_t unit = 0;
-
-	while (units[unit].length > (cell->value.count ?: 1))
-		unit++;
-	add_fixed(out, (double)cell->value.count / (double)units[unit].length, 0,
-		  units[unit].length > 1 ? 2 : 0);
-	buffer_text(out, units[unit].name);
 }
 
 static struct table_value address_of(const struct table_cell *cell)
@@ -109,10 +88,10 @@ static void add_figures(struct lock_table *to)
 	static const struct table_column figures[LOCK_FIGURES] = {
 		[LOCK_ACQUIRED] = { NULL, "acquired", 10 },
 		[LOCK_CONTENDED] = { "count", "contended", 10 },
-		[LOCK_MEAN] = { "mean_ns", "avg wait", 12, .spell = spell_time },
-		[LOCK_TOTAL] = { "total_ns", "total wait", 12, .spell = spell_time },
-		[LOCK_MOST] = { "max_ns", "max wait", 12, .spell = spell_time },
-		[LOCK_LEAST] = { "min_ns", "min wait", 12, .spell = spell_time },
+		[LOCK_MEAN] = { "mean_ns", "avg wait", 12, .spell = table_spell_duration },
+		[LOCK_TOTAL] = { "total_ns", "total wait", 12, .spell = table_spell_duration },
+		[LOCK_MOST] = { "max_ns", "max wait", 12, .spell = table_spell_duration },
+		[LOCK_LEAST] = { "min_ns", "min wait", 12, .spell = table_spell_duration },
 	};
 	const struct lock_fields *fields = &to->view->fields;
 
