@@ -90,6 +90,7 @@ static MUST_USE struct error *add_call(void *context, struct timed_call *call,
 	    !filter_takes_name(&filter->comms, comm) || !filter_overlap(filter, call->start, &end))
 		return NULL;
 	out->targets.items[call->target].outcomes[outcome]++;
+	out->targets.items[call->target].cut += call->is_cut;
 	if (outcome != CALL_TIMED)
 		return NULL;
 	call->comm = textset_add(&out->comms, comm, strlen(comm));
@@ -157,7 +158,7 @@ static MUST_USE struct error *sum_up(struct timed_calls *calls)
 {
 	vec_for_each(target, &calls->targets) {
 		target->durations.count = 0;
-		target->total = target->hits = target->split_total = target->cut = 0;
+		target->total = target->hits = target->split_total = 0;
 		memset(target->parts, 0, sizeof(target->parts));
 	}
 	vec_for_each(call, &calls->list) {
@@ -166,7 +167,6 @@ static MUST_USE struct error *sum_up(struct timed_calls *calls)
 		TRY_ALLOC(vec_push(&target->durations, call->duration));
 		target->total += call->duration;
 		target->hits += call->hits;
-		target->cut += call->is_cut;
 		target->split_total += call->is_split ? call->duration : 0;
 		for (size_t part = 0; part < CALL_PARTS; part++)
 			target->parts[part] += call->parts[part];
