@@ -132,6 +132,8 @@ static void read_in_several_ways(struct pipeline_options input, size_t size)
 		(char *[]){ "-D", NULL },
 		(char *[]){ "--latency", "-s", "parallelism,comm", "--show-cpu-utilization", NULL },
 		(char *[]){ "-s", "cmdline", NULL },
+		(char *[]){ "--calls", NULL },
+		(char *[]){ "--slower-than", "p50", "--vs-others", NULL },
 	};
 
 	error_free(report(input, (char *[]){ NULL }));

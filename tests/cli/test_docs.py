@@ -72,7 +72,7 @@ PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.m
 @pytest.mark.once
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(box, page):
-    if any("-e uprobe:" in line for line in examples(page)):
+    if any("-e uprobe:" in line or " --calls parse" in line for line in examples(page)):
         need_root()
     (box.path / "program.c").write_text(PROGRAM)
     box.tacho("record", "-g", box.build("program", "program.c", "-g"))

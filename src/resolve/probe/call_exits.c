@@ -221,8 +221,8 @@ static MUST_USE struct error *follow_slot(struct exit_walk *walk, const struct p
 	return NULL;
 }
 
-static struct error *add_exits(struct exit_walk *walk, const struct probe_file *file,
-			       const struct probe_sites *exits, unsigned roles)
+static MUST_USE struct error *add_exits(struct exit_walk *walk, const struct probe_file *file,
+					const struct probe_sites *exits, unsigned roles)
 {
 	vec_for_each(exit, &exits->list) {
 		struct decoded_instruction instruction = decode_at(file, exit->address);
