@@ -34,7 +34,9 @@ if get_option('libfuzzer')
   add_project_link_arguments(sanitizers, language: 'c')
 endif
 
-# These two libraries are loaded on first use: only their headers are needed here.
+# These libraries are loaded on first use: only their headers are needed here.
+cc.has_header('archive.h', required: true)
+cc.has_header('json-c/json.h', required: true)
 cc.has_header('perfmon/pfmlib.h', required: true)
 cc.has_header('traceevent/event-parse.h', required: true)
 system_libraries = [
@@ -62,6 +64,7 @@ foreach folder : [
   'maps',
   'syscalls',
   'tracefmt',
+  'tables',
   'events',
   'object',
   'perfdata',

@@ -36,6 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(error) *error = strncmp(text, "-M", 2) == 0
 				     ? metrics_request(&metrics, text + 2, &list, "task-clock")
 				     : events_parse(&list, text);
+	if (!error)
+		error = metrics_finish(&metrics, &list);
 	check(&list);
 	if (!error)
 		error = counts_init(&counts, (struct counts_rules){ 0 }, &list, NULL);

@@ -71,6 +71,7 @@ foreach name : [
   'demangle',
   'elf',
   'events',
+  'formula',
   'go_table',
   'listing',
   'lookahead',
@@ -82,6 +83,7 @@ foreach name : [
   'stack_messages',
   'symbol_lists',
   'syscall_messages',
+  'tables_index',
   'tracefmt',
 ]
   executable(

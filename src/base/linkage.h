@@ -11,7 +11,7 @@
 #include "base/macros.h"
 
 #define STATIC_BUILD_LACKS \
-	"This static build leaves out libpfm4, libtraceevent, libdebuginfod, libdw and libbpf."
+	"This static build leaves out libpfm4, libtraceevent, libdebuginfod, json-c, libarchive, libdw and libbpf."
 
 bool linkage_is_static(void);
 

@@ -137,6 +137,20 @@ void new_file_release(struct new_file *file)
 	}
 }
 
+struct error *make_folders(const char *path)
+{
+	AUTO_FREE char *copy = text_format("%s/", path);
+
+	TRY_ALLOC(copy);
+	for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (mkdir(copy, 0755) < 0 && errno != EEXIST)
+			return error_system(errno, "cannot create %s", copy);
+		*slash = '/';
+	}
+	return NULL;
+}
+
 const char *temporary_folder(void)
 {
 	const char *folder = secure_getenv("TMPDIR");

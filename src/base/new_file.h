@@ -40,6 +40,8 @@ struct descriptor_path {
 struct descriptor_path descriptor_path(int fd);
 /* The folder that holds `path`; malloc'd, or NULL without memory. */
 char *parent_folder(const char *path);
+/* Makes the folder, and those above it, unless they exist. */
+MUST_USE struct error *make_folders(const char *path);
 /* $TMPDIR, or else /tmp. */
 const char *temporary_folder(void);
 

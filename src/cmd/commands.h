@@ -12,7 +12,9 @@
 	X(top)           \
 	X(script)        \
 	X(stat)          \
+	X(topdown)       \
 	X(list)          \
+	X(tables)        \
 	X(doctor)        \
 	X(evlist)        \
 	X(repair)        \

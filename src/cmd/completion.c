@@ -99,7 +99,7 @@ static void offer_literals(const struct completion *completion, const char *form
 static MUST_USE struct error *offer_events(const struct completion *completion, bool metrics)
 {
 	static const char *const events_only[] = { "hw", "sw", "cache", "pmu", "tracepoint", NULL };
-	static const char *const metrics_only[] = { "metric", NULL };
+	static const char *const metrics_only[] = { "metricgroup", NULL };
 	const struct system system = system_here(NULL);
 	SCOPED(event_list) list = { .system = &system };
 	SCOPED(inventory) inventory = { 0 };

@@ -3,7 +3,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "count/metrics.h"
+#include "count/planned.h"
 #include "events/generic.h"
 
 #define ATTR_EXCLUDES                                                                    \
@@ -19,13 +19,15 @@ struct wanted {
 };
 
 struct binding_operands {
-	struct wanted of[MAX_OPERANDS];
+	struct wanted *of;
+	size_t count;
 };
 
 static void binding_operands_release(struct binding_operands *operands)
 {
-	for (size_t i = 0; i < MAX_OPERANDS; i++)
+	for (size_t i = 0; operands->of && i < operands->count; i++)
 		vec_release(&operands->of[i].matching);
+	free(operands->of);
 }
 
 static bool matches(const struct wanted *wanted, const struct counter *counter)
@@ -106,14 +108,16 @@ static MUST_USE struct error *find_matching(const struct counts *counts, struct 
 	return NULL;
 }
 
-static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct counts *counts,
-					  size_t index)
+static MUST_USE struct error *bind_by_names(struct metrics *metrics, const struct counts *counts,
+					    size_t index)
 {
 	const struct metric *metric = &metrics->all.items[index];
-	size_t count = metric->formula.operand_count, before = metrics->bindings.count;
-	SCOPED(binding_operands) operands = { 0 };
+	size_t count = metric->formula.operand_count;
+	SCOPED(binding_operands) operands = { calloc(count + 1, sizeof(struct wanted)), count };
 	struct wanted *wanted = operands.of;
+	uint32_t counters[MAX_OPERANDS];
 
+	TRY_ALLOC(wanted);
 	if (!count)
 		return NULL;
 	for (size_t i = 0; i < count; i++) {
@@ -133,12 +137,24 @@ static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct 
 		for (size_t i = 0; complete && i < count; i++) {
 			bool duration = is_duration(wanted[i].name);
 
-			binding.counters[i] =
-				duration ? KEY_NONE : find_partner(counts, &wanted[i], host);
-			complete = duration || binding.counters[i] != KEY_NONE;
+			counters[i] = duration ? KEY_NONE : find_partner(counts, &wanted[i], host);
+			complete = duration || counters[i] != KEY_NONE;
 		}
-		TRY_ALLOC(!complete || vec_push(&metrics->bindings, binding));
+		if (!complete)
+			continue;
+		binding.counters = arena_copy(&metrics->arena, counters, count * sizeof(*counters));
+		TRY_ALLOC(binding.counters && vec_push(&metrics->bindings, binding));
 	}
+	return NULL;
+}
+
+static MUST_USE struct error *bind_metric(struct metrics *metrics, const struct counts *counts,
+					  size_t index)
+{
+	const struct metric *metric = &metrics->all.items[index];
+	size_t before = metrics->bindings.count;
+
+	TRY((metric->members ? planned_bind : bind_by_names)(metrics, counts, index));
 	if (metric->requested && metrics->bindings.count == before)
 		return error_new(ERROR_USAGE,
 				 "the events of the metric '%s' do not count the same work\n"
@@ -160,13 +176,15 @@ struct error *metrics_bind(struct metrics *metrics, const struct counts *counts)
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++)
 		if (each->automatic && !metrics_has(metrics, each->name))
 			TRY(metrics_add(metrics, each, false));
+	if (metrics->plan.members.count)
+		TRY(planned_link_parts(metrics, counts));
 	for (size_t i = 0; i < metrics->all.count; i++)
 		TRY(bind_metric(metrics, counts, i));
 	vec_sort(&metrics->bindings, compare_bindings);
 	return NULL;
 }
 
-static long double operand_value(const struct metric *metric, const struct metric_binding *binding,
+static long double operand_count(const struct metric *metric, const struct metric_binding *binding,
 				 const struct counts *counts, size_t aggregate, uint32_t counter)
 {
 	if (counter == KEY_NONE)
@@ -178,15 +196,25 @@ static long double operand_value(const struct metric *metric, const struct metri
 	return counts_value(counts, aggregate, counter);
 }
 
-double metrics_value(const struct metrics *metrics, const struct metric_binding *binding,
-		     const struct counts *counts, size_t aggregate)
+struct formula_result metrics_value(const struct metrics *metrics,
+				    const struct metric_binding *binding,
+				    const struct counts *counts, size_t aggregate)
 {
 	const struct metric *metric = &metrics->all.items[binding->metric];
 	const struct formula *formula = &metric->formula;
-	double operands[MAX_OPERANDS];
+	struct operand_value operands[MAX_OPERANDS];
 
-	for (size_t i = 0; i < formula->operand_count; i++)
-		operands[i] = (double)operand_value(metric, binding, counts, aggregate,
-						    binding->counters[i]);
+	if (metric->members)
+		return planned_value(metrics, binding, counts, aggregate);
+	for (size_t i = 0; i < formula->operand_count; i++) {
+		uint32_t counter = binding->counters[i];
+
+		operands[i] = (struct operand_value){
+			.count = (double)operand_count(metric, binding, counts, aggregate, counter),
+			.boxes = counter == KEY_NONE
+					 ? 1
+					 : (double)counts->counters.items[counter].event_count
+		};
+	}
 	return formula_evaluate(formula, operands);
 }

@@ -14,6 +14,15 @@
 	{                                                                                       \
 		name, NULL, "TopdownL1", "%", formula, "Pipeline slots " what, 1, false, leader \
 	}
+#define TOPDOWN_PART(name, whole, formula, what)                                               \
+	{                                                                                      \
+		name, NULL, "TopdownL2", "%", formula OF_ALL_SLOTS, "Pipeline slots " what, 1, \
+			false, "slots", whole, true                                            \
+	}
+#define EXTRA(name, group, unit, formula, description)           \
+	{                                                        \
+		name, NULL, group, unit, formula, description, 1 \
+	}
 
 #define OF_ALL_SLOTS \
 	" * 100 / (topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound)"
@@ -72,5 +81,38 @@ const struct metric_definition builtin_metrics[] = {
 		"(topdown-total-slots - topdown-fetch-bubbles - topdown-slots-issued - "
 		"topdown-recovery-bubbles)" OF_TOTAL_SLOTS,
 		BACKEND, NULL),
+	TOPDOWN_PART("tma_heavy_operations", "tma_retiring", "topdown-heavy-ops",
+		     "that ran instructions of several operations"),
+	TOPDOWN_PART("tma_light_operations", "tma_retiring",
+		     "max(topdown-retiring - topdown-heavy-ops, 0)",
+		     "that ran instructions of one operation"),
+	TOPDOWN_PART("tma_branch_mispredicts", "tma_bad_speculation", "topdown-br-mispredict",
+		     "lost to mispredicted branches"),
+	TOPDOWN_PART("tma_machine_clears", "tma_bad_speculation",
+		     "max(topdown-bad-spec - topdown-br-mispredict, 0)",
+		     "lost to other flushes of the pipeline"),
+	TOPDOWN_PART("tma_fetch_latency", "tma_frontend_bound", "topdown-fetch-lat",
+		     "of cycles in which no instruction came"),
+	TOPDOWN_PART("tma_fetch_bandwidth", "tma_frontend_bound",
+		     "max(topdown-fe-bound - topdown-fetch-lat, 0)",
+		     "left empty because too few instructions came"),
+	TOPDOWN_PART("tma_memory_bound", "tma_backend_bound", "topdown-mem-bound",
+		     "that waited for loads or stores"),
+	TOPDOWN_PART("tma_core_bound", "tma_backend_bound",
+		     "max(topdown-be-bound - topdown-mem-bound, 0)",
+		     "that waited for an execution unit"),
+
+	EXTRA("smi_cycles", "smi", "%", "(aperf - cycles) * 100 / aperf if smi > 0 else 0",
+	      "Cycles that the firmware took, under --smi-cost"),
+	EXTRA("smi_num", "smi", "SMI#", "smi", "System management interrupts"),
+	EXTRA("tsx_transactional_cycles", "transaction", "%", "cycles-t * 100 / cycles",
+	      "Cycles inside transactions"),
+	EXTRA("tsx_aborted_cycles", "transaction", "%",
+	      "max(cycles-t - cycles-ct, 0) * 100 / cycles",
+	      "Cycles inside transactions that were aborted"),
+	EXTRA("tsx_cycles_per_transaction", "transaction", "cycles / transaction",
+	      "1 / tx-start * cycles-t", "The length of a transaction"),
+	EXTRA("tsx_cycles_per_elision", "transaction", "cycles / elision",
+	      "1 / el-start * cycles-t", "Cycles inside transactions for each elided lock"),
 	{ NULL },
 };

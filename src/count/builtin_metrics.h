@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "os/pmus.h"
 
 /* Several may share a name: the first whose events exist here is used. */
 struct metric_definition {
@@ -15,6 +15,11 @@ struct metric_definition {
 	unsigned decimals;
 	bool automatic; /* shown whenever its events happen to be counted */
 	const char *leader; /* an event that must lead its events, if it exists */
+	const char *parent; /* the top-down share that it is a part of, or NULL */
+	bool planned; /* its events come from the event plan, as those of every vendor's metric do
+		       */
+	const struct pmu *core; /* the one kind of core that it is for, or NULL */
+	const struct vendor_metric *vendor; /* or NULL */
 };
 
 /* Ends with a NULL name. */

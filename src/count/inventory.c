@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "count/metrics.h"
+#include "count/vendor_metrics.h"
 #include "explain/trial.h"
 
 #define KIND(kind) (1U << (kind))
@@ -20,7 +21,7 @@ static const struct {
 	{ "vendor", "pfm", KIND(CATALOG_VENDOR) },
 	{ "tracepoint", "tracepoint", KIND(CATALOG_TRACEPOINT) },
 	{ "metric", "metrics", KIND(ITEM_METRIC) },
-	{ "metricgroup", "metricgroups", KIND(ITEM_METRIC) },
+	{ "metricgroup", "metricgroups", KIND(ITEM_METRIC) | KIND(ITEM_METRIC_GROUP) },
 };
 
 struct inventory_search {
@@ -39,8 +40,7 @@ static unsigned kinds_named(const char *word)
 	return 0;
 }
 
-/* A word without wildcards may stand anywhere in the name. */
-static bool name_matches(const char *name, const char *word)
+bool name_matches_word(const char *name, const char *word)
 {
 	if (!name)
 		return false;
@@ -55,17 +55,36 @@ static bool is_of_pmu(const struct catalog_entry *entry, const char *word)
 			      pmu_matches(&(struct pmu){ .name = entry->pmu }, word));
 }
 
+static bool is_of_other_core(const struct inventory_search *search,
+			     const struct catalog_entry *entry)
+{
+	const struct event_list *list = search->list;
+	const struct pmu *pmu =
+		list->only_pmu && entry->pmu ? pmus_find(list->pmus, entry->pmu) : NULL;
+
+	return pmu && events_leave_out_core(list, pmu);
+}
+
+static bool is_in_topic(const struct catalog_entry *entry, const char *word)
+{
+	return entry->topic &&
+	       tables_entry_has_topic(&(struct tables_entry){ .topics = entry->topic }, word);
+}
+
 static bool is_wanted(const struct inventory_search *search, unsigned kind,
 		      const struct catalog_entry *entry)
 {
 	if (search->query->pmu && !is_of_pmu(entry, search->query->pmu))
 		return false;
+	if ((entry->deprecated && !search->query->with_deprecated) ||
+	    is_of_other_core(search, entry))
+		return false;
 	if (search->whole_kinds & KIND(kind))
 		return true;
 	for (char **word = search->query->words; *word; word++)
-		if (!kinds_named(*word) &&
-		    (name_matches(entry->name, *word) || name_matches(entry->alias, *word) ||
-		     is_of_pmu(entry, *word)))
+		if (!kinds_named(*word) && (name_matches_word(entry->name, *word) ||
+					    name_matches_word(entry->alias, *word) ||
+					    is_of_pmu(entry, *word) || is_in_topic(entry, *word)))
 			return true;
 	return false;
 }
@@ -83,7 +102,7 @@ static enum availability try_entry(struct event_list *list, const struct catalog
 	/* It cannot be tried before the user fills in its terms. */
 	if (entry->encoding && strchr(entry->encoding, '?'))
 		return NOT_TRIED;
-	if (opens(list, entry->name))
+	if (opens(list, entry->on_one_pmu ?: entry->name))
 		return OPENS;
 	if (!strstr(entry->name, "/topdown-"))
 		return DOES_NOT_OPEN;
@@ -141,7 +160,17 @@ static MUST_USE struct error *add_events(struct inventory_search *search, enum c
 	return NULL;
 }
 
-static MUST_USE struct error *add_metrics(struct inventory_search *search)
+static bool is_replaced(const struct metric_definitions *vendors,
+			const struct metric_definition *own)
+{
+	vec_for_each(each, &vendors->all)
+		if (!strcasecmp(each->name, own->name))
+			return true;
+	return false;
+}
+
+static MUST_USE struct error *add_builtin_metrics(struct inventory_search *search,
+						  const struct metric_definitions *vendors)
 {
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
 		struct inventory_item item = { .kind = ITEM_METRIC,
@@ -156,7 +185,7 @@ static MUST_USE struct error *add_metrics(struct inventory_search *search)
 		/* Of those that share a name, the first that is possible is shown, or the last. */
 		if (!possible && each[1].name && text_equal(each[1].name, each->name))
 			continue;
-		if (is_wanted(search, ITEM_METRIC, &item.entry)) {
+		if (is_wanted(search, ITEM_METRIC, &item.entry) && !is_replaced(vendors, each)) {
 			/* Events that need a leader cannot be tried alone. */
 			if (possible &&
 			    (each->leader || metric_has_events(each, search->list, opens)))
@@ -167,6 +196,95 @@ static MUST_USE struct error *add_metrics(struct inventory_search *search)
 			each++;
 	}
 	return NULL;
+}
+
+/* Its events are not tried: there are thousands. Those of a PMU that exists mostly open. */
+static MUST_USE struct error *add_vendor_metric(struct inventory_search *search,
+						struct metrics *scratch,
+						const struct metric_definition *metric)
+{
+	const struct tables_entry *entry = &metric->vendor->entry;
+	struct inventory_item item = {
+		.kind = ITEM_METRIC,
+		.entry = { .name = metric->name,
+			   .pmu = *metric->group ? metric->group : NULL,
+			   .description = metric->description,
+			   .encoding = metric->formula,
+			   .topic = metric->group,
+			   .details = *entry->description ? entry->description : NULL,
+			   .core = metric->core ? metric->core->name : NULL,
+			   .threshold = *entry->threshold ? entry->threshold : NULL,
+			   .scale = *entry->scale ? entry->scale : NULL,
+			   .deprecated = entry->flags & ENTRY_DEPRECATED },
+	};
+
+	if (!is_wanted(search, ITEM_METRIC, &item.entry))
+		return NULL;
+
+	AUTO(error) *error = metric_compile(scratch, search->list, metric, &(struct metric){ 0 });
+	TRY_ALLOC(!error || error->kind != ERROR_NO_MEMORY);
+	item.availability = error ? DOES_NOT_OPEN : NOT_TRIED;
+	TRY_ALLOC(vec_push(&search->inventory->items, item));
+	return NULL;
+}
+
+static const char *describe_group(const struct tables_model *model, const char *name)
+{
+	struct tables_range named = tables_named(model, TABLES_GROUPS, name);
+
+	return named.first < named.end ? tables_entry_at(model, TABLES_GROUPS, named.first).brief
+				       : NULL;
+}
+
+static int compare_items(const void *left, const void *right)
+{
+	const struct inventory_item *a = left, *b = right;
+
+	return strcmp(a->entry.name, b->entry.name);
+}
+
+static MUST_USE struct error *add_metric_groups(struct inventory_search *search,
+						const struct metric_definitions *vendors)
+{
+	SCOPED(textset) groups = { 0 };
+	struct inventory *inventory = search->inventory;
+	size_t first = inventory->items.count, known = 0;
+
+	vec_for_each(metric, &vendors->all) {
+		TRY(vendor_metric_groups(metric->vendor, &groups));
+		for (; known < groups.texts.count; known++) {
+			struct inventory_item item = { .kind = ITEM_METRIC_GROUP };
+
+			TRY_ALLOC(item.entry.name = arena_text(&search->list->arena,
+							       groups.texts.items[known].text));
+			item.entry.description =
+				describe_group(&metric->vendor->part->model, item.entry.name);
+			TRY_ALLOC(!is_wanted(search, item.kind, &item.entry) ||
+				  vec_push(&inventory->items, item));
+		}
+	}
+	if (inventory->items.count > first)
+		qsort(inventory->items.items + first, inventory->items.count - first,
+		      sizeof(struct inventory_item), compare_items);
+	return NULL;
+}
+
+/* Without a core's PMU, hundreds of the vendor's would only be shown as not available. */
+static MUST_USE struct error *add_metrics(struct inventory_search *search)
+{
+	SCOPED(metric_definitions) vendors = { 0 };
+	SCOPED(metrics) scratch = { .setup.no_threshold = true };
+	struct pmus *pmus;
+
+	if (!search->has_patterns && !(search->whole_kinds & KIND(ITEM_METRIC)))
+		return NULL;
+	TRY(events_pmus(search->list, &pmus));
+	if (pmus->cores)
+		TRY(vendor_metrics_find(search->list, NULL, &vendors));
+	TRY(add_builtin_metrics(search, &vendors));
+	vec_for_each(metric, &vendors.all)
+		TRY(add_vendor_metric(search, &scratch, metric));
+	return add_metric_groups(search, &vendors);
 }
 
 static MUST_USE struct error *add_forms(struct inventory_search *search)

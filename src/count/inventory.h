@@ -9,20 +9,21 @@
 #include "events/catalog.h"
 
 /* Beside the catalog's kinds. */
-enum { ITEM_METRIC = CATALOG_KINDS, ITEM_FORM, ITEM_KINDS };
+enum { ITEM_METRIC = CATALOG_KINDS, ITEM_METRIC_GROUP, ITEM_FORM, ITEM_KINDS };
 
 enum availability { NOT_TRIED, OPENS, DOES_NOT_OPEN };
 
 struct inventory_item {
 	unsigned kind;
-	struct catalog_entry entry; /* a metric's `pmu` is its group, and `encoding` its formula */
+	struct catalog_entry
+		entry; /* a metric's `pmu` has its groups, and `encoding` its formula */
 	enum availability availability;
 };
 
 struct inventory_query {
 	char **words; /* kinds, PMUs and patterns; ends with NULL. None means everything. */
 	const char *pmu; /* only this one, or NULL */
-	bool with_encodings;
+	bool with_encodings, with_deprecated;
 };
 
 struct inventory {
@@ -33,3 +34,6 @@ struct inventory {
 MUST_USE struct error *inventory_take(struct event_list *list, const struct inventory_query *query,
 				      struct inventory *out, struct notes *notes);
 DEFINE_RELEASE(inventory, vec, items)
+/* Case does not matter. A word without wildcards may stand anywhere in the name, which may be NULL.
+ */
+bool name_matches_word(const char *name, const char *word);

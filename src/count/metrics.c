@@ -3,6 +3,8 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "count/planned.h"
+#include "count/vendor_metrics.h"
 #include "events/generic.h"
 #include "events/nearest.h"
 
@@ -24,11 +26,18 @@ static bool has_alias(struct event_list *list, const char *name)
 	return alias;
 }
 
+static MUST_USE struct error *parse_plain(const struct metric_definition *definition,
+					  struct arena *arena, struct formula *out)
+{
+	return formula_parse(&(struct formula_source){ .text = definition->formula }, NULL, arena,
+			     out);
+}
+
 bool metric_has_events(const struct metric_definition *definition, struct event_list *list,
 		       bool (*usable)(struct event_list *list, const char *name))
 {
-	SCOPED(formula) formula = { 0 };
-	AUTO(error) *error = formula_parse(definition->formula, &list->arena, &formula);
+	struct formula formula;
+	AUTO(error) *error = parse_plain(definition, &list->arena, &formula);
 
 	for (size_t i = 0; !error && i < formula.operand_count; i++)
 		if (!usable(list, formula.operands[i]))
@@ -43,7 +52,7 @@ bool event_name_exists(struct event_list *list, const char *name)
 	return generic_find(name, &(struct event){ 0 }) || has_alias(list, name);
 }
 
-static bool is_counted(const struct event_list *list, const char *name)
+bool event_is_listed(const struct event_list *list, const char *name)
 {
 	vec_for_each(event, &list->events)
 		if (strcasecmp(event->written, name) == 0 ||
@@ -68,7 +77,7 @@ static MUST_USE struct error *add_operand(const struct request *request, const c
 
 	if (error && strchr(name, '-'))
 		return error_explain(error, "To subtract, put spaces around the minus sign.");
-	if (!error && !is_counted(list, name))
+	if (!error && !event_is_listed(list, name))
 		return error_new(ERROR_USAGE, "'%s' is not one event under its own name", name);
 	return error;
 }
@@ -86,7 +95,7 @@ static MUST_USE struct error *add_events(const struct request *request, const st
 			name = request->clock;
 		/* A metric needs one line to be shown on. */
 		if ((grouped ? is_led_by(request->list, name, leader)
-			     : is_counted(request->list, name)) ||
+			     : event_is_listed(request->list, name)) ||
 		    (is_duration(name) && metric->formula.operand_count > 1))
 			continue;
 		if (grouped)
@@ -108,8 +117,7 @@ struct error *metrics_add(struct metrics *metrics, const struct metric_definitio
 {
 	TRY_ALLOC(vec_push(&metrics->all,
 			   (struct metric){ .definition = *definition, .requested = requested }));
-	return formula_parse(definition->formula, &metrics->arena,
-			     &vec_last(&metrics->all).formula);
+	return parse_plain(definition, &metrics->arena, &vec_last(&metrics->all).formula);
 }
 
 static MUST_USE struct error *add_metric(const struct request *request,
@@ -117,12 +125,33 @@ static MUST_USE struct error *add_metric(const struct request *request,
 {
 	if (request->metrics->all.count == MAX_METRICS)
 		return error_new(ERROR_LIMIT, "there may be at most %d metrics", MAX_METRICS);
-	TRY(metrics_add(request->metrics, definition, true));
 
-	const struct metric *metric = &vec_last(&request->metrics->all);
-	if (!metric->formula.operand_count)
+	struct metric metric;
+	TRY(metric_compile(request->metrics, request->list, definition, &metric));
+	if (!metric.members && !metric.formula.operand_count)
 		return error_new(ERROR_USAGE, "the metric '%s' uses no event", definition->name);
-	return add_events(request, metric);
+	if (metric.assumes_latency)
+		notes_add(&request->metrics->notes,
+			  "%s is an estimate: it takes the tables' usual retirement latencies",
+			  definition->name);
+	TRY_ALLOC(vec_push(&request->metrics->all, metric));
+	return metric.members ? NULL : add_events(request, &metric);
+}
+
+struct error *metric_aim_at_slots(struct metric_definition *definition, struct event_list *list)
+{
+	const char *slots = NULL;
+	struct pmus *pmus;
+
+	TRY(events_pmus(list, &pmus));
+	vec_for_each(pmu, &pmus->all) {
+		if (pmu->core && !events_leave_out_core(list, pmu))
+			TRY(pmu_find_alias(list->system, pmu, "slots", &slots));
+		if (TAKE(slots))
+			definition->core = pmu;
+	}
+	definition->planned = true;
+	return NULL;
 }
 
 bool metrics_has(const struct metrics *metrics, const char *name)
@@ -133,49 +162,132 @@ bool metrics_has(const struct metrics *metrics, const char *name)
 	return false;
 }
 
-static bool answers_to(const struct metric_definition *definition, const char *name,
-		       struct nearest *near)
+static bool answers_to(const struct metric_definition *definition, const char *name)
 {
-	const char *names[] = { definition->name, definition->alias, definition->group };
-	bool found = false;
+	return !strcasecmp(definition->name, name) || !strcasecmp(definition->group, name) ||
+	       (definition->alias && !strcasecmp(definition->alias, name));
+}
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (names[i]) {
-			nearest_offer(near, names[i]);
-			found |= strcasecmp(names[i], name) == 0;
-		}
+static bool is_builtin(const char *name)
+{
+	for (const struct metric_definition *each = builtin_metrics; each->name; each++)
+		if (answers_to(each, name))
+			return true;
+	return false;
+}
+
+static MUST_USE struct error *unknown_metric(struct event_list *list, const char *name)
+{
+	SCOPED(metric_definitions) all = { 0 };
+	SCOPED(textset) groups = { 0 };
+	struct nearest near = { .typed = name };
+
+	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
+		nearest_offer(&near, each->name);
+		nearest_offer(&near, each->alias ?: each->name);
+		nearest_offer(&near, each->group);
 	}
-	return found;
+	TRY(vendor_metrics_find(list, NULL, &all));
+	vec_for_each(each, &all.all) {
+		nearest_offer(&near, each->name);
+		TRY(vendor_metric_groups(each->vendor, &groups));
+	}
+	vec_for_each(group, &groups.texts)
+		nearest_offer(&near, group->text);
+
+	struct error *error = error_new(ERROR_USAGE, "there is no metric '%s'", name);
+	return error_explain(
+		tables_explain_unknown(list, nearest_explain(&near, error)),
+		"'tacho list metric' shows them. Write your own as -M 'NAME=FORMULA'.");
+}
+
+static MUST_USE struct error *lacks_events(struct event_list *list, const char *name)
+{
+	struct error *error = error_new(ERROR_UNSUPPORTED, "%s: not available here", name);
+
+	if (strncasecmp(name, "topdown", strlen("topdown")) != 0 && !text_starts(name, "tma_"))
+		return error_explain(error, "No PMU of this machine has its events: "
+					    "'tacho list metric --details' names them.");
+	error = error_explain(error,
+			      "It needs topdown-* events, and no PMU of this machine has them.");
+	return error_explain(
+		list->pmus->cores ? tables_explain_unknown(list, error) : error,
+		"Use frontend_cycles_idle and backend_cycles_idle, or see 'tacho doctor'.");
 }
 
 static MUST_USE struct error *request_builtin(const struct request *request, const char *name)
 {
-	struct nearest near = { .typed = name };
-	bool known = false, possible = false;
+	bool possible = false;
 
 	for (const struct metric_definition *each = builtin_metrics; each->name; each++) {
-		if (!answers_to(each, name, &near))
+		struct metric_definition definition = *each;
+
+		if (!answers_to(each, name) ||
+		    !metric_has_events(each, request->list, event_name_exists))
 			continue;
-		known = true;
-		if (!metric_has_events(each, request->list, event_name_exists))
+		if (each->planned)
+			TRY(metric_aim_at_slots(&definition, request->list));
+		if (each->planned && !definition.core)
 			continue;
 		possible = true;
 		if (!metrics_has(request->metrics, each->name))
-			TRY(add_metric(request, each));
+			TRY(add_metric(request, &definition));
 	}
 	TRY_ALLOC(!request->list->lacked_memory);
-	if (possible)
+	return possible ? NULL : lacks_events(request->list, name);
+}
+
+static bool is_requested(const struct metrics *metrics, const struct metric_definition *definition)
+{
+	vec_for_each(metric, &metrics->all)
+		if (text_equal(metric->definition.name, definition->name) &&
+		    metric->definition.core == definition->core)
+			return true;
+	return false;
+}
+
+/* Of a group, what this machine cannot have is left out. Built-in metrics stand in for all. */
+static MUST_USE struct error *request_found(const struct request *request, const char *name,
+					    const struct metric_definitions *found)
+{
+	SCOPED(notes) left_out = { 0 };
+	AUTO(error) *first = NULL;
+	bool any = false;
+
+	vec_for_each(each, &found->all) {
+		AUTO(error) *error =
+			is_requested(request->metrics, each) ? NULL : add_metric(request, each);
+
+		any |= !error;
+		if (error && error->kind != ERROR_UNSUPPORTED)
+			return error_context(TAKE(error), "%s", each->name);
+		if (error)
+			notes_add(&left_out, "%s is left out: %s", each->name, error->text);
+		if (error && !first)
+			first = error_context(TAKE(error), "%s is not available here", each->name);
+	}
+	if (any) {
+		notes_add_all(&request->metrics->notes, &left_out);
 		return NULL;
-	if (known)
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"%s: not available here\n"
-			"It needs topdown-* events, and no PMU of this machine has them.\n"
-			"Use frontend_cycles_idle and backend_cycles_idle, or see 'tacho doctor'.",
-			name);
-	return error_explain(
-		nearest_explain(&near, error_new(ERROR_USAGE, "there is no metric '%s'", name)),
-		"'tacho list metric' shows them. Write your own as -M 'NAME=FORMULA'.");
+	}
+	if (!first)
+		return is_builtin(name) ? request_builtin(request, name)
+					: unknown_metric(request->list, name);
+
+	AUTO(error) *own = request_builtin(request, name);
+	if (!own || own->kind != ERROR_UNSUPPORTED)
+		return TAKE(own);
+	return error_explain(TAKE(first), "'tacho doctor' says which counters this machine has.");
+}
+
+/* A vendor's metric goes before a built-in one of its name. */
+static MUST_USE struct error *request_named(const struct request *request, const char *name)
+{
+	SCOPED(metric_definitions) found = { 0 };
+
+	if (*name && strcasecmp(name, "Default") != 0)
+		TRY(vendor_metrics_find(request->list, name, &found));
+	return request_found(request, name, &found);
 }
 
 static MUST_USE struct error *request_one(const struct request *request, char *text)
@@ -184,7 +296,7 @@ static MUST_USE struct error *request_one(const struct request *request, char *t
 
 	text += strspn(text, " ");
 	if (!equals)
-		return request_builtin(request, text);
+		return request_named(request, text);
 	*equals = '\0';
 	for (char *end = equals; end > text && end[-1] == ' '; end--)
 		end[-1] = '\0';
@@ -228,10 +340,35 @@ struct error *metrics_request(struct metrics *metrics, const char *text, struct 
 	return NULL;
 }
 
+struct error *metrics_request_level(struct metrics *metrics, unsigned level,
+				    struct event_list *list)
+{
+	const struct request request = { .metrics = metrics, .list = list };
+	SCOPED(metric_definitions) found = { 0 };
+	const char *group = arena_format(&metrics->arena, "TopdownL%u", level);
+
+	TRY_ALLOC(group);
+	TRY(vendor_metrics_of_level(list, level, &found));
+	if (found.all.count || is_builtin(group))
+		return request_found(&request, group, &found);
+	return tables_explain_unknown(
+		list,
+		error_new(ERROR_UNSUPPORTED,
+			  "there are no top-down metrics of level %u for this processor", level));
+}
+
+struct error *metrics_finish(struct metrics *metrics, struct event_list *list)
+{
+	TRY(planned_arrange(metrics, list));
+	for (size_t group = 0; group < metrics->plan.groups.count; group++)
+		TRY(event_plan_add_group(&metrics->plan, group, list));
+	return NULL;
+}
+
 void metrics_release(struct metrics *metrics)
 {
-	vec_for_each(metric, &metrics->all)
-		formula_release(&metric->formula);
+	event_plan_release(&metrics->plan);
+	notes_release(&metrics->notes);
 	vec_release(&metrics->all);
 	vec_release(&metrics->bindings);
 	arena_release(&metrics->arena);

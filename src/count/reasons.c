@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "events/topdown.h"
 #include "explain/cause.h"
 
 /* A diagnosis costs trials, so a long list of failures gets only so many. */
@@ -136,8 +137,6 @@ static MUST_USE struct error *note_trace(struct counting *counting, const struct
 /* Before Ice Lake, the slots are the core's, and each of its two threads is given half of them. */
 static bool shares_slots(const struct counting *counting)
 {
-	enum { ANY_THREAD = 1 << 21 };
-
 	vec_for_each(binding, &counting->metrics->bindings) {
 		const struct metric *metric = &counting->metrics->all.items[binding->metric];
 
@@ -146,7 +145,7 @@ static bool shares_slots(const struct counting *counting)
 			if (text_equal(metric->formula.operands[i], "topdown-total-slots") &&
 			    counting->counts.counters.items[binding->counters[i]]
 					    .event->attr.config &
-				    ANY_THREAD)
+				    INTEL_ANY_THREAD)
 				return true;
 	}
 	return false;
@@ -212,13 +211,10 @@ struct error *reasons_for_opening(struct counting *counting)
 	return note_failures(counting);
 }
 
-/* Intel's two offcore response events have these codes on older cores, and on newer ones. */
 static bool is_offcore(const struct event_attr *attr)
 {
-	uint8_t code = (uint8_t)attr->config;
-
 	return attr->type == EVENT_TYPE_RAW && attr->config1 &&
-	       (code == 0xb7 || code == 0xbb || code == 0x2a || code == 0x2b);
+	       code_is_offcore((uint8_t)attr->config);
 }
 
 /* Whether a zero, after this much running, shows that the hardware does not deliver. */

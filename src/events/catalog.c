@@ -4,6 +4,7 @@
 
 #include "base/textset.h"
 #include "events/generic.h"
+#include "events/tables.h"
 #include "events/tracepoints.h"
 #include "events/vendor.h"
 
@@ -14,13 +15,13 @@ struct catalog_builder {
 	struct textset *seen;
 };
 
-/* A name that is already there is left out. */
+/* A name that is already there is left out, unless the tables give it to another PMU. */
 static MUST_USE struct error *add(struct catalog_builder *builder, struct catalog_entry entry)
 {
 	size_t known = builder->seen->texts.count;
+	const char *key = entry.on_one_pmu ?: entry.name;
 
-	TRY_ALLOC(entry.name &&
-		  textset_add(builder->seen, entry.name, strlen(entry.name)) != KEY_NONE);
+	TRY_ALLOC(entry.name && textset_add(builder->seen, key, strlen(key)) != KEY_NONE);
 	entry.kind = builder->kind;
 	TRY_ALLOC(builder->seen->texts.count == known ||
 		  vec_push(&builder->catalog->entries, entry));
@@ -109,6 +110,46 @@ static MUST_USE struct error *add_vendor_event(void *context, const struct vendo
 						    .description = event->description });
 }
 
+static MUST_USE struct error *add_table_event(struct catalog_builder *builder,
+					      const struct tables_entry *event,
+					      const struct pmu *pmu)
+{
+	struct arena *arena = &builder->list->arena;
+	struct catalog_entry entry = { .name = event->name,
+				       .pmu = *event->pmu ? event->pmu : pmu->name,
+				       .description = event->brief,
+				       .topic = event->topics,
+				       .scale = *event->scale ? event->scale : NULL,
+				       .core = pmu->core && builder->list->pmus->cores > 1
+						       ? pmu->name
+						       : NULL,
+				       .details = *event->description ? event->description : NULL,
+				       .deprecated = event->flags & ENTRY_DEPRECATED };
+
+	TRY_ALLOC(entry.encoding = arena_format(arena, "%s/%s/", entry.pmu, event->definition));
+	TRY_ALLOC(entry.on_one_pmu = arena_format(arena, "%s/%s/", pmu->name, event->name));
+	return add(builder, entry);
+}
+
+/* libpfm4's names are listed only for a processor that the tables lack. */
+static MUST_USE struct error *add_vendor_events(struct catalog_builder *builder)
+{
+	const struct machine_tables *tables;
+
+	TRY(events_tables(builder->list, &tables));
+	vec_for_each(part, &tables->parts) {
+		for (size_t i = 0; i < tables_count(&part->model, TABLES_EVENTS); i++) {
+			struct tables_entry event = tables_entry_at(&part->model, TABLES_EVENTS, i);
+			const struct pmu *pmu = tables_entry_pmu(builder->list, part, &event);
+
+			if (pmu)
+				TRY(add_table_event(builder, &event, pmu));
+		}
+	}
+	return tables->knows_processor ? NULL
+				       : vendor_for_each(builder->list, add_vendor_event, builder);
+}
+
 static MUST_USE struct error *add_tracepoints(struct catalog_builder *builder)
 {
 	SCOPED(listing) all = { 0 };
@@ -147,7 +188,7 @@ struct error *catalog_add(struct catalog *catalog, struct event_list *list, enum
 	case CATALOG_PMU:
 		return add_pmus(&builder);
 	case CATALOG_VENDOR:
-		return vendor_for_each(list, add_vendor_event, &builder);
+		return add_vendor_events(&builder);
 	default:
 		return add_tracepoints(&builder);
 	}

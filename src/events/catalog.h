@@ -23,6 +23,11 @@ struct catalog_entry {
 	const char *name, *alias;
 	const char *pmu; /* numbered boxes have one entry, without the number */
 	const char *description, *encoding;
+	/* Only the vendors' tables give the rest. */
+	const char *topic, *details, *scale, *threshold;
+	const char *core; /* the kind that it is for, if there are several */
+	const char *on_one_pmu; /* event text for the first box or the one kind of core */
+	bool deprecated;
 };
 
 struct catalog {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "events/lookup.h"
 #include "events/modifiers.h"
+#include "events/tables.h"
 #include "events/vendor.h"
 
 struct error *events_pmus(struct event_list *list, struct pmus **out)
@@ -26,6 +27,53 @@ struct error *events_tracefs(struct event_list *list, const char **out)
 	return NULL;
 }
 
+struct error *events_choose_pmu(struct event_list *list, const char *typed)
+{
+	struct pmus *pmus;
+
+	if (list->events.count || list->only_pmu)
+		return error_new(ERROR_USAGE, "choose the PMU once, and before any -e");
+	TRY(events_pmus(list, &pmus));
+	vec_for_each(pmu, &pmus->all)
+		if (pmu_matches(pmu, typed))
+			list->only_pmu = typed;
+	if (list->only_pmu)
+		return NULL;
+	return error_new(ERROR_USAGE, "this machine has no PMU '%s'\nThey are in " PMU_FOLDER ".",
+			 typed);
+}
+
+struct error *events_choose_core(struct event_list *list, const char *typed)
+{
+	SCOPED(buffer) kinds = { 0 };
+	struct pmus *pmus;
+
+	TRY(events_pmus(list, &pmus));
+	if (pmus->cores < 2)
+		return error_new(ERROR_USAGE, "this processor has no kinds of core to choose from");
+	vec_for_each(pmu, &pmus->all) {
+		const char *kind = strrchr(pmu->name, '_');
+
+		if (!pmu->core)
+			continue;
+		if (text_equal(pmu->name, typed) || (kind && text_equal(kind + 1, typed)))
+			return events_choose_pmu(list, pmu->name);
+		buffer_printf(&kinds, "%s%s", kinds.size ? ", " : "", pmu->name);
+	}
+	return error_new(ERROR_USAGE, "this processor has no kind of core '%s'\nIt has %s.", typed,
+			 buffer_as_text(&kinds));
+}
+
+bool events_leave_out_core(const struct event_list *list, const struct pmu *pmu)
+{
+	if (!list->only_pmu || !pmu->core || pmu_matches(pmu, list->only_pmu))
+		return false;
+	vec_for_each(other, &list->pmus->all)
+		if (other->core && pmu_matches(other, list->only_pmu))
+			return true;
+	return false;
+}
+
 bool event_tells_guests_apart(const struct event_list *list, const struct event *event)
 {
 	return event_needs_counter(event) &&
@@ -37,6 +85,7 @@ void event_list_release(struct event_list *list)
 	if (list->pmus)
 		pmus_release(list->pmus);
 	free(list->vendor);
+	machine_tables_free(list->tables);
 	tracefs_release(&list->tracefs);
 	vec_release(&list->events);
 	arena_release(&list->arena);
@@ -158,9 +207,14 @@ static MUST_USE struct error *apply_to_group(struct event_list *list, const char
 	return NULL;
 }
 
+struct error *events_group_from(struct event_list *list, size_t first)
+{
+	return apply_to_group(list, "", &(struct event_clause){ 0 }, first);
+}
+
 struct error *events_group_all(struct event_list *list)
 {
-	return list->events.count ? apply_to_group(list, "", &(struct event_clause){ 0 }, 0) : NULL;
+	return list->events.count ? events_group_from(list, 0) : NULL;
 }
 
 struct error *events_repeat_for(struct event_list *list, const struct listing *cgroups)

@@ -84,6 +84,9 @@ struct event {
 	double scale; /* count times scale is in `unit` */
 	const char *unit; /* may be "" */
 	bool per_package, snapshot;
+	uint32_t
+		counters; /* a mask of those that can count it, if the vendor's tables tell; or 0 */
+	uint32_t member; /* its number in the metrics' event plan, plus one; or 0 */
 };
 
 /* Start one as `{ .system = system }`. The system outlives it. */
@@ -96,6 +99,9 @@ struct event_list {
 	struct pmus *pmus; /* read on first use */
 	struct tracefs tracefs; /* found on first use */
 	struct vendor *vendor; /* loaded on first use */
+	struct machine_tables *tables; /* read on first use */
+	const char *only_pmu; /* see events_choose_pmu; or NULL */
+	bool only_asking; /* an unknown name costs no search for advice, and none in libpfm4 */
 	bool lacked_memory; /* so an event may have seemed not to exist, or not to open */
 };
 
@@ -110,6 +116,13 @@ static inline bool event_needs_counter(const struct event *event)
 
 /* Whether the modifiers G and H have an effect on it: only a core's counters obey them. */
 bool event_tells_guests_apart(const struct event_list *list, const struct event *event);
+
+/* From now on, a name that stands for an event of this PMU stands for no other. */
+MUST_USE struct error *events_choose_pmu(struct event_list *list, const char *typed);
+/* The same for a kind of core, such as "atom". */
+MUST_USE struct error *events_choose_core(struct event_list *list, const char *typed);
+/* Whether another kind of core was chosen. */
+bool events_leave_out_core(const struct event_list *list, const struct pmu *pmu);
 
 /* Appends the events of one -e option. On an error the list is as it was. */
 MUST_USE struct error *events_parse(struct event_list *list, const char *text);
@@ -130,6 +143,8 @@ void event_list_release(struct event_list *list);
 size_t events_group_size(const struct event_list *list, size_t leader);
 /* Makes one group of all events, as braces around them would. */
 MUST_USE struct error *events_group_all(struct event_list *list);
+/* The same for those from `first` on, of which there are some. */
+MUST_USE struct error *events_group_from(struct event_list *list, size_t first);
 /* Gives each cgroup its own copy of the events. The names must outlive the list. */
 MUST_USE struct error *events_repeat_for(struct event_list *list, const struct listing *cgroups);
 /* Makes each member of the group lead itself. */

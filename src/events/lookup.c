@@ -9,6 +9,7 @@
 #include "events/modifiers.h"
 #include "events/nearest.h"
 #include "events/probes.h"
+#include "events/tables.h"
 #include "events/terms.h"
 #include "events/tracepoints.h"
 #include "events/vendor.h"
@@ -127,13 +128,28 @@ static MUST_USE struct error *try_generic(struct lookup *lookup)
 	return append_on_cores(lookup, &event.attr);
 }
 
-/* "mem-loads/ldlat=30/" is "cpu/mem-loads,ldlat=30/", on each core or other PMU with the alias. */
-static MUST_USE struct error *try_alias(struct lookup *lookup, bool on_cores)
+enum name_source { CORE_ALIASES, OTHER_ALIASES, VENDOR_TABLES };
+
+static MUST_USE struct error *pmu_has_name(const struct lookup *lookup, struct pmu *pmu,
+					   enum name_source source, bool *out)
+{
+	struct tables_entry entry = { 0 };
+
+	if (source == VENDOR_TABLES)
+		TRY(tables_find_event(lookup->list, pmu, lookup->name, &entry));
+	else if (pmu->core == (source == CORE_ALIASES))
+		TRY(pmu_find_alias(lookup->list->system, pmu, lookup->name, &entry.name));
+	*out = entry.name;
+	return NULL;
+}
+
+/* "mem-loads/ldlat=30/" is "cpu/mem-loads,ldlat=30/", on each PMU that has the name. */
+static MUST_USE struct error *try_alias(struct lookup *lookup, enum name_source source)
 {
 	const struct term_list *given = &lookup->phrase->terms;
 	AUTO_FREE struct event_term *terms = calloc(given->count + 1, sizeof(*terms));
 	struct pmus *pmus;
-	const char *alias;
+	bool has_name;
 
 	TRY_ALLOC(terms);
 	terms[0].name = (struct event_token){ lookup->name, lookup->phrase->head.at };
@@ -141,10 +157,8 @@ static MUST_USE struct error *try_alias(struct lookup *lookup, bool on_cores)
 		terms[i + 1] = given->items[i];
 	TRY(events_pmus(lookup->list, &pmus));
 	vec_for_each(pmu, &pmus->all) {
-		if (pmu->core != on_cores)
-			continue;
-		TRY(pmu_find_alias(lookup->list->system, pmu, lookup->name, &alias));
-		if (alias)
+		TRY(pmu_has_name(lookup, pmu, source, &has_name));
+		if (has_name)
 			TRY(append(lookup, blank_event(lookup, pmu),
 				   (struct term_list){ terms, given->count + 1 }, pmu));
 	}
@@ -157,8 +171,8 @@ static MUST_USE struct error *try_simple_name(struct lookup *lookup)
 	TRY(try_generic(lookup));
 	/* Arm's clusters share names with its cores, but count for the whole machine. */
 	if (!found(lookup))
-		TRY(try_alias(lookup, true));
-	return found(lookup) ? NULL : try_alias(lookup, false);
+		TRY(try_alias(lookup, CORE_ALIASES));
+	return found(lookup) ? NULL : try_alias(lookup, OTHER_ALIASES);
 }
 
 /* Among several matching PMUs, those that lack the event or a term are passed over. */
@@ -229,6 +243,9 @@ static MUST_USE struct error *try_vendor(struct lookup *lookup)
 	struct pmus *pmus;
 
 	TRY(split_head(lookup, colon && modifiers_are_valid(colon + 1) ? colon : NULL));
+	TRY(try_alias(lookup, VENDOR_TABLES));
+	if (found(lookup))
+		return NULL;
 	TRY(vendor_encode(lookup->list, lookup->name, &encodings));
 	TRY(events_pmus(lookup->list, &pmus));
 	vec_for_each(pmu, &pmus->all) {
@@ -267,8 +284,18 @@ static MUST_USE struct error *unknown_name(struct lookup *lookup)
 	struct nearest near = { .typed = lookup->name };
 	bool slashed = lookup->phrase->inside.text && !strchr(lookup->name, ':');
 	struct pmus *pmus;
+	struct tables_entry elsewhere;
 
+	if (list->only_asking)
+		return error_new(ERROR_USAGE, "this machine has no event '%s'", lookup->name);
 	TRY(events_pmus(list, &pmus));
+	TRY(tables_find_event(list, NULL, lookup->name, &elsewhere));
+	if (elsewhere.name && *elsewhere.pmu && pmus->cores)
+		return error_explain(
+			syntax_error(lookup->text, lookup->phrase->head.at,
+				     "'%s' is an event of the PMU %s, which this machine lacks",
+				     lookup->name, elsewhere.pmu),
+			"A virtual machine has none, and the kernel may need its driver loaded.");
 	for (enum catalog_kind kind = 0; kind < CATALOG_KINDS; kind++)
 		error_free(catalog_add(&catalog, list, kind));
 	vec_for_each(entry, &catalog.entries) {
@@ -288,7 +315,8 @@ static MUST_USE struct error *unknown_name(struct lookup *lookup)
 	if (!strchr(lookup->name, ':') && !pmus->cores && (slashed || !near.best[0].name))
 		error = error_explain(error,
 				      "It has no hardware counters: 'tacho doctor' says why.");
-	else if (!near.best[0].name && (pmus->cores || !vendor_available(list)))
+	else if ((!near.best[0].name || strchr(lookup->name, '.')) &&
+		 (pmus->cores || !vendor_available(list)))
 		error = vendor_explain_unknown(list, error);
 	return error_explain(error, "'tacho list' shows the events.");
 }
@@ -307,7 +335,7 @@ static MUST_USE struct error *find_events(struct lookup *lookup)
 		TRY(try_pmu(lookup));
 	if (!found(lookup) && simple)
 		TRY(try_simple_name(lookup));
-	if (!found(lookup) && colon) {
+	if (!found(lookup) && colon && !(simple && lookup->list->only_asking)) {
 		tracing = try_tracepoints(lookup);
 		if (found(lookup) || (tracing && tracing->kind == ERROR_USAGE))
 			return TAKE(tracing);
@@ -391,6 +419,26 @@ static MUST_USE struct error *separate_kinds(const struct lookup *lookup)
 	return NULL;
 }
 
+/* Of the phrase's events, those of the chosen PMU stay. One that names its own PMU stays too. */
+static MUST_USE struct error *keep_chosen_pmu(const struct lookup *lookup)
+{
+	struct event_list *list = lookup->list;
+	const struct event *first = &list->events.items[lookup->first];
+	size_t kept = lookup->first;
+
+	if (!list->only_pmu || !first->pmu || text_equal(first->pmu, lookup->phrase->head.text))
+		return NULL;
+	for (size_t i = lookup->first; i < list->events.count; i++)
+		if (pmu_matches(pmu_of(lookup, &list->events.items[i]), list->only_pmu))
+			list->events.items[kept++] = list->events.items[i];
+	if (kept > lookup->first)
+		list->events.count = kept;
+	else if (events_leave_out_core(list, pmu_of(lookup, first)))
+		return syntax_error(lookup->text, lookup->phrase->head.at, "%s has no event '%s'",
+				    list->only_pmu, lookup->phrase->whole.text);
+	return NULL;
+}
+
 struct error *lookup_phrase(struct event_list *list, const char *text,
 			    const struct event_phrase *phrase)
 {
@@ -400,6 +448,7 @@ struct error *lookup_phrase(struct event_list *list, const char *text,
 
 	list->origins++;
 	TRY(find_events(&lookup));
+	TRY(keep_chosen_pmu(&lookup));
 
 	bool several = list->events.count > lookup.first + 1;
 	for (size_t i = lookup.first; i < list->events.count; i++) {

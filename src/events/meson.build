@@ -12,6 +12,7 @@ sources += files(
   'probes.c',
   'settings.c',
   'syntax.c',
+  'tables.c',
   'terms.c',
   'tracepoints.c',
   'vendor.c',

@@ -1,14 +1,15 @@
 #include "events/terms.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 
+#include "base/real.h"
 #include "base/text.h"
 #include "events/arm.h"
 #include "events/generic.h"
 #include "events/nearest.h"
 #include "events/settings.h"
+#include "events/tables.h"
 #include "events/vendor.h"
 
 struct encoder {
@@ -147,12 +148,7 @@ static MUST_USE struct error *apply_alias(const struct encoder *encoder, const c
 	if (error)
 		return error_context(error, "%s/%s/", encoder->pmu->name, alias);
 	if (system_line(system, line, sizeof(line), "%s.scale", path)) {
-		/* A program that uses libtacho may have chosen a decimal comma. */
-		locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-
-		TRY_ALLOC(plain);
-		event->scale = strtod_l(line, NULL, plain);
-		freelocale(plain);
+		TRY_ALLOC(scan_real(line, &event->scale));
 		if (!isnormal(event->scale))
 			return error_new(ERROR_DAMAGED, "%s.scale holds no number", path);
 	}
@@ -214,12 +210,45 @@ static const char *generic_name_of(const char *alias)
 	return generic_find(alias, &(struct event){ 0 }) ? alias : arm_generic_name(alias);
 }
 
+/* "0,1,2,3" gives 0xf, and "Fixed counter 1" nothing. */
+static uint32_t mask_of_counters(const char *list)
+{
+	uint32_t mask = 0;
+
+	for (char *end; *list >= '0' && *list <= '9'; list = end + strspn(end, ", ")) {
+		unsigned long number = strtoul(list, &end, 10);
+
+		mask |= number < 32 ? 1U << number : 0;
+	}
+	return mask;
+}
+
+static MUST_USE struct error *apply_table_entry(const struct encoder *encoder,
+						const struct tables_entry *entry)
+{
+	struct event *event = encoder->event;
+	struct error *error = apply_definition(encoder, entry->definition);
+
+	if (error && error->system_code == ENOENT)
+		error = error_explain(
+			error, "The event needs a newer kernel, or is hidden by a hypervisor.");
+	if (error)
+		return error_context(error, "%s/%s/", encoder->pmu->name, entry->name);
+	event->per_package = entry->flags & ENTRY_PER_PACKAGE;
+	event->counters = mask_of_counters(entry->counters);
+	return tables_entry_scale(entry, &event->scale, &event->unit);
+}
+
 static MUST_USE struct error *apply_vendor_name(const struct encoder *encoder,
 						const struct event_token *name)
 {
 	SCOPED(vendor_encodings) encodings = { 0 };
 	struct event_attr *attr = &encoder->event->attr;
+	struct tables_entry entry;
 
+	TRY(tables_find_event(encoder->list, encoder->pmu, name->text, &entry));
+	if (entry.name)
+		return apply_table_entry(encoder, &entry);
 	TRY(vendor_encode(encoder->list, name->text, &encodings));
 
 	const struct event_attr *own = vendor_encoding_for(&encodings, encoder->pmu->type);
@@ -275,6 +304,20 @@ static MUST_USE struct error *find_setting(const struct encoder *encoder, const 
 	return NULL;
 }
 
+/* As in msr/tsc,cpu=cpu_atom/. */
+static bool take_cpus_of_pmu(const struct encoder *encoder, const struct event_term *term)
+{
+	const struct pmus *pmus = encoder->list->pmus;
+	const struct pmu *named = pmus && term->value.text && text_equal(term->name.text, "cpu")
+					  ? pmus_find(pmus, term->value.text)
+					  : NULL;
+
+	if (!named || !named->cpus.numbers.count)
+		return false;
+	encoder->event->terms.cpus = &named->cpus;
+	return true;
+}
+
 /* However they are written, terms apply in this order: the event, whole words, single fields. */
 enum terms_pass { PASS_EVENT, PASS_WORDS, PASS_FIELDS, PASSES };
 
@@ -286,6 +329,8 @@ static MUST_USE struct error *apply_term(struct encoder *encoder, const struct e
 	struct pmu_format format;
 
 	TRY(find_setting(encoder, name, &setting));
+	if (setting && pass == PASS_FIELDS && take_cpus_of_pmu(encoder, term))
+		return NULL;
 	if (setting && pass == PASS_FIELDS)
 		return event_setting_apply(setting,
 					   &(struct setting_use){ .text = encoder->text,

@@ -6,6 +6,15 @@
 
 #include "abi/attr.h"
 
+/* Before Ice Lake, this bit makes an event count both threads of a core. */
+#define INTEL_ANY_THREAD BIT(21)
+
+/* The two offcore response events have these codes on older cores, and on newer ones. */
+static inline bool code_is_offcore(uint8_t code)
+{
+	return code == 0xb7 || code == 0xbb || code == 0x2a || code == 0x2b;
+}
+
 static inline bool attr_is_topdown_slots(const struct event_attr *attr)
 {
 	return attr->type == EVENT_TYPE_RAW && attr->config == 0x400;

@@ -6,6 +6,7 @@
 
 #include "base/linkage.h"
 #include "base/text.h"
+#include "events/tables.h"
 
 #define FUNCTION(name) __typeof__(pfm_##name) *name
 
@@ -79,14 +80,17 @@ bool vendor_knows_processor(struct event_list *list)
 
 struct error *vendor_explain_unknown(struct event_list *list, struct error *error)
 {
+	if (list->only_asking || tables_know_processor(list))
+		return error;
 	if (!vendor_available(list))
-		return error_explain(error,
-				     "The processor maker's own names need libpfm4, "
-				     "which could not be loaded.\n%s",
-				     optional_library_cure("libpfm4"));
-	if (!vendor_knows_processor(list))
-		return error_explain(error, VENDOR_TOO_OLD "\n" VENDOR_TOO_OLD_CURE);
-	return error;
+		error = error_explain(
+			error,
+			"The processor maker's own names need its tables, or libpfm4, "
+			"which could not be loaded.\n%s",
+			optional_library_cure("libpfm4"));
+	else if (!vendor_knows_processor(list))
+		error = error_explain(error, VENDOR_TOO_OLD "\n" VENDOR_TOO_OLD_CURE);
+	return tables_explain_unknown(list, error);
 }
 
 /* The library answers for the first of its PMUs that knows the name. */
@@ -162,7 +166,7 @@ struct error *vendor_encode(struct event_list *list, const char *name, struct ve
 	struct event_attr preferred;
 	struct pmus *pmus;
 
-	if (!vendor_available(list))
+	if (list->only_asking || !vendor_available(list))
 		return NULL;
 	if (ask(list->vendor, name, &preferred))
 		TRY_ALLOC(vec_push(&out->attrs, preferred));

@@ -1,6 +1,7 @@
 /*
- * The processor makers' own names for events. They come from libpfm4, which each list loads on
- * first use, on its own thread. The library is never unloaded, and the texts of its events last.
+ * The processor makers' own names for events, where tables.h lacks them. They come from libpfm4,
+ * which each list loads on first use, on its own thread. The library is never unloaded, and the
+ * texts of its events last.
  */
 #pragma once
 

@@ -9,6 +9,7 @@
 #include "base/linkage.h"
 #include "capture/bpf/copier.h"
 #include "events/memory.h"
+#include "events/tables.h"
 #include "events/vendor.h"
 #include "explain/trial.h"
 
@@ -170,12 +171,13 @@ static bool uncore_works(struct event_list *list, struct cause *cause)
 
 static bool vendor_names_work(struct event_list *list, struct cause *cause)
 {
-	cause_why(cause, "libpfm4 could not be loaded.");
-	cause_cure(cause, "%s", optional_library_cure("libpfm4"));
-	if (!has_counters(list, cause) || !vendor_available(list))
+	if (!has_counters(list, cause))
 		return false;
-	cause_why(cause, VENDOR_TOO_OLD);
-	cause_cure(cause, VENDOR_TOO_OLD_CURE);
+	if (tables_know_processor(list))
+		return true;
+	cause_why(cause, "%s No installed tables know this processor.",
+		  vendor_available(list) ? VENDOR_TOO_OLD : "libpfm4 could not be loaded.");
+	cause_cure(cause, TABLES_CURE);
 	return vendor_knows_processor(list);
 }
 

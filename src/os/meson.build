@@ -14,6 +14,7 @@ sources += files(
   'process.c',
   'process_tree.c',
   'process_view.c',
+  'processor.c',
   'system.c',
   'tracefs.c',
 )

@@ -6,12 +6,13 @@
 #include "base/textset.h"
 #include "os/cpus.h"
 #include "os/pmus.h"
+#include "os/processor.h"
 #include "perfdata/describe.h"
 #include "perfdata/topology.h"
 
 #define NODE_FOLDER "/sys/devices/system/node"
 
-enum { LINE_SIZE = 4 * KIB, FIELD_SIZE = 128 };
+enum { LINE_SIZE = 4 * KIB };
 
 /* A list whose length is known only at its end. */
 struct counted_list {
@@ -41,40 +42,18 @@ static void set_counted(struct payloads *payloads, enum feature feature,
 		write_counted(payloads_set(payloads, feature), list);
 }
 
-struct proc_value {
-	char text[FIELD_SIZE];
-};
-
-/* The value on the first line of the form "LABEL : value". */
-static struct proc_value find_field(const char *text, const char *label)
-{
-	struct proc_value field = { "" };
-
-	for (const char *at = text; (at = strstr(at, label));) {
-		at += strlen(label);
-		at += strspn(at, " \t");
-		if (*at != ':')
-			continue;
-		at += strspn(at, ": \t");
-		memcpy(field.text, at, MIN(strcspn(at, "\n"), FIELD_SIZE - 1));
-		break;
-	}
-	return field;
-}
-
 static void describe_processor(const struct system *system, struct payloads *payloads)
 {
-	AUTO_CLOSE int fd = system_open(system, 0, "/proc/cpuinfo");
-	char head[KIB] = "", id[4 * FIELD_SIZE];
+	struct cpuinfo info;
+	const char *head = info.text;
+	char id[4 * sizeof(struct proc_value)];
 
-	/* Only the first CPU: the kernel takes its time over each. */
-	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0)
-		return;
-	set_text(payloads, FEATURE_CPUDESC, find_field(head, "model name").text);
-	if (*find_field(head, "vendor_id").text)
-		snprintf(id, sizeof(id), "%s,%s,%s,%s", find_field(head, "vendor_id").text,
-			 find_field(head, "cpu family").text, find_field(head, "model").text,
-			 find_field(head, "stepping").text);
+	cpuinfo_read(system, &info);
+	set_text(payloads, FEATURE_CPUDESC, proc_field(head, "model name").text);
+	if (*proc_field(head, "vendor_id").text)
+		snprintf(id, sizeof(id), "%s,%s,%s,%s", proc_field(head, "vendor_id").text,
+			 proc_field(head, "cpu family").text, proc_field(head, "model").text,
+			 proc_field(head, "stepping").text);
 	else
 		system_line(system, id, sizeof(id),
 			    CPU_FOLDER "/cpu0/regs/identification/midr_el1");
@@ -83,7 +62,7 @@ static void describe_processor(const struct system *system, struct payloads *pay
 
 static uint64_t kilobytes(struct buffer *meminfo, const char *label)
 {
-	return strtoull(find_field(buffer_as_text(meminfo), label).text, NULL, 10);
+	return strtoull(proc_field(buffer_as_text(meminfo), label).text, NULL, 10);
 }
 
 static void describe_memory(const struct system *system, struct payloads *payloads)

@@ -6,7 +6,7 @@
  *   FIELD=N  FIELD>N  FIELD&BITS  FIELD!BITS (none of them) ... : ERRNO COUNT ENABLED RUNNING
  *
  * The descriptor is a real one, of an event that counts nothing, so that it can be mapped and
- * polled.
+ * polled. If the folder has a file `real-samples`, a sampling event gets those of the real clock.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -114,6 +114,17 @@ static int open_substitute(const struct event_attr *attr, bool with_samples)
 	return real.open_event(&real, &substitute, (struct event_scope){ 0, -1, -1 });
 }
 
+/* Only on a task: a whole CPU of the real machine is not the tests' to sample. */
+static int open_clock(const struct event_attr *attr, struct event_scope scope)
+{
+	struct event_attr clock = *attr;
+
+	clock.type = EVENT_TYPE_SOFTWARE;
+	clock.config = attr->type == EVENT_TYPE_SOFTWARE ? attr->config : SOFTWARE_CPU_CLOCK;
+	clock.flags = (clock.flags & ~ATTR_PRECISE_MASK) | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+	return real.open_event(&real, &clock, scope);
+}
+
 static int open_event(const struct system *system, struct event_attr *attr,
 		      struct event_scope scope)
 {
@@ -148,7 +159,9 @@ static int open_event(const struct system *system, struct event_attr *attr,
 		{ NULL },
 	};
 	struct answer answer = consult_rules(system, fields);
+	bool really = attr->period && scope.pid > 0 && system_has(system, "/real-samples");
 	int fd = answer.code ? -(int)answer.code
+		 : really    ? open_clock(attr, scope)
 			     : open_substitute(attr, !scope.pid && attr->period && answer.count);
 
 	log_attempt(system, fields, fd);

@@ -9,10 +9,11 @@
 static double value_of(const char *text)
 {
 	SCOPED(arena) arena = { 0 };
-	SCOPED(formula) formula = { 0 };
+	const struct operand_value operands[] = { { .count = 6, .boxes = 3 }, { .count = 4 } };
+	struct formula formula;
 
-	assert_ok(formula_parse(text, &arena, &formula));
-	return formula_evaluate(&formula, (const double[MAX_OPERANDS]){ 6, 4 });
+	assert_ok(formula_parse(&(struct formula_source){ .text = text }, NULL, &arena, &formula));
+	return formula_evaluate(&formula, operands).value;
 }
 
 TEST(formulas_follow_the_usual_precedence)
@@ -25,13 +26,41 @@ TEST(formulas_follow_the_usual_precedence)
 	assert_true(isnan(value_of("a / (b - 4)")));
 }
 
+TEST(conditions_bind_more_loosely_than_arithmetic)
+{
+	assert_float_equal(value_of("a if b > 3 + 1 else b * 2"), 8, 0);
+	assert_float_equal(value_of("1 if a < b else 2 if a < 7 & b >= 4 else 3"), 2, 0);
+	assert_float_equal(value_of("a > 0 | b > 0 ^ 1"), 1, 0);
+	assert_float_equal(value_of("a < 0 | b > 0 ^ 1"), 0, 0);
+	assert_float_equal(value_of("a > 0 | b < 0 & 0"), 1, 0);
+	assert_float_equal(value_of("a % b + d_ratio(a, b - 4) + source_count(a) * .5"), 3.5, 0);
+	assert_float_equal(value_of("a / (b - 4) if b < 4 else 7"), 7, 0);
+	assert_true(isnan(value_of("1 if a / (b - 4) else 7")));
+}
+
+TEST(a_branch_that_cannot_be_taken_needs_no_events)
+{
+	const struct formula_source source = { .text = "a-b if 2 < 1 else c-duration_time",
+					       .threshold = "d > c",
+					       .of_vendor = true };
+	const struct operand_value operands[] = { { .raw = 5 }, { .raw = 2e9 }, { .raw = 6 } };
+	SCOPED(arena) arena = { 0 };
+	struct formula formula;
+
+	assert_ok(formula_parse(&source, NULL, &arena, &formula));
+	assert_int_equal(formula.value_operand_count, 2);
+	assert_int_equal(formula.operand_count, 3);
+	assert_float_equal(formula_evaluate(&formula, operands).value, 3, 1e-6);
+	assert_float_equal(formula_evaluate(&formula, operands).past_threshold, 1, 0);
+}
+
 TEST(a_dash_before_a_letter_is_part_of_a_name)
 {
 	SCOPED(arena) arena = { 0 };
-	SCOPED(formula) formula = { 0 };
+	const char *text = "cache-misses-1 + cpu@event=0x3c@ / cache-misses";
+	struct formula formula;
 
-	assert_ok(
-		formula_parse("cache-misses-1 + cpu@event=0x3c@ / cache-misses", &arena, &formula));
+	assert_ok(formula_parse(&(struct formula_source){ .text = text }, NULL, &arena, &formula));
 	assert_int_equal(formula.operand_count, 2);
 	assert_string_equal(formula.operands[0], "cache-misses");
 	assert_string_equal(formula.operands[1], "cpu/event=0x3c/");
@@ -74,6 +103,8 @@ TEST(rounds_are_averaged_by_aggregate)
 }
 
 RUN_TESTS(cmocka_unit_test(formulas_follow_the_usual_precedence),
+	  cmocka_unit_test(conditions_bind_more_loosely_than_arithmetic),
+	  cmocka_unit_test(a_branch_that_cannot_be_taken_needs_no_events),
 	  cmocka_unit_test(a_dash_before_a_letter_is_part_of_a_name),
 	  cmocka_unit_test(multiplexed_counts_are_scaled_without_overflow),
 	  cmocka_unit_test(rounds_are_averaged_by_aggregate))

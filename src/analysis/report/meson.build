@@ -1,6 +1,7 @@
 sources += files(
   'call_graphs.c',
   'call_tree.c',
+  'hot_lines.c',
   'plan.c',
   'report.c',
   'row_order.c',

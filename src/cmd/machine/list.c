@@ -8,8 +8,8 @@
 
 struct list_settings {
 	enum color_choice color;
-	const char *pmu, *output;
-	bool descriptions, details, json, raw, debug;
+	const char *pmu, *core, *output;
+	bool descriptions, long_descriptions, deprecated, details, json, raw, debug;
 	VEC(char *) words;
 };
 
@@ -27,9 +27,14 @@ static MUST_USE struct error *take_word(void *settings, const char *word)
 #define S struct list_settings
 static const struct option options[] = {
 	FLAG('d', "desc", S, descriptions, "describe each event (--no-desc: do not)"),
-	FLAG('v', "long-desc", S, descriptions, NULL),
+	FLAG('v', "long-desc", S, long_descriptions, "give the vendor's whole descriptions"),
 	FLAG(0, "details", S, details, "show encodings, tracepoints' fields and metrics' formulas"),
 	TEXT(0, "unit", "PMU", S, pmu, "only the events of this PMU"),
+	TEXT(0, "cputype", "KIND", S, core, "leave out the other kinds of core"),
+	UNABBREVIATED("cputype"),
+	FLAG(0, "deprecated", S, deprecated,
+	     "show the events that their vendor has deprecated too"),
+	UNABBREVIATED("deprecated"),
 	FLAG('j', "json", S, json, "print JSON"),
 	FLAG(0, "raw-dump", S, raw, "print only the names that work here, on one line"),
 	TEXT('o', "output", "FILE", S, output, "print to FILE"),
@@ -64,17 +69,26 @@ static MUST_USE struct error *list_events(struct invocation *invocation,
 	SCOPED(inventory) inventory = { 0 };
 	const struct inventory_query query = { .words = settings->words.items,
 					       .pmu = settings->pmu,
+					       .with_deprecated = settings->deprecated,
 					       .with_encodings =
 						       settings->details || settings->json };
 
+	if (settings->core)
+		TRY(events_choose_core(&list, settings->core));
 	TRY(inventory_take(&list, &query, &inventory, &invocation->notes));
 	if (settings->json) {
 		list_json(&inventory, out);
 	} else if (settings->raw) {
 		list_names(&inventory, out);
 	} else {
-		list_text(&inventory, settings->descriptions, settings->details,
-			  terminal_colors(invocation->terminal, settings->color), out);
+		list_text(&inventory,
+			  (struct list_style){ .descriptions = settings->descriptions ||
+							       settings->long_descriptions,
+					       .long_descriptions = settings->long_descriptions,
+					       .encodings = settings->details,
+					       .colored = terminal_colors(invocation->terminal,
+									  settings->color) },
+			  out);
 		note_gaps(&inventory, invocation);
 	}
 	return NULL;
@@ -122,7 +136,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 
 const struct command command_list = {
 	.name = "list",
-	.usage = "[OPTION...] [hw|sw|cache|pmu|vendor|tracepoint|metric|PMU|PATTERN]...",
+	.usage =
+		"[OPTION...] [hw|sw|cache|pmu|vendor|tracepoint|metric|metricgroup|PMU|PATTERN]...",
 	.summary = "Show the events and metrics of this machine, and which of them open",
 	.examples = "  tacho list hw cache\n"
 		    "  tacho list --details 'sched:*'\n"
@@ -130,6 +145,5 @@ const struct command command_list = {
 		    "  tacho list 'uprobe:libc:str*'\n"
 		    "  tacho list sdt:./server\n",
 	.options = options,
-	.not_built = "--cputype --deprecated",
 	.run = run,
 };

@@ -5,5 +5,6 @@ sources += files(
   'features.c',
   'kallsyms.c',
   'list.c',
+  'tables.c',
   'version.c',
 )

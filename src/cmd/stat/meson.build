@@ -2,5 +2,6 @@ sources += files(
   'options.c',
   'output.c',
   'report.c',
+  'smi.c',
   'stat.c',
 )

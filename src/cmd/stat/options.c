@@ -2,8 +2,11 @@
 
 #include "base/text.h"
 #include "cmd/common/sampling.h"
+#include "count/topdown.h"
 #include "os/cgroup.h"
 
+#define TPEBS_ADVICE \
+	"It samples retirement latencies while counting. Metrics take the usual ones of the vendor's tables instead."
 #define LONGEST_MS UINT64_C(1000000000000)
 
 static MUST_USE struct error *add_metrics(void *field, const char *text)
@@ -12,6 +15,16 @@ static MUST_USE struct error *add_metrics(void *field, const char *text)
 
 	TRY_ALLOC(vec_push(metrics, text));
 	return NULL;
+}
+
+static MUST_USE struct error *choose_core(void *events, const char *kind)
+{
+	return events_choose_core(events, kind);
+}
+
+static MUST_USE struct error *choose_pmu(void *events, const char *name)
+{
+	return events_choose_pmu(events, name);
 }
 
 static MUST_USE struct error *parse_delay(void *field, const char *value)
@@ -72,6 +85,21 @@ const struct option stat_output_options[] = {
 
 #define S struct stat_settings
 static const struct option rarer_options[] = {
+	NUMBER(0, "td-level", "N", S, topdown_level, 0, DEEPEST_LEVEL,
+	       "the top-down shares of level N"),
+	CALL(0, "cputype", "KIND", S, events, choose_core,
+	     "only this kind of core, such as atom; before -e"),
+	CALL(0, "pmu-filter", "PMU", S, events, choose_pmu,
+	     "of the PMUs that share an event, only this; before -e"),
+	FLAG(0, "metric-no-group", S, metric_setup.no_group, "count a metric's events apart"),
+	FLAG(0, "metric-no-merge", S, metric_setup.no_merge,
+	     "let no two metrics share their events"),
+	FLAG(0, "metric-no-threshold", S, metric_setup.no_threshold,
+	     "count nothing for thresholds, and show none"),
+	FLAG(0, "smi-cost", S, smi_cost, "the share of cycles that the firmware takes (Intel)"),
+	FLAG('T', "transaction", S, transaction, "the same as -M transaction"),
+	REFUSED(0, "record-tpebs", TPEBS_ADVICE),
+	REFUSED(0, "tpebs-mode", TPEBS_ADVICE),
 	TEXT(0, "for-each-cgroup", "NAME,...", S, each_cgroup,
 	     "count every event in each of these cgroups; a name may be\na regular expression"),
 	FLAG('g', "group", S, group, "make one group of all events"),
@@ -92,7 +120,7 @@ const struct option stat_options[] = {
 	CALL('M', "metrics", "METRIC,...", S, metrics, add_metrics,
 	     "names from 'tacho list metric', or NAME=FORMULA"),
 	COUNTER('d', "detailed", S, detail, "add cache events; more with -dd, -ddd"),
-	FLAG(0, "topdown", S, topdown, "the same as -M TopdownL1"),
+	FLAG(0, "topdown", S, topdown, "the top-down shares of level 1"),
 	FLAG('n', "null", S, null, "count nothing; only take the time"),
 	FLAG(0, "all-user", S, all_user, "count in user space only"),
 	FLAG(0, "all-kernel", S, all_kernel, "count in the kernel only"),
@@ -209,6 +237,12 @@ static MUST_USE struct error *check_target(struct stat_settings *settings, bool 
 		"counts by CPU, core, cluster, cache, die, socket or node need -a or -C, without -p, -t or -u");
 }
 
+static bool wants_metrics(const struct stat_settings *settings)
+{
+	return settings->metrics.count || settings->topdown || settings->topdown_level ||
+	       settings->smi_cost || settings->transaction;
+}
+
 struct error *stat_plan(struct stat_settings *settings, char **command, struct counting_plan *out)
 {
 	*out = (struct counting_plan){
@@ -236,7 +270,7 @@ struct error *stat_plan(struct stat_settings *settings, char **command, struct c
 	TRY(refuse_if(settings->all_user && settings->all_kernel,
 		      "choose one of --all-user and --all-kernel"));
 	return refuse_if(settings->null && (settings->events.events.count || settings->detail ||
-					    settings->metrics.count || settings->topdown),
+					    wants_metrics(settings)),
 			 "-n counts nothing: leave out -e, -d and -M");
 }
 
@@ -261,6 +295,24 @@ static MUST_USE struct error *add_defaults(struct event_list *list, bool on_cpus
 			  true);
 }
 
+static MUST_USE struct error *request_metrics(struct stat_settings *settings,
+					      const struct target *target, struct metrics *metrics)
+{
+	struct event_list *list = &settings->events;
+
+	metrics->setup = settings->metric_setup;
+	metrics->setup.target = target;
+	metrics->setup.by_cpu = settings->output.per_cpu;
+	TRY_ALLOC(!settings->smi_cost || vec_push(&settings->metrics, "smi"));
+	TRY_ALLOC(!settings->transaction || vec_push(&settings->metrics, "transaction"));
+	vec_for_each(text, &settings->metrics)
+		TRY(metrics_request(metrics, *text, list,
+				    target->kind == TARGET_CPUS ? "cpu-clock" : "task-clock"));
+	if (settings->topdown || settings->topdown_level)
+		TRY(metrics_request_level(metrics, (unsigned)settings->topdown_level ?: 1, list));
+	return metrics_finish(metrics, list);
+}
+
 struct error *stat_choose_events(struct stat_settings *settings, const struct target *target,
 				 struct metrics *metrics)
 {
@@ -273,13 +325,11 @@ struct error *stat_choose_events(struct stat_settings *settings, const struct ta
 	struct event_list *list = &settings->events;
 	bool on_cpus = target->kind == TARGET_CPUS;
 
-	TRY_ALLOC(!settings->topdown || vec_push(&settings->metrics, "TopdownL1"));
-	if (!list->events.count && !settings->metrics.count && !settings->null)
+	if (!list->events.count && !wants_metrics(settings) && !settings->null)
 		TRY(add_defaults(list, on_cpus));
 	for (size_t i = 0; i < MIN(settings->detail, COUNT_OF(details)); i++)
 		TRY(add_preset(list, details[i], false));
-	vec_for_each(text, &settings->metrics)
-		TRY(metrics_request(metrics, *text, list, on_cpus ? "cpu-clock" : "task-clock"));
+	TRY(request_metrics(settings, target, metrics));
 	vec_for_each(event, &list->events)
 		TRY(event_keep_to_level(event, settings->all_user, settings->all_kernel));
 	if (settings->group)

@@ -34,6 +34,9 @@ struct stat_settings {
 	struct open_log log; /* with -vv, the events' machine */
 	uint64_t runs, interval, interval_count, timeout, delay;
 	unsigned detail;
+	uint64_t topdown_level;
+	struct metric_setup metric_setup;
+	bool smi_cost, transaction;
 	bool summary, null, sync, topdown, all_user, all_kernel, table, group, affinity;
 	/* Called when the list of events is complete; or NULL. The notes follow the counts. */
 	MUST_USE struct error *(*amend_events)(void *all_settings, struct notes *notes);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cmd/stat/output.h"
+#include "cmd/stat/smi.h"
 #include "count/stat_file.h"
 
 struct stat_job {
@@ -16,6 +17,7 @@ struct stat_job {
 	struct stat_output output;
 	bool records;
 	struct stat_file file;
+	struct smi_freeze freeze;
 	struct notes reasons;
 	size_t reasons_said;
 	VEC(uint64_t) run_times; /* for --table */
@@ -23,6 +25,7 @@ struct stat_job {
 
 static void stat_job_release(struct stat_job *job)
 {
+	smi_freeze_release(&job->freeze);
 	counting_release(&job->counting);
 	stat_file_release(&job->file);
 	stat_output_release(&job->output);
@@ -49,6 +52,9 @@ static MUST_USE struct error *begin_run(void *context)
 	struct stat_job *job = context;
 
 	TRY(stat_view_check(&job->output.view));
+	/* From here on, a signal ends the run in good order, and so puts the setting back. */
+	if (job->settings->smi_cost)
+		TRY(smi_freeze_begin(&job->freeze, &job->settings->events));
 	return job->records ? stat_file_begin(&job->file, &job->counting) : NULL;
 }
 
@@ -211,6 +217,7 @@ static MUST_USE struct error *count(struct stat_job *job, char **command)
 	/* Unlike record's, stat's -t takes in what the threads start. */
 	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
 	TRY(stat_choose_events(settings, &job->target, &job->metrics));
+	notes_add_all(&job->reasons, &job->metrics.notes);
 	if (settings->amend_events)
 		TRY(settings->amend_events(job->all_settings, &job->reasons));
 	if (job->records)
@@ -268,9 +275,6 @@ const struct command command_stat = {
 		    "  tacho stat -M 'faults_per_ms=page-faults / task-clock' -- ./program\n"
 		    "  tacho stat record -a -- sleep 5; tacho stat report --per-core\n",
 	.options = stat_options,
-	.not_built =
-		"-T --transaction --cputype --metric-no-group --metric-no-merge --metric-no-threshold "
-		"--pmu-filter --record-tpebs --smi-cost --td-level --tpebs-mode",
 	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_stat_report, NULL },

@@ -55,23 +55,9 @@ static int open_folder_above(const char *root, const char *path, bool make, int 
 	return 0;
 }
 
-static MUST_USE struct error *make_root(const char *root)
-{
-	AUTO_FREE char *copy = text_format("%s/", root);
-
-	TRY_ALLOC(copy);
-	for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(copy, 0755) < 0 && errno != EEXIST)
-			return error_system(errno, "cannot create %s", copy);
-		*slash = '/';
-	}
-	return NULL;
-}
-
 static MUST_USE struct error *make_folders_above(const char *root, const char *path, int *folder)
 {
-	TRY(make_root(root));
+	TRY(make_folders(root));
 
 	int code = open_folder_above(root, path, true, folder);
 	if (code == ENOTDIR)

@@ -15,6 +15,7 @@ static const char *const kind_names[ITEM_KINDS] = {
 	[CATALOG_VENDOR] = "Vendor event",
 	[CATALOG_TRACEPOINT] = "Tracepoint event",
 	[ITEM_METRIC] = "Metric",
+	[ITEM_METRIC_GROUP] = "Metric group",
 	[ITEM_FORM] = "Event descriptor",
 };
 
@@ -33,22 +34,29 @@ static void add_title(const struct inventory_item *item, bool colored, struct bu
 	size_t used = out->size - start;
 	buffer_repeat(out, ' ', used < KIND_COLUMN ? KIND_COLUMN - used : 1);
 	buffer_printf(out, "[%s", kind_names[item->kind]);
-	if (item->kind == ITEM_METRIC)
-		buffer_printf(out, " of %s", item->entry.pmu);
+	if (item->kind == ITEM_METRIC && item->entry.pmu)
+		format_printable(out, " of %s", item->entry.pmu);
+	if (item->entry.core)
+		format_printable(out, ", on %s", item->entry.core);
+	if (item->entry.deprecated)
+		buffer_text(out, ", deprecated");
 	buffer_text(out, item->availability == DOES_NOT_OPEN ? "] not available here\n" : "]\n");
 }
 
-void list_text(const struct inventory *inventory, bool descriptions, bool encodings, bool colored,
-	       struct buffer *out)
+void list_text(const struct inventory *inventory, struct list_style style, struct buffer *out)
 {
 	vec_for_each(item, &inventory->items) {
 		if (item != inventory->items.items && item[-1].kind != item->kind)
 			buffer_char(out, '\n');
-		add_title(item, colored, out);
-		if (descriptions && item->entry.description)
+		add_title(item, style.colored, out);
+		if (style.long_descriptions && item->entry.details)
+			wrap_text(out, "       ", item->entry.details);
+		else if (style.descriptions && item->entry.description)
 			wrap_text(out, "       ", item->entry.description);
-		if (encodings && item->entry.encoding)
+		if (style.encodings && item->entry.encoding)
 			wrap_text(out, "       ", item->entry.encoding);
+		if (style.encodings && item->entry.threshold)
+			wrap_text(out, "       threshold: ", item->entry.threshold);
 	}
 }
 
@@ -68,7 +76,7 @@ void list_json(const struct inventory *inventory, struct buffer *out)
 		const struct catalog_entry *entry = &item->entry;
 		bool metric = item->kind == ITEM_METRIC;
 
-		if (item->kind == ITEM_FORM)
+		if (item->kind == ITEM_FORM || item->kind == ITEM_METRIC_GROUP)
 			continue;
 		json_object(&json, NULL);
 		add_if_known(&json, metric ? "MetricGroup" : "Unit", entry->pmu);
@@ -77,6 +85,12 @@ void list_json(const struct inventory *inventory, struct buffer *out)
 		add_if_known(&json, "EventType", metric ? NULL : kind_names[item->kind]);
 		add_if_known(&json, "BriefDescription", entry->description);
 		add_if_known(&json, metric ? "MetricExpr" : "Encoding", entry->encoding);
+		add_if_known(&json, "Unit", metric ? entry->core : NULL);
+		add_if_known(&json, "Topic", metric ? NULL : entry->topic);
+		add_if_known(&json, "PublicDescription", entry->details);
+		add_if_known(&json, "MetricThreshold", entry->threshold);
+		add_if_known(&json, "ScaleUnit", entry->scale);
+		add_if_known(&json, "Deprecated", entry->deprecated ? "1" : NULL);
 		if (item->availability != NOT_TRIED)
 			json_bool(&json, "Available", item->availability == OPENS);
 		json_end_object(&json);

@@ -3,8 +3,11 @@
 
 #include "count/inventory.h"
 
-void list_text(const struct inventory *inventory, bool descriptions, bool encodings, bool colored,
-	       struct buffer *out);
+struct list_style {
+	bool descriptions, long_descriptions, encodings, colored;
+};
+
+void list_text(const struct inventory *inventory, struct list_style style, struct buffer *out);
 /* With perf's keys, and "Available" where an event was tried. */
 void list_json(const struct inventory *inventory, struct buffer *out);
 /* The names that can be used here, on one line. */

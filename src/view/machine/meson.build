@@ -1,4 +1,5 @@
 sources += files(
   'doctor.c',
   'list.c',
+  'tables.c',
 )

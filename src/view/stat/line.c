@@ -47,8 +47,10 @@ const char *stat_metric_unit(const struct metric_definition *metric, struct buff
 const char *stat_metric_value(const struct metric_definition *metric, double value,
 			      unsigned decimals, struct buffer *out)
 {
-	/* A user's formula may be of any size, and must not round to 0. */
-	if (!metric->group && value != 0 && fabs(value) < pow(10, 2 - (double)decimals))
+	/* A user's formula, or a vendor's that is no share, may be of any size, and must not round
+	 * to 0. */
+	if ((!metric->group || (metric->vendor && metric->decimals > 1)) && value != 0 &&
+	    fabs(value) < pow(10, 2 - (double)decimals))
 		buffer_printf(out, "%.3g", value);
 	else
 		buffer_printf(out, "%.*f", (int)decimals, value);
@@ -123,6 +125,8 @@ static void add_remarks(const struct stat_line *line, const char *value, const c
 
 	if (line->metric)
 		buffer_printf(&metric, " # %8s %s", value, unit);
+	if (line->metric && line->past_threshold > 0)
+		buffer_text(&metric, " (past threshold)");
 	pad_text(out, buffer_as_text(&metric), -METRIC_WIDTH);
 	out->failed |= metric.failed;
 	if (!line->only_metric && line->spread > 0)
@@ -154,10 +158,12 @@ static void add_cells(const struct stat_line *line, struct table table, const ch
 		{ "pcnt-running", "", LINE(share), .unit = &percent, .hidden = for_people },
 		{ "metric-value", "", .text = value, .hidden = for_people, .verbatim = true },
 		{ "metric-unit", "", .text = unit, .hidden = for_people },
+		{ "metric-threshold", "", .text = line->past_threshold > 0 ? "bad" : "good",
+		  .hidden = !table.json || isnan(line->past_threshold) },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		columns[i].absent = i < COUNT_OF(columns) - 2 ? line->only_metric : !line->metric;
+		columns[i].absent = i < COUNT_OF(columns) - 3 ? line->only_metric : !line->metric;
 	table_set_columns(&table, columns, NULL);
 	table_add_cells(&table, line);
 	table.out->failed |= digits.failed;

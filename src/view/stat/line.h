@@ -35,6 +35,7 @@ struct stat_line {
 	bool only_metric; /* a further metric of the line before */
 	const struct metric_definition *metric; /* or NULL */
 	double metric_value;
+	double past_threshold; /* 1, 0, or NaN if there is none */
 };
 
 /* Labels the line. The aggregates of whole cores come last, and change its column. */

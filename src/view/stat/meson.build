@@ -2,4 +2,5 @@ sources += files(
   'line.c',
   'metrics.c',
   'stat.c',
+  'topdown.c',
 )

@@ -52,8 +52,11 @@ static MUST_USE struct error *add_column(struct metric_table *table,
 	SCOPED(buffer) title = { 0 };
 	const struct counter *host = &table->view->counts->counters.items[binding->host];
 	const struct metrics *metrics = table->view->metrics;
+	const struct metric_definition *metric = &metrics->all.items[binding->metric].definition;
 
-	stat_metric_unit(&metrics->all.items[binding->metric].definition, &title);
+	stat_metric_unit(metric, &title);
+	if (metric->core && host->event->hybrid)
+		buffer_printf(&title, " [%s]", metric->core->name);
 	if (repeated)
 		buffer_printf(&title, " [%s%s%s]", host->name, host->cgroup ? " " : "",
 			      host->cgroup ? host->cgroup : "");
@@ -109,7 +112,7 @@ static MUST_USE struct error *fill_row(struct metric_table *table, struct stat_l
 			&view->metrics->bindings.items[column->argument];
 		const struct metric_definition *metric =
 			&view->metrics->all.items[binding->metric].definition;
-		double value = metrics_value(view->metrics, binding, view->counts, aggregate);
+		double value = metrics_value(view->metrics, binding, view->counts, aggregate).value;
 		SCOPED(buffer) digits = { 0 };
 
 		line->sources = MAX(line->sources,

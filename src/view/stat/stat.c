@@ -75,13 +75,15 @@ static void add_entry(struct stat_line line, const struct stat_entry *entry, str
 	     i++) {
 		const struct metric_binding *binding = &metrics->bindings.items[i];
 		const struct metric *metric = &metrics->all.items[binding->metric];
-		double value = metrics_value(metrics, binding, line.view->counts, entry->aggregate);
+		struct formula_result result =
+			metrics_value(metrics, binding, line.view->counts, entry->aggregate);
 
 		if (!metric->requested &&
-		    (isnan(value) || (line.only_metric && !is_for_people(line.view))))
+		    (isnan(result.value) || (line.only_metric && !is_for_people(line.view))))
 			continue;
 		line.metric = &metric->definition;
-		line.metric_value = value;
+		line.metric_value = result.value;
+		line.past_threshold = result.past_threshold;
 		stat_add_line(&line, out);
 		line.only_metric = true;
 	}
