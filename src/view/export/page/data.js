@@ -94,6 +94,7 @@ class Profile {
     this.sums = { row: new Int32Array(facts.sums), slot: new Uint8Array(facts.sums), samples: new Uint32Array(facts.sums), period: new Float64Array(facts.sums) };
     this.lastPeriod = 0;
     this.readSites(numbers);
+    this.hasLines = this.lineOfSite.some(Boolean);
     this.readNodes(numbers);
     this.readThreads(numbers);
     this.readRows(numbers);

@@ -33,16 +33,6 @@ function styleValue(name) {
 const NAME_LETTER_WIDTH = 7.25;
 
 /**
- * Fills an element of a fixed width with as much of a name as fits.
- * @param {Element} holder
- * @param {string} name
- */
-function showName(holder, name) {
-  holder.textContent = shorten(name, Math.floor(holder.clientWidth / NAME_LETTER_WIDTH) || name.length);
-  holder.setAttribute("title", name);
-}
-
-/**
  * navigator.clipboard is missing from a page that came over plain http. Returns whether it worked.
  * @param {string} text
  */

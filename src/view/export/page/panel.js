@@ -48,9 +48,9 @@ function weighSurroundings(profile, sums, func) {
     let sites = null;
     for (let at = first; sums.period[stack] && at <= last; at++) {
       if (funcOfFrame[paths[at]] !== func.id) continue;
-      sites ??= profile.sitesOf(stack);
+      if (profile.hasLines) sites ??= profile.sitesOf(stack);
       found.own.add(func, stack, at === last);
-      found.lines.add(profile.lineOfSite[sites[at - first]], stack, at === last);
+      found.lines.add(sites && profile.lineOfSite[sites[at - first]], stack, at === last);
       if (at > first) found.callers.add(functions[funcOfFrame[paths[at - 1]]], stack);
       if (at < last) found.callees.add(functions[funcOfFrame[paths[at + 1]]], stack);
     }
@@ -85,13 +85,23 @@ class Panel {
     /** @param {Amount} amount */
     const figure = (amount) => (profile.isComparison ? formatChange(amount, event)[0] : `${formatPeriod(amount.period, event)} (${formatShare(amount.period, weights.total.period)})`);
     byId("panel-figures").textContent = `${scope}: total ${figure(total)}, self ${figure(self)}`;
-    showName(byId("panel-name"), func.name);
+    byId("panel-name").textContent = func.name;
+    byId("panel-name").removeAttribute("title");
     this.lists.replaceChildren(
       this.section("callers", "Callers", callers.ranked, LINKS_AT_FIRST, (entry) => this.link(entry.key, entry.total, total)),
       this.section("callees", "Callees", callees.ranked, LINKS_AT_FIRST, (entry) => this.link(entry.key, entry.total, total)),
       ...(profile.isComparison || func.kind >= Kind.BLOCKED ? [] : [this.hotLines(lines, total)]),
     );
-    for (const name of this.lists.querySelectorAll("button .name")) showName(name, name.textContent ?? "");
+    this.fitNames();
+  }
+
+  /** Those that are new have no title yet. All are measured first, so that the page is laid out once. */
+  fitNames() {
+    const holders = Array.from(byId("panel").querySelectorAll(".name:not([title])"), (holder) => ({ holder, width: holder.clientWidth }));
+    for (const { holder, width } of holders) {
+      const name = holder.textContent ?? "";
+      Object.assign(holder, { title: name, textContent: shorten(name, Math.floor(width / NAME_LETTER_WIDTH) || name.length) });
+    }
   }
 
   /**
@@ -113,7 +123,7 @@ class Panel {
     };
     more.onclick = () => {
       extend(PANEL_ENTRIES_AT_ONCE);
-      for (const name of made.querySelectorAll("button .name:not([title])")) showName(name, name.textContent ?? "");
+      this.fitNames();
     };
     extend(atFirst + Number(entries.length === atFirst + 1));
     if (!entries.length) made.append(element("p", "", "None"));
@@ -155,7 +165,7 @@ class Panel {
    * @param {Amount} ofFunction
    */
   hotLines({ ranked }, ofFunction) {
-    const { profile: { facts, lineOfSite }, weights } = this.app, files = new Set(ranked.flatMap(({ key }) => key?.file ?? []));
+    const { profile: { facts, hasLines }, weights } = this.app, files = new Set(ranked.flatMap(({ key }) => key?.file ?? []));
     const known = files.size > 0, [file] = files.size === 1 ? files : [];
     const made = this.section("lines", "Hot lines", known ? ranked : [], LINES_AT_FIRST, ({ key: line, total, self }) =>
       element("div", "entry", this.figure(total, ofFunction),
@@ -163,7 +173,7 @@ class Panel {
         element("span", "place", !line ? "no line" : file ? String(line.number) : `${line.file}:${line.number}`),
         Object.assign(element("code", "", line?.text.trim() ?? ""), { title: line?.text.trim() ?? "" })));
     if (known) made.firstElementChild?.append(element("small", "", [`total, self${file ? `, line in ${file}` : ""}`, ...(facts.hasSource ? [] : ["--source adds the text"])].join(" · ")));
-    else if (ranked.length) made.lastElementChild?.replaceChildren(facts.hasSource || lineOfSite.some(Boolean)
+    else if (ranked.length) made.lastElementChild?.replaceChildren(facts.hasSource || hasLines
       ? "None is known: that takes debug information." : "They need debug information, and either stacks or --source.");
     return made;
   }

@@ -51,10 +51,10 @@ function divideRange(range, profile) {
  * By strand or by stack. In a comparison each belongs to one side.
  * @typedef {object} Sums
  * @property {Float64Array} period
- * @property {Float64Array | Uint32Array} samples
+ * @property {Uint32Array} samples
  * @property {Uint8Array} leafKind
  * @property {Uint8Array} isBase
- * @property {number[]} grains  with waits: what each nanosecond adds to the variance, on the new side and in the base
+ * @property {number[] | null} grains  in a comparison with waits: what each nanosecond adds to the variance, on the new side and in the base
  */
 
 /** Sums by strand. */
@@ -68,7 +68,7 @@ class Weights {
     this.profile = profile;
     this.leafKind = strands.leafKind;
     this.isBase = strands.isBase;
-    this.grains = [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale);
+    this.grains = profile.isComparison ? [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale) : null;
     this.period = new Float64Array(strands.stack.length);
     this.samples = new Uint32Array(strands.stack.length);
     /** Whether they are chosen or not. */
@@ -120,7 +120,7 @@ class Weights {
    */
   byStack(among) {
     const { stackCount, strands: { stack: stackOf } } = this.profile, count = (among ?? stackOf).length;
-    const period = new Float64Array(stackCount), samples = new Float64Array(stackCount);
+    const period = new Float64Array(stackCount), samples = new Uint32Array(stackCount);
     for (let i = 0; i < count; i++) {
       const strand = among ? among[i] : i;
       period[stackOf[strand]] += this.period[strand];
@@ -147,7 +147,7 @@ class Amount {
    */
   add(sums, index) {
     const period = sums.period[index], wait = sums.leafKind[index] - Kind.BLOCKED;
-    this.varianceWithWaits += period * sums.grains[sums.isBase[index]];
+    if (sums.grains) this.varianceWithWaits += period * sums.grains[sums.isBase[index]];
     if (sums.isBase[index]) {
       this.basePeriod += period;
       this.baseSamples += sums.samples[index];
@@ -203,16 +203,17 @@ function weighSlots(profile, choice, marked) {
  */
 function weighFunctions(profile, sums) {
   const { paths, pathStart, funcOfFrame } = profile;
-  const rows = profile.functions.map((func) => ({ func, self: new Amount(), total: new Amount() }));
-  const lastStack = new Int32Array(rows.length).fill(-1);
+  /** @type {FunctionRow[]} */
+  const rows = [], rowOf = new Int32Array(profile.functions.length), lastStack = new Int32Array(profile.functions.length).fill(-1);
   for (let stack = 0; stack < profile.stackCount; stack++) {
-    const end = pathStart[stack + 1];
-    for (let at = pathStart[stack]; sums.period[stack] && at < end; at++) {
-      const func = funcOfFrame[paths[at]];
-      if (lastStack[func] !== stack) rows[func].total.add(sums, stack);
-      if (at === end - 1) rows[func].self.add(sums, stack);
-      lastStack[func] = stack;
+    if (!sums.period[stack]) continue;
+    for (let at = pathStart[stack], last = pathStart[stack + 1] - 1; at <= last; at++) {
+      const id = funcOfFrame[paths[at]];
+      if (lastStack[id] < 0) rowOf[id] = rows.push({ func: profile.functions[id], self: new Amount(), total: new Amount() }) - 1;
+      if (lastStack[id] !== stack) rows[rowOf[id]].total.add(sums, stack);
+      if (at === last) rows[rowOf[id]].self.add(sums, stack);
+      lastStack[id] = stack;
     }
   }
-  return rows.filter(({ func }) => lastStack[func.id] >= 0);
+  return rows;
 }
