@@ -348,8 +348,7 @@ def test_many_small_threads_share_a_box_on_a_large_page(page):
 def test_in_firefox(box, firefox):
     """One browser serves them all, as it is slow to start."""
     for check in (test_the_address_holds_the_view_and_back_undoes_each_step, test_the_theme_is_remembered,
-                  test_the_keys_are_about_the_function_in_the_status_line, test_the_panel_has_callers_and_callees,
-                  test_a_double_click_zooms_once_and_a_zoom_ends_the_marking):
+                  test_the_keys_are_about_the_function_in_the_status_line, test_the_panel_has_callers_and_callees):
         check(Page(box, firefox).draw_known())
     test_search_scrolls_and_steps(Page(box, firefox))
     test_the_function_column_fits_at_half_width(box, Page(box, firefox))

@@ -93,7 +93,7 @@ function showLegend({ profile }) {
  * @param {string} text
  */
 function announce(text) {
-  byId("announcements").replaceChildren(Object.assign(element("p", "", text), { onanimationend: () => byId("announcements").replaceChildren() }));
+  byId("announcements").replaceChildren(element("p", "", text));
 }
 
 /** @param {string} text */
