@@ -41,8 +41,10 @@ static struct identified_path *find_path(const struct build_id_pass *ids, const 
 static MUST_USE struct error *add_path(struct build_id_pass *ids, const char *path,
 				       struct identified_path identity)
 {
-	TRY_ALLOC(find_path(ids, path) || (vec_push(&ids->of_path, identity) &&
-					   textset_intern(&ids->paths, path, strlen(path))));
+	uint32_t number = textset_add(&ids->paths, path, strlen(path));
+
+	TRY_ALLOC(number != KEY_NONE &&
+		  (number < ids->of_path.count || vec_push(&ids->of_path, identity)));
 	return NULL;
 }
 
@@ -56,10 +58,14 @@ static MUST_USE struct error *add_entry(struct build_id_pass *ids, struct build_
 		entry.build_id = path->id;
 	if (!entry.build_id.size || strlen(entry.path) >= PATH_MAX)
 		return NULL;
-	TRY(add_path(ids, entry.path, (struct identified_path){ .id = entry.build_id }));
-	path = path ?: &vec_last(&ids->of_path);
-	path->has_other_builds |= !build_id_equal(&path->id, &entry.build_id);
-	path->is_listed |= is_listed;
+	if (path) {
+		path->has_other_builds |= !build_id_equal(&path->id, &entry.build_id);
+		path->is_listed |= is_listed;
+	} else {
+		TRY(add_path(
+			ids, entry.path,
+			(struct identified_path){ .id = entry.build_id, .is_listed = is_listed }));
+	}
 	if (!is_listed)
 		return NULL;
 	ids->entry.size = 0;

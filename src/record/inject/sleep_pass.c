@@ -5,13 +5,13 @@
 
 struct sleep_source {
 	bool is_switch;
-	bool is_exit; /* perf's recipe records those, and leaves them out here */
+	bool is_exit; /* its thread's id may be used again */
 	const struct trace_field *sleeper; /* of a sched_stat_* event; else NULL */
 };
 
 struct kept_switch {
 	struct record record;
-	const struct sample_layout *layout;
+	const struct sample_layout *layout; /* NULL once the thread has ended */
 };
 
 struct sleep_pass {
@@ -73,8 +73,12 @@ static MUST_USE struct error *pair_sample(void *context, const struct sample_ctx
 		uint64_t sleeper = sleeper_of(source, &ctx->tail);
 		const struct kept_switch *found = map_find(&sleeps->latest, MAP_KEY(sleeper));
 
-		TRY_ALLOC(!found || map_put(&sleeps->switch_of_stat,
-					    MAP_KEY(ctx->sample.time, sleeper), *found));
+		TRY_ALLOC(!found || !found->layout ||
+			  map_put(&sleeps->switch_of_stat, MAP_KEY(ctx->sample.time, sleeper),
+				  *found));
+	} else if (source->is_exit) {
+		TRY_ALLOC(map_put(&sleeps->latest, MAP_KEY((uint32_t)ctx->sample.tid),
+				  (struct kept_switch){ 0 }));
 	} else if (source->is_switch) {
 		struct kept_switch kept = { ctx->record, &ctx->event->layout };
 		size_t size = cursor_left(&ctx->record.body);
