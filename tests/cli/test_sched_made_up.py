@@ -115,6 +115,25 @@ def test_a_lost_record_is_never_a_delay(box):
         assert "too late" in box.tacho("sched", "latency", "-i", "-", stdin=pipe).stderr
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("lost_at", [0.1, 0.7])
+def test_long_rounds_are_read_whole_and_their_losses_foreseen(box, lost_at):
+    """The scan for the first window passes one loss, and leaves the other to the lookout."""
+    turns = 60000
+    made = SchedRecording(cpus=1)
+    for turn in range(1, turns + 1):
+        made.swap(100 * turn, 0, 0, "R", 10)
+        if turn == int(turns * lost_at):
+            made.lost(100 * turn + 10, 2)
+        made.swap(100 * turn + 40, 0, 10, "S", 0)
+        if turn in (turns * 5 // 10, turns * 6 // 10):
+            made.round()
+    done = sched(box, made, "timehist", "-t", "10")
+    ran = [line.split()[-1] for line in done.stdout.splitlines()[3:]]
+    assert (len(ran), ran.count("0.040")) == (turns, turns - 1)
+    assert "too late" not in done.stderr
+
+
 def test_a_second_wakeup_shows_that_a_run_is_missing(box):
     made = SchedRecording(cpus=1)
     made.wake(1000, 0, 0, 10)

@@ -139,6 +139,10 @@ def test_files_are_remembered_and_summed_though_they_share_a_slot(box):
     assert {row["file"]: (row["calls"], row["bytes_read"], row["bytes_written"]) for row in rows} == {
         "/source": (2, 25, 0), "/copy": (2, 0, 320)}
     assert re.search(r"(?m)^ +2 +0 +[\d.]+ +[\d.]+ +0 +320  /copy$", made.shown(box, "--summary-mode", "file"))
+    assert "left out" not in made.shown(box, "--summary-mode", "file")
+    vmsplice = 278
+    made.call(vmsplice, (67, 16, 1), 40)
+    assert "vmsplice are left out (calls: 1)" in made.shown(box, "--summary-mode", "file")
 
 
 def test_messages_that_make_no_sense_are_passed_over(box):

@@ -82,8 +82,14 @@ static MUST_USE struct error *count_for_files(struct tracer *tracer, struct call
 
 	bool reads = call->syscall->result == ARG_BYTES_READ;
 	bool writes = call->syscall->result == ARG_BYTES_WRITTEN;
-	if (!reads && !writes)
+	if (!reads && !writes) {
+		/* Two return a number of messages, and the third does not say which way bytes went.
+		 */
+		tracer->unsized_calls +=
+			call->result > 0 &&
+			text_has_word("sendmmsg recvmmsg vmsplice", call->syscall->name);
 		return count_for_file(tracer, thread, subject_of(call), false, false);
+	}
 	for (size_t i = 1; i < SYSCALL_ARGUMENTS; i++)
 		if (call->syscall->arguments[i].type == ARG_FD)
 			TRY(count_for_file(tracer, thread, call->texts[i], !reads, !writes));

@@ -467,6 +467,12 @@ void tracer_explain(const struct tracer *tracer, struct notes *notes)
 	if (tracer->lost_calls)
 		notes_add(notes, "%" PRIu64 " system %s not timed, since records are missing",
 			  tracer->lost_calls, tracer->lost_calls == 1 ? "call was" : "calls were");
+	if (tracer->unsized_calls)
+		notes_add(
+			notes,
+			"the bytes of sendmmsg, recvmmsg and vmsplice are left out (calls: %" PRIu64
+			")",
+			tracer->unsized_calls);
 	if (tracer->unread)
 		notes_add(
 			notes,

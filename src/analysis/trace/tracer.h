@@ -95,6 +95,7 @@ struct tracer {
 	MAP(uint64_t) errors; /* by the same and the error's number */
 	struct textset file_names, cgroups;
 	VEC(struct traced_file) files; /* beside their names */
+	uint64_t unsized_calls; /* on those files, which moved bytes that are not counted */
 };
 
 /* The second word of a sum's key: a row of the table, or this bit and a number that it lacks. */
