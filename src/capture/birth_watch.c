@@ -19,7 +19,7 @@
 
 enum { TRACER_SOCKET = 0, PATIENCE_MS = 50 };
 
-struct tracer {
+struct birth_tracer {
 	struct birth_tally *tally;
 	bool awaits_answer, caller_is_stopped;
 };
@@ -57,7 +57,7 @@ static char state_of(pid_t tid)
 }
 
 /* Waits until the socket is ready, unless the caller is stopped: that must not stop the target. */
-static bool await(struct tracer *tracer, short event)
+static bool await(struct birth_tracer *tracer, short event)
 {
 	struct pollfd polled = { .fd = TRACER_SOCKET, .events = event };
 
@@ -70,13 +70,13 @@ static bool await(struct tracer *tracer, short event)
 	return true;
 }
 
-static bool tell(struct tracer *tracer, struct task_news news)
+static bool tell(struct birth_tracer *tracer, struct task_news news)
 {
 	return await(tracer, POLLOUT) && put(TRACER_SOCKET, &news, sizeof(news));
 }
 
 /* True once no answer is outstanding. */
-static bool collect_answer(struct tracer *tracer)
+static bool collect_answer(struct birth_tracer *tracer)
 {
 	char answer;
 
@@ -85,7 +85,7 @@ static bool collect_answer(struct tracer *tracer)
 	return !tracer->awaits_answer;
 }
 
-static void hold(struct tracer *tracer, pid_t tid, bool will_run)
+static void hold(struct birth_tracer *tracer, pid_t tid, bool will_run)
 {
 	uint64_t start = monotonic_now();
 	bool told = collect_answer(tracer) && tell(tracer, (struct task_news){ tid, TASK_IS_HELD });
@@ -96,7 +96,7 @@ static void hold(struct tracer *tracer, pid_t tid, bool will_run)
 	tracer->tally->held_ns += will_run ? monotonic_now() - start : 0;
 }
 
-static void handle_status(struct tracer *tracer, pid_t tid, int status)
+static void handle_status(struct birth_tracer *tracer, pid_t tid, int status)
 {
 	int event = status >> 16;
 
@@ -128,7 +128,7 @@ static struct seizure seize(const struct thread_list *threads)
 
 static void run_tracer(int socket, const struct thread_list *threads, struct birth_tally *tally)
 {
-	struct tracer tracer = { .tally = tally };
+	struct birth_tracer tracer = { .tally = tally };
 	struct signalfd_siginfo ignored;
 	sigset_t all;
 	int status;

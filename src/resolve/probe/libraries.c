@@ -10,15 +10,15 @@
 #include "os/mappings.h"
 #include "resolve/probe/file.h"
 
-struct file_search {
+struct library_search {
 	struct target_files *out;
 	MAP(bool) seen; /* by device and inode */
 };
 
-DEFINE_RELEASE(file_search, map, seen)
+DEFINE_RELEASE(library_search, map, seen)
 
 /* `path` may be NULL. */
-static MUST_USE struct error *add_file(struct file_search *search, const char *name,
+static MUST_USE struct error *add_file(struct library_search *search, const char *name,
 				       const char *path)
 {
 	struct arena *texts = &search->out->texts;
@@ -38,7 +38,7 @@ static MUST_USE struct error *add_file(struct file_search *search, const char *n
 }
 
 /* The links in /proc also reach a file that has been replaced, or is in a container. */
-static MUST_USE struct error *add_mapped(struct file_search *search, const struct system *system,
+static MUST_USE struct error *add_mapped(struct library_search *search, const struct system *system,
 					 struct thread_id thread)
 {
 	SCOPED(mapping_list) mappings = { 0 };
@@ -102,7 +102,7 @@ static void add_folders(struct elf_file *file, uint64_t tag, struct buffer *out)
 }
 
 /* The folders are tried in the loader's order. */
-static MUST_USE struct error *add_needed(struct file_search *search, const char *path)
+static MUST_USE struct error *add_needed(struct library_search *search, const char *path)
 {
 	AUTO(elf_file) *file = NULL;
 	SCOPED(buffer) folders = { 0 };
@@ -130,7 +130,7 @@ static MUST_USE struct error *add_needed(struct file_search *search, const char 
 struct error *target_files_find(const struct system *system, const struct target *target,
 				struct target_files *out)
 {
-	SCOPED(file_search) search = { .out = out };
+	SCOPED(library_search) search = { .out = out };
 
 	if (target->kind == TARGET_THREADS) {
 		int32_t done = 0;

@@ -5,6 +5,7 @@
 
 #include "arch/registers.h"
 #include "base/text.h"
+#include "perfdata/user_registers.h"
 
 enum { MARKERS_VERSION = 1, LONGEST_OPERAND = 47, LONGEST_REGISTER = 7 };
 
@@ -67,7 +68,7 @@ static const char *scan_name(const char *text, char *name)
 /* "$5", "%eax" or "-20(%rbp)". */
 static void locate_x86(const char *text, struct marker_argument *out)
 {
-	char name[LONGEST_REGISTER + 1];
+	char name[LONGEST_REGISTER + 1] = { 0 };
 	const char *rest = scan_number(text + (*text == '$'), &out->number);
 
 	if (*text == '$' && rest > text + 1 && !*rest)
@@ -82,7 +83,7 @@ static void locate_x86(const char *text, struct marker_argument *out)
 /* "5", "x0" or "[sp, 12]". */
 static void locate_arm64(const char *text, struct marker_argument *out)
 {
-	char name[LONGEST_REGISTER + 1];
+	char name[LONGEST_REGISTER + 1] = { 0 };
 	const char *digits = text + (*text == '#'), *rest = scan_number(digits, &out->number);
 
 	if (rest > digits && !*rest) {
@@ -120,16 +121,6 @@ void marker_point_parse(enum arch arch, const char *arguments, struct marker_poi
 	}
 }
 
-static bool read_register(const struct sample_tail *tail, uint64_t mask, unsigned bit,
-			  uint64_t *out)
-{
-	struct cursor in = tail->user_regs;
-
-	cursor_skip(&in, (size_t)__builtin_popcountll(mask & (BIT(bit) - 1)) * sizeof(uint64_t));
-	*out = cursor_u64(&in);
-	return mask & BIT(bit) && !in.overrun;
-}
-
 static bool evaluate(const struct marker_argument *argument, enum arch arch, uint64_t mask,
 		     const struct sample_tail *tail, uint64_t *out)
 {
@@ -140,12 +131,12 @@ static bool evaluate(const struct marker_argument *argument, enum arch arch, uin
 	*out = argument->number;
 	if (argument->kind == OPERAND_UNKNOWN || argument->kind == OPERAND_CONSTANT)
 		return argument->kind == OPERAND_CONSTANT;
-	if (!read_register(tail, mask, argument->bit, &base))
+	if (!sample_user_register(tail, mask, argument->bit, &base))
 		return false;
 	*out = base >> argument->shift;
 	if (argument->kind == OPERAND_REGISTER)
 		return true;
-	if (!read_register(tail, mask, layout->sample_bit[layout->sp], &sp))
+	if (!sample_user_register(tail, mask, layout->sample_bit[layout->sp], &sp))
 		return false;
 	cursor_skip(&stack, base + argument->number - sp);
 	*out = argument->size == 8   ? cursor_u64(&stack)
