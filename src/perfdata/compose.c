@@ -124,6 +124,15 @@ void compose_cgroup(struct buffer *out, uint64_t id, const char *path,
 	end_with_trailer(out, start, 0, 0, trailer);
 }
 
+void compose_lost(struct buffer *out, uint64_t count, struct record_trailer trailer)
+{
+	size_t start = record_begin(out, RECORD_LOST, 0);
+
+	buffer_u64(out, trailer.id);
+	buffer_u64(out, count);
+	end_with_trailer(out, start, 0, 0, trailer);
+}
+
 void compose_lost_samples(struct buffer *out, uint64_t count, struct record_trailer trailer)
 {
 	size_t start = record_begin(out, RECORD_LOST_SAMPLES, 0);

@@ -47,4 +47,5 @@ void compose_namespaces(struct buffer *out, int32_t pid, int32_t tid,
 			struct record_trailer trailer);
 void compose_cgroup(struct buffer *out, uint64_t id, const char *path,
 		    struct record_trailer trailer);
+void compose_lost(struct buffer *out, uint64_t count, struct record_trailer trailer);
 void compose_lost_samples(struct buffer *out, uint64_t count, struct record_trailer trailer);

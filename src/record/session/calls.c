@@ -142,17 +142,7 @@ uint64_t calls_mark_gap(const struct session *session, const struct ring *ring, 
 	trailer.time = last_read;
 	if (last_read)
 		compose_switch(records, WATCH_MARK_TID, WATCH_MARK_TID, 0, trailer);
-
-	/* The event's id and the count. Under --calls, every trailer has the other four. */
-	const struct {
-		uint64_t id, count, task, time;
-		uint32_t cpu, unused;
-		uint64_t identifier;
-	} lost = { .id = where.id, .time = where.time, .cpu = where.cpu, .identifier = where.id };
-	size_t start = record_begin(records, RECORD_LOST, 0);
-
-	assert(layout->trailer_size == sizeof(lost) - 2 * sizeof(uint64_t));
-	buffer_add(records, &lost, sizeof(lost));
-	record_end(records, start);
+	trailer.time = where.time;
+	compose_lost(records, 0, trailer);
 	return where.time;
 }
