@@ -360,6 +360,6 @@ def test_calls_that_fill_a_small_branch_buffer_are_marked_as_cut(box, source):
 
 def test_counts_point_to_the_command_that_shows_them(box):
     box.tacho("stat", "record", "-e", "task-clock", "true")
-    for command in "report", "script":
-        messages = box.tacho(command).stderr
-        assert "'tacho stat report'" in messages and "Record for longer" not in messages
+    messages = box.tacho("report").stderr
+    assert "'tacho stat report'" in messages and "Record for longer" not in messages
+    assert "task-clock" in box.tacho("script").stdout
