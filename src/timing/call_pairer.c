@@ -13,7 +13,7 @@ struct caller_totals {
 	uint64_t hits, losses, missed_switches;
 };
 
-struct calling_thread {
+struct paired_thread {
 	struct tracked_thread base;
 	struct caller_totals totals;
 	uint64_t reading; /* of the switch at which it blocked */
@@ -35,11 +35,11 @@ struct open_calls {
 	VEC(struct open_call) list;
 };
 
-static const struct calling_thread blank;
+static const struct paired_thread blank;
 
 static void add_state(void *context, void *entry, const struct state_span *span)
 {
-	struct caller_totals *totals = &((struct calling_thread *)entry)->totals;
+	struct caller_totals *totals = &((struct paired_thread *)entry)->totals;
 
 	(void)context;
 	totals->losses += span->outcome == SPAN_LOST;
@@ -67,8 +67,7 @@ void call_pairer_release(struct call_pairer *pairer)
 struct error *call_pairer_take(struct call_pairer *pairer, const struct thread_event *event,
 			       uint64_t reading)
 {
-	struct calling_thread *caller =
-		thread_table_find(&pairer->tracker.threads, event->task.tid);
+	struct paired_thread *caller = thread_table_find(&pairer->tracker.threads, event->task.tid);
 	struct tracked_thread *same;
 
 	/* The ends of threads tell nothing, and under --overwrite they come by another ring. */
@@ -94,7 +93,7 @@ struct error *call_pairer_take(struct call_pairer *pairer, const struct thread_e
 
 /* `caller` is the thread that runs now, or NULL. A goroutine may have been anywhere meanwhile. */
 static bool spans_loss(const struct call_pairer *pairer, const struct open_call *call,
-		       const struct calling_thread *caller)
+		       const struct paired_thread *caller)
 {
 	if (caller && caller->base.task.tid == call->task.tid && !call->goroutine)
 		return caller->totals.losses != call->before.losses;
@@ -118,7 +117,7 @@ static const struct open_call *pop_call(struct call_pairer *pairer, struct open_
 
 /* Gives up the calls from the one at `first` on. */
 static MUST_USE struct error *abandon(struct call_pairer *pairer, struct open_calls *calls,
-				      size_t first, const struct calling_thread *caller)
+				      size_t first, const struct paired_thread *caller)
 {
 	while (calls->list.count > first) {
 		const struct open_call *open = pop_call(pairer, calls);
@@ -132,7 +131,7 @@ static MUST_USE struct error *abandon(struct call_pairer *pairer, struct open_ca
 }
 
 static MUST_USE struct error *end_call(struct call_pairer *pairer, const struct open_call *open,
-				       const struct calling_thread *caller, bool is_cut)
+				       const struct paired_thread *caller, bool is_cut)
 {
 	const struct caller_totals *now = &caller->totals;
 	struct timed_call call = beginning_of(open);
@@ -168,7 +167,7 @@ static bool has_own_frame(const struct call_hit *hit)
 }
 
 static MUST_USE struct error *take_entry(struct call_pairer *pairer, struct open_calls *calls,
-					 const struct calling_thread *caller,
+					 const struct paired_thread *caller,
 					 const struct call_hit *hit)
 {
 	bool in_frame = calls->list.count && vec_last(&calls->list).frame == hit->frame;
@@ -192,7 +191,7 @@ static MUST_USE struct error *take_entry(struct call_pairer *pairer, struct open
 }
 
 static MUST_USE struct error *take_return(struct call_pairer *pairer, struct open_calls *calls,
-					  const struct calling_thread *caller,
+					  const struct paired_thread *caller,
 					  const struct call_hit *hit)
 {
 	const struct open_call *open = find_call(calls, hit);
@@ -215,7 +214,7 @@ static MUST_USE struct error *take_return(struct call_pairer *pairer, struct ope
 	return NULL;
 }
 
-static MUST_USE struct error *pair(struct call_pairer *pairer, const struct calling_thread *caller,
+static MUST_USE struct error *pair(struct call_pairer *pairer, const struct paired_thread *caller,
 				   const struct call_hit *hit)
 {
 	bool at_marker = hit->roles & CALL_AT_MARKER, enters = hit->roles & CALL_ENTERS,
@@ -252,7 +251,7 @@ struct error *call_pairer_take_hit(struct call_pairer *pairer, const struct thre
 	if (!thread)
 		return NULL;
 
-	struct calling_thread *caller = (struct calling_thread *)thread;
+	struct paired_thread *caller = (struct paired_thread *)thread;
 	caller->totals.hits++;
 	if (hit->goroutine)
 		placed.frame %= GO_STACK_ALIGNMENT;
