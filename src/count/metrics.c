@@ -21,7 +21,8 @@ static bool has_alias(struct event_list *list, const char *name)
 	AUTO(error) *error = events_pmus(list, &pmus);
 
 	for (size_t i = 0; !error && !alias && i < pmus->all.count; i++)
-		error = pmu_find_alias(list->system, &pmus->all.items[i], name, &alias);
+		if (!events_leave_out_core(list, &pmus->all.items[i]))
+			error = pmu_find_alias(list->system, &pmus->all.items[i], name, &alias);
 	list->lacked_memory |= error && error->kind == ERROR_NO_MEMORY;
 	return alias;
 }
@@ -131,7 +132,7 @@ static MUST_USE struct error *add_metric(const struct request *request,
 	if (!metric.members && !metric.formula.operand_count)
 		return error_new(ERROR_USAGE, "the metric '%s' uses no event", definition->name);
 	if (metric.assumes_latency)
-		notes_add(&request->metrics->notes,
+		notes_add(&request->metrics->estimates,
 			  "%s is an estimate: it takes the tables' usual retirement latencies",
 			  definition->name);
 	TRY_ALLOC(vec_push(&request->metrics->all, metric));
@@ -267,7 +268,7 @@ static MUST_USE struct error *request_found(const struct request *request, const
 			first = error_context(TAKE(error), "%s is not available here", each->name);
 	}
 	if (any) {
-		notes_add_all(&request->metrics->notes, &left_out);
+		notes_add_all(&request->metrics->left_out, &left_out);
 		return NULL;
 	}
 	if (!first)
@@ -368,7 +369,8 @@ struct error *metrics_finish(struct metrics *metrics, struct event_list *list)
 void metrics_release(struct metrics *metrics)
 {
 	event_plan_release(&metrics->plan);
-	notes_release(&metrics->notes);
+	notes_release(&metrics->left_out);
+	notes_release(&metrics->estimates);
 	vec_release(&metrics->all);
 	vec_release(&metrics->bindings);
 	arena_release(&metrics->arena);

@@ -54,7 +54,7 @@ struct metrics {
 	struct event_plan plan;
 	uint32_t *next_part; /* by counter: the next one of the same member of the plan, or KEY_NONE
 			      */
-	struct notes notes;
+	struct notes left_out, estimates; /* on metrics that were asked for */
 	struct arena arena;
 };
 

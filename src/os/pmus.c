@@ -7,15 +7,17 @@
 
 #include "base/text.h"
 
-/* Returns whether the file is there. */
-static bool read_cpus(const struct system *system, struct pmu *pmu, const char *file)
+/* A list that cannot be read counts as empty. */
+static MUST_USE struct error *read_cpus(const struct system *system, struct pmu *pmu,
+					const char *file, bool *exists)
 {
 	char line[4096];
 
-	if (!system_line(system, line, sizeof(line), PMU_FOLDER "/%s/%s", pmu->name, file))
-		return false;
-	error_free(cpus_parse(line, &pmu->cpus));
-	return true;
+	*exists = system_line(system, line, sizeof(line), PMU_FOLDER "/%s/%s", pmu->name, file);
+
+	AUTO(error) *error = *exists ? cpus_parse(line, &pmu->cpus) : NULL;
+	TRY_ALLOC(!error || error->kind != ERROR_NO_MEMORY);
+	return NULL;
 }
 
 static MUST_USE struct error *add_pmu(const struct system *system, struct pmus *pmus,
@@ -29,9 +31,14 @@ static MUST_USE struct error *add_pmu(const struct system *system, struct pmus *
 	struct pmu *pmu = vec_add(&pmus->all);
 	TRY_ALLOC(pmu);
 	*pmu = (struct pmu){ .name = name, .type = (uint32_t)type };
-	if (read_cpus(system, pmu, "cpus"))
+
+	bool has_cpus, has_mask = false;
+	TRY(read_cpus(system, pmu, "cpus", &has_cpus));
+	if (!has_cpus)
+		TRY(read_cpus(system, pmu, "cpumask", &has_mask));
+	if (has_cpus)
 		pmu->core = pmu->cpus.numbers.count > 0; /* they may all be offline */
-	else if (read_cpus(system, pmu, "cpumask"))
+	else if (has_mask)
 		pmu->cpu_wide = !text_starts(name, "arm_spe");
 	else
 		pmu->core = text_equal(name, "cpu");

@@ -15,9 +15,10 @@ from pathlib import Path
 import pytest
 from harness import BUILD, SANITIZER_STATUS, Box, need
 from lock_recordings import LockRecording
-from machines import Machine, models
+from machines import Machine, models, processors
 from recordings import IN_USER, SWITCH_OUT, USUAL, Event, Field, Flag, Mode, Recording, Type
 from sched_recordings import small_history
+from small_tables import install_tables
 from vm_recordings import X86, VmRecording
 
 FAILING = BUILD / "tests/machines/tacho-failing"
@@ -174,6 +175,19 @@ def test_on_a_simulated_machine(box: Box, line: str) -> None:
     need("addr2line")
     Machine(box, models.intel_server).tracepoints(kmem={"kmalloc": 1})
     fail_in_turn(box, line.split(), without_rates)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("line", ["tables install linux", "stat -x, -e wide.one -M Pairs,Other,bytes,by_smt,optional,usual --topdown true",
+                                  "list --json vendor metricgroup", "topdown --no-sample -q -l2 true"])
+def test_with_vendors_tables(box: Box, line: str) -> None:
+    def without_times(done: Done) -> tuple[str, str]:
+        return done.stdout, re.sub(r"(?m)^\d+,,duration_time|tacho: the runs took.*\n.*\n", "", done.stderr)
+
+    need("addr2line")
+    Machine(box, processors.sapphire_rapids)
+    install_tables(box)
+    fail_in_turn(box, line.split(), without_times)
 
 
 @pytest.mark.parametrize("options", ["--call-graph unwind", "-z --call-graph dwarf,1024"])

@@ -6,7 +6,7 @@ import os
 import pytest
 from counts import metrics, stat, values
 from harness import TACHO
-from machines import HARDWARE, PMUS, RAW, Machine, processors
+from machines import HARDWARE, PMUS, RAW, Machine, models, processors
 from small_tables import EVENTS, LETTERS, METRICS, event, install_tables, metric, write_tables
 
 INDEX = "home/.local/share/tacho/tables.index"
@@ -219,6 +219,7 @@ def test_what_cannot_be_had_is_named(box, machine):
     lines, said = stat(box, "-M", "Other,usual,either", "true")
     assert metrics(lines) == {"cd": 75, "usual": 2500, "either": 300}
     assert "lost is left out: it needs the event NOWHERE.TICKS" in said and "usual is an estimate" in said
+    assert "is an estimate" in box.tacho("stat", "-x,", "-M", "usual", "true").stderr
     assert "NOWHERE.TICKS" in refusal(box, "stat", "-M", "lost", "true")
     assert "retirement latency E.A:R" in refusal(box, "stat", "-M", "unusual", "true")
     assert "depends on itself" in refusal(box, "stat", "-M", "egg", "true", status=129)
@@ -278,6 +279,21 @@ def test_level_2_needs_no_tables_where_the_processor_counts_it(box):
     found = metrics(stat(box, "--topdown", "--td-level", 2, "true")[0])
     assert (len(found), found["tma_memory_bound"], found["tma_core_bound"]) == (8, 15, 10)
     assert [len(group) for group in groups(machine)] == [9]
+
+
+def test_level_1_of_the_small_cores_needs_no_leader(box):
+    machine = Machine(box, models.intel_hybrid)
+    assert set(metrics(stat(box, "--cputype", "atom", "--topdown", "true")[0]).values()) == {25}
+    assert {attr.type for attr in machine.opened()} == {10}
+
+
+def test_metrics_over_runs_intervals_and_cgroups(box, machine):
+    for name in "one", "two":
+        machine.write(f"sys/fs/cgroup/{name}/cgroup.procs", "")
+    machine.write("proc/mounts", "cgroup2 /sys/fs/cgroup cgroup2 rw 0 0")
+    for options, times in ("-r 3 true", 1), ("-I 1 --interval-count 2 sleep 1000", 2), ("--for-each-cgroup one,two true", 2):
+        lines, _ = stat(box, "-M", "cd", *options.split())
+        assert [float(line["metric-value"]) for line in lines if "metric-unit" in line] == [75] * times
 
 
 def test_smi_cost_freezes_the_counters_for_the_run_alone(box):

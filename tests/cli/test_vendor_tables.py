@@ -19,6 +19,7 @@ PROCESSORS = {
 }
 NAME = re.compile(r"(?<![\w.])(?![\d.]+(?:e-?\d+)?\b)#?(?:\\.|[\w.:]|@[^@]*@)+")
 DUMMY = 9
+AT_ONCE = 500  # perf's time grows with the square of the events
 
 pytestmark = pytest.mark.once
 
@@ -55,8 +56,8 @@ def encoding(attr):
 def tachos_encodings(box, machine, names, *options):
     """A dummy event after each name shows where that name's events end."""
     found, own = [], []
-    for start in range(0, len(names), 500):
-        box.tacho("stat", "--quiet", *options, "-e", ",".join(f"{name},dummy" for name in names[start:start + 500]), "true")
+    for start in range(0, len(names), AT_ONCE):
+        box.tacho("stat", "--quiet", *options, "-e", ",".join(f"{name},dummy" for name in names[start:start + AT_ONCE]), "true")
         for attr in machine.opened():
             if (attr.type, attr.config) == (SOFTWARE, DUMMY):
                 found, own = [*found, sorted(own)], []
@@ -67,10 +68,13 @@ def tachos_encodings(box, machine, names, *options):
 
 def perfs_encodings(box, machine, perf, names):
     env = {**box.env, "PERF_CPUID": machine.cpuid, "SYSFS_PATH": str(machine.root / "sys")}
+    lines = []
     # -vv would show the same attributes, but searches all the tables for each. One event must work.
-    box.run(perf, "stat", "record", "-o", "perfs.data", "-e", ",".join([*names, "duration_time"]), "true", env=env)
+    for start in range(0, len(names), AT_ONCE):
+        box.run(perf, "stat", "record", "-o", "perfs.data", "-e", ",".join([*names[start:start + AT_ONCE], "duration_time"]), "true", env=env)
+        lines += box.tacho("evlist", "-v", "-i", "perfs.data").stdout.splitlines()[:-1]
     found = {name: set() for name in names}
-    for line in box.tacho("evlist", "-v", "-i", "perfs.data").stdout.splitlines()[:-1]:
+    for line in lines:
         name = line.partition(": ")[0]
         fields = {key: int(value, 0) for key, value in re.findall(r" (type|config\d?)(?: \})?: (\w+)", line)}
         found[name.split("/")[1] if "/" in name else name].add(tuple(fields.get(key, 0) for key in ("type", "config", "config1", "config2")))

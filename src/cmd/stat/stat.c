@@ -217,7 +217,9 @@ static MUST_USE struct error *count(struct stat_job *job, char **command)
 	/* Unlike record's, stat's -t takes in what the threads start. */
 	job->target.inherit = job->target.kind != TARGET_CPUS && !settings->target.no_inherit;
 	TRY(stat_choose_events(settings, &job->target, &job->metrics));
-	notes_add_all(&job->reasons, &job->metrics.notes);
+	notes_add_all(&job->reasons, &job->metrics.left_out);
+	/* No mark on a line tells of these, so even -x and -j get them. */
+	notes_add_all(&job->invocation->notes, &job->metrics.estimates);
 	if (settings->amend_events)
 		TRY(settings->amend_events(job->all_settings, &job->reasons));
 	if (job->records)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cmd/cli/destination.h"
 #include "cmd/common/input.h"
+#include "cmd/common/shrinking.h"
 #include "cmd/record/request.h"
 #include "events/tables.h"
 #include "view/stat/topdown.h"
@@ -57,13 +58,18 @@ static void restore_output(struct topdown_job *job)
 		dup2(own, STDOUT_FILENO);
 }
 
-static void topdown_job_release(struct topdown_job *job)
+static void remove_scratch(const struct topdown_job *job)
 {
-	restore_output(job);
 	if (job->scratch_recording)
 		unlink(job->scratch_recording);
 	if (job->folder)
 		rmdir(job->folder);
+}
+
+static void topdown_job_release(struct topdown_job *job)
+{
+	restore_output(job);
+	remove_scratch(job);
 	free(job->scratch_recording);
 	free(job->folder);
 	hot_lines_release(&job->hot);
@@ -127,7 +133,9 @@ static MUST_USE struct error *find_places(struct topdown_job *job)
 		TRY(make_scratch(job));
 	input.path = job->settings->recording ?: job->scratch_recording;
 	TRY(record(job, input.path));
+	shrinking_ends_command(); /* the recorder had chosen to outlive it */
 	TRY(input_open(&input, job->invocation, &pipeline));
+	remove_scratch(job); /* now, so that an interrupt leaves nothing behind */
 	return hot_lines_find(pipeline, &job->invocation->notes, &job->hot);
 }
 
