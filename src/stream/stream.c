@@ -278,7 +278,7 @@ static MUST_USE struct error *take_other(struct stream *stream, const struct fra
 	stream->counts.of_type[framed->type]++;
 	if (framed->type < RECORD_ATTR)
 		return take_kernel_record(stream, framed, &record);
-	if (stream->options.take_own)
+	if (stream->options.take_own && !stream->described)
 		TRY(stream->options.take_own(stream->options.context, recording, &record));
 	stream->counts.trace_bytes += framed->type == RECORD_AUXTRACE ? framed->payload.size : 0;
 	if (framed->type == RECORD_BUILD_ID)

@@ -94,8 +94,7 @@ struct stream_options {
 	bool exits; /* the ends of threads are changes too */
 	bool all_records; /* the kernel's other records and round markers are items too */
 	bool logs_threads; /* for stream_thread_log; the pipeline then logs wake-ups too */
-	/* If not NULL, it gets the recorder's own records as they are read, such as those of
-	 * counts. */
+	/* If not NULL, it gets the recorder's own records up to the first sample: counts, say. */
 	MUST_USE struct error *(*take_own)(void *context, struct recording *recording,
 					   const struct record *record);
 	void *context;

@@ -140,9 +140,12 @@ static MUST_USE struct error *parse_rotation(void *field, const char *value)
 	return parse_items(field, value ?: "signal", take_rotation);
 }
 
-static MUST_USE struct error *parse_triggers(void *field, const char *value)
+static MUST_USE struct error *parse_triggers(void *all, const char *value)
 {
-	return events_parse(field, value);
+	struct record_request *request = all;
+
+	request->settings.rotation.on_signal = true;
+	return events_parse(&request->triggers, value);
 }
 
 static MUST_USE struct error *take_synthesis(void *field, const char *item)
@@ -175,8 +178,8 @@ static MUST_USE struct error *parse_synthesis(void *field, const char *value)
 #define NO_BPF_EVENTS "Events in BPF have left perf too. Load the program with bpftool or bpftrace."
 
 static const struct option rarer_options[] = {
-	CALL(0, "switch-output-event", "EVENT,...", R, triggers, parse_triggers,
-	     "start a new file whenever this event happens"),
+	CALL_WITH_ALL(0, "switch-output-event", "EVENT,...", parse_triggers,
+		      "start a new file whenever this event happens"),
 	FLAG('n', "no-samples", R, SAMPLING(no_samples),
 	     "take no samples; with -s, keep the counts"),
 	FLAG(0, "group", R, group, "make one group of all events"),

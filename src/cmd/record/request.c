@@ -243,10 +243,8 @@ static MUST_USE struct error *follow_implications(struct record_request *request
 
 	follow_overwrite_terms(request);
 	settings->target.no_inherit |= request->per_thread;
-	if (request->triggers.events.count) {
+	if (request->triggers.events.count)
 		settings->triggers = &request->triggers;
-		settings->rotation.on_signal = true;
-	}
 	return request->group ? events_group_all(&request->events) : NULL;
 }
 
