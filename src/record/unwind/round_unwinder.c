@@ -225,7 +225,10 @@ static MUST_USE struct error *rewrite_sample(const struct round_unwinder *unwind
 	trailer.time = sample.time;
 	if (counts && session->plan.joins.items[event])
 		TRY(stack_joiner_run(&worker->joiner,
-				     &(struct join_site){ snapshot.task, trailer, out }, &user));
+				     &(struct join_site){ .task = snapshot.task,
+							  .trailer = trailer,
+							  .records = out },
+				     &user));
 	if (copied) {
 		struct python_sample python = { .mirror = &copied->python,
 						.source = ring,
