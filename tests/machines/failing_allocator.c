@@ -38,7 +38,7 @@ __attribute__((constructor)) static void read_settings(void)
 // NOLINTEND(concurrency-mt-unsafe)
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-extern const char __executable_start[], __etext[];
+extern const char __executable_start[], etext[];
 
 /* Not inlined, so that OWN_FRAMES is right: this one and the wrapper. */
 __attribute__((noinline)) static bool next_fails(void)
@@ -53,7 +53,7 @@ __attribute__((noinline)) static bool next_fails(void)
 		for (int i = OWN_FRAMES; i < depth; i++) {
 			uintptr_t call = (uintptr_t)frames[i] - 1;
 
-			if (call >= (uintptr_t)__executable_start && call < (uintptr_t)__etext)
+			if (call >= (uintptr_t)__executable_start && call < (uintptr_t)etext)
 				length += sprintf(line + length, " %lx",
 						  call - (uintptr_t)__executable_start);
 		}
