@@ -6,6 +6,7 @@
 
 #include <assert.h>
 
+#include "arch/arch.h"
 #include "base/cursor.h"
 
 enum flow {
@@ -44,6 +45,12 @@ struct decoded_instruction {
 /* `code` starts at the instruction. One that it does not hold whole is FLOW_STOP. */
 void instruction_decode_x86_64(struct bytes code, struct decoded_instruction *out);
 void instruction_decode_arm64(struct bytes code, struct decoded_instruction *out);
+
+static inline void instruction_decode(enum arch arch, struct bytes code,
+				      struct decoded_instruction *out)
+{
+	(arch == ARCH_ARM64 ? instruction_decode_arm64 : instruction_decode_x86_64)(code, out);
+}
 
 static inline void instruction_add_move(struct decoded_instruction *instruction,
 					enum move_kind kind, enum tracked_register subject,

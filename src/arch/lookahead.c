@@ -110,8 +110,8 @@ static bool next_instruction(struct path_search *search)
 			return false;
 		search->path = search->forks[--search->fork_count];
 	}
-	(reader->arch == ARCH_ARM64 ? instruction_decode_arm64 : instruction_decode_x86_64)(
-		reader->read(reader->context, search->path.address), &search->instruction);
+	instruction_decode(reader->arch, reader->read(reader->context, search->path.address),
+			   &search->instruction);
 	return true;
 }
 

@@ -9,6 +9,7 @@ struct error *live_unwinding_init(struct live_unwinding *live, const struct sess
 void live_unwinding_release(struct live_unwinding *live)
 {
 	round_unwinder_release(&live->unwinder);
+	probe_steps_release(&live->steps);
 	sideband_tracker_release(&live->sideband);
 }
 
@@ -22,6 +23,10 @@ struct error *live_unwinding_run(struct live_unwinding *live, const struct buffe
 	TRY(sideband_tracker_take_round(sideband, first, count));
 	TRY(sideband_tracker_take_round(sideband, second, count));
 	TRY(sideband_tracker_take_round(sideband, NULL, 0));
+	TRY(probe_steps_mend(&live->steps, sideband->session, sideband->tracker.maps, first,
+			     second));
+	TRY(probe_steps_mend(&live->steps, sideband->session, sideband->tracker.maps, second,
+			     NULL));
 	TRY(round_unwinder_run(&live->unwinder, first));
 	TRY(round_unwinder_run(&live->unwinder, second));
 	session_adapt(sideband->session);

@@ -7,10 +7,12 @@
 #pragma once
 
 #include "record/sideband/tracker.h"
+#include "record/unwind/probe_steps.h"
 #include "record/unwind/round_unwinder.h"
 
 struct live_unwinding {
 	struct sideband_tracker sideband;
+	struct probe_steps steps;
 	struct round_unwinder unwinder;
 };
 

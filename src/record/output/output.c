@@ -27,6 +27,7 @@ struct error *record_output_open(struct record_output *output, const struct sess
 void record_output_release(struct record_output *output)
 {
 	dedup_release(&output->dedup);
+	probe_steps_release(&output->steps);
 	cpu_meter_release(&output->meter);
 	file_series_release(&output->series);
 }
@@ -145,9 +146,12 @@ static MUST_USE struct error *note_forks(struct record_output *output, struct ro
 	return dedup_note_forks(&output->dedup, round->chunks, round->chunk_count);
 }
 
-struct error *record_output_filter(struct record_output *output, struct round_unwinder *unwinder,
-				   struct round *round, struct round *next)
+struct error *record_output_filter(struct record_output *output, const struct map_history *maps,
+				   struct round_unwinder *unwinder, struct round *round,
+				   struct round *next)
 {
+	TRY(probe_steps_mend(&output->steps, output->session, maps, round->chunks,
+			     next ? next->chunks : NULL));
 	/* First, since a duplicate too may have brought parts of a stack that later samples need.
 	 */
 	if (unwinder->pool)

@@ -9,6 +9,7 @@
 #include "record/output/file_series.h"
 #include "record/output/outcome.h"
 #include "record/session/dedup.h"
+#include "record/unwind/probe_steps.h"
 #include "record/unwind/round_unwinder.h"
 
 struct record_output {
@@ -18,6 +19,7 @@ struct record_output {
 	struct cpu_meter meter;
 	struct outcome outcome;
 	struct dedup dedup;
+	struct probe_steps steps;
 	uint64_t header_bytes; /* of the current file */
 	uint64_t repeated_bytes; /* those, and its starting state */
 	uint64_t earlier_record_bytes; /* of the files before it */
@@ -38,10 +40,11 @@ MUST_USE struct error *record_output_add_state(struct record_output *output,
 MUST_USE struct error *record_output_end_state(struct record_output *output);
 
 /*
- * Makes the round's records into those that the file gets: without duplicates, and unwound if
- * the unwinder is in use. `next` may be NULL.
+ * Makes the round's records into those that the file gets: without duplicates, at their true
+ * addresses, and unwound if the unwinder is in use. `maps` and `next` may be NULL.
  */
 MUST_USE struct error *record_output_filter(struct record_output *output,
+					    const struct map_history *maps,
 					    struct round_unwinder *unwinder, struct round *round,
 					    struct round *next);
 /* These leave the flush to the caller. */

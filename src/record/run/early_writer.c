@@ -34,7 +34,8 @@ static MUST_USE struct error *advance(struct early_writer *early, struct round *
 	if (early->output->session->plan.unwinds)
 		TRY(track_round(early, next, &synthesized));
 	if (held) {
-		TRY(record_output_filter(early->output, &early->unwinder, held, next));
+		TRY(record_output_filter(early->output, early->sideband.tracker.maps,
+					 &early->unwinder, held, next));
 		TRY(record_output_add_round(early->output, held, next));
 	}
 	TRY(record_output_add_state(early->output, &synthesized));

@@ -69,7 +69,8 @@ static MUST_USE struct error *write_round(struct writer_thread *writer, struct r
 
 	if (!round->size || round->written)
 		return NULL;
-	TRY(record_output_filter(writer->output, &writer->unwinder, round, next));
+	TRY(record_output_filter(writer->output, writer->sideband.tracker.maps, &writer->unwinder,
+				 round, next));
 	TRY(record_output_add_round(writer->output, round, next));
 	/* A snapshot's samples are older than what went before, so no order can be promised. */
 	if (!writer->session->settings->overwrite)

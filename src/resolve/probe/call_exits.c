@@ -43,8 +43,7 @@ static struct decoded_instruction decode_at(const struct probe_file *file, uint6
 {
 	struct decoded_instruction instruction;
 
-	(arch_of_host() == ARCH_ARM64 ? instruction_decode_arm64 : instruction_decode_x86_64)(
-		elf_file_loaded_at(file->elf, address), &instruction);
+	instruction_decode(arch_of_host(), elf_file_loaded_at(file->elf, address), &instruction);
 	return instruction;
 }
 

@@ -138,8 +138,7 @@ static MUST_USE struct error *sweep(struct exit_search *search, struct function_
 	for (uint64_t at = part.start; at < part.end; at += instruction.length) {
 		struct bytes rest = { code.data + (at - part.start), part.end - at };
 
-		(search->is_x86 ? instruction_decode_x86_64
-				: instruction_decode_arm64)(rest, &instruction);
+		instruction_decode(arch_of_host(), rest, &instruction);
 		if (!instruction.length && search->is_x86)
 			instruction.length = trap_length(rest);
 		if (!instruction.length)

@@ -1,6 +1,9 @@
 #include "resolve/unwind/unwind.h"
 
+#include "abi/probe_slots.h"
+#include "base/text.h"
 #include "dwarf/numbers.h"
+#include "resolve/common/dso.h"
 #include "resolve/unwind/walk.h"
 
 /* What is kept for the processes of one word size: 64 bits or 32. */
@@ -90,6 +93,13 @@ static enum stack_end walk_with_retries(struct unwind_walk *start, struct unwind
 	}
 }
 
+static bool is_in_probe_slot(const struct addr_space *space, uint64_t address)
+{
+	const struct mapping *mapping = addr_space_find(space, address);
+
+	return mapping && text_equal(dso_path(mapping->dso), PROBE_SLOTS_NAME);
+}
+
 void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t regs_mask,
 	    const struct sample_tail *sample, struct unwound *out)
 {
@@ -122,5 +132,7 @@ void unwind(struct unwinder *unwinder, const struct addr_space *space, uint64_t 
 		out->end = walk_splice(&walk, &start.registers, sample->callchain, out->end);
 	/* Frame pointers may lead through such code, but they may have skipped a caller. */
 	if (walk.passed_missing_file)
-		out->end = STACK_CUT_NO_FILE;
+		out->end = is_in_probe_slot(space, start.registers.values[layout->pc])
+				   ? STACK_CUT_NO_RULE
+				   : STACK_CUT_NO_FILE;
 }
