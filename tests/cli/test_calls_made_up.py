@@ -124,6 +124,7 @@ def test_nothing_is_timed_across_a_loss_or_between_snapshots(box, count):
     made.call(600, 3)
     f = made.json(box, "--calls")["targets"][0]
     assert (f["count"], f["lost"], f["max_ns"]) == (2, 1, 3 * MS)
+    assert ("records are missing (2), and with them calls" in made.report(box, "--calls").stdout) == bool(count)
 
 
 @pytest.mark.parametrize("cost, noted", [(40_000, False), (150_000, True)])
@@ -133,6 +134,16 @@ def test_a_noticeable_cost_is_noted(box, cost, noted):
     text = made.report(box, "--calls").stdout
     assert ("the probes are up to 10% of the median time of f" in text) == noted
     assert "has inlined copies (3)" in text
+
+
+def test_the_cost_of_the_median_call_has_the_probes_inside_it(box):
+    made = Calls()
+    for start, length in (10, 1), (20, 1), (30, 900):
+        made.hit(start, 1)
+        made.call(start + 0.25, 0.5, target=1, frame=FRAME - 64)
+        made.hit(start + length, 2)
+    made.features[249] = made.pack("4I", 1, 30_000, 0, 0)
+    assert "up to 9% of the median time of f" in made.report(box, "--calls").stdout
 
 
 @pytest.mark.parametrize("options, words", [

@@ -105,8 +105,10 @@ static MUST_USE struct error *add_targets(struct call_reading *reading)
 	struct timed_calls *out = reading->out;
 
 	reading->probes.arch = pipeline_arch(reading->pipeline);
-	vec_for_each(event, &recording->events)
+	vec_for_each(event, &recording->events) {
 		TRY(call_probes_add_event(&reading->probes, event->name, &event->attr));
+		out->has_only_snapshots |= (event->attr.flags & ATTR_WRITE_BACKWARD) != 0;
+	}
 	if (cursor_u32(&in) != CALLS_FEATURE_VERSION)
 		in = (struct cursor){ 0 };
 	out->hit_cost = cursor_u32(&in);
@@ -150,6 +152,9 @@ static MUST_USE struct error *read_through(struct call_reading *reading,
 	TRY(add_targets(reading));
 	TRY(ordered_events_open(&reading->events, reading->pipeline));
 	TRY(ordered_events_read(&reading->events, reading->pipeline));
+
+	const struct pipeline_counts *counts = pipeline_counts(reading->pipeline);
+	out->missing_records = stream_lost(&counts->records) + counts->damaged;
 	out->tells_run_queue = reading->pairer.saw_run_delay;
 	return call_pairer_finish(&reading->pairer);
 }
@@ -266,12 +271,36 @@ static void note_calls(struct notes *notes, const struct call_target *target, ui
 			  target->name, what);
 }
 
+static void explain_absences(const struct timed_calls *calls, struct notes *notes)
+{
+	if (calls->missing_records)
+		notes_add(notes,
+			  "records are missing (%" PRIu64
+			  "), and with them calls that no figure counts\n"
+			  "Long calls are the likeliest to be left out. Record with a larger -m.",
+			  calls->missing_records);
+	if (calls->has_only_snapshots)
+		notes_add(notes, "only the calls that the snapshots of --overwrite held are known\n"
+				 "Their counts and percentiles are not those of the whole run.");
+}
+
+static uint64_t hits_of_call(const struct timed_calls *calls, const struct call_target *target,
+			     uint64_t duration)
+{
+	vec_for_each(call, &calls->list)
+		if (call->duration == duration && &calls->targets.items[call->target] == target)
+			return call->hits;
+	return 0;
+}
+
 static void explain_cost(const struct timed_calls *calls, const struct call_target *target,
 			 struct notes *notes)
 {
 	uint64_t median = call_target_percentile(target, UINT64_C(50) * PERCENTILE_UNIT);
 	double of_total = percent_of(target->hits * calls->hit_cost, target->total),
-	       of_median = percent_of(calls->hit_cost, median), percent = MAX(of_total, of_median);
+	       of_median =
+		       percent_of(hits_of_call(calls, target, median) * calls->hit_cost, median),
+	       percent = MAX(of_total, of_median);
 
 	if (percent >= NOTICEABLE_PERCENT)
 		notes_add(
@@ -286,6 +315,7 @@ static void explain_cost(const struct timed_calls *calls, const struct call_targ
 void timed_calls_explain(const struct timed_calls *calls, const struct call_target *target,
 			 struct notes *notes)
 {
+	explain_absences(calls, notes);
 	note_calls(
 		notes, target, target->outcomes[CALL_UNRETURNED],
 		"did not return, and cannot be timed\n"

@@ -22,6 +22,8 @@ struct timed_calls {
 	VEC(struct call_target) targets;
 	VEC(struct timed_call) list; /* by rising start */
 	uint64_t hit_cost; /* the nanoseconds that passing a probe took; 0 if unknown */
+	uint64_t missing_records; /* lost or damaged; whole calls may have been among them */
+	bool has_only_snapshots;
 	bool tells_run_queue; /* otherwise a sleep includes the wait for a CPU after it */
 
 	struct textset names, comms;
