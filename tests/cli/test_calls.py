@@ -1,12 +1,16 @@
 """`record --calls` on programs whose calls are known. Times have only lower bounds: the machine may be busy."""
 import json
 import os
+import re
+import shutil
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness import need, need_root
+from recorded import Recorder, record, wait_until
 
 NAP = 2_000_000
 MS = 1_000_000
@@ -68,6 +72,33 @@ int main(void) {
     puts("ready"); fflush(stdout);
     for (int key; (key = getchar()) != EOF; puts("done"), fflush(stdout))
         for (int n = 0; n < (key == 's' ? 1 : key == 'f' ? 3000 : 20); n++) { handle(key == 's'); if (n == 9) between(); }
+}
+"""
+# It starts a thread as soon as it sees a probe in its code, which is in the middle of the attach.
+LATECOMER = """
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/sdt.h>
+#include <unistd.h>
+#include "spin.h"
+FUNCTION void work(void) { usleep(1000); }
+static void *serve(void *unused) {
+    while (access("go", F_OK)) usleep(1000);
+    for (int job = 0; job < 10; job++) {
+        STAP_PROBE(shop, job__start); work(); STAP_PROBE(shop, job__done);
+        STAP_PROBE(shop, job__start); STAP_PROBE(shop, job__done);
+    }
+    return unused;
+}
+int main(void) {
+    pthread_t late, later;
+    char first = *(volatile char *)work;
+    fclose(fopen("ready", "w"));
+    while (*(volatile char *)work == first) usleep(100);
+    pthread_create(&late, NULL, serve, NULL);
+    serve(NULL);
+    pthread_create(&later, NULL, serve, NULL);
+    return pthread_join(late, NULL) || pthread_join(later, NULL);
 }
 """
 
@@ -167,6 +198,51 @@ def test_only_the_slow_calls_are_profiled(box):
     assert "call-" not in box.tacho("script").stdout and "call-entry:handle" in box.tacho("script", "--waits", "raw").stdout
 
 
+@pytest.mark.parametrize("options", [
+    ["--off-cpu", "--calls", "pushes,reserves,only_loads"], ["--call-graph", "dwarf,1024", "--calls", "pushes,reserves,only_loads"],
+    ["-g", "-e", "cpu-clock,uprobe:./app:pushes,uprobe:./app:reserves,uprobe:./app:only_loads,uretprobe:./app:pushes"]])
+def test_samples_amid_a_probe_have_whole_stacks(box, options):
+    """Nearly all of this program's time is the kernel's, between a probe's trap and the end of its step."""
+    box.build("app", "tiny_calls.c", "-fomit-frame-pointer")
+    lost = record(box, "--no-inherit", "-m", "16M", *options, "./app").lost
+    lines = box.tacho("export", "--format", "folded").stdout.splitlines()
+    stacks = {line.rsplit(" ", 1)[0] for line in lines if re.search("uprobes|pushes|reserves|only_loads|;hammer", line)}
+    assert stacks
+    assert lost or not {stack for stack in stacks if "uprobes" in stack or not re.match(
+        r"app;_start;[^;]+;[^;]+;main;hammer(;(pushes|reserves|only_loads))?(;(?!pushes|reserves|only_loads|hammer)[^;]+)*$", stack)}
+
+
+def test_threads_that_start_during_and_after_the_attach(box):
+    app = box.start(build(box, "app.c", LATECOMER, "-pthread"))
+    wait_until((box.path / "ready").exists)
+    recorder = Recorder(box, "--calls", "work,job__start..job__done", "-p", app.pid)
+    (box.path / "go").touch()
+    assert (recorder.wait().lost, app.wait()) == (0, 0)
+    assert {name: outcomes(target) for name, target in targets(box).items()} == {"work": (30, 0), "job__start..job__done": (60, 0)}
+    calls = report(box, "--calls=each", "work")["calls"]
+    assert list(Counter(call["tid"] for call in calls).values()) == [10] * 3
+    assert all(call["running_ns"] + call["runnable_ns"] + call["blocked_ns"] == call["duration_ns"] >= MS for call in calls)
+
+
+@pytest.mark.once
+def test_the_markers_of_postgresql_time_its_queries(box):
+    server = max(Path("/usr/lib/postgresql").glob("*/bin/postgres"), default=None)
+    if not server:
+        pytest.skip("needs postgresql")
+    box.run("chown", "nobody", ".")
+    as_user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    box.run(*as_user, server.parent / "initdb", "--no-sync", "--no-locale", "--auth=trust", "data")
+    name = f"{server}:query__start..query__done"
+    log = box.tacho("record", "--off-cpu", "--calls", name, "--", *as_user, server, "--single", "-F", "-c", "log_duration=on",
+                    "-D", "data", "postgres", input="select 1;\nselect pg_sleep(0.05);\nselect 1/0;\nselect 2;\n").stderr
+    shutil.rmtree(box.path / "data")
+    assert outcomes(targets(box)[name]) == (3, 1)
+    timed = [call["duration_ns"] for call in report(box, "--calls=each")["calls"]]
+    logged = [float(ms) * MS for ms in re.findall(r"duration: ([\d.]+) ms", log)]
+    assert len(logged) == 3 and min(timed[1], logged[1]) >= 50 * MS
+    assert re.search(r";PostgresMain;.*;pg_sleep;", box.tacho("export", "--format", "folded", "--slower-than", "49ms").stdout)
+
+
 def test_a_slow_call_sets_off_a_snapshot(box):
     app = box.start(build(box, "app.c", REQUESTS), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert app.stdout.readline()
@@ -191,6 +267,7 @@ def test_a_slow_call_sets_off_a_snapshot(box):
     assert recorder.wait() == 0
     assert durations(box, "handle")[-1] >= 100 * MS
     assert "rehash" in box.tacho("report", "--slower-than", "90ms").stdout
+    assert "not those of the whole run" in box.tacho("report", "--calls").stdout
 
 
 def test_stock_perf_reads_the_recording(box, perf):
