@@ -5,26 +5,24 @@
 #include "explain/facts.h"
 #include "os/processor.h"
 
-enum { USUAL_COUNTERS = 4, FIRST_FIXED = 32, ALL_COUNTERS = 64, BRANCH_MISSES = 5, REF_CYCLES = 9 };
+enum { USUAL_COUNTERS = 4, FIRST_FIXED = 32, ALL_COUNTERS = 64, REF_CYCLES = 9 };
 
 /* Intel's numbers for them. Arm has only the one for cycles. */
 enum { FIXED_INSTRUCTIONS, FIXED_CYCLES, FIXED_REF_CYCLES, FIXED_LAST = 6 };
 
 /* How long a group of an event that needs a general counter may be. */
-static unsigned count_counters(const struct event_list *list, const struct pmu *pmu)
+static unsigned count_counters(const struct system *system, const struct pmu *pmu)
 {
-	const struct system *system = list->system;
+	enum { ORDINARY_EVENT = 0xc5 }; /* every core takes it, on any general counter */
 	struct event_scope scope = THIS_THREAD;
 	int descriptors[FIRST_FIXED];
 	unsigned count = 0;
 
 	for (; count < COUNT_OF(descriptors); count++) {
 		struct event_attr attr = {
-			.type = EVENT_TYPE_HARDWARE,
+			.type = pmu->type,
 			.size = ATTR_SIZE_PORTABLE,
-			.config = BRANCH_MISSES |
-				  (list->pmus->cores > 1 ? (uint64_t)pmu->type << CONFIG_PMU_SHIFT
-							 : 0),
+			.config = ORDINARY_EVENT,
 			/* Arm's driver checks only the events that are on, or will be. */
 			.flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_GUEST |
 				 (count ? 0 : ATTR_DISABLED | ATTR_ENABLE_ON_EXEC),
@@ -47,7 +45,7 @@ struct pmu_capacity pmu_capacity_of(const struct event_list *list, const struct 
 		return capacity;
 
 	struct processor_id id = processor_id(list->system, 0);
-	capacity.general = BIT(count_counters(list, pmu) ?: USUAL_COUNTERS) - 1;
+	capacity.general = BIT(count_counters(list->system, pmu) ?: USUAL_COUNTERS) - 1;
 	capacity.fixed = text_starts(id.text, "GenuineIntel") ? FIXED_OF_INTEL
 			 : text_starts(id.text, "0x")	      ? FIXED_OF_ARM
 							      : FIXED_NONE;

@@ -69,10 +69,10 @@ def tachos_encodings(box, machine, names, *options):
 def perfs_encodings(box, machine, perf, names):
     env = {**box.env, "PERF_CPUID": machine.cpuid, "SYSFS_PATH": str(machine.root / "sys")}
     lines = []
-    # -vv would show the same attributes, but searches all the tables for each. One event must work.
+    # -vv would show the same attributes, but searches all the tables for each. With --null perf opens nothing.
     for start in range(0, len(names), AT_ONCE):
-        box.run(perf, "stat", "record", "-o", "perfs.data", "-e", ",".join([*names[start:start + AT_ONCE], "duration_time"]), "true", env=env)
-        lines += box.tacho("evlist", "-v", "-i", "perfs.data").stdout.splitlines()[:-1]
+        box.run(perf, "stat", "record", "--null", "-o", "perfs.data", "-e", ",".join(names[start:start + AT_ONCE]), "true", env=env)
+        lines += box.tacho("evlist", "-v", "-i", "perfs.data").stdout.splitlines()
     found = {name: set() for name in names}
     for line in lines:
         name = line.partition(": ")[0]

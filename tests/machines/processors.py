@@ -37,10 +37,10 @@ def boxes(machine, formats, *names):
 
 
 def counters(machine, number):
-    """A group of branch misses, by which tacho finds their number, is refused beyond it."""
+    """The group by which tacho finds their number, is refused beyond it."""
     for kind in HARDWARE, CACHE, RAW:
         machine.count(1000, f"type={kind}")
-    machine.refuse(EINVAL, f"type={HARDWARE}", "event=5", "pid=0", f"position>{number - 1}")
+    machine.refuse(EINVAL, "config=0xc5", "pid=0", f"position>{number - 1}")
     machine.refuse(EINVAL, "crosses_pmus=1")
     machine.counters = number
 
