@@ -23,12 +23,12 @@ static void importer_release(struct importer *importer)
 	vec_release(&importer->standard);
 }
 
-static MUST_USE struct error *in_file(const struct source_file *file, struct error *error)
+static MUST_USE struct error *in_file(const struct tables_file *file, struct error *error)
 {
 	return error ? error_context(error, "%s", file->path) : NULL;
 }
 
-static bool is_json_in(const struct source_file *file, const char *folder)
+static bool is_json_in(const struct tables_file *file, const char *folder)
 {
 	size_t length = strlen(folder);
 
@@ -86,7 +86,7 @@ static MUST_USE struct error *add_groups(struct tables_draft *draft, const struc
 }
 
 static MUST_USE struct error *import_file(const struct importer *importer,
-					  const struct source_file *file)
+					  const struct tables_file *file)
 {
 	SCOPED(json_file) json = { 0 };
 	const char *name = text_basename(file->path);
@@ -135,7 +135,7 @@ static MUST_USE struct error *import_folder(const struct importer *importer, con
 
 /* A line is PATTERN,VERSION,FOLDER,TYPE. */
 static MUST_USE struct error *import_line(const struct importer *importer,
-					  const struct source_file *map, char *line)
+					  const struct tables_file *map, char *line)
 {
 	struct draft_model model = { .pattern = strsep(&line, ",") };
 	int architecture = (int)(text_basename(map->path) - map->path);
@@ -160,7 +160,7 @@ static MUST_USE struct error *import_line(const struct importer *importer,
 }
 
 static MUST_USE struct error *import_map(const struct importer *importer,
-					 const struct source_file *map)
+					 const struct tables_file *map)
 {
 	AUTO_FREE char *copy = strdup(map->text);
 	char *rest = copy;

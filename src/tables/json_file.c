@@ -52,7 +52,7 @@ static bool load_json_c(struct json_parser *parser)
 #undef FIND
 }
 
-static MUST_USE struct error *parse(struct json_parser *parser, const struct source_file *file)
+static MUST_USE struct error *parse(struct json_parser *parser, const struct tables_file *file)
 {
 	if (!load_json_c(parser))
 		return error_new(ERROR_UNSUPPORTED,
@@ -97,7 +97,7 @@ static MUST_USE struct error *add_record(const struct json_parser *parser,
 	return NULL;
 }
 
-struct error *json_file_read(const struct source_file *file, struct json_file *out)
+struct error *json_file_read(const struct tables_file *file, struct json_file *out)
 {
 	SCOPED(json_parser) parser = { 0 };
 

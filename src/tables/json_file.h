@@ -24,7 +24,7 @@ struct json_file {
 };
 
 /* Appends the file's objects to `records`. */
-MUST_USE struct error *json_file_read(const struct source_file *file, struct json_file *out);
+MUST_USE struct error *json_file_read(const struct tables_file *file, struct json_file *out);
 void json_file_release(struct json_file *file);
 /* The member's value, or NULL. */
 const char *json_record_get(const struct json_record *record, const char *key);

@@ -42,7 +42,7 @@ static MUST_USE struct error *add_file(struct tables_source *source, const char 
 		return error_new(ERROR_LIMIT, "the tables are larger than %d MiB",
 				 LARGEST_SOURCE_MIB);
 
-	struct source_file file = { .path = arena_text(&source->arena, path),
+	struct tables_file file = { .path = arena_text(&source->arena, path),
 				    .text = *room = arena_alloc(&source->arena, (size_t)size + 1),
 				    .size = (size_t)size };
 	TRY_ALLOC(file.path && file.text && vec_push(&source->files, file));
@@ -228,7 +228,7 @@ static MUST_USE struct error *read_tree(struct tables_source *source, const char
 
 static int compare_files(const void *left, const void *right)
 {
-	const struct source_file *a = left, *b = right;
+	const struct tables_file *a = left, *b = right;
 
 	return strcmp(a->path, b->path);
 }

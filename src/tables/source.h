@@ -7,14 +7,14 @@
 
 #include "os/system.h"
 
-struct source_file {
+struct tables_file {
 	const char *path; /* from the architecture on: "x86/icelake/cache.json" */
 	const char *text; /* followed by a NUL */
 	size_t size;
 };
 
 struct tables_source {
-	VEC(struct source_file) files; /* sorted by path */
+	VEC(struct tables_file) files; /* sorted by path */
 	size_t size;
 	struct arena arena;
 };

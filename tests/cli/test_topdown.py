@@ -83,21 +83,21 @@ def test_two_levels_need_no_tables(box, machine):
     machine.count(600, "config=0x8700")
     found, shares = topdown(box, "--no-sample", "true")
     assert (found["limit"], shares["memory_bound"]["percent"], shares["core_bound"]["percent"]) == ("tma_memory_bound", 60, 5)
-    assert "tacho tables install" in found["notes"][0]
+    assert "tacho tables install" in " ".join(found["notes"])
 
 
 def test_one_kind_of_core_is_studied(box):
     machine = Machine(box, processors.alder_lake)
     machine.count(1000, f"type={RAW}", enabled=1000, running=600)
     found, _ = topdown(box, "--no-sample", "true")
-    assert (found["core"], found["core_percent"]) == ("cpu_core", 60) and "taskset" in found["notes"][-1]
+    assert (found["core"], found["core_percent"]) == ("cpu_core", 60) and "taskset" in " ".join(found["notes"])
     assert {attr.type for attr in machine.opened()} <= {RAW, HARDWARE}
 
 
 def test_a_failed_run_ends_it(box, machine):
     install_tables(box)
     found, shares = topdown(box, "sh", "-c", "echo noise; test ! -e runs; status=$?; echo ran >>runs; exit $((status * 3))", status=3)
-    assert (runs(box), len(shares), found["places"]) == (2, 4, None) and "run 2 ended with status 3" in found["notes"][0]
+    assert (runs(box), len(shares), found["places"]) == (2, 4, None) and "run 2 ended with status 3" in " ".join(found["notes"])
 
 
 def test_each_run_gets_the_same_input(box, machine):

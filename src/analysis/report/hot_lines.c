@@ -31,8 +31,8 @@ static MUST_USE struct error *sum_rows(const struct report *report,
 	vec_for_each(row, &table->rows) {
 		const struct cell *name = report_cell(report, row, BY_FUNCTION);
 		const struct cell *dso = report_cell(report, row, BY_DSO);
-		struct hot_line line = { report_cell(report, row, BY_LINE)->text,
-					 percent_of(row->self->period, total.period) };
+		struct line_share line = { report_cell(report, row, BY_LINE)->text,
+					   percent_of(row->self->period, total.period) };
 		uint32_t number = keyset_add(&known, MAP_KEY((uintptr_t)name, (uintptr_t)dso), 2);
 
 		TRY_ALLOC(number != KEY_NONE);

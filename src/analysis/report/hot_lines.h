@@ -9,7 +9,7 @@
 
 enum { HOT_FUNCTIONS = 5, HOT_LINES = 3 };
 
-struct hot_line {
+struct line_share {
 	const char *place; /* "FILE:LINE" */
 	double percent; /* of the whole recording */
 };
@@ -17,7 +17,7 @@ struct hot_line {
 struct function_lines {
 	const char *name, *dso;
 	double percent;
-	struct hot_line lines[HOT_LINES];
+	struct line_share lines[HOT_LINES];
 	size_t line_count; /* 0 without debug information */
 };
 
