@@ -1,4 +1,6 @@
 """The page of flame in a browser, as tests see it."""
+import json
+
 import pytest
 from known_stacks import CLOCK, FAULTS, write
 
@@ -22,6 +24,11 @@ class Page:
 
     def open(self, fragment="", **looks):
         self.browser.open(self.address + fragment, **looks)
+
+    def follow(self, fragment):
+        """Without loading the page again."""
+        self.browser.value(f"""new Promise(done => {{
+            addEventListener("popstate", () => setTimeout(done), {{ once: true }}); location.hash = {json.dumps(fragment)} }})""")
 
     def text(self, selector):
         text, = self.texts(selector)

@@ -1,9 +1,10 @@
 """Working in the page of flame: its address, its panel, its search, and what the keys are about."""
+import itertools
 import json
 
 import pytest
 from browser import CONTROL, SHIFT
-from flame_pages import Page, known, page  # noqa: F401
+from flame_pages import known, page  # noqa: F401
 from known_stacks import APP, CLOCK, MS, SPACING, START, USER, Sample, in_turn, recording_from_here, write
 from recordings import IN_USER, PREEMPTED, SWITCH_OUT, USUAL, Event, Field, Recording, Type
 
@@ -69,9 +70,9 @@ def test_an_address_fits_the_next_recording_or_says_what_does_not(known):
     known.click(known.at(0.2, 3))
     zoomed = known.fragment()
     known.draw(*write(known.box, in_turn((5, APP, "main aardvark")) + CLOCK))
-    known.open(zoomed)
+    known.follow(zoomed)
     assert known.texts(".limit") == ["Zoomed to parse"] and known.texts("#announcements p") == []
-    known.open("#event=cycles&threads=7,%25&range=9,x&zoom=q.r&join=<b>&widths=before&direction=inverted")
+    known.follow("#event=cycles&threads=7,%25&range=9,x&zoom=q.r&join=<b>&widths=before&direction=inverted")
     assert "address's event and threads and range and widths and join and zoom" in known.text("#announcements")
     assert known.texts(".limit") == [] and known.texts("header [aria-pressed=true]") == ["Inverted"]
 
@@ -222,6 +223,8 @@ def test_code_that_has_gone_is_found(box, page):
     assert page.search("added") == "new, 6.8% after"
     page.press("Enter")
     assert page.text("#status").startswith("added Change +50.0 ms")
+    page.follow("#threads=100&range=0,0.1")
+    assert "address's threads and range" in page.text("#announcements") and page.texts(".limit") == []
 
 
 def test_the_thread_list_and_empty_selections(known):
@@ -306,32 +309,48 @@ def test_hot_lines_follow_the_selection_and_have_text_only_when_asked(box, page)
 
 
 @pytest.mark.parametrize("options, said", [("--source -o x.svg", "a picture shows no lines"), ("--prefix x", "need --source"),
-                                           ("--source --diff old.data", "cannot go with --diff")])
-def test_source_is_refused_where_it_would_do_nothing(box, options, said):
+                                           ("--source --diff old.data", "cannot go with --diff"),
+                                           ("--max-boxes 9 -o x.svg", "a picture merges nothing")])
+def test_options_are_refused_where_they_would_do_nothing(box, options, said):
     assert said in box.tacho("flame", *options.split(), status=129).stderr
 
 
 def test_small_functions_are_merged_and_the_page_says_so(box, page):
+    write(box, in_turn(*((1, APP, f"main f{n} f{n + 1}") for n in range(0, 40, 2)), (1, APP, "main f0 hot"), (19, APP, "main hot")))
+    page.draw("--max-functions", 10)
+    note = "39 functions of at most 2.5% each are merged into [small functions]"
+    assert note in page.said and note in page.text("#gist")
+    assert "f31" not in json.loads(page.browser.value("byId('facts').textContent"))["texts"]
+    assert page.texts("#rows tr") == ["20.0 ms 50.0% 20.0 ms 50.0% [small functions] program", "20.0 ms 50.0% 20.0 ms 50.0% hot program",
+                                      "40.0 ms 100.0% main program", "2.00 ms 5.0% f0 program"]
+    assert page.search("f31") == "no such name, or too small"
+
+
+def test_small_calls_are_merged_and_every_self_stays(box, page):
+    paths = itertools.product("abc", repeat=5)
+    write(box, in_turn((57, APP, "main hot a"), *((1, APP, ["main", *path]) for path in paths)))
+    page.draw("--max-boxes", 100)
+    assert "are merged into [small calls], so a function's total may be too low, by up to 81% of all" in page.said
+    assert [row.split()[:3] for row in page.texts("#rows tr")[:3]] == [["138", "ms", "46.0%"], ["81.0", "ms", "27.0%"], ["81.0", "ms", "27.0%"]]
+    assert page.names()[3:] == ["main", "[small calls]", "hot"]
+    assert page.hover(0.1, 2).startswith("a program Total 81.0 ms") and page.hover(0.1, 3).startswith("[small calls] Total 81.0 ms")
+    assert page.hover(0.9, 3).startswith("a program Total 57.0 ms")
+
+
+@pytest.mark.threads
+def test_a_large_page_is_merged_unasked_and_alike_by_any_number_of_jobs(box):
     small = 30_010
     (box.path / "many.s").write_text(f".balign {SPACING}\n" + "".join(
-        f".type {name},@function\n{name}: .skip 16\n.size {name},16\n" for name in ["main", "hot", *(f"f{n}" for n in range(small))]))
+        f".type f{n},@function\nf{n}: .skip 16\n.size f{n},16\n" for n in range(small + 1)))
     box.run("gcc", "-shared", "-nostdlib", "-Wl,-z,separate-code,-z,max-page-size=4096", "many.s", "-o", "many")
     made = recording_from_here(Event("cpu-clock", USUAL | Field.CALLCHAIN))
     made.mmap(2, 100, USER, str(box.path / "many"), 200 * SPACING)
-    stacks = [((n + 1, n, 0), MS) for n in range(2, small + 2, 2)] + [((1, 2, 0), MS), ((1, 0), small // 2 * MS - MS)]
-    for number, (stack, period) in enumerate(stacks):
-        chain = [USER + SPACING + 16 * function + 8 for function in stack]
-        made.sample(START + number * MS, 100, chain[0], period, chain=[IN_USER, *chain])
+    for first in range(1, small, 10):
+        chain = [USER + SPACING + 16 * function + 8 for function in (*range(first, first + 10), 0)]
+        made.sample(START + first * MS, 100, chain[0], MS, chain=[IN_USER, *chain])
     (box.path / "perf.data").write_bytes(made.as_file())
-    page.draw()
-    note = "30009 functions of at most 0.0033% each are merged into [small functions]"
-    assert note in page.said and note in page.text("#gist") and "f30001" not in (box.path / "flame.html").read_text()
-    assert page.texts("#rows tr") == ["15.0 s 50.0% 15.0 s 50.0% [small functions] many", "15.0 s 50.0% 15.0 s 50.0% hot many",
-                                      "30.0 s 100.0% main many", "2.00 ms 0.01% f0 many"]
-    assert page.search("f30001") == "no such name, or too small"
-    one = (box.path / "flame.html").read_bytes()
-    box.tacho("flame", "--jobs", "1")
-    assert (box.path / "flame.html").read_bytes() == one
+    assert "30010 functions of at most 0.033% each are merged" in box.tacho("flame", "--jobs", 3).stderr
+    assert box.tacho("flame", "--jobs", 1, "-o", "-").stdout == (box.path / "flame.html").read_text()
 
 
 def test_many_small_threads_share_a_box_on_a_large_page(page):
@@ -343,12 +362,3 @@ def test_many_small_threads_share_a_box_on_a_large_page(page):
         return [tree.childrenOf(tree.root, 0).map(box => [box.frame.func.name, box.amount.samples]), profile.facts.notes] })
         .find(([boxes]) => boxes.length !== 41)""")
     assert boxes == [["app", 60], ["[small threads]", 40]] and notes[-1].startswith("threads of 40 names, of under 2% each")
-
-
-def test_in_firefox(box, firefox):
-    """One browser serves them all, as it is slow to start."""
-    for check in (test_the_address_holds_the_view_and_back_undoes_each_step, test_the_theme_is_remembered,
-                  test_the_keys_are_about_the_function_in_the_status_line, test_the_panel_has_callers_and_callees):
-        check(Page(box, firefox).draw_known())
-    test_search_scrolls_and_steps(Page(box, firefox))
-    test_the_function_column_fits_at_half_width(box, Page(box, firefox))

@@ -152,6 +152,8 @@ def test_a_real_program_has_its_command_line_and_its_wakers(box):
     assert trace.names("process_name")[tids["waiter"]].endswith("app lock")
     waits = [event for event in trace.of("X") if event["args"].get("waker") == "holder" and "lookup" in event["args"]["stack"]]
     assert waits and {(event["tid"], event["args"]["waker_tid"]) for event in waits} == {(tids["waiter"], tids["holder"])}
+    woken_from = [event["args"]["waker_stack"].split("\n") for event in waits]
+    assert any("evict" in stack for stack in woken_from) and not any({"lookup", "[wake-up]"} & set(stack) for stack in woken_from)
     starts = {event["id"]: event["tid"] for event in trace.of("s")}
     assert Counter((starts[event["id"]], event["tid"]) for event in trace.of("f"))[tids["holder"], tids["waiter"]] >= len(waits)
     reported = json.loads(box.tacho("report", "--json").stdout)["thread_seconds"]

@@ -7,7 +7,7 @@
 
 struct lane_row {
 	struct id_holders holders;
-	bool is_wait, is_estimate;
+	bool is_wait, is_wakeup, is_estimate;
 	enum lane_state state; /* of a wait */
 };
 
@@ -127,6 +127,7 @@ static MUST_USE struct error *study_rows(struct lane_maker *maker)
 		maker->rows[row - set->rows.items] = (struct lane_row){
 			.holders = *map_find(&maker->out->holders, MAP_KEY(tid)),
 			.is_wait = is_wait,
+			.is_wakeup = stack_row_is_wakeup(row),
 			.is_estimate = row->event == estimator,
 			.state = is_wait && time_is_sleep(CATEGORY_OF(kind)) ? LANE_BLOCKED
 									     : LANE_RUNNABLE,
@@ -142,7 +143,7 @@ static MUST_USE struct error *count_log(struct lane_maker *maker, const struct s
 		uint32_t number = log->named_tally.items[in.sample.tally];
 		uint64_t time = in.sample.time;
 
-		if (number == KEY_NONE)
+		if (number == KEY_NONE || maker->rows[number].is_wakeup)
 			continue;
 
 		const struct lane_row *row = &maker->rows[number];
@@ -157,6 +158,7 @@ static MUST_USE struct error *count_log(struct lane_maker *maker, const struct s
 					      .end = time,
 					      .row = number,
 					      .waker = KEY_NONE,
+					      .waker_row = KEY_NONE,
 					      .state = row->state };
 		TRY_ALLOC(vec_push(
 			&maker->waits[holder_at(maker->out, row->holders, wait.start)].list, wait));
@@ -169,7 +171,7 @@ static void deal_log(const struct lane_maker *maker, const struct sample_log *lo
 	for (struct log_reader in = { .log = log }; log_reader_next(&in);) {
 		uint32_t row = log->named_tally.items[in.sample.tally];
 
-		if (row == KEY_NONE || maker->rows[row].is_wait)
+		if (row == KEY_NONE || maker->rows[row].is_wait || maker->rows[row].is_wakeup)
 			continue;
 
 		struct lane *lane = &maker->out->list.items[holder_at(
@@ -231,18 +233,41 @@ static MUST_USE struct error *sort_lane(void *context, size_t number, unsigned w
 	return NULL;
 }
 
-static void add_waker(const struct lane_maker *maker, const struct logged_wakeup *wakeup)
+static struct lane_interval *wait_ending(const struct lane_maker *maker, int32_t tid, uint64_t time)
 {
-	uint32_t lane = lanes_find(maker->out, wakeup->woken, wakeup->time - 1);
+	uint32_t lane = lanes_find(maker->out, tid, time - 1);
 	const struct lane_intervals *waits = lane == KEY_NONE ? NULL : &maker->waits[lane];
 	size_t begun = waits ? count_up_to(waits->list.items, waits->list.count,
-					   sizeof(*waits->list.items), wakeup->time - 1)
+					   sizeof(*waits->list.items), time - 1)
 			     : 0;
 
-	if (!begun || waits->list.items[begun - 1].end != wakeup->time)
-		return;
+	return begun && waits->list.items[begun - 1].end == time ? &waits->list.items[begun - 1]
+								 : NULL;
+}
 
-	struct lane_interval *wait = &waits->list.items[begun - 1];
+static void add_waker_stacks(const struct lane_maker *maker, const struct sample_log *log)
+{
+	const struct stack_set *set = maker->set;
+
+	for (struct log_reader in = { .log = log }; log_reader_next(&in);) {
+		uint32_t row = log->named_tally.items[in.sample.tally];
+
+		if (in.sample.period || row == KEY_NONE || !maker->rows[row].is_wakeup)
+			continue;
+
+		int32_t woken = set->threads.items[set->rows.items[row].thread].task.tid;
+		struct lane_interval *wait = wait_ending(maker, woken, in.sample.time);
+		if (wait)
+			wait->waker_row = row;
+	}
+}
+
+static void add_waker(const struct lane_maker *maker, const struct logged_wakeup *wakeup)
+{
+	struct lane_interval *wait = wait_ending(maker, wakeup->woken, wakeup->time);
+
+	if (!wait)
+		return;
 	wait->waker_kind = wakeup->kind;
 	if (wakeup->waker > 0)
 		wait->waker = lanes_find(maker->out, wakeup->waker, wakeup->time);
@@ -434,6 +459,8 @@ struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline,
 	for (unsigned worker = 0; worker < pool_workers(pool); worker++)
 		vec_for_each(wakeup, &pipeline_wakeups(pipeline, worker)->list)
 			add_waker(&maker, wakeup);
+	vec_for_each(log, &set->logs)
+		add_waker_stacks(&maker, log);
 	out->basis = pipeline_thread_log(pipeline)->has_switches ? BASIS_SWITCHES
 		     : out->estimate_period			 ? BASIS_SAMPLES
 								 : BASIS_LIVES;

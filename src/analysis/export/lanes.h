@@ -41,6 +41,7 @@ struct lane_interval {
 		uint32_t target; /* of a call: a text; KEY_NONE once calls are summed up */
 	};
 	uint32_t waker; /* the lane of the thread that ended the sleep, or KEY_NONE */
+	uint32_t waker_row; /* from WAKER_THREAD on: the row of the waker's stack, or KEY_NONE */
 	enum lane_state state : 8;
 	enum waker_kind waker_kind : 8;
 };

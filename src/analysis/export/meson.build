@@ -7,5 +7,7 @@ sources += files(
   'stack_merge.c',
   'stack_order.c',
   'stack_set.c',
+  'stack_shares.c',
+  'stack_shorten.c',
   'stack_times.c',
 )

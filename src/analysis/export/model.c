@@ -287,7 +287,9 @@ struct error *export_model_read(struct export_model *model, export_overview_prin
 	TRY(add_side(&side, model, print_overview));
 	source_files_explain(&request->sources, model->notes);
 	if (request->most_functions)
-		TRY(stack_set_merge_small(&model->set, request->most_functions, model->notes));
+		TRY(stack_set_merge_functions(&model->set, request->most_functions, model->notes));
+	if (request->most_nodes)
+		TRY(stack_set_merge_calls(&model->set, request->most_nodes, model->notes));
 	return stack_set_finish(&model->set);
 }
 

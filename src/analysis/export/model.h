@@ -28,7 +28,7 @@ struct export_request {
 		       anyway */
 	bool source; /* keep them in any case, and with their text */
 	struct source_files sources; /* the model releases what it reads into them */
-	size_t most_functions; /* if not 0: smaller ones than these are merged */
+	uint64_t most_functions, most_nodes; /* if not 0: beyond these, the smallest are merged */
 };
 
 struct export_model {

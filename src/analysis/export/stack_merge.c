@@ -1,13 +1,10 @@
 /* Merges the smallest functions of a stack set that is not yet finished. */
-#include "analysis/export/stack_set.h"
+#include "analysis/export/stack_shares.h"
 #include "base/sort.h"
-
-/* Shares are whole numbers, so that their sums do not depend on the order of the rows. */
-#define WHOLE_SHARE (UINT64_C(1) << 36)
 
 struct function_merger {
 	struct stack_set *set;
-	uint64_t *share_of; /* by the text of a name; 0 if it is no function's, or must stay */
+	uint64_t *share_of; /* by the text of a name; 0 if it is no function's */
 	uint64_t limit; /* functions up to this share are merged */
 	/* The set's new tables, and for each old frame and node the new one. */
 	struct textset texts;
@@ -28,68 +25,20 @@ static void function_merger_release(struct function_merger *merger)
 	free(merger->node_of);
 }
 
-static struct stack_frame frame_at(const struct keyset *frames, uint32_t number)
-{
-	struct stack_frame frame;
-
-	memcpy(&frame, keyset_key(frames, number, STACK_FRAME_WORDS), sizeof(frame));
-	return frame;
-}
-
-static struct stack_node node_at(const struct keyset *nodes, uint32_t number)
-{
-	uint64_t key = *keyset_key(nodes, number - 1, 1);
-
-	return (struct stack_node){ (uint32_t)(key >> 32), (uint32_t)key };
-}
-
-/* Recursion and several events add up, so a share is never too low. */
 static MUST_USE struct error *weigh_functions(struct function_merger *merger)
 {
 	const struct stack_set *set = merger->set;
-	AUTO_FREE uint64_t *of_node = calloc(set->known_nodes.count + 1, sizeof(*of_node));
-	AUTO_FREE uint64_t *totals = calloc(set->events.count, sizeof(*totals));
+	AUTO_FREE uint64_t *of_node = stack_shares_of_nodes(set);
 
 	merger->share_of = calloc(set->known_texts.texts.count, sizeof(*merger->share_of));
-	TRY_ALLOC(of_node && totals && merger->share_of);
-	vec_for_each(row, &set->rows)
-		totals[row->event] += row->weight.period;
-	vec_for_each(row, &set->rows) {
-		uint64_t share = 1 + (uint64_t)((unsigned __int128)row->weight.period *
-						WHOLE_SHARE / MAX(totals[row->event], 1));
-
-		of_node[row->stack.outer] += share;
-		of_node[row->stack.inner] += share;
-	}
+	TRY_ALLOC(of_node && merger->share_of);
 	for (uint32_t number = set->known_nodes.count; number; number--) {
-		struct stack_node node = node_at(&set->known_nodes, number);
-		struct stack_frame frame = frame_at(&set->known_frames, node.frame);
+		struct stack_node node = stack_node_at(&set->known_nodes, number);
+		struct stack_frame frame = stack_frame_at(&set->known_frames, node.frame);
 
-		of_node[node.caller] += of_node[number];
 		if (frame.kind < CODE_TIMED)
 			merger->share_of[frame.name] += of_node[number];
 	}
-	return NULL;
-}
-
-/* Functions of equal weight go or stay together, so fewer than `most` may stay. */
-static MUST_USE struct error *choose_limit(struct function_merger *merger, size_t most,
-					   size_t *merged)
-{
-	size_t texts = merger->set->known_texts.texts.count, count = 0;
-	AUTO_FREE uint64_t *shares = calloc(texts, sizeof(*shares));
-
-	TRY_ALLOC(shares);
-	for (size_t text = 0; text < texts; text++)
-		if (merger->share_of[text])
-			shares[count++] = merger->share_of[text];
-	*merged = 0;
-	if (count <= most)
-		return NULL;
-	TRY_ALLOC(sort_by_first_word(shares, count, sizeof(*shares)));
-	merger->limit = shares[count - most - 1];
-	while (*merged < count && shares[*merged] <= merger->limit)
-		++*merged;
 	return NULL;
 }
 
@@ -133,8 +82,8 @@ static uint32_t move_node(struct function_merger *merger, struct stack_node node
 	uint32_t caller = merger->node_of[node.caller], frame = merger->frame_of[node.frame];
 	uint64_t key = pack_pair(caller, frame);
 
-	if (caller && node_at(&merger->nodes, caller).frame == frame &&
-	    frame_at(&merger->frames, frame).name == merger->merged_name)
+	if (caller && stack_node_at(&merger->nodes, caller).frame == frame &&
+	    stack_frame_at(&merger->frames, frame).name == merger->merged_name)
 		return caller;
 	return 1 + checked(merger, keyset_add(&merger->nodes, &key, 1));
 }
@@ -166,9 +115,9 @@ static MUST_USE struct error *make_tables(struct function_merger *merger)
 	for (uint32_t i = 0; i < set->known_threads.count; i++)
 		move_thread(merger, i);
 	for (uint32_t i = 0; i < set->known_frames.count; i++)
-		merger->frame_of[i] = move_frame(merger, frame_at(&set->known_frames, i));
+		merger->frame_of[i] = move_frame(merger, stack_frame_at(&set->known_frames, i));
 	for (uint32_t i = 1; i <= set->known_nodes.count && !merger->failed; i++)
-		merger->node_of[i] = move_node(merger, node_at(&set->known_nodes, i));
+		merger->node_of[i] = move_node(merger, stack_node_at(&set->known_nodes, i));
 	TRY_ALLOC(!merger->failed);
 	return NULL;
 }
@@ -195,23 +144,25 @@ static void hand_over_tables(struct function_merger *merger)
 	merger->frames = merger->nodes = merger->threads = (struct keyset){ 0 };
 }
 
-struct error *stack_set_merge_small(struct stack_set *set, size_t most, struct notes *notes)
+struct error *stack_set_merge_functions(struct stack_set *set, size_t most, struct notes *notes)
 {
 	SCOPED(function_merger) merger = { .set = set };
-	size_t merged;
+	SCOPED(share_ranks) ranks = { 0 };
 
 	if (set->known_texts.texts.count <= most)
 		return NULL;
 	TRY(weigh_functions(&merger));
-	TRY(choose_limit(&merger, most, &merged));
-	if (!merged)
+	TRY(share_ranks_make(merger.share_of, set->known_texts.texts.count, &ranks));
+	if (ranks.list.count <= most)
 		return NULL;
+	merger.limit = share_ranks_limit(&ranks, most);
 	TRY(make_tables(&merger));
 	hand_over_tables(&merger);
 	notes_add(
 		notes,
 		"%zu functions of at most %.2g%% each are merged into " MERGED_FUNCTIONS "\n"
-		"A page holds %zu. The figures of the others are exact. To see more, narrow it with --time, --comms or --dsos, or use 'tacho report'.",
-		merged, percent_of(merger.limit, WHOLE_SHARE), most);
+		"A page holds %zu. The figures of the others are exact. To see more, narrow it with --time, --comms or --dsos, raise --max-functions, or use 'tacho report'.",
+		count_up_to(ranks.list.items, ranks.list.count, sizeof(uint64_t), merger.limit),
+		percent_of(merger.limit, WHOLE_SHARE), most);
 	return NULL;
 }

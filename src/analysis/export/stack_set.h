@@ -76,6 +76,15 @@ struct stack_row {
 	struct weight weight;
 };
 
+/*
+ * With stream.logs_threads, the stack that ended a sleep has a row too: of the sleeper, below the
+ * frame "[wake-up]", and without weight. The logs have it at the time of each such wake-up.
+ */
+static inline bool stack_row_is_wakeup(const struct stack_row *row)
+{
+	return !row->weight.samples;
+}
+
 struct stack_set {
 	enum stack_detail detail;
 	struct overloads overloads; /* for stable names: of both profiles, before either is added */
@@ -111,9 +120,14 @@ MUST_USE struct error *stack_set_add(struct stack_set *set, struct named_profile
 				     size_t count, bool is_base);
 
 #define MERGED_FUNCTIONS "[small functions]"
+#define MERGED_CALLS "[small calls]"
 
 /* Before it is finished: keeps the `most` heaviest functions, and one for the rest of each DSO. */
-MUST_USE struct error *stack_set_merge_small(struct stack_set *set, size_t most,
+MUST_USE struct error *stack_set_merge_functions(struct stack_set *set, size_t most,
+						 struct notes *notes);
+/* After that, if it has more nodes than `most`: light stacks keep only their start and their leaf.
+ */
+MUST_USE struct error *stack_set_merge_calls(struct stack_set *set, size_t most,
 					     struct notes *notes);
 MUST_USE struct error *stack_set_finish(struct stack_set *set);
 void stack_set_release(struct stack_set *set);

@@ -5,7 +5,7 @@
 /* What is known of each row while the logs are read. */
 struct row_state {
 	uint32_t newest_sum; /* plus one */
-	bool is_timed;
+	bool is_timed, is_wakeup;
 };
 
 static struct row_state *row_states(const struct stack_set *set)
@@ -13,7 +13,10 @@ static struct row_state *row_states(const struct stack_set *set)
 	struct row_state *states = calloc(set->rows.count + 1, sizeof(*states));
 
 	for (size_t i = 0; states && i < set->rows.count; i++)
-		states[i].is_timed = stack_leaf_kind(set, set->rows.items[i].stack) >= CODE_TIMED;
+		states[i] = (struct row_state){
+			.is_timed = stack_leaf_kind(set, set->rows.items[i].stack) >= CODE_TIMED,
+			.is_wakeup = stack_row_is_wakeup(&set->rows.items[i]),
+		};
 	return states;
 }
 
@@ -106,7 +109,7 @@ static MUST_USE struct error *sum_log(const struct sample_log *log, struct row_s
 			time = slot_start;
 		}
 		TRY_ALLOC(add_to_slot(slots, &states[row], row << SLOT_BITS | slot,
-				      (struct weight){ period, 1 }));
+				      (struct weight){ period, !states[row].is_wakeup }));
 	}
 	return NULL;
 }

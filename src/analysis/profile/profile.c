@@ -21,7 +21,7 @@ struct profile_collector {
 struct collection {
 	const struct query *query;
 	struct profile_collector *collectors;
-	bool excludes, steady_context, needs_stacks, needs_code, is_flat;
+	bool excludes, steady_context, needs_stacks, needs_code, is_flat, keeps_wakeups;
 };
 
 static MUST_USE struct error *take_stack(struct profile_collector *collector,
@@ -52,6 +52,21 @@ static MUST_USE struct error *add_waker_stack(struct insert_batch *batch,
 	TRY(insert_batch_extend(batch, ctx, seam + is_whole, COUNT_OF(seam) - is_whole, out));
 	return insert_batch_extend(batch, &waker->ctx, stack->entries.items, stack->entries.count,
 				   out);
+}
+
+/* For lanes: the waker's stack alone, below the seam. It weighs nothing, and is only in the log. */
+static MUST_USE struct error *add_wakeup(struct profile_collector *collector,
+					 const struct sample_ctx *ctx, uint32_t frame)
+{
+	struct insert_batch_sum sum = { .context = collector->context,
+					.frame = frame,
+					.stack = { STACK_ROOT, STACK_ROOT },
+					.time = ctx->sample.time };
+
+	if (!ctx->timed || !ctx->timed->waker.sample)
+		return NULL;
+	TRY(add_waker_stack(&collector->batch, ctx, &sum.stack));
+	return sum.stack.inner == STACK_ROOT ? NULL : insert_batch_add(&collector->batch, sum);
 }
 
 static MUST_USE struct error *address_word(struct profile_collector *collector,
@@ -213,6 +228,8 @@ static MUST_USE struct error *collect_sample(void *context, const struct sample_
 		TRY(take_stack(collector, ctx, &stack));
 	if (collection->needs_stacks && UNLIKELY(collection->query->keys.has_waker))
 		TRY(add_waker_stack(&collector->batch, ctx, &stack));
+	if (UNLIKELY(collection->keeps_wakeups))
+		TRY(add_wakeup(collector, ctx, frame));
 	for (size_t i = 0; UNLIKELY(i < collection->query->accumulator_count); i++)
 		TRY_ALLOC(vec_push(&collector->batch.values,
 				   accumulator_value(&collection->query->accumulators[i], ctx)));
@@ -276,6 +293,8 @@ static struct collection plan(const struct pipeline *pipeline, const struct quer
 	assert(!query->accumulator_count || query->measure != MEASURE_BRANCHES);
 	for (const struct sort_key *key = keys->of; key < keys->of + keys->count; key++)
 		collection.steady_context &= key->subject == OF_CODE || key->steady;
+	collection.keeps_wakeups = collection.needs_stacks && query->keep_times &&
+				   pipeline_options(pipeline)->stream.logs_threads;
 	/* A feed brings too few samples at a time to repay clearing the flat cache. */
 	collection.is_flat = collection.needs_code && !collection.needs_stacks &&
 			     !query->accumulator_count && !pipeline_options(pipeline)->stream.feed;

@@ -56,6 +56,12 @@ static const struct option picture_options[] = {
 	TEXT(0, "prefix", "DIR", S, request.sources.prefix, "look for source files under DIR"),
 	NUMBER(0, "prefix-strip", "N", S, request.sources.strip, 0, INT32_MAX,
 	       "without the first N folders of their paths"),
+	NUMBER(0, "max-functions", "N", S, request.most_functions, 1, UINT32_MAX,
+	       "with more functions, a page merges the smallest (default: 30000)"),
+	NUMBER(0, "max-boxes", "N", S, request.most_nodes, 1, UINT32_MAX,
+	       "with more boxes, a page shortens the smallest stacks (default: 1000000)"),
+	UNABBREVIATED("max-functions"),
+	UNABBREVIATED("max-boxes"),
 	UNABBREVIATED("source"),
 	UNABBREVIATED("prefix"),
 	UNABBREVIATED("prefix-strip"),
@@ -187,7 +193,10 @@ static MUST_USE struct error *draw(struct flame_settings *settings, struct invoc
 	request->one_event = settings->format == FORMAT_SVG;
 	request->times = settings->format == FORMAT_HTML && !request->base_path;
 	request->lines = request->input.stream.logs_threads = request->times;
-	request->most_functions = settings->format == FORMAT_HTML ? FLAME_PAGE_FUNCTIONS : 0;
+	if (settings->format == FORMAT_HTML) {
+		request->most_functions = request->most_functions ?: FLAME_PAGE_FUNCTIONS;
+		request->most_nodes = request->most_nodes ?: FLAME_PAGE_NODES;
+	}
 	TRY(export_input_read(&model, request, invocation));
 	TRY((settings->format == FORMAT_SVG ? flame_svg : flame_page)(&model, settings->inverted,
 								      &out));
@@ -219,12 +228,15 @@ static MUST_USE struct error *format_by_name(const char *path, enum flame_format
 	return NULL;
 }
 
-static MUST_USE struct error *check_source(const struct flame_settings *settings)
+static MUST_USE struct error *check_page_options(const struct flame_settings *settings)
 {
 	const struct export_request *request = &settings->request;
 
 	TRY(refuse_if(request->source && settings->format == FORMAT_SVG,
 		      "--source is for the page: a picture shows no lines"));
+	TRY(refuse_if(
+		(request->most_functions || request->most_nodes) && settings->format == FORMAT_SVG,
+		"--max-functions and --max-boxes are for the page: a picture merges nothing"));
 	TRY(refuse_if(request->source && request->base_path,
 		      "--source cannot go with --diff: the lines of two builds do not match"));
 	return refuse_if(!request->source && (request->sources.prefix || request->sources.strip),
@@ -241,7 +253,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		settings.output = settings.format == FORMAT_SVG ? "flame.svg" : "flame.html";
 	if (settings.format == FORMAT_BY_NAME)
 		TRY(format_by_name(settings.output, &settings.format));
-	TRY(check_source(&settings));
+	TRY(check_page_options(&settings));
 	if (records)
 		TRY(record(&settings, invocation));
 	return settings.record.dry_run ? NULL : draw(&settings, invocation);

@@ -7,7 +7,7 @@
 #include "view/export/model.h"
 
 /* With many more, a page would be slow to open. */
-enum { FLAME_PAGE_FUNCTIONS = 30000 };
+enum { FLAME_PAGE_FUNCTIONS = 30000, FLAME_PAGE_NODES = 1000000 };
 
 /* An interactive page that needs no other file. */
 MUST_USE struct error *flame_page(const struct export_model *model, bool inverted,

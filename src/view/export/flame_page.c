@@ -48,6 +48,23 @@ static void add_sum(const struct slot_sum *sum, bool last_of_row, uint64_t *peri
 		*period = sum->weight.period;
 }
 
+/* The page keeps the sums by event and slot, and so makes room for them before it reads them. */
+static void add_sum_counts(const struct stack_set *set, const struct time_slots *slots,
+			   struct buffer *out)
+{
+	size_t cells = set->events.count * slots->count;
+	AUTO_FREE uint32_t *counts = calloc(cells, sizeof(*counts));
+
+	out->failed |= !counts;
+	if (!counts)
+		return;
+	vec_for_each(sum, &slots->sums)
+		counts[(size_t)set->rows.items[sum->key >> SLOT_BITS].event * slots->count +
+		       sum->key % MAX_SLOTS]++;
+	for (size_t i = 0; i < cells; i++)
+		page_add_number(out, counts[i]);
+}
+
 static void add_rows(const struct stack_set *set, const struct time_slots *slots,
 		     struct buffer *out)
 {
@@ -161,6 +178,7 @@ struct error *flame_page(const struct export_model *model, bool inverted, struct
 	add_inert(buffer_as_text(&facts), out);
 	buffer_text(out, page_before_numbers);
 	add_stacks(&model->set, out);
+	add_sum_counts(&model->set, &slots, out);
 	add_rows(&model->set, &slots, out);
 	page_lanes_add_numbers(&lanes, out);
 	buffer_text(out, page_end);

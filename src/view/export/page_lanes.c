@@ -78,6 +78,8 @@ static void add_intervals(const struct lane *lane, struct buffer *out)
 		/* KEY_NONE becomes 0. */
 		page_add_number(out, (uint64_t)(interval->waker + 1) << WAKER_KIND_BITS |
 					     interval->waker_kind);
+		if (interval->waker_kind >= WAKER_THREAD)
+			page_add_number(out, interval->waker_row + 1);
 	}
 }
 

@@ -73,23 +73,27 @@ static const char *title_of(const struct lanes *lanes, const struct lane *lane)
 	return *command_line ? command_line : lanes_text(lanes, lane->name);
 }
 
-/* Without the made-up leaf. */
-static void add_stack(struct trace_writer *writer, uint32_t row)
+/* Without the made-up frame: a wait's leaf, or a wake-up's root. */
+static void add_stack(struct trace_writer *writer, const char *key, uint32_t row)
 {
 	const struct stack_set *set = writer->set;
 	struct stack_walk walk = { .set = set, .left = set->rows.items[row].stack };
 	struct buffer *text = &writer->text;
+	bool is_wakeup = stack_row_is_wakeup(&set->rows.items[row]);
 
 	text->size = 0;
-	stack_walk_next(&walk);
+	if (!is_wakeup)
+		stack_walk_next(&walk);
 	for (unsigned depth = 0; depth <= MOST_FRAMES && stack_walk_next(&walk); depth++) {
+		if (is_wakeup && !walk.left.inner && !walk.left.outer)
+			break;
 		buffer_text(text, depth ? "\n" : "");
 		buffer_text(text, depth < MOST_FRAMES
 					  ? stack_text(set, set->frames.items[walk.frame].name)
 					  : "...");
 	}
 	if (text->size)
-		json_bytes(&writer->json, "stack", text->data, text->size);
+		json_bytes(&writer->json, key, text->data, text->size);
 }
 
 static void add_waker(struct trace_writer *writer, const struct lane_interval *wait)
@@ -102,6 +106,8 @@ static void add_waker(struct trace_writer *writer, const struct lane_interval *w
 	} else if (wait->waker_kind != WAKER_NONE) {
 		json_text(&writer->json, "waker", waker_kind_name(wait->waker_kind));
 	}
+	if (wait->waker_kind >= WAKER_THREAD && wait->waker_row != KEY_NONE)
+		add_stack(writer, "waker_stack", wait->waker_row);
 }
 
 /* An arrow, from the waker's slice at that moment to the one that follows the sleep. */
@@ -146,7 +152,7 @@ static void add_interval(struct trace_writer *writer, const struct lane *lane,
 	begin_slice(writer, category, name_of(writer, interval), lane,
 		    (struct time_range){ interval->start, interval->end });
 	if (interval->row != KEY_NONE)
-		add_stack(writer, interval->row);
+		add_stack(writer, "stack", interval->row);
 	add_waker(writer, interval);
 	end_with_arguments(writer);
 	if (interval->waker != KEY_NONE)

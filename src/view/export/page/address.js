@@ -59,7 +59,7 @@ function rangeField(name) {
     write: (range, { facts }) => (range ? [range.start, range.end].map((time) => formatSeconds(facts.start + time)).join(",") : ""),
     read: (text, { facts }) => {
       const [start, end] = text.split(",").map((seconds) => clamp(Math.round(Number(seconds) * 1e9) - facts.start, 0, facts.slots * facts.slotWidth));
-      return start < end ? { start, end } : undefined;
+      return start < end && facts.slots > 1 ? { start, end } : undefined;
     },
   };
 }
@@ -110,15 +110,12 @@ function readPath(text, { frames }) {
   return path.length === keys.length ? path : undefined;
 }
 
-/**
- * The ways to name a thread, the widest first: by its program, by its id, and under one of its names.
- * @type {((thread: Thread) => string)[]}
- */
-const THREAD_KEYS = [
-  ({ process }) => `${encodeURIComponent(process)}*`,
-  ({ tid }) => `${tid}`,
-  ({ pid, tid, name }) => `${pid}.${tid}.${encodeURIComponent(name)}`,
-];
+/** The ways to name threads, the widest first: by their program, by an id, and under one of its names. */
+const THREAD_KEYS = {
+  program: (/** @type {string} */ process) => `${encodeURIComponent(process)}*`,
+  id: (/** @type {Thread} */ { tid }) => `${tid}`,
+  name: (/** @type {Thread} */ { pid, tid, name }) => `${pid}.${tid}.${encodeURIComponent(name)}`,
+};
 
 /**
  * @param {Set<number> | null} chosen
@@ -126,9 +123,15 @@ const THREAD_KEYS = [
  */
 function writeThreads(chosen, { threads }) {
   if (!chosen) return "";
-  const others = threads.filter((_, member) => !chosen.has(member));
-  const tooWide = new Set(others.flatMap((thread) => THREAD_KEYS.map((keyOf) => keyOf(thread))));
-  const keys = [...chosen].map((member) => THREAD_KEYS.map((keyOf) => keyOf(threads[member])).find((key) => !tooWide.has(key)));
+  const members = [...chosen].map((member) => threads[member]);
+  const wholePrograms = new Set(members.map(({ process }) => process)), wholeIds = new Set(members.map(({ tid }) => tid));
+  threads.forEach(({ process, tid }, member) => {
+    if (chosen.has(member)) return;
+    wholePrograms.delete(process);
+    wholeIds.delete(tid);
+  });
+  const { program, id, name } = THREAD_KEYS, apart = members.filter(({ process }) => !wholePrograms.has(process));
+  const keys = [...[...wholePrograms].map(program), ...apart.map((thread) => (wholeIds.has(thread.tid) ? id(thread) : name(thread)))];
   return [...new Set(keys)].sort().join(",");
 }
 
@@ -136,10 +139,14 @@ function writeThreads(chosen, { threads }) {
  * @param {string} text
  * @param {Profile} profile
  */
-function readThreads(text, { threads }) {
-  const keys = new Set(text.split(","));
-  const chosen = new Set([...threads.keys()].filter((member) => THREAD_KEYS.some((keyOf) => keys.has(keyOf(threads[member])))));
-  return chosen.size ? chosen : undefined;
+function readThreads(text, { threads, isComparison }) {
+  const keys = new Set(text.split(",")), { program, id, name } = THREAD_KEYS, namesOne = text.includes(".");
+  const programs = new Set([...new Set(threads.map(({ process }) => process))].filter((process) => keys.has(program(process))));
+  /** @param {Thread} thread */
+  const isNamed = (thread) => programs.has(thread.process) || keys.has(id(thread)) || (namesOne && keys.has(name(thread)));
+  const chosen = new Set([...threads.keys()].filter((member) => isNamed(threads[member])));
+  // The two sides of a comparison have different threads.
+  return chosen.size && !isComparison ? chosen : undefined;
 }
 
 class Address {
@@ -153,13 +160,28 @@ class Address {
     /** @type {unknown} What made the newest entry of the history. */
     this.gesture = null;
     this.timer = 0;
+    /** @type {WeakMap<object, string>} No value of the state is ever changed, and naming threads takes a look at all. */
+    this.written = new WeakMap();
+  }
+
+  /**
+   * @param {AddressField<unknown>} field
+   * @param {unknown} value
+   */
+  textFor({ write }, value) {
+    if (!(value instanceof Set)) return write(value, this.profile);
+    const text = this.written.get(value) ?? write(value, this.profile);
+    this.written.set(value, text);
+    return text;
   }
 
   /** @param {State} state */
   textOf(state) {
-    const { profile, initial } = this, parts = new URLSearchParams();
-    for (const [key, { name, write }] of this.fields)
-      if (write(state[key], profile) !== write(initial[key], profile)) parts.set(name, write(state[key], profile));
+    const parts = new URLSearchParams();
+    for (const [key, field] of this.fields) {
+      const text = this.textFor(field, state[key]);
+      if (text !== this.textFor(field, this.initial[key])) parts.set(field.name, text);
+    }
     // A mail program may take punctuation at the end of an address for the sentence's.
     return String(parts).replaceAll("%2C", ",").replace(/[,.*-]$/, "$&&v=1");
   }
@@ -169,10 +191,10 @@ class Address {
     const { profile } = this, parts = new URLSearchParams(location.hash.slice(1)), unfit = [];
     /** @type {Partial<Record<keyof State, unknown>>} */
     const differing = {};
-    for (const [key, { name, read, write }] of this.fields) {
-      const text = parts.get(name), found = text ? read(text, profile) : undefined, value = found ?? this.initial[key];
-      if (text && found === undefined) unfit.push(name);
-      if (write(value, profile) !== write(this.state[key], profile)) differing[key] = value;
+    for (const [key, field] of this.fields) {
+      const text = parts.get(field.name), found = text ? field.read(text, profile) : undefined, value = found ?? this.initial[key];
+      if (text && found === undefined) unfit.push(field.name);
+      if (this.textFor(field, value) !== this.textFor(field, this.state[key])) differing[key] = value;
     }
     const changes = /** @type {Partial<State>} */ (differing);
     clearTimeout(this.timer);

@@ -29,7 +29,8 @@ class App {
     this.subject = subjectOf(this.tree, this.tree.root);
     this.panel = new Panel(this);
     this.graph = new Graph({ tree: this.tree, zoom: this.tree.root, cursor: null, marks: null });
-    this.timeline = new Timeline(facts, (range, gesture) => this.set({ range }, gesture));
+    this.rangeDrag = new RangeDrag(this);
+    this.timeline = new Timeline(facts, (range, gesture) => this.set({ range }, gesture), this.rangeDrag);
     this.table = new Table((chosen, gesture) => this.set({ chosen }, gesture), (func) => this.rootAt(func));
     this.picker = new ThreadPicker(profile.threads, (threads) => this.set({ threads }));
     this.laneView = new LaneView(this);
@@ -75,8 +76,11 @@ class App {
     }
     const reweighed = changed("event", "threads", "range"), reshaped = reweighed || changed("inverted", "root", "byBase");
 
-    document.documentElement.dataset.theme = state.dark ? "dark" : "light";
-    if (reweighed) this.weights = new Weights(profile, state);
+    if (changed("dark")) {
+      document.documentElement.dataset.theme = state.dark ? "dark" : "light";
+      this.graph.colors.clear();
+    }
+    if (reweighed) this.weights = new Weights(profile, state, this.weights);
     if (reshaped) this.tree = new Tree(profile, this.weights, state);
     if (changed("query")) this.found = this.search();
     const remarked = changed("query") || state.chosen !== formerChosen;
@@ -96,7 +100,7 @@ class App {
     showControls(this, zoom);
     if (remarked || changed("event", "threads", "dark"))
       this.timeline.show(weighSlots(profile, state, marks?.strands ?? null), state.range, Boolean(marks));
-    else if (changed("range")) this.timeline.show(this.timeline.slots, state.range, Boolean(marks));
+    else if (changed("range")) this.timeline.markRange(state.range);
     if (rezoomed || changed("query", "dark"))
       this.table.show(this.functionRows.filter(({ func }) => !found || found.functions[func.id]), columnsFor(profile, weights.total, this.event));
     this.table.mark(state.chosen);

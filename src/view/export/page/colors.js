@@ -58,11 +58,14 @@ function changeStrength(amount) {
 /**
  * A box that does little but wait takes the colour of its waits.
  * @param {Box} box
+ * @param {Map<Frame, string>} known  the frames' colours in this theme, as far as they have been asked for
  */
-function boxColor(box) {
-  if (!box.weights.total.waits) return frameColor(box.frame);
+function boxColor(box, known) {
+  const own = known.get(box.frame) ?? frameColor(box.frame);
+  known.set(box.frame, own);
+  if (!box.weights.total.waits) return own;
   const { frame, amount } = box;
   const longest = amount.waits ? Math.max(...amount.waits) : 0;
-  if (!amount.waits || amount.onCpu > amount.period / 10 || frame.func.kind >= Kind.BLOCKED) return frameColor(frame);
+  if (!amount.waits || amount.onCpu > amount.period / 10 || frame.func.kind >= Kind.BLOCKED) return own;
   return kindColor(WAIT_KINDS[amount.waits.indexOf(longest)], 0, frame.inlined ? 12 : 8);
 }

@@ -62,7 +62,7 @@ function showLimits(app, zoom) {
   /** @type {(words: string, func: Func, undo: () => void) => HTMLElement} */
   const limitTo = (words, { name }, undo) => Object.assign(button(`${words} ${shorten(name, room)}`, undo), { title: name });
   const buttons = [];
-  if (threads) buttons.push(button(picker.describe([...threads]), () => app.set({ threads: null })));
+  if (threads) buttons.push(button(picker.choiceInWords, () => app.set({ threads: null })));
   if (range) {
     const isFine = isFinerThanSlots(range, app.profile), slots = slotsOf(range, facts), { start, end } = isFine ? range : rangeOf(slots, facts);
     const [from, to] = isFine ? [start, end].map((time) => formatInstant(time, Math.max((end - start) / 100, 1), facts))

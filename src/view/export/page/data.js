@@ -54,6 +54,7 @@ class NumberReader {
 /**
  * A site is a frame at one of its source lines; stacks that differ only in those count as different.
  * A row is an event, a thread and a stack. It has a sum for each slot of time in which it was seen.
+ * Sums lie by event and slot, so that a range of time is a stretch of them.
  */
 class Profile {
   /**
@@ -91,7 +92,11 @@ class Profile {
       stack: new Int32Array(facts.rows),
       strand: new Int32Array(facts.rows),
     };
-    this.sums = { row: new Int32Array(facts.sums), slot: new Uint8Array(facts.sums), samples: new Uint32Array(facts.sums), period: new Float64Array(facts.sums) };
+    /** `strand` holds the row, until makeStrands has run. */
+    this.sums = {
+      strand: new Int32Array(facts.sums), thread: new Int32Array(facts.sums), samples: new Uint32Array(facts.sums), period: new Float64Array(facts.sums),
+    };
+    this.sumStart = new Int32Array(facts.events.length * facts.slots + 1);
     this.lastPeriod = 0;
     this.readSites(numbers);
     this.hasLines = this.lineOfSite.some(Boolean);
@@ -110,6 +115,15 @@ class Profile {
     this.scratch = { counts: new Int32Array(this.frames.length + 1), widths: new Float64Array(this.frames.length + 1),
                      keys: new Int32Array(this.strands.stack.length), strands: new Int32Array(this.strands.stack.length) };
     this.funcOfFrame = Int32Array.from(this.frames, (frame) => frame.func.id);
+  }
+
+  /**
+   * Where the sums of an event's slot start, and those of the slot before it end.
+   * @param {number} event
+   * @param {number} slot
+   */
+  firstSum(event, slot) {
+    return this.sumStart[event * this.facts.slots + slot];
   }
 
   get stackCount() {
@@ -202,8 +216,10 @@ class Profile {
 
   /** @param {NumberReader} numbers */
   readRows(numbers) {
-    const { rows } = this;
-    for (let row = 0, event = 0, outer = 0, inner = -1, sum = 0; row < this.facts.rows; row++) {
+    const { rows, sumStart } = this;
+    for (let i = 1; i < sumStart.length; i++) sumStart[i] = sumStart[i - 1] + numbers.next();
+    const free = sumStart.slice();
+    for (let row = 0, event = 0, outer = 0, inner = -1; row < this.facts.rows; row++) {
       const step = numbers.next(), formerInner = inner;
       if (step % 2) [event, outer] = [numbers.next(), 0];
       outer += Math.floor(step / 2);
@@ -212,25 +228,25 @@ class Profile {
       rows.event[row] = event;
       rows.thread[row] = numbers.next();
       rows.stack[row] = this.stackCount - 1;
-      sum = this.readSums(numbers, row, sum);
+      this.readSums(numbers, row, free);
     }
   }
 
   /**
-   * Reads one row's, and returns where they end.
+   * Reads one row's.
    * @param {NumberReader} numbers
    * @param {number} row
-   * @param {number} at
+   * @param {Int32Array} free  by event and slot: where the next one goes
    */
-  readSums(numbers, row, at) {
-    for (const { sums } = this; ; at++) {
-      const slot = numbers.next(), count = numbers.next(), samples = Math.floor(count / 2);
-      sums.row[at] = row;
-      sums.slot[at] = slot >> 1;
+  readSums(numbers, row, free) {
+    for (const { sums, rows } = this, firstSlot = rows.event[row] * this.facts.slots; ; ) {
+      const slot = numbers.next(), count = numbers.next(), samples = Math.floor(count / 2), at = free[firstSlot + (slot >> 1)]++;
+      sums.strand[at] = row;
+      sums.thread[at] = rows.thread[row];
       sums.samples[at] = samples;
       sums.period[at] = count % 2 ? samples * this.lastPeriod : numbers.next();
       if (samples === 1) this.lastPeriod = sums.period[at];
-      if (slot & 1) return at + 1;
+      if (slot & 1) return;
     }
   }
 }

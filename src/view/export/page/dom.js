@@ -81,10 +81,13 @@ function clamp(value, least, most) {
  * Calls `move` until the button that `press` put down is let go.
  * @param {PointerEvent} press
  * @param {(event: PointerEvent) => void} move
+ * @param {() => void} [release]  not called if the browser takes the drag for itself, as to scroll
  */
-function followDrag(press, move) {
+function followDrag(press, move, release = () => {}) {
   const target = /** @type {HTMLElement} */ (press.currentTarget);
   target.setPointerCapture(press.pointerId);
-  target.addEventListener("pointermove", move);
-  target.addEventListener("lostpointercapture", () => target.removeEventListener("pointermove", move), { once: true });
+  const listening = new AbortController(), { signal } = listening;
+  target.addEventListener("pointermove", move, { signal });
+  target.addEventListener("pointerup", release, { signal });
+  target.addEventListener("lostpointercapture", () => listening.abort(), { signal });
 }

@@ -38,6 +38,16 @@ function formatMoment(nanoseconds, duration) {
 }
 
 /**
+ * A moment as the timeline and --time count it, with the digits that tell such steps apart.
+ * @param {number} time
+ * @param {number} step
+ * @param {Facts} facts
+ */
+function formatInstant(time, step, { start }) {
+  return `${((start + time) / 1e9).toFixed(clamp(9 - Math.floor(Math.log10(step)), 0, 9))} s`;
+}
+
+/**
  * @param {number} period
  * @param {RecordedEvent} event
  */

@@ -26,6 +26,8 @@ class Graph {
     /** @type {Box[][]} Those in the span that are wide enough, by depth and from the left. */
     this.levels = [];
     this.animation = 0;
+    /** @type {Map<Frame, string>} */
+    this.colors = new Map();
     this.scroller.addEventListener("scroll", () => this.paint());
     new ResizeObserver(() => this.layOut()).observe(this.scroller);
   }
@@ -148,7 +150,7 @@ class Graph {
     const { tree, zoom, cursor, marks } = this.scene, { func } = box.frame, height = ROW_HEIGHT - 1;
     const faded = marks ? !marks.functions[func.id] : box.depth < zoom.depth;
     context.globalAlpha = faded ? 0.28 : 1;
-    context.fillStyle = tree.profile.isComparison ? changeColor(changeStrength(box.amount)) : boxColor(box);
+    context.fillStyle = tree.profile.isComparison ? changeColor(changeStrength(box.amount)) : boxColor(box, this.colors);
     context.fillRect(x, y, width, height);
     if (!tree.profile.isComparison && tree.weights.total.waits && !faded) paintStates(context, box.amount, x, y + height - 3, width);
     const room = Math.floor((width - 8) / letterWidth);

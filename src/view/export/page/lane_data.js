@@ -5,6 +5,9 @@ const LaneState = { RUNNING: 0, SAMPLED: 1, RUNNABLE: 2, BLOCKED: 3, CALLING: 4,
 /** As enum lane_basis. */
 const Basis = { LIVES: 0, SAMPLES: 1, SWITCHES: 2, WAITS: 3 };
 
+/** As WAKER_THREAD: from this kind on, a wake-up was seen. */
+const FIRST_SEEN_WAKER = 2;
+
 /**
  * @typedef {object} LaneFacts
  * @property {number} basis
@@ -63,10 +66,11 @@ class Lanes {
     const count = facts.intervals;
     this.facts = facts;
     this.numbers = numbers;
-    /** A row and a waker are -1 where there is none. A call has the text of its name in place of a row. */
+    /** Rows and a waker are -1 where there is none. A call has the text of its name in place of a row. */
     this.intervals = {
       start: new Float64Array(count), end: new Float64Array(count), state: new Uint8Array(count),
       row: new Int32Array(count).fill(-1), waker: new Int32Array(count).fill(-1), wakerKind: new Uint8Array(count),
+      wakerRow: new Int32Array(count).fill(-1),
     };
     /** @type {Lane[]} */
     this.list = [];
@@ -99,6 +103,7 @@ class Lanes {
       const waker = numbers.next();
       intervals.waker[at] = (waker >> 3) - 1;
       intervals.wakerKind[at] = waker & 7;
+      if (intervals.wakerKind[at] >= FIRST_SEEN_WAKER) intervals.wakerRow[at] = numbers.next() - 1;
     }
   }
 
@@ -152,6 +157,17 @@ class Lanes {
       lane, start: at > lane.firstInterval ? end[at - 1] : lane.start, end: hasNext ? start[at] : lane.end,
       state: LaneState.UNKNOWN, interval: -1,
     };
+  }
+
+  /**
+   * The interval of the sleep that the spot's thread ended just then, or -1.
+   * @param {Spot} spot
+   */
+  sleepEndedAt({ lane, time }) {
+    const { end, waker } = this.intervals;
+    let at = end.indexOf(time + 1);
+    while (at >= 0 && this.list[waker[at]] !== lane) at = end.indexOf(time + 1, at + 1);
+    return at;
   }
 
   /** @param {number} interval  of a lane of calls */

@@ -12,21 +12,6 @@ function stateName(state, { basis }) {
   return ["Running", "Running (estimated)", "Runnable", "Blocked", "Timed call", basis <= Basis.SAMPLES ? "Not sampled" : "Not known"][state];
 }
 
-/** @param {Lane} lane */
-function laneName({ name, pid, tid }) {
-  return `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}`;
-}
-
-/**
- * A moment as the timeline and --time count it, with the digits that tell such steps apart.
- * @param {number} time
- * @param {number} step
- * @param {Facts} facts
- */
-function formatInstant(time, step, { start }) {
-  return `${((start + time) / 1e9).toFixed(clamp(9 - Math.floor(Math.log10(step)), 0, 9))} s`;
-}
-
 /**
  * A row's functions, the innermost first.
  * @param {Profile} profile
@@ -35,6 +20,16 @@ function formatInstant(time, step, { start }) {
 function functionsOfRow({ rows, paths, pathStart, frames }, row) {
   const stack = rows.stack[row];
   return Array.from(paths.subarray(pathStart[stack], pathStart[stack + 1]), (frame) => frames[frame].func).reverse();
+}
+
+/**
+ * Where the sleep was ended from, without the made-up root.
+ * @param {Profile} profile
+ * @param {number} interval
+ */
+function wakerStackOf(profile, interval) {
+  const row = profile.lanes.intervals.wakerRow[interval] ?? -1;
+  return row < 0 ? [] : functionsOfRow(profile, row).slice(0, -1);
 }
 
 /**
@@ -87,10 +82,10 @@ function describeSpot(profile, spot) {
   return {
     stretch, waker,
     title: `${state} for ${formatTime(length)}`,
-    place: `${laneName(spot.lane)}, from ${formatInstant(stretch.start, Math.max(length / 100, 1), profile.facts)}`,
+    place: `${threadName(spot.lane)}, from ${formatInstant(stretch.start, Math.max(length / 100, 1), profile.facts)}`,
     parts: caller ? describeParts(lanes, caller, stretch) : "",
     commandLine: lanes.list[spot.lane.leader].commandLine,
-    wakerText: waker ? `Woken by ${laneName(waker)}` : WAKER_WORDS[intervals.wakerKind[stretch.interval] ?? 0],
+    wakerText: waker ? `Woken by ${threadName(waker)}` : WAKER_WORDS[intervals.wakerKind[stretch.interval] ?? 0],
     stackLabel: waitRow >= 0 ? "In" : "Nearest sample",
     stack: functions.slice(Number(waitRow >= 0)),
   };
@@ -126,15 +121,27 @@ function fillLoadTooltip({ lanes: all }, lanes, range) {
 function showSpot(profile, spot) {
   byId("spot").hidden = !spot;
   if (!spot) return;
-  const { title, place, parts, commandLine, waker, wakerText, stackLabel, stack } = describeSpot(profile, spot);
+  const { stretch, title, place, parts, commandLine, waker, wakerText, stackLabel, stack } = describeSpot(profile, spot);
   byId("spot-title").textContent = title;
   byId("spot-parts").textContent = parts;
   byId("spot-place").textContent = place;
   byId("spot-command").textContent = byId("spot-command").title = commandLine;
   Object.assign(byId("spot-waker"), { textContent: wakerText, hidden: !wakerText, disabled: !waker?.isShown });
   byId("spot-wait").hidden = !formerWait(profile.lanes, spot);
-  byId("spot-stack").replaceChildren(stack.length ? `${stackLabel}:` : "",
-    ...stack.map((func) => element("span", func.kind === Kind.KERNEL ? "" : "name", shorten(func.name, 60))));
+  // Whoever has followed a sleep to its waker wants that very moment, and not a sample near it.
+  const waking = wakerStackOf(profile, profile.lanes.sleepEndedAt(spot));
+  showStack("spot-stack", waking.length ? "Ended a sleep in" : stackLabel, waking.length ? waking : stack);
+  showStack("spot-waker-stack", "Woken from", wakerStackOf(profile, stretch.interval));
+}
+
+/**
+ * @param {string} id
+ * @param {string} label
+ * @param {Func[]} stack
+ */
+function showStack(id, label, stack) {
+  byId(id).hidden = !stack.length;
+  byId(id).replaceChildren(`${label}:`, ...stack.map((func) => element("span", func.kind === Kind.KERNEL ? "" : "name", shorten(func.name, 60))));
 }
 
 /**

@@ -27,13 +27,12 @@ function shortenCommand(commandLine, room) {
   const [program, ...words] = commandLine.split(" "), baseName = (/** @type {string} */ path) => path.slice(path.lastIndexOf("/") + 1);
   const files = words.filter((word) => /^[^-].*\.\w+$/.test(word)).map(baseName);
   const whole = [baseName(program), ...words].join(" "), text = whole.length > room && files.length ? [baseName(program), "…", ...files].join(" ") : whole;
-  return text.length > room ? `${text.slice(0, room - 1)}…` : text;
+  return cutEnd(text, room);
 }
 
 /**
  * @typedef {object} LaneScene
  * @property {TimeRange} window
- * @property {TimeRange | null} range
  * @property {Set<Lane> | null} chosen
  * @property {Spot | null} spot
  * @property {number} scrollTop
@@ -55,7 +54,7 @@ class LanePainter {
     this.context = freshContext(this.canvas);
     this.strip = document.createElement("canvas");
     /** @type {LaneScene} */
-    this.scene = { window: { start: 0, end: 1 }, range: null, chosen: null, spot: null, scrollTop: 0, rowHeight: 1 };
+    this.scene = { window: { start: 0, end: 1 }, chosen: null, spot: null, scrollTop: 0, rowHeight: 1 };
     this.gutter = this.width = this.height = 0;
     /** @type {Map<Lane[], Float64Array[]>} For this window and width, so that scrolling and selecting need not add them up again. */
     this.loads = new Map();
@@ -130,7 +129,6 @@ class LanePainter {
     this.within(this.gutter, 0, () => {
       this.paintAxis();
       this.paintFindings();
-      this.paintRange();
     });
   }
 
@@ -288,7 +286,7 @@ class LanePainter {
    */
   paintText(text, left, width, y) {
     const room = Math.floor(width / LANE_LETTER_WIDTH);
-    if (room > 7) this.context.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, left, y + this.scene.rowHeight / 2, width);
+    if (room > 7) this.context.fillText(cutEnd(text, room), left, y + this.scene.rowHeight / 2, width);
   }
 
   /**
@@ -393,14 +391,13 @@ class LanePainter {
     if (stall && !(serial && serial.start < stall.end && stall.start < serial.end)) bracket(stall, "stall", "--less", BUSY_TOP);
   }
 
-  paintRange() {
-    const { context, scene: { range }, gutter, height } = this;
-    if (!range) return;
-    const { left, width } = this.extentOf(range);
-    Object.assign(context, { fillStyle: styleValue("--back"), strokeStyle: styleValue("--accent"), globalAlpha: 0.55 });
-    context.fillRect(0, BUSY_TOP, left, height);
-    context.fillRect(left + width, BUSY_TOP, gutter + this.width, height);
-    context.globalAlpha = 1;
-    context.strokeRect(snap(left) + 0.5, BUSY_TOP - 0.5, Math.max(snap(width) - 1, 1), height - BUSY_TOP);
+  /**
+   * An element over the canvas, so that a drag paints no lane again.
+   * @param {TimeRange | null} range
+   */
+  markRange(range) {
+    const { left, width } = this.extentOf(range ?? this.scene.window);
+    byId("lane-shade").hidden = !range;
+    Object.assign(byId("lane-range").style, { left: `${snap(left - this.gutter)}px`, width: `${snap(width)}px` });
   }
 }

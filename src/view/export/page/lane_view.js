@@ -3,10 +3,6 @@
 const NARROWEST_WINDOW = 1000;
 const READ_AHEAD_MS = 500;
 const LANE_ROW_HEIGHTS = { least: 13, most: 18 };
-/** Where a step of a drag takes longer than this, the graph follows only when the pointer rests. */
-const SLOW_STEP_MS = 40, REST_MS = 120;
-/** For a guess at that, before the first step. */
-const ROWS_PER_MS = 2000;
 
 /**
  * @typedef {object} LaneChoice
@@ -53,10 +49,6 @@ class LaneView {
     this.scroller = byId("lane-scroller");
     /** @type {Set<Lane> | null} */
     this.chosen = null;
-    /** @type {TimeRange | null} While the graph lags behind a drag. */
-    this.dragged = null;
-    this.stepMs = facts.rows / ROWS_PER_MS;
-    this.restTimer = 0;
     byId("lanes").hidden = !hasLanes(profile);
     byId("lane-basis").textContent = byId("lane-basis").title = describeBasis(profile);
     this.listenToButtons();
@@ -86,9 +78,10 @@ class LaneView {
       const tids = new Set(Array.from(threads ?? [], (member) => profile.threads[member].tid));
       this.chosen = threads && new Set(this.lanes.shown.filter((lane) => tids.has(lane.tid)));
     }
+    byId("lane-fit").toggleAttribute("disabled", !range && !spot);
+    if (!isFirst && !changed("showsLanes", "window", "spot", "threads", "dark")) return this.painter.markRange(range);
     document.body.classList.toggle("with-lanes", showsLanes);
     byId("lanes-button").setAttribute("aria-expanded", String(showsLanes));
-    byId("lane-fit").toggleAttribute("disabled", !range && !spot);
     byId("lane-all").toggleAttribute("disabled", !window);
     if (isFirst || changed("dark"))
       byId("lane-legend").replaceChildren(...this.statesInUse().map((state) => element("li", "", swatch(stateColor(state)), stateName(state, this.lanes.facts))));
@@ -108,9 +101,8 @@ class LaneView {
     if (!state.showsLanes) return;
     byId("lane-height").style.height = `${ROWS_TOP + this.rows.length * rowHeight}px`;
     this.painter.canvas.style.height = `${scroller.clientHeight}px`;
-    this.painter.paint({
-      window: this.window, range: this.dragged ?? state.range, chosen: this.chosen, spot: state.spot, scrollTop: scroller.scrollTop, rowHeight,
-    });
+    this.painter.paint({ window: this.window, chosen: this.chosen, spot: state.spot, scrollTop: scroller.scrollTop, rowHeight });
+    this.painter.markRange(this.app.rangeDrag.pending ?? state.range);
   }
 
   /** @param {Lane} lane */
@@ -288,19 +280,12 @@ class LaneView {
    */
   drag(press) {
     const { app } = this, from = this.locate(press);
-    let hasMoved = false;
     if (press.button) return;
     if (from.onName) return this.rows[from.row] && this.chooseRow(this.rows[from.row], press.ctrlKey || press.metaKey || press.shiftKey);
-    followDrag(press, (move) => {
-      if (!(hasMoved ||= Math.abs(move.clientX - press.clientX) > 2)) return;
+    app.rangeDrag.follow(press, (move) => {
       const time = clamp(this.locate(move).time, this.window.start, this.window.end);
-      this.dragged = this.weighable({ start: this.rounded(Math.min(from.time, time)), end: this.rounded(Math.max(from.time, time)) });
-      clearTimeout(this.restTimer);
-      if (this.stepMs < SLOW_STEP_MS) return this.applyDrag(press);
-      this.restTimer = setTimeout(() => this.applyDrag(press), REST_MS);
-      this.paint();
-    });
-    this.painter.canvas.addEventListener("pointerup", () => (hasMoved ? this.applyDrag(press) : app.set(from.spot ? { spot: from.spot } : { spot: null, range: null })), { once: true });
+      return this.weighable({ start: this.rounded(Math.min(from.time, time)), end: this.rounded(Math.max(from.time, time)) });
+    }, () => app.set(from.spot ? { spot: from.spot } : { spot: null, range: null }));
   }
 
   /**
@@ -311,16 +296,6 @@ class LaneView {
     const { start } = this.app.profile.facts, pixel = (this.window.end - this.window.start) / this.painter.width;
     const step = 10 ** Math.floor(Math.log10(Math.max(pixel, 1)));
     return Math.round((start + time) / step) * step - start;
-  }
-
-  /** @param {PointerEvent} gesture */
-  applyDrag(gesture) {
-    const range = this.dragged, began = performance.now();
-    clearTimeout(this.restTimer);
-    this.dragged = null;
-    if (!range) return;
-    this.app.set({ range }, gesture);
-    this.stepMs = performance.now() - began;
   }
 
   /**

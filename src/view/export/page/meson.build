@@ -11,6 +11,7 @@ page_scripts = files(
   'colors.js',
   'graph.js',
   'details.js',
+  'range_drag.js',
   'timeline.js',
   'table.js',
   'panel.js',

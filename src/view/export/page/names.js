@@ -43,6 +43,11 @@ function cutEnd(text, room) {
   return text.length > room ? `${text.slice(0, Math.max(room - 1, 1))}…` : text;
 }
 
+/** @param {{name: string, pid: number, tid: number}} thread */
+function threadName({ name, pid, tid }) {
+  return `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}`;
+}
+
 /**
  * The function's own part goes last: after the arguments, the scopes, and what follows it.
  * @param {string} name

@@ -7,10 +7,11 @@ const MERGE_COMMANDS = { rows: 100000, count: 32, share: 0.02 };
  * Each thread's shares of all events, added up.
  * @param {Profile} profile
  */
-function sharesOfThreads({ rows, sums, threads, facts: { events } }) {
-  const periods = events.map(() => new Float64Array(threads.length)), shares = new Float64Array(threads.length);
-  for (let sum = 0; sum < sums.row.length; sum++) periods[rows.event[sums.row[sum]]][rows.thread[sums.row[sum]]] += sums.period[sum];
-  for (const ofEvent of periods) {
+function sharesOfThreads(profile) {
+  const { sums: { thread: threadOf, period: periodOf }, threads, facts } = profile, shares = new Float64Array(threads.length);
+  for (const event of facts.events.keys()) {
+    const ofEvent = new Float64Array(threads.length);
+    for (let sum = profile.firstSum(event, 0), end = profile.firstSum(event, facts.slots); sum < end; sum++) ofEvent[threadOf[sum]] += periodOf[sum];
     const whole = ofEvent.reduce((a, b) => a + b, 0) || 1;
     ofEvent.forEach((period, thread) => (shares[thread] += period / whole));
   }
@@ -48,10 +49,10 @@ function addCommands(profile, shares) {
 }
 
 /**
- * Fills in the rows' strands. A stack's rows are neighbours, so a command's newest strand is the only one that can fit.
+ * Fills in the strands of rows and sums. A stack's rows are neighbours, so a command's newest strand is the only one that can fit.
  * @param {Profile} profile
  */
-function makeStrands({ rows, frames, commandOfThread, stackTraits }) {
+function makeStrands({ rows, sums, frames, commandOfThread, stackTraits }) {
   const stacks = new Int32Array(rows.stack.length), commands = new Int32Array(rows.stack.length), newest = new Int32Array(frames.length + 1).fill(-1);
   let count = 0;
   for (let row = 0; row < rows.stack.length; row++) {
@@ -63,6 +64,7 @@ function makeStrands({ rows, frames, commandOfThread, stackTraits }) {
     }
     rows.strand[row] = newest[command + 1];
   }
+  for (let sum = 0, { strand } = sums; sum < strand.length; sum++) strand[sum] = rows.strand[strand[sum]];
   const stack = stacks.slice(0, count);
   return {
     stack,

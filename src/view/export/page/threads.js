@@ -18,6 +18,7 @@ class ThreadPicker {
     this.weights = new Float64Array(threads.length);
     /** @type {Set<number> | null} */
     this.chosen = null;
+    this.choiceInWords = "All threads";
     this.button.addEventListener("click", () => this.setOpen(this.panel.hidden));
     this.search.addEventListener("input", () => this.list());
     // Wherever the focus has gone, and before the page's own keys.
@@ -32,9 +33,10 @@ class ThreadPicker {
    * @param {Float64Array} weights
    */
   show(chosen, weights) {
-    this.chosen = chosen;
     this.weights = weights;
-    this.button.textContent = chosen ? this.describe([...chosen]) : "All threads";
+    if (chosen !== this.chosen) this.choiceInWords = chosen ? this.describe([...chosen]) : "All threads";
+    this.chosen = chosen;
+    this.button.textContent = this.choiceInWords;
     if (!this.panel.hidden) this.list();
   }
 
@@ -56,17 +58,17 @@ class ThreadPicker {
 
   /** @param {number[]} members */
   describe(members) {
-    const names = this.names(members), count = this.count(members);
-    if (count === 1) return `${names[0]} ${this.threads[members[0]].tid}`;
-    const programs = new Set(members.map((member) => this.threads[member].process));
-    const [common] = names.length === 1 ? names : programs.size === 1 ? programs : [];
+    const threads = members.map((member) => this.threads[member]), count = this.count(members);
+    if (count === 1) return `${this.names(members)[0]} ${threads[0].tid}`;
+    const names = new Set(threads.map(({ name }) => name)), programs = new Set(threads.map(({ process }) => process));
+    const [common] = names.size === 1 ? names : programs.size === 1 ? programs : [];
     return `${common ? `${common}, ` : ""}${counted(count, "thread")}`;
   }
 
   /** @param {number[]} members  of one thread */
   label(members) {
-    const [name, ...others] = this.names(members), { pid, tid } = this.threads[members[0]];
-    return `${name} ${tid}${pid === tid ? "" : ` in ${pid}`}${others.length ? ` (also ${others.slice(0, 3).join(", ")}${others.length > 3 ? "…" : ""})` : ""}`;
+    const [name, ...others] = this.names(members);
+    return `${threadName({ ...this.threads[members[0]], name })}${others.length ? ` (also ${others.slice(0, 3).join(", ")}${others.length > 3 ? "…" : ""})` : ""}`;
   }
 
   /** @param {boolean} open */

@@ -6,9 +6,11 @@ class Timeline {
   /**
    * @param {Facts} facts
    * @param {(range: TimeRange | null, gesture: unknown) => void} select
+   * @param {RangeDrag} rangeDrag
    */
-  constructor(facts, select) {
+  constructor(facts, select, rangeDrag) {
     this.facts = facts;
+    this.rangeDrag = rangeDrag;
     /** @type {(slots: SlotRange | null, gesture: unknown) => void} */
     this.select = (slots, gesture) => select(slots && rangeOf(slots, facts), gesture);
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
@@ -29,7 +31,13 @@ class Timeline {
    * @param {boolean} hasMarks
    */
   show(slots, range, hasMarks) {
-    Object.assign(this, { slots, range: range && slotsOf(range, this.facts), hasMarks });
+    Object.assign(this, { slots, hasMarks });
+    this.markRange(range);
+  }
+
+  /** @param {TimeRange | null} range */
+  markRange(range) {
+    this.range = range && slotsOf(range, this.facts);
     this.paint();
   }
 
@@ -51,13 +59,10 @@ class Timeline {
   drag(press) {
     if (press.button) return;
     const anchor = this.slotAt(press);
-    let hasMoved = false;
-    this.canvas.addEventListener("pointerup", () => hasMoved || this.select(null, press), { once: true });
-    followDrag(press, (move) => {
-      const slot = this.slotAt(move), first = Math.min(anchor, slot), last = Math.max(anchor, slot);
-      hasMoved ||= Math.abs(move.clientX - press.clientX) > 2;
-      if (hasMoved && (first !== this.range?.first || last !== this.range.last)) this.select({ first, last }, press);
-    });
+    this.rangeDrag.follow(press, (move) => {
+      const slot = this.slotAt(move);
+      return rangeOf({ first: Math.min(anchor, slot), last: Math.max(anchor, slot) }, this.facts);
+    }, () => this.select(null, press));
   }
 
   /** @param {KeyboardEvent} event */

@@ -57,54 +57,109 @@ function divideRange(range, profile) {
  * @property {number[] | null} grains  in a comparison with waits: what each nanosecond adds to the variance, on the new side and in the base
  */
 
+/** The sums of some whole slots, by strand. A drag moves their ends, so only what comes or goes is weighed. */
+class SlotSums {
+  /** The slots from `first` up to `end` are in them. Periods are whole numbers, so taking them away is exact. */
+  first = 0;
+  end = 0;
+
+  /**
+   * @param {Profile} profile
+   * @param {Choice} choice
+   */
+  constructor(profile, { event, threads }) {
+    this.profile = profile;
+    this.event = event;
+    this.threads = threads;
+    this.isChosen = threadsChosen(profile, threads);
+    this.period = new Float64Array(profile.strands.stack.length);
+    this.samples = new Uint32Array(profile.strands.stack.length);
+    this.ofThread = new Float64Array(profile.threads.length);
+  }
+
+  /**
+   * @param {number} first
+   * @param {number} end
+   */
+  moveTo(first, end) {
+    if (Math.abs(first - this.first) + Math.abs(end - this.end) > end - first) {
+      for (const sums of [this.period, this.samples, this.ofThread]) sums.fill(0);
+      this.first = this.end = first;
+    }
+    for (const event of this.profile.isComparison ? [0, this.event] : [this.event]) {
+      this.add(event, this.end, end);
+      this.add(event, first, this.first);
+    }
+    Object.assign(this, { first, end });
+  }
+
+  /**
+   * Takes the slots away if `to` lies before `from`.
+   * @param {number} event
+   * @param {number} from
+   * @param {number} to
+   */
+  add(event, from, to) {
+    const { profile, isChosen, period: periodOf, samples: samplesOf, ofThread } = this, { strand, thread, period, samples } = profile.sums;
+    const sign = to < from ? -1 : 1, end = profile.firstSum(event, Math.max(from, to));
+    for (let sum = profile.firstSum(event, Math.min(from, to)); sum < end; sum++) {
+      ofThread[thread[sum]] += sign * period[sum];
+      if (!isChosen[thread[sum]]) continue;
+      periodOf[strand[sum]] += sign * period[sum];
+      samplesOf[strand[sum]] += sign * samples[sum];
+    }
+  }
+}
+
+/**
+ * By thread.
+ * @param {Profile} profile
+ * @param {Set<number> | null} threads
+ */
+function threadsChosen(profile, threads) {
+  const isChosen = new Uint8Array(profile.threads.length).fill(Number(!threads));
+  for (const thread of threads ?? []) isChosen[thread] = 1;
+  return isChosen;
+}
+
 /** Sums by strand. */
 class Weights {
   /**
    * @param {Profile} profile
    * @param {Choice} choice
+   * @param {Weights} [former]  whose work can be built on
    */
-  constructor(profile, choice) {
-    const { strands, facts } = profile;
+  constructor(profile, choice, former) {
+    const { strands, facts } = profile, kept = former?.slotSums;
+    const { first, last, edges } = choice.range ? divideRange(choice.range, profile) : { first: 0, last: facts.slots - 1, edges: [] };
     this.profile = profile;
     this.leafKind = strands.leafKind;
     this.isBase = strands.isBase;
     this.grains = profile.isComparison ? [facts.events[choice.event], facts.events[0]].map(({ grain, scale }) => grain * scale) : null;
-    this.period = new Float64Array(strands.stack.length);
-    this.samples = new Uint32Array(strands.stack.length);
+    /** @type {SlotSums} */
+    this.slotSums = kept?.event === choice.event && kept.threads === choice.threads ? kept : new SlotSums(profile, choice);
+    this.slotSums.moveTo(first, Math.max(last + 1, first));
+    this.period = this.slotSums.period.slice();
+    this.samples = this.slotSums.samples.slice();
     /** Whether they are chosen or not. */
-    this.ofThread = new Float64Array(profile.threads.length);
-    this.addRows(choice);
+    this.ofThread = this.slotSums.ofThread.slice();
+    for (const edge of edges) this.addEdge(edge);
+    if (profile.isComparison) this.period = this.period.map((period, strand) => period * (this.isBase[strand] ? facts.events[0].scale : 1));
     this.ofStacks = this.byStack(null);
     this.total = new Amount();
     for (let stack = 0; stack < profile.stackCount; stack++) this.total.add(this.ofStacks, stack);
   }
 
-  /** @param {Choice} choice */
-  addRows({ event, threads, range }) {
-    const { rows, sums, facts } = this.profile, { ofThread, period: periodOf, samples: samplesOf } = this;
-    const { first, last, edges } = range ? divideRange(range, this.profile) : { first: 0, last: facts.slots, edges: [] };
-    const scales = Float64Array.from(facts.events, ({ isBase, scale }, i) => (i === event || isBase ? scale : 0));
-    const isChosen = Uint8Array.from(this.ofThread, (_, thread) => Number(!threads || threads.has(thread)));
-    for (const edge of edges)
-      this.profile.lanes.weigh(edge, (row, period, samples) => {
-        if (rows.event[row] !== event) return;
-        this.ofThread[rows.thread[row]] += period;
-        if (!isChosen[rows.thread[row]]) return;
-        this.period[rows.strand[row]] += period;
-        this.samples[rows.strand[row]] += samples;
-      });
-    // Factors of 0 and 1, since a branch on the slot would be a guess.
-    const inRange = new Uint8Array(facts.slots).fill(1, first, Math.max(last + 1, first));
-    const { row: rowOf, slot, period, samples } = sums, { event: eventOf, thread: threadOf, strand: strandOf } = rows;
-    for (let sum = 0, count = first <= last ? rowOf.length : 0; sum < count; sum++) {
-      const row = rowOf[sum], scale = scales[eventOf[row]], thread = threadOf[row], taken = inRange[slot[sum]], part = period[sum] * taken;
-      if (!scale) continue;
-      ofThread[thread] += part;
-      if (!isChosen[thread]) continue;
-      const strand = strandOf[row];
-      periodOf[strand] += part * scale;
-      samplesOf[strand] += samples[sum] * taken;
-    }
+  /** @param {TimeRange} edge */
+  addEdge(edge) {
+    const { rows, lanes } = this.profile, { event, isChosen } = this.slotSums;
+    lanes.weigh(edge, (row, period, samples) => {
+      if (rows.event[row] !== event) return;
+      this.ofThread[rows.thread[row]] += period;
+      if (!isChosen[rows.thread[row]]) return;
+      this.period[rows.strand[row]] += period;
+      this.samples[rows.strand[row]] += samples;
+    });
   }
 
   /** @param {Int32Array} strands */
@@ -181,16 +236,14 @@ class Amount {
  * @param {Uint8Array | null} marked
  */
 function weighSlots(profile, choice, marked) {
-  const { rows, sums, facts } = profile;
-  const kinds = Kind.COMMAND + 1, periods = new Float64Array(facts.slots * kinds);
-  const isChosen = Uint8Array.from(profile.threads, (_, thread) => Number(!choice.threads || choice.threads.has(thread)));
-  const kindOf = profile.strands.leafKind.map((kind, strand) => (marked?.[strand] ? Kind.COMMAND : kind));
-  const { row: rowOf, slot, period } = sums, { event: eventOf, thread: threadOf, strand: strandOf } = rows;
-  for (let sum = 0, { event } = choice; sum < rowOf.length; sum++) {
-    const row = rowOf[sum];
-    if (eventOf[row] === event && isChosen[threadOf[row]]) periods[slot[sum] * kinds + kindOf[strandOf[row]]] += period[sum];
-  }
-  return Array.from({ length: facts.slots }, (_, i) => periods.subarray(i * kinds, (i + 1) * kinds));
+  const { strand, thread, period } = profile.sums, isChosen = threadsChosen(profile, choice.threads);
+  const kindOf = profile.strands.leafKind.map((kind, each) => (marked?.[each] ? Kind.COMMAND : kind));
+  return Array.from({ length: profile.facts.slots }, (_, slot) => {
+    const periods = new Float64Array(Kind.COMMAND + 1);
+    for (let sum = profile.firstSum(choice.event, slot), end = profile.firstSum(choice.event, slot + 1); sum < end; sum++)
+      if (isChosen[thread[sum]]) periods[kindOf[strand[sum]]] += period[sum];
+    return periods;
+  });
 }
 
 /** @typedef {{func: Func, self: Amount, total: Amount}} FunctionRow */
