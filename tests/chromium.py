@@ -9,7 +9,11 @@ from browser import CONTROL, PATIENCE_S, SHIFT, Browser  # noqa: F401
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-extensions", "--no-proxy-server",
-         "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
+         "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
+         # A window, spare processes and the browser's own pages would cost more than several tests.
+         "--no-startup-window", "--disable-software-rasterizer",
+         "--disable-features=SpareRendererForSitePerProcess,RenderDocument,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,"
+         "PreloadTopChromeWebUI,OptimizationHints,Translate,MediaRouter"]
 KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
              "ArrowDown": 40}
 

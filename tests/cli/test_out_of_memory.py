@@ -148,7 +148,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "diff --jobs 1 stored other", "diff --jobs 1 -c delta stored other",
     "flame -i stored --jobs 1 -o out", "export -i waits --jobs 1 --format folded",
     "export -i stored --jobs 1 --format pprof -o out", "export -i stored --jobs 1 --format firefox",
-    "export -i waits --jobs 1 --format trace-event",
+    "export -i waits --jobs 1 --format trace-event", "flame -i stored --jobs 1 -o out --source --max-functions 2 --max-boxes 1",
     "sched latency -i switches --jobs 1", "sched timehist -i switches --jobs 1 -SMw", "sched map -i switches --jobs 1",
     "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1",
     "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",
