@@ -72,7 +72,7 @@ struct error *cache_fill(const char *root, const struct system *system, const ch
 							.file = CACHED_KALLSYMS });
 	if (text_equal(path, "[vdso]")) {
 		item.file = CACHED_VDSO;
-		file = running_vdso();
+		TRY(running_vdso(&file));
 	} else if (path[0] == '/') {
 		TRY(elf_file_open(path, &file));
 	} else {

@@ -15,21 +15,17 @@ struct build_id running_build_id(const struct system *system, const char *module
 	return elf_notes_build_id(cursor_over(notes.data, notes.size, false));
 }
 
-struct elf_file *running_vdso(void)
+struct error *running_vdso(struct elf_file **out)
 {
 	/* The kernel's own image, so its header can be believed. The section headers come last. */
 	const ElfW(Ehdr) *header =
 		(const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
-	struct elf_file *file = NULL;
 
-	if (header) {
-		struct bytes image = { (const uint8_t *)header,
-				       header->e_shoff +
-					       (size_t)header->e_shnum * header->e_shentsize };
+	if (!header)
+		return NULL;
 
-		error_free(elf_file_from_memory(image, "[vdso]", &file));
-	}
-	return file;
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	return elf_file_from_memory((struct bytes){ (const uint8_t *)header, size }, "[vdso]", out);
 }
 
 static bool read_at(int fd, void *into, size_t size, uint64_t offset)

@@ -9,8 +9,8 @@
 
 /* Of the kernel, or of a module in it such as "[ext4]". Its size is 0 if it cannot be had. */
 struct build_id running_build_id(const struct system *system, const char *module);
-/* This process's vdso, for the caller to free; or NULL. */
-struct elf_file *running_vdso(void);
+/* This process's vdso, for the caller to free. *out stays as it is if there is none. */
+MUST_USE struct error *running_vdso(struct elf_file **out);
 /* Copies code out of /proc/kcore, and says which EM_* it is for. False if that cannot be read. */
 bool running_code(const struct system *system, uint64_t address, void *into, size_t size,
 		  uint16_t *machine);

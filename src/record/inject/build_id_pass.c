@@ -149,6 +149,7 @@ struct error *build_id_pass_run(const struct pass *pass)
 	SCOPED(build_id_pass) ids = { .wishes = pass->build_ids };
 
 	TRY(survey(&ids, pass->pipeline));
+	dsos_explain(pipeline_dsos(pass->pipeline), pass->request.notes);
 	if (ids.lacking)
 		notes_add(
 			pass->request.notes,

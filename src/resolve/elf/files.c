@@ -15,7 +15,6 @@ const char *dso_source_root(const struct dso *dso)
 	return dso->owner->options.symfs ?: dso->ops == &elf_dso_ops ? elf_of(dso)->root : NULL;
 }
 
-/* What goes before the absolute paths of the recorded system. */
 /* What follows the root in the path of its file. */
 static const char *path_under_root(struct dso *dso)
 {
@@ -24,6 +23,7 @@ static const char *path_under_root(struct dso *dso)
 	return dso->owner->symfs_is_flat && last ? last : path;
 }
 
+/* What goes before the absolute paths of the recorded system. */
 static const char *root_of(const struct dso *dso)
 {
 	return dso_source_root(dso) ?: "";
@@ -102,9 +102,11 @@ static struct elf_file *debug_file_by_id(struct dso *dso, const struct build_id 
 
 static struct elf_file *find_vdso(struct dso *dso)
 {
-	AUTO(elf_file) *own = dso->key.kind == DSO_VDSO ? running_vdso() : NULL;
+	AUTO(elf_file) *own = NULL;
 	const struct build_id *id = &dso->build_id;
 
+	if (dso->key.kind == DSO_VDSO)
+		dso_fails(dso, running_vdso(&own));
 	if (own && (id->size ? build_id_equal(&elf_file_facts(own)->build_id, id)
 			     : kernel_seems_running(dso->owner)))
 		return TAKE(own);

@@ -182,6 +182,8 @@ bool file_search_offer(void *context, const char *path)
 	struct file_search *search = context;
 	AUTO(error) *objection = examine(search, path);
 
+	if (objection && objection->kind == ERROR_NO_MEMORY)
+		search->dso->lacked_memory = true;
 	if (!search->objection)
 		search->objection = TAKE(objection);
 	return search->found || (search->wanted != ELF_FILE && elf_of(search->dso)->is_other_file);

@@ -125,8 +125,13 @@ void live_hold_file(struct dso *dso, const struct mapped_by *mapping, uint64_t t
 	SCOPED(file_search) search = { .dso = dso, .wanted = ANY_FILE };
 
 	if (dso->key.kind != DSO_FILE) {
-		elf->file =
-			dso->key.kind == DSO_VDSO ? running_vdso() : copy_vdso(dso->owner, mapping);
+		struct elf_file *vdso = NULL;
+
+		if (dso->key.kind == DSO_VDSO)
+			dso_fails(dso, running_vdso(&vdso));
+		else
+			vdso = copy_vdso(dso->owner, mapping);
+		elf->file = vdso;
 		return;
 	}
 	if (dso->owner->files_held == MOST_FILES) {
