@@ -60,6 +60,24 @@ def test_a_bundle_brings_the_recording_and_replaces_none(box, ids):
     assert (box.path / "perf.data").read_text() == "newer" and not list((box.path / "scratch").iterdir())
 
 
+@pytest.mark.parametrize("name, kind, is_taken", [
+    ("./perf.data", tarfile.REGTYPE, True), ("perf.data/data", tarfile.REGTYPE, True), ("perf.data", tarfile.FIFOTYPE, False),
+    ("perf.data", tarfile.SYMTYPE, False), ("perf.data/data", tarfile.SYMTYPE, False)])
+def test_a_bundles_recording_must_be_a_file_or_a_folder_of_files(box, ids, name, kind, is_taken):
+    box.tacho("archive")
+    recording, member = (box.path / "perf.data").rename(box.path / "mine.data").read_bytes(), tarfile.TarInfo(name)
+    member.type, member.mode, member.linkname, member.size = kind, 0o755, "../mine.data", len(recording) * is_taken
+    with tarfile.open(box.path / "bundle", "w:bz2") as bundle:
+        bundle.add(box.path / "perf.data.tar.bz2", "perf.symbols.tar.bz2")
+        bundle.addfile(member, io.BytesIO(recording))
+    done = box.tacho("archive", "--unpack", "bundle", status=0 if is_taken else 1)
+    if is_taken:
+        assert (box.path / name).read_bytes() == recording
+        assert (box.path / "perf.data").is_dir() or (box.path / name).stat().st_mode & 0o777 == 0o600
+    else:
+        assert "is no recording" in done.stderr and not list(box.path.glob("perf.dat[a]"))
+
+
 def test_only_objects_inside_an_archive_are_taken(box):
     need("tar", "bzip2")
     (box.path / "secret").write_text("secret")

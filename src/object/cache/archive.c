@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/new_file.h"
 #include "base/scratch_folder.h"
 #include "base/text.h"
 #include "object/cache/layout.h"
@@ -152,6 +154,49 @@ static MUST_USE struct error *take_objects(const char *root, const char *folder,
 	return NULL;
 }
 
+static int is_special(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)path, (void)place;
+	return (kind != FTW_F && kind != FTW_D) ||
+	       !(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode));
+}
+
+/* `recording` is where the archive's was extracted to. */
+static MUST_USE struct error *check_recording(const char *archive, const char *recording)
+{
+	enum { OPEN_FOLDERS = 4 };
+	struct stat status;
+
+	// NOLINTNEXTLINE(concurrency-mt-unsafe): only FTW_CHDIR is
+	if (nftw(recording, is_special, OPEN_FOLDERS, FTW_PHYS))
+		return error_new(ERROR_DAMAGED,
+				 "the " BUNDLED_RECORDING " in %s is no recording\n"
+				 "It is or holds a link, a pipe or a device. Nothing was unpacked.",
+				 archive);
+	if (!lstat(BUNDLED_RECORDING, &status))
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s holds a " BUNDLED_RECORDING ", and so does this folder\n"
+				 "Move this one away, or unpack elsewhere.",
+				 archive);
+	return NULL;
+}
+
+/* Like any recording it appears whole, and only its owner can read it. */
+static MUST_USE struct error *take_recording(const char *recording)
+{
+	SCOPED(new_file) file = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct bytes contents;
+
+	TRY(new_file_open(&file, BUNDLED_RECORDING, 0600));
+	TRY(regular_file_open(recording, &fd));
+	TRY(regular_file_map(fd, recording, &contents));
+
+	struct error *error = new_file_write(&file, contents.data, contents.size);
+	regular_file_unmap(contents);
+	return error ?: new_file_commit(&file);
+}
+
 struct error *cache_unpack(const char *root, const char *path, struct unpacked *out)
 {
 	SCOPED(scratch_folder) outer = { 0 };
@@ -168,14 +213,14 @@ struct error *cache_unpack(const char *root, const char *path, struct unpacked *
 	TRY(find_inside(outer.path, bundled, &objects));
 	if (!objects)
 		return take_objects(root, outer.path, &out->objects);
-	out->has_recording = !lstat(recording, &status) && !S_ISLNK(status.st_mode);
-	if (out->has_recording && !lstat(BUNDLED_RECORDING, &status))
-		return error_new(ERROR_UNSUPPORTED,
-				 "%s holds a " BUNDLED_RECORDING ", and so does this folder\n"
-				 "Move this one away, or unpack elsewhere.",
-				 path);
+	out->has_recording = !lstat(recording, &status);
+	if (out->has_recording)
+		TRY(check_recording(path, recording));
 	TRY(scratch_folder_create(&inner));
 	TRY(extract(objects, inner.path, NULL));
 	TRY(take_objects(root, inner.path, &out->objects));
-	return out->has_recording ? extract(path, ".", BUNDLED_RECORDING) : NULL;
+	if (!out->has_recording)
+		return NULL;
+	return S_ISDIR(status.st_mode) ? extract(path, ".", BUNDLED_RECORDING)
+				       : take_recording(recording);
 }
