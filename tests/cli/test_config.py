@@ -2,7 +2,7 @@
 import os
 
 import pytest
-from harness import need, need_root
+from harness import TACHO, need, need_root
 from recordings import IN_USER, USUAL, Event, Field, Recording
 
 CALLS = """#include "spin.h"
@@ -54,6 +54,19 @@ def test_setting_a_key_keeps_the_rest_of_the_file(box, perf):
 def test_a_bad_key_changes_nothing(box, word):
     box.tacho("config", "top.children=no", word, status=129)
     assert not (box.path / "home/.perfconfig").exists()
+
+
+def test_keys_that_are_set_at_once_are_all_kept(box):
+    box.run("bash", "-c", 'for n in {1..12}; do "$0" config a.k$n=1 & done; wait', TACHO)
+    assert set(box.tacho("config").stdout.split()) == {f"a.k{n}=1" for n in range(1, 13)}
+
+
+def test_a_key_is_not_set_where_it_would_be_lost(box):
+    link = box.path / "home/.perfconfig"
+    link.symlink_to("dotfiles/perfconfig")
+    assert "no key can be kept" in box.tacho("config", "a.b=c", status=1).stderr and link.is_symlink()
+    box.env["PERF_CONFIG"] = "/dev/null"
+    assert "no key can be kept" in box.tacho("config", "a.b=c", status=1).stderr
 
 
 def test_which_file_is_read(box):

@@ -1,4 +1,9 @@
 /* tacho config: shows and sets the keys of ~/.perfconfig. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
 #include "base/text.h"
 #include "cmd/cli/command.h"
 #include "cmd/cli/destination.h"
@@ -36,10 +41,30 @@ static MUST_USE struct error *read_key(const char *word, char **out)
 	return NULL;
 }
 
+/* Until `lock` is closed, no other tacho changes the file. It is replaced, so its folder is locked.
+ */
+static MUST_USE struct error *read_to_change(const char *path, int *lock, struct buffer *text)
+{
+	AUTO_FREE char *folder = parent_folder(path);
+	struct stat status;
+
+	TRY_ALLOC(folder);
+	if (!*path || (!lstat(path, &status) && (stat(path, &status) || !S_ISREG(status.st_mode))))
+		return error_new(ERROR_UNSUPPORTED,
+				 "no key can be kept in '%s', which is no file and leads to none\n"
+				 "Mend the link, or name a file in PERF_CONFIG.",
+				 path);
+	/* Some file systems have no locks, and one writer needs none. */
+	if ((*lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0)
+		TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX));
+	return config_read_file(path, text);
+}
+
 /* All of the changes, or none. */
 static MUST_USE struct error *change(const struct config_settings *settings,
 				     enum config_scope scope)
 {
+	AUTO_CLOSE int lock = -1;
 	SCOPED(destination) to = { 0 };
 	SCOPED(buffer) text = { 0 };
 	AUTO_FREE char *path = NULL;
@@ -50,7 +75,7 @@ static MUST_USE struct error *change(const struct config_settings *settings,
 
 		TRY(read_key(*word, &key));
 		if (equals && !path)
-			TRY(config_path(scope, &path) ?: config_read_file(path, &text));
+			TRY(config_path(scope, &path) ?: read_to_change(path, &lock, &text));
 		if (equals)
 			TRY(config_edit(&text, key, equals + 1));
 	}
