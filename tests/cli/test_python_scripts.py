@@ -114,10 +114,20 @@ def test_the_starter_script_runs_whatever_the_fields_are_called(box):
     made.trace(1, 7, "y", **{"from": -1, "show": 5, "args": b"\1"})
     (box.path / "perf.data").write_bytes(made.as_file())
     (box.path / "perf-script.py").write_text("mine")
-    box.tacho("script", "-g", "python")
+    for _ in range(2):
+        box.tacho("script", "-g", "python")
     assert (box.path / "perf-script.py.old").read_text() == "mine"
     lines = box.tacho("script", "-s", "Python:perf-script.py").stdout.splitlines()
     assert lines[1].startswith("a_b__x_y") and "from=MINUS, show=5, args=bytearray(b'\\x01\\x00" in lines[1]
+
+
+def test_the_generated_script_prints_no_control_character(box):
+    made = Recording()
+    made.comm(1, 7, "a\x1b[2Jb")
+    made.sample(2, 7, 0x1000)
+    (box.path / "perf.data").write_bytes(made.as_file())
+    box.tacho("script", "-g", "python")
+    assert r" a\x1b[2Jb " in box.tacho("script", "-s", "perf-script.py").stdout
 
 
 def test_samples_come_in_order_from_any_number_of_threads_and_through_filters(box):

@@ -81,17 +81,28 @@ const struct option handlers_options[] = {
 	END_OF_OPTIONS,
 };
 
-/* The former one may hold somebody's work. */
+static bool file_holds(const char *path, const struct buffer *text)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *found = malloc(text->size + 1);
+
+	return found && read(fd, found, text->size + 1) == (ssize_t)text->size &&
+	       !memcmp(found, text->data, text->size);
+}
+
+/* The former one may hold somebody's work, and a repeated -g must not push that out. */
 static MUST_USE struct error *generate(const struct recording *recording, struct notes *notes)
 {
 	SCOPED(destination) to = { 0 };
 	SCOPED(buffer) out = { 0 };
 
 	view_starter_script(recording, &out);
+	TRY_ALLOC(!out.failed);
 	TRY(destination_open(&to, STARTER));
-	TRY(buffer_write(&out, to.fd, STARTER));
 
-	bool has_former = to.real_path && !access(to.real_path, F_OK);
+	bool has_former =
+		to.real_path && !access(to.real_path, F_OK) && !file_holds(to.real_path, &out);
+	TRY(buffer_write(&out, to.fd, STARTER));
 	if (has_former && rename(to.real_path, STARTER ".old") < 0)
 		return error_system(errno, "cannot keep the former script as " STARTER ".old");
 	TRY(destination_commit(&to));

@@ -24,14 +24,19 @@ static const char head[] =
 	"def trace_end():\n"
 	"    print(\"in trace_end\")\n"
 	"\n\n"
+	"# A recorded name may hold control characters.\n"
+	"def printable(text):\n"
+	"    return text if text.isprintable() else ascii(text)[1:-1]\n"
+	"\n\n"
 	"def show(event_name, whole, fields):\n"
 	"    sample = whole[\"sample\"]\n"
 	"    secs, nsecs = divmod(sample[\"time\"], 10**9)\n"
 	"    cpu = \"\" if sample[\"cpu\"] == 2**32 - 1 else sample[\"cpu\"]\n"
-	"    print(f\"{event_name:20} {cpu:5} {secs:05}.{nsecs:09} {sample['tid']:8} {whole['comm']:20}\",\n"
-	"          \", \".join(f\"{name}={value}\" for name, value in fields.items()))\n"
+	"    comm = printable(whole[\"comm\"])\n"
+	"    print(f\"{printable(event_name):20} {cpu:5} {secs:05}.{nsecs:09} {sample['tid']:8} {comm:20}\",\n"
+	"          \", \".join(printable(f\"{name}={value}\") for name, value in fields.items()))\n"
 	"    for frame in whole[\"callchain\"]:\n"
-	"        print(f\"\\t[{frame['ip']:x}]\", frame[\"sym\"][\"name\"] if \"sym\" in frame else \"\")\n"
+	"        print(f\"\\t[{frame['ip']:x}]\", printable(frame[\"sym\"][\"name\"]) if \"sym\" in frame else \"\")\n"
 	"\n\n"
 	"# For every event that is not a tracepoint.\n"
 	"def process_event(param_dict):\n"
@@ -79,7 +84,12 @@ static void add_field(struct buffer *out, const struct trace_format *format,
 		buffer_text(out, "\", ");
 	}
 	add_parameter(out, field);
-	buffer_text(out, naming ? "),\n" : ",\n");
+	/* A value without a name is shown as it is. */
+	if (naming) {
+		buffer_text(out, ") or ");
+		add_parameter(out, field);
+	}
+	buffer_text(out, ",\n");
 }
 
 static void add_handler(struct buffer *out, const struct trace_format *format)
