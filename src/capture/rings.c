@@ -214,6 +214,7 @@ struct error *ring_peek(const struct rings *rings, struct ring *ring, struct buf
 
 	copy_backward(rings, ring, &ring->peeked_head, &copy);
 	TRY_ALLOC(!copy.failed);
+	probe_heirs_rename(rings->events->heirs, &copy, 0);
 	return add_reversed(&copy, out);
 }
 

@@ -126,6 +126,10 @@ struct error *call_trigger_poll(struct call_trigger *trigger, struct rings *ring
 
 void call_trigger_note_snapshot(struct call_trigger *trigger, uint64_t whole_since)
 {
+	uint64_t file_start = trigger->file_start;
+
+	if (trigger->session && trigger->session->settings->rotation.on_signal)
+		trigger->file_start = trigger->last_poll;
 	if (!call_trigger_fires(trigger))
 		return;
 
@@ -139,6 +143,7 @@ void call_trigger_note_snapshot(struct call_trigger *trigger, uint64_t whole_sin
 		settings->tell(line);
 	trigger->snapshots++;
 	trigger->cut_snapshots += whole_since > call->start;
+	trigger->split_snapshots += file_start > call->start;
 	trigger->slowest.duration = 0;
 }
 
@@ -152,4 +157,11 @@ void call_trigger_explain(const struct call_trigger *trigger, struct notes *note
 			  " snapshots, the start of the slow call had been overwritten\n"
 			  "Record with a larger -m.",
 			  trigger->cut_snapshots, trigger->snapshots);
+	if (trigger->split_snapshots)
+		notes_add(
+			notes,
+			"in %" PRIu64 " of %" PRIu64
+			" snapshots, the slow call began in the file before, so no report can time it\n"
+			"Slow calls overlapped. Record without --switch-output.",
+			trigger->split_snapshots, trigger->snapshots);
 }

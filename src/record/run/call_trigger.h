@@ -24,7 +24,8 @@ struct call_trigger {
 	struct buffer records;
 	VEC(struct seen_event) seen; /* too new for all rings to have shown what came before */
 	struct timed_call slowest; /* since the last snapshot; 0 long if none was too slow */
-	uint64_t snapshots, cut_snapshots;
+	uint64_t file_start; /* if each snapshot has a file of its own: when the last was taken */
+	uint64_t snapshots, cut_snapshots, split_snapshots;
 };
 
 MUST_USE struct error *call_trigger_init(struct call_trigger *trigger,
