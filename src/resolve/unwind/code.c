@@ -188,6 +188,16 @@ static int64_t arm64_words_pushed(const uint8_t *head, uint64_t offset)
 	return 0;
 }
 
+bool code_follows_system_call(const struct frame_layout *layout, const struct elf_file *file,
+			      uint64_t address)
+{
+	static const uint8_t system_call[] = { 0x0f, 0x05 };
+	const uint8_t *code = code_at(file, address - sizeof(system_call), sizeof(system_call));
+
+	return layout->arch == ARCH_X86_64 && code &&
+	       !memcmp(code, system_call, sizeof(system_call));
+}
+
 void code_mend_return_row(const struct frame_layout *layout, const struct elf_file *file,
 			  uint64_t address, struct cfi_row *out)
 {

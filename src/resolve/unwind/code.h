@@ -27,6 +27,10 @@ enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 enum call_kind code_call_before(const struct frame_layout *layout, const struct elf_file *file,
 				uint64_t address, uint64_t *target);
 
+/* Whether x86-64's `syscall` ends at `address`. */
+bool code_follows_system_call(const struct frame_layout *layout, const struct elf_file *file,
+			      uint64_t address);
+
 /* An arm64 `ret` has no frame. Before version 15, clang's rules pass over a function's epilogue. */
 void code_mend_return_row(const struct frame_layout *layout, const struct elf_file *file,
 			  uint64_t address, struct cfi_row *out);

@@ -332,6 +332,20 @@ static bool is_planted(const struct unwind_walk *walk, const struct unwind_rule 
 	       code_call_before(walk->layout, file, address + 1, &target) == CALL_NONE;
 }
 
+/* glibc's clone has no rule at its system call, and a new thread there has not touched its stack.
+ */
+static bool is_newborn(const struct unwind_walk *walk, const struct unwind_rule *rule)
+{
+	const struct elf_file *file =
+		rule->kind == RULE_NONE && rule->dso ? dso_file(rule->dso) : NULL;
+	uint64_t address;
+
+	return file && !rule->may_end_chain && walk->out->count == 1 && !walk->stack_filled &&
+	       !cursor_left(&walk->stack.bytes) &&
+	       elf_file_address_of(file, rule->offset, &address) &&
+	       code_follows_system_call(walk->layout, file, address);
+}
+
 /* No copy that starts where this one does could reach the current frame. */
 static bool is_on_other_stack(const struct unwind_walk *walk)
 {
@@ -375,6 +389,8 @@ enum stack_end walk_stack(struct unwind_walk *walk)
 		}
 		/* Nothing called an entry point, and hand-made stacks start with a null address. */
 		if (in_entry || (result == STEP_DONE && by_rule && !*pc && walk->out->count > 1))
+			return STACK_WHOLE;
+		if (is_newborn(walk, rule))
 			return STACK_WHOLE;
 		if (result != STEP_DONE && rule->switches_stack)
 			return go_left_goroutine(walk) ? STACK_WHOLE : STACK_CUT_OTHER_STACK;
