@@ -296,20 +296,27 @@ static uint64_t hits_of_call(const struct timed_calls *calls, const struct call_
 static void explain_cost(const struct timed_calls *calls, const struct call_target *target,
 			 struct notes *notes)
 {
+	size_t count = target->durations.count;
+
+	if (!count)
+		return;
+
+	/* The kernel is much quicker at some instructions. No call took less than its own probes.
+	 */
+	uint64_t saved = calls->hit_cost - MIN(calls->hit_cost, target->durations.items[0]);
 	uint64_t median = call_target_percentile(target, UINT64_C(50) * PERCENTILE_UNIT);
-	double of_total = percent_of(target->hits * calls->hit_cost, target->total),
-	       of_median =
-		       percent_of(hits_of_call(calls, target, median) * calls->hit_cost, median),
-	       percent = MAX(of_total, of_median);
+	uint64_t in_total = MAX(target->hits, count) * calls->hit_cost - count * saved,
+		 in_median = MAX(hits_of_call(calls, target, median), 1) * calls->hit_cost - saved;
+	double of_total = percent_of(in_total, target->total),
+	       of_median = percent_of(in_median, median), percent = MAX(of_total, of_median);
 
 	if (percent >= NOTICEABLE_PERCENT)
 		notes_add(
 			notes,
 			"the probes are up to %.0f%% of the %s time of %s\n"
-			"Passing one took %.1f us, and a call's time includes %.1f of those on average.",
+			"Passing one took up to %.1f us, and a call's time includes %.1f of those on average.",
 			MIN(percent, 100), of_total > of_median ? "total" : "median", target->name,
-			(double)calls->hit_cost / NS_PER_US,
-			(double)target->hits / (double)target->durations.count);
+			(double)calls->hit_cost / NS_PER_US, (double)target->hits / (double)count);
 }
 
 void timed_calls_explain(const struct timed_calls *calls, const struct call_target *target,

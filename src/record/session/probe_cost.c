@@ -6,9 +6,20 @@
 
 enum { BATCHES = 8, CALLS_PER_BATCH = 32 };
 
-/* It is only a return, which the kernel has to step through, as at the end of any timed call. */
-static __attribute__((noinline, no_sanitize("address", "undefined"))) void do_nothing(void)
+/*
+ * Returns the address of one of its instructions, which the kernel has to step through. Those that
+ * it emulates cost a fraction of that, and a compiler could begin any function with one.
+ */
+static __attribute__((noinline)) uintptr_t pass_instruction(void)
 {
+	uintptr_t address = 0;
+
+#if defined(__x86_64__)
+	__asm__ volatile("1: lea 1b(%%rip), %0" : "=r"(address));
+#elif defined(__aarch64__)
+	__asm__ volatile("1: add %0, %0, #0\n\tadr %0, 1b" : "+r"(address));
+#endif
+	return address;
 }
 
 static bool find_own_offset(const struct system *system, uintptr_t address, uint64_t *out)
@@ -26,11 +37,11 @@ static bool find_own_offset(const struct system *system, uintptr_t address, uint
 
 uint32_t probe_cost_measure(const struct system *system, struct event_attr attr)
 {
-	void (*volatile function)(void) = do_nothing;
+	uintptr_t (*volatile function)(void) = pass_instruction;
 	struct probe_point point = { .name = "/proc/self/exe" };
 	uint64_t least = UINT32_MAX, hits = 0;
 
-	if (!find_own_offset(system, (uintptr_t)function, &point.offset))
+	if (!find_own_offset(system, function(), &point.offset))
 		return 0;
 	probe_aim(&(struct event_probe){ .points = &point }, 0, &attr);
 

@@ -1,6 +1,6 @@
 /*
- * What it costs a thread to pass a probe, which differs tenfold between machines. It is measured on
- * a function of tacho's own, on the calling thread, in a few milliseconds.
+ * The most that it costs a thread to pass a probe, which differs tenfold between machines. It is
+ * measured on a function of tacho's own, on the calling thread, in a few milliseconds.
  */
 #pragma once
 

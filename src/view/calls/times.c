@@ -256,7 +256,8 @@ struct error *view_calls(const struct calls_view *view, const struct timed_calls
 	if (view->json)
 		json_optional(&page.json, "probe_cost_ns", calls->hit_cost, calls->hit_cost);
 	else if (calls_page_has_comments(&page) && calls->hit_cost)
-		buffer_printf(&page.out, "# The times include about %.1f us for the probes.\n#\n",
+		buffer_printf(&page.out,
+			      "# The times include up to %.1f us for a call's own probes.\n#\n",
 			      (double)calls->hit_cost / NS_PER_US);
 	TRY(view->lists_each ? add_calls(&page, calls, "calls", TABLE_ROWS_OF(&calls->list), fd)
 			     : add_summary(&page, calls, fd));
