@@ -74,8 +74,26 @@ int main(void) {
         for (int n = 0; n < (key == 's' ? 1 : key == 'f' ? 3000 : 20); n++) { handle(key == 's'); if (n == 9) between(); }
 }
 """
+# A short call ends inside a long one, each in a new thread. One key ends the long call, and another the program.
+OVERLAPPING = """
+#include <pthread.h>
+#include <unistd.h>
+#include "spin.h"
+static volatile int has_begun;
+FUNCTION void *handle(void *key) { has_begun = 1; usleep(20000); if (key) read(0, key, 1); return NULL; }
+int main(void) {
+    pthread_t threads[2];
+    char key;
+    alarm(60);
+    pthread_create(&threads[0], NULL, handle, &key);
+    while (!has_begun) usleep(1000);
+    pthread_create(&threads[1], NULL, handle, NULL);
+    return pthread_join(threads[1], NULL) || pthread_join(threads[0], NULL) || read(0, &key, 1) != 1;
+}
+"""
 # It starts a thread as soon as it sees a probe in its code, which is in the middle of the attach.
 LATECOMER = """
+#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/sdt.h>
@@ -93,6 +111,7 @@ static void *serve(void *unused) {
 int main(void) {
     pthread_t late, later;
     char first = *(volatile char *)work;
+    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 });  /* to be in time, if it may */
     fclose(fopen("ready", "w"));
     while (*(volatile char *)work == first) usleep(100);
     pthread_create(&late, NULL, serve, NULL);
@@ -212,6 +231,11 @@ def test_samples_amid_a_probe_have_whole_stacks(box, options):
         r"app;_start;[^;]+;[^;]+;main;hammer(;(pushes|reserves|only_loads))?(;(?!pushes|reserves|only_loads|hammer)[^;]+)*$", stack)}
 
 
+def test_a_thread_that_waits_for_its_probes_has_a_whole_stack(box):
+    box.tacho("record", "--off-cpu", "--calls", "work", box.build("app", "probed.c", "-pthread"))
+    assert not re.search(r"\[truncated\];_*clone", box.tacho("export", "--format", "folded").stdout)
+
+
 def test_threads_that_start_during_and_after_the_attach(box):
     app = box.start(build(box, "app.c", LATECOMER, "-pthread"))
     wait_until((box.path / "ready").exists)
@@ -268,6 +292,17 @@ def test_a_slow_call_sets_off_a_snapshot(box):
     assert durations(box, "handle")[-1] >= 100 * MS
     assert "rehash" in box.tacho("report", "--slower-than", "90ms").stdout
     assert "not those of the whole run" in box.tacho("report", "--calls").stdout
+
+
+def test_slow_calls_of_new_threads_set_off_snapshots_even_if_they_overlap(box):
+    recorder = box.start(box.program, "record", "--overwrite", "--switch-output", "--calls", "handle", "--snapshot-over", "10ms",
+                         build(box, "app.c", OVERLAPPING, "-pthread"), stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    for _ in range(2):
+        assert any("snapshot: a call of handle took" in line for line in recorder.stderr)
+        recorder.stdin.write(".")
+        recorder.stdin.flush()
+    assert "in 1 of 2 snapshots, the slow call began in the file before" in recorder.stderr.read()
+    assert recorder.wait() == 0
 
 
 def test_stock_perf_reads_the_recording(box, perf):

@@ -146,6 +146,14 @@ def test_the_cost_of_the_median_call_has_the_probes_inside_it(box):
     assert "up to 9% of the median time of f" in made.report(box, "--calls").stdout
 
 
+def test_probes_cost_no_more_than_the_shortest_call(box):
+    made = Calls()
+    for start, length in (10, 0.01), (20, 0.1), (30, 900):
+        made.call(start, length)
+    made.features[249] = made.pack("4I", 1, 50_000, 0, 0)
+    assert "up to 10% of the median time of f" in made.report(box, "--calls").stdout
+
+
 @pytest.mark.parametrize("options, words", [
     (["--slower-than", "p100"], "percentile"), (["--slower-than", "soon"], "35ms"), (["--vs-others"], "needs --slower-than"),
     (["--slower-than", "1", "--vs-others"], "one of: f"), (["--calls", "-s", "dso"], "--sort cannot"), (["--calls=f"], "each")])
