@@ -22,7 +22,7 @@ def test_kernel_probes_and_whole_cpus(box, guest):
         tacho stat -x, -o cpus -a -e uprobe:./app:work ./app
         tacho record -o data -e kprobe:__x64_sys_getppid -- perl -e 'getppid for 1..70' >/dev/null
         tacho script -i data -F event >events
-        tacho record -a -o data --calls work ./app >/dev/null
+        tacho record -a -e cpu-clock:u -F 20 -o data --calls work ./app >/dev/null
         tacho report -i data --calls --json >calls
         ! tacho stat -e kprobe:__x64_sys_getpppid true
     """)

@@ -126,10 +126,9 @@ struct error *call_trigger_poll(struct call_trigger *trigger, struct rings *ring
 
 void call_trigger_note_snapshot(struct call_trigger *trigger, uint64_t whole_since)
 {
-	uint64_t file_start = trigger->file_start;
+	uint64_t previous = trigger->last_snapshot;
 
-	if (trigger->session && trigger->session->settings->rotation.on_signal)
-		trigger->file_start = trigger->last_poll;
+	trigger->last_snapshot = trigger->last_poll;
 	if (!call_trigger_fires(trigger))
 		return;
 
@@ -143,7 +142,7 @@ void call_trigger_note_snapshot(struct call_trigger *trigger, uint64_t whole_sin
 		settings->tell(line);
 	trigger->snapshots++;
 	trigger->cut_snapshots += whole_since > call->start;
-	trigger->split_snapshots += file_start > call->start;
+	trigger->split_snapshots += settings->rotation.on_signal && previous > call->start;
 	trigger->slowest.duration = 0;
 }
 

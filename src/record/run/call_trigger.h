@@ -20,11 +20,10 @@ struct call_trigger {
 	/* Both get every hit, and when the newer has grown, it takes the older one's place. */
 	struct call_pairer pairers[2];
 	size_t newer;
-	uint64_t last_poll;
+	uint64_t last_poll, last_snapshot;
 	struct buffer records;
 	VEC(struct seen_event) seen; /* too new for all rings to have shown what came before */
 	struct timed_call slowest; /* since the last snapshot; 0 long if none was too slow */
-	uint64_t file_start; /* if each snapshot has a file of its own: when the last was taken */
 	uint64_t snapshots, cut_snapshots, split_snapshots;
 };
 
