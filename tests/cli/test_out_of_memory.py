@@ -154,6 +154,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",
     "lock contention -i locks --jobs 1 -v -Y mutex", "lock contention -i waits --jobs 1 --user --json",
     "inject -i raw -o out", "repair -i cut -o out", "evlist -i stored -v", "buildid-list -i stored",
+    "inject -i raw -o out -B", "inject -i raw -o out --convert-callchain",
     "inject -i stored -o out --aslr", "data convert -i switches --jobs 1 --to-json -", "script report gecko -i stored --jobs 1 --save-only -",
 ])
 def test_reading(box: Box, inputs: Path, line: str) -> None:
