@@ -174,7 +174,10 @@ static const struct command command_tables_show = {
 	.run = show,
 };
 
-static const struct option no_options[] = { END_OF_OPTIONS };
+static const struct option options[] = {
+	FOR_SUBCOMMAND(0, "system", NULL, "install for every user, and so for sudo too"),
+	END_OF_OPTIONS,
+};
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
@@ -187,7 +190,7 @@ const struct command command_tables = {
 	.usage = "install|show [OPTION...]",
 	.summary = "Import and show the processor vendors' events and metrics",
 	.examples = "  tacho tables install && tacho stat -M TopdownL2 -- ./program\n",
-	.options = no_options,
+	.options = options,
 	.takes_operands = true,
 	.run = run,
 	.subcommands = (const struct command *const[]){ &command_tables_install,
