@@ -112,6 +112,15 @@ def test_a_return_finds_its_own_entry(box):
     assert made.json(box, "--calls", "--time", "0.025,")["targets"][0]["total_ns"] == 2 * MS
 
 
+@pytest.mark.parametrize("length, noted", [(5, False), (20, True)])
+def test_calls_that_take_turns_on_a_thread_are_noted(box, length, noted):
+    made = Calls()
+    made.call(10, 10)
+    made.call(12, length, frame=FRAME - 4096)
+    made.tick(13)
+    assert ("as coroutines do" in made.report(box, "--slower-than", "f=1").stderr) == noted
+
+
 @pytest.mark.parametrize("count", [0, 2])
 def test_nothing_is_timed_across_a_loss_or_between_snapshots(box, count):
     made = Calls()

@@ -12,6 +12,13 @@ struct call_limits {
 
 DEFINE_RELEASE(call_limits, vec, of)
 
+/* By thread and target: when the latest call ends. */
+struct call_ends {
+	MAP(uint64_t) of;
+};
+
+DEFINE_RELEASE(call_ends, map, of)
+
 struct error *slowness_parse(struct slowness *slowness, const char *text, const char **time)
 {
 	const char *equals = strrchr(text, '='), *limit = equals ? equals + 1 : text;
@@ -148,6 +155,32 @@ static MUST_USE struct error *add_windows(const struct timed_calls *calls,
 	return NULL;
 }
 
+/* Only on another stack can a call begin inside another and outlast it. */
+static MUST_USE struct error *explain_coroutines(const struct timed_calls *calls,
+						 struct notes *notes)
+{
+	SCOPED(call_ends) ends = { 0 };
+
+	vec_for_each(call, &calls->list) {
+		if (call->goroutine || call->has_moved)
+			continue;
+
+		uint64_t *end =
+			map_add(&ends.of, MAP_KEY((uint32_t)call->task.tid, call->target), NULL);
+		TRY_ALLOC(end);
+		if (call->start < *end && *end < call->start + call->duration) {
+			notes_add(
+				notes,
+				"calls of %s take turns on one thread, as coroutines do\n"
+				"A slow call also gets the samples and waits of those that ran meanwhile.",
+				calls->targets.items[call->target].name);
+			break;
+		}
+		*end = MAX(*end, call->start + call->duration);
+	}
+	return NULL;
+}
+
 struct error *slow_calls_select(const struct pipeline *pipeline, struct filter *filter,
 				struct notes *notes)
 {
@@ -158,6 +191,7 @@ struct error *slow_calls_select(const struct pipeline *pipeline, struct filter *
 	TRY(timed_calls_read(pipeline, "--slower-than", &calls));
 	TRY(find_limits(&calls, &filter->slowness, notes, &limits));
 	TRY(add_windows(&calls, &limits, filter, notes));
+	TRY(explain_coroutines(&calls, notes));
 	if (!filter->slowness.keeps_others)
 		TRY(timed_calls_narrow(&calls, is_slow, &limits));
 	vec_for_each(target, &calls.targets)
