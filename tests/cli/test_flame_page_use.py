@@ -335,6 +335,9 @@ def test_small_calls_are_merged_and_every_self_stays(box, page):
     assert page.names()[3:] == ["main", "[small calls]", "hot"]
     assert page.hover(0.1, 2).startswith("a program Total 81.0 ms") and page.hover(0.1, 3).startswith("[small calls] Total 81.0 ms")
     assert page.hover(0.9, 3).startswith("a program Total 57.0 ms")
+    assert page.texts("th")[1] == "Total, at least" and page.search("^b$").startswith("at least ")
+    choose_row(page, "b")
+    assert page.text("#panel-figures").startswith("All its calls: total at least ")
 
 
 @pytest.mark.threads

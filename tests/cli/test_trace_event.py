@@ -58,6 +58,8 @@ def test_a_wait_has_its_stack(box):
     longest = max((event for event in trace.of("X") if event["tid"] == 11 and event["cat"] == "blocked"), key=lambda event: event["dur"])
     assert (longest["name"], trace.time(longest), longest["dur"]) == ("[blocked]", 402, 208000)
     assert longest["args"] == {"stack": "take_lock\nmain", "waker": "[not seen]"}
+    cut, = (event for event in Trace(box, "--time", "+0.45,+0.55").of("X") if event["tid"] == 11 and event["cat"] == "blocked")
+    assert cut["args"] == {"stack": "take_lock\nmain"}
 
 
 @pytest.mark.threads

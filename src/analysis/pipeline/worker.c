@@ -312,7 +312,9 @@ static MUST_USE struct error *visit_timed(struct pipeline_worker *worker,
 	ctx->timed = timed;
 
 	struct error *error = visitor->sample(visitor->context, ctx);
-	if (!error && worker->options->stream.logs_threads && time_is_sleep(timed->category))
+	/* No wake-up lies where --time cuts a sleep off. */
+	if (!error && worker->options->stream.logs_threads && time_is_sleep(timed->category) &&
+	    ctx->sample.time == ref->time)
 		error = sample_ctx_log_wakeup(ctx);
 	ctx->timed = NULL;
 	return error;

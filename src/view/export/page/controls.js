@@ -28,12 +28,13 @@ function showControls(app, zoom) {
  */
 function describeMatches({ profile, weights, found, state }, zoom) {
   if (!found) return "not a valid regular expression";
-  if (!found.functions.includes(1)) return profile.functions.some(({ name }) => name === MERGED_NAME) ? "no such name, or too small" : "no such name";
+  if (!found.functions.includes(1)) return profile.functions.some(({ name }) => name === MERGED_FUNCTIONS) ? "no such name, or too small" : "no such name";
   const all = found.weigh(weights, null), { total } = weights, isNarrowed = zoom.parent || state.root;
   if (!all.period && !all.basePeriod) return "none in this selection";
   const side = state.byBase ? "basePeriod" : "period", ofAll = `${formatShare(all[side], total[side])} of all`;
-  if (isNarrowed) return `${formatShare(found.weigh(weights, zoom.strands)[side], zoom.width)} of the zoom, ${ofAll}`;
-  if (!profile.isComparison) return ofAll;
+  const bound = profile.hasMergedCalls ? "at least " : "";
+  if (isNarrowed) return `${bound}${formatShare(found.weigh(weights, zoom.strands)[side], zoom.width)} of the zoom, ${ofAll}`;
+  if (!profile.isComparison) return bound + ofAll;
   return `${all.basePeriod ? `${formatShare(all.basePeriod, total.basePeriod)} before` : "new"}, ${all.period ? `${formatShare(all.period, total.period)} after` : "now gone"}`;
 }
 

@@ -5,8 +5,8 @@ const Kind = {
   USER: 0, LIBRARY: 1, KERNEL: 2, UNNAMED: 3, BLOCKED: 4, PREEMPTED: 5, ALREADY_WAITING: 6, RUNNABLE: 7, UNINTERRUPTIBLE: 8,
   DISK: 9, COMMAND: 10,
 };
-/** As MERGED_FUNCTIONS. */
-const MERGED_NAME = "[small functions]";
+/** As stack_set.h has them. */
+const MERGED_FUNCTIONS = "[small functions]", MERGED_CALLS = "[small calls]";
 const WAIT_KINDS = [Kind.BLOCKED, Kind.PREEMPTED, Kind.ALREADY_WAITING, Kind.RUNNABLE, Kind.UNINTERRUPTIBLE, Kind.DISK];
 
 /**
@@ -100,6 +100,8 @@ class Profile {
     this.lastPeriod = 0;
     this.readSites(numbers);
     this.hasLines = this.lineOfSite.some(Boolean);
+    /** A function's total then lacks what it has in there. */
+    this.hasMergedCalls = this.functions.some(({ name }) => name === MERGED_CALLS);
     this.readNodes(numbers);
     this.readThreads(numbers);
     this.readRows(numbers);

@@ -84,7 +84,7 @@ class Panel {
     const { total, self } = own.ranked[0] ?? { total: new Amount(), self: new Amount() };
     /** @param {Amount} amount */
     const figure = (amount) => (profile.isComparison ? formatChange(amount, event)[0] : `${formatPeriod(amount.period, event)} (${formatShare(amount.period, weights.total.period)})`);
-    byId("panel-figures").textContent = `${scope}: total ${figure(total)}, self ${figure(self)}`;
+    byId("panel-figures").textContent = `${scope}: total ${profile.hasMergedCalls && !profile.isComparison ? "at least " : ""}${figure(total)}, self ${figure(self)}`;
     byId("panel-name").textContent = func.name;
     byId("panel-name").removeAttribute("title");
     this.lists.replaceChildren(

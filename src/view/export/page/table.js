@@ -75,7 +75,7 @@ function columnsFor(profile, total, event) {
   const waits = WAIT_KINDS.map((kind, i) => amountColumn(KIND_LOOKS[kind].name, (row) => row.total.waits?.[i] ?? 0, total.period, event));
   return [
     amountColumn("Self", (row) => row.self.period, total.period, event),
-    amountColumn("Total", (row) => row.total.period, total.period, event),
+    amountColumn(profile.hasMergedCalls ? "Total, at least" : "Total", (row) => row.total.period, total.period, event),
     ...(total.waits ? [amountColumn("On CPU", (row) => row.total.onCpu, total.period, event)] : []),
     ...waits.filter((_, i) => total.waits?.[i]),
     name,

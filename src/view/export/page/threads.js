@@ -2,7 +2,7 @@
 
 const THREADS_LISTED = 150;
 
-/** @typedef {{label: string, members: number[], period: number}} ThreadGroup */
+/** @typedef {{label: string | number, members: number[], period: number}} ThreadGroup */
 
 class ThreadPicker {
   /**
@@ -87,30 +87,29 @@ class ThreadPicker {
   /**
    * Heaviest first, and only those that weigh something.
    * @param {number[]} members
-   * @param {(thread: Thread) => string} labelOf
+   * @param {(thread: Thread) => string | number} labelOf
    * @returns {ThreadGroup[]}
    */
   group(members, labelOf) {
-    /** @type {Map<string, ThreadGroup>} */
-    const groups = new Map();
-    for (const member of members) {
-      const label = labelOf(this.threads[member]), group = groups.get(label) ?? { label, members: [], period: 0 };
-      group.members.push(member);
-      group.period += this.weights[member];
-      groups.set(label, group);
-    }
-    return [...groups.values()].filter(({ period }) => period).sort((a, b) => b.period - a.period);
+    const groups = Array.from(groupBy(members, (member) => labelOf(this.threads[member])), ([label, alike]) => (
+      { label, members: alike, period: alike.reduce((sum, member) => sum + this.weights[member], 0) }));
+    return groups.filter(({ period }) => period).sort((a, b) => b.period - a.period);
+  }
+
+  /** The members of the threads that the search finds, under any of their names. */
+  find() {
+    const query = this.search.value.trim().toLowerCase(), all = [...this.threads.keys()];
+    if (!query) return all;
+    const tids = new Set(this.threads.filter(({ name, process, pid, tid }) => `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query)).map(({ tid }) => tid));
+    return all.filter((member) => tids.has(this.threads[member].tid));
   }
 
   list() {
-    const query = this.search.value.trim().toLowerCase(), whole = this.weights.reduce((a, b) => a + b, 0);
-    const tids = new Set(this.threads.filter(({ name, process, pid, tid }) => `${name} ${tid} ${process} ${pid}`.toLowerCase().includes(query)).map(({ tid }) => tid));
-    const found = [...this.threads.keys()].filter((member) => tids.has(this.threads[member].tid));
-    const programs = this.group(found, (thread) => thread.process).slice(0, THREADS_LISTED);
+    const whole = this.weights.reduce((a, b) => a + b, 0), programs = this.group(this.find(), (thread) => thread.process).slice(0, THREADS_LISTED);
     const each = Math.max(3, Math.floor(THREADS_LISTED / programs.length / (programs.length > 1 ? 4 : 1)));
     const lines = [this.line("All threads", null, whole, whole)];
     for (const { label, members, period } of programs) {
-      const threads = this.group(members, ({ pid, tid }) => `${pid} ${tid}`), several = threads.length > 1;
+      const threads = this.group(members, ({ tid }) => tid), several = threads.length > 1;
       if (several) lines.push(this.line(`${label}, ${counted(threads.length, "thread")}`, threads.flatMap((thread) => thread.members), period, whole));
       for (const thread of threads.slice(0, each)) lines.push(this.line(this.label(thread.members), thread.members, thread.period, whole, several));
       if (threads.length > each) lines.push(element("p", "member", `${formatCount(threads.length - each)} more; search to find them`));
@@ -132,10 +131,9 @@ class ThreadPicker {
     button.addEventListener("click", (event) => {
       const adds = members && (event.ctrlKey || event.metaKey || event.shiftKey), chosen = new Set(adds ? this.chosen : null);
       for (const member of members ?? []) if (adds && isChosen) chosen.delete(member); else chosen.add(member);
+      if (!adds) this.setOpen(false);
+      (adds ? this.search : this.button).focus();
       this.choose(chosen.size ? chosen : null);
-      if (adds) return this.search.focus();
-      this.setOpen(false);
-      this.button.focus();
     });
     return button;
   }
