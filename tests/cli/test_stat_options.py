@@ -101,7 +101,13 @@ def test_counts_go_down_a_pipe(box, perf):
     for reader in f"{box.program} stat report", f"{perf} stat report":
         said = box.run("sh", "-c", f"{box.program} stat record -e faults:u true | {reader}").stderr
         assert len(re.findall(r"[1-9]\d* +faults:u", said)) == 1
-    assert not (box.path / "perf.data").exists()
+
+
+def test_a_pipe_to_a_log_costs_neither_the_file_nor_the_columns(box):
+    for output, name in ("", "perf.data"), ("-o named.data", "named.data"):
+        said = box.run("sh", "-c", f"{box.program} stat record -x, {output} -e faults:u echo hello | cat >log").stderr
+        assert said.removeprefix("hello\n") == box.tacho("stat", "report", "-x,", "-i", name).stderr != ""
+    assert (box.path / "log").read_text() == "hello\n"
 
 
 def test_script_lists_the_readings(box):

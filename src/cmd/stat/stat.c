@@ -16,7 +16,8 @@ struct stat_job {
 	struct counting counting;
 	struct stat_output output;
 	bool records;
-	struct stat_file file;
+	struct stat_file files[2]; /* a file, a pipe, or both */
+	size_t file_count;
 	struct smi_freeze freeze;
 	struct notes reasons;
 	size_t reasons_said;
@@ -27,7 +28,8 @@ static void stat_job_release(struct stat_job *job)
 {
 	smi_freeze_release(&job->freeze);
 	counting_release(&job->counting);
-	stat_file_release(&job->file);
+	for (size_t i = 0; i < COUNT_OF(job->files); i++)
+		stat_file_release(&job->files[i]);
 	stat_output_release(&job->output);
 	metrics_release(&job->metrics);
 	target_release(&job->target);
@@ -55,15 +57,17 @@ static MUST_USE struct error *begin_run(void *context)
 	/* From here on, a signal ends the run in good order, and so puts the setting back. */
 	if (job->settings->smi_cost)
 		TRY(smi_freeze_begin(&job->freeze, &job->settings->events));
-	return job->records ? stat_file_begin(&job->file, &job->counting) : NULL;
+	for (size_t i = 0; i < job->file_count; i++)
+		TRY(stat_file_begin(&job->files[i], &job->counting));
+	return NULL;
 }
 
 static MUST_USE struct error *print_interval(void *context, uint64_t time)
 {
 	struct stat_job *job = context;
 
-	if (job->records)
-		TRY(stat_file_add_round(&job->file, &job->counting, time));
+	for (size_t i = 0; i < job->file_count; i++)
+		TRY(stat_file_add_round(&job->files[i], &job->counting, time));
 	say_new_reasons(job);
 	return stat_output_interval(&job->output, time);
 }
@@ -100,11 +104,12 @@ static MUST_USE struct error *print_totals(struct stat_job *job)
 		TRY(stat_output_totals(&job->output,
 				       plan->interval ? NULL : buffer_as_text(&subject)));
 	say_new_reasons(job);
-	if (job->records && !plan->interval)
-		TRY(stat_file_add_round(&job->file, &job->counting,
-					(uint64_t)job->counting.counts.elapsed.mean));
-	if (job->records)
-		TRY(stat_file_finish(&job->file, &job->invocation->notes));
+	for (size_t i = 0; i < job->file_count; i++) {
+		if (!plan->interval)
+			TRY(stat_file_add_round(&job->files[i], &job->counting,
+						(uint64_t)job->counting.counts.elapsed.mean));
+		TRY(stat_file_finish(&job->files[i], &job->invocation->notes));
+	}
 	counts_restart(&job->counting.counts);
 	return NULL;
 }
@@ -163,14 +168,18 @@ static MUST_USE struct error *run_all(struct stat_job *job)
 	return TAKE(error);
 }
 
-/* Under `stat record`, -o names the recording, and the counts are printed as well. */
+/*
+ * Under `stat record`, -o names the recording, and the counts are printed as well. Without -o a
+ * pipe gets the recording, as in perf. It may only lead to a log, so perf.data is written all the
+ * same.
+ */
 static MUST_USE struct error *create_file(struct stat_job *job)
 {
 	struct stat_settings *settings = job->settings;
 	bool to_reader = !settings->output.path && descriptor_is_pipe(STDOUT_FILENO);
-	const char *path = settings->output.path ? TAKE(settings->output.path)
-			   : to_reader		 ? "-"
-						 : "perf.data";
+	bool is_parsed = settings->output.json || settings->output.separator;
+	const char *path = TAKE(settings->output.path) ?: "perf.data";
+	char **command_line = job->invocation->command_line;
 
 	TRY(refuse_if(job->target.kind == TARGET_THREADS && job->target.cpus_chosen,
 		      "a file of counts has no room for -C with -p, -t or -u"));
@@ -179,11 +188,14 @@ static MUST_USE struct error *create_file(struct stat_job *job)
 		return error_new(
 			ERROR_USAGE,
 			"a file of counts has no room for -r, -G, --for-each-cgroup or --append");
-	if (to_reader && !settings->output.quiet)
-		say("standard output is a pipe, so the counts go there\nFor a file, give -o perf.data.");
-	job->output.left_to_reader = to_reader;
-	job->counting.plan.output_to_stderr = output_is_stdout(path);
-	return stat_file_create(&job->file, path, job->invocation->command_line);
+	if (to_reader && !settings->output.quiet && !is_parsed)
+		say("standard output is a pipe, so the counts go there too\nFor the file alone, give -o perf.data.");
+	job->output.left_to_reader = to_reader && !is_parsed;
+	job->counting.plan.output_to_stderr = to_reader || output_is_stdout(path);
+	if (!to_reader || access(".", W_OK) == 0)
+		TRY(stat_file_create(&job->files[job->file_count++], path, command_line));
+	return to_reader ? stat_file_create(&job->files[job->file_count++], "-", command_line)
+			 : NULL;
 }
 
 /* Takes "record" or "report" from the operands. After "--" either is a program's name. */
