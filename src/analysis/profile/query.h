@@ -50,6 +50,7 @@ struct query {
 	bool relative; /* shares are of the samples that the filter selects */
 	bool join_groups, join_all; /* events that share a table */
 	double percent_limit;
+	const char *part_of_symbol; /* of a row that is shown, or NULL; needs the key symbol */
 	uint64_t least_samples; /* of a row that is shown */
 	uint64_t sorting_event; /* within a table; its first, if that has no such event */
 	const char *parent_pattern; /* NULL for perf's */

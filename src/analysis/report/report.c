@@ -244,12 +244,23 @@ struct confidence_interval report_interval(const struct report *report, uint32_t
 	return (struct confidence_interval){ 100 * interval.low, 100 * interval.high };
 }
 
+static bool has_wanted_symbol(const struct report *report, const struct report_row *row)
+{
+	const struct sort_keys *keys = &report->query->keys;
+	const struct cell *cell =
+		report_cell(report, row, (size_t)(sort_keys_find(keys, "symbol") - keys->of));
+
+	return !cell->is_address && strstr(cell_name(cell), report->query->part_of_symbol);
+}
+
 bool report_shows(const struct report *report, const struct report_table *table,
 		  const struct report_row *row)
 {
 	const struct query *query = report->query;
 
 	if (query->least_samples && samples_in(row, row->children) < query->least_samples)
+		return false;
+	if (query->part_of_symbol && !has_wanted_symbol(report, row))
 		return false;
 	for (size_t key = 0; query->only_named_branches && key < query->keys.count; key++)
 		if (key_is_of_branch(&query->keys.of[key]) &&

@@ -35,6 +35,15 @@ static MUST_USE struct error *print_text(struct report_request *request,
 	return print(&out);
 }
 
+static bool shows_a_row(const struct report *report)
+{
+	vec_for_each(table, &report->tables)
+		vec_for_each(row, &table->rows)
+			if (report_shows(report, table, row))
+				return true;
+	return false;
+}
+
 static MUST_USE struct error *print_report(struct report_request *request,
 					   struct pipeline *pipeline, struct invocation *invocation)
 {
@@ -50,6 +59,9 @@ static MUST_USE struct error *print_report(struct report_request *request,
 	request->profile.query.two_measures = true;
 	TRY(query_plan(&request->profile.query, pipeline, notes, &query));
 	query.count_cut_stacks = request->json;
+	/* A caller's time is in samples of other functions, so rows are chosen, and not samples. */
+	if (query.children && !query.relative && sort_keys_find(&query.keys, "symbol"))
+		query.part_of_symbol = TAKE(request->profile.input.filter.part_of_symbol);
 	if (request->profile.style.error_bars && !request->json && !query_shows_a_share(&query))
 		return error_new(ERROR_USAGE,
 				 "--error-bars has no share to stand beside\nAdd overhead to -F.");
@@ -58,6 +70,9 @@ static MUST_USE struct error *print_report(struct report_request *request,
 		    : report_make(pipeline, &query, notes, &report));
 	if (!report.named.tallies.count)
 		explain_emptiness(pipeline, notes);
+	else if (query.part_of_symbol && !shows_a_row(&report))
+		notes_add(notes, "no row passes the filters, or no function's name holds '%s'",
+			  query.part_of_symbol);
 	TRY(overview_make(pipeline, report.named.totals, &overview));
 	overview_explain(&overview, notes);
 	if (request->thread_counts)
