@@ -141,7 +141,7 @@ def test_a_pipe_on_standard_input_is_read(box):
 
 @pytest.mark.parametrize("fields, message", [
     ("smy", "Did you mean 'sym'"), ("ip,+sym", "cannot be mixed"), ("", "empty"), ("hard:ip", "no event type 'hard'"),
-    ("sw:trace", "only tracepoints"), ("insn", "'insn' is not built"), ("ip,symoff", "needs the field 'sym'"),
+    ("sw:trace", "only tracepoints"), ("metric", "stat -I"), ("ip,symoff", "needs the field 'sym'"),
     ("srcline", "needs the field 'ip'"), ("+cpu", "--sample-cpu"), ("sw:+addr", "Record with -d"), ("+tod", "-k"),
 ])
 def test_fields_that_cannot_be_printed_are_refused(studio, fields, message):

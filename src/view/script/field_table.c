@@ -194,19 +194,36 @@ static MUST_USE struct error *print_branches(struct line_writer *writer,
 	return NULL;
 }
 
-static MUST_USE struct error *print_source(struct line_writer *writer,
-					   const struct event_style *style,
-					   const struct sample_ctx *ctx)
+static struct script_gap gap_for_code(const struct line_writer *writer,
+				      const struct sample_ctx *ctx, enum script_gap_kind kind,
+				      uint64_t value)
 {
 	uint64_t ip = ctx->sample.ip;
-	struct script_gap gap = {
+
+	return (struct script_gap){
 		.at = writer->out.text.size,
-		.kind = GAP_SOURCE,
-		.value = (uint32_t)ctx->sample.tid,
+		.kind = kind,
+		.value = value,
 		.code = dso_offset_in(
 			addr_space_find(snapshot_space(ctx->snapshot, ctx->sample.mode), ip), ip,
 			ctx->time)
 	};
+}
+
+static MUST_USE struct error *print_instruction(struct line_writer *writer,
+						const struct event_style *style,
+						const struct sample_ctx *ctx)
+{
+	TRY_ALLOC(vec_push(&writer->out.gaps,
+			   gap_for_code(writer, ctx, GAP_INSTRUCTION, style->fields)));
+	return NULL;
+}
+
+static MUST_USE struct error *print_source(struct line_writer *writer,
+					   const struct event_style *style,
+					   const struct sample_ctx *ctx)
+{
+	struct script_gap gap = gap_for_code(writer, ctx, GAP_SOURCE, (uint32_t)ctx->sample.tid);
 
 	(void)style;
 	TRY_ALLOC(!gap.code.dso || vec_push(&writer->out.gaps, gap));
@@ -251,6 +268,9 @@ const struct script_field script_field_table[MAX_SCRIPT_FIELDS + 1] = {
 	{ "brstack", FIELD_BRSTACK, .print = print_branches },
 	{ "brstacksym", FIELD_BRSTACKSYM, .print = print_branches },
 	{ "brstackoff", .print = print_branches },
+	{ "insnlen", FIELD_INSNLEN | FIELD_WITH_GAP, SAMPLE_IP, .print = print_instruction },
+	{ "insn", FIELD_INSN | FIELD_WITH_GAP, SAMPLE_IP, .print = print_instruction },
+	{ "disasm", FIELD_DISASM | FIELD_WITH_GAP, SAMPLE_IP, .print = print_instruction },
 	{ "phys_addr", FIELD_OF_MEMORY, SAMPLE_PHYS_ADDR, sample_ctx_physical_address, spell_hex },
 	{ "data_page_size", FIELD_OF_MEMORY, SAMPLE_DATA_PAGE_SIZE, sample_ctx_data_page_size,
 	  spell_page_size },

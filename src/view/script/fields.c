@@ -5,9 +5,18 @@
 #include "view/records/attr_text.h"
 
 /* Refused by name, rather than taken for typos. A row of the table overrides it. */
-static const char other_fields_of_perf[] =
-	"flags bpf-output brstackinsn brstackinsnlen brstackdisasm brcntr callindent insn insnlen "
-	"disasm synth metric ipc machine_pid vcpu";
+static const struct {
+	const char *names, *advice;
+} other_fields_of_perf[] = {
+	{ "flags callindent synth ipc",
+	  "It is empty but for hardware traces, which are not decoded. Leave it out." },
+	{ "brstackinsn brstackinsnlen brstackdisasm brcntr",
+	  "'brstacksym' shows the branches, and 'tacho annotate' the code between them." },
+	{ "bpf-output", "Events from BPF programs are not built. Use bpftrace." },
+	{ "machine_pid vcpu",
+	  "Only 'perf inject --guest-data' gives samples these. For guests, see 'tacho kvm'." },
+	{ "metric", "For metrics over time, use 'tacho stat -I 100 -M METRIC'." },
+};
 
 static const char *const type_names[FIELD_CHOICES] = {
 	[EVENT_TYPE_HARDWARE] = "hw",	   [EVENT_TYPE_SOFTWARE] = "sw",
@@ -46,8 +55,10 @@ static MUST_USE struct error *find_field(const char *name, uint64_t *bit)
 			return NULL;
 		suggestion_offer(&nearest, script_field_table[i].name);
 	}
-	if (text_has_word(other_fields_of_perf, name))
-		return error_new(ERROR_USAGE, "perf's field '%s' is not built", name);
+	for (size_t i = 0; i < COUNT_OF(other_fields_of_perf); i++)
+		if (text_has_word(other_fields_of_perf[i].names, name))
+			return error_new(ERROR_USAGE, "perf's field '%s' is not built\n%s", name,
+					 other_fields_of_perf[i].advice);
 
 	struct error *error = error_new(ERROR_USAGE, "there is no field '%s'", name);
 	return nearest.best ? error_explain(error, "Did you mean '%s'?", nearest.best)

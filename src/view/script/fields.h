@@ -32,6 +32,9 @@ enum {
 	FIELD_WITH_GAP = 1 << 20, /* depends on earlier lines; see sequence.h */
 	FIELD_COMMAND_LINE = 1 << 21,
 	FIELD_PLAIN = 1 << 22, /* stands for any field without a flag */
+	FIELD_INSN = 1 << 23,
+	FIELD_INSNLEN = 1 << 24,
+	FIELD_DISASM = 1 << 25,
 };
 
 struct event_style;

@@ -4,6 +4,7 @@ sources += files(
   'field_table.c',
   'fields.c',
   'frames.c',
+  'instructions.c',
   'line.c',
   'locations.c',
   'runs.c',

@@ -306,6 +306,7 @@ struct error *view_script(struct pipeline *pipeline, const struct script_options
 	TRY(backlog_write(&script.backlog, &writer_of(&script, 0)->frames, fd));
 	note_unnamed(&script);
 	source_files_explain(&script.sequence.annotator.sources, notes);
+	notes_add_all(notes, &script.sequence.instructions.notes);
 	dsos_explain_twins(pipeline_dsos(pipeline), notes);
 	if (!selected_samples(&script) && !pipeline_options(pipeline)->stream.all_records)
 		explain_emptiness(pipeline, notes);

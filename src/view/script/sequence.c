@@ -77,6 +77,10 @@ static MUST_USE struct error *fill(struct sequence *sequence, const struct scrip
 		break;
 	case GAP_SOURCE:
 		return fill_source(sequence, gap);
+	case GAP_INSTRUCTION:
+		sampled_instructions_spell(&sequence->instructions, gap->code, (uint32_t)gap->value,
+					   output_of(sequence));
+		break;
 	case GAP_EVENT:
 		return turn_to_event(sequence, gap->value);
 	}
@@ -91,6 +95,10 @@ struct error *sequence_write(struct sequence *sequence, struct gapped_text *slic
 	if (!slice->gaps.count)
 		return buffer_write(&slice->text, fd, name);
 	TRY_ALLOC(!slice->text.failed);
+	vec_for_each(gap, &slice->gaps)
+		if (gap->kind == GAP_INSTRUCTION)
+			TRY(sampled_instructions_ask(&sequence->instructions, gap->code));
+	TRY(sampled_instructions_decode(&sequence->instructions));
 
 	const char *text = buffer_as_text(&slice->text);
 	vec_for_each(gap, &slice->gaps) {
@@ -108,5 +116,6 @@ void sequence_release(struct sequence *sequence)
 	annotator_release(&sequence->annotator);
 	map_release(&sequence->lines);
 	map_release(&sequence->last_source);
+	sampled_instructions_release(&sequence->instructions);
 	buffer_release(&sequence->filled);
 }

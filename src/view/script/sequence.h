@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/annotate/annotator.h"
+#include "view/script/instructions.h"
 #include "view/script/numbers.h"
 #include "view/script/script.h"
 
@@ -13,6 +14,7 @@ enum script_gap_kind {
 	GAP_TIME, /* for --reltime and --deltatime */
 	GAP_PADDING, /* a data source is as wide as the widest so far; `value` is its own width */
 	GAP_SOURCE, /* the source line of `code`, unless thread `value` was last seen in it */
+	GAP_INSTRUCTION, /* the one at `code`; `value` has the FIELD_* flags */
 	GAP_EVENT, /* no text: what follows goes to this event's dump, or with KEY_NONE to none */
 };
 
@@ -36,6 +38,7 @@ struct sequence {
 	struct annotator annotator;
 	MAP(struct source_line) lines; /* by DSO and offset */
 	MAP(const char *) last_source; /* by tid: the text of its line */
+	struct sampled_instructions instructions;
 	struct buffer filled;
 	struct event_dump *dump; /* which takes the text at present; NULL for `filled` */
 };
