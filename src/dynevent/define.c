@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "dynevent/fetch.h"
+#include "dynevent/source.h"
 #include "resolve/probe/sites.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -144,6 +145,7 @@ static struct fetch_site site_at(const struct subject *subject, uint64_t address
 }
 
 static MUST_USE struct error *define_place(const struct definer *definer,
+					   const struct source_point *point,
 					   struct subject_place *place)
 {
 	const struct dynevent_request *request = definer->request;
@@ -160,7 +162,7 @@ static MUST_USE struct error *define_place(const struct definer *definer,
 
 	TRY_ALLOC(event.group);
 	if (dynevent_request_names_variables(request))
-		TRY(subject_variables(subject, &request->point, place, &variables));
+		TRY(subject_variables(subject, point, place, &variables));
 
 	struct fetch_site site = site_at(subject, place->address);
 	site.variables = &variables;
@@ -180,11 +182,22 @@ struct error *dynevent_define(struct subject *subject, const struct dynevent_req
 				   .naming = naming,
 				   .out = out,
 				   .earlier = out->all.count };
-	SCOPED(subject_places) places = { 0 };
+	SCOPED(source_points) points = { 0 };
 
-	TRY(subject_find(subject, &request->point, &places));
-	vec_for_each(place, &places.all)
-		TRY(define_place(&definer, place));
+	TRY(source_points_expand(subject, &request->point, &points));
+	vec_for_each(point, &points.all) {
+		SCOPED(subject_places) places = { 0 };
+
+		TRY(subject_find(subject, point, &places));
+		if (out->all.count - definer.earlier + places.all.count >
+		    subject->choice.most_places)
+			return error_new(ERROR_LIMIT,
+					 "its lines have over %" PRIu64
+					 " places\nNarrow it, or raise --max-probes.",
+					 subject->choice.most_places);
+		vec_for_each(place, &places.all)
+			TRY(define_place(&definer, point, place));
+	}
 	return NULL;
 }
 

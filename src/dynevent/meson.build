@@ -7,6 +7,7 @@ sources += files(
   'libdw.c',
   'registry.c',
   'scopes.c',
+  'source.c',
   'subject.c',
   'symbols.c',
   'syntax.c',

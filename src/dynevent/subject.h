@@ -13,6 +13,7 @@
 struct subject_choice {
 	const char *program, *module, *vmlinux; /* with none, it is the running kernel */
 	const char *symfs; /* where the program's debug information is, or NULL */
+	const char *source_folder; /* where the sources have moved to, or NULL */
 	uint64_t viewer; /* the process that sees the program under that name, or 0 */
 	bool without_inlined;
 	bool may_be_other_kernel; /* nothing will be defined, so any vmlinux will do */

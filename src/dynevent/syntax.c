@@ -111,13 +111,16 @@ static MUST_USE struct error *parse_point(const char *at, struct arena *arena,
 		if (!out->file && take(&at, "@"))
 			TRY(take_name(&at, arena, &out->file));
 	}
-	if (*at == ';')
-		return error_new(ERROR_UNSUPPORTED, "lazy matching with ';' is not built\n"
-						    "Find the line with -L, and give its number.");
+	if (!out->line && !out->offset && !out->is_return && at[0] == ';' && at[1]) {
+		out->pattern = at + 1;
+		if (out->function && !out->file && strpbrk(out->function, "./"))
+			out->file = TAKE(out->function);
+		return NULL;
+	}
 	if (*at)
 		return error_new(ERROR_USAGE,
 				 "'%s' cannot stand here\nA probe point is FILE:LINE, or FUNCTION "
-				 "with at most one of :LINE, +OFFSET and %%return.",
+				 "with at most one of :LINE, +OFFSET, ;PATTERN and %%return.",
 				 at);
 	return NULL;
 }

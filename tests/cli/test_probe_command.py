@@ -118,13 +118,23 @@ def test_a_program_in_another_mount_namespace(box):
         f"p:probe_app/place /proc/{inside.pid}/root{home}/app:{offset}"
 
 
+def test_a_pattern_chooses_lines(box):
+    box.build("orders", "orders.c", "-g", "-O0")
+    numbers = re.findall(r"(?m)^ +(\d+) +.*sum", show(box, "-L", "place"))
+    expected = [show(box, "-D", f"place:{number} count").split(maxsplit=1)[1] for number in numbers]
+    for point in "place;*sum*", "orders.c;*sum*":
+        assert [line.split(maxsplit=1)[1] for line in show(box, "-D", f"{point} count").splitlines(True)] == expected
+    assert len(expected) > 1 and "--max-probes" in show(box, "-D", "place;*sum*", "--max-probes", 1, status=1)
+    assert show(box, "-D", "all=place;longsum=order->id;") == show(box, "-D", "all=place:2")
+
+
 def test_mistakes(box):
     box.build("orders", "orders.c", "-g", "-O0")
     for probe, message in {
         "plaec": "place", "place cuont": "count", "place order.id": "Use '->id'", "place order->nope": "struct order has no member",
         "place order->packing": "not a number", "place count:string": "pointer to char", "place%return count": "$retval",
         "place:90": "ends at its line", "place+9999": "past the function's end", "place+2": "no instruction starts",
-        "place;sum*": "not built", "%sdt_a:b": "not built", "9=place": "cannot be a name", "place:2%return": "at most one",
+        "place;sum": "whole line", "place:2;sum*": "at most one", "%sdt_a:b": "not built", "9=place": "cannot be a name", "place:2%return": "at most one",
         "place@other.c": "not in other.c", "place %di\r-:probe/x": "control character", "place a[": "not a line number",
     }.items():
         done = box.tacho("probe", "-x", "./orders", "-D", probe, status=None)

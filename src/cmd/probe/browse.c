@@ -1,11 +1,10 @@
 #include "cmd/probe/browse.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
+#include "dynevent/source.h"
 #include "object/common/demangle.h"
-#include "object/source/files.h"
 
 struct sorted_lines {
 	VEC(const char *) all;
@@ -63,93 +62,40 @@ struct error *browse_functions(struct subject *subject, const char *filter, bool
 	return NULL;
 }
 
-static MUST_USE struct error *find_extent(struct subject *subject, const struct source_point *first,
-					  struct source_extent *out)
+struct error *browse_lines(struct subject *subject, const char *text, struct buffer *out)
 {
-	SCOPED(subject_places) places = { 0 };
-	struct source_point start = { .function = first->function, .file = first->file };
-
-	TRY(subject_read_dwarf(subject));
-	if (!first->function)
-		return source_extent_of_file(subject->dw, first->file, out);
-	subject->choice.most_places = UINT64_MAX;
-	TRY(subject_find(subject, &start, &places));
-	return subject_extent(subject, places.all.items->function, places.all.items, out);
-}
-
-/* Under `folder`, it tries ever shorter endings of the path. */
-static const char *source_path(const struct source_extent *extent, const char *folder,
-			       struct arena *arena)
-{
-	const char *path =
-		*extent->path == '/' || !extent->folder || text_starts(extent->path, extent->folder)
-			? extent->path
-			: arena_format(arena, "%s/%s", extent->folder, extent->path);
-
-	for (const char *ending = path; folder && ending; ending = strchr(ending + 1, '/')) {
-		const char *moved = arena_format(arena, "%s/%s", folder, ending + (*ending == '/'));
-
-		if (!moved || access(moved, R_OK) == 0)
-			return moved;
-	}
-	return path;
-}
-
-static int by_number(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-static bool has_code(const struct source_extent *extent, uint32_t line)
-{
-	return extent->with_code.count && bsearch(&line, extent->with_code.items,
-						  extent->with_code.count, sizeof(line), by_number);
-}
-
-struct error *browse_lines(struct subject *subject, const char *text, const char *source_folder,
-			   struct buffer *out)
-{
-	SCOPED(source_extent) extent = { 0 };
-	SCOPED(source_files) sources = { 0 };
+	SCOPED(probed_source) source = { 0 };
 	struct source_range range;
-	struct source_text line = { 0 };
-	struct stat built;
 
 	TRY(source_range_parse(text, &subject->arena, &range));
-	TRY(find_extent(subject, &range.first, &extent));
-	vec_sort(&extent.with_code, by_number);
+	TRY(probed_source_open(subject, &range.first, &source));
 
-	uint64_t zero = range.first.function ? extent.first : 0;
-	uint64_t last = range.last == UINT64_MAX ? extent.last : zero + range.last;
-	uint32_t first = (uint32_t)MAX(zero + range.first.line, 1);
-	struct source_request request = { .path = source_path(&extent, source_folder,
-							      &subject->arena) };
-	TRY_ALLOC(request.path);
-	if (stat(subject->file.path, &built) == 0)
-		request.built = built.st_mtim;
+	uint64_t zero = range.first.function ? source.extent.first : 0;
+	uint64_t last = range.last == UINT64_MAX ? source.extent.last : zero + range.last;
+	uint32_t first = (uint32_t)MAX(zero + range.first.line, 1), number = first;
 	buffer_char(out, '<');
 	buffer_printable_text(out, range.first.function ? range.first.function : "");
 	buffer_text(out, range.first.function ? "@" : "");
-	buffer_printable_text(out, request.path);
+	buffer_printable_text(out, source.request.path);
 	buffer_printf(out, ":%" PRIu64 ">\n", first - zero);
-	for (request.line = first; request.line <= last; request.line++) {
-		TRY(source_files_find(&sources, &request, &line));
-		if (!line.text)
+	for (const char *line; number <= last; number++) {
+		TRY(probed_source_line(&source, number, &line));
+		if (!line)
 			break;
-		if (has_code(&extent, request.line) || request.line == zero)
-			buffer_printf(out, "%7" PRIu64 "  ", request.line - zero);
+		if (probed_source_has_code(&source, number) || number == zero)
+			buffer_printf(out, "%7" PRIu64 "  ", number - zero);
 		else
 			buffer_repeat(out, ' ', 9);
-		buffer_printable_text(out, line.text);
+		buffer_printable_text(out, line);
 		buffer_char(out, '\n');
 	}
-	if (request.line == first)
+	if (number == first)
 		return error_new(ERROR_NOT_FOUND,
 				 "cannot show line %" PRIu32 " of %s\nThe file is missing, or the "
 				 "line is past the end. If the source has moved, name its folder "
 				 "with -s.",
-				 first, request.path);
-	source_files_explain(&sources, subject->notes);
+				 first, source.request.path);
+	source_files_explain(&source.files, subject->notes);
 	return NULL;
 }
 
@@ -215,9 +161,9 @@ struct error *browse_variables(struct subject *subject, const char *point,
 	struct dynevent_request request;
 
 	TRY(dynevent_request_parse(point, &subject->arena, &request));
-	if (request.argument_count || request.point.is_return)
+	if (request.argument_count || request.point.is_return || request.point.pattern)
 		return error_new(ERROR_USAGE,
-				 "-V takes a probe point without arguments or %%return");
+				 "-V takes a probe point without arguments, ;PATTERN or %%return");
 	if (listing->with_ranges)
 		TRY(subject_read_dwarf(subject));
 	TRY(subject_find(subject, &request.point, &places));

@@ -9,8 +9,7 @@
 MUST_USE struct error *browse_functions(struct subject *subject, const char *filter, bool demangles,
 					struct buffer *out);
 /* `source_folder` may be NULL. */
-MUST_USE struct error *browse_lines(struct subject *subject, const char *range,
-				    const char *source_folder, struct buffer *out);
+MUST_USE struct error *browse_lines(struct subject *subject, const char *range, struct buffer *out);
 
 struct variable_listing {
 	const char *filter;

@@ -23,7 +23,7 @@ struct probe_settings {
 	struct listing_request events, functions;
 	struct buffer operands; /* together they are one probe */
 	struct subject_choice subject;
-	const char *lines, *source, *filter;
+	const char *lines, *filter;
 	bool dry_run, force, quiet, verbose, globals, ranges, for_boot, cache;
 	enum choice demangle, demangle_kernel;
 };
@@ -257,7 +257,7 @@ static MUST_USE struct error *show(const struct probe_settings *settings, struct
 		return browse_functions(subject, filter ? filter : "!_*", demangle != CHOICE_NO,
 					out);
 	if (settings->lines)
-		return browse_lines(subject, settings->lines, settings->source, out);
+		return browse_lines(subject, settings->lines, out);
 	vec_for_each(point, &settings->variables.all)
 		TRY(browse_variables(subject, *point, &listing, out));
 	TRY(define_all(subject, &settings->definitions, (struct dynevent_naming){ 0 }, &events));
@@ -373,7 +373,8 @@ static const struct option options[] = {
 	TEXT('x', "exec", "FILE", S, subject.program, "probe this program or library"),
 	TEXT('m', "module", "NAME", S, subject.module, "probe this loaded module"),
 	TEXT('k', "vmlinux", "FILE", S, subject.vmlinux, "the kernel's debug information"),
-	TEXT('s', "source", "FOLDER", S, source, "where -L finds source files"),
+	TEXT('s', "source", "FOLDER", S, subject.source_folder,
+	     "where -L and ;PATTERN find source files"),
 	FLAG('n', "dry-run", S, dry_run, "say what would be added or removed, and change nothing"),
 	FLAG('f', "force", S, force, "if the name is taken, add a number to it"),
 	TEXT(0, "filter", "FILTER", S, filter, "keep only these names, with -F or -V"),
