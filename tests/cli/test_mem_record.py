@@ -16,6 +16,7 @@ def sampled(box, machine, *options):
 @pytest.mark.parametrize("options, expected", [
     ([], {(0x1cd, 30), (0x82d0, 0)}),
     (["-t", "load", "--ldlat", "100"], {(0x1cd, 100)}),
+    (["-t", "load", "--l", "100"], {(0x1cd, 100)}),
     (["--type=store"], {(0x82d0, 0)}),
     (["-e", "mem-loads:P"], {(0x1cd, 3)}),
 ])

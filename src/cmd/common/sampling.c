@@ -18,12 +18,10 @@ static MUST_USE struct error *parse_frequency(void *field, const char *value)
 	return NULL;
 }
 
-static MUST_USE struct error *parse_ring_size(void *field, const char *value)
+static MUST_USE struct error *read_ring_size(const char *value, uint64_t *size)
 {
-	uint64_t page = (uint64_t)getpagesize(), wanted, *size = field;
+	uint64_t page = (uint64_t)getpagesize(), wanted;
 
-	if (strchr(value, ','))
-		return error_new(ERROR_USAGE, "buffers for hardware traces are not built yet");
 	if (!read_size(value, page, &wanted) || !wanted || wanted > 2048 * MIB)
 		return error_new(
 			ERROR_USAGE,
@@ -31,6 +29,21 @@ static MUST_USE struct error *parse_ring_size(void *field, const char *value)
 	for (*size = page; *size < wanted;)
 		*size *= 2;
 	return NULL;
+}
+
+/* A size after a comma is for hardware traces, whose events are refused by their own names. */
+static MUST_USE struct error *parse_ring_size(void *field, const char *value)
+{
+	const char *comma = strchr(value, ',');
+	uint64_t unused;
+
+	if (!comma)
+		return read_ring_size(value, field);
+
+	AUTO_FREE char *first = strndup(value, (size_t)(comma - value));
+	TRY_ALLOC(first);
+	TRY(read_ring_size(comma + 1, &unused));
+	return *first ? read_ring_size(first, field) : NULL;
 }
 
 static MUST_USE struct error *parse_events(void *field, const char *value)

@@ -16,6 +16,7 @@ DEFINE_RELEASE(mem_record_settings, record_request, record)
 static const struct option options[] = {
 	GROUP(S, record, record_request_options),
 	LETTER(0, "tid"),
+	UNABBREVIATED("latency"),
 	ENUM('t', "type", S, type, mem_types, "what to sample; both by default"),
 	NUMBER(0, "ldlat", "CYCLES", S, least_latency, 1, UINT16_MAX,
 	       "only loads that take at least this long (Intel: 30)"),
