@@ -17,16 +17,6 @@ MISSING = re.findall(r"`([a-z0-9]+)`", re.search(r"(?m)^\| perf's other commands
 # perf runs these when asked for help, or shows another command's.
 WITHOUT_HELP = {"archive", "mem record", "trace record"}
 USAGE = 129
-# Options that are accepted, but that no test gives to this command: most need a guest. The list may only shrink.
-UNTESTED = {
-    "buildid-cache": "--force",
-    "kvm stat live": "--duration --key --mmap-pages --proc-map-timeout --vcpu --verbose",
-    "probe": "--verbose",
-    "record": "--no-buffering",
-    "stat": "--big-num",
-    "stat report": "--per-thread",
-    "trace": "--proc-map-timeout",
-}
 
 pytestmark = pytest.mark.once
 
@@ -94,7 +84,7 @@ def test_each_option_that_is_accepted_has_a_test(box, perf):
     wrong = []
     for name in commands_of(box, perf):
         given = set().union(*(test for test in tests if set(words(name)) <= test))
-        given |= ROWS[name] | set(UNTESTED.get(name, "").split())
+        given |= ROWS[name]
         wrong += [(name, max(option, key=len)) for option in spellings_of(box, perf, name) if not option & given]
     assert not wrong, f"no test shows what these do: {sorted(wrong)}"
 

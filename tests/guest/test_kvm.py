@@ -42,12 +42,13 @@ def test_kvm(box, guest):
         tacho kvm stat record -o busy.data ./busy-vm
         tacho kvm stat live --json -d 0.2 >live.json & live=$!
         await rows live.json; ./tiny-vm; kill -TERM $live; wait $live
-        tacho kvm stat live --json -- ./tiny-vm >command.json
+        tacho kvm stat live --json --key time --duration 1 --verbose -- ./tiny-vm >command.json 2>command.log
+        tacho kvm stat live --json --vcpu 7 -- ./tiny-vm >other.json 2>other.log || [ $? = 1 ]
 
         mkfifo /tmp/go; ./busy-vm /tmp/go & vm=$!
         until grep -qs vhost /proc/*/task/*/comm; do sleep 0.1; done
-        tacho kvm stat live --json -d 0.2 -p $vm >attached.json 2>attached.log & live=$!
-        await rows attached.json; : >/tmp/go; wait $vm; wait $live
+        tacho kvm stat live --json -d 0.2 --mmap-pages 256 --proc-map-timeout 0 -p $vm >attached.json 2>attached.log & live=$!
+        await rows attached.json; grep perf_event /proc/$live/maps >rings; : >/tmp/go; wait $vm; wait $live
 
         tacho kvm --guest --guestkallsyms symbols record -e cpu-clock -o named.data ./tiny-vm 50000000
         tacho kvm --host record --no-symbols -e cpu-clock ./tiny-vm 20000000
@@ -76,7 +77,13 @@ def test_kvm(box, guest):
 
     *intervals, whole = map(json.loads, text("live.json").splitlines())
     assert counts(whole) == EXITS and not whole["interval"] and all(sheet["interval"] for sheet in intervals)
-    assert counts(json.loads(text("command.json").splitlines()[-1])) == EXITS
+    sheet = json.loads(text("command.json").splitlines()[-1])
+    means = [row["mean_ns"] for row in sheet["rows"] if row["name"] in ("io", "cpuid", "npf")]
+    assert counts(sheet) == EXITS and means == sorted(means, reverse=True) and sheet["slow_count"] >= EXITS["io"]
+    assert "kvm:kvm_exit" in text("command.log")
+    assert "--vcpu" in text("other.log") and "cpuid" not in text("other.json")
+    assert {int(end, 16) - int(start, 16) for start, end in re.findall(r"(?m)^(\w+)-(\w+)", text("rings"))} == {257 * 4096}
+    assert "timed out after 0 ms" in text("attached.log")
     check_busy_vm(report("-i", "busy.data"))
     check_busy_vm(json.loads(text("attached.json").splitlines()[-1]))
     assert "no guest" not in text("attached.log")
