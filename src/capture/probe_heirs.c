@@ -13,7 +13,7 @@
 #include "capture/fallback.h"
 #include "events/probes.h"
 
-enum { NOTICEABLE_HOLD_MS = 100 };
+enum { NOTICEABLE_HOLD_MS = 100, ENDED_IDS_KEPT = 1 << 17 };
 
 struct heir_model {
 	const struct descriptor *descriptor;
@@ -37,7 +37,7 @@ struct probe_heirs {
 	pthread_mutex_t lock; /* for all that follows */
 	MAP(struct heir_model) models; /* by descriptor */
 	VEC(struct heir_task) tasks;
-	MAP(uint64_t) model_ids; /* by an heir's id */
+	MAP(uint64_t) model_ids, former_model_ids; /* by an heir's id */
 	size_t tasks_adopted, tasks_missed;
 	bool tracer_has_gone;
 	int why_missed; /* an errno value */
@@ -83,14 +83,38 @@ static void close_heirs(const struct probe_heirs *heirs, int *fds)
 	free(fds);
 }
 
+static bool note_id(struct probe_heirs *heirs, const struct heir_model *model, int fd)
+{
+	uint64_t id = descriptor_id(heirs->events->list->system, &(struct descriptor){ .fd = fd });
+
+	return map_find_or_put(&heirs->model_ids, MAP_KEY(id), model->id);
+}
+
+/*
+ * Tasks may come and go for days, and a flight recorder's ring may keep their records for long. So
+ * the ids are kept in two generations, and a new one starts with those of the living.
+ */
+static bool forget_old_ids(struct probe_heirs *heirs)
+{
+	if (heirs->model_ids.count < ENDED_IDS_KEPT + 2 * heirs->tasks.count * heirs->models.count)
+		return true;
+	map_release(&heirs->former_model_ids);
+	heirs->former_model_ids = heirs->model_ids;
+	memset(&heirs->model_ids, 0, sizeof(heirs->model_ids));
+	vec_for_each(task, &heirs->tasks)
+		for (size_t i = 0; task->fds && i < heirs->models.count; i++)
+			if (task->fds[i] >= 0 &&
+			    !note_id(heirs, &heirs->models.items[i], task->fds[i]))
+				return false;
+	return true;
+}
+
 /* Returns 0, or an errno value. */
 static int enlist(struct probe_heirs *heirs, const struct heir_model *model, int fd)
 {
 	if (fd < 0)
 		return fd == -ESRCH ? 0 : -fd;
-
-	uint64_t id = descriptor_id(heirs->events->list->system, &(struct descriptor){ .fd = fd });
-	if (heirs->has_rings && !map_find_or_put(&heirs->model_ids, MAP_KEY(id), model->id))
+	if (heirs->has_rings && !(forget_old_ids(heirs) && note_id(heirs, model, fd)))
 		return ENOMEM;
 	return model->enabled ? -control(heirs, fd, PERF_EVENT_IOC_ENABLE, 0) : 0;
 }
@@ -255,6 +279,7 @@ void probe_heirs_free(struct probe_heirs *heirs)
 	vec_release(&heirs->tasks);
 	map_release(&heirs->models);
 	map_release(&heirs->model_ids);
+	map_release(&heirs->former_model_ids);
 	free(heirs);
 }
 
@@ -292,7 +317,9 @@ void probe_heirs_read(struct probe_heirs *heirs, const struct descriptor *model,
 
 static void rename_at(const struct probe_heirs *heirs, char *word)
 {
-	const uint64_t *id = map_find(&heirs->model_ids, MAP_KEY(load_u64(word, false)));
+	const uint64_t key[] = { load_u64(word, false) };
+	const uint64_t *id =
+		map_find(&heirs->model_ids, key) ?: map_find(&heirs->former_model_ids, key);
 
 	if (id)
 		memcpy(word, id, sizeof(*id));
