@@ -19,6 +19,7 @@
 	X(evlist)        \
 	X(repair)        \
 	X(mem)           \
+	X(c2c)           \
 	X(buildid_list)  \
 	X(buildid_cache) \
 	X(archive)       \

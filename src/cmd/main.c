@@ -20,8 +20,6 @@ static const struct {
 } commands_not_built[] = {
 	{ "bench",
 	  "It measures the kernel, not a program: run perf's, or stress-ng, under 'tacho stat'." },
-	{ "c2c",
-	  "'tacho mem record' and 'tacho mem report' show loads that hit a line in another core's cache." },
 	{ "daemon",
 	  "Let a service manager run 'tacho record --switch-output' or '--overwrite', with '--control'." },
 	{ "ftrace",

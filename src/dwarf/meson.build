@@ -1,3 +1,5 @@
+# libdw is loaded on first use: only its headers are needed here.
+cc.has_header('elfutils/libdwfl.h', required: true)
 sources += files(
   'abbrev.c',
   'address_map.c',
@@ -13,8 +15,11 @@ sources += files(
   'form.c',
   'frame.c',
   'functions.c',
+  'libdw.c',
   'line_header.c',
   'line_table.c',
+  'members.c',
   'split.c',
+  'static_variables.c',
   'unit.c',
 )

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "dynevent/variables.h"
+#include "dwarf/variables.h"
 #include "os/system.h"
 
 struct kernel_types;

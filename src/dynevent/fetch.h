@@ -5,8 +5,8 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "dwarf/variables.h"
 #include "dynevent/syntax.h"
-#include "dynevent/variables.h"
 
 struct fetch_site {
 	const struct variables *variables;

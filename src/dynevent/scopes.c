@@ -169,16 +169,12 @@ static struct variable_place constant_place(const Dwarf_Op *op)
 static struct variable_place simple_place(struct scopes *scopes, Dwarf_Attribute *attribute,
 					  const Dwarf_Op *op)
 {
-	Dwarf_Attribute indexed;
-	Dwarf_Addr address = op->number;
+	uint64_t address;
 
 	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
 		return (struct variable_place){ .kind = PLACE_REGISTER,
 						.dwarf_register = op->atom - DW_OP_reg0 };
-	if (op->atom == DW_OP_addr ||
-	    ((op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index) &&
-	     scopes->dw->dwarf_getlocation_attr(attribute, op, &indexed) == 0 &&
-	     scopes->dw->dwarf_formaddr(&indexed, &address) == 0))
+	if (libdw_address(scopes->dw, attribute, op, &address))
 		return (struct variable_place){ .kind = address ? PLACE_STATIC : PLACE_NOWHERE,
 						.number = (int64_t)address };
 	if (op->atom != DW_OP_fbreg)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dynevent/libdw.h"
+#include "dwarf/libdw.h"
 #include "dynevent/syntax.h"
 
 enum { SCOPES_DEEPEST = 128 };

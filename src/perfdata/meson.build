@@ -10,6 +10,7 @@ sources += files(
   'file_header.c',
   'framing.c',
   'hybrid.c',
+  'numa.c',
   'output_file.c',
   'pipe_input.c',
   'reader.c',

@@ -9,4 +9,7 @@ subdir('dso')
 subdir('unwind')
 subdir('probe')
 
-sources += files('symbolize.c')
+sources += files(
+  'data_types.c',
+  'symbolize.c',
+)

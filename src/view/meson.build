@@ -1,4 +1,5 @@
 subdir('annotate')
+subdir('c2c')
 subdir('calls')
 subdir('diff')
 subdir('export')

@@ -5,7 +5,7 @@ import pytest
 
 
 def commands(box):
-    return re.findall(r"^  ([a-z-]+)  +[A-Z]", box.tacho("--help").stdout, re.M)
+    return re.findall(r"^  ([a-z0-9-]+)  +[A-Z]", box.tacho("--help").stdout, re.M)
 
 
 def test_every_command_has_help_with_examples(box):
@@ -21,7 +21,7 @@ def test_every_command_has_help_with_examples(box):
     ("report -stdio", "Did you mean --stdio?"), ("record --call-grahp fp true", "Did you mean --call-graph?"),
     ("report --h", "could be"), ("report --stdio=1", "takes no value"), ("report -i", "needs a value"),
     ("report perf.data", "put -i before it"), ("script home", "put -i before it"), ("report a b", "unexpected word"),
-    ("mem report main", "unexpected word"), ("c2c", "'c2c' is not built"),
+    ("mem report main", "unexpected word"), ("kwork", "'kwork' is not built"),
     ("stat reprot -i x", "Did you mean 'stat report'?"), ("stat -e cs recrod true", "Did you mean 'stat record'?"),
     ("mem -t load recrod true", "Did you mean 'mem record'?"), ("kvm --guest tpo", "Did you mean 'kvm top'?"),
     ("kvm stat reprot", "Did you mean 'kvm stat report'?"), ("kvm --host stat lvie", "Did you mean 'kvm stat live'?"),

@@ -47,7 +47,7 @@ def answer(box, *words):
 
 
 def test_every_command_and_option_is_known(box):
-    commands = set(re.findall(r"^  ([a-z-]+)  +[A-Z]", box.tacho("--help").stdout, re.M))
+    commands = set(re.findall(r"^  ([a-z0-9-]+)  +[A-Z]", box.tacho("--help").stdout, re.M))
     assert answer(box, "") == ("words 0", commands | {"help"})
 
     def options(command):

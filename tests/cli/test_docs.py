@@ -19,10 +19,10 @@ PROGRAM = """#include <unistd.h>
 FUNCTION void parse(void) { SPIN(20); }
 int main(void) { parse(); return usleep(5000); }
 """
-MEASURES = re.compile(r"^tacho (record|mem record|trace(?! -i)|stat(?! report)|(flame|export) .*-- )")
+MEASURES = re.compile(r"^tacho (record|(mem|c2c) record|trace(?! -i)|stat(?! report)|(flame|export) .*-- )")
 LISTED_ONLY = re.compile(r"^tacho (probe|top|sched|kvm|lock record)|[ =/:](?!IPC|CPI)[A-Z]{3,}\b(?![-=])|\.\.\.")
 BEYOND_THE_PROGRAM = re.compile(r" (-[a-zA-Z]*[aCGptu]|--all-cpus|--cgroup|--cpu|--pid|--tid|--uid)")
-HARDWARE = re.compile(r"^tacho mem | -[bjM] |cycles|instructions|cache-|lbr")
+HARDWARE = re.compile(r"^tacho (mem|c2c) | -[bjM] |cycles|instructions|cache-|lbr")
 TRACEPOINT = re.compile(r"\b(sched|syscalls|raw_syscalls|kvm|irq|block):(\w+)")
 TRACES = re.compile(rf"{TRACEPOINT.pattern}|tacho trace ")
 SIMULATED = BUILD / "tests/machines/tacho-simulated"

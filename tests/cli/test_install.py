@@ -114,7 +114,7 @@ def test_the_manual_has_every_command_and_option(box):
     box.run(ROOT / "tools/manual-pages", TACHO, "man")
     pages = [page for page in box.path.glob("man/*/*") if not page.read_text().startswith(".so")]
     assert box.run("groff", "-man", "-ww", "-z", "-Tutf8", *pages).stderr == ""
-    commands = re.findall(r"^  ([a-z-]+)  +[A-Z]", box.tacho("--help").stdout, re.M)
+    commands = re.findall(r"^  ([a-z0-9-]+)  +[A-Z]", box.tacho("--help").stdout, re.M)
     for command in [*commands, "mem record", "mem report", "stat report"]:
         page = box.run("groff", "-man", "-Tascii", "-P-cbou", "-rLL=300n", f"man/man1/tacho-{command.replace(' ', '-')}.1").stdout
         options = re.findall(r"^  (?:-., |    )(--[\w-]+)", box.tacho(*command.split(), "--help").stdout, re.M)

@@ -12,10 +12,10 @@ from option_uses import words_of_tests
 PAGE = (ROOT / "docs/perf-compatibility.md").read_text().partition("## Commands and options")[2].partition("\n## ")[0]
 # The command, and its last column: what is refused.
 ROWS = {name: set(re.findall(r"(?<![\w-])--?\w[\w-]*", refused))
-        for name, refused in re.findall(r"(?m)^\| \[?`([a-z -]+)`.*\|(.*)\|$", PAGE)}
+        for name, refused in re.findall(r"(?m)^\| \[?`([a-z0-9 -]+)`.*\|(.*)\|$", PAGE)}
 MISSING = re.findall(r"`([a-z0-9]+)`", re.search(r"(?m)^\| perf's other commands .*", PAGE)[0])
 # perf runs these when asked for help, or shows another command's.
-WITHOUT_HELP = {"archive", "mem record", "trace record"}
+WITHOUT_HELP = {"archive", "c2c record", "mem record", "trace record"}
 USAGE = 129
 
 pytestmark = pytest.mark.once

@@ -25,7 +25,7 @@ static const struct option options[] = {
 	END_OF_OPTIONS,
 };
 
-static MUST_USE struct error *run(struct invocation *invocation)
+struct error *mem_run_subcommand(struct invocation *invocation)
 {
 	TRY(parse_arguments(invocation, NULL));
 	return subcommand_run(invocation, "'record' or 'report'");
@@ -40,7 +40,7 @@ const struct command command_mem = {
 		    "  tacho mem record --help\n",
 	.options = options,
 	.takes_operands = true,
-	.run = run,
+	.run = mem_run_subcommand,
 	.subcommands =
 		(const struct command *const[]){ &command_mem_record, &command_mem_report, NULL },
 };

@@ -1,8 +1,6 @@
 /* tacho mem record: record, with the events that sample loads and stores on this processor. */
 #include "cmd/mem/mem.h"
 #include "cmd/record/request.h"
-#include "events/memory.h"
-#include "explain/checkup.h"
 
 struct mem_record_settings {
 	enum mem_type type;
@@ -18,39 +16,11 @@ static const struct option options[] = {
 	LETTER(0, "tid"),
 	UNABBREVIATED("latency"),
 	ENUM('t', "type", S, type, mem_types, "what to sample; both by default"),
-	NUMBER(0, "ldlat", "CYCLES", S, least_latency, 1, UINT16_MAX,
-	       "only loads that take at least this long (Intel: 30)"),
+	LEAST_LATENCY_OPTION(0, S, least_latency),
 	FLAG('U', NULL, S, record.settings.sampling.all_user, "the same as --all-user"),
 	FLAG('K', NULL, S, record.settings.sampling.all_kernel, "the same as --all-kernel"),
 	END_OF_OPTIONS,
 };
-
-static MUST_USE struct error *choose_events(struct mem_record_settings *settings,
-					    struct notes *notes)
-{
-	struct event_list *list = &settings->record.events;
-	struct memory_request request = { .loads = settings->type != MEM_STORES,
-					  .stores = settings->type != MEM_LOADS,
-					  .least_latency = settings->least_latency };
-	struct machine_facts facts = facts_gather(list->system);
-	SCOPED(buffer) text = { 0 };
-
-	if (request.least_latency && !request.loads)
-		return error_new(ERROR_USAGE, "--ldlat is for loads, and -t leaves them out");
-	request.one_level = settings->record.settings.sampling.all_user ||
-			    settings->record.settings.sampling.all_kernel ||
-			    (!facts.privileged && facts.paranoid > 1);
-
-	AUTO(error) *error = memory_events(list, request, &text, notes);
-	if (!error)
-		return events_parse(list, buffer_as_text(&text));
-	if (error->kind != ERROR_NOT_FOUND)
-		return TAKE(error);
-
-	struct cause cause = cause_of_no_memory_events(list->system);
-	return error_new(ERROR_UNSUPPORTED, "loads and stores cannot be sampled here\n%s\n%s",
-			 cause.why, cause.cure);
-}
 
 static MUST_USE struct error *run(struct invocation *invocation)
 {
@@ -63,7 +33,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 				 "-t and --ldlat choose events, and so does -e\n"
 				 "Write the latency as a term: -e mem-loads/ldlat=50/P");
 	if (!settings.record.events.events.count)
-		TRY(choose_events(&settings, &invocation->notes));
+		TRY(mem_add_events(&settings.record, settings.type, settings.least_latency,
+				   &invocation->notes));
 	settings.record.fields.data = settings.record.fields.weight = true;
 	return record_request_run(&settings.record, invocation);
 }

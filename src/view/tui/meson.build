@@ -9,6 +9,7 @@ sources += files(
   'browser_page.c',
   'browser_rows.c',
   'browser_table.c',
+  'line_browser.c',
   'screen.c',
   'screen_draw.c',
 )

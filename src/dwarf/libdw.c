@@ -1,4 +1,4 @@
-#include "dynevent/libdw.h"
+#include "dwarf/libdw.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -26,12 +26,24 @@ uint64_t libdw_number(const struct libdw *dw, Dwarf_Die *die, unsigned name, uin
 		       : number;
 }
 
+bool libdw_address(const struct libdw *dw, Dwarf_Attribute *attribute, const Dwarf_Op *op,
+		   uint64_t *out)
+{
+	Dwarf_Attribute indexed;
+
+	*out = op->number;
+	return op->atom == DW_OP_addr ||
+	       ((op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index) &&
+		dw->dwarf_getlocation_attr(attribute, op, &indexed) == 0 &&
+		dw->dwarf_formaddr(&indexed, out) == 0);
+}
+
 static bool die_of(const struct libdw *dw, type_id type, Dwarf_Die *out)
 {
 	return type && dw->dwarf_die_addr_die(dw->dwarf, (void *)type, out);
 }
 
-static bool peeled(const struct libdw *dw, type_id type, Dwarf_Die *out)
+bool libdw_peel(const struct libdw *dw, type_id type, Dwarf_Die *out)
 {
 	return die_of(dw, type, out) && dw->dwarf_peel_type(out, out) == 0;
 }
@@ -51,7 +63,7 @@ static struct type_shape shape_of(const struct type_reader *reader, type_id type
 	struct type_shape shape = { 0 };
 	Dwarf_Die die;
 
-	if (!peeled(dw, type, &die))
+	if (!libdw_peel(dw, type, &die))
 		return shape;
 	if (dw->dwarf_aggregate_size(&die, &shape.size))
 		shape.size = 0;
@@ -84,8 +96,7 @@ static struct type_shape shape_of(const struct type_reader *reader, type_id type
 	return shape;
 }
 
-/* False for a static member, and for a virtual base class, whose place is computed. */
-static bool place_member(const struct libdw *dw, Dwarf_Die *die, struct type_member *out)
+bool libdw_place_member(const struct libdw *dw, Dwarf_Die *die, struct type_member *out)
 {
 	bool has_location = dw->dwarf_hasattr(die, DW_AT_data_member_location);
 	uint64_t bytes = libdw_number(dw, die, DW_AT_data_member_location, UINT64_MAX);
@@ -110,14 +121,14 @@ static bool find_member(const struct libdw *dw, type_id record, const char *name
 {
 	Dwarf_Die die;
 
-	if (--*budget < 0 || !peeled(dw, record, &die))
+	if (--*budget < 0 || !libdw_peel(dw, record, &die))
 		return false;
 	libdw_for_each_child(dw, child, &die)
 	{
 		const char *own = dw->dwarf_diename(child);
 
 		if (dw->dwarf_tag(child) == DW_TAG_member && own && text_equal(own, name))
-			return place_member(dw, child, out);
+			return libdw_place_member(dw, child, out);
 	}
 	libdw_for_each_child(dw, child, &die)
 	{
@@ -126,7 +137,7 @@ static bool find_member(const struct libdw *dw, type_id record, const char *name
 
 		if ((tag == DW_TAG_inheritance ||
 		     (tag == DW_TAG_member && !dw->dwarf_diename(child))) &&
-		    place_member(dw, child, &part) &&
+		    libdw_place_member(dw, child, &part) &&
 		    find_member(dw, part.type, name, budget, out)) {
 			out->bit_offset += part.bit_offset;
 			return true;

@@ -8,7 +8,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include "dynevent/variables.h"
+#include "dwarf/variables.h"
 
 #define LIBDW_FUNCTIONS(X)              \
 	X(dwfl_begin)                   \
@@ -77,6 +77,13 @@ DEFINE_AUTO(libdw)
 type_id libdw_type_of(const struct libdw *dw, Dwarf_Die *die);
 /* An attribute that is a number, or else `fallback`. */
 uint64_t libdw_number(const struct libdw *dw, Dwarf_Die *die, unsigned name, uint64_t fallback);
+/* The type without its typedefs and qualifiers. False for void. */
+bool libdw_peel(const struct libdw *dw, type_id type, Dwarf_Die *out);
+/* False for a static member, and for a virtual base class, whose place is computed. */
+bool libdw_place_member(const struct libdw *dw, Dwarf_Die *die, struct type_member *out);
+/* Whether `op`, of the attribute's expression, is a link address. */
+bool libdw_address(const struct libdw *dw, Dwarf_Attribute *attribute, const Dwarf_Op *op,
+		   uint64_t *out);
 
 /* Adds "0-12,20-35": the offsets from `origin` at which the variable has a place, without their
  * ends. */

@@ -1,0 +1,6 @@
+sources += files(
+  'columns.c',
+  'json.c',
+  'text.c',
+  'totals.c',
+)
