@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "arch/lookahead.h"
+#include "arch/operand.h"
 
 static struct bytes read_code(void *context, uint64_t address)
 {
@@ -21,5 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	reader.arch = ARCH_ARM64;
 	lookahead_frame(&reader, 0, size & 1, &shape);
 	lookahead_caller(&reader, 0);
+	operand_decode_x86_64(code, 0);
+	operand_decode_arm64(code, 0);
 	return 0;
 }

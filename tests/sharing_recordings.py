@@ -1,5 +1,7 @@
 """Made-up loads and stores of threads that share cache lines."""
-from recordings import USUAL, Event, Field, Mode, Recording, Type
+import os
+
+from recordings import USUAL, Event, Feature, Field, Mode, Recording, Type
 
 LOAD, STORE, HIT, MISS = 2, 4, 1 << 6, 1 << 7
 L1, LFB, L2, L3, RAM, REMOTE_RAM, _, REMOTE_CACHE, _, IO, UNCACHED = (1 << bit for bit in range(8, 19))
@@ -9,6 +11,11 @@ LOCAL_HITM, REMOTE_HITM = LOAD | HIT | L3 | HITM, LOAD | HIT | REMOTE_CACHE | HI
 CODE, HEAP, BLOCK = 0x1000, 0x100000, 1 << 27
 PID, NUMA_TOPOLOGY, MEM_TOPOLOGY = 10, 14, 22
 DATA = Mode.USER | 1 << 13
+
+
+def claim_this_machine(made):
+    """Files without a build-id are trusted only where they were recorded."""
+    made.features |= {Feature.HOSTNAME: made.text(os.uname().nodename), Feature.OSRELEASE: made.text(os.uname().release)}
 
 
 class Sharing(Recording):

@@ -1,5 +1,5 @@
 /* What an A64 instruction does to the stack pointer, the frame pointer and the flow of control. */
-#include "arch/instruction.h"
+#include "arch/operand.h"
 
 enum { LENGTH = 4, WORD = 8, FP = 29, LINK = 30, SP = 31 };
 enum indexing { INDEX_AFTER = 1, INDEX_BEFORE = 3 };
@@ -125,4 +125,104 @@ void instruction_decode_arm64(struct bytes code, struct decoded_instruction *out
 		instruction_add_move(out, MOVE_SET, TRACKED_LINK, UNTRACKED, 0);
 	else if (out->flow == FLOW_NEXT)
 		decode_moves(word, out);
+}
+
+static uint32_t register_bit(uint32_t word, unsigned lowest)
+{
+	return 1U << field(word, lowest, 5);
+}
+
+static void decode_single_access(uint32_t word, struct data_instruction *out)
+{
+	enum { UNSCALED, POST_INDEX, BY_REGISTER, PRE_INDEX };
+	bool is_vector = field(word, 26, 1), is_plain = true;
+	unsigned form = field(word, 10, 2), operation = field(word, 22, 2);
+	unsigned scale = is_vector && operation & 2 ? 4 : field(word, 30, 2);
+
+	out->clobbers = operation && !is_vector ? register_bit(word, 0) : 0;
+	if (field(word, 24, 1)) {
+		out->operand.displacement = (uint64_t)field(word, 10, 12) << scale;
+	} else if (!field(word, 21, 1)) {
+		if (form != POST_INDEX)
+			out->operand.displacement = (uint64_t)signed_field(word, 12, 9);
+		if (form == POST_INDEX || form == PRE_INDEX)
+			out->clobbers |= register_bit(word, 5);
+	} else if (form == BY_REGISTER) {
+		out->operand.indexed = true;
+		out->operand.index = (int)field(word, 16, 5);
+		out->operand.scale = field(word, 12, 1) * scale;
+	} else { /* an atomic operation, or a load that authenticates */
+		out->clobbers = UINT32_MAX;
+		out->touches = form == UNSCALED ? TOUCHES_OPERAND : TOUCHES_NOTHING_KNOWN;
+		is_plain = false;
+	}
+	if (is_plain && !is_vector && scale == 3 && operation == 1 && field(word, 0, 5) != SP)
+		out->destination = (int)field(word, 0, 5);
+}
+
+static void decode_pair_access(uint32_t word, struct data_instruction *out)
+{
+	enum { POST_INDEX = 1 };
+	unsigned form = field(word, 23, 2);
+	unsigned scale = 2 + (field(word, 26, 1) ? field(word, 30, 2) : field(word, 31, 1));
+
+	if (form != POST_INDEX)
+		out->operand.displacement = (uint64_t)signed_field(word, 15, 7) << scale;
+	out->clobbers = (field(word, 22, 1) ? register_bit(word, 0) | register_bit(word, 10) : 0) |
+			(form & 1 ? register_bit(word, 5) : 0);
+	if (form & 1 && out->operand.base == SP)
+		out->touches = TOUCHES_STACK;
+}
+
+static void decode_arithmetic(uint32_t word, uint64_t address, struct data_instruction *out)
+{
+	enum { PAGE_BITS = 12 };
+	int destination = (int)field(word, 0, 5);
+
+	out->clobbers = register_bit(word, 0);
+	if ((word & 0x1f000000) == 0x10000000) { /* adr, adrp */
+		unsigned shift = field(word, 31, 1) * PAGE_BITS;
+		uint64_t distance = (uint64_t)signed_field(word, 5, 19) << 2 | field(word, 29, 2);
+
+		out->operand.displacement = ((address >> shift) + distance) << shift;
+		out->destination = destination;
+	} else if ((word & 0xff800000) == 0x91000000) { /* add of a constant */
+		out->operand.base = (int)field(word, 5, 5);
+		out->operand.displacement = (uint64_t)field(word, 10, 12)
+					    << (field(word, 22, 1) * PAGE_BITS);
+		out->destination = destination;
+	} else if ((word & 0xffe0ffe0) == 0xaa0003e0 && field(word, 16, 5) != SP) { /* mov */
+		out->operand.base = (int)field(word, 16, 5);
+		out->destination = destination;
+	} else if ((word & 0xff000000) == 0x8b000000) { /* add of a register */
+		out->operand.base = (int)field(word, 5, 5);
+		out->operand.indexed = true;
+		out->destination = destination;
+	}
+}
+
+struct data_instruction operand_decode_arm64(struct bytes code, uint64_t address)
+{
+	struct cursor in = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
+	uint32_t word = cursor_u32(&in);
+	struct decoded_instruction decoded;
+
+	instruction_decode_arm64(code, &decoded);
+
+	struct data_instruction out = operand_unknown(&decoded);
+	bool is_single = (word & 0x3a000000) == 0x38000000;
+	bool is_pair = (word & 0x3a000000) == 0x28000000;
+	if (is_single || is_pair || (word & 0x3f000000) == 0x08000000) { /* or an exclusive one */
+		out.touches = TOUCHES_OPERAND;
+		out.operand.base = (int)field(word, 5, 5);
+	}
+	if (is_single)
+		decode_single_access(word, &out);
+	else if (is_pair)
+		decode_pair_access(word, &out);
+	else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
+		decode_arithmetic(word, address, &out);
+	else if (out.flow == FLOW_BRANCH || word == 0xd503201f) /* or a nop */
+		out.clobbers = 0;
+	return out;
 }

@@ -1,9 +1,7 @@
 /* The length of an x86-64 instruction, and what it does to the stack and the flow of control. */
-#include "arch/instruction.h"
+#include "arch/x86_fields.h"
 
 enum { RSP = 4, RBP = 5, WORD = 8, LONGEST = 15 };
-enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
-enum opcode_map { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A };
 
 /*
  * What follows each opcode. m: a ModRM operand. b: a byte. d: four bytes. z: two or four, by the
@@ -45,15 +43,6 @@ static const char operands[][256 + 1] = {
 		   "mmmmmmmmmmmmmmmx",
 };
 
-struct x86_fields {
-	unsigned map, opcode, rex;
-	bool is_vector, is_16_bit, has_short_address;
-	unsigned reg, extension; /* the ModRM byte's middle field, with and without REX */
-	bool in_memory, from_pc;
-	enum tracked_register rm; /* in memory: the base, if there is no index */
-	int64_t displacement, immediate;
-};
-
 static enum tracked_register tracked(unsigned number)
 {
 	if (number == RSP)
@@ -85,12 +74,15 @@ static void read_opcode(struct cursor *in, struct x86_fields *out)
 		out->rex = is_prefix(byte) ? 0 : byte;
 		out->is_16_bit |= byte == 0x66;
 		out->has_short_address |= byte == 0x67;
+		out->has_segment |= (byte & 0xfe) == 0x64;
 	}
 	out->is_16_bit &= !(out->rex & REX_W);
 	out->is_vector = byte == EVEX || byte == LONG_VEX || byte == SHORT_VEX;
 	if (out->is_vector) {
 		unsigned first = cursor_u8(in);
 
+		out->rex = ~first >> 5 & (byte == SHORT_VEX ? REX_R : REX_R | REX_X | REX_B);
+		out->scales_displacement = byte == EVEX;
 		out->map = byte == SHORT_VEX ? MAP_0F : first & 7;
 		cursor_skip(in, byte == EVEX ? 2 : byte == LONG_VEX);
 		byte = cursor_u8(in);
@@ -108,8 +100,9 @@ static void read_opcode(struct cursor *in, struct x86_fields *out)
 static void read_modrm(struct cursor *in, struct x86_fields *out)
 {
 	unsigned byte = cursor_u8(in), mode = byte >> 6, rm = byte & 7;
-	bool indexed = false;
 
+	out->has_modrm = true;
+	out->scales_displacement &= mode == 1;
 	out->extension = byte >> 3 & 7;
 	out->reg = out->extension | (out->rex & REX_R ? 8 : 0);
 	out->in_memory = mode != 3;
@@ -117,13 +110,15 @@ static void read_modrm(struct cursor *in, struct x86_fields *out)
 	if (out->in_memory && rm == RSP) {
 		unsigned scaled = cursor_u8(in);
 
-		indexed = (scaled >> 3 & 7) != RSP || out->rex & REX_X;
+		out->index = (scaled >> 3 & 7) | (out->rex & REX_X ? 8 : 0);
+		out->indexed = out->index != RSP;
+		out->scale = scaled >> 6;
 		rm = scaled & 7;
 	}
-
-	bool has_base = mode || rm != RBP;
-	out->rm = has_base && !indexed && !(out->rex & REX_B) ? tracked(rm) : UNTRACKED;
-	if (mode == 1 || mode == 2 || !has_base)
+	out->base = rm | (out->rex & REX_B ? 8 : 0);
+	out->has_base = mode || rm != RBP;
+	out->rm = out->has_base && !out->indexed ? tracked(out->base) : UNTRACKED;
+	if (mode == 1 || mode == 2 || !out->has_base)
 		out->displacement = read_signed(in, mode == 1 ? 1 : 4);
 }
 
@@ -153,7 +148,7 @@ static unsigned immediate_size(const struct x86_fields *fields, char form)
 	}
 }
 
-static bool read_fields(struct cursor *in, struct x86_fields *out)
+bool x86_fields_read(struct cursor *in, struct x86_fields *out)
 {
 	read_opcode(in, out);
 
@@ -303,7 +298,7 @@ void instruction_decode_x86_64(struct bytes code, struct decoded_instruction *ou
 	struct x86_fields fields = { .rm = UNTRACKED };
 
 	*out = (struct decoded_instruction){ .flow = FLOW_STOP };
-	if (!code.size || !read_fields(&in, &fields))
+	if (!code.size || !x86_fields_read(&in, &fields))
 		return;
 	out->flow = FLOW_NEXT;
 	out->length = (unsigned)(MIN(code.size, LONGEST) - cursor_left(&in));

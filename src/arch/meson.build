@@ -3,5 +3,6 @@ sources += files(
   'instruction_arm64.c',
   'instruction_x86.c',
   'lookahead.c',
+  'operand_x86.c',
   'registers.c',
 )

@@ -19,6 +19,8 @@ sources += files(
   'line_header.c',
   'line_table.c',
   'members.c',
+  'referents.c',
+  'scopes.c',
   'split.c',
   'static_variables.c',
   'unit.c',

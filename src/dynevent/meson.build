@@ -3,7 +3,6 @@ sources += files(
   'define.c',
   'fetch.c',
   'registry.c',
-  'scopes.c',
   'source.c',
   'subject.c',
   'symbols.c',

@@ -6,9 +6,10 @@
 #pragma once
 
 #include "base/notes.h"
+#include "dwarf/scopes.h"
 #include "dynevent/btf.h"
-#include "dynevent/scopes.h"
 #include "dynevent/symbols.h"
+#include "dynevent/syntax.h"
 
 struct subject_choice {
 	const char *program, *module, *vmlinux; /* with none, it is the running kernel */

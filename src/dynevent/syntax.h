@@ -6,20 +6,10 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "dwarf/source_point.h"
 
 /* The kernel's limits. */
 enum { DYNEVENT_LONGEST_NAME = 63, DYNEVENT_MOST_ARGUMENTS = 128 };
-
-/*
- * FUNCTION[@FILE][:LINE|+OFFSET|%return|;PATTERN], FILE:LINE or FILE;PATTERN. A function's lines
- * count from its first.
- */
-struct source_point {
-	const char *function, *file; /* one may be NULL */
-	const char *pattern; /* of source lines, or NULL: see source_points_expand */
-	uint64_t line, offset;
-	bool is_return;
-};
 
 /* One of "->member", ".member" and "[index]". */
 struct access_step {

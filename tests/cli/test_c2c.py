@@ -10,7 +10,7 @@ from machines import NO_KERNEL, SOFTWARE, Machine, models
 from recordings import IN_USER, Feature, Field, Mode, Recording
 from sharing_recordings import (CODE, HEAP, HIT, HITM, IO, L1, L2, L3, LFB, LOAD, LOCAL_HITM, LOCKED, MISS, PEER, PID, RAM,
                                 REMOTE, REMOTE_CACHE, REMOTE_RAM, SNOOP_HIT, STORE, UNCACHED, WRITE, Sharing,
-                                known_sharing)
+                                claim_this_machine, known_sharing)
 
 KERNEL = 0xffffffff81000000
 
@@ -93,7 +93,7 @@ def accesses_to_stats(box, *flags, compiler="gcc"):
     program = box.build("program", "shared_data.c", "-no-pie", *flags, compiler=compiler)
     stats = int(re.search(r"(?m)^(\w+) B stats$", box.run("nm", program).stdout)[1], 16)
     made = Sharing()
-    made.features |= {Feature.HOSTNAME: made.text(os.uname().nodename), Feature.OSRELEASE: made.text(os.uname().release)}
+    claim_this_machine(made)
     for offset, address, size in re.findall(r"LOAD +(\w+) (\w+) \w+ \w+ (\w+)", box.run("readelf", "-lW", program).stdout):
         offset, address, size = (int(word, 16) for word in (offset, address, size))
         made.mmap(0, PID, address & ~0xfff, str(box.path / "program"), size + address % 0x1000, offset & ~0xfff)
@@ -115,7 +115,7 @@ def test_variables_and_members(box, compiler, flag):
 
 
 def test_without_debug_information_the_symbol_names_the_variable(box):
-    assert any("Build it with -g" in str(note) for note in accesses_to_stats(box)["notes"])
+    assert any("build with -g" in str(note) for note in accesses_to_stats(box)["notes"])
     assert "  stats+0x2c\n" in box.tacho("c2c", "report").stdout
 
 

@@ -85,7 +85,7 @@ def test_options_of_perf_mem(box):
     assert "not load, store" in box.tacho("mem", "report", "-t", "both", status=129).stderr
     before = box.tacho("mem", "-i", "perf.data", "-x", ",", "-U", "report").stdout
     assert before == box.tacho("mem", "report", "-x", ",", "-U").stdout != box.tacho("mem", "report").stdout
-    assert "not built" in box.tacho("mem", "report", "-T", status=129).stderr
+    assert re.search("Memory access +Snoop +TLB access +Data Type", box.tacho("mem", "report", "-T").stdout)
     assert "--type" in box.tacho("mem", "report", "--help").stdout
 
 

@@ -18,6 +18,7 @@ from lock_recordings import LockRecording
 from machines import Machine, models, processors
 from recordings import IN_USER, SWITCH_OUT, USUAL, Event, Field, Flag, Mode, Recording, Type
 from sched_recordings import small_history
+from sharing_recordings import known_sharing
 from small_tables import install_tables
 from vm_recordings import X86, VmRecording
 
@@ -84,6 +85,7 @@ def inputs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     (box.path / "cut").write_bytes(whole[:len(whole) // 2])
     (box.path / "waits").write_bytes(made_up_waits().as_pipe())
     (box.path / "accesses").write_bytes(made_up_accesses().as_file())
+    (box.path / "sharing").write_bytes(known_sharing().as_file())
     (box.path / "switches").write_bytes(small_history().as_file())
     (box.path / "exits").write_bytes(made_up_exits().as_file())
     (box.path / "locks").write_bytes(made_up_locks().as_file())
@@ -150,7 +152,7 @@ def all_output(box: Box, done: Done) -> tuple[str, str, bytes]:
     "export -i stored --jobs 1 --format pprof -o out", "export -i stored --jobs 1 --format firefox",
     "export -i waits --jobs 1 --format trace-event", "flame -i stored --jobs 1 -o out --source --max-functions 2 --max-boxes 1",
     "sched latency -i switches --jobs 1", "sched timehist -i switches --jobs 1 -SMw", "sched map -i switches --jobs 1",
-    "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1",
+    "kvm -i exits stat report --jobs 1", "mem report -i accesses --jobs 1", "c2c report -i sharing --jobs 1",
     "trace -i exits --jobs 1 -S", "trace -i exits --jobs 1 -S --json",
     "lock contention -i locks --jobs 1 -v -Y mutex", "lock contention -i waits --jobs 1 --user --json",
     "inject -i raw -o out", "repair -i cut -o out", "evlist -i stored -v", "buildid-list -i stored",

@@ -141,7 +141,7 @@ def test_source_files_with_their_folders(box):
 def test_bad_lists_are_explained(box):
     record(box)
     for options, message in {"-F sybmol": "Did you mean", "-F ,": "at least one", "-F overhead -H": "at least one",
-                             "-F typeoff": "not built", "-F overhead_children --no-children": "Record with -g",
+                             "-F simd": "not built", "-F overhead_children --no-children": "Record with -g",
                              "-w 5,x": "not a list", "-w 5,": "not a list", "-w 99999": "not a list", "-w 1.5": "not a list",
                              "-w " + "1," * 99 + "1": "not a list", "-w 5 --json": "cannot be combined"}.items():
         assert message in box.tacho("report", *options.split(), status=129).stderr

@@ -3,5 +3,6 @@ sources += files(
   'annotator.c',
   'hot_addresses.c',
   'hot_code.c',
+  'hot_types.c',
   'wanted_function.c',
 )

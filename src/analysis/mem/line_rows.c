@@ -85,6 +85,12 @@ static MUST_USE struct error *name_data(const struct line_job *job, struct data_
 		if (!place->variable && !place->type)
 			TRY(data_types_at(types, access->sampled.data, place));
 	}
+	for (const struct line_access *access = job->accesses; access < job->end; access++) {
+		struct data_place *place = &places[offset_of(job, access)];
+
+		if (!place->variable && !place->type)
+			TRY(data_types_touched(types, access->sampled.code, place));
+	}
 	return NULL;
 }
 

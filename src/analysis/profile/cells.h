@@ -44,6 +44,7 @@ struct cells {
 	struct name_cache names; /* holds all the texts */
 	MAP(uint32_t) cell_of_line; /* by the address of a file's name, and a line */
 	struct buffer scratch;
+	struct data_types *types; /* borrowed, while a profile is named */
 };
 
 /* One of the calls at an address: `source` counts from the innermost. */

@@ -11,6 +11,7 @@
 #include "analysis/profile/cells.h"
 #include "analysis/profile/sample_values.h"
 #include "analysis/profile/trace_keys.h"
+#include "analysis/profile/type_keys.h"
 #include "analysis/profile/wait_keys.h"
 #include "perfdata/data_source.h"
 #include "perfdata/topology.h"
@@ -307,6 +308,8 @@ static void spell_transaction(uint64_t value, struct buffer *out)
 #define AS_LATENCY .needs = SAMPLE_ANY_WEIGHT, .spell = spell_number, .rank = falling
 #define AS_SUM AS_LATENCY, .summed = true
 #define AS_CAUSE(of) .categories = (of), .spell = key_spell_text, .prepare = wait_key_prepare
+#define AS_TYPE(function) \
+	OF_CODE, YIELDS, .of_leaf = true, .cell = (function), .prepare = type_key_prepare
 #define BRANCH_SOURCE OF_BRANCH_SOURCE, .needs = SAMPLE_BRANCH_STACK
 #define BRANCH_TARGET OF_BRANCH_TARGET, .needs = SAMPLE_BRANCH_STACK
 #define BRANCH_FLAGS(mask) .needs = SAMPLE_BRANCH_STACK, .branch_flags = (mask)
@@ -433,5 +436,11 @@ const struct sort_key sort_key_table[] = {
 	  AS_SUM },
 	{ "call_speed", "Call speed", "slow, for a sample that --slower-than has kept",
 	  .value = call_speed_of, .spell = key_spell_text },
+	{ "type", "Data Type", "the type of the data that the instruction touches",
+	  AS_TYPE(cell_of_type) },
+	{ "typeoff", "Data Type Offset", "that type, and the member",
+	  AS_TYPE(cell_of_type_offset) },
+	{ "typecln", "Data Type Cacheline", "that type, and which 64 bytes of it",
+	  AS_TYPE(cell_of_type_line) },
 	{ 0 },
 };

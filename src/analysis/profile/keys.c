@@ -8,7 +8,6 @@
 static const struct {
 	const char *names, *advice;
 } other_keys_of_perf[] = {
-	{ "type typeoff typecln", "It needs the types of data. symbol_daddr names the variables." },
 	{ "simd",
 	  "It needs the decoding of Arm SPE traces. 'tacho annotate' shows the instructions." },
 	{ "ipc_null ipc_lbr callchain_branch_predicted callchain_branch_abort callchain_branch_cycles",

@@ -21,5 +21,6 @@ sources += files(
   'stable_names.c',
   'statistics.c',
   'trace_keys.c',
+  'type_keys.c',
   'wait_keys.c',
 )

@@ -5,6 +5,7 @@
 #include "analysis/profile/namesakes.h"
 #include "analysis/profile/node_batch.h"
 #include "analysis/profile/parents.h"
+#include "resolve/data_types.h"
 
 struct merger {
 	struct named_profile *out;
@@ -15,6 +16,7 @@ struct merger {
 	struct parents parents;
 	struct node_batch batch;
 	struct keyset tallies;
+	struct data_types types;
 
 	/* For the part being merged. */
 	const uint32_t *resolved_of;
@@ -28,6 +30,8 @@ static void merger_release(struct merger *merger)
 	parents_release(&merger->parents);
 	node_batch_release(&merger->batch);
 	keyset_release(&merger->tallies);
+	data_types_release(&merger->types);
+	merger->out->cells.types = NULL;
 	vec_release(&merger->stack_of);
 	vec_release(&merger->context_of);
 }
@@ -266,6 +270,7 @@ struct error *profile_name(struct profile *profile, struct pipeline *pipeline,
 
 	*out = (struct named_profile){ .cells.no_demangle = options->no_demangle,
 				       .cells.verbose = query->verbose,
+				       .cells.types = &merger.types,
 				       .cells.full_source_paths = query->full_source_paths,
 				       .context_words = context_words_of(&query->keys),
 				       .code_words = MAX(code_keys, 1) };
@@ -280,6 +285,7 @@ struct error *profile_name(struct profile *profile, struct pipeline *pipeline,
 	if (query->keys.has_parent)
 		TRY(parents_begin(&merger.parents, query, &merger.resolved_frames, out));
 	TRY(merge_parts(&merger, profile));
+	data_types_explain(&merger.types, notes);
 	if (query->keys.has_parent)
 		parents_finish(&merger.parents, notes);
 	if (query->keep_calls) {

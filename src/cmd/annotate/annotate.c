@@ -3,6 +3,7 @@
 #include "analysis/pipeline/caveats.h"
 #include "cmd/common/output.h"
 #include "cmd/report/browser.h"
+#include "view/annotate/data_types.h"
 
 enum { SUMMARY_LINES = 10 };
 
@@ -10,6 +11,8 @@ struct annotate_settings {
 	struct profile_request profile; /* the input, and what the browser needs */
 	struct hot_query query;
 	bool json, quiet, skip_missing, skip_empty, dump;
+	bool by_type;
+	const char *type; /* the only one to show, or NULL */
 };
 
 DEFINE_RELEASE(annotate_settings, profile_request, profile)
@@ -24,10 +27,21 @@ static MUST_USE struct error *take_function(void *settings, const char *name)
 	return NULL;
 }
 
+static MUST_USE struct error *take_type(void *all, const char *name)
+{
+	struct annotate_settings *settings = all;
+
+	settings->by_type = true;
+	settings->type = name;
+	return NULL;
+}
+
 #define S struct annotate_settings
 static const struct option further_options[] = {
 	FLAG(0, "group", S, profile.code_style.grouped,
 	     "a column for each event of a group, or for all events"),
+	CALL_WITH_ALL(0, "data-type", "[=NAME]", take_type,
+		      "the members of the types that the samples touch, or of one"),
 	IGNORE_VMLINUX_OPTION(S, profile.input),
 	MODULES_OPTION,
 	VERBOSE_OPTION(S, profile.input),
@@ -70,6 +84,7 @@ static const char *option_for_text(const struct annotate_settings *settings)
 	const struct annotate_style *style = &settings->profile.code_style;
 
 	return style->blank_zeros		 ? "--stdio2"
+	       : settings->by_type		 ? "--data-type"
 	       : settings->json			 ? "--json"
 	       : settings->quiet		 ? "-q"
 	       : settings->skip_missing		 ? "--skip-missing"
@@ -129,6 +144,39 @@ static MUST_USE struct error *show(struct annotate_settings *settings, struct pi
 	return NULL;
 }
 
+static MUST_USE struct error *show_types(struct annotate_settings *settings,
+					 struct pipeline *pipeline, struct invocation *invocation)
+{
+	const struct recording *recording = pipeline_recording(pipeline);
+	struct notes *notes = &invocation->notes;
+	SCOPED(hot_types) types = { 0 };
+	SCOPED(buffer) out = { 0 };
+	struct error *error =
+		hot_types_find(pipeline, &settings->query, settings->type, notes, &types);
+
+	explain_caveats(pipeline, notes);
+	TRY(error);
+	if (settings->json)
+		view_hot_types_json(&types, recording, notes, &out);
+	else
+		view_hot_types(&types, recording, &settings->profile.code_style, &out);
+	if (settings->quiet)
+		notes_release(notes);
+	return print_paged(invocation, &out);
+}
+
+static MUST_USE struct error *check_options_of_types(const struct annotate_settings *settings)
+{
+	const struct annotate_style *style = &settings->profile.code_style;
+
+	TRY(refuse_if(
+		settings->query.symbol,
+		"--data-type takes no function's name\nFor one type, write --data-type=NAME; for one function's samples, -S NAME."));
+	return refuse_if(
+		style->grouped || style->print_line || style->show_encoding,
+		"--group, -l and --asm-raw are for code, and cannot be combined with --data-type");
+}
+
 static MUST_USE struct error *run(struct invocation *invocation)
 {
 	SCOPED(annotate_settings) settings = { .profile.input.stream.off_cpu = OFF_CPU_APART };
@@ -141,6 +189,8 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		      "-n and --show-total-period cannot be combined\n--json has both."));
 	TRY(refuse_if(settings.json && settings.profile.code_style.grouped,
 		      "--group is for text, and cannot be combined with --json"));
+	if (settings.by_type)
+		TRY(check_options_of_types(&settings));
 	if (settings.dump)
 		return input_dump(&settings.profile.input, invocation);
 	settings.query.summary_lines = settings.quiet && !settings.json ? 0 : SUMMARY_LINES;
@@ -151,7 +201,7 @@ static MUST_USE struct error *run(struct invocation *invocation)
 		return browse(&settings, invocation);
 	TRY(input_open(&settings.profile.input, invocation, &pipeline));
 	pipeline_prefer_merged(pipeline);
-	return show(&settings, pipeline, invocation);
+	return (settings.by_type ? show_types : show)(&settings, pipeline, invocation);
 }
 
 const struct command command_annotate = {
@@ -162,6 +212,6 @@ const struct command command_annotate = {
 		    "  tacho annotate -l -M intel parse    one function, with its hottest lines\n"
 		    "  tacho annotate --percent-limit 5 --json\n",
 	.options = options,
-	.not_built = "--code-with-type --data-type --insn-stat --itrace --type-stat",
+	.not_built = "--code-with-type --insn-stat --itrace --type-stat",
 	.run = run,
 };

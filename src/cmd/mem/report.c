@@ -9,7 +9,7 @@
 struct mem_report_settings {
 	struct report_request report;
 	enum mem_type type;
-	bool physical, page_size, lists;
+	bool physical, page_size, lists, by_type;
 };
 
 DEFINE_RELEASE(mem_report_settings, report_request, report)
@@ -20,7 +20,7 @@ static const struct option options[] = {
 	FLAG('p', "phys-data", S, physical, "a column with the physical address"),
 	FLAG(0, "data-page-size", S, page_size, "a column with the size of the data's page"),
 	FLAG('D', "dump-raw-samples", S, lists, "only list every access"),
-	REFUSED('T', "type-profile", "'-s symbol_daddr' shows the variables."),
+	FLAG('T', "type-profile", S, by_type, "a column with the type of the data"),
 	BORROW(S, report, report_request_options),
 	LETTER(0, "parent"),
 	LETTER(0, "threads"),
@@ -42,6 +42,8 @@ static MUST_USE struct error *list_accesses(struct mem_report_settings *settings
 	AUTO(pipeline) *pipeline = NULL;
 
 	TRY(refuse_if(settings->report.json, "-D is for text, and cannot be combined with --json"));
+	TRY(refuse_if(settings->by_type,
+		      "-D has no column of types, and cannot be combined with -T"));
 	profile->input.stream.ordered = true;
 	TRY(input_open(&profile->input, invocation, &pipeline));
 	TRY(need_accesses(pipeline_recording(pipeline)));
@@ -63,8 +65,11 @@ static MUST_USE struct error *run(struct invocation *invocation)
 					   (settings.type & MEM_STORES ? DATA_SOURCE_STORE : 0);
 	if (settings.lists)
 		return list_accesses(&settings, invocation);
-	if (settings.physical || settings.page_size) {
-		query->sort = sort = text_format("%s%s%s", query->sort ? query->sort : "+",
+	if (settings.by_type && !query->sort)
+		query->sort = "mem,snoop,tlb";
+	if (settings.physical || settings.page_size || settings.by_type) {
+		query->sort = sort = text_format("%s%s%s%s", query->sort ? query->sort : "+",
+						 settings.by_type ? ",type" : "",
 						 settings.physical ? ",phys_daddr" : "",
 						 settings.page_size ? ",data_page_size" : "");
 		TRY_ALLOC(sort);

@@ -1,5 +1,6 @@
 sources += files(
   'annotate.c',
+  'data_types.c',
   'json.c',
   'text.c',
 )

@@ -1,4 +1,4 @@
-#include "dynevent/scopes.h"
+#include "dwarf/scopes.h"
 
 #include <inttypes.h>
 
@@ -74,8 +74,7 @@ static bool choose_function(struct scopes *scopes, const struct source_point *po
 	       !dw->dwarf_hasattr(&scopes->dies[0], DW_AT_low_pc);
 }
 
-struct error *scopes_find(const struct libdw *dw, uint64_t address,
-			  const struct source_point *point, struct scopes *out)
+static bool search_units(const struct libdw *dw, uint64_t address, struct scopes *out)
 {
 	Dwarf_CU *unit = NULL;
 	uint8_t kind;
@@ -88,7 +87,23 @@ struct error *scopes_find(const struct libdw *dw, uint64_t address,
 		if (out->unit.addr && dw->dwarf_haspc(&out->skeleton, address) > 0)
 			(void)descend(out, &out->unit, 0);
 	}
-	if (out->count && choose_function(out, point))
+	return out->count;
+}
+
+bool scopes_move(const struct libdw *dw, uint64_t address, struct scopes *scopes)
+{
+	if (!scopes->count || dw->dwarf_haspc(&scopes->dies[0], address) <= 0)
+		return search_units(dw, address, scopes);
+	scopes->address = address;
+	scopes->count = 1;
+	(void)descend(scopes, &scopes->dies[0], 1);
+	return true;
+}
+
+struct error *scopes_find(const struct libdw *dw, uint64_t address,
+			  const struct source_point *point, struct scopes *out)
+{
+	if (search_units(dw, address, out) && choose_function(out, point))
 		return NULL;
 	return error_new(ERROR_NOT_FOUND,
 			 "the debug information does not describe the function at %#" PRIx64
@@ -242,6 +257,14 @@ struct error *scopes_variables(struct scopes *scopes, struct variables *out)
 	while (end > scopes->function)
 		TRY(add_variables(scopes, &scopes->dies[--end], out));
 	return add_variables(scopes, &scopes->unit, out);
+}
+
+struct error *scopes_locals(struct scopes *scopes, struct variables *out)
+{
+	out->types = &scopes->dw->reader;
+	for (size_t i = scopes->count; i--;)
+		TRY(add_variables(scopes, &scopes->dies[i], out));
+	return NULL;
 }
 
 /* A row of a line table that begins a statement. */

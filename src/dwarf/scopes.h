@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dwarf/libdw.h"
-#include "dynevent/syntax.h"
+#include "dwarf/source_point.h"
 
 enum { SCOPES_DEEPEST = 128 };
 
@@ -27,6 +27,11 @@ MUST_USE struct error *scopes_find(const struct libdw *dw, uint64_t address,
  */
 uint64_t scopes_first_readable_address(struct scopes *scopes);
 MUST_USE struct error *scopes_variables(struct scopes *scopes, struct variables *out);
+
+/* For many addresses in turn: `scopes` is zeroed, or those of the last. False outside functions. */
+bool scopes_move(const struct libdw *dw, uint64_t address, struct scopes *scopes);
+/* Adds the variables of all the scopes, through every inlined call, but not the unit's. */
+MUST_USE struct error *scopes_locals(struct scopes *scopes, struct variables *out);
 
 /* Lines of a source file. The list of those that have code is in no order. */
 struct source_extent {
