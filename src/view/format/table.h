@@ -84,7 +84,7 @@ struct table_column {
 /* Among a column's initialisers: it shows that member of each row. */
 #define TABLE_FIELD(row_type, member) \
 	.argument = offsetof(row_type, member),                                             \
-	.type = _Generic((row_type){ 0 }.member, const char *: TABLE_TEXT, bool: TABLE_BOOL, \
+	.type = _Generic(((row_type *)0)->member, const char *: TABLE_TEXT, bool: TABLE_BOOL, \
 		uint64_t: TABLE_UNSIGNED, int32_t: TABLE_SIGNED, double: TABLE_REAL)
 
 /* How a text that holds the separator is kept in one piece. */
