@@ -120,7 +120,7 @@ def draw_and_select_a_stall(lanes):
 def test_a_wait_leads_to_its_waker(lanes):
     need_root()
     app = lanes.box.build("app", "wait_causes.c", "-pthread")
-    lanes.draw("--off-cpu", "--", app, "lock")
+    lanes.draw("--off-cpu", "--command-lines", "--", app, "lock")
     waits = [event for event in json.loads(lanes.box.tacho("export", "--format", "trace-event").stdout)["traceEvents"]
              if event.get("args", {}).get("waker") == "holder" and "lookup" in event["args"]["stack"]]
     wait = max(waits, key=lambda event: event["dur"])

@@ -60,10 +60,12 @@ def test_they_can_be_left_out(box, app):
     assert (box.path / "perf.data").read_bytes().count(b"hunter2") > 1
     for name in "without.data", "stripped.data":
         assert b"hunter2" not in (box.path / name).read_bytes()
-        for options in ("report", "-s", "cmdline"), ("script", "-F", "cmdline"):
+        for options in ("report", "-s", "cmdline"), ("script", "-F", "cmdline"), ("flame", "--command-lines"):
             assert "holds no command lines" in box.tacho(*options, "-i", name, status=1).stderr
     for command in ["report"], ["report", "--json"], ["script"], ["flame", "-o", "-"], ["export", "--format", "firefox"]:
         assert "hunter2" not in box.tacho(*command).stdout, command
+    for command in ["flame", "-o", "-"], ["export", "--format", "trace-event"]:
+        assert "hunter2" not in box.tacho(*command).stdout and "hunter2" in box.tacho(*command, "--command-lines").stdout
 
 
 @pytest.mark.parametrize("order", "<>")

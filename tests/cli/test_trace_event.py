@@ -149,7 +149,7 @@ def test_a_real_program_has_its_command_line_and_its_wakers(box):
     need_root()
     app = box.build("app", "wait_causes.c", "-pthread")
     box.tacho("record", "--off-cpu", app, "lock")
-    trace = Trace(box)
+    trace = Trace(box, "--command-lines")
     tids = {name: tid for tid, name in trace.names("thread_name").items()}
     assert trace.names("process_name")[tids["waiter"]].endswith("app lock")
     waits = [event for event in trace.of("X") if event["args"].get("waker") == "holder" and "lookup" in event["args"]["stack"]]

@@ -14,6 +14,7 @@ struct lane_row {
 struct lane_maker {
 	const struct stack_set *set;
 	struct pipeline *pipeline;
+	bool wants_command_lines;
 	struct lanes *out;
 	struct lane_row *rows; /* beside the set's */
 	struct lane_intervals *waits; /* beside the threads' lanes */
@@ -389,8 +390,9 @@ static MUST_USE struct error *name_lane(struct lane_maker *maker, struct lane *l
 
 	struct comm_text name = snapshot_comm(&snapshot);
 	const char *command_line =
-		task.pid == task.tid ? pipeline_command_line(maker->pipeline, task.pid, lane->end)
-				     : NULL;
+		maker->wants_command_lines && task.pid == task.tid
+			? pipeline_command_line(maker->pipeline, task.pid, lane->end)
+			: NULL;
 	TRY(lanes_add_text(maker->out, name.text, &lane->name));
 	TRY(lanes_add_text(maker->out, command_line ?: "", &lane->command_line));
 	lane->leader = lanes_find(maker->out, task.pid, lane->born);
@@ -441,11 +443,14 @@ static void fit_range(struct lanes *lanes, const struct filter *filter)
 }
 
 struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline,
-			 struct notes *notes, struct lanes *out)
+			 bool wants_command_lines, struct notes *notes, struct lanes *out)
 {
 	const struct recording *recording = pipeline_recording(pipeline);
 	struct pool *pool = pipeline_pool(pipeline);
-	SCOPED(lane_maker) maker = { .set = set, .pipeline = pipeline, .out = out };
+	SCOPED(lane_maker) maker = { .set = set,
+				     .pipeline = pipeline,
+				     .wants_command_lines = wants_command_lines,
+				     .out = out };
 
 	if (!recording_samples_have(recording, SAMPLE_TIME) ||
 	    !recording_samples_have(recording, SAMPLE_TID))

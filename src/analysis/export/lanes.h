@@ -96,7 +96,7 @@ struct lanes {
  * no lanes if the samples lack their times or threads. Release the zeroed *out in any case.
  */
 MUST_USE struct error *lanes_make(const struct stack_set *set, struct pipeline *pipeline,
-				  struct notes *notes, struct lanes *out);
+				  bool wants_command_lines, struct notes *notes, struct lanes *out);
 void lanes_release(struct lanes *lanes);
 
 /* The lane of the thread that had the id then; KEY_NONE if none ever had it. */

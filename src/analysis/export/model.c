@@ -2,6 +2,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/pipeline/caveats.h"
+#include "analysis/pipeline/process_arguments.h"
 #include "base/text.h"
 
 /* One recording, read and named. */
@@ -71,6 +72,8 @@ static MUST_USE struct error *read_side(struct side *side, const struct export_r
 	options->no_inline |= lacks_stacks;
 	TRY(stack_set_query(request->detail, request->times, recording, side->notes, &side->query));
 	side->query.keep_calls |= request->source || (request->lines && !options->no_inline);
+	if (request->command_lines)
+		TRY(need_command_lines(recording));
 	if (request->latency)
 		side->query.measure = MEASURE_LATENCY;
 	TRY(named_profile_make(side->pipeline, &side->query, side->notes, &side->named));

@@ -27,6 +27,7 @@ struct export_request {
 	bool lines; /* with DETAIL_FUNCTIONS: keep the frames' lines, where debug data is read
 		       anyway */
 	bool source; /* keep them in any case, and with their text */
+	bool command_lines; /* label the lanes with them */
 	struct source_files sources; /* the model releases what it reads into them */
 	uint64_t most_functions, most_nodes; /* if not 0: beyond these, the smallest are merged */
 };

@@ -51,6 +51,9 @@ static const struct option options[] = {
 	FLAG('n', "samples", S, folded.count_samples,
 	     "folded: count samples, and not their periods"),
 	FLAG(0, "latency", S, request.latency, LATENCY_HELP),
+	FLAG(0, "command-lines", S, request.command_lines,
+	     "trace-event: name processes by their command lines,\nwhich can hold secrets"),
+	UNABBREVIATED("command-lines"),
 	FLAG('q', "quiet", S, quiet, "say nothing but errors"),
 	GROUP(S, request.input, input_options),
 	LETTER('d', "dsos"),
@@ -71,6 +74,8 @@ static MUST_USE struct error *check(const struct export_settings *settings,
 				 "-n counts samples alike, and cannot be combined with --latency");
 	if (settings->folded.count_samples && format->write)
 		return error_new(ERROR_USAGE, "--samples is for --format folded");
+	TRY(refuse_if(settings->request.command_lines && !format->lanes,
+		      "--command-lines is for --format trace-event"));
 	TRY(refuse_if(
 		!format->write && text_ends(settings->output, ".gz"),
 		"folded stacks are not compressed\nLeave out -o, and pipe them through gzip."));

@@ -53,6 +53,8 @@ static const struct option picture_options[] = {
 	FLAG(0, "inverted", S, inverted,
 	     "start from the sampled functions, with their callers below"),
 	FLAG(0, "source", S, request.source, "put the text of the hot lines into the page"),
+	FLAG(0, "command-lines", S, request.command_lines,
+	     "label the lanes with command lines, which can hold secrets"),
 	TEXT(0, "prefix", "DIR", S, request.sources.prefix, "look for source files under DIR"),
 	NUMBER(0, "prefix-strip", "N", S, request.sources.strip, 0, INT32_MAX,
 	       "without the first N folders of their paths"),
@@ -63,6 +65,7 @@ static const struct option picture_options[] = {
 	UNABBREVIATED("max-functions"),
 	UNABBREVIATED("max-boxes"),
 	UNABBREVIATED("source"),
+	UNABBREVIATED("command-lines"),
 	UNABBREVIATED("prefix"),
 	UNABBREVIATED("prefix-strip"),
 	END_OF_OPTIONS,
@@ -239,6 +242,11 @@ static MUST_USE struct error *check_page_options(const struct flame_settings *se
 		"--max-functions and --max-boxes are for the page: a picture merges nothing"));
 	TRY(refuse_if(request->source && request->base_path,
 		      "--source cannot go with --diff: the lines of two builds do not match"));
+	TRY(refuse_if(request->command_lines &&
+			      (settings->format == FORMAT_SVG || request->base_path),
+		      "--command-lines is for the lanes, which a picture or a comparison lacks"));
+	TRY(refuse_if(request->command_lines && settings->record.settings.no_command_lines,
+		      "--command-lines cannot go with --no-command-lines"));
 	return refuse_if(!request->source && (request->sources.prefix || request->sources.strip),
 			 "--prefix and --prefix-strip need --source");
 }
@@ -265,6 +273,7 @@ const struct command command_flame = {
 	.summary = "Draw a flame graph, as a page that works offline or as a picture",
 	.examples = "  tacho flame -- ./program              record with -g, then draw\n"
 		    "  tacho flame --off-cpu -- ./program    the same, with its waits\n"
+		    "  tacho flame --command-lines -- make   with each process's arguments\n"
 		    "  tacho flame                           draw perf.data\n"
 		    "  tacho flame -p 1234 --duration 10s\n"
 		    "  tacho flame -o graph.svg\n"

@@ -33,7 +33,8 @@ struct error *page_lanes_make(const struct export_model *model, struct lanes *ou
 {
 	if (model->base || is_one_much_sampled_thread(model))
 		return NULL;
-	TRY(lanes_make(&model->set, model->pipeline, model->notes, out));
+	TRY(lanes_make(&model->set, model->pipeline, model->request->command_lines, model->notes,
+		       out));
 	lanes_sum_up(out, MOST_INTERVALS);
 	return NULL;
 }

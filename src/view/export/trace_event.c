@@ -238,7 +238,8 @@ struct error *export_trace_event(const struct export_model *model, struct buffer
 	writer = { .set = &model->set, .lanes = &lanes, .json = { .out = out, .open_depth = 2 } };
 	struct json *json = &writer.json;
 
-	TRY(lanes_make(&model->set, model->pipeline, model->notes, &lanes));
+	TRY(lanes_make(&model->set, model->pipeline, model->request->command_lines, model->notes,
+		       &lanes));
 	if (!lanes.list.count)
 		return error_new(ERROR_UNSUPPORTED,
 				 "the samples of %s lack their times or their threads\n"
