@@ -6,6 +6,7 @@ sources += files(
   'order.c',
   'parallelism.c',
   'sample_run.c',
+  'scan.c',
   'scan_step.c',
   'stream.c',
   'wait_causes.c',

@@ -4,6 +4,7 @@ sources += files(
   'caveats.c',
   'command_life.c',
   'filter.c',
+  'filter_setup.c',
   'interpreter_frames.c',
   'loss_lookout.c',
   'off_cpu.c',

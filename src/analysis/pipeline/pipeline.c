@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 
 #include "analysis/pipeline/command_life.h"
+#include "analysis/pipeline/filter_setup.h"
 #include "analysis/pipeline/off_cpu.h"
 #include "analysis/pipeline/stack_cuts.h"
 #include "base/clock.h"
 #include "perfdata/hybrid.h"
-#include "perfdata/topology.h"
 #include "resolve/dso/tracker.h"
 #include "stream/parallelism.h"
 #include "stream/read_ahead.h"
@@ -352,59 +352,6 @@ static MUST_USE struct error *start_tracker(struct pipeline *pipeline)
 				       recording_feature(pipeline->recording, FEATURE_NAMES));
 }
 
-/* The first samples tell the start, but for waits: those come when they end. */
-static MUST_USE struct error *measure_duration(const struct pipeline_options *options,
-					       bool only_start, uint64_t *first, uint64_t *last)
-{
-	SCOPED(notes) said_again_later = { 0 };
-	AUTO(stream) *stream = NULL;
-	const struct window *window;
-
-	TRY(stream_open(options->path, options->stream, &said_again_later, &stream));
-	only_start &= !stream_recording(stream)->has_timed && !options->stream.all_records;
-	do
-		TRY(stream_next(stream, &window));
-	while (!window->last && !(only_start && window->items.list.count));
-	*first = stream_counts(stream)->first_time;
-	*last = stream_counts(stream)->last_time;
-	return NULL;
-}
-
-struct error *pipeline_fix_times(const struct pipeline *pipeline, struct filter *filter)
-{
-	struct cursor in = recording_feature(pipeline->recording, FEATURE_SAMPLE_TIME);
-	uint64_t first = cursor_u64(&in), last = cursor_u64(&in);
-	bool from_start = filter_has_times(filter, TIMES_FROM_START);
-
-	if (!from_start && !filter_has_times(filter, TIMES_AS_SHARES))
-		return NULL;
-	/* The header knows nothing of waits, which may start before the first sample. */
-	if (from_start || !last) {
-		if (!pipeline->recording->modified.tv_sec)
-			return error_new(
-				ERROR_UNSUPPORTED,
-				"--time %s, which a pipe does not tell\n"
-				"Give seconds as 'tacho script' shows them, or save the recording in a file first.",
-				from_start ? "with + needs the recording's start"
-					   : "in percent needs the recording's duration");
-		TRY(measure_duration(pipeline->options, from_start, &first, &last));
-	}
-	filter_fix_times(filter, first, last);
-	return NULL;
-}
-
-static MUST_USE struct error *need_field(const struct recording *recording, uint64_t field,
-					 const char *option, const char *cure)
-{
-	if (recording_samples_have(recording, field))
-		return NULL;
-	return error_explain(
-		error_new(ERROR_UNSUPPORTED,
-			  "%s cannot choose among the samples of %s: they do not carry that field",
-			  option, recording->path),
-		"Record again with %s.", cure);
-}
-
 struct error *pipeline_count_parallelism(struct pipeline *pipeline, const char *asker)
 {
 	if (!parallelism_is_known(pipeline->recording))
@@ -430,49 +377,6 @@ bool pipeline_counts_parallelism(const struct pipeline *pipeline)
 void pipeline_listen(struct pipeline *pipeline, struct sideband_listener listener)
 {
 	pipeline->listener = listener;
-}
-
-static MUST_USE struct error *find_cpus_of_sockets(const struct recording *recording,
-						   struct filter *filter)
-{
-	struct topology topology = topology_read(recording);
-
-	TRY(need_field(recording, SAMPLE_CPU, "--socket-filter", "--sample-cpu"));
-	for (uint32_t cpu = 0; cpu < topology.cpu_count; cpu++)
-		if (ranges_contain(&filter->sockets,
-				   (uint32_t)topology_position(&topology, cpu).socket))
-			TRY_ALLOC(ranges_add(&filter->cpus_of_sockets, cpu, cpu));
-	if (filter->cpus_of_sockets.spans.count)
-		return NULL;
-	return error_new(ERROR_NOT_FOUND,
-			 "--socket-filter: %s lists no CPU on such a socket\n"
-			 "'tacho report --header-only -I' shows what it knows. -C chooses by CPU.",
-			 recording->path);
-}
-
-static MUST_USE struct error *prepare_filter(struct pipeline *pipeline)
-{
-	struct filter *filter = &pipeline->options->filter;
-
-	TRY(filter_find_addresses(filter));
-	if (filter_switches(filter))
-		TRY(on_off_begin(&pipeline->on_off, filter, pipeline->recording));
-	if (filter->sockets.spans.count)
-		TRY(find_cpus_of_sockets(pipeline->recording, filter));
-	if (filter->ignore_callees &&
-	    !recording_samples_have(pipeline->recording, SAMPLE_CALLCHAIN))
-		return error_new(ERROR_UNSUPPORTED,
-				 "--ignore-callees needs stacks, and these samples have none\n"
-				 "Take them with -g.");
-	if (filter->cpus.spans.count)
-		TRY(need_field(pipeline->recording, SAMPLE_CPU, "--cpu", "--sample-cpu"));
-	if (filter->times.count)
-		TRY(need_field(pipeline->recording, SAMPLE_TIME, "--time", "-T"));
-	if (filter->min_wait)
-		TRY(need_waits(pipeline->recording, "--min-wait"));
-	if (filter->parallelism.spans.count)
-		TRY(pipeline_count_parallelism(pipeline, "--parallelism"));
-	return pipeline_fix_times(pipeline, &pipeline->options->filter);
 }
 
 static MUST_USE struct error *make_workers(struct pipeline *pipeline)
@@ -519,7 +423,7 @@ struct error *pipeline_open(struct pipeline_options *options, struct notes *note
 		hybrid_merge_sets(pipeline->recording);
 	TRY(cpu_use_read(pipeline->recording, &pipeline->cpu_use));
 	pipeline->command = command_life_begin(pipeline->recording, &pipeline->cpu_use);
-	TRY(prepare_filter(pipeline));
+	TRY(filter_set_up(&options->filter, pipeline, &pipeline->on_off));
 	TRY(start_tracker(pipeline));
 	TRY(make_workers(pipeline));
 	*out = TAKE(pipeline);
