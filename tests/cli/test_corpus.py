@@ -62,7 +62,12 @@ def test_recordings_of_the_lab(box):
     for path in need_shared("lab/recordings").iterdir():
         document = json.loads(box.tacho("report", "-f", "--json", "-i", path).stdout)
         samples = sum(event["samples"] for event in document["events"])
-        assert len(box.tacho("script", "-f", "-G", "-i", path).stdout.splitlines()) == samples
+        lines = box.tacho("script", "-f", "-G", "-i", path).stdout.splitlines()
+        if path.name == "stat-record.data":
+            assert not samples and [sum(int(line.split()[2]) for line in lines if line.endswith(event))
+                                    for event in ("page-faults", "context-switches")] == [66, 134]
+        else:
+            assert len(lines) == samples
         assert bool(samples) != any("stat report" in note for note in document["notes"])
         assert not any("damaged" in note for note in document["notes"])
 

@@ -25,13 +25,19 @@ struct error *script_counts_take(void *context, struct recording *recording,
 {
 	struct script_counts *counts = context;
 
+	if (counts->is_other_kind)
+		return NULL;
 	counts->replay.recording = recording;
 	counts->replay.grouping_chosen = true;
 
 	struct error *error = replay_take(&counts->replay, record);
-	/* Recordings of samples list their threads too, and can do without the list. */
-	if (error && error->kind == ERROR_DAMAGED && record->type == RECORD_THREAD_MAP)
-		error_free(TAKE(error));
+	/* Files of samples list threads too, and one vendor's perf has its own use for these types.
+	 */
+	if (error && error->kind == ERROR_DAMAGED && !counts->any) {
+		counts->is_other_kind = true;
+		error_free(error);
+		return NULL;
+	}
 	if (error || record->type != RECORD_STAT_ROUND)
 		return error;
 	add_round(counts);

@@ -11,6 +11,7 @@ struct script_counts {
 	struct buffer out;
 	bool holds_back; /* the lines stay in `out`; otherwise each round goes to standard output */
 	bool any;
+	bool is_other_kind; /* of recording: its first round made no sense */
 };
 
 /* For stream_options.take_own. It passes over the records of any other recording. */
