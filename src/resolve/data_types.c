@@ -224,13 +224,14 @@ void data_types_explain(const struct data_types *types, struct notes *notes)
 		if (typed && typed->failure)
 			notes_add(notes, "types and members are unknown in %s\n%s",
 				  dso_short_name(typed->dso), typed->failure->text);
-		else if (typed && !typed->dw && !vec_push(&names, dso_short_name(typed->dso)))
-			break;
+		else if (typed && !typed->dw)
+			notes->incomplete |= !vec_push(&names, dso_short_name(typed->dso));
 	}
 	vec_sort(&names, by_name);
 	for (size_t i = 0; i < MIN(names.count, MOST_NAMED); i++)
 		buffer_printf(&list, "%s%s", i ? ", " : "", names.items[i]);
-	if (names.count)
+	notes->incomplete |= list.failed;
+	if (names.count && !list.failed)
 		notes_add(
 			notes,
 			"types and members are unknown in %s%s\n"

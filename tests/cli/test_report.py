@@ -232,7 +232,7 @@ def test_the_caller_of_execve_is_named_from_the_old_program(box):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    ("-s sybmol", "Did you mean 'symbol'"), ("-s type", "not built yet"), ("-s symbol_from", "about branches"),
+    ("-s sybmol", "Did you mean 'symbol'"), ("-s simd", "not built yet"), ("-s symbol_from", "about branches"),
     ("-g grpah", "Did you mean 'graph'"), ("-g graph,101", "no form, order"), ("--percent-limit x", "not a percentage"),
     ("--time 5,1", "ends before it starts"), ("--time 60%/2", "not a span"), ("--pid x", "not a list of numbers"),
     ("-C 0", "--sample-cpu"), ("-b", "no branch records"), ("--mem-mode", "no memory accesses"),

@@ -23,9 +23,13 @@ bool dso_is_generated(const struct dso *dso)
 
 void dso_set_trouble(struct dso *dso, const char *format, ...)
 {
-	char *text = dso->trouble ? NULL : TEXT_FROM_ARGUMENTS(format), *none = NULL;
+	if (dso->trouble)
+		return;
 
-	if (text && !atomic_compare_exchange_strong(&dso->trouble, &none, text))
+	char *text = TEXT_FROM_ARGUMENTS(format), *none = NULL;
+	if (!text)
+		dso->lacked_memory = true;
+	else if (!atomic_compare_exchange_strong(&dso->trouble, &none, text))
 		free(text);
 }
 

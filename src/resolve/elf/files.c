@@ -78,6 +78,8 @@ static struct elf_file *from_debug_folder(struct dso *dso, const char *root,
 {
 	AUTO_FREE char *folder = text_format("%s" DEBUG_ROOT, root);
 
+	if (!folder)
+		dso->lacked_memory = true;
 	return folder && id->size ? open_with_build_id(dso, build_id_path(folder, id, suffix), id)
 				  : NULL;
 }
