@@ -57,6 +57,9 @@ def test_stat_groups_digits(box):
     (box.path / "marks.txt").write_text('LC_NUMERIC\ndecimal_point "."\nthousands_sep ","\ngrouping 3\nEND LC_NUMERIC\n')
     box.run("localedef", "-c", "-i", "./marks.txt", "./marks", status=None)  # it warns of the other categories
     box.env |= {"LOCPATH": str(box.path), "LC_ALL": "marks"}
+    # glibc's newlocale never frees its copy of LOCPATH.
+    (box.path / "leaks.txt").write_text("leak:argz_add_sep\n")
+    box.env["LSAN_OPTIONS"] = "suppressions=leaks.txt:print_suppressions=0"
     assert " 1000 " in box.tacho("stat", "--no-big-num", "-e", "cycles", "true").stderr
     assert " 1,000 " in box.tacho("stat", "--no-big-num", "--big-num", "-e", "cycles", "true").stderr
 

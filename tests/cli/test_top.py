@@ -209,7 +209,8 @@ def test_dead_programs_are_let_go_and_living_ones_keep_their_names(box):
 def test_the_first_samples_have_names_while_maps_keep_growing(box, options):
     if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (6, 11):
         pytest.skip("needs Linux 6.11")
-    grower = box.start(box.build("churn", "churn.c"), "maps")
+    # Lazy binding would run the dynamic loader's code too.
+    grower = box.start(box.build("churn", "churn.c", "-Wl,-z,now"), "maps")
     while not (box.path / "ready").exists():
         time.sleep(0.01)
     table = Top(box, "-p", grower.pid, "-e", "cpu-clock:u", *options).until(lambda table: value(table, "grow_maps"))
